@@ -1,0 +1,33 @@
+# Every target runs in the environment of environment.yml, which scripts/in-env makes on first use.
+RUN := scripts/in-env
+HEADLESS := QT_QPA_PLATFORM=offscreen $(RUN)
+DEMO := build/demo
+
+.PHONY: demo test qgis zip lint format pictures
+
+demo:
+	@$(HEADLESS) python scripts/demo.py $(DEMO)
+
+test:
+	$(HEADLESS) pytest $(ARGS)
+
+qgis:
+	$(RUN) scripts/desktop $(wildcard $(DEMO)/demo.qgz)
+
+zip:
+	@$(RUN) python scripts/make_zip.py
+
+lint:
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) bash -c 'cd "$$QSARENV_LINKS" && mypy --config-file qsarenv/pyproject.toml -p qsarenv'
+	$(RUN) lint-imports
+
+format:
+	$(RUN) ruff check --fix-only --quiet .
+	$(RUN) ruff format --quiet .
+
+# Needs xvfb-run.
+pictures: demo
+	xvfb-run -a -s '-screen 0 1440x900x24' $(RUN) bash -c \
+	  'QSARENV_PROFILES=$$(mktemp -d) scripts/desktop --code scripts/pictures.py $(DEMO)/demo.qgz'

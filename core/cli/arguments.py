@@ -1,0 +1,127 @@
+"""The commands and their options."""
+
+from __future__ import annotations
+
+import re
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from ..values.mission import Mission
+from ..values.product import PLANNING_AID, VERSION
+from ..values.settings import MapSettings
+from ..values.vocabulary import BASELINES, CLIMATES, MODELS, SIZES, TERRAINS, USER_NAMES
+
+_POSITIONALS = ("scenario", "paths")
+_OPTION_OF = {
+    **USER_NAMES,
+    "cell_m": "cell",
+    "osm_file": "osm",
+    "features": "scenario",
+}
+
+
+class _Parser(ArgumentParser):
+    """Takes “-33.9,18.4” for a value, and takes no abbreviated options, which new options would break."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(allow_abbrev=False, **settings)
+        self._negative_number_matcher = re.compile(r"-\.?\d")
+
+
+def parser() -> ArgumentParser:
+    """The parser of all commands."""
+    root = _Parser(prog="qsarenv", description="Plan and judge drone searches for lost people.", epilog=PLANNING_AID)
+    root.add_argument("--version", action="version", version=f"qsarenv {VERSION}")
+    commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary, add_options in (
+        ("demo", "run the whole chain on the shipped sample", _demo),
+        ("build", "build a scenario folder from OpenStreetMap data", _build),
+        ("sample", "sample lost persons", _sample),
+        ("plan", "plan a path for each drone", _plan),
+        ("score", "score any paths", _score),
+    ):
+        add_options(commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."))
+    return root
+
+
+def label_of(parameter: str | None, options: Namespace) -> str | None:
+    """What the user typed for one of core's parameters."""
+    name = _OPTION_OF.get(parameter or "", parameter)
+    if name is None or not hasattr(options, name):
+        return None
+    return name.upper() if name in _POSITIONALS else f"--{name.replace('_', '-')}"
+
+
+def _demo(command: ArgumentParser) -> None:
+    _out(command, "DIR", "folder for the scenario, the plans and the report")
+
+
+def _build(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("--ipp", required=True, metavar="POSITION", help='where the person was last seen, such as "47.11, 9.58"')
+    add("--osm", type=Path, required=True, metavar="FILE", help="a .osm.pbf, .osm, .osm.gz or .osm.bz2 file")
+    add("--terrain", choices=TERRAINS, required=True)
+    add("--climate", choices=CLIMATES, required=True)
+    add("--size", choices=SIZES, default=MapSettings.size, help="the ring to build out to (default: %(default)s)")
+    _number(command, "--cell", MapSettings.cell_m, "cell size in metres")
+    add("--model", choices=MODELS, default=MapSettings.model, help="(default: %(default)s)")
+    add("--radii-km", default="", metavar="LIST", help='own radii for 25, 50, 75 and 95%%, such as "0.5; 1; 2; 6"')
+    add("--weights", default="", metavar="LIST", help='own class weights, such as "road=20, water=2"')
+    _number(command, "--background-weight", MapSettings.background_weight, "weight of unmapped land")
+    _out(command, "DIR", "the scenario folder")
+
+
+def _sample(command: ArgumentParser) -> None:
+    _scenario(command, "the whole map")
+    command.add_argument("--count", type=int, default=100, metavar="N", help="number of persons (default: %(default)s)")
+    command.add_argument("--from-features", action="store_true", help="draw from the folder's features, not its map")
+    _number(command, "--uniform-share", 0.0, "share of the persons placed evenly, from 0 to 1")
+    _seed(command)
+    _out(command, "FILE", "point layer, in the format of its extension")
+
+
+def _plan(command: ArgumentParser) -> None:
+    _scenario(command, "medium, or the whole map if it has no such ring")
+    command.add_argument("--planner", required=True, metavar="NAME", help=", ".join(BASELINES))
+    command.add_argument("--drones", type=int, default=Mission.drones, metavar="N", help="(default: %(default)s)")
+    _number(command, "--budget-km", Mission.budget_m / 1000, "distance that each drone may fly")
+    _sensor(command)
+    _number(command, "--overlap", Mission.overlap, "share of a swath that the next track covers again")
+    _seed(command)
+    _out(command, "FILE", "line layer, in the format of its extension")
+
+
+def _score(command: ArgumentParser) -> None:
+    _scenario(command, "the whole map")
+    add = command.add_argument
+    add("paths", metavar="PATHS", help="a line layer in any CRS; write FILE|LAYER to choose among several")
+    add("--persons", metavar="FILE", help="a point layer of lost persons")
+    add("--drone-field", metavar="FIELD", help="groups features into drones (default: each feature is one)")
+    _sensor(command)
+    _number(command, "--horizon-min", Mission.horizon_s / 60, "a find at this time counts 5%%")
+    add("--json", action="store_true", help="print the figures as one JSON object")
+
+
+def _scenario(command: ArgumentParser, default_size: str) -> None:
+    command.add_argument("scenario", type=Path, metavar="SCENARIO", help="a scenario folder or a raster")
+    command.add_argument("--size", choices=SIZES, help=f"the ring to work in (default: {default_size})")
+    command.add_argument("--ipp", metavar="POSITION", help="the IPP of a raster that records none")
+
+
+def _sensor(command: ArgumentParser) -> None:
+    _number(command, "--altitude-m", Mission.altitude_m, "height above the ground")
+    _number(command, "--fov-deg", Mission.fov_deg, "the camera's field of view")
+    _number(command, "--speed-mps", Mission.speed_mps, "ground speed")
+
+
+def _seed(command: ArgumentParser) -> None:
+    command.add_argument("--seed", type=int, default=0, metavar="N", help="the same seed gives the same result")
+
+
+def _number(command: ArgumentParser, flag: str, default: float, meaning: str) -> None:
+    command.add_argument(flag, type=float, default=default, metavar="X", help=f"{meaning} (default: {default:g})")
+
+
+def _out(command: ArgumentParser, metavar: str, meaning: str) -> None:
+    command.add_argument("--out", type=Path, required=True, metavar=metavar, help=meaning)

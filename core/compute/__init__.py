@@ -1,0 +1,1 @@
+"""The computing: arrays and geometries in, arrays and geometries out. Internal."""

@@ -1,0 +1,49 @@
+"""Array types, and the few array idioms that several modules share."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Geometries = NDArray[np.object_]
+
+
+def expand(counts: Ints) -> tuple[Ints, Ints]:
+    """For counts 2, 3: the owner of each item (0 0 1 1 1) and its place within its owner (0 1 0 1 2)."""
+    owner = np.repeat(np.arange(len(counts)), counts)
+    return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
+
+
+def distances_along(xy: Floats) -> Floats:
+    """The distance along a line at each of its vertices."""
+    return np.concatenate([[0.0], np.cumsum(np.hypot(*np.diff(xy, axis=0).T))])
+
+
+def simple_parts(geometries: Geometries) -> tuple[Geometries, Ints]:
+    """The non-empty points, lines and polygons in `geometries`, however nested, and the index of each one's owner."""
+    parts, owner = geometries, np.arange(len(geometries))
+    while (shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT).any():
+        parts, index = shapely.get_parts(parts, return_index=True)
+        owner = owner[index]
+    present = ~(shapely.is_missing(parts) | shapely.is_empty(parts))
+    return parts[present], owner[present]
+
+
+def line_edges(lines: Geometries) -> tuple[Floats, Floats, Ints]:
+    """Start, end and line index of every edge of single lines or rings."""
+    xy, owner = shapely.get_coordinates(lines, return_index=True)
+    first = np.flatnonzero(owner[:-1] == owner[1:])
+    return xy[first], xy[first + 1], owner[first]
+
+
+def polygon_edges(polygons: Geometries) -> tuple[Floats, Floats, Ints]:
+    """Start, end and polygon index of every edge of single polygons. The inside is to the right of each edge."""
+    rings, owner = shapely.get_rings(shapely.normalize(polygons), return_index=True)
+    start, end, ring = line_edges(rings)
+    return start, end, owner[ring]

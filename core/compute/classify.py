@@ -1,0 +1,47 @@
+"""From tagged OpenStreetMap elements to classed shapes."""
+
+from __future__ import annotations
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..values.tags import IGNORE, TagRule, TagTable
+from ..values.vocabulary import CLASSES
+from .arrays import Bools
+
+
+def tag_column(key: str) -> str:
+    """The column of an element table that holds the tag `key`."""
+    return f"tag:{key}"
+
+
+def classify(elements: gpd.GeoDataFrame, table: TagTable) -> gpd.GeoDataFrame:
+    """One row for each class that an element has. A closed way that a rule takes as a line gives its outline."""
+    geometries = elements.geometry.to_numpy()
+    dimension = shapely.get_dimensions(geometries)
+    whole = {name: np.zeros(len(elements), bool) for name in (*CLASSES, IGNORE)}
+    outlined = {name: np.zeros(len(elements), bool) for name in (*CLASSES, IGNORE)}
+    for rule in table.rules:
+        matching = matches(elements, rule)
+        whole[rule.feature_class] |= (
+            matching & np.array([s in rule.shapes for s in ("point", "line", "area")])[dimension]
+        )
+        if "line" in rule.shapes:
+            outlined[rule.feature_class] |= matching & (dimension == 2)
+
+    frames = []
+    for name in CLASSES:
+        rows = np.flatnonzero((whole[name] | outlined[name]) & ~whole[IGNORE])
+        shapes, outline = geometries[rows], ~whole[name][rows]
+        shapes[outline] = shapely.boundary(shapes[outline])
+        frames.append(elements[["osm_type", "osm_id", "name"]].iloc[rows].assign(**{"class": name}, geometry=shapes))
+    return gpd.GeoDataFrame(pd.concat(frames, ignore_index=True), geometry="geometry", crs=elements.crs)
+
+
+def matches(elements: pd.DataFrame, rule: TagRule) -> Bools:
+    """Which elements carry the rule's tag."""
+    values = elements[tag_column(rule.key)]
+    matching: Bools = (values.isin(rule.values) if rule.values else values.notna()).to_numpy(dtype=bool)
+    return matching & ~values.isin(rule.excepted).to_numpy(dtype=bool) if rule.excepted else matching

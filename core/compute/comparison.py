@@ -1,0 +1,124 @@
+"""Ranking planners and the user's own plans on one scenario."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import geopandas as gpd
+import pandas as pd
+
+from ..values.checks import check_choice
+from ..values.errors import InputError
+from ..values.feedback import Feedback
+from ..values.mission import Mission
+from ..values.vocabulary import SCORE_TITLES
+from .planning import plan_paths
+from .scenario import Scenario
+from .scoring import Score, score_paths
+
+_BUDGET_TOLERANCE = 1.001
+_FIGURES = (*SCORE_TITLES, "upper_bound", "search_area_share", "area_km2", "length_km", "conventions")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Comparison:
+    """`scores` holds each plan by name, the best first."""
+
+    scenario: Scenario
+    mission: Mission
+    scores: Mapping[str, Score]
+    rank_by: str
+    persons: int
+    seed: int
+
+    def ranking(self) -> pd.DataFrame:
+        """A row per plan. Equal scores share a rank; `notes` says why a plan is not like for like."""
+        rows = [
+            {"plan": name}
+            | {figure: getattr(score, figure) for figure in _FIGURES}
+            | {"drones": len(score.drones), "notes": advantages(score, self.mission)}
+            for name, score in self.scores.items()
+        ]
+        ranking = pd.DataFrame(rows)
+        ranking.insert(0, "rank", ranking[self.rank_by].round(12).rank(method="min", ascending=False).astype(int))
+        return ranking
+
+    def paths(self) -> gpd.GeoDataFrame:
+        """The lines of all plans, a row per plan and drone."""
+        frames = [score.paths().assign(plan=name) for name, score in self.scores.items()]
+        return pd.concat(frames, ignore_index=True)[["plan", "drone", "probability", "length_km", "geometry"]]
+
+
+def compare_plans(
+    scenario: Scenario,
+    mission: Mission,
+    planners: Sequence[str],
+    own_plans: Sequence[tuple[str, gpd.GeoDataFrame]],
+    persons: gpd.GeoDataFrame,
+    *,
+    drone_field: str | None = None,
+    rank_by: str = "probability",
+    seed: int = 0,
+    feedback: Feedback,
+) -> Comparison:
+    """Score each planner's paths and each named own plan. `drone_field` groups the own plans that have it."""
+    check_choice(rank_by, SCORE_TITLES, "score", "rank_by")
+    if not planners and not own_plans:
+        raise InputError("There is nothing to compare. Choose a planner, or a layer with your own paths.", "planners")
+    if drone_field and own_plans and not any(drone_field in paths for _, paths in own_plans):
+        raise InputError(f"None of your own plans has a field “{drone_field}”. Check its name.", "drone_field")
+
+    plans = [*((name, None) for name in dict.fromkeys(planners)), *own_plans]
+    scores: dict[str, Score] = {}
+    said: set[str] = set()
+    for done, (name, own) in enumerate(plans):
+        step = _each_warning_once(
+            feedback.part(done / len(plans), (done + 1) / len(plans)), said, name, own is not None
+        )
+        paths = plan_paths(scenario, name, mission, seed, feedback=step.part(0, 0.7)) if own is None else own
+        field = drone_field if own is not None and drone_field in own else None
+        try:
+            score = score_paths(scenario, paths, mission, persons, drone_field=field, feedback=step.part(0.7, 1))
+        except InputError as error:
+            raise error if error.parameter == "persons" else InputError(f"{name}: {error}", error.parameter) from None
+        scores[next(new for new in (name, *(f"{name} ({n + 2})" for n in range(done))) if new not in scores)] = score
+    ranked = dict(sorted(scores.items(), key=lambda item: -getattr(item[1], rank_by)))
+    return Comparison(
+        scenario=scenario, mission=mission, scores=ranked, rank_by=rank_by, persons=len(persons), seed=seed
+    )
+
+
+def advantages(score: Score, mission: Mission) -> str:
+    """The ways in which a plan has more than the mission gives a planner."""
+    notes = []
+    if (away_m := score.drones["start_from_ipp_m"].max()) > mission.footprint_radius_m:
+        notes.append(f"starts up to {away_m:,.0f} m from the IPP")
+    if (longest_km := score.drones["length_km"].max()) * 1000 > mission.budget_m * _BUDGET_TOLERANCE:
+        notes.append(f"up to {longest_km - mission.budget_m / 1000:,.2f} km over the budget")
+    if len(score.drones) > mission.drones:
+        notes.append(f"uses {len(score.drones)} drones, not {mission.drones}")
+    return "; ".join(notes)
+
+
+def _each_warning_once(feedback: Feedback, said: set[str], plan: str, is_own: bool) -> Feedback:
+    """A warning about the persons or the map would otherwise come once per plan."""
+
+    def warn(text: str) -> None:
+        if text not in said:
+            said.add(text)
+            feedback.warn(f"{plan}: {text}" if is_own else text)
+
+    return replace(feedback, warn=warn)
+
+
+def describe_ranking(ranking: pd.DataFrame) -> list[str]:
+    """The ranking as lines of a fixed-width table."""
+    width = max(4, *(len(name) for name in ranking["plan"]))
+    lines = [f"Rank  {'Plan':<{width}}  Probability  Discounted  Persons  Upper bound  Length"]
+    lines += [
+        f"{row.rank:>4}  {row.plan:<{width}}  {row.probability:>11.2%}  {row.discounted_probability:>10.2%}  "
+        f"{row.persons_found:>7,}  {row.upper_bound:>11.2%}  {row.length_km:.1f} km  {row.notes}".rstrip()
+        for row in ranking.itertuples()
+    ]
+    return lines

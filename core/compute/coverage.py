@@ -1,0 +1,210 @@
+"""What paths see, and when. Every score and every live figure comes from here.
+
+Cells are split into tiles no wider than a quarter of the footprint's radius. Each short leg of a path gives a mask
+and a time to the tiles that its footprint moves onto; the earliest mask to hold a point sees it. A leg's masks
+depend on that leg alone, so adding legs never takes anything away and the order of the drones does not matter.
+The work follows the length of the paths, not the size of the map.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..values.errors import InputError
+from ..values.feedback import Feedback
+from ..values.limits import MAX_SWATH_TILES
+from .arrays import Floats, Ints, expand
+from .flights import Flight
+from .grid import Grid
+from .tile_masks import HALF_DIAGONAL, POINTS, Masks, count_points, half_plane
+
+_TILES_PER_RADIUS = 4
+_TILES_PER_BATCH = 100_000
+_GLIMPSES_PER_MERGE = 2_000_000
+_PERSONS_PER_BATCH = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Sightings:
+    """Patches of ground, each listed once: its cell (-1 off the grid), its area, when first seen and by whom."""
+
+    cell: Ints
+    area_m2: Floats
+    time_s: Floats
+    drone: Ints
+
+
+class _Legs(NamedTuple):
+    """Straight pieces of flight. A leg without length is the footprint at the start of a track."""
+
+    start: Floats
+    end: Floats
+    start_s: Floats
+    end_s: Floats
+    drone: Ints
+
+
+class _Glimpses(NamedTuple):
+    """What one leg sees of one tile."""
+
+    row: Ints
+    column: Ints
+    mask: Masks
+    time_ms: Ints
+    drone: Ints
+
+
+def sightings(grid: Grid, flights: Sequence[Flight], radius_m: float, feedback: Feedback) -> Sightings:
+    """All ground within `radius_m` of the flights."""
+    split = math.ceil(_TILES_PER_RADIUS * grid.cell_m / radius_m)
+    tile_m = grid.cell_m / split
+    length_m = sum(flight.length_m for flight in flights)
+    if length_m > (longest_m := MAX_SWATH_TILES * tile_m**2 / (2 * radius_m)):
+        raise InputError(
+            f"The paths are {length_m / 1000:,.0f} km long; with this footprint and cell size the limit is "
+            f"{longest_m / 1000:,.0f} km. Look for a stray vertex or a wrong coordinate system, or score fewer paths."
+        )
+    legs = _legs(flights, 2 * radius_m)
+    legs = legs._replace(start=grid.to_cell_units(legs.start) * split, end=grid.to_cell_units(legs.end) * split)
+
+    merged: list[_Glimpses] = []
+    waiting: list[_Glimpses] = []
+    for batch, width in _batches(legs, radius_m / tile_m, feedback.part(0, 0.8)):
+        waiting.append(_glimpses(batch, width, radius_m / tile_m))
+        if sum(len(glimpses.mask) for glimpses in waiting) > _GLIMPSES_PER_MERGE:
+            merged, waiting = [*merged, _first_glimpses(waiting)], []
+    seen = _first_glimpses(merged + waiting)
+    feedback.progress(1)
+    return Sightings(
+        cell=grid.flat_index(seen.row // split, seen.column // split),
+        area_m2=count_points(seen.mask) * (tile_m**2 / POINTS),
+        time_s=seen.time_ms / 1000,
+        drone=seen.drone,
+    )
+
+
+def first_seen(xy: Floats, flights: Sequence[Flight], radius_m: float, feedback: Feedback) -> tuple[Floats, Ints]:
+    """When each point first comes within `radius_m` of a flight, and of which: infinity and -1 if never."""
+    legs = _legs(flights, 2 * radius_m)
+    middles = cKDTree((legs.start + legs.end) / 2)
+    length, direction = _lengths_and_directions(legs)
+    time_s, drone = np.full(len(xy), np.inf), np.full(len(xy), -1)
+    for first in range(0, len(xy), _PERSONS_PER_BATCH):
+        feedback.progress(first / len(xy))
+        batch = cKDTree(xy[first : first + _PERSONS_PER_BATCH])
+        near = batch.sparse_distance_matrix(middles, 2.001 * radius_m, output_type="ndarray")
+        point, leg = near["i"] + first, near["j"]
+        (dx, dy), (cos, sin) = (xy[point] - legs.start[leg]).T, direction[leg].T
+        along, across = dx * cos + dy * sin, dy * cos - dx * sin
+        hit = np.hypot(along - np.clip(along, 0, length[leg]), across) <= radius_m
+        point, leg = point[hit], leg[hit]
+        entry = _entry_share(along[hit], across[hit], length[leg], radius_m)
+        times = legs.start_s[leg] + entry * (legs.end_s - legs.start_s)[leg]
+        order = np.lexsort((legs.drone[leg], times, point))
+        found, earliest = np.unique(point[order], return_index=True)
+        time_s[found], drone[found] = times[order[earliest]], legs.drone[leg[order[earliest]]]
+    return time_s, drone
+
+
+def _legs(flights: Sequence[Flight], longest_m: float) -> _Legs:
+    """The flights as legs of at most `longest_m`, cut from each edge's start so that a longer edge only adds legs."""
+    tracks = [(drone, track) for drone, flight in enumerate(flights) for track in flight.tracks]
+    end = np.concatenate([np.column_stack([track.xy, track.time_s]) for _, track in tracks])
+    owner, vertex = expand(np.array([len(track.xy) for _, track in tracks]))
+    start = end[np.arange(len(end)) - (vertex > 0)]
+    length = np.hypot(*(end - start)[:, :2].T)
+    edge, place = expand(np.where(vertex == 0, 1, np.ceil(length / longest_m)).astype(np.int64))
+    share = longest_m / np.maximum(length[edge], 1e-12)
+    first, last = (
+        start[edge] + np.minimum(n * share, 1)[:, np.newaxis] * (end - start)[edge] for n in (place, place + 1)
+    )
+    drones = np.array([drone for drone, _ in tracks], dtype=np.int32)
+    return _Legs(first[:, :2], last[:, :2], first[:, 2], last[:, 2], drones[owner[edge]])
+
+
+def _lengths_and_directions(legs: _Legs) -> tuple[Floats, Floats]:
+    dx, dy = (legs.end - legs.start).T
+    heading = np.arctan2(dy, dx)
+    return np.hypot(dx, dy), np.column_stack([np.cos(heading), np.sin(heading)])
+
+
+def _entry_share(along: Floats, across: Floats, length: Floats, radius: float) -> Floats:
+    """The share of a leg flown when the footprint first reaches a point."""
+    ahead = np.sqrt(np.maximum(radius**2 - across**2, 0))
+    share: Floats = np.clip((along - ahead) / np.maximum(length, 1e-9), 0, 1)
+    return share
+
+
+def _batches(legs: _Legs, radius: float, feedback: Feedback) -> Iterator[tuple[_Legs, int]]:
+    """Legs in batches that fit the processor's cache, each with the width in tiles of the square that holds a leg."""
+    widths = np.ceil(np.abs(legs.end - legs.start).max(axis=1) + 2 * (radius + HALF_DIAGONAL)).astype(np.int64)
+    done = 0
+    for width in np.unique(widths).tolist():
+        members, size = np.flatnonzero(widths == width), max(1, _TILES_PER_BATCH // width**2)
+        for first in range(0, len(members), size):
+            feedback.progress(done / len(widths))
+            batch = members[first : first + size]
+            done += len(batch)
+            yield _Legs._make(values[batch] for values in legs), width
+
+
+def _glimpses(legs: _Legs, width: int, radius: float) -> _Glimpses:
+    """The tiles that each leg's footprint moves onto. All lengths are in tiles."""
+    reach = radius + HALF_DIAGONAL
+    corner = np.ceil(np.minimum(legs.start, legs.end) - reach - 0.5)
+    length, direction = (values.astype(np.float32) for values in _lengths_and_directions(legs))
+    cos, sin = direction.T
+
+    # Legs run along the last axis, which makes numpy's inner loops long.
+    steps = np.arange(width, dtype=np.float32)[:, np.newaxis]
+    dx, dy = (steps + offset for offset in (corner + 0.5 - legs.start).astype(np.float32).T)
+    along = (dx * cos)[np.newaxis] + (dy * sin)[:, np.newaxis]
+    across = (dy * cos)[:, np.newaxis] - (dx * sin)[np.newaxis]
+    across_squared = across**2
+    new = (along > -HALF_DIAGONAL) & (along**2 + across_squared > (radius - HALF_DIAGONAL) ** 2)
+    new |= length == 0
+    beyond = along - np.minimum(np.maximum(along, 0), length)
+    index = np.flatnonzero(new & (beyond**2 + across_squared < reach**2)).astype(np.int32)
+
+    along, across, beyond = along.take(index), across.take(index), beyond.take(index)
+    tile = index // len(length)
+    leg, row = index - tile * len(length), tile // width
+    heading = np.arctan2(sin, cos).take(leg)
+    # At the round ends the tangent overshoots the arc, by this much on average over a tile.
+    overshoot = (beyond != 0) * np.float32(1 / (24 * radius))
+    mask = half_plane(heading + np.arctan2(across, beyond), radius - np.sqrt(beyond**2 + across**2) - overshoot)
+    mask &= half_plane(heading + np.copysign(np.float32(math.pi / 2), across), radius - np.abs(across))
+    entry = _entry_share(along, across, length.take(leg), radius)
+    time_ms = (legs.start_s * 1000 + 0.5).take(leg) + entry * ((legs.end_s - legs.start_s) * 1000).take(leg)
+    left, top = corner.astype(np.int64).T
+    return _Glimpses(
+        top.take(leg) + row, left.take(leg) + (tile - row * width), mask, time_ms.astype(np.int64), legs.drone.take(leg)
+    )
+
+
+def _first_glimpses(batches: Sequence[_Glimpses]) -> _Glimpses:
+    """The glimpses by tile and time, each reduced to the points that no earlier one holds."""
+    every = _Glimpses._make(np.concatenate(values) for values in zip(*batches, strict=True))
+    columns = int(every.column.max() - every.column.min()) + 1
+    tile = (every.row - every.row.min()) * columns + (every.column - every.column.min())
+    moment = every.time_ms * (int(every.drone.max()) + 1) + every.drone
+    moments = int(moment.max()) + 1
+    fits_one_key = (int(tile.max()) + 1) * moments < 2**63
+    order = np.argsort(tile * moments + moment) if fits_one_key else np.lexsort((moment, tile))
+    tile, mask = tile.take(order), every.mask.take(order)
+
+    # A running OR within each tile, in doubling steps.
+    so_far, step = mask.copy(), 1
+    while (same := tile[step:] == tile[:-step]).any():
+        so_far[step:] |= so_far[:-step] * same
+        step *= 2
+    mask[1:] &= ~(so_far[:-1] * (tile[1:] == tile[:-1]))
+    gaining = np.flatnonzero(mask)
+    kept = order.take(gaining)
+    return _Glimpses(every.row[kept], every.column[kept], mask[gaining], every.time_ms[kept], every.drone[kept])

@@ -1,0 +1,115 @@
+"""The feature layer: classed shapes as polygons with area and POA, and the way back to the shapes.
+
+Lines become corridors and points squares, so that one polygon layer holds all features. A line marks other cells
+than its corridor would, so the field `source_wkt` keeps the line or point, in longitude and latitude.
+"""
+
+from __future__ import annotations
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..values.errors import InputError
+from ..values.feedback import Feedback
+from ..values.settings import MapSettings
+from ..values.vocabulary import CLASSES
+from .arrays import Bools, Geometries
+from .distance import integrals_over
+from .projection import WGS84, reproject, to_xy
+from .shapes import clip, with_geometry
+
+_BATCH = 2_000
+_CORRIDOR_DETAIL = 1 / 30  # of a cell
+_AREA_TOLERANCE = 0.01
+_END_TOLERANCE_M = 1.0
+
+
+def feature_layer(
+    shapes: gpd.GeoDataFrame, settings: MapSettings, area: shapely.Geometry, data_date: str | None, feedback: Feedback
+) -> gpd.GeoDataFrame:
+    """The layer for clipped `shapes`, with the lowest weights first so that the highest are drawn on top."""
+    weights = shapes["class"].map(settings.profile.weights).to_numpy(dtype=float)
+    order = np.argsort(weights, kind="stable")
+    shapes, weights = shapes.iloc[order], weights[order]
+    sources = shapes.geometry.to_numpy()
+    ipp_xy = to_xy(settings.ipp, shapes.crs)
+    polygons, scores = sources.copy(), np.zeros(len(shapes))
+    for start in range(0, len(shapes), _BATCH):
+        feedback.progress(start / len(shapes))
+        batch = slice(start, start + _BATCH)
+        polygons[batch] = _as_polygons(sources[batch], settings.cell_m, area)
+        scores[batch] = weights[batch] * integrals_over(settings.profile, settings.model, polygons[batch], ipp_xy)
+
+    source_wkt = np.full(len(shapes), None, dtype=object)
+    thin = shapely.get_dimensions(sources) < 2
+    source_wkt[thin] = shapely.to_wkt(shapes.geometry[thin].to_crs(WGS84).to_numpy(), rounding_precision=9)
+    columns = {
+        "class": pd.array(shapes["class"], dtype="string"),
+        "osm_type": pd.array(shapes["osm_type"], dtype="string"),
+        "osm_id": pd.array(shapes["osm_id"], dtype="Int64"),
+        "name": pd.array(shapes["name"], dtype="string"),
+        "area_m2": shapely.area(polygons),
+        "poa": scores / scores.sum() if scores.any() else scores,
+        "data_date": pd.array([data_date] * len(shapes), dtype="string"),
+        "source_wkt": pd.array(source_wkt, dtype="string"),
+    }
+    layer = gpd.GeoDataFrame(columns, geometry=polygons, crs=shapes.crs)
+    return layer[layer["area_m2"] > 0].reset_index(drop=True)
+
+
+def _as_polygons(shapes: Geometries, cell_m: float, area: shapely.Geometry) -> Geometries:
+    polygons, dimension = shapes.copy(), shapely.get_dimensions(shapes)
+    lines = shapely.simplify(shapes[dimension == 1], cell_m * _CORRIDOR_DETAIL, preserve_topology=False)
+    corridors = shapely.buffer(lines, cell_m / 2, quad_segs=2, cap_style="flat")
+    lost = shapely.is_empty(corridors)
+    corridors[lost] = shapely.buffer(shapes[dimension == 1][lost], cell_m / 2, quad_segs=2)
+    polygons[dimension == 1] = clip(corridors, area)
+    polygons[dimension == 0] = clip(shapely.buffer(shapes[dimension == 0], cell_m / 2, cap_style="square"), area)
+    return polygons
+
+
+def shapes_of(layer: gpd.GeoDataFrame, crs: str, feedback: Feedback) -> gpd.GeoDataFrame:
+    """The classed shapes of a feature layer, in `crs`. Corridors turn back into their lines."""
+    layer = reproject(layer, crs)
+    layer = layer[~(layer.geometry.isna() | layer.geometry.is_empty)]
+    geometries = layer.geometry.to_numpy().copy()
+    if "source_wkt" in layer and "area_m2" in layer:
+        recorded = np.flatnonzero(layer["source_wkt"].fillna("") != "")
+        sources = shapely.from_wkt(layer["source_wkt"].iloc[recorded].to_numpy(dtype=object), on_invalid="ignore")
+        sources = gpd.GeoSeries(sources, crs=WGS84).to_crs(crs).to_numpy()
+        area_m2 = pd.to_numeric(layer["area_m2"].iloc[recorded], errors="coerce").to_numpy(float, na_value=np.nan)
+        intact = np.abs(shapely.area(geometries[recorded]) - area_m2) <= _AREA_TOLERANCE * area_m2
+        intact &= _holds_ends(geometries[recorded], sources)
+        geometries[recorded[intact]] = sources[intact]
+        if not intact.all():
+            feedback.warn(
+                f"{(~intact).sum():,} corridors do not match the line in their field source_wkt, because they were "
+                "edited or the file format cut the text short. They count as polygons."
+            )
+    return with_geometry(layer.assign(**{"class": checked_classes(layer, "class")}), geometries)
+
+
+def _holds_ends(polygons: Geometries, sources: Geometries) -> Bools:
+    """Whether each polygon still lies on the first and the last vertex of its source."""
+    counts = shapely.get_num_coordinates(sources)
+    xy, present = shapely.get_coordinates(sources), counts > 0
+    holds: Bools = present.copy()
+    for end in (np.cumsum(counts) - counts, np.cumsum(counts) - 1):
+        holds[present] &= shapely.distance(polygons[present], shapely.points(xy[end[present]])) <= _END_TOLERANCE_M
+    return holds
+
+
+def checked_classes(layer: gpd.GeoDataFrame, field: str) -> pd.Series:
+    """The values of `field` as class names, in any letter case."""
+    if field not in layer:
+        raise InputError(
+            f"The layer has no field “{field}”. Use the output of Extract features, or add a text field with one of: "
+            f"{', '.join(CLASSES)}."
+        )
+    classes = layer[field].astype("string").str.strip().str.lower().fillna("")
+    if unknown := sorted(set(classes) - set(CLASSES)):
+        listed = ", ".join(f"“{name}”" for name in unknown[:5])
+        raise InputError(f"The field “{field}” holds {listed}. Give each feature one of: {', '.join(CLASSES)}.")
+    return classes

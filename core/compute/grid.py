@@ -1,0 +1,107 @@
+"""The raster grid: the one place that converts between metres and rows and columns."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .arrays import Floats, Ints
+
+Window = tuple[slice, slice]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grid:
+    """Square cells in a metric CRS. Row 0 is in the north; a cell's flat index is row × columns + column."""
+
+    crs: str
+    west: float
+    north: float
+    cell_m: float
+    rows: int
+    columns: int
+
+    @classmethod
+    def around(cls, crs: str, centre: tuple[float, float], radius_m: float, cell_m: float) -> Grid:
+        """The grid with a cell centred on `centre` that holds every cell whose centre lies within the radius."""
+        reach = math.ceil(radius_m / cell_m)
+        half_m, count = (reach + 0.5) * cell_m, 2 * reach + 1
+        return cls(crs=crs, west=centre[0] - half_m, north=centre[1] + half_m, cell_m=cell_m, rows=count, columns=count)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows, self.columns
+
+    @property
+    def cell_area_m2(self) -> float:
+        return self.cell_m**2
+
+    @property
+    def bounds(self) -> tuple[float, float, float, float]:
+        """West, south, east and north."""
+        return self.west, self.north - self.rows * self.cell_m, self.west + self.columns * self.cell_m, self.north
+
+    @property
+    def geotransform(self) -> tuple[float, ...]:
+        """The grid in GDAL's notation."""
+        return self.west, self.cell_m, 0.0, self.north, 0.0, -self.cell_m
+
+    def to_cell_units(self, xy: Floats) -> Floats:
+        """Points as fractional (column, row): cell (0, 0) spans 0 to 1 in both."""
+        return (xy - (self.west, self.north)) / (self.cell_m, -self.cell_m)
+
+    def flat_index(self, row: Ints, column: Ints) -> Ints:
+        """The flat index of each cell, or -1 where it is off the grid."""
+        inside = (row >= 0) & (row < self.rows) & (column >= 0) & (column < self.columns)
+        return np.where(inside, row * self.columns + column, -1)
+
+    def cells_at(self, xy: Floats) -> Ints:
+        """The flat index of the cell that holds each point, or -1 where it is off the grid."""
+        column, row = np.floor(self.to_cell_units(xy)).astype(np.int64).T
+        return self.flat_index(row, column)
+
+    def centres(self, cells: Ints) -> Floats:
+        """The centres of cells given by flat index."""
+        row, column = np.divmod(cells, self.columns)
+        return np.column_stack([self.west + (column + 0.5) * self.cell_m, self.north - (row + 0.5) * self.cell_m])
+
+    def centre_axes(self) -> tuple[Floats, Floats]:
+        """The x and the y of all cell centres, as a row and a column that broadcast to the grid's shape."""
+        x = self.west + (np.arange(self.columns) + 0.5) * self.cell_m
+        y = self.north - (np.arange(self.rows) + 0.5) * self.cell_m
+        return x[np.newaxis, :], y[:, np.newaxis]
+
+    def distances_m(self, point: tuple[float, float]) -> Floats:
+        """The distance from `point` to every cell centre, to the micrometre so that equal distances tie."""
+        x, y = self.centre_axes()
+        distances: Floats = np.hypot(x - point[0], y - point[1])
+        return distances.round(6, out=distances)
+
+    def step(self, east: Ints, north: Ints) -> Ints:
+        """The change of flat index for a move by whole cells."""
+        return east - north * self.columns
+
+    def padded(self, cells: int) -> Grid:
+        """This grid with more cells on every side, as `numpy.pad` adds them."""
+        return replace(
+            self,
+            west=self.west - cells * self.cell_m,
+            north=self.north + cells * self.cell_m,
+            rows=self.rows + 2 * cells,
+            columns=self.columns + 2 * cells,
+        )
+
+    def crop(self, centre: tuple[float, float], reach_m: float) -> tuple[Grid, Window]:
+        """The part of the grid within `reach_m` of `centre` along both axes, and the slices that cut it out."""
+        corners = self.to_cell_units(np.add(centre, [[-reach_m, reach_m], [reach_m, -reach_m]]))
+        (left, top), (right, bottom) = np.clip(np.floor(corners) + np.c_[[0, 1]], 0, (self.columns, self.rows))
+        part = replace(
+            self,
+            west=float(self.west + left * self.cell_m),
+            north=float(self.north - top * self.cell_m),
+            rows=int(bottom - top),
+            columns=int(right - left),
+        )
+        return part, (slice(int(top), int(bottom)), slice(int(left), int(right)))

@@ -1,0 +1,88 @@
+"""Coordinate systems: choosing a metric one, and moving into it."""
+
+from __future__ import annotations
+
+import math
+
+import geopandas as gpd
+import numpy as np
+import pyproj
+import shapely
+
+from ..values.errors import InputError
+from ..values.position import Position
+
+WGS84 = "EPSG:4326"
+GEOD = pyproj.Geod(ellps="WGS84")
+_CIRCLE_QUAD_SEGMENTS = 180
+_SCALE_TOLERANCE = 0.002
+
+
+def utm_crs(position: Position) -> str:
+    """The UTM zone that holds `position`."""
+    if not -80 <= position.lat <= 84:
+        raise InputError(f"{position} lies beyond UTM, which ends at 80° S and 84° N. Check the position.", "ipp")
+    zone = min(math.floor((position.lon + 180) / 6) + 1, 60)
+    return f"EPSG:{(32600 if position.lat >= 0 else 32700) + zone}"
+
+
+def transformer(source: str, target: str) -> pyproj.Transformer:
+    """A transformer with x (or longitude) first."""
+    try:
+        return pyproj.Transformer.from_crs(source, target, always_xy=True)
+    except pyproj.exceptions.ProjError as error:
+        raise InputError(f"The coordinate system cannot be placed on Earth ({error}). Assign the right one.") from error
+
+
+def to_xy(position: Position, crs: str) -> tuple[float, float]:
+    """The coordinates of `position` in `crs`."""
+    x, y = transformer(WGS84, crs).transform(position.lon, position.lat)
+    return float(x), float(y)
+
+
+def to_position(x: float, y: float, crs: str) -> Position:
+    """The position of a point given in `crs`."""
+    lon, lat = transformer(crs, WGS84).transform(x, y)
+    return Position(lat=float(lat), lon=float(lon - 360 if 180 < lon <= 360 else lon))
+
+
+def is_true_to_scale(crs: str, position: Position) -> bool:
+    """Whether one unit of `crs` is a metre on the ground at `position`, in every direction."""
+    if not pyproj.CRS(crs).is_projected:
+        return False
+    lon, lat, _ = GEOD.fwd([position.lon] * 4, [position.lat] * 4, [0, 45, 90, 135], [100.0] * 4)
+    x, y = transformer(WGS84, crs).transform([position.lon, *lon], [position.lat, *lat])
+    scales = np.hypot(np.subtract(x[1:], x[0]), np.subtract(y[1:], y[0])) / 100
+    return bool(np.all(np.abs(scales - 1) < _SCALE_TOLERANCE))
+
+
+def circle(centre: tuple[float, float], radius_m: float) -> shapely.Polygon:
+    """A circle whose chords stay within 0.001% of the radius."""
+    return shapely.Point(centre).buffer(radius_m, quad_segs=_CIRCLE_QUAD_SEGMENTS)
+
+
+def require_crs(frame: gpd.GeoDataFrame) -> None:
+    """Refuse a layer that cannot be placed on Earth."""
+    if frame.crs is None or not (frame.crs.is_geographic or frame.crs.is_projected):
+        raise InputError(
+            "The layer has no coordinate system (CRS), so it cannot be placed on the map. "
+            "Assign the one that its coordinates are in (in QGIS: Assign projection)."
+        )
+
+
+def reproject(frame: gpd.GeoDataFrame, crs: str) -> gpd.GeoDataFrame:
+    """`frame` in `crs`. Only vertices move, so legs are straight in `crs`."""
+    require_crs(frame)
+    result = frame if frame.crs == crs else frame.to_crs(crs)
+    if not np.isfinite(shapely.get_coordinates(result.geometry.to_numpy())).all():
+        raise InputError(
+            f"Some coordinates are not numbers, or lie on another side of the Earth when read as {frame.crs.name}. "
+            "Check that this is the layer's true coordinate system, and that x and y are not swapped."
+        )
+    return result
+
+
+def moved(geometry: shapely.Geometry, source: str, target: str) -> shapely.Geometry:
+    """A geometry in `source`, with its vertices in `target`."""
+    transform = transformer(source, target).transform
+    return shapely.transform(geometry, lambda xy: np.column_stack(transform(*xy.T)))

@@ -1,0 +1,181 @@
+"""Reading, writing and warping rasters: with rasterio, or with `osgeo.gdal` where QGIS comes without rasterio."""
+
+from __future__ import annotations
+
+import importlib
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..compute.arrays import Floats
+from ..compute.grid import Grid
+from ..values.errors import InputError, MissingPackageError, OutputError
+from ..values.limits import MAX_CELLS
+from ..values.packages import how_to_install
+
+_TIFF_OPTIONS = {"COMPRESS": "DEFLATE", "PREDICTOR": "3", "TILED": "YES"}
+_NO_GEOTRANSFORM = (0, 1, 0, 0, 0, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Raster:
+    """One band as it is stored, with NaN for NoData. `geotransform` is in GDAL's notation."""
+
+    values: Floats
+    geotransform: tuple[float, ...]
+    crs: str
+    tags: Mapping[str, str]
+
+    def to_xy(self, column: Floats, row: Floats) -> tuple[Floats, Floats]:
+        """The coordinates of fractional columns and rows."""
+        x, x_per_column, x_per_row, y, y_per_column, y_per_row = self.geotransform
+        return x + column * x_per_column + row * x_per_row, y + column * y_per_column + row * y_per_row
+
+
+def read_raster(source: Path | str) -> Raster:
+    """Read a single-band raster that has a place on Earth."""
+    backend = _backend()
+    try:
+        raster = backend.read(str(source))
+    except backend.errors as error:
+        raise InputError(
+            f"Cannot read “{source}” as a raster: {error.__cause__ or error} If the file was cut short, copy it again."
+        ) from error
+    if not raster.crs or raster.geotransform == _NO_GEOTRANSFORM:
+        raise InputError(
+            f"The raster “{source}” has no coordinate system (CRS) or no position. Store them in the file "
+            "(in QGIS: Raster, Projections, Assign projection)."
+        )
+    return raster
+
+
+def write_geotiff(path: Path, values: Floats, grid: Grid, tags: Mapping[str, str]) -> None:
+    """Write `values` as 32-bit floats, with `tags` as metadata."""
+    backend = _backend()
+    try:
+        backend.write(str(path), values.astype(np.float32), grid, tags)
+    except backend.errors as error:
+        raise OutputError(f"Cannot write {path.name}: {error} Check that the disk has room.") from error
+
+
+def warp(raster: Raster, grid: Grid, resampling: str) -> Floats:
+    """`raster` on `grid`, by GDAL's method `sum` or `average`. NaN stands where the raster has nothing."""
+    backend = _backend()
+    try:
+        return backend.warp(raster, grid, resampling)
+    except backend.errors as error:
+        raise InputError(f"Cannot reproject the raster: {error} Check its coordinate system.") from error
+
+
+def _check_shape(bands: int, rows: int, columns: int) -> None:
+    if bands != 1:
+        raise InputError(f"The raster has {bands} bands. Give one with a single band (in QGIS: Rearrange bands).")
+    if rows * columns > MAX_CELLS:
+        raise InputError(
+            f"The raster has {rows * columns:,} cells; the limit is {MAX_CELLS:,}. Clip it to the search area, "
+            "or resample it to larger cells."
+        )
+
+
+def _backend() -> _Rasterio | _Gdal:
+    for backend in (_Rasterio, _Gdal):
+        try:
+            return backend()
+        except ImportError:
+            continue
+    raise MissingPackageError(f"Rasters need the Python package rasterio or gdal. {how_to_install('gdal')}")
+
+
+class _Rasterio:
+    def __init__(self) -> None:
+        self.rasterio = importlib.import_module("rasterio")
+        self.errors = (self.rasterio.errors.RasterioError, importlib.import_module("rasterio._err").CPLE_BaseError)
+
+    def read(self, source: str) -> Raster:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", self.rasterio.errors.NotGeoreferencedWarning)
+            with self.rasterio.open(source) as dataset:
+                _check_shape(sum(colour.name != "alpha" for colour in dataset.colorinterp), *dataset.shape)
+                values = dataset.read(1, out_dtype="float64") * dataset.scales[0] + dataset.offsets[0]
+                values[dataset.read_masks(1) == 0] = np.nan
+                crs = dataset.crs.to_wkt() if dataset.crs else ""
+                return Raster(values, dataset.transform.to_gdal(), crs, dataset.tags())
+
+    def write(self, path: str, values: Floats, grid: Grid, tags: Mapping[str, str]) -> None:
+        place = {"crs": grid.crs, "transform": self.rasterio.Affine.from_gdal(*grid.geotransform)}
+        # Through memory, because rasterio does not report a write that fails while the file is being closed.
+        with self.rasterio.MemoryFile() as memory:
+            with memory.open("GTiff", grid.columns, grid.rows, 1, dtype="float32", **place, **_TIFF_OPTIONS) as dataset:
+                dataset.update_tags(**tags)
+                dataset.write(values, 1)
+            Path(path).write_bytes(memory.read())
+
+    def warp(self, raster: Raster, grid: Grid, resampling: str) -> Floats:
+        result = np.full(grid.shape, np.nan)
+        importlib.import_module("rasterio.warp").reproject(
+            raster.values,
+            result,
+            src_transform=self.rasterio.Affine.from_gdal(*raster.geotransform),
+            src_crs=raster.crs,
+            src_nodata=np.nan,
+            dst_transform=self.rasterio.Affine.from_gdal(*grid.geotransform),
+            dst_crs=grid.crs,
+            dst_nodata=np.nan,
+            resampling=self.rasterio.enums.Resampling[resampling],
+            warp_mem_limit=2048,
+        )
+        return result
+
+
+class _Gdal:
+    errors = (RuntimeError,)
+
+    def __init__(self) -> None:
+        self.gdal = importlib.import_module("osgeo.gdal")
+
+    def read(self, source: str) -> Raster:
+        with self.gdal.ExceptionMgr(useExceptions=True):
+            dataset = self.gdal.Open(source)
+            bands = [dataset.GetRasterBand(number + 1) for number in range(dataset.RasterCount)]
+            count = sum(band.GetColorInterpretation() != self.gdal.GCI_AlphaBand for band in bands)
+            _check_shape(count, dataset.RasterYSize, dataset.RasterXSize)
+            values = self._values(bands[0]) * (bands[0].GetScale() or 1) + (bands[0].GetOffset() or 0)
+            values[self._values(bands[0].GetMaskBand()) == 0] = np.nan
+            return Raster(values, dataset.GetGeoTransform(), dataset.GetProjection(), dataset.GetMetadata())
+
+    def write(self, path: str, values: Floats, grid: Grid, tags: Mapping[str, str]) -> None:
+        with self._in_memory(Raster(values, grid.geotransform, grid.crs, tags)) as dataset:
+            written = self.gdal.Translate(
+                path, dataset, format="GTiff", outputType=self.gdal.GDT_Float32, creationOptions=_TIFF_OPTIONS
+            )
+            written.Close()
+
+    def warp(self, raster: Raster, grid: Grid, resampling: str) -> Floats:
+        empty = Raster(np.full(grid.shape, np.nan), grid.geotransform, grid.crs, {})
+        with self._in_memory(raster) as source, self._in_memory(empty) as target:
+            self.gdal.Warp(
+                target, source, resampleAlg=resampling, srcNodata="nan", dstNodata="nan", warpMemoryLimit=2048
+            )
+            return self._values(target.GetRasterBand(1)).copy()
+
+    def _values(self, band: Any) -> Floats:
+        return np.frombuffer(band.ReadRaster(buf_type=self.gdal.GDT_Float64)).reshape(band.YSize, band.XSize)
+
+    @contextmanager
+    def _in_memory(self, raster: Raster) -> Iterator[Any]:
+        rows, columns = raster.values.shape
+        osr = importlib.import_module("osgeo.osr")
+        with self.gdal.ExceptionMgr(useExceptions=True), osr.ExceptionMgr(useExceptions=True):
+            reference = osr.SpatialReference()
+            reference.SetFromUserInput(raster.crs)
+            dataset = self.gdal.GetDriverByName("MEM").Create("", columns, rows, 1, self.gdal.GDT_Float64)
+            dataset.SetGeoTransform(raster.geotransform)
+            dataset.SetProjection(reference.ExportToWkt())
+            dataset.SetMetadata(dict(raster.tags))
+            dataset.WriteRaster(0, 0, columns, rows, raster.values.astype(np.float64).tobytes())
+            yield dataset

@@ -1,0 +1,103 @@
+"""Reading and writing vector layers, in the format that the file's extension names."""
+
+from __future__ import annotations
+
+import sqlite3
+import warnings
+from contextlib import closing
+from pathlib import Path
+
+import geopandas as gpd
+import pyogrio
+from pyogrio.errors import DataLayerError, DataSourceError
+
+from ..compute.projection import WGS84
+from ..values.errors import InputError, OutputError
+
+_DRIVERS = {
+    ".gpkg": "GPKG",
+    ".geojson": "GeoJSON",
+    ".json": "GeoJSON",
+    ".shp": "ESRI Shapefile",
+    ".fgb": "FlatGeobuf",
+    ".kml": "KML",
+    ".gpx": "GPX",
+    ".csv": "CSV",
+}
+_LONGITUDE_LATITUDE_ONLY = {"GeoJSON", "KML", "GPX", "CSV"}
+_OPTIONS = {
+    "CSV": {"GEOMETRY": "AS_WKT"},
+    "GPX": {"GPX_USE_EXTENSIONS": "YES"},
+    "FlatGeobuf": {"SPATIAL_INDEX": "NO"},  # an index would reorder the features
+}
+_GDAL_ERRORS = (DataSourceError, DataLayerError)
+
+
+def read_layer(path: Path, kind: str, layer: str | None = None) -> gpd.GeoDataFrame:
+    """Read the file's layer of `kind` (Point, LineString or Polygon). Where there are several, `layer` must choose."""
+    if not path.exists():
+        raise InputError(f"There is no file “{path}”. Check the name.")
+    try:
+        layers = dict(pyogrio.list_layers(path).tolist())
+        if layer is not None and layer not in layers:
+            raise InputError(f"“{path}” has no layer “{layer}”. Its layers are: {', '.join(layers)}.")
+        fitting = [name for name, found in layers.items() if found and (kind in found or "Unknown" in found)]
+        names = [layer] if layer else fitting or list(layers)[:1]
+        frames = {name: pyogrio.read_dataframe(path, layer=name) for name in names}
+    except (*_GDAL_ERRORS, ValueError) as error:
+        if isinstance(error, InputError):
+            raise
+        raise InputError(f"Cannot read “{path}” as a vector layer: {error}") from error
+    filled = [name for name, frame in frames.items() if len(frame)]
+    if len(filled) > 1:
+        raise InputError(f"“{path}” has several layers: {', '.join(filled)}. Name one, as in “{path}|{filled[0]}”.")
+    frame = frames[filled[0]] if filled else gpd.GeoDataFrame(geometry=[], crs=WGS84)
+    if not isinstance(frame, gpd.GeoDataFrame):
+        raise InputError(f"“{path}” is a table without geometry. Give a layer of type {kind}.")
+    if path.suffix.lower() == ".csv" and frame.crs is None and (abs(frame.total_bounds) <= (180, 90, 180, 90)).all():
+        return frame.set_crs(WGS84)
+    return frame
+
+
+def write_layer(frame: gpd.GeoDataFrame, path: Path, layer: str, style: str | None = None) -> None:
+    """Write `frame`, with its QML `style` if the file is a GeoPackage. Other layers of a GeoPackage stay."""
+    driver = _DRIVERS.get(path.suffix.lower())
+    if driver is None:
+        raise OutputError(f"The format of “{path.name}” is not known. End the name in one of: {', '.join(_DRIVERS)}.")
+    if driver in _LONGITUDE_LATITUDE_ONLY:
+        frame = frame.to_crs(WGS84)
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Normalized/laundered field name")
+            pyogrio.write_dataframe(
+                frame,
+                path,
+                layer=layer,
+                driver=driver,
+                promote_to_multi=True if frame.geom_type.nunique() > 1 else None,
+                **_OPTIONS.get(driver, {}),
+            )
+        if style and driver == "GPKG":
+            store_style(path, layer, style)
+    except (*_GDAL_ERRORS, sqlite3.Error) as error:
+        raise OutputError(f"Cannot write {path.name}: {error}. Check that the disk has room.") from error
+
+
+def store_style(path: Path, layer: str, style: str) -> None:
+    """Add a layer's default style to the table of a GeoPackage in which QGIS looks for it."""
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute(
+            "CREATE TABLE IF NOT EXISTS layer_styles (id INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL, "
+            "f_table_catalog TEXT, f_table_schema TEXT, f_table_name TEXT, f_geometry_column TEXT, styleName TEXT, "
+            "styleQML TEXT, styleSLD TEXT, useAsDefault BOOLEAN, description TEXT, owner TEXT, ui TEXT, "
+            "update_time DATETIME)"
+        )
+        database.execute(
+            "INSERT OR IGNORE INTO gpkg_contents (table_name, data_type, identifier, srs_id) "
+            "VALUES ('layer_styles', 'attributes', 'layer_styles', 0)"
+        )
+        database.execute(
+            "INSERT INTO layer_styles (f_table_catalog, f_table_schema, f_table_name, f_geometry_column, styleName, "
+            "styleQML, useAsDefault) VALUES ('', '', ?, 'geom', ?, ?, 1)",
+            (layer, layer, style),
+        )

@@ -1,0 +1,44 @@
+"""The errors that users see. Each message names the cause and the fix."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class SearchError(Exception):
+    """Base of all errors raised on purpose. `parameter` names the argument at fault, where one is."""
+
+    def __init__(self, message: str, parameter: str | None = None) -> None:
+        super().__init__(message)
+        self.parameter = parameter
+
+
+class InputError(SearchError, ValueError):
+    """A value, layer or file cannot be used."""
+
+
+class OutputError(SearchError):
+    """A result cannot be written."""
+
+
+class MissingPackageError(SearchError, ImportError):
+    """A Python package is not installed."""
+
+
+class CancelledError(SearchError):
+    """The user stopped the run."""
+
+
+class SearchWarning(UserWarning):
+    """The result stands, but the user should know something about it."""
+
+
+@contextmanager
+def blaming(parameter: str) -> Iterator[None]:
+    """Attribute to `parameter` the errors inside the block that name none."""
+    try:
+        yield
+    except SearchError as error:
+        error.parameter = error.parameter or parameter
+        raise

@@ -1,0 +1,47 @@
+"""How long work reports progress, messages and warnings, and learns that it should stop."""
+
+from __future__ import annotations
+
+import logging
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from .errors import CancelledError, SearchWarning
+
+
+def _python_warning(text: str) -> None:
+    warnings.warn(text, SearchWarning, stacklevel=3)
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """Callbacks for one run. By default messages go to the logger `qsarenv` and warnings to `warnings`."""
+
+    info: Callable[[str], None] = logging.getLogger("qsarenv").info
+    warn: Callable[[str], None] = _python_warning
+    on_progress: Callable[[float], None] = lambda _share: None
+    is_cancelled: Callable[[], bool] = lambda: False
+
+    def progress(self, share: float) -> None:
+        """Report the share of the work done, from 0 to 1, and raise CancelledError if the user has cancelled."""
+        self.on_progress(share)
+        if self.is_cancelled():
+            raise CancelledError("Cancelled. Nothing was written.")
+
+    def part(self, start: float, end: float) -> Feedback:
+        """Feedback for a step that takes the progress from `start` to `end`."""
+        return replace(self, on_progress=lambda share: self.on_progress(start + share * (end - start)))
+
+    def recording(self, record: list[str]) -> Feedback:
+        """Feedback that also appends its warnings to `record`."""
+
+        def warn(text: str) -> None:
+            record.append(text)
+            self.warn(text)
+
+        return replace(self, warn=warn)
+
+
+DEFAULT_FEEDBACK = Feedback()
+SILENT = Feedback(info=lambda _text: None, warn=lambda _text: None)

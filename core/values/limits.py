@@ -1,0 +1,11 @@
+"""Sizes past which work is refused before memory is taken. All lie well above real use."""
+
+MAX_CELLS = 50_000_000
+MAX_DRONES = 1_000
+MAX_PERSONS = 5_000_000
+MAX_VERTICES = 10_000_000
+MAX_RADIUS_KM = 200.0
+MAX_BUDGET_M = 5_000_000.0
+MIN_FOOTPRINT_RADIUS_M = 0.5
+MAX_FOOTPRINT_RADIUS_M = 2_000.0
+MAX_SWATH_TILES = 20_000_000

@@ -1,0 +1,11 @@
+"""The shipped sample: the Alps around Steg, Liechtenstein."""
+
+from .position import Position
+from .product import DATA_FOLDER
+
+NAME = "Steg"
+OSM_FILE = DATA_FOLDER / "steg.osm.pbf"
+IPP = Position(lat=47.11, lon=9.58)
+TERRAIN = "mountainous"
+CLIMATE = "temperate"
+SIZE = "medium"

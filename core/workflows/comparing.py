@@ -1,0 +1,44 @@
+"""Comparing plans, from the scenario to the report."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import geopandas as gpd
+
+from ..compute.comparison import Comparison, compare_plans
+from ..compute.persons import sample_persons
+from ..compute.scenario import Scenario
+from ..files.comparison_report import comparison_report
+from ..values.feedback import Feedback
+from ..values.mission import Mission
+
+
+def compare_and_report(
+    scenario: Scenario,
+    mission: Mission,
+    planners: Sequence[str],
+    own_plans: Sequence[tuple[str, gpd.GeoDataFrame]] = (),
+    persons: gpd.GeoDataFrame | int = 100,
+    *,
+    drone_field: str | None = None,
+    rank_by: str = "probability",
+    seed: int = 0,
+    feedback: Feedback,
+) -> tuple[Comparison, str]:
+    """The comparison and its HTML report, which repeats every warning. `persons` may be a number to sample."""
+    warnings = list(scenario.origin.warnings)
+    if isinstance(persons, int):
+        persons = sample_persons(scenario, persons, seed=seed, feedback=feedback.part(0, 0.05))
+    comparison = compare_plans(
+        scenario,
+        mission,
+        planners,
+        own_plans,
+        persons,
+        drone_field=drone_field,
+        rank_by=rank_by,
+        seed=seed,
+        feedback=feedback.part(0.05, 0.6).recording(warnings),
+    )
+    return comparison, comparison_report(comparison, warnings, feedback.part(0.6, 1))

@@ -1,0 +1,42 @@
+"""The whole chain on the shipped sample, without QGIS."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+from ..compute.comparison import Comparison
+from ..compute.persons import sample_persons
+from ..files import styles
+from ..files.scenarios import save_scenario
+from ..files.staging import staged
+from ..files.vector import write_layer
+from ..values import sample
+from ..values.feedback import Feedback
+from ..values.mission import Mission
+from ..values.profile import hiker_profile
+from ..values.settings import MapSettings
+from ..values.vocabulary import BASELINES
+from .building import build_scenario
+from .comparing import compare_and_report
+
+REPORT_FILE = "report.html"
+
+
+def run_demo(folder: Path, feedback: Feedback) -> Comparison:
+    """Make `folder` a scenario folder that also holds persons, the baselines' paths, their ranking and the report."""
+    settings = MapSettings(ipp=sample.IPP, profile=hiker_profile(sample.TERRAIN, sample.CLIMATE), size=sample.SIZE)
+    scenario, features = build_scenario(settings, sample.OSM_FILE, feedback.part(0, 0.4))
+    scenario = replace(scenario, name=sample.NAME)
+    persons = sample_persons(scenario)
+    comparison, report = compare_and_report(scenario, Mission(), BASELINES, (), persons, feedback=feedback.part(0.4, 1))
+    with staged() as staging:
+        save_scenario(scenario, features, folder, staging)
+        write_layer(persons, staging.path_for(folder / "persons.gpkg"), "persons", styles.persons())
+        for name, score in comparison.scores.items():
+            write_layer(
+                score.paths(), staging.path_for(folder / f"{name}.gpkg"), name, styles.paths(score.drones["drone"])
+            )
+        comparison.ranking().to_csv(staging.path_for(folder / "ranking.csv"), index=False)
+        staging.path_for(folder / REPORT_FILE).write_text(report, encoding="utf-8")
+    return comparison

@@ -1,0 +1,25 @@
+# The development environment. scripts/in-env makes it on first use, outside the checkout.
+name: qsarenv
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - qgis=3.44
+  - numpy
+  - scipy
+  - shapely>=2
+  - geopandas>=1
+  - pyogrio
+  - rasterio
+  - osmnx>=2
+  - matplotlib-base
+  - pytest
+  - hypothesis
+  - ruff=0.16
+  - mypy=1.20
+  - setuptools>=77
+  - pip
+  - pip:
+      - pytest-qgis>=5,<6
+      - import-linter>=2,<3

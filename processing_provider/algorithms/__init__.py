@@ -1,0 +1,1 @@
+"""One algorithm a file. Each imports core inside `execute`, so that the plugin loads where a package is missing."""

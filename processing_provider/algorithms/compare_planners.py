@@ -1,0 +1,101 @@
+"""sarenv:compareplanners"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from qgis.core import (
+    QgsProcessingOutputNumber,
+    QgsProcessingOutputString,
+    QgsProcessingParameterFileDestination,
+    QgsProcessingParameterMultipleLayers,
+)
+
+from ...core.values.feedback import Feedback
+from ...core.values.vocabulary import BASELINES, SCORE_TITLES
+from .. import parameters
+from ..base import About, Algorithm
+from ..definitions import LINES, POINTS, TABLE, Parameter, advanced, choice, helped, number, sink, source, text
+from ..resources import tr
+
+if TYPE_CHECKING:
+    from ..inputs import Inputs
+    from ..outputs import Outputs
+
+
+class ComparePlanners(Algorithm):
+    def about(self) -> About:
+        return About(
+            id="compareplanners",
+            title=tr("Compare planners"),
+            group="search",
+            tags=tr("rank,report,baselines,evaluate,leaderboard"),
+            help=tr(
+                "Ranks planners and your own plans on one map, and writes a report with a map of each.\n\n"
+                "Your plans are scored as drawn. The ranking notes those that start away from the IPP, exceed the "
+                "budget or use more drones than the planners get."
+            ),
+        )
+
+    def define(self) -> Iterator[Parameter]:
+        yield from parameters.probability_map("medium")
+        yield choice("PLANNERS", tr("Planners"), BASELINES, list(BASELINES), tr("The planners to run."), several=True)
+        yield helped(
+            QgsProcessingParameterMultipleLayers("PATHS", tr("Your own plans"), LINES, optional=True),
+            tr("Each line layer is one plan, ranked under the layer's name."),
+        )
+        yield source("PERSONS", tr("Lost persons"), POINTS, tr("Empty: they are sampled from the map."), optional=True)
+        yield from parameters.team()
+        yield from parameters.sensor()
+        yield choice(
+            "RANK_BY", tr("Rank by"), list(SCORE_TITLES), "probability", tr("The score that orders the plans.")
+        )
+        yield advanced(
+            text(
+                "DRONE_FIELD",
+                tr("Drone field"),
+                tr("Groups the features of your plans into drones, where they have it."),
+            )
+        )
+        yield advanced(
+            number(
+                "COUNT", tr("Number of persons to sample"), 100, tr("Used where no lost persons are given."), decimals=0
+            )
+        )
+        yield parameters.overlap()
+        yield parameters.horizon()
+        yield parameters.seed()
+        yield parameters.raster_ipp()
+        yield sink("RANKING", tr("Ranking"), TABLE, tr("A row per plan, the best first."))
+        yield helped(
+            QgsProcessingParameterFileDestination("REPORT", tr("Report"), tr("HTML files (*.html)"), optional=True),
+            tr("One HTML file that needs no other: the ranking, the scores over time and a map of each plan."),
+        )
+        yield sink("PLANS", tr("All plans"), LINES, tr("The lines of every plan."), optional=True, by_default=False)
+        yield QgsProcessingOutputString("BEST_PLAN", tr("Name of the best plan"))
+        yield QgsProcessingOutputNumber("BEST_PROBABILITY", tr("The best plan's probability of detection"))
+
+    def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
+        from ...core.compute.comparison import describe_ranking
+        from ...core.files import styles
+        from ...core.workflows.comparing import compare_and_report
+
+        mission = inputs.mission()
+        comparison, report = compare_and_report(
+            inputs.scenario(feedback),
+            mission,
+            inputs.choices("PLANNERS"),
+            inputs.named_frames("PATHS"),
+            inputs.frame("PERSONS") if inputs.is_given("PERSONS") else inputs.integer("COUNT"),
+            drone_field=inputs.text("DRONE_FIELD"),
+            rank_by=inputs.choice("RANK_BY"),
+            seed=inputs.integer("SEED"),
+            feedback=feedback,
+        )
+        ranking = comparison.ranking()
+        outputs.log_table(describe_ranking(ranking))
+        outputs.table("RANKING", ranking, tr("Ranking"))
+        outputs.text_file("REPORT", report)
+        outputs.layer("PLANS", comparison.paths(), "MultiLineString", tr("All plans"), styles.plans(comparison.scores))
+        outputs.values(BEST_PLAN=ranking["plan"].iloc[0], BEST_PROBABILITY=ranking["probability"].iloc[0])

@@ -1,0 +1,53 @@
+"""sarenv:probabilitymap"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ...core.values.feedback import Feedback
+from .. import parameters
+from ..base import About, Algorithm
+from ..definitions import ANY_GEOMETRY, Parameter, source
+from ..resources import tr
+
+if TYPE_CHECKING:
+    from ..inputs import Inputs
+    from ..outputs import Outputs
+
+
+class ProbabilityMap(Algorithm):
+    def about(self) -> About:
+        return About(
+            id="probabilitymap",
+            title=tr("Probability map"),
+            group="scenario",
+            tags=tr("heatmap,raster,poa,prior"),
+            help=tr(
+                "Turns classed features into a raster of where the person may be.\n\n"
+                "A cell's value is the probability that the person is in it. What the sum lacks to 1 lies outside "
+                "the map. Where classes overlap, the highest weight wins. The log gives the probability inside each "
+                "ring and per class."
+            ),
+        )
+
+    def define(self) -> Iterator[Parameter]:
+        yield source(
+            "FEATURES",
+            tr("Features"),
+            ANY_GEOMETRY,
+            tr("The output of Extract features for this IPP and size, or any layer with a field “class”."),
+        )
+        yield from parameters.ipp()
+        yield from parameters.profile()
+        yield from parameters.map_settings()
+        yield parameters.background_weight()
+        yield from parameters.map_output("OUTPUT")
+
+    def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
+        from ...core.workflows.building import map_from_features
+
+        settings = inputs.map_settings()
+        scenario = map_from_features(inputs.frame("FEATURES"), inputs.source_name("FEATURES"), settings, feedback)
+        outputs.map("OUTPUT", scenario)
+        outputs.values(MAP_PROBABILITY=scenario.total)

@@ -1,0 +1,70 @@
+"""sarenv:samplepersons"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ...core.values.errors import InputError
+from ...core.values.feedback import Feedback
+from .. import parameters
+from ..base import About, Algorithm
+from ..definitions import POINTS, POLYGONS, Parameter, number, sink, source
+from ..resources import tr
+
+if TYPE_CHECKING:
+    from ..inputs import Inputs
+    from ..outputs import Outputs
+
+
+class SamplePersons(Algorithm):
+    def about(self) -> About:
+        return About(
+            id="samplepersons",
+            title=tr("Sample lost persons"),
+            group="scenario",
+            tags=tr("random,points,victims,simulate"),
+            help=tr(
+                "Places imaginary lost persons, to count how many of them a plan finds.\n\n"
+                "From the map: a cell by its probability, then a point in it. From features, as in the paper: a "
+                "feature by its POA, then a point in it. Every person lies inside the search area."
+            ),
+        )
+
+    def define(self) -> Iterator[Parameter]:
+        yield from parameters.probability_map(parameters.WHOLE_MAP, optional=True)
+        yield source(
+            "FEATURES",
+            tr("Sample from these features"),
+            POLYGONS,
+            tr("The map then only gives the search area. Without a map, that is the features' convex hull."),
+            optional=True,
+        )
+        yield number("COUNT", tr("Number of persons"), 100, tr("More persons give a steadier count."), decimals=0)
+        yield number(
+            "UNIFORM_SHARE",
+            tr("Uniform share"),
+            0,
+            tr(
+                "The share of the persons, from 0 to 1, that is spread evenly instead. It stands for a map "
+                "that is wrong."
+            ),
+        )
+        yield parameters.seed()
+        yield sink("OUTPUT", tr("Lost persons"), POINTS, tr("A point per person."))
+
+    def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
+        from ...core.compute.persons import sample_persons
+        from ...core.files import styles
+
+        if not inputs.is_given("MAP") and inputs.choice("SIZE") != parameters.WHOLE_MAP:
+            raise InputError("The rings are recorded in the map. Give the map too, or choose the size “whole”.", "size")
+        persons = sample_persons(
+            inputs.scenario(feedback) if inputs.is_given("MAP") else None,
+            inputs.integer("COUNT"),
+            seed=inputs.integer("SEED"),
+            uniform_share=inputs.number("UNIFORM_SHARE"),
+            features=inputs.optional_frame("FEATURES"),
+            feedback=feedback,
+        )
+        outputs.layer("OUTPUT", persons, "Point", tr("Lost persons"), styles.persons())

@@ -1,0 +1,108 @@
+"""sarenv:scorepaths"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterField
+
+from ...core.values.feedback import Feedback
+from .. import parameters
+from ..base import About, Algorithm
+from ..definitions import LINES, POINTS, POLYGONS, TABLE, Parameter, helped, sink, source
+from ..resources import tr
+
+if TYPE_CHECKING:
+    from ..inputs import Inputs
+    from ..outputs import Outputs
+
+
+def _figures() -> dict[str, str]:
+    """The numeric outputs. Each key, in lower case, is a field of core's Score."""
+    return {
+        "PROBABILITY": tr("Probability of detection"),
+        "DISCOUNTED_PROBABILITY": tr("Time-discounted probability"),
+        "PERSONS_FOUND": tr("Persons found"),
+        "PERSONS_FOUND_SHARE": tr("Share of the persons found"),
+        "UPPER_BOUND": tr("Upper bound for this length"),
+        "SEARCH_AREA_SHARE": tr("Share of the search area's own probability"),
+        "AREA_KM2": tr("Area seen (km²)"),
+        "LENGTH_KM": tr("Length flown (km)"),
+        "DURATION_MIN": tr("Duration (minutes)"),
+    }
+
+
+class ScorePaths(Algorithm):
+    def about(self) -> About:
+        return About(
+            id="scorepaths",
+            title=tr("Score paths"),
+            group="search",
+            tags=tr("evaluate,judge,metrics,detection,pod,swath,coverage,drawn"),
+            help=tr(
+                "Scores any lines as drone paths, above all those that you drew.\n\n"
+                "Probability of detection is the map's probability on all ground that a camera passes over. The "
+                "time-discounted probability counts early ground more. No paths of the same length can exceed the "
+                "upper bound.\n\n"
+                "Each drone flies from its first vertex at time 0. Gaps between parts are not flown. Unsaved "
+                "edits count."
+            ),
+        )
+
+    def define(self) -> Iterator[Parameter]:
+        yield from parameters.probability_map(parameters.WHOLE_MAP)
+        yield source("PATHS", tr("Paths"), LINES, tr("Lines in any coordinate system, flown in the direction drawn."))
+        yield helped(
+            QgsProcessingParameterField("DRONE_FIELD", tr("Drone field"), None, "PATHS", optional=True),
+            tr(
+                "Features with the same value are one drone, flown in the layer's order. Empty: each feature "
+                "is a drone."
+            ),
+        )
+        yield source("PERSONS", tr("Lost persons"), POINTS, tr("Such as those of Sample lost persons."), optional=True)
+        yield from parameters.sensor()
+        yield parameters.horizon()
+        yield sink("SWATH", tr("Swath"), POLYGONS, tr("The ground that each drone sees."), optional=True)
+        yield sink(
+            "MARKED_PERSONS",
+            tr("Persons found and missed"),
+            POINTS,
+            tr("The lost persons, if any are given, with their status, the time and the drone."),
+            optional=True,
+        )
+        yield sink(
+            "PER_DRONE",
+            tr("Scores per drone"),
+            TABLE,
+            tr("A drone is credited with what it sees first."),
+            optional=True,
+        )
+        yield sink(
+            "TIMELINE", tr("Scores over time"), TABLE, tr("The team's scores at even steps of time."), optional=True
+        )
+        yield from (QgsProcessingOutputNumber(key, title) for key, title in _figures().items())
+
+    def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
+        from ...core.compute.scoring import describe_score, score_paths
+        from ...core.files import styles
+
+        mission = inputs.mission()
+        score = score_paths(
+            inputs.scenario(feedback),
+            inputs.frame("PATHS"),
+            mission,
+            inputs.optional_frame("PERSONS"),
+            drone_field=inputs.text("DRONE_FIELD"),
+            feedback=feedback,
+        )
+        for line in describe_score(score):
+            feedback.info(line)
+        outputs.values(**{key: getattr(score, key.lower()) for key in _figures()})
+        if outputs.is_wanted("SWATH"):
+            outputs.layer("SWATH", score.swath(), "MultiPolygon", tr("Swath"), styles.swath(score.drones["drone"]))
+        if score.persons is not None:
+            name = tr("Persons found and missed")
+            outputs.layer("MARKED_PERSONS", score.persons, "Point", name, styles.marked_persons())
+        outputs.table("PER_DRONE", score.drones, tr("Scores per drone"))
+        outputs.table("TIMELINE", score.timeline, tr("Scores over time"))

@@ -1,0 +1,124 @@
+"""What all algorithms share: description, threading and the wording of errors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingOutputDefinition,
+    QgsProcessingParameterDefinition,
+)
+from qgis.PyQt.QtGui import QIcon
+
+from ..core.values.errors import CancelledError, SearchError
+from ..core.values.feedback import Feedback
+from ..core.values.packages import require_packages
+from ..core.values.product import PLANNING_AID
+from ..core.values.vocabulary import USER_NAMES
+from .call import Call
+from .resources import icon, icon_path, tr
+from .threads import QgisThread
+
+if TYPE_CHECKING:
+    from .inputs import Inputs
+    from .outputs import Outputs
+
+_KEY_OF = {**USER_NAMES, "scenario": "map"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class About:
+    """How an algorithm appears in the toolbox. Blank lines part the paragraphs of `help`; the first is the summary."""
+
+    id: str
+    title: str
+    group: str
+    tags: str
+    help: str
+
+
+class Algorithm(QgsProcessingAlgorithm):
+    """A subclass gives `about`, `define` and `execute`, and keeps no state."""
+
+    def about(self) -> About:
+        raise NotImplementedError
+
+    def define(self) -> Iterator[QgsProcessingParameterDefinition | QgsProcessingOutputDefinition]:
+        """The parameters and the numeric outputs."""
+        raise NotImplementedError
+
+    def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
+        """Read the inputs, call core, write the outputs. This runs on a thread of its own: see `threads`."""
+        raise NotImplementedError
+
+    def name(self) -> str:
+        return self.about().id
+
+    def displayName(self) -> str:
+        return self.about().title
+
+    def groupId(self) -> str:
+        return self.about().group
+
+    def group(self) -> str:
+        return {"scenario": tr("Scenario"), "search": tr("Search paths")}[self.groupId()]
+
+    def tags(self) -> list[str]:
+        return f"{self.about().tags},{tr('search and rescue,sar,drone,uav,lost person')}".split(",")
+
+    def shortDescription(self) -> str:
+        return self.about().help.split("\n\n")[0]
+
+    def shortHelpString(self) -> str:
+        return "".join(f"<p>{escape(text)}</p>" for text in [*self.about().help.split("\n\n"), PLANNING_AID])
+
+    def icon(self) -> QIcon:
+        return icon(self.name())
+
+    def svgIconPath(self) -> str:
+        return icon_path(self.name())
+
+    def createInstance(self) -> Algorithm:
+        return type(self)()
+
+    def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
+        for definition in self.define():
+            if isinstance(definition, QgsProcessingOutputDefinition):
+                self.addOutput(definition)
+            else:
+                self.addParameter(definition)
+
+    def processAlgorithm(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
+    ) -> dict[str, Any]:
+        call = Call(self, parameters, context, feedback or QgsProcessingFeedback(), QgisThread())
+        try:
+            return call.thread.serve(lambda: self._body(call))
+        except CancelledError:
+            return {}
+        except SearchError as error:
+            key = _KEY_OF.get(error.parameter or "", error.parameter or "").upper()
+            definition = self.parameterDefinition(key)
+            message = f"{definition.description()} [{key}]: {error}" if definition else str(error)
+        raise QgsProcessingException(message)
+
+    def _body(self, call: Call) -> dict[str, Any]:
+        require_packages()
+        from ..core.files.staging import staged
+        from .inputs import Inputs
+        from .outputs import Outputs
+
+        inputs, feedback = Inputs(call), call.core_feedback()
+        feedback.progress(0)
+        with staged(inputs.files()) as staging:
+            outputs = Outputs(call, staging)
+            self.execute(inputs, outputs, feedback.part(0, 0.95))
+            feedback.progress(1)
+        return outputs.results

@@ -1,0 +1,70 @@
+"""Short ways to define a parameter of each type, always with its help."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+from qgis.core import (
+    Qgis,
+    QgsProcessingParameterBoolean,
+    QgsProcessingParameterDefinition,
+    QgsProcessingParameterEnum,
+    QgsProcessingParameterFeatureSink,
+    QgsProcessingParameterFeatureSource,
+    QgsProcessingParameterNumber,
+    QgsProcessingParameterString,
+)
+
+Parameter: TypeAlias = QgsProcessingParameterDefinition
+
+POINTS = Qgis.ProcessingSourceType.VectorPoint
+LINES = Qgis.ProcessingSourceType.VectorLine
+POLYGONS = Qgis.ProcessingSourceType.VectorPolygon
+ANY_GEOMETRY = Qgis.ProcessingSourceType.VectorAnyGeometry
+TABLE = Qgis.ProcessingSourceType.Vector
+
+
+def helped(parameter: Parameter, help: str) -> Parameter:
+    parameter.setHelp(help)
+    return parameter
+
+
+def advanced(parameter: Parameter) -> Parameter:
+    parameter.setFlags(parameter.flags() | Qgis.ProcessingParameterFlag.Advanced)
+    return parameter
+
+
+def number(key: str, title: str, default: float | None, help: str, decimals: int = 2) -> Parameter:
+    """A number, whole if `decimals` is 0. Core checks its range, because QGIS's check names no cause."""
+    kind = Qgis.ProcessingNumberParameterType.Double if decimals else Qgis.ProcessingNumberParameterType.Integer
+    parameter = QgsProcessingParameterNumber(key, title, kind, default, optional=default is None)
+    parameter.setMetadata({"widget_wrapper": {"decimals": decimals}})
+    return helped(parameter, help)
+
+
+def choice(key: str, title: str, options: Sequence[str], default: Any, help: str, several: bool = False) -> Parameter:
+    """Choices are stored by name, so that saved models survive new options."""
+    return helped(
+        QgsProcessingParameterEnum(key, title, list(options), several, default, several, usesStaticStrings=True), help
+    )
+
+
+def flag(key: str, title: str, default: bool, help: str) -> Parameter:
+    return helped(QgsProcessingParameterBoolean(key, title, default), help)
+
+
+def text(key: str, title: str, help: str) -> Parameter:
+    return helped(QgsProcessingParameterString(key, title, optional=True), help)
+
+
+def source(key: str, title: str, kind: Qgis.ProcessingSourceType, help: str, optional: bool = False) -> Parameter:
+    return helped(QgsProcessingParameterFeatureSource(key, title, [kind], optional=optional), help)
+
+
+def sink(
+    key: str, title: str, kind: Qgis.ProcessingSourceType, help: str, optional: bool = False, by_default: bool = True
+) -> Parameter:
+    return helped(
+        QgsProcessingParameterFeatureSink(key, title, kind, optional=optional, createByDefault=by_default), help
+    )

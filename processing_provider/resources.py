@@ -1,0 +1,23 @@
+"""Translated texts and icons."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from qgis.PyQt.QtCore import QCoreApplication
+from qgis.PyQt.QtGui import QIcon
+
+PLUGIN_FOLDER = Path(__file__).parent.parent
+
+
+def tr(text: str) -> str:
+    """`text` in the user's language. Qt's tools file the texts of a bare `tr` under the context "@default"."""
+    return str(QCoreApplication.translate("@default", text))
+
+
+def icon_path(name: str) -> str:
+    return str(PLUGIN_FOLDER / "icons" / f"{name}.svg")
+
+
+def icon(name: str) -> QIcon:
+    return QIcon(icon_path(name))

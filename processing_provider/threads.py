@@ -1,0 +1,43 @@
+"""Running an algorithm's body on a fresh Python thread.
+
+pyproj 3.7 keeps a context per thread and frees it when Python drops its state for that thread. QGIS reuses its
+background threads, and Python drops their state after every call, so the second run there uses freed memory and
+QGIS crashes. A fresh thread is safe. QGIS's own objects belong to the thread that QGIS chose, so calls to them are
+handed back to it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class QgisThread:
+    """The thread on which QGIS called the algorithm."""
+
+    def __init__(self) -> None:
+        self._requests: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
+
+    def serve(self, body: Callable[[], T]) -> T:
+        """Run `body` on a fresh thread, and carry out its calls here until it ends."""
+        with ThreadPoolExecutor(1, "qsarenv") as fresh:
+            outcome = fresh.submit(body)
+            outcome.add_done_callback(lambda _: self._requests.put(None))
+            while request := self._requests.get():
+                function, answer = request
+                try:
+                    answer.set_result(function())
+                except BaseException as error:  # noqa: BLE001 - raised again in the body, which is waiting for it
+                    answer.set_exception(error)
+            return outcome.result()
+
+    def call(self, function: Callable[..., T], *arguments: Any) -> T:
+        """From the body: run `function` on QGIS's thread and wait for its result."""
+        answer: Future[T] = Future()
+        self._requests.put((partial(function, *arguments), answer))
+        return answer.result()

@@ -1,0 +1,1 @@
+"""The plugin class, and everything with a window. Internal."""

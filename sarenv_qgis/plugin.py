@@ -1,0 +1,30 @@
+"""What QGIS loads and unloads."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import QgsApplication
+
+from ..processing_provider.provider import Provider
+
+
+class Plugin:
+    """`iface` is None in qgis_process, which calls `initProcessing` alone."""
+
+    def __init__(self, iface: Any) -> None:
+        self._iface = iface
+        self._provider: Provider | None = None
+
+    def initProcessing(self) -> None:
+        if self._provider is None:
+            self._provider = Provider()
+            QgsApplication.processingRegistry().addProvider(self._provider)
+
+    def initGui(self) -> None:
+        self.initProcessing()
+
+    def unload(self) -> None:
+        if self._provider is not None:
+            QgsApplication.processingRegistry().removeProvider("sarenv")
+            self._provider = None

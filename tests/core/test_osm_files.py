@@ -1,0 +1,182 @@
+import bz2
+import gzip
+import re
+
+import numpy as np
+import pytest
+import shapely
+from scipy.stats import lognorm
+
+from qsarenv.core import InputError
+from qsarenv.core.values import sample
+from qsarenv.core.values.feedback import SILENT
+from qsarenv.core.values.position import Position
+from qsarenv.core.workflows.building import build_scenario, extract_features, map_from_features
+from support import maps
+from support.log import Log
+from support.osm import OsmFile, settings, square, value_at
+
+
+@pytest.fixture
+def village():
+    osm = OsmFile()
+    osm.multipolygon([osm.way(square(0, 300, 200))], [osm.way(square(0, 300, 70))], landuse="forest", name='Bö <"&>')
+    osm.way([(-2000, -200), (2000, -200)], highway="track")
+    osm.way([(-300, -400), (-100, -500)], highway="path")
+    osm.node(400, 0, tourism="alpine_hut")
+    return osm
+
+
+@pytest.mark.parametrize(
+    ("tags", "closed", "expected"),
+    [
+        ({"building": "yes"}, True, {"structure": "area"}),
+        ({"building": "no"}, True, {}),
+        ({"highway": "residential"}, True, {"road": "line"}),
+        ({"highway": "service", "area": "yes"}, True, {"road": "area"}),
+        ({"highway": "footway"}, False, {"linear": "line"}),
+        ({"highway": "proposed"}, False, {}),
+        ({"highway": "primary", "tunnel": "yes"}, False, {}),
+        ({"highway": "primary", "tunnel": "no"}, False, {"road": "line"}),
+        ({"man_made": "pipeline", "location": "underground"}, False, {}),
+        ({"power": "line"}, False, {"linear": "line"}),
+        ({"waterway": "stream"}, False, {"drainage": "line"}),
+        ({"waterway": "river"}, False, {"water": "line"}),
+        ({"waterway": "riverbank"}, True, {"water": "area"}),
+        ({"natural": "heath"}, True, {"brush": "area"}),
+        ({"natural": "scrub"}, True, {"scrub": "area"}),
+        ({"natural": "wood"}, True, {"woodland": "area"}),
+        ({"natural": "cliff"}, True, {"rock": "line"}),
+        ({"landuse": "meadow", "barrier": "fence"}, True, {"field": "area", "linear": "line"}),
+    ],
+)
+def test_tags_give_classes_and_shapes(tmp_path, tags, closed, expected):
+    osm = OsmFile()
+    osm.way(square(0, 0, 200)[: 5 if closed else 3], **tags)
+    features = extract_features(settings(), osm.save(tmp_path / "a.osm"), SILENT)
+    areas = {"area": 400 * 400, "line": (1600 if closed else 800) * 30}
+    found = dict(zip(features["class"], features["area_m2"], strict=True))
+    assert found == pytest.approx({name: areas[shape] for name, shape in expected.items()}, rel=0.01)
+
+
+def test_features_are_clipped_and_keep_id_name_and_hole(tmp_path, village):
+    scenario, features = build_scenario(settings(model="paper"), village.save(tmp_path / "a.osm"), SILENT)
+    rows = features.set_index("class")
+    assert rows.loc["woodland", ["osm_type", "osm_id", "name"]].tolist() == ["relation", 1, 'Bö <"&>']
+    assert rows.loc["woodland", "area_m2"] == pytest.approx(400**2 - 140**2, rel=0.001)
+    assert rows.loc["road", "area_m2"] == pytest.approx(30 * 2 * np.sqrt(600**2 - 200**2), rel=0.005)
+    assert rows.loc["structure", ["osm_type", "area_m2"]].tolist() == ["node", pytest.approx(900)]
+    assert np.hypot(*(shapely.get_coordinates(features.geometry) - (maps.X, maps.Y)).T).max() <= 600.001
+    assert (value_at(scenario, 0, 300), value_at(scenario, 150, 300) > 0) == (0, True)
+
+
+@pytest.mark.parametrize("model", ["calibrated", "paper"])
+def test_poa_is_weight_times_area_times_the_mean_distance_term(tmp_path, village, model):
+    village.way(square(20, 0, 50), landuse="meadow")
+    features = extract_features(settings(model=model), village.save(tmp_path / "a.osm"), SILENT)
+    x, y = np.mgrid[-599.3:600, -599.3:600]
+    term = lognorm(1.1729, scale=1000 * np.exp(0.4008)).pdf(np.hypot(x, y)) / (
+        np.hypot(x, y) if model == "calibrated" else 1
+    )
+    weights = features["class"].map({"woodland": 7, "road": 13, "linear": 25, "structure": 13, "field": 14})
+    scores = weights * [term[shapely.contains_xy(shape, x + maps.X, y + maps.Y)].sum() for shape in features.geometry]
+    assert list(features["poa"]) == pytest.approx(list(scores / scores.sum()), rel=0.01)
+
+
+def test_the_map_of_the_extracted_features_is_the_scenario_s_map():
+    chosen, log = settings(size="medium"), Log()
+    scenario, features = build_scenario(chosen, sample.OSM_FILE, SILENT)
+    again = map_from_features(features.to_crs(4326), "features", chosen, log.feedback)
+    assert np.abs(again.probability - scenario.probability).sum() < 1e-6
+    assert again.origin.attribution == "© OpenStreetMap contributors, ODbL"
+    assert not log.warned("corridors")
+
+
+def test_a_moved_corridor_counts_where_it_now_lies(tmp_path, village):
+    features, log = extract_features(settings(), village.save(tmp_path / "a.osm"), SILENT), Log()
+    road = features["class"] == "road"
+    features.loc[road, "geometry"] = features[road].translate(0, 90)
+    scenario = map_from_features(features, "edited", settings(model="paper"), log.feedback)
+    assert (value_at(scenario, 0, -200), value_at(scenario, 0, -110) > 0) == (0, True)
+    assert log.warned("1 corridors do not match")
+
+
+def test_invalid_polygons_are_repaired_and_counted(tmp_path, village):
+    village.way([(-400, -100), (-200, 100), (-200, -100), (-400, 100), (-400, -100)], natural="scrub")
+    log = Log()
+    features = extract_features(settings(), village.save(tmp_path / "a.osm"), log.feedback)
+    assert log.warnings == ["Repaired 1 invalid polygon."]
+    assert features.set_index("class").loc["scrub", "area_m2"] == pytest.approx(20_000, rel=0.001)
+
+
+@pytest.mark.parametrize(
+    ("name", "encode"),
+    [
+        ("a.osm.gz", lambda text: gzip.compress(text.encode())),
+        ("a.osm.bz2", lambda text: bz2.compress(text.encode())),
+        ("карта ä.OSM", lambda text: text.replace("\n", "\r\n").encode("utf-8-sig")),
+        ("utf16.osm", lambda text: text.encode("utf-16")),
+        ("comment.osm", lambda text: text.replace("<osm ", f"<!-- {'x' * 3000} -->\n<osm ").encode()),
+        ("editor.osm", lambda text: re.sub(r' (id|ref)="', r' \1="-', text).encode()),
+    ],
+)
+def test_a_file_reads_the_same_however_it_was_saved(tmp_path, village, name, encode):
+    (tmp_path / name).write_bytes(encode(village.text()))
+    clean, saved = (
+        extract_features(settings(), path, SILENT) for path in (village.save(tmp_path / "clean.osm"), tmp_path / name)
+    )
+    assert len(clean) == 4
+    assert saved.drop(columns="osm_id").equals(clean.drop(columns="osm_id"))
+
+
+@pytest.mark.parametrize("kind", ["pbf", "xml", "gz", "bz2"])
+@pytest.mark.parametrize("share", [0.1, 0.6, 0.99])
+def test_a_truncated_file_is_refused(tmp_path, village, kind, share):
+    text = village.text().encode()
+    data = {"pbf": sample.OSM_FILE.read_bytes(), "xml": text, "gz": gzip.compress(text), "bz2": bz2.compress(text)}[
+        kind
+    ]
+    (tmp_path / "cut").write_bytes(data[: int(len(data) * share)])
+    with pytest.raises(InputError, match="truncated or damaged") as caught:
+        extract_features(settings(), tmp_path / "cut", SILENT)
+    assert caught.value.parameter == "osm_file"
+
+
+@pytest.mark.parametrize("at", [0.3, 0.8, 0.99])
+def test_a_pbf_with_a_damaged_block_is_refused(tmp_path, at):
+    data = bytearray(sample.OSM_FILE.read_bytes())
+    data[int(len(data) * at) : int(len(data) * at) + 40] = bytes(40)
+    (tmp_path / "a.osm.pbf").write_bytes(data)
+    with pytest.raises(InputError, match="damaged"):
+        extract_features(settings(), tmp_path / "a.osm.pbf", SILENT)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda text: "", "is empty"),
+        (lambda text: "<html>Too many requests</html>", "not OpenStreetMap data"),
+        (lambda text: text.replace('<way id="4">', '<way id="4" <'), "damaged"),
+        (lambda text: text.replace("</osm>", "<remark> runtime error: Query timed out </remark></osm>"), "partial"),
+    ],
+)
+def test_other_bad_files_are_refused(tmp_path, village, change, message):
+    (tmp_path / "a.osm").write_text(change(village.text()), encoding="utf-8")
+    with pytest.raises(InputError, match=message):
+        extract_features(settings(), tmp_path / "a.osm", SILENT)
+
+
+@pytest.mark.parametrize(("lat", "lon", "advice"), [(48, 9.58, "Check the position"), (9.58, 47.11, "swapped")])
+@pytest.mark.parametrize("header", [True, False])
+def test_an_ipp_outside_the_file_is_refused(tmp_path, village, header, lat, lon, advice):
+    village.header *= header
+    with pytest.raises(InputError, match=f"lies outside “a.osm”, which covers latitude 47.*{advice}") as caught:
+        extract_features(settings(Position(lat=lat, lon=lon)), village.save(tmp_path / "a.osm"), SILENT)
+    assert caught.value.parameter == "ipp"
+
+
+def test_a_circle_covered_in_part_gets_a_warning_with_the_figure(tmp_path, village):
+    village.header, log = '<bounds minlat="47" minlon="9" maxlat="48" maxlon="9.58"/>', Log()
+    scenario, _ = build_scenario(settings(), village.save(tmp_path / "a.osm"), log.feedback)
+    assert log.warned("covers only 50% of the search circle")
+    assert scenario.origin.warnings == tuple(log.warnings)

@@ -1,0 +1,108 @@
+"""The product as users get it: a zip in a clean QGIS profile, a wheel, and a git URL."""
+
+import configparser
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+
+from qsarenv.core.values.product import VERSION
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def call(*command, cwd, **variables):
+    """Run a command that cannot see the checkout."""
+    paths = [
+        path for path in os.environ["PYTHONPATH"].split(os.pathsep) if path and not (Path(path) / "qsarenv").exists()
+    ]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths)} | {k: str(v) for k, v in variables.items()}
+    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=300, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def plugin_zip(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("zip")
+    call(sys.executable, ROOT / "scripts" / "make_zip.py", folder, cwd=folder)
+    return folder / f"qsarenv-{VERSION}.zip"
+
+
+@pytest.fixture(scope="module")
+def qgis_process(plugin_zip, tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    ZipFile(plugin_zip).extractall(home / "profiles" / "default" / "python" / "plugins")
+    call("qgis_process", "plugins", "enable", "qsarenv", cwd=home, QGIS_CUSTOM_CONFIG_PATH=home)
+
+    def run(algorithm, **parameters):
+        arguments = [f"--{key}={value}" for key, value in parameters.items()]
+        return json.loads(
+            call("qgis_process", "--json", "run", algorithm, *arguments, cwd=home, QGIS_CUSTOM_CONFIG_PATH=home)
+        )["results"]
+
+    run.plugin_folder = home / "profiles" / "default" / "python" / "plugins" / "qsarenv"
+    return run
+
+
+def test_the_zip_has_what_qgis_wants_and_no_tooling(plugin_zip):
+    names = ZipFile(plugin_zip).namelist()
+    metadata = configparser.ConfigParser()
+    metadata.read_string(ZipFile(plugin_zip).read("qsarenv/metadata.txt").decode())
+    assert {"qsarenv/LICENSE", "qsarenv/__init__.py", f"qsarenv/{metadata['general']['icon']}"} <= set(names)
+    assert metadata["general"]["version"] == VERSION
+    assert not [name for name in names if "tests/" in name or "scripts/" in name or name.endswith(".pyc")]
+
+
+def test_the_zip_runs_the_chain_through_qgis_process(qgis_process, tmp_path):
+    osm_file = qgis_process.plugin_folder / "core" / "data" / "steg.osm.pbf"
+    place = {"IPP": "9.58,47.11 [EPSG:4326]", "TERRAIN": "mountainous", "SIZE": "medium"}
+    built = qgis_process("sarenv:buildscenario", **place, OSM_FILE=osm_file, MAP=tmp_path / "map.tif")
+    assert built["MAP_PROBABILITY"] == pytest.approx(0.549, abs=0.005)
+    raster = built["MAP"]
+    persons = qgis_process("sarenv:samplepersons", MAP=raster, OUTPUT=tmp_path / "persons.shp")["OUTPUT"]
+    paths = qgis_process("sarenv:planpaths", MAP=raster, PLANNER="greedy", OUTPUT=tmp_path / "mine.geojson")["OUTPUT"]
+    score = qgis_process("sarenv:scorepaths", MAP=raster, PATHS=paths, PERSONS=persons)
+    assert score["LENGTH_KM"] == pytest.approx(100)
+    assert 0 < score["DISCOUNTED_PROBABILITY"] < score["PROBABILITY"] < score["UPPER_BOUND"]
+    assert score["PERSONS_FOUND"] > 10
+    outputs = {"RANKING": tmp_path / "ranking.csv", "REPORT": tmp_path / "report.html"}
+    best = qgis_process("sarenv:compareplanners", MAP=raster, PLANNERS="spiral,random", PATHS=paths, **outputs)
+    assert (best["BEST_PLAN"], best["BEST_PROBABILITY"]) == ("mine", pytest.approx(score["PROBABILITY"]))
+    assert len(outputs["RANKING"].read_text().splitlines()) == 4
+
+
+@pytest.mark.parametrize("route", ["wheel", "git"])
+def test_the_demo_runs_outside_the_checkout_without_qgis(tmp_path, route):
+    source = shutil.copytree(
+        ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "build", "__pycache__", "*.egg-info")
+    )
+    pip, offline = (sys.executable, "-m", "pip"), ("--no-deps", "--no-build-isolation", "--no-index")
+    if route == "wheel":
+        call(*pip, "wheel", *offline, source, cwd=tmp_path)
+        (package,) = tmp_path.glob("*.whl")
+    else:
+        for command in (["init"], ["add", "."], ["-c", "user.name=test", "-c", "user.email=", "commit", "-m", "test"]):
+            call("git", *command, cwd=source)
+        package = f"git+{source.as_uri()}"
+    call(*pip, "install", *offline, "--target", tmp_path / "site", package, cwd=tmp_path)
+    printed = call(
+        tmp_path / "site" / "bin" / "qsarenv", "demo", "--out", "demo", cwd=tmp_path, PYTHONPATH=tmp_path / "site"
+    )
+    assert "pizza" in printed
+    assert (tmp_path / "demo" / "report.html").stat().st_size > 100_000
+
+
+def test_the_qgis_demo_prints_the_ranking_and_leaves_a_project(tmp_path):
+    printed = call(
+        sys.executable, ROOT / "scripts" / "demo.py", "demo", cwd=tmp_path, PYTHONPATH=os.environ["PYTHONPATH"]
+    )
+    assert "Rank  Plan" in printed
+    project = ZipFile(tmp_path / "demo" / "demo.qgz").read("demo.qgs").decode()
+    assert project.count('type="categorizedSymbol"') == 6
+    assert 'type="singlebandpseudocolor"' in project

@@ -1,0 +1,59 @@
+"""What holds for all algorithms."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from qgis.core import QgsProcessingFeedback
+
+from qsarenv.processing_provider.provider import ALGORITHMS
+from support.algorithms import algorithm, outputs_in, run
+
+every_algorithm = pytest.mark.parametrize("name", [kind().name() for kind in ALGORITHMS])
+
+
+@every_algorithm
+def test_it_has_help_on_every_parameter_and_an_icon(name):
+    made = algorithm(name)
+    assert len(made.shortHelpString()) > 100
+    assert [parameter.name() for parameter in made.parameterDefinitions() if not parameter.help()] == []
+    assert not made.icon().pixmap(16, 16).isNull()
+
+
+@every_algorithm
+def test_it_reports_progress_and_writes_its_files(name, working, tmp_path):
+    feedback, progress = QgsProcessingFeedback(), []
+    feedback.progressChanged.connect(progress.append)
+    outputs = outputs_in(tmp_path, name)
+    results = run(name, working[name] | outputs, feedback)
+    assert progress == sorted(progress)
+    assert progress[-1] == 100
+    assert all(type(value) in (int, float, str, bool, type(None)) for value in results.values())
+    outputs.pop("MARKED_PERSONS", None)
+    assert all(results[key] == path and Path(path).exists() for key, path in outputs.items())
+    assert not list(tmp_path.glob(".*"))
+
+
+@every_algorithm
+@pytest.mark.parametrize("at_percent", [1, 90])
+def test_cancelling_keeps_the_earlier_outputs(name, at_percent, working, tmp_path):
+    outputs = outputs_in(tmp_path, name)
+    earlier = [Path(path) for path in outputs.values() if Path(path).suffix]
+    for path in earlier:
+        path.write_text("earlier")
+    feedback = QgsProcessingFeedback()
+    feedback.progressChanged.connect(lambda percent: percent >= at_percent and feedback.cancel())
+    assert not any(run(name, working[name] | outputs, feedback).values())
+    assert sorted(tmp_path.iterdir()) == sorted(earlier)
+    assert all(path.read_text() == "earlier" for path in earlier)
+
+
+def test_each_runs_five_times_as_a_background_task_and_can_be_cancelled(steg):
+    """In a process of its own, because the failure is a crash."""
+    command = [sys.executable, "-m", "support.background", steg]
+    done = subprocess.run(
+        command, cwd=Path(__file__).parents[1], capture_output=True, text=True, timeout=600, check=False
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.stdout.splitlines() == [f"{kind().name()} {[True] * 5 + [False]}" for kind in ALGORITHMS]

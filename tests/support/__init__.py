@@ -1,0 +1,1 @@
+"""Small inputs and independent reference implementations for the tests."""

@@ -1,0 +1,85 @@
+"""Running the Processing algorithms, and a working set of parameters for each."""
+
+from qgis.core import (
+    QgsApplication,
+    QgsFeature,
+    QgsGeometry,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProject,
+    QgsVectorLayer,
+)
+
+from qsarenv.core.values import sample
+
+IPP = "9.58,47.11 [EPSG:4326]"
+DRAWN = "LineString (9.58 47.11, 9.57 47.113, 9.575 47.10)"
+
+
+def working_parameters(steg):
+    """By algorithm id, without the outputs."""
+    place = {"IPP": IPP, "TERRAIN": "mountainous", "SIZE": "small"}
+    raster = {"MAP": str(steg / "probability.tif")}
+    return {
+        "buildscenario": place | {"OSM_FILE": str(sample.OSM_FILE)},
+        "extractfeatures": place | {"OSM_FILE": str(sample.OSM_FILE)},
+        "probabilitymap": place | {"FEATURES": f"{steg / 'scenario.gpkg'}|layername=features"},
+        "samplepersons": raster,
+        "planpaths": raster | {"DRONES": 2, "BUDGET_KM": 2},
+        "scorepaths": raster | {"PATHS": f"{steg / 'scenario.gpkg'}|layername=rings"},
+        "compareplanners": raster | {"PLANNERS": ["pizza", "greedy"], "BUDGET_KM": 1},
+    }
+
+
+def algorithm(name):
+    return QgsApplication.processingRegistry().algorithmById(f"sarenv:{name}")
+
+
+def outputs_in(folder, name):
+    """A file in `folder` for every destination of the algorithm."""
+    extensions = {"sink": ".gpkg", "rasterDestination": ".tif", "folderDestination": ""}
+    return {
+        output.name(): str(
+            folder / (output.name() + extensions.get(output.type(), f".{output.defaultFileExtension()}"))
+        )
+        for output in algorithm(name).destinationParameterDefinitions()
+    }
+
+
+def temporary_outputs(name):
+    return {output.name(): "TEMPORARY_OUTPUT" for output in algorithm(name).destinationParameterDefinitions()}
+
+
+def project_context():
+    context = QgsProcessingContext()
+    context.setProject(QgsProject.instance())
+    return context
+
+
+def run(name, parameters, feedback=None):
+    """The results, with temporary layers as layers. Destinations that are not given are temporary."""
+    import processing
+
+    return processing.run(
+        f"sarenv:{name}", temporary_outputs(name) | parameters, feedback=feedback or QgsProcessingFeedback()
+    )
+
+
+def memory_layer(definition, *rows, name="drawn"):
+    """Each row is a WKT, or a WKT and attributes."""
+    layer = QgsVectorLayer(definition, name, "memory")
+    layer.dataProvider().addFeatures([feature_of(layer, *([row] if isinstance(row, str) else row)) for row in rows])
+    return layer
+
+
+def feature_of(layer, wkt, *attributes):
+    feature = QgsFeature(layer.fields())
+    feature.setGeometry(QgsGeometry.fromWkt(wkt))
+    if attributes:
+        feature.setAttributes(list(attributes))
+    return feature
+
+
+def column(layer, field):
+    layer = QgsVectorLayer(layer) if isinstance(layer, str) else layer
+    return [feature[field] for feature in layer.getFeatures()]

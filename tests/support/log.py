@@ -1,0 +1,12 @@
+"""Feedback that keeps what it is told."""
+
+from qsarenv.core.values.feedback import Feedback
+
+
+class Log:
+    def __init__(self):
+        self.infos, self.warnings = [], []
+        self.feedback = Feedback(info=self.infos.append, warn=self.warnings.append)
+
+    def warned(self, text):
+        return any(text in warning for warning in self.warnings)
