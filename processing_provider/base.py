@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass
 from html import escape
@@ -101,9 +102,11 @@ class Algorithm(QgsProcessingAlgorithm):
         call = Call(self, parameters, context, feedback or QgsProcessingFeedback(), QgisThread())
         try:
             return call.thread.serve(lambda: self._body(call))
-        except CancelledError:
-            return {}
         except SearchError as error:
+            # The finished frames and the error hold each other, and would keep the context's files open.
+            traceback.clear_frames(error.__traceback__)
+            if isinstance(error, CancelledError):
+                return {}
             key = _KEY_OF.get(error.parameter or "", error.parameter or "").upper()
             definition = self.parameterDefinition(key)
             message = f"{definition.description()} [{key}]: {error}" if definition else str(error)

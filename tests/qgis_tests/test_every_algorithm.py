@@ -1,14 +1,16 @@
 """What holds for all algorithms."""
 
+import gc
 import subprocess
 import sys
+import weakref
 from pathlib import Path
 
 import pytest
 from qgis.core import QgsProcessingFeedback
 
 from qsarenv.processing_provider.provider import ALGORITHMS
-from support.algorithms import algorithm, outputs_in, run
+from support.algorithms import algorithm, outputs_in, project_context, run
 
 every_algorithm = pytest.mark.parametrize("name", [kind().name() for kind in ALGORITHMS])
 
@@ -57,3 +59,16 @@ def test_each_runs_five_times_as_a_background_task_and_can_be_cancelled(steg):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.splitlines() == [f"{kind().name()} {[True] * 5 + [False]}" for kind in ALGORITHMS]
+
+
+@pytest.mark.parametrize("changes", [{"PERSONS": "nowhere.gpkg"}, {"DRONE_FIELD": "pilot"}])
+def test_a_failed_run_lets_go_of_its_context(working, changes):
+    context = project_context()
+    reference = weakref.ref(context)
+    gc.disable()
+    try:
+        assert not algorithm("scorepaths").run(working["scorepaths"] | changes, context, QgsProcessingFeedback())[1]
+        del context
+        assert reference() is None
+    finally:
+        gc.enable()
