@@ -110,6 +110,7 @@ class Algorithm(QgsProcessingAlgorithm):
             key = _KEY_OF.get(error.parameter or "", error.parameter or "").upper()
             definition = self.parameterDefinition(key)
             message = f"{definition.description()} [{key}]: {error}" if definition else str(error)
+        del call, context, parameters  # QGIS never releases the frame from which an exception comes
         raise QgsProcessingException(message)
 
     def _body(self, call: Call) -> dict[str, Any]:
