@@ -2,14 +2,17 @@
 RUN := scripts/in-env
 HEADLESS := QT_QPA_PLATFORM=offscreen $(RUN)
 DEMO := build/demo
+NOT_IN_STOCK_QGIS := rasterio,osmnx
 
 .PHONY: demo test qgis zip lint format pictures
 
 demo:
 	@$(HEADLESS) python scripts/demo.py $(DEMO)
 
+# The algorithms run twice: the second time without the packages that QGIS's installer lacks.
 test:
 	$(HEADLESS) pytest $(ARGS)
+	$(if $(ARGS),,QSARENV_TEST_BLOCK=$(NOT_IN_STOCK_QGIS) $(HEADLESS) pytest tests/qgis_tests)
 
 qgis:
 	$(RUN) scripts/desktop $(wildcard $(DEMO)/demo.qgz)

@@ -25,6 +25,7 @@ from ..core.values.product import PLANNING_AID
 from ..core.values.vocabulary import USER_NAMES
 from .call import Call
 from .resources import icon, icon_path, tr
+from .styling import reopen_replaced
 from .threads import QgisThread
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from .outputs import Outputs
 
 _KEY_OF = {**USER_NAMES, "scenario": "map"}
+_ALSO_GIVEN_AS = {"IPP": ("IPP", "IPP_TEXT", "IPP_LAYER")}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +48,7 @@ class About:
 
 
 class Algorithm(QgsProcessingAlgorithm):
-    """A subclass gives `about`, `define` and `execute`, and keeps no state."""
+    """A subclass gives `about`, `define` and `execute`."""
 
     def about(self) -> About:
         raise NotImplementedError
@@ -69,7 +71,7 @@ class Algorithm(QgsProcessingAlgorithm):
         return self.about().group
 
     def group(self) -> str:
-        return {"scenario": tr("Scenario"), "search": tr("Search paths")}[self.groupId()]
+        return {"scenario": tr("Scenario"), "search": tr("Search paths"), "tools": tr("Tools")}[self.groupId()]
 
     def tags(self) -> list[str]:
         return f"{self.about().tags},{tr('search and rescue,sar,drone,uav,lost person')}".split(",")
@@ -99,21 +101,34 @@ class Algorithm(QgsProcessingAlgorithm):
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> dict[str, Any]:
-        call = Call(self, parameters, context, feedback or QgsProcessingFeedback(), QgisThread())
+        outcome = self._outcome(Call(self, parameters, context, feedback or QgsProcessingFeedback(), QgisThread()))
+        if isinstance(outcome, str):
+            del context, parameters  # QGIS never releases the frame from which an exception comes
+            raise QgsProcessingException(outcome)
+        self._results = outcome
+        return outcome
+
+    def postProcessAlgorithm(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> dict[str, Any]:
+        """On the main thread, and on the copy of the algorithm that QGIS made for this run."""
+        reopen_replaced(context, [value for value in self._results.values() if isinstance(value, str)])
+        return self._results
+
+    def _outcome(self, call: Call) -> dict[str, Any] | str:
+        """The results, or the message for the user."""
         try:
-            return call.thread.serve(lambda: self._body(call))
+            return call.thread.serve(lambda: self.body(call))
         except SearchError as error:
             # The finished frames and the error hold each other, and would keep the context's files open.
             traceback.clear_frames(error.__traceback__)
             if isinstance(error, CancelledError):
                 return {}
             key = _KEY_OF.get(error.parameter or "", error.parameter or "").upper()
+            key = next((other for other in _ALSO_GIVEN_AS.get(key, ()) if call.is_given(other)), key)
             definition = self.parameterDefinition(key)
-            message = f"{definition.description()} [{key}]: {error}" if definition else str(error)
-        del call, context, parameters  # QGIS never releases the frame from which an exception comes
-        raise QgsProcessingException(message)
+            return f"{definition.description()} [{key}]: {error}" if definition else str(error)
 
-    def _body(self, call: Call) -> dict[str, Any]:
+    def body(self, call: Call) -> dict[str, Any]:
+        """All that runs on the fresh thread."""
         require_packages()
         from ..core.files.staging import staged
         from .inputs import Inputs

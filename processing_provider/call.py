@@ -6,7 +6,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsProcessingFeedback
+from qgis.core import (
+    Qgis,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingOutputLayerDefinition,
+    QgsProperty,
+)
+from qgis.PyQt.QtCore import QVariant
 
 from ..core.values.feedback import Feedback
 from .threads import QgisThread
@@ -31,14 +39,14 @@ class Call:
         return self.algorithm.parameterDefinition(key) is not None
 
     def is_given(self, key: str) -> bool:
-        """Whether the user gave a value."""
+        """Whether the user gave a value. The batch dialog wraps even a blank one."""
         value = self.parameters.get(key)
-        return (
-            self.has(key)
-            and value is not None
-            and not (isinstance(value, str | list) and not value)
-            and str(value) != "NULL"
-        )
+        value = value.sink if isinstance(value, QgsProcessingOutputLayerDefinition) else value
+        if isinstance(value, QgsProperty) and value.propertyType() == Qgis.PropertyType.Static:
+            value = value.staticValue()
+        if isinstance(value, str | list):
+            return self.has(key) and bool(value)
+        return self.has(key) and value is not None and not (isinstance(value, QVariant) and value.isNull())
 
     def core_feedback(self) -> Feedback:
         """Core's messages, progress and cancelling, joined to QGIS's."""

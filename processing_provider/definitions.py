@@ -12,9 +12,13 @@ from qgis.core import (
     QgsProcessingParameterEnum,
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFeatureSource,
+    QgsProcessingParameterFile,
+    QgsProcessingParameterFileDestination,
     QgsProcessingParameterNumber,
     QgsProcessingParameterString,
 )
+
+from .resources import tr
 
 Parameter: TypeAlias = QgsProcessingParameterDefinition
 
@@ -56,6 +60,21 @@ def flag(key: str, title: str, default: bool, help: str) -> Parameter:
 
 def text(key: str, title: str, help: str) -> Parameter:
     return helped(QgsProcessingParameterString(key, title, optional=True), help)
+
+
+def file(key: str, title: str, kinds: str, help: str) -> Parameter:
+    """An optional input file. `kinds` is a filter for the file dialog."""
+    return helped(
+        QgsProcessingParameterFile(key, title, optional=True, fileFilter=f"{kinds};;{tr('All files (*.*)')}"), help
+    )
+
+
+def file_output(key: str, title: str, kinds: str, help: str, optional: bool = True) -> Parameter:
+    return helped(QgsProcessingParameterFileDestination(key, title, kinds, optional=optional), help)
+
+
+def report(help: str) -> Parameter:
+    return file_output("REPORT", tr("Report"), tr("HTML files (*.html)"), help)
 
 
 def source(key: str, title: str, kind: Qgis.ProcessingSourceType, help: str, optional: bool = False) -> Parameter:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import geopandas as gpd
 from qgis.core import (
@@ -15,19 +17,25 @@ from qgis.core import (
     QgsVectorLayerFeatureSource,
 )
 
-from ..core.compute.projection import WGS84, to_position
+from ..core.compute.positions import only_position, parse_position
+from ..core.compute.projection import to_position
 from ..core.compute.scenario import Scenario
+from ..core.compute.settings import MapSettings, search_boundary
+from ..core.files.profiles import choose_profile
 from ..core.files.scenarios import load_scenario
 from ..core.values.errors import InputError, blaming
 from ..core.values.feedback import Feedback
 from ..core.values.mission import Mission
 from ..core.values.position import Position
-from ..core.values.profile import hiker_profile
-from ..core.values.settings import MapSettings
-from ..core.values.typed_text import parse_radii_km, parse_weights
+from ..core.values.profile import Profile
+from ..core.values.server import Server
+from ..core.values.vocabulary import DEFAULT_BACKGROUND_WEIGHT
+from ..core.workflows.building import Sources
 from .call import Call
 from .layers import Records, crs_text, read_records, to_frame
+from .network import qgis_transport
 from .parameters import WHOLE_MAP
+from .settings import server_settings
 
 _MISSION_NUMBERS = ("BUDGET_KM", "ALTITUDE_M", "FOV_DEG", "OVERLAP", "SPEED_MPS", "HORIZON_MIN")
 
@@ -73,47 +81,95 @@ class Inputs:
         return Path(name) if name else None
 
     def position(self, key: str) -> Position | None:
-        """A point without a CRS is in the project's, or else in longitude and latitude."""
+        """A point without a CRS is in the project's."""
         if not self.is_given(key):
             return None
         point = self._call.value(self._algorithm.parameterAsPoint, key)
-        crs = crs_text(self._call.value(self._algorithm.parameterAsPointCrs, key))
+        reference = self._call.value(self._algorithm.parameterAsPointCrs, key)
+        crs = crs_text(reference)
         with blaming(key):
-            if point.isEmpty():
-                raise InputError("This is not a point. Click on the map, or write it as “9.58,47.11 [EPSG:4326]”.")
-            return to_position(point.x(), point.y(), crs or WGS84)
+            looks_like_degrees = abs(point.x()) <= 180 and abs(point.y()) <= 180
+            if crs is not None and looks_like_degrees and not reference.isGeographic():
+                raise InputError(
+                    f"{point.x():g},{point.y():g} look like degrees, but would be read in {reference.description()}. "
+                    "Add [EPSG:4326] and put the longitude first, or give the position as text."
+                )
+            if point.isEmpty() or crs is None:
+                raise InputError(
+                    "This is not a point with a coordinate system, so x and y could be read in either order. "
+                    "Write it as “9.58,47.11 [EPSG:4326]”, longitude first, or give the position as text."
+                )
+            return to_position(point.x(), point.y(), crs)
 
     def ipp(self) -> Position | None:
-        return self.position("IPP")
-
-    def osm_file(self) -> Path:
-        if (path := self.path("OSM_FILE")) is None:
-            raise InputError("There is no file. Choose one that covers the search circle.", "osm_file")
-        return path
+        """The IPP, in whichever of the three ways it is given."""
+        given = [key for key in ("IPP", "IPP_TEXT", "IPP_LAYER") if self.is_given(key)]
+        if len(given) > 1:
+            raise InputError(f"The IPP is given twice, as {' and as '.join(given)}. Clear all but one.", "ipp")
+        with blaming(next(iter(given), "IPP")):
+            if given == ["IPP_TEXT"]:
+                return parse_position(self.text("IPP_TEXT"))
+            return only_position(self.frame("IPP_LAYER")) if given == ["IPP_LAYER"] else self.position("IPP")
 
     def mission(self) -> Mission:
         given = {key.lower(): self.number(key) for key in _MISSION_NUMBERS if self._call.has(key)}
         return Mission.from_user_units(given | ({"drones": self.integer("DRONES")} if self._call.has("DRONES") else {}))
 
-    def map_settings(self) -> MapSettings:
+    def profile(self) -> Profile:
+        return choose_profile(
+            self.choice("TERRAIN"),
+            self.choice("CLIMATE"),
+            self.path("PROFILE"),
+            self.text("RADII_KM"),
+            self.text("WEIGHTS"),
+            self.path("WEIGHTS_FILE"),
+        )
+
+    def map_settings(self, feedback: Feedback) -> MapSettings:
         ipp = self.ipp()
         if ipp is None:
-            raise InputError("There is no IPP. Give the point where the person was last seen.", "ipp")
-        profile = hiker_profile(self.choice("TERRAIN"), self.choice("CLIMATE"))
-        settings = MapSettings(
+            raise InputError("There is no IPP. Click on the map, or give it as text or as a layer.", "ipp")
+        has_background = self._call.has("BACKGROUND_WEIGHT")
+        return MapSettings(
             ipp=ipp,
-            profile=profile.adjusted(parse_radii_km(self.text("RADII_KM")), parse_weights(self.text("WEIGHTS"))),
+            profile=self.profile(),
             size=self.choice("SIZE"),
+            boundary=search_boundary(self.optional_frame("AREA"), ipp, feedback),
             cell_m=self.number("CELL_M"),
             model=self.choice("MODEL"),
+            background_weight=self.number("BACKGROUND_WEIGHT") if has_background else DEFAULT_BACKGROUND_WEIGHT,
         )
-        if self._call.has("BACKGROUND_WEIGHT"):
-            return replace(settings, background_weight=self.number("BACKGROUND_WEIGHT"))
-        return settings
+
+    def sources(self) -> Sources:
+        """Whichever of OpenStreetMap, own layers, a feature layer and a raster the algorithm takes."""
+        values: dict[str, Any] = {"use_osm": False}
+        if self._call.has("OSM_FILE"):
+            url, timeout_s = self._call.thread.call(server_settings)
+            values = {
+                "osm_file": self.path("OSM_FILE"),
+                "use_osm": not self._call.has("USE_OSM") or self.flag("USE_OSM"),
+                "server": Server.configured(self.text("OVERPASS_URL") or url, timeout_s, self.flag("REFRESH")),
+                "transport": partial(qgis_transport, self._call.thread),
+                "tags": self.path("TAG_FILE") or self.choice("TAGS"),
+            }
+        if self._call.has("CLASSES"):
+            own = self.named_frames("LAYERS") if self._call.has("LAYERS") else None
+            values["layers"] = [(self.source_name("FEATURES"), self.frame("FEATURES"))] if own is None else own
+            values |= {"classes": self.text("CLASSES"), "class_field": self.text("CLASS_FIELD") or "class"}
+        if self._call.has("RASTER"):
+            values |= {
+                "raster": self.raster("RASTER") if self.is_given("RASTER") else None,
+                "raster_role": self.choice("RASTER_ROLE"),
+            }
+        return Sources(**values)
+
+    def raster(self, key: str) -> str:
+        """The name by which GDAL opens a raster layer."""
+        return self._call.thread.call(self._raster_source, key)
 
     def scenario(self, feedback: Feedback) -> Scenario:
         """The raster MAP, cut to SIZE."""
-        source, size = self._call.thread.call(self._raster_source, "MAP"), self.choice("SIZE")
+        source, size = self.raster("MAP"), self.choice("SIZE")
         scenario = load_scenario(source, None if size == WHOLE_MAP else size, ipp=self.ipp(), feedback=feedback)
         is_temporary = Path(self._call.thread.call(QgsProcessingUtils.tempFolder)) in Path(source).parents
         return replace(scenario, name="") if is_temporary else scenario
@@ -163,7 +219,9 @@ class Inputs:
     def _raster_source(self, key: str) -> str:
         layer = self._algorithm.parameterAsRasterLayer(self._call.parameters, key, self._call.context)
         if layer is None or layer.providerType() != "gdal":
-            raise InputError("This is not a raster file. Choose a probability map, such as Build scenario's.", key)
+            raise InputError(
+                "There is no such raster file. Check the name; layers from web services cannot be used.", key
+            )
         if layer.crs().isValid() and layer.crs() != layer.dataProvider().crs():
             raise InputError(
                 "The layer's coordinate system is set in the project only, and the file says otherwise. Store it in "

@@ -15,20 +15,22 @@ from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
     QgsProcessing,
+    QgsProcessingException,
     QgsProcessingOutputLayerDefinition,
     QgsProperty,
 )
 
+from ..core.compute.projection import WGS84
 from ..core.compute.scenario import Scenario
 from ..core.files import styles
 from ..core.files.scenarios import save_map, save_scenario
 from ..core.files.staging import Staging
-from ..core.files.vector import store_style
+from ..core.files.vector import check_replaceable, store_style
 from ..core.values.errors import OutputError, blaming
 from .call import Call
 from .layers import Records, from_frame, qgis_fields, write_records
 from .resources import tr
-from .styling import present
+from .styling import Look, present
 
 _NOT_A_FILE = re.compile(r"[A-Za-z]{2,}:|.*\|")
 _DRAWING_ORDER = ("MultiPolygon", "raster", "MultiLineString", "LineString", "Point")
@@ -56,11 +58,23 @@ class Outputs:
         optional = self._call.algorithm.parameterDefinition(key).flags() & Qgis.ProcessingParameterFlag.Optional
         return self._call.is_given(key) or not optional
 
-    def layer(self, key: str, frame: pd.DataFrame, geometry_type: str, name: str, style: str | None = None) -> None:
+    def layer(
+        self,
+        key: str,
+        frame: pd.DataFrame,
+        geometry_type: str,
+        name: str,
+        style: str | None = None,
+        hidden: bool = False,
+    ) -> None:
         """A vector layer, if it is wanted. `geometry_type` is a name in `Qgis.WkbType`."""
         if self.is_wanted(key):
+            if isinstance(frame, gpd.GeoDataFrame) and self._call.thread.call(self._destination, key).lower().endswith(
+                ".gpx"
+            ):
+                frame = frame.to_crs(WGS84)
             with blaming(key):
-                self._call.thread.call(self._write, key, from_frame(frame, geometry_type), name, style)
+                self._call.thread.call(self._write, key, from_frame(frame, geometry_type), Look(name, style, hidden))
 
     def table(self, key: str, frame: pd.DataFrame, name: str) -> None:
         """A layer without geometry, if it is wanted."""
@@ -71,7 +85,9 @@ class Outputs:
         target = self.results[key] = self._call.value(self._call.algorithm.parameterAsOutputLayer, key)
         with blaming(key):
             save_map(scenario, Path(target), self._staging)
-        self._call.thread.call(self._present, target, "raster", name or tr("Probability"), styles.probability(scenario))
+        self._call.thread.call(
+            self._present, target, "raster", Look(name or tr("Probability"), styles.probability(scenario))
+        )
 
     def folder(self, key: str, scenario: Scenario, features: gpd.GeoDataFrame) -> None:
         """A scenario folder, if it is wanted."""
@@ -92,40 +108,50 @@ class Outputs:
 
     # The rest runs on QGIS's thread.
 
-    def _write(self, key: str, records: Records, name: str, style: str | None) -> None:
+    def _write(self, key: str, records: Records, look: Look) -> None:
         algorithm, context = self._call.algorithm, self._call.context
         parameters, target, scratch = self._call.parameters, None, None
-        if self._is_plain_file(parameters.get(key)):
+        if self._is_plain_file(key):
             target = algorithm.parameterAsOutputLayer(parameters, key, context)
             scratch = self._staging.path_for(target)
+            check_replaceable(Path(target))
             staged = QgsProcessingOutputLayerDefinition(str(scratch))
             staged.createOptions = getattr(parameters[key], "createOptions", {})
             parameters = {key: staged}
         wkb_type, crs = getattr(Qgis.WkbType, records.geometry_type), QgsCoordinateReferenceSystem(records.crs or "")
-        sink, destination = algorithm.parameterAsSink(parameters, key, context, qgis_fields(records), wkb_type, crs)
+        options = ["GPX_USE_EXTENSIONS=YES"] if scratch and scratch.suffix.lower() == ".gpx" else []
+        try:
+            sink, destination = algorithm.parameterAsSink(
+                parameters, key, context, qgis_fields(records), wkb_type, crs, datasourceOptions=options
+            )
+        except QgsProcessingException as error:
+            cause = str(error).replace(str(scratch), str(target))
+            raise OutputError(f"{cause}. Choose another destination or format, such as GeoPackage.") from None
         if sink is None:
             raise OutputError("The layer cannot be created. Choose another destination.")
         try:
             write_records(records, sink, self._call.feedback)
         finally:
             del sink  # closes the file
-        if style and scratch and scratch.suffix.lower() == ".gpkg":
-            store_style(scratch, scratch.stem, style)
+        if look.style and scratch and scratch.suffix.lower() == ".gpkg":
+            store_style(scratch, scratch.stem, look.style)
         self.results[key] = target or destination
-        self._present(self.results[key], records.geometry_type, name, style)
+        self._present(self.results[key], records.geometry_type, look)
 
-    def _is_plain_file(self, value: Any) -> bool:
-        """Other destinations are memory layers, database tables, and layers to append to."""
+    def _destination(self, key: str) -> str:
+        """The destination as the user gave it, or nothing for a layer to append to."""
+        value = self._call.parameters.get(key)
         if isinstance(value, QgsProcessingOutputLayerDefinition):
             value = "" if value.useRemapping() else value.sink
         if isinstance(value, QgsProperty):
             value = value.valueAsString(self._call.context.expressionContext())[0]
-        return (
-            isinstance(value, str)
-            and value not in ("", QgsProcessing.TEMPORARY_OUTPUT)
-            and not _NOT_A_FILE.match(value)
-        )
+        return value if isinstance(value, str) else ""
 
-    def _present(self, destination: str, kind: str, name: str, style: str | None) -> None:
+    def _is_plain_file(self, key: str) -> bool:
+        """Other destinations are memory layers, database tables, and layers to append to."""
+        destination = self._destination(key)
+        return destination not in ("", QgsProcessing.TEMPORARY_OUTPUT) and not _NOT_A_FILE.match(destination)
+
+    def _present(self, destination: str, kind: str, look: Look) -> None:
         height = _DRAWING_ORDER.index(kind) if kind in _DRAWING_ORDER else -1
-        present(self._call, destination, name, style, height)
+        present(self._call, destination, look, height)

@@ -6,34 +6,146 @@ from collections.abc import Iterator
 
 from qgis.core import (
     QgsProcessingOutputNumber,
-    QgsProcessingParameterFile,
+    QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterPoint,
     QgsProcessingParameterRasterDestination,
     QgsProcessingParameterRasterLayer,
 )
 
+from ..core.values.degrees import EXAMPLES
 from ..core.values.mission import Mission
-from ..core.values.settings import MapSettings
-from ..core.values.vocabulary import CLASSES, CLIMATES, MODELS, SIZES, TERRAINS
-from .definitions import POLYGONS, Parameter, advanced, choice, helped, number, sink, text
+from ..core.values.vocabulary import (
+    AUTO_SIZE,
+    CLASSES,
+    CLIMATES,
+    DEFAULT_BACKGROUND_WEIGHT,
+    DEFAULT_CELL_M,
+    MODELS,
+    RASTER_ROLES,
+    SIZES,
+    TAG_TABLES,
+    TERRAINS,
+)
+from .definitions import (
+    ANY_GEOMETRY,
+    POINTS,
+    POLYGONS,
+    Parameter,
+    advanced,
+    choice,
+    file,
+    flag,
+    helped,
+    number,
+    sink,
+    source,
+    text,
+)
 from .resources import tr
 
 WHOLE_MAP = "whole"
 
 
-def ipp() -> Iterator[Parameter]:
-    yield helped(
-        QgsProcessingParameterPoint("IPP", tr("Initial planning point (IPP)")),
-        tr("Where the person was last seen. Click on the map, or write x,y and the CRS: 9.58,47.11 [EPSG:4326]."),
-    )
+def ipp(needed: bool = True) -> Iterator[Parameter]:
+    """Three ways to give the IPP. Where it is not `needed`, it serves a raster that records none."""
+    only = "" if needed else " " + tr("Only for a raster from elsewhere, whose centre is otherwise taken for the IPP.")
+    for parameter in (
+        helped(
+            QgsProcessingParameterPoint("IPP", tr("Initial planning point (IPP)"), optional=True),
+            tr("Where the person was last seen. Click on the map, or write x,y and the CRS: 9.58,47.11 [EPSG:4326].")
+            + only,
+        ),
+        text(
+            "IPP_TEXT",
+            tr("IPP as text"),
+            tr("In place of a click: degrees with latitude first, UTM or MGRS, like {}.").format(EXAMPLES) + only,
+        ),
+        source(
+            "IPP_LAYER",
+            tr("IPP as a layer"),
+            POINTS,
+            tr("In place of a click: a layer or selection of one point.") + only,
+            optional=True,
+        ),
+    ):
+        yield parameter if needed else advanced(parameter)
 
 
 def osm_data() -> Iterator[Parameter]:
-    files = tr("OpenStreetMap files (*.pbf *.osm *.gz *.bz2 *.xml);;All files (*.*)")
-    yield helped(
-        QgsProcessingParameterFile("OSM_FILE", tr("OpenStreetMap file"), fileFilter=files),
-        tr("A .osm.pbf, .osm, .osm.gz or .osm.bz2 file that covers the search circle."),
+    yield file(
+        "OSM_FILE",
+        tr("OpenStreetMap file (empty: download)"),
+        tr("OpenStreetMap files (*.pbf *.osm *.gz *.bz2 *.xml *.json)"),
+        tr(
+            "A .osm.pbf, .osm, .osm.gz or .osm.bz2 file that covers the search circle. Without one, the data "
+            "is downloaded."
+        ),
     )
+    yield advanced(
+        text("OVERPASS_URL", tr("Overpass server"), tr("Empty: the one in Settings, Options, Processing, Providers."))
+    )
+    yield advanced(
+        flag(
+            "REFRESH",
+            tr("Download again"),
+            False,
+            tr("Otherwise a download is reused for a week, and longer when offline."),
+        )
+    )
+    yield advanced(
+        choice(
+            "TAGS",
+            tr("Tag table"),
+            TAG_TABLES,
+            TAG_TABLES[0],
+            tr("Which tags make which class. sarenv is the paper's authors' choice."),
+        )
+    )
+    yield advanced(
+        table("TAG_FILE", tr("Own tag table"), tr("In place of a shipped one: the columns class, key and values."))
+    )
+
+
+def own_layers() -> Iterator[Parameter]:
+    yield advanced(
+        helped(
+            QgsProcessingParameterMultipleLayers("LAYERS", tr("Own feature layers"), ANY_GEOMETRY, optional=True),
+            tr("Any mix of point, line and polygon layers, classed per layer or by a field."),
+        )
+    )
+    yield from classing()
+    yield advanced(
+        flag("USE_OSM", tr("Use OpenStreetMap"), True, tr("Switch it off to build from your own data alone."))
+    )
+
+
+def classing() -> Iterator[Parameter]:
+    help = tr(
+        "A class for each layer, in their order; or pairs such as Trails=linear, Wald=woodland, whose left side is a "
+        "layer's name or a value of the class field. The classes: {}; sea gets no probability, and ignore is left out."
+    )
+    yield advanced(text("CLASSES", tr("Classes of own features"), help.format(", ".join(CLASSES))))
+    yield advanced(
+        text("CLASS_FIELD", tr("Class field"), tr("The field that holds each feature's class. Empty: class."))
+    )
+
+
+def own_raster() -> Iterator[Parameter]:
+    yield advanced(
+        helped(
+            QgsProcessingParameterRasterLayer("RASTER", tr("Own raster"), optional=True),
+            tr("Such as a factor for slope, 0 behind a barrier, or 2 for a hunch."),
+        )
+    )
+    help = tr(
+        "multiplier: the map is multiplied by it and scaled back to its total; NoData counts as 1. "
+        "map: it is the probability map, normalised to 1 and cut to the search area."
+    )
+    yield advanced(choice("RASTER_ROLE", tr("The raster is the"), RASTER_ROLES, RASTER_ROLES[0], help))
+
+
+def table(key: str, title: str, help: str) -> Parameter:
+    return file(key, title, tr("Tables (*.csv *.tsv *.txt *.xlsx *.ods)"), help)
 
 
 def profile() -> Iterator[Parameter]:
@@ -47,6 +159,25 @@ def profile() -> Iterator[Parameter]:
     yield choice(
         "CLIMATE", tr("Climate"), CLIMATES, "temperate", tr("Sets the distances, and the weight of each feature class.")
     )
+    yield table("PROFILE", tr("Profile file"), tr("From Fit profile. It takes the place of terrain and climate."))
+
+
+def weights() -> Iterator[Parameter]:
+    help = tr(
+        "Such as road=20, water=2. Other classes keep their weights, which are shares of finds in %. The classes: {}."
+    )
+    yield advanced(text("WEIGHTS", tr("Own class weights"), help.format(", ".join(CLASSES))))
+    yield advanced(table("WEIGHTS_FILE", tr("Table of class weights"), tr("With the columns class and weight.")))
+
+
+def search_area() -> Parameter:
+    return source(
+        "AREA",
+        tr("Search area"),
+        POLYGONS,
+        tr("Polygons to search, in place of the circle of that size."),
+        optional=True,
+    )
 
 
 def map_settings() -> Iterator[Parameter]:
@@ -54,14 +185,14 @@ def map_settings() -> Iterator[Parameter]:
         "SIZE",
         tr("Size"),
         SIZES,
-        MapSettings.size,
+        "xlarge",
         tr("The ring to build out to. Small holds 25% of past finds, medium 50%, large 75% and xlarge 95%."),
     )
     yield choice(
         "MODEL",
         tr("Model"),
         MODELS,
-        MapSettings.model,
+        MODELS[0],
         tr(
             "calibrated: each ring holds the share of finds that the statistics give it. paper: the SAREnv paper's "
             "equations as written, which give far rings too much; use it to compare with published work."
@@ -71,7 +202,7 @@ def map_settings() -> Iterator[Parameter]:
         number(
             "CELL_M",
             tr("Cell size (m)"),
-            MapSettings.cell_m,
+            DEFAULT_CELL_M,
             tr("The side of a cell, and the width of a line's corridor."),
         )
     )
@@ -82,16 +213,7 @@ def map_settings() -> Iterator[Parameter]:
             tr("The distances within which 25, 50, 75 and 95% are found, such as 0.5; 1; 2; 6. Empty: the profile's."),
         )
     )
-    yield advanced(
-        text(
-            "WEIGHTS",
-            tr("Own class weights"),
-            tr(
-                "Such as road=20, water=2. Other classes keep the profile's weights, which are shares of finds in %. "
-                "The classes: {classes}."
-            ).format(classes=", ".join(CLASSES)),
-        )
-    )
+    yield from weights()
 
 
 def background_weight() -> Parameter:
@@ -99,7 +221,7 @@ def background_weight() -> Parameter:
         number(
             "BACKGROUND_WEIGHT",
             tr("Weight of unmapped land"),
-            MapSettings.background_weight,
+            DEFAULT_BACKGROUND_WEIGHT,
             tr("On the scale of the class weights. It is an assumption. The paper model gives unmapped land 0."),
         )
     )
@@ -129,21 +251,13 @@ def probability_map(default_size: str, optional: bool = False) -> Iterator[Param
     yield choice(
         "SIZE",
         tr("Size of the search area"),
-        (*SIZES, WHOLE_MAP),
+        (AUTO_SIZE, *SIZES, WHOLE_MAP),
         default_size,
         tr(
             "Work inside the ring of 25% (small), 50% (medium), 75% (large) or 95% (xlarge) of finds, or on "
-            "the whole map."
+            "the whole map. "
+            "auto is the medium ring, or the whole map if it has no such ring or was built for a polygon."
         ),
-    )
-
-
-def raster_ipp() -> Parameter:
-    return advanced(
-        helped(
-            QgsProcessingParameterPoint("IPP", tr("IPP, for a raster that records none"), optional=True),
-            tr("Only for a raster from elsewhere. Without it, the raster's centre is taken for the IPP."),
-        )
     )
 
 

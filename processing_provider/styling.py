@@ -2,11 +2,31 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsMapLayer, QgsProcessingContext, QgsProcessingFeedback, QgsProcessingLayerPostProcessorInterface
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from qgis.core import (
+    QgsMapLayer,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingLayerPostProcessorInterface,
+    QgsProcessingUtils,
+    QgsProviderRegistry,
+)
 from qgis.PyQt import sip
 from qgis.PyQt.QtXml import QDomDocument
 
 from .call import Call
+
+
+@dataclass(frozen=True)
+class Look:
+    """`style` is QML. A `hidden` layer is loaded but not shown."""
+
+    name: str
+    style: str | None = None
+    hidden: bool = False
 
 
 def apply_style(layer: QgsMapLayer, style: str) -> None:
@@ -18,31 +38,52 @@ def apply_style(layer: QgsMapLayer, style: str) -> None:
 
 
 class _Styler(QgsProcessingLayerPostProcessorInterface):
-    def __init__(self, style: str) -> None:
+    def __init__(self, look: Look) -> None:
         super().__init__()
-        self._style = style
+        self._look = look
 
     def postProcessLayer(
         self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> None:
-        apply_style(layer, self._style)
+        if self._look.style:
+            apply_style(layer, self._look.style)
+        if self._look.hidden and layer.project() and (node := layer.project().layerTreeRoot().findLayer(layer)):
+            node.setItemVisibilityChecked(False)
 
 
 # QGIS owns each styler but keeps no Python reference to it, and without one it does nothing.
 _stylers: list[_Styler] = []
 
 
-def present(call: Call, destination: str, name: str, style: str | None, height: int) -> None:
+def present(call: Call, destination: str, look: Look, height: int) -> None:
     """If the layer will be loaded: name it, style it, and put it above the layers of less `height`."""
     if not call.context.willLoadLayerOnCompletion(destination):
         return
     details = call.context.layerToLoadOnCompletionDetails(destination)
     definition = call.algorithm.parameterDefinition(details.outputName)
-    # A name that a model or a script chose stays.
+    # A name that a model or a script chose stays. A file's name tells the rows of a batch apart.
     if not details.name or (definition is not None and details.name == definition.description()):
-        details.name, details.forceName = name, True
+        file = Path(destination)
+        is_own_file = file.is_absolute() and Path(QgsProcessingUtils.tempFolder()) not in file.parents
+        details.name = (
+            f"{look.name}: {file.stem}"
+            if is_own_file and file.stem.casefold() not in look.name.casefold()
+            else look.name
+        )
+        details.forceName = True
     details.layerSortKey = height
-    if style:
-        styler = _Styler(style)
-        _stylers[:] = [styler, *(other for other in _stylers if not sip.isdeleted(other))]
-        details.setPostProcessor(styler)
+    styler = _Styler(look)
+    _stylers[:] = [styler, *(other for other in _stylers if not sip.isdeleted(other))]
+    details.setPostProcessor(styler)
+
+
+def reopen_replaced(context: QgsProcessingContext, written: Sequence[str]) -> None:
+    """Layers that were open on a file or in a folder that a run has replaced would go on showing the old one."""
+    places = {Path(name) for name in written}
+    layers = context.temporaryLayerStore().mapLayers() | (context.project().mapLayers() if context.project() else {})
+    for layer in layers.values():
+        path = Path(QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("path") or "")
+        if path.is_absolute() and places & {path, path.parent} and not layer.isEditable():
+            layer.reload()
+            layer.setDataSource(layer.source(), layer.name(), layer.providerType())
+            layer.triggerRepaint()

@@ -109,7 +109,7 @@ def save_project(folder: Path) -> Path:
     add(vector("scenario.gpkg|layername=rings", "Rings"))
     raster = add(QgsRasterLayer(str(folder / "probability.tif"), "Probability"), expanded=True)
     features = add(vector("scenario.gpkg|layername=features", f"Features ({OSM_CREDIT})"), expanded=True)
-    features.setOpacity(0.8)
+    features.setOpacity(0.35)
     for file, name in (("ranking", "Ranking"), ("per_drone", "Scores per drone"), ("timeline", "Scores over time")):
         add(vector(f"{file}.gpkg", name))
 

@@ -1,9 +1,11 @@
 import os
+import socket
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+import support  # noqa: F401 - blocks imports
 from qsarenv.core.cli import main
 from qsarenv.core.values import sample
 
@@ -11,6 +13,18 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=30, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_real_server(tmp_path_factory):
+    """Whatever a test forgets to set, a download goes to a port on loopback that the tests hold and do not serve."""
+    with socket.socket() as unserved, pytest.MonkeyPatch.context() as patch:
+        unserved.bind(("127.0.0.1", 0))
+        patch.setenv("QSARENV_OVERPASS_URL", f"http://127.0.0.1:{unserved.getsockname()[1]}/api")
+        patch.setenv("QSARENV_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("QSARENV_OVERPASS_PAUSE_S", "0.05")
+        patch.setenv("no_proxy", "127.0.0.1")
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -9,14 +9,26 @@ from typing import Any
 
 from ..values.mission import Mission
 from ..values.product import PLANNING_AID, VERSION
-from ..values.settings import MapSettings
-from ..values.vocabulary import BASELINES, CLIMATES, MODELS, SIZES, TERRAINS, USER_NAMES
+from ..values.server import DEFAULT_URL
+from ..values.vocabulary import (
+    BASELINES,
+    CLIMATES,
+    DEFAULT_BACKGROUND_WEIGHT,
+    DEFAULT_CELL_M,
+    MODELS,
+    RASTER_ROLES,
+    SIZES,
+    TAG_TABLES,
+    TERRAINS,
+    USER_NAMES,
+)
 
 _POSITIONALS = ("scenario", "paths")
 _OPTION_OF = {
     **USER_NAMES,
     "cell_m": "cell",
     "osm_file": "osm",
+    "tag_file": "tags",
     "features": "scenario",
 }
 
@@ -37,6 +49,7 @@ def parser() -> ArgumentParser:
     for name, summary, add_options in (
         ("demo", "run the whole chain on the shipped sample", _demo),
         ("build", "build a scenario folder from OpenStreetMap data", _build),
+        ("fit", "fit a lost-person profile to percentiles or past cases", _fit),
         ("sample", "sample lost persons", _sample),
         ("plan", "plan a path for each drone", _plan),
         ("score", "score any paths", _score),
@@ -50,7 +63,7 @@ def label_of(parameter: str | None, options: Namespace) -> str | None:
     name = _OPTION_OF.get(parameter or "", parameter)
     if name is None or not hasattr(options, name):
         return None
-    return name.upper() if name in _POSITIONALS else f"--{name.replace('_', '-')}"
+    return name.upper() if name in _POSITIONALS else f"--{name.replace('layers', 'layer').replace('_', '-')}"
 
 
 def _demo(command: ArgumentParser) -> None:
@@ -59,17 +72,67 @@ def _demo(command: ArgumentParser) -> None:
 
 def _build(command: ArgumentParser) -> None:
     add = command.add_argument
-    add("--ipp", required=True, metavar="POSITION", help='where the person was last seen, such as "47.11, 9.58"')
-    add("--osm", type=Path, required=True, metavar="FILE", help="a .osm.pbf, .osm, .osm.gz or .osm.bz2 file")
-    add("--terrain", choices=TERRAINS, required=True)
-    add("--climate", choices=CLIMATES, required=True)
-    add("--size", choices=SIZES, default=MapSettings.size, help="the ring to build out to (default: %(default)s)")
-    _number(command, "--cell", MapSettings.cell_m, "cell size in metres")
-    add("--model", choices=MODELS, default=MapSettings.model, help="(default: %(default)s)")
+    add("--ipp", required=True, metavar="POSITION", help='where the person was last seen: "47.11, 9.58", UTM or MGRS')
+    _osm(command)
+    add("--terrain", choices=TERRAINS, help="needed without --profile")
+    add("--climate", choices=CLIMATES, help="needed without --profile")
+    add("--profile", type=Path, metavar="FILE", help="a profile file, in place of terrain and climate")
     add("--radii-km", default="", metavar="LIST", help='own radii for 25, 50, 75 and 95%%, such as "0.5; 1; 2; 6"')
-    add("--weights", default="", metavar="LIST", help='own class weights, such as "road=20, water=2"')
-    _number(command, "--background-weight", MapSettings.background_weight, "weight of unmapped land")
+    _weights(command)
+    _model(command)
+    add("--area", metavar="FILE", help="a polygon layer to search, in place of the circle")
+    add("--layer", dest="layers", action="append", default=[], metavar="FILE", help="own features; may be repeated")
+    add(
+        "--classes",
+        default="",
+        metavar="LIST",
+        help='a class per layer, or pairs such as "trails=linear, Wald=woodland"',
+    )
+    add("--class-field", default="class", metavar="FIELD", help="holds each feature's class (default: %(default)s)")
+    add("--no-osm", action="store_true", help="use own layers alone")
+    add("--raster", metavar="FILE", help="an own raster")
+    add("--raster-role", choices=RASTER_ROLES, default=RASTER_ROLES[0], help="what it is (default: %(default)s)")
     _out(command, "DIR", "the scenario folder")
+
+
+def _osm(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("--osm", type=Path, metavar="FILE", help="a .osm.pbf, .osm, .osm.gz or .osm.bz2 file (default: download)")
+    add("--overpass-url", metavar="URL", help=f"the server (default: QSARENV_OVERPASS_URL, or {DEFAULT_URL})")
+    add("--refresh", action="store_true", help="download again, whatever the cache holds")
+    add(
+        "--tags",
+        default="default",
+        metavar="TABLE",
+        help=f"{' or '.join(TAG_TABLES)}, or a file (default: %(default)s)",
+    )
+
+
+def _model(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--size", choices=SIZES, default="xlarge", help="the ring to build out to (default: %(default)s)"
+    )
+    _number(command, "--cell", DEFAULT_CELL_M, "cell size in metres")
+    command.add_argument("--model", choices=MODELS, default=MODELS[0], help="(default: %(default)s)")
+    _number(command, "--background-weight", DEFAULT_BACKGROUND_WEIGHT, "weight of unmapped land")
+
+
+def _weights(command: ArgumentParser) -> None:
+    command.add_argument("--weights", default="", metavar="LIST", help='own class weights, such as "road=20, water=2"')
+    command.add_argument("--weights-file", type=Path, metavar="FILE", help="a table with the columns class and weight")
+
+
+def _fit(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("--percentiles", default="", metavar="LIST", help='km for 25, 50, 75 and 95%%, or pairs: "50=1.8; 95=9.9"')
+    add("--cases", type=Path, metavar="FILE", help="a table of past cases, with distances or positions")
+    add("--name", default="", help="who the profile describes")
+    add("--source", default="", help="where the figures come from")
+    add("--sample-size", type=int, metavar="N", help="the number of cases behind the percentiles")
+    add("--climate", choices=CLIMATES, default=CLIMATES[0], help="gives the weights not named (default: %(default)s)")
+    _weights(command)
+    add("--report", type=Path, metavar="FILE", help="an HTML report with a plot of the fits")
+    _out(command, "FILE", "the profile, as CSV")
 
 
 def _sample(command: ArgumentParser) -> None:
@@ -82,7 +145,7 @@ def _sample(command: ArgumentParser) -> None:
 
 
 def _plan(command: ArgumentParser) -> None:
-    _scenario(command, "medium, or the whole map if it has no such ring")
+    _scenario(command, "medium, or the whole map if it has no such ring or is a polygon's")
     command.add_argument("--planner", required=True, metavar="NAME", help=", ".join(BASELINES))
     command.add_argument("--drones", type=int, default=Mission.drones, metavar="N", help="(default: %(default)s)")
     _number(command, "--budget-km", Mission.budget_m / 1000, "distance that each drone may fly")

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..values.tags import IGNORE, TagRule, TagTable
+from ..values.tags import COASTLINE, IGNORE, TagRule, TagTable
 from ..values.vocabulary import CLASSES
-from .arrays import Bools
+from .arrays import Bools, Geometries
 
 
 def tag_column(key: str) -> str:
@@ -45,3 +45,15 @@ def matches(elements: pd.DataFrame, rule: TagRule) -> Bools:
     values = elements[tag_column(rule.key)]
     matching: Bools = (values.isin(rule.values) if rule.values else values.notna()).to_numpy(dtype=bool)
     return matching & ~values.isin(rule.excepted).to_numpy(dtype=bool) if rule.excepted else matching
+
+
+def coastline_of(elements: gpd.GeoDataFrame) -> Geometries:
+    """The coastline's ways, each with the sea to its right."""
+    coast = elements[matches(elements, COASTLINE) & (shapely.get_dimensions(elements.geometry.to_numpy()) > 0)]
+    lines = coast.geometry.to_numpy().copy()
+    # GDAL makes polygons of closed ways and keeps their direction. A relation has none, and is an island.
+    islands = (coast["osm_type"] == "relation").to_numpy()
+    lines[islands] = shapely.reverse(shapely.normalize(lines[islands]))
+    closed = shapely.get_dimensions(lines) == 2
+    lines[closed] = shapely.boundary(lines[closed])
+    return np.asarray(lines)

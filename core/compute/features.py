@@ -11,14 +11,13 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..values.errors import InputError
 from ..values.feedback import Feedback
-from ..values.settings import MapSettings
-from ..values.vocabulary import CLASSES
+from ..values.vocabulary import SEA
 from .arrays import Bools, Geometries
 from .distance import integrals_over
-from .projection import WGS84, reproject, to_xy
-from .shapes import clip, with_geometry
+from .projection import WGS84
+from .settings import MapSettings
+from .shapes import clip, clip_shapes, with_geometry, without_sea
 
 _BATCH = 2_000
 _CORRIDOR_DETAIL = 1 / 30  # of a cell
@@ -26,21 +25,32 @@ _AREA_TOLERANCE = 0.01
 _END_TOLERANCE_M = 1.0
 
 
+def no_shapes(crs: str) -> gpd.GeoDataFrame:
+    """An empty table of classed shapes."""
+    return gpd.GeoDataFrame(columns=["class", "osm_type", "osm_id", "name", "geometry"], geometry="geometry", crs=crs)
+
+
 def feature_layer(
-    shapes: gpd.GeoDataFrame, settings: MapSettings, area: shapely.Geometry, data_date: str | None, feedback: Feedback
+    shapes: gpd.GeoDataFrame, settings: MapSettings, data_date: str | None, feedback: Feedback
 ) -> gpd.GeoDataFrame:
-    """The layer for clipped `shapes`, with the lowest weights first so that the highest are drawn on top."""
-    weights = shapes["class"].map(settings.profile.weights).to_numpy(dtype=float)
+    """The layer for `shapes` in the circle, with the lowest weights first so that the highest are drawn on top."""
+    if settings.boundary is not None:
+        shapes = clip_shapes(shapes, settings.boundary, feedback)
+    weights = shapes["class"].map({**settings.profile.weights, SEA: 0}).to_numpy(dtype=float)
     order = np.argsort(weights, kind="stable")
     shapes, weights = shapes.iloc[order], weights[order]
     sources = shapes.geometry.to_numpy()
-    ipp_xy = to_xy(settings.ipp, shapes.crs)
     polygons, scores = sources.copy(), np.zeros(len(shapes))
-    for start in range(0, len(shapes), _BATCH):
-        feedback.progress(start / len(shapes))
-        batch = slice(start, start + _BATCH)
-        polygons[batch] = _as_polygons(sources[batch], settings.cell_m, area)
-        scores[batch] = weights[batch] * integrals_over(settings.profile, settings.model, polygons[batch], ipp_xy)
+    batches = [slice(start, start + _BATCH) for start in range(0, len(shapes), _BATCH)]
+    for batch in batches:
+        feedback.progress(0.6 * batch.start / len(shapes))
+        polygons[batch] = _as_polygons(sources[batch], settings.cell_m, settings.search_area)
+    polygons = without_sea(polygons, (shapes["class"] == SEA).to_numpy())
+    for batch in batches:
+        feedback.progress(0.6 + 0.3 * batch.start / len(shapes))
+        scores[batch] = weights[batch] * integrals_over(
+            settings.profile, settings.model, polygons[batch], settings.ipp_xy
+        )
 
     source_wkt = np.full(len(shapes), None, dtype=object)
     thin = shapely.get_dimensions(sources) < 2
@@ -70,15 +80,14 @@ def _as_polygons(shapes: Geometries, cell_m: float, area: shapely.Geometry) -> G
     return polygons
 
 
-def shapes_of(layer: gpd.GeoDataFrame, crs: str, feedback: Feedback) -> gpd.GeoDataFrame:
-    """The classed shapes of a feature layer, in `crs`. Corridors turn back into their lines."""
-    layer = reproject(layer, crs)
+def unwrapped(layer: gpd.GeoDataFrame, feedback: Feedback) -> gpd.GeoDataFrame:
+    """A layer in metres with its corridors, if it has any, turned back into their lines."""
     layer = layer[~(layer.geometry.isna() | layer.geometry.is_empty)]
     geometries = layer.geometry.to_numpy().copy()
     if "source_wkt" in layer and "area_m2" in layer:
         recorded = np.flatnonzero(layer["source_wkt"].fillna("") != "")
         sources = shapely.from_wkt(layer["source_wkt"].iloc[recorded].to_numpy(dtype=object), on_invalid="ignore")
-        sources = gpd.GeoSeries(sources, crs=WGS84).to_crs(crs).to_numpy()
+        sources = gpd.GeoSeries(sources, crs=WGS84).to_crs(layer.crs).to_numpy()
         area_m2 = pd.to_numeric(layer["area_m2"].iloc[recorded], errors="coerce").to_numpy(float, na_value=np.nan)
         intact = np.abs(shapely.area(geometries[recorded]) - area_m2) <= _AREA_TOLERANCE * area_m2
         intact &= _holds_ends(geometries[recorded], sources)
@@ -88,7 +97,7 @@ def shapes_of(layer: gpd.GeoDataFrame, crs: str, feedback: Feedback) -> gpd.GeoD
                 f"{(~intact).sum():,} corridors do not match the line in their field source_wkt, because they were "
                 "edited or the file format cut the text short. They count as polygons."
             )
-    return with_geometry(layer.assign(**{"class": checked_classes(layer, "class")}), geometries)
+    return with_geometry(layer, geometries)
 
 
 def _holds_ends(polygons: Geometries, sources: Geometries) -> Bools:
@@ -101,15 +110,7 @@ def _holds_ends(polygons: Geometries, sources: Geometries) -> Bools:
     return holds
 
 
-def checked_classes(layer: gpd.GeoDataFrame, field: str) -> pd.Series:
-    """The values of `field` as class names, in any letter case."""
-    if field not in layer:
-        raise InputError(
-            f"The layer has no field “{field}”. Use the output of Extract features, or add a text field with one of: "
-            f"{', '.join(CLASSES)}."
-        )
-    classes = layer[field].astype("string").str.strip().str.lower().fillna("")
-    if unknown := sorted(set(classes) - set(CLASSES)):
-        listed = ", ".join(f"“{name}”" for name in unknown[:5])
-        raise InputError(f"The field “{field}” holds {listed}. Give each feature one of: {', '.join(CLASSES)}.")
-    return classes
+def field_named(layer: pd.DataFrame, name: str) -> str | None:
+    """The layer's field of that name, in any letter case."""
+    fields = [field for field in layer.columns if str(field).casefold() == name.casefold()]
+    return name if name in fields else next(iter(fields), None)

@@ -6,69 +6,80 @@ from dataclasses import replace
 
 import geopandas as gpd
 import numpy as np
+import shapely
 
 from ..values.errors import InputError
 from ..values.feedback import Feedback
-from ..values.settings import MapSettings, Origin
-from ..values.vocabulary import CLASSES
-from .arrays import Floats, Ints
+from ..values.origin import Origin
+from ..values.vocabulary import CLASSES, SEA
+from .arrays import Floats, Ints, simple_parts
 from .calibration import calibrate
 from .distance import cell_probabilities, density_per_m
 from .grid import Grid
-from .marking import marked_cells
-from .projection import to_xy, utm_crs
+from .marking import centres_inside, marked_cells
 from .scenario import Scenario
+from .settings import MapSettings
 
-_COVERS = (*CLASSES, "unmapped")
+_COVERS = (*CLASSES, "unmapped", SEA)
+_RIM_SLACK = 1e-5  # of the map's width: the sea ends at chords of the circle, just short of cells on the rim
 
 
-def probability_map(shapes: gpd.GeoDataFrame, settings: MapSettings, origin: Origin, feedback: Feedback) -> Scenario:
-    """The map for `shapes`: points, lines and polygons with a `class`, in the IPP's UTM zone."""
-    crs = utm_crs(settings.ipp)
-    ipp_xy = to_xy(settings.ipp, crs)
-    grid = Grid.around(crs, ipp_xy, settings.radius_m, settings.cell_m)
-    background = settings.background_weight if settings.model == "calibrated" else 0.0
-    weights = np.array([*(settings.profile.weights[name] for name in CLASSES), background], dtype=float)
+def probability_map(
+    shapes: gpd.GeoDataFrame, settings: MapSettings, origin: Origin, feedback: Feedback, whole_rings: bool = True
+) -> Scenario:
+    """The map for `shapes`: points, lines and polygons with a `class`, in the settings' CRS.
 
-    distance_m = grid.distances_m(ipp_xy)
-    inside = distance_m <= settings.radius_m
-    distance_m = distance_m[inside]
-    cover = _cover(grid, shapes, weights, feedback.part(0, 0.7))[inside]
-    weight = weights[cover]
-    if not weight.any():
-        raise InputError(
-            "No cell of the search area has a weight above 0, so there is nowhere for the person to be. "
-            "Use the calibrated model with a background weight above 0, or give the mapped classes a weight.",
-            "weights",
-        )
-    if settings.model == "calibrated":
-        by_distance = cell_probabilities(settings.profile, grid, ipp_xy)[inside]
+    A polygon's map is cut from that of the circle around it. Without `whole_rings` the shapes cover only the
+    polygon, which then gets the share of each ring that it has by area.
+    """
+    grid = Grid.around(settings.crs, settings.ipp_xy, settings.radius_m, settings.cell_m)
+    calibrated = settings.model == "calibrated"
+    background = settings.background_weight if calibrated else 0.0
+    weights = np.array([*(settings.profile.weights[name] for name in CLASSES), background, 0], dtype=float)
+
+    distance_m = grid.distances_m(settings.ipp_xy)
+    searched = in_circle = distance_m <= settings.radius_m
+    if settings.boundary is not None:
+        searched = in_circle & centres_inside(grid, simple_parts(np.array([settings.boundary]))[0])[0]
+        if not searched.any():
+            raise InputError("The search area holds no cell's centre. Use smaller cells, or a larger area.", "area")
+    cover = _cover(grid, shapes, weights, feedback.part(0, 0.7))
+    _check_ground(cover[searched], weights)
+
+    modelled = in_circle if calibrated and whole_rings else searched
+    weight, distance_m = weights[cover[modelled]], distance_m[modelled]
+    probability = np.zeros(grid.shape)
+    if calibrated:
+        by_distance = cell_probabilities(settings.profile, grid, settings.ipp_xy)[modelled]
         feedback.progress(0.8)
-        values = calibrate(by_distance, weight, distance_m, grid.cell_m)
+        probability[modelled] = calibrate(by_distance, weight, distance_m, grid.cell_m)
     else:
-        values = weight * density_per_m(settings.profile, distance_m)
-        values /= values.sum()
+        probability[modelled] = weight * density_per_m(settings.profile, distance_m)
+        probability /= probability.sum()
+    probability *= searched
     feedback.progress(0.9)
 
-    # Rounded as in the GeoTIFF, so that a map gives the same results before and after it is saved.
-    probability = np.zeros(grid.shape, np.float32)
-    probability[inside] = values
     scenario = Scenario(
         grid=grid,
         probability=probability,
         ipp=settings.ipp,
         radius_m=settings.radius_m,
+        boundary=settings.boundary,
         profile=settings.profile,
         origin=replace(origin, model=settings.model, background_weight=background),
-    )
-    _log_shares(scenario, cover, values, feedback)
+    ).as_stored()
+    for line in (*scenario.describe(), *_describe_cover(cover[searched], probability[searched])):
+        feedback.info(line)
     return scenario
 
 
 def _cover(grid: Grid, shapes: gpd.GeoDataFrame, weights: Floats, feedback: Feedback) -> Ints:
     """Each cell's index into `_COVERS`. Where classes overlap, the highest weight wins."""
-    cover = np.full(grid.shape, len(CLASSES), np.uint8)
+    cover = np.full(grid.shape, _COVERS.index("unmapped"), np.uint8)
     geometries, classes = shapes.geometry.to_numpy(), shapes["class"].to_numpy()
+    # The other shapes end at the shore, so they win over the sea only in the cells that it shares with the land.
+    sea, _ = simple_parts(shapely.buffer(geometries[classes == SEA], _RIM_SLACK * grid.cell_m * grid.rows, quad_segs=1))
+    cover[centres_inside(grid, sea)[0]] = _COVERS.index(SEA)
     for done, index in enumerate(np.argsort(weights[: len(CLASSES)], kind="stable")):
         feedback.progress(done / len(CLASSES))
         if (members := classes == CLASSES[index]).any():
@@ -76,10 +87,19 @@ def _cover(grid: Grid, shapes: gpd.GeoDataFrame, weights: Floats, feedback: Feed
     return cover
 
 
-def _log_shares(scenario: Scenario, cover: Ints, values: Floats, feedback: Feedback) -> None:
-    feedback.info(f"The map holds {scenario.total:.1%} of the probability, in cells of {scenario.grid.cell_m:g} m.")
-    for ring in scenario.rings().itertuples():
-        feedback.info(f"Inside the {ring.size} ring ({ring.radius_m / 1000:g} km): {ring.map_share:.1%}")
-    shares = np.bincount(cover, values, len(_COVERS))
+def _check_ground(cover: Ints, weights: Floats) -> None:
+    if (cover == _COVERS.index(SEA)).all():
+        raise InputError("The whole search area lies in the sea, which gets no probability. Check the position.", "ipp")
+    if not weights[cover].any():
+        raise InputError(
+            "No cell of the search area has a weight above 0, so there is nowhere for the person to be. "
+            "Use the calibrated model with a background weight above 0, or give the mapped classes a weight.",
+            "weights",
+        )
+
+
+def _describe_cover(cover: Ints, probability: Floats) -> list[str]:
+    shares = np.bincount(cover, probability, len(_COVERS))[:-1]
     listed = ", ".join(f"{_COVERS[index]} {shares[index]:.1%}" for index in np.argsort(-shares, kind="stable"))
-    feedback.info(f"Probability by class: {listed}")
+    sea = (cover == _COVERS.index(SEA)).mean()
+    return [f"Probability by class: {listed}", *[f"The sea takes {sea:.0%} of the area, and gets none."] * bool(sea)]

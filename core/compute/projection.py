@@ -16,6 +16,7 @@ WGS84 = "EPSG:4326"
 GEOD = pyproj.Geod(ellps="WGS84")
 _CIRCLE_QUAD_SEGMENTS = 180
 _SCALE_TOLERANCE = 0.002
+_NEAR_DEGREES = 0.02
 
 
 def utm_crs(position: Position) -> str:
@@ -86,3 +87,14 @@ def moved(geometry: shapely.Geometry, source: str, target: str) -> shapely.Geome
     """A geometry in `source`, with its vertices in `target`."""
     transform = transformer(source, target).transform
     return shapely.transform(geometry, lambda xy: np.column_stack(transform(*xy.T)))
+
+
+def swap_advice(ipp: Position, data: gpd.GeoDataFrame | gpd.GeoSeries, otherwise: str) -> str:
+    """What to tell a user whose IPP does not fit the data."""
+    west, south, east, north = data.to_crs(WGS84).total_bounds
+    if (
+        west - _NEAR_DEGREES <= ipp.lat <= east + _NEAR_DEGREES
+        and south - _NEAR_DEGREES <= ipp.lon <= north + _NEAR_DEGREES
+    ):
+        return "It would fit with latitude and longitude swapped: check their order."
+    return otherwise

@@ -13,10 +13,10 @@ from shapely.affinity import rotate
 from ..values.checks import check_choice
 from ..values.errors import InputError
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
+from ..values.origin import Origin
 from ..values.position import Position
 from ..values.profile import Profile
-from ..values.settings import Origin
-from ..values.vocabulary import SIZE_SHARES, SIZES
+from ..values.vocabulary import AUTO_SIZE, SIZE_SHARES, SIZES
 from .arrays import Bools, Floats
 from .grid import Grid
 from .projection import circle, to_xy
@@ -95,7 +95,13 @@ class Scenario:
         return np.concatenate([[0.0], np.cumsum(np.sort(self.probability[self.probability > 0])[::-1])])
 
     def cut(self, size: str | None, feedback: Feedback = DEFAULT_FEEDBACK) -> Scenario:
-        """The part inside the ring called `size`, not renormalised. None keeps the whole map."""
+        """The part inside the ring called `size`, not renormalised.
+
+        None keeps the whole map. "auto" is the medium ring, unless the map has none or its search area is a polygon.
+        """
+        if size == AUTO_SIZE:
+            has_ring = self.boundary is None and self.profile and self.profile.radius_m("medium") < self.radius_m
+            size = "medium" if has_ring else None
         if size is None:
             return self
         check_choice(size, SIZES, "size", "size")
@@ -116,6 +122,18 @@ class Scenario:
     def trimmed(self) -> Scenario:
         """This scenario with 0 in the cells whose centres lie outside the search area."""
         return replace(self, probability=self.probability * self.contains(*self.grid.centre_axes()))
+
+    def as_stored(self) -> Scenario:
+        """This scenario rounded as in a GeoTIFF, so that it gives the same results before and after it is saved."""
+        return replace(self, probability=self.probability.astype(np.float32))
+
+    def describe(self) -> list[str]:
+        """The probability on the map and inside each ring, as lines for a log."""
+        lines = [f"The map holds {self.total:.1%} of the probability, in cells of {self.grid.cell_m:g} m."]
+        rings = self.rings().itertuples()
+        return lines + [
+            f"Inside the {ring.size} ring ({ring.radius_m / 1000:g} km): {ring.map_share:.1%}" for ring in rings
+        ]
 
     def rings(self) -> gpd.GeoDataFrame:
         """The profile's rings that fit in the map, as labelled lines with the probability inside each."""

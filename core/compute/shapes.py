@@ -6,8 +6,12 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
+from ..values.errors import InputError
 from ..values.feedback import Feedback
-from .arrays import Geometries, Ints, simple_parts
+from ..values.vocabulary import SEA
+from .arrays import Bools, Geometries, Ints, simple_parts
+
+_SHORE_M = 0.1
 
 
 def clip_shapes(shapes: gpd.GeoDataFrame, area: shapely.Geometry, feedback: Feedback) -> gpd.GeoDataFrame:
@@ -21,6 +25,43 @@ def clip_shapes(shapes: gpd.GeoDataFrame, area: shapely.Geometry, feedback: Feed
     if count := int((invalid & kept).sum()):
         feedback.warn(f"Repaired {count:,} invalid polygon{'s' * (count > 1)}.")
     return with_geometry(shapes, geometries)[kept].reset_index(drop=True)
+
+
+def valid_polygons(layer: gpd.GeoDataFrame, feedback: Feedback) -> Geometries:
+    """The polygons of a layer that must have some."""
+    layer = layer[shapely.get_dimensions(layer.geometry.to_numpy()) == 2]
+    parts, _ = simple_parts(layer.geometry.to_numpy())
+    if len(parts):
+        parts, _ = simple_parts(
+            clip_shapes(layer, shapely.box(*layer.total_bounds).buffer(1), feedback).geometry.to_numpy()
+        )
+    if not shapely.area(parts).any():
+        raise InputError("The layer has no polygons. Draw or select at least one, or choose another layer.")
+    return np.asarray(parts[shapely.area(parts) > 0])
+
+
+def off_the_sea(shapes: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """`shapes` without what lies in those of the class sea. The shoreline itself stays."""
+    geometries = without_sea(shapes.geometry.to_numpy(), (shapes["class"] == SEA).to_numpy())
+    return with_geometry(shapes, geometries)[~shapely.is_empty(geometries)].reset_index(drop=True)
+
+
+def without_sea(geometries: Geometries, is_sea: Bools) -> Geometries:
+    """Each geometry less the sea, which the ones marked by `is_sea` make up."""
+    if not is_sea.any():
+        return geometries
+    sea = shapely.union_all(geometries[is_sea]).buffer(-_SHORE_M, quad_segs=1)
+    shapely.prepare(sea)
+    wet = np.flatnonzero(shapely.intersects(sea, geometries) & ~is_sea)
+    # A long coast is slow to subtract, so each geometry meets only the piece around it.
+    near = [
+        shapely.make_valid(shapely.clip_by_rect(sea, *np.add(each.bounds, (-9, -9, 9, 9)))) for each in geometries[wet]
+    ]
+    dry = geometries.copy()
+    dry[wet] = _of_dimension(
+        shapely.difference(geometries[wet], np.array(near, dtype=object)), shapely.get_dimensions(geometries[wet])
+    )
+    return dry
 
 
 def with_geometry(frame: gpd.GeoDataFrame, geometries: Geometries) -> gpd.GeoDataFrame:

@@ -107,6 +107,7 @@ def _configuration(table: TagTable, keys: Iterable[str]) -> str:
         for value in sorted(rule.values) or [""]
     ]
     lines = [f"closed_ways_are_polygons={','.join([_AREA_KEYS, *areas])}", "attribute_name_laundering=no"]
+    lines.append("report_all_ways=yes")  # untagged ways show where a cut multipolygon lies
     for layer in (*_LAYERS, "multilinestrings", "other_relations"):
         ignored = f"area,{_NOT_TAGS}" if layer == "multipolygons" else _NOT_TAGS
         lines += [f"[{layer}]", "osm_id=yes", f"attributes={','.join(keys)}", f"ignore={ignored}", "other_tags=no"]

@@ -1,17 +1,23 @@
-"""The parts of OpenStreetMap's PBF format that GDAL does not report: the header, and whether the file is whole."""
+"""The parts of OpenStreetMap's PBF format that GDAL does not report: the header, whether the file is whole, and
+the members of relations."""
 
 from __future__ import annotations
 
 import zlib
 from collections.abc import Iterator
 from datetime import datetime, timezone
+from itertools import accumulate
 from pathlib import Path
 from typing import BinaryIO
+
+from ..values.tags import Relation
 
 Box = tuple[float, float, float, float]
 
 _MAX_BLOCK_BYTES = 32 * 2**20
 _FIXED_BYTES = {1: 8, 5: 4}
+_RELATION_FIELD = bytes([4 << 3 | 2])
+_WAY = 1
 
 
 def is_pbf(start: bytes) -> bool:
@@ -30,6 +36,25 @@ def read_header(path: Path) -> tuple[list[Box], str | None]:
         boxes.append((sides.get(1, 0), sides.get(4, 0), sides.get(2, 0), sides.get(3, 0)))
     seconds = _number(header.get(32, b"\0"))
     return boxes, datetime.fromtimestamp(seconds, timezone.utc).date().isoformat() if 0 < seconds < 2**33 else None
+
+
+def read_multipolygons(path: Path) -> Iterator[Relation]:
+    """The multipolygon relations. They come last in a file, so blocks are read from the end until one has none."""
+    with path.open("rb") as file:
+        for offset, size in reversed(list(_blocks(file, path.stat().st_size))[1:]):
+            block = list(_fields(_block_data(file, offset, size)))
+            groups = [group for number, group in block if number == 2 and group[:1] == _RELATION_FIELD]
+            if not groups:
+                return
+            texts = [text.decode(errors="replace") for _, text in _fields(dict(block)[1])]
+            for relation in (dict(_fields(data)) for group in groups for _, data in _fields(group)):
+                keys, values = (_numbers(relation.get(number, b"")) for number in (2, 3))
+                tags = {texts[key]: texts[value] for key, value in zip(keys, values, strict=True)}
+                if tags.get("type") == "multipolygon":
+                    roles, steps, kinds = (_numbers(relation.get(number, b"")) for number in (8, 9, 10))
+                    members = zip(accumulate(map(_signed, steps)), roles, kinds, strict=True)
+                    ways = {member: texts[role] for member, role, kind in members if kind == _WAY}
+                    yield Relation(id=(_number(relation[1]) + 2**63) % 2**64 - 2**63, tags=tags, roles=ways)
 
 
 def _blocks(file: BinaryIO, file_size: int) -> Iterator[tuple[int, int]]:
@@ -83,6 +108,14 @@ def _varint(data: bytes, at: int) -> tuple[int, int]:
 
 def _number(data: bytes) -> int:
     return _varint(data, 0)[0]
+
+
+def _numbers(data: bytes) -> list[int]:
+    numbers, at = [], 0
+    while at < len(data):
+        number, at = _varint(data, at)
+        numbers.append(number)
+    return numbers
 
 
 def _signed(zigzag: int) -> int:

@@ -14,9 +14,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..values.errors import InputError
+from ..values.errors import DamagedFileError, InputError
 from ..values.feedback import Feedback
 from . import osm_pbf
+from .osm_json import json_to_xml
 from .osm_pbf import Box
 
 _CHUNK_BYTES = 2**20
@@ -32,16 +33,19 @@ class OsmSource:
     boxes: list[Box]
     date: str | None
     scratch: Path
+    is_pbf: bool
 
 
-def damaged(name: str, reason: object) -> InputError:
+def damaged(name: str, reason: object) -> DamagedFileError:
     """The error for a file that cannot be trusted."""
-    return InputError(f"“{name}” is truncated or damaged: {str(reason).rstrip('.')}. Download or copy it again.")
+    cause = str(reason).rstrip(".")
+    return DamagedFileError(f"“{name}” is truncated or damaged: {cause}. Download or copy it again.", cause)
 
 
 @contextmanager
-def open_osm(path: Path, feedback: Feedback) -> Iterator[OsmSource]:
-    """Open a .osm.pbf, .osm, .osm.gz or .osm.bz2 file, told apart by content."""
+def open_osm(path: Path, feedback: Feedback, name: str | None = None) -> Iterator[OsmSource]:
+    """Open PBF, or XML or Overpass's JSON with or without compression, told apart by content."""
+    name = name or path.name
     try:
         with path.open("rb") as file:
             start = file.read(_GDAL_SNIFFS_BYTES)
@@ -53,13 +57,17 @@ def open_osm(path: Path, feedback: Feedback) -> Iterator[OsmSource]:
             if osm_pbf.is_pbf(start):
                 plain, (boxes, date) = path, osm_pbf.read_header(path)
             else:
-                plain = path if b"<osm" in start else _unpacked(path, start, scratch / "unpacked.osm", feedback)
-                boxes, date = _xml_header(plain, path.name)
+                plain = (
+                    path
+                    if re.match(rb"[^{]*<osm", start) and b"\0" not in start
+                    else _unpacked(path, start, scratch / "unpacked.osm", feedback)
+                )
+                boxes, date = _xml_header(plain, name)
         except InputError:
             raise
         except (ValueError, EOFError, OSError, zlib.error) as error:
-            raise damaged(path.name, error) from error
-        yield OsmSource(path.name, plain, boxes, date, scratch)
+            raise damaged(name, error) from error
+        yield OsmSource(name, plain, boxes, date, scratch, osm_pbf.is_pbf(start))
 
 
 def _unpacked(path: Path, start: bytes, target: Path, feedback: Feedback) -> Path:
@@ -70,7 +78,8 @@ def _unpacked(path: Path, start: bytes, target: Path, feedback: Feedback) -> Pat
         utf16 = chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         decode = codecs.getincrementaldecoder("utf-16")().decode
         chunk = re.sub(rb"^<\?xml.*?\?>", b"", decode(chunk).encode()) if utf16 else chunk
-        if (root := chunk.find(b"<osm")) < 0:
+        is_json = chunk.lstrip(codecs.BOM_UTF8 + b" \t\r\n").startswith(b"{")
+        if (root := 0 if is_json else chunk.find(b"<osm")) < 0:
             raise InputError(
                 f"“{path.name}” is {'not OpenStreetMap data' if chunk else 'empty'}. "
                 "Give a .osm.pbf, .osm, .osm.gz or .osm.bz2 file."
@@ -81,6 +90,9 @@ def _unpacked(path: Path, start: bytes, target: Path, feedback: Feedback) -> Pat
             copy.write(chunk)
             chunk = source.read(_CHUNK_BYTES)
             chunk = decode(chunk).encode() if utf16 else chunk
+    if is_json:
+        json_to_xml(target, converted := target.with_name("converted.osm"))
+        return converted
     return target
 
 
@@ -91,11 +103,9 @@ def _xml_header(path: Path, name: str) -> tuple[list[Box], str | None]:
         end = file.read().decode(errors="replace")
     if not re.search(r"</osm\s*>|<osm\b[^>]*/>", end):
         raise damaged(name, "it does not end with </osm>")
-    if remark := re.search(r"<remark>\s*(runtime error.*?)\s*</remark>", end, re.DOTALL):
-        raise InputError(
-            f"“{name}” is a partial download: the server wrote “{html.unescape(remark[1])}” into it. "
-            "Download it again, or a smaller area."
-        )
+    if remark := re.search(r"<remark>\s*(.*?)\s*</remark>", start + end, re.DOTALL):
+        cause = f"it is partial, and the server remarked “{html.unescape(remark[1]).rstrip('.')}”"
+        raise DamagedFileError(f"“{name}” cannot be used: {cause}. Download it again, or a smaller area.", cause)
     start = re.split(r"<(?:node|way|relation)\b", start, maxsplit=1)[0]
     boxes = []
     for element in re.findall(r"<bounds?\b[^>]*>", start):

@@ -19,6 +19,7 @@ CLASS_COLOURS = {
     "woodland": "#6fa570",
     "field": "#e3e9a8",
     "rock": "#c4c0bc",
+    "sea": "#cfe3f2",
 }
 # ColorBrewer's YlOrRd, by Cynthia Brewer. Lines avoid these hues, so that they stand out on the map.
 PROBABILITY_COLOURS = ("#ffffcc", "#ffeda0", "#fed976", "#feb24c", "#fd8d3c", "#f03b20", "#bd0026", "#800026")

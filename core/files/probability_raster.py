@@ -8,18 +8,19 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import geopandas as gpd
 import numpy as np
 import pyproj
 import shapely
 
-from ..compute.projection import moved, to_xy
+from ..compute.projection import moved, swap_advice, to_xy
 from ..compute.scenario import Scenario
 from ..values.errors import InputError, OutputError
 from ..values.feedback import Feedback
+from ..values.origin import Origin
 from ..values.position import Position
 from ..values.product import NAME, VERSION
 from ..values.profile import Profile
-from ..values.settings import Origin
 from .raster import Raster, read_raster, write_geotiff
 from .regrid import centre_of, native_grid, on_metric_grid
 
@@ -53,9 +54,9 @@ def write_map(scenario: Scenario, path: Path) -> None:
 def read_map(source: Path | str, name: str, ipp: Position | None, feedback: Feedback) -> Scenario:
     """Read one of our maps as it is, or any other raster as relative probabilities that are normalised to 1."""
     raster = read_raster(source)
-    _check_values(raster)
+    check_values(raster)
     if _TAG not in raster.tags:
-        return _foreign_map(raster, name, ipp, feedback)
+        return foreign_map(raster, name, ipp, feedback)
     try:
         scenario = _recorded_map(raster, json.loads(raster.tags[_TAG]), name, feedback)
     except InputError:
@@ -69,7 +70,8 @@ def read_map(source: Path | str, name: str, ipp: Position | None, feedback: Feed
     return scenario
 
 
-def _check_values(raster: Raster) -> None:
+def check_values(raster: Raster) -> None:
+    """Refuse values that cannot be probabilities or factors on them."""
     values = raster.values
     if negative := int((values < 0).sum()):
         raise InputError(
@@ -118,17 +120,23 @@ def _recorded_map(raster: Raster, record: dict[str, Any], name: str, feedback: F
     ).trimmed()
 
 
-def _foreign_map(raster: Raster, name: str, ipp: Position | None, feedback: Feedback) -> Scenario:
+def foreign_map(raster: Raster, name: str, ipp: Position | None, feedback: Feedback) -> Scenario:
+    """The raster's values, normalised to 1, whatever its metadata says."""
     grid, values, outline = on_metric_grid(raster)
     feedback.info(
-        f"The raster has no {NAME} metadata. Its cells sum to {values.sum():.6g} and are normalised to 1, "
-        f"on a grid of {grid.cell_m:g} m."
+        f"The raster's cells sum to {values.sum():.6g} and are normalised to 1, on a grid of {grid.cell_m:g} m."
     )
+    if 0.01 < values.sum() < 0.99:
+        feedback.warn(
+            f"The raster sums to {values.sum():.1%} and is scaled to 100%, so scores on it are higher than on a map "
+            "that leaves the rest outside. To change a built map and keep its total, use a multiplier."
+        )
     centre = ipp or centre_of(raster)
     centre_xy = to_xy(centre, grid.crs)
     if ipp is not None and not outline.envelope.intersects(shapely.Point(centre_xy)):
+        advice = swap_advice(ipp, gpd.GeoSeries([outline], crs=grid.crs), "Check the position.")
         raise InputError(
-            f"The IPP {ipp} lies outside the raster, whose centre is at {centre_of(raster)}. Check the position.", "ipp"
+            f"The IPP {ipp} lies outside the raster, whose centre is at {centre_of(raster)}. {advice}", "ipp"
         )
     return Scenario(
         grid=grid,

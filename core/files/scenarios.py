@@ -7,11 +7,11 @@ from pathlib import Path
 
 import geopandas as gpd
 
+from ..compute.positions import parse_position
 from ..compute.scenario import Scenario
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.position import Position
-from ..values.typed_text import parse_position
 from . import styles
 from .probability_raster import read_map, write_map
 from .staging import Staging

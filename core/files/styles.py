@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from html import escape
 
 from ..compute.scenario import Scenario
-from ..values.vocabulary import CLASSES
 from .palette import CLASS_COLOURS, PROBABILITY_COLOURS, line_colour, percent_per_km2, probability_stops
 
 _INK = "#22262b"
@@ -41,7 +40,7 @@ def probability(scenario: Scenario) -> str:
 
 def features() -> str:
     """A colour per class."""
-    return _document(_categories("class", [(name, name, _fill(CLASS_COLOURS[name])) for name in CLASSES]))
+    return _document(_categories("class", [(name, name, _fill(colour)) for name, colour in CLASS_COLOURS.items()]))
 
 
 def rings() -> str:

@@ -27,7 +27,6 @@ _DRIVERS = {
 _LONGITUDE_LATITUDE_ONLY = {"GeoJSON", "KML", "GPX", "CSV"}
 _OPTIONS = {
     "CSV": {"GEOMETRY": "AS_WKT"},
-    "GPX": {"GPX_USE_EXTENSIONS": "YES"},
     "FlatGeobuf": {"SPATIAL_INDEX": "NO"},  # an index would reorder the features
 }
 _GDAL_ERRORS = (DataSourceError, DataLayerError)
@@ -60,12 +59,17 @@ def read_layer(path: Path, kind: str, layer: str | None = None) -> gpd.GeoDataFr
 
 
 def write_layer(frame: gpd.GeoDataFrame, path: Path, layer: str, style: str | None = None) -> None:
-    """Write `frame`, with its QML `style` if the file is a GeoPackage. Other layers of a GeoPackage stay."""
+    """Write `frame`, with its QML `style` if the file is a GeoPackage. A GeoPackage may be given several."""
     driver = _DRIVERS.get(path.suffix.lower())
     if driver is None:
         raise OutputError(f"The format of “{path.name}” is not known. End the name in one of: {', '.join(_DRIVERS)}.")
     if driver in _LONGITUDE_LATITUDE_ONLY:
         frame = frame.to_crs(WGS84)
+    # These drivers have fields of their own, and pyogrio would write ours into them by position.
+    if driver == "KML":
+        frame = gpd.GeoDataFrame({"Name": frame.iloc[:, 0].astype(str)}, geometry=frame.geometry)
+    elif driver == "GPX":
+        frame = gpd.GeoDataFrame(geometry=frame.geometry)
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Normalized/laundered field name")
@@ -81,6 +85,19 @@ def write_layer(frame: gpd.GeoDataFrame, path: Path, layer: str, style: str | No
             store_style(path, layer, style)
     except (*_GDAL_ERRORS, sqlite3.Error) as error:
         raise OutputError(f"Cannot write {path.name}: {error}. Check that the disk has room.") from error
+
+
+def check_replaceable(path: Path) -> None:
+    """Refuse to replace a GeoPackage that holds more than the one layer named after it."""
+    if path.suffix.lower() != ".gpkg" or not path.is_file():
+        return
+    try:
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
+            layers = {name for (name,) in database.execute("SELECT table_name FROM gpkg_contents")}
+    except sqlite3.Error:
+        return
+    if others := sorted(layers - {path.stem, "layer_styles"}):
+        raise OutputError(f"“{path}” holds other layers ({', '.join(others)}), which would be lost. Choose a new file.")
 
 
 def store_style(path: Path, layer: str, style: str) -> None:

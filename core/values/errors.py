@@ -18,6 +18,18 @@ class InputError(SearchError, ValueError):
     """A value, layer or file cannot be used."""
 
 
+class DamagedFileError(InputError):
+    """A file is not whole. `cause` is the reason alone, without the file's name and the advice."""
+
+    def __init__(self, message: str, cause: str = "") -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
+class DownloadError(SearchError):
+    """Data could not be fetched whole."""
+
+
 class OutputError(SearchError):
     """A result cannot be written."""
 

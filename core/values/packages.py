@@ -4,11 +4,23 @@ from __future__ import annotations
 
 import importlib
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 from .errors import MissingPackageError
 
 REQUIRED = ("numpy", "scipy", "shapely", "pandas", "pyproj", "pyogrio", "geopandas", "matplotlib")
+# With what takes each one's place.
+OPTIONAL = {"rasterio": "GDAL's own Python package", "osgeo": "rasterio", "osmnx": "QGIS's network manager"}
+
+
+@dataclass(frozen=True)
+class Package:
+    """What importing a package gave: its version, or else the problem."""
+
+    name: str
+    version: str | None
+    problem: str | None
 
 
 def how_to_install(package: str, platform: str = sys.platform, prefix: str = sys.prefix) -> str:
@@ -25,14 +37,21 @@ def how_to_install(package: str, platform: str = sys.platform, prefix: str = sys
     return f"Install python3-{package} with your distribution's package manager, then restart QGIS."
 
 
+def examine(name: str) -> Package:
+    """Import a package and say how that went."""
+    try:
+        version = str(getattr(importlib.import_module(name), "__version__", "present"))
+    except Exception as error:  # noqa: BLE001 - a package built for another numpy or GDAL fails in many ways
+        return Package(name, None, f"cannot be imported ({error})")
+    too_old = name == "shapely" and version.startswith("1.")
+    return Package(name, version, f"is version {version}, but 2 is needed" if too_old else None)
+
+
 def require_packages() -> None:
     """Import all required packages, or say which is missing."""
-    for package in REQUIRED:
-        try:
-            importlib.import_module(package)
-        except ImportError as error:
+    for package in map(examine, REQUIRED):
+        if package.problem:
             raise MissingPackageError(
-                f"The Python package {package} cannot be imported ({error}). {how_to_install(package)}"
-            ) from error
-    if (version := sys.modules["shapely"].__version__).startswith("1."):
-        raise MissingPackageError(f"shapely is version {version}, but 2 is needed. {how_to_install('shapely')}")
+                f"The Python package {package.name} {package.problem}. {how_to_install(package.name)} "
+                "The algorithm Check installation lists all that is needed."
+            )

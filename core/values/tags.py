@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+
+from .vocabulary import SEA
 
 IGNORE = "ignore"
 SHAPES = ("point", "line", "area")
@@ -21,6 +24,23 @@ class TagRule:
     excepted: frozenset[str] = frozenset()
     shapes: frozenset[str] = frozenset(SHAPES)
 
+    def accepts(self, tags: Mapping[str, str]) -> bool:
+        value = tags.get(self.key)
+        return value is not None and value not in self.excepted and (not self.values or value in self.values)
+
+
+# Read with every table, because the sea lies to its right.
+COASTLINE = TagRule(feature_class=SEA, key="natural", values=frozenset({"coastline"}), shapes=frozenset({"line"}))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Relation:
+    """An OpenStreetMap relation. `roles` holds the role of each member way, by its id."""
+
+    id: int
+    tags: Mapping[str, str]
+    roles: Mapping[int, str]
+
 
 @dataclass(frozen=True)
 class TagTable:
@@ -32,4 +52,4 @@ class TagTable:
     @property
     def keys(self) -> list[str]:
         """The tag keys that the rules look at."""
-        return sorted({rule.key for rule in self.rules})
+        return sorted({rule.key for rule in (*self.rules, COASTLINE)})

@@ -1,11 +1,11 @@
-"""Numbers, lists and positions as people type them into a dialog or a command line."""
+"""Lists of numbers as people type them into a dialog or a command line."""
 
 from __future__ import annotations
 
 import re
 
 from .errors import InputError
-from .position import Position
+from .vocabulary import SIZE_SHARES
 
 _DECIMAL = r"[-+]?(?:\d+(?:[.,]\d+)?|\.\d+)"
 
@@ -34,9 +34,24 @@ def parse_weights(text: str) -> dict[str, float]:
     return weights
 
 
-def parse_position(text: str) -> Position:
-    """Read decimal degrees, latitude first."""
-    found = re.fullmatch(r"\s*([-+]?\d+(?:\.\d+)?)\s*[,;\s]\s*([-+]?\d+(?:\.\d+)?)\s*", text)
+def parse_percentiles(text: str) -> dict[float, float]:
+    """Read “50=1.8; 95=9.9”, or the four distances for 25, 50, 75 and 95%. The keys are shares, the values km."""
+    pair = re.compile(rf"({_DECIMAL})\s*%?\s*[=:]\s*({_DECIMAL})(?:\s*km)?")
+    found = [
+        (float(percent.replace(",", ".")) / 100, float(km.replace(",", "."))) for percent, km in pair.findall(text)
+    ]
     if not found:
-        raise InputError(f"“{text}” is not a position. Give latitude and longitude in degrees: “47.11, 9.58”.")
-    return Position(lat=float(found[1]), lon=float(found[2]))
+        try:
+            found = list(zip(SIZE_SHARES, parse_radii_km(text), strict=True))
+        except ValueError:
+            found = []
+    elif pair.sub("", text).strip(",; \t\r\n") or re.search(r"\d,\d+\s*%?\s*[=:]", text):
+        found = []
+    if not found or len(dict(found)) < len(found):
+        raise InputError(
+            f"“{text}” are not percentiles. Give the distances in km for 25, 50, 75 and 95%, as in “0.6; 1.8; 3.2; "
+            "9.9”, or each percentile once with its distance, as in “50=1.8; 95=9.9”."
+        )
+    if max(found)[0] < 0.01:
+        raise InputError(f"The percentiles of “{text}” are all below 1. Give them in per cent: 50, not 0.5.")
+    return dict(found)

@@ -1,11 +1,17 @@
-"""The names that users choose from."""
+"""The names that users choose from, and the defaults that dialogs show."""
 
 CLASSES = ("structure", "road", "linear", "drainage", "water", "brush", "scrub", "woodland", "field", "rock")
+SEA = "sea"  # not a class of finds: it gets no probability
 SIZES = ("small", "medium", "large", "xlarge")
 SIZE_SHARES = (0.25, 0.50, 0.75, 0.95)
 TERRAINS = ("flat", "mountainous")
 CLIMATES = ("temperate", "dry")
 MODELS = ("calibrated", "paper")
+TAG_TABLES = ("default", "sarenv")
+RASTER_ROLES = ("multiplier", "map")
+AUTO_SIZE = "auto"
+DEFAULT_CELL_M = 30.0
+DEFAULT_BACKGROUND_WEIGHT = 3.0
 BASELINES = ("spiral", "concentric", "pizza", "greedy", "random")
 # What dialogs and commands call those of core's parameters that they give in other units.
 USER_NAMES = {"budget_m": "budget_km", "horizon_s": "horizon_min"}

@@ -2,116 +2,186 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 
-from ..compute.features import feature_layer, shapes_of
+from ..compute.features import feature_layer, no_shapes
+from ..compute.own_layers import NamedLayer, classed_shapes
+from ..compute.positions import describe_position
 from ..compute.probability import probability_map
-from ..compute.projection import circle, to_xy, utm_crs
+from ..compute.projection import swap_advice
 from ..compute.scenario import Scenario
-from ..compute.shapes import clip_shapes
+from ..compute.settings import MapSettings
+from ..compute.shapes import clip_shapes, off_the_sea
+from ..files.osmnx_transport import missing_transport, osmnx_transport
+from ..files.overpass import Transport
 from ..files.tag_tables import load_tag_table
+from ..values.checks import check_choice
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
+from ..values.origin import Origin
 from ..values.product import OSM_CREDIT
-from ..values.settings import MapSettings, Origin
-from .osm import shapes_from_file
+from ..values.server import Server
+from ..values.vocabulary import RASTER_ROLES, SEA
+from .osm import shapes_from_file, shapes_from_server
+from .own_rasters import multiplied, raster_as_map
 
 _FULL_REACH = 0.9
 
 
-def build_scenario(settings: MapSettings, osm_file: Path, feedback: Feedback) -> tuple[Scenario, gpd.GeoDataFrame]:
+@dataclass(frozen=True, kw_only=True)
+class Sources:
+    """What a scenario is built from.
+
+    OpenStreetMap data comes from `osm_file`, or else from `server`: through osmnx, or where that is missing through
+    `transport`. `layers` are added to it, classed as `classed_shapes` describes. `raster` multiplies the map or is it.
+    """
+
+    osm_file: Path | None = None
+    use_osm: bool = True
+    server: Server = field(default_factory=Server.configured)
+    transport: Transport = missing_transport
+    tags: str | Path = "default"
+    layers: Sequence[NamedLayer] = ()
+    classes: str = ""
+    class_field: str = "class"
+    raster: str | None = None
+    raster_role: str = "multiplier"
+
+    def __post_init__(self) -> None:
+        check_choice(self.raster_role, RASTER_ROLES, "role for a raster", "raster_role")
+        if self.raster_role == "map" and self.raster is None:
+            raise InputError("A raster is to be the map, but none is given. Choose one.", "raster")
+        if self.osm_file and not self.use_osm:
+            raise InputError("A file is given, but OpenStreetMap is switched off. Change one of the two.", "osm_file")
+        if self.classes and not self.layers:
+            raise InputError("Classes are given, but no layers of your own. Choose the layers.", "classes")
+
+
+def build_scenario(settings: MapSettings, sources: Sources, feedback: Feedback) -> tuple[Scenario, gpd.GeoDataFrame]:
     """The map and the feature layer."""
-    warnings: list[str] = []
-    shapes, origin = _gather(settings, osm_file, feedback.part(0, 0.4).recording(warnings))
+    shapes, origin = _gather(settings, sources, "layers", feedback.part(0, 0.4))
     features = _features(shapes, settings, origin, feedback.part(0.4, 0.75))
-    origin = replace(origin, warnings=tuple(warnings))
-    return probability_map(shapes, settings, origin, feedback.part(0.75, 1)), features
+    return _map(shapes, settings, sources, origin, feedback.part(0.75, 1)), features
 
 
-def extract_features(settings: MapSettings, osm_file: Path, feedback: Feedback) -> gpd.GeoDataFrame:
+def extract_features(settings: MapSettings, sources: Sources, feedback: Feedback) -> gpd.GeoDataFrame:
     """The feature layer alone."""
-    shapes, origin = _gather(settings, osm_file, feedback.part(0, 0.6))
+    shapes, origin = _gather(settings, sources, "layers", feedback.part(0, 0.6))
     return _features(shapes, settings, origin, feedback.part(0.6, 1))
 
 
-def map_from_features(features: gpd.GeoDataFrame, name: str, settings: MapSettings, feedback: Feedback) -> Scenario:
-    """The map of a feature layer, which the user may have edited."""
+def map_from_features(settings: MapSettings, sources: Sources, feedback: Feedback) -> Scenario:
+    """The map of a feature layer that was extracted earlier and perhaps edited, given as the one layer of `sources`."""
+    shapes, origin = _gather(settings, sources, "features", feedback.part(0, 0.3))
+    span = _hull(shapes) if len(shapes) else settings.disc
+    whole_rings = settings.boundary is None or not settings.boundary.convex_hull.buffer(settings.cell_m).covers(span)
+    if not whole_rings:
+        feedback.info("The features end at the search area, so the ground beyond is taken to be like that inside.")
+    elif (share := span.area / settings.disc.area) < _FULL_REACH:
+        warning = (
+            f"The features span only {share:.0%} of the search circle, and the rest counts as unmapped. "
+            "Check that they were extracted for this IPP, at this size or a larger one."
+        )
+        feedback.warn(warning)
+        origin = replace(origin, warnings=(*origin.warnings, warning))
+    return _map(shapes, settings, sources, origin, feedback.part(0.3, 1), whole_rings)
+
+
+def _gather(
+    settings: MapSettings, sources: Sources, layers_key: str, feedback: Feedback
+) -> tuple[gpd.GeoDataFrame, Origin]:
+    """The shapes of all sources, clipped to the circle."""
     warnings: list[str] = []
-    noting = feedback.recording(warnings)
-    _announce(settings, feedback)
-    with blaming("features"):
-        everywhere = shapes_of(features, utm_crs(settings.ipp), noting)
-        shapes = _clipped(everywhere, settings, noting)
-    if len(everywhere):
-        _check_reach(everywhere, shapes, settings, noting)
-    _warn_if_empty(shapes, noting)
-    from_osm = "osm_id" in features and features["osm_id"].notna().any()
-    dates = sorted(features["data_date"].dropna().astype(str)) if "data_date" in features else []
-    origin = Origin(
-        source=f"layer {name}",
-        data_date=dates[0][:10] if dates else None,
-        attribution=OSM_CREDIT if from_osm else None,
+    feedback = feedback.recording(warnings)
+    for line in describe_position(settings.ipp):
+        feedback.info(line)
+    size = f"Size {settings.size}:" if settings.boundary is None else "The search area reaches"
+    feedback.info(f"Profile: {settings.profile.name}. {size} {settings.radius_m / 1000:g} km.")
+
+    with blaming(layers_key):
+        own = classed_shapes(sources.layers, sources.classes, sources.class_field, settings.crs, feedback)
+    for (name, _), shapes in zip(sources.layers, own, strict=True):
+        _check_nearness(name, shapes, settings, feedback, alone=len(own) == 1 and not sources.use_osm)
+    osm, origin = (
+        _from_osm(settings, sources, feedback.part(0, 0.8)) if sources.use_osm else (no_shapes(settings.crs), Origin())
+    )
+    # The sea is taken off before the last clip, or slivers of what lies in it would stay along the rim.
+    shapes = clip_shapes(pd.concat([osm, *filter(len, own)], ignore_index=True), settings.surroundings, feedback)
+    shapes = clip_shapes(off_the_sea(shapes), settings.disc, feedback)
+
+    if shapes.empty and sources.raster_role != "map":
+        feedback.warn("No features lie in the search area, so only the distance from the IPP can shape the map.")
+    if shapes[shapes["class"] == SEA].contains(shapely.Point(settings.ipp_xy)).any():
+        feedback.warn("The IPP lies in the sea, which gets no probability. Check the position.")
+    dates = [
+        str(date)[:10]
+        for _, layer in sources.layers
+        if "data_date" in layer
+        for date in layer["data_date"].dropna().unique()
+    ]
+    return shapes, Origin(
+        source="; ".join(filter(None, [origin.source, *(f"layer {name}" for name, _ in sources.layers)])) or "none",
+        data_date=min(filter(None, [origin.data_date, *dates]), default=None),
+        attribution=OSM_CREDIT if sources.use_osm or shapes["osm_id"].notna().any() else None,
         warnings=tuple(warnings),
     )
-    return probability_map(shapes, settings, origin, feedback.part(0.3, 1))
 
 
-def _gather(settings: MapSettings, osm_file: Path, feedback: Feedback) -> tuple[gpd.GeoDataFrame, Origin]:
-    _announce(settings, feedback)
+def _from_osm(settings: MapSettings, sources: Sources, feedback: Feedback) -> tuple[gpd.GeoDataFrame, Origin]:
+    table = load_tag_table(sources.tags)
+    if sources.osm_file is None:
+        return shapes_from_server(sources.server, osmnx_transport() or sources.transport, table, settings, feedback)
     with blaming("osm_file"):
-        shapes, origin = shapes_from_file(osm_file, load_tag_table(), settings, feedback.part(0, 0.8))
-    shapes = _clipped(shapes, settings, feedback)
-    _warn_if_empty(shapes, feedback)
-    return shapes, origin
+        return shapes_from_file(sources.osm_file, table, settings, feedback)
 
 
-def _announce(settings: MapSettings, feedback: Feedback) -> None:
-    feedback.info(f"IPP: {settings.ipp}")
-    feedback.info(f"Profile: {settings.profile.name}. Size {settings.size}: {settings.radius_m / 1000:g} km.")
+def _check_nearness(
+    name: str, shapes: gpd.GeoDataFrame, settings: MapSettings, feedback: Feedback, alone: bool
+) -> None:
+    """Catch a layer that was made for another place, and an IPP that was mistyped."""
+    if shapes.empty or (gap_m := shapes.distance(shapely.Point(settings.ipp_xy)).min()) <= settings.radius_m:
+        return
+    message = (
+        f"No feature of “{name}” lies within {settings.radius_m / 1000:g} km of the IPP {settings.ipp}; the nearest "
+        f"is {gap_m / 1000:,.1f} km away. "
+    )
+    usual = "Check the position, and the layer's coordinate system."
+    advice = swap_advice(settings.ipp, shapes, usual)
+    if alone or advice != usual:
+        raise InputError(message + advice, "ipp")
+    feedback.warn(message + advice)
 
 
-def _search_circle(settings: MapSettings) -> shapely.Polygon:
-    return circle(to_xy(settings.ipp, utm_crs(settings.ipp)), settings.radius_m)
-
-
-def _clipped(shapes: gpd.GeoDataFrame, settings: MapSettings, feedback: Feedback) -> gpd.GeoDataFrame:
-    return clip_shapes(shapes, _search_circle(settings), feedback)
+def _hull(shapes: gpd.GeoDataFrame) -> shapely.Geometry:
+    xy = shapely.get_coordinates(shapes.geometry.to_numpy())
+    return shapely.convex_hull(shapely.linestrings(np.concatenate([xy, xy[:1]])))
 
 
 def _features(shapes: gpd.GeoDataFrame, settings: MapSettings, origin: Origin, feedback: Feedback) -> gpd.GeoDataFrame:
-    features = feature_layer(shapes, settings, _search_circle(settings), origin.data_date, feedback)
+    features = feature_layer(shapes, settings, origin.data_date, feedback)
     counts = ", ".join(f"{name} {count:,}" for name, count in features["class"].value_counts().items())
     feedback.info(f"Features: {counts or 'none'}. Date of the data: {origin.data_date or 'not recorded'}.")
     return features
 
 
-def _warn_if_empty(shapes: gpd.GeoDataFrame, feedback: Feedback) -> None:
-    if shapes.empty:
-        feedback.warn("No features lie in the search area, so only the distance from the IPP can shape the map.")
-
-
-def _check_reach(
-    everywhere: gpd.GeoDataFrame, inside: gpd.GeoDataFrame, settings: MapSettings, feedback: Feedback
-) -> None:
-    """Catch features that were extracted for another IPP or a smaller size."""
-    ipp_xy = to_xy(settings.ipp, utm_crs(settings.ipp))
-    if inside.empty:
-        raise InputError(
-            f"No feature lies within {settings.radius_m / 1000:g} km of the IPP {settings.ipp}; the nearest is "
-            f"{everywhere.distance(shapely.Point(ipp_xy)).min() / 1000:,.1f} km away. Check the position, and the "
-            "order of latitude and longitude.",
-            "ipp",
-        )
-    disc = _search_circle(settings)
-    xy = shapely.get_coordinates(everywhere.geometry.to_numpy())
-    hull = shapely.convex_hull(shapely.linestrings(np.concatenate([xy, xy[:1]])))
-    if (share := hull.intersection(disc).area / disc.area) < _FULL_REACH:
-        feedback.warn(
-            f"The features span only {share:.0%} of the search circle, and the rest counts as unmapped. "
-            "Check that they were extracted for this IPP, at this size or a larger one."
-        )
+def _map(
+    shapes: gpd.GeoDataFrame,
+    settings: MapSettings,
+    sources: Sources,
+    origin: Origin,
+    feedback: Feedback,
+    whole_rings: bool = True,
+) -> Scenario:
+    if sources.raster is not None and sources.raster_role == "map":
+        with blaming("raster"):
+            return raster_as_map(sources.raster, settings, feedback)
+    scenario = probability_map(shapes, settings, origin, feedback, whole_rings)
+    with blaming("raster"):
+        return scenario if sources.raster is None else multiplied(scenario, sources.raster, feedback)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..compute.comparison import Comparison
 from ..compute.persons import sample_persons
+from ..compute.settings import MapSettings
 from ..files import styles
 from ..files.scenarios import save_scenario
 from ..files.staging import staged
@@ -15,9 +16,8 @@ from ..values import sample
 from ..values.feedback import Feedback
 from ..values.mission import Mission
 from ..values.profile import hiker_profile
-from ..values.settings import MapSettings
 from ..values.vocabulary import BASELINES
-from .building import build_scenario
+from .building import Sources, build_scenario
 from .comparing import compare_and_report
 
 REPORT_FILE = "report.html"
@@ -26,7 +26,7 @@ REPORT_FILE = "report.html"
 def run_demo(folder: Path, feedback: Feedback) -> Comparison:
     """Make `folder` a scenario folder that also holds persons, the baselines' paths, their ranking and the report."""
     settings = MapSettings(ipp=sample.IPP, profile=hiker_profile(sample.TERRAIN, sample.CLIMATE), size=sample.SIZE)
-    scenario, features = build_scenario(settings, sample.OSM_FILE, feedback.part(0, 0.4))
+    scenario, features = build_scenario(settings, Sources(osm_file=sample.OSM_FILE), feedback.part(0, 0.4))
     scenario = replace(scenario, name=sample.NAME)
     persons = sample_persons(scenario)
     comparison, report = compare_and_report(scenario, Mission(), BASELINES, (), persons, feedback=feedback.part(0.4, 1))

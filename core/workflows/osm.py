@@ -1,24 +1,35 @@
-"""From an OpenStreetMap file to the classed shapes of a search area."""
+"""From OpenStreetMap data, in a file or on a server, to the classed shapes of a search area."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 import shapely.affinity
 
-from ..compute.classify import classify
-from ..compute.projection import WGS84, circle, moved, to_xy, utm_crs
+from ..compute.arrays import Geometries
+from ..compute.classify import classify, coastline_of
+from ..compute.cut_relations import with_cut_relations
+from ..compute.projection import WGS84, moved, swap_advice
+from ..compute.sea import sea_polygons
+from ..compute.settings import MapSettings
 from ..files.osm_elements import covered_areas, read_elements
+from ..files.osm_relations import multipolygon_relations
 from ..files.osm_source import OsmSource, open_osm
+from ..files.overpass import Transport, open_reply
+from ..files.overpass_query import enclosing_query, features_query
 from ..values.errors import InputError
 from ..values.feedback import Feedback
-from ..values.position import Position
+from ..values.origin import Origin
 from ..values.product import OSM_CREDIT
-from ..values.settings import MapSettings, Origin
+from ..values.server import Server
 from ..values.tags import TagTable
+from ..values.vocabulary import SEA
 
 _FULLY_COVERED = 0.995
 
@@ -26,43 +37,88 @@ _FULLY_COVERED = 0.995
 def shapes_from_file(
     path: Path, table: TagTable, settings: MapSettings, feedback: Feedback
 ) -> tuple[gpd.GeoDataFrame, Origin]:
-    """The classed shapes that reach into the search circle, unclipped, in the IPP's UTM zone."""
-    crs = utm_crs(settings.ipp)
-    disc = moved(circle(to_xy(settings.ipp, crs), settings.radius_m), crs, WGS84)
+    """The classed shapes that reach into the circle, unclipped, in the settings' CRS."""
     with open_osm(path, feedback) as source:
-        _check_coverage(source, settings.ipp, disc, feedback)
-        west, _, east, _ = disc.bounds
-        box = disc.bounds if east - west < 180 else (-180, disc.bounds[1], 180, disc.bounds[3])
-        elements = read_elements(source, table, box, feedback)
-    origin = Origin(source=f"{path.name}, tag table {table.name}", data_date=source.date, attribution=OSM_CREDIT)
-    return classify(elements, table).to_crs(crs), origin
+        return _shapes([source], path.name, table, settings, _covered(source, settings, feedback), feedback)
 
 
-def _check_coverage(source: OsmSource, ipp: Position, disc: shapely.Polygon, feedback: Feedback) -> None:
+def shapes_from_server(
+    server: Server, transport: Transport, table: TagTable, settings: MapSettings, feedback: Feedback
+) -> tuple[gpd.GeoDataFrame, Origin]:
+    """The same, downloaded."""
+    boxes = [piece.bounds for piece in _circle_in_degrees(settings).geoms]
+    queries = filter(None, [features_query(table, boxes), enclosing_query(table, settings.ipp)])
+    with ExitStack() as replies:
+        sources = [
+            replies.enter_context(open_reply(server, query, transport, feedback.part(0, 0))) for query in queries
+        ]
+        return _shapes(sources, f"Overpass at {server.host}", table, settings, settings.surroundings, feedback)
+
+
+def _shapes(
+    sources: Sequence[OsmSource],
+    name: str,
+    table: TagTable,
+    settings: MapSettings,
+    covered: shapely.Geometry,
+    feedback: Feedback,
+) -> tuple[gpd.GeoDataFrame, Origin]:
+    circle = _circle_in_degrees(settings)
+    elements = pd.concat([read_elements(source, table, circle.bounds, feedback) for source in sources])
+    near = shapely.intersects(
+        shapely.union_all(shapely.envelope(circle.geoms)), shapely.envelope(elements.geometry.to_numpy())
+    )
+    elements = elements[near].drop_duplicates(["osm_type", "osm_id"]).reset_index(drop=True)
+    relations = {relation.id: relation for source in sources for relation in multipolygon_relations(source)}
+    elements = with_cut_relations(elements, list(relations.values()), table, circle, feedback)
+
+    coastline = gpd.GeoSeries(coastline_of(elements), crs=WGS84).to_crs(settings.crs).to_numpy()
+    sea = gpd.GeoDataFrame(geometry=sea_polygons(_joined_at_180(coastline), covered, feedback), crs=settings.crs)
+    shapes = classify(elements, table).to_crs(settings.crs)
+    if len(sea):
+        shapes = pd.concat([shapes, sea.assign(**{"class": SEA})], ignore_index=True)
+    date = min((source.date for source in sources if source.date), default=None)
+    return shapes, Origin(source=f"{name}, tag table {table.name}", data_date=date, attribution=OSM_CREDIT)
+
+
+def _joined_at_180(lines: Geometries) -> Geometries:
+    """Ways end at 180 and go on from -180, which project to within nanometres of each other."""
+    return np.asarray(shapely.transform(lines, lambda xy: xy.round(4)))
+
+
+def _circle_in_degrees(settings: MapSettings) -> shapely.MultiPolygon:
+    """The circle with a margin, in two pieces if it crosses longitude 180."""
+    disc, lon = moved(settings.surroundings, settings.crs, WGS84), settings.ipp.lon
+    whole = shapely.transform(disc, lambda xy: xy - np.outer(np.rint((xy[:, 0] - lon) / 360), (360, 0)))
+    pieces = [
+        shapely.affinity.translate(whole, turn).intersection(shapely.box(-180, -90, 180, 90)) for turn in (0, -360, 360)
+    ]
+    return shapely.MultiPolygon([piece for piece in pieces if piece.area])
+
+
+def _covered(source: OsmSource, settings: MapSettings, feedback: Feedback) -> shapely.Geometry:
+    """The part of the circle that the file covers, in metres."""
     probably, at_most = covered_areas(source)
+    ipp = settings.ipp
     if at_most.is_empty:
         raise InputError(f"“{source.name}” holds no features and names no bounds. Choose another file.")
     if not shapely.intersects_xy(at_most, ipp.lon, ipp.lat):
         west, south, east, north = at_most.bounds
-        swapped = shapely.intersects_xy(at_most, ipp.lat, ipp.lon)
         raise InputError(
             f"The IPP {ipp} lies outside “{source.name}”, which covers latitude {south:.4f} to {north:.4f} and "
             f"longitude {west:.4f} to {east:.4f}. "
-            + (
-                "It would fit with latitude and longitude swapped: check their order."
-                if swapped
-                else "Check the position, or choose a file that covers it."
+            + swap_advice(
+                ipp, gpd.GeoSeries([at_most], crs=WGS84), "Check the position, or choose a file that covers it."
             ),
             "ipp",
         )
-    # Longitudes are counted from the IPP's side of 180, so that a circle across it stays in one piece.
-    disc = shapely.transform(
-        disc, lambda xy: np.column_stack([(xy[:, 0] - ipp.lon + 180) % 360 - 180 + ipp.lon, xy[:, 1]])
-    )
-    copies = [shapely.affinity.translate(probably, turn) for turn in (-360, 0, 360)]
-    if (share := sum(disc.intersection(copy).area for copy in copies) / disc.area) < _FULLY_COVERED:
+    pieces = moved(_circle_in_degrees(settings).intersection(probably).segmentize(0.005), WGS84, settings.crs)
+    # Out and in again closes the seam at 180, and leaves the edge a metre inside what the file surely holds.
+    covered = shapely.union_all(shapely.buffer(shapely.get_parts(pieces), 0.5)).buffer(-1.5)
+    if (share := covered.intersection(settings.disc).area / settings.disc.area) < _FULLY_COVERED:
         feedback.warn(
             f"“{source.name}” covers only {'' if source.boxes else 'about '}{share:.{0 if share >= 0.01 else 1}%} of "
-            "the search circle. The rest counts as unmapped, so it gets too little probability. "
+            "the search circle. The rest counts as unmapped land, so its share of the probability is wrong. "
             "Use a larger file or a smaller size."
         )
+    return covered

@@ -28,7 +28,9 @@ class BuildScenario(Algorithm):
             help=tr(
                 "Start here: from the point where a person was last seen to a map of where they may be.\n\n"
                 "This is Extract features and Probability map in one step, with the distance rings and the IPP as "
-                "layers. The probability map alone is enough for every later step."
+                "layers. The probability map alone is enough for every later step.\n\n"
+                "Without a file, the data is downloaded from an Overpass server. Your own layers and rasters are "
+                "among the advanced parameters."
             ),
         )
 
@@ -38,6 +40,9 @@ class BuildScenario(Algorithm):
         yield from parameters.profile()
         yield from parameters.map_settings()
         yield parameters.background_weight()
+        yield parameters.search_area()
+        yield from parameters.own_layers()
+        yield from parameters.own_raster()
         yield from parameters.map_output("MAP")
         yield parameters.features_output("FEATURES", optional=True)
         yield sink(
@@ -55,9 +60,10 @@ class BuildScenario(Algorithm):
         from ...core.files import styles
         from ...core.workflows.building import build_scenario
 
-        scenario, features = build_scenario(inputs.map_settings(), inputs.osm_file(), feedback)
+        scenario, features = build_scenario(inputs.map_settings(feedback), inputs.sources(), feedback)
         outputs.map("MAP", scenario)
-        outputs.layer("FEATURES", features, "MultiPolygon", tr("Features"), styles.features())
+        # Shown, the features' colours would mix with the map's and cover the base map.
+        outputs.layer("FEATURES", features, "MultiPolygon", tr("Features"), styles.features(), hidden=True)
         outputs.layer("RINGS", scenario.rings(), "LineString", tr("Rings"), styles.rings())
         outputs.layer("IPP_POINT", scenario.ipp_layer(), "Point", tr("IPP"), styles.ipp())
         outputs.folder("FOLDER", scenario, features)

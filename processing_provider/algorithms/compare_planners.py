@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING
 from qgis.core import (
     QgsProcessingOutputNumber,
     QgsProcessingOutputString,
-    QgsProcessingParameterFileDestination,
     QgsProcessingParameterMultipleLayers,
 )
 
 from ...core.values.feedback import Feedback
-from ...core.values.vocabulary import BASELINES, SCORE_TITLES
+from ...core.values.vocabulary import AUTO_SIZE, BASELINES, SCORE_TITLES
 from .. import parameters
 from ..base import About, Algorithm
-from ..definitions import LINES, POINTS, TABLE, Parameter, advanced, choice, helped, number, sink, source, text
+from ..definitions import LINES, POINTS, TABLE, Parameter, advanced, choice, helped, number, report, sink, source, text
 from ..resources import tr
 
 if TYPE_CHECKING:
@@ -39,7 +38,7 @@ class ComparePlanners(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from parameters.probability_map("medium")
+        yield from parameters.probability_map(AUTO_SIZE)
         yield choice("PLANNERS", tr("Planners"), BASELINES, list(BASELINES), tr("The planners to run."), several=True)
         yield helped(
             QgsProcessingParameterMultipleLayers("PATHS", tr("Your own plans"), LINES, optional=True),
@@ -66,12 +65,9 @@ class ComparePlanners(Algorithm):
         yield parameters.overlap()
         yield parameters.horizon()
         yield parameters.seed()
-        yield parameters.raster_ipp()
+        yield from parameters.ipp(needed=False)
         yield sink("RANKING", tr("Ranking"), TABLE, tr("A row per plan, the best first."))
-        yield helped(
-            QgsProcessingParameterFileDestination("REPORT", tr("Report"), tr("HTML files (*.html)"), optional=True),
-            tr("One HTML file that needs no other: the ranking, the scores over time and a map of each plan."),
-        )
+        yield report(tr("One HTML file that needs no other: the ranking, the scores over time and a map of each plan."))
         yield sink("PLANS", tr("All plans"), LINES, tr("The lines of every plan."), optional=True, by_default=False)
         yield QgsProcessingOutputString("BEST_PLAN", tr("Name of the best plan"))
         yield QgsProcessingOutputNumber("BEST_PROBABILITY", tr("The best plan's probability of detection"))

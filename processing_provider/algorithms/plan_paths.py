@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from qgis.core import QgsProcessingOutputNumber
 
 from ...core.values.feedback import Feedback
-from ...core.values.vocabulary import BASELINES
+from ...core.values.vocabulary import AUTO_SIZE, BASELINES
 from .. import parameters
 from ..base import About, Algorithm
 from ..definitions import LINES, Parameter, choice, sink
@@ -34,13 +34,13 @@ class PlanPaths(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from parameters.probability_map("medium")
+        yield from parameters.probability_map(AUTO_SIZE)
         yield choice("PLANNER", tr("Planner"), BASELINES, "pizza", tr("Compare planners shows which does best here."))
         yield from parameters.team()
         yield from parameters.sensor()
         yield parameters.overlap()
         yield parameters.seed()
-        yield parameters.raster_ipp()
+        yield from parameters.ipp(needed=False)
         yield sink("OUTPUT", tr("Paths"), LINES, tr("A line per drone, with its length and flight time."))
         yield QgsProcessingOutputNumber("LENGTH_KM", tr("Length of all paths (km)"))
 

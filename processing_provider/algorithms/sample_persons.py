@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ...core.values.errors import InputError
 from ...core.values.feedback import Feedback
+from ...core.values.vocabulary import AUTO_SIZE
 from .. import parameters
 from ..base import About, Algorithm
 from ..definitions import POINTS, POLYGONS, Parameter, number, sink, source
@@ -32,7 +33,7 @@ class SamplePersons(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from parameters.probability_map(parameters.WHOLE_MAP, optional=True)
+        yield from parameters.probability_map(AUTO_SIZE, optional=True)
         yield source(
             "FEATURES",
             tr("Sample from these features"),
@@ -57,7 +58,7 @@ class SamplePersons(Algorithm):
         from ...core.compute.persons import sample_persons
         from ...core.files import styles
 
-        if not inputs.is_given("MAP") and inputs.choice("SIZE") != parameters.WHOLE_MAP:
+        if not inputs.is_given("MAP") and inputs.choice("SIZE") not in (AUTO_SIZE, parameters.WHOLE_MAP):
             raise InputError("The rings are recorded in the map. Give the map too, or choose the size “whole”.", "size")
         persons = sample_persons(
             inputs.scenario(feedback) if inputs.is_given("MAP") else None,

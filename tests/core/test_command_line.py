@@ -28,6 +28,8 @@ def test_the_chain_gives_python_s_figures_in_every_format(qsarenv, steg, tmp_pat
     qsarenv("plan", steg, "--planner", "greedy", "--drones", 2, "--budget-km", 3, "--out", paths)
     qsarenv("sample", steg, "--size", "small", "--count", 300, "--out", persons)
     figures = json.loads(qsarenv("score", steg / "probability.tif", paths, "--persons", persons, "--json"))
+    if extension not in ("gpx", "kml"):
+        assert list(gpd.read_file(paths)["planner"]) == ["greedy"] * 2
     scenario, mission = load_scenario(steg, size="medium"), Mission(drones=2, budget_m=3000)
     expected = score_paths(scenario, plan_paths(scenario, "greedy", mission, seed=0), mission)
     for name in ("probability", "discounted_probability", "upper_bound", "area_km2", "length_km"):
@@ -78,3 +80,10 @@ def test_a_layer_must_be_named_where_a_file_has_several(qsarenv, steg, tmp_path)
         plan_paths(load_scenario(steg), planner, Mission(budget_m=500)).to_file(tmp_path / "a.gpkg", layer=planner)
     assert "several layers: pizza, random" in qsarenv("score", steg, tmp_path / "a.gpkg", status=1)
     assert "2.50 km by 5 drones" in qsarenv("score", steg, f"{tmp_path / 'a.gpkg'}|random")
+
+
+def test_other_layers_of_a_geopackage_are_not_lost(qsarenv, steg, tmp_path):
+    for _ in range(2):
+        qsarenv("sample", steg, "--out", tmp_path / "a.gpkg")
+    gpd.read_file(tmp_path / "a.gpkg", layer="a").to_file(tmp_path / "a.gpkg", layer="mine")
+    assert "other layers (mine)" in qsarenv("sample", steg, "--out", tmp_path / "a.gpkg", status=1)

@@ -11,10 +11,9 @@ from qsarenv.core import InputError
 from qsarenv.core.values import sample
 from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.values.position import Position
-from qsarenv.core.workflows.building import build_scenario, extract_features, map_from_features
 from support import maps
 from support.log import Log
-from support.osm import OsmFile, settings, square, value_at
+from support.osm import OsmFile, build_scenario, extract_features, map_from_features, settings, square, value_at
 
 
 @pytest.fixture

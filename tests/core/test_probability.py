@@ -13,10 +13,9 @@ from qsarenv.core.compute.marking import marked_cells
 from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.values.position import Position
 from qsarenv.core.values.profile import hiker_profile
-from qsarenv.core.workflows.building import build_scenario, map_from_features
 from support import maps
 from support.log import Log
-from support.osm import settings, value_at
+from support.osm import build_scenario, map_from_features, settings, value_at
 
 # mu, sigma and the fitted share inside each ring, from the method's table.
 FITS = {

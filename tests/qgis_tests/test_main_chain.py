@@ -1,4 +1,5 @@
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from qgis.core import (
     QgsProcessingModelChildAlgorithm,
     QgsProcessingModelChildParameterSource,
     QgsProcessingModelOutput,
+    QgsProcessingOutputLayerDefinition,
     QgsRasterLayer,
     QgsVectorLayer,
 )
@@ -125,9 +127,12 @@ def test_outputs_load_with_names_and_styles(working, project, tmp_path, in_files
             f"sarenv:{name}", working[name] | (outputs_in(tmp_path, name) if in_files else temporary_outputs(name))
         )
     layers = {layer.name(): layer for layer in project.mapLayers().values()}
+    if in_files:
+        layers = {name.partition(": ")[0]: layer for name, layer in layers.items()}
+        assert layers["Paths (pizza)"].name() == "Paths (pizza): OUTPUT"
     assert set(layers) == {"Probability", "Features", "Rings", "IPP", "Paths (pizza)"}
     assert layers["Probability"].renderer().type() == "singlebandpseudocolor"
-    assert len(layers["Features"].renderer().categories()) == 10
+    assert len(layers["Features"].renderer().categories()) == 11
     assert layers["Rings"].labelsEnabled()
     assert len({category.symbol().color().name() for category in layers["Paths (pizza)"].renderer().categories()}) == 3
 
@@ -210,3 +215,31 @@ def test_an_output_never_replaces_an_input(working, tmp_path):
     with pytest.raises(QgsProcessingException, match="also an input"):
         run("scorepaths", working["scorepaths"] | {"PATHS": paths, "SWATH": paths})
     assert QgsVectorLayer(paths).geometryType() == Qgis.GeometryType.Line
+
+
+def test_blank_cells_of_the_batch_dialog_skip_optional_outputs(working, tmp_path):
+    blank = {key: QgsProcessingOutputLayerDefinition("") for key in ("FEATURES", "IPP_POINT")} | {"FOLDER": ""}
+    run("buildscenario", working["buildscenario"] | outputs_in(tmp_path, "buildscenario") | blank)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["MAP.qml", "MAP.tif", "RINGS.gpkg"]
+
+
+def test_layers_that_are_open_show_the_file_that_replaces_theirs(working, project, tmp_path):
+    files = {"MAP": str(tmp_path / "map.tif"), "RINGS": str(tmp_path / "rings.gpkg")}
+    run("buildscenario", working["buildscenario"] | files)
+    raster, rings = project.addMapLayers([QgsRasterLayer(files["MAP"]), QgsVectorLayer(files["RINGS"])])
+    assert (raster.width(), column(rings, "size")) == (75, ["small"])
+    run("buildscenario", working["buildscenario"] | files | {"SIZE": "medium"})
+    assert (raster.width(), column(rings, "size")) == (209, ["small", "medium"])
+    assert QgsRasterLayer(files["MAP"]).width() == 209
+
+
+def test_other_layers_of_a_geopackage_are_not_lost(working, steg, tmp_path):
+    with pytest.raises(QgsProcessingException, match=r"\[OUTPUT\].* other layers \(features, ipp, rings\)"):
+        run("planpaths", working["planpaths"] | {"OUTPUT": shutil.copy(steg / "scenario.gpkg", str(tmp_path))})
+
+
+def test_paths_can_be_saved_as_gpx(working, tmp_path):
+    file = run("planpaths", working["planpaths"] | {"OUTPUT": str(tmp_path / "a.gpx")})["OUTPUT"]
+    assert run("scorepaths", working["scorepaths"] | {"PATHS": f"{file}|layername=routes"})[
+        "LENGTH_KM"
+    ] == pytest.approx(4)

@@ -24,10 +24,12 @@ def working_parameters(steg):
         "buildscenario": place | {"OSM_FILE": str(sample.OSM_FILE)},
         "extractfeatures": place | {"OSM_FILE": str(sample.OSM_FILE)},
         "probabilitymap": place | {"FEATURES": f"{steg / 'scenario.gpkg'}|layername=features"},
+        "fitprofile": {"PERCENTILES": "0.6; 1.8; 3.2; 9.9"},
         "samplepersons": raster,
         "planpaths": raster | {"DRONES": 2, "BUDGET_KM": 2},
         "scorepaths": raster | {"PATHS": f"{steg / 'scenario.gpkg'}|layername=rings"},
         "compareplanners": raster | {"PLANNERS": ["pizza", "greedy"], "BUDGET_KM": 1},
+        "checkinstallation": {},
     }
 
 

@@ -5,8 +5,10 @@ from xml.sax.saxutils import quoteattr
 import numpy as np
 import pyproj
 
+from qsarenv.core.compute.settings import MapSettings
+from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.values.profile import hiker_profile
-from qsarenv.core.values.settings import MapSettings
+from qsarenv.core.workflows import building
 
 from .maps import IPP
 
@@ -24,6 +26,18 @@ def square(x, y, half):
 def settings(ipp=IPP, **changes):
     """A circle of 600 m unless another size is given."""
     return MapSettings(**{"ipp": ipp, "profile": hiker_profile("flat", "temperate"), "size": "small"} | changes)
+
+
+def build_scenario(chosen, osm_file, feedback=SILENT, **sources):
+    return building.build_scenario(chosen, building.Sources(osm_file=osm_file, **sources), feedback)
+
+
+def extract_features(chosen, osm_file, feedback=SILENT, **sources):
+    return building.extract_features(chosen, building.Sources(osm_file=osm_file, **sources), feedback)
+
+
+def map_from_features(layer, name, chosen, feedback=SILENT):
+    return building.map_from_features(chosen, building.Sources(use_osm=False, layers=[(name, layer)]), feedback)
 
 
 def value_at(scenario, east_m, north_m):

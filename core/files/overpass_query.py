@@ -1,0 +1,58 @@
+"""Queries in Overpass QL."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+
+from ..values.position import Position
+from ..values.tags import COASTLINE, IGNORE, TagRule, TagTable
+from .osm_pbf import Box
+
+_STRIP_DEGREES = 0.5
+_MULTIPOLYGON = 'relation["type"="multipolygon"]'
+_WITH_MEMBERS = "(._;>;);out body;"
+
+
+def features_query(table: TagTable, boxes: Sequence[Box]) -> str:
+    """All classes and the coastline at once, for everything that has an outline or a node in the boxes."""
+    rules = [rule for rule in (*table.rules, COASTLINE) if rule.feature_class != IGNORE]
+    kinds = {
+        "node": [rule for rule in rules if "point" in rule.shapes],
+        "way": [rule for rule in rules if rule.shapes - {"point"}],
+        _MULTIPOLYGON: [rule for rule in rules if "area" in rule.shapes],
+    }
+    found = [f"{kind}{tag}{_box(box)};" for box in boxes for kind, each in kinds.items() for tag in _filters(each)]
+    return f"({''.join(found)});{_WITH_MEMBERS}"
+
+
+def enclosing_query(table: TagTable, ipp: Position) -> str | None:
+    """The polygons around the IPP, which the first query misses if their outline lies wholly outside its boxes.
+
+    `is_in` knows only relations that have a name. But any outline around the IPP also crosses a line due north.
+    """
+    tags = _filters([rule for rule in table.rules if "area" in rule.shapes and rule.feature_class != IGNORE])
+    strip = _box((max(ipp.lon - 1e-4, -180), ipp.lat, min(ipp.lon + 1e-4, 180), min(ipp.lat + _STRIP_DEGREES, 90)))
+    places = ("way(pivot.enclosing)", "relation(pivot.enclosing)", f"way{strip}", f"{_MULTIPOLYGON}{strip}")
+    found = "".join(f"{place}{tag};" for tag in tags for place in places)
+    return f"is_in({ipp.lat:.6f},{ipp.lon:.6f})->.enclosing;({found});{_WITH_MEMBERS}" if found else None
+
+
+def _filters(rules: Sequence[TagRule]) -> list[str]:
+    """One tag filter per key."""
+    filters = []
+    for key in sorted({rule.key for rule in rules}):
+        value_sets = [rule.values for rule in rules if rule.key == key]
+        values = sorted(value.replace(".", "[.]") for value in frozenset().union(*value_sets))
+        pattern = f"~{_quoted('^(' + '|'.join(values) + ')$')}" if all(value_sets) else ""
+        filters.append(f"[{_quoted(key)}{pattern}]")
+    return filters
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _box(box: Box) -> str:
+    west, south, east, north = box
+    return f"({south:.6f},{west:.6f},{north:.6f},{east:.6f})"

@@ -1,0 +1,196 @@
+"""Small tables as people and spreadsheets save them, and as spreadsheets may safely open them."""
+
+from __future__ import annotations
+
+import codecs
+import csv
+import io
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pyogrio
+from pyogrio.errors import DataLayerError, DataSourceError
+
+from ..values.errors import InputError
+from ..values.limits import MAX_TABLE_BYTES
+
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN_ROWS = 50
+_SUMMARIES = ("total", "totals", "grand_total", "sum", "mean", "average", "median")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+_EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+
+Cells = list[tuple[int, list[str]]]
+
+
+def key_of(heading: str) -> str:
+    """A heading without its case, spacing and punctuation: “Distance (km)” gives distance_km."""
+    return "_".join(re.findall(r"[^\W_]+", heading.casefold()))
+
+
+@dataclass(frozen=True)
+class Row:
+    """The cells of one line, by the key of their heading. A missing cell is empty."""
+
+    table: Table
+    line: int
+    cells: dict[str, str]
+
+    def __getitem__(self, key: str) -> str:
+        return self.cells.get(key, "")
+
+    def error(self, problem: str) -> InputError:
+        return InputError(f"“{self.table.name}”, line {self.line}: {problem}")
+
+    def number(self, key: str, may_be_thousands: bool = False) -> float:
+        """With a decimal point or comma. `may_be_thousands` says that 1.234 is as likely to mean 1234."""
+        text = re.sub(r"(?<=\d)[\s'’](?=\d{3}(?!\d))", "", self[key].replace("−", "-")).removesuffix("%").strip()
+        marks = re.sub("[^.,]", "", text)
+        decimal = marks[-1:] if marks.count(marks[-1:]) == 1 else ""
+        if _EITHER_WAY.fullmatch(text):
+            usual = marks == ("," if self.table.delimiter == ";" else ".")
+            if self.table.decimal_mark is None and not usual and may_be_thousands:
+                raise self.error(f"“{text}” could have decimals or thousands. Write it without thousands separators.")
+            decimal = (self.table.decimal_mark or marks) if may_be_thousands else marks
+        whole, _, fraction = text.rpartition(decimal) if decimal and decimal in text else (text, "", "")
+        if re.fullmatch(r"[-+]?\d{1,3}([.,]\d{3})+", whole):
+            whole = re.sub("[.,]", "", whole)
+        plain = f"{whole}.{fraction}" if fraction else whole
+        if not _NUMBER.fullmatch(plain) or not math.isfinite(float(plain)):
+            raise self.error(f"{f'“{self[key]}”' if self[key] else 'an empty cell'} under “{key}” is not a number.")
+        return float(plain)
+
+
+@dataclass(frozen=True)
+class Table:
+    """The lines below the header. `keys` are its headings as `key_of` gives them."""
+
+    name: str
+    keys: list[str]
+    delimiter: str
+    _lines: Cells
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        rows = []
+        for line, cells in self._lines:
+            rows.append(Row(self, line, dict(zip(self.keys, cells, strict=False))))
+            if any(cells[len(self.keys) :]):
+                raise rows[-1].error(
+                    "there are more cells than headings. If a number has a decimal comma, or a text has a comma, "
+                    "put it in quotes or save the table with semicolons."
+                )
+        return rows
+
+    @cached_property
+    def decimal_mark(self) -> str | None:
+        """The one that the table's clear cases agree on."""
+        clear = (cell for _, cells in self._lines for cell in cells if not _EITHER_WAY.fullmatch(cell))
+        marks = {
+            found[1]
+            for cell in clear
+            if (found := re.fullmatch(r"[-+]?(?:\d[\d.,]*)?\d([.,])(\d{1,2}|\d{4,})|0[.,]\d+", cell))
+        }
+        marks.discard(None)
+        return marks.pop() if len(marks) == 1 else None
+
+    def column(self, *keys: str) -> str | None:
+        """The first of `keys` that the table has."""
+        return next((key for key in keys if key in self.keys), None)
+
+
+def read_table(path: Path, is_header: Callable[[Collection[str]], bool], expected: str) -> Table:
+    """Read CSV in any usual dialect, or a spreadsheet. The header is the first line whose keys pass `is_header`."""
+    for delimiter, lines in _candidates(path):
+        lines = [
+            (line, cells)
+            for line, raw in lines
+            if any(cells := [_unguarded(unicodedata.normalize("NFC", cell).strip()) for cell in raw])
+        ]
+        lines = [(line, cells) for line, cells in lines if not _is_aside(cells)]
+        for index, (line, cells) in enumerate(lines[:_HEADER_WITHIN_ROWS]):
+            keys = [key_of(cell) for cell in cells]
+            if not is_header(keys):
+                continue
+            if twice := [key for key in keys if key and keys.count(key) > 1]:
+                raise InputError(f"“{path.name}”, line {line}: two columns are called “{twice[0]}”. Rename one.")
+            while not keys[-1] and not cells[len(keys) - 1]:
+                keys.pop()
+            body = [(number, row) for number, row in lines[index + 1 :] if row != cells]
+            if len(keys) == 1 and delimiter == ",":
+                # With one column, a spreadsheet saves decimal commas without quotes.
+                body = [(number, [",".join(filter(None, row))]) for number, row in body]
+            return Table(path.name, keys, delimiter, body)
+    raise InputError(f"“{path.name}” has no header line with {expected}. Add one above the rows.")
+
+
+def _is_aside(cells: list[str]) -> bool:
+    """A comment, or a line in which a spreadsheet sums up the others."""
+    return re.match(r"#(?:\s+\D|#)", cells[0]) is not None or key_of(next(filter(None, cells))) in _SUMMARIES
+
+
+def _candidates(path: Path) -> Iterable[tuple[str, Cells]]:
+    """The file split at each delimiter, the one that gives most cells first."""
+    try:
+        if path.stat().st_size > MAX_TABLE_BYTES:
+            raise InputError(f"“{path.name}” is larger than the limit of {MAX_TABLE_BYTES // 2**20} MB. Split it.")
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot open “{path}”: {error.strerror}. Check the name.") from error
+    if data.startswith(b"PK\x03\x04"):
+        yield from _sheets(path)
+        return
+    text = decode(data)
+    starts = re.split(r"\r\n?|\n", re.sub(r'"[^"]*"', "", text[:100_000]))[:_HEADER_WITHIN_ROWS]
+    lines_with = {mark: sum(mark in line for line in starts) for mark in _DELIMITERS}
+    for delimiter in sorted(
+        _DELIMITERS, key=lambda mark: (-lines_with[mark], mark == "," and any(lines_with.values()))
+    ):
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+        try:
+            yield delimiter, [(reader.line_num, cells) for cells in reader]
+        except csv.Error as error:
+            raise InputError(f"“{path.name}” is not a table: {error}. Save it as CSV.") from error
+
+
+def _sheets(path: Path) -> Iterable[tuple[str, Cells]]:
+    try:
+        for name, _ in pyogrio.list_layers(path):
+            sheet = pyogrio.read_dataframe(
+                path, layer=name, HEADERS="DISABLE", FIELD_TYPES="STRING", read_geometry=False
+            )
+            yield "", list(enumerate(sheet.fillna("").astype(str).to_numpy().tolist(), start=1))
+    except (DataLayerError, DataSourceError) as error:
+        raise InputError(f"Cannot read “{path.name}” as a spreadsheet: {error} Save it as CSV.") from error
+
+
+def decode(data: bytes) -> str:
+    """Text in UTF-8 or UTF-16, or else in the encoding of western Windows."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", errors="replace")
+    try:
+        return data.decode("utf-8-sig").rstrip("\x1a")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", errors="replace")
+
+
+def guarded(value: object) -> object:
+    """Text that a spreadsheet would run as a formula gets an apostrophe, which marks it as text."""
+    return f"'{value}" if isinstance(value, str) and value.lstrip("' ").startswith(_FORMULA_STARTS) else value
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and cell.lstrip("' ").startswith(_FORMULA_STARTS) else cell
+
+
+def csv_text(rows: Iterable[Sequence[object]]) -> str:
+    """Rows as CSV in which text stays text."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([guarded(cell) for cell in row] for row in rows)
+    return text.getvalue()

@@ -1,0 +1,94 @@
+"""sarenv:fitprofile"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from qgis.core import QgsProcessingOutputNumber, QgsProcessingOutputString
+
+from ...core.values.feedback import Feedback
+from ...core.values.vocabulary import CLIMATES
+from .. import parameters
+from ..base import About, Algorithm
+from ..definitions import Parameter, choice, file_output, number, report, text
+from ..resources import tr
+
+if TYPE_CHECKING:
+    from ..inputs import Inputs
+    from ..outputs import Outputs
+
+
+class FitProfile(Algorithm):
+    def about(self) -> About:
+        return About(
+            id="fitprofile",
+            title=tr("Fit profile"),
+            group="scenario",
+            tags=tr("statistics,distance,percentiles,cases,log-normal,gamma,child,dementia"),
+            help=tr(
+                "Makes a lost-person profile from your own statistics, for use in place of terrain and climate.\n\n"
+                "Give percentiles of the distance from the IPP, or a table of past cases. The report compares a "
+                "normal, a gamma and a log-normal fit; maps use the log-normal. The profile is a small table that "
+                "you can edit."
+            ),
+        )
+
+    def define(self) -> Iterator[Parameter]:
+        yield text(
+            "PERCENTILES",
+            tr("Percentiles (km)"),
+            tr(
+                "The distances for 25, 50, 75 and 95%, such as 0.6; 1.8; 3.2; 9.9. Or any pairs, such as "
+                "50=1.8; 95=9.9."
+            ),
+        )
+        yield parameters.table(
+            "CASES",
+            tr("Table of past cases"),
+            tr(
+                "In place of percentiles: a row per case, with a column distance_km or distance_m; or ipp_lat, "
+                "ipp_lon, find_lat and find_lon; or positions as text under ipp and find."
+            ),
+        )
+        yield text("NAME", tr("Name"), tr("Who the profile describes. Maps and reports show it."))
+        yield text("SOURCE", tr("Source"), tr("Where the figures come from."))
+        yield number(
+            "SAMPLE_SIZE", tr("Sample size"), None, tr("The number of cases behind the percentiles."), decimals=0
+        )
+        yield choice(
+            "CLIMATE",
+            tr("Class weights of the climate"),
+            CLIMATES,
+            CLIMATES[0],
+            tr("For the classes that you give no weight."),
+        )
+        yield from parameters.weights()
+        yield file_output("OUTPUT", tr("Profile file"), tr("CSV files (*.csv)"), tr("The profile."), optional=False)
+        yield report(tr("A plot of the three fits, with their errors."))
+        yield QgsProcessingOutputNumber("RMSE_NORMAL_KM", tr("Error of the normal fit (km)"))
+        yield QgsProcessingOutputNumber("RMSE_GAMMA_KM", tr("Error of the gamma fit (km)"))
+        yield QgsProcessingOutputNumber("RMSE_LOGNORMAL_KM", tr("Error of the log-normal fit (km)"))
+        yield QgsProcessingOutputString("BEST_FIT", tr("Distribution that fits best"))
+        yield QgsProcessingOutputNumber("MU", tr("Mean of ln(distance in km)"))
+        yield QgsProcessingOutputNumber("SIGMA", tr("Standard deviation of ln(distance in km)"))
+
+    def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
+        from ...core.files.fit_report import fit_report
+        from ...core.files.profiles import own_weights, write_profile
+        from ...core.workflows.fitting import fit_profile
+
+        profile, fitted = fit_profile(
+            inputs.text("PERCENTILES"),
+            inputs.path("CASES"),
+            name=inputs.text("NAME"),
+            source=inputs.text("SOURCE"),
+            sample_size=inputs.integer("SAMPLE_SIZE") if inputs.is_given("SAMPLE_SIZE") else None,
+            climate=inputs.choice("CLIMATE"),
+            weights=own_weights(inputs.text("WEIGHTS"), inputs.path("WEIGHTS_FILE")),
+            feedback=feedback,
+        )
+        outputs.file("OUTPUT", lambda path, staging: write_profile(profile, staging.path_for(path)))
+        outputs.text_file("REPORT", fit_report(profile, fitted))
+        outputs.values(**{f"RMSE_{name.replace('-', '').upper()}_KM": fit.rmse_km for name, fit in fitted.fits.items()})
+        outputs.values(BEST_FIT=fitted.best, MU=profile.log_normal[0], SIGMA=profile.log_normal[1])
