@@ -14,6 +14,7 @@ dependencies:
   - rasterio
   - osmnx>=2
   - matplotlib-base
+  - distributed
   - pytest
   - hypothesis
   - ruff=0.16

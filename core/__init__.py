@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from .values.errors import InputError, SearchError, SearchWarning
 from .values.mission import Mission
+from .values.planners import planner_names, register_planner
 
 if TYPE_CHECKING:
     from .compute.persons import sample_persons
@@ -30,6 +31,8 @@ __all__ = [
     "SearchWarning",
     "load_scenario",
     "plan_paths",
+    "planner_names",
+    "register_planner",
     "sample_persons",
     "score_paths",
 ]

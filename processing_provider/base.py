@@ -71,7 +71,12 @@ class Algorithm(QgsProcessingAlgorithm):
         return self.about().group
 
     def group(self) -> str:
-        return {"scenario": tr("Scenario"), "search": tr("Search paths"), "tools": tr("Tools")}[self.groupId()]
+        return {
+            "scenario": tr("Scenario"),
+            "search": tr("Search paths"),
+            "research": tr("SAREnv benchmark"),
+            "tools": tr("Tools"),
+        }[self.groupId()]
 
     def tags(self) -> list[str]:
         return f"{self.about().tags},{tr('search and rescue,sar,drone,uav,lost person')}".split(",")

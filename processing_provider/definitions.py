@@ -14,6 +14,7 @@ from qgis.core import (
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterFile,
     QgsProcessingParameterFileDestination,
+    QgsProcessingParameterFolderDestination,
     QgsProcessingParameterNumber,
     QgsProcessingParameterString,
 )
@@ -58,8 +59,8 @@ def flag(key: str, title: str, default: bool, help: str) -> Parameter:
     return helped(QgsProcessingParameterBoolean(key, title, default), help)
 
 
-def text(key: str, title: str, help: str) -> Parameter:
-    return helped(QgsProcessingParameterString(key, title, optional=True), help)
+def text(key: str, title: str, help: str, default: str | None = None) -> Parameter:
+    return helped(QgsProcessingParameterString(key, title, default, optional=default is None), help)
 
 
 def file(key: str, title: str, kinds: str, help: str) -> Parameter:
@@ -71,6 +72,17 @@ def file(key: str, title: str, kinds: str, help: str) -> Parameter:
 
 def file_output(key: str, title: str, kinds: str, help: str, optional: bool = True) -> Parameter:
     return helped(QgsProcessingParameterFileDestination(key, title, kinds, optional=optional), help)
+
+
+def folder(key: str, title: str, help: str, optional: bool = False) -> Parameter:
+    behaviour = Qgis.ProcessingFileParameterBehavior.Folder
+    return helped(QgsProcessingParameterFile(key, title, behaviour, optional=optional), help)
+
+
+def folder_output(key: str, title: str, help: str, optional: bool = False) -> Parameter:
+    return helped(
+        QgsProcessingParameterFolderDestination(key, title, optional=optional, createByDefault=not optional), help
+    )
 
 
 def report(help: str) -> Parameter:

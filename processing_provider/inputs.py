@@ -21,20 +21,22 @@ from ..core.compute.positions import only_position, parse_position
 from ..core.compute.projection import to_position
 from ..core.compute.scenario import Scenario
 from ..core.compute.settings import MapSettings, search_boundary
+from ..core.files.planner_files import PlannerChoice, choose_planners
 from ..core.files.profiles import choose_profile
-from ..core.files.scenarios import load_scenario
+from ..core.files.scenarios import load_scenario, scenario_files
 from ..core.values.errors import InputError, blaming
 from ..core.values.feedback import Feedback
 from ..core.values.mission import Mission
 from ..core.values.position import Position
 from ..core.values.profile import Profile
 from ..core.values.server import Server
+from ..core.values.sites import Site, find_site
 from ..core.values.vocabulary import DEFAULT_BACKGROUND_WEIGHT
 from ..core.workflows.building import Sources
 from .call import Call
 from .layers import Records, crs_text, read_records, to_frame
 from .network import qgis_transport
-from .parameters import WHOLE_MAP
+from .parameters import NO_SITE, WHOLE_MAP
 from .settings import server_settings
 
 _MISSION_NUMBERS = ("BUDGET_KM", "ALTITUDE_M", "FOV_DEG", "OVERLAP", "SPEED_MPS", "HORIZON_MIN")
@@ -102,23 +104,39 @@ class Inputs:
             return to_position(point.x(), point.y(), crs)
 
     def ipp(self) -> Position | None:
-        """The IPP, in whichever of the three ways it is given."""
-        given = [key for key in ("IPP", "IPP_TEXT", "IPP_LAYER") if self.is_given(key)]
+        """The IPP, in whichever way it is given."""
+        site = self.site()
+        given = [key for key in ("IPP", "IPP_TEXT", "IPP_LAYER") if self.is_given(key)] + ["SITE"] * bool(site)
         if len(given) > 1:
             raise InputError(f"The IPP is given twice, as {' and as '.join(given)}. Clear all but one.", "ipp")
+        if site:
+            return site.ipp
         with blaming(next(iter(given), "IPP")):
             if given == ["IPP_TEXT"]:
                 return parse_position(self.text("IPP_TEXT"))
             return only_position(self.frame("IPP_LAYER")) if given == ["IPP_LAYER"] else self.position("IPP")
+
+    def site(self) -> Site | None:
+        return find_site(self.choice("SITE")) if self.is_given("SITE") and self.choice("SITE") != NO_SITE else None
+
+    def planners(self) -> list[PlannerChoice]:
+        """Those chosen by name, and those of the user's file."""
+        return choose_planners([*self.choices("PLANNERS"), str(self.path("PLANNER_FILE") or "")])
+
+    def rasters(self, key: str) -> list[Path]:
+        """The files of a list of raster layers."""
+        layers = self._call.value(self._algorithm.parameterAsLayerList, key)
+        return [Path(self._call.thread.call(layer.source)) for layer in layers]
 
     def mission(self) -> Mission:
         given = {key.lower(): self.number(key) for key in _MISSION_NUMBERS if self._call.has(key)}
         return Mission.from_user_units(given | ({"drones": self.integer("DRONES")} if self._call.has("DRONES") else {}))
 
     def profile(self) -> Profile:
+        site = self.site()
         return choose_profile(
-            self.choice("TERRAIN"),
-            self.choice("CLIMATE"),
+            site.terrain if site else self.choice("TERRAIN"),
+            site.climate if site else self.choice("CLIMATE"),
             self.path("PROFILE"),
             self.text("RADII_KM"),
             self.text("WEIGHTS"),
@@ -248,4 +266,4 @@ class Inputs:
                 layers.append(algorithm.parameterAsLayer({key: value}, key, self._call.context))
         decode = QgsProviderRegistry.instance().decodeUri
         names += [decode(layer.providerType(), layer.source()).get("path") for layer in layers if layer is not None]
-        return [Path(name) for name in names if name]
+        return [file for name in names if name for file in scenario_files(Path(name))]

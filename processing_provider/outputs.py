@@ -25,6 +25,7 @@ from ..core.compute.scenario import Scenario
 from ..core.files import styles
 from ..core.files.scenarios import save_map, save_scenario
 from ..core.files.staging import Staging
+from ..core.files.tables import guarded
 from ..core.files.vector import check_replaceable, store_style
 from ..core.values.errors import OutputError, blaming
 from .call import Call
@@ -73,6 +74,10 @@ class Outputs:
                 ".gpx"
             ):
                 frame = frame.to_crs(WGS84)
+            if self._call.thread.call(self._destination, key).lower().endswith(".csv"):
+                frame = frame.assign(
+                    **{n: frame[n].map(guarded) for n in frame if frame[n].dtype.kind == "O" and n != "geometry"}
+                )
             with blaming(key):
                 self._call.thread.call(self._write, key, from_frame(frame, geometry_type), Look(name, style, hidden))
 
@@ -89,9 +94,22 @@ class Outputs:
             self._present, target, "raster", Look(name or tr("Probability"), styles.probability(scenario))
         )
 
-    def folder(self, key: str, scenario: Scenario, features: gpd.GeoDataFrame) -> None:
-        """A scenario folder, if it is wanted."""
-        self.file(key, lambda folder, staging: save_scenario(scenario, features, folder, staging))
+    def path(self, key: str) -> Path:
+        """A destination that the algorithm fills by itself, as work that can resume must."""
+        self.results[key] = self._call.value(self._call.algorithm.parameterAsFileOutput, key)
+        if not self.results[key]:
+            raise OutputError("There is no destination. Give a name.", key)
+        return Path(self.results[key])
+
+    def scenario(self, scenario: Scenario, features: gpd.GeoDataFrame) -> None:
+        """All outputs of `parameters.scenario_outputs`."""
+        self.map("MAP", scenario)
+        # Shown, the features' colours would mix with the map's and cover the base map.
+        self.layer("FEATURES", features, "MultiPolygon", tr("Features"), styles.features(), hidden=True)
+        self.layer("RINGS", scenario.rings(), "LineString", tr("Rings"), styles.rings())
+        self.layer("IPP_POINT", scenario.ipp_layer(), "Point", tr("IPP"), styles.ipp())
+        self.file("FOLDER", lambda folder, staging: save_scenario(scenario, features, folder, staging))
+        self.values(MAP_PROBABILITY=scenario.total)
 
     def text_file(self, key: str, text: str) -> None:
         """A report or another text, if it is wanted."""
@@ -100,11 +118,8 @@ class Outputs:
     def file(self, key: str, write: Callable[[Path, Staging], object]) -> None:
         """A file or folder that `write` stages, if it is wanted."""
         if self.is_wanted(key):
-            self.results[key] = self._call.value(self._call.algorithm.parameterAsFileOutput, key)
             with blaming(key):
-                if not self.results[key]:
-                    raise OutputError("There is no destination. Give a name.")
-                write(Path(self.results[key]), self._staging)
+                write(self.path(key), self._staging)
 
     # The rest runs on QGIS's thread.
 

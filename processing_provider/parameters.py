@@ -14,10 +14,14 @@ from qgis.core import (
 
 from ..core.values.degrees import EXAMPLES
 from ..core.values.mission import Mission
+from ..core.values.planners import planner_names
+from ..core.values.sites import paper_sites
 from ..core.values.vocabulary import (
     AUTO_SIZE,
+    BASELINES,
     CLASSES,
     CLIMATES,
+    CONVENTIONS,
     DEFAULT_BACKGROUND_WEIGHT,
     DEFAULT_CELL_M,
     MODELS,
@@ -28,6 +32,7 @@ from ..core.values.vocabulary import (
 )
 from .definitions import (
     ANY_GEOMETRY,
+    LINES,
     POINTS,
     POLYGONS,
     Parameter,
@@ -35,6 +40,7 @@ from .definitions import (
     choice,
     file,
     flag,
+    folder_output,
     helped,
     number,
     sink,
@@ -44,6 +50,7 @@ from .definitions import (
 from .resources import tr
 
 WHOLE_MAP = "whole"
+NO_SITE = "none"
 
 
 def ipp(needed: bool = True) -> Iterator[Parameter]:
@@ -180,40 +187,26 @@ def search_area() -> Parameter:
     )
 
 
+def model_settings() -> Iterator[Parameter]:
+    help = tr("The ring to build out to. Small holds 25% of past finds, medium 50%, large 75% and xlarge 95%.")
+    yield choice("SIZE", tr("Size"), SIZES, "xlarge", help)
+    help = tr(
+        "calibrated: each ring holds the share of finds that the statistics give it. paper: the SAREnv paper's "
+        "equations as written, which give far rings too much; use it to compare with published work."
+    )
+    yield choice("MODEL", tr("Model"), MODELS, MODELS[0], help)
+    help = tr("The side of a cell, and the width of a line's corridor.")
+    yield advanced(number("CELL_M", tr("Cell size (m)"), DEFAULT_CELL_M, help))
+
+
 def map_settings() -> Iterator[Parameter]:
-    yield choice(
-        "SIZE",
-        tr("Size"),
-        SIZES,
-        "xlarge",
-        tr("The ring to build out to. Small holds 25% of past finds, medium 50%, large 75% and xlarge 95%."),
-    )
-    yield choice(
-        "MODEL",
-        tr("Model"),
-        MODELS,
-        MODELS[0],
-        tr(
-            "calibrated: each ring holds the share of finds that the statistics give it. paper: the SAREnv paper's "
-            "equations as written, which give far rings too much; use it to compare with published work."
-        ),
-    )
-    yield advanced(
-        number(
-            "CELL_M",
-            tr("Cell size (m)"),
-            DEFAULT_CELL_M,
-            tr("The side of a cell, and the width of a line's corridor."),
-        )
-    )
-    yield advanced(
-        text(
-            "RADII_KM",
-            tr("Own radii (km)"),
-            tr("The distances within which 25, 50, 75 and 95% are found, such as 0.5; 1; 2; 6. Empty: the profile's."),
-        )
-    )
+    yield from model_settings()
+    help = tr("The distances within which 25, 50, 75 and 95% are found, such as 0.5; 1; 2; 6. Empty: the profile's.")
+    yield advanced(text("RADII_KM", tr("Own radii (km)"), help))
     yield from weights()
+    help = tr("In place of the IPP, the terrain and the climate: one of the sites of the SAREnv dataset.")
+    labels = [site.label for site in paper_sites()]
+    yield advanced(choice("SITE", tr("One of the paper's 60 sites"), [NO_SITE, *labels], NO_SITE, help))
 
 
 def background_weight() -> Parameter:
@@ -295,3 +288,31 @@ def horizon() -> Parameter:
 
 def seed() -> Parameter:
     return advanced(number("SEED", tr("Random seed"), 0, tr("The same seed gives the same result."), decimals=0))
+
+
+def conventions() -> Parameter:
+    help = tr("published: plan and score by the rules behind the SAREnv authors' tables, only to compare with those.")
+    return advanced(choice("CONVENTIONS", tr("Conventions"), CONVENTIONS, CONVENTIONS[0], help))
+
+
+def planners() -> Parameter:
+    return choice(
+        "PLANNERS", tr("Planners"), planner_names(), list(BASELINES), tr("The planners to run."), several=True
+    )
+
+
+def planner_file(use: str) -> Parameter:
+    help = tr(
+        "A file with a function of scenario, mission and rng that returns a line per drone. Its code is run, so "
+        "choose only a file that you trust."
+    )
+    return advanced(file("PLANNER_FILE", tr("Own planner"), tr("Python files (*.py)"), f"{help} {use}"))
+
+
+def scenario_outputs() -> Iterator[Parameter]:
+    yield from map_output("MAP")
+    yield features_output("FEATURES", optional=True)
+    yield sink("RINGS", tr("Rings"), LINES, tr("The distances that hold 25, 50, 75 and 95% of finds."), optional=True)
+    yield sink("IPP_POINT", tr("IPP"), POINTS, tr("The initial planning point."), optional=True)
+    help = tr("Saves probability.tif and scenario.gpkg, with their styles. The command line opens this folder too.")
+    yield folder_output("FOLDER", tr("Scenario folder"), help, optional=True)

@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 from qgis.core import QgsProcessingProvider
+from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtGui import QIcon
 
+from ..core.values import planners
 from ..core.values.product import NAME, VERSION
+from .algorithms.build_dataset import BuildDataset
 from .algorithms.build_scenario import BuildScenario
 from .algorithms.check_installation import CheckInstallation
 from .algorithms.compare_planners import ComparePlanners
+from .algorithms.export_scenario import ExportScenario
 from .algorithms.extract_features import ExtractFeatures
 from .algorithms.fit_profile import FitProfile
+from .algorithms.import_scenario import ImportScenario
 from .algorithms.plan_paths import PlanPaths
 from .algorithms.probability_map import ProbabilityMap
+from .algorithms.run_benchmark import RunBenchmark
 from .algorithms.sample_persons import SamplePersons
 from .algorithms.score_paths import ScorePaths
 from .resources import icon, icon_path, tr
@@ -27,11 +33,18 @@ ALGORITHMS = (
     PlanPaths,
     ScorePaths,
     ComparePlanners,
+    ImportScenario,
+    ExportScenario,
+    BuildDataset,
+    RunBenchmark,
     CheckInstallation,
 )
 
 
 class Provider(QgsProcessingProvider):
+    # A signal, because a planner may be added on any thread and the algorithms belong to the main one.
+    _planner_added = pyqtSignal()
+
     def id(self) -> str:
         return "sarenv"
 
@@ -58,11 +71,24 @@ class Provider(QgsProcessingProvider):
 
     def load(self) -> bool:
         add_settings(self.name(), self.icon())
+        self._planner_added.connect(self._offer_new_planner)
+        planners.listeners.append(self._tell)
         self.refreshAlgorithms()
         return True
 
     def unload(self) -> None:
+        planners.listeners.remove(self._tell)
         remove_settings()
+
+    def _tell(self) -> None:
+        self._planner_added.emit()
+
+    def _offer_new_planner(self) -> None:
+        """In place: a refresh would delete the algorithms that open dialogs and models point to."""
+        for algorithm in self.algorithms():
+            for key in ("PLANNER", "PLANNERS"):
+                if parameter := algorithm.parameterDefinition(key):
+                    parameter.setOptions(planners.planner_names())
 
     def loadAlgorithms(self) -> None:
         for algorithm in ALGORITHMS:

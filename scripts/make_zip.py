@@ -17,6 +17,7 @@ CONTENTS = (
     "processing_provider",
     "sarenv_qgis",
     "icons",
+    "examples",
 )
 
 

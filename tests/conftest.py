@@ -44,6 +44,11 @@ def steg(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(autouse=True)
+def no_planners_left_behind(monkeypatch):
+    monkeypatch.setattr("qsarenv.core.values.planners._registered", {})
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

@@ -8,13 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from ..values.mission import Mission
+from ..values.planners import planner_names
 from ..values.product import PLANNING_AID, VERSION
 from ..values.server import DEFAULT_URL
 from ..values.vocabulary import (
     BASELINES,
     CLIMATES,
+    CONVENTIONS,
     DEFAULT_BACKGROUND_WEIGHT,
     DEFAULT_CELL_M,
+    FOLDER_FORMATS,
     MODELS,
     RASTER_ROLES,
     SIZES,
@@ -23,12 +26,13 @@ from ..values.vocabulary import (
     USER_NAMES,
 )
 
-_POSITIONALS = ("scenario", "paths")
+_POSITIONALS = ("scenario", "scenarios", "paths")
 _OPTION_OF = {
     **USER_NAMES,
     "cell_m": "cell",
     "osm_file": "osm",
     "tag_file": "tags",
+    "planner_file": "planner",
     "features": "scenario",
 }
 
@@ -53,6 +57,9 @@ def parser() -> ArgumentParser:
         ("sample", "sample lost persons", _sample),
         ("plan", "plan a path for each drone", _plan),
         ("score", "score any paths", _score),
+        ("convert", "save a scenario as a folder of ours or of the SAREnv authors'", _convert),
+        ("dataset", "build a scenario for each of many sites; run it again to resume", _dataset),
+        ("benchmark", "run planners on many scenarios; run it again to resume", _benchmark),
     ):
         add_options(commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."))
     return root
@@ -61,7 +68,9 @@ def parser() -> ArgumentParser:
 def label_of(parameter: str | None, options: Namespace) -> str | None:
     """What the user typed for one of core's parameters."""
     name = _OPTION_OF.get(parameter or "", parameter)
-    if name is None or not hasattr(options, name):
+    plural = {"budget_km": "budgets_km"}.get(name or "", f"{name}s")
+    name = next((each for each in (name, plural) if each and hasattr(options, each)), None)
+    if name is None:
         return None
     return name.upper() if name in _POSITIONALS else f"--{name.replace('layers', 'layer').replace('_', '-')}"
 
@@ -72,7 +81,12 @@ def _demo(command: ArgumentParser) -> None:
 
 def _build(command: ArgumentParser) -> None:
     add = command.add_argument
-    add("--ipp", required=True, metavar="POSITION", help='where the person was last seen: "47.11, 9.58", UTM or MGRS')
+    add(
+        "--site",
+        metavar="SITE",
+        help="one of the paper's 60 sites, by number or name, in place of IPP, terrain and climate",
+    )
+    add("--ipp", metavar="POSITION", help='where the person was last seen: "47.11, 9.58", UTM or MGRS')
     _osm(command)
     add("--terrain", choices=TERRAINS, help="needed without --profile")
     add("--climate", choices=CLIMATES, help="needed without --profile")
@@ -146,11 +160,14 @@ def _sample(command: ArgumentParser) -> None:
 
 def _plan(command: ArgumentParser) -> None:
     _scenario(command, "medium, or the whole map if it has no such ring or is a polygon's")
-    command.add_argument("--planner", required=True, metavar="NAME", help=", ".join(BASELINES))
+    command.add_argument(
+        "--planner", required=True, metavar="NAME", help=f"{', '.join(planner_names())}, or a Python file"
+    )
+    _conventions(command)
     command.add_argument("--drones", type=int, default=Mission.drones, metavar="N", help="(default: %(default)s)")
     _number(command, "--budget-km", Mission.budget_m / 1000, "distance that each drone may fly")
     _sensor(command)
-    _number(command, "--overlap", Mission.overlap, "share of a swath that the next track covers again")
+    _overlap(command)
     _seed(command)
     _out(command, "FILE", "line layer, in the format of its extension")
 
@@ -162,12 +179,70 @@ def _score(command: ArgumentParser) -> None:
     add("--persons", metavar="FILE", help="a point layer of lost persons")
     add("--drone-field", metavar="FIELD", help="groups features into drones (default: each feature is one)")
     _sensor(command)
-    _number(command, "--horizon-min", Mission.horizon_s / 60, "a find at this time counts 5%%")
+    _horizon(command)
+    _conventions(command)
     add("--json", action="store_true", help="print the figures as one JSON object")
 
 
+def _convert(command: ArgumentParser) -> None:
+    _scenario(command, "the whole map")
+    _format(command)
+    _out(command, "DIR", "the new folder")
+
+
+def _dataset(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("--sites", default="", metavar="LIST", help='of the paper\'s 60, such as "1-5, Davos" or "all"')
+    add("--points", metavar="FILE", help="own sites: a point layer, perhaps with the fields name, terrain and climate")
+    add("--terrain", choices=TERRAINS, default=TERRAINS[0], help="for points without one (default: %(default)s)")
+    add("--climate", choices=CLIMATES, default=CLIMATES[0], help="for points without one (default: %(default)s)")
+    add("--profile", type=Path, metavar="FILE", help="a profile file for all sites")
+    _osm(command)
+    _model(command)
+    _format(command)
+    _out(command, "DIR", "gets a folder per site")
+
+
+def _benchmark(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("scenarios", type=Path, nargs="+", metavar="SCENARIO", help="a scenario, or a folder of scenario folders")
+    add("--planners", default=",".join(BASELINES), metavar="LIST", help="names or Python files (default: %(default)s)")
+    add("--sizes", "--size", default="medium", metavar="LIST", help="(default: %(default)s)")
+    add("--drones", default=str(Mission.drones), metavar="LIST", help="team sizes (default: %(default)s)")
+    add("--budgets-km", "--budget-km", default="20", metavar="LIST", help="per drone (default: %(default)s)")
+    add("--seeds", type=int, default=1, metavar="N", help="run with the seeds 0 to N - 1 (default: %(default)s)")
+    add("--count", type=int, default=100, metavar="N", help="lost persons per run (default: %(default)s)")
+    _sensor(command)
+    _overlap(command)
+    _horizon(command)
+    _conventions(command)
+    add("--authors-table", action="store_true", help="also write a table with the SAREnv authors' column names")
+    add("--workers", type=int, metavar="N", help="processes (default: one per core)")
+    add("--scheduler", metavar="ADDRESS", help="a running Dask scheduler to use instead")
+    _out(command, "DIR", "folder for the tables and the report")
+
+
+def _format(command: ArgumentParser) -> None:
+    command.add_argument("--format", choices=FOLDER_FORMATS, default=FOLDER_FORMATS[0], help="(default: %(default)s)")
+
+
+def _conventions(command: ArgumentParser) -> None:
+    meaning = "published reproduces the SAREnv authors' tables (default: %(default)s)"
+    command.add_argument("--conventions", choices=CONVENTIONS, default=CONVENTIONS[0], help=meaning)
+
+
+def _overlap(command: ArgumentParser) -> None:
+    _number(command, "--overlap", Mission.overlap, "share of a swath that the next track covers again")
+
+
+def _horizon(command: ArgumentParser) -> None:
+    _number(command, "--horizon-min", Mission.horizon_s / 60, "a find at this time counts 5%%")
+
+
 def _scenario(command: ArgumentParser, default_size: str) -> None:
-    command.add_argument("scenario", type=Path, metavar="SCENARIO", help="a scenario folder or a raster")
+    command.add_argument(
+        "scenario", type=Path, metavar="SCENARIO", help="a scenario folder, a SAREnv folder or a raster"
+    )
     command.add_argument("--size", choices=SIZES, help=f"the ring to work in (default: {default_size})")
     command.add_argument("--ipp", metavar="POSITION", help="the IPP of a raster that records none")
 

@@ -6,10 +6,15 @@ import json
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import geopandas as gpd
 
+from ..benchmark.design import Design, find_scenarios
+from ..benchmark.running import run_benchmark
+from ..benchmark.tables import describe_results
+from ..benchmark.workers import core_count, on_dask, on_processes
 from ..compute.comparison import describe_ranking
 from ..compute.persons import sample_persons
 from ..compute.planning import plan_paths
@@ -19,16 +24,22 @@ from ..compute.scoring import describe_score, score_paths
 from ..compute.settings import MapSettings, search_boundary
 from ..files import styles
 from ..files.fit_report import fit_report
-from ..files.profiles import choose_profile, own_weights, write_profile
-from ..files.scenarios import load_features, load_scenario, save_scenario, scenario_files
+from ..files.planner_files import choose_planner, choose_planners
+from ..files.profiles import choose_profile, own_weights, read_profile, write_profile
+from ..files.scenarios import load_features, load_scenario, save_folder, save_scenario, scenario_files
 from ..files.staging import staged
 from ..files.vector import check_replaceable, read_layer, write_layer
-from ..values.errors import blaming
+from ..values.checks import check_count
+from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
+from ..values.limits import MAX_RUNS
 from ..values.mission import Mission
 from ..values.server import Server
+from ..values.sites import find_site
+from ..values.typed_text import parse_counts, parse_numbers
 from ..values.vocabulary import AUTO_SIZE, TAG_TABLES
 from ..workflows.building import Sources, build_scenario
+from ..workflows.dataset import Recipe, build_dataset, choose_sites
 from ..workflows.demo import REPORT_FILE, run_demo
 from ..workflows.fitting import fit_profile
 
@@ -39,13 +50,17 @@ def demo(options: Namespace, feedback: Feedback) -> None:
 
 
 def build(options: Namespace, feedback: Feedback) -> None:
+    if (options.ipp is None) == (options.site is None):
+        raise InputError("Give either the position or a site.", "ipp")
+    site = find_site(options.site) if options.site else None
     with blaming("ipp"):
-        ipp = parse_position(options.ipp)
+        ipp = site.ipp if site else parse_position(options.ipp)
+    terrain, climate = (getattr(options, key) or getattr(site, key, None) for key in ("terrain", "climate"))
     area = _layer(options.area, "Polygon", "area") if options.area else None
     settings = MapSettings(
         ipp=ipp,
         profile=choose_profile(
-            options.terrain, options.climate, options.profile, options.radii_km, options.weights, options.weights_file
+            terrain, climate, options.profile, options.radii_km, options.weights, options.weights_file
         ),
         size=options.size,
         boundary=search_boundary(area, ipp, feedback),
@@ -88,12 +103,16 @@ def fit(options: Namespace, feedback: Feedback) -> None:
 
 
 def sample(options: Namespace, feedback: Feedback) -> None:
+    scenario = _scenario(options, feedback)
+    features = load_features(options.scenario, scenario, feedback) if options.from_features else None
+    if options.from_features and features is None:
+        raise InputError("A raster has no features. Give a scenario folder.", "scenario")
     persons = sample_persons(
-        _scenario(options, feedback),
+        scenario,
         options.count,
         seed=options.seed,
         uniform_share=options.uniform_share,
-        features=load_features(options.scenario) if options.from_features else None,
+        features=features,
         feedback=feedback,
     )
     _write(persons, options, styles.persons())
@@ -103,9 +122,13 @@ def sample(options: Namespace, feedback: Feedback) -> None:
 def plan(options: Namespace, feedback: Feedback) -> None:
     mission = _mission(options)
     scenario = _scenario(options, feedback, AUTO_SIZE)
-    paths = plan_paths(scenario, options.planner, mission, options.seed, feedback=feedback)
+    planner = choose_planner(options.planner).name
+    paths = plan_paths(scenario, planner, mission, options.seed, conventions=options.conventions, feedback=feedback)
     _write(paths, options, styles.paths(paths["drone"]))
-    print(f"{len(paths)} paths, {paths['length_km'].sum():,.2f} km in all: {options.out}")
+    print(
+        f"{len(paths)} paths, {paths['length_km'].sum():,.2f} km in all, conventions {options.conventions}: "
+        f"{options.out}"
+    )
 
 
 def score(options: Namespace, feedback: Feedback) -> None:
@@ -113,12 +136,78 @@ def score(options: Namespace, feedback: Feedback) -> None:
     scenario = _scenario(options, feedback)
     paths = _layer(options.paths, "LineString", "paths")
     persons = _layer(options.persons, "Point", "persons") if options.persons else None
-    result = score_paths(scenario, paths, mission, persons, drone_field=options.drone_field, feedback=feedback)
+    result = score_paths(
+        scenario,
+        paths,
+        mission,
+        persons,
+        drone_field=options.drone_field,
+        conventions=options.conventions,
+        feedback=feedback,
+    )
     print(json.dumps(result.summary(), indent=2) if options.json else "\n".join(describe_score(result)))
 
 
+def convert(options: Namespace, feedback: Feedback) -> None:
+    scenario = _scenario(options, feedback)
+    features = load_features(options.scenario, scenario, feedback)
+    with blaming("out"), staged(scenario_files(options.scenario)) as staging:
+        save_folder(scenario, features, options.out, options.format, staging, feedback)
+    print(f"Scenario: {options.out}")
+
+
+def dataset(options: Namespace, feedback: Feedback) -> None:
+    points = _layer(options.points, "Point", "points") if options.points else None
+    recipe = Recipe(
+        size=options.size,
+        cell_m=options.cell,
+        model=options.model,
+        background_weight=options.background_weight,
+        profile=read_profile(options.profile) if options.profile else None,
+        format=options.format,
+    )
+    sites = choose_sites(options.sites, points, options.terrain, options.climate)
+    summary = build_dataset(sites, recipe, _osm_sources(options), options.out, feedback)
+    print(f"{(summary['status'] == 'built').sum()} of {len(summary)} sites: {options.out}")
+
+
+def benchmark(options: Namespace, feedback: Feedback) -> None:
+    count = core_count() if options.workers is None else options.workers
+    check_count(count, "The number of workers", "workers", at_least=1, at_most=1024)
+    check_count(options.seeds, "The number of seeds", "seeds", at_least=1, at_most=MAX_RUNS)
+    design = Design(
+        scenarios=find_scenarios(options.scenarios),
+        planners=choose_planners(options.planners.split(",")),
+        sizes=[size.strip() for size in options.sizes.split(",")],
+        drones=parse_counts(options.drones, "drones"),
+        budgets_km=parse_numbers(options.budgets_km, "budgets_km"),
+        seeds=range(options.seeds),
+        mission=Mission.from_user_units({key: value for key, value in vars(options).items() if key != "drones"}),
+        conventions=options.conventions,
+        persons=options.count,
+    )
+    workers = partial(on_dask, options.scheduler) if options.scheduler else partial(on_processes, count)
+    results = run_benchmark(
+        design, options.out, _with_progress(feedback), workers=workers, authors_columns=options.authors_table
+    )
+    print(
+        *describe_results(results), f"Conventions: {design.conventions}. Report: {options.out / REPORT_FILE}", sep="\n"
+    )
+
+
+def _with_progress(feedback: Feedback) -> Feedback:
+    tenths = {0}
+
+    def on_progress(share: float) -> None:
+        if int(share * 10) not in tenths:
+            tenths.add(int(share * 10))
+            feedback.info(f"{int(share * 10) * 10}%")
+
+    return replace(feedback, on_progress=on_progress)
+
+
 COMMANDS: dict[str, Callable[[Namespace, Feedback], None]] = {
-    command.__name__: command for command in (demo, build, fit, sample, plan, score)
+    command.__name__: command for command in (demo, build, fit, sample, plan, score, convert, dataset, benchmark)
 }
 
 

@@ -47,7 +47,9 @@ class Comparison:
     def paths(self) -> gpd.GeoDataFrame:
         """The lines of all plans, a row per plan and drone."""
         frames = [score.paths().assign(plan=name) for name, score in self.scores.items()]
-        return pd.concat(frames, ignore_index=True)[["plan", "drone", "probability", "length_km", "geometry"]]
+        return pd.concat(frames, ignore_index=True)[
+            ["plan", "drone", "probability", "length_km", "conventions", "geometry"]
+        ]
 
 
 def compare_plans(
@@ -60,6 +62,7 @@ def compare_plans(
     drone_field: str | None = None,
     rank_by: str = "probability",
     seed: int = 0,
+    conventions: str = "exact",
     feedback: Feedback,
 ) -> Comparison:
     """Score each planner's paths and each named own plan. `drone_field` groups the own plans that have it."""
@@ -76,10 +79,22 @@ def compare_plans(
         step = _each_warning_once(
             feedback.part(done / len(plans), (done + 1) / len(plans)), said, name, own is not None
         )
-        paths = plan_paths(scenario, name, mission, seed, feedback=step.part(0, 0.7)) if own is None else own
+        paths = (
+            plan_paths(scenario, name, mission, seed, conventions=conventions, feedback=step.part(0, 0.7))
+            if own is None
+            else own
+        )
         field = drone_field if own is not None and drone_field in own else None
         try:
-            score = score_paths(scenario, paths, mission, persons, drone_field=field, feedback=step.part(0.7, 1))
+            score = score_paths(
+                scenario,
+                paths,
+                mission,
+                persons,
+                drone_field=field,
+                conventions=conventions,
+                feedback=step.part(0.7, 1),
+            )
         except InputError as error:
             raise error if error.parameter == "persons" else InputError(f"{name}: {error}", error.parameter) from None
         scores[next(new for new in (name, *(f"{name} ({n + 2})" for n in range(done))) if new not in scores)] = score

@@ -30,10 +30,18 @@ def no_shapes(crs: str) -> gpd.GeoDataFrame:
     return gpd.GeoDataFrame(columns=["class", "osm_type", "osm_id", "name", "geometry"], geometry="geometry", crs=crs)
 
 
+def no_features(crs: str) -> gpd.GeoDataFrame:
+    """An empty feature layer."""
+    return no_shapes(crs).assign(area_m2=np.zeros(0), poa=np.zeros(0))
+
+
 def feature_layer(
     shapes: gpd.GeoDataFrame, settings: MapSettings, data_date: str | None, feedback: Feedback
 ) -> gpd.GeoDataFrame:
-    """The layer for `shapes` in the circle, with the lowest weights first so that the highest are drawn on top."""
+    """The layer for `shapes` in the circle, with the lowest weights first so that the highest are drawn on top.
+
+    Shapes that bring a `poa` keep it.
+    """
     if settings.boundary is not None:
         shapes = clip_shapes(shapes, settings.boundary, feedback)
     weights = shapes["class"].map({**settings.profile.weights, SEA: 0}).to_numpy(dtype=float)
@@ -52,6 +60,7 @@ def feature_layer(
             settings.profile, settings.model, polygons[batch], settings.ipp_xy
         )
 
+    poa = shapes["poa"].to_numpy(dtype=float) if "poa" in shapes else scores / (scores.sum() or 1)
     source_wkt = np.full(len(shapes), None, dtype=object)
     thin = shapely.get_dimensions(sources) < 2
     source_wkt[thin] = shapely.to_wkt(shapes.geometry[thin].to_crs(WGS84).to_numpy(), rounding_precision=9)
@@ -61,7 +70,7 @@ def feature_layer(
         "osm_id": pd.array(shapes["osm_id"], dtype="Int64"),
         "name": pd.array(shapes["name"], dtype="string"),
         "area_m2": shapely.area(polygons),
-        "poa": scores / scores.sum() if scores.any() else scores,
+        "poa": poa,
         "data_date": pd.array([data_date] * len(shapes), dtype="string"),
         "source_wkt": pd.array(source_wkt, dtype="string"),
     }

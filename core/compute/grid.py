@@ -97,6 +97,15 @@ class Grid:
         """The part of the grid within `reach_m` of `centre` along both axes, and the slices that cut it out."""
         corners = self.to_cell_units(np.add(centre, [[-reach_m, reach_m], [reach_m, -reach_m]]))
         (left, top), (right, bottom) = np.clip(np.floor(corners) + np.c_[[0, 1]], 0, (self.columns, self.rows))
+        return self._part(left, top, right, bottom)
+
+    def crop_by_truncation(self, centre: tuple[float, float], reach_m: float) -> tuple[Grid, Window]:
+        """Like `crop`, as the SAREnv authors do it: counted from the south-west, and with both ends truncated."""
+        corners = (np.add(centre, [[-reach_m], [reach_m]]) - self.bounds[:2]) / self.cell_m
+        (left, low), (right, high) = np.clip(np.trunc(corners), 0, (self.columns, self.rows))
+        return self._part(left, self.rows - high, right, self.rows - low)
+
+    def _part(self, left: float, top: float, right: float, bottom: float) -> tuple[Grid, Window]:
         part = replace(
             self,
             west=float(self.west + left * self.cell_m),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
@@ -28,7 +29,8 @@ class Scenario:
 
     `probability[row, column]` is the probability that the person is in that cell of `grid`; what the sum lacks to 1
     lies outside the map. The search area is the circle of `radius_m` around the IPP, within `boundary` if there is
-    one. A raster from elsewhere has no `profile`, and its IPP is assumed unless the user gives one.
+    one. A raster from elsewhere has no `profile`, and its IPP is assumed unless the user gives one. `uncut` keeps
+    the cells around the rim from before a cut, because the conventions `published` draw the rim differently.
     """
 
     grid: Grid
@@ -40,6 +42,7 @@ class Scenario:
     origin: Origin = field(default_factory=Origin)
     name: str = "scenario"
     ipp_is_assumed: bool = False
+    uncut: tuple[Grid, Floats] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         values = np.ascontiguousarray(self.probability, dtype=np.float64).view()
@@ -50,6 +53,11 @@ class Scenario:
                 f"The map holds no probability within {self.radius_m / 1000:.4g} km of the IPP at {self.ipp}. "
                 "Check the IPP, or choose a larger size."
             )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A copy in another process is as read-only as the original."""
+        self.__dict__.update(state)
+        self.probability.flags.writeable = False
 
     @property
     def crs(self) -> str:
@@ -117,7 +125,10 @@ class Scenario:
         if radius_m >= self.radius_m:
             return self
         grid, window = self.grid.crop(self.ipp_xy, radius_m)
-        return replace(self, grid=grid, probability=self.probability[window], radius_m=radius_m).trimmed()
+        whole, values = self.uncut or (self.grid, self.probability)
+        wider, around = whole.crop(self.ipp_xy, radius_m + 2 * grid.cell_m)
+        uncut = (wider, values[around].copy())
+        return replace(self, grid=grid, probability=self.probability[window], radius_m=radius_m, uncut=uncut).trimmed()
 
     def trimmed(self) -> Scenario:
         """This scenario with 0 in the cells whose centres lie outside the search area."""

@@ -12,13 +12,16 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ..values.checks import check_choice
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.mission import Mission
+from ..values.vocabulary import CONVENTIONS
 from .arrays import Floats, Ints, simple_parts
 from .coverage import first_seen, sightings
 from .flights import Flight, Paths, as_flights
 from .projection import reproject
+from .published import published_tallies
 from .scenario import Scenario
 
 _TIMELINE_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600)
@@ -73,13 +76,15 @@ def score_paths(
     persons: gpd.GeoDataFrame | None = None,
     *,
     drone_field: str | None = None,
+    conventions: str = "exact",
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> Score:
     """Score paths as they are: each drone flies from its first vertex at time 0, and no budget cuts it short.
 
     `paths` is a GeoDataFrame or GeoSeries in any CRS, or shapely lines in the scenario's. Each is one drone, unless
-    `drone_field` groups them.
+    `drone_field` groups them. The conventions `published` compute the two probabilities as the SAREnv authors did.
     """
+    check_choice(conventions, CONVENTIONS, "conventions", "conventions")
     mission = mission or Mission()
     radius_m = mission.footprint_radius_m
     with blaming("paths"):
@@ -87,38 +92,42 @@ def score_paths(
         seen = sightings(scenario.grid, flights, radius_m, feedback.part(0, 0.8))
     _warn_off_map(scenario, flights, radius_m, feedback)
     gain = scenario.probability.take(seen.cell) * (seen.cell >= 0) * (seen.area_m2 / scenario.grid.cell_area_m2)
-    gains = {
-        "probability": gain,
-        "discounted_probability": gain * np.exp(-mission.discount_rate_per_s * seen.time_s),
-        "area_km2": seen.area_m2 / 1e6,
-    }
-    times_s = _timeline_times_s(max(flight.end_s for flight in flights))
-    step = _steps(seen.time_s, times_s)
-    drones: dict[str, Any] = {name: np.bincount(seen.drone, values, len(flights)) for name, values in gains.items()}
-    timeline: dict[str, Any] = {
-        name: np.bincount(step, values, len(times_s)).cumsum() for name, values in gains.items()
-    }
+    discounted = gain * np.exp(-mission.discount_rate_per_s * seen.time_s)
+    amounts = {"probability": gain, "discounted_probability": discounted, "area_km2": seen.area_m2 / 1e6}
+    tallies = {name: (values, seen.time_s, seen.drone) for name, values in amounts.items()}
+    if conventions == "published":
+        tallies |= published_tallies(scenario, flights, radius_m, feedback.part(0.8, 0.8))
 
     found = None
     if persons is not None:
         with blaming("persons"):
             persons, time_s, finder = _mark_persons(scenario, persons, flights, radius_m, feedback.part(0.8, 1))
         found = int((finder >= 0).sum())
-        drones["persons_found"] = np.bincount(finder[finder >= 0], minlength=len(flights))
-        timeline["persons_found"] = np.bincount(_steps(time_s[finder >= 0], times_s), minlength=len(times_s)).cumsum()
+        tallies["persons_found"] = (np.ones(found), time_s[finder >= 0], finder[finder >= 0])
+
+    times_s = _timeline_times_s(max(flight.end_s for flight in flights))
+    totals: dict[str, float] = {}
+    drones: dict[str, Any] = {}
+    timeline: dict[str, Any] = {}
+    for name, (values, when_s, who) in tallies.items():
+        kind = int if name == "persons_found" else float
+        totals[name] = float(values.sum())
+        drones[name] = np.bincount(who, values, len(flights)).astype(kind)
+        timeline[name] = np.bincount(_steps(when_s, times_s), values, len(times_s)).cumsum().astype(kind)
 
     length_m = sum(flight.length_m for flight in flights)
-    probability = float(gain.sum())
+    probability = totals["probability"]
     return Score(
         probability=probability,
-        discounted_probability=float(gains["discounted_probability"].sum()),
+        discounted_probability=totals["discounted_probability"],
         persons_found=found,
         persons_found_share=None if persons is None or found is None else found / len(persons),
         upper_bound=upper_bound(scenario, mission, length_m, _distinct_starts(flights)),
         search_area_share=probability / scenario.total,
-        area_km2=float(gains["area_km2"].sum()),
+        area_km2=totals["area_km2"],
         length_km=length_m / 1000,
         duration_min=float(times_s[-1]) / 60,
+        conventions=conventions,
         drones=pd.DataFrame(
             {
                 "drone": [flight.drone for flight in flights],
@@ -126,9 +135,10 @@ def score_paths(
                 "length_km": [flight.length_m / 1000 for flight in flights],
                 "duration_min": [flight.end_s / 60 for flight in flights],
                 "start_from_ipp_m": [math.dist(flight.tracks[0].xy[0], scenario.ipp_xy) for flight in flights],
+                "conventions": conventions,
             }
         ),
-        timeline=pd.DataFrame({"time_min": times_s / 60, **timeline}),
+        timeline=pd.DataFrame({"time_min": times_s / 60, **timeline, "conventions": conventions}),
         persons=persons,
         _flights=flights,
         _footprint_radius_m=radius_m,
@@ -151,6 +161,7 @@ def describe_score(score: Score) -> list[str]:
         f"Area seen: {score.area_km2:,.2f} km²",
         f"Length flown: {score.length_km:,.2f} km by {len(score.drones)} drone{'s' * (len(score.drones) > 1)}, "
         f"in {score.duration_min:,.1f} min",
+        f"Conventions: {score.conventions}",
     ]
     if score.persons is not None:
         lines.insert(2, f"Persons found: {score.persons_found:,} of {len(score.persons):,}")

@@ -29,7 +29,14 @@ def comparison_report(comparison: Comparison, warnings: Sequence[str], feedback:
         *_over_time(comparison),
         *_maps(comparison, feedback),
         element("h2", "Settings"),
-        facts({**_scenario_facts(scenario), **_mission_facts(comparison.mission), "Seed": comparison.seed}),
+        facts(
+            {
+                **_scenario_facts(scenario),
+                **_mission_facts(comparison.mission),
+                "Conventions": comparison.ranking()["conventions"].iloc[0],
+                "Seed": comparison.seed,
+            }
+        ),
         credit=scenario.origin.attribution,
     )
 
@@ -109,5 +116,4 @@ def _mission_facts(mission: Mission) -> dict[str, object]:
         "Sensor": f"{mission.fov_deg:g}° from {mission.altitude_m:g} m: a swath of "
         f"{2 * mission.footprint_radius_m:.1f} m, with {mission.overlap:.0%} overlap",
         "Time horizon": f"{mission.horizon_s / 60:g} min",
-        "Conventions": "exact",
     }

@@ -13,6 +13,8 @@ import numpy as np
 import pyproj
 import shapely
 
+from ..compute.arrays import Floats
+from ..compute.grid import Grid
 from ..compute.projection import moved, swap_advice, to_xy
 from ..compute.scenario import Scenario
 from ..values.errors import InputError, OutputError
@@ -33,7 +35,15 @@ def write_map(scenario: Scenario, path: Path) -> None:
     """Write the map with all that later steps need."""
     if path.suffix.lower() not in (".tif", ".tiff"):
         raise OutputError(f"A probability map is a GeoTIFF, so “{path.name}” must end in .tif.")
-    record = {
+    tags = {_TAG: json.dumps(record_of(scenario)), "TIFFTAG_SOFTWARE": f"{NAME} {VERSION}"}
+    if scenario.origin.attribution:
+        tags["TIFFTAG_COPYRIGHT"] = scenario.origin.attribution
+    write_geotiff(path, scenario.probability, scenario.grid, tags)
+
+
+def record_of(scenario: Scenario) -> dict[str, Any]:
+    """All of a scenario but its cells, ready for JSON."""
+    return {
         "format_version": FORMAT_VERSION,
         "ipp": asdict(scenario.ipp),
         "ipp_is_assumed": scenario.ipp_is_assumed,
@@ -45,16 +55,12 @@ def write_map(scenario: Scenario, path: Path) -> None:
         "profile": None if scenario.profile is None else asdict(scenario.profile),
         "origin": asdict(scenario.origin),
     }
-    tags = {_TAG: json.dumps(record), "TIFFTAG_SOFTWARE": f"{NAME} {VERSION}"}
-    if scenario.origin.attribution:
-        tags["TIFFTAG_COPYRIGHT"] = scenario.origin.attribution
-    write_geotiff(path, scenario.probability, scenario.grid, tags)
 
 
 def read_map(source: Path | str, name: str, ipp: Position | None, feedback: Feedback) -> Scenario:
     """Read one of our maps as it is, or any other raster as relative probabilities that are normalised to 1."""
     raster = read_raster(source)
-    check_values(raster)
+    check_values(raster.values)
     if _TAG not in raster.tags:
         return foreign_map(raster, name, ipp, feedback)
     try:
@@ -70,9 +76,8 @@ def read_map(source: Path | str, name: str, ipp: Position | None, feedback: Feed
     return scenario
 
 
-def check_values(raster: Raster) -> None:
+def check_values(values: Floats) -> None:
     """Refuse values that cannot be probabilities or factors on them."""
-    values = raster.values
     if negative := int((values < 0).sum()):
         raise InputError(
             f"The raster has {negative:,} negative cells, down to {np.nanmin(values):g}, and a probability cannot be "
@@ -84,14 +89,17 @@ def check_values(raster: Raster) -> None:
         raise InputError("Every cell of the raster is 0 or NoData, so it holds no probability. Choose another raster.")
 
 
-def _recorded_map(raster: Raster, record: dict[str, Any], name: str, feedback: Feedback) -> Scenario:
+def _check_version(record: dict[str, Any]) -> None:
     if record["format_version"] > FORMAT_VERSION:
         raise InputError(
             f"The map has format version {record['format_version']}, and this release reads up to {FORMAT_VERSION}. "
             f"Update {NAME}."
         )
+
+
+def _recorded_map(raster: Raster, record: dict[str, Any], name: str, feedback: Feedback) -> Scenario:
+    _check_version(record)
     grid, values, _ = on_metric_grid(raster)
-    same_crs = pyproj.CRS(grid.crs) == pyproj.CRS(record["crs"])
     # GIS tools carry the metadata along. A clip keeps the values true; resampling or arithmetic does not.
     resampled = native_grid(raster) is None or not math.isclose(grid.cell_m, record["cell_m"], rel_tol=1e-6)
     if resampled or values.sum() > 1 + _SUM_TOLERANCE:
@@ -105,6 +113,13 @@ def _recorded_map(raster: Raster, record: dict[str, Any], name: str, feedback: F
             f"The map holds {values.sum():.2%} of the probability, but held {record['total']:.2%} when it was built. "
             "It was clipped or edited since, and is used as it is."
         )
+    return scenario_of_record(record, grid, values, name)
+
+
+def scenario_of_record(record: dict[str, Any], grid: Grid, values: Floats, name: str) -> Scenario:
+    """The reverse of `record_of`."""
+    _check_version(record)
+    same_crs = pyproj.CRS(grid.crs) == pyproj.CRS(record["crs"])
     boundary = shapely.from_wkt(record["boundary"])
     profile = record["profile"] and Profile(**record["profile"] | {"radii_km": tuple(record["profile"]["radii_km"])})
     return Scenario(

@@ -11,7 +11,8 @@ import shapely
 
 from ..compute.arrays import Floats
 from ..compute.grid import Grid
-from ..compute.projection import is_true_to_scale, to_position, transformer, utm_crs
+from ..compute.projection import is_true_to_scale, moved, to_position, transformer, utm_crs
+from ..compute.scenario import Scenario
 from ..values.errors import InputError
 from ..values.limits import MAX_CELLS, MAX_RADIUS_KM
 from ..values.position import Position
@@ -37,11 +38,11 @@ def native_grid(raster: Raster) -> Grid | None:
     return Grid(crs=crs, west=west, north=north, cell_m=width, rows=rows, columns=columns)
 
 
-def on_metric_grid(raster: Raster) -> tuple[Grid, Floats, shapely.Polygon]:
+def on_metric_grid(raster: Raster, crs: str | None = None) -> tuple[Grid, Floats, shapely.Polygon]:
     """The grid, the values on it with 0 for NoData, and the convex outline of the cells that have data."""
     filled = np.nan_to_num(raster.values, nan=0.0)
-    grid = native_grid(raster)
-    crs = grid.crs if grid else utm_crs(centre_of(raster))
+    grid = None if crs else native_grid(raster)
+    crs = crs or (grid.crs if grid else utm_crs(centre_of(raster)))
     outline = _outline(raster, crs)
     if grid:
         return grid, filled, outline
@@ -63,6 +64,17 @@ def on_metric_grid(raster: Raster) -> tuple[Grid, Floats, shapely.Polygon]:
             "(in QGIS: Warp, with the method Sum), and check the result."
         )
     return grid, values * (filled.sum() / values.sum()), outline.buffer(cell_m, join_style="mitre")
+
+
+def in_utm(scenario: Scenario) -> Scenario:
+    """The scenario on a grid in its IPP's UTM zone."""
+    if (crs := utm_crs(scenario.ipp)) == scenario.crs:
+        return scenario
+    grid, values, _ = on_metric_grid(Raster(scenario.probability, scenario.grid.geotransform, scenario.crs, {}), crs)
+    boundary = moved(scenario.search_area, scenario.crs, crs).buffer(grid.cell_m)
+    return replace(
+        scenario, grid=grid, probability=values, boundary=boundary, radius_m=scenario.radius_m + grid.cell_m, uncut=None
+    )
 
 
 def _outline(raster: Raster, crs: str) -> shapely.Polygon:

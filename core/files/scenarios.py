@@ -7,6 +7,7 @@ from pathlib import Path
 
 import geopandas as gpd
 
+from ..compute.features import no_features
 from ..compute.positions import parse_position
 from ..compute.scenario import Scenario
 from ..values.errors import InputError, blaming
@@ -14,6 +15,14 @@ from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.position import Position
 from . import styles
 from .probability_raster import read_map, write_map
+from .sarenv_folder import (
+    FEATURES_FILE,
+    HEATMAP_FILE,
+    is_sarenv_folder,
+    read_sarenv_features,
+    read_sarenv_map,
+    save_sarenv_folder,
+)
 from .staging import Staging
 from .vector import read_layer, write_layer
 
@@ -28,7 +37,7 @@ def load_scenario(
     ipp: str | Position | None = None,
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> Scenario:
-    """Open a scenario folder or a raster, cut to the ring called `size` if one is given.
+    """Open a scenario folder, a SAREnv folder or a raster, cut to the ring called `size` if one is given.
 
     A raster from elsewhere is normalised to 1. It records no IPP, so give one as `ipp`, such as "47.11, 9.58".
     """
@@ -36,32 +45,48 @@ def load_scenario(
         position = parse_position(ipp) if isinstance(ipp, str) else ipp
     path = Path(source).expanduser()
     with blaming("scenario"):
-        if path.is_dir():
-            if not (path / MAP_FILE).is_file():
-                raise InputError(f"The folder “{path}” is not a scenario: it has no {MAP_FILE}. Choose another.")
-            path /= MAP_FILE
-        name = path.resolve().parent.name if path.name == MAP_FILE else path.stem
-        # What is not a file may still be one of GDAL's names, such as GPKG:file:table.
-        if not path.exists() and not (":" in str(source)[2:] or str(source).startswith("/vsi")):
-            raise InputError(f"There is no file or folder “{path}”. Check the name.")
-        scenario = read_map(path if path.exists() else str(source), name, position, feedback)
+        scenario = _read(source, path, position, feedback)
     for warning in scenario.origin.warnings:
         feedback.warn(f"When the map was built: {warning}")
     return scenario.cut(size, feedback)
 
 
-def load_features(folder: Path) -> gpd.GeoDataFrame:
-    """The feature layer of a scenario folder."""
-    if not (folder / LAYERS_FILE).is_file():
+def _read(source: str | PathLike[str], path: Path, ipp: Position | None, feedback: Feedback) -> Scenario:
+    if path.is_dir() and not is_scenario_folder(path):
         raise InputError(
-            f"“{folder}” is not a scenario folder with a {LAYERS_FILE}, so it has no features.", "scenario"
+            f"The folder “{path}” is not a scenario: it has no {MAP_FILE} or {HEATMAP_FILE}. Choose another."
         )
-    return read_layer(folder / LAYERS_FILE, "Polygon", "features")
+    if path.is_dir() and not (path / MAP_FILE).is_file():
+        if ipp is not None:
+            raise InputError("A SAREnv folder records its IPP. Leave the IPP out.", "ipp")
+        return read_sarenv_map(path, feedback)
+    path = path / MAP_FILE if path.is_dir() else path
+    # What is not a file may still be one of GDAL's names, such as GPKG:file:table.
+    if not path.exists() and not (":" in str(source)[2:] or str(source).startswith("/vsi")):
+        raise InputError(f"There is no file or folder “{path}”. Check the name.")
+    name = path.resolve().parent.name if path.name == MAP_FILE else path.stem
+    return read_map(path if path.exists() else str(source), name, ipp, feedback)
+
+
+def is_scenario_folder(path: Path) -> bool:
+    """Ours, or the SAREnv authors'."""
+    return (path / MAP_FILE).is_file() or is_sarenv_folder(path)
+
+
+def load_features(source: Path, scenario: Scenario, feedback: Feedback) -> gpd.GeoDataFrame | None:
+    """The feature layer of a folder of either kind. A raster has none."""
+    if (source / LAYERS_FILE).is_file():
+        return read_layer(source / LAYERS_FILE, "Polygon", "features")
+    return read_sarenv_features(source, scenario, feedback) if is_sarenv_folder(source) else None
 
 
 def scenario_files(source: Path) -> list[Path]:
     """The files that make up a scenario, which no output may replace."""
-    return [source / MAP_FILE, source / LAYERS_FILE] if source.is_dir() else [source]
+    return (
+        [source / name for name in (MAP_FILE, LAYERS_FILE, HEATMAP_FILE, FEATURES_FILE)]
+        if source.is_dir()
+        else [source]
+    )
 
 
 def save_map(scenario: Scenario, path: Path, staging: Staging) -> None:
@@ -70,10 +95,25 @@ def save_map(scenario: Scenario, path: Path, staging: Staging) -> None:
     staging.path_for(path.with_suffix(".qml")).write_text(styles.probability(scenario), encoding="utf-8")
 
 
-def save_scenario(scenario: Scenario, features: gpd.GeoDataFrame, folder: Path, staging: Staging) -> None:
+def save_scenario(scenario: Scenario, features: gpd.GeoDataFrame | None, folder: Path, staging: Staging) -> None:
     """Stage a scenario folder. Other files in `folder` stay."""
     save_map(scenario, folder / MAP_FILE, staging)
     layers = staging.path_for(folder / LAYERS_FILE)
-    write_layer(features, layers, "features", styles.features())
+    write_layer(no_features(scenario.crs) if features is None else features, layers, "features", styles.features())
     write_layer(scenario.rings(), layers, "rings", styles.rings())
     write_layer(scenario.ipp_layer(), layers, "ipp", styles.ipp())
+
+
+def save_folder(
+    scenario: Scenario,
+    features: gpd.GeoDataFrame | None,
+    folder: Path,
+    format: str,
+    staging: Staging,
+    feedback: Feedback,
+) -> None:
+    """Stage a folder in our format, qsarenv, or in the authors', sarenv."""
+    if format == "sarenv":
+        save_sarenv_folder(scenario, features, folder, staging, feedback)
+    else:
+        save_scenario(scenario, features, folder, staging)

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import pandas as pd
 import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
@@ -187,6 +188,12 @@ def guarded(value: object) -> object:
 
 def _unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and cell.lstrip("' ").startswith(_FORMULA_STARTS) else cell
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Write a table in which text stays text, and a missing value is an empty cell."""
+    rows = table.astype(object).where(table.notna(), None).to_numpy().tolist()
+    path.write_text(csv_text([list(table.columns), *rows]), encoding="utf-8")
 
 
 def csv_text(rows: Iterable[Sequence[object]]) -> str:

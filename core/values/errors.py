@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 
 class SearchError(Exception):
@@ -30,6 +32,10 @@ class DownloadError(SearchError):
     """Data could not be fetched whole."""
 
 
+class PlannerError(SearchError):
+    """A user's planner failed, or gave something other than lines."""
+
+
 class OutputError(SearchError):
     """A result cannot be written."""
 
@@ -54,3 +60,10 @@ def blaming(parameter: str) -> Iterator[None]:
     except SearchError as error:
         error.parameter = error.parameter or parameter
         raise
+
+
+def described(error: BaseException) -> str:
+    """An error from code that is not ours, in one line, with the place that raised it."""
+    frames = traceback.extract_tb(error.__traceback__)
+    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}: {error}{place * (not isinstance(error, SyntaxError))}"

@@ -55,3 +55,19 @@ def parse_percentiles(text: str) -> dict[float, float]:
     if max(found)[0] < 0.01:
         raise InputError(f"The percentiles of “{text}” are all below 1. Give them in per cent: 50, not 0.5.")
     return dict(found)
+
+
+def parse_numbers(text: str, parameter: str) -> list[float]:
+    """Read “20, 50” or “2,5; 10”."""
+    words = [word for word in re.split(r"[;\s]+" if ";" in text else r"[,\s]+", text) if word]
+    if odd := [word for word in words if not re.fullmatch(_DECIMAL, word)]:
+        raise InputError(f"“{odd[0]}” is not a number. Give a list such as “5, 20”.", parameter)
+    return [float(word.replace(",", ".")) for word in words]
+
+
+def parse_counts(text: str, parameter: str) -> list[int]:
+    """Read “1, 3, 5”."""
+    numbers = parse_numbers(text, parameter)
+    if not all(number.is_integer() for number in numbers):
+        raise InputError(f"“{text}” are not all whole numbers. Give a list such as “1, 5”.", parameter)
+    return [int(number) for number in numbers]

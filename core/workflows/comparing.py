@@ -24,6 +24,7 @@ def compare_and_report(
     drone_field: str | None = None,
     rank_by: str = "probability",
     seed: int = 0,
+    conventions: str = "exact",
     feedback: Feedback,
 ) -> tuple[Comparison, str]:
     """The comparison and its HTML report, which repeats every warning. `persons` may be a number to sample."""
@@ -39,6 +40,7 @@ def compare_and_report(
         drone_field=drone_field,
         rank_by=rank_by,
         seed=seed,
+        conventions=conventions,
         feedback=feedback.part(0.05, 0.6).recording(warnings),
     )
     return comparison, comparison_report(comparison, warnings, feedback.part(0.6, 1))

@@ -22,7 +22,7 @@ _FULLY_COVERED = 0.995
 def raster_as_map(source: str, settings: MapSettings, feedback: Feedback) -> Scenario:
     """The raster normalised to 1, then cut to the search area, with the settings' IPP and rings."""
     raster = read_raster(source)
-    check_values(raster)
+    check_values(raster.values)
     whole = foreign_map(raster, Path(source).name, settings.ipp, feedback)
     area = moved(settings.search_area, settings.crs, whole.crs)
     covered = area.intersection(whole.boundary)
@@ -48,7 +48,7 @@ def raster_as_map(source: str, settings: MapSettings, feedback: Feedback) -> Sce
 def multiplied(scenario: Scenario, source: str, feedback: Feedback) -> Scenario:
     """The map times the raster's mean in each cell, scaled back to the total that it had."""
     raster = read_raster(source)
-    check_values(raster)
+    check_values(raster.values)
     factor = warp(raster, scenario.grid, "average")
     unknown = float(scenario.probability[np.isnan(factor)].sum()) / scenario.total
     if unknown > 1 - 1e-9:

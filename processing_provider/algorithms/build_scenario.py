@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from qgis.core import QgsProcessingParameterFolderDestination
-
 from ...core.values.feedback import Feedback
 from .. import parameters
 from ..base import About, Algorithm
-from ..definitions import LINES, POINTS, Parameter, helped, sink
+from ..definitions import Parameter
 from ..resources import tr
 
 if TYPE_CHECKING:
@@ -43,28 +41,9 @@ class BuildScenario(Algorithm):
         yield parameters.search_area()
         yield from parameters.own_layers()
         yield from parameters.own_raster()
-        yield from parameters.map_output("MAP")
-        yield parameters.features_output("FEATURES", optional=True)
-        yield sink(
-            "RINGS", tr("Rings"), LINES, tr("The distances that hold 25, 50, 75 and 95% of finds."), optional=True
-        )
-        yield sink("IPP_POINT", tr("IPP"), POINTS, tr("The initial planning point."), optional=True)
-        yield helped(
-            QgsProcessingParameterFolderDestination(
-                "FOLDER", tr("Scenario folder"), optional=True, createByDefault=False
-            ),
-            tr("Saves probability.tif and scenario.gpkg, with their styles. The command line opens this folder too."),
-        )
+        yield from parameters.scenario_outputs()
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.files import styles
         from ...core.workflows.building import build_scenario
 
-        scenario, features = build_scenario(inputs.map_settings(feedback), inputs.sources(), feedback)
-        outputs.map("MAP", scenario)
-        # Shown, the features' colours would mix with the map's and cover the base map.
-        outputs.layer("FEATURES", features, "MultiPolygon", tr("Features"), styles.features(), hidden=True)
-        outputs.layer("RINGS", scenario.rings(), "LineString", tr("Rings"), styles.rings())
-        outputs.layer("IPP_POINT", scenario.ipp_layer(), "Point", tr("IPP"), styles.ipp())
-        outputs.folder("FOLDER", scenario, features)
-        outputs.values(MAP_PROBABILITY=scenario.total)
+        outputs.scenario(*build_scenario(inputs.map_settings(feedback), inputs.sources(), feedback))

@@ -12,7 +12,7 @@ from qgis.core import (
 )
 
 from ...core.values.feedback import Feedback
-from ...core.values.vocabulary import AUTO_SIZE, BASELINES, SCORE_TITLES
+from ...core.values.vocabulary import AUTO_SIZE, SCORE_TITLES
 from .. import parameters
 from ..base import About, Algorithm
 from ..definitions import LINES, POINTS, TABLE, Parameter, advanced, choice, helped, number, report, sink, source, text
@@ -39,7 +39,7 @@ class ComparePlanners(Algorithm):
 
     def define(self) -> Iterator[Parameter]:
         yield from parameters.probability_map(AUTO_SIZE)
-        yield choice("PLANNERS", tr("Planners"), BASELINES, list(BASELINES), tr("The planners to run."), several=True)
+        yield parameters.planners()
         yield helped(
             QgsProcessingParameterMultipleLayers("PATHS", tr("Your own plans"), LINES, optional=True),
             tr("Each line layer is one plan, ranked under the layer's name."),
@@ -65,6 +65,8 @@ class ComparePlanners(Algorithm):
         yield parameters.overlap()
         yield parameters.horizon()
         yield parameters.seed()
+        yield parameters.conventions()
+        yield parameters.planner_file(tr("Its planners join those chosen above."))
         yield from parameters.ipp(needed=False)
         yield sink("RANKING", tr("Ranking"), TABLE, tr("A row per plan, the best first."))
         yield report(tr("One HTML file that needs no other: the ranking, the scores over time and a map of each plan."))
@@ -81,12 +83,13 @@ class ComparePlanners(Algorithm):
         comparison, report = compare_and_report(
             inputs.scenario(feedback),
             mission,
-            inputs.choices("PLANNERS"),
+            [planner.name for planner in inputs.planners()],
             inputs.named_frames("PATHS"),
             inputs.frame("PERSONS") if inputs.is_given("PERSONS") else inputs.integer("COUNT"),
             drone_field=inputs.text("DRONE_FIELD"),
             rank_by=inputs.choice("RANK_BY"),
             seed=inputs.integer("SEED"),
+            conventions=inputs.choice("CONVENTIONS"),
             feedback=feedback,
         )
         ranking = comparison.ranking()

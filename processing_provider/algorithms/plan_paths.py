@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from qgis.core import QgsProcessingOutputNumber
 
 from ...core.values.feedback import Feedback
-from ...core.values.vocabulary import AUTO_SIZE, BASELINES
+from ...core.values.planners import planner_names
+from ...core.values.vocabulary import AUTO_SIZE
 from .. import parameters
 from ..base import About, Algorithm
 from ..definitions import LINES, Parameter, choice, sink
@@ -35,11 +36,15 @@ class PlanPaths(Algorithm):
 
     def define(self) -> Iterator[Parameter]:
         yield from parameters.probability_map(AUTO_SIZE)
-        yield choice("PLANNER", tr("Planner"), BASELINES, "pizza", tr("Compare planners shows which does best here."))
+        yield choice(
+            "PLANNER", tr("Planner"), planner_names(), "pizza", tr("Compare planners shows which does best here.")
+        )
         yield from parameters.team()
         yield from parameters.sensor()
         yield parameters.overlap()
         yield parameters.seed()
+        yield parameters.conventions()
+        yield parameters.planner_file(tr("It is used in place of the planner chosen above."))
         yield from parameters.ipp(needed=False)
         yield sink("OUTPUT", tr("Paths"), LINES, tr("A line per drone, with its length and flight time."))
         yield QgsProcessingOutputNumber("LENGTH_KM", tr("Length of all paths (km)"))
@@ -47,8 +52,18 @@ class PlanPaths(Algorithm):
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.compute.planning import plan_paths
         from ...core.files import styles
+        from ...core.files.planner_files import choose_planner
 
         mission, planner = inputs.mission(), inputs.choice("PLANNER")
-        paths = plan_paths(inputs.scenario(feedback), planner, mission, inputs.integer("SEED"), feedback=feedback)
+        if file := inputs.path("PLANNER_FILE"):
+            planner = choose_planner(str(file), planner).name
+        paths = plan_paths(
+            inputs.scenario(feedback),
+            planner,
+            mission,
+            inputs.integer("SEED"),
+            conventions=inputs.choice("CONVENTIONS"),
+            feedback=feedback,
+        )
         outputs.layer("OUTPUT", paths, "LineString", tr("Paths ({})").format(planner), styles.paths(paths["drone"]))
         outputs.values(LENGTH_KM=paths["length_km"].sum())

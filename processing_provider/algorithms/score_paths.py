@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterField
+from qgis.core import QgsProcessingOutputNumber, QgsProcessingOutputString, QgsProcessingParameterField
 
 from ...core.values.feedback import Feedback
 from .. import parameters
@@ -63,6 +63,7 @@ class ScorePaths(Algorithm):
         yield source("PERSONS", tr("Lost persons"), POINTS, tr("Such as those of Sample lost persons."), optional=True)
         yield from parameters.sensor()
         yield parameters.horizon()
+        yield parameters.conventions()
         yield sink("SWATH", tr("Swath"), POLYGONS, tr("The ground that each drone sees."), optional=True)
         yield sink(
             "MARKED_PERSONS",
@@ -82,6 +83,7 @@ class ScorePaths(Algorithm):
             "TIMELINE", tr("Scores over time"), TABLE, tr("The team's scores at even steps of time."), optional=True
         )
         yield from (QgsProcessingOutputNumber(key, title) for key, title in _figures().items())
+        yield QgsProcessingOutputString("CONVENTIONS_USED", tr("Conventions used"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.compute.scoring import describe_score, score_paths
@@ -94,11 +96,12 @@ class ScorePaths(Algorithm):
             mission,
             inputs.optional_frame("PERSONS"),
             drone_field=inputs.text("DRONE_FIELD"),
+            conventions=inputs.choice("CONVENTIONS"),
             feedback=feedback,
         )
         for line in describe_score(score):
             feedback.info(line)
-        outputs.values(**{key: getattr(score, key.lower()) for key in _figures()})
+        outputs.values(**{key: getattr(score, key.lower()) for key in _figures()}, CONVENTIONS_USED=score.conventions)
         if outputs.is_wanted("SWATH"):
             outputs.layer("SWATH", score.swath(), "MultiPolygon", tr("Swath"), styles.swath(score.drones["drone"]))
         if score.persons is not None:

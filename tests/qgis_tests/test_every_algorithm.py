@@ -47,7 +47,11 @@ def test_cancelling_keeps_the_earlier_outputs(name, at_percent, working, tmp_pat
     feedback = QgsProcessingFeedback()
     feedback.progressChanged.connect(lambda percent: percent >= at_percent and feedback.cancel())
     assert not any(run(name, working[name] | outputs, feedback).values())
-    assert sorted(tmp_path.iterdir()) == sorted(earlier)
+    if name in ("builddataset", "runbenchmark"):
+        # These keep their progress, so as to resume, but give no results.
+        assert not [path for path in tmp_path.rglob("*") if path.suffix in (".csv", ".html")]
+    else:
+        assert sorted(tmp_path.iterdir()) == sorted(earlier)
     assert all(path.read_text() == "earlier" for path in earlier)
 
 

@@ -29,6 +29,14 @@ def working_parameters(steg):
         "planpaths": raster | {"DRONES": 2, "BUDGET_KM": 2},
         "scorepaths": raster | {"PATHS": f"{steg / 'scenario.gpkg'}|layername=rings"},
         "compareplanners": raster | {"PLANNERS": ["pizza", "greedy"], "BUDGET_KM": 1},
+        "importscenario": {"INPUT": str(steg)},
+        "exportscenario": raster,
+        "builddataset": {
+            "POINTS": f"{steg / 'scenario.gpkg'}|layername=ipp",
+            "OSM_FILE": str(sample.OSM_FILE),
+            "SIZE": "small",
+        },
+        "runbenchmark": {"SCENARIOS": str(steg), "PLANNERS": ["pizza", "random"], "BUDGETS_KM": "1"},
         "checkinstallation": {},
     }
 

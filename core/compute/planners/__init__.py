@@ -1,1 +1,1 @@
-"""Planners: functions of scenario, mission, random generator and feedback that give one line per drone."""
+"""Planners: functions of a job that give one route per drone."""

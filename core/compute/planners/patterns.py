@@ -7,11 +7,11 @@ import math
 import numpy as np
 
 from ...values.errors import InputError
-from ...values.feedback import Feedback
 from ...values.limits import MAX_VERTICES
 from ...values.mission import Mission
 from ..arrays import Floats
 from ..scenario import Scenario
+from .job import Job
 from .lines import equal_pieces
 
 _VERTEX_SPACING_M = 10.0
@@ -19,8 +19,9 @@ _RING_GAP_M = 50.0
 _WEDGE_MARGIN_M = 15.0
 
 
-def spiral(scenario: Scenario, mission: Mission, rng: np.random.Generator, feedback: Feedback) -> list[Floats]:
+def spiral(job: Job) -> list[Floats]:
     """One spiral from the IPP to the rim, in a piece per drone."""
+    scenario, mission = job.scenario, job.mission
     _check_size(scenario, mission)
     growth_m = mission.track_spacing_m / (2 * math.pi)
     end = scenario.radius_m / growth_m
@@ -29,8 +30,9 @@ def spiral(scenario: Scenario, mission: Mission, rng: np.random.Generator, feedb
     return equal_pieces(_polar(growth_m * angles, angles) + scenario.ipp_xy, mission.drones)
 
 
-def concentric(scenario: Scenario, mission: Mission, rng: np.random.Generator, feedback: Feedback) -> list[Floats]:
+def concentric(job: Job) -> list[Floats]:
     """Rings from the inside out, joined by straight legs, in a piece per drone."""
+    scenario, mission = job.scenario, job.mission
     _check_size(scenario, mission)
     radii_m = _ring_radii_m(scenario, mission)
     ends = np.maximum(2 * math.pi - _RING_GAP_M / radii_m, 0)
@@ -39,8 +41,9 @@ def concentric(scenario: Scenario, mission: Mission, rng: np.random.Generator, f
     return equal_pieces(np.concatenate(arcs) + scenario.ipp_xy, mission.drones)
 
 
-def pizza(scenario: Scenario, mission: Mission, rng: np.random.Generator, feedback: Feedback) -> list[Floats]:
+def pizza(job: Job) -> list[Floats]:
     """A wedge per drone, flown in arcs from the inside out."""
+    scenario, mission = job.scenario, job.mission
     wedge = 2 * math.pi / mission.drones
     radii_m = _ring_radii_m(scenario, mission)
     radii_m = radii_m[wedge * radii_m > 2 * _WEDGE_MARGIN_M]
@@ -53,7 +56,7 @@ def pizza(scenario: Scenario, mission: Mission, rng: np.random.Generator, feedba
     arcs: list[Floats] = [np.zeros((1, 2))]
     flown_m = 0.0
     for index, radius_m in enumerate(radii_m):
-        feedback.progress(flown_m / mission.budget_m)
+        job.feedback.progress(flown_m / mission.budget_m)
         margin = _WEDGE_MARGIN_M / radius_m
         arcs.append(_arc(radius_m, margin, wedge - margin)[:: -1 if index % 2 else 1])
         flown_m += np.hypot(*np.diff(arcs[-1], axis=0).T).sum()

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from ...values.errors import InputError
-from ...values.feedback import Feedback
 from ...values.limits import MAX_VERTICES
-from ...values.mission import Mission
-from ..arrays import Floats
-from ..scenario import Scenario
+from ..arrays import Bools, Floats
+from ..grid import Grid
+from ..published import published_map
+from .job import Job
 
 # Counter-clockwise from east. A tie goes to the first.
 _EAST = np.array([1, 1, 0, -1, -1, -1, 0, 1])
@@ -19,21 +20,51 @@ _NORTH = np.array([0, 1, 1, 1, 0, -1, -1, -1])
 _STEPS_PER_REPORT = 256
 
 
-def greedy(scenario: Scenario, mission: Mission, rng: np.random.Generator, feedback: Feedback) -> list[Floats]:
+def greedy(job: Job) -> list[Floats]:
     """Drones take turns to step to the neighbour whose footprint holds the most unseen probability."""
-    return _walk(scenario, mission, rng, feedback, look=True)
+    return _routes(job, look=True)
 
 
-def random_walk(scenario: Scenario, mission: Mission, rng: np.random.Generator, feedback: Feedback) -> list[Floats]:
+def random_walk(job: Job) -> list[Floats]:
     """Each step goes to a random neighbour."""
-    return _walk(scenario, mission, rng, feedback, look=False)
+    return _routes(job, look=False)
 
 
-def _walk(
-    scenario: Scenario, mission: Mission, rng: np.random.Generator, feedback: Feedback, *, look: bool
-) -> list[Floats]:
-    cell_m, radius_m = scenario.grid.cell_m, mission.footprint_radius_m
-    if mission.drones * mission.budget_m / cell_m > MAX_VERTICES:
+@dataclass(frozen=True)
+class _Board:
+    """The cells that may be stepped on, and where each drone starts. `stretch` lengthens steps east and north."""
+
+    grid: Grid
+    probability: Floats
+    allowed: Bools
+    starts: Floats
+    stretch: Floats
+
+
+def _routes(job: Job, *, look: bool) -> list[Floats]:
+    scenario, drones = job.scenario, job.mission.drones
+    if not job.published:
+        allowed = scenario.contains(*scenario.grid.centre_axes())
+        return _walk(
+            _Board(scenario.grid, scenario.probability, allowed, np.array([scenario.ipp_xy] * drones), np.ones(2)),
+            job,
+            look,
+        )
+    cut = published_map(scenario)
+    allowed = scenario.contains(*cut.to_ground(cut.grid.centres(np.arange(cut.probability.size))).T).reshape(
+        cut.grid.shape
+    )
+    # The nudge sends an IPP on a cell's corner north-east, as the authors' truncation does.
+    home = cut.grid.centres(cut.grid.cells_at(cut.to_grid(np.array([scenario.ipp_xy])) + 1e-6))
+    angles = 2 * math.pi * np.arange(drones) / drones
+    offsets = np.trunc(2 * np.column_stack([np.cos(angles), np.sin(angles)])) * (angles > 0)[:, np.newaxis]
+    board = _Board(cut.grid, cut.probability, allowed, home + offsets * cut.grid.cell_m, cut.stretch)
+    return [cut.to_ground(route) for route in _walk(board, job, look)]
+
+
+def _walk(board: _Board, job: Job, look: bool) -> list[Floats]:
+    cell_m, radius_m, budget_m = board.grid.cell_m, job.mission.footprint_radius_m, job.mission.budget_m
+    if len(board.starts) * budget_m / cell_m > MAX_VERTICES:
         raise InputError(
             f"Steps of {cell_m:g} m would give more than {MAX_VERTICES:,} vertices. Lower the budget, or use a map "
             "with larger cells.",
@@ -41,29 +72,26 @@ def _walk(
         )
     # The margin keeps every footprint of every neighbour on the grid.
     reach = math.floor(radius_m / cell_m)
-    grid = scenario.grid.padded(reach + 2)
-    allowed = np.pad(scenario.contains(*scenario.grid.centre_axes()), reach + 2).ravel()
-    unseen = np.pad(scenario.probability, reach + 2)
-    near, window = grid.crop(scenario.ipp_xy, radius_m)
-    unseen[window][near.distances_m(scenario.ipp_xy) <= radius_m] = 0
+    grid, allowed = board.grid.padded(reach + 2), np.pad(board.allowed, reach + 2).ravel()
+    unseen = np.pad(board.probability, reach + 2)
+    for x, y in board.starts:
+        near, window = grid.crop((x, y), radius_m)
+        unseen[window][near.distances_m((x, y)) <= radius_m] = 0
     unseen = unseen.ravel()
 
     east, north = np.mgrid[-reach : reach + 1, -reach : reach + 1]
-    footprint = grid.step(east, north)[np.hypot(east, north) * cell_m <= radius_m]
     moves = grid.step(_EAST, _NORTH)
-    views = moves[:, np.newaxis] + footprint
-    move_m = (np.hypot(_EAST, _NORTH) * cell_m).tolist()
+    views = moves[:, np.newaxis] + grid.step(east, north)[np.hypot(east, north) * cell_m <= radius_m]
+    move_m = (np.hypot(_EAST * board.stretch[0], _NORTH * board.stretch[1]) * cell_m).tolist()
 
-    ipp = np.array([scenario.ipp_xy])
-    home = int(grid.cells_at(ipp)[0])
-    if scenario.grid.cells_at(ipp)[0] < 0 or not allowed[home + moves].any():
+    homes = grid.cells_at(board.starts).tolist()
+    if (board.grid.cells_at(board.starts) < 0).any() or not all(allowed[home + moves].any() for home in homes):
         raise InputError("No cell next to the IPP lies in the search area. Move the IPP into it.", "ipp")
-    first_move_m = np.hypot(*(grid.centres(home + moves) - ipp).T).tolist()
-
-    routes, flown_m = [[home] for _ in range(mission.drones)], [0.0] * mission.drones
-    while flying := [drone for drone in range(mission.drones) if flown_m[drone] < mission.budget_m]:
+    # A drone starts anywhere in its cell, so its first step may be a cell shorter than it is counted.
+    routes, flown_m = [[home] for home in homes], [-cell_m] * len(homes)
+    while flying := [drone for drone in range(len(homes)) if flown_m[drone] < budget_m]:
         if len(routes[flying[0]]) % _STEPS_PER_REPORT == 1:
-            feedback.progress(flown_m[flying[0]] / mission.budget_m)
+            job.feedback.progress(max(flown_m[flying[0]], 0) / budget_m)
         for drone in flying:
             here = routes[drone][-1]
             possible = allowed.take(here + moves)
@@ -73,8 +101,11 @@ def _walk(
                 if not len(options):
                     flown_m[drone] = math.inf
                     continue
-                move = int(options[int(rng.random() * len(options))])
+                move = int(options[int(job.rng.random() * len(options))])
             unseen[here + views[move]] = 0
-            flown_m[drone] += (move_m if len(routes[drone]) > 1 else first_move_m)[move]
+            flown_m[drone] += move_m[move]
             routes[drone].append(here + int(moves[move]))
-    return [np.concatenate([ipp, grid.centres(np.array(route[1:]))]) for route in routes]
+    return [
+        np.concatenate([[start], grid.centres(np.array(route[1:]))])
+        for start, route in zip(board.starts, routes, strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""Running many planners on many scenarios, and summing up the results. Internal."""

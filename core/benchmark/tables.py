@@ -1,0 +1,92 @@
+"""A benchmark's records as tables, and their means."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from .design import KEY_COLUMNS, TIMELINE_COLUMNS
+
+SETTING_COLUMNS = ["size", "drones", "budget_km"]
+_FIGURES = (
+    "probability",
+    "discounted_probability",
+    "persons_found",
+    "persons_found_share",
+    "upper_bound",
+    "search_area_share",
+    "area_km2",
+    "length_km",
+    "duration_min",
+)
+_AUTHORS_PLANNERS = {
+    "spiral": "Spiral",
+    "concentric": "Concentric",
+    "pizza": "Pizza",
+    "greedy": "Greedy",
+    "random": "RandomWalk",
+}
+
+
+def results_table(records: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
+    """A row per run."""
+    table = pd.DataFrame(records).reindex(
+        columns=[*KEY_COLUMNS, "terrain", "climate", "conventions", *_FIGURES, "error"]
+    )
+    return table.astype(dict.fromkeys(_FIGURES, float)).astype({"persons_found": "Int64"})
+
+
+def timelines_table(records: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
+    """A row per run and time."""
+    keys = [*KEY_COLUMNS, "conventions"]
+    rows = [
+        (*(record[key] for key in keys), *moment)
+        for record in records
+        if "timeline" in record
+        for moment in zip(*(record["timeline"][column] for column in TIMELINE_COLUMNS), strict=True)
+    ]
+    return pd.DataFrame(rows, columns=[*keys, *TIMELINE_COLUMNS])
+
+
+def authors_table(results: pd.DataFrame) -> pd.DataFrame:
+    """The results under the authors' column names, whose budget is the team's. Three more columns follow."""
+    columns = {
+        "Dataset": results["scenario"],
+        "Algorithm": results["planner"].replace(_AUTHORS_PLANNERS),
+        "Environment Type": results["terrain"],
+        "Climate": results["climate"],
+        "Environment Size": results["size"],
+        "n_agents": results["drones"],
+        "Budget (m)": (results["drones"] * results["budget_km"] * 1000).round().astype(int),
+        "Likelihood Score": results["probability"],
+        "Time-Discounted Score": results["discounted_probability"],
+        "Victims Found (%)": (results["persons_found_share"] * 100).round(9),
+        "Area Covered (km²)": results["area_km2"],
+        "Total Path Length (km)": results["length_km"],
+    }
+    return pd.DataFrame(columns | {name.title(): results[name] for name in ("seed", "conventions", "error")})
+
+
+def samples(results: pd.DataFrame, column: str) -> pd.DataFrame:
+    """A column per planner, and a row per sample: a scenario's mean over seeds or, with one scenario, a seed."""
+    unit = "scenario" if results["scenario"].nunique() > 1 else "seed"
+    means = results.groupby([unit, "planner"], sort=False)[column].mean().astype(float)
+    return means.unstack().reindex(columns=results["planner"].unique())
+
+
+def mean_and_margin(values: pd.Series | pd.DataFrame) -> tuple[Any, Any]:
+    """The mean down the rows, and half the width of its 95% confidence interval (Student's t; NaN for one sample)."""
+    return values.mean(), stats.t.ppf(0.975, np.maximum(values.count() - 1, 1)) * values.sem()
+
+
+def describe_results(results: pd.DataFrame) -> list[str]:
+    """The means as lines of a fixed-width table."""
+    means = (
+        results.groupby([*SETTING_COLUMNS, "planner"], sort=False)[[*_FIGURES[:2], _FIGURES[3]]].mean().reset_index()
+    )
+    means = means.sort_values([*SETTING_COLUMNS, "probability"], ascending=[True, True, True, False])
+    return str(means.to_string(index=False, float_format="{:.4g}".format, na_rep="failed")).splitlines()

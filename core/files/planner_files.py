@@ -1,0 +1,99 @@
+"""Planners in the user's Python files. Loading one runs its code."""
+
+from __future__ import annotations
+
+import hashlib
+import importlib.util
+import inspect
+import sys
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from ..values.checks import check_choice
+from ..values.errors import InputError, blaming, described
+from ..values.planners import OwnPlanner, planner_names, register_planner
+
+
+@dataclass(frozen=True)
+class PlannerChoice:
+    """A planner by name. One from a file carries the file's `code`, so that other processes can load it too."""
+
+    name: str
+    file_name: str | None = None
+    code: bytes | None = None
+
+    def install(self) -> None:
+        """Make the name known in this process."""
+        if self.file_name is not None and self.code is not None:
+            register_planner(self.name, _planners_in(self.file_name, self.code)[self.name])
+
+
+def choose_planners(items: Iterable[str]) -> list[PlannerChoice]:
+    """Each item is a planner's name, FILE.py for all planners in a file, or FILE.py:NAME for one."""
+    choices: list[PlannerChoice] = []
+    for item in filter(None, (item.strip() for item in items)):
+        file, _, only = (item, "", "") if item.lower().endswith(".py") else item.rpartition(":")
+        if file.lower().endswith(".py"):
+            with blaming("planner_file"):
+                choices += _from_file(Path(file), only)
+        else:
+            check_choice(item, planner_names(), "planner", "planner")
+            choices.append(PlannerChoice(item))
+    by_name = {choice.name: choice for choice in sorted(choices, key=lambda choice: choice.code is not None)}
+    if clash := [each.name for each in choices if each.code not in (None, by_name[each.name].code)]:
+        raise InputError(f"Two files both have a planner “{clash[0]}”. Rename one.", "planner_file")
+    return [by_name[name] for name in dict.fromkeys(choice.name for choice in choices)]
+
+
+def choose_planner(item: str, preferred: str = "") -> PlannerChoice:
+    """One planner. Of several in a file, only the one called `preferred` will do."""
+    choices = choose_planners([item])
+    if len(choices) != 1 and preferred not in (names := [choice.name for choice in choices]):
+        raise InputError(f"Choose one of the file's planners ({', '.join(names)}), as in FILE.py:NAME.", "planner")
+    return next((choice for choice in choices if choice.name == preferred), choices[0])
+
+
+def _from_file(path: Path, only: str) -> list[PlannerChoice]:
+    try:
+        code = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot open “{path}”: {error.strerror}. Check the name.") from error
+    names = list(_planners_in(path.name, code))
+    if not names:
+        raise InputError(f"“{path.name}” has no planner. Define one, as in “def sweep(scenario, mission, rng):”.")
+    if only:
+        check_choice(only, names, f"planner in {path.name} called", "planner")
+    choices = [PlannerChoice(name, path.name, code) for name in ([only] if only else names)]
+    for choice in choices:
+        choice.install()
+    return choices
+
+
+@cache
+def _planners_in(file_name: str, code: bytes) -> dict[str, OwnPlanner]:
+    """The public functions of scenario and mission or, if there are none, those of any three arguments."""
+    name = f"qsarenv_planner_{hashlib.sha256(code).hexdigest()[:16]}"
+    with tempfile.TemporaryDirectory(prefix="qsarenv-") as folder:
+        path = Path(folder) / f"{Path(file_name).stem}.py"
+        path.write_bytes(code)
+        spec = importlib.util.spec_from_file_location(name, path)
+        if spec is None or spec.loader is None:
+            raise InputError(f"“{file_name}” is not a Python file. Choose one that ends in .py.")
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        try:
+            spec.loader.exec_module(module)
+        except (Exception, SystemExit) as error:
+            raise InputError(f"“{file_name}” cannot be loaded: {described(error)}. Mend the file.") from error
+    functions = {
+        key: value for key, value in vars(module).items() if inspect.isfunction(value) and value.__module__ == name
+    }
+    public = {key: value for key, value in functions.items() if not key.startswith("_")}
+    named = {
+        key: value
+        for key, value in public.items()
+        if list(inspect.signature(value).parameters)[:2] == ["scenario", "mission"]
+    }
+    return dict(named or {key: value for key, value in public.items() if len(inspect.signature(value).parameters) == 3})

@@ -1,0 +1,59 @@
+"""The list of planners: the built-in ones, and those that users add."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any
+
+from .checks import check_choice
+from .errors import InputError, PlannerError
+from .vocabulary import BUILT_IN_PLANNERS
+
+ENTRY_POINT_GROUP = "qsarenv.planners"
+
+OwnPlanner = Callable[[Any, Any, Any], Any]
+
+_registered: dict[str, OwnPlanner] = {}
+listeners: list[Callable[[], None]] = []
+"""Called when a planner of a new name is added."""
+
+
+def register_planner(name: str, planner: OwnPlanner) -> None:
+    """Offer `planner(scenario, mission, rng)` wherever the built-in planners are. A second call replaces the first.
+
+    It returns a line per drone, in the scenario's CRS: shapely lines, or sequences of x and y.
+    """
+    if not isinstance(name, str) or not name or name != name.strip() or "," in name:
+        raise InputError(f"{name!r} cannot name a planner. Give a text without commas or outer spaces.", "planner")
+    if name in BUILT_IN_PLANNERS:
+        raise InputError(f"“{name}” is a built-in planner. Give yours another name.", "planner")
+    if not callable(planner):
+        raise InputError(f"The planner “{name}” is not a function. Give one of scenario, mission and rng.", "planner")
+    is_new = name not in _registered
+    _registered[name] = planner
+    for listener in listeners * is_new:
+        listener()
+
+
+def planner_names() -> list[str]:
+    """All planners that can be chosen now."""
+    return list(dict.fromkeys([*BUILT_IN_PLANNERS, *_installed(), *_registered]))
+
+
+def own_planner(name: str) -> OwnPlanner:
+    """A planner that is not built in."""
+    check_choice(name, planner_names(), "planner", "planner")
+    if name in _registered:
+        return _registered[name]
+    try:
+        planner: OwnPlanner = _installed()[name].load()
+    except Exception as error:
+        raise PlannerError(f"The planner “{name}” cannot be imported: {error!r}. Reinstall its package.") from error
+    return planner
+
+
+@cache
+def _installed() -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name)}

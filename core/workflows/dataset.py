@@ -1,0 +1,144 @@
+"""Building a scenario for each of many sites."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import geopandas as gpd
+import pandas as pd
+
+from ..compute.features import field_named
+from ..compute.projection import WGS84, reproject
+from ..compute.settings import MapSettings
+from ..files.run_folder import Journal, claim_folder
+from ..files.scenarios import is_scenario_folder, save_folder
+from ..files.staging import staged
+from ..files.tables import write_csv
+from ..files.tag_tables import load_tag_table
+from ..values.checks import check_choice
+from ..values.errors import DownloadError, InputError, blaming
+from ..values.feedback import Feedback
+from ..values.position import Position
+from ..values.profile import Profile, hiker_profile
+from ..values.sites import Site, find_sites
+from ..values.vocabulary import CLIMATES, FOLDER_FORMATS, TERRAINS
+from .building import Sources, build_scenario
+
+SUMMARY_FILE = "sites.csv"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """What all scenarios of a dataset share. `profile` takes the place of each site's own."""
+
+    size: str
+    cell_m: float
+    model: str
+    background_weight: float
+    profile: Profile | None = None
+    format: str = FOLDER_FORMATS[0]
+
+    def settings(self, site: Site) -> MapSettings:
+        return MapSettings(
+            ipp=site.ipp,
+            profile=self.profile or hiker_profile(site.terrain, site.climate),
+            size=self.size,
+            cell_m=self.cell_m,
+            model=self.model,
+            background_weight=self.background_weight,
+        )
+
+
+def choose_sites(listed: str, points: gpd.GeoDataFrame | None, terrain: str, climate: str) -> list[Site]:
+    """Some of the paper's sites, or the user's points."""
+    if bool(listed.strip()) == (points is not None):
+        raise InputError("Give either a list of the paper's sites, such as “1-5” or “all”, or a point layer.", "sites")
+    try:
+        return find_sites(listed) if points is None else _sites_of_layer(points, terrain, climate)
+    except InputError as error:
+        raise InputError(str(error), "sites" if points is None else "points") from None
+
+
+def _sites_of_layer(layer: gpd.GeoDataFrame, terrain: str, climate: str) -> list[Site]:
+    """A site per point. The fields name, terrain and climate count where the layer has them."""
+    with blaming("points"):
+        points = reproject(layer, WGS84).explode()
+        if not len(points) or len(points) != len(layer) or set(points.geom_type) != {"Point"}:
+            raise InputError("The sites must be one point each, and at least one. Choose a point layer.")
+    sites = []
+    for number, (_, row) in enumerate(points.iterrows(), start=1):
+        given = {key: row[field] for key in ("name", "terrain", "climate") if (field := field_named(layer, key))}
+        text = {key: str(value).strip() for key, value in given.items() if not pd.isna(value)}
+        kind = {
+            "terrain": text.get("terrain", "").lower() or terrain,
+            "climate": text.get("climate", "").lower() or climate,
+        }
+        check_choice(kind["terrain"], TERRAINS, "terrain", "points")
+        check_choice(kind["climate"], CLIMATES, "climate", "points")
+        name = text.get("name") or str(number)
+        key = "-".join([str(number), *re.findall(r"[^\W_]+", text.get("name", ""))])[:60]
+        sites.append(Site(key=key, name=name, ipp=Position(lat=row.geometry.y, lon=row.geometry.x), **kind))
+    return sites
+
+
+def build_dataset(
+    sites: Sequence[Site], recipe: Recipe, sources: Sources, folder: Path, feedback: Feedback
+) -> pd.DataFrame:
+    """Build the sites that `folder` lacks, one at a time, and give a row on each.
+
+    A site that the data does not fit gets its reason and the rest go on. A failing server stops the run.
+    """
+    check_choice(recipe.format, FOLDER_FORMATS, "format", "format")
+    if not sites:
+        raise InputError("There are no sites. Name some of the paper's, or give a point layer.", "sites")
+    for site in sites:
+        recipe.settings(site)
+    rules = [
+        sorted(map(str, (rule.feature_class, rule.key, *rule.values, *rule.excepted, *rule.shapes)))
+        for rule in load_tag_table(sources.tags).rules
+    ]
+    claim_folder(folder / "dataset.json", {**asdict(recipe), "tags": [" ".join(rule) for rule in rules]})
+    journal = Journal(folder / "built.jsonl")
+    rows = {row["site"]: row for row in journal.read() if is_scenario_folder(folder / row["site"])}
+    for done, site in enumerate(sites):
+        row = {
+            "site": site.key,
+            "name": site.name,
+            **asdict(site.ipp),
+            "terrain": site.terrain,
+            "climate": site.climate,
+        }
+        if site.key in rows and any(rows[site.key][key] != row[key] for key in ("lat", "lon", "terrain", "climate")):
+            raise InputError(f"“{folder / site.key}” holds another site. Choose a new folder for these.", "sites")
+        if site.key in rows:
+            continue
+        feedback.info(f"Site {site.label} ({done + 1} of {len(sites)})")
+        step = replace(feedback.part(done / len(sites), (done + 1) / len(sites)), info=lambda _: None)
+        rows[site.key] = row | _build(site, recipe, sources, folder, step)
+        if rows[site.key]["status"] == "built":
+            journal.append(rows[site.key])
+    summary = pd.DataFrame(rows.values())
+    with staged() as staging:
+        write_csv(summary, staging.path_for(folder / SUMMARY_FILE))
+    summary = summary[summary["site"].isin([site.key for site in sites])]
+    if not (summary["status"] == "built").any():
+        raise InputError(f"No site could be built. The first says: {summary['notes'].iloc[0]}")
+    return summary
+
+
+def _build(site: Site, recipe: Recipe, sources: Sources, folder: Path, feedback: Feedback) -> dict[str, object]:
+    try:
+        scenario, features = build_scenario(recipe.settings(site), sources, feedback)
+    except DownloadError as error:
+        raise DownloadError(f"Site {site.label}: {error} Run again to resume here.", error.parameter) from None
+    except InputError as error:
+        if error.parameter == "osm_file":
+            raise
+        feedback.warn(f"Site {site.label} is left out. {error}")
+        return {"status": "failed", "data_date": None, "notes": str(error)}
+    with staged() as staging:
+        save_folder(scenario, features, folder / site.key, recipe.format, staging, feedback)
+    return {"status": "built", "data_date": scenario.origin.data_date, "notes": " ".join(scenario.origin.warnings)}

@@ -1,0 +1,43 @@
+"""sarenv:exportscenario"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ...core.values.feedback import Feedback
+from .. import parameters
+from ..base import About, Algorithm
+from ..definitions import POLYGONS, Parameter, folder_output, source
+from ..resources import tr
+
+if TYPE_CHECKING:
+    from ..inputs import Inputs
+    from ..outputs import Outputs
+
+
+class ExportScenario(Algorithm):
+    def about(self) -> About:
+        return About(
+            id="exportscenario",
+            title=tr("Export scenario"),
+            group="research",
+            tags=tr("sarenv,dataset,heatmap,npy,save,folder"),
+            help=tr("Saves a map and its features in the SAREnv authors' format: heatmap.npy and features.geojson."),
+        )
+
+    def define(self) -> Iterator[Parameter]:
+        yield from parameters.probability_map(parameters.WHOLE_MAP)
+        yield source(
+            "FEATURES", tr("Features"), POLYGONS, tr("The authors' library samples persons from them."), optional=True
+        )
+        yield from parameters.ipp(needed=False)
+        yield folder_output("OUTPUT", tr("SAREnv folder"), tr("Gets the two files. Other files in it stay."))
+
+    def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
+        from ...core.files.sarenv_folder import save_sarenv_folder
+
+        scenario, features = inputs.scenario(feedback), inputs.optional_frame("FEATURES")
+        outputs.file(
+            "OUTPUT", lambda folder, staging: save_sarenv_folder(scenario, features, folder, staging, feedback)
+        )

@@ -1,0 +1,45 @@
+"""sarenv:importscenario"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ...core.values.feedback import Feedback
+from .. import parameters
+from ..base import About, Algorithm
+from ..definitions import Parameter, folder
+from ..resources import tr
+
+if TYPE_CHECKING:
+    from ..inputs import Inputs
+    from ..outputs import Outputs
+
+
+class ImportScenario(Algorithm):
+    def about(self) -> About:
+        return About(
+            id="importscenario",
+            title=tr("Import scenario"),
+            group="research",
+            tags=tr("sarenv,dataset,heatmap,npy,open,folder"),
+            help=tr(
+                "Opens a folder of the SAREnv dataset, or a scenario folder, as layers.\n\n"
+                "A heatmap that sums to more than 1 is normalised, with a warning. Features keep the authors' POA."
+            ),
+        )
+
+    def define(self) -> Iterator[Parameter]:
+        yield folder("INPUT", tr("Folder"), tr("With heatmap.npy and features.geojson, or with probability.tif."))
+        yield from parameters.scenario_outputs()
+
+    def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
+        from ...core.compute.features import no_features
+        from ...core.files.scenarios import load_features, load_scenario
+        from ...core.values.errors import InputError
+
+        if (source := inputs.path("INPUT")) is None:
+            raise InputError("There is no folder. Choose one.", "input")
+        scenario = load_scenario(source, feedback=feedback)
+        features = load_features(source, scenario, feedback)
+        outputs.scenario(scenario, no_features(scenario.crs) if features is None else features)

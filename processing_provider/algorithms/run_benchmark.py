@@ -1,0 +1,100 @@
+"""sarenv:runbenchmark"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from qgis.core import (
+    Qgis,
+    QgsProcessingOutputFile,
+    QgsProcessingOutputHtml,
+    QgsProcessingOutputNumber,
+    QgsProcessingParameterMultipleLayers,
+)
+
+from ...core.values.feedback import Feedback
+from ...core.values.vocabulary import SIZES
+from .. import parameters
+from ..base import About, Algorithm
+from ..definitions import Parameter, advanced, choice, flag, folder, folder_output, helped, number, text
+from ..resources import tr
+
+if TYPE_CHECKING:
+    from ..inputs import Inputs
+    from ..outputs import Outputs
+
+
+class RunBenchmark(Algorithm):
+    def about(self) -> About:
+        return About(
+            id="runbenchmark",
+            title=tr("Run benchmark"),
+            group="research",
+            tags=tr("sarenv,evaluate,experiment,figure 6,statistics,planners"),
+            help=tr(
+                "Runs planners on many scenarios, sizes, teams, budgets and seeds, and reports means with confidence "
+                "intervals.\n\nA planner that fails gets a row that says why. Run it again with the same folder to "
+                "resume. Here it uses one core; the command line uses all."
+            ),
+        )
+
+    def define(self) -> Iterator[Parameter]:
+        yield folder(
+            "SCENARIOS",
+            tr("Folder of scenarios"),
+            tr("A dataset, or one scenario folder, in either format."),
+            optional=True,
+        )
+        yield helped(
+            QgsProcessingParameterMultipleLayers(
+                "MAPS", tr("Probability maps"), Qgis.ProcessingSourceType.Raster, optional=True
+            ),
+            tr("More scenarios, as raster layers."),
+        )
+        yield parameters.planners()
+        yield choice("SIZES", tr("Sizes"), SIZES, ["medium"], tr("The rings to cut each map to."), several=True)
+        yield text("TEAM_SIZES", tr("Numbers of drones"), tr("A list, such as 1, 5."), "5")
+        yield text("BUDGETS_KM", tr("Budgets per drone (km)"), tr("A list, such as 20, 50."), "20")
+        yield number(
+            "SEEDS", tr("Number of seeds"), 1, tr("Each run is repeated with the seeds 0, 1 and so on."), decimals=0
+        )
+        yield from parameters.sensor()
+        yield parameters.overlap()
+        yield parameters.horizon()
+        yield advanced(
+            number("COUNT", tr("Lost persons per run"), 100, tr("They are sampled from the map."), decimals=0)
+        )
+        yield parameters.conventions()
+        yield parameters.planner_file(tr("Its planners join those chosen above."))
+        yield advanced(
+            flag("AUTHORS_TABLE", tr("Also write the authors' table"), False, tr("With SAREnv's column names."))
+        )
+        yield folder_output("OUTPUT", tr("Results folder"), tr("Gets results.csv, timelines.csv and report.html."))
+        yield QgsProcessingOutputHtml("REPORT", tr("Report"))
+        yield QgsProcessingOutputFile("RESULTS", tr("Table of runs"))
+        yield QgsProcessingOutputNumber("RUNS", tr("Runs"))
+        yield QgsProcessingOutputNumber("FAILED", tr("Runs that failed"))
+
+    def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
+        from ...core.benchmark.design import Design, find_scenarios
+        from ...core.benchmark.running import REPORT_FILE, RESULTS_FILE, run_benchmark
+        from ...core.benchmark.tables import describe_results
+        from ...core.values.typed_text import parse_counts, parse_numbers
+
+        design = Design(
+            scenarios=find_scenarios([*filter(None, [inputs.path("SCENARIOS")]), *inputs.rasters("MAPS")]),
+            planners=inputs.planners(),
+            sizes=inputs.choices("SIZES"),
+            drones=parse_counts(inputs.text("TEAM_SIZES"), "team_sizes"),
+            budgets_km=parse_numbers(inputs.text("BUDGETS_KM"), "budgets_km"),
+            seeds=range(inputs.integer("SEEDS")),
+            mission=inputs.mission(),
+            conventions=inputs.choice("CONVENTIONS"),
+            persons=inputs.integer("COUNT"),
+        )
+        target = outputs.path("OUTPUT")
+        results = run_benchmark(design, target, feedback, authors_columns=inputs.flag("AUTHORS_TABLE"))
+        outputs.log_table(describe_results(results))
+        outputs.values(REPORT=str(target / REPORT_FILE), RESULTS=str(target / RESULTS_FILE))
+        outputs.values(RUNS=len(results), FAILED=(results["error"] != "").sum())
