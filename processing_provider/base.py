@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from .outputs import Outputs
 
 _KEY_OF = {**USER_NAMES, "scenario": "map"}
-_ALSO_GIVEN_AS = {"IPP": ("IPP", "IPP_TEXT", "IPP_LAYER")}
+_ALSO_GIVEN_AS = {"IPP": ("IPP", "IPP_TEXT", "IPP_LAYER"), "LAUNCH": ("LAUNCH", "LAUNCH_TEXT", "LAUNCH_LAYER")}
 
 
 @dataclass(frozen=True, kw_only=True)

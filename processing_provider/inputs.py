@@ -17,7 +17,8 @@ from qgis.core import (
     QgsVectorLayerFeatureSource,
 )
 
-from ..core.compute.positions import only_position, parse_position
+from ..core.compute.planning import PlanOptions
+from ..core.compute.positions import only_position, parse_position, positions_of
 from ..core.compute.projection import to_position
 from ..core.compute.scenario import Scenario
 from ..core.compute.settings import MapSettings, search_boundary
@@ -31,7 +32,7 @@ from ..core.values.position import Position
 from ..core.values.profile import Profile
 from ..core.values.server import Server
 from ..core.values.sites import Site, find_site
-from ..core.values.vocabulary import DEFAULT_BACKGROUND_WEIGHT
+from ..core.values.vocabulary import AUTO_SIZE, DEFAULT_BACKGROUND_WEIGHT
 from ..core.workflows.building import Sources
 from .call import Call
 from .layers import Records, crs_text, read_records, to_frame
@@ -39,7 +40,19 @@ from .network import qgis_transport
 from .parameters import NO_SITE, WHOLE_MAP
 from .settings import server_settings
 
-_MISSION_NUMBERS = ("BUDGET_KM", "ALTITUDE_M", "FOV_DEG", "OVERLAP", "SPEED_MPS", "HORIZON_MIN")
+_MISSION_NUMBERS = (
+    "BUDGET_KM",
+    "ALTITUDE_M",
+    "FOV_DEG",
+    "OVERLAP",
+    "SPEED_MPS",
+    "HORIZON_MIN",
+    "BATTERY_MIN",
+    "RESERVE_PERCENT",
+    "TURNAROUND_MIN",
+    "NO_FLY_MARGIN_M",
+)
+_MISSION_COUNTS = ("DRONES", "SORTIES")
 
 
 class Inputs:
@@ -54,6 +67,11 @@ class Inputs:
 
     def number(self, key: str) -> float:
         return float(self._call.value(self._algorithm.parameterAsDouble, key))
+
+    def optional_number(self, key: str) -> float | None:
+        """The number or its default, if there is either."""
+        has_default = self._algorithm.parameterDefinition(key).defaultValue() is not None
+        return self.number(key) if has_default or self.is_given(key) else None
 
     def integer(self, key: str) -> int:
         number = self.number(key)
@@ -129,8 +147,34 @@ class Inputs:
         return [Path(self._call.thread.call(layer.source)) for layer in layers]
 
     def mission(self) -> Mission:
-        given = {key.lower(): self.number(key) for key in _MISSION_NUMBERS if self._call.has(key)}
-        return Mission.from_user_units(given | ({"drones": self.integer("DRONES")} if self._call.has("DRONES") else {}))
+        """Whatever the algorithm does not ask for has its default."""
+        given: dict[str, Any] = {"launch": self._launches()}
+        for keys, read in (
+            (_MISSION_NUMBERS, self.optional_number),
+            (_MISSION_COUNTS, self.integer),
+            (("RETURN_TO_LAUNCH",), self.flag),
+        ):
+            given |= {key.lower(): value for key in keys if self._call.has(key) and (value := read(key)) is not None}
+        return Mission.from_user_units(given)
+
+    def _launches(self) -> list[Position] | None:
+        given = [key for key in ("LAUNCH", "LAUNCH_TEXT", "LAUNCH_LAYER") if self.is_given(key)]
+        if len(given) > 1:
+            raise InputError(f"The launch point is given as {' and as '.join(given)}. Clear all but one.", "launch")
+        with blaming("launch"):
+            if given == ["LAUNCH_LAYER"]:
+                return positions_of(self.frame("LAUNCH_LAYER"))
+            point = parse_position(self.text("LAUNCH_TEXT")) if given == ["LAUNCH_TEXT"] else self.position("LAUNCH")
+        return None if point is None else [point]
+
+    def plan_options(self) -> PlanOptions:
+        return {
+            "no_fly": self.optional_frame("NO_FLY"),
+            "within": self.optional_frame("WITHIN"),
+            "conventions": self.choice("CONVENTIONS"),
+            "effort": self.number("EFFORT"),
+            "heading_deg": self.optional_number("HEADING_DEG"),
+        }
 
     def profile(self) -> Profile:
         site = self.site()
@@ -188,7 +232,8 @@ class Inputs:
     def scenario(self, feedback: Feedback) -> Scenario:
         """The raster MAP, cut to SIZE."""
         source, size = self.raster("MAP"), self.choice("SIZE")
-        scenario = load_scenario(source, None if size == WHOLE_MAP else size, ipp=self.ipp(), feedback=feedback)
+        whole = size == WHOLE_MAP or (size == AUTO_SIZE and self.is_given("WITHIN"))
+        scenario = load_scenario(source, None if whole else size, ipp=self.ipp(), feedback=feedback)
         is_temporary = Path(self._call.thread.call(QgsProcessingUtils.tempFolder)) in Path(source).parents
         return replace(scenario, name="") if is_temporary else scenario
 

@@ -1,4 +1,4 @@
-"""The parameters that several algorithms share. `inputs` reads them by the same keys."""
+"""The parameters about maps that several algorithms share. `inputs` reads them by the same keys."""
 
 from __future__ import annotations
 
@@ -13,15 +13,11 @@ from qgis.core import (
 )
 
 from ..core.values.degrees import EXAMPLES
-from ..core.values.mission import Mission
-from ..core.values.planners import planner_names
 from ..core.values.sites import paper_sites
 from ..core.values.vocabulary import (
     AUTO_SIZE,
-    BASELINES,
     CLASSES,
     CLIMATES,
-    CONVENTIONS,
     DEFAULT_BACKGROUND_WEIGHT,
     DEFAULT_CELL_M,
     MODELS,
@@ -249,64 +245,9 @@ def probability_map(default_size: str, optional: bool = False) -> Iterator[Param
         tr(
             "Work inside the ring of 25% (small), 50% (medium), 75% (large) or 95% (xlarge) of finds, or on "
             "the whole map. "
-            "auto is the medium ring, or the whole map if it has no such ring or was built for a polygon."
+            "auto is the medium ring, or the whole map if it has no such ring or a polygon is searched."
         ),
     )
-
-
-def team() -> Iterator[Parameter]:
-    yield number("DRONES", tr("Number of drones"), Mission.drones, tr("All start together, at time 0."), decimals=0)
-    yield number(
-        "BUDGET_KM",
-        tr("Budget per drone (km)"),
-        Mission.budget_m / 1000,
-        tr("How far each drone may fly, the way to its part of the pattern included."),
-    )
-
-
-def sensor() -> Iterator[Parameter]:
-    yield number("ALTITUDE_M", tr("Altitude (m)"), Mission.altitude_m, tr("The height above the ground."), decimals=1)
-    yield number(
-        "FOV_DEG",
-        tr("Field of view (degrees)"),
-        Mission.fov_deg,
-        tr("The camera's full angle. It sees a disc with a radius of altitude × tan(field of view / 2)."),
-        decimals=1,
-    )
-    yield number("SPEED_MPS", tr("Speed (m/s)"), Mission.speed_mps, tr("The speed over the ground."), decimals=1)
-
-
-def overlap() -> Parameter:
-    help = tr("The share of a swath that the next track of a pattern covers again: from 0 up to, not including, 1.")
-    return advanced(number("OVERLAP", tr("Overlap"), Mission.overlap, help))
-
-
-def horizon() -> Parameter:
-    help = tr("For the time-discounted score: a find at this time counts 5% as much as one at the start.")
-    return advanced(number("HORIZON_MIN", tr("Time horizon (minutes)"), Mission.horizon_s / 60, help, decimals=1))
-
-
-def seed() -> Parameter:
-    return advanced(number("SEED", tr("Random seed"), 0, tr("The same seed gives the same result."), decimals=0))
-
-
-def conventions() -> Parameter:
-    help = tr("published: plan and score by the rules behind the SAREnv authors' tables, only to compare with those.")
-    return advanced(choice("CONVENTIONS", tr("Conventions"), CONVENTIONS, CONVENTIONS[0], help))
-
-
-def planners() -> Parameter:
-    return choice(
-        "PLANNERS", tr("Planners"), planner_names(), list(BASELINES), tr("The planners to run."), several=True
-    )
-
-
-def planner_file(use: str) -> Parameter:
-    help = tr(
-        "A file with a function of scenario, mission and rng that returns a line per drone. Its code is run, so "
-        "choose only a file that you trust."
-    )
-    return advanced(file("PLANNER_FILE", tr("Own planner"), tr("Python files (*.py)"), f"{help} {use}"))
 
 
 def scenario_outputs() -> Iterator[Parameter]:

@@ -20,8 +20,8 @@ from ..values.checks import check_choice, check_count, check_seed
 from ..values.errors import CancelledError, InputError, SearchError, described
 from ..values.feedback import SILENT, Feedback
 from ..values.limits import MAX_PERSONS, MAX_RUNS
-from ..values.mission import Mission
-from ..values.vocabulary import CONVENTIONS, SIZES
+from ..values.mission import Mission, PlannerSettings
+from ..values.vocabulary import SIZES
 
 KEY_COLUMNS = ("scenario", "size", "planner", "drones", "budget_km", "seed")
 TIMELINE_COLUMNS = ("time_min", "probability", "discounted_probability", "persons_found")
@@ -37,7 +37,7 @@ class Run:
     planner: PlannerChoice
     mission: Mission
     seed: int
-    conventions: str
+    planning: PlannerSettings
     persons: int
 
     @property
@@ -57,7 +57,7 @@ class Design:
     budgets_km: Sequence[float]
     seeds: Sequence[int]
     mission: Mission
-    conventions: str
+    planning: PlannerSettings
     persons: int
 
     def __post_init__(self) -> None:
@@ -73,7 +73,6 @@ class Design:
             check_choice(size, SIZES, "size", "sizes")
         for seed in self.seeds:
             check_seed(seed)
-        check_choice(self.conventions, CONVENTIONS, "conventions", "conventions")
         check_count(self.persons, "The number of persons", "count", at_least=1, at_most=MAX_PERSONS)
         self.missions()
 
@@ -95,7 +94,7 @@ class Design:
                 planner=planner,
                 mission=mission,
                 seed=seed,
-                conventions=self.conventions,
+                planning=self.planning,
                 persons=self.persons,
             )
 
@@ -106,7 +105,8 @@ class Design:
         }
         lists = {key: list(getattr(self, key)) for key in ("sizes", "drones", "budgets_km", "seeds")}
         planners = {each.name: each.code and f"{each.file_name} {fingerprint(each.code)}" for each in self.planners}
-        return {"planners": planners, **lists, **sensor, "conventions": self.conventions, "persons": self.persons}
+        planning = {key: getattr(self.planning, key) for key in ("conventions", "objective", "effort")}
+        return {"planners": planners, **lists, **sensor, **planning, "persons": self.persons}
 
 
 def fingerprint(data: bytes) -> str:
@@ -143,10 +143,12 @@ def carry_out(run: Run, scenario: Scenario, feedback: Feedback = SILENT) -> dict
         run.planner.install()
         # The planner gets a copy, so that nothing it does to the scenario reaches other runs.
         paths = plan_paths(
-            replace(scenario), run.planner.name, run.mission, run.seed, conventions=run.conventions, feedback=feedback
+            replace(scenario), run.planner.name, run.mission, run.seed, **asdict(run.planning), feedback=feedback
         )
         persons = sample_persons(scenario, run.persons, seed=run.seed)
-        score = score_paths(scenario, paths, run.mission, persons, conventions=run.conventions, feedback=feedback)
+        score = score_paths(
+            scenario, paths, run.mission, persons, conventions=run.planning.conventions, feedback=feedback
+        )
     except CancelledError:
         raise
     except Exception as error:  # noqa: BLE001 - the row says why, and the other runs go on
@@ -159,4 +161,6 @@ def carry_out(run: Run, scenario: Scenario, feedback: Feedback = SILENT) -> dict
 def failure(run: Run, scenario: Scenario, error: str) -> dict[str, Any]:
     """A record without scores."""
     kind = {key: getattr(scenario.profile, key, None) for key in ("terrain", "climate")}
-    return dict(zip(KEY_COLUMNS, run.key, strict=True)) | kind | {"conventions": run.conventions, "error": error}
+    return (
+        dict(zip(KEY_COLUMNS, run.key, strict=True)) | kind | {"conventions": run.planning.conventions, "error": error}
+    )

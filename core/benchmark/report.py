@@ -35,7 +35,10 @@ def benchmark_report(
     planners = [planner.name for planner in design.planners]
     unit = "scenarios, after averaging each one's seeds" if len(design.scenarios) > 1 else "seeds"
     sections = [
-        element("p", f"Scenarios: {len(design.scenarios)}. Runs: {len(results):,}. Conventions: {design.conventions}."),
+        element(
+            "p",
+            f"Scenarios: {len(design.scenarios)}. Runs: {len(results):,}. Conventions: {design.planning.conventions}.",
+        ),
         element("p", f"Figures are means with 95% confidence intervals (Student's t) across {unit}.", css="note"),
         *(element("p", warning, css="warning") for warning in warnings),
         *_failures(results),

@@ -46,7 +46,8 @@ def run_benchmark(
     records = {tuple(record[key] for key in KEY_COLUMNS): record for record in journal.read()}
     missing = [run for run in runs if run.key not in records]
     feedback.info(
-        f"{len(runs):,} runs, of which {len(runs) - len(missing):,} are done. Conventions: {design.conventions}."
+        f"{len(runs):,} runs, of which {len(runs) - len(missing):,} are done. Conventions: "
+        f"{design.planning.conventions}."
     )
     for record in workers(_tasks(design, missing), feedback) if missing else ():
         journal.append(record)

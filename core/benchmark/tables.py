@@ -22,6 +22,8 @@ _FIGURES = (
     "area_km2",
     "length_km",
     "duration_min",
+    "turns_per_km",
+    "waypoints_per_km",
 )
 _AUTHORS_PLANNERS = {
     "spiral": "Spiral",

@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from ..values.mission import Mission
+from ..values.mission import DEFAULT_RESERVE_PERCENT, Mission
 from ..values.planners import planner_names
 from ..values.product import PLANNING_AID, VERSION
 from ..values.server import DEFAULT_URL
@@ -19,6 +19,7 @@ from ..values.vocabulary import (
     DEFAULT_CELL_M,
     FOLDER_FORMATS,
     MODELS,
+    OBJECTIVES,
     RASTER_ROLES,
     SIZES,
     TAG_TABLES,
@@ -159,13 +160,34 @@ def _sample(command: ArgumentParser) -> None:
 
 
 def _plan(command: ArgumentParser) -> None:
-    _scenario(command, "medium, or the whole map if it has no such ring or is a polygon's")
+    _scenario(command, "medium, or the whole map if it has no such ring or a polygon is searched")
     command.add_argument(
         "--planner", required=True, metavar="NAME", help=f"{', '.join(planner_names())}, or a Python file"
     )
     _conventions(command)
     command.add_argument("--drones", type=int, default=Mission.drones, metavar="N", help="(default: %(default)s)")
-    _number(command, "--budget-km", Mission.budget_m / 1000, "distance that each drone may fly")
+    budget = command.add_mutually_exclusive_group().add_argument
+    meaning = "distance per drone and sortie (default: %(default)g)"
+    budget("--budget-km", type=float, default=Mission.budget_m / 1000, metavar="X", help=meaning)
+    budget("--battery-min", type=float, metavar="X", help="minutes per battery, in place of a distance")
+    _number(command, "--reserve-percent", DEFAULT_RESERVE_PERCENT, "share of --battery-min that is not flown")
+    add = command.add_argument
+    add("--sorties", type=int, default=Mission.sorties, metavar="N", help="per drone (default: %(default)s)")
+    _number(command, "--turnaround-min", Mission.turnaround_s / 60, "time on the ground between sorties")
+    add("--launch", action="append", metavar="POSITION", help="once for all, or once per drone (default: the IPP)")
+    add("--return", dest="return_to_launch", action="store_true", help="end at the launch point, inside the budget")
+    add("--no-fly", metavar="FILE", help="polygons that no leg may enter")
+    _number(command, "--no-fly-margin-m", Mission.no_fly_margin_m, "distance to keep from them")
+    add("--within", metavar="FILE", help="polygons to search")
+    add("--after", metavar="FILE", help="lines that drones fly first; the plan uses the budget that is left")
+    add(
+        "--heading-deg",
+        type=float,
+        metavar="X",
+        help="of lawnmower's tracks (default: fewest turns), or square's first leg",
+    )
+    _optimising(command)
+    _horizon(command)
     _sensor(command)
     _overlap(command)
     _seed(command)
@@ -215,6 +237,7 @@ def _benchmark(command: ArgumentParser) -> None:
     _sensor(command)
     _overlap(command)
     _horizon(command)
+    _optimising(command)
     _conventions(command)
     add("--authors-table", action="store_true", help="also write a table with the SAREnv authors' column names")
     add("--workers", type=int, metavar="N", help="processes (default: one per core)")
@@ -229,6 +252,12 @@ def _format(command: ArgumentParser) -> None:
 def _conventions(command: ArgumentParser) -> None:
     meaning = "published reproduces the SAREnv authors' tables (default: %(default)s)"
     command.add_argument("--conventions", choices=CONVENTIONS, default=CONVENTIONS[0], help=meaning)
+
+
+def _optimising(command: ArgumentParser) -> None:
+    meaning = "the score that the planner optimised maximises (default: %(default)s)"
+    command.add_argument("--objective", choices=OBJECTIVES, default=OBJECTIVES[0], help=meaning)
+    _number(command, "--effort", 1.0, "multiplies its work")
 
 
 def _overlap(command: ArgumentParser) -> None:

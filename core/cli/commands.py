@@ -17,7 +17,7 @@ from ..benchmark.tables import describe_results
 from ..benchmark.workers import core_count, on_dask, on_processes
 from ..compute.comparison import describe_ranking
 from ..compute.persons import sample_persons
-from ..compute.planning import plan_paths
+from ..compute.planning import describe_paths, plan_paths
 from ..compute.positions import parse_position
 from ..compute.scenario import Scenario
 from ..compute.scoring import describe_score, score_paths
@@ -33,7 +33,7 @@ from ..values.checks import check_count
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.limits import MAX_RUNS
-from ..values.mission import Mission
+from ..values.mission import Mission, PlannerSettings
 from ..values.server import Server
 from ..values.sites import find_site
 from ..values.typed_text import parse_counts, parse_numbers
@@ -121,14 +121,23 @@ def sample(options: Namespace, feedback: Feedback) -> None:
 
 def plan(options: Namespace, feedback: Feedback) -> None:
     mission = _mission(options)
-    scenario = _scenario(options, feedback, AUTO_SIZE)
-    planner = choose_planner(options.planner).name
-    paths = plan_paths(scenario, planner, mission, options.seed, conventions=options.conventions, feedback=feedback)
-    _write(paths, options, styles.paths(paths["drone"]))
-    print(
-        f"{len(paths)} paths, {paths['length_km'].sum():,.2f} km in all, conventions {options.conventions}: "
-        f"{options.out}"
+    scenario = _scenario(options, feedback, None if options.within else AUTO_SIZE)
+    paths = plan_paths(
+        scenario,
+        choose_planner(options.planner).name,
+        mission,
+        options.seed,
+        no_fly=_layer(options.no_fly, "Polygon", "no_fly") if options.no_fly else None,
+        within=_layer(options.within, "Polygon", "within") if options.within else None,
+        after=_layer(options.after, "LineString", "after") if options.after else None,
+        conventions=options.conventions,
+        objective=options.objective,
+        effort=options.effort,
+        heading_deg=options.heading_deg,
+        feedback=feedback,
     )
+    _write(paths, options, styles.paths(paths["drone"]), options.no_fly, options.within, options.after)
+    print(f"{describe_paths(paths)}: {options.out}")
 
 
 def score(options: Namespace, feedback: Feedback) -> None:
@@ -183,7 +192,7 @@ def benchmark(options: Namespace, feedback: Feedback) -> None:
         budgets_km=parse_numbers(options.budgets_km, "budgets_km"),
         seeds=range(options.seeds),
         mission=Mission.from_user_units({key: value for key, value in vars(options).items() if key != "drones"}),
-        conventions=options.conventions,
+        planning=PlannerSettings(conventions=options.conventions, objective=options.objective, effort=options.effort),
         persons=options.count,
     )
     workers = partial(on_dask, options.scheduler) if options.scheduler else partial(on_processes, count)
@@ -191,7 +200,7 @@ def benchmark(options: Namespace, feedback: Feedback) -> None:
         design, options.out, _with_progress(feedback), workers=workers, authors_columns=options.authors_table
     )
     print(
-        *describe_results(results), f"Conventions: {design.conventions}. Report: {options.out / REPORT_FILE}", sep="\n"
+        *describe_results(results), f"Conventions: {options.conventions}. Report: {options.out / REPORT_FILE}", sep="\n"
     )
 
 
@@ -239,8 +248,9 @@ def _layer(argument: str, kind: str, parameter: str) -> gpd.GeoDataFrame:
         return read_layer(file, kind, layer)
 
 
-def _write(frame: gpd.GeoDataFrame, options: Namespace, style: str) -> None:
-    with blaming("out"), staged(scenario_files(options.scenario)) as staging:
+def _write(frame: gpd.GeoDataFrame, options: Namespace, style: str, *inputs: str | None) -> None:
+    files = [*scenario_files(options.scenario), *(_split(name)[0] for name in inputs if name)]
+    with blaming("out"), staged(files) as staging:
         scratch = staging.path_for(options.out)
         check_replaceable(options.out)
         write_layer(frame, scratch, options.out.stem, style)

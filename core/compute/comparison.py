@@ -6,19 +6,32 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
+import shapely
 
 from ..values.checks import check_choice
-from ..values.errors import InputError
+from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.mission import Mission
-from ..values.vocabulary import SCORE_TITLES
-from .planning import plan_paths
+from ..values.vocabulary import OBJECTIVES, SCORE_TITLES
+from .airspace import as_polygon, launch_points
+from .arrays import Floats
+from .planning import PlanOptions, plan_paths
 from .scenario import Scenario
 from .scoring import Score, score_paths
 
-_BUDGET_TOLERANCE = 1.001
-_FIGURES = (*SCORE_TITLES, "upper_bound", "search_area_share", "area_km2", "length_km", "conventions")
+_BUDGET_TOLERANCE = 0.001
+_FIGURES = (
+    *SCORE_TITLES,
+    "upper_bound",
+    "search_area_share",
+    "area_km2",
+    "length_km",
+    "turns_per_km",
+    "waypoints_per_km",
+    "conventions",
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -31,13 +44,15 @@ class Comparison:
     rank_by: str
     persons: int
     seed: int
+    no_fly: shapely.Geometry | None = None
+    within: shapely.Geometry | None = None
 
     def ranking(self) -> pd.DataFrame:
         """A row per plan. Equal scores share a rank; `notes` says why a plan is not like for like."""
         rows = [
             {"plan": name}
             | {figure: getattr(score, figure) for figure in _FIGURES}
-            | {"drones": len(score.drones), "notes": advantages(score, self.mission)}
+            | {"drones": len(score.drones), "notes": advantages(score, self.scenario, self.mission, self.no_fly)}
             for name, score in self.scores.items()
         ]
         ranking = pd.DataFrame(rows)
@@ -62,16 +77,24 @@ def compare_plans(
     drone_field: str | None = None,
     rank_by: str = "probability",
     seed: int = 0,
-    conventions: str = "exact",
+    options: PlanOptions,
     feedback: Feedback,
 ) -> Comparison:
-    """Score each planner's paths and each named own plan. `drone_field` groups the own plans that have it."""
+    """Score each planner's paths and each named own plan. `drone_field` groups the own plans that have it.
+
+    The optimised planner aims for the score that ranks the plans.
+    """
     check_choice(rank_by, SCORE_TITLES, "score", "rank_by")
     if not planners and not own_plans:
         raise InputError("There is nothing to compare. Choose a planner, or a layer with your own paths.", "planners")
     if drone_field and own_plans and not any(drone_field in paths for _, paths in own_plans):
         raise InputError(f"None of your own plans has a field “{drone_field}”. Check its name.", "drone_field")
 
+    options = options | {"objective": rank_by if rank_by in OBJECTIVES else OBJECTIVES[0]}
+    for key in ("no_fly", "within"):
+        with blaming(key):
+            given = options.get(key)
+            options[key] = None if given is None else as_polygon(given, scenario.crs, feedback)
     plans = [*((name, None) for name in dict.fromkeys(planners)), *own_plans]
     scores: dict[str, Score] = {}
     said: set[str] = set()
@@ -79,11 +102,7 @@ def compare_plans(
         step = _each_warning_once(
             feedback.part(done / len(plans), (done + 1) / len(plans)), said, name, own is not None
         )
-        paths = (
-            plan_paths(scenario, name, mission, seed, conventions=conventions, feedback=step.part(0, 0.7))
-            if own is None
-            else own
-        )
+        paths = plan_paths(scenario, name, mission, seed, **options, feedback=step.part(0, 0.7)) if own is None else own
         field = drone_field if own is not None and drone_field in own else None
         try:
             score = score_paths(
@@ -92,7 +111,7 @@ def compare_plans(
                 mission,
                 persons,
                 drone_field=field,
-                conventions=conventions,
+                conventions=options.get("conventions", "exact"),
                 feedback=step.part(0.7, 1),
             )
         except InputError as error:
@@ -100,17 +119,42 @@ def compare_plans(
         scores[next(new for new in (name, *(f"{name} ({n + 2})" for n in range(done))) if new not in scores)] = score
     ranked = dict(sorted(scores.items(), key=lambda item: -getattr(item[1], rank_by)))
     return Comparison(
-        scenario=scenario, mission=mission, scores=ranked, rank_by=rank_by, persons=len(persons), seed=seed
+        scenario=scenario,
+        mission=mission,
+        scores=ranked,
+        rank_by=rank_by,
+        persons=len(persons),
+        seed=seed,
+        no_fly=options["no_fly"],
+        within=options["within"],
     )
 
 
-def advantages(score: Score, mission: Mission) -> str:
+def advantages(score: Score, scenario: Scenario, mission: Mission, no_fly: shapely.Geometry | None = None) -> str:
     """The ways in which a plan has more than the mission gives a planner."""
-    notes = []
-    if (away_m := score.drones["start_from_ipp_m"].max()) > mission.footprint_radius_m:
-        notes.append(f"starts up to {away_m:,.0f} m from the IPP")
-    if (longest_km := score.drones["length_km"].max()) * 1000 > mission.budget_m * _BUDGET_TOLERANCE:
-        notes.append(f"up to {longest_km - mission.budget_m / 1000:,.2f} km over the budget")
+    notes, launches = [], shapely.multipoints(launch_points(scenario, mission))
+
+    def gap_m(points: list[Floats]) -> float:
+        return float(shapely.distance(launches, shapely.points(np.array(points))).max())
+
+    if (away_m := gap_m([flight.tracks[0].xy[0] for flight in score.flights])) > mission.footprint_radius_m:
+        notes.append(f"starts up to {away_m:,.0f} m from the {'launch point' if mission.launches else 'IPP'}")
+    over_m = max(
+        max(
+            flight.length_m - mission.budget_m * mission.sorties,
+            *(t.length_m - mission.budget_m for t in flight.tracks),
+        )
+        for flight in score.flights
+    )
+    if over_m > mission.budget_m * _BUDGET_TOLERANCE:
+        notes.append(f"up to {over_m / 1000:,.2f} km over the budget")
+    if (
+        mission.return_to_launch
+        and gap_m([flight.tracks[-1].xy[-1] for flight in score.flights]) > mission.footprint_radius_m
+    ):
+        notes.append("does not return")
+    if no_fly is not None and any(no_fly.dwithin(flight.lines, mission.no_fly_margin_m) for flight in score.flights):
+        notes.append("enters a no-fly zone or its margin" if mission.no_fly_margin_m else "enters a no-fly zone")
     if len(score.drones) > mission.drones:
         notes.append(f"uses {len(score.drones)} drones, not {mission.drones}")
     return "; ".join(notes)

@@ -21,6 +21,9 @@ from .projection import reproject
 
 Paths: TypeAlias = gpd.GeoDataFrame | gpd.GeoSeries | Iterable[shapely.Geometry] | shapely.Geometry
 
+_TURN_DEG = 20
+_LATEST_S = 1e7
+
 
 @dataclass(frozen=True, eq=False)
 class Track:
@@ -54,6 +57,13 @@ class Flight:
         return shapely.MultiLineString([shapely.linestrings(track.xy) for track in self.tracks])
 
 
+def count_turns(xy: Floats) -> int:
+    """The vertices at which the heading changes by more than a gentle bend."""
+    dx, dy = np.diff(xy, axis=0).T
+    headings = np.arctan2(dy, dx)[np.hypot(dx, dy) > 1e-3]
+    return int((np.cos(np.diff(headings)) < math.cos(math.radians(_TURN_DEG))).sum())
+
+
 def as_flights(paths: Paths, crs: str, mission: Mission, drone_field: str | None, feedback: Feedback) -> list[Flight]:
     """One flight per feature, or per value of `drone_field`. Parts are flown in order; gaps take no time."""
     frame = _as_frame(paths, crs)
@@ -68,12 +78,31 @@ def as_flights(paths: Paths, crs: str, mission: Mission, drone_field: str | None
         feedback.warn(f"Left out {blank:,} of {len(frame):,} path features, which have no geometry.")
 
     _warn_if_planned_otherwise(frame, mission, feedback)
+    if (
+        not drone_field
+        and {"drone", "sortie"} <= set(frame)
+        and pd.to_numeric(frame["sortie"], errors="coerce").max() > 1
+    ):
+        drone_field = "drone"
     names = _drone_names(frame, drone_field, feedback)
+    # A planner's sorties say when they take off, so that the turnaround counts.
+    planned = (
+        pd.to_numeric(frame["start_min"], errors="coerce").fillna(0) * 60
+        if "start_min" in frame
+        else np.zeros(len(frame))
+    )
+    take_off_s = np.clip(np.asarray(planned, dtype=float), 0, _LATEST_S)
     tracks: dict[str, list[Track]] = {}
     for line, index in zip(parts, feature, strict=True):
         flown = tracks.setdefault(names[index], [])
         xy = shapely.get_coordinates(line)
-        flown.append(Track(xy, (flown[-1].time_s[-1] if flown else 0.0) + distances_along(xy) / mission.speed_mps))
+        flown.append(
+            Track(
+                xy,
+                max(flown[-1].time_s[-1] if flown else 0.0, take_off_s[index])
+                + distances_along(xy) / mission.speed_mps,
+            )
+        )
     return [Flight(name, tuple(flown)) for name, flown in tracks.items()]
 
 

@@ -2,33 +2,46 @@
 
 from __future__ import annotations
 
-import math
+from typing import TypedDict
 
 import geopandas as gpd
 import numpy as np
 import shapely
 
 from ..values.checks import check_choice, check_seed
+from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
-from ..values.mission import Mission
+from ..values.mission import Mission, PlannerSettings
 from ..values.planners import planner_names
-from ..values.vocabulary import CONVENTIONS
+from .airspace import Airspace, Polygons, constrain, launch_points
 from .arrays import Floats
-from .planners import patterns, walks
-from .planners.job import Job
-from .planners.lines import cut_at
+from .flights import Paths, as_flights, count_turns
+from .planners import patterns, sweeps, walks
+from .planners.job import Job, Plan
+from .planners.optimised.search import optimise
 from .planners.own import run_own_planner
 from .scenario import Scenario
 
-_PLANNERS = {
+_ROUTE_PLANNERS = {
     "spiral": patterns.spiral,
     "concentric": patterns.concentric,
     "pizza": patterns.pizza,
     "greedy": walks.greedy,
     "random": walks.random_walk,
+    "lawnmower": sweeps.lawnmower,
+    "square": sweeps.square,
 }
-# Coordinates in the millions round by nanometres at each vertex; this keeps the sum inside the budget.
-_BUDGET_MARGIN_M = 1e-6
+
+
+class PlanOptions(TypedDict, total=False):
+    """Keywords of `plan_paths`, for those who hand them on."""
+
+    no_fly: Polygons
+    within: Polygons
+    conventions: str
+    objective: str
+    effort: float
+    heading_deg: float | None
 
 
 def plan_paths(
@@ -37,47 +50,111 @@ def plan_paths(
     mission: Mission | None = None,
     seed: int = 0,
     *,
+    no_fly: Polygons = None,
+    within: Polygons = None,
+    after: Paths | None = None,
     conventions: str = "exact",
+    objective: str = "probability",
+    effort: float = 1.0,
+    heading_deg: float | None = None,
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> gpd.GeoDataFrame:
-    """One line per drone, in the scenario's CRS. Each ends within the budget.
+    """A line per drone and sortie, in the scenario's CRS. Each starts at its launch point and keeps the budget.
 
-    Each starts at the IPP, except that with the conventions `published` a drone appears where its planner starts it.
+    No line enters `no_fly`, and the search stays in `within`: GeoDataFrames in any CRS, or shapely polygons in the
+    scenario's. `after` has lines that drones fly first, one each; the plan goes on from their ends with what is left of
+    the budget. `objective` and `effort` are for the planner optimised; `heading_deg` for lawnmower and square.
     """
     mission = mission or Mission()
+    settings = PlannerSettings(conventions=conventions, objective=objective, effort=effort, heading_deg=heading_deg)
     check_choice(planner, planner_names(), "planner", "planner")
-    check_choice(conventions, CONVENTIONS, "conventions", "conventions")
     check_seed(seed)
-    if scenario.ipp_is_assumed:
+    if scenario.ipp_is_assumed and not mission.launches:
         feedback.warn(f"The raster records no IPP, so the drones start at its centre, {scenario.ipp}. Give the IPP.")
     feedback.progress(0)
+    with blaming("after"):
+        drawn = [] if after is None else _drawn_lines(after, scenario, mission, feedback)
+    if conventions == "exact":
+        searched, airspace = constrain(scenario, mission, no_fly, within, [xy[0] for xy in drawn], feedback)
+    elif (
+        no_fly is None
+        and within is None
+        and not drawn
+        and not (mission.launches or mission.return_to_launch or mission.sorties > 1)
+    ):
+        searched, airspace = scenario, Airspace(launches=launch_points(scenario, mission))
+    else:
+        raise InputError(
+            "The published conventions know no launch points, sorties, returns or zones. Use exact.", "conventions"
+        )
+    if not all(airspace.anywhere.allows(xy[:-1], xy[1:]).all() for xy in drawn):
+        raise InputError("A line to fly first enters a no-fly zone or its margin. Move it out.", "after")
+
+    begun = [*drawn, *airspace.launches[len(drawn) :, np.newaxis]]
     job = Job(
-        scenario=scenario,
+        scenario=searched,
+        scored_on=scenario,
         mission=mission,
-        rng=np.random.default_rng(seed),
+        airspace=airspace,
+        begun=begun,
+        settings=settings,
+        seed=seed,
         feedback=feedback,
-        published=conventions == "published",
     )
-    routes = _PLANNERS[planner](job) if planner in _PLANNERS else run_own_planner(planner, job)
-    if not job.published:
-        routes = [_from(scenario.ipp_xy, route) for route in routes]
+    if planner == "optimised":
+        plan = optimise(job, list(_ROUTE_PLANNERS.values()))
+    else:
+        plan = job.fly(_ROUTE_PLANNERS[planner](job) if planner in _ROUTE_PLANNERS else run_own_planner(planner, job))
     feedback.progress(1)
-    budget_m = max(mission.budget_m - _BUDGET_MARGIN_M, 0)
-    lines = [shapely.linestrings(cut_at(route, budget_m)) for route in routes]
-    length_m = shapely.length(lines)
+    paths = _as_layer(plan, planner, job)
+    if idle := (paths.groupby("drone")["length_km"].sum() == 0).sum():
+        feedback.warn(f"The planner {planner} leaves {idle} of {mission.drones} drones nothing to fly in this area.")
+    return paths
+
+
+def describe_paths(paths: gpd.GeoDataFrame) -> str:
+    """What a pilot wants to know of a plan, as a line for a log."""
+    length_km = max(paths["length_km"].sum(), 1e-9)
+    return (
+        f"{len(paths)} paths, {length_km:,.2f} km in all, with {paths['turns'].sum() / length_km:.1f} turns and "
+        f"{paths['waypoints'].sum() / length_km:.1f} waypoints per km; conventions {paths['conventions'].iloc[0]}"
+    )
+
+
+def _drawn_lines(paths: Paths, scenario: Scenario, mission: Mission, feedback: Feedback) -> list[Floats]:
+    flights = as_flights(paths, scenario.crs, mission, None, feedback)
+    if len(flights) > mission.drones:
+        raise InputError(f"There are {len(flights)} lines for {mission.drones} drones. Raise the number of drones.")
+    if any(len(flight.tracks) > 1 for flight in flights):
+        raise InputError("A drone has several lines or parts. Give one unbroken line for each drone.")
+    if over := [flight.drone for flight in flights if flight.length_m > mission.budget_m]:
+        feedback.warn(f"The line of drone {', '.join(over)} is longer than the budget, and is cut short.")
+    return [flight.tracks[0].xy for flight in flights]
+
+
+def _as_layer(plan: Plan, planner: str, job: Job) -> gpd.GeoDataFrame:
+    mission, routes = job.mission, [xy for sorties in plan for xy in sorties]
+    lines = [shapely.linestrings(xy) for xy in routes]
+    length_km, turns, waypoints = (
+        shapely.length(lines) / 1000,
+        np.array([count_turns(xy) for xy in routes]),
+        np.array([len(xy) for xy in routes]),
+    )
+    flight_min = length_km * 1000 / mission.speed_mps / 60
+    sortie = np.concatenate([np.arange(len(sorties)) for sorties in plan])
+    elapsed_min = np.concatenate([[0], np.cumsum(flight_min + mission.turnaround_s / 60)[:-1]])
     columns = {
-        "drone": np.arange(1, len(lines) + 1),
+        "drone": np.cumsum(sortie == 0),
+        "sortie": sortie + 1,
         "planner": planner,
-        "conventions": conventions,
-        "length_km": length_m / 1000,
-        "flight_min": length_m / mission.speed_mps / 60,
+        "conventions": job.settings.conventions,
+        "length_km": length_km,
+        "start_min": elapsed_min - elapsed_min[np.arange(len(sortie)) - sortie],
+        "flight_min": flight_min,
+        "waypoints": waypoints,
+        "turns": turns,
         "altitude_m": float(mission.altitude_m),
         "fov_deg": float(mission.fov_deg),
         "speed_mps": float(mission.speed_mps),
     }
-    return gpd.GeoDataFrame(columns, geometry=lines, crs=scenario.crs)
-
-
-def _from(start: tuple[float, float], route: Floats) -> Floats:
-    """`route` with the way to it."""
-    return route if math.dist(start, route[0]) < 1e-6 else np.concatenate([[start], route])
+    return gpd.GeoDataFrame(columns, geometry=lines, crs=job.scenario.crs)

@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 
 import geopandas as gpd
+import shapely
 
 from ..values.degrees import parse_degrees, spoken
 from ..values.errors import InputError
+from ..values.limits import MAX_DRONES
 from ..values.position import Position
 from .arrays import simple_parts
 from .projection import require_crs, to_position, to_xy
@@ -41,13 +43,20 @@ def parse_position(text: str) -> Position:
     return parse_degrees(" ".join(text.split()))
 
 
+def positions_of(layer: gpd.GeoDataFrame) -> list[Position]:
+    """The positions of a layer's points, in its order."""
+    points, _ = simple_parts(layer.geometry.to_numpy())
+    if not 0 < len(points) <= MAX_DRONES or shapely.get_dimensions(points).any():
+        raise InputError(f"There must be points, and at most {MAX_DRONES:,}, but there are {len(points):,} shapes.")
+    require_crs(layer)
+    return [to_position(point.x, point.y, layer.crs.to_wkt()) for point in points]
+
+
 def only_position(layer: gpd.GeoDataFrame) -> Position:
     """The position of a layer's single point."""
-    points, _ = simple_parts(layer.geometry.to_numpy())
-    if len(points) != 1 or points[0].geom_type != "Point":
-        raise InputError(f"There must be exactly one point, but there are {len(points):,} shapes. Select just the one.")
-    require_crs(layer)
-    return to_position(points[0].x, points[0].y, layer.crs.to_wkt())
+    if (count := len(simple_parts(layer.geometry.to_numpy())[0])) != 1:
+        raise InputError(f"There must be exactly one point, but there are {count:,} shapes. Select just the one.")
+    return positions_of(layer)[0]
 
 
 def describe_position(position: Position) -> list[str]:

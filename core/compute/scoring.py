@@ -18,8 +18,8 @@ from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.mission import Mission
 from ..values.vocabulary import CONVENTIONS
 from .arrays import Floats, Ints, simple_parts
-from .coverage import first_seen, sightings
-from .flights import Flight, Paths, as_flights
+from .coverage import Sightings, first_seen, sightings
+from .flights import Flight, Paths, as_flights, count_turns
 from .projection import reproject
 from .published import published_tallies
 from .scenario import Scenario
@@ -35,7 +35,8 @@ class Score:
     """How good a set of paths is. Probabilities and shares run from 0 to 1.
 
     The figures about persons are None where no persons were given. `drones` has a row per drone, credited with what
-    it sees first; `timeline` has the team's scores over time; `persons` marks each as found or missed.
+    it sees first; `timeline` has the team's scores over time; `persons` marks each as found or missed. `flights` is
+    internal.
     """
 
     probability: float
@@ -47,11 +48,13 @@ class Score:
     area_km2: float
     length_km: float
     duration_min: float
+    turns_per_km: float
+    waypoints_per_km: float
     conventions: str = "exact"
     drones: pd.DataFrame = field(repr=False)
     timeline: pd.DataFrame = field(repr=False)
     persons: gpd.GeoDataFrame | None = field(repr=False)
-    _flights: Sequence[Flight] = field(repr=False)
+    flights: Sequence[Flight] = field(repr=False)
     _footprint_radius_m: float = field(repr=False)
     _crs: str = field(repr=False)
 
@@ -61,7 +64,7 @@ class Score:
 
     def paths(self) -> gpd.GeoDataFrame:
         """The table of drones, with the lines that each flies."""
-        return gpd.GeoDataFrame(self.drones, geometry=[flight.lines for flight in self._flights], crs=self._crs)
+        return gpd.GeoDataFrame(self.drones, geometry=[flight.lines for flight in self.flights], crs=self._crs)
 
     def swath(self) -> gpd.GeoDataFrame:
         """The ground that each drone sees, as polygons."""
@@ -91,9 +94,7 @@ def score_paths(
         flights = as_flights(paths, scenario.crs, mission, drone_field, feedback)
         seen = sightings(scenario.grid, flights, radius_m, feedback.part(0, 0.8))
     _warn_off_map(scenario, flights, radius_m, feedback)
-    gain = scenario.probability.take(seen.cell) * (seen.cell >= 0) * (seen.area_m2 / scenario.grid.cell_area_m2)
-    discounted = gain * np.exp(-mission.discount_rate_per_s * seen.time_s)
-    amounts = {"probability": gain, "discounted_probability": discounted, "area_km2": seen.area_m2 / 1e6}
+    amounts = {**gains_of(scenario, seen, mission), "area_km2": seen.area_m2 / 1e6}
     tallies = {name: (values, seen.time_s, seen.drone) for name, values in amounts.items()}
     if conventions == "published":
         tallies |= published_tallies(scenario, flights, radius_m, feedback.part(0.8, 0.8))
@@ -116,6 +117,7 @@ def score_paths(
         timeline[name] = np.bincount(_steps(when_s, times_s), values, len(times_s)).cumsum().astype(kind)
 
     length_m = sum(flight.length_m for flight in flights)
+    tracks, per_km = [track for flight in flights for track in flight.tracks], 1000 / length_m if length_m else 0.0
     probability = totals["probability"]
     return Score(
         probability=probability,
@@ -127,6 +129,8 @@ def score_paths(
         area_km2=totals["area_km2"],
         length_km=length_m / 1000,
         duration_min=float(times_s[-1]) / 60,
+        turns_per_km=sum(count_turns(track.xy) for track in tracks) * per_km,
+        waypoints_per_km=sum(len(track.xy) for track in tracks) * per_km,
         conventions=conventions,
         drones=pd.DataFrame(
             {
@@ -140,10 +144,16 @@ def score_paths(
         ),
         timeline=pd.DataFrame({"time_min": times_s / 60, **timeline, "conventions": conventions}),
         persons=persons,
-        _flights=flights,
+        flights=flights,
         _footprint_radius_m=radius_m,
         _crs=scenario.crs,
     )
+
+
+def gains_of(scenario: Scenario, seen: Sightings, mission: Mission) -> dict[str, Floats]:
+    """What each sighting adds to the two probabilities."""
+    gain = scenario.probability.take(seen.cell) * (seen.cell >= 0) * (seen.area_m2 / scenario.grid.cell_area_m2)
+    return {"probability": gain, "discounted_probability": gain * np.exp(-mission.discount_rate_per_s * seen.time_s)}
 
 
 def upper_bound(scenario: Scenario, mission: Mission, length_m: float, starts: int = 1) -> float:
@@ -161,6 +171,7 @@ def describe_score(score: Score) -> list[str]:
         f"Area seen: {score.area_km2:,.2f} km²",
         f"Length flown: {score.length_km:,.2f} km by {len(score.drones)} drone{'s' * (len(score.drones) > 1)}, "
         f"in {score.duration_min:,.1f} min",
+        f"Per km: {score.turns_per_km:.1f} turns, {score.waypoints_per_km:.1f} waypoints",
         f"Conventions: {score.conventions}",
     ]
     if score.persons is not None:

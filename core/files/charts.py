@@ -15,6 +15,8 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.figure import Figure
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
 from matplotlib.ticker import PercentFormatter
 
 from ..compute.arrays import simple_parts
@@ -27,17 +29,26 @@ _MAX_DOTS = 2_000
 
 
 def map_bounds(scenario: Scenario, scores: Sequence[Score]) -> tuple[float, float, float, float]:
-    """A square that shows the plans, so that all maps of a report share one scale. Paths off the map do not count."""
+    """A square that shows the plans, so that all maps of a report share one scale. Paths far off do not count."""
     area = scenario.search_area
     lines = shapely.GeometryCollection([line for score in scores for line in score.paths().geometry])
-    west, south, east, north = shapely.total_bounds([lines.intersection(area.envelope), shapely.Point(scenario.ipp_xy)])
+    west, south, east, north = shapely.total_bounds(
+        [lines.intersection(area.envelope.buffer(scenario.radius_m)), shapely.Point(scenario.ipp_xy)]
+    )
     if max(east - west, north - south) > scenario.radius_m or max(east - west, north - south) == 0:
-        west, south, east, north = area.bounds
+        west, south, east, north = shapely.total_bounds([area, shapely.box(west, south, east, north)])
     x, y, half = (west + east) / 2, (south + north) / 2, max(east - west, north - south) * 0.53
     return x - half, y - half, x + half, y + half
 
 
-def plan_map(scenario: Scenario, score: Score, bounds: tuple[float, float, float, float], alt: str) -> str:
+def plan_map(
+    scenario: Scenario,
+    score: Score,
+    bounds: tuple[float, float, float, float],
+    alt: str,
+    no_fly: shapely.Geometry | None,
+    within: shapely.Geometry | None,
+) -> str:
     """The paths over the probability map, with the persons found and missed, north up."""
     figure = Figure(figsize=(4.4, 4.4))
     axes = figure.add_axes((0, 0, 1, 1))
@@ -50,8 +61,11 @@ def plan_map(scenario: Scenario, score: Score, bounds: tuple[float, float, float
         norm=LogNorm(stops[0], stops[-1], clip=True),
         alpha=0.7,
     )
-    for line in simple_parts(np.array([scenario.search_area.boundary]))[0]:
+    for line in simple_parts(np.array([scenario.search_area.boundary, shapely.boundary(within)]))[0]:
         axes.plot(*line.xy, color=INK, linewidth=0.6, linestyle=(0, (4, 3)))
+    for zone in simple_parts(np.array([no_fly]))[0]:
+        rings = [Path(shapely.get_coordinates(ring), closed=True) for ring in shapely.get_rings(zone.normalize())]
+        axes.add_patch(PathPatch(Path.make_compound_path(*rings), fill=False, hatch="////", color=INK, linewidth=0.6))
     for index, lines in enumerate(score.paths().geometry):
         for line in lines.geoms:
             axes.plot(*line.xy, color=line_colour(index), linewidth=0.8)

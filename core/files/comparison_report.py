@@ -42,7 +42,18 @@ def comparison_report(comparison: Comparison, warnings: Sequence[str], feedback:
 
 
 def _ranking(comparison: Comparison) -> list[Html]:
-    headings = ["Rank", "Plan", *SCORE_TITLES.values(), "Upper bound", "Area (km²)", "Length (km)", "Drones", "Notes"]
+    headings = [
+        "Rank",
+        "Plan",
+        *SCORE_TITLES.values(),
+        "Upper bound",
+        "Area (km²)",
+        "Length (km)",
+        "Turns per km",
+        "Waypoints per km",
+        "Drones",
+        "Notes",
+    ]
     rows = [
         [
             row.rank,
@@ -53,6 +64,8 @@ def _ranking(comparison: Comparison) -> list[Html]:
             f"{row.upper_bound:.2%}",
             f"{row.area_km2:,.2f}",
             f"{row.length_km:,.1f}",
+            f"{row.turns_per_km:.1f}",
+            f"{row.waypoints_per_km:.1f}",
             row.drones,
             row.notes,
         ]
@@ -64,7 +77,7 @@ def _ranking(comparison: Comparison) -> list[Html]:
         "score counts early finds more. No plan of the same length can exceed the upper bound. Sampled persons "
         "all lie inside the search area, so the share of them found is higher than the probability."
     )
-    return [element("h2", "Ranking"), table(headings, rows, (1, 9)), element("p", note, css="note")]
+    return [element("h2", "Ranking"), table(headings, rows, (1, 11)), element("p", note, css="note")]
 
 
 def _over_time(comparison: Comparison) -> list[Html]:
@@ -85,7 +98,13 @@ def _maps(comparison: Comparison, feedback: Feedback) -> list[Html]:
     for index, (name, score) in enumerate(comparison.scores.items()):
         feedback.progress(index / len(comparison.scores))
         caption = element("figcaption", element("b", name), f": {score.probability:.2%}")
-        figures.append(element("figure", caption, Html(charts.plan_map(scenario, score, bounds, f"Map of {name}"))))
+        figures.append(
+            element(
+                "figure",
+                caption,
+                Html(charts.plan_map(scenario, score, bounds, f"Map of {name}", comparison.no_fly, comparison.within)),
+            )
+        )
     stops = probability_stops(scenario)
     legend = element(
         "p",
@@ -93,6 +112,7 @@ def _maps(comparison: Comparison, feedback: Feedback) -> list[Html]:
         element("span", css="ramp", style=f"background:linear-gradient(90deg,{','.join(PROBABILITY_COLOURS)})"),
         f"{percent_per_km2(scenario, stops[-1])}%. Each drone has a colour. The star is the IPP; green dots are "
         "persons found, white ones missed. North is up.",
+        " No-fly zones are hatched." * (comparison.no_fly is not None),
         css="note",
     )
     return [element("h2", "Plans"), legend, element("div", *figures, css="figures maps")]
@@ -113,6 +133,12 @@ def _scenario_facts(scenario: Scenario) -> dict[str, object]:
 def _mission_facts(mission: Mission) -> dict[str, object]:
     return {
         "Team": f"{mission.drones} × {mission.budget_m / 1000:g} km at {mission.speed_mps:g} m/s",
+        "Sorties": f"{mission.sorties} per drone, {mission.turnaround_s / 60:g} min apart"
+        if mission.sorties > 1
+        else None,
+        "Launch": "; ".join(map(str, mission.launches)) or None,
+        "Return to launch": "yes" if mission.return_to_launch else None,
+        "Margin around no-fly zones": f"{mission.no_fly_margin_m:g} m" if mission.no_fly_margin_m else None,
         "Sensor": f"{mission.fov_deg:g}° from {mission.altitude_m:g} m: a swath of "
         f"{2 * mission.footprint_radius_m:.1f} m, with {mission.overlap:.0%} overlap",
         "Time horizon": f"{mission.horizon_s / 60:g} min",

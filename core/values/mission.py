@@ -3,23 +3,29 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
 from . import limits
-from .checks import check_count, check_number
+from .checks import check_choice, check_count, check_number
 from .errors import InputError
+from .position import Position
+from .vocabulary import CONVENTIONS, OBJECTIVES
 
 DISCOUNT_AT_HORIZON = 0.05
+DEFAULT_RESERVE_PERCENT = 20.0
 
 
 @dataclass(frozen=True, kw_only=True)
 class Mission:
     """How a search is flown.
 
-    `budget_m` is per drone. `fov_deg` is the camera's full field of view. `overlap` is the share of a swath that
-    the next track covers again. A find at `horizon_s` counts 5% as much as one at the start.
+    `budget_m` is per drone and sortie. `fov_deg` is the camera's full field of view. `overlap` is the share of a
+    swath that the next track covers again. A find at `horizon_s` counts 5% as much as one at the start.
+
+    `launch` is a position for all drones or a sequence with one for each, as text such as "47.11, 9.58"; without it
+    they start at the IPP. A drone returns between sorties, and takes off again `turnaround_s` later.
     """
 
     drones: int = 5
@@ -29,6 +35,11 @@ class Mission:
     overlap: float = 0.0
     speed_mps: float = 10.0
     horizon_s: float = 3_600.0
+    launch: str | Position | Sequence[str | Position] | None = None
+    return_to_launch: bool = False
+    sorties: int = 1
+    turnaround_s: float = 300.0
+    no_fly_margin_m: float = 0.0
 
     def __post_init__(self) -> None:
         check_count(self.drones, "The number of drones", "drones", at_least=1, at_most=limits.MAX_DRONES)
@@ -38,6 +49,15 @@ class Mission:
         check_number(self.overlap, "The overlap", "overlap", at_least=0, below=1)
         check_number(self.speed_mps, "The speed", "speed_mps", at_least=0.01, at_most=1_000, unit=" m/s")
         check_number(self.horizon_s, "The time horizon", "horizon_s", above=0, unit=" s")
+        check_count(self.sorties, "The number of sorties", "sorties", at_least=1, at_most=limits.MAX_SORTIES)
+        check_number(self.turnaround_s, "The turnaround", "turnaround_s", at_least=0, at_most=86_400, unit=" s")
+        check_number(self.no_fly_margin_m, "The margin", "no_fly_margin_m", at_least=0, at_most=50_000, unit=" m")
+        if len(self.launches) not in (0, 1, self.drones):
+            raise InputError(
+                f"There are {len(self.launches)} launch points for {self.drones} drones. Give one for all, or one for "
+                "each.",
+                "launch",
+            )
         if not limits.MIN_FOOTPRINT_RADIUS_M <= self.footprint_radius_m <= limits.MAX_FOOTPRINT_RADIUS_M:
             raise InputError(
                 f"A field of view of {self.fov_deg:g}° at {self.altitude_m:g} m sees a footprint with a radius of "
@@ -48,7 +68,10 @@ class Mission:
 
     @classmethod
     def from_user_units(cls, given: Mapping[str, Any]) -> Mission:
-        """The mission among a dialog's or a command's values, which have `budget_km` and `horizon_min`."""
+        """The mission among a dialog's or a command's values, which are in km and minutes.
+
+        `battery_min`, less `reserve_percent`, takes the place of `budget_km`.
+        """
         values = {field.name: given[field.name] for field in fields(cls) if field.name in given}
         if "budget_km" in given:
             check_number(
@@ -58,7 +81,22 @@ class Mission:
         if "horizon_min" in given:
             check_number(given["horizon_min"], "The time horizon", "horizon_s", above=0, unit=" min")
             values["horizon_s"] = given["horizon_min"] * 60
+        if "turnaround_min" in given:
+            check_number(
+                given["turnaround_min"], "The turnaround", "turnaround_s", at_least=0, at_most=1440, unit=" min"
+            )
+            values["turnaround_s"] = given["turnaround_min"] * 60
+        if given.get("battery_min") is not None:
+            check_number(given["battery_min"], "The battery's time", "battery_min", above=0, at_most=1440, unit=" min")
+            check_number(given["reserve_percent"], "The reserve", "reserve_percent", at_least=0, below=100, unit="%")
+            usable_s = given["battery_min"] * 60 * (1 - given["reserve_percent"] / 100)
+            values["budget_m"] = usable_s * cls(**values).speed_mps
         return cls(**values)
+
+    @property
+    def launches(self) -> tuple[str | Position, ...]:
+        """The launch points that were given: none, one, or one per drone."""
+        return (self.launch,) if isinstance(self.launch, str | Position) else tuple(self.launch or ())
 
     @property
     def footprint_radius_m(self) -> float:
@@ -74,3 +112,20 @@ class Mission:
     def discount_rate_per_s(self) -> float:
         """A find at time t is weighted by exp(-rate × t)."""
         return -math.log(DISCOUNT_AT_HORIZON) / self.horizon_s
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlannerSettings:
+    """Choices about planning, as opposed to flying. `effort` multiplies the optimised planner's work."""
+
+    conventions: str = CONVENTIONS[0]
+    objective: str = OBJECTIVES[0]
+    effort: float = 1.0
+    heading_deg: float | None = None
+
+    def __post_init__(self) -> None:
+        check_choice(self.conventions, CONVENTIONS, "conventions", "conventions")
+        check_choice(self.objective, OBJECTIVES, "objective", "objective")
+        check_number(self.effort, "The effort", "effort", above=0, at_most=1000)
+        if self.heading_deg is not None:
+            check_number(self.heading_deg, "The heading", "heading_deg", at_least=0, at_most=360, unit="°")

@@ -13,11 +13,13 @@ AUTO_SIZE = "auto"
 DEFAULT_CELL_M = 30.0
 DEFAULT_BACKGROUND_WEIGHT = 3.0
 BASELINES = ("spiral", "concentric", "pizza", "greedy", "random")
-BUILT_IN_PLANNERS = BASELINES
+BUILT_IN_PLANNERS = (*BASELINES, "optimised", "lawnmower", "square")
+USUAL_PLANNERS = ("optimised", *BASELINES)
+OBJECTIVES = ("probability", "discounted_probability")
 CONVENTIONS = ("exact", "published")
 FOLDER_FORMATS = ("qsarenv", "sarenv")
 # What dialogs and commands call those of core's parameters that they give in other units.
-USER_NAMES = {"budget_m": "budget_km", "horizon_s": "horizon_min"}
+USER_NAMES = {"budget_m": "budget_km", "horizon_s": "horizon_min", "turnaround_s": "turnaround_min"}
 SCORE_TITLES = {
     "probability": "Probability of detection",
     "discounted_probability": "Time-discounted probability",

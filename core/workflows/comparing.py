@@ -8,6 +8,7 @@ import geopandas as gpd
 
 from ..compute.comparison import Comparison, compare_plans
 from ..compute.persons import sample_persons
+from ..compute.planning import PlanOptions
 from ..compute.scenario import Scenario
 from ..files.comparison_report import comparison_report
 from ..values.feedback import Feedback
@@ -24,7 +25,7 @@ def compare_and_report(
     drone_field: str | None = None,
     rank_by: str = "probability",
     seed: int = 0,
-    conventions: str = "exact",
+    options: PlanOptions | None = None,
     feedback: Feedback,
 ) -> tuple[Comparison, str]:
     """The comparison and its HTML report, which repeats every warning. `persons` may be a number to sample."""
@@ -40,7 +41,7 @@ def compare_and_report(
         drone_field=drone_field,
         rank_by=rank_by,
         seed=seed,
-        conventions=conventions,
+        options=options or {},
         feedback=feedback.part(0.05, 0.6).recording(warnings),
     )
     return comparison, comparison_report(comparison, warnings, feedback.part(0.6, 1))

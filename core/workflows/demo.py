@@ -16,7 +16,7 @@ from ..values import sample
 from ..values.feedback import Feedback
 from ..values.mission import Mission
 from ..values.profile import hiker_profile
-from ..values.vocabulary import BASELINES
+from ..values.vocabulary import USUAL_PLANNERS
 from .building import Sources, build_scenario
 from .comparing import compare_and_report
 
@@ -24,12 +24,14 @@ REPORT_FILE = "report.html"
 
 
 def run_demo(folder: Path, feedback: Feedback) -> Comparison:
-    """Make `folder` a scenario folder that also holds persons, the baselines' paths, their ranking and the report."""
+    """Make `folder` a scenario folder that also holds persons, the planners' paths, their ranking and the report."""
     settings = MapSettings(ipp=sample.IPP, profile=hiker_profile(sample.TERRAIN, sample.CLIMATE), size=sample.SIZE)
     scenario, features = build_scenario(settings, Sources(osm_file=sample.OSM_FILE), feedback.part(0, 0.4))
     scenario = replace(scenario, name=sample.NAME)
     persons = sample_persons(scenario)
-    comparison, report = compare_and_report(scenario, Mission(), BASELINES, (), persons, feedback=feedback.part(0.4, 1))
+    comparison, report = compare_and_report(
+        scenario, Mission(), USUAL_PLANNERS, (), persons, feedback=feedback.part(0.4, 1)
+    )
     with staged() as staging:
         save_scenario(scenario, features, folder, staging)
         write_layer(persons, staging.path_for(folder / "persons.gpkg"), "persons", styles.persons())

@@ -12,8 +12,8 @@ from qgis.core import (
 )
 
 from ...core.values.feedback import Feedback
-from ...core.values.vocabulary import AUTO_SIZE, SCORE_TITLES
-from .. import parameters
+from ...core.values.vocabulary import AUTO_SIZE, SCORE_TITLES, USUAL_PLANNERS
+from .. import flight_parameters, parameters
 from ..base import About, Algorithm
 from ..definitions import LINES, POINTS, TABLE, Parameter, advanced, choice, helped, number, report, sink, source, text
 from ..resources import tr
@@ -32,23 +32,27 @@ class ComparePlanners(Algorithm):
             tags=tr("rank,report,baselines,evaluate,leaderboard"),
             help=tr(
                 "Ranks planners and your own plans on one map, and writes a report with a map of each.\n\n"
-                "Your plans are scored as drawn. The ranking notes those that start away from the IPP, exceed the "
-                "budget or use more drones than the planners get."
+                "Your plans are scored as drawn. The ranking notes those that start elsewhere, exceed the "
+                "budget, enter a no-fly zone, fail to return or use more drones than the planners get."
             ),
         )
 
     def define(self) -> Iterator[Parameter]:
         yield from parameters.probability_map(AUTO_SIZE)
-        yield parameters.planners()
+        yield flight_parameters.planners(USUAL_PLANNERS)
         yield helped(
             QgsProcessingParameterMultipleLayers("PATHS", tr("Your own plans"), LINES, optional=True),
             tr("Each line layer is one plan, ranked under the layer's name."),
         )
         yield source("PERSONS", tr("Lost persons"), POINTS, tr("Empty: they are sampled from the map."), optional=True)
-        yield from parameters.team()
-        yield from parameters.sensor()
+        yield from flight_parameters.team()
+        yield from flight_parameters.sensor()
         yield choice(
-            "RANK_BY", tr("Rank by"), list(SCORE_TITLES), "probability", tr("The score that orders the plans.")
+            "RANK_BY",
+            tr("Rank by"),
+            list(SCORE_TITLES),
+            "probability",
+            tr("The score that orders the plans, and that optimised aims for."),
         )
         yield advanced(
             text(
@@ -62,11 +66,13 @@ class ComparePlanners(Algorithm):
                 "COUNT", tr("Number of persons to sample"), 100, tr("Used where no lost persons are given."), decimals=0
             )
         )
-        yield parameters.overlap()
-        yield parameters.horizon()
-        yield parameters.seed()
-        yield parameters.conventions()
-        yield parameters.planner_file(tr("Its planners join those chosen above."))
+        yield from flight_parameters.constraints()
+        yield flight_parameters.effort()
+        yield flight_parameters.overlap()
+        yield flight_parameters.horizon()
+        yield flight_parameters.seed()
+        yield flight_parameters.conventions()
+        yield flight_parameters.planner_file(tr("Its planners join those chosen above."))
         yield from parameters.ipp(needed=False)
         yield sink("RANKING", tr("Ranking"), TABLE, tr("A row per plan, the best first."))
         yield report(tr("One HTML file that needs no other: the ranking, the scores over time and a map of each plan."))
@@ -89,7 +95,7 @@ class ComparePlanners(Algorithm):
             drone_field=inputs.text("DRONE_FIELD"),
             rank_by=inputs.choice("RANK_BY"),
             seed=inputs.integer("SEED"),
-            conventions=inputs.choice("CONVENTIONS"),
+            options=inputs.plan_options(),
             feedback=feedback,
         )
         ranking = comparison.ranking()

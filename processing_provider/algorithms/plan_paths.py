@@ -10,9 +10,9 @@ from qgis.core import QgsProcessingOutputNumber
 from ...core.values.feedback import Feedback
 from ...core.values.planners import planner_names
 from ...core.values.vocabulary import AUTO_SIZE
-from .. import parameters
+from .. import flight_parameters, parameters
 from ..base import About, Algorithm
-from ..definitions import LINES, Parameter, choice, sink
+from ..definitions import LINES, Parameter, advanced, choice, sink, source
 from ..resources import tr
 
 if TYPE_CHECKING:
@@ -26,31 +26,45 @@ class PlanPaths(Algorithm):
             id="planpaths",
             title=tr("Plan paths"),
             group="search",
-            tags=tr("route,flight,coverage,pattern,spiral,concentric,pizza,greedy,random"),
+            tags=tr("route,flight,coverage,pattern,optimised,lawnmower,square,spiral,concentric,pizza,greedy,no-fly"),
             help=tr(
-                "Plans a line for each drone, from the IPP until its budget is spent.\n\n"
-                "spiral and concentric cut one pattern into a piece per drone. pizza gives each drone a wedge. "
-                "greedy steps to the best neighbouring cell, and random to any."
+                "Plans a line for each drone and sortie, within its budget and around no-fly zones.\n\n"
+                "optimised plans for the whole team, and never scores less than another built-in planner. lawnmower "
+                "flies parallel tracks, and square the expanding square.\n\n"
+                "The rest are the paper's baselines. spiral and concentric cut one pattern into a piece per drone. "
+                "pizza gives each drone a wedge. greedy steps to the best neighbouring cell, and random to any.\n\n"
+                "The planners do not keep drones apart from each other. Give each its own height."
             ),
         )
 
     def define(self) -> Iterator[Parameter]:
         yield from parameters.probability_map(AUTO_SIZE)
         yield choice(
-            "PLANNER", tr("Planner"), planner_names(), "pizza", tr("Compare planners shows which does best here.")
+            "PLANNER", tr("Planner"), planner_names(), "optimised", tr("Compare planners shows which does best here.")
         )
-        yield from parameters.team()
-        yield from parameters.sensor()
-        yield parameters.overlap()
-        yield parameters.seed()
-        yield parameters.conventions()
-        yield parameters.planner_file(tr("It is used in place of the planner chosen above."))
+        yield from flight_parameters.team()
+        yield from flight_parameters.sensor()
+        yield from flight_parameters.constraints()
+        help = tr("A line each for the first drones. The plan goes on from their ends, with the budget that is left.")
+        yield advanced(source("AFTER", tr("Lines to fly first"), LINES, help, optional=True))
+        yield flight_parameters.objective()
+        yield flight_parameters.effort()
+        yield flight_parameters.horizon()
+        yield flight_parameters.overlap()
+        yield flight_parameters.seed()
+        yield flight_parameters.conventions()
+        yield flight_parameters.planner_file(tr("It is used in place of the planner chosen above."))
         yield from parameters.ipp(needed=False)
-        yield sink("OUTPUT", tr("Paths"), LINES, tr("A line per drone, with its length and flight time."))
+        yield sink(
+            "OUTPUT",
+            tr("Paths"),
+            LINES,
+            tr("A line per drone and sortie, with its length, times, waypoints and turns."),
+        )
         yield QgsProcessingOutputNumber("LENGTH_KM", tr("Length of all paths (km)"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.compute.planning import plan_paths
+        from ...core.compute.planning import describe_paths, plan_paths
         from ...core.files import styles
         from ...core.files.planner_files import choose_planner
 
@@ -62,8 +76,10 @@ class PlanPaths(Algorithm):
             planner,
             mission,
             inputs.integer("SEED"),
-            conventions=inputs.choice("CONVENTIONS"),
+            after=inputs.optional_frame("AFTER"),
+            **(inputs.plan_options() | {"objective": inputs.choice("OBJECTIVE")}),
             feedback=feedback,
         )
+        feedback.info(describe_paths(paths))
         outputs.layer("OUTPUT", paths, "LineString", tr("Paths ({})").format(planner), styles.paths(paths["drone"]))
         outputs.values(LENGTH_KM=paths["length_km"].sum())

@@ -14,8 +14,9 @@ from qgis.core import (
 )
 
 from ...core.values.feedback import Feedback
-from ...core.values.vocabulary import SIZES
-from .. import parameters
+from ...core.values.mission import PlannerSettings
+from ...core.values.vocabulary import BASELINES, SIZES
+from .. import flight_parameters
 from ..base import About, Algorithm
 from ..definitions import Parameter, advanced, choice, flag, folder, folder_output, helped, number, text
 from ..resources import tr
@@ -52,21 +53,23 @@ class RunBenchmark(Algorithm):
             ),
             tr("More scenarios, as raster layers."),
         )
-        yield parameters.planners()
+        yield flight_parameters.planners(BASELINES)
         yield choice("SIZES", tr("Sizes"), SIZES, ["medium"], tr("The rings to cut each map to."), several=True)
         yield text("TEAM_SIZES", tr("Numbers of drones"), tr("A list, such as 1, 5."), "5")
         yield text("BUDGETS_KM", tr("Budgets per drone (km)"), tr("A list, such as 20, 50."), "20")
         yield number(
             "SEEDS", tr("Number of seeds"), 1, tr("Each run is repeated with the seeds 0, 1 and so on."), decimals=0
         )
-        yield from parameters.sensor()
-        yield parameters.overlap()
-        yield parameters.horizon()
+        yield from flight_parameters.sensor()
+        yield flight_parameters.overlap()
+        yield flight_parameters.horizon()
         yield advanced(
             number("COUNT", tr("Lost persons per run"), 100, tr("They are sampled from the map."), decimals=0)
         )
-        yield parameters.conventions()
-        yield parameters.planner_file(tr("Its planners join those chosen above."))
+        yield flight_parameters.objective()
+        yield flight_parameters.effort()
+        yield flight_parameters.conventions()
+        yield flight_parameters.planner_file(tr("Its planners join those chosen above."))
         yield advanced(
             flag("AUTHORS_TABLE", tr("Also write the authors' table"), False, tr("With SAREnv's column names."))
         )
@@ -90,7 +93,11 @@ class RunBenchmark(Algorithm):
             budgets_km=parse_numbers(inputs.text("BUDGETS_KM"), "budgets_km"),
             seeds=range(inputs.integer("SEEDS")),
             mission=inputs.mission(),
-            conventions=inputs.choice("CONVENTIONS"),
+            planning=PlannerSettings(
+                conventions=inputs.choice("CONVENTIONS"),
+                objective=inputs.choice("OBJECTIVE"),
+                effort=inputs.number("EFFORT"),
+            ),
             persons=inputs.integer("COUNT"),
         )
         target = outputs.path("OUTPUT")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ...core.values.errors import InputError
 from ...core.values.feedback import Feedback
 from ...core.values.vocabulary import AUTO_SIZE
-from .. import parameters
+from .. import flight_parameters, parameters
 from ..base import About, Algorithm
 from ..definitions import POINTS, POLYGONS, Parameter, number, sink, source
 from ..resources import tr
@@ -51,7 +51,7 @@ class SamplePersons(Algorithm):
                 "that is wrong."
             ),
         )
-        yield parameters.seed()
+        yield flight_parameters.seed()
         yield sink("OUTPUT", tr("Lost persons"), POINTS, tr("A point per person."))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:

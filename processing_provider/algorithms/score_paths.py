@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from qgis.core import QgsProcessingOutputNumber, QgsProcessingOutputString, QgsProcessingParameterField
 
 from ...core.values.feedback import Feedback
-from .. import parameters
+from .. import flight_parameters, parameters
 from ..base import About, Algorithm
 from ..definitions import LINES, POINTS, POLYGONS, TABLE, Parameter, helped, sink, source
 from ..resources import tr
@@ -30,6 +30,8 @@ def _figures() -> dict[str, str]:
         "AREA_KM2": tr("Area seen (km²)"),
         "LENGTH_KM": tr("Length flown (km)"),
         "DURATION_MIN": tr("Duration (minutes)"),
+        "TURNS_PER_KM": tr("Turns per km"),
+        "WAYPOINTS_PER_KM": tr("Waypoints per km"),
     }
 
 
@@ -61,9 +63,9 @@ class ScorePaths(Algorithm):
             ),
         )
         yield source("PERSONS", tr("Lost persons"), POINTS, tr("Such as those of Sample lost persons."), optional=True)
-        yield from parameters.sensor()
-        yield parameters.horizon()
-        yield parameters.conventions()
+        yield from flight_parameters.sensor()
+        yield flight_parameters.horizon()
+        yield flight_parameters.conventions()
         yield sink("SWATH", tr("Swath"), POLYGONS, tr("The ground that each drone sees."), optional=True)
         yield sink(
             "MARKED_PERSONS",

@@ -26,7 +26,7 @@ def working_parameters(steg):
         "probabilitymap": place | {"FEATURES": f"{steg / 'scenario.gpkg'}|layername=features"},
         "fitprofile": {"PERCENTILES": "0.6; 1.8; 3.2; 9.9"},
         "samplepersons": raster,
-        "planpaths": raster | {"DRONES": 2, "BUDGET_KM": 2},
+        "planpaths": raster | {"DRONES": 2, "BUDGET_KM": 2, "EFFORT": 0.2},
         "scorepaths": raster | {"PATHS": f"{steg / 'scenario.gpkg'}|layername=rings"},
         "compareplanners": raster | {"PLANNERS": ["pizza", "greedy"], "BUDGET_KM": 1},
         "importscenario": {"INPUT": str(steg)},

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyproj
+from shapely.affinity import translate
 
 from qsarenv.core import Scenario
 from qsarenv.core.compute.grid import Grid
@@ -37,3 +38,14 @@ def random_values(kind, cells, seed):
     values[rng.random(cells) < 0.2] = 25
     values[:, rng.random(cells) < 0.2] = 13
     return values
+
+
+def at(east_m, north_m):
+    """The position at an offset from the IPP."""
+    lon, lat = pyproj.Transformer.from_crs(CRS, 4326, always_xy=True).transform(X + east_m, Y + north_m)
+    return Position(lat=lat, lon=lon)
+
+
+def around_ipp(geometry):
+    """A geometry given in metres from the IPP, in the maps' CRS."""
+    return translate(geometry, X, Y)

@@ -3,18 +3,54 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ...values.feedback import Feedback
-from ...values.mission import Mission
+from ...values.mission import Mission, PlannerSettings
+from ..airspace import Airspace
+from ..arrays import Floats
 from ..scenario import Scenario
+from ..sorties import keep_inside, sorties_along
+
+Plan = list[list[Floats]]
+"""For each drone, the vertices of each of its sorties."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
+    """`scenario` is cut to the polygon to search within; `scored_on` is the map before that cut.
+
+    `begun` has the start of each drone's first sortie: its launch point, or a line from there that the user drew.
+    """
+
     scenario: Scenario
+    scored_on: Scenario
     mission: Mission
-    rng: np.random.Generator
+    airspace: Airspace
+    begun: list[Floats]
+    settings: PlannerSettings
+    seed: int
     feedback: Feedback
-    published: bool = False
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng(self.seed)
+
+    @property
+    def published(self) -> bool:
+        return self.settings.conventions == "published"
+
+    @property
+    def range_m(self) -> float:
+        """The most that one drone can fly in all its sorties."""
+        return self.mission.budget_m * self.mission.sorties
+
+    def fly(self, routes: list[Floats]) -> Plan:
+        """A route per drone, held to all constraints. With the conventions `published`, a drone starts on its route."""
+        starts = [route[:1] for route in routes] if self.published else self.begun
+        return [
+            sorties_along(keep_inside(route, self.airspace), start, self.mission, self.airspace)
+            for route, start in zip(routes, starts, strict=False)
+        ]

@@ -17,14 +17,10 @@ def stretch(xy: Floats, along_m: Floats, start_m: float, end_m: float) -> Floats
     return np.concatenate([ends[:1], xy[first:last], ends[1:]])
 
 
-def cut_at(xy: Floats, length_m: float) -> Floats:
-    """The first `length_m` of a line."""
-    along_m = distances_along(xy)
-    return xy if along_m[-1] <= length_m else stretch(xy, along_m, 0, length_m)
-
-
 def equal_pieces(xy: Floats, count: int) -> list[Floats]:
     """A line in `count` pieces of equal length."""
+    if len(xy) < 2:
+        return [xy] * count
     along_m = distances_along(xy)
     cuts_m = np.linspace(0, along_m[-1], count + 1)
     return [stretch(xy, along_m, cuts_m[index], cuts_m[index + 1]) for index in range(count)]

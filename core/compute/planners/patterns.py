@@ -11,6 +11,7 @@ from ...values.limits import MAX_VERTICES
 from ...values.mission import Mission
 from ..arrays import Floats
 from ..scenario import Scenario
+from ..sorties import keep_inside
 from .job import Job
 from .lines import equal_pieces
 
@@ -22,28 +23,30 @@ _WEDGE_MARGIN_M = 15.0
 def spiral(job: Job) -> list[Floats]:
     """One spiral from the IPP to the rim, in a piece per drone."""
     scenario, mission = job.scenario, job.mission
-    _check_size(scenario, mission)
+    check_size(scenario, mission)
     growth_m = mission.track_spacing_m / (2 * math.pi)
     end = scenario.radius_m / growth_m
     length_m = growth_m / 2 * (end * math.hypot(1, end) + math.asinh(end))
     angles = np.linspace(0, end, _vertex_count(length_m))
-    return equal_pieces(_polar(growth_m * angles, angles) + scenario.ipp_xy, mission.drones)
+    return equal_pieces(keep_inside(_polar(growth_m * angles, angles) + scenario.ipp_xy, job.airspace), mission.drones)
 
 
 def concentric(job: Job) -> list[Floats]:
     """Rings from the inside out, joined by straight legs, in a piece per drone."""
     scenario, mission = job.scenario, job.mission
-    _check_size(scenario, mission)
+    check_size(scenario, mission)
     radii_m = _ring_radii_m(scenario, mission)
     ends = np.maximum(2 * math.pi - _RING_GAP_M / radii_m, 0)
     arcs = [_arc(radius_m, 0, end) for radius_m, end in zip(radii_m, ends, strict=True)]
     arcs.append(_arc(radii_m[-1], ends[-1], 2 * math.pi)[1:])
-    return equal_pieces(np.concatenate(arcs) + scenario.ipp_xy, mission.drones)
+    return equal_pieces(keep_inside(np.concatenate(arcs) + scenario.ipp_xy, job.airspace), mission.drones)
 
 
 def pizza(job: Job) -> list[Floats]:
     """A wedge per drone, flown in arcs from the inside out."""
     scenario, mission = job.scenario, job.mission
+    if job.airspace.area is not None:
+        check_size(scenario, mission)
     wedge = 2 * math.pi / mission.drones
     radii_m = _ring_radii_m(scenario, mission)
     radii_m = radii_m[wedge * radii_m > 2 * _WEDGE_MARGIN_M]
@@ -56,11 +59,11 @@ def pizza(job: Job) -> list[Floats]:
     arcs: list[Floats] = [np.zeros((1, 2))]
     flown_m = 0.0
     for index, radius_m in enumerate(radii_m):
-        job.feedback.progress(flown_m / mission.budget_m)
+        job.feedback.progress(index / len(radii_m))
         margin = _WEDGE_MARGIN_M / radius_m
         arcs.append(_arc(radius_m, margin, wedge - margin)[:: -1 if index % 2 else 1])
         flown_m += np.hypot(*np.diff(arcs[-1], axis=0).T).sum()
-        if flown_m >= mission.budget_m:
+        if flown_m >= job.range_m and job.airspace.area is None:
             break
     turns = np.exp(1j * wedge * np.arange(mission.drones))
     first = np.concatenate(arcs) @ np.array([1, 1j])
@@ -80,7 +83,7 @@ def _ring_radii_m(scenario: Scenario, mission: Mission) -> Floats:
     return mission.track_spacing_m * np.arange(1, count + 1)
 
 
-def _check_size(scenario: Scenario, mission: Mission) -> None:
+def check_size(scenario: Scenario, mission: Mission) -> None:
     """Refuse a pattern that has too many vertices to be laid out whole."""
     if math.pi * scenario.radius_m**2 / mission.track_spacing_m / _VERTEX_SPACING_M > MAX_VERTICES:
         raise _too_dense(scenario, mission)

@@ -45,11 +45,10 @@ def _routes(job: Job, *, look: bool) -> list[Floats]:
     scenario, drones = job.scenario, job.mission.drones
     if not job.published:
         allowed = scenario.contains(*scenario.grid.centre_axes())
-        return _walk(
-            _Board(scenario.grid, scenario.probability, allowed, np.array([scenario.ipp_xy] * drones), np.ones(2)),
-            job,
-            look,
-        )
+        if job.airspace.area is not None:
+            allowed[allowed] = job.airspace.searches(scenario.grid.centres(np.flatnonzero(allowed)))
+        starts = np.array([_start(scenario.grid, allowed, launch) for launch in (begun[-1] for begun in job.begun)])
+        return _walk(_Board(scenario.grid, scenario.probability, allowed, starts, np.ones(2)), job, look)
     cut = published_map(scenario)
     allowed = scenario.contains(*cut.to_ground(cut.grid.centres(np.arange(cut.probability.size))).T).reshape(
         cut.grid.shape
@@ -62,8 +61,17 @@ def _routes(job: Job, *, look: bool) -> list[Floats]:
     return [cut.to_ground(route) for route in _walk(board, job, look)]
 
 
+def _start(grid: Grid, allowed: Bools, launch: Floats) -> Floats:
+    """The launch point or, if that is outside the area, the nearest cell in it."""
+    if (cell := grid.cells_at(launch[np.newaxis])[0]) >= 0 and allowed.take(cell):
+        return launch
+    return np.asarray(
+        grid.centres(np.flatnonzero(allowed)[[grid.distances_m((launch[0], launch[1]))[allowed].argmin()]])[0]
+    )
+
+
 def _walk(board: _Board, job: Job, look: bool) -> list[Floats]:
-    cell_m, radius_m, budget_m = board.grid.cell_m, job.mission.footprint_radius_m, job.mission.budget_m
+    cell_m, radius_m, budget_m = board.grid.cell_m, job.mission.footprint_radius_m, job.range_m
     if len(board.starts) * budget_m / cell_m > MAX_VERTICES:
         raise InputError(
             f"Steps of {cell_m:g} m would give more than {MAX_VERTICES:,} vertices. Lower the budget, or use a map "
@@ -85,8 +93,8 @@ def _walk(board: _Board, job: Job, look: bool) -> list[Floats]:
     move_m = (np.hypot(_EAST * board.stretch[0], _NORTH * board.stretch[1]) * cell_m).tolist()
 
     homes = grid.cells_at(board.starts).tolist()
-    if (board.grid.cells_at(board.starts) < 0).any() or not all(allowed[home + moves].any() for home in homes):
-        raise InputError("No cell next to the IPP lies in the search area. Move the IPP into it.", "ipp")
+    if (board.grid.cells_at(board.starts) < 0).any():
+        raise InputError("The map is too small for the published starts. Use a larger size.", "size")
     # A drone starts anywhere in its cell, so its first step may be a cell shorter than it is counted.
     routes, flown_m = [[home] for home in homes], [-cell_m] * len(homes)
     while flying := [drone for drone in range(len(homes)) if flown_m[drone] < budget_m]:
@@ -106,6 +114,6 @@ def _walk(board: _Board, job: Job, look: bool) -> list[Floats]:
             flown_m[drone] += move_m[move]
             routes[drone].append(here + int(moves[move]))
     return [
-        np.concatenate([[start], grid.centres(np.array(route[1:]))])
+        np.concatenate([[start], grid.centres(np.array(route[1:], dtype=int))])
         for start, route in zip(board.starts, routes, strict=True)
     ]

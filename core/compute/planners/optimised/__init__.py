@@ -1,0 +1,1 @@
+"""The planner `optimised`: routes annealed on a lattice, then moved freely, then straightened."""
