@@ -66,7 +66,7 @@ def save_drawn_line(path: Path) -> None:
 
 def run_chain(folder: Path) -> None:
     raster, persons, paths, drawn = (
-        folder / n for n in ("probability.tif", "persons.gpkg", "pizza.gpkg", "drawn.gpkg")
+        folder / n for n in ("probability.tif", "persons.gpkg", "optimised.gpkg", "drawn.gpkg")
     )
     run(
         "buildscenario",
@@ -79,7 +79,7 @@ def run_chain(folder: Path) -> None:
         FOLDER=folder,
     )
     run("samplepersons", MAP=raster, OUTPUT=persons)
-    run("planpaths", MAP=raster, PLANNER="pizza", OUTPUT=paths)
+    run("planpaths", MAP=raster, PLANNER="optimised", OUTPUT=paths)
     tables = {key: folder / f"{key.lower()}.gpkg" for key in ("SWATH", "MARKED_PERSONS", "PER_DRONE", "TIMELINE")}
     run("scorepaths", MAP=raster, PATHS=paths, PERSONS=persons, **tables)
     save_drawn_line(drawn)
@@ -103,7 +103,7 @@ def save_project(folder: Path) -> Path:
     add(vector("scenario.gpkg|layername=ipp", "IPP"))
     add(vector("marked_persons.gpkg", "Persons found and missed"), expanded=True)
     apply_style(add(vector("drawn.gpkg", "A drawn path"), visible=False), styles.paths([1]))
-    add(vector("pizza.gpkg", "Paths (pizza)"), expanded=True)
+    add(vector("optimised.gpkg", "Paths (optimised)"), expanded=True)
     add(vector("plans.gpkg", "All plans"), visible=False)
     add(vector("swath.gpkg", "Swath"), visible=False)
     add(vector("scenario.gpkg|layername=rings", "Rings"))

@@ -129,12 +129,12 @@ def test_outputs_load_with_names_and_styles(working, project, tmp_path, in_files
     layers = {layer.name(): layer for layer in project.mapLayers().values()}
     if in_files:
         layers = {name.partition(": ")[0]: layer for name, layer in layers.items()}
-        assert layers["Paths (pizza)"].name() == "Paths (pizza): OUTPUT"
-    assert set(layers) == {"Probability", "Features", "Rings", "IPP", "Paths (pizza)"}
+        assert layers["Paths (optimised)"].name() == "Paths (pizza): OUTPUT"
+    assert set(layers) == {"Probability", "Features", "Rings", "IPP", "Paths (optimised)"}
     assert layers["Probability"].renderer().type() == "singlebandpseudocolor"
     assert len(layers["Features"].renderer().categories()) == 11
     assert layers["Rings"].labelsEnabled()
-    assert len({category.symbol().color().name() for category in layers["Paths (pizza)"].renderer().categories()}) == 3
+    assert len({category.symbol().color().name() for category in layers["Paths (optimised)"].renderer().categories()}) == 3
 
 
 def test_a_folder_from_the_command_line_opens_styled(steg):

@@ -26,32 +26,50 @@ _HOT, _WARM, _COOL, _COLD = 1.0, 0.45, 0.06, 0.02
 def draft(job: Job, stages: int, share: float, feedback: Feedback) -> list[Sortie]:
     """Sorties, for a `share` of the effort. More `stages` plan the early flying first, which favours early finds."""
     mission, rng, sorties = job.mission, job.rng, unflown_sorties(job)
+    # A round plans a piece of some sorties: of all at once, or of the first ones first.
+    pieces, everyone = math.ceil(stages / mission.sorties), range(len(sorties))
+    teams = [everyone] if stages == 1 else [everyone[first :: mission.sorties] for first in range(mission.sorties)]
+    rounds = [(team, piece + 1 == pieces) for team in teams for piece in range(pieces)]
+    budgets_m = [max(mission.budget_m - distances_along(each.xy)[-1], 0) * _SLACK / pieces for each in sorties]
     nodes = mission.drones * job.range_m / mission.track_spacing_m
-    moves = _MOVES * job.settings.effort * share * min(max(1, math.sqrt(nodes / _USUAL_NODES)), 10) / stages
-    moves = min(moves, 2_000 * nodes * job.settings.effort)
-    tries = max(2, min(12, round(moves * stages / nodes / 130)))
-    budgets_m = [max(mission.budget_m - distances_along(each.xy)[-1], 0) * _SLACK / stages for each in sorties]
+    moves = min(_MOVES * share * min(max(1, math.sqrt(nodes / _USUAL_NODES)), 10), 2_000 * nodes) * job.settings.effort
+    tries = max(2, min(12, round(moves / nodes / 130)))
+    moves /= len(rounds)
+
+    def annealer(lattice: Lattice, value: Floats, team: range, last: bool) -> Annealer:
+        routes = _routes(job, lattice, [sorties[index] for index in team], [budgets_m[index] for index in team], last)
+        return Annealer(lattice, value, routes, rng)
 
     trials: list[tuple[float, Lattice, Annealer]] = []
     for index in range(tries):
         lattice = lay_lattice(job, (index + rng.random()) / tries * math.pi / 2, rng.random(2) - 0.5)
-        trial = Annealer(lattice, lattice.value, _routes(job, lattice, sorties, budgets_m, stages == 1), rng)
+        trial = annealer(lattice, lattice.value, *rounds[0])
         trial.anneal(int(moves / 2 / tries), _HOT, _COOL, feedback.part(index / tries / 2, (index + 1) / tries / 2))
         trials = [max([*trials, (trial.worth(), lattice, trial)], key=lambda each: each[0])]
     _, lattice, best = trials[0]
 
-    value = lattice.value.copy()
-    for stage in range(stages):
-        if stage:
-            best = Annealer(lattice, value, _routes(job, lattice, sorties, budgets_m, stage + 1 == stages), rng)
-        part = feedback.part(0.5 + stage / stages / 2, 0.5 + (stage + 1) / stages / 2)
-        best.anneal(int(moves if stage else moves / 2), _WARM, _COLD, part)
-        for index, route in enumerate(best.routes):
+    value, earned, marks = lattice.value.copy(), np.zeros(len(sorties)), np.linspace(0.5, 1, len(rounds) + 1)
+    for done, (team, last) in enumerate(rounds):
+        best = annealer(lattice, value, team, last) if done else best
+        best.anneal(int(moves if done else moves / 2), _WARM, _COLD, feedback.part(*marks[done : done + 2]))
+        for index, route in zip(team, best.routes, strict=True):
             if lattice.usable[route.nodes[0]] and route.most > 0:
                 sorties[index] = _extended(job, sorties[index], lattice.xy[route.nodes])
+            earned[index] += value[route.nodes].sum()
             value[route.nodes] = 0
     sorties = [_extended(job, each, each.xy[:1]) if each.comes_home else each for each in sorties]
-    return [each if len(each.xy) > 1 else replace(each, xy=each.xy[[0, 0]]) for each in sorties]
+    sorties = [each if len(each.xy) > 1 else replace(each, xy=each.xy[[0, 0]]) for each in sorties]
+    return _richest_first(sorties, earned, mission.sorties)
+
+
+def _richest_first(sorties: list[Sortie], earned: Floats, per_drone: int) -> list[Sortie]:
+    """A drone's round trips can be flown in any order."""
+    ordered = list(sorties)
+    for first in range(0, len(sorties), per_drone):
+        places = [at for at in range(first, first + per_drone) if sorties[at].comes_home and sorties[at].fixed == 1]
+        for place, source in zip(places, sorted(places, key=lambda at: -earned[at]), strict=True):
+            ordered[place] = replace(sorties[source], start_s=sorties[place].start_s)
+    return ordered
 
 
 def unflown_sorties(job: Job) -> list[Sortie]:
