@@ -81,7 +81,12 @@ def benchmark_report(
 def _failures(results: pd.DataFrame) -> list[Html]:
     failed = results[results["error"] != ""].groupby(["planner", "error"], sort=False).size()
     return [
-        element("p", f"{count:,} runs of {planner} failed, and are left out of the means: {error}", css="warning")
+        element(
+            "p",
+            f"{count:,} runs of {planner} failed, so its means, marked *, cannot be compared with the others; only "
+            f"the paired differences can. The cause: {error}",
+            css="warning",
+        )
         for (planner, error), count in failed.head(20).items()
     ]
 
@@ -95,10 +100,18 @@ def _interval(values: pd.Series, sign: str = "") -> str:
     )
 
 
+def _labels(results: pd.DataFrame) -> dict[str, str]:
+    """A planner's means cannot be set beside the others' if some of its runs failed."""
+    return {
+        name: name + "*" * failed for name, failed in (results["error"] != "").groupby(results["planner"]).any().items()
+    }
+
+
 def _means(results: pd.DataFrame) -> Html:
     tables = [samples(results, column) for column in (*_SCORES, "upper_bound")]
-    ranked = tables[0].mean().sort_values(ascending=False).index
-    rows = [[name, tables[0][name].count(), *(_interval(each[name]) for each in tables)] for name in ranked]
+    labels = _labels(results)
+    ranked = sorted(tables[0].mean().sort_values(ascending=False).index, key=lambda name: labels[name] != name)
+    rows = [[labels[name], tables[0][name].count(), *(_interval(each[name]) for each in tables)] for name in ranked]
     return table(["Planner", "Samples", *(f"{title} (%)" for title in (*_SCORES.values(), "Upper bound"))], rows)
 
 
@@ -134,7 +147,7 @@ def _breakdown(results: pd.DataFrame) -> Html:
 def _bars(results: pd.DataFrame, column: str) -> Html:
     mean, margin = mean_and_margin(samples(results, column))
     figure, axes = charts.chart(_SCORES[column], "")
-    places = np.arange(len(mean))
+    places, labels = np.arange(len(mean)), _labels(results)
     axes.barh(
         places,
         mean.fillna(0),
@@ -143,7 +156,7 @@ def _bars(results: pd.DataFrame, column: str) -> Html:
         ecolor="#8a919b",
         capsize=3,
     )
-    axes.set_yticks(places, [name[:18] for name in mean.index], parse_math=False)
+    axes.set_yticks(places, [name[:18] + "*" * (labels[name] != name) for name in mean.index], parse_math=False)
     axes.invert_yaxis()
     axes.set_xlim(left=0)
     axes.locator_params(axis="x", nbins=5)

@@ -40,7 +40,11 @@ def run_benchmark(
             scenario.probability.tobytes() + repr((scenario.grid, scenario.ipp, scenario.profile)).encode()
         )
         credits.add(scenario.origin.attribution)
-    claim_folder(folder / "benchmark.json", {"version": VERSION, "scenarios": maps, **design.settings()})
+    claim_folder(
+        folder / "benchmark.json",
+        {"version": VERSION, "scenarios": maps, **design.settings()},
+        ["runs.jsonl", RESULTS_FILE],
+    )
 
     journal, runs = Journal(folder / "runs.jsonl"), list(design.runs())
     records = {tuple(record[key] for key in KEY_COLUMNS): record for record in journal.read()}

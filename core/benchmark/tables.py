@@ -87,8 +87,7 @@ def mean_and_margin(values: pd.Series | pd.DataFrame) -> tuple[Any, Any]:
 
 def describe_results(results: pd.DataFrame) -> list[str]:
     """The means as lines of a fixed-width table."""
-    means = (
-        results.groupby([*SETTING_COLUMNS, "planner"], sort=False)[[*_FIGURES[:2], _FIGURES[3]]].mean().reset_index()
-    )
-    means = means.sort_values([*SETTING_COLUMNS, "probability"], ascending=[True, True, True, False])
+    groups = results.assign(failed_runs=results["error"] != "").groupby([*SETTING_COLUMNS, "planner"], sort=False)
+    means = groups.agg(dict.fromkeys([*_FIGURES[:2], _FIGURES[3]], "mean") | {"failed_runs": "sum"}).reset_index()
+    means = means.sort_values([*SETTING_COLUMNS, "failed_runs", "probability"], ascending=[True] * 4 + [False])
     return str(means.to_string(index=False, float_format="{:.4g}".format, na_rep="failed")).splitlines()

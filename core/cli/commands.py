@@ -50,7 +50,7 @@ def demo(options: Namespace, feedback: Feedback) -> None:
 
 
 def build(options: Namespace, feedback: Feedback) -> None:
-    if (options.ipp is None) == (options.site is None):
+    if (options.ipp is None) == (not options.site):
         raise InputError("Give either the position or a site.", "ipp")
     site = find_site(options.site) if options.site else None
     with blaming("ipp"):

@@ -43,8 +43,9 @@ def classify(elements: gpd.GeoDataFrame, table: TagTable) -> gpd.GeoDataFrame:
 def matches(elements: pd.DataFrame, rule: TagRule) -> Bools:
     """Which elements carry the rule's tag."""
     values = elements[tag_column(rule.key)]
-    matching: Bools = (values.isin(rule.values) if rule.values else values.notna()).to_numpy(dtype=bool)
-    return matching & ~values.isin(rule.excepted).to_numpy(dtype=bool) if rule.excepted else matching
+    codes, distinct = pd.factorize(values)
+    accepted: Bools = np.array([*(rule.accepts({rule.key: value}) for value in distinct), False]).take(codes)
+    return accepted
 
 
 def coastline_of(elements: gpd.GeoDataFrame) -> Geometries:

@@ -32,9 +32,9 @@ def read_cases_km(path: Path, feedback: Feedback) -> list[float]:
     columns = _columns(table.keys)
     if columns == ["distance"]:
         raise InputError(f"The column “distance” of “{path.name}” has no unit. Call it distance_km or distance_m.")
-    filled = [row for row in table.rows if any(row[key] for key in columns)]
+    filled = [row for row in table.rows if any(row[key] for key in columns[len(columns) // 2 :])]
     if blank := len(table.rows) - len(filled):
-        feedback.warn(f"Left out {blank:,} of {len(table.rows):,} cases, which have no distance or positions.")
+        feedback.warn(f"Left out {blank:,} of {len(table.rows):,} cases, which have no distance or find.")
     distances_km = [_distance_km(row, columns) for row in filled]
     for row, distance_km in zip(filled, distances_km, strict=True):
         if not 0 <= distance_km <= 5 * MAX_RADIUS_KM:

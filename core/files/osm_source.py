@@ -19,6 +19,7 @@ from ..values.feedback import Feedback
 from . import osm_pbf
 from .osm_json import json_to_xml
 from .osm_pbf import Box
+from .osm_xml import as_mapped
 
 _CHUNK_BYTES = 2**20
 _GDAL_SNIFFS_BYTES = 1000
@@ -63,6 +64,7 @@ def open_osm(path: Path, feedback: Feedback, name: str | None = None) -> Iterato
                     else _unpacked(path, start, scratch / "unpacked.osm", feedback)
                 )
                 boxes, date = _xml_header(plain, name)
+                plain = as_mapped(plain, name, scratch / "kept.osm")
         except InputError:
             raise
         except (ValueError, EOFError, OSError, zlib.error) as error:

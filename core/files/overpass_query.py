@@ -10,7 +10,7 @@ from ..values.tags import COASTLINE, IGNORE, TagRule, TagTable
 from .osm_pbf import Box
 
 _STRIP_DEGREES = 0.5
-_MULTIPOLYGON = 'relation["type"="multipolygon"]'
+_MULTIPOLYGON = 'relation["type"~"^(multipolygon|boundary)$"]'
 _WITH_MEMBERS = "(._;>;);out body;"
 
 
@@ -44,7 +44,7 @@ def _filters(rules: Sequence[TagRule]) -> list[str]:
     for key in sorted({rule.key for rule in rules}):
         value_sets = [rule.values for rule in rules if rule.key == key]
         values = sorted(value.replace(".", "[.]") for value in frozenset().union(*value_sets))
-        pattern = f"~{_quoted('^(' + '|'.join(values) + ')$')}" if all(value_sets) else ""
+        pattern = f"~{_quoted('^(' + '|'.join(values) + ')$')},i" if all(value_sets) else ""
         filters.append(f"[{_quoted(key)}{pattern}]")
     return filters
 

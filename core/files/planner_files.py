@@ -24,11 +24,12 @@ class PlannerChoice:
     name: str
     file_name: str | None = None
     code: bytes | None = None
+    folder: Path | None = None
 
     def install(self) -> None:
         """Make the name known in this process."""
         if self.file_name is not None and self.code is not None:
-            register_planner(self.name, _planners_in(self.file_name, self.code)[self.name])
+            register_planner(self.name, _planners_in(self.file_name, self.code, self.folder)[self.name])
 
 
 def choose_planners(items: Iterable[str]) -> list[PlannerChoice]:
@@ -61,20 +62,23 @@ def _from_file(path: Path, only: str) -> list[PlannerChoice]:
         code = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot open “{path}”: {error.strerror}. Check the name.") from error
-    names = list(_planners_in(path.name, code))
+    names = list(_planners_in(path.name, code, path.resolve().parent))
     if not names:
         raise InputError(f"“{path.name}” has no planner. Define one, as in “def sweep(scenario, mission, rng):”.")
     if only:
         check_choice(only, names, f"planner in {path.name} called", "planner")
-    choices = [PlannerChoice(name, path.name, code) for name in ([only] if only else names)]
+    choices = [PlannerChoice(name, path.name, code, path.resolve().parent) for name in ([only] if only else names)]
     for choice in choices:
         choice.install()
     return choices
 
 
 @cache
-def _planners_in(file_name: str, code: bytes) -> dict[str, OwnPlanner]:
-    """The public functions of scenario and mission or, if there are none, those of any three arguments."""
+def _planners_in(file_name: str, code: bytes, home: Path | None) -> dict[str, OwnPlanner]:
+    """The public functions of scenario and mission or, if there are none, those of any three arguments.
+
+    While it loads, the code can import from `home`, its own folder, on machines that have that.
+    """
     name = f"qsarenv_planner_{hashlib.sha256(code).hexdigest()[:16]}"
     with tempfile.TemporaryDirectory(prefix="qsarenv-") as folder:
         path = Path(folder) / f"{Path(file_name).stem}.py"
@@ -83,10 +87,15 @@ def _planners_in(file_name: str, code: bytes) -> dict[str, OwnPlanner]:
         if spec is None or spec.loader is None:
             raise InputError(f"“{file_name}” is not a Python file. Choose one that ends in .py.")
         module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        if home is not None and home.is_dir():
+            module.__file__ = str(home / file_name)
+        sys.path.append(str(home or folder))
         try:
             spec.loader.exec_module(module)
         except (Exception, SystemExit) as error:
             raise InputError(f"“{file_name}” cannot be loaded: {described(error)}. Mend the file.") from error
+        finally:
+            sys.path.remove(str(home or folder))
     functions = {
         key: value for key, value in vars(module).items() if inspect.isfunction(value) and value.__module__ == name
     }
@@ -95,5 +104,6 @@ def _planners_in(file_name: str, code: bytes) -> dict[str, OwnPlanner]:
         key: value
         for key, value in public.items()
         if list(inspect.signature(value).parameters)[:2] == ["scenario", "mission"]
+        and len(inspect.signature(value).parameters) > 2
     }
     return dict(named or {key: value for key, value in public.items() if len(inspect.signature(value).parameters) == 3})

@@ -76,7 +76,7 @@ def read_map(source: Path | str, name: str, ipp: Position | None, feedback: Feed
     return scenario
 
 
-def check_values(values: Floats) -> None:
+def check_values(values: Floats, may_be_zero: bool = False) -> None:
     """Refuse values that cannot be probabilities or factors on them."""
     if negative := int((values < 0).sum()):
         raise InputError(
@@ -85,7 +85,7 @@ def check_values(values: Floats) -> None:
         )
     if infinite := int(np.isinf(values).sum()):
         raise InputError(f"The raster has {infinite:,} infinite cells. Give them a finite value, or NoData.")
-    if not (values > 0).any():
+    if not may_be_zero and not (values > 0).any():
         raise InputError("Every cell of the raster is 0 or NoData, so it holds no probability. Choose another raster.")
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +14,19 @@ from .staging import staged
 FORMAT_VERSION = 1
 
 
-def claim_folder(file: Path, settings: Mapping[str, Any]) -> None:
-    """Record the settings in `file`, or refuse if it records others."""
+def claim_folder(file: Path, settings: Mapping[str, Any], work: Sequence[str]) -> None:
+    """Record the settings in `file`, or refuse if the files beside it that `work` names were made with others."""
     wanted = json.loads(json.dumps({"format_version": FORMAT_VERSION, **settings}))
-    if not file.exists():
+    if not any(file.with_name(name).exists() for name in work):
         with staged() as staging:
             staging.path_for(file).write_text(json.dumps(wanted, indent=2) + "\n", encoding="utf-8")
         return
     try:
         stored = dict(json.loads(file.read_text(encoding="utf-8")))
     except (OSError, ValueError, TypeError) as error:
-        raise OutputError(f"Cannot read “{file}”, so the work there cannot be resumed. Choose a new folder.") from error
+        raise OutputError(
+            f"“{file.parent}” holds results, but no readable {file.name} with their settings. Choose a new folder."
+        ) from error
     if changed := [key for key in wanted | stored if wanted.get(key) != stored.get(key)]:
         was, now = (json.dumps(each.get(changed[0]), ensure_ascii=False)[:200] for each in (stored, wanted))
         raise OutputError(

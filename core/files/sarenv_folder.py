@@ -18,7 +18,7 @@ from ..compute.projection import WGS84, reproject, to_xy, utm_crs
 from ..compute.scenario import Scenario
 from ..compute.settings import MapSettings
 from ..compute.shapes import clip_shapes
-from ..values.errors import InputError
+from ..values.errors import InputError, OutputError
 from ..values.feedback import Feedback
 from ..values.limits import MAX_CELLS
 from ..values.origin import Origin
@@ -104,6 +104,10 @@ def save_sarenv_folder(
     scenario: Scenario, features: gpd.GeoDataFrame | None, folder: Path, staging: Staging, feedback: Feedback
 ) -> None:
     """Stage a folder that the authors' library opens. One more member keeps what their format has no place for."""
+    if (folder / "probability.tif").exists():
+        raise OutputError(
+            f"“{folder}” holds a probability.tif, which would be opened in its place. Choose another folder."
+        )
     scenario, profile = in_utm(scenario), scenario.profile
     if (
         profile is None

@@ -10,7 +10,7 @@ import geopandas as gpd
 from ..compute.features import no_features
 from ..compute.positions import parse_position
 from ..compute.scenario import Scenario
-from ..values.errors import InputError, blaming
+from ..values.errors import InputError, OutputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.position import Position
 from . import styles
@@ -97,6 +97,8 @@ def save_map(scenario: Scenario, path: Path, staging: Staging) -> None:
 
 def save_scenario(scenario: Scenario, features: gpd.GeoDataFrame | None, folder: Path, staging: Staging) -> None:
     """Stage a scenario folder. Other files in `folder` stay."""
+    if is_sarenv_folder(folder) and not (folder / MAP_FILE).is_file():
+        raise OutputError(f"“{folder}” holds a scenario in the SAREnv authors' format. Choose another folder.")
     save_map(scenario, folder / MAP_FILE, staging)
     layers = staging.path_for(folder / LAYERS_FILE)
     write_layer(no_features(scenario.crs) if features is None else features, layers, "features", styles.features())

@@ -22,11 +22,30 @@ from ..values.limits import MAX_TABLE_BYTES
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_ROWS = 50
-_SUMMARIES = ("total", "totals", "grand_total", "sum", "mean", "average", "median")
+_SUMMARIES = (
+    "total",
+    "totals",
+    "grand_total",
+    "sum",
+    "mean",
+    "average",
+    "median",
+    "min",
+    "minimum",
+    "max",
+    "maximum",
+    "count",
+    "summe",
+    "gesamt",
+    "somme",
+    "suma",
+    "totale",
+)
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
+_DECIMALS = re.compile(r"[-+]?(?:\d+|\d{1,3}(?:[.,]\d{3})+(?=[.,]\d{1,2}$))([.,])\d+")
 Cells = list[tuple[int, list[str]]]
 
 
@@ -54,11 +73,10 @@ class Row:
         text = re.sub(r"(?<=\d)[\s'’](?=\d{3}(?!\d))", "", self[key].replace("−", "-")).removesuffix("%").strip()
         marks = re.sub("[^.,]", "", text)
         decimal = marks[-1:] if marks.count(marks[-1:]) == 1 else ""
-        if _EITHER_WAY.fullmatch(text):
-            usual = marks == ("," if self.table.delimiter == ";" else ".")
-            if self.table.decimal_mark is None and not usual and may_be_thousands:
+        if may_be_thousands and _EITHER_WAY.fullmatch(text):
+            decimal = self.table.decimal_marks.get(key, "")
+            if not decimal:
                 raise self.error(f"“{text}” could have decimals or thousands. Write it without thousands separators.")
-            decimal = (self.table.decimal_mark or marks) if may_be_thousands else marks
         whole, _, fraction = text.rpartition(decimal) if decimal and decimal in text else (text, "", "")
         if re.fullmatch(r"[-+]?\d{1,3}([.,]\d{3})+", whole):
             whole = re.sub("[.,]", "", whole)
@@ -90,16 +108,17 @@ class Table:
         return rows
 
     @cached_property
-    def decimal_mark(self) -> str | None:
-        """The one that the table's clear cases agree on."""
-        clear = (cell for _, cells in self._lines for cell in cells if not _EITHER_WAY.fullmatch(cell))
-        marks = {
-            found[1]
-            for cell in clear
-            if (found := re.fullmatch(r"[-+]?(?:\d[\d.,]*)?\d([.,])(\d{1,2}|\d{4,})|0[.,]\d+", cell))
+    def decimal_marks(self) -> dict[str, str]:
+        """For each column, the one that its clear cases agree on."""
+        found = {
+            key: {
+                clear[1]
+                for row in self.rows
+                if not _EITHER_WAY.fullmatch(row[key]) and (clear := _DECIMALS.fullmatch(row[key]))
+            }
+            for key in self.keys
         }
-        marks.discard(None)
-        return marks.pop() if len(marks) == 1 else None
+        return {key: marks.pop() for key, marks in found.items() if len(marks) == 1}
 
     def column(self, *keys: str) -> str | None:
         """The first of `keys` that the table has."""

@@ -12,7 +12,7 @@ from ..values.tags import IGNORE, SHAPES, TagRule, TagTable
 from ..values.vocabulary import CLASSES, TAG_TABLES
 from .tables import Row, read_table
 
-_KEY = re.compile(r"[a-z][a-z0-9_:-]*")
+_KEY = re.compile(r"[A-Za-z][A-Za-z0-9_:-]*")
 _VALUE = re.compile(r"[\w:.-]+")
 
 
@@ -34,7 +34,9 @@ def load_tag_table(source: str | Path = "default") -> TagTable:
 
 
 def _rule(row: Row) -> TagRule:
-    feature_class, key = row["class"].casefold(), row["key"].casefold()
+    feature_class, key = row["class"].casefold(), row["key"]
+    # Highway and HIGHWAY are a spreadsheet's doing, but a key such as NHD:FType means its capitals.
+    key = key.lower() if key in (key.upper(), key.capitalize(), key.title()) else key
     values, excepted, shapes = (_words(text) for text in (row["values"] or row["value"], row["except"], row["shapes"]))
     if feature_class not in (*CLASSES, IGNORE):
         raise row.error(f"there is no class “{row['class']}”. Use one of: {', '.join(CLASSES)}, {IGNORE}.")
@@ -56,4 +58,4 @@ def _rule(row: Row) -> TagRule:
 
 
 def _words(text: str) -> frozenset[str]:
-    return frozenset(filter(None, re.split(r"[\s,;|]+", text.casefold())))
+    return frozenset(filter(None, re.split(r"[\s,;|]+", text.lower())))

@@ -52,7 +52,7 @@ def read_layer(path: Path, kind: str, layer: str | None = None) -> gpd.GeoDataFr
         raise InputError(f"“{path}” has several layers: {', '.join(filled)}. Name one, as in “{path}|{filled[0]}”.")
     frame = frames[filled[0]] if filled else gpd.GeoDataFrame(geometry=[], crs=WGS84)
     if not isinstance(frame, gpd.GeoDataFrame):
-        raise InputError(f"“{path}” is a table without geometry. Give a layer of type {kind}.")
+        raise InputError(f"“{path}” is a table without geometry. Give a {kind or 'vector'} layer.")
     if path.suffix.lower() == ".csv" and frame.crs is None and (abs(frame.total_bounds) <= (180, 90, 180, 90)).all():
         return frame.set_crs(WGS84)
     return frame

@@ -24,6 +24,7 @@ _SPELLINGS = {
     r"^GEO:|[()\[\]]": " ",
     r"(?<=\d):(?=\d)|(?<=\d)-(?=\d)": "~",
 }
+_LETTERED_SECONDS = r"(\d\s*D\s*\d+\s*M\s*[\d.,]+)S(?!OUTH|EC)"
 _ANGLE = re.compile(
     r"""(?P<label>[XY])?\s*(?P<before>[NSEW])?\s*(?P<sign>[-+])?\s*
     (?P<degrees>\d{1,3}(?:\.\d+)?)(?![\d.])\s*[°~]?\s*
@@ -47,11 +48,17 @@ class _Angle:
 def parse_degrees(text: str) -> Position:
     """Read a position in degrees. Without hemisphere letters, latitude comes first."""
     plain = text.upper().strip()
+    if len(re.findall(_LETTERED_SECONDS, plain)) == 2:
+        plain = re.sub(_LETTERED_SECONDS, r'\1"', plain)
     for pattern, replacement in _SPELLINGS.items():
         plain = re.sub(pattern, replacement, plain)
     if re.search(r"(?<![A-Z])O(?![A-Z])", plain):
         raise InputError(f"In “{text}”, O could be east (Ost) or west (ouest, oeste). Write E or W.")
     readings = _readings(_with_decimal_points(plain, text), text)
+    if "." not in plain and plain.count(",") == 1:
+        # In “47 6 36,9 34 48” the comma parts the two.
+        parted = _readings(plain, text, plain.index(","))
+        readings |= {key: pair for key, pair in parted.items() if pair[0].numbers == pair[1].numbers}
     # “47 6 36 9 34 48” can be cut in one place only that gives both halves the same notation.
     readings = {key: pair for key, pair in readings.items() if pair[0].numbers == pair[1].numbers} or readings
     if not readings:
@@ -80,10 +87,10 @@ def _with_decimal_points(plain: str, text: str) -> str:
     return re.sub(r"(?<=\d),(?=\d)", ".", plain)
 
 
-def _readings(plain: str, text: str) -> dict[tuple[object, ...], tuple[_Angle, _Angle]]:
+def _readings(plain: str, text: str, only_cut: int | None = None) -> dict[tuple[object, ...], tuple[_Angle, _Angle]]:
     """Every way to cut the text into two angles."""
     readings: dict[tuple[object, ...], tuple[_Angle, _Angle]] = {}
-    for cut in range(1, len(plain)):
+    for cut in range(1, len(plain)) if only_cut is None else [only_cut]:
         if plain[cut - 1] in "0123456789." and plain[cut] in "0123456789.":
             continue
         matches = [_ANGLE.fullmatch(half.strip(" \t\r\n\xa0,;/")) for half in (plain[:cut], plain[cut:])]
@@ -97,7 +104,9 @@ def _readings(plain: str, text: str) -> dict[tuple[object, ...], tuple[_Angle, _
 
 
 def _is_sound(match: re.Match[str]) -> bool:
-    """Only the last number may have decimals."""
+    """Only the last number may have decimals. A dash or a colon after it could be the next angle's minus sign."""
+    if match[0].rstrip().endswith("~"):
+        return False
     numbers = [number for number in match.group("degrees", "minutes", "seconds") if number]
     return not any("." in number for number in numbers[:-1]) and all(float(number) < 60 for number in numbers[1:])
 

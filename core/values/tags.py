@@ -25,8 +25,9 @@ class TagRule:
     shapes: frozenset[str] = frozenset(SHAPES)
 
     def accepts(self, tags: Mapping[str, str]) -> bool:
-        value = tags.get(self.key)
-        return value is not None and value not in self.excepted and (not self.values or value in self.values)
+        """Values count in any letter case."""
+        value = tags.get(self.key, "").lower()
+        return self.key in tags and value not in self.excepted and (not self.values or value in self.values)
 
 
 # Read with every table, because the sea lies to its right.

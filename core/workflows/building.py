@@ -82,13 +82,18 @@ def map_from_features(settings: MapSettings, sources: Sources, feedback: Feedbac
     shapes, origin = _gather(settings, sources, "features", feedback.part(0, 0.3))
     span = _hull(shapes) if len(shapes) else settings.disc
     whole_rings = settings.boundary is None or not settings.boundary.convex_hull.buffer(settings.cell_m).covers(span)
+    warning = None
     if not whole_rings:
-        feedback.info("The features end at the search area, so the ground beyond is taken to be like that inside.")
+        warning = (
+            "The features end at the search area, so the ground beyond is taken to be like that inside. Build "
+            "scenario, which knows the whole circle, gives a truer map."
+        )
     elif (share := span.area / settings.disc.area) < _FULL_REACH:
         warning = (
             f"The features span only {share:.0%} of the search circle, and the rest counts as unmapped. "
             "Check that they were extracted for this IPP, at this size or a larger one."
         )
+    if warning:
         feedback.warn(warning)
         origin = replace(origin, warnings=(*origin.warnings, warning))
     return _map(shapes, settings, sources, origin, feedback.part(0.3, 1), whole_rings)
@@ -180,6 +185,8 @@ def _map(
     whole_rings: bool = True,
 ) -> Scenario:
     if sources.raster is not None and sources.raster_role == "map":
+        if (shapes["class"] == SEA).any():
+            feedback.warn("The raster is the map as it is, so the sea keeps whatever probability it has there.")
         with blaming("raster"):
             return raster_as_map(sources.raster, settings, feedback)
     scenario = probability_map(shapes, settings, origin, feedback, whole_rings)

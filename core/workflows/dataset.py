@@ -14,7 +14,7 @@ from ..compute.features import field_named
 from ..compute.projection import WGS84, reproject
 from ..compute.settings import MapSettings
 from ..files.run_folder import Journal, claim_folder
-from ..files.scenarios import is_scenario_folder, save_folder
+from ..files.scenarios import save_folder, scenario_files
 from ..files.staging import staged
 from ..files.tables import write_csv
 from ..files.tag_tables import load_tag_table
@@ -100,9 +100,12 @@ def build_dataset(
         sorted(map(str, (rule.feature_class, rule.key, *rule.values, *rule.excepted, *rule.shapes)))
         for rule in load_tag_table(sources.tags).rules
     ]
-    claim_folder(folder / "dataset.json", {**asdict(recipe), "tags": [" ".join(rule) for rule in rules]})
+    claim_folder(
+        folder / "dataset.json", {**asdict(recipe), "tags": [" ".join(rule) for rule in rules]}, ["built.jsonl"]
+    )
     journal = Journal(folder / "built.jsonl")
-    rows = {row["site"]: row for row in journal.read() if is_scenario_folder(folder / row["site"])}
+    rows = {row["site"]: row for row in journal.read() if _is_whole(folder / row["site"])}
+    keys = {site.key for site in sites}
     for done, site in enumerate(sites):
         row = {
             "site": site.key,
@@ -115,6 +118,13 @@ def build_dataset(
             raise InputError(f"“{folder / site.key}” holds another site. Choose a new folder for these.", "sites")
         if site.key in rows:
             continue
+        if twins := [
+            key for key, old in rows.items() if key not in keys and (old["lat"], old["lon"]) == (row["lat"], row["lon"])
+        ]:
+            raise InputError(
+                f"Site {site.label} is already in “{folder / twins[0]}”, under another number. Choose a new folder.",
+                "sites",
+            )
         feedback.info(f"Site {site.label} ({done + 1} of {len(sites)})")
         step = replace(feedback.part(done / len(sites), (done + 1) / len(sites)), info=lambda _: None)
         rows[site.key] = row | _build(site, recipe, sources, folder, step)
@@ -123,10 +133,15 @@ def build_dataset(
     summary = pd.DataFrame(rows.values())
     with staged() as staging:
         write_csv(summary, staging.path_for(folder / SUMMARY_FILE))
-    summary = summary[summary["site"].isin([site.key for site in sites])]
+    summary = summary[summary["site"].isin(keys)]
     if not (summary["status"] == "built").any():
         raise InputError(f"No site could be built. The first says: {summary['notes'].iloc[0]}")
     return summary
+
+
+def _is_whole(folder: Path) -> bool:
+    """Whether a site's two files are there, in either format."""
+    return sum(file.is_file() and file.stat().st_size > 0 for file in scenario_files(folder)) >= 2
 
 
 def _build(site: Site, recipe: Recipe, sources: Sources, folder: Path, feedback: Feedback) -> dict[str, object]:

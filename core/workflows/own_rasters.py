@@ -48,7 +48,7 @@ def raster_as_map(source: str, settings: MapSettings, feedback: Feedback) -> Sce
 def multiplied(scenario: Scenario, source: str, feedback: Feedback) -> Scenario:
     """The map times the raster's mean in each cell, scaled back to the total that it had."""
     raster = read_raster(source)
-    check_values(raster.values)
+    check_values(raster.values, may_be_zero=True)
     factor = warp(raster, scenario.grid, "average")
     unknown = float(scenario.probability[np.isnan(factor)].sum()) / scenario.total
     if unknown > 1 - 1e-9:

@@ -134,7 +134,9 @@ def test_outputs_load_with_names_and_styles(working, project, tmp_path, in_files
     assert layers["Probability"].renderer().type() == "singlebandpseudocolor"
     assert len(layers["Features"].renderer().categories()) == 11
     assert layers["Rings"].labelsEnabled()
-    assert len({category.symbol().color().name() for category in layers["Paths (optimised)"].renderer().categories()}) == 3
+    assert (
+        len({category.symbol().color().name() for category in layers["Paths (optimised)"].renderer().categories()}) == 3
+    )
 
 
 def test_a_folder_from_the_command_line_opens_styled(steg):

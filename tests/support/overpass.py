@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import shapely
 
-_STATEMENT = re.compile(r'(node|way|relation)((?:\["[^"]+"(?:[=~]"[^"]+")?\]|\([^()"]+\))+);')
+_STATEMENT = re.compile(r'(node|way|relation)((?:\["[^"]+"(?:[=~]"[^"]+"(?:,i)?)?\]|\([^()"]+\))+);')
 _REMARK = 'runtime error: Query timed out in "query" at line 4 after 2 seconds.'
 
 
@@ -99,11 +99,13 @@ class FakeOverpass:
         """As on the real server, a box finds only outlines that enter it, and is_in only relations with a name."""
         found = set()
         for kind, filters in _STATEMENT.findall(query):
-            tags = re.findall(r'\["([^"]+)"(?:[=~]"([^"]+)")?\]', filters)
-            place = re.search(r"\(([^()]+)\)", re.sub(r'\["[^"]+"(?:[=~]"[^"]+")?\]', "", filters))[1]
+            tags = re.findall(r'\["([^"]+)"(?:[=~]"([^"]+)"(,i)?)?\]', filters)
+            place = re.search(r"\(([^()]+)\)", re.sub(r'\["[^"]+"(?:[=~]"[^"]+"(?:,i)?)?\]', "", filters))[1]
             for key, element in self.by_id.items():
                 has = element.get("tags", {})
-                if key[0] == kind and all(k in has and re.fullmatch(v or ".*", has[k]) for k, v in tags):
+                if key[0] == kind and all(
+                    k in has and re.fullmatch(v or ".*", has[k], re.I if i else 0) for k, v, i in tags
+                ):
                     if place.startswith("pivot"):
                         lat, lon = map(float, re.search(r"is_in\((.*?),(.*?)\)", query).groups())
                         hit = (kind == "way" or "name" in has) and shapely.contains_xy(
