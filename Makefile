@@ -4,7 +4,7 @@ HEADLESS := QT_QPA_PLATFORM=offscreen $(RUN)
 DEMO := build/demo
 NOT_IN_STOCK_QGIS := rasterio,osmnx
 
-.PHONY: demo test qgis zip lint format pictures
+.PHONY: demo test test-desktop qgis zip lint format pictures models translation
 
 demo:
 	@$(HEADLESS) python scripts/demo.py $(DEMO)
@@ -13,6 +13,12 @@ demo:
 test:
 	$(HEADLESS) pytest $(ARGS)
 	$(if $(ARGS),,QSARENV_TEST_BLOCK=$(NOT_IN_STOCK_QGIS) $(HEADLESS) pytest tests/qgis_tests)
+	$(if $(ARGS),,$(MAKE) test-desktop)
+
+# QGIS wants a DISPLAY even where it draws off the screen.
+test-desktop:
+	DISPLAY=$${DISPLAY:-:0} $(HEADLESS) bash -c \
+	  'QSARENV_PROFILES=$$(mktemp -d) scripts/desktop --code tests/desktop/run.py'
 
 qgis:
 	$(RUN) scripts/desktop $(wildcard $(DEMO)/demo.qgz)
@@ -31,6 +37,13 @@ format:
 	$(RUN) ruff format --quiet .
 
 # Needs xvfb-run.
-pictures: demo
-	xvfb-run -a -s '-screen 0 1440x900x24' $(RUN) bash -c \
-	  'QSARENV_PROFILES=$$(mktemp -d) scripts/desktop --code scripts/pictures.py $(DEMO)/demo.qgz'
+pictures:
+	xvfb-run -a -s '-screen 0 1366x768x24' $(RUN) bash -c \
+	  'QSARENV_PROFILES=$$(mktemp -d) scripts/desktop --code scripts/pictures.py'
+
+models:
+	$(HEADLESS) python scripts/make_models.py
+
+# make translation TO=de writes or updates i18n/qsarenv_de.ts for Qt Linguist, and compiles it.
+translation:
+	$(RUN) python scripts/translate.py i18n/qsarenv_$(or $(TO),$(error Name the language, as in TO=de)).ts

@@ -17,7 +17,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QVariant
 
 from ..core.values.feedback import Feedback
-from .threads import QgisThread
+from .threads import QgisThread, give_way
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,7 @@ class Call:
         shown = [-1]
 
         def on_progress(share: float) -> None:
+            give_way()
             if (percent := int(100 * share)) > shown[0]:
                 shown[0] = percent
                 self.thread.call(self.feedback.setProgress, percent)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import geopandas as gpd
@@ -14,10 +14,10 @@ from qgis.core import (
     QgsFeature,
     QgsFeatureIterator,
     QgsFeatureSink,
+    QgsFeedback,
     QgsField,
     QgsFields,
     QgsGeometry,
-    QgsProcessingFeedback,
     QgsVariantUtils,
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, Qt, QTime
@@ -41,6 +41,7 @@ class Records:
     wkb: list[bytes | None] | None
     crs: str | None
     geometry_type: str = "NoGeometry"
+    ids: list[int] = field(default_factory=list)
 
 
 def crs_text(crs: QgsCoordinateReferenceSystem) -> str | None:
@@ -51,18 +52,23 @@ def crs_text(crs: QgsCoordinateReferenceSystem) -> str | None:
 
 
 def read_records(
-    features: QgsFeatureIterator, fields: QgsFields, crs: QgsCoordinateReferenceSystem, feedback: QgsProcessingFeedback
+    features: QgsFeatureIterator, fields: QgsFields, crs: QgsCoordinateReferenceSystem, feedback: QgsFeedback
 ) -> Records:
-    """On QGIS's thread: the saved features in their order, then the unsaved ones as they were drawn."""
-    records = []
+    """On QGIS's thread."""
+    records: list[tuple[Any, ...]] = []
     for feature in features:
         if feedback.isCanceled():
             raise CancelledError("Cancelled.")
-        place = (feature.id() < 0, abs(feature.id()))
-        records.append((place, [_plain(value) for value in feature.attributes()], _flat_wkb(feature.geometry())))
-    records.sort(key=lambda record: record[0])
+        records.append((feature.id(), [_plain(value) for value in feature.attributes()], _flat_wkb(feature.geometry())))
+    records.sort(key=lambda record: place_in_layer(record[0]))
     names = dict.fromkeys(fields.names(), "O")
-    return Records(names, [row for _, row, _ in records], [wkb for _, _, wkb in records], crs_text(crs))
+    ids, rows, wkb = ([record[at] for record in records] for at in range(3))
+    return Records(names, rows, wkb, crs_text(crs), ids=ids)
+
+
+def place_in_layer(feature_id: int) -> tuple[bool, int]:
+    """A key that sorts saved features first, then the unsaved ones as they were drawn."""
+    return feature_id < 0, abs(feature_id)
 
 
 def _plain(value: Any) -> Any:
@@ -110,7 +116,7 @@ def qgis_fields(records: Records) -> QgsFields:
     return fields
 
 
-def write_records(records: Records, sink: QgsFeatureSink, feedback: QgsProcessingFeedback) -> None:
+def write_records(records: Records, sink: QgsFeatureSink, feedback: QgsFeedback) -> None:
     """On QGIS's thread."""
     fields = qgis_fields(records)
     for index, row in enumerate(records.rows):

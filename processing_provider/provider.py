@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsProcessingProvider
+from qgis.core import QgsApplication, QgsProcessingProvider
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtGui import QIcon
 
@@ -21,6 +21,7 @@ from .algorithms.probability_map import ProbabilityMap
 from .algorithms.run_benchmark import RunBenchmark
 from .algorithms.sample_persons import SamplePersons
 from .algorithms.score_paths import ScorePaths
+from .models import example_models
 from .resources import icon, icon_path, tr
 from .settings import add_settings, remove_settings
 
@@ -93,3 +94,11 @@ class Provider(QgsProcessingProvider):
     def loadAlgorithms(self) -> None:
         for algorithm in ALGORITHMS:
             self.addAlgorithm(algorithm())
+        if QgsApplication.processingRegistry().providerById(self.id()) is self:
+            self.add_models()
+
+    def add_models(self) -> None:
+        """They look their algorithms up in the registry, so the provider must be in it."""
+        for model in example_models():
+            self.addAlgorithm(model)
+        self.algorithmsLoaded.emit()

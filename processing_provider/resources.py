@@ -11,7 +11,7 @@ PLUGIN_FOLDER = Path(__file__).parent.parent
 
 
 def tr(text: str) -> str:
-    """`text` in the user's language. Qt's tools file the texts of a bare `tr` under the context "@default"."""
+    """`text` in the user's language. It must be a literal, which scripts/translate.py collects."""
     return str(QCoreApplication.translate("@default", text))
 
 

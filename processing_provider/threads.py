@@ -12,9 +12,21 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from queue import SimpleQueue
+from threading import RLock
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+RIGHT_OF_WAY = RLock()
+"""The map window holds this while it follows the pointer, and background work waits for it when it reports progress.
+
+Otherwise each of numpy's many short calls would wait its turn for the interpreter.
+"""
+
+
+def give_way() -> None:
+    with RIGHT_OF_WAY:
+        pass
 
 
 class QgisThread:

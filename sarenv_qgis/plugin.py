@@ -2,11 +2,22 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
-from qgis.core import QgsApplication
+from qgis.core import QgsApplication, QgsProject
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import QCoreApplication, QLocale, Qt, QTranslator
+from qgis.PyQt.QtWidgets import QAction
 
+from ..core.values.product import NAME
 from ..processing_provider.provider import Provider
+from ..processing_provider.resources import PLUGIN_FOLDER, icon, tr
+from .state import State
+
+if TYPE_CHECKING:
+    from .dock import Dock
 
 
 class Plugin:
@@ -15,16 +26,61 @@ class Plugin:
     def __init__(self, iface: Any) -> None:
         self._iface = iface
         self._provider: Provider | None = None
+        self._undo: list[Callable[[], object]] = []
+        self.dock: Dock | None = None
+        self._translator = QTranslator()
+        if self._translator.load(QLocale(QgsApplication.locale()), "qsarenv", "_", str(PLUGIN_FOLDER / "i18n")):
+            QCoreApplication.installTranslator(self._translator)
 
     def initProcessing(self) -> None:
         if self._provider is None:
             self._provider = Provider()
             QgsApplication.processingRegistry().addProvider(self._provider)
+            self._provider.add_models()
 
     def initGui(self) -> None:
+        from .model_menu import add_model_menu
+
         self.initProcessing()
+        iface, project = self._iface, QgsProject.instance()
+        self._action = QAction(
+            icon("plugin"), tr("Draw and score search paths"), checkable=True, objectName="QSAREnvAction"
+        )
+        self._action.triggered.connect(self._show_dock)
+        iface.addToolBarIcon(self._action)
+        iface.addPluginToMenu(NAME, self._action)
+        project.readProject.connect(self._resume)
+        self._undo += [
+            partial(iface.removeToolBarIcon, self._action),
+            partial(iface.removePluginMenu, NAME, self._action),
+            partial(project.readProject.disconnect, self._resume),
+            add_model_menu(iface),
+        ]
+        self._resume()
 
     def unload(self) -> None:
+        if self.dock is not None:
+            self.dock.close_down()
+            self._iface.removeDockWidget(self.dock)
+            sip.delete(self.dock)
+            self.dock = None
+        while self._undo:
+            self._undo.pop()()
         if self._provider is not None:
             QgsApplication.processingRegistry().removeProvider("sarenv")
             self._provider = None
+        QCoreApplication.removeTranslator(self._translator)
+
+    def _resume(self, *_: object) -> None:
+        if State.is_saved():
+            self._show_dock(True)
+
+    def _show_dock(self, visible: bool) -> None:
+        if self.dock is None:
+            from .dock import Dock
+
+            self.dock = Dock(self._iface)
+            self._iface.addTabifiedDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock, raiseTab=True)
+            self.dock.visibilityChanged.connect(self._action.setChecked)
+        self.dock.setUserVisible(visible)
+        self._action.setChecked(visible)

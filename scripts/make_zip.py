@@ -18,6 +18,8 @@ CONTENTS = (
     "sarenv_qgis",
     "icons",
     "examples",
+    "models",
+    "i18n",
 )
 
 

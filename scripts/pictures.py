@@ -1,53 +1,124 @@
-"""Take the manual's pictures. QGIS's desktop runs this with --code, on the demo project: see `make pictures`."""
+"""Walk through the tutorial in QGIS's desktop, and take the manual's pictures: see `make pictures`."""
 
 from __future__ import annotations
 
 import os
+import sys
 import traceback
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
-from qgis.core import QgsProject
-from qgis.PyQt.QtCore import QEventLoop, Qt, QTimer
-from qgis.PyQt.QtWidgets import QDockWidget, QLineEdit, QToolBar
+from qgis.core import QgsApplication, QgsLayoutExporter, QgsProject
+from qgis.PyQt.QtCore import Qt, QTimer
+from qgis.PyQt.QtGui import QImage
+from qgis.PyQt.QtWidgets import QDockWidget, QToolBar
 from qgis.utils import iface
 
-FOLDER = Path("docs/pictures")
-TOOLBARS = ("mFileToolBar", "mMapNavToolBar", "mDigitizeToolBar", "mAttributesToolBar")
+FOLDER = Path(os.environ.get("QSARENV_PICTURES", "docs/pictures"))
+TOOLBARS = ("mFileToolBar", "mMapNavToolBar", "mDigitizeToolBar", "mPluginToolBar")
+FIRST = [
+    (-170, 90),
+    (-330, 290),
+    (-420, 250),
+    (-240, 20),
+    (-110, -170),
+    (90, -180),
+    (190, 30),
+    (90, 210),
+    (-90, 330),
+    (60, 560),
+    (420, 440),
+    (620, 120),
+]
+SECOND = [
+    (60, 90),
+    (-60, 130),
+    (-130, -30),
+    (-40, -100),
+    (100, -80),
+    (330, -330),
+    (-200, -420),
+    (-520, -40),
+    (-700, 420),
+    (-900, -500),
+]
+
+sys.path.append("tests")
+support: Any = import_module("support.window")
 
 
-def wait(seconds: float) -> None:
-    loop = QEventLoop()
-    QTimer.singleShot(int(seconds * 1000), loop.quit)
-    loop.exec()
+def save(image: QImage, name: str) -> None:
+    image.convertToFormat(QImage.Format.Format_RGB32).save(str(FOLDER / f"{name}.jpg"), quality=85)
 
 
-def demo_project() -> None:
-    window = iface.mainWindow()
-    window.setGeometry(0, 0, 1440, 900)
-    for toolbar in window.findChildren(QToolBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
-        toolbar.setVisible(toolbar.objectName() in TOOLBARS)
-    docks = {dock.objectName(): dock for dock in window.findChildren(QDockWidget)}
-    for name, dock in docks.items():
-        dock.setVisible(name in ("Layers", "ProcessingToolbox"))
-    docks["ProcessingToolbox"].findChild(QLineEdit).setText("lost person")
-    window.resizeDocks([docks["Layers"], docks["ProcessingToolbox"]], [340, 260], Qt.Orientation.Horizontal)
+def shoot(name: str) -> None:
+    support.wait(1)
+    support.wait_until(lambda: not iface.mapCanvas().isDrawing())
     iface.messageBar().clearWidgets()
-    wait(1)
-    iface.mapCanvas().setExtent(QgsProject.instance().viewSettings().defaultViewExtent())
-    iface.mapCanvas().refresh()
-    wait(3)
-    window.grab().save(str(FOLDER / "demo.png"))
+    support.wait(0.3)
+    save(iface.mainWindow().grab().toImage(), name)
+
+
+def tidy_window() -> None:
+    main_window = iface.mainWindow()
+    main_window.setGeometry(0, 0, 1366, 700)  # what a screen of 1366 × 768 leaves
+    for toolbar in main_window.findChildren(QToolBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
+        toolbar.setVisible(toolbar.objectName() in TOOLBARS)
+        main_window.removeToolBarBreak(toolbar)
+    for dock in main_window.findChildren(QDockWidget):
+        dock.setVisible(dock.objectName() == "Layers")
+
+
+def tutorial() -> None:
+    window = support.Window()
+    shoot("1-dock")
+    window.press("sample")
+    window.settle()
+    shoot("2-sample")
+    window.press("draw")
+    for place in FIRST:
+        window.click(*place)
+    window.click(0, 0, support.RIGHT)
+    for place in SECOND:
+        window.click(*place)
+    window.move(900, -800)
+    shoot("3-draw")
+    window.key(Qt.Key.Key_Backspace)
+    window.key(Qt.Key.Key_Escape)
+    window.press("finish")
+    window.settle()
+    window.press("unsearched")
+    window.settle()
+    shoot("4-unsearched")
+    window.press("unsearched")
+    window.click_row("optimised")
+    window.press("play")
+    controller = iface.mapCanvas().temporalController()
+    controller.pause()
+    controller.setCurrentFrameNumber(controller.totalFrameCount() // 2)
+    shoot("5-playback")
+    window.press("play")
+    window.press("brief")
+    (layout,) = QgsProject.instance().layoutManager().printLayouts()
+    save(QgsLayoutExporter(layout).renderPageToImage(0, dpi=115), "6-briefing")
+    if "QSARENV_PICTURES" in os.environ:
+        QgsLayoutExporter(layout).exportToPdf(str(FOLDER / "briefing.pdf"), QgsLayoutExporter.PdfExportSettings())
+        QgsApplication.setUITheme("Night Mapping")
+        shoot("dark")
 
 
 def main() -> None:
     status = 1
     try:
         FOLDER.mkdir(exist_ok=True)
-        demo_project()
+        tidy_window()
+        tutorial()
         status = 0
     except Exception:  # noqa: BLE001 - QGIS would show a dialog that nobody closes
         os.write(2, traceback.format_exc().encode())
     os._exit(status)
 
 
-QTimer.singleShot(3000, main)
+sys.excepthook = lambda *error: os.write(2, "".join(traceback.format_exception(*error)).encode())
+QTimer.singleShot(2000, main)

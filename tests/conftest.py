@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, settings
 
 import support  # noqa: F401 - blocks imports
 from qsarenv.core.cli import main
-from qsarenv.core.values import sample
+from qsarenv.core.values import planners, sample
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=30, database=None, suppress_health_check=list(HealthCheck)
@@ -46,7 +46,7 @@ def steg(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def no_planners_left_behind(monkeypatch):
-    monkeypatch.setattr("qsarenv.core.values.planners._registered", {})
+    monkeypatch.setattr(planners, "_registered", {})
 
 
 @pytest.hookimpl(wrapper=True)

@@ -40,7 +40,7 @@ class Sightings:
     drone: Ints
 
 
-class _Legs(NamedTuple):
+class Legs(NamedTuple):
     """Straight pieces of flight. A leg without length is the footprint at the start of a track."""
 
     start: Floats
@@ -50,7 +50,7 @@ class _Legs(NamedTuple):
     drone: Ints
 
 
-class _Glimpses(NamedTuple):
+class Glimpses(NamedTuple):
     """What one leg sees of one tile."""
 
     row: Ints
@@ -60,38 +60,64 @@ class _Glimpses(NamedTuple):
     drone: Ints
 
 
+@dataclass(frozen=True)
+class Tiling:
+    """A grid whose cells are each cut into `split` × `split` tiles."""
+
+    grid: Grid
+    split: int
+
+    @classmethod
+    def fitting(cls, grid: Grid, radius_m: float) -> Tiling:
+        return cls(grid, math.ceil(_TILES_PER_RADIUS * grid.cell_m / radius_m))
+
+    @property
+    def tile_m(self) -> float:
+        return self.grid.cell_m / self.split
+
+    def legs(self, flights: Sequence[Flight], radius_m: float) -> Legs:
+        """The flights as short legs, measured in tiles. Flights that are too long are refused."""
+        length_m = sum(flight.length_m for flight in flights)
+        if length_m > (longest_m := MAX_SWATH_TILES * self.tile_m**2 / (2 * radius_m)):
+            raise InputError(
+                f"The paths are {length_m / 1000:,.0f} km long; with this footprint and cell size the limit is "
+                f"{longest_m / 1000:,.0f} km. Look for a stray vertex or a wrong coordinate system, or score fewer "
+                "paths."
+            )
+        legs, to_cells = legs_of(flights, 2 * radius_m), self.grid.to_cell_units
+        return legs._replace(start=to_cells(legs.start) * self.split, end=to_cells(legs.end) * self.split)
+
+    def glimpses(self, legs: Legs, radius_m: float, feedback: Feedback) -> Glimpses:
+        """What the legs see, each point once, by tile and time."""
+        merged: list[Glimpses] = []
+        waiting: list[Glimpses] = []
+        for batch, width in _batches(legs, radius_m / self.tile_m, feedback.part(0, 0.8)):
+            waiting.append(_glimpses(batch, width, radius_m / self.tile_m))
+            if sum(len(glimpses.mask) for glimpses in waiting) > _GLIMPSES_PER_MERGE:
+                merged, waiting = [*merged, first_glimpses(waiting)], []
+        return first_glimpses(merged + waiting)
+
+    def sightings(self, seen: Glimpses, points: Floats | None = None) -> Sightings:
+        """`points` says how many of each glimpse's points count, if not all do."""
+        return Sightings(
+            cell=self.grid.flat_index(seen.row // self.split, seen.column // self.split),
+            area_m2=(count_points(seen.mask) if points is None else points) * (self.tile_m**2 / POINTS),
+            time_s=seen.time_ms / 1000,
+            drone=seen.drone,
+        )
+
+
 def sightings(grid: Grid, flights: Sequence[Flight], radius_m: float, feedback: Feedback) -> Sightings:
     """All ground within `radius_m` of the flights."""
-    split = math.ceil(_TILES_PER_RADIUS * grid.cell_m / radius_m)
-    tile_m = grid.cell_m / split
-    length_m = sum(flight.length_m for flight in flights)
-    if length_m > (longest_m := MAX_SWATH_TILES * tile_m**2 / (2 * radius_m)):
-        raise InputError(
-            f"The paths are {length_m / 1000:,.0f} km long; with this footprint and cell size the limit is "
-            f"{longest_m / 1000:,.0f} km. Look for a stray vertex or a wrong coordinate system, or score fewer paths."
-        )
-    legs = _legs(flights, 2 * radius_m)
-    legs = legs._replace(start=grid.to_cell_units(legs.start) * split, end=grid.to_cell_units(legs.end) * split)
-
-    merged: list[_Glimpses] = []
-    waiting: list[_Glimpses] = []
-    for batch, width in _batches(legs, radius_m / tile_m, feedback.part(0, 0.8)):
-        waiting.append(_glimpses(batch, width, radius_m / tile_m))
-        if sum(len(glimpses.mask) for glimpses in waiting) > _GLIMPSES_PER_MERGE:
-            merged, waiting = [*merged, _first_glimpses(waiting)], []
-    seen = _first_glimpses(merged + waiting)
+    tiling = Tiling.fitting(grid, radius_m)
+    seen = tiling.glimpses(tiling.legs(flights, radius_m), radius_m, feedback)
     feedback.progress(1)
-    return Sightings(
-        cell=grid.flat_index(seen.row // split, seen.column // split),
-        area_m2=count_points(seen.mask) * (tile_m**2 / POINTS),
-        time_s=seen.time_ms / 1000,
-        drone=seen.drone,
-    )
+    return tiling.sightings(seen)
 
 
 def first_seen(xy: Floats, flights: Sequence[Flight], radius_m: float, feedback: Feedback) -> tuple[Floats, Ints]:
     """When each point first comes within `radius_m` of a flight, and of which: infinity and -1 if never."""
-    legs = _legs(flights, 2 * radius_m)
+    legs = legs_of(flights, 2 * radius_m)
     middles = cKDTree((legs.start + legs.end) / 2)
     length, direction = _lengths_and_directions(legs)
     time_s, drone = np.full(len(xy), np.inf), np.full(len(xy), -1)
@@ -112,7 +138,7 @@ def first_seen(xy: Floats, flights: Sequence[Flight], radius_m: float, feedback:
     return time_s, drone
 
 
-def _legs(flights: Sequence[Flight], longest_m: float) -> _Legs:
+def legs_of(flights: Sequence[Flight], longest_m: float) -> Legs:
     """The flights as legs of at most `longest_m`, cut from each edge's start so that a longer edge only adds legs."""
     tracks = [(drone, track) for drone, flight in enumerate(flights) for track in flight.tracks]
     end = np.concatenate([np.column_stack([track.xy, track.time_s]) for _, track in tracks])
@@ -125,10 +151,10 @@ def _legs(flights: Sequence[Flight], longest_m: float) -> _Legs:
         start[edge] + np.minimum(n * share, 1)[:, np.newaxis] * (end - start)[edge] for n in (place, place + 1)
     )
     drones = np.array([drone for drone, _ in tracks], dtype=np.int32)
-    return _Legs(first[:, :2], last[:, :2], first[:, 2], last[:, 2], drones[owner[edge]])
+    return Legs(first[:, :2], last[:, :2], first[:, 2], last[:, 2], drones[owner[edge]])
 
 
-def _lengths_and_directions(legs: _Legs) -> tuple[Floats, Floats]:
+def _lengths_and_directions(legs: Legs) -> tuple[Floats, Floats]:
     dx, dy = (legs.end - legs.start).T
     heading = np.arctan2(dy, dx)
     return np.hypot(dx, dy), np.column_stack([np.cos(heading), np.sin(heading)])
@@ -141,7 +167,7 @@ def _entry_share(along: Floats, across: Floats, length: Floats, radius: float) -
     return share
 
 
-def _batches(legs: _Legs, radius: float, feedback: Feedback) -> Iterator[tuple[_Legs, int]]:
+def _batches(legs: Legs, radius: float, feedback: Feedback) -> Iterator[tuple[Legs, int]]:
     """Legs in batches that fit the processor's cache, each with the width in tiles of the square that holds a leg."""
     widths = np.ceil(np.abs(legs.end - legs.start).max(axis=1) + 2 * (radius + HALF_DIAGONAL)).astype(np.int64)
     done = 0
@@ -151,10 +177,10 @@ def _batches(legs: _Legs, radius: float, feedback: Feedback) -> Iterator[tuple[_
             feedback.progress(done / len(widths))
             batch = members[first : first + size]
             done += len(batch)
-            yield _Legs._make(values[batch] for values in legs), width
+            yield Legs._make(values[batch] for values in legs), width
 
 
-def _glimpses(legs: _Legs, width: int, radius: float) -> _Glimpses:
+def _glimpses(legs: Legs, width: int, radius: float) -> Glimpses:
     """The tiles that each leg's footprint moves onto. All lengths are in tiles."""
     reach = radius + HALF_DIAGONAL
     corner = np.ceil(np.minimum(legs.start, legs.end) - reach - 0.5)
@@ -183,14 +209,14 @@ def _glimpses(legs: _Legs, width: int, radius: float) -> _Glimpses:
     entry = _entry_share(along, across, length.take(leg), radius)
     time_ms = (legs.start_s * 1000 + 0.5).take(leg) + entry * ((legs.end_s - legs.start_s) * 1000).take(leg)
     left, top = corner.astype(np.int64).T
-    return _Glimpses(
+    return Glimpses(
         top.take(leg) + row, left.take(leg) + (tile - row * width), mask, time_ms.astype(np.int64), legs.drone.take(leg)
     )
 
 
-def _first_glimpses(batches: Sequence[_Glimpses]) -> _Glimpses:
+def first_glimpses(batches: Sequence[Glimpses]) -> Glimpses:
     """The glimpses by tile and time, each reduced to the points that no earlier one holds."""
-    every = _Glimpses._make(np.concatenate(values) for values in zip(*batches, strict=True))
+    every = Glimpses._make(np.concatenate(values) for values in zip(*batches, strict=True))
     columns = int(every.column.max() - every.column.min()) + 1
     tile = (every.row - every.row.min()) * columns + (every.column - every.column.min())
     moment = every.time_ms * (int(every.drone.max()) + 1) + every.drone
@@ -207,4 +233,4 @@ def _first_glimpses(batches: Sequence[_Glimpses]) -> _Glimpses:
     mask[1:] &= ~(so_far[:-1] * (tile[1:] == tile[:-1]))
     gaining = np.flatnonzero(mask)
     kept = order.take(gaining)
-    return _Glimpses(every.row[kept], every.column[kept], mask[gaining], every.time_ms[kept], every.drone[kept])
+    return Glimpses(every.row[kept], every.column[kept], mask[gaining], every.time_ms[kept], every.drone[kept])

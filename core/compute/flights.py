@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias
 
 import geopandas as gpd
@@ -32,17 +33,18 @@ class Track:
     xy: Floats
     time_s: Floats
 
-    @property
+    @cached_property
     def length_m(self) -> float:
         return float(distances_along(self.xy)[-1])
 
 
 @dataclass(frozen=True, eq=False)
 class Flight:
-    """All that one drone flies."""
+    """All that one drone flies. `features` has the row of the path layer that each track came from."""
 
     drone: str
     tracks: tuple[Track, ...]
+    features: tuple[int, ...] = ()
 
     @property
     def length_m(self) -> float:
@@ -93,7 +95,9 @@ def as_flights(paths: Paths, crs: str, mission: Mission, drone_field: str | None
     )
     take_off_s = np.clip(np.asarray(planned, dtype=float), 0, _LATEST_S)
     tracks: dict[str, list[Track]] = {}
+    rows: dict[str, list[int]] = {}
     for line, index in zip(parts, feature, strict=True):
+        rows.setdefault(names[index], []).append(int(index))
         flown = tracks.setdefault(names[index], [])
         xy = shapely.get_coordinates(line)
         flown.append(
@@ -103,7 +107,7 @@ def as_flights(paths: Paths, crs: str, mission: Mission, drone_field: str | None
                 + distances_along(xy) / mission.speed_mps,
             )
         )
-    return [Flight(name, tuple(flown)) for name, flown in tracks.items()]
+    return [Flight(name, tuple(flown), tuple(rows[name])) for name, flown in tracks.items()]
 
 
 def _as_frame(paths: Paths, crs: str) -> gpd.GeoDataFrame:
@@ -133,7 +137,7 @@ def _drone_names(frame: gpd.GeoDataFrame, field: str | None, feedback: Feedback)
     """The drone of each feature. Without `field`, a field `drone` only names them, if it tells them all apart."""
     numbers = [str(number) for number in range(1, len(frame) + 1)]
     if not field:
-        names = [_label(value) for value in frame["drone"]] if "drone" in frame else numbers
+        names = [drone_label(value) for value in frame["drone"]] if "drone" in frame else numbers
         if len(set(filter(None, names))) < len(list(filter(None, names))):
             feedback.warn(
                 "Several features share a value in the field “drone”, but each is scored as a drone of its own. "
@@ -143,7 +147,7 @@ def _drone_names(frame: gpd.GeoDataFrame, field: str | None, feedback: Feedback)
     if field not in frame or field == frame.geometry.name:
         fields = ", ".join(str(name) for name in frame.columns if name != frame.geometry.name) or "none"
         raise InputError(f"The paths have no field “{field}”. Their fields are: {fields}.", "drone_field")
-    names = [_label(value) for value in frame[field]]
+    names = [drone_label(value) for value in frame[field]]
     if blank := names.count(""):
         raise InputError(
             f"The field “{field}” is empty in {blank:,} of {len(names):,} features, so their drone is unknown. "
@@ -153,7 +157,8 @@ def _drone_names(frame: gpd.GeoDataFrame, field: str | None, feedback: Feedback)
     return names
 
 
-def _label(value: object) -> str:
+def drone_label(value: object) -> str:
+    """A field's value as a drone's name."""
     if pd.isna(value) is True:
         return ""
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).strip()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from html import escape
+from typing import cast
 
 from ..compute.scenario import Scenario
 from .palette import CLASS_COLOURS, PROBABILITY_COLOURS, line_colour, percent_per_km2, probability_stops
@@ -11,6 +12,8 @@ from .palette import CLASS_COLOURS, PROBABILITY_COLOURS, line_colour, percent_pe
 _INK = "#22262b"
 _MAP_OPACITY = 0.75
 _LAYER_CLASSES = {"fill": "SimpleFill", "line": "SimpleLine", "marker": "SimpleMarker"}
+
+_INNER = "symbol"  # the option of a geometry generator that holds what it draws
 
 Symbol = tuple[str, list[dict[str, object]]]
 
@@ -46,7 +49,9 @@ def features() -> str:
 def rings() -> str:
     """Dashed lines, labelled along them."""
     symbol: Symbol = ("line", [{"line_color": _INK, "line_width": 0.4, "line_style": "dash"}])
-    return _document(_single(symbol), _labels(_tag("placement", placement=2, placementFlags=10, repeatDistance=0)))
+    return _document(
+        _single(symbol), _labels(_tag("placement", placement=3, placementFlags=10, dist=0.6, repeatDistance=0))
+    )
 
 
 def ipp() -> str:
@@ -69,12 +74,15 @@ def marked_persons() -> str:
     return _document(_categories("status", [("found", "found", found), ("missed", "missed", missed)]))
 
 
-def paths(drones: Iterable[object]) -> str:
-    """A line colour per drone, and one for drones added later."""
-    classes = [
-        (drone, f"Drone {drone}", _line(line_colour(index))) for index, drone in enumerate(dict.fromkeys(drones))
-    ]
-    return _document(_categories("drone", [*classes, ("", "Other", _line("#6b7280"))]))
+def paths(drones: Iterable[object], width_mm: float = 0.45, for_print: bool = False) -> str:
+    """A line colour per drone, and one for drones added later. In print, a dot marks each start instead."""
+    classes = []
+    for index, drone in enumerate(dict.fromkeys(drones)):
+        kind, layers = _line(line_colour(index), width_mm)
+        dots = [_generated("start_point($geometry)", _dot(line_colour(index), "#ffffff", 2.6))] * for_print
+        classes.append((drone, f"Drone {drone}", (kind, layers + dots)))
+    others = [("", "Other", _line("#6b7280", width_mm))] * (not for_print)
+    return _document(_categories("drone", [*classes, *others]))
 
 
 def plans(names: Iterable[object]) -> str:
@@ -91,30 +99,64 @@ def swath(drones: Iterable[object]) -> str:
     return _document(_categories("drone", classes), _tag("layerOpacity", "0.3"))
 
 
+def growing_swath(drones: Iterable[object], radius_m: float, epoch_ms: int) -> str:
+    """For `views.timed_pieces`: the ground seen and the drones, at the map's time. Time 0 is at `epoch_ms`."""
+    now = _now_s(epoch_ms)
+    flown = f'length($geometry) * clamp(0, ({now} - "start_s") / max("end_s" - "start_s", 0.001), 1)'
+    part = f"""if({now} > "start_s", line_substring($geometry, 0, {flown}), NULL)"""
+    point = f"coalesce(line_interpolate_point($geometry, {flown}), end_point($geometry))"
+    place = f"""if({now} >= "start_s" AND {now} < "next_s", {point}, NULL)"""
+    classes = []
+    for index, drone in enumerate(dict.fromkeys(drones)):
+        colour = line_colour(index)
+        layers = [
+            _generated(f"buffer({part}, {radius_m}, 6)", _fill(f"#55{colour[1:]}")),
+            _generated(part, _line(colour)),
+            _generated(place, _dot(colour, "#ffffff", 6, "diamond")),
+        ]
+        classes.append((drone, f"Drone {drone}", ("line", layers)))
+    return _document(_categories("drone", classes))
+
+
+def persons_over_time(epoch_ms: int) -> str:
+    """Marked persons, who are missing until the map's time reaches their find."""
+    status = f"""if("time_min" * 60 <= {_now_s(epoch_ms)}, 'found', 'missing')"""
+    found, missing = _dot("#12b052", "#ffffff", 3.2), _dot("#ffffff", _INK)
+    return _document(_categories(status, [("found", "found", found), ("missing", "missing", missing)]))
+
+
+def _now_s(epoch_ms: int) -> str:
+    """An expression for the map's time. A map without one shows the end."""
+    return f"if(@map_start_time IS NULL, 1e9, (epoch(@map_start_time) - {epoch_ms}) / 1000)"
+
+
+def _generated(expression: str, symbol: Symbol) -> dict[str, object]:
+    return {"geometryModifier": expression, "SymbolType": symbol[0].capitalize(), "units": "MapUnit", _INNER: symbol}
+
+
 def _fill(colour: str) -> Symbol:
     return "fill", [{"color": colour, "outline_style": "no"}]
 
 
-def _line(colour: str) -> Symbol:
-    return "line", [{"line_color": colour, "line_width": 0.45, "joinstyle": "round", "capstyle": "round"}]
+def _line(colour: str, width_mm: float = 0.45) -> Symbol:
+    return "line", [{"line_color": colour, "line_width": width_mm, "joinstyle": "round", "capstyle": "round"}]
 
 
-def _dot(colour: str, outline: str, size_mm: float = 2.0) -> Symbol:
-    return "marker", [
-        {"name": "circle", "size": size_mm, "color": colour, "outline_color": outline, "outline_width": 0.3}
-    ]
+def _dot(colour: str, outline: str, size_mm: float = 2.0, shape: str = "circle") -> Symbol:
+    return "marker", [{"name": shape, "size": size_mm, "color": colour, "outline_color": outline, "outline_width": 0.3}]
 
 
-def _symbol(number: int, symbol: Symbol) -> str:
+def _symbol(name: object, symbol: Symbol) -> str:
     kind, layers = symbol
-    options = [
-        [_tag("Option", name=name, value=value, type="QString") for name, value in layer.items()] for layer in layers
-    ]
-    tags = [
-        _tag("layer", _tag("Option", *each, type="Map"), enabled=1, **{"class": _LAYER_CLASSES[kind]})
-        for each in options
-    ]
-    return _tag("symbol", *tags, name=number, type=kind, alpha=1)
+    tags = []
+    for index, layer in enumerate(layers):
+        options = [
+            _tag("Option", name=key, value=value, type="QString") for key, value in layer.items() if key != _INNER
+        ]
+        inner = [_symbol(f"@{name}@{index}", cast("Symbol", layer[_INNER]))] if _INNER in layer else []
+        layer_class = "GeometryGenerator" if inner else _LAYER_CLASSES[kind]
+        tags.append(_tag("layer", _tag("Option", *options, type="Map"), *inner, enabled=1, **{"class": layer_class}))
+    return _tag("symbol", *tags, name=name, type=kind, alpha=1)
 
 
 def _single(symbol: Symbol) -> str:

@@ -12,6 +12,7 @@ from zipfile import ZipFile
 import pytest
 
 from qsarenv.core.values.product import VERSION
+from support.algorithms import MODELS, model_parameters
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -106,3 +107,17 @@ def test_the_qgis_demo_prints_the_ranking_and_leaves_a_project(tmp_path):
     project = ZipFile(tmp_path / "demo" / "demo.qgz").read("demo.qgs").decode()
     assert project.count('type="categorizedSymbol"') == 6
     assert 'type="singlebandpseudocolor"' in project
+
+
+@pytest.mark.parametrize(("name", "output"), zip(MODELS, ("ranking", "ranking", "scores"), strict=True))
+def test_each_model_runs_through_qgis_process(qgis_process, steg, tmp_path, name, output):
+    outputs = {
+        "pointtobaselines": "probability rings lost_persons plans report",
+        "scoredrawnpaths": "swath persons scores report",
+        "ownlayerstoplan": "probability rings paths",
+    }
+    temporary = dict.fromkeys(outputs[name].split(), "TEMPORARY_OUTPUT")
+    # The last model goes by its file, as a user's copy would.
+    model = f"sarenv:{name}" if name != MODELS[-1] else qgis_process.plugin_folder / "models" / f"{name}.model3"
+    qgis_process(model, **model_parameters(steg)[name], **temporary, **{output: tmp_path / "table.csv"})
+    assert "probability" in (tmp_path / "table.csv").read_text()

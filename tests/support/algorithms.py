@@ -41,6 +41,18 @@ def working_parameters(steg):
     }
 
 
+MODELS = ("pointtobaselines", "scoredrawnpaths", "ownlayerstoplan")
+
+
+def model_parameters(steg):
+    team, layers = {"DRONES": 2, "BUDGET_KM": 1}, steg / "scenario.gpkg"
+    return {
+        "pointtobaselines": team | {"IPP": IPP, "OSM_FILE": str(sample.OSM_FILE)},
+        "scoredrawnpaths": team | {"MAP": str(steg / "probability.tif"), "PATHS": f"{layers}|layername=rings"},
+        "ownlayerstoplan": team | {"IPP": IPP, "LAYERS": f"{layers}|layername=rings", "CLASSES": "linear"},
+    }
+
+
 def algorithm(name):
     return QgsApplication.processingRegistry().algorithmById(f"sarenv:{name}")
 

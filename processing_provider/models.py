@@ -1,0 +1,36 @@
+"""The example models, as algorithms of the provider."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from qgis.core import QgsProcessingModelAlgorithm
+
+from .resources import PLUGIN_FOLDER, tr
+
+
+class ExampleModel(QgsProcessingModelAlgorithm):
+    """Its id is its file's name, so that it stays the same whatever the title."""
+
+    def __init__(self, file: Path) -> None:
+        super().__init__()
+        self._file = file
+        self.fromFile(str(file))
+
+    def name(self) -> str:
+        return self._file.stem
+
+    def group(self) -> str:
+        return tr("Example models")
+
+    def groupId(self) -> str:
+        return "models"
+
+    def createInstance(self) -> ExampleModel:
+        copy = ExampleModel(self._file)
+        copy.setProvider(self.provider())
+        return copy
+
+
+def example_models() -> list[ExampleModel]:
+    return [ExampleModel(file) for file in sorted((PLUGIN_FOLDER / "models").glob("*.model3"))]

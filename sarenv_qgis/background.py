@@ -1,0 +1,170 @@
+"""Work that must not freeze the window: algorithms as QGIS tasks, and core's functions on a thread."""
+
+from __future__ import annotations
+
+import traceback
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from qgis.core import (
+    QgsApplication,
+    QgsProcessingAlgRunnerTask,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsTask,
+)
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import QObject, pyqtSignal
+
+from ..core.values.errors import SearchError, described
+from ..core.values.feedback import Feedback
+from ..processing_provider.threads import give_way
+
+T = TypeVar("T")
+
+
+class _Log(QgsProcessingFeedback):
+    def __init__(self) -> None:
+        super().__init__(False)
+        self.warnings: list[str] = []
+        self.errors: list[str] = []
+
+    def pushWarning(self, warning: str) -> None:
+        self.warnings.append(warning)
+
+    def reportError(self, error: str, fatalError: bool = False) -> None:
+        self.errors.append(error)
+
+
+@dataclass(eq=False)
+class _Job:
+    """`held` keeps alive what a task uses."""
+
+    key: str
+    title: str
+    then: Callable[[Any], None]
+    otherwise: Callable[[], None]
+    log: _Log = field(default_factory=_Log)
+    task: QgsTask | None = None
+    held: tuple[object, ...] = ()
+
+
+class Background(QObject):
+    """Each job has a key, and cancels the earlier job of that key. Its callbacks run on the main thread.
+
+    A cancelled job calls neither. `said` gives a message, and whether it is an error.
+    """
+
+    changed = pyqtSignal()
+    said = pyqtSignal(str, bool)
+    _computed = pyqtSignal(object, object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._jobs: list[_Job] = []
+        self._threads = ThreadPoolExecutor(2, "qsarenv-window")
+        self._computed.connect(self._take_computed)
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._jobs
+
+    def shown(self) -> tuple[str, float] | None:
+        """The title and the percentage of the oldest job that has a title."""
+        jobs = [job for job in self._jobs if job.title and not job.log.isCanceled()]
+        return (jobs[0].title, jobs[0].log.progress()) if jobs else None
+
+    def compute(
+        self,
+        key: str,
+        work: Callable[[Feedback], T],
+        then: Callable[[T], None],
+        title: str = "",
+        otherwise: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`work` must not touch QGIS's objects."""
+        job = self._add(_Job(key, title, then, otherwise))
+        feedback = Feedback(
+            warn=job.log.warnings.append, on_progress=lambda _: give_way(), is_cancelled=job.log.isCanceled
+        )
+
+        def unless_cancelled() -> T:
+            feedback.progress(0)
+            return work(feedback)
+
+        self._threads.submit(unless_cancelled).add_done_callback(lambda future: self._computed.emit(job, future))
+
+    def run(
+        self,
+        key: str,
+        name: str,
+        parameters: dict[str, Any],
+        then: Callable[[dict[str, Any]], None],
+        title: str,
+        otherwise: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Run the algorithm `name`. It gets no project, which may close meanwhile; temporary results come as layers."""
+        job, context = self._add(_Job(key, title, then, otherwise)), QgsProcessingContext()
+        algorithm = QgsApplication.processingRegistry().createAlgorithmById(f"sarenv:{name}")
+        flags = QgsTask.Flag.CanCancel | QgsTask.Flag.CancelWithoutPrompt | QgsTask.Flag.Silent
+        job.task, job.held = (
+            QgsProcessingAlgRunnerTask(algorithm, parameters, context, job.log, flags),
+            (context, parameters),
+        )
+
+        def executed(succeeded: bool, results: dict[str, Any]) -> None:
+            layers = context.temporaryLayerStore().mapLayers()
+            self._finish(
+                job, succeeded and bool(results), {name: layers.get(value, value) for name, value in results.items()}
+            )
+
+        job.task.executed.connect(executed)
+        job.task.progressChanged.connect(self.changed)
+        QgsApplication.taskManager().addTask(job.task)
+
+    def cancel(self, prefix: str = "") -> None:
+        """Cancel the jobs whose keys start with `prefix`."""
+        for job in [job for job in self._jobs if job.key.startswith(prefix)]:
+            job.log.cancel()
+            if job.task is not None and not sip.isdeleted(job.task):
+                job.task.cancel()
+        self.changed.emit()
+
+    def cancel_shown(self) -> None:
+        """Cancel the job whose progress is on show."""
+        for job in [job for job in self._jobs if job.title and not job.log.isCanceled()][:1]:
+            self.cancel(job.key)
+
+    def close(self) -> None:
+        """Cancel everything, and wait until no thread runs the plugin's code."""
+        self.cancel()
+        self._threads.shutdown()
+        for job in list(self._jobs):
+            if job.task is not None and not sip.isdeleted(job.task):
+                job.task.waitForFinished(0)
+
+    def _add(self, job: _Job) -> _Job:
+        self.cancel(job.key)
+        self._jobs.append(job)
+        self.changed.emit()
+        return job
+
+    def _take_computed(self, job: _Job, future: Future[Any]) -> None:
+        if (error := future.exception()) is not None:
+            job.log.errors.append(str(error) if isinstance(error, SearchError) else described(error))
+            traceback.clear_frames(error.__traceback__)
+        self._finish(job, error is None, None if error else future.result())
+
+    def _finish(self, job: _Job, succeeded: bool, result: Any) -> None:
+        self._jobs.remove(job)
+        if not job.log.isCanceled():
+            for warning in job.log.warnings:
+                self.said.emit(warning, False)
+            if succeeded:
+                job.then(result)
+            else:
+                self.said.emit(next(iter(job.log.errors), "").strip(), True)
+                job.otherwise()
+        self.changed.emit()

@@ -1,0 +1,93 @@
+"""Showing the leaderboard's chosen plan on the map: its lines, its swath, and what it leaves unsearched."""
+
+from __future__ import annotations
+
+import tempfile
+from pathlib import Path
+
+from qgis.core import QgsProcessingUtils, QgsProject
+from qgis.gui import QgsMapCanvas
+
+from ..core.compute.views import unsearched
+from ..core.files import styles
+from ..core.files.raster import write_geotiff
+from ..core.values.errors import SearchError
+from ..core.values.feedback import Feedback
+from ..processing_provider.resources import tr
+from . import project_layers
+from .entries import Entry, Stage, plain_lines
+from .marks import Marks
+from .search import Search
+
+_SWATH_COLOUR = "#ffffff"
+
+
+class Display:
+    def __init__(self, search: Search, canvas: QgsMapCanvas) -> None:
+        self._search, self.marks = search, Marks(canvas)
+        self._is_hidden = False
+        self._shown: tuple[str, Entry | None, bool, bool] = ("", None, False, False)
+        search.entries_changed.connect(self._update)
+        search.state_changed.connect(self._update)
+
+    def set_hidden(self, hidden: bool) -> None:
+        """Hide the plan, so that its playback can be seen."""
+        self._is_hidden = hidden
+        self._update()
+
+    def _update(self) -> None:
+        state, stage = self._search.state, self._search.stage
+        entry = self._search.entries.get(state.selected)
+        wanted = (state.selected, entry, state.unsearched, self._is_hidden)
+        if wanted == self._shown:
+            return
+        before, self._shown = self._shown, wanted
+        self.marks.clear()
+        if entry is not None and stage is not None and not self._is_hidden:
+            self.marks.show(stage.scenario.crs, _SWATH_COLOUR, entry.swath, b"", entry.excess)
+        try:
+            self._show_lines(entry, stage, is_another=before[0] != state.selected or before[3] != self._is_hidden)
+            if state.unsearched or before[2]:
+                self._show_unsearched(entry, stage)
+        except SearchError as error:
+            self._search.background.said.emit(str(error), True)
+
+    def _show_lines(self, entry: Entry | None, stage: Stage | None, is_another: bool) -> None:
+        state = self._search.state
+        if state.selected in state.attempts or self._is_hidden or stage is None:
+            project_layers.remove("plan")
+        elif entry is not None and entry.score is not None:
+            source = project_layers.attached_vector(plain_lines(entry.records, stage.scenario.crs))
+            style = styles.paths(entry.score.drones["drone"], width_mm=0.7)
+            project_layers.replace(source, tr("Plan: {}").format(entry.name), "plan", style)
+        if is_another and state.selected:
+            for layer in project_layers.with_role("paths"):
+                project_layers.show(layer, False)
+            if (layer := QgsProject.instance().mapLayer(state.selected)) is not None:
+                project_layers.show(layer, not self._is_hidden)
+
+    def _show_unsearched(self, entry: Entry | None, stage: Stage | None) -> None:
+        background = self._search.background
+        background.cancel("stage/unsearched")
+        if not self._search.state.unsearched or stage is None or entry is None or entry.score is None:
+            self._put_unsearched(None)
+            return
+        flights, scenario = entry.score.flights, stage.scenario
+        file = Path(tempfile.mkdtemp(dir=QgsProcessingUtils.tempFolder())) / "unsearched.tif"
+
+        def write(feedback: Feedback) -> tuple[Path, str]:
+            values = unsearched(scenario, flights, stage.mission.footprint_radius_m, feedback)
+            write_geotiff(file, values, scenario.grid, {})
+            return file, styles.probability(scenario)
+
+        background.compute("stage/unsearched", write, self._put_unsearched)
+
+    def _put_unsearched(self, file_and_style: tuple[Path, str] | None) -> None:
+        """It takes the map's place, in the map's colours."""
+        project_layers.remove("unsearched")
+        if file_and_style is not None:
+            file, style = file_and_style
+            project_layers.add(project_layers.attached_copy(file), tr("Still unsearched"), "unsearched", style)
+            file.unlink()
+        if (layer := self._search.layer("map")) is not None:
+            project_layers.show(layer, file_and_style is None)

@@ -1,0 +1,96 @@
+"""A row of the leaderboard, with all that the window shows of it. It is computed off the main thread."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import geopandas as gpd
+import pandas as pd
+import shapely
+
+from ..core.compute.airspace import as_polygon, launch_points
+from ..core.compute.arrays import Floats
+from ..core.compute.comparison import advantages
+from ..core.compute.flights import as_flights
+from ..core.compute.live import LiveScore
+from ..core.compute.persons import sample_persons
+from ..core.compute.scenario import Scenario
+from ..core.compute.scoring import Score, score_paths
+from ..core.compute.views import bound_over_time, over_budget, swath_outline
+from ..core.files.scenarios import load_scenario
+from ..core.values.feedback import SILENT, Feedback
+from ..core.values.mission import Mission
+from ..core.values.vocabulary import AUTO_SIZE
+from ..processing_provider.layers import Records, to_frame
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Stage:
+    """What all rows share. As in the algorithms' defaults, scores are on the whole map."""
+
+    scenario: Scenario
+    mission: Mission
+    launch: Floats
+    no_fly: shapely.Geometry | None
+    persons: gpd.GeoDataFrame
+    bound: pd.DataFrame
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Entry:
+    """`score` is None for a layer without lines. The two shapes are WKB in the scenario's CRS."""
+
+    name: str
+    records: Records
+    score: Score | None
+    live: LiveScore
+    notes: str = ""
+    swath: bytes = b""
+    excess: bytes = b""
+
+    def flight_of(self, feature_id: int) -> int | None:
+        """The index of the flight that ends with this feature."""
+        last_ids = [self.records.ids[flight.features[-1]] for flight in self.live.flights]
+        return last_ids.index(feature_id) if feature_id in last_ids else None
+
+
+def set_stage(source: str | Scenario, mission: Mission, no_fly: Records | None, feedback: Feedback) -> Stage:
+    scenario = load_scenario(source, feedback=feedback) if isinstance(source, str) else source
+    return Stage(
+        scenario=scenario,
+        mission=mission,
+        launch=launch_points(scenario, mission)[0],
+        no_fly=as_polygon(to_frame(no_fly), scenario.crs, feedback) if no_fly and no_fly.rows else None,
+        persons=sample_persons(scenario.cut(AUTO_SIZE), feedback=feedback),
+        bound=bound_over_time(scenario, mission),
+    )
+
+
+def make_entry(name: str, records: Records, stage: Stage, feedback: Feedback) -> Entry:
+    scenario, mission, frame = stage.scenario, stage.mission, to_frame(records)
+    if (frame.geometry.isna() | frame.geometry.is_empty).all():
+        return Entry(name=name, records=records, score=None, live=LiveScore(scenario, [], mission))
+    warnings: list[str] = []
+    score = score_paths(
+        scenario, frame, mission, stage.persons, feedback=replace(feedback, warn=SILENT.warn).recording(warnings)
+    )
+    return Entry(
+        name=name,
+        records=records,
+        score=score,
+        live=LiveScore(scenario, score.flights, mission, feedback),
+        notes="; ".join(filter(None, [advantages(score, scenario, mission, stage.no_fly), *warnings])),
+        swath=swath_outline(score.flights, mission.footprint_radius_m).wkb,
+        excess=over_budget(score.flights, mission).wkb,
+    )
+
+
+def plain_lines(records: Records, crs: str) -> Records:
+    """The lines with their drones and nothing that editing would make untrue."""
+    flights = as_flights(to_frame(records), crs, Mission(), None, SILENT)
+    numbers = [int(flight.drone) if flight.drone.isdecimal() else place + 1 for place, flight in enumerate(flights)]
+    lines = [
+        shapely.linestrings(flight.tracks[0].xy) if len(flight.tracks) == 1 else flight.lines for flight in flights
+    ]
+    kind = "LineString" if all(len(flight.tracks) == 1 for flight in flights) else "MultiLineString"
+    return Records({"drone": "i"}, [[number] for number in numbers], [line.wkb for line in lines], crs, kind)

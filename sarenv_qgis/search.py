@@ -1,0 +1,219 @@
+"""The search behind the dock: its state, and the scores and plans that follow from it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from functools import partial
+from typing import Any
+
+from qgis.core import QgsFeatureRequest, QgsFeedback, QgsMapLayer, QgsProject, QgsVectorLayer
+from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
+
+from ..core.values.errors import SearchError
+from ..core.values.planners import planner_names
+from ..processing_provider.layers import Records, read_records
+from ..processing_provider.resources import tr
+from . import project_layers
+from .background import Background
+from .entries import Entry, Stage, make_entry, set_stage
+from .state import State
+
+_MISSION_KEYS = ("drones", "budget_km", "altitude_m", "fov_deg", "speed_mps", "return_to_launch")
+_STAGE_KEYS = {"map", "no_fly", "launch", *_MISSION_KEYS}
+_SETTLE_MS = 250
+
+
+def records_of(layer: QgsVectorLayer) -> Records:
+    return read_records(layer.getFeatures(), layer.fields(), layer.crs(), QgsFeedback())
+
+
+class Search(QObject):
+    """`entries` holds a row for each planner and attempt that is scored for the present `stage`.
+
+    `stale` names the attempts whose layers have changed since.
+    """
+
+    state_changed = pyqtSignal()
+    stage_changed = pyqtSignal()
+    entries_changed = pyqtSignal()
+    restarted = pyqtSignal()
+
+    def __init__(self, background: Background) -> None:
+        super().__init__()
+        self.background, self.state = background, State()
+        self.stage: Stage | None = None
+        self.entries: dict[str, Entry] = {}
+        self.stale: set[str] = set()
+        self._loaded: Stage | None = None
+        self._watched: list[tuple[Any, Callable[..., None]]] = []
+        self._restage, self._rescore = QTimer(self), QTimer(self)
+        for timer, wait_ms, slot in (
+            (self._restage, _SETTLE_MS, self._set_stage),
+            (self._rescore, 0, self._score_stale),
+        ):
+            timer.setSingleShot(True)
+            timer.setInterval(wait_ms)
+            timer.timeout.connect(slot)
+        project = QgsProject.instance()
+        self._links: list[tuple[Any, Callable[..., None]]] = [
+            (project.aboutToBeCleared, self._forget),
+            (project.readProject, self.restore),
+            (project.writeProject, self._save_edits),
+            (project.layersWillBeRemoved, self._let_go),
+        ]
+        for signal, handler in self._links:
+            signal.connect(handler)
+
+    @property
+    def is_settled(self) -> bool:
+        return self.background.is_idle and not self._restage.isActive() and not self._rescore.isActive()
+
+    def layer(self, key: str) -> QgsMapLayer | None:
+        """The layer that a field of the state names."""
+        return QgsProject.instance().mapLayer(getattr(self.state, key))
+
+    def change(self, **changes: Any) -> None:
+        """Change the state, save it with the project, and bring all that follows from it up to date."""
+        if changed := {key for key, value in changes.items() if getattr(self.state, key) != value}:
+            state = replace(self.state, **changes)
+            state.save()
+            self._enter(state, changed)
+
+    def draw_in(self, layer: QgsVectorLayer | None) -> None:
+        """Make this the layer of the user's paths."""
+        key, earlier = layer.id() if layer is not None else "", self.layer("paths")
+        if earlier is not None and earlier is not layer and project_layers.role_of(earlier) and earlier.isEditable():
+            earlier.commitChanges()  # or QGIS would ask about each attempt when the project closes
+        self.change(paths=key, selected=key, attempts=list(filter(None, dict.fromkeys([*self.state.attempts, key]))))
+
+    def restore(self, *_: object) -> None:
+        state, layers = State.load(), QgsProject.instance().mapLayers()
+        gone: dict[str, Any] = {key: "" for key in ("map", "no_fly", "paths") if getattr(state, key) not in layers}
+        state = replace(state, **gone, attempts=[key for key in state.attempts if key in layers])
+        self._enter(state, set(asdict(state)))
+
+    def close(self) -> None:
+        self._save_edits()
+        for signal, slot in self._links:
+            signal.disconnect(slot)
+        self._forget()
+
+    def planning_parameters(self, planner: str) -> dict[str, Any]:
+        """For the algorithm planpaths. Layers are copied, because the user may remove them meanwhile."""
+        map_layer, no_fly = self.layer("map"), self.layer("no_fly")
+        return {key.upper(): getattr(self.state, key) for key in _MISSION_KEYS} | {
+            "MAP": map_layer and map_layer.source(),
+            "PLANNER": planner,
+            "LAUNCH_TEXT": self.state.launch,
+            "NO_FLY": no_fly.materialize(QgsFeatureRequest()) if no_fly is not None and no_fly.featureCount() else None,
+            "OUTPUT": "TEMPORARY_OUTPUT",
+        }
+
+    def _enter(self, state: State, changed: set[str]) -> None:
+        new_attempts, self.state = set(state.attempts) - set(self.state.attempts), state
+        self._watch()
+        if changed & _STAGE_KEYS:
+            self._reset_stage(reload="map" in changed)
+        elif "attempts" in changed:
+            self.entries = {
+                k: entry for k, entry in self.entries.items() if k in state.attempts or k in planner_names()
+            }
+            self.stale &= set(state.attempts)
+            for key in new_attempts:
+                self._mark_stale(key)
+            self.entries_changed.emit()
+        self.state_changed.emit()
+
+    def _forget(self) -> None:
+        self.background.cancel()
+        self._enter(State(), set(asdict(self.state)))
+
+    def _let_go(self, ids: list[str]) -> None:
+        gone = {key: "" for key in ("map", "no_fly", "paths", "selected") if getattr(self.state, key) in ids}
+        self.change(**gone, attempts=[key for key in self.state.attempts if key not in ids])
+
+    def _save_edits(self, *_: object) -> None:
+        """Lines in the dock's own layers are part of the project. The user's files are theirs to save."""
+        for layer in project_layers.with_role("paths"):
+            if layer.isModified() and not layer.commitChanges(False):
+                self.background.said.emit(" ".join(layer.commitErrors()), True)
+
+    def _watch(self) -> None:
+        for signal, slot in self._watched:
+            signal.disconnect(slot)
+        self._watched = []
+        if (map_layer := self.layer("map")) is not None:
+            self._watched.append((map_layer.dataSourceChanged, lambda: self._reset_stage(reload=True)))
+        slots: dict[str, Callable[..., None]] = {key: partial(self._mark_stale, key) for key in self.state.attempts}
+        for key, slot in (slots | {self.state.no_fly: lambda *_: self._reset_stage(reload=False)}).items():
+            if (layer := QgsProject.instance().mapLayer(key)) is not None:
+                edits = (layer.layerModified, layer.dataChanged, layer.afterRollBack, layer.afterCommitChanges)
+                self._watched += [
+                    (signal, slot)
+                    for signal in (*edits, layer.crsChanged, layer.subsetStringChanged, layer.nameChanged)
+                ]
+        for signal, slot in self._watched:
+            signal.connect(slot)
+
+    def _reset_stage(self, reload: bool) -> None:
+        """Nothing that was computed for other settings stays on show."""
+        self.background.cancel("stage")
+        self.stage, self._loaded, self.entries, self.stale = None, None if reload else self._loaded, {}, set()
+        self._restage.start() if self.state.map else self._restage.stop()
+        self.restarted.emit()
+        self.stage_changed.emit()
+        self.entries_changed.emit()
+
+    def _set_stage(self) -> None:
+        map_layer, no_fly = self.layer("map"), self.layer("no_fly")
+        try:
+            mission = self.state.mission()
+        except SearchError as error:
+            self.background.said.emit(str(error), True)
+            return
+        if map_layer is not None:
+            source = self._loaded.scenario if self._loaded else map_layer.source()
+            work = partial(set_stage, source, mission, None if no_fly is None else records_of(no_fly))
+            self.background.compute("stage/set", work, self._take_stage, tr("Opening the map"))
+
+    def _take_stage(self, stage: Stage) -> None:
+        self.stage = self._loaded = stage
+        self.stage_changed.emit()
+        for key in self.state.attempts:
+            self._mark_stale(key)
+        self._plan(sorted(planner_names(), key=lambda name: name == "optimised"))
+
+    def _plan(self, planners: list[str]) -> None:
+        """One after another, so that the quick ones are on the leaderboard while the slow one works."""
+        if planners:
+            name, go_on = planners[0], partial(self._plan, planners[1:])
+
+            def take(results: dict[str, Any]) -> None:
+                self._score(name, name, records_of(results["OUTPUT"]))
+                go_on()
+
+            title = tr("Planning: {}").format(name)
+            self.background.run("stage/plan", "planpaths", self.planning_parameters(name), take, title, go_on)
+
+    def _mark_stale(self, key: str, *_: object) -> None:
+        self.stale.add(key)
+        self.background.cancel(f"stage/score/{key}/")
+        self._rescore.start()
+
+    def _score_stale(self) -> None:
+        for key in self.stale:
+            if (layer := QgsProject.instance().mapLayer(key)) is not None:
+                self._score(key, layer.name(), records_of(layer))
+
+    def _score(self, key: str, name: str, records: Records) -> None:
+        def take(entry: Entry | None = None) -> None:
+            self.entries.pop(key, None)
+            self.entries |= {key: entry} if entry and (key in self.state.attempts or key == name) else {}
+            self.stale.discard(key)
+            self.entries_changed.emit()
+
+        if self.stage is not None:
+            self.background.compute(
+                f"stage/score/{key}/", partial(make_entry, name, records, self.stage), take, "", take
+            )

@@ -1,0 +1,45 @@
+"""Write or update a Qt Linguist file with every text that the plugin passes to `tr`, and compile it.
+
+Usage: translate.py FILE.ts
+"""
+
+from __future__ import annotations
+
+import ast
+import subprocess
+import sys
+from html import escape
+from pathlib import Path
+from xml.etree import ElementTree
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def texts() -> list[str]:
+    """Read from the syntax tree, because pylupdate5 garbles what is not ASCII."""
+    files = sorted(file for folder in ("sarenv_qgis", "processing_provider") for file in (ROOT / folder).rglob("*.py"))
+    nodes = (node for file in files for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))))
+    calls = [node for node in nodes if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "tr"]
+    return list(dict.fromkeys(ast.literal_eval(call.args[0]) for call in calls))
+
+
+def main(target: Path) -> None:
+    earlier = ElementTree.parse(target).iter("message") if target.exists() else ()  # noqa: S314 - the translator's own
+    known = {message.findtext("source"): message.findtext("translation") for message in earlier}
+    messages = []
+    for text in texts():
+        translation = escape(known.get(text) or "")
+        state = "" if translation else ' type="unfinished"'
+        messages.append(
+            f"<message><source>{escape(text)}</source><translation{state}>{translation}</translation></message>"
+        )
+    start = f'<TS version="2.1" language="{target.stem.partition("_")[2]}"><context><name>@default</name>'
+    target.parent.mkdir(exist_ok=True)
+    target.write_text(
+        "\n".join(['<?xml version="1.0" encoding="utf-8"?>', start, *messages, "</context></TS>\n"]), encoding="utf-8"
+    )
+    subprocess.run(["lrelease", target], check=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

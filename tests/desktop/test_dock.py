@@ -1,0 +1,269 @@
+"""The dock's steps, and its life beside the project's."""
+
+import gc
+import sys
+import threading
+
+import numpy as np
+import pytest
+from osgeo import gdal
+from qgis.core import (
+    QgsApplication,
+    QgsLayoutExporter,
+    QgsMapRendererSequentialJob,
+    QgsProject,
+)
+from qgis.gui import QgsModelDesignerDialog, QgsRubberBand
+from qgis.PyQt.QtCore import QCoreApplication, QEvent, QTranslator
+from qgis.PyQt.QtTest import QTest
+from qgis.PyQt.QtWidgets import QAbstractButton, QApplication, QDockWidget, QLabel, QScrollArea
+from qgis.utils import iface, loadPlugin, startPlugin, unloadPlugin
+
+from qsarenv.core.values import sample
+from qsarenv.core.values.vocabulary import BUILT_IN_PLANNERS
+from support.algorithms import column, memory_layer
+from support.maps import CRS, X, Y
+from support.window import LEFT, NONE, Window, wait, wait_until
+
+
+def named(name):
+    (layer,) = QgsProject.instance().mapLayersByName(name)
+    return layer
+
+
+def found(window, name):
+    return float(window.rows()[name].text(1).rstrip("%")) / 100
+
+
+def test_a_newcomer_goes_from_the_sample_to_the_leaderboard():
+    window = Window()
+    window.press("sample")
+    window.settle()
+    window.draw((300, 400), (-500, 200))
+    assert set(window.rows()) == {"upper bound", "My paths", *BUILT_IN_PLANNERS}
+    shares = [found(window, name) for name in window.rows()]
+    assert shares == sorted(shares, reverse=True)
+    assert len(window["chart"].curves) == len(shares)
+    assert not window.panel.findChild(QScrollArea).verticalScrollBar().maximum()
+    assert window.panel.notices.toPlainText() == ""
+
+    window.press("finish")
+    window.settle()
+    assert found(window, "My paths + optimised") > 2 * found(window, "My paths")
+    first = next(named("My paths + optimised").getFeatures()).geometry()
+    assert first.asPolyline()[:3] == next(named("My paths").getFeatures()).geometry().asPolyline()
+    assert 4900 < first.length() <= 5000
+
+    window.click_row("pizza")
+    assert named("Plan: pizza").featureCount() == 2
+    window.press("copy")
+    window.settle()
+    assert named("pizza (copy)").isEditable()
+    assert found(window, "pizza (copy)") == found(window, "pizza")
+
+
+def test_a_click_on_the_map_builds_a_scenario_and_errors_are_shown(window):
+    window.panel.scenario.setCollapsed(False)
+    wait(0.2)
+    window.press("build")
+    assert "There is no IPP" in window.panel.notices.toPlainText()
+    window.press("click_ipp")
+    QTest.mouseClick(window.canvas.viewport(), LEFT, NONE, window.pixel(500, 300))
+    window.press("build")
+    wait_until(lambda: "Error" in window.panel.notices.toPlainText())  # the download goes to a port that is not served
+    window["osm_file"].setFilePath(str(sample.OSM_FILE))
+    earlier = window.search.state.map
+    window.press("build")
+    wait_until(lambda: window.search.state.map != earlier and window.search.stage is not None)
+    assert window.search.stage.scenario.ipp_xy == pytest.approx((X + 500, Y + 300), abs=8)
+
+
+def test_the_mission_and_its_zones_reach_the_planners(window):
+    zone = memory_layer(
+        f"Polygon?crs={CRS}",
+        f"Polygon (({X + 99} {Y - 900}, {X + 999} {Y}, {X + 99} {Y + 900}, {X + 99} {Y - 900}))",
+        name="zone",
+    )
+    QgsProject.instance().addMapLayer(zone)
+    window.panel.mission.setCollapsed(False)
+    window.type_in("drones", "3")
+    window.type_in("budget_km", "2")
+    window.type_in("launch", "47.112, 9.575")
+    window.pick("no_fly", "zone")
+    window.settle()
+    window.click_row("optimised")
+    lines = [feature.geometry() for feature in named("Plan: optimised").getFeatures()]
+    assert [round(line.length(), -2) for line in lines] == [2000] * 3
+    assert all(
+        line.vertexAt(0).x() < X - 300 and not line.intersects(next(zone.getFeatures()).geometry()) for line in lines
+    )
+
+
+def test_what_is_unsearched_is_the_map_less_what_was_found(window):
+    window.draw((300, 400), (-500, 200))
+    window.press("unsearched")
+    wait_until(lambda: QgsProject.instance().mapLayersByName("Still unsearched"))
+    whole, left = (
+        gdal.Open(layer.source()).ReadAsArray() for layer in (window.search.layer("map"), named("Still unsearched"))
+    )
+    assert whole.sum(dtype=float) - left.sum(dtype=float) == pytest.approx(
+        window.panel.paths.figures.probability, rel=1e-4
+    )
+    window.press("unsearched")
+    assert not QgsProject.instance().mapLayersByName("Still unsearched")
+
+
+def test_playback_grows_the_swath_and_turns_persons_to_found(window):
+    wait_until(lambda: "pizza" in window.rows())
+    window.click_row("pizza")
+    window.press("play")
+    controller = window.canvas.temporalController()
+    controller.pause()
+
+    def pixels(name, frame):
+        controller.setCurrentFrameNumber(frame)
+        settings = window.canvas.mapSettings()
+        settings.setLayers([named(name)])
+        settings.setExpressionContext(window.canvas.createExpressionContext())
+        job = QgsMapRendererSequentialJob(settings)
+        job.start()
+        job.waitForFinished()
+        image = job.renderedImage()
+        return np.frombuffer(image.constBits().asstring(image.sizeInBytes()), np.uint32)
+
+    frames = [0, controller.totalFrameCount() // 2, controller.totalFrameCount() - 1]
+    start, middle, end = ((pixels("Playback: pizza", frame) != 0xFFFFFFFF).sum() for frame in frames)
+    assert 0 < start < 0.1 * end
+    assert middle == pytest.approx(end / 2, rel=0.2)
+    green = [(pixels("Imaginary lost persons", frame) == 0xFF12B052).sum() for frame in frames]
+    assert green[0] < green[1] < green[2]
+    window.press("play")
+    assert not window.canvas.mapSettings().isTemporal()
+    assert not QgsProject.instance().mapLayersByName("Playback: pizza")
+
+
+@pytest.mark.parametrize(("drones", "pages"), [(2, 1), (12, 2)])
+def test_the_briefing_sheet_has_its_parts_and_becomes_a_pdf(window, tmp_path, drones, pages):
+    window.type_in("drones", str(drones))
+    wait_until(lambda: window.search.stage is not None and "pizza" in window.rows())
+    window.click_row("pizza")
+    window.press("brief")
+    (layout,) = QgsProject.instance().layoutManager().printLayouts()
+    assert all(layout.itemById(name) for name in ("map", "scale bar", "north arrow", "legend", "sorties"))
+    assert layout.itemById("map").grid().enabled()
+    assert "47.11000° N, 9.58000° E" in layout.itemById("facts").text()
+    assert "WGS 84 / UTM zone 32N" in layout.itemById("facts").text()
+    assert "OpenStreetMap" in layout.itemById("credit").text()
+    assert len(layout.itemById("sorties").multiFrame().tableContents()) == drones
+    assert layout.pageCollection().pageCount() == pages
+    QgsLayoutExporter(layout).exportToPdf(str(tmp_path / "sheet.pdf"), QgsLayoutExporter.PdfExportSettings())
+    assert (tmp_path / "sheet.pdf").read_bytes().startswith(b"%PDF")
+    for designer in iface.openLayoutDesigners():
+        designer.close()
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)  # as QGIS's own event loop would
+
+
+@pytest.mark.parametrize("name", ["My paths", "Probability: steg"])
+def test_removing_a_layer_in_use_ends_the_drawing(window, name):
+    window.draw((300, 400))
+    QgsProject.instance().removeMapLayer(named(name))
+    window.settle()
+    assert not window["draw"].isChecked()
+    assert "My paths" not in window.rows()
+    assert not window.panel.results.display.marks.swath.asGeometry().area() > 0
+    assert ("pizza" in window.rows()) == (name == "My paths")
+
+
+def test_closing_the_project_during_a_run_leaves_the_next_one_empty(window):
+    wait_until(lambda: "optimised" in window.panel.progress.format())
+    window.press("sample")
+    iface.newProject(False)
+    window.settle()
+    assert not QgsProject.instance().count()
+    assert not QgsProject.instance().isDirty()
+    assert window.rows() == {}
+    assert window.panel.notices.toPlainText() == ""
+
+
+@pytest.mark.parametrize("file", ["search.qgz", "search.qgs"])
+def test_a_saved_project_reopens_with_its_lines_and_settings(window, tmp_path, file):
+    window.type_in("altitude_m", "110")
+    window.scored()
+    window.draw((300, 400), (-500, 200))
+    window.key(ord("2"))
+    window.draw((-300, -300))
+    state, figures = window.search.state, window.panel.paths.figures
+    assert QgsProject.instance().write(str(tmp_path / file))
+    iface.newProject(False)
+    assert window["altitude_m"].value() == 80
+    assert iface.addProject(str(tmp_path / file))
+    window.scored()
+    assert (window.search.state, window["altitude_m"].value()) == (state, 110)
+    assert window.panel.paths.figures == figures
+    assert column(named("My paths"), "drone") == [1, 2]
+    window.draw((0, -600))
+    assert window.panel.paths.figures.length_km > figures.length_km
+
+
+def test_unloading_during_a_run_leaves_nothing_and_reloading_resumes(window):
+    def traces():
+        gc.collect()
+        bands = [item for item in window.canvas.scene().items() if isinstance(item, QgsRubberBand)]
+        menus = [action.text() for action in iface.pluginMenu().actions()]
+        return len(bands), "QSAREnv" in menus, bool(iface.mainWindow().findChild(QDockWidget, "QSAREnvDock"))
+
+    window.draw((300, 400), (-500, 200))
+    figures, (bands, *_) = window.panel.paths.figures, traces()
+    wait_until(lambda: "optimised" in window.panel.progress.format())
+    assert unloadPlugin("qsarenv")
+    wait(0.5)
+    assert traces() == (bands - 6, False, False)
+    assert QgsApplication.processingRegistry().providerById("sarenv") is None
+    assert not QgsApplication.taskManager().countActiveTasks()
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("qsarenv")]
+    assert not [name for name in sys.modules if name.startswith("qsarenv.sarenv_qgis")]
+    assert "Draw" not in type(window.canvas.mapTool()).__name__
+    assert not [action for action in iface.pluginToolBar().actions() if "QSAREnv" in action.objectName()]
+
+    assert loadPlugin("qsarenv")
+    assert startPlugin("qsarenv")
+    again = Window()
+    again.scored()
+    assert again.panel.paths.figures.probability == figures.probability
+
+
+def test_every_text_of_the_dock_can_be_translated():
+    class Marker(QTranslator):
+        def translate(self, context, text, *_):
+            return f"»{text}" if context == "@default" else None
+
+        def isEmpty(self):
+            return False
+
+    marker = Marker()
+    QCoreApplication.installTranslator(marker)
+    try:
+        assert unloadPlugin("qsarenv") and loadPlugin("qsarenv") and startPlugin("qsarenv")
+        widgets = Window().panel.findChildren((QLabel, QAbstractButton))
+        texts = {widget.text() for widget in widgets if any(letter.isalpha() for letter in widget.text())}
+    finally:
+        QCoreApplication.removeTranslator(marker)
+        assert unloadPlugin("qsarenv") and loadPlugin("qsarenv") and startPlugin("qsarenv")
+    assert len(texts) > 20
+    assert [text for text in texts if not text.startswith("»")] == []
+
+
+def test_the_example_models_open_in_the_modeler():
+    (menu,) = [action.menu() for action in iface.pluginMenu().actions() if action.text() == "QSAREnv"]
+    entries = [action for action in menu.actions() if "Example model" in action.text()]
+    assert len(entries) == 3
+    for entry in entries:
+        entry.trigger()
+        (dialog,) = [
+            each
+            for each in QApplication.topLevelWidgets()
+            if isinstance(each, QgsModelDesignerDialog) and each.isVisible()
+        ]
+        assert dialog.model().name() in entry.text()
+        assert dialog.model().validate() == (True, [])
+        dialog.close()

@@ -1,0 +1,126 @@
+"""The drawing tool and the live figures."""
+
+import processing
+import pytest
+from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsProject
+from qgis.PyQt.QtCore import QPoint, Qt
+from qgis.PyQt.QtTest import QTest
+from qgis.utils import iface
+
+from support.algorithms import memory_layer
+from support.maps import CRS, X, Y
+from support.window import LEFT, NONE, RIGHT, wait, wait_until
+
+FIGURES = ("probability", "discounted_probability", "length_km", "duration_min")
+
+
+def shown(window):
+    return [getattr(window.panel.paths.figures, name) for name in FIGURES]
+
+
+def by_the_algorithm(window):
+    results = processing.run(
+        "sarenv:scorepaths", {"MAP": window.search.layer("map"), "PATHS": window.search.layer("paths")}
+    )
+    return pytest.approx([results[name.upper()] for name in FIGURES], rel=1e-6)
+
+
+def lines(window):
+    return [
+        [(v.x() - X, v.y() - Y) for v in f.geometry().vertices()]
+        for f in sorted(window.search.layer("paths").getFeatures(), key=lambda f: f["drone"])
+    ]
+
+
+@pytest.mark.parametrize("crs", [CRS, "EPSG:3857", "EPSG:4326"])
+def test_the_figures_under_the_pointer_are_those_of_scorepaths_after_the_click(window, crs):
+    QgsProject.instance().setCrs(QgsCoordinateReferenceSystem(crs))
+    window.draw((300, 400), (-500, 200))
+    window.click(0, 0, RIGHT)
+    window.draw((-300, 500))
+    before = shown(window)
+    window.move(400, -300)
+    promised = shown(window)
+    assert promised[0] > before[0]
+    assert window["found"].text() == f"{promised[0]:.2%}"
+    assert window.panel.paths.tool.marks.swath.asGeometry().area() > 0
+    window.click(400, -300)
+    assert promised == by_the_algorithm(window)
+    assert shown(window) == by_the_algorithm(window)
+    drawn = [value for line in lines(window) for point in line for value in point]
+    assert drawn == pytest.approx([0, 0, 300, 400, -500, 200, 0, 0, -300, 500, 400, -300], abs=8)
+
+
+def test_keys_take_back_undo_and_change_the_drone(window):
+    window.draw((300, 400), (-500, 200), (0, -400))
+    window.key(Qt.Key.Key_Backspace)
+    assert [len(line) for line in lines(window)] == [3]
+    window.key(Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+    assert [len(line) for line in lines(window)] == [4]
+    window.key(Qt.Key.Key_2)
+    window.click(100, 100)
+    assert [len(line) for line in lines(window)] == [4, 2]
+    window.press("undo")
+    window.key(Qt.Key.Key_1)
+    window.press("clear")
+    window.key(Qt.Key.Key_Escape)
+    assert lines(window) == []
+    assert window["found"].text() == "0.00%"
+    assert not window["draw"].isChecked()
+
+
+def test_the_part_over_the_budget_is_marked(window):
+    window.type_in("budget_km", "1")
+    window.scored()
+    window.draw((600, 0))
+    window.move(600, 700)
+    assert window.panel.paths.tool.marks.excess.asGeometry().length() == pytest.approx(300, abs=10)
+    assert "over the budget" in window["budget"].format()
+    window.click(600, 700)
+    assert window.panel.results.display.marks.excess.asGeometry().length() == pytest.approx(300, abs=10)
+    assert "⚠ My paths" in window.rows()
+
+
+def test_clicks_snap_to_the_launch_point_and_by_the_project(window):
+    QgsProject.instance().addMapLayer(memory_layer(f"Point?crs={CRS}", f"Point ({X + 500} {Y + 500})"))
+    snapping = QgsProject.instance().snappingConfig()
+    snapping.setEnabled(True)
+    snapping.setMode(Qgis.SnappingMode.AllLayers)
+    snapping.setTypeFlag(Qgis.SnappingType.Vertex)
+    QgsProject.instance().setSnappingConfig(snapping)
+    for name in ("Features", "IPP"):
+        QgsProject.instance().removeMapLayer(QgsProject.instance().mapLayersByName(name)[0])
+    window.press("draw")
+    wait(0.3)
+    window.move(515, 490)
+    wait(0.5)  # for QGIS to index the layers
+    window.draw((515, 490), (15, -15))
+    assert [value for point in lines(window)[0] for value in point] == pytest.approx([0, 0, 500, 500, 0, 0], abs=1e-6)
+
+
+def test_the_vertex_tool_rescores(window):
+    window.draw((300, 400), (-500, 200))
+    before, corner = shown(window), window.pixel(300, 400)
+    iface.actionVertexToolActiveLayer().trigger()
+    for place in ((300, 400), (700, -300)):
+        window.move(*place)
+        wait(0.3)
+        window.move(*place)
+        QTest.mouseClick(window.canvas.viewport(), LEFT, NONE, window.pixel(*place))
+    wait_until(lambda: shown(window) != before, 20)
+    assert window.pixel(*lines(window)[0][1]) - corner != QPoint()
+    assert shown(window) == by_the_algorithm(window)
+
+
+def test_any_line_layer_is_scored_and_can_be_drawn_in(window):
+    layer = memory_layer(
+        "MultiLineStringZ?crs=EPSG:4326", "MultiLineStringZ ((9.58 47.11 5, 9.575 47.113 5))", name="<b>theirs"
+    )
+    QgsProject.instance().addMapLayer(layer)
+    window.pick("paths", "<b>theirs")
+    window.scored()
+    assert shown(window) == by_the_algorithm(window)
+    window.draw((400, 600))
+    assert [feature.geometry().constGet().nCoordinates() for feature in layer.getFeatures()] == [3]
+    assert shown(window) == by_the_algorithm(window)
+    assert "<b>theirs" in window.rows()
