@@ -24,3 +24,5 @@ dependencies:
   - pip:
       - pytest-qgis>=5,<6
       - import-linter>=2,<3
+      - pymavlink>=2.4,<3
+      - bandit>=1.8,<2

@@ -74,6 +74,7 @@ class Algorithm(QgsProcessingAlgorithm):
         return {
             "scenario": tr("Scenario"),
             "search": tr("Search paths"),
+            "flights": tr("Flights and the next search"),
             "research": tr("SAREnv benchmark"),
             "tools": tr("Tools"),
         }[self.groupId()]

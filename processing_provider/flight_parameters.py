@@ -110,3 +110,10 @@ def objective() -> Parameter:
 def effort() -> Parameter:
     help = tr("Multiplies the work of the planner optimised. The same effort and seed give the same plan.")
     return advanced(number("EFFORT", tr("Effort"), 1, help))
+
+
+def pod(default: float) -> Iterator[Parameter]:
+    help = tr("The chance, above 0 and at most 1, that one pass detects a person in view. It is yours to judge.")
+    yield number("POD", tr("POD per pass"), default, help)
+    help = tr("In place of the POD, which is then 1 - exp(-sweep width / swath).")
+    yield advanced(number("SWEEP_WIDTH_M", tr("Effective sweep width (m)"), None, help, decimals=1))

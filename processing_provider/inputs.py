@@ -51,6 +51,8 @@ _MISSION_NUMBERS = (
     "RESERVE_PERCENT",
     "TURNAROUND_MIN",
     "NO_FLY_MARGIN_M",
+    "POD",
+    "SWEEP_WIDTH_M",
 )
 _MISSION_COUNTS = ("DRONES", "SORTIES")
 
@@ -100,6 +102,10 @@ class Inputs:
         name = self._call.value(self._algorithm.parameterAsFile, key)
         return Path(name) if name else None
 
+    def paths(self, key: str) -> list[Path]:
+        """A list of files."""
+        return [Path(name) for name in self._call.value(self._algorithm.parameterAsFileList, key)]
+
     def position(self, key: str) -> Position | None:
         """A point without a CRS is in the project's."""
         if not self.is_given(key):
@@ -148,7 +154,7 @@ class Inputs:
 
     def mission(self) -> Mission:
         """Whatever the algorithm does not ask for has its default."""
-        given: dict[str, Any] = {"launch": self._launches()}
+        given: dict[str, Any] = {"launch": self.launches()}
         for keys, read in (
             (_MISSION_NUMBERS, self.optional_number),
             (_MISSION_COUNTS, self.integer),
@@ -157,7 +163,7 @@ class Inputs:
             given |= {key.lower(): value for key in keys if self._call.has(key) and (value := read(key)) is not None}
         return Mission.from_user_units(given)
 
-    def _launches(self) -> list[Position] | None:
+    def launches(self) -> list[Position] | None:
         given = [key for key in ("LAUNCH", "LAUNCH_TEXT", "LAUNCH_LAYER") if self.is_given(key)]
         if len(given) > 1:
             raise InputError(f"The launch point is given as {' and as '.join(given)}. Clear all but one.", "launch")
@@ -231,7 +237,7 @@ class Inputs:
 
     def scenario(self, feedback: Feedback) -> Scenario:
         """The raster MAP, cut to SIZE."""
-        source, size = self.raster("MAP"), self.choice("SIZE")
+        source, size = self.raster("MAP"), self.choice("SIZE") if self._call.has("SIZE") else WHOLE_MAP
         whole = size == WHOLE_MAP or (size == AUTO_SIZE and self.is_given("WITHIN"))
         scenario = load_scenario(source, None if whole else size, ipp=self.ipp(), feedback=feedback)
         is_temporary = Path(self._call.thread.call(QgsProcessingUtils.tempFolder)) in Path(source).parents
@@ -303,6 +309,8 @@ class Inputs:
                 continue
             if kind == "file":
                 names.append(algorithm.parameterAsFile(arguments, key, self._call.context))
+            elif kind == "multilayer" and definition.layerType() == Qgis.ProcessingSourceType.File:
+                names += algorithm.parameterAsFileList(arguments, key, self._call.context)
             elif kind == "multilayer":
                 layers += algorithm.parameterAsLayerList(arguments, key, self._call.context)
             elif kind in ("source", "raster"):

@@ -103,7 +103,7 @@ def from_frame(frame: pd.DataFrame, geometry_type: str) -> Records:
     return Records(
         {str(name): dtype.kind for name, dtype in table.dtypes.items()},
         rows,
-        shapely.to_wkb(frame.geometry.to_numpy()).tolist() if spatial else None,
+        shapely.to_wkb(frame.geometry.to_numpy(), flavor="iso").tolist() if spatial else None,
         frame.crs.to_string() if spatial else None,
         geometry_type,
     )

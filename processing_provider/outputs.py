@@ -25,7 +25,7 @@ from ..core.compute.scenario import Scenario
 from ..core.files import styles
 from ..core.files.scenarios import save_map, save_scenario
 from ..core.files.staging import Staging
-from ..core.files.tables import guarded
+from ..core.files.tables import guarded_frame
 from ..core.files.vector import check_replaceable, store_style
 from ..core.values.errors import OutputError, blaming
 from .call import Call
@@ -34,7 +34,7 @@ from .resources import tr
 from .styling import Look, present
 
 _NOT_A_FILE = re.compile(r"[A-Za-z]{2,}:|.*\|")
-_DRAWING_ORDER = ("MultiPolygon", "raster", "MultiLineString", "LineString", "Point")
+_DRAWING_ORDER = ("MultiPolygon", "raster", "MultiLineString", "MultiLineStringZ", "LineString", "Point")
 
 
 class Outputs:
@@ -70,14 +70,10 @@ class Outputs:
     ) -> None:
         """A vector layer, if it is wanted. `geometry_type` is a name in `Qgis.WkbType`."""
         if self.is_wanted(key):
-            if isinstance(frame, gpd.GeoDataFrame) and self._call.thread.call(self._destination, key).lower().endswith(
-                ".gpx"
-            ):
+            destination = self._call.thread.call(self._destination, key).lower()
+            if isinstance(frame, gpd.GeoDataFrame) and destination.endswith(".gpx"):
                 frame = frame.to_crs(WGS84)
-            if self._call.thread.call(self._destination, key).lower().endswith(".csv"):
-                frame = frame.assign(
-                    **{n: frame[n].map(guarded) for n in frame if frame[n].dtype.kind == "O" and n != "geometry"}
-                )
+            frame = guarded_frame(frame) if destination.endswith(".csv") else frame
             with blaming(key):
                 self._call.thread.call(self._write, key, from_frame(frame, geometry_type), Look(name, style, hidden))
 

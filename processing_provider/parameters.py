@@ -232,11 +232,14 @@ def features_output(key: str, optional: bool = False) -> Parameter:
     return sink(key, tr("Features"), POLYGONS, help, optional)
 
 
-def probability_map(default_size: str, optional: bool = False) -> Iterator[Parameter]:
+def probability_map(default_size: str | None, optional: bool = False) -> Iterator[Parameter]:
+    """Without a `default_size`, the whole map is used."""
     yield helped(
         QgsProcessingParameterRasterLayer("MAP", tr("Probability map"), optional=optional),
         tr("A map from Build scenario or Probability map. Any other raster is normalised so that its cells sum to 1."),
     )
+    if default_size is None:
+        return
     yield choice(
         "SIZE",
         tr("Size of the search area"),

@@ -12,15 +12,19 @@ from .algorithms.build_dataset import BuildDataset
 from .algorithms.build_scenario import BuildScenario
 from .algorithms.check_installation import CheckInstallation
 from .algorithms.compare_planners import ComparePlanners
+from .algorithms.export_mission import ExportMission
 from .algorithms.export_scenario import ExportScenario
 from .algorithms.extract_features import ExtractFeatures
 from .algorithms.fit_profile import FitProfile
+from .algorithms.import_flights import ImportFlights
 from .algorithms.import_scenario import ImportScenario
 from .algorithms.plan_paths import PlanPaths
 from .algorithms.probability_map import ProbabilityMap
+from .algorithms.rank_segments import RankSegments
 from .algorithms.run_benchmark import RunBenchmark
 from .algorithms.sample_persons import SamplePersons
 from .algorithms.score_paths import ScorePaths
+from .algorithms.update_probability import UpdateProbability
 from .models import example_models
 from .resources import icon, icon_path, tr
 from .settings import add_settings, remove_settings
@@ -34,6 +38,10 @@ ALGORITHMS = (
     PlanPaths,
     ScorePaths,
     ComparePlanners,
+    ExportMission,
+    ImportFlights,
+    UpdateProbability,
+    RankSegments,
     ImportScenario,
     ExportScenario,
     BuildDataset,

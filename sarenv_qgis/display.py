@@ -8,7 +8,7 @@ from pathlib import Path
 from qgis.core import QgsProcessingUtils, QgsProject
 from qgis.gui import QgsMapCanvas
 
-from ..core.compute.views import unsearched
+from ..core.compute.passes import Sweep, remaining_share
 from ..core.files import styles
 from ..core.files.raster import write_geotiff
 from ..core.values.errors import SearchError
@@ -76,7 +76,9 @@ class Display:
         file = Path(tempfile.mkdtemp(dir=QgsProcessingUtils.tempFolder())) / "unsearched.tif"
 
         def write(feedback: Feedback) -> tuple[Path, str]:
-            values = unsearched(scenario, flights, stage.mission.footprint_radius_m, feedback)
+            values = scenario.probability * remaining_share(
+                scenario.grid, [Sweep(flights, stage.mission.footprint_radius_m, 1)], feedback
+            )
             write_geotiff(file, values, scenario.grid, {})
             return file, styles.probability(scenario)
 

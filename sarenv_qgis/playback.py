@@ -69,4 +69,4 @@ class Playback:
     def _show_controller(self, visible: bool) -> None:
         if dock := self._iface.mainWindow().findChild(QDockWidget, "Temporal Controller"):
             dock.setVisible(visible)
-            self._iface.mainWindow().resizeDocks([dock], [dock.minimumSizeHint().height()], Qt.Orientation.Vertical)
+            self._iface.mainWindow().resizeDocks([dock], [9 * dock.fontMetrics().height()], Qt.Orientation.Vertical)

@@ -24,6 +24,7 @@ _FIGURES = (
     "duration_min",
     "turns_per_km",
     "waypoints_per_km",
+    "pod",
 )
 _AUTHORS_PLANNERS = {
     "spiral": "Spiral",

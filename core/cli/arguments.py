@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..values.mission import DEFAULT_RESERVE_PERCENT, Mission
+from ..values.mission_files import AIRCRAFT, FORMATS, ExportSettings
 from ..values.planners import planner_names
 from ..values.product import PLANNING_AID, VERSION
 from ..values.server import DEFAULT_URL
@@ -17,17 +18,19 @@ from ..values.vocabulary import (
     CONVENTIONS,
     DEFAULT_BACKGROUND_WEIGHT,
     DEFAULT_CELL_M,
+    DEFAULT_MAX_SPEED_MPS,
     FOLDER_FORMATS,
     MODELS,
     OBJECTIVES,
     RASTER_ROLES,
+    SEGMENT_RANKS,
     SIZES,
     TAG_TABLES,
     TERRAINS,
     USER_NAMES,
 )
 
-_POSITIONALS = ("scenario", "scenarios", "paths")
+_POSITIONALS = ("scenario", "scenarios", "paths", "files", "segments")
 _OPTION_OF = {
     **USER_NAMES,
     "cell_m": "cell",
@@ -58,6 +61,10 @@ def parser() -> ArgumentParser:
         ("sample", "sample lost persons", _sample),
         ("plan", "plan a path for each drone", _plan),
         ("score", "score any paths", _score),
+        ("export", "write a mission file for each sortie", _export),
+        ("import", "turn mission files and flight logs into a path layer", _import),
+        ("update", "make the map that remains after a search that found nobody", _update),
+        ("rank", "rank search segments", _rank),
         ("convert", "save a scenario as a folder of ours or of the SAREnv authors'", _convert),
         ("dataset", "build a scenario for each of many sites; run it again to resume", _dataset),
         ("benchmark", "run planners on many scenarios; run it again to resume", _benchmark),
@@ -197,13 +204,75 @@ def _plan(command: ArgumentParser) -> None:
 def _score(command: ArgumentParser) -> None:
     _scenario(command, "the whole map")
     add = command.add_argument
-    add("paths", metavar="PATHS", help="a line layer in any CRS; write FILE|LAYER to choose among several")
+    _paths(command)
     add("--persons", metavar="FILE", help="a point layer of lost persons")
     add("--drone-field", metavar="FIELD", help="groups features into drones (default: each feature is one)")
     _sensor(command)
     _horizon(command)
+    _pod(command, "1")
     _conventions(command)
     add("--json", action="store_true", help="print the figures as one JSON object")
+
+
+def _export(command: ArgumentParser) -> None:
+    add, usual = command.add_argument, ExportSettings()
+    add("paths", metavar="PATHS", help="a line layer or a mission file")
+    add("--format", choices=FORMATS, required=True)
+    add("--scenario", type=Path, metavar="SCENARIO", help="a map, for the score before and after thinning")
+    add("--elevation", "--dem", metavar="FILE", help="a raster of heights above sea level, for the drones to follow")
+    add("--no-fly", metavar="FILE", help="polygons that thinning must not cut into")
+    add("--launch", metavar="POSITION", help="where the drones take off (default: each path's first vertex)")
+    for flag in ("--altitude-m", "--speed-mps", "--fov-deg", "--no-fly-margin-m"):
+        add(flag, type=float, metavar="X", help="(default: as planned)")
+    _number(command, "--tolerance-m", usual.tolerance_m, "how far the thinned path may lie from the plan")
+    _number(command, "--height-tolerance-m", usual.height_tolerance_m, "how far the height above ground may stray")
+    _number(command, "--ceiling-m", usual.ceiling_m, "height above ground that gets a warning")
+    add("--max-waypoints", type=int, metavar="N", help="per file (default: the format's limit)")
+    add("--aircraft", choices=AIRCRAFT, default=usual.aircraft, help="for wpml (default: %(default)s)")
+    _out(command, "DIR", "folder for the files")
+
+
+def _import(command: ArgumentParser) -> None:
+    command.add_argument("files", type=Path, nargs="+", metavar="FILE", help="mission files and flight logs")
+    _number(command, "--max-speed-mps", DEFAULT_MAX_SPEED_MPS, "a faster leg of a track is a jump")
+    command.add_argument("--no-clean", dest="clean", action="store_false", help="keep jumps and holes in the record")
+    _out(command, "FILE", "line layer, in the format of its extension")
+
+
+def _update(command: ArgumentParser) -> None:
+    _scenario(command, None)
+    _paths(command)
+    _pod(command, None)
+    _sensor(command)
+    command.add_argument("--json", action="store_true", help="print the figures as one JSON object")
+    _out(command, "DIR", "the new scenario folder")
+
+
+def _rank(command: ArgumentParser) -> None:
+    _scenario(command, None)
+    add = command.add_argument
+    add("segments", metavar="SEGMENTS", help="a polygon layer, or CalTopo's export")
+    add("--name-field", default="", metavar="FIELD", help="(default: title or name)")
+    add(
+        "--rank-by",
+        choices=SEGMENT_RANKS,
+        default=SEGMENT_RANKS[0],
+        help="density is POA per km² (default: %(default)s)",
+    )
+    add("--out", type=Path, metavar="FILE", help="polygon layer, in the format of its extension")
+
+
+def _paths(command: ArgumentParser) -> None:
+    meaning = "line layers in any CRS (FILE|LAYER chooses among several), mission files or flight logs"
+    command.add_argument("paths", nargs="+", metavar="PATHS", help=meaning)
+
+
+def _pod(command: ArgumentParser, default: str | None) -> None:
+    add = command.add_mutually_exclusive_group(required=default is None).add_argument
+    add(
+        "--pod", type=float, metavar="X", help="chance that one pass detects" + f" (default: {default})" * bool(default)
+    )
+    add("--sweep-width-m", type=float, metavar="X", help="the effective sweep width, in place of a POD")
 
 
 def _convert(command: ArgumentParser) -> None:
@@ -268,11 +337,12 @@ def _horizon(command: ArgumentParser) -> None:
     _number(command, "--horizon-min", Mission.horizon_s / 60, "a find at this time counts 5%%")
 
 
-def _scenario(command: ArgumentParser, default_size: str) -> None:
+def _scenario(command: ArgumentParser, default_size: str | None) -> None:
     command.add_argument(
         "scenario", type=Path, metavar="SCENARIO", help="a scenario folder, a SAREnv folder or a raster"
     )
-    command.add_argument("--size", choices=SIZES, help=f"the ring to work in (default: {default_size})")
+    if default_size:
+        command.add_argument("--size", choices=SIZES, help=f"the ring to work in (default: {default_size})")
     command.add_argument("--ipp", metavar="POSITION", help="the IPP of a raster that records none")
 
 

@@ -9,8 +9,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import geopandas as gpd
-
 from ..benchmark.design import Design, find_scenarios
 from ..benchmark.running import run_benchmark
 from ..benchmark.tables import describe_results
@@ -19,16 +17,14 @@ from ..compute.comparison import describe_ranking
 from ..compute.persons import sample_persons
 from ..compute.planning import describe_paths, plan_paths
 from ..compute.positions import parse_position
-from ..compute.scenario import Scenario
 from ..compute.scoring import describe_score, score_paths
 from ..compute.settings import MapSettings, search_boundary
 from ..files import styles
 from ..files.fit_report import fit_report
 from ..files.planner_files import choose_planner, choose_planners
 from ..files.profiles import choose_profile, own_weights, read_profile, write_profile
-from ..files.scenarios import load_features, load_scenario, save_folder, save_scenario, scenario_files
+from ..files.scenarios import load_features, save_folder, save_scenario, scenario_files
 from ..files.staging import staged
-from ..files.vector import check_replaceable, read_layer, write_layer
 from ..values.checks import check_count
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
@@ -42,6 +38,8 @@ from ..workflows.building import Sources, build_scenario
 from ..workflows.dataset import Recipe, build_dataset, choose_sites
 from ..workflows.demo import REPORT_FILE, run_demo
 from ..workflows.fitting import fit_profile
+from .flight_commands import export, import_, rank, update
+from .reading import read_file, read_paths, read_scenario, split_name, write_out
 
 
 def demo(options: Namespace, feedback: Feedback) -> None:
@@ -56,7 +54,7 @@ def build(options: Namespace, feedback: Feedback) -> None:
     with blaming("ipp"):
         ipp = site.ipp if site else parse_position(options.ipp)
     terrain, climate = (getattr(options, key) or getattr(site, key, None) for key in ("terrain", "climate"))
-    area = _layer(options.area, "Polygon", "area") if options.area else None
+    area = read_file(options.area, "Polygon", "area") if options.area else None
     settings = MapSettings(
         ipp=ipp,
         profile=choose_profile(
@@ -71,14 +69,16 @@ def build(options: Namespace, feedback: Feedback) -> None:
     sources = replace(
         _osm_sources(options),
         use_osm=not options.no_osm,
-        layers=[(_split(name)[1] or _split(name)[0].stem, _layer(name, "", "layers")) for name in options.layers],
+        layers=[
+            (split_name(name)[1] or split_name(name)[0].stem, read_file(name, "", "layers")) for name in options.layers
+        ],
         classes=options.classes,
         class_field=options.class_field,
         raster=options.raster,
         raster_role=options.raster_role,
     )
     scenario, features = build_scenario(settings, sources, feedback)
-    inputs = [_split(str(name))[0] for name in (options.osm, options.area, options.raster, *options.layers) if name]
+    inputs = [split_name(str(name))[0] for name in (options.osm, options.area, options.raster, *options.layers) if name]
     with blaming("out"), staged(inputs) as staging:
         save_scenario(scenario, features, options.out, staging)
     print(f"Scenario: {options.out}")
@@ -103,7 +103,7 @@ def fit(options: Namespace, feedback: Feedback) -> None:
 
 
 def sample(options: Namespace, feedback: Feedback) -> None:
-    scenario = _scenario(options, feedback)
+    scenario = read_scenario(options, feedback)
     features = load_features(options.scenario, scenario, feedback) if options.from_features else None
     if options.from_features and features is None:
         raise InputError("A raster has no features. Give a scenario folder.", "scenario")
@@ -115,36 +115,36 @@ def sample(options: Namespace, feedback: Feedback) -> None:
         features=features,
         feedback=feedback,
     )
-    _write(persons, options, styles.persons())
+    write_out(persons, options, styles.persons())
     print(f"{len(persons):,} persons: {options.out}")
 
 
 def plan(options: Namespace, feedback: Feedback) -> None:
-    mission = _mission(options)
-    scenario = _scenario(options, feedback, None if options.within else AUTO_SIZE)
+    mission = Mission.from_user_units(vars(options))
+    scenario = read_scenario(options, feedback, None if options.within else AUTO_SIZE)
     paths = plan_paths(
         scenario,
         choose_planner(options.planner).name,
         mission,
         options.seed,
-        no_fly=_layer(options.no_fly, "Polygon", "no_fly") if options.no_fly else None,
-        within=_layer(options.within, "Polygon", "within") if options.within else None,
-        after=_layer(options.after, "LineString", "after") if options.after else None,
+        no_fly=read_file(options.no_fly, "Polygon", "no_fly") if options.no_fly else None,
+        within=read_file(options.within, "Polygon", "within") if options.within else None,
+        after=read_file(options.after, "LineString", "after") if options.after else None,
         conventions=options.conventions,
         objective=options.objective,
         effort=options.effort,
         heading_deg=options.heading_deg,
         feedback=feedback,
     )
-    _write(paths, options, styles.paths(paths["drone"]), options.no_fly, options.within, options.after)
+    write_out(paths, options, styles.paths(paths["drone"]), options.no_fly, options.within, options.after)
     print(f"{describe_paths(paths)}: {options.out}")
 
 
 def score(options: Namespace, feedback: Feedback) -> None:
-    mission = _mission(options)
-    scenario = _scenario(options, feedback)
-    paths = _layer(options.paths, "LineString", "paths")
-    persons = _layer(options.persons, "Point", "persons") if options.persons else None
+    mission = Mission.from_user_units(vars(options))
+    scenario = read_scenario(options, feedback)
+    paths = read_paths(options.paths, feedback)
+    persons = read_file(options.persons, "Point", "persons") if options.persons else None
     result = score_paths(
         scenario,
         paths,
@@ -158,7 +158,7 @@ def score(options: Namespace, feedback: Feedback) -> None:
 
 
 def convert(options: Namespace, feedback: Feedback) -> None:
-    scenario = _scenario(options, feedback)
+    scenario = read_scenario(options, feedback)
     features = load_features(options.scenario, scenario, feedback)
     with blaming("out"), staged(scenario_files(options.scenario)) as staging:
         save_folder(scenario, features, options.out, options.format, staging, feedback)
@@ -166,7 +166,7 @@ def convert(options: Namespace, feedback: Feedback) -> None:
 
 
 def dataset(options: Namespace, feedback: Feedback) -> None:
-    points = _layer(options.points, "Point", "points") if options.points else None
+    points = read_file(options.points, "Point", "points") if options.points else None
     recipe = Recipe(
         size=options.size,
         cell_m=options.cell,
@@ -215,15 +215,6 @@ def _with_progress(feedback: Feedback) -> Feedback:
     return replace(feedback, on_progress=on_progress)
 
 
-COMMANDS: dict[str, Callable[[Namespace, Feedback], None]] = {
-    command.__name__: command for command in (demo, build, fit, sample, plan, score, convert, dataset, benchmark)
-}
-
-
-def _scenario(options: Namespace, feedback: Feedback, default_size: str | None = None) -> Scenario:
-    return load_scenario(options.scenario, options.size or default_size, ipp=options.ipp, feedback=feedback)
-
-
 def _osm_sources(options: Namespace) -> Sources:
     return Sources(
         osm_file=options.osm,
@@ -232,25 +223,7 @@ def _osm_sources(options: Namespace) -> Sources:
     )
 
 
-def _mission(options: Namespace) -> Mission:
-    return Mission.from_user_units(vars(options))
-
-
-def _split(argument: str) -> tuple[Path, str | None]:
-    """FILE or FILE|LAYER."""
-    file, _, layer = (argument, "", "") if Path(argument).exists() else argument.partition("|")
-    return Path(file), layer.removeprefix("layername=") or None
-
-
-def _layer(argument: str, kind: str, parameter: str) -> gpd.GeoDataFrame:
-    file, layer = _split(argument)
-    with blaming(parameter):
-        return read_layer(file, kind, layer)
-
-
-def _write(frame: gpd.GeoDataFrame, options: Namespace, style: str, *inputs: str | None) -> None:
-    files = [*scenario_files(options.scenario), *(_split(name)[0] for name in inputs if name)]
-    with blaming("out"), staged(files) as staging:
-        scratch = staging.path_for(options.out)
-        check_replaceable(options.out)
-        write_layer(frame, scratch, options.out.stem, style)
+COMMANDS: dict[str, Callable[[Namespace, Feedback], None]] = {
+    command.__name__.rstrip("_"): command
+    for command in (demo, build, fit, sample, plan, score, export, import_, update, rank, convert, dataset, benchmark)
+}

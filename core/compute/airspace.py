@@ -15,6 +15,7 @@ from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.limits import MAX_RADIUS_KM
 from ..values.mission import Mission
+from ..values.position import Position
 from .arrays import Bools, Floats, simple_parts
 from .positions import parse_position
 from .projection import reproject, to_position, to_xy
@@ -73,10 +74,15 @@ class Airspace:
         return length_m
 
 
+def positions_at_launch(mission: Mission) -> list[Position]:
+    """The launch points that the mission names."""
+    with blaming("launch"):
+        return [parse_position(each) if isinstance(each, str) else each for each in mission.launches]
+
+
 def launch_points(scenario: Scenario, mission: Mission) -> Floats:
     """Each drone's, which is the IPP unless the mission says otherwise."""
-    with blaming("launch"):
-        positions = [parse_position(each) if isinstance(each, str) else each for each in mission.launches]
+    positions = positions_at_launch(mission)
     points = [to_xy(position, scenario.crs) for position in positions] or [scenario.ipp_xy]
     for position, point in zip(positions, points, strict=False):
         if not np.hypot(*np.subtract(point, scenario.ipp_xy)) <= 2000 * MAX_RADIUS_KM:

@@ -11,6 +11,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from scipy.spatial import cKDTree
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.limits import MAX_SWATH_TILES
-from .arrays import Floats, Ints, expand
+from .arrays import Bools, Floats, Ints, expand
 from .flights import Flight
 from .grid import Grid
 from .tile_masks import HALF_DIAGONAL, POINTS, Masks, count_points, half_plane
@@ -41,13 +42,17 @@ class Sightings:
 
 
 class Legs(NamedTuple):
-    """Straight pieces of flight. A leg without length is the footprint at the start of a track."""
+    """Straight pieces of flight. A track starts with a leg without length, which is its first footprint.
+
+    That leg `takes_off`, unless the track goes on from where and when the one before ended.
+    """
 
     start: Floats
     end: Floats
     start_s: Floats
     end_s: Floats
     drone: Ints
+    takes_off: Bools
 
 
 class Glimpses(NamedTuple):
@@ -58,6 +63,18 @@ class Glimpses(NamedTuple):
     mask: Masks
     time_ms: Ints
     drone: Ints
+
+    @property
+    def tiles(self) -> Ints:
+        """A number for each tile, which rises with the row and then with the column."""
+        return self.row.astype(np.int64) * 2**32 + self.column
+
+    def take(self, index: Ints) -> Glimpses:
+        return Glimpses._make(values.take(index) for values in self)
+
+    @staticmethod
+    def joined(batches: Sequence[Glimpses]) -> Glimpses:
+        return Glimpses._make(np.concatenate(values) for values in zip(*batches, strict=True))
 
 
 @dataclass(frozen=True)
@@ -91,11 +108,16 @@ class Tiling:
         """What the legs see, each point once, by tile and time."""
         merged: list[Glimpses] = []
         waiting: list[Glimpses] = []
-        for batch, width in _batches(legs, radius_m / self.tile_m, feedback.part(0, 0.8)):
-            waiting.append(_glimpses(batch, width, radius_m / self.tile_m))
+        for batch in self.every_glimpse(legs, radius_m, feedback.part(0, 0.8)):
+            waiting.append(batch)
             if sum(len(glimpses.mask) for glimpses in waiting) > _GLIMPSES_PER_MERGE:
                 merged, waiting = [*merged, first_glimpses(waiting)], []
         return first_glimpses(merged + waiting)
+
+    def every_glimpse(self, legs: Legs, radius_m: float, feedback: Feedback) -> Iterator[Glimpses]:
+        """What each leg moves onto, in no order."""
+        radius = radius_m / self.tile_m
+        return (_glimpses(batch, width, radius) for batch, width in _batches(legs, radius, feedback))
 
     def sightings(self, seen: Glimpses, points: Floats | None = None) -> Sightings:
         """`points` says how many of each glimpse's points count, if not all do."""
@@ -115,8 +137,13 @@ def sightings(grid: Grid, flights: Sequence[Flight], radius_m: float, feedback: 
     return tiling.sightings(seen)
 
 
-def first_seen(xy: Floats, flights: Sequence[Flight], radius_m: float, feedback: Feedback) -> tuple[Floats, Ints]:
-    """When each point first comes within `radius_m` of a flight, and of which: infinity and -1 if never."""
+def first_seen(
+    xy: Floats, flights: Sequence[Flight], radius_m: float, missed: Ints, feedback: Feedback
+) -> tuple[Floats, Ints]:
+    """When each point is found, and by which flight: infinity and -1 if never.
+
+    That is when it comes within `radius_m` of one, after it has been `missed` on that many passes.
+    """
     legs = legs_of(flights, 2 * radius_m)
     middles = cKDTree((legs.start + legs.end) / 2)
     length, direction = _lengths_and_directions(legs)
@@ -129,11 +156,13 @@ def first_seen(xy: Floats, flights: Sequence[Flight], radius_m: float, feedback:
         (dx, dy), (cos, sin) = (xy[point] - legs.start[leg]).T, direction[leg].T
         along, across = dx * cos + dy * sin, dy * cos - dx * sin
         hit = np.hypot(along - np.clip(along, 0, length[leg]), across) <= radius_m
+        hit &= (np.hypot(along, across) > radius_m) | legs.takes_off[leg]
         point, leg = point[hit], leg[hit]
         entry = _entry_share(along[hit], across[hit], length[leg], radius_m)
         times = legs.start_s[leg] + entry * (legs.end_s - legs.start_s)[leg]
         order = np.lexsort((legs.drone[leg], times, point))
-        found, earliest = np.unique(point[order], return_index=True)
+        found, earliest, passes = np.unique(point[order], return_index=True, return_counts=True)
+        found, earliest = (values[missed[found] < passes] for values in (found, earliest + missed[found]))
         time_s[found], drone[found] = times[order[earliest]], legs.drone[leg[order[earliest]]]
     return time_s, drone
 
@@ -151,7 +180,15 @@ def legs_of(flights: Sequence[Flight], longest_m: float) -> Legs:
         start[edge] + np.minimum(n * share, 1)[:, np.newaxis] * (end - start)[edge] for n in (place, place + 1)
     )
     drones = np.array([drone for drone, _ in tracks], dtype=np.int32)
-    return Legs(first[:, :2], last[:, :2], first[:, 2], last[:, 2], drones[owner[edge]])
+    goes_on = [
+        False,
+        *(
+            a == b and np.abs(np.append(u.xy[-1] - v.xy[0], u.time_s[-1] - v.time_s[0])).max() < 1e-3
+            for (a, u), (b, v) in pairwise(tracks)
+        ),
+    ]
+    takes_off = (vertex[edge] == 0) & ~np.array(goes_on)[owner[edge]]
+    return Legs(first[:, :2], last[:, :2], first[:, 2], last[:, 2], drones[owner[edge]], takes_off)
 
 
 def _lengths_and_directions(legs: Legs) -> tuple[Floats, Floats]:
@@ -216,7 +253,7 @@ def _glimpses(legs: Legs, width: int, radius: float) -> Glimpses:
 
 def first_glimpses(batches: Sequence[Glimpses]) -> Glimpses:
     """The glimpses by tile and time, each reduced to the points that no earlier one holds."""
-    every = Glimpses._make(np.concatenate(values) for values in zip(*batches, strict=True))
+    every = Glimpses.joined(batches)
     columns = int(every.column.max() - every.column.min()) + 1
     tile = (every.row - every.row.min()) * columns + (every.column - every.column.min())
     moment = every.time_ms * (int(every.drone.max()) + 1) + every.drone

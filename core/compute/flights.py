@@ -17,13 +17,14 @@ from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.limits import MAX_VERTICES
 from ..values.mission import Mission
-from .arrays import Floats, distances_along, simple_parts
+from .arrays import Floats, Geometries, Ints, distances_along, simple_parts
 from .projection import reproject
 
 Paths: TypeAlias = gpd.GeoDataFrame | gpd.GeoSeries | Iterable[shapely.Geometry] | shapely.Geometry
 
 _TURN_DEG = 20
 _LATEST_S = 1e7
+_NOTABLE_HEIGHT_SHARE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +88,7 @@ def as_flights(paths: Paths, crs: str, mission: Mission, drone_field: str | None
     ):
         drone_field = "drone"
     names = _drone_names(frame, drone_field, feedback)
-    # A planner's sorties say when they take off, so that the turnaround counts.
+    # Planned sorties and imported flights say when they take off.
     planned = (
         pd.to_numeric(frame["start_min"], errors="coerce").fillna(0) * 60
         if "start_min" in frame
@@ -96,18 +97,38 @@ def as_flights(paths: Paths, crs: str, mission: Mission, drone_field: str | None
     take_off_s = np.clip(np.asarray(planned, dtype=float), 0, _LATEST_S)
     tracks: dict[str, list[Track]] = {}
     rows: dict[str, list[int]] = {}
-    for line, index in zip(parts, feature, strict=True):
+    recorded = _recorded_times_s(frame, parts, feature, feedback)
+    for line, index, times_s in zip(parts, feature, recorded, strict=True):
         rows.setdefault(names[index], []).append(int(index))
-        flown = tracks.setdefault(names[index], [])
-        xy = shapely.get_coordinates(line)
-        flown.append(
-            Track(
-                xy,
-                max(flown[-1].time_s[-1] if flown else 0.0, take_off_s[index])
-                + distances_along(xy) / mission.speed_mps,
-            )
-        )
+        flown, xy = tracks.setdefault(names[index], []), shapely.get_coordinates(line)
+        if times_s is None:
+            start_s = max(flown[-1].time_s[-1] if flown else 0.0, take_off_s[index])
+            flown.append(Track(xy, start_s + distances_along(xy) / mission.speed_mps))
+        else:
+            flown.append(Track(xy, take_off_s[index] + times_s))
     return [Flight(name, tuple(flown), tuple(rows[name])) for name, flown in tracks.items()]
+
+
+def _recorded_times_s(
+    frame: gpd.GeoDataFrame, parts: Geometries, feature: Ints, feedback: Feedback
+) -> list[Floats | None]:
+    """For each part, the times that the field `times_s` gives its vertices."""
+    if "times_s" not in frame:
+        return [None] * len(parts)
+    recorded: list[Floats | None] = []
+    unfit = 0
+    for index in np.unique(feature):
+        text, counts = frame["times_s"].iloc[index], shapely.get_num_coordinates(parts[feature == index])
+        times_s = pd.to_numeric(text.split() if isinstance(text, str) else [], errors="coerce").astype(float)
+        fits = len(times_s) == counts.sum() and bool((np.diff(times_s, prepend=0, append=_LATEST_S) >= 0).all())
+        unfit += len(times_s) > 0 and not fits
+        recorded += np.split(times_s, counts.cumsum()[:-1]) if fits else [None] * len(counts)
+    if unfit:
+        feedback.warn(
+            f"The recorded times of {unfit:,} paths do not fit their vertices, which were edited or cut short. The "
+            "speed is used instead."
+        )
+    return recorded
 
 
 def _as_frame(paths: Paths, crs: str) -> gpd.GeoDataFrame:
@@ -130,6 +151,15 @@ def _warn_if_planned_otherwise(frame: gpd.GeoDataFrame, mission: Mission, feedba
             feedback.warn(
                 f"The paths were planned for {what} of {others[0]:g} (field {field}), but are scored with "
                 f"{getattr(mission, field):g}."
+            )
+    if {"height_m", "height_reference"} <= set(frame):
+        heights_m = pd.to_numeric(frame["height_m"], errors="coerce")[
+            frame["height_reference"].isin(("ground", "take-off"))
+        ]
+        if len(odd := heights_m[(heights_m / mission.altitude_m - 1).abs() > _NOTABLE_HEIGHT_SHARE]):
+            feedback.warn(
+                f"{len(odd):,} paths record another height, such as {odd.iloc[0]:.0f} m, but the footprint is that of "
+                f"an altitude of {mission.altitude_m:g} m. Give the height above ground at which they flew."
             )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..values.feedback import SILENT, Feedback
 from ..values.mission import Mission
-from .arrays import Floats, Ints, distances_along, expand
+from .arrays import Floats, distances_along, expand
 from .coverage import Glimpses, Legs, Tiling, first_glimpses
 from .flights import Flight, Track
 from .scenario import Scenario
@@ -37,7 +37,7 @@ class LiveScore:
         self._seen = (
             self._tiling.glimpses(self._tiling.legs(flights, radius_m), radius_m, feedback) if flights else None
         )
-        self._tiles = np.zeros(0, np.int64) if self._seen is None else _tile_keys(self._seen)
+        self._tiles = np.zeros(0, np.int64) if self._seen is None else self._seen.tiles
         self.figures = Figures()
         if self._seen is not None:
             length_m, end_s = sum(flight.length_m for flight in flights), max(flight.end_s for flight in flights)
@@ -54,12 +54,12 @@ class LiveScore:
         if not len(legs.start):
             return self.figures
         new = self._tiling.glimpses(legs, radius_m, SILENT)
-        tiles = np.unique(_tile_keys(new))
+        tiles = np.unique(new.tiles)
         first, beyond = np.searchsorted(self._tiles, tiles), np.searchsorted(self._tiles, tiles, "right")
         tile, place = expand(beyond - first)
         if self._seen is None or not len(tile):
             return self._changed(self._worth(new), along_m[-1], track.time_s[-1])
-        old = Glimpses._make(values[first[tile] + place] for values in self._seen)
+        old = self._seen.take(first[tile] + place)
         return self._changed(self._worth(first_glimpses([old, new])) - self._worth(old), along_m[-1], track.time_s[-1])
 
     def _worth(self, glimpses: Glimpses) -> Floats:
@@ -73,8 +73,3 @@ class LiveScore:
             length_km=self.figures.length_km + float(length_m) / 1000,
             duration_min=max(self.figures.duration_min, float(end_s) / 60),
         )
-
-
-def _tile_keys(glimpses: Glimpses) -> Ints:
-    """Numbers that rise in the order in which glimpses are sorted."""
-    return glimpses.row.astype(np.int64) * 2**32 + glimpses.column

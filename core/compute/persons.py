@@ -42,6 +42,8 @@ def sample_persons(
     rng = np.random.default_rng(seed)
     uniform = round(count * uniform_share)
     if features is not None:
+        if scenario is not None and scenario.origin.searches:
+            feedback.warn("The features' POA is from before the searches. Sample from the map to allow for them.")
         with blaming("features"):
             features = _metric_features(features, scenario, feedback)
             area = scenario.search_area if scenario else shapely.GeometryCollection(list(features.geometry)).convex_hull

@@ -156,5 +156,6 @@ def _as_layer(plan: Plan, planner: str, job: Job) -> gpd.GeoDataFrame:
         "altitude_m": float(mission.altitude_m),
         "fov_deg": float(mission.fov_deg),
         "speed_mps": float(mission.speed_mps),
+        "margin_m": np.nan if job.airspace.free is None else float(mission.no_fly_margin_m),
     }
     return gpd.GeoDataFrame(columns, geometry=lines, crs=job.scenario.crs)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -72,6 +73,11 @@ class Scenario:
     def total(self) -> float:
         """The probability that the person is on the map."""
         return float(self.probability.sum())
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A short text that changes with any cell."""
+        return hashlib.sha256(self.probability.tobytes()).hexdigest()[:16]
 
     @cached_property
     def search_area(self) -> shapely.Geometry:

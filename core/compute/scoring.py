@@ -20,6 +20,7 @@ from ..values.vocabulary import CONVENTIONS
 from .arrays import Floats, Ints, simple_parts
 from .coverage import Sightings, first_seen, sightings
 from .flights import Flight, Paths, as_flights, count_turns
+from .passes import Sweep, detections
 from .projection import reproject
 from .published import published_tallies
 from .scenario import Scenario
@@ -50,6 +51,7 @@ class Score:
     duration_min: float
     turns_per_km: float
     waypoints_per_km: float
+    pod: float = 1.0
     conventions: str = "exact"
     drones: pd.DataFrame = field(repr=False)
     timeline: pd.DataFrame = field(repr=False)
@@ -89,20 +91,29 @@ def score_paths(
     """
     check_choice(conventions, CONVENTIONS, "conventions", "conventions")
     mission = mission or Mission()
+    if conventions == "published" and mission.pod != 1:
+        raise InputError("The published conventions know no POD below 1. Use exact.", "conventions")
     radius_m = mission.footprint_radius_m
     with blaming("paths"):
         flights = as_flights(paths, scenario.crs, mission, drone_field, feedback)
         seen = sightings(scenario.grid, flights, radius_m, feedback.part(0, 0.8))
-    _warn_off_map(scenario, flights, radius_m, feedback)
-    amounts = {**gains_of(scenario, seen, mission), "area_km2": seen.area_m2 / 1e6}
-    tallies = {name: (values, seen.time_s, seen.drone) for name, values in amounts.items()}
+    warn_off_map(scenario, flights, radius_m, feedback)
+    detected = (
+        seen
+        if mission.pod == 1
+        else detections(scenario.grid, [Sweep(flights, radius_m, mission.pod)], feedback.part(0.8, 0.8))
+    )
+    tallies = {
+        name: (gain, detected.time_s, detected.drone) for name, gain in gains_of(scenario, detected, mission).items()
+    }
+    tallies["area_km2"] = (seen.area_m2 / 1e6, seen.time_s, seen.drone)
     if conventions == "published":
         tallies |= published_tallies(scenario, flights, radius_m, feedback.part(0.8, 0.8))
 
     found = None
     if persons is not None:
         with blaming("persons"):
-            persons, time_s, finder = _mark_persons(scenario, persons, flights, radius_m, feedback.part(0.8, 1))
+            persons, time_s, finder = _mark_persons(scenario, persons, flights, mission, feedback.part(0.8, 1))
         found = int((finder >= 0).sum())
         tallies["persons_found"] = (np.ones(found), time_s[finder >= 0], finder[finder >= 0])
 
@@ -131,6 +142,7 @@ def score_paths(
         duration_min=float(times_s[-1]) / 60,
         turns_per_km=sum(count_turns(track.xy) for track in tracks) * per_km,
         waypoints_per_km=sum(len(track.xy) for track in tracks) * per_km,
+        pod=mission.pod,
         conventions=conventions,
         drones=pd.DataFrame(
             {
@@ -172,7 +184,7 @@ def describe_score(score: Score) -> list[str]:
         f"Length flown: {score.length_km:,.2f} km by {len(score.drones)} drone{'s' * (len(score.drones) > 1)}, "
         f"in {score.duration_min:,.1f} min",
         f"Per km: {score.turns_per_km:.1f} turns, {score.waypoints_per_km:.1f} waypoints",
-        f"Conventions: {score.conventions}",
+        f"Conventions: {score.conventions}; POD per pass: {score.pod:.3g}",
     ]
     if score.persons is not None:
         lines.insert(2, f"Persons found: {score.persons_found:,} of {len(score.persons):,}")
@@ -198,7 +210,8 @@ def _steps(time_s: Floats, times_s: Floats) -> Ints:
     return steps
 
 
-def _warn_off_map(scenario: Scenario, flights: Sequence[Flight], radius_m: float, feedback: Feedback) -> None:
+def warn_off_map(scenario: Scenario, flights: Sequence[Flight], radius_m: float, feedback: Feedback) -> None:
+    """Warn of paths that lie outside the search area, wholly or in part."""
     straying = [
         flight for flight in flights if not all(scenario.contains(*track.xy.T).all() for track in flight.tracks)
     ]
@@ -218,7 +231,7 @@ def _warn_off_map(scenario: Scenario, flights: Sequence[Flight], radius_m: float
 
 
 def _mark_persons(
-    scenario: Scenario, persons: gpd.GeoDataFrame, flights: Sequence[Flight], radius_m: float, feedback: Feedback
+    scenario: Scenario, persons: gpd.GeoDataFrame, flights: Sequence[Flight], mission: Mission, feedback: Feedback
 ) -> tuple[gpd.GeoDataFrame, Floats, Ints]:
     """The persons with their fate, and for each the time and the index of the drone that finds it."""
     persons = reproject(persons, scenario.crs) if len(persons) else persons
@@ -231,7 +244,9 @@ def _mark_persons(
             f"{outside:,} of {len(xy):,} persons lie outside the search area, and count all the same. "
             "Sample and score at the same size to compare the share found with the map."
         )
-    time_s, finder = first_seen(xy, flights, radius_m, feedback)
+    # Each person has the same luck against every plan.
+    missed = np.random.default_rng(0).geometric(mission.pod, len(xy)) - 1
+    time_s, finder = first_seen(xy, flights, mission.footprint_radius_m, missed, feedback)
     names = np.array([*(flight.drone for flight in flights), None], dtype=object)
     marked = persons.assign(
         status=np.where(finder >= 0, "found", "missed"),

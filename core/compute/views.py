@@ -9,10 +9,8 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..values.feedback import Feedback
 from ..values.mission import Mission
-from .arrays import Floats, distances_along
-from .coverage import sightings
+from .arrays import distances_along
 from .flights import Flight, count_turns
 from .planners.lines import stretch
 from .scenario import Scenario
@@ -37,14 +35,6 @@ def over_budget(flights: Sequence[Flight], mission: Mission) -> shapely.MultiLin
                 parts.append(stretch(track.xy, distances_along(track.xy), allowed_m, track.length_m))
             left_m -= track.length_m
     return shapely.MultiLineString(parts)
-
-
-def unsearched(scenario: Scenario, flights: Sequence[Flight], radius_m: float, feedback: Feedback) -> Floats:
-    """Each cell's probability on the ground that no camera passes over."""
-    seen = sightings(scenario.grid, flights, radius_m, feedback)
-    area_m2 = np.bincount(seen.cell + 1, seen.area_m2, scenario.probability.size + 1)[1:]
-    left = (1 - area_m2 / scenario.grid.cell_area_m2).round(9).clip(0)
-    return np.asarray(scenario.probability * left.reshape(scenario.grid.shape))
 
 
 def bound_over_time(scenario: Scenario, mission: Mission) -> pd.DataFrame:

@@ -126,6 +126,9 @@ def _scenario_facts(scenario: Scenario) -> dict[str, object]:
         "Model": origin.model,
         "Cells": f"{scenario.grid.cell_m:g} m",
         "Data": origin.source,
+        "Searches so far": f"{len(origin.searches)}, with a cumulative probability of success of {origin.success:.1%}"
+        if origin.searches
+        else None,
         "Date of the data": origin.data_date or "not recorded",
     }
 

@@ -27,7 +27,7 @@ from .raster import Raster, read_raster, write_geotiff
 from .regrid import centre_of, native_grid, on_metric_grid
 
 FORMAT_VERSION = 1
-_TAG = "QSARENV"
+TAG = "QSARENV"
 _SUM_TOLERANCE = 1e-5
 
 
@@ -35,7 +35,7 @@ def write_map(scenario: Scenario, path: Path) -> None:
     """Write the map with all that later steps need."""
     if path.suffix.lower() not in (".tif", ".tiff"):
         raise OutputError(f"A probability map is a GeoTIFF, so “{path.name}” must end in .tif.")
-    tags = {_TAG: json.dumps(record_of(scenario)), "TIFFTAG_SOFTWARE": f"{NAME} {VERSION}"}
+    tags = {TAG: json.dumps(record_of(scenario)), "TIFFTAG_SOFTWARE": f"{NAME} {VERSION}"}
     if scenario.origin.attribution:
         tags["TIFFTAG_COPYRIGHT"] = scenario.origin.attribution
     write_geotiff(path, scenario.probability, scenario.grid, tags)
@@ -61,14 +61,14 @@ def read_map(source: Path | str, name: str, ipp: Position | None, feedback: Feed
     """Read one of our maps as it is, or any other raster as relative probabilities that are normalised to 1."""
     raster = read_raster(source)
     check_values(raster.values)
-    if _TAG not in raster.tags:
+    if TAG not in raster.tags:
         return foreign_map(raster, name, ipp, feedback)
     try:
-        scenario = _recorded_map(raster, json.loads(raster.tags[_TAG]), name, feedback)
+        scenario = _recorded_map(raster, json.loads(raster.tags[TAG]), name, feedback)
     except InputError:
         raise
     except (ValueError, KeyError, TypeError, shapely.errors.ShapelyError, pyproj.exceptions.CRSError) as error:
-        raise InputError(f"The {_TAG} metadata of “{source}” is damaged ({error!r}). Build the map again.") from error
+        raise InputError(f"The {TAG} metadata of “{source}” is damaged ({error!r}). Build the map again.") from error
     if ipp is not None and math.dist(to_xy(ipp, scenario.crs), scenario.ipp_xy) > scenario.grid.cell_m:
         raise InputError(
             f"The map was built for the IPP {scenario.ipp}, not {ipp}. Leave the IPP out, or build a new map.", "ipp"
@@ -130,7 +130,7 @@ def scenario_of_record(record: dict[str, Any], grid: Grid, values: Floats, name:
         radius_m=record["radius_m"],
         boundary=boundary if same_crs or boundary is None else moved(boundary, record["crs"], grid.crs),
         profile=profile,
-        origin=Origin(**record["origin"] | {"warnings": tuple(record["origin"]["warnings"])}),
+        origin=Origin.from_record(record["origin"]),
         name=name,
     ).trimmed()
 

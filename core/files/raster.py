@@ -6,11 +6,13 @@ import importlib
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import geopandas as gpd
 import numpy as np
+import shapely
 
 from ..compute.arrays import Floats
 from ..compute.grid import Grid
@@ -19,6 +21,7 @@ from ..values.limits import MAX_CELLS
 from ..values.packages import how_to_install
 
 _TIFF_OPTIONS = {"COMPRESS": "DEFLATE", "PREDICTOR": "3", "TILED": "YES"}
+_WINDOW_MARGIN = 3
 _NO_GEOTRANSFORM = (0, 1, 0, 0, 0, 1)
 
 
@@ -30,18 +33,24 @@ class Raster:
     geotransform: tuple[float, ...]
     crs: str
     tags: Mapping[str, str]
+    unit: str = ""
 
     def to_xy(self, column: Floats, row: Floats) -> tuple[Floats, Floats]:
         """The coordinates of fractional columns and rows."""
         x, x_per_column, x_per_row, y, y_per_column, y_per_row = self.geotransform
         return x + column * x_per_column + row * x_per_row, y + column * y_per_column + row * y_per_row
 
+    def to_cell_units(self, xy: Floats) -> Floats:
+        """Points in the raster's CRS as fractional columns and rows."""
+        matrix = np.reshape(self.geotransform, (2, 3))
+        return np.asarray((xy - matrix[:, 0]) @ np.linalg.pinv(matrix[:, 1:]).T)
 
-def read_raster(source: Path | str) -> Raster:
-    """Read a single-band raster that has a place on Earth."""
+
+def read_raster(source: Path | str, around: gpd.GeoSeries | None = None) -> Raster:
+    """Read a single-band raster that has a place on Earth: all of it, or the part `around` some geometries."""
     backend = _backend()
     try:
-        raster = backend.read(str(source))
+        raster = backend.read(str(source), around)
     except backend.errors as error:
         raise InputError(
             f"Cannot read “{source}” as a raster: {error.__cause__ or error} If the file was cut short, copy it again."
@@ -72,7 +81,14 @@ def warp(raster: Raster, grid: Grid, resampling: str) -> Floats:
         raise InputError(f"Cannot reproject the raster: {error} Check its coordinate system.") from error
 
 
-def _check_shape(bands: int, rows: int, columns: int) -> None:
+def _window(whole: Raster, size: tuple[int, int], bands: int, around: gpd.GeoSeries | None) -> tuple[Raster, list[int]]:
+    """The raster moved to the part to read, and that part's left, top, width and height. `size` is the whole's."""
+    low, high = np.zeros(2), np.array(size)
+    if around is not None and whole.crs:
+        cells = np.nan_to_num(whole.to_cell_units(shapely.get_coordinates(around.to_crs(whole.crs).to_numpy())))
+        low = np.clip(np.floor(cells.min(axis=0)) - _WINDOW_MARGIN, 0, high - 1)
+        high = np.clip(np.ceil(cells.max(axis=0)) + _WINDOW_MARGIN, low + 1, high)
+    columns, rows = (int(count) for count in high - low)
     if bands != 1:
         raise InputError(f"The raster has {bands} bands. Give one with a single band (in QGIS: Rearrange bands).")
     if rows * columns > MAX_CELLS:
@@ -80,6 +96,9 @@ def _check_shape(bands: int, rows: int, columns: int) -> None:
             f"The raster has {rows * columns:,} cells; the limit is {MAX_CELLS:,}. Clip it to the search area, "
             "or resample it to larger cells."
         )
+    x, y = whole.to_xy(low[:1], low[1:])
+    moved = (float(x[0]), *whole.geotransform[1:3], float(y[0]), *whole.geotransform[4:])
+    return replace(whole, geotransform=moved), [int(low[0]), int(low[1]), columns, rows]
 
 
 def _backend() -> _Rasterio | _Gdal:
@@ -96,15 +115,20 @@ class _Rasterio:
         self.rasterio = importlib.import_module("rasterio")
         self.errors = (self.rasterio.errors.RasterioError, importlib.import_module("rasterio._err").CPLE_BaseError)
 
-    def read(self, source: str) -> Raster:
+    def read(self, source: str, around: gpd.GeoSeries | None) -> Raster:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", self.rasterio.errors.NotGeoreferencedWarning)
             with self.rasterio.open(source) as dataset:
-                _check_shape(sum(colour.name != "alpha" for colour in dataset.colorinterp), *dataset.shape)
-                values = dataset.read(1, out_dtype="float64") * dataset.scales[0] + dataset.offsets[0]
-                values[dataset.read_masks(1) == 0] = np.nan
-                crs = dataset.crs.to_wkt() if dataset.crs else ""
-                return Raster(values, dataset.transform.to_gdal(), crs, dataset.tags())
+                crs, bands = (
+                    dataset.crs.to_wkt() if dataset.crs else "",
+                    sum(c.name != "alpha" for c in dataset.colorinterp),
+                )
+                whole = Raster(np.zeros(0), dataset.transform.to_gdal(), crs, dataset.tags())
+                raster, part = _window(whole, dataset.shape[::-1], bands, around)
+                window = self.rasterio.windows.Window(*part)
+                values = dataset.read(1, window=window, out_dtype="float64") * dataset.scales[0] + dataset.offsets[0]
+                values[dataset.read_masks(1, window=window) == 0] = np.nan
+                return replace(raster, values=values, unit=dataset.units[0] or "")
 
     def write(self, path: str, values: Floats, grid: Grid, tags: Mapping[str, str]) -> None:
         place = {"crs": grid.crs, "transform": self.rasterio.Affine.from_gdal(*grid.geotransform)}
@@ -138,15 +162,16 @@ class _Gdal:
     def __init__(self) -> None:
         self.gdal = importlib.import_module("osgeo.gdal")
 
-    def read(self, source: str) -> Raster:
+    def read(self, source: str, around: gpd.GeoSeries | None) -> Raster:
         with self.gdal.ExceptionMgr(useExceptions=True):
             dataset = self.gdal.Open(source)
             bands = [dataset.GetRasterBand(number + 1) for number in range(dataset.RasterCount)]
             count = sum(band.GetColorInterpretation() != self.gdal.GCI_AlphaBand for band in bands)
-            _check_shape(count, dataset.RasterYSize, dataset.RasterXSize)
-            values = self._values(bands[0]) * (bands[0].GetScale() or 1) + (bands[0].GetOffset() or 0)
-            values[self._values(bands[0].GetMaskBand()) == 0] = np.nan
-            return Raster(values, dataset.GetGeoTransform(), dataset.GetProjection(), dataset.GetMetadata())
+            whole = Raster(np.zeros(0), dataset.GetGeoTransform(), dataset.GetProjection(), dataset.GetMetadata())
+            raster, part = _window(whole, (dataset.RasterXSize, dataset.RasterYSize), count, around)
+            values = self._values(bands[0], part) * (bands[0].GetScale() or 1) + (bands[0].GetOffset() or 0)
+            values[self._values(bands[0].GetMaskBand(), part) == 0] = np.nan
+            return replace(raster, values=values, unit=bands[0].GetUnitType())
 
     def write(self, path: str, values: Floats, grid: Grid, tags: Mapping[str, str]) -> None:
         with self._in_memory(Raster(values, grid.geotransform, grid.crs, tags)) as dataset:
@@ -161,10 +186,10 @@ class _Gdal:
             self.gdal.Warp(
                 target, source, resampleAlg=resampling, srcNodata="nan", dstNodata="nan", warpMemoryLimit=2048
             )
-            return self._values(target.GetRasterBand(1)).copy()
+            return self._values(target.GetRasterBand(1), [0, 0, grid.columns, grid.rows]).copy()
 
-    def _values(self, band: Any) -> Floats:
-        return np.frombuffer(band.ReadRaster(buf_type=self.gdal.GDT_Float64)).reshape(band.YSize, band.XSize)
+    def _values(self, band: Any, part: list[int]) -> Floats:
+        return np.frombuffer(band.ReadRaster(*part, buf_type=self.gdal.GDT_Float64)).reshape(part[3], part[2])
 
     @contextmanager
     def _in_memory(self, raster: Raster) -> Iterator[Any]:

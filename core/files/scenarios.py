@@ -28,6 +28,8 @@ from .vector import read_layer, write_layer
 
 MAP_FILE = "probability.tif"
 LAYERS_FILE = "scenario.gpkg"
+FIRST_MAP_FILE = "first.tif"
+FLIGHTS_FILE = "flights.gpkg"
 
 
 def load_scenario(
@@ -83,7 +85,7 @@ def load_features(source: Path, scenario: Scenario, feedback: Feedback) -> gpd.G
 def scenario_files(source: Path) -> list[Path]:
     """The files that make up a scenario, which no output may replace."""
     return (
-        [source / name for name in (MAP_FILE, LAYERS_FILE, HEATMAP_FILE, FEATURES_FILE)]
+        [source / name for name in (MAP_FILE, LAYERS_FILE, FIRST_MAP_FILE, FLIGHTS_FILE, HEATMAP_FILE, FEATURES_FILE)]
         if source.is_dir()
         else [source]
     )

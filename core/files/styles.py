@@ -99,6 +99,13 @@ def swath(drones: Iterable[object]) -> str:
     return _document(_categories("drone", classes), _tag("layerOpacity", "0.3"))
 
 
+def segments() -> str:
+    """Outlines, labelled with their rank and name."""
+    symbol: Symbol = ("fill", [{"style": "no", "outline_color": _INK, "outline_width": 0.6}])
+    label = """concat("rank", '. ', "name", ': ', format_number(100 * "poa", 1), '%')"""
+    return _document(_single(symbol), _labels(_tag("placement", placement=4), label))
+
+
 def growing_swath(drones: Iterable[object], radius_m: float, epoch_ms: int) -> str:
     """For `views.timed_pieces`: the ground seen and the drones, at the map's time. Time 0 is at `epoch_ms`."""
     now = _now_s(epoch_ms)
@@ -173,10 +180,17 @@ def _categories(field: str, classes: Iterable[tuple[object, str, Symbol]]) -> st
     )
 
 
-def _labels(placement: str) -> str:
+def _labels(placement: str, expression: str = '"label"') -> str:
     halo = _tag("text-buffer", bufferDraw=1, bufferSize=0.9, bufferColor="255,255,255,255", bufferOpacity=0.9)
     text = _tag(
-        "text-style", halo, fieldName="label", fontSize=9, fontWeight=75, textColor="34,38,43,255", textOpacity=1
+        "text-style",
+        halo,
+        fieldName=expression,
+        isExpression=1,
+        fontSize=9,
+        fontWeight=75,
+        textColor="34,38,43,255",
+        textOpacity=1,
     )
     return _tag("labeling", _tag("settings", text, placement, _tag("rendering", drawLabels=1)), type="simple")
 

@@ -205,6 +205,12 @@ def guarded(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and value.lstrip("' ").startswith(_FORMULA_STARTS) else value
 
 
+def guarded_frame(frame: pd.DataFrame) -> pd.DataFrame:
+    """`frame` with all its text `guarded`."""
+    texts = [name for name in frame if frame[name].dtype.kind == "O" and name != "geometry"]
+    return frame.assign(**{name: frame[name].map(guarded) for name in texts})
+
+
 def _unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and cell.lstrip("' ").startswith(_FORMULA_STARTS) else cell
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import sqlite3
 import warnings
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import geopandas as gpd
@@ -13,6 +14,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from ..compute.projection import WGS84
 from ..values.errors import InputError, OutputError
+from .tables import guarded_frame
 
 _DRIVERS = {
     ".gpkg": "GPKG",
@@ -66,23 +68,29 @@ def write_layer(frame: gpd.GeoDataFrame, path: Path, layer: str, style: str | No
     if driver in _LONGITUDE_LATITUDE_ONLY:
         frame = frame.to_crs(WGS84)
     # These drivers have fields of their own, and pyogrio would write ours into them by position.
-    if driver == "KML":
+    if driver == "CSV":
+        frame = guarded_frame(frame)
+    elif driver == "KML":
         frame = gpd.GeoDataFrame({"Name": frame.iloc[:, 0].astype(str)}, geometry=frame.geometry)
     elif driver == "GPX":
         frame = gpd.GeoDataFrame(geometry=frame.geometry)
+    promote = True if frame.geom_type.nunique() > 1 else None
+    write_with_gdal(frame, path, layer=layer, driver=driver, promote_to_multi=promote, **_OPTIONS.get(driver, {}))
+    if style and driver == "GPKG":
+        store_style(path, layer, style)
+
+
+def write_with_gdal(frame: gpd.GeoDataFrame, path: Path, **options: object) -> None:
+    """`options` are pyogrio's."""
+    with _writing(path), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Normalized/laundered field name")
+        pyogrio.write_dataframe(frame, path, **options)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
     try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Normalized/laundered field name")
-            pyogrio.write_dataframe(
-                frame,
-                path,
-                layer=layer,
-                driver=driver,
-                promote_to_multi=True if frame.geom_type.nunique() > 1 else None,
-                **_OPTIONS.get(driver, {}),
-            )
-        if style and driver == "GPKG":
-            store_style(path, layer, style)
+        yield
     except (*_GDAL_ERRORS, sqlite3.Error) as error:
         raise OutputError(f"Cannot write {path.name}: {error}. Check that the disk has room.") from error
 
@@ -102,7 +110,7 @@ def check_replaceable(path: Path) -> None:
 
 def store_style(path: Path, layer: str, style: str) -> None:
     """Add a layer's default style to the table of a GeoPackage in which QGIS looks for it."""
-    with closing(sqlite3.connect(path)) as database, database:
+    with _writing(path), closing(sqlite3.connect(path)) as database, database:
         database.execute(
             "CREATE TABLE IF NOT EXISTS layer_styles (id INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL, "
             "f_table_catalog TEXT, f_table_schema TEXT, f_table_name TEXT, f_geometry_column TEXT, styleName TEXT, "

@@ -26,6 +26,8 @@ class Mission:
 
     `launch` is a position for all drones or a sequence with one for each, as text such as "47.11, 9.58"; without it
     they start at the IPP. A drone returns between sorties, and takes off again `turnaround_s` later.
+
+    `pod` is the probability that one pass detects a person in view. It counts in scores; planners take it to be 1.
     """
 
     drones: int = 5
@@ -40,6 +42,7 @@ class Mission:
     sorties: int = 1
     turnaround_s: float = 300.0
     no_fly_margin_m: float = 0.0
+    pod: float = 1.0
 
     def __post_init__(self) -> None:
         check_count(self.drones, "The number of drones", "drones", at_least=1, at_most=limits.MAX_DRONES)
@@ -52,6 +55,7 @@ class Mission:
         check_count(self.sorties, "The number of sorties", "sorties", at_least=1, at_most=limits.MAX_SORTIES)
         check_number(self.turnaround_s, "The turnaround", "turnaround_s", at_least=0, at_most=86_400, unit=" s")
         check_number(self.no_fly_margin_m, "The margin", "no_fly_margin_m", at_least=0, at_most=50_000, unit=" m")
+        check_number(self.pod, "The POD", "pod", above=0, at_most=1)
         if len(self.launches) not in (0, 1, self.drones):
             raise InputError(
                 f"There are {len(self.launches)} launch points for {self.drones} drones. Give one for all, or one for "
@@ -70,9 +74,9 @@ class Mission:
     def from_user_units(cls, given: Mapping[str, Any]) -> Mission:
         """The mission among a dialog's or a command's values, which are in km and minutes.
 
-        `battery_min`, less `reserve_percent`, takes the place of `budget_km`.
+        `battery_min`, less `reserve_percent`, takes the place of `budget_km`, and `sweep_width_m` that of `pod`.
         """
-        values = {field.name: given[field.name] for field in fields(cls) if field.name in given}
+        values = {field.name: given[field.name] for field in fields(cls) if given.get(field.name) is not None}
         if "budget_km" in given:
             check_number(
                 given["budget_km"], "The budget", "budget_m", above=0, at_most=limits.MAX_BUDGET_M / 1000, unit=" km"
@@ -91,6 +95,10 @@ class Mission:
             check_number(given["reserve_percent"], "The reserve", "reserve_percent", at_least=0, below=100, unit="%")
             usable_s = given["battery_min"] * 60 * (1 - given["reserve_percent"] / 100)
             values["budget_m"] = usable_s * cls(**values).speed_mps
+        if (width_m := given.get("sweep_width_m")) is not None:
+            check_number(width_m, "The sweep width", "sweep_width_m", at_least=0.001, unit=" m")
+            # Koopman's random search: k passes give 1 - exp(-coverage), the coverage being k widths per swath.
+            values["pod"] = -math.expm1(-width_m / (2 * cls(**values).footprint_radius_m))
         return cls(**values)
 
     @property

@@ -2,7 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class PastSearch:
+    """A search that found nobody. `success` is the chance that it or an earlier one would have.
+
+    `before` and `after` are fingerprints of the map that its flights were applied to, and of the result.
+    """
+
+    source: str
+    pod: float
+    length_km: float
+    success: float
+    before: str
+    after: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,3 +31,16 @@ class Origin:
     data_date: str | None = None
     attribution: str | None = None
     warnings: tuple[str, ...] = ()
+    searches: tuple[PastSearch, ...] = ()
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Origin:
+        """The reverse of `dataclasses.asdict` by way of JSON."""
+        origin = cls(**record)
+        searches = tuple(PastSearch(**each) for each in record.get("searches", ()))
+        return replace(origin, warnings=tuple(origin.warnings), searches=searches)
+
+    @property
+    def success(self) -> float:
+        """The cumulative probability of success of the searches so far."""
+        return self.searches[-1].success if self.searches else 0.0

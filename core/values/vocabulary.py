@@ -17,6 +17,8 @@ BUILT_IN_PLANNERS = (*BASELINES, "optimised", "lawnmower", "square")
 USUAL_PLANNERS = ("optimised", *BASELINES)
 OBJECTIVES = ("probability", "discounted_probability")
 CONVENTIONS = ("exact", "published")
+DEFAULT_MAX_SPEED_MPS = 50.0
+SEGMENT_RANKS = ("density", "poa")
 FOLDER_FORMATS = ("qsarenv", "sarenv")
 # What dialogs and commands call those of core's parameters that they give in other units.
 USER_NAMES = {"budget_m": "budget_km", "horizon_s": "horizon_min", "turnaround_s": "turnaround_min"}

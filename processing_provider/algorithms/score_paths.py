@@ -48,7 +48,7 @@ class ScorePaths(Algorithm):
                 "time-discounted probability counts early ground more. No paths of the same length can exceed the "
                 "upper bound.\n\n"
                 "Each drone flies from its first vertex at time 0. Gaps between parts are not flown. Unsaved "
-                "edits count."
+                "edits count. Imported tracks are flown at their recorded times."
             ),
         )
 
@@ -64,6 +64,7 @@ class ScorePaths(Algorithm):
         )
         yield source("PERSONS", tr("Lost persons"), POINTS, tr("Such as those of Sample lost persons."), optional=True)
         yield from flight_parameters.sensor()
+        yield from flight_parameters.pod(1.0)
         yield flight_parameters.horizon()
         yield flight_parameters.conventions()
         yield sink("SWATH", tr("Swath"), POLYGONS, tr("The ground that each drone sees."), optional=True)

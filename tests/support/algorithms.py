@@ -1,5 +1,7 @@
 """Running the Processing algorithms, and a working set of parameters for each."""
 
+from pathlib import Path
+
 from qgis.core import (
     QgsApplication,
     QgsFeature,
@@ -29,6 +31,10 @@ def working_parameters(steg):
         "planpaths": raster | {"DRONES": 2, "BUDGET_KM": 2, "EFFORT": 0.2},
         "scorepaths": raster | {"PATHS": f"{steg / 'scenario.gpkg'}|layername=rings"},
         "compareplanners": raster | {"PLANNERS": ["pizza", "greedy"], "BUDGET_KM": 1},
+        "exportmission": raster | {"PATHS": f"{steg / 'scenario.gpkg'}|layername=rings", "FORMAT": "wpml"},
+        "importflights": {"FILES": [str(Path(__file__).with_name("track.gpx"))]},
+        "updateprobability": raster | {"PATHS": f"{steg / 'scenario.gpkg'}|layername=rings"},
+        "ranksegments": raster | {"SEGMENTS_FILE": str(Path(__file__).with_name("segments.json"))},
         "importscenario": {"INPUT": str(steg)},
         "exportscenario": raster,
         "builddataset": {

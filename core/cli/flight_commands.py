@@ -1,0 +1,66 @@
+"""The commands between a plan and the next one: export, import, update and rank."""
+
+from __future__ import annotations
+
+import json
+from argparse import Namespace
+from dataclasses import fields
+
+from ..compute.segments import describe_segments, rank_segments
+from ..compute.updating import after_search, describe_update, update_figures
+from ..files import styles
+from ..files.history import load_history, save_history
+from ..files.scenarios import load_scenario
+from ..files.staging import staged
+from ..values.errors import blaming
+from ..values.feedback import Feedback
+from ..values.mission import Mission
+from ..values.mission_files import ExportSettings
+from ..workflows.exporting import Export, export_missions
+from ..workflows.importing import import_flights
+from .reading import input_files, read_file, read_paths, read_scenario, split_name, write_out
+
+
+def export(options: Namespace, feedback: Feedback) -> None:
+    settings = ExportSettings(**{field.name: getattr(options, field.name) for field in fields(ExportSettings)})
+    what = Export(
+        paths=read_paths([options.paths], feedback),
+        settings=settings,
+        given={
+            key: getattr(options, key) for key in ("altitude_m", "speed_mps", "fov_deg", "no_fly_margin_m", "launch")
+        },
+        no_fly=read_file(options.no_fly, "Polygon", "no_fly") if options.no_fly else None,
+        elevation=options.elevation,
+        scenario=load_scenario(options.scenario, feedback=feedback) if options.scenario else None,
+    )
+    with blaming("out"), staged(input_files(options, options.paths, options.no_fly, options.elevation)) as staging:
+        files = export_missions(what, options.out, staging, feedback)
+    print(*(options.out / (file.name + settings.limits.extension) for file in files), sep="\n")
+
+
+def import_(options: Namespace, feedback: Feedback) -> None:
+    with blaming("files"):
+        paths = import_flights(options.files, feedback, options.max_speed_mps, options.clean)
+    write_out(paths, options, styles.paths(paths["drone"]), *options.files)
+    print(f"{len(paths):,} paths, {paths['length_km'].sum():,.2f} km: {options.out}")
+
+
+def update(options: Namespace, feedback: Feedback) -> None:
+    mission = Mission.from_user_units(vars(options))
+    history = load_history(options.scenario, read_scenario(options, feedback), feedback)
+    source = ", ".join(split_name(name)[0].name for name in options.paths)
+    history = after_search(history, read_paths(options.paths, feedback), mission, source, feedback)
+    with blaming("out"), staged(input_files(options, *options.paths)) as staging:
+        save_history(history, options.scenario, options.out, staging, feedback)
+    lines = [*describe_update(history.now), f"Scenario: {options.out}"]
+    print(json.dumps(update_figures(history.now), indent=2) if options.json else "\n".join(lines))
+
+
+def rank(options: Namespace, feedback: Feedback) -> None:
+    history = load_history(options.scenario, read_scenario(options, feedback), feedback)
+    segments = read_file(options.segments, "Polygon", "segments")
+    with blaming("segments"):
+        table = rank_segments(history, segments, options.name_field, options.rank_by, feedback)
+    if options.out:
+        write_out(table, options, styles.segments(), options.segments)
+    print(*describe_segments(table), sep="\n")

@@ -1,0 +1,70 @@
+"""The files that options name."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+import geopandas as gpd
+import pandas as pd
+
+from ..compute.projection import WGS84, reproject
+from ..compute.scenario import Scenario
+from ..files.flight_formats.reading import is_flight_file
+from ..files.scenarios import load_scenario, scenario_files
+from ..files.staging import staged
+from ..files.vector import check_replaceable, read_layer, write_layer
+from ..values.errors import blaming
+from ..values.feedback import Feedback
+from ..workflows.importing import import_flights
+
+
+def read_scenario(options: Namespace, feedback: Feedback, default_size: str | None = None) -> Scenario:
+    return load_scenario(
+        options.scenario, getattr(options, "size", None) or default_size, ipp=options.ipp, feedback=feedback
+    )
+
+
+def split_name(argument: str) -> tuple[Path, str | None]:
+    """FILE or FILE|LAYER."""
+    file, _, layer = (argument, "", "") if Path(argument).exists() else argument.partition("|")
+    return Path(file), layer.removeprefix("layername=") or None
+
+
+def read_file(argument: str, kind: str, parameter: str) -> gpd.GeoDataFrame:
+    file, layer = split_name(argument)
+    with blaming(parameter):
+        return read_layer(file, kind, layer)
+
+
+def read_paths(arguments: Sequence[str], feedback: Feedback) -> gpd.GeoDataFrame:
+    """Line layers and flight files as one layer, in which no two of them share a drone."""
+    flown = [each for each in arguments if split_name(each)[1] is None and is_flight_file(Path(each))]
+    with blaming("paths"):
+        frames = [import_flights([Path(each) for each in flown], feedback)] if flown else []
+        frames += [read_file(each, "LineString", "paths") for each in arguments if each not in flown]
+        if len(frames) == 1:
+            return frames[0]
+        return pd.concat(
+            [
+                reproject(frame, WGS84).assign(
+                    drone=[f"{place}.{drone}" for drone in frame.get("drone", frame.index + 1)]
+                )
+                for place, frame in enumerate(frames, start=1)
+            ],
+            ignore_index=True,
+        )
+
+
+def input_files(options: Namespace, *names: str | Path | None) -> list[Path]:
+    """The scenario's files and those named, which no output may replace."""
+    scenario = getattr(options, "scenario", None)
+    return [*(scenario_files(scenario) if scenario else ()), *(split_name(str(name))[0] for name in names if name)]
+
+
+def write_out(frame: gpd.GeoDataFrame, options: Namespace, style: str, *inputs: str | Path | None) -> None:
+    with blaming("out"), staged(input_files(options, *inputs)) as staging:
+        scratch = staging.path_for(options.out)
+        check_replaceable(options.out)
+        write_layer(frame, scratch, options.out.stem, style)

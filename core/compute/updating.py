@@ -1,0 +1,114 @@
+"""The map after searches that found nobody."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..values.errors import InputError, blaming
+from ..values.feedback import Feedback
+from ..values.mission import Mission
+from ..values.origin import PastSearch
+from .flights import Flight, Paths, Track, as_flights
+from .passes import Sweep, remaining_share
+from .scenario import Scenario
+from .scoring import warn_off_map
+
+_CERTAIN = 1 - 1e-6
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class History:
+    """`now` is `first` after `flights`, which have the fields search, drone, pod and radius_m.
+
+    A raster forgets which part of a cell was seen, so each update starts from `first` again.
+    """
+
+    first: Scenario
+    flights: gpd.GeoDataFrame | None
+    now: Scenario
+
+    @classmethod
+    def starting_at(cls, scenario: Scenario) -> History:
+        stored = scenario.as_stored()
+        return cls(first=stored, flights=None, now=stored)
+
+
+def after_search(history: History, paths: Paths, mission: Mission, source: str, feedback: Feedback) -> History:
+    """Add a search with the mission's sensor and POD. All is divided by 1 - what it would have found."""
+    first, number = history.first, len(history.now.origin.searches) + 1
+    with blaming("paths"):
+        flown = as_flights(paths, first.crs, mission, None, feedback)
+    warn_off_map(first, flown, mission.footprint_radius_m, feedback)
+    columns = {
+        "search": number,
+        "drone": [each.drone for each in flown],
+        "pod": float(mission.pod),
+        "radius_m": mission.footprint_radius_m,
+    }
+    new = gpd.GeoDataFrame(columns, geometry=[each.lines for each in flown], crs=first.crs)
+    if history.flights is not None and (
+        again := int(new.to_wkb()["geometry"].isin(history.flights.to_wkb()["geometry"]).sum())
+    ):
+        feedback.warn(f"{again:,} of the paths are those of an earlier search, and count as flown twice.")
+    flights = new if history.flights is None else pd.concat([history.flights, new], ignore_index=True)
+
+    with blaming("paths"):
+        left = first.probability * remaining_share(first.grid, _sweeps(flights), feedback)
+    found = first.total - float(left.sum())
+    if found >= _CERTAIN or left.sum() <= first.total * (1 - _CERTAIN):
+        raise InputError(
+            f"With a POD of {mission.pod:g}, this search would have found the person for "
+            f"certain{' if they were on the map' * (found < _CERTAIN)}, so no map remains. Give a POD below 1, or "
+            "build a larger map.",
+            "pod",
+        )
+    now = replace(first, probability=left / (1 - found), uncut=None).as_stored()
+    record = PastSearch(
+        source=source,
+        pod=mission.pod,
+        length_km=sum(each.length_m for each in flown) / 1000,
+        success=1 - (1 - first.origin.success) * (1 - found),
+        before=first.fingerprint,
+        after=now.fingerprint,
+    )
+    origin = replace(first.origin, searches=(*history.now.origin.searches, record))
+    return History(first=first, flights=flights, now=replace(now, origin=origin))
+
+
+def update_figures(scenario: Scenario) -> dict[str, float]:
+    """Of an updated map. `pos` is the last search's chance of success on the map that it started from."""
+    earlier = replace(scenario.origin, searches=scenario.origin.searches[:-1]).success
+    return {
+        "pos": 1 - (1 - scenario.origin.success) / (1 - earlier),
+        "cumulative_pos": scenario.origin.success,
+        "map_probability": scenario.total,
+        "rest_of_world": max(0.0, 1 - scenario.total),
+    }
+
+
+def describe_update(scenario: Scenario) -> list[str]:
+    figures, searches = update_figures(scenario), scenario.origin.searches
+    return [
+        f"Search {len(searches)}: {searches[-1].length_km:,.2f} km at a POD of {searches[-1].pod:.3g} per pass",
+        f"Its probability of success: {figures['pos']:.2%}",
+        f"Cumulative probability of success: {figures['cumulative_pos']:.2%}",
+        f"The map now holds {figures['map_probability']:.2%}, and the rest of the world "
+        f"{figures['rest_of_world']:.2%}.",
+    ]
+
+
+def _sweeps(flights: gpd.GeoDataFrame) -> list[Sweep]:
+    """Only the order of passes depends on time, and the result does not depend on the order."""
+    sweeps = []
+    for (radius_m, pod), rows in flights.groupby(["radius_m", "pod"]):
+        flown = []
+        for lines in rows.geometry:
+            parts = map(shapely.get_coordinates, shapely.get_parts(lines))
+            flown.append(Flight("", tuple(Track(xy, np.zeros(len(xy))) for xy in parts)))
+        sweeps.append(Sweep(flown, radius_m, pod))
+    return sweeps

@@ -1,0 +1,50 @@
+"""GPX, through GDAL. A route is a plan, and a track a recording."""
+
+from __future__ import annotations
+
+import warnings
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import pyogrio
+import shapely
+from pyogrio.errors import DataLayerError, DataSourceError
+
+from ...compute.projection import WGS84
+from ...compute.recordings import Recording
+from ...compute.waypoints import MissionFile
+from ...values.errors import InputError
+from ...values.product import NAME
+from ..vector import write_with_gdal
+from .fields import since_1970
+
+
+def read_gpx(text: str) -> list[Recording]:
+    data, recordings = text[text.index("<gpx") :].encode() if "<gpx" in text else b"", []
+    for kind, groups in (("route", ["route_fid"]), ("track", ["track_fid", "track_seg_id"])):
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # GDAL's, about values that cleaning counts anyway
+                names = pyogrio.read_dataframe(data, layer=f"{kind}s", columns=["name"], read_geometry=False)["name"]
+                points = pyogrio.read_dataframe(data, layer=f"{kind}_points", columns=[*groups, "ele", "time"])
+        except (DataLayerError, DataSourceError, ValueError, OverflowError) as error:
+            raise InputError(f"GDAL does not take it for GPX ({error})") from None
+        times_s = since_1970(points["time"]) if kind == "track" else np.full(len(points), np.nan)
+        fixes = np.column_stack([points.geometry.x, points.geometry.y, points["ele"].astype(float), times_s])
+        for owner, rows in points.groupby(groups[0]):
+            segments = [fixes[segment.index] for _, segment in rows.groupby(groups[-1])]
+            name = name if isinstance(name := names.get(owner), str) else ""
+            recordings.append(
+                Recording(name=name, segments=segments, is_track=kind == "track", height_reference="sea level")
+            )
+    return recordings
+
+
+def write_gpx(mission: MissionFile, path: Path) -> None:
+    """GPX knows only heights above sea level, so without a terrain it gets none."""
+    points = (
+        mission.waypoints[:, :2] if mission.home_m is None else mission.waypoints + np.array([0, 0, mission.home_m])
+    )
+    route = gpd.GeoDataFrame({"name": [mission.name]}, geometry=[shapely.linestrings(points)], crs=WGS84)
+    write_with_gdal(route, path, layer="routes", driver="GPX", dataset_options={"CREATOR": NAME})

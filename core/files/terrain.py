@@ -1,0 +1,50 @@
+"""The ground's height along routes, from an elevation raster."""
+
+from __future__ import annotations
+
+import geopandas as gpd
+import numpy as np
+import shapely
+from scipy.ndimage import map_coordinates
+
+from ..compute.arrays import Floats, distances_along
+from ..compute.projection import to_position, transformer
+from ..values.errors import InputError
+from .probability_raster import TAG
+from .raster import read_raster
+
+_LOWEST_M, _HIGHEST_M = -500, 9_000  # beyond them lie the NoData values that a file does not declare
+
+
+class Terrain:
+    """Heights are interpolated between cell centres."""
+
+    def __init__(self, source: str, routes: list[Floats], crs: str) -> None:
+        lines = gpd.GeoSeries([shapely.linestrings(xy) for xy in routes], crs=crs)
+        self._raster, self._crs = read_raster(source, around=lines), crs
+        if TAG in self._raster.tags:
+            raise InputError("This is a probability map. Give a raster of the ground's height above sea level.")
+        in_feet = self._raster.unit.lower().startswith(("ft", "foot", "feet", "us survey f"))
+        heights_m = self._raster.values * (0.3048 if in_feet else 1)
+        self._void = ~((heights_m >= _LOWEST_M) & (heights_m <= _HIGHEST_M))
+        self._heights_m = np.where(self._void, 0, heights_m)
+
+    def __call__(self, xy: Floats) -> Floats:
+        """The heights along a route. A void or an edge under it is an error that says where."""
+        cells = self._raster.to_cell_units(np.column_stack(transformer(self._crs, self._raster.crs).transform(*xy.T)))
+        outside = ~((cells >= 0) & (cells <= self._void.shape[::-1])).all(axis=1)
+        places = np.where(outside[:, np.newaxis], 0, cells - 0.5).T[::-1]
+        lacking = outside | (map_coordinates(self._void, places, output=float, order=1, mode="nearest") > 1e-9)
+        if lacking.any():
+            at = int(lacking.argmax())
+            raise InputError(
+                f"The elevation raster {'ends before' if outside[at] else 'has a void at'} "
+                f"{to_position(xy[at, 0], xy[at, 1], self._crs)}, {distances_along(xy)[at] / 1000:,.2f} km along the "
+                "route. "
+                + (
+                    "Give one that covers the whole route."
+                    if outside[at]
+                    else "Fill it (in QGIS: Fill NoData), or plan around it."
+                )
+            )
+        return np.asarray(map_coordinates(self._heights_m, places, order=1, mode="nearest"))

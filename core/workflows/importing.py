@@ -1,0 +1,27 @@
+"""From mission files and flight logs to a path layer."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import geopandas as gpd
+
+from ..compute.recordings import path_layer
+from ..files.flight_formats.reading import read_flights
+from ..values.errors import InputError
+from ..values.feedback import Feedback
+from ..values.vocabulary import DEFAULT_MAX_SPEED_MPS
+
+
+def import_flights(
+    files: Sequence[Path], feedback: Feedback, max_speed_mps: float = DEFAULT_MAX_SPEED_MPS, clean: bool = True
+) -> gpd.GeoDataFrame:
+    """A line feature for each track and route of the files, in longitude and latitude."""
+    if not files:
+        raise InputError("There are no files. Choose at least one.")
+    read = []
+    for done, file in enumerate(dict.fromkeys(files)):
+        feedback.progress(0.9 * done / len(files))
+        read.append((file.name, read_flights(file, feedback)))
+    return path_layer(read, feedback, max_speed_mps, clean)

@@ -1,0 +1,95 @@
+"""sarenv:ranksegments"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from qgis.core import (
+    QgsProcessingOutputNumber,
+)
+
+from ...core.values.errors import InputError, blaming
+from ...core.values.feedback import Feedback
+from ...core.values.vocabulary import SEGMENT_RANKS
+from .. import flight_parameters, parameters
+from ..base import About, Algorithm
+from ..definitions import (
+    LINES,
+    POLYGONS,
+    Parameter,
+    advanced,
+    choice,
+    file,
+    sink,
+    source,
+    text,
+)
+from ..resources import tr
+
+if TYPE_CHECKING:
+    from ..inputs import Inputs
+    from ..outputs import Outputs
+
+
+class RankSegments(Algorithm):
+    def about(self) -> About:
+        return About(
+            id="ranksegments",
+            title=tr("Rank segments"),
+            group="flights",
+            tags=tr("poa,pod,pden,regions,assignments,caltopo,rest of the world"),
+            help=tr(
+                "Gives each of your search segments its probability of area (POA), its probability per km², the POD "
+                "so far and a rank. One more row stands for the rest of the world.\n\n"
+                "The POD so far counts the searches in an updated scenario folder, and the flown paths given here."
+            ),
+        )
+
+    def define(self) -> Iterator[Parameter]:
+        yield from parameters.probability_map(None)
+        yield source("SEGMENTS", tr("Segments"), POLYGONS, tr("Polygons in any coordinate system."), optional=True)
+        yield file(
+            "SEGMENTS_FILE",
+            tr("Or CalTopo's export"),
+            tr("GeoJSON files (*.json *.geojson)"),
+            tr("Its polygons are the segments."),
+        )
+        yield advanced(text("NAME_FIELD", tr("Name field"), tr("Empty: title or name.")))
+        yield choice(
+            "RANK_BY",
+            tr("Rank by"),
+            SEGMENT_RANKS,
+            SEGMENT_RANKS[0],
+            tr("density is the POA per km², which is what an hour of searching yields."),
+        )
+        yield source(
+            "PATHS", tr("Flown paths"), LINES, tr("A search that the map does not yet allow for."), optional=True
+        )
+        yield from flight_parameters.pod(0.8)
+        yield from map(advanced, flight_parameters.sensor())
+        yield sink("OUTPUT", tr("Ranked segments"), POLYGONS, tr("The best first. The last row has no geometry."))
+        yield QgsProcessingOutputNumber("REST_OF_WORLD", tr("Probability outside all segments"))
+
+    def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
+        from ...core.compute.segments import describe_segments, rank_segments
+        from ...core.compute.updating import after_search
+        from ...core.files import styles
+        from ...core.files.history import load_history
+        from ...core.files.vector import read_layer
+
+        export = inputs.path("SEGMENTS_FILE")
+        if inputs.is_given("SEGMENTS") == (export is not None):
+            raise InputError("Give either a layer of segments or CalTopo's export.", "segments")
+        history = load_history(Path(inputs.raster("MAP")), inputs.scenario(feedback), feedback)
+        if inputs.is_given("PATHS"):
+            history = after_search(history, inputs.frame("PATHS"), inputs.mission(), "", feedback.part(0, 0.5))
+        with blaming("segments" if export is None else "segments_file"):
+            segments = inputs.frame("SEGMENTS") if export is None else read_layer(export, "Polygon")
+            table = rank_segments(
+                history, segments, inputs.text("NAME_FIELD"), inputs.choice("RANK_BY"), feedback.part(0.5, 1)
+            )
+        outputs.log_table(describe_segments(table))
+        outputs.layer("OUTPUT", table, "MultiPolygon", tr("Ranked segments"), styles.segments())
+        outputs.values(REST_OF_WORLD=table["poa"].iloc[-1])

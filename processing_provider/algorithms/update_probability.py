@@ -1,0 +1,70 @@
+"""sarenv:updateprobability"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from qgis.core import (
+    QgsProcessingOutputNumber,
+)
+
+from ...core.values.feedback import Feedback
+from .. import flight_parameters, parameters
+from ..base import About, Algorithm
+from ..definitions import (
+    LINES,
+    Parameter,
+    folder_output,
+    source,
+)
+from ..resources import tr
+
+if TYPE_CHECKING:
+    from ..inputs import Inputs
+    from ..outputs import Outputs
+
+
+class UpdateProbability(Algorithm):
+    def about(self) -> About:
+        return About(
+            id="updateprobability",
+            title=tr("Update probability"),
+            group="flights",
+            tags=tr("bayes,remaining,pod,pos,success,next search,period"),
+            help=tr(
+                "Makes the map that remains after a search that found nobody, for planning the next one.\n\n"
+                "Ground keeps 1 - POD of its probability for each pass. Then all is scaled up, the rest of the world "
+                "too, so that it sums to 1 again.\n\n"
+                "Save the scenario folder, and use its probability.tif for the next update: the folder keeps the first "
+                "map and all flights. A raster alone forgets which part of a cell was seen."
+            ),
+        )
+
+    def define(self) -> Iterator[Parameter]:
+        yield from parameters.probability_map(None)
+        yield source("PATHS", tr("Flown paths"), LINES, tr("Those of this search only, such as from Import flights."))
+        yield from flight_parameters.pod(0.8)
+        yield from flight_parameters.sensor()
+        yield from parameters.ipp(needed=False)
+        yield from parameters.map_output("OUTPUT")
+        yield folder_output(
+            "FOLDER", tr("Scenario folder"), tr("A new folder, with the first map and all flights."), optional=True
+        )
+        yield QgsProcessingOutputNumber("POS", tr("This search's probability of success"))
+        yield QgsProcessingOutputNumber("CUMULATIVE_POS", tr("Cumulative probability of success"))
+        yield QgsProcessingOutputNumber("REST_OF_WORLD", tr("Probability that the person is off the map"))
+
+    def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
+        from ...core.compute.updating import after_search, describe_update, update_figures
+        from ...core.files.history import load_history, save_history
+
+        mission, origin = inputs.mission(), Path(inputs.raster("MAP"))
+        before = load_history(origin, inputs.scenario(feedback), feedback)
+        history = after_search(before, inputs.frame("PATHS"), mission, inputs.source_name("PATHS"), feedback)
+        for line in describe_update(history.now):
+            feedback.info(line)
+        outputs.map("OUTPUT", history.now, tr("Probability after search {}").format(len(history.now.origin.searches)))
+        outputs.file("FOLDER", lambda folder, staging: save_history(history, origin, folder, staging, feedback))
+        outputs.values(**{key.upper(): value for key, value in update_figures(history.now).items()})
