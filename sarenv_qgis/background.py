@@ -20,6 +20,7 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ..core.values.errors import SearchError, described
 from ..core.values.feedback import Feedback
+from ..processing_provider.resources import tr
 from ..processing_provider.threads import give_way
 
 T = TypeVar("T")
@@ -133,9 +134,11 @@ class Background(QObject):
         self.changed.emit()
 
     def cancel_shown(self) -> None:
-        """Cancel the job whose progress is on show."""
+        """Cancel the job whose progress is on show, and go on as if it had failed."""
         for job in [job for job in self._jobs if job.title and not job.log.isCanceled()][:1]:
             self.cancel(job.key)
+            self.said.emit(tr("{}: cancelled.").format(job.title), False)
+            job.otherwise()
 
     def close(self) -> None:
         """Cancel everything, and wait until no thread runs the plugin's code."""

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
+from itertools import count
 from typing import TypeVar
 
 import shapely
@@ -29,6 +31,7 @@ from qgis.core import (
     QgsRectangle,
     QgsTableCell,
     QgsTextFormat,
+    QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QDateTime, QRectF, Qt
 from qgis.PyQt.QtGui import QColor
@@ -38,10 +41,12 @@ from ..core.compute.projection import to_position
 from ..core.compute.scoring import Score
 from ..core.compute.views import sortie_table
 from ..core.files import styles
+from ..core.files.palette import line_colour
 from ..core.values.errors import InputError
 from ..core.values.product import NAME, OSM_CREDIT, PLANNING_AID, VERSION
+from ..processing_provider.layers import Records, from_frame
 from ..processing_provider.resources import tr
-from . import project_layers
+from . import project_files, project_layers
 from .entries import Entry, Stage, plain_lines
 from .widgets import decimal, percent
 
@@ -51,28 +56,35 @@ Item = TypeVar("Item", bound=QgsLayoutItem)
 _MAP = QRectF(14, 22, 176, 172)
 _COLUMN_X, _COLUMN_WIDTH = 198, 91
 _ROWS_BESIDE_THE_MAP = 8
+_DRONES_IN_THE_LEGEND = 10
 
 
-def make_briefing(entry: Entry, stage: Stage, map_layer: QgsMapLayer, no_fly: QgsMapLayer | None) -> QgsPrintLayout:
-    """Add the layout to the project, with a copy of the plan that later edits leave alone."""
+def make_briefing(entry: Entry, stage: Stage, map_layer: QgsMapLayer, attempts: Sequence[str]) -> QgsPrintLayout:
+    """Add the layout to the project, with copies of the plan, the zones and the IPP that later edits leave alone."""
     project, score = QgsProject.instance(), entry.score
     if score is None:
         raise InputError(tr("This layer has no lines yet. Draw some, or choose another plan."))
-    layout, name = QgsPrintLayout(project), project_layers.unused_name(tr("Briefing: {}").format(entry.name))
+    layout, title = QgsPrintLayout(project), tr("Briefing: {}").format(entry.name)
     layout.initializeDefaults()
-    layout.setName(
-        name if project.layoutManager().layoutByName(name) is None else project.layoutManager().generateUniqueTitle()
-    )
-    lines = plain_lines(entry.records, stage.scenario.crs)
-    style = styles.paths((row[0] for row in lines.rows), width_mm=0.55, for_print=True)
-    plan = project_layers.add(project_layers.attached_vector(lines), name, "briefing", style)
-    project_layers.show(plan, False)
+    names = (f"{title} {number}" if number > 1 else title for number in count(1))
+    layout.setName(next(name for name in names if project.layoutManager().layoutByName(name) is None))
+    group = project.layerTreeRoot().addGroup(layout.name())
+    group.setItemVisibilityChecked(False)
+    group.setExpanded(False)
 
-    page = _map(layout, score, stage, plan, map_layer, no_fly)
+    def copy(records: Records, name: str, style: str) -> QgsMapLayer:
+        return project_layers.add(project_files.vector_file(records), name, "briefing", style, group)
+
+    crs = stage.scenario.crs
+    ipp = copy(from_frame(stage.scenario.ipp_layer(), "Point"), tr("IPP"), styles.ipp())
+    plan = copy(plain_lines(entry.records, crs), tr("Paths"), styles.paths(score.drones["drone"], 0.55, for_print=True))
+    zones = [] if stage.no_fly is None else [Records({"zone": "i"}, [[1]], [stage.no_fly.wkb], crs, "MultiPolygon")]
+    no_fly = [copy(each, tr("No-fly zones"), styles.no_fly()) for each in zones]
+    page = _map(layout, score, stage, [ipp, plan, *no_fly, *_background(map_layer, attempts)])
     _label(layout, "title", tr("Search plan: {}").format(entry.name), QRectF(8, 7, 281, 9), 16, bold=True)
     _label(layout, "facts", _facts(entry, score, stage), QRectF(_COLUMN_X, 21, _COLUMN_WIDTH, 58), 8)
     _sorties(layout, score)
-    _legend(layout, page, [each for each in (plan, no_fly, map_layer) if each is not None])
+    _legend(layout, page, [*[plan] * (len(score.flights) <= _DRONES_IN_THE_LEGEND), *no_fly, map_layer])
     credit = tr("Map data {}. Made with {} {} on {}.").format(
         stage.scenario.origin.attribution or OSM_CREDIT,
         NAME,
@@ -112,19 +124,21 @@ def _facts(entry: Entry, score: Score, stage: Stage) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _map(
-    layout: QgsPrintLayout,
-    score: Score,
-    stage: Stage,
-    plan: QgsMapLayer,
-    map_layer: QgsMapLayer,
-    no_fly: QgsMapLayer | None,
-) -> QgsLayoutItemMap:
-    page, root = _place(layout, QgsLayoutItemMap(layout), "map", _MAP), QgsProject.instance().layerTreeRoot()
-    others = ("paths", "plan", "briefing", "playback", "persons", "unsearched")
-    shown = [*root.checkedLayers(), map_layer, no_fly]
-    layers = [each for each in root.layerOrder() if each in shown and project_layers.role_of(each) not in others]
-    page.setLayers(sorted([plan, *layers], key=lambda layer: project_layers.role_of(layer) != "ipp"))
+def _background(map_layer: QgsMapLayer, attempts: Sequence[str]) -> list[QgsMapLayer]:
+    """The layers on show, without other plans and their swaths, which would pass for this one's."""
+    root = QgsProject.instance().layerTreeRoot()
+
+    def is_wanted(layer: QgsMapLayer) -> bool:
+        has_drones = isinstance(layer, QgsVectorLayer) and "drone" in layer.fields().names()
+        is_plain = project_layers.role_of(layer) in ("", "rings", "features") and layer.id() not in attempts
+        return layer is map_layer or (layer in root.checkedLayers() and is_plain and not has_drones)
+
+    return list(filter(is_wanted, root.layerOrder()))
+
+
+def _map(layout: QgsPrintLayout, score: Score, stage: Stage, layers: list[QgsMapLayer]) -> QgsLayoutItemMap:
+    page = _place(layout, QgsLayoutItemMap(layout), "map", _MAP)
+    page.setLayers(layers)
     page.setKeepLayerSet(True)
     page.setCrs(QgsCoordinateReferenceSystem(stage.scenario.crs))
     view = QgsRectangle(
@@ -174,22 +188,21 @@ def _sorties(layout: QgsPrintLayout, score: Score) -> None:
     table, rows = QgsLayoutItemManualTable.create(layout), sortie_table(score.flights)
     layout.addMultiFrame(table)
     headings = (tr("Drone"), tr("Sortie"), tr("Start (min)"), tr("Time (min)"), tr("km"), tr("Waypoints"))
-    table.setTableContents(
-        [
-            [
-                QgsTableCell(str(cell))
-                for cell in (
-                    row.drone[:12],
-                    row.sortie,
-                    decimal(row.start_min),
-                    decimal(row.flight_min),
-                    decimal(row.length_km, 2),
-                    row.waypoints,
-                )
-            ]
-            for row in rows.itertuples()
-        ]
-    )
+    colours, contents = {flight.drone: line_colour(index) for index, flight in enumerate(score.flights)}, []
+    for row in rows.itertuples():
+        cells = (
+            row.drone[:12],
+            row.sortie,
+            decimal(row.start_min),
+            decimal(row.flight_min),
+            decimal(row.length_km, 2),
+            row.waypoints,
+        )
+        contents.append([QgsTableCell(str(cell)) for cell in cells])
+        text = _text(8, bold=True)
+        text.setColor(QColor(colours[row.drone]))
+        contents[-1][0].setTextFormat(text)
+    table.setTableContents(contents)
     table.setHeaders([QgsLayoutTableColumn(heading) for heading in headings])
     table.setIncludeTableHeader(True)
     table.setHeaderMode(QgsLayoutTable.HeaderMode.AllFrames)
@@ -216,11 +229,8 @@ def _legend(layout: QgsPrintLayout, page: QgsLayoutItemMap, layers: list[QgsMapL
     root.removeAllChildren()
     for layer in layers:
         node = root.addLayer(layer)
-        node.setCustomProperty(
-            "legend/title-label",
-            tr("Paths") if layer is layers[0] else tr("Probability") if layer is layers[-1] else tr("No-fly zones"),
-        )
         if layer is layers[-1]:
+            node.setCustomProperty("legend/title-label", tr("Probability"))
             # The first entry is the band's name, which says nothing.
             QgsMapLayerLegendUtils.setLegendNodeOrder(node, list(range(1, len(legend.model().layerLegendNodes(node)))))
             legend.model().refreshLayerLegend(node)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import tempfile
 from pathlib import Path
 
+import shapely
 from qgis.core import QgsProcessingUtils, QgsProject
 from qgis.gui import QgsMapCanvas
 
@@ -14,21 +15,29 @@ from ..core.files.raster import write_geotiff
 from ..core.values.errors import SearchError
 from ..core.values.feedback import Feedback
 from ..processing_provider.resources import tr
-from . import project_layers
+from . import project_files, project_layers
 from .entries import Entry, Stage, plain_lines
 from .marks import Marks
 from .search import Search
 
-_SWATH_COLOUR = "#ffffff"
+_SWATH_COLOUR, _LAUNCH_COLOUR = "#ffffff", "#22262b"
 
 
 class Display:
     def __init__(self, search: Search, canvas: QgsMapCanvas) -> None:
-        self._search, self.marks = search, Marks(canvas)
+        self._search, self.marks, self.launch = search, Marks(canvas), Marks(canvas)
         self._is_hidden = False
         self._shown: tuple[str, Entry | None, bool, bool] = ("", None, False, False)
         search.entries_changed.connect(self._update)
         search.state_changed.connect(self._update)
+        search.stage_changed.connect(self._mark_launch)
+
+    def _mark_launch(self) -> None:
+        stage = self._search.stage
+        self.launch.clear()
+        if stage is not None and stage.mission.launches:
+            pad = shapely.Point(stage.launch).buffer(stage.mission.footprint_radius_m)
+            self.launch.show(stage.scenario.crs, _LAUNCH_COLOUR, pad.wkb, pad.exterior.wkb, b"")
 
     def set_hidden(self, hidden: bool) -> None:
         """Hide the plan, so that its playback can be seen."""
@@ -54,12 +63,13 @@ class Display:
 
     def _show_lines(self, entry: Entry | None, stage: Stage | None, is_another: bool) -> None:
         state = self._search.state
-        if state.selected in state.attempts or self._is_hidden or stage is None:
-            project_layers.remove("plan")
-        elif entry is not None and entry.score is not None:
-            source = project_layers.attached_vector(plain_lines(entry.records, stage.scenario.crs))
+        project_layers.remove("plan")
+        is_planners = state.selected not in state.attempts and not self._is_hidden
+        if is_planners and stage is not None and entry is not None and entry.score is not None:
             style = styles.paths(entry.score.drones["drone"], width_mm=0.7)
-            project_layers.replace(source, tr("Plan: {}").format(entry.name), "plan", style)
+            project_layers.add(
+                plain_lines(entry.records, stage.scenario.crs), tr("Plan: {}").format(entry.name), "plan", style
+            )
         if is_another and state.selected:
             for layer in project_layers.with_role("paths"):
                 project_layers.show(layer, False)
@@ -89,7 +99,7 @@ class Display:
         project_layers.remove("unsearched")
         if file_and_style is not None:
             file, style = file_and_style
-            project_layers.add(project_layers.attached_copy(file), tr("Still unsearched"), "unsearched", style)
+            project_layers.add(project_files.copy_of(file, unique=False), tr("Still unsearched"), "unsearched", style)
             file.unlink()
         if (layer := self._search.layer("map")) is not None:
             project_layers.show(layer, file_and_style is None)

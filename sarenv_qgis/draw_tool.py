@@ -19,9 +19,9 @@ from qgis.PyQt.QtCore import QEvent, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QKeyEvent, QKeySequence
 
 from ..core.compute.arrays import Floats
-from ..core.compute.flights import Flight
+from ..core.compute.flights import Flight, Track
 from ..core.compute.live import Figures
-from ..core.compute.planners.lines import stretch
+from ..core.compute.views import beyond_budget
 from ..core.files.palette import line_colour
 from ..core.values.errors import SearchError
 from ..processing_provider.threads import RIGHT_OF_WAY
@@ -36,7 +36,7 @@ _LONGEST_LEG_M = 100_000
 class DrawTool(QgsMapTool):
     """A click adds a leg, Backspace takes one back, a digit picks the drone, and a right click or Esc ends.
 
-    `moved` gives the team's figures and the drone's length in metres, both with the leg under the pointer.
+    `moved` gives the team's figures and the sortie's metres with any way home, both with the leg under the pointer.
     """
 
     moved = pyqtSignal(object, float)
@@ -155,25 +155,21 @@ class DrawTool(QgsMapTool):
         flight: Flight | None = (
             flights[self._flight] if self._flight is not None and self._flight < len(flights) else None
         )
-        flown_m, figures = flight.length_m if flight else 0.0, entry.live.figures
-        leg = (
-            None
-            if point is None
-            else self._leg(flight.tracks[-1].xy[-1] if flight else stage.launch, point, stage.scenario.crs)
+        track, figures = (
+            flight.tracks[-1] if flight else Track(stage.launch[np.newaxis], np.zeros(1)),
+            entry.live.figures,
         )
-        if leg is not None:
-            length_m, left_m = math.dist(*leg), max(stage.mission.budget_m - flown_m, 0)
+        end, home, flown_m = track.xy[-1], track.xy[0] if stage.mission.return_to_launch else None, track.length_m
+        if point is not None and (leg := self._leg(end, point, stage.scenario.crs)) is not None:
             with RIGHT_OF_WAY:
                 figures, line = entry.live.with_leg(leg, self._flight), shapely.linestrings(leg)
-                excess = (
-                    shapely.linestrings(stretch(leg, np.array([0, length_m]), left_m, length_m)).wkb
-                    if length_m > left_m
-                    else b""
+                excess = shapely.LineString(beyond_budget(leg, stage.mission.budget_m - flown_m, home))
+                swath = line.buffer(stage.mission.footprint_radius_m)
+                self.marks.show(
+                    stage.scenario.crs, line_colour(search.state.drone - 1), swath.wkb, line.wkb, excess.wkb
                 )
-                swath = line.buffer(stage.mission.footprint_radius_m).wkb
-                self.marks.show(stage.scenario.crs, line_colour(search.state.drone - 1), swath, line.wkb, excess)
-            flown_m += length_m
-        self.moved.emit(figures, flown_m)
+            end, flown_m = leg[1], flown_m + line.length
+        self.moved.emit(figures, flown_m + (0 if home is None else math.dist(end, home)))
 
     def _leg(self, start: Floats, point: QgsPointXY, crs: str) -> Floats | None:
         try:

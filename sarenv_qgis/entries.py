@@ -86,11 +86,18 @@ def make_entry(name: str, records: Records, stage: Stage, feedback: Feedback) ->
 
 
 def plain_lines(records: Records, crs: str) -> Records:
-    """The lines with their drones and nothing that editing would make untrue."""
+    """A line per sortie, with its drone and its take-off, and nothing that editing would make untrue."""
     flights = as_flights(to_frame(records), crs, Mission(), None, SILENT)
-    numbers = [int(flight.drone) if flight.drone.isdecimal() else place + 1 for place, flight in enumerate(flights)]
-    lines = [
-        shapely.linestrings(flight.tracks[0].xy) if len(flight.tracks) == 1 else flight.lines for flight in flights
+    numbered = all(flight.drone.isdecimal() for flight in flights)
+    starts = [dict(zip(records.fields, row, strict=True)).get("start_min") for row in records.rows]
+    rows = [
+        [
+            int(flight.drone) if numbered else flight.drone,
+            number,
+            starts[row] if isinstance(starts[row], float) else None,
+        ]
+        for flight in flights
+        for number, row in enumerate(flight.features, start=1)
     ]
-    kind = "LineString" if all(len(flight.tracks) == 1 for flight in flights) else "MultiLineString"
-    return Records({"drone": "i"}, [[number] for number in numbers], [line.wkb for line in lines], crs, kind)
+    lines = [shapely.linestrings(track.xy).wkb for flight in flights for track in flight.tracks]
+    return Records({"drone": "i" if numbered else "O", "sortie": "i", "start_min": "f"}, rows, lines, crs, "LineString")

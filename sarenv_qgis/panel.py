@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 from qgis.core import QgsApplication
@@ -38,7 +39,7 @@ class Panel(QWidget):
         scroll.setVerticalOnly(True)
 
         self.notices = QPlainTextEdit(
-            objectName="notices", readOnly=True, maximumHeight=5 * self.fontMetrics().height()
+            objectName="notices", readOnly=True, maximumHeight=4 * self.fontMetrics().height()
         )
         self.progress = QProgressBar(objectName="progress", alignment=Qt.AlignmentFlag.AlignCenter)
         self._notice_row = _closable(self.notices, "dismiss", tr("Dismiss"), self._clear_notices)
@@ -47,7 +48,7 @@ class Panel(QWidget):
         whole.setContentsMargins(0, 0, 0, 0)
         whole.setSpacing(2)
         for widget in (scroll, self._notice_row, self._progress_row):
-            whole.addWidget(widget)
+            whole.addWidget(widget, widget is scroll)
 
         background.changed.connect(self._show_progress)
         background.said.connect(self._notice)
@@ -65,6 +66,7 @@ class Panel(QWidget):
             self._canvas.unsetMapTool(tool)
         self.paths.tool.remove()
         self.results.display.marks.remove()
+        self.results.display.launch.remove()
 
     def _make_room(self) -> None:
         self.scenario.setCollapsed(True)
@@ -84,6 +86,7 @@ class Panel(QWidget):
 
     def _notice(self, text: str, is_error: bool) -> None:
         """The newest error comes first."""
+        text = re.sub(r" \[[A-Z_]+\]:", ":", text)  # the toolbox's key for a parameter
         line, old = (tr("Error: {}") if is_error else tr("Warning: {}")).format(text), self.notices.toPlainText()
         if text.removeprefix("When the map was built: ") not in old:
             self.notices.setPlainText(f"{line}\n{old}".strip() if is_error else f"{old}\n{line}".strip())

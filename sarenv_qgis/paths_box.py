@@ -10,9 +10,10 @@ from qgis.PyQt.QtWidgets import QComboBox, QProgressBar
 from ..core.compute.live import Figures
 from ..core.files import styles
 from ..core.files.palette import line_colour
+from ..core.values.errors import InputError
 from ..processing_provider.layers import Records
 from ..processing_provider.resources import tr
-from . import project_layers
+from . import project_files, project_layers
 from .draw_tool import DrawTool
 from .marks import OVER_BUDGET
 from .search import Search
@@ -23,8 +24,9 @@ _LEAST_STYLED_DRONES = 5
 
 def new_attempt(iface: QgisInterface, search: Search, name: str, records: Records) -> QgsVectorLayer:
     """Add a layer of the user's own paths, and make it the one that is drawn in."""
-    drones = range(1, max(search.state.drones, len(records.rows), _LEAST_STYLED_DRONES) + 1)
-    source = project_layers.attached_vector(records)
+    numbers = range(1, max(search.state.drones, _LEAST_STYLED_DRONES) + 1) if records.fields["drone"] == "i" else ()
+    drones = [*numbers, *(row[0] for row in records.rows)]
+    source = project_files.vector_file(records)
     layer = project_layers.add(source, project_layers.unused_name(name), "paths", styles.paths(drones, width_mm=0.7))
     layer.startEditing()
     iface.setActiveLayer(layer)
@@ -39,7 +41,12 @@ class PathsBox(Box):
         super().__init__(search, tr("3. Your paths"))
         self._iface, self.tool = iface, DrawTool(iface.mapCanvas(), search)
         self.figures: Figures | None = None
-        layers = self.layer_choice("paths", Qgis.LayerFilter.LineLayer, tr("a new layer"), search.draw_in)
+        layers = self.layer_choice(
+            "paths",
+            Qgis.LayerFilter.LineLayer,
+            tr("a new layer"),
+            lambda layer: self.attempt(lambda: self._choose(layer)),
+        )
         layers.setToolTip(tr("Any line layer is scored, also while you edit it with QGIS's own tools"))
         self.add_row(
             layers,
@@ -91,6 +98,12 @@ class PathsBox(Box):
         self.tool.deactivated.connect(self._advise)
         search.entries_changed.connect(self._advise)
         self._show(None, 0.0)
+
+    def _choose(self, layer: QgsVectorLayer | None) -> None:
+        if layer is not None and project_layers.role_of(layer) in project_layers.TRANSIENT:
+            self.search.state_changed.emit()
+            raise InputError(tr("This layer only shows a plan. Press Copy to edit."))
+        self.search.draw_in(layer)
 
     def _list_drones(self) -> None:
         state = self.search.state

@@ -41,7 +41,7 @@ class Playback:
             ),
             (persons, tr("Imaginary lost persons"), "persons", styles.persons_over_time(epoch_ms)),
         ):
-            layer = project_layers.replace(project_layers.attached_vector(records), name, role, style)
+            layer = project_layers.add(records, name, role, style)
             layer.temporalProperties().setMode(Qgis.VectorTemporalMode.RedrawLayerOnly)
             layer.temporalProperties().setIsActive(True)
 

@@ -1,19 +1,17 @@
-"""The layers that the dock adds. Their data is attached to the project, so that saving it saves them."""
+"""The layers that the dock adds, each with a role."""
 
 from __future__ import annotations
-
-import shutil
-from pathlib import Path
 
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
     QgsFeedback,
     QgsLayerTree,
+    QgsLayerTreeGroup,
     QgsMapLayer,
+    QgsMemoryProviderUtils,
     QgsProject,
     QgsRasterLayer,
-    QgsVectorFileWriter,
     QgsVectorLayer,
 )
 
@@ -26,69 +24,53 @@ _ROLE = "qsarenv/role"
 _ROLES = ("ipp", "persons", "playback", "paths", "plan", "briefing", "rings", "unsearched", "map", "features")
 
 
+TRANSIENT = ("plan", "playback", "persons")
+"""The roles of layers in memory, which follow the leaderboard."""
+
+
 def role_of(layer: QgsMapLayer) -> str:
-    """Empty for a layer that the dock did not add."""
-    return str(layer.customProperty(_ROLE, ""))
+    """Empty for a layer that the dock did not add, and for a user's duplicate of one."""
+    role, _, owner = str(layer.customProperty(_ROLE, "")).partition(" ")
+    return role if owner == layer.id() else ""
 
 
 def with_role(*roles: str) -> list[QgsMapLayer]:
-    return [layer for layer in QgsProject.instance().mapLayers().values() if role_of(layer) in roles]
+    """The layers of these roles, or of any if none is named."""
+    return [layer for layer in QgsProject.instance().mapLayers().values() if role_of(layer) in (roles or _ROLES)]
 
 
-def attached_copy(file: Path) -> str:
-    """The name of a copy that belongs to the project."""
-    target = str(QgsProject.instance().createAttachedFile(file.name))
-    try:
-        shutil.copyfile(file, target)
-    except OSError as error:
-        raise OutputError(
-            f"Cannot copy {file.name} into the project: {error.strerror}. Make room on the disk."
-        ) from error
-    return target
-
-
-def attached_vector(records: Records) -> str:
-    """The name of a new file with the records. It is no GeoPackage, whose edits wait in a file beside it."""
-    project, options = QgsProject.instance(), QgsVectorFileWriter.SaveVectorOptions()
-    path = str(project.createAttachedFile("layer.sqlite"))
-    options.driverName = "SQLite"
-    kind, crs = getattr(Qgis.WkbType, records.geometry_type), QgsCoordinateReferenceSystem(records.crs)
-    writer = QgsVectorFileWriter.create(path, qgis_fields(records), kind, crs, project.transformContext(), options)
-    if writer.hasError():
-        raise OutputError(f"Cannot add a layer to the project: {writer.errorMessage()} Make room on the disk.")
-    write_records(records, writer, QgsFeedback())
-    return path
-
-
-def add(source: str, name: str, role: str, style: str | None = None) -> QgsMapLayer:
-    """Add a layer in its role's place in the tree."""
-    layer = QgsRasterLayer(source, name) if role in ("map", "unsearched") else QgsVectorLayer(source, name)
+def add(source: str | Records, name: str, role: str, style: str, group: QgsLayerTreeGroup | None = None) -> QgsMapLayer:
+    """Add a file, or records in memory: to `group`, or in its role's place in the tree."""
+    if isinstance(source, Records):
+        layer = _in_memory(source, name)
+    else:
+        layer = QgsRasterLayer(source, name) if role in ("map", "unsearched") else QgsVectorLayer(source, name)
     if not layer.isValid():
-        raise OutputError(f"QGIS cannot open “{source}”. Check that the file is whole.")
-    layer.setCustomProperty(_ROLE, role)
-    layer.setCustomProperty("skipMemoryLayersCheck", 1)  # or QGIS would warn that attached files will be lost
-    if style:
-        apply_style(layer, style)
-    root = QgsProject.instance().layerTreeRoot()
-    above = _ROLES[: _ROLES.index(role)]
-    roles = [role_of(node.layer()) if QgsLayerTree.isLayer(node) and node.layer() else "" for node in root.children()]
+        raise OutputError(f"QGIS cannot open the layer “{name}”. Check that the disk has room.")
+    layer.setCustomProperty(_ROLE, f"{role} {layer.id()}")
+    apply_style(layer, style)
+    parent, above = QgsProject.instance().layerTreeRoot() if group is None else group, _ROLES[: _ROLES.index(role)]
+    roles = [role_of(node.layer()) if QgsLayerTree.isLayer(node) and node.layer() else "" for node in parent.children()]
     place = max((index + 1 for index, other in enumerate(roles) if other in above), default=0)
-    root.insertLayer(place, QgsProject.instance().addMapLayer(layer, False)).setExpanded(role == "map")
+    parent.insertLayer(place, QgsProject.instance().addMapLayer(layer, False)).setExpanded(role == "map")
     return layer
 
 
-def replace(source: str, name: str, role: str, style: str) -> QgsMapLayer:
-    """Add a layer in place of those of its role."""
-    remove(role)
-    return add(source, name, role, style)
+def _in_memory(records: Records, name: str) -> QgsVectorLayer:
+    kind, crs = getattr(Qgis.WkbType, records.geometry_type), QgsCoordinateReferenceSystem(records.crs)
+    layer = QgsMemoryProviderUtils.createMemoryLayer(name, qgis_fields(records), kind, crs)
+    write_records(records, layer.dataProvider(), QgsFeedback())
+    layer.setReadOnly(True)
+    layer.setCustomProperty("skipMemoryLayersCheck", 1)
+    return layer
 
 
 def remove(*roles: str) -> None:
-    """Remove the layers of these roles, with their attached files."""
+    """Remove the layers of these roles, and any files of theirs that are attached to the project."""
     project, layers = QgsProject.instance(), with_role(*roles)
-    files = {layer.source().partition("|")[0] for layer in layers}
+    files = [layer.source() for layer in layers]
     project.removeMapLayers([layer.id() for layer in layers])
-    for file in files - {layer.source().partition("|")[0] for layer in project.mapLayers().values()}:
+    for file in set(files) - {layer.source() for layer in project.mapLayers().values()}:
         project.removeAttachedFile(file)
 
 

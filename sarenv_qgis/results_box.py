@@ -100,7 +100,7 @@ class ResultsBox(Box):
         self.board.clear()
         curves = []
         if stage is not None:
-            length_km = stage.mission.drones * state.budget_km
+            length_km = stage.mission.drones * state.sorties * state.budget_km
             item = self._add_row(
                 "", tr("upper bound"), percent(stage.bound["probability"].iloc[-1]), "", decimal(length_km)
             )
@@ -162,6 +162,7 @@ class ResultsBox(Box):
         layer, stage = self.search.layer("paths"), self.search.stage
         if layer is None or stage is None:
             return
+        self._iface.actionPan().trigger()
         name = tr("{} + optimised").format(layer.name())
 
         def take(results: dict[str, Any]) -> None:
@@ -190,5 +191,5 @@ class ResultsBox(Box):
 
     def _brief_plan(self) -> None:
         self._iface.openLayoutDesigner(
-            make_briefing(*self._chosen(), self.search.layer("map"), self.search.layer("no_fly"))
+            make_briefing(*self._chosen(), self.search.layer("map"), self.search.state.attempts)
         )

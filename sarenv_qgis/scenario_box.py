@@ -9,6 +9,7 @@ from typing import Any
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
+    QgsMapLayer,
     QgsPointXY,
     QgsProcessingUtils,
     QgsProject,
@@ -24,11 +25,12 @@ from ..core.files.scenarios import LAYERS_FILE, MAP_FILE
 from ..core.values import sample
 from ..core.values.errors import InputError
 from ..processing_provider.resources import tr
-from . import project_layers
+from . import project_files, project_layers
 from .search import Search
 from .widgets import Box, label
 
 _FEATURE_OPACITY = 0.35
+_MAP_OF = "qsarenv/map"
 
 
 class ScenarioBox(Box):
@@ -53,7 +55,9 @@ class ScenarioBox(Box):
                 self._ask_for_folder,
             ),
         )
-        self.add_row(label(tr("Map")), self.layer_choice("map", Qgis.LayerFilter.RasterLayer, tr("none yet")))
+        self.add_row(
+            label(tr("Map")), self.layer_choice("map", Qgis.LayerFilter.RasterLayer, tr("none yet"), self._choose)
+        )
         self.add_row(label(tr("Or build one around the point where the person was last seen:"), wrap=True))
         self.add_row(label(tr("IPP")), *self.position("ipp", tr("47.11, 9.58, or UTM, or MGRS"), canvas))
         sizes = {"small": tr("25% ring"), "medium": tr("50% ring"), "large": tr("75% ring"), "xlarge": tr("95% ring")}
@@ -105,23 +109,35 @@ class ScenarioBox(Box):
         )
 
     def _load(self, folder: Path, name: str) -> None:
-        """An earlier scenario stays in the project, hidden."""
-        for layer in project_layers.with_role("map", "features", "rings", "ipp"):
-            project_layers.show(layer, False)
-        was_empty, layers = not QgsProject.instance().count(), project_layers.attached_copy(folder / LAYERS_FILE)
-        features = project_layers.add(f"{layers}|layername=features", tr("Features"), "features", styles.features())
-        features.setOpacity(_FEATURE_OPACITY)
-        project_layers.show(features, was_empty)
-        project_layers.add(f"{layers}|layername=rings", tr("Rings"), "rings", styles.rings())
-        project_layers.add(f"{layers}|layername=ipp", tr("IPP"), "ipp", styles.ipp())
+        was_empty, layers = not QgsProject.instance().count(), project_files.copy_of(folder / LAYERS_FILE)
         style = (folder / MAP_FILE).with_suffix(".qml").read_text(encoding="utf-8")
         raster = project_layers.add(
-            project_layers.attached_copy(folder / MAP_FILE), tr("Probability: {}").format(name), "map", style
+            project_files.copy_of(folder / MAP_FILE), tr("Probability: {}").format(name), "map", style
         )
+        for role, title, look in (
+            ("features", tr("Features"), styles.features()),
+            ("rings", tr("Rings"), styles.rings()),
+            ("ipp", tr("IPP"), styles.ipp()),
+        ):
+            layer = project_layers.add(f"{layers}|layername={role}", title, role, look)
+            layer.setCustomProperty(_MAP_OF, raster.id())
+            if role == "features":
+                layer.setOpacity(_FEATURE_OPACITY)
         if was_empty or not QgsProject.instance().crs().isValid():
             QgsProject.instance().setCrs(raster.crs())
-        self._is_new = True
-        self.search.change(map=raster.id(), launch="", paths="", attempts=[], selected="", drone=1, unsearched=False)
+        self.search.change(launch="", paths="", attempts=[], selected="", drone=1)
+        self._choose(raster)
+
+    def _choose(self, raster: QgsMapLayer | None) -> None:
+        """Show this map and go there. Other scenarios stay in the project, hidden."""
+        self.search.change(unsearched=False)
+        key, self._is_new = "" if raster is None else raster.id(), True
+        own = project_layers.with_role("map", "features", "rings", "ipp")
+        has_own = any(layer.customProperty(_MAP_OF) == key for layer in own)
+        for layer in own + [raster] * (raster is not None):
+            if has_own or layer.customProperty(_MAP_OF) is None:
+                project_layers.show(layer, key in (layer.id(), layer.customProperty(_MAP_OF)))
+        self.search.change(map=key)
 
     def _show_stage(self) -> None:
         layer, stage = self.search.layer("map"), self.search.stage

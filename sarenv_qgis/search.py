@@ -14,12 +14,12 @@ from ..core.values.errors import SearchError
 from ..core.values.planners import planner_names
 from ..processing_provider.layers import Records, read_records
 from ..processing_provider.resources import tr
-from . import project_layers
+from . import project_files, project_layers
 from .background import Background
 from .entries import Entry, Stage, make_entry, set_stage
 from .state import State
 
-_MISSION_KEYS = ("drones", "budget_km", "altitude_m", "fov_deg", "speed_mps", "return_to_launch")
+_MISSION_KEYS = ("drones", "budget_km", "sorties", "altitude_m", "fov_deg", "speed_mps", "return_to_launch")
 _STAGE_KEYS = {"map", "no_fly", "launch", *_MISSION_KEYS}
 _SETTLE_MS = 250
 
@@ -88,6 +88,7 @@ class Search(QObject):
         self.change(paths=key, selected=key, attempts=list(filter(None, dict.fromkeys([*self.state.attempts, key]))))
 
     def restore(self, *_: object) -> None:
+        project_layers.remove(*project_layers.TRANSIENT)
         state, layers = State.load(), QgsProject.instance().mapLayers()
         gone: dict[str, Any] = {key: "" for key in ("map", "no_fly", "paths") if getattr(state, key) not in layers}
         state = replace(state, **gone, attempts=[key for key in state.attempts if key in layers])
@@ -134,10 +135,14 @@ class Search(QObject):
         self.change(**gone, attempts=[key for key in self.state.attempts if key not in ids])
 
     def _save_edits(self, *_: object) -> None:
-        """Lines in the dock's own layers are part of the project. The user's files are theirs to save."""
+        """The dock's own layers are saved with the project. The user's files are theirs to save."""
         for layer in project_layers.with_role("paths"):
             if layer.isModified() and not layer.commitChanges(False):
                 self.background.said.emit(" ".join(layer.commitErrors()), True)
+        try:
+            project_files.gather(project_layers.with_role())
+        except SearchError as error:
+            self.background.said.emit(str(error), True)
 
     def _watch(self) -> None:
         for signal, slot in self._watched:
@@ -198,6 +203,8 @@ class Search(QObject):
 
     def _mark_stale(self, key: str, *_: object) -> None:
         self.stale.add(key)
+        if key == self.state.paths:
+            self.background.cancel("stage/finish")
         self.background.cancel(f"stage/score/{key}/")
         self._rescore.start()
 

@@ -29,6 +29,7 @@ class State:
     drone: int = 1
     drones: int = 2
     budget_km: float = 5.0
+    sorties: int = 1
     altitude_m: float = Mission.altitude_m
     fov_deg: float = Mission.fov_deg
     speed_mps: float = Mission.speed_mps

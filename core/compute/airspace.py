@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeAlias
@@ -19,13 +19,15 @@ from ..values.position import Position
 from .arrays import Bools, Floats, simple_parts
 from .positions import parse_position
 from .projection import reproject, to_position, to_xy
-from .routing import Router
+from .routing import MOST_CORNERS, Router, corners_of
 from .scenario import Scenario
 from .shapes import valid_polygons
 
 Polygons: TypeAlias = gpd.GeoDataFrame | gpd.GeoSeries | shapely.Geometry | None
 
 _GUARD_M = 0.1  # keeps paths clear of an edge through rounding and reprojection
+_NARROWEST_M = 0.5
+_WIDEST_CLOSED_M = 1_000
 _NOTABLE_SHARE = 0.005
 
 
@@ -99,15 +101,15 @@ def constrain(
     mission: Mission,
     no_fly: Polygons,
     within: Polygons,
-    starts: Sequence[Floats],
+    starts: Mapping[int, Floats],
     feedback: Feedback,
 ) -> tuple[Scenario, Airspace]:
     """The scenario cut to `within`, and the airspace. What cannot be flown is refused here.
 
-    `starts` take the place of the first drones' launch points.
+    `starts` take the place of some drones' launch points.
     """
     launches = launch_points(scenario, mission)
-    launches[: len(starts)] = np.reshape(starts, (-1, 2))
+    launches[list(starts)] = np.reshape(list(starts.values()), (-1, 2))
     if within is not None:
         with blaming("within"):
             scenario = _cut_to(scenario, as_polygon(within, scenario.crs, feedback))
@@ -168,13 +170,42 @@ def _free_space(
             f"The nearest no-fly zone is {zones.distance(scene) / 1000:,.0f} km away. Check their coordinate system."
         )
     spaces = [
-        space for space in shapely.get_parts(world.difference(zones)) if shapely.intersects_xy(space, *launches.T).any()
+        space
+        for space in shapely.get_parts(_passable(world, zones, launches, feedback))
+        if shapely.intersects_xy(space, *launches.T).any()
     ]
     if len(spaces) > 1:
         raise InputError(
             "No-fly zones part the launch points from each other. Plan for each side separately.", "launch"
         )
     return spaces[0]
+
+
+def _passable(
+    world: shapely.Geometry, zones: shapely.Geometry, launches: Floats, feedback: Feedback
+) -> shapely.Geometry:
+    """The world less the zones, without gaps too narrow to route through, and with few enough corners for that.
+
+    Detail is kept around the launch points.
+    """
+    exact, gap_m, pads = world.difference(zones), 2 * _NARROWEST_M, shapely.multipoints(launches)
+
+    def reachable(space: shapely.Geometry) -> shapely.Geometry:
+        parts = shapely.get_parts(space.buffer(-_NARROWEST_M, join_style="mitre"))
+        near = shapely.union_all(parts[shapely.dwithin(parts, pads, 3 * _NARROWEST_M)])
+        return near.buffer(_NARROWEST_M, join_style="mitre").intersection(space).buffer(0)
+
+    free = reachable(exact)
+    while len(corners_of(free)) > MOST_CORNERS and gap_m < _WIDEST_CLOSED_M:
+        gap_m *= 2
+        coarse = zones.buffer(gap_m / 2, quad_segs=1).simplify(gap_m / 5).buffer(-gap_m / 7, join_style="mitre")
+        free = reachable(exact.difference(coarse.difference(pads.buffer(gap_m, quad_segs=1))))
+    if gap_m > 2 * _NARROWEST_M:
+        feedback.warn(
+            f"The no-fly zones are very detailed, so they are widened by up to {gap_m / 2:g} m, and gaps under "
+            f"{gap_m:g} m are closed."
+        )
+    return shapely.union_all([free, pads.buffer(2 * _NARROWEST_M, quad_segs=1).intersection(exact)])
 
 
 def _check_reach(scenario: Scenario, mission: Mission, airspace: Airspace, feedback: Feedback) -> None:

@@ -14,13 +14,14 @@ from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.mission import Mission, PlannerSettings
 from ..values.planners import planner_names
 from .airspace import Airspace, Polygons, constrain, launch_points
-from .arrays import Floats
+from .arrays import Floats, distances_along
 from .flights import Paths, as_flights, count_turns
 from .planners import patterns, sweeps, walks
 from .planners.job import Job, Plan
 from .planners.optimised.search import optimise
 from .planners.own import run_own_planner
 from .scenario import Scenario
+from .sorties import within_budget
 
 _ROUTE_PLANNERS = {
     "spiral": patterns.spiral,
@@ -73,9 +74,11 @@ def plan_paths(
         feedback.warn(f"The raster records no IPP, so the drones start at its centre, {scenario.ipp}. Give the IPP.")
     feedback.progress(0)
     with blaming("after"):
-        drawn = [] if after is None else _drawn_lines(after, scenario, mission, feedback)
+        drawn = {} if after is None else _drawn_lines(after, scenario, mission, feedback)
     if conventions == "exact":
-        searched, airspace = constrain(scenario, mission, no_fly, within, [xy[0] for xy in drawn], feedback)
+        searched, airspace = constrain(
+            scenario, mission, no_fly, within, {at: xy[0] for at, xy in drawn.items()}, feedback
+        )
     elif (
         no_fly is None
         and within is None
@@ -87,10 +90,17 @@ def plan_paths(
         raise InputError(
             "The published conventions know no launch points, sorties, returns or zones. Use exact.", "conventions"
         )
-    if not all(airspace.anywhere.allows(xy[:-1], xy[1:]).all() for xy in drawn):
-        raise InputError("A line to fly first enters a no-fly zone or its margin. Move it out.", "after")
+    for at, xy in drawn.items():
+        if not airspace.anywhere.allows(xy[:-1], xy[1:]).all():
+            raise InputError(f"The line of drone {at + 1} enters a no-fly zone or its margin. Move it out.", "after")
+        flown_m = within_budget(xy, mission.budget_m, airspace, mission.return_to_launch or mission.sorties > 1)[1]
+        if (cut_m := distances_along(xy)[-1] - flown_m) > 0.01:
+            feedback.warn(
+                f"The line of drone {at + 1} does not keep the budget, with any way home, so its last "
+                f"{cut_m / 1000:,.2f} km are cut off."
+            )
 
-    begun = [*drawn, *airspace.launches[len(drawn) :, np.newaxis]]
+    begun = [drawn.get(at, launch[np.newaxis]) for at, launch in enumerate(airspace.launches)]
     job = Job(
         scenario=searched,
         scored_on=scenario,
@@ -121,15 +131,15 @@ def describe_paths(paths: gpd.GeoDataFrame) -> str:
     )
 
 
-def _drawn_lines(paths: Paths, scenario: Scenario, mission: Mission, feedback: Feedback) -> list[Floats]:
+def _drawn_lines(paths: Paths, scenario: Scenario, mission: Mission, feedback: Feedback) -> dict[int, Floats]:
+    """By the index of the drone: the one of that number, or else in their order."""
     flights = as_flights(paths, scenario.crs, mission, None, feedback)
     if len(flights) > mission.drones:
-        raise InputError(f"There are {len(flights)} lines for {mission.drones} drones. Raise the number of drones.")
+        raise InputError(f"There are {len(flights)} lines, and the number of drones is {mission.drones}. Raise it.")
     if any(len(flight.tracks) > 1 for flight in flights):
         raise InputError("A drone has several lines or parts. Give one unbroken line for each drone.")
-    if over := [flight.drone for flight in flights if flight.length_m > mission.budget_m]:
-        feedback.warn(f"The line of drone {', '.join(over)} is longer than the budget, and is cut short.")
-    return [flight.tracks[0].xy for flight in flights]
+    numbered = {flight.drone for flight in flights} <= {str(at + 1) for at in range(mission.drones)}
+    return {int(flight.drone) - 1 if numbered else at: flight.tracks[0].xy for at, flight in enumerate(flights)}
 
 
 def _as_layer(plan: Plan, planner: str, job: Job) -> gpd.GeoDataFrame:

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import shortest_path
 from .arrays import Bools, Floats, Ints, polygon_edges, simple_parts
 
 _CLEARANCE_M = 0.3
-_MOST_CORNERS = 400
+MOST_CORNERS = 400
 
 
 def legs_within(region: shapely.Geometry, start: Floats, end: Floats) -> Bools:
@@ -86,7 +86,7 @@ class Router:
     def _graph(self) -> tuple[Floats, Floats, Ints]:
         """The corners, the shortest distances between them, and the corner before each on those ways."""
         clearance_m = _CLEARANCE_M
-        while len(corners := self._corners(clearance_m)) > _MOST_CORNERS:
+        while len(corners := corners_of(self._region, clearance_m)) > MOST_CORNERS:
             clearance_m *= 2
         first, second = np.triu_indices(len(corners), 1)
         visible = self.allows(corners[first], corners[second])
@@ -98,13 +98,14 @@ class Router:
         between_m, before = shortest_path(direct_m, "D", directed=False, return_predecessors=True)
         return corners, between_m, before
 
-    def _corners(self, clearance_m: float) -> Floats:
-        """Points just inside the region, off the corners that jut into it."""
-        inset = shapely.simplify(shapely.buffer(self._region, -clearance_m, join_style="mitre"), clearance_m / 2)
-        start, end, _ = polygon_edges(simple_parts(np.array([inset]))[0])
-        following = {tuple(a): b - a for a, b in zip(start, end, strict=True)}
-        turn = [
-            (b - a)[0] * following[tuple(b)][1] - (b - a)[1] * following[tuple(b)][0]
-            for a, b in zip(start, end, strict=True)
-        ]
-        return np.asarray(end[np.array(turn) > 0].reshape(-1, 2))
+
+def corners_of(region: shapely.Geometry, clearance_m: float = _CLEARANCE_M) -> Floats:
+    """Points just inside the region, off the corners that jut into it."""
+    inset = shapely.simplify(shapely.buffer(region, -clearance_m, join_style="mitre"), clearance_m / 2)
+    start, end, _ = polygon_edges(simple_parts(np.array([inset]))[0])
+    following = {tuple(a): b - a for a, b in zip(start, end, strict=True)}
+    turn = [
+        (b - a)[0] * following[tuple(b)][1] - (b - a)[1] * following[tuple(b)][0]
+        for a, b in zip(start, end, strict=True)
+    ]
+    return np.asarray(end[np.array(turn) > 0].reshape(-1, 2))

@@ -244,8 +244,8 @@ def _mark_persons(
             f"{outside:,} of {len(xy):,} persons lie outside the search area, and count all the same. "
             "Sample and score at the same size to compare the share found with the map."
         )
-    # Each person has the same luck against every plan.
-    missed = np.random.default_rng(0).geometric(mission.pod, len(xy)) - 1
+    # Each person has the same luck against every plan, from a stream that no sampling of persons uses.
+    missed = np.random.default_rng(np.random.SeedSequence(0, spawn_key=(1,))).geometric(mission.pod, len(xy)) - 1
     time_s, finder = first_seen(xy, flights, mission.footprint_radius_m, missed, feedback)
     names = np.array([*(flight.drone for flight in flights), None], dtype=object)
     marked = persons.assign(

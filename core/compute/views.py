@@ -10,7 +10,7 @@ import pandas as pd
 import shapely
 
 from ..values.mission import Mission
-from .arrays import distances_along
+from .arrays import Floats, distances_along
 from .flights import Flight, count_turns
 from .planners.lines import stretch
 from .scenario import Scenario
@@ -31,10 +31,28 @@ def over_budget(flights: Sequence[Flight], mission: Mission) -> shapely.MultiLin
     for flight in flights:
         left_m = mission.budget_m * mission.sorties
         for track in flight.tracks:
-            if track.length_m > (allowed_m := min(max(left_m, 0), mission.budget_m)) + 1e-3:
-                parts.append(stretch(track.xy, distances_along(track.xy), allowed_m, track.length_m))
+            home = track.xy[0] if mission.return_to_launch else None
+            parts.append(beyond_budget(track.xy, min(left_m, mission.budget_m), home))
             left_m -= track.length_m
-    return shapely.MultiLineString(parts)
+    return shapely.MultiLineString([xy for xy in parts if len(xy)])
+
+
+def beyond_budget(xy: Floats, budget_m: float, home: Floats | None) -> Floats:
+    """The end of a line, from where the budget is spent or would not take a drone straight `home`. It may be empty."""
+    along_m = distances_along(xy)
+    over = along_m + (0 if home is None else np.hypot(*(xy - home).T)) > budget_m + 1e-3
+    if not over.any() or over[0]:
+        return xy if over[0] else xy[:0]
+    last, turn_m = int(over.argmax()) - 1, budget_m
+    if home is not None:
+        # The last point lies on the ellipse around the leg's start and home.
+        left_m, away, heading = (
+            budget_m - along_m[last],
+            xy[last] - home,
+            (xy[last + 1] - xy[last]) / (along_m[last + 1] - along_m[last]),
+        )
+        turn_m = along_m[last] + max(left_m**2 - away @ away, 0) / max(2 * (left_m + away @ heading), 1e-9)
+    return stretch(xy, along_m, min(turn_m, along_m[last + 1]), along_m[-1])
 
 
 def bound_over_time(scenario: Scenario, mission: Mission) -> pd.DataFrame:

@@ -99,6 +99,13 @@ def swath(drones: Iterable[object]) -> str:
     return _document(_categories("drone", classes), _tag("layerOpacity", "0.3"))
 
 
+def no_fly() -> str:
+    """Hatched, so that zones cannot pass for a colour of the map."""
+    return _document(
+        _single(("fill", [{"color": _INK, "style": "diagonal_x", "outline_color": _INK, "outline_width": 0.4}]))
+    )
+
+
 def segments() -> str:
     """Outlines, labelled with their rank and name."""
     symbol: Symbol = ("fill", [{"style": "no", "outline_color": _INK, "outline_width": 0.6}])

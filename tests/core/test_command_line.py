@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import geopandas as gpd
 import pytest
@@ -87,3 +88,13 @@ def test_other_layers_of_a_geopackage_are_not_lost(qsarenv, steg, tmp_path):
         qsarenv("sample", steg, "--out", tmp_path / "a.gpkg")
     gpd.read_file(tmp_path / "a.gpkg", layer="a").to_file(tmp_path / "a.gpkg", layer="mine")
     assert "other layers (mine)" in qsarenv("sample", steg, "--out", tmp_path / "a.gpkg", status=1)
+
+
+def test_the_manuals_second_search_period_runs(tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs" / "flights.md").read_text()
+    commands = [line.split()[1:] for line in manual.splitlines() if line.startswith("qsarenv ")]
+    monkeypatch.chdir(tmp_path)
+    for words in commands:
+        words = [each for word in words for each in (map(str, Path().glob(word)) if "*" in word else [word])]
+        assert main(words + ["--effort", "0.1"] * (words[0] == "plan")) == 0
+    assert (tmp_path / "plan2.gpkg").exists()

@@ -208,3 +208,31 @@ def test_the_command_line_plans_batteries_around_a_zone(steg, tmp_path, capsys):
     assert paths.to_crs(4326).geometry[2].coords[-1] == pytest.approx((9.59, 47.112))
     assert main(["score", str(steg), str(out), "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["duration_min"] == pytest.approx(7.5 + 4 + 7.5, abs=0.01)
+
+
+def test_a_drawn_line_stays_with_its_drone_and_a_cut_is_reported():
+    drawn = gpd.GeoDataFrame(
+        {"drone": [3]}, geometry=[around_ipp(shapely.LineString([(0, 0), (0, 550)]))], crs=maps.CRS
+    )
+    log, mission = Log(), Mission(drones=3, budget_m=1000, return_to_launch=True)
+    paths = plan(maps.uniform(41), "optimised", mission, after=drawn, feedback=log.feedback)
+    assert relative(paths.geometry[2])[1] == pytest.approx((0, 500), abs=0.01)
+    assert log.warned("last 0.05 km are cut off")
+
+
+def test_hundreds_of_small_zones_are_merged_and_avoided():
+    corners = np.random.default_rng(1).normal((300, 0), 110, (300, 2))
+    houses = around_ipp(shapely.union_all(shapely.box(*corners.T, *(corners + 9).T)))
+    log = Log()
+    paths = plan(
+        maps.uniform(41), "lawnmower", Mission(drones=1, launch=at(-400, 0)), no_fly=houses, feedback=log.feedback
+    )
+    assert log.warned("very detailed")
+    assert paths.length[0] > 15_000
+    assert not paths.intersects(houses).any()
+
+
+def test_a_drone_that_cannot_reach_its_piece_is_named():
+    log = Log()
+    plan(maps.uniform(41, radius_m=600), "spiral", Mission(drones=2, budget_m=300), feedback=log.feedback)
+    assert log.warned("does not take drone 2 as far")

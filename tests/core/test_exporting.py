@@ -159,7 +159,7 @@ def test_heights_follow_the_terrain_at_every_ten_metres(andorra, tmp_path, forma
     ground_m = ground(np.column_stack(pyproj.Transformer.from_crs(32631, 4326).transform(x, y)))
     assert np.ptp(ground_m) > 100
     assert np.abs(z + (0 if format in ("gpx", "kml") else ground_m[0]) - ground_m - 80).max() <= 3
-    assert 4 < len(xyz) < line.length / 40
+    assert len(route.coords) < len(xyz) < line.length / 40
 
 
 def test_a_void_or_an_edge_is_an_error_that_says_where(andorra, tmp_path, capsys):

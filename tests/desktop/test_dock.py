@@ -1,6 +1,7 @@
 """The dock's steps, and its life beside the project's."""
 
 import gc
+import shutil
 import sys
 import threading
 
@@ -76,6 +77,13 @@ def test_a_click_on_the_map_builds_a_scenario_and_errors_are_shown(window):
     window.press("build")
     wait_until(lambda: window.search.state.map != earlier and window.search.stage is not None)
     assert window.search.stage.scenario.ipp_xy == pytest.approx((X + 500, Y + 300), abs=8)
+    window.pick("map", "Probability: steg")
+    assert [layer.name() for layer in QgsProject.instance().layerTreeRoot().checkedLayers()] == [
+        "IPP",
+        "Rings",
+        "Probability: steg",
+        "Features",
+    ]
 
 
 def test_the_mission_and_its_zones_reach_the_planners(window):
@@ -146,10 +154,14 @@ def test_playback_grows_the_swath_and_turns_persons_to_found(window):
 def test_the_briefing_sheet_has_its_parts_and_becomes_a_pdf(window, tmp_path, drones, pages):
     window.type_in("drones", str(drones))
     wait_until(lambda: window.search.stage is not None and "pizza" in window.rows())
+    other = QgsProject.instance().addMapLayer(
+        memory_layer(f"LineString?crs={CRS}&field=drone:integer", (f"LineString ({X} {Y}, {X} {Y + 99})", 1))
+    )
     window.click_row("pizza")
     window.press("brief")
     (layout,) = QgsProject.instance().layoutManager().printLayouts()
     assert all(layout.itemById(name) for name in ("map", "scale bar", "north arrow", "legend", "sorties"))
+    assert other not in layout.itemById("map").layers()
     assert layout.itemById("map").grid().enabled()
     assert "47.11000° N, 9.58000° E" in layout.itemById("facts").text()
     assert "WGS 84 / UTM zone 32N" in layout.itemById("facts").text()
@@ -193,10 +205,14 @@ def test_a_saved_project_reopens_with_its_lines_and_settings(window, tmp_path, f
     window.key(ord("2"))
     window.draw((-300, -300))
     state, figures = window.search.state, window.panel.paths.figures
-    assert QgsProject.instance().write(str(tmp_path / file))
+    assert QgsProject.instance().write(str(tmp_path / "first.qgz"))
+    (tmp_path / "saved").mkdir()
+    assert QgsProject.instance().write(str(tmp_path / "saved" / file))
     iface.newProject(False)
     assert window["altitude_m"].value() == 80
-    assert iface.addProject(str(tmp_path / file))
+    shutil.rmtree(tmp_path / "first_qsarenv")
+    assert iface.addProject(str((tmp_path / "saved").rename(tmp_path / "moved") / file))
+    assert window.search.layer("map").renderer().type() == "singlebandpseudocolor"
     window.scored()
     assert (window.search.state, window["altitude_m"].value()) == (state, 110)
     assert window.panel.paths.figures == figures
@@ -217,7 +233,7 @@ def test_unloading_during_a_run_leaves_nothing_and_reloading_resumes(window):
     wait_until(lambda: "optimised" in window.panel.progress.format())
     assert unloadPlugin("qsarenv")
     wait(0.5)
-    assert traces() == (bands - 6, False, False)
+    assert traces() == (bands - 9, False, False)
     assert QgsApplication.processingRegistry().providerById("sarenv") is None
     assert not QgsApplication.taskManager().countActiveTasks()
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("qsarenv")]

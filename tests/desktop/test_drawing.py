@@ -124,3 +124,11 @@ def test_any_line_layer_is_scored_and_can_be_drawn_in(window):
     assert [feature.geometry().constGet().nCoordinates() for feature in layer.getFeatures()] == [3]
     assert shown(window) == by_the_algorithm(window)
     assert "<b>theirs" in window.rows()
+
+
+def test_with_a_return_the_budget_counts_the_way_home(window):
+    window.search.change(budget_km=1.0, return_to_launch=True)
+    window.scored()
+    window.draw((0, 700))
+    assert "0.40 km over" in window["budget"].format()
+    assert window.panel.results.display.marks.excess.asGeometry().length() == pytest.approx(200, abs=5)

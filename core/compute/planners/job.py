@@ -50,7 +50,15 @@ class Job:
     def fly(self, routes: list[Floats]) -> Plan:
         """A route per drone, held to all constraints. With the conventions `published`, a drone starts on its route."""
         starts = [route[:1] for route in routes] if self.published else self.begun
-        return [
-            sorties_along(keep_inside(route, self.airspace), start, self.mission, self.airspace)
-            for route, start in zip(routes, starts, strict=False)
-        ]
+        pairs = [(keep_inside(route, self.airspace), start) for route, start in zip(routes, starts, strict=False)]
+        plan = [sorties_along(route, start, self.mission, self.airspace) for route, start in pairs]
+        if stranded := [
+            str(drone)
+            for drone, ((route, _), sorties) in enumerate(zip(pairs, plan, strict=True), start=1)
+            if len(route) and np.hypot(*(np.concatenate(sorties) - route[0]).T).min() > 0.01
+        ]:
+            self.feedback.warn(
+                f"The budget does not take drone {', '.join(stranded[:20])} as far as its part of the pattern. Search "
+                "a smaller area, or use the planner optimised."
+            )
+        return plan

@@ -55,7 +55,7 @@ def _in_any_order(series: pd.Series) -> pd.Series:
     clocks = ("%H:%M:%S", "%H:%M:%S.%f", "%I:%M:%S %p", "%I:%M:%S.%f %p", "%H:%M", "%I:%M %p")
     readings = [
         pd.to_datetime(plain, format=f"{day} {clock}", utc=True, errors="coerce")
-        for day in ("%d/%m/%Y", "%m/%d/%Y")
+        for day in ("%d/%m/%Y", "%m/%d/%Y", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%d %B %Y", "%B %d, %Y")
         for clock in clocks
     ]
     return min(readings, key=lambda dates: (dates.isna().sum(), np.abs(np.diff(since_1970(dates.dropna()))).sum()))

@@ -30,6 +30,7 @@ _HEIGHTS = {
 _MILLISECONDS = "(?:time|timestamp|elapsed)_(?:ms|milliseconds?)"
 _TIMES = "(?:gps_)?(?:date_?time|time_?stamp)(?:_utc|_local|_s)?|utc|elapsed(?:_s)?|"
 _TIMES += "(?:gps_|utc_|elapsed_|flight_)?time(?:_utc|_local|_s|_sec|_seconds?)?"
+_SPREADSHEET_DAYS_TO_1970 = 25_569
 _LITCHI_ACTIONS = [f"action{part}{number}" for number in range(1, 16) for part in ("type", "param")]
 _LITCHI_COLUMNS = [
     *[
@@ -59,6 +60,8 @@ def read_tabular(path: Path, feedback: Feedback) -> list[Recording]:
         ((key, name) for pattern, name in _HEIGHTS.items() if (key := _key(table.keys, pattern))), ("", "unknown")
     )
     heights_m = _numbers(table, key) * (0.3048 if key.endswith(("_ft", "_feet")) else 1)
+    if np.isnan(heights_m).all() and any(row[key] for row in table.rows if key):
+        feedback.warn(f"The heights under “{key}” in “{table.name}” are not plain numbers, and are left out.")
     is_litchi = bool(_key(table.keys, f"curvesize{_UNIT}|rotationdir|gimbalmode"))
     if is_litchi:
         modes = set(np.nan_to_num(_numbers(table, "altitudemode")))
@@ -105,28 +108,22 @@ def _times_s(table: Table, feedback: Feedback) -> Floats:
     key, counter = _key(table.keys, _TIMES), _key(table.keys, _MILLISECONDS)
     times_s = _numbers(table, key)
     if np.isfinite(times_s).sum() > len(times_s) / 2:
+        if key.startswith("date") and 30_000 < np.nanmedian(times_s) < 80_000:
+            times_s = (times_s - _SPREADSHEET_DAYS_TO_1970) * 86_400
         # Times since 1970 come in seconds, milliseconds and microseconds.
         times_s /= 1000 ** int(np.searchsorted([1e11, 1e14], np.nanmedian(times_s)))
     elif key:
         times_s = seconds([f"{row['date']} {row[key]}" if len(row[key]) < 16 else row[key] for row in table.rows])
-    # A spreadsheet may have given the milliseconds thousands separators.
-    counted_s = np.array(
-        [
-            float(digits) / 1000
-            if (digits := re.sub(r"[.,\s'’](?=\d{3}(?!\d))|[.,]\d*$", "", row[counter])).isdecimal()
-            else np.nan
-            for row in table.rows
-        ]
-        if counter
-        else [np.nan] * len(times_s)
-    )
-    if np.isfinite(counted_s).any():
-        offsets_s = (times_s - counted_s)[np.isfinite(times_s - counted_s)]
-        return counted_s + (
-            float(np.ceil(np.median(offsets_s))) if len(offsets_s) and counted_s[np.isfinite(counted_s)][0] < 1e8 else 0
-        )
-    if (key or counter) and len(times_s) and np.isnan(times_s).all():
-        feedback.warn(
-            f"The times under “{key or counter}” in “{table.name}” cannot be read. Write them as 2025-06-30 14:05:00."
-        )
-    return times_s
+    if key and np.isnan(times_s).all() and any(row[key] for row in table.rows):
+        feedback.warn(f"The times under “{key}” in “{table.name}” cannot be read. Write them as 2025-06-30 14:05:00.")
+    counted_s = np.array([_milliseconds(row[counter] if counter else "") / 1000 for row in table.rows])
+    if not np.isfinite(counted_s).any():
+        return times_s
+    offsets_s = (times_s - counted_s)[np.isfinite(times_s - counted_s)]
+    return counted_s + (float(np.ceil(np.median(offsets_s))) if len(offsets_s) and np.nanmin(counted_s) < 1e8 else 0)
+
+
+def _milliseconds(text: str) -> float:
+    """Whole ones, which a spreadsheet may have given thousands separators."""
+    digits = re.sub(r"[.,\s'’](?=\d{3}(?!\d))|[.,]\d*$", "", text)
+    return float(digits) if digits.isdecimal() and len(digits) < 20 else np.nan

@@ -140,18 +140,18 @@ def _gradient(
         np.concatenate([leg_worth, leg_worth, worth[vertex]]),
         np.concatenate([leg_worth, worth, [0]])[nearest],
     )
-    push = density_at(job.scenario, rim) * (exposed * own + (1 - exposed) * np.maximum(own - others, 0))
+    push = density_at(job.scored_on, rim) * (exposed * own + (1 - exposed) * np.maximum(own - others, 0))
 
     sideways = left * ((push[: len(leg)] - push[len(leg) : 2 * len(leg)]) * piece_m)[:, np.newaxis]
     gain = _onto_vertices(edge[leg], sideways * (1 - share), sideways * share, len(xy))
     np.add.at(gain, vertex, outward * (push[2 * len(leg) :] * arc_m)[:, np.newaxis])
     if rate_per_m:
         # A longer leg delays all that its sortie earns after it.
-        earned = np.bincount(leg, density_at(job.scenario, on_leg) * leg_worth * piece_m * 2 * radius_m, len(edge))
+        earned = np.bincount(leg, density_at(job.scored_on, on_leg) * leg_worth * piece_m * 2 * radius_m, len(edge))
         later = np.bincount(owner[edge], earned).cumsum()[owner[edge]] - earned.cumsum() + earned / 2
         delay = unit * (rate_per_m * later)[:, np.newaxis]
         gain += _onto_vertices(edge, delay, -delay, len(xy))
-    return gain, density_at(job.scenario, xy) * worth
+    return gain, density_at(job.scored_on, xy) * worth
 
 
 def _arcs(unit: Floats, edge: Ints, count: int, radius_m: float) -> tuple[Ints, Floats, Floats]:
