@@ -4,7 +4,7 @@ HEADLESS := QT_QPA_PLATFORM=offscreen $(RUN)
 DEMO := build/demo
 NOT_IN_STOCK_QGIS := rasterio,osmnx
 
-.PHONY: demo test test-desktop qgis zip lint format pictures models translation
+.PHONY: demo test test-desktop bench qgis zip lint format pictures models translation
 
 demo:
 	@$(HEADLESS) python scripts/demo.py $(DEMO)
@@ -19,6 +19,11 @@ test:
 test-desktop:
 	DISPLAY=$${DISPLAY:-:0} $(HEADLESS) bash -c \
 	  'QSARENV_PROFILES=$$(mktemp -d) scripts/desktop --code tests/desktop/run.py'
+
+# The targets are set for an extract of Andorra. Without it, the sample stands in.
+ANDORRA ?= $(wildcard $(or $(QSARENV_TEST_DATA),../shared/data)/osm/andorra.osm.pbf)
+bench:
+	@$(HEADLESS) python scripts/bench.py $(ANDORRA)
 
 qgis:
 	$(RUN) scripts/desktop $(wildcard $(DEMO)/demo.qgz)

@@ -41,6 +41,8 @@ def export(options: Namespace, feedback: Feedback) -> None:
 def import_(options: Namespace, feedback: Feedback) -> None:
     with blaming("files"):
         paths = import_flights(options.files, feedback, options.max_speed_mps, options.clean)
+    if paths["times_s"].any() and options.out.suffix.lower() in (".gpx", ".kml", ".shp"):
+        feedback.warn("This format does not keep the recorded times. Write a .gpkg to keep them.")
     write_out(paths, options, styles.paths(paths["drone"]), *options.files)
     print(f"{len(paths):,} paths, {paths['length_km'].sum():,.2f} km: {options.out}")
 

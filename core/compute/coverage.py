@@ -1,6 +1,6 @@
 """What paths see, and when. Every score and every live figure comes from here.
 
-Cells are split into tiles no wider than a quarter of the footprint's radius. Each short leg of a path gives a mask
+Cells are split into tiles no wider than a third of the footprint's radius. Each short leg of a path gives a mask
 and a time to the tiles that its footprint moves onto; the earliest mask to hold a point sees it. A leg's masks
 depend on that leg alone, so adding legs never takes anything away and the order of the drones does not matter.
 The work follows the length of the paths, not the size of the map.
@@ -22,12 +22,14 @@ from ..values.feedback import Feedback
 from ..values.limits import MAX_SWATH_TILES
 from .arrays import Bools, Floats, Ints, expand
 from .flights import Flight
+from .glimpses import Glimpses, first_glimpses
 from .grid import Grid
-from .tile_masks import HALF_DIAGONAL, POINTS, Masks, count_points, half_plane
+from .tile_masks import HALF_DIAGONAL, POINTS, count_points, half_plane
 
-_TILES_PER_RADIUS = 4
+_TILES_PER_RADIUS = 3
 _TILES_PER_BATCH = 100_000
-_GLIMPSES_PER_MERGE = 2_000_000
+_GLIMPSES_PER_MERGE = 5_000_000
+_FARTHEST_TILE = 2**30
 _PERSONS_PER_BATCH = 20_000
 
 
@@ -44,7 +46,7 @@ class Sightings:
 class Legs(NamedTuple):
     """Straight pieces of flight. A track starts with a leg without length, which is its first footprint.
 
-    That leg `takes_off`, unless the track goes on from where and when the one before ended.
+    That leg `takes_off`, unless the track goes on near the end of that drone's last, as after a dropout.
     """
 
     start: Floats
@@ -53,28 +55,6 @@ class Legs(NamedTuple):
     end_s: Floats
     drone: Ints
     takes_off: Bools
-
-
-class Glimpses(NamedTuple):
-    """What one leg sees of one tile."""
-
-    row: Ints
-    column: Ints
-    mask: Masks
-    time_ms: Ints
-    drone: Ints
-
-    @property
-    def tiles(self) -> Ints:
-        """A number for each tile, which rises with the row and then with the column."""
-        return self.row.astype(np.int64) * 2**32 + self.column
-
-    def take(self, index: Ints) -> Glimpses:
-        return Glimpses._make(values.take(index) for values in self)
-
-    @staticmethod
-    def joined(batches: Sequence[Glimpses]) -> Glimpses:
-        return Glimpses._make(np.concatenate(values) for values in zip(*batches, strict=True))
 
 
 @dataclass(frozen=True)
@@ -102,7 +82,12 @@ class Tiling:
                 "paths."
             )
         legs, to_cells = legs_of(flights, 2 * radius_m), self.grid.to_cell_units
-        return legs._replace(start=to_cells(legs.start) * self.split, end=to_cells(legs.end) * self.split)
+        legs = legs._replace(start=to_cells(legs.start) * self.split, end=to_cells(legs.end) * self.split)
+        if not np.abs(legs.end).max() < _FARTHEST_TILE:
+            raise InputError(
+                "The paths lie farther from the map than the Earth is wide. Check their coordinate system."
+            )
+        return legs
 
     def glimpses(self, legs: Legs, radius_m: float, feedback: Feedback) -> Glimpses:
         """What the legs see, each point once, by tile and time."""
@@ -145,7 +130,7 @@ def first_seen(
     That is when it comes within `radius_m` of one, after it has been `missed` on that many passes.
     """
     legs = legs_of(flights, 2 * radius_m)
-    middles = cKDTree((legs.start + legs.end) / 2)
+    middles = cKDTree((legs.start + legs.end) / 2, balanced_tree=False, compact_nodes=False)
     length, direction = _lengths_and_directions(legs)
     time_s, drone = np.full(len(xy), np.inf), np.full(len(xy), -1)
     for first in range(0, len(xy), _PERSONS_PER_BATCH):
@@ -156,7 +141,7 @@ def first_seen(
         (dx, dy), (cos, sin) = (xy[point] - legs.start[leg]).T, direction[leg].T
         along, across = dx * cos + dy * sin, dy * cos - dx * sin
         hit = np.hypot(along - np.clip(along, 0, length[leg]), across) <= radius_m
-        hit &= (np.hypot(along, across) > radius_m) | legs.takes_off[leg]
+        hit &= (np.hypot(*(xy[point] - legs.end[leg - 1]).T) > radius_m) | legs.takes_off[leg]
         point, leg = point[hit], leg[hit]
         entry = _entry_share(along[hit], across[hit], length[leg], radius_m)
         times = legs.start_s[leg] + entry * (legs.end_s - legs.start_s)[leg]
@@ -172,41 +157,39 @@ def legs_of(flights: Sequence[Flight], longest_m: float) -> Legs:
     tracks = [(drone, track) for drone, flight in enumerate(flights) for track in flight.tracks]
     end = np.concatenate([np.column_stack([track.xy, track.time_s]) for _, track in tracks])
     owner, vertex = expand(np.array([len(track.xy) for _, track in tracks]))
-    start = end[np.arange(len(end)) - (vertex > 0)]
-    length = np.hypot(*(end - start)[:, :2].T)
+    start = end.take(np.arange(len(end)) - (vertex > 0), axis=0)
+    change = end - start
+    length = np.sqrt(change[:, 0] ** 2 + change[:, 1] ** 2)
     edge, place = expand(np.where(vertex == 0, 1, np.ceil(length / longest_m)).astype(np.int64))
-    share = longest_m / np.maximum(length[edge], 1e-12)
-    first, last = (
-        start[edge] + np.minimum(n * share, 1)[:, np.newaxis] * (end - start)[edge] for n in (place, place + 1)
+    # With the legs along the last axis, numpy's inner loops are long.
+    share, start, change = (
+        longest_m / np.maximum(length[edge], 1e-12),
+        start.T.take(edge, axis=1),
+        change.T.take(edge, axis=1),
     )
+    first, last = ((start + np.minimum(n * share, 1) * change).T for n in (place, place + 1))
     drones = np.array([drone for drone, _ in tracks], dtype=np.int32)
-    goes_on = [
-        False,
-        *(
-            a == b and np.abs(np.append(u.xy[-1] - v.xy[0], u.time_s[-1] - v.time_s[0])).max() < 1e-3
-            for (a, u), (b, v) in pairwise(tracks)
-        ),
-    ]
+    goes_on = [False, *(a == b and math.dist(u.xy[-1], v.xy[0]) <= longest_m for (a, u), (b, v) in pairwise(tracks))]
     takes_off = (vertex[edge] == 0) & ~np.array(goes_on)[owner[edge]]
     return Legs(first[:, :2], last[:, :2], first[:, 2], last[:, 2], drones[owner[edge]], takes_off)
 
 
 def _lengths_and_directions(legs: Legs) -> tuple[Floats, Floats]:
     dx, dy = (legs.end - legs.start).T
-    heading = np.arctan2(dy, dx)
-    return np.hypot(dx, dy), np.column_stack([np.cos(heading), np.sin(heading)])
+    length = np.sqrt(dx * dx + dy * dy)
+    return length, (np.array([dx + (length == 0), dy]) / (length + (length == 0))).T
 
 
 def _entry_share(along: Floats, across: Floats, length: Floats, radius: float) -> Floats:
     """The share of a leg flown when the footprint first reaches a point."""
-    ahead = np.sqrt(np.maximum(radius**2 - across**2, 0))
-    share: Floats = np.clip((along - ahead) / np.maximum(length, 1e-9), 0, 1)
+    ahead = np.sqrt(np.maximum(radius**2 - across * across, 0))
+    share: Floats = np.minimum(np.maximum((along - ahead) / (length + 1e-9), 0), 1)
     return share
 
 
 def _batches(legs: Legs, radius: float, feedback: Feedback) -> Iterator[tuple[Legs, int]]:
     """Legs in batches that fit the processor's cache, each with the width in tiles of the square that holds a leg."""
-    widths = np.ceil(np.abs(legs.end - legs.start).max(axis=1) + 2 * (radius + HALF_DIAGONAL)).astype(np.int64)
+    widths = np.ceil(np.maximum(*np.abs(legs.end - legs.start).T) + 2 * (radius + HALF_DIAGONAL)).astype(np.int64)
     done = 0
     for width in np.unique(widths).tolist():
         members, size = np.flatnonzero(widths == width), max(1, _TILES_PER_BATCH // width**2)
@@ -222,7 +205,8 @@ def _glimpses(legs: Legs, width: int, radius: float) -> Glimpses:
     reach = radius + HALF_DIAGONAL
     corner = np.ceil(np.minimum(legs.start, legs.end) - reach - 0.5)
     length, direction = (values.astype(np.float32) for values in _lengths_and_directions(legs))
-    cos, sin = direction.T
+    cos, sin = np.ascontiguousarray(direction.T)
+    heading = np.arctan2(sin, cos)
 
     # Legs run along the last axis, which makes numpy's inner loops long.
     steps = np.arange(width, dtype=np.float32)[:, np.newaxis]
@@ -230,44 +214,44 @@ def _glimpses(legs: Legs, width: int, radius: float) -> Glimpses:
     along = (dx * cos)[np.newaxis] + (dy * sin)[:, np.newaxis]
     across = (dy * cos)[:, np.newaxis] - (dx * sin)[np.newaxis]
     across_squared = across**2
-    new = (along > -HALF_DIAGONAL) & (along**2 + across_squared > (radius - HALF_DIAGONAL) ** 2)
-    new |= length == 0
-    beyond = along - np.minimum(np.maximum(along, 0), length)
-    index = np.flatnonzero(new & (beyond**2 + across_squared < reach**2)).astype(np.int32)
+    # Ahead of the start, beyond the footprint there, and within reach of the leg.
+    behind = np.where(length == 0, np.float32(-np.inf), np.float32(-HALF_DIAGONAL))
+    new = along > behind
+    scratch = np.square(along)
+    scratch += across_squared
+    new &= scratch > np.where(length == 0, -1, (radius - HALF_DIAGONAL) ** 2).astype(np.float32)
+    np.subtract(along, np.minimum(np.maximum(along, 0, out=scratch), length, out=scratch), out=scratch)
+    scratch *= scratch
+    scratch += across_squared
+    new &= scratch < reach**2
+    index = np.flatnonzero(new)
 
-    along, across, beyond = along.take(index), across.take(index), beyond.take(index)
-    tile = index // len(length)
+    along, across, distance = along.take(index), across.take(index), np.sqrt(scratch.take(index))
+    tile = index.astype(np.int32) // len(length)
     leg, row = index - tile * len(length), tile // width
-    heading = np.arctan2(sin, cos).take(leg)
+    length, heading = length.take(leg), heading.take(leg)
+    beyond = along - np.minimum(np.maximum(along, 0), length)
     # At the round ends the tangent overshoots the arc, by this much on average over a tile.
     overshoot = (beyond != 0) * np.float32(1 / (24 * radius))
-    mask = half_plane(heading + np.arctan2(across, beyond), radius - np.sqrt(beyond**2 + across**2) - overshoot)
-    mask &= half_plane(heading + np.copysign(np.float32(math.pi / 2), across), radius - np.abs(across))
-    entry = _entry_share(along, across, length.take(leg), radius)
-    time_ms = (legs.start_s * 1000 + 0.5).take(leg) + entry * ((legs.end_s - legs.start_s) * 1000).take(leg)
-    left, top = corner.astype(np.int64).T
+    mask = half_plane(heading + _bearing(across, beyond, distance), radius - distance - overshoot)
+    side = np.flatnonzero(np.abs(across) > radius - HALF_DIAGONAL)
+    aside = across.take(side)
+    mask[side] &= half_plane(heading.take(side) + np.copysign(np.float32(math.pi / 2), aside), radius - np.abs(aside))
+
+    time_ms = ((legs.end_s - legs.start_s) * 1000).take(leg)
+    time_ms *= _entry_share(along, across, length, radius)
+    time_ms += (legs.start_s * 1000 + 0.5).take(leg)
+    left, top = corner.astype(np.int32).T
     return Glimpses(
         top.take(leg) + row, left.take(leg) + (tile - row * width), mask, time_ms.astype(np.int64), legs.drone.take(leg)
     )
 
 
-def first_glimpses(batches: Sequence[Glimpses]) -> Glimpses:
-    """The glimpses by tile and time, each reduced to the points that no earlier one holds."""
-    every = Glimpses.joined(batches)
-    columns = int(every.column.max() - every.column.min()) + 1
-    tile = (every.row - every.row.min()) * columns + (every.column - every.column.min())
-    moment = every.time_ms * (int(every.drone.max()) + 1) + every.drone
-    moments = int(moment.max()) + 1
-    fits_one_key = (int(tile.max()) + 1) * moments < 2**63
-    order = np.argsort(tile * moments + moment) if fits_one_key else np.lexsort((moment, tile))
-    tile, mask = tile.take(order), every.mask.take(order)
-
-    # A running OR within each tile, in doubling steps.
-    so_far, step = mask.copy(), 1
-    while (same := tile[step:] == tile[:-step]).any():
-        so_far[step:] |= so_far[:-step] * same
-        step *= 2
-    mask[1:] &= ~(so_far[:-1] * (tile[1:] == tile[:-1]))
-    gaining = np.flatnonzero(mask)
-    kept = order.take(gaining)
-    return Glimpses(every.row[kept], every.column[kept], mask[gaining], every.time_ms[kept], every.drone[kept])
+def _bearing(across: Floats, beyond: Floats, distance: Floats) -> Floats:
+    """arctan2(across, beyond) to a tenth of a degree, by the half angle's tangent, in a quarter of the time."""
+    tangent = across / (distance + np.abs(beyond) + 1e-9)
+    squared = tangent * tangent
+    angle: Floats = tangent * (1.9907 + squared * (0.1587 * squared - 0.5774))
+    behind = np.flatnonzero(beyond < 0)
+    angle[behind] = math.pi - angle[behind]
+    return angle

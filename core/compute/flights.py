@@ -72,7 +72,10 @@ def as_flights(paths: Paths, crs: str, mission: Mission, drone_field: str | None
     frame = _as_frame(paths, crs)
     parts, feature = simple_parts(frame.geometry.to_numpy())
     if not len(parts):
-        raise InputError("There are no lines to score. Draw or select at least one, or choose another layer.")
+        raise InputError(
+            "There are no lines to score. Draw or select at least one, or choose another layer. Import flights reads "
+            "logs."
+        )
     if (shapely.get_dimensions(parts) != 1).any():
         raise InputError("The layer holds points or polygons. Give lines (in QGIS: Points to path, Polygons to lines).")
     if (vertices := int(shapely.get_num_coordinates(parts).sum())) > MAX_VERTICES:
@@ -81,20 +84,11 @@ def as_flights(paths: Paths, crs: str, mission: Mission, drone_field: str | None
         feedback.warn(f"Left out {blank:,} of {len(frame):,} path features, which have no geometry.")
 
     _warn_if_planned_otherwise(frame, mission, feedback)
-    if (
-        not drone_field
-        and {"drone", "sortie"} <= set(frame)
-        and pd.to_numeric(frame["sortie"], errors="coerce").max() > 1
-    ):
+    if not drone_field and "drone" in frame and (numbers_in(frame, "sortie") > 1).any():
         drone_field = "drone"
     names = _drone_names(frame, drone_field, feedback)
     # Planned sorties and imported flights say when they take off.
-    planned = (
-        pd.to_numeric(frame["start_min"], errors="coerce").fillna(0) * 60
-        if "start_min" in frame
-        else np.zeros(len(frame))
-    )
-    take_off_s = np.clip(np.asarray(planned, dtype=float), 0, _LATEST_S)
+    take_off_s = np.clip(np.nan_to_num(numbers_in(frame, "start_min")), 0, _LATEST_S / 60) * 60
     tracks: dict[str, list[Track]] = {}
     rows: dict[str, list[int]] = {}
     recorded = _recorded_times_s(frame, parts, feature, feedback)
@@ -131,6 +125,18 @@ def _recorded_times_s(
     return recorded
 
 
+def numbers_in(frame: gpd.GeoDataFrame, field: str) -> Floats:
+    """A field's values, with NaN where they are not numbers or there is no such field."""
+    if field not in frame:
+        return np.full(len(frame), np.nan)
+    values = frame[field]
+    return np.asarray(
+        (values if values.dtype.kind in "if" else pd.to_numeric(values, errors="coerce")).to_numpy(
+            float, na_value=np.nan
+        )
+    )
+
+
 def _as_frame(paths: Paths, crs: str) -> gpd.GeoDataFrame:
     """Bare shapely lines are taken to be in `crs`; a data frame must name its own."""
     if isinstance(paths, gpd.GeoSeries):
@@ -146,8 +152,8 @@ def _as_frame(paths: Paths, crs: str) -> gpd.GeoDataFrame:
 def _warn_if_planned_otherwise(frame: gpd.GeoDataFrame, mission: Mission, feedback: Feedback) -> None:
     """Planners record their settings in the paths; scoring with others is usually an oversight."""
     for field, what in (("altitude_m", "an altitude"), ("fov_deg", "a field of view"), ("speed_mps", "a speed")):
-        planned = pd.to_numeric(frame[field], errors="coerce").dropna() if field in frame else []
-        if others := [value for value in planned if not math.isclose(value, getattr(mission, field), rel_tol=1e-6)]:
+        planned = numbers_in(frame, field)
+        if others := planned[np.abs(planned / getattr(mission, field) - 1) > 1e-6].tolist():
             feedback.warn(
                 f"The paths were planned for {what} of {others[0]:g} (field {field}), but are scored with "
                 f"{getattr(mission, field):g}."

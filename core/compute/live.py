@@ -10,8 +10,9 @@ import numpy as np
 from ..values.feedback import SILENT, Feedback
 from ..values.mission import Mission
 from .arrays import Floats, distances_along, expand
-from .coverage import Glimpses, Legs, Tiling, first_glimpses
+from .coverage import Legs, Tiling
 from .flights import Flight, Track
+from .glimpses import Glimpses, first_glimpses
 from .scenario import Scenario
 from .scoring import gains_of
 

@@ -13,8 +13,9 @@ import numpy as np
 
 from ..values.feedback import Feedback
 from .arrays import Floats
-from .coverage import Glimpses, Sightings, Tiling, sightings
+from .coverage import Sightings, Tiling, sightings
 from .flights import Flight
+from .glimpses import Glimpses
 from .grid import Grid
 from .tile_masks import HALF_DIAGONAL, POINTS, half_plane
 

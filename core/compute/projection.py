@@ -74,7 +74,7 @@ def require_crs(frame: gpd.GeoDataFrame) -> None:
 def reproject(frame: gpd.GeoDataFrame, crs: str) -> gpd.GeoDataFrame:
     """`frame` in `crs`. Only vertices move, so legs are straight in `crs`."""
     require_crs(frame)
-    result = frame if frame.crs == crs else frame.to_crs(crs)
+    result = frame if frame.crs.srs == crs or frame.crs == crs else frame.to_crs(crs)
     if not np.isfinite(shapely.get_coordinates(result.geometry.to_numpy())).all():
         raise InputError(
             f"Some coordinates are not numbers, or lie on another side of the Earth when read as {frame.crs.name}. "

@@ -26,6 +26,7 @@ _DATED_FROM_S, _DATED_UNTIL_S = 1e8, 9e9  # smaller times count from the start o
 _HOLE_S, _HOLE_RATIO, _HOLE_M = 10.0, 10, 50.0
 # Without times: a jump is this many times the usual leg, and this long; a spike, which comes back, a quarter of that.
 _JUMP_RATIO, _JUMP_M = 100, 2_000.0
+_SHORTEST_S = 0.3  # over less, the scatter of fixes would pass for speed
 _ONE_SEARCH_S = 86_400
 
 
@@ -33,12 +34,13 @@ _ONE_SEARCH_S = 86_400
 class Recording:
     """One drone's. Each segment has rows of longitude, latitude, height in m and time in s, NaN where unknown.
 
-    A plan's legs are meant as they are. A track's, which a receiver recorded, may be faults.
+    Its `kind` is plan, whose legs are meant as they are; track, which a receiver recorded with its faults; or line,
+    where the file does not say.
     """
 
     name: str
     segments: Sequence[Floats]
-    is_track: bool
+    kind: str
     height_reference: str = "unknown"
 
 
@@ -72,14 +74,12 @@ def path_layer(
 
 
 def _row(recording: Recording, max_speed_mps: float | None, left_out: Counter[str]) -> dict[str, Any] | None:
-    runs = [run for segment in recording.segments for run in _placed_runs(segment, recording.is_track, left_out)]
+    runs = [run for segment in recording.segments for run in _placed_runs(segment, recording.kind, left_out)]
     runs = _with_sound_times([run for run in runs if len(run) > 1], left_out)
     raw_m = sum(float(_legs_m(run).sum()) for run in runs)
     left_out["raw_m"] += round(raw_m)
-    if recording.is_track and max_speed_mps is not None:
-        runs = [
-            piece for run in runs for piece in np.split(run, np.flatnonzero(_faults(run, max_speed_mps, left_out)) + 1)
-        ]
+    if recording.kind != "plan" and max_speed_mps is not None:
+        runs = [piece for run in runs for piece in _cleaned(run, recording.kind, max_speed_mps, left_out)]
     if not (runs := [run for run in runs if len(run) > 1]):
         left_out["empty"] += 1
         return None
@@ -91,7 +91,7 @@ def _row(recording: Recording, max_speed_mps: float | None, left_out: Counter[st
     legs_m[cuts - 1] = 0
     return {
         "name": recording.name,
-        "kind": "track" if recording.is_track else "plan",
+        "kind": recording.kind,
         "length_km": legs_m.sum() / 1000,
         "raw_length_km": raw_m / 1000,
         "flight_min": times_s[-1] / 60,
@@ -105,15 +105,17 @@ def _row(recording: Recording, max_speed_mps: float | None, left_out: Counter[st
     }
 
 
-def _placed_runs(segment: Floats, is_track: bool, left_out: Counter[str]) -> list[Floats]:
+def _placed_runs(segment: Floats, kind: str, left_out: Counter[str]) -> list[Floats]:
     """Without the points that have no place. A track breaks there; in a plan they mean “where the drone is”."""
     segment = segment.reshape(-1, 4).copy()
     segment[~(np.abs(segment[:, _HEIGHT]) < 1e6), _HEIGHT] = np.nan
     placed = (np.abs(segment[:, :_HEIGHT]) <= (180, 90)).all(axis=1) & (np.abs(segment[:, :_HEIGHT]) > 1e-5).any(axis=1)
     left_out["points"] += int((~placed).sum())
-    if not is_track:
+    if kind == "plan":
         return [segment[placed]]
-    return np.split(segment[placed], np.flatnonzero(np.diff(np.flatnonzero(placed)) > 1) + 1)
+    # A timed log may have rows for other sensors between its fixes. Their times tell whether that leaves a hole.
+    breaks = np.cumsum(~placed & ~(np.isnan(segment[:, _LON]) & np.isfinite(segment[:, _TIME])))[placed]
+    return np.split(segment[placed], np.flatnonzero(np.diff(breaks)) + 1)
 
 
 def _with_sound_times(runs: list[Floats], left_out: Counter[str]) -> list[Floats]:
@@ -124,6 +126,7 @@ def _with_sound_times(runs: list[Floats], left_out: Counter[str]) -> list[Floats
     times_s = np.where(np.abs(fixes[:, _TIME]) < _DATED_UNTIL_S, fixes[:, _TIME], np.nan)
     if np.isfinite(times_s).any():
         times_s[np.abs(times_s - np.nanmedian(times_s)) > 30 * _ONE_SEARCH_S] = np.nan  # a clock that was not yet set
+    times_s[1:-1][(times_s[1:-1] > times_s[2:]) & (times_s[:-2] <= times_s[2:])] = np.nan
     sound = np.flatnonzero(times_s >= np.fmax.accumulate(times_s))
     if len(sound) > len(fixes) / 2 and times_s[sound[-1]] > times_s[sound[0]]:
         fixes[:, _TIME] = np.interp(np.arange(len(fixes)), sound, times_s[sound])
@@ -133,26 +136,43 @@ def _with_sound_times(runs: list[Floats], left_out: Counter[str]) -> list[Floats
     return np.split(fixes, np.cumsum([len(run) for run in runs])[:-1])
 
 
-def _faults(run: Floats, max_speed_mps: float, left_out: Counter[str]) -> Bools:
-    """Which legs of a track were not flown as they are drawn."""
-    legs_m, steps_s = _legs_m(run), np.diff(run[:, _TIME])
-    if np.isfinite(steps_s[0]):
-        # Many logs stamp whole seconds.
-        usual_s = np.median(steps_s[steps_s > 0]) if steps_s.any() else 1.0
-        jumps = legs_m > max_speed_mps * np.maximum(steps_s, min(usual_s, 60) if not steps_s.all() else 1)
-        holes = ~jumps & (steps_s > max(_HOLE_S, _HOLE_RATIO * usual_s)) & (legs_m > _HOLE_M)
-    else:
-        least_m = max(_JUMP_M, _JUMP_RATIO * float(np.median(legs_m)))
-        across_m = np.asarray(GEOD.inv(*run[:-2, :_HEIGHT].T, *run[2:, :_HEIGHT].T)[2]) if len(run) > 3 else legs_m[1:]
-        spikes = (legs_m[1:] > max(least_m / 4, _JUMP_RATIO * float(np.median(legs_m)) / 2)) & (
-            across_m < legs_m[1:] / 10
-        )
-        jumps, holes = (
-            (legs_m > least_m) | np.append(spikes, False) | np.append(False, spikes),
-            np.zeros(len(legs_m), bool),
-        )
-    left_out.update(jumps=int(jumps.sum()), holes=int(holes.sum()))
-    return np.asarray(jumps | holes)
+def _cleaned(run: Floats, kind: str, max_speed_mps: float, left_out: Counter[str]) -> list[Floats]:
+    """The run without the legs that were not flown as they are drawn, and without stretches that jumped aside."""
+    legs_m, is_timed = _legs_m(run), bool(np.isfinite(run[0, _TIME]))
+    jumps, holes = _timed_faults(run, legs_m, max_speed_mps) if is_timed else (_untimed_jumps(run, legs_m, kind), False)
+    left_out.update(jumps=int(jumps.sum()), holes=int(np.sum(holes)))
+    cuts = np.flatnonzero(jumps | holes)
+    pieces = np.split(run, cuts + 1)
+    kept, fixes = pieces[:1], len(pieces[0])
+    for at, piece in enumerate(pieces[1:], start=1):
+        if at < len(cuts) and jumps[cuts[at - 1 : at + 1]].all() and len(piece) < fixes:
+            aside_m, across_m = (_legs_m(np.array([kept[-1][-1], each[0]]))[0] for each in pieces[at : at + 2])
+            if across_m < aside_m / 2:
+                continue
+        kept.append(piece)
+        fixes += len(piece)
+    return kept
+
+
+def _timed_faults(run: Floats, legs_m: Floats, max_speed_mps: float) -> tuple[Bools, Bools]:
+    """Which legs are jumps, and which cross a hole in the record."""
+    times_s, steps_s = run[:, _TIME], np.diff(run[:, _TIME])
+    usual_s = float(np.median(steps_s[steps_s > 0])) if steps_s.any() else 1.0
+    # A log may repeat a position until the next fix comes, and may stamp only whole seconds or minutes.
+    arrived = np.maximum.accumulate(np.where(np.append(True, legs_m[:-1] > 0), np.arange(len(legs_m)), 0))
+    taken_s = np.minimum(times_s[1:] - times_s[arrived], steps_s + 1)
+    jumps = legs_m > max_speed_mps * np.maximum(
+        taken_s, _SHORTEST_S if steps_s.all() else max(min(usual_s, 60), _SHORTEST_S)
+    )
+    return jumps, ~jumps & (steps_s > max(_HOLE_S, _HOLE_RATIO * usual_s)) & (legs_m > _HOLE_M)
+
+
+def _untimed_jumps(run: Floats, legs_m: Floats, kind: str) -> Bools:
+    """Spikes, and in a track also legs that are far longer than the rest."""
+    least_m = max(_JUMP_M, _JUMP_RATIO * float(np.median(legs_m)))
+    across_m = np.asarray(GEOD.inv(*run[:-2, :_HEIGHT].T, *run[2:, :_HEIGHT].T)[2]) if len(run) > 3 else legs_m[1:]
+    spikes = (legs_m[1:] > max(_JUMP_M / 4, _JUMP_RATIO * float(np.median(legs_m)) / 2)) & (across_m < legs_m[1:] / 10)
+    return np.asarray((legs_m > least_m) & (kind == "track") | np.append(spikes, False) | np.append(False, spikes))
 
 
 def _legs_m(fixes: Floats) -> Floats:
@@ -181,4 +201,7 @@ def _report(source: str, rows: Sequence[dict[str, Any]], left_out: Counter[str],
         * bool(left_out["gaps"])
     )
     if faults:
-        feedback.warn(f"Left out of “{source}”: {faults}.")
+        feedback.warn(
+            f"Left out of “{source}”: {faults}."
+            + " If the jumps were planned legs, import it without cleaning." * bool(left_out["jumps"] and not timed)
+        )

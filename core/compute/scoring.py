@@ -121,11 +121,13 @@ def score_paths(
     totals: dict[str, float] = {}
     drones: dict[str, Any] = {}
     timeline: dict[str, Any] = {}
+    bins: dict[int, Ints] = {}  # by row of the timeline and drone, once for the tallies that share their times
     for name, (values, when_s, who) in tallies.items():
-        kind = int if name == "persons_found" else float
-        totals[name] = float(values.sum())
-        drones[name] = np.bincount(who, values, len(flights)).astype(kind)
-        timeline[name] = np.bincount(_steps(when_s, times_s), values, len(times_s)).cumsum().astype(kind)
+        if id(when_s) not in bins:
+            bins[id(when_s)] = _steps(when_s, times_s) * len(flights) + who
+        sums = np.bincount(bins[id(when_s)], values, len(times_s) * len(flights)).reshape(len(times_s), -1)
+        sums = sums.astype(int if name == "persons_found" else float)
+        totals[name], drones[name], timeline[name] = float(sums.sum()), sums.sum(axis=0), sums.sum(axis=1).cumsum()
 
     length_m = sum(flight.length_m for flight in flights)
     tracks, per_km = [track for flight in flights for track in flight.tracks], 1000 / length_m if length_m else 0.0

@@ -13,11 +13,13 @@ from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.mission import Mission
 from ..values.origin import PastSearch
+from .arrays import Geometries
 from .flights import Flight, Paths, Track, as_flights
 from .passes import Sweep, remaining_share
 from .scenario import Scenario
 from .scoring import warn_off_map
 
+_ALIKE = 3.0  # metres for bounds, and per cent for lengths
 _CERTAIN = 1 - 1e-6
 
 
@@ -51,11 +53,13 @@ def after_search(history: History, paths: Paths, mission: Mission, source: str, 
         "radius_m": mission.footprint_radius_m,
     }
     new = gpd.GeoDataFrame(columns, geometry=[each.lines for each in flown], crs=first.crs)
-    if history.flights is not None and (
-        again := int(new.to_wkb()["geometry"].isin(history.flights.to_wkb()["geometry"]).sum())
-    ):
-        feedback.warn(f"{again:,} of the paths are those of an earlier search, and count as flown twice.")
     flights = new if history.flights is None else pd.concat([history.flights, new], ignore_index=True)
+
+    if again := _repeats(flights.geometry.to_numpy(), len(flights) - len(new)):
+        feedback.warn(
+            f"{again:,} of the paths repeat another, of this search or an earlier one, and count as flown twice. "
+            "Remove any that is the same flight from a second file."
+        )
 
     with blaming("paths"):
         left = first.probability * remaining_share(first.grid, _sweeps(flights), feedback)
@@ -100,6 +104,12 @@ def describe_update(scenario: Scenario) -> list[str]:
         f"The map now holds {figures['map_probability']:.2%}, and the rest of the world "
         f"{figures['rest_of_world']:.2%}.",
     ]
+
+
+def _repeats(lines: Geometries, first_new: int) -> int:
+    """How many of the new lines have the length and the bounds of one before them."""
+    marks = np.column_stack([shapely.bounds(lines), 100 * np.log1p(shapely.length(lines))])
+    return sum(bool((np.abs(marks[:at] - marks[at]) < _ALIKE).all(axis=1).any()) for at in range(first_new, len(lines)))
 
 
 def _sweeps(flights: gpd.GeoDataFrame) -> list[Sweep]:

@@ -26,7 +26,8 @@ _SAFE_SHARE = 0.9  # of the height tolerance: the rest is for the terrain betwee
 class MissionFile:
     """Rows of `waypoints` are longitude, latitude and metres above take-off, which is at `home`.
 
-    `home_m` is its height above sea level, if that is known. A file that does not `take_off` goes on from the one
+    `home_m` is its height above sea level, if that is known. At `return_m` above take-off, the way home from any
+    waypoint clears the ground. A file that does not `take_off` goes on from the one
     before, and one that does not `return_home` ends in a hover.
     """
 
@@ -34,6 +35,7 @@ class MissionFile:
     waypoints: Floats
     home: tuple[float, float]
     home_m: float | None
+    return_m: float
     speed_mps: float
     take_off: bool
     return_home: bool
@@ -60,6 +62,8 @@ def thinned(xy: Floats, settings: ExportSettings, zones: Zones) -> Floats:
         chord, points = xy[last] - xy[first], xy[first:last] - xy[first]
         along = np.clip(points @ chord / max(chord @ chord, 1e-12), 0, 1)
         gaps_m: Floats = np.hypot(*(points - along[:, np.newaxis] * chord).T)
+        # A stretch that doubles back along the chord is a further pass, and stays.
+        gaps_m = np.maximum(gaps_m, (np.maximum.accumulate(along) - along) * math.hypot(*chord) / 2)
         if gaps_m.max() <= tolerance_m and not zones.allow(xy[[first, last]]):
             gaps_m[1:] += 2 * tolerance_m
         return gaps_m

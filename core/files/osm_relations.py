@@ -16,11 +16,15 @@ _CHILD = re.compile(r"""<(member|tag)\b((?:"[^"]*"|'[^']*'|[^>"'])*)>""")
 _ATTRIBUTE = re.compile(r"""(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
 
 
-def multipolygon_relations(source: OsmSource) -> list[Relation]:
-    """Each with its tags and its member ways."""
+def multipolygon_relations(source: OsmSource, ways: set[int]) -> list[Relation]:
+    """Those that have one of these ways, each with its tags and its member ways."""
     try:
         relations = osm_pbf.read_multipolygons(source.path) if source.is_pbf else _from_xml(source)
-        return [relation for relation in relations if relation.tags.get("type") == "multipolygon"]
+        return [
+            relation
+            for relation in relations
+            if relation.tags.get("type") == "multipolygon" and not ways.isdisjoint(relation.roles)
+        ]
     except (ValueError, KeyError, IndexError) as error:
         raise damaged(source.name, "a relation cannot be read") from error
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import re
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -50,7 +51,8 @@ def read_raster(source: Path | str, around: gpd.GeoSeries | None = None) -> Rast
     """Read a single-band raster that has a place on Earth: all of it, or the part `around` some geometries."""
     backend = _backend()
     try:
-        raster = backend.read(str(source), around)
+        # QGIS names every archive as a folder, but GDAL opens a zipped SRTM tile only by its plain name.
+        raster = backend.read(re.sub(r"^/vsizip/(.*\.hgt\.zip)$", r"\1", str(source)), around)
     except backend.errors as error:
         raise InputError(
             f"Cannot read “{source}” as a raster: {error.__cause__ or error} If the file was cut short, copy it again."

@@ -84,11 +84,9 @@ def load_features(source: Path, scenario: Scenario, feedback: Feedback) -> gpd.G
 
 def scenario_files(source: Path) -> list[Path]:
     """The files that make up a scenario, which no output may replace."""
-    return (
-        [source / name for name in (MAP_FILE, LAYERS_FILE, FIRST_MAP_FILE, FLIGHTS_FILE, HEATMAP_FILE, FEATURES_FILE)]
-        if source.is_dir()
-        else [source]
-    )
+    folder = source if source.is_dir() else source.parent if source.name == MAP_FILE else None
+    names = (MAP_FILE, LAYERS_FILE, FIRST_MAP_FILE, FLIGHTS_FILE, HEATMAP_FILE, FEATURES_FILE)
+    return [source] if folder is None else [folder / name for name in names]
 
 
 def save_map(scenario: Scenario, path: Path, staging: Staging) -> None:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ..values.errors import OutputError
@@ -45,15 +46,24 @@ class Staging:
         return self._scratch[target.parent] / target.name
 
     def commit(self) -> None:
-        """Move everything into place."""
-        for folder, scratch in self._scratch.items():
-            for written in sorted(scratch.iterdir()):
-                target = folder / written.name
+        """Move everything into place, or if one file will not go, put the earlier ones back."""
+        moves = [
+            (file, folder / file.name)
+            for folder, scratch in self._scratch.items()
+            for file in sorted(scratch.iterdir())
+        ]
+        for written, _ in moves:
+            _settle(written)
+        with ExitStack() as undo:
+            for written, target in moves:
                 stale = [target.with_name(target.name + ending) for ending in _SIDECAR_ENDINGS]
                 stale += [target.with_suffix(suffix) for suffix in _SHAPEFILE_INDEXES if target.suffix == ".shp"]
+                earlier = _second_name(target, written.with_name(f"{written.name}.earlier"))
                 written.replace(target)
-                for sidecar in stale:
-                    sidecar.unlink(missing_ok=True)
+                undo.callback(earlier.replace, target) if earlier else undo.callback(target.unlink)
+                for sidecar in filter(Path.exists, stale):
+                    undo.callback(sidecar.replace(written.with_name(f"{sidecar.name}.earlier")).replace, sidecar)
+            undo.pop_all()
 
     def clean_up(self) -> None:
         """Remove the scratch folders, and the folders made for outputs that never came."""
@@ -62,6 +72,26 @@ class Staging:
         for folder in reversed(self._new_folders):
             with suppress(OSError):
                 folder.rmdir()
+
+
+def _settle(written: Path) -> None:
+    """Bring a file to the disk. Some of GDAL's writers stop at a full one without a word, so one more byte must fit."""
+    with written.open("rb+", buffering=0) as file:
+        size = file.seek(0, os.SEEK_END)
+        file.write(b"\0")
+        file.truncate(size)
+        os.fsync(file.fileno())
+
+
+def _second_name(file: Path, name: Path) -> Path | None:
+    """Keep a file, if there is one, under another name as well."""
+    if not file.exists():
+        return None
+    try:
+        name.hardlink_to(file)
+    except OSError:
+        shutil.copyfile(file, name)  # a memory stick has no links
+    return name
 
 
 @contextmanager

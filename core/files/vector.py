@@ -44,7 +44,9 @@ def read_layer(path: Path, kind: str, layer: str | None = None) -> gpd.GeoDataFr
             raise InputError(f"“{path}” has no layer “{layer}”. Its layers are: {', '.join(layers)}.")
         fitting = [name for name, found in layers.items() if found and (kind in found or "Unknown" in found)]
         names = [layer] if layer else fitting or list(layers)[:1]
-        frames = {name: pyogrio.read_dataframe(path, layer=name) for name in names}
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*too many members")  # CalTopo's fourth value
+            frames = {name: pyogrio.read_dataframe(path, layer=name) for name in names}
     except (*_GDAL_ERRORS, ValueError) as error:
         if isinstance(error, InputError):
             raise
@@ -83,7 +85,7 @@ def write_layer(frame: gpd.GeoDataFrame, path: Path, layer: str, style: str | No
 def write_with_gdal(frame: gpd.GeoDataFrame, path: Path, **options: object) -> None:
     """`options` are pyogrio's."""
     with _writing(path), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Normalized/laundered field name")
+        warnings.filterwarnings("ignore", "Normalized/laundered field name|(?s:Value .* has been truncated)")
         pyogrio.write_dataframe(frame, path, **options)
 
 
@@ -92,7 +94,10 @@ def _writing(path: Path) -> Iterator[None]:
     try:
         yield
     except (*_GDAL_ERRORS, sqlite3.Error) as error:
-        raise OutputError(f"Cannot write {path.name}: {error}. Check that the disk has room.") from error
+        raise OutputError(
+            f"Cannot write {path.name}: {error}. Check that the format can hold such a layer, and that the disk has "
+            "room."
+        ) from error
 
 
 def check_replaceable(path: Path) -> None:

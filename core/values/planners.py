@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from collections.abc import Callable
 from functools import cache
-from importlib.metadata import EntryPoint, entry_points
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from .checks import check_choice
 from .errors import InputError, PlannerError
 from .vocabulary import BUILT_IN_PLANNERS
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
 
 ENTRY_POINT_GROUP = "qsarenv.planners"
 
@@ -56,4 +61,10 @@ def own_planner(name: str) -> OwnPlanner:
 
 @cache
 def _installed() -> dict[str, EntryPoint]:
+    """Asking importlib takes a quarter of the time in which the plugin loads, so a quick look comes first."""
+    files = (file for folder in sys.path for file in Path(folder).glob("*-info/entry_points.txt"))
+    if not any(ENTRY_POINT_GROUP.encode() in file.read_bytes() for file in files if os.access(file, os.R_OK)):
+        return {}
+    from importlib.metadata import entry_points
+
     return {entry.name: entry for entry in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name)}

@@ -11,13 +11,12 @@ from typing import Any
 
 import geopandas as gpd
 import numpy as np
-import pandas as pd
 import shapely
 
 from ..compute.airspace import as_polygon, positions_at_launch
 from ..compute.arrays import Floats, distances_along
 from ..compute.coverage import sightings
-from ..compute.flights import as_flights
+from ..compute.flights import as_flights, numbers_in
 from ..compute.grid import Grid
 from ..compute.projection import WGS84, require_crs, to_position, to_xy, transformer, utm_crs
 from ..compute.scenario import Scenario
@@ -34,6 +33,8 @@ from ..values.mission_files import ExportSettings
 
 _PLANNED = {"altitude_m": "altitude_m", "fov_deg": "fov_deg", "speed_mps": "speed_mps", "no_fly_margin_m": "margin_m"}
 _SHORTEST_M = 1.0
+_NOTABLE_SHARE = 0.05
+_WAYS_HOME = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,13 +65,8 @@ def export_missions(export: Export, folder: Path, staging: Staging, feedback: Fe
             raise InputError("No path is longer than a metre. Choose another layer.")
     with blaming("no_fly"):
         no_fly = None if export.no_fly is None else as_polygon(export.no_fly, crs, feedback)
-    settings, unknown_zones = export.settings, no_fly is None and _field(export.paths, "margin_m").notna().any()
-    if unknown_zones:
-        feedback.warn(
-            "The paths were planned around no-fly zones, which are not given here, so no corner is cut. Give the "
-            "zones to get fewer waypoints."
-        )
-        settings = replace(settings, tolerance_m=0)
+    unknown_zones = no_fly is None and bool(np.isfinite(numbers_in(export.paths, "margin_m")).any())
+    settings = _settings_for(export, unknown_zones, feedback)
     with blaming("elevation"):
         terrain = Terrain(export.elevation, [sortie.xy for sortie in sorties], crs) if export.elevation else None
     if terrain is None:
@@ -115,6 +111,27 @@ def export_missions(export: Export, folder: Path, staging: Staging, feedback: Fe
     return files
 
 
+def _settings_for(export: Export, unknown_zones: bool, feedback: Feedback) -> ExportSettings:
+    """Paths that were planned around zones which are not at hand must stay exactly where they are."""
+    settings = export.settings
+    if (settings.max_waypoints or 0) > settings.limits.waypoints:
+        feedback.warn(
+            f"The format {settings.format} usually holds only {settings.limits.waypoints} waypoints per file."
+        )
+    if not unknown_zones:
+        return settings
+    if export.given.get("launch"):
+        raise InputError(
+            "The way from the launch point could cross the zones that the paths were planned around. Give the zones.",
+            "no_fly",
+        )
+    feedback.warn(
+        "The paths were planned around no-fly zones, which are not given here, so no corner is cut. Give the zones to "
+        "get fewer waypoints."
+    )
+    return replace(settings, tolerance_m=0)
+
+
 def _metric_crs(paths: gpd.GeoDataFrame) -> str:
     """The UTM zone of the first vertex."""
     corners = shapely.get_coordinates(paths.geometry.to_numpy())
@@ -124,27 +141,36 @@ def _metric_crs(paths: gpd.GeoDataFrame) -> str:
     return utm_crs(to_position(corners[0, 0], corners[0, 1], paths.crs.to_wkt()))
 
 
-def _field(paths: gpd.GeoDataFrame, name: str) -> pd.Series:
-    return pd.to_numeric(paths[name], errors="coerce") if name in paths else pd.Series(np.nan, paths.index)
-
-
 def _sorties(export: Export, crs: str, feedback: Feedback) -> Iterator[_Sortie]:
     """Each unbroken line is one."""
     paths, taken = export.paths, set[str]()
     flights = as_flights(
         paths.drop(columns=[*_PLANNED.values(), "height_m"], errors="ignore"), crs, Mission(), None, feedback
     )
-    planned = {key: _field(paths, field) for key, field in _PLANNED.items()}
+    planned = {key: numbers_in(paths, field) for key, field in _PLANNED.items()}
+    if np.isfinite(heights_m := numbers_in(paths, "height_m")).any() and "height_reference" in paths:
+        feedback.warn(
+            "The imported paths' own heights and actions are not exported. Each is flown at one altitude: the one "
+            "given, or else its mean height above ground or take-off, or else the default."
+        )
+        planned["altitude_m"] = np.where(
+            paths["height_reference"].isin(("ground", "take-off")) & (heights_m > 5), heights_m.round(1), np.nan
+        )
     given = {key: value for key, value in export.given.items() if value is not None}
     for place, flight in enumerate(flights, start=1):
-        drone = "-".join(re.findall(r"[A-Za-z0-9]+", flight.drone))[:30] or str(place)
+        drone = "-".join(re.findall(r"[^\W_]+", flight.drone))[:30] or str(place)
         while drone.casefold() in taken:
             drone += f"-{place}"
         taken.add(drone.casefold())
         for number, (track, row) in enumerate(zip(flight.tracks, flight.features, strict=True), start=1):
-            recorded = {key: float(each.iloc[row]) for key, each in planned.items() if pd.notna(each.iloc[row])}
+            recorded = {key: float(each[row]) for key, each in planned.items() if np.isfinite(each[row])}
             mission = Mission.from_user_units(recorded | given)
             xy = np.concatenate([*([to_xy(at, crs)] for at in positions_at_launch(mission)[:1]), track.xy])
+            if (added_m := math.dist(xy[0], track.xy[0])) > _NOTABLE_SHARE * track.length_m:
+                feedback.warn(
+                    f"The way from the launch point adds {added_m / 1000:,.2f} km to sortie {number} of drone "
+                    f"{flight.drone}. Check the point, and the battery."
+                )
             if track.length_m < _SHORTEST_M:
                 feedback.warn(f"Sortie {number} of drone {flight.drone} goes nowhere, and gets no file.")
             else:
@@ -180,10 +206,25 @@ def _files(
         to_position(xyz[0, 0], xyz[0, 1], crs),
         None if terrain is None else round(float(terrain(xyz[:1, :2])[0]), 2),
     )
-    parts = pieces(xyz, settings)
+    parts, return_m, clearance_m = pieces(xyz, settings), float(xyz[:, 2].max()), sortie.mission.altitude_m / 2
+    if terrain is not None and home_m is not None:
+        ridge_m, last_ridge_m = (
+            terrain.highest_on_ways(starts, xyz[0, :2]) - home_m
+            for starts in (xyz[:: len(xyz) // _WAYS_HOME + 1, :2], xyz[-1:, :2])
+        )
+        return_m, may_return = (
+            max(return_m, max(ridge_m, last_ridge_m) + clearance_m),
+            may_return and bool(xyz[-1, 2] >= last_ridge_m + clearance_m),
+        )
     feedback.info(
-        f"{sortie.name}: {len(xyz):,} waypoints in {len(parts)} file{'s' * (len(parts) > 1)}. Take off at {home}"
-        + ("." if home_m is None else f", {home_m:,.0f} m above sea level: the heights are right only from there.")
+        f"{sortie.name}: {len(xyz):,} waypoints at {sortie.mission.altitude_m:g} m in {len(parts)} "
+        f"file{'s' * (len(parts) > 1)}. Take off at {home}"
+        + (
+            "."
+            if home_m is None
+            else f", {home_m:,.0f} m above sea level: the heights are right only from there. To clear the ground, "
+            f"a straight way home needs {return_m:,.0f} m above take-off."
+        )
     )
     if highest_m > settings.ceiling_m:
         feedback.warn(
@@ -191,7 +232,9 @@ def _files(
             f"{settings.ceiling_m:g} m."
         )
     if not may_return:
-        feedback.warn(f"{sortie.name} ends in a hover, because the straight way home may cross a no-fly zone.")
+        feedback.warn(
+            f"{sortie.name} ends in a hover, because the straight way home may cross a no-fly zone or higher ground."
+        )
     to_degrees = transformer(crs, WGS84).transform
     return [
         MissionFile(
@@ -199,6 +242,7 @@ def _files(
             waypoints=np.column_stack([*np.round(to_degrees(*part[:, :2].T), 8), part[:, 2].round(2)]),
             home=(round(home.lon, 8), round(home.lat, 8)),
             home_m=home_m,
+            return_m=return_m,
             speed_mps=float(sortie.mission.speed_mps),
             take_off=index == 0,
             return_home=may_return and index + 1 == len(parts),

@@ -21,7 +21,7 @@ def import_flights(
     if not files:
         raise InputError("There are no files. Choose at least one.")
     read = []
-    for done, file in enumerate(dict.fromkeys(files)):
+    for done, file in enumerate({file.resolve(): file for file in files}.values()):
         feedback.progress(0.9 * done / len(files))
         read.append((file.name, read_flights(file, feedback)))
     return path_layer(read, feedback, max_speed_mps, clean)

@@ -69,7 +69,8 @@ def _shapes(
         shapely.union_all(shapely.envelope(circle.geoms)), shapely.envelope(elements.geometry.to_numpy())
     )
     elements = elements[near].drop_duplicates(["osm_type", "osm_id"]).reset_index(drop=True)
-    relations = {relation.id: relation for source in sources for relation in multipolygon_relations(source)}
+    ways = set(elements["osm_id"][elements["osm_type"] == "way"])
+    relations = {relation.id: relation for source in sources for relation in multipolygon_relations(source, ways)}
     elements = with_cut_relations(elements, list(relations.values()), table, circle, feedback)
 
     coastline = gpd.GeoSeries(coastline_of(elements), crs=WGS84).to_crs(settings.crs).to_numpy()

@@ -216,3 +216,20 @@ def test_the_files_are_the_same_in_a_german_locale(tmp_path):
 def test_heights_that_litchi_cannot_hold_are_refused(andorra, tmp_path, capsys):
     assert export(OVER_ANDORRA, "litchi", tmp_path / "out", "--elevation", andorra[0]) == 1
     assert "holds -200 to 500 m" in capsys.readouterr().err
+
+
+def test_a_drone_is_not_sent_home_through_a_mountain(andorra, tmp_path, capsys):
+    valley = shapely.LineString([(1.52, 42.505), (1.4923, 42.4892), (1.4913, 42.4602)])
+    gpd.GeoSeries([valley], crs=4326).to_file(tmp_path / "valley.gpkg")
+    assert export(tmp_path / "valley.gpkg", "wpml", tmp_path / "out", "--elevation", andorra[0]) == 0
+    assert "ends in a hover" in capsys.readouterr().err
+    mission = ElementTree.fromstring(zipfile.ZipFile(next((tmp_path / "out").iterdir())).read("wpmz/waylines.wpml"))
+    ground_m = andorra[1](np.linspace((42.505, 1.52), (42.4602, 1.4913), 500))
+    assert mission.findtext(".//{*}finishAction") == "noAction"
+    assert float(mission.findtext(".//{*}globalRTHHeight")) > ground_m.max() - ground_m[0] + 30
+
+
+def test_thinning_keeps_a_stretch_that_doubles_back(tmp_path):
+    line = shapely.LineString([(385000 + east, 4710000) for east in (0, 900, 100, 1000)])
+    assert export(line, "gpx", tmp_path / "out") == 0
+    assert shapely.LineString(read_back((tmp_path / "out").iterdir(), 32631)).length == pytest.approx(2600, abs=0.1)

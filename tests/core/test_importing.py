@@ -179,3 +179,37 @@ def test_score_takes_flight_files_directly(steg, tmp_path, capsys):
     assert main(["score", str(steg), str(tmp_path / "a.csv"), str(tmp_path / "b.txt"), "--json"]) == 0
     figures = json.loads(capsys.readouterr().out)
     assert (figures["length_km"], figures["duration_min"]) == pytest.approx((0.889, 40 / 60), abs=1e-3)
+
+
+def test_dropouts_do_not_pass_for_further_passes(tmp_path):
+    whole, broken = (
+        imported(tmp_path, log_of(each))
+        for each in (NORTHWARD, [lat if n % 4 != 2 else 0 for n, lat in enumerate(NORTHWARD)])
+    )
+    scores = [score_paths(maps.uniform(), layer, Mission(pod=0.3)).probability for layer in (whole, broken)]
+    assert 0.97 * scores[0] < scores[1] <= scores[0]
+
+
+def test_a_stretch_that_jumps_aside_is_dropped_and_short_jumps_count_at_ten_hertz(tmp_path):
+    latitudes = 47.11 + STEP_DEG / 10 * np.arange(400)
+    latitudes[100] += 4 * STEP_DEG
+    latitudes[200:250] += 0.005
+    layer = imported(tmp_path, log_of(latitudes, np.arange(400) / 10))
+    assert layer["length_km"][0] == pytest.approx((399 - 2 - 51) * 0.0011117, rel=1e-3)
+
+
+def test_a_table_of_several_drones_with_rows_between_the_fixes(tmp_path):
+    rows = (
+        f"{name},{n},{lat},{lon}\n{name},{n}.5,,\n"
+        for n, lat in enumerate(NORTHWARD)
+        for name, lon in (("A", 9.58), ("B", 9.581))
+    )
+    layer = imported(tmp_path, "drone,time,lat,lon\n" + "".join(rows))
+    assert list(layer["name"]) == ["A", "B"]
+    assert list(layer["length_km"]) == pytest.approx([0.4447] * 2, abs=1e-3)
+
+
+def test_the_milliseconds_may_start_again_with_the_next_battery(tmp_path):
+    second = airdata("feet", 250).replace("14:00:", "14:30:").partition("\n")[2]
+    row = imported(tmp_path, airdata("feet", 250) + second).iloc[0]
+    assert (row["start_time"], row["flight_min"]) == ("2025-06-30T14:00:00Z", pytest.approx(30 + 20 / 60))

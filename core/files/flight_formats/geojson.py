@@ -34,7 +34,11 @@ def read_geojson(document: dict[str, Any], feedback: Feedback) -> list[Recording
         is_track = properties.get("class") in _RECORDED or any(np.isfinite(each[:, 3]).any() for each in segments)
         name = str(properties.get("title") or properties.get("name") or "")
         if segments:
-            recordings.append(Recording(name=name, segments=segments, is_track=is_track, height_reference="sea level"))
+            recordings.append(
+                Recording(
+                    name=name, segments=segments, kind="track" if is_track else "line", height_reference="sea level"
+                )
+            )
     if others:
         feedback.info(f"Left out {others:,} markers, areas and folders.")
     return recordings

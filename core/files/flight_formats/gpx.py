@@ -36,7 +36,12 @@ def read_gpx(text: str) -> list[Recording]:
             segments = [fixes[segment.index] for _, segment in rows.groupby(groups[-1])]
             name = name if isinstance(name := names.get(owner), str) else ""
             recordings.append(
-                Recording(name=name, segments=segments, is_track=kind == "track", height_reference="sea level")
+                Recording(
+                    name=name,
+                    segments=segments,
+                    kind="track" if kind == "track" else "plan",
+                    height_reference="sea level",
+                )
             )
     return recordings
 

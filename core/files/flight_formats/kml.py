@@ -37,7 +37,10 @@ def read_kml(root: Node, feedback: Feedback) -> list[Recording]:
         if segments:
             recordings.append(
                 Recording(
-                    name=placemark.value("name"), segments=segments, is_track=bool(tracks), height_reference=reference
+                    name=placemark.value("name"),
+                    segments=segments,
+                    kind="track" if tracks else "line",
+                    height_reference=reference,
                 )
             )
     if others:

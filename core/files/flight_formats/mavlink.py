@@ -86,7 +86,7 @@ def _recordings(items: Iterable[_Item | None], feedback: Feedback) -> list[Recor
     references = {_REFERENCES[int(item.frame)] for run in runs for item in run}
     for segment in segments * (len(references) > 1):
         segment[:, 2] = np.nan
-    return [Recording(name="", segments=segments, is_track=False, height_reference=min(references, default="unknown"))]
+    return [Recording(name="", segments=segments, kind="plan", height_reference=min(references, default="unknown"))]
 
 
 def write_plan(mission: MissionFile, path: Path) -> None:

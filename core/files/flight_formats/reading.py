@@ -46,7 +46,7 @@ def is_flight_file(path: Path) -> bool:
 def read_flights(path: Path, feedback: Feedback) -> list[Recording]:
     try:
         data = _contents(path)
-        data = _document_in(data) if data.startswith(b"PK\x03\x04") else data
+        data = _document_in(data, feedback) if data.startswith(b"PK\x03\x04") else data
         start = decode(data[:4000]).lstrip("\ufeffï»¿ \t\r\n")
         if start.startswith("<"):
             return _from_xml(xml_text(data), feedback)
@@ -70,7 +70,7 @@ def _contents(path: Path) -> bytes:
     raise InputError("it is empty. Export it again")
 
 
-def _document_in(data: bytes) -> bytes:
+def _document_in(data: bytes, feedback: Feedback) -> bytes:
     """A KMZ's waylines or its KML. Any other archive is taken for a spreadsheet, and given back as it is."""
     try:
         with ZipFile(io.BytesIO(data)) as archive:
@@ -80,6 +80,11 @@ def _document_in(data: bytes) -> bytes:
                 raise InputError(f"it unpacks to {size / 2**20:,.0f} MB, which is more than {_LIMIT}. Split it")
             if not documents:
                 return data
+            if len(documents) > 1 and not any(each.filename.lower().endswith(".wpml") for each in documents):
+                feedback.warn(
+                    f"Only {documents[0].filename} is read of the KMZ's {len(documents)} KML files. Unzip it to "
+                    "import the others."
+                )
             with archive.open(min(documents, key=lambda each: not each.filename.lower().endswith(".wpml"))) as file:
                 return file.read(MAX_FLIGHT_BYTES)
     except InputError:

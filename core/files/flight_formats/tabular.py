@@ -20,6 +20,7 @@ from .fields import seconds
 _OF_THE_DRONE = "(?:(?:gps|osd|aircraft|drone|position)_)?"
 _LATITUDE = _OF_THE_DRONE + "lat(?:itude)?(?:_deg(?:rees)?|_dd|_wgs_?84)?"
 _LONGITUDE = _OF_THE_DRONE + "(?:lon|lng|long|longitude)(?:_deg(?:rees)?|_dd|_wgs_?84)?"
+_DRONES = "(?:drone|uav|vehicle|aircraft)(?:_id|_name)?|(?:track|flight)_(?:id|name)"
 _UNIT = "(?:_(?:m|meters|metres|ft|feet))?"
 _HEIGHTS = {
     f"height_above_takeoff{_UNIT}|osd_height{_UNIT}": "take-off",
@@ -66,8 +67,13 @@ def read_tabular(path: Path, feedback: Feedback) -> list[Recording]:
     if is_litchi:
         modes = set(np.nan_to_num(_numbers(table, "altitudemode")))
         reference = "take-off" if modes == {0} else "ground" if modes == {1} else "unknown"
-    segment = np.column_stack([lon, lat, heights_m, _times_s(table, feedback)])
-    return [Recording(name="", segments=[segment], is_track=not is_litchi, height_reference=reference)]
+    fixes, drone = np.column_stack([lon, lat, heights_m, _times_s(table, feedback)]), _key(table.keys, _DRONES)
+    names = np.array([row[drone] if drone else "" for row in table.rows], dtype=object)
+    kind = "plan" if is_litchi else "track"
+    return [
+        Recording(name=name, segments=[fixes[names == name]], kind=kind, height_reference=reference)
+        for name in dict.fromkeys(names)
+    ]
 
 
 def write_litchi(mission: MissionFile, path: Path) -> None:
@@ -119,8 +125,12 @@ def _times_s(table: Table, feedback: Feedback) -> Floats:
     counted_s = np.array([_milliseconds(row[counter] if counter else "") / 1000 for row in table.rows])
     if not np.isfinite(counted_s).any():
         return times_s
-    offsets_s = (times_s - counted_s)[np.isfinite(times_s - counted_s)]
-    return counted_s + (float(np.ceil(np.median(offsets_s))) if len(offsets_s) and np.nanmin(counted_s) < 1e8 else 0)
+    # The counter starts again with each battery.
+    for rows in np.split(np.arange(len(counted_s)), np.flatnonzero(np.diff(counted_s) < -1) + 1):
+        offsets_s = (times_s - counted_s)[rows][np.isfinite((times_s - counted_s)[rows])]
+        if len(offsets_s) and np.nanmin(counted_s[rows]) < 1e8:
+            counted_s[rows] += np.ceil(np.median(offsets_s))
+    return counted_s
 
 
 def _milliseconds(text: str) -> float:

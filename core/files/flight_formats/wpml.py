@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from html import escape
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
@@ -49,7 +50,7 @@ def read_wpml(root: Node) -> list[Recording]:
         reference = _REFERENCES.get(folder.value("executeHeightMode") or folder.value("heightMode"), "unknown")
         if points:
             recordings.append(
-                Recording(name="", segments=[np.concatenate(points)], is_track=False, height_reference=reference)
+                Recording(name="", segments=[np.concatenate(points)], kind="plan", height_reference=reference)
             )
     return recordings
 
@@ -66,7 +67,7 @@ def write_wpml(mission: MissionFile, path: Path) -> None:
             "executeRCLostAction": "goBack",
             "takeOffSecurityHeight": 20,
             "globalTransitionalSpeed": speed,
-            "globalRTHHeight": max(20, *(round(height) for _, _, height in points)),
+            "globalRTHHeight": min(max(20, math.ceil(mission.return_m)), 1500),
             "droneInfo": {"droneEnumValue": drone, "droneSubEnumValue": variant},
             **(payload if camera else {}),
         }

@@ -10,6 +10,7 @@ import numpy as np
 
 from ....values.errors import InputError
 from ....values.feedback import SILENT, Feedback
+from ....values.limits import MAX_OPTIMISED_SORTIES, MAX_OPTIMISED_SWATHS
 from ...arrays import Floats, distances_along
 from ...coverage import sightings
 from ...flights import Flight, Track
@@ -26,7 +27,15 @@ _AHEAD = 1 + 1e-9  # a lead that survives rounding
 
 def optimise(job: Job, baselines: Sequence[Callable[[Job], list[Floats]]]) -> Plan:
     """The best plan found, which is never worse than any of `baselines` with the same seed."""
-    feedback = job.feedback
+    feedback, mission = job.feedback, job.mission
+    most_m = MAX_OPTIMISED_SWATHS * mission.track_spacing_m
+    if mission.drones * job.range_m > most_m or mission.drones * mission.sorties > MAX_OPTIMISED_SORTIES:
+        raise InputError(
+            f"With tracks {mission.track_spacing_m:.3g} m apart, the planner optimised plans at most "
+            f"{most_m / 1000:,.4g} km in {MAX_OPTIMISED_SORTIES} sorties for the whole team. Lower the budget or the "
+            "overlap, or use a pattern.",
+            "budget_m",
+        )
     rivals = _baseline_plans(job, baselines, feedback.part(0, 0.1))
     floor, fallback = max(rivals, key=lambda rival: rival[0], default=(-1.0, []))
 

@@ -1,0 +1,164 @@
+"""Measure the speed targets as ratios to two yardsticks, and print them as Markdown tables.
+
+Usage: bench.py [ANDORRA.osm.pbf]. Without that extract, the shipped sample stands in for it.
+"""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyogrio
+import shapely
+
+from qsarenv.core import Mission, Scenario, plan_paths, sample_persons, score_paths
+from qsarenv.core.compute.live import LiveScore
+from qsarenv.core.compute.settings import MapSettings
+from qsarenv.core.files.scenarios import save_scenario
+from qsarenv.core.files.staging import staged
+from qsarenv.core.values import sample
+from qsarenv.core.values.feedback import SILENT
+from qsarenv.core.values.position import Position
+from qsarenv.core.values.profile import hiker_profile
+from qsarenv.core.workflows.building import Sources, build_scenario
+
+ANDORRA = Position(lat=42.54, lon=1.60)
+WATCH_MEMORY = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], capture_output=True, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+LOAD_THE_PLUGIN = """
+import time, qgis.core, qgis.gui, qgis.utils
+application = qgis.core.QgsApplication([], False)
+application.initQgis()
+import sys; sys.path.append(application.pkgDataPath() + "/python/plugins")
+import processing
+start = time.perf_counter()
+import qsarenv
+qsarenv.classFactory(None).initProcessing()
+print(time.perf_counter() - start, flush=True)
+import os; os._exit(0)
+"""
+
+
+def seconds(work: Callable[[], object], repeats: int = 7) -> float:
+    """The median, after a warm-up."""
+    times = []
+    for _ in range(repeats + 1):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return float(np.median(times[1:]))
+
+
+def row(work: str, taken_s: float, unit: str, unit_s: float, target: float) -> None:
+    ratio = taken_s / unit_s
+    print(
+        f"| {work} | {taken_s:.3g} | {ratio:.3g} {unit} | {target:g} {unit} | {'yes' if ratio <= target else 'NO'} |",
+        flush=True,
+    )
+
+
+def build(osm_file: Path, ipp: Position, size: str, cell_m: float = 30) -> Scenario:
+    """From the file to a saved folder."""
+    settings = MapSettings(ipp=ipp, profile=hiker_profile(sample.TERRAIN, sample.CLIMATE), size=size, cell_m=cell_m)
+    scenario, features = build_scenario(settings, Sources(osm_file=osm_file), SILENT)
+    with tempfile.TemporaryDirectory() as folder, staged() as staging:
+        save_scenario(scenario, features, Path(folder), staging)
+    return scenario
+
+
+def peak_mb(osm_file: Path, ipp: Position, cell_m: float) -> float:
+    """Of a whole process that builds at the largest size."""
+    with tempfile.TemporaryDirectory() as folder:
+        options = f"build --terrain {sample.TERRAIN} --climate {sample.CLIMATE} --cell {cell_m}".split()
+        # A child starts with its parent's peak, so a small process stands between.
+        command = [
+            sys.executable,
+            "-m",
+            "qsarenv",
+            *options,
+            "--ipp",
+            str(ipp),
+            "--osm",
+            str(osm_file),
+            "--out",
+            folder,
+        ]
+        return int(subprocess.check_output([sys.executable, "-c", WATCH_MEMORY, *command])) / (
+            1e6 if sys.platform == "darwin" else 1e6 / 1024
+        )
+
+
+def main(osm_file: Path, ipp: Position) -> None:
+    settings = MapSettings(ipp=ipp, profile=hiker_profile(sample.TERRAIN, sample.CLIMATE), size="medium")
+    scenario, features = build_scenario(settings, Sources(osm_file=osm_file), SILENT)
+    mission, persons = Mission(), sample_persons(scenario)
+    pizza = plan_paths(scenario, "pizza", mission)
+    u = seconds(
+        lambda: shapely.union_all(shapely.buffer(pizza.geometry.to_numpy(), mission.footprint_radius_m, quad_segs=8))
+    )
+    o = seconds(lambda: [pyogrio.read_dataframe(osm_file, layer=layer) for layer in ("lines", "multipolygons")], 3)
+    print(f"On {osm_file.name}, with {os.cpu_count()} cores: U = {u:.3f} s, O = {o:.3f} s.\n")
+    print("| Work | Seconds | Ratio | Target | Met |\n|---|---|---|---|---|")
+    scoring_s = seconds(lambda: score_paths(scenario, pizza, mission, persons))
+    row("Score the pizza plan, with 100 persons", scoring_s, "U", u, 0.2)
+    row("Plan greedy, 5 × 20 km", seconds(lambda: plan_paths(scenario, "greedy", mission)), "U", u, 0.2)
+    row("Plan optimised, 5 × 20 km", seconds(lambda: plan_paths(scenario, "optimised", mission), 2), "U", u, 30)
+    sampling_s = seconds(lambda: sample_persons(scenario, 100_000))
+    row("Sample 100,000 persons from the raster", sampling_s, "U", u, 0.5)
+    row(
+        "Sample 100,000 persons from features",
+        seconds(lambda: sample_persons(scenario, 100_000, features=features)),
+        "U",
+        u,
+        2,
+    )
+    live = LiveScore(scenario, score_paths(scenario, pizza, mission).flights, mission)
+    leg = live.flights[0].tracks[0].xy[-1] + np.array([[0, 0], [-1500, -1300]])
+    row("Live score for a leg of 2 km, with 100 km drawn", seconds(lambda: live.with_leg(leg, 0), 50), "U", u, 0.05)
+    building_s = seconds(lambda: build(osm_file, ipp, "xlarge"), 3)
+    row("Build xlarge at 30 m, from file to folder", building_s, "O", o, 6)
+    with tempfile.TemporaryDirectory() as cache:
+        # The first start compiles the plugin, as it does for users.
+        variables = os.environ | {"PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
+        command = [sys.executable, "-c", LOAD_THE_PLUGIN]
+        loads_s = [float(subprocess.check_output(command, env=variables, stderr=subprocess.DEVNULL)) for _ in range(4)]
+    row("Load the plugin", float(np.median(loads_s[1:])), "U", u, 0.3)
+
+    whole = build(osm_file, ipp, "xlarge")
+    fine = build(osm_file, ipp, "xlarge", 10)
+    longer, short = plan_paths(whole, "pizza", replace(mission, budget_m=200_000)), pizza.geometry[0].coords[:100]
+    on_maps_s = [
+        seconds(partial(score_paths, each, [shapely.LineString(short)], mission))
+        for each in (whole, whole.cut("small"))
+    ]
+    print("\n| More work | Cost |\n|---|---|")
+    for work, ratio in {
+        "10 × the path": seconds(lambda: score_paths(whole, longer, mission, persons), 3) / scoring_s,
+        "10 × the persons": seconds(lambda: sample_persons(scenario, 1_000_000), 3) / sampling_s,
+        f"{fine.probability.size / whole.probability.size:.0f} × the cells": seconds(
+            lambda: build(osm_file, ipp, "xlarge", 10), 1
+        )
+        / building_s,
+        "A short path on the xlarge map, against the small one": on_maps_s[0] / on_maps_s[1],
+    }.items():
+        print(f"| {work} | {ratio:.1f} × |")
+    print("\n| Building xlarge | Peak memory | Target |\n|---|---|---|")
+    for cell_m, target in ((30, 600), (10, 1500)):
+        print(f"| Cells of {cell_m} m | {peak_mb(osm_file, ipp, cell_m):,.0f} MB | {target:,} MB |")
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    main(*((Path(sys.argv[1]), ANDORRA) if sys.argv[1:] else (sample.OSM_FILE, sample.IPP)))
