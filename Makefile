@@ -4,7 +4,7 @@ HEADLESS := QT_QPA_PLATFORM=offscreen $(RUN)
 DEMO := build/demo
 NOT_IN_STOCK_QGIS := rasterio,osmnx
 
-.PHONY: demo test test-desktop bench qgis zip lint format pictures models translation
+.PHONY: demo test test-desktop test-oldest bench qgis zip check-zip reference lint format pictures models translation
 
 demo:
 	@$(HEADLESS) python scripts/demo.py $(DEMO)
@@ -19,6 +19,11 @@ test:
 test-desktop:
 	DISPLAY=$${DISPLAY:-:0} $(HEADLESS) bash -c \
 	  'QSARENV_PROFILES=$$(mktemp -d) scripts/desktop --code tests/desktop/run.py'
+
+test-oldest: export QSARENV_ENVIRONMENT := .ci/qgis-3.40.yml
+test-oldest:
+	QSARENV_TEST_BLOCK=$(NOT_IN_STOCK_QGIS) $(HEADLESS) pytest tests/qgis_tests $(ARGS)
+	$(MAKE) test-desktop
 
 # The targets are set for an extract of Andorra. Without it, the sample stands in.
 ANDORRA ?= $(wildcard $(or $(QSARENV_TEST_DATA),../shared/data)/osm/andorra.osm.pbf)
@@ -36,6 +41,15 @@ lint:
 	$(RUN) ruff format --check .
 	$(RUN) bash -c 'cd "$$QSARENV_LINKS" && mypy --config-file qsarenv/pyproject.toml -p qsarenv'
 	$(RUN) lint-imports
+	$(HEADLESS) python scripts/check_qt6.py
+
+# What plugins.qgis.org runs on an upload.
+check-zip:
+	$(RUN) bash -ec 'folder=$$(mktemp -d); python -m zipfile -e "$$(python scripts/make_zip.py $$folder)" $$folder; \
+	  bandit --quiet --ignore-nosec --recursive $$folder/qsarenv; rm -r $$folder'
+
+reference:
+	$(HEADLESS) python scripts/make_reference.py docs/algorithms.md
 
 format:
 	$(RUN) ruff check --fix-only --quiet .

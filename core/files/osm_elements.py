@@ -15,6 +15,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from ..compute.classify import tag_column
 from ..compute.projection import WGS84
+from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.tags import IGNORE, TagTable
 from .osm_pbf import Box
@@ -22,6 +23,8 @@ from .osm_source import OsmSource, damaged
 
 T = TypeVar("T")
 
+_LARGE_BYTES = 15 * 2**20
+_NEAR_DEGREES = 0.15
 _LAYERS = {"points": "node", "lines": "way", "multipolygons": "relation"}
 # GDAL's own list of the keys that make a closed way an area.
 _AREA_KEYS = (
@@ -53,12 +56,23 @@ def read_elements(source: OsmSource, table: TagTable, box: Box | None, feedback:
     return gpd.GeoDataFrame(pd.concat(frames, ignore_index=True), geometry="geometry", crs=WGS84)
 
 
-def covered_areas(source: OsmSource) -> tuple[shapely.Geometry, shapely.Geometry]:
-    """What the file covers, in degrees: probably, and at most. Both are its header's bounds, if it has them."""
+def covered_areas(source: OsmSource, near: Box) -> tuple[shapely.Geometry, shapely.Geometry]:
+    """What the file covers, in degrees: probably, and at most. Both are its header's bounds, if it has them.
+
+    Without them, a large file is looked at only `near` the search, so that a country need not fit in memory.
+    """
     if source.boxes:
         declared = shapely.union_all([piece for box in source.boxes for piece in _pieces(box)])
         return declared, declared
-    bounds = np.concatenate([_read(_bounds, source, layer=layer) for layer in _LAYERS], axis=1)
+    is_large = source.path.stat().st_size > _LARGE_BYTES * (1 if source.is_pbf else 15)
+    box = tuple(np.add(near, np.multiply((-1, -1, 1, 1), _NEAR_DEGREES))) if is_large else None
+    bounds = np.concatenate([_read(_bounds, source, layer=layer, bbox=box) for layer in _LAYERS], axis=1)
+    if is_large and not bounds.size:
+        raise InputError(
+            f"“{source.name}” has no features near the IPP. Check the position, and the order of latitude and "
+            "longitude.",
+            "ipp",
+        )
     if not bounds.size:
         return shapely.Polygon(), shapely.Polygon()
     lon, lat = np.concatenate([bounds[:2], bounds[2:]], axis=1)

@@ -99,7 +99,7 @@ def _circle_in_degrees(settings: MapSettings) -> shapely.MultiPolygon:
 
 def _covered(source: OsmSource, settings: MapSettings, feedback: Feedback) -> shapely.Geometry:
     """The part of the circle that the file covers, in metres."""
-    probably, at_most = covered_areas(source)
+    probably, at_most = covered_areas(source, _circle_in_degrees(settings).bounds)
     ipp = settings.ipp
     if at_most.is_empty:
         raise InputError(f"“{source.name}” holds no features and names no bounds. Choose another file.")

@@ -1,0 +1,81 @@
+"""The public interface as lines of text. `python -m support.interface`, run in tests/, prints them."""
+
+import argparse
+import dataclasses
+import inspect
+
+from qgis.core import Qgis, QgsApplication
+
+from qsarenv import classFactory, core
+from qsarenv.core.cli.arguments import parser
+from qsarenv.core.values.vocabulary import BUILT_IN_PLANNERS
+
+# Members of public classes that the manual does not list.
+INTERNAL = {
+    "as_stored",
+    "best_probability",
+    "describe",
+    "discount_rate_per_s",
+    "fingerprint",
+    "flights",
+    "from_user_units",
+    "ipp_layer",
+    "launches",
+    "origin",
+    "trimmed",
+    "uncut",
+}
+
+
+def python_names():
+    for name in core.__all__:
+        value = getattr(core, name)
+        yield f"python {name}"
+        if inspect.isfunction(value) or name == "Mission":
+            for place, each in enumerate(inspect.signature(value).parameters.values()):
+                default = (
+                    "required"
+                    if each.default is each.empty
+                    else "optional"
+                    if each.name == "feedback"
+                    else repr(each.default)
+                )
+                yield f"python {name}({each.name}) {'keyword' if each.kind is each.KEYWORD_ONLY else place} {default}"
+        if dataclasses.is_dataclass(value):
+            members = {*(field.name for field in dataclasses.fields(value)), *vars(value)} - INTERNAL
+            yield from (f"python {name}.{member}" for member in members if not member.startswith("_"))
+    yield from (f"planner {name}" for name in BUILT_IN_PLANNERS)
+
+
+def commands():
+    (subparsers,) = [action for action in parser()._actions if isinstance(action, argparse._SubParsersAction)]
+    for command, options in subparsers.choices.items():
+        for action in options._actions:
+            for flag in set(action.option_strings or [action.metavar]) - {"-h", "--help"}:
+                yield f"command {command} {flag} {'required' if action.required else action.default}"
+                yield from (f"command {command} {flag}={choice}" for choice in action.choices or ())
+
+
+def algorithms():
+    for algorithm in QgsApplication.processingRegistry().providerById("sarenv").algorithms():
+        for each in algorithm.parameterDefinitions():
+            is_required = each.defaultValue() is None and not each.flags() & Qgis.ProcessingParameterFlag.Optional
+            default = f"{value:g}" if isinstance(value := each.defaultValue(), int | float) else value
+            yield f"{algorithm.id()} {each.name()} {each.type()} {'required' if is_required else default}"
+            if each.type() == "enum" and each.name() not in ("SITE", "PLANNER", "PLANNERS"):
+                yield from (f"{algorithm.id()} {each.name()}={option}" for option in each.options())
+        yield from (f"{algorithm.id()} gives {each.name()}" for each in algorithm.outputDefinitions())
+
+
+def interface():
+    return sorted(line.strip() for line in (*python_names(), *commands(), *algorithms()))
+
+
+if __name__ == "__main__":
+    application = QgsApplication([], False)
+    application.initQgis()
+    plugin = classFactory(None)
+    plugin.initProcessing()
+    print(*interface(), sep="\n")
+    plugin.unload()
+    application.exitQgis()
