@@ -15,10 +15,8 @@ test:
 	$(if $(ARGS),,QSARENV_TEST_BLOCK=$(NOT_IN_STOCK_QGIS) $(HEADLESS) pytest tests/qgis_tests)
 	$(if $(ARGS),,$(MAKE) test-desktop)
 
-# QGIS wants a DISPLAY even where it draws off the screen.
 test-desktop:
-	DISPLAY=$${DISPLAY:-:0} $(HEADLESS) bash -c \
-	  'QSARENV_PROFILES=$$(mktemp -d) scripts/desktop --code tests/desktop/run.py'
+	$(RUN) scripts/test-desktop
 
 test-oldest: export QSARENV_ENVIRONMENT := .ci/qgis-3.40.yml
 test-oldest:

@@ -15,6 +15,7 @@ dependencies:
   - matplotlib-base
   - pytest
   - hypothesis
+  - xorg-xvfb-server
   - pip
   - pip:
       - pytest-qgis>=5,<6

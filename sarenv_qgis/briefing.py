@@ -24,6 +24,7 @@ from qgis.core import (
     QgsLayoutSize,
     QgsLayoutTable,
     QgsLayoutTableColumn,
+    QgsLegendStyle,
     QgsMapLayer,
     QgsMapLayerLegendUtils,
     QgsPrintLayout,
@@ -57,6 +58,7 @@ _MAP = QRectF(14, 22, 176, 172)
 _COLUMN_X, _COLUMN_WIDTH = 198, 91
 _ROWS_BESIDE_THE_MAP = 8
 _DRONES_IN_THE_LEGEND = 10
+_LEGEND_PART = getattr(Qgis, "LegendComponent", None) or QgsLegendStyle.Style  # renamed after QGIS 3.40
 
 
 def make_briefing(entry: Entry, stage: Stage, map_layer: QgsMapLayer, attempts: Sequence[str]) -> QgsPrintLayout:
@@ -235,9 +237,9 @@ def _legend(layout: QgsPrintLayout, page: QgsLayoutItemMap, layers: list[QgsMapL
             QgsMapLayerLegendUtils.setLegendNodeOrder(node, list(range(1, len(legend.model().layerLegendNodes(node)))))
             legend.model().refreshLayerLegend(node)
             node.setCustomProperty("legend/column-break", True)
-    for part in (Qgis.LegendComponent.Subgroup, Qgis.LegendComponent.SymbolLabel):
-        legend.rstyle(part).setTextFormat(_text(8, bold=part == Qgis.LegendComponent.Subgroup))
-    legend.rstyle(Qgis.LegendComponent.Symbol).setMargin(0.8)
+    for part in (_LEGEND_PART.Subgroup, _LEGEND_PART.SymbolLabel):
+        legend.rstyle(part).setTextFormat(_text(8, bold=part == _LEGEND_PART.Subgroup))
+    legend.rstyle(_LEGEND_PART.Symbol).setMargin(0.8)
     legend.setSymbolHeight(3)
     legend.setColumnCount(2)
     legend.setBoxSpace(0)

@@ -42,7 +42,7 @@ def with_role(*roles: str) -> list[QgsMapLayer]:
 def add(source: str | Records, name: str, role: str, style: str, group: QgsLayerTreeGroup | None = None) -> QgsMapLayer:
     """Add a file, or records in memory: to `group`, or in its role's place in the tree."""
     if isinstance(source, Records):
-        layer = _in_memory(source, name)
+        layer = in_memory(source, name)
     else:
         layer = QgsRasterLayer(source, name) if role in ("map", "unsearched") else QgsVectorLayer(source, name)
     if not layer.isValid():
@@ -56,7 +56,8 @@ def add(source: str | Records, name: str, role: str, style: str, group: QgsLayer
     return layer
 
 
-def _in_memory(records: Records, name: str) -> QgsVectorLayer:
+def in_memory(records: Records, name: str) -> QgsVectorLayer:
+    """A layer that is in no project."""
     kind, crs = getattr(Qgis.WkbType, records.geometry_type), QgsCoordinateReferenceSystem(records.crs)
     layer = QgsMemoryProviderUtils.createMemoryLayer(name, qgis_fields(records), kind, crs)
     write_records(records, layer.dataProvider(), QgsFeedback())

@@ -5,7 +5,7 @@ from __future__ import annotations
 from html import escape
 from typing import Any
 
-from qgis.core import QgsFeatureRequest, QgsProject
+from qgis.core import QgsProject
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor, QIcon, QPixmap
@@ -19,7 +19,7 @@ from .display import Display
 from .entries import Entry, Stage, plain_lines
 from .paths_box import new_attempt
 from .playback import Playback
-from .search import Search, records_of
+from .search import Search, records_of, snapshot
 from .widgets import Box, decimal, percent
 
 _KEY = Qt.ItemDataRole.UserRole
@@ -172,7 +172,7 @@ class ResultsBox(Box):
                 )
             )
 
-        parameters = self.search.planning_parameters("optimised") | {"AFTER": layer.materialize(QgsFeatureRequest())}
+        parameters = self.search.planning_parameters("optimised") | {"AFTER": snapshot(layer, "MultiLineString")}
         self.search.background.run("stage/finish", "planpaths", parameters, take, tr("Planning after your lines"))
 
     def _toggle_playback(self) -> None:

@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
-from qgis.core import QgsFeatureRequest, QgsFeedback, QgsMapLayer, QgsProject, QgsVectorLayer
+from qgis.core import QgsFeedback, QgsMapLayer, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from ..core.values.errors import SearchError
@@ -26,6 +26,12 @@ _SETTLE_MS = 250
 
 def records_of(layer: QgsVectorLayer) -> Records:
     return read_records(layer.getFeatures(), layer.fields(), layer.crs(), QgsFeedback())
+
+
+def snapshot(layer: QgsVectorLayer, geometry_type: str) -> QgsVectorLayer | None:
+    """A copy for an algorithm, with the unsaved edits, or None if there are no features."""
+    records = replace(records_of(layer), geometry_type=geometry_type)
+    return project_layers.in_memory(records, layer.name()) if records.rows else None
 
 
 class Search(QObject):
@@ -107,7 +113,7 @@ class Search(QObject):
             "MAP": map_layer and map_layer.source(),
             "PLANNER": planner,
             "LAUNCH_TEXT": self.state.launch,
-            "NO_FLY": no_fly.materialize(QgsFeatureRequest()) if no_fly is not None and no_fly.featureCount() else None,
+            "NO_FLY": snapshot(no_fly, "MultiPolygon") if no_fly is not None else None,
             "OUTPUT": "TEMPORARY_OUTPUT",
         }
 

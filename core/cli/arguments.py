@@ -15,19 +15,30 @@ from ..values.server import DEFAULT_URL
 from ..values.vocabulary import (
     BASELINES,
     CLIMATES,
-    CONVENTIONS,
     DEFAULT_BACKGROUND_WEIGHT,
     DEFAULT_CELL_M,
     DEFAULT_MAX_SPEED_MPS,
-    FOLDER_FORMATS,
     MODELS,
-    OBJECTIVES,
     RASTER_ROLES,
     SEGMENT_RANKS,
     SIZES,
     TAG_TABLES,
     TERRAINS,
     USER_NAMES,
+)
+from .options import (
+    add_conventions,
+    add_format,
+    add_horizon,
+    add_number,
+    add_optimising,
+    add_out,
+    add_overlap,
+    add_paths,
+    add_pod,
+    add_scenario,
+    add_seed,
+    add_sensor,
 )
 
 _POSITIONALS = ("scenario", "scenarios", "paths", "files", "segments")
@@ -84,7 +95,7 @@ def label_of(parameter: str | None, options: Namespace) -> str | None:
 
 
 def _demo(command: ArgumentParser) -> None:
-    _out(command, "DIR", "folder for the scenario, the plans and the report")
+    add_out(command, "DIR", "folder for the scenario, the plans and the report")
 
 
 def _build(command: ArgumentParser) -> None:
@@ -114,7 +125,7 @@ def _build(command: ArgumentParser) -> None:
     add("--no-osm", action="store_true", help="use own layers alone")
     add("--raster", metavar="FILE", help="an own raster")
     add("--raster-role", choices=RASTER_ROLES, default=RASTER_ROLES[0], help="what it is (default: %(default)s)")
-    _out(command, "DIR", "the scenario folder")
+    add_out(command, "DIR", "the scenario folder")
 
 
 def _osm(command: ArgumentParser) -> None:
@@ -134,9 +145,9 @@ def _model(command: ArgumentParser) -> None:
     command.add_argument(
         "--size", choices=SIZES, default="xlarge", help="the ring to build out to (default: %(default)s)"
     )
-    _number(command, "--cell", DEFAULT_CELL_M, "cell size in metres")
+    add_number(command, "--cell", DEFAULT_CELL_M, "cell size in metres")
     command.add_argument("--model", choices=MODELS, default=MODELS[0], help="(default: %(default)s)")
-    _number(command, "--background-weight", DEFAULT_BACKGROUND_WEIGHT, "weight of unmapped land")
+    add_number(command, "--background-weight", DEFAULT_BACKGROUND_WEIGHT, "weight of unmapped land")
 
 
 def _weights(command: ArgumentParser) -> None:
@@ -154,37 +165,37 @@ def _fit(command: ArgumentParser) -> None:
     add("--climate", choices=CLIMATES, default=CLIMATES[0], help="gives the weights not named (default: %(default)s)")
     _weights(command)
     add("--report", type=Path, metavar="FILE", help="an HTML report with a plot of the fits")
-    _out(command, "FILE", "the profile, as CSV")
+    add_out(command, "FILE", "the profile, as CSV")
 
 
 def _sample(command: ArgumentParser) -> None:
-    _scenario(command, "the whole map")
+    add_scenario(command, "the whole map")
     command.add_argument("--count", type=int, default=100, metavar="N", help="number of persons (default: %(default)s)")
     command.add_argument("--from-features", action="store_true", help="draw from the folder's features, not its map")
-    _number(command, "--uniform-share", 0.0, "share of the persons placed evenly, from 0 to 1")
-    _seed(command)
-    _out(command, "FILE", "point layer, in the format of its extension")
+    add_number(command, "--uniform-share", 0.0, "share of the persons placed evenly, from 0 to 1")
+    add_seed(command)
+    add_out(command, "FILE", "point layer, in the format of its extension")
 
 
 def _plan(command: ArgumentParser) -> None:
-    _scenario(command, "medium, or the whole map if it has no such ring or a polygon is searched")
+    add_scenario(command, "medium, or the whole map if it has no such ring or a polygon is searched")
     command.add_argument(
         "--planner", required=True, metavar="NAME", help=f"{', '.join(planner_names())}, or a Python file"
     )
-    _conventions(command)
+    add_conventions(command)
     command.add_argument("--drones", type=int, default=Mission.drones, metavar="N", help="(default: %(default)s)")
     budget = command.add_mutually_exclusive_group().add_argument
     meaning = "distance per drone and sortie (default: %(default)g)"
     budget("--budget-km", type=float, default=Mission.budget_m / 1000, metavar="X", help=meaning)
     budget("--battery-min", type=float, metavar="X", help="minutes per battery, in place of a distance")
-    _number(command, "--reserve-percent", DEFAULT_RESERVE_PERCENT, "share of --battery-min that is not flown")
+    add_number(command, "--reserve-percent", DEFAULT_RESERVE_PERCENT, "share of --battery-min that is not flown")
     add = command.add_argument
     add("--sorties", type=int, default=Mission.sorties, metavar="N", help="per drone (default: %(default)s)")
-    _number(command, "--turnaround-min", Mission.turnaround_s / 60, "time on the ground between sorties")
+    add_number(command, "--turnaround-min", Mission.turnaround_s / 60, "time on the ground between sorties")
     add("--launch", action="append", metavar="POSITION", help="once for all, or once per drone (default: the IPP)")
     add("--return", dest="return_to_launch", action="store_true", help="end at the launch point, inside the budget")
     add("--no-fly", metavar="FILE", help="polygons that no leg may enter")
-    _number(command, "--no-fly-margin-m", Mission.no_fly_margin_m, "distance to keep from them")
+    add_number(command, "--no-fly-margin-m", Mission.no_fly_margin_m, "distance to keep from them")
     add("--within", metavar="FILE", help="polygons to search")
     add("--after", metavar="FILE", help="lines that drones fly first; the plan uses the budget that is left")
     add(
@@ -193,24 +204,24 @@ def _plan(command: ArgumentParser) -> None:
         metavar="X",
         help="of lawnmower's tracks (default: fewest turns), or square's first leg",
     )
-    _optimising(command)
-    _horizon(command)
-    _sensor(command)
-    _overlap(command)
-    _seed(command)
-    _out(command, "FILE", "line layer, in the format of its extension")
+    add_optimising(command)
+    add_horizon(command)
+    add_sensor(command)
+    add_overlap(command)
+    add_seed(command)
+    add_out(command, "FILE", "line layer, in the format of its extension")
 
 
 def _score(command: ArgumentParser) -> None:
-    _scenario(command, "the whole map")
+    add_scenario(command, "the whole map")
     add = command.add_argument
-    _paths(command)
+    add_paths(command)
     add("--persons", metavar="FILE", help="a point layer of lost persons")
     add("--drone-field", metavar="FIELD", help="groups features into drones (default: each feature is one)")
-    _sensor(command)
-    _horizon(command)
-    _pod(command, "1")
-    _conventions(command)
+    add_sensor(command)
+    add_horizon(command)
+    add_pod(command, "1")
+    add_conventions(command)
     add("--json", action="store_true", help="print the figures as one JSON object")
 
 
@@ -224,32 +235,32 @@ def _export(command: ArgumentParser) -> None:
     add("--launch", metavar="POSITION", help="where the drones take off (default: each path's first vertex)")
     for flag in ("--altitude-m", "--speed-mps", "--fov-deg", "--no-fly-margin-m"):
         add(flag, type=float, metavar="X", help="(default: as planned)")
-    _number(command, "--tolerance-m", usual.tolerance_m, "how far the thinned path may lie from the plan")
-    _number(command, "--height-tolerance-m", usual.height_tolerance_m, "how far the height above ground may stray")
-    _number(command, "--ceiling-m", usual.ceiling_m, "height above ground that gets a warning")
+    add_number(command, "--tolerance-m", usual.tolerance_m, "how far the thinned path may lie from the plan")
+    add_number(command, "--height-tolerance-m", usual.height_tolerance_m, "how far the height above ground may stray")
+    add_number(command, "--ceiling-m", usual.ceiling_m, "height above ground that gets a warning")
     add("--max-waypoints", type=int, metavar="N", help="per file (default: the format's limit)")
     add("--aircraft", choices=AIRCRAFT, default=usual.aircraft, help="for wpml (default: %(default)s)")
-    _out(command, "DIR", "folder for the files")
+    add_out(command, "DIR", "folder for the files")
 
 
 def _import(command: ArgumentParser) -> None:
     command.add_argument("files", type=Path, nargs="+", metavar="FILE", help="mission files and flight logs")
-    _number(command, "--max-speed-mps", DEFAULT_MAX_SPEED_MPS, "a faster leg of a track is a jump")
+    add_number(command, "--max-speed-mps", DEFAULT_MAX_SPEED_MPS, "a faster leg of a track is a jump")
     command.add_argument("--no-clean", dest="clean", action="store_false", help="keep jumps and holes in the record")
-    _out(command, "FILE", "line layer, in the format of its extension")
+    add_out(command, "FILE", "line layer, in the format of its extension")
 
 
 def _update(command: ArgumentParser) -> None:
-    _scenario(command, None)
-    _paths(command)
-    _pod(command, None)
-    _sensor(command)
+    add_scenario(command, None)
+    add_paths(command)
+    add_pod(command, None)
+    add_sensor(command)
     command.add_argument("--json", action="store_true", help="print the figures as one JSON object")
-    _out(command, "DIR", "the new scenario folder")
+    add_out(command, "DIR", "the new scenario folder")
 
 
 def _rank(command: ArgumentParser) -> None:
-    _scenario(command, None)
+    add_scenario(command, None)
     add = command.add_argument
     add("segments", metavar="SEGMENTS", help="a polygon layer, or CalTopo's export")
     add("--name-field", default="", metavar="FIELD", help="(default: title or name)")
@@ -262,23 +273,10 @@ def _rank(command: ArgumentParser) -> None:
     add("--out", type=Path, metavar="FILE", help="polygon layer, in the format of its extension")
 
 
-def _paths(command: ArgumentParser) -> None:
-    meaning = "line layers in any CRS (FILE|LAYER chooses among several), mission files or flight logs"
-    command.add_argument("paths", nargs="+", metavar="PATHS", help=meaning)
-
-
-def _pod(command: ArgumentParser, default: str | None) -> None:
-    add = command.add_mutually_exclusive_group(required=default is None).add_argument
-    add(
-        "--pod", type=float, metavar="X", help="chance that one pass detects" + f" (default: {default})" * bool(default)
-    )
-    add("--sweep-width-m", type=float, metavar="X", help="the effective sweep width, in place of a POD")
-
-
 def _convert(command: ArgumentParser) -> None:
-    _scenario(command, "the whole map")
-    _format(command)
-    _out(command, "DIR", "the new folder")
+    add_scenario(command, "the whole map")
+    add_format(command)
+    add_out(command, "DIR", "the new folder")
 
 
 def _dataset(command: ArgumentParser) -> None:
@@ -290,8 +288,8 @@ def _dataset(command: ArgumentParser) -> None:
     add("--profile", type=Path, metavar="FILE", help="a profile file for all sites")
     _osm(command)
     _model(command)
-    _format(command)
-    _out(command, "DIR", "gets a folder per site")
+    add_format(command)
+    add_out(command, "DIR", "gets a folder per site")
 
 
 def _benchmark(command: ArgumentParser) -> None:
@@ -303,62 +301,12 @@ def _benchmark(command: ArgumentParser) -> None:
     add("--budgets-km", "--budget-km", default="20", metavar="LIST", help="per drone (default: %(default)s)")
     add("--seeds", type=int, default=1, metavar="N", help="run with the seeds 0 to N - 1 (default: %(default)s)")
     add("--count", type=int, default=100, metavar="N", help="lost persons per run (default: %(default)s)")
-    _sensor(command)
-    _overlap(command)
-    _horizon(command)
-    _optimising(command)
-    _conventions(command)
+    add_sensor(command)
+    add_overlap(command)
+    add_horizon(command)
+    add_optimising(command)
+    add_conventions(command)
     add("--authors-table", action="store_true", help="also write a table with the SAREnv authors' column names")
     add("--workers", type=int, metavar="N", help="processes (default: one per core)")
     add("--scheduler", metavar="ADDRESS", help="a running Dask scheduler to use instead")
-    _out(command, "DIR", "folder for the tables and the report")
-
-
-def _format(command: ArgumentParser) -> None:
-    command.add_argument("--format", choices=FOLDER_FORMATS, default=FOLDER_FORMATS[0], help="(default: %(default)s)")
-
-
-def _conventions(command: ArgumentParser) -> None:
-    meaning = "published reproduces the SAREnv authors' tables (default: %(default)s)"
-    command.add_argument("--conventions", choices=CONVENTIONS, default=CONVENTIONS[0], help=meaning)
-
-
-def _optimising(command: ArgumentParser) -> None:
-    meaning = "the score that the planner optimised maximises (default: %(default)s)"
-    command.add_argument("--objective", choices=OBJECTIVES, default=OBJECTIVES[0], help=meaning)
-    _number(command, "--effort", 1.0, "multiplies its work")
-
-
-def _overlap(command: ArgumentParser) -> None:
-    _number(command, "--overlap", Mission.overlap, "share of a swath that the next track covers again")
-
-
-def _horizon(command: ArgumentParser) -> None:
-    _number(command, "--horizon-min", Mission.horizon_s / 60, "a find at this time counts 5%%")
-
-
-def _scenario(command: ArgumentParser, default_size: str | None) -> None:
-    command.add_argument(
-        "scenario", type=Path, metavar="SCENARIO", help="a scenario folder, a SAREnv folder or a raster"
-    )
-    if default_size:
-        command.add_argument("--size", choices=SIZES, help=f"the ring to work in (default: {default_size})")
-    command.add_argument("--ipp", metavar="POSITION", help="the IPP of a raster that records none")
-
-
-def _sensor(command: ArgumentParser) -> None:
-    _number(command, "--altitude-m", Mission.altitude_m, "height above the ground")
-    _number(command, "--fov-deg", Mission.fov_deg, "the camera's field of view")
-    _number(command, "--speed-mps", Mission.speed_mps, "ground speed")
-
-
-def _seed(command: ArgumentParser) -> None:
-    command.add_argument("--seed", type=int, default=0, metavar="N", help="the same seed gives the same result")
-
-
-def _number(command: ArgumentParser, flag: str, default: float, meaning: str) -> None:
-    command.add_argument(flag, type=float, default=default, metavar="X", help=f"{meaning} (default: {default:g})")
-
-
-def _out(command: ArgumentParser, metavar: str, meaning: str) -> None:
-    command.add_argument("--out", type=Path, required=True, metavar=metavar, help=meaning)
+    add_out(command, "DIR", "folder for the tables and the report")

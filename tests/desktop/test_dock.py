@@ -50,6 +50,7 @@ def test_a_newcomer_goes_from_the_sample_to_the_leaderboard():
 
     window.press("finish")
     window.settle()
+    assert window.panel.notices.toPlainText() == ""
     assert found(window, "My paths + optimised") > 2 * found(window, "My paths")
     first = next(named("My paths + optimised").getFeatures()).geometry()
     assert first.asPolyline()[:3] == next(named("My paths").getFeatures()).geometry().asPolyline()

@@ -129,7 +129,7 @@ def test_outputs_load_with_names_and_styles(working, project, tmp_path, in_files
     layers = {layer.name(): layer for layer in project.mapLayers().values()}
     if in_files:
         layers = {name.partition(": ")[0]: layer for name, layer in layers.items()}
-        assert layers["Paths (optimised)"].name() == "Paths (pizza): OUTPUT"
+        assert layers["Paths (optimised)"].name() == "Paths (optimised): OUTPUT"
     assert set(layers) == {"Probability", "Features", "Rings", "IPP", "Paths (optimised)"}
     assert layers["Probability"].renderer().type() == "singlebandpseudocolor"
     assert len(layers["Features"].renderer().categories()) == 11

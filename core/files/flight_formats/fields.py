@@ -37,12 +37,12 @@ def seconds(texts: Sequence[str]) -> Floats:
         clock_s = pd.to_timedelta(series.where(series.str.fullmatch(_CLOCK)), errors="coerce").dt.total_seconds()
         return np.asarray(clock_s + 86_400 * (clock_s.ffill().diff() < -43_200).cumsum(), dtype=float)
     dates = pd.to_datetime(series, format="ISO8601", utc=True, errors="coerce")
-    if dates.isna().all():
+    if dates.isna().all() and series.any():
         dates = _in_any_order(series)
-    return since_1970(dates)
+    return _since_1970(dates)
 
 
-def since_1970(dates: pd.Series) -> Floats:
+def _since_1970(dates: pd.Series) -> Floats:
     dates = pd.to_datetime(dates, utc=True, errors="coerce")
     return np.asarray(
         (dates.dt.tz_localize(None).to_numpy("datetime64[ms]") - np.datetime64(0, "ms")) / np.timedelta64(1, "s")
@@ -58,4 +58,4 @@ def _in_any_order(series: pd.Series) -> pd.Series:
         for day in ("%d/%m/%Y", "%m/%d/%Y", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%d %B %Y", "%B %d, %Y")
         for clock in clocks
     ]
-    return min(readings, key=lambda dates: (dates.isna().sum(), np.abs(np.diff(since_1970(dates.dropna()))).sum()))
+    return min(readings, key=lambda dates: (dates.isna().sum(), np.abs(np.diff(_since_1970(dates.dropna()))).sum()))

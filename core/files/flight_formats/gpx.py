@@ -7,6 +7,7 @@ from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import pyogrio
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
@@ -17,7 +18,7 @@ from ...compute.waypoints import MissionFile
 from ...values.errors import InputError
 from ...values.product import NAME
 from ..vector import write_with_gdal
-from .fields import since_1970
+from .fields import seconds
 
 
 def read_gpx(text: str) -> list[Recording]:
@@ -27,11 +28,15 @@ def read_gpx(text: str) -> list[Recording]:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # GDAL's, about values that cleaning counts anyway
                 names = pyogrio.read_dataframe(data, layer=f"{kind}s", columns=["name"], read_geometry=False)["name"]
-                points = pyogrio.read_dataframe(data, layer=f"{kind}_points", columns=[*groups, "ele", "time"])
+                # Raw, because pyogrio's own reading of dates fails on mixed time zones with some versions of pandas.
+                about, _, wkb, values = pyogrio.raw.read(
+                    data, layer=f"{kind}_points", columns=[*groups, "ele", "time"], datetime_as_string=True
+                )
         except (DataLayerError, DataSourceError, ValueError, OverflowError) as error:
             raise InputError(f"GDAL does not take it for GPX ({error})") from None
-        times_s = since_1970(points["time"]) if kind == "track" else np.full(len(points), np.nan)
-        fixes = np.column_stack([points.geometry.x, points.geometry.y, points["ele"].astype(float), times_s])
+        points, places = pd.DataFrame(dict(zip(about["fields"], values, strict=True))), shapely.from_wkb(wkb)
+        times_s = seconds(list(points["time"].fillna(""))) if kind == "track" else np.full(len(points), np.nan)
+        fixes = np.column_stack([shapely.get_x(places), shapely.get_y(places), points["ele"].astype(float), times_s])
         for owner, rows in points.groupby(groups[0]):
             segments = [fixes[segment.index] for _, segment in rows.groupby(groups[-1])]
             name = name if isinstance(name := names.get(owner), str) else ""
