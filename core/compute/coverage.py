@@ -24,7 +24,7 @@ from .arrays import Bools, Floats, Ints, expand
 from .flights import Flight
 from .glimpses import Glimpses, first_glimpses
 from .grid import Grid
-from .tile_masks import HALF_DIAGONAL, POINTS, count_points, half_plane
+from .tile_masks import FRINGE, POINTS, count_points, half_plane
 
 _TILES_PER_RADIUS = 3
 _TILES_PER_BATCH = 100_000
@@ -189,7 +189,7 @@ def _entry_share(along: Floats, across: Floats, length: Floats, radius: float) -
 
 def _batches(legs: Legs, radius: float, feedback: Feedback) -> Iterator[tuple[Legs, int]]:
     """Legs in batches that fit the processor's cache, each with the width in tiles of the square that holds a leg."""
-    widths = np.ceil(np.maximum(*np.abs(legs.end - legs.start).T) + 2 * (radius + HALF_DIAGONAL)).astype(np.int64)
+    widths = np.ceil(np.maximum(*np.abs(legs.end - legs.start).T) + 2 * (radius + FRINGE)).astype(np.int64)
     done = 0
     for width in np.unique(widths).tolist():
         members, size = np.flatnonzero(widths == width), max(1, _TILES_PER_BATCH // width**2)
@@ -202,7 +202,7 @@ def _batches(legs: Legs, radius: float, feedback: Feedback) -> Iterator[tuple[Le
 
 def _glimpses(legs: Legs, width: int, radius: float) -> Glimpses:
     """The tiles that each leg's footprint moves onto. All lengths are in tiles."""
-    reach = radius + HALF_DIAGONAL
+    reach = radius + FRINGE
     corner = np.ceil(np.minimum(legs.start, legs.end) - reach - 0.5)
     length, direction = (values.astype(np.float32) for values in _lengths_and_directions(legs))
     cos, sin = np.ascontiguousarray(direction.T)
@@ -215,11 +215,11 @@ def _glimpses(legs: Legs, width: int, radius: float) -> Glimpses:
     across = (dy * cos)[:, np.newaxis] - (dx * sin)[np.newaxis]
     across_squared = across**2
     # Ahead of the start, beyond the footprint there, and within reach of the leg.
-    behind = np.where(length == 0, np.float32(-np.inf), np.float32(-HALF_DIAGONAL))
+    behind = np.where(length == 0, np.float32(-np.inf), np.float32(-FRINGE))
     new = along > behind
     scratch = np.square(along)
     scratch += across_squared
-    new &= scratch > np.where(length == 0, -1, (radius - HALF_DIAGONAL) ** 2).astype(np.float32)
+    new &= scratch > np.where(length == 0, -1, (radius - FRINGE) ** 2).astype(np.float32)
     np.subtract(along, np.minimum(np.maximum(along, 0, out=scratch), length, out=scratch), out=scratch)
     scratch *= scratch
     scratch += across_squared
@@ -234,7 +234,7 @@ def _glimpses(legs: Legs, width: int, radius: float) -> Glimpses:
     # At the round ends the tangent overshoots the arc, by this much on average over a tile.
     overshoot = (beyond != 0) * np.float32(1 / (24 * radius))
     mask = half_plane(heading + _bearing(across, beyond, distance), radius - distance - overshoot)
-    side = np.flatnonzero(np.abs(across) > radius - HALF_DIAGONAL)
+    side = np.flatnonzero(np.abs(across) > radius - FRINGE)
     aside = across.take(side)
     mask[side] &= half_plane(heading.take(side) + np.copysign(np.float32(math.pi / 2), aside), radius - np.abs(aside))
 

@@ -11,7 +11,7 @@ from .arrays import Ints
 from .tile_masks import Masks
 
 _KEY_BITS = 63
-_BANDS = 64
+_BANDS = 32
 
 
 class Glimpses(NamedTuple):

@@ -17,7 +17,7 @@ from .coverage import Sightings, Tiling, sightings
 from .flights import Flight
 from .glimpses import Glimpses
 from .grid import Grid
-from .tile_masks import HALF_DIAGONAL, POINTS, half_plane
+from .tile_masks import FRINGE, POINTS, half_plane
 
 # A spot has left a footprint only when it is this many tiles outside. The masks are not exact enough for less.
 _LEEWAY = 0.2
@@ -72,7 +72,7 @@ def _arrivals(tiling: Tiling, sweep: Sweep, feedback: Feedback) -> Glimpses:
     dx, dy = seen.column + 0.5 - legs.start[leg, 0], seen.row + 0.5 - legs.start[leg, 1]
     depth = sweep.radius_m / tiling.tile_m - np.hypot(dx, dy)
     stayed = half_plane(np.arctan2(dy, dx), depth + _LEEWAY)
-    stayed *= ~legs.takes_off[leg] & (depth > 1e-4 - HALF_DIAGONAL) & (np.diff(tiles, prepend=tiles[0] - 1) == 0)
+    stayed *= ~legs.takes_off[leg] & (depth > 1e-4 - FRINGE) & (np.diff(tiles, prepend=tiles[0] - 1) == 0)
     # counted[i] = mask[i] | counted[i - 1] & stayed[i], in doubling steps.
     counted, carried, step = seen.mask.copy(), stayed.copy(), 1
     while carried[step:].any():

@@ -250,9 +250,11 @@ def _mark_persons(
     missed = np.random.default_rng(np.random.SeedSequence(0, spawn_key=(1,))).geometric(mission.pod, len(xy)) - 1
     time_s, finder = first_seen(xy, flights, mission.footprint_radius_m, missed, feedback)
     names = np.array([*(flight.drone for flight in flights), None], dtype=object)
-    marked = persons.assign(
-        status=np.where(finder >= 0, "found", "missed"),
-        time_min=np.where(finder >= 0, time_s / 60, np.nan),
-        drone=pd.array(names[finder], dtype="string"),
-    )
+    fate = {
+        "status": np.where(finder >= 0, "found", "missed"),
+        "time_min": np.where(finder >= 0, time_s / 60, np.nan),
+        "drone": pd.array(names[finder], dtype="string"),
+    }
+    columns = {name: values.array for name, values in persons.items()} | fate
+    marked = gpd.GeoDataFrame(columns, index=persons.index, geometry=persons.active_geometry_name)
     return marked, time_s, finder

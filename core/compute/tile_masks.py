@@ -19,6 +19,8 @@ Masks = NDArray[np.uint64]
 
 POINTS = 64
 HALF_DIAGONAL = math.sqrt(0.5)
+FRINGE = 0.64
+"""A line farther than this from a tile's centre cuts off a corner too small to hold a point, and so does an arc."""
 _ANGLES = 256
 _OFFSETS = 512
 _LATTICE_STEP = 27  # of all steps modulo 64, one that spreads the points most evenly
