@@ -216,9 +216,9 @@ def background_weight() -> Parameter:
     )
 
 
-def map_output(key: str) -> Iterator[Parameter | QgsProcessingOutputNumber]:
+def map_output(key: str, title: str = "") -> Iterator[Parameter | QgsProcessingOutputNumber]:
     yield helped(
-        QgsProcessingParameterRasterDestination(key, tr("Probability map")),
+        QgsProcessingParameterRasterDestination(key, title or tr("Probability map")),
         tr(
             "A GeoTIFF. Each cell holds the probability that the person is in it; the metadata holds the IPP "
             "and profile."

@@ -48,6 +48,7 @@ class _Job:
     then: Callable[[Any], None]
     otherwise: Callable[[], None]
     log: _Log = field(default_factory=_Log)
+    quiet: bool = False
     task: QgsTask | None = None
     held: tuple[object, ...] = ()
 
@@ -105,9 +106,13 @@ class Background(QObject):
         then: Callable[[dict[str, Any]], None],
         title: str,
         otherwise: Callable[[], None] = lambda: None,
+        quiet: bool = False,
     ) -> None:
-        """Run the algorithm `name`. It gets no project, which may close meanwhile; temporary results come as layers."""
-        job, context = self._add(_Job(key, title, then, otherwise)), QgsProcessingContext()
+        """Run the algorithm `name`. It gets no project, which may close meanwhile; temporary results come as layers.
+
+        A `quiet` run reports its errors, but not its warnings.
+        """
+        job, context = self._add(_Job(key, title, then, otherwise, quiet=quiet)), QgsProcessingContext()
         algorithm = QgsApplication.processingRegistry().createAlgorithmById(f"sarenv:{name}")
         flags = QgsTask.Flag.CanCancel | QgsTask.Flag.CancelWithoutPrompt | QgsTask.Flag.Silent
         job.task, job.held = (
@@ -163,7 +168,7 @@ class Background(QObject):
     def _finish(self, job: _Job, succeeded: bool, result: Any) -> None:
         self._jobs.remove(job)
         if not job.log.isCanceled():
-            for warning in job.log.warnings:
+            for warning in job.log.warnings * (not job.quiet):
                 self.said.emit(warning, False)
             if succeeded:
                 job.then(result)

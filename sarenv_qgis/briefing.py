@@ -61,7 +61,7 @@ _DRONES_IN_THE_LEGEND = 10
 _LEGEND_PART = getattr(Qgis, "LegendComponent", None) or QgsLegendStyle.Style  # renamed after QGIS 3.40
 
 
-def make_briefing(entry: Entry, stage: Stage, map_layer: QgsMapLayer, attempts: Sequence[str]) -> QgsPrintLayout:
+def make_briefing(entry: Entry, stage: Stage, map_layer: QgsMapLayer, left_out: Sequence[str]) -> QgsPrintLayout:
     """Add the layout to the project, with copies of the plan, the zones and the IPP that later edits leave alone."""
     project, score = QgsProject.instance(), entry.score
     if score is None:
@@ -82,7 +82,7 @@ def make_briefing(entry: Entry, stage: Stage, map_layer: QgsMapLayer, attempts: 
     plan = copy(plain_lines(entry.records, crs), tr("Paths"), styles.paths(score.drones["drone"], 0.55, for_print=True))
     zones = [] if stage.no_fly is None else [Records({"zone": "i"}, [[1]], [stage.no_fly.wkb], crs, "MultiPolygon")]
     no_fly = [copy(each, tr("No-fly zones"), styles.no_fly()) for each in zones]
-    page = _map(layout, score, stage, [ipp, plan, *no_fly, *_background(map_layer, attempts)])
+    page = _map(layout, score, stage, [ipp, plan, *no_fly, *_background(map_layer, left_out)])
     _label(layout, "title", tr("Search plan: {}").format(entry.name), QRectF(8, 7, 281, 9), 16, bold=True)
     _label(layout, "facts", _facts(entry, score, stage), QRectF(_COLUMN_X, 21, _COLUMN_WIDTH, 58), 8)
     _sorties(layout, score)
@@ -126,13 +126,13 @@ def _facts(entry: Entry, score: Score, stage: Stage) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _background(map_layer: QgsMapLayer, attempts: Sequence[str]) -> list[QgsMapLayer]:
+def _background(map_layer: QgsMapLayer, left_out: Sequence[str]) -> list[QgsMapLayer]:
     """The layers on show, without other plans and their swaths, which would pass for this one's."""
     root = QgsProject.instance().layerTreeRoot()
 
     def is_wanted(layer: QgsMapLayer) -> bool:
         has_drones = isinstance(layer, QgsVectorLayer) and "drone" in layer.fields().names()
-        is_plain = project_layers.role_of(layer) in ("", "rings", "features") and layer.id() not in attempts
+        is_plain = project_layers.role_of(layer) in ("", "rings", "features") and layer.id() not in left_out
         return layer is map_layer or (layer in root.checkedLayers() and is_plain and not has_drones)
 
     return list(filter(is_wanted, root.layerOrder()))

@@ -191,5 +191,7 @@ class ResultsBox(Box):
 
     def _brief_plan(self) -> None:
         self._iface.openLayoutDesigner(
-            make_briefing(*self._chosen(), self.search.layer("map"), self.search.state.attempts)
+            make_briefing(
+                *self._chosen(), self.search.layer("map"), [*self.search.state.attempts, self.search.state.no_fly]
+            )
         )

@@ -204,8 +204,9 @@ class Search(QObject):
                 self._score(name, name, records_of(results["OUTPUT"]))
                 go_on()
 
-            title = tr("Planning: {}").format(name)
-            self.background.run("stage/plan", "planpaths", self.planning_parameters(name), take, title, go_on)
+            # The last planner's warnings about the mission stand for all.
+            title, quiet = tr("Planning: {}").format(name), len(planners) > 1
+            self.background.run("stage/plan", "planpaths", self.planning_parameters(name), take, title, go_on, quiet)
 
     def _mark_stale(self, key: str, *_: object) -> None:
         self.stale.add(key)

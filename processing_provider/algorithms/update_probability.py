@@ -48,7 +48,7 @@ class UpdateProbability(Algorithm):
         yield from flight_parameters.pod(0.8)
         yield from flight_parameters.sensor()
         yield from parameters.ipp(needed=False)
-        yield from parameters.map_output("OUTPUT")
+        yield from parameters.map_output("OUTPUT", tr("Updated map"))
         yield folder_output(
             "FOLDER", tr("Scenario folder"), tr("A new folder, with the first map and all flights."), optional=True
         )

@@ -1,9 +1,11 @@
 """What a release promises. Lines may be added to released/interface.txt, but none may change or go."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
 
+from qsarenv.sarenv_qgis.state import State
 from support.interface import interface
 
 ROOT = Path(__file__).parents[2]
@@ -44,3 +46,19 @@ def test_the_qt6_check_finds_what_qt6_lacks(tmp_path):
         "4",
         "5",
     ]
+
+
+def test_the_docks_state_of_format_version_1_opens(project):
+    stored = {"map": "m", "no_fly": "z", "paths": "p", "attempts": ["p"], "selected": "pizza", "drone": 2, "drones": 3}
+    stored |= {
+        "budget_km": 7.5,
+        "sorties": 2,
+        "altitude_m": 60.0,
+        "fov_deg": 50.0,
+        "speed_mps": 8.0,
+        "launch": "47.1, 9.5",
+    }
+    stored |= {"return_to_launch": True, "unsearched": True, "ipp": "47.11, 9.58", "osm_file": "steg.osm.pbf"}
+    stored |= {"terrain": "mountainous", "climate": "dry", "size": "large"}
+    project.writeEntry("qsarenv", "dock", json.dumps({"format_version": 1, **stored}))
+    assert {key: getattr(State.load(), key) for key in stored} == stored
