@@ -54,7 +54,7 @@ format:
 	$(RUN) ruff format --quiet .
 
 # Needs xvfb-run.
-pictures:
+pictures: demo
 	xvfb-run -a -s '-screen 0 1366x768x24' $(RUN) bash -c \
 	  'QSARENV_PROFILES=$$(mktemp -d) scripts/desktop --code scripts/pictures.py'
 

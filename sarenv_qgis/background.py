@@ -69,10 +69,6 @@ class Background(QObject):
         self._threads = ThreadPoolExecutor(2, "qsarenv-window")
         self._computed.connect(self._take_computed)
 
-    @property
-    def is_idle(self) -> bool:
-        return not self._jobs
-
     def shown(self) -> tuple[str, float] | None:
         """The title and the percentage of the oldest job that has a title."""
         jobs = [job for job in self._jobs if job.title and not job.log.isCanceled()]

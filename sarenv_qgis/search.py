@@ -71,10 +71,6 @@ class Search(QObject):
         for signal, handler in self._links:
             signal.connect(handler)
 
-    @property
-    def is_settled(self) -> bool:
-        return self.background.is_idle and not self._restage.isActive() and not self._rescore.isActive()
-
     def layer(self, key: str) -> QgsMapLayer | None:
         """The layer that a field of the state names."""
         return QgsProject.instance().mapLayer(getattr(self.state, key))

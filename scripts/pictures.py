@@ -1,4 +1,4 @@
-"""Walk through the tutorial in QGIS's desktop, and take the manual's pictures: see `make pictures`."""
+"""Open the demo and walk through the tutorial in QGIS's desktop, and take the manual's pictures: see `make pictures`."""
 
 from __future__ import annotations
 
@@ -70,6 +70,12 @@ def tidy_window() -> None:
         dock.setVisible(dock.objectName() == "Layers")
 
 
+def demo_project() -> None:
+    iface.addProject("build/demo/demo.qgz")
+    shoot("demo")
+    iface.newProject(False)
+
+
 def tutorial() -> None:
     window = support.Window()
     shoot("1-dock")
@@ -113,6 +119,7 @@ def main() -> None:
     try:
         FOLDER.mkdir(exist_ok=True)
         tidy_window()
+        demo_project()
         tutorial()
         status = 0
     except Exception:  # noqa: BLE001 - QGIS would show a dialog that nobody closes

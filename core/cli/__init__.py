@@ -4,10 +4,18 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
+from importlib import import_module
+from keyword import iskeyword
 
 from ..values.errors import SearchError
 from ..values.feedback import Feedback
 from .arguments import label_of, parser
+
+# A command is the function of its name, in `commands` unless it is listed here.
+_MODULES = {
+    **dict.fromkeys(("demo", "fit", "benchmark"), ".report_commands"),
+    **dict.fromkeys(("export", "import", "update", "rank"), ".flight_commands"),
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -18,9 +26,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     options = parser().parse_args(argv)
     feedback = Feedback(info=_say, warn=lambda text: _say(f"Warning: {text}"))
     try:
-        from .commands import COMMANDS
-
-        COMMANDS[options.command](options, feedback)
+        module = import_module(_MODULES.get(options.command, ".commands"), __name__)
+        getattr(module, options.command + "_" * iskeyword(options.command))(options, feedback)
     except SearchError as error:
         label = label_of(error.parameter, options)
         _say(f"Error in {label}: {error}" if label else f"Error: {error}")

@@ -1,50 +1,31 @@
-"""What each command does: read the options, call core, write the result."""
+"""The commands about scenarios and plans. Each reads its options, calls core and writes the result."""
 
 from __future__ import annotations
 
 import json
 from argparse import Namespace
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
-from ..benchmark.design import Design, find_scenarios
-from ..benchmark.running import run_benchmark
-from ..benchmark.tables import describe_results
-from ..benchmark.workers import core_count, on_dask, on_processes
-from ..compute.comparison import describe_ranking
 from ..compute.persons import sample_persons
 from ..compute.planning import describe_paths, plan_paths
 from ..compute.positions import parse_position
 from ..compute.scoring import describe_score, score_paths
 from ..compute.settings import MapSettings, search_boundary
 from ..files import styles
-from ..files.fit_report import fit_report
-from ..files.planner_files import choose_planner, choose_planners
-from ..files.profiles import choose_profile, own_weights, read_profile, write_profile
+from ..files.planner_files import choose_planner
+from ..files.profiles import choose_profile, read_profile
 from ..files.scenarios import load_features, save_folder, save_scenario, scenario_files
 from ..files.staging import staged
-from ..values.checks import check_count
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
-from ..values.limits import MAX_RUNS
-from ..values.mission import Mission, PlannerSettings
+from ..values.mission import Mission
 from ..values.server import Server
 from ..values.sites import find_site
-from ..values.typed_text import parse_counts, parse_numbers
 from ..values.vocabulary import AUTO_SIZE, TAG_TABLES
 from ..workflows.building import Sources, build_scenario
 from ..workflows.dataset import Recipe, build_dataset, choose_sites
-from ..workflows.demo import REPORT_FILE, run_demo
-from ..workflows.fitting import fit_profile
-from .flight_commands import export, import_, rank, update
 from .reading import read_file, read_paths, read_scenario, split_name, write_out
-
-
-def demo(options: Namespace, feedback: Feedback) -> None:
-    comparison = run_demo(options.out, feedback)
-    print(*describe_ranking(comparison.ranking()), f"Report: {options.out / REPORT_FILE}", sep="\n")
 
 
 def build(options: Namespace, feedback: Feedback) -> None:
@@ -82,24 +63,6 @@ def build(options: Namespace, feedback: Feedback) -> None:
     with blaming("out"), staged(inputs) as staging:
         save_scenario(scenario, features, options.out, staging)
     print(f"Scenario: {options.out}")
-
-
-def fit(options: Namespace, feedback: Feedback) -> None:
-    profile, fitted = fit_profile(
-        options.percentiles,
-        options.cases,
-        name=options.name,
-        source=options.source,
-        sample_size=options.sample_size,
-        climate=options.climate,
-        weights=own_weights(options.weights, options.weights_file),
-        feedback=feedback,
-    )
-    with blaming("out"), staged(filter(None, [options.cases, options.weights_file])) as staging:
-        write_profile(profile, staging.path_for(options.out))
-        if options.report:
-            staging.path_for(options.report).write_text(fit_report(profile, fitted), encoding="utf-8")
-    print(f"Profile: {options.out}")
 
 
 def sample(options: Namespace, feedback: Feedback) -> None:
@@ -180,50 +143,9 @@ def dataset(options: Namespace, feedback: Feedback) -> None:
     print(f"{(summary['status'] == 'built').sum()} of {len(summary)} sites: {options.out}")
 
 
-def benchmark(options: Namespace, feedback: Feedback) -> None:
-    count = core_count() if options.workers is None else options.workers
-    check_count(count, "The number of workers", "workers", at_least=1, at_most=1024)
-    check_count(options.seeds, "The number of seeds", "seeds", at_least=1, at_most=MAX_RUNS)
-    design = Design(
-        scenarios=find_scenarios(options.scenarios),
-        planners=choose_planners(options.planners.split(",")),
-        sizes=[size.strip() for size in options.sizes.split(",")],
-        drones=parse_counts(options.drones, "drones"),
-        budgets_km=parse_numbers(options.budgets_km, "budgets_km"),
-        seeds=range(options.seeds),
-        mission=Mission.from_user_units({key: value for key, value in vars(options).items() if key != "drones"}),
-        planning=PlannerSettings(conventions=options.conventions, objective=options.objective, effort=options.effort),
-        persons=options.count,
-    )
-    workers = partial(on_dask, options.scheduler) if options.scheduler else partial(on_processes, count)
-    results = run_benchmark(
-        design, options.out, _with_progress(feedback), workers=workers, authors_columns=options.authors_table
-    )
-    print(
-        *describe_results(results), f"Conventions: {options.conventions}. Report: {options.out / REPORT_FILE}", sep="\n"
-    )
-
-
-def _with_progress(feedback: Feedback) -> Feedback:
-    tenths = {0}
-
-    def on_progress(share: float) -> None:
-        if int(share * 10) not in tenths:
-            tenths.add(int(share * 10))
-            feedback.info(f"{int(share * 10) * 10}%")
-
-    return replace(feedback, on_progress=on_progress)
-
-
 def _osm_sources(options: Namespace) -> Sources:
     return Sources(
         osm_file=options.osm,
         server=Server.configured(options.overpass_url, refresh=options.refresh),
         tags=options.tags if options.tags in TAG_TABLES else Path(options.tags),
     )
-
-
-COMMANDS: dict[str, Callable[[Namespace, Feedback], None]] = {
-    command.__name__.rstrip("_"): command
-    for command in (demo, build, fit, sample, plan, score, export, import_, update, rank, convert, dataset, benchmark)
-}

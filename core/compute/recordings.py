@@ -77,7 +77,7 @@ def _row(recording: Recording, max_speed_mps: float | None, left_out: Counter[st
     runs = [run for segment in recording.segments for run in _placed_runs(segment, recording.kind, left_out)]
     runs = _with_sound_times([run for run in runs if len(run) > 1], left_out)
     raw_m = sum(float(_legs_m(run).sum()) for run in runs)
-    left_out["raw_m"] += round(raw_m)
+    left_out["raw_mm"] += round(raw_m * 1000)
     if recording.kind != "plan" and max_speed_mps is not None:
         runs = [piece for run in runs for piece in _cleaned(run, recording.kind, max_speed_mps, left_out)]
     if not (runs := [run for run in runs if len(run) > 1]):
@@ -196,7 +196,7 @@ def _report(source: str, rows: Sequence[dict[str, Any]], left_out: Counter[str],
     length_km, timed = sum(row["length_km"] for row in rows), sum(bool(row["times_s"]) for row in rows)
     feedback.info(
         f"{source}: {len(rows):,} path{'s' * (len(rows) > 1)}, {timed:,} with times; {length_km:,.2f} km, of "
-        f"{left_out['raw_m'] / 1000:,.2f} km before cleaning."
+        f"{left_out['raw_mm'] / 1e6:,.2f} km before cleaning."
         + f" Gaps between segments, which are not counted: {left_out['gaps']:,}."
         * bool(left_out["gaps"])
     )

@@ -68,7 +68,8 @@ class Window:
             self.click(*place)
 
     def settle(self):
-        wait_until(lambda: self.search.is_settled)
+        timers = self.search.findChildren(QTimer)
+        wait_until(lambda: not self.search.background._jobs and not any(timer.isActive() for timer in timers))
         wait_until(lambda: not self.canvas.isDrawing())
 
     def scored(self):
