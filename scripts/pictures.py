@@ -1,4 +1,4 @@
-"""Open the demo and walk through the tutorial in QGIS's desktop, and take the manual's pictures: see `make pictures`."""
+"""Take the manual's pictures of the demo and the tutorial, in QGIS's desktop: see `make pictures`."""
 
 from __future__ import annotations
 
