@@ -10,6 +10,7 @@ from scipy.ndimage import map_coordinates
 from ..compute.arrays import Bools, Floats, distances_along
 from ..compute.projection import to_position, transformer
 from ..values.errors import InputError
+from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from .probability_raster import TAG
 from .raster import read_raster
 
@@ -20,12 +21,22 @@ _LOWEST_M, _HIGHEST_M = -500, 9_000  # beyond them lie the NoData values that a 
 class Terrain:
     """Heights are interpolated between cell centres."""
 
-    def __init__(self, source: str, routes: list[Floats], crs: str) -> None:
+    def __init__(
+        self,
+        source: str,
+        routes: list[Floats],
+        crs: str,
+        unit: str | None = None,
+        feedback: Feedback = DEFAULT_FEEDBACK,
+    ) -> None:
         lines = gpd.GeoSeries([shapely.linestrings(xy) for xy in routes], crs=crs)
         self._raster, self._crs = read_raster(source, around=lines), crs
         if TAG in self._raster.tags:
             raise InputError("This is a probability map. Give a raster of the ground's height above sea level.")
         in_feet = self._raster.unit.lower().startswith(("ft", "foot", "feet", "us survey f"))
+        if unit is not None:
+            in_feet = unit == "ft"
+        feedback.info(f"The elevation raster's heights are read as {'feet' if in_feet else 'metres'}.")
         heights_m = self._raster.values * (0.3048 if in_feet else 1)
         self._void = ~((heights_m >= _LOWEST_M) & (heights_m <= _HIGHEST_M))
         self._heights_m = np.where(self._void, 0, heights_m)
