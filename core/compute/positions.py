@@ -9,6 +9,7 @@ import shapely
 
 from ..values.degrees import parse_degrees, spoken
 from ..values.errors import InputError
+from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.limits import MAX_DRONES
 from ..values.position import Position
 from .arrays import simple_parts
@@ -29,7 +30,7 @@ _UTM = re.compile(
 )
 
 
-def parse_position(text: str) -> Position:
+def parse_position(text: str, feedback: Feedback = DEFAULT_FEEDBACK) -> Position:
     """Read degrees in any usual notation, UTM or MGRS. What could mean two places is refused."""
     plain = " ".join(text.upper().split())
     if len(plain) > _LONGEST_TEXT:
