@@ -6,7 +6,6 @@ import hashlib
 import importlib.util
 import inspect
 import sys
-import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -15,6 +14,7 @@ from pathlib import Path
 from ..values.checks import check_choice
 from ..values.errors import InputError, blaming, described
 from ..values.planners import OwnPlanner, planner_names, register_planner
+from .scratch import scratch_folder
 
 
 @dataclass(frozen=True)
@@ -80,8 +80,8 @@ def _planners_in(file_name: str, code: bytes, home: Path | None) -> dict[str, Ow
     While it loads, the code can import from `home`, its own folder, on machines that have that.
     """
     name = f"qsarenv_planner_{hashlib.sha256(code).hexdigest()[:16]}"
-    with tempfile.TemporaryDirectory(prefix="qsarenv-") as folder:
-        path = Path(folder) / f"{Path(file_name).stem}.py"
+    with scratch_folder() as folder:
+        path = folder / f"{Path(file_name).stem}.py"
         path.write_bytes(code)
         spec = importlib.util.spec_from_file_location(name, path)
         if spec is None or spec.loader is None:

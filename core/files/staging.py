@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ..values.errors import OutputError
+from .scratch import new_folder
 
 # Files that describe another file, and would misdescribe its replacement.
 _SIDECAR_ENDINGS = (".aux.xml", ".ovr", "-wal", "-shm", "-journal")
@@ -23,6 +23,7 @@ class Staging:
         self._inputs = list(inputs)
         self._scratch: dict[Path, Path] = {}
         self._targets: set[Path] = set()
+        self._removed: list[tuple[Path, Path]] = []
         self._new_folders: list[Path] = []
 
     def path_for(self, target: Path | str) -> Path:
@@ -39,19 +40,23 @@ class Staging:
             self._new_folders += [folder for folder in reversed(target.parents) if not folder.exists()]
             try:
                 target.parent.mkdir(parents=True, exist_ok=True)
-                self._scratch[target.parent] = Path(tempfile.mkdtemp(prefix=".qsarenv-", dir=target.parent))
+                self._scratch[target.parent] = new_folder(target.parent, ".qsarenv-")
             except OSError as error:
                 reason = "a file has that name" if isinstance(error, FileExistsError) else error.strerror
                 raise OutputError(f"Cannot write into “{target.parent}”: {reason}. Choose another folder.") from error
         return self._scratch[target.parent] / target.name
 
+    def remove(self, target: Path) -> None:
+        """Let `target` go when the outputs come."""
+        self._removed.append((target.expanduser().resolve(), self.path_for(target)))
+
+    def targets(self) -> list[Path]:
+        """The files that `commit` will make, replace or remove."""
+        return [target for _, target in self._moves()] + [target for target, _ in self._removed]
+
     def commit(self) -> None:
         """Move everything into place, or if one file will not go, put the earlier ones back."""
-        moves = [
-            (file, folder / file.name)
-            for folder, scratch in self._scratch.items()
-            for file in sorted(scratch.iterdir())
-        ]
+        moves = self._moves()
         for written, _ in moves:
             _settle(written)
         with ExitStack() as undo:
@@ -63,7 +68,17 @@ class Staging:
                 undo.callback(earlier.replace, target) if earlier else undo.callback(target.unlink)
                 for sidecar in filter(Path.exists, stale):
                     undo.callback(sidecar.replace(written.with_name(f"{sidecar.name}.earlier")).replace, sidecar)
+            for target, grave in self._removed:
+                undo.callback(target.replace(grave).replace, target)
             undo.pop_all()
+
+    def _moves(self) -> list[tuple[Path, Path]]:
+        """Each written file, with its place."""
+        return [
+            (file, folder / file.name)
+            for folder, scratch in self._scratch.items()
+            for file in sorted(scratch.iterdir())
+        ]
 
     def clean_up(self) -> None:
         """Remove the scratch folders, and the folders made for outputs that never came."""
