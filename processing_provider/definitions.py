@@ -15,6 +15,7 @@ from qgis.core import (
     QgsProcessingParameterFile,
     QgsProcessingParameterFileDestination,
     QgsProcessingParameterFolderDestination,
+    QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterNumber,
     QgsProcessingParameterString,
 )
@@ -55,6 +56,10 @@ def choice(key: str, title: str, options: Sequence[str], default: Any, help: str
     )
 
 
+def optional_choice(key: str, title: str, options: Sequence[str], help: str) -> Parameter:
+    return helped(QgsProcessingParameterEnum(key, title, list(options), optional=True, usesStaticStrings=True), help)
+
+
 def flag(key: str, title: str, default: bool, help: str) -> Parameter:
     return helped(QgsProcessingParameterBoolean(key, title, default), help)
 
@@ -91,6 +96,12 @@ def report(help: str) -> Parameter:
 
 def source(key: str, title: str, kind: Qgis.ProcessingSourceType, help: str, optional: bool = False) -> Parameter:
     return helped(QgsProcessingParameterFeatureSource(key, title, [kind], optional=optional), help)
+
+
+def more_polygons(key: str, title: str) -> Parameter:
+    """Further layers for the polygon source `key`. `Inputs.polygons` reads both."""
+    parameter = QgsProcessingParameterMultipleLayers(f"{key}_LAYERS", title, POLYGONS, optional=True)
+    return helped(parameter, tr("Any number of further layers. All count, with the one above."))
 
 
 def sink(

@@ -9,7 +9,20 @@ from qgis.core import QgsProcessingParameterPoint
 from ..core.values.mission import DEFAULT_RESERVE_PERCENT, Mission
 from ..core.values.planners import planner_names
 from ..core.values.vocabulary import CONVENTIONS, OBJECTIVES
-from .definitions import POINTS, POLYGONS, Parameter, advanced, choice, file, flag, helped, number, source, text
+from .definitions import (
+    POINTS,
+    POLYGONS,
+    Parameter,
+    advanced,
+    choice,
+    file,
+    flag,
+    helped,
+    more_polygons,
+    number,
+    source,
+    text,
+)
 from .resources import tr
 
 
@@ -80,6 +93,7 @@ def constraints() -> Iterator[Parameter]:
     yield from no_fly()
     help = tr("Drones leave these polygons only on their way to them, from them and between them.")
     yield source("WITHIN", tr("Search within"), POLYGONS, help, optional=True)
+    yield advanced(more_polygons("WITHIN", tr("More layers to search within")))
     help = tr("In place of the budget in km: this time, less the reserve, at the speed given.")
     yield advanced(number("BATTERY_MIN", tr("Minutes per battery"), None, help, decimals=1))
     help = tr("The share of the minutes per battery that is not flown. A budget in km is flown in full.")
@@ -98,6 +112,7 @@ def constraints() -> Iterator[Parameter]:
 def no_fly() -> Iterator[Parameter]:
     help = tr("No leg enters these polygons, not even on the way out or home.")
     yield source("NO_FLY", tr("No-fly zones"), POLYGONS, help, optional=True)
+    yield more_polygons("NO_FLY", tr("More no-fly zones"))
     help = tr("The distance to keep from the no-fly zones.")
     yield advanced(number("NO_FLY_MARGIN_M", tr("Margin (m)"), Mission.no_fly_margin_m, help, decimals=1))
 

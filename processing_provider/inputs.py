@@ -13,7 +13,6 @@ from qgis.core import (
     QgsFeatureRequest,
     QgsMapLayer,
     QgsProcessingUtils,
-    QgsProviderRegistry,
     QgsVectorLayerFeatureSource,
 )
 
@@ -23,6 +22,7 @@ from ..core.compute.projection import to_position
 from ..core.compute.scenario import Scenario
 from ..core.compute.settings import MapSettings, search_boundary
 from ..core.files.planner_files import PlannerChoice, choose_planners
+from ..core.files.polygon_files import other_polygons, spatial_layers
 from ..core.files.profiles import choose_profile
 from ..core.files.scenarios import load_scenario, scenario_files
 from ..core.values.errors import InputError, blaming
@@ -39,6 +39,7 @@ from .layers import Records, crs_text, read_records, to_frame
 from .network import qgis_transport
 from .parameters import NO_SITE, WHOLE_MAP
 from .settings import server_settings
+from .sublayers import LayerFile, file_of
 
 _MISSION_NUMBERS = (
     "BUDGET_KM",
@@ -63,6 +64,7 @@ class Inputs:
     def __init__(self, call: Call) -> None:
         self._call = call
         self._algorithm = call.algorithm
+        self._feedback = call.core_feedback()
 
     def is_given(self, key: str) -> bool:
         return self._call.is_given(key)
@@ -112,7 +114,7 @@ class Inputs:
             return None
         point = self._call.value(self._algorithm.parameterAsPoint, key)
         reference = self._call.value(self._algorithm.parameterAsPointCrs, key)
-        crs = crs_text(reference)
+        crs = self._call.thread.call(crs_text, reference)
         with blaming(key):
             looks_like_degrees = abs(point.x()) <= 180 and abs(point.y()) <= 180
             if crs is not None and looks_like_degrees and not reference.isGeographic():
@@ -137,7 +139,7 @@ class Inputs:
             return site.ipp
         with blaming(next(iter(given), "IPP")):
             if given == ["IPP_TEXT"]:
-                return parse_position(self.text("IPP_TEXT"))
+                return parse_position(self.text("IPP_TEXT"), self._feedback)
             return only_position(self.frame("IPP_LAYER")) if given == ["IPP_LAYER"] else self.position("IPP")
 
     def site(self) -> Site | None:
@@ -170,13 +172,15 @@ class Inputs:
         with blaming("launch"):
             if given == ["LAUNCH_LAYER"]:
                 return positions_of(self.frame("LAUNCH_LAYER"))
-            point = parse_position(self.text("LAUNCH_TEXT")) if given == ["LAUNCH_TEXT"] else self.position("LAUNCH")
+            if given == ["LAUNCH_TEXT"]:
+                return [parse_position(self.text("LAUNCH_TEXT"), self._feedback)]
+            point = self.position("LAUNCH")
         return None if point is None else [point]
 
     def plan_options(self) -> PlanOptions:
         return {
-            "no_fly": self.optional_frame("NO_FLY"),
-            "within": self.optional_frame("WITHIN"),
+            "no_fly": self.polygons("NO_FLY"),
+            "within": self.polygons("WITHIN"),
             "conventions": self.choice("CONVENTIONS"),
             "effort": self.number("EFFORT"),
             "heading_deg": self.optional_number("HEADING_DEG"),
@@ -191,9 +195,10 @@ class Inputs:
             self.text("RADII_KM"),
             self.text("WEIGHTS"),
             self.path("WEIGHTS_FILE"),
+            self._feedback,
         )
 
-    def map_settings(self, feedback: Feedback) -> MapSettings:
+    def map_settings(self) -> MapSettings:
         ipp = self.ipp()
         if ipp is None:
             raise InputError("There is no IPP. Click on the map, or give it as text or as a layer.", "ipp")
@@ -202,7 +207,7 @@ class Inputs:
             ipp=ipp,
             profile=self.profile(),
             size=self.choice("SIZE"),
-            boundary=search_boundary(self.optional_frame("AREA"), ipp, feedback),
+            boundary=search_boundary(self.polygons("AREA"), ipp, self._feedback),
             cell_m=self.number("CELL_M"),
             model=self.choice("MODEL"),
             background_weight=self.number("BACKGROUND_WEIGHT") if has_background else DEFAULT_BACKGROUND_WEIGHT,
@@ -238,14 +243,40 @@ class Inputs:
     def scenario(self, feedback: Feedback) -> Scenario:
         """The raster MAP, cut to SIZE."""
         source, size = self.raster("MAP"), self.choice("SIZE") if self._call.has("SIZE") else WHOLE_MAP
-        whole = size == WHOLE_MAP or (size == AUTO_SIZE and self.is_given("WITHIN"))
+        whole = size == WHOLE_MAP or (size == AUTO_SIZE and (self.is_given("WITHIN") or self.is_given("WITHIN_LAYERS")))
         scenario = load_scenario(source, None if whole else size, ipp=self.ipp(), feedback=feedback)
         is_temporary = Path(self._call.thread.call(QgsProcessingUtils.tempFolder)) in Path(source).parents
         return replace(scenario, name="") if is_temporary else scenario
 
     def frame(self, key: str) -> gpd.GeoDataFrame:
         """A feature source, with its unsaved edits, or only its selection if the user asked for that."""
-        return to_frame(self._call.thread.call(self._source_records, key))
+        for file in self._call.thread.call(self._layer_files, key):
+            self._warn_of_other_layers(file)
+        with blaming(key):
+            return to_frame(self._call.thread.call(self._source_records, key))
+
+    def polygons(self, key: str) -> list[gpd.GeoDataFrame] | None:
+        """The polygon source `key` and its further layers. A file that is given whole brings all its layers."""
+        keys = [each for each in (key, f"{key}_LAYERS") if self.is_given(each)]
+        if not keys:
+            return None
+        files = [file for each in keys for file in self._call.thread.call(self._layer_files, each)]
+        frames = []
+        with blaming(key):
+            if key in keys:
+                frames.append(to_frame(self._call.thread.call(self._source_records, key)))
+            if f"{key}_LAYERS" in keys:
+                frames += [frame for _, frame in self.named_frames(f"{key}_LAYERS")]
+            for path in dict.fromkeys(file.path for file in files):
+                frames += other_polygons(path, [file.layer for file in files if file.path == path], self._feedback)
+        return frames
+
+    def _warn_of_other_layers(self, file: LayerFile) -> None:
+        if file.layer is None and len(names := spatial_layers(file.path)) > 1:
+            self._feedback.warn(
+                f"Only the layer “{names[0]}” of “{file.path.name}” is used, and not {', '.join(names[1:])}. Add "
+                "the file to the project, and choose or merge its layers."
+            )
 
     def optional_frame(self, key: str) -> gpd.GeoDataFrame | None:
         return self.frame(key) if self.is_given(key) else None
@@ -299,9 +330,20 @@ class Inputs:
             )
         return str(layer.source())
 
+    def _layers(self, key: str) -> list[QgsMapLayer | None]:
+        """The layers of a parameter that takes one or several."""
+        arguments = self._call.parameters
+        if self._algorithm.parameterDefinition(key).type() == "multilayer":
+            return list(self._algorithm.parameterAsLayerList(arguments, key, self._call.context))
+        source = getattr(arguments.get(key), "source", None)
+        value = arguments.get(key) if source is None or callable(source) else source
+        return [self._algorithm.parameterAsLayer({key: value}, key, self._call.context)]
+
+    def _layer_files(self, key: str) -> list[LayerFile]:
+        return list(filter(None, map(file_of, self._layers(key))))
+
     def _files(self) -> list[Path]:
         algorithm, arguments = self._algorithm, self._call.parameters
-        layers: list[QgsMapLayer | None] = []
         names = []
         for definition in algorithm.parameterDefinitions():
             key, kind = definition.name(), definition.type()
@@ -311,12 +353,6 @@ class Inputs:
                 names.append(algorithm.parameterAsFile(arguments, key, self._call.context))
             elif kind == "multilayer" and definition.layerType() == Qgis.ProcessingSourceType.File:
                 names += algorithm.parameterAsFileList(arguments, key, self._call.context)
-            elif kind == "multilayer":
-                layers += algorithm.parameterAsLayerList(arguments, key, self._call.context)
-            elif kind in ("source", "raster"):
-                source = getattr(arguments[key], "source", None)
-                value = arguments[key] if source is None or callable(source) else source
-                layers.append(algorithm.parameterAsLayer({key: value}, key, self._call.context))
-        decode = QgsProviderRegistry.instance().decodeUri
-        names += [decode(layer.providerType(), layer.source()).get("path") for layer in layers if layer is not None]
+            elif kind in ("multilayer", "source", "raster"):
+                names += [file.path for file in self._layer_files(key)]
         return [file for name in names if name for file in scenario_files(Path(name))]

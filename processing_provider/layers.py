@@ -22,7 +22,8 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, Qt, QTime
 
-from ..core.values.errors import CancelledError, OutputError
+from ..core.compute.projection import looks_like_degrees
+from ..core.values.errors import CancelledError, InputError, OutputError
 
 _FIELD_TYPES = {
     "b": QMetaType.Type.Bool,
@@ -92,7 +93,13 @@ def to_frame(records: Records) -> gpd.GeoDataFrame:
     """Geometries that GEOS cannot hold, such as a line of one vertex, become None."""
     table = pd.DataFrame(records.rows, columns=list(records.fields)).drop(columns="geometry", errors="ignore")
     geometry = shapely.from_wkb(pd.Series(records.wkb, dtype=object).to_numpy(), on_invalid="ignore")
-    return gpd.GeoDataFrame(table, geometry=geometry, crs=records.crs)
+    frame = gpd.GeoDataFrame(table, geometry=geometry, crs=records.crs)
+    if frame.crs and frame.crs.is_projected and frame.crs.area_of_use and len(frame) and looks_like_degrees(frame):
+        raise InputError(
+            f"The layer's coordinates look like degrees, but it is said to be in {frame.crs.name}. Set its true "
+            "coordinate system. A CSV takes that of any .prj file with its name."
+        )
+    return frame
 
 
 def from_frame(frame: pd.DataFrame, geometry_type: str) -> Records:

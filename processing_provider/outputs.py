@@ -23,10 +23,10 @@ from qgis.core import (
 from ..core.compute.projection import WGS84
 from ..core.compute.scenario import Scenario
 from ..core.files import styles
+from ..core.files.geopackage import check_replaceable, store_style
 from ..core.files.scenarios import save_map, save_scenario
 from ..core.files.staging import Staging
 from ..core.files.tables import guarded_frame
-from ..core.files.vector import check_replaceable, store_style
 from ..core.values.errors import OutputError, blaming
 from .call import Call
 from .layers import Records, from_frame, qgis_fields, write_records
@@ -85,7 +85,7 @@ class Outputs:
         """The probability raster."""
         target = self.results[key] = self._call.value(self._call.algorithm.parameterAsOutputLayer, key)
         with blaming(key):
-            save_map(scenario, Path(target), self._staging)
+            save_map(scenario, Path(target), self._staging, self._call.core_feedback())
         self._call.thread.call(
             self._present, target, "raster", Look(name or tr("Probability"), styles.probability(scenario))
         )
@@ -104,7 +104,10 @@ class Outputs:
         self.layer("FEATURES", features, "MultiPolygon", tr("Features"), styles.features(), hidden=True)
         self.layer("RINGS", scenario.rings(), "LineString", tr("Rings"), styles.rings())
         self.layer("IPP_POINT", scenario.ipp_layer(), "Point", tr("IPP"), styles.ipp())
-        self.file("FOLDER", lambda folder, staging: save_scenario(scenario, features, folder, staging))
+        self.file(
+            "FOLDER",
+            lambda folder, staging: save_scenario(scenario, features, folder, staging, self._call.core_feedback()),
+        )
         self.values(MAP_PROBABILITY=scenario.total)
 
     def text_file(self, key: str, text: str) -> None:

@@ -38,6 +38,7 @@ from .definitions import (
     flag,
     folder_output,
     helped,
+    more_polygons,
     number,
     sink,
     source,
@@ -173,14 +174,15 @@ def weights() -> Iterator[Parameter]:
     yield advanced(table("WEIGHTS_FILE", tr("Table of class weights"), tr("With the columns class and weight.")))
 
 
-def search_area() -> Parameter:
-    return source(
+def search_area() -> Iterator[Parameter]:
+    yield source(
         "AREA",
         tr("Search area"),
         POLYGONS,
         tr("Polygons to search, in place of the circle of that size."),
         optional=True,
     )
+    yield advanced(more_polygons("AREA", tr("More layers of the search area")))
 
 
 def model_settings() -> Iterator[Parameter]:

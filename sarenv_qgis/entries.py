@@ -8,12 +8,13 @@ import geopandas as gpd
 import pandas as pd
 import shapely
 
-from ..core.compute.airspace import as_polygon, launch_points
+from ..core.compute.airspace import launch_points
 from ..core.compute.arrays import Floats
 from ..core.compute.comparison import advantages
 from ..core.compute.flights import as_flights
 from ..core.compute.live import LiveScore
 from ..core.compute.persons import sample_persons
+from ..core.compute.polygons import as_polygon
 from ..core.compute.scenario import Scenario
 from ..core.compute.scoring import Score, score_paths
 from ..core.compute.views import bound_over_time, over_budget, swath_outline
@@ -59,7 +60,7 @@ def set_stage(source: str | Scenario, mission: Mission, no_fly: Records | None, 
     return Stage(
         scenario=scenario,
         mission=mission,
-        launch=launch_points(scenario, mission)[0],
+        launch=launch_points(scenario, mission, feedback)[0],
         no_fly=as_polygon(to_frame(no_fly), scenario.crs, feedback) if no_fly and no_fly.rows else None,
         persons=sample_persons(scenario.cut(AUTO_SIZE), feedback=feedback),
         bound=bound_over_time(scenario, mission),

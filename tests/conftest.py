@@ -44,6 +44,20 @@ def steg(tmp_path_factory):
     return folder
 
 
+@pytest.fixture
+def qsarenv(capsys):
+    """Runs a command, and gives what it printed or, if it is to fail, its message. `log` has its last messages."""
+
+    def run(*arguments, status=0):
+        capsys.readouterr()
+        returned, printed = main([str(argument) for argument in arguments]), capsys.readouterr()
+        assert returned == status, printed.err
+        run.log = printed.err
+        return printed.err if status else printed.out
+
+    return run
+
+
 @pytest.fixture(autouse=True)
 def no_planners_left_behind(monkeypatch):
     monkeypatch.setattr(planners, "_registered", {})

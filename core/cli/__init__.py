@@ -10,6 +10,7 @@ from keyword import iskeyword
 from ..values.errors import SearchError
 from ..values.feedback import Feedback
 from .arguments import label_of, parser
+from .repeats import repeat_warnings
 
 # A command is the function of its name, in `commands` unless it is listed here.
 _MODULES = {
@@ -25,6 +26,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="replace")
     options = parser().parse_args(argv)
     feedback = Feedback(info=_say, warn=lambda text: _say(f"Warning: {text}"))
+    for warning in repeat_warnings(options):
+        feedback.warn(warning)
     try:
         module = import_module(_MODULES.get(options.command, ".commands"), __name__)
         getattr(module, options.command + "_" * iskeyword(options.command))(options, feedback)

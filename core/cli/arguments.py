@@ -18,6 +18,7 @@ from ..values.vocabulary import (
     DEFAULT_BACKGROUND_WEIGHT,
     DEFAULT_CELL_M,
     DEFAULT_MAX_SPEED_MPS,
+    ELEVATION_UNITS,
     MODELS,
     RASTER_ROLES,
     SEGMENT_RANKS,
@@ -40,6 +41,7 @@ from .options import (
     add_seed,
     add_sensor,
 )
+from .repeats import Several, Single
 
 _POSITIONALS = ("scenario", "scenarios", "paths", "files", "segments")
 _OPTION_OF = {
@@ -57,6 +59,7 @@ class _Parser(ArgumentParser):
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(allow_abbrev=False, **settings)
+        self.register("action", None, Single)
         self._negative_number_matcher = re.compile(r"-\.?\d")
 
 
@@ -113,10 +116,11 @@ def _build(command: ArgumentParser) -> None:
     add("--radii-km", default="", metavar="LIST", help='own radii for 25, 50, 75 and 95%%, such as "0.5; 1; 2; 6"')
     _weights(command)
     _model(command)
-    add("--area", metavar="FILE", help="a polygon layer to search, in place of the circle")
+    add("--area", action=Several, metavar="FILE", help="a polygon layer to search, in place of the circle")
     add("--layer", dest="layers", action="append", default=[], metavar="FILE", help="own features; may be repeated")
     add(
         "--classes",
+        action=Several,
         default="",
         metavar="LIST",
         help='a class per layer, or pairs such as "trails=linear, Wald=woodland"',
@@ -151,7 +155,9 @@ def _model(command: ArgumentParser) -> None:
 
 
 def _weights(command: ArgumentParser) -> None:
-    command.add_argument("--weights", default="", metavar="LIST", help='own class weights, such as "road=20, water=2"')
+    command.add_argument(
+        "--weights", action=Several, default="", metavar="LIST", help='own class weights, such as "road=20, water=2"'
+    )
     command.add_argument("--weights-file", type=Path, metavar="FILE", help="a table with the columns class and weight")
 
 
@@ -194,10 +200,15 @@ def _plan(command: ArgumentParser) -> None:
     add_number(command, "--turnaround-min", Mission.turnaround_s / 60, "time on the ground between sorties")
     add("--launch", action="append", metavar="POSITION", help="once for all, or once per drone (default: the IPP)")
     add("--return", dest="return_to_launch", action="store_true", help="end at the launch point, inside the budget")
-    add("--no-fly", metavar="FILE", help="polygons that no leg may enter")
+    add("--no-fly", action=Several, metavar="FILE", help="polygons that no leg may enter; may be repeated")
     add_number(command, "--no-fly-margin-m", Mission.no_fly_margin_m, "distance to keep from them")
-    add("--within", metavar="FILE", help="polygons to search")
-    add("--after", metavar="FILE", help="lines that drones fly first; the plan uses the budget that is left")
+    add("--within", action=Several, metavar="FILE", help="polygons to search; may be repeated")
+    add(
+        "--after",
+        action=Several,
+        metavar="FILE",
+        help="lines that drones fly first; the plan uses the budget that is left",
+    )
     add(
         "--heading-deg",
         type=float,
@@ -216,7 +227,7 @@ def _score(command: ArgumentParser) -> None:
     add_scenario(command, "the whole map")
     add = command.add_argument
     add_paths(command)
-    add("--persons", metavar="FILE", help="a point layer of lost persons")
+    add("--persons", action=Several, metavar="FILE", help="a point layer of lost persons")
     add("--drone-field", metavar="FIELD", help="groups features into drones (default: each feature is one)")
     add_sensor(command)
     add_horizon(command)
@@ -227,12 +238,18 @@ def _score(command: ArgumentParser) -> None:
 
 def _export(command: ArgumentParser) -> None:
     add, usual = command.add_argument, ExportSettings()
-    add("paths", metavar="PATHS", help="a line layer or a mission file")
+    add_paths(command)
     add("--format", choices=FORMATS, required=True)
     add("--scenario", type=Path, metavar="SCENARIO", help="a map, for the score before and after thinning")
     add("--elevation", "--dem", metavar="FILE", help="a raster of heights above sea level, for the drones to follow")
-    add("--no-fly", metavar="FILE", help="polygons that thinning must not cut into")
-    add("--launch", metavar="POSITION", help="where the drones take off (default: each path's first vertex)")
+    add("--elevation-unit", choices=ELEVATION_UNITS, help="of its heights (default: as the file says, or else m)")
+    add("--no-fly", action=Several, metavar="FILE", help="polygons that thinning must not cut into; may be repeated")
+    add(
+        "--launch",
+        action=Several,
+        metavar="POSITION",
+        help="once for all, or once per drone (default: each path's first vertex)",
+    )
     for flag in ("--altitude-m", "--speed-mps", "--fov-deg", "--no-fly-margin-m"):
         add(flag, type=float, metavar="X", help="(default: as planned)")
     add_number(command, "--tolerance-m", usual.tolerance_m, "how far the thinned path may lie from the plan")
@@ -281,8 +298,13 @@ def _convert(command: ArgumentParser) -> None:
 
 def _dataset(command: ArgumentParser) -> None:
     add = command.add_argument
-    add("--sites", default="", metavar="LIST", help='of the paper\'s 60, such as "1-5, Davos" or "all"')
-    add("--points", metavar="FILE", help="own sites: a point layer, perhaps with the fields name, terrain and climate")
+    add("--sites", action=Several, default="", metavar="LIST", help='of the paper\'s 60, such as "1-5, Davos" or "all"')
+    add(
+        "--points",
+        action=Several,
+        metavar="FILE",
+        help="own sites: a point layer, perhaps with the fields name, terrain and climate",
+    )
     add("--terrain", choices=TERRAINS, default=TERRAINS[0], help="for points without one (default: %(default)s)")
     add("--climate", choices=CLIMATES, default=CLIMATES[0], help="for points without one (default: %(default)s)")
     add("--profile", type=Path, metavar="FILE", help="a profile file for all sites")
@@ -295,10 +317,29 @@ def _dataset(command: ArgumentParser) -> None:
 def _benchmark(command: ArgumentParser) -> None:
     add = command.add_argument
     add("scenarios", type=Path, nargs="+", metavar="SCENARIO", help="a scenario, or a folder of scenario folders")
-    add("--planners", default=",".join(BASELINES), metavar="LIST", help="names or Python files (default: %(default)s)")
-    add("--sizes", "--size", default="medium", metavar="LIST", help="(default: %(default)s)")
-    add("--drones", default=str(Mission.drones), metavar="LIST", help="team sizes (default: %(default)s)")
-    add("--budgets-km", "--budget-km", default="20", metavar="LIST", help="per drone (default: %(default)s)")
+    add(
+        "--planners",
+        action=Several,
+        default=",".join(BASELINES),
+        metavar="LIST",
+        help="names or Python files (default: %(default)s)",
+    )
+    add("--sizes", "--size", action=Several, default="medium", metavar="LIST", help="(default: %(default)s)")
+    add(
+        "--drones",
+        action=Several,
+        default=str(Mission.drones),
+        metavar="LIST",
+        help="team sizes (default: %(default)s)",
+    )
+    add(
+        "--budgets-km",
+        "--budget-km",
+        action=Several,
+        default="20",
+        metavar="LIST",
+        help="per drone (default: %(default)s)",
+    )
     add("--seeds", type=int, default=1, metavar="N", help="run with the seeds 0 to N - 1 (default: %(default)s)")
     add("--count", type=int, default=100, metavar="N", help="lost persons per run (default: %(default)s)")
     add_sensor(command)

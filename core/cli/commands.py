@@ -25,7 +25,8 @@ from ..values.sites import find_site
 from ..values.vocabulary import AUTO_SIZE, TAG_TABLES
 from ..workflows.building import Sources, build_scenario
 from ..workflows.dataset import Recipe, build_dataset, choose_sites
-from .reading import read_file, read_paths, read_scenario, split_name, write_out
+from .reading import read_areas, read_file, read_files, read_paths, read_scenario, split_name, write_out
+from .repeats import listed
 
 
 def build(options: Namespace, feedback: Feedback) -> None:
@@ -33,13 +34,19 @@ def build(options: Namespace, feedback: Feedback) -> None:
         raise InputError("Give either the position or a site.", "ipp")
     site = find_site(options.site) if options.site else None
     with blaming("ipp"):
-        ipp = site.ipp if site else parse_position(options.ipp)
+        ipp = site.ipp if site else parse_position(options.ipp, feedback)
     terrain, climate = (getattr(options, key) or getattr(site, key, None) for key in ("terrain", "climate"))
-    area = read_file(options.area, "Polygon", "area") if options.area else None
+    area = read_areas(options.area, "area", feedback)
     settings = MapSettings(
         ipp=ipp,
         profile=choose_profile(
-            terrain, climate, options.profile, options.radii_km, options.weights, options.weights_file
+            terrain,
+            climate,
+            options.profile,
+            options.radii_km,
+            ", ".join(listed(options.weights)),
+            options.weights_file,
+            feedback,
         ),
         size=options.size,
         boundary=search_boundary(area, ipp, feedback),
@@ -53,15 +60,19 @@ def build(options: Namespace, feedback: Feedback) -> None:
         layers=[
             (split_name(name)[1] or split_name(name)[0].stem, read_file(name, "", "layers")) for name in options.layers
         ],
-        classes=options.classes,
+        classes="\n".join(listed(options.classes)),
         class_field=options.class_field,
         raster=options.raster,
         raster_role=options.raster_role,
     )
     scenario, features = build_scenario(settings, sources, feedback)
-    inputs = [split_name(str(name))[0] for name in (options.osm, options.area, options.raster, *options.layers) if name]
+    inputs = [
+        split_name(str(name))[0]
+        for name in (options.osm, *listed(options.area), options.raster, *options.layers)
+        if name
+    ]
     with blaming("out"), staged(inputs) as staging:
-        save_scenario(scenario, features, options.out, staging)
+        save_scenario(scenario, features, options.out, staging, feedback)
     print(f"Scenario: {options.out}")
 
 
@@ -90,16 +101,23 @@ def plan(options: Namespace, feedback: Feedback) -> None:
         choose_planner(options.planner).name,
         mission,
         options.seed,
-        no_fly=read_file(options.no_fly, "Polygon", "no_fly") if options.no_fly else None,
-        within=read_file(options.within, "Polygon", "within") if options.within else None,
-        after=read_file(options.after, "LineString", "after") if options.after else None,
+        no_fly=read_areas(options.no_fly, "no_fly", feedback),
+        within=read_areas(options.within, "within", feedback),
+        after=read_files(options.after, "LineString", "after"),
         conventions=options.conventions,
         objective=options.objective,
         effort=options.effort,
         heading_deg=options.heading_deg,
         feedback=feedback,
     )
-    write_out(paths, options, styles.paths(paths["drone"]), options.no_fly, options.within, options.after)
+    write_out(
+        paths,
+        options,
+        styles.paths(paths["drone"]),
+        *listed(options.no_fly),
+        *listed(options.within),
+        *listed(options.after),
+    )
     print(f"{describe_paths(paths)}: {options.out}")
 
 
@@ -107,7 +125,7 @@ def score(options: Namespace, feedback: Feedback) -> None:
     mission = Mission.from_user_units(vars(options))
     scenario = read_scenario(options, feedback)
     paths = read_paths(options.paths, feedback)
-    persons = read_file(options.persons, "Point", "persons") if options.persons else None
+    persons = read_files(options.persons, "Point", "persons")
     result = score_paths(
         scenario,
         paths,
@@ -129,16 +147,16 @@ def convert(options: Namespace, feedback: Feedback) -> None:
 
 
 def dataset(options: Namespace, feedback: Feedback) -> None:
-    points = read_file(options.points, "Point", "points") if options.points else None
+    points = read_files(options.points, "Point", "points")
     recipe = Recipe(
         size=options.size,
         cell_m=options.cell,
         model=options.model,
         background_weight=options.background_weight,
-        profile=read_profile(options.profile) if options.profile else None,
+        profile=read_profile(options.profile, feedback) if options.profile else None,
         format=options.format,
     )
-    sites = choose_sites(options.sites, points, options.terrain, options.climate)
+    sites = choose_sites(",".join(listed(options.sites)), points, options.terrain, options.climate)
     summary = build_dataset(sites, recipe, _osm_sources(options), options.out, feedback)
     print(f"{(summary['status'] == 'built').sum()} of {len(summary)} sites: {options.out}")
 

@@ -10,6 +10,7 @@ from ..compute.segments import describe_segments, rank_segments
 from ..compute.updating import after_search, describe_update, update_figures
 from ..files import styles
 from ..files.history import load_history, save_history
+from ..files.polygon_files import check_read_whole
 from ..files.scenarios import load_scenario
 from ..files.staging import staged
 from ..values.errors import blaming
@@ -18,22 +19,27 @@ from ..values.mission import Mission
 from ..values.mission_files import ExportSettings
 from ..workflows.exporting import Export, export_missions
 from ..workflows.importing import import_flights
-from .reading import input_files, read_file, read_paths, read_scenario, split_name, write_out
+from .reading import input_files, read_areas, read_file, read_paths, read_scenario, split_name, write_out
+from .repeats import listed
 
 
 def export(options: Namespace, feedback: Feedback) -> None:
     settings = ExportSettings(**{field.name: getattr(options, field.name) for field in fields(ExportSettings)})
     what = Export(
-        paths=read_paths([options.paths], feedback),
+        paths=read_paths(options.paths, feedback),
         settings=settings,
         given={
             key: getattr(options, key) for key in ("altitude_m", "speed_mps", "fov_deg", "no_fly_margin_m", "launch")
         },
-        no_fly=read_file(options.no_fly, "Polygon", "no_fly") if options.no_fly else None,
+        no_fly=read_areas(options.no_fly, "no_fly", feedback),
         elevation=options.elevation,
+        elevation_unit=options.elevation_unit,
         scenario=load_scenario(options.scenario, feedback=feedback) if options.scenario else None,
     )
-    with blaming("out"), staged(input_files(options, options.paths, options.no_fly, options.elevation)) as staging:
+    with (
+        blaming("out"),
+        staged(input_files(options, *options.paths, *listed(options.no_fly), options.elevation)) as staging,
+    ):
         files = export_missions(what, options.out, staging, feedback)
     print(*(options.out / (file.name + settings.limits.extension) for file in files), sep="\n")
 
@@ -62,6 +68,7 @@ def rank(options: Namespace, feedback: Feedback) -> None:
     history = load_history(options.scenario, read_scenario(options, feedback), feedback)
     segments = read_file(options.segments, "Polygon", "segments")
     with blaming("segments"):
+        check_read_whole(split_name(options.segments)[0])
         table = rank_segments(history, segments, options.name_field, options.rank_by, feedback)
     if options.out:
         write_out(table, options, styles.segments(), options.segments)

@@ -12,9 +12,10 @@ import pandas as pd
 from ..compute.projection import WGS84, reproject
 from ..compute.scenario import Scenario
 from ..files.flight_formats.reading import is_flight_file
+from ..files.polygon_files import read_polygons
 from ..files.scenarios import load_scenario, scenario_files
 from ..files.staging import staged
-from ..files.vector import check_replaceable, read_layer, write_layer
+from ..files.vector import read_layer, save_layer
 from ..values.errors import blaming
 from ..values.feedback import Feedback
 from ..workflows.importing import import_flights
@@ -36,6 +37,23 @@ def read_file(argument: str, kind: str, parameter: str) -> gpd.GeoDataFrame:
     file, layer = split_name(argument)
     with blaming(parameter):
         return read_layer(file, kind, layer)
+
+
+def read_files(arguments: Sequence[str] | None, kind: str, parameter: str) -> gpd.GeoDataFrame | None:
+    """The layers that a repeated option names, as one."""
+    frames = [read_file(argument, kind, parameter) for argument in arguments or ()]
+    if len(frames) < 2:
+        return frames[0] if frames else None
+    with blaming(parameter):
+        return pd.concat([reproject(frame, WGS84) for frame in frames], ignore_index=True)
+
+
+def read_areas(arguments: Sequence[str] | None, parameter: str, feedback: Feedback) -> list[gpd.GeoDataFrame] | None:
+    """All polygon layers of the files that a repeated option names."""
+    if not arguments:
+        return None
+    with blaming(parameter):
+        return [frame for argument in arguments for frame in read_polygons(*split_name(argument), feedback)]
 
 
 def read_paths(arguments: Sequence[str], feedback: Feedback) -> gpd.GeoDataFrame:
@@ -65,6 +83,4 @@ def input_files(options: Namespace, *names: str | Path | None) -> list[Path]:
 
 def write_out(frame: gpd.GeoDataFrame, options: Namespace, style: str, *inputs: str | Path | None) -> None:
     with blaming("out"), staged(input_files(options, *inputs)) as staging:
-        scratch = staging.path_for(options.out)
-        check_replaceable(options.out)
-        write_layer(frame, scratch, options.out.stem, style)
+        save_layer(frame, options.out, staging, style)

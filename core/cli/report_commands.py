@@ -23,6 +23,7 @@ from ..values.mission import Mission, PlannerSettings
 from ..values.typed_text import parse_counts, parse_numbers
 from ..workflows.demo import REPORT_FILE, run_demo
 from ..workflows.fitting import fit_profile
+from .repeats import listed
 
 
 def demo(options: Namespace, feedback: Feedback) -> None:
@@ -38,7 +39,7 @@ def fit(options: Namespace, feedback: Feedback) -> None:
         source=options.source,
         sample_size=options.sample_size,
         climate=options.climate,
-        weights=own_weights(options.weights, options.weights_file),
+        weights=own_weights(", ".join(listed(options.weights)), options.weights_file, feedback),
         feedback=feedback,
     )
     with blaming("out"), staged(filter(None, [options.cases, options.weights_file])) as staging:
@@ -54,10 +55,10 @@ def benchmark(options: Namespace, feedback: Feedback) -> None:
     check_count(options.seeds, "The number of seeds", "seeds", at_least=1, at_most=MAX_RUNS)
     design = Design(
         scenarios=find_scenarios(options.scenarios),
-        planners=choose_planners(options.planners.split(",")),
-        sizes=[size.strip() for size in options.sizes.split(",")],
-        drones=parse_counts(options.drones, "drones"),
-        budgets_km=parse_numbers(options.budgets_km, "budgets_km"),
+        planners=choose_planners(",".join(listed(options.planners)).split(",")),
+        sizes=[size.strip() for size in ",".join(listed(options.sizes)).split(",")],
+        drones=[count for text in listed(options.drones) for count in parse_counts(text, "drones")],
+        budgets_km=[km for text in listed(options.budgets_km) for km in parse_numbers(text, "budgets_km")],
         seeds=range(options.seeds),
         mission=Mission.from_user_units({key: value for key, value in vars(options).items() if key != "drones"}),
         planning=PlannerSettings(conventions=options.conventions, objective=options.objective, effort=options.effort),

@@ -5,25 +5,21 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeAlias
 
-import geopandas as gpd
 import numpy as np
 import shapely
 
 from ..values.errors import InputError, blaming
-from ..values.feedback import Feedback
+from ..values.feedback import SILENT, Feedback
 from ..values.limits import MAX_RADIUS_KM
 from ..values.mission import Mission
 from ..values.position import Position
-from .arrays import Bools, Floats, simple_parts
+from .arrays import Bools, Floats
+from .polygons import Polygons, as_polygon, as_zones
 from .positions import parse_position
-from .projection import reproject, to_position, to_xy
+from .projection import to_position, to_xy
 from .routing import MOST_CORNERS, Router, corners_of
 from .scenario import Scenario
-from .shapes import valid_polygons
-
-Polygons: TypeAlias = gpd.GeoDataFrame | gpd.GeoSeries | shapely.Geometry | None
 
 _GUARD_M = 0.1  # keeps paths clear of an edge through rounding and reprojection
 _NARROWEST_M = 0.5
@@ -76,15 +72,15 @@ class Airspace:
         return length_m
 
 
-def positions_at_launch(mission: Mission) -> list[Position]:
+def positions_at_launch(mission: Mission, feedback: Feedback = SILENT) -> list[Position]:
     """The launch points that the mission names."""
     with blaming("launch"):
-        return [parse_position(each) if isinstance(each, str) else each for each in mission.launches]
+        return [parse_position(each, feedback) if isinstance(each, str) else each for each in mission.launches]
 
 
-def launch_points(scenario: Scenario, mission: Mission) -> Floats:
+def launch_points(scenario: Scenario, mission: Mission, feedback: Feedback = SILENT) -> Floats:
     """Each drone's, which is the IPP unless the mission says otherwise."""
-    positions = positions_at_launch(mission)
+    positions = positions_at_launch(mission, feedback)
     points = [to_xy(position, scenario.crs) for position in positions] or [scenario.ipp_xy]
     for position, point in zip(positions, points, strict=False):
         if not np.hypot(*np.subtract(point, scenario.ipp_xy)) <= 2000 * MAX_RADIUS_KM:
@@ -108,7 +104,7 @@ def constrain(
 
     `starts` take the place of some drones' launch points.
     """
-    launches = launch_points(scenario, mission)
+    launches = launch_points(scenario, mission, feedback)
     launches[list(starts)] = np.reshape(list(starts.values()), (-1, 2))
     if within is not None:
         with blaming("within"):
@@ -118,27 +114,14 @@ def constrain(
         area = scenario.boundary if scenario.boundary is not None else scenario.search_area.envelope.buffer(1)
     if no_fly is not None and area is not None:
         with blaming("no_fly"):
-            free = _free_space(as_polygon(no_fly, scenario.crs, feedback), scenario, mission, launches, feedback)
+            zones = as_zones(no_fly, scenario.crs, scenario.search_area, feedback)
+            free = _free_space(zones, scenario, mission, launches, feedback)
         area = area.intersection(free)
     airspace = Airspace(
         launches=launches, free=free, area=None if area is None else area.buffer(-_GUARD_M, join_style="mitre")
     )
     _check_reach(scenario, mission, airspace, feedback)
     return scenario, airspace
-
-
-def as_polygon(given: Polygons, crs: str, feedback: Feedback) -> shapely.Geometry:
-    """The polygons as one, in `crs`. A bare geometry is taken to be in `crs`."""
-    geometry = (
-        gpd.GeoSeries([given], crs=crs) if isinstance(given, shapely.Geometry) else getattr(given, "geometry", None)
-    )
-    if geometry is None:
-        raise InputError("This is not a polygon. Give a GeoDataFrame, or a shapely polygon in the scenario's CRS.")
-    layer = reproject(gpd.GeoDataFrame(geometry=geometry), crs)
-    parts, _ = simple_parts(layer.geometry.to_numpy())
-    if len(parts) and (shapely.get_dimensions(parts) < 2).any():
-        raise InputError("The layer holds points or lines. Give polygons (in QGIS: Buffer).")
-    return shapely.union_all(valid_polygons(layer, feedback))
 
 
 def _cut_to(scenario: Scenario, polygon: shapely.Geometry) -> Scenario:
@@ -165,10 +148,6 @@ def _free_space(
             )
     scene = shapely.GeometryCollection([scenario.search_area, shapely.multipoints(launches)]).envelope
     world = scene.buffer(min(mission.budget_m, 50_000) + 100, join_style="mitre")
-    if not zones.intersects(world):
-        feedback.warn(
-            f"The nearest no-fly zone is {zones.distance(scene) / 1000:,.0f} km away. Check their coordinate system."
-        )
     spaces = [
         space
         for space in shapely.get_parts(_passable(world, zones, launches, feedback))

@@ -15,9 +15,10 @@ from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.mission import Mission
 from ..values.vocabulary import OBJECTIVES, SCORE_TITLES
-from .airspace import as_polygon, launch_points
+from .airspace import launch_points
 from .arrays import Floats
 from .planning import PlanOptions, plan_paths
+from .polygons import as_polygon
 from .scenario import Scenario
 from .scoring import Score, score_paths
 

@@ -42,6 +42,9 @@ class Sightings:
     time_s: Floats
     drone: Ints
 
+    def take(self, chosen: Bools) -> Sightings:
+        return Sightings(self.cell[chosen], self.area_m2[chosen], self.time_s[chosen], self.drone[chosen])
+
 
 class Legs(NamedTuple):
     """Straight pieces of flight. A track starts with a leg without length, which is its first footprint.

@@ -91,7 +91,10 @@ def _as_polygons(shapes: Geometries, cell_m: float, area: shapely.Geometry) -> G
 
 def unwrapped(layer: gpd.GeoDataFrame, feedback: Feedback) -> gpd.GeoDataFrame:
     """A layer in metres with its corridors, if it has any, turned back into their lines."""
-    layer = layer[~(layer.geometry.isna() | layer.geometry.is_empty)]
+    blank = layer.geometry.isna() | layer.geometry.is_empty
+    if blank.any():
+        feedback.warn(f"Left out {blank.sum():,} of {len(layer):,} features, which have no shape that can be read.")
+    layer = layer[~blank]
     geometries = layer.geometry.to_numpy().copy()
     if "source_wkt" in layer and "area_m2" in layer:
         recorded = np.flatnonzero(layer["source_wkt"].fillna("") != "")

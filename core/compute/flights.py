@@ -142,7 +142,7 @@ def _as_frame(paths: Paths, crs: str) -> gpd.GeoDataFrame:
     if isinstance(paths, gpd.GeoSeries):
         paths = gpd.GeoDataFrame(geometry=paths)
     elif not isinstance(paths, gpd.GeoDataFrame):
-        lines = [paths] if isinstance(paths, shapely.Geometry) else list(paths)
+        lines = list(paths) if isinstance(paths, Iterable) else [paths]
         if not all(isinstance(line, shapely.Geometry) for line in lines):
             raise InputError("The paths are not geometries. Give a GeoDataFrame or a list of shapely lines.")
         paths = gpd.GeoDataFrame(geometry=lines, crs=crs)

@@ -7,12 +7,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..values.feedback import Feedback
-from .arrays import Floats
+from .arrays import Floats, Ints
 from .coverage import Sightings, Tiling, sightings
 from .flights import Flight
 from .glimpses import Glimpses
@@ -23,6 +23,7 @@ from .tile_masks import FRINGE, POINTS, half_plane
 _LEEWAY = 0.2
 _GLIMPSES_PER_BATCH = 20_000
 _LOG_OF_NOTHING = -40.0
+_LEAST_SHARE = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,31 +35,51 @@ class Sweep:
     pod: float
 
 
-def detections(grid: Grid, sweeps: Sequence[Sweep], feedback: Feedback) -> Sightings:
-    """A patch for each pass, whose area is scaled by the chance that this pass is the first to detect."""
+def detections(grid: Grid, sweep: Sweep, earlier: Sequence[Sweep], feedback: Feedback) -> Sightings:
+    """A patch for each pass, whose area is scaled by the chance that this pass is the first to detect.
+
+    What `earlier` sweeps left of a cell's probability lies where they did not look. The areas are scaled so that
+    they may be multiplied by the cell's present value, as if that were spread evenly.
+    """
+    if not earlier:
+        return _first_detections(grid, [sweep], feedback)[0]
+    patches, owner = _first_detections(grid, [*earlier, sweep], feedback)
+    is_new = owner == len(earlier)
+    left = _share_left(grid, patches.cell[~is_new], patches.area_m2[~is_new]).ravel()
+    new = patches.take(is_new)
+    return replace(new, area_m2=new.area_m2 / np.maximum(left[new.cell], _LEAST_SHARE))
+
+
+def remaining_share(grid: Grid, sweeps: Sequence[Sweep], feedback: Feedback) -> Floats:
+    """The share of each cell's probability that the sweeps would not have found."""
+    patches, _ = _first_detections(grid, sweeps, feedback)
+    return _share_left(grid, patches.cell, patches.area_m2)
+
+
+def _share_left(grid: Grid, cell: Ints, area_m2: Floats) -> Floats:
+    found_m2 = np.bincount(cell + 1, area_m2, grid.rows * grid.columns + 1)[1:]
+    return np.asarray((1 - found_m2 / grid.cell_area_m2).round(12).clip(0).reshape(grid.shape))
+
+
+def _first_detections(grid: Grid, sweeps: Sequence[Sweep], feedback: Feedback) -> tuple[Sightings, Ints]:
+    """The patches of sweeps that are flown one after another, and the index of each patch's sweep."""
     if len(sweeps) == 1 and sweeps[0].pod == 1:
-        return sightings(grid, sweeps[0].flights, sweeps[0].radius_m, feedback)
+        seen = sightings(grid, sweeps[0].flights, sweeps[0].radius_m, feedback)
+        return seen, np.zeros(len(seen.cell), int)
     tiling, marks = Tiling.fitting(grid, min(sweep.radius_m for sweep in sweeps)), np.linspace(0, 0.7, len(sweeps) + 1)
     each = [_arrivals(tiling, sweep, feedback.part(*marks[at : at + 2])) for at, sweep in enumerate(sweeps)]
-    pods = np.repeat([sweep.pod for sweep in sweeps], [len(glimpses.mask) for glimpses in each])
+    owner = np.repeat(np.arange(len(sweeps)), [len(glimpses.mask) for glimpses in each])
     every = Glimpses.joined(each)
-    order = np.lexsort((every.drone, every.time_ms, every.tiles))
-    every, pods = every.take(order), pods[order]
-
+    order = np.lexsort((every.drone, every.time_ms, owner, every.tiles))
+    every, owner = every.take(order), owner[order]
+    pods = np.array([sweep.pod for sweep in sweeps], dtype=float)[owner]
     tile_starts = np.flatnonzero(np.diff(every.tiles, prepend=every.tiles[0] - 1))
     cuts = np.unique(tile_starts[np.searchsorted(tile_starts, np.arange(0, tile_starts[-1] + 1, _GLIMPSES_PER_BATCH))])
     points = []
     for first, beyond in zip(cuts, [*cuts[1:], len(pods)], strict=True):
         feedback.progress(0.7 + 0.3 * first / len(pods))
         points.append(_detected_points(every.take(np.arange(first, beyond)), pods[first:beyond]))
-    return tiling.sightings(every, np.concatenate(points))
-
-
-def remaining_share(grid: Grid, sweeps: Sequence[Sweep], feedback: Feedback) -> Floats:
-    """The share of each cell's probability that the sweeps would not have found."""
-    found = detections(grid, sweeps, feedback)
-    area_m2 = np.bincount(found.cell + 1, found.area_m2, grid.rows * grid.columns + 1)[1:]
-    return np.asarray((1 - area_m2 / grid.cell_area_m2).round(12).clip(0).reshape(grid.shape))
+    return tiling.sightings(every, np.concatenate(points)), owner
 
 
 def _arrivals(tiling: Tiling, sweep: Sweep, feedback: Feedback) -> Glimpses:

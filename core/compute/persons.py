@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..values.checks import check_count, check_number, check_seed
+from ..values.checks import check_count, check_kind, check_number, check_seed
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.limits import MAX_PERSONS
@@ -39,6 +39,10 @@ def sample_persons(
     check_count(count, "The number of persons", "count", at_least=1, at_most=MAX_PERSONS)
     check_number(uniform_share, "The uniform share", "uniform_share", at_least=0, at_most=1)
     check_seed(seed)
+    if scenario is not None:
+        check_kind(scenario, Scenario, "scenario", "Open it with load_scenario.")
+    if features is not None:
+        check_kind(features, gpd.GeoDataFrame, "features", "Read them with geopandas.read_file.")
     rng = np.random.default_rng(seed)
     uniform = round(count * uniform_share)
     if features is not None:

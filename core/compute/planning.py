@@ -8,18 +8,19 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
-from ..values.checks import check_choice, check_seed
+from ..values.checks import check_choice, check_kind, check_seed
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.mission import Mission, PlannerSettings
 from ..values.planners import planner_names
-from .airspace import Airspace, Polygons, constrain, launch_points
+from .airspace import Airspace, constrain, launch_points
 from .arrays import Floats, distances_along
 from .flights import Paths, as_flights, count_turns
 from .planners import patterns, sweeps, walks
 from .planners.job import Job, Plan
 from .planners.optimised.search import optimise
 from .planners.own import run_own_planner
+from .polygons import Polygons
 from .scenario import Scenario
 from .sorties import within_budget
 
@@ -62,11 +63,14 @@ def plan_paths(
 ) -> gpd.GeoDataFrame:
     """A line per drone and sortie, in the scenario's CRS. Each starts at its launch point and keeps the budget.
 
-    No line enters `no_fly`, and the search stays in `within`: GeoDataFrames in any CRS, or shapely polygons in the
-    scenario's. `after` has lines that drones fly first, one each; the plan goes on from their ends with what is left of
+    No line enters `no_fly`, and the search stays in `within`: GeoDataFrames in any CRS, shapely polygons in the
+    scenario's, or a list of those.
+    `after` has lines that drones fly first, one each; the plan goes on from their ends with what is left of
     the budget. `objective` and `effort` are for the planner optimised; `heading_deg` for lawnmower and square.
     """
-    mission = mission or Mission()
+    mission = Mission() if mission is None else mission
+    check_kind(scenario, Scenario, "scenario", "Open it with load_scenario.")
+    check_kind(mission, Mission, "mission", "Make one, as in Mission(drones=2).")
     settings = PlannerSettings(conventions=conventions, objective=objective, effort=effort, heading_deg=heading_deg)
     check_choice(planner, planner_names(), "planner", "planner")
     check_seed(seed)

@@ -17,6 +17,7 @@ GEOD = pyproj.Geod(ellps="WGS84")
 _CIRCLE_QUAD_SEGMENTS = 180
 _SCALE_TOLERANCE = 0.002
 _NEAR_DEGREES = 0.02
+_LONGEST_EDGE_M = 500.0  # an edge of this length bends by a few centimetres at most between coordinate systems
 
 
 def utm_crs(position: Position) -> str:
@@ -81,6 +82,36 @@ def reproject(frame: gpd.GeoDataFrame, crs: str) -> gpd.GeoDataFrame:
             "Check that this is the layer's true coordinate system, and that x and y are not swapped."
         )
     return result
+
+
+def reproject_outlines(frame: gpd.GeoDataFrame, crs: str) -> gpd.GeoDataFrame:
+    """`frame` in `crs`, with each edge on the ground where it was, such as along a parallel."""
+    if reproject(frame, crs) is frame:
+        return frame
+    outlines = frame.geometry.to_numpy().copy()
+    unit_m = frame.crs.axis_info[0].unit_conversion_factor
+    if frame.crs.is_geographic:
+        unit_m *= GEOD.a
+        west, _, east, _ = shapely.bounds(outlines).T
+        across_180 = east - west > 180
+        outlines[across_180] = shapely.transform(outlines[across_180], lambda xy: xy + (xy < (0, -np.inf)) * (360, 0))
+    dense = np.array([_densified(outline, _LONGEST_EDGE_M / unit_m) for outline in outlines], dtype=object)
+    return reproject(frame.set_geometry(dense, crs=frame.crs), crs)
+
+
+def _densified(outline: shapely.Geometry, longest: float) -> shapely.Geometry:
+    """Ring by ring, because shapely drops a part of a polygon that crosses itself."""
+    if isinstance(outline, shapely.Polygon) and not outline.is_empty:
+        shell, *holes = shapely.segmentize(shapely.get_rings(outline), longest)
+        return shapely.Polygon(shell, holes)
+    if isinstance(outline, shapely.MultiPolygon):
+        return shapely.MultiPolygon([_densified(part, longest) for part in outline.geoms])
+    return shapely.segmentize(outline, longest)
+
+
+def looks_like_degrees(frame: gpd.GeoDataFrame) -> bool:
+    """Whether all coordinates could be longitudes and latitudes."""
+    return bool((np.abs(frame.total_bounds) <= (180, 90, 180, 90)).all())
 
 
 def moved(geometry: shapely.Geometry, source: str, target: str) -> shapely.Geometry:

@@ -14,13 +14,14 @@ from shapely.affinity import rotate
 
 from ..values.checks import check_choice
 from ..values.errors import InputError
-from ..values.feedback import DEFAULT_FEEDBACK, Feedback
+from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from ..values.origin import Origin
 from ..values.position import Position
 from ..values.profile import Profile
 from ..values.vocabulary import AUTO_SIZE, SIZE_SHARES, SIZES
 from .arrays import Bools, Floats
 from .grid import Grid
+from .passes import Sweep, remaining_share
 from .projection import circle, to_xy
 
 
@@ -32,6 +33,7 @@ class Scenario:
     lies outside the map. The search area is the circle of `radius_m` around the IPP, within `boundary` if there is
     one. A raster from elsewhere has no `profile`, and its IPP is assumed unless the user gives one. `uncut` keeps
     the cells around the rim from before a cut, because the conventions `published` draw the rim differently.
+    `searched` holds the flights of earlier searches, which say where in a cell its probability is left.
     """
 
     grid: Grid
@@ -44,6 +46,7 @@ class Scenario:
     name: str = "scenario"
     ipp_is_assumed: bool = False
     uncut: tuple[Grid, Floats] | None = field(default=None, repr=False)
+    searched: tuple[Sweep, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         values = np.ascontiguousarray(self.probability, dtype=np.float64).view()
@@ -100,13 +103,19 @@ class Scenario:
 
     def best_probability(self, area_m2: float) -> float:
         """The most probability that any ground of this area holds."""
-        cells, cumulative = area_m2 / self.grid.cell_area_m2, self._best_cells_first
-        whole = min(int(cells), len(cumulative) - 1)
-        return float(np.interp(cells - whole, [0, 1], cumulative[[whole, min(whole + 1, len(cumulative) - 1)]]))
+        cells, cumulative = self._best_ground_first
+        return float(np.interp(area_m2 / self.grid.cell_area_m2, cells, cumulative))
 
     @cached_property
-    def _best_cells_first(self) -> Floats:
-        return np.concatenate([[0.0], np.cumsum(np.sort(self.probability[self.probability > 0])[::-1])])
+    def _best_ground_first(self) -> tuple[Floats, Floats]:
+        """Growing areas in cells, and the probability of each. A searched cell holds its own on a part of it."""
+        holds = self.probability > 0
+        values = self.probability[holds]
+        if not self.searched:
+            return np.arange(len(values) + 1.0), np.append(0.0, np.cumsum(np.sort(values)[::-1]))
+        parts = remaining_share(self.grid, self.searched, SILENT)[holds].clip(1e-9)
+        order = np.argsort(-values / parts)
+        return np.append(0.0, np.cumsum(parts[order])), np.append(0.0, np.cumsum(values[order]))
 
     def cut(self, size: str | None, feedback: Feedback = DEFAULT_FEEDBACK) -> Scenario:
         """The part inside the ring called `size`, not renormalised.

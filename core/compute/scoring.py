@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..values.checks import check_choice
+from ..values.checks import check_choice, check_kind
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.mission import Mission
@@ -29,6 +29,11 @@ _TIMELINE_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600)
 _TIMELINE_ROWS = 240
 _SAME_START_M = 0.001
 _NOTABLE_SHARE = 0.01
+FORGOTTEN_FLIGHTS = (
+    "The map's first version and earlier flights are not beside it, or one of them was edited. What remains in a "
+    "cell is taken to be spread evenly over it, which overrates flying the same line again. To avoid that, use the "
+    "scenario folder of the update."
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -90,7 +95,11 @@ def score_paths(
     `drone_field` groups them. The conventions `published` compute the two probabilities as the SAREnv authors did.
     """
     check_choice(conventions, CONVENTIONS, "conventions", "conventions")
-    mission = mission or Mission()
+    mission = Mission() if mission is None else mission
+    check_kind(scenario, Scenario, "scenario", "Open it with load_scenario.")
+    check_kind(mission, Mission, "mission", "Make one, as in Mission(drones=2).")
+    if persons is not None:
+        check_kind(persons, gpd.GeoDataFrame, "persons", "Use the result of sample_persons.")
     if conventions == "published" and mission.pod != 1:
         raise InputError("The published conventions know no POD below 1. Use exact.", "conventions")
     radius_m = mission.footprint_radius_m
@@ -98,11 +107,12 @@ def score_paths(
         flights = as_flights(paths, scenario.crs, mission, drone_field, feedback)
         seen = sightings(scenario.grid, flights, radius_m, feedback.part(0, 0.8))
     warn_off_map(scenario, flights, radius_m, feedback)
-    detected = (
-        seen
-        if mission.pod == 1
-        else detections(scenario.grid, [Sweep(flights, radius_m, mission.pod)], feedback.part(0.8, 0.8))
-    )
+    detected = seen
+    if mission.pod < 1 or scenario.searched:
+        sweep = Sweep(flights, radius_m, mission.pod)
+        detected = detections(scenario.grid, sweep, scenario.searched, feedback.part(0.8, 0.8))
+    if scenario.origin.searches and not scenario.searched:
+        feedback.warn(FORGOTTEN_FLIGHTS)
     tallies = {
         name: (gain, detected.time_s, detected.drone) for name, gain in gains_of(scenario, detected, mission).items()
     }

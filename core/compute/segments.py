@@ -16,7 +16,7 @@ from .arrays import Floats, Ints
 from .features import field_named
 from .flights import drone_label
 from .grid import Grid
-from .projection import reproject
+from .projection import reproject_outlines
 from .shapes import clip_shapes
 from .updating import History
 
@@ -91,14 +91,28 @@ def _named_polygons(
     )
     layer = layer[(shapely.get_dimensions(layer.geometry.to_numpy()) == 2) & ~layer.is_empty]
     if len(layer):
-        layer = reproject(layer, crs)
+        layer = reproject_outlines(layer, crs)
         layer = clip_shapes(layer, shapely.box(*layer.total_bounds).buffer(1), feedback)
         layer = layer[layer.area > 0]
     if not len(layer):
         raise InputError("There are no polygons to rank. Draw or select at least one.", "segments")
-    if len(layer) < len(segments):
-        feedback.info(f"Left out {len(segments) - len(layer):,} features that are not polygons.")
+    _report_left_out(segments, len(layer), feedback)
     return list(layer["name"]), list(layer.geometry)
+
+
+def _report_left_out(segments: gpd.GeoDataFrame, kept: int, feedback: Feedback) -> None:
+    """Markers, lines and CalTopo's folders are no segments. Anything else that is left out was meant as one."""
+    shapes = segments.geometry.to_numpy()
+    is_other = ~shapely.is_empty(shapes) & np.isin(shapely.get_dimensions(shapes), (0, 1))
+    if "class" in segments:
+        is_other |= segments["class"].isin(("Folder", "OperationalPeriod")).to_numpy()
+    if is_other.any():
+        feedback.info(f"Left out {is_other.sum():,} features that are not polygons.")
+    if (lost := len(segments) - kept - is_other.sum()) > 0:
+        feedback.warn(
+            f"Left out {lost:,} segments that have no area, or no shape that can be read. Their ground counts as "
+            "the rest of the world until you draw them again."
+        )
 
 
 def _cell_shares(grid: Grid, polygon: shapely.Geometry) -> tuple[Ints, Floats]:

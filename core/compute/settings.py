@@ -16,8 +16,8 @@ from ..values.limits import MAX_CELLS, MAX_RADIUS_KM
 from ..values.position import Position
 from ..values.profile import Profile
 from ..values.vocabulary import DEFAULT_BACKGROUND_WEIGHT, DEFAULT_CELL_M, MODELS, SIZES
-from .projection import circle, reproject, swap_advice, to_xy, utm_crs
-from .shapes import valid_polygons
+from .polygons import Polygons, as_polygon
+from .projection import circle, swap_advice, to_xy, utm_crs
 
 _MIN_CELLS_PER_RADIUS = 3
 _MARGIN_M = 20.0
@@ -84,18 +84,22 @@ class MapSettings:
         return self.disc if self.boundary is None else self.boundary
 
 
-def search_boundary(layer: gpd.GeoDataFrame | None, ipp: Position, feedback: Feedback) -> shapely.Geometry | None:
-    """The polygons of a layer as one search area, in the IPP's UTM zone."""
-    if layer is None:
+def search_boundary(area: Polygons, ipp: Position, feedback: Feedback) -> shapely.Geometry | None:
+    """The polygons as one search area, in the IPP's UTM zone."""
+    if area is None:
         return None
     crs = utm_crs(ipp)
     with blaming("area"):
-        boundary = shapely.union_all(valid_polygons(reproject(layer, crs), feedback))
+        boundary = as_polygon(area, crs, feedback)
     gap_m = boundary.distance(shapely.Point(to_xy(ipp, crs)))
     if shapely.hausdorff_distance(boundary, shapely.Point(to_xy(ipp, crs))) > MAX_RADIUS_KM * 1000:
         raise InputError(
             f"The search area reaches more than {MAX_RADIUS_KM:g} km from the IPP {ipp}. "
-            + swap_advice(ipp, layer, "Check the position, and select only the polygons that you mean."),
+            + swap_advice(
+                ipp,
+                gpd.GeoSeries([boundary], crs=crs),
+                "Check the position, and select only the polygons that you mean.",
+            ),
             "area",
         )
     if gap_m > 0:

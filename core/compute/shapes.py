@@ -6,7 +6,6 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
-from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.vocabulary import SEA
 from .arrays import Bools, Geometries, Ints, simple_parts
@@ -25,19 +24,6 @@ def clip_shapes(shapes: gpd.GeoDataFrame, area: shapely.Geometry, feedback: Feed
     if count := int((invalid & kept).sum()):
         feedback.warn(f"Repaired {count:,} invalid polygon{'s' * (count > 1)}.")
     return with_geometry(shapes, geometries)[kept].reset_index(drop=True)
-
-
-def valid_polygons(layer: gpd.GeoDataFrame, feedback: Feedback) -> Geometries:
-    """The polygons of a layer that must have some."""
-    layer = layer[shapely.get_dimensions(layer.geometry.to_numpy()) == 2]
-    parts, _ = simple_parts(layer.geometry.to_numpy())
-    if len(parts):
-        parts, _ = simple_parts(
-            clip_shapes(layer, shapely.box(*layer.total_bounds).buffer(1), feedback).geometry.to_numpy()
-        )
-    if not shapely.area(parts).any():
-        raise InputError("The layer has no polygons. Draw or select at least one, or choose another layer.")
-    return np.asarray(parts[shapely.area(parts) > 0])
 
 
 def off_the_sea(shapes: gpd.GeoDataFrame) -> gpd.GeoDataFrame:

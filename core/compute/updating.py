@@ -36,7 +36,7 @@ class History:
 
     @classmethod
     def starting_at(cls, scenario: Scenario) -> History:
-        stored = scenario.as_stored()
+        stored = replace(scenario, searched=()).as_stored()
         return cls(first=stored, flights=None, now=stored)
 
 
@@ -61,8 +61,9 @@ def after_search(history: History, paths: Paths, mission: Mission, source: str, 
             "Remove any that is the same flight from a second file."
         )
 
+    sweeps = sweeps_of(flights)
     with blaming("paths"):
-        left = first.probability * remaining_share(first.grid, _sweeps(flights), feedback)
+        left = first.probability * remaining_share(first.grid, sweeps, feedback)
     found = first.total - float(left.sum())
     if found >= _CERTAIN or left.sum() <= first.total * (1 - _CERTAIN):
         raise InputError(
@@ -71,7 +72,7 @@ def after_search(history: History, paths: Paths, mission: Mission, source: str, 
             "build a larger map.",
             "pod",
         )
-    now = replace(first, probability=left / (1 - found), uncut=None).as_stored()
+    now = replace(first, probability=left / (1 - found), uncut=None, searched=sweeps).as_stored()
     record = PastSearch(
         source=source,
         pod=mission.pod,
@@ -112,7 +113,7 @@ def _repeats(lines: Geometries, first_new: int) -> int:
     return sum(bool((np.abs(marks[:at] - marks[at]) < _ALIKE).all(axis=1).any()) for at in range(first_new, len(lines)))
 
 
-def _sweeps(flights: gpd.GeoDataFrame) -> list[Sweep]:
+def sweeps_of(flights: gpd.GeoDataFrame) -> tuple[Sweep, ...]:
     """Only the order of passes depends on time, and the result does not depend on the order."""
     sweeps = []
     for (radius_m, pod), rows in flights.groupby(["radius_m", "pod"]):
@@ -121,4 +122,4 @@ def _sweeps(flights: gpd.GeoDataFrame) -> list[Sweep]:
             parts = map(shapely.get_coordinates, shapely.get_parts(lines))
             flown.append(Flight("", tuple(Track(xy, np.zeros(len(xy))) for xy in parts)))
         sweeps.append(Sweep(flown, radius_m, pod))
-    return sweeps
+    return tuple(sweeps)

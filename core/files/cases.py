@@ -28,14 +28,17 @@ _EXPECTED = (
 
 def read_cases_km(path: Path, feedback: Feedback) -> list[float]:
     """The distance of each case. Rows without one are left out and counted."""
-    table = read_table(path, lambda keys: bool(_columns(keys)), _EXPECTED)
+    table = read_table(path, lambda keys: bool(_columns(keys)), _EXPECTED, feedback)
     columns = _columns(table.keys)
     if columns == ["distance"]:
         raise InputError(f"The column “distance” of “{path.name}” has no unit. Call it distance_km or distance_m.")
     filled = [row for row in table.rows if any(row[key] for key in columns[len(columns) // 2 :])]
-    if blank := len(table.rows) - len(filled):
-        feedback.warn(f"Left out {blank:,} of {len(table.rows):,} cases, which have no distance or find.")
-    distances_km = [_distance_km(row, columns) for row in filled]
+    if blank := sorted({row.line for row in table.rows} - {row.line for row in filled}):
+        feedback.warn(
+            f"Left out {len(blank):,} of {len(table.rows):,} cases, which have no distance or find: line "
+            f"{', '.join(map(str, blank))}."
+        )
+    distances_km = [_distance_km(row, columns, feedback) for row in filled]
     for row, distance_km in zip(filled, distances_km, strict=True):
         if not 0 <= distance_km <= 5 * MAX_RADIUS_KM:
             raise row.error(f"the distance comes to {distance_km:,.1f} km. Check the unit, the signs and the order.")
@@ -61,7 +64,7 @@ def _columns(keys: Collection[str]) -> list[str]:
     return []
 
 
-def _distance_km(row: Row, columns: list[str]) -> float:
+def _distance_km(row: Row, columns: list[str], feedback: Feedback) -> float:
     if len(columns) == 1:
         unit = re.sub("^dist(?:ance)?_?(?:in_)?", "", columns[0])
         km = next(km for pattern, km in _KM_PER_UNIT.items() if re.fullmatch(pattern, unit))
@@ -71,7 +74,7 @@ def _distance_km(row: Row, columns: list[str]) -> float:
         if numbers:
             ipp, find = (Position(lat=numbers[at], lon=numbers[at + 1]) for at in (0, 2))
         else:
-            ipp, find = (parse_position(row[key]) for key in columns)
+            ipp, find = (parse_position(row[key], feedback) for key in columns)
     except InputError as error:
         raise row.error(str(error)) from None
     return float(GEOD.inv(ipp.lon, ipp.lat, find.lon, find.lat)[2]) / 1000

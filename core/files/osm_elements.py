@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, TypeVar
 
 import geopandas as gpd
@@ -18,6 +18,7 @@ from ..compute.projection import WGS84
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.tags import IGNORE, TagTable
+from .gdal_names import plain_name
 from .osm_pbf import Box
 from .osm_source import OsmSource, damaged
 
@@ -101,15 +102,20 @@ def _bounds(path: str, **options: Any) -> Any:
 
 def _read(reader: Callable[..., T], source: OsmSource, **options: object) -> T:
     try:
-        try:
-            return reader(str(source.path), **options)
-        except (DataLayerError, DataSourceError) as error:
-            # GDAL's fast index needs sorted, positive ids, which editors do not write.
-            if not re.search("USE_CUSTOM_INDEXING", str(error)):
-                raise
-            return reader(str(source.path), USE_CUSTOM_INDEXING="NO", **options)
+        with plain_name(source.path) as path:
+            return _with_any_ids(partial(reader, str(path), **options))
     except (DataLayerError, DataSourceError) as error:
         raise damaged(source.name, error) from error
+
+
+def _with_any_ids(read: Callable[..., T]) -> T:
+    """GDAL's fast index needs sorted, positive ids, which editors do not write."""
+    try:
+        return read()
+    except (DataLayerError, DataSourceError) as error:
+        if "USE_CUSTOM_INDEXING" not in str(error):
+            raise
+        return read(USE_CUSTOM_INDEXING="NO")
 
 
 def _configuration(table: TagTable, keys: Iterable[str]) -> str:

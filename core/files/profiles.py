@@ -5,11 +5,12 @@ from __future__ import annotations
 from pathlib import Path
 
 from ..values.errors import InputError, blaming
+from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.product import NAME
 from ..values.profile import Profile, hiker_profile
 from ..values.typed_text import parse_radii_km, parse_weights
 from ..values.vocabulary import CLASSES, SIZES
-from .tables import Row, csv_text, key_of, read_table
+from .tables import Row, Table, csv_text, key_of, read_table
 
 FORMAT_VERSION = 1
 _RADII = [f"radius_{size}_km" for size in SIZES]
@@ -24,20 +25,21 @@ def choose_profile(
     radii_km: str = "",
     weights: str = "",
     weights_file: Path | None = None,
+    feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> Profile:
     """The file's profile or else the hikers', with the user's changes. Typed weights count before a table's."""
     if file is None and not (terrain and climate):
         raise InputError("There is no profile. Give both the terrain and the climate, or a profile file.")
-    profile = read_profile(file) if file else hiker_profile(terrain or "", climate or "")
-    return profile.adjusted(parse_radii_km(radii_km), own_weights(weights, weights_file))
+    profile = read_profile(file, feedback) if file else hiker_profile(terrain or "", climate or "")
+    return profile.adjusted(parse_radii_km(radii_km), own_weights(weights, weights_file, feedback))
 
 
-def own_weights(typed: str, file: Path | None) -> dict[str, float]:
+def own_weights(typed: str, file: Path | None, feedback: Feedback = DEFAULT_FEEDBACK) -> dict[str, float]:
     """The weights of a table with the columns class and weight, and over them those that were typed."""
     rows: dict[str, Row] = {}
     with blaming("weights_file"):
         if file is not None:
-            table = read_table(file, lambda keys: {"class", "weight"} <= set(keys), "the columns “class” and “weight”")
+            table = _read_pairs(file, "class", "weight", feedback)
             rows = _by_key(table.rows, "class", CLASSES)
             if not rows:
                 raise InputError(f"“{file.name}” has no rows. Add one per class, such as “road,20”.")
@@ -57,10 +59,10 @@ def write_profile(profile: Profile, path: Path) -> None:
     path.write_text(text, encoding="utf-8-sig")
 
 
-def read_profile(path: Path) -> Profile:
+def read_profile(path: Path, feedback: Feedback = DEFAULT_FEEDBACK) -> Profile:
     """Read a profile file, also after a spreadsheet has saved it."""
     try:
-        table = read_table(path, lambda keys: {"setting", "value"} <= set(keys), "the columns “setting” and “value”")
+        table = _read_pairs(path, "setting", "value", feedback)
         for row in table.rows:
             if key_of(row["setting"]) == "format_version" and row.number("value") > FORMAT_VERSION:
                 raise row.error(f"format version {row['value']} is newer than this release reads. Update {NAME}.")
@@ -78,6 +80,11 @@ def read_profile(path: Path) -> Profile:
     except InputError as error:
         error.parameter = "profile"
         raise
+
+
+def _read_pairs(path: Path, key: str, value: str, feedback: Feedback) -> Table:
+    expected = f"the columns “{key}” and “{value}”"
+    return read_table(path, lambda keys: {key, value} <= set(keys), expected, feedback, has_names=False)
 
 
 def _by_key(rows: list[Row], column: str, known: tuple[str, ...]) -> dict[str, Row]:

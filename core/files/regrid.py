@@ -73,7 +73,13 @@ def in_utm(scenario: Scenario) -> Scenario:
     grid, values, _ = on_metric_grid(Raster(scenario.probability, scenario.grid.geotransform, scenario.crs, {}), crs)
     boundary = moved(scenario.search_area, scenario.crs, crs).buffer(grid.cell_m)
     return replace(
-        scenario, grid=grid, probability=values, boundary=boundary, radius_m=scenario.radius_m + grid.cell_m, uncut=None
+        scenario,
+        grid=grid,
+        probability=values,
+        boundary=boundary,
+        radius_m=scenario.radius_m + grid.cell_m,
+        uncut=None,
+        searched=(),
     )
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -10,10 +12,14 @@ import geopandas as gpd
 from ..compute.features import no_features
 from ..compute.positions import parse_position
 from ..compute.scenario import Scenario
+from ..compute.updating import sweeps_of
 from ..values.errors import InputError, OutputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
-from ..values.position import Position
+from ..values.position import Position, text_or_position
 from . import styles
+from .earlier_searches import set_searches_aside, stored_history
+from .folder_layout import FIRST_MAP_FILE, FLIGHTS_FILE, LAYERS_FILE, MAP_FILE, folder_of
+from .geopackage import copy_database, other_layers
 from .probability_raster import read_map, write_map
 from .sarenv_folder import (
     FEATURES_FILE,
@@ -26,17 +32,12 @@ from .sarenv_folder import (
 from .staging import Staging
 from .vector import read_layer, write_layer
 
-MAP_FILE = "probability.tif"
-LAYERS_FILE = "scenario.gpkg"
-FIRST_MAP_FILE = "first.tif"
-FLIGHTS_FILE = "flights.gpkg"
-
 
 def load_scenario(
     source: str | PathLike[str],
     size: str | None = None,
     *,
-    ipp: str | Position | None = None,
+    ipp: str | Position | tuple[float, float] | None = None,
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> Scenario:
     """Open a scenario folder, a SAREnv folder or a raster, cut to the ring called `size` if one is given.
@@ -44,10 +45,13 @@ def load_scenario(
     A raster from elsewhere is normalised to 1. It records no IPP, so give one as `ipp`, such as "47.11, 9.58".
     """
     with blaming("ipp"):
-        position = parse_position(ipp) if isinstance(ipp, str) else ipp
+        given = None if ipp is None else text_or_position(ipp)
+        position = parse_position(given, feedback) if isinstance(given, str) else given
     path = Path(source).expanduser()
     with blaming("scenario"):
         scenario = _read(source, path, position, feedback)
+    if history := stored_history(folder_of(path), scenario):
+        scenario = replace(scenario, searched=sweeps_of(history.flights))
     for warning in scenario.origin.warnings:
         feedback.warn(f"When the map was built: {warning}")
     return scenario.cut(size, feedback)
@@ -89,21 +93,38 @@ def scenario_files(source: Path) -> list[Path]:
     return [source] if folder is None else [folder / name for name in names]
 
 
-def save_map(scenario: Scenario, path: Path, staging: Staging) -> None:
+def save_map(scenario: Scenario, path: Path, staging: Staging, feedback: Feedback = DEFAULT_FEEDBACK) -> None:
     """Stage the map, and beside it the style that QGIS applies on opening it."""
     write_map(scenario, staging.path_for(path))
     staging.path_for(path.with_suffix(".qml")).write_text(styles.probability(scenario), encoding="utf-8")
+    if path.name == MAP_FILE:
+        set_searches_aside(path.parent, scenario, staging, feedback)
 
 
-def save_scenario(scenario: Scenario, features: gpd.GeoDataFrame | None, folder: Path, staging: Staging) -> None:
-    """Stage a scenario folder. Other files in `folder` stay."""
+def save_scenario(
+    scenario: Scenario,
+    features: gpd.GeoDataFrame | None,
+    folder: Path,
+    staging: Staging,
+    feedback: Feedback = DEFAULT_FEEDBACK,
+) -> None:
+    """Stage a scenario folder. Other files in `folder` stay, and so do other layers in its GeoPackage."""
     if is_sarenv_folder(folder) and not (folder / MAP_FILE).is_file():
         raise OutputError(f"“{folder}” holds a scenario in the SAREnv authors' format. Choose another folder.")
-    save_map(scenario, folder / MAP_FILE, staging)
-    layers = staging.path_for(folder / LAYERS_FILE)
+    save_map(scenario, folder / MAP_FILE, staging, feedback)
+    layers = stage_with_other_layers(folder / LAYERS_FILE, ("features", "rings", "ipp"), staging, feedback)
     write_layer(no_features(scenario.crs) if features is None else features, layers, "features", styles.features())
     write_layer(scenario.rings(), layers, "rings", styles.rings())
     write_layer(scenario.ipp_layer(), layers, "ipp", styles.ipp())
+
+
+def stage_with_other_layers(target: Path, ours: Collection[str], staging: Staging, feedback: Feedback) -> Path:
+    """Where to write the layers `ours` of a GeoPackage, so that the user's own in it stay."""
+    scratch = staging.path_for(target)
+    if others := other_layers(target, ours):
+        copy_database(target, scratch)
+        feedback.info(f"{target.name} keeps its other layers: {', '.join(others)}.")
+    return scratch
 
 
 def save_folder(
@@ -118,4 +139,4 @@ def save_folder(
     if format == "sarenv":
         save_sarenv_folder(scenario, features, folder, staging, feedback)
     else:
-        save_scenario(scenario, features, folder, staging)
+        save_scenario(scenario, features, folder, staging, feedback)

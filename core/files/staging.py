@@ -47,8 +47,11 @@ class Staging:
         return self._scratch[target.parent] / target.name
 
     def remove(self, target: Path) -> None:
-        """Let `target` go when the outputs come."""
-        self._removed.append((target.expanduser().resolve(), self.path_for(target)))
+        """Let `target` go when the outputs come, unless one of them takes its place."""
+        grave = self.path_for(target)
+        target = target.expanduser().resolve()
+        self._targets.remove(target)
+        self._removed.append((target, grave.with_name(f"{grave.name}.removed")))
 
     def targets(self) -> list[Path]:
         """The files that `commit` will make, replace or remove."""
@@ -60,6 +63,8 @@ class Staging:
         for written, _ in moves:
             _settle(written)
         with ExitStack() as undo:
+            for target, grave in self._removed:
+                undo.callback(target.replace(grave).replace, target)
             for written, target in moves:
                 stale = [target.with_name(target.name + ending) for ending in _SIDECAR_ENDINGS]
                 stale += [target.with_suffix(suffix) for suffix in _SHAPEFILE_INDEXES if target.suffix == ".shp"]
@@ -68,8 +73,6 @@ class Staging:
                 undo.callback(earlier.replace, target) if earlier else undo.callback(target.unlink)
                 for sidecar in filter(Path.exists, stale):
                     undo.callback(sidecar.replace(written.with_name(f"{sidecar.name}.earlier")).replace, sidecar)
-            for target, grave in self._removed:
-                undo.callback(target.replace(grave).replace, target)
             undo.pop_all()
 
     def _moves(self) -> list[tuple[Path, Path]]:

@@ -8,6 +8,7 @@ import io
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,29 +19,13 @@ import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from ..values.errors import InputError
+from ..values.feedback import Feedback
 from ..values.limits import MAX_TABLE_BYTES
+from .gdal_names import plain_name
+from .summary_rows import STATISTICS, is_summary
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_ROWS = 50
-_SUMMARIES = (
-    "total",
-    "totals",
-    "grand_total",
-    "sum",
-    "mean",
-    "average",
-    "median",
-    "min",
-    "minimum",
-    "max",
-    "maximum",
-    "count",
-    "summe",
-    "gesamt",
-    "somme",
-    "suma",
-    "totale",
-)
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
@@ -125,15 +110,21 @@ class Table:
         return next((key for key in keys if key in self.keys), None)
 
 
-def read_table(path: Path, is_header: Callable[[Collection[str]], bool], expected: str) -> Table:
-    """Read CSV in any usual dialect, or a spreadsheet. The header is the first line whose keys pass `is_header`."""
+def read_table(
+    path: Path, is_header: Callable[[Collection[str]], bool], expected: str, feedback: Feedback, has_names: bool = True
+) -> Table:
+    """Read CSV in any usual dialect, or a spreadsheet. The header is the first line whose keys pass `is_header`.
+
+    `has_names` says that a row may be about someone or something of any name, such as Max.
+    """
     for delimiter, lines in _candidates(path):
         lines = [
             (line, cells)
             for line, raw in lines
             if any(cells := [_unguarded(unicodedata.normalize("NFC", cell).strip()) for cell in raw])
         ]
-        lines = [(line, cells) for line, cells in lines if not _is_aside(cells)]
+        comments = [line for line, cells in lines if _is_comment(cells)]
+        lines = [(line, cells) for line, cells in lines if not _is_comment(cells)]
         for index, (line, cells) in enumerate(lines[:_HEADER_WITHIN_ROWS]):
             keys = [key_of(cell) for cell in cells]
             if not is_header(keys):
@@ -142,7 +133,11 @@ def read_table(path: Path, is_header: Callable[[Collection[str]], bool], expecte
                 raise InputError(f"“{path.name}”, line {line}: two columns are called “{twice[0]}”. Rename one.")
             while not keys[-1] and not cells[len(keys) - 1]:
                 keys.pop()
+            repeats = [number for number, row in lines[index + 1 :] if row == cells]
+            if asides := sorted(number for number in (*comments, *repeats) if number > line):
+                feedback.info(f"{path.name}: left out comments and repeated headings, in line {_listed(asides)}.")
             body = [(number, row) for number, row in lines[index + 1 :] if row != cells]
+            body = _without_summaries(path.name, body, has_names, feedback)
             if len(keys) == 1 and delimiter == ",":
                 # With one column, a spreadsheet saves decimal commas without quotes.
                 body = [(number, [",".join(filter(None, row))]) for number, row in body]
@@ -150,9 +145,34 @@ def read_table(path: Path, is_header: Callable[[Collection[str]], bool], expecte
     raise InputError(f"“{path.name}” has no header line with {expected}. Add one above the rows.")
 
 
-def _is_aside(cells: list[str]) -> bool:
-    """A comment, or a line in which a spreadsheet sums up the others."""
-    return re.match(r"#(?:\s+\D|#)", cells[0]) is not None or key_of(next(filter(None, cells))) in _SUMMARIES
+def _is_comment(cells: list[str]) -> bool:
+    return re.match(r"#(?:\s+\D|#)", cells[0]) is not None
+
+
+def _listed(lines: Iterable[int]) -> str:
+    return ", ".join(map(str, lines))
+
+
+def _without_summaries(name: str, body: Cells, has_names: bool, feedback: Feedback) -> Cells:
+    """The rows less those that plainly sum up the others. The log names each, and each that only looks like one."""
+    labels = {line: key_of(next(filter(None, cells))) for line, cells in body}
+    uses = Counter(labels.values())
+    suspects = [(line, cells) for line, cells in body if labels[line] in STATISTICS and uses[labels[line]] == 1]
+    suspect_lines = {line for line, _ in suspects}
+    data = [cells for line, cells in body if line not in suspect_lines]
+    left_out = set()
+    for line, cells in suspects:
+        label = next(filter(None, cells))
+        if not has_names or is_summary(labels[line], cells, data):
+            left_out.add(line)
+            feedback.warn(f"Left out line {line} of “{name}” (“{label}”), which sums up the other rows.")
+        else:
+            data.append(cells)
+            feedback.warn(
+                f"Line {line} of “{name}” (“{label}”) counts as a row like the others, because its numbers do not "
+                "sum them up. If it is a summary, delete it."
+            )
+    return [(line, cells) for line, cells in body if line not in left_out]
 
 
 def _candidates(path: Path) -> Iterable[tuple[str, Cells]]:
@@ -181,11 +201,12 @@ def _candidates(path: Path) -> Iterable[tuple[str, Cells]]:
 
 def _sheets(path: Path) -> Iterable[tuple[str, Cells]]:
     try:
-        for name, _ in pyogrio.list_layers(path):
-            sheet = pyogrio.read_dataframe(
-                path, layer=name, HEADERS="DISABLE", FIELD_TYPES="STRING", read_geometry=False
-            )
-            yield "", list(enumerate(sheet.fillna("").astype(str).to_numpy().tolist(), start=1))
+        with plain_name(path) as file:
+            for name, _ in pyogrio.list_layers(file):
+                sheet = pyogrio.read_dataframe(
+                    file, layer=name, HEADERS="DISABLE", FIELD_TYPES="STRING", read_geometry=False
+                )
+                yield "", list(enumerate(sheet.fillna("").astype(str).to_numpy().tolist(), start=1))
     except (DataLayerError, DataSourceError) as error:
         raise InputError(f"Cannot read “{path.name}” as a spreadsheet: {error} Save it as CSV.") from error
 

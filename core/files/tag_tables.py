@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..values.checks import check_choice
 from ..values.errors import InputError, blaming
+from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from ..values.product import DATA_FOLDER
 from ..values.tags import IGNORE, SHAPES, TagRule, TagTable
 from ..values.vocabulary import CLASSES, TAG_TABLES
@@ -16,7 +17,7 @@ _KEY = re.compile(r"[A-Za-z][A-Za-z0-9_:-]*")
 _VALUE = re.compile(r"[\w:.-]+")
 
 
-def load_tag_table(source: str | Path = "default") -> TagTable:
+def load_tag_table(source: str | Path = "default", feedback: Feedback = DEFAULT_FEEDBACK) -> TagTable:
     """A shipped table by its name, or a file with the columns class, key, values and perhaps except and shapes."""
     if isinstance(source, str):
         check_choice(source, TAG_TABLES, "tag table", "tags")
@@ -26,6 +27,8 @@ def load_tag_table(source: str | Path = "default") -> TagTable:
             path,
             lambda keys: {"class", "key"} <= set(keys) and bool({"value", "values"} & set(keys)),
             "the columns “class”, “key” and “values”",
+            SILENT if isinstance(source, str) else feedback,
+            has_names=False,
         )
         rules = tuple(_rule(row) for row in table.rows)
         if all(rule.feature_class == IGNORE for rule in rules):

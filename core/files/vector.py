@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-import sqlite3
 import warnings
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
 import geopandas as gpd
 import pyogrio
+import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
-from ..compute.projection import WGS84
+from ..compute.projection import WGS84, looks_like_degrees
 from ..values.errors import InputError, OutputError
+from .gdal_names import plain_name
+from .geopackage import check_replaceable, layer_name_for, store_style
+from .staging import Staging
 from .tables import guarded_frame
 
 _DRIVERS = {
@@ -36,30 +38,69 @@ _GDAL_ERRORS = (DataSourceError, DataLayerError)
 
 def read_layer(path: Path, kind: str, layer: str | None = None) -> gpd.GeoDataFrame:
     """Read the file's layer of `kind` (Point, LineString or Polygon). Where there are several, `layer` must choose."""
+    frames = read_layers(path, kind, layer)
+    if len(frames) > 1:
+        example = f"{path}|{next(iter(frames))}"
+        raise InputError(f"“{path}” has several layers: {', '.join(frames)}. Name one, as in “{example}”.")
+    return next(iter(frames.values())) if frames else gpd.GeoDataFrame(geometry=[], crs=WGS84)
+
+
+def read_layers(path: Path, kind: str, layer: str | None = None) -> dict[str, gpd.GeoDataFrame]:
+    """The file's layers that may be of `kind` and have features, by name; or only the one called `layer`."""
+    types = geometry_types(path)
+    if layer is not None and layer not in types:
+        raise InputError(f"“{path}” has no layer “{layer}”. Its layers are: {', '.join(types)}.")
+    fitting = [name for name, found in types.items() if found and (kind in found or "Unknown" in found)]
+    frames = _read(path, [layer] if layer else fitting or list(types)[:1])
+    filled = {name: frame for name, frame in frames.items() if len(frame)}
+    if not all(isinstance(frame, gpd.GeoDataFrame) for frame in filled.values()):
+        raise InputError(f"“{path}” is a table without geometry. Give a {kind or 'vector'} layer.")
+    if path.suffix.lower() == ".csv":
+        return {name: _placed_table(frame, path) for name, frame in filled.items()}
+    return filled
+
+
+def geometry_types(path: Path) -> dict[str, str | None]:
+    """The type of geometry that each of the file's layers declares. A table has None."""
     if not path.exists():
         raise InputError(f"There is no file “{path}”. Check the name.")
     try:
-        layers = dict(pyogrio.list_layers(path).tolist())
-        if layer is not None and layer not in layers:
-            raise InputError(f"“{path}” has no layer “{layer}”. Its layers are: {', '.join(layers)}.")
-        fitting = [name for name, found in layers.items() if found and (kind in found or "Unknown" in found)]
-        names = [layer] if layer else fitting or list(layers)[:1]
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*too many members")  # CalTopo's fourth value
-            frames = {name: pyogrio.read_dataframe(path, layer=name) for name in names}
-    except (*_GDAL_ERRORS, ValueError) as error:
-        if isinstance(error, InputError):
-            raise
+        with plain_name(path) as name, warnings.catch_warnings():
+            warnings.simplefilter("ignore", RuntimeWarning)
+            return dict(pyogrio.list_layers(name).tolist())
+    except (*_GDAL_ERRORS, ValueError, OSError) as error:
         raise InputError(f"Cannot read “{path}” as a vector layer: {error}") from error
-    filled = [name for name, frame in frames.items() if len(frame)]
-    if len(filled) > 1:
-        raise InputError(f"“{path}” has several layers: {', '.join(filled)}. Name one, as in “{path}|{filled[0]}”.")
-    frame = frames[filled[0]] if filled else gpd.GeoDataFrame(geometry=[], crs=WGS84)
-    if not isinstance(frame, gpd.GeoDataFrame):
-        raise InputError(f"“{path}” is a table without geometry. Give a {kind or 'vector'} layer.")
-    if path.suffix.lower() == ".csv" and frame.crs is None and (abs(frame.total_bounds) <= (180, 90, 180, 90)).all():
-        return frame.set_crs(WGS84)
+
+
+def _read(path: Path, layers: Sequence[str]) -> dict[str, gpd.GeoDataFrame]:
+    try:
+        with plain_name(path) as name, warnings.catch_warnings():
+            # GDAL's remarks differ between versions. What it could not read shows in the features.
+            warnings.simplefilter("ignore", RuntimeWarning)
+            return {layer: pyogrio.read_dataframe(name, layer=layer) for layer in layers}
+    except shapely.errors.ShapelyError as error:
+        raise InputError(
+            f"“{path}” has a shape that cannot be read ({str(error).strip()}). A polygon must end at its first "
+            "point, and a line needs two points. Mend it (in QGIS: Fix geometries)."
+        ) from error
+    except (*_GDAL_ERRORS, ValueError, OSError) as error:
+        raise InputError(f"Cannot read “{path}” as a vector layer: {error}") from error
+
+
+def _placed_table(frame: gpd.GeoDataFrame, path: Path) -> gpd.GeoDataFrame:
+    """GDAL gives a CSV the coordinate system of any .prj beside it, which may be a shapefile's or a leftover."""
+    if path.with_suffix(".shp").exists():
+        frame = frame.set_crs(None, allow_override=True)
+    if looks_like_degrees(frame) and not (frame.crs and frame.crs.is_geographic):
+        return frame.set_crs(WGS84, allow_override=True)
     return frame
+
+
+def save_layer(frame: gpd.GeoDataFrame, target: Path, staging: Staging, style: str | None = None) -> None:
+    """Stage a file that holds this one layer, under the file's name."""
+    scratch = staging.path_for(target)
+    check_replaceable(target)
+    write_layer(frame, scratch, layer_name_for(target), style)
 
 
 def write_layer(frame: gpd.GeoDataFrame, path: Path, layer: str, style: str | None = None) -> None:
@@ -84,50 +125,13 @@ def write_layer(frame: gpd.GeoDataFrame, path: Path, layer: str, style: str | No
 
 def write_with_gdal(frame: gpd.GeoDataFrame, path: Path, **options: object) -> None:
     """`options` are pyogrio's."""
-    with _writing(path), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Normalized/laundered field name|(?s:Value .* has been truncated)")
-        pyogrio.write_dataframe(frame, path, **options)
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
     try:
-        yield
-    except (*_GDAL_ERRORS, sqlite3.Error) as error:
+        with plain_name(path, writing=True) as name, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Normalized/laundered field name|(?s:Value .* has been truncated)")
+            warnings.filterwarnings("ignore", "Layer name .* adjusted")
+            pyogrio.write_dataframe(frame, name, **options)
+    except _GDAL_ERRORS as error:
         raise OutputError(
             f"Cannot write {path.name}: {error}. Check that the format can hold such a layer, and that the disk has "
             "room."
         ) from error
-
-
-def check_replaceable(path: Path) -> None:
-    """Refuse to replace a GeoPackage that holds more than the one layer named after it."""
-    if path.suffix.lower() != ".gpkg" or not path.is_file():
-        return
-    try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
-            layers = {name for (name,) in database.execute("SELECT table_name FROM gpkg_contents")}
-    except sqlite3.Error:
-        return
-    if others := sorted(layers - {path.stem, "layer_styles"}):
-        raise OutputError(f"“{path}” holds other layers ({', '.join(others)}), which would be lost. Choose a new file.")
-
-
-def store_style(path: Path, layer: str, style: str) -> None:
-    """Add a layer's default style to the table of a GeoPackage in which QGIS looks for it."""
-    with _writing(path), closing(sqlite3.connect(path)) as database, database:
-        database.execute(
-            "CREATE TABLE IF NOT EXISTS layer_styles (id INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL, "
-            "f_table_catalog TEXT, f_table_schema TEXT, f_table_name TEXT, f_geometry_column TEXT, styleName TEXT, "
-            "styleQML TEXT, styleSLD TEXT, useAsDefault BOOLEAN, description TEXT, owner TEXT, ui TEXT, "
-            "update_time DATETIME)"
-        )
-        database.execute(
-            "INSERT OR IGNORE INTO gpkg_contents (table_name, data_type, identifier, srs_id) "
-            "VALUES ('layer_styles', 'attributes', 'layer_styles', 0)"
-        )
-        database.execute(
-            "INSERT INTO layer_styles (f_table_catalog, f_table_schema, f_table_name, f_geometry_column, styleName, "
-            "styleQML, useAsDefault) VALUES ('', '', ?, 'geom', ?, ?, 1)",
-            (layer, layer, style),
-        )

@@ -51,3 +51,9 @@ def check_choice(value: str, choices: Collection[str], what: str, parameter: str
     """Refuse a value that is not one of `choices`."""
     if value not in choices:
         raise InputError(f"There is no {what} “{value}”. Choose one of: {', '.join(choices)}.", parameter)
+
+
+def check_kind(value: object, kind: type, parameter: str, fix: str) -> None:
+    """Refuse an argument of another type than `kind`."""
+    if not isinstance(value, kind):
+        raise InputError(f"The {parameter} must be a {kind.__name__}, not a {type(value).__name__}. {fix}", parameter)

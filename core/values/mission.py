@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
 from . import limits
 from .checks import check_choice, check_count, check_number
-from .errors import InputError
-from .position import Position
+from .errors import InputError, blaming
+from .position import Position, is_pair, text_or_position
 from .vocabulary import CONVENTIONS, OBJECTIVES
 
 DISCOUNT_AT_HORIZON = 0.05
 DEFAULT_RESERVE_PERCENT = 20.0
+Place = str | Position | tuple[float, float]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,8 +25,9 @@ class Mission:
     `budget_m` is per drone and sortie. `fov_deg` is the camera's full field of view. `overlap` is the share of a
     swath that the next track covers again. A find at `horizon_s` counts 5% as much as one at the start.
 
-    `launch` is a position for all drones or a sequence with one for each, as text such as "47.11, 9.58"; without it
-    they start at the IPP. A drone returns between sorties, and takes off again `turnaround_s` later.
+    `launch` is a position for all drones or a sequence with one for each, as text such as "47.11, 9.58" or as
+    (latitude, longitude); without it they start at the IPP.
+    A drone returns between sorties, and takes off again `turnaround_s` later.
 
     `pod` is the probability that one pass detects a person in view. It counts in scores; planners take it to be 1.
     """
@@ -37,7 +39,7 @@ class Mission:
     overlap: float = 0.0
     speed_mps: float = 10.0
     horizon_s: float = 3_600.0
-    launch: str | Position | Sequence[str | Position] | None = None
+    launch: Place | Sequence[Place] | None = None
     return_to_launch: bool = False
     sorties: int = 1
     turnaround_s: float = 300.0
@@ -104,7 +106,12 @@ class Mission:
     @property
     def launches(self) -> tuple[str | Position, ...]:
         """The launch points that were given: none, one, or one per drone."""
-        return (self.launch,) if isinstance(self.launch, str | Position) else tuple(self.launch or ())
+        if self.launch is None:
+            return ()
+        is_one = isinstance(self.launch, str) or is_pair(self.launch) or not isinstance(self.launch, Iterable)
+        listed: Any = [self.launch] if is_one else self.launch
+        with blaming("launch"):
+            return tuple(map(text_or_position, listed))
 
     @property
     def footprint_radius_m(self) -> float:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from numbers import Real
+from typing import Any
 
 from .errors import InputError
 
@@ -25,3 +27,18 @@ class Position:
         return (
             f"{abs(self.lat):.5f}° {'S' if self.lat < 0 else 'N'}, {abs(self.lon):.5f}° {'W' if self.lon < 0 else 'E'}"
         )
+
+
+def is_pair(value: Any) -> bool:
+    """Whether a value is two numbers, as a tuple, a list or an array."""
+    return hasattr(value, "__len__") and len(value) == 2 and all(isinstance(each, Real) for each in value)
+
+
+def text_or_position(value: Any) -> str | Position:
+    """A position as a Python user may give it. Two numbers are latitude and longitude, as they are in text."""
+    if isinstance(value, str | Position):
+        return value
+    if not is_pair(value):
+        raise InputError(f"{value!r} is not a position. Give text such as “47.11, 9.58”, or (latitude, longitude).")
+    lat, lon = value
+    return Position(lat=float(lat), lon=float(lon))

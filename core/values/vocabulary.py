@@ -9,6 +9,7 @@ CLIMATES = ("temperate", "dry")
 MODELS = ("calibrated", "paper")
 TAG_TABLES = ("default", "sarenv")
 RASTER_ROLES = ("multiplier", "map")
+ELEVATION_UNITS = ("m", "ft")
 AUTO_SIZE = "auto"
 DEFAULT_CELL_M = 30.0
 DEFAULT_BACKGROUND_WEIGHT = 3.0

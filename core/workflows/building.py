@@ -140,7 +140,7 @@ def _gather(
 
 
 def _from_osm(settings: MapSettings, sources: Sources, feedback: Feedback) -> tuple[gpd.GeoDataFrame, Origin]:
-    table = load_tag_table(sources.tags)
+    table = load_tag_table(sources.tags, feedback)
     if sources.osm_file is None:
         return shapes_from_server(sources.server, osmnx_transport() or sources.transport, table, settings, feedback)
     with blaming("osm_file"):

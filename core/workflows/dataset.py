@@ -20,7 +20,7 @@ from ..files.tables import write_csv
 from ..files.tag_tables import load_tag_table
 from ..values.checks import check_choice
 from ..values.errors import DownloadError, InputError, blaming
-from ..values.feedback import Feedback
+from ..values.feedback import SILENT, Feedback
 from ..values.position import Position
 from ..values.profile import Profile, hiker_profile
 from ..values.sites import Site, find_sites
@@ -98,7 +98,7 @@ def build_dataset(
         recipe.settings(site)
     rules = [
         sorted(map(str, (rule.feature_class, rule.key, *rule.values, *rule.excepted, *rule.shapes)))
-        for rule in load_tag_table(sources.tags).rules
+        for rule in load_tag_table(sources.tags, SILENT).rules
     ]
     claim_folder(
         folder / "dataset.json", {**asdict(recipe), "tags": [" ".join(rule) for rule in rules]}, ["built.jsonl"]

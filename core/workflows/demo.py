@@ -11,7 +11,7 @@ from ..compute.settings import MapSettings
 from ..files import styles
 from ..files.scenarios import save_scenario
 from ..files.staging import staged
-from ..files.vector import write_layer
+from ..files.vector import save_layer
 from ..values import sample
 from ..values.feedback import Feedback
 from ..values.mission import Mission
@@ -33,12 +33,10 @@ def run_demo(folder: Path, feedback: Feedback) -> Comparison:
         scenario, Mission(), USUAL_PLANNERS, (), persons, feedback=feedback.part(0.4, 1)
     )
     with staged() as staging:
-        save_scenario(scenario, features, folder, staging)
-        write_layer(persons, staging.path_for(folder / "persons.gpkg"), "persons", styles.persons())
+        save_scenario(scenario, features, folder, staging, feedback)
+        save_layer(persons, folder / "persons.gpkg", staging, styles.persons())
         for name, score in comparison.scores.items():
-            write_layer(
-                score.paths(), staging.path_for(folder / f"{name}.gpkg"), name, styles.paths(score.drones["drone"])
-            )
+            save_layer(score.paths(), folder / f"{name}.gpkg", staging, styles.paths(score.drones["drone"]))
         comparison.ranking().to_csv(staging.path_for(folder / "ranking.csv"), index=False)
         staging.path_for(folder / REPORT_FILE).write_text(report, encoding="utf-8")
     return comparison

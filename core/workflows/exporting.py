@@ -13,11 +13,12 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
-from ..compute.airspace import as_polygon, positions_at_launch
+from ..compute.airspace import positions_at_launch
 from ..compute.arrays import Floats, distances_along
 from ..compute.coverage import sightings
 from ..compute.flights import as_flights, numbers_in
 from ..compute.grid import Grid
+from ..compute.polygons import Polygons, as_zones
 from ..compute.projection import WGS84, require_crs, to_position, to_xy, transformer, utm_crs
 from ..compute.scenario import Scenario
 from ..compute.scoring import score_paths
@@ -44,8 +45,9 @@ class Export:
     paths: gpd.GeoDataFrame
     settings: ExportSettings
     given: Mapping[str, Any]
-    no_fly: gpd.GeoDataFrame | None = None
+    no_fly: Polygons = None
     elevation: str | None = None
+    elevation_unit: str | None = None
     scenario: Scenario | None = None
 
 
@@ -64,11 +66,13 @@ def export_missions(export: Export, folder: Path, staging: Staging, feedback: Fe
         if not sorties:
             raise InputError("No path is longer than a metre. Choose another layer.")
     with blaming("no_fly"):
-        no_fly = None if export.no_fly is None else as_polygon(export.no_fly, crs, feedback)
+        scene = shapely.multipoints([sortie.xy[0] for sortie in sorties])
+        no_fly = None if export.no_fly is None else as_zones(export.no_fly, crs, scene, feedback)
     unknown_zones = no_fly is None and bool(np.isfinite(numbers_in(export.paths, "margin_m")).any())
     settings = _settings_for(export, unknown_zones, feedback)
     with blaming("elevation"):
-        terrain = Terrain(export.elevation, [sortie.xy for sortie in sorties], crs) if export.elevation else None
+        routes = [sortie.xy for sortie in sorties]
+        terrain = Terrain(export.elevation, routes, crs, export.elevation_unit, feedback) if export.elevation else None
     if terrain is None:
         feedback.warn(
             "There is no elevation raster, so heights are relative to take-off and ignore the terrain. Where the "
@@ -157,7 +161,9 @@ def _sorties(export: Export, crs: str, feedback: Feedback) -> Iterator[_Sortie]:
             paths["height_reference"].isin(("ground", "take-off")) & (heights_m > 5), heights_m.round(1), np.nan
         )
     given = {key: value for key, value in export.given.items() if value is not None}
+    launches = positions_at_launch(Mission(drones=len(flights), launch=given.pop("launch", None)), feedback)
     for place, flight in enumerate(flights, start=1):
+        launch = [to_xy(launches[(place - 1) % len(launches)], crs)] if launches else []
         drone = "-".join(re.findall(r"[^\W_]+", flight.drone))[:30] or str(place)
         while drone.casefold() in taken:
             drone += f"-{place}"
@@ -165,7 +171,7 @@ def _sorties(export: Export, crs: str, feedback: Feedback) -> Iterator[_Sortie]:
         for number, (track, row) in enumerate(zip(flight.tracks, flight.features, strict=True), start=1):
             recorded = {key: float(each[row]) for key, each in planned.items() if np.isfinite(each[row])}
             mission = Mission.from_user_units(recorded | given)
-            xy = np.concatenate([*([to_xy(at, crs)] for at in positions_at_launch(mission)[:1]), track.xy])
+            xy = np.vstack([*launch, track.xy])
             if (added_m := math.dist(xy[0], track.xy[0])) > _NOTABLE_SHARE * track.length_m:
                 feedback.warn(
                     f"The way from the launch point adds {added_m / 1000:,.2f} km to sortie {number} of drone "

@@ -58,7 +58,7 @@ class BuildDataset(Algorithm):
             cell_m=inputs.number("CELL_M"),
             model=inputs.choice("MODEL"),
             background_weight=inputs.number("BACKGROUND_WEIGHT"),
-            profile=read_profile(file) if (file := inputs.path("PROFILE")) else None,
+            profile=read_profile(file, feedback) if (file := inputs.path("PROFILE")) else None,
             format=inputs.choice("FORMAT"),
         )
         built = build_dataset(sites, recipe, inputs.sources(), outputs.path("OUTPUT"), feedback)["status"] == "built"

@@ -38,7 +38,7 @@ class BuildScenario(Algorithm):
         yield from parameters.profile()
         yield from parameters.map_settings()
         yield parameters.background_weight()
-        yield parameters.search_area()
+        yield from parameters.search_area()
         yield from parameters.own_layers()
         yield from parameters.own_raster()
         yield from parameters.scenario_outputs()
@@ -46,4 +46,4 @@ class BuildScenario(Algorithm):
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.workflows.building import build_scenario
 
-        outputs.scenario(*build_scenario(inputs.map_settings(feedback), inputs.sources(), feedback))
+        outputs.scenario(*build_scenario(inputs.map_settings(), inputs.sources(), feedback))

@@ -14,6 +14,7 @@ from qgis.core import (
 
 from ...core.values.feedback import Feedback
 from ...core.values.mission_files import AIRCRAFT, FORMATS, ExportSettings
+from ...core.values.vocabulary import ELEVATION_UNITS
 from ..base import About, Algorithm
 from ..definitions import (
     LINES,
@@ -23,7 +24,9 @@ from ..definitions import (
     choice,
     folder_output,
     helped,
+    more_polygons,
     number,
+    optional_choice,
     source,
 )
 from ..resources import tr
@@ -56,12 +59,12 @@ class ExportMission(Algorithm):
         yield choice("FORMAT", tr("Format"), list(FORMATS), usual.format, help)
         yield helped(
             QgsProcessingParameterRasterLayer("ELEVATION", tr("Elevation"), optional=True),
-            tr(
-                "The ground's height above sea level, in metres unless the file says feet. Most such rasters lack "
-                "trees and masts."
-            ),
+            tr("The ground's height above sea level. Most such rasters lack trees and masts."),
         )
+        help = tr("Of the elevation's heights. Empty: as the file says, or else metres. Save As drops the file's unit.")
+        yield optional_choice("ELEVATION_UNIT", tr("Unit of the elevation"), ELEVATION_UNITS, help)
         yield source("NO_FLY", tr("No-fly zones"), POLYGONS, tr("Thinning does not cut into them."), optional=True)
+        yield more_polygons("NO_FLY", tr("More no-fly zones"))
         yield helped(
             QgsProcessingParameterRasterLayer("MAP", tr("Probability map"), optional=True),
             tr("For the score before and after thinning."),
@@ -125,8 +128,9 @@ class ExportMission(Algorithm):
             paths=inputs.frame("PATHS"),
             settings=settings,
             given={**given, "launch": inputs.launches()},
-            no_fly=inputs.optional_frame("NO_FLY"),
+            no_fly=inputs.polygons("NO_FLY"),
             elevation=inputs.raster("ELEVATION") if inputs.is_given("ELEVATION") else None,
+            elevation_unit=inputs.choice("ELEVATION_UNIT") or None,
             scenario=inputs.scenario(feedback) if inputs.is_given("MAP") else None,
         )
 

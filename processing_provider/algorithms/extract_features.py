@@ -39,7 +39,7 @@ class ExtractFeatures(Algorithm):
         yield from parameters.osm_data()
         yield from parameters.profile()
         yield from parameters.map_settings()
-        yield parameters.search_area()
+        yield from parameters.search_area()
         yield from parameters.own_layers()
         yield parameters.features_output("OUTPUT")
         yield QgsProcessingOutputNumber("FEATURE_COUNT", tr("Number of features"))
@@ -48,6 +48,6 @@ class ExtractFeatures(Algorithm):
         from ...core.files import styles
         from ...core.workflows.building import extract_features
 
-        features = extract_features(inputs.map_settings(feedback), inputs.sources(), feedback)
+        features = extract_features(inputs.map_settings(), inputs.sources(), feedback)
         outputs.layer("OUTPUT", features, "MultiPolygon", tr("Features"), styles.features())
         outputs.values(FEATURE_COUNT=len(features))

@@ -85,7 +85,7 @@ class FitProfile(Algorithm):
             source=inputs.text("SOURCE"),
             sample_size=inputs.integer("SAMPLE_SIZE") if inputs.is_given("SAMPLE_SIZE") else None,
             climate=inputs.choice("CLIMATE"),
-            weights=own_weights(inputs.text("WEIGHTS"), inputs.path("WEIGHTS_FILE")),
+            weights=own_weights(inputs.text("WEIGHTS"), inputs.path("WEIGHTS_FILE"), feedback),
             feedback=feedback,
         )
         outputs.file("OUTPUT", lambda path, staging: write_profile(profile, staging.path_for(path)))

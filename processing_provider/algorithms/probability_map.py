@@ -42,7 +42,7 @@ class ProbabilityMap(Algorithm):
         yield from parameters.profile()
         yield from parameters.map_settings()
         yield parameters.background_weight()
-        yield parameters.search_area()
+        yield from parameters.search_area()
         yield from parameters.classing()
         yield from parameters.own_raster()
         yield from parameters.map_output("OUTPUT")
@@ -50,7 +50,7 @@ class ProbabilityMap(Algorithm):
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.workflows.building import map_from_features
 
-        settings = inputs.map_settings(feedback)
+        settings = inputs.map_settings()
         scenario = map_from_features(settings, inputs.sources(), feedback)
         outputs.map("OUTPUT", scenario)
         outputs.values(MAP_PROBABILITY=scenario.total)

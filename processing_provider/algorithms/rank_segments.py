@@ -77,6 +77,7 @@ class RankSegments(Algorithm):
         from ...core.compute.updating import after_search
         from ...core.files import styles
         from ...core.files.history import load_history
+        from ...core.files.polygon_files import check_read_whole
         from ...core.files.vector import read_layer
 
         export = inputs.path("SEGMENTS_FILE")
@@ -86,6 +87,8 @@ class RankSegments(Algorithm):
         if inputs.is_given("PATHS"):
             history = after_search(history, inputs.frame("PATHS"), inputs.mission(), "", feedback.part(0, 0.5))
         with blaming("segments" if export is None else "segments_file"):
+            if export is not None:
+                check_read_whole(export)
             segments = inputs.frame("SEGMENTS") if export is None else read_layer(export, "Polygon")
             table = rank_segments(
                 history, segments, inputs.text("NAME_FIELD"), inputs.choice("RANK_BY"), feedback.part(0.5, 1)

@@ -12,17 +12,6 @@ from qsarenv.core.values import sample
 BUILD = ["build", "--osm", sample.OSM_FILE, "--terrain", "flat", "--climate", "dry", "--size", "small"]
 
 
-@pytest.fixture
-def qsarenv(capsys):
-    def run(*arguments, status=0):
-        capsys.readouterr()
-        returned, printed = main([str(argument) for argument in arguments]), capsys.readouterr()
-        assert returned == status, printed.err
-        return printed.err if status else printed.out
-
-    return run
-
-
 @pytest.mark.parametrize("extension", ["gpkg", "geojson", "shp", "fgb", "kml", "gpx", "csv"])
 def test_the_chain_gives_python_s_figures_in_every_format(qsarenv, steg, tmp_path, extension):
     paths, persons = tmp_path / f"paths.{extension}", tmp_path / f"persons.{extension}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from pathlib import Path
 
@@ -22,7 +23,9 @@ from .fields import seconds
 
 
 def read_gpx(text: str) -> list[Recording]:
-    data, recordings = text[text.index("<gpx") :].encode() if "<gpx" in text else b"", []
+    # GDAL looks for the root only in the first kilobyte, and comments may stand before it.
+    data = re.sub(r"^(?:\s|<!--.*?-->|<[?!][^>]*>)*", "", text, flags=re.DOTALL).encode()
+    recordings = []
     for kind, groups in (("route", ["route_fid"]), ("track", ["track_fid", "track_seg_id"])):
         try:
             with warnings.catch_warnings():

@@ -95,7 +95,9 @@ def _document_in(data: bytes, feedback: Feedback) -> bytes:
 
 def _from_xml(text: str, feedback: Feedback) -> list[Recording]:
     try:
-        root = parse_xml(text, depth=1 if "<gpx" in text[:4000] else 100)
+        root = parse_xml(text, depth=1)
+        if root.name != "gpx":
+            root = parse_xml(text)
     except InputError as error:
         raise InputError(f"{error}. Export it again") from None
     if root.name == "gpx":

@@ -55,6 +55,7 @@ def read_tabular(path: Path, feedback: Feedback) -> list[Recording]:
         path,
         lambda keys: bool(_key(keys, _LATITUDE) and _key(keys, _LONGITUDE)),
         "the columns “latitude” and “longitude”",
+        feedback,
     )
     lon, lat = (_numbers(table, _key(table.keys, pattern), strict=True) for pattern in (_LONGITUDE, _LATITUDE))
     key, reference = next(

@@ -1,0 +1,61 @@
+"""No zone is lost between a dialog and the planner."""
+
+import pytest
+from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsVectorLayer
+
+from support.algorithms import memory_layer, run
+from support.zones import EAST, WEST, feature, kml_folders, metres_inside, polygon, write_geojson
+
+
+@pytest.fixture
+def plan(steg, tmp_path):
+    parameters = {"MAP": str(steg / "probability.tif"), "PLANNER": "pizza", "DRONES": 3, "BUDGET_KM": 8}
+
+    def planned(feedback=None, **zones):
+        return run("planpaths", parameters | zones | {"OUTPUT": str(tmp_path / "plan.gpkg")}, feedback)["OUTPUT"]
+
+    return planned
+
+
+def test_further_layers_of_zones_count(plan):
+    east, west = (memory_layer("Polygon?crs=EPSG:4326", zone.wkt) for zone in (EAST, WEST))
+    for zones in ({"NO_FLY": east, "NO_FLY_LAYERS": [west]}, {"NO_FLY_LAYERS": [east, west]}):
+        paths = plan(**zones)
+        assert metres_inside(paths, EAST) == metres_inside(paths, WEST) == 0
+    careless = plan(NO_FLY=east)
+    with pytest.raises(QgsProcessingException, match="enters a no-fly zone"):
+        run("exportmission", {"PATHS": careless, "NO_FLY": east, "NO_FLY_LAYERS": [west]})
+
+
+def test_a_kml_brings_all_its_folders(plan, tmp_path):
+    paths = plan(NO_FLY=str(kml_folders(tmp_path / "zones.kml", EAST, WEST)))
+    assert metres_inside(paths, EAST) == metres_inside(paths, WEST) == 0
+
+
+def test_one_folder_of_a_kml_gets_a_warning_of_the_other(plan, tmp_path):
+    layer, feedback = (
+        QgsVectorLayer(f"{kml_folders(tmp_path / 'z.kml', EAST, WEST)}|layername=zone 1"),
+        QgsProcessingFeedback(),
+    )
+    plan(feedback, NO_FLY=layer)
+    assert "has more folders, which are not given here: zone 2" in feedback.textLog()
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        {"type": "Polygon", "coordinates": polygon(EAST)["coordinates"][0]},
+        {"type": "Polygon", "coordinates": [polygon(EAST)["coordinates"][0][:-1]]},
+        {"type": "MultiPolygon", "coordinates": [polygon(WEST)["coordinates"], polygon(EAST)["coordinates"][0]]},
+    ],
+)
+def test_a_zone_that_cannot_be_read_stops_the_run(plan, tmp_path, broken):
+    zones = write_geojson(tmp_path / "zones.geojson", feature(polygon(WEST)), feature(broken))
+    with pytest.raises(QgsProcessingException, match=r"\[NO_FLY\]"):
+        plan(NO_FLY=str(zones))
+
+
+def test_degrees_in_a_layer_of_metres_are_refused(plan):
+    """As when QGIS gives a CSV the .prj of a shapefile beside it."""
+    with pytest.raises(QgsProcessingException, match="look like degrees"):
+        plan(NO_FLY=memory_layer("Polygon?crs=EPSG:32632", EAST.wkt))
