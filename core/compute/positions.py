@@ -1,4 +1,4 @@
-"""Positions as text: UTM and MGRS, and the choice between them and degrees."""
+"""Positions as text: UTM and MGRS, and the choice between them and the other notations."""
 
 from __future__ import annotations
 
@@ -7,12 +7,16 @@ import re
 import geopandas as gpd
 import shapely
 
-from ..values.degrees import parse_degrees, spoken
+from ..values.degrees import parse_degrees, read_packed_degrees, spoken
 from ..values.errors import InputError
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.limits import MAX_DRONES
 from ..values.position import Position
+from ..values.precision import report_square, report_uncertainty
 from .arrays import simple_parts
+from .map_links import read_link
+from .national_grids import read_national_grid
+from .plus_codes import read_plus_code
 from .projection import require_crs, to_position, to_xy
 
 _BANDS = "CDEFGHJKLMNPQRSTUVWX"
@@ -21,6 +25,10 @@ _ROWS = "ABCDEFGHJKLMNPQRSTUV"
 _SQUARE_M = 100_000
 _METRES_PER_DEGREE = 111_000
 _LONGEST_TEXT = 120
+_LONGEST_LINK = 4000
+# Some countries stretch a zone a little, to keep a region in one piece.
+_ZONE_OVERLAP_DEGREES = 1
+_UNIT_M = {"M": 1.0, "K": 1000.0, "F": 0.3048}
 
 _MGRS = re.compile(r"(?:MGRS|USNG)?[\s:]*(\d{1,2})\s*([A-Z])\s*([A-Z])([A-Z])\s*(\d*)[\s,]*(\d*)", re.ASCII)
 _METRES = r"(?:([EN])\s*:?\s*)?(\d{1,8}(?:[.,]\d{1,3})?)\s*M?"
@@ -28,20 +36,42 @@ _UTM = re.compile(
     rf"(?:UTM)?[\s:]*(?:ZONE)?\s*(\d{{1,2}})\s*(NORTH|SOUTH|[A-Z])?[\s,;]+{_METRES}(?(3)|\s*([EN])?)[\s,;]+{_METRES}\s*([EN])?",
     re.ASCII,
 )
+_UNCERTAINTY = re.compile(
+    r"[ ,;(]*(?:(?:UNCERTAINTY|UNC|ACCURACY|RADIUS)[ :=±]*|±|\+/-) ?(?P<size>\d+(?:\.\d+)?) ?"
+    r"(?P<unit>M|METERS?|METRES?|KM|FT|FEET)\)?(?:[ ,;]*(?:CONFIDENCE|CONF)[ :=]*\d+ ?%)?$",
+    re.IGNORECASE,
+)
 
 
 def parse_position(text: str, feedback: Feedback = DEFAULT_FEEDBACK) -> Position:
-    """Read degrees in any usual notation, UTM or MGRS. What could mean two places is refused."""
-    plain = " ".join(text.upper().split())
-    if len(plain) > _LONGEST_TEXT:
+    """Read degrees in any usual notation, UTM, MGRS, a named national grid, a plus code or a link to a map.
+
+    What could mean two places is refused. `feedback` is warned where the position is rough or may not be the one meant.
+    """
+    text = " ".join(text.split())
+    if len(text) <= _LONGEST_LINK and (position := read_link(text, feedback)):
+        return position
+    if len(text) > _LONGEST_TEXT:
         raise InputError(f"“{text[:30]}…” is too long to be a position. Give only the coordinates.")
+    if stated := _UNCERTAINTY.search(text):
+        position = _parse_coordinates(text[: stated.start()], feedback)
+        report_uncertainty(float(stated["size"]) * _UNIT_M[stated["unit"][0].upper()], feedback)
+        return position
+    return _parse_coordinates(text, feedback)
+
+
+def _parse_coordinates(text: str, feedback: Feedback) -> Position:
+    plain = text.upper()
     if found := _MGRS.fullmatch(plain):
-        return _from_mgrs(found, text)
+        return _from_mgrs(found, text, feedback)
     if (found := _UTM.fullmatch(plain)) and max(float(found[at].replace(",", ".")) for at in (4, 7)) >= _SQUARE_M:
         return _from_utm(found, text)
-    if re.fullmatch(r"[A-Z]{2} ?\d+ ?\d*|\d{6,7}([.,]\d+)?[ ,;]+\d{6,7}([.,]\d+)?", plain):
-        raise InputError(f"“{text}” has no zone, so it fits many places. Put the zone and band first, such as 32T.")
-    return parse_degrees(" ".join(text.split()))
+    return (
+        read_packed_degrees(text)
+        or read_plus_code(text, feedback)
+        or read_national_grid(text, feedback)
+        or parse_degrees(text)
+    )
 
 
 def positions_of(layer: gpd.GeoDataFrame) -> list[Position]:
@@ -79,7 +109,7 @@ def to_mgrs(position: Position) -> str:
     return f"{zone}{band} {square} {east:05} {north:05}"
 
 
-def _from_mgrs(found: re.Match[str], text: str) -> Position:
+def _from_mgrs(found: re.Match[str], text: str, feedback: Feedback) -> Position:
     """The centre of the square that the reference names."""
     zone, band, digits = _zone(found[1], text), _band(found[2], text), found[5] + found[6]
     half = len(digits) // 2
@@ -94,8 +124,23 @@ def _from_mgrs(found: re.Match[str], text: str) -> Position:
     # The row letters repeat every 2,000 km, and the band says which repeat is meant.
     for northing in (y + repeat * 20 * _SQUARE_M for repeat in range(5)):
         if _in_band(position := to_position(x, northing, _crs(zone, band >= "N")), band, step_m):
+            _require_in_zone(position, zone, band, text)
+            report_square(text, step_m, feedback)
             return position
     raise InputError(f"The square {found[3]}{found[4]} is not in {zone}{band}. Check the letters of “{text}”.")
+
+
+def _require_in_zone(position: Position, zone: int, band: str, text: str) -> None:
+    """A zone's letters reach far beyond its edges, so a wrong zone often still gives a place."""
+    is_wide = (zone, band) in ((32, "V"), (31, "X"), (33, "X"), (35, "X"), (37, "X"))
+    half_width = 6 if is_wide else 3
+    central_meridian = zone * 6 - 183
+    offset = (position.lon - central_meridian + 180) % 360 - 180
+    if abs(offset) > half_width + _ZONE_OVERLAP_DEGREES:
+        raise InputError(
+            f"“{text}” gives {position}, which is not in zone {zone}. Check the zone and the letters. "
+            "If it is a British grid reference, write OSGB in place of the zone."
+        )
 
 
 def _from_utm(found: re.Match[str], text: str) -> Position:

@@ -33,6 +33,10 @@ _ANGLE = re.compile(
     (?(before)|(?P<after>[NSEW])?)""",
     re.VERBOSE | re.ASCII,
 )
+_PACKED_LAT = r"(?P<lat>\d{4}|\d{6})(?P<lat_decimals>[.,]\d+)?"
+_PACKED_LON = r"(?P<lon>\d{5}|\d{7})(?P<lon_decimals>[.,]\d+)?"
+_PACKED_LETTERS_AFTER = re.compile(rf"{_PACKED_LAT}[ ,]*(?P<ns>[NS])[ ,;/]*{_PACKED_LON}[ ,]*(?P<ew>[EW])", re.ASCII)
+_PACKED_LETTERS_BEFORE = re.compile(rf"(?P<ns>[NS]) ?{_PACKED_LAT}[ ,;/]*(?P<ew>[EW]) ?{_PACKED_LON}", re.ASCII)
 EXAMPLES = "“47.11, 9.58”, “N 47° 06.6' E 9° 34.8'”, “32T 544004 5217551” or “32T NT 44004 17551”"
 
 
@@ -73,6 +77,33 @@ def parse_degrees(text: str) -> Position:
     if abs(lat.degrees) > 90 >= abs(lon.degrees) and not (first.axis or second.axis):
         raise InputError(f"In “{text}” the latitude is beyond 90°, so the two are probably swapped. Give it first.")
     return Position(lat=lat.degrees, lon=lon.degrees)
+
+
+def read_packed_degrees(text: str) -> Position | None:
+    """Read DDMMSS or DDMM.mmm, as in aviation and NMEA, or give None if `text` is neither.
+
+    Only the number of digits tells the two apart, so the longitude must have three for its degrees.
+    """
+    plain = text.upper()
+    found = _PACKED_LETTERS_AFTER.fullmatch(plain) or _PACKED_LETTERS_BEFORE.fullmatch(plain)
+    if not found or len(found["lon"]) != len(found["lat"]) + 1:
+        return None
+    lat = _unpacked(found["lat"], found["lat_decimals"], 2, text)
+    lon = _unpacked(found["lon"], found["lon_decimals"], 3, text)
+    return Position(lat=-lat if found["ns"] == "S" else lat, lon=-lon if found["ew"] == "W" else lon)
+
+
+def _unpacked(digits: str, decimals: str | None, degree_digits: int, text: str) -> float:
+    """The angle in degrees. The decimals belong to the last pair of digits."""
+    sixtieths = [float(pair) for pair in re.findall("..", digits[degree_digits:])]
+    if decimals:
+        sixtieths[-1] += float(decimals.replace(",", "."))
+    if max(sixtieths) >= 60:
+        raise InputError(
+            f"“{text}” looks like packed degrees, but has 60 or more minutes or seconds. Check the digits. "
+            "If it is on a grid, begin with the grid's name or EPSG code."
+        )
+    return int(digits[:degree_digits]) + sum(part / 60.0**place for place, part in enumerate(sixtieths, start=1))
 
 
 def _with_decimal_points(plain: str, text: str) -> str:
