@@ -7,7 +7,6 @@ import codecs
 import gzip
 import html
 import re
-import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +19,7 @@ from . import osm_pbf
 from .osm_json import json_to_xml
 from .osm_pbf import Box
 from .osm_xml import as_mapped
+from .scratch import scratch_folder
 
 _CHUNK_BYTES = 2**20
 _GDAL_SNIFFS_BYTES = 1000
@@ -52,8 +52,7 @@ def open_osm(path: Path, feedback: Feedback, name: str | None = None) -> Iterato
             start = file.read(_GDAL_SNIFFS_BYTES)
     except OSError as error:
         raise InputError(f"Cannot open “{path}”: {error.strerror}. Check the name.") from error
-    with tempfile.TemporaryDirectory(prefix="qsarenv-") as folder:
-        scratch = Path(folder)
+    with scratch_folder() as scratch:
         try:
             if osm_pbf.is_pbf(start):
                 plain, (boxes, date) = path, osm_pbf.read_header(path)

@@ -4,37 +4,39 @@ from __future__ import annotations
 
 import gzip
 import hashlib
-import re
 import shutil
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from typing import TypeVar
 
-from ..values.errors import DamagedFileError, DownloadError, InputError, OutputError
+from ..values.errors import DownloadError, InputError, OutputError
 from ..values.feedback import Feedback
 from ..values.limits import MAX_DOWNLOAD_BYTES
 from ..values.product import NAME, VERSION
 from ..values.server import Server
 from .osm_source import OsmSource, open_osm
+from .overpass_errors import (
+    DatabaseOffError,
+    InterruptedReplyError,
+    UnreachableError,
+    advice_for,
+    refusal,
+    unusable_reply,
+)
+from .overpass_query import Query
+from .scratch import scratch_folder
 from .staging import staged
+
+__all__ = ["USER_AGENT", "Exchange", "InterruptedReplyError", "Transport", "UnreachableError", "open_reply"]
 
 USER_AGENT = f"{NAME}/{VERSION} (drone search planning)"
 _TRIES = 3
 _FRESH_S = 7 * 24 * 3600
-_BUSY = {429: "too many requests", 502: "bad gateway", 503: "unavailable", 504: "too busy"}
-_ADVICE = "No map was made. Try again later, with a smaller size or another server, or give an OpenStreetMap file."
-
-
-class UnreachableError(DownloadError):
-    """No connection could be made, or the server never answered. Trying again at once would not help."""
-
-
-class InterruptedReplyError(DownloadError):
-    """The server was busy, or the connection dropped. Another try may work."""
+_Content = TypeVar("_Content")
 
 
 @dataclass(frozen=True)
@@ -52,16 +54,22 @@ class Exchange:
 
 
 Transport = Callable[[Exchange], int]
-"""Carries out an exchange and gives the HTTP status."""
+"""Carries out an exchange and gives the HTTP status, or raises UnreachableError or InterruptedReplyError."""
 
 
 @contextmanager
-def open_reply(server: Server, query: str, transport: Transport, feedback: Feedback) -> Iterator[OsmSource]:
-    """The whole reply to `query`: from the cache if it is fresh there, or if the server fails."""
-    cached = server.cache / f"{hashlib.sha256(f'{server.url} {query}'.encode()).hexdigest()[:32]}.osm.gz"
+def open_reply(
+    server: Server, query: Query, transport: Transport, read: Callable[[OsmSource], _Content], feedback: Feedback
+) -> Iterator[tuple[OsmSource, _Content]]:
+    """The whole reply to `query`, and what `read` makes of it.
+
+    It comes from the cache if it is fresh there, or if the server fails. A new reply is cached as soon as `read` has
+    read it without an error, so that it is not asked for again if a later step fails.
+    """
+    cached = server.cache / f"{hashlib.sha256(f'{server.url} {query.text}'.encode()).hexdigest()[:32]}.osm.gz"
     saved = cached.stat().st_mtime if _is_whole(cached, feedback) and not server.refresh else None
-    with tempfile.TemporaryDirectory(prefix="qsarenv-") as folder:
-        reply = Path(folder) / "reply"
+    with scratch_folder() as folder:
+        reply = folder / "reply"
         if saved is not None and time.time() - saved < _FRESH_S:
             reply = cached
             feedback.info(f"Using the download of {date.fromtimestamp(saved)} from the cache.")
@@ -70,24 +78,37 @@ def open_reply(server: Server, query: str, transport: Transport, feedback: Feedb
                 _download(server, query, transport, reply, feedback)
             except DownloadError as error:
                 if saved is None:
-                    raise DownloadError(f"{error} {_ADVICE}", "overpass_url") from None
+                    raise DownloadError(f"{error} No map was made. {advice_for(error)}", "overpass_url") from None
                 reply = cached
                 feedback.warn(f"{error} Using the download of {date.fromtimestamp(saved)} from the cache instead.")
         with open_osm(reply, feedback, f"the reply from {server.host}") as source:
-            yield source
-        # Only now, when the caller has read all of it without an error.
-        if reply != cached:
-            _store(reply, cached, feedback)
+            content = read(source)
+            if reply != cached:
+                _store(reply, cached, feedback)
+            yield source, content
 
 
-def _download(server: Server, query: str, transport: Transport, target: Path, feedback: Feedback) -> None:
+def _download(server: Server, query: Query, transport: Transport, target: Path, feedback: Feedback) -> None:
+    try:
+        _ask_with_retries(server, query.text, transport, target, feedback)
+    except DatabaseOffError as error:
+        if query.without_areas is None:
+            raise
+        feedback.info(
+            f"{error} Asking again without its index of areas. A polygon around the whole search area is then found "
+            "only if its edge is within 55 km due north."
+        )
+        _ask_with_retries(server, query.without_areas, transport, target, feedback)
+
+
+def _ask_with_retries(server: Server, query: str, transport: Transport, target: Path, feedback: Feedback) -> None:
     for attempt in range(1, _TRIES + 1):
         feedback.info(f"Downloading from {server.host}…")
         try:
             return _ask(server, f"[out:xml][timeout:{server.timeout_s:.0f}];{query}", transport, target, feedback)
         except InterruptedReplyError as error:
             if attempt == _TRIES:
-                raise DownloadError(f"{error} That was the last of {_TRIES} tries.") from None
+                raise type(error)(f"{error} That was the last of {_TRIES} tries.") from None
             feedback.info(f"{error} Trying again in {server.pause_s:g} s.")
         resume = time.monotonic() + server.pause_s
         while time.monotonic() < resume:
@@ -109,23 +130,18 @@ def _ask(server: Server, query: str, transport: Transport, target: Path, feedbac
         def check() -> None:
             feedback.progress(0)
             if time.monotonic() - heard > server.silence_s:
-                raise UnreachableError(f"{server.host} did not answer for {server.silence_s:.0f} s.")
+                raise DownloadError(f"{server.host} did not answer for {server.silence_s:.0f} s.")
             if time.monotonic() - started > server.deadline_s:
-                raise UnreachableError(f"{server.host} did not finish its reply in {server.deadline_s:.0f} s.")
+                raise DownloadError(f"{server.host} did not finish its reply in {server.deadline_s:.0f} s.")
 
         status = transport(Exchange(server, query, receive, check))
-    if status in _BUSY:
-        raise InterruptedReplyError(f"{server.host} answered HTTP {status} ({_BUSY[status]}).")
     if status != 200:
-        with target.open("rb") as page:
-            said = " ".join(re.sub(r"<[^>]*>", " ", page.read(4000).decode(errors="replace")).split())
-        raise DownloadError(f"{server.host} answered HTTP {status}{f': “{said[-200:]}”' if said else ''}.")
+        raise refusal(server, status, target)
     try:
         with open_osm(target, feedback, f"the reply from {server.host}"):
             pass
     except InputError as error:
-        cause = error.cause if isinstance(error, DamagedFileError) else "it is not OpenStreetMap data"
-        raise DownloadError(f"The reply from {server.host} cannot be used: {cause}.") from None
+        raise unusable_reply(server, error, target) from None
 
 
 def _is_whole(cached: Path, feedback: Feedback) -> bool:

@@ -39,24 +39,35 @@ def shapes_from_file(
 ) -> tuple[gpd.GeoDataFrame, Origin]:
     """The classed shapes that reach into the circle, unclipped, in the settings' CRS."""
     with open_osm(path, feedback) as source:
-        return _shapes([source], path.name, table, settings, _covered(source, settings, feedback), feedback)
+        covered = _covered(source, settings, feedback)
+        elements = read_elements(source, table, _circle_in_degrees(settings).bounds, feedback)
+        return _shapes([source], elements, path.name, table, settings, covered, feedback)
 
 
 def shapes_from_server(
     server: Server, transport: Transport, table: TagTable, settings: MapSettings, feedback: Feedback
 ) -> tuple[gpd.GeoDataFrame, Origin]:
     """The same, downloaded."""
-    boxes = [piece.bounds for piece in _circle_in_degrees(settings).geoms]
+    circle = _circle_in_degrees(settings)
+    boxes = [piece.bounds for piece in circle.geoms]
     queries = filter(None, [features_query(table, boxes), enclosing_query(table, settings.ipp)])
-    with ExitStack() as replies:
-        sources = [
-            replies.enter_context(open_reply(server, query, transport, feedback.part(0, 0))) for query in queries
+
+    def read(source: OsmSource) -> gpd.GeoDataFrame:
+        return read_elements(source, table, circle.bounds, feedback.part(0, 0))
+
+    with ExitStack() as stack:
+        replies = [
+            stack.enter_context(open_reply(server, query, transport, read, feedback.part(0, 0))) for query in queries
         ]
-        return _shapes(sources, f"Overpass at {server.host}", table, settings, settings.surroundings, feedback)
+        sources = [source for source, _ in replies]
+        elements = pd.concat([found for _, found in replies])
+        name = f"Overpass at {server.host}"
+        return _shapes(sources, elements, name, table, settings, settings.surroundings, feedback)
 
 
 def _shapes(
     sources: Sequence[OsmSource],
+    elements: gpd.GeoDataFrame,
     name: str,
     table: TagTable,
     settings: MapSettings,
@@ -64,7 +75,6 @@ def _shapes(
     feedback: Feedback,
 ) -> tuple[gpd.GeoDataFrame, Origin]:
     circle = _circle_in_degrees(settings)
-    elements = pd.concat([read_elements(source, table, circle.bounds, feedback) for source in sources])
     near = shapely.intersects(
         shapely.union_all(shapely.envelope(circle.geoms)), shapely.envelope(elements.geometry.to_numpy())
     )

@@ -14,7 +14,7 @@ from qsarenv.core.cli import main
 from qsarenv.core.values.position import Position
 from support.algorithms import IPP, column, outputs_in, run
 from support.osm import OsmFile, square
-from support.overpass import FakeOverpass, elements_of_xml
+from support.overpass import TURNED_OFF, FakeOverpass, elements_of_xml, error_page
 
 PLACE = {"IPP": IPP, "SIZE": "small"}
 HAS_OSMNX = "osmnx" not in os.environ.get("QSARENV_TEST_BLOCK", "")
@@ -97,14 +97,15 @@ def test_an_old_or_damaged_download_is_renewed_and_an_old_one_serves_if_that_fai
     assert "Using the download of 2020-09-13 from the cache instead" in feedback.textLog()
 
 
+@pytest.mark.parametrize("has_areas", [True, False])
 @pytest.mark.parametrize("as_relation", [False, True])
-def test_a_polygon_around_the_whole_area_is_not_lost(serve, as_relation):
+def test_a_polygon_around_the_whole_area_is_not_lost(serve, as_relation, has_areas):
     osm = OsmFile()
     if as_relation:
         osm.multipolygon([osm.way(square(0, 0, 5000))], landuse="forest")
     else:
         osm.way(square(0, 0, 5000), landuse="forest")
-    serve(elements_of_xml(osm.text()))
+    serve(elements_of_xml(osm.text())).has_areas = has_areas
     assert column(run("extractfeatures", PLACE)["OUTPUT"], "area_m2") == [pytest.approx(np.pi * 600**2, rel=0.001)]
 
 
@@ -130,7 +131,6 @@ def test_an_empty_area_gives_a_distance_only_map_and_a_warning(serve):
     ("script", "message"),
     [
         (["remark"], "it is partial, and the server remarked “runtime error: Query timed out"),
-        ([None, "remark"], "it is partial"),
         ([429] * 3, "HTTP 429 .* last of 3 tries"),
         ([504] * 3, "HTTP 504 .* last of 3 tries"),
         ([400], "HTTP 400: “Sorry”"),
@@ -150,12 +150,66 @@ def test_a_failed_download_is_no_map_and_is_not_cached(server, tmp_path, monkeyp
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize(
+    ("reply", "tries", "message"),
+    [
+        ((200, error_page("idx::duplicate_query")), 1, "“runtime error: idx::duplicate_query”.* up to 180 s.* Wait"),
+        ((504, error_page(TURNED_OFF)), 1, "HTTP 504: “runtime error: The dispatcher .* off”.* is not running"),
+        ((429, error_page("idx::rate_limited")), 3, "HTTP 429: “runtime error: idx::rate_limited”.* Wait a few"),
+        ((429, b"Slow down"), 3, "HTTP 429 .*“Slow down”.* Wait a few minutes"),
+        ((504, error_page("No slot")), 3, "HTTP 504 .*“runtime error: No slot”.* smaller size"),
+        ((200, error_page("The server is probably too busy")), 3, "“runtime error: The server is .* smaller size"),
+        ((200, b"<style>p {}</style><p>Bed &amp; board: log in</p>"), 1, "“Bed & board: log in”.* needs a log-in"),
+        ((404, b"<h1>Not Found</h1>"), 1, "HTTP 404: “Not Found”.* Check the server's address"),
+    ],
+)
+def test_a_failure_quotes_the_server_and_gives_advice_that_fits(server, reply, tries, message):
+    server.script = [reply] * 3
+    with pytest.raises(QgsProcessingException, match=message) as raised:
+        run("extractfeatures", PLACE)
+    assert ("smaller size" in str(raised.value)) == ("smaller size" in message)
+    assert len(server.requests) == tries
+
+
+@pytest.mark.parametrize(("fault", "message"), [("remark", "it is partial"), (error_page("duplicate_query"), "Wait")])
+def test_the_first_reply_is_kept_when_the_second_query_fails(server, tmp_path, fault, message):
+    server.script = [None, fault]
+    with pytest.raises(QgsProcessingException, match=message):
+        run("buildscenario", PLACE | outputs_in(tmp_path / "out", "buildscenario"))
+    assert not (tmp_path / "out").exists()
+    assert len(cached(tmp_path)) == 1
+    assert run("extractfeatures", PLACE)["FEATURE_COUNT"] == 2
+    assert ["is_in" in request["query"] for request in server.requests] == [False, True, True]
+
+
+def test_a_reply_that_is_damaged_in_the_middle_is_not_kept(server, tmp_path):
+    server.script = [b'<osm version="0.6"><node id="1" lat="47.11" lon="9.58"><way></osm>']
+    with pytest.raises(QgsProcessingException, match="damaged"):
+        run("extractfeatures", PLACE)
+    assert not cached(tmp_path)
+
+
+def test_a_server_without_areas_is_asked_without_them_and_the_cache_serves_offline(server):
+    server.has_areas = False
+    feedback = QgsProcessingFeedback()
+    assert run("extractfeatures", PLACE, feedback)["FEATURE_COUNT"] == 2
+    assert TURNED_OFF.rstrip(".") in feedback.textLog()
+    assert ["is_in" in request["query"] for request in server.requests] == [False, True, False]
+    server.close()
+    assert run("extractfeatures", PLACE)["FEATURE_COUNT"] == 2
+
+
+def test_a_download_does_without_mkdtemp(server, monkeypatch):
+    monkeypatch.setattr("tempfile.mkdtemp", lambda *_, **__: pytest.fail("mkdtemp makes a private folder on Windows"))
+    assert run("extractfeatures", PLACE)["FEATURE_COUNT"] == 2
+
+
 def test_a_server_that_hangs_up_or_is_not_there_is_an_error(server):
     server.script = ["hang up"] * 30
     with pytest.raises(QgsProcessingException, match="dropped"):
         run("extractfeatures", PLACE)
     server.close()
-    with pytest.raises(QgsProcessingException, match=r"Cannot reach 127\.0\.0\.1: .*refused"):
+    with pytest.raises(QgsProcessingException, match=r"Cannot reach 127\.0\.0\.1: .*refused.* Check the connection"):
         run("extractfeatures", PLACE)
 
 

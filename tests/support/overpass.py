@@ -12,6 +12,17 @@ import shapely
 _STATEMENT = re.compile(r'(node|way|relation)((?:\["[^"]+"(?:[=~]"[^"]+"(?:,i)?)?\]|\([^()"]+\))+);')
 _REMARK = 'runtime error: Query timed out in "query" at line 4 after 2 seconds.'
 
+TURNED_OFF = "The dispatcher (i.e. the database management system) is turned off."
+
+
+def error_page(error):
+    """A page laid out like Overpass's own."""
+    return (
+        '<?xml version="1.0" encoding="UTF-8"?>\n<html><head><title>OSM3S Response</title></head><body>\n'
+        "<p>The data included in this document is from www.openstreetmap.org.</p>\n"
+        f'<p><strong style="color:#FF0000">Error</strong>: runtime error: {error} </p>\n</body></html>'
+    ).encode()
+
 
 def elements_of_xml(text):
     elements = []
@@ -30,11 +41,12 @@ def elements_of_xml(text):
 
 
 class FakeOverpass:
-    """`script` holds what to do with the next requests: a status, bytes to send, or the name of a fault."""
+    """`script` holds what to do with the next requests: a status, bytes to send, both, or the name of a fault."""
 
     def __init__(self, elements):
         self.by_id = {(element["type"], element["id"]): element for element in elements}
         self.script, self.requests, self.always_json = [], [], False
+        self.has_areas = True
         self._stop = threading.Event()
         fake = self
 
@@ -61,18 +73,23 @@ class FakeOverpass:
             self._stop.wait(60)
         if fault in ("silence", "hang up"):
             return
-        body = (
-            fault
-            if isinstance(fault, bytes)
-            else b"<p>Sorry</p>"
-            if isinstance(fault, int)
-            else self._body(query, fault)
-        )
-        handler.send_response(fault if isinstance(fault, int) else 200)
+        status, body = self._reply(query, fault)
+        handler.send_response(status)
         if fault != "cut without length":
             handler.send_header("Content-Length", str(len(body)))
         handler.end_headers()
         handler.wfile.write(body[: len(body) // 2] if fault in ("cut", "cut without length") else body)
+
+    def _reply(self, query, fault):
+        if isinstance(fault, tuple):
+            return fault
+        if isinstance(fault, bytes):
+            return 200, fault
+        if isinstance(fault, int):
+            return fault, b"<p>Sorry</p>"
+        if "is_in" in query and not self.has_areas:
+            return 504, error_page(TURNED_OFF)
+        return 200, self._body(query, fault)
 
     def _body(self, query, fault):
         elements = self._select(query)
