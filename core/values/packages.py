@@ -33,7 +33,7 @@ def how_to_install(package: str, platform: str = sys.platform, prefix: str = sys
             "install the current QGIS release, which includes it. Then restart QGIS."
         )
     if platform == "darwin":
-        return f"Run “python3 -m pip install {package}” with the python3 inside QGIS.app, then restart QGIS."
+        return f"Install the current QGIS release to get {package}: QGIS.app refuses compiled packages added to it."
     return f"Install python3-{package} with your distribution's package manager, then restart QGIS."
 
 
