@@ -31,8 +31,12 @@ bench:
 qgis:
 	$(RUN) scripts/desktop $(wildcard $(DEMO)/demo.qgz)
 
+# For an upload: make zip EMAIL=... REPOSITORY=... TRACKER=... HOMEPAGE=...
+# Only the command line counts, because many shells set EMAIL to a private address.
+typed = '$(if $(filter command line,$(origin $1)),$(subst ','\'',$(value $1)))'
 zip:
-	@$(RUN) python scripts/make_zip.py
+	@$(RUN) python scripts/make_zip.py --email=$(call typed,EMAIL) --repository=$(call typed,REPOSITORY) \
+	  --tracker=$(call typed,TRACKER) --homepage=$(call typed,HOMEPAGE)
 
 lint:
 	$(RUN) ruff check .
