@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import os
 import re
 import warnings
 from collections.abc import Iterator, Mapping
@@ -22,8 +23,8 @@ from ..values.limits import MAX_CELLS
 from ..values.packages import how_to_install
 
 _TIFF_OPTIONS = {"COMPRESS": "DEFLATE", "PREDICTOR": "3", "TILED": "YES"}
-_WINDOW_MARGIN = 3
 _NO_GEOTRANSFORM = (0, 1, 0, 0, 0, 1)
+_GDAL_CONNECTION = re.compile(r"/vsi|\w+://|[A-Z]\w+:")  # such as /vsizip/a.zip/b.tif or GPKG:a.gpkg:heights
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,8 @@ class Raster:
     crs: str
     tags: Mapping[str, str]
     unit: str = ""
+    is_8_bit: bool = False
+    has_palette: bool = False
 
     def to_xy(self, column: Floats, row: Floats) -> tuple[Floats, Floats]:
         """The coordinates of fractional columns and rows."""
@@ -47,13 +50,14 @@ class Raster:
         return np.asarray((xy - matrix[:, 0]) @ np.linalg.pinv(matrix[:, 1:]).T)
 
 
-def read_raster(source: Path | str, around: gpd.GeoSeries | None = None) -> Raster:
-    """Read a single-band raster that has a place on Earth: all of it, or the part `around` some geometries."""
+def read_raster(source: Path | str, around: gpd.GeoSeries | None = None, margin: int = 3) -> Raster:
+    """Read a single-band raster that has a place on Earth: all of it, or `margin` cells `around` some geometries."""
     backend = _backend()
     try:
-        # QGIS names every archive as a folder, but GDAL opens a zipped SRTM tile only by its plain name.
-        raster = backend.read(re.sub(r"^/vsizip/(.*\.hgt\.zip)$", r"\1", str(source)), around)
-    except backend.errors as error:
+        raster = backend.read(_name_to_open(str(source)), around, margin)
+    except Exception as error:
+        if not backend.raised(error):
+            raise
         raise InputError(
             f"Cannot read “{source}” as a raster: {error.__cause__ or error} If the file was cut short, copy it again."
         ) from error
@@ -69,8 +73,10 @@ def write_geotiff(path: Path, values: Floats, grid: Grid, tags: Mapping[str, str
     """Write `values` as 32-bit floats, with `tags` as metadata."""
     backend = _backend()
     try:
-        backend.write(str(path), values.astype(np.float32), grid, tags)
-    except backend.errors as error:
+        backend.write(str(path.absolute()), values.astype(np.float32), grid, tags)
+    except Exception as error:
+        if not backend.raised(error):
+            raise
         raise OutputError(f"Cannot write {path.name}: {error} Check that the disk has room.") from error
 
 
@@ -79,17 +85,36 @@ def warp(raster: Raster, grid: Grid, resampling: str) -> Floats:
     backend = _backend()
     try:
         return backend.warp(raster, grid, resampling)
-    except backend.errors as error:
+    except Exception as error:
+        if not backend.raised(error):
+            raise
         raise InputError(f"Cannot reproject the raster: {error} Check its coordinate system.") from error
 
 
-def _window(whole: Raster, size: tuple[int, int], bands: int, around: gpd.GeoSeries | None) -> tuple[Raster, list[int]]:
+def _name_to_open(source: str) -> str:
+    """A file's absolute path, because the libraries take the start of a name like `zip:a.tif` for an instruction."""
+    # QGIS names every archive as a folder, but GDAL opens a zipped SRTM tile only by its plain name.
+    source = re.sub(r"^/vsizip/(.*\.hgt\.zip)$", r"\1", source)
+    if _GDAL_CONNECTION.match(source) and not os.path.lexists(source):
+        return source
+    return str(Path(source).absolute())
+
+
+def _window(
+    whole: Raster, size: tuple[int, int], bands: int, around: gpd.GeoSeries | None, margin: int
+) -> tuple[Raster, list[int]]:
     """The raster moved to the part to read, and that part's left, top, width and height. `size` is the whole's."""
     low, high = np.zeros(2), np.array(size)
     if around is not None and whole.crs:
-        cells = np.nan_to_num(whole.to_cell_units(shapely.get_coordinates(around.to_crs(whole.crs).to_numpy())))
-        low = np.clip(np.floor(cells.min(axis=0)) - _WINDOW_MARGIN, 0, high - 1)
-        high = np.clip(np.ceil(cells.max(axis=0)) + _WINDOW_MARGIN, low + 1, high)
+        xy = shapely.get_coordinates(around.to_crs(whole.crs).to_numpy())
+        if not np.isfinite(xy).all():
+            raise InputError(
+                "The area cannot be transformed into the raster's coordinate system. Check that the raster covers it, "
+                "or reproject the raster (in QGIS: Warp)."
+            )
+        cells = whole.to_cell_units(xy)
+        low = np.clip(np.floor(cells.min(axis=0)) - margin, 0, high - 1)
+        high = np.clip(np.ceil(cells.max(axis=0)) + margin, low + 1, high)
     columns, rows = (int(count) for count in high - low)
     if bands != 1:
         raise InputError(f"The raster has {bands} bands. Give one with a single band (in QGIS: Rearrange bands).")
@@ -115,9 +140,12 @@ def _backend() -> _Rasterio | _Gdal:
 class _Rasterio:
     def __init__(self) -> None:
         self.rasterio = importlib.import_module("rasterio")
-        self.errors = (self.rasterio.errors.RasterioError, importlib.import_module("rasterio._err").CPLE_BaseError)
 
-    def read(self, source: str, around: gpd.GeoSeries | None) -> Raster:
+    def raised(self, error: Exception) -> bool:
+        """Whether the error is rasterio's. Those that it passes on from GDAL have no public base class."""
+        return type(error).__module__.partition(".")[0] == "rasterio"
+
+    def read(self, source: str, around: gpd.GeoSeries | None, margin: int) -> Raster:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", self.rasterio.errors.NotGeoreferencedWarning)
             with self.rasterio.open(source) as dataset:
@@ -126,11 +154,17 @@ class _Rasterio:
                     sum(c.name != "alpha" for c in dataset.colorinterp),
                 )
                 whole = Raster(np.zeros(0), dataset.transform.to_gdal(), crs, dataset.tags())
-                raster, part = _window(whole, dataset.shape[::-1], bands, around)
+                raster, part = _window(whole, dataset.shape[::-1], bands, around, margin)
                 window = self.rasterio.windows.Window(*part)
                 values = dataset.read(1, window=window, out_dtype="float64") * dataset.scales[0] + dataset.offsets[0]
                 values[dataset.read_masks(1, window=window) == 0] = np.nan
-                return replace(raster, values=values, unit=dataset.units[0] or "")
+                return replace(
+                    raster,
+                    values=values,
+                    unit=dataset.units[0] or "",
+                    is_8_bit=dataset.dtypes[0] == "uint8",
+                    has_palette=dataset.colorinterp[0].name == "palette",
+                )
 
     def write(self, path: str, values: Floats, grid: Grid, tags: Mapping[str, str]) -> None:
         place = {"crs": grid.crs, "transform": self.rasterio.Affine.from_gdal(*grid.geotransform)}
@@ -159,21 +193,29 @@ class _Rasterio:
 
 
 class _Gdal:
-    errors = (RuntimeError,)
-
     def __init__(self) -> None:
         self.gdal = importlib.import_module("osgeo.gdal")
 
-    def read(self, source: str, around: gpd.GeoSeries | None) -> Raster:
+    def raised(self, error: Exception) -> bool:
+        """Whether the error is GDAL's."""
+        return isinstance(error, RuntimeError)
+
+    def read(self, source: str, around: gpd.GeoSeries | None, margin: int) -> Raster:
         with self.gdal.ExceptionMgr(useExceptions=True):
             dataset = self.gdal.Open(source)
             bands = [dataset.GetRasterBand(number + 1) for number in range(dataset.RasterCount)]
             count = sum(band.GetColorInterpretation() != self.gdal.GCI_AlphaBand for band in bands)
             whole = Raster(np.zeros(0), dataset.GetGeoTransform(), dataset.GetProjection(), dataset.GetMetadata())
-            raster, part = _window(whole, (dataset.RasterXSize, dataset.RasterYSize), count, around)
+            raster, part = _window(whole, (dataset.RasterXSize, dataset.RasterYSize), count, around, margin)
             values = self._values(bands[0], part) * (bands[0].GetScale() or 1) + (bands[0].GetOffset() or 0)
             values[self._values(bands[0].GetMaskBand(), part) == 0] = np.nan
-            return replace(raster, values=values, unit=bands[0].GetUnitType())
+            return replace(
+                raster,
+                values=values,
+                unit=bands[0].GetUnitType(),
+                is_8_bit=bands[0].DataType == self.gdal.GDT_Byte,
+                has_palette=bands[0].GetColorInterpretation() == self.gdal.GCI_PaletteIndex,
+            )
 
     def write(self, path: str, values: Floats, grid: Grid, tags: Mapping[str, str]) -> None:
         with self._in_memory(Raster(values, grid.geotransform, grid.crs, tags)) as dataset:

@@ -6,18 +6,20 @@ from osgeo import gdal, osr
 from .maps import X, Y
 
 
-def write_raster(path, values, epsg=32632, geotransform=None, nodata=None):
+def write_raster(path, values, epsg=32632, geotransform=None, nodata=None, unit="", data_type=gdal.GDT_Float64):
     """Without a geotransform: cells of 30 m, centred on the IPP."""
     rows, columns = values.shape
     with gdal.ExceptionMgr(), osr.ExceptionMgr():
-        dataset = gdal.GetDriverByName("GTiff").Create(str(path), columns, rows, 1, gdal.GDT_Float64)
+        dataset = gdal.GetDriverByName("GTiff").Create(str(path), columns, rows, 1, data_type)
         dataset.SetGeoTransform(geotransform or (X - 15 * columns, 30, 0, Y + 15 * rows, 0, -30))
         if epsg:
             reference = osr.SpatialReference()
-            reference.ImportFromEPSG(epsg)
+            reference.SetFromUserInput(f"EPSG:{epsg}")
             dataset.SetSpatialRef(reference)
         if nodata is not None:
             dataset.GetRasterBand(1).SetNoDataValue(nodata)
+        if unit:
+            dataset.GetRasterBand(1).SetUnitType(unit)
         dataset.GetRasterBand(1).WriteArray(np.asarray(values, dtype=float))
         dataset.Close()
     return path
