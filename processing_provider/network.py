@@ -8,7 +8,8 @@ from qgis.core import QgsNetworkAccessManager
 from qgis.PyQt.QtCore import QEventLoop, QTimer, QUrl
 from qgis.PyQt.QtNetwork import QNetworkReply, QNetworkRequest
 
-from ..core.files.overpass import USER_AGENT, Exchange, InterruptedReplyError, UnreachableError
+from ..core.files.overpass import USER_AGENT, Exchange
+from ..core.files.overpass_errors import InterruptedReplyError, UnreachableError
 from .threads import QgisThread
 
 _POLL_MS = 50
