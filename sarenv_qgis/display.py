@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from pathlib import Path
 
 import shapely
@@ -12,6 +11,7 @@ from qgis.gui import QgsMapCanvas
 from ..core.compute.passes import Sweep, remaining_share
 from ..core.files import styles
 from ..core.files.raster import write_geotiff
+from ..core.files.scratch import new_folder
 from ..core.values.errors import SearchError
 from ..core.values.feedback import Feedback
 from ..processing_provider.resources import tr
@@ -83,7 +83,7 @@ class Display:
             self._put_unsearched(None)
             return
         flights, scenario = entry.score.flights, stage.scenario
-        file = Path(tempfile.mkdtemp(dir=QgsProcessingUtils.tempFolder())) / "unsearched.tif"
+        file = new_folder(Path(QgsProcessingUtils.tempFolder())) / "unsearched.tif"
 
         def write(feedback: Feedback) -> tuple[Path, str]:
             values = scenario.probability * remaining_share(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +20,8 @@ from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QFileDialog, QLineEdit
 
 from ..core.files import styles
-from ..core.files.scenarios import LAYERS_FILE, MAP_FILE
+from ..core.files.folder_layout import LAYERS_FILE, MAP_FILE
+from ..core.files.scratch import new_folder
 from ..core.values import sample
 from ..core.values.errors import InputError
 from ..processing_provider.resources import tr
@@ -101,7 +101,7 @@ class ScenarioBox(Box):
         self._make("buildscenario", place | {"OSM_FILE": state.osm_file}, state.ipp, tr("Building the scenario"))
 
     def _make(self, algorithm: str, parameters: dict[str, Any], name: str, title: str) -> None:
-        folder = Path(tempfile.mkdtemp(dir=QgsProcessingUtils.tempFolder()))
+        folder = new_folder(Path(QgsProcessingUtils.tempFolder()))
         self.search.restarted.emit()
         outputs = {"MAP": str(folder / "map.tif"), "FOLDER": str(folder)}
         self.search.background.run(
