@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from html import escape
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
@@ -15,6 +18,7 @@ from qgis.core import (
     QgsProcessingFeedback,
     QgsProcessingOutputDefinition,
     QgsProcessingParameterDefinition,
+    QgsProject,
 )
 from qgis.PyQt.QtGui import QIcon
 
@@ -24,9 +28,10 @@ from ..core.values.packages import require_packages
 from ..core.values.product import PLANNING_AID
 from ..core.values.vocabulary import USER_NAMES
 from .call import Call
+from .dialogs import keep_dialogs
+from .replacing import ProjectFiles, reopen, replace_under
 from .resources import icon, icon_path, tr
-from .styling import reopen_replaced
-from .threads import QgisThread
+from .threads import QgisThread, keep_task_threads
 
 if TYPE_CHECKING:
     from .inputs import Inputs
@@ -104,6 +109,16 @@ class Algorithm(QgsProcessingAlgorithm):
             else:
                 self.addParameter(definition)
 
+    def prepareAlgorithm(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
+    ) -> bool:
+        """On the main thread, and on the copy of the algorithm that QGIS made for this run."""
+        keep_dialogs()
+        keep_task_threads()
+        self._project_files = ProjectFiles(context.project() or QgsProject.instance())
+        self._replaced: set[Path] = set()
+        return True
+
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> dict[str, Any]:
@@ -115,8 +130,11 @@ class Algorithm(QgsProcessingAlgorithm):
         return outcome
 
     def postProcessAlgorithm(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> dict[str, Any]:
-        """On the main thread, and on the copy of the algorithm that QGIS made for this run."""
-        reopen_replaced(context, [value for value in self._results.values() if isinstance(value, str)])
+        """On the main thread. Reopen what `_commit` cannot reach: the caller's own layers, and unstaged folders."""
+        places = {Path(value).resolve() for value in self._results.values() if isinstance(value, str) and value}
+        unstaged = places - self._replaced - {file.parent for file in self._replaced}
+        reopen(context.temporaryLayerStore().mapLayers().values(), self._replaced | unstaged)
+        reopen((context.project() or QgsProject.instance()).mapLayers().values(), unstaged)
         return self._results
 
     def _outcome(self, call: Call) -> dict[str, Any] | str:
@@ -142,8 +160,17 @@ class Algorithm(QgsProcessingAlgorithm):
 
         inputs, feedback = Inputs(call), call.core_feedback()
         feedback.progress(0)
-        with staged(inputs.files()) as staging:
+        with ExitStack() as stack:
+            staging = stack.enter_context(staged(inputs.files()))
             outputs = Outputs(call, staging)
             self.execute(inputs, outputs, feedback.part(0, 0.95))
             feedback.progress(1)
+            self._replaced = set(staging.targets())
+            call.thread.call(self._commit, call, stack.close)
         return outputs.results
+
+    def _commit(self, call: Call, commit: Callable[[], None]) -> None:
+        """On QGIS's thread: put the outputs in place, while neither the run nor the project has their files open."""
+        own_layers = call.context.temporaryLayerStore().mapLayers().values()
+        in_project = partial(self._project_files.replace, self._replaced, commit, call.feedback)
+        replace_under(own_layers, self._replaced, in_project)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
-from qgis.core import QgsProcessingModelAlgorithm
+from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessingModelAlgorithm
 
+from .dialogs import keep_dialogs
 from .resources import PLUGIN_FOLDER, tr
 
 
@@ -14,11 +16,11 @@ class ExampleModel(QgsProcessingModelAlgorithm):
 
     def __init__(self, file: Path) -> None:
         super().__init__()
-        self._file = file
+        self.file = file
         self.fromFile(str(file))
 
     def name(self) -> str:
-        return self._file.stem
+        return self.file.stem
 
     def group(self) -> str:
         return tr("Example models")
@@ -26,8 +28,14 @@ class ExampleModel(QgsProcessingModelAlgorithm):
     def groupId(self) -> str:
         return "models"
 
+    def prepareAlgorithm(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
+    ) -> bool:
+        keep_dialogs()  # the first step is prepared only once the task has a thread
+        return True
+
     def createInstance(self) -> ExampleModel:
-        copy = ExampleModel(self._file)
+        copy = ExampleModel(self.file)
         copy.setProvider(self.provider())
         return copy
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +11,6 @@ from qgis.core import (
     QgsProcessingFeedback,
     QgsProcessingLayerPostProcessorInterface,
     QgsProcessingUtils,
-    QgsProviderRegistry,
 )
 from qgis.PyQt import sip
 from qgis.PyQt.QtXml import QDomDocument
@@ -75,15 +73,3 @@ def present(call: Call, destination: str, look: Look, height: int) -> None:
     styler = _Styler(look)
     _stylers[:] = [styler, *(other for other in _stylers if not sip.isdeleted(other))]
     details.setPostProcessor(styler)
-
-
-def reopen_replaced(context: QgsProcessingContext, written: Sequence[str]) -> None:
-    """Layers that were open on a file or in a folder that a run has replaced would go on showing the old one."""
-    places = {Path(name) for name in written}
-    layers = context.temporaryLayerStore().mapLayers() | (context.project().mapLayers() if context.project() else {})
-    for layer in layers.values():
-        path = Path(QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("path") or "")
-        if path.is_absolute() and places & {path, path.parent} and not layer.isEditable():
-            layer.reload()
-            layer.setDataSource(layer.source(), layer.name(), layer.providerType())
-            layer.triggerRepaint()

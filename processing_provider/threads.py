@@ -1,4 +1,4 @@
-"""Running an algorithm's body on a fresh Python thread.
+"""The threads of a run: a fresh Python thread for its body, and one of QGIS's that must outlive it.
 
 pyproj 3.7 keeps a context per thread and frees it when Python drops its state for that thread. QGIS reuses its
 background threads, and Python drops their state after every call, so the second run there uses freed memory and
@@ -15,6 +15,8 @@ from queue import SimpleQueue
 from threading import RLock
 from typing import Any, TypeVar
 
+from qgis.core import QgsApplication
+
 T = TypeVar("T")
 
 RIGHT_OF_WAY = RLock()
@@ -27,6 +29,16 @@ Otherwise each of numpy's many short calls would wait its turn for the interpret
 def give_way() -> None:
     with RIGHT_OF_WAY:
         pass
+
+
+def keep_task_threads() -> None:
+    """Stop QGIS from ending the threads of its background tasks when they have been idle for 30 seconds.
+
+    QGIS shares one object for each CRS, whose definition is freed when the thread that first asked for it ends. From
+    then on that CRS is valid but empty wherever it is used: it transforms nothing, and new files get no CRS. A run may
+    be the first to ask, for an output or when QGIS opens an input.
+    """
+    QgsApplication.taskManager().threadPool().setExpiryTimeout(-1)
 
 
 class QgisThread:

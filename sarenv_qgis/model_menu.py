@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from qgis.core import QgsApplication, QgsProcessingModelAlgorithm
+from qgis.core import Qgis, QgsApplication, QgsProcessingModelAlgorithm
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction
 
@@ -14,10 +15,17 @@ from ..processing_provider.models import ExampleModel
 from ..processing_provider.resources import tr
 
 
-def open_in_modeler(model: ExampleModel) -> None:
+def open_in_modeler(model: ExampleModel, iface: Any) -> None:
     """It opens a copy, which the user saves under a name of their own."""
-    from processing.modeler.ModelerDialog import ModelerDialog
-
+    try:
+        from processing.modeler.ModelerDialog import ModelerDialog
+    except ImportError:
+        advice = tr(
+            "This QGIS does not let plugins open the Model Designer. Open it from the Processing menu, and there "
+            "choose Model, Open Model and the file {}"
+        )
+        iface.messageBar().pushMessage(NAME, advice.format(model.file), Qgis.MessageLevel.Warning, 0)
+        return
     copy = QgsProcessingModelAlgorithm()
     copy.loadVariant(model.toVariant())
     ModelerDialog.create(copy).show()
@@ -28,8 +36,10 @@ class _ToolboxAction:
 
     is_separator = False
 
-    def __init__(self) -> None:
-        self.name, self._item = tr("Open in the Model Designer…"), None
+    def __init__(self, iface: Any) -> None:
+        self.name = tr("Open in the Model Designer…")
+        self._iface = iface
+        self._item = None
 
     def setData(self, item: Any, toolbox: object) -> None:
         self._item = item and QgsApplication.processingRegistry().algorithmById(item.id())
@@ -42,25 +52,36 @@ class _ToolboxAction:
 
     def execute(self) -> None:
         if isinstance(self._item, ExampleModel):
-            open_in_modeler(self._item)
+            open_in_modeler(self._item, self._iface)
 
 
 def add_model_menu(iface: Any) -> Callable[[], None]:
     """Add the entries, and give the function that removes them."""
-    from processing.gui.ProviderActions import ProviderContextMenuActions
-
-    registry, entry, actions = QgsApplication.processingRegistry(), _ToolboxAction(), []
+    registry = QgsApplication.processingRegistry()
+    entry = _ToolboxAction(iface)
+    actions = []
     for model in registry.providerById("sarenv").algorithms():
         if isinstance(model, ExampleModel):
-            actions.append(QAction(entry.icon(), tr("Example model: {}…").format(model.displayName())))
+            action = QAction(entry.icon(), tr("Example model: {}…").format(model.displayName()))
             model_id = model.id()
-            actions[-1].triggered.connect(lambda _, key=model_id: open_in_modeler(registry.algorithmById(key)))
-            iface.addPluginToMenu(NAME, actions[-1])
-    ProviderContextMenuActions.registerProviderContextMenuActions([entry])
+            action.triggered.connect(lambda _, key=model_id: open_in_modeler(registry.algorithmById(key), iface))
+            iface.addPluginToMenu(NAME, action)
+            actions.append(action)
+    remove_from_toolbox = _add_to_toolbox(entry)
 
     def remove() -> None:
-        ProviderContextMenuActions.deregisterProviderContextMenuActions([entry])
+        remove_from_toolbox()
         for action in actions:
             iface.removePluginMenu(NAME, action)
 
     return remove
+
+
+def _add_to_toolbox(entry: _ToolboxAction) -> Callable[[], None]:
+    """Give the function that removes the entry. A QGIS without this class leaves the Plugins menu as the only way."""
+    try:
+        from processing.gui.ProviderActions import ProviderContextMenuActions
+    except ImportError:
+        return lambda: None
+    ProviderContextMenuActions.registerProviderContextMenuActions([entry])
+    return partial(ProviderContextMenuActions.deregisterProviderContextMenuActions, [entry])

@@ -1,0 +1,96 @@
+"""The plugin among Processing's own windows."""
+
+import gc
+import sys
+from pathlib import Path
+
+import pytest
+from qgis.core import QgsApplication, QgsLocatorResult, QgsProject
+from qgis.PyQt.QtCore import QTimer
+from qgis.PyQt.QtWidgets import QApplication, QDialogButtonBox
+from qgis.utils import iface, loadPlugin, plugins, startPlugin, unloadPlugin
+
+from support.algorithms import model_parameters, run, working_parameters
+from support.locks import DESCRIPTORS, lock_open_files
+from support.window import wait_until
+
+
+def algorithm_dialogs():
+    return [each for each in QApplication.topLevelWidgets() if each.inherits("QgsProcessingAlgorithmDialogBase")]
+
+
+def from_the_locator(algorithm_id):
+    from processing.gui.AlgorithmLocatorFilter import AlgorithmLocatorFilter
+
+    result = QgsLocatorResult()
+    result.userData = algorithm_id
+    AlgorithmLocatorFilter().triggerResult(result)
+
+
+def from_the_toolbox(algorithm_id):
+    plugins["processing"].executeAlgorithm(algorithm_id, iface.mainWindow())
+
+
+@pytest.mark.parametrize(
+    ("open_dialog", "name"),
+    [(from_the_locator, "buildscenario"), (from_the_toolbox, "buildscenario"), (from_the_locator, "pointtobaselines")],
+)
+def test_a_run_goes_on_when_its_dialog_is_closed(steg, open_dialog, name):
+    """The failure is a crash."""
+
+    def run_and_close():
+        (dialog,) = algorithm_dialogs()
+        dialog.setParameters((working_parameters(steg) | model_parameters(steg))[name])
+        dialog.runButton().click()
+        dialog.buttonBox().button(QDialogButtonBox.StandardButton.Close).click()
+
+    QTimer.singleShot(0, run_and_close)
+    open_dialog(f"sarenv:{name}")
+    assert QgsApplication.taskManager().countActiveTasks() == 1
+    gc.collect()
+    wait_until(lambda: QgsProject.instance().count() and not algorithm_dialogs())
+    (raster,) = [layer for layer in QgsProject.instance().mapLayers().values() if layer.providerType() == "gdal"]
+    assert raster.crs().authid() == "EPSG:32632"
+
+
+def restart_plugin():
+    assert unloadPlugin("qsarenv")
+    assert loadPlugin("qsarenv")
+    assert startPlugin("qsarenv")
+
+
+def test_without_processings_python_windows_the_plugin_loads_and_names_the_models_file(monkeypatch):
+    with monkeypatch.context() as without:
+        for name in [name for name in sys.modules if name.startswith(("processing.gui", "processing.modeler"))]:
+            without.setitem(sys.modules, name, None)
+        without.setitem(sys.modules, "processing.modeler.ModelerDialog", None)
+        restart_plugin()
+        (menu,) = [action.menu() for action in iface.pluginMenu().actions() if action.text() == "QSAREnv"]
+        next(action for action in menu.actions() if "Example model" in action.text()).trigger()
+        file = Path(iface.messageBar().currentItem().text().partition("the file ")[2])
+        iface.messageBar().clearWidgets()
+        assert unloadPlugin("qsarenv")
+    assert loadPlugin("qsarenv")
+    assert startPlugin("qsarenv")
+    assert file.suffix == ".model3"
+    assert file.is_file()
+
+
+@pytest.mark.skipif(not DESCRIPTORS.is_dir(), reason="needs /proc")
+def test_a_map_that_is_being_drawn_is_released_before_it_is_replaced(steg, tmp_path, monkeypatch):
+    parameters = working_parameters(steg)["buildscenario"] | {"FOLDER": str(tmp_path)}
+    run("buildscenario", parameters | {"CELL_M": 60})
+    raster = iface.addRasterLayer(str(tmp_path / "probability.tif"), "map")
+    features = iface.addVectorLayer(f"{tmp_path / 'scenario.gpkg'}|layername=features", "features", "ogr")
+    table = iface.showAttributeTable(features)
+    canvas = iface.mapCanvas()
+    canvas.setExtent(raster.extent())
+    canvas.refreshAllLayers()
+    while not canvas.isDrawing():
+        QApplication.processEvents()
+
+    lock_open_files(monkeypatch)
+    run("buildscenario", parameters | {"CELL_M": 40})
+    assert raster.rasterUnitsPerPixelX() == 40
+    assert features.featureCount() > 0
+    table.close()
