@@ -39,7 +39,7 @@ def test_three_decimals_on_metres_are_refused(tmp_path, text):
 
 def test_a_column_with_clear_decimals_settles_the_unclear_ones(tmp_path):
     (tmp_path / "cases.csv").write_text("id;distance_m\n1;450,5\n2;1.200\n3;2,500\nMax;9999\n")
-    assert read_cases_km(tmp_path / "cases.csv", SILENT) == pytest.approx([0.4505, 1.2, 0.0025])
+    assert read_cases_km(tmp_path / "cases.csv", SILENT) == pytest.approx([0.4505, 1.2, 0.0025, 9.999])
 
 
 def build(tmp_path, body, *options):
