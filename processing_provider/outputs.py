@@ -23,7 +23,7 @@ from qgis.core import (
 from ..core.compute.projection import WGS84
 from ..core.compute.scenario import Scenario
 from ..core.files import styles
-from ..core.files.geopackage import check_replaceable, store_style
+from ..core.files.geopackage import check_replaceable, layer_name_for, store_style
 from ..core.files.scenarios import save_map, save_scenario
 from ..core.files.staging import Staging
 from ..core.files.tables import guarded_frame
@@ -131,6 +131,8 @@ class Outputs:
             check_replaceable(Path(target))
             staged = QgsProcessingOutputLayerDefinition(str(scratch))
             staged.createOptions = getattr(parameters[key], "createOptions", {})
+            if scratch.suffix.lower() == ".gpkg":
+                staged.createOptions = staged.createOptions | {"layerName": layer_name_for(scratch)}
             parameters = {key: staged}
         wkb_type, crs = getattr(Qgis.WkbType, records.geometry_type), QgsCoordinateReferenceSystem(records.crs or "")
         options = ["GPX_USE_EXTENSIONS=YES"] if scratch and scratch.suffix.lower() == ".gpx" else []
@@ -148,7 +150,7 @@ class Outputs:
         finally:
             del sink  # closes the file
         if look.style and scratch and scratch.suffix.lower() == ".gpkg":
-            store_style(scratch, scratch.stem, look.style)
+            store_style(scratch, layer_name_for(scratch), look.style)
         self.results[key] = target or destination
         self._present(self.results[key], records.geometry_type, look)
 

@@ -123,3 +123,10 @@ def test_without_geopandas_the_plugin_loads_and_explains_itself():
     assert done.stdout.count("geopandas cannot be imported") == 2
     assert done.stdout.count("conda install -c conda-forge geopandas") == 2
     assert "Traceback" not in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("name", ["(old) plan.gpkg", "day1;2.gpkg", "new!plan.geojson"])
+def test_any_name_is_written_and_read(working, tmp_path, name):
+    paths = run("planpaths", working["planpaths"] | {"PLANNER": "pizza", "OUTPUT": str(tmp_path / name)})["OUTPUT"]
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+    assert run("scorepaths", working["scorepaths"] | {"PATHS": paths})["LENGTH_KM"] == pytest.approx(4, abs=0.001)
