@@ -12,7 +12,7 @@ demo:
 # The algorithms run twice: the second time without the packages that QGIS's installer lacks.
 test:
 	$(HEADLESS) pytest $(ARGS)
-	$(if $(ARGS),,QSARENV_TEST_BLOCK=$(NOT_IN_STOCK_QGIS) $(HEADLESS) pytest tests/qgis_tests)
+	$(if $(ARGS),,QSARENV_TEST_BLOCK=$(NOT_IN_STOCK_QGIS) $(HEADLESS) pytest tests/processing_provider)
 	$(if $(ARGS),,$(MAKE) test-desktop)
 
 test-desktop:
@@ -20,7 +20,7 @@ test-desktop:
 
 test-oldest: export QSARENV_ENVIRONMENT := .ci/qgis-3.40.yml
 test-oldest:
-	QSARENV_TEST_BLOCK=$(NOT_IN_STOCK_QGIS) $(HEADLESS) pytest tests/qgis_tests $(ARGS)
+	QSARENV_TEST_BLOCK=$(NOT_IN_STOCK_QGIS) $(HEADLESS) pytest tests/processing_provider $(ARGS)
 	$(MAKE) test-desktop
 
 # The targets are set for an extract of Andorra. Without it, the sample stands in.

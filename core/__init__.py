@@ -11,16 +11,16 @@ Names are imported on first use, so that QGIS loads the plugin quickly and even 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from .flight.mission import Mission
 from .values.errors import InputError, SearchError, SearchWarning
-from .values.mission import Mission
 from .values.planners import planner_names, register_planner
 
 if TYPE_CHECKING:
-    from .compute.persons import sample_persons
-    from .compute.planning import plan_paths
-    from .compute.scenario import Scenario
-    from .compute.scoring import Score, score_paths
-    from .files.scenarios import load_scenario
+    from .files.folders.scenarios import load_scenario
+    from .planning.planning import plan_paths
+    from .probability.persons import sample_persons
+    from .probability.scenario import Scenario
+    from .scoring.scoring import Score, score_paths
 
 __all__ = [
     "InputError",
@@ -38,12 +38,12 @@ __all__ = [
 ]
 
 _MODULES = {
-    "Scenario": ".compute.scenario",
-    "Score": ".compute.scoring",
-    "load_scenario": ".files.scenarios",
-    "plan_paths": ".compute.planning",
-    "sample_persons": ".compute.persons",
-    "score_paths": ".compute.scoring",
+    "Scenario": ".probability.scenario",
+    "Score": ".scoring.scoring",
+    "load_scenario": ".files.folders.scenarios",
+    "plan_paths": ".planning.planning",
+    "sample_persons": ".probability.persons",
+    "score_paths": ".scoring.scoring",
 }
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessingModelAlgorithm
 
-from .dialogs import keep_dialogs
 from .resources import PLUGIN_FOLDER, tr
+from .runtime.dialogs import keep_dialogs
 
 
 class ExampleModel(QgsProcessingModelAlgorithm):

@@ -21,7 +21,7 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 from ..core.values.errors import SearchError, described
 from ..core.values.feedback import Feedback
 from ..processing_provider.resources import tr
-from ..processing_provider.threads import give_way
+from ..processing_provider.runtime.threads import give_way
 
 T = TypeVar("T")
 

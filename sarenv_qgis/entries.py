@@ -8,21 +8,21 @@ import geopandas as gpd
 import pandas as pd
 import shapely
 
-from ..core.compute.airspace import launch_points
-from ..core.compute.arrays import Floats
-from ..core.compute.comparison import advantages
-from ..core.compute.flights import as_flights
-from ..core.compute.live import LiveScore
-from ..core.compute.persons import sample_persons
-from ..core.compute.polygons import as_polygon
-from ..core.compute.scenario import Scenario
-from ..core.compute.scoring import Score, score_paths
-from ..core.compute.views import bound_over_time, over_budget, swath_outline
-from ..core.files.scenarios import load_scenario
+from ..core.files.folders.scenarios import load_scenario
+from ..core.flight.airspace import launch_points
+from ..core.flight.mission import Mission
+from ..core.flight.plan_from_layer import as_flights
+from ..core.geo.arrays import Floats
+from ..core.geo.polygons import as_polygon
+from ..core.planning.comparison import advantages
+from ..core.probability.persons import sample_persons
+from ..core.probability.scenario import Scenario
+from ..core.scoring.live import LiveScore
+from ..core.scoring.overlays import bound_over_time, over_budget, swath_outline
+from ..core.scoring.scoring import Score, score_paths
 from ..core.values.feedback import SILENT, Feedback
-from ..core.values.mission import Mission
 from ..core.values.vocabulary import AUTO_SIZE
-from ..processing_provider.layers import Records, to_frame
+from ..processing_provider.runtime.layers import Records, to_frame
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

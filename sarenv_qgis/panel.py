@@ -12,11 +12,11 @@ from qgis.PyQt.QtWidgets import QFrame, QHBoxLayout, QPlainTextEdit, QProgressBa
 
 from ..processing_provider.resources import tr
 from .background import Background
-from .mission_box import MissionBox
-from .paths_box import PathsBox
-from .results_box import ResultsBox
-from .scenario_box import ScenarioBox
 from .search import Search
+from .steps.mission_box import MissionBox
+from .steps.paths_box import PathsBox
+from .steps.results_box import ResultsBox
+from .steps.scenario_box import ScenarioBox
 
 
 class Panel(QWidget):

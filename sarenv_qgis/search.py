@@ -12,10 +12,10 @@ from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from ..core.values.errors import SearchError
 from ..core.values.planners import planner_names
-from ..processing_provider.layers import Records, read_records
 from ..processing_provider.resources import tr
-from . import project_files, project_layers
+from ..processing_provider.runtime.layers import Records, read_records
 from .background import Background
+from .canvas import project_files, project_layers
 from .entries import Entry, Stage, make_entry, set_stage
 from .state import State
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from qgis.core import QgsProject
 
-from ..core.values.mission import Mission
+from ..core.flight.mission import Mission
 
 FORMAT_VERSION = 1
 _ENTRY = ("qsarenv", "dock")

@@ -21,14 +21,14 @@ import pyogrio
 import shapely
 
 from qsarenv.core import Mission, Scenario, plan_paths, sample_persons, score_paths
-from qsarenv.core.compute.live import LiveScore
-from qsarenv.core.compute.settings import MapSettings
-from qsarenv.core.files.scenarios import save_scenario
+from qsarenv.core.files.folders.scenarios import save_scenario
 from qsarenv.core.files.staging import staged
+from qsarenv.core.probability.profile import hiker_profile
+from qsarenv.core.probability.settings import MapSettings
+from qsarenv.core.scoring.live import LiveScore
 from qsarenv.core.values import sample
 from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.values.position import Position
-from qsarenv.core.values.profile import hiker_profile
 from qsarenv.core.workflows.building import Sources, build_scenario
 
 ANDORRA = Position(lat=42.54, lon=1.60)

@@ -22,10 +22,10 @@ from qgis.core import (
 )
 
 from qsarenv import classFactory
-from qsarenv.core.files import styles
+from qsarenv.core.reports import styles
 from qsarenv.core.values import sample
 from qsarenv.core.values.product import OSM_CREDIT
-from qsarenv.processing_provider.styling import apply_style
+from qsarenv.processing_provider.runtime.styling import apply_style
 
 # A line such as a user might draw: from the IPP down to Steg, and south up the valley.
 DRAWN = "LineString (9.58 47.11, 9.5755 47.113, 9.5735 47.108, 9.5765 47.098, 9.5785 47.091, 9.581 47.086)"

@@ -13,8 +13,8 @@ from typing import Any
 from qgis.core import Qgis, QgsApplication
 
 from qsarenv import classFactory
-from qsarenv.processing_provider.base import Algorithm
 from qsarenv.processing_provider.provider import ALGORITHMS
+from qsarenv.processing_provider.runtime.base import Algorithm
 
 KINDS = {
     "source": "vector layer",

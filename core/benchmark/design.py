@@ -10,17 +10,17 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from ..compute.persons import sample_persons
-from ..compute.planning import plan_paths
-from ..compute.scenario import Scenario
-from ..compute.scoring import score_paths
+from ..files.folders.scenarios import is_scenario_folder
 from ..files.planner_files import PlannerChoice
-from ..files.scenarios import is_scenario_folder
+from ..flight.mission import Mission, PlannerSettings
+from ..planning.planning import plan_paths
+from ..probability.persons import sample_persons
+from ..probability.scenario import Scenario
+from ..scoring.scoring import score_paths
 from ..values.checks import check_choice, check_count, check_seed
 from ..values.errors import CancelledError, InputError, SearchError, described
 from ..values.feedback import SILENT, Feedback
 from ..values.limits import MAX_PERSONS, MAX_RUNS
-from ..values.mission import Mission, PlannerSettings
 from ..values.vocabulary import SIZES
 
 KEY_COLUMNS = ("scenario", "size", "planner", "drones", "budget_km", "seed")

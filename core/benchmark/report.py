@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import PercentFormatter
 
-from ..files import charts
-from ..files.html_page import Html, element, facts, page, swatch, table
-from ..files.palette import line_colour
+from ..reports import charts
+from ..reports.html_page import Html, element, facts, page, swatch, table
+from ..reports.palette import line_colour
 from .design import Design
 from .tables import SETTING_COLUMNS, mean_and_margin, samples
 

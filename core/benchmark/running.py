@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..compute.scenario import Scenario
-from ..files.run_folder import Journal, claim_folder
-from ..files.scenarios import load_scenario
+from ..files.folders.run_folder import Journal, claim_folder
+from ..files.folders.scenarios import load_scenario
 from ..files.staging import staged
-from ..files.tables import write_csv
+from ..files.tables.tables import write_csv
+from ..probability.scenario import Scenario
 from ..values.errors import InputError
 from ..values.feedback import SILENT, Feedback
 from ..values.packages import examine

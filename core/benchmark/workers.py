@@ -13,7 +13,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from ..compute.scenario import Scenario
+from ..probability.scenario import Scenario
 from ..values.errors import InputError, MissingPackageError, SearchError, described
 from ..values.feedback import SILENT, Feedback
 from .design import Run, carry_out, failure

@@ -7,8 +7,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from ..values.mission import DEFAULT_RESERVE_PERCENT, Mission
-from ..values.mission_files import AIRCRAFT, FORMATS, ExportSettings
+from ..flight.export_settings import AIRCRAFT, FORMATS, ExportSettings
+from ..flight.mission import DEFAULT_RESERVE_PERCENT, Mission
 from ..values.planners import planner_names
 from ..values.product import PLANNING_AID, VERSION
 from ..values.server import DEFAULT_URL

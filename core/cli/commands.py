@@ -7,19 +7,19 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from ..compute.persons import sample_persons
-from ..compute.planning import describe_paths, plan_paths
-from ..compute.positions import parse_position
-from ..compute.scoring import describe_score, score_paths
-from ..compute.settings import MapSettings, search_boundary
-from ..files import styles
+from ..files.folders.scenarios import load_features, save_folder, save_scenario, scenario_files
 from ..files.planner_files import choose_planner
-from ..files.profiles import choose_profile, read_profile
-from ..files.scenarios import load_features, save_folder, save_scenario, scenario_files
 from ..files.staging import staged
+from ..files.tables.profiles import choose_profile, read_profile
+from ..flight.mission import Mission
+from ..geo.positions import parse_position
+from ..planning.planning import describe_paths, plan_paths
+from ..probability.persons import sample_persons
+from ..probability.settings import MapSettings, search_boundary
+from ..reports import styles
+from ..scoring.scoring import describe_score, score_paths
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
-from ..values.mission import Mission
 from ..values.server import Server
 from ..values.sites import find_site
 from ..values.vocabulary import AUTO_SIZE, TAG_TABLES

@@ -6,19 +6,19 @@ import json
 from argparse import Namespace
 from dataclasses import fields
 
-from ..compute.segments import describe_segments, rank_segments
-from ..compute.updating import after_search, describe_update, update_figures
-from ..files import styles
-from ..files.history import load_history, save_history
-from ..files.polygon_files import check_read_whole
-from ..files.scenarios import load_scenario
+from ..files.folders.scenarios import load_scenario
 from ..files.staging import staged
+from ..files.vectors.polygon_files import check_read_whole
+from ..flight.export_settings import ExportSettings
+from ..flight.mission import Mission
+from ..operation.operation import after_search, describe_update, update_figures
+from ..operation.segments import describe_segments, rank_segments
+from ..reports import styles
 from ..values.errors import blaming
 from ..values.feedback import Feedback
-from ..values.mission import Mission
-from ..values.mission_files import ExportSettings
 from ..workflows.exporting import Export, export_missions
 from ..workflows.importing import import_flights
+from ..workflows.saving import load_history, save_history
 from .reading import input_files, read_areas, read_file, read_paths, read_scenario, split_name, write_out
 from .repeats import listed
 

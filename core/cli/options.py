@@ -5,13 +5,8 @@ from __future__ import annotations
 from argparse import ArgumentParser
 from pathlib import Path
 
-from ..values.mission import Mission
-from ..values.vocabulary import (
-    CONVENTIONS,
-    FOLDER_FORMATS,
-    OBJECTIVES,
-    SIZES,
-)
+from ..flight.mission import Mission
+from ..values.vocabulary import CONVENTIONS, FOLDER_FORMATS, OBJECTIVES, SIZES
 
 
 def add_paths(command: ArgumentParser) -> None:

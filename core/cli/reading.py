@@ -9,13 +9,13 @@ from pathlib import Path
 import geopandas as gpd
 import pandas as pd
 
-from ..compute.projection import WGS84, reproject
-from ..compute.scenario import Scenario
-from ..files.flight_formats.reading import is_flight_file
-from ..files.polygon_files import read_polygons
-from ..files.scenarios import load_scenario, scenario_files
+from ..files.flights.reading import is_flight_file
+from ..files.folders.scenarios import load_scenario, scenario_files
 from ..files.staging import staged
-from ..files.vector import read_layer, save_layer
+from ..files.vectors.polygon_files import read_polygons
+from ..files.vectors.vector import read_layer, save_layer
+from ..geo.projection import WGS84, reproject
+from ..probability.scenario import Scenario
 from ..values.errors import blaming
 from ..values.feedback import Feedback
 from ..workflows.importing import import_flights

@@ -10,16 +10,16 @@ from ..benchmark.design import Design, find_scenarios
 from ..benchmark.running import run_benchmark
 from ..benchmark.tables import describe_results
 from ..benchmark.workers import core_count, on_dask, on_processes
-from ..compute.comparison import describe_ranking
-from ..files.fit_report import fit_report
 from ..files.planner_files import choose_planners
-from ..files.profiles import own_weights, write_profile
 from ..files.staging import staged
+from ..files.tables.profiles import own_weights, write_profile
+from ..flight.mission import Mission, PlannerSettings
+from ..planning.comparison import describe_ranking
+from ..reports.fit_report import fit_report
 from ..values.checks import check_count
 from ..values.errors import blaming
 from ..values.feedback import Feedback
 from ..values.limits import MAX_RUNS
-from ..values.mission import Mission, PlannerSettings
 from ..values.typed_text import parse_counts, parse_numbers
 from ..workflows.demo import REPORT_FILE, run_demo
 from ..workflows.fitting import fit_profile

@@ -11,21 +11,21 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..compute.features import feature_layer, no_shapes
-from ..compute.own_layers import NamedLayer, classed_shapes
-from ..compute.positions import describe_position
-from ..compute.probability import probability_map
-from ..compute.projection import swap_advice
-from ..compute.scenario import Scenario
-from ..compute.settings import MapSettings
-from ..compute.shapes import clip_shapes, off_the_sea
-from ..files.osmnx_transport import missing_transport, osmnx_transport
-from ..files.overpass import Transport
-from ..files.tag_tables import load_tag_table
+from ..files.osm.osmnx_transport import missing_transport, osmnx_transport
+from ..files.osm.overpass import Transport
+from ..files.osm.tag_tables import load_tag_table
+from ..geo.positions import describe_position
+from ..geo.projection import swap_advice
+from ..geo.shapes import clip_shapes, off_the_sea
+from ..landscape.features import feature_layer, no_shapes
+from ..landscape.own_layers import NamedLayer, classed_shapes
+from ..probability.models import probability_map
+from ..probability.origin import Origin
+from ..probability.scenario import Scenario
+from ..probability.settings import MapSettings
 from ..values.checks import check_choice
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
-from ..values.origin import Origin
 from ..values.product import OSM_CREDIT
 from ..values.server import Server
 from ..values.vocabulary import RASTER_ROLES, SEA

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 import geopandas as gpd
 
-from ..compute.comparison import Comparison, compare_plans
-from ..compute.persons import sample_persons
-from ..compute.planning import PlanOptions
-from ..compute.scenario import Scenario
-from ..files.comparison_report import comparison_report
+from ..flight.mission import Mission
+from ..planning.comparison import Comparison, compare_plans
+from ..planning.planning import PlanOptions
+from ..probability.persons import sample_persons
+from ..probability.scenario import Scenario
+from ..reports.comparison_report import comparison_report
 from ..values.feedback import Feedback
-from ..values.mission import Mission
 
 
 def compare_and_report(

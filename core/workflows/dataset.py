@@ -10,19 +10,19 @@ from pathlib import Path
 import geopandas as gpd
 import pandas as pd
 
-from ..compute.features import field_named
-from ..compute.projection import WGS84, reproject
-from ..compute.settings import MapSettings
-from ..files.run_folder import Journal, claim_folder
-from ..files.scenarios import save_folder, scenario_files
+from ..files.folders.run_folder import Journal, claim_folder
+from ..files.folders.scenarios import save_folder, scenario_files
+from ..files.osm.tag_tables import load_tag_table
 from ..files.staging import staged
-from ..files.tables import write_csv
-from ..files.tag_tables import load_tag_table
+from ..files.tables.tables import write_csv
+from ..geo.projection import WGS84, reproject
+from ..landscape.features import field_named
+from ..probability.profile import Profile, hiker_profile
+from ..probability.settings import MapSettings
 from ..values.checks import check_choice
 from ..values.errors import DownloadError, InputError, blaming
 from ..values.feedback import SILENT, Feedback
 from ..values.position import Position
-from ..values.profile import Profile, hiker_profile
 from ..values.sites import Site, find_sites
 from ..values.vocabulary import CLIMATES, FOLDER_FORMATS, TERRAINS
 from .building import Sources, build_scenario

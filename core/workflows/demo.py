@@ -5,17 +5,17 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from ..compute.comparison import Comparison
-from ..compute.persons import sample_persons
-from ..compute.settings import MapSettings
-from ..files import styles
-from ..files.scenarios import save_scenario
+from ..files.folders.scenarios import save_scenario
 from ..files.staging import staged
-from ..files.vector import save_layer
+from ..files.vectors.vector import save_layer
+from ..flight.mission import Mission
+from ..planning.comparison import Comparison
+from ..probability.persons import sample_persons
+from ..probability.profile import hiker_profile
+from ..probability.settings import MapSettings
+from ..reports import styles
 from ..values import sample
 from ..values.feedback import Feedback
-from ..values.mission import Mission
-from ..values.profile import hiker_profile
 from ..values.vocabulary import USUAL_PLANNERS
 from .building import Sources, build_scenario
 from .comparing import compare_and_report

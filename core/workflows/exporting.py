@@ -13,24 +13,24 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
-from ..compute.airspace import positions_at_launch
-from ..compute.arrays import Floats, distances_along
-from ..compute.coverage import sightings
-from ..compute.flights import as_flights, numbers_in
-from ..compute.grid import Grid
-from ..compute.polygons import Polygons, as_zones
-from ..compute.projection import WGS84, require_crs, to_position, to_xy, transformer, utm_crs
-from ..compute.scenario import Scenario
-from ..compute.scoring import score_paths
-from ..compute.waypoints import MissionFile, Zones, pieces, thinned, with_heights
-from ..files.flight_formats.writing import WRITERS
+from ..files.flights.writing import WRITERS
+from ..files.rasters.elevation import Terrain
 from ..files.staging import Staging
-from ..files.terrain import Terrain
+from ..flight.airspace import positions_at_launch
+from ..flight.export_settings import ExportSettings
+from ..flight.mission import Mission
+from ..flight.plan_from_layer import as_flights, numbers_in
+from ..flight.waypoints import MissionFile, Zones, pieces, thinned, with_heights
+from ..geo.arrays import Floats, distances_along
+from ..geo.grid import Grid
+from ..geo.polygons import Polygons, as_zones
+from ..geo.projection import WGS84, require_crs, to_position, to_xy, transformer, utm_crs
+from ..probability.scenario import Scenario
+from ..scoring.scoring import score_paths
+from ..sensing.coverage import sightings
 from ..values.errors import InputError, blaming
 from ..values.feedback import SILENT, Feedback
 from ..values.limits import MAX_BUDGET_M, MAX_MISSION_FILES
-from ..values.mission import Mission
-from ..values.mission_files import ExportSettings
 
 _PLANNED = {"altitude_m": "altitude_m", "fov_deg": "fov_deg", "speed_mps": "speed_mps", "no_fly_margin_m": "margin_m"}
 _SHORTEST_M = 1.0

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..compute.fitting import DistanceFits, fit_cases, fit_percentiles
-from ..files.cases import read_cases_km
+from ..files.tables.cases import read_cases_km
+from ..probability.fitting import DistanceFits, fit_cases, fit_percentiles
+from ..probability.profile import Profile, hiker_profile
 from ..values.checks import check_count
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
-from ..values.profile import Profile, hiker_profile
 from ..values.typed_text import parse_percentiles
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import geopandas as gpd
 
-from ..compute.recordings import path_layer
-from ..files.flight_formats.reading import read_flights
+from ..files.flights.reading import read_flights
+from ..flight.recordings import path_layer
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.vocabulary import DEFAULT_MAX_SPEED_MPS

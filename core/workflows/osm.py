@@ -12,23 +12,23 @@ import pandas as pd
 import shapely
 import shapely.affinity
 
-from ..compute.arrays import Geometries
-from ..compute.classify import classify, coastline_of
-from ..compute.cut_relations import with_cut_relations
-from ..compute.projection import WGS84, moved, swap_advice
-from ..compute.sea import sea_polygons
-from ..compute.settings import MapSettings
-from ..files.osm_elements import covered_areas, read_elements
-from ..files.osm_relations import multipolygon_relations
-from ..files.osm_source import OsmSource, open_osm
-from ..files.overpass import Transport, open_reply
-from ..files.overpass_query import enclosing_query, features_query
+from ..files.osm.elements import covered_areas, read_elements
+from ..files.osm.overpass import Transport, open_reply
+from ..files.osm.overpass_query import enclosing_query, features_query
+from ..files.osm.relations import multipolygon_relations
+from ..files.osm.source import OsmSource, open_osm
+from ..geo.arrays import Geometries
+from ..geo.projection import WGS84, moved, swap_advice
+from ..landscape.classify import classify, coastline_of
+from ..landscape.cut_relations import with_cut_relations
+from ..landscape.sea import sea_polygons
+from ..landscape.tags import TagTable
+from ..probability.origin import Origin
+from ..probability.settings import MapSettings
 from ..values.errors import InputError
 from ..values.feedback import Feedback
-from ..values.origin import Origin
 from ..values.product import OSM_CREDIT
 from ..values.server import Server
-from ..values.tags import TagTable
 from ..values.vocabulary import SEA
 
 _FULLY_COVERED = 0.995

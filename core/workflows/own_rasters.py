@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from ..compute.projection import moved
-from ..compute.scenario import Scenario
-from ..compute.settings import MapSettings
-from ..files.probability_raster import check_values, foreign_map
-from ..files.raster import read_raster, warp
+from ..files.rasters.probability_raster import check_values, foreign_map
+from ..files.rasters.raster import read_raster, warp
+from ..geo.projection import moved
+from ..probability.scenario import Scenario
+from ..probability.settings import MapSettings
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 

@@ -9,14 +9,14 @@ from qgis.core import QgsProcessingOutputNumber
 
 from ...core.values.feedback import Feedback
 from ...core.values.vocabulary import FOLDER_FORMATS
-from .. import parameters
-from ..base import About, Algorithm
-from ..definitions import POINTS, Parameter, choice, folder_output, source, text
+from ..parameters import map_parameters
+from ..parameters.definitions import POINTS, Parameter, choice, folder_output, source, text
 from ..resources import tr
+from ..runtime.base import About, Algorithm
 
 if TYPE_CHECKING:
-    from ..inputs import Inputs
-    from ..outputs import Outputs
+    from ..parameters.inputs import Inputs
+    from ..runtime.outputs import Outputs
 
 
 class BuildDataset(Algorithm):
@@ -37,17 +37,17 @@ class BuildDataset(Algorithm):
         yield text("SITES", tr("The paper's sites"), tr("Numbers, ranges and names, such as 1-5, Davos. Or all."))
         help = tr("In place of the paper's. The fields name, terrain and climate count before the choices below.")
         yield source("POINTS", tr("Own sites"), POINTS, help, optional=True)
-        yield from parameters.osm_data()
-        yield from parameters.profile()
-        yield from parameters.model_settings()
-        yield parameters.background_weight()
+        yield from map_parameters.osm_data()
+        yield from map_parameters.profile()
+        yield from map_parameters.model_settings()
+        yield map_parameters.background_weight()
         yield choice("FORMAT", tr("Format"), FOLDER_FORMATS, FOLDER_FORMATS[0], tr("sarenv is the authors' format."))
         yield folder_output("OUTPUT", tr("Dataset folder"), tr("Gets a folder per site."))
         yield QgsProcessingOutputNumber("BUILT", tr("Sites that are built"))
         yield QgsProcessingOutputNumber("FAILED", tr("Sites that could not be built"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.files.profiles import read_profile
+        from ...core.files.tables.profiles import read_profile
         from ...core.workflows.dataset import Recipe, build_dataset, choose_sites
 
         sites = choose_sites(

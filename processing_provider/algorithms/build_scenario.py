@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ...core.values.feedback import Feedback
-from .. import parameters
-from ..base import About, Algorithm
-from ..definitions import Parameter
+from ..parameters import map_parameters
+from ..parameters.definitions import Parameter
 from ..resources import tr
+from ..runtime.base import About, Algorithm
 
 if TYPE_CHECKING:
-    from ..inputs import Inputs
-    from ..outputs import Outputs
+    from ..parameters.inputs import Inputs
+    from ..runtime.outputs import Outputs
 
 
 class BuildScenario(Algorithm):
@@ -33,15 +33,15 @@ class BuildScenario(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from parameters.ipp()
-        yield from parameters.osm_data()
-        yield from parameters.profile()
-        yield from parameters.map_settings()
-        yield parameters.background_weight()
-        yield from parameters.search_area()
-        yield from parameters.own_layers()
-        yield from parameters.own_raster()
-        yield from parameters.scenario_outputs()
+        yield from map_parameters.ipp()
+        yield from map_parameters.osm_data()
+        yield from map_parameters.profile()
+        yield from map_parameters.map_settings()
+        yield map_parameters.background_weight()
+        yield from map_parameters.search_area()
+        yield from map_parameters.own_layers()
+        yield from map_parameters.own_raster()
+        yield from map_parameters.scenario_outputs()
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.workflows.building import build_scenario

@@ -11,10 +11,10 @@ from qgis.core import Qgis, QgsProcessingOutputBoolean, QgsProcessingOutputStrin
 from ...core.values.packages import OPTIONAL, REQUIRED, examine, how_to_install
 from ...core.values.product import NAME, VERSION
 from ...core.values.server import Server
-from ..base import About, Algorithm
-from ..call import Call
-from ..definitions import Parameter
+from ..parameters.definitions import Parameter
 from ..resources import tr
+from ..runtime.algorithm_run import Call
+from ..runtime.base import About, Algorithm
 from ..settings import server_settings
 
 

@@ -13,14 +13,27 @@ from qgis.core import (
 
 from ...core.values.feedback import Feedback
 from ...core.values.vocabulary import AUTO_SIZE, SCORE_TITLES, USUAL_PLANNERS
-from .. import flight_parameters, parameters
-from ..base import About, Algorithm
-from ..definitions import LINES, POINTS, TABLE, Parameter, advanced, choice, helped, number, report, sink, source, text
+from ..parameters import flight_parameters, map_parameters
+from ..parameters.definitions import (
+    LINES,
+    POINTS,
+    TABLE,
+    Parameter,
+    advanced,
+    choice,
+    helped,
+    number,
+    report,
+    sink,
+    source,
+    text,
+)
 from ..resources import tr
+from ..runtime.base import About, Algorithm
 
 if TYPE_CHECKING:
-    from ..inputs import Inputs
-    from ..outputs import Outputs
+    from ..parameters.inputs import Inputs
+    from ..runtime.outputs import Outputs
 
 
 class ComparePlanners(Algorithm):
@@ -38,7 +51,7 @@ class ComparePlanners(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from parameters.probability_map(AUTO_SIZE)
+        yield from map_parameters.probability_map(AUTO_SIZE)
         yield flight_parameters.planners(USUAL_PLANNERS)
         yield helped(
             QgsProcessingParameterMultipleLayers("PATHS", tr("Your own plans"), LINES, optional=True),
@@ -73,7 +86,7 @@ class ComparePlanners(Algorithm):
         yield flight_parameters.seed()
         yield flight_parameters.conventions()
         yield flight_parameters.planner_file(tr("Its planners join those chosen above."))
-        yield from parameters.ipp(needed=False)
+        yield from map_parameters.ipp(needed=False)
         yield sink("RANKING", tr("Ranking"), TABLE, tr("A row per plan, the best first."))
         yield report(tr("One HTML file that needs no other: the ranking, the scores over time and a map of each plan."))
         yield sink("PLANS", tr("All plans"), LINES, tr("The lines of every plan."), optional=True, by_default=False)
@@ -81,8 +94,8 @@ class ComparePlanners(Algorithm):
         yield QgsProcessingOutputNumber("BEST_PROBABILITY", tr("The best plan's probability of detection"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.compute.comparison import describe_ranking
-        from ...core.files import styles
+        from ...core.planning.comparison import describe_ranking
+        from ...core.reports import styles
         from ...core.workflows.comparing import compare_and_report
 
         mission = inputs.mission()

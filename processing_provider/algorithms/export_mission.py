@@ -12,11 +12,10 @@ from qgis.core import (
     QgsProcessingParameterRasterLayer,
 )
 
+from ...core.flight.export_settings import AIRCRAFT, FORMATS, ExportSettings
 from ...core.values.feedback import Feedback
-from ...core.values.mission_files import AIRCRAFT, FORMATS, ExportSettings
 from ...core.values.vocabulary import ELEVATION_UNITS
-from ..base import About, Algorithm
-from ..definitions import (
+from ..parameters.definitions import (
     LINES,
     POLYGONS,
     Parameter,
@@ -30,10 +29,11 @@ from ..definitions import (
     source,
 )
 from ..resources import tr
+from ..runtime.base import About, Algorithm
 
 if TYPE_CHECKING:
-    from ..inputs import Inputs
-    from ..outputs import Outputs
+    from ..parameters.inputs import Inputs
+    from ..runtime.outputs import Outputs
 
 
 class ExportMission(Algorithm):

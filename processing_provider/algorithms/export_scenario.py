@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ...core.values.feedback import Feedback
-from .. import parameters
-from ..base import About, Algorithm
-from ..definitions import POLYGONS, Parameter, folder_output, source
+from ..parameters import map_parameters
+from ..parameters.definitions import POLYGONS, Parameter, folder_output, source
 from ..resources import tr
+from ..runtime.base import About, Algorithm
 
 if TYPE_CHECKING:
-    from ..inputs import Inputs
-    from ..outputs import Outputs
+    from ..parameters.inputs import Inputs
+    from ..runtime.outputs import Outputs
 
 
 class ExportScenario(Algorithm):
@@ -27,15 +27,15 @@ class ExportScenario(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from parameters.probability_map(parameters.WHOLE_MAP)
+        yield from map_parameters.probability_map(map_parameters.WHOLE_MAP)
         yield source(
             "FEATURES", tr("Features"), POLYGONS, tr("The authors' library samples persons from them."), optional=True
         )
-        yield from parameters.ipp(needed=False)
+        yield from map_parameters.ipp(needed=False)
         yield folder_output("OUTPUT", tr("SAREnv folder"), tr("Gets the two files. Other files in it stay."))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.files.sarenv_folder import save_sarenv_folder
+        from ...core.files.folders.sarenv_folder import save_sarenv_folder
 
         scenario, features = inputs.scenario(feedback), inputs.optional_frame("FEATURES")
         outputs.file(

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 from qgis.core import QgsProcessingOutputNumber
 
 from ...core.values.feedback import Feedback
-from .. import parameters
-from ..base import About, Algorithm
-from ..definitions import Parameter
+from ..parameters import map_parameters
+from ..parameters.definitions import Parameter
 from ..resources import tr
+from ..runtime.base import About, Algorithm
 
 if TYPE_CHECKING:
-    from ..inputs import Inputs
-    from ..outputs import Outputs
+    from ..parameters.inputs import Inputs
+    from ..runtime.outputs import Outputs
 
 
 class ExtractFeatures(Algorithm):
@@ -35,17 +35,17 @@ class ExtractFeatures(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from parameters.ipp()
-        yield from parameters.osm_data()
-        yield from parameters.profile()
-        yield from parameters.map_settings()
-        yield from parameters.search_area()
-        yield from parameters.own_layers()
-        yield parameters.features_output("OUTPUT")
+        yield from map_parameters.ipp()
+        yield from map_parameters.osm_data()
+        yield from map_parameters.profile()
+        yield from map_parameters.map_settings()
+        yield from map_parameters.search_area()
+        yield from map_parameters.own_layers()
+        yield map_parameters.features_output("OUTPUT")
         yield QgsProcessingOutputNumber("FEATURE_COUNT", tr("Number of features"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.files import styles
+        from ...core.reports import styles
         from ...core.workflows.building import extract_features
 
         features = extract_features(inputs.map_settings(), inputs.sources(), feedback)

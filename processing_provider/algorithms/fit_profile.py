@@ -9,14 +9,14 @@ from qgis.core import QgsProcessingOutputNumber, QgsProcessingOutputString
 
 from ...core.values.feedback import Feedback
 from ...core.values.vocabulary import CLIMATES
-from .. import parameters
-from ..base import About, Algorithm
-from ..definitions import Parameter, choice, file_output, number, report, text
+from ..parameters import map_parameters
+from ..parameters.definitions import Parameter, choice, file_output, number, report, text
 from ..resources import tr
+from ..runtime.base import About, Algorithm
 
 if TYPE_CHECKING:
-    from ..inputs import Inputs
-    from ..outputs import Outputs
+    from ..parameters.inputs import Inputs
+    from ..runtime.outputs import Outputs
 
 
 class FitProfile(Algorithm):
@@ -43,7 +43,7 @@ class FitProfile(Algorithm):
                 "50=1.8; 95=9.9."
             ),
         )
-        yield parameters.table(
+        yield map_parameters.table(
             "CASES",
             tr("Table of past cases"),
             tr(
@@ -63,7 +63,7 @@ class FitProfile(Algorithm):
             CLIMATES[0],
             tr("For the classes that you give no weight."),
         )
-        yield from parameters.weights()
+        yield from map_parameters.weights()
         yield file_output("OUTPUT", tr("Profile file"), tr("CSV files (*.csv)"), tr("The profile."), optional=False)
         yield report(tr("A plot of the three fits, with their errors."))
         yield QgsProcessingOutputNumber("RMSE_NORMAL_KM", tr("Error of the normal fit (km)"))
@@ -74,8 +74,8 @@ class FitProfile(Algorithm):
         yield QgsProcessingOutputNumber("SIGMA", tr("Standard deviation of ln(distance in km)"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.files.fit_report import fit_report
-        from ...core.files.profiles import own_weights, write_profile
+        from ...core.files.tables.profiles import own_weights, write_profile
+        from ...core.reports.fit_report import fit_report
         from ...core.workflows.fitting import fit_profile
 
         profile, fitted = fit_profile(

@@ -14,21 +14,13 @@ from qgis.core import (
 from ...core.values.errors import blaming
 from ...core.values.feedback import Feedback
 from ...core.values.vocabulary import DEFAULT_MAX_SPEED_MPS
-from ..base import About, Algorithm
-from ..definitions import (
-    LINES,
-    Parameter,
-    advanced,
-    flag,
-    helped,
-    number,
-    sink,
-)
+from ..parameters.definitions import LINES, Parameter, advanced, flag, helped, number, sink
 from ..resources import tr
+from ..runtime.base import About, Algorithm
 
 if TYPE_CHECKING:
-    from ..inputs import Inputs
-    from ..outputs import Outputs
+    from ..parameters.inputs import Inputs
+    from ..runtime.outputs import Outputs
 
 
 class ImportFlights(Algorithm):
@@ -60,7 +52,7 @@ class ImportFlights(Algorithm):
         yield QgsProcessingOutputNumber("RAW_LENGTH_KM", tr("Length before cleaning (km)"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.files import styles
+        from ...core.reports import styles
         from ...core.workflows.importing import import_flights
 
         with blaming("files"):

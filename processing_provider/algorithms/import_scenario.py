@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ...core.values.feedback import Feedback
-from .. import parameters
-from ..base import About, Algorithm
-from ..definitions import Parameter, folder
+from ..parameters import map_parameters
+from ..parameters.definitions import Parameter, folder
 from ..resources import tr
+from ..runtime.base import About, Algorithm
 
 if TYPE_CHECKING:
-    from ..inputs import Inputs
-    from ..outputs import Outputs
+    from ..parameters.inputs import Inputs
+    from ..runtime.outputs import Outputs
 
 
 class ImportScenario(Algorithm):
@@ -31,11 +31,11 @@ class ImportScenario(Algorithm):
 
     def define(self) -> Iterator[Parameter]:
         yield folder("INPUT", tr("Folder"), tr("With heatmap.npy and features.geojson, or with probability.tif."))
-        yield from parameters.scenario_outputs()
+        yield from map_parameters.scenario_outputs()
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.compute.features import no_features
-        from ...core.files.scenarios import load_features, load_scenario
+        from ...core.files.folders.scenarios import load_features, load_scenario
+        from ...core.landscape.features import no_features
         from ...core.values.errors import InputError
 
         if (source := inputs.path("INPUT")) is None:

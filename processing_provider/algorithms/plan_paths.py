@@ -10,14 +10,14 @@ from qgis.core import QgsProcessingOutputNumber
 from ...core.values.feedback import Feedback
 from ...core.values.planners import planner_names
 from ...core.values.vocabulary import AUTO_SIZE
-from .. import flight_parameters, parameters
-from ..base import About, Algorithm
-from ..definitions import LINES, Parameter, advanced, choice, sink, source
+from ..parameters import flight_parameters, map_parameters
+from ..parameters.definitions import LINES, Parameter, advanced, choice, sink, source
 from ..resources import tr
+from ..runtime.base import About, Algorithm
 
 if TYPE_CHECKING:
-    from ..inputs import Inputs
-    from ..outputs import Outputs
+    from ..parameters.inputs import Inputs
+    from ..runtime.outputs import Outputs
 
 
 class PlanPaths(Algorithm):
@@ -38,7 +38,7 @@ class PlanPaths(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from parameters.probability_map(AUTO_SIZE)
+        yield from map_parameters.probability_map(AUTO_SIZE)
         yield choice(
             "PLANNER", tr("Planner"), planner_names(), "optimised", tr("Compare planners shows which does best here.")
         )
@@ -54,7 +54,7 @@ class PlanPaths(Algorithm):
         yield flight_parameters.seed()
         yield flight_parameters.conventions()
         yield flight_parameters.planner_file(tr("It is used in place of the planner chosen above."))
-        yield from parameters.ipp(needed=False)
+        yield from map_parameters.ipp(needed=False)
         yield sink(
             "OUTPUT",
             tr("Paths"),
@@ -64,9 +64,9 @@ class PlanPaths(Algorithm):
         yield QgsProcessingOutputNumber("LENGTH_KM", tr("Length of all paths (km)"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.compute.planning import describe_paths, plan_paths
-        from ...core.files import styles
         from ...core.files.planner_files import choose_planner
+        from ...core.planning.planning import describe_paths, plan_paths
+        from ...core.reports import styles
 
         mission, planner = inputs.mission(), inputs.choice("PLANNER")
         if file := inputs.path("PLANNER_FILE"):

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ...core.values.feedback import Feedback
-from .. import parameters
-from ..base import About, Algorithm
-from ..definitions import ANY_GEOMETRY, Parameter, source
+from ..parameters import map_parameters
+from ..parameters.definitions import ANY_GEOMETRY, Parameter, source
 from ..resources import tr
+from ..runtime.base import About, Algorithm
 
 if TYPE_CHECKING:
-    from ..inputs import Inputs
-    from ..outputs import Outputs
+    from ..parameters.inputs import Inputs
+    from ..runtime.outputs import Outputs
 
 
 class ProbabilityMap(Algorithm):
@@ -38,14 +38,14 @@ class ProbabilityMap(Algorithm):
             ANY_GEOMETRY,
             tr("The output of Extract features for this IPP and size, or any layer with a field “class”."),
         )
-        yield from parameters.ipp()
-        yield from parameters.profile()
-        yield from parameters.map_settings()
-        yield parameters.background_weight()
-        yield from parameters.search_area()
-        yield from parameters.classing()
-        yield from parameters.own_raster()
-        yield from parameters.map_output("OUTPUT")
+        yield from map_parameters.ipp()
+        yield from map_parameters.profile()
+        yield from map_parameters.map_settings()
+        yield map_parameters.background_weight()
+        yield from map_parameters.search_area()
+        yield from map_parameters.classing()
+        yield from map_parameters.own_raster()
+        yield from map_parameters.map_output("OUTPUT")
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.workflows.building import map_from_features

@@ -13,24 +13,14 @@ from qgis.core import (
 from ...core.values.errors import InputError, blaming
 from ...core.values.feedback import Feedback
 from ...core.values.vocabulary import SEGMENT_RANKS
-from .. import flight_parameters, parameters
-from ..base import About, Algorithm
-from ..definitions import (
-    LINES,
-    POLYGONS,
-    Parameter,
-    advanced,
-    choice,
-    file,
-    sink,
-    source,
-    text,
-)
+from ..parameters import flight_parameters, map_parameters
+from ..parameters.definitions import LINES, POLYGONS, Parameter, advanced, choice, file, sink, source, text
 from ..resources import tr
+from ..runtime.base import About, Algorithm
 
 if TYPE_CHECKING:
-    from ..inputs import Inputs
-    from ..outputs import Outputs
+    from ..parameters.inputs import Inputs
+    from ..runtime.outputs import Outputs
 
 
 class RankSegments(Algorithm):
@@ -48,7 +38,7 @@ class RankSegments(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from parameters.probability_map(None)
+        yield from map_parameters.probability_map(None)
         yield source("SEGMENTS", tr("Segments"), POLYGONS, tr("Polygons in any coordinate system."), optional=True)
         yield file(
             "SEGMENTS_FILE",
@@ -73,12 +63,12 @@ class RankSegments(Algorithm):
         yield QgsProcessingOutputNumber("REST_OF_WORLD", tr("Probability outside all segments"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.compute.segments import describe_segments, rank_segments
-        from ...core.compute.updating import after_search
-        from ...core.files import styles
-        from ...core.files.history import load_history
-        from ...core.files.polygon_files import check_read_whole
-        from ...core.files.vector import read_layer
+        from ...core.files.vectors.polygon_files import check_read_whole
+        from ...core.files.vectors.vector import read_layer
+        from ...core.operation.operation import after_search
+        from ...core.operation.segments import describe_segments, rank_segments
+        from ...core.reports import styles
+        from ...core.workflows.saving import load_history
 
         export = inputs.path("SEGMENTS_FILE")
         if inputs.is_given("SEGMENTS") == (export is not None):

@@ -13,17 +13,17 @@ from qgis.core import (
     QgsProcessingParameterMultipleLayers,
 )
 
+from ...core.flight.mission import PlannerSettings
 from ...core.values.feedback import Feedback
-from ...core.values.mission import PlannerSettings
 from ...core.values.vocabulary import BASELINES, SIZES
-from .. import flight_parameters
-from ..base import About, Algorithm
-from ..definitions import Parameter, advanced, choice, flag, folder, folder_output, helped, number, text
+from ..parameters import flight_parameters
+from ..parameters.definitions import Parameter, advanced, choice, flag, folder, folder_output, helped, number, text
 from ..resources import tr
+from ..runtime.base import About, Algorithm
 
 if TYPE_CHECKING:
-    from ..inputs import Inputs
-    from ..outputs import Outputs
+    from ..parameters.inputs import Inputs
+    from ..runtime.outputs import Outputs
 
 
 class RunBenchmark(Algorithm):

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 from ...core.values.errors import InputError
 from ...core.values.feedback import Feedback
 from ...core.values.vocabulary import AUTO_SIZE
-from .. import flight_parameters, parameters
-from ..base import About, Algorithm
-from ..definitions import POINTS, POLYGONS, Parameter, number, sink, source
+from ..parameters import flight_parameters, map_parameters
+from ..parameters.definitions import POINTS, POLYGONS, Parameter, number, sink, source
 from ..resources import tr
+from ..runtime.base import About, Algorithm
 
 if TYPE_CHECKING:
-    from ..inputs import Inputs
-    from ..outputs import Outputs
+    from ..parameters.inputs import Inputs
+    from ..runtime.outputs import Outputs
 
 
 class SamplePersons(Algorithm):
@@ -33,7 +33,7 @@ class SamplePersons(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from parameters.probability_map(AUTO_SIZE, optional=True)
+        yield from map_parameters.probability_map(AUTO_SIZE, optional=True)
         yield source(
             "FEATURES",
             tr("Sample from these features"),
@@ -55,10 +55,10 @@ class SamplePersons(Algorithm):
         yield sink("OUTPUT", tr("Lost persons"), POINTS, tr("A point per person."))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.compute.persons import sample_persons
-        from ...core.files import styles
+        from ...core.probability.persons import sample_persons
+        from ...core.reports import styles
 
-        if not inputs.is_given("MAP") and inputs.choice("SIZE") not in (AUTO_SIZE, parameters.WHOLE_MAP):
+        if not inputs.is_given("MAP") and inputs.choice("SIZE") not in (AUTO_SIZE, map_parameters.WHOLE_MAP):
             raise InputError("The rings are recorded in the map. Give the map too, or choose the size “whole”.", "size")
         persons = sample_persons(
             inputs.scenario(feedback) if inputs.is_given("MAP") else None,

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 from qgis.core import QgsProcessingOutputNumber, QgsProcessingOutputString, QgsProcessingParameterField
 
 from ...core.values.feedback import Feedback
-from .. import flight_parameters, parameters
-from ..base import About, Algorithm
-from ..definitions import LINES, POINTS, POLYGONS, TABLE, Parameter, helped, sink, source
+from ..parameters import flight_parameters, map_parameters
+from ..parameters.definitions import LINES, POINTS, POLYGONS, TABLE, Parameter, helped, sink, source
 from ..resources import tr
+from ..runtime.base import About, Algorithm
 
 if TYPE_CHECKING:
-    from ..inputs import Inputs
-    from ..outputs import Outputs
+    from ..parameters.inputs import Inputs
+    from ..runtime.outputs import Outputs
 
 
 def _figures() -> dict[str, str]:
@@ -53,7 +53,7 @@ class ScorePaths(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from parameters.probability_map(parameters.WHOLE_MAP)
+        yield from map_parameters.probability_map(map_parameters.WHOLE_MAP)
         yield source("PATHS", tr("Paths"), LINES, tr("Lines in any coordinate system, flown in the direction drawn."))
         yield helped(
             QgsProcessingParameterField("DRONE_FIELD", tr("Drone field"), None, "PATHS", optional=True),
@@ -89,8 +89,8 @@ class ScorePaths(Algorithm):
         yield QgsProcessingOutputString("CONVENTIONS_USED", tr("Conventions used"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.compute.scoring import describe_score, score_paths
-        from ...core.files import styles
+        from ...core.reports import styles
+        from ...core.scoring.scoring import describe_score, score_paths
 
         mission = inputs.mission()
         score = score_paths(

@@ -11,19 +11,14 @@ from qgis.core import (
 )
 
 from ...core.values.feedback import Feedback
-from .. import flight_parameters, parameters
-from ..base import About, Algorithm
-from ..definitions import (
-    LINES,
-    Parameter,
-    folder_output,
-    source,
-)
+from ..parameters import flight_parameters, map_parameters
+from ..parameters.definitions import LINES, Parameter, folder_output, source
 from ..resources import tr
+from ..runtime.base import About, Algorithm
 
 if TYPE_CHECKING:
-    from ..inputs import Inputs
-    from ..outputs import Outputs
+    from ..parameters.inputs import Inputs
+    from ..runtime.outputs import Outputs
 
 
 class UpdateProbability(Algorithm):
@@ -43,12 +38,12 @@ class UpdateProbability(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from parameters.probability_map(None)
+        yield from map_parameters.probability_map(None)
         yield source("PATHS", tr("Flown paths"), LINES, tr("Those of this search only, such as from Import flights."))
         yield from flight_parameters.pod(0.8)
         yield from flight_parameters.sensor()
-        yield from parameters.ipp(needed=False)
-        yield from parameters.map_output("OUTPUT", tr("Updated map"))
+        yield from map_parameters.ipp(needed=False)
+        yield from map_parameters.map_output("OUTPUT", tr("Updated map"))
         yield folder_output(
             "FOLDER", tr("Scenario folder"), tr("A new folder, with the first map and all flights."), optional=True
         )
@@ -57,8 +52,8 @@ class UpdateProbability(Algorithm):
         yield QgsProcessingOutputNumber("REST_OF_WORLD", tr("Probability that the person is off the map"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.compute.updating import after_search, describe_update, update_figures
-        from ...core.files.history import load_history, save_history
+        from ...core.operation.operation import after_search, describe_update, update_figures
+        from ...core.workflows.saving import load_history, save_history
 
         mission, origin = inputs.mission(), Path(inputs.raster("MAP"))
         before = load_history(origin, inputs.scenario(feedback), feedback)

@@ -5,7 +5,7 @@ import pyproj
 from shapely.affinity import translate
 
 from qsarenv.core import Scenario
-from qsarenv.core.compute.grid import Grid
+from qsarenv.core.geo.grid import Grid
 from qsarenv.core.values.position import Position
 
 CRS = "EPSG:32632"

@@ -5,9 +5,9 @@ from xml.sax.saxutils import quoteattr
 import numpy as np
 import pyproj
 
-from qsarenv.core.compute.settings import MapSettings
+from qsarenv.core.probability.profile import hiker_profile
+from qsarenv.core.probability.settings import MapSettings
 from qsarenv.core.values.feedback import SILENT
-from qsarenv.core.values.profile import hiker_profile
 from qsarenv.core.workflows import building
 
 from .maps import IPP

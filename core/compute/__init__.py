@@ -1,1 +1,0 @@
-"""The computing: arrays and geometries in, arrays and geometries out. Internal."""

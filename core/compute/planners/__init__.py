@@ -1,1 +1,0 @@
-"""Planners: functions of a job that give one route per drone."""

@@ -1,0 +1,22 @@
+"""The writer of each format."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+from ...flight.waypoints import MissionFile
+from .gpx import write_gpx
+from .kml import write_kml
+from .mavlink import write_plan, write_waypoints
+from .tabular import write_litchi
+from .wpml import write_wpml
+
+WRITERS: dict[str, Callable[[MissionFile, Path], None]] = {
+    "gpx": write_gpx,
+    "kml": write_kml,
+    "plan": write_plan,
+    "waypoints": write_waypoints,
+    "litchi": write_litchi,
+    "wpml": write_wpml,
+}

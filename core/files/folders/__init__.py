@@ -1,0 +1,1 @@
+"""Scenario folders, and the folders of work that can resume."""

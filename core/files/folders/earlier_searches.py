@@ -1,0 +1,67 @@
+"""The first map and the flights that an updated folder keeps: reading them, and saving them from being replaced."""
+
+from __future__ import annotations
+
+import shutil
+from itertools import count
+from pathlib import Path
+
+from ...operation.operation import History
+from ...probability.origin import PastSearch
+from ...probability.scenario import Scenario
+from ...values.errors import InputError
+from ...values.feedback import SILENT, Feedback
+from ..rasters.probability_raster import read_map
+from ..staging import Staging
+from ..vectors.geopackage import copy_database
+from ..vectors.vector import read_layer
+from .layout import FIRST_MAP_FILE, FLIGHTS_FILE, LAYERS_FILE, MAP_FILE
+
+
+def stored_history(folder: Path, scenario: Scenario) -> History | None:
+    """The history in `folder`, if it is whole and led to this very map."""
+    searches = scenario.origin.searches
+    if not searches:
+        return None
+    try:
+        first = read_map(folder / FIRST_MAP_FILE, scenario.name, None, SILENT)
+        flights = read_layer(folder / FLIGHTS_FILE, "LineString", "flights")
+    except InputError:
+        return None
+    if (first.fingerprint, scenario.fingerprint) != (searches[-1].before, searches[-1].after):
+        return None
+    if not {"search", "pod", "radius_m"} <= set(flights):
+        return None
+    later = searches[len(first.origin.searches) :]
+    lengths_km = flights.length.groupby(flights["search"]).sum() / 1000
+    if len(lengths_km) != len(later):
+        return None
+    if any(abs(km - search.length_km) > 1e-6 for km, search in zip(lengths_km, later, strict=True)):
+        return None
+    return History(first=first, flights=flights, now=scenario)
+
+
+def set_searches_aside(folder: Path, scenario: Scenario, staging: Staging, feedback: Feedback) -> None:
+    """If `folder` holds other searches than those of `scenario`, stage it once more as a folder inside itself."""
+    stored = _searches_in(folder / MAP_FILE)
+    history_files = [folder / name for name in (FIRST_MAP_FILE, FLIGHTS_FILE) if (folder / name).is_file()]
+    if stored and stored == scenario.origin.searches:
+        return
+    if not stored and len(history_files) < 2:
+        return
+
+    aside = next(place for number in count(1) if not (place := folder / f"earlier-searches-{number}").exists())
+    for file in [folder / MAP_FILE, (folder / MAP_FILE).with_suffix(".qml"), folder / LAYERS_FILE, *history_files]:
+        if file.is_file():
+            copy = copy_database if file.suffix == ".gpkg" else shutil.copyfile
+            copy(file, staging.path_for(aside / file.name))
+    for file in history_files:
+        staging.remove(file)
+    feedback.warn(f"The searches that “{folder}” held are moved to “{aside}”, which opens as a scenario.")
+
+
+def _searches_in(map_file: Path) -> tuple[PastSearch, ...]:
+    try:
+        return read_map(map_file, "", None, SILENT).origin.searches
+    except InputError:
+        return ()

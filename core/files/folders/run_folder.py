@@ -1,0 +1,62 @@
+"""Folders in which long work keeps its progress, so that it can resume."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ...values.errors import OutputError
+from ..staging import staged
+
+FORMAT_VERSION = 1
+
+
+def claim_folder(file: Path, settings: Mapping[str, Any], work: Sequence[str]) -> None:
+    """Record the settings in `file`, or refuse if the files beside it that `work` names were made with others."""
+    wanted = json.loads(json.dumps({"format_version": FORMAT_VERSION, **settings}))
+    if not any(file.with_name(name).exists() for name in work):
+        with staged() as staging:
+            staging.path_for(file).write_text(json.dumps(wanted, indent=2) + "\n", encoding="utf-8")
+        return
+    try:
+        stored = dict(json.loads(file.read_text(encoding="utf-8")))
+    except (OSError, ValueError, TypeError) as error:
+        raise OutputError(
+            f"“{file.parent}” holds results, but no readable {file.name} with their settings. Choose a new folder."
+        ) from error
+    if changed := [key for key in wanted | stored if wanted.get(key) != stored.get(key)]:
+        was, now = (json.dumps(each.get(changed[0]), ensure_ascii=False)[:200] for each in (stored, wanted))
+        raise OutputError(
+            f"“{file.parent}” holds work with other settings, and the two must not be mixed: {changed[0]} was {was} "
+            f"and is now {now}. Use the same settings to resume it, or choose a new folder."
+        )
+
+
+class Journal:
+    """Records, a line of JSON each, that survive a kill."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def read(self) -> list[dict[str, Any]]:
+        """The whole records. A line that a kill or a full disk cut short is passed over."""
+        records = []
+        for line in self._path.read_bytes().splitlines() if self._path.exists() else ():
+            try:
+                records.append(dict(json.loads(line)))
+            except (ValueError, TypeError):
+                continue
+        return records
+
+    def append(self, record: Mapping[str, Any]) -> None:
+        try:
+            with self._path.open("a", encoding="utf-8") as file:
+                # The line break comes first, so that a record never continues a broken line.
+                file.write("\n" + json.dumps(record))
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            raise OutputError(f"Cannot write “{self._path}”: {error.strerror}. Make room, then run again.") from error

@@ -1,0 +1,1 @@
+"""OpenStreetMap data, from a file or from Overpass."""

@@ -1,0 +1,134 @@
+"""Reading tagged elements from an OpenStreetMap file, with GDAL's OSM driver."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, TypeVar
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pyogrio
+import shapely
+from pyogrio.errors import DataLayerError, DataSourceError
+
+from ...geo.projection import WGS84
+from ...landscape.classify import tag_column
+from ...landscape.tags import IGNORE, TagTable
+from ...values.errors import InputError
+from ...values.feedback import Feedback
+from ..gdal_names import plain_name
+from .pbf import Box
+from .source import OsmSource, damaged
+
+T = TypeVar("T")
+
+_LARGE_BYTES = 15 * 2**20
+_NEAR_DEGREES = 0.15
+_LAYERS = {"points": "node", "lines": "way", "multipolygons": "relation"}
+# GDAL's own list of the keys that make a closed way an area.
+_AREA_KEYS = (
+    "aeroway,amenity,boundary,building,craft,geological,historic,landuse,leisure,military,natural,office,place,"
+    "shop,sport,tourism,water,wetland,highway=platform,public_transport=platform"
+)
+_NOT_TAGS = "created_by,converted_by,source,time,ele,note,todo,openGeoDB:,fixme,FIXME"
+
+
+def read_elements(source: OsmSource, table: TagTable, box: Box | None, feedback: Feedback) -> gpd.GeoDataFrame:
+    """The nodes, ways and multipolygons that reach into `box`, with a column for each key of `table`."""
+    keys = sorted({"name", *table.keys})
+    configuration = source.scratch / "osmconf.ini"
+    configuration.write_text(_configuration(table, keys), encoding="utf-8")
+    frames = []
+    for done, (layer, osm_type) in enumerate(_LAYERS.items()):
+        feedback.progress(done / len(_LAYERS))
+        # One layer per opening: GDAL then skips the other layers, and does not queue them up until it overflows.
+        frame = _read(pyogrio.read_dataframe, source, layer=layer, bbox=box, CONFIG_FILE=str(configuration))
+        ids = frame["osm_id"].fillna(frame["osm_way_id"]) if "osm_way_id" in frame else frame["osm_id"]
+        columns = {
+            "osm_type": np.where(frame["osm_id"].isna(), "way", osm_type),
+            "osm_id": ids.astype("int64"),
+            "name": frame["name"].astype(object),
+            **{tag_column(key): frame[key].astype(object) for key in keys},
+            "geometry": frame.geometry.to_numpy(),
+        }
+        frames.append(pd.DataFrame(columns))
+    return gpd.GeoDataFrame(pd.concat(frames, ignore_index=True), geometry="geometry", crs=WGS84)
+
+
+def covered_areas(source: OsmSource, near: Box) -> tuple[shapely.Geometry, shapely.Geometry]:
+    """What the file covers, in degrees: probably, and at most. Both are its header's bounds, if it has them.
+
+    Without them, a large file is looked at only `near` the search, so that a country need not fit in memory.
+    """
+    if source.boxes:
+        declared = shapely.union_all([piece for box in source.boxes for piece in _pieces(box)])
+        return declared, declared
+    is_large = source.path.stat().st_size > _LARGE_BYTES * (1 if source.is_pbf else 15)
+    box = tuple(np.add(near, np.multiply((-1, -1, 1, 1), _NEAR_DEGREES))) if is_large else None
+    bounds = np.concatenate([_read(_bounds, source, layer=layer, bbox=box) for layer in _LAYERS], axis=1)
+    if is_large and not bounds.size:
+        raise InputError(
+            f"“{source.name}” has no features near the IPP. Check the position, and the order of latitude and "
+            "longitude.",
+            "ipp",
+        )
+    if not bounds.size:
+        return shapely.Polygon(), shapely.Polygon()
+    lon, lat = np.concatenate([bounds[:2], bounds[2:]], axis=1)
+    across_180 = np.ptp(lon % 360) < np.ptp(lon) - 1
+    corners = np.array([lon % 360 if across_180 else lon, lat])
+    # Whole ways reach far beyond an extract, so the outermost hundredth on each side does not count.
+    areas = []
+    for share in (0.01, 0.0):
+        west, south = np.quantile(corners, share, axis=1, method="lower")
+        east, north = np.quantile(corners, 1 - share, axis=1, method="higher")
+        areas.append(shapely.union_all(_pieces((west - 1e-7, south - 1e-7, east + 1e-7, north + 1e-7))))
+    return areas[0], areas[1]
+
+
+def _pieces(box: Box) -> list[shapely.Polygon]:
+    """The box, in two if it crosses longitude 180."""
+    west, south, east, north = box
+    if west <= east <= 180:
+        return [shapely.box(*box)]
+    return [shapely.box(west, south, 180, north), shapely.box(-180, south, (east + 180) % 360 - 180, north)]
+
+
+def _bounds(path: str, **options: Any) -> Any:
+    return shapely.bounds(pyogrio.read_dataframe(path, columns=[], **options).geometry.to_numpy()).T
+
+
+def _read(reader: Callable[..., T], source: OsmSource, **options: object) -> T:
+    try:
+        with plain_name(source.path) as path:
+            return _with_any_ids(partial(reader, str(path), **options))
+    except (DataLayerError, DataSourceError) as error:
+        raise damaged(source.name, error) from error
+
+
+def _with_any_ids(read: Callable[..., T]) -> T:
+    """GDAL's fast index needs sorted, positive ids, which editors do not write."""
+    try:
+        return read()
+    except (DataLayerError, DataSourceError) as error:
+        if "USE_CUSTOM_INDEXING" not in str(error):
+            raise
+        return read(USE_CUSTOM_INDEXING="NO")
+
+
+def _configuration(table: TagTable, keys: Iterable[str]) -> str:
+    """An osmconf.ini that gives each key a column, and makes areas of the closed ways that rules take only as such."""
+    areas = [
+        f"{rule.key}={value}" if value else rule.key
+        for rule in table.rules
+        if "area" in rule.shapes and "line" not in rule.shapes and rule.feature_class != IGNORE
+        for value in sorted(rule.values) or [""]
+    ]
+    lines = [f"closed_ways_are_polygons={','.join([_AREA_KEYS, *areas])}", "attribute_name_laundering=no"]
+    lines.append("report_all_ways=yes")  # untagged ways show where a cut multipolygon lies
+    for layer in (*_LAYERS, "multilinestrings", "other_relations"):
+        ignored = f"area,{_NOT_TAGS}" if layer == "multipolygons" else _NOT_TAGS
+        lines += [f"[{layer}]", "osm_id=yes", f"attributes={','.join(keys)}", f"ignore={ignored}", "other_tags=no"]
+    return "\n".join(lines) + "\n"

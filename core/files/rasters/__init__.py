@@ -1,0 +1,1 @@
+"""Probability maps, elevation and other rasters."""

@@ -1,0 +1,165 @@
+"""The probability map as a GeoTIFF whose metadata makes it a whole scenario."""
+
+from __future__ import annotations
+
+import json
+import math
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pyproj
+import shapely
+
+from ...geo.arrays import Floats
+from ...geo.grid import Grid
+from ...geo.projection import moved, swap_advice, to_xy
+from ...probability.origin import Origin
+from ...probability.profile import Profile
+from ...probability.scenario import Scenario
+from ...values.errors import InputError, OutputError
+from ...values.feedback import Feedback
+from ...values.position import Position
+from ...values.product import NAME, VERSION
+from .raster import Raster, read_raster, write_geotiff
+from .regrid import centre_of, native_grid, on_metric_grid
+
+FORMAT_VERSION = 1
+TAG = "QSARENV"
+_SUM_TOLERANCE = 1e-5
+
+
+def write_map(scenario: Scenario, path: Path) -> None:
+    """Write the map with all that later steps need."""
+    if path.suffix.lower() not in (".tif", ".tiff"):
+        raise OutputError(f"A probability map is a GeoTIFF, so “{path.name}” must end in .tif.")
+    tags = {TAG: json.dumps(record_of(scenario)), "TIFFTAG_SOFTWARE": f"{NAME} {VERSION}"}
+    if scenario.origin.attribution:
+        tags["TIFFTAG_COPYRIGHT"] = scenario.origin.attribution
+    write_geotiff(path, scenario.probability, scenario.grid, tags)
+
+
+def record_of(scenario: Scenario) -> dict[str, Any]:
+    """All of a scenario but its cells, ready for JSON."""
+    return {
+        "format_version": FORMAT_VERSION,
+        "ipp": asdict(scenario.ipp),
+        "ipp_is_assumed": scenario.ipp_is_assumed,
+        "radius_m": scenario.radius_m,
+        "boundary": None if scenario.boundary is None else scenario.boundary.wkt,
+        "crs": scenario.crs,
+        "cell_m": scenario.grid.cell_m,
+        "total": scenario.total,
+        "profile": None if scenario.profile is None else asdict(scenario.profile),
+        "origin": asdict(scenario.origin),
+    }
+
+
+def read_map(source: Path | str, name: str, ipp: Position | None, feedback: Feedback) -> Scenario:
+    """Read one of our maps as it is, or any other raster as relative probabilities that are normalised to 1."""
+    raster = read_raster(source)
+    check_values(raster.values)
+    if TAG not in raster.tags:
+        return foreign_map(raster, name, ipp, feedback)
+    try:
+        scenario = _recorded_map(raster, json.loads(raster.tags[TAG]), name, feedback)
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, shapely.errors.ShapelyError, pyproj.exceptions.CRSError) as error:
+        raise InputError(f"The {TAG} metadata of “{source}” is damaged ({error!r}). Build the map again.") from error
+    if ipp is not None and math.dist(to_xy(ipp, scenario.crs), scenario.ipp_xy) > scenario.grid.cell_m:
+        raise InputError(
+            f"The map was built for the IPP {scenario.ipp}, not {ipp}. Leave the IPP out, or build a new map.", "ipp"
+        )
+    return scenario
+
+
+def check_values(values: Floats, may_be_zero: bool = False) -> None:
+    """Refuse values that cannot be probabilities or factors on them."""
+    if negative := int((values < 0).sum()):
+        raise InputError(
+            f"The raster has {negative:,} negative cells, down to {np.nanmin(values):g}, and a probability cannot be "
+            "negative. If that value means “no data”, declare it as the raster's NoData value; else set them to 0."
+        )
+    if infinite := int(np.isinf(values).sum()):
+        raise InputError(f"The raster has {infinite:,} infinite cells. Give them a finite value, or NoData.")
+    if not may_be_zero and not (values > 0).any():
+        raise InputError("Every cell of the raster is 0 or NoData, so it holds no probability. Choose another raster.")
+
+
+def _check_version(record: dict[str, Any]) -> None:
+    if record["format_version"] > FORMAT_VERSION:
+        raise InputError(
+            f"The map has format version {record['format_version']}, and this release reads up to {FORMAT_VERSION}. "
+            f"Update {NAME}."
+        )
+
+
+def _recorded_map(raster: Raster, record: dict[str, Any], name: str, feedback: Feedback) -> Scenario:
+    _check_version(record)
+    grid, values, _ = on_metric_grid(raster)
+    # GIS tools carry the metadata along. A clip keeps the values true; resampling or arithmetic does not.
+    resampled = native_grid(raster) is None or not math.isclose(grid.cell_m, record["cell_m"], rel_tol=1e-6)
+    if resampled or values.sum() > 1 + _SUM_TOLERANCE:
+        feedback.warn(
+            f"The map was resampled or edited after it was built. Its cells are scaled to the {record['total']:.1%} "
+            "that it held then, which is too much if it was also clipped."
+        )
+        values = values * (record["total"] / values.sum())
+    elif not math.isclose(values.sum(), record["total"], rel_tol=_SUM_TOLERANCE):
+        feedback.warn(
+            f"The map holds {values.sum():.2%} of the probability, but held {record['total']:.2%} when it was built. "
+            "It was clipped or edited since, and is used as it is."
+        )
+    return scenario_of_record(record, grid, values, name)
+
+
+def scenario_of_record(record: dict[str, Any], grid: Grid, values: Floats, name: str) -> Scenario:
+    """The reverse of `record_of`."""
+    _check_version(record)
+    same_crs = pyproj.CRS(grid.crs) == pyproj.CRS(record["crs"])
+    boundary = shapely.from_wkt(record["boundary"])
+    profile = record["profile"] and Profile(**record["profile"] | {"radii_km": tuple(record["profile"]["radii_km"])})
+    return Scenario(
+        grid=grid,
+        probability=values,
+        ipp=Position(**record["ipp"]),
+        ipp_is_assumed=record["ipp_is_assumed"],
+        radius_m=record["radius_m"],
+        boundary=boundary if same_crs or boundary is None else moved(boundary, record["crs"], grid.crs),
+        profile=profile,
+        origin=Origin.from_record(record["origin"]),
+        name=name,
+    ).trimmed()
+
+
+def foreign_map(raster: Raster, name: str, ipp: Position | None, feedback: Feedback) -> Scenario:
+    """The raster's values, normalised to 1, whatever its metadata says."""
+    grid, values, outline = on_metric_grid(raster)
+    feedback.info(
+        f"The raster's cells sum to {values.sum():.6g} and are normalised to 1, on a grid of {grid.cell_m:g} m."
+    )
+    if 0.01 < values.sum() < 0.99:
+        feedback.warn(
+            f"The raster sums to {values.sum():.1%} and is scaled to 100%, so scores on it are higher than on a map "
+            "that leaves the rest outside. To change a built map and keep its total, use a multiplier."
+        )
+    centre = ipp or centre_of(raster)
+    centre_xy = to_xy(centre, grid.crs)
+    if ipp is not None and not outline.envelope.intersects(shapely.Point(centre_xy)):
+        advice = swap_advice(ipp, gpd.GeoSeries([outline], crs=grid.crs), "Check the position.")
+        raise InputError(
+            f"The IPP {ipp} lies outside the raster, whose centre is at {centre_of(raster)}. {advice}", "ipp"
+        )
+    return Scenario(
+        grid=grid,
+        probability=values / values.sum(),
+        ipp=centre,
+        ipp_is_assumed=ipp is None,
+        radius_m=float(np.hypot(*(shapely.get_coordinates(outline) - centre_xy).T).max()),
+        boundary=outline,
+        origin=Origin(source=name),
+        name=name,
+    )

@@ -1,0 +1,250 @@
+"""Reading, writing and warping rasters: with rasterio, or with `osgeo.gdal` where QGIS comes without rasterio."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import re
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import shapely
+
+from ...geo.arrays import Floats
+from ...geo.grid import Grid
+from ...values.errors import InputError, MissingPackageError, OutputError
+from ...values.limits import MAX_CELLS
+from ...values.packages import how_to_install
+
+_TIFF_OPTIONS = {"COMPRESS": "DEFLATE", "PREDICTOR": "3", "TILED": "YES"}
+_NO_GEOTRANSFORM = (0, 1, 0, 0, 0, 1)
+_GDAL_CONNECTION = re.compile(r"/vsi|\w+://|[A-Z]\w+:")  # such as /vsizip/a.zip/b.tif or GPKG:a.gpkg:heights
+
+
+@dataclass(frozen=True, eq=False)
+class Raster:
+    """One band as it is stored, with NaN for NoData. `geotransform` is in GDAL's notation."""
+
+    values: Floats
+    geotransform: tuple[float, ...]
+    crs: str
+    tags: Mapping[str, str]
+    unit: str = ""
+    is_8_bit: bool = False
+    has_palette: bool = False
+
+    def to_xy(self, column: Floats, row: Floats) -> tuple[Floats, Floats]:
+        """The coordinates of fractional columns and rows."""
+        x, x_per_column, x_per_row, y, y_per_column, y_per_row = self.geotransform
+        return x + column * x_per_column + row * x_per_row, y + column * y_per_column + row * y_per_row
+
+    def to_cell_units(self, xy: Floats) -> Floats:
+        """Points in the raster's CRS as fractional columns and rows."""
+        matrix = np.reshape(self.geotransform, (2, 3))
+        return np.asarray((xy - matrix[:, 0]) @ np.linalg.pinv(matrix[:, 1:]).T)
+
+
+def read_raster(source: Path | str, around: gpd.GeoSeries | None = None, margin: int = 3) -> Raster:
+    """Read a single-band raster that has a place on Earth: all of it, or `margin` cells `around` some geometries."""
+    backend = _backend()
+    try:
+        raster = backend.read(_name_to_open(str(source)), around, margin)
+    except Exception as error:
+        if not backend.raised(error):
+            raise
+        raise InputError(
+            f"Cannot read “{source}” as a raster: {error.__cause__ or error} If the file was cut short, copy it again."
+        ) from error
+    if not raster.crs or raster.geotransform == _NO_GEOTRANSFORM:
+        raise InputError(
+            f"The raster “{source}” has no coordinate system (CRS) or no position. Store them in the file "
+            "(in QGIS: Raster, Projections, Assign projection)."
+        )
+    return raster
+
+
+def write_geotiff(path: Path, values: Floats, grid: Grid, tags: Mapping[str, str]) -> None:
+    """Write `values` as 32-bit floats, with `tags` as metadata."""
+    backend = _backend()
+    try:
+        backend.write(str(path.absolute()), values.astype(np.float32), grid, tags)
+    except Exception as error:
+        if not backend.raised(error):
+            raise
+        raise OutputError(f"Cannot write {path.name}: {error} Check that the disk has room.") from error
+
+
+def warp(raster: Raster, grid: Grid, resampling: str) -> Floats:
+    """`raster` on `grid`, by GDAL's method `sum` or `average`. NaN stands where the raster has nothing."""
+    backend = _backend()
+    try:
+        return backend.warp(raster, grid, resampling)
+    except Exception as error:
+        if not backend.raised(error):
+            raise
+        raise InputError(f"Cannot reproject the raster: {error} Check its coordinate system.") from error
+
+
+def _name_to_open(source: str) -> str:
+    """A file's absolute path, because the libraries take the start of a name like `zip:a.tif` for an instruction."""
+    # QGIS names every archive as a folder, but GDAL opens a zipped SRTM tile only by its plain name.
+    source = re.sub(r"^/vsizip/(.*\.hgt\.zip)$", r"\1", source)
+    if _GDAL_CONNECTION.match(source) and not os.path.lexists(source):
+        return source
+    return str(Path(source).absolute())
+
+
+def _window(
+    whole: Raster, size: tuple[int, int], bands: int, around: gpd.GeoSeries | None, margin: int
+) -> tuple[Raster, list[int]]:
+    """The raster moved to the part to read, and that part's left, top, width and height. `size` is the whole's."""
+    low, high = np.zeros(2), np.array(size)
+    if around is not None and whole.crs:
+        xy = shapely.get_coordinates(around.to_crs(whole.crs).to_numpy())
+        if not np.isfinite(xy).all():
+            raise InputError(
+                "The area cannot be transformed into the raster's coordinate system. Check that the raster covers it, "
+                "or reproject the raster (in QGIS: Warp)."
+            )
+        cells = whole.to_cell_units(xy)
+        low = np.clip(np.floor(cells.min(axis=0)) - margin, 0, high - 1)
+        high = np.clip(np.ceil(cells.max(axis=0)) + margin, low + 1, high)
+    columns, rows = (int(count) for count in high - low)
+    if bands != 1:
+        raise InputError(f"The raster has {bands} bands. Give one with a single band (in QGIS: Rearrange bands).")
+    if rows * columns > MAX_CELLS:
+        raise InputError(
+            f"The raster has {rows * columns:,} cells; the limit is {MAX_CELLS:,}. Clip it to the search area, "
+            "or resample it to larger cells."
+        )
+    x, y = whole.to_xy(low[:1], low[1:])
+    moved = (float(x[0]), *whole.geotransform[1:3], float(y[0]), *whole.geotransform[4:])
+    return replace(whole, geotransform=moved), [int(low[0]), int(low[1]), columns, rows]
+
+
+def _backend() -> _Rasterio | _Gdal:
+    for backend in (_Rasterio, _Gdal):
+        try:
+            return backend()
+        except ImportError:
+            continue
+    raise MissingPackageError(f"Rasters need the Python package rasterio or gdal. {how_to_install('gdal')}")
+
+
+class _Rasterio:
+    def __init__(self) -> None:
+        self.rasterio = importlib.import_module("rasterio")
+
+    def raised(self, error: Exception) -> bool:
+        """Whether the error is rasterio's. Those that it passes on from GDAL have no public base class."""
+        return type(error).__module__.partition(".")[0] == "rasterio"
+
+    def read(self, source: str, around: gpd.GeoSeries | None, margin: int) -> Raster:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", self.rasterio.errors.NotGeoreferencedWarning)
+            with self.rasterio.open(source) as dataset:
+                crs, bands = (
+                    dataset.crs.to_wkt() if dataset.crs else "",
+                    sum(c.name != "alpha" for c in dataset.colorinterp),
+                )
+                whole = Raster(np.zeros(0), dataset.transform.to_gdal(), crs, dataset.tags())
+                raster, part = _window(whole, dataset.shape[::-1], bands, around, margin)
+                window = self.rasterio.windows.Window(*part)
+                values = dataset.read(1, window=window, out_dtype="float64") * dataset.scales[0] + dataset.offsets[0]
+                values[dataset.read_masks(1, window=window) == 0] = np.nan
+                return replace(
+                    raster,
+                    values=values,
+                    unit=dataset.units[0] or "",
+                    is_8_bit=dataset.dtypes[0] == "uint8",
+                    has_palette=dataset.colorinterp[0].name == "palette",
+                )
+
+    def write(self, path: str, values: Floats, grid: Grid, tags: Mapping[str, str]) -> None:
+        place = {"crs": grid.crs, "transform": self.rasterio.Affine.from_gdal(*grid.geotransform)}
+        # Through memory, because rasterio does not report a write that fails while the file is being closed.
+        with self.rasterio.MemoryFile() as memory:
+            with memory.open("GTiff", grid.columns, grid.rows, 1, dtype="float32", **place, **_TIFF_OPTIONS) as dataset:
+                dataset.update_tags(**tags)
+                dataset.write(values, 1)
+            Path(path).write_bytes(memory.read())
+
+    def warp(self, raster: Raster, grid: Grid, resampling: str) -> Floats:
+        result = np.full(grid.shape, np.nan)
+        importlib.import_module("rasterio.warp").reproject(
+            raster.values,
+            result,
+            src_transform=self.rasterio.Affine.from_gdal(*raster.geotransform),
+            src_crs=raster.crs,
+            src_nodata=np.nan,
+            dst_transform=self.rasterio.Affine.from_gdal(*grid.geotransform),
+            dst_crs=grid.crs,
+            dst_nodata=np.nan,
+            resampling=self.rasterio.enums.Resampling[resampling],
+            warp_mem_limit=2048,
+        )
+        return result
+
+
+class _Gdal:
+    def __init__(self) -> None:
+        self.gdal = importlib.import_module("osgeo.gdal")
+
+    def raised(self, error: Exception) -> bool:
+        """Whether the error is GDAL's."""
+        return isinstance(error, RuntimeError)
+
+    def read(self, source: str, around: gpd.GeoSeries | None, margin: int) -> Raster:
+        with self.gdal.ExceptionMgr(useExceptions=True):
+            dataset = self.gdal.Open(source)
+            bands = [dataset.GetRasterBand(number + 1) for number in range(dataset.RasterCount)]
+            count = sum(band.GetColorInterpretation() != self.gdal.GCI_AlphaBand for band in bands)
+            whole = Raster(np.zeros(0), dataset.GetGeoTransform(), dataset.GetProjection(), dataset.GetMetadata())
+            raster, part = _window(whole, (dataset.RasterXSize, dataset.RasterYSize), count, around, margin)
+            values = self._values(bands[0], part) * (bands[0].GetScale() or 1) + (bands[0].GetOffset() or 0)
+            values[self._values(bands[0].GetMaskBand(), part) == 0] = np.nan
+            return replace(
+                raster,
+                values=values,
+                unit=bands[0].GetUnitType(),
+                is_8_bit=bands[0].DataType == self.gdal.GDT_Byte,
+                has_palette=bands[0].GetColorInterpretation() == self.gdal.GCI_PaletteIndex,
+            )
+
+    def write(self, path: str, values: Floats, grid: Grid, tags: Mapping[str, str]) -> None:
+        with self._in_memory(Raster(values, grid.geotransform, grid.crs, tags)) as dataset:
+            written = self.gdal.Translate(
+                path, dataset, format="GTiff", outputType=self.gdal.GDT_Float32, creationOptions=_TIFF_OPTIONS
+            )
+            written.Close()
+
+    def warp(self, raster: Raster, grid: Grid, resampling: str) -> Floats:
+        empty = Raster(np.full(grid.shape, np.nan), grid.geotransform, grid.crs, {})
+        with self._in_memory(raster) as source, self._in_memory(empty) as target:
+            self.gdal.Warp(
+                target, source, resampleAlg=resampling, srcNodata="nan", dstNodata="nan", warpMemoryLimit=2048
+            )
+            return self._values(target.GetRasterBand(1), [0, 0, grid.columns, grid.rows]).copy()
+
+    def _values(self, band: Any, part: list[int]) -> Floats:
+        return np.frombuffer(band.ReadRaster(*part, buf_type=self.gdal.GDT_Float64)).reshape(part[3], part[2])
+
+    @contextmanager
+    def _in_memory(self, raster: Raster) -> Iterator[Any]:
+        rows, columns = raster.values.shape
+        osr = importlib.import_module("osgeo.osr")
+        with self.gdal.ExceptionMgr(useExceptions=True), osr.ExceptionMgr(useExceptions=True):
+            reference = osr.SpatialReference()
+            reference.SetFromUserInput(raster.crs)
+            dataset = self.gdal.GetDriverByName("MEM").Create("", columns, rows, 1, self.gdal.GDT_Float64)
+            dataset.SetGeoTransform(raster.geotransform)
+            dataset.SetProjection(reference.ExportToWkt())
+            dataset.SetMetadata(dict(raster.tags))
+            dataset.WriteRaster(0, 0, columns, rows, raster.values.astype(np.float64).tobytes())
+            yield dataset

@@ -1,0 +1,82 @@
+"""Files of zones and areas, of which no polygon may be lost on the way in."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import shapely
+
+from ...values.errors import InputError
+from ...values.feedback import Feedback
+from .vector import geometry_types, read_layer, read_layers
+
+_MEMBERS_WITH_SHAPES = ("features", "geometry", "geometries", "coordinates")
+
+
+def read_polygons(path: Path, layer: str | None, feedback: Feedback) -> list[gpd.GeoDataFrame]:
+    """The layer called `layer`, or else all of the file's polygon layers, such as the folders of a KML."""
+    frames = read_layers(path, "Polygon", layer)
+    if not frames:
+        raise InputError(f"“{path}” has no polygons. Draw at least one, or choose another file.")
+    check_read_whole(path)
+    if len(frames) > 1:
+        feedback.info(f"{path.name}: using its {len(frames)} layers {', '.join(frames)}.")
+    if layer is None:
+        types = geometry_types(path)
+        if others := [name for name, kind in types.items() if kind and "Polygon" not in kind and name not in frames]:
+            feedback.warn(f"“{path.name}” also has layers without polygons, which are left out: {', '.join(others)}.")
+    return list(frames.values())
+
+
+def other_polygons(path: Path, opened: Collection[str | None], feedback: Feedback) -> list[gpd.GeoDataFrame]:
+    """What QGIS misses of a file of which it has `opened` some layers. None is the whole file, of which it takes one.
+
+    A KML's folders come into a project as layers of their own, so those that were not chosen get a warning.
+    """
+    check_read_whole(path)
+    names = spatial_layers(path)
+    if len(names) > 1 and None in opened:
+        return read_polygons(path, None, feedback)
+    others = [name for name in names if name not in opened]
+    if len(names) > 1 and others and path.suffix.lower() in (".kml", ".kmz"):
+        feedback.warn(f"“{path.name}” has more folders, which are not given here: {', '.join(others)}.")
+    return []
+
+
+def spatial_layers(path: Path) -> list[str]:
+    """The names of a file's layers that have geometry; none if it is in a format that only QGIS reads."""
+    try:
+        return [name for name, kind in geometry_types(path).items() if kind]
+    except InputError:
+        return []
+
+
+def check_read_whole(path: Path) -> None:
+    """Refuse GeoJSON of which GDAL reads only a part. It passes over a malformed feature or ring without a word."""
+    if path.suffix.lower() not in (".geojson", ".json"):
+        return
+    try:
+        stored = _count_positions(json.loads(path.read_bytes()))
+    except (ValueError, RecursionError):
+        return  # GDAL's parser takes more than Python's, such as comments
+    read = int(shapely.get_num_coordinates(read_layer(path, "Polygon").geometry.to_numpy()).sum())
+    if read < stored:
+        raise InputError(
+            f"Only {read:,} of the {stored:,} points in “{path.name}” can be read, so a shape would be lost. Look "
+            "for a polygon with too few or too many brackets, numbers in quotes, or a misspelt “type”."
+        )
+
+
+def _count_positions(value: Any, in_coordinates: bool = False) -> int:
+    if isinstance(value, dict):
+        members = [(key, member) for key, member in value.items() if key in _MEMBERS_WITH_SHAPES]
+        return sum(_count_positions(member, key == "coordinates") for key, member in members)
+    if not isinstance(value, list) or not value:
+        return 0
+    if in_coordinates and not any(isinstance(member, list) for member in value):
+        return 1
+    return sum(_count_positions(member, in_coordinates) for member in value)

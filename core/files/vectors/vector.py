@@ -1,0 +1,137 @@
+"""Reading and writing vector layers, in the format that the file's extension names."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+import geopandas as gpd
+import pyogrio
+import shapely
+from pyogrio.errors import DataLayerError, DataSourceError
+
+from ...geo.projection import WGS84, looks_like_degrees
+from ...values.errors import InputError, OutputError
+from ..gdal_names import plain_name
+from ..staging import Staging
+from ..tables.tables import guarded_frame
+from .geopackage import check_replaceable, layer_name_for, store_style
+
+_DRIVERS = {
+    ".gpkg": "GPKG",
+    ".geojson": "GeoJSON",
+    ".json": "GeoJSON",
+    ".shp": "ESRI Shapefile",
+    ".fgb": "FlatGeobuf",
+    ".kml": "KML",
+    ".gpx": "GPX",
+    ".csv": "CSV",
+}
+_LONGITUDE_LATITUDE_ONLY = {"GeoJSON", "KML", "GPX", "CSV"}
+_OPTIONS = {
+    "CSV": {"GEOMETRY": "AS_WKT"},
+    "FlatGeobuf": {"SPATIAL_INDEX": "NO"},  # an index would reorder the features
+}
+_GDAL_ERRORS = (DataSourceError, DataLayerError)
+
+
+def read_layer(path: Path, kind: str, layer: str | None = None) -> gpd.GeoDataFrame:
+    """Read the file's layer of `kind` (Point, LineString or Polygon). Where there are several, `layer` must choose."""
+    frames = read_layers(path, kind, layer)
+    if len(frames) > 1:
+        example = f"{path}|{next(iter(frames))}"
+        raise InputError(f"“{path}” has several layers: {', '.join(frames)}. Name one, as in “{example}”.")
+    return next(iter(frames.values())) if frames else gpd.GeoDataFrame(geometry=[], crs=WGS84)
+
+
+def read_layers(path: Path, kind: str, layer: str | None = None) -> dict[str, gpd.GeoDataFrame]:
+    """The file's layers that may be of `kind` and have features, by name; or only the one called `layer`."""
+    types = geometry_types(path)
+    if layer is not None and layer not in types:
+        raise InputError(f"“{path}” has no layer “{layer}”. Its layers are: {', '.join(types)}.")
+    fitting = [name for name, found in types.items() if found and (kind in found or "Unknown" in found)]
+    frames = _read(path, [layer] if layer else fitting or list(types)[:1])
+    filled = {name: frame for name, frame in frames.items() if len(frame)}
+    if not all(isinstance(frame, gpd.GeoDataFrame) for frame in filled.values()):
+        raise InputError(f"“{path}” is a table without geometry. Give a {kind or 'vector'} layer.")
+    if path.suffix.lower() == ".csv":
+        return {name: _placed_table(frame, path) for name, frame in filled.items()}
+    return filled
+
+
+def geometry_types(path: Path) -> dict[str, str | None]:
+    """The type of geometry that each of the file's layers declares. A table has None."""
+    if not path.exists():
+        raise InputError(f"There is no file “{path}”. Check the name.")
+    try:
+        with plain_name(path) as name, warnings.catch_warnings():
+            warnings.simplefilter("ignore", RuntimeWarning)
+            return dict(pyogrio.list_layers(name).tolist())
+    except (*_GDAL_ERRORS, ValueError, OSError) as error:
+        raise InputError(f"Cannot read “{path}” as a vector layer: {error}") from error
+
+
+def _read(path: Path, layers: Sequence[str]) -> dict[str, gpd.GeoDataFrame]:
+    try:
+        with plain_name(path) as name, warnings.catch_warnings():
+            # GDAL's remarks differ between versions. What it could not read shows in the features.
+            warnings.simplefilter("ignore", RuntimeWarning)
+            return {layer: pyogrio.read_dataframe(name, layer=layer) for layer in layers}
+    except shapely.errors.ShapelyError as error:
+        raise InputError(
+            f"“{path}” has a shape that cannot be read ({str(error).strip()}). A polygon must end at its first "
+            "point, and a line needs two points. Mend it (in QGIS: Fix geometries)."
+        ) from error
+    except (*_GDAL_ERRORS, ValueError, OSError) as error:
+        raise InputError(f"Cannot read “{path}” as a vector layer: {error}") from error
+
+
+def _placed_table(frame: gpd.GeoDataFrame, path: Path) -> gpd.GeoDataFrame:
+    """GDAL gives a CSV the coordinate system of any .prj beside it, which may be a shapefile's or a leftover."""
+    if path.with_suffix(".shp").exists():
+        frame = frame.set_crs(None, allow_override=True)
+    if looks_like_degrees(frame) and not (frame.crs and frame.crs.is_geographic):
+        return frame.set_crs(WGS84, allow_override=True)
+    return frame
+
+
+def save_layer(frame: gpd.GeoDataFrame, target: Path, staging: Staging, style: str | None = None) -> None:
+    """Stage a file that holds this one layer, under the file's name."""
+    scratch = staging.path_for(target)
+    check_replaceable(target)
+    write_layer(frame, scratch, layer_name_for(target), style)
+
+
+def write_layer(frame: gpd.GeoDataFrame, path: Path, layer: str, style: str | None = None) -> None:
+    """Write `frame`, with its QML `style` if the file is a GeoPackage. A GeoPackage may be given several."""
+    driver = _DRIVERS.get(path.suffix.lower())
+    if driver is None:
+        raise OutputError(f"The format of “{path.name}” is not known. End the name in one of: {', '.join(_DRIVERS)}.")
+    if driver in _LONGITUDE_LATITUDE_ONLY:
+        frame = frame.to_crs(WGS84)
+    # These drivers have fields of their own, and pyogrio would write ours into them by position.
+    if driver == "CSV":
+        frame = guarded_frame(frame)
+    elif driver == "KML":
+        frame = gpd.GeoDataFrame({"Name": frame.iloc[:, 0].astype(str)}, geometry=frame.geometry)
+    elif driver == "GPX":
+        frame = gpd.GeoDataFrame(geometry=frame.geometry)
+    promote = True if frame.geom_type.nunique() > 1 else None
+    write_with_gdal(frame, path, layer=layer, driver=driver, promote_to_multi=promote, **_OPTIONS.get(driver, {}))
+    if style and driver == "GPKG":
+        store_style(path, layer, style)
+
+
+def write_with_gdal(frame: gpd.GeoDataFrame, path: Path, **options: object) -> None:
+    """`options` are pyogrio's."""
+    try:
+        with plain_name(path, writing=True) as name, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Normalized/laundered field name|(?s:Value .* has been truncated)")
+            warnings.filterwarnings("ignore", "Layer name .* adjusted")
+            pyogrio.write_dataframe(frame, name, **options)
+    except _GDAL_ERRORS as error:
+        raise OutputError(
+            f"Cannot write {path.name}: {error}. Check that the format can hold such a layer, and that the disk has "
+            "room."
+        ) from error

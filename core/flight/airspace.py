@@ -1,0 +1,218 @@
+"""Where the drones start, where they search, and where they must not fly."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import shapely
+
+from ..geo.arrays import Bools, Floats
+from ..geo.polygons import Polygons, as_polygon, as_zones
+from ..geo.positions import parse_position
+from ..geo.projection import to_position, to_xy
+from ..geo.routing import MOST_CORNERS, Router, corners_of
+from ..probability.scenario import Scenario
+from ..values.errors import InputError, blaming
+from ..values.feedback import SILENT, Feedback
+from ..values.limits import MAX_RADIUS_KM
+from ..values.position import Position
+from .mission import Mission
+
+_GUARD_M = 0.1  # keeps paths clear of an edge through rounding and reprojection
+_NARROWEST_M = 0.5
+_WIDEST_CLOSED_M = 1_000
+_NOTABLE_SHARE = 0.005
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Airspace:
+    """`launches` has a point per drone. `free` is all that may be flown over, and `area` the part of it to search.
+
+    None stands for no limit. Drones leave `area` only on their way to it, from it and between its parts.
+    """
+
+    launches: Floats
+    free: shapely.Geometry | None = None
+    area: shapely.Geometry | None = None
+
+    @cached_property
+    def anywhere(self) -> Router:
+        return Router(self.free)
+
+    @cached_property
+    def inside(self) -> Router:
+        return Router(None if self.area is None else self.area.buffer(_GUARD_M / 2, join_style="mitre"))
+
+    def searches(self, xy: Floats) -> Bools:
+        """Whether points lie in the area."""
+        shapely.prepare(self.area)
+        return np.ones(len(xy), bool) if self.area is None else np.asarray(shapely.contains_xy(self.area, *xy.T))
+
+    def way(self, origin: Floats, target: Floats) -> Floats:
+        """The shortest way inside the area if there is one, and else the shortest that avoids the zones."""
+        stays = self.inside.allows(origin[np.newaxis], origin[np.newaxis])[0]
+        found = self.inside.way(origin, target) if stays else None
+        if found is None and (found := self.anywhere.way(origin, target)) is None:
+            raise InputError(
+                "A part of the search area cannot be reached without crossing a no-fly zone, or only through a very "
+                "narrow gap. Change the zones or the margin, or give a polygon to search within.",
+                "no_fly",
+            )
+        return found
+
+    def distances(self, origin: Floats, points: Floats) -> Floats:
+        """The length of `way` to each point."""
+        if self.area is None or not self.inside.allows(origin[np.newaxis], origin[np.newaxis])[0]:
+            return self.anywhere.distances(origin, points)
+        length_m = self.inside.distances(origin, points)
+        length_m[np.isinf(length_m)] = self.anywhere.distances(origin, points[np.isinf(length_m)])
+        return length_m
+
+
+def positions_at_launch(mission: Mission, feedback: Feedback = SILENT) -> list[Position]:
+    """The launch points that the mission names."""
+    with blaming("launch"):
+        return [parse_position(each, feedback) if isinstance(each, str) else each for each in mission.launches]
+
+
+def launch_points(scenario: Scenario, mission: Mission, feedback: Feedback = SILENT) -> Floats:
+    """Each drone's, which is the IPP unless the mission says otherwise."""
+    positions = positions_at_launch(mission, feedback)
+    points = [to_xy(position, scenario.crs) for position in positions] or [scenario.ipp_xy]
+    for position, point in zip(positions, points, strict=False):
+        if not np.hypot(*np.subtract(point, scenario.ipp_xy)) <= 2000 * MAX_RADIUS_KM:
+            raise InputError(
+                f"The launch point {position} is far from the IPP {scenario.ipp}. Check it, and the order of "
+                "latitude and longitude.",
+                "launch",
+            )
+    return np.broadcast_to(np.array(points), (mission.drones, 2)).copy()
+
+
+def constrain(
+    scenario: Scenario,
+    mission: Mission,
+    no_fly: Polygons,
+    within: Polygons,
+    starts: Mapping[int, Floats],
+    feedback: Feedback,
+) -> tuple[Scenario, Airspace]:
+    """The scenario cut to `within`, and the airspace. What cannot be flown is refused here.
+
+    `starts` take the place of some drones' launch points.
+    """
+    launches = launch_points(scenario, mission, feedback)
+    launches[list(starts)] = np.reshape(list(starts.values()), (-1, 2))
+    if within is not None:
+        with blaming("within"):
+            scenario = _cut_to(scenario, as_polygon(within, scenario.crs, feedback))
+    free, area = None, None
+    if no_fly is not None or scenario.boundary is not None:
+        area = scenario.boundary if scenario.boundary is not None else scenario.search_area.envelope.buffer(1)
+    if no_fly is not None and area is not None:
+        with blaming("no_fly"):
+            zones = as_zones(no_fly, scenario.crs, scenario.search_area, feedback)
+            free = _free_space(zones, scenario, mission, launches, feedback)
+        area = area.intersection(free)
+    airspace = Airspace(
+        launches=launches, free=free, area=None if area is None else area.buffer(-_GUARD_M, join_style="mitre")
+    )
+    _check_reach(scenario, mission, airspace, feedback)
+    return scenario, airspace
+
+
+def _cut_to(scenario: Scenario, polygon: shapely.Geometry) -> Scenario:
+    boundary = polygon if scenario.boundary is None else polygon.intersection(scenario.boundary)
+    x, y = scenario.grid.centre_axes()
+    if not scenario.probability[shapely.intersects_xy(boundary, x, y)].any():
+        raise InputError("The polygon holds none of the map's probability. Check its place, and the size.")
+    reach_m = shapely.hausdorff_distance(boundary, shapely.Point(scenario.ipp_xy))
+    return replace(scenario, boundary=boundary.buffer(0), radius_m=min(scenario.radius_m, reach_m)).trimmed()
+
+
+def _free_space(
+    zones: shapely.Geometry, scenario: Scenario, mission: Mission, launches: Floats, feedback: Feedback
+) -> shapely.Geometry:
+    """The connected space around the launch points that keeps the margin."""
+    # A buffer's chords cut inside the true margin, by 2% with four to a quarter circle.
+    zones = zones.buffer(mission.no_fly_margin_m * 1.03 + _GUARD_M, quad_segs=4)
+    for x, y in np.unique(launches, axis=0):
+        if shapely.intersects_xy(zones, x, y):
+            raise InputError(
+                f"The launch point {to_position(x, y, scenario.crs)} lies inside a no-fly zone or its margin of "
+                f"{mission.no_fly_margin_m:g} m. Give a launch point outside it.",
+                "launch",
+            )
+    scene = shapely.GeometryCollection([scenario.search_area, shapely.multipoints(launches)]).envelope
+    world = scene.buffer(min(mission.budget_m, 50_000) + 100, join_style="mitre")
+    spaces = [
+        space
+        for space in shapely.get_parts(_passable(world, zones, launches, feedback))
+        if shapely.intersects_xy(space, *launches.T).any()
+    ]
+    if len(spaces) > 1:
+        raise InputError(
+            "No-fly zones part the launch points from each other. Plan for each side separately.", "launch"
+        )
+    return spaces[0]
+
+
+def _passable(
+    world: shapely.Geometry, zones: shapely.Geometry, launches: Floats, feedback: Feedback
+) -> shapely.Geometry:
+    """The world less the zones, without gaps too narrow to route through, and with few enough corners for that.
+
+    Detail is kept around the launch points.
+    """
+    exact, gap_m, pads = world.difference(zones), 2 * _NARROWEST_M, shapely.multipoints(launches)
+
+    def reachable(space: shapely.Geometry) -> shapely.Geometry:
+        parts = shapely.get_parts(space.buffer(-_NARROWEST_M, join_style="mitre"))
+        near = shapely.union_all(parts[shapely.dwithin(parts, pads, 3 * _NARROWEST_M)])
+        return near.buffer(_NARROWEST_M, join_style="mitre").intersection(space).buffer(0)
+
+    free = reachable(exact)
+    while len(corners_of(free)) > MOST_CORNERS and gap_m < _WIDEST_CLOSED_M:
+        gap_m *= 2
+        coarse = zones.buffer(gap_m / 2, quad_segs=1).simplify(gap_m / 5).buffer(-gap_m / 7, join_style="mitre")
+        free = reachable(exact.difference(coarse.difference(pads.buffer(gap_m, quad_segs=1))))
+    if gap_m > 2 * _NARROWEST_M:
+        feedback.warn(
+            f"The no-fly zones are very detailed, so they are widened by up to {gap_m / 2:g} m, and gaps under "
+            f"{gap_m:g} m are closed."
+        )
+    return shapely.union_all([free, pads.buffer(2 * _NARROWEST_M, quad_segs=1).intersection(exact)])
+
+
+def _check_reach(scenario: Scenario, mission: Mission, airspace: Airspace, feedback: Feedback) -> None:
+    if airspace.area is None and not mission.launches:
+        return
+    cells = np.flatnonzero(scenario.probability)
+    centres = scenario.grid.centres(cells)
+    open_to_fly = airspace.searches(centres)
+    if not open_to_fly.any():
+        raise InputError(
+            "The search area cannot be reached: no-fly zones cover it or part it from the launch point. "
+            "Change the zones, the margin or the launch point.",
+            "no_fly" if airspace.free is not None else "within",
+        )
+    shut = scenario.probability.take(cells[~open_to_fly]).sum() / scenario.total
+    if airspace.free is not None and shut > _NOTABLE_SHARE:
+        feedback.warn(f"{shut:.1%} of the search area's probability lies in no-fly zones or behind them.")
+    centres = centres[open_to_fly]
+    for launch in np.unique(airspace.launches, axis=0):
+        sample = np.concatenate(
+            [centres[np.argsort(np.hypot(*(centres - launch).T))[:50]], centres[:: len(centres) // 200 + 1]]
+        )
+        way_m = airspace.distances(launch, sample).min()
+        needed_m = way_m * (2 if mission.return_to_launch or mission.sorties > 1 else 1)
+        if needed_m >= mission.budget_m + 2 * scenario.grid.cell_m:
+            raise InputError(
+                f"The search area cannot be reached from {to_position(launch[0], launch[1], scenario.crs)}: the way "
+                f"{'there and back' if needed_m > way_m else 'there'} is {needed_m / 1000:,.1f} km, and the budget "
+                f"{mission.budget_m / 1000:,.4g} km. Launch nearer, or raise the budget.",
+                "launch",
+            )

@@ -1,0 +1,153 @@
+"""From a sortie's line to the waypoints of mission files: thinned, at the terrain's height, and cut to fit."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import shapely
+
+from ..geo.arrays import Floats, distances_along
+from ..values.errors import InputError
+from .export_settings import ExportSettings
+
+Ground = Callable[[Floats], Floats]
+"""The terrain's height above sea level at points."""
+
+_SAMPLE_M = 1.0
+_ROUNDING_M = 0.02  # files hold positions to about a centimetre
+_SAFE_SHARE = 0.9  # of the height tolerance: the rest is for the terrain between samples
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class MissionFile:
+    """Rows of `waypoints` are longitude, latitude and metres above take-off, which is at `home`.
+
+    `home_m` is its height above sea level, if that is known. At `return_m` above take-off, the way home from any
+    waypoint clears the ground. A file that does not `take_off` goes on from the one
+    before, and one that does not `return_home` ends in a hover.
+    """
+
+    name: str
+    waypoints: Floats
+    home: tuple[float, float]
+    home_m: float | None
+    return_m: float
+    speed_mps: float
+    take_off: bool
+    return_home: bool
+    aircraft: str
+
+
+class Zones:
+    """No-fly polygons with their margin."""
+
+    def __init__(self, polygons: shapely.Geometry | None, margin_m: float) -> None:
+        self._polygons, self._margin_m = polygons, margin_m
+        shapely.prepare(polygons)
+
+    def allow(self, xy: Floats, spare_m: float = _ROUNDING_M) -> bool:
+        return self._polygons is None or not shapely.dwithin(
+            self._polygons, shapely.linestrings(xy), self._margin_m + spare_m
+        )
+
+
+def thinned(xy: Floats, settings: ExportSettings, zones: Zones) -> Floats:
+    """The fewest vertices, by Douglas and Peucker, that keep within the tolerance and out of the zones."""
+
+    def offsets_m(first: int, last: int) -> Floats:
+        chord, points = xy[last] - xy[first], xy[first:last] - xy[first]
+        along = np.clip(points @ chord / max(chord @ chord, 1e-12), 0, 1)
+        gaps_m: Floats = np.hypot(*(points - along[:, np.newaxis] * chord).T)
+        # A stretch that doubles back along the chord is a further pass, and stays.
+        gaps_m = np.maximum(gaps_m, (np.maximum.accumulate(along) - along) * math.hypot(*chord) / 2)
+        if gaps_m.max() <= tolerance_m and not zones.allow(xy[[first, last]]):
+            gaps_m[1:] += 2 * tolerance_m
+        return gaps_m
+
+    shortest_m = settings.limits.leg_m[0]
+    tolerance_m = max(settings.tolerance_m - _ROUNDING_M, 1e-3)
+    kept = xy[_subdivide([0, len(xy) - 1], offsets_m, tolerance_m)]
+    return _without_short_legs(kept, shortest_m, zones) if shortest_m else kept
+
+
+def with_heights(
+    xy: Floats, altitude_m: float, ground: Ground | None, settings: ExportSettings
+) -> tuple[Floats, float]:
+    """Rows of x, y and height above the first vertex's ground; and the greatest height above the ground on the way."""
+    along_m = distances_along(xy)
+    longest_m = settings.limits.leg_m[1] / (1 if ground is None else 1.2)  # which leaves room for the climb
+    step_m = longest_m if ground is None else _SAMPLE_M
+    counts = np.maximum(np.diff(along_m) // step_m if ground else np.ceil(np.diff(along_m) / step_m), 1).astype(int)
+    vertices = np.concatenate([[0], counts.cumsum()])
+    stations_m = np.interp(np.arange(vertices[-1] + 1), vertices, along_m)
+    points = np.column_stack([np.interp(stations_m, along_m, values) for values in xy.T])
+    if ground is None:
+        return np.column_stack([points, np.full(len(points), altitude_m)]), altitude_m
+    heights_m, tolerance_m = ground(points), _SAFE_SHARE * settings.height_tolerance_m
+
+    def offsets_m(first: int, last: int) -> Floats:
+        ends = [first, last]
+        gaps_m: Floats = np.abs(
+            heights_m[first:last] - np.interp(stations_m[first:last], stations_m[ends], heights_m[ends])
+        )
+        if gaps_m.max() <= tolerance_m and np.ptp(stations_m[ends]) > longest_m:
+            gaps_m[len(gaps_m) // 2] = math.inf
+        return gaps_m
+
+    kept = _subdivide(vertices.tolist(), offsets_m, tolerance_m)
+    highest_m = altitude_m + float((np.interp(stations_m, stations_m[kept], heights_m[kept]) - heights_m).max())
+    return np.column_stack([points[kept], heights_m[kept] - heights_m[0] + altitude_m]), highest_m
+
+
+def pieces(xyz: Floats, settings: ExportSettings) -> list[Floats]:
+    """As many waypoints at a time as a file holds. Each piece starts where the one before ends."""
+    limits, first, result = settings.limits, 0, []
+    along_m = np.concatenate([[0], np.linalg.norm(np.diff(xyz, axis=0), axis=1).cumsum()])
+    low_m, high_m = limits.height_m
+    if xyz[:, 2].min() < low_m or xyz[:, 2].max() > high_m:
+        raise InputError(
+            f"The heights run from {xyz[:, 2].min():,.0f} to {xyz[:, 2].max():,.0f} m above take-off, and the format "
+            f"{settings.format} holds {low_m:,.0f} to {high_m:,.0f} m. Launch at another height, or use another "
+            "format.",
+            "format",
+        )
+    while first < len(xyz) - 1:
+        by_length = int(np.searchsorted(along_m, along_m[first] + limits.length_m, "right"))
+        beyond = min(first + (settings.max_waypoints or limits.waypoints), by_length)
+        result.append(xyz[first:beyond])
+        first = beyond - 1
+    return result
+
+
+def _subdivide(kept: list[int], offsets: Callable[[int, int], Floats], tolerance: float) -> list[int]:
+    """Between each two kept indices, keep the one with the greatest offset, until none exceeds the tolerance."""
+    waiting = list(pairwise(kept))
+    while waiting:
+        first, last = waiting.pop()
+        if last - first > 1 and (gaps := offsets(first, last)).max() > tolerance:
+            kept.append(worst := first + int(gaps.argmax()))
+            waiting += [(first, worst), (worst, last)]
+    return sorted(kept)
+
+
+def _without_short_legs(xy: Floats, shortest_m: float, zones: Zones) -> Floats:
+    """Each short leg becomes one point, moved aside a little if the legs to and from it would touch a zone."""
+    aside = [
+        (0, 0),
+        *((r * math.cos(a), r * math.sin(a)) for r in (0.3, 0.6, 1.0) for a in np.arange(12) * math.pi / 6),
+    ]
+    while len(xy) > 2 and (legs_m := np.hypot(*np.diff(xy, axis=0).T)).min() < shortest_m:
+        at = int(legs_m.argmin())
+        point = xy[at] if at == 0 else xy[-1] if at == len(xy) - 2 else xy[at : at + 2].mean(axis=0)
+        tries = (np.concatenate([xy[:at], [point + offset], xy[at + 2 :]]) for offset in aside)
+        mended = next((each for each in tries if zones.allow(each[max(at - 1, 0) : at + 2])), None)
+        if mended is None:
+            raise InputError(
+                "A gap between no-fly zones is too narrow for this format's shortest leg. Plan with a margin."
+            )
+        xy = mended
+    return xy

@@ -1,0 +1,1 @@
+"""Grids, coordinate systems, positions and plain geometry. Internal."""

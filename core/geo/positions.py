@@ -1,0 +1,187 @@
+"""Positions as text: UTM and MGRS, and the choice between them and the other notations."""
+
+from __future__ import annotations
+
+import re
+
+import geopandas as gpd
+import shapely
+
+from ..values.errors import InputError
+from ..values.feedback import DEFAULT_FEEDBACK, Feedback
+from ..values.limits import MAX_DRONES
+from ..values.position import Position
+from .arrays import simple_parts
+from .degrees import parse_degrees, read_packed_degrees, spoken
+from .map_links import read_link
+from .national_grids import read_national_grid
+from .plus_codes import read_plus_code
+from .precision import report_square, report_uncertainty
+from .projection import require_crs, to_position, to_xy
+
+_BANDS = "CDEFGHJKLMNPQRSTUVWX"
+_COLUMNS = "ABCDEFGHJKLMNPQRSTUVWXYZ"
+_ROWS = "ABCDEFGHJKLMNPQRSTUV"
+_SQUARE_M = 100_000
+_METRES_PER_DEGREE = 111_000
+_LONGEST_TEXT = 120
+_LONGEST_LINK = 4000
+# Some countries stretch a zone a little, to keep a region in one piece.
+_ZONE_OVERLAP_DEGREES = 1
+_UNIT_M = {"M": 1.0, "K": 1000.0, "F": 0.3048}
+
+_MGRS = re.compile(r"(?:MGRS|USNG)?[\s:]*(\d{1,2})\s*([A-Z])\s*([A-Z])([A-Z])\s*(\d*)[\s,]*(\d*)", re.ASCII)
+_METRES = r"(?:([EN])\s*:?\s*)?(\d{1,8}(?:[.,]\d{1,3})?)\s*M?"
+_UTM = re.compile(
+    rf"(?:UTM)?[\s:]*(?:ZONE)?\s*(\d{{1,2}})\s*(NORTH|SOUTH|[A-Z])?[\s,;]+{_METRES}(?(3)|\s*([EN])?)[\s,;]+{_METRES}\s*([EN])?",
+    re.ASCII,
+)
+_UNCERTAINTY = re.compile(
+    r"[ ,;(]*(?:(?:UNCERTAINTY|UNC|ACCURACY|RADIUS)[ :=±]*|±|\+/-) ?(?P<size>\d+(?:\.\d+)?) ?"
+    r"(?P<unit>M|METERS?|METRES?|KM|FT|FEET)\)?(?:[ ,;]*(?:CONFIDENCE|CONF)[ :=]*\d+ ?%)?$",
+    re.IGNORECASE,
+)
+
+
+def parse_position(text: str, feedback: Feedback = DEFAULT_FEEDBACK) -> Position:
+    """Read degrees in any usual notation, UTM, MGRS, a named national grid, a plus code or a link to a map.
+
+    What could mean two places is refused. `feedback` is warned where the position is rough or may not be the one meant.
+    """
+    text = " ".join(text.split())
+    if len(text) <= _LONGEST_LINK and (position := read_link(text, feedback)):
+        return position
+    if len(text) > _LONGEST_TEXT:
+        raise InputError(f"“{text[:30]}…” is too long to be a position. Give only the coordinates.")
+    if stated := _UNCERTAINTY.search(text):
+        position = _parse_coordinates(text[: stated.start()], feedback)
+        report_uncertainty(float(stated["size"]) * _UNIT_M[stated["unit"][0].upper()], feedback)
+        return position
+    return _parse_coordinates(text, feedback)
+
+
+def _parse_coordinates(text: str, feedback: Feedback) -> Position:
+    plain = text.upper()
+    if found := _MGRS.fullmatch(plain):
+        return _from_mgrs(found, text, feedback)
+    if (found := _UTM.fullmatch(plain)) and max(float(found[at].replace(",", ".")) for at in (4, 7)) >= _SQUARE_M:
+        return _from_utm(found, text)
+    return (
+        read_packed_degrees(text)
+        or read_plus_code(text, feedback)
+        or read_national_grid(text, feedback)
+        or parse_degrees(text)
+    )
+
+
+def positions_of(layer: gpd.GeoDataFrame) -> list[Position]:
+    """The positions of a layer's points, in its order."""
+    points, _ = simple_parts(layer.geometry.to_numpy())
+    if not 0 < len(points) <= MAX_DRONES or shapely.get_dimensions(points).any():
+        raise InputError(f"There must be points, and at most {MAX_DRONES:,}, but there are {len(points):,} shapes.")
+    require_crs(layer)
+    return [to_position(point.x, point.y, layer.crs.to_wkt()) for point in points]
+
+
+def only_position(layer: gpd.GeoDataFrame) -> Position:
+    """The position of a layer's single point."""
+    if (count := len(simple_parts(layer.geometry.to_numpy())[0])) != 1:
+        raise InputError(f"There must be exactly one point, but there are {count:,} shapes. Select just the one.")
+    return positions_of(layer)[0]
+
+
+def describe_position(position: Position) -> list[str]:
+    """Lines for a log, by which the position can be checked and read back."""
+    grid = f" (MGRS {to_mgrs(position)})" if -80 <= position.lat <= 84 else ""
+    return [f"IPP: {position}{grid}", f"Read back: {spoken(position)}"]
+
+
+def to_mgrs(position: Position) -> str:
+    """The reference to one metre."""
+    band, zone = _BANDS[min(int((position.lat + 80) // 8), 19)], min(int((position.lon + 180) // 6) + 1, 60)
+    if band == "V" and 3 <= position.lon < 6:
+        zone = 32
+    elif band == "X" and 0 <= position.lon < 42:
+        zone = 31 + 2 * int((position.lon + 3) // 12)
+    x, y = to_xy(position, _crs(zone, band >= "N"))
+    (column, east), (row, north) = divmod(int(x), _SQUARE_M), divmod(int(y), _SQUARE_M)
+    square = _COLUMNS[(zone - 1) % 3 * 8 + column - 1] + _ROWS[(row + 5 * (1 - zone % 2)) % 20]
+    return f"{zone}{band} {square} {east:05} {north:05}"
+
+
+def _from_mgrs(found: re.Match[str], text: str, feedback: Feedback) -> Position:
+    """The centre of the square that the reference names."""
+    zone, band, digits = _zone(found[1], text), _band(found[2], text), found[5] + found[6]
+    half = len(digits) // 2
+    if len(digits) % 2 or (found[6] and len(found[5]) != half) or not 2 <= half <= 5:
+        raise InputError(f"In “{text}” the easting and the northing must have equally many digits, from 2 to 5 each.")
+    column = _COLUMNS.find(found[3]) - (zone - 1) % 3 * 8
+    if not 0 <= column < 8 or found[4] not in _ROWS:
+        raise InputError(f"Zone {zone} has no square {found[3]}{found[4]}. Check the zone and the letters of “{text}”.")
+    row, step_m = (_ROWS.index(found[4]) - 5 * (1 - zone % 2)) % 20, 10 ** (5 - half)
+    x = (column + 1) * _SQUARE_M + (int(digits[:half]) + 0.5) * step_m
+    y = row * _SQUARE_M + (int(digits[half:]) + 0.5) * step_m
+    # The row letters repeat every 2,000 km, and the band says which repeat is meant.
+    for northing in (y + repeat * 20 * _SQUARE_M for repeat in range(5)):
+        if _in_band(position := to_position(x, northing, _crs(zone, band >= "N")), band, step_m):
+            _require_in_zone(position, zone, band, text)
+            report_square(text, step_m, feedback)
+            return position
+    raise InputError(f"The square {found[3]}{found[4]} is not in {zone}{band}. Check the letters of “{text}”.")
+
+
+def _require_in_zone(position: Position, zone: int, band: str, text: str) -> None:
+    """A zone's letters reach far beyond its edges, so a wrong zone often still gives a place."""
+    is_wide = (zone, band) in ((32, "V"), (31, "X"), (33, "X"), (35, "X"), (37, "X"))
+    half_width = 6 if is_wide else 3
+    central_meridian = zone * 6 - 183
+    offset = (position.lon - central_meridian + 180) % 360 - 180
+    if abs(offset) > half_width + _ZONE_OVERLAP_DEGREES:
+        raise InputError(
+            f"“{text}” gives {position}, which is not in zone {zone}. Check the zone and the letters. "
+            "If it is a British grid reference, write OSGB in place of the zone."
+        )
+
+
+def _from_utm(found: re.Match[str], text: str) -> Position:
+    zone, letter = _zone(found[1], text), found[2]
+    x, y = (float(found[index].replace(",", ".")) for index in (4, 7))
+    if (found[3] or found[5]) == "N" or (found[6] or found[8]) == "E":
+        x, y = y, x
+    if not (_SQUARE_M <= x <= 9 * _SQUARE_M and y <= 100 * _SQUARE_M):
+        raise InputError(f"“{text}” is not on the UTM grid. Give the easting (6 digits) first, then the northing.")
+    if letter is None:
+        raise InputError(f"“{text}” fits both hemispheres. Add the band letter to the zone, or “north” or “south”.")
+    north, south = (to_position(x, y, _crs(zone, northern)) for northern in (True, False))
+    if letter == "S" and _in_band(north, "S", 0):
+        raise InputError(
+            f"In “{text}”, S could be the latitude band ({north}) or the southern hemisphere ({south}). "
+            f"Write “{zone} north” for the first, or “{zone} south” for the second."
+        )
+    if letter in ("N", "NORTH", "S", "SOUTH"):
+        return north if letter[0] == "N" else south
+    position = north if _band(letter, text) >= "N" else south
+    if not _in_band(position, letter, 0):
+        raise InputError(f"The northing of “{text}” gives {position}, which is not in band {letter}. Check both.")
+    return position
+
+
+def _zone(digits: str, text: str) -> int:
+    if not 1 <= int(digits) <= 60:
+        raise InputError(f"“{text}” names zone {digits}, but zones run from 1 to 60. Check it.")
+    return int(digits)
+
+
+def _band(letter: str, text: str) -> str:
+    if letter not in _BANDS:
+        raise InputError(f"“{text}” names band {letter}, but bands run from C to X, without I and O. Check it.")
+    return letter
+
+
+def _in_band(position: Position, band: str, slack_m: float) -> bool:
+    south, slack = _BANDS.index(band) * 8 - 80, (slack_m + 10) / _METRES_PER_DEGREE
+    return south - slack <= position.lat <= south + (12 if band == "X" else 8) + slack
+
+
+def _crs(zone: int, northern: bool) -> str:
+    return f"EPSG:{(32600 if northern else 32700) + zone}"

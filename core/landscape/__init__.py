@@ -1,0 +1,1 @@
+"""The ground: its features, its land cover and its terrain. Internal."""

@@ -1,0 +1,60 @@
+"""From tagged OpenStreetMap elements to classed shapes."""
+
+from __future__ import annotations
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..geo.arrays import Bools, Geometries
+from ..values.vocabulary import CLASSES
+from .tags import COASTLINE, IGNORE, TagRule, TagTable
+
+
+def tag_column(key: str) -> str:
+    """The column of an element table that holds the tag `key`."""
+    return f"tag:{key}"
+
+
+def classify(elements: gpd.GeoDataFrame, table: TagTable) -> gpd.GeoDataFrame:
+    """One row for each class that an element has. A closed way that a rule takes as a line gives its outline."""
+    geometries = elements.geometry.to_numpy()
+    dimension = shapely.get_dimensions(geometries)
+    whole = {name: np.zeros(len(elements), bool) for name in (*CLASSES, IGNORE)}
+    outlined = {name: np.zeros(len(elements), bool) for name in (*CLASSES, IGNORE)}
+    for rule in table.rules:
+        matching = matches(elements, rule)
+        whole[rule.feature_class] |= (
+            matching & np.array([s in rule.shapes for s in ("point", "line", "area")])[dimension]
+        )
+        if "line" in rule.shapes:
+            outlined[rule.feature_class] |= matching & (dimension == 2)
+
+    frames = []
+    for name in CLASSES:
+        rows = np.flatnonzero((whole[name] | outlined[name]) & ~whole[IGNORE])
+        shapes, outline = geometries[rows], ~whole[name][rows]
+        shapes[outline] = shapely.boundary(shapes[outline])
+        frames.append(elements[["osm_type", "osm_id", "name"]].iloc[rows].assign(**{"class": name}, geometry=shapes))
+    return gpd.GeoDataFrame(pd.concat(frames, ignore_index=True), geometry="geometry", crs=elements.crs)
+
+
+def matches(elements: pd.DataFrame, rule: TagRule) -> Bools:
+    """Which elements carry the rule's tag."""
+    values = elements[tag_column(rule.key)]
+    codes, distinct = pd.factorize(values)
+    accepted: Bools = np.array([*(rule.accepts({rule.key: value}) for value in distinct), False]).take(codes)
+    return accepted
+
+
+def coastline_of(elements: gpd.GeoDataFrame) -> Geometries:
+    """The coastline's ways, each with the sea to its right."""
+    coast = elements[matches(elements, COASTLINE) & (shapely.get_dimensions(elements.geometry.to_numpy()) > 0)]
+    lines = coast.geometry.to_numpy().copy()
+    # GDAL makes polygons of closed ways and keeps their direction. A relation has none, and is an island.
+    islands = (coast["osm_type"] == "relation").to_numpy()
+    lines[islands] = shapely.reverse(shapely.normalize(lines[islands]))
+    closed = shapely.get_dimensions(lines) == 2
+    lines[closed] = shapely.boundary(lines[closed])
+    return np.asarray(lines)

@@ -1,0 +1,101 @@
+"""Giving the features of the user's own layers their classes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from ..geo.arrays import simple_parts
+from ..geo.projection import reproject
+from ..values.checks import check_choice
+from ..values.errors import InputError
+from ..values.feedback import Feedback
+from ..values.vocabulary import CLASSES, SEA
+from .features import field_named, unwrapped
+from .tags import IGNORE
+
+NamedLayer = tuple[str, gpd.GeoDataFrame]
+
+_ALLOWED = (*CLASSES, SEA, IGNORE)
+
+
+def classed_shapes(
+    layers: Sequence[NamedLayer], classes: str, class_field: str, crs: str, feedback: Feedback
+) -> list[gpd.GeoDataFrame]:
+    """The shapes of each layer, in `crs`.
+
+    `classes` is a class per layer, in order, or pairs such as “Trails=linear, Wald=woodland” whose left side is a
+    layer's name or a value of `class_field`. A layer's name counts before its field.
+    """
+    per_layer, lookup = _parse(classes, [name for name, _ in layers])
+    used: set[str] = set()
+    frames = []
+    for (name, layer), given in zip(layers, per_layer, strict=True):
+        try:
+            layer = unwrapped(reproject(layer, crs), feedback)
+            keys = _keys(name, layer, given, class_field, lookup)
+        except InputError as error:
+            raise InputError(f"“{name}”: {error}", error.parameter) from None
+        used |= set(keys)
+        frames.append(_shapes(layer, keys.map(lambda key: lookup.get(key, key))))
+        counts = ", ".join(f"{count:,} {kind}" for kind, count in frames[-1]["class"].value_counts().items())
+        feedback.info(f"Layer “{name}”: {counts or 'no features'}.")
+    if unused := sorted(set(lookup) - used):
+        feedback.warn(f"No layer and no value is called “{'”, “'.join(unused)}”, so that class was not used.")
+    return frames
+
+
+def _parse(text: str, names: Sequence[str]) -> tuple[list[str | None], dict[str, str]]:
+    items = [item.strip().casefold() for item in re.split(r"[;\n]" if ";" in text else r"[,\n]", text) if item.strip()]
+    pairs = [item.rpartition("=") for item in items]
+    for _, _, kind in pairs:
+        check_choice(kind.strip(), _ALLOWED, "feature class", "classes")
+    if all(equals for _, equals, _ in pairs):
+        return [None] * len(names), {key.strip(): kind.strip() for key, _, kind in pairs}
+    if any(equals for _, equals, _ in pairs) or len(items) not in (1, len(names)):
+        raise InputError(
+            f"There are {len(items)} classes for {len(names)} layers. Give one for all, one for each in the same "
+            "order, or pairs such as “Trails=linear, Forest=woodland”.",
+            "classes",
+        )
+    return list(items * (len(names) // len(items))), {}
+
+
+def _keys(name: str, layer: gpd.GeoDataFrame, given: str | None, class_field: str, lookup: dict[str, str]) -> pd.Series:
+    """For each feature a class, or a key of `lookup`."""
+    key, field = name.strip().casefold(), field_named(layer, class_field)
+    if given or key in lookup or (field is None and key in _ALLOWED):
+        return pd.Series(given or key, index=layer.index, dtype=object)
+    if field is None:
+        raise InputError(
+            f"The layer has no field “{class_field}”. Name its class, as in “{name}=linear”, or the field that "
+            f"holds one of: {', '.join(CLASSES)}."
+        )
+    keys = layer[field].convert_dtypes().astype("string").str.strip().str.casefold().fillna("").astype(object)
+    if unknown := sorted(set(keys) - set(_ALLOWED) - set(lookup)):
+        listed = ", ".join(f"“{value}”" if value else "empty values" for value in unknown[:8])
+        raise InputError(
+            f"The field “{field}” holds {listed}. Give each feature one of {', '.join(_ALLOWED)}; or say what the "
+            f"values mean, as in “{unknown[-1]}=woodland”."
+        )
+    return keys
+
+
+def _shapes(layer: gpd.GeoDataFrame, classes: pd.Series) -> gpd.GeoDataFrame:
+    """A collection of mixed dimensions becomes a row per part."""
+    layer = layer.assign(**{"class": classes})
+    layer = layer[layer["class"] != IGNORE]
+    geometries = layer.geometry.to_numpy()
+    mixed = (layer.geom_type == "GeometryCollection").to_numpy()
+    parts, owner = simple_parts(geometries[mixed])
+    rows = np.concatenate([np.flatnonzero(~mixed), np.flatnonzero(mixed)[owner]])
+    columns = {"class": layer["class"].to_numpy()[rows]}
+    for name in ("osm_type", "osm_id", "name"):
+        field = field_named(layer, name)
+        columns[name] = layer[field].to_numpy(dtype=object)[rows] if field else np.full(len(rows), None)
+    columns["osm_id"] = pd.to_numeric(pd.Series(columns["osm_id"]), errors="coerce").round()
+    return gpd.GeoDataFrame(columns, geometry=np.concatenate([geometries[~mixed], parts]), crs=layer.crs)

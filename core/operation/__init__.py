@@ -1,0 +1,1 @@
+"""A search over several periods: the update, and its segments. Internal."""

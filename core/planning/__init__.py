@@ -1,0 +1,1 @@
+"""Planners: functions of a problem that give one route per drone. Internal."""

@@ -1,0 +1,184 @@
+"""Ranking planners and the user's own plans on one scenario."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..flight.airspace import launch_points
+from ..flight.mission import Mission
+from ..geo.arrays import Floats
+from ..geo.polygons import as_polygon
+from ..probability.scenario import Scenario
+from ..scoring.scoring import Score, score_paths
+from ..values.checks import check_choice
+from ..values.errors import InputError, blaming
+from ..values.feedback import Feedback
+from ..values.vocabulary import OBJECTIVES, SCORE_TITLES
+from .planning import PlanOptions, plan_paths
+
+_BUDGET_TOLERANCE = 0.001
+_FIGURES = (
+    *SCORE_TITLES,
+    "upper_bound",
+    "search_area_share",
+    "area_km2",
+    "length_km",
+    "turns_per_km",
+    "waypoints_per_km",
+    "conventions",
+)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Comparison:
+    """`scores` holds each plan by name, the best first."""
+
+    scenario: Scenario
+    mission: Mission
+    scores: Mapping[str, Score]
+    rank_by: str
+    persons: int
+    seed: int
+    no_fly: shapely.Geometry | None = None
+    within: shapely.Geometry | None = None
+
+    def ranking(self) -> pd.DataFrame:
+        """A row per plan. Equal scores share a rank; `notes` says why a plan is not like for like."""
+        rows = [
+            {"plan": name}
+            | {figure: getattr(score, figure) for figure in _FIGURES}
+            | {"drones": len(score.drones), "notes": advantages(score, self.scenario, self.mission, self.no_fly)}
+            for name, score in self.scores.items()
+        ]
+        ranking = pd.DataFrame(rows)
+        ranking.insert(0, "rank", ranking[self.rank_by].round(12).rank(method="min", ascending=False).astype(int))
+        return ranking
+
+    def paths(self) -> gpd.GeoDataFrame:
+        """The lines of all plans, a row per plan and drone."""
+        frames = [score.paths().assign(plan=name) for name, score in self.scores.items()]
+        return pd.concat(frames, ignore_index=True)[
+            ["plan", "drone", "probability", "length_km", "conventions", "geometry"]
+        ]
+
+
+def compare_plans(
+    scenario: Scenario,
+    mission: Mission,
+    planners: Sequence[str],
+    own_plans: Sequence[tuple[str, gpd.GeoDataFrame]],
+    persons: gpd.GeoDataFrame,
+    *,
+    drone_field: str | None = None,
+    rank_by: str = "probability",
+    seed: int = 0,
+    options: PlanOptions,
+    feedback: Feedback,
+) -> Comparison:
+    """Score each planner's paths and each named own plan. `drone_field` groups the own plans that have it.
+
+    The optimised planner aims for the score that ranks the plans.
+    """
+    check_choice(rank_by, SCORE_TITLES, "score", "rank_by")
+    if not planners and not own_plans:
+        raise InputError("There is nothing to compare. Choose a planner, or a layer with your own paths.", "planners")
+    if drone_field and own_plans and not any(drone_field in paths for _, paths in own_plans):
+        raise InputError(f"None of your own plans has a field “{drone_field}”. Check its name.", "drone_field")
+
+    options = options | {"objective": rank_by if rank_by in OBJECTIVES else OBJECTIVES[0]}
+    for key in ("no_fly", "within"):
+        with blaming(key):
+            given = options.get(key)
+            options[key] = None if given is None else as_polygon(given, scenario.crs, feedback)
+    plans = [*((name, None) for name in dict.fromkeys(planners)), *own_plans]
+    scores: dict[str, Score] = {}
+    said: set[str] = set()
+    for done, (name, own) in enumerate(plans):
+        step = _each_warning_once(
+            feedback.part(done / len(plans), (done + 1) / len(plans)), said, name, own is not None
+        )
+        paths = plan_paths(scenario, name, mission, seed, **options, feedback=step.part(0, 0.7)) if own is None else own
+        field = drone_field if own is not None and drone_field in own else None
+        try:
+            score = score_paths(
+                scenario,
+                paths,
+                mission,
+                persons,
+                drone_field=field,
+                conventions=options.get("conventions", "exact"),
+                feedback=step.part(0.7, 1),
+            )
+        except InputError as error:
+            raise error if error.parameter == "persons" else InputError(f"{name}: {error}", error.parameter) from None
+        scores[next(new for new in (name, *(f"{name} ({n + 2})" for n in range(done))) if new not in scores)] = score
+    ranked = dict(sorted(scores.items(), key=lambda item: -getattr(item[1], rank_by)))
+    return Comparison(
+        scenario=scenario,
+        mission=mission,
+        scores=ranked,
+        rank_by=rank_by,
+        persons=len(persons),
+        seed=seed,
+        no_fly=options["no_fly"],
+        within=options["within"],
+    )
+
+
+def advantages(score: Score, scenario: Scenario, mission: Mission, no_fly: shapely.Geometry | None = None) -> str:
+    """The ways in which a plan has more than the mission gives a planner."""
+    notes, launches = [], shapely.multipoints(launch_points(scenario, mission))
+
+    def gap_m(points: list[Floats]) -> float:
+        return float(shapely.distance(launches, shapely.points(np.array(points))).max())
+
+    if (away_m := gap_m([flight.tracks[0].xy[0] for flight in score.flights])) > mission.footprint_radius_m:
+        notes.append(f"starts up to {away_m:,.0f} m from the {'launch point' if mission.launches else 'IPP'}")
+    over_m = max(
+        max(
+            flight.length_m - mission.budget_m * mission.sorties,
+            *(t.length_m - mission.budget_m for t in flight.tracks),
+        )
+        for flight in score.flights
+    )
+    if over_m > mission.budget_m * _BUDGET_TOLERANCE:
+        notes.append(f"up to {over_m / 1000:,.2f} km over the budget")
+    if (
+        mission.return_to_launch
+        and gap_m([flight.tracks[-1].xy[-1] for flight in score.flights]) > mission.footprint_radius_m
+    ):
+        notes.append("does not return")
+    if no_fly is not None and any(no_fly.dwithin(flight.lines, mission.no_fly_margin_m) for flight in score.flights):
+        notes.append("enters a no-fly zone or its margin" if mission.no_fly_margin_m else "enters a no-fly zone")
+    if len(score.drones) > mission.drones:
+        notes.append(f"uses {len(score.drones)} drones, not {mission.drones}")
+    return "; ".join(notes)
+
+
+def _each_warning_once(feedback: Feedback, said: set[str], plan: str, is_own: bool) -> Feedback:
+    """A warning about the persons or the map would otherwise come once per plan."""
+
+    def warn(text: str) -> None:
+        if text not in said:
+            said.add(text)
+            feedback.warn(f"{plan}: {text}" if is_own else text)
+
+    return replace(feedback, warn=warn)
+
+
+def describe_ranking(ranking: pd.DataFrame) -> list[str]:
+    """The ranking as lines of a fixed-width table."""
+    width = max(4, *(len(name) for name in ranking["plan"]))
+    lines = [f"Rank  {'Plan':<{width}}  Probability  Discounted  Persons  Upper bound  Length"]
+    lines += [
+        f"{row.rank:>4}  {row.plan:<{width}}  {row.probability:>11.2%}  {row.discounted_probability:>10.2%}  "
+        f"{row.persons_found:>7,}  {row.upper_bound:>11.2%}  {row.length_km:.1f} km  {row.notes}".rstrip()
+        for row in ranking.itertuples()
+    ]
+    return lines

@@ -1,0 +1,1 @@
+"""Where a lost person may be: profiles, the models, and the scenario. Internal."""

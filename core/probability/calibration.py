@@ -1,0 +1,56 @@
+"""Sharing out each distance's probability by the cells' weights, without visible rings."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from ..geo.arrays import Bools, Floats, Ints
+
+_NEAR_SMOOTHING_M = 90.0
+_FAR_SMOOTHING_SHARE = 0.1
+_BANDS_PER_SMOOTHING = 32
+_ROUNDS = 5
+_TOLERANCE = 0.003
+
+
+def calibrate(by_distance: Floats, weight: Floats, distance_m: Floats, cell_m: float) -> Floats:
+    """Each cell's probability: proportional to `weight` around a ring, with `by_distance`'s total on each ring.
+
+    The arrays hold one value per cell. Weights are divided by their smoothed mean at each distance, several times
+    over. Where the land cover itself runs in rings that is not enough, and the smoothing narrows until it is.
+    """
+    band = _bands(distance_m)
+    weighted = by_distance * weight
+    held = np.bincount(band, weighted)
+    wanted = np.bincount(band, by_distance) * _has_ground(band, held, distance_m, cell_m)
+    wanted *= by_distance.sum() / wanted.sum()
+
+    factor = np.ones(len(held))
+    width = float(_BANDS_PER_SMOOTHING)
+    while width >= 0.25:
+        for _ in range(_ROUNDS):
+            have, want = gaussian_filter1d([held * factor, wanted], width, mode="constant")
+            factor *= np.divide(want, have, out=np.ones(len(held)), where=have > 0)
+        factor *= wanted.sum() / (held * factor).sum()
+        # A cell spans several bands near the IPP, so half of the largest band is as close as cells can get.
+        if np.abs(np.cumsum(held * factor - wanted)).max() <= max(_TOLERANCE, wanted.max() / 2):
+            break
+        width /= 2
+    probability: Floats = weighted * factor[band]
+    return probability
+
+
+def _bands(distance_m: Floats) -> Ints:
+    """Distance bands that are an equal share of the smoothing wide: even near the IPP, growing beyond."""
+    knee_m = _NEAR_SMOOTHING_M / _FAR_SMOOTHING_SHARE
+    stretched = np.minimum(distance_m / knee_m, 1) + np.log(np.maximum(distance_m / knee_m, 1))
+    return np.asarray(stretched * (_BANDS_PER_SMOOTHING / _FAR_SMOOTHING_SHARE), dtype=np.int64)
+
+
+def _has_ground(band: Ints, held: Floats, distance_m: Floats, cell_m: float) -> Bools:
+    """Whether some cell with weight reaches each band. The other bands hand their share to these."""
+    band_m = np.bincount(band, distance_m) / np.maximum(np.bincount(band), 1)
+    ground_m = band_m[held > 0]
+    reached: Bools = np.searchsorted(ground_m, band_m + cell_m, "right") > np.searchsorted(ground_m, band_m - cell_m)
+    return reached

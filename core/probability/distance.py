@@ -1,0 +1,74 @@
+"""The log-normal distance model, and its integrals over cells and polygons."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+import shapely
+from scipy.special import ndtr
+
+from ..geo.arrays import Floats, Geometries, polygon_edges, simple_parts
+from ..geo.grid import Grid
+from .profile import Profile
+
+_NEAR_CELLS = 8
+_RADIAL_STEPS_PER_CELL = 32
+_ANGLES = 1024
+_LONGEST_EDGE_M = 40.0
+_GAUSS_POINTS = (0.5 - 12**-0.5, 0.5 + 12**-0.5)
+
+
+def _standard_score(profile: Profile, distance_m: Floats) -> Floats:
+    mu, sigma = profile.log_normal
+    score: Floats = (np.log(np.maximum(distance_m, 1e-9) / 1000) - mu) / sigma
+    return score
+
+
+def share_within(profile: Profile, distance_m: Floats) -> Floats:
+    """The probability that the person is within each distance of the IPP."""
+    share: Floats = ndtr(_standard_score(profile, distance_m))
+    return share
+
+
+def density_per_m(profile: Profile, distance_m: Floats) -> Floats:
+    """The probability per metre of distance."""
+    scale = profile.log_normal[1] * math.sqrt(2 * math.pi) * np.maximum(distance_m, 1e-9)
+    density: Floats = np.exp(-0.5 * _standard_score(profile, distance_m) ** 2) / scale
+    return density
+
+
+def cell_probabilities(profile: Profile, grid: Grid, ipp_xy: tuple[float, float]) -> Floats:
+    """The probability of each cell if all directions and all ground were alike."""
+    distance_m = grid.distances_m(ipp_xy)
+    probability = density_per_m(profile, distance_m)
+    probability *= grid.cell_area_m2 / (2 * math.pi) / np.maximum(distance_m, grid.cell_m)
+
+    # Near the IPP the density changes within a cell, so thin rings are dealt out to the cells instead.
+    near, window = grid.crop(ipp_xy, _NEAR_CELLS * grid.cell_m)
+    edges_m = np.arange(0, 1.5 * (_NEAR_CELLS + 1), 1 / _RADIAL_STEPS_PER_CELL) * grid.cell_m
+    turn = (np.arange(_ANGLES) + np.arange(len(edges_m) - 1)[:, np.newaxis] * 0.618 % 1) / _ANGLES
+    points = ((edges_m[:-1] + edges_m[1:])[:, np.newaxis] / 2 * np.exp(2j * math.pi * turn)).ravel()
+    cells = near.cells_at(np.column_stack([points.real, points.imag]) + ipp_xy)
+    shares = np.repeat(np.diff(share_within(profile, edges_m)) / _ANGLES, _ANGLES)
+    probability[window] = np.bincount(cells + 1, shares, near.rows * near.columns + 1)[1:].reshape(near.shape)
+    return probability
+
+
+def integrals_over(profile: Profile, model: str, polygons: Geometries, ipp_xy: tuple[float, float]) -> Floats:
+    """Area × mean distance term of each polygon, up to a factor that all share.
+
+    The term depends on distance alone, so by Green's theorem its integral is the sum, around the outline, of the
+    angle that each edge sweeps times the term's integral along the ray out to that edge.
+    """
+    parts, owner = simple_parts(polygons)
+    start, end, part = polygon_edges(shapely.segmentize(parts, _LONGEST_EDGE_M))
+    start, step = start - ipp_xy, end - start
+    twice_triangle = start[:, 1] * step[:, 0] - start[:, 0] * step[:, 1]
+    swept = np.zeros(len(start))
+    for share in _GAUSS_POINTS:
+        distance_m = np.maximum(np.hypot(*(start + share * step).T), 1e-6)
+        score = _standard_score(profile, distance_m)
+        # Along a ray, pdf / d integrates to the CDF, and the pdf itself to the log-normal's partial mean.
+        swept += ndtr(score if model == "calibrated" else score - profile.log_normal[1]) / distance_m**2
+    return np.maximum(np.bincount(owner[part], twice_triangle * swept, len(polygons)), 0.0)

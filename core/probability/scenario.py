@@ -1,0 +1,179 @@
+"""A probability map with its IPP and search area."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import shapely
+from shapely.affinity import rotate
+
+from ..geo.arrays import Bools, Floats
+from ..geo.grid import Grid
+from ..geo.projection import circle, to_xy
+from ..sensing.passes import Sweep, remaining_share
+from ..values.checks import check_choice
+from ..values.errors import InputError
+from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
+from ..values.position import Position
+from ..values.vocabulary import AUTO_SIZE, SIZE_SHARES, SIZES
+from .origin import Origin
+from .profile import Profile
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Scenario:
+    """Where a lost person may be.
+
+    `probability[row, column]` is the probability that the person is in that cell of `grid`; what the sum lacks to 1
+    lies outside the map. The search area is the circle of `radius_m` around the IPP, within `boundary` if there is
+    one. A raster from elsewhere has no `profile`, and its IPP is assumed unless the user gives one. `uncut` keeps
+    the cells around the rim from before a cut, because the conventions `published` draw the rim differently.
+    `searched` holds the flights of earlier searches, which say where in a cell its probability is left.
+    """
+
+    grid: Grid
+    probability: Floats = field(repr=False)
+    ipp: Position
+    radius_m: float
+    profile: Profile | None = None
+    boundary: shapely.Geometry | None = field(default=None, repr=False)
+    origin: Origin = field(default_factory=Origin)
+    name: str = "scenario"
+    ipp_is_assumed: bool = False
+    uncut: tuple[Grid, Floats] | None = field(default=None, repr=False)
+    searched: tuple[Sweep, ...] = field(default=(), repr=False)
+
+    def __post_init__(self) -> None:
+        values = np.ascontiguousarray(self.probability, dtype=np.float64).view()
+        values.flags.writeable = False
+        object.__setattr__(self, "probability", values)
+        if not self.total > 0:
+            raise InputError(
+                f"The map holds no probability within {self.radius_m / 1000:.4g} km of the IPP at {self.ipp}. "
+                "Check the IPP, or choose a larger size."
+            )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A copy in another process is as read-only as the original."""
+        self.__dict__.update(state)
+        self.probability.flags.writeable = False
+
+    @property
+    def crs(self) -> str:
+        """The metric coordinate system of the grid, and of all x and y."""
+        return self.grid.crs
+
+    @cached_property
+    def ipp_xy(self) -> tuple[float, float]:
+        return to_xy(self.ipp, self.crs)
+
+    @cached_property
+    def total(self) -> float:
+        """The probability that the person is on the map."""
+        return float(self.probability.sum())
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A short text that changes with any cell."""
+        return hashlib.sha256(self.probability.tobytes()).hexdigest()[:16]
+
+    @cached_property
+    def search_area(self) -> shapely.Geometry:
+        """The search area as a polygon."""
+        disc = circle(self.ipp_xy, self.radius_m)
+        return disc if self.boundary is None else disc.intersection(self.boundary)
+
+    def contains(self, x: Floats, y: Floats) -> Bools:
+        """Whether points lie in the search area."""
+        inside: Bools = np.hypot(x - self.ipp_xy[0], y - self.ipp_xy[1]) <= self.radius_m + 1e-6
+        if self.boundary is not None:
+            shapely.prepare(self.boundary)
+            inside &= shapely.intersects_xy(self.boundary, x, y)
+        return inside
+
+    def probability_within(self, radius_m: float) -> float:
+        """The probability of the cells whose centres lie within `radius_m` of the IPP."""
+        part, window = self.grid.crop(self.ipp_xy, radius_m)
+        return float(self.probability[window][part.distances_m(self.ipp_xy) <= radius_m].sum())
+
+    def best_probability(self, area_m2: float) -> float:
+        """The most probability that any ground of this area holds."""
+        cells, cumulative = self._best_ground_first
+        return float(np.interp(area_m2 / self.grid.cell_area_m2, cells, cumulative))
+
+    @cached_property
+    def _best_ground_first(self) -> tuple[Floats, Floats]:
+        """Growing areas in cells, and the probability of each. A searched cell holds its own on a part of it."""
+        holds = self.probability > 0
+        values = self.probability[holds]
+        if not self.searched:
+            return np.arange(len(values) + 1.0), np.append(0.0, np.cumsum(np.sort(values)[::-1]))
+        parts = remaining_share(self.grid, self.searched, SILENT)[holds].clip(1e-9)
+        order = np.argsort(-values / parts)
+        return np.append(0.0, np.cumsum(parts[order])), np.append(0.0, np.cumsum(values[order]))
+
+    def cut(self, size: str | None, feedback: Feedback = DEFAULT_FEEDBACK) -> Scenario:
+        """The part inside the ring called `size`, not renormalised.
+
+        None keeps the whole map. "auto" is the medium ring, unless the map has none or its search area is a polygon.
+        """
+        if size == AUTO_SIZE:
+            has_ring = self.boundary is None and self.profile and self.profile.radius_m("medium") < self.radius_m
+            size = "medium" if has_ring else None
+        if size is None:
+            return self
+        check_choice(size, SIZES, "size", "size")
+        if self.profile is None:
+            feedback.warn(f"The raster records no profile, so it has no {size} ring. The whole raster is used.")
+            return self
+        radius_m = self.profile.radius_m(size)
+        if radius_m > self.radius_m and self.boundary is None:
+            feedback.warn(
+                f"The {size} ring has a radius of {radius_m / 1000:g} km, but the map ends at "
+                f"{self.radius_m / 1000:g} km. The whole map is used; build it at a larger size to search farther."
+            )
+        if radius_m >= self.radius_m:
+            return self
+        grid, window = self.grid.crop(self.ipp_xy, radius_m)
+        whole, values = self.uncut or (self.grid, self.probability)
+        wider, around = whole.crop(self.ipp_xy, radius_m + 2 * grid.cell_m)
+        uncut = (wider, values[around].copy())
+        return replace(self, grid=grid, probability=self.probability[window], radius_m=radius_m, uncut=uncut).trimmed()
+
+    def trimmed(self) -> Scenario:
+        """This scenario with 0 in the cells whose centres lie outside the search area."""
+        return replace(self, probability=self.probability * self.contains(*self.grid.centre_axes()))
+
+    def as_stored(self) -> Scenario:
+        """This scenario rounded as in a GeoTIFF, so that it gives the same results before and after it is saved."""
+        return replace(self, probability=self.probability.astype(np.float32))
+
+    def describe(self) -> list[str]:
+        """The probability on the map and inside each ring, as lines for a log."""
+        lines = [f"The map holds {self.total:.1%} of the probability, in cells of {self.grid.cell_m:g} m."]
+        rings = self.rings().itertuples()
+        return lines + [
+            f"Inside the {ring.size} ring ({ring.radius_m / 1000:g} km): {ring.map_share:.1%}" for ring in rings
+        ]
+
+    def rings(self) -> gpd.GeoDataFrame:
+        """The profile's rings that fit in the map, as labelled lines with the probability inside each."""
+        rows = []
+        for size, share in zip(SIZES, SIZE_SHARES, strict=True):
+            if self.profile is not None and (radius_m := self.profile.radius_m(size)) <= self.radius_m:
+                label = f"{share:.0%} of finds: {radius_m / 1000:g} km"
+                # Starting in the south puts the line's middle, and so its label, at the top.
+                ring = shapely.LineString(rotate(circle(self.ipp_xy, radius_m), -90, self.ipp_xy).exterior)
+                rows.append((size, radius_m, share, self.probability_within(radius_m), label, ring))
+        columns = ["size", "radius_m", "find_share", "map_share", "label", "geometry"]
+        return gpd.GeoDataFrame(rows, columns=columns, crs=self.crs)
+
+    def ipp_layer(self) -> gpd.GeoDataFrame:
+        """The IPP as a labelled point."""
+        columns = {"label": ["IPP"], "latitude": [self.ipp.lat], "longitude": [self.ipp.lon]}
+        return gpd.GeoDataFrame(columns, geometry=[shapely.Point(self.ipp_xy)], crs=self.crs)

@@ -1,0 +1,107 @@
+"""Where and how a map is built."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import geopandas as gpd
+import numpy as np
+import shapely
+
+from ..geo.polygons import Polygons, as_polygon
+from ..geo.projection import circle, swap_advice, to_xy, utm_crs
+from ..values.checks import check_choice, check_number
+from ..values.errors import InputError, blaming
+from ..values.feedback import Feedback
+from ..values.limits import MAX_CELLS, MAX_RADIUS_KM
+from ..values.position import Position
+from ..values.vocabulary import DEFAULT_BACKGROUND_WEIGHT, DEFAULT_CELL_M, MODELS, SIZES
+from .profile import Profile
+
+_MIN_CELLS_PER_RADIUS = 3
+_MARGIN_M = 20.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class MapSettings:
+    """`boundary`, a polygon in `crs`, takes the place of the ring called `size` as the search area."""
+
+    ipp: Position
+    profile: Profile
+    size: str = "xlarge"
+    boundary: shapely.Geometry | None = field(default=None, repr=False)
+    cell_m: float = DEFAULT_CELL_M
+    model: str = "calibrated"
+    background_weight: float = DEFAULT_BACKGROUND_WEIGHT
+
+    def __post_init__(self) -> None:
+        check_choice(self.size, SIZES, "size", "size")
+        check_choice(self.model, MODELS, "model", "model")
+        check_number(self.background_weight, "The background weight", "background_weight", at_least=0, at_most=1e9)
+        check_number(self.cell_m, "The cell size", "cell_m", above=0, unit=" m")
+        if self.cell_m > self.radius_m / _MIN_CELLS_PER_RADIUS:
+            raise InputError(
+                f"Cells of {self.cell_m:g} m are too coarse for a radius of {self.radius_m:,g} m. "
+                f"Use at most {self.radius_m // _MIN_CELLS_PER_RADIUS:,g} m, or a larger search area.",
+                "cell_m",
+            )
+        finest_m = 2 * self.radius_m / MAX_CELLS**0.5
+        if self.cell_m < finest_m:
+            raise InputError(
+                f"Cells of {self.cell_m:g} m over a radius of {self.radius_m:,g} m would be more than the limit of "
+                f"{MAX_CELLS:,} cells. Use at least {finest_m + 0.05:.1f} m, or a smaller search area.",
+                "cell_m",
+            )
+
+    @cached_property
+    def crs(self) -> str:
+        return utm_crs(self.ipp)
+
+    @cached_property
+    def ipp_xy(self) -> tuple[float, float]:
+        return to_xy(self.ipp, self.crs)
+
+    @cached_property
+    def radius_m(self) -> float:
+        """The radius of the circle around the IPP that holds the search area."""
+        if self.boundary is None:
+            return self.profile.radius_m(self.size)
+        return float(np.ceil(np.hypot(*(shapely.get_coordinates(self.boundary) - self.ipp_xy).T).max() + 1))
+
+    @cached_property
+    def disc(self) -> shapely.Polygon:
+        """That circle. All of it shapes the map, because each distance's share is dealt out around a whole ring."""
+        return circle(self.ipp_xy, self.radius_m)
+
+    @cached_property
+    def surroundings(self) -> shapely.Polygon:
+        """The circle with a small margin, for which data is read."""
+        return circle(self.ipp_xy, self.radius_m + _MARGIN_M)
+
+    @property
+    def search_area(self) -> shapely.Geometry:
+        return self.disc if self.boundary is None else self.boundary
+
+
+def search_boundary(area: Polygons, ipp: Position, feedback: Feedback) -> shapely.Geometry | None:
+    """The polygons as one search area, in the IPP's UTM zone."""
+    if area is None:
+        return None
+    crs = utm_crs(ipp)
+    with blaming("area"):
+        boundary = as_polygon(area, crs, feedback)
+    gap_m = boundary.distance(shapely.Point(to_xy(ipp, crs)))
+    if shapely.hausdorff_distance(boundary, shapely.Point(to_xy(ipp, crs))) > MAX_RADIUS_KM * 1000:
+        raise InputError(
+            f"The search area reaches more than {MAX_RADIUS_KM:g} km from the IPP {ipp}. "
+            + swap_advice(
+                ipp,
+                gpd.GeoSeries([boundary], crs=crs),
+                "Check the position, and select only the polygons that you mean.",
+            ),
+            "area",
+        )
+    if gap_m > 0:
+        feedback.warn(f"The IPP lies outside the search area, {gap_m / 1000:,.2f} km from its edge.")
+    return boundary

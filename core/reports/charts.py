@@ -1,0 +1,123 @@
+"""Maps and charts for reports, as images that need no other file."""
+
+from __future__ import annotations
+
+import base64
+import io
+import math
+from collections.abc import Mapping, Sequence
+from html import escape
+
+import numpy as np
+import pandas as pd
+import shapely
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import LinearSegmentedColormap, LogNorm
+from matplotlib.figure import Figure
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+from matplotlib.ticker import PercentFormatter
+
+from ..geo.arrays import simple_parts
+from ..probability.scenario import Scenario
+from ..scoring.scoring import Score
+from .palette import PROBABILITY_COLOURS, line_colour, probability_stops
+
+INK = "#22262b"
+_MAX_DOTS = 2_000
+
+
+def map_bounds(scenario: Scenario, scores: Sequence[Score]) -> tuple[float, float, float, float]:
+    """A square that shows the plans, so that all maps of a report share one scale. Paths far off do not count."""
+    area = scenario.search_area
+    lines = shapely.GeometryCollection([line for score in scores for line in score.paths().geometry])
+    west, south, east, north = shapely.total_bounds(
+        [lines.intersection(area.envelope.buffer(scenario.radius_m)), shapely.Point(scenario.ipp_xy)]
+    )
+    if max(east - west, north - south) > scenario.radius_m or max(east - west, north - south) == 0:
+        west, south, east, north = shapely.total_bounds([area, shapely.box(west, south, east, north)])
+    x, y, half = (west + east) / 2, (south + north) / 2, max(east - west, north - south) * 0.53
+    return x - half, y - half, x + half, y + half
+
+
+def plan_map(
+    scenario: Scenario,
+    score: Score,
+    bounds: tuple[float, float, float, float],
+    alt: str,
+    no_fly: shapely.Geometry | None,
+    within: shapely.Geometry | None,
+) -> str:
+    """The paths over the probability map, with the persons found and missed, north up."""
+    figure = Figure(figsize=(4.4, 4.4))
+    axes = figure.add_axes((0, 0, 1, 1))
+    west, south, east, north = scenario.grid.bounds
+    stops = probability_stops(scenario)
+    axes.imshow(
+        np.ma.masked_less_equal(scenario.probability, 0),
+        extent=(west, east, south, north),
+        cmap=LinearSegmentedColormap.from_list("probability", PROBABILITY_COLOURS),
+        norm=LogNorm(stops[0], stops[-1], clip=True),
+        alpha=0.7,
+    )
+    for line in simple_parts(np.array([scenario.search_area.boundary, shapely.boundary(within)]))[0]:
+        axes.plot(*line.xy, color=INK, linewidth=0.6, linestyle=(0, (4, 3)))
+    for zone in simple_parts(np.array([no_fly]))[0]:
+        rings = [Path(shapely.get_coordinates(ring), closed=True) for ring in shapely.get_rings(zone.normalize())]
+        axes.add_patch(PathPatch(Path.make_compound_path(*rings), fill=False, hatch="////", color=INK, linewidth=0.6))
+    for index, lines in enumerate(score.paths().geometry):
+        for line in lines.geoms:
+            axes.plot(*line.xy, color=line_colour(index), linewidth=0.8)
+    if score.persons is not None:
+        shown = score.persons.iloc[:_MAX_DOTS]
+        for status, fill, edge in (("missed", "white", INK), ("found", "#12b052", "white")):
+            x, y = shapely.get_coordinates(shown.geometry[shown["status"] == status].to_numpy()).T
+            axes.scatter(x, y, s=13, c=fill, edgecolors=edge, linewidths=0.5, zorder=3)
+    axes.scatter(*scenario.ipp_xy, s=130, marker="*", c="white", edgecolors=INK, linewidths=0.8, zorder=4)
+    axes.set(xlim=bounds[::2], ylim=bounds[1::2])
+    axes.set_axis_off()
+    _scale_bar(axes, bounds[2] - bounds[0])
+    return image(figure, alt)
+
+
+def _scale_bar(axes: Axes, width_m: float) -> None:
+    decade = 10 ** math.floor(math.log10(width_m / 6))
+    length_m = max(step * decade for step in (1, 2, 5) if step * decade <= width_m / 6)
+    axes.plot([0.03, 0.03 + length_m / width_m], [0.03, 0.03], color=INK, linewidth=2, transform=axes.transAxes)
+    label = f"{length_m / 1000:g} km" if length_m >= 1000 else f"{length_m:g} m"
+    axes.text(0.03, 0.045, label, color=INK, fontsize=9, transform=axes.transAxes)
+
+
+def over_time(timelines: Mapping[str, pd.DataFrame], column: str, title: str) -> str:
+    """One score against time, with a line per plan in the colour of its place in `timelines`."""
+    figure, axes = chart(title, "Minutes since the start")
+    for index, timeline in enumerate(timelines.values()):
+        axes.plot(timeline["time_min"], timeline[column], color=line_colour(index), linewidth=1.8)
+    if column != "persons_found":
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    else:
+        axes.locator_params(axis="y", integer=True)
+    axes.set_xlim(left=0)
+    axes.set_ylim(bottom=0)
+    return image(figure, f"{title} over time")
+
+
+def chart(title: str, x_label: str) -> tuple[Figure, Axes]:
+    """An empty chart in the reports' style."""
+    figure = Figure(figsize=(4.4, 3.3), layout="constrained")
+    axes = figure.add_subplot()
+    axes.set_title(title, loc="left", fontsize=11, fontweight="bold", color=INK)
+    axes.set_xlabel(x_label, fontsize=9)
+    axes.tick_params(labelsize=9)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(color="#e5e7eb", linewidth=0.7)
+    axes.set_axisbelow(True)
+    return figure, axes
+
+
+def image(figure: Figure, alt: str) -> str:
+    """An HTML image that holds the figure."""
+    data = io.BytesIO()
+    FigureCanvasAgg(figure).print_figure(data, format="png", dpi=180, metadata={"Software": None})
+    return f'<img alt="{escape(alt)}" src="data:image/png;base64,{base64.b64encode(data.getvalue()).decode()}">'

@@ -1,0 +1,213 @@
+"""Layer styles in QGIS's QML format. They are text, so the command line can store them without QGIS."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from html import escape
+from typing import cast
+
+from ..probability.scenario import Scenario
+from .palette import CLASS_COLOURS, PROBABILITY_COLOURS, line_colour, percent_per_km2, probability_stops
+
+_INK = "#22262b"
+_MAP_OPACITY = 0.75
+_LAYER_CLASSES = {"fill": "SimpleFill", "line": "SimpleLine", "marker": "SimpleMarker"}
+
+_INNER = "symbol"  # the option of a geometry generator that holds what it draws
+
+Symbol = tuple[str, list[dict[str, object]]]
+
+
+def probability(scenario: Scenario) -> str:
+    """Graded colours on a log scale, which let a base map show through. Cells of 0 are clear."""
+    stops = probability_stops(scenario)
+    items = [
+        _tag("item", value=stop, color=colour, alpha=255, label=f"{percent_per_km2(scenario, stop)}% per km²")
+        for stop, colour in zip(stops, PROBABILITY_COLOURS, strict=True)
+    ]
+    legend = _tag("rampLegendSettings", useContinuousLegend=0)
+    shader = _tag("colorrampshader", *items, legend, colorRampType="INTERPOLATED", clip=0, classificationMode=2)
+    clear = _tag("singleValuePixelList", _tag("pixelListEntry", min=0, max=0, percentTransparent=100))
+    renderer = _tag(
+        "rasterrenderer",
+        _tag("rasterTransparency", clear),
+        _tag("rastershader", shader),
+        type="singlebandpseudocolor",
+        band=1,
+        opacity=_MAP_OPACITY,
+        classificationMin=stops[0],
+        classificationMax=stops[-1],
+    )
+    return _document(_tag("pipe", renderer))
+
+
+def features() -> str:
+    """A colour per class."""
+    return _document(_categories("class", [(name, name, _fill(colour)) for name, colour in CLASS_COLOURS.items()]))
+
+
+def rings() -> str:
+    """Dashed lines, labelled along them."""
+    symbol: Symbol = ("line", [{"line_color": _INK, "line_width": 0.4, "line_style": "dash"}])
+    return _document(
+        _single(symbol), _labels(_tag("placement", placement=3, placementFlags=10, dist=0.6, repeatDistance=0))
+    )
+
+
+def ipp() -> str:
+    """A labelled star."""
+    symbol: Symbol = (
+        "marker",
+        [{"name": "star", "size": 5.5, "color": "#ffffff", "outline_color": _INK, "outline_width": 0.4}],
+    )
+    return _document(_single(symbol), _labels(_tag("placement", placement=0, dist=2.5)))
+
+
+def persons() -> str:
+    """Dots."""
+    return _document(_single(_dot("#ffffff", _INK)))
+
+
+def marked_persons() -> str:
+    """Green dots for the found, white ones for the missed."""
+    found, missed = _dot("#12b052", "#ffffff", 2.8), _dot("#ffffff", _INK)
+    return _document(_categories("status", [("found", "found", found), ("missed", "missed", missed)]))
+
+
+def paths(drones: Iterable[object], width_mm: float = 0.45, for_print: bool = False) -> str:
+    """A line colour per drone, and one for drones added later. In print, a dot marks each start instead."""
+    classes = []
+    for index, drone in enumerate(dict.fromkeys(drones)):
+        kind, layers = _line(line_colour(index), width_mm)
+        dots = [_generated("start_point($geometry)", _dot(line_colour(index), "#ffffff", 2.6))] * for_print
+        classes.append((drone, f"Drone {drone}", (kind, layers + dots)))
+    others = [("", "Other", _line("#6b7280", width_mm))] * (not for_print)
+    return _document(_categories("drone", [*classes, *others]))
+
+
+def plans(names: Iterable[object]) -> str:
+    """A line colour per plan."""
+    classes = [(name, str(name), _line(line_colour(index))) for index, name in enumerate(dict.fromkeys(names))]
+    return _document(_categories("plan", classes))
+
+
+def swath(drones: Iterable[object]) -> str:
+    """The drones' colours, faint."""
+    classes = [
+        (drone, f"Drone {drone}", _fill(line_colour(index))) for index, drone in enumerate(dict.fromkeys(drones))
+    ]
+    return _document(_categories("drone", classes), _tag("layerOpacity", "0.3"))
+
+
+def no_fly() -> str:
+    """Hatched, so that zones cannot pass for a colour of the map."""
+    return _document(
+        _single(("fill", [{"color": _INK, "style": "diagonal_x", "outline_color": _INK, "outline_width": 0.4}]))
+    )
+
+
+def segments() -> str:
+    """Outlines, labelled with their rank and name."""
+    symbol: Symbol = ("fill", [{"style": "no", "outline_color": _INK, "outline_width": 0.6}])
+    label = """concat("rank", '. ', "name", ': ', format_number(100 * "poa", 1), '%')"""
+    return _document(_single(symbol), _labels(_tag("placement", placement=4), label))
+
+
+def growing_swath(drones: Iterable[object], radius_m: float, epoch_ms: int) -> str:
+    """For `views.timed_pieces`: the ground seen and the drones, at the map's time. Time 0 is at `epoch_ms`."""
+    now = _now_s(epoch_ms)
+    flown = f'length($geometry) * clamp(0, ({now} - "start_s") / max("end_s" - "start_s", 0.001), 1)'
+    part = f"""if({now} > "start_s", line_substring($geometry, 0, {flown}), NULL)"""
+    point = f"coalesce(line_interpolate_point($geometry, {flown}), end_point($geometry))"
+    place = f"""if({now} >= "start_s" AND {now} < "next_s", {point}, NULL)"""
+    classes = []
+    for index, drone in enumerate(dict.fromkeys(drones)):
+        colour = line_colour(index)
+        layers = [
+            _generated(f"buffer({part}, {radius_m}, 6)", _fill(f"#55{colour[1:]}")),
+            _generated(part, _line(colour)),
+            _generated(place, _dot(colour, "#ffffff", 6, "diamond")),
+        ]
+        classes.append((drone, f"Drone {drone}", ("line", layers)))
+    return _document(_categories("drone", classes))
+
+
+def persons_over_time(epoch_ms: int) -> str:
+    """Marked persons, who are missing until the map's time reaches their find."""
+    status = f"""if("time_min" * 60 <= {_now_s(epoch_ms)}, 'found', 'missing')"""
+    found, missing = _dot("#12b052", "#ffffff", 3.2), _dot("#ffffff", _INK)
+    return _document(_categories(status, [("found", "found", found), ("missing", "missing", missing)]))
+
+
+def _now_s(epoch_ms: int) -> str:
+    """An expression for the map's time. A map without one shows the end."""
+    return f"if(@map_start_time IS NULL, 1e9, (epoch(@map_start_time) - {epoch_ms}) / 1000)"
+
+
+def _generated(expression: str, symbol: Symbol) -> dict[str, object]:
+    return {"geometryModifier": expression, "SymbolType": symbol[0].capitalize(), "units": "MapUnit", _INNER: symbol}
+
+
+def _fill(colour: str) -> Symbol:
+    return "fill", [{"color": colour, "outline_style": "no"}]
+
+
+def _line(colour: str, width_mm: float = 0.45) -> Symbol:
+    return "line", [{"line_color": colour, "line_width": width_mm, "joinstyle": "round", "capstyle": "round"}]
+
+
+def _dot(colour: str, outline: str, size_mm: float = 2.0, shape: str = "circle") -> Symbol:
+    return "marker", [{"name": shape, "size": size_mm, "color": colour, "outline_color": outline, "outline_width": 0.3}]
+
+
+def _symbol(name: object, symbol: Symbol) -> str:
+    kind, layers = symbol
+    tags = []
+    for index, layer in enumerate(layers):
+        options = [
+            _tag("Option", name=key, value=value, type="QString") for key, value in layer.items() if key != _INNER
+        ]
+        inner = [_symbol(f"@{name}@{index}", cast("Symbol", layer[_INNER]))] if _INNER in layer else []
+        layer_class = "GeometryGenerator" if inner else _LAYER_CLASSES[kind]
+        tags.append(_tag("layer", _tag("Option", *options, type="Map"), *inner, enabled=1, **{"class": layer_class}))
+    return _tag("symbol", *tags, name=name, type=kind, alpha=1)
+
+
+def _single(symbol: Symbol) -> str:
+    return _tag("renderer-v2", _tag("symbols", _symbol(0, symbol)), type="singleSymbol")
+
+
+def _categories(field: str, classes: Iterable[tuple[object, str, Symbol]]) -> str:
+    categories, symbols = [], []
+    for number, (value, label, symbol) in enumerate(classes):
+        categories.append(_tag("category", value=value, label=label, symbol=number, render="true", type="string"))
+        symbols.append(_symbol(number, symbol))
+    return _tag(
+        "renderer-v2", _tag("categories", *categories), _tag("symbols", *symbols), type="categorizedSymbol", attr=field
+    )
+
+
+def _labels(placement: str, expression: str = '"label"') -> str:
+    halo = _tag("text-buffer", bufferDraw=1, bufferSize=0.9, bufferColor="255,255,255,255", bufferOpacity=0.9)
+    text = _tag(
+        "text-style",
+        halo,
+        fieldName=expression,
+        isExpression=1,
+        fontSize=9,
+        fontWeight=75,
+        textColor="34,38,43,255",
+        textOpacity=1,
+    )
+    return _tag("labeling", _tag("settings", text, placement, _tag("rendering", drawLabels=1)), type="simple")
+
+
+def _document(*children: str) -> str:
+    labelled = any(child.startswith("<labeling") for child in children)
+    root = _tag("qgis", *children, version="3.40.0", styleCategories="Symbology|Labeling", labelsEnabled=int(labelled))
+    return f"<!DOCTYPE qgis>\n{root}\n"
+
+
+def _tag(tag: str, /, *children: str, **attributes: object) -> str:
+    listed = "".join(f' {name}="{escape(str(value))}"' for name, value in attributes.items())
+    return f"<{tag}{listed}>{''.join(children)}</{tag}>"

@@ -1,0 +1,1 @@
+"""What flights see, and with what POD. Internal."""

@@ -1,0 +1,59 @@
+"""Bit masks for the part of a square tile on one side of a line.
+
+A tile holds 64 fixed points, one per bit. A half-plane gets the points that lie deepest in it, as many as its exact
+share of the tile's area. So one edge is right to 1/128 of a tile at any heading, and OR and AND stand for union and
+intersection: swaths that abut leave no seam, and a swath flown twice counts once.
+"""
+
+from __future__ import annotations
+
+import math
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..geo.arrays import Floats, Ints
+
+Masks = NDArray[np.uint64]
+
+POINTS = 64
+HALF_DIAGONAL = math.sqrt(0.5)
+FRINGE = 0.64
+"""A line farther than this from a tile's centre cuts off a corner too small to hold a point, and so does an arc."""
+_ANGLES = 256
+_OFFSETS = 512
+_LATTICE_STEP = 27  # of all steps modulo 64, one that spreads the points most evenly
+
+
+def half_plane(normal_rad: Floats, offset: Floats) -> Masks:
+    """The points p with p · normal <= offset, measured in tiles from the tile's centre."""
+    angle = np.rint(normal_rad * (_ANGLES / (2 * math.pi))).astype(np.int32) & (_ANGLES - 1)
+    step = np.clip((offset + HALF_DIAGONAL) * (_OFFSETS / (2 * HALF_DIAGONAL)), 0, _OFFSETS - 1).astype(np.int32)
+    masks: Masks = _table().take(angle * _OFFSETS + step)
+    return masks
+
+
+def count_points(masks: Masks) -> Ints:
+    """The number of points in each mask."""
+    if hasattr(np, "bitwise_count"):
+        counts: Ints = np.bitwise_count(masks)
+        return counts
+    return np.asarray(np.unpackbits(masks.view(np.uint8)).reshape(-1, POINTS).sum(axis=1, dtype=np.uint8))
+
+
+@cache
+def _table() -> Masks:
+    index = np.arange(POINTS)
+    points = (np.array([index, index * _LATTICE_STEP % POINTS]) + 0.5) / POINTS - 0.5
+    angles = np.arange(_ANGLES // 2) * (2 * math.pi / _ANGLES)
+    normals = np.column_stack([np.cos(angles), np.sin(angles)])
+    deepest_first = np.argsort((normals @ points).round(9), axis=1, kind="stable").astype(np.uint64)
+    prefixes = np.pad(np.bitwise_or.accumulate(np.uint64(1) << deepest_first, axis=1), ((0, 0), (1, 0)))
+
+    # Projected on a normal, the tile is a sum of two uniform spreads, whose CDF is four parabolas.
+    a, b = np.maximum(np.abs(normals), 1e-4).T[:, :, np.newaxis] / 2
+    offsets = ((np.arange(_OFFSETS) + 0.5) / _OFFSETS * 2 - 1) * HALF_DIAGONAL
+    area = sum(i * j * np.maximum(offsets + i * a + j * b, 0) ** 2 for i in (1, -1) for j in (1, -1)) / (8 * a * b)
+    half = np.take_along_axis(prefixes, np.rint(area * POINTS).astype(np.int64), axis=1)
+    return np.concatenate([half, ~half[:, ::-1]]).ravel()

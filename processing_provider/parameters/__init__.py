@@ -1,0 +1,1 @@
+"""The algorithms' parameters: their definitions, and reading their values."""

@@ -1,0 +1,112 @@
+"""Short ways to define a parameter of each type, always with its help."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+from qgis.core import (
+    Qgis,
+    QgsProcessingParameterBoolean,
+    QgsProcessingParameterDefinition,
+    QgsProcessingParameterEnum,
+    QgsProcessingParameterFeatureSink,
+    QgsProcessingParameterFeatureSource,
+    QgsProcessingParameterFile,
+    QgsProcessingParameterFileDestination,
+    QgsProcessingParameterFolderDestination,
+    QgsProcessingParameterMultipleLayers,
+    QgsProcessingParameterNumber,
+    QgsProcessingParameterString,
+)
+
+from ..resources import tr
+
+Parameter: TypeAlias = QgsProcessingParameterDefinition
+
+POINTS = Qgis.ProcessingSourceType.VectorPoint
+LINES = Qgis.ProcessingSourceType.VectorLine
+POLYGONS = Qgis.ProcessingSourceType.VectorPolygon
+ANY_GEOMETRY = Qgis.ProcessingSourceType.VectorAnyGeometry
+TABLE = Qgis.ProcessingSourceType.Vector
+
+
+def helped(parameter: Parameter, help: str) -> Parameter:
+    parameter.setHelp(help)
+    return parameter
+
+
+def advanced(parameter: Parameter) -> Parameter:
+    parameter.setFlags(parameter.flags() | Qgis.ProcessingParameterFlag.Advanced)
+    return parameter
+
+
+def number(key: str, title: str, default: float | None, help: str, decimals: int = 2) -> Parameter:
+    """A number, whole if `decimals` is 0. Core checks its range, because QGIS's check names no cause."""
+    kind = Qgis.ProcessingNumberParameterType.Double if decimals else Qgis.ProcessingNumberParameterType.Integer
+    parameter = QgsProcessingParameterNumber(key, title, kind, default, optional=default is None)
+    parameter.setMetadata({"widget_wrapper": {"decimals": decimals}})
+    return helped(parameter, help)
+
+
+def choice(key: str, title: str, options: Sequence[str], default: Any, help: str, several: bool = False) -> Parameter:
+    """Choices are stored by name, so that saved models survive new options."""
+    return helped(
+        QgsProcessingParameterEnum(key, title, list(options), several, default, several, usesStaticStrings=True), help
+    )
+
+
+def optional_choice(key: str, title: str, options: Sequence[str], help: str) -> Parameter:
+    return helped(QgsProcessingParameterEnum(key, title, list(options), optional=True, usesStaticStrings=True), help)
+
+
+def flag(key: str, title: str, default: bool, help: str) -> Parameter:
+    return helped(QgsProcessingParameterBoolean(key, title, default), help)
+
+
+def text(key: str, title: str, help: str, default: str | None = None) -> Parameter:
+    return helped(QgsProcessingParameterString(key, title, default, optional=default is None), help)
+
+
+def file(key: str, title: str, kinds: str, help: str) -> Parameter:
+    """An optional input file. `kinds` is a filter for the file dialog."""
+    return helped(
+        QgsProcessingParameterFile(key, title, optional=True, fileFilter=f"{kinds};;{tr('All files (*.*)')}"), help
+    )
+
+
+def file_output(key: str, title: str, kinds: str, help: str, optional: bool = True) -> Parameter:
+    return helped(QgsProcessingParameterFileDestination(key, title, kinds, optional=optional), help)
+
+
+def folder(key: str, title: str, help: str, optional: bool = False) -> Parameter:
+    behaviour = Qgis.ProcessingFileParameterBehavior.Folder
+    return helped(QgsProcessingParameterFile(key, title, behaviour, optional=optional), help)
+
+
+def folder_output(key: str, title: str, help: str, optional: bool = False) -> Parameter:
+    return helped(
+        QgsProcessingParameterFolderDestination(key, title, optional=optional, createByDefault=not optional), help
+    )
+
+
+def report(help: str) -> Parameter:
+    return file_output("REPORT", tr("Report"), tr("HTML files (*.html)"), help)
+
+
+def source(key: str, title: str, kind: Qgis.ProcessingSourceType, help: str, optional: bool = False) -> Parameter:
+    return helped(QgsProcessingParameterFeatureSource(key, title, [kind], optional=optional), help)
+
+
+def more_polygons(key: str, title: str) -> Parameter:
+    """Further layers for the polygon source `key`. `Inputs.polygons` reads both."""
+    parameter = QgsProcessingParameterMultipleLayers(f"{key}_LAYERS", title, POLYGONS, optional=True)
+    return helped(parameter, tr("Any number of further layers. All count, with the one above."))
+
+
+def sink(
+    key: str, title: str, kind: Qgis.ProcessingSourceType, help: str, optional: bool = False, by_default: bool = True
+) -> Parameter:
+    return helped(
+        QgsProcessingParameterFeatureSink(key, title, kind, optional=optional, createByDefault=by_default), help
+    )

@@ -1,0 +1,1 @@
+"""What runs an algorithm: its thread, its layers and its outputs."""

@@ -1,0 +1,66 @@
+"""One run of an algorithm, as its body sees QGIS."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingOutputLayerDefinition,
+    QgsProperty,
+)
+from qgis.PyQt.QtCore import QVariant
+
+from ...core.values.feedback import Feedback
+from .threads import QgisThread, give_way
+
+
+@dataclass(frozen=True)
+class Call:
+    """QGIS's arguments, and the thread on which they may be used."""
+
+    algorithm: QgsProcessingAlgorithm
+    parameters: dict[str, Any]
+    context: QgsProcessingContext
+    feedback: QgsProcessingFeedback
+    thread: QgisThread
+
+    def value(self, reader: Callable[..., Any], key: str) -> Any:
+        """A parameter's value, by one of the algorithm's `parameterAs` methods."""
+        return self.thread.call(reader, self.parameters, key, self.context)
+
+    def has(self, key: str) -> bool:
+        """Whether the algorithm has such a parameter."""
+        return self.algorithm.parameterDefinition(key) is not None
+
+    def is_given(self, key: str) -> bool:
+        """Whether the user gave a value. The batch dialog wraps even a blank one."""
+        value = self.parameters.get(key)
+        value = value.sink if isinstance(value, QgsProcessingOutputLayerDefinition) else value
+        if isinstance(value, QgsProperty) and value.propertyType() == Qgis.PropertyType.Static:
+            value = value.staticValue()
+        if isinstance(value, str | list):
+            return self.has(key) and bool(value)
+        return self.has(key) and value is not None and not (isinstance(value, QVariant) and value.isNull())
+
+    def core_feedback(self) -> Feedback:
+        """Core's messages, progress and cancelling, joined to QGIS's."""
+        shown = [-1]
+
+        def on_progress(share: float) -> None:
+            give_way()
+            if (percent := int(100 * share)) > shown[0]:
+                shown[0] = percent
+                self.thread.call(self.feedback.setProgress, percent)
+
+        return Feedback(
+            info=lambda text: self.thread.call(self.feedback.pushInfo, text),
+            warn=lambda text: self.thread.call(self.feedback.pushWarning, text),
+            on_progress=on_progress,
+            is_cancelled=self.feedback.isCanceled,
+        )

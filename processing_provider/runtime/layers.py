@@ -1,0 +1,145 @@
+"""Between QGIS's layers and data frames, by way of plain records that may cross threads."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import geopandas as gpd
+import pandas as pd
+import shapely
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsFeature,
+    QgsFeatureIterator,
+    QgsFeatureSink,
+    QgsFeedback,
+    QgsField,
+    QgsFields,
+    QgsGeometry,
+    QgsVariantUtils,
+)
+from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, Qt, QTime
+
+from ...core.geo.projection import looks_like_degrees
+from ...core.values.errors import CancelledError, InputError, OutputError
+
+_FIELD_TYPES = {
+    "b": QMetaType.Type.Bool,
+    "i": QMetaType.Type.LongLong,
+    "u": QMetaType.Type.LongLong,
+    "f": QMetaType.Type.Double,
+}
+
+
+@dataclass(frozen=True)
+class Records:
+    """A layer's contents in plain Python. `fields` gives each name with its numpy kind; `wkb` is None in a table."""
+
+    fields: dict[str, str]
+    rows: list[list[Any]]
+    wkb: list[bytes | None] | None
+    crs: str | None
+    geometry_type: str = "NoGeometry"
+    ids: list[int] = field(default_factory=list)
+
+
+def crs_text(crs: QgsCoordinateReferenceSystem) -> str | None:
+    """A CRS as pyproj reads it."""
+    if not crs.isValid():
+        return None
+    return str(crs.authid() if crs.authid().startswith("EPSG:") else crs.toWkt(Qgis.CrsWktVariant.Preferred))
+
+
+def read_records(
+    features: QgsFeatureIterator, fields: QgsFields, crs: QgsCoordinateReferenceSystem, feedback: QgsFeedback
+) -> Records:
+    """On QGIS's thread."""
+    records: list[tuple[Any, ...]] = []
+    for feature in features:
+        if feedback.isCanceled():
+            raise CancelledError("Cancelled.")
+        records.append((feature.id(), [_plain(value) for value in feature.attributes()], _flat_wkb(feature.geometry())))
+    records.sort(key=lambda record: place_in_layer(record[0]))
+    names = dict.fromkeys(fields.names(), "O")
+    ids, rows, wkb = ([record[at] for record in records] for at in range(3))
+    return Records(names, rows, wkb, crs_text(crs), ids=ids)
+
+
+def place_in_layer(feature_id: int) -> tuple[bool, int]:
+    """A key that sorts saved features first, then the unsaved ones as they were drawn."""
+    return feature_id < 0, abs(feature_id)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, str | int | float):
+        return value
+    if QgsVariantUtils.isNull(value):
+        return None
+    return value.toString(Qt.DateFormat.ISODate) if isinstance(value, QDate | QDateTime | QTime) else str(value)
+
+
+def _flat_wkb(geometry: QgsGeometry) -> bytes | None:
+    if geometry.isNull():
+        return None
+    geometry.convertToStraightSegment()
+    geometry.get().dropZValue()
+    geometry.get().dropMValue()
+    return bytes(geometry.asWkb())
+
+
+def to_frame(records: Records) -> gpd.GeoDataFrame:
+    """Geometries that GEOS cannot hold, such as a line of one vertex, become None."""
+    table = pd.DataFrame(records.rows, columns=list(records.fields)).drop(columns="geometry", errors="ignore")
+    geometry = shapely.from_wkb(pd.Series(records.wkb, dtype=object).to_numpy(), on_invalid="ignore")
+    frame = gpd.GeoDataFrame(table, geometry=geometry, crs=records.crs)
+    if frame.crs and frame.crs.is_projected and frame.crs.area_of_use and len(frame) and looks_like_degrees(frame):
+        raise InputError(
+            f"The layer's coordinates look like degrees, but it is said to be in {frame.crs.name}. Set its true "
+            "coordinate system. A CSV takes that of any .prj file with its name."
+        )
+    return frame
+
+
+def from_frame(frame: pd.DataFrame, geometry_type: str) -> Records:
+    """`geometry_type` is a name in `Qgis.WkbType`."""
+    spatial = isinstance(frame, gpd.GeoDataFrame)
+    table = pd.DataFrame(frame.drop(columns=frame.geometry.name)) if spatial else frame
+    rows = table.astype(object).where(table.notna(), None).to_numpy().tolist()
+    return Records(
+        {str(name): dtype.kind for name, dtype in table.dtypes.items()},
+        rows,
+        shapely.to_wkb(frame.geometry.to_numpy(), flavor="iso").tolist() if spatial else None,
+        frame.crs.to_string() if spatial else None,
+        geometry_type,
+    )
+
+
+def qgis_fields(records: Records) -> QgsFields:
+    fields = QgsFields()
+    for name, kind in records.fields.items():
+        fields.append(QgsField(name, _FIELD_TYPES.get(kind, QMetaType.Type.QString)))
+    return fields
+
+
+def write_records(records: Records, sink: QgsFeatureSink, feedback: QgsFeedback) -> None:
+    """On QGIS's thread."""
+    fields = qgis_fields(records)
+    for index, row in enumerate(records.rows):
+        if feedback.isCanceled():
+            raise CancelledError("Cancelled.")
+        feature = QgsFeature(fields)
+        feature.setAttributes(row)
+        if records.wkb is not None and records.wkb[index] is not None:
+            geometry = QgsGeometry()
+            geometry.fromWkb(records.wkb[index])
+            if records.geometry_type.startswith("Multi"):
+                geometry.convertToMultiType()
+            feature.setGeometry(geometry)
+        if not sink.addFeature(feature, QgsFeatureSink.Flag.FastInsert):
+            raise OutputError(
+                f"Cannot write a feature: {sink.lastError()} Check the format, and that the disk has room."
+            )
+    if not sink.flushBuffer():
+        raise OutputError(f"Cannot finish the layer: {sink.lastError()} Check that the disk has room.")

@@ -1,0 +1,79 @@
+"""Reaching Overpass through QGIS's network manager, with the user's proxy and certificate settings."""
+
+from __future__ import annotations
+
+from urllib.parse import urlencode
+
+from qgis.core import QgsNetworkAccessManager
+from qgis.PyQt.QtCore import QEventLoop, QTimer, QUrl
+from qgis.PyQt.QtNetwork import QNetworkReply, QNetworkRequest
+
+from ...core.files.osm.overpass import USER_AGENT, Exchange
+from ...core.files.osm.overpass_errors import InterruptedReplyError, UnreachableError
+from .threads import QgisThread
+
+_POLL_MS = 50
+_Attribute, _Error = QNetworkRequest.Attribute, QNetworkReply.NetworkError
+
+
+def qgis_transport(thread: QgisThread, exchange: Exchange) -> int:
+    """For the algorithm's body."""
+    transfer = thread.call(_Transfer, exchange)
+    try:
+        finished = False
+        while not finished:
+            exchange.check()
+            chunk, finished = thread.call(transfer.poll)
+            if chunk:
+                exchange.receive(chunk)
+        return thread.call(transfer.status, exchange.server.host)
+    finally:
+        thread.call(transfer.close)
+
+
+class _Transfer:
+    """One request. All of it runs on QGIS's thread."""
+
+    def __init__(self, exchange: Exchange) -> None:
+        url = QUrl(f"{exchange.server.url}/interpreter")
+        request = QNetworkRequest(url)
+        request.setHeader(QNetworkRequest.KnownHeaders.ContentTypeHeader, "application/x-www-form-urlencoded")
+        request.setAttribute(_Attribute.CacheSaveControlAttribute, False)
+        request.setAttribute(
+            _Attribute.RedirectPolicyAttribute, QNetworkRequest.RedirectPolicy.NoLessSafeRedirectPolicy
+        )
+
+        # The manager puts its own User-Agent on every request, and only a preprocessor comes after that.
+        def name_the_product(outgoing: QNetworkRequest) -> None:
+            if outgoing.url() == url:
+                outgoing.setRawHeader(b"User-Agent", USER_AGENT.encode())
+
+        preprocessor = QgsNetworkAccessManager.setRequestPreprocessor(name_the_product)
+        try:
+            self._reply = QgsNetworkAccessManager.instance().post(request, urlencode({"data": exchange.query}).encode())
+        finally:
+            QgsNetworkAccessManager.removeRequestPreprocessor(preprocessor)
+        # Overpass may rightly be silent for longer than QGIS's general time-out, and core keeps its own.
+        for timer in self._reply.findChildren(QTimer, "timeoutTimer"):
+            timer.setInterval(int(exchange.server.deadline_s * 2000))
+
+    def poll(self) -> tuple[bytes, bool]:
+        """Wait a moment, and give what has arrived and whether that is all."""
+        if not self._reply.isFinished():
+            loop, timer = QEventLoop(), QTimer()
+            timer.timeout.connect(loop.quit)
+            timer.start(_POLL_MS)
+            loop.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+        return bytes(self._reply.readAll()) if self._reply.isOpen() else b"", bool(self._reply.isFinished())
+
+    def status(self, host: str) -> int:
+        status, error = self._reply.attribute(_Attribute.HttpStatusCodeAttribute), self._reply.error()
+        if error == _Error.RemoteHostClosedError or (status == 200 and error != _Error.NoError):
+            raise InterruptedReplyError(f"The connection to {host} dropped.")
+        if not status:
+            raise UnreachableError(f"Cannot reach {host}: {self._reply.errorString()}.")
+        return int(status)
+
+    def close(self) -> None:
+        self._reply.abort()
+        self._reply.deleteLater()

@@ -1,0 +1,143 @@
+"""Replacing files that are open as layers.
+
+Windows refuses to replace an open file, and elsewhere its layer would go on showing the old one. So the layers let go,
+the files are replaced and the layers open them again, all in one step on the layers' own thread.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+
+import qgis.utils
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsFeedback,
+    QgsMapLayer,
+    QgsMapLayerStyle,
+    QgsProject,
+    QgsProviderRegistry,
+)
+from qgis.PyQt.QtCore import QObject, QSignalBlocker, pyqtSignal
+
+from ...core.values.errors import CancelledError, OutputError
+
+_CANCEL_CHECK_S = 0.05
+
+
+def file_of(layer: QgsMapLayer) -> Path | None:
+    """None for a layer in memory, in a database or on the web."""
+    parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+    return Path(parts["path"]).resolve() if parts.get("path") else None
+
+
+def replace_under(layers: Iterable[QgsMapLayer], files: Collection[Path], commit: Callable[[], object]) -> None:
+    """Call `commit` while none of `layers` has any of `files` open. On the layers' thread."""
+    affected = [layer for layer in layers if file_of(layer) in files]
+    for layer in affected:
+        if layer.isModified():
+            raise OutputError(
+                f"The layer “{layer.name()}” has unsaved edits, and its file “{file_of(layer)}” would be replaced. "
+                "Choose another name for the output, or save or discard the edits."
+            )
+    with ExitStack() as stack:
+        for layer in affected:
+            stack.enter_context(_released(layer))
+        commit()
+
+
+def reopen(layers: Iterable[QgsMapLayer], places: set[Path]) -> None:
+    """Let the layers on these files, or in these folders, show what is there now. On the layers' thread."""
+    for layer in layers:
+        file = file_of(layer)
+        if file is not None and places & {file, file.parent} and not layer.isEditable():
+            with _released(layer):
+                pass
+
+
+@contextmanager
+def _released(layer: QgsMapLayer) -> Iterator[None]:
+    """The layer's file is closed during the block. The layer stays the same object, so it keeps its id and place."""
+    source = layer.source()
+    provider = layer.providerType()
+    crs = layer.crs()
+    file_crs = _crs_in_file(layer)
+    style = QgsMapLayerStyle()
+    style.readFromLayer(layer)
+    was_editable = layer.isEditable()
+    if was_editable:
+        layer.rollBack()
+    with QSignalBlocker(layer):
+        layer.reload()  # drops the connections that QGIS shares between layers
+        layer.setDataSource("", layer.name(), provider)
+    try:
+        yield
+    finally:
+        layer.setDataSource(source, layer.name(), provider)
+        style.writeToLayer(layer)
+        if _crs_in_file(layer) == file_crs:
+            layer.setCrs(crs)  # the user may have set it in the project
+        if was_editable:
+            layer.startEditing()
+        layer.triggerRepaint()
+
+
+def _crs_in_file(layer: QgsMapLayer) -> QgsCoordinateReferenceSystem:
+    return layer.dataProvider().crs() if layer.isValid() else QgsCoordinateReferenceSystem()
+
+
+def _wait_for_drawing() -> None:
+    """A map that is being drawn has its layers' files open by itself."""
+    if qgis.utils.iface is not None:
+        from qgis.gui import QgsMapCanvas  # qgis_process has no need of it
+
+        for canvas in qgis.utils.iface.mainWindow().findChildren(QgsMapCanvas):
+            canvas.waitWhileRendering()
+
+
+class ProjectFiles(QObject):
+    """The files that a project has open during one run.
+
+    Knowing them lets a run that replaces none finish without the project's thread, which may be waiting for it.
+    """
+
+    _asked = pyqtSignal(object, object)
+
+    def __init__(self, project: QgsProject) -> None:
+        super().__init__()
+        self._project = project
+        self._open: set[Path | None] = set()
+        self._note(list(project.mapLayers().values()))
+        self.moveToThread(project.thread())
+        project.layersAdded.connect(self._note)
+        self._asked.connect(self._answer)
+
+    def replace(self, files: Collection[Path], commit: Callable[[], object], feedback: QgsFeedback) -> None:
+        """Call `commit` while the project has none of `files` open. On any thread."""
+        if self._open.isdisjoint(files):
+            commit()
+            return
+        done: Future[None] = Future()
+        self._asked.emit(partial(self._replace, files, commit), done)
+        while wait([done], _CANCEL_CHECK_S).not_done:
+            if feedback.isCanceled() and done.cancel():
+                raise CancelledError("Cancelled.")
+        done.result()
+
+    def _note(self, layers: list[QgsMapLayer]) -> None:
+        self._open = self._open | {file_of(layer) for layer in layers}
+
+    def _replace(self, files: Collection[Path], commit: Callable[[], object]) -> None:
+        replace_under(self._project.mapLayers().values(), files, commit)
+
+    def _answer(self, work: Callable[[], None], done: Future[None]) -> None:
+        _wait_for_drawing()
+        if done.set_running_or_notify_cancel():
+            try:
+                work()
+                done.set_result(None)
+            except BaseException as error:  # noqa: BLE001 - raised again in the run, which is waiting for it
+                done.set_exception(error)

@@ -1,0 +1,75 @@
+"""Giving a result its name and style when QGIS loads it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from qgis.core import (
+    QgsMapLayer,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingLayerPostProcessorInterface,
+    QgsProcessingUtils,
+)
+from qgis.PyQt import sip
+from qgis.PyQt.QtXml import QDomDocument
+
+from .algorithm_run import Call
+
+
+@dataclass(frozen=True)
+class Look:
+    """`style` is QML. A `hidden` layer is loaded but not shown."""
+
+    name: str
+    style: str | None = None
+    hidden: bool = False
+
+
+def apply_style(layer: QgsMapLayer, style: str) -> None:
+    """Apply one of core's QML styles."""
+    document = QDomDocument()
+    document.setContent(style)
+    layer.importNamedStyle(document)
+    layer.triggerRepaint()
+
+
+class _Styler(QgsProcessingLayerPostProcessorInterface):
+    def __init__(self, look: Look) -> None:
+        super().__init__()
+        self._look = look
+
+    def postProcessLayer(
+        self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> None:
+        if self._look.style:
+            apply_style(layer, self._look.style)
+        if self._look.hidden and layer.project() and (node := layer.project().layerTreeRoot().findLayer(layer)):
+            node.setItemVisibilityChecked(False)
+
+
+# QGIS owns each styler but keeps no Python reference to it, and without one it does nothing.
+_stylers: list[_Styler] = []
+
+
+def present(call: Call, destination: str, look: Look, height: int) -> None:
+    """If the layer will be loaded: name it, style it, and put it above the layers of less `height`."""
+    if not call.context.willLoadLayerOnCompletion(destination):
+        return
+    details = call.context.layerToLoadOnCompletionDetails(destination)
+    definition = call.algorithm.parameterDefinition(details.outputName)
+    # A name that a model or a script chose stays. A file's name tells the rows of a batch apart.
+    if not details.name or (definition is not None and details.name == definition.description()):
+        file = Path(destination)
+        is_own_file = file.is_absolute() and Path(QgsProcessingUtils.tempFolder()) not in file.parents
+        details.name = (
+            f"{look.name}: {file.stem}"
+            if is_own_file and file.stem.casefold() not in look.name.casefold()
+            else look.name
+        )
+        details.forceName = True
+    details.layerSortKey = height
+    styler = _Styler(look)
+    _stylers[:] = [styler, *(other for other in _stylers if not sip.isdeleted(other))]
+    details.setPostProcessor(styler)

@@ -1,0 +1,1 @@
+"""What the dock puts on the map: its tools and its layers."""

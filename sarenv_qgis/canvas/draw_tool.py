@@ -1,0 +1,183 @@
+"""The map tool that draws a path per drone, and scores the leg under the pointer."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+import shapely
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsCsException,
+    QgsPointLocator,
+    QgsPointXY,
+    QgsProject,
+)
+from qgis.gui import QgsMapCanvas, QgsMapMouseEvent, QgsMapTool, QgsSnapIndicator
+from qgis.PyQt.QtCore import QEvent, Qt, pyqtSignal
+from qgis.PyQt.QtGui import QKeyEvent, QKeySequence
+
+from ...core.flight.plan_from_layer import Flight, Track
+from ...core.geo.arrays import Floats
+from ...core.reports.palette import line_colour
+from ...core.scoring.live import Figures
+from ...core.scoring.overlays import beyond_budget
+from ...core.values.errors import SearchError
+from ...processing_provider.runtime.threads import RIGHT_OF_WAY
+from ..search import Search
+from . import path_editing
+from .marks import Marks
+
+_SNAP_PIXELS = 10
+_LONGEST_LEG_M = 100_000
+
+
+class DrawTool(QgsMapTool):
+    """A click adds a leg, Backspace takes one back, a digit picks the drone, and a right click or Esc ends.
+
+    `moved` gives the team's figures and the sortie's metres with any way home, both with the leg under the pointer.
+    """
+
+    moved = pyqtSignal(object, float)
+
+    def __init__(self, canvas: QgsMapCanvas, search: Search) -> None:
+        super().__init__(canvas)
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        self._search, self.marks, self._snap = search, Marks(canvas), QgsSnapIndicator(canvas)
+        self._pointer: QgsPointXY | None = None
+        self._flight: int | None = None
+        search.entries_changed.connect(self._refresh)
+        search.state_changed.connect(self._refresh)
+        canvas.viewport().installEventFilter(self)
+
+    def eventFilter(self, watched: object, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Leave:
+            self._point_at(None)
+        return False
+
+    def deactivate(self) -> None:
+        self._point_at(None)
+        super().deactivate()
+
+    def canvasMoveEvent(self, event: QgsMapMouseEvent) -> None:
+        self._point_at(self._snapped(event))
+
+    def canvasReleaseEvent(self, event: QgsMapMouseEvent) -> None:
+        layer, stage = self._search.layer("paths"), self._search.stage
+        if event.button() == Qt.MouseButton.RightButton:
+            self._next_drone()
+        elif event.button() == Qt.MouseButton.LeftButton and layer is not None and stage is not None:
+            self._pointer = self._snapped(event)
+            try:
+                start = _transform(stage.scenario.crs, layer.crs()).transform(QgsPointXY(*stage.launch))
+                path_editing.extend(
+                    layer, self._search.state.drone, start, self.toLayerCoordinates(layer, self._pointer)
+                )
+            except (SearchError, QgsCsException) as error:
+                self._search.background.said.emit(str(error), True)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        layer, state = self._search.layer("paths"), self._search.state
+        if event.key() in (Qt.Key.Key_Backspace, Qt.Key.Key_Delete):
+            self.take_back()
+        elif event.matches(QKeySequence.StandardKey.Undo) and layer is not None:
+            layer.undoStack().undo()
+            layer.triggerRepaint()
+        elif event.key() == Qt.Key.Key_Escape:
+            self.canvas().unsetMapTool(self)
+        elif event.text().isdecimal() and 1 <= int(event.text()) <= state.drones:
+            self._search.change(drone=int(event.text()))
+        else:
+            return
+        event.ignore()  # which tells QGIS that the key is dealt with
+
+    def take_back(self, wholly: bool = False) -> None:
+        """Remove the drone's last leg, or all."""
+        try:
+            if (layer := self._search.layer("paths")) is not None:
+                path_editing.shorten(layer, self._search.state.drone, wholly)
+        except SearchError as error:
+            self._search.background.said.emit(str(error), True)
+
+    def remove(self) -> None:
+        self.canvas().viewport().removeEventFilter(self)
+        self.canvas().unsetMapTool(self)
+        self.marks.remove()
+
+    def _next_drone(self) -> None:
+        """Go on to a drone that has no path yet, or stop."""
+        layer, state = self._search.layer("paths"), self._search.state
+        if layer is not None and state.drone < state.drones and path_editing.feature_of(layer, state.drone + 1) is None:
+            self._search.change(drone=state.drone + 1)
+        else:
+            self.canvas().unsetMapTool(self)
+
+    def _snapped(self, event: QgsMapMouseEvent) -> QgsPointXY:
+        """By the project's snapping, and always to the launch point."""
+        point = event.snapPoint()
+        self._snap.setMatch(event.mapPointMatch())
+        if (stage := self._search.stage) is not None and not event.mapPointMatch().isValid():
+            try:
+                launch = _transform(stage.scenario.crs, self._map_crs()).transform(QgsPointXY(*stage.launch))
+            except QgsCsException:
+                return point
+            if launch.distance(point) < _SNAP_PIXELS * self.canvas().mapUnitsPerPixel():
+                return launch
+        return point
+
+    def _map_crs(self) -> QgsCoordinateReferenceSystem:
+        return self.canvas().mapSettings().destinationCrs()
+
+    def _refresh(self) -> None:
+        layer, entry = self._search.layer("paths"), self._search.entries.get(self._search.state.paths)
+        if self._search.state.paths not in self._search.stale:
+            feature = (
+                None if layer is None or entry is None else path_editing.feature_of(layer, self._search.state.drone)
+            )
+            self._flight = None if feature is None or entry is None else entry.flight_of(feature.id())
+        if layer is None or not self._search.state.map or self._search.state.selected != self._search.state.paths:
+            self.canvas().unsetMapTool(self)
+        self._point_at(self._pointer)
+
+    def _point_at(self, point: QgsPointXY | None) -> None:
+        self._pointer, search = point, self._search
+        stage, entry = search.stage, search.entries.get(search.state.paths)
+        if point is None:
+            self._snap.setMatch(QgsPointLocator.Match())
+        if search.state.paths in search.stale and point is not None:
+            return  # the figures stand until the new ones come
+        self.marks.clear()
+        if stage is None or entry is None:
+            self.moved.emit(None if search.state.paths or stage is None else Figures(), 0.0)
+            return
+        flights = entry.live.flights
+        flight: Flight | None = (
+            flights[self._flight] if self._flight is not None and self._flight < len(flights) else None
+        )
+        track, figures = (
+            flight.tracks[-1] if flight else Track(stage.launch[np.newaxis], np.zeros(1)),
+            entry.live.figures,
+        )
+        end, home, flown_m = track.xy[-1], track.xy[0] if stage.mission.return_to_launch else None, track.length_m
+        if point is not None and (leg := self._leg(end, point, stage.scenario.crs)) is not None:
+            with RIGHT_OF_WAY:
+                figures, line = entry.live.with_leg(leg, self._flight), shapely.linestrings(leg)
+                excess = shapely.LineString(beyond_budget(leg, stage.mission.budget_m - flown_m, home))
+                swath = line.buffer(stage.mission.footprint_radius_m)
+                self.marks.show(
+                    stage.scenario.crs, line_colour(search.state.drone - 1), swath.wkb, line.wkb, excess.wkb
+                )
+            end, flown_m = leg[1], flown_m + line.length
+        self.moved.emit(figures, flown_m + (0 if home is None else math.dist(end, home)))
+
+    def _leg(self, start: Floats, point: QgsPointXY, crs: str) -> Floats | None:
+        try:
+            end = _transform(self._map_crs(), crs).transform(point)
+        except QgsCsException:
+            return None
+        return np.array([start, (end.x(), end.y())]) if math.dist(start, (end.x(), end.y())) < _LONGEST_LEG_M else None
+
+
+def _transform(*systems: str | QgsCoordinateReferenceSystem) -> QgsCoordinateTransform:
+    return QgsCoordinateTransform(*(QgsCoordinateReferenceSystem(each) for each in systems), QgsProject.instance())

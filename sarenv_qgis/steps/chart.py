@@ -1,0 +1,82 @@
+"""Probability over time, drawn in the theme's colours."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+from matplotlib.ticker import MaxNLocator
+from qgis.PyQt.QtCore import QLocale, QPointF, QRectF, Qt
+from qgis.PyQt.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
+from qgis.PyQt.QtWidgets import QLabel, QWidget
+
+from ...processing_provider.resources import tr
+
+# Both read on white and on dark grey.
+OWN_COLOUR, SELECTED_COLOUR = "#2f8bff", "#f07b12"
+
+
+@dataclass(frozen=True)
+class Curve:
+    """`timeline` has time_min and probability. A curve without a colour stays in the background."""
+
+    timeline: pd.DataFrame
+    colour: str = ""
+    dashed: bool = False
+
+
+class Chart(QWidget):
+    def __init__(self) -> None:
+        super().__init__(
+            objectName="chart",
+            minimumHeight=100,
+            toolTip=tr("Probability over time. The dashed line is the upper bound."),
+        )
+        self.curves: Sequence[Curve] = ()
+        self._sample = QLabel(self, maximumWidth=0)  # themes colour labels, but not widgets that they do not know
+
+    def show_curves(self, curves: Sequence[Curve]) -> None:
+        self.curves = sorted(curves, key=lambda curve: bool(curve.colour))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self.curves:
+            return
+        end, top = (
+            max(1e-9, *(curve.timeline[key].iloc[-1] for curve in self.curves)) for key in ("time_min", "probability")
+        )
+        painter, ink, line = QPainter(self), self._sample.palette().windowText().color(), self.fontMetrics().height()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        plot = QRectF(self.rect()).adjusted(2.4 * line, line / 2, -line / 2, -line - 1)
+
+        def at(minutes: float, probability: float) -> QPointF:
+            return QPointF(
+                plot.left() + plot.width() * minutes / end, plot.bottom() - plot.height() * probability / top
+            )
+
+        def faint(alpha: int) -> QColor:
+            return QColor(ink.red(), ink.green(), ink.blue(), alpha)
+
+        for share in _ticks(top, 3):
+            painter.setPen(faint(45))
+            painter.drawLine(at(0, share), at(end, share))
+            painter.setPen(ink)
+            box = QRectF(0, at(0, share).y() - line / 2, plot.left() - 4, line)
+            painter.drawText(box, Qt.AlignmentFlag.AlignRight, f"{QLocale().toString(100 * share, 'g', 3)}%")
+        for minutes in _ticks(0.93 * end, 4)[1:]:
+            box = QRectF(at(minutes, 0).x() - 50, plot.bottom() + 1, 100, line)
+            painter.drawText(box, Qt.AlignmentFlag.AlignHCenter, f"{QLocale().toString(minutes, 'g', 4)} min")
+        for curve in self.curves:
+            pen = QPen(
+                QColor(curve.colour) if curve.colour else faint(200 if curve.dashed else 80), 2.5 if curve.colour else 1
+            )
+            pen.setStyle(Qt.PenStyle.DashLine if curve.dashed else Qt.PenStyle.SolidLine)
+            painter.setPen(pen)
+            rows = curve.timeline[["time_min", "probability"]].to_numpy().tolist()
+            painter.drawPolyline(QPolygonF([at(*row) for row in rows]))
+        painter.end()
+
+
+def _ticks(most: float, count: int) -> list[float]:
+    return [float(tick) for tick in MaxNLocator(count, steps=[1, 2, 5, 10]).tick_values(0, most) if 0 <= tick <= most]

@@ -1,0 +1,197 @@
+"""Step 4: the leaderboard, its chart, and what can be done with a plan."""
+
+from __future__ import annotations
+
+from html import escape
+from typing import Any
+
+from qgis.core import QgsProject
+from qgis.gui import QgisInterface
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QColor, QIcon, QPixmap
+from qgis.PyQt.QtWidgets import QHeaderView, QSizePolicy, QTreeWidget, QTreeWidgetItem
+
+from ...core.values.errors import InputError
+from ...processing_provider.resources import tr
+from ..briefing.sheet import make_briefing
+from ..canvas.display import Display
+from ..canvas.playback import Playback
+from ..entries import Entry, Stage, plain_lines
+from ..search import Search, records_of, snapshot
+from .chart import OWN_COLOUR, SELECTED_COLOUR, Chart, Curve
+from .paths_box import new_attempt
+from .widgets import Box, decimal, percent
+
+_KEY = Qt.ItemDataRole.UserRole
+
+
+class ResultsBox(Box):
+    def __init__(self, search: Search, iface: QgisInterface) -> None:
+        super().__init__(search, tr("4. Leaderboard"))
+        self._iface, self.display, self.playback = iface, Display(search, iface.mapCanvas()), Playback(iface)
+        self.board = QTreeWidget(objectName="board", rootIsDecorated=False, uniformRowHeights=True, minimumHeight=110)
+        self.board.setHeaderLabels([tr("Plan"), tr("Found"), tr("Discounted"), tr("km")])
+        self.board.header().setStretchLastSection(False)
+        self.board.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.board.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.board.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+        self.board.itemSelectionChanged.connect(self._choose)
+        self.chart = Chart()
+        for row, (widget, stretch) in enumerate(((self.board, 2), (self.chart, 1))):
+            self.grid.addWidget(widget, row, 0)
+            self.grid.setRowStretch(row, stretch)
+        self._finish = self.button(
+            "finish",
+            tr("Use what is left"),
+            tr("The optimised planner goes on from the ends of your lines, in a new layer"),
+            "mActionFilter2",
+            self._use_what_is_left,
+        )
+        self._copy = self.button(
+            "copy",
+            tr("Copy to edit"),
+            tr("Copy the chosen plan into a new layer of your own"),
+            "mActionEditCopy",
+            self._copy_plan,
+        )
+        self._unsearched = self.button(
+            "unsearched",
+            tr("Unsearched"),
+            tr("Show the probability that the chosen plan leaves"),
+            "mIconRaster",
+            lambda: search.change(unsearched=self._unsearched.isChecked()),
+        )
+        self._play = self.button(
+            "play",
+            tr("Play"),
+            tr("Play the chosen plan in the Temporal Controller"),
+            "temporal_navigation/forward",
+            self._toggle_playback,
+        )
+        self._brief = self.button(
+            "brief", tr("Briefing"), tr("Make a print layout of the chosen plan"), "mIconLayout", self._brief_plan
+        )
+        self._unsearched.setCheckable(True)
+        self._play.setCheckable(True)
+        self.add_row(self._finish, self._copy)
+        self.add_row(self._unsearched, self._play, self._brief)
+        self._played: Entry | None = None
+        search.entries_changed.connect(self._fill)
+        search.state_changed.connect(self._fill)
+
+    def _chosen(self) -> tuple[Entry, Stage]:
+        entry, stage = self.search.entries.get(self.search.state.selected), self.search.stage
+        if entry is None or entry.score is None or stage is None:
+            raise InputError(tr("No plan is chosen. Click a row of the leaderboard."))
+        return entry, stage
+
+    def _choose(self) -> None:
+        for item in self.board.selectedItems():
+            if (key := item.data(0, _KEY)) in self.search.state.attempts:
+                self.search.draw_in(QgsProject.instance().mapLayer(key))
+            else:
+                self.search.change(selected=key)
+
+    def _fill(self) -> None:
+        state, stage = self.search.state, self.search.stage
+        scores = {key: entry.score for key, entry in self.search.entries.items() if entry.score is not None}
+        scrolled = self.board.verticalScrollBar().value()
+        self.board.blockSignals(True)
+        self.board.clear()
+        curves = []
+        if stage is not None:
+            length_km = stage.mission.drones * state.sorties * state.budget_km
+            item = self._add_row(
+                "", tr("upper bound"), percent(stage.bound["probability"].iloc[-1]), "", decimal(length_km)
+            )
+            item.setFlags(Qt.ItemFlag.ItemIsEnabled)
+            item.setToolTip(0, tr("No plan within the budget can find more"))
+            curves.append(Curve(stage.bound, dashed=True))
+        for rank, (key, score) in enumerate(sorted(scores.items(), key=lambda item: -item[1].probability), start=1):
+            entry, is_own = self.search.entries[key], key in state.attempts
+            colour = OWN_COLOUR if key == state.paths else SELECTED_COLOUR if key == state.selected else ""
+            name = f"{rank}. {'⚠ ' * bool(entry.notes)}{entry.name}"
+            item = self._add_row(
+                key,
+                name,
+                percent(score.probability),
+                percent(score.discounted_probability),
+                decimal(score.length_km),
+                colour=colour,
+                bold=is_own,
+            )
+            item.setToolTip(0, f"<p>{escape(entry.notes or entry.name)}</p>")
+            curves.append(Curve(score.timeline, colour))
+            if key == state.selected:
+                self.board.setCurrentItem(item)
+        self.board.blockSignals(False)
+        self.board.doItemsLayout()
+        self.board.verticalScrollBar().setValue(scrolled)
+        self.board.scrollToItem(self.board.currentItem())
+        self.chart.show_curves(curves)
+
+        self._finish.setEnabled(state.paths in scores)
+        self._unsearched.setChecked(state.unsearched)
+        for button in (self._copy, self._play, self._brief):
+            button.setEnabled(state.selected in scores)
+        if self._played is not None and self._played is not self.search.entries.get(state.selected):
+            self._stop_playback()
+
+    def _add_row(self, key: str, *cells: str, colour: str = "", bold: bool = False) -> QTreeWidgetItem:
+        item, swatch, font = QTreeWidgetItem(self.board, cells), QPixmap(10, 10), self.board.font()
+        item.setData(0, _KEY, key)
+        swatch.fill(QColor(colour or "transparent"))
+        item.setIcon(0, QIcon(swatch))
+        font.setBold(bold)
+        font.setItalic(not key)
+        for column in range(len(cells)):
+            item.setFont(column, font)
+            item.setTextAlignment(
+                column,
+                Qt.AlignmentFlag.AlignVCenter | (Qt.AlignmentFlag.AlignRight if column else Qt.AlignmentFlag.AlignLeft),
+            )
+        return item
+
+    def _copy_plan(self) -> None:
+        entry, stage = self._chosen()
+        new_attempt(
+            self._iface, self.search, tr("{} (copy)").format(entry.name), plain_lines(entry.records, stage.scenario.crs)
+        )
+
+    def _use_what_is_left(self) -> None:
+        layer, stage = self.search.layer("paths"), self.search.stage
+        if layer is None or stage is None:
+            return
+        self._iface.actionPan().trigger()
+        name = tr("{} + optimised").format(layer.name())
+
+        def take(results: dict[str, Any]) -> None:
+            self.attempt(
+                lambda: new_attempt(
+                    self._iface, self.search, name, plain_lines(records_of(results["OUTPUT"]), stage.scenario.crs)
+                )
+            )
+
+        parameters = self.search.planning_parameters("optimised") | {"AFTER": snapshot(layer, "MultiLineString")}
+        self.search.background.run("stage/finish", "planpaths", parameters, take, tr("Planning after your lines"))
+
+    def _toggle_playback(self) -> None:
+        if self._played is None:
+            self._played, stage = self._chosen()
+            self.display.set_hidden(True)
+            self.playback.start(self._played, stage)
+        else:
+            self._stop_playback()
+
+    def _stop_playback(self) -> None:
+        self._played = None
+        self._play.setChecked(False)
+        self.playback.stop()
+        self.display.set_hidden(False)
+
+    def _brief_plan(self) -> None:
+        self._iface.openLayoutDesigner(
+            make_briefing(
+                *self._chosen(), self.search.layer("map"), [*self.search.state.attempts, self.search.state.no_fly]
+            )
+        )
