@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from .planning.planning import plan_paths
     from .probability.persons import sample_persons
     from .probability.scenario import Scenario
-    from .scoring.scoring import Score, score_paths
+    from .scoring.score import Score
+    from .scoring.scoring import score_paths
 
 __all__ = [
     "InputError",
@@ -39,7 +40,7 @@ __all__ = [
 
 _MODULES = {
     "Scenario": ".probability.scenario",
-    "Score": ".scoring.scoring",
+    "Score": ".scoring.score",
     "load_scenario": ".files.folders.scenarios",
     "plan_paths": ".planning.planning",
     "sample_persons": ".probability.persons",

@@ -21,7 +21,6 @@ import pyogrio
 import shapely
 
 from qsarenv.core import Mission, Scenario, plan_paths, sample_persons, score_paths
-from qsarenv.core.files.folders.scenarios import save_scenario
 from qsarenv.core.files.staging import staged
 from qsarenv.core.probability.profile import hiker_profile
 from qsarenv.core.probability.settings import MapSettings
@@ -30,6 +29,7 @@ from qsarenv.core.values import sample
 from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.values.position import Position
 from qsarenv.core.workflows.building import Sources, build_scenario
+from qsarenv.core.workflows.saving import save_scenario
 
 ANDORRA = Position(lat=42.54, lon=1.60)
 WATCH_MEMORY = """
@@ -124,9 +124,15 @@ def main(osm_file: Path, ipp: Position) -> None:
         u,
         2,
     )
-    live = LiveScore(scenario, score_paths(scenario, pizza, mission).flights, mission)
-    leg = live.flights[0].tracks[0].xy[-1] + np.array([[0, 0], [-1500, -1300]])
-    row("Live score for a leg of 2 km, with 100 km drawn", seconds(lambda: live.with_leg(leg, 0), 50), "U", u, 0.05)
+    live = LiveScore(scenario, score_paths(scenario, pizza, mission).plan, mission)
+    leg = live.plan.flights[0].xy[-1] + np.array([[0, 0], [-1500, -1300]])
+    row(
+        "Live score for a leg of 2 km, with 100 km drawn",
+        seconds(lambda: live.with_leg(leg, live.plan.flights[0]), 50),
+        "U",
+        u,
+        0.05,
+    )
     building_s = seconds(lambda: build(osm_file, ipp, "xlarge"), 3)
     row("Build xlarge at 30 m, from file to folder", building_s, "O", o, 6)
     with tempfile.TemporaryDirectory() as cache:

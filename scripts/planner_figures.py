@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from qsarenv.core import Mission, load_scenario, plan_paths, score_paths
-from qsarenv.core.scoring.scoring import upper_bound
+from qsarenv.core.scoring.bound import upper_bound
 from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.values.vocabulary import BUILT_IN_PLANNERS, OBJECTIVES, SCORE_TITLES
 

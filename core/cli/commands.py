@@ -7,7 +7,9 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from ..files.folders.scenarios import load_features, save_folder, save_scenario, scenario_files
+from ..files.folders.earlier_searches import stored_operation
+from ..files.folders.layout import folder_of
+from ..files.folders.scenarios import load_features, scenario_files
 from ..files.planner_files import choose_planner
 from ..files.staging import staged
 from ..files.tables.profiles import choose_profile, read_profile
@@ -17,7 +19,8 @@ from ..planning.planning import describe_paths, plan_paths
 from ..probability.persons import sample_persons
 from ..probability.settings import MapSettings, search_boundary
 from ..reports import styles
-from ..scoring.scoring import describe_score, score_paths
+from ..scoring.score import describe_score
+from ..scoring.scoring import score_paths
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.server import Server
@@ -25,6 +28,7 @@ from ..values.sites import find_site
 from ..values.vocabulary import AUTO_SIZE, TAG_TABLES
 from ..workflows.building import Sources, build_scenario
 from ..workflows.dataset import Recipe, build_dataset, choose_sites
+from ..workflows.saving import save_folder, save_operation, save_scenario
 from .reading import read_areas, read_file, read_files, read_paths, read_scenario, split_name, write_out
 from .repeats import listed
 
@@ -142,7 +146,11 @@ def convert(options: Namespace, feedback: Feedback) -> None:
     scenario = read_scenario(options, feedback)
     features = load_features(options.scenario, scenario, feedback)
     with blaming("out"), staged(scenario_files(options.scenario)) as staging:
-        save_folder(scenario, features, options.out, options.format, staging, feedback)
+        operation = stored_operation(folder_of(options.scenario), scenario)
+        if operation and options.format == "qsarenv":
+            save_operation(operation, options.scenario, options.out, staging, feedback)
+        else:
+            save_folder(scenario, features, options.out, options.format, staging, feedback)
     print(f"Scenario: {options.out}")
 
 

@@ -6,19 +6,19 @@ import json
 from argparse import Namespace
 from dataclasses import fields
 
+from ..files.folders.earlier_searches import load_operation
 from ..files.folders.scenarios import load_scenario
 from ..files.staging import staged
 from ..files.vectors.polygon_files import check_read_whole
 from ..flight.export_settings import ExportSettings
 from ..flight.mission import Mission
-from ..operation.operation import after_search, describe_update, update_figures
 from ..operation.segments import describe_segments, rank_segments
 from ..reports import styles
 from ..values.errors import blaming
 from ..values.feedback import Feedback
 from ..workflows.exporting import Export, export_missions
 from ..workflows.importing import import_flights
-from ..workflows.saving import load_history, save_history
+from ..workflows.saving import save_operation
 from .reading import input_files, read_areas, read_file, read_paths, read_scenario, split_name, write_out
 from .repeats import listed
 
@@ -55,21 +55,21 @@ def import_(options: Namespace, feedback: Feedback) -> None:
 
 def update(options: Namespace, feedback: Feedback) -> None:
     mission = Mission.from_user_units(vars(options))
-    history = load_history(options.scenario, read_scenario(options, feedback), feedback)
+    operation = load_operation(options.scenario, read_scenario(options, feedback), feedback)
     source = ", ".join(split_name(name)[0].name for name in options.paths)
-    history = after_search(history, read_paths(options.paths, feedback), mission, source, feedback)
+    operation = operation.after(read_paths(options.paths, feedback), mission, source, feedback)
     with blaming("out"), staged(input_files(options, *options.paths)) as staging:
-        save_history(history, options.scenario, options.out, staging, feedback)
-    lines = [*describe_update(history.now), f"Scenario: {options.out}"]
-    print(json.dumps(update_figures(history.now), indent=2) if options.json else "\n".join(lines))
+        save_operation(operation, options.scenario, options.out, staging, feedback)
+    lines = [*operation.describe(), f"Scenario: {options.out}"]
+    print(json.dumps(operation.figures(), indent=2) if options.json else "\n".join(lines))
 
 
 def rank(options: Namespace, feedback: Feedback) -> None:
-    history = load_history(options.scenario, read_scenario(options, feedback), feedback)
+    operation = load_operation(options.scenario, read_scenario(options, feedback), feedback)
     segments = read_file(options.segments, "Polygon", "segments")
     with blaming("segments"):
         check_read_whole(split_name(options.segments)[0])
-        table = rank_segments(history, segments, options.name_field, options.rank_by, feedback)
+        table = rank_segments(operation, segments, options.name_field, options.rank_by, feedback)
     if options.out:
         write_out(table, options, styles.segments(), options.segments)
     print(*describe_segments(table), sep="\n")

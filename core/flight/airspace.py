@@ -31,12 +31,14 @@ _NOTABLE_SHARE = 0.005
 class Airspace:
     """`launches` has a point per drone. `free` is all that may be flown over, and `area` the part of it to search.
 
-    None stands for no limit. Drones leave `area` only on their way to it, from it and between its parts.
+    `zones` are the no-fly zones as given. None stands for no limit.
+    Drones leave `area` only on their way to it, from it and between its parts.
     """
 
     launches: Floats
     free: shapely.Geometry | None = None
     area: shapely.Geometry | None = None
+    zones: shapely.Geometry | None = None
 
     @cached_property
     def anywhere(self) -> Router:
@@ -109,7 +111,7 @@ def constrain(
     if within is not None:
         with blaming("within"):
             scenario = _cut_to(scenario, as_polygon(within, scenario.crs, feedback))
-    free, area = None, None
+    free = area = zones = None
     if no_fly is not None or scenario.boundary is not None:
         area = scenario.boundary if scenario.boundary is not None else scenario.search_area.envelope.buffer(1)
     if no_fly is not None and area is not None:
@@ -118,7 +120,10 @@ def constrain(
             free = _free_space(zones, scenario, mission, launches, feedback)
         area = area.intersection(free)
     airspace = Airspace(
-        launches=launches, free=free, area=None if area is None else area.buffer(-_GUARD_M, join_style="mitre")
+        launches=launches,
+        free=free,
+        zones=zones,
+        area=None if area is None else area.buffer(-_GUARD_M, join_style="mitre"),
     )
     _check_reach(scenario, mission, airspace, feedback)
     return scenario, airspace

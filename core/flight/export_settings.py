@@ -10,7 +10,7 @@ from ..values.checks import check_choice, check_count, check_number
 
 @dataclass(frozen=True, kw_only=True)
 class Format:
-    """Heights are above take-off."""
+    """Heights are above take-off. A format that `holds_plan` keeps a path layer's fields too."""
 
     extension: str
     waypoints: int = 10**9
@@ -18,12 +18,13 @@ class Format:
     length_m: float = math.inf
     height_m: tuple[float, float] = (-math.inf, math.inf)
     speed_mps: float = math.inf
+    holds_plan: bool = False
 
 
 # PX4 holds 500 items by default, and small ArduPilot boards about 300; home, take-off, speed and return are items too.
 FORMATS = {
-    "gpx": Format(extension=".gpx"),
-    "kml": Format(extension=".kml"),
+    "gpx": Format(extension=".gpx", holds_plan=True),
+    "kml": Format(extension=".kml", holds_plan=True),
     "plan": Format(extension=".plan", waypoints=497),
     "waypoints": Format(extension=".waypoints", waypoints=296),
     "litchi": Format(

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from ..values import limits
 from ..values.checks import check_choice, check_count, check_number
 from ..values.errors import InputError, blaming
+from ..values.parameters.drone import DroneSettings
+from ..values.parameters.kinds import Default
 from ..values.position import Position, is_pair, text_or_position
 from ..values.vocabulary import CONVENTIONS, OBJECTIVES
 
@@ -19,7 +21,7 @@ Place = str | Position | tuple[float, float]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Mission:
+class Mission(DroneSettings):
     """How a search is flown.
 
     `budget_m` is per drone and sortie. `fov_deg` is the camera's full field of view. `overlap` is the share of a
@@ -34,49 +36,35 @@ class Mission:
 
     drones: int = 5
     budget_m: float = 20_000.0
-    altitude_m: float = 80.0
-    fov_deg: float = 45.0
     overlap: float = 0.0
-    speed_mps: float = 10.0
     horizon_s: float = 3_600.0
     launch: Place | Sequence[Place] | None = None
     return_to_launch: bool = False
     sorties: int = 1
     turnaround_s: float = 300.0
-    no_fly_margin_m: float = 0.0
-    pod: float = 1.0
+    no_fly_margin_m: float = Default(0)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_count(self.drones, "The number of drones", "drones", at_least=1, at_most=limits.MAX_DRONES)
         check_number(self.budget_m, "The budget", "budget_m", above=0, at_most=limits.MAX_BUDGET_M, unit=" m")
-        check_number(self.altitude_m, "The altitude", "altitude_m", above=0, unit=" m")
-        check_number(self.fov_deg, "The field of view", "fov_deg", above=0, below=180, unit="°")
         check_number(self.overlap, "The overlap", "overlap", at_least=0, below=1)
-        check_number(self.speed_mps, "The speed", "speed_mps", at_least=0.01, at_most=1_000, unit=" m/s")
         check_number(self.horizon_s, "The time horizon", "horizon_s", above=0, unit=" s")
         check_count(self.sorties, "The number of sorties", "sorties", at_least=1, at_most=limits.MAX_SORTIES)
         check_number(self.turnaround_s, "The turnaround", "turnaround_s", at_least=0, at_most=86_400, unit=" s")
         check_number(self.no_fly_margin_m, "The margin", "no_fly_margin_m", at_least=0, at_most=50_000, unit=" m")
-        check_number(self.pod, "The POD", "pod", above=0, at_most=1)
         if len(self.launches) not in (0, 1, self.drones):
             raise InputError(
                 f"There are {len(self.launches)} launch points for {self.drones} drones. Give one for all, or one for "
                 "each.",
                 "launch",
             )
-        if not limits.MIN_FOOTPRINT_RADIUS_M <= self.footprint_radius_m <= limits.MAX_FOOTPRINT_RADIUS_M:
-            raise InputError(
-                f"A field of view of {self.fov_deg:g}° at {self.altitude_m:g} m sees a footprint with a radius of "
-                f"{self.footprint_radius_m:,.4g} m. Change the field of view or the altitude so that it lies between "
-                f"{limits.MIN_FOOTPRINT_RADIUS_M:g} and {limits.MAX_FOOTPRINT_RADIUS_M:,g} m.",
-                "fov_deg",
-            )
 
     @classmethod
     def from_user_units(cls, given: Mapping[str, Any]) -> Mission:
         """The mission among a dialog's or a command's values, which are in km and minutes.
 
-        `battery_min`, less `reserve_percent`, takes the place of `budget_km`, and `sweep_width_m` that of `pod`.
+        `battery_min`, less `reserve_percent`, takes the place of `budget_km`.
         """
         values = {field.name: given[field.name] for field in fields(cls) if given.get(field.name) is not None}
         if "budget_km" in given:
@@ -97,10 +85,6 @@ class Mission:
             check_number(given["reserve_percent"], "The reserve", "reserve_percent", at_least=0, below=100, unit="%")
             usable_s = given["battery_min"] * 60 * (1 - given["reserve_percent"] / 100)
             values["budget_m"] = usable_s * cls(**values).speed_mps
-        if (width_m := given.get("sweep_width_m")) is not None:
-            check_number(width_m, "The sweep width", "sweep_width_m", at_least=0.001, unit=" m")
-            # Koopman's random search: k passes give 1 - exp(-coverage), the coverage being k widths per swath.
-            values["pod"] = -math.expm1(-width_m / (2 * cls(**values).footprint_radius_m))
         return cls(**values)
 
     @property
@@ -113,10 +97,17 @@ class Mission:
         with blaming("launch"):
             return tuple(map(text_or_position, listed))
 
-    @property
-    def footprint_radius_m(self) -> float:
-        """Radius of the disc of ground that the camera sees."""
-        return self.altitude_m * math.tan(math.radians(self.fov_deg) / 2)
+    def insisting(self) -> Mission:
+        """This mission with an altitude, a field of view and a speed that overrule a plan's, even as defaults."""
+        return replace(
+            self, altitude_m=float(self.altitude_m), fov_deg=float(self.fov_deg), speed_mps=float(self.speed_mps)
+        )
+
+    def yielding(self) -> Mission:
+        """This mission with an altitude, a field of view and a speed that serve only where a plan records none."""
+        return replace(
+            self, altitude_m=Default(self.altitude_m), fov_deg=Default(self.fov_deg), speed_mps=Default(self.speed_mps)
+        )
 
     @property
     def track_spacing_m(self) -> float:

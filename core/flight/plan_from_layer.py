@@ -1,11 +1,9 @@
-"""Paths as they are flown: which drone is where, when."""
+"""Any lines as a plan. What their fields record counts, unless the mission gives another value."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import replace
 from typing import TypeAlias
 
 import geopandas as gpd
@@ -13,131 +11,51 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..geo.arrays import Floats, Geometries, Ints, distances_along, simple_parts
+from ..geo.arrays import Floats, Geometries, Ints, simple_parts
 from ..geo.projection import reproject
+from ..landscape.landscape import Landscape
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.limits import MAX_VERTICES
+from .drone import Drone, Flight
 from .mission import Mission
+from .plan import Plan
+from .plan_fields import MARGIN, SCHEDULE, ZONES, cells_of, numbers_of, zones_of_text
+from .recorded_drones import drones_of
 
 Paths: TypeAlias = gpd.GeoDataFrame | gpd.GeoSeries | Iterable[shapely.Geometry] | shapely.Geometry
 
-_TURN_DEG = 20
 _LATEST_S = 1e7
-_NOTABLE_HEIGHT_SHARE = 0.2
 
 
-@dataclass(frozen=True, eq=False)
-class Track:
-    """An unbroken stretch of flight: vertices in metres, and the time at each since the search began."""
+def plan_from_layer(
+    paths: Paths, landscape: Landscape, mission: Mission, feedback: Feedback, drone_field: str | None = None
+) -> Plan:
+    """A drone for each feature, or for each value of `drone_field`. Each part of a feature is a flight.
 
-    xy: Floats
-    time_s: Floats
+    A drone flies its parts in order, none before its recorded start; the gaps between them are not flown.
+    """
+    crs = landscape.grid.crs
+    layer = _as_layer(paths, crs)
+    lines, rows = _lines(layer, feedback)
+    drones = drones_of(layer, mission, drone_field, feedback)
+    starts_s = _starts_s(layer, rows)
+    recorded_s = _recorded_times_s(layer, lines, rows, feedback)
 
-    @cached_property
-    def length_m(self) -> float:
-        return float(distances_along(self.xy)[-1])
+    by_drone: dict[str, list[Flight]] = {}
+    for line, row, start_s, times_s in zip(lines, rows.tolist(), starts_s, recorded_s, strict=True):
+        earlier = by_drone.setdefault(drones[row].name, [])
+        flight = drones[row].fly(shapely.get_coordinates(line), landscape, _take_off_s(earlier, drones[row], start_s))
+        if times_s is not None:
+            flight = replace(flight, time_s=times_s, is_recorded=True)
+        earlier.append(replace(flight, row=row))
 
-
-@dataclass(frozen=True, eq=False)
-class Flight:
-    """All that one drone flies. `features` has the row of the path layer that each track came from."""
-
-    drone: str
-    tracks: tuple[Track, ...]
-    features: tuple[int, ...] = ()
-
-    @property
-    def length_m(self) -> float:
-        return sum(track.length_m for track in self.tracks)
-
-    @property
-    def end_s(self) -> float:
-        return max(float(track.time_s[-1]) for track in self.tracks)
-
-    @property
-    def lines(self) -> shapely.MultiLineString:
-        return shapely.MultiLineString([shapely.linestrings(track.xy) for track in self.tracks])
+    zones, lacks_zones = _zones(layer, crs, feedback)
+    flights = tuple(flight for each in by_drone.values() for flight in each)
+    return Plan(crs=crs, flights=flights, zones=zones, lacks_zones=lacks_zones)
 
 
-def count_turns(xy: Floats) -> int:
-    """The vertices at which the heading changes by more than a gentle bend."""
-    dx, dy = np.diff(xy, axis=0).T
-    headings = np.arctan2(dy, dx)[np.hypot(dx, dy) > 1e-3]
-    return int((np.cos(np.diff(headings)) < math.cos(math.radians(_TURN_DEG))).sum())
-
-
-def as_flights(paths: Paths, crs: str, mission: Mission, drone_field: str | None, feedback: Feedback) -> list[Flight]:
-    """One flight per feature, or per value of `drone_field`. Parts are flown in order; gaps take no time."""
-    frame = _as_frame(paths, crs)
-    parts, feature = simple_parts(frame.geometry.to_numpy())
-    if not len(parts):
-        raise InputError(
-            "There are no lines to score. Draw or select at least one, or choose another layer. Import flights reads "
-            "logs."
-        )
-    if (shapely.get_dimensions(parts) != 1).any():
-        raise InputError("The layer holds points or polygons. Give lines (in QGIS: Points to path, Polygons to lines).")
-    if (vertices := int(shapely.get_num_coordinates(parts).sum())) > MAX_VERTICES:
-        raise InputError(f"The paths have {vertices:,} vertices; the limit is {MAX_VERTICES:,}. Simplify them.")
-    if blank := len(frame) - len(np.unique(feature)):
-        feedback.warn(f"Left out {blank:,} of {len(frame):,} path features, which have no geometry.")
-
-    _warn_if_planned_otherwise(frame, mission, feedback)
-    if not drone_field and "drone" in frame and (numbers_in(frame, "sortie") > 1).any():
-        drone_field = "drone"
-    names = _drone_names(frame, drone_field, feedback)
-    # Planned sorties and imported flights say when they take off.
-    take_off_s = np.clip(np.nan_to_num(numbers_in(frame, "start_min")), 0, _LATEST_S / 60) * 60
-    tracks: dict[str, list[Track]] = {}
-    rows: dict[str, list[int]] = {}
-    recorded = _recorded_times_s(frame, parts, feature, feedback)
-    for line, index, times_s in zip(parts, feature, recorded, strict=True):
-        rows.setdefault(names[index], []).append(int(index))
-        flown, xy = tracks.setdefault(names[index], []), shapely.get_coordinates(line)
-        if times_s is None:
-            start_s = max(flown[-1].time_s[-1] if flown else 0.0, take_off_s[index])
-            flown.append(Track(xy, start_s + distances_along(xy) / mission.speed_mps))
-        else:
-            flown.append(Track(xy, take_off_s[index] + times_s))
-    return [Flight(name, tuple(flown), tuple(rows[name])) for name, flown in tracks.items()]
-
-
-def _recorded_times_s(
-    frame: gpd.GeoDataFrame, parts: Geometries, feature: Ints, feedback: Feedback
-) -> list[Floats | None]:
-    """For each part, the times that the field `times_s` gives its vertices."""
-    if "times_s" not in frame:
-        return [None] * len(parts)
-    recorded: list[Floats | None] = []
-    unfit = 0
-    for index in np.unique(feature):
-        text, counts = frame["times_s"].iloc[index], shapely.get_num_coordinates(parts[feature == index])
-        times_s = pd.to_numeric(text.split() if isinstance(text, str) else [], errors="coerce").astype(float)
-        fits = len(times_s) == counts.sum() and bool((np.diff(times_s, prepend=0, append=_LATEST_S) >= 0).all())
-        unfit += len(times_s) > 0 and not fits
-        recorded += np.split(times_s, counts.cumsum()[:-1]) if fits else [None] * len(counts)
-    if unfit:
-        feedback.warn(
-            f"The recorded times of {unfit:,} paths do not fit their vertices, which were edited or cut short. The "
-            "speed is used instead."
-        )
-    return recorded
-
-
-def numbers_in(frame: gpd.GeoDataFrame, field: str) -> Floats:
-    """A field's values, with NaN where they are not numbers or there is no such field."""
-    if field not in frame:
-        return np.full(len(frame), np.nan)
-    values = frame[field]
-    return np.asarray(
-        (values if values.dtype.kind in "if" else pd.to_numeric(values, errors="coerce")).to_numpy(
-            float, na_value=np.nan
-        )
-    )
-
-
-def _as_frame(paths: Paths, crs: str) -> gpd.GeoDataFrame:
+def _as_layer(paths: Paths, crs: str) -> gpd.GeoDataFrame:
     """Bare shapely lines are taken to be in `crs`; a data frame must name its own."""
     if isinstance(paths, gpd.GeoSeries):
         paths = gpd.GeoDataFrame(geometry=paths)
@@ -149,52 +67,83 @@ def _as_frame(paths: Paths, crs: str) -> gpd.GeoDataFrame:
     return reproject(paths, crs) if len(paths) else paths
 
 
-def _warn_if_planned_otherwise(frame: gpd.GeoDataFrame, mission: Mission, feedback: Feedback) -> None:
-    """Planners record their settings in the paths; scoring with others is usually an oversight."""
-    for field, what in (("altitude_m", "an altitude"), ("fov_deg", "a field of view"), ("speed_mps", "a speed")):
-        planned = numbers_in(frame, field)
-        if others := planned[np.abs(planned / getattr(mission, field) - 1) > 1e-6].tolist():
-            feedback.warn(
-                f"The paths were planned for {what} of {others[0]:g} (field {field}), but are scored with "
-                f"{getattr(mission, field):g}."
-            )
-    if {"height_m", "height_reference"} <= set(frame):
-        heights_m = pd.to_numeric(frame["height_m"], errors="coerce")[
-            frame["height_reference"].isin(("ground", "take-off"))
-        ]
-        if len(odd := heights_m[(heights_m / mission.altitude_m - 1).abs() > _NOTABLE_HEIGHT_SHARE]):
-            feedback.warn(
-                f"{len(odd):,} paths record another height, such as {odd.iloc[0]:.0f} m, but the footprint is that of "
-                f"an altitude of {mission.altitude_m:g} m. Give the height above ground at which they flew."
-            )
-
-
-def _drone_names(frame: gpd.GeoDataFrame, field: str | None, feedback: Feedback) -> list[str]:
-    """The drone of each feature. Without `field`, a field `drone` only names them, if it tells them all apart."""
-    numbers = [str(number) for number in range(1, len(frame) + 1)]
-    if not field:
-        names = [drone_label(value) for value in frame["drone"]] if "drone" in frame else numbers
-        if len(set(filter(None, names))) < len(list(filter(None, names))):
-            feedback.warn(
-                "Several features share a value in the field “drone”, but each is scored as a drone of its own. "
-                "To fly them one after another, choose that field as the drone field."
-            )
-        return names if all(names) and len(set(names)) == len(names) else numbers
-    if field not in frame or field == frame.geometry.name:
-        fields = ", ".join(str(name) for name in frame.columns if name != frame.geometry.name) or "none"
-        raise InputError(f"The paths have no field “{field}”. Their fields are: {fields}.", "drone_field")
-    names = [drone_label(value) for value in frame[field]]
-    if blank := names.count(""):
+def _lines(layer: gpd.GeoDataFrame, feedback: Feedback) -> tuple[Geometries, Ints]:
+    """The single lines, and the row of each."""
+    lines, rows = simple_parts(layer.geometry.to_numpy())
+    if not len(lines):
         raise InputError(
-            f"The field “{field}” is empty in {blank:,} of {len(names):,} features, so their drone is unknown. "
-            "Fill it in, or choose no field to make each feature a drone.",
-            "drone_field",
+            "There are no lines to score. Draw or select at least one, or choose another layer. Import flights reads "
+            "logs."
         )
-    return names
+    if (shapely.get_dimensions(lines) != 1).any():
+        raise InputError("The layer holds points or polygons. Give lines (in QGIS: Points to path, Polygons to lines).")
+    if (vertices := int(shapely.get_num_coordinates(lines).sum())) > MAX_VERTICES:
+        raise InputError(f"The paths have {vertices:,} vertices; the limit is {MAX_VERTICES:,}. Simplify them.")
+    if blank := len(layer) - len(np.unique(rows)):
+        feedback.warn(f"Left out {blank:,} of {len(layer):,} path features, which have no geometry.")
+    return lines, rows
 
 
-def drone_label(value: object) -> str:
-    """A field's value as a drone's name."""
-    if pd.isna(value) is True:
-        return ""
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).strip()
+def _take_off_s(earlier: list[Flight], drone: Drone, planned_s: float) -> float:
+    """As planned, or later if the drone is not back and ready by then."""
+    return max(planned_s, earlier[-1].end_s + drone.turnaround_s) if earlier else planned_s
+
+
+def _feature_starts_s(layer: gpd.GeoDataFrame) -> Floats:
+    return np.clip(np.nan_to_num(numbers_of(layer, "start_min")), 0, _LATEST_S / 60) * 60
+
+
+def _starts_s(layer: gpd.GeoDataFrame, rows: Ints) -> Floats:
+    """For each line: its feature's start, or its own where the feature lists one for each of its parts."""
+    starts_s = _feature_starts_s(layer)[rows]
+    for row, schedule in enumerate(cells_of(layer, SCHEDULE)):
+        listed_s = _listed_numbers(schedule) * 60
+        if len(listed_s) > 1 and len(listed_s) == (rows == row).sum() and _are_times(listed_s):
+            starts_s[rows == row] += listed_s - listed_s[0]
+    return starts_s
+
+
+def _recorded_times_s(
+    layer: gpd.GeoDataFrame, lines: Geometries, rows: Ints, feedback: Feedback
+) -> list[Floats | None]:
+    """For each line, the times that the field `times_s` gives its vertices."""
+    if "times_s" not in layer:
+        return [None] * len(lines)
+    recorded: list[Floats | None] = []
+    starts_s = _feature_starts_s(layer)
+    unfit = 0
+    for row in np.unique(rows):
+        times_s = _listed_numbers(layer["times_s"].iloc[row])
+        counts = shapely.get_num_coordinates(lines[rows == row])
+        if len(times_s) == counts.sum() and _are_times(times_s):
+            recorded += np.split(starts_s[row] + times_s, counts.cumsum()[:-1])
+        else:
+            recorded += [None] * len(counts)
+            unfit += len(times_s) > 0
+    if unfit:
+        feedback.warn(
+            f"The recorded times of {unfit:,} paths do not fit their vertices, which were edited or cut short. The "
+            "speed is used instead."
+        )
+    return recorded
+
+
+def _listed_numbers(text: object) -> Floats:
+    words = text.split() if isinstance(text, str) else []
+    return np.asarray(pd.to_numeric(words, errors="coerce"), dtype=float) if words else np.zeros(0)
+
+
+def _are_times(values_s: Floats) -> bool:
+    return bool((np.diff(values_s, prepend=0, append=_LATEST_S) >= 0).all())
+
+
+def _zones(layer: gpd.GeoDataFrame, crs: str, feedback: Feedback) -> tuple[shapely.Geometry | None, bool]:
+    """The zones that any feature records, and whether one was planned around zones that it does not hold."""
+    texts = cells_of(layer, ZONES)
+    by_text = {text: zones_of_text(text, crs) for text in dict.fromkeys(texts)}
+    has_margin = np.isfinite(numbers_of(layer, MARGIN))
+    lacks_zones = any(margin and by_text[text] is None for margin, text in zip(has_margin, texts, strict=True))
+    if lacks_zones:
+        feedback.warn("The paths were planned around no-fly zones, but their file does not hold the zones.")
+    known = [zones for zones in by_text.values() if zones is not None]
+    return (shapely.union_all(known) if known else None), lacks_zones

@@ -19,6 +19,7 @@ from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.limits import MAX_VERTICES
 from ..values.vocabulary import DEFAULT_MAX_SPEED_MPS
+from .plan_to_layer import times_as_text
 
 _LON, _LAT, _HEIGHT, _TIME = range(4)
 _DATED_FROM_S, _DATED_UNTIL_S = 1e8, 9e9  # smaller times count from the start of a log, not from 1970
@@ -97,9 +98,7 @@ def _row(recording: Recording, max_speed_mps: float | None, left_out: Counter[st
         "flight_min": times_s[-1] / 60,
         "height_m": np.average(fixes[1:, _HEIGHT], weights=legs_m + 1e-9) if len(known) else np.nan,
         "height_reference": recording.height_reference if len(known) else "none",
-        "times_s": " ".join(f"{time:.3f}".rstrip("0").rstrip(".") for time in times_s)
-        if np.isfinite(times_s[0])
-        else "",
+        "times_s": times_as_text(times_s) if np.isfinite(times_s[0]) else "",
         "first_s": fixes[0, _TIME],
         "geometry": shapely.MultiLineString([shapely.linestrings(xyz) for xyz in np.split(fixes[:, :_TIME], cuts)]),
     }

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 import shapely
 
-from ..geo.arrays import Floats, distances_along
+from ..geo.arrays import Floats, Ints, distances_along
+from ..landscape.terrain import Terrain
 from ..values.errors import InputError
 from .export_settings import ExportSettings
 
-Ground = Callable[[Floats], Floats]
-"""The terrain's height above sea level at points."""
-
 _SAMPLE_M = 1.0
+_ROOM_TO_CLIMB = 1.2  # a format's longest leg is measured along the slope
 _ROUNDING_M = 0.02  # files hold positions to about a centimetre
 _SAFE_SHARE = 0.9  # of the height tolerance: the rest is for the terrain between samples
 
@@ -28,7 +27,8 @@ class MissionFile:
 
     `home_m` is its height above sea level, if that is known. At `return_m` above take-off, the way home from any
     waypoint clears the ground. A file that does not `take_off` goes on from the one
-    before, and one that does not `return_home` ends in a hover.
+    before, and one that does not `return_home` ends in a hover. `record` has the sortie's fields of a path layer,
+    for the formats that can hold them.
     """
 
     name: str
@@ -40,6 +40,7 @@ class MissionFile:
     take_off: bool
     return_home: bool
     aircraft: str
+    record: Mapping[str, object]
 
 
 class Zones:
@@ -74,33 +75,38 @@ def thinned(xy: Floats, settings: ExportSettings, zones: Zones) -> Floats:
     return _without_short_legs(kept, shortest_m, zones) if shortest_m else kept
 
 
-def with_heights(
-    xy: Floats, altitude_m: float, ground: Ground | None, settings: ExportSettings
-) -> tuple[Floats, float]:
-    """Rows of x, y and height above the first vertex's ground; and the greatest height above the ground on the way."""
-    along_m = distances_along(xy)
-    longest_m = settings.limits.leg_m[1] / (1 if ground is None else 1.2)  # which leaves room for the climb
-    step_m = longest_m if ground is None else _SAMPLE_M
-    counts = np.maximum(np.diff(along_m) // step_m if ground else np.ceil(np.diff(along_m) / step_m), 1).astype(int)
-    vertices = np.concatenate([[0], counts.cumsum()])
-    stations_m = np.interp(np.arange(vertices[-1] + 1), vertices, along_m)
-    points = np.column_stack([np.interp(stations_m, along_m, values) for values in xy.T])
-    if ground is None:
-        return np.column_stack([points, np.full(len(points), altitude_m)]), altitude_m
-    heights_m, tolerance_m = ground(points), _SAFE_SHARE * settings.height_tolerance_m
+def over_terrain(xy: Floats, terrain: Terrain | None, settings: ExportSettings) -> tuple[Floats, float]:
+    """The route with the vertices that following the terrain needs, and how far above its altitude it then strays.
+
+    No leg is longer than the format allows.
+    """
+    longest_m = settings.limits.leg_m[1]
+    legs_m = np.diff(distances_along(xy))
+    if terrain is None:
+        return _stations(xy, np.ceil(legs_m / longest_m))[0], 0.0
+
+    points, stations_m, vertices = _stations(xy, legs_m // _SAMPLE_M)
+    heights_m = terrain.heights_along(points)
+    tolerance_m = _SAFE_SHARE * settings.height_tolerance_m
 
     def offsets_m(first: int, last: int) -> Floats:
         ends = [first, last]
-        gaps_m: Floats = np.abs(
-            heights_m[first:last] - np.interp(stations_m[first:last], stations_m[ends], heights_m[ends])
-        )
-        if gaps_m.max() <= tolerance_m and np.ptp(stations_m[ends]) > longest_m:
+        chord_m = np.interp(stations_m[first:last], stations_m[ends], heights_m[ends])
+        gaps_m: Floats = np.abs(heights_m[first:last] - chord_m)
+        if gaps_m.max() <= tolerance_m and np.ptp(stations_m[ends]) > longest_m / _ROOM_TO_CLIMB:
             gaps_m[len(gaps_m) // 2] = math.inf
         return gaps_m
 
     kept = _subdivide(vertices.tolist(), offsets_m, tolerance_m)
-    highest_m = altitude_m + float((np.interp(stations_m, stations_m[kept], heights_m[kept]) - heights_m).max())
-    return np.column_stack([points[kept], heights_m[kept] - heights_m[0] + altitude_m]), highest_m
+    return points[kept], float((np.interp(stations_m, stations_m[kept], heights_m[kept]) - heights_m).max())
+
+
+def _stations(xy: Floats, steps: Floats) -> tuple[Floats, Floats, Ints]:
+    """Points that cut each leg into its number of steps, how far along each lies, and which are the old vertices."""
+    along_m = distances_along(xy)
+    vertices = np.concatenate([[0], np.maximum(steps, 1).astype(int).cumsum()])
+    stations_m = np.interp(np.arange(vertices[-1] + 1), vertices, along_m)
+    return np.column_stack([np.interp(stations_m, along_m, values) for values in xy.T]), stations_m, vertices
 
 
 def pieces(xyz: Floats, settings: ExportSettings) -> list[Floats]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..flight.plan_from_layer import drone_label
+from ..flight.plan_fields import label_of
 from ..geo.arrays import Floats, Ints
 from ..geo.grid import Grid
 from ..geo.projection import reproject_outlines
@@ -18,18 +18,18 @@ from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.limits import MAX_SEGMENTS
 from ..values.vocabulary import SEGMENT_RANKS
-from .operation import History
+from .operation import Operation
 
 REST = "Rest of the world"
 _NOTABLE_SHARE = 0.01
 
 
 def rank_segments(
-    history: History, segments: gpd.GeoDataFrame, name_field: str, rank_by: str, feedback: Feedback
+    operation: Operation, segments: gpd.GeoDataFrame, name_field: str, rank_by: str, feedback: Feedback
 ) -> gpd.GeoDataFrame:
     """A row per polygon, the best first, and one without geometry for all else. `pod` is for all searches."""
     check_choice(rank_by, SEGMENT_RANKS, "order", "rank_by")
-    now, first = history.now, history.first
+    now, first = operation.now, operation.first
     names, polygons = _named_polygons(segments, name_field, now.crs, feedback)
     union = shapely.union_all(polygons)
     sums = np.zeros((len(polygons) + 1, 2))
@@ -83,7 +83,7 @@ def _named_polygons(
     field = field or next(
         filter(None, (field_named(segments, key) for key in ("title", "name", "letter", "segment"))), ""
     )
-    names = [drone_label(value) for value in segments[field]] if field else [""] * len(segments)
+    names = [label_of(value) for value in segments[field]] if field else [""] * len(segments)
     layer = gpd.GeoDataFrame(
         {"name": [name or str(at + 1) for at, name in enumerate(names)]},
         geometry=segments.geometry.to_numpy(),

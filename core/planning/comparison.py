@@ -6,23 +6,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import geopandas as gpd
-import numpy as np
 import pandas as pd
 import shapely
 
-from ..flight.airspace import launch_points
 from ..flight.mission import Mission
-from ..geo.arrays import Floats
+from ..flight.plan_fields import PLAN_FIELDS
 from ..geo.polygons import as_polygon
 from ..probability.scenario import Scenario
-from ..scoring.scoring import Score, score_paths
+from ..scoring.score import Score
+from ..scoring.scoring import score_paths
 from ..values.checks import check_choice
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.vocabulary import OBJECTIVES, SCORE_TITLES
 from .planning import PlanOptions, plan_paths
+from .violations import violations
 
-_BUDGET_TOLERANCE = 0.001
 _FIGURES = (
     *SCORE_TITLES,
     "upper_bound",
@@ -53,7 +52,7 @@ class Comparison:
         rows = [
             {"plan": name}
             | {figure: getattr(score, figure) for figure in _FIGURES}
-            | {"drones": len(score.drones), "notes": advantages(score, self.scenario, self.mission, self.no_fly)}
+            | {"drones": len(score.drones), "notes": violations(score.plan, self.scenario, self.mission, self.no_fly)}
             for name, score in self.scores.items()
         ]
         ranking = pd.DataFrame(rows)
@@ -62,10 +61,9 @@ class Comparison:
 
     def paths(self) -> gpd.GeoDataFrame:
         """The lines of all plans, a row per plan and drone."""
-        frames = [score.paths().assign(plan=name) for name, score in self.scores.items()]
-        return pd.concat(frames, ignore_index=True)[
-            ["plan", "drone", "probability", "length_km", "conventions", "geometry"]
-        ]
+        lines = pd.concat([score.paths().assign(plan=name) for name, score in self.scores.items()], ignore_index=True)
+        recorded = [name for name in (*PLAN_FIELDS, "times_s") if name in lines and name != "drone"]
+        return lines[["plan", "drone", "probability", "length_km", "conventions", *recorded, "geometry"]]
 
 
 def compare_plans(
@@ -129,36 +127,6 @@ def compare_plans(
         no_fly=options["no_fly"],
         within=options["within"],
     )
-
-
-def advantages(score: Score, scenario: Scenario, mission: Mission, no_fly: shapely.Geometry | None = None) -> str:
-    """The ways in which a plan has more than the mission gives a planner."""
-    notes, launches = [], shapely.multipoints(launch_points(scenario, mission))
-
-    def gap_m(points: list[Floats]) -> float:
-        return float(shapely.distance(launches, shapely.points(np.array(points))).max())
-
-    if (away_m := gap_m([flight.tracks[0].xy[0] for flight in score.flights])) > mission.footprint_radius_m:
-        notes.append(f"starts up to {away_m:,.0f} m from the {'launch point' if mission.launches else 'IPP'}")
-    over_m = max(
-        max(
-            flight.length_m - mission.budget_m * mission.sorties,
-            *(t.length_m - mission.budget_m for t in flight.tracks),
-        )
-        for flight in score.flights
-    )
-    if over_m > mission.budget_m * _BUDGET_TOLERANCE:
-        notes.append(f"up to {over_m / 1000:,.2f} km over the budget")
-    if (
-        mission.return_to_launch
-        and gap_m([flight.tracks[-1].xy[-1] for flight in score.flights]) > mission.footprint_radius_m
-    ):
-        notes.append("does not return")
-    if no_fly is not None and any(no_fly.dwithin(flight.lines, mission.no_fly_margin_m) for flight in score.flights):
-        notes.append("enters a no-fly zone or its margin" if mission.no_fly_margin_m else "enters a no-fly zone")
-    if len(score.drones) > mission.drones:
-        notes.append(f"uses {len(score.drones)} drones, not {mission.drones}")
-    return "; ".join(notes)
 
 
 def _each_warning_once(feedback: Feedback, said: set[str], plan: str, is_own: bool) -> Feedback:

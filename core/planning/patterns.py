@@ -13,39 +13,41 @@ from ..geo.lines import equal_pieces
 from ..probability.scenario import Scenario
 from ..values.errors import InputError
 from ..values.limits import MAX_VERTICES
-from .problem import Job
+from .problem import PlanningProblem
 
 _VERTEX_SPACING_M = 10.0
 _RING_GAP_M = 50.0
 _WEDGE_MARGIN_M = 15.0
 
 
-def spiral(job: Job) -> list[Floats]:
+def spiral(problem: PlanningProblem) -> list[Floats]:
     """One spiral from the IPP to the rim, in a piece per drone."""
-    scenario, mission = job.scenario, job.mission
+    scenario, mission = problem.scenario, problem.mission
     check_size(scenario, mission)
     growth_m = mission.track_spacing_m / (2 * math.pi)
     end = scenario.radius_m / growth_m
     length_m = growth_m / 2 * (end * math.hypot(1, end) + math.asinh(end))
     angles = np.linspace(0, end, _vertex_count(length_m))
-    return equal_pieces(keep_inside(_polar(growth_m * angles, angles) + scenario.ipp_xy, job.airspace), mission.drones)
+    return equal_pieces(
+        keep_inside(_polar(growth_m * angles, angles) + scenario.ipp_xy, problem.airspace), mission.drones
+    )
 
 
-def concentric(job: Job) -> list[Floats]:
+def concentric(problem: PlanningProblem) -> list[Floats]:
     """Rings from the inside out, joined by straight legs, in a piece per drone."""
-    scenario, mission = job.scenario, job.mission
+    scenario, mission = problem.scenario, problem.mission
     check_size(scenario, mission)
     radii_m = _ring_radii_m(scenario, mission)
     ends = np.maximum(2 * math.pi - _RING_GAP_M / radii_m, 0)
     arcs = [_arc(radius_m, 0, end) for radius_m, end in zip(radii_m, ends, strict=True)]
     arcs.append(_arc(radii_m[-1], ends[-1], 2 * math.pi)[1:])
-    return equal_pieces(keep_inside(np.concatenate(arcs) + scenario.ipp_xy, job.airspace), mission.drones)
+    return equal_pieces(keep_inside(np.concatenate(arcs) + scenario.ipp_xy, problem.airspace), mission.drones)
 
 
-def pizza(job: Job) -> list[Floats]:
+def pizza(problem: PlanningProblem) -> list[Floats]:
     """A wedge per drone, flown in arcs from the inside out."""
-    scenario, mission = job.scenario, job.mission
-    if job.airspace.area is not None:
+    scenario, mission = problem.scenario, problem.mission
+    if problem.airspace.area is not None:
         check_size(scenario, mission)
     wedge = 2 * math.pi / mission.drones
     radii_m = _ring_radii_m(scenario, mission)
@@ -59,11 +61,11 @@ def pizza(job: Job) -> list[Floats]:
     arcs: list[Floats] = [np.zeros((1, 2))]
     flown_m = 0.0
     for index, radius_m in enumerate(radii_m):
-        job.feedback.progress(index / len(radii_m))
+        problem.feedback.progress(index / len(radii_m))
         margin = _WEDGE_MARGIN_M / radius_m
         arcs.append(_arc(radius_m, margin, wedge - margin)[:: -1 if index % 2 else 1])
         flown_m += np.hypot(*np.diff(arcs[-1], axis=0).T).sum()
-        if flown_m >= job.range_m and job.airspace.area is None:
+        if flown_m >= problem.range_m and problem.airspace.area is None:
             break
     turns = np.exp(1j * wedge * np.arange(mission.drones))
     first = np.concatenate(arcs) @ np.array([1, 1j])

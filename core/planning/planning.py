@@ -6,12 +6,13 @@ from typing import TypedDict
 
 import geopandas as gpd
 import numpy as np
-import shapely
 
 from ..flight.airspace import Airspace, constrain, launch_points
+from ..flight.budget import within_budget
+from ..flight.drone import Drone
 from ..flight.mission import Mission, PlannerSettings
-from ..flight.plan_from_layer import Paths, as_flights, count_turns
-from ..flight.sorties import within_budget
+from ..flight.plan_from_layer import Paths, plan_from_layer
+from ..flight.plan_to_layer import sortie_layer
 from ..geo.arrays import Floats, distances_along
 from ..geo.polygons import Polygons
 from ..probability.scenario import Scenario
@@ -19,11 +20,10 @@ from ..values.checks import check_choice, check_kind, check_seed
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.planners import planner_names
-from . import patterns, walks
-from . import team_patterns as sweeps
+from . import patterns, team_patterns, walks
 from .optimised.search import optimise
 from .own import run_own_planner
-from .problem import Job, Plan
+from .problem import PlanningProblem, Routes
 
 _ROUTE_PLANNERS = {
     "spiral": patterns.spiral,
@@ -31,8 +31,8 @@ _ROUTE_PLANNERS = {
     "pizza": patterns.pizza,
     "greedy": walks.greedy,
     "random": walks.random_walk,
-    "lawnmower": sweeps.lawnmower,
-    "square": sweeps.square,
+    "lawnmower": team_patterns.lawnmower,
+    "square": team_patterns.square,
 }
 
 
@@ -62,12 +62,32 @@ def plan_paths(
     heading_deg: float | None = None,
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> gpd.GeoDataFrame:
-    """A line per drone and sortie, in the scenario's CRS. Each starts at its launch point and keeps the budget.
+    """Plan a line for each drone and sortie. Each starts at its launch point and keeps the budget.
 
-    No line enters `no_fly`, and the search stays in `within`: GeoDataFrames in any CRS, shapely polygons in the
-    scenario's, or a list of those.
-    `after` has lines that drones fly first, one each; the plan goes on from their ends with what is left of
-    the budget. `objective` and `effort` are for the planner optimised; `heading_deg` for lawnmower and square.
+    Polygons are GeoDataFrames in any CRS, shapely polygons in the scenario's, or a list of those.
+
+    Args:
+        scenario: The map. All of its search area is planned on.
+        planner: One of `planner_names()`.
+        mission: The team, its budget and its sensor. Without one, five drones fly 20 km each.
+        seed: The same seed gives the same plan.
+        no_fly: Polygons that no line enters.
+        within: Polygons that the drones leave only on their way to them, from them and between them.
+        after: Lines that drones fly first, one each. The plan goes on from their ends with the budget that is left.
+        conventions: "exact", or "published" to start the drones as the SAREnv authors did.
+        objective: What the planner optimised maximises: "probability" or "discounted_probability".
+        effort: Multiplies the work of the planner optimised.
+        heading_deg: Of lawnmower's tracks or square's first leg, clockwise from grid north.
+        feedback: Where messages and progress go.
+
+    Returns:
+        The lines, in the scenario's CRS. Their fields record each drone's settings, its schedule and its budget, and
+        the zones, so that scoring and exporting need none of them again.
+
+    Example:
+        >>> paths = plan_paths(load_scenario("steg"), "pizza", Mission(drones=2, budget_m=3000, altitude_m=60))
+        >>> paths[["drone", "length_km", "altitude_m"]].round(1).to_numpy().tolist()
+        [[1.0, 3.0, 60.0], [2.0, 3.0, 60.0]]
     """
     mission = Mission() if mission is None else mission
     check_kind(scenario, Scenario, "scenario", "Open it with load_scenario.")
@@ -81,47 +101,28 @@ def plan_paths(
     with blaming("after"):
         drawn = {} if after is None else _drawn_lines(after, scenario, mission, feedback)
     if conventions == "exact":
-        searched, airspace = constrain(
-            scenario, mission, no_fly, within, {at: xy[0] for at, xy in drawn.items()}, feedback
-        )
-    elif (
-        no_fly is None
-        and within is None
-        and not drawn
-        and not (mission.launches or mission.return_to_launch or mission.sorties > 1)
-    ):
-        searched, airspace = scenario, Airspace(launches=launch_points(scenario, mission))
+        starts = {at: xy[0] for at, xy in drawn.items()}
+        searched, airspace = constrain(scenario, mission, no_fly, within, starts, feedback)
     else:
-        raise InputError(
-            "The published conventions know no launch points, sorties, returns or zones. Use exact.", "conventions"
-        )
-    for at, xy in drawn.items():
-        if not airspace.anywhere.allows(xy[:-1], xy[1:]).all():
-            raise InputError(f"The line of drone {at + 1} enters a no-fly zone or its margin. Move it out.", "after")
-        flown_m = within_budget(xy, mission.budget_m, airspace, mission.return_to_launch or mission.sorties > 1)[1]
-        if (cut_m := distances_along(xy)[-1] - flown_m) > 0.01:
-            feedback.warn(
-                f"The line of drone {at + 1} does not keep the budget, with any way home, so its last "
-                f"{cut_m / 1000:,.2f} km are cut off."
-            )
-
-    begun = [drawn.get(at, launch[np.newaxis]) for at, launch in enumerate(airspace.launches)]
-    job = Job(
+        _refuse_constraints(mission, has_others=no_fly is not None or within is not None or bool(drawn))
+        searched, airspace = scenario, Airspace(launches=launch_points(scenario, mission))
+    problem = PlanningProblem(
         scenario=searched,
         scored_on=scenario,
         mission=mission,
         airspace=airspace,
-        begun=begun,
+        begun=[drawn.get(at, launch[np.newaxis]) for at, launch in enumerate(airspace.launches)],
         settings=settings,
         seed=seed,
         feedback=feedback,
     )
-    if planner == "optimised":
-        plan = optimise(job, list(_ROUTE_PLANNERS.values()))
-    else:
-        plan = job.fly(_ROUTE_PLANNERS[planner](job) if planner in _ROUTE_PLANNERS else run_own_planner(planner, job))
+    for at, xy in drawn.items():
+        _check_drawn_line(xy, problem.drones[at], problem)
+
+    paths = sortie_layer(problem.plan_of(_solved(problem, planner)))
+    paths.insert(2, "planner", planner)
+    paths.insert(3, "conventions", conventions)
     feedback.progress(1)
-    paths = _as_layer(plan, planner, job)
     if idle := (paths.groupby("drone")["length_km"].sum() == 0).sum():
         feedback.warn(f"The planner {planner} leaves {idle} of {mission.drones} drones nothing to fly in this area.")
     return paths
@@ -136,41 +137,41 @@ def describe_paths(paths: gpd.GeoDataFrame) -> str:
     )
 
 
+def _solved(problem: PlanningProblem, planner: str) -> Routes:
+    if planner == "optimised":
+        return optimise(problem, list(_ROUTE_PLANNERS.values()))
+    if planner in _ROUTE_PLANNERS:
+        return problem.as_sorties(_ROUTE_PLANNERS[planner](problem))
+    return problem.as_sorties(run_own_planner(planner, problem))
+
+
+def _refuse_constraints(mission: Mission, has_others: bool) -> None:
+    if has_others or mission.launches or mission.return_to_launch or mission.sorties > 1:
+        raise InputError(
+            "The published conventions know no launch points, sorties, returns or zones. Use exact.", "conventions"
+        )
+
+
 def _drawn_lines(paths: Paths, scenario: Scenario, mission: Mission, feedback: Feedback) -> dict[int, Floats]:
     """By the index of the drone: the one of that number, or else in their order."""
-    flights = as_flights(paths, scenario.crs, mission, None, feedback)
-    if len(flights) > mission.drones:
-        raise InputError(f"There are {len(flights)} lines, and the number of drones is {mission.drones}. Raise it.")
-    if any(len(flight.tracks) > 1 for flight in flights):
+    drones = plan_from_layer(paths, scenario.landscape, mission.insisting(), feedback).by_drone
+    if len(drones) > mission.drones:
+        raise InputError(f"There are {len(drones)} lines, and the number of drones is {mission.drones}. Raise it.")
+    if any(len(flights) > 1 for flights in drones.values()):
         raise InputError("A drone has several lines or parts. Give one unbroken line for each drone.")
-    numbered = {flight.drone for flight in flights} <= {str(at + 1) for at in range(mission.drones)}
-    return {int(flight.drone) - 1 if numbered else at: flight.tracks[0].xy for at, flight in enumerate(flights)}
+    are_numbered = set(drones) <= {str(at + 1) for at in range(mission.drones)}
+    places = [int(name) - 1 for name in drones] if are_numbered else range(len(drones))
+    return {at: flights[0].xy for at, flights in zip(places, drones.values(), strict=True)}
 
 
-def _as_layer(plan: Plan, planner: str, job: Job) -> gpd.GeoDataFrame:
-    mission, routes = job.mission, [xy for sorties in plan for xy in sorties]
-    lines = [shapely.linestrings(xy) for xy in routes]
-    length_km, turns, waypoints = (
-        shapely.length(lines) / 1000,
-        np.array([count_turns(xy) for xy in routes]),
-        np.array([len(xy) for xy in routes]),
-    )
-    flight_min = length_km * 1000 / mission.speed_mps / 60
-    sortie = np.concatenate([np.arange(len(sorties)) for sorties in plan])
-    elapsed_min = np.concatenate([[0], np.cumsum(flight_min + mission.turnaround_s / 60)[:-1]])
-    columns = {
-        "drone": np.cumsum(sortie == 0),
-        "sortie": sortie + 1,
-        "planner": planner,
-        "conventions": job.settings.conventions,
-        "length_km": length_km,
-        "start_min": elapsed_min - elapsed_min[np.arange(len(sortie)) - sortie],
-        "flight_min": flight_min,
-        "waypoints": waypoints,
-        "turns": turns,
-        "altitude_m": float(mission.altitude_m),
-        "fov_deg": float(mission.fov_deg),
-        "speed_mps": float(mission.speed_mps),
-        "margin_m": np.nan if job.airspace.free is None else float(mission.no_fly_margin_m),
-    }
-    return gpd.GeoDataFrame(columns, geometry=lines, crs=job.scenario.crs)
+def _check_drawn_line(xy: Floats, drone: Drone, problem: PlanningProblem) -> None:
+    airspace = problem.airspace
+    if not airspace.anywhere.allows(xy[:-1], xy[1:]).all():
+        raise InputError(f"The line of drone {drone.name} enters a no-fly zone or its margin. Move it out.", "after")
+    comes_home = problem.mission.return_to_launch or problem.mission.sorties > 1
+    _, flown_m = within_budget(xy, drone, airspace.way if comes_home else None)
+    if (cut_m := distances_along(xy)[-1] - flown_m) > 0.01:
+        problem.feedback.warn(
+            f"The line of drone {drone.name} does not keep the budget, with any way home, so its last "
+            f"{cut_m / 1000:,.2f} km are cut off."
+        )

@@ -8,18 +8,21 @@ from functools import cached_property
 import numpy as np
 
 from ..flight.airspace import Airspace
+from ..flight.drone import Drone
 from ..flight.mission import Mission, PlannerSettings
+from ..flight.plan import Plan
 from ..flight.sorties import keep_inside, sorties_along
 from ..geo.arrays import Floats
 from ..probability.scenario import Scenario
+from ..sensing.sweeps import sensor_of
 from ..values.feedback import Feedback
 
-Plan = list[list[Floats]]
+Routes = list[list[Floats]]
 """For each drone, the vertices of each of its sorties."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Job:
+class PlanningProblem:
     """`scenario` is cut to the polygon to search within; `scored_on` is the map before that cut.
 
     `begun` has the start of each drone's first sortie: its launch point, or a line from there that the user drew.
@@ -38,6 +41,15 @@ class Job:
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)
 
+    @cached_property
+    def drones(self) -> list[Drone]:
+        return [Drone.of(self.mission, index) for index in range(self.mission.drones)]
+
+    @cached_property
+    def radius_m(self) -> float:
+        """Half the width of a swath."""
+        return sensor_of(self.drones[0]).swath_m / 2
+
     @property
     def published(self) -> bool:
         return self.settings.conventions == "published"
@@ -47,18 +59,23 @@ class Job:
         """The most that one drone can fly in all its sorties."""
         return self.mission.budget_m * self.mission.sorties
 
-    def fly(self, routes: list[Floats]) -> Plan:
+    def as_sorties(self, routes: list[Floats]) -> Routes:
         """A route per drone, held to all constraints. With the conventions `published`, a drone starts on its route."""
         starts = [route[:1] for route in routes] if self.published else self.begun
-        pairs = [(keep_inside(route, self.airspace), start) for route, start in zip(routes, starts, strict=False)]
-        plan = [sorties_along(route, start, self.mission, self.airspace) for route, start in pairs]
-        if stranded := [
-            str(drone)
-            for drone, ((route, _), sorties) in enumerate(zip(pairs, plan, strict=True), start=1)
-            if len(route) and np.hypot(*(np.concatenate(sorties) - route[0]).T).min() > 0.01
-        ]:
+        planned = []
+        stranded = []
+        for drone, route, start in zip(self.drones, routes, starts, strict=False):
+            route = keep_inside(route, self.airspace)
+            planned.append(sorties_along(route, start, drone, self.mission, self.airspace))
+            if len(route) and np.hypot(*(np.concatenate(planned[-1]) - route[0]).T).min() > 0.01:
+                stranded.append(drone.name)
+        if stranded:
             self.feedback.warn(
                 f"The budget does not take drone {', '.join(stranded[:20])} as far as its part of the pattern. Search "
                 "a smaller area, or use the planner optimised."
             )
-        return plan
+        return planned
+
+    def plan_of(self, routes: Routes) -> Plan:
+        """The sorties as they are flown."""
+        return Plan.of_routes(self.drones, routes, self.scored_on.landscape, self.airspace.zones)

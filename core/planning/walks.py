@@ -12,7 +12,7 @@ from ..geo.grid import Grid
 from ..scoring.published import published_map
 from ..values.errors import InputError
 from ..values.limits import MAX_VERTICES
-from .problem import Job
+from .problem import PlanningProblem
 
 # Counter-clockwise from east. A tie goes to the first.
 _EAST = np.array([1, 1, 0, -1, -1, -1, 0, 1])
@@ -20,14 +20,14 @@ _NORTH = np.array([0, 1, 1, 1, 0, -1, -1, -1])
 _STEPS_PER_REPORT = 256
 
 
-def greedy(job: Job) -> list[Floats]:
+def greedy(problem: PlanningProblem) -> list[Floats]:
     """Drones take turns to step to the neighbour whose footprint holds the most unseen probability."""
-    return _routes(job, look=True)
+    return _routes(problem, look=True)
 
 
-def random_walk(job: Job) -> list[Floats]:
+def random_walk(problem: PlanningProblem) -> list[Floats]:
     """Each step goes to a random neighbour."""
-    return _routes(job, look=False)
+    return _routes(problem, look=False)
 
 
 @dataclass(frozen=True)
@@ -41,14 +41,14 @@ class _Board:
     stretch: Floats
 
 
-def _routes(job: Job, *, look: bool) -> list[Floats]:
-    scenario, drones = job.scenario, job.mission.drones
-    if not job.published:
+def _routes(problem: PlanningProblem, *, look: bool) -> list[Floats]:
+    scenario, drones = problem.scenario, problem.mission.drones
+    if not problem.published:
         allowed = scenario.contains(*scenario.grid.centre_axes())
-        if job.airspace.area is not None:
-            allowed[allowed] = job.airspace.searches(scenario.grid.centres(np.flatnonzero(allowed)))
-        starts = np.array([_start(scenario.grid, allowed, launch) for launch in (begun[-1] for begun in job.begun)])
-        return _walk(_Board(scenario.grid, scenario.probability, allowed, starts, np.ones(2)), job, look)
+        if problem.airspace.area is not None:
+            allowed[allowed] = problem.airspace.searches(scenario.grid.centres(np.flatnonzero(allowed)))
+        starts = np.array([_start(scenario.grid, allowed, launch) for launch in (begun[-1] for begun in problem.begun)])
+        return _walk(_Board(scenario.grid, scenario.probability, allowed, starts, np.ones(2)), problem, look)
     cut = published_map(scenario)
     allowed = scenario.contains(*cut.to_ground(cut.grid.centres(np.arange(cut.probability.size))).T).reshape(
         cut.grid.shape
@@ -58,7 +58,7 @@ def _routes(job: Job, *, look: bool) -> list[Floats]:
     angles = 2 * math.pi * np.arange(drones) / drones
     offsets = np.trunc(2 * np.column_stack([np.cos(angles), np.sin(angles)])) * (angles > 0)[:, np.newaxis]
     board = _Board(cut.grid, cut.probability, allowed, home + offsets * cut.grid.cell_m, cut.stretch)
-    return [cut.to_ground(route) for route in _walk(board, job, look)]
+    return [cut.to_ground(route) for route in _walk(board, problem, look)]
 
 
 def _start(grid: Grid, allowed: Bools, launch: Floats) -> Floats:
@@ -70,8 +70,8 @@ def _start(grid: Grid, allowed: Bools, launch: Floats) -> Floats:
     )
 
 
-def _walk(board: _Board, job: Job, look: bool) -> list[Floats]:
-    cell_m, radius_m, budget_m = board.grid.cell_m, job.mission.footprint_radius_m, job.range_m
+def _walk(board: _Board, problem: PlanningProblem, look: bool) -> list[Floats]:
+    cell_m, radius_m, budget_m = board.grid.cell_m, problem.radius_m, problem.range_m
     if len(board.starts) * budget_m / cell_m > MAX_VERTICES:
         raise InputError(
             f"Steps of {cell_m:g} m would give more than {MAX_VERTICES:,} vertices. Lower the budget, or use a map "
@@ -99,7 +99,7 @@ def _walk(board: _Board, job: Job, look: bool) -> list[Floats]:
     routes, flown_m = [[home] for home in homes], [-cell_m] * len(homes)
     while flying := [drone for drone in range(len(homes)) if flown_m[drone] < budget_m]:
         if len(routes[flying[0]]) % _STEPS_PER_REPORT == 1:
-            job.feedback.progress(max(flown_m[flying[0]], 0) / budget_m)
+            problem.feedback.progress(max(flown_m[flying[0]], 0) / budget_m)
         for drone in flying:
             here = routes[drone][-1]
             possible = allowed.take(here + moves)
@@ -109,7 +109,7 @@ def _walk(board: _Board, job: Job, look: bool) -> list[Floats]:
                 if not len(options):
                     flown_m[drone] = math.inf
                     continue
-                move = int(options[int(job.rng.random() * len(options))])
+                move = int(options[int(problem.rng.random() * len(options))])
             unseen[here + views[move]] = 0
             flown_m[drone] += move_m[move]
             routes[drone].append(here + int(moves[move]))

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import geopandas as gpd
 import numpy as np
-import shapely
 
 from ..geo.arrays import Floats, Ints, simple_parts
 from ..geo.grid import Grid
-from ..geo.rasterise import centres_inside, marked_cells
+from ..geo.rasterise import centres_inside
+from ..landscape.landscape import COVERS, Landscape
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.vocabulary import CLASSES, SEA
@@ -19,9 +19,6 @@ from .distance import cell_probabilities, density_per_m
 from .origin import Origin
 from .scenario import Scenario
 from .settings import MapSettings
-
-_COVERS = (*CLASSES, "unmapped", SEA)
-_RIM_SLACK = 1e-5  # of the map's width: the sea ends at chords of the circle, just short of cells on the rim
 
 
 def probability_map(
@@ -43,7 +40,8 @@ def probability_map(
         searched = in_circle & centres_inside(grid, simple_parts(np.array([settings.boundary]))[0])[0]
         if not searched.any():
             raise InputError("The search area holds no cell's centre. Use smaller cells, or a larger area.", "area")
-    cover = _cover(grid, shapes, weights, feedback.part(0, 0.7))
+    landscape = Landscape(grid=grid, shapes=shapes)
+    cover = landscape.cover(sorted(CLASSES, key=settings.profile.weights.__getitem__), feedback.part(0, 0.7))
     _check_ground(cover[searched], weights)
 
     modelled = in_circle if calibrated and whole_rings else searched
@@ -66,6 +64,7 @@ def probability_map(
         radius_m=settings.radius_m,
         boundary=settings.boundary,
         profile=settings.profile,
+        landscape=landscape,
         origin=replace(origin, model=settings.model, background_weight=background),
     ).as_stored()
     for line in (*scenario.describe(), *_describe_cover(cover[searched], probability[searched])):
@@ -73,22 +72,8 @@ def probability_map(
     return scenario
 
 
-def _cover(grid: Grid, shapes: gpd.GeoDataFrame, weights: Floats, feedback: Feedback) -> Ints:
-    """Each cell's index into `_COVERS`. Where classes overlap, the highest weight wins."""
-    cover = np.full(grid.shape, _COVERS.index("unmapped"), np.uint8)
-    geometries, classes = shapes.geometry.to_numpy(), shapes["class"].to_numpy()
-    # The other shapes end at the shore, so they win over the sea only in the cells that it shares with the land.
-    sea, _ = simple_parts(shapely.buffer(geometries[classes == SEA], _RIM_SLACK * grid.cell_m * grid.rows, quad_segs=1))
-    cover[centres_inside(grid, sea)[0]] = _COVERS.index(SEA)
-    for done, index in enumerate(np.argsort(weights[: len(CLASSES)], kind="stable")):
-        feedback.progress(done / len(CLASSES))
-        if (members := classes == CLASSES[index]).any():
-            cover[marked_cells(grid, geometries[members])] = index
-    return cover
-
-
 def _check_ground(cover: Ints, weights: Floats) -> None:
-    if (cover == _COVERS.index(SEA)).all():
+    if (cover == COVERS.index(SEA)).all():
         raise InputError("The whole search area lies in the sea, which gets no probability. Check the position.", "ipp")
     if not weights[cover].any():
         raise InputError(
@@ -99,7 +84,7 @@ def _check_ground(cover: Ints, weights: Floats) -> None:
 
 
 def _describe_cover(cover: Ints, probability: Floats) -> list[str]:
-    shares = np.bincount(cover, probability, len(_COVERS))[:-1]
-    listed = ", ".join(f"{_COVERS[index]} {shares[index]:.1%}" for index in np.argsort(-shares, kind="stable"))
-    sea = (cover == _COVERS.index(SEA)).mean()
+    shares = np.bincount(cover, probability, len(COVERS))[:-1]
+    listed = ", ".join(f"{COVERS[index]} {shares[index]:.1%}" for index in np.argsort(-shares, kind="stable"))
+    sea = (cover == COVERS.index(SEA)).mean()
     return [f"Probability by class: {listed}", *[f"The sea takes {sea:.0%} of the area, and gets none."] * bool(sea)]

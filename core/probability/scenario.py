@@ -15,14 +15,16 @@ from shapely.affinity import rotate
 from ..geo.arrays import Bools, Floats
 from ..geo.grid import Grid
 from ..geo.projection import circle, to_xy
-from ..sensing.passes import Sweep, remaining_share
+from ..landscape.landscape import Landscape
 from ..values.checks import check_choice
 from ..values.errors import InputError
-from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
+from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.position import Position
 from ..values.vocabulary import AUTO_SIZE, SIZE_SHARES, SIZES
 from .origin import Origin
 from .profile import Profile
+
+_UNKNOWN = Landscape(grid=Grid(crs="", west=0, north=0, cell_m=1, rows=0, columns=0))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -33,7 +35,6 @@ class Scenario:
     lies outside the map. The search area is the circle of `radius_m` around the IPP, within `boundary` if there is
     one. A raster from elsewhere has no `profile`, and its IPP is assumed unless the user gives one. `uncut` keeps
     the cells around the rim from before a cut, because the conventions `published` draw the rim differently.
-    `searched` holds the flights of earlier searches, which say where in a cell its probability is left.
     """
 
     grid: Grid
@@ -46,12 +47,13 @@ class Scenario:
     name: str = "scenario"
     ipp_is_assumed: bool = False
     uncut: tuple[Grid, Floats] | None = field(default=None, repr=False)
-    searched: tuple[Sweep, ...] = field(default=(), repr=False)
+    landscape: Landscape = field(default=_UNKNOWN, repr=False)
 
     def __post_init__(self) -> None:
         values = np.ascontiguousarray(self.probability, dtype=np.float64).view()
         values.flags.writeable = False
         object.__setattr__(self, "probability", values)
+        object.__setattr__(self, "landscape", self.landscape.crop(self.grid))
         if not self.total > 0:
             raise InputError(
                 f"The map holds no probability within {self.radius_m / 1000:.4g} km of the IPP at {self.ipp}. "
@@ -111,11 +113,15 @@ class Scenario:
         """Growing areas in cells, and the probability of each. A searched cell holds its own on a part of it."""
         holds = self.probability > 0
         values = self.probability[holds]
-        if not self.searched:
+        if (share := self._holding_share()) is None:
             return np.arange(len(values) + 1.0), np.append(0.0, np.cumsum(np.sort(values)[::-1]))
-        parts = remaining_share(self.grid, self.searched, SILENT)[holds].clip(1e-9)
+        parts = share[holds].clip(1e-9)
         order = np.argsort(-values / parts)
         return np.append(0.0, np.cumsum(parts[order])), np.append(0.0, np.cumsum(values[order]))
+
+    def _holding_share(self) -> Floats | None:
+        """The share of each cell's area on which its probability lies, where that is not all of it."""
+        return None
 
     def cut(self, size: str | None, feedback: Feedback = DEFAULT_FEEDBACK) -> Scenario:
         """The part inside the ring called `size`, not renormalised.

@@ -19,9 +19,10 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.ticker import PercentFormatter
 
+from ..flight.plan import lines_of
 from ..geo.arrays import simple_parts
 from ..probability.scenario import Scenario
-from ..scoring.scoring import Score
+from ..scoring.score import Score
 from .palette import PROBABILITY_COLOURS, line_colour, probability_stops
 
 INK = "#22262b"
@@ -31,7 +32,7 @@ _MAX_DOTS = 2_000
 def map_bounds(scenario: Scenario, scores: Sequence[Score]) -> tuple[float, float, float, float]:
     """A square that shows the plans, so that all maps of a report share one scale. Paths far off do not count."""
     area = scenario.search_area
-    lines = shapely.GeometryCollection([line for score in scores for line in score.paths().geometry])
+    lines = shapely.GeometryCollection([lines_of(score.plan.flights) for score in scores])
     west, south, east, north = shapely.total_bounds(
         [lines.intersection(area.envelope.buffer(scenario.radius_m)), shapely.Point(scenario.ipp_xy)]
     )
@@ -66,9 +67,9 @@ def plan_map(
     for zone in simple_parts(np.array([no_fly]))[0]:
         rings = [Path(shapely.get_coordinates(ring), closed=True) for ring in shapely.get_rings(zone.normalize())]
         axes.add_patch(PathPatch(Path.make_compound_path(*rings), fill=False, hatch="////", color=INK, linewidth=0.6))
-    for index, lines in enumerate(score.paths().geometry):
-        for line in lines.geoms:
-            axes.plot(*line.xy, color=line_colour(index), linewidth=0.8)
+    for index, flights in enumerate(score.plan.by_drone.values()):
+        for flight in flights:
+            axes.plot(*flight.xy.T, color=line_colour(index), linewidth=0.8)
     if score.persons is not None:
         shown = score.persons.iloc[:_MAX_DOTS]
         for status, fill, edge in (("missed", "white", INK), ("found", "#12b052", "white")):

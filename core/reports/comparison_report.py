@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from ..flight.mission import Mission
 from ..planning.comparison import Comparison
 from ..probability.scenario import Scenario
+from ..sensing.sweeps import sensor_of
 from ..values.feedback import Feedback
 from ..values.vocabulary import SCORE_TITLES
 from . import charts
@@ -143,6 +144,6 @@ def _mission_facts(mission: Mission) -> dict[str, object]:
         "Return to launch": "yes" if mission.return_to_launch else None,
         "Margin around no-fly zones": f"{mission.no_fly_margin_m:g} m" if mission.no_fly_margin_m else None,
         "Sensor": f"{mission.fov_deg:g}° from {mission.altitude_m:g} m: a swath of "
-        f"{2 * mission.footprint_radius_m:.1f} m, with {mission.overlap:.0%} overlap",
+        f"{sensor_of(mission).swath_m:.1f} m, with {mission.overlap:.0%} overlap",
         "Time horizon": f"{mission.horizon_s / 60:g} min",
     }

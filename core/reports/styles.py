@@ -113,8 +113,8 @@ def segments() -> str:
     return _document(_single(symbol), _labels(_tag("placement", placement=4), label))
 
 
-def growing_swath(drones: Iterable[object], radius_m: float, epoch_ms: int) -> str:
-    """For `views.timed_pieces`: the ground seen and the drones, at the map's time. Time 0 is at `epoch_ms`."""
+def growing_swath(drones: Iterable[object], epoch_ms: int) -> str:
+    """For `overlays.timed_pieces`: the ground seen and the drones, at the map's time. Time 0 is at `epoch_ms`."""
     now = _now_s(epoch_ms)
     flown = f'length($geometry) * clamp(0, ({now} - "start_s") / max("end_s" - "start_s", 0.001), 1)'
     part = f"""if({now} > "start_s", line_substring($geometry, 0, {flown}), NULL)"""
@@ -124,7 +124,7 @@ def growing_swath(drones: Iterable[object], radius_m: float, epoch_ms: int) -> s
     for index, drone in enumerate(dict.fromkeys(drones)):
         colour = line_colour(index)
         layers = [
-            _generated(f"buffer({part}, {radius_m}, 6)", _fill(f"#55{colour[1:]}")),
+            _generated(f'buffer({part}, "swath_m" / 2, 6)', _fill(f"#55{colour[1:]}")),
             _generated(part, _line(colour)),
             _generated(place, _dot(colour, "#ffffff", 6, "diamond")),
         ]

@@ -5,20 +5,20 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ..flight.plan_from_layer import Flight
+from ..flight.drone import Flight
 from ..geo.arrays import Floats, Ints, distances_along
 from ..geo.grid import Grid
 from ..probability.scenario import Scenario
+from ..sensing.sweeps import sensor_of
 from ..values.feedback import Feedback
+from .tallies import Tally
 
 _DISCOUNT_PER_M = 0.999
 _CELLS_PER_BATCH = 1_000_000
-
-Tally = tuple[Floats, Floats, Ints]
-"""Amounts, with the time at which each is gained and the drone that gains it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,40 +55,60 @@ def published_map(scenario: Scenario) -> PublishedMap:
     return PublishedMap(part, kept, (x - radius_m, y - radius_m, x + radius_m, y + radius_m))
 
 
-def published_tallies(
-    scenario: Scenario, flights: Sequence[Flight], radius_m: float, feedback: Feedback
-) -> dict[str, Tally]:
+def published_tallies(scenario: Scenario, flights: Sequence[Flight], feedback: Feedback) -> dict[str, Tally]:
     """The likelihood score and the time-discounted score, under the names of their exact counterparts."""
     cut = published_map(scenario)
-    xy, time_s, flown_m, drone = _positions(flights, math.ceil(cut.grid.cell_m / 2))
-    reach = math.ceil(radius_m / cut.grid.cell_m / cut.stretch.min()) + 1
-    offsets = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1).T * cut.grid.cell_m
-    size, seen = max(1, _CELLS_PER_BATCH // len(offsets)), []
-    for first in range(0, len(xy), size):
-        feedback.progress(first / len(xy))
-        near = (cut.to_grid(xy[first : first + size])[:, np.newaxis] + offsets).reshape(-1, 2)
-        cells, position = cut.grid.cells_at(near), first + np.arange(len(near)) // len(offsets)
-        hit = (cells >= 0) & (np.hypot(*(cut.to_ground(cut.grid.centres(cells)) - xy[position]).T) <= radius_m)
-        seen.append((cells[hit], position[hit]))
-    cells, position = (np.concatenate(each) for each in zip(*seen, strict=True))
+    positions = _positions(flights, math.ceil(cut.grid.cell_m / 2))
+    radii_m = np.array([sensor_of(flight.drone).swath_m / 2 for flight in flights])
+    cells, position = _cells_seen(cut, positions.xy, radii_m[positions.flight], feedback)
+
     values = cut.probability.take(cells)
-    by_time = np.argsort(time_s[position], kind="stable")
+    time_s = positions.time_s[position]
+    flight = positions.flight[position]
+    by_time = np.argsort(time_s, kind="stable")
     once = by_time[np.unique(cells[by_time], return_index=True)[1]]
     return {
-        "probability": (values[once], time_s[position[once]], drone[position[once]]),
-        "discounted_probability": (values * _DISCOUNT_PER_M ** flown_m[position], time_s[position], drone[position]),
+        "probability": Tally(values[once], time_s[once], flight[once]),
+        "discounted_probability": Tally(values * _DISCOUNT_PER_M ** positions.flown_m[position], time_s, flight),
     }
 
 
-def _positions(flights: Sequence[Flight], step_m: float) -> tuple[Floats, Floats, Floats, Ints]:
-    """Even positions along each track: place, time, the metres flown by it and all before it, and the drone."""
-    rows, before_m = [], 0.0
-    for drone, flight in enumerate(flights):
-        for track in flight.tracks:
-            along_m = distances_along(track.xy)
-            at_m = np.linspace(0, along_m[-1], math.ceil(along_m[-1] / step_m) + 1)
-            columns = [np.interp(at_m, along_m, values) for values in (*track.xy.T, track.time_s)]
-            rows.append(np.column_stack([*columns, before_m + at_m, np.full(len(at_m), drone)]))
-            before_m += along_m[-1]
+class _Positions(NamedTuple):
+    """`flown_m` counts the whole lengths of the flights listed before, as the authors do."""
+
+    xy: Floats
+    time_s: Floats
+    flown_m: Floats
+    flight: Ints
+
+
+def _positions(flights: Sequence[Flight], step_m: float) -> _Positions:
+    """Evenly spaced along each flight, its ends included."""
+    rows = []
+    before_m = 0.0
+    for number, flight in enumerate(flights):
+        along_m = distances_along(flight.xy)
+        at_m = np.linspace(0, along_m[-1], math.ceil(along_m[-1] / step_m) + 1)
+        columns = [np.interp(at_m, along_m, values) for values in (*flight.xy.T, flight.time_s)]
+        rows.append(np.column_stack([*columns, before_m + at_m, np.full(len(at_m), number)]))
+        before_m += along_m[-1]
     table = np.concatenate(rows)
-    return table[:, :2], table[:, 2], table[:, 3], table[:, 4].astype(np.int64)
+    return _Positions(table[:, :2], table[:, 2], table[:, 3], table[:, 4].astype(np.int64))
+
+
+def _cells_seen(cut: PublishedMap, xy: Floats, radius_m: Floats, feedback: Feedback) -> tuple[Ints, Ints]:
+    """Each cell whose centre lies within the radius of a position, and the index of that position."""
+    reach = math.ceil(radius_m.max() / cut.grid.cell_m / cut.stretch.min()) + 1
+    offsets = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1).T * cut.grid.cell_m
+    size = max(1, _CELLS_PER_BATCH // len(offsets))
+    seen_cells, seen_from = [], []
+    for first in range(0, len(xy), size):
+        feedback.progress(first / len(xy))
+        near = (cut.to_grid(xy[first : first + size])[:, np.newaxis] + offsets).reshape(-1, 2)
+        cells = cut.grid.cells_at(near)
+        position = first + np.arange(len(near)) // len(offsets)
+        gap_m = np.hypot(*(cut.to_ground(cut.grid.centres(cells)) - xy[position]).T)
+        is_seen = (cells >= 0) & (gap_m <= radius_m[position])
+        seen_cells.append(cells[is_seen])
+        seen_from.append(position[is_seen])
+    return np.concatenate(seen_cells), np.concatenate(seen_from)

@@ -1,113 +1,153 @@
-"""What paths find when a pass detects only with some probability, its POD.
+"""What flights find when a pass detects only with some probability, its POD.
 
-A pass is one continuous stay of a spot inside one footprint. A spot keeps 1 - POD of its probability on each.
+A spot keeps 1 - POD of its probability on each pass. So a pass is credited with its POD, times the chance that all
+passes before it missed.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ..flight.plan_from_layer import Flight
+from ..flight.drone import Flight
 from ..geo.arrays import Floats, Ints
 from ..geo.grid import Grid
 from ..values.feedback import Feedback
-from .coverage import Sightings, Tiling, sightings
-from .tile_hits import Glimpses
-from .tile_masks import FRINGE, POINTS, half_plane
+from .coverage import first_seen, tiling_for
+from .sensor import PersonPasses
+from .sweeps import Sweep, sweeps_of
+from .tile_hits import TileHits
+from .tile_masks import POINTS, count_points
+from .tiling import Sightings, Tiling
 
-# A spot has left a footprint only when it is this many tiles outside. The masks are not exact enough for less.
-_LEEWAY = 0.2
-_GLIMPSES_PER_BATCH = 20_000
-_LOG_OF_NOTHING = -40.0
+EARLIER = -1
+"""In place of the flight and the time of a pass from an earlier search."""
+_HITS_PER_BATCH = 20_000
+_LEAST_MISS = math.exp(-40)  # stands for 0, whose logarithm cannot be summed
 _LEAST_SHARE = 1e-12
 
 
-@dataclass(frozen=True, eq=False)
-class Sweep:
-    """Flights with one sensor."""
+class Passes(NamedTuple):
+    """Hits that each begin a pass, with their PODs, by tile and time."""
 
-    flights: Sequence[Flight]
-    radius_m: float
-    pod: float
+    hits: TileHits
+    pod: Floats
+
+    @staticmethod
+    def joined(several: Sequence[Passes]) -> Passes:
+        hits = TileHits.joined([each.hits for each in several])
+        unsorted = Passes(hits, np.concatenate([each.pod for each in several]))
+        return unsorted.take(np.lexsort((hits.flight, hits.time_ms, hits.tiles)))
+
+    def take(self, index: Ints) -> Passes:
+        return Passes(self.hits.take(index), self.pod.take(index))
 
 
-def detections(grid: Grid, sweep: Sweep, earlier: Sequence[Sweep], feedback: Feedback) -> Sightings:
-    """A patch for each pass, whose area is scaled by the chance that this pass is the first to detect.
+def passes_of(tiling: Tiling, sweeps: Sequence[Sweep], earlier: Sequence[Sweep], feedback: Feedback) -> Passes:
+    """The passes of `sweeps`, and before them those of `earlier` searches."""
+    every = [*earlier, *sweeps]
+    several = []
+    for done, sweep in enumerate(every):
+        step = feedback.part(done / len(every), (done + 1) / len(every))
+        hits, pod = sweep.sensor.passes(tiling, sweep.flights, step)
+        if done < len(earlier):
+            hits = hits._replace(flight=np.full_like(hits.flight, EARLIER), time_ms=np.full_like(hits.time_ms, EARLIER))
+        else:
+            hits = hits._replace(flight=sweep.numbers.take(hits.flight))
+        several.append(Passes(hits, pod))
+    return Passes.joined(several)
 
-    What `earlier` sweeps left of a cell's probability lies where they did not look. The areas are scaled so that
-    they may be multiplied by the cell's present value, as if that were spread evenly.
-    """
-    if not earlier:
-        return _first_detections(grid, [sweep], feedback)[0]
-    patches, owner = _first_detections(grid, [*earlier, sweep], feedback)
-    is_new = owner == len(earlier)
-    left = _share_left(grid, patches.cell[~is_new], patches.area_m2[~is_new]).ravel()
-    new = patches.take(is_new)
-    return replace(new, area_m2=new.area_m2 / np.maximum(left[new.cell], _LEAST_SHARE))
+
+def first_detections(tiling: Tiling, passes: Passes, feedback: Feedback) -> Sightings:
+    """A patch for each pass, whose area is scaled by the chance that this pass is the first to detect."""
+    tiles = passes.hits.tiles
+    cuts = np.unique(np.searchsorted(tiles, tiles[::_HITS_PER_BATCH])).tolist()
+    points: list[Floats] = [np.zeros(0)]
+    for first, beyond in zip(cuts, [*cuts[1:], len(tiles)], strict=False):
+        feedback.progress(first / len(tiles))
+        points.append(_detected_points(passes.take(np.arange(first, beyond))))
+    return tiling.sightings(passes.hits, np.concatenate(points))
+
+
+def detections(grid: Grid, flights: Sequence[Flight], earlier: Sequence[Sweep], feedback: Feedback) -> Sightings:
+    """`first_detections` of the flights, with areas that may be multiplied by a map that `earlier` searches left."""
+    sweeps = sweeps_of(flights)
+    tiling = tiling_for(grid, [*earlier, *sweeps])
+    passes = passes_of(tiling, sweeps, earlier, feedback.part(0, 0.7))
+    patches = first_detections(tiling, passes, feedback.part(0.7, 1))
+    return on_what_is_left(patches, share_left(grid, patches, only_earlier=True)) if earlier else patches
+
+
+def on_what_is_left(patches: Sightings, left: Floats) -> Sightings:
+    """The patches of the present search. A searched cell holds its probability on the share `left` of its area."""
+    now = patches.flight != EARLIER
+    cell = patches.cell[now]
+    area_m2 = patches.area_m2[now] / np.maximum(left.take(cell), _LEAST_SHARE)
+    return Sightings(cell, area_m2, patches.time_s[now], patches.flight[now])
+
+
+def share_left(grid: Grid, patches: Sightings, only_earlier: bool = False) -> Floats:
+    """The share of each cell's probability that the patches do not find."""
+    area_m2 = patches.area_m2 * (patches.flight == EARLIER) if only_earlier else patches.area_m2
+    found_m2 = np.bincount(patches.cell + 1, area_m2, grid.rows * grid.columns + 1)[1:]
+    return np.asarray((1 - found_m2 / grid.cell_area_m2).round(12).clip(0).reshape(grid.shape))
 
 
 def remaining_share(grid: Grid, sweeps: Sequence[Sweep], feedback: Feedback) -> Floats:
     """The share of each cell's probability that the sweeps would not have found."""
-    patches, _ = _first_detections(grid, sweeps, feedback)
-    return _share_left(grid, patches.cell, patches.area_m2)
+    tiling = tiling_for(grid, sweeps)
+    if all(sweep.sensor.pod == 1 for sweep in sweeps):
+        hits = first_seen(tiling, sweeps, feedback)
+        return share_left(grid, tiling.sightings(hits, count_points(hits.mask)))
+    passes = passes_of(tiling, sweeps, (), feedback.part(0, 0.7))
+    return share_left(grid, first_detections(tiling, passes, feedback.part(0.7, 1)))
 
 
-def _share_left(grid: Grid, cell: Ints, area_m2: Floats) -> Floats:
-    found_m2 = np.bincount(cell + 1, area_m2, grid.rows * grid.columns + 1)[1:]
-    return np.asarray((1 - found_m2 / grid.cell_area_m2).round(12).clip(0).reshape(grid.shape))
+def finds(persons: Floats, flights: Sequence[Flight], feedback: Feedback) -> tuple[Floats, Ints]:
+    """When each person is found, and by which flight: infinity and -1 if never.
+
+    Each pass uses up some of a person's luck, and finds the one who has none left.
+    """
+    several = []
+    for sweep in sweeps_of(flights):
+        passes = sweep.sensor.passes_over(persons, sweep.flights, feedback)
+        several.append(passes._replace(flight=sweep.numbers.take(passes.flight)))
+    passes = PersonPasses._make(np.concatenate(values) for values in zip(*several, strict=True))
+    order = np.lexsort((passes.flight, passes.time_s, passes.person))
+    person = passes.person[order]
+
+    used = -_log_missed(passes.pod[order])
+    so_far = used.cumsum()
+    so_far -= (so_far - used)[np.searchsorted(person, person)]
+    finding = order[so_far >= _luck(len(persons), np.unique(passes.pod))[person]]
+    found, first = np.unique(passes.person[finding], return_index=True)
+
+    time_s = np.full(len(persons), np.inf)
+    flight = np.full(len(persons), -1)
+    time_s[found] = passes.time_s[finding[first]]
+    flight[found] = passes.flight[finding[first]]
+    return time_s, flight
 
 
-def _first_detections(grid: Grid, sweeps: Sequence[Sweep], feedback: Feedback) -> tuple[Sightings, Ints]:
-    """The patches of sweeps that are flown one after another, and the index of each patch's sweep."""
-    if len(sweeps) == 1 and sweeps[0].pod == 1:
-        seen = sightings(grid, sweeps[0].flights, sweeps[0].radius_m, feedback)
-        return seen, np.zeros(len(seen.cell), int)
-    tiling, marks = Tiling.fitting(grid, min(sweep.radius_m for sweep in sweeps)), np.linspace(0, 0.7, len(sweeps) + 1)
-    each = [_arrivals(tiling, sweep, feedback.part(*marks[at : at + 2])) for at, sweep in enumerate(sweeps)]
-    owner = np.repeat(np.arange(len(sweeps)), [len(glimpses.mask) for glimpses in each])
-    every = Glimpses.joined(each)
-    order = np.lexsort((every.drone, every.time_ms, owner, every.tiles))
-    every, owner = every.take(order), owner[order]
-    pods = np.array([sweep.pod for sweep in sweeps], dtype=float)[owner]
-    tile_starts = np.flatnonzero(np.diff(every.tiles, prepend=every.tiles[0] - 1))
-    cuts = np.unique(tile_starts[np.searchsorted(tile_starts, np.arange(0, tile_starts[-1] + 1, _GLIMPSES_PER_BATCH))])
-    points = []
-    for first, beyond in zip(cuts, [*cuts[1:], len(pods)], strict=True):
-        feedback.progress(0.7 + 0.3 * first / len(pods))
-        points.append(_detected_points(every.take(np.arange(first, beyond)), pods[first:beyond]))
-    return tiling.sightings(every, np.concatenate(points)), owner
+def _luck(count: int, pods: Floats) -> Floats:
+    """The same against every plan, from a stream that no sampling of persons uses. With one POD: in whole passes."""
+    rng = np.random.default_rng(np.random.SeedSequence(0, spawn_key=(1,)))
+    if len(pods) == 1:
+        return np.asarray((rng.geometric(pods[0], count) - 0.5) * -_log_missed(pods))
+    return rng.exponential(size=count)
 
 
-def _arrivals(tiling: Tiling, sweep: Sweep, feedback: Feedback) -> Glimpses:
-    """The glimpses, each reduced to the points whose stay in the footprint it begins."""
-    legs = tiling.legs(sweep.flights, sweep.radius_m)
-    numbered = legs._replace(drone=np.arange(len(legs.drone), dtype=np.int32))
-    seen = Glimpses.joined(list(tiling.every_glimpse(numbered, sweep.radius_m, feedback)))
-    seen = seen.take(np.lexsort((seen.drone, seen.tiles)))
-    leg, tiles = seen.drone, seen.tiles
-
-    dx, dy = seen.column + 0.5 - legs.start[leg, 0], seen.row + 0.5 - legs.start[leg, 1]
-    depth = sweep.radius_m / tiling.tile_m - np.hypot(dx, dy)
-    stayed = half_plane(np.arctan2(dy, dx), depth + _LEEWAY)
-    stayed *= ~legs.takes_off[leg] & (depth > 1e-4 - FRINGE) & (np.diff(tiles, prepend=tiles[0] - 1) == 0)
-    # counted[i] = mask[i] | counted[i - 1] & stayed[i], in doubling steps.
-    counted, carried, step = seen.mask.copy(), stayed.copy(), 1
-    while carried[step:].any():
-        counted[step:] |= counted[:-step] & carried[step:]
-        carried[step:] &= carried[:-step].copy()
-        step *= 2
-    seen.mask[1:] &= ~(counted[:-1] & stayed[1:])
-    return seen._replace(drone=legs.drone[leg]).take(np.flatnonzero(seen.mask))
+def _log_missed(pod: Floats) -> Floats:
+    return np.asarray(np.log(np.maximum(1 - pod, _LEAST_MISS)))
 
 
-def _detected_points(arrivals: Glimpses, pods: Floats) -> Floats:
-    """For arrivals by tile and time: the number of points on which each is expected to be the first to detect."""
-    held = np.unpackbits(arrivals.mask.view(np.uint8)).reshape(-1, POINTS)
-    log_missed = held * np.log(np.maximum(1 - pods, math.exp(_LOG_OF_NOTHING)))[:, np.newaxis]
+def _detected_points(passes: Passes) -> Floats:
+    """The number of its tile's points on which each pass is expected to be the first to detect."""
+    held = np.unpackbits(passes.hits.mask.view(np.uint8)).reshape(-1, POINTS)
+    log_missed = held * _log_missed(passes.pod)[:, np.newaxis]
     before = log_missed.cumsum(axis=0) - log_missed
-    before -= before[np.searchsorted(arrivals.tiles, arrivals.tiles)]
-    return np.asarray(pods * (held * np.exp(before)).sum(axis=1))
+    before -= before[np.searchsorted(passes.hits.tiles, passes.hits.tiles)]
+    return np.asarray(passes.pod * (held * np.exp(before)).sum(axis=1))

@@ -14,32 +14,32 @@ _KEY_BITS = 63
 _BANDS = 32
 
 
-class Glimpses(NamedTuple):
+class TileHits(NamedTuple):
     """What one leg sees of one tile."""
 
     row: Ints
     column: Ints
     mask: Masks
     time_ms: Ints
-    drone: Ints
+    flight: Ints
 
     @property
     def tiles(self) -> Ints:
         """A number for each tile, which rises with the row and then with the column."""
         return self.row.astype(np.int64) * 2**32 + self.column
 
-    def take(self, index: Ints) -> Glimpses:
-        return Glimpses._make(values.take(index) for values in self)
+    def take(self, index: Ints) -> TileHits:
+        return TileHits._make(values.take(index) for values in self)
 
     @staticmethod
-    def joined(batches: Sequence[Glimpses]) -> Glimpses:
-        return Glimpses._make(np.concatenate(values) for values in zip(*batches, strict=True))
+    def joined(batches: Sequence[TileHits]) -> TileHits:
+        return TileHits._make(np.concatenate(values) for values in zip(*batches, strict=True))
 
 
-def first_glimpses(batches: Sequence[Glimpses]) -> Glimpses:
-    """The glimpses by tile and time, each reduced to the points that no earlier one holds."""
-    every = Glimpses.joined(batches) if len(batches) > 1 else batches[0]
-    fields = (every.row, every.column, every.time_ms, every.drone)
+def first_hits(batches: Sequence[TileHits]) -> TileHits:
+    """The hits by tile and time, each reduced to the points that no earlier one holds."""
+    every = TileHits.joined(batches) if len(batches) > 1 else batches[0]
+    fields = (every.row, every.column, every.time_ms, every.flight)
     lowest = [int(values.min()) for values in fields]
     bits = [(int(values.max()) - low).bit_length() for values, low in zip(fields, lowest, strict=True)]
     index_bits = len(every.mask).bit_length()
@@ -61,19 +61,19 @@ def first_glimpses(batches: Sequence[Glimpses]) -> Glimpses:
         unpacked.append(np.bitwise_and(key, 2**count - 1, out=np.empty(len(key), values.dtype), casting="unsafe"))
         unpacked[-1] += low
         key >>= count
-    drone, time_ms, column, row = unpacked
-    return Glimpses(row, column, mask[gaining], time_ms, drone)
+    flight, time_ms, column, row = unpacked
+    return TileHits(row, column, mask[gaining], time_ms, flight)
 
 
-def _by_bands(every: Glimpses) -> Glimpses:
+def _by_bands(every: TileHits) -> TileHits:
     """Bands of rows need fewer bits, and fit the processor's cache."""
     band = ((every.row - every.row.min()) // (int(np.ptp(every.row)) // _BANDS + 1)).astype(np.uint8)
     members = np.split(np.argsort(band, kind="stable"), np.bincount(band).cumsum()[:-1])
-    return Glimpses.joined([first_glimpses([every.take(each)]) for each in members if len(each)])
+    return TileHits.joined([first_hits([every.take(each)]) for each in members if len(each)])
 
 
-def _by_any_keys(every: Glimpses) -> Glimpses:
-    ordered = every.take(np.lexsort((every.drone, every.time_ms, every.tiles)))
+def _by_any_keys(every: TileHits) -> TileHits:
+    ordered = every.take(np.lexsort((every.flight, every.time_ms, every.tiles)))
     return ordered.take(np.flatnonzero(_unseen(ordered.tiles, ordered.mask)))
 
 

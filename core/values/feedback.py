@@ -33,6 +33,17 @@ class Feedback:
         """Feedback for a step that takes the progress from `start` to `end`."""
         return replace(self, on_progress=lambda share: self.on_progress(start + share * (end - start)))
 
+    def without_repeats(self) -> Feedback:
+        """Feedback that gives each warning only once."""
+        said: set[str] = set()
+
+        def warn(text: str) -> None:
+            if text not in said:
+                said.add(text)
+                self.warn(text)
+
+        return replace(self, warn=warn)
+
     def recording(self, record: list[str]) -> Feedback:
         """Feedback that also appends its warnings to `record`."""
 

@@ -17,8 +17,9 @@ from ..files.osm.tag_tables import load_tag_table
 from ..geo.positions import describe_position
 from ..geo.projection import swap_advice
 from ..geo.shapes import clip_shapes, off_the_sea
-from ..landscape.features import feature_layer, no_shapes
+from ..landscape.features import no_shapes
 from ..landscape.own_layers import NamedLayer, classed_shapes
+from ..probability.feature_layer import feature_layer
 from ..probability.models import probability_map
 from ..probability.origin import Origin
 from ..probability.scenario import Scenario

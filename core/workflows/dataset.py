@@ -11,7 +11,7 @@ import geopandas as gpd
 import pandas as pd
 
 from ..files.folders.run_folder import Journal, claim_folder
-from ..files.folders.scenarios import save_folder, scenario_files
+from ..files.folders.scenarios import scenario_files
 from ..files.osm.tag_tables import load_tag_table
 from ..files.staging import staged
 from ..files.tables.tables import write_csv
@@ -26,6 +26,7 @@ from ..values.position import Position
 from ..values.sites import Site, find_sites
 from ..values.vocabulary import CLIMATES, FOLDER_FORMATS, TERRAINS
 from .building import Sources, build_scenario
+from .saving import save_folder
 
 SUMMARY_FILE = "sites.csv"
 

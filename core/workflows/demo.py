@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from ..files.folders.scenarios import save_scenario
 from ..files.staging import staged
 from ..files.vectors.vector import save_layer
 from ..flight.mission import Mission
@@ -19,6 +18,7 @@ from ..values.feedback import Feedback
 from ..values.vocabulary import USUAL_PLANNERS
 from .building import Sources, build_scenario
 from .comparing import compare_and_report
+from .saving import save_scenario
 
 REPORT_FILE = "report.html"
 

@@ -1,37 +1,84 @@
-"""An updated scenario folder, which keeps its first map and all flights."""
+"""Saving scenarios and operations, with the styles in which QGIS opens them."""
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from pathlib import Path
 
-from ..files.folders.earlier_searches import stored_history
-from ..files.folders.layout import FIRST_MAP_FILE, FLIGHTS_FILE, MAP_FILE, folder_of
-from ..files.folders.scenarios import load_features, save_scenario, stage_with_other_layers
+import geopandas as gpd
+
+from ..files.folders.earlier_searches import set_searches_aside
+from ..files.folders.layout import FIRST_MAP_FILE, FLIGHTS_FILE, LAYERS_FILE, MAP_FILE, folder_of
+from ..files.folders.sarenv_folder import is_sarenv_folder, save_sarenv_folder
+from ..files.folders.scenarios import load_features
 from ..files.rasters.probability_raster import write_map
 from ..files.staging import Staging
+from ..files.vectors.geopackage import copy_database, other_layers
 from ..files.vectors.vector import write_layer
-from ..operation.operation import History
+from ..landscape.features import no_features
+from ..operation.flights_layer import flights_layer
+from ..operation.operation import Operation
 from ..probability.scenario import Scenario
 from ..reports import styles
-from ..scoring.scoring import FORGOTTEN_FLIGHTS
-from ..values.feedback import Feedback
+from ..values.errors import OutputError
+from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 
 
-def load_history(source: Path, scenario: Scenario, feedback: Feedback) -> History:
-    """The history of `scenario`, which was read from `source`: a folder, the map in it, or any raster."""
-    if history := stored_history(folder_of(source), scenario):
-        return history
-    if scenario.origin.searches:
-        feedback.warn(FORGOTTEN_FLIGHTS)
-    return History.starting_at(scenario)
+def save_map(scenario: Scenario, path: Path, staging: Staging, feedback: Feedback = DEFAULT_FEEDBACK) -> None:
+    """Stage the map, and beside it the style that QGIS applies on opening it."""
+    write_map(scenario, staging.path_for(path))
+    staging.path_for(path.with_suffix(".qml")).write_text(styles.probability(scenario), encoding="utf-8")
+    if path.name == MAP_FILE:
+        set_searches_aside(path.parent, scenario, staging, feedback)
 
 
-def save_history(history: History, source: Path, folder: Path, staging: Staging, feedback: Feedback) -> None:
-    """Stage an updated folder, with the features of the one at `source`."""
-    own = source.is_dir() or source.name == MAP_FILE
-    features = load_features(folder_of(source), history.first, feedback) if own else None
-    save_scenario(history.now, features, folder, staging, feedback)
-    write_map(history.first, staging.path_for(folder / FIRST_MAP_FILE))
-    if history.flights is not None:
-        scratch = stage_with_other_layers(folder / FLIGHTS_FILE, ["flights"], staging, feedback)
-        write_layer(history.flights, scratch, "flights", styles.paths(history.flights["drone"]))
+def save_scenario(
+    scenario: Scenario,
+    features: gpd.GeoDataFrame | None,
+    folder: Path,
+    staging: Staging,
+    feedback: Feedback = DEFAULT_FEEDBACK,
+) -> None:
+    """Stage a scenario folder. Other files in `folder` stay, and so do other layers in its GeoPackage."""
+    if is_sarenv_folder(folder) and not (folder / MAP_FILE).is_file():
+        raise OutputError(f"“{folder}” holds a scenario in the SAREnv authors' format. Choose another folder.")
+    save_map(scenario, folder / MAP_FILE, staging, feedback)
+    layers = _stage_with_other_layers(folder / LAYERS_FILE, ("features", "rings", "ipp"), staging, feedback)
+    write_layer(no_features(scenario.crs) if features is None else features, layers, "features", styles.features())
+    write_layer(scenario.rings(), layers, "rings", styles.rings())
+    write_layer(scenario.ipp_layer(), layers, "ipp", styles.ipp())
+
+
+def _stage_with_other_layers(target: Path, ours: Collection[str], staging: Staging, feedback: Feedback) -> Path:
+    """Where to write the layers `ours` of a GeoPackage, so that the user's own in it stay."""
+    scratch = staging.path_for(target)
+    if others := other_layers(target, ours):
+        copy_database(target, scratch)
+        feedback.info(f"{target.name} keeps its other layers: {', '.join(others)}.")
+    return scratch
+
+
+def save_folder(
+    scenario: Scenario,
+    features: gpd.GeoDataFrame | None,
+    folder: Path,
+    format: str,
+    staging: Staging,
+    feedback: Feedback,
+) -> None:
+    """Stage a folder in our format, qsarenv, or in the authors', sarenv."""
+    if format == "sarenv":
+        save_sarenv_folder(scenario, features, folder, staging, feedback)
+    else:
+        save_scenario(scenario, features, folder, staging, feedback)
+
+
+def save_operation(operation: Operation, source: Path, folder: Path, staging: Staging, feedback: Feedback) -> None:
+    """Stage an updated folder, with the features of the scenario at `source`."""
+    is_folder = source.is_dir() or source.name == MAP_FILE
+    features = load_features(folder_of(source), operation.first, feedback) if is_folder else None
+    save_scenario(operation.now, features, folder, staging, feedback)
+    write_map(operation.first, staging.path_for(folder / FIRST_MAP_FILE))
+    flights = flights_layer(operation)
+    scratch = _stage_with_other_layers(folder / FLIGHTS_FILE, ["flights"], staging, feedback)
+    write_layer(flights, scratch, "flights", styles.paths(flights["drone"]))

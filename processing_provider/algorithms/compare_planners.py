@@ -59,6 +59,7 @@ class ComparePlanners(Algorithm):
         )
         yield source("PERSONS", tr("Lost persons"), POINTS, tr("Empty: they are sampled from the map."), optional=True)
         yield from flight_parameters.team()
+        yield flight_parameters.as_planned()
         yield from flight_parameters.sensor()
         yield choice(
             "RANK_BY",

@@ -58,30 +58,30 @@ class RankSegments(Algorithm):
             "PATHS", tr("Flown paths"), LINES, tr("A search that the map does not yet allow for."), optional=True
         )
         yield from flight_parameters.pod(0.8)
+        yield advanced(flight_parameters.as_planned())
         yield from map(advanced, flight_parameters.sensor())
         yield sink("OUTPUT", tr("Ranked segments"), POLYGONS, tr("The best first. The last row has no geometry."))
         yield QgsProcessingOutputNumber("REST_OF_WORLD", tr("Probability outside all segments"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
+        from ...core.files.folders.earlier_searches import load_operation
         from ...core.files.vectors.polygon_files import check_read_whole
         from ...core.files.vectors.vector import read_layer
-        from ...core.operation.operation import after_search
         from ...core.operation.segments import describe_segments, rank_segments
         from ...core.reports import styles
-        from ...core.workflows.saving import load_history
 
         export = inputs.path("SEGMENTS_FILE")
         if inputs.is_given("SEGMENTS") == (export is not None):
             raise InputError("Give either a layer of segments or CalTopo's export.", "segments")
-        history = load_history(Path(inputs.raster("MAP")), inputs.scenario(feedback), feedback)
+        operation = load_operation(Path(inputs.raster("MAP")), inputs.scenario(feedback), feedback)
         if inputs.is_given("PATHS"):
-            history = after_search(history, inputs.frame("PATHS"), inputs.mission(), "", feedback.part(0, 0.5))
+            operation = operation.after(inputs.frame("PATHS"), inputs.mission(), "", feedback.part(0, 0.5))
         with blaming("segments" if export is None else "segments_file"):
             if export is not None:
                 check_read_whole(export)
             segments = inputs.frame("SEGMENTS") if export is None else read_layer(export, "Polygon")
             table = rank_segments(
-                history, segments, inputs.text("NAME_FIELD"), inputs.choice("RANK_BY"), feedback.part(0.5, 1)
+                operation, segments, inputs.text("NAME_FIELD"), inputs.choice("RANK_BY"), feedback.part(0.5, 1)
             )
         outputs.log_table(describe_segments(table))
         outputs.layer("OUTPUT", table, "MultiPolygon", tr("Ranked segments"), styles.segments())

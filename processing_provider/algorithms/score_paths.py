@@ -63,6 +63,7 @@ class ScorePaths(Algorithm):
             ),
         )
         yield source("PERSONS", tr("Lost persons"), POINTS, tr("Such as those of Sample lost persons."), optional=True)
+        yield flight_parameters.as_planned()
         yield from flight_parameters.sensor()
         yield from flight_parameters.pod(1.0)
         yield flight_parameters.horizon()
@@ -90,7 +91,8 @@ class ScorePaths(Algorithm):
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.reports import styles
-        from ...core.scoring.scoring import describe_score, score_paths
+        from ...core.scoring.score import describe_score
+        from ...core.scoring.scoring import score_paths
 
         mission = inputs.mission()
         score = score_paths(

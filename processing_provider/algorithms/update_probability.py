@@ -41,6 +41,7 @@ class UpdateProbability(Algorithm):
         yield from map_parameters.probability_map(None)
         yield source("PATHS", tr("Flown paths"), LINES, tr("Those of this search only, such as from Import flights."))
         yield from flight_parameters.pod(0.8)
+        yield flight_parameters.as_planned()
         yield from flight_parameters.sensor()
         yield from map_parameters.ipp(needed=False)
         yield from map_parameters.map_output("OUTPUT", tr("Updated map"))
@@ -52,14 +53,16 @@ class UpdateProbability(Algorithm):
         yield QgsProcessingOutputNumber("REST_OF_WORLD", tr("Probability that the person is off the map"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.operation.operation import after_search, describe_update, update_figures
-        from ...core.workflows.saving import load_history, save_history
+        from ...core.files.folders.earlier_searches import load_operation
+        from ...core.workflows.saving import save_operation
 
         mission, origin = inputs.mission(), Path(inputs.raster("MAP"))
-        before = load_history(origin, inputs.scenario(feedback), feedback)
-        history = after_search(before, inputs.frame("PATHS"), mission, inputs.source_name("PATHS"), feedback)
-        for line in describe_update(history.now):
+        before = load_operation(origin, inputs.scenario(feedback), feedback)
+        operation = before.after(inputs.frame("PATHS"), mission, inputs.source_name("PATHS"), feedback)
+        for line in operation.describe():
             feedback.info(line)
-        outputs.map("OUTPUT", history.now, tr("Probability after search {}").format(len(history.now.origin.searches)))
-        outputs.file("FOLDER", lambda folder, staging: save_history(history, origin, folder, staging, feedback))
-        outputs.values(**{key.upper(): value for key, value in update_figures(history.now).items()})
+        outputs.map(
+            "OUTPUT", operation.now, tr("Probability after search {}").format(len(operation.now.origin.searches))
+        )
+        outputs.file("FOLDER", lambda folder, staging: save_operation(operation, origin, folder, staging, feedback))
+        outputs.values(**{key.upper(): value for key, value in operation.figures().items()})

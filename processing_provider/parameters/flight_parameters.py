@@ -48,6 +48,13 @@ def sensor() -> Iterator[Parameter]:
     yield number("SPEED_MPS", tr("Speed (m/s)"), Mission.speed_mps, tr("The speed over the ground."), decimals=1)
 
 
+def as_planned() -> Parameter:
+    help = tr("Where the paths record an altitude, a field of view or a speed, that counts before the values here.")
+    parameter = flag("AS_PLANNED", tr("Fly the paths as they were planned"), False, help)
+    parameter.setGuiDefaultValueOverride(True)
+    return parameter
+
+
 def overlap() -> Parameter:
     help = tr("The share of a swath that the next track of a pattern covers again: from 0 up to, not including, 1.")
     return advanced(number("OVERLAP", tr("Overlap"), Mission.overlap, help))

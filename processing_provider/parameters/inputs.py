@@ -163,7 +163,11 @@ class Inputs:
             (("RETURN_TO_LAUNCH",), self.flag),
         ):
             given |= {key.lower(): value for key in keys if self._call.has(key) and (value := read(key)) is not None}
-        return Mission.from_user_units(given)
+        for key in ("altitude_m", "fov_deg", "speed_mps", "pod", "no_fly_margin_m"):
+            if not self.is_given(key.upper()) and given.get(key) == getattr(Mission, key):
+                del given[key]
+        mission = Mission.from_user_units(given)
+        return mission.yielding() if self._call.has("AS_PLANNED") and self.flag("AS_PLANNED") else mission
 
     def launches(self) -> list[Position] | None:
         given = [key for key in ("LAUNCH", "LAUNCH_TEXT", "LAUNCH_LAYER") if self.is_given(key)]

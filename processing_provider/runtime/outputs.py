@@ -20,7 +20,6 @@ from qgis.core import (
     QgsProperty,
 )
 
-from ...core.files.folders.scenarios import save_map, save_scenario
 from ...core.files.staging import Staging
 from ...core.files.tables.tables import guarded_frame
 from ...core.files.vectors.geopackage import check_replaceable, layer_name_for, store_style
@@ -28,6 +27,7 @@ from ...core.geo.projection import WGS84
 from ...core.probability.scenario import Scenario
 from ...core.reports import styles
 from ...core.values.errors import OutputError, blaming
+from ...core.workflows.saving import save_map, save_scenario
 from ..resources import tr
 from .algorithm_run import Call
 from .layers import Records, from_frame, qgis_fields, write_records

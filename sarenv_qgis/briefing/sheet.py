@@ -42,7 +42,7 @@ from ...core.geo.projection import to_position
 from ...core.reports import styles
 from ...core.reports.palette import line_colour
 from ...core.scoring.overlays import sortie_table
-from ...core.scoring.scoring import Score
+from ...core.scoring.score import Score
 from ...core.values.errors import InputError
 from ...core.values.product import NAME, OSM_CREDIT, PLANNING_AID, VERSION
 from ...processing_provider.resources import tr

@@ -17,7 +17,11 @@ INTERNAL = {
     "describe",
     "discount_rate_per_s",
     "fingerprint",
-    "flights",
+    "insisting",
+    "is_number",
+    "landscape",
+    "plan",
+    "yielding",
     "from_user_units",
     "ipp_layer",
     "launches",
@@ -42,7 +46,7 @@ def python_names():
                 )
                 yield f"python {name}({each.name}) {'keyword' if each.kind is each.KEYWORD_ONLY else place} {default}"
         if dataclasses.is_dataclass(value):
-            members = {*(field.name for field in dataclasses.fields(value)), *vars(value)} - INTERNAL
+            members = {*(field.name for field in dataclasses.fields(value)), *dir(value)} - INTERNAL
             yield from (f"python {name}.{member}" for member in members if not member.startswith("_"))
     yield from (f"planner {name}" for name in BUILT_IN_PLANNERS)
 

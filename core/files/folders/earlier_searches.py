@@ -6,20 +6,22 @@ import shutil
 from itertools import count
 from pathlib import Path
 
-from ...operation.operation import History
+from ...operation.flights_layer import REQUIRED_FIELDS, periods_of
+from ...operation.operation import Operation
 from ...probability.origin import PastSearch
 from ...probability.scenario import Scenario
+from ...sensing.searched import FORGOTTEN_FLIGHTS
 from ...values.errors import InputError
 from ...values.feedback import SILENT, Feedback
 from ..rasters.probability_raster import read_map
 from ..staging import Staging
 from ..vectors.geopackage import copy_database
 from ..vectors.vector import read_layer
-from .layout import FIRST_MAP_FILE, FLIGHTS_FILE, LAYERS_FILE, MAP_FILE
+from .layout import FIRST_MAP_FILE, FLIGHTS_FILE, LAYERS_FILE, MAP_FILE, folder_of
 
 
-def stored_history(folder: Path, scenario: Scenario) -> History | None:
-    """The history in `folder`, if it is whole and led to this very map."""
+def stored_operation(folder: Path, scenario: Scenario) -> Operation | None:
+    """The operation in `folder`, if it is whole and led to this very map."""
     searches = scenario.origin.searches
     if not searches:
         return None
@@ -30,7 +32,7 @@ def stored_history(folder: Path, scenario: Scenario) -> History | None:
         return None
     if (first.fingerprint, scenario.fingerprint) != (searches[-1].before, searches[-1].after):
         return None
-    if not {"search", "pod", "radius_m"} <= set(flights):
+    if not set(flights) >= REQUIRED_FIELDS:
         return None
     later = searches[len(first.origin.searches) :]
     lengths_km = flights.length.groupby(flights["search"]).sum() / 1000
@@ -38,7 +40,19 @@ def stored_history(folder: Path, scenario: Scenario) -> History | None:
         return None
     if any(abs(km - search.length_km) > 1e-6 for km, search in zip(lengths_km, later, strict=True)):
         return None
-    return History(first=first, flights=flights, now=scenario)
+    try:
+        return Operation.resumed(first, periods_of(flights, first.landscape), scenario)
+    except InputError:
+        return None
+
+
+def load_operation(source: Path, scenario: Scenario, feedback: Feedback) -> Operation:
+    """The operation of `scenario`, which was read from `source`: a folder, the map in it, or any raster."""
+    if operation := stored_operation(folder_of(source), scenario):
+        return operation
+    if scenario.origin.searches:
+        feedback.warn(FORGOTTEN_FLIGHTS)
+    return Operation.starting_at(scenario)
 
 
 def set_searches_aside(folder: Path, scenario: Scenario, staging: Staging, feedback: Feedback) -> None:

@@ -15,7 +15,8 @@ from ...geo.arrays import Floats
 from ...geo.grid import Grid
 from ...geo.projection import WGS84, reproject, to_xy, utm_crs
 from ...geo.shapes import clip_shapes
-from ...landscape.features import feature_layer, no_shapes, unwrapped
+from ...landscape.features import no_shapes, unwrapped
+from ...probability.feature_layer import feature_layer
 from ...probability.origin import Origin
 from ...probability.profile import hiker_profile
 from ...probability.scenario import Scenario

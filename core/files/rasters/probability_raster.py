@@ -16,6 +16,7 @@ import shapely
 from ...geo.arrays import Floats
 from ...geo.grid import Grid
 from ...geo.projection import moved, swap_advice, to_xy
+from ...geo.raster import Raster
 from ...probability.origin import Origin
 from ...probability.profile import Profile
 from ...probability.scenario import Scenario
@@ -23,7 +24,7 @@ from ...values.errors import InputError, OutputError
 from ...values.feedback import Feedback
 from ...values.position import Position
 from ...values.product import NAME, VERSION
-from .raster import Raster, read_raster, write_geotiff
+from .raster import read_raster, write_geotiff
 from .regrid import centre_of, native_grid, on_metric_grid
 
 FORMAT_VERSION = 1

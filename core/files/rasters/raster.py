@@ -8,7 +8,7 @@ import re
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ import shapely
 
 from ...geo.arrays import Floats
 from ...geo.grid import Grid
+from ...geo.raster import Raster
 from ...values.errors import InputError, MissingPackageError, OutputError
 from ...values.limits import MAX_CELLS
 from ...values.packages import how_to_install
@@ -25,29 +26,6 @@ from ...values.packages import how_to_install
 _TIFF_OPTIONS = {"COMPRESS": "DEFLATE", "PREDICTOR": "3", "TILED": "YES"}
 _NO_GEOTRANSFORM = (0, 1, 0, 0, 0, 1)
 _GDAL_CONNECTION = re.compile(r"/vsi|\w+://|[A-Z]\w+:")  # such as /vsizip/a.zip/b.tif or GPKG:a.gpkg:heights
-
-
-@dataclass(frozen=True, eq=False)
-class Raster:
-    """One band as it is stored, with NaN for NoData. `geotransform` is in GDAL's notation."""
-
-    values: Floats
-    geotransform: tuple[float, ...]
-    crs: str
-    tags: Mapping[str, str]
-    unit: str = ""
-    is_8_bit: bool = False
-    has_palette: bool = False
-
-    def to_xy(self, column: Floats, row: Floats) -> tuple[Floats, Floats]:
-        """The coordinates of fractional columns and rows."""
-        x, x_per_column, x_per_row, y, y_per_column, y_per_row = self.geotransform
-        return x + column * x_per_column + row * x_per_row, y + column * y_per_column + row * y_per_row
-
-    def to_cell_units(self, xy: Floats) -> Floats:
-        """Points in the raster's CRS as fractional columns and rows."""
-        matrix = np.reshape(self.geotransform, (2, 3))
-        return np.asarray((xy - matrix[:, 0]) @ np.linalg.pinv(matrix[:, 1:]).T)
 
 
 def read_raster(source: Path | str, around: gpd.GeoSeries | None = None, margin: int = 3) -> Raster:

@@ -12,11 +12,12 @@ import shapely
 from ...geo.arrays import Floats
 from ...geo.grid import Grid
 from ...geo.projection import is_true_to_scale, moved, to_position, transformer, utm_crs
+from ...geo.raster import Raster
 from ...probability.scenario import Scenario
 from ...values.errors import InputError
 from ...values.limits import MAX_CELLS, MAX_RADIUS_KM
 from ...values.position import Position
-from .raster import Raster, warp
+from .raster import warp
 
 
 def centre_of(raster: Raster) -> Position:
@@ -79,7 +80,6 @@ def in_utm(scenario: Scenario) -> Scenario:
         boundary=boundary,
         radius_m=scenario.radius_m + grid.cell_m,
         uncut=None,
-        searched=(),
     )
 
 

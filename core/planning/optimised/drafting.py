@@ -11,7 +11,7 @@ import numpy as np
 from ...flight.sorties import joined
 from ...geo.arrays import Floats, distances_along
 from ...values.feedback import Feedback
-from ..problem import Job
+from ..problem import PlanningProblem
 from .annealing import Annealer, Route
 from .lattice import Lattice, lay_lattice
 from .polishing import Sortie
@@ -23,26 +23,30 @@ _SLACK = 1.05  # polishing cuts the lattice's corners, which frees about this mu
 _HOT, _WARM, _COOL, _COLD = 1.0, 0.45, 0.06, 0.02
 
 
-def draft(job: Job, stages: int, share: float, feedback: Feedback) -> list[Sortie]:
+def draft(problem: PlanningProblem, stages: int, share: float, feedback: Feedback) -> list[Sortie]:
     """Sorties, for a `share` of the effort. More `stages` plan the early flying first, which favours early finds."""
-    mission, rng, sorties = job.mission, job.rng, unflown_sorties(job)
+    mission, rng, sorties = problem.mission, problem.rng, unflown_sorties(problem)
     # A round plans a piece of some sorties: of all at once, or of the first ones first.
     pieces, everyone = math.ceil(stages / mission.sorties), range(len(sorties))
     teams = [everyone] if stages == 1 else [everyone[first :: mission.sorties] for first in range(mission.sorties)]
     rounds = [(team, piece + 1 == pieces) for team in teams for piece in range(pieces)]
     budgets_m = [max(mission.budget_m - distances_along(each.xy)[-1], 0) * _SLACK / pieces for each in sorties]
-    nodes = mission.drones * job.range_m / mission.track_spacing_m
-    moves = min(_MOVES * share * min(max(1, math.sqrt(nodes / _USUAL_NODES)), 10), 2_000 * nodes) * job.settings.effort
+    nodes = mission.drones * problem.range_m / mission.track_spacing_m
+    moves = (
+        min(_MOVES * share * min(max(1, math.sqrt(nodes / _USUAL_NODES)), 10), 2_000 * nodes) * problem.settings.effort
+    )
     tries = max(2, min(12, round(moves / nodes / 130)))
     moves /= len(rounds)
 
     def annealer(lattice: Lattice, value: Floats, team: range, last: bool) -> Annealer:
-        routes = _routes(job, lattice, [sorties[index] for index in team], [budgets_m[index] for index in team], last)
+        routes = _routes(
+            problem, lattice, [sorties[index] for index in team], [budgets_m[index] for index in team], last
+        )
         return Annealer(lattice, value, routes, rng)
 
     trials: list[tuple[float, Lattice, Annealer]] = []
     for index in range(tries):
-        lattice = lay_lattice(job, (index + rng.random()) / tries * math.pi / 2, rng.random(2) - 0.5)
+        lattice = lay_lattice(problem, (index + rng.random()) / tries * math.pi / 2, rng.random(2) - 0.5)
         trial = annealer(lattice, lattice.value, *rounds[0])
         trial.anneal(int(moves / 2 / tries), _HOT, _COOL, feedback.part(index / tries / 2, (index + 1) / tries / 2))
         trials = [max([*trials, (trial.worth(), lattice, trial)], key=lambda each: each[0])]
@@ -54,10 +58,10 @@ def draft(job: Job, stages: int, share: float, feedback: Feedback) -> list[Sorti
         best.anneal(int(moves if done else moves / 2), _WARM, _COLD, feedback.part(*marks[done : done + 2]))
         for index, route in zip(team, best.routes, strict=True):
             if lattice.usable[route.nodes[0]] and route.most > 0:
-                sorties[index] = _extended(job, sorties[index], lattice.xy[route.nodes])
+                sorties[index] = _extended(problem, sorties[index], lattice.xy[route.nodes])
             earned[index] += value[route.nodes].sum()
             value[route.nodes] = 0
-    sorties = [_extended(job, each, each.xy[:1]) if each.comes_home else each for each in sorties]
+    sorties = [_extended(problem, each, each.xy[:1]) if each.comes_home else each for each in sorties]
     sorties = [each if len(each.xy) > 1 else replace(each, xy=each.xy[[0, 0]]) for each in sorties]
     return _richest_first(sorties, earned, mission.sorties)
 
@@ -72,10 +76,10 @@ def _richest_first(sorties: list[Sortie], earned: Floats, per_drone: int) -> lis
     return ordered
 
 
-def unflown_sorties(job: Job) -> list[Sortie]:
+def unflown_sorties(problem: PlanningProblem) -> list[Sortie]:
     """Every sortie of every drone, as far as it is given."""
-    mission = job.mission
-    cycle_s = mission.budget_m / mission.speed_mps + mission.turnaround_s
+    mission = problem.mission
+    cycle_s = problem.drones[0].budget_s + mission.turnaround_s
     return [
         Sortie(
             xy=begun[:1] if number else begun,
@@ -83,17 +87,17 @@ def unflown_sorties(job: Job) -> list[Sortie]:
             comes_home=mission.return_to_launch or number + 1 < mission.sorties,
             fixed=1 if number else len(begun),
         )
-        for begun in job.begun
+        for begun in problem.begun
         for number in range(mission.sorties)
     ]
 
 
 def _routes(
-    job: Job, lattice: Lattice, sorties: Sequence[Sortie], budgets_m: Sequence[float], last: bool
+    problem: PlanningProblem, lattice: Lattice, sorties: Sequence[Sortie], budgets_m: Sequence[float], last: bool
 ) -> list[Route]:
     """A route that goes on from each sortie, and in the `last` stage pays for the way home."""
     ends = np.unique(np.concatenate([each.xy[[0, -1]] for each in sorties]), axis=0)
-    steps_from = {tuple(point): lattice.distances(job, point).tolist() for point in ends}
+    steps_from = {tuple(point): lattice.distances(problem, point).tolist() for point in ends}
     free = [0.0] * len(lattice.value)
     return [
         Route(
@@ -105,5 +109,5 @@ def _routes(
     ]
 
 
-def _extended(job: Job, sortie: Sortie, xy: Floats) -> Sortie:
-    return replace(sortie, xy=joined([sortie.xy, xy], job.airspace))
+def _extended(problem: PlanningProblem, sortie: Sortie, xy: Floats) -> Sortie:
+    return replace(sortie, xy=joined([sortie.xy, xy], problem.airspace))

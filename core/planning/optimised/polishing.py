@@ -14,7 +14,7 @@ from scipy.spatial import cKDTree
 
 from ...geo.arrays import Floats, Ints, expand
 from ...values.feedback import Feedback
-from ..problem import Job
+from ..problem import PlanningProblem
 from .field import density_at
 
 _SAMPLE_RADII = 0.9
@@ -33,10 +33,10 @@ class Sortie:
 
 
 def polish(
-    job: Job, sorties: list[Sortie], steps: int, stride: tuple[float, float], feedback: Feedback
+    problem: PlanningProblem, sorties: list[Sortie], steps: int, stride: tuple[float, float], feedback: Feedback
 ) -> list[Sortie]:
     """`stride` is the size of the first and of the last step, in footprint radii."""
-    radius_m, budget_m = job.mission.footprint_radius_m, job.mission.budget_m
+    radius_m, budget_m = problem.radius_m, problem.mission.budget_m
     xy = np.concatenate([sortie.xy for sortie in sorties])
     owner, place = expand(np.array([len(sortie.xy) for sortie in sorties]))
     edge = np.flatnonzero(owner[:-1] == owner[1:])
@@ -52,7 +52,7 @@ def polish(
     for done, stride_m in enumerate(radius_m * np.geomspace(*stride, steps)):
         feedback.progress(done / steps)
         length, unit = _edges(xy, edge)
-        gain, density = _gradient(job, xy, edge, owner, start_s, softness_m=max(2 * stride_m, radius_m / 16))
+        gain, density = _gradient(problem, xy, edge, owner, start_s, softness_m=max(2 * stride_m, radius_m / 16))
         longer = _onto_vertices(edge, -unit, unit, len(xy))
         # Each vertex steps by its own scale: densities span decades, and short edges are stiff.
         stiffness = np.bincount(
@@ -72,11 +72,11 @@ def polish(
             velocity - scale * longer * (np.maximum(excess_m, -0.002 * budget_m * (price > 0)) / reach)[:, np.newaxis]
         )
         step *= np.minimum(1, 3 * stride_m / np.maximum(np.hypot(*step.T), 1e-12))[:, np.newaxis]
-        xy = _allowed_part(job, xy, xy + step, edge)
+        xy = _allowed_part(problem, xy, xy + step, edge)
     return [replace(sortie, xy=xy[owner == index]) for index, sortie in enumerate(sorties)]
 
 
-def respaced(job: Job, sortie: Sortie, tolerance_m: float, longest_m: float = math.inf) -> Sortie:
+def respaced(problem: PlanningProblem, sortie: Sortie, tolerance_m: float, longest_m: float = math.inf) -> Sortie:
     """The sortie without the vertices that lie within `tolerance_m` of a straight leg, and with legs cut short."""
     kept, free = sortie.xy[: sortie.fixed - 1], sortie.xy[sortie.fixed - 1 :]
     if len(free) < 2:
@@ -85,17 +85,17 @@ def respaced(job: Job, sortie: Sortie, tolerance_m: float, longest_m: float = ma
     for tolerance in (tolerance_m, tolerance_m / 4, 1e-3):
         simple = shapely.simplify(line, tolerance, preserve_topology=False)
         xy = shapely.get_coordinates(simple)
-        if len(xy) > 1 and (job.airspace.area is None or _is_as_allowed(job, free, xy)):
+        if len(xy) > 1 and (problem.airspace.area is None or _is_as_allowed(problem, free, xy)):
             line = simple
             break
     line = line if math.isinf(longest_m) or not line.length else line.segmentize(longest_m)
     return replace(sortie, xy=np.concatenate([kept, shapely.get_coordinates(line)]))
 
 
-def _is_as_allowed(job: Job, before: Floats, after: Floats) -> bool:
+def _is_as_allowed(problem: PlanningProblem, before: Floats, after: Floats) -> bool:
     """Whether `after` avoids the zones, and has no more legs outside the area."""
-    was_outside, is_outside = (int((~job.airspace.inside.allows(xy[:-1], xy[1:])).sum()) for xy in (before, after))
-    return bool(job.airspace.anywhere.allows(after[:-1], after[1:]).all() and is_outside <= min(was_outside, 2))
+    was_outside, is_outside = (int((~problem.airspace.inside.allows(xy[:-1], xy[1:])).sum()) for xy in (before, after))
+    return bool(problem.airspace.anywhere.allows(after[:-1], after[1:]).all() and is_outside <= min(was_outside, 2))
 
 
 def _edges(xy: Floats, edge: Ints) -> tuple[Floats, Floats]:
@@ -113,14 +113,19 @@ def _onto_vertices(edge: Ints, on_start: Floats, on_end: Floats, count: int) -> 
 
 
 def _gradient(
-    job: Job, xy: Floats, edge: Ints, owner: Ints, start_s: Floats, softness_m: float
+    problem: PlanningProblem, xy: Floats, edge: Ints, owner: Ints, start_s: Floats, softness_m: float
 ) -> tuple[Floats, Floats]:
     """The score's gradient at each vertex, and the density there as weighted by time."""
-    mission, radius_m = job.mission, job.mission.footprint_radius_m
+    mission, radius_m = problem.mission, problem.radius_m
     length, unit = _edges(xy, edge)
-    rate_per_m = mission.discount_rate_per_s / mission.speed_mps * (job.settings.objective == "discounted_probability")
+    rate_per_m = problem.drones[0].seconds_for(mission.discount_rate_per_s) * (
+        problem.settings.objective == "discounted_probability"
+    )
     along_m = np.concatenate([[0], np.bincount(edge, length, len(xy)).cumsum()[:-1]])
-    along_m += start_s[owner] * mission.speed_mps - along_m[np.searchsorted(owner, owner)]
+    along_m += (
+        np.array([problem.drones[0].metres_in(each) for each in start_s])[owner]
+        - along_m[np.searchsorted(owner, owner)]
+    )
     worth = np.exp(-rate_per_m * along_m)
 
     # The swath's edge: points to both sides of each leg, and on the arcs around corners and ends.
@@ -140,18 +145,18 @@ def _gradient(
         np.concatenate([leg_worth, leg_worth, worth[vertex]]),
         np.concatenate([leg_worth, worth, [0]])[nearest],
     )
-    push = density_at(job.scored_on, rim) * (exposed * own + (1 - exposed) * np.maximum(own - others, 0))
+    push = density_at(problem.scored_on, rim) * (exposed * own + (1 - exposed) * np.maximum(own - others, 0))
 
     sideways = left * ((push[: len(leg)] - push[len(leg) : 2 * len(leg)]) * piece_m)[:, np.newaxis]
     gain = _onto_vertices(edge[leg], sideways * (1 - share), sideways * share, len(xy))
     np.add.at(gain, vertex, outward * (push[2 * len(leg) :] * arc_m)[:, np.newaxis])
     if rate_per_m:
         # A longer leg delays all that its sortie earns after it.
-        earned = np.bincount(leg, density_at(job.scored_on, on_leg) * leg_worth * piece_m * 2 * radius_m, len(edge))
+        earned = np.bincount(leg, density_at(problem.scored_on, on_leg) * leg_worth * piece_m * 2 * radius_m, len(edge))
         later = np.bincount(owner[edge], earned).cumsum()[owner[edge]] - earned.cumsum() + earned / 2
         delay = unit * (rate_per_m * later)[:, np.newaxis]
         gain += _onto_vertices(edge, delay, -delay, len(xy))
-    return gain, density_at(job.scored_on, xy) * worth
+    return gain, density_at(problem.scored_on, xy) * worth
 
 
 def _arcs(unit: Floats, edge: Ints, count: int, radius_m: float) -> tuple[Ints, Floats, Floats]:
@@ -166,16 +171,16 @@ def _arcs(unit: Floats, edge: Ints, count: int, radius_m: float) -> tuple[Ints, 
     return edge[at] + 1, np.column_stack([np.cos(angle), np.sin(angle)]), radius_m * np.abs(turn[at]) / counts[at]
 
 
-def _allowed_part(job: Job, before: Floats, after: Floats, edge: Ints) -> Floats:
+def _allowed_part(problem: PlanningProblem, before: Floats, after: Floats, edge: Ints) -> Floats:
     """`after`, with those vertices put back whose legs would enter a zone or leave the area."""
-    if job.airspace.area is None:
+    if problem.airspace.area is None:
         return after
     doubtful = edge
     while len(doubtful):
-        out = doubtful[~job.airspace.inside.allows(after[doubtful], after[doubtful + 1])]
+        out = doubtful[~problem.airspace.inside.allows(after[doubtful], after[doubtful + 1])]
         bad = out[
-            job.airspace.inside.allows(before[out], before[out + 1])
-            | ~job.airspace.anywhere.allows(after[out], after[out + 1])
+            problem.airspace.inside.allows(before[out], before[out + 1])
+            | ~problem.airspace.anywhere.allows(after[out], after[out + 1])
         ]
         back = np.union1d(bad, bad + 1)
         back = back[(after[back] != before[back]).any(axis=1)]

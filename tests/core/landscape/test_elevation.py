@@ -8,9 +8,10 @@ from osgeo import gdal
 from scipy import ndimage
 
 from qsarenv.core import InputError
-from qsarenv.core.files.rasters.elevation import Terrain
-from qsarenv.core.files.rasters.raster import Raster, read_raster, warp, write_geotiff
+from qsarenv.core.files.rasters.elevation import read_terrain
+from qsarenv.core.files.rasters.raster import read_raster, warp, write_geotiff
 from qsarenv.core.geo.grid import Grid
+from qsarenv.core.geo.raster import Raster
 from support.log import Log
 from support.maps import CRS, X, Y
 from support.rasters import write_raster
@@ -40,7 +41,7 @@ def fly(tmp_path, log):
 
     def heights(values, given=None, **options):
         path = write_raster(tmp_path / "dem.tif", values, geotransform=PLACE, **options)
-        return Terrain(str(path), [WEST[[0, -1]]], CRS, given, log.feedback)(WEST)
+        return read_terrain(str(path), [WEST[[0, -1]]], CRS, given, log.feedback).heights_along(WEST)
 
     return heights
 
@@ -95,15 +96,15 @@ def test_a_crs_in_feet_needs_the_unit_of_the_heights(tmp_path):
     path = str(write_raster(tmp_path / "a.tif", 5 * SLOPE_M, 32664, (x - 4500, 30, 0, y + 4500, 0, -30)))
     route = np.array([(500_000, 4_372_000), (499_500, 4_372_000)])
     with pytest.raises(InputError, match="coordinate system is in feet") as caught:
-        Terrain(path, [route], "EPSG:32614")
+        read_terrain(path, [route], "EPSG:32614")
     assert caught.value.parameter == "elevation_unit"
-    assert Terrain(path, [route], "EPSG:32614", "ft")(route)[0] == pytest.approx(1524)
+    assert read_terrain(path, [route], "EPSG:32614", "ft").heights_along(route)[0] == pytest.approx(1524)
 
 
 def test_a_raster_whose_crs_does_not_reach_the_route_is_refused(tmp_path):
     route = np.array([(500_000, 10_000), (500_100, 10_000)])
     with pytest.raises(InputError, match="cannot be transformed"):
-        Terrain(str(write_raster(tmp_path / "a.tif", SLOPE_M)), [route], "EPSG:32647")
+        read_terrain(str(write_raster(tmp_path / "a.tif", SLOPE_M)), [route], "EPSG:32647")
 
 
 def test_heights_above_9000_get_advice_on_the_unit_unless_they_are_a_fill(fly):
@@ -139,7 +140,7 @@ def test_a_route_far_inside_a_fill_is_refused_but_not_one_far_out_on_a_lake(tmp_
     def heights(level_m):
         values = np.tile(np.concatenate([np.full(1900, level_m), 901 + np.arange(100)]), (9, 1))
         path = write_raster(tmp_path / "a.tif", values, geotransform=(X - 1000, 10, 0, Y + 45, 0, -10))
-        return Terrain(str(path), [WEST], CRS)(WEST)
+        return read_terrain(str(path), [WEST], CRS).heights_along(WEST)
 
     assert heights(900) == pytest.approx(900)
     with pytest.raises(InputError, match=r"patch of 0 at .* 0\.00 km along"):
@@ -149,10 +150,10 @@ def test_a_route_far_inside_a_fill_is_refused_but_not_one_far_out_on_a_lake(tmp_
 def test_a_fill_beside_the_route_gets_a_warning_on_the_way_home(tmp_path, log):
     path = write_raster(tmp_path / "a.tif", patched(SLOPE_M, np.s_[125:135, 105:115], 0), geotransform=PLACE)
     route = np.array([(X, Y), (X - 800, Y), (X - 800, Y + 400)])
-    terrain = Terrain(str(path), [route], CRS, feedback=log.feedback)
-    assert terrain.highest_on_ways(route[1:2], route[0]) == pytest.approx(1000)
+    terrain = read_terrain(str(path), [route], CRS, feedback=log.feedback)
+    assert terrain.highest_on_ways(route[1:2], route[0], log.feedback) == pytest.approx(1000)
     assert not log.warnings
-    terrain.highest_on_ways(route[2:], route[0])
+    terrain.highest_on_ways(route[2:], route[0], log.feedback)
     assert log.warned("The return height may be too low")
 
 
@@ -180,7 +181,7 @@ def test_the_sea_under_sheer_cliffs_passes_with_a_warning(fly, log, cliff_m):
 
 def test_a_raster_of_zeros_is_refused(shared_data):
     with pytest.raises(InputError, match=r"around 47\.11000° N, 9\.58000° E holds 0"):
-        Terrain(str(shared_data / "rasters" / "dem-all-zero.tif"), [WEST[:100]], CRS)
+        read_terrain(str(shared_data / "rasters" / "dem-all-zero.tif"), [WEST[:100]], CRS)
 
 
 @pytest.fixture(scope="module")
@@ -204,22 +205,24 @@ def test_a_hillshade_or_an_aspect_is_refused(pyrenees, tmp_path, kind, options):
             str(tmp_path / "a.tif"), gdal.DEMProcessing("", pyrenees, kind, format="MEM"), options=options
         ).Close()
     with pytest.raises(InputError, match=r"around 42\.\d+° N.* is not terrain.*hillshade"):
-        Terrain(str(tmp_path / "a.tif"), [ANDORRA], "EPSG:32631")
+        read_terrain(str(tmp_path / "a.tif"), [ANDORRA], "EPSG:32631")
 
 
 def test_a_slope_gets_a_warning_and_its_dem_none(pyrenees, tmp_path, log):
-    Terrain(pyrenees, [ANDORRA], "EPSG:32631", feedback=log.feedback)
+    read_terrain(pyrenees, [ANDORRA], "EPSG:32631", feedback=log.feedback)
     assert not log.warnings
     with gdal.ExceptionMgr():
         gdal.DEMProcessing(str(tmp_path / "a.tif"), pyrenees, "slope").Close()
-    Terrain(str(tmp_path / "a.tif"), [ANDORRA], "EPSG:32631", feedback=log.feedback)
+    read_terrain(str(tmp_path / "a.tif"), [ANDORRA], "EPSG:32631", feedback=log.feedback)
     assert log.warned("may not be terrain")
 
 
 def test_mountains_resampled_to_the_nearest_cell_are_not_taken_for_fills(pyrenees, tmp_path, log):
     with gdal.ExceptionMgr():
         gdal.Warp(str(tmp_path / "a.tif"), pyrenees, xRes=30, yRes=30).Close()
-    heights_m = Terrain(str(tmp_path / "a.tif"), [ANDORRA], "EPSG:32631", feedback=log.feedback)(ANDORRA)
+    heights_m = read_terrain(str(tmp_path / "a.tif"), [ANDORRA], "EPSG:32631", feedback=log.feedback).heights_along(
+        ANDORRA
+    )
     assert np.ptp(heights_m) > 100
     assert not log.warnings
 
@@ -227,7 +230,7 @@ def test_mountains_resampled_to_the_nearest_cell_are_not_taken_for_fills(pyrenee
 def test_land_cover_is_refused_with_and_without_its_palette(shared_data, fly):
     tile = shared_data / "rasters" / "ESA_WorldCover_10m_2021_v200_N00E006_Map.tif"
     with pytest.raises(InputError, match="colours or classes"):
-        Terrain(str(tile), [np.array([(244_000, 37_000), (245_000, 37_000)])], "EPSG:32632")
+        read_terrain(str(tile), [np.array([(244_000, 37_000), (245_000, 37_000)])], "EPSG:32632")
     with gdal.ExceptionMgr(), gdal.Open(str(tile)) as dataset:
         classes = dataset.ReadAsArray(8400, 31900, 300, 300)
     with pytest.raises(InputError, match="classes of land cover"):

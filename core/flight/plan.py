@@ -1,0 +1,82 @@
+"""All that a team flies."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import shapely
+
+from ..geo.arrays import Floats, Ints
+from ..landscape.landscape import Landscape
+from .drone import Drone, Flight
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Plan:
+    """Flights with their drones, and the no-fly zones that they keep out of, in the metric `crs`.
+
+    The flights stand drone by drone, and each drone's in the order in which it flies them. A flight's first vertex is
+    its launch point. A plan `lacks_zones` if it was made around some that its file could not hold.
+    """
+
+    crs: str
+    flights: tuple[Flight, ...]
+    zones: shapely.Geometry | None = field(default=None, repr=False)
+    lacks_zones: bool = False
+
+    @classmethod
+    def of_routes(
+        cls,
+        drones: Sequence[Drone],
+        routes: Sequence[Sequence[Floats]],
+        landscape: Landscape,
+        zones: shapely.Geometry | None = None,
+    ) -> Plan:
+        """Each drone flies its routes one after another from time 0, with its turnaround between them."""
+        flights = []
+        for drone, sorties in zip(drones, routes, strict=False):
+            start_s = 0.0
+            for route in sorties:
+                flights.append(drone.fly(route, landscape, start_s))
+                start_s = flights[-1].end_s + drone.turnaround_s
+        return cls(crs=landscape.grid.crs, flights=tuple(flights), zones=zones)
+
+    @cached_property
+    def by_drone(self) -> dict[str, list[Flight]]:
+        """Each drone's flights, under its name."""
+        flights: dict[str, list[Flight]] = {}
+        for flight in self.flights:
+            flights.setdefault(flight.drone.name, []).append(flight)
+        return flights
+
+    @cached_property
+    def owners(self) -> Ints:
+        """For each flight, the place of its drone in `by_drone`."""
+        return np.repeat(np.arange(len(self.by_drone)), [len(flights) for flights in self.by_drone.values()])
+
+    @property
+    def sortie_numbers(self) -> list[int]:
+        """For each flight, its number among its drone's, from 1."""
+        return [number for flights in self.by_drone.values() for number in range(1, len(flights) + 1)]
+
+    @property
+    def length_m(self) -> float:
+        return sum(flight.length_m for flight in self.flights)
+
+    @property
+    def end_s(self) -> float:
+        return max((flight.end_s for flight in self.flights), default=0.0)
+
+    def entering(self, zones: shapely.Geometry | None) -> list[Flight]:
+        """The flights that enter the zones, or come nearer than their drone's margin."""
+        if zones is None:
+            return []
+        shapely.prepare(zones)
+        return [flight for flight in self.flights if zones.dwithin(flight.line, flight.drone.no_fly_margin_m)]
+
+
+def lines_of(flights: Sequence[Flight]) -> shapely.MultiLineString:
+    return shapely.MultiLineString([flight.line for flight in flights])

@@ -1,0 +1,74 @@
+"""The fields in which a path layer records a plan, and how their cells are read."""
+
+from __future__ import annotations
+
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..geo.arrays import Floats
+from ..geo.projection import WGS84, moved
+from ..values.errors import InputError
+from ..values.parameters.drone import DroneSettings
+
+SETTINGS = tuple(each.name for each in fields(DroneSettings))
+"""Each of a drone's settings has a field of its own name."""
+ALWAYS_WRITTEN = ("altitude_m", "fov_deg", "speed_mps")
+BUDGET = "budget_min"
+TURNAROUND = "turnaround_min"
+MARGIN = "margin_m"
+ZONES = "zones"
+SCHEDULE = "schedule"
+PLAN_FIELDS = ("drone", "sortie", "start_min", SCHEDULE, *SETTINGS, BUDGET, TURNAROUND, MARGIN, ZONES)
+
+SHAPEFILE_NAME_LETTERS = 10
+_LONGEST_EDGE_M = 500
+_DECIMALS = 9  # of a degree: a tenth of a millimetre
+
+
+def cells_of(layer: pd.DataFrame, field: str) -> list[Any]:
+    """A field's values, also under the name that a shapefile cuts short. An empty or missing cell is None."""
+    name = field if field in layer else field[:SHAPEFILE_NAME_LETTERS]
+    if name not in layer:
+        return [None] * len(layer)
+    return [None if pd.isna(cell) is True or cell == "" else cell for cell in layer[name].tolist()]
+
+
+def numbers_of(layer: pd.DataFrame, field: str) -> Floats:
+    """A field's numbers, with NaN for an empty cell. Text that is no number is refused."""
+    numbers = []
+    for row, cell in enumerate(cells_of(layer, field)):
+        try:
+            numbers.append(np.nan if cell is None else float(cell))
+        except (TypeError, ValueError):
+            raise InputError(
+                f"Feature {row + 1} has “{cell}” in its field “{field}”. Give a plain number with a decimal point, "
+                "or leave the cell empty."
+            ) from None
+    return np.array(numbers, dtype=float)
+
+
+def label_of(value: object) -> str:
+    """A cell's value as a name, such as a drone's."""
+    if pd.isna(value) is True:
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value).strip()
+
+
+def zones_as_text(zones: shapely.Geometry, crs: str) -> str:
+    """WKT in longitude and latitude, which stays true when the layer is reprojected."""
+    in_degrees = moved(zones.segmentize(_LONGEST_EDGE_M), crs, WGS84)
+    return str(shapely.to_wkt(in_degrees, rounding_precision=_DECIMALS))
+
+
+def zones_of_text(text: object, crs: str) -> shapely.Geometry | None:
+    """The reverse of `zones_as_text`, or None if the text is cut short or is something else."""
+    zones = shapely.from_wkt(text, on_invalid="ignore") if isinstance(text, str) else None
+    if zones is None or zones.geom_type not in ("Polygon", "MultiPolygon"):
+        return None
+    return shapely.make_valid(moved(zones, WGS84, crs))

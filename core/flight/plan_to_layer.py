@@ -1,0 +1,98 @@
+"""A plan as a layer that records all of it. `plan_from_layer` is the way back."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+import geopandas as gpd
+import pandas as pd
+import shapely
+
+from ..geo.arrays import Floats
+from ..values.parameters.kinds import is_given
+from .drone import Drone, Flight
+from .plan import Plan, lines_of
+from .plan_fields import ALWAYS_WRITTEN, BUDGET, MARGIN, SCHEDULE, SETTINGS, TURNAROUND, ZONES, zones_as_text
+
+_LEAST_REACH_M = 20_000
+
+
+def sortie_layer(plan: Plan) -> gpd.GeoDataFrame:
+    """A line for each flight."""
+    zones = _zones_cell(plan)
+    numbered = all(name.isdecimal() and str(int(name)) == name for name in plan.by_drone)
+    rows = [
+        {
+            "drone": int(flight.drone.name) if numbered else flight.drone.name,
+            "sortie": number,
+            "length_km": flight.length_m / 1000,
+            "start_min": flight.start_s / 60,
+            "flight_min": flight.duration_s / 60,
+            "waypoints": len(flight.xy),
+            "turns": flight.turns,
+            **drone_cells(flight.drone, zones, plan.lacks_zones),
+            **_recorded_times([flight]),
+        }
+        for flight, number in zip(plan.flights, plan.sortie_numbers, strict=True)
+    ]
+    return gpd.GeoDataFrame(rows, geometry=[flight.line for flight in plan.flights], crs=plan.crs)
+
+
+def drone_layer(plan: Plan) -> gpd.GeoDataFrame:
+    """A feature for each drone, with a part for each flight; and a further one where its settings change."""
+    zones = _zones_cell(plan)
+    rows = []
+    for name, flights in plan.by_drone.items():
+        sortie = 1
+        for (drone, _), group in groupby(flights, lambda flight: (flight.drone, flight.is_recorded)):
+            parts = list(group)
+            schedule = {
+                "sortie": sortie,
+                "start_min": parts[0].start_s / 60,
+                SCHEDULE: " ".join(repr(flight.start_s / 60) for flight in parts),
+            }
+            cells = drone_cells(drone, zones, plan.lacks_zones)
+            rows.append({"drone": name, **schedule, **cells, **_recorded_times(parts), "geometry": lines_of(parts)})
+            sortie += len(parts)
+    return gpd.GeoDataFrame(pd.DataFrame(rows), geometry="geometry", crs=plan.crs)
+
+
+def drone_cells(drone: Drone, zones: str | None, lacks_zones: bool = False) -> dict[str, Any]:
+    """What each of a drone's features records. A margin says that there are zones, even if their text is lost."""
+    settings = {name: getattr(drone, name) for name in SETTINGS}
+    cells = {name: _plain(value) for name, value in settings.items() if name in ALWAYS_WRITTEN or is_given(value)}
+    return cells | {
+        BUDGET: drone.budget_s / 60 if math.isfinite(drone.budget_m) else math.nan,
+        TURNAROUND: drone.turnaround_s / 60,
+        MARGIN: float(drone.no_fly_margin_m) if zones or lacks_zones else math.nan,
+        ZONES: None if lacks_zones else zones,
+    }
+
+
+def times_as_text(times_s: Floats) -> str:
+    """To the millisecond."""
+    return " ".join(f"{time:.3f}".rstrip("0").rstrip(".") for time in times_s)
+
+
+def _plain(value: object) -> object:
+    return value if isinstance(value, str | bool) else float(value)  # type: ignore[arg-type]
+
+
+def _recorded_times(flights: Sequence[Flight]) -> dict[str, str]:
+    if not flights[0].is_recorded:
+        return {}
+    return {"times_s": " ".join(times_as_text(flight.time_s - flights[0].start_s) for flight in flights)}
+
+
+def _zones_cell(plan: Plan) -> str | None:
+    """The zones that a drone could reach, also after its line is edited."""
+    if plan.zones is None:
+        return None
+    budgets_m = [flight.drone.budget_m for flight in plan.flights if math.isfinite(flight.drone.budget_m)]
+    scene = lines_of(plan.flights).envelope
+    parts = shapely.get_parts(plan.zones)
+    near = parts[shapely.dwithin(parts, scene, max([*budgets_m, _LEAST_REACH_M]))]
+    return zones_as_text(shapely.multipolygons(near), plan.crs) if len(near) else None

@@ -1,0 +1,146 @@
+"""Which drone flies each feature of a path layer, and with what settings."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from ..values.checks import check_number
+from ..values.errors import InputError
+from ..values.feedback import Feedback
+from ..values.parameters.kinds import is_given
+from .drone import Drone
+from .mission import Mission
+from .plan_fields import BUDGET, MARGIN, SETTINGS, TURNAROUND, cells_of, label_of, numbers_of
+
+_NOTABLE_HEIGHT_SHARE = 0.2
+_SUSPECT_ALTITUDE_M = 400
+
+
+def drones_of(layer: gpd.GeoDataFrame, mission: Mission, drone_field: str | None, feedback: Feedback) -> list[Drone]:
+    """For each feature. A setting is the mission's if the user gave it, or else the feature's, or else the default."""
+    names = _names(layer, drone_field, feedback)
+    recorded = _recorded_settings(layer)
+    usual = {key: getattr(mission, key) for key in (*SETTINGS, "no_fly_margin_m")}
+    given = {key: value for key, value in usual.items() if is_given(value)}
+    if "pod" in given:
+        given.setdefault("sweep_width_m", None)
+    budgets_s = numbers_of(layer, BUDGET) * 60
+    turnarounds_s = np.nan_to_num(numbers_of(layer, TURNAROUND)) * 60
+
+    drones = []
+    for row, name in enumerate(names):
+        try:
+            drone = Drone(name=name, turnaround_s=float(turnarounds_s[row]), **(usual | recorded[row] | given))
+            drones.append(_with_budget(drone, float(budgets_s[row])))
+        except InputError as error:
+            raise InputError(f"Feature {row + 1}: {error}") from None
+    _report(recorded, usual, given, feedback)
+    _warn_of_other_heights(layer, drones, feedback)
+    return drones
+
+
+def _recorded_settings(layer: gpd.GeoDataFrame) -> list[dict[str, Any]]:
+    """For each feature, the settings that it has a value for."""
+    columns: dict[str, list[Any]] = {"no_fly_margin_m": numbers_of(layer, MARGIN).tolist()}
+    for key in SETTINGS:
+        columns[key] = numbers_of(layer, key).tolist() if Drone.is_number(key) else cells_of(layer, key)
+    rows = (dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True))
+    return [{key: cell for key, cell in row.items() if pd.notna(cell)} for row in rows]
+
+
+def _with_budget(drone: Drone, budget_s: float) -> Drone:
+    """A layer records the budget as a time, which stays the same at another speed, as a battery does."""
+    check_number(drone.turnaround_s / 60, "The turnaround", "paths", at_least=0, unit=" min")
+    check_number(drone.no_fly_margin_m, "The margin", "paths", at_least=0, unit=" m")
+    if math.isnan(budget_s):
+        return drone
+    check_number(budget_s / 60, "The budget", "paths", above=0, unit=" min")
+    return replace(drone, budget_m=drone.metres_in(budget_s))
+
+
+def _report(recorded: list[dict[str, Any]], usual: dict[str, Any], given: dict[str, Any], feedback: Feedback) -> None:
+    """Say which recorded settings are overruled, which is usually an oversight, and which are used."""
+    for key in SETTINGS:
+        values = list(dict.fromkeys(row[key] for row in recorded if key in row))
+        used = usual[key]
+        if not (others := [value for value in values if not _is_same(value, used)]):
+            continue
+        listed = ", ".join(map(_shown, others[:5]))
+        if key in given:
+            feedback.warn(f"The paths were planned with {key} = {listed}, but {_shown(used)} is given and used.")
+        else:
+            feedback.info(f"As the paths record it: {key} = {listed}.")
+        if key == "altitude_m" and key not in given and max(others) > _SUSPECT_ALTITUDE_M:
+            feedback.warn(
+                f"The field altitude_m says {max(others):,.0f} m, which is taken as the height above the ground. If "
+                "it is above sea level, give the altitude."
+            )
+
+
+def _is_same(one: object, other: object) -> bool:
+    if isinstance(one, float) and isinstance(other, int | float):
+        return math.isclose(one, other, rel_tol=1e-6)
+    return one == other
+
+
+def _shown(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def _warn_of_other_heights(layer: gpd.GeoDataFrame, drones: list[Drone], feedback: Feedback) -> None:
+    """Of imported flights, whose mean height is known."""
+    if not {"height_m", "height_reference"} <= set(layer):
+        return
+    is_above_ground = layer["height_reference"].isin(("ground", "take-off"))
+    flown = zip(numbers_of(layer, "height_m"), is_above_ground, drones, strict=True)
+    odd = [
+        (height_m, drone.altitude_m)
+        for height_m, counts, drone in flown
+        if counts and abs(height_m / drone.altitude_m - 1) > _NOTABLE_HEIGHT_SHARE
+    ]
+    if odd:
+        feedback.warn(
+            f"{len(odd):,} paths record another height, such as {odd[0][0]:.0f} m, but the footprint is that of "
+            f"an altitude of {odd[0][1]:g} m. Give the height above ground at which they flew."
+        )
+
+
+def _names(layer: gpd.GeoDataFrame, field: str | None, feedback: Feedback) -> list[str]:
+    """The name of each feature's drone. The field `drone` groups them unasked only if they are numbered sorties."""
+    if not field and "drone" in layer and any(label_of(cell) not in ("", "0", "1") for cell in _sorties(layer)):
+        field = "drone"
+    if not field:
+        return _one_name_each(layer, feedback)
+    if field not in layer or field == layer.geometry.name:
+        fields = ", ".join(str(name) for name in layer.columns if name != layer.geometry.name) or "none"
+        raise InputError(f"The paths have no field “{field}”. Their fields are: {fields}.", "drone_field")
+    names = [label_of(value) for value in layer[field]]
+    if blank := names.count(""):
+        raise InputError(
+            f"The field “{field}” is empty in {blank:,} of {len(names):,} features, so their drone is unknown. "
+            "Fill it in, or choose no field to make each feature a drone.",
+            "drone_field",
+        )
+    return names
+
+
+def _sorties(layer: gpd.GeoDataFrame) -> list[Any]:
+    return [cell for cell in cells_of(layer, "sortie") if label_of(cell).isdecimal()]
+
+
+def _one_name_each(layer: gpd.GeoDataFrame, feedback: Feedback) -> list[str]:
+    """Those of the field `drone` if it tells all features apart, and else their numbers."""
+    names = [label_of(value) for value in cells_of(layer, "drone")]
+    filled = list(filter(None, names))
+    if len(set(filled)) < len(filled):
+        feedback.warn(
+            "Several features share a value in the field “drone”, but each is scored as a drone of its own. "
+            "To fly them one after another, choose that field as the drone field."
+        )
+    return names if len(set(filled)) == len(names) else [str(number) for number in range(1, len(names) + 1)]

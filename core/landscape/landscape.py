@@ -1,0 +1,71 @@
+"""The ground on which a search takes place."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import geopandas as gpd
+import numpy as np
+import shapely
+
+from ..geo.arrays import Floats, Ints, simple_parts
+from ..geo.grid import Grid
+from ..geo.rasterise import centres_inside, marked_cells
+from ..values.feedback import Feedback
+from ..values.vocabulary import CLASSES, SEA
+from .terrain import Terrain
+
+UNMAPPED = "unmapped"
+COVERS = (*CLASSES, UNMAPPED, SEA)
+"""What a cell can be."""
+_RIM_SLACK = 1e-5  # of the map's width: the sea ends at chords of the circle, just short of cells on the rim
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Landscape:
+    """A grid, with whatever is known of the ground in its coordinate system.
+
+    `shapes` are the mapped features: points, lines and polygons with a `class`. Without `terrain`, the ground is level.
+    """
+
+    grid: Grid
+    shapes: gpd.GeoDataFrame | None = field(default=None, repr=False)
+    terrain: Terrain | None = field(default=None, repr=False)
+
+    def crop(self, grid: Grid) -> Landscape:
+        """The landscape on a part of its grid. The terrain stays whole, because drones also fly outside the map."""
+        if grid == self.grid:
+            return self
+        if grid.crs != self.grid.crs:
+            return Landscape(grid=grid)
+        if self.shapes is None:
+            return replace(self, grid=grid)
+        near = shapely.intersects(shapely.box(*grid.bounds), shapely.envelope(self.shapes.geometry.to_numpy()))
+        return replace(self, grid=grid, shapes=self.shapes[near])
+
+    def cover(self, weakest_first: Sequence[str], feedback: Feedback) -> Ints:
+        """Each cell's index into `COVERS`. Where classes overlap, the one that is listed later wins."""
+        cover = np.full(self.grid.shape, COVERS.index(UNMAPPED), np.uint8)
+        if self.shapes is None:
+            return cover
+        geometries = self.shapes.geometry.to_numpy()
+        classes = self.shapes["class"].to_numpy()
+
+        # The other shapes end at the shore, so they win over the sea only in the cells that it shares with the land.
+        slack_m = _RIM_SLACK * self.grid.cell_m * self.grid.rows
+        sea, _ = simple_parts(shapely.buffer(geometries[classes == SEA], slack_m, quad_segs=1))
+        cover[centres_inside(self.grid, sea)[0]] = COVERS.index(SEA)
+
+        for done, name in enumerate(weakest_first):
+            feedback.progress(done / len(weakest_first))
+            if (members := classes == name).any():
+                cover[marked_cells(self.grid, geometries[members])] = COVERS.index(name)
+        return cover
+
+    def rise_along(self, route: Floats) -> Floats:
+        """How many metres the ground under each vertex lies above that under the first."""
+        if self.terrain is None:
+            return np.zeros(len(route))
+        heights_m = self.terrain.heights_along(route)
+        return np.asarray(heights_m - heights_m[0])

@@ -1,0 +1,132 @@
+"""The height of the ground."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import map_coordinates
+
+from ..geo.arrays import Bools, Floats, distances_along
+from ..geo.projection import to_position, transformer
+from ..geo.raster import Raster
+from ..values.errors import InputError
+from ..values.feedback import Feedback
+from . import elevation_checks as checks
+
+_WAY_STEP_M = 10.0
+_MOST_STEPS = 100_000
+_DECLARE_NODATA = "declare it as NoData (in QGIS: Translate) and fill the gap (Fill NoData), or plan around it"
+
+
+class Terrain:
+    """Heights above sea level at points in the metric `crs`, interpolated between the centres of a raster's cells.
+
+    `heights_m` has a value for each cell of `raster`, whose cells are about `cell_m` wide, and NaN where none is known.
+    """
+
+    def __init__(self, raster: Raster, heights_m: Floats, cell_m: float, crs: str) -> None:
+        self._raster = raster
+        self._cell_m = cell_m
+        self._crs = crs
+        self._to_raster = transformer(crs, raster.crs)
+        self._fill = checks.find_fill(heights_m, cell_m)
+        self._void = np.isnan(heights_m) | self._fill.certain
+        self._heights_m = np.where(self._void, 0, heights_m)
+
+    def heights_along(self, xy: Floats) -> Floats:
+        """The heights along a route. A void, a fill value or an edge under it is an error that says where."""
+        samples = self._sample(xy)
+        if not samples.lacking.any():
+            return samples.heights_m
+        at = int(samples.lacking.argmax())
+        place = self._place_along(xy, at)
+        if samples.outside[at]:
+            raise InputError(f"The elevation raster ends before {place}. Give one that covers the whole route.")
+        if samples.touches(self._fill.certain)[at]:
+            raise InputError(
+                f"The elevation raster has a patch of {self._patch_value(samples, at, self._fill.certain):g} at "
+                f"{place}. Its edges are sheer, so that is a fill value and not the ground: {_DECLARE_NODATA}."
+            )
+        raise InputError(
+            f"The elevation raster has a void at {place}. Fill it (in QGIS: Fill NoData), or plan around it."
+        )
+
+    def highest_on_ways(self, starts: Floats, end: Floats, feedback: Feedback) -> float:
+        """The highest known ground on the straight ways from `starts` to `end`. Unknown ground gets a warning."""
+        steps = min(int(np.hypot(*(starts - end).T).max() / _WAY_STEP_M), 10_000) + 2
+        xy = np.linspace(starts, end, steps).reshape(-1, 2)
+        samples = self._sample(xy)
+        unknown = samples.lacking | samples.touches(self._fill.doubtful)
+        home = str(to_position(end[0], end[1], self._crs))
+        if unknown.any():
+            x, y = xy[unknown.argmax()]
+            feedback.warn(
+                f"A straight way home to {home} crosses {to_position(x, y, self._crs)}, where the elevation raster "
+                "has no height, or what looks like a fill value. The return height may be too low: check it on a map, "
+                "or give a raster without gaps."
+            )
+        return float(samples.heights_m[~samples.lacking].max(initial=checks.LOWEST_M))
+
+    def _sample(self, xy: Floats) -> _Samples:
+        cells = self._raster.to_cell_units(np.column_stack(self._to_raster.transform(*xy.T)))
+        outside = ~((cells >= 0) & (cells <= self._void.shape[::-1])).all(axis=1)
+        places = np.where(outside[:, np.newaxis], 0, cells - 0.5).T[::-1]
+        heights_m = map_coordinates(self._heights_m, places, order=1, mode="nearest")
+        return _Samples(places, heights_m, outside, lacking=outside | _touches(self._void, places))
+
+    def _place_along(self, xy: Floats, at: int) -> str:
+        position = to_position(xy[at, 0], xy[at, 1], self._crs)
+        return f"{position}, {distances_along(xy)[at] / 1000:,.2f} km along the route"
+
+    def _patch_value(self, samples: _Samples, at: int, patches: Bools) -> float:
+        """The commonest stored value among the cells of `patches` near a sample."""
+        near = tuple(slice(max(int(index) - 5, 0), int(index) + 7) for index in samples.places[:, at])
+        values, counts = np.unique(self._raster.values[near][patches[near]], return_counts=True)
+        return float(values[counts.argmax()])
+
+    def range_under(self, routes: list[Floats]) -> str:
+        """A sentence on the known heights under the routes, if there are any."""
+        samples = self._sample(np.concatenate([_stations(xy, self._cell_m / 2) for xy in routes]))
+        known_m = samples.heights_m[~samples.lacking]
+        if not known_m.size:
+            return ""
+        return f" The ground under the routes is then {known_m.min():,.0f} to {known_m.max():,.0f} m above sea level."
+
+    def warn_of_doubtful_fill(self, routes: list[Floats], feedback: Feedback) -> None:
+        for xy in (_stations(route, self._cell_m / 2) for route in routes):
+            samples = self._sample(xy)
+            doubtful = samples.touches(self._fill.doubtful)
+            if doubtful.any():
+                at = int(doubtful.argmax())
+                feedback.warn(
+                    f"The elevation raster has a patch of {self._patch_value(samples, at, self._fill.doubtful):g} "
+                    f"with sheer edges at {self._place_along(xy, at)}. It is flown as water under cliffs, or as a "
+                    f"roof. If it is a fill value, the heights there are wrong: {_DECLARE_NODATA}."
+                )
+
+
+@dataclass(frozen=True, eq=False)
+class _Samples:
+    """Points as fractional rows and columns, their heights, and whether they are off the raster or lack a height."""
+
+    places: Floats
+    heights_m: Floats
+    outside: Bools
+    lacking: Bools
+
+    def touches(self, cells: Bools) -> Bools:
+        return _touches(cells, self.places) & ~self.outside
+
+
+def _touches(cells: Bools, places: Floats) -> Bools:
+    """Whether any of `cells` has a part in the height at each place."""
+    return np.asarray(map_coordinates(cells, places, output=float, order=1, mode="nearest") > 1e-9)
+
+
+def _stations(xy: Floats, step_m: float) -> Floats:
+    """A route's vertices, and points about `step_m` apart between them."""
+    along_m = distances_along(xy)
+    steps = min(int(along_m[-1] / step_m), _MOST_STEPS) + 2
+    stations_m = np.union1d(along_m, np.linspace(0, along_m[-1], steps))
+    return np.column_stack([np.interp(stations_m, along_m, values) for values in xy.T])

@@ -1,0 +1,36 @@
+"""All flights of an operation as one layer, and the way back."""
+
+from __future__ import annotations
+
+import geopandas as gpd
+import pandas as pd
+
+from ..flight.mission import Mission
+from ..flight.plan import Plan
+from ..flight.plan_from_layer import plan_from_layer
+from ..flight.plan_to_layer import drone_layer
+from ..landscape.landscape import Landscape
+from ..sensing.sweeps import sensor_of
+from ..values.feedback import SILENT
+from .operation import Operation
+
+REQUIRED_FIELDS = {"search", "pod", "radius_m"}
+
+
+def flights_layer(operation: Operation) -> gpd.GeoDataFrame:
+    """Each period's plan, with the number of its `search`, and each drone's `pod` and half swath, `radius_m`."""
+    layers = []
+    for number, plan in enumerate(operation.periods, start=len(operation.first.origin.searches) + 1):
+        layer = drone_layer(plan)
+        first_flights = zip(layer["drone"], layer["sortie"], strict=True)
+        sensors = [sensor_of(plan.by_drone[name][sortie - 1].drone) for name, sortie in first_flights]
+        layer.insert(0, "search", number)
+        layers.append(layer.assign(pod=[each.pod for each in sensors], radius_m=[each.swath_m / 2 for each in sensors]))
+    return pd.concat(layers, ignore_index=True)
+
+
+def periods_of(layer: gpd.GeoDataFrame, landscape: Landscape) -> tuple[Plan, ...]:
+    """A layer that records only `radius_m` of a sensor gets a camera that sees as far aside as it is high."""
+    if "altitude_m" not in layer:
+        layer = layer.assign(altitude_m=layer["radius_m"], fov_deg=90.0)
+    return tuple(plan_from_layer(rows, landscape, Mission(), SILENT) for _, rows in layer.groupby("search"))

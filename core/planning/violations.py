@@ -1,0 +1,58 @@
+"""The ways in which a plan has more than the mission gives a planner."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import shapely
+
+from ..flight.airspace import launch_points
+from ..flight.budget import spare_m, with_budgets
+from ..flight.drone import Drone
+from ..flight.mission import Mission
+from ..flight.plan import Plan
+from ..probability.scenario import Scenario
+from ..sensing.sweeps import sensor_of
+
+_BUDGET_TOLERANCE = 0.001
+
+
+def violations(plan: Plan, scenario: Scenario, mission: Mission, no_fly: shapely.Geometry | None = None) -> str:
+    """As a few words each, for a ranking."""
+    notes = [*_of_places(plan, scenario, mission), *_of_budget(plan, mission), *_of_settings(plan, mission)]
+    margin_m = mission.no_fly_margin_m
+    if no_fly is not None and any(no_fly.dwithin(flight.line, margin_m) for flight in plan.flights):
+        notes.append("enters a no-fly zone or its margin" if margin_m else "enters a no-fly zone")
+    if len(plan.by_drone) > mission.drones:
+        notes.append(f"uses {len(plan.by_drone)} drones, not {mission.drones}")
+    return "; ".join(notes)
+
+
+def _of_places(plan: Plan, scenario: Scenario, mission: Mission) -> Iterator[str]:
+    launches = shapely.multipoints(launch_points(scenario, mission))
+    near_m = sensor_of(Drone.of(mission)).swath_m / 2
+    start_m = max(launches.distance(shapely.Point(flights[0].xy[0])) for flights in plan.by_drone.values())
+    end_m = max(launches.distance(shapely.Point(flights[-1].xy[-1])) for flights in plan.by_drone.values())
+    if start_m > near_m:
+        yield f"starts up to {start_m:,.0f} m from the {'launch point' if mission.launches else 'IPP'}"
+    if mission.return_to_launch and end_m > near_m:
+        yield "does not return"
+
+
+def _of_budget(plan: Plan, mission: Mission) -> Iterator[str]:
+    over_m = -min(
+        spare_m(flight.xy, drone)
+        for flights in plan.by_drone.values()
+        for flight, drone in zip(flights, with_budgets(flights, mission.budget_m, mission.sorties), strict=True)
+    )
+    if over_m > mission.budget_m * _BUDGET_TOLERANCE:
+        yield f"up to {over_m / 1000:,.2f} km over the budget"
+
+
+def _of_settings(plan: Plan, mission: Mission) -> Iterator[str]:
+    for key, words in (("altitude_m", "flies at {:g} m"), ("fov_deg", "sees {:g}°"), ("speed_mps", "flies {:g} m/s")):
+        usual = getattr(mission, key)
+        values = [getattr(flight.drone, key) for flight in plan.flights]
+        if others := [value for value in values if not math.isclose(value, usual, rel_tol=1e-6)]:
+            yield f"{words.format(max(others))}, not {usual:g}"

@@ -1,0 +1,97 @@
+"""The result of scoring."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import geopandas as gpd
+import pandas as pd
+
+from ..flight.plan import Plan
+from ..flight.plan_to_layer import drone_layer
+from ..sensing.coverage import outline
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Score:
+    """How good a set of paths is. `score_paths` makes one. Probabilities and shares run from 0 to 1.
+
+    Attributes:
+        probability: The chance that the flights find the person.
+        discounted_probability: The same, with early finds counted more.
+        persons_found: How many of the sampled persons are found; None if none were given.
+        persons_found_share: That number as a share of all.
+        upper_bound: The probability that no paths of this length can exceed.
+        search_area_share: `probability` as a share of the search area's own.
+        area_km2: The ground that comes into view.
+        length_km: The distance that all drones fly.
+        duration_min: When the last drone ends.
+        turns_per_km: Changes of heading of more than 20°.
+        waypoints_per_km: Vertices.
+        pod: The chance that one pass detects; its mean by length where the drones differ.
+        conventions: The rules of the two probabilities: "exact" or "published".
+        drones: A row per drone, which is credited with what it sees first.
+        timeline: The team's scores over time.
+        persons: The sampled persons, each marked as found or missed.
+
+    Example:
+        >>> scenario = load_scenario("steg")
+        >>> score = score_paths(scenario, plan_paths(scenario, "pizza", Mission(drones=2, budget_m=3000)))
+        >>> round(score.length_km, 1), list(score.drones["drone"])
+        (6.0, ['1', '2'])
+    """
+
+    probability: float
+    discounted_probability: float
+    persons_found: int | None
+    persons_found_share: float | None
+    upper_bound: float
+    search_area_share: float
+    area_km2: float
+    length_km: float
+    duration_min: float
+    turns_per_km: float
+    waypoints_per_km: float
+    pod: float = 1.0
+    conventions: str = "exact"
+    drones: pd.DataFrame = field(repr=False)
+    timeline: pd.DataFrame = field(repr=False)
+    persons: gpd.GeoDataFrame | None = field(repr=False)
+    plan: Plan = field(repr=False)
+
+    def summary(self) -> dict[str, Any]:
+        """The single figures, as plain Python values."""
+        return {item.name: getattr(self, item.name) for item in fields(self) if item.repr}
+
+    def paths(self) -> gpd.GeoDataFrame:
+        """The table of drones with their lines, settings and schedule, so that scoring it gives this score again.
+
+        A drone whose settings change between sorties has a further row for each change, without scores.
+        """
+        lines = drone_layer(self.plan)
+        scores = self.drones.set_index("drone").reindex(lines["drone"].mask(lines["drone"].duplicated()))
+        table = pd.concat([lines[["drone"]], scores.reset_index(drop=True), lines.drop(columns="drone")], axis=1)
+        return gpd.GeoDataFrame(table, geometry="geometry", crs=self.plan.crs)
+
+    def swath(self) -> gpd.GeoDataFrame:
+        """The ground that each drone sees, as polygons."""
+        outlines = [outline(flights) for flights in self.plan.by_drone.values()]
+        return gpd.GeoDataFrame(self.drones[["drone"]], geometry=outlines, crs=self.plan.crs)
+
+
+def describe_score(score: Score) -> list[str]:
+    """The figures as lines for a log."""
+    drones = "1 drone" if len(score.drones) == 1 else f"{len(score.drones)} drones"
+    lines = [
+        f"Probability of detection: {score.probability:.2%} ({score.search_area_share:.1%} of the search area's own)",
+        f"Time-discounted probability: {score.discounted_probability:.2%}",
+        f"Upper bound for this length: {score.upper_bound:.2%}",
+        f"Area seen: {score.area_km2:,.2f} km²",
+        f"Length flown: {score.length_km:,.2f} km by {drones}, in {score.duration_min:,.1f} min",
+        f"Per km: {score.turns_per_km:.1f} turns, {score.waypoints_per_km:.1f} waypoints",
+        f"Conventions: {score.conventions}; POD per pass: {score.pod:.3g}",
+    ]
+    if score.persons is not None:
+        lines.insert(2, f"Persons found: {score.persons_found:,} of {len(score.persons):,}")
+    return lines

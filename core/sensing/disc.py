@@ -1,0 +1,96 @@
+"""The paper's sensor: a disc of level ground below the drone, with one POD for all of it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from scipy.spatial import cKDTree
+
+from ..flight.drone import Flight
+from ..geo.arrays import Floats
+from ..values.errors import InputError
+from ..values.feedback import Feedback
+from ..values.limits import MAX_SWATH_TILES
+from .disc_hits import disc_hits, entry_share, pass_starts
+from .legs import Legs, legs_of
+from .sensor import PersonPasses, Sensor
+from .tile_hits import TileHits
+from .tiling import Tiling
+
+_FARTHEST_TILE = 2**30
+_PERSONS_PER_BATCH = 20_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Disc(Sensor):
+    radius_m: float
+    pod: float = 1.0
+
+    @property
+    def swath_m(self) -> float:
+        return 2 * self.radius_m
+
+    def in_view(self, tiling: Tiling, flights: Sequence[Flight], feedback: Feedback) -> Iterator[TileHits]:
+        return disc_hits(self._legs(tiling, flights), self.radius_m / tiling.tile_m, feedback)
+
+    def passes(self, tiling: Tiling, flights: Sequence[Flight], feedback: Feedback) -> tuple[TileHits, Floats]:
+        hits = pass_starts(self._legs(tiling, flights), self.radius_m / tiling.tile_m, feedback)
+        return hits, np.full(len(hits.mask), self.pod)
+
+    def passes_over(self, persons: Floats, flights: Sequence[Flight], feedback: Feedback) -> PersonPasses:
+        legs = legs_of(flights, self.swath_m)
+        middles = cKDTree((legs.start + legs.end) / 2, balanced_tree=False, compact_nodes=False)
+        batches = []
+        for first in range(0, len(persons), _PERSONS_PER_BATCH):
+            feedback.progress(first / len(persons))
+            batch = self._entries(persons[first : first + _PERSONS_PER_BATCH], legs, middles)
+            batches.append(batch._replace(person=batch.person + first))
+        return PersonPasses._make(np.concatenate(values) for values in zip(*batches, strict=True))
+
+    def outline(self, lines: shapely.Geometry, rough: bool = False) -> shapely.Geometry:
+        if rough:
+            return lines.simplify(self.radius_m / 50, preserve_topology=False).buffer(self.radius_m, quad_segs=6)
+        return lines.buffer(self.radius_m)
+
+    def most_area_m2(self, length_m: float, starts: int) -> float:
+        return 2 * self.radius_m * length_m + starts * math.pi * self.radius_m**2
+
+    def _legs(self, tiling: Tiling, flights: Sequence[Flight]) -> Legs:
+        """The flights as short legs, measured in tiles. Flights that are too long are refused."""
+        length_m = sum(flight.length_m for flight in flights)
+        if length_m > (longest_m := MAX_SWATH_TILES * tiling.tile_m**2 / self.swath_m):
+            raise InputError(
+                f"The paths are {length_m / 1000:,.0f} km long; with this footprint and cell size the limit is "
+                f"{longest_m / 1000:,.0f} km. Look for a stray vertex or a wrong coordinate system, or score fewer "
+                "paths."
+            )
+        legs = legs_of(flights, self.swath_m)
+        legs = legs._replace(start=tiling.to_tile_units(legs.start), end=tiling.to_tile_units(legs.end))
+        if not np.abs(legs.end).max() < _FARTHEST_TILE:
+            raise InputError(
+                "The paths lie farther from the map than the Earth is wide. Check their coordinate system."
+            )
+        return legs
+
+    def _entries(self, persons: Floats, legs: Legs, middles: cKDTree) -> PersonPasses:
+        """The legs that reach a person whom the leg before did not end on."""
+        near = cKDTree(persons).sparse_distance_matrix(middles, 2.001 * self.radius_m, output_type="ndarray")
+        person, leg = near["i"], near["j"]
+        length_m, direction = legs.take(leg).lengths_and_directions()
+        dx, dy = (persons[person] - legs.start[leg]).T
+        cos, sin = direction.T
+        along_m = dx * cos + dy * sin
+        across_m = dy * cos - dx * sin
+
+        in_reach = np.hypot(along_m - np.clip(along_m, 0, length_m), across_m) <= self.radius_m
+        was_outside = np.hypot(*(persons[person] - legs.end[leg - 1]).T) > self.radius_m
+        enters = in_reach & (was_outside | legs.takes_off[leg])
+
+        share = entry_share(along_m[enters], across_m[enters], length_m[enters], self.radius_m)
+        leg = leg[enters]
+        time_s = legs.start_s[leg] + share * (legs.end_s[leg] - legs.start_s[leg])
+        return PersonPasses(person[enters], time_s, legs.flight[leg], np.full(len(leg), self.pod))

@@ -1,0 +1,175 @@
+"""The tiles that a moving disc touches. All lengths are in tiles.
+
+Each short leg gives a mask and a time to the tiles that the disc moves onto. A leg's masks depend on that leg alone,
+so adding legs never takes anything away, and the order of the drones does not matter. The work follows the length of
+the paths, not the size of the map. The arrays are 32-bit and are reused, because memory traffic decides the speed.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ..geo.arrays import Floats, Ints
+from ..values.feedback import Feedback
+from .legs import Legs
+from .tile_hits import TileHits
+from .tile_masks import FRINGE, Masks, half_plane
+
+_TILES_PER_BATCH = 100_000
+# A spot has left a footprint only when it is this many tiles outside. The masks are not exact enough for less.
+_LEEWAY = 0.2
+
+
+class _Reached(NamedTuple):
+    """Tiles that legs reach: where each lies in its leg's square, and where its centre is as seen from the leg."""
+
+    leg: Ints
+    row: Ints
+    column: Ints
+    along: Floats
+    across: Floats
+    distance: Floats
+
+
+def disc_hits(legs: Legs, radius: float, feedback: Feedback) -> Iterator[TileHits]:
+    """What each leg moves onto. Legs that need a square of one size go together, as many as fit the cache."""
+    widths = np.ceil(np.maximum(*np.abs(legs.end - legs.start).T) + 2 * (radius + FRINGE)).astype(np.int64)
+    done = 0
+    for width in np.unique(widths).tolist():
+        members = np.flatnonzero(widths == width)
+        size = max(1, _TILES_PER_BATCH // width**2)
+        for first in range(0, len(members), size):
+            feedback.progress(done / len(widths))
+            batch = members[first : first + size]
+            done += len(batch)
+            yield _hits(legs.take(batch), width, radius)
+
+
+def pass_starts(legs: Legs, radius: float, feedback: Feedback) -> TileHits:
+    """The hits, each reduced to the points whose stay in the disc it begins."""
+    numbered = legs._replace(flight=np.arange(len(legs.flight), dtype=np.int32))
+    hits = TileHits.joined(list(disc_hits(numbered, radius, feedback)))
+    hits = hits.take(np.lexsort((hits.flight, hits.tiles)))
+    leg = hits.flight
+
+    # The points of each hit that were in the disc when its leg began, if the hit before it is on the same tile.
+    dx = hits.column + 0.5 - legs.start[leg, 0]
+    dy = hits.row + 0.5 - legs.start[leg, 1]
+    depth = radius - np.hypot(dx, dy)
+    follows_on_tile = np.diff(hits.tiles, prepend=hits.tiles[0] - 1) == 0
+    stayed = half_plane(np.arctan2(dy, dx), depth + _LEEWAY)
+    stayed *= ~legs.takes_off[leg] & (depth > 1e-4 - FRINGE) & follows_on_tile
+
+    counted = _counted(hits.mask, stayed)
+    hits.mask[1:] &= ~(counted[:-1] & stayed[1:])
+    return hits._replace(flight=legs.flight[leg]).take(np.flatnonzero(hits.mask))
+
+
+def entry_share(along: Floats, across: Floats, length: Floats, radius: float) -> Floats:
+    """The share of a leg flown when the disc first reaches a point."""
+    ahead = np.sqrt(np.maximum(radius**2 - across * across, 0))
+    share: Floats = np.minimum(np.maximum((along - ahead) / (length + 1e-9), 0), 1)
+    return share
+
+
+def _counted(mask: Masks, stayed: Masks) -> Masks:
+    """counted[i] = mask[i] | counted[i - 1] & stayed[i], in doubling steps."""
+    counted = mask.copy()
+    carried = stayed.copy()
+    step = 1
+    while carried[step:].any():
+        counted[step:] |= counted[:-step] & carried[step:]
+        carried[step:] &= carried[:-step].copy()
+        step *= 2
+    return counted
+
+
+def _hits(legs: Legs, width: int, radius: float) -> TileHits:
+    """Find the tiles that each leg reaches in a square around it, then their masks, then their times."""
+    corner = np.ceil(np.minimum(legs.start, legs.end) - (radius + FRINGE) - 0.5)
+    length, direction = (values.astype(np.float32) for values in legs.lengths_and_directions())
+    cos, sin = np.ascontiguousarray(direction.T)
+    tiles = _reached((corner + 0.5 - legs.start).astype(np.float32), length, cos, sin, width, radius)
+
+    leg_length = length.take(tiles.leg)
+    mask = _masks(tiles, leg_length, np.arctan2(sin, cos).take(tiles.leg), radius)
+
+    time_ms = ((legs.end_s - legs.start_s) * 1000).take(tiles.leg)
+    time_ms *= entry_share(tiles.along, tiles.across, leg_length, radius)
+    time_ms += (legs.start_s * 1000 + 0.5).take(tiles.leg)
+
+    left, top = corner.astype(np.int32).T
+    return TileHits(
+        row=top.take(tiles.leg) + tiles.row,
+        column=left.take(tiles.leg) + tiles.column,
+        mask=mask,
+        time_ms=time_ms.astype(np.int64),
+        flight=legs.flight.take(tiles.leg),
+    )
+
+
+def _reached(first_centre: Floats, length: Floats, cos: Floats, sin: Floats, width: int, radius: float) -> _Reached:
+    """The tiles that lie ahead of a leg's start, beyond the footprint there, and within reach of the leg.
+
+    `first_centre` is the centre of each square's first tile, from the leg's start. The squares have the axes row,
+    column and leg, which makes numpy's inner loops long.
+    """
+    steps = np.arange(width, dtype=np.float32)[:, np.newaxis]
+    dx = steps + first_centre[:, 0]
+    dy = steps + first_centre[:, 1]
+    along = (dx * cos)[np.newaxis] + (dy * sin)[:, np.newaxis]
+    across = (dy * cos)[:, np.newaxis] - (dx * sin)[np.newaxis]
+    across_squared = across**2
+
+    is_new = along > np.where(length == 0, np.float32(-np.inf), np.float32(-FRINGE))
+    squared = np.square(along)
+    squared += across_squared
+    is_new &= squared > np.where(length == 0, -1, (radius - FRINGE) ** 2).astype(np.float32)
+
+    nearest_on_leg = np.minimum(np.maximum(along, 0, out=squared), length, out=squared)
+    np.subtract(along, nearest_on_leg, out=squared)
+    squared *= squared
+    squared += across_squared
+    is_new &= squared < (radius + FRINGE) ** 2
+
+    index = np.flatnonzero(is_new)
+    tile = index.astype(np.int32) // len(length)
+    row = tile // width
+    return _Reached(
+        leg=index - tile * len(length),
+        row=row,
+        column=tile - row * width,
+        along=along.take(index),
+        across=across.take(index),
+        distance=np.sqrt(squared.take(index)),
+    )
+
+
+def _masks(tiles: _Reached, length: Floats, heading: Floats, radius: float) -> Masks:
+    """The points of each tile on the inner side of the swath's edge, which is taken as straight across the tile."""
+    beyond = tiles.along - np.minimum(np.maximum(tiles.along, 0), length)
+    # At the round ends the tangent overshoots the arc, by this much on average over a tile.
+    overshoot = (beyond != 0) * np.float32(1 / (24 * radius))
+    outward = heading + _bearing(tiles.across, beyond, tiles.distance)
+    mask = half_plane(outward, radius - tiles.distance - overshoot)
+
+    # Where an end meets a side, the side cuts the tile too.
+    at_side = np.flatnonzero(np.abs(tiles.across) > radius - FRINGE)
+    across = tiles.across.take(at_side)
+    sideways = heading.take(at_side) + np.copysign(np.float32(math.pi / 2), across)
+    mask[at_side] &= half_plane(sideways, radius - np.abs(across))
+    return mask
+
+
+def _bearing(across: Floats, beyond: Floats, distance: Floats) -> Floats:
+    """arctan2(across, beyond) to a tenth of a degree, by the half angle's tangent, in a quarter of the time."""
+    tangent = across / (distance + np.abs(beyond) + 1e-9)
+    squared = tangent * tangent
+    angle: Floats = tangent * (1.9907 + squared * (0.1587 * squared - 0.5774))
+    behind = np.flatnonzero(beyond < 0)
+    angle[behind] = math.pi - angle[behind]
+    return angle

@@ -1,0 +1,69 @@
+"""Flights cut into short straight legs."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ..flight.drone import Flight
+from ..geo.arrays import Bools, Floats, Ints, expand
+
+
+class Legs(NamedTuple):
+    """Straight pieces of flight. A flight starts with a leg without length, which is its first footprint.
+
+    That leg `takes_off`, unless the flight begins near the end of that drone's last, as after a dropout.
+    """
+
+    start: Floats
+    end: Floats
+    start_s: Floats
+    end_s: Floats
+    flight: Ints
+    takes_off: Bools
+
+    def take(self, chosen: Ints | Bools) -> Legs:
+        return Legs._make(values[chosen] for values in self)
+
+    def lengths_and_directions(self) -> tuple[Floats, Floats]:
+        """A leg without length points east."""
+        dx, dy = (self.end - self.start).T
+        length = np.sqrt(dx * dx + dy * dy)
+        stands_still = length == 0
+        return length, (np.array([dx + stands_still, dy]) / (length + stands_still)).T
+
+
+def legs_of(flights: Sequence[Flight], longest_m: float) -> Legs:
+    """The flights as legs of at most `longest_m`, cut from each edge's start so that a longer edge only adds legs."""
+    # An edge of x, y and time ends at each vertex. That of a flight's first vertex has no length.
+    edge_end = np.concatenate([np.column_stack([flight.xy, flight.time_s]) for flight in flights])
+    flight, vertex = expand(np.array([len(flight.xy) for flight in flights]))
+    edge_start = edge_end.take(np.arange(len(edge_end)) - (vertex > 0), axis=0)
+    change = edge_end - edge_start
+    length_m = np.sqrt(change[:, 0] ** 2 + change[:, 1] ** 2)
+
+    has_first_footprint = np.array([not each.goes_on for each in flights])[flight]
+    edge, place = expand(np.where(vertex == 0, has_first_footprint, np.ceil(length_m / longest_m)).astype(np.int64))
+    share = longest_m / np.maximum(length_m[edge], 1e-12)
+
+    # With the legs along the last axis, numpy's inner loops are long.
+    origin = edge_start.T.take(edge, axis=1)
+    change = change.T.take(edge, axis=1)
+    start = (origin + np.minimum(place * share, 1) * change).T
+    end = (origin + np.minimum((place + 1) * share, 1) * change).T
+
+    takes_off = (vertex[edge] == 0) & ~_resumes(flights, longest_m)[flight[edge]]
+    return Legs(start[:, :2], end[:, :2], start[:, 2], end[:, 2], flight[edge].astype(np.int32), takes_off)
+
+
+def _resumes(flights: Sequence[Flight], within_m: float) -> Bools:
+    """Whether each flight begins near the end of the one before it, by the same drone."""
+    resumes = [
+        before.drone.name == after.drone.name and math.dist(before.xy[-1], after.xy[0]) <= within_m
+        for before, after in pairwise(flights)
+    ]
+    return np.array([False, *resumes])

@@ -1,0 +1,38 @@
+"""A map that knows where in each cell earlier searches have left the probability."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+
+from ..geo.arrays import Floats
+from ..probability.scenario import Scenario
+from ..values.feedback import SILENT
+from .passes import remaining_share
+from .sweeps import Sweep
+
+FORGOTTEN_FLIGHTS = (
+    "The map's first version and earlier flights are not beside it, or one of them was edited. What remains in a "
+    "cell is taken to be spread evenly over it, which overrates flying the same line again. To avoid that, use the "
+    "scenario folder of the update."
+)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SearchedScenario(Scenario):
+    """A scenario after the sweeps `searched` found nobody."""
+
+    searched: tuple[Sweep, ...] = field(repr=False)
+
+    def _holding_share(self) -> Floats:
+        return remaining_share(self.grid, self.searched, SILENT)
+
+
+def with_sweeps(scenario: Scenario, sweeps: Sequence[Sweep]) -> Scenario:
+    """The scenario as these sweeps left it. Without any, it is a plain map."""
+    values = {each.name: getattr(scenario, each.name) for each in fields(Scenario)}
+    return SearchedScenario(**values, searched=tuple(sweeps)) if sweeps else Scenario(**values)
+
+
+def earlier_sweeps(scenario: Scenario) -> tuple[Sweep, ...]:
+    return scenario.searched if isinstance(scenario, SearchedScenario) else ()

@@ -1,0 +1,52 @@
+"""Cells cut into tiles, which are small beside a swath. What is seen is worked out tile by tile."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from ..geo.arrays import Floats, Ints
+from ..geo.grid import Grid
+from .tile_hits import TileHits
+from .tile_masks import POINTS
+
+_TILES_PER_SWATH = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Sightings:
+    """Patches of ground: for each its cell (-1 off the grid), its area, and when and by which flight it is seen."""
+
+    cell: Ints
+    area_m2: Floats
+    time_s: Floats
+    flight: Ints
+
+
+@dataclass(frozen=True)
+class Tiling:
+    """A grid whose cells are each cut into `split` × `split` tiles."""
+
+    grid: Grid
+    split: int
+
+    @classmethod
+    def fitting(cls, grid: Grid, swath_m: float) -> Tiling:
+        """The coarsest tiling that is fine enough for a swath of this width."""
+        return cls(grid, math.ceil(_TILES_PER_SWATH * grid.cell_m / swath_m))
+
+    @property
+    def tile_m(self) -> float:
+        return self.grid.cell_m / self.split
+
+    def to_tile_units(self, xy: Floats) -> Floats:
+        return self.grid.to_cell_units(xy) * self.split
+
+    def sightings(self, hits: TileHits, points: Floats | Ints) -> Sightings:
+        """The hits as patches, each with the area of that many of a tile's points."""
+        return Sightings(
+            cell=self.grid.flat_index(hits.row // self.split, hits.column // self.split),
+            area_m2=points * (self.tile_m**2 / POINTS),
+            time_s=hits.time_ms / 1000,
+            flight=hits.flight,
+        )
