@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import geopandas as gpd
@@ -49,15 +50,15 @@ class Comparison:
 
     def ranking(self) -> pd.DataFrame:
         """A row per plan. Equal scores share a rank; `notes` says why a plan is not like for like."""
-        rows = [
-            {"plan": name}
-            | {figure: getattr(score, figure) for figure in _FIGURES}
-            | {"drones": len(score.drones), "notes": violations(score.plan, self.scenario, self.mission, self.no_fly)}
-            for name, score in self.scores.items()
-        ]
-        ranking = pd.DataFrame(rows)
-        ranking.insert(0, "rank", ranking[self.rank_by].round(12).rank(method="min", ascending=False).astype(int))
+        ranking = pd.DataFrame([self._row(name, score) for name, score in self.scores.items()])
+        ranks = ranking[self.rank_by].round(12).rank(method="min", ascending=False)
+        ranking.insert(0, "rank", ranks.astype(int))
         return ranking
+
+    def _row(self, name: str, score: Score) -> dict[str, object]:
+        figures = {figure: getattr(score, figure) for figure in _FIGURES}
+        notes = violations(score.plan, self.scenario, self.mission, self.no_fly)
+        return {"plan": name, **figures, "drones": len(score.drones), "notes": notes}
 
     def paths(self) -> gpd.GeoDataFrame:
         """The lines of all plans, a row per plan and drone."""
@@ -89,33 +90,30 @@ def compare_plans(
     if drone_field and own_plans and not any(drone_field in paths for _, paths in own_plans):
         raise InputError(f"None of your own plans has a field “{drone_field}”. Check its name.", "drone_field")
 
-    options = options | {"objective": rank_by if rank_by in OBJECTIVES else OBJECTIVES[0]}
-    for key in ("no_fly", "within"):
-        with blaming(key):
-            given = options.get(key)
-            options[key] = None if given is None else as_polygon(given, scenario.crs, feedback)
+    options = _options_for_all(options, rank_by, scenario, feedback)
+    conventions = options.get("conventions", "exact")
     plans = [*((name, None) for name in dict.fromkeys(planners)), *own_plans]
     scores: dict[str, Score] = {}
-    said: set[str] = set()
-    for done, (name, own) in enumerate(plans):
-        step = _each_warning_once(
-            feedback.part(done / len(plans), (done + 1) / len(plans)), said, name, own is not None
-        )
-        paths = plan_paths(scenario, name, mission, seed, **options, feedback=step.part(0, 0.7)) if own is None else own
-        field = drone_field if own is not None and drone_field in own else None
-        try:
+    warned: set[str] = set()
+    for done, (name, paths) in enumerate(plans):
+        step = feedback.part(done / len(plans), (done + 1) / len(plans))
+        step = _each_warning_once(step, warned, name, is_own=paths is not None)
+        if paths is None:
+            paths = plan_paths(scenario, name, mission, seed, **options, feedback=step.part(0, 0.7))
+            field = None
+        else:
+            field = drone_field if drone_field in paths else None
+        with _naming_plan(name):
             score = score_paths(
                 scenario,
                 paths,
                 mission,
                 persons,
                 drone_field=field,
-                conventions=options.get("conventions", "exact"),
+                conventions=conventions,
                 feedback=step.part(0.7, 1),
             )
-        except InputError as error:
-            raise error if error.parameter == "persons" else InputError(f"{name}: {error}", error.parameter) from None
-        scores[next(new for new in (name, *(f"{name} ({n + 2})" for n in range(done))) if new not in scores)] = score
+        scores[_unused_name(name, scores)] = score
     ranked = dict(sorted(scores.items(), key=lambda item: -getattr(item[1], rank_by)))
     return Comparison(
         scenario=scenario,
@@ -129,12 +127,44 @@ def compare_plans(
     )
 
 
-def _each_warning_once(feedback: Feedback, said: set[str], plan: str, is_own: bool) -> Feedback:
-    """A warning about the persons or the map would otherwise come once per plan."""
+def _options_for_all(options: PlanOptions, rank_by: str, scenario: Scenario, feedback: Feedback) -> PlanOptions:
+    """`options` with the objective that suits `rank_by`, and with the polygons read once for all planners."""
+    options = options.copy()
+    options["objective"] = rank_by if rank_by in OBJECTIVES else OBJECTIVES[0]
+    for key in ("no_fly", "within"):
+        with blaming(key):
+            given = options.get(key)
+            options[key] = None if given is None else as_polygon(given, scenario.crs, feedback)
+    return options
+
+
+@contextmanager
+def _naming_plan(name: str) -> Iterator[None]:
+    """Put the plan's name before the message of an InputError, unless the persons are at fault."""
+    try:
+        yield
+    except InputError as error:
+        if error.parameter == "persons":
+            raise
+        raise InputError(f"{name}: {error}", error.parameter) from None
+
+
+def _unused_name(name: str, used: Container[str]) -> str:
+    """`name`, or if that is used the first of "name (2)", "name (3)" and so on that is not."""
+    candidate = name
+    number = 1
+    while candidate in used:
+        number += 1
+        candidate = f"{name} ({number})"
+    return candidate
+
+
+def _each_warning_once(feedback: Feedback, warned: set[str], plan: str, is_own: bool) -> Feedback:
+    """Feedback that skips the warnings in `warned`: one about the persons or the map would come once per plan."""
 
     def warn(text: str) -> None:
-        if text not in said:
-            said.add(text)
+        if text not in warned:
+            warned.add(text)
             feedback.warn(f"{plan}: {text}" if is_own else text)
 
     return replace(feedback, warn=warn)

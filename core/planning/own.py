@@ -19,45 +19,54 @@ _FARTHEST_RADII = 10
 
 
 def run_own_planner(name: str, problem: PlanningProblem) -> list[Floats]:
-    """The planner's lines as arrays."""
+    """The vertices of each line that the planner registered as `name` returns."""
     planner = own_planner(name)
     try:
         result = planner(problem.scenario, problem.mission, problem.rng)
-        if isinstance(result, gpd.GeoDataFrame | gpd.GeoSeries):
-            frame = gpd.GeoDataFrame(geometry=result.geometry)
-            result = (frame if frame.crs is None else reproject(frame, problem.scenario.crs)).geometry
-        lines = (
-            None
-            if result is None
-            else list(shapely.get_parts(result) if isinstance(result, shapely.Geometry) else result)
-        )
+        lines = _as_lines(result, problem)  # a generator runs the user's code only here
     except CancelledError:
         raise
     except (Exception, SystemExit) as error:
         raise PlannerError(f"The planner “{name}” failed: {described(error)}.") from error
-    if not lines or len(lines) > problem.mission.drones:
+    if not 1 <= len(lines) <= problem.mission.drones:
         raise PlannerError(
-            f"The planner “{name}” gave {len(lines or ())} lines for {problem.mission.drones} drones. "
+            f"The planner “{name}” gave {len(lines)} lines for {problem.mission.drones} drones. "
             "It must return a list with a line for each."
         )
     return [_vertices(name, line, problem) for line in lines]
 
 
+def _as_lines(result: Any, problem: PlanningProblem) -> list[Any]:
+    """The items of a planner's result, not yet checked. A layer that has a CRS is put into the scenario's."""
+    if result is None:
+        return []
+    if isinstance(result, gpd.GeoDataFrame | gpd.GeoSeries):
+        frame = gpd.GeoDataFrame(geometry=result.geometry)
+        if frame.crs is not None:
+            frame = reproject(frame, problem.scenario.crs)
+        return list(frame.geometry)
+    if isinstance(result, shapely.Geometry):
+        return list(shapely.get_parts(result))
+    return list(result)
+
+
 def _vertices(name: str, line: Any, problem: PlanningProblem) -> Floats:
+    """The x and y of a line, with at least two vertices. Refuses what is no line, or lies far from the map."""
     try:
-        xy = np.asarray(line.coords if isinstance(line, shapely.LineString) else line, dtype=float)
+        vertices = np.asarray(line.coords if isinstance(line, shapely.LineString) else line, dtype=float)
     except (TypeError, ValueError):
-        xy = np.zeros(0)
-    if xy.ndim != 2 or xy.shape[1] not in (2, 3) or not 1 <= len(xy) <= MAX_VERTICES or not np.isfinite(xy).all():
+        vertices = np.zeros(0)
+    has_rows_of_points = vertices.ndim == 2 and vertices.shape[1] in (2, 3)
+    if not has_rows_of_points or not 1 <= len(vertices) <= MAX_VERTICES or not np.isfinite(vertices).all():
         raise PlannerError(
             f"The planner “{name}” gave something that is not a line. Each must be a LineString, or a sequence of "
             "finite x and y."
         )
-    if (
-        gap_m := np.hypot(*(xy[:, :2] - problem.scenario.ipp_xy).T).min()
-    ) > _FARTHEST_RADII * problem.scenario.radius_m:
+    xy = vertices[:, :2]
+    gap_m = np.hypot(*(xy - problem.scenario.ipp_xy).T).min()
+    if gap_m > _FARTHEST_RADII * problem.scenario.radius_m:
         raise PlannerError(
             f"The planner “{name}” gave a line {gap_m / 1000:,.0f} km from the IPP. Its coordinates must be metres "
             "in scenario.crs, like scenario.ipp_xy."
         )
-    return xy[[0, 0], :2] if len(xy) == 1 else xy[:, :2]
+    return xy[[0, 0]] if len(xy) == 1 else xy

@@ -21,55 +21,74 @@ _WEDGE_MARGIN_M = 15.0
 
 
 def spiral(problem: PlanningProblem) -> list[Floats]:
-    """One spiral from the IPP to the rim, in a piece per drone."""
-    scenario, mission = problem.scenario, problem.mission
-    check_size(scenario, mission)
-    growth_m = mission.track_spacing_m / (2 * math.pi)
-    end = scenario.radius_m / growth_m
-    length_m = growth_m / 2 * (end * math.hypot(1, end) + math.asinh(end))
-    angles = np.linspace(0, end, _vertex_count(length_m))
-    return equal_pieces(
-        keep_inside(_polar(growth_m * angles, angles) + scenario.ipp_xy, problem.airspace), mission.drones
-    )
+    """One Archimedean spiral from the IPP to the rim, in a piece per drone."""
+    scenario = problem.scenario
+    check_size(scenario, problem.mission)
+    growth_m = problem.mission.track_spacing_m / (2 * math.pi)  # of the radius, per radian
+    last_angle = scenario.radius_m / growth_m
+    length_m = growth_m / 2 * (last_angle * math.hypot(1, last_angle) + math.asinh(last_angle))
+    angles = np.linspace(0, last_angle, _vertex_count(length_m))
+    return _shared_out(_polar(growth_m * angles, angles) + scenario.ipp_xy, problem)
 
 
 def concentric(problem: PlanningProblem) -> list[Floats]:
     """Rings from the inside out, joined by straight legs, in a piece per drone."""
-    scenario, mission = problem.scenario, problem.mission
-    check_size(scenario, mission)
-    radii_m = _ring_radii_m(scenario, mission)
-    ends = np.maximum(2 * math.pi - _RING_GAP_M / radii_m, 0)
-    arcs = [_arc(radius_m, 0, end) for radius_m, end in zip(radii_m, ends, strict=True)]
-    arcs.append(_arc(radii_m[-1], ends[-1], 2 * math.pi)[1:])
-    return equal_pieces(keep_inside(np.concatenate(arcs) + scenario.ipp_xy, problem.airspace), mission.drones)
+    scenario = problem.scenario
+    check_size(scenario, problem.mission)
+    radii_m = _ring_radii_m(scenario, problem.mission)
+    # A ring stops short of its start, and the drone goes on to the next. Only the outermost is closed.
+    last_angles = np.maximum(2 * math.pi - _RING_GAP_M / radii_m, 0)
+    rings = [_arc(radius_m, 0, angle) for radius_m, angle in zip(radii_m, last_angles, strict=True)]
+    closing_arc = _arc(radii_m[-1], last_angles[-1], 2 * math.pi)[1:]
+    return _shared_out(np.concatenate([*rings, closing_arc]) + scenario.ipp_xy, problem)
 
 
 def pizza(problem: PlanningProblem) -> list[Floats]:
     """A wedge per drone, flown in arcs from the inside out."""
-    scenario, mission = problem.scenario, problem.mission
     if problem.airspace.area is not None:
-        check_size(scenario, mission)
-    wedge = 2 * math.pi / mission.drones
-    radii_m = _ring_radii_m(scenario, mission)
-    radii_m = radii_m[wedge * radii_m > 2 * _WEDGE_MARGIN_M]
+        check_size(problem.scenario, problem.mission)
+    wedge_angle = 2 * math.pi / problem.mission.drones
+    first_wedge = _wedge(problem, wedge_angle)
+    angles = wedge_angle * np.arange(problem.mission.drones)
+    return [_rotated(first_wedge, angle) + problem.scenario.ipp_xy for angle in angles]
+
+
+def _wedge(problem: PlanningProblem, wedge_angle: float) -> Floats:
+    """The route to and fro over the wedge that starts due east, in metres from the IPP."""
+    radii_m = _ring_radii_m(problem.scenario, problem.mission)
+    radii_m = radii_m[wedge_angle * radii_m > 2 * _WEDGE_MARGIN_M]
     if not len(radii_m):
         raise InputError(
-            f"The wedges of {mission.drones} drones are too narrow to fly in a radius of {scenario.radius_m:,.0f} m. "
-            "Use fewer drones or a larger size.",
+            f"The wedges of {problem.mission.drones} drones are too narrow to fly in a radius of "
+            f"{problem.scenario.radius_m:,.0f} m. Use fewer drones or a larger size.",
             "drones",
         )
     arcs: list[Floats] = [np.zeros((1, 2))]
     flown_m = 0.0
     for index, radius_m in enumerate(radii_m):
         problem.feedback.progress(index / len(radii_m))
-        margin = _WEDGE_MARGIN_M / radius_m
-        arcs.append(_arc(radius_m, margin, wedge - margin)[:: -1 if index % 2 else 1])
-        flown_m += np.hypot(*np.diff(arcs[-1], axis=0).T).sum()
+        margin_angle = _WEDGE_MARGIN_M / radius_m
+        arc = _arc(radius_m, margin_angle, wedge_angle - margin_angle)
+        if index % 2:
+            arc = arc[::-1]
+        arcs.append(arc)
+        flown_m += np.hypot(*np.diff(arc, axis=0).T).sum()
+        # Polygons may cut any part of the route away, so with them the whole wedge is laid out.
         if flown_m >= problem.range_m and problem.airspace.area is None:
             break
-    turns = np.exp(1j * wedge * np.arange(mission.drones))
-    first = np.concatenate(arcs) @ np.array([1, 1j])
-    return [np.column_stack([(first * turn).real, (first * turn).imag]) + scenario.ipp_xy for turn in turns]
+    return np.concatenate(arcs)
+
+
+def _rotated(xy: Floats, angle: float) -> Floats:
+    """The points turned counter-clockwise about the origin by `angle` radians."""
+    points = xy @ np.array([1, 1j])
+    turned = points * np.exp(1j * angle)
+    return np.column_stack([turned.real, turned.imag])
+
+
+def _shared_out(route: Floats, problem: PlanningProblem) -> list[Floats]:
+    """The part of `route` that may be flown, cut into a piece of equal length for each drone."""
+    return equal_pieces(keep_inside(route, problem.airspace), problem.mission.drones)
 
 
 def _ring_radii_m(scenario: Scenario, mission: Mission) -> Floats:
@@ -87,7 +106,8 @@ def _ring_radii_m(scenario: Scenario, mission: Mission) -> Floats:
 
 def check_size(scenario: Scenario, mission: Mission) -> None:
     """Refuse a pattern that has too many vertices to be laid out whole."""
-    if math.pi * scenario.radius_m**2 / mission.track_spacing_m / _VERTEX_SPACING_M > MAX_VERTICES:
+    length_m = math.pi * scenario.radius_m**2 / mission.track_spacing_m
+    if length_m / _VERTEX_SPACING_M > MAX_VERTICES:
         raise _too_dense(scenario, mission)
 
 
@@ -103,8 +123,10 @@ def _vertex_count(length_m: float) -> int:
     return max(2, math.floor(length_m / _VERTEX_SPACING_M + 1e-9))
 
 
-def _arc(radius_m: float, start: float, end: float) -> Floats:
-    return _polar(radius_m, np.linspace(start, end, _vertex_count(radius_m * (end - start))))
+def _arc(radius_m: float, first_angle: float, last_angle: float) -> Floats:
+    """Vertices on a circle about the origin. Angles are radians, counter-clockwise from east."""
+    length_m = radius_m * (last_angle - first_angle)
+    return _polar(radius_m, np.linspace(first_angle, last_angle, _vertex_count(length_m)))
 
 
 def _polar(radius_m: Floats | float, angles: Floats) -> Floats:

@@ -18,37 +18,18 @@ from .problem import PlanningProblem
 def lawnmower(problem: PlanningProblem) -> list[Floats]:
     """Parallel tracks over the area, in a piece per drone. Each track is followed by the nearest that is left."""
     check_size(problem.scenario, problem.mission)
-    area, spacing_m = _area(problem), problem.mission.track_spacing_m
-    heading_deg = (
-        _fewest_turns(area, spacing_m) if problem.settings.heading_deg is None else problem.settings.heading_deg
-    )
+    area = _area(problem)
+    spacing_m = problem.mission.track_spacing_m
+    heading_deg = problem.settings.heading_deg
+    if heading_deg is None:
+        heading_deg = _heading_of_fewest_tracks(area, spacing_m)
     problem.feedback.info(f"The tracks run on a heading of {heading_deg % 180:.0f}°, by the map's grid.")
-    along = np.array([math.sin(math.radians(heading_deg)), math.cos(math.radians(heading_deg))])
-    axes = np.array([along, [along[1], -along[0]]])
-    (first, _), (last, _) = corners = [
-        extreme(shapely.get_coordinates(area) @ axes.T, axis=0) for extreme in (np.min, np.max)
-    ]
-    rows = [
-        np.array([[first - 1, offset], [last + 1, offset]]) @ axes
-        for offset in _offsets(corners[0][1], corners[1][1], spacing_m)
-    ]
-    parts, _ = simple_parts(shapely.intersection(shapely.linestrings(rows), area))
-    tracks = np.array([shapely.get_coordinates(part)[[0, -1]] for part in parts if part.length > 0]).reshape(-1, 2, 2)
+
+    tracks = _tracks(area, heading_deg, spacing_m)
     if not len(tracks):
         return [shapely.get_coordinates(area.point_on_surface())] * problem.mission.drones
-
-    # Starting from an outer track lets the tracks follow each other across the area.
-    across = tracks[:, 0] @ axes[1]
-    outer = np.isclose(across, across.min(), rtol=0, atol=0.01) | np.isclose(across, across.max(), rtol=0, atol=0.01)
-    here, flown, pieces = problem.airspace.launches[0], np.zeros(len(tracks), bool), list[Floats]()
-    while not flown.all():
-        problem.feedback.progress(float(flown.mean()))
-        gaps_m = np.linalg.norm(tracks - here, axis=2)
-        gaps_m[flown if pieces else ~outer] = np.inf
-        track, end = divmod(int(gaps_m.argmin()), 2)
-        pieces.append(tracks[track, :: -1 if end else 1])
-        here, flown[track] = pieces[-1][-1], True
-    return equal_pieces(joined(pieces, problem.airspace), problem.mission.drones)
+    route = joined(_in_flying_order(tracks, heading_deg, problem), problem.airspace)
+    return equal_pieces(route, problem.mission.drones)
 
 
 def square(problem: PlanningProblem) -> list[Floats]:
@@ -56,34 +37,90 @@ def square(problem: PlanningProblem) -> list[Floats]:
     check_size(problem.scenario, problem.mission)
     spacing_m = problem.mission.track_spacing_m
     legs = np.arange(4 * math.ceil(problem.scenario.radius_m / spacing_m) + 3)
+    lengths_m = (legs // 2 + 1) * spacing_m
     bearings = np.radians((problem.settings.heading_deg or 0) + 90 * legs)
-    steps = (legs // 2 + 1)[:, np.newaxis] * spacing_m * np.column_stack([np.sin(bearings), np.cos(bearings)])
+    steps = lengths_m[:, np.newaxis] * np.column_stack([np.sin(bearings), np.cos(bearings)])
     route = np.concatenate([[[0, 0]], steps.cumsum(axis=0)]) + problem.scenario.ipp_xy
-    return equal_pieces(keep_inside(route, replace(problem.airspace, area=_area(problem))), problem.mission.drones)
+    airspace = replace(problem.airspace, area=_area(problem))
+    return equal_pieces(keep_inside(route, airspace), problem.mission.drones)
 
 
 def _area(problem: PlanningProblem) -> shapely.Geometry:
+    """The part of the search area that the drones may search."""
     area = problem.scenario.search_area
-    return area if problem.airspace.area is None else shapely.buffer(area.intersection(problem.airspace.area), 0)
+    if problem.airspace.area is None:
+        return area
+    return shapely.buffer(area.intersection(problem.airspace.area), 0)
+
+
+def _axes(heading_deg: float) -> Floats:
+    """Two unit vectors, as rows: along the heading, and across it to the right."""
+    east = math.sin(math.radians(heading_deg))
+    north = math.cos(math.radians(heading_deg))
+    return np.array([[east, north], [north, -east]])
+
+
+def _tracks(area: shapely.Geometry, heading_deg: float, spacing_m: float) -> Floats:
+    """The parallel lines that cover `area`, cut to it. The array is indexed by track, by end, and by x and y."""
+    axes = _axes(heading_deg)
+    along_m, across_m = (shapely.get_coordinates(area) @ axes.T).T
+    start_m = along_m.min() - 1
+    end_m = along_m.max() + 1
+    offsets_m = _offsets(across_m.min(), across_m.max(), spacing_m)
+    lines = [np.array([[start_m, offset_m], [end_m, offset_m]]) @ axes for offset_m in offsets_m]
+    parts, _ = simple_parts(shapely.intersection(shapely.linestrings(lines), area))
+    ends = [shapely.get_coordinates(part)[[0, -1]] for part in parts if part.length > 0]
+    return np.array(ends).reshape(-1, 2, 2)
+
+
+def _in_flying_order(tracks: Floats, heading_deg: float, problem: PlanningProblem) -> list[Floats]:
+    """The tracks in order and direction of flight: from the first launch point, always to the nearest end."""
+    # Starting from an outer track lets the tracks follow each other across the area.
+    across_m = tracks[:, 0] @ _axes(heading_deg)[1]
+    is_leftmost = np.isclose(across_m, across_m.min(), rtol=0, atol=0.01)
+    is_rightmost = np.isclose(across_m, across_m.max(), rtol=0, atol=0.01)
+    may_be_next = is_leftmost | is_rightmost
+
+    here = problem.airspace.launches[0]
+    is_flown = np.zeros(len(tracks), bool)
+    ordered = []
+    while not is_flown.all():
+        problem.feedback.progress(float(is_flown.mean()))
+        gaps_m = np.linalg.norm(tracks - here, axis=2)
+        gaps_m[~may_be_next] = np.inf
+        nearest, end = divmod(int(gaps_m.argmin()), 2)
+        track = tracks[nearest] if end == 0 else tracks[nearest, ::-1]
+        ordered.append(track)
+        here = track[-1]
+        is_flown[nearest] = True
+        may_be_next = ~is_flown
+    return ordered
 
 
 def _offsets(low_m: float, high_m: float, spacing_m: float) -> Floats:
-    """As few tracks as cover the width, centred on it."""
+    """Where the tracks lie across the heading: as few as cover `low_m` to `high_m`, centred on that width."""
     count = max(1, math.ceil((high_m - low_m) / spacing_m - 1e-6))
     return (low_m + high_m) / 2 + (np.arange(count) - (count - 1) / 2) * spacing_m
 
 
-def _fewest_turns(area: shapely.Geometry, spacing_m: float) -> float:
-    """The heading with the fewest tracks, and of those the least width. The longest edges' headings are tried too."""
-    start, end, _ = polygon_edges(simple_parts(np.array([area]))[0])
-    longest = (end - start)[np.argsort(-np.hypot(*(end - start).T))[:20]]
+def _heading_of_fewest_tracks(area: shapely.Geometry, spacing_m: float) -> float:
+    """The heading with the fewest tracks, and of those the least width.
 
-    def cost(heading_deg: float) -> tuple[int, float]:
-        across = np.array([math.cos(math.radians(heading_deg)), -math.sin(math.radians(heading_deg))])
-        first, last = start @ across, end @ across
-        offsets = _offsets(first.min(), first.max(), spacing_m)
-        return int(np.abs(np.searchsorted(offsets, first) - np.searchsorted(offsets, last)).sum()), round(
-            np.abs(first - last).sum(), 1
-        )
+    Every whole degree is tried, and the headings of the area's longest edges.
+    """
+    starts, ends, _ = polygon_edges(simple_parts(np.array([area]))[0])
+    edges = ends - starts
+    longest = edges[np.argsort(-np.hypot(*edges.T))[:20]]
+    edge_headings_deg = np.degrees(np.arctan2(*longest.T)) % 180
 
-    return float(min([*range(180), *np.degrees(np.arctan2(*longest.T)) % 180], key=cost))
+    def crossings_and_width(heading_deg: float) -> tuple[int, float]:
+        """How often tracks cross the outline, which each does twice, and the outline's extent across the heading."""
+        across = _axes(heading_deg)[1]
+        starts_m = starts @ across
+        ends_m = ends @ across
+        offsets_m = _offsets(starts_m.min(), starts_m.max(), spacing_m)
+        crossings = np.abs(np.searchsorted(offsets_m, starts_m) - np.searchsorted(offsets_m, ends_m))
+        width_m = np.abs(starts_m - ends_m).sum()
+        return int(crossings.sum()), round(width_m, 1)
+
+    return float(min([*range(180), *edge_headings_deg], key=crossings_and_width))

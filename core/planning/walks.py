@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..geo.arrays import Bools, Floats
+from ..geo.arrays import Bools, Floats, Ints
 from ..geo.grid import Grid
 from ..scoring.published import published_map
 from ..values.errors import InputError
@@ -22,16 +22,16 @@ _STEPS_PER_REPORT = 256
 
 def greedy(problem: PlanningProblem) -> list[Floats]:
     """Drones take turns to step to the neighbour whose footprint holds the most unseen probability."""
-    return _routes(problem, look=True)
+    return _routes(problem, is_greedy=True)
 
 
 def random_walk(problem: PlanningProblem) -> list[Floats]:
     """Each step goes to a random neighbour."""
-    return _routes(problem, look=False)
+    return _routes(problem, is_greedy=False)
 
 
 @dataclass(frozen=True)
-class _Board:
+class _Ground:
     """The cells that may be stepped on, and where each drone starts. `stretch` lengthens steps east and north."""
 
     grid: Grid
@@ -41,79 +41,128 @@ class _Board:
     stretch: Floats
 
 
-def _routes(problem: PlanningProblem, *, look: bool) -> list[Floats]:
-    scenario, drones = problem.scenario, problem.mission.drones
-    if not problem.published:
-        allowed = scenario.contains(*scenario.grid.centre_axes())
-        if problem.airspace.area is not None:
-            allowed[allowed] = problem.airspace.searches(scenario.grid.centres(np.flatnonzero(allowed)))
-        starts = np.array([_start(scenario.grid, allowed, launch) for launch in (begun[-1] for begun in problem.begun)])
-        return _walk(_Board(scenario.grid, scenario.probability, allowed, starts, np.ones(2)), problem, look)
-    cut = published_map(scenario)
-    allowed = scenario.contains(*cut.to_ground(cut.grid.centres(np.arange(cut.probability.size))).T).reshape(
-        cut.grid.shape
-    )
-    # The nudge sends an IPP on a cell's corner north-east, as the authors' truncation does.
-    home = cut.grid.centres(cut.grid.cells_at(cut.to_grid(np.array([scenario.ipp_xy])) + 1e-6))
-    angles = 2 * math.pi * np.arange(drones) / drones
-    offsets = np.trunc(2 * np.column_stack([np.cos(angles), np.sin(angles)])) * (angles > 0)[:, np.newaxis]
-    board = _Board(cut.grid, cut.probability, allowed, home + offsets * cut.grid.cell_m, cut.stretch)
-    return [cut.to_ground(route) for route in _walk(board, problem, look)]
+def _routes(problem: PlanningProblem, *, is_greedy: bool) -> list[Floats]:
+    if problem.published:
+        return _published_routes(problem, is_greedy)
+    scenario = problem.scenario
+    grid = scenario.grid
+    allowed = scenario.contains(*grid.centre_axes())
+    if problem.airspace.area is not None:
+        allowed[allowed] = problem.airspace.searches(grid.centres(np.flatnonzero(allowed)))
+    starts = np.array([_start(grid, allowed, begun[-1]) for begun in problem.begun])
+    ground = _Ground(grid, scenario.probability, allowed, starts, stretch=np.ones(2))
+    return _walk(ground, problem, is_greedy)
 
 
 def _start(grid: Grid, allowed: Bools, launch: Floats) -> Floats:
     """The launch point or, if that is outside the area, the nearest cell in it."""
-    if (cell := grid.cells_at(launch[np.newaxis])[0]) >= 0 and allowed.take(cell):
+    cell = grid.cells_at(launch[np.newaxis])[0]
+    if cell >= 0 and allowed.take(cell):
         return launch
-    return np.asarray(
-        grid.centres(np.flatnonzero(allowed)[[grid.distances_m((launch[0], launch[1]))[allowed].argmin()]])[0]
-    )
+    distances_m = grid.distances_m((launch[0], launch[1]))[allowed]
+    nearest = np.flatnonzero(allowed)[distances_m.argmin()]
+    return np.asarray(grid.centres(np.array([nearest]))[0])
 
 
-def _walk(board: _Board, problem: PlanningProblem, look: bool) -> list[Floats]:
-    cell_m, radius_m, budget_m = board.grid.cell_m, problem.radius_m, problem.range_m
-    if len(board.starts) * budget_m / cell_m > MAX_VERTICES:
+def _published_routes(problem: PlanningProblem, is_greedy: bool) -> list[Floats]:
+    """The walks on the SAREnv authors' cut of the map. The first drone starts at the IPP, the others around it."""
+    scenario = problem.scenario
+    cut = published_map(scenario)
+    centres = cut.to_ground(cut.grid.centres(np.arange(cut.probability.size)))
+    allowed = scenario.contains(*centres.T).reshape(cut.grid.shape)
+
+    # The nudge sends an IPP on a cell's corner north-east, as the authors' truncation does.
+    ipp = cut.to_grid(np.array([scenario.ipp_xy])) + 1e-6
+    ipp_cell_centre = cut.grid.centres(cut.grid.cells_at(ipp))
+    angles = 2 * math.pi * np.arange(problem.mission.drones) / problem.mission.drones
+    offset_cells = np.trunc(2 * np.column_stack([np.cos(angles), np.sin(angles)]))
+    offset_cells[0] = 0
+    starts = ipp_cell_centre + offset_cells * cut.grid.cell_m
+
+    ground = _Ground(cut.grid, cut.probability, allowed, starts, cut.stretch)
+    return [cut.to_ground(route) for route in _walk(ground, problem, is_greedy)]
+
+
+class _Stepper:
+    """Chooses steps, and keeps the probability that no drone has seen yet.
+
+    Cells are flat indices into `grid`, whose margin holds every footprint of every neighbour. A direction is an index
+    into `_EAST` and `_NORTH`.
+    """
+
+    def __init__(self, ground: _Ground, radius_m: float, rng: np.random.Generator) -> None:
+        cell_m = ground.grid.cell_m
+        reach = math.floor(radius_m / cell_m)
+        margin = reach + 2
+        self.grid = ground.grid.padded(margin)
+        self._rng = rng
+        self._allowed = np.pad(ground.allowed, margin).ravel()
+
+        unseen = np.pad(ground.probability, margin)
+        for x, y in ground.starts:
+            near, window = self.grid.crop((x, y), radius_m)
+            unseen[window][near.distances_m((x, y)) <= radius_m] = 0
+        self._unseen = unseen.ravel()
+
+        # By direction: the change of cell, the step's length, and the cells seen after it.
+        self._steps = self.grid.step(_EAST, _NORTH)
+        self.step_m: list[float] = (np.hypot(_EAST * ground.stretch[0], _NORTH * ground.stretch[1]) * cell_m).tolist()
+        east, north = np.mgrid[-reach : reach + 1, -reach : reach + 1]
+        footprint = self.grid.step(east, north)[np.hypot(east, north) * cell_m <= radius_m]
+        self._footprints: Ints = self._steps[:, np.newaxis] + footprint
+
+    def direction(self, cell: int, is_greedy: bool) -> int | None:
+        """The direction that sees most if `is_greedy` and any sees something, else a random one. None if shut in."""
+        is_open = self._allowed.take(cell + self._steps)
+        if is_greedy:
+            gains = self._unseen.take(cell + self._footprints).sum(axis=1)
+            gains[~is_open] = 0
+            best = int(gains.argmax())
+            if gains[best] > 0:
+                return best
+        options = is_open.nonzero()[0]
+        if not len(options):
+            return None
+        return int(options[int(self._rng.random() * len(options))])
+
+    def step(self, cell: int, direction: int) -> int:
+        """The neighbour of `cell` in `direction`, whose footprint counts as seen from now on."""
+        self._unseen[cell + self._footprints[direction]] = 0
+        return cell + int(self._steps[direction])
+
+
+def _walk(ground: _Ground, problem: PlanningProblem, is_greedy: bool) -> list[Floats]:
+    """A route per drone. The drones step in turn, until each has used its range or is shut in."""
+    range_m = problem.range_m
+    _check_ground(ground, range_m)
+    stepper = _Stepper(ground, problem.radius_m, problem.rng)
+    routes = [[cell] for cell in stepper.grid.cells_at(ground.starts).tolist()]
+    # A drone starts anywhere in its cell, so its first step may be a cell shorter than it is counted.
+    flown_m = [-ground.grid.cell_m] * len(routes)
+    while flying := [drone for drone in range(len(routes)) if flown_m[drone] < range_m]:
+        if len(routes[flying[0]]) % _STEPS_PER_REPORT == 1:
+            problem.feedback.progress(max(flown_m[flying[0]], 0) / range_m)
+        for drone in flying:
+            cells = routes[drone]
+            direction = stepper.direction(cells[-1], is_greedy)
+            if direction is None:
+                flown_m[drone] = math.inf
+            else:
+                cells.append(stepper.step(cells[-1], direction))
+                flown_m[drone] += stepper.step_m[direction]
+    return [
+        np.concatenate([[start], stepper.grid.centres(np.array(cells[1:], dtype=int))])
+        for start, cells in zip(ground.starts, routes, strict=True)
+    ]
+
+
+def _check_ground(ground: _Ground, range_m: float) -> None:
+    cell_m = ground.grid.cell_m
+    if len(ground.starts) * range_m / cell_m > MAX_VERTICES:
         raise InputError(
             f"Steps of {cell_m:g} m would give more than {MAX_VERTICES:,} vertices. Lower the budget, or use a map "
             "with larger cells.",
             "budget_m",
         )
-    # The margin keeps every footprint of every neighbour on the grid.
-    reach = math.floor(radius_m / cell_m)
-    grid, allowed = board.grid.padded(reach + 2), np.pad(board.allowed, reach + 2).ravel()
-    unseen = np.pad(board.probability, reach + 2)
-    for x, y in board.starts:
-        near, window = grid.crop((x, y), radius_m)
-        unseen[window][near.distances_m((x, y)) <= radius_m] = 0
-    unseen = unseen.ravel()
-
-    east, north = np.mgrid[-reach : reach + 1, -reach : reach + 1]
-    moves = grid.step(_EAST, _NORTH)
-    views = moves[:, np.newaxis] + grid.step(east, north)[np.hypot(east, north) * cell_m <= radius_m]
-    move_m = (np.hypot(_EAST * board.stretch[0], _NORTH * board.stretch[1]) * cell_m).tolist()
-
-    homes = grid.cells_at(board.starts).tolist()
-    if (board.grid.cells_at(board.starts) < 0).any():
+    if (ground.grid.cells_at(ground.starts) < 0).any():
         raise InputError("The map is too small for the published starts. Use a larger size.", "size")
-    # A drone starts anywhere in its cell, so its first step may be a cell shorter than it is counted.
-    routes, flown_m = [[home] for home in homes], [-cell_m] * len(homes)
-    while flying := [drone for drone in range(len(homes)) if flown_m[drone] < budget_m]:
-        if len(routes[flying[0]]) % _STEPS_PER_REPORT == 1:
-            problem.feedback.progress(max(flown_m[flying[0]], 0) / budget_m)
-        for drone in flying:
-            here = routes[drone][-1]
-            possible = allowed.take(here + moves)
-            gains = unseen.take(here + views).sum(axis=1) * possible if look else None
-            if gains is None or gains[move := int(gains.argmax())] <= 0:
-                options = possible.nonzero()[0]
-                if not len(options):
-                    flown_m[drone] = math.inf
-                    continue
-                move = int(options[int(problem.rng.random() * len(options))])
-            unseen[here + views[move]] = 0
-            flown_m[drone] += move_m[move]
-            routes[drone].append(here + int(moves[move]))
-    return [
-        np.concatenate([[start], grid.centres(np.array(route[1:], dtype=int))])
-        for start, route in zip(board.starts, routes, strict=True)
-    ]

@@ -21,7 +21,9 @@ from .lattice import Lattice
 _TURN_COST = 0.3  # of the marginal node's value: a corner wastes ground, and costs the pilot time
 _LEAST_PRICE = 0.02  # so that budget to spare is not flown for nothing
 _MOVES_PER_ROUND = 1000
-_STIFFNESS = 0.02
+_STIFFNESS = 0.02  # how much the price of a step rises with each step over the budget
+_END_MOVE_SHARE = 0.12
+_MOST_TURNS_SAVED = 4  # by one move
 
 
 @dataclass(eq=False)
@@ -42,6 +44,7 @@ class Route:
         return self.lead_in[nodes[0]] + len(nodes) - 1 + self.lead_out[nodes[-1]]
 
     def cost(self, length: float) -> float:
+        """What a route of `length` pays: a parabola about the budget, flat where shortening would cost more."""
         excess = max(length - self.budget, -self.price / (2 * _STIFFNESS))
         return (self.price + _STIFFNESS * excess) * excess + _LEAST_PRICE * length
 
@@ -54,176 +57,259 @@ class Route:
 
 
 class Annealer:
-    """Values are scaled so that the least valuable node worth visiting has about 1."""
+    """Values are scaled so that the marginal node, the least valuable that is worth visiting, has about 1.
+
+    The moves run a million times a plan, so they work on plain lists and call few functions.
+    """
 
     def __init__(self, lattice: Lattice, value: Floats, routes: list[Route], rng: np.random.Generator) -> None:
-        ranked = np.sort(value[value > 0])[::-1]
-        wanted = min(int(sum(route.most for route in routes)), int(0.9 * len(ranked)))
-        self._unit = float(max(ranked[wanted], 0.05 * ranked[: wanted + 1].mean())) if len(ranked) else 1.0
-        self._lattice, self._rng, self.routes = lattice, rng, routes
-        self._values = value / self._unit
-        self._value: list[float] = self._values.tolist()
+        self.routes = routes
+        self._lattice = lattice
+        self._rng = rng
+        self._marginal_value = _marginal_value(value, routes)
+        self._value_array = value / self._marginal_value
+        self._value: list[float] = self._value_array.tolist()
         self._visits = [0] * len(value)
-        self._owner: list[Route | None] = [None] * len(value)
+        self._last_visitor: list[Route | None] = [None] * len(value)
         for route in routes:
-            # Where the budget is more than the ground needs, the drones still share the work.
-            way = np.add(route.lead_in, route.lead_out)[value > 0] if len(ranked) else np.zeros(1)
-            route.budget = min(route.most, float(np.median(way)) + 1.1 * len(ranked) / len(routes))
-            self._seed(route)
+            route.budget = min(route.most, _fair_length(route, value, len(routes)))
+            self._replace(route, 0, 0, [self._first_node(route)])
+            self._grow_greedily(route)
 
     def worth(self) -> float:
         """The probability earned, with each route's excess or lack of length valued at the marginal node."""
-        earned = self._values[np.array(self._visits) > 0].sum()
-        spent = [min(r.price, 1) * (r.length(r.nodes) - r.budget) + _TURN_COST * _turns(r.nodes) for r in self.routes]
-        return self._unit * float(earned - sum(spent))
+        earned = self._value_array[np.array(self._visits) > 0].sum()
+        spent = []
+        for route in self.routes:
+            excess = route.length(route.nodes) - route.budget
+            spent.append(min(route.price, 1) * excess + _TURN_COST * _turns(route.nodes))
+        return self._marginal_value * float(earned - sum(spent))
 
     def anneal(self, moves: int, hottest: float, coldest: float, feedback: Feedback) -> None:
+        """Try about `moves` moves, in rounds of falling temperature. The prices follow after each round."""
         rounds = max(2, moves // _MOVES_PER_ROUND)
         for done, temperature in enumerate(np.geomspace(hottest, coldest, rounds)):
             feedback.progress(done / rounds)
-            # A move is taken if its gain beats a threshold drawn for it, which is Metropolis's rule.
-            thresholds = (-temperature * self._rng.exponential(size=_MOVES_PER_ROUND)).tolist()
-            chosen = self._rng.integers(len(self.routes), size=_MOVES_PER_ROUND).tolist()
-            for index, threshold, kind, where, side in zip(
-                chosen, thresholds, *self._rng.random((3, _MOVES_PER_ROUND)).tolist(), strict=True
-            ):
-                route = self.routes[index]
-                if kind < 0.12 or len(route.nodes) < 3:
-                    self._move_end(route, where < 0.5, side, threshold)
-                else:
-                    self._move_edge(route, int(where * (len(route.nodes) - 1)), side, threshold)
+            self._round(temperature)
             for route in self.routes:
                 route.adapt()
 
-    def _seed(self, route: Route) -> None:
-        """Start where much is left to earn for the way there, and grow greedily from there."""
-        width, left = self._lattice.width, self._values * (np.array(self._visits) == 0)
-        spare = route.budget - np.add(route.lead_in, route.lead_out)
-        promise = gaussian_filter(left.reshape(width, width), min(route.budget**0.5 / 4, 8)).ravel()
-        promise = promise * np.maximum(spare, 0) * self._rng.uniform(0.9, 1.1, len(left))
-        self._replace(route, 0, 0, [int(promise.argmax() if promise.any() else spare.argmax())])
-        nodes, steps, value, visits = route.nodes, self._lattice.steps, self._value, self._visits
+    def _round(self, temperature: float) -> None:
+        # A move is taken if its gain beats a threshold drawn for it, which is Metropolis's rule.
+        thresholds = (-temperature * self._rng.exponential(size=_MOVES_PER_ROUND)).tolist()
+        chosen = self._rng.integers(len(self.routes), size=_MOVES_PER_ROUND).tolist()
+        # Three draws from 0 to 1 choose the kind of move, its place along the route, and its side.
+        draws = self._rng.random((3, _MOVES_PER_ROUND)).tolist()
+        for index, threshold, kind, where, side in zip(chosen, thresholds, *draws, strict=True):
+            route = self.routes[index]
+            if kind < _END_MOVE_SHARE or len(route.nodes) < 3:
+                self._move_end(route, where < 0.5, side, threshold)
+            else:
+                self._move_edge(route, int(where * (len(route.nodes) - 1)), side, threshold)
+
+    def _first_node(self, route: Route) -> int:
+        """A node around which much is left to earn, for the way there and back."""
+        width = self._lattice.width
+        unearned = np.where(np.array(self._visits) == 0, self._value_array, 0)
+        blur_steps = min(route.budget**0.5 / 4, 8)
+        unearned_nearby = gaussian_filter(unearned.reshape(width, width), blur_steps).ravel()
+        spare_steps = route.budget - np.add(route.lead_in, route.lead_out)
+        promise = unearned_nearby * np.maximum(spare_steps, 0) * self._rng.uniform(0.9, 1.1, len(unearned))
+        return int(promise.argmax() if promise.any() else spare_steps.argmax())
+
+    def _grow_greedily(self, route: Route) -> None:
+        """Add the neighbour with the best outlook to the route's end, until the budget is used."""
+        nodes = route.nodes
+        steps = self._lattice.steps
         while route.length(nodes) + 1 <= route.budget and steps[nodes[-1]]:
-            # Looking two steps ahead keeps the route out of dead ends.
-            outlook = [
-                (
-                    (value[node] + 0.5 * max(value[node + on] * (not visits[node + on]) for on in steps[node]))
-                    * (not visits[node])
-                    - 1e-3 * visits[node]
-                    + 1e-6 * self._rng.random(),
-                    node,
-                )
-                for node in (nodes[-1] + step for step in steps[nodes[-1]])
-            ]
-            self._replace(route, len(nodes), len(nodes), [max(outlook)[1]])
+            neighbours = [nodes[-1] + step for step in steps[nodes[-1]]]
+            _, best = max([(self._outlook(node), node) for node in neighbours])
+            self._replace(route, len(nodes), len(nodes), [best])
+
+    def _outlook(self, node: int) -> float:
+        """What a step to `node` promises. Looking a second step ahead keeps the route out of dead ends."""
+        visits = self._visits
+        tie_break = 1e-6 * self._rng.random()
+        if visits[node]:
+            return -1e-3 * visits[node] + tie_break
+        onward = [0.0 if visits[node + step] else self._value[node + step] for step in self._lattice.steps[node]]
+        return self._value[node] + 0.5 * max(onward) + tie_break
 
     def _move_edge(self, route: Route, at: int, side: float, threshold: float) -> None:
-        nodes, steps, width = route.nodes, self._lattice.steps, self._lattice.width
-        a, b = nodes[at], nodes[at + 1]
-        step = (width if b - a in (1, -1) else 1) * (1 if side < 0.5 else -1)
-        if step not in steps[a] or step not in steps[b] or b - a not in steps[a + step]:
+        """Try to push the edge from a = `nodes[at]` to b one step sideways, onto x and y.
+
+        The move depends on which of x and y the routes visit already:
+
+            x - y
+            |   |
+            a - b
+        """
+        nodes = route.nodes
+        steps = self._lattice.steps
+        a = nodes[at]
+        b = nodes[at + 1]
+        sideways = self._lattice.width if b - a in (1, -1) else 1
+        if side >= 0.5:
+            sideways = -sideways
+        if sideways not in steps[a] or sideways not in steps[b] or b - a not in steps[a + sideways]:
             return
-        x, y = a + step, b + step
-        after_x, before_y = at > 0 and nodes[at - 1] == x, at + 2 < len(nodes) and nodes[at + 2] == y
-        if after_x and before_y:
+        x = a + sideways
+        y = b + sideways
+        comes_from_x = at > 0 and nodes[at - 1] == x
+        goes_to_y = at + 2 < len(nodes) and nodes[at + 2] == y
+        if comes_from_x and goes_to_y:  # flatten x a b y to x y
             self._try(route, at, at + 2, [], threshold)
-        elif after_x:
+        elif comes_from_x:  # flip the corner x a b to x y b
             self._try(route, at, at + 1, [y], threshold)
-        elif before_y:
+        elif goes_to_y:  # flip the corner a b y to a x y
             self._try(route, at + 1, at + 2, [x], threshold)
-        elif not (self._visits[x] and self._visits[y]):
+        elif not (self._visits[x] and self._visits[y]):  # bulge a b to a x y b
             self._try(route, at + 1, at + 1, [x, y], threshold)
-        elif (other := self._owner[x]) is self._owner[y] and other is not None and x in other.nodes:
-            place = other.nodes.index(x)
-            forward = place + 1 < len(other.nodes) and other.nodes[place + 1] == y
-            if forward or (place and other.nodes[place - 1] == y):
-                self._reconnect(route, at, other, place if forward else place - 1, forward, threshold)
-        if at + 2 < len(nodes) and nodes[at + 2] == a and nodes[at] == a:
+        elif self._last_visitor[x] is self._last_visitor[y]:
+            self._reconnect_with(route, at, x, y, threshold)
+        if at + 2 < len(nodes) and nodes[at + 2] == a and nodes[at] == a:  # drop a step out and back
             self._try(route, at + 1, at + 3, [], threshold)
 
-    def _reconnect(self, route: Route, at: int, other: Route, place: int, parallel: bool, threshold: float) -> None:
-        """Two edges lie side by side: swap them for the two that join their ends."""
-        mine, theirs = route.nodes, other.nodes
-        if other is route and not parallel:
+    def _reconnect_with(self, route: Route, at: int, x: int, y: int, threshold: float) -> None:
+        """If a route flies from x to y or back, try to reconnect it with the edge at `route.nodes[at]`."""
+        other = self._last_visitor[x]
+        if other is None or x not in other.nodes:
             return
-        a, b, x, y = _ends(mine, at), _ends(mine, at + 1, 1), _ends(theirs, place), _ends(theirs, place + 1, 1)
-        saved = _turns(a + b) + _turns(x + y)
-        saved -= _turns(a + x[::-1]) + _turns(b[::-1] + y) if parallel else _turns(a + y) + _turns(x + b)
-        threshold -= _TURN_COST * saved
+        x_at = other.nodes.index(x)
+        if x_at + 1 < len(other.nodes) and other.nodes[x_at + 1] == y:
+            self._reconnect(route, at, other, x_at, same_way=True, threshold=threshold)
+        elif x_at > 0 and other.nodes[x_at - 1] == y:
+            self._reconnect(route, at, other, x_at - 1, same_way=False, threshold=threshold)
+
+    def _reconnect(self, route: Route, at: int, other: Route, other_at: int, same_way: bool, threshold: float) -> None:
+        """Two edges lie side by side, flown the `same_way` or not: try the two that join their ends instead."""
+        if other is route and not same_way:
+            return  # that would split a loop off the route
+        mine = route.nodes
+        theirs = other.nodes
+        threshold -= _TURN_COST * _turns_saved(mine, at, theirs, other_at, same_way)
         if other is route:
-            low, high = sorted((at, place))
+            low, high = sorted((at, other_at))
             if threshold < 0:
                 mine[low + 1 : high + 1] = mine[high:low:-1]
-        elif parallel:
-            first, second = mine[: at + 1] + theirs[place::-1], mine[:at:-1] + theirs[place + 1 :]
-            self._try_whole([(route, first), (other, second)], threshold)
-        else:
-            first, second = mine[: at + 1] + theirs[place + 1 :], theirs[: place + 1] + mine[at + 1 :]
-            self._try_whole([(route, first), (other, second)], threshold)
+            return
+        if same_way:  # head joins head, and tail joins tail
+            new_mine = mine[: at + 1] + theirs[other_at::-1]
+            new_theirs = mine[:at:-1] + theirs[other_at + 1 :]
+        else:  # the routes swap tails
+            new_mine = mine[: at + 1] + theirs[other_at + 1 :]
+            new_theirs = theirs[: other_at + 1] + mine[at + 1 :]
+        self._try_reordering([(route, new_mine), (other, new_theirs)], threshold)
 
     def _move_end(self, route: Route, at_start: bool, side: float, threshold: float) -> None:
+        """Try a step from an end of the route: back along it, onto another part of it, or onwards."""
         nodes = route.nodes
-        end, count = nodes[0] if at_start else nodes[-1], len(nodes)
+        count = len(nodes)
+        end = nodes[0] if at_start else nodes[-1]
         options = self._lattice.steps[end]
         if not options:
             return
         node = end + options[int(side * len(options))]
         if count > 1 and node == nodes[1 if at_start else -2]:
-            self._try(route, 0 if at_start else count - 1, 1 if at_start else count, [], threshold)
-        elif self._visits[node] and self._owner[node] is route and node in nodes and side * 64 % 1 < 0.8:
-            place = nodes.index(node)
-            new = nodes[:place][::-1] + nodes[place:] if at_start else nodes[: place + 1] + nodes[:place:-1]
-            joint = slice(max(place - 2, 0), place + 2) if at_start else slice(max(place - 1, 0), place + 3)
-            self._try_whole([(route, new)], threshold - _TURN_COST * (_turns(nodes[joint]) - _turns(new[joint])))
+            end_at = 0 if at_start else count - 1
+            self._try(route, end_at, end_at + 1, [], threshold)
+        # The lower digits of `side` serve as a further draw.
+        elif self._visits[node] and self._last_visitor[node] is route and node in nodes and side * 64 % 1 < 0.8:
+            self._reverse_end(route, at_start, nodes.index(node), threshold)
         else:
-            self._try(route, 0 if at_start else count, 0 if at_start else count, [node], threshold)
+            beyond = 0 if at_start else count
+            self._try(route, beyond, beyond, [node], threshold)
+
+    def _reverse_end(self, route: Route, at_start: bool, at: int, threshold: float) -> None:
+        """An end of the route lies next to `nodes[at]`: try to join them, and fly the part between in reverse."""
+        nodes = route.nodes
+        if at_start:
+            new = nodes[:at][::-1] + nodes[at:]
+            joint = slice(max(at - 2, 0), at + 2)
+        else:
+            new = nodes[: at + 1] + nodes[:at:-1]
+            joint = slice(max(at - 1, 0), at + 3)
+        turns_saved = _turns(nodes[joint]) - _turns(new[joint])
+        self._try_reordering([(route, new)], threshold - _TURN_COST * turns_saved)
 
     def _try(self, route: Route, start: int, stop: int, new: list[int], threshold: float) -> None:
-        """Put `new` in place of `nodes[start:stop]`, if that gains enough."""
-        nodes, value, visits, gain = route.nodes, self._value, self._visits, 0.0
+        """Put `new` in place of `nodes[start:stop]`, if that gains more than `threshold`."""
+        nodes = route.nodes
+        visits = self._visits
+        old = nodes[start:stop]
+        gain = 0.0
         for node in new:
             if not visits[node]:
-                gain += value[node]
-        for node in nodes[start:stop]:
+                gain += self._value[node]
+        for node in old:
             if visits[node] == 1:
-                gain -= value[node]
-        if start == 0 or stop == len(nodes):
+                gain -= self._value[node]
+
+        if start == 0 or stop == len(nodes):  # an end moves, and with it the way out or home
             gain += route.cost(route.length(nodes)) - route.cost(route.length(nodes[:start] + new + nodes[stop:]))
-        elif growth := len(new) - stop + start:
+        elif growth := len(new) - stop + start:  # the change of `route.cost`, in closed form
             excess = route.length(nodes) - route.budget
             gain -= growth * (max(route.price + _STIFFNESS * (2 * excess + growth), 0) + _LEAST_PRICE)
-        if gain + 4 * _TURN_COST > threshold:
-            before, after = nodes[max(start - 2, 0) : start], nodes[stop : stop + 2]
-            if (
-                gain + _TURN_COST * (_turns(before + nodes[start:stop] + after) - _turns(before + new + after))
-                > threshold
-            ):
+
+        # Counting turns is slow, so it waits until they could decide.
+        if gain + _MOST_TURNS_SAVED * _TURN_COST > threshold:
+            before = nodes[max(start - 2, 0) : start]
+            after = nodes[stop : stop + 2]
+            gain += _TURN_COST * (_turns(before + old + after) - _turns(before + new + after))
+            if gain > threshold:
                 self._replace(route, start, stop, new)
 
-    def _try_whole(self, changes: list[tuple[Route, list[int]]], threshold: float) -> None:
-        """Give routes the same nodes in another order, if that gains enough."""
-        if (
-            sum(route.cost(route.length(route.nodes)) - route.cost(route.length(new)) for route, new in changes)
-            > threshold
-        ):
+    def _try_reordering(self, changes: list[tuple[Route, list[int]]], threshold: float) -> None:
+        """Give routes the same nodes in another order, if that gains more than `threshold`."""
+        gain = sum(route.cost(route.length(route.nodes)) - route.cost(route.length(new)) for route, new in changes)
+        if gain > threshold:
             for route, new in changes:
                 route.nodes[:] = new
-                for node in new if len(changes) > 1 else ():
-                    self._owner[node] = route
+                if len(changes) > 1:
+                    for node in new:
+                        self._last_visitor[node] = route
 
     def _replace(self, route: Route, start: int, stop: int, new: list[int]) -> None:
+        """Put `new` in place of `nodes[start:stop]`, and keep count of the visits."""
         for node in route.nodes[start:stop]:
             self._visits[node] -= 1
         for node in new:
             self._visits[node] += 1
-            self._owner[node] = route
+            self._last_visitor[node] = route
         route.nodes[start:stop] = new
 
 
-def _ends(nodes: list[int], at: int, ahead: int = 0) -> list[int]:
-    """The node at `at` with the one before it or, if `ahead` is 1, the one after it."""
-    return nodes[max(at - 1 + ahead, 0) : at + 1 + ahead]
+def _marginal_value(value: Floats, routes: list[Route]) -> float:
+    """The value of the last node visited, if the routes could visit the nodes from the best down."""
+    ranked = np.sort(value[value > 0])[::-1]
+    if not len(ranked):
+        return 1.0
+    all_steps = int(sum(route.most for route in routes))
+    last = min(all_steps, int(0.9 * len(ranked)))
+    return float(max(ranked[last], 0.05 * ranked[: last + 1].mean()))
+
+
+def _fair_length(route: Route, value: Floats, route_count: int) -> float:
+    """The steps that a route needs for its share of all valuable nodes, so that drones with budget to spare share."""
+    is_valuable = value > 0
+    if not is_valuable.any():
+        return 0.0
+    out_and_home = np.add(route.lead_in, route.lead_out)[is_valuable]
+    return float(np.median(out_and_home)) + 1.1 * int(is_valuable.sum()) / route_count
+
+
+def _turns_saved(mine: list[int], at: int, theirs: list[int], other_at: int, same_way: bool) -> int:
+    """How many fewer turns two routes have when they are cut after `at` and `other_at`, and reconnected."""
+    my_head = mine[max(at - 1, 0) : at + 1]
+    my_tail = mine[at + 1 : at + 3]
+    their_head = theirs[max(other_at - 1, 0) : other_at + 1]
+    their_tail = theirs[other_at + 1 : other_at + 3]
+    before = _turns(my_head + my_tail) + _turns(their_head + their_tail)
+    if same_way:
+        return before - _turns(my_head + their_head[::-1]) - _turns(my_tail[::-1] + their_tail)
+    return before - _turns(my_head + their_tail) - _turns(their_head + my_tail)
 
 
 def _turns(nodes: list[int]) -> int:
-    return len([1 for a, b, c in zip(nodes, nodes[1:], nodes[2:], strict=False) if a + c != b + b])
+    """How many of the nodes are left in another direction than they are reached."""
+    return len([1 for a, b, c in zip(nodes, nodes[1:], nodes[2:], strict=False) if b - a != c - b])

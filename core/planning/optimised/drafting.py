@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,93 +20,139 @@ _MOVES = 480_000
 _USUAL_NODES = 1_500
 _SLACK = 1.05  # polishing cuts the lattice's corners, which frees about this much length
 # Temperatures, in values of the marginal node.
-_HOT, _WARM, _COOL, _COLD = 1.0, 0.45, 0.06, 0.02
+_HOT = 1.0
+_WARM = 0.45
+_COOL = 0.06
+_COLD = 0.02
+
+
+@dataclass(frozen=True)
+class _Stage:
+    """A piece of some sorties, annealed together: their indices, the piece's length for each, and if it ends them."""
+
+    sorties: range
+    budgets_m: list[float]
+    is_last: bool
 
 
 def draft(problem: PlanningProblem, stages: int, share: float, feedback: Feedback) -> list[Sortie]:
-    """Sorties, for a `share` of the effort. More `stages` plan the early flying first, which favours early finds."""
-    mission, rng, sorties = problem.mission, problem.rng, unflown_sorties(problem)
-    # A round plans a piece of some sorties: of all at once, or of the first ones first.
-    pieces, everyone = math.ceil(stages / mission.sorties), range(len(sorties))
-    teams = [everyone] if stages == 1 else [everyone[first :: mission.sorties] for first in range(mission.sorties)]
-    rounds = [(team, piece + 1 == pieces) for team in teams for piece in range(pieces)]
-    budgets_m = [max(mission.budget_m - distances_along(each.xy)[-1], 0) * _SLACK / pieces for each in sorties]
-    nodes = mission.drones * problem.range_m / mission.track_spacing_m
-    moves = (
-        min(_MOVES * share * min(max(1, math.sqrt(nodes / _USUAL_NODES)), 10), 2_000 * nodes) * problem.settings.effort
-    )
-    tries = max(2, min(12, round(moves / nodes / 130)))
-    moves /= len(rounds)
+    """Sorties, for a `share` of the effort. More `stages` plan the early flying first, which favours early finds.
 
-    def annealer(lattice: Lattice, value: Floats, team: range, last: bool) -> Annealer:
-        routes = _routes(
-            problem, lattice, [sorties[index] for index in team], [budgets_m[index] for index in team], last
-        )
-        return Annealer(lattice, value, routes, rng)
+    1. Anneal the first stage briefly on several lattices, and keep the best.
+    2. On that lattice, anneal each stage on what the earlier ones have left, and add its routes to the sorties.
+    3. Bring the sorties home, and put each drone's richest first.
+    """
+    sorties = unflown_sorties(problem)
+    schedule = _schedule(problem, sorties, stages)
+    moves, tries = _effort(problem, share)
+    moves /= len(schedule)
+    lattice, annealer = _best_lattice(problem, sorties, schedule[0], tries, moves / 2, feedback.part(0, 0.5))
 
-    trials: list[tuple[float, Lattice, Annealer]] = []
-    for index in range(tries):
-        lattice = lay_lattice(problem, (index + rng.random()) / tries * math.pi / 2, rng.random(2) - 0.5)
-        trial = annealer(lattice, lattice.value, *rounds[0])
-        trial.anneal(int(moves / 2 / tries), _HOT, _COOL, feedback.part(index / tries / 2, (index + 1) / tries / 2))
-        trials = [max([*trials, (trial.worth(), lattice, trial)], key=lambda each: each[0])]
-    _, lattice, best = trials[0]
-
-    value, earned, marks = lattice.value.copy(), np.zeros(len(sorties)), np.linspace(0.5, 1, len(rounds) + 1)
-    for done, (team, last) in enumerate(rounds):
-        best = annealer(lattice, value, team, last) if done else best
-        best.anneal(int(moves if done else moves / 2), _WARM, _COLD, feedback.part(*marks[done : done + 2]))
-        for index, route in zip(team, best.routes, strict=True):
+    unearned = lattice.value.copy()
+    earned = np.zeros(len(sorties))
+    for done, stage in enumerate(schedule):
+        stage_feedback = feedback.part(0.5, 1).part(done / len(schedule), (done + 1) / len(schedule))
+        if done == 0:
+            annealer.anneal(int(moves / 2), _WARM, _COLD, stage_feedback)
+        else:
+            annealer = Annealer(lattice, unearned, _routes(problem, lattice, sorties, stage), problem.rng)
+            annealer.anneal(int(moves), _WARM, _COLD, stage_feedback)
+        for index, route in zip(stage.sorties, annealer.routes, strict=True):
             if lattice.usable[route.nodes[0]] and route.most > 0:
                 sorties[index] = _extended(problem, sorties[index], lattice.xy[route.nodes])
-            earned[index] += value[route.nodes].sum()
-            value[route.nodes] = 0
-    sorties = [_extended(problem, each, each.xy[:1]) if each.comes_home else each for each in sorties]
-    sorties = [each if len(each.xy) > 1 else replace(each, xy=each.xy[[0, 0]]) for each in sorties]
-    return _richest_first(sorties, earned, mission.sorties)
+            earned[index] += unearned[route.nodes].sum()
+            unearned[route.nodes] = 0
+    return _richest_first([_completed(problem, sortie) for sortie in sorties], earned, problem.mission.sorties)
+
+
+def _schedule(problem: PlanningProblem, sorties: list[Sortie], stages: int) -> list[_Stage]:
+    """One stage for all sorties or else at least `stages`: every drone's first sortie piece by piece, then the next."""
+    per_drone = problem.mission.sorties
+    pieces = math.ceil(stages / per_drone)
+    left_m = [max(problem.mission.budget_m - distances_along(sortie.xy)[-1], 0) for sortie in sorties]
+    if stages == 1:
+        groups = [range(len(sorties))]
+    else:
+        groups = [range(number, len(sorties), per_drone) for number in range(per_drone)]
+    schedule = []
+    for group in groups:
+        budgets_m = [left_m[index] * _SLACK / pieces for index in group]
+        schedule += [_Stage(group, budgets_m, is_last=piece + 1 == pieces) for piece in range(pieces)]
+    return schedule
+
+
+def _effort(problem: PlanningProblem, share: float) -> tuple[float, int]:
+    """How many moves to anneal with, and how many lattices to try. Both follow the nodes that the team can visit."""
+    nodes = problem.mission.drones * problem.range_m / problem.mission.track_spacing_m
+    size_factor = min(max(1, math.sqrt(nodes / _USUAL_NODES)), 10)
+    moves = min(_MOVES * share * size_factor, 2_000 * nodes) * problem.settings.effort
+    tries = max(2, min(12, round(moves / nodes / 130)))
+    return moves, tries
+
+
+def _best_lattice(
+    problem: PlanningProblem, sorties: list[Sortie], stage: _Stage, tries: int, moves: float, feedback: Feedback
+) -> tuple[Lattice, Annealer]:
+    """Of `tries` lattices, turned and shifted at random, the one where `stage` earns most, with its routes so far."""
+
+    def trial(index: int) -> tuple[Lattice, Annealer]:
+        angle = (index + problem.rng.random()) / tries * math.pi / 2
+        shift = problem.rng.random(2) - 0.5
+        lattice = lay_lattice(problem, angle, shift)
+        annealer = Annealer(lattice, lattice.value, _routes(problem, lattice, sorties, stage), problem.rng)
+        annealer.anneal(int(moves / tries), _HOT, _COOL, feedback.part(index / tries, (index + 1) / tries))
+        return lattice, annealer
+
+    # Lattices are large, so the trials are made one by one and only the best is kept.
+    return max(map(trial, range(tries)), key=lambda tried: tried[1].worth())
+
+
+def _completed(problem: PlanningProblem, sortie: Sortie) -> Sortie:
+    """The sortie with its way home, if it comes home, and with at least two vertices."""
+    if sortie.comes_home:
+        sortie = _extended(problem, sortie, sortie.xy[:1])
+    if len(sortie.xy) == 1:
+        sortie = replace(sortie, xy=sortie.xy[[0, 0]])
+    return sortie
 
 
 def _richest_first(sorties: list[Sortie], earned: Floats, per_drone: int) -> list[Sortie]:
-    """A drone's round trips can be flown in any order."""
+    """The sorties with each drone's round trips, which can be flown in any order, sorted by what they earn."""
     ordered = list(sorties)
     for first in range(0, len(sorties), per_drone):
-        places = [at for at in range(first, first + per_drone) if sorties[at].comes_home and sorties[at].fixed == 1]
-        for place, source in zip(places, sorted(places, key=lambda at: -earned[at]), strict=True):
-            ordered[place] = replace(sorties[source], start_s=sorties[place].start_s)
+        of_drone = range(first, first + per_drone)
+        round_trips = [index for index in of_drone if sorties[index].comes_home and sorties[index].fixed == 1]
+        richest_first = sorted(round_trips, key=lambda index: -earned[index])
+        for slot, index in zip(round_trips, richest_first, strict=True):
+            ordered[slot] = replace(sorties[index], start_s=sorties[slot].start_s)
     return ordered
 
 
 def unflown_sorties(problem: PlanningProblem) -> list[Sortie]:
-    """Every sortie of every drone, as far as it is given."""
+    """Every sortie of every drone, as far as it is given: its launch point, or for a first sortie any drawn line."""
     mission = problem.mission
     cycle_s = problem.drones[0].budget_s + mission.turnaround_s
-    return [
-        Sortie(
-            xy=begun[:1] if number else begun,
-            start_s=number * cycle_s,
-            comes_home=mission.return_to_launch or number + 1 < mission.sorties,
-            fixed=1 if number else len(begun),
-        )
-        for begun in problem.begun
-        for number in range(mission.sorties)
-    ]
+    sorties = []
+    for begun in problem.begun:
+        for number in range(mission.sorties):
+            xy = begun if number == 0 else begun[:1]
+            comes_home = mission.return_to_launch or number + 1 < mission.sorties
+            sorties.append(Sortie(xy=xy, start_s=number * cycle_s, comes_home=comes_home, fixed=len(xy)))
+    return sorties
 
 
-def _routes(
-    problem: PlanningProblem, lattice: Lattice, sorties: Sequence[Sortie], budgets_m: Sequence[float], last: bool
-) -> list[Route]:
-    """A route that goes on from each sortie, and in the `last` stage pays for the way home."""
-    ends = np.unique(np.concatenate([each.xy[[0, -1]] for each in sorties]), axis=0)
+def _routes(problem: PlanningProblem, lattice: Lattice, all_sorties: Sequence[Sortie], stage: _Stage) -> list[Route]:
+    """An empty route that goes on from each sortie of the stage. In the last stage it pays for the way home."""
+    sorties = [all_sorties[index] for index in stage.sorties]
+    ends = np.unique(np.concatenate([sortie.xy[[0, -1]] for sortie in sorties]), axis=0)
     steps_from = {tuple(point): lattice.distances(problem, point).tolist() for point in ends}
-    free = [0.0] * len(lattice.value)
-    return [
-        Route(
-            budget_m / lattice.spacing_m,
-            steps_from[tuple(each.xy[-1])],
-            steps_from[tuple(each.xy[0])] if each.comes_home and last else free,
-        )
-        for each, budget_m in zip(sorties, budgets_m, strict=True)
-    ]
+    no_steps = [0.0] * len(lattice.value)
+    routes = []
+    for sortie, budget_m in zip(sorties, stage.budgets_m, strict=True):
+        lead_in = steps_from[tuple(sortie.xy[-1])]
+        lead_out = steps_from[tuple(sortie.xy[0])] if sortie.comes_home and stage.is_last else no_steps
+        routes.append(Route(most=budget_m / lattice.spacing_m, lead_in=lead_in, lead_out=lead_out))
+    return routes
 
 
 def _extended(problem: PlanningProblem, sortie: Sortie, xy: Floats) -> Sortie:

@@ -31,51 +31,75 @@ class Lattice:
     steps: list[tuple[int, ...]]
 
     def distances(self, problem: PlanningProblem, origin: Floats) -> Floats:
-        """From `origin` to every node, in lattice steps."""
+        """The length of the way from `origin` to every node, in lattice steps."""
+        distances_m = problem.airspace.distances(origin, self.xy[self.usable])
         steps = np.full(len(self.xy), _FAR)
-        steps[self.usable] = np.minimum(problem.airspace.distances(origin, self.xy[self.usable]) / self.spacing_m, _FAR)
+        steps[self.usable] = np.minimum(distances_m / self.spacing_m, _FAR)
         return steps
 
 
 def lay_lattice(problem: PlanningProblem, angle: float, shift: Floats) -> Lattice:
-    """The lattice over the ground in reach, turned by `angle` and shifted by a share of its spacing."""
-    scenario, spacing_m = problem.scenario, problem.mission.track_spacing_m
-    centre, half_m = _window(problem)
-    width = 2 * math.ceil(half_m / spacing_m) + 5
+    """The lattice over the ground in reach, turned by `angle` radians and shifted by a share of its spacing."""
+    spacing_m = problem.mission.track_spacing_m
+    centre, half_width_m = _window(problem)
+    width = 2 * math.ceil(half_width_m / spacing_m) + 5
     axes = spacing_m * np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
     row, column = np.divmod(np.arange(width**2), width)
     xy = centre + (np.column_stack([column, row]) - width // 2 + shift) @ axes
 
+    # The border stays unused, so that every usable node has four neighbours.
     usable = (np.minimum(row, column) > 0) & (np.maximum(row, column) < width - 1)
-    usable &= np.hypot(*(xy - scenario.ipp_xy).T) <= scenario.radius_m + spacing_m / 2
+    usable &= np.hypot(*(xy - problem.scenario.ipp_xy).T) <= problem.scenario.radius_m + spacing_m / 2
     usable[usable] = problem.airspace.searches(xy[usable])
+    value = _node_values(problem, xy, usable, axes)
+    return Lattice(width, spacing_m, xy, value, usable, _allowed_steps(problem, xy, usable, width))
+
+
+def _node_values(problem: PlanningProblem, xy: Floats, usable: Bools, axes: Floats) -> Floats:
+    """The probability of the square around each node, from 3 by 3 samples, less what the drawn lines see of it."""
+    spacing_m = problem.mission.track_spacing_m
     value = np.zeros(len(xy))
-    for offset in (np.mgrid[-1:2, -1:2].reshape(2, -1).T / 3) @ axes:
-        value[usable] += density_at(scenario, xy[usable] + offset) * spacing_m**2 / 9
-    for line in (shapely.linestrings(begun) for begun in problem.begun if len(begun) > 1):
+    thirds = np.mgrid[-1:2, -1:2].reshape(2, -1).T / 3
+    for offset in thirds @ axes:
+        value[usable] += density_at(problem.scenario, xy[usable] + offset) * spacing_m**2 / 9
+
+    drawn_lines = [shapely.linestrings(begun) for begun in problem.begun if len(begun) > 1]
+    for line in drawn_lines:
         shapely.prepare(line)
         nodes = np.flatnonzero(value)
-        nodes = nodes[shapely.dwithin(line, shapely.points(xy[nodes]), spacing_m)]
-        value[nodes] *= shapely.distance(line, shapely.points(xy[nodes])) / spacing_m
+        near = nodes[shapely.dwithin(line, shapely.points(xy[nodes]), spacing_m)]
+        value[near] *= shapely.distance(line, shapely.points(xy[near])) / spacing_m
+    return value
 
-    moves, code = (1, width, -1, -width), np.zeros(len(xy), int)
-    for bit, move in enumerate(moves[:2]):
-        start = np.flatnonzero(usable & np.roll(usable, -move))
-        start = start[problem.airspace.inside.allows(xy[start], xy[start + move])]
-        code[start] |= 1 << bit
-        code[start + move] |= 4 << bit
-    choices = [tuple(move for bit, move in enumerate(moves) if each >> bit & 1) for each in range(16)]
-    return Lattice(width, spacing_m, xy, value, usable, [choices[each] for each in code.tolist()])
+
+def _allowed_steps(problem: PlanningProblem, xy: Floats, usable: Bools, width: int) -> list[tuple[int, ...]]:
+    """For each node, the changes of index that lead to a usable neighbour without leaving the area."""
+    steps = (1, width, -1, -width)
+    # Bit n of a node's mask is set if it allows steps[n]. A step's opposite is two bits on.
+    masks = np.zeros(len(xy), int)
+    for bit, step in enumerate(steps[:2]):
+        starts = np.flatnonzero(usable & np.roll(usable, -step))
+        starts = starts[problem.airspace.inside.allows(xy[starts], xy[starts + step])]
+        masks[starts] |= 1 << bit
+        masks[starts + step] |= 1 << (bit + 2)
+    steps_by_mask = [tuple(step for bit, step in enumerate(steps) if mask & (1 << bit)) for mask in range(16)]
+    return [steps_by_mask[mask] for mask in masks.tolist()]
 
 
 def _window(problem: PlanningProblem) -> tuple[Floats, float]:
     """The centre and half the width of the ground to plan on: all in reach or, if that is too much, its best part."""
-    scenario, mission = problem.scenario, problem.mission
+    scenario = problem.scenario
     cells = np.flatnonzero(scenario.probability)
     xy = scenario.grid.centres(cells)
-    gap_m = np.min([np.hypot(*(xy - launch).T) for launch in np.unique(problem.airspace.launches, axis=0)], axis=0)
-    near = gap_m <= max(mission.budget_m, gap_m.min())
-    cells, xy = cells[near], xy[near]
-    centre, most_m = (xy.min(axis=0) + xy.max(axis=0)) / 2, _MOST_NODES_ACROSS / 2 * mission.track_spacing_m
-    half_m = float(np.hypot(*(xy - centre).T).max()) + scenario.grid.cell_m
-    return (centre, half_m) if half_m <= most_m else (xy[scenario.probability.take(cells).argmax()], most_m)
+    launches = np.unique(problem.airspace.launches, axis=0)
+    from_launch_m = np.min([np.hypot(*(xy - launch).T) for launch in launches], axis=0)
+    in_reach = from_launch_m <= max(problem.mission.budget_m, from_launch_m.min())
+    cells = cells[in_reach]
+    xy = xy[in_reach]
+
+    centre = (xy.min(axis=0) + xy.max(axis=0)) / 2
+    half_width_m = float(np.hypot(*(xy - centre).T).max()) + scenario.grid.cell_m
+    most_m = _MOST_NODES_ACROSS / 2 * problem.mission.track_spacing_m
+    if half_width_m <= most_m:
+        return centre, half_width_m
+    return xy[scenario.probability.take(cells).argmax()], most_m

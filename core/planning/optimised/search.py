@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-
-import numpy as np
+from dataclasses import dataclass, replace
 
 from ...flight.budget import within_budget
 from ...geo.arrays import Floats
@@ -23,10 +21,47 @@ _POLISHING_STEPS = 60
 _STRAIGHTNESS_COST = 0.003  # the share of the score that may be given up for fewer waypoints
 _AHEAD = 1 + 1e-9  # a lead that survives rounding
 
+Baseline = Callable[[PlanningProblem], list[Floats]]
 
-def optimise(problem: PlanningProblem, baselines: Sequence[Callable[[PlanningProblem], list[Floats]]]) -> Routes:
-    """The best plan found, which is never worse than any of `baselines` with the same seed."""
-    feedback, mission = problem.feedback, problem.mission
+
+@dataclass(frozen=True)
+class _Candidate:
+    """A plan that keeps all constraints, and its exact score."""
+
+    routes: Routes
+    score: float
+
+    @property
+    def vertices(self) -> int:
+        return sum(len(xy) for sorties in self.routes for xy in sorties)
+
+
+def optimise(problem: PlanningProblem, baselines: Sequence[Baseline]) -> Routes:
+    """The best plan found, which is never worse than any of `baselines` with the same seed.
+
+    1. Score the baselines.
+    2. Draft a plan on a lattice, and polish it into candidates with ever fewer vertices.
+    3. Unless those clearly beat the best baseline, polish that too.
+    4. Of the candidates that are nearly the best, take the one with the fewest vertices.
+    """
+    _check_size(problem)
+    feedback = problem.feedback
+    baseline = _best_baseline(problem, baselines, feedback.part(0, 0.1))
+    sorties = _best_draft(problem, feedback.part(0.1, 0.7))
+    candidates = _refinements(problem, sorties, feedback.part(0.7, 0.9))
+    if _nearly_best_score(candidates) < baseline.score:
+        candidates += _refinements(problem, _as_sorties(problem, baseline.routes), feedback.part(0.9, 1))
+
+    nearly_best = _nearly_best_score(candidates)
+    above_baseline = baseline.score * _AHEAD
+    good = [candidate for candidate in candidates if candidate.score >= max(nearly_best, above_baseline)]
+    if above_baseline >= nearly_best:
+        good.append(baseline)
+    return min(good, key=lambda candidate: candidate.vertices).routes
+
+
+def _check_size(problem: PlanningProblem) -> None:
+    mission = problem.mission
     most_m = MAX_OPTIMISED_SWATHS * mission.track_spacing_m
     if mission.drones * problem.range_m > most_m or mission.drones * mission.sorties > MAX_OPTIMISED_SORTIES:
         raise InputError(
@@ -35,80 +70,91 @@ def optimise(problem: PlanningProblem, baselines: Sequence[Callable[[PlanningPro
             "overlap, or use a pattern.",
             "budget_m",
         )
-    rivals = _baseline_plans(problem, baselines, feedback.part(0, 0.1))
-    floor, fallback = max(rivals, key=lambda rival: rival[0], default=(-1.0, []))
-
-    stages = [1] if problem.settings.objective == "probability" else [3, 8]
-    marks = np.linspace(0.1, 0.7, len(stages) + 1)
-    drafts = [
-        draft(problem, count, 1 / len(stages), feedback.part(*marks[at : at + 2])) for at, count in enumerate(stages)
-    ]
-    best = max(drafts, key=lambda each: _worth(problem, _finished(problem, each))) if len(drafts) > 1 else drafts[0]
-    plans = _refinements(problem, best, feedback.part(0.7, 0.9))
-    if max(worth for worth, _ in plans) * (1 - _STRAIGHTNESS_COST) < floor:
-        plans += _refinements(problem, _as_sorties(problem, fallback), feedback.part(0.9, 1))
-    enough = max(max(worth for worth, _ in plans) * (1 - _STRAIGHTNESS_COST), floor * _AHEAD)
-    good = [plan for worth, plan in plans if worth >= enough] + [fallback] * (floor * _AHEAD >= enough)
-    return min(good, key=lambda plan: sum(len(xy) for sorties in plan for xy in sorties))
 
 
-def _refinements(problem: PlanningProblem, sorties: list[Sortie], feedback: Feedback) -> list[tuple[float, Routes]]:
-    """Polished versions with ever fewer vertices, each with its score."""
-    radius_m, steps = problem.radius_m, math.ceil(_POLISHING_STEPS * math.sqrt(problem.settings.effort))
-    sorties = [respaced(problem, each, 0.02 * radius_m, 4 * radius_m) for each in sorties]
-    sorties = polish(problem, sorties, steps, (0.12, 0.03), feedback.part(0, 0.55))
-    plans = [_finished(problem, sorties)]
-    for done, tolerance in enumerate((0.12, 0.25, 0.4)):
-        sorties = [respaced(problem, each, tolerance * radius_m) for each in sorties]
-        sorties = polish(
-            problem, sorties, steps // 3, (0.05, 0.015), feedback.part(0.55 + 0.15 * done, 0.7 + 0.15 * done)
-        )
-        plans.append(_finished(problem, sorties))
-    return [(_worth(problem, plan), plan) for plan in plans]
+def _nearly_best_score(candidates: list[_Candidate]) -> float:
+    """The least score that is accepted for the sake of fewer waypoints."""
+    return max(candidate.score for candidate in candidates) * (1 - _STRAIGHTNESS_COST)
 
 
-def _as_sorties(problem: PlanningProblem, plan: Routes) -> list[Sortie]:
-    """A baseline's plan, ready for polishing. It may leave sorties unflown."""
-    flown = [
-        each[min(number, len(each) - 1)][slice(None) if number < len(each) else [0, 0]]
-        for each in plan
-        for number in range(problem.mission.sorties)
-    ]
-    return [
-        replace(sortie, xy=xy, comes_home=bool((xy[0] == xy[-1]).all()), fixed=min(sortie.fixed, len(xy)))
-        for sortie, xy in zip(unflown_sorties(problem), flown, strict=True)
-    ]
-
-
-def _baseline_plans(
-    problem: PlanningProblem, baselines: Sequence[Callable[[PlanningProblem], list[Floats]]], feedback: Feedback
-) -> list[tuple[float, Routes]]:
-    rivals = []
+def _best_baseline(problem: PlanningProblem, baselines: Sequence[Baseline], feedback: Feedback) -> _Candidate:
+    """The best plan of `baselines` or, if none fits the mission, an empty one that any plan beats."""
+    best = _Candidate(routes=[], score=-1.0)
     for done, planner in enumerate(baselines):
         feedback.progress(done / len(baselines))
-        own = replace(problem, feedback=replace(SILENT, is_cancelled=feedback.is_cancelled))
+        # A copy of the problem draws its random numbers afresh, as the planner does when it runs alone.
+        fresh = replace(problem, feedback=_quiet(feedback))
         try:
-            plan = own.as_sorties(planner(own))
+            routes = fresh.as_sorties(planner(fresh))
         except InputError:
             continue  # this pattern does not fit this mission
-        rivals.append((_worth(problem, plan), plan))
-    return rivals
+        candidate = _scored(problem, routes)
+        if candidate.score > best.score:
+            best = candidate
+    return best
+
+
+def _best_draft(problem: PlanningProblem, feedback: Feedback) -> list[Sortie]:
+    """A draft in one stage or, where early finds count for more, the better of two drafts in several stages."""
+    if problem.settings.objective == "probability":
+        return draft(problem, stages=1, share=1, feedback=feedback)
+    drafts = [
+        draft(problem, stages=3, share=0.5, feedback=feedback.part(0, 0.5)),
+        draft(problem, stages=8, share=0.5, feedback=feedback.part(0.5, 1)),
+    ]
+    return max(drafts, key=lambda sorties: _scored(problem, _finished(problem, sorties)).score)
+
+
+def _refinements(problem: PlanningProblem, sorties: list[Sortie], feedback: Feedback) -> list[_Candidate]:
+    """Polished versions of the sorties, with ever fewer vertices."""
+    radius_m = problem.radius_m
+    steps = math.ceil(_POLISHING_STEPS * math.sqrt(problem.settings.effort))
+    sorties = [respaced(problem, sortie, tolerance_m=0.02 * radius_m, longest_m=4 * radius_m) for sortie in sorties]
+    sorties = polish(problem, sorties, steps, stride=(0.12, 0.03), feedback=feedback.part(0, 0.55))
+    plans = [_finished(problem, sorties)]
+    for done, tolerance_radii in enumerate((0.12, 0.25, 0.4)):
+        part = feedback.part(0.55 + 0.15 * done, 0.7 + 0.15 * done)
+        sorties = [respaced(problem, sortie, tolerance_m=tolerance_radii * radius_m) for sortie in sorties]
+        sorties = polish(problem, sorties, steps // 3, stride=(0.05, 0.015), feedback=part)
+        plans.append(_finished(problem, sorties))
+    return [_scored(problem, routes) for routes in plans]
+
+
+def _as_sorties(problem: PlanningProblem, routes: Routes) -> list[Sortie]:
+    """A baseline's plan, ready for polishing. A sortie that it leaves unflown stays at its launch point."""
+    paths = []
+    for flown in routes:
+        for number in range(problem.mission.sorties):
+            paths.append(flown[number] if number < len(flown) else flown[-1][[0, 0]])
+    return [
+        replace(sortie, xy=xy, comes_home=bool((xy[0] == xy[-1]).all()), fixed=min(sortie.fixed, len(xy)))
+        for sortie, xy in zip(unflown_sorties(problem), paths, strict=True)
+    ]
 
 
 def _finished(problem: PlanningProblem, sorties: list[Sortie]) -> Routes:
-    """Each sortie held exactly to the budget, by drone. Later sorties that go nowhere are left out."""
-    count = problem.mission.sorties
-    paths = [
-        within_budget(each.xy, problem.drones[at // count], problem.airspace.way if each.comes_home else None)[0]
-        for at, each in enumerate(sorties)
-    ]
-    drones = [paths[first : first + count] for first in range(0, len(paths), count)]
-    return [[xy for xy in flown if (xy != xy[0]).any()] or flown[:1] for flown in drones]
+    """Each sortie held exactly to the budget, by drone. Those that go nowhere are left out, but a drone keeps one."""
+    per_drone = problem.mission.sorties
+    routes = []
+    for index, drone in enumerate(problem.drones):
+        paths = []
+        for sortie in sorties[index * per_drone : (index + 1) * per_drone]:
+            way_home = problem.airspace.way if sortie.comes_home else None
+            xy, _ = within_budget(sortie.xy, drone, way_home)
+            paths.append(xy)
+        moving = [xy for xy in paths if (xy != xy[0]).any()]
+        routes.append(moving or paths[:1])
+    return routes
 
 
-def _worth(problem: PlanningProblem, plan: Routes) -> float:
-    """The plan's exact score, on the whole map as the user will score it."""
+def _scored(problem: PlanningProblem, routes: Routes) -> _Candidate:
+    """The plan with its exact score, on the whole map as the user will score it."""
     scenario = problem.scored_on
-    quiet = replace(SILENT, is_cancelled=problem.feedback.is_cancelled)
-    seen = sightings(scenario.grid, problem.plan_of(plan).flights, quiet)
-    return float(gains_of(scenario, seen, problem.mission)[problem.settings.objective].sum())
+    seen = sightings(scenario.grid, problem.plan_of(routes).flights, _quiet(problem.feedback))
+    gains = gains_of(scenario, seen, problem.mission)[problem.settings.objective]
+    return _Candidate(routes, float(gains.sum()))
+
+
+def _quiet(feedback: Feedback) -> Feedback:
+    """Feedback that says nothing, but can still be cancelled."""
+    return replace(SILENT, is_cancelled=feedback.is_cancelled)

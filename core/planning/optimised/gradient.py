@@ -1,0 +1,157 @@
+"""How the score changes when a vertex of a sortie moves.
+
+Moving a path moves the edge of its swath, which gains the density there, unless another swath covers that ground.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ...geo.arrays import Floats, Ints, expand
+from ..problem import PlanningProblem
+from .field import density_at
+from .legs import Legs
+
+_SAMPLE_RADII = 0.9  # the most between samples along a leg
+_ARC_STEP = 0.8  # radians
+_QUARTER_TURN_LEFT = np.array([[0, 1], [-1, 0]])
+
+
+@dataclass(frozen=True)
+class _LegSamples:
+    """The middles of equal pieces of each leg. `share` is a column: how far along its leg each is, from 0 to 1."""
+
+    leg: Ints
+    share: Floats
+    xy: Floats
+    left: Floats
+    piece_m: Floats
+    discount: Floats
+
+
+@dataclass(frozen=True)
+class _ArcSamples:
+    """The middles of equal pieces of the swath's outer arc around each corner and end, by direction from the vertex."""
+
+    vertex: Ints
+    outward: Floats
+    piece_m: Floats
+
+
+def score_gradient(problem: PlanningProblem, legs: Legs, start_s: Floats, softness_m: float) -> tuple[Floats, Floats]:
+    """The score's gradient at each vertex, and the density there as discounted by time.
+
+    1. Sample the swath's edge: to both sides of each leg, and on the arcs around corners and ends.
+    2. Each sample pulls outwards with what the score would gain there.
+    3. Share the pulls out to the vertices.
+    4. With a discount, add that a longer leg delays all that follows it.
+
+    `start_s` is when each sortie starts. Ground counts as covered by degrees, fully at `softness_m` inside a swath.
+    """
+    rate_per_m = _discount_rate_per_m(problem)
+    discount = np.exp(-rate_per_m * _mission_distances_m(problem, legs, start_s))
+    on_legs = _sample_legs(legs, problem.radius_m, discount, rate_per_m)
+    on_arcs = _sample_arcs(legs, problem.radius_m)
+    left_pull, right_pull, arc_pull = _pulls(problem, legs, on_legs, on_arcs, discount, softness_m)
+
+    sideways = on_legs.left * ((left_pull - right_pull) * on_legs.piece_m)[:, np.newaxis]
+    gradient = legs.onto_vertices(legs.first[on_legs.leg], sideways * (1 - on_legs.share), sideways * on_legs.share)
+    np.add.at(gradient, on_arcs.vertex, on_arcs.outward * (arc_pull * on_arcs.piece_m)[:, np.newaxis])
+    if rate_per_m:
+        gradient += _delay_gradient(problem, legs, on_legs, rate_per_m)
+    return gradient, density_at(problem.scored_on, legs.xy) * discount
+
+
+def _discount_rate_per_m(problem: PlanningProblem) -> float:
+    """How fast the objective discounts a find, per metre flown before it."""
+    if problem.settings.objective != "discounted_probability":
+        return 0.0
+    return problem.drones[0].seconds_for(problem.mission.discount_rate_per_s)
+
+
+def _mission_distances_m(problem: PlanningProblem, legs: Legs, start_s: Floats) -> Floats:
+    """The time at each vertex since the mission's start, as the distance that a drone flies in that time."""
+    leaving_m = np.bincount(legs.first, legs.length_m, len(legs.xy))
+    along_all_m = np.concatenate([[0], leaving_m.cumsum()[:-1]])
+    first_of_sortie = np.searchsorted(legs.sortie, legs.sortie)
+    start_m = np.array([problem.drones[0].metres_in(seconds) for seconds in start_s])
+    return np.asarray(along_all_m + (start_m[legs.sortie] - along_all_m[first_of_sortie]))
+
+
+def _sample_legs(legs: Legs, radius_m: float, discount: Floats, rate_per_m: float) -> _LegSamples:
+    counts = np.ceil(legs.length_m / (_SAMPLE_RADII * radius_m)).astype(int)
+    leg, place = expand(counts)
+    share = (place + 0.5) / counts[leg]
+    first = legs.first[leg]
+    return _LegSamples(
+        leg=leg,
+        share=share[:, np.newaxis],
+        xy=legs.xy[first] + share[:, np.newaxis] * legs.vector[leg],
+        left=legs.direction[leg] @ _QUARTER_TURN_LEFT,
+        piece_m=(legs.length_m / counts)[leg],
+        discount=discount[first] * np.exp(-rate_per_m * share * legs.length_m[leg]),
+    )
+
+
+def _sample_arcs(legs: Legs, radius_m: float) -> _ArcSamples:
+    """Samples at the end of each leg, where the path turns. The end of a sortie counts as half a turn."""
+    heading = np.arctan2(legs.direction[:, 1], legs.direction[:, 0])
+    leaving_heading = np.full(len(legs.xy), np.nan)
+    leaving_heading[legs.first] = heading
+    turn = (leaving_heading[legs.first + 1] - heading + math.pi) % (2 * math.pi) - math.pi
+    turn = np.nan_to_num(turn, nan=math.pi)
+
+    counts = np.ceil(np.abs(turn) / _ARC_STEP - 0.05).astype(int)
+    leg, place = expand(counts)
+    arc_start = heading - np.sign(turn) * math.pi / 2
+    angle = arc_start[leg] + turn[leg] * (place + 0.5) / counts[leg]
+    return _ArcSamples(
+        vertex=legs.first[leg] + 1,
+        outward=np.column_stack([np.cos(angle), np.sin(angle)]),
+        piece_m=radius_m * np.abs(turn[leg]) / counts[leg],
+    )
+
+
+def _pulls(
+    problem: PlanningProblem,
+    legs: Legs,
+    on_legs: _LegSamples,
+    on_arcs: _ArcSamples,
+    discount: Floats,
+    softness_m: float,
+) -> list[Floats]:
+    """The score per square metre gained at the swath's edge: left of the legs, right of them, and on the arcs."""
+    radius_m = problem.radius_m
+    edge_xy = np.concatenate(
+        [
+            on_legs.xy + radius_m * on_legs.left,
+            on_legs.xy - radius_m * on_legs.left,
+            legs.xy[on_arcs.vertex] + radius_m * on_arcs.outward,
+        ]
+    )
+    paths = cKDTree(np.concatenate([on_legs.xy, legs.xy]), balanced_tree=False, compact_nodes=False)
+    gap_m, nearest = paths.query(edge_xy, distance_upper_bound=radius_m * 1.001)
+    uncovered = np.clip(1 + (np.minimum(gap_m, radius_m) - radius_m) / softness_m, 0, 1)
+
+    # Covered ground gains only by being seen sooner. Where no path is near, `nearest` points at the final 0.
+    own_discount = np.concatenate([on_legs.discount, on_legs.discount, discount[on_arcs.vertex]])
+    other_discount = np.concatenate([on_legs.discount, discount, [0]])[nearest]
+    weight = uncovered * own_discount + (1 - uncovered) * np.maximum(own_discount - other_discount, 0)
+    pulls = density_at(problem.scored_on, edge_xy) * weight
+    return np.split(pulls, [len(on_legs.leg), 2 * len(on_legs.leg)])
+
+
+def _delay_gradient(problem: PlanningProblem, legs: Legs, on_legs: _LegSamples, rate_per_m: float) -> Floats:
+    """The part of the gradient that comes from a longer leg delaying all that its sortie earns after it."""
+    density = density_at(problem.scored_on, on_legs.xy)
+    by_sample = density * on_legs.discount * on_legs.piece_m * 2 * problem.radius_m
+    by_leg = np.bincount(on_legs.leg, by_sample, len(legs.first))
+    sortie = legs.sortie[legs.first]
+    to_end_of_sortie = np.bincount(sortie, by_leg).cumsum()[sortie]
+    after_middle_of_leg = to_end_of_sortie - by_leg.cumsum() + by_leg / 2
+    shortening = legs.direction * (rate_per_m * after_middle_of_leg)[:, np.newaxis]
+    return legs.onto_vertices(legs.first, shortening, -shortening)
