@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import geopandas as gpd
 import pandas as pd
@@ -10,24 +11,34 @@ import shapely
 
 from ..core.files.folders.scenarios import load_scenario
 from ..core.flight.airspace import launch_points
+from ..core.flight.drone import Drone, Flight
 from ..core.flight.mission import Mission
-from ..core.flight.plan_from_layer import as_flights
+from ..core.flight.plan import Plan
+from ..core.flight.plan_fields import PLAN_FIELDS
+from ..core.flight.plan_from_layer import plan_from_layer
+from ..core.flight.plan_to_layer import mission_cells, sortie_layer
 from ..core.geo.arrays import Floats
-from ..core.geo.polygons import as_polygon
-from ..core.planning.comparison import advantages
+from ..core.geo.polygons import as_zones
+from ..core.planning.violations import violations
 from ..core.probability.persons import sample_persons
 from ..core.probability.scenario import Scenario
+from ..core.scoring.bound import bound_over_time
 from ..core.scoring.live import LiveScore
-from ..core.scoring.overlays import bound_over_time, over_budget, swath_outline
-from ..core.scoring.scoring import Score, score_paths
+from ..core.scoring.overlays import over_budget
+from ..core.scoring.score import Score
+from ..core.scoring.scoring import score_paths
+from ..core.sensing.coverage import outline
 from ..core.values.feedback import SILENT, Feedback
 from ..core.values.vocabulary import AUTO_SIZE
-from ..processing_provider.runtime.layers import Records, to_frame
+from ..processing_provider.runtime.layers import Records, from_frame, to_frame
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Stage:
-    """What all rows share. As in the algorithms' defaults, scores are on the whole map."""
+    """What all rows share. As in the algorithms' defaults, scores are on the whole map.
+
+    `cells` are the fields in which a line that is drawn records the mission.
+    """
 
     scenario: Scenario
     mission: Mission
@@ -35,6 +46,7 @@ class Stage:
     no_fly: shapely.Geometry | None
     persons: gpd.GeoDataFrame
     bound: pd.DataFrame
+    cells: dict[str, Any]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -49,56 +61,56 @@ class Entry:
     swath: bytes = b""
     excess: bytes = b""
 
-    def flight_of(self, feature_id: int) -> int | None:
-        """The index of the flight that ends with this feature."""
-        last_ids = [self.records.ids[flight.features[-1]] for flight in self.live.flights]
-        return last_ids.index(feature_id) if feature_id in last_ids else None
+    def flight_of(self, feature_id: int) -> Flight | None:
+        """The last flight of this feature, if its drone flies no other after it."""
+        last_flights = (flights[-1] for flights in self.live.plan.by_drone.values())
+        return next((flight for flight in last_flights if self.records.ids[flight.row] == feature_id), None)
 
 
 def set_stage(source: str | Scenario, mission: Mission, no_fly: Records | None, feedback: Feedback) -> Stage:
     scenario = load_scenario(source, feedback=feedback) if isinstance(source, str) else source
+    launch = launch_points(scenario, mission, feedback)[0]
+    zones = None
+    if no_fly and no_fly.rows:
+        zones = as_zones(to_frame(no_fly), scenario.crs, scenario.search_area, feedback)
     return Stage(
         scenario=scenario,
         mission=mission,
-        launch=launch_points(scenario, mission, feedback)[0],
-        no_fly=as_polygon(to_frame(no_fly), scenario.crs, feedback) if no_fly and no_fly.rows else None,
+        launch=launch,
+        no_fly=zones,
         persons=sample_persons(scenario.cut(AUTO_SIZE), feedback=feedback),
         bound=bound_over_time(scenario, mission),
+        cells=mission_cells(Drone.of(mission), launch, scenario.landscape, zones),
     )
 
 
 def make_entry(name: str, records: Records, stage: Stage, feedback: Feedback) -> Entry:
-    scenario, mission, frame = stage.scenario, stage.mission, to_frame(records)
+    """A layer is flown as it records; the dock's mission serves for what it does not."""
+    scenario = stage.scenario
+    mission = stage.mission.yielding()
+    frame = to_frame(records)
     if (frame.geometry.isna() | frame.geometry.is_empty).all():
-        return Entry(name=name, records=records, score=None, live=LiveScore(scenario, [], mission))
+        nothing = Plan(crs=scenario.crs, flights=())
+        return Entry(name=name, records=records, score=None, live=LiveScore(scenario, nothing, mission))
+
     warnings: list[str] = []
-    score = score_paths(
-        scenario, frame, mission, stage.persons, feedback=replace(feedback, warn=SILENT.warn).recording(warnings)
-    )
+    noting = replace(feedback, warn=warnings.append)
+    score = score_paths(scenario, frame, mission, stage.persons, feedback=noting)
+    plan = score.plan
+    other_zones = None if plan.entering(plan.zones) else stage.no_fly  # the score has warned of its own
     return Entry(
         name=name,
         records=records,
         score=score,
-        live=LiveScore(scenario, score.flights, mission, feedback),
-        notes="; ".join(filter(None, [advantages(score, scenario, mission, stage.no_fly), *warnings])),
-        swath=swath_outline(score.flights, mission.footprint_radius_m).wkb,
-        excess=over_budget(score.flights, mission).wkb,
+        live=LiveScore(scenario, plan, mission, feedback),
+        notes="; ".join(filter(None, [violations(plan, scenario, mission, other_zones), *warnings])),
+        swath=outline(plan.flights, rough=True).wkb,
+        excess=over_budget(plan, mission).wkb,
     )
 
 
-def plain_lines(records: Records, crs: str) -> Records:
-    """A line per sortie, with its drone and its take-off, and nothing that editing would make untrue."""
-    flights = as_flights(to_frame(records), crs, Mission(), None, SILENT)
-    numbered = all(flight.drone.isdecimal() for flight in flights)
-    starts = [dict(zip(records.fields, row, strict=True)).get("start_min") for row in records.rows]
-    rows = [
-        [
-            int(flight.drone) if numbered else flight.drone,
-            number,
-            starts[row] if isinstance(starts[row], float) else None,
-        ]
-        for flight in flights
-        for number, row in enumerate(flight.features, start=1)
-    ]
-    lines = [shapely.linestrings(track.xy).wkb for flight in flights for track in flight.tracks]
-    return Records({"drone": "i" if numbered else "O", "sortie": "i", "start_min": "f"}, rows, lines, crs, "LineString")
+def plain_lines(records: Records, stage: Stage) -> Records:
+    """A line per sortie with all that the plan records, and nothing that editing would make untrue."""
+    plan = plan_from_layer(to_frame(records), stage.scenario.landscape, stage.mission.yielding(), SILENT)
+    layer = sortie_layer(plan)
+    return from_frame(layer[[*(name for name in PLAN_FIELDS if name in layer), "geometry"]], "LineString")

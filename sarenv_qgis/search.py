@@ -16,6 +16,7 @@ from ..processing_provider.resources import tr
 from ..processing_provider.runtime.layers import Records, read_records
 from .background import Background
 from .canvas import project_files, project_layers
+from .canvas.mission_fields import record_mission
 from .entries import Entry, Stage, make_entry, set_stage
 from .state import State
 
@@ -186,6 +187,9 @@ class Search(QObject):
 
     def _take_stage(self, stage: Stage) -> None:
         self.stage = self._loaded = stage
+        for layer in project_layers.with_role("paths"):
+            if layer.id() in self.state.attempts:
+                record_mission(layer, stage.cells)
         self.stage_changed.emit()
         for key in self.state.attempts:
             self._mark_stale(key)

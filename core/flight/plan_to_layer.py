@@ -8,10 +8,12 @@ from itertools import groupby
 from typing import Any
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 import shapely
 
 from ..geo.arrays import Floats
+from ..landscape.landscape import Landscape
 from ..values.parameters.kinds import is_given
 from .drone import Drone, Flight
 from .plan import Plan, lines_of
@@ -33,7 +35,7 @@ def sortie_layer(plan: Plan) -> gpd.GeoDataFrame:
             "flight_min": flight.duration_s / 60,
             "waypoints": len(flight.xy),
             "turns": flight.turns,
-            **drone_cells(flight.drone, zones, plan.lacks_zones),
+            **_drone_cells(flight.drone, zones, plan.lacks_zones),
             **_recorded_times([flight]),
         }
         for flight, number in zip(plan.flights, plan.sortie_numbers, strict=True)
@@ -54,13 +56,18 @@ def drone_layer(plan: Plan) -> gpd.GeoDataFrame:
                 "start_min": parts[0].start_s / 60,
                 SCHEDULE: " ".join(repr(flight.start_s / 60) for flight in parts),
             }
-            cells = drone_cells(drone, zones, plan.lacks_zones)
+            cells = _drone_cells(drone, zones, plan.lacks_zones)
             rows.append({"drone": name, **schedule, **cells, **_recorded_times(parts), "geometry": lines_of(parts)})
             sortie += len(parts)
     return gpd.GeoDataFrame(pd.DataFrame(rows), geometry="geometry", crs=plan.crs)
 
 
-def drone_cells(drone: Drone, zones: str | None, lacks_zones: bool = False) -> dict[str, Any]:
+def mission_cells(drone: Drone, launch: Floats, landscape: Landscape, zones: shapely.Geometry | None) -> dict[str, Any]:
+    """What a line that is still to be drawn from `launch` should record."""
+    return _drone_cells(drone, _zones_cell(Plan.of_routes([drone], [[np.array([launch, launch])]], landscape, zones)))
+
+
+def _drone_cells(drone: Drone, zones: str | None, lacks_zones: bool = False) -> dict[str, Any]:
     """What each of a drone's features records. A margin says that there are zones, even if their text is lost."""
     settings = {name: getattr(drone, name) for name in SETTINGS}
     cells = {name: _plain(value) for name, value in settings.items() if name in ALWAYS_WRITTEN or is_given(value)}

@@ -14,7 +14,11 @@ from ..flight.mission import Mission
 from ..flight.plan import Plan
 from ..geo.arrays import Floats, distances_along
 from ..geo.lines import stretch
-from ..sensing.sweeps import sensor_of
+from ..probability.scenario import Scenario
+from ..sensing.passes import detections, remaining_share, share_left
+from ..sensing.searched import earlier_sweeps
+from ..sensing.sweeps import sensor_of, sweeps_of
+from ..values.feedback import Feedback
 
 _PIECE_S = 10.0
 _MOST_PIECES = 2000
@@ -29,6 +33,14 @@ def over_budget(plan: Plan, mission: Mission) -> shapely.MultiLineString:
         for flight, drone in zip(flights, with_budgets(flights, mission.budget_m, mission.sorties), strict=True):
             parts.append(beyond_budget(flight.xy, drone, way_home))
     return shapely.MultiLineString([xy for xy in parts if len(xy)])
+
+
+def unsearched(scenario: Scenario, plan: Plan, feedback: Feedback) -> Floats:
+    """Each cell's probability, less what the plan would find."""
+    grid = scenario.grid
+    if earlier := earlier_sweeps(scenario):
+        return scenario.probability * share_left(grid, detections(grid, plan.flights, earlier, feedback))
+    return scenario.probability * remaining_share(grid, sweeps_of(plan.flights), feedback)
 
 
 def timed_pieces(plan: Plan) -> gpd.GeoDataFrame:

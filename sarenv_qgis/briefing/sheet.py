@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import TypeVar
 
@@ -37,12 +37,13 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QDateTime, QRectF, Qt
 from qgis.PyQt.QtGui import QColor
 
+from ...core.flight.plan_to_layer import sortie_layer
 from ...core.geo.positions import to_mgrs
 from ...core.geo.projection import to_position
 from ...core.reports import styles
 from ...core.reports.palette import line_colour
-from ...core.scoring.overlays import sortie_table
 from ...core.scoring.score import Score
+from ...core.sensing.sweeps import sensor_of
 from ...core.values.errors import InputError
 from ...core.values.product import NAME, OSM_CREDIT, PLANNING_AID, VERSION
 from ...processing_provider.resources import tr
@@ -79,14 +80,16 @@ def make_briefing(entry: Entry, stage: Stage, map_layer: QgsMapLayer, left_out: 
 
     crs = stage.scenario.crs
     ipp = copy(from_frame(stage.scenario.ipp_layer(), "Point"), tr("IPP"), styles.ipp())
-    plan = copy(plain_lines(entry.records, crs), tr("Paths"), styles.paths(score.drones["drone"], 0.55, for_print=True))
+    plan = copy(
+        plain_lines(entry.records, stage), tr("Paths"), styles.paths(score.drones["drone"], 0.55, for_print=True)
+    )
     zones = [] if stage.no_fly is None else [Records({"zone": "i"}, [[1]], [stage.no_fly.wkb], crs, "MultiPolygon")]
     no_fly = [copy(each, tr("No-fly zones"), styles.no_fly()) for each in zones]
     page = _map(layout, score, stage, [ipp, plan, *no_fly, *_background(map_layer, left_out)])
     _label(layout, "title", tr("Search plan: {}").format(entry.name), QRectF(8, 7, 281, 9), 16, bold=True)
     _label(layout, "facts", _facts(entry, score, stage), QRectF(_COLUMN_X, 21, _COLUMN_WIDTH, 58), 8)
     _sorties(layout, score)
-    _legend(layout, page, [*[plan] * (len(score.flights) <= _DRONES_IN_THE_LEGEND), *no_fly, map_layer])
+    _legend(layout, page, [*[plan] * (len(score.drones) <= _DRONES_IN_THE_LEGEND), *no_fly, map_layer])
     credit = tr("Map data {}. Made with {} {} on {}.").format(
         stage.scenario.origin.attribution or OSM_CREDIT,
         NAME,
@@ -99,9 +102,11 @@ def make_briefing(entry: Entry, stage: Stage, map_layer: QgsMapLayer, left_out: 
 
 
 def _facts(entry: Entry, score: Score, stage: Stage) -> str:
-    scenario, mission = stage.scenario, stage.mission
-    crs, starts = QgsCoordinateReferenceSystem(scenario.crs), {tuple(f.tracks[0].xy[0].round()) for f in score.flights}
-    x, y = score.flights[0].tracks[0].xy[0]
+    scenario = stage.scenario
+    crs = QgsCoordinateReferenceSystem(scenario.crs)
+    drones = [flight.drone for flight in score.plan.flights]
+    starts = {tuple(flights[0].xy[0].round()) for flights in score.plan.by_drone.values()}
+    x, y = score.plan.flights[0].xy[0]
     launch = to_position(x, y, scenario.crs)
     at_ipp = len(starts) == 1 and math.dist(next(iter(starts)), scenario.ipp_xy) < 2
     lines = [
@@ -112,18 +117,23 @@ def _facts(entry: Entry, score: Score, stage: Stage) -> str:
         ),
         tr("Datum and grid: {}, in metres").format(crs.description() or scenario.crs[:60]),
         tr("Altitude {} m above ground, speed {} m/s").format(
-            decimal(mission.altitude_m, 0), decimal(mission.speed_mps)
+            _each((drone.altitude_m for drone in drones), 0), _each((drone.speed_mps for drone in drones), 1)
         ),
         tr("Field of view {}°, swath {} m").format(
-            decimal(mission.fov_deg, 0), decimal(2 * mission.footprint_radius_m, 0)
+            _each((drone.fov_deg for drone in drones), 0), _each((sensor_of(drone).swath_m for drone in drones), 0)
         ),
         tr("Probability of detection: {}").format(percent(score.probability)),
         tr("Profile: {}").format(scenario.profile.name if scenario.profile else tr("none")),
         tr("Date of the map data: {}").format(scenario.origin.data_date or tr("not recorded")),
-        tr("The paths may cross. Give each drone its own height.") * (len(score.flights) > 1),
+        tr("The paths may cross. Give each drone its own height.") * (len(score.drones) > 1),
         *(tr("Warning: {}").format(text) for text in (entry.notes, *scenario.origin.warnings) if text),
     ]
     return "\n".join(filter(None, lines))
+
+
+def _each(values: Iterable[float], decimals: int) -> str:
+    """The different values, in the order of the drones."""
+    return " / ".join(dict.fromkeys(decimal(value, decimals) for value in values))
 
 
 def _background(map_layer: QgsMapLayer, left_out: Sequence[str]) -> list[QgsMapLayer]:
@@ -144,7 +154,7 @@ def _map(layout: QgsPrintLayout, score: Score, stage: Stage, layers: list[QgsMap
     page.setKeepLayerSet(True)
     page.setCrs(QgsCoordinateReferenceSystem(stage.scenario.crs))
     view = QgsRectangle(
-        *shapely.total_bounds([*(f.lines for f in score.flights), shapely.Point(stage.scenario.ipp_xy)])
+        *shapely.total_bounds([*(flight.line for flight in score.plan.flights), shapely.Point(stage.scenario.ipp_xy)])
     )
     page.zoomToExtent(view.buffered(max(100, 0.1 * max(view.width(), view.height()))))
     page.setScale(_round_up(page.scale(), (1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 7.5, 10)))
@@ -187,13 +197,13 @@ def _map(layout: QgsPrintLayout, score: Score, stage: Stage, layers: list[QgsMap
 
 def _sorties(layout: QgsPrintLayout, score: Score) -> None:
     """A long table gets pages of its own."""
-    table, rows = QgsLayoutItemManualTable.create(layout), sortie_table(score.flights)
+    table, rows = QgsLayoutItemManualTable.create(layout), sortie_layer(score.plan)
     layout.addMultiFrame(table)
     headings = (tr("Drone"), tr("Sortie"), tr("Start (min)"), tr("Time (min)"), tr("km"), tr("Waypoints"))
-    colours, contents = {flight.drone: line_colour(index) for index, flight in enumerate(score.flights)}, []
+    colours, contents = {name: line_colour(index) for index, name in enumerate(score.plan.by_drone)}, []
     for row in rows.itertuples():
         cells = (
-            row.drone[:12],
+            str(row.drone)[:12],
             row.sortie,
             decimal(row.start_min),
             decimal(row.flight_min),
@@ -202,7 +212,7 @@ def _sorties(layout: QgsPrintLayout, score: Score) -> None:
         )
         contents.append([QgsTableCell(str(cell)) for cell in cells])
         text = _text(8, bold=True)
-        text.setColor(QColor(colours[row.drone]))
+        text.setColor(QColor(colours[str(row.drone)]))
         contents[-1][0].setTextFormat(text)
     table.setTableContents(contents)
     table.setHeaders([QgsLayoutTableColumn(heading) for heading in headings])

@@ -11,7 +11,8 @@ from qgis.gui import QgsMapCanvas
 from ...core.files.rasters.raster import write_geotiff
 from ...core.files.scratch import new_folder
 from ...core.reports import styles
-from ...core.sensing.passes import Sweep, remaining_share
+from ...core.scoring.overlays import unsearched
+from ...core.sensing.sweeps import sensor_of
 from ...core.values.errors import SearchError
 from ...core.values.feedback import Feedback
 from ...processing_provider.resources import tr
@@ -36,7 +37,7 @@ class Display:
         stage = self._search.stage
         self.launch.clear()
         if stage is not None and stage.mission.launches:
-            pad = shapely.Point(stage.launch).buffer(stage.mission.footprint_radius_m)
+            pad = shapely.Point(stage.launch).buffer(sensor_of(stage.mission).swath_m / 2)
             self.launch.show(stage.scenario.crs, _LAUNCH_COLOUR, pad.wkb, pad.exterior.wkb, b"")
 
     def set_hidden(self, hidden: bool) -> None:
@@ -67,9 +68,7 @@ class Display:
         is_planners = state.selected not in state.attempts and not self._is_hidden
         if is_planners and stage is not None and entry is not None and entry.score is not None:
             style = styles.paths(entry.score.drones["drone"], width_mm=0.7)
-            project_layers.add(
-                plain_lines(entry.records, stage.scenario.crs), tr("Plan: {}").format(entry.name), "plan", style
-            )
+            project_layers.add(plain_lines(entry.records, stage), tr("Plan: {}").format(entry.name), "plan", style)
         if is_another and state.selected:
             for layer in project_layers.with_role("paths"):
                 project_layers.show(layer, False)
@@ -82,14 +81,12 @@ class Display:
         if not self._search.state.unsearched or stage is None or entry is None or entry.score is None:
             self._put_unsearched(None)
             return
-        flights, scenario = entry.score.flights, stage.scenario
+        plan = entry.score.plan
+        scenario = stage.scenario
         file = new_folder(Path(QgsProcessingUtils.tempFolder())) / "unsearched.tif"
 
         def write(feedback: Feedback) -> tuple[Path, str]:
-            values = scenario.probability * remaining_share(
-                scenario.grid, [Sweep(flights, stage.mission.footprint_radius_m, 1)], feedback
-            )
-            write_geotiff(file, values, scenario.grid, {})
+            write_geotiff(file, unsearched(scenario, plan, feedback), scenario.grid, {})
             return file, styles.probability(scenario)
 
         background.compute("stage/unsearched", write, self._put_unsearched)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import shapely
@@ -18,11 +19,12 @@ from qgis.gui import QgsMapCanvas, QgsMapMouseEvent, QgsMapTool, QgsSnapIndicato
 from qgis.PyQt.QtCore import QEvent, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QKeyEvent, QKeySequence
 
-from ...core.flight.plan_from_layer import Flight, Track
-from ...core.geo.arrays import Floats
+from ...core.flight.budget import beyond_budget, straight, with_way_home
+from ...core.flight.drone import Drone, Flight
+from ...core.geo.arrays import Floats, distances_along
 from ...core.reports.palette import line_colour
 from ...core.scoring.live import Figures
-from ...core.scoring.overlays import beyond_budget
+from ...core.sensing.sweeps import sensor_of
 from ...core.values.errors import SearchError
 from ...processing_provider.runtime.threads import RIGHT_OF_WAY
 from ..search import Search
@@ -46,7 +48,7 @@ class DrawTool(QgsMapTool):
         self.setCursor(Qt.CursorShape.CrossCursor)
         self._search, self.marks, self._snap = search, Marks(canvas), QgsSnapIndicator(canvas)
         self._pointer: QgsPointXY | None = None
-        self._flight: int | None = None
+        self._flight: Flight | None = None
         search.entries_changed.connect(self._refresh)
         search.state_changed.connect(self._refresh)
         canvas.viewport().installEventFilter(self)
@@ -71,9 +73,8 @@ class DrawTool(QgsMapTool):
             self._pointer = self._snapped(event)
             try:
                 start = _transform(stage.scenario.crs, layer.crs()).transform(QgsPointXY(*stage.launch))
-                path_editing.extend(
-                    layer, self._search.state.drone, start, self.toLayerCoordinates(layer, self._pointer)
-                )
+                point = self.toLayerCoordinates(layer, self._pointer)
+                path_editing.extend(layer, self._search.state.drone, start, point, stage.cells)
             except (SearchError, QgsCsException) as error:
                 self._search.background.said.emit(str(error), True)
 
@@ -151,25 +152,21 @@ class DrawTool(QgsMapTool):
         if stage is None or entry is None:
             self.moved.emit(None if search.state.paths or stage is None else Figures(), 0.0)
             return
-        flights = entry.live.flights
-        flight: Flight | None = (
-            flights[self._flight] if self._flight is not None and self._flight < len(flights) else None
-        )
-        track, figures = (
-            flight.tracks[-1] if flight else Track(stage.launch[np.newaxis], np.zeros(1)),
-            entry.live.figures,
-        )
-        end, home, flown_m = track.xy[-1], track.xy[0] if stage.mission.return_to_launch else None, track.length_m
-        if point is not None and (leg := self._leg(end, point, stage.scenario.crs)) is not None:
+        flight = self._flight
+        route = stage.launch[np.newaxis] if flight is None else flight.xy
+        way_home = straight if stage.mission.return_to_launch else None
+        figures = entry.live.figures
+        if point is not None and (leg := self._leg(route[-1], point, stage.scenario.crs)) is not None:
+            route = np.vstack([route, leg[1]])
+            drone = Drone.of(stage.mission) if flight is None else flight.drone
             with RIGHT_OF_WAY:
-                figures, line = entry.live.with_leg(leg, self._flight), shapely.linestrings(leg)
-                excess = shapely.LineString(beyond_budget(leg, stage.mission.budget_m - flown_m, home))
-                swath = line.buffer(stage.mission.footprint_radius_m)
-                self.marks.show(
-                    stage.scenario.crs, line_colour(search.state.drone - 1), swath.wkb, line.wkb, excess.wkb
-                )
-            end, flown_m = leg[1], flown_m + line.length
-        self.moved.emit(figures, flown_m + (0 if home is None else math.dist(end, home)))
+                figures = entry.live.with_leg(leg, flight)
+                line = shapely.linestrings(leg)
+                excess = beyond_budget(route, replace(drone, budget_m=stage.mission.budget_m), way_home)[-2:]
+                swath = sensor_of(drone).outline(line)
+                colour = line_colour(search.state.drone - 1)
+                self.marks.show(stage.scenario.crs, colour, swath.wkb, line.wkb, shapely.LineString(excess).wkb)
+        self.moved.emit(figures, float(distances_along(with_way_home(route, way_home))[-1]))
 
     def _leg(self, start: Floats, point: QgsPointXY, crs: str) -> Floats | None:
         try:

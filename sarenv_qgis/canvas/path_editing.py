@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 from qgis.core import (
     QgsFeature,
@@ -15,10 +16,11 @@ from qgis.core import (
     QgsVectorLayerUtils,
 )
 
-from ...core.flight.plan_from_layer import drone_label
+from ...core.flight.plan_fields import label_of
 from ...core.values.errors import OutputError
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import place_in_layer
+from .mission_fields import attributes
 
 
 def feature_of(layer: QgsVectorLayer, drone: int) -> QgsFeature | None:
@@ -28,20 +30,21 @@ def feature_of(layer: QgsVectorLayer, drone: int) -> QgsFeature | None:
         key=lambda each: place_in_layer(each.id()),
     )
     if "drone" in layer.fields().names():
-        labels = [drone_label(feature["drone"]) for feature in features]
+        labels = [label_of(feature["drone"]) for feature in features]
         if all(label.isdecimal() for label in labels):
             return dict(zip(map(int, labels), features, strict=True)).get(drone)
     return features[drone - 1] if drone <= len(features) else None
 
 
-def extend(layer: QgsVectorLayer, drone: int, start: QgsPointXY, point: QgsPointXY) -> None:
-    """Add a leg to `point`. A drone without a line begins at `start`. Both are in the layer's CRS."""
+def extend(layer: QgsVectorLayer, drone: int, start: QgsPointXY, point: QgsPointXY, cells: Mapping[str, Any]) -> None:
+    """Add a leg to `point`. A drone without a line begins at `start` and gets `cells`. Both are in the layer's CRS."""
     feature = feature_of(layer, drone)
     with _step(layer, tr("Add a leg")):
         if feature is None:
-            field = layer.fields().indexOf("drone")
             line = QgsGeometry(QgsLineString([QgsPoint(start), QgsPoint(point)])).coerceToType(layer.wkbType())[0]
-            layer.addFeature(QgsVectorLayerUtils.createFeature(layer, line, {field: drone} if field >= 0 else {}))
+            layer.addFeature(
+                QgsVectorLayerUtils.createFeature(layer, line, attributes(layer, {**cells, "drone": drone}))
+            )
         else:
             geometry = feature.geometry()
             last = geometry.constGet().nCoordinates() - 1

@@ -13,7 +13,7 @@ from ...core.reports import styles
 from ...core.scoring.overlays import timed_pieces
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import from_frame
-from ..entries import Entry, Stage
+from ..entries import Entry
 from . import project_layers
 
 _FRAMES = 120
@@ -24,20 +24,20 @@ class Playback:
     def __init__(self, iface: QgisInterface) -> None:
         self._iface, self._is_on = iface, False
 
-    def start(self, entry: Entry, stage: Stage) -> None:
+    def start(self, entry: Entry) -> None:
         score = entry.score
         if score is None or score.persons is None:
             return
         start = QDateTime(QDate.currentDate(), QTime(0, 0), QTimeZone.utc())
-        epoch_ms, radius_m = start.toMSecsSinceEpoch(), stage.mission.footprint_radius_m
-        pieces = from_frame(timed_pieces(score.flights, stage.scenario.crs), "LineString")
+        epoch_ms = start.toMSecsSinceEpoch()
+        pieces = from_frame(timed_pieces(score.plan), "LineString")
         persons = from_frame(score.persons[["person", "time_min", "drone", "geometry"]], "Point")
         for records, name, role, style in (
             (
                 pieces,
                 tr("Playback: {}").format(entry.name),
                 "playback",
-                styles.growing_swath(score.drones["drone"], radius_m, epoch_ms),
+                styles.growing_swath(score.drones["drone"], epoch_ms),
             ),
             (persons, tr("Imaginary lost persons"), "persons", styles.persons_over_time(epoch_ms)),
         ):

@@ -16,6 +16,7 @@ from ...processing_provider.runtime.layers import Records
 from ..canvas import project_files, project_layers
 from ..canvas.draw_tool import DrawTool
 from ..canvas.marks import OVER_BUDGET
+from ..canvas.mission_fields import record_mission
 from ..search import Search
 from .widgets import Box, decimal, label, percent
 
@@ -28,6 +29,8 @@ def new_attempt(iface: QgisInterface, search: Search, name: str, records: Record
     drones = [*numbers, *(row[0] for row in records.rows)]
     source = project_files.vector_file(records)
     layer = project_layers.add(source, project_layers.unused_name(name), "paths", styles.paths(drones, width_mm=0.7))
+    if search.stage is not None:
+        record_mission(layer, search.stage.cells)
     layer.startEditing()
     iface.setActiveLayer(layer)
     search.draw_in(layer)

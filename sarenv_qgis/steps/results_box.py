@@ -154,9 +154,7 @@ class ResultsBox(Box):
 
     def _copy_plan(self) -> None:
         entry, stage = self._chosen()
-        new_attempt(
-            self._iface, self.search, tr("{} (copy)").format(entry.name), plain_lines(entry.records, stage.scenario.crs)
-        )
+        new_attempt(self._iface, self.search, tr("{} (copy)").format(entry.name), plain_lines(entry.records, stage))
 
     def _use_what_is_left(self) -> None:
         layer, stage = self.search.layer("paths"), self.search.stage
@@ -167,9 +165,7 @@ class ResultsBox(Box):
 
         def take(results: dict[str, Any]) -> None:
             self.attempt(
-                lambda: new_attempt(
-                    self._iface, self.search, name, plain_lines(records_of(results["OUTPUT"]), stage.scenario.crs)
-                )
+                lambda: new_attempt(self._iface, self.search, name, plain_lines(records_of(results["OUTPUT"]), stage))
             )
 
         parameters = self.search.planning_parameters("optimised") | {"AFTER": snapshot(layer, "MultiLineString")}
@@ -177,9 +173,9 @@ class ResultsBox(Box):
 
     def _toggle_playback(self) -> None:
         if self._played is None:
-            self._played, stage = self._chosen()
+            self._played, _ = self._chosen()
             self.display.set_hidden(True)
-            self.playback.start(self._played, stage)
+            self.playback.start(self._played)
         else:
             self._stop_playback()
 

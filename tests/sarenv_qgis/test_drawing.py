@@ -1,5 +1,7 @@
 """The drawing tool and the live figures."""
 
+import json
+
 import processing
 import pytest
 from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsProject
@@ -132,3 +134,41 @@ def test_with_a_return_the_budget_counts_the_way_home(window):
     window.draw((0, 700))
     assert "0.40 km over" in window["budget"].format()
     assert window.panel.results.display.marks.excess.asGeometry().length() == pytest.approx(200, abs=5)
+
+
+def test_the_docks_mission_reaches_the_exported_files(window, tmp_path):
+    def exported(name):
+        (layer,) = QgsProject.instance().mapLayersByName(name)
+        processing.run("sarenv:exportmission", {"PATHS": layer, "FORMAT": "plan", "OUTPUT": str(tmp_path)})
+        mission = json.loads((tmp_path / "drone-1-sortie-1.plan").read_text())["mission"]
+        return mission["items"][0]["params"][6], mission["cruiseSpeed"]
+
+    window.draw((300, 400))
+    window.press("new")
+    window.type_in("altitude_m", "60")
+    window.type_in("speed_mps", "8")
+    wait_until(lambda: window.search.stage is not None and "pizza" in window.rows())
+    window.draw((-300, 400))
+    assert shown(window) == by_the_algorithm(window)
+    window.click_row("pizza")
+    assert exported("Plan: pizza") == (60, 8)
+    window.press("copy")
+    assert exported("My paths") == exported("My paths 2") == exported("pizza (copy)") == (60, 8)
+
+    window.type_in("altitude_m", "45")
+    window.scored()
+    assert exported("My paths") == exported("pizza (copy)") == (45, 8)
+
+
+def test_a_layer_is_flown_at_the_height_and_pod_that_it_records(window):
+    definition = f"LineString?crs={CRS}&field=altitude_m:double&field=pod:double"
+    QgsProject.instance().addMapLayer(memory_layer(definition, (f"LineString ({X} {Y}, {X + 400} {Y})", 40.0, 0.5)))
+    window.pick("paths", "drawn")
+    window.scored()
+    window.press("draw")
+    window.move(100, 10)
+    promised = shown(window)
+    window.click(100, 10)
+    assert promised == pytest.approx(shown(window), rel=0.005)
+    assert shown(window) == by_the_algorithm(window)
+    assert "flies at 40 m, not 80" in window["hint"].text()

@@ -53,7 +53,7 @@ def test_the_whole_chain_runs_in_a_folder_with_an_exclamation_mark(qsarenv, line
     qsarenv(*BUILD, "--osm", shutil.copy(sample.OSM_FILE, folder), "--out", folder / "day 1")
     mission = qsarenv("export", line, "--format", "gpx", "--out", folder).strip()
     qsarenv("update", folder / "day 1", mission, "--pod", 0.5, "--out", folder / "day 2")
-    assert load_scenario(folder / "day 2").searched
+    assert len(load_scenario(folder / "day 2").origin.searches) == 1
     pyogrio.write_dataframe(pd.DataFrame({"class": ["road"], "weight": [2]}), "weights.xlsx")
     assert own_weights("", Path("weights.xlsx").rename(folder / "weights.xlsx")) == {"road": 2}
 

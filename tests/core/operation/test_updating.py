@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 
 from qsarenv.core import InputError, Mission, load_scenario, plan_paths, sample_persons, score_paths
 from qsarenv.core.cli import main
-from qsarenv.core.operation.operation import History, after_search
+from qsarenv.core.operation.operation import Operation
 from qsarenv.core.operation.segments import rank_segments
+from qsarenv.core.sensing.sweeps import sensor_of
 from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.values.vocabulary import BUILT_IN_PLANNERS
 from support import maps
@@ -25,7 +26,7 @@ ACROSS = around_ipp(shapely.LineString([(-400, 0), (400, 0)]))
 
 
 def searched(scenario, lines, **mission):
-    return after_search(History.starting_at(scenario), lines, Mission(**mission), "test", SILENT)
+    return Operation.starting_at(scenario).after(lines, Mission(**mission), "test", SILENT)
 
 
 def test_a_worked_example():
@@ -89,7 +90,7 @@ def test_persons_are_found_as_often_as_the_pod_says():
 
 
 def test_a_sweep_width_gives_koopmans_pod():
-    assert Mission.from_user_units({"sweep_width_m": 60, **TWO_ROWS}).pod == pytest.approx(0.632, abs=1e-3)
+    assert sensor_of(Mission(sweep_width_m=60, **TWO_ROWS)).pod == pytest.approx(0.632, abs=1e-3)
 
 
 def test_a_certain_find_is_refused():

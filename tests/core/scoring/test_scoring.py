@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from shapely.ops import substring
 
 from qsarenv.core import InputError, Mission, load_scenario, plan_paths, sample_persons, score_paths
-from qsarenv.core.sensing import tile_hits as glimpses
+from qsarenv.core.sensing import tile_hits
 from qsarenv.core.sensing.tile_masks import FRINGE, half_plane
 from support import maps, slow
 from support.log import Log
@@ -190,7 +190,7 @@ def test_a_long_flight_merges_its_batches():
     [
         ([line((9000, 0), (9500, 0))], "1 of 1 paths (drone 1) lie wholly off the map, the nearest 8.00 km"),
         ([line((0, 0), (3033.137, 0))], "2.00 km of the paths run outside the search area"),
-        (gpd.GeoDataFrame({"altitude_m": [120]}, geometry=[line((0, 0), (9, 0))], crs=maps.CRS), "an altitude of 120"),
+        (gpd.GeoDataFrame({"altitude_m": [1340]}, geometry=[line((0, 0), (9, 0))], crs=maps.CRS), "above sea level"),
         (gpd.GeoDataFrame({"drone": [1, 1]}, geometry=[line((0, 0), (9, 0))] * 2, crs=maps.CRS), "share a value"),
         (gpd.GeoSeries([line((0, 0), (9, 0)), None], crs=maps.CRS), "Left out 1 of 2"),
     ],
@@ -230,5 +230,5 @@ def test_long_searches_are_sorted_in_bands_to_the_same_result(monkeypatch):
     paths = plan_paths(scenario, "pizza")
     usual = score_paths(scenario, paths)
     for bits in (57, 0):
-        monkeypatch.setattr(glimpses, "_KEY_BITS", bits)
+        monkeypatch.setattr(tile_hits, "_KEY_BITS", bits)
         assert score_paths(scenario, paths).timeline.equals(usual.timeline)

@@ -66,7 +66,8 @@ def test_each_export_reads_back_within_the_tolerance_and_out_of_the_zones(
 
 
 def test_without_the_zones_a_plan_made_around_them_cuts_no_corner(planned, tmp_path, capsys):
-    assert export(planned / "plan.gpkg", "gpx", tmp_path, "--tolerance-m", 50) == 0
+    gpd.read_file(planned / "plan.gpkg").drop(columns="zones").to_file(planned / "bare.gpkg")
+    assert export(planned / "bare.gpkg", "gpx", tmp_path, "--tolerance-m", 50) == 0
     assert "planned around no-fly zones" in capsys.readouterr().err
     assert all(shapely.LineString(read_back([file])).distance(ZONE) >= 10 for file in tmp_path.iterdir())
 
