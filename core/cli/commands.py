@@ -93,7 +93,7 @@ def sample(options: Namespace, feedback: Feedback) -> None:
         features=features,
         feedback=feedback,
     )
-    write_out(persons, options, styles.persons())
+    write_out(persons, options, styles.persons(), feedback)
     print(f"{len(persons):,} persons: {options.out}")
 
 
@@ -118,6 +118,7 @@ def plan(options: Namespace, feedback: Feedback) -> None:
         paths,
         options,
         styles.paths(paths["drone"]),
+        feedback,
         *listed(options.no_fly),
         *listed(options.within),
         *listed(options.after),

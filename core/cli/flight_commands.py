@@ -47,9 +47,7 @@ def export(options: Namespace, feedback: Feedback) -> None:
 def import_(options: Namespace, feedback: Feedback) -> None:
     with blaming("files"):
         paths = import_flights(options.files, feedback, options.max_speed_mps, options.clean)
-    if paths["times_s"].any() and options.out.suffix.lower() in (".gpx", ".kml", ".shp"):
-        feedback.warn("This format does not keep the recorded times. Write a .gpkg to keep them.")
-    write_out(paths, options, styles.paths(paths["drone"]), *options.files)
+    write_out(paths, options, styles.paths(paths["drone"]), feedback, *options.files)
     print(f"{len(paths):,} paths, {paths['length_km'].sum():,.2f} km: {options.out}")
 
 
@@ -71,5 +69,5 @@ def rank(options: Namespace, feedback: Feedback) -> None:
         check_read_whole(split_name(options.segments)[0])
         table = rank_segments(operation, segments, options.name_field, options.rank_by, feedback)
     if options.out:
-        write_out(table, options, styles.segments(), options.segments)
+        write_out(table, options, styles.segments(), feedback, options.segments)
     print(*describe_segments(table), sep="\n")

@@ -81,6 +81,8 @@ def input_files(options: Namespace, *names: str | Path | None) -> list[Path]:
     return [*(scenario_files(scenario) if scenario else ()), *(split_name(str(name))[0] for name in names if name)]
 
 
-def write_out(frame: gpd.GeoDataFrame, options: Namespace, style: str, *inputs: str | Path | None) -> None:
+def write_out(
+    frame: gpd.GeoDataFrame, options: Namespace, style: str, feedback: Feedback, *inputs: str | Path | None
+) -> None:
     with blaming("out"), staged(input_files(options, *inputs)) as staging:
-        save_layer(frame, options.out, staging, style)
+        save_layer(frame, options.out, staging, style, feedback)

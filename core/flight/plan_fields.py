@@ -30,9 +30,9 @@ _DECIMALS = 9  # of a degree: a tenth of a millimetre
 
 
 def cells_of(layer: pd.DataFrame, field: str) -> list[Any]:
-    """A field's values, also under the name that a shapefile cuts short. An empty or missing cell is None."""
-    name = field if field in layer else field[:SHAPEFILE_NAME_LETTERS]
-    if name not in layer:
+    """A field's values, also under the name that a shapefile or GDAL's GPX reader gives it. An empty cell is None."""
+    name = next((name for name in (field, field[:SHAPEFILE_NAME_LETTERS], f"ogr_{field}") if name in layer), None)
+    if name is None:
         return [None] * len(layer)
     return [None if pd.isna(cell) is True or cell == "" else cell for cell in layer[name].tolist()]
 

@@ -22,6 +22,7 @@ from qgis.core import (
 
 from ...core.files.staging import Staging
 from ...core.files.tables.tables import guarded_frame
+from ...core.files.vectors.fitting import fitted_to
 from ...core.files.vectors.geopackage import check_replaceable, layer_name_for, store_style
 from ...core.geo.projection import WGS84
 from ...core.probability.scenario import Scenario
@@ -73,6 +74,7 @@ class Outputs:
             destination = self._call.thread.call(self._destination, key).lower()
             if isinstance(frame, gpd.GeoDataFrame) and destination.endswith(".gpx"):
                 frame = frame.to_crs(WGS84)
+            frame = fitted_to(frame, Path(destination).suffix, self._call.core_feedback())
             frame = guarded_frame(frame) if destination.endswith(".csv") else frame
             with blaming(key):
                 self._call.thread.call(self._write, key, from_frame(frame, geometry_type), Look(name, style, hidden))

@@ -25,6 +25,14 @@ def number(value: object) -> float:
     raise InputError(f"“{str(value)[:30]}” is not a number")
 
 
+def number_or_nan(text: str | None) -> float:
+    """NaN also for text that is no number. A decimal comma is read as a point."""
+    try:
+        return float((text or "").replace(",", "."))
+    except ValueError:
+        return math.nan
+
+
 def fixes(rows: Iterable[Sequence[object]]) -> Floats:
     """Rows of longitude, latitude, height and time, of which the last two may be missing."""
     return np.array([[number(value) for value in (*row, None, None, None, None)[:4]] for row in rows]).reshape(-1, 4)

@@ -1,63 +1,60 @@
-"""GPX, through GDAL. A route is a plan, and a track a recording."""
+"""GPX. A route is a plan, and a track a recording, unless its extensions hold the fields of a path layer."""
 
 from __future__ import annotations
 
-import re
-import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
-import pandas as pd
-import pyogrio
 import shapely
-from pyogrio.errors import DataLayerError, DataSourceError
 
-from ...flight.recordings import Recording
+from ...flight.recordings import TIME, Recording
 from ...flight.waypoints import MissionFile
+from ...geo.arrays import Floats
 from ...geo.projection import WGS84
-from ...values.errors import InputError
-from ...values.product import NAME
-from ..vectors.vector import write_with_gdal
-from .fields import seconds
+from ..vectors.line_markup import write_gpx_lines
+from .fields import fixes, number_or_nan, seconds
+from .markup import Node
 
 
-def read_gpx(text: str) -> list[Recording]:
-    # GDAL looks for the root only in the first kilobyte, and comments may stand before it.
-    data = re.sub(r"^(?:\s|<!--.*?-->|<[?!][^>]*>)*", "", text, flags=re.DOTALL).encode()
+def read_gpx(root: Node) -> list[Recording]:
+    """A recording for each route and each track that has points."""
     recordings = []
-    for kind, groups in (("route", ["route_fid"]), ("track", ["track_fid", "track_seg_id"])):
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")  # GDAL's, about values that cleaning counts anyway
-                names = pyogrio.read_dataframe(data, layer=f"{kind}s", columns=["name"], read_geometry=False)["name"]
-                # Raw, because pyogrio's own reading of dates fails on mixed time zones with some versions of pandas.
-                about, _, wkb, values = pyogrio.raw.read(
-                    data, layer=f"{kind}_points", columns=[*groups, "ele", "time"], datetime_as_string=True
-                )
-        except (DataLayerError, DataSourceError, ValueError, OverflowError) as error:
-            raise InputError(f"GDAL does not take it for GPX ({error})") from None
-        points, places = pd.DataFrame(dict(zip(about["fields"], values, strict=True))), shapely.from_wkb(wkb)
-        times_s = seconds(list(points["time"].fillna(""))) if kind == "track" else np.full(len(points), np.nan)
-        fixes = np.column_stack([shapely.get_x(places), shapely.get_y(places), points["ele"].astype(float), times_s])
-        for owner, rows in points.groupby(groups[0]):
-            segments = [fixes[segment.index] for _, segment in rows.groupby(groups[-1])]
-            name = name if isinstance(name := names.get(owner), str) else ""
-            recordings.append(
-                Recording(
-                    name=name,
-                    segments=segments,
-                    kind="track" if kind == "track" else "plan",
-                    height_reference="sea level",
-                )
-            )
+    for route in root.every("rte"):
+        if points := route.own("rtept"):
+            recordings.append(_recording(route, [_positions(points)], "plan"))
+    for track in root.every("trk"):
+        if segments := [_timed(points) for segment in track.own("trkseg") if (points := segment.own("trkpt"))]:
+            recordings.append(_recording(track, segments, "track"))
     return recordings
 
 
 def write_gpx(mission: MissionFile, path: Path) -> None:
     """GPX knows only heights above sea level, so without a terrain it gets none."""
-    points = (
-        mission.waypoints[:, :2] if mission.home_m is None else mission.waypoints + np.array([0, 0, mission.home_m])
-    )
-    route = gpd.GeoDataFrame({"name": [mission.name]}, geometry=[shapely.linestrings(points)], crs=WGS84)
-    write_with_gdal(route, path, layer="routes", driver="GPX", dataset_options={"CREATOR": NAME})
+    if mission.home_m is None:
+        line = shapely.linestrings(mission.waypoints[:, :2])
+    else:
+        line = shapely.linestrings(mission.waypoints + np.array([0, 0, mission.home_m]))
+    write_gpx_lines(gpd.GeoDataFrame([{"name": mission.name, **mission.record}], geometry=[line], crs=WGS84), path)
+
+
+def _recording(element: Node, segments: Sequence[Floats], kind: str) -> Recording:
+    record = {
+        field.name: field.text.strip() for extensions in element.own("extensions") for field in extensions.children
+    }
+    name = element.own_value("name")
+    return Recording(name=name, segments=segments, kind=kind, height_reference="sea level", record=record)
+
+
+def _positions(points: Sequence[Node]) -> Floats:
+    rows = ((point.attributes.get("lon"), point.attributes.get("lat"), point.own_value("ele")) for point in points)
+    return fixes([number_or_nan(text) for text in row] for row in rows)
+
+
+def _timed(points: Sequence[Node]) -> Floats:
+    segment = _positions(points)
+    times = [point.own_value("time") for point in points]
+    if any(times):
+        segment[:, TIME] = seconds(times)
+    return segment

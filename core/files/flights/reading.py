@@ -15,48 +15,69 @@ from ...flight.recordings import Recording
 from ...values.errors import InputError
 from ...values.feedback import Feedback
 from ...values.limits import MAX_FLIGHT_BYTES
-from ..tables.tables import decode
+from ..text import text_of
 from .geojson import is_caltopo, read_geojson
 from .gpx import read_gpx
 from .kml import read_kml
-from .markup import Node, parse_xml, xml_text
+from .markup import Node, parse_xml
 from .mavlink import read_plan, read_waypoints
+from .missions import say_what_missions_lack
 from .tabular import read_tabular
 from .wpml import is_wpml, read_wpml
 
 _EXTENSIONS = (".gpx", ".kml", ".kmz", ".wpml", ".plan", ".waypoints", ".txt", ".tsv", ".xlsx", ".ods")
 _LIMIT = f"the limit of {MAX_FLIGHT_BYTES // 2**20} MB"
+_START_BYTES = 2**16
+_NOT_ASCII = bytes([0, *range(128, 256)])
 
 
 def is_flight_file(path: Path) -> bool:
     """As opposed to a GIS layer, whose fields say more."""
-    if path.suffix.lower() not in (".csv", ".json", ".geojson") or not path.is_file():
-        return path.suffix.lower() in _EXTENSIONS
+    suffix = path.suffix.lower()
+    if suffix not in (".csv", ".json", ".geojson") or not path.is_file():
+        return suffix in _EXTENSIONS
     with path.open("rb") as file:
-        start = decode(file.read(2**16))
-    if path.suffix.lower() == ".csv":
-        return not re.search(r"\bwkt\b", start.partition("\n")[0], re.IGNORECASE)
+        start = _ascii_start(file.read(_START_BYTES))
+    if suffix == ".csv":
+        header = start.partition(b"\n")[0]
+        return not re.search(rb"\bwkt\b", header, re.IGNORECASE)
     try:
-        document = _json(decode(_contents(path)))
-        return "fileType" in document or is_caltopo(document) or '"coordTimes"' in start
+        document = _json(_contents(path))
+        return "fileType" in document or is_caltopo(document) or b'"coordTimes"' in start
     except (InputError, TypeError, AttributeError):
         return False
 
 
 def read_flights(path: Path, feedback: Feedback) -> list[Recording]:
+    """The file's tracks, routes and lines, as it holds them."""
     try:
-        data = _contents(path)
-        data = _document_in(data, feedback) if data.startswith(b"PK\x03\x04") else data
-        start = decode(data[:4000]).lstrip("\ufeffï»¿ \t\r\n")
-        if start.startswith("<"):
-            return _from_xml(xml_text(data), feedback)
-        if start.startswith(("{", "[")):
-            return _from_json(_json(decode(data)), feedback)
-        if start.upper().startswith("QGC WPL"):
-            return read_waypoints(decode(data), feedback)
+        recordings = _read_document(path, feedback)
     except InputError as error:
-        raise InputError(f"“{path.name}” cannot be imported: {error}.") from None
-    return read_tabular(path, feedback)
+        raise InputError(f"“{path.name}” cannot be imported: {str(error).removesuffix('.')}.") from None
+    if recordings is None:
+        recordings = read_tabular(path, feedback)
+    say_what_missions_lack(path.name, recordings, feedback)
+    return recordings
+
+
+def _read_document(path: Path, feedback: Feedback) -> list[Recording] | None:
+    """None if the file is not XML, JSON or a list of waypoints, and so may be a table."""
+    data = _contents(path)
+    if data.startswith(b"PK\x03\x04"):
+        data = _document_in(data, feedback)
+    start = _ascii_start(data)
+    if start.startswith(b"<"):
+        return _from_xml(parse_xml(data), feedback)
+    if start.startswith((b"{", b"[")):
+        return _from_json(_json(data), feedback)
+    if start.upper().startswith(b"QGC WPL"):
+        return read_waypoints(text_of(data, path.name, feedback), feedback)
+    return None
+
+
+def _ascii_start(data: bytes) -> bytes:
+    """The first ASCII characters, which tell the format and are the same in every encoding that is read."""
+    return data[:_START_BYTES].translate(None, _NOT_ASCII).lstrip()
 
 
 def _contents(path: Path) -> bytes:
@@ -74,18 +95,10 @@ def _document_in(data: bytes, feedback: Feedback) -> bytes:
     """A KMZ's waylines or its KML. Any other archive is taken for a spreadsheet, and given back as it is."""
     try:
         with ZipFile(io.BytesIO(data)) as archive:
-            members = [each for each in archive.infolist() if not each.filename.startswith("__MACOSX")]
-            documents = [each for each in members if each.filename.lower().endswith((".wpml", ".kml"))]
-            if (size := sum(each.file_size for each in documents or members)) > MAX_FLIGHT_BYTES:
-                raise InputError(f"it unpacks to {size / 2**20:,.0f} MB, which is more than {_LIMIT}. Split it")
-            if not documents:
+            name = _document_name(archive, feedback)
+            if name is None:
                 return data
-            if len(documents) > 1 and not any(each.filename.lower().endswith(".wpml") for each in documents):
-                feedback.warn(
-                    f"Only {documents[0].filename} is read of the KMZ's {len(documents)} KML files. Unzip it to "
-                    "import the others."
-                )
-            with archive.open(min(documents, key=lambda each: not each.filename.lower().endswith(".wpml"))) as file:
+            with archive.open(name) as file:
                 return file.read(MAX_FLIGHT_BYTES)
     except InputError:
         raise
@@ -93,23 +106,34 @@ def _document_in(data: bytes, feedback: Feedback) -> bytes:
         raise InputError(f"the archive is cut short, damaged or locked ({error}). Export it again") from None
 
 
-def _from_xml(text: str, feedback: Feedback) -> list[Recording]:
-    try:
-        root = parse_xml(text, depth=1)
-        if root.name != "gpx":
-            root = parse_xml(text)
-    except InputError as error:
-        raise InputError(f"{error}. Export it again") from None
+def _document_name(archive: ZipFile, feedback: Feedback) -> str | None:
+    members = [member for member in archive.infolist() if not member.filename.startswith("__MACOSX")]
+    waylines = [member for member in members if member.filename.lower().endswith(".wpml")]
+    kml_files = [member for member in members if member.filename.lower().endswith(".kml")]
+    documents = waylines + kml_files
+    if (size := sum(member.file_size for member in documents or members)) > MAX_FLIGHT_BYTES:
+        raise InputError(f"it unpacks to {size / 2**20:,.0f} MB, which is more than {_LIMIT}. Split it")
+    if len(kml_files) > 1 and not waylines:
+        feedback.warn(
+            f"Only {kml_files[0].filename} is read of the KMZ's {len(kml_files)} KML files. Unzip it to import the "
+            "others."
+        )
+    return documents[0].filename if documents else None
+
+
+def _from_xml(root: Node, feedback: Feedback) -> list[Recording]:
     if root.name == "gpx":
-        return read_gpx(text)
+        return read_gpx(root)
     if root.name not in ("kml", "Document", "Folder", "Placemark"):
         raise InputError(f"its XML is <{root.name[:30]}>, not GPX or KML. Export it as one of those")
-    return read_wpml(root) if is_wpml(root) else read_kml(Node("", children=[root]), feedback)
+    return read_wpml(root) if is_wpml(root) else read_kml(root, feedback)
 
 
-def _json(text: str) -> Any:
+def _json(data: bytes) -> Any:
     try:
-        return json.loads(text)
+        return json.loads(data)
+    except UnicodeDecodeError:
+        raise InputError("its JSON is not in Unicode. Save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"its JSON is cut short or damaged ({error}). Export it again") from None
 

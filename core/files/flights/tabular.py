@@ -1,21 +1,21 @@
-"""Tables: Litchi's missions, Airdata's logs, and any other with latitude and longitude."""
+"""Reading tables: Litchi's missions, Airdata's logs, and any other with latitude and longitude."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from ...flight.recordings import Recording
-from ...flight.waypoints import MissionFile
+from ...flight.recordings import HEIGHT, Recording
 from ...geo.arrays import Floats
-from ...geo.projection import GEOD
 from ...values.errors import InputError
 from ...values.feedback import Feedback
 from ..tables.tables import Row, Table, read_table
 from .fields import seconds
+from .missions import mission_recording
 
 _OF_THE_DRONE = "(?:(?:gps|osd|aircraft|drone|position)_)?"
 _LATITUDE = _OF_THE_DRONE + "lat(?:itude)?(?:_deg(?:rees)?|_dd|_wgs_?84)?"
@@ -29,109 +29,130 @@ _HEIGHTS = {
     f"{_OF_THE_DRONE}(?:alt|altitude|height){_UNIT}": "unknown",
 }
 _MILLISECONDS = "(?:time|timestamp|elapsed)_(?:ms|milliseconds?)"
-_TIMES = "(?:gps_)?(?:date_?time|time_?stamp)(?:_utc|_local|_s)?|utc|elapsed(?:_s)?|"
-_TIMES += "(?:gps_|utc_|elapsed_|flight_)?time(?:_utc|_local|_s|_sec|_seconds?)?"
+_TIMES = (
+    "(?:gps_)?(?:date_?time|time_?stamp)(?:_utc|_local|_s)?|utc|elapsed(?:_s)?|"
+    "(?:gps_|utc_|elapsed_|flight_)?time(?:_utc|_local|_s|_sec|_seconds?)?"
+)
+_ONLY_IN_LITCHI = f"curvesize{_UNIT}|rotationdir|gimbalmode"
+_NO_VALUE = ("", "nan", "na", "n/a", "null", "none", "-")
+_M_PER_FOOT = 0.3048
 _SPREADSHEET_DAYS_TO_1970 = 25_569
-_LITCHI_ACTIONS = [f"action{part}{number}" for number in range(1, 16) for part in ("type", "param")]
-_LITCHI_COLUMNS = [
-    *[
-        "latitude",
-        "longitude",
-        "altitude(m)",
-        "heading(deg)",
-        "curvesize(m)",
-        "rotationdir",
-        "gimbalmode",
-        "gimbalpitchangle",
-    ],
-    *_LITCHI_ACTIONS,
-    *["altitudemode", "speed(m/s)", "poi_latitude", "poi_longitude", "poi_altitude(m)", "poi_altitudemode"],
-    *["photo_timeinterval", "photo_distinterval"],
-]
+_SHORTEST_DATE_AND_TIME = len("2025-06-30 14:05")
 
 
 def read_tabular(path: Path, feedback: Feedback) -> list[Recording]:
-    table = read_table(
-        path,
-        lambda keys: bool(_key(keys, _LATITUDE) and _key(keys, _LONGITUDE)),
-        "the columns “latitude” and “longitude”",
-        feedback,
-    )
-    lon, lat = (_numbers(table, _key(table.keys, pattern), strict=True) for pattern in (_LONGITUDE, _LATITUDE))
-    key, reference = next(
-        ((key, name) for pattern, name in _HEIGHTS.items() if (key := _key(table.keys, pattern))), ("", "unknown")
-    )
-    heights_m = _numbers(table, key) * (0.3048 if key.endswith(("_ft", "_feet")) else 1)
-    if np.isnan(heights_m).all() and any(row[key] for row in table.rows if key):
-        feedback.warn(f"The heights under “{key}” in “{table.name}” are not plain numbers, and are left out.")
-    is_litchi = bool(_key(table.keys, f"curvesize{_UNIT}|rotationdir|gimbalmode"))
-    if is_litchi:
-        modes = set(np.nan_to_num(_numbers(table, "altitudemode")))
-        reference = "take-off" if modes == {0} else "ground" if modes == {1} else "unknown"
-    fixes, drone = np.column_stack([lon, lat, heights_m, _times_s(table, feedback)]), _key(table.keys, _DRONES)
-    names = np.array([row[drone] if drone else "" for row in table.rows], dtype=object)
-    kind = "plan" if is_litchi else "track"
+    """A recording for each drone that the table names, or one for all its rows."""
+    table = read_table(path, _has_positions, "the columns “latitude” and “longitude”", feedback)
+    lon = _numbers(table, _key(table.keys, _LONGITUDE), strict=True)
+    lat = _numbers(table, _key(table.keys, _LATITUDE), strict=True)
+    heights_m, reference = _heights_m(table, feedback)
+    fixes = np.column_stack([lon, lat, heights_m, _times_s(table, feedback)])
+
+    drone_key = _key(table.keys, _DRONES)
+    names = np.array([row[drone_key] if drone_key else "" for row in table.rows], dtype=object)
+    rows_of = {name: names == name for name in dict.fromkeys(names)}
+    if not _key(table.keys, _ONLY_IN_LITCHI):
+        return [
+            Recording(name=name, segments=[fixes[rows]], kind="track", height_reference=reference)
+            for name, rows in rows_of.items()
+        ]
+    speeds_mps = _numbers(table, "speed_m_s")
     return [
-        Recording(name=name, segments=[fixes[names == name]], kind=kind, height_reference=reference)
-        for name in dict.fromkeys(names)
+        replace(_litchi_mission(fixes[rows], speeds_mps[rows], _litchi_reference(table)), name=name)
+        for name, rows in rows_of.items()
     ]
 
 
-def write_litchi(mission: MissionFile, path: Path) -> None:
-    """Each heading points along the next leg. The gimbal and the camera are left to the pilot."""
-    lon, lat, height = mission.waypoints.T
-    headings = np.round(GEOD.inv(lon[:-1], lat[:-1], lon[1:], lat[1:])[0]).astype(int) % 360
-    rows = [
-        [f"{y:.8f}", f"{x:.8f}", z, heading, 0, 0, 0, 0, *[-1, 0] * 15, 0, mission.speed_mps, 0, 0, 0, 0, -1, -1]
-        for x, y, z, heading in zip(lon, lat, height.tolist(), [*headings, headings[-1]], strict=True)
-    ]
-    path.write_text("".join(",".join(map(str, row)) + "\n" for row in [_LITCHI_COLUMNS, *rows]), encoding="utf-8")
+def _has_positions(keys: Collection[str]) -> bool:
+    return bool(_key(keys, _LATITUDE) and _key(keys, _LONGITUDE))
 
 
 def _key(keys: Collection[str], pattern: str) -> str:
+    """The first that matches, or an empty one."""
     return next((key for key in keys if re.fullmatch(pattern, key)), "")
+
+
+def _litchi_mission(fixes: Floats, speeds_mps: Floats, reference: str) -> Recording:
+    """A waypoint's speed is that of the leg after it. 0 leaves it to the app."""
+    return mission_recording([fixes], reference, fixes[:, HEIGHT].tolist(), speeds_mps[:-1].tolist())
+
+
+def _litchi_reference(table: Table) -> str:
+    modes = set(np.nan_to_num(_numbers(table, "altitudemode")))
+    if modes == {0}:
+        return "take-off"
+    return "ground" if modes == {1} else "unknown"
+
+
+def _heights_m(table: Table, feedback: Feedback) -> tuple[Floats, str]:
+    """The most useful of the table's heights, and what they stand above."""
+    for pattern, reference in _HEIGHTS.items():
+        if key := _key(table.keys, pattern):
+            heights = _numbers(table, key)
+            if np.isnan(heights).all() and any(row[key] for row in table.rows):
+                feedback.warn(f"The heights under “{key}” in “{table.name}” are not plain numbers, and are left out.")
+            return (heights * _M_PER_FOOT if key.endswith(("_ft", "_feet")) else heights), reference
+    return np.full(len(table.rows), np.nan), "unknown"
 
 
 def _numbers(table: Table, key: str, strict: bool = False) -> Floats:
     """NaN for empty cells and, unless `strict`, for text."""
+    return np.array([_number(row, key, strict) for row in table.rows], dtype=float)
 
-    def read(row: Row) -> float:
-        try:
-            return (
-                row.number(key)
-                if key and row[key].casefold() not in ("", "nan", "na", "n/a", "null", "none", "-")
-                else np.nan
-            )
-        except InputError:
-            if strict:
-                raise
-            return np.nan
 
-    return np.array([read(row) for row in table.rows], dtype=float)
+def _number(row: Row, key: str, strict: bool) -> float:
+    if not key or row[key].casefold() in _NO_VALUE:
+        return np.nan
+    try:
+        return row.number(key)
+    except InputError:
+        if strict:
+            raise
+        return np.nan
 
 
 def _times_s(table: Table, feedback: Feedback) -> Floats:
-    """Milliseconds give the finer times, and dates place them."""
-    key, counter = _key(table.keys, _TIMES), _key(table.keys, _MILLISECONDS)
-    times_s = _numbers(table, key)
-    if np.isfinite(times_s).sum() > len(times_s) / 2:
-        if key.startswith("date") and 30_000 < np.nanmedian(times_s) < 80_000:
-            times_s = (times_s - _SPREADSHEET_DAYS_TO_1970) * 86_400
-        # Times since 1970 come in seconds, milliseconds and microseconds.
-        times_s /= 1000 ** int(np.searchsorted([1e11, 1e14], np.nanmedian(times_s)))
-    elif key:
-        times_s = seconds([f"{row['date']} {row[key]}" if len(row[key]) < 16 else row[key] for row in table.rows])
-    if key and np.isnan(times_s).all() and any(row[key] for row in table.rows):
-        feedback.warn(f"The times under “{key}” in “{table.name}” cannot be read. Write them as 2025-06-30 14:05:00.")
-    counted_s = np.array([_milliseconds(row[counter] if counter else "") / 1000 for row in table.rows])
+    """A counter of milliseconds gives the finer times, and the clock's times place them."""
+    clock_s = _clock_s(table, feedback)
+    counter = _key(table.keys, _MILLISECONDS)
+    if not counter:
+        return clock_s
+    counted_s = np.array([_milliseconds(row[counter]) / 1000 for row in table.rows])
     if not np.isfinite(counted_s).any():
-        return times_s
+        return clock_s
     # The counter starts again with each battery.
-    for rows in np.split(np.arange(len(counted_s)), np.flatnonzero(np.diff(counted_s) < -1) + 1):
-        offsets_s = (times_s - counted_s)[rows][np.isfinite((times_s - counted_s)[rows])]
+    restarts = np.flatnonzero(np.diff(counted_s) < -1) + 1
+    for rows in np.split(np.arange(len(counted_s)), restarts):
+        offsets_s = clock_s[rows] - counted_s[rows]
+        offsets_s = offsets_s[np.isfinite(offsets_s)]
         if len(offsets_s) and np.nanmin(counted_s[rows]) < 1e8:
             counted_s[rows] += np.ceil(np.median(offsets_s))
     return counted_s
+
+
+def _clock_s(table: Table, feedback: Feedback) -> Floats:
+    """The column of times, which holds numbers, dates, or times of day beside a column of dates."""
+    key = _key(table.keys, _TIMES)
+    numbers = _numbers(table, key)
+    if not key:
+        return numbers
+    if np.isfinite(numbers).sum() > len(numbers) / 2:
+        return _as_seconds(numbers, may_be_days=key.startswith("date"))
+    texts = [f"{row['date']} {row[key]}" if len(row[key]) < _SHORTEST_DATE_AND_TIME else row[key] for row in table.rows]
+    times_s = seconds(texts)
+    if np.isnan(times_s).all() and any(row[key] for row in table.rows):
+        feedback.warn(f"The times under “{key}” in “{table.name}” cannot be read. Write them as 2025-06-30 14:05:00.")
+    return times_s
+
+
+def _as_seconds(times: Floats, may_be_days: bool) -> Floats:
+    """Their size tells a spreadsheet's days, and the microseconds or milliseconds since 1970, from seconds."""
+    usual = np.nanmedian(times)
+    if may_be_days and 30_000 < usual < 80_000:
+        return (times - _SPREADSHEET_DAYS_TO_1970) * 86_400
+    if usual > 1e14:
+        return times / 1e6
+    return times / 1000 if usual > 1e11 else times
 
 
 def _milliseconds(text: str) -> float:

@@ -8,9 +8,9 @@ from pathlib import Path
 from ...flight.waypoints import MissionFile
 from .gpx import write_gpx
 from .kml import write_kml
-from .mavlink import write_plan, write_waypoints
-from .tabular import write_litchi
-from .wpml import write_wpml
+from .litchi_writing import write_litchi
+from .mavlink_writing import write_plan, write_waypoints
+from .wpml_writing import write_wpml
 
 WRITERS: dict[str, Callable[[MissionFile, Path], None]] = {
     "gpx": write_gpx,

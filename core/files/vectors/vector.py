@@ -13,10 +13,13 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from ...geo.projection import WGS84, looks_like_degrees
 from ...values.errors import InputError, OutputError
+from ...values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..gdal_names import plain_name
 from ..staging import Staging
 from ..tables.tables import guarded_frame
+from .fitting import fitted_to
 from .geopackage import check_replaceable, layer_name_for, store_style
+from .line_markup import write_gpx_lines, write_kml_lines
 
 _DRIVERS = {
     ".gpkg": "GPKG",
@@ -96,11 +99,19 @@ def _placed_table(frame: gpd.GeoDataFrame, path: Path) -> gpd.GeoDataFrame:
     return frame
 
 
-def save_layer(frame: gpd.GeoDataFrame, target: Path, staging: Staging, style: str | None = None) -> None:
-    """Stage a file that holds this one layer, under the file's name."""
+def save_layer(
+    frame: gpd.GeoDataFrame,
+    target: Path,
+    staging: Staging,
+    style: str | None = None,
+    feedback: Feedback = DEFAULT_FEEDBACK,
+) -> None:
+    """Stage a file that holds this one layer, under the file's name. A warning names what the format cannot hold."""
     scratch = staging.path_for(target)
     check_replaceable(target)
-    write_layer(frame, scratch, layer_name_for(target), style)
+    write_layer(fitted_to(frame, target.suffix, feedback), scratch, layer_name_for(target), style)
+    if target.suffix.lower() in (".kml", ".gpx") and len(frame) and not _is_lines(frame):
+        feedback.warn(f"“{target.name}” holds the shapes without their fields. Write a .gpkg to keep them.")
 
 
 def write_layer(frame: gpd.GeoDataFrame, path: Path, layer: str, style: str | None = None) -> None:
@@ -110,26 +121,38 @@ def write_layer(frame: gpd.GeoDataFrame, path: Path, layer: str, style: str | No
         raise OutputError(f"The format of “{path.name}” is not known. End the name in one of: {', '.join(_DRIVERS)}.")
     if driver in _LONGITUDE_LATITUDE_ONLY:
         frame = frame.to_crs(WGS84)
-    # These drivers have fields of their own, and pyogrio would write ours into them by position.
-    if driver == "CSV":
-        frame = guarded_frame(frame)
-    elif driver == "KML":
-        frame = gpd.GeoDataFrame({"Name": frame.iloc[:, 0].astype(str)}, geometry=frame.geometry)
-    elif driver == "GPX":
-        frame = gpd.GeoDataFrame(geometry=frame.geometry)
-    promote = True if frame.geom_type.nunique() > 1 else None
-    write_with_gdal(frame, path, layer=layer, driver=driver, promote_to_multi=promote, **_OPTIONS.get(driver, {}))
+    if driver == "KML" and _is_lines(frame):
+        write_kml_lines(frame, path, layer)
+    elif driver == "GPX" and _is_lines(frame):
+        write_gpx_lines(frame, path)
+    else:
+        _write_with_gdal(_with_fields_for(driver, frame), path, layer, driver)
     if style and driver == "GPKG":
         store_style(path, layer, style)
 
 
-def write_with_gdal(frame: gpd.GeoDataFrame, path: Path, **options: object) -> None:
-    """`options` are pyogrio's."""
+def _is_lines(frame: gpd.GeoDataFrame) -> bool:
+    types = set(frame.geom_type.dropna())
+    return bool(types) and types <= {"LineString", "MultiLineString"}
+
+
+def _with_fields_for(driver: str, frame: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """KML and GPX have fields of their own, and pyogrio would write ours into them by position."""
+    if driver == "KML":
+        return gpd.GeoDataFrame({"Name": frame.iloc[:, 0].astype(str)}, geometry=frame.geometry)
+    if driver == "GPX":
+        return gpd.GeoDataFrame(geometry=frame.geometry)
+    return guarded_frame(frame) if driver == "CSV" else frame
+
+
+def _write_with_gdal(frame: gpd.GeoDataFrame, path: Path, layer: str, driver: str) -> None:
+    promote = True if frame.geom_type.nunique() > 1 else None
+    options = _OPTIONS.get(driver, {})
     try:
         with plain_name(path, writing=True) as name, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Normalized/laundered field name|(?s:Value .* has been truncated)")
             warnings.filterwarnings("ignore", "Layer name .* adjusted")
-            pyogrio.write_dataframe(frame, name, **options)
+            pyogrio.write_dataframe(frame, name, layer=layer, driver=driver, promote_to_multi=promote, **options)
     except _GDAL_ERRORS as error:
         raise OutputError(
             f"Cannot write {path.name}: {error}. Check that the format can hold such a layer, and that the disk has "

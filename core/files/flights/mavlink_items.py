@@ -1,0 +1,26 @@
+"""The items of a MAVLink mission, with the numbers of its commands and frames."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+WAYPOINT = 16
+RETURN_TO_LAUNCH = 20
+LAND = 21
+TAKE_OFF = 22
+VTOL_TAKE_OFF = 84
+VTOL_LAND = 85
+JUMP = 177
+CHANGE_SPEED = 178
+
+ABOVE_SEA = 0
+NO_POSITION = 2
+ABOVE_HOME = 3
+
+
+class Item(NamedTuple):
+    """`parameters` are seven; the last three are latitude, longitude and height."""
+
+    command: float
+    frame: float
+    parameters: list[Any]

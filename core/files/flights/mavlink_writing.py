@@ -1,0 +1,89 @@
+"""Writing MAVLink missions: QGroundControl's .plan, and Mission Planner's .waypoints."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+from ...flight.waypoints import MissionFile
+from ...values.product import NAME
+from . import mavlink_items as mav
+from .mavlink_items import Item
+
+_GROUND_SPEED = 1
+_SAME_THROTTLE = -1
+
+
+def write_plan(mission: MissionFile, path: Path) -> None:
+    """For QGroundControl, as the plan of a multirotor with any firmware."""
+    items = _items(mission, any_yaw=None)
+    document = {
+        "fileType": "Plan",
+        "geoFence": {"circles": [], "polygons": [], "version": 2},
+        "groundStation": NAME,
+        "mission": {
+            "cruiseSpeed": mission.speed_mps,
+            "firmwareType": 0,
+            "globalPlanAltitudeMode": 1,
+            "hoverSpeed": mission.speed_mps,
+            "items": [_plan_entry(item, number) for number, item in enumerate(items, start=1)],
+            "plannedHomePosition": _home(mission),
+            "vehicleType": 2,
+            "version": 2,
+        },
+        "rallyPoints": {"points": [], "version": 2},
+        "version": 1,
+    }
+    path.write_text(json.dumps(document, indent=4) + "\n", encoding="utf-8")
+
+
+def write_waypoints(mission: MissionFile, path: Path) -> None:
+    """For Mission Planner. The first row is home."""
+    home = Item(mav.WAYPOINT, mav.ABOVE_SEA, [0, 0, 0, 0, *_home(mission)])
+    rows = [_waypoints_row(item, index) for index, item in enumerate([home, *_items(mission, any_yaw=0)])]
+    path.write_text("\n".join(["QGC WPL 110", *rows, ""]), encoding="utf-8")
+
+
+def _home(mission: MissionFile) -> list[float]:
+    """Latitude, longitude and height above sea level."""
+    lon, lat = mission.home
+    return [lat, lon, mission.home_m or 0]
+
+
+def _items(mission: MissionFile, any_yaw: float | None) -> list[Item]:
+    """The first waypoint follows the take-off, at the same place: ArduPilot climbs wherever it stands.
+
+    `any_yaw` is how the format says that the heading is left to the autopilot.
+    """
+    points = [[0, 0, 0, any_yaw, lat, lon, height_m] for lon, lat, height_m in mission.waypoints.tolist()]
+    items = []
+    if mission.take_off:
+        items.append(Item(mav.TAKE_OFF, mav.ABOVE_HOME, points[0]))
+    speed = [_GROUND_SPEED, mission.speed_mps, _SAME_THROTTLE, 0, 0, 0, 0]
+    items.append(Item(mav.CHANGE_SPEED, mav.NO_POSITION, speed))
+    items += [Item(mav.WAYPOINT, mav.ABOVE_HOME, point) for point in points]
+    if mission.return_home:
+        items.append(Item(mav.RETURN_TO_LAUNCH, mav.NO_POSITION, [0] * 7))
+    return items
+
+
+def _plan_entry(item: Item, number: int) -> dict[str, Any]:
+    entry = {
+        "autoContinue": True,
+        "command": item.command,
+        "doJumpId": number,
+        "frame": item.frame,
+        "params": item.parameters,
+        "type": "SimpleItem",
+    }
+    if item.frame != mav.ABOVE_HOME:
+        return entry
+    return {"AMSLAltAboveTerrain": None, "Altitude": item.parameters[6], "AltitudeMode": 1, **entry}
+
+
+def _waypoints_row(item: Item, index: int) -> str:
+    is_current = 1 if index == 0 else 0
+    parameters = [f"{value:.8f}" for value in item.parameters]
+    continues = 1
+    return "\t".join(map(str, [index, is_current, item.frame, item.command, *parameters, continues]))

@@ -1,0 +1,113 @@
+"""Line layers as KML and GPX, with their fields.
+
+GDAL's drivers for these have fields of their own, into which pyogrio would write ours by position.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from html import escape
+from pathlib import Path
+
+import geopandas as gpd
+import pandas as pd
+import shapely
+
+from ...values.product import NAME
+
+_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_KML_TYPES = {"i": "int", "u": "int", "f": "double"}
+_KML_STYLE = "<Style><LineStyle><color>ff0000ff</color></LineStyle></Style>"
+
+
+def write_kml_lines(lines: gpd.GeoDataFrame, path: Path, layer: str, altitude_mode: str = "clampToGround") -> None:
+    """A placemark for each feature, with its fields as ExtendedData. `lines` are in longitude and latitude."""
+    schema = "".join(
+        f'<SimpleField name="{_text(field)}" type="{_KML_TYPES.get(lines[field].dtype.kind, "string")}"/>\n'
+        for field in _fields(lines)
+    )
+    placemarks = "".join(_placemark(name, cells, line, altitude_mode) for name, cells, line in _features(lines))
+    path.write_text(
+        f'{_DECLARATION}<kml xmlns="http://www.opengis.net/kml/2.2">\n<Document>\n'
+        f'<Schema name="fields" id="fields">\n{schema}</Schema>\n'
+        f"<Folder><name>{_text(layer)}</name>\n{placemarks}</Folder>\n</Document>\n</kml>\n",
+        encoding="utf-8",
+    )
+
+
+def write_gpx_lines(lines: gpd.GeoDataFrame, path: Path) -> None:
+    """Routes, or tracks if any feature is a MultiLineString. The fields are extensions, in GDAL's namespace."""
+    element = _track if (lines.geom_type == "MultiLineString").any() else _route
+    elements = "".join(element(name, cells, line) for name, cells, line in _features(lines))
+    path.write_text(
+        f'{_DECLARATION}<gpx version="1.1" creator="{NAME}" xmlns="http://www.topografix.com/GPX/1/1" '
+        f'xmlns:ogr="http://osgeo.org/gdal">\n{elements}</gpx>\n',
+        encoding="utf-8",
+    )
+
+
+def _fields(lines: gpd.GeoDataFrame) -> list[str]:
+    """All but the name, which has an element of its own."""
+    return [field for field in lines.columns if field not in (lines.geometry.name, "name")]
+
+
+def _features(lines: gpd.GeoDataFrame) -> Iterator[tuple[str, dict[str, str], shapely.Geometry]]:
+    """Each feature's name and filled cells, as XML text, and its geometry. Without a name, its first cell serves."""
+    fields = _fields(lines)
+    for row in lines.to_dict("records"):
+        filled = {field: _text(cell) for field, cell in row.items() if field in fields and pd.notna(cell)}
+        name = _text(row["name"]) if pd.notna(row.get("name")) else next(iter(filled.values()), "")
+        yield name, filled, row[lines.geometry.name]
+
+
+def _placemark(name: str, cells: Mapping[str, str], line: shapely.Geometry, altitude_mode: str) -> str:
+    data = "".join(f'<SimpleData name="{_text(field)}">{cell}</SimpleData>\n' for field, cell in cells.items())
+    parts = [_line_string(part, altitude_mode) for part in shapely.get_parts(line)]
+    geometry = parts[0] if len(parts) == 1 else f"<MultiGeometry>\n{''.join(parts)}</MultiGeometry>\n"
+    return (
+        f"<Placemark>\n<name>{name}</name>\n{_KML_STYLE}\n"
+        f'<ExtendedData><SchemaData schemaUrl="#fields">\n{data}</SchemaData></ExtendedData>\n'
+        f"{geometry}</Placemark>\n"
+    )
+
+
+def _line_string(line: shapely.LineString, altitude_mode: str) -> str:
+    points = " ".join(",".join(map(_decimal, point)) for point in line.coords)
+    return f"<LineString><altitudeMode>{altitude_mode}</altitudeMode><coordinates>{points}</coordinates></LineString>\n"
+
+
+def _route(name: str, cells: Mapping[str, str], line: shapely.Geometry) -> str:
+    points = "".join(_gpx_points("rtept", part) for part in shapely.get_parts(line))
+    return f"<rte>\n<name>{name}</name>\n{_extensions(cells)}{points}</rte>\n"
+
+
+def _track(name: str, cells: Mapping[str, str], line: shapely.Geometry) -> str:
+    segments = "".join(f"<trkseg>\n{_gpx_points('trkpt', part)}</trkseg>\n" for part in shapely.get_parts(line))
+    return f"<trk>\n<name>{name}</name>\n{_extensions(cells)}{segments}</trk>\n"
+
+
+def _extensions(cells: Mapping[str, str]) -> str:
+    elements = []
+    for field, cell in cells.items():
+        tag = "ogr:" + re.sub(r"\W|^(?=\d)", "_", field, flags=re.ASCII)
+        elements.append(f"<{tag}>{cell}</{tag}>\n")
+    return f"<extensions>\n{''.join(elements)}</extensions>\n"
+
+
+def _gpx_points(tag: str, line: shapely.LineString) -> str:
+    points = []
+    for lon, lat, *height_m in line.coords:
+        elevation = f"<ele>{_decimal(height_m[0])}</ele>" if height_m else ""
+        points.append(f'<{tag} lat="{_decimal(lat)}" lon="{_decimal(lon)}">{elevation}</{tag}>\n')
+    return "".join(points)
+
+
+def _decimal(value: float) -> str:
+    """Never with an exponent, which GPX forbids."""
+    return f"{value:.12f}".rstrip("0").rstrip(".")
+
+
+def _text(value: object) -> str:
+    return escape(_NOT_IN_XML.sub("", str(value)))

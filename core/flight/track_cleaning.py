@@ -1,0 +1,149 @@
+"""Taking the faults of a receiver out of its track. A run is an unbroken array of fixes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geo.arrays import Bools, Floats
+from ..geo.projection import GEOD
+from .recordings import HEIGHT, LAT, LON, TIME, leg_lengths_m
+
+LATEST_TIME_S = 9e9
+_FARTHEST_FROM_USUAL_S = 30 * 86_400
+_HIGHEST_M = 1e6
+# A leg is a hole in the record if it lasts this long, and this many times the usual, and is this long.
+_HOLE_S = 10.0
+_HOLE_RATIO = 10
+_HOLE_M = 50.0
+# Without times: a jump is this many times the usual leg, and this long; a spike, which comes back, a quarter of that.
+_JUMP_RATIO = 100
+_JUMP_M = 2_000.0
+_SHORTEST_S = 0.3  # over less, the scatter of fixes would pass for speed
+
+
+@dataclass
+class Faults:
+    """How many of each were left out of a file."""
+
+    points: int = 0
+    jumps: int = 0
+    holes: int = 0
+    empty: int = 0
+    clocks: int = 0
+
+    def __str__(self) -> str:
+        counts = {
+            "points at 0, 0 or without a position": self.points,
+            "jumps": self.jumps,
+            "legs across holes in the record": self.holes,
+            "tracks without a leg": self.empty,
+            "clocks that stand still or run backwards": self.clocks,
+        }
+        return ", ".join(f"{words}: {count:,}" for words, count in counts.items() if count)
+
+
+def placed_runs(segment: Floats, kind: str, faults: Faults) -> list[Floats]:
+    """Without the points that have no place. A track breaks there; in a plan they mean “where the drone is”."""
+    segment = segment.reshape(-1, 4).copy()
+    segment[~(np.abs(segment[:, HEIGHT]) < _HIGHEST_M), HEIGHT] = np.nan
+    degrees = np.abs(segment[:, [LON, LAT]])
+    is_placed = (degrees <= (180, 90)).all(axis=1) & (degrees > 1e-5).any(axis=1)
+    faults.points += int((~is_placed).sum())
+    if kind == "plan":
+        return [segment[is_placed]]
+    # A timed log may have rows for other sensors between its fixes. Their times tell whether that leaves a hole.
+    is_other_sensor = np.isnan(segment[:, LON]) & np.isfinite(segment[:, TIME])
+    breaks_before = np.cumsum(~is_placed & ~is_other_sensor)[is_placed]
+    return np.split(segment[is_placed], np.flatnonzero(np.diff(breaks_before)) + 1)
+
+
+def with_sound_times(runs: list[Floats], faults: Faults) -> list[Floats]:
+    """Missing and backward times are filled in between their neighbours. If most are, none is kept."""
+    if not runs:
+        return runs
+    fixes = np.concatenate(runs)
+    times_s = _plausible_times_s(fixes[:, TIME])
+    sound = np.flatnonzero(times_s >= np.fmax.accumulate(times_s))
+    if len(sound) > len(fixes) / 2 and times_s[sound[-1]] > times_s[sound[0]]:
+        fixes[:, TIME] = np.interp(np.arange(len(fixes)), sound, times_s[sound])
+    else:
+        if np.isfinite(fixes[:, TIME]).any():
+            faults.clocks += 1
+        fixes[:, TIME] = np.nan
+    return np.split(fixes, np.cumsum([len(run) for run in runs])[:-1])
+
+
+def cleaned(run: Floats, kind: str, max_speed_mps: float, faults: Faults) -> list[Floats]:
+    """The run without the legs that were not flown as they are drawn, and without stretches that jumped aside."""
+    legs_m = leg_lengths_m(run)
+    if np.isfinite(run[0, TIME]):
+        jumps, holes = _timed_faults(run, legs_m, max_speed_mps)
+    else:
+        jumps = _untimed_jumps(run, legs_m, kind)
+        holes = np.zeros_like(jumps)
+    faults.jumps += int(jumps.sum())
+    faults.holes += int(holes.sum())
+    cuts = np.flatnonzero(jumps | holes)
+    return _without_detours(np.split(run, cuts + 1), jumps[cuts])
+
+
+def _plausible_times_s(recorded_s: Floats) -> Floats:
+    """NaN for those of a clock that was not yet set, and for single ones that run ahead of the next."""
+    times_s = np.where(np.abs(recorded_s) < LATEST_TIME_S, recorded_s, np.nan)
+    if np.isfinite(times_s).any():
+        times_s[np.abs(times_s - np.nanmedian(times_s)) > _FARTHEST_FROM_USUAL_S] = np.nan
+    runs_ahead = (times_s[1:-1] > times_s[2:]) & (times_s[:-2] <= times_s[2:])
+    times_s[1:-1][runs_ahead] = np.nan
+    return times_s
+
+
+def _without_detours(pieces: list[Floats], ends_in_jump: Bools) -> list[Floats]:
+    """A detour is a piece that the track jumps to and comes back from, and that has fewer fixes than went before."""
+    kept = pieces[:1]
+    kept_fixes = len(pieces[0])
+    for at, piece in enumerate(pieces[1:], start=1):
+        is_between_jumps = at < len(ends_in_jump) and ends_in_jump[at - 1] and ends_in_jump[at]
+        if is_between_jumps and len(piece) < kept_fixes:
+            aside_m = _distance_m(kept[-1][-1], piece[0])
+            across_m = _distance_m(kept[-1][-1], pieces[at + 1][0])
+            if across_m < aside_m / 2:
+                continue
+        kept.append(piece)
+        kept_fixes += len(piece)
+    return kept
+
+
+def _distance_m(one: Floats, other: Floats) -> float:
+    return float(leg_lengths_m(np.array([one, other]))[0])
+
+
+def _timed_faults(run: Floats, legs_m: Floats, max_speed_mps: float) -> tuple[Bools, Bools]:
+    """Which legs are jumps, and which cross a hole in the record."""
+    times_s = run[:, TIME]
+    steps_s = np.diff(times_s)
+    usual_s = float(np.median(steps_s[steps_s > 0])) if steps_s.any() else 1.0
+    # A log may repeat a position until the next fix comes, and may stamp only whole seconds or minutes.
+    has_moved = np.append(True, legs_m[:-1] > 0)
+    arrivals = np.maximum.accumulate(np.where(has_moved, np.arange(len(legs_m)), 0))
+    taken_s = np.minimum(times_s[1:] - times_s[arrivals], steps_s + 1)
+    shortest_s = _SHORTEST_S if steps_s.all() else max(min(usual_s, 60), _SHORTEST_S)
+
+    jumps = legs_m > max_speed_mps * np.maximum(taken_s, shortest_s)
+    holes = ~jumps & (steps_s > max(_HOLE_S, _HOLE_RATIO * usual_s)) & (legs_m > _HOLE_M)
+    return jumps, holes
+
+
+def _untimed_jumps(run: Floats, legs_m: Floats, kind: str) -> Bools:
+    """Both legs of each spike, and in a track also legs that are far longer than the rest."""
+    usual_m = float(np.median(legs_m))
+    jumps = np.zeros(len(legs_m), dtype=bool)
+    if len(run) > 3:
+        across_m = np.asarray(GEOD.inv(run[:-2, LON], run[:-2, LAT], run[2:, LON], run[2:, LAT])[2])
+        spikes = (legs_m[1:] > max(_JUMP_M / 4, _JUMP_RATIO * usual_m / 2)) & (across_m < legs_m[1:] / 10)
+        jumps[:-1] |= spikes
+        jumps[1:] |= spikes
+    if kind == "track":
+        jumps |= legs_m > max(_JUMP_M, _JUMP_RATIO * usual_m)
+    return jumps
