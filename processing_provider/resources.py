@@ -11,7 +11,7 @@ PLUGIN_FOLDER = Path(__file__).parent.parent
 
 
 def tr(text: str) -> str:
-    """`text` in the user's language. It must be a literal, which scripts/translate.py collects."""
+    """`text` in the user's language. scripts/translate.py collects literals, and the texts of the table."""
     return str(QCoreApplication.translate("@default", text))
 
 

@@ -3,21 +3,33 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, make_dataclass
 from typing import Any
 
 from qgis.core import QgsProject
 
 from ..core.flight.mission import Mission
+from ..core.values.parameters import maps
+from ..core.values.parameters.kinds import Choice, Count, Number, Parameter
+from ..core.values.parameters.mission import dock_parameters
 
 FORMAT_VERSION = 1
+MISSION_PARAMETERS = {parameter.key: parameter for parameter in dock_parameters()}
 _ENTRY = ("qsarenv", "dock")
+
+_MissionFields: Any = make_dataclass(
+    "_MissionFields",
+    [(key, Any, field(default=parameter.default)) for key, parameter in MISSION_PARAMETERS.items()],
+    frozen=True,
+    kw_only=True,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
-class State:
-    """Layers are held by id. `attempts` are all path layers on the leaderboard, and `paths` the one being drawn in.
+class State(_MissionFields):
+    """A field for each of `MISSION_PARAMETERS`, in users' units, and those below.
 
+    Layers are held by id. `attempts` are all path layers on the leaderboard, and `paths` the one being drawn in.
     `selected` is the leaderboard's row: a planner's name or a layer's id.
     """
 
@@ -27,23 +39,25 @@ class State:
     attempts: list[str] = field(default_factory=list)
     selected: str = ""
     drone: int = 1
-    drones: int = 2
-    budget_km: float = 5.0
-    sorties: int = 1
-    altitude_m: float = Mission.altitude_m
-    fov_deg: float = Mission.fov_deg
-    speed_mps: float = Mission.speed_mps
-    launch: str = ""
-    return_to_launch: bool = False
     unsearched: bool = False
     ipp: str = ""
-    terrain: str = "flat"
-    climate: str = "temperate"
-    size: str = "medium"
+    terrain: str = maps.TERRAIN.in_dock().default
+    climate: str = maps.CLIMATE.in_dock().default
+    size: str = maps.SIZE.in_dock().default
     osm_file: str = ""
 
+    def mission_values(self) -> dict[str, Any]:
+        """By the table's keys, in users' units."""
+        return {key: getattr(self, key) for key in MISSION_PARAMETERS} | {"launch": self.launch or None}
+
     def mission(self) -> Mission:
-        return Mission.from_user_units(asdict(self) | {"launch": self.launch or None})
+        return Mission.from_user_units(self.mission_values())
+
+    def mission_arguments(self) -> dict[str, Any]:
+        """The same mission for an algorithm."""
+        values = self.mission_values()
+        values["launch_text"] = values.pop("launch")
+        return {key.upper(): value for key, value in values.items()}
 
     def save(self) -> None:
         QgsProject.instance().writeEntry(*_ENTRY, json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}))
@@ -60,6 +74,17 @@ class State:
         except (ValueError, TypeError):
             return cls()
         usual = cls()
-        return cls(
-            **{f.name: stored[f.name] for f in fields(cls) if type(stored.get(f.name)) is type(getattr(usual, f.name))}
-        )
+        values = {}
+        for key in (each.name for each in fields(cls) if each.name in stored):
+            if _fits(stored[key], getattr(usual, key), MISSION_PARAMETERS.get(key)):
+                values[key] = stored[key]
+        return cls(**values)
+
+
+def _fits(value: object, default: object, parameter: Parameter | None) -> bool:
+    """Whether a stored value has the type of its field."""
+    if type(value) is type(default):
+        return True
+    if isinstance(parameter, Number):
+        return type(value) is (int if isinstance(parameter, Count) else float)
+    return isinstance(parameter, Choice) and isinstance(value, str)

@@ -13,6 +13,8 @@ from typing import Any
 from qgis.core import Qgis, QgsApplication
 
 from qsarenv import classFactory
+from qsarenv.core.cli.catalogue import COMMANDS, Command
+from qsarenv.core.cli.options import flags_of
 from qsarenv.processing_provider.provider import ALGORITHMS
 from qsarenv.processing_provider.runtime.base import Algorithm
 
@@ -27,26 +29,76 @@ KINDS = {
     "raster": "raster layer",
 }
 MOST_OPTIONS = 12
+# The keys that one option stands for, besides its own.
+SAME_OPTION = {
+    "IPP": ["IPP_TEXT"],
+    "LAUNCH": ["LAUNCH_TEXT"],
+    "AREA": ["AREA_LAYERS"],
+    "NO_FLY": ["NO_FLY_LAYERS"],
+    "WITHIN": ["WITHIN_LAYERS"],
+    "TAGS": ["TAG_FILE"],
+    "PLANNER": ["PLANNER_FILE"],
+    "PLANNERS": ["PLANNER_FILE"],
+    "SEGMENTS": ["SEGMENTS_FILE"],
+    "SCENARIOS": ["MAPS"],
+}
 
 
-def parameter_row(parameter: Any) -> str:
-    kind, default = KINDS.get(parameter.type(), parameter.type()), parameter.defaultValue()
+def takes(parameter: Any) -> str:
+    """Its kind with its range, or its options."""
+    kind = KINDS.get(parameter.type(), parameter.type())
     if kind == "choice" and len(parameter.options()) <= MOST_OPTIONS:
-        kind = ", ".join(f"`{option}`" for option in parameter.options())
-    is_optional = parameter.flags() & Qgis.ProcessingParameterFlag.Optional
-    shown = (
-        ", ".join(default) if isinstance(default, list) else f"{default:g}" if isinstance(default, float) else default
-    )
-    if default is None:
-        shown = "" if is_optional else "required"
-    return f"| `{parameter.name()}` | {kind} | {shown} | **{parameter.description()}.** {parameter.help()} |"
+        return ", ".join(f"`{option}`" for option in parameter.options())
+    if kind == "number" and parameter.dataType() == Qgis.ProcessingNumberParameterType.Integer:
+        kind = "whole number"
+    allowed = parameter.metadata().get("range")
+    return f"{kind}, {allowed}" if allowed else kind
+
+
+def shown(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(value)
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def default(parameter: Any) -> str:
+    if parameter.defaultValue() is not None:
+        text = shown(parameter.defaultValue())
+    else:
+        text = "" if parameter.flags() & Qgis.ProcessingParameterFlag.Optional else "required"
+    if (in_dialog := parameter.guiDefaultValueOverride()) is not None:
+        return f"{text} (dialog: {shown(in_dialog)})".strip()
+    return text
+
+
+def options(algorithm: Algorithm, command: Command) -> dict[str, str]:
+    """What is typed on the command line for each of the algorithm's keys."""
+    typed = {each.key.upper(): (flags_of(each) or [each.on_command_line().metavar])[0] for each in command.parameters}
+    typed["FOLDER" if algorithm.parameterDefinition("FOLDER") else "OUTPUT"] = typed.get("OUT", "")
+    for key, others in SAME_OPTION.items():
+        typed |= {other: typed[key] for other in others if key in typed and other not in typed}
+    return {key: f"`{option}`" for key, option in typed.items() if option}
+
+
+def parameter_table(algorithm: Algorithm, command: Command | None) -> Iterator[str]:
+    """It has a column of options if there is a command."""
+    typed = options(algorithm, command) if command else {}
+    rows = [["Parameter", "Option", "Takes", "Default", "Meaning"], ["---"] * 5]
+    for each in algorithm.parameterDefinitions():
+        meaning = f"**{each.description()}.** {each.help()}"
+        rows.append([f"`{each.name()}`", typed.get(each.name(), ""), takes(each), default(each), meaning])
+    for row in rows:
+        if command is None:
+            del row[1]
+        yield f"| {' | '.join(row)} |"
 
 
 def section(algorithm: Algorithm) -> Iterator[str]:
-    yield f"## {algorithm.displayName()}\n\n`sarenv:{algorithm.name()}`\n\n{algorithm.about().help}\n"
-    if parameters := algorithm.parameterDefinitions():
-        yield "| Parameter | Takes | Default | Meaning |\n|---|---|---|---|"
-        yield from (parameter_row(parameter) for parameter in parameters)
+    name = next((name for name, command in COMMANDS.items() if command.algorithm == algorithm.name()), "")
+    names = f"`sarenv:{algorithm.name()}`, or `qsarenv {name}`" if name else f"`sarenv:{algorithm.name()}`"
+    yield f"## {algorithm.displayName()}\n\n{names}\n\n{algorithm.about().help}\n"
+    if algorithm.parameterDefinitions():
+        yield from parameter_table(algorithm, COMMANDS.get(name))
         yield ""
     if outputs := [
         each for each in algorithm.outputDefinitions() if algorithm.parameterDefinition(each.name()) is None
@@ -59,7 +111,9 @@ def section(algorithm: Algorithm) -> Iterator[str]:
 def main(target: Path) -> None:
     algorithms = [QgsApplication.processingRegistry().algorithmById(f"sarenv:{kind().name()}") for kind in ALGORITHMS]
     lines = [
-        "# Algorithm reference\n\n`make reference` writes this page from the algorithms, and a test holds it to them.\n"
+        "# Algorithm reference\n",
+        "`make reference` writes this page from the algorithms, and a test holds it to them.",
+        "The defaults are the algorithms'. `qsarenv COMMAND --help` gives those of a command.\n",
     ]
     lines += [f"- [{each.displayName()}](#{each.displayName().lower().replace(' ', '-')})" for each in algorithms]
     target.write_text(

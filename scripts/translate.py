@@ -12,15 +12,28 @@ from html import escape
 from pathlib import Path
 from xml.etree import ElementTree
 
+from qsarenv.core.cli.catalogue import COMMANDS
+from qsarenv.core.values.parameters.mission import dock_parameters
+
 ROOT = Path(__file__).resolve().parent.parent
 
 
 def texts() -> list[str]:
+    return list(dict.fromkeys(filter(None, [*literal_texts(), *table_texts()])))
+
+
+def literal_texts() -> list[str]:
     """Read from the syntax tree, because pylupdate5 garbles what is not ASCII."""
     files = sorted(file for folder in ("sarenv_qgis", "processing_provider") for file in (ROOT / folder).rglob("*.py"))
     nodes = (node for file in files for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))))
     calls = [node for node in nodes if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "tr"]
-    return list(dict.fromkeys(ast.literal_eval(call.args[0]) for call in calls))
+    return [ast.literal_eval(call.args[0]) for call in calls if isinstance(call.args[0], ast.Constant)]
+
+
+def table_texts() -> list[str]:
+    """The commands list the whole table. A parameter without a title is the command line's alone."""
+    parameters = [parameter for command in COMMANDS.values() for parameter in command.parameters if parameter.title]
+    return [text for parameter in [*parameters, *dock_parameters()] for text in parameter.texts()]
 
 
 def main(target: Path) -> None:

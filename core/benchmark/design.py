@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import hashlib
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from ..files.folders.scenarios import is_scenario_folder
 from ..files.planner_files import PlannerChoice
@@ -17,15 +20,18 @@ from ..planning.planning import plan_paths
 from ..probability.persons import sample_persons
 from ..probability.scenario import Scenario
 from ..scoring.scoring import score_paths
-from ..values.checks import check_choice, check_count, check_seed
+from ..values.checks import check_choice, check_seed
 from ..values.errors import CancelledError, InputError, SearchError, described
 from ..values.feedback import SILENT, Feedback
-from ..values.limits import MAX_PERSONS, MAX_RUNS
+from ..values.limits import MAX_RUNS
+from ..values.parameters.mission import mission_fields
+from ..values.parameters.planning import COUNT
 from ..values.vocabulary import SIZES
 
 KEY_COLUMNS = ("scenario", "size", "planner", "drones", "budget_km", "seed")
 TIMELINE_COLUMNS = ("time_min", "probability", "discounted_probability", "persons_found")
 _TIMELINE_ROWS = 60
+_STORED = ("altitude_m", "fov_deg", "overlap", "speed_mps", "horizon_s")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,21 +79,18 @@ class Design:
             check_choice(size, SIZES, "size", "sizes")
         for seed in self.seeds:
             check_seed(seed)
-        check_count(self.persons, "The number of persons", "count", at_least=1, at_most=MAX_PERSONS)
+        COUNT.check(self.persons)
         self.missions()
 
     def missions(self) -> list[Mission]:
-        sensor = asdict(self.mission)
-        return [
-            Mission.from_user_units(sensor | {"drones": n, "budget_km": km})
-            for n, km in product(self.drones, self.budgets_km)
-        ]
+        """A mission for each number of drones and each budget."""
+        teams = product(self.drones, self.budgets_km)
+        return [replace(self.mission, **mission_fields({"drones": count, "budget_km": km})) for count, km in teams]
 
     def runs(self) -> Iterator[Run]:
         """In the order of the results."""
-        for scenario, size, planner, mission, seed in product(
-            self.scenarios, self.sizes, self.planners, self.missions(), self.seeds
-        ):
+        combinations = product(self.scenarios, self.sizes, self.planners, self.missions(), self.seeds)
+        for scenario, size, planner, mission, seed in combinations:
             yield Run(
                 scenario=scenario,
                 size=size,
@@ -100,9 +103,9 @@ class Design:
 
     def settings(self) -> dict[str, Any]:
         """All that decides the results, but for the maps."""
-        sensor = {
-            key: getattr(self.mission, key) for key in ("altitude_m", "fov_deg", "overlap", "speed_mps", "horizon_s")
-        }
+        # Any other field is stored only where it is changed, so that a folder from before it existed resumes.
+        usual = asdict(Mission())
+        sensor = {key: value for key, value in asdict(self.mission).items() if key in _STORED or value != usual[key]}
         lists = {key: list(getattr(self, key)) for key in ("sizes", "drones", "budgets_km", "seeds")}
         planners = {each.name: each.code and f"{each.file_name} {fingerprint(each.code)}" for each in self.planners}
         planning = {key: getattr(self.planning, key) for key in ("conventions", "objective", "effort")}
@@ -110,31 +113,44 @@ class Design:
 
 
 def fingerprint(data: bytes) -> str:
+    """A short text that changes with `data`."""
     return hashlib.sha256(data).hexdigest()[:12]
 
 
 def find_scenarios(sources: Sequence[Path]) -> dict[str, Path]:
     """Each source is a scenario, or a folder of scenario folders. The keys are their names, made unique."""
-    found: list[Path] = []
-    for source in sources:
-        inside = (
-            []
-            if is_scenario_folder(source) or not source.is_dir()
-            else list(filter(is_scenario_folder, source.iterdir()))
-        )
-        found += sorted(inside, key=lambda path: re.sub(r"\d+", lambda number: number[0].zfill(9), path.name)) or [
-            source
-        ]
-    paths = list(dict.fromkeys(path.resolve() for path in found))
-    places = [
-        path.parent if path.name == "probability.tif" else path.with_suffix("") if path.is_file() else path
-        for path in paths
-    ]
-    for depth in range(1, max((len(place.parts) for place in places), default=0) + 1):
-        names = ["/".join(place.parts[-depth:]) for place in places]
+    found = [path.resolve() for source in sources for path in _scenarios_in(source)]
+    paths = list(dict.fromkeys(found))
+    return dict(zip(_unique_names(paths), paths, strict=True))
+
+
+def _scenarios_in(source: Path) -> list[Path]:
+    """The scenario folders in `source`, with "2" before "10", or else `source` itself."""
+    if is_scenario_folder(source) or not source.is_dir():
+        return [source]
+    inside = [path for path in source.iterdir() if is_scenario_folder(path)]
+    return sorted(inside, key=_with_padded_numbers) or [source]
+
+
+def _with_padded_numbers(path: Path) -> str:
+    return re.sub(r"\d+", lambda number: number[0].zfill(9), path.name)
+
+
+def _unique_names(paths: Sequence[Path]) -> list[str]:
+    """The scenarios' names, with as many of the folders above them as it takes to tell all apart."""
+    parts = [_named_path(path).parts for path in paths]
+    for depth in range(1, max(map(len, parts), default=0) + 1):
+        names = ["/".join(each[-depth:]) for each in parts]
         if len(set(names)) == len(names):
-            return dict(zip(names, paths, strict=True))
-    return {str(path): path for path in paths}
+            return names
+    return [str(path) for path in paths]
+
+
+def _named_path(scenario: Path) -> Path:
+    """The path that ends in the scenario's name: its folder, or its raster without the suffix."""
+    if scenario.name == "probability.tif":
+        return scenario.parent
+    return scenario.with_suffix("") if scenario.is_file() else scenario
 
 
 def carry_out(run: Run, scenario: Scenario, feedback: Feedback = SILENT) -> dict[str, Any]:
@@ -153,14 +169,28 @@ def carry_out(run: Run, scenario: Scenario, feedback: Feedback = SILENT) -> dict
         raise
     except Exception as error:  # noqa: BLE001 - the row says why, and the other runs go on
         return failure(run, scenario, str(error) if isinstance(error, SearchError) else described(error))
-    stride = -(-len(score.timeline) // _TIMELINE_ROWS)
-    timeline = score.timeline.iloc[[*range(0, len(score.timeline) - 1, stride), -1]]
-    return failure(run, scenario, "") | score.summary() | {"timeline": timeline[list(TIMELINE_COLUMNS)].to_dict("list")}
+    return {**_record(run, scenario, error=""), **score.summary(), "timeline": _thinned(score.timeline)}
+
+
+def _thinned(timeline: pd.DataFrame) -> dict[str, list[float]]:
+    """The columns of a timeline as lists, with evenly spaced rows and the last."""
+    stride = math.ceil(len(timeline) / _TIMELINE_ROWS)
+    rows = timeline.iloc[[*range(0, len(timeline) - 1, stride), -1]]
+    return {column: rows[column].tolist() for column in TIMELINE_COLUMNS}
 
 
 def failure(run: Run, scenario: Scenario, error: str) -> dict[str, Any]:
-    """A record without scores."""
-    kind = {key: getattr(scenario.profile, key, None) for key in ("terrain", "climate")}
-    return (
-        dict(zip(KEY_COLUMNS, run.key, strict=True)) | kind | {"conventions": run.planning.conventions, "error": error}
-    )
+    """The record of a run that failed, which has no scores."""
+    return _record(run, scenario, error)
+
+
+def _record(run: Run, scenario: Scenario, error: str) -> dict[str, Any]:
+    """What the record of every run holds."""
+    profile = scenario.profile
+    return {
+        **dict(zip(KEY_COLUMNS, run.key, strict=True)),
+        "terrain": profile.terrain if profile else None,
+        "climate": profile.climate if profile else None,
+        "conventions": run.planning.conventions,
+        "error": error,
+    }

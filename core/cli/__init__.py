@@ -30,7 +30,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         feedback.warn(warning)
     try:
         module = import_module(_MODULES.get(options.command, ".commands"), __name__)
-        getattr(module, options.command + "_" * iskeyword(options.command))(options, feedback)
+        name = f"{options.command}_" if iskeyword(options.command) else options.command
+        getattr(module, name)(options, feedback)
     except SearchError as error:
         label = label_of(error.parameter, options)
         _say(f"Error in {label}: {error}" if label else f"Error: {error}")

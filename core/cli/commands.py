@@ -13,7 +13,6 @@ from ..files.folders.scenarios import load_features, scenario_files
 from ..files.planner_files import choose_planner
 from ..files.staging import staged
 from ..files.tables.profiles import choose_profile, read_profile
-from ..flight.mission import Mission
 from ..geo.positions import parse_position
 from ..planning.planning import describe_paths, plan_paths
 from ..probability.persons import sample_persons
@@ -23,58 +22,31 @@ from ..scoring.score import describe_score
 from ..scoring.scoring import score_paths
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
+from ..values.parameters import maps
 from ..values.server import Server
 from ..values.sites import find_site
 from ..values.vocabulary import AUTO_SIZE, TAG_TABLES
 from ..workflows.building import Sources, build_scenario
 from ..workflows.dataset import Recipe, build_dataset, choose_sites
 from ..workflows.saving import save_folder, save_operation, save_scenario
-from .reading import read_areas, read_file, read_files, read_paths, read_scenario, split_name, write_out
+from .options import values_of
+from .reading import (
+    input_files,
+    read_areas,
+    read_file,
+    read_files,
+    read_mission,
+    read_paths,
+    read_scenario,
+    split_name,
+    write_out,
+)
 from .repeats import listed
 
 
 def build(options: Namespace, feedback: Feedback) -> None:
-    if (options.ipp is None) == (not options.site):
-        raise InputError("Give either the position or a site.", "ipp")
-    site = find_site(options.site) if options.site else None
-    with blaming("ipp"):
-        ipp = site.ipp if site else parse_position(options.ipp, feedback)
-    terrain, climate = (getattr(options, key) or getattr(site, key, None) for key in ("terrain", "climate"))
-    area = read_areas(options.area, "area", feedback)
-    settings = MapSettings(
-        ipp=ipp,
-        profile=choose_profile(
-            terrain,
-            climate,
-            options.profile,
-            options.radii_km,
-            ", ".join(listed(options.weights)),
-            options.weights_file,
-            feedback,
-        ),
-        size=options.size,
-        boundary=search_boundary(area, ipp, feedback),
-        cell_m=options.cell,
-        model=options.model,
-        background_weight=options.background_weight,
-    )
-    sources = replace(
-        _osm_sources(options),
-        use_osm=not options.no_osm,
-        layers=[
-            (split_name(name)[1] or split_name(name)[0].stem, read_file(name, "", "layers")) for name in options.layers
-        ],
-        classes="\n".join(listed(options.classes)),
-        class_field=options.class_field,
-        raster=options.raster,
-        raster_role=options.raster_role,
-    )
-    scenario, features = build_scenario(settings, sources, feedback)
-    inputs = [
-        split_name(str(name))[0]
-        for name in (options.osm, *listed(options.area), options.raster, *options.layers)
-        if name
-    ]
+    scenario, features = build_scenario(_map_settings(options, feedback), _sources(options), feedback)
+    inputs = input_files(options, options.osm_file, *listed(options.area), options.raster, *options.layers)
     with blaming("out"), staged(inputs) as staging:
         save_scenario(scenario, features, options.out, staging, feedback)
     print(f"Scenario: {options.out}")
@@ -98,7 +70,7 @@ def sample(options: Namespace, feedback: Feedback) -> None:
 
 
 def plan(options: Namespace, feedback: Feedback) -> None:
-    mission = Mission.from_user_units(vars(options))
+    mission = read_mission(options, "plan")
     scenario = read_scenario(options, feedback, None if options.within else AUTO_SIZE)
     paths = plan_paths(
         scenario,
@@ -127,7 +99,7 @@ def plan(options: Namespace, feedback: Feedback) -> None:
 
 
 def score(options: Namespace, feedback: Feedback) -> None:
-    mission = Mission.from_user_units(vars(options))
+    mission = read_mission(options, "score")
     scenario = read_scenario(options, feedback)
     paths = read_paths(options.paths, feedback)
     persons = read_files(options.persons, "Point", "persons")
@@ -158,10 +130,7 @@ def convert(options: Namespace, feedback: Feedback) -> None:
 def dataset(options: Namespace, feedback: Feedback) -> None:
     points = read_files(options.points, "Point", "points")
     recipe = Recipe(
-        size=options.size,
-        cell_m=options.cell,
-        model=options.model,
-        background_weight=options.background_weight,
+        **values_of(options, maps.MODELLING),
         profile=read_profile(options.profile, feedback) if options.profile else None,
         format=options.format,
     )
@@ -170,9 +139,45 @@ def dataset(options: Namespace, feedback: Feedback) -> None:
     print(f"{(summary['status'] == 'built').sum()} of {len(summary)} sites: {options.out}")
 
 
+def _map_settings(options: Namespace, feedback: Feedback) -> MapSettings:
+    if (options.ipp is None) == (not options.site):
+        raise InputError("Give either the position or a site.", "ipp")
+    site = find_site(options.site) if options.site else None
+    with blaming("ipp"):
+        ipp = site.ipp if site else parse_position(options.ipp, feedback)
+    area = read_areas(options.area, "area", feedback)
+    profile = choose_profile(
+        options.terrain or (site.terrain if site else None),
+        options.climate or (site.climate if site else None),
+        options.profile,
+        options.radii_km,
+        ", ".join(listed(options.weights)),
+        options.weights_file,
+        feedback,
+    )
+    boundary = search_boundary(area, ipp, feedback)
+    return MapSettings(ipp=ipp, profile=profile, boundary=boundary, **values_of(options, maps.MODELLING))
+
+
+def _sources(options: Namespace) -> Sources:
+    layers = []
+    for argument in options.layers:
+        file, layer = split_name(argument)
+        layers.append((layer or file.stem, read_file(argument, "", "layers")))
+    return replace(
+        _osm_sources(options),
+        use_osm=not options.no_osm,
+        layers=layers,
+        classes="\n".join(listed(options.classes)),
+        class_field=options.class_field,
+        raster=options.raster,
+        raster_role=options.raster_role,
+    )
+
+
 def _osm_sources(options: Namespace) -> Sources:
     return Sources(
-        osm_file=options.osm,
+        osm_file=options.osm_file,
         server=Server.configured(options.overpass_url, refresh=options.refresh),
         tags=options.tags if options.tags in TAG_TABLES else Path(options.tags),
     )

@@ -4,33 +4,32 @@ from __future__ import annotations
 
 import json
 from argparse import Namespace
-from dataclasses import fields
 
 from ..files.folders.earlier_searches import load_operation
 from ..files.folders.scenarios import load_scenario
 from ..files.staging import staged
 from ..files.vectors.polygon_files import check_read_whole
 from ..flight.export_settings import ExportSettings
-from ..flight.mission import Mission
 from ..operation.segments import describe_segments, rank_segments
 from ..reports import styles
 from ..values.errors import blaming
 from ..values.feedback import Feedback
+from ..values.parameters.fields import parameters_of
+from ..values.parameters.mission import mission_parameters
 from ..workflows.exporting import Export, export_missions
 from ..workflows.importing import import_flights
 from ..workflows.saving import save_operation
-from .reading import input_files, read_areas, read_file, read_paths, read_scenario, split_name, write_out
+from .options import values_of
+from .reading import input_files, read_areas, read_file, read_mission, read_paths, read_scenario, split_name, write_out
 from .repeats import listed
 
 
 def export(options: Namespace, feedback: Feedback) -> None:
-    settings = ExportSettings(**{field.name: getattr(options, field.name) for field in fields(ExportSettings)})
+    settings = ExportSettings(**values_of(options, parameters_of(ExportSettings).values()))
     what = Export(
         paths=read_paths(options.paths, feedback),
         settings=settings,
-        given={
-            key: getattr(options, key) for key in ("altitude_m", "speed_mps", "fov_deg", "no_fly_margin_m", "launch")
-        },
+        given=values_of(options, mission_parameters("export")),
         no_fly=read_areas(options.no_fly, "no_fly", feedback),
         elevation=options.elevation,
         elevation_unit=options.elevation_unit,
@@ -52,7 +51,7 @@ def import_(options: Namespace, feedback: Feedback) -> None:
 
 
 def update(options: Namespace, feedback: Feedback) -> None:
-    mission = Mission.from_user_units(vars(options))
+    mission = read_mission(options, "update")
     operation = load_operation(options.scenario, read_scenario(options, feedback), feedback)
     source = ", ".join(split_name(name)[0].name for name in options.paths)
     operation = operation.after(read_paths(options.paths, feedback), mission, source, feedback)

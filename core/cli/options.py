@@ -1,72 +1,107 @@
-"""The options that several commands share."""
+"""Parameters of the table as argparse's options, and their values as a dict."""
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
+from argparse import Action, ArgumentParser, Namespace
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
-from ..flight.mission import Mission
-from ..values.vocabulary import CONVENTIONS, FOLDER_FORMATS, OBJECTIVES, SIZES
+from ..values.parameters.kinds import Choice, Count, File, Number, Parameter, Switch
+from .repeats import Several, Single
 
-
-def add_paths(command: ArgumentParser) -> None:
-    meaning = "line layers in any CRS (FILE|LAYER chooses among several), mission files or flight logs"
-    command.add_argument("paths", nargs="+", metavar="PATHS", help=meaning)
+_TYPES: dict[type, Callable[[str], Any]] = {Number: float, Count: int, File: Path}
 
 
-def add_pod(command: ArgumentParser, default: str | None) -> None:
-    add = command.add_mutually_exclusive_group(required=default is None).add_argument
-    add(
-        "--pod", type=float, metavar="X", help="chance that one pass detects" + f" (default: {default})" * bool(default)
-    )
-    add("--sweep-width-m", type=float, metavar="X", help="the effective sweep width, in place of a POD")
+def add_options(command: ArgumentParser, parameters: Iterable[Parameter]) -> list[Action]:
+    """Give the command an option or a positional argument for each parameter."""
+    options = [parameter.on_command_line() for parameter in parameters]
+    replaced = {option.instead_of for option in options}
+    groups = {
+        option.key: command.add_mutually_exclusive_group(required=option.required)
+        for option in options
+        if option.key in replaced
+    }
+    actions = []
+    for option in options:
+        if option.flags is None:
+            actions.append(command.add_argument(option.key, **_positional_settings(option)))
+        elif group := groups.get(option.instead_of or option.key):
+            actions.append(group.add_argument(*flags_of(option), **_option_settings(option)))
+        else:
+            actions.append(
+                command.add_argument(*flags_of(option), required=option.required, **_option_settings(option))
+            )
+    return actions
 
 
-def add_format(command: ArgumentParser) -> None:
-    command.add_argument("--format", choices=FOLDER_FORMATS, default=FOLDER_FORMATS[0], help="(default: %(default)s)")
+def values_of(options: Namespace, parameters: Iterable[Parameter]) -> dict[str, Any]:
+    """The value of each parameter by its key. One that was left out has its declared default."""
+    return {parameter.key: getattr(options, parameter.key) for parameter in parameters}
 
 
-def add_conventions(command: ArgumentParser) -> None:
-    meaning = "published reproduces the SAREnv authors' tables (default: %(default)s)"
-    command.add_argument("--conventions", choices=CONVENTIONS, default=CONVENTIONS[0], help=meaning)
+def flags_of(parameter: Parameter) -> Sequence[str]:
+    """The names of its option. A positional argument has none."""
+    option = parameter.on_command_line()
+    if option.flags is None:
+        return ()
+    return option.flags or [f"--{option.key.replace('_', '-')}"]
 
 
-def add_optimising(command: ArgumentParser) -> None:
-    meaning = "the score that the planner optimised maximises (default: %(default)s)"
-    command.add_argument("--objective", choices=OBJECTIVES, default=OBJECTIVES[0], help=meaning)
-    add_number(command, "--effort", 1.0, "multiplies its work")
+def _positional_settings(option: Parameter) -> dict[str, Any]:
+    return {
+        "type": _type_of(option),
+        "nargs": "+" if option.repeatable else None,
+        "metavar": option.metavar,
+        "help": _escaped(option.help),
+    }
 
 
-def add_overlap(command: ArgumentParser) -> None:
-    add_number(command, "--overlap", Mission.overlap, "share of a swath that the next track covers again")
+def _option_settings(option: Parameter) -> dict[str, Any]:
+    settings: dict[str, Any] = {"dest": option.key, "help": _escaped(_help(option))}
+    if isinstance(option, Switch):
+        return settings | {"action": "store_false" if option.default else "store_true"}
+    settings |= {
+        "action": Several if option.repeatable else Single,
+        "type": _type_of(option),
+        "default": option.default,
+        "metavar": option.metavar or None,
+    }
+    if isinstance(option, Choice) and option.several:
+        settings |= {"action": Several, "default": _shown(option.default), "metavar": "LIST"}
+    elif isinstance(option, Choice) and not option.is_open:
+        settings["choices"] = option.names
+    return settings
 
 
-def add_horizon(command: ArgumentParser) -> None:
-    add_number(command, "--horizon-min", Mission.horizon_s / 60, "a find at this time counts 5%%")
+def _type_of(option: Parameter) -> Callable[[str], Any] | None:
+    """What turns the typed text into the value. Layers stay text, which may be FILE|LAYER or one of GDAL's names."""
+    return Path if option.key == "scenario" else _TYPES.get(type(option))
 
 
-def add_scenario(command: ArgumentParser, default_size: str | None) -> None:
-    command.add_argument(
-        "scenario", type=Path, metavar="SCENARIO", help="a scenario folder, a SAREnv folder or a raster"
-    )
-    if default_size:
-        command.add_argument("--size", choices=SIZES, help=f"the ring to work in (default: {default_size})")
-    command.add_argument("--ipp", metavar="POSITION", help="the IPP of a raster that records none")
+def _help(option: Parameter) -> str:
+    """The title and the help, and in brackets what values it takes."""
+    notes = []
+    if option.allowed:
+        notes.append(option.allowed)
+    if isinstance(option, Choice) and (option.is_open or option.several) and option.names:
+        notes.append(f"names: {', '.join(option.names)}")
+    if option.repeatable:
+        notes.append("may be repeated")
+    if not isinstance(option, Switch) and (default := _shown(option.default) or option.if_empty):
+        notes.append(f"default: {default}")
+
+    parts = [f"{option.title}." if option.title else "", option.help, f"({'; '.join(notes)})" if notes else ""]
+    return " ".join(filter(None, parts))
 
 
-def add_sensor(command: ArgumentParser) -> None:
-    add_number(command, "--altitude-m", Mission.altitude_m, "height above the ground")
-    add_number(command, "--fov-deg", Mission.fov_deg, "the camera's field of view")
-    add_number(command, "--speed-mps", Mission.speed_mps, "ground speed")
+def _shown(default: Any) -> str:
+    if default is None:
+        return ""
+    if isinstance(default, tuple | list):
+        return ",".join(default)
+    return f"{default:g}" if isinstance(default, float) else str(default)
 
 
-def add_seed(command: ArgumentParser) -> None:
-    command.add_argument("--seed", type=int, default=0, metavar="N", help="the same seed gives the same result")
-
-
-def add_number(command: ArgumentParser, flag: str, default: float, meaning: str) -> None:
-    command.add_argument(flag, type=float, default=default, metavar="X", help=f"{meaning} (default: {default:g})")
-
-
-def add_out(command: ArgumentParser, metavar: str, meaning: str) -> None:
-    command.add_argument("--out", type=Path, required=True, metavar=metavar, help=meaning)
+def _escaped(help: str) -> str:
+    return help.replace("%", "%%")

@@ -14,22 +14,30 @@ from ..files.folders.scenarios import load_scenario, scenario_files
 from ..files.staging import staged
 from ..files.vectors.polygon_files import read_polygons
 from ..files.vectors.vector import read_layer, save_layer
+from ..flight.mission import Mission
 from ..geo.projection import WGS84, reproject
 from ..probability.scenario import Scenario
 from ..values.errors import blaming
 from ..values.feedback import Feedback
+from ..values.parameters.mission import mission_parameters
 from ..workflows.importing import import_flights
+from .options import values_of
+
+
+def read_mission(options: Namespace, step: str) -> Mission:
+    return Mission.from_user_units(values_of(options, mission_parameters(step)))
 
 
 def read_scenario(options: Namespace, feedback: Feedback, default_size: str | None = None) -> Scenario:
-    return load_scenario(
-        options.scenario, getattr(options, "size", None) or default_size, ipp=options.ipp, feedback=feedback
-    )
+    size = getattr(options, "size", None) or default_size
+    return load_scenario(options.scenario, size, ipp=options.ipp, feedback=feedback)
 
 
 def split_name(argument: str) -> tuple[Path, str | None]:
     """FILE or FILE|LAYER."""
-    file, _, layer = (argument, "", "") if Path(argument).exists() else argument.partition("|")
+    if Path(argument).exists():
+        return Path(argument), None
+    file, _, layer = argument.partition("|")
     return Path(file), layer.removeprefix("layername=") or None
 
 
@@ -64,21 +72,21 @@ def read_paths(arguments: Sequence[str], feedback: Feedback) -> gpd.GeoDataFrame
         frames += [read_file(each, "LineString", "paths") for each in arguments if each not in flown]
         if len(frames) == 1:
             return frames[0]
-        return pd.concat(
-            [
-                reproject(frame, WGS84).assign(
-                    drone=[f"{place}.{drone}" for drone in frame.get("drone", frame.index + 1)]
-                )
-                for place, frame in enumerate(frames, start=1)
-            ],
-            ignore_index=True,
-        )
+        return pd.concat([_with_own_drones(frame, place) for place, frame in enumerate(frames, 1)], ignore_index=True)
+
+
+def _with_own_drones(frame: gpd.GeoDataFrame, place: int) -> gpd.GeoDataFrame:
+    """In degrees, and with the layer's place among the arguments before each drone's name."""
+    drones = frame.get("drone", frame.index + 1)
+    return reproject(frame, WGS84).assign(drone=[f"{place}.{drone}" for drone in drones])
 
 
 def input_files(options: Namespace, *names: str | Path | None) -> list[Path]:
     """The scenario's files and those named, which no output may replace."""
-    scenario = getattr(options, "scenario", None)
-    return [*(scenario_files(scenario) if scenario else ()), *(split_name(str(name))[0] for name in names if name)]
+    files = [split_name(str(name))[0] for name in names if name]
+    if scenario := getattr(options, "scenario", None):
+        return [*scenario_files(scenario), *files]
+    return files
 
 
 def write_out(

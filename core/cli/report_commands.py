@@ -13,16 +13,17 @@ from ..benchmark.workers import core_count, on_dask, on_processes
 from ..files.planner_files import choose_planners
 from ..files.staging import staged
 from ..files.tables.profiles import own_weights, write_profile
-from ..flight.mission import Mission, PlannerSettings
+from ..flight.mission import PlannerSettings
 from ..planning.comparison import describe_ranking
 from ..reports.fit_report import fit_report
-from ..values.checks import check_count
 from ..values.errors import blaming
 from ..values.feedback import Feedback
-from ..values.limits import MAX_RUNS
+from ..values.parameters.planning import SEEDS
 from ..values.typed_text import parse_counts, parse_numbers
 from ..workflows.demo import REPORT_FILE, run_demo
 from ..workflows.fitting import fit_profile
+from .catalogue import WORKERS
+from .reading import read_mission
 from .repeats import listed
 
 
@@ -51,16 +52,16 @@ def fit(options: Namespace, feedback: Feedback) -> None:
 
 def benchmark(options: Namespace, feedback: Feedback) -> None:
     count = core_count() if options.workers is None else options.workers
-    check_count(count, "The number of workers", "workers", at_least=1, at_most=1024)
-    check_count(options.seeds, "The number of seeds", "seeds", at_least=1, at_most=MAX_RUNS)
+    WORKERS.check(count)
+    SEEDS.check(options.seeds)
     design = Design(
         scenarios=find_scenarios(options.scenarios),
         planners=choose_planners(",".join(listed(options.planners)).split(",")),
         sizes=[size.strip() for size in ",".join(listed(options.sizes)).split(",")],
-        drones=[count for text in listed(options.drones) for count in parse_counts(text, "drones")],
+        drones=[count for text in listed(options.team_sizes) for count in parse_counts(text, "drones")],
         budgets_km=[km for text in listed(options.budgets_km) for km in parse_numbers(text, "budgets_km")],
         seeds=range(options.seeds),
-        mission=Mission.from_user_units({key: value for key, value in vars(options).items() if key != "drones"}),
+        mission=read_mission(options, "benchmark"),
         planning=PlannerSettings(conventions=options.conventions, objective=options.objective, effort=options.effort),
         persons=options.count,
     )

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from ..values.checks import check_choice, check_count, check_number
+from ..values.parameters.fields import check_declared, setting
+from ..values.parameters.kinds import Choice, Count, Number
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,23 +48,63 @@ AIRCRAFT = {
 
 @dataclass(frozen=True, kw_only=True)
 class ExportSettings:
-    """`max_waypoints` takes the place of the format's limit. Above `ceiling_m` over ground, there is a warning."""
+    """The format of the files, and how a path is made to fit it."""
 
-    format: str = "gpx"
-    tolerance_m: float = 2.0
-    height_tolerance_m: float = 5.0
-    ceiling_m: float = 120.0
-    max_waypoints: int | None = None
-    aircraft: str = "M3E"
+    format: str = setting(
+        Choice(
+            title="Format",
+            help="plan: QGroundControl. waypoints: Mission Planner. litchi: Litchi's CSV. wpml: DJI Pilot 2.",
+            choices=FORMATS,
+            default="gpx",
+            command={"required": True, "default": None},
+        )
+    )
+    tolerance_m: float = setting(
+        Number(
+            title="Tolerance",
+            help="How far the thinned path may lie from the plan.",
+            default=2,
+            unit="m",
+            at_least=0,
+            at_most=1_000,
+        )
+    )
+    height_tolerance_m: float = setting(
+        Number(
+            title="Height tolerance",
+            help="How far the height above the ground may stray from the altitude.",
+            default=5,
+            unit="m",
+            at_least=0.5,
+            advanced=True,
+        )
+    )
+    ceiling_m: float = setting(
+        Number(
+            title="Ceiling",
+            help="More than this above the ground gets a warning.",
+            default=120,
+            unit="m",
+            above=0,
+            advanced=True,
+        )
+    )
+    max_waypoints: int | None = setting(
+        Count(
+            title="Waypoints per file",
+            noun="The number of waypoints",
+            if_empty="the format's limit",
+            at_least=2,
+            at_most=65_535,
+            advanced=True,
+        )
+    )
+    aircraft: str = setting(
+        Choice(title="DJI aircraft", help="For the format wpml.", choices=AIRCRAFT, default="M3E", advanced=True)
+    )
 
     def __post_init__(self) -> None:
-        check_choice(self.format, FORMATS, "format", "format")
-        check_choice(self.aircraft, AIRCRAFT, "aircraft", "aircraft")
-        check_number(self.tolerance_m, "The tolerance", "tolerance_m", at_least=0, at_most=1_000, unit=" m")
-        check_number(self.height_tolerance_m, "The height tolerance", "height_tolerance_m", at_least=0.5, unit=" m")
-        check_number(self.ceiling_m, "The ceiling", "ceiling_m", above=0, unit=" m")
-        if self.max_waypoints is not None:
-            check_count(self.max_waypoints, "The number of waypoints", "max_waypoints", at_least=2, at_most=65_535)
+        check_declared(self)
 
     @property
     def limits(self) -> Format:

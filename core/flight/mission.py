@@ -3,56 +3,50 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
-from ..values import limits
-from ..values.checks import check_choice, check_count, check_number
 from ..values.errors import InputError, blaming
-from ..values.parameters.drone import DroneSettings
-from ..values.parameters.kinds import Default
+from ..values.parameters import planning
+from ..values.parameters.fields import check_declared, setting
+from ..values.parameters.kinds import as_default, as_given
+from ..values.parameters.mission import PLANNED_SETTINGS, battery_s, mission_fields
+from ..values.parameters.team import TeamSettings
 from ..values.position import Position, is_pair, text_or_position
-from ..values.vocabulary import CONVENTIONS, OBJECTIVES
 
 DISCOUNT_AT_HORIZON = 0.05
-DEFAULT_RESERVE_PERCENT = 20.0
-Place = str | Position | tuple[float, float]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Mission(DroneSettings):
-    """How a search is flown.
+class Mission(TeamSettings):
+    """How a search is flown. Where paths record a drone's setting that is not given here, theirs counts.
 
-    `budget_m` is per drone and sortie. `fov_deg` is the camera's full field of view. `overlap` is the share of a
-    swath that the next track covers again. A find at `horizon_s` counts 5% as much as one at the start.
+    Attributes:
+        drones: How many fly. All start at time 0.
+        budget_m: How far each drone may fly in a sortie, in metres.
+        altitude_m: The height above the ground, in metres.
+        fov_deg: The camera's full field of view, in degrees.
+        speed_mps: The speed over the ground, in metres a second.
+        pod: The chance that one pass detects a person in view. It counts in scores; planners take it to be 1.
+        sweep_width_m: The effective sweep width in metres, in place of `pod`.
+        launch: A position for all drones or a sequence with one for each, as text such as "47.11, 9.58" or as
+            (latitude, longitude) in degrees. None is the IPP.
+        return_to_launch: Whether the last sortie ends at the launch point too, inside the budget.
+        sorties: How many each drone flies. It returns to its launch point between them.
+        turnaround_s: The time on the ground between sorties, in seconds.
+        no_fly_margin_m: The distance to keep from no-fly zones, in metres.
+        overlap: The share of a swath that the next track covers again, from 0 to below 1.
+        horizon_s: The time, in seconds, at which a find counts 5% as much as one at the start.
 
-    `launch` is a position for all drones or a sequence with one for each, as text such as "47.11, 9.58" or as
-    (latitude, longitude); without it they start at the IPP.
-    A drone returns between sorties, and takes off again `turnaround_s` later.
-
-    `pod` is the probability that one pass detects a person in view. It counts in scores; planners take it to be 1.
+    Example:
+        >>> mission = Mission(drones=2, budget_m=3000, altitude_m=50, fov_deg=90, overlap=0.2)
+        >>> round(mission.footprint_radius_m), round(mission.track_spacing_m)
+        (50, 80)
     """
-
-    drones: int = 5
-    budget_m: float = 20_000.0
-    overlap: float = 0.0
-    horizon_s: float = 3_600.0
-    launch: Place | Sequence[Place] | None = None
-    return_to_launch: bool = False
-    sorties: int = 1
-    turnaround_s: float = 300.0
-    no_fly_margin_m: float = Default(0)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_count(self.drones, "The number of drones", "drones", at_least=1, at_most=limits.MAX_DRONES)
-        check_number(self.budget_m, "The budget", "budget_m", above=0, at_most=limits.MAX_BUDGET_M, unit=" m")
-        check_number(self.overlap, "The overlap", "overlap", at_least=0, below=1)
-        check_number(self.horizon_s, "The time horizon", "horizon_s", above=0, unit=" s")
-        check_count(self.sorties, "The number of sorties", "sorties", at_least=1, at_most=limits.MAX_SORTIES)
-        check_number(self.turnaround_s, "The turnaround", "turnaround_s", at_least=0, at_most=86_400, unit=" s")
-        check_number(self.no_fly_margin_m, "The margin", "no_fly_margin_m", at_least=0, at_most=50_000, unit=" m")
         if len(self.launches) not in (0, 1, self.drones):
             raise InputError(
                 f"There are {len(self.launches)} launch points for {self.drones} drones. Give one for all, or one for "
@@ -62,30 +56,13 @@ class Mission(DroneSettings):
 
     @classmethod
     def from_user_units(cls, given: Mapping[str, Any]) -> Mission:
-        """The mission among a dialog's or a command's values, which are in km and minutes.
+        """The mission of a dialog's or a command's values, which are in km and minutes. An unknown key is refused.
 
         `battery_min`, less `reserve_percent`, takes the place of `budget_km`.
         """
-        values = {field.name: given[field.name] for field in fields(cls) if given.get(field.name) is not None}
-        if "budget_km" in given:
-            check_number(
-                given["budget_km"], "The budget", "budget_m", above=0, at_most=limits.MAX_BUDGET_M / 1000, unit=" km"
-            )
-            values["budget_m"] = given["budget_km"] * 1000
-        if "horizon_min" in given:
-            check_number(given["horizon_min"], "The time horizon", "horizon_s", above=0, unit=" min")
-            values["horizon_s"] = given["horizon_min"] * 60
-        if "turnaround_min" in given:
-            check_number(
-                given["turnaround_min"], "The turnaround", "turnaround_s", at_least=0, at_most=1440, unit=" min"
-            )
-            values["turnaround_s"] = given["turnaround_min"] * 60
-        if given.get("battery_min") is not None:
-            check_number(given["battery_min"], "The battery's time", "battery_min", above=0, at_most=1440, unit=" min")
-            check_number(given["reserve_percent"], "The reserve", "reserve_percent", at_least=0, below=100, unit="%")
-            usable_s = given["battery_min"] * 60 * (1 - given["reserve_percent"] / 100)
-            values["budget_m"] = usable_s * cls(**values).speed_mps
-        return cls(**values)
+        mission = cls(**mission_fields(given))
+        usable_s = battery_s(given)
+        return mission if usable_s is None else replace(mission, budget_m=usable_s * mission.speed_mps)
 
     @property
     def launches(self) -> tuple[str | Position, ...]:
@@ -98,16 +75,12 @@ class Mission(DroneSettings):
             return tuple(map(text_or_position, listed))
 
     def insisting(self) -> Mission:
-        """This mission with an altitude, a field of view and a speed that overrule a plan's, even as defaults."""
-        return replace(
-            self, altitude_m=float(self.altitude_m), fov_deg=float(self.fov_deg), speed_mps=float(self.speed_mps)
-        )
+        """This mission with settings of its drones that overrule a plan's, even as defaults."""
+        return replace(self, **{name: as_given(getattr(self, name)) for name in PLANNED_SETTINGS})
 
     def yielding(self) -> Mission:
-        """This mission with an altitude, a field of view and a speed that serve only where a plan records none."""
-        return replace(
-            self, altitude_m=Default(self.altitude_m), fov_deg=Default(self.fov_deg), speed_mps=Default(self.speed_mps)
-        )
+        """This mission with settings of its drones that serve only where a plan records none."""
+        return replace(self, **{name: as_default(getattr(self, name)) for name in PLANNED_SETTINGS})
 
     @property
     def track_spacing_m(self) -> float:
@@ -124,14 +97,10 @@ class Mission(DroneSettings):
 class PlannerSettings:
     """Choices about planning, as opposed to flying. `effort` multiplies the optimised planner's work."""
 
-    conventions: str = CONVENTIONS[0]
-    objective: str = OBJECTIVES[0]
-    effort: float = 1.0
-    heading_deg: float | None = None
+    conventions: str = setting(planning.RULES)
+    objective: str = setting(planning.OBJECTIVE)
+    effort: float = setting(planning.EFFORT)
+    heading_deg: float | None = setting(planning.HEADING_DEG)
 
     def __post_init__(self) -> None:
-        check_choice(self.conventions, CONVENTIONS, "conventions", "conventions")
-        check_choice(self.objective, OBJECTIVES, "objective", "objective")
-        check_number(self.effort, "The effort", "effort", above=0, at_most=1000)
-        if self.heading_deg is not None:
-            check_number(self.heading_deg, "The heading", "heading_deg", at_least=0, at_most=360, unit="°")
+        check_declared(self)

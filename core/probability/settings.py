@@ -11,12 +11,12 @@ import shapely
 
 from ..geo.polygons import Polygons, as_polygon
 from ..geo.projection import circle, swap_advice, to_xy, utm_crs
-from ..values.checks import check_choice, check_number
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.limits import MAX_CELLS, MAX_RADIUS_KM
+from ..values.parameters import maps
+from ..values.parameters.fields import check_declared, setting
 from ..values.position import Position
-from ..values.vocabulary import DEFAULT_BACKGROUND_WEIGHT, DEFAULT_CELL_M, MODELS, SIZES
 from .profile import Profile
 
 _MIN_CELLS_PER_RADIUS = 3
@@ -29,17 +29,14 @@ class MapSettings:
 
     ipp: Position
     profile: Profile
-    size: str = "xlarge"
+    size: str = setting(maps.SIZE)
     boundary: shapely.Geometry | None = field(default=None, repr=False)
-    cell_m: float = DEFAULT_CELL_M
-    model: str = "calibrated"
-    background_weight: float = DEFAULT_BACKGROUND_WEIGHT
+    cell_m: float = setting(maps.CELL_M)
+    model: str = setting(maps.MODEL)
+    background_weight: float = setting(maps.BACKGROUND_WEIGHT)
 
     def __post_init__(self) -> None:
-        check_choice(self.size, SIZES, "size", "size")
-        check_choice(self.model, MODELS, "model", "model")
-        check_number(self.background_weight, "The background weight", "background_weight", at_least=0, at_most=1e9)
-        check_number(self.cell_m, "The cell size", "cell_m", above=0, unit=" m")
+        check_declared(self)
         if self.cell_m > self.radius_m / _MIN_CELLS_PER_RADIUS:
             raise InputError(
                 f"Cells of {self.cell_m:g} m are too coarse for a radius of {self.radius_m:,g} m. "
@@ -67,7 +64,9 @@ class MapSettings:
         """The radius of the circle around the IPP that holds the search area."""
         if self.boundary is None:
             return self.profile.radius_m(self.size)
-        return float(np.ceil(np.hypot(*(shapely.get_coordinates(self.boundary) - self.ipp_xy).T).max() + 1))
+        offsets = shapely.get_coordinates(self.boundary) - self.ipp_xy
+        farthest_m = np.hypot(offsets[:, 0], offsets[:, 1]).max()
+        return float(np.ceil(farthest_m + 1))
 
     @cached_property
     def disc(self) -> shapely.Polygon:
@@ -91,8 +90,9 @@ def search_boundary(area: Polygons, ipp: Position, feedback: Feedback) -> shapel
     crs = utm_crs(ipp)
     with blaming("area"):
         boundary = as_polygon(area, crs, feedback)
-    gap_m = boundary.distance(shapely.Point(to_xy(ipp, crs)))
-    if shapely.hausdorff_distance(boundary, shapely.Point(to_xy(ipp, crs))) > MAX_RADIUS_KM * 1000:
+    ipp_point = shapely.Point(to_xy(ipp, crs))
+    gap_m = boundary.distance(ipp_point)
+    if shapely.hausdorff_distance(boundary, ipp_point) > MAX_RADIUS_KM * 1000:
         raise InputError(
             f"The search area reaches more than {MAX_RADIUS_KM:g} km from the IPP {ipp}. "
             + swap_advice(

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
 from numbers import Integral, Real
 
 from .errors import InputError
@@ -30,12 +31,24 @@ def check_number(
         and (at_most is None or value <= at_most)
     ):
         return
-    bounds = {"above": above, "of at least": at_least, "below": below, "at most": at_most}
-    allowed = " and ".join(f"{word} {bound:,.10g}{unit}" for word, bound in bounds.items() if bound is not None)
+    allowed = range_in_words(above=above, at_least=at_least, below=below, at_most=at_most, unit=unit)
     raise InputError(f"{what} is {value:,.10g}{unit}. Give a value {allowed}.", parameter)
 
 
-def check_count(value: int, what: str, parameter: str, *, at_least: int, at_most: int | None = None) -> None:
+def range_in_words(
+    *,
+    above: float | None = None,
+    at_least: float | None = None,
+    below: float | None = None,
+    at_most: float | None = None,
+    unit: str = "",
+) -> str:
+    """The bounds as they follow “a value”."""
+    bounds = {"above": above, "of at least": at_least, "below": below, "at most": at_most}
+    return " and ".join(f"{word} {bound:,.10g}{unit}" for word, bound in bounds.items() if bound is not None)
+
+
+def check_count(value: int, what: str, parameter: str, *, at_least: float | None, at_most: float | None = None) -> None:
     """Refuse a value that is not a whole number within the given bounds."""
     if isinstance(value, bool) or not isinstance(value, Integral):
         raise InputError(f"{what} is {value!r}. Give a whole number.", parameter)
@@ -51,6 +64,21 @@ def check_choice(value: str, choices: Collection[str], what: str, parameter: str
     """Refuse a value that is not one of `choices`."""
     if value not in choices:
         raise InputError(f"There is no {what} “{value}”. Choose one of: {', '.join(choices)}.", parameter)
+
+
+def check_keys(keys: Iterable[str], known: Collection[str], owner: str) -> None:
+    """Refuse a key that is not one of `known`. `owner` starts the message."""
+    for key in keys:
+        if key not in known:
+            raise InputError(f"{owner} has no parameter “{key}”. {key_advice(key, known)}", key)
+
+
+def key_advice(key: str, known: Collection[str]) -> str:
+    """A sentence with the known keys that are near an unknown one, or else with all."""
+    by_lower_case = {each.lower(): each for each in known}
+    if near := get_close_matches(key.lower(), by_lower_case):
+        return f"Did you mean {' or '.join(by_lower_case[each] for each in near)}?"
+    return f"Its parameters are: {', '.join(known)}."
 
 
 def check_kind(value: object, kind: type, parameter: str, fix: str) -> None:

@@ -21,8 +21,6 @@ CONVENTIONS = ("exact", "published")
 DEFAULT_MAX_SPEED_MPS = 50.0
 SEGMENT_RANKS = ("density", "poa")
 FOLDER_FORMATS = ("qsarenv", "sarenv")
-# What dialogs and commands call those of core's parameters that they give in other units.
-USER_NAMES = {"budget_m": "budget_km", "horizon_s": "horizon_min", "turnaround_s": "turnaround_min"}
 SCORE_TITLES = {
     "probability": "Probability of detection",
     "discounted_probability": "Time-discounted probability",

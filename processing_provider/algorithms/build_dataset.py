@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 from qgis.core import QgsProcessingOutputNumber
 
 from ...core.values.feedback import Feedback
-from ...core.values.vocabulary import FOLDER_FORMATS
+from ...core.values.parameters import maps
 from ..parameters import map_parameters
-from ..parameters.definitions import POINTS, Parameter, choice, folder_output, source, text
+from ..parameters.definitions import Parameter, folder_output
+from ..parameters.table import from_table
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 
@@ -34,14 +35,8 @@ class BuildDataset(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield text("SITES", tr("The paper's sites"), tr("Numbers, ranges and names, such as 1-5, Davos. Or all."))
-        help = tr("In place of the paper's. The fields name, terrain and climate count before the choices below.")
-        yield source("POINTS", tr("Own sites"), POINTS, help, optional=True)
-        yield from map_parameters.osm_data()
-        yield from map_parameters.profile()
-        yield from map_parameters.model_settings()
-        yield map_parameters.background_weight()
-        yield choice("FORMAT", tr("Format"), FOLDER_FORMATS, FOLDER_FORMATS[0], tr("sarenv is the authors' format."))
+        yield from from_table(*maps.DATASET)
+        yield map_parameters.tag_file()
         yield folder_output("OUTPUT", tr("Dataset folder"), tr("Gets a folder per site."))
         yield QgsProcessingOutputNumber("BUILT", tr("Sites that are built"))
         yield QgsProcessingOutputNumber("FAILED", tr("Sites that could not be built"))
@@ -54,10 +49,7 @@ class BuildDataset(Algorithm):
             inputs.text("SITES"), inputs.optional_frame("POINTS"), inputs.choice("TERRAIN"), inputs.choice("CLIMATE")
         )
         recipe = Recipe(
-            size=inputs.choice("SIZE"),
-            cell_m=inputs.number("CELL_M"),
-            model=inputs.choice("MODEL"),
-            background_weight=inputs.number("BACKGROUND_WEIGHT"),
+            **inputs.values(maps.MODELLING),
             profile=read_profile(file, feedback) if (file := inputs.path("PROFILE")) else None,
             format=inputs.choice("FORMAT"),
         )

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ...core.values.feedback import Feedback
+from ...core.values.parameters import maps
 from ..parameters import map_parameters
 from ..parameters.definitions import Parameter
+from ..parameters.table import from_table
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 
@@ -35,12 +37,10 @@ class BuildScenario(Algorithm):
     def define(self) -> Iterator[Parameter]:
         yield from map_parameters.ipp()
         yield from map_parameters.osm_data()
-        yield from map_parameters.profile()
         yield from map_parameters.map_settings()
-        yield map_parameters.background_weight()
-        yield from map_parameters.search_area()
+        yield from from_table(maps.BACKGROUND_WEIGHT)
         yield from map_parameters.own_layers()
-        yield from map_parameters.own_raster()
+        yield from from_table(maps.RASTER, maps.RASTER_ROLE)
         yield from map_parameters.scenario_outputs()
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:

@@ -13,7 +13,7 @@ from ...core.values.product import NAME, VERSION
 from ...core.values.server import Server
 from ..parameters.definitions import Parameter
 from ..resources import tr
-from ..runtime.algorithm_run import Call
+from ..runtime.algorithm_run import AlgorithmRun
 from ..runtime.base import About, Algorithm
 from ..settings import server_settings
 
@@ -35,9 +35,9 @@ class CheckInstallation(Algorithm):
         yield QgsProcessingOutputBoolean("READY", tr("Whether all algorithms can run"))
         yield QgsProcessingOutputString("MISSING", tr("Required packages that are missing"))
 
-    def body(self, call: Call) -> dict[str, Any]:
+    def body(self, run: AlgorithmRun) -> dict[str, Any]:
         """In place of `execute`, whose inputs and outputs need the very packages that may be missing."""
-        feedback = call.core_feedback()
+        feedback = run.core_feedback()
         feedback.info(
             f"{NAME} {VERSION} in QGIS {Qgis.version()}, Python {platform.python_version()}, {platform.platform()}"
         )
@@ -55,7 +55,7 @@ class CheckInstallation(Algorithm):
                     tr("{} is absent, and not needed: {} does its job.").format(package.name, OPTIONAL[package.name])
                 )
             feedback.progress(done / (len(REQUIRED) + len(OPTIONAL)))
-        server = Server.configured(*call.thread.call(server_settings))
+        server = Server.configured(*run.thread.call(server_settings))
         feedback.info(tr("Downloads come from {} and are cached in {}.").format(server.host, server.cache))
         feedback.info(tr("Install what is missing, as told above.") if missing else tr("Everything is ready."))
         return {"READY": not missing, "MISSING": ", ".join(missing)}

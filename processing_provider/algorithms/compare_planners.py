@@ -12,22 +12,19 @@ from qgis.core import (
 )
 
 from ...core.values.feedback import Feedback
-from ...core.values.vocabulary import AUTO_SIZE, SCORE_TITLES, USUAL_PLANNERS
+from ...core.values.parameters import maps, planning
+from ...core.values.vocabulary import SCORE_TITLES, USUAL_PLANNERS
 from ..parameters import flight_parameters, map_parameters
 from ..parameters.definitions import (
     LINES,
-    POINTS,
     TABLE,
     Parameter,
-    advanced,
     choice,
     helped,
-    number,
     report,
     sink,
-    source,
-    text,
 )
+from ..parameters.table import from_table
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 
@@ -51,16 +48,14 @@ class ComparePlanners(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from map_parameters.probability_map(AUTO_SIZE)
-        yield flight_parameters.planners(USUAL_PLANNERS)
+        yield from from_table(maps.MAP, maps.SEARCH_SIZE, planning.PLANNERS.but(default=USUAL_PLANNERS))
         yield helped(
             QgsProcessingParameterMultipleLayers("PATHS", tr("Your own plans"), LINES, optional=True),
             tr("Each line layer is one plan, ranked under the layer's name."),
         )
-        yield source("PERSONS", tr("Lost persons"), POINTS, tr("Empty: they are sampled from the map."), optional=True)
-        yield from flight_parameters.team()
+        yield from from_table(planning.PERSONS.but(if_empty=tr("they are sampled from the map")))
         yield flight_parameters.as_planned()
-        yield from flight_parameters.sensor()
+        yield from flight_parameters.mission_and_constraints()
         yield choice(
             "RANK_BY",
             tr("Rank by"),
@@ -68,26 +63,17 @@ class ComparePlanners(Algorithm):
             "probability",
             tr("The score that orders the plans, and that optimised aims for."),
         )
-        yield advanced(
-            text(
-                "DRONE_FIELD",
-                tr("Drone field"),
-                tr("Groups the features of your plans into drones, where they have it."),
-            )
+        yield from from_table(
+            planning.DRONE_FIELD.but(
+                help=tr("Groups the features of your plans into drones, where they have it."), advanced=True
+            ),
+            planning.COUNT.but(help=tr("Used where no lost persons are given."), advanced=True),
+            planning.EFFORT,
+            planning.SEED,
+            planning.RULES,
         )
-        yield advanced(
-            number(
-                "COUNT", tr("Number of persons to sample"), 100, tr("Used where no lost persons are given."), decimals=0
-            )
-        )
-        yield from flight_parameters.constraints()
-        yield flight_parameters.effort()
-        yield flight_parameters.overlap()
-        yield flight_parameters.horizon()
-        yield flight_parameters.seed()
-        yield flight_parameters.conventions()
         yield flight_parameters.planner_file(tr("Its planners join those chosen above."))
-        yield from map_parameters.ipp(needed=False)
+        yield from map_parameters.ipp_of_raster()
         yield sink("RANKING", tr("Ranking"), TABLE, tr("A row per plan, the best first."))
         yield report(tr("One HTML file that needs no other: the ranking, the scores over time and a map of each plan."))
         yield sink("PLANS", tr("All plans"), LINES, tr("The lines of every plan."), optional=True, by_default=False)
@@ -99,7 +85,7 @@ class ComparePlanners(Algorithm):
         from ...core.reports import styles
         from ...core.workflows.comparing import compare_and_report
 
-        mission = inputs.mission()
+        mission = inputs.mission("plan")
         comparison, report = compare_and_report(
             inputs.scenario(feedback),
             mission,

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ...core.values.feedback import Feedback
+from ...core.values.parameters import maps
 from ..parameters import map_parameters
 from ..parameters.definitions import POLYGONS, Parameter, folder_output, source
+from ..parameters.table import from_table
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 
@@ -23,21 +25,25 @@ class ExportScenario(Algorithm):
             title=tr("Export scenario"),
             group="research",
             tags=tr("sarenv,dataset,heatmap,npy,save,folder"),
-            help=tr("Saves a map and its features in the SAREnv authors' format: heatmap.npy and features.geojson."),
+            help=tr(
+                "Saves a map and its features in the SAREnv authors' format: heatmap.npy and features.geojson.\n\n"
+                "Import scenario opens such a folder again."
+            ),
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from map_parameters.probability_map(map_parameters.WHOLE_MAP)
+        yield from from_table(maps.MAP, maps.SEARCH_SIZE.but(default=maps.WHOLE_MAP))
         yield source(
             "FEATURES", tr("Features"), POLYGONS, tr("The authors' library samples persons from them."), optional=True
         )
-        yield from map_parameters.ipp(needed=False)
+        yield from map_parameters.ipp_of_raster()
         yield folder_output("OUTPUT", tr("SAREnv folder"), tr("Gets the two files. Other files in it stay."))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.files.folders.sarenv_folder import save_sarenv_folder
 
-        scenario, features = inputs.scenario(feedback), inputs.optional_frame("FEATURES")
+        scenario = inputs.scenario(feedback)
+        features = inputs.optional_frame("FEATURES")
         outputs.file(
             "OUTPUT", lambda folder, staging: save_sarenv_folder(scenario, features, folder, staging, feedback)
         )

@@ -37,9 +37,7 @@ class ExtractFeatures(Algorithm):
     def define(self) -> Iterator[Parameter]:
         yield from map_parameters.ipp()
         yield from map_parameters.osm_data()
-        yield from map_parameters.profile()
         yield from map_parameters.map_settings()
-        yield from map_parameters.search_area()
         yield from map_parameters.own_layers()
         yield map_parameters.features_output("OUTPUT")
         yield QgsProcessingOutputNumber("FEATURE_COUNT", tr("Number of features"))

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from qgis.core import QgsProcessingOutputNumber, QgsProcessingOutputString
 
 from ...core.values.feedback import Feedback
-from ...core.values.vocabulary import CLIMATES
-from ..parameters import map_parameters
-from ..parameters.definitions import Parameter, choice, file_output, number, report, text
+from ...core.values.parameters import maps
+from ..parameters.definitions import Parameter, file_output, report
+from ..parameters.table import from_table
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 
@@ -35,35 +35,7 @@ class FitProfile(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield text(
-            "PERCENTILES",
-            tr("Percentiles (km)"),
-            tr(
-                "The distances for 25, 50, 75 and 95%, such as 0.6; 1.8; 3.2; 9.9. Or any pairs, such as "
-                "50=1.8; 95=9.9."
-            ),
-        )
-        yield map_parameters.table(
-            "CASES",
-            tr("Table of past cases"),
-            tr(
-                "In place of percentiles: a row per case, with a column distance_km or distance_m; or ipp_lat, "
-                "ipp_lon, find_lat and find_lon; or positions as text under ipp and find."
-            ),
-        )
-        yield text("NAME", tr("Name"), tr("Who the profile describes. Maps and reports show it."))
-        yield text("SOURCE", tr("Source"), tr("Where the figures come from."))
-        yield number(
-            "SAMPLE_SIZE", tr("Sample size"), None, tr("The number of cases behind the percentiles."), decimals=0
-        )
-        yield choice(
-            "CLIMATE",
-            tr("Class weights of the climate"),
-            CLIMATES,
-            CLIMATES[0],
-            tr("For the classes that you give no weight."),
-        )
-        yield from map_parameters.weights()
+        yield from from_table(*maps.FITTING)
         yield file_output("OUTPUT", tr("Profile file"), tr("CSV files (*.csv)"), tr("The profile."), optional=False)
         yield report(tr("A plot of the three fits, with their errors."))
         yield QgsProcessingOutputNumber("RMSE_NORMAL_KM", tr("Error of the normal fit (km)"))
@@ -83,7 +55,7 @@ class FitProfile(Algorithm):
             inputs.path("CASES"),
             name=inputs.text("NAME"),
             source=inputs.text("SOURCE"),
-            sample_size=inputs.integer("SAMPLE_SIZE") if inputs.is_given("SAMPLE_SIZE") else None,
+            sample_size=inputs.value(maps.SAMPLE_SIZE),
             climate=inputs.choice("CLIMATE"),
             weights=own_weights(inputs.text("WEIGHTS"), inputs.path("WEIGHTS_FILE"), feedback),
             feedback=feedback,

@@ -13,8 +13,9 @@ from qgis.core import (
 
 from ...core.values.errors import blaming
 from ...core.values.feedback import Feedback
-from ...core.values.vocabulary import DEFAULT_MAX_SPEED_MPS
-from ..parameters.definitions import LINES, Parameter, advanced, flag, helped, number, sink
+from ...core.values.parameters import flights
+from ..parameters.definitions import LINES, Parameter, helped, sink
+from ..parameters.table import from_table
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 
@@ -44,9 +45,7 @@ class ImportFlights(Algorithm):
             QgsProcessingParameterMultipleLayers("FILES", tr("Files"), Qgis.ProcessingSourceType.File),
             tr("Import the logs of one search together: time 0 is the earliest in any of them."),
         )
-        help = tr("A faster leg of a recorded track is a jump.")
-        yield advanced(number("MAX_SPEED_MPS", tr("Highest speed (m/s)"), DEFAULT_MAX_SPEED_MPS, help, decimals=1))
-        yield advanced(flag("CLEAN", tr("Leave out jumps and holes"), True, tr("Planned routes are never cleaned.")))
+        yield from from_table(flights.MAX_SPEED_MPS, flights.CLEAN)
         yield sink("OUTPUT", tr("Flights"), LINES, tr("A feature for each track and route."))
         yield QgsProcessingOutputNumber("LENGTH_KM", tr("Length (km)"))
         yield QgsProcessingOutputNumber("RAW_LENGTH_KM", tr("Length before cleaning (km)"))

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from qgis.core import QgsProcessingOutputNumber
 
 from ...core.values.feedback import Feedback
-from ...core.values.planners import planner_names
-from ...core.values.vocabulary import AUTO_SIZE
+from ...core.values.parameters import maps, planning
 from ..parameters import flight_parameters, map_parameters
-from ..parameters.definitions import LINES, Parameter, advanced, choice, sink, source
+from ..parameters.definitions import LINES, Parameter, sink
+from ..parameters.table import from_table
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 
@@ -38,23 +38,11 @@ class PlanPaths(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from map_parameters.probability_map(AUTO_SIZE)
-        yield choice(
-            "PLANNER", tr("Planner"), planner_names(), "optimised", tr("Compare planners shows which does best here.")
-        )
-        yield from flight_parameters.team()
-        yield from flight_parameters.sensor()
-        yield from flight_parameters.constraints()
-        help = tr("A line each for the first drones. The plan goes on from their ends, with the budget that is left.")
-        yield advanced(source("AFTER", tr("Lines to fly first"), LINES, help, optional=True))
-        yield flight_parameters.objective()
-        yield flight_parameters.effort()
-        yield flight_parameters.horizon()
-        yield flight_parameters.overlap()
-        yield flight_parameters.seed()
-        yield flight_parameters.conventions()
+        yield from from_table(maps.MAP, maps.SEARCH_SIZE, planning.PLANNER)
+        yield from flight_parameters.mission_and_constraints()
+        yield from from_table(planning.AFTER, planning.OBJECTIVE, planning.EFFORT, planning.SEED, planning.RULES)
         yield flight_parameters.planner_file(tr("It is used in place of the planner chosen above."))
-        yield from map_parameters.ipp(needed=False)
+        yield from map_parameters.ipp_of_raster()
         yield sink(
             "OUTPUT",
             tr("Paths"),
@@ -68,7 +56,8 @@ class PlanPaths(Algorithm):
         from ...core.planning.planning import describe_paths, plan_paths
         from ...core.reports import styles
 
-        mission, planner = inputs.mission(), inputs.choice("PLANNER")
+        mission = inputs.mission("plan")
+        planner = inputs.choice("PLANNER")
         if file := inputs.path("PLANNER_FILE"):
             planner = choose_planner(str(file), planner).name
         paths = plan_paths(

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ...core.values.feedback import Feedback
+from ...core.values.parameters import maps
 from ..parameters import map_parameters
 from ..parameters.definitions import ANY_GEOMETRY, Parameter, source
+from ..parameters.table import from_table
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 
@@ -39,12 +41,10 @@ class ProbabilityMap(Algorithm):
             tr("The output of Extract features for this IPP and size, or any layer with a field “class”."),
         )
         yield from map_parameters.ipp()
-        yield from map_parameters.profile()
         yield from map_parameters.map_settings()
-        yield map_parameters.background_weight()
-        yield from map_parameters.search_area()
-        yield from map_parameters.classing()
-        yield from map_parameters.own_raster()
+        yield from from_table(maps.BACKGROUND_WEIGHT)
+        yield from from_table(maps.LAYER_CLASSES, maps.CLASS_FIELD)
+        yield from from_table(maps.RASTER, maps.RASTER_ROLE)
         yield from map_parameters.map_output("OUTPUT")
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:

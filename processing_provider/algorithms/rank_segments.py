@@ -12,9 +12,10 @@ from qgis.core import (
 
 from ...core.values.errors import InputError, blaming
 from ...core.values.feedback import Feedback
-from ...core.values.vocabulary import SEGMENT_RANKS
-from ..parameters import flight_parameters, map_parameters
-from ..parameters.definitions import LINES, POLYGONS, Parameter, advanced, choice, file, sink, source, text
+from ...core.values.parameters import flights, maps, planning
+from ..parameters import flight_parameters
+from ..parameters.definitions import POLYGONS, Parameter, advanced, file, sink
+from ..parameters.table import from_table
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 
@@ -38,28 +39,19 @@ class RankSegments(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from map_parameters.probability_map(None)
-        yield source("SEGMENTS", tr("Segments"), POLYGONS, tr("Polygons in any coordinate system."), optional=True)
+        yield from from_table(maps.MAP, flights.SEGMENTS)
         yield file(
             "SEGMENTS_FILE",
             tr("Or CalTopo's export"),
             tr("GeoJSON files (*.json *.geojson)"),
             tr("Its polygons are the segments."),
         )
-        yield advanced(text("NAME_FIELD", tr("Name field"), tr("Empty: title or name.")))
-        yield choice(
-            "RANK_BY",
-            tr("Rank by"),
-            SEGMENT_RANKS,
-            SEGMENT_RANKS[0],
-            tr("density is the POA per km², which is what an hour of searching yields."),
-        )
-        yield source(
-            "PATHS", tr("Flown paths"), LINES, tr("A search that the map does not yet allow for."), optional=True
-        )
-        yield from flight_parameters.pod(0.8)
+        yield from from_table(flights.NAME_FIELD, flights.RANK_BY)
+        help = tr("A search that the map does not yet allow for.")
+        yield from from_table(planning.PATHS.but(title=tr("Flown paths"), help=help, required=False))
         yield advanced(flight_parameters.as_planned())
-        yield from map(advanced, flight_parameters.sensor())
+        for parameter in flight_parameters.mission("update"):
+            yield parameter if parameter.name() == "POD" else advanced(parameter)
         yield sink("OUTPUT", tr("Ranked segments"), POLYGONS, tr("The best first. The last row has no geometry."))
         yield QgsProcessingOutputNumber("REST_OF_WORLD", tr("Probability outside all segments"))
 
@@ -75,7 +67,7 @@ class RankSegments(Algorithm):
             raise InputError("Give either a layer of segments or CalTopo's export.", "segments")
         operation = load_operation(Path(inputs.raster("MAP")), inputs.scenario(feedback), feedback)
         if inputs.is_given("PATHS"):
-            operation = operation.after(inputs.frame("PATHS"), inputs.mission(), "", feedback.part(0, 0.5))
+            operation = operation.after(inputs.frame("PATHS"), inputs.mission("update"), "", feedback.part(0, 0.5))
         with blaming("segments" if export is None else "segments_file"):
             if export is not None:
                 check_read_whole(export)

@@ -15,9 +15,10 @@ from qgis.core import (
 
 from ...core.flight.mission import PlannerSettings
 from ...core.values.feedback import Feedback
-from ...core.values.vocabulary import BASELINES, SIZES
+from ...core.values.parameters import planning
 from ..parameters import flight_parameters
-from ..parameters.definitions import Parameter, advanced, choice, flag, folder, folder_output, helped, number, text
+from ..parameters.definitions import Parameter, folder, folder_output, helped
+from ..parameters.table import from_table
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 
@@ -53,26 +54,13 @@ class RunBenchmark(Algorithm):
             ),
             tr("More scenarios, as raster layers."),
         )
-        yield flight_parameters.planners(BASELINES)
-        yield choice("SIZES", tr("Sizes"), SIZES, ["medium"], tr("The rings to cut each map to."), several=True)
-        yield text("TEAM_SIZES", tr("Numbers of drones"), tr("A list, such as 1, 5."), "5")
-        yield text("BUDGETS_KM", tr("Budgets per drone (km)"), tr("A list, such as 20, 50."), "20")
-        yield number(
-            "SEEDS", tr("Number of seeds"), 1, tr("Each run is repeated with the seeds 0, 1 and so on."), decimals=0
+        yield from from_table(
+            planning.PLANNERS, planning.RINGS, planning.TEAM_SIZES, planning.BUDGETS_KM, planning.SEEDS
         )
-        yield from flight_parameters.sensor()
-        yield flight_parameters.overlap()
-        yield flight_parameters.horizon()
-        yield advanced(
-            number("COUNT", tr("Lost persons per run"), 100, tr("They are sampled from the map."), decimals=0)
-        )
-        yield flight_parameters.objective()
-        yield flight_parameters.effort()
-        yield flight_parameters.conventions()
+        yield from flight_parameters.mission("benchmark")
+        yield from from_table(planning.COUNT.but(advanced=True), planning.OBJECTIVE, planning.EFFORT, planning.RULES)
         yield flight_parameters.planner_file(tr("Its planners join those chosen above."))
-        yield advanced(
-            flag("AUTHORS_TABLE", tr("Also write the authors' table"), False, tr("With SAREnv's column names."))
-        )
+        yield from from_table(planning.AUTHORS_TABLE)
         yield folder_output("OUTPUT", tr("Results folder"), tr("Gets results.csv, timelines.csv and report.html."))
         yield QgsProcessingOutputHtml("REPORT", tr("Report"))
         yield QgsProcessingOutputFile("RESULTS", tr("Table of runs"))
@@ -85,19 +73,17 @@ class RunBenchmark(Algorithm):
         from ...core.benchmark.tables import describe_results
         from ...core.values.typed_text import parse_counts, parse_numbers
 
+        seeds = inputs.integer("SEEDS")
+        planning.SEEDS.check(seeds)
         design = Design(
             scenarios=find_scenarios([*filter(None, [inputs.path("SCENARIOS")]), *inputs.rasters("MAPS")]),
             planners=inputs.planners(),
             sizes=inputs.choices("SIZES"),
             drones=parse_counts(inputs.text("TEAM_SIZES"), "team_sizes"),
             budgets_km=parse_numbers(inputs.text("BUDGETS_KM"), "budgets_km"),
-            seeds=range(inputs.integer("SEEDS")),
-            mission=inputs.mission(),
-            planning=PlannerSettings(
-                conventions=inputs.choice("CONVENTIONS"),
-                objective=inputs.choice("OBJECTIVE"),
-                effort=inputs.number("EFFORT"),
-            ),
+            seeds=range(seeds),
+            mission=inputs.mission("benchmark"),
+            planning=PlannerSettings(**inputs.values([planning.RULES, planning.OBJECTIVE, planning.EFFORT])),
             persons=inputs.integer("COUNT"),
         )
         target = outputs.path("OUTPUT")

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from ...core.values.errors import InputError
 from ...core.values.feedback import Feedback
+from ...core.values.parameters import maps, planning
 from ...core.values.vocabulary import AUTO_SIZE
-from ..parameters import flight_parameters, map_parameters
-from ..parameters.definitions import POINTS, POLYGONS, Parameter, number, sink, source
+from ..parameters.definitions import POINTS, POLYGONS, Parameter, sink, source
+from ..parameters.table import from_table
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 
@@ -33,7 +34,7 @@ class SamplePersons(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from map_parameters.probability_map(AUTO_SIZE, optional=True)
+        yield from from_table(maps.MAP.but(required=False), maps.SEARCH_SIZE)
         yield source(
             "FEATURES",
             tr("Sample from these features"),
@@ -41,24 +42,14 @@ class SamplePersons(Algorithm):
             tr("The map then only gives the search area. Without a map, that is the features' convex hull."),
             optional=True,
         )
-        yield number("COUNT", tr("Number of persons"), 100, tr("More persons give a steadier count."), decimals=0)
-        yield number(
-            "UNIFORM_SHARE",
-            tr("Uniform share"),
-            0,
-            tr(
-                "The share of the persons, from 0 to 1, that is spread evenly instead. It stands for a map "
-                "that is wrong."
-            ),
-        )
-        yield flight_parameters.seed()
+        yield from from_table(planning.COUNT, planning.UNIFORM_SHARE, planning.SEED)
         yield sink("OUTPUT", tr("Lost persons"), POINTS, tr("A point per person."))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.probability.persons import sample_persons
         from ...core.reports import styles
 
-        if not inputs.is_given("MAP") and inputs.choice("SIZE") not in (AUTO_SIZE, map_parameters.WHOLE_MAP):
+        if not inputs.is_given("MAP") and inputs.choice("SIZE") not in (AUTO_SIZE, maps.WHOLE_MAP):
             raise InputError("The rings are recorded in the map. Give the map too, or choose the size “whole”.", "size")
         persons = sample_persons(
             inputs.scenario(feedback) if inputs.is_given("MAP") else None,

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 from qgis.core import QgsProcessingOutputNumber, QgsProcessingOutputString, QgsProcessingParameterField
 
 from ...core.values.feedback import Feedback
-from ..parameters import flight_parameters, map_parameters
-from ..parameters.definitions import LINES, POINTS, POLYGONS, TABLE, Parameter, helped, sink, source
+from ...core.values.parameters import maps, planning
+from ..parameters import flight_parameters
+from ..parameters.definitions import POINTS, POLYGONS, TABLE, Parameter, helped, sink
+from ..parameters.table import from_table, help_of, title_of
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 
@@ -53,21 +55,13 @@ class ScorePaths(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from map_parameters.probability_map(map_parameters.WHOLE_MAP)
-        yield source("PATHS", tr("Paths"), LINES, tr("Lines in any coordinate system, flown in the direction drawn."))
-        yield helped(
-            QgsProcessingParameterField("DRONE_FIELD", tr("Drone field"), None, "PATHS", optional=True),
-            tr(
-                "Features with the same value are one drone, flown in the layer's order. Empty: each feature "
-                "is a drone."
-            ),
-        )
-        yield source("PERSONS", tr("Lost persons"), POINTS, tr("Such as those of Sample lost persons."), optional=True)
+        yield from from_table(maps.MAP, maps.SEARCH_SIZE.but(default=maps.WHOLE_MAP), planning.PATHS)
+        field = QgsProcessingParameterField("DRONE_FIELD", title_of(planning.DRONE_FIELD), None, "PATHS", optional=True)
+        yield helped(field, help_of(planning.DRONE_FIELD))
+        yield from from_table(planning.PERSONS)
         yield flight_parameters.as_planned()
-        yield from flight_parameters.sensor()
-        yield from flight_parameters.pod(1.0)
-        yield flight_parameters.horizon()
-        yield flight_parameters.conventions()
+        yield from flight_parameters.mission("score")
+        yield from from_table(planning.RULES)
         yield sink("SWATH", tr("Swath"), POLYGONS, tr("The ground that each drone sees."), optional=True)
         yield sink(
             "MARKED_PERSONS",
@@ -94,7 +88,7 @@ class ScorePaths(Algorithm):
         from ...core.scoring.score import describe_score
         from ...core.scoring.scoring import score_paths
 
-        mission = inputs.mission()
+        mission = inputs.mission("score")
         score = score_paths(
             inputs.scenario(feedback),
             inputs.frame("PATHS"),

@@ -11,8 +11,10 @@ from qgis.core import (
 )
 
 from ...core.values.feedback import Feedback
+from ...core.values.parameters import maps, planning
 from ..parameters import flight_parameters, map_parameters
-from ..parameters.definitions import LINES, Parameter, folder_output, source
+from ..parameters.definitions import Parameter, folder_output
+from ..parameters.table import from_table
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 
@@ -38,12 +40,11 @@ class UpdateProbability(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from map_parameters.probability_map(None)
-        yield source("PATHS", tr("Flown paths"), LINES, tr("Those of this search only, such as from Import flights."))
-        yield from flight_parameters.pod(0.8)
+        help = tr("Those of this search only, such as from Import flights.")
+        yield from from_table(maps.MAP, planning.PATHS.but(title=tr("Flown paths"), help=help))
         yield flight_parameters.as_planned()
-        yield from flight_parameters.sensor()
-        yield from map_parameters.ipp(needed=False)
+        yield from flight_parameters.mission("update")
+        yield from map_parameters.ipp_of_raster()
         yield from map_parameters.map_output("OUTPUT", tr("Updated map"))
         yield folder_output(
             "FOLDER", tr("Scenario folder"), tr("A new folder, with the first map and all flights."), optional=True
@@ -56,7 +57,8 @@ class UpdateProbability(Algorithm):
         from ...core.files.folders.earlier_searches import load_operation
         from ...core.workflows.saving import save_operation
 
-        mission, origin = inputs.mission(), Path(inputs.raster("MAP"))
+        mission = inputs.mission("update")
+        origin = Path(inputs.raster("MAP"))
         before = load_operation(origin, inputs.scenario(feedback), feedback)
         operation = before.after(inputs.frame("PATHS"), mission, inputs.source_name("PATHS"), feedback)
         for line in operation.describe():

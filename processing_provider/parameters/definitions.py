@@ -15,7 +15,6 @@ from qgis.core import (
     QgsProcessingParameterFile,
     QgsProcessingParameterFileDestination,
     QgsProcessingParameterFolderDestination,
-    QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterNumber,
     QgsProcessingParameterString,
 )
@@ -96,12 +95,6 @@ def report(help: str) -> Parameter:
 
 def source(key: str, title: str, kind: Qgis.ProcessingSourceType, help: str, optional: bool = False) -> Parameter:
     return helped(QgsProcessingParameterFeatureSource(key, title, [kind], optional=optional), help)
-
-
-def more_polygons(key: str, title: str) -> Parameter:
-    """Further layers for the polygon source `key`. `Inputs.polygons` reads both."""
-    parameter = QgsProcessingParameterMultipleLayers(f"{key}_LAYERS", title, POLYGONS, optional=True)
-    return helped(parameter, tr("Any number of further layers. All count, with the one above."))
 
 
 def sink(

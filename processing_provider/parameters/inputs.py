@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -29,53 +30,54 @@ from ...core.probability.scenario import Scenario
 from ...core.probability.settings import MapSettings, search_boundary
 from ...core.values.errors import InputError, blaming
 from ...core.values.feedback import Feedback
+from ...core.values.parameters import kinds, maps, planning
+from ...core.values.parameters.maps import NO_SITE, WHOLE_MAP
+from ...core.values.parameters.mission import mission_parameters
 from ...core.values.position import Position
 from ...core.values.server import Server
 from ...core.values.sites import Site, find_site
-from ...core.values.vocabulary import AUTO_SIZE, DEFAULT_BACKGROUND_WEIGHT
+from ...core.values.vocabulary import AUTO_SIZE
 from ...core.workflows.building import Sources
-from ..runtime.algorithm_run import Call
+from ..runtime.algorithm_run import AlgorithmRun
 from ..runtime.layers import Records, crs_text, read_records, to_frame
 from ..runtime.network import qgis_transport
 from ..settings import server_settings
-from .map_parameters import NO_SITE, WHOLE_MAP
 from .sublayers import LayerFile, file_of
-
-_MISSION_NUMBERS = (
-    "BUDGET_KM",
-    "ALTITUDE_M",
-    "FOV_DEG",
-    "OVERLAP",
-    "SPEED_MPS",
-    "HORIZON_MIN",
-    "BATTERY_MIN",
-    "RESERVE_PERCENT",
-    "TURNAROUND_MIN",
-    "NO_FLY_MARGIN_M",
-    "POD",
-    "SWEEP_WIDTH_M",
-)
-_MISSION_COUNTS = ("DRONES", "SORTIES")
 
 
 class Inputs:
     """For the algorithm's body. Each method takes a parameter's key, or reads the keys that `parameters` defines."""
 
-    def __init__(self, call: Call) -> None:
-        self._call = call
-        self._algorithm = call.algorithm
-        self._feedback = call.core_feedback()
+    def __init__(self, run: AlgorithmRun) -> None:
+        self._run = run
+        self._algorithm = run.algorithm
+        self._feedback = run.core_feedback()
 
     def is_given(self, key: str) -> bool:
-        return self._call.is_given(key)
+        return self._run.is_given(key)
+
+    def values(self, parameters: Iterable[kinds.Parameter]) -> dict[str, Any]:
+        """The value of each of the table's parameters, by its key."""
+        return {parameter.key: self.value(parameter) for parameter in parameters}
+
+    def value(self, parameter: kinds.Parameter) -> Any:
+        """A number, choice, switch or text of the table. One that was left out has its declared default."""
+        key = parameter.key.upper()
+        if not self.is_given(key):
+            return parameter.default
+        match parameter:
+            case kinds.Count():
+                return self.integer(key)
+            case kinds.Number():
+                return self.number(key)
+            case kinds.Switch():
+                return self.flag(key)
+            case kinds.Choice(several=False) | kinds.Text():
+                return self.text(key)
+        raise TypeError(f"A {type(parameter).__name__} is read by a method of its own.")
 
     def number(self, key: str) -> float:
-        return float(self._call.value(self._algorithm.parameterAsDouble, key))
-
-    def optional_number(self, key: str) -> float | None:
-        """The number or its default, if there is either."""
-        has_default = self._algorithm.parameterDefinition(key).defaultValue() is not None
-        return self.number(key) if has_default or self.is_given(key) else None
+        return float(self._run.value(self._algorithm.parameterAsDouble, key))
 
     def integer(self, key: str) -> int:
         number = self.number(key)
@@ -84,37 +86,37 @@ class Inputs:
         return int(number)
 
     def flag(self, key: str) -> bool:
-        return bool(self._call.value(self._algorithm.parameterAsBoolean, key))
+        return bool(self._run.value(self._algorithm.parameterAsBoolean, key))
 
     def text(self, key: str) -> str:
-        return str(self._call.value(self._algorithm.parameterAsString, key)).strip()
+        return str(self._run.value(self._algorithm.parameterAsString, key)).strip()
 
     def choice(self, key: str) -> str:
         # Read as text, because parameterAsEnumString turns a misspelt choice into the default.
         return self.text(key)
 
     def choices(self, key: str) -> list[str]:
-        if key in self._call.parameters and not self.is_given(key):
+        if key in self._run.parameters and not self.is_given(key):
             return []
-        value = self._call.parameters.get(key, self._algorithm.parameterDefinition(key).defaultValue())
+        value = self._run.parameters.get(key, self._algorithm.parameterDefinition(key).defaultValue())
         listed = value if isinstance(value, list) else self.text(key).split(",")
         return [str(name).strip() for name in listed]
 
     def path(self, key: str) -> Path | None:
-        name = self._call.value(self._algorithm.parameterAsFile, key)
+        name = self._run.value(self._algorithm.parameterAsFile, key)
         return Path(name) if name else None
 
     def paths(self, key: str) -> list[Path]:
         """A list of files."""
-        return [Path(name) for name in self._call.value(self._algorithm.parameterAsFileList, key)]
+        return [Path(name) for name in self._run.value(self._algorithm.parameterAsFileList, key)]
 
     def position(self, key: str) -> Position | None:
         """A point without a CRS is in the project's."""
         if not self.is_given(key):
             return None
-        point = self._call.value(self._algorithm.parameterAsPoint, key)
-        reference = self._call.value(self._algorithm.parameterAsPointCrs, key)
-        crs = self._call.thread.call(crs_text, reference)
+        point = self._run.value(self._algorithm.parameterAsPoint, key)
+        reference = self._run.value(self._algorithm.parameterAsPointCrs, key)
+        crs = self._run.thread.call(crs_text, reference)
         with blaming(key):
             looks_like_degrees = abs(point.x()) <= 180 and abs(point.y()) <= 180
             if crs is not None and looks_like_degrees and not reference.isGeographic():
@@ -132,7 +134,9 @@ class Inputs:
     def ipp(self) -> Position | None:
         """The IPP, in whichever way it is given."""
         site = self.site()
-        given = [key for key in ("IPP", "IPP_TEXT", "IPP_LAYER") if self.is_given(key)] + ["SITE"] * bool(site)
+        given = [key for key in ("IPP", "IPP_TEXT", "IPP_LAYER") if self.is_given(key)]
+        if site:
+            given.append("SITE")
         if len(given) > 1:
             raise InputError(f"The IPP is given twice, as {' and as '.join(given)}. Clear all but one.", "ipp")
         if site:
@@ -140,7 +144,9 @@ class Inputs:
         with blaming(next(iter(given), "IPP")):
             if given == ["IPP_TEXT"]:
                 return parse_position(self.text("IPP_TEXT"), self._feedback)
-            return only_position(self.frame("IPP_LAYER")) if given == ["IPP_LAYER"] else self.position("IPP")
+            if given == ["IPP_LAYER"]:
+                return only_position(self.frame("IPP_LAYER"))
+            return self.position("IPP")
 
     def site(self) -> Site | None:
         return find_site(self.choice("SITE")) if self.is_given("SITE") and self.choice("SITE") != NO_SITE else None
@@ -151,23 +157,18 @@ class Inputs:
 
     def rasters(self, key: str) -> list[Path]:
         """The files of a list of raster layers."""
-        layers = self._call.value(self._algorithm.parameterAsLayerList, key)
-        return [Path(self._call.thread.call(layer.source)) for layer in layers]
+        layers = self._run.value(self._algorithm.parameterAsLayerList, key)
+        return [Path(self._run.thread.call(layer.source)) for layer in layers]
 
-    def mission(self) -> Mission:
-        """Whatever the algorithm does not ask for has its default."""
-        given: dict[str, Any] = {"launch": self.launches()}
-        for keys, read in (
-            (_MISSION_NUMBERS, self.optional_number),
-            (_MISSION_COUNTS, self.integer),
-            (("RETURN_TO_LAUNCH",), self.flag),
-        ):
-            given |= {key.lower(): value for key in keys if self._call.has(key) and (value := read(key)) is not None}
-        for key in ("altitude_m", "fov_deg", "speed_mps", "pod", "no_fly_margin_m"):
-            if not self.is_given(key.upper()) and given.get(key) == getattr(Mission, key):
-                del given[key]
-        mission = Mission.from_user_units(given)
-        return mission.yielding() if self._call.has("AS_PLANNED") and self.flag("AS_PLANNED") else mission
+    def mission(self, step: str) -> Mission:
+        """Whatever the step does not ask for has its default."""
+        mission = Mission.from_user_units(self.mission_values(step))
+        return mission.yielding() if self._run.has("AS_PLANNED") and self.flag("AS_PLANNED") else mission
+
+    def mission_values(self, step: str) -> dict[str, Any]:
+        """In users' units."""
+        parameters = [parameter for parameter in mission_parameters(step) if parameter.key != "launch"]
+        return self.values(parameters) | {"launch": self.launches()}
 
     def launches(self) -> list[Position] | None:
         given = [key for key in ("LAUNCH", "LAUNCH_TEXT", "LAUNCH_LAYER") if self.is_given(key)]
@@ -187,7 +188,7 @@ class Inputs:
             "within": self.polygons("WITHIN"),
             "conventions": self.choice("CONVENTIONS"),
             "effort": self.number("EFFORT"),
-            "heading_deg": self.optional_number("HEADING_DEG"),
+            "heading_deg": self.value(planning.HEADING_DEG),
         }
 
     def profile(self) -> Profile:
@@ -206,34 +207,30 @@ class Inputs:
         ipp = self.ipp()
         if ipp is None:
             raise InputError("There is no IPP. Click on the map, or give it as text or as a layer.", "ipp")
-        has_background = self._call.has("BACKGROUND_WEIGHT")
         return MapSettings(
             ipp=ipp,
             profile=self.profile(),
-            size=self.choice("SIZE"),
             boundary=search_boundary(self.polygons("AREA"), ipp, self._feedback),
-            cell_m=self.number("CELL_M"),
-            model=self.choice("MODEL"),
-            background_weight=self.number("BACKGROUND_WEIGHT") if has_background else DEFAULT_BACKGROUND_WEIGHT,
+            **self.values(maps.MODELLING),
         )
 
     def sources(self) -> Sources:
         """Whichever of OpenStreetMap, own layers, a feature layer and a raster the algorithm takes."""
         values: dict[str, Any] = {"use_osm": False}
-        if self._call.has("OSM_FILE"):
-            url, timeout_s = self._call.thread.call(server_settings)
+        if self._run.has("OSM_FILE"):
+            url, timeout_s = self._run.thread.call(server_settings)
             values = {
                 "osm_file": self.path("OSM_FILE"),
-                "use_osm": not self._call.has("USE_OSM") or self.flag("USE_OSM"),
+                "use_osm": not self._run.has("USE_OSM") or self.flag("USE_OSM"),
                 "server": Server.configured(self.text("OVERPASS_URL") or url, timeout_s, self.flag("REFRESH")),
-                "transport": partial(qgis_transport, self._call.thread),
+                "transport": partial(qgis_transport, self._run.thread),
                 "tags": self.path("TAG_FILE") or self.choice("TAGS"),
             }
-        if self._call.has("CLASSES"):
-            own = self.named_frames("LAYERS") if self._call.has("LAYERS") else None
+        if self._run.has("CLASSES"):
+            own = self.named_frames("LAYERS") if self._run.has("LAYERS") else None
             values["layers"] = [(self.source_name("FEATURES"), self.frame("FEATURES"))] if own is None else own
             values |= {"classes": self.text("CLASSES"), "class_field": self.text("CLASS_FIELD") or "class"}
-        if self._call.has("RASTER"):
+        if self._run.has("RASTER"):
             values |= {
                 "raster": self.raster("RASTER") if self.is_given("RASTER") else None,
                 "raster_role": self.choice("RASTER_ROLE"),
@@ -242,33 +239,34 @@ class Inputs:
 
     def raster(self, key: str) -> str:
         """The name by which GDAL opens a raster layer."""
-        return self._call.thread.call(self._raster_source, key)
+        return self._run.thread.call(self._raster_source, key)
 
     def scenario(self, feedback: Feedback) -> Scenario:
         """The raster MAP, cut to SIZE."""
-        source, size = self.raster("MAP"), self.choice("SIZE") if self._call.has("SIZE") else WHOLE_MAP
+        source = self.raster("MAP")
+        size = self.choice("SIZE") if self._run.has("SIZE") else WHOLE_MAP
         whole = size == WHOLE_MAP or (size == AUTO_SIZE and (self.is_given("WITHIN") or self.is_given("WITHIN_LAYERS")))
         scenario = load_scenario(source, None if whole else size, ipp=self.ipp(), feedback=feedback)
-        is_temporary = Path(self._call.thread.call(QgsProcessingUtils.tempFolder)) in Path(source).parents
+        is_temporary = Path(self._run.thread.call(QgsProcessingUtils.tempFolder)) in Path(source).parents
         return replace(scenario, name="") if is_temporary else scenario
 
     def frame(self, key: str) -> gpd.GeoDataFrame:
         """A feature source, with its unsaved edits, or only its selection if the user asked for that."""
-        for file in self._call.thread.call(self._layer_files, key):
+        for file in self._run.thread.call(self._layer_files, key):
             self._warn_of_other_layers(file)
         with blaming(key):
-            return to_frame(self._call.thread.call(self._source_records, key))
+            return to_frame(self._run.thread.call(self._source_records, key))
 
     def polygons(self, key: str) -> list[gpd.GeoDataFrame] | None:
         """The polygon source `key` and its further layers. A file that is given whole brings all its layers."""
         keys = [each for each in (key, f"{key}_LAYERS") if self.is_given(each)]
         if not keys:
             return None
-        files = [file for each in keys for file in self._call.thread.call(self._layer_files, each)]
+        files = [file for each in keys for file in self._run.thread.call(self._layer_files, each)]
         frames = []
         with blaming(key):
             if key in keys:
-                frames.append(to_frame(self._call.thread.call(self._source_records, key)))
+                frames.append(to_frame(self._run.thread.call(self._source_records, key)))
             if f"{key}_LAYERS" in keys:
                 frames += [frame for _, frame in self.named_frames(f"{key}_LAYERS")]
             for path in dict.fromkeys(file.path for file in files):
@@ -286,20 +284,20 @@ class Inputs:
         return self.frame(key) if self.is_given(key) else None
 
     def source_name(self, key: str) -> str:
-        return str(self._call.thread.call(lambda: self._source(key).sourceName()))
+        return str(self._run.thread.call(lambda: self._source(key).sourceName()))
 
     def named_frames(self, key: str) -> list[tuple[str, gpd.GeoDataFrame]]:
         """Each layer of a list, with its name."""
-        return [(name, to_frame(records)) for name, records in self._call.thread.call(self._layer_records, key)]
+        return [(name, to_frame(records)) for name, records in self._run.thread.call(self._layer_records, key)]
 
     def files(self) -> list[Path]:
         """The files behind all inputs, which no output may replace."""
-        return self._call.thread.call(self._files)
+        return self._run.thread.call(self._files)
 
     # The rest runs on QGIS's thread.
 
     def _source(self, key: str) -> QgsVectorLayerFeatureSource:
-        source = self._algorithm.parameterAsSource(self._call.parameters, key, self._call.context)
+        source = self._algorithm.parameterAsSource(self._run.parameters, key, self._run.context)
         if source is None:
             raise InputError("The layer cannot be opened. Check its name, and that it is a vector layer.", key)
         return source
@@ -307,21 +305,21 @@ class Inputs:
     def _source_records(self, key: str) -> Records:
         source = self._source(key)
         features = source.getFeatures(QgsFeatureRequest(), Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks)
-        return read_records(features, source.fields(), source.sourceCrs(), self._call.feedback)
+        return read_records(features, source.fields(), source.sourceCrs(), self._run.feedback)
 
     def _layer_records(self, key: str) -> list[tuple[str, Records]]:
-        layers = self._algorithm.parameterAsLayerList(self._call.parameters, key, self._call.context)
-        given = self._call.parameters.get(key)
+        layers = self._algorithm.parameterAsLayerList(self._run.parameters, key, self._run.context)
+        given = self._run.parameters.get(key)
         if isinstance(given, list) and len(layers) < len(given):
             raise InputError(f"Only {len(layers)} of the {len(given)} layers can be opened. Check their names.", key)
         sources = [(layer, QgsVectorLayerFeatureSource(layer)) for layer in layers]
         return [
-            (layer.name(), read_records(source.getFeatures(), layer.fields(), layer.crs(), self._call.feedback))
+            (layer.name(), read_records(source.getFeatures(), layer.fields(), layer.crs(), self._run.feedback))
             for layer, source in sources
         ]
 
     def _raster_source(self, key: str) -> str:
-        layer = self._algorithm.parameterAsRasterLayer(self._call.parameters, key, self._call.context)
+        layer = self._algorithm.parameterAsRasterLayer(self._run.parameters, key, self._run.context)
         if layer is None or layer.providerType() != "gdal":
             raise InputError(
                 "There is no such raster file. Check the name; layers from web services cannot be used.", key
@@ -336,27 +334,29 @@ class Inputs:
 
     def _layers(self, key: str) -> list[QgsMapLayer | None]:
         """The layers of a parameter that takes one or several."""
-        arguments = self._call.parameters
+        arguments = self._run.parameters
         if self._algorithm.parameterDefinition(key).type() == "multilayer":
-            return list(self._algorithm.parameterAsLayerList(arguments, key, self._call.context))
+            return list(self._algorithm.parameterAsLayerList(arguments, key, self._run.context))
         source = getattr(arguments.get(key), "source", None)
         value = arguments.get(key) if source is None or callable(source) else source
-        return [self._algorithm.parameterAsLayer({key: value}, key, self._call.context)]
+        return [self._algorithm.parameterAsLayer({key: value}, key, self._run.context)]
 
     def _layer_files(self, key: str) -> list[LayerFile]:
         return list(filter(None, map(file_of, self._layers(key))))
 
     def _files(self) -> list[Path]:
-        algorithm, arguments = self._algorithm, self._call.parameters
+        algorithm = self._algorithm
+        arguments = self._run.parameters
         names = []
         for definition in algorithm.parameterDefinitions():
-            key, kind = definition.name(), definition.type()
+            key = definition.name()
+            kind = definition.type()
             if not self.is_given(key):
                 continue
             if kind == "file":
-                names.append(algorithm.parameterAsFile(arguments, key, self._call.context))
+                names.append(algorithm.parameterAsFile(arguments, key, self._run.context))
             elif kind == "multilayer" and definition.layerType() == Qgis.ProcessingSourceType.File:
-                names += algorithm.parameterAsFileList(arguments, key, self._call.context)
+                names += algorithm.parameterAsFileList(arguments, key, self._run.context)
             elif kind in ("multilayer", "source", "raster"):
                 names += [file.path for file in self._layer_files(key)]
         return [file for name in names if name for file in scenario_files(Path(name))]

@@ -16,12 +16,14 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QVariant
 
+from ...core.values.checks import key_advice
 from ...core.values.feedback import Feedback
+from ..resources import tr
 from .threads import QgisThread, give_way
 
 
 @dataclass(frozen=True)
-class Call:
+class AlgorithmRun:
     """QGIS's arguments, and the thread on which they may be used."""
 
     algorithm: QgsProcessingAlgorithm
@@ -47,6 +49,15 @@ class Call:
         if isinstance(value, str | list):
             return self.has(key) and bool(value)
         return self.has(key) and value is not None and not (isinstance(value, QVariant) and value.isNull())
+
+    def unknown_key_warnings(self) -> list[str]:
+        """A warning for each key that the algorithm does not read. QGIS passes such keys on without a word."""
+        known = [definition.name() for definition in self.algorithm.parameterDefinitions()]
+        return [
+            tr("There is no parameter “{}”, so its value is not used. {}").format(key, key_advice(key, known))
+            for key in self.parameters
+            if key not in known
+        ]
 
     def core_feedback(self) -> Feedback:
         """Core's messages, progress and cancelling, joined to QGIS's."""

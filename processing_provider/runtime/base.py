@@ -25,10 +25,10 @@ from qgis.PyQt.QtGui import QIcon
 from ...core.values.errors import CancelledError, SearchError
 from ...core.values.feedback import Feedback
 from ...core.values.packages import require_packages
+from ...core.values.parameters.mission import USER_NAMES
 from ...core.values.product import PLANNING_AID
-from ...core.values.vocabulary import USER_NAMES
 from ..resources import icon, icon_path, tr
-from .algorithm_run import Call
+from .algorithm_run import AlgorithmRun
 from .dialogs import keep_dialogs
 from .replacing import ProjectFiles, reopen, replace_under
 from .threads import QgisThread, keep_task_threads
@@ -122,7 +122,9 @@ class Algorithm(QgsProcessingAlgorithm):
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> dict[str, Any]:
-        outcome = self._outcome(Call(self, parameters, context, feedback or QgsProcessingFeedback(), QgisThread()))
+        outcome = self._outcome(
+            AlgorithmRun(self, parameters, context, feedback or QgsProcessingFeedback(), QgisThread())
+        )
         if isinstance(outcome, str):
             del context, parameters  # QGIS never releases the frame from which an exception comes
             raise QgsProcessingException(outcome)
@@ -137,40 +139,44 @@ class Algorithm(QgsProcessingAlgorithm):
         reopen((context.project() or QgsProject.instance()).mapLayers().values(), unstaged)
         return self._results
 
-    def _outcome(self, call: Call) -> dict[str, Any] | str:
+    def _outcome(self, run: AlgorithmRun) -> dict[str, Any] | str:
         """The results, or the message for the user."""
+        for warning in run.unknown_key_warnings():
+            run.feedback.pushWarning(warning)
         try:
-            return call.thread.serve(lambda: self.body(call))
+            # Not a lambda: a cleared frame keeps its closure, and matplotlib's first import holds on to the frames.
+            return run.thread.serve(partial(self.body, run))
         except SearchError as error:
             # The finished frames and the error hold each other, and would keep the context's files open.
             traceback.clear_frames(error.__traceback__)
             if isinstance(error, CancelledError):
                 return {}
             key = _KEY_OF.get(error.parameter or "", error.parameter or "").upper()
-            key = next((other for other in _ALSO_GIVEN_AS.get(key, ()) if call.is_given(other)), key)
+            key = next((other for other in _ALSO_GIVEN_AS.get(key, ()) if run.is_given(other)), key)
             definition = self.parameterDefinition(key)
             return f"{definition.description()} [{key}]: {error}" if definition else str(error)
 
-    def body(self, call: Call) -> dict[str, Any]:
+    def body(self, run: AlgorithmRun) -> dict[str, Any]:
         """All that runs on the fresh thread."""
         require_packages()
         from ...core.files.staging import staged
         from ..parameters.inputs import Inputs
         from .outputs import Outputs
 
-        inputs, feedback = Inputs(call), call.core_feedback()
+        inputs = Inputs(run)
+        feedback = run.core_feedback()
         feedback.progress(0)
         with ExitStack() as stack:
             staging = stack.enter_context(staged(inputs.files()))
-            outputs = Outputs(call, staging)
+            outputs = Outputs(run, staging)
             self.execute(inputs, outputs, feedback.part(0, 0.95))
             feedback.progress(1)
             self._replaced = set(staging.targets())
-            call.thread.call(self._commit, call, stack.close)
+            run.thread.call(self._commit, run, stack.close)
         return outputs.results
 
-    def _commit(self, call: Call, commit: Callable[[], None]) -> None:
+    def _commit(self, run: AlgorithmRun, commit: Callable[[], None]) -> None:
         """On QGIS's thread: put the outputs in place, while neither the run nor the project has their files open."""
-        own_layers = call.context.temporaryLayerStore().mapLayers().values()
-        in_project = partial(self._project_files.replace, self._replaced, commit, call.feedback)
+        own_layers = run.context.temporaryLayerStore().mapLayers().values()
+        in_project = partial(self._project_files.replace, self._replaced, commit, run.feedback)
         replace_under(own_layers, self._replaced, in_project)

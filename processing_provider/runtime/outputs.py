@@ -21,7 +21,7 @@ from qgis.core import (
 )
 
 from ...core.files.staging import Staging
-from ...core.files.tables.tables import guarded_frame
+from ...core.files.tables.writing import guarded_frame
 from ...core.files.vectors.fitting import fitted_to
 from ...core.files.vectors.geopackage import check_replaceable, layer_name_for, store_style
 from ...core.geo.projection import WGS84
@@ -30,7 +30,7 @@ from ...core.reports import styles
 from ...core.values.errors import OutputError, blaming
 from ...core.workflows.saving import save_map, save_scenario
 from ..resources import tr
-from .algorithm_run import Call
+from .algorithm_run import AlgorithmRun
 from .layers import Records, from_frame, qgis_fields, write_records
 from .styling import Look, present
 
@@ -41,8 +41,8 @@ _DRAWING_ORDER = ("MultiPolygon", "raster", "MultiLineString", "MultiLineStringZ
 class Outputs:
     """For the algorithm's body. `results` is what the algorithm returns."""
 
-    def __init__(self, call: Call, staging: Staging) -> None:
-        self._call = call
+    def __init__(self, run: AlgorithmRun, staging: Staging) -> None:
+        self._run = run
         self._staging = staging
         self.results: dict[str, Any] = {}
 
@@ -53,12 +53,12 @@ class Outputs:
     def log_table(self, lines: list[str]) -> None:
         """Lines for the log, in a font of fixed width."""
         text = "\n".join(lines)
-        self._call.thread.call(self._call.feedback.pushFormattedMessage, f"<pre>{escape(text)}</pre>", text)
+        self._run.thread.call(self._run.feedback.pushFormattedMessage, f"<pre>{escape(text)}</pre>", text)
 
     def is_wanted(self, key: str) -> bool:
         """Whether the output must be made."""
-        optional = self._call.algorithm.parameterDefinition(key).flags() & Qgis.ProcessingParameterFlag.Optional
-        return self._call.is_given(key) or not optional
+        optional = self._run.algorithm.parameterDefinition(key).flags() & Qgis.ProcessingParameterFlag.Optional
+        return self._run.is_given(key) or not optional
 
     def layer(
         self,
@@ -71,13 +71,13 @@ class Outputs:
     ) -> None:
         """A vector layer, if it is wanted. `geometry_type` is a name in `Qgis.WkbType`."""
         if self.is_wanted(key):
-            destination = self._call.thread.call(self._destination, key).lower()
+            destination = self._run.thread.call(self._destination, key).lower()
             if isinstance(frame, gpd.GeoDataFrame) and destination.endswith(".gpx"):
                 frame = frame.to_crs(WGS84)
-            frame = fitted_to(frame, Path(destination).suffix, self._call.core_feedback())
+            frame = fitted_to(frame, Path(destination).suffix, self._run.core_feedback())
             frame = guarded_frame(frame) if destination.endswith(".csv") else frame
             with blaming(key):
-                self._call.thread.call(self._write, key, from_frame(frame, geometry_type), Look(name, style, hidden))
+                self._run.thread.call(self._write, key, from_frame(frame, geometry_type), Look(name, style, hidden))
 
     def table(self, key: str, frame: pd.DataFrame, name: str) -> None:
         """A layer without geometry, if it is wanted."""
@@ -85,16 +85,16 @@ class Outputs:
 
     def map(self, key: str, scenario: Scenario, name: str | None = None) -> None:
         """The probability raster."""
-        target = self.results[key] = self._call.value(self._call.algorithm.parameterAsOutputLayer, key)
+        target = self.results[key] = self._run.value(self._run.algorithm.parameterAsOutputLayer, key)
         with blaming(key):
-            save_map(scenario, Path(target), self._staging, self._call.core_feedback())
-        self._call.thread.call(
+            save_map(scenario, Path(target), self._staging, self._run.core_feedback())
+        self._run.thread.call(
             self._present, target, "raster", Look(name or tr("Probability"), styles.probability(scenario))
         )
 
     def path(self, key: str) -> Path:
         """A destination that the algorithm fills by itself, as work that can resume must."""
-        self.results[key] = self._call.value(self._call.algorithm.parameterAsFileOutput, key)
+        self.results[key] = self._run.value(self._run.algorithm.parameterAsFileOutput, key)
         if not self.results[key]:
             raise OutputError("There is no destination. Give a name.", key)
         return Path(self.results[key])
@@ -108,7 +108,7 @@ class Outputs:
         self.layer("IPP_POINT", scenario.ipp_layer(), "Point", tr("IPP"), styles.ipp())
         self.file(
             "FOLDER",
-            lambda folder, staging: save_scenario(scenario, features, folder, staging, self._call.core_feedback()),
+            lambda folder, staging: save_scenario(scenario, features, folder, staging, self._run.core_feedback()),
         )
         self.values(MAP_PROBABILITY=scenario.total)
 
@@ -125,8 +125,8 @@ class Outputs:
     # The rest runs on QGIS's thread.
 
     def _write(self, key: str, records: Records, look: Look) -> None:
-        algorithm, context = self._call.algorithm, self._call.context
-        parameters, target, scratch = self._call.parameters, None, None
+        algorithm, context = self._run.algorithm, self._run.context
+        parameters, target, scratch = self._run.parameters, None, None
         if self._is_plain_file(key):
             target = algorithm.parameterAsOutputLayer(parameters, key, context)
             scratch = self._staging.path_for(target)
@@ -148,7 +148,7 @@ class Outputs:
         if sink is None:
             raise OutputError("The layer cannot be created. Choose another destination.")
         try:
-            write_records(records, sink, self._call.feedback)
+            write_records(records, sink, self._run.feedback)
         finally:
             del sink  # closes the file
         if look.style and scratch and scratch.suffix.lower() == ".gpkg":
@@ -158,11 +158,11 @@ class Outputs:
 
     def _destination(self, key: str) -> str:
         """The destination as the user gave it, or nothing for a layer to append to."""
-        value = self._call.parameters.get(key)
+        value = self._run.parameters.get(key)
         if isinstance(value, QgsProcessingOutputLayerDefinition):
             value = "" if value.useRemapping() else value.sink
         if isinstance(value, QgsProperty):
-            value = value.valueAsString(self._call.context.expressionContext())[0]
+            value = value.valueAsString(self._run.context.expressionContext())[0]
         return value if isinstance(value, str) else ""
 
     def _is_plain_file(self, key: str) -> bool:
@@ -172,4 +172,4 @@ class Outputs:
 
     def _present(self, destination: str, kind: str, look: Look) -> None:
         height = _DRAWING_ORDER.index(kind) if kind in _DRAWING_ORDER else -1
-        present(self._call, destination, look, height)
+        present(self._run, destination, look, height)

@@ -15,7 +15,7 @@ from qgis.core import (
 from qgis.PyQt import sip
 from qgis.PyQt.QtXml import QDomDocument
 
-from .algorithm_run import Call
+from .algorithm_run import AlgorithmRun
 
 
 @dataclass(frozen=True)
@@ -53,12 +53,12 @@ class _Styler(QgsProcessingLayerPostProcessorInterface):
 _stylers: list[_Styler] = []
 
 
-def present(call: Call, destination: str, look: Look, height: int) -> None:
+def present(run: AlgorithmRun, destination: str, look: Look, height: int) -> None:
     """If the layer will be loaded: name it, style it, and put it above the layers of less `height`."""
-    if not call.context.willLoadLayerOnCompletion(destination):
+    if not run.context.willLoadLayerOnCompletion(destination):
         return
-    details = call.context.layerToLoadOnCompletionDetails(destination)
-    definition = call.algorithm.parameterDefinition(details.outputName)
+    details = run.context.layerToLoadOnCompletionDetails(destination)
+    definition = run.algorithm.parameterDefinition(details.outputName)
     # A name that a model or a script chose stays. A file's name tells the rows of a batch apart.
     if not details.name or (definition is not None and details.name == definition.description()):
         file = Path(destination)

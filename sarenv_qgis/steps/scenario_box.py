@@ -24,6 +24,7 @@ from ...core.files.scratch import new_folder
 from ...core.reports import styles
 from ...core.values import sample
 from ...core.values.errors import InputError
+from ...core.values.parameters import maps
 from ...processing_provider.resources import tr
 from ..canvas import project_files, project_layers
 from ..search import Search
@@ -38,7 +39,13 @@ class ScenarioBox(Box):
 
     def __init__(self, search: Search, canvas: QgsMapCanvas) -> None:
         super().__init__(search, tr("1. Scenario"))
-        self._canvas, self._is_new = canvas, False
+        self._canvas = canvas
+        self._is_new = False
+        self._add_ways_to_open()
+        self._add_builder()
+        search.stage_changed.connect(self._show_stage)
+
+    def _add_ways_to_open(self) -> None:
         self.add_row(
             self.button(
                 "sample",
@@ -58,16 +65,19 @@ class ScenarioBox(Box):
         self.add_row(
             label(tr("Map")), self.layer_choice("map", Qgis.LayerFilter.RasterLayer, tr("none yet"), self._choose)
         )
+
+    def _add_builder(self) -> None:
+        search = self.search
         self.add_row(label(tr("Or build one around the point where the person was last seen:"), wrap=True))
-        self.add_row(label(tr("IPP")), *self.position("ipp", tr("47.11, 9.58, or UTM, or MGRS"), canvas))
+        self.add_row(label(tr("IPP")), *self.position("ipp", tr("47.11, 9.58, or UTM, or MGRS"), self._canvas))
         sizes = {"small": tr("25% ring"), "medium": tr("50% ring"), "large": tr("75% ring"), "xlarge": tr("95% ring")}
         self.add_row(
-            self.choice("terrain", {"flat": tr("flat"), "mountainous": tr("mountainous")}, tr("The terrain")),
-            self.choice("climate", {"temperate": tr("temperate"), "dry": tr("dry")}, tr("The climate")),
+            self.choice("terrain", {"flat": tr("flat"), "mountainous": tr("mountainous")}, tr(maps.TERRAIN.help)),
+            self.choice("climate", {"temperate": tr("temperate"), "dry": tr("dry")}, tr(maps.CLIMATE.help)),
             self.choice("size", sizes, tr("Build out to the distance within which this share of hikers is found")),
         )
         file = QgsFileWidget(objectName="osm_file")
-        file.setFilter(tr("OpenStreetMap files (*.pbf *.osm *.gz *.bz2 *.xml *.json)"))
+        file.setFilter(tr(maps.OSM_FILE.file_filter))
         file.lineEdit().setPlaceholderText(tr("OSM file (empty: download)"))
         self.follow(file, lambda: file.filePath() == search.state.osm_file or file.setFilePath(search.state.osm_file))
         file.fileChanged.connect(lambda path: search.change(osm_file=path))
@@ -79,7 +89,6 @@ class ScenarioBox(Box):
             self._build,
         )
         self.add_row(file, build)
-        search.stage_changed.connect(self._show_stage)
 
     def open_folder(self, folder: Path) -> None:
         self._make("importscenario", {"INPUT": str(folder)}, folder.name, tr("Opening the folder"))
@@ -109,7 +118,8 @@ class ScenarioBox(Box):
         )
 
     def _load(self, folder: Path, name: str) -> None:
-        was_empty, layers = not QgsProject.instance().count(), project_files.copy_of(folder / LAYERS_FILE)
+        was_empty = not QgsProject.instance().count()
+        layers = project_files.copy_of(folder / LAYERS_FILE)
         style = (folder / MAP_FILE).with_suffix(".qml").read_text(encoding="utf-8")
         raster = project_layers.add(
             project_files.copy_of(folder / MAP_FILE), tr("Probability: {}").format(name), "map", style
@@ -131,26 +141,27 @@ class ScenarioBox(Box):
     def _choose(self, raster: QgsMapLayer | None) -> None:
         """Show this map and go there. Other scenarios stay in the project, hidden."""
         self.search.change(unsearched=False)
-        key, self._is_new = "" if raster is None else raster.id(), True
+        key = "" if raster is None else raster.id()
+        self._is_new = True
         own = project_layers.with_role("map", "features", "rings", "ipp")
         has_own = any(layer.customProperty(_MAP_OF) == key for layer in own)
-        for layer in own + [raster] * (raster is not None):
+        for layer in own if raster is None else [*own, raster]:
             if has_own or layer.customProperty(_MAP_OF) is None:
                 project_layers.show(layer, key in (layer.id(), layer.customProperty(_MAP_OF)))
         self.search.change(map=key)
 
     def _show_stage(self) -> None:
-        layer, stage = self.search.layer("map"), self.search.stage
+        layer = self.search.layer("map")
+        stage = self.search.stage
         self.summarise("" if layer is None else layer.name().removeprefix(tr("Probability: {}").format("")))
         if layer is None:
             self.setCollapsed(False)
         elif stage is not None and self._is_new:
-            self._is_new, scenario = False, stage.scenario
-            reach_m = (
-                min(scenario.radius_m, 1.15 * scenario.profile.radius_m("small"))
-                if scenario.profile
-                else scenario.radius_m
-            )
+            self._is_new = False
+            scenario = stage.scenario
+            reach_m = scenario.radius_m
+            if scenario.profile:
+                reach_m = min(reach_m, 1.15 * scenario.profile.radius_m("small"))
             view = QgsRectangle.fromCenterAndSize(QgsPointXY(*scenario.ipp_xy), 2 * reach_m, 2 * reach_m)
             self._canvas.setReferencedExtent(QgsReferencedRectangle(view, QgsCoordinateReferenceSystem(scenario.crs)))
             self._canvas.refresh()

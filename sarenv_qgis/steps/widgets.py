@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping
+from typing import Any
 
 from qgis.core import Qgis, QgsApplication, QgsMapLayer, QgsProject
 from qgis.gui import QgsCollapsibleGroupBoxBasic, QgsMapCanvas, QgsMapLayerComboBox, QgsMapToolEmitPoint
 from qgis.PyQt.QtCore import QLocale, Qt
 from qgis.PyQt.QtWidgets import (
+    QCheckBox,
     QComboBox,
     QDoubleSpinBox,
     QGridLayout,
@@ -21,9 +24,13 @@ from qgis.PyQt.QtWidgets import (
 
 from ...core.geo.projection import to_position
 from ...core.values.errors import SearchError
+from ...core.values.parameters.kinds import Choice, Count, Number, Parameter, Switch
+from ...processing_provider.parameters.table import help_of
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import crs_text
 from ..search import Search
+
+_UNBOUNDED = 99_999
 
 
 class Box(QgsCollapsibleGroupBoxBasic):
@@ -31,7 +38,9 @@ class Box(QgsCollapsibleGroupBoxBasic):
 
     def __init__(self, search: Search, title: str) -> None:
         super().__init__(title)
-        self.search, self._title, self.grid = search, title, QGridLayout(self)
+        self.search = search
+        self._title = title
+        self.grid = QGridLayout(self)
         self.setScrollOnExpand(False)
         self.grid.setContentsMargins(6, 4, 6, 4)
         self.grid.setSpacing(3)
@@ -64,20 +73,58 @@ class Box(QgsCollapsibleGroupBoxBasic):
         button.clicked.connect(lambda: self.attempt(action))
         return button
 
-    def spin_box(self, key: str, least: float, most: float, decimals: int, unit: str = "") -> QDoubleSpinBox:
+    def editor(self, parameter: Parameter) -> QWidget:
+        """The widget for a number, a choice or a switch of the table."""
+        match parameter:
+            case Number():
+                return self._spin_box(parameter)
+            case Switch():
+                return self._check_box(parameter)
+            case Choice():
+                titles: dict[str | None, str] = {None: _unset(parameter)} if parameter.default is None else {}
+                return self.choice(parameter.key, titles | {name: name for name in parameter.names}, help_of(parameter))
+        raise TypeError(f"The dock has no widget for a {type(parameter).__name__}.")
+
+    def _spin_box(self, number: Number) -> QDoubleSpinBox:
+        """A number that may be left out is so one step below its range."""
         box = QDoubleSpinBox(
-            objectName=key, decimals=decimals, minimum=least, maximum=most, suffix=unit, keyboardTracking=False
+            objectName=number.key,
+            toolTip=help_of(number),
+            decimals=number.decimals,
+            suffix=number.suffix,
+            keyboardTracking=False,
         )
-        kind = type(getattr(self.search.state, key))
-        self.follow(box, lambda: box.setValue(getattr(self.search.state, key)))
-        box.valueChanged.connect(lambda value: self.search.change(**{key: kind(value)}))
+        least, most = _range_of(number)
+        box.setRange(least, most)
+        if number.default is None:
+            box.setMinimum(least - 10**-number.decimals)
+            box.setSpecialValueText(_unset(number))
+
+        def show() -> None:
+            value = getattr(self.search.state, number.key)
+            box.setValue(box.minimum() if value is None else value)
+
+        def take(value: float) -> None:
+            if number.default is None and value == box.minimum():
+                self.search.change(**{number.key: None})
+            else:
+                self.search.change(**{number.key: int(value) if isinstance(number, Count) else value})
+
+        self.follow(box, show)
+        box.valueChanged.connect(take)
         return box
 
-    def choice(self, key: str, titles: Mapping[str, str], tip: str) -> QComboBox:
+    def _check_box(self, switch: Switch) -> QCheckBox:
+        box = QCheckBox(tr(switch.title), objectName=switch.key, toolTip=help_of(switch))
+        self.follow(box, lambda: box.setChecked(getattr(self.search.state, switch.key)))
+        box.toggled.connect(lambda checked: self.search.change(**{switch.key: checked}))
+        return box
+
+    def choice(self, key: str, titles: Mapping[Any, str], tip: str) -> QComboBox:
         box = _narrow(QComboBox(objectName=key, toolTip=tip))
         for value, title in titles.items():
             box.addItem(title, value)
-        self.follow(box, lambda: box.setCurrentIndex(box.findData(getattr(self.search.state, key))))
+        self.follow(box, lambda: box.setCurrentIndex(box.findText(titles.get(getattr(self.search.state, key), ""))))
         box.activated.connect(lambda _: self.search.change(**{key: box.currentData()}))
         return box
 
@@ -95,7 +142,8 @@ class Box(QgsCollapsibleGroupBoxBasic):
 
     def position(self, key: str, hint: str, canvas: QgsMapCanvas) -> tuple[QLineEdit, QToolButton]:
         """A position to type, and a button to click it on the map."""
-        edit, tool = QLineEdit(objectName=key, placeholderText=hint), QgsMapToolEmitPoint(canvas)
+        edit = QLineEdit(objectName=key, placeholderText=hint)
+        tool = QgsMapToolEmitPoint(canvas)
         self.follow(edit, lambda: edit.hasFocus() or edit.setText(getattr(self.search.state, key)))
         edit.editingFinished.connect(lambda: self.search.change(**{key: edit.text().strip()}))
         button = self.button(
@@ -145,6 +193,22 @@ def decimal(value: float, decimals: int = 1) -> str:
 
 def percent(share: float) -> str:
     return f"{decimal(100 * share, 2)}%"
+
+
+def _range_of(number: Number) -> tuple[float, float]:
+    """The least and the most that its bounds allow with its decimals."""
+    step = 10**-number.decimals
+    least = -_UNBOUNDED if number.at_least is None else math.ceil(round(number.at_least / step, 6)) * step
+    most = _UNBOUNDED if number.at_most is None else number.at_most
+    if number.above is not None:
+        least = max(least, number.above + step)
+    if number.below is not None:
+        most = min(most, number.below - step)
+    return least, most
+
+
+def _unset(parameter: Parameter) -> str:
+    return tr(parameter.if_empty) or tr("not set")
 
 
 def _narrow(box: QComboBox) -> QComboBox:

@@ -7,7 +7,8 @@ import inspect
 from qgis.core import Qgis, QgsApplication
 
 from qsarenv import classFactory, core
-from qsarenv.core.cli.arguments import parser
+from qsarenv.core.cli.catalogue import COMMANDS
+from qsarenv.core.cli.options import add_options
 from qsarenv.core.values.vocabulary import BUILT_IN_PLANNERS
 
 # Members of public classes that the manual does not list.
@@ -52,10 +53,9 @@ def python_names():
 
 
 def commands():
-    (subparsers,) = [action for action in parser()._actions if isinstance(action, argparse._SubParsersAction)]
-    for command, options in subparsers.choices.items():
-        for action in options._actions:
-            for flag in set(action.option_strings or [action.metavar]) - {"-h", "--help"}:
+    for command, declared in COMMANDS.items():
+        for action in add_options(argparse.ArgumentParser(), declared.parameters):
+            for flag in action.option_strings or [action.metavar]:
                 yield f"command {command} {flag} {'required' if action.required else action.default}"
                 yield from (f"command {command} {flag}={choice}" for choice in action.choices or ())
 

@@ -7,18 +7,75 @@ from dataclasses import dataclass, fields
 
 from .. import limits
 from ..errors import InputError
-from .kinds import Number, check_declared, declared
+from .fields import check_declared, declared
+from .kinds import Number
 
 
 @dataclass(frozen=True, kw_only=True)
 class DroneSettings:
-    """A field that is declared here is one of `Mission` and of `Drone` too, and a path layer records it."""
+    """A field that is declared here is one of `Mission` and of `Drone` too, and a path layer records it.
 
-    altitude_m: float = declared(Number(noun="The altitude", default=80, unit=" m", above=0))
-    fov_deg: float = declared(Number(noun="The field of view", default=45, unit="°", above=0, below=180))
-    speed_mps: float = declared(Number(noun="The speed", default=10, unit=" m/s", at_least=0.01, at_most=1_000))
-    pod: float = declared(Number(noun="The POD", default=1, above=0, at_most=1))
-    sweep_width_m: float | None = declared(Number(noun="The sweep width", unit=" m", at_least=0.001))
+    It is also an option of the commands, a parameter of the algorithms and a widget of the dock, unless its `steps`
+    and `dock` say otherwise.
+    """
+
+    altitude_m: float = declared(
+        Number(
+            title="Altitude",
+            help="The height above the ground.",
+            default=80,
+            unit="m",
+            above=0,
+            dock={"at_least": 2, "at_most": 2000, "decimals": 0},
+        )
+    )
+    fov_deg: float = declared(
+        Number(
+            title="Field of view",
+            help="The camera's full angle. It sees a disc with a radius of altitude × tan(field of view / 2).",
+            default=45,
+            unit="°",
+            above=0,
+            below=180,
+            dock={"title": "View", "at_least": 1, "at_most": 170},
+        )
+    )
+    speed_mps: float = declared(
+        Number(
+            title="Speed",
+            help="The speed over the ground.",
+            default=10,
+            unit="m/s",
+            at_least=0.01,
+            at_most=1_000,
+            dock={"at_least": 0.5, "at_most": 100},
+        )
+    )
+    pod: float = declared(
+        Number(
+            title="POD per pass",
+            noun="The POD",
+            help="The chance that one pass detects a person in view. It is yours to judge.",
+            default=1,
+            decimals=2,
+            above=0,
+            at_most=1,
+            steps=("score", "update"),
+            command={"default": None, "if_empty": "as the paths record it, or else 1"},
+        )
+    )
+    sweep_width_m: float | None = declared(
+        Number(
+            title="Effective sweep width",
+            noun="The sweep width",
+            help="In place of the POD, which is then 1 - exp(-sweep width / swath).",
+            unit="m",
+            at_least=0.001,
+            instead_of="pod",
+            advanced=True,
+            steps=("score", "update"),
+        )
+    )
 
     def __post_init__(self) -> None:
         check_declared(self)

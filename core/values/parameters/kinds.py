@@ -1,47 +1,266 @@
-"""What is declared about a parameter."""
+"""What is declared about a parameter, for each kind of value."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, fields
-from typing import Any
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
+from numbers import Real
+from typing import Any, Literal, TypeVar
 
-from ..checks import check_number
+from ..checks import check_choice, check_count, check_number, range_in_words
+
+STEPS = ("plan", "score", "update", "export", "benchmark")
+_Kind = TypeVar("_Kind", bound="Parameter")
 
 
 class Default(float):
     """A number that the user did not give. It yields to what a plan records, and is otherwise like any other."""
 
 
+class DefaultChoice(str):
+    """A choice that the user did not give, like `Default`."""
+
+
 def is_given(value: object) -> bool:
-    return value is not None and not isinstance(value, Default)
+    return value is not None and not isinstance(value, Default | DefaultChoice)
+
+
+def as_default(value: Any) -> Any:
+    """The same number or choice, marked as not given."""
+    if isinstance(value, str):
+        return DefaultChoice(value)
+    if isinstance(value, Real) and not isinstance(value, bool):
+        return Default(value)
+    return value
+
+
+def as_given(value: Any) -> Any:
+    """The same value without that mark."""
+    if isinstance(value, DefaultChoice):
+        return str(value)
+    if isinstance(value, Default):
+        return float(value)
+    return value
 
 
 @dataclass(frozen=True, kw_only=True)
-class Number:
-    """`noun` starts a message about a value outside the bounds."""
+class Parameter:
+    """One thing that users can set. Its texts are in English; the dialogs and the dock translate them.
 
-    noun: str
-    default: float | None = None
+    Attributes:
+        key: In capitals, an algorithm's parameter; with dashes, an option. A dataclass field gives its own name.
+        title: Its label, without the unit.
+        help: What it means, in sentences.
+        default: What a script gets that leaves it out. None is no value.
+        if_empty: What no value means, as the end of a sentence.
+        required: Whether the user must give it.
+        advanced: Whether dialogs show it under Advanced.
+        repeatable: Whether its option may be given several times, which makes a list.
+        instead_of: The key of a parameter whose option excludes this one's.
+        flags: Its option's names, where they do not follow from the key. None makes it a positional argument.
+        metavar: What stands for its value in the command's help.
+        dialog_default: What a dialog opens with, where that is not `default`.
+        command: The attributes that differ on the command line.
+        dock: The attributes that differ in the dock. None keeps a mission's parameter out of the dock.
+        steps: Those of `STEPS` that take a mission's parameter.
+    """
+
+    key: str = ""
+    title: str = ""
+    help: str = ""
+    default: Any = None
+    if_empty: str = ""
+    required: bool = False
+    advanced: bool = False
+    repeatable: bool = False
+    instead_of: str = ""
+    flags: tuple[str, ...] | None = ()
+    metavar: str = ""
+    dialog_default: Any = None
+    command: Mapping[str, Any] = field(default_factory=dict)
+    dock: Mapping[str, Any] | None = field(default_factory=dict)
+    steps: tuple[str, ...] = STEPS
+
+    def but(self: _Kind, **changes: Any) -> _Kind:
+        """This parameter as one algorithm or command takes it."""
+        return replace(self, **changes)
+
+    def but_as_option(self: _Kind, **changes: Any) -> _Kind:
+        """This parameter with more that differs on the command line."""
+        return replace(self, command={**self.command, **changes})
+
+    def on_command_line(self: _Kind) -> _Kind:
+        return replace(self, **self.command)
+
+    def in_dock(self: _Kind) -> _Kind:
+        """As the dock shows it, which starts from the dialogs' default."""
+        default = self.default if self.dialog_default is None else self.dialog_default
+        return replace(self, **{"default": as_given(default), **(self.dock or {})})
+
+    @property
+    def allowed(self) -> str:
+        """Its range in words, if it has one."""
+        return ""
+
+    def check(self, value: Any, blamed: str | None = None) -> None:
+        """Refuse a value outside the range. The error names the parameter `blamed`, or else this one."""
+
+    def texts(self) -> list[str]:
+        """All that a translator must translate."""
+        return [self.title, self.help, self.if_empty]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Number(Parameter):
+    """A quantity, whose default and bounds are in the `unit` that users give it in.
+
+    `noun` starts a message about a value outside the bounds. `core_unit` is the unit that core computes in, where
+    that is another, with how many of those make one `unit`.
+    """
+
+    noun: str = ""
     unit: str = ""
+    core_unit: tuple[str, float] | None = None
+    decimals: int = 1
     above: float | None = None
     at_least: float | None = None
     below: float | None = None
     at_most: float | None = None
+    metavar: str = "X"
 
-    def check(self, value: float | None, key: str) -> None:
+    def __post_init__(self) -> None:
+        if self.decimals and isinstance(self.default, int):
+            object.__setattr__(self, "default", float(self.default))
+
+    @property
+    def suffix(self) -> str:
+        """The unit as it follows a number."""
+        return self.unit if self.unit in ("", "°", "%") else f" {self.unit}"
+
+    @property
+    def unit_in_title(self) -> str:
+        return {"°": "degrees", "min": "minutes"}.get(self.unit, self.unit)
+
+    @property
+    def bounds(self) -> dict[str, float]:
+        bounds = {"above": self.above, "at_least": self.at_least, "below": self.below, "at_most": self.at_most}
+        return {name: bound for name, bound in bounds.items() if bound is not None}
+
+    @property
+    def allowed(self) -> str:
+        return range_in_words(unit=self.suffix, **self.bounds).removeprefix("of ")
+
+    def check(self, value: Any, blamed: str | None = None) -> None:
         if value is not None or self.default is not None:
-            bounds = {name: getattr(self, name) for name in ("above", "at_least", "below", "at_most")}
-            check_number(value, self.noun, key, unit=self.unit, **bounds)  # type: ignore[arg-type]
+            check_number(value, self._subject, blamed or self.key, unit=self.suffix, **self.bounds)
+
+    def to_core(self, value: Any) -> Any:
+        """A user's value in core's unit. This is the one place that converts."""
+        if self.core_unit is None or value is None:
+            return value
+        converted = value * self.core_unit[1]
+        return converted if is_given(value) else Default(converted)
+
+    def in_core_unit(self) -> Number:
+        """The same quantity, declared in core's unit."""
+        if self.core_unit is None:
+            return self
+        bounds = {name: self.to_core(bound) for name, bound in self.bounds.items()}
+        return replace(self, unit=self.core_unit[0], core_unit=None, default=self.to_core(self.default), **bounds)
+
+    def texts(self) -> list[str]:
+        return [*super().texts(), self.unit_in_title]
+
+    @property
+    def _subject(self) -> str:
+        return self.noun or f"The {self.title[:1].lower()}{self.title[1:]}"
 
 
-def declared(parameter: Number) -> Any:
-    """A dataclass field with the parameter's default, which `check_declared` checks."""
-    default = None if parameter.default is None else Default(parameter.default)
-    return field(default=default, metadata={"parameter": parameter})
+@dataclass(frozen=True, kw_only=True)
+class Count(Number):
+    """A whole number."""
+
+    decimals: int = 0
+    metavar: str = "N"
+
+    def check(self, value: Any, blamed: str | None = None) -> None:
+        if value is not None or self.default is not None:
+            check_count(value, self._subject, blamed or self.key, at_least=self.at_least, at_most=self.at_most)
 
 
-def check_declared(values: Any) -> None:
-    """Check each declared field of a dataclass."""
-    for each in fields(values):
-        if parameter := each.metadata.get("parameter"):
-            parameter.check(getattr(values, each.name), each.name)
+@dataclass(frozen=True, kw_only=True)
+class Choice(Parameter):
+    """One of some names, or `several` of them. `choices` is a function where the names must be looked up.
+
+    A choice that `is_open` takes other text too, such as a file's name, wherever text can be typed.
+    """
+
+    choices: Collection[str] | Callable[[], Collection[str]]
+    several: bool = False
+    is_open: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.choices() if callable(self.choices) else self.choices)
+
+    def check(self, value: Any, blamed: str | None = None) -> None:
+        if not self.is_open and (value is not None or self.default is not None):
+            check_choice(value, self.names, self.key.replace("_", " "), blamed or self.key)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Switch(Parameter):
+    """On or off. Its option turns it away from its default."""
+
+    default: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Text(Parameter):
+    default: str | None = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Point(Parameter):
+    """A position: a click in a dialog, and text on the command line."""
+
+    metavar: str = "POSITION"
+
+
+@dataclass(frozen=True, kw_only=True)
+class File(Parameter):
+    """A file to read. `file_filter` is for the file dialog."""
+
+    file_filter: str = ""
+    metavar: str = "FILE"
+
+    def texts(self) -> list[str]:
+        return [*super().texts(), self.file_filter]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layer(Parameter):
+    """A layer to read: one of the project in a dialog, and FILE or FILE|LAYER on the command line."""
+
+    holds: Literal["points", "lines", "polygons", "features", "raster"]
+    metavar: str = "FILE"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layers(Layer):
+    """Any number of layers."""
+
+    repeatable: bool = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class Areas(Layer):
+    """Polygons from any number of layers. A dialog takes one, and beside it a list that is titled `more_title`."""
+
+    holds: Literal["polygons"] = "polygons"
+    repeatable: bool = True
+    more_title: str
+    more_is_advanced: bool = True
+
+    def texts(self) -> list[str]:
+        return [*super().texts(), self.more_title]

@@ -1,0 +1,202 @@
+"""The commands, each with its parameters. What only the command line takes is declared here, without a title."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..flight.export_settings import ExportSettings
+from ..values.parameters import flights, maps, planning
+from ..values.parameters.fields import parameters_of
+from ..values.parameters.kinds import Count, File, Parameter, Switch, Text
+from ..values.parameters.mission import mission_parameters
+
+
+@dataclass(frozen=True)
+class Command:
+    """`algorithm` is the id of the one that does the same work in QGIS."""
+
+    summary: str
+    algorithm: str | None
+    parameters: Sequence[Parameter]
+
+
+def _out(metavar: str, help: str) -> File:
+    return File(key="out", metavar=metavar, help=help, required=True)
+
+
+def _layer_out(geometry: str) -> File:
+    return _out("FILE", f"A {geometry} layer, in the format of its extension.")
+
+
+WORKERS = Count(
+    key="workers",
+    noun="The number of workers",
+    help="The number of processes.",
+    if_empty="one per core",
+    at_least=1,
+    at_most=1024,
+)
+_JSON = Switch(key="json", help="Print the figures as one JSON object.")
+_SCENARIO = (maps.MAP, maps.IPP.but_as_option(help="Only for a raster that records none."))
+_NEEDED_WITHOUT_PROFILE = {"default": None, "if_empty": "none; it is needed without --profile or --site"}
+
+COMMANDS = {
+    "demo": Command(
+        "run the whole chain on the shipped sample",
+        None,
+        [_out("DIR", "The folder for the scenario, the plans and the report.")],
+    ),
+    "build": Command(
+        "build a scenario folder from OpenStreetMap data",
+        "buildscenario",
+        [
+            maps.SITE,
+            maps.IPP,
+            *maps.OSM_DATA,
+            maps.TERRAIN.but_as_option(**_NEEDED_WITHOUT_PROFILE),
+            maps.CLIMATE.but_as_option(**_NEEDED_WITHOUT_PROFILE),
+            maps.PROFILE,
+            maps.RADII_KM,
+            maps.WEIGHTS,
+            maps.WEIGHTS_FILE,
+            *maps.MODELLING,
+            maps.AREA,
+            maps.LAYERS,
+            maps.LAYER_CLASSES,
+            maps.CLASS_FIELD,
+            maps.USE_OSM,
+            maps.RASTER,
+            maps.RASTER_ROLE,
+            _out("DIR", "The scenario folder."),
+        ],
+    ),
+    "fit": Command(
+        "fit a lost-person profile to percentiles or past cases",
+        "fitprofile",
+        [
+            *maps.FITTING,
+            File(key="report", help="An HTML report with a plot of the fits."),
+            _out("FILE", "The profile, as CSV."),
+        ],
+    ),
+    "sample": Command(
+        "sample lost persons",
+        "samplepersons",
+        [
+            *_SCENARIO,
+            maps.SEARCH_SIZE,
+            planning.COUNT,
+            Switch(key="from_features", help="Draw from the folder's features, not its map."),
+            planning.UNIFORM_SHARE,
+            planning.SEED,
+            _layer_out("point"),
+        ],
+    ),
+    "plan": Command(
+        "plan a path for each drone",
+        "planpaths",
+        [
+            *_SCENARIO,
+            maps.SEARCH_SIZE.but_as_option(
+                if_empty="medium, or the whole map if it has no such ring or a polygon is searched"
+            ),
+            planning.PLANNER,
+            *mission_parameters("plan"),
+            planning.NO_FLY,
+            planning.WITHIN,
+            planning.AFTER,
+            planning.HEADING_DEG,
+            planning.OBJECTIVE,
+            planning.EFFORT,
+            planning.RULES,
+            planning.SEED,
+            _layer_out("line"),
+        ],
+    ),
+    "score": Command(
+        "score any paths",
+        "scorepaths",
+        [
+            *_SCENARIO,
+            maps.SEARCH_SIZE,
+            planning.PATHS,
+            planning.PERSONS,
+            planning.DRONE_FIELD,
+            *mission_parameters("score"),
+            planning.RULES,
+            _JSON,
+        ],
+    ),
+    "export": Command(
+        "write a mission file for each sortie",
+        "exportmission",
+        [
+            planning.PATHS,
+            maps.MAP.but_as_option(flags=(), required=False, help="For the score before and after thinning."),
+            flights.ELEVATION,
+            flights.ELEVATION_UNIT,
+            flights.NO_FLY_IN_EXPORT,
+            *mission_parameters("export"),
+            *parameters_of(ExportSettings).values(),
+            _out("DIR", "The folder for the files."),
+        ],
+    ),
+    "import": Command(
+        "turn mission files and flight logs into a path layer",
+        "importflights",
+        [
+            File(key="files", flags=None, repeatable=True, help="Mission files and flight logs."),
+            flights.MAX_SPEED_MPS,
+            flights.CLEAN,
+            _layer_out("line"),
+        ],
+    ),
+    "update": Command(
+        "make the map that remains after a search that found nobody",
+        "updateprobability",
+        [*_SCENARIO, planning.PATHS, *mission_parameters("update"), _JSON, _out("DIR", "The new scenario folder.")],
+    ),
+    "rank": Command(
+        "rank search segments",
+        "ranksegments",
+        [*_SCENARIO, flights.SEGMENTS, flights.NAME_FIELD, flights.RANK_BY, _layer_out("polygon").but(required=False)],
+    ),
+    "convert": Command(
+        "save a scenario as a folder of ours or of the SAREnv authors'",
+        "exportscenario",
+        [*_SCENARIO, maps.SEARCH_SIZE, maps.FOLDER_FORMAT, _out("DIR", "The new folder.")],
+    ),
+    "dataset": Command(
+        "build a scenario for each of many sites; run it again to resume",
+        "builddataset",
+        [*maps.DATASET, _out("DIR", "Gets a folder per site.")],
+    ),
+    "benchmark": Command(
+        "run planners on many scenarios; run it again to resume",
+        "runbenchmark",
+        [
+            File(
+                key="scenarios",
+                flags=None,
+                repeatable=True,
+                metavar="SCENARIO",
+                help="A scenario, or a folder of scenario folders.",
+            ),
+            planning.PLANNERS,
+            planning.RINGS,
+            planning.TEAM_SIZES,
+            planning.BUDGETS_KM,
+            planning.SEEDS,
+            planning.COUNT,
+            *mission_parameters("benchmark"),
+            planning.OBJECTIVE,
+            planning.EFFORT,
+            planning.RULES,
+            planning.AUTHORS_TABLE,
+            WORKERS,
+            Text(key="scheduler", default=None, metavar="ADDRESS", help="A running Dask scheduler to use instead."),
+            _out("DIR", "The folder for the tables and the report."),
+        ],
+    ),
+}

@@ -1,0 +1,304 @@
+"""The parameters of building a map, a profile and a dataset, and of opening a map."""
+
+from __future__ import annotations
+
+from ..server import DEFAULT_URL
+from ..sites import paper_sites
+from ..vocabulary import (
+    AUTO_SIZE,
+    CLASSES,
+    CLIMATES,
+    DEFAULT_BACKGROUND_WEIGHT,
+    DEFAULT_CELL_M,
+    FOLDER_FORMATS,
+    MODELS,
+    RASTER_ROLES,
+    SIZES,
+    TAG_TABLES,
+    TERRAINS,
+)
+from .kinds import Areas, Choice, Count, File, Layer, Layers, Number, Point, Switch, Text
+
+NO_SITE = "none"
+WHOLE_MAP = "whole"
+TABLES = "Tables (*.csv *.tsv *.txt *.xlsx *.ods)"
+_CLASSES = ", ".join(CLASSES)
+
+# Where
+
+IPP = Point(
+    key="ipp",
+    title="Initial planning point (IPP)",
+    help="Where the person was last seen. Click on the map, or write x,y and the CRS: 9.58,47.11 [EPSG:4326].",
+    command={"help": 'Where the person was last seen: "47.11, 9.58", UTM or MGRS.'},
+)
+SITE = Choice(
+    key="site",
+    title="One of the paper's 60 sites",
+    help="In place of the IPP, the terrain and the climate: one of the sites of the SAREnv dataset.",
+    choices=lambda: [NO_SITE, *(site.label for site in paper_sites())],
+    default=NO_SITE,
+    is_open=True,
+    advanced=True,
+    command={"default": None, "choices": (), "help": "By number or name, in place of IPP, terrain and climate."},
+)
+AREA = Areas(
+    key="area",
+    title="Search area",
+    help="Polygons to search, in place of the circle of that size.",
+    more_title="More layers of the search area",
+)
+
+# OpenStreetMap
+
+OSM_FILE = File(
+    key="osm_file",
+    title="OpenStreetMap file (empty: download)",
+    help="A .osm.pbf, .osm, .osm.gz or .osm.bz2 file that covers the search circle.",
+    if_empty="the data is downloaded",
+    file_filter="OpenStreetMap files (*.pbf *.osm *.gz *.bz2 *.xml *.json)",
+    flags=("--osm",),
+    command={"title": "OpenStreetMap file"},
+)
+OVERPASS_URL = Text(
+    key="overpass_url",
+    title="Overpass server",
+    default=None,
+    if_empty="the one in Settings, Options, Processing, Providers",
+    advanced=True,
+    command={"metavar": "URL", "if_empty": f"QSARENV_OVERPASS_URL, or {DEFAULT_URL}"},
+)
+REFRESH = Switch(
+    key="refresh",
+    title="Download again",
+    help="Otherwise a download is reused for a week, and longer when offline.",
+    advanced=True,
+)
+TAGS = Choice(
+    key="tags",
+    title="Tag table",
+    help="Which tags make which class. sarenv is the paper's authors' choice.",
+    choices=TAG_TABLES,
+    default=TAG_TABLES[0],
+    is_open=True,
+    advanced=True,
+    command={"metavar": "TABLE", "help": "Which tags make which class: a name, or a file."},
+)
+OSM_DATA = (OSM_FILE, OVERPASS_URL, REFRESH, TAGS)
+
+# The user's own data
+
+LAYERS = Layers(
+    key="layers",
+    title="Own feature layers",
+    help="Any mix of point, line and polygon layers, classed per layer or by a field.",
+    holds="features",
+    advanced=True,
+    flags=("--layer",),
+    command={"default": []},
+)
+LAYER_CLASSES = Text(
+    key="classes",
+    title="Classes of own features",
+    help="A class for each layer, in their order; or pairs such as Trails=linear, Wald=woodland, whose left side is a "
+    f"layer's name or a value of the class field. The classes: {_CLASSES}; sea gets no probability, and ignore is "
+    "left out.",
+    repeatable=True,
+    metavar="LIST",
+    advanced=True,
+)
+CLASS_FIELD = Text(
+    key="class_field",
+    title="Class field",
+    help="The field that holds each feature's class.",
+    if_empty="class",
+    advanced=True,
+    command={"default": "class", "metavar": "FIELD"},
+)
+USE_OSM = Switch(
+    key="use_osm",
+    title="Use OpenStreetMap",
+    help="Switch it off to build from your own data alone.",
+    default=True,
+    advanced=True,
+    command={"key": "no_osm", "default": False, "title": "Build from your own data alone", "help": ""},
+)
+RASTER = Layer(
+    key="raster",
+    title="Own raster",
+    help="Such as a factor for slope, 0 behind a barrier, or 2 for a hunch.",
+    holds="raster",
+    advanced=True,
+)
+RASTER_ROLE = Choice(
+    key="raster_role",
+    title="The raster is the",
+    help="multiplier: the map is multiplied by it and scaled back to its total; NoData counts as 1. "
+    "map: it is the probability map, normalised to 1 and cut to the search area.",
+    choices=RASTER_ROLES,
+    default=RASTER_ROLES[0],
+    advanced=True,
+    command={"title": "What the raster is"},
+)
+
+# The profile
+
+TERRAIN = Choice(
+    key="terrain",
+    title="Terrain",
+    help="With the climate, it sets how far hikers are found from the IPP.",
+    choices=TERRAINS,
+    default=TERRAINS[0],
+)
+CLIMATE = Choice(
+    key="climate",
+    title="Climate",
+    help="Sets the distances, and the weight of each feature class.",
+    choices=CLIMATES,
+    default=CLIMATES[0],
+)
+PROFILE = File(
+    key="profile",
+    title="Profile file",
+    help="A fitted profile. It takes the place of terrain and climate.",
+    file_filter=TABLES,
+)
+RADII_KM = Text(
+    key="radii_km",
+    title="Own radii (km)",
+    help="The distances within which 25, 50, 75 and 95% are found, such as 0.5; 1; 2; 6.",
+    if_empty="the profile's",
+    metavar="LIST",
+    advanced=True,
+)
+WEIGHTS = Text(
+    key="weights",
+    title="Own class weights",
+    help="Such as road=20, water=2. Other classes keep their weights, which are shares of finds in %. "
+    f"The classes: {_CLASSES}.",
+    repeatable=True,
+    metavar="LIST",
+    advanced=True,
+)
+WEIGHTS_FILE = File(
+    key="weights_file",
+    title="Table of class weights",
+    help="With the columns class and weight.",
+    file_filter=TABLES,
+    advanced=True,
+)
+
+# Fitting a profile
+
+PERCENTILES = Text(
+    key="percentiles",
+    title="Percentiles (km)",
+    help="The distances for 25, 50, 75 and 95%, such as 0.6; 1.8; 3.2; 9.9. Or any pairs, such as 50=1.8; 95=9.9.",
+    metavar="LIST",
+)
+CASES = File(
+    key="cases",
+    title="Table of past cases",
+    help="In place of percentiles: a row per case, with a column distance_km or distance_m; or ipp_lat, "
+    "ipp_lon, find_lat and find_lon; or positions as text under ipp and find.",
+    file_filter=TABLES,
+)
+NAME = Text(key="name", title="Name", help="Who the profile describes. Maps and reports show it.")
+SOURCE = Text(key="source", title="Source", help="Where the figures come from.")
+SAMPLE_SIZE = Count(
+    key="sample_size", title="Sample size", help="The number of cases behind the percentiles.", at_least=1
+)
+WEIGHTS_CLIMATE = CLIMATE.but(title="Class weights of the climate", help="For the classes that you give no weight.")
+FITTING = (PERCENTILES, CASES, NAME, SOURCE, SAMPLE_SIZE, WEIGHTS_CLIMATE, WEIGHTS, WEIGHTS_FILE)
+
+# The model
+
+SIZE = Choice(
+    key="size",
+    title="Size",
+    help="The ring to build out to. Small holds 25% of past finds, medium 50%, large 75% and xlarge 95%.",
+    choices=SIZES,
+    default="xlarge",
+    dock={"default": "medium"},
+)
+MODEL = Choice(
+    key="model",
+    title="Model",
+    help="calibrated: each ring holds the share of finds that the statistics give it. paper: the SAREnv paper's "
+    "equations as written, which give far rings too much; use it to compare with published work.",
+    choices=MODELS,
+    default=MODELS[0],
+)
+CELL_M = Number(
+    key="cell_m",
+    title="Cell size",
+    help="The side of a cell, and the width of a line's corridor.",
+    default=DEFAULT_CELL_M,
+    unit="m",
+    decimals=2,
+    above=0,
+    advanced=True,
+    flags=("--cell",),
+)
+BACKGROUND_WEIGHT = Number(
+    key="background_weight",
+    title="Weight of unmapped land",
+    noun="The background weight",
+    help="On the scale of the class weights. It is an assumption. The paper model gives unmapped land 0.",
+    default=DEFAULT_BACKGROUND_WEIGHT,
+    decimals=2,
+    at_least=0,
+    at_most=1e9,
+    advanced=True,
+)
+MODELLING = (SIZE, MODEL, CELL_M, BACKGROUND_WEIGHT)
+
+# A dataset
+
+SITES = Text(
+    key="sites",
+    title="The paper's sites",
+    help="Numbers, ranges and names, such as 1-5, Davos. Or all.",
+    repeatable=True,
+    metavar="LIST",
+)
+POINTS = Layer(
+    key="points",
+    title="Own sites",
+    help="In place of the paper's. Their fields name, terrain and climate count before the terrain and climate given.",
+    holds="points",
+    repeatable=True,
+)
+FOLDER_FORMAT = Choice(
+    key="format",
+    title="Format",
+    help="sarenv is the authors' format.",
+    choices=FOLDER_FORMATS,
+    default=FOLDER_FORMATS[0],
+)
+DATASET = (SITES, POINTS, *OSM_DATA, TERRAIN, CLIMATE, PROFILE, *MODELLING, FOLDER_FORMAT)
+
+# Opening a map
+
+MAP = Layer(
+    key="map",
+    title="Probability map",
+    help="A map from Build scenario or Probability map. Any other raster is normalised so that its cells sum to 1.",
+    holds="raster",
+    required=True,
+    command={
+        "key": "scenario",
+        "flags": None,
+        "metavar": "SCENARIO",
+        "help": "A scenario folder, a SAREnv folder or a raster.",
+    },
+)
+SEARCH_SIZE = Choice(
+    key="size",
+    title="Size of the search area",
+    help="Work inside the ring of 25% (small), 50% (medium), 75% (large) or 95% (xlarge) of finds, or on the whole "
+    "map. auto is the medium ring, or the whole map if it has no such ring or a polygon is searched.",
+    choices=(AUTO_SIZE, *SIZES, WHOLE_MAP),
+    default=AUTO_SIZE,
+    command={"choices": SIZES, "default": None, "help": "The ring to work in.", "if_empty": "the whole map"},
+)

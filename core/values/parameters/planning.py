@@ -1,0 +1,182 @@
+"""The parameters of planning, scoring and the benchmark, apart from the mission's."""
+
+from __future__ import annotations
+
+from .. import limits
+from ..planners import planner_names
+from ..vocabulary import BASELINES, CONVENTIONS, OBJECTIVES, SIZES
+from .kinds import Areas, Choice, Count, Layer, Number, Switch, Text
+
+PLANNER = Choice(
+    key="planner",
+    title="Planner",
+    help="Compare planners shows which does best here.",
+    choices=planner_names,
+    default="optimised",
+    is_open=True,
+    command={"required": True, "default": None, "metavar": "NAME", "help": "A name, or a Python file."},
+)
+PLANNERS = Choice(
+    key="planners",
+    title="Planners",
+    help="The planners to run.",
+    choices=planner_names,
+    several=True,
+    default=BASELINES,
+    command={"help": "Names or Python files."},
+)
+NO_FLY = Areas(
+    key="no_fly",
+    title="No-fly zones",
+    help="No leg enters these polygons, not even on the way out or home.",
+    more_title="More no-fly zones",
+    more_is_advanced=False,
+)
+WITHIN = Areas(
+    key="within",
+    title="Search within",
+    help="Drones leave these polygons only on their way to them, from them and between them.",
+    more_title="More layers to search within",
+)
+AFTER = Layer(
+    key="after",
+    title="Lines to fly first",
+    help="A line each for the first drones. The plan goes on from their ends, with the budget that is left.",
+    holds="lines",
+    repeatable=True,
+    advanced=True,
+)
+HEADING_DEG = Number(
+    key="heading_deg",
+    title="Heading",
+    help="Of lawnmower's tracks, or of square's first leg, clockwise from grid north.",
+    if_empty="the heading with the fewest turns, and north for square",
+    unit="°",
+    at_least=0,
+    at_most=360,
+    advanced=True,
+)
+OBJECTIVE = Choice(
+    key="objective",
+    title="Optimise",
+    help="The score that the planner optimised maximises. The discounted one favours early finds.",
+    choices=OBJECTIVES,
+    default=OBJECTIVES[0],
+    advanced=True,
+)
+EFFORT = Number(
+    key="effort",
+    title="Effort",
+    help="Multiplies the work of the planner optimised. The same effort and seed give the same plan.",
+    default=1,
+    decimals=2,
+    above=0,
+    at_most=1000,
+    advanced=True,
+)
+RULES = Choice(
+    key="conventions",
+    title="Conventions",
+    help="published: plan and score by the rules behind the SAREnv authors' tables, only to compare with those.",
+    choices=CONVENTIONS,
+    default=CONVENTIONS[0],
+    advanced=True,
+)
+SEED = Count(
+    key="seed",
+    title="Random seed",
+    noun="The seed",
+    help="The same seed gives the same result.",
+    default=0,
+    at_least=0,
+    advanced=True,
+)
+
+# Lost persons and scores
+
+COUNT = Count(
+    key="count",
+    title="Number of persons",
+    help="They are sampled from the map. More persons give a steadier count.",
+    default=100,
+    at_least=1,
+    at_most=limits.MAX_PERSONS,
+)
+UNIFORM_SHARE = Number(
+    key="uniform_share",
+    title="Uniform share",
+    help="The share of the persons that is spread evenly instead. It stands for a map that is wrong.",
+    default=0,
+    decimals=2,
+    at_least=0,
+    at_most=1,
+)
+PERSONS = Layer(
+    key="persons",
+    title="Lost persons",
+    help="Points, such as sampled ones, to count how many are found.",
+    holds="points",
+    repeatable=True,
+)
+PATHS = Layer(
+    key="paths",
+    title="Paths",
+    help="Lines in any coordinate system, flown in the direction drawn.",
+    holds="lines",
+    required=True,
+    repeatable=True,
+    command={
+        "flags": None,
+        "metavar": "PATHS",
+        "help": "Line layers in any CRS (FILE|LAYER chooses among several), mission files or flight logs.",
+    },
+)
+DRONE_FIELD = Text(
+    key="drone_field",
+    title="Drone field",
+    help="Features with the same value are one drone, flown in the layer's order.",
+    default=None,
+    if_empty="each feature is a drone",
+    metavar="FIELD",
+)
+
+# The benchmark
+
+RINGS = Choice(
+    key="sizes",
+    title="Sizes",
+    help="The rings to cut each map to.",
+    choices=SIZES,
+    several=True,
+    default=("medium",),
+    flags=("--sizes", "--size"),
+)
+TEAM_SIZES = Text(
+    key="team_sizes",
+    title="Numbers of drones",
+    help="A list, such as 1, 5.",
+    default="5",
+    repeatable=True,
+    flags=("--drones",),
+    metavar="LIST",
+)
+BUDGETS_KM = Text(
+    key="budgets_km",
+    title="Budgets per drone (km)",
+    help="A list, such as 20, 50.",
+    default="20",
+    repeatable=True,
+    flags=("--budgets-km", "--budget-km"),
+    metavar="LIST",
+)
+SEEDS = Count(
+    key="seeds",
+    title="Number of seeds",
+    help="Each run is repeated with the seeds 0, 1 and so on.",
+    default=1,
+    at_least=1,
+    at_most=limits.MAX_RUNS,
+)
+AUTHORS_TABLE = Switch(
+    key="authors_table", title="Also write the authors' table", help="With SAREnv's column names.", advanced=True
+)

@@ -1,0 +1,167 @@
+"""The settings that all drones of a mission share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .. import limits
+from ..position import Position
+from .drone import DroneSettings
+from .fields import declared
+from .kinds import Count, Number, Point, Switch
+
+Place = str | Position | tuple[float, float]
+
+_METRES = ("m", 1000)
+_SECONDS = ("s", 60)
+_MINUTES_A_DAY = 1440
+
+
+@dataclass(frozen=True, kw_only=True)
+class TeamSettings(DroneSettings):
+    """The fields of `Mission`. One that is declared here reaches the front ends as one of `DroneSettings` does."""
+
+    drones: int = declared(
+        Count(
+            title="Number of drones",
+            help="All start together, at time 0.",
+            default=5,
+            at_least=1,
+            at_most=limits.MAX_DRONES,
+            steps=("plan",),
+            dock={"title": "Drones", "default": 2, "at_most": 50},
+        )
+    )
+    budget_m: float = declared(
+        Number(
+            key="budget_km",
+            title="Budget per drone",
+            noun="The budget",
+            help="How far each drone may fly in a sortie, the way to its part of the pattern included.",
+            default=20,
+            unit="km",
+            core_unit=_METRES,
+            decimals=2,
+            above=0,
+            at_most=limits.MAX_BUDGET_M / 1000,
+            steps=("plan",),
+            dock={"title": "Budget", "default": 5, "at_least": 0.1, "at_most": 500, "decimals": 1},
+        )
+    )
+    launch: Place | Sequence[Place] | None = declared(  # noqa: RUF009 - it makes a field
+        Point(
+            title="Launch point",
+            help="Where all drones take off.",
+            if_empty="the IPP",
+            repeatable=True,
+            steps=("plan", "export"),
+            command={"help": "Once for all drones, or once for each."},
+            dock={"title": "Launch", "default": "", "if_empty": "at the IPP"},
+        )
+    )
+    return_to_launch: bool = declared(
+        Switch(
+            title="Return to launch",
+            help="The last sortie ends at the launch point too, inside the budget.",
+            flags=("--return",),
+            steps=("plan",),
+            dock={"title": "Return to launch, inside the budget"},
+        )
+    )
+    sorties: int = declared(
+        Count(
+            title="Sorties per drone",
+            noun="The number of sorties",
+            help="Each has the whole budget. A drone returns to its launch point between them.",
+            default=1,
+            at_least=1,
+            at_most=limits.MAX_SORTIES,
+            advanced=True,
+            steps=("plan",),
+            dock={"title": "Sorties", "at_most": 20},
+        )
+    )
+    turnaround_s: float = declared(
+        Number(
+            key="turnaround_min",
+            title="Turnaround",
+            help="The time on the ground between sorties, which the time-discounted score counts.",
+            default=5,
+            unit="min",
+            core_unit=_SECONDS,
+            at_least=0,
+            at_most=_MINUTES_A_DAY,
+            advanced=True,
+            steps=("plan",),
+            dock=None,
+        )
+    )
+    no_fly_margin_m: float = declared(
+        Number(
+            title="Margin",
+            help="The distance to keep from the no-fly zones.",
+            default=0,
+            unit="m",
+            at_least=0,
+            at_most=50_000,
+            advanced=True,
+            steps=("plan", "export"),
+            dock=None,
+        )
+    )
+    overlap: float = declared(
+        Number(
+            title="Overlap",
+            help="The share of a swath that the next track of a pattern covers again.",
+            default=0,
+            decimals=2,
+            at_least=0,
+            below=1,
+            advanced=True,
+            steps=("plan", "benchmark"),
+            dock=None,
+        )
+    )
+    horizon_s: float = declared(
+        Number(
+            key="horizon_min",
+            title="Time horizon",
+            help="For the time-discounted score: a find at this time counts 5% as much as one at the start.",
+            default=60,
+            unit="min",
+            core_unit=_SECONDS,
+            above=0,
+            advanced=True,
+            steps=("plan", "score", "benchmark"),
+            dock=None,
+        )
+    )
+
+
+# Another way to give the budget.
+BATTERY_MIN = Number(
+    key="battery_min",
+    title="Time per battery",
+    noun="The battery's time",
+    help="In place of the budget in km: this time, less the reserve, at the speed given.",
+    unit="min",
+    above=0,
+    at_most=_MINUTES_A_DAY,
+    instead_of="budget_km",
+    advanced=True,
+    steps=("plan",),
+    dock=None,
+)
+RESERVE_PERCENT = Number(
+    key="reserve_percent",
+    title="Reserve",
+    help="The share of the time per battery that is not flown. A budget in km is flown in full.",
+    default=20,
+    unit="%",
+    at_least=0,
+    below=100,
+    advanced=True,
+    steps=("plan",),
+    dock=None,
+)
