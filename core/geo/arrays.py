@@ -17,7 +17,8 @@ Geometries = NDArray[np.object_]
 def expand(counts: Ints) -> tuple[Ints, Ints]:
     """For counts 2, 3: the owner of each item (0 0 1 1 1) and its place within its owner (0 1 0 1 2)."""
     owner = np.repeat(np.arange(len(counts)), counts)
-    return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
+    first_items = np.cumsum(counts) - counts
+    return owner, np.arange(len(owner)) - first_items[owner]
 
 
 def distances_along(xy: Floats) -> Floats:
@@ -27,7 +28,8 @@ def distances_along(xy: Floats) -> Floats:
 
 def simple_parts(geometries: Geometries) -> tuple[Geometries, Ints]:
     """The non-empty points, lines and polygons in `geometries`, however nested, and the index of each one's owner."""
-    parts, owner = geometries, np.arange(len(geometries))
+    parts = geometries
+    owner = np.arange(len(geometries))
     while (shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT).any():
         parts, index = shapely.get_parts(parts, return_index=True)
         owner = owner[index]

@@ -37,11 +37,18 @@ _PACKED_LAT = r"(?P<lat>\d{4}|\d{6})(?P<lat_decimals>[.,]\d+)?"
 _PACKED_LON = r"(?P<lon>\d{5}|\d{7})(?P<lon_decimals>[.,]\d+)?"
 _PACKED_LETTERS_AFTER = re.compile(rf"{_PACKED_LAT}[ ,]*(?P<ns>[NS])[ ,;/]*{_PACKED_LON}[ ,]*(?P<ew>[EW])", re.ASCII)
 _PACKED_LETTERS_BEFORE = re.compile(rf"(?P<ns>[NS]) ?{_PACKED_LAT}[ ,;/]*(?P<ew>[EW]) ?{_PACKED_LON}", re.ASCII)
+_SPOKEN_DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 EXAMPLES = "“47.11, 9.58”, “N 47° 06.6' E 9° 34.8'”, “32T 544004 5217551” or “32T NT 44004 17551”"
 
 
 @dataclass(frozen=True)
 class _Angle:
+    """One half of a position, as it was written.
+
+    `axis` is "latitude" or "longitude" if a letter or label says so. `numbers` is 1 for degrees, 2 with minutes and 3
+    with seconds. It `is_whole` without decimals, and `is_marked` with any letter, label or sign of a unit.
+    """
+
     degrees: float
     axis: str | None
     numbers: int
@@ -49,8 +56,24 @@ class _Angle:
     is_marked: bool
 
 
+_Readings = dict[tuple[object, ...], tuple[_Angle, _Angle]]
+"""Pairs of angles, keyed by their meaning, so that two cuts that mean the same count once."""
+
+
 def parse_degrees(text: str) -> Position:
     """Read a position in degrees. Without hemisphere letters, latitude comes first."""
+    first, second = _only_reading(_in_one_spelling(text), text)
+    if first.axis and first.axis == second.axis:
+        raise InputError(f"“{text}” gives two {first.axis}s. Give one with N or S, and one with E or W.")
+    if first.axis == "longitude" or second.axis == "latitude":
+        return Position(lat=second.degrees, lon=first.degrees)
+    if abs(first.degrees) > 90 >= abs(second.degrees) and not (first.axis or second.axis):
+        raise InputError(f"In “{text}” the latitude is beyond 90°, so the two are probably swapped. Give it first.")
+    return Position(lat=first.degrees, lon=second.degrees)
+
+
+def _in_one_spelling(text: str) -> str:
+    """The text in capitals, with one sign for each unit, one letter for each hemisphere, and X and Y for labels."""
     plain = text.upper().strip()
     if len(re.findall(_LETTERED_SECONDS, plain)) == 2:
         plain = re.sub(_LETTERED_SECONDS, r'\1"', plain)
@@ -58,25 +81,30 @@ def parse_degrees(text: str) -> Position:
         plain = re.sub(pattern, replacement, plain)
     if re.search(r"(?<![A-Z])O(?![A-Z])", plain):
         raise InputError(f"In “{text}”, O could be east (Ost) or west (ouest, oeste). Write E or W.")
+    return plain
+
+
+def _only_reading(plain: str, text: str) -> tuple[_Angle, _Angle]:
+    """The two angles in the order written. Refuses a text that can be read in no way, or in several."""
     readings = _readings(_with_decimal_points(plain, text), text)
     if "." not in plain and plain.count(",") == 1:
         # In “47 6 36,9 34 48” the comma parts the two.
-        parted = _readings(plain, text, plain.index(","))
-        readings |= {key: pair for key, pair in parted.items() if pair[0].numbers == pair[1].numbers}
+        readings |= _in_one_notation(_readings(plain, text, only_cut=plain.index(",")))
     # “47 6 36 9 34 48” can be cut in one place only that gives both halves the same notation.
-    readings = {key: pair for key, pair in readings.items() if pair[0].numbers == pair[1].numbers} or readings
+    readings = _in_one_notation(readings) or readings
     if not readings:
         raise InputError(f"“{text}” is not a position. Write it like {EXAMPLES}.")
-    (first, second), *others = readings.values()
-    bare = not (first.is_marked or second.is_marked or re.search("[,;/]", plain))
-    if others or (bare and (first.numbers != second.numbers or (first.numbers == 2 and first.is_whole))):
+    first, second = next(iter(readings.values()))
+    is_bare = not (first.is_marked or second.is_marked or re.search("[,;/]", plain))
+    needs_marks = first.numbers != second.numbers or (first.numbers == 2 and first.is_whole)
+    if len(readings) > 1 or (is_bare and needs_marks):
         raise InputError(f"“{text}” can be read in more than one way. Add the signs ° and ', or the letters N and E.")
-    if first.axis and first.axis == second.axis:
-        raise InputError(f"“{text}” gives two {first.axis}s. Give one with N or S, and one with E or W.")
-    lat, lon = (second, first) if first.axis == "longitude" or second.axis == "latitude" else (first, second)
-    if abs(lat.degrees) > 90 >= abs(lon.degrees) and not (first.axis or second.axis):
-        raise InputError(f"In “{text}” the latitude is beyond 90°, so the two are probably swapped. Give it first.")
-    return Position(lat=lat.degrees, lon=lon.degrees)
+    return first, second
+
+
+def _in_one_notation(readings: _Readings) -> _Readings:
+    """The readings whose two angles have equally many numbers."""
+    return {key: (first, second) for key, (first, second) in readings.items() if first.numbers == second.numbers}
 
 
 def read_packed_degrees(text: str) -> Position | None:
@@ -118,32 +146,45 @@ def _with_decimal_points(plain: str, text: str) -> str:
     return re.sub(r"(?<=\d),(?=\d)", ".", plain)
 
 
-def _readings(plain: str, text: str, only_cut: int | None = None) -> dict[tuple[object, ...], tuple[_Angle, _Angle]]:
-    """Every way to cut the text into two angles."""
-    readings: dict[tuple[object, ...], tuple[_Angle, _Angle]] = {}
-    for cut in range(1, len(plain)) if only_cut is None else [only_cut]:
-        if plain[cut - 1] in "0123456789." and plain[cut] in "0123456789.":
+def _readings(plain: str, text: str, only_cut: int | None = None) -> _Readings:
+    """Every way to cut `plain` into two angles. `text` is what the user wrote, for messages."""
+    readings: _Readings = {}
+    cuts = range(1, len(plain)) if only_cut is None else [only_cut]
+    for cut in cuts:
+        is_inside_number = plain[cut - 1] in "0123456789." and plain[cut] in "0123456789."
+        if is_inside_number:
             continue
-        matches = [_ANGLE.fullmatch(half.strip(" \t\r\n\xa0,;/")) for half in (plain[:cut], plain[cut:])]
-        if matches[0] and matches[1] and _is_sound(matches[0]) and _is_sound(matches[1]):
-            # Letters stand before both angles or after both.
-            if matches[0]["after"] and matches[1]["before"]:
-                continue
-            first, second = _angle(matches[0], text), _angle(matches[1], text)
-            readings[first.degrees, first.axis, second.degrees, second.axis] = (first, second)
+        left = _match_angle(plain[:cut])
+        right = _match_angle(plain[cut:])
+        if not left or not right:
+            continue
+        if left["after"] and right["before"]:
+            continue  # letters stand before both angles or after both
+        first = _angle(left, text)
+        second = _angle(right, text)
+        readings[first.degrees, first.axis, second.degrees, second.axis] = (first, second)
     return readings
 
 
-def _is_sound(match: re.Match[str]) -> bool:
-    """Only the last number may have decimals. A dash or a colon after it could be the next angle's minus sign."""
-    if match[0].rstrip().endswith("~"):
-        return False
-    numbers = [number for number in match.group("degrees", "minutes", "seconds") if number]
-    return not any("." in number for number in numbers[:-1]) and all(float(number) < 60 for number in numbers[1:])
+def _match_angle(half: str) -> re.Match[str] | None:
+    """The parts of `half` if it is one angle, with decimals only in its last number and no sixtieths of 60 or more."""
+    match = _ANGLE.fullmatch(half.strip(" \t\r\n\xa0,;/"))
+    # A dash or a colon at the end, which is spelt ~ by now, could be the next angle's minus sign.
+    if not match or match[0].rstrip().endswith("~"):
+        return None
+    numbers = _numbers(match)
+    if any("." in number for number in numbers[:-1]) or any(float(number) >= 60 for number in numbers[1:]):
+        return None
+    return match
+
+
+def _numbers(match: re.Match[str]) -> list[str]:
+    """The degrees, and the minutes and seconds where there are any."""
+    return [number for number in match.group("degrees", "minutes", "seconds") if number]
 
 
 def _angle(match: re.Match[str], text: str) -> _Angle:
-    numbers = [number for number in match.group("degrees", "minutes", "seconds") if number]
+    numbers = _numbers(match)
     letter = match["before"] or match["after"] or ""
     if letter and match["sign"] == "-":
         raise InputError(f"“{text}” has both a minus sign and the letter {letter}. Use one of the two.")
@@ -162,18 +203,17 @@ def _angle(match: re.Match[str], text: str) -> _Angle:
 
 def spoken(position: Position) -> str:
     """The position in degrees and minutes, digit by digit, to be read back over a radio."""
-    words = dict(
-        zip(
-            "0123456789.",
-            ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "decimal"],
-            strict=True,
-        )
-    )
-    halves = []
-    for angle, sides, digits in ((position.lat, ("north", "south"), 2), (position.lon, ("east", "west"), 3)):
-        degrees, thousandths = divmod(round(abs(angle) * 60_000), 60_000)
-        whole, minutes = (
-            " ".join(words[c] for c in part) for part in (f"{degrees:0{digits}}", f"{thousandths / 1000:06.3f}")
-        )
-        halves.append(f"{sides[angle < 0]} {whole} degrees, {minutes} minutes")
-    return "; ".join(halves)
+    north_or_south = "south" if position.lat < 0 else "north"
+    east_or_west = "west" if position.lon < 0 else "east"
+    return f"{north_or_south} {_spoken_angle(position.lat, 2)}; {east_or_west} {_spoken_angle(position.lon, 3)}"
+
+
+def _spoken_angle(angle_deg: float, degree_digits: int) -> str:
+    degrees, thousandths_of_minutes = divmod(round(abs(angle_deg) * 60_000), 60_000)
+    degree_words = _digit_by_digit(f"{degrees:0{degree_digits}}")
+    minute_words = _digit_by_digit(f"{thousandths_of_minutes / 1000:06.3f}")
+    return f"{degree_words} degrees, {minute_words} minutes"
+
+
+def _digit_by_digit(number: str) -> str:
+    return " ".join("decimal" if digit == "." else _SPOKEN_DIGITS[int(digit)] for digit in number)

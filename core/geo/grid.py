@@ -27,7 +27,8 @@ class Grid:
     def around(cls, crs: str, centre: tuple[float, float], radius_m: float, cell_m: float) -> Grid:
         """The grid with a cell centred on `centre` that holds every cell whose centre lies within the radius."""
         reach = math.ceil(radius_m / cell_m)
-        half_m, count = (reach + 0.5) * cell_m, 2 * reach + 1
+        half_m = (reach + 0.5) * cell_m
+        count = 2 * reach + 1
         return cls(crs=crs, west=centre[0] - half_m, north=centre[1] + half_m, cell_m=cell_m, rows=count, columns=count)
 
     @property
@@ -41,7 +42,9 @@ class Grid:
     @property
     def bounds(self) -> tuple[float, float, float, float]:
         """West, south, east and north."""
-        return self.west, self.north - self.rows * self.cell_m, self.west + self.columns * self.cell_m, self.north
+        south = self.north - self.rows * self.cell_m
+        east = self.west + self.columns * self.cell_m
+        return self.west, south, east, self.north
 
     @property
     def geotransform(self) -> tuple[float, ...]:
@@ -96,13 +99,17 @@ class Grid:
     def crop(self, centre: tuple[float, float], reach_m: float) -> tuple[Grid, Window]:
         """The part of the grid within `reach_m` of `centre` along both axes, and the slices that cut it out."""
         corners = self.to_cell_units(np.add(centre, [[-reach_m, reach_m], [reach_m, -reach_m]]))
-        (left, top), (right, bottom) = np.clip(np.floor(corners) + np.c_[[0, 1]], 0, (self.columns, self.rows))
+        north_west, south_east = np.floor(corners)
+        left, top = np.clip(north_west, 0, (self.columns, self.rows))
+        right, bottom = np.clip(south_east + 1, 0, (self.columns, self.rows))
         return self._part(left, top, right, bottom)
 
     def crop_by_truncation(self, centre: tuple[float, float], reach_m: float) -> tuple[Grid, Window]:
         """Like `crop`, as the SAREnv authors do it: counted from the south-west, and with both ends truncated."""
         corners = (np.add(centre, [[-reach_m], [reach_m]]) - self.bounds[:2]) / self.cell_m
-        (left, low), (right, high) = np.clip(np.trunc(corners), 0, (self.columns, self.rows))
+        south_west, north_east = np.clip(np.trunc(corners), 0, (self.columns, self.rows))
+        left, low = south_west
+        right, high = north_east
         return self._part(left, self.rows - high, right, self.rows - low)
 
     def _part(self, left: float, top: float, right: float, bottom: float) -> tuple[Grid, Window]:

@@ -15,7 +15,7 @@ from pyproj.transformer import TransformerGroup
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.position import Position
-from .precision import report_square
+from .precision import place_in_square, report_square
 from .projection import WGS84
 
 _BRITISH = "EPSG:27700"
@@ -103,7 +103,8 @@ def _on_unnamed_grid(found: re.Match[str], text: str, feedback: Feedback) -> Pos
 
 def _easting_and_northing(found: re.Match[str], text: str) -> tuple[float, float]:
     """The easting is the first number, unless letters say otherwise."""
-    first, second = (float(re.sub("['’ ]", "", found[name]).replace(",", ".")) for name in ("first", "second"))
+    first = _metres(found["first"])
+    second = _metres(found["second"])
     first_letter = found["before"] or found["after"]
     second_letter = found["second_before"] or found["second_after"]
     if first_letter and first_letter == second_letter:
@@ -111,6 +112,11 @@ def _easting_and_northing(found: re.Match[str], text: str) -> tuple[float, float
     if first_letter == "N" or second_letter == "E":
         return second, first
     return first, second
+
+
+def _metres(number: str) -> float:
+    """A number that may have marks between its thousands, and a decimal comma."""
+    return float(re.sub("['’ ]", "", number).replace(",", "."))
 
 
 def _middle_of_square(found: re.Match[str], crs: str, text: str, feedback: Feedback) -> tuple[float, float]:
@@ -121,10 +127,7 @@ def _middle_of_square(found: re.Match[str], crs: str, text: str, feedback: Feedb
             f"The grid has no square {letters}. British squares have two letters and Irish squares one, and never "
             f"an I. Check “{text}”."
         )
-    digits = found["first"] + found["second"]
-    half = len(digits) // 2
-    if len(digits) % 2 or (found["second"] and len(found["first"]) != half) or not 2 <= half <= 5:
-        raise InputError(f"In “{text}” the easting and the northing must have equally many digits, from 2 to 5 each.")
+    east_m, north_m, side_m = place_in_square(found["first"], found["second"], text)
     column, row = _column_and_row(letters[-1])
     if crs == _BRITISH:
         # The first letter names a block of 5 × 5 squares, and the grid begins at the block S.
@@ -134,11 +137,8 @@ def _middle_of_square(found: re.Match[str], crs: str, text: str, feedback: Feedb
         row += 5 * (block_row - origin_row)
         if not (0 <= column < 7 and 0 <= row < 13):
             raise InputError(f"The British grid has no square {letters}. Check the letters of “{text}”.")
-    side_m = 10 ** (5 - half)
     report_square(text, side_m, feedback)
-    easting = column * _SQUARE_M + (int(digits[:half]) + 0.5) * side_m
-    northing = row * _SQUARE_M + (int(digits[half:]) + 0.5) * side_m
-    return easting, northing
+    return column * _SQUARE_M + east_m, row * _SQUARE_M + north_m
 
 
 def _column_and_row(letter: str) -> tuple[int, int]:

@@ -13,7 +13,7 @@ from ..values.errors import InputError
 from ..values.feedback import Feedback
 from .arrays import Geometries, simple_parts
 from .projection import WGS84, moved, reproject_outlines, to_position
-from .shapes import repair
+from .shapes import repair, report_repairs
 
 PolygonLayer: TypeAlias = gpd.GeoDataFrame | gpd.GeoSeries | shapely.Geometry
 Polygons: TypeAlias = PolygonLayer | Sequence[PolygonLayer] | None
@@ -63,7 +63,8 @@ def _valid_polygons(layer: gpd.GeoDataFrame, crs: str, feedback: Feedback) -> Ge
     parts, feature = simple_parts(layer.geometry.to_numpy())
     if not len(parts) and len(layer) <= 1 and not layer.geometry.isna().any():
         return parts
-    if len(unread := np.setdiff1d(np.arange(len(layer)), feature)):
+    unread = np.setdiff1d(np.arange(len(layer)), feature)
+    if len(unread):
         raise InputError(
             f"Feature {unread[0] + 1} of {len(layer)} has no shape that can be read, such as a ring that is not "
             "closed or that lacks a pair of brackets. Mend it, or delete it."
@@ -75,10 +76,10 @@ def _valid_polygons(layer: gpd.GeoDataFrame, crs: str, feedback: Feedback) -> Ge
     polygons = reproject_outlines(outlines, crs).geometry.to_numpy().copy()
     invalid = ~shapely.is_valid(polygons)
     polygons[invalid] = [repair(polygon) for polygon in polygons[invalid]]
-    if len(flat := np.flatnonzero(shapely.area(polygons) == 0)):
+    flat = np.flatnonzero(shapely.area(polygons) == 0)
+    if len(flat):
         raise InputError(f"Feature {feature[flat[0]] + 1} of {len(layer)} has no area. Draw it again, or delete it.")
-    if count := int(invalid.sum()):
-        feedback.warn(f"Repaired {count:,} invalid polygon{'s' * (count > 1)}.")
+    report_repairs(int(invalid.sum()), feedback)
     return simple_parts(polygons)[0]
 
 

@@ -16,7 +16,7 @@ from .degrees import parse_degrees, read_packed_degrees, spoken
 from .map_links import read_link
 from .national_grids import read_national_grid
 from .plus_codes import read_plus_code
-from .precision import report_square, report_uncertainty
+from .precision import place_in_square, report_square, report_uncertainty
 from .projection import require_crs, to_position, to_xy
 
 _BANDS = "CDEFGHJKLMNPQRSTUVWX"
@@ -30,11 +30,17 @@ _LONGEST_LINK = 4000
 _ZONE_OVERLAP_DEGREES = 1
 _UNIT_M = {"M": 1.0, "K": 1000.0, "F": 0.3048}
 
-_MGRS = re.compile(r"(?:MGRS|USNG)?[\s:]*(\d{1,2})\s*([A-Z])\s*([A-Z])([A-Z])\s*(\d*)[\s,]*(\d*)", re.ASCII)
-_METRES = r"(?:([EN])\s*:?\s*)?(\d{1,8}(?:[.,]\d{1,3})?)\s*M?"
+_MGRS = re.compile(
+    r"""(?:MGRS|USNG)?[\s:]*(?P<zone>\d{1,2})\s*(?P<band>[A-Z])\s*(?P<column>[A-Z])(?P<row>[A-Z])\s*
+    (?P<first>\d*)[\s,]*(?P<second>\d*)""",
+    re.VERBOSE | re.ASCII,
+)
+_METRES = r"\d{1,8}(?:[.,]\d{1,3})?"
 _UTM = re.compile(
-    rf"(?:UTM)?[\s:]*(?:ZONE)?\s*(\d{{1,2}})\s*(NORTH|SOUTH|[A-Z])?[\s,;]+{_METRES}(?(3)|\s*([EN])?)[\s,;]+{_METRES}\s*([EN])?",
-    re.ASCII,
+    rf"""(?:UTM)?[\s:]*(?:ZONE)?\s*(?P<zone>\d{{1,2}})\s*(?P<letter>NORTH|SOUTH|[A-Z])?[\s,;]+
+    (?:(?P<before>[EN])\s*:?\s*)?(?P<first>{_METRES})\s*M?(?(before)|\s*(?P<after>[EN])?)[\s,;]+
+    (?:(?P<second_before>[EN])\s*:?\s*)?(?P<second>{_METRES})\s*M?\s*(?P<second_after>[EN])?""",
+    re.VERBOSE | re.ASCII,
 )
 _UNCERTAINTY = re.compile(
     r"[ ,;(]*(?:(?:UNCERTAINTY|UNC|ACCURACY|RADIUS)[ :=±]*|±|\+/-) ?(?P<size>\d+(?:\.\d+)?) ?"
@@ -64,7 +70,7 @@ def _parse_coordinates(text: str, feedback: Feedback) -> Position:
     plain = text.upper()
     if found := _MGRS.fullmatch(plain):
         return _from_mgrs(found, text, feedback)
-    if (found := _UTM.fullmatch(plain)) and max(float(found[at].replace(",", ".")) for at in (4, 7)) >= _SQUARE_M:
+    if (found := _UTM.fullmatch(plain)) and max(_easting_and_northing(found)) >= _SQUARE_M:
         return _from_utm(found, text)
     return (
         read_packed_degrees(text)
@@ -85,8 +91,9 @@ def positions_of(layer: gpd.GeoDataFrame) -> list[Position]:
 
 def only_position(layer: gpd.GeoDataFrame) -> Position:
     """The position of a layer's single point."""
-    if (count := len(simple_parts(layer.geometry.to_numpy())[0])) != 1:
-        raise InputError(f"There must be exactly one point, but there are {count:,} shapes. Select just the one.")
+    shapes, _ = simple_parts(layer.geometry.to_numpy())
+    if len(shapes) != 1:
+        raise InputError(f"There must be exactly one point, but there are {len(shapes):,} shapes. Select just the one.")
     return positions_of(layer)[0]
 
 
@@ -97,37 +104,51 @@ def describe_position(position: Position) -> list[str]:
 
 
 def to_mgrs(position: Position) -> str:
-    """The reference to one metre."""
-    band, zone = _BANDS[min(int((position.lat + 80) // 8), 19)], min(int((position.lon + 180) // 6) + 1, 60)
-    if band == "V" and 3 <= position.lon < 6:
+    """The MGRS reference of a position, to one metre."""
+    band = _BANDS[min(int((position.lat + 80) // 8), 19)]
+    zone = min(int((position.lon + 180) // 6) + 1, 60)
+    if band == "V" and 3 <= position.lon < 6:  # south-west Norway
         zone = 32
-    elif band == "X" and 0 <= position.lon < 42:
+    elif band == "X" and 0 <= position.lon < 42:  # Svalbard
         zone = 31 + 2 * int((position.lon + 3) // 12)
-    x, y = to_xy(position, _crs(zone, band >= "N"))
-    (column, east), (row, north) = divmod(int(x), _SQUARE_M), divmod(int(y), _SQUARE_M)
-    square = _COLUMNS[(zone - 1) % 3 * 8 + column - 1] + _ROWS[(row + 5 * (1 - zone % 2)) % 20]
-    return f"{zone}{band} {square} {east:05} {north:05}"
+    x, y = to_xy(position, _crs(zone, northern=band >= "N"))
+    column, easting = divmod(int(x), _SQUARE_M)
+    row, northing = divmod(int(y), _SQUARE_M)
+    column_letter = _COLUMNS[_first_column_letter(zone) + column - 1]
+    row_letter = _ROWS[(_first_row_letter(zone) + row) % len(_ROWS)]
+    return f"{zone}{band} {column_letter}{row_letter} {easting:05} {northing:05}"
+
+
+def _first_column_letter(zone: int) -> int:
+    """The place in `_COLUMNS` of a zone's westernmost squares. Each of three zones in a row has eight letters."""
+    return (zone - 1) % 3 * 8
+
+
+def _first_row_letter(zone: int) -> int:
+    """The place in `_ROWS` of a zone's squares at northing 0."""
+    return 0 if zone % 2 else 5
 
 
 def _from_mgrs(found: re.Match[str], text: str, feedback: Feedback) -> Position:
     """The centre of the square that the reference names."""
-    zone, band, digits = _zone(found[1], text), _band(found[2], text), found[5] + found[6]
-    half = len(digits) // 2
-    if len(digits) % 2 or (found[6] and len(found[5]) != half) or not 2 <= half <= 5:
-        raise InputError(f"In “{text}” the easting and the northing must have equally many digits, from 2 to 5 each.")
-    column = _COLUMNS.find(found[3]) - (zone - 1) % 3 * 8
-    if not 0 <= column < 8 or found[4] not in _ROWS:
-        raise InputError(f"Zone {zone} has no square {found[3]}{found[4]}. Check the zone and the letters of “{text}”.")
-    row, step_m = (_ROWS.index(found[4]) - 5 * (1 - zone % 2)) % 20, 10 ** (5 - half)
-    x = (column + 1) * _SQUARE_M + (int(digits[:half]) + 0.5) * step_m
-    y = row * _SQUARE_M + (int(digits[half:]) + 0.5) * step_m
+    zone = _zone(found["zone"], text)
+    band = _band(found["band"], text)
+    east_m, north_m, side_m = place_in_square(found["first"], found["second"], text)
+    letters = found["column"] + found["row"]
+    column = _COLUMNS.find(found["column"]) - _first_column_letter(zone)
+    if not 0 <= column < 8 or found["row"] not in _ROWS:
+        raise InputError(f"Zone {zone} has no square {letters}. Check the zone and the letters of “{text}”.")
+    row = (_ROWS.index(found["row"]) - _first_row_letter(zone)) % len(_ROWS)
+    easting = (column + 1) * _SQUARE_M + east_m
     # The row letters repeat every 2,000 km, and the band says which repeat is meant.
-    for northing in (y + repeat * 20 * _SQUARE_M for repeat in range(5)):
-        if _in_band(position := to_position(x, northing, _crs(zone, band >= "N")), band, step_m):
+    for repeat in range(5):
+        northing = (row + repeat * len(_ROWS)) * _SQUARE_M + north_m
+        position = to_position(easting, northing, _crs(zone, northern=band >= "N"))
+        if _in_band(position, band, side_m):
             _require_in_zone(position, zone, band, text)
-            report_square(text, step_m, feedback)
+            report_square(text, side_m, feedback)
             return position
-    raise InputError(f"The square {found[3]}{found[4]} is not in {zone}{band}. Check the letters of “{text}”.")
+    raise InputError(f"The square {letters} is not in {zone}{band}. Check the letters of “{text}”.")
 
 
 def _require_in_zone(position: Position, zone: int, band: str, text: str) -> None:
@@ -143,16 +164,27 @@ def _require_in_zone(position: Position, zone: int, band: str, text: str) -> Non
         )
 
 
+def _easting_and_northing(found: re.Match[str]) -> tuple[float, float]:
+    """The numbers of a UTM position. The easting is the first, unless letters say otherwise."""
+    first = float(found["first"].replace(",", "."))
+    second = float(found["second"].replace(",", "."))
+    first_letter = found["before"] or found["after"]
+    second_letter = found["second_before"] or found["second_after"]
+    if first_letter == "N" or second_letter == "E":
+        return second, first
+    return first, second
+
+
 def _from_utm(found: re.Match[str], text: str) -> Position:
-    zone, letter = _zone(found[1], text), found[2]
-    x, y = (float(found[index].replace(",", ".")) for index in (4, 7))
-    if (found[3] or found[5]) == "N" or (found[6] or found[8]) == "E":
-        x, y = y, x
+    zone = _zone(found["zone"], text)
+    letter = found["letter"]
+    x, y = _easting_and_northing(found)
     if not (_SQUARE_M <= x <= 9 * _SQUARE_M and y <= 100 * _SQUARE_M):
         raise InputError(f"“{text}” is not on the UTM grid. Give the easting (6 digits) first, then the northing.")
     if letter is None:
         raise InputError(f"“{text}” fits both hemispheres. Add the band letter to the zone, or “north” or “south”.")
-    north, south = (to_position(x, y, _crs(zone, northern)) for northern in (True, False))
+    north = to_position(x, y, _crs(zone, northern=True))
+    south = to_position(x, y, _crs(zone, northern=False))
     if letter == "S" and _in_band(north, "S", 0):
         raise InputError(
             f"In “{text}”, S could be the latitude band ({north}) or the southern hemisphere ({south}). "
@@ -179,8 +211,11 @@ def _band(letter: str, text: str) -> str:
 
 
 def _in_band(position: Position, band: str, slack_m: float) -> bool:
-    south, slack = _BANDS.index(band) * 8 - 80, (slack_m + 10) / _METRES_PER_DEGREE
-    return south - slack <= position.lat <= south + (12 if band == "X" else 8) + slack
+    """Whether the position lies in the latitude band, or less than `slack_m` and 10 m beyond it."""
+    south = _BANDS.index(band) * 8 - 80
+    north = south + (12 if band == "X" else 8)
+    slack = (slack_m + 10) / _METRES_PER_DEGREE
+    return south - slack <= position.lat <= north + slack
 
 
 def _crs(zone: int, northern: bool) -> str:

@@ -11,6 +11,7 @@ import shapely
 
 from ..values.errors import InputError
 from ..values.position import Position
+from .arrays import Floats
 
 WGS84 = "EPSG:4326"
 GEOD = pyproj.Geod(ellps="WGS84")
@@ -52,6 +53,7 @@ def is_true_to_scale(crs: str, position: Position) -> bool:
     """Whether one unit of `crs` is a metre on the ground at `position`, in every direction."""
     if not pyproj.CRS(crs).is_projected:
         return False
+    # Step 100 m on the ground in four directions, and measure the steps in `crs`.
     lon, lat, _ = GEOD.fwd([position.lon] * 4, [position.lat] * 4, [0, 45, 90, 135], [100.0] * 4)
     x, y = transformer(WGS84, crs).transform([position.lon, *lon], [position.lat, *lat])
     scales = np.hypot(np.subtract(x[1:], x[0]), np.subtract(y[1:], y[0])) / 100
@@ -94,13 +96,19 @@ def reproject_outlines(frame: gpd.GeoDataFrame, crs: str) -> gpd.GeoDataFrame:
         unit_m *= GEOD.a
         west, _, east, _ = shapely.bounds(outlines).T
         across_180 = east - west > 180
-        outlines[across_180] = shapely.transform(outlines[across_180], lambda xy: xy + (xy < (0, -np.inf)) * (360, 0))
+        outlines[across_180] = shapely.transform(outlines[across_180], _with_longitudes_to_360)
     dense = np.array([_densified(outline, _LONGEST_EDGE_M / unit_m) for outline in outlines], dtype=object)
     return reproject(frame.set_geometry(dense, crs=frame.crs), crs)
 
 
+def _with_longitudes_to_360(lon_lat: Floats) -> Floats:
+    """Western longitudes counted on past 180, so that an edge across that meridian is short."""
+    lon, lat = lon_lat.T
+    return np.column_stack([np.where(lon < 0, lon + 360, lon), lat])
+
+
 def _densified(outline: shapely.Geometry, longest: float) -> shapely.Geometry:
-    """Ring by ring, because shapely drops a part of a polygon that crosses itself."""
+    """With no edge over `longest`. Ring by ring, because shapely drops a part of a polygon that crosses itself."""
     if isinstance(outline, shapely.Polygon) and not outline.is_empty:
         shell, *holes = shapely.segmentize(shapely.get_rings(outline), longest)
         return shapely.Polygon(shell, holes)
@@ -123,9 +131,8 @@ def moved(geometry: shapely.Geometry, source: str, target: str) -> shapely.Geome
 def swap_advice(ipp: Position, data: gpd.GeoDataFrame | gpd.GeoSeries, otherwise: str) -> str:
     """What to tell a user whose IPP does not fit the data."""
     west, south, east, north = data.to_crs(WGS84).total_bounds
-    if (
-        west - _NEAR_DEGREES <= ipp.lat <= east + _NEAR_DEGREES
-        and south - _NEAR_DEGREES <= ipp.lon <= north + _NEAR_DEGREES
-    ):
+    lat_fits_as_lon = west - _NEAR_DEGREES <= ipp.lat <= east + _NEAR_DEGREES
+    lon_fits_as_lat = south - _NEAR_DEGREES <= ipp.lon <= north + _NEAR_DEGREES
+    if lat_fits_as_lon and lon_fits_as_lat:
         return "It would fit with latitude and longitude swapped: check their order."
     return otherwise

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+import pyproj
 
 from .arrays import Floats
 
@@ -24,10 +26,28 @@ class Raster:
 
     def to_xy(self, column: Floats, row: Floats) -> tuple[Floats, Floats]:
         """The coordinates of fractional columns and rows."""
-        x, x_per_column, x_per_row, y, y_per_column, y_per_row = self.geotransform
-        return x + column * x_per_column + row * x_per_row, y + column * y_per_column + row * y_per_row
+        corner_x, x_per_column, x_per_row, corner_y, y_per_column, y_per_row = self.geotransform
+        x = corner_x + column * x_per_column + row * x_per_row
+        y = corner_y + column * y_per_column + row * y_per_row
+        return x, y
 
     def to_cell_units(self, xy: Floats) -> Floats:
         """Points in the raster's CRS as fractional columns and rows."""
         matrix = np.reshape(self.geotransform, (2, 3))
         return np.asarray((xy - matrix[:, 0]) @ np.linalg.pinv(matrix[:, 1:]).T)
+
+    def locate(self, xy: Floats, size: tuple[int, ...] | None = None) -> Floats:
+        """Like `to_cell_units`, but a longitude counts from the side that is nearest, as it must across 180°.
+
+        `size` is the columns and rows of a raster whose values have not been read.
+        """
+        if not self._is_in_degrees:
+            return self.to_cell_units(xy)
+        columns, rows = size or self.values.shape[::-1]
+        middle, _ = self.to_xy(np.array(columns / 2), np.array(rows / 2))
+        turns = np.round(np.nan_to_num(xy[:, 0] - middle, posinf=0, neginf=0) / 360)
+        return self.to_cell_units(np.column_stack([xy[:, 0] - 360 * turns, xy[:, 1]]))
+
+    @cached_property
+    def _is_in_degrees(self) -> bool:
+        return bool(pyproj.CRS(self.crs).axis_info[0].unit_name.lower().startswith("degree"))

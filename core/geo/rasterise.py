@@ -5,6 +5,8 @@ GDAL's rasteriser cannot tell which polygons hold no cell centre, and its rule f
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 import shapely
 
@@ -14,6 +16,14 @@ from .grid import Grid
 _TOUCH = 1e-7  # cells: a line that runs less than this through a cell only touches it
 
 
+class _Crossings(NamedTuple):
+    """An item for each time that an `edge` passes a whole `number`, with the `share` of the edge before that."""
+
+    edge: Ints
+    number: Ints
+    share: Floats
+
+
 def marked_cells(grid: Grid, geometries: Geometries) -> Bools:
     """A line marks every cell it passes through. A polygon marks the centres it holds, or else the cell it is in."""
     parts, _ = simple_parts(geometries)
@@ -21,44 +31,63 @@ def marked_cells(grid: Grid, geometries: Geometries) -> Bools:
     polygons = parts[dimension == 2]
     marked, holds_centre = centres_inside(grid, polygons)
     points = np.concatenate([parts[dimension == 0], shapely.point_on_surface(polygons[~holds_centre])])
-    cells = np.concatenate([grid.cells_at(shapely.get_coordinates(points)), _crossed(grid, parts[dimension == 1])])
+    under_points = grid.cells_at(shapely.get_coordinates(points))
+    under_lines = _crossed_cells(grid, parts[dimension == 1])
+    cells = np.concatenate([under_points, under_lines])
     marked.ravel()[cells[cells >= 0]] = True
     return marked
 
 
 def centres_inside(grid: Grid, polygons: Geometries) -> tuple[Bools, Bools]:
-    """The cells whose centres lie in any of the single `polygons`, and whether each polygon holds a centre."""
+    """The cells whose centres lie in any of the single `polygons`, and whether each polygon holds a centre.
+
+    Each row of centres is scanned from the west. An edge counts 1 where the scan enters a polygon and -1 where it
+    leaves, so the running sum is the number of polygons around a centre.
+    """
     start, end, owner = polygon_edges(polygons)
-    start, end = grid.to_cell_units(start) - 0.5, grid.to_cell_units(end) - 0.5
-    edge, row, share = _crossings(start[:, 1], end[:, 1], grid.rows)
-    column = np.clip(np.ceil(start[edge, 0] + share * (end - start)[edge, 0]), 0, grid.columns).astype(np.int64)
-    entering = np.where(end[edge, 1] < start[edge, 1], 1, -1).astype(np.int32)
-    depth = np.zeros((grid.rows, grid.columns + 1), np.int32)
-    np.add.at(depth, (row, column), entering)
-    held = np.bincount(owner[edge], -entering * column, minlength=len(polygons))
-    return np.ascontiguousarray(depth.cumsum(axis=1, dtype=np.int32)[:, :-1] > 0), held > 0
+    # In these units, centres lie on whole numbers.
+    start_column, start_row = (grid.to_cell_units(start) - 0.5).T
+    end_column, end_row = (grid.to_cell_units(end) - 0.5).T
+    edge, row, share = _crossings(start_row, end_row, grid.rows)
+    next_column = np.ceil(start_column[edge] + share * (end_column - start_column)[edge])
+    next_column = np.clip(next_column, 0, grid.columns).astype(np.int64)
+    entering = np.where(end_row[edge] < start_row[edge], 1, -1).astype(np.int32)
+
+    changes = np.zeros((grid.rows, grid.columns + 1), np.int32)
+    np.add.at(changes, (row, next_column), entering)
+    is_inside = changes.cumsum(axis=1, dtype=np.int32)[:, :-1] > 0
+    centres_held = np.bincount(owner[edge], -entering * next_column, minlength=len(polygons))
+    return np.ascontiguousarray(is_inside), centres_held > 0
 
 
-def _crossed(grid: Grid, lines: Geometries) -> Ints:
+def _crossed_cells(grid: Grid, lines: Geometries) -> Ints:
     """The cells that lines pass through: those of the stretches between their crossings of grid lines."""
     start, end, _ = line_edges(lines)
-    first, last = grid.to_cell_units(start), grid.to_cell_units(end)
-    across = _crossings(first[:, 0], last[:, 0], grid.columns + 1)
-    down = _crossings(first[:, 1], last[:, 1], grid.rows + 1)
-    every = np.arange(len(start))
-    edge = np.concatenate([every, every, across[0], down[0]])
-    share = np.concatenate([np.zeros(len(every)), np.ones(len(every)), across[2], down[2]])
+    edge, share = _middles_of_stretches(grid, grid.to_cell_units(start), grid.to_cell_units(end))
+    return grid.cells_at(start[edge] + share[:, np.newaxis] * (end - start)[edge])
+
+
+def _middles_of_stretches(grid: Grid, start: Floats, end: Floats) -> tuple[Ints, Floats]:
+    """For edges in cell units, the edge of each stretch within one cell, and the share of it before the middle."""
+    columns = _crossings(start[:, 0], end[:, 0], grid.columns + 1)
+    rows = _crossings(start[:, 1], end[:, 1], grid.rows + 1)
+    # Each edge is cut at its two ends and at its crossings.
+    all_edges = np.arange(len(start))
+    edge = np.concatenate([all_edges, all_edges, columns.edge, rows.edge])
+    share = np.concatenate([np.zeros(len(start)), np.ones(len(start)), columns.share, rows.share])
     order = np.lexsort((share, edge))
-    edge, share = edge[order], share[order]
-    stretch = np.flatnonzero(np.diff(share) * np.hypot(*(last - first).T)[edge[:-1]] > _TOUCH)
-    middle = (share[stretch] + share[stretch + 1]) / 2
-    return grid.cells_at(start[edge[stretch]] + middle[:, np.newaxis] * (end - start)[edge[stretch]])
+    edge = edge[order]
+    share = share[order]
+    # From one edge to the next the share falls, so that is no stretch.
+    lengths = np.diff(share) * np.hypot(*(end - start).T)[edge[:-1]]
+    stretch = np.flatnonzero(lengths > _TOUCH)
+    return edge[stretch], (share[stretch] + share[stretch + 1]) / 2
 
 
-def _crossings(start: Floats, end: Floats, count: int) -> tuple[Ints, Ints, Floats]:
-    """Where edges pass the whole numbers below `count`: the edge, the number, and the share of the edge."""
+def _crossings(start: Floats, end: Floats, count: int) -> _Crossings:
+    """Where edges, given by one coordinate of their ends, pass the whole numbers from 0 to below `count`."""
     low = np.clip(np.ceil(np.minimum(start, end)), 0, count).astype(np.int64)
     high = np.clip(np.ceil(np.maximum(start, end)), 0, count).astype(np.int64)
     edge, place = expand(high - low)
     number = low[edge] + place
-    return edge, number, (number - start[edge]) / (end - start)[edge]
+    return _Crossings(edge, number, share=(number - start[edge]) / (end - start)[edge])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -11,7 +12,16 @@ from scipy.sparse.csgraph import shortest_path
 from .arrays import Bools, Floats, Ints, polygon_edges, simple_parts
 
 _CLEARANCE_M = 0.3
+_POINTS_PER_BATCH = 5000
 MOST_CORNERS = 400
+
+
+class _Graph(NamedTuple):
+    """`between_m[a, b]` is the length of the shortest way from corner a to b, and `before[a, b]` its last but one."""
+
+    corners: Floats
+    between_m: Floats
+    before: Ints
 
 
 def legs_within(region: shapely.Geometry, start: Floats, end: Floats) -> Bools:
@@ -40,72 +50,91 @@ class Router:
 
     def distances(self, origin: Floats, points: Floats) -> Floats:
         """The length of the way from `origin` to each point, which is infinite where there is none."""
-        return self._last_corners(origin, points)[0]
+        lengths_m, _ = self._shortest_ways(origin, points)
+        return lengths_m
 
     def way(self, origin: Floats, target: Floats) -> Floats | None:
-        """The vertices of the shortest way, both ends included."""
-        (length_m,), (last,) = self._last_corners(origin, target[np.newaxis])
-        if not np.isfinite(length_m):
+        """The vertices of the shortest way, both ends included, or None if there is no way."""
+        lengths_m, last_corners = self._shortest_ways(origin, target[np.newaxis])
+        if not np.isfinite(lengths_m[0]):
             return None
+        last = int(last_corners[0])
         if last < 0:
             return np.array([origin, target])
-        corners, between_m, before = self._graph
-        chain = [int(last)]
-        first = int(np.argmin(self._to_visible(origin) + between_m[:, last]))
-        while chain[-1] != first:
-            chain.append(int(before[first, chain[-1]]))
-        return np.concatenate([[origin], corners[chain[::-1]], [target]])
+        graph = self._graph
+        first = int(np.argmin(self._straight_to_corners_m(origin) + graph.between_m[:, last]))
+        backwards = [last]
+        while backwards[-1] != first:
+            backwards.append(int(graph.before[first, backwards[-1]]))
+        return np.concatenate([[origin], graph.corners[backwards[::-1]], [target]])
 
-    def _last_corners(self, origin: Floats, points: Floats) -> tuple[Floats, Ints]:
-        """The length of each way, and its last corner, or -1 if it is straight."""
-        length_m, last = np.hypot(*(points - origin).T), np.full(len(points), -1)
+    def _shortest_ways(self, origin: Floats, points: Floats) -> tuple[Floats, Ints]:
+        """The length of the way to each point, and its last corner, or -1 if it is straight."""
+        lengths_m = np.hypot(*(points - origin).T)
+        last_corners = np.full(len(points), -1)
         hidden = np.flatnonzero(~self.allows(origin[np.newaxis], points))
-        length_m[hidden] = np.inf
-        hidden = hidden[self.allows(points[hidden], points[hidden])]
-        if not len(hidden) or not len(self._graph[0]):
-            return length_m, last
-        corners, between_m, _ = self._graph
-        to_corner_m = (self._to_visible(origin)[:, np.newaxis] + between_m).min(axis=0)
-        for batch in np.array_split(hidden, len(hidden) // 5000 + 1):
-            totals_m = to_corner_m + np.linalg.norm(points[batch, np.newaxis] - corners, axis=2)
-            order, waiting = np.argsort(totals_m, axis=1), np.arange(len(batch))
-            # The first corner that sees a point, in order of total length, ends its shortest way.
-            for rank in range(int(np.isfinite(to_corner_m).sum())):
-                seen = self.allows(corners[order[waiting, rank]], points[batch[waiting]])
-                done, waiting = waiting[seen], waiting[~seen]
-                length_m[batch[done]], last[batch[done]] = totals_m[done, order[done, rank]], order[done, rank]
-                if not len(waiting):
-                    break
-        return length_m, last
+        lengths_m[hidden] = np.inf
+        hidden = hidden[self.allows(points[hidden], points[hidden])]  # no way leads to a point outside the region
+        if not len(hidden) or not len(self._graph.corners):
+            return lengths_m, last_corners
+        to_corners_m = (self._straight_to_corners_m(origin)[:, np.newaxis] + self._graph.between_m).min(axis=0)
+        for batch in np.array_split(hidden, len(hidden) // _POINTS_PER_BATCH + 1):
+            lengths_m[batch], last_corners[batch] = self._by_corners(to_corners_m, points[batch])
+        return lengths_m, last_corners
 
-    def _to_visible(self, origin: Floats) -> Floats:
-        corners = self._graph[0]
-        return np.where(self.allows(origin[np.newaxis], corners), np.hypot(*(corners - origin).T), np.inf)
+    def _by_corners(self, to_corners_m: Floats, points: Floats) -> tuple[Floats, Ints]:
+        """As `_shortest_ways`, for points that the origin does not see, given the lengths of its ways to the corners.
+
+        The first corner that sees a point, in order of total length, ends the shortest way to it.
+        """
+        corners = self._graph.corners
+        totals_m = to_corners_m + np.linalg.norm(points[:, np.newaxis] - corners, axis=2)
+        shortest_first = np.argsort(totals_m, axis=1)
+        lengths_m = np.full(len(points), np.inf)
+        last_corners = np.full(len(points), -1)
+        waiting = np.arange(len(points))
+        for rank in range(int(np.isfinite(to_corners_m).sum())):
+            is_seen = self.allows(corners[shortest_first[waiting, rank]], points[waiting])
+            reached = waiting[is_seen]
+            last_corners[reached] = shortest_first[reached, rank]
+            lengths_m[reached] = totals_m[reached, last_corners[reached]]
+            waiting = waiting[~is_seen]
+            if not len(waiting):
+                break
+        return lengths_m, last_corners
+
+    def _straight_to_corners_m(self, origin: Floats) -> Floats:
+        """The distance to each corner that `origin` sees, and infinity for the others."""
+        corners = self._graph.corners
+        is_visible = self.allows(origin[np.newaxis], corners)
+        return np.where(is_visible, np.hypot(*(corners - origin).T), np.inf)
 
     @cached_property
-    def _graph(self) -> tuple[Floats, Floats, Ints]:
-        """The corners, the shortest distances between them, and the corner before each on those ways."""
+    def _graph(self) -> _Graph:
+        # More clearance smooths the outline, and so leaves fewer corners.
         clearance_m = _CLEARANCE_M
         while len(corners := corners_of(self._region, clearance_m)) > MOST_CORNERS:
             clearance_m *= 2
-        first, second = np.triu_indices(len(corners), 1)
-        visible = self.allows(corners[first], corners[second])
-        first, second = first[visible], second[visible]
-        direct_m = np.zeros((len(corners), len(corners)))
-        direct_m[first, second] = np.hypot(*(corners[first] - corners[second]).T) + 1e-6
         if not len(corners):
-            return corners, direct_m, direct_m.astype(int)
-        between_m, before = shortest_path(direct_m, "D", directed=False, return_predecessors=True)
-        return corners, between_m, before
+            return _Graph(corners, np.zeros((0, 0)), np.zeros((0, 0), int))
+        first, second = np.triu_indices(len(corners), 1)
+        is_visible = self.allows(corners[first], corners[second])
+        first = first[is_visible]
+        second = second[is_visible]
+        straight_m = np.zeros((len(corners), len(corners)))
+        straight_m[first, second] = np.hypot(*(corners[first] - corners[second]).T) + 1e-6  # 0 would mean no leg
+        between_m, before = shortest_path(straight_m, "D", directed=False, return_predecessors=True)
+        return _Graph(corners, between_m, before)
 
 
 def corners_of(region: shapely.Geometry, clearance_m: float = _CLEARANCE_M) -> Floats:
     """Points just inside the region, off the corners that jut into it."""
     inset = shapely.simplify(shapely.buffer(region, -clearance_m, join_style="mitre"), clearance_m / 2)
-    start, end, _ = polygon_edges(simple_parts(np.array([inset]))[0])
-    following = {tuple(a): b - a for a, b in zip(start, end, strict=True)}
-    turn = [
-        (b - a)[0] * following[tuple(b)][1] - (b - a)[1] * following[tuple(b)][0]
-        for a, b in zip(start, end, strict=True)
-    ]
-    return np.asarray(end[np.array(turn) > 0].reshape(-1, 2))
+    polygons, _ = simple_parts(np.array([inset]))
+    starts, ends, _ = polygon_edges(polygons)
+    arriving = ends - starts
+    edge_from = {tuple(start): edge for edge, start in enumerate(starts)}
+    leaving = arriving[[edge_from[tuple(end)] for end in ends]]
+    # The inside is to the right, so the outline turns left around a corner that juts in.
+    turns_left = arriving[:, 0] * leaving[:, 1] - arriving[:, 1] * leaving[:, 0] > 0
+    return np.asarray(ends[turns_left])

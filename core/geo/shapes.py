@@ -11,6 +11,7 @@ from ..values.vocabulary import SEA
 from .arrays import Bools, Geometries, Ints, simple_parts
 
 _SHORE_M = 0.1
+_MARGIN_M = 9
 
 
 def clip_shapes(shapes: gpd.GeoDataFrame, area: shapely.Geometry, feedback: Feedback) -> gpd.GeoDataFrame:
@@ -21,9 +22,14 @@ def clip_shapes(shapes: gpd.GeoDataFrame, area: shapely.Geometry, feedback: Feed
     geometries[invalid] = [repair(polygon) for polygon in geometries[invalid]]
     geometries = clip(geometries, area)
     kept = ~shapely.is_empty(geometries)
-    if count := int((invalid & kept).sum()):
-        feedback.warn(f"Repaired {count:,} invalid polygon{'s' * (count > 1)}.")
+    report_repairs(int((invalid & kept).sum()), feedback)
     return with_geometry(shapes, geometries)[kept].reset_index(drop=True)
+
+
+def report_repairs(count: int, feedback: Feedback) -> None:
+    """Warn that `count` polygons were repaired, if any were."""
+    if count:
+        feedback.warn(f"Repaired {count:,} invalid {'polygon' if count == 1 else 'polygons'}.")
 
 
 def off_the_sea(shapes: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
@@ -40,14 +46,18 @@ def without_sea(geometries: Geometries, is_sea: Bools) -> Geometries:
     shapely.prepare(sea)
     wet = np.flatnonzero(shapely.intersects(sea, geometries) & ~is_sea)
     # A long coast is slow to subtract, so each geometry meets only the piece around it.
-    near = [
-        shapely.make_valid(shapely.clip_by_rect(sea, *np.add(each.bounds, (-9, -9, 9, 9)))) for each in geometries[wet]
-    ]
+    sea_nearby = np.array([_part_around(sea, geometry) for geometry in geometries[wet]], dtype=object)
+    remains = shapely.difference(geometries[wet], sea_nearby)
     dry = geometries.copy()
-    dry[wet] = _of_dimension(
-        shapely.difference(geometries[wet], np.array(near, dtype=object)), shapely.get_dimensions(geometries[wet])
-    )
+    dry[wet] = _of_dimension(remains, shapely.get_dimensions(geometries[wet]))
     return dry
+
+
+def _part_around(sea: shapely.Geometry, geometry: shapely.Geometry) -> shapely.Geometry:
+    """The part of `sea` in a box that is a little larger than `geometry`."""
+    west, south, east, north = geometry.bounds
+    part = shapely.clip_by_rect(sea, west - _MARGIN_M, south - _MARGIN_M, east + _MARGIN_M, north + _MARGIN_M)
+    return shapely.make_valid(part)
 
 
 def with_geometry(frame: gpd.GeoDataFrame, geometries: Geometries) -> gpd.GeoDataFrame:
@@ -57,8 +67,8 @@ def with_geometry(frame: gpd.GeoDataFrame, geometries: Geometries) -> gpd.GeoDat
 
 def repair(polygon: shapely.Geometry) -> shapely.Geometry:
     """A valid version. Overlapping parts are joined, not cancelled; a polygon without area becomes its line."""
-    parts = shapely.make_valid(simple_parts(np.array([polygon]))[0])
-    pieces, _ = simple_parts(parts)
+    parts, _ = simple_parts(np.array([polygon]))
+    pieces, _ = simple_parts(shapely.make_valid(parts))
     dimension = shapely.get_dimensions(pieces)
     return shapely.union_all(pieces[dimension == dimension.max(initial=0)])
 
@@ -70,9 +80,8 @@ def clip(geometries: Geometries, area: shapely.Geometry) -> Geometries:
     outside = ~shapely.intersects(area, geometries)
     crossing = np.flatnonzero(~outside & ~shapely.contains_properly(area, geometries))
     clipped[outside] = shapely.GeometryCollection()
-    clipped[crossing] = _of_dimension(
-        shapely.intersection(geometries[crossing], area), shapely.get_dimensions(geometries[crossing])
-    )
+    inner_parts = shapely.intersection(geometries[crossing], area)
+    clipped[crossing] = _of_dimension(inner_parts, shapely.get_dimensions(geometries[crossing]))
     return clipped
 
 

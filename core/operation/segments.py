@@ -21,6 +21,7 @@ from ..values.vocabulary import SEGMENT_RANKS
 from .operation import Operation
 
 REST = "Rest of the world"
+_NAME_FIELDS = ("title", "name", "letter", "segment")
 _NOTABLE_SHARE = 0.01
 
 
@@ -29,44 +30,61 @@ def rank_segments(
 ) -> gpd.GeoDataFrame:
     """A row per polygon, the best first, and one without geometry for all else. `pod` is for all searches."""
     check_choice(rank_by, SEGMENT_RANKS, "order", "rank_by")
-    now, first = operation.now, operation.first
+    now = operation.now
     names, polygons = _named_polygons(segments, name_field, now.crs, feedback)
     union = shapely.union_all(polygons)
-    sums = np.zeros((len(polygons) + 1, 2))
-    for index, polygon in enumerate([*polygons, union]):
-        feedback.progress(index / len(sums))
-        cells, shares = _cell_shares(now.grid, polygon)
-        sums[index] = [shares @ each.probability.take(cells) for each in (now, first)]
-    _check_places(sums[:, 0], polygons, union, now.search_area, feedback)
-    sums[-1] = np.maximum(1 - sums[-1], 0)
+    poa, first_poa = _poa_now_and_at_first(operation, [*polygons, union], feedback)
+    _check_places(polygons, union, now.search_area, feedback)
+    _report_overlap(poa[:-1].sum() - poa[-1], feedback)
+    # The last row changes from all the segments to the rest of the world.
+    poa[-1] = max(1 - poa[-1], 0)
+    first_poa[-1] = max(1 - first_poa[-1], 0)
 
-    # What is left of each one's first probability, before the division by the chance of failure.
-    failure = (1 - now.origin.success) / (1 - first.origin.success)
-    pod = np.clip(
-        1 - np.divide(sums[:, 0] * failure, sums[:, 1], out=np.ones(len(sums)), where=sums[:, 1] > 1e-6), 0, 1
-    )
-    if first.origin.searches:
-        feedback.warn(
-            "The map was updated without its first map and flights beside it, so the POD so far is not known."
-        )
     area_km2 = np.append(shapely.area(polygons) / 1e6, np.nan)
     columns = {
         "name": [*names, REST],
-        "poa": sums[:, 0],
+        "poa": poa,
         "area_km2": area_km2,
-        "density": sums[:, 0] / area_km2,
-        "pod": np.nan if first.origin.searches else pod.round(6),
+        "density": poa / area_km2,
+        "pod": _pod_so_far(operation, poa, first_poa, feedback),
     }
     table = gpd.GeoDataFrame(columns, geometry=[*polygons, None], crs=now.crs)
-    table.insert(0, "rank", table[rank_by][:-1].round(12).rank(method="min", ascending=False).astype("Int64"))
+    ranks = table[rank_by][:-1].round(12).rank(method="min", ascending=False)
+    table.insert(0, "rank", ranks.astype("Int64"))
     return table.sort_values("rank", kind="stable").rename(columns={"density": "poa_per_km2"}).reset_index(drop=True)
+
+
+def _poa_now_and_at_first(
+    operation: Operation, polygons: list[shapely.Geometry], feedback: Feedback
+) -> tuple[Floats, Floats]:
+    """The probability in each polygon on the present map, and on the map from before the searches."""
+    poa = np.zeros(len(polygons))
+    first_poa = np.zeros(len(polygons))
+    for index, polygon in enumerate(polygons):
+        feedback.progress(index / len(polygons))
+        cells, shares = _cell_shares(operation.now.grid, polygon)
+        poa[index] = shares @ operation.now.probability.take(cells)
+        first_poa[index] = shares @ operation.first.probability.take(cells)
+    return poa, first_poa
+
+
+def _pod_so_far(operation: Operation, poa: Floats, first_poa: Floats, feedback: Feedback) -> Floats:
+    """The share of each segment's first probability that the searches have taken away, or NaN if that is unknown."""
+    if operation.first.origin.searches:
+        feedback.warn(
+            "The map was updated without its first map and flights beside it, so the POD so far is not known."
+        )
+        return np.full(len(poa), np.nan)
+    # The present map was divided by the chance that the searches fail, which is undone here.
+    failure = 1 - operation.now.origin.success
+    share_left = np.divide(poa * failure, first_poa, out=np.ones(len(poa)), where=first_poa > 1e-6)
+    return np.asarray(np.clip(1 - share_left, 0, 1).round(6))
 
 
 def describe_segments(table: pd.DataFrame) -> list[str]:
     """The ranking as lines of a fixed-width table."""
-    shown = (
-        pd.DataFrame(table[["rank", "name", "poa", "poa_per_km2", "pod"]]).astype({"rank": object}).fillna({"rank": ""})
-    )
+    shown = pd.DataFrame(table[["rank", "name", "poa", "poa_per_km2", "pod"]])
+    shown = shown.astype({"rank": object}).fillna({"rank": ""})
     shown.columns = ["Rank", "Segment", "POA", "Per km²", "POD so far"]
     return str(shown.to_string(index=False, float_format="{:.2%}".format, na_rep="")).splitlines()
 
@@ -80,15 +98,7 @@ def _named_polygons(
         raise InputError(
             f"There are {len(segments):,} segments; the limit is {MAX_SEGMENTS:,}. Select some.", "segments"
         )
-    field = field or next(
-        filter(None, (field_named(segments, key) for key in ("title", "name", "letter", "segment"))), ""
-    )
-    names = [label_of(value) for value in segments[field]] if field else [""] * len(segments)
-    layer = gpd.GeoDataFrame(
-        {"name": [name or str(at + 1) for at, name in enumerate(names)]},
-        geometry=segments.geometry.to_numpy(),
-        crs=segments.crs,
-    )
+    layer = gpd.GeoDataFrame({"name": _names(segments, field)}, geometry=segments.geometry.to_numpy(), crs=segments.crs)
     layer = layer[(shapely.get_dimensions(layer.geometry.to_numpy()) == 2) & ~layer.is_empty]
     if len(layer):
         layer = reproject_outlines(layer, crs)
@@ -100,6 +110,15 @@ def _named_polygons(
     return list(layer["name"]), list(layer.geometry)
 
 
+def _names(segments: gpd.GeoDataFrame, field: str) -> list[str]:
+    """Each segment's text in `field`, or in the first of the usual fields, or else its number from 1."""
+    if not field:
+        usual = [field_named(segments, name) for name in _NAME_FIELDS]
+        field = next((found for found in usual if found), "")
+    labels = [label_of(value) for value in segments[field]] if field else [""] * len(segments)
+    return [label or str(number) for number, label in enumerate(labels, start=1)]
+
+
 def _report_left_out(segments: gpd.GeoDataFrame, kept: int, feedback: Feedback) -> None:
     """Markers, lines and CalTopo's folders are no segments. Anything else that is left out was meant as one."""
     shapes = segments.geometry.to_numpy()
@@ -108,7 +127,8 @@ def _report_left_out(segments: gpd.GeoDataFrame, kept: int, feedback: Feedback) 
         is_other |= segments["class"].isin(("Folder", "OperationalPeriod")).to_numpy()
     if is_other.any():
         feedback.info(f"Left out {is_other.sum():,} features that are not polygons.")
-    if (lost := len(segments) - kept - is_other.sum()) > 0:
+    lost = len(segments) - kept - is_other.sum()
+    if lost > 0:
         feedback.warn(
             f"Left out {lost:,} segments that have no area, or no shape that can be read. Their ground counts as "
             "the rest of the world until you draw them again."
@@ -117,10 +137,11 @@ def _report_left_out(segments: gpd.GeoDataFrame, kept: int, feedback: Feedback) 
 
 def _cell_shares(grid: Grid, polygon: shapely.Geometry) -> tuple[Ints, Floats]:
     """The cells that the polygon touches, and the share of each that it holds."""
-    west, south, east, north = polygon.bounds
-    part, _ = grid.crop(((west + east) / 2, (south + north) / 2), max(east - west, north - south) / 2)
-    centres, reach_m = part.centres(np.arange(part.rows * part.columns)), 0.75 * grid.cell_m
-    inner, outer = polygon.buffer(-reach_m), polygon.buffer(reach_m)
+    centres = _centres_around(grid, polygon)
+    # A cell whose centre is farther than this from the outline lies wholly on one side of it.
+    reach_m = 0.75 * grid.cell_m
+    inner = polygon.buffer(-reach_m)
+    outer = polygon.buffer(reach_m)
     shapely.prepare([inner, outer])
     centres = centres[shapely.contains_xy(outer, *centres.T)]
     shares = np.ones(len(centres))
@@ -130,18 +151,30 @@ def _cell_shares(grid: Grid, polygon: shapely.Geometry) -> tuple[Ints, Floats]:
     return grid.cells_at(centres), shares
 
 
+def _centres_around(grid: Grid, polygon: shapely.Geometry) -> Floats:
+    """The centres of the cells in the square around the polygon."""
+    west, south, east, north = polygon.bounds
+    middle = ((west + east) / 2, (south + north) / 2)
+    square, _ = grid.crop(middle, max(east - west, north - south) / 2)
+    return square.centres(np.arange(square.rows * square.columns))
+
+
 def _check_places(
-    poa: Floats, polygons: list[shapely.Geometry], union: shapely.Geometry, area: shapely.Geometry, feedback: Feedback
+    polygons: list[shapely.Geometry], union: shapely.Geometry, area: shapely.Geometry, feedback: Feedback
 ) -> None:
+    """Refuse segments that all miss the map's `area`, and warn of those that reach beyond it."""
     if not union.intersects(area):
         raise InputError(
             f"The nearest segment is {union.distance(area) / 1000:,.1f} km from the map. Check their place and their "
             "coordinate system.",
             "segments",
         )
-    if beyond := int(
-        (shapely.area(shapely.difference(polygons, area)) > _NOTABLE_SHARE * shapely.area(polygons)).sum()
-    ):
+    outside_m2 = shapely.area(shapely.difference(polygons, area))
+    beyond = int((outside_m2 > _NOTABLE_SHARE * shapely.area(polygons)).sum())
+    if beyond:
         feedback.warn(f"{beyond:,} segments reach beyond the map, so their POA is too low. Build it at a larger size.")
-    if (twice := poa[:-1].sum() - poa[-1]) > _NOTABLE_SHARE / 100:
-        feedback.warn(f"The segments overlap, so {twice:.2%} of the probability stands in more than one row.")
+
+
+def _report_overlap(counted_twice: float, feedback: Feedback) -> None:
+    if counted_twice > _NOTABLE_SHARE / 100:
+        feedback.warn(f"The segments overlap, so {counted_twice:.2%} of the probability stands in more than one row.")

@@ -7,15 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geo.arrays import Ints
+from ..geo.arrays import Bools, Ints
 from .tile_masks import Masks
 
 _KEY_BITS = 63
 _BANDS = 32
+_FEWEST_FOR_BANDS = 100_000
 
 
 class TileHits(NamedTuple):
-    """What one leg sees of one tile."""
+    """An item for each time that a leg sees a tile: the tile, the points seen, when, and by which flight."""
 
     row: Ints
     column: Ints
@@ -36,61 +37,113 @@ class TileHits(NamedTuple):
         return TileHits._make(np.concatenate(values) for values in zip(*batches, strict=True))
 
 
+class _KeyField(NamedTuple):
+    """Values that are packed into a sort key, as their excess over `lowest` in so many `bits`."""
+
+    values: Ints
+    lowest: int
+    bits: int
+
+    @staticmethod
+    def of(values: Ints) -> _KeyField:
+        lowest = int(values.min())
+        return _KeyField(values, lowest, bits=(int(values.max()) - lowest).bit_length())
+
+
 def first_hits(batches: Sequence[TileHits]) -> TileHits:
-    """The hits by tile and time, each reduced to the points that no earlier one holds."""
-    every = TileHits.joined(batches) if len(batches) > 1 else batches[0]
-    fields = (every.row, every.column, every.time_ms, every.flight)
-    lowest = [int(values.min()) for values in fields]
-    bits = [(int(values.max()) - low).bit_length() for values, low in zip(fields, lowest, strict=True)]
-    index_bits = len(every.mask).bit_length()
-    if sum(bits) + index_bits > _KEY_BITS:
-        return _by_bands(every) if bits[0] and len(every.mask) > 100_000 else _by_any_keys(every)
+    """The hits in order of tile and time, each reduced to the points that no earlier one holds. Empty ones are dropped.
 
-    # Sorting one number that holds all fields is several times faster than sorting by them and looking them up.
-    key = np.zeros(len(every.mask), np.int64)
-    for values, low, count in zip(fields, lowest, bits, strict=True):
-        key <<= count
-        key += values - low if low else values
-    key <<= index_bits
-    key += np.arange(len(key), dtype=np.int32)
-    key.sort()
-    mask = _unseen(key >> (bits[2] + bits[3] + index_bits), every.mask.take(key & (2**index_bits - 1)))
-    gaining = mask != 0
-    key, unpacked = key[gaining] >> index_bits, []
-    for values, low, count in zip(fields[::-1], lowest[::-1], bits[::-1], strict=True):
-        unpacked.append(np.bitwise_and(key, 2**count - 1, out=np.empty(len(key), values.dtype), casting="unsafe"))
-        unpacked[-1] += low
-        key >>= count
-    flight, time_ms, column, row = unpacked
-    return TileHits(row, column, mask[gaining], time_ms, flight)
+    Sorting one number that holds row, column, time, flight and index is several times faster than sorting by these and
+    looking them up. Where they do not fit in one number, the hits are cut into bands, or sorted the slow way.
+    """
+    hits = TileHits.joined(batches) if len(batches) > 1 else batches[0]
+    fields = [_KeyField.of(values) for values in (hits.row, hits.column, hits.time_ms, hits.flight)]
+    row, _, time_ms, flight = fields
+    index_bits = len(hits.mask).bit_length()
+    if sum(field.bits for field in fields) + index_bits > _KEY_BITS:
+        if row.bits > 0 and len(hits.mask) > _FEWEST_FOR_BANDS:
+            return _by_bands(hits)
+        return _by_separate_keys(hits)
+
+    keys = _packed(fields, index_bits)
+    keys.sort()
+    mask = _unseen(
+        tile=keys >> (time_ms.bits + flight.bits + index_bits),
+        mask=hits.mask.take(keys & (2**index_bits - 1)),
+    )
+    has_points = mask != 0
+    return _unpacked(keys[has_points] >> index_bits, fields, mask[has_points])
 
 
-def _by_bands(every: TileHits) -> TileHits:
-    """Bands of rows need fewer bits, and fit the processor's cache."""
-    band = ((every.row - every.row.min()) // (int(np.ptp(every.row)) // _BANDS + 1)).astype(np.uint8)
-    members = np.split(np.argsort(band, kind="stable"), np.bincount(band).cumsum()[:-1])
-    return TileHits.joined([first_hits([every.take(each)]) for each in members if len(each)])
+def _packed(fields: Sequence[_KeyField], index_bits: int) -> Ints:
+    """A number for each hit, with the first field in its highest bits and the hit's index in its lowest."""
+    keys = np.zeros(len(fields[0].values), np.int64)
+    for field in fields:
+        keys <<= field.bits
+        keys += field.values - field.lowest if field.lowest else field.values
+    keys <<= index_bits
+    keys += np.arange(len(keys), dtype=np.int32)
+    return keys
 
 
-def _by_any_keys(every: TileHits) -> TileHits:
-    ordered = every.take(np.lexsort((every.flight, every.time_ms, every.tiles)))
-    return ordered.take(np.flatnonzero(_unseen(ordered.tiles, ordered.mask)))
+def _unpacked(keys: Ints, fields: Sequence[_KeyField], mask: Masks) -> TileHits:
+    """The hits for `keys`, which hold no index and are used up."""
+    lowest_bits_first = []
+    for field in reversed(fields):
+        values = np.empty(len(keys), field.values.dtype)
+        np.bitwise_and(keys, 2**field.bits - 1, out=values, casting="unsafe")
+        values += field.lowest
+        lowest_bits_first.append(values)
+        keys >>= field.bits
+    flight, time_ms, column, row = lowest_bits_first
+    return TileHits(row, column, mask, time_ms, flight)
+
+
+def _by_bands(hits: TileHits) -> TileHits:
+    """`first_hits` for one band of rows after another. A band needs fewer bits, and fits the processor's cache."""
+    rows_per_band = int(np.ptp(hits.row)) // _BANDS + 1
+    band = ((hits.row - hits.row.min()) // rows_per_band).astype(np.uint8)
+    band_ends = np.bincount(band).cumsum()
+    bands = np.split(np.argsort(band, kind="stable"), band_ends[:-1])
+    return TileHits.joined([first_hits([hits.take(members)]) for members in bands if len(members)])
+
+
+def _by_separate_keys(hits: TileHits) -> TileHits:
+    """`first_hits` for values of any size."""
+    ordered = hits.take(np.lexsort((hits.flight, hits.time_ms, hits.tiles)))
+    unseen = _unseen(ordered.tiles, ordered.mask)  # which changes `ordered.mask` too
+    return ordered.take(np.flatnonzero(unseen))
 
 
 def _unseen(tile: Ints, mask: Masks) -> Masks:
-    """Take from each mask, in place, the points of those before it in its tile."""
-    # A running OR within each tile, in doubling steps: over all at first, then over the few with so many before them.
-    so_far, follows = mask.copy(), tile[1:] == tile[:-1]
-    same, step = follows, 1
-    while np.count_nonzero(same) > len(mask) // 8:
-        so_far[step:] |= so_far[:-step] * same
-        same, step = same[step:] & same[:-step], 2 * step
-    reaching = np.flatnonzero(same) + step
-    while len(reaching):
-        so_far[reaching] |= so_far.take(reaching - step)
-        step *= 2
-        reaching = reaching[np.searchsorted(reaching, step) :]
-        reaching = reaching[tile.take(reaching - step) == tile.take(reaching)]
-    so_far[:-1] *= follows
-    mask[1:] &= np.invert(so_far, out=so_far)[:-1]
+    """Take from each mask, in place, the points of those before it in its tile. The masks are sorted by `tile`."""
+    follows = tile[1:] == tile[:-1]
+    seen = _running_union(tile, mask, follows)
+    seen[:-1] *= follows  # a tile's last union does not count for the next tile
+    np.invert(seen, out=seen)
+    mask[1:] &= seen[:-1]
     return mask
+
+
+def _running_union(tile: Ints, mask: Masks, follows: Bools) -> Masks:
+    """The OR of each mask and all before it in its tile. `follows` tells which neighbours share a tile.
+
+    Each round joins a mask with the one `step` before it, and doubles `step`.
+    """
+    union = mask.copy()
+    step = 1
+    # While many masks have one so far before them in their tile, work on whole arrays. A product clears the others
+    # without a branch.
+    reaches = follows
+    while np.count_nonzero(reaches) > len(mask) // 8:
+        union[step:] |= union[:-step] * reaches
+        reaches = reaches[step:] & reaches[:-step]
+        step *= 2
+    # Then work on the few that are left, by index.
+    left = np.flatnonzero(reaches) + step
+    while len(left):
+        union[left] |= union.take(left - step)
+        step *= 2
+        left = left[np.searchsorted(left, step) :]
+        left = left[tile.take(left - step) == tile.take(left)]
+    return union

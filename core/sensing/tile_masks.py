@@ -44,16 +44,34 @@ def count_points(masks: Masks) -> Ints:
 
 @cache
 def _table() -> Masks:
-    index = np.arange(POINTS)
-    points = (np.array([index, index * _LATTICE_STEP % POINTS]) + 0.5) / POINTS - 0.5
+    """The mask of each half-plane, flat, by angle and then by offset."""
     angles = np.arange(_ANGLES // 2) * (2 * math.pi / _ANGLES)
     normals = np.column_stack([np.cos(angles), np.sin(angles)])
-    deepest_first = np.argsort((normals @ points).round(9), axis=1, kind="stable").astype(np.uint64)
-    prefixes = np.pad(np.bitwise_or.accumulate(np.uint64(1) << deepest_first, axis=1), ((0, 0), (1, 0)))
+    point_counts = np.rint(_area_shares(normals) * POINTS).astype(np.int64)
+    first_half = np.take_along_axis(_deepest_points(normals), point_counts, axis=1)
+    # The opposite half-plane gets exactly the other points.
+    second_half = ~first_half[:, ::-1]
+    return np.concatenate([first_half, second_half]).ravel()
 
-    # Projected on a normal, the tile is a sum of two uniform spreads, whose CDF is four parabolas.
-    a, b = np.maximum(np.abs(normals), 1e-4).T[:, :, np.newaxis] / 2
+
+def _deepest_points(normals: Floats) -> Masks:
+    """For each normal, the masks of the 0, 1, 2 and so on to 64 points that lie farthest against it."""
+    index = np.arange(POINTS)
+    points = (np.array([index, index * _LATTICE_STEP % POINTS]) + 0.5) / POINTS - 0.5
+    deepest_first = np.argsort((normals @ points).round(9), axis=1, kind="stable").astype(np.uint64)
+    masks = np.bitwise_or.accumulate(np.uint64(1) << deepest_first, axis=1)
+    return np.pad(masks, ((0, 0), (1, 0)))
+
+
+def _area_shares(normals: Floats) -> Floats:
+    """For each normal and each offset of the table, the share of the tile's area in the half-plane."""
+    # Projected on a normal, the tile is a sum of two uniform spreads, whose CDF is a parabola from each corner.
+    half_spreads = np.maximum(np.abs(normals), 1e-4) / 2
+    half_x = half_spreads[:, :1]
+    half_y = half_spreads[:, 1:]
     offsets = ((np.arange(_OFFSETS) + 0.5) / _OFFSETS * 2 - 1) * HALF_DIAGONAL
-    area = sum(i * j * np.maximum(offsets + i * a + j * b, 0) ** 2 for i in (1, -1) for j in (1, -1)) / (8 * a * b)
-    half = np.take_along_axis(prefixes, np.rint(area * POINTS).astype(np.int64), axis=1)
-    return np.concatenate([half, ~half[:, ::-1]]).ravel()
+    total = np.zeros((len(normals), _OFFSETS))
+    for sign_x, sign_y in ((1, 1), (1, -1), (-1, 1), (-1, -1)):
+        past_corner = np.maximum(offsets + sign_x * half_x + sign_y * half_y, 0)
+        total += sign_x * sign_y * past_corner**2
+    return total / (8 * half_x * half_y)
