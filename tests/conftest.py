@@ -21,6 +21,8 @@ def no_real_server(tmp_path_factory):
     with socket.socket() as unserved, pytest.MonkeyPatch.context() as patch:
         unserved.bind(("127.0.0.1", 0))
         patch.setenv("QSARENV_OVERPASS_URL", f"http://127.0.0.1:{unserved.getsockname()[1]}/api")
+        patch.setenv("QSARENV_ELEVATION_URL", f"http://127.0.0.1:{unserved.getsockname()[1]}/dem-{{resolution}}m")
+        patch.setenv("QSARENV_ELEVATION_PAUSE_S", "0.05")
         patch.setenv("QSARENV_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("QSARENV_OVERPASS_PAUSE_S", "0.05")
         patch.setenv("no_proxy", "127.0.0.1")

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from scipy.ndimage import map_coordinates
@@ -19,20 +22,64 @@ _MOST_STEPS = 100_000
 _DECLARE_NODATA = "declare it as NoData (in QGIS: Translate) and fill the gap (Fill NoData), or plan around it"
 
 
+@dataclass(frozen=True, kw_only=True)
+class TerrainOrigin:
+    """Where heights came from. `warnings` are those given when they were read, which later steps repeat."""
+
+    source: str = ""
+    credit: str = ""
+    warnings: tuple[str, ...] = ()
+
+
 class Terrain:
     """Heights above sea level at points in the metric `crs`, interpolated between the centres of a raster's cells.
 
     `heights_m` has a value for each cell of `raster`, whose cells are about `cell_m` wide, and NaN where none is known.
+    They are searched for fill values, unless `fill` gives those. `file` is the stored file that they were loaded from.
     """
 
-    def __init__(self, raster: Raster, heights_m: Floats, cell_m: float, crs: str) -> None:
+    def __init__(
+        self,
+        raster: Raster,
+        heights_m: Floats,
+        cell_m: float,
+        crs: str,
+        *,
+        fill: checks.Fill | None = None,
+        origin: TerrainOrigin | None = None,
+        file: Path | None = None,
+    ) -> None:
+        self.origin = origin or TerrainOrigin()
+        self.file = file
         self._raster = raster
-        self._cell_m = cell_m
+        self.cell_m = cell_m
         self._crs = crs
         self._to_raster = transformer(crs, raster.crs)
-        self._fill = checks.find_fill(heights_m, cell_m)
+        self._fill = fill or checks.find_fill(heights_m, cell_m)
         self._void = np.isnan(heights_m) | self._fill.certain
         self._heights_m = np.where(self._void, 0, heights_m)
+
+    @property
+    def heights(self) -> Raster:
+        """The heights in metres on their own grid, with NaN where none is known."""
+        return replace(self._raster, values=np.where(self._void, np.nan, self._heights_m), tags={}, unit="m")
+
+    @property
+    def doubtful(self) -> Bools:
+        """The cells of `heights` that may hold a fill value."""
+        return self._fill.doubtful
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A short text that changes with any height as it is stored, and with the grid's place."""
+        heights_m = np.where(self._void, np.inf, self._heights_m + 0.0).astype("<f4")
+        place = " ".join(f"{number + 0.0:.10g}" for number in (*self._raster.geotransform, *heights_m.shape))
+        return hashlib.sha256(place.encode() + heights_m.tobytes()).hexdigest()[:16]
+
+    def heights_at(self, xy: Floats) -> Floats:
+        """The heights at points, with NaN where none is known."""
+        samples = self._sample(xy)
+        return np.where(samples.lacking, np.nan, samples.heights_m)
 
     def heights_along(self, xy: Floats) -> Floats:
         """The heights along a route. A void, a fill value or an edge under it is an error that says where."""
@@ -69,7 +116,7 @@ class Terrain:
         return float(samples.heights_m[~samples.lacking].max(initial=checks.LOWEST_M))
 
     def _sample(self, xy: Floats) -> _Samples:
-        cells = self._raster.to_cell_units(np.column_stack(self._to_raster.transform(*xy.T)))
+        cells = self._raster.locate(np.column_stack(self._to_raster.transform(*xy.T)))
         outside = ~((cells >= 0) & (cells <= self._void.shape[::-1])).all(axis=1)
         places = np.where(outside[:, np.newaxis], 0, cells - 0.5).T[::-1]
         heights_m = map_coordinates(self._heights_m, places, order=1, mode="nearest")
@@ -87,14 +134,14 @@ class Terrain:
 
     def range_under(self, routes: list[Floats]) -> str:
         """A sentence on the known heights under the routes, if there are any."""
-        samples = self._sample(np.concatenate([_stations(xy, self._cell_m / 2) for xy in routes]))
+        samples = self._sample(np.concatenate([_stations(xy, self.cell_m / 2) for xy in routes]))
         known_m = samples.heights_m[~samples.lacking]
         if not known_m.size:
             return ""
         return f" The ground under the routes is then {known_m.min():,.0f} to {known_m.max():,.0f} m above sea level."
 
     def warn_of_doubtful_fill(self, routes: list[Floats], feedback: Feedback) -> None:
-        for xy in (_stations(route, self._cell_m / 2) for route in routes):
+        for xy in (_stations(route, self.cell_m / 2) for route in routes):
             samples = self._sample(xy)
             doubtful = samples.touches(self._fill.doubtful)
             if doubtful.any():

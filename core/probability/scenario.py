@@ -16,6 +16,7 @@ from ..geo.arrays import Bools, Floats
 from ..geo.grid import Grid
 from ..geo.projection import circle, to_xy
 from ..landscape.landscape import Landscape
+from ..landscape.terrain import Terrain
 from ..values.checks import check_choice
 from ..values.errors import InputError
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
@@ -29,12 +30,29 @@ _UNKNOWN = Landscape(grid=Grid(crs="", west=0, north=0, cell_m=1, rows=0, column
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Scenario:
-    """Where a lost person may be.
+    """Where a lost person may be. `load_scenario` opens one.
 
-    `probability[row, column]` is the probability that the person is in that cell of `grid`; what the sum lacks to 1
-    lies outside the map. The search area is the circle of `radius_m` around the IPP, within `boundary` if there is
-    one. A raster from elsewhere has no `profile`, and its IPP is assumed unless the user gives one. `uncut` keeps
-    the cells around the rim from before a cut, because the conventions `published` draw the rim differently.
+    The search area is the circle of `radius_m` around the IPP, within `boundary` if there is one.
+
+    Attributes:
+        grid: The map's square cells, in a metric CRS. Row 0 is in the north.
+        probability: By row and column, the probability that the person is in that cell. It is read-only. What the sum
+            lacks to 1 lies outside the map.
+        ipp: The initial planning point, with `lat` and `lon` in degrees. `ipp_xy` is the same in `crs`.
+        radius_m: The radius of the search area.
+        profile: The distances and class weights that the map was built with. A raster from elsewhere has none.
+        boundary: A polygon in `crs` that limits the search area, or None.
+        origin: The model, the data and the earlier searches that the map was made from.
+        name: What reports call the scenario.
+        ipp_is_assumed: Whether the IPP is merely the centre of a raster that records none.
+        uncut: The grid and the cells around the rim from before a cut, because the conventions "published" draw the
+            rim differently.
+        landscape: What is known of the ground on `grid`.
+
+    Example:
+        >>> scenario = load_scenario("steg")
+        >>> scenario.crs, scenario.radius_m, round(scenario.total, 1)
+        ('EPSG:32632', 3100.0, 0.5)
     """
 
     grid: Grid
@@ -70,6 +88,12 @@ class Scenario:
         """The metric coordinate system of the grid, and of all x and y."""
         return self.grid.crs
 
+    @property
+    def credit(self) -> str:
+        """Whom to credit for the map's data and for the elevation."""
+        terrain = self.landscape.terrain
+        return "; ".join(filter(None, [self.origin.attribution, terrain.origin.credit if terrain else None]))
+
     @cached_property
     def ipp_xy(self) -> tuple[float, float]:
         return to_xy(self.ipp, self.crs)
@@ -91,7 +115,21 @@ class Scenario:
         return disc if self.boundary is None else disc.intersection(self.boundary)
 
     def contains(self, x: Floats, y: Floats) -> Bools:
-        """Whether points lie in the search area."""
+        """Whether points lie in the search area.
+
+        Args:
+            x: The points' eastings, in metres in `crs`.
+            y: Their northings. The two arrays broadcast against each other.
+
+        Returns:
+            True or False for each point. The rim counts as inside.
+
+        Example:
+            >>> scenario = load_scenario("steg", size="small")
+            >>> x, y = scenario.ipp_xy
+            >>> bool(scenario.contains(x + 1000, y)), bool(scenario.contains(x + 1200, y))
+            (True, False)
+        """
         inside: Bools = np.hypot(x - self.ipp_xy[0], y - self.ipp_xy[1]) <= self.radius_m + 1e-6
         if self.boundary is not None:
             shapely.prepare(self.boundary)
@@ -99,7 +137,18 @@ class Scenario:
         return inside
 
     def probability_within(self, radius_m: float) -> float:
-        """The probability of the cells whose centres lie within `radius_m` of the IPP."""
+        """The probability that the person is within a distance of the IPP.
+
+        Args:
+            radius_m: The distance, in metres.
+
+        Returns:
+            The sum over the cells whose centres lie within it.
+
+        Example:
+            >>> round(load_scenario("steg").probability_within(1100), 1)
+            0.2
+        """
         part, window = self.grid.crop(self.ipp_xy, radius_m)
         return float(self.probability[window][part.distances_m(self.ipp_xy) <= radius_m].sum())
 
@@ -124,9 +173,20 @@ class Scenario:
         return None
 
     def cut(self, size: str | None, feedback: Feedback = DEFAULT_FEEDBACK) -> Scenario:
-        """The part inside the ring called `size`, not renormalised.
+        """The part of the map inside one of the profile's rings.
 
-        None keeps the whole map. "auto" is the medium ring, unless the map has none or its search area is a polygon.
+        Args:
+            size: The ring: "small", "medium", "large" or "xlarge". None keeps the whole map. "auto" is the medium ring,
+                unless the map has none or its search area is a polygon.
+            feedback: Where the warning goes if the map has no such ring, and so stays whole.
+
+        Returns:
+            A scenario whose cells keep their probabilities: it is not normalised again.
+
+        Example:
+            >>> small = load_scenario("steg").cut("small")
+            >>> small.radius_m, round(small.total, 1)
+            (1100.0, 0.2)
         """
         if size == AUTO_SIZE:
             has_ring = self.boundary is None and self.profile and self.profile.radius_m("medium") < self.radius_m
@@ -155,6 +215,10 @@ class Scenario:
         """This scenario with 0 in the cells whose centres lie outside the search area."""
         return replace(self, probability=self.probability * self.contains(*self.grid.centre_axes()))
 
+    def with_terrain(self, terrain: Terrain | None) -> Scenario:
+        """This scenario on other ground, or with None on level ground."""
+        return replace(self, landscape=replace(self.landscape, terrain=terrain))
+
     def as_stored(self) -> Scenario:
         """This scenario rounded as in a GeoTIFF, so that it gives the same results before and after it is saved."""
         return replace(self, probability=self.probability.astype(np.float32))
@@ -168,7 +232,16 @@ class Scenario:
         ]
 
     def rings(self) -> gpd.GeoDataFrame:
-        """The profile's rings that fit in the map, as labelled lines with the probability inside each."""
+        """The profile's rings that fit in the map.
+
+        Returns:
+            A line per ring, in `crs`, with its `size`, `radius_m` and `label`. `find_share` is the share of the
+            profile's finds inside it, and `map_share` the map's probability inside it.
+
+        Example:
+            >>> load_scenario("steg").rings()[["size", "radius_m", "find_share"]].to_numpy().tolist()
+            [['small', 1100.0, 0.25], ['medium', 3100.0, 0.5]]
+        """
         rows = []
         for size, share in zip(SIZES, SIZE_SHARES, strict=True):
             if self.profile is not None and (radius_m := self.profile.radius_m(size)) <= self.radius_m:

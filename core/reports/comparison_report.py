@@ -38,7 +38,7 @@ def comparison_report(comparison: Comparison, warnings: Sequence[str], feedback:
                 "Seed": comparison.seed,
             }
         ),
-        credit=scenario.origin.attribution,
+        credit=scenario.credit,
     )
 
 
@@ -78,13 +78,14 @@ def _ranking(comparison: Comparison) -> list[Html]:
         "score counts early finds more. No plan of the same length can exceed the upper bound. Sampled persons "
         "all lie inside the search area, so the share of them found is higher than the probability."
     )
-    return [element("h2", "Ranking"), table(headings, rows, (1, 11)), element("p", note, css="note")]
+    return [element("h2", "Ranking"), table(headings, rows, text_columns=(1, 11)), element("p", note, css="note")]
 
 
 def _over_time(comparison: Comparison) -> list[Html]:
     timelines = {name: score.timeline for name, score in comparison.scores.items()}
     legend = [element("span", swatch(line_colour(index)), name) for index, name in enumerate(timelines)]
-    figures = [element("figure", Html(charts.over_time(timelines, *score))) for score in SCORE_TITLES.items()]
+    images = [charts.over_time(timelines, column, title) for column, title in SCORE_TITLES.items()]
+    figures = [element("figure", Html(image)) for image in images]
     return [
         element("h2", "Scores over time"),
         element("p", *legend, css="legend"),
@@ -99,51 +100,54 @@ def _maps(comparison: Comparison, feedback: Feedback) -> list[Html]:
     for index, (name, score) in enumerate(comparison.scores.items()):
         feedback.progress(index / len(comparison.scores))
         caption = element("figcaption", element("b", name), f": {score.probability:.2%}")
-        figures.append(
-            element(
-                "figure",
-                caption,
-                Html(charts.plan_map(scenario, score, bounds, f"Map of {name}", comparison.no_fly, comparison.within)),
-            )
-        )
-    stops = probability_stops(scenario)
-    legend = element(
-        "p",
-        f"Probability per km², log scale: {percent_per_km2(scenario, stops[0])}%",
-        element("span", css="ramp", style=f"background:linear-gradient(90deg,{','.join(PROBABILITY_COLOURS)})"),
-        f"{percent_per_km2(scenario, stops[-1])}%. Each drone has a colour. The star is the IPP; green dots are "
-        "persons found, white ones missed. North is up.",
-        " No-fly zones are hatched." * (comparison.no_fly is not None),
-        css="note",
+        image = charts.plan_map(scenario, score, bounds, f"Map of {name}", comparison.no_fly, comparison.within)
+        figures.append(element("figure", caption, Html(image)))
+    return [element("h2", "Plans"), _map_legend(comparison), element("div", *figures, css="figures maps")]
+
+
+def _map_legend(comparison: Comparison) -> Html:
+    stops = probability_stops(comparison.scenario)
+    lowest = percent_per_km2(comparison.scenario, stops[0])
+    highest = percent_per_km2(comparison.scenario, stops[-1])
+    ramp = element("span", css="ramp", style=f"background:linear-gradient(90deg,{','.join(PROBABILITY_COLOURS)})")
+    symbols = (
+        "Each drone has a colour. The star is the IPP; green dots are persons found, white ones missed. North is up."
     )
-    return [element("h2", "Plans"), legend, element("div", *figures, css="figures maps")]
+    if comparison.no_fly is not None:
+        symbols += " No-fly zones are hatched."
+    return element("p", f"Probability per km², log scale: {lowest}%", ramp, f"{highest}%. {symbols}", css="note")
 
 
 def _scenario_facts(scenario: Scenario) -> dict[str, object]:
-    origin, profile = scenario.origin, scenario.profile
-    return {
-        "IPP": f"{scenario.ipp}{' (assumed: the centre of the raster)' * scenario.ipp_is_assumed}",
-        "Profile": profile and f"{profile.name}; radii {', '.join(f'{radius:g}' for radius in profile.radii_km)} km",
-        "Model": origin.model,
-        "Cells": f"{scenario.grid.cell_m:g} m",
-        "Data": origin.source,
-        "Searches so far": f"{len(origin.searches)}, with a cumulative probability of success of {origin.success:.1%}"
-        if origin.searches
-        else None,
-        "Date of the data": origin.data_date or "not recorded",
-    }
+    origin = scenario.origin
+    values: dict[str, object] = {"IPP": str(scenario.ipp)}
+    if scenario.ipp_is_assumed:
+        values["IPP"] = f"{scenario.ipp} (assumed: the centre of the raster)"
+    if scenario.profile:
+        radii_km = ", ".join(f"{radius:g}" for radius in scenario.profile.radii_km)
+        values["Profile"] = f"{scenario.profile.name}; radii {radii_km} km"
+    values["Model"] = origin.model
+    values["Cells"] = f"{scenario.grid.cell_m:g} m"
+    values["Data"] = origin.source
+    if origin.searches:
+        success = f"a cumulative probability of success of {origin.success:.1%}"
+        values["Searches so far"] = f"{len(origin.searches)}, with {success}"
+    values["Date of the data"] = origin.data_date or "not recorded"
+    return values
 
 
 def _mission_facts(mission: Mission) -> dict[str, object]:
-    return {
-        "Team": f"{mission.drones} × {mission.budget_m / 1000:g} km at {mission.speed_mps:g} m/s",
-        "Sorties": f"{mission.sorties} per drone, {mission.turnaround_s / 60:g} min apart"
-        if mission.sorties > 1
-        else None,
-        "Launch": "; ".join(map(str, mission.launches)) or None,
-        "Return to launch": "yes" if mission.return_to_launch else None,
-        "Margin around no-fly zones": f"{mission.no_fly_margin_m:g} m" if mission.no_fly_margin_m else None,
-        "Sensor": f"{mission.fov_deg:g}° from {mission.altitude_m:g} m: a swath of "
-        f"{sensor_of(mission).swath_m:.1f} m, with {mission.overlap:.0%} overlap",
-        "Time horizon": f"{mission.horizon_s / 60:g} min",
-    }
+    values: dict[str, object] = {}
+    values["Team"] = f"{mission.drones} × {mission.budget_m / 1000:g} km at {mission.speed_mps:g} m/s"
+    if mission.sorties > 1:
+        values["Sorties"] = f"{mission.sorties} per drone, {mission.turnaround_s / 60:g} min apart"
+    if mission.launches:
+        values["Launch"] = "; ".join(map(str, mission.launches))
+    if mission.return_to_launch:
+        values["Return to launch"] = "yes"
+    if mission.no_fly_margin_m:
+        values["Margin around no-fly zones"] = f"{mission.no_fly_margin_m:g} m"
+    swath = f"a swath of {sensor_of(mission).swath_m:.1f} m, with {mission.overlap:.0%} overlap"
+    values["Sensor"] = f"{mission.fov_deg:g}° from {mission.altitude_m:g} m: {swath}"
+    values["Time horizon"] = f"{mission.horizon_s / 60:g} min"
+    return values

@@ -14,6 +14,7 @@ import shapely
 from ..files.osm.osmnx_transport import missing_transport, osmnx_transport
 from ..files.osm.overpass import Transport
 from ..files.osm.tag_tables import load_tag_table
+from ..files.rasters.elevation_sources import Elevation, with_elevation
 from ..geo.positions import describe_position
 from ..geo.projection import swap_advice
 from ..geo.shapes import clip_shapes, off_the_sea
@@ -54,6 +55,7 @@ class Sources:
     class_field: str = "class"
     raster: str | None = None
     raster_role: str = "multiplier"
+    elevation: Elevation | None = None
 
     def __post_init__(self) -> None:
         check_choice(self.raster_role, RASTER_ROLES, "role for a raster", "raster_role")
@@ -69,7 +71,8 @@ def build_scenario(settings: MapSettings, sources: Sources, feedback: Feedback) 
     """The map and the feature layer."""
     shapes, origin = _gather(settings, sources, "layers", feedback.part(0, 0.4))
     features = _features(shapes, settings, origin, feedback.part(0.4, 0.75))
-    return _map(shapes, settings, sources, origin, feedback.part(0.75, 1)), features
+    scenario = _map(shapes, settings, sources, origin, feedback.part(0.75, 0.9))
+    return with_elevation(scenario, sources.elevation, feedback.part(0.9, 1)), features
 
 
 def extract_features(settings: MapSettings, sources: Sources, feedback: Feedback) -> gpd.GeoDataFrame:
@@ -97,7 +100,8 @@ def map_from_features(settings: MapSettings, sources: Sources, feedback: Feedbac
     if warning:
         feedback.warn(warning)
         origin = replace(origin, warnings=(*origin.warnings, warning))
-    return _map(shapes, settings, sources, origin, feedback.part(0.3, 1), whole_rings)
+    scenario = _map(shapes, settings, sources, origin, feedback.part(0.3, 0.8), whole_rings)
+    return with_elevation(scenario, sources.elevation, feedback.part(0.8, 1))
 
 
 def _gather(

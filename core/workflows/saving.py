@@ -8,10 +8,11 @@ from pathlib import Path
 import geopandas as gpd
 
 from ..files.folders.earlier_searches import set_searches_aside
-from ..files.folders.layout import FIRST_MAP_FILE, FLIGHTS_FILE, LAYERS_FILE, MAP_FILE, folder_of
+from ..files.folders.layout import FIRST_MAP_FILE, FLIGHTS_FILE, LAYERS_FILE, MAP_FILE, elevation_file_of, folder_of
 from ..files.folders.sarenv_folder import is_sarenv_folder, save_sarenv_folder
 from ..files.folders.scenarios import load_features
 from ..files.rasters.probability_raster import write_map
+from ..files.rasters.stored_elevation import is_stored, write_stored
 from ..files.staging import Staging
 from ..files.vectors.geopackage import copy_database, other_layers
 from ..files.vectors.vector import write_layer
@@ -25,11 +26,28 @@ from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 
 
 def save_map(scenario: Scenario, path: Path, staging: Staging, feedback: Feedback = DEFAULT_FEEDBACK) -> None:
-    """Stage the map, and beside it the style that QGIS applies on opening it."""
+    """Stage the map, and beside it its elevation and the style that QGIS applies on opening it."""
     write_map(scenario, staging.path_for(path))
     staging.path_for(path.with_suffix(".qml")).write_text(styles.probability(scenario), encoding="utf-8")
+    _save_elevation(scenario, elevation_file_of(path), staging, feedback)
     if path.name == MAP_FILE:
         set_searches_aside(path.parent, scenario, staging, feedback)
+
+
+def _save_elevation(scenario: Scenario, path: Path, staging: Staging, feedback: Feedback) -> None:
+    """Stage the elevation, or the removal of an earlier map's. A file of the user's own at `path` is never touched."""
+    terrain = scenario.landscape.terrain
+    if terrain is None:
+        if is_stored(path):
+            staging.remove(path)
+            feedback.warn(f"The new map has no elevation, so “{path}”, which was the earlier map's, is removed.")
+        return
+    if path.exists() and not is_stored(path):
+        raise OutputError(
+            f"The map's elevation would replace “{path}”, which is not a scenario's or is damaged. Rename or remove "
+            "that file, or choose another place for the map."
+        )
+    write_stored(terrain, staging.path_for(path))
 
 
 def save_scenario(
@@ -68,6 +86,8 @@ def save_folder(
 ) -> None:
     """Stage a folder in our format, qsarenv, or in the authors', sarenv."""
     if format == "sarenv":
+        if scenario.landscape.terrain:
+            feedback.warn("The SAREnv authors' format holds no elevation, so it is left out.")
         save_sarenv_folder(scenario, features, folder, staging, feedback)
     else:
         save_scenario(scenario, features, folder, staging, feedback)

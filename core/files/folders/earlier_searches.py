@@ -14,10 +14,11 @@ from ...sensing.searched import FORGOTTEN_FLIGHTS
 from ...values.errors import InputError
 from ...values.feedback import SILENT, Feedback
 from ..rasters.probability_raster import read_map
+from ..rasters.stored_elevation import is_stored
 from ..staging import Staging
 from ..vectors.geopackage import copy_database
 from ..vectors.vector import read_layer
-from .layout import FIRST_MAP_FILE, FLIGHTS_FILE, LAYERS_FILE, MAP_FILE, folder_of
+from .layout import ELEVATION_FILE, FIRST_MAP_FILE, FLIGHTS_FILE, LAYERS_FILE, MAP_FILE, folder_of
 
 
 def stored_operation(folder: Path, scenario: Scenario) -> Operation | None:
@@ -34,6 +35,7 @@ def stored_operation(folder: Path, scenario: Scenario) -> Operation | None:
         return None
     if not set(flights) >= REQUIRED_FIELDS:
         return None
+    first = first.with_terrain(scenario.landscape.terrain)
     later = searches[len(first.origin.searches) :]
     lengths_km = flights.length.groupby(flights["search"]).sum() / 1000
     if len(lengths_km) != len(later):
@@ -65,7 +67,10 @@ def set_searches_aside(folder: Path, scenario: Scenario, staging: Staging, feedb
         return
 
     aside = next(place for number in count(1) if not (place := folder / f"earlier-searches-{number}").exists())
-    for file in [folder / MAP_FILE, (folder / MAP_FILE).with_suffix(".qml"), folder / LAYERS_FILE, *history_files]:
+    files = [folder / MAP_FILE, (folder / MAP_FILE).with_suffix(".qml"), folder / LAYERS_FILE, *history_files]
+    if is_stored(folder / ELEVATION_FILE):
+        files.append(folder / ELEVATION_FILE)
+    for file in files:
         if file.is_file():
             copy = copy_database if file.suffix == ".gpkg" else shutil.copyfile
             copy(file, staging.path_for(aside / file.name))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
@@ -12,10 +13,11 @@ from ...probability.scenario import Scenario
 from ...values.errors import InputError, blaming
 from ...values.feedback import DEFAULT_FEEDBACK, Feedback
 from ...values.position import Position, text_or_position
+from ..rasters.elevation_sources import Elevation, with_elevation
 from ..rasters.probability_raster import read_map
 from ..vectors.vector import read_layer
 from .earlier_searches import stored_operation
-from .layout import FIRST_MAP_FILE, FLIGHTS_FILE, LAYERS_FILE, MAP_FILE, folder_of
+from .layout import ELEVATION_FILE, FIRST_MAP_FILE, FLIGHTS_FILE, LAYERS_FILE, MAP_FILE, elevation_file_of, folder_of
 from .sarenv_folder import (
     FEATURES_FILE,
     HEATMAP_FILE,
@@ -30,6 +32,8 @@ def load_scenario(
     size: str | None = None,
     *,
     ipp: str | Position | tuple[float, float] | None = None,
+    elevation: str | PathLike[str] | Sequence[str | PathLike[str]] | None = None,
+    elevation_unit: str | None = None,
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> Scenario:
     """Open a scenario. One that was updated brings its earlier flights, which scores on it allow for.
@@ -39,6 +43,9 @@ def load_scenario(
             to 1.
         size: The ring to cut the map to: "small", "medium", "large" or "xlarge". Without it, the map is whole.
         ipp: For a raster that records no IPP: text such as "47.11, 9.58", or (latitude, longitude).
+        elevation: A raster of the ground's heights, several tiles, or "download" for Copernicus GLO-30. It takes the
+            place of any that the scenario has. Nothing is written into the scenario.
+        elevation_unit: "m" or "ft", for rasters that do not state the unit of their heights.
         feedback: Where messages go. The warnings from when the map was built are repeated.
 
     Returns:
@@ -52,8 +59,13 @@ def load_scenario(
         given = None if ipp is None else text_or_position(ipp)
         position = parse_position(given, feedback) if isinstance(given, str) else given
     path = Path(source).expanduser()
+    new_elevation = Elevation.given(elevation, elevation_unit)
     with blaming("scenario"):
-        scenario = _read(source, path, position, feedback)
+        scenario = _read(source, path, position, new_elevation is None, feedback)
+    if terrain := scenario.landscape.terrain:
+        for warning in terrain.origin.warnings:
+            feedback.warn(f"When the elevation was added: {warning}")
+    scenario = with_elevation(scenario, new_elevation, feedback)
     if operation := stored_operation(folder_of(path), scenario):
         scenario = operation.now
     for warning in scenario.origin.warnings:
@@ -61,7 +73,9 @@ def load_scenario(
     return scenario.cut(size, feedback)
 
 
-def _read(source: str | PathLike[str], path: Path, ipp: Position | None, feedback: Feedback) -> Scenario:
+def _read(
+    source: str | PathLike[str], path: Path, ipp: Position | None, own_elevation: bool, feedback: Feedback
+) -> Scenario:
     if path.is_dir() and not is_scenario_folder(path):
         raise InputError(
             f"The folder “{path}” is not a scenario: it has no {MAP_FILE} or {HEATMAP_FILE}. Choose another."
@@ -75,7 +89,7 @@ def _read(source: str | PathLike[str], path: Path, ipp: Position | None, feedbac
     if not path.exists() and not (":" in str(source)[2:] or str(source).startswith("/vsi")):
         raise InputError(f"There is no file or folder “{path}”. Check the name.")
     name = path.resolve().parent.name if path.name == MAP_FILE else path.stem
-    return read_map(path if path.exists() else str(source), name, ipp, feedback)
+    return read_map(path if path.exists() else str(source), name, ipp, feedback, own_elevation)
 
 
 def is_scenario_folder(path: Path) -> bool:
@@ -93,5 +107,9 @@ def load_features(source: Path, scenario: Scenario, feedback: Feedback) -> gpd.G
 def scenario_files(source: Path) -> list[Path]:
     """The files that make up a scenario, which no output may replace."""
     folder = source if source.is_dir() else source.parent if source.name == MAP_FILE else None
-    names = (MAP_FILE, LAYERS_FILE, FIRST_MAP_FILE, FLIGHTS_FILE, HEATMAP_FILE, FEATURES_FILE)
-    return [source] if folder is None else [folder / name for name in names]
+    names = (MAP_FILE, LAYERS_FILE, FIRST_MAP_FILE, FLIGHTS_FILE, ELEVATION_FILE, HEATMAP_FILE, FEATURES_FILE)
+    if folder is not None:
+        return [folder / name for name in names]
+    if source.name == FIRST_MAP_FILE:
+        return [source, elevation_file_of(source), source.with_name(ELEVATION_FILE)]
+    return [source, elevation_file_of(source)]

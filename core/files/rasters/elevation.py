@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
+from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
@@ -10,15 +12,17 @@ import pyproj
 import shapely
 
 from ...geo.arrays import Floats
-from ...geo.projection import to_position, transformer
+from ...geo.projection import to_position
 from ...geo.raster import Raster
 from ...landscape import elevation_checks as checks
+from ...landscape.mosaic import Piece, cell_m_at, reaches
 from ...landscape.terrain import Terrain
 from ...values.errors import InputError
 from ...values.feedback import DEFAULT_FEEDBACK, Feedback
 from ...values.limits import MAX_CELLS
 from .probability_raster import TAG
 from .raster import read_raster
+from .stored_elevation import read_stored
 
 _SURROUNDINGS_M = 5_000
 _FEWEST_MARGIN_CELLS = 100
@@ -36,6 +40,10 @@ def read_terrain(
     source: str, routes: list[Floats], crs: str, unit: str | None = None, feedback: Feedback = DEFAULT_FEEDBACK
 ) -> Terrain:
     """The terrain around `routes`, which are in the metric `crs`. `unit` is "m", "ft", or None for the file's."""
+    if unit in (None, "m") and (stored := read_stored(Path(source), crs)):
+        feedback.info(f"The elevation is a scenario's, in metres.{stored.range_under(routes)}")
+        stored.warn_of_doubtful_fill(routes, feedback)
+        return stored
     lines = gpd.GeoSeries([shapely.linestrings(xy) for xy in routes], crs=crs)
     raster, cell_m = _read_surroundings(source, lines, routes[0][0], crs)
     _require_terrain(raster, cell_m, str(to_position(routes[0][0, 0], routes[0][0, 1], crs)), feedback)
@@ -48,6 +56,35 @@ def read_terrain(
     return terrain
 
 
+def read_piece(source: str, area: shapely.Polygon, crs: str, unit: str | None, feedback: Feedback) -> Piece | None:
+    """A raster's heights in and around `area`, which is in the metric `crs`, without its fill values.
+
+    None if the raster has no data there.
+    """
+    outline = gpd.GeoSeries([area.exterior], crs=crs)
+    window = read_raster(source, around=outline)
+    if not reaches(window, area, crs) or np.isnan(window.values).all():
+        return None
+    centre = shapely.get_coordinates(area.centroid)[0]
+    raster, cell_m = _read_surroundings(source, outline, centre, crs)
+    _require_terrain(raster, cell_m, str(to_position(centre[0], centre[1], crs)), feedback)
+    unit, origin = _height_unit(raster, unit, feedback)
+    heights_m = _in_metres(raster.values, unit)
+    feedback.info(f"The heights of “{Path(source).name}” are read as {_UNIT_NAMES[unit]} ({origin}).")
+
+    fill = checks.find_fill(heights_m, cell_m)
+    if fill.certain.any():
+        values, counts = np.unique(raster.values[fill.certain], return_counts=True)
+        feedback.warn(
+            f"“{Path(source).name}” has patches of {values[counts.argmax()]:g} with sheer edges. That is a fill value "
+            f"and not the ground, so their {counts.sum():,} cells count as voids."
+        )
+    # The vertical axis may be in feet, which the heights no longer are.
+    flat_crs = pyproj.CRS(raster.crs).to_2d().to_wkt()
+    heights = replace(raster, values=np.where(fill.certain, np.nan, heights_m), crs=flat_crs)
+    return Piece(heights, fill.doubtful, credit=raster.tags.get("TIFFTAG_COPYRIGHT", ""))
+
+
 def _read_surroundings(source: str, lines: gpd.GeoSeries, start: Floats, crs: str) -> tuple[Raster, float]:
     """Enough of the raster around the lines to judge it by, and its cell size in metres.
 
@@ -55,7 +92,7 @@ def _read_surroundings(source: str, lines: gpd.GeoSeries, start: Floats, crs: st
     """
     raster = read_raster(source, around=lines)
     rows, columns = raster.values.shape
-    cell_m = _cell_m(raster, start, crs)
+    cell_m = cell_m_at(raster, start, crs)
     margin = int(np.clip(_SURROUNDINGS_M / cell_m, _FEWEST_MARGIN_CELLS, _MOST_MARGIN_CELLS))
     # The widest margin m with (rows + 2 m) (columns + 2 m) <= MAX_CELLS.
     widest = int((np.sqrt((rows - columns) ** 2 + 4 * MAX_CELLS) - rows - columns) / 4)
@@ -65,13 +102,6 @@ def _read_surroundings(source: str, lines: gpd.GeoSeries, start: Floats, crs: st
             break
         margin *= 3
     return raster, cell_m
-
-
-def _cell_m(raster: Raster, at: Floats, crs: str) -> float:
-    """The side of a square with the area of the raster's cells at a point in the metric `crs`."""
-    corners = at + np.array([[0, 0], [1, 0], [0, 1]])
-    cells = raster.to_cell_units(np.column_stack(transformer(crs, raster.crs).transform(*corners.T)))
-    return float(abs(np.linalg.det(cells[1:] - cells[0])) ** -0.5)
 
 
 def _require_terrain(raster: Raster, cell_m: float, place: str, feedback: Feedback) -> None:

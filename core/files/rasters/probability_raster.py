@@ -26,26 +26,32 @@ from ...values.position import Position
 from ...values.product import NAME, VERSION
 from .raster import read_raster, write_geotiff
 from .regrid import centre_of, native_grid, on_metric_grid
+from .stored_elevation import find_stored
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_VERSION_WITHOUT_ELEVATION = 1  # which earlier releases read too
 TAG = "QSARENV"
 _SUM_TOLERANCE = 1e-5
 
 
 def write_map(scenario: Scenario, path: Path) -> None:
-    """Write the map with all that later steps need."""
+    """Write the map with all that later steps need. Of its elevation, that is the fingerprint alone."""
     if path.suffix.lower() not in (".tif", ".tiff"):
         raise OutputError(f"A probability map is a GeoTIFF, so “{path.name}” must end in .tif.")
-    tags = {TAG: json.dumps(record_of(scenario)), "TIFFTAG_SOFTWARE": f"{NAME} {VERSION}"}
+    record = record_of(scenario)
+    if terrain := scenario.landscape.terrain:
+        record["format_version"] = FORMAT_VERSION
+        record["elevation"] = {"fingerprint": terrain.fingerprint, "source": terrain.origin.source}
+    tags = {TAG: json.dumps(record), "TIFFTAG_SOFTWARE": f"{NAME} {VERSION}"}
     if scenario.origin.attribution:
         tags["TIFFTAG_COPYRIGHT"] = scenario.origin.attribution
     write_geotiff(path, scenario.probability, scenario.grid, tags)
 
 
 def record_of(scenario: Scenario) -> dict[str, Any]:
-    """All of a scenario but its cells, ready for JSON."""
+    """All of a scenario but its cells and its elevation, ready for JSON."""
     return {
-        "format_version": FORMAT_VERSION,
+        "format_version": _VERSION_WITHOUT_ELEVATION,
         "ipp": asdict(scenario.ipp),
         "ipp_is_assumed": scenario.ipp_is_assumed,
         "radius_m": scenario.radius_m,
@@ -58,14 +64,21 @@ def record_of(scenario: Scenario) -> dict[str, Any]:
     }
 
 
-def read_map(source: Path | str, name: str, ipp: Position | None, feedback: Feedback) -> Scenario:
-    """Read one of our maps as it is, or any other raster as relative probabilities that are normalised to 1."""
+def read_map(
+    source: Path | str, name: str, ipp: Position | None, feedback: Feedback, with_elevation: bool = False
+) -> Scenario:
+    """Read one of our maps as it is, or any other raster as relative probabilities that are normalised to 1.
+
+    `with_elevation` also reads the elevation that the map records, from the file beside it.
+    """
     raster = read_raster(source)
     check_values(raster.values)
     if TAG not in raster.tags:
         return foreign_map(raster, name, ipp, feedback)
     try:
-        scenario = _recorded_map(raster, json.loads(raster.tags[TAG]), name, feedback)
+        record = json.loads(raster.tags[TAG])
+        scenario = _recorded_map(raster, record, name, feedback)
+        fingerprint = record["elevation"]["fingerprint"] if "elevation" in record else None
     except InputError:
         raise
     except (ValueError, KeyError, TypeError, shapely.errors.ShapelyError, pyproj.exceptions.CRSError) as error:
@@ -74,6 +87,8 @@ def read_map(source: Path | str, name: str, ipp: Position | None, feedback: Feed
         raise InputError(
             f"The map was built for the IPP {scenario.ipp}, not {ipp}. Leave the IPP out, or build a new map.", "ipp"
         )
+    if with_elevation and fingerprint:
+        return scenario.with_terrain(find_stored(Path(source), fingerprint, scenario.crs, feedback))
     return scenario
 
 

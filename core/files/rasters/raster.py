@@ -47,11 +47,27 @@ def read_raster(source: Path | str, around: gpd.GeoSeries | None = None, margin:
     return raster
 
 
-def write_geotiff(path: Path, values: Floats, grid: Grid, tags: Mapping[str, str]) -> None:
-    """Write `values` as 32-bit floats, with `tags` as metadata."""
+def read_tags(path: Path) -> Mapping[str, str]:
+    """The metadata of a raster file, or nothing if it is not one."""
     backend = _backend()
     try:
-        backend.write(str(path.absolute()), values.astype(np.float32), grid, tags)
+        return backend.tags(str(path.absolute()))
+    except Exception as error:
+        if not backend.raised(error):
+            raise
+        return {}
+
+
+def write_geotiff(path: Path, values: Floats, grid: Grid, tags: Mapping[str, str]) -> None:
+    """Write `values` as 32-bit floats, with `tags` as metadata."""
+    write_raster(path, Raster(values, grid.geotransform, grid.crs, tags))
+
+
+def write_raster(path: Path, raster: Raster) -> None:
+    """Write a GeoTIFF of 32-bit floats. NaN is declared as NoData if there is any."""
+    backend = _backend()
+    try:
+        backend.write(str(path.absolute()), replace(raster, values=raster.values.astype(np.float32)))
     except Exception as error:
         if not backend.raised(error):
             raise
@@ -90,7 +106,7 @@ def _window(
                 "The area cannot be transformed into the raster's coordinate system. Check that the raster covers it, "
                 "or reproject the raster (in QGIS: Warp)."
             )
-        cells = whole.to_cell_units(xy)
+        cells = whole.locate(xy, size)
         low = np.clip(np.floor(cells.min(axis=0)) - margin, 0, high - 1)
         high = np.clip(np.ceil(cells.max(axis=0)) + margin, low + 1, high)
     columns, rows = (int(count) for count in high - low)
@@ -123,6 +139,12 @@ class _Rasterio:
         """Whether the error is rasterio's. Those that it passes on from GDAL have no public base class."""
         return type(error).__module__.partition(".")[0] == "rasterio"
 
+    def tags(self, source: str) -> Mapping[str, str]:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", self.rasterio.errors.NotGeoreferencedWarning)
+            with self.rasterio.open(source) as dataset:
+                return dict(dataset.tags())
+
     def read(self, source: str, around: gpd.GeoSeries | None, margin: int) -> Raster:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", self.rasterio.errors.NotGeoreferencedWarning)
@@ -134,8 +156,10 @@ class _Rasterio:
                 whole = Raster(np.zeros(0), dataset.transform.to_gdal(), crs, dataset.tags())
                 raster, part = _window(whole, dataset.shape[::-1], bands, around, margin)
                 window = self.rasterio.windows.Window(*part)
-                values = dataset.read(1, window=window, out_dtype="float64") * dataset.scales[0] + dataset.offsets[0]
-                values[dataset.read_masks(1, window=window) == 0] = np.nan
+                # Given a band's number and not a list, rasterio reshapes in a way that numpy 2.5 deprecates.
+                stored = dataset.read([1], window=window, out_dtype="float64")[0]
+                values = stored * dataset.scales[0] + dataset.offsets[0]
+                values[dataset.read_masks([1], window=window)[0] == 0] = np.nan
                 return replace(
                     raster,
                     values=values,
@@ -144,13 +168,18 @@ class _Rasterio:
                     has_palette=dataset.colorinterp[0].name == "palette",
                 )
 
-    def write(self, path: str, values: Floats, grid: Grid, tags: Mapping[str, str]) -> None:
-        place = {"crs": grid.crs, "transform": self.rasterio.Affine.from_gdal(*grid.geotransform)}
+    def write(self, path: str, raster: Raster) -> None:
+        rows, columns = raster.values.shape
+        place = {"crs": raster.crs, "transform": self.rasterio.Affine.from_gdal(*raster.geotransform)}
         # Through memory, because rasterio does not report a write that fails while the file is being closed.
         with self.rasterio.MemoryFile() as memory:
-            with memory.open("GTiff", grid.columns, grid.rows, 1, dtype="float32", **place, **_TIFF_OPTIONS) as dataset:
-                dataset.update_tags(**tags)
-                dataset.write(values, 1)
+            with memory.open("GTiff", columns, rows, 1, dtype="float32", **place, **_TIFF_OPTIONS) as dataset:
+                dataset.update_tags(**raster.tags)
+                if raster.unit:
+                    dataset.set_band_unit(1, raster.unit)
+                if np.isnan(raster.values).any():
+                    dataset.nodata = np.nan
+                dataset.write(raster.values, 1)
             Path(path).write_bytes(memory.read())
 
     def warp(self, raster: Raster, grid: Grid, resampling: str) -> Floats:
@@ -178,6 +207,10 @@ class _Gdal:
         """Whether the error is GDAL's."""
         return isinstance(error, RuntimeError)
 
+    def tags(self, source: str) -> Mapping[str, str]:
+        with self.gdal.ExceptionMgr(useExceptions=True):
+            return dict(self.gdal.Open(source).GetMetadata())
+
     def read(self, source: str, around: gpd.GeoSeries | None, margin: int) -> Raster:
         with self.gdal.ExceptionMgr(useExceptions=True):
             dataset = self.gdal.Open(source)
@@ -195,8 +228,12 @@ class _Gdal:
                 has_palette=bands[0].GetColorInterpretation() == self.gdal.GCI_PaletteIndex,
             )
 
-    def write(self, path: str, values: Floats, grid: Grid, tags: Mapping[str, str]) -> None:
-        with self._in_memory(Raster(values, grid.geotransform, grid.crs, tags)) as dataset:
+    def write(self, path: str, raster: Raster) -> None:
+        with self._in_memory(raster) as dataset:
+            if raster.unit:
+                dataset.GetRasterBand(1).SetUnitType(raster.unit)
+            if np.isnan(raster.values).any():
+                dataset.GetRasterBand(1).SetNoDataValue(np.nan)
             written = self.gdal.Translate(
                 path, dataset, format="GTiff", outputType=self.gdal.GDT_Float32, creationOptions=_TIFF_OPTIONS
             )

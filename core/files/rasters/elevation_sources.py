@@ -1,0 +1,147 @@
+"""Giving a scenario its elevation, from the user's rasters or from a download."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import shapely
+
+from ...landscape.elevation_checks import Fill
+from ...landscape.mosaic import SMALL_VOID_M, Piece, cell_m_at, fill_small_voids, mosaic, spacing_m_at
+from ...landscape.terrain import Terrain, TerrainOrigin
+from ...probability.scenario import Scenario
+from ...values.errors import InputError, blaming
+from ...values.feedback import Feedback
+from .elevation import read_piece
+
+DOWNLOAD = "download"
+SURROUNDINGS_M = 3_000
+"""How far the elevation reaches beyond the map, for launch points and detours."""
+_MOST_PROBES_ACROSS = 1_000
+
+Rasters = str | PathLike[str] | Sequence[str | PathLike[str]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Elevation:
+    """The source of a scenario's elevation: `rasters`, whose heights are in `unit`, or without any a download."""
+
+    rasters: tuple[str, ...] = ()
+    unit: str | None = None
+
+    @classmethod
+    def given(cls, elevation: Rasters | None, unit: str | None = None) -> Elevation | None:
+        """From what a user gives: a file, several files, "download", or nothing."""
+        items = elevation if isinstance(elevation, list | tuple) else [] if elevation is None else [elevation]
+        if not all(isinstance(item, str | PathLike) and str(item).strip() for item in items):
+            raise InputError(f"The elevation is files or “{DOWNLOAD}”, not {elevation!r}.", "elevation")
+        if DOWNLOAD in items and set(items) != {DOWNLOAD}:
+            raise InputError("The elevation comes from rasters or from a download. Give only one of them.", "elevation")
+        rasters = tuple(dict.fromkeys(_name_of(item) for item in items if item != DOWNLOAD))
+        if unit is not None and not rasters:
+            raise InputError("A unit is given, but no elevation raster. Give one, or leave it out.", "elevation_unit")
+        return cls(rasters=rasters, unit=unit) if items else None
+
+
+def _name_of(raster: str | PathLike[str]) -> str:
+    """With a leading ~ expanded. Other names stay as they are, because GDAL's may hold “//”."""
+    return str(Path(raster).expanduser()) if str(raster).startswith("~") else str(raster)
+
+
+def with_elevation(scenario: Scenario, elevation: Elevation | None, feedback: Feedback) -> Scenario:
+    """The scenario with this elevation in place of any that it had. With None it stays as it is."""
+    if elevation is None:
+        return scenario
+    warnings: list[str] = []
+    feedback = feedback.recording(warnings).without_repeats()
+    area = shapely.box(*scenario.grid.bounds).buffer(SURROUNDINGS_M, join_style="mitre")
+    area = area.segmentize(area.length / 200)
+    with blaming("elevation"):
+        pieces, source = _read_rasters(elevation, area, scenario, feedback.part(0, 0.8))
+        terrain = _terrain_of(mosaic(pieces, area, scenario.crs), source, scenario, feedback)
+        _check_cover(terrain, scenario, feedback)
+    terrain.origin = replace(terrain.origin, warnings=tuple(warnings))
+    feedback.progress(1)
+    return scenario.with_terrain(terrain)
+
+
+def _read_rasters(
+    elevation: Elevation, area: shapely.Polygon, scenario: Scenario, feedback: Feedback
+) -> tuple[list[Piece], str]:
+    """The pieces of the rasters that reach into `area`, and those rasters' names."""
+    pieces = []
+    used = []
+    unused = []
+    for done, raster in enumerate(elevation.rasters):
+        feedback.progress(done / len(elevation.rasters))
+        name = Path(raster).name
+        try:
+            piece = read_piece(raster, area, scenario.crs, elevation.unit, feedback)
+        except InputError as error:
+            if name in str(error):
+                raise
+            raise InputError(f"“{name}”: {error}", error.parameter) from error
+        if piece is None:
+            unused.append(f"“{name}”")
+        else:
+            pieces.append(piece)
+            used.append(name)
+    if not pieces:
+        raise InputError(
+            f"There are no heights around the IPP {scenario.ipp} in {', '.join(unused)}. Give a raster that covers "
+            "the search area, or check its coordinate system."
+        )
+    if unused:
+        feedback.info(f"Not used, for lack of heights near the map: {', '.join(unused)}.")
+    return pieces, ", ".join(used)
+
+
+def _terrain_of(whole: Piece, source: str, scenario: Scenario, feedback: Feedback) -> Terrain:
+    """With its small voids filled, and rounded as in a GeoTIFF so that it is the same before and after it is saved."""
+    ipp_xy = np.array(scenario.ipp_xy)
+    heights_m, voids = fill_small_voids(whole.heights.values, spacing_m_at(whole.heights, ipp_xy, scenario.crs))
+    if voids:
+        cells = np.isnan(whole.heights.values).sum() - np.isnan(heights_m).sum()
+        feedback.warn(
+            f"Small voids in the elevation are filled from their rims: {voids:,}, of {cells:,} cells in all. A peak or "
+            f"a mast inside one is not known. Voids that reach over {SMALL_VOID_M:g} m from known ground stay unknown."
+        )
+    heights_m = heights_m.astype(np.float32).astype(np.float64)
+    return Terrain(
+        replace(whole.heights, values=heights_m),
+        heights_m,
+        cell_m_at(whole.heights, ipp_xy, scenario.crs),
+        scenario.crs,
+        fill=Fill(certain=np.zeros_like(whole.doubtful), doubtful=whole.doubtful),
+        origin=TerrainOrigin(source=source, credit=whole.credit),
+    )
+
+
+def _check_cover(terrain: Terrain, scenario: Scenario, feedback: Feedback) -> None:
+    """Log the heights in the search area, and warn of the share that has none."""
+    step = max(scenario.grid.shape) // _MOST_PROBES_ACROSS + 1
+    x, y = np.broadcast_arrays(*scenario.grid.centre_axes())
+    x = x[::step, ::step]
+    y = y[::step, ::step]
+    inside = scenario.contains(x, y)
+    heights_m = terrain.heights_at(np.column_stack([x[inside], y[inside]]))
+    unknown = np.isnan(heights_m)
+    if unknown.all():
+        raise InputError(
+            f"The elevation has no height anywhere in the search area around {scenario.ipp}. Give a raster that "
+            "covers it."
+        )
+    feedback.info(
+        f"Elevation: {terrain.origin.source}, in cells of {terrain.cell_m:.3g} m. The search area lies "
+        f"{np.nanmin(heights_m):,.0f} to {np.nanmax(heights_m):,.0f} m above sea level."
+    )
+    if unknown.any():
+        share = f"{unknown.mean():.1%}" if unknown.mean() >= 0.001 else "under 0.1%"
+        feedback.warn(
+            f"The elevation has no height for {share} of the search area, and no route can be flown there. Add a "
+            "raster that covers the rest, or download the elevation."
+        )

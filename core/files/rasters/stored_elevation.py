@@ -1,0 +1,81 @@
+"""A scenario's elevation as a GeoTIFF in metres. It was checked when it was made, and its metadata has the outcome."""
+
+from __future__ import annotations
+
+import base64
+import json
+import zlib
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+
+from ...geo.arrays import Bools
+from ...landscape.elevation_checks import Fill
+from ...landscape.terrain import Terrain, TerrainOrigin
+from ...values.errors import InputError
+from ...values.feedback import Feedback
+from ...values.product import NAME, VERSION
+from ..folders.layout import ELEVATION_FILE, elevation_file_of
+from .raster import read_raster, read_tags, write_raster
+
+TAG = "QSARENV_ELEVATION"
+
+
+def write_stored(terrain: Terrain, path: Path) -> None:
+    record = {
+        "fingerprint": terrain.fingerprint,
+        "cell_m": terrain.cell_m,
+        "origin": asdict(terrain.origin),
+        "doubtful": _packed(terrain.doubtful),
+    }
+    tags = {TAG: json.dumps(record), "TIFFTAG_SOFTWARE": f"{NAME} {VERSION}"}
+    if terrain.origin.credit:
+        tags["TIFFTAG_COPYRIGHT"] = terrain.origin.credit
+    write_raster(path, replace(terrain.heights, tags=tags))
+
+
+def is_stored(path: Path) -> bool:
+    """Whether the file was written as a scenario's elevation."""
+    return path.is_file() and TAG in read_tags(path)
+
+
+def read_stored(path: Path, crs: str) -> Terrain | None:
+    """The terrain for points in the metric `crs`, if the file is a scenario's elevation just as it was written."""
+    if not is_stored(path):
+        return None
+    try:
+        raster = read_raster(path)
+        record = json.loads(raster.tags[TAG])
+        doubtful = _unpacked(record["doubtful"], raster.values.shape)
+        origin = TerrainOrigin(**record["origin"] | {"warnings": tuple(record["origin"]["warnings"])})
+        fill = Fill(certain=np.zeros_like(doubtful), doubtful=doubtful)
+        terrain = Terrain(raster, raster.values, record["cell_m"], crs, fill=fill, origin=origin, file=path.resolve())
+        # GIS tools carry the metadata along, whatever they do to the heights.
+        return terrain if terrain.fingerprint == record["fingerprint"] else None
+    except (InputError, ValueError, KeyError, TypeError, zlib.error):
+        return None
+
+
+def find_stored(map_file: Path, fingerprint: str, crs: str, feedback: Feedback) -> Terrain | None:
+    """The elevation with this fingerprint beside a map: in its own file, or in that of the folder. Else a warning."""
+    own_file = elevation_file_of(map_file)
+    for file in dict.fromkeys([own_file, map_file.with_name(ELEVATION_FILE)]):
+        terrain = read_stored(file, crs)
+        if terrain and terrain.fingerprint == fingerprint:
+            return terrain
+    fault = "is another map's, or was edited or damaged" if own_file.exists() else "is missing"
+    feedback.warn(
+        f"The map was saved with elevation, but “{own_file}” {fault}. The ground is taken to be level. Put the map's "
+        "own file there, or add elevation again (Import scenario, or qsarenv convert --elevation)."
+    )
+    return None
+
+
+def _packed(cells: Bools) -> str:
+    return base64.b64encode(zlib.compress(np.packbits(cells).tobytes())).decode()
+
+
+def _unpacked(text: str, shape: tuple[int, ...]) -> Bools:
+    bits = np.frombuffer(zlib.decompress(base64.b64decode(text)), dtype=np.uint8)
+    return np.unpackbits(bits, count=shape[0] * shape[1]).reshape(shape).astype(bool)

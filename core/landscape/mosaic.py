@@ -1,0 +1,157 @@
+"""Joining elevation rasters into one, and filling its small voids."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from scipy import ndimage
+from scipy.interpolate import LinearNDInterpolator
+
+from ..geo.arrays import Bools, Floats, Ints
+from ..geo.projection import transformer
+from ..geo.raster import Raster
+from ..values.errors import InputError
+from ..values.limits import MAX_CELLS
+
+SMALL_VOID_M = 100.0
+"""No cell of a small void lies farther than this from a known one."""
+_RIM_CELLS = 2  # kept around the area, so that heights at its very edge are interpolated as in the source
+_SAME_PLACE_CELLS = 1e-4
+_SAME_SIZE = 1.001
+_CELLS_AT_ONCE = 1_000_000
+_ALL_NEIGHBOURS = np.ones((3, 3), dtype=bool)
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """Heights in metres with NaN where none is known, the cells that may hold a fill value, and whom to credit."""
+
+    heights: Raster
+    doubtful: Bools
+    credit: str = ""
+
+
+def cell_m_at(raster: Raster, at: Floats, crs: str) -> float:
+    """The side of a square with the area of the raster's cells at a point in the metric `crs`."""
+    corners = at + np.array([[0, 0], [1, 0], [0, 1]])
+    cells = _cells_of(raster, corners, crs)
+    return float(abs(np.linalg.det(cells[1:] - cells[0])) ** -0.5)
+
+
+def reaches(raster: Raster, area: shapely.Polygon, crs: str) -> bool:
+    """Whether any of the raster's cells lies in `area`, which is in `crs`."""
+    rows, columns = raster.values.shape
+    outline = _cells_of(raster, shapely.get_coordinates(area.exterior), crs)
+    return bool(shapely.multipoints(outline).convex_hull.intersects(shapely.box(0, 0, columns, rows)))
+
+
+def mosaic(pieces: Sequence[Piece], area: shapely.Polygon, crs: str) -> Piece:
+    """The pieces as one, as far as they reach into `area`. Where they overlap, the earliest with a height holds.
+
+    The result has the grid of the finest piece. Pieces on that grid keep their values, and others are interpolated.
+    """
+    whole = _empty_grid(pieces, area, crs)
+    doubtful = np.zeros(whole.values.shape, dtype=bool)
+    for piece in pieces:
+        low, high = np.clip(_box_of(piece.heights, whole), 0, whole.values.shape[::-1])
+        rows_at_once = max(_CELLS_AT_ONCE // whole.values.shape[1], 1)
+        for top in range(low[1], high[1], rows_at_once):
+            rows, columns = np.nonzero(np.isnan(whole.values[top : top + rows_at_once, low[0] : high[0]]))
+            rows += top
+            columns += low[0]
+            centres = np.column_stack(whole.to_xy(columns + 0.5, rows + 0.5))
+            whole.values[rows, columns], doubtful[rows, columns] = _sample(piece, centres, whole.crs)
+    credit = "; ".join(dict.fromkeys(piece.credit for piece in pieces if piece.credit))
+    return Piece(whole, doubtful, credit)
+
+
+def fill_small_voids(heights_m: Floats, spacing_m: tuple[float, float]) -> tuple[Floats, int]:
+    """The heights with their small voids interpolated linearly from the rims, and how many voids those were.
+
+    A void is small if known ground surrounds it, and each of its cells adjoins that ground or lies within
+    `SMALL_VOID_M` of it. `spacing_m` is the distance between rows and that between columns.
+    """
+    void = np.isnan(heights_m)
+    if not void.any() or void.all():
+        return heights_m, 0
+    labels, count = ndimage.label(void, _ALL_NEIGHBOURS)
+    is_small = np.ones(count + 1, dtype=bool)
+    is_small[0] = False
+    for edge in (labels[0], labels[-1], labels[:, 0], labels[:, -1]):
+        is_small[edge] = False
+    far = ndimage.distance_transform_edt(void, sampling=spacing_m) > SMALL_VOID_M
+    is_small[labels[far & ndimage.binary_erosion(void)]] = False
+    small = is_small[labels]
+    if not small.any():
+        return heights_m, 0
+
+    rim = ndimage.binary_dilation(small, _ALL_NEIGHBOURS) & ~void
+    surface = LinearNDInterpolator(np.argwhere(rim) * spacing_m, heights_m[rim])
+    filled_m = heights_m.copy()
+    filled_m[small] = surface(np.argwhere(small) * spacing_m)
+    return filled_m, int(is_small.sum())
+
+
+def spacing_m_at(raster: Raster, at: Floats, crs: str) -> tuple[float, float]:
+    """The distance between the raster's rows and that between its columns, at a point in the metric `crs`."""
+    cells = _cells_of(raster, at + np.array([[0, 0], [1, 0], [0, 1]]), crs)
+    column_step, row_step = np.linalg.inv(cells[1:] - cells[0])
+    return float(np.hypot(*row_step)), float(np.hypot(*column_step))
+
+
+def _cells_of(raster: Raster, xy: Floats, crs: str) -> Floats:
+    """Points in `crs` as the raster's fractional columns and rows."""
+    if crs != raster.crs:
+        xy = np.column_stack(transformer(crs, raster.crs).transform(*xy.T))
+    return raster.locate(xy)
+
+
+def _empty_grid(pieces: Sequence[Piece], area: shapely.Polygon, crs: str) -> Raster:
+    """The finest piece's grid, over the part of `area` that the pieces span, with NaN in every cell."""
+    centre = shapely.get_coordinates(area.centroid)[0]
+    sizes_m = np.array([cell_m_at(piece.heights, centre, crs) for piece in pieces])
+    finest = pieces[int(np.argmax(sizes_m <= _SAME_SIZE * sizes_m.min()))].heights
+
+    wanted = _cells_of(finest, shapely.get_coordinates(area.exterior), crs)
+    boxes = np.concatenate([_box_of(piece.heights, finest) for piece in pieces])
+    low = np.maximum(np.floor(wanted.min(axis=0)) - _RIM_CELLS, boxes.min(axis=0))
+    high = np.minimum(np.ceil(wanted.max(axis=0)) + _RIM_CELLS, boxes.max(axis=0))
+    columns, rows = np.maximum(high - low, 1).astype(int).tolist()
+    if rows * columns > MAX_CELLS:
+        raise InputError(
+            f"In cells of {sizes_m.min():.2g} m, the elevation around the map has {rows * columns:,} cells; the limit "
+            f"is {MAX_CELLS:,}. Resample the finest raster to larger cells (in QGIS: Warp, with the method Maximum)."
+        )
+    x, y = finest.to_xy(low[:1], low[1:])
+    geotransform = (float(x[0]), *finest.geotransform[1:3], float(y[0]), *finest.geotransform[4:])
+    return Raster(np.full((rows, columns), np.nan), geotransform, finest.crs, {})
+
+
+def _box_of(raster: Raster, on: Raster) -> Ints:
+    """The first column and row that `raster` covers on the grid of `on`, and those just past the last."""
+    rows, columns = raster.values.shape
+    outline = shapely.get_coordinates(shapely.box(0, 0, columns, rows).segmentize(max(rows, columns) / 50))
+    cells = _cells_of(on, np.column_stack(raster.to_xy(*outline.T)), raster.crs)
+    cells = cells[np.isfinite(cells).all(axis=1)]
+    low = np.floor(cells.min(axis=0) + _SAME_PLACE_CELLS)
+    high = np.ceil(cells.max(axis=0) - _SAME_PLACE_CELLS)
+    return np.array([low, high], dtype=np.int64)
+
+
+def _sample(piece: Piece, xy: Floats, crs: str) -> tuple[Floats, Bools]:
+    """The piece's heights at points, with NaN where it has none, and whether they rest on a doubtful cell."""
+    values = piece.heights.values
+    cells = _cells_of(piece.heights, xy, crs)
+    inside = ((cells >= -_SAME_PLACE_CELLS) & (cells <= np.add(values.shape[::-1], _SAME_PLACE_CELLS))).all(axis=1)
+    places = np.where(inside[:, np.newaxis], cells - 0.5, 0).T[::-1]
+    places = np.where(np.abs(places - places.round()) < _SAME_PLACE_CELLS, places.round(), places)
+
+    def interpolated(grid: Floats | Bools) -> Floats:
+        return np.asarray(ndimage.map_coordinates(grid, places, output=float, order=1, mode="nearest"))
+
+    known = inside & (interpolated(np.isnan(values)) == 0)
+    heights_m = np.where(known, interpolated(np.nan_to_num(values)), np.nan)
+    return heights_m, known & (interpolated(piece.doubtful) > 0)
