@@ -13,10 +13,10 @@ import shapely
 
 from ..geo.arrays import Floats
 from ..geo.projection import WGS84
-from ..values.checks import check_number
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.limits import MAX_VERTICES
+from ..values.parameters.flights import MAX_SPEED_MPS
 from ..values.vocabulary import DEFAULT_MAX_SPEED_MPS
 from .plan_to_layer import times_as_text
 from .recorded_plans import as_recorded, drone_names, typed_column, with_parts_joined
@@ -49,7 +49,7 @@ def path_layer(
     files: Sequence[FlightFile], feedback: Feedback, max_speed_mps: float = DEFAULT_MAX_SPEED_MPS, clean: bool = True
 ) -> gpd.GeoDataFrame:
     """A feature for each recording, with the fields of a plan that it records. Time 0 is the earliest dated fix."""
-    check_number(max_speed_mps, "The highest speed", "max_speed_mps", above=0, unit=" m/s")
+    MAX_SPEED_MPS.check(max_speed_mps)
     count = sum(len(segment) for file in files for recording in file.recordings for segment in recording.segments)
     if count > MAX_VERTICES:
         raise InputError(f"The files hold {count:,} positions; the limit is {MAX_VERTICES:,}. Import fewer at once.")

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ...flight.recordings import Recording
+from ...flight.recordings import HEIGHT, TIME, Recording
+from ...geo.arrays import Floats
 from ...values.feedback import Feedback
 from .fields import fixes, seconds
 
@@ -19,33 +20,43 @@ def is_caltopo(document: dict[str, Any]) -> bool:
 
 
 def read_geojson(document: dict[str, Any], feedback: Feedback) -> list[Recording]:
-    recordings, others = [], 0
-    for feature in _features(document):
-        properties = feature.get("properties") or {}
-        segments = [fixes(line) for line in _lines(feature.get("geometry") or {})]
-        others += not segments
-        listed = properties.get("coordTimes") or (properties.get("coordinateProperties") or {}).get("times") or []
-        for segment in segments:
-            # CalTopo writes 0 for a height or a time that it does not know.
-            segment[:, 2] *= 1 if segment[:, 2].any() else np.nan
-            segment[:, 3] = np.where(segment[:, 3] > 0, segment[:, 3] / 1000, np.nan)
-            if len(segments) == 1 and len(listed) == len(segment) > 0:
-                segment[:, 3] = seconds([str(time) for time in listed])
-        is_track = properties.get("class") in _RECORDED or any(np.isfinite(each[:, 3]).any() for each in segments)
-        name = str(properties.get("title") or properties.get("name") or "")
-        if segments:
-            recordings.append(
-                Recording(
-                    name=name, segments=segments, kind="track" if is_track else "line", height_reference="sea level"
-                )
-            )
-    if others:
+    """A recording for each feature that has lines."""
+    features = _features(document)
+    recordings = [recording for recording in map(_recording, features) if recording.segments]
+    if others := len(features) - len(recordings):
         feedback.info(f"Left out {others:,} markers, areas and folders.")
     return recordings
 
 
+def _recording(feature: dict[str, Any]) -> Recording:
+    properties = feature.get("properties") or {}
+    segments = [_segment(line) for line in _lines(feature.get("geometry") or {})]
+    listed_times = properties.get("coordTimes") or (properties.get("coordinateProperties") or {}).get("times")
+    if listed_times and len(segments) == 1 and len(listed_times) == len(segments[0]):
+        segments[0][:, TIME] = seconds([str(time) for time in listed_times])
+    is_timed = any(np.isfinite(segment[:, TIME]).any() for segment in segments)
+    return Recording(
+        name=str(properties.get("title") or properties.get("name") or ""),
+        segments=segments,
+        kind="track" if is_timed or properties.get("class") in _RECORDED else "line",
+        height_reference="sea level",
+    )
+
+
+def _segment(positions: list[list[object]]) -> Floats:
+    """CalTopo's times are milliseconds. It writes 0 for a height or a time that it does not know."""
+    segment = fixes(positions)
+    if not segment[:, HEIGHT].any():
+        segment[:, HEIGHT] = np.nan
+    segment[:, TIME] = np.where(segment[:, TIME] > 0, segment[:, TIME] / 1000, np.nan)
+    return segment
+
+
 def _features(document: dict[str, Any]) -> list[dict[str, Any]]:
-    return list(document.get("features", [document if "geometry" in document else {"geometry": document}]))
+    """Of a collection, a single feature or a bare geometry."""
+    if "features" in document:
+        return list(document["features"])
+    return [document if "geometry" in document else {"geometry": document}]
 
 
 def _lines(geometry: dict[str, Any]) -> Iterator[list[list[object]]]:

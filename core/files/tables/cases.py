@@ -20,6 +20,15 @@ _KM_PER_UNIT = {
     "mi|miles": 1.609344,
     "ft|feet": 0.0003048,
 }
+_DISTANCE = "dist(?:ance)?_?(?:in_)?"
+_AXES = ("lat(?:itude)?", "(?:lon|lng|long|longitude)")
+_LAYOUTS = (
+    [f"{_DISTANCE}(?:{'|'.join(_KM_PER_UNIT)})"],
+    [f"{end}_?{axis}|{axis}_?{end}" for end in ("ipp", "find") for axis in _AXES],
+    ["ipp", "find"],
+    ["distance"],
+)
+"""The patterns of the keys of each way to give a distance. Those of the find come last."""
 _EXPECTED = (
     "a column such as “distance_km” or “distance_m”, the four columns “ipp_lat”, “ipp_lon”, “find_lat” and "
     "“find_lon”, or the two columns “ipp” and “find”"
@@ -32,7 +41,8 @@ def read_cases_km(path: Path, feedback: Feedback) -> list[float]:
     columns = _columns(table.keys)
     if columns == ["distance"]:
         raise InputError(f"The column “distance” of “{path.name}” has no unit. Call it distance_km or distance_m.")
-    filled = [row for row in table.rows if any(row[key] for key in columns[len(columns) // 2 :])]
+    of_the_find = columns[len(columns) // 2 :]
+    filled = [row for row in table.rows if any(row[key] for key in of_the_find)]
     if blank := sorted({row.line for row in table.rows} - {row.line for row in filled}):
         feedback.warn(
             f"Left out {len(blank):,} of {len(table.rows):,} cases, which have no distance or find: line "
@@ -47,34 +57,28 @@ def read_cases_km(path: Path, feedback: Feedback) -> list[float]:
 
 def _columns(keys: Collection[str]) -> list[str]:
     """The keys that give a case's distance, or none."""
-    patterns = (
-        [rf"dist(?:ance)?_?(?:in_)?(?:{'|'.join(_KM_PER_UNIT)})"],
-        [
-            f"{end}_?{axis}|{axis}_?{end}"
-            for end in ("ipp", "find")
-            for axis in ("lat(?:itude)?", "(?:lon|lng|long|longitude)")
-        ],
-        ["ipp", "find"],
-        ["distance"],
-    )
-    for wanted in patterns:
-        found = [key for pattern in wanted for key in [k for k in keys if re.fullmatch(pattern, k)][:1]]
-        if len(found) == len(wanted):
+    for patterns in _LAYOUTS:
+        found = [next((key for key in keys if re.fullmatch(pattern, key)), "") for pattern in patterns]
+        if all(found):
             return found
     return []
 
 
 def _distance_km(row: Row, columns: list[str], feedback: Feedback) -> float:
     if len(columns) == 1:
-        unit = re.sub("^dist(?:ance)?_?(?:in_)?", "", columns[0])
-        km = next(km for pattern, km in _KM_PER_UNIT.items() if re.fullmatch(pattern, unit))
-        return row.number(columns[0], may_be_thousands=km < 1) * km
-    numbers = [row.number(key) for key in columns] if len(columns) == 4 else []
+        unit = re.sub(f"^{_DISTANCE}", "", columns[0])
+        km_per_unit = next(km for pattern, km in _KM_PER_UNIT.items() if re.fullmatch(pattern, unit))
+        return row.number(columns[0], may_be_thousands=km_per_unit < 1) * km_per_unit
+    half = len(columns) // 2
+    ipp = _position(row, columns[:half], feedback)
+    find = _position(row, columns[half:], feedback)
+    return float(GEOD.inv(ipp.lon, ipp.lat, find.lon, find.lat)[2]) / 1000
+
+
+def _position(row: Row, columns: list[str], feedback: Feedback) -> Position:
+    """From one column of text, or from two of latitude and longitude."""
+    degrees = [row.number(key) for key in columns] if len(columns) == 2 else None
     try:
-        if numbers:
-            ipp, find = (Position(lat=numbers[at], lon=numbers[at + 1]) for at in (0, 2))
-        else:
-            ipp, find = (parse_position(row[key], feedback) for key in columns)
+        return Position(lat=degrees[0], lon=degrees[1]) if degrees else parse_position(row[columns[0]], feedback)
     except InputError as error:
         raise row.error(str(error)) from None
-    return float(GEOD.inv(ipp.lon, ipp.lat, find.lon, find.lat)[2]) / 1000

@@ -10,7 +10,8 @@ from ...values.feedback import DEFAULT_FEEDBACK, Feedback
 from ...values.product import NAME
 from ...values.typed_text import parse_radii_km, parse_weights
 from ...values.vocabulary import CLASSES, SIZES
-from .tables import Row, Table, csv_text, key_of, read_table
+from .tables import Row, Table, key_of, read_table
+from .writing import csv_text
 
 FORMAT_VERSION = 1
 _RADII = [f"radius_{size}_km" for size in SIZES]
@@ -70,10 +71,11 @@ def read_profile(path: Path, feedback: Feedback = DEFAULT_FEEDBACK) -> Profile:
         if missing := [key for key in (*_RADII, *_WEIGHTS) if key not in rows]:
             raise InputError(f"“{path.name}” lacks {', '.join(missing)}. Add a row for each.")
         text = {key: row["value"] for key, row in rows.items()}
+        sample_size = rows["sample_size"].number("value", may_be_thousands=True) if text.get("sample_size") else None
         return Profile(
             name=text.get("name") or path.stem,
             source=text.get("source", ""),
-            sample_size=round(rows["sample_size"].number("value", True)) if text.get("sample_size") else None,
+            sample_size=None if sample_size is None else round(sample_size),
             radii_km=tuple(rows[key].number("value") for key in _RADII),
             weights={name: _weight(rows[key], "value") for name, key in zip(CLASSES, _WEIGHTS, strict=True)},
         )
@@ -92,8 +94,9 @@ def _by_key(rows: list[Row], column: str, known: tuple[str, ...]) -> dict[str, R
     for row in rows:
         if (key := key_of(row[column])) not in known:
             raise row.error(f"there is no {column} “{row[column]}”. Use one of: {', '.join(known)}.")
-        if found.setdefault(key, row) is not row:
+        if key in found:
             raise row.error(f"“{row[column]}” already stands in line {found[key].line}. Remove one of the two.")
+        found[key] = row
     return found
 
 

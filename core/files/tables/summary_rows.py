@@ -29,7 +29,7 @@ def is_summary(label: str, cells: Sequence[str], others: Sequence[Sequence[str]]
     """
     place = next(at for at, cell in enumerate(cells) if cell)
     beside_label = _column(others, place)
-    if place + 1 == len(cells) or not any(cells[place + 1 :]):
+    if not any(cells[place + 1 :]):
         return True
     if beside_label and all(_is_measure(cell) for cell in beside_label):
         return True
@@ -42,8 +42,9 @@ def _sums_up(label: str, cell: str, column: Sequence[str]) -> bool:
     shown = _number(cell)
     if not values or shown is None:
         return shown == len(column)
-    decimals = re.search(r"[.,](\d+)$", cell)
-    rounding = 0.5 * 10 ** -len(decimals[1] if decimals else "")
+    fraction = re.search(r"[.,](\d+)$", cell)
+    decimals = len(fraction[1]) if fraction else 0
+    rounding = 0.5 * 10**-decimals
     return any(
         math.isclose(shown, statistic(values), rel_tol=1e-9, abs_tol=0 if statistic in _EXACT else rounding)
         for statistic in STATISTICS[label]

@@ -1,37 +1,26 @@
-"""Small tables as people and spreadsheets save them, and as spreadsheets may safely open them."""
+"""Reading small tables as people and spreadsheets save them: the header, the rows below it, and their numbers."""
 
 from __future__ import annotations
 
-import codecs
-import csv
-import io
 import math
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import pandas as pd
-import pyogrio
-from pyogrio.errors import DataLayerError, DataSourceError
-
 from ...values.errors import InputError
 from ...values.feedback import Feedback
-from ...values.limits import MAX_TABLE_BYTES
-from ..gdal_names import plain_name
+from .cells import HEADER_WITHIN_LINES, Line, ways_to_read
 from .summary_rows import STATISTICS, is_summary
 
-_DELIMITERS = ",;\t|"
-_HEADER_WITHIN_ROWS = 50
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
-_EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-
-_DECIMALS = re.compile(r"[-+]?(?:\d+|\d{1,3}(?:[.,]\d{3})+(?=[.,]\d{1,2}$))([.,])\d+")
-Cells = list[tuple[int, list[str]]]
+_SPACE_IN_THOUSANDS = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")
+_IN_THOUSANDS = re.compile(r"[-+]?\d{1,3}([.,]\d{3})+")
+_DECIMALS_OR_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_WITH_DECIMALS = re.compile(r"[-+]?(?:\d+|\d{1,3}(?:[.,]\d{3})+(?=[.,]\d{1,2}$))(?P<mark>[.,])\d+")
+_COMMENT = re.compile(r"#(?:\s+\D|#)")
 
 
 def key_of(heading: str) -> str:
@@ -55,19 +44,16 @@ class Row:
 
     def number(self, key: str, may_be_thousands: bool = False) -> float:
         """With a decimal point or comma. `may_be_thousands` says that 1.234 is as likely to mean 1234."""
-        text = re.sub(r"(?<=\d)[\s'’](?=\d{3}(?!\d))", "", self[key].replace("−", "-")).removesuffix("%").strip()
-        marks = re.sub("[^.,]", "", text)
-        decimal = marks[-1:] if marks.count(marks[-1:]) == 1 else ""
-        if may_be_thousands and _EITHER_WAY.fullmatch(text):
-            decimal = self.table.decimal_marks.get(key, "")
-            if not decimal:
+        text = _SPACE_IN_THOUSANDS.sub("", self[key]).replace("−", "-").removesuffix("%").strip()
+        decimal_mark = _decimal_mark(text)
+        if may_be_thousands and _DECIMALS_OR_THOUSANDS.fullmatch(text):
+            decimal_mark = self.table.decimal_marks.get(key, "")
+            if not decimal_mark:
                 raise self.error(f"“{text}” could have decimals or thousands. Write it without thousands separators.")
-        whole, _, fraction = text.rpartition(decimal) if decimal and decimal in text else (text, "", "")
-        if re.fullmatch(r"[-+]?\d{1,3}([.,]\d{3})+", whole):
-            whole = re.sub("[.,]", "", whole)
-        plain = f"{whole}.{fraction}" if fraction else whole
+        plain = _with_decimal_point(text, decimal_mark)
         if not _NUMBER.fullmatch(plain) or not math.isfinite(float(plain)):
-            raise self.error(f"{f'“{self[key]}”' if self[key] else 'an empty cell'} under “{key}” is not a number.")
+            shown = f"“{self[key]}”" if self[key] else "an empty cell"
+            raise self.error(f"{shown} under “{key}” is not a number.")
         return float(plain)
 
 
@@ -77,37 +63,31 @@ class Table:
 
     name: str
     keys: list[str]
-    delimiter: str
-    _lines: Cells
+    _lines: list[Line]
 
     @cached_property
     def rows(self) -> list[Row]:
         rows = []
-        for line, cells in self._lines:
-            rows.append(Row(self, line, dict(zip(self.keys, cells, strict=False))))
+        for number, cells in self._lines:
+            row = Row(self, number, dict(zip(self.keys, cells, strict=False)))
             if any(cells[len(self.keys) :]):
-                raise rows[-1].error(
+                raise row.error(
                     "there are more cells than headings. If a number has a decimal comma, or a text has a comma, "
                     "put it in quotes or save the table with semicolons."
                 )
+            rows.append(row)
         return rows
 
     @cached_property
     def decimal_marks(self) -> dict[str, str]:
         """For each column, the one that its clear cases agree on."""
-        found = {
-            key: {
-                clear[1]
-                for row in self.rows
-                if not _EITHER_WAY.fullmatch(row[key]) and (clear := _DECIMALS.fullmatch(row[key]))
-            }
-            for key in self.keys
-        }
-        return {key: marks.pop() for key, marks in found.items() if len(marks) == 1}
-
-    def column(self, *keys: str) -> str | None:
-        """The first of `keys` that the table has."""
-        return next((key for key in keys if key in self.keys), None)
+        agreed = {}
+        for key in self.keys:
+            clear_cells = [row[key] for row in self.rows if not _DECIMALS_OR_THOUSANDS.fullmatch(row[key])]
+            marks = {match["mark"] for match in map(_WITH_DECIMALS.fullmatch, clear_cells) if match}
+            if len(marks) == 1:
+                agreed[key] = marks.pop()
+        return agreed
 
 
 def read_table(
@@ -117,133 +97,83 @@ def read_table(
 
     `has_names` says that a row may be about someone or something of any name, such as Max.
     """
-    for delimiter, lines in _candidates(path):
-        lines = [
-            (line, cells)
-            for line, raw in lines
-            if any(cells := [_unguarded(unicodedata.normalize("NFC", cell).strip()) for cell in raw])
-        ]
-        comments = [line for line, cells in lines if _is_comment(cells)]
-        lines = [(line, cells) for line, cells in lines if not _is_comment(cells)]
-        for index, (line, cells) in enumerate(lines[:_HEADER_WITHIN_ROWS]):
-            keys = [key_of(cell) for cell in cells]
-            if not is_header(keys):
-                continue
-            if twice := [key for key in keys if key and keys.count(key) > 1]:
-                raise InputError(f"“{path.name}”, line {line}: two columns are called “{twice[0]}”. Rename one.")
-            while not keys[-1] and not cells[len(keys) - 1]:
-                keys.pop()
-            repeats = [number for number, row in lines[index + 1 :] if row == cells]
-            if asides := sorted(number for number in (*comments, *repeats) if number > line):
-                feedback.info(f"{path.name}: left out comments and repeated headings, in line {_listed(asides)}.")
-            body = [(number, row) for number, row in lines[index + 1 :] if row != cells]
-            body = _without_summaries(path.name, body, has_names, feedback)
-            if len(keys) == 1 and delimiter == ",":
-                # With one column, a spreadsheet saves decimal commas without quotes.
-                body = [(number, [",".join(filter(None, row))]) for number, row in body]
-            return Table(path.name, keys, delimiter, body)
+    for delimiter, lines in ways_to_read(path, feedback):
+        header = _header(lines, is_header)
+        if header is None:
+            continue
+        keys = _keys(path.name, header)
+        body = _below(header, lines, path.name, feedback)
+        body = _without_summaries(path.name, body, has_names, feedback)
+        if len(keys) == 1 and delimiter == ",":
+            # With one column, a spreadsheet saves decimal commas without quotes.
+            body = [Line(number, [",".join(filter(None, cells))]) for number, cells in body]
+        return Table(path.name, keys, body)
     raise InputError(f"“{path.name}” has no header line with {expected}. Add one above the rows.")
 
 
-def _is_comment(cells: list[str]) -> bool:
-    return re.match(r"#(?:\s+\D|#)", cells[0]) is not None
+def _decimal_mark(text: str) -> str:
+    """The last point or comma, unless there are several of it, which part thousands."""
+    marks = re.findall("[.,]", text)
+    return marks[-1] if marks and marks.count(marks[-1]) == 1 else ""
 
 
-def _listed(lines: Iterable[int]) -> str:
-    return ", ".join(map(str, lines))
+def _with_decimal_point(text: str, decimal_mark: str) -> str:
+    """And without thousands separators."""
+    whole = text
+    fraction = ""
+    if decimal_mark and decimal_mark in text:
+        whole, _, fraction = text.rpartition(decimal_mark)
+    if _IN_THOUSANDS.fullmatch(whole):
+        whole = re.sub("[.,]", "", whole)
+    return f"{whole}.{fraction}" if fraction else whole
 
 
-def _without_summaries(name: str, body: Cells, has_names: bool, feedback: Feedback) -> Cells:
+def _header(lines: list[Line], is_header: Callable[[Collection[str]], bool]) -> Line | None:
+    first_lines = [line for line in lines if not _is_comment(line)][:HEADER_WITHIN_LINES]
+    return next((line for line in first_lines if is_header([key_of(cell) for cell in line.cells])), None)
+
+
+def _keys(name: str, header: Line) -> list[str]:
+    """Without those of the empty cells at the header's end."""
+    headings = list(header.cells)
+    while not headings[-1]:
+        headings.pop()
+    keys = [key_of(heading) for heading in headings]
+    if twice := [key for key in keys if key and keys.count(key) > 1]:
+        raise InputError(f"“{name}”, line {header.number}: two columns are called “{twice[0]}”. Rename one.")
+    return keys
+
+
+def _below(header: Line, lines: list[Line], name: str, feedback: Feedback) -> list[Line]:
+    """The lines below the header, without comments and repeats of it."""
+    below = [line for line in lines if line.number > header.number]
+    asides = {line.number for line in below if _is_comment(line) or line.cells == header.cells}
+    if asides:
+        listed = ", ".join(map(str, sorted(asides)))
+        feedback.info(f"{name}: left out comments and repeated headings, in line {listed}.")
+    return [line for line in below if line.number not in asides]
+
+
+def _is_comment(line: Line) -> bool:
+    return _COMMENT.match(line.cells[0]) is not None
+
+
+def _without_summaries(name: str, body: list[Line], has_names: bool, feedback: Feedback) -> list[Line]:
     """The rows less those that plainly sum up the others. The log names each, and each that only looks like one."""
-    labels = {line: key_of(next(filter(None, cells))) for line, cells in body}
+    labels = {number: key_of(next(filter(None, cells))) for number, cells in body}
     uses = Counter(labels.values())
-    suspects = [(line, cells) for line, cells in body if labels[line] in STATISTICS and uses[labels[line]] == 1]
-    suspect_lines = {line for line, _ in suspects}
-    data = [cells for line, cells in body if line not in suspect_lines]
+    suspects = {number: cells for number, cells in body if labels[number] in STATISTICS and uses[labels[number]] == 1}
+    others = [cells for number, cells in body if number not in suspects]
     left_out = set()
-    for line, cells in suspects:
+    for number, cells in suspects.items():
         label = next(filter(None, cells))
-        if not has_names or is_summary(labels[line], cells, data):
-            left_out.add(line)
-            feedback.warn(f"Left out line {line} of “{name}” (“{label}”), which sums up the other rows.")
+        if not has_names or is_summary(labels[number], cells, others):
+            left_out.add(number)
+            feedback.warn(f"Left out line {number} of “{name}” (“{label}”), which sums up the other rows.")
         else:
-            data.append(cells)
+            others.append(cells)
             feedback.warn(
-                f"Line {line} of “{name}” (“{label}”) counts as a row like the others, because its numbers do not "
+                f"Line {number} of “{name}” (“{label}”) counts as a row like the others, because its numbers do not "
                 "sum them up. If it is a summary, delete it."
             )
-    return [(line, cells) for line, cells in body if line not in left_out]
-
-
-def _candidates(path: Path) -> Iterable[tuple[str, Cells]]:
-    """The file split at each delimiter, the one that gives most cells first."""
-    try:
-        if path.stat().st_size > MAX_TABLE_BYTES:
-            raise InputError(f"“{path.name}” is larger than the limit of {MAX_TABLE_BYTES // 2**20} MB. Split it.")
-        data = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot open “{path}”: {error.strerror}. Check the name.") from error
-    if data.startswith(b"PK\x03\x04"):
-        yield from _sheets(path)
-        return
-    text = decode(data)
-    starts = re.split(r"\r\n?|\n", re.sub(r'"[^"]*"', "", text[:100_000]))[:_HEADER_WITHIN_ROWS]
-    lines_with = {mark: sum(mark in line for line in starts) for mark in _DELIMITERS}
-    for delimiter in sorted(
-        _DELIMITERS, key=lambda mark: (-lines_with[mark], mark == "," and any(lines_with.values()))
-    ):
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-        try:
-            yield delimiter, [(reader.line_num, cells) for cells in reader]
-        except csv.Error as error:
-            raise InputError(f"“{path.name}” is not a table: {error}. Save it as CSV.") from error
-
-
-def _sheets(path: Path) -> Iterable[tuple[str, Cells]]:
-    try:
-        with plain_name(path) as file:
-            for name, _ in pyogrio.list_layers(file):
-                sheet = pyogrio.read_dataframe(
-                    file, layer=name, HEADERS="DISABLE", FIELD_TYPES="STRING", read_geometry=False
-                )
-                yield "", list(enumerate(sheet.fillna("").astype(str).to_numpy().tolist(), start=1))
-    except (DataLayerError, DataSourceError) as error:
-        raise InputError(f"Cannot read “{path.name}” as a spreadsheet: {error} Save it as CSV.") from error
-
-
-def decode(data: bytes) -> str:
-    """Text in UTF-8 or UTF-16, or else in the encoding of western Windows."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    try:
-        return data.decode("utf-8-sig").rstrip("\x1a")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
-
-
-def guarded(value: object) -> object:
-    """Text that a spreadsheet would run as a formula gets an apostrophe, which marks it as text."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip("' ").startswith(_FORMULA_STARTS) else value
-
-
-def guarded_frame(frame: pd.DataFrame) -> pd.DataFrame:
-    """`frame` with all its text `guarded`."""
-    texts = [name for name in frame if frame[name].dtype.kind == "O" and name != "geometry"]
-    return frame.assign(**{name: frame[name].map(guarded) for name in texts})
-
-
-def _unguarded(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and cell.lstrip("' ").startswith(_FORMULA_STARTS) else cell
-
-
-def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """Write a table in which text stays text, and a missing value is an empty cell."""
-    rows = table.astype(object).where(table.notna(), None).to_numpy().tolist()
-    path.write_text(csv_text([list(table.columns), *rows]), encoding="utf-8")
-
-
-def csv_text(rows: Iterable[Sequence[object]]) -> str:
-    """Rows as CSV in which text stays text."""
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([guarded(cell) for cell in row] for row in rows)
-    return text.getvalue()
+    return [line for line in body if line.number not in left_out]

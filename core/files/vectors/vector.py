@@ -16,7 +16,7 @@ from ...values.errors import InputError, OutputError
 from ...values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..gdal_names import plain_name
 from ..staging import Staging
-from ..tables.tables import guarded_frame
+from ..tables.writing import guarded_frame
 from .fitting import fitted_to
 from .geopackage import check_replaceable, layer_name_for, store_style
 from .line_markup import write_gpx_lines, write_kml_lines

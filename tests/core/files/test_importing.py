@@ -213,3 +213,17 @@ def test_the_milliseconds_may_start_again_with_the_next_battery(tmp_path):
     second = airdata("feet", 250).replace("14:00:", "14:30:").partition("\n")[2]
     row = imported(tmp_path, airdata("feet", 250) + second).iloc[0]
     assert (row["start_time"], row["flight_min"]) == ("2025-06-30T14:00:00Z", pytest.approx(30 + 20 / 60))
+
+
+@pytest.mark.parametrize("encoding", ["UTF-8", "UTF-16", "windows-1252", "ISO-8859-2"])
+def test_xml_is_read_in_the_encoding_that_it_declares(tmp_path, encoding):
+    points = "".join(f'<rtept lat="{lat}" lon="9.58"/>' for lat in NORTHWARD)
+    comment = f"<!-- {'long ' * 500} -->"
+    text = f'<?xml version="1.0" encoding="{encoding}"?>{comment}<gpx><rte><name>Šär</name>{points}</rte></gpx>'
+    assert list(imported(tmp_path, text.encode(encoding), "a.gpx")["name"]) == ["Šär"]
+
+
+@pytest.mark.parametrize("declared", ["UTF-8", "no-such-encoding"])
+def test_xml_in_another_encoding_is_refused_with_the_fix(tmp_path, declared):
+    with pytest.raises(InputError, match="save it as UTF-8"):
+        imported(tmp_path, f'<?xml version="1.0" encoding="{declared}"?><gpx>ä</gpx>'.encode("cp1252"), "a.gpx")
