@@ -20,12 +20,12 @@ from ..planning.planning import plan_paths
 from ..probability.persons import sample_persons
 from ..probability.scenario import Scenario
 from ..scoring.scoring import score_paths
-from ..values.checks import check_choice, check_seed
+from ..values.checks import check_choice
 from ..values.errors import CancelledError, InputError, SearchError, described
 from ..values.feedback import SILENT, Feedback
 from ..values.limits import MAX_RUNS
 from ..values.parameters.mission import mission_fields
-from ..values.parameters.planning import COUNT
+from ..values.parameters.planning import COUNT, SEED
 from ..values.vocabulary import SIZES
 
 KEY_COLUMNS = ("scenario", "size", "planner", "drones", "budget_km", "seed")
@@ -78,7 +78,7 @@ class Design:
         for size in self.sizes:
             check_choice(size, SIZES, "size", "sizes")
         for seed in self.seeds:
-            check_seed(seed)
+            SEED.check(seed)
         COUNT.check(self.persons)
         self.missions()
 

@@ -16,9 +16,10 @@ from ..flight.plan_to_layer import sortie_layer
 from ..geo.arrays import Floats, distances_along
 from ..geo.polygons import Polygons
 from ..probability.scenario import Scenario
-from ..values.checks import check_choice, check_kind, check_seed
+from ..values.checks import check_choice, check_kind
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
+from ..values.parameters.planning import SEED
 from ..values.planners import planner_names
 from . import patterns, team_patterns, walks
 from .optimised.search import optimise
@@ -94,7 +95,7 @@ def plan_paths(
     check_kind(mission, Mission, "mission", "Make one, as in Mission(drones=2).")
     settings = PlannerSettings(conventions=conventions, objective=objective, effort=effort, heading_deg=heading_deg)
     check_choice(planner, planner_names(), "planner", "planner")
-    check_seed(seed)
+    SEED.check(seed)
     if scenario.ipp_is_assumed and not mission.launches:
         feedback.warn(f"The raster records no IPP, so the drones start at its centre, {scenario.ipp}. Give the IPP.")
     feedback.progress(0)

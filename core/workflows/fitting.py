@@ -8,9 +8,9 @@ from pathlib import Path
 from ..files.tables.cases import read_cases_km
 from ..probability.fitting import DistanceFits, fit_cases, fit_percentiles
 from ..probability.profile import Profile, hiker_profile
-from ..values.checks import check_count
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
+from ..values.parameters.maps import SAMPLE_SIZE
 from ..values.typed_text import parse_percentiles
 
 
@@ -29,7 +29,7 @@ def fit_profile(
     if bool(percentiles.strip()) == (cases is not None):
         raise InputError("Give either percentiles or a table of cases.", "percentiles")
     if sample_size is not None:
-        check_count(sample_size, "The sample size", "sample_size", at_least=1)
+        SAMPLE_SIZE.check(sample_size)
     with blaming("percentiles" if cases is None else "cases"):
         if cases is None:
             fitted = fit_percentiles(parse_percentiles(percentiles))

@@ -1,9 +1,12 @@
+import runpy
 import subprocess
 import sys
 from pathlib import Path
 
 from qgis.core import QgsApplication
+from qgis.PyQt.QtCore import QTranslator
 
+from qsarenv.processing_provider.provider import ALGORITHMS
 from qsarenv.processing_provider.resources import tr
 from qsarenv.sarenv_qgis import plugin
 
@@ -21,3 +24,30 @@ def test_a_translation_goes_from_the_linguist_file_to_the_window(tmp_path, monke
     assert (tr("Open a folder…"), tr("Draw")) == ("Ordner öffnen…", "Draw")
     loaded.unload()
     assert tr("Open a folder…") == "Open a folder…"
+
+
+class Recorder(QTranslator):
+    def __init__(self):
+        super().__init__()
+        self.asked = set()
+
+    def isEmpty(self):
+        return False
+
+    def translate(self, context, text, *_):
+        if context == "@default" and text:
+            self.asked.add(text)
+        return text
+
+
+def test_every_text_of_the_dialogs_is_offered_for_translation():
+    offered = runpy.run_path(Path(__file__).parents[2] / "scripts" / "translate.py")["texts"]()
+    recorder = Recorder()
+    QgsApplication.installTranslator(recorder)
+    try:
+        for kind in ALGORITHMS:
+            list(kind().define())
+    finally:
+        QgsApplication.removeTranslator(recorder)
+    assert "Field of view" in recorder.asked
+    assert recorder.asked - set(offered) == set()
