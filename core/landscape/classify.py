@@ -9,7 +9,7 @@ import shapely
 
 from ..geo.arrays import Bools, Geometries
 from ..values.vocabulary import CLASSES
-from .tags import COASTLINE, IGNORE, TagRule, TagTable
+from .tags import COASTLINE, IGNORE, SHAPES, TagRule, TagTable
 
 
 def tag_column(key: str) -> str:
@@ -19,32 +19,40 @@ def tag_column(key: str) -> str:
 
 def classify(elements: gpd.GeoDataFrame, table: TagTable) -> gpd.GeoDataFrame:
     """One row for each class that an element has. A closed way that a rule takes as a line gives its outline."""
+    whole, outlined = _members_by_class(elements, table)
     geometries = elements.geometry.to_numpy()
-    dimension = shapely.get_dimensions(geometries)
+    labels = elements[["osm_type", "osm_id", "name"]]
+    frames = []
+    for name in CLASSES:
+        rows = np.flatnonzero((whole[name] | outlined[name]) & ~whole[IGNORE])
+        shapes = geometries[rows]
+        is_outline = ~whole[name][rows]
+        shapes[is_outline] = shapely.boundary(shapes[is_outline])
+        frames.append(labels.iloc[rows].assign(**{"class": name}, geometry=shapes))
+    return gpd.GeoDataFrame(pd.concat(frames, ignore_index=True), geometry="geometry", crs=elements.crs)
+
+
+def _members_by_class(elements: gpd.GeoDataFrame, table: TagTable) -> tuple[dict[str, Bools], dict[str, Bools]]:
+    """For each class, which elements belong to it as they are, and which with their outline."""
+    dimension = shapely.get_dimensions(elements.geometry.to_numpy())
     whole = {name: np.zeros(len(elements), bool) for name in (*CLASSES, IGNORE)}
     outlined = {name: np.zeros(len(elements), bool) for name in (*CLASSES, IGNORE)}
     for rule in table.rules:
         matching = matches(elements, rule)
-        whole[rule.feature_class] |= (
-            matching & np.array([s in rule.shapes for s in ("point", "line", "area")])[dimension]
-        )
+        takes_dimension = np.array([shape in rule.shapes for shape in SHAPES])
+        whole[rule.feature_class] |= matching & takes_dimension[dimension]
         if "line" in rule.shapes:
             outlined[rule.feature_class] |= matching & (dimension == 2)
-
-    frames = []
-    for name in CLASSES:
-        rows = np.flatnonzero((whole[name] | outlined[name]) & ~whole[IGNORE])
-        shapes, outline = geometries[rows], ~whole[name][rows]
-        shapes[outline] = shapely.boundary(shapes[outline])
-        frames.append(elements[["osm_type", "osm_id", "name"]].iloc[rows].assign(**{"class": name}, geometry=shapes))
-    return gpd.GeoDataFrame(pd.concat(frames, ignore_index=True), geometry="geometry", crs=elements.crs)
+    return whole, outlined
 
 
 def matches(elements: pd.DataFrame, rule: TagRule) -> Bools:
     """Which elements carry the rule's tag."""
     values = elements[tag_column(rule.key)]
     codes, distinct = pd.factorize(values)
-    accepted: Bools = np.array([*(rule.accepts({rule.key: value}) for value in distinct), False]).take(codes)
+    by_code = [rule.accepts({rule.key: value}) for value in distinct]
+    by_code.append(False)  # an element without the tag has the code -1
+    accepted: Bools = np.array(by_code).take(codes)
     return accepted
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import geopandas as gpd
 import pandas as pd
@@ -28,56 +28,76 @@ def with_cut_relations(
     built = set(elements["osm_id"][elements["osm_type"] == "relation"])
     ways = elements[elements["osm_type"] == "way"].drop_duplicates("osm_id")
     geometry_of = dict(zip(ways["osm_id"], ways.geometry, strict=True))
-    rescued, lost = [], []
+    rescued = []
+    lost = []
     for relation in relations:
-        kind = _class_of(relation, table)
-        if relation.id in built or kind is None:
+        feature_class = _class_of(relation, table)
+        if relation.id in built or feature_class is None:
             continue
-        (outer, loose), (inner, _) = (
-            _rings(
-                [
-                    geometry_of[way]
-                    for way, role in relation.roles.items()
-                    if (role == "inner") == holes and way in geometry_of
-                ]
-            )
-            for holes in (False, True)
-        )
-        if loose.intersects(area):
-            lost.append((kind, relation))
-        if not outer.is_empty:
-            tags = {tag_column(key): value for key, value in relation.tags.items() if tag_column(key) in elements}
-            # An island in a hole is an outer ring too, and stays.
-            pieces = [
-                piece.difference(shapely.union_all([h for h in inner.geoms if not h.covers(piece)]))
-                for piece in outer.geoms
-            ]
-            row = {"osm_type": "relation", "osm_id": relation.id, "name": relation.tags.get("name")}
-            rescued.append(row | tags | {"geometry": shapely.union_all(pieces)})
+        polygon, open_lines = _assembled(relation, geometry_of)
+        if open_lines.intersects(area):
+            lost.append((feature_class, relation))
+        if polygon is not None:
+            rescued.append(_element_row(relation, polygon, elements))
     if lost:
-        kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(kind for kind, _ in lost).most_common())
-        examples = ", ".join(relation.tags.get("name") or f"relation {relation.id}" for _, relation in lost[:3])
-        feedback.warn(
-            f"{len(lost)} multipolygon{'s' * (len(lost) > 1)} in the search area ({kinds}; such as {examples}) "
-            "cannot be closed, because the data lacks a part of the outline. That ground counts as unmapped. "
-            "Use a larger extract, or download the data."
-        )
-    return (
-        pd.concat([elements, gpd.GeoDataFrame(rescued, crs=elements.crs)], ignore_index=True) if rescued else elements
+        _report_lost(lost, feedback)
+    if not rescued:
+        return elements
+    return pd.concat([elements, gpd.GeoDataFrame(rescued, crs=elements.crs)], ignore_index=True)
+
+
+def _assembled(
+    relation: Relation, geometry_of: Mapping[int, shapely.Geometry]
+) -> tuple[shapely.Geometry | None, shapely.Geometry]:
+    """The ground within a relation's closed rings, if any is closed, and the outer lines that stay open."""
+    roles = {way: role for way, role in relation.roles.items() if way in geometry_of}
+    shells, open_lines = _rings([geometry_of[way] for way, role in roles.items() if role != "inner"])
+    holes, _ = _rings([geometry_of[way] for way, role in roles.items() if role == "inner"])
+    if not shells:
+        return None, open_lines
+    pieces = []
+    for shell in shells:
+        # An island in a hole is an outer ring too, and stays.
+        own_holes = [hole for hole in holes if not hole.covers(shell)]
+        pieces.append(shell.difference(shapely.union_all(own_holes)))
+    return shapely.union_all(pieces), open_lines
+
+
+def _element_row(relation: Relation, polygon: shapely.Geometry, elements: gpd.GeoDataFrame) -> dict[str, object]:
+    """The relation as a row for `elements`, with those of its tags that have a column there."""
+    tags = {tag_column(key): value for key, value in relation.tags.items() if tag_column(key) in elements}
+    name = relation.tags.get("name")
+    return {"osm_type": "relation", "osm_id": relation.id, "name": name, **tags, "geometry": polygon}
+
+
+def _report_lost(lost: Sequence[tuple[str, Relation]], feedback: Feedback) -> None:
+    """Warn of the relations, each given with its class, that cannot be closed."""
+    counts = Counter(feature_class for feature_class, _ in lost)
+    classes = ", ".join(f"{count} {feature_class}" for feature_class, count in counts.most_common())
+    examples = ", ".join(relation.tags.get("name") or f"relation {relation.id}" for _, relation in lost[:3])
+    noun = "multipolygon" if len(lost) == 1 else "multipolygons"
+    feedback.warn(
+        f"{len(lost)} {noun} in the search area ({classes}; such as {examples}) "
+        "cannot be closed, because the data lacks a part of the outline. That ground counts as unmapped. "
+        "Use a larger extract, or download the data."
     )
 
 
 def _class_of(relation: Relation, table: TagTable) -> str | None:
-    kinds = [rule.feature_class for rule in table.rules if "area" in rule.shapes and rule.accepts(relation.tags)]
-    return None if IGNORE in kinds else next(iter(kinds), None)
+    """The class of the first rule that takes the relation as an area, or None if none does or one ignores it."""
+    classes = [rule.feature_class for rule in table.rules if "area" in rule.shapes and rule.accepts(relation.tags)]
+    if not classes or IGNORE in classes:
+        return None
+    return classes[0]
 
 
-def _rings(ways: list[shapely.Geometry]) -> tuple[shapely.GeometryCollection, shapely.Geometry]:
+def _rings(ways: list[shapely.Geometry]) -> tuple[list[shapely.Geometry], shapely.Geometry]:
     """The polygons of the rings that the ways close, and the lines that are left over."""
-    lines = shapely.get_parts([way.boundary if way.area else way for way in ways] or [shapely.MultiLineString()])
+    if not ways:
+        return [], shapely.MultiLineString()
+    lines = shapely.get_parts([way.boundary if way.area else way for way in ways])
     merged = shapely.get_parts(shapely.line_merge(shapely.MultiLineString(list(lines))))
     closed = shapely.is_closed(merged) & (shapely.get_num_points(merged) > 3)
     polygons = [shapely.Polygon(ring).buffer(0) for ring in merged[closed]]
-    return shapely.GeometryCollection([each for each in polygons if not each.is_empty]), shapely.MultiLineString(
-        list(merged[~closed])
-    )
+    open_lines = shapely.MultiLineString(list(merged[~closed]))
+    return [polygon for polygon in polygons if not polygon.is_empty], open_lines

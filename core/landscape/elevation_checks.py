@@ -123,12 +123,18 @@ def find_fill(heights_m: Floats, cell_m: float) -> Fill:
     certain = doubtful & (walls_above(limit_m) > half_rim)
     certain |= (level_m == 0) & (walls_above(np.full(count + 1, _SEA_CLIFF_M)) >= _FEW)
 
-    certain_cells = certain[patches]
-    for step in range(1, _BLURRED_CELLS):
-        blurred = certain[rims.patch] & (rims.wall_cells > step)
-        rows, columns = (rims.cell[blurred] + step * rims.direction[blurred]).T
-        certain_cells[rows, columns] = True
+    certain_cells = _with_blurred_walls(certain, patches, rims)
     return Fill(certain=certain_cells, doubtful=doubtful[patches] & ~certain_cells)
+
+
+def _with_blurred_walls(is_fill: Bools, patches: Ints, rims: _Rims) -> Bools:
+    """The cells of the patches that are fill, and those beside them into which resampling has mixed the fill."""
+    cells: Bools = is_fill[patches]
+    for step in range(1, _BLURRED_CELLS):
+        blurred = is_fill[rims.patch] & (rims.wall_cells > step)
+        rows, columns = (rims.cell[blurred] + step * rims.direction[blurred]).T
+        cells[rows, columns] = True
+    return cells
 
 
 def likeness(values: Floats, cell_m: float, is_8_bit: bool = False) -> Likeness | None:
@@ -164,15 +170,21 @@ def _level_patches(values: Floats) -> tuple[Ints, int]:
     return labels[::2, ::2].copy(), int(count)
 
 
+def _rim_sides(heights_m: Floats, patches: Ints) -> tuple[Ints, Ints]:
+    """The row and column of a patch's cell, and the direction out of it, for each side that meets other ground."""
+    padded = np.pad(heights_m, 1, constant_values=np.nan)
+    sides = []
+    for direction in _DIRECTIONS:
+        beside = np.roll(padded, -direction, axis=(0, 1))[1:-1, 1:-1]
+        sides.append(np.argwhere((patches > 0) & np.isfinite(beside) & (beside != heights_m)))
+    return np.concatenate(sides), np.repeat(_DIRECTIONS, [len(side) for side in sides], axis=0)
+
+
 def _rims(heights_m: Floats, patches: Ints, cell_m: float) -> _Rims:
+    """The rims of all patches. A wall is the narrowest step that is high, and much steeper than the ground behind."""
+    cell, direction = _rim_sides(heights_m, patches)
     reach = 2 * _BLURRED_CELLS
     padded = np.pad(heights_m, reach, constant_values=np.nan)
-    sides = []
-    for each in _DIRECTIONS:
-        beside = np.roll(padded, -each, axis=(0, 1))[reach:-reach, reach:-reach]
-        sides.append(np.argwhere((patches > 0) & np.isfinite(beside) & (beside != heights_m)))
-    cell = np.concatenate(sides)
-    direction = np.repeat(_DIRECTIONS, [len(side) for side in sides], axis=0)
 
     def ground_m(cells_out: int) -> Floats:
         rows, columns = (cell + reach + cells_out * direction).T
@@ -262,7 +274,8 @@ def _derivative_likeness(values: Floats, known: Floats, cell_m: float, is_8_bit:
 def _coarsened(values: Floats, block: int) -> Floats:
     """The means of square blocks that are `block` cells across, or larger where there would be too many."""
     block = max(block, math.ceil(max(values.shape) / _DRAINAGE_SIDE))
-    rows, columns = (side // block for side in values.shape)
+    rows = values.shape[0] // block
+    columns = values.shape[1] // block
     blocks = values[: rows * block, : columns * block].reshape(rows, block, columns, block)
     return np.asarray(blocks.mean(axis=(1, 3)))
 

@@ -56,10 +56,14 @@ def unwrapped(layer: gpd.GeoDataFrame, feedback: Feedback) -> gpd.GeoDataFrame:
 def _holds_ends(polygons: Geometries, sources: Geometries) -> Bools:
     """Whether each polygon still lies on the first and the last vertex of its source."""
     counts = shapely.get_num_coordinates(sources)
-    xy, present = shapely.get_coordinates(sources), counts > 0
+    xy = shapely.get_coordinates(sources)
+    present = counts > 0
+    first_vertex = np.cumsum(counts) - counts
+    last_vertex = first_vertex + counts - 1
     holds: Bools = present.copy()
-    for end in (np.cumsum(counts) - counts, np.cumsum(counts) - 1):
-        holds[present] &= shapely.distance(polygons[present], shapely.points(xy[end[present]])) <= _END_TOLERANCE_M
+    for vertex in (first_vertex, last_vertex):
+        ends = shapely.points(xy[vertex[present]])
+        holds[present] &= shapely.distance(polygons[present], ends) <= _END_TOLERANCE_M
     return holds
 
 

@@ -41,33 +41,45 @@ def classed_shapes(
         except InputError as error:
             raise InputError(f"“{name}”: {error}", error.parameter) from None
         used |= set(keys)
-        frames.append(_shapes(layer, keys.map(lambda key: lookup.get(key, key))))
-        counts = ", ".join(f"{count:,} {kind}" for kind, count in frames[-1]["class"].value_counts().items())
-        feedback.info(f"Layer “{name}”: {counts or 'no features'}.")
+        shapes = _shapes(layer, classes=keys.map(lambda key: lookup.get(key, key)))
+        feedback.info(f"Layer “{name}”: {_class_counts(shapes)}.")
+        frames.append(shapes)
     if unused := sorted(set(lookup) - used):
         feedback.warn(f"No layer and no value is called “{'”, “'.join(unused)}”, so that class was not used.")
     return frames
 
 
+def _class_counts(shapes: gpd.GeoDataFrame) -> str:
+    counts = shapes["class"].value_counts()
+    return ", ".join(f"{count:,} {feature_class}" for feature_class, count in counts.items()) or "no features"
+
+
 def _parse(text: str, names: Sequence[str]) -> tuple[list[str | None], dict[str, str]]:
-    items = [item.strip().casefold() for item in re.split(r"[;\n]" if ";" in text else r"[,\n]", text) if item.strip()]
-    pairs = [item.rpartition("=") for item in items]
-    for _, _, kind in pairs:
-        check_choice(kind.strip(), _ALLOWED, "feature class", "classes")
-    if all(equals for _, equals, _ in pairs):
-        return [None] * len(names), {key.strip(): kind.strip() for key, _, kind in pairs}
-    if any(equals for _, equals, _ in pairs) or len(items) not in (1, len(names)):
+    """The class that `text` gives each layer, if it is a list, and the class for each key, if it holds pairs."""
+    separators = r"[;\n]" if ";" in text else r"[,\n]"
+    items = [item.strip().casefold() for item in re.split(separators, text) if item.strip()]
+    lookup = {}
+    for item in items:
+        key, _, feature_class = item.rpartition("=")
+        check_choice(feature_class.strip(), _ALLOWED, "feature class", "classes")
+        lookup[key.strip()] = feature_class.strip()
+    if all("=" in item for item in items):
+        return [None] * len(names), lookup
+    if any("=" in item for item in items) or len(items) not in (1, len(names)):
         raise InputError(
             f"There are {len(items)} classes for {len(names)} layers. Give one for all, one for each in the same "
             "order, or pairs such as “Trails=linear, Forest=woodland”.",
             "classes",
         )
-    return list(items * (len(names) // len(items))), {}
+    if len(items) == 1:
+        return [items[0]] * len(names), {}
+    return list(items), {}
 
 
 def _keys(name: str, layer: gpd.GeoDataFrame, given: str | None, class_field: str, lookup: dict[str, str]) -> pd.Series:
     """For each feature a class, or a key of `lookup`."""
-    key, field = name.strip().casefold(), field_named(layer, class_field)
+    key = name.strip().casefold()
+    field = field_named(layer, class_field)
     if given or key in lookup or (field is None and key in _ALLOWED):
         return pd.Series(given or key, index=layer.index, dtype=object)
     if field is None:
@@ -86,7 +98,7 @@ def _keys(name: str, layer: gpd.GeoDataFrame, given: str | None, class_field: st
 
 
 def _shapes(layer: gpd.GeoDataFrame, classes: pd.Series) -> gpd.GeoDataFrame:
-    """A collection of mixed dimensions becomes a row per part."""
+    """The layer as a table of classed shapes. A collection of mixed dimensions becomes a row per part."""
     layer = layer.assign(**{"class": classes})
     layer = layer[layer["class"] != IGNORE]
     geometries = layer.geometry.to_numpy()

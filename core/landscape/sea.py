@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import shapely
 
-from ..geo.arrays import Geometries, line_edges, simple_parts
+from ..geo.arrays import Floats, Geometries, line_edges, simple_parts
 from ..values.feedback import Feedback
 
 _BESIDE_M = 0.01
@@ -21,17 +21,8 @@ def sea_polygons(coastline: Geometries, region: shapely.Geometry, feedback: Feed
     lines, _ = simple_parts(coastline[shapely.intersects(region, coastline)])
     if not len(lines):
         return np.array([], dtype=object)
-    faces, _ = simple_parts(np.array([shapely.polygonize([shapely.union_all([*lines, region.boundary])])]))
-    faces = faces[shapely.contains(region, shapely.point_on_surface(faces))]
-
-    start, end, _ = line_edges(shapely.segmentize(lines, 50))
-    length_m = np.hypot(*(end - start).T)
-    to_right = (end - start)[:, ::-1] * (1, -1) / np.maximum(length_m, 1e-9)[:, np.newaxis] * _BESIDE_M
-    coast_m = []
-    for side in (to_right, -to_right):
-        face, edge = shapely.STRtree(shapely.points((start + end) / 2 + side)).query(faces, predicate="contains")
-        coast_m.append(np.bincount(face, length_m[edge], len(faces)))
-    right_m, left_m = coast_m
+    faces = _faces(region, lines)
+    right_m, left_m = _coast_lengths_m(faces, lines)
     broken = np.minimum(right_m, left_m) > _NOTICEABLE_M
     if broken.any():
         feedback.warn(
@@ -41,3 +32,26 @@ def sea_polygons(coastline: Geometries, region: shapely.Geometry, feedback: Feed
         )
     sea: Geometries = faces[(right_m > left_m) & ~broken]
     return sea
+
+
+def _faces(region: shapely.Geometry, lines: Geometries) -> Geometries:
+    """The polygons into which `lines` cut `region`."""
+    network = shapely.union_all([*lines, region.boundary])
+    faces, _ = simple_parts(np.array([shapely.polygonize([network])]))
+    inside: Geometries = faces[shapely.contains(region, shapely.point_on_surface(faces))]
+    return inside
+
+
+def _coast_lengths_m(faces: Geometries, lines: Geometries) -> tuple[Floats, Floats]:
+    """For each face, the length of coast that has it on its right, and the length that has it on its left."""
+    start, end, _ = line_edges(shapely.segmentize(lines, 50))
+    middle = (start + end) / 2
+    east_m, north_m = (end - start).T
+    length_m = np.hypot(east_m, north_m)
+    to_right = np.column_stack([north_m, -east_m]) / np.maximum(length_m, 1e-9)[:, np.newaxis] * _BESIDE_M
+
+    def length_by_face_m(beside_edges: Floats) -> Floats:
+        face, edge = shapely.STRtree(shapely.points(beside_edges)).query(faces, predicate="contains")
+        return np.asarray(np.bincount(face, length_m[edge], len(faces)))
+
+    return length_by_face_m(middle + to_right), length_by_face_m(middle - to_right)

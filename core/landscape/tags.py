@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ..values.vocabulary import SEA
 
 IGNORE = "ignore"
-SHAPES = ("point", "line", "area")
+SHAPES = ("point", "line", "area")  # in order of dimension
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -23,9 +23,14 @@ def calibrate(by_distance: Floats, weight: Floats, distance_m: Floats, cell_m: f
     band = _bands(distance_m)
     weighted = by_distance * weight
     held = np.bincount(band, weighted)
-    wanted = np.bincount(band, by_distance) * _has_ground(band, held, distance_m, cell_m)
+    wanted = np.where(_has_ground(band, held, distance_m, cell_m), np.bincount(band, by_distance), 0)
     wanted *= by_distance.sum() / wanted.sum()
+    probability: Floats = weighted * _smooth_factors(held, wanted)[band]
+    return probability
 
+
+def _smooth_factors(held: Floats, wanted: Floats) -> Floats:
+    """A factor for each band, as smooth as it can be, that brings the probability `held` close to that `wanted`."""
     factor = np.ones(len(held))
     width = float(_BANDS_PER_SMOOTHING)
     while width >= 0.25:
@@ -34,11 +39,11 @@ def calibrate(by_distance: Floats, weight: Floats, distance_m: Floats, cell_m: f
             factor *= np.divide(want, have, out=np.ones(len(held)), where=have > 0)
         factor *= wanted.sum() / (held * factor).sum()
         # A cell spans several bands near the IPP, so half of the largest band is as close as cells can get.
-        if np.abs(np.cumsum(held * factor - wanted)).max() <= max(_TOLERANCE, wanted.max() / 2):
+        worst_error = np.abs(np.cumsum(held * factor - wanted)).max()
+        if worst_error <= max(_TOLERANCE, wanted.max() / 2):
             break
         width /= 2
-    probability: Floats = weighted * factor[band]
-    return probability
+    return factor
 
 
 def _bands(distance_m: Floats) -> Ints:
@@ -52,5 +57,7 @@ def _has_ground(band: Ints, held: Floats, distance_m: Floats, cell_m: float) -> 
     """Whether some cell with weight reaches each band. The other bands hand their share to these."""
     band_m = np.bincount(band, distance_m) / np.maximum(np.bincount(band), 1)
     ground_m = band_m[held > 0]
-    reached: Bools = np.searchsorted(ground_m, band_m + cell_m, "right") > np.searchsorted(ground_m, band_m - cell_m)
+    first_near = np.searchsorted(ground_m, band_m - cell_m)
+    past_near = np.searchsorted(ground_m, band_m + cell_m, "right")
+    reached: Bools = past_near > first_near
     return reached

@@ -33,7 +33,8 @@ def share_within(profile: Profile, distance_m: Floats) -> Floats:
 
 def density_per_m(profile: Profile, distance_m: Floats) -> Floats:
     """The probability per metre of distance."""
-    scale = profile.log_normal[1] * math.sqrt(2 * math.pi) * np.maximum(distance_m, 1e-9)
+    _, sigma = profile.log_normal
+    scale = sigma * math.sqrt(2 * math.pi) * np.maximum(distance_m, 1e-9)
     density: Floats = np.exp(-0.5 * _standard_score(profile, distance_m) ** 2) / scale
     return density
 
@@ -44,15 +45,23 @@ def cell_probabilities(profile: Profile, grid: Grid, ipp_xy: tuple[float, float]
     probability = density_per_m(profile, distance_m)
     probability *= grid.cell_area_m2 / (2 * math.pi) / np.maximum(distance_m, grid.cell_m)
 
-    # Near the IPP the density changes within a cell, so thin rings are dealt out to the cells instead.
     near, window = grid.crop(ipp_xy, _NEAR_CELLS * grid.cell_m)
-    edges_m = np.arange(0, 1.5 * (_NEAR_CELLS + 1), 1 / _RADIAL_STEPS_PER_CELL) * grid.cell_m
-    turn = (np.arange(_ANGLES) + np.arange(len(edges_m) - 1)[:, np.newaxis] * 0.618 % 1) / _ANGLES
-    points = ((edges_m[:-1] + edges_m[1:])[:, np.newaxis] / 2 * np.exp(2j * math.pi * turn)).ravel()
+    probability[window] = _near_probabilities(profile, near, ipp_xy)
+    return probability
+
+
+def _near_probabilities(profile: Profile, near: Grid, ipp_xy: tuple[float, float]) -> Floats:
+    """Near the IPP the density changes within a cell, so thin rings are dealt out to the cells, point by point."""
+    edges_m = np.arange(0, 1.5 * (_NEAR_CELLS + 1), 1 / _RADIAL_STEPS_PER_CELL) * near.cell_m
+    radii_m = (edges_m[:-1] + edges_m[1:])[:, np.newaxis] / 2
+    # Each ring is turned by the golden ratio of a step, so that the points do not line up in spokes.
+    stagger = np.arange(len(radii_m))[:, np.newaxis] * 0.618 % 1
+    turns = (np.arange(_ANGLES) + stagger) / _ANGLES
+    points = (radii_m * np.exp(2j * math.pi * turns)).ravel()
     cells = near.cells_at(np.column_stack([points.real, points.imag]) + ipp_xy)
     shares = np.repeat(np.diff(share_within(profile, edges_m)) / _ANGLES, _ANGLES)
-    probability[window] = np.bincount(cells + 1, shares, near.rows * near.columns + 1)[1:].reshape(near.shape)
-    return probability
+    on_grid = cells >= 0
+    return np.asarray(np.bincount(cells[on_grid], shares[on_grid], near.rows * near.columns).reshape(near.shape))
 
 
 def integrals_over(profile: Profile, model: str, polygons: Geometries, ipp_xy: tuple[float, float]) -> Floats:
@@ -63,12 +72,20 @@ def integrals_over(profile: Profile, model: str, polygons: Geometries, ipp_xy: t
     """
     parts, owner = simple_parts(polygons)
     start, end, part = polygon_edges(shapely.segmentize(parts, _LONGEST_EDGE_M))
-    start, step = start - ipp_xy, end - start
+    step = end - start
+    start = start - ipp_xy
     twice_triangle = start[:, 1] * step[:, 0] - start[:, 0] * step[:, 1]
     swept = np.zeros(len(start))
     for share in _GAUSS_POINTS:
         distance_m = np.maximum(np.hypot(*(start + share * step).T), 1e-6)
-        score = _standard_score(profile, distance_m)
-        # Along a ray, pdf / d integrates to the CDF, and the pdf itself to the log-normal's partial mean.
-        swept += ndtr(score if model == "calibrated" else score - profile.log_normal[1]) / distance_m**2
+        swept += _ray_integral(profile, model, distance_m) / distance_m**2
     return np.maximum(np.bincount(owner[part], twice_triangle * swept, len(polygons)), 0.0)
+
+
+def _ray_integral(profile: Profile, model: str, distance_m: Floats) -> Floats:
+    """The integral of distance × the model's distance term from the IPP out to each distance, up to a factor."""
+    score = _standard_score(profile, distance_m)
+    if model == "calibrated":  # the term is pdf / distance, which gives the CDF
+        return np.asarray(ndtr(score))
+    _, sigma = profile.log_normal  # the term is the pdf, which gives the log-normal's partial mean
+    return np.asarray(ndtr(score - sigma))

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
+from numpy.typing import NDArray
 
-from ..geo.arrays import Geometries
+from ..geo.arrays import Floats, Geometries
 from ..geo.projection import WGS84
 from ..geo.shapes import clip, clip_shapes, without_sea
 from ..values.feedback import Feedback
@@ -30,24 +33,12 @@ def feature_layer(
         shapes = clip_shapes(shapes, settings.boundary, feedback)
     weights = shapes["class"].map({**settings.profile.weights, SEA: 0}).to_numpy(dtype=float)
     order = np.argsort(weights, kind="stable")
-    shapes, weights = shapes.iloc[order], weights[order]
-    sources = shapes.geometry.to_numpy()
-    polygons, scores = sources.copy(), np.zeros(len(shapes))
-    batches = [slice(start, start + _BATCH) for start in range(0, len(shapes), _BATCH)]
-    for batch in batches:
-        feedback.progress(0.6 * batch.start / len(shapes))
-        polygons[batch] = _as_polygons(sources[batch], settings.cell_m, settings.search_area)
-    polygons = without_sea(polygons, (shapes["class"] == SEA).to_numpy())
-    for batch in batches:
-        feedback.progress(0.6 + 0.3 * batch.start / len(shapes))
-        scores[batch] = weights[batch] * integrals_over(
-            settings.profile, settings.model, polygons[batch], settings.ipp_xy
-        )
-
-    poa = shapes["poa"].to_numpy(dtype=float) if "poa" in shapes else scores / (scores.sum() or 1)
-    source_wkt = np.full(len(shapes), None, dtype=object)
-    thin = shapely.get_dimensions(sources) < 2
-    source_wkt[thin] = shapely.to_wkt(shapes.geometry[thin].to_crs(WGS84).to_numpy(), rounding_precision=9)
+    shapes = shapes.iloc[order]
+    polygons = _polygons_of(shapes, settings, feedback.part(0, 0.6))
+    if "poa" in shapes:
+        poa = shapes["poa"].to_numpy(dtype=float)
+    else:
+        poa = _poa(polygons, weights[order], settings, feedback.part(0.6, 0.9))
     columns = {
         "class": pd.array(shapes["class"], dtype="string"),
         "osm_type": pd.array(shapes["osm_type"], dtype="string"),
@@ -56,18 +47,55 @@ def feature_layer(
         "area_m2": shapely.area(polygons),
         "poa": poa,
         "data_date": pd.array([data_date] * len(shapes), dtype="string"),
-        "source_wkt": pd.array(source_wkt, dtype="string"),
+        "source_wkt": pd.array(_source_wkt(shapes), dtype="string"),
     }
     layer = gpd.GeoDataFrame(columns, geometry=polygons, crs=shapes.crs)
     return layer[layer["area_m2"] > 0].reset_index(drop=True)
 
 
-def _as_polygons(shapes: Geometries, cell_m: float, area: shapely.Geometry) -> Geometries:
-    polygons, dimension = shapes.copy(), shapely.get_dimensions(shapes)
-    lines = shapely.simplify(shapes[dimension == 1], cell_m * _CORRIDOR_DETAIL, preserve_topology=False)
+def _batches(count: int, feedback: Feedback) -> Iterator[slice]:
+    """Slices that cover `count` items, with a report of progress before each."""
+    for start in range(0, count, _BATCH):
+        feedback.progress(start / count)
+        yield slice(start, start + _BATCH)
+
+
+def _polygons_of(shapes: gpd.GeoDataFrame, settings: MapSettings, feedback: Feedback) -> Geometries:
+    """A polygon for each shape, without what lies in the sea."""
+    polygons = shapes.geometry.to_numpy().copy()
+    for batch in _batches(len(shapes), feedback):
+        polygons[batch] = _widened(polygons[batch], settings.cell_m, settings.search_area)
+    return without_sea(polygons, (shapes["class"] == SEA).to_numpy())
+
+
+def _widened(shapes: Geometries, cell_m: float, area: shapely.Geometry) -> Geometries:
+    """The shapes with lines as corridors and points as squares, each a cell wide and cut to `area`."""
+    is_line = shapely.get_dimensions(shapes) == 1
+    is_point = shapely.get_dimensions(shapes) == 0
+    lines = shapely.simplify(shapes[is_line], cell_m * _CORRIDOR_DETAIL, preserve_topology=False)
     corridors = shapely.buffer(lines, cell_m / 2, quad_segs=2, cap_style="flat")
-    lost = shapely.is_empty(corridors)
-    corridors[lost] = shapely.buffer(shapes[dimension == 1][lost], cell_m / 2, quad_segs=2)
-    polygons[dimension == 1] = clip(corridors, area)
-    polygons[dimension == 0] = clip(shapely.buffer(shapes[dimension == 0], cell_m / 2, cap_style="square"), area)
+    is_lost = shapely.is_empty(corridors)
+    corridors[is_lost] = shapely.buffer(shapes[is_line][is_lost], cell_m / 2, quad_segs=2)
+    squares = shapely.buffer(shapes[is_point], cell_m / 2, cap_style="square")
+    polygons = shapes.copy()
+    polygons[is_line] = clip(corridors, area)
+    polygons[is_point] = clip(squares, area)
     return polygons
+
+
+def _poa(polygons: Geometries, weights: Floats, settings: MapSettings, feedback: Feedback) -> Floats:
+    """Each polygon's weight × area × mean distance term, as a share of the sum over all."""
+    scores = np.zeros(len(polygons))
+    for batch in _batches(len(polygons), feedback):
+        integrals = integrals_over(settings.profile, settings.model, polygons[batch], settings.ipp_xy)
+        scores[batch] = weights[batch] * integrals
+    return scores / (scores.sum() or 1)
+
+
+def _source_wkt(shapes: gpd.GeoDataFrame) -> NDArray[np.object_]:
+    """Each line and point as text in longitude and latitude, and None for each polygon."""
+    is_thin = shapely.get_dimensions(shapes.geometry.to_numpy()) < 2
+    in_degrees = shapes.geometry[is_thin].to_crs(WGS84).to_numpy()
+    texts = np.full(len(shapes), None, dtype=object)
+    texts[is_thin] = shapely.to_wkt(in_degrees, rounding_precision=9)
+    return texts

@@ -60,19 +60,24 @@ def fit_percentiles(percentiles: Mapping[float, float], cases_km: Sequence[float
     if any(near >= far for near, far in pairwise(percentiles.values())):
         raise InputError("The distances do not grow with the percentiles. Check their order.")
     shares, km = np.array(list(percentiles.items())).T
+    return DistanceFits(percentiles=percentiles, fits=_fits(shares, km), cases_km=cases_km)
+
+
+def _fits(shares: Floats, km: Floats) -> dict[str, Fit]:
+    """Each distribution by name, fitted so that the `shares` of the finds lie within the distances `km`."""
 
     def fit(distribution: Any, parameters: str) -> Fit:
-        return Fit(distribution, parameters, float(np.sqrt(np.mean((distribution.ppf(shares) - km) ** 2))))
+        errors_km = distribution.ppf(shares) - km
+        return Fit(distribution, parameters, rmse_km=float(np.sqrt(np.mean(errors_km**2))))
 
     deviation, mean = np.polyfit(stats.norm.ppf(shares), km, 1)
     sigma, mu = np.polyfit(stats.norm.ppf(shares), np.log(km), 1)
     shape, scale = _gamma(shares, km)
-    fits = {
+    return {
         "normal": fit(stats.norm(mean, deviation), f"mean {mean:.3g} km, standard deviation {deviation:.3g} km"),
         "gamma": fit(stats.gamma(shape, scale=scale), f"shape {shape:.3g}, scale {scale:.3g} km"),
         "log-normal": fit(stats.lognorm(sigma, scale=np.exp(mu)), f"mu {mu:.4f}, sigma {sigma:.4f}"),
     }
-    return DistanceFits(percentiles=percentiles, fits=fits, cases_km=cases_km)
 
 
 def fit_cases(cases_km: Sequence[float], feedback: Feedback) -> DistanceFits:
@@ -91,7 +96,7 @@ def fit_cases(cases_km: Sequence[float], feedback: Feedback) -> DistanceFits:
 
 
 def _gamma(shares: Floats, km: Floats) -> tuple[float, float]:
-    """For a given shape the best scale is linear, which leaves a search in one dimension."""
+    """The best shape and scale. For a given shape the best scale is linear, which leaves a search in one dimension."""
 
     def scale_and_error(log_shape: float) -> tuple[float, float]:
         unit = stats.gamma.ppf(shares, np.exp(log_shape))

@@ -7,7 +7,7 @@ from dataclasses import replace
 import geopandas as gpd
 import numpy as np
 
-from ..geo.arrays import Floats, Ints, simple_parts
+from ..geo.arrays import Bools, Floats, Ints, simple_parts
 from ..geo.grid import Grid
 from ..geo.rasterise import centres_inside
 from ..landscape.landscape import COVERS, Landscape
@@ -30,31 +30,29 @@ def probability_map(
     polygon, which then gets the share of each ring that it has by area.
     """
     grid = Grid.around(settings.crs, settings.ipp_xy, settings.radius_m, settings.cell_m)
-    calibrated = settings.model == "calibrated"
-    background = settings.background_weight if calibrated else 0.0
+    is_calibrated = settings.model == "calibrated"
+    background = settings.background_weight if is_calibrated else 0.0
+    # In the order of COVERS: the classes, unmapped ground, and the sea.
     weights = np.array([*(settings.profile.weights[name] for name in CLASSES), background, 0], dtype=float)
 
     distance_m = grid.distances_m(settings.ipp_xy)
-    searched = in_circle = distance_m <= settings.radius_m
-    if settings.boundary is not None:
-        searched = in_circle & centres_inside(grid, simple_parts(np.array([settings.boundary]))[0])[0]
-        if not searched.any():
-            raise InputError("The search area holds no cell's centre. Use smaller cells, or a larger area.", "area")
+    in_circle = distance_m <= settings.radius_m
+    searched = _within_boundary(in_circle, grid, settings)
     landscape = Landscape(grid=grid, shapes=shapes)
-    cover = landscape.cover(sorted(CLASSES, key=settings.profile.weights.__getitem__), feedback.part(0, 0.7))
+    lowest_weight_first = sorted(CLASSES, key=lambda name: settings.profile.weights[name])
+    cover = landscape.cover(lowest_weight_first, feedback.part(0, 0.7))
     _check_ground(cover[searched], weights)
 
-    modelled = in_circle if calibrated and whole_rings else searched
-    weight, distance_m = weights[cover[modelled]], distance_m[modelled]
     probability = np.zeros(grid.shape)
-    if calibrated:
-        by_distance = cell_probabilities(settings.profile, grid, settings.ipp_xy)[modelled]
+    if is_calibrated:
+        cells = in_circle if whole_rings else searched
+        by_distance = cell_probabilities(settings.profile, grid, settings.ipp_xy)[cells]
         feedback.progress(0.8)
-        probability[modelled] = calibrate(by_distance, weight, distance_m, grid.cell_m)
+        probability[cells] = calibrate(by_distance, weights[cover[cells]], distance_m[cells], grid.cell_m)
+        probability[~searched] = 0
     else:
-        probability[modelled] = weight * density_per_m(settings.profile, distance_m)
+        probability[searched] = weights[cover[searched]] * density_per_m(settings.profile, distance_m[searched])
         probability /= probability.sum()
-    probability *= searched
     feedback.progress(0.9)
 
     scenario = Scenario(
@@ -72,6 +70,18 @@ def probability_map(
     return scenario
 
 
+def _within_boundary(in_circle: Bools, grid: Grid, settings: MapSettings) -> Bools:
+    """Those cells of the circle whose centres lie in the settings' boundary, or all if there is none."""
+    if settings.boundary is None:
+        return in_circle
+    polygons, _ = simple_parts(np.array([settings.boundary]))
+    in_boundary, _ = centres_inside(grid, polygons)
+    searched = in_circle & in_boundary
+    if not searched.any():
+        raise InputError("The search area holds no cell's centre. Use smaller cells, or a larger area.", "area")
+    return searched
+
+
 def _check_ground(cover: Ints, weights: Floats) -> None:
     if (cover == COVERS.index(SEA)).all():
         raise InputError("The whole search area lies in the sea, which gets no probability. Check the position.", "ipp")
@@ -86,5 +96,8 @@ def _check_ground(cover: Ints, weights: Floats) -> None:
 def _describe_cover(cover: Ints, probability: Floats) -> list[str]:
     shares = np.bincount(cover, probability, len(COVERS))[:-1]
     listed = ", ".join(f"{COVERS[index]} {shares[index]:.1%}" for index in np.argsort(-shares, kind="stable"))
-    sea = (cover == COVERS.index(SEA)).mean()
-    return [f"Probability by class: {listed}", *[f"The sea takes {sea:.0%} of the area, and gets none."] * bool(sea)]
+    lines = [f"Probability by class: {listed}"]
+    sea_share = (cover == COVERS.index(SEA)).mean()
+    if sea_share:
+        lines.append(f"The sea takes {sea_share:.0%} of the area, and gets none.")
+    return lines
