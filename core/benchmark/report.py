@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import PercentFormatter
 
+from ..geo.arrays import Floats
 from ..reports import charts
 from ..reports.html_page import Html, element, facts, page, swatch, table
 from ..reports.palette import line_colour
@@ -21,6 +22,7 @@ _SCORES = {
     "persons_found_share": "Persons found",
 }
 _MOMENTS = 80
+_LONGEST_LABEL = 18
 
 
 def benchmark_report(
@@ -32,50 +34,52 @@ def benchmark_report(
     credit: str,
 ) -> str:
     """For each size and team: the three scores as bars and over time, paired differences, and a breakdown."""
-    planners = [planner.name for planner in design.planners]
     unit = "scenarios, after averaging each one's seeds" if len(design.scenarios) > 1 else "seeds"
+    scope = f"Scenarios: {len(design.scenarios)}. Runs: {len(results):,}. Conventions: {design.planning.conventions}."
     sections = [
-        element(
-            "p",
-            f"Scenarios: {len(design.scenarios)}. Runs: {len(results):,}. Conventions: {design.planning.conventions}.",
-        ),
+        element("p", scope),
         element("p", f"Figures are means with 95% confidence intervals (Student's t) across {unit}.", css="note"),
         *(element("p", warning, css="warning") for warning in warnings),
         *_failures(results),
     ]
+    planners = [planner.name for planner in design.planners]
     timelines = timelines.assign(persons_found_share=timelines["persons_found"] / design.persons)
     for setting, part in results.groupby(SETTING_COLUMNS, sort=False):
-        size, drones, budget_km = setting
-        curves = timelines[(timelines[SETTING_COLUMNS] == setting).all(axis=1)]
-        figures = [_bars(part, column) for column in _SCORES] + [
-            _curves(curves, planners, column) for column in _SCORES if len(curves)
-        ]
-        sections += [
-            element("h2", f"{size.capitalize()} size, {drones} × {budget_km:g} km"),
-            element(
-                "p",
-                *(element("span", swatch(line_colour(index)), name) for index, name in enumerate(planners)),
-                css="legend",
-            ),
-            element("div", *(element("figure", figure) for figure in figures), css="figures"),
-            element("h3", "Means"),
-            _means(part),
-            *([element("h3", "Paired differences"), *_differences(part)] if len(planners) > 1 else []),
-            element("h3", "Probability of detection by terrain and climate"),
-            _breakdown(part),
-        ]
+        has_setting = (timelines[SETTING_COLUMNS] == setting).all(axis=1)
+        sections += [_heading(*setting), *_charts(part, timelines[has_setting], planners), *_tables(part, planners)]
+    sections += [element("h2", "Settings"), _settings(design), element("h2", "Versions"), facts(versions)]
+    return page("Benchmark", *sections, credit=credit)
+
+
+def _heading(size: str, drones: int, budget_km: float) -> Html:
+    return element("h2", f"{size.capitalize()} size, {drones} × {budget_km:g} km")
+
+
+def _charts(results: pd.DataFrame, timelines: pd.DataFrame, planners: Sequence[str]) -> list[Html]:
+    """A legend, and each score as bars and over time, for the runs of one size and team."""
+    legend = [element("span", swatch(line_colour(index)), name) for index, name in enumerate(planners)]
+    images = [_bars(results, column) for column in _SCORES]
+    if len(timelines):
+        images += [_curves(timelines, planners, column) for column in _SCORES]
+    figures = [element("figure", image) for image in images]
+    return [element("p", *legend, css="legend"), element("div", *figures, css="figures")]
+
+
+def _tables(results: pd.DataFrame, planners: Sequence[str]) -> list[Html]:
+    """The tables for the runs of one size and team, each under its heading."""
+    parts = [element("h3", "Means"), _means(results)]
+    if len(planners) > 1:
+        parts += [element("h3", "Paired differences"), *_differences(results)]
+    return [*parts, element("h3", "Probability of detection by terrain and climate"), _breakdown(results)]
+
+
+def _settings(design: Design) -> Html:
     settings = {"scenarios": list(design.scenarios), **design.settings()}
     settings["planners"] = [f"{name} ({file})" if file else name for name, file in settings["planners"].items()]
-    shown = {key: ", ".join(map(str, value)) if isinstance(value, list) else value for key, value in settings.items()}
-    return page(
-        "Benchmark",
-        *sections,
-        element("h2", "Settings"),
-        facts(shown),
-        element("h2", "Versions"),
-        facts(versions),
-        credit=credit,
-    )
+    for key, value in settings.items():
+        if isinstance(value, list):
+            settings[key] = ", ".join(map(str, value))
+    return facts(settings)
 
 
 def _failures(results: pd.DataFrame) -> list[Html]:
@@ -92,62 +96,68 @@ def _failures(results: pd.DataFrame) -> list[Html]:
 
 
 def _interval(values: pd.Series, sign: str = "") -> str:
+    """The mean and its margin in percent, such as "12.34 ± 0.56". With the `sign` "+", a plus is written too."""
     mean, margin = mean_and_margin(values)
-    return (
-        "none"
-        if np.isnan(mean)
-        else f"{100 * mean:{sign}.2f}" + (f" ± {100 * margin:.2f}" if np.isfinite(margin) else "")
-    )
+    if np.isnan(mean):
+        return "none"
+    text = f"{100 * mean:{sign}.2f}"
+    if np.isfinite(margin):
+        text += f" ± {100 * margin:.2f}"
+    return text
 
 
-def _labels(results: pd.DataFrame) -> dict[str, str]:
-    """A planner's means cannot be set beside the others' if some of its runs failed."""
-    return {
-        name: name + "*" * failed for name, failed in (results["error"] != "").groupby(results["planner"]).any().items()
-    }
+def _failed_planners(results: pd.DataFrame) -> set[str]:
+    """The planners with a failed run. Their means cannot be set beside the others', and are marked with a star."""
+    return set(results["planner"][results["error"] != ""])
+
+
+def _best_first(results: pd.DataFrame) -> list[str]:
+    """The planners by their mean probability of detection."""
+    return list(samples(results, "probability").mean().sort_values(ascending=False).index)
 
 
 def _means(results: pd.DataFrame) -> Html:
-    tables = [samples(results, column) for column in (*_SCORES, "upper_bound")]
-    labels = _labels(results)
-    ranked = sorted(tables[0].mean().sort_values(ascending=False).index, key=lambda name: labels[name] != name)
-    rows = [[labels[name], tables[0][name].count(), *(_interval(each[name]) for each in tables)] for name in ranked]
-    return table(["Planner", "Samples", *(f"{title} (%)" for title in (*_SCORES.values(), "Upper bound"))], rows)
+    titles = {**_SCORES, "upper_bound": "Upper bound"}
+    by_score = {column: samples(results, column) for column in titles}
+    failed = _failed_planners(results)
+    rows = []
+    for planner in sorted(_best_first(results), key=lambda planner: planner in failed):
+        label = f"{planner}*" if planner in failed else planner
+        intervals = [_interval(values[planner]) for values in by_score.values()]
+        rows.append([label, by_score["probability"][planner].count(), *intervals])
+    return table(["Planner", "Samples", *(f"{title} (%)" for title in titles.values())], rows)
 
 
 def _differences(results: pd.DataFrame) -> list[Html]:
-    tables = [samples(results, column) for column in _SCORES]
+    by_score = [samples(results, column) for column in _SCORES]
     rows = []
-    for first, second in combinations(tables[0].mean().sort_values(ascending=False).index, 2):
-        cells = []
-        for each in tables:
-            mean, margin = mean_and_margin(each[first] - each[second])
-            cells.append(
-                element("strong" if abs(mean) > margin else "span", _interval(each[first] - each[second], "+"))
-            )
+    for first, second in combinations(_best_first(results), 2):
+        cells = [_difference(values[first] - values[second]) for values in by_score]
         rows.append([f"{first} − {second}", *cells])
     note = "In percentage points, on the same samples. Bold differences have an interval that excludes 0."
     return [table(["Planners", *_SCORES.values()], rows), element("p", note, css="note")]
 
 
+def _difference(differences: pd.Series) -> Html:
+    """The mean difference and its margin, in bold if the interval excludes 0."""
+    mean, margin = mean_and_margin(differences)
+    return element("strong" if abs(mean) > margin else "span", _interval(differences, sign="+"))
+
+
 def _breakdown(results: pd.DataFrame) -> Html:
-    rows = [
-        [
-            f"{terrain}, {climate}",
-            part["scenario"].nunique(),
-            *(_interval(values) for _, values in samples(part, "probability").items()),
-        ]
-        for (terrain, climate), part in results.fillna({"terrain": "unknown", "climate": "unknown"}).groupby(
-            ["terrain", "climate"]
-        )
-    ]
+    """The probability of detection, with a row per terrain and climate and a column per planner."""
+    labelled = results.fillna({"terrain": "unknown", "climate": "unknown"})
+    rows = []
+    for (terrain, climate), part in labelled.groupby(["terrain", "climate"]):
+        intervals = [_interval(values) for _, values in samples(part, "probability").items()]
+        rows.append([f"{terrain}, {climate}", part["scenario"].nunique(), *intervals])
     return table(["Terrain, climate", "Scenarios", *(f"{name} (%)" for name in results["planner"].unique())], rows)
 
 
 def _bars(results: pd.DataFrame, column: str) -> Html:
     mean, margin = mean_and_margin(samples(results, column))
     figure, axes = charts.chart(_SCORES[column], "")
-    places, labels = np.arange(len(mean)), _labels(results)
+    places = np.arange(len(mean))
     axes.barh(
         places,
         mean.fillna(0),
@@ -156,7 +166,9 @@ def _bars(results: pd.DataFrame, column: str) -> Html:
         ecolor="#8a919b",
         capsize=3,
     )
-    axes.set_yticks(places, [name[:18] + "*" * (labels[name] != name) for name in mean.index], parse_math=False)
+    failed = _failed_planners(results)
+    labels = [f"{name[:_LONGEST_LABEL]}*" if name in failed else name[:_LONGEST_LABEL] for name in mean.index]
+    axes.set_yticks(places, labels, parse_math=False)
     axes.invert_yaxis()
     axes.set_xlim(left=0)
     axes.locator_params(axis="x", nbins=5)
@@ -169,10 +181,7 @@ def _curves(timelines: pd.DataFrame, planners: Sequence[str], column: str) -> Ht
     minutes = np.linspace(0, timelines["time_min"].max(), _MOMENTS)
     unit = "scenario" if timelines["scenario"].nunique() > 1 else "seed"
     for planner, runs in timelines.groupby("planner"):
-        curves = {
-            key: np.interp(minutes, run["time_min"], run[column]) for key, run in runs.groupby(["scenario", "seed"])
-        }
-        mean, margin = mean_and_margin(pd.DataFrame(curves).T.rename_axis(["scenario", "seed"]).groupby(unit).mean())
+        mean, margin = mean_and_margin(_at_minutes(runs, column, minutes).groupby(unit).mean())
         colour = line_colour(planners.index(planner))
         axes.fill_between(minutes, mean - margin, mean + margin, color=colour, alpha=0.1, linewidth=0)
         axes.plot(minutes, mean, color=colour, linewidth=1.6)
@@ -180,3 +189,10 @@ def _curves(timelines: pd.DataFrame, planners: Sequence[str], column: str) -> Ht
     axes.set_ylim(bottom=0)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     return Html(charts.image(figure, f"{_SCORES[column]} over time"))
+
+
+def _at_minutes(timelines: pd.DataFrame, column: str, minutes: Floats) -> pd.DataFrame:
+    """One planner's score, with a row per scenario and seed and a column for each of `minutes`."""
+    runs = timelines.groupby(["scenario", "seed"])
+    curves = {key: np.interp(minutes, run["time_min"], run[column]) for key, run in runs}
+    return pd.DataFrame(curves).T.rename_axis(["scenario", "seed"])

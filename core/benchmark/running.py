@@ -12,7 +12,7 @@ import pandas as pd
 from ..files.folders.run_folder import Journal, claim_folder
 from ..files.folders.scenarios import load_scenario
 from ..files.staging import staged
-from ..files.tables.tables import write_csv
+from ..files.tables.writing import write_csv
 from ..probability.scenario import Scenario
 from ..values.errors import InputError
 from ..values.feedback import SILENT, Feedback
@@ -21,10 +21,11 @@ from ..values.product import NAME, VERSION
 from .design import KEY_COLUMNS, Design, Run, fingerprint
 from .report import benchmark_report
 from .tables import authors_table, results_table, timelines_table
-from .workers import Task, Workers, one_by_one
+from .workers import Record, Task, Workers, one_by_one
 
 RESULTS_FILE = "results.csv"
 REPORT_FILE = "report.html"
+_JOURNAL_FILE = "runs.jsonl"
 
 
 def run_benchmark(
@@ -32,39 +33,15 @@ def run_benchmark(
 ) -> pd.DataFrame:
     """Carry out the runs that `folder` lacks, write the tables and the report, and give the results."""
     warnings: list[str] = []
-    maps, credits = {}, set()
-    for done, name in enumerate(design.scenarios):
-        feedback.progress(0.03 * done / len(design.scenarios))
-        scenario = _checked(design, name, feedback.recording(warnings))
-        maps[name] = fingerprint(
-            scenario.probability.tobytes() + repr((scenario.grid, scenario.ipp, scenario.profile)).encode()
-        )
-        credits.add(scenario.origin.attribution)
-    claim_folder(
-        folder / "benchmark.json",
-        {"version": VERSION, "scenarios": maps, **design.settings()},
-        ["runs.jsonl", RESULTS_FILE],
-    )
+    fingerprints, credit = _survey(design, feedback.recording(warnings).part(0, 0.03))
+    settings = {"version": VERSION, "scenarios": fingerprints, **design.settings()}
+    claim_folder(folder / "benchmark.json", settings, [_JOURNAL_FILE, RESULTS_FILE])
+    records = _records(design, Journal(folder / _JOURNAL_FILE), workers, feedback.part(0.03, 0.93))
 
-    journal, runs = Journal(folder / "runs.jsonl"), list(design.runs())
-    records = {tuple(record[key] for key in KEY_COLUMNS): record for record in journal.read()}
-    missing = [run for run in runs if run.key not in records]
-    feedback.info(
-        f"{len(runs):,} runs, of which {len(runs) - len(missing):,} are done. Conventions: "
-        f"{design.planning.conventions}."
-    )
-    for record in workers(_tasks(design, missing), feedback) if missing else ():
-        journal.append(record)
-        records[tuple(record[key] for key in KEY_COLUMNS)] = record
-        feedback.progress(0.03 + 0.9 * len(records) / len(runs))
-
-    ordered = [records[run.key] for run in runs]
-    results, timelines = results_table(ordered), timelines_table(ordered)
-    if len(failed := results[results["error"] != ""]):
-        feedback.warn(f"{len(failed):,} of {len(results):,} runs failed. The first: {failed['error'].iloc[0]}")
-    versions = {NAME: VERSION, "Python": platform.python_version()}
-    versions |= {name: str(examine(name).version) for name in ("numpy", "scipy", "shapely")}
-    report = benchmark_report(design, results, timelines, versions, warnings, "; ".join(sorted(filter(None, credits))))
+    results = results_table(records)
+    timelines = timelines_table(records)
+    _report_failures(results, feedback)
+    report = benchmark_report(design, results, timelines, _versions(), warnings, credit)
     feedback.progress(0.99)
     with staged() as staging:
         write_csv(results, staging.path_for(folder / RESULTS_FILE))
@@ -73,6 +50,54 @@ def run_benchmark(
             write_csv(authors_table(results), staging.path_for(folder / "sarenv_results.csv"))
         staging.path_for(folder / REPORT_FILE).write_text(report, encoding="utf-8")
     return results
+
+
+def _survey(design: Design, feedback: Feedback) -> tuple[dict[str, str], str]:
+    """Check every scenario. Gives a fingerprint of each by name, and the credit for the map data of all."""
+    fingerprints = {}
+    attributions = set()
+    for done, name in enumerate(design.scenarios):
+        feedback.progress(done / len(design.scenarios))
+        scenario = _checked(design, name, feedback)
+        place_and_profile = repr((scenario.grid, scenario.ipp, scenario.profile))
+        fingerprints[name] = fingerprint(scenario.probability.tobytes() + place_and_profile.encode())
+        if scenario.credit:
+            attributions.add(scenario.credit)
+    return fingerprints, "; ".join(sorted(attributions))
+
+
+def _records(design: Design, journal: Journal, workers: Workers, feedback: Feedback) -> list[Record]:
+    """A record for each run, in the design's order. Runs that the journal lacks are carried out and added to it."""
+    runs = list(design.runs())
+    records = {_key_of(record): record for record in journal.read()}
+    missing = [run for run in runs if run.key not in records]
+    feedback.info(
+        f"{len(runs):,} runs, of which {len(runs) - len(missing):,} are done. Conventions: "
+        f"{design.planning.conventions}."
+    )
+    if missing:
+        for record in workers(_tasks(design, missing), feedback):
+            journal.append(record)
+            records[_key_of(record)] = record
+            feedback.progress(len(records) / len(runs))
+    return [records[run.key] for run in runs]
+
+
+def _key_of(record: Record) -> tuple[object, ...]:
+    """The `key` of the record's run."""
+    return tuple(record[column] for column in KEY_COLUMNS)
+
+
+def _report_failures(results: pd.DataFrame, feedback: Feedback) -> None:
+    errors = results["error"][results["error"] != ""]
+    if len(errors):
+        feedback.warn(f"{len(errors):,} of {len(results):,} runs failed. The first: {errors.iloc[0]}")
+
+
+def _versions() -> dict[str, str]:
+    """The versions of all that the numbers depend on."""
+    packages = {name: str(examine(name).version) for name in ("numpy", "scipy", "shapely")}
+    return {NAME: VERSION, "Python": platform.python_version(), **packages}
 
 
 def _checked(design: Design, name: str, feedback: Feedback) -> Scenario:
@@ -88,6 +113,7 @@ def _checked(design: Design, name: str, feedback: Feedback) -> Scenario:
 
 
 def _tasks(design: Design, runs: Sequence[Run]) -> Iterator[Task]:
+    """Each run with its scenario, which is opened once for all runs in a row that share it."""
     for (name, size), group in groupby(runs, lambda run: (run.scenario, run.size)):
         scenario = load_scenario(design.scenarios[name], size, feedback=SILENT)
         yield from ((run, scenario) for run in group)

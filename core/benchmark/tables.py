@@ -46,12 +46,12 @@ def results_table(records: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
 def timelines_table(records: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
     """A row per run and time."""
     keys = [*KEY_COLUMNS, "conventions"]
-    rows = [
-        (*(record[key] for key in keys), *moment)
-        for record in records
-        if "timeline" in record
-        for moment in zip(*(record["timeline"][column] for column in TIMELINE_COLUMNS), strict=True)
-    ]
+    rows = []
+    for record in records:
+        if "timeline" in record:
+            run = [record[key] for key in keys]
+            columns = [record["timeline"][column] for column in TIMELINE_COLUMNS]
+            rows += [(*run, *moment) for moment in zip(*columns, strict=True)]
     return pd.DataFrame(rows, columns=[*keys, *TIMELINE_COLUMNS])
 
 
@@ -83,12 +83,16 @@ def samples(results: pd.DataFrame, column: str) -> pd.DataFrame:
 
 def mean_and_margin(values: pd.Series | pd.DataFrame) -> tuple[Any, Any]:
     """The mean down the rows, and half the width of its 95% confidence interval (Student's t; NaN for one sample)."""
-    return values.mean(), stats.t.ppf(0.975, np.maximum(values.count() - 1, 1)) * values.sem()
+    degrees_of_freedom = np.maximum(values.count() - 1, 1)
+    return values.mean(), stats.t.ppf(0.975, degrees_of_freedom) * values.sem()
 
 
 def describe_results(results: pd.DataFrame) -> list[str]:
     """The means as lines of a fixed-width table."""
     groups = results.assign(failed_runs=results["error"] != "").groupby([*SETTING_COLUMNS, "planner"], sort=False)
-    means = groups.agg(dict.fromkeys([*_FIGURES[:2], _FIGURES[3]], "mean") | {"failed_runs": "sum"}).reset_index()
-    means = means.sort_values([*SETTING_COLUMNS, "failed_runs", "probability"], ascending=[True] * 4 + [False])
+    means = groups.agg(
+        {"probability": "mean", "discounted_probability": "mean", "persons_found_share": "mean", "failed_runs": "sum"}
+    ).reset_index()
+    order = [*SETTING_COLUMNS, "failed_runs", "probability"]
+    means = means.sort_values(order, ascending=[column != "probability" for column in order])
     return str(means.to_string(index=False, float_format="{:.4g}".format, na_rep="failed")).splitlines()

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
 from dataclasses import replace
 from itertools import islice
+from types import ModuleType
 from typing import Any
 
 from ..probability.scenario import Scenario
@@ -34,7 +35,7 @@ def one_by_one(tasks: Iterable[Task], feedback: Feedback) -> Iterator[Record]:
 
 
 def on_processes(count: int, tasks: Iterable[Task], feedback: Feedback) -> Iterator[Record]:
-    """A run that crashes takes those in flight with it. They are repeated alone, to find the one to blame."""
+    """A run that crashes takes the others in its pool with it. They are repeated alone, to find the one to blame."""
     waiting = iter(tasks)
     while True:
         suspects: list[Task] = []
@@ -64,28 +65,38 @@ def on_dask(address: str, tasks: Iterable[Task], feedback: Feedback) -> Iterator
     with client:
         if not client.nthreads():
             feedback.warn("The cluster has no workers yet. Waiting for one.")
-        waiting = iter(tasks)
-        flying: dict[Any, Task] = {}
-        while True:
-            room = max(0, 2 * max(1, sum(client.nthreads().values())) - len(flying))
-            flying |= {client.submit(carry_out, *task, pure=False): task for task in islice(waiting, room)}
-            if not flying:
-                return
-            try:
-                for future in distributed.wait(list(flying), return_when="FIRST_COMPLETED").done:
-                    task = flying.pop(future)
-                    killed = future.status == "error" and isinstance(future.exception(), distributed.KilledWorker)
-                    yield failure(*task, _CRASHED) if killed else future.result()
-            except Exception as error:
-                raise SearchError(
-                    f"The cluster failed: {described(error)}. Check that it runs and that its workers have this "
-                    "version of qsarenv, then run again to resume.",
-                    "scheduler",
-                ) from error
+        yield from _cluster_results(distributed, client, iter(tasks))
+
+
+def _cluster_results(distributed: ModuleType, client: Any, waiting: Iterator[Task]) -> Iterator[Record]:
+    """Keeps two tasks submitted for each thread that the cluster has at the time."""
+    submitted: dict[Any, Task] = {}
+    while True:
+        threads = max(1, sum(client.nthreads().values()))
+        for task in islice(waiting, max(0, 2 * threads - len(submitted))):
+            submitted[client.submit(carry_out, *task, pure=False)] = task
+        if not submitted:
+            return
+        try:
+            for future in distributed.wait(list(submitted), return_when="FIRST_COMPLETED").done:
+                task = submitted.pop(future)
+                if future.status == "error" and isinstance(future.exception(), distributed.KilledWorker):
+                    yield failure(*task, _CRASHED)
+                else:
+                    yield future.result()
+        except Exception as error:
+            raise SearchError(
+                f"The cluster failed: {described(error)}. Check that it runs and that its workers have this "
+                "version of qsarenv, then run again to resume.",
+                "scheduler",
+            ) from error
 
 
 def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """How many cores this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def _pool(count: int) -> Executor:
@@ -104,18 +115,19 @@ def _end_with_parent() -> None:
 
 
 def _results(pool: Executor, waiting: Iterator[Task], limit: int, lost: list[Task]) -> Iterator[Record]:
-    """Few tasks are in flight at a time, because each carries a map. Those of a broken pool go to `lost`."""
-    flying: dict[Future[Record], Task] = {}
+    """Each task carries a map, so at most `limit` are submitted at a time. Those of a broken pool go to `lost`."""
+    submitted: dict[Future[Record], Task] = {}
     while True:
-        for task in islice(waiting, 0 if lost else limit - len(flying)):
+        room = 0 if lost else limit - len(submitted)
+        for task in islice(waiting, room):
             try:
-                flying[pool.submit(carry_out, *task)] = task
+                submitted[pool.submit(carry_out, *task)] = task
             except BrokenExecutor:
                 lost.append(task)
-        if not flying:
+        if not submitted:
             return
-        for future in wait(flying, return_when=FIRST_COMPLETED).done:
-            task = flying.pop(future)
+        for future in wait(submitted, return_when=FIRST_COMPLETED).done:
+            task = submitted.pop(future)
             if isinstance(future.exception(), BrokenExecutor):
                 lost.append(task)
             else:

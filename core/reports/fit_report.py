@@ -20,18 +20,16 @@ def fit_report(profile: Profile, fitted: DistanceFits) -> str:
         for index, (name, fit) in enumerate(fitted.fits.items())
     ]
     rings = zip(SIZES, SIZE_SHARES, profile.radii_km, strict=True)
+    note = "Dots are the percentiles that were fitted."
+    if fitted.cases_km:
+        note += " Grey steps are the cases."
     return page(
         f"Profile: {profile.name}",
         element("p", f"The {fitted.best} distribution fits best. Maps always use the log-normal."),
         element("h2", "Fits"),
-        table(["Distribution", "Parameters", "RMSE of the distances (km)"], rows, (0, 1)),
+        table(["Distribution", "Parameters", "RMSE of the distances (km)"], rows, text_columns=(0, 1)),
         element("div", *(element("figure", _plot(fitted, scale)) for scale in ("linear", "log")), css="figures wide"),
-        element(
-            "p",
-            "Dots are the percentiles that were fitted.",
-            " Grey steps are the cases." * bool(fitted.cases_km),
-            css="note",
-        ),
+        element("p", note, css="note"),
         element("h2", "Profile"),
         facts(
             {
@@ -45,7 +43,10 @@ def fit_report(profile: Profile, fitted: DistanceFits) -> str:
 
 
 def _plot(fitted: DistanceFits, scale: str) -> Html:
-    title = "Share found within a distance" + " (log scale)" * (scale == "log")
+    """The fits' cumulative distributions over the data, with the distance on a "linear" or a "log" scale."""
+    title = "Share found within a distance"
+    if scale == "log":
+        title += " (log scale)"
     figure, axes = charts.chart(title, "Distance from the IPP (km)")
     distances = list(fitted.percentiles.values())
     km = np.geomspace(distances[0] / 10, distances[-1] * 1.5, 300)

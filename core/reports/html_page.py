@@ -26,30 +26,36 @@ def swatch(colour: str) -> Html:
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]], text_columns: Iterable[int] = (0,)) -> Html:
     """A table whose columns hold numbers, except `text_columns`."""
-    css = ["text" if index in set(text_columns) else "" for index in range(len(headings))]
-    head = element("tr", *(element("th", cell, css=each) for cell, each in zip(headings, css, strict=True)))
-    body = [element("tr", *(element("td", c, css=each) for c, each in zip(row, css, strict=True))) for row in rows]
-    return element("div", element("table", element("thead", head), element("tbody", *body)), css="scroll")
+    text_columns = set(text_columns)
+    classes = ["text" if index in text_columns else "" for index in range(len(headings))]
+
+    def table_row(cell_name: str, cells: Sequence[object]) -> Html:
+        return element("tr", *(element(cell_name, cell, css=css) for cell, css in zip(cells, classes, strict=True)))
+
+    head = element("thead", table_row("th", headings))
+    body = element("tbody", *(table_row("td", row) for row in rows))
+    return element("div", element("table", head, body), css="scroll")
 
 
 def facts(values: Mapping[str, object]) -> Html:
     """A list of names and values, without the values that are None."""
-    pairs = [(name, value) for name, value in values.items() if value is not None]
-    return element("dl", *(part for name, value in pairs for part in (element("dt", name), element("dd", value))))
+    items = []
+    for name, value in values.items():
+        if value is not None:
+            items += [element("dt", name), element("dd", value)]
+    return element("dl", *items)
 
 
 def page(title: str, *sections: Html, credit: str | None = None) -> str:
-    """A whole document."""
-    footer = element(
-        "footer",
-        element("p", PLANNING_AID),
-        element(
-            "p", f"Made with {NAME} {VERSION}. Method after {PAPER_CREDIT}.", f" Map data {credit}." * bool(credit)
-        ),
-    )
+    """A whole document, with its style sheet in it. `credit` is for the map data."""
+    made_with = f"Made with {NAME} {VERSION}. Method after {PAPER_CREDIT}."
+    if credit:
+        made_with += f" Map data {credit}."
+    footer = element("footer", element("p", PLANNING_AID), element("p", made_with))
+    body = element("body", element("h1", title), *sections, footer)
+    style_sheet = (DATA_FOLDER / "report.css").read_text(encoding="utf-8")
     return (
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"{element('title', title)}<style>{(DATA_FOLDER / 'report.css').read_text(encoding='utf-8')}</style></head>\n"
-        f"{element('body', element('h1', title), *sections, footer)}</html>\n"
+        f"{element('title', title)}<style>{style_sheet}</style></head>\n{body}</html>\n"
     )

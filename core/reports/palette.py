@@ -31,15 +31,18 @@ def line_colour(index: int) -> str:
     """The colour of the drone or plan at `index`."""
     if index < len(_LINE_COLOURS):
         return _LINE_COLOURS[index]
+    # Steps of the golden ratio keep neighbours apart, among the hues from green to purple.
     hue = 0.25 + index * 0.618 % 1 * 0.65
-    return "#" + "".join(f"{round(part * 255):02x}" for part in colorsys.hls_to_rgb(hue, 0.3 + index % 3 * 0.08, 0.8))
+    lightness = 0.3 + index % 3 * 0.08
+    rgb = colorsys.hls_to_rgb(hue, lightness, 0.8)
+    return "#" + "".join(f"{round(part * 255):02x}" for part in rgb)
 
 
 def probability_stops(scenario: Scenario) -> list[float]:
     """The cell value at each of `PROBABILITY_COLOURS`, evenly spaced in logs because values span decades."""
     positive = scenario.probability[scenario.probability > 0]
     highest = float(positive.max())
-    lowest = min(max(float(np.quantile(positive, _LOWEST_QUANTILE)), highest * 1e-6), highest / 2)
+    lowest = float(np.clip(np.quantile(positive, _LOWEST_QUANTILE), highest * 1e-6, highest / 2))
     return [float(stop) for stop in np.geomspace(lowest, highest, len(PROBABILITY_COLOURS))]
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from html import escape
-from typing import cast
+from typing import NamedTuple, cast
 
 from ..probability.scenario import Scenario
 from .palette import CLASS_COLOURS, PROBABILITY_COLOURS, line_colour, percent_per_km2, probability_stops
@@ -15,7 +15,20 @@ _LAYER_CLASSES = {"fill": "SimpleFill", "line": "SimpleLine", "marker": "SimpleM
 
 _INNER = "symbol"  # the option of a geometry generator that holds what it draws
 
-Symbol = tuple[str, list[dict[str, object]]]
+
+class Symbol(NamedTuple):
+    """`kind` is "fill", "line" or "marker". Each of `layers` holds the options of a symbol layer, the lowest first."""
+
+    kind: str
+    layers: list[dict[str, object]]
+
+
+class _Category(NamedTuple):
+    """Features whose field has this `value` are drawn with `symbol`, and shown as `label` in the legend."""
+
+    value: object
+    label: str
+    symbol: Symbol
 
 
 def probability(scenario: Scenario) -> str:
@@ -43,24 +56,22 @@ def probability(scenario: Scenario) -> str:
 
 def features() -> str:
     """A colour per class."""
-    return _document(_categories("class", [(name, name, _fill(colour)) for name, colour in CLASS_COLOURS.items()]))
+    categories = [_Category(name, name, _fill(colour)) for name, colour in CLASS_COLOURS.items()]
+    return _document(_categories("class", categories))
 
 
 def rings() -> str:
     """Dashed lines, labelled along them."""
-    symbol: Symbol = ("line", [{"line_color": _INK, "line_width": 0.4, "line_style": "dash"}])
-    return _document(
-        _single(symbol), _labels(_tag("placement", placement=3, placementFlags=10, dist=0.6, repeatDistance=0))
-    )
+    dashes = Symbol("line", [{"line_color": _INK, "line_width": 0.4, "line_style": "dash"}])
+    along_line = _tag("placement", placement=3, placementFlags=10, dist=0.6, repeatDistance=0)
+    return _document(_single(dashes), _labels(along_line))
 
 
 def ipp() -> str:
     """A labelled star."""
-    symbol: Symbol = (
-        "marker",
-        [{"name": "star", "size": 5.5, "color": "#ffffff", "outline_color": _INK, "outline_width": 0.4}],
-    )
-    return _document(_single(symbol), _labels(_tag("placement", placement=0, dist=2.5)))
+    options = {"name": "star", "size": 5.5, "color": "#ffffff", "outline_color": _INK, "outline_width": 0.4}
+    around_point = _tag("placement", placement=0, dist=2.5)
+    return _document(_single(Symbol("marker", [options])), _labels(around_point))
 
 
 def persons() -> str:
@@ -70,45 +81,45 @@ def persons() -> str:
 
 def marked_persons() -> str:
     """Green dots for the found, white ones for the missed."""
-    found, missed = _dot("#12b052", "#ffffff", 2.8), _dot("#ffffff", _INK)
-    return _document(_categories("status", [("found", "found", found), ("missed", "missed", missed)]))
+    found = _Category("found", "found", _dot("#12b052", "#ffffff", 2.8))
+    missed = _Category("missed", "missed", _dot("#ffffff", _INK))
+    return _document(_categories("status", [found, missed]))
 
 
 def paths(drones: Iterable[object], width_mm: float = 0.45, for_print: bool = False) -> str:
     """A line colour per drone, and one for drones added later. In print, a dot marks each start instead."""
-    classes = []
-    for index, drone in enumerate(dict.fromkeys(drones)):
-        kind, layers = _line(line_colour(index), width_mm)
-        dots = [_generated("start_point($geometry)", _dot(line_colour(index), "#ffffff", 2.6))] * for_print
-        classes.append((drone, f"Drone {drone}", (kind, layers + dots)))
-    others = [("", "Other", _line("#6b7280", width_mm))] * (not for_print)
-    return _document(_categories("drone", [*classes, *others]))
+    categories = []
+    for drone, colour in _colours(drones).items():
+        line = _line(colour, width_mm)
+        if for_print:
+            line.layers.append(_generated("start_point($geometry)", _dot(colour, "#ffffff", 2.6)))
+        categories.append(_Category(drone, f"Drone {drone}", line))
+    if not for_print:
+        categories.append(_Category("", "Other", _line("#6b7280", width_mm)))
+    return _document(_categories("drone", categories))
 
 
 def plans(names: Iterable[object]) -> str:
     """A line colour per plan."""
-    classes = [(name, str(name), _line(line_colour(index))) for index, name in enumerate(dict.fromkeys(names))]
-    return _document(_categories("plan", classes))
+    categories = [_Category(name, str(name), _line(colour)) for name, colour in _colours(names).items()]
+    return _document(_categories("plan", categories))
 
 
 def swath(drones: Iterable[object]) -> str:
     """The drones' colours, faint."""
-    classes = [
-        (drone, f"Drone {drone}", _fill(line_colour(index))) for index, drone in enumerate(dict.fromkeys(drones))
-    ]
-    return _document(_categories("drone", classes), _tag("layerOpacity", "0.3"))
+    categories = [_Category(drone, f"Drone {drone}", _fill(colour)) for drone, colour in _colours(drones).items()]
+    return _document(_categories("drone", categories), _tag("layerOpacity", "0.3"))
 
 
 def no_fly() -> str:
     """Hatched, so that zones cannot pass for a colour of the map."""
-    return _document(
-        _single(("fill", [{"color": _INK, "style": "diagonal_x", "outline_color": _INK, "outline_width": 0.4}]))
-    )
+    hatching = Symbol("fill", [{"color": _INK, "style": "diagonal_x", "outline_color": _INK, "outline_width": 0.4}])
+    return _document(_single(hatching))
 
 
 def segments() -> str:
     """Outlines, labelled with their rank and name."""
-    symbol: Symbol = ("fill", [{"style": "no", "outline_color": _INK, "outline_width": 0.6}])
+    symbol = Symbol("fill", [{"style": "no", "outline_color": _INK, "outline_width": 0.6}])
     label = """concat("rank", '. ', "name", ': ', format_number(100 * "poa", 1), '%')"""
     return _document(_single(symbol), _labels(_tag("placement", placement=4), label))
 
@@ -120,23 +131,28 @@ def growing_swath(drones: Iterable[object], epoch_ms: int) -> str:
     part = f"""if({now} > "start_s", line_substring($geometry, 0, {flown}), NULL)"""
     point = f"coalesce(line_interpolate_point($geometry, {flown}), end_point($geometry))"
     place = f"""if({now} >= "start_s" AND {now} < "next_s", {point}, NULL)"""
-    classes = []
-    for index, drone in enumerate(dict.fromkeys(drones)):
-        colour = line_colour(index)
+    categories = []
+    for drone, colour in _colours(drones).items():
         layers = [
             _generated(f'buffer({part}, "swath_m" / 2, 6)', _fill(f"#55{colour[1:]}")),
             _generated(part, _line(colour)),
             _generated(place, _dot(colour, "#ffffff", 6, "diamond")),
         ]
-        classes.append((drone, f"Drone {drone}", ("line", layers)))
-    return _document(_categories("drone", classes))
+        categories.append(_Category(drone, f"Drone {drone}", Symbol("line", layers)))
+    return _document(_categories("drone", categories))
 
 
 def persons_over_time(epoch_ms: int) -> str:
     """Marked persons, who are missing until the map's time reaches their find."""
     status = f"""if("time_min" * 60 <= {_now_s(epoch_ms)}, 'found', 'missing')"""
-    found, missing = _dot("#12b052", "#ffffff", 3.2), _dot("#ffffff", _INK)
-    return _document(_categories(status, [("found", "found", found), ("missing", "missing", missing)]))
+    found = _Category("found", "found", _dot("#12b052", "#ffffff", 3.2))
+    missing = _Category("missing", "missing", _dot("#ffffff", _INK))
+    return _document(_categories(status, [found, missing]))
+
+
+def _colours(names: Iterable[object]) -> dict[object, str]:
+    """A line colour for each different name, in order of first appearance."""
+    return {name: line_colour(index) for index, name in enumerate(dict.fromkeys(names))}
 
 
 def _now_s(epoch_ms: int) -> str:
@@ -145,46 +161,52 @@ def _now_s(epoch_ms: int) -> str:
 
 
 def _generated(expression: str, symbol: Symbol) -> dict[str, object]:
-    return {"geometryModifier": expression, "SymbolType": symbol[0].capitalize(), "units": "MapUnit", _INNER: symbol}
+    """A symbol layer that draws the geometry of `expression` with `symbol`."""
+    return {"geometryModifier": expression, "SymbolType": symbol.kind.capitalize(), "units": "MapUnit", _INNER: symbol}
 
 
 def _fill(colour: str) -> Symbol:
-    return "fill", [{"color": colour, "outline_style": "no"}]
+    return Symbol("fill", [{"color": colour, "outline_style": "no"}])
 
 
 def _line(colour: str, width_mm: float = 0.45) -> Symbol:
-    return "line", [{"line_color": colour, "line_width": width_mm, "joinstyle": "round", "capstyle": "round"}]
+    return Symbol("line", [{"line_color": colour, "line_width": width_mm, "joinstyle": "round", "capstyle": "round"}])
 
 
 def _dot(colour: str, outline: str, size_mm: float = 2.0, shape: str = "circle") -> Symbol:
-    return "marker", [{"name": shape, "size": size_mm, "color": colour, "outline_color": outline, "outline_width": 0.3}]
+    options = {"name": shape, "size": size_mm, "color": colour, "outline_color": outline, "outline_width": 0.3}
+    return Symbol("marker", [options])
 
 
 def _symbol(name: object, symbol: Symbol) -> str:
-    kind, layers = symbol
-    tags = []
-    for index, layer in enumerate(layers):
-        options = [
-            _tag("Option", name=key, value=value, type="QString") for key, value in layer.items() if key != _INNER
-        ]
-        inner = [_symbol(f"@{name}@{index}", cast("Symbol", layer[_INNER]))] if _INNER in layer else []
-        layer_class = "GeometryGenerator" if inner else _LAYER_CLASSES[kind]
-        tags.append(_tag("layer", _tag("Option", *options, type="Map"), *inner, enabled=1, **{"class": layer_class}))
-    return _tag("symbol", *tags, name=name, type=kind, alpha=1)
+    layers = [_symbol_layer(f"@{name}@{index}", symbol.kind, options) for index, options in enumerate(symbol.layers)]
+    return _tag("symbol", *layers, name=name, type=symbol.kind, alpha=1)
+
+
+def _symbol_layer(inner_name: str, kind: str, options: dict[str, object]) -> str:
+    """A simple layer of that `kind`, or a geometry generator whose own symbol is called `inner_name`."""
+    items = [_tag("Option", name=key, value=value, type="QString") for key, value in options.items() if key != _INNER]
+    children = [_tag("Option", *items, type="Map")]
+    layer_class = _LAYER_CLASSES[kind]
+    if _INNER in options:
+        layer_class = "GeometryGenerator"
+        children.append(_symbol(inner_name, cast("Symbol", options[_INNER])))
+    return _tag("layer", *children, enabled=1, **{"class": layer_class})
 
 
 def _single(symbol: Symbol) -> str:
     return _tag("renderer-v2", _tag("symbols", _symbol(0, symbol)), type="singleSymbol")
 
 
-def _categories(field: str, classes: Iterable[tuple[object, str, Symbol]]) -> str:
-    categories, symbols = [], []
-    for number, (value, label, symbol) in enumerate(classes):
-        categories.append(_tag("category", value=value, label=label, symbol=number, render="true", type="string"))
+def _categories(field: str, categories: Iterable[_Category]) -> str:
+    """A renderer that chooses the symbol by the value of `field`, which may be an expression."""
+    entries = []
+    symbols = []
+    for number, (value, label, symbol) in enumerate(categories):
+        entries.append(_tag("category", value=value, label=label, symbol=number, render="true", type="string"))
         symbols.append(_symbol(number, symbol))
-    return _tag(
-        "renderer-v2", _tag("categories", *categories), _tag("symbols", *symbols), type="categorizedSymbol", attr=field
-    )
+    children = [_tag("categories", *entries), _tag("symbols", *symbols)]
+    return _tag("renderer-v2", *children, type="categorizedSymbol", attr=field)
 
 
 def _labels(placement: str, expression: str = '"label"') -> str:
