@@ -12,10 +12,10 @@ import shapely
 from ..geo.arrays import Bools, Floats, Geometries, Ints, simple_parts
 from ..geo.projection import WGS84, reproject, require_crs, to_position, utm_crs
 from ..geo.shapes import clip, clip_shapes
-from ..values.checks import check_count, check_kind, check_number, check_seed
+from ..values.checks import check_kind
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
-from ..values.limits import MAX_PERSONS
+from ..values.parameters.planning import COUNT, SEED, UNIFORM_SHARE
 from .scenario import Scenario
 
 _MAX_ROUNDS = 60
@@ -31,47 +31,70 @@ def sample_persons(
     features: gpd.GeoDataFrame | None = None,
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> gpd.GeoDataFrame:
-    """Lost persons as points inside the search area, with the fields `person` and `source`.
+    """Draw places where the lost person may be, to count how many of them a plan finds.
 
-    They are drawn from the map, or from `features` (a feature by its `poa`, then a point in it). `uniform_share` of
-    them are spread evenly instead. Without a scenario, the features' convex hull is the search area.
+    Args:
+        scenario: The map to draw from, whose search area holds all persons. With None, `features` are needed, and
+            their convex hull is the search area.
+        count: How many persons to draw.
+        seed: The same seed gives the same persons.
+        uniform_share: The share of the persons, from 0 to 1, who are spread evenly over the search area instead.
+        features: Polygons with a field `poa`, in any CRS, to draw from in place of the map: first a polygon by its
+            `poa`, then a point in it.
+        feedback: Where messages and progress go.
+
+    Returns:
+        Points in the scenario's CRS or, without a scenario, in the features' UTM zone. The field `person` numbers them
+        from 1, and `source` is "map", "features" or "uniform".
+
+    Example:
+        >>> persons = sample_persons(load_scenario("steg"), 50, seed=1, uniform_share=0.2)
+        >>> persons["source"].value_counts().to_dict()
+        {'map': 40, 'uniform': 10}
     """
-    check_count(count, "The number of persons", "count", at_least=1, at_most=MAX_PERSONS)
-    check_number(uniform_share, "The uniform share", "uniform_share", at_least=0, at_most=1)
-    check_seed(seed)
+    COUNT.check(count)
+    UNIFORM_SHARE.check(uniform_share)
+    SEED.check(seed)
     if scenario is not None:
         check_kind(scenario, Scenario, "scenario", "Open it with load_scenario.")
     if features is not None:
         check_kind(features, gpd.GeoDataFrame, "features", "Read them with geopandas.read_file.")
     rng = np.random.default_rng(seed)
-    uniform = round(count * uniform_share)
+    uniform_count = round(count * uniform_share)
+    likely_count = count - uniform_count
     if features is not None:
         if scenario is not None and scenario.origin.searches:
             feedback.warn("The features' POA is from before the searches. Sample from the map to allow for them.")
         with blaming("features"):
             features = _metric_features(features, scenario, feedback)
+            crs = features.crs
             area = scenario.search_area if scenario else shapely.GeometryCollection(list(features.geometry)).convex_hull
-            crs, likely = features.crs, _from_features(features, area, count - uniform, rng, feedback)
+            likely = _from_features(features, area, likely_count, rng, feedback)
     elif scenario is not None:
-        crs, area, likely = scenario.crs, scenario.search_area, _from_map(scenario, count - uniform, rng, feedback)
+        crs = scenario.crs
+        area = scenario.search_area
+        likely = _from_map(scenario, likely_count, rng, feedback)
     else:
         raise InputError(
             "There is nothing to sample from. Give a probability map, a feature layer or both.", "scenario"
         )
-    evenly = _in_polygons(np.array([area]), np.ones(1), uniform, rng, feedback)
-    source = np.repeat(["map" if features is None else "features", "uniform"], [count - uniform, uniform])
+    evenly = _in_polygons(np.array([area]), np.ones(1), uniform_count, rng, feedback)
+    source = np.repeat(["map" if features is None else "features", "uniform"], [likely_count, uniform_count])
     points = shapely.points(np.concatenate([likely, evenly]))
     return gpd.GeoDataFrame({"person": np.arange(1, count + 1), "source": source}, geometry=points, crs=crs)
 
 
 def _from_map(scenario: Scenario, count: int, rng: np.random.Generator, feedback: Feedback) -> Floats:
+    """A cell by its probability, then a uniform point in the part of it that lies in the search area."""
     centres = scenario.grid.centres(_draw(scenario.probability.ravel(), count, rng))
-    return _by_rejection(
-        centres,
-        lambda who: centres[who] + rng.uniform(-0.5, 0.5, (len(who), 2)) * scenario.grid.cell_m,
-        lambda _who, xy: scenario.contains(xy[:, 0], xy[:, 1]),
-        feedback,
-    )
+
+    def propose(persons: Ints) -> Floats:
+        return centres[persons] + rng.uniform(-0.5, 0.5, (len(persons), 2)) * scenario.grid.cell_m
+
+    def accept(_persons: Ints, xy: Floats) -> Bools:
+        return scenario.contains(xy[:, 0], xy[:, 1])
+
+    return _by_rejection(centres, propose, accept, feedback)
 
 
 def _metric_features(features: gpd.GeoDataFrame, scenario: Scenario | None, feedback: Feedback) -> gpd.GeoDataFrame:
@@ -83,11 +106,15 @@ def _metric_features(features: gpd.GeoDataFrame, scenario: Scenario | None, feed
     poa = pd.to_numeric(features["poa"], errors="coerce").to_numpy(float, na_value=np.nan)
     if bad := int((~np.isfinite(poa) | (poa < 0)).sum()):
         raise InputError(f"The field “poa” is empty or negative in {bad:,} features. Fill it in, or remove them.")
-    corner = shapely.get_coordinates(features.geometry.iloc[:1].to_crs(WGS84).to_numpy())[0]
-    features = reproject(
-        features.assign(poa=poa), scenario.crs if scenario else utm_crs(to_position(corner[0], corner[1], WGS84))
-    )
+    crs = scenario.crs if scenario else _utm_crs_of(features)
+    features = reproject(features.assign(poa=poa), crs)
     return clip_shapes(features, shapely.box(*features.total_bounds).buffer(1), feedback)
+
+
+def _utm_crs_of(features: gpd.GeoDataFrame) -> str:
+    """The UTM zone of the first feature's first vertex."""
+    lon, lat = shapely.get_coordinates(features.geometry.iloc[:1].to_crs(WGS84).to_numpy())[0]
+    return utm_crs(to_position(lon, lat, WGS84))
 
 
 def _from_features(
@@ -110,23 +137,32 @@ def _in_polygons(
     used, chosen = np.unique(_draw(part_weights, count, rng), return_inverse=True)
     parts = parts[used]
     shapely.prepare(parts)
-    frames = shapely.get_exterior_ring(shapely.oriented_envelope(parts))
-    corner, first, second = (shapely.get_coordinates(shapely.get_point(frames, index)) for index in (1, 0, 2))
+    corner, first_side, second_side = _rectangles_around(parts)
 
-    def propose(who: Ints) -> Floats:
-        part, shares = chosen[who], rng.random((2, len(who), 1))
-        xy: Floats = corner[part] + shares[0] * (first - corner)[part] + shares[1] * (second - corner)[part]
+    def propose(persons: Ints) -> Floats:
+        part = chosen[persons]
+        shares = rng.random((2, len(persons), 1))
+        xy: Floats = corner[part] + shares[0] * first_side[part] + shares[1] * second_side[part]
         return xy
 
-    return _by_rejection(
-        shapely.get_coordinates(shapely.point_on_surface(parts))[chosen],
-        propose,
-        lambda who, xy: shapely.contains_xy(parts[chosen[who]], xy[:, 0], xy[:, 1]),
-        feedback,
-    )
+    def accept(persons: Ints, xy: Floats) -> Bools:
+        return np.asarray(shapely.contains_xy(parts[chosen[persons]], xy[:, 0], xy[:, 1]))
+
+    fallback = shapely.get_coordinates(shapely.point_on_surface(parts))[chosen]
+    return _by_rejection(fallback, propose, accept, feedback)
+
+
+def _rectangles_around(polygons: Geometries) -> tuple[Floats, Floats, Floats]:
+    """The tightest rectangle around each polygon: a corner, and the two sides from it as vectors."""
+    outlines = shapely.get_exterior_ring(shapely.oriented_envelope(polygons))
+    before = shapely.get_coordinates(shapely.get_point(outlines, 0))
+    corner = shapely.get_coordinates(shapely.get_point(outlines, 1))
+    after = shapely.get_coordinates(shapely.get_point(outlines, 2))
+    return corner, before - corner, after - corner
 
 
 def _draw(weights: Floats, count: int, rng: np.random.Generator) -> Ints:
+    """`count` indices into `weights`, each as likely as its weight."""
     cumulative = np.cumsum(weights)
     return np.asarray(np.searchsorted(cumulative, rng.random(count) * cumulative[-1], side="right"))
 
@@ -135,15 +171,18 @@ def _by_rejection(
     fallback: Floats, propose: Callable[[Ints], Floats], accept: Callable[[Ints, Floats], Bools], feedback: Feedback
 ) -> Floats:
     """Propose points until each person has an accepted one. `fallback` serves for slivers that are never hit."""
-    xy, waiting = fallback.copy(), np.arange(len(fallback))
+    xy = fallback.copy()
+    waiting = np.arange(len(fallback))
     for attempt in range(_MAX_ROUNDS):
         if not len(waiting):
             break
         feedback.progress(1 - len(waiting) / len(xy))
-        who = np.repeat(waiting, max(1, min(int(1.3**attempt), _POINTS_PER_ROUND // len(waiting))))
-        proposed = propose(who)
-        accepted = accept(who, proposed)
-        placed, first = np.unique(who[accepted], return_index=True)
+        # Those who are still waiting get ever more tries in a round.
+        tries = max(1, min(int(1.3**attempt), _POINTS_PER_ROUND // len(waiting)))
+        persons = np.repeat(waiting, tries)
+        proposed = propose(persons)
+        accepted = accept(persons, proposed)
+        placed, first = np.unique(persons[accepted], return_index=True)
         xy[placed] = proposed[accepted][first]
         waiting = np.setdiff1d(waiting, placed, assume_unique=True)
     return xy

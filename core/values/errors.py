@@ -9,7 +9,19 @@ from pathlib import Path
 
 
 class SearchError(Exception):
-    """Base of all errors raised on purpose. `parameter` names the argument at fault, where one is."""
+    """The base of all errors that are raised on purpose.
+
+    Args:
+        message: The cause and the fix, in words for the user.
+        parameter: The name of the argument at fault, or None if there is no such one. It is kept as an attribute.
+
+    Example:
+        >>> try:
+        ...     load_scenario("steg", size="tiny")
+        ... except SearchError as error:
+        ...     print(error.parameter)
+        size
+    """
 
     def __init__(self, message: str, parameter: str | None = None) -> None:
         super().__init__(message)
@@ -17,7 +29,19 @@ class SearchError(Exception):
 
 
 class InputError(SearchError, ValueError):
-    """A value, layer or file cannot be used."""
+    """A value, layer or file cannot be used. It is a ValueError too.
+
+    Args:
+        message: The cause and the fix, in words for the user.
+        parameter: The name of the argument at fault, or None if there is no such one. It is kept as an attribute.
+
+    Example:
+        >>> try:
+        ...     Mission(drones=0)
+        ... except InputError as error:
+        ...     print(error.parameter)
+        drones
+    """
 
 
 class DamagedFileError(InputError):
@@ -49,7 +73,16 @@ class CancelledError(SearchError):
 
 
 class SearchWarning(UserWarning):
-    """The result stands, but the user should know something about it."""
+    """The result stands, but the user should know something about it. Python's `warnings` can filter it.
+
+    Example:
+        >>> import warnings
+        >>> with warnings.catch_warnings(record=True) as caught:
+        ...     warnings.simplefilter("always", SearchWarning)
+        ...     scenario = load_scenario("steg", size="large")
+        >>> print(caught[-1].message)  # doctest: +ELLIPSIS
+        The large ring has a radius of 5.8 km, but the map ends at 3.1 km. ...
+    """
 
 
 @contextmanager
@@ -64,6 +97,8 @@ def blaming(parameter: str) -> Iterator[None]:
 
 def described(error: BaseException) -> str:
     """An error from code that is not ours, in one line, with the place that raised it."""
+    text = f"{type(error).__name__}: {error}"
     frames = traceback.extract_tb(error.__traceback__)
-    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-    return f"{type(error).__name__}: {error}{place * (not isinstance(error, SyntaxError))}"
+    if not frames or isinstance(error, SyntaxError):  # a SyntaxError's message names its place
+        return text
+    return f"{text} ({Path(frames[-1].filename).name}, line {frames[-1].lineno})"

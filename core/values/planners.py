@@ -26,9 +26,23 @@ listeners: list[Callable[[], None]] = []
 
 
 def register_planner(name: str, planner: OwnPlanner) -> None:
-    """Offer `planner(scenario, mission, rng)` wherever the built-in planners are. A second call replaces the first.
+    """Offer a planner of your own wherever the built-in ones are, for as long as Python runs.
 
-    It returns a line per drone, in the scenario's CRS: shapely lines, or sequences of x and y.
+    Args:
+        name: What it is chosen by: a text without commas or outer spaces, and no built-in planner's name. A second
+            call with the same name replaces the first.
+        planner: A function of the `Scenario`, the `Mission` and a numpy random generator. It returns a line per drone,
+            in metres in the scenario's CRS: shapely lines, or sequences of x and y. `plan_paths` holds them to the
+            budget and the zones.
+
+    Example:
+        >>> def due_north(scenario, mission, rng):
+        ...     x, y = scenario.ipp_xy
+        ...     return [shapely.LineString([(x, y), (x, y + 2000)])]
+        >>> register_planner("due north", due_north)
+        >>> paths = plan_paths(load_scenario("steg"), "due north", Mission(drones=1, budget_m=1500))
+        >>> paths["length_km"].round(1).tolist()
+        [1.5]
     """
     if not isinstance(name, str) or not name or name != name.strip() or "," in name:
         raise InputError(f"{name!r} cannot name a planner. Give a text without commas or outer spaces.", "planner")
@@ -38,12 +52,21 @@ def register_planner(name: str, planner: OwnPlanner) -> None:
         raise InputError(f"The planner “{name}” is not a function. Give one of scenario, mission and rng.", "planner")
     is_new = name not in _registered
     _registered[name] = planner
-    for listener in listeners * is_new:
-        listener()
+    if is_new:
+        for listener in list(listeners):
+            listener()
 
 
 def planner_names() -> list[str]:
-    """All planners that can be chosen now."""
+    """The planners that `plan_paths` can run now.
+
+    Returns:
+        Their names: first the built-in ones, then those of installed packages, then those from `register_planner`.
+
+    Example:
+        >>> "lawnmower" in planner_names()
+        True
+    """
     return list(dict.fromkeys([*BUILT_IN_PLANNERS, *_installed(), *_registered]))
 
 
@@ -61,10 +84,12 @@ def own_planner(name: str) -> OwnPlanner:
 
 @cache
 def _installed() -> dict[str, EntryPoint]:
-    """Asking importlib takes a quarter of the time in which the plugin loads, so a quick look comes first."""
+    """The entry points of the planners that installed packages offer, by name."""
+    # Asking importlib takes a quarter of the time in which the plugin loads, so a quick look comes first.
     files = (file for folder in sys.path for file in Path(folder).glob("*-info/entry_points.txt"))
     if not any(ENTRY_POINT_GROUP.encode() in file.read_bytes() for file in files if os.access(file, os.R_OK)):
         return {}
     from importlib.metadata import entry_points
 
-    return {entry.name: entry for entry in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name)}
+    entries = sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name)
+    return {entry.name: entry for entry in entries}
