@@ -18,10 +18,9 @@ from .background import Background
 from .canvas import project_files, project_layers
 from .canvas.mission_fields import record_mission
 from .entries import Entry, Stage, make_entry, set_stage
-from .state import State
+from .state import MISSION_PARAMETERS, State
 
-_MISSION_KEYS = ("drones", "budget_km", "sorties", "altitude_m", "fov_deg", "speed_mps", "return_to_launch")
-_STAGE_KEYS = {"map", "no_fly", "launch", *_MISSION_KEYS}
+_STAGE_KEYS = {"map", "no_fly", *MISSION_PARAMETERS}
 _SETTLE_MS = 250
 
 
@@ -106,10 +105,9 @@ class Search(QObject):
     def planning_parameters(self, planner: str) -> dict[str, Any]:
         """For the algorithm planpaths. Layers are copied, because the user may remove them meanwhile."""
         map_layer, no_fly = self.layer("map"), self.layer("no_fly")
-        return {key.upper(): getattr(self.state, key) for key in _MISSION_KEYS} | {
+        return self.state.mission_arguments() | {
             "MAP": map_layer and map_layer.source(),
             "PLANNER": planner,
-            "LAUNCH_TEXT": self.state.launch,
             "NO_FLY": snapshot(no_fly, "MultiPolygon") if no_fly is not None else None,
             "OUTPUT": "TEMPORARY_OUTPUT",
         }

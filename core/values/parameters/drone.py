@@ -13,7 +13,7 @@ from .kinds import Number
 
 @dataclass(frozen=True, kw_only=True)
 class DroneSettings:
-    """A field that is declared here is one of `Mission` and of `Drone` too, and a path layer records it.
+    """A `Number` or `Choice` that is declared here is a field of `Mission` and `Drone`, and path layers record it.
 
     It is also an option of the commands, a parameter of the algorithms and a widget of the dock, unless its `steps`
     and `dock` say otherwise.
