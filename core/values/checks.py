@@ -55,11 +55,6 @@ def check_count(value: int, what: str, parameter: str, *, at_least: float | None
     check_number(value, what, parameter, at_least=at_least, at_most=at_most)
 
 
-def check_seed(seed: int) -> None:
-    """Refuse a seed that numpy's generators would not take."""
-    check_count(seed, "The seed", "seed", at_least=0)
-
-
 def check_choice(value: str, choices: Collection[str], what: str, parameter: str) -> None:
     """Refuse a value that is not one of `choices`."""
     if value not in choices:
