@@ -15,9 +15,8 @@ import shapely.affinity
 from ..files.osm.elements import covered_areas, read_elements
 from ..files.osm.overpass import Transport, open_reply
 from ..files.osm.overpass_query import enclosing_query, features_query
-from ..files.osm.relations import multipolygon_relations
 from ..files.osm.source import OsmSource, open_osm
-from ..geo.arrays import Geometries
+from ..geo.arrays import Floats, Geometries
 from ..geo.projection import WGS84, moved, swap_advice
 from ..landscape.classify import classify, coastline_of
 from ..landscape.cut_relations import with_cut_relations
@@ -47,7 +46,7 @@ def shapes_from_file(
 def shapes_from_server(
     server: Server, transport: Transport, table: TagTable, settings: MapSettings, feedback: Feedback
 ) -> tuple[gpd.GeoDataFrame, Origin]:
-    """The same, downloaded."""
+    """The classed shapes that reach into the circle, from an Overpass server or the cache."""
     circle = _circle_in_degrees(settings)
     boxes = [piece.bounds for piece in circle.geoms]
     queries = filter(None, [features_query(table, boxes), enclosing_query(table, settings.ipp)])
@@ -74,13 +73,13 @@ def _shapes(
     covered: shapely.Geometry,
     feedback: Feedback,
 ) -> tuple[gpd.GeoDataFrame, Origin]:
+    """Class the elements near the circle, and add the multipolygons that the data cuts, and the sea."""
     circle = _circle_in_degrees(settings)
-    near = shapely.intersects(
-        shapely.union_all(shapely.envelope(circle.geoms)), shapely.envelope(elements.geometry.to_numpy())
-    )
+    boxes = shapely.union_all(shapely.envelope(circle.geoms))
+    near = shapely.intersects(boxes, shapely.envelope(elements.geometry.to_numpy()))
     elements = elements[near].drop_duplicates(["osm_type", "osm_id"]).reset_index(drop=True)
     ways = set(elements["osm_id"][elements["osm_type"] == "way"])
-    relations = {relation.id: relation for source in sources for relation in multipolygon_relations(source, ways)}
+    relations = {relation.id: relation for source in sources for relation in source.multipolygons_with(ways)}
     elements = with_cut_relations(elements, list(relations.values()), table, circle, feedback)
 
     coastline = gpd.GeoSeries(coastline_of(elements), crs=WGS84).to_crs(settings.crs).to_numpy()
@@ -99,11 +98,15 @@ def _joined_at_180(lines: Geometries) -> Geometries:
 
 def _circle_in_degrees(settings: MapSettings) -> shapely.MultiPolygon:
     """The circle with a margin, in two pieces if it crosses longitude 180."""
-    disc, lon = moved(settings.surroundings, settings.crs, WGS84), settings.ipp.lon
-    whole = shapely.transform(disc, lambda xy: xy - np.outer(np.rint((xy[:, 0] - lon) / 360), (360, 0)))
-    pieces = [
-        shapely.affinity.translate(whole, turn).intersection(shapely.box(-180, -90, 180, 90)) for turn in (0, -360, 360)
-    ]
+    disc = moved(settings.surroundings, settings.crs, WGS84)
+
+    def on_the_ipp_s_side(lon_lat: Floats) -> Floats:
+        turns = np.rint((lon_lat[:, 0] - settings.ipp.lon) / 360)
+        return lon_lat - np.outer(turns, (360, 0))
+
+    unbroken = shapely.transform(disc, on_the_ipp_s_side)
+    world = shapely.box(-180, -90, 180, 90)
+    pieces = [shapely.affinity.translate(unbroken, shift).intersection(world) for shift in (0, -360, 360)]
     return shapely.MultiPolygon([piece for piece in pieces if piece.area])
 
 
@@ -126,10 +129,12 @@ def _covered(source: OsmSource, settings: MapSettings, feedback: Feedback) -> sh
     pieces = moved(_circle_in_degrees(settings).intersection(probably).segmentize(0.005), WGS84, settings.crs)
     # Out and in again closes the seam at 180, and leaves the edge a metre inside what the file surely holds.
     covered = shapely.union_all(shapely.buffer(shapely.get_parts(pieces), 0.5)).buffer(-1.5)
-    if (share := covered.intersection(settings.disc).area / settings.disc.area) < _FULLY_COVERED:
+    share = covered.intersection(settings.disc).area / settings.disc.area
+    if share < _FULLY_COVERED:
+        percent = f"{share:.0%}" if share >= 0.01 else f"{share:.1%}"
+        figure = percent if source.boxes else f"about {percent}"
         feedback.warn(
-            f"“{source.name}” covers only {'' if source.boxes else 'about '}{share:.{0 if share >= 0.01 else 1}%} of "
-            "the search circle. The rest counts as unmapped land, so its share of the probability is wrong. "
-            "Use a larger file or a smaller size."
+            f"“{source.name}” covers only {figure} of the search circle. The rest counts as unmapped land, so its "
+            "share of the probability is wrong. Use a larger file or a smaller size."
         )
     return covered

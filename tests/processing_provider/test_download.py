@@ -94,7 +94,8 @@ def test_an_old_or_damaged_download_is_renewed_and_an_old_one_serves_if_that_fai
     assert len(server.requests) == 2 + 1 + 2
     for file in cached(tmp_path):
         os.utime(file, (1_600_000_000, 1_600_000_000))
-    server.script, feedback = [400, 400], QgsProcessingFeedback()
+    server.script = [400, 400]
+    feedback = QgsProcessingFeedback()
     assert run("extractfeatures", PLACE, feedback)["FEATURE_COUNT"] == 2
     assert "Using the download of 2020-09-13 from the cache instead" in feedback.textLog()
 
@@ -162,6 +163,7 @@ def test_a_failed_download_is_no_map_and_is_not_cached(server, tmp_path, monkeyp
         ((504, error_page("No slot")), 3, "HTTP 504 .*“runtime error: No slot”.* smaller size"),
         ((200, error_page("The server is probably too busy")), 3, "“runtime error: The server is .* smaller size"),
         ((200, b"<style>p {}</style><p>Bed &amp; board: log in</p>"), 1, "“Bed & board: log in”.* needs a log-in"),
+        ((403, "<a title='a > b'>Accès</a><!-- <p>x --> refusé".encode("cp1252")), 1, "HTTP 403: “Accès refusé”"),
         ((404, b"<h1>Not Found</h1>"), 1, "HTTP 404: “Not Found”.* Check the server's address"),
     ],
 )
@@ -229,7 +231,8 @@ def test_a_busy_server_is_tried_again(server):
 @pytest.mark.parametrize("fault", ["silence", 429])
 def test_waiting_can_be_cancelled(server, monkeypatch, tmp_path, fault):
     monkeypatch.setenv("QSARENV_OVERPASS_PAUSE_S", "600")
-    server.script, feedback = [fault], QgsProcessingFeedback()
+    server.script = [fault]
+    feedback = QgsProcessingFeedback()
     threading.Timer(1, feedback.cancel).start()
     assert not run("extractfeatures", PLACE, feedback)
     assert not cached(tmp_path)

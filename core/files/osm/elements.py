@@ -13,6 +13,7 @@ import pyogrio
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
+from ...geo.arrays import Floats
 from ...geo.projection import WGS84
 from ...landscape.classify import tag_column
 from ...landscape.tags import IGNORE, TagTable
@@ -24,7 +25,8 @@ from .source import OsmSource, damaged
 
 T = TypeVar("T")
 
-_LARGE_BYTES = 15 * 2**20
+_LARGE_PBF_BYTES = 15 * 2**20
+_LARGE_XML_BYTES = 225 * 2**20
 _NEAR_DEGREES = 0.15
 _LAYERS = {"points": "node", "lines": "way", "multipolygons": "relation"}
 # GDAL's own list of the keys that make a closed way an area.
@@ -65,8 +67,9 @@ def covered_areas(source: OsmSource, near: Box) -> tuple[shapely.Geometry, shape
     if source.boxes:
         declared = shapely.union_all([piece for box in source.boxes for piece in _pieces(box)])
         return declared, declared
-    is_large = source.path.stat().st_size > _LARGE_BYTES * (1 if source.is_pbf else 15)
-    box = tuple(np.add(near, np.multiply((-1, -1, 1, 1), _NEAR_DEGREES))) if is_large else None
+    large_bytes = _LARGE_PBF_BYTES if source.is_pbf else _LARGE_XML_BYTES
+    is_large = source.path.stat().st_size > large_bytes
+    box = shapely.box(*near).buffer(_NEAR_DEGREES, join_style="mitre").bounds if is_large else None
     bounds = np.concatenate([_read(_bounds, source, layer=layer, bbox=box) for layer in _LAYERS], axis=1)
     if is_large and not bounds.size:
         raise InputError(
@@ -79,13 +82,15 @@ def covered_areas(source: OsmSource, near: Box) -> tuple[shapely.Geometry, shape
     lon, lat = np.concatenate([bounds[:2], bounds[2:]], axis=1)
     across_180 = np.ptp(lon % 360) < np.ptp(lon) - 1
     corners = np.array([lon % 360 if across_180 else lon, lat])
-    # Whole ways reach far beyond an extract, so the outermost hundredth on each side does not count.
-    areas = []
-    for share in (0.01, 0.0):
-        west, south = np.quantile(corners, share, axis=1, method="lower")
-        east, north = np.quantile(corners, 1 - share, axis=1, method="higher")
-        areas.append(shapely.union_all(_pieces((west - 1e-7, south - 1e-7, east + 1e-7, north + 1e-7))))
-    return areas[0], areas[1]
+    # Whole ways reach far beyond an extract, so the outermost hundredth on each side probably lies outside it.
+    return _extent(corners, left_out=0.01), _extent(corners, left_out=0.0)
+
+
+def _extent(lon_lat: Floats, left_out: float) -> shapely.Geometry:
+    """The box around the points, but for the share `left_out` of them on each side."""
+    west, south = np.quantile(lon_lat, left_out, axis=1, method="lower") - 1e-7
+    east, north = np.quantile(lon_lat, 1 - left_out, axis=1, method="higher") + 1e-7
+    return shapely.union_all(_pieces((west, south, east, north)))
 
 
 def _pieces(box: Box) -> list[shapely.Polygon]:

@@ -7,9 +7,10 @@ import hashlib
 import shutil
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -66,31 +67,51 @@ def open_reply(
     It comes from the cache if it is fresh there, or if the server fails. A new reply is cached as soon as `read` has
     read it without an error, so that it is not asked for again if a later step fails.
     """
-    cached = server.cache / f"{hashlib.sha256(f'{server.url} {query.text}'.encode()).hexdigest()[:32]}.osm.gz"
-    saved = cached.stat().st_mtime if _is_whole(cached, feedback) and not server.refresh else None
-    with scratch_folder() as folder:
-        reply = folder / "reply"
-        if saved is not None and time.time() - saved < _FRESH_S:
-            reply = cached
-            feedback.info(f"Using the download of {date.fromtimestamp(saved)} from the cache.")
+    cached = _cache_file(server, query)
+    name = f"the reply from {server.host}"
+    with ExitStack() as stack:
+        reply = stack.enter_context(scratch_folder()) / "reply"
+
+        def ask(text: str) -> OsmSource:
+            _fetch(server, text, transport, reply, feedback)
+            try:
+                return stack.enter_context(open_osm(reply, feedback, name))
+            except InputError as error:
+                raise unusable_reply(server, error, reply) from None
+
+        earlier = None
+        if not server.refresh:
+            with suppress(InputError):  # a missing or damaged file is downloaded again
+                earlier = stack.enter_context(open_osm(cached, feedback, name))
+        if earlier and time.time() - cached.stat().st_mtime < _FRESH_S:
+            feedback.info(f"Using the download of {_day_of(cached)} from the cache.")
+            source = earlier
         else:
             try:
-                _download(server, query, transport, reply, feedback)
+                source = _download(server, query, ask, feedback)
             except DownloadError as error:
-                if saved is None:
+                if earlier is None:
                     raise DownloadError(f"{error} No map was made. {advice_for(error)}", "overpass_url") from None
-                reply = cached
-                feedback.warn(f"{error} Using the download of {date.fromtimestamp(saved)} from the cache instead.")
-        with open_osm(reply, feedback, f"the reply from {server.host}") as source:
-            content = read(source)
-            if reply != cached:
-                _store(reply, cached, feedback)
-            yield source, content
+                feedback.warn(f"{error} Using the download of {_day_of(cached)} from the cache instead.")
+                source = earlier
+        content = read(source)
+        if source is not earlier:
+            _store(reply, cached, feedback)
+        yield source, content
 
 
-def _download(server: Server, query: Query, transport: Transport, target: Path, feedback: Feedback) -> None:
+def _cache_file(server: Server, query: Query) -> Path:
+    digest = hashlib.sha256(f"{server.url} {query.text}".encode()).hexdigest()
+    return server.cache / f"{digest[:32]}.osm.gz"
+
+
+def _day_of(file: Path) -> date:
+    return date.fromtimestamp(file.stat().st_mtime)
+
+
+def _download(server: Server, query: Query, ask: Callable[[str], OsmSource], feedback: Feedback) -> OsmSource:
     try:
-        _ask_with_retries(server, query.text, transport, target, feedback)
+        return _with_retries(partial(ask, query.text), server, feedback)
     except DatabaseOffError as error:
         if query.without_areas is None:
             raise
@@ -98,58 +119,55 @@ def _download(server: Server, query: Query, transport: Transport, target: Path, 
             f"{error} Asking again without its index of areas. A polygon around the whole search area is then found "
             "only if its edge is within 55 km due north."
         )
-        _ask_with_retries(server, query.without_areas, transport, target, feedback)
+        return _with_retries(partial(ask, query.without_areas), server, feedback)
 
 
-def _ask_with_retries(server: Server, query: str, transport: Transport, target: Path, feedback: Feedback) -> None:
-    for attempt in range(1, _TRIES + 1):
+def _with_retries(attempt: Callable[[], _Content], server: Server, feedback: Feedback) -> _Content:
+    """Try again after a pause while the server is busy or the connection drops, a few times at most."""
+    tries = 0
+    while True:
+        tries += 1
         feedback.info(f"Downloading from {server.host}…")
         try:
-            return _ask(server, f"[out:xml][timeout:{server.timeout_s:.0f}];{query}", transport, target, feedback)
+            return attempt()
         except InterruptedReplyError as error:
-            if attempt == _TRIES:
+            if tries == _TRIES:
                 raise type(error)(f"{error} That was the last of {_TRIES} tries.") from None
             feedback.info(f"{error} Trying again in {server.pause_s:g} s.")
-        resume = time.monotonic() + server.pause_s
-        while time.monotonic() < resume:
-            feedback.progress(0)
-            time.sleep(0.05)
-    return None
+        _pause(server.pause_s, feedback)
 
 
-def _ask(server: Server, query: str, transport: Transport, target: Path, feedback: Feedback) -> None:
-    started = heard = time.monotonic()
+def _pause(seconds: float, feedback: Feedback) -> None:
+    """Wait, unless the user cancels."""
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        feedback.progress(0)
+        time.sleep(0.05)
+
+
+def _fetch(server: Server, query: str, transport: Transport, target: Path, feedback: Feedback) -> None:
+    """Write the reply to one request into `target`, within the limits on size, silence and time."""
+    started = time.monotonic()
+    last_heard = started
     with target.open("wb") as file:
 
         def receive(chunk: bytes) -> None:
-            nonlocal heard
-            heard = time.monotonic()
-            if file.write(chunk) and file.tell() > MAX_DOWNLOAD_BYTES:
+            nonlocal last_heard
+            last_heard = time.monotonic()
+            file.write(chunk)
+            if file.tell() > MAX_DOWNLOAD_BYTES:
                 raise DownloadError(f"The reply is larger than the limit of {MAX_DOWNLOAD_BYTES // 2**20:,} MB.")
 
         def check() -> None:
             feedback.progress(0)
-            if time.monotonic() - heard > server.silence_s:
+            if time.monotonic() - last_heard > server.silence_s:
                 raise DownloadError(f"{server.host} did not answer for {server.silence_s:.0f} s.")
             if time.monotonic() - started > server.deadline_s:
                 raise DownloadError(f"{server.host} did not finish its reply in {server.deadline_s:.0f} s.")
 
-        status = transport(Exchange(server, query, receive, check))
+        status = transport(Exchange(server, f"[out:xml][timeout:{server.timeout_s:.0f}];{query}", receive, check))
     if status != 200:
         raise refusal(server, status, target)
-    try:
-        with open_osm(target, feedback, f"the reply from {server.host}"):
-            pass
-    except InputError as error:
-        raise unusable_reply(server, error, target) from None
-
-
-def _is_whole(cached: Path, feedback: Feedback) -> bool:
-    try:
-        with open_osm(cached, feedback):
-            return True
-    except InputError:
-        return False
 
 
 def _store(reply: Path, cached: Path, feedback: Feedback) -> None:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-import html
 import re
+from html.parser import HTMLParser
 from pathlib import Path
 
 from ...values.errors import DamagedFileError, DownloadError, InputError
+from ...values.feedback import SILENT
 from ...values.server import Server
+from ..text import text_of
 
-_BUSY = {429: "too many requests", 502: "bad gateway", 503: "unavailable", 504: "too busy"}
+BUSY = {429: "too many requests", 502: "bad gateway", 503: "unavailable", 504: "too busy"}
 _PAGE_BYTES = 2**16
 _LONGEST_QUOTE = 300
 
@@ -59,9 +61,9 @@ def refusal(server: Server, status: int, page: Path) -> DownloadError:
     answer = f"{server.host} answered HTTP {status}"
     if known := _known_error(server, f"{answer}{_quote(said)}."):
         return known
-    if status in _BUSY:
+    if status in BUSY:
         busy = RateLimitError if status == 429 else InterruptedReplyError
-        return busy(f"{answer} ({_BUSY[status]}){_quote(said)}.")
+        return busy(f"{answer} ({BUSY[status]}){_quote(said)}.")
     kind = WrongAddressError if status < 500 and status not in (400, 408, 413) else DownloadError
     return kind(f"{answer}{_quote(said)}.")
 
@@ -73,7 +75,8 @@ def unusable_reply(server: Server, error: InputError, page: Path) -> DownloadErr
         message = f"{start}: {error.cause}."
         return _known_error(server, message) or DownloadError(message)
     said = _error_text(page)
-    message = f"{start}: it is not OpenStreetMap data. It {f'says{_quote(said)}' if said else 'holds no text'}."
+    content = f"says{_quote(said)}" if said else "holds no text"
+    message = f"{start}: it is not OpenStreetMap data. It {content}."
     kind = DownloadError if not said or "runtime error" in said else WrongAddressError
     return _known_error(server, message) or kind(message)
 
@@ -97,12 +100,54 @@ def _known_error(server: Server, message: str) -> DownloadError | None:
 def _error_text(page: Path) -> str:
     """The errors that an Overpass page lists after its credits, or else the start of any page's text."""
     with page.open("rb") as file:
-        markup = file.read(_PAGE_BYTES).decode(errors="replace")
-    markup = re.sub(r"(?is)<(script|style)\b.*?(?:</\1>|$)", " ", markup)
-    errors = re.findall(r"(?s)(?:>Error</strong>:|<remark>)(.*?)</(?:p|remark)>", markup)
-    text = html.unescape(re.sub(r"<[^<>]*>", " ", " ".join(errors) or markup))
+        return _words_of(file.read(_PAGE_BYTES))
+
+
+def quoted_page(start: bytes) -> str:
+    """What any server's page says, as the end of a sentence. `start` is the page's first bytes."""
+    return _quote(_words_of(start))
+
+
+def _words_of(start: bytes) -> str:
+    try:
+        reader = _PageReader(text_of(start, "the reply", SILENT))
+    except (InputError, AssertionError):  # html.parser asserts that what follows “<![” is known to it
+        return ""
+    text = " ".join(reader.errors or reader.texts)
     text = "".join(filter(str.isprintable, " ".join(text.split()))).rstrip(".")
     return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}…"
+
+
+class _PageReader(HTMLParser):
+    """`texts` are all that a page shows. `errors` are those in a <remark>, or after a bold “Error” in a paragraph."""
+
+    def __init__(self, markup: str) -> None:
+        super().__init__()
+        self.texts: list[str] = []
+        self.errors: list[str] = []
+        self._open_tag = ""
+        self._in_error = False
+        self.feed(markup)
+        self.close()
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        self._open_tag = tag
+        if tag == "remark":
+            self._in_error = True
+
+    def handle_endtag(self, tag: str) -> None:
+        self._open_tag = ""
+        if tag in ("p", "remark"):
+            self._in_error = False
+
+    def handle_data(self, data: str) -> None:
+        if self._open_tag in ("script", "style"):
+            return
+        self.texts.append(data)
+        if self._in_error:
+            self.errors.append(data.removeprefix(":"))
+        elif self._open_tag == "strong" and data == "Error":
+            self._in_error = True
 
 
 def _quote(said: str) -> str:

@@ -43,7 +43,10 @@ def enclosing_query(table: TagTable, ipp: Position) -> Query | None:
     tags = _filters([rule for rule in table.rules if "area" in rule.shapes and rule.feature_class != IGNORE])
     if not tags:
         return None
-    strip = _box((max(ipp.lon - 1e-4, -180), ipp.lat, min(ipp.lon + 1e-4, 180), min(ipp.lat + _STRIP_DEGREES, 90)))
+    west = max(ipp.lon - 1e-4, -180)
+    east = min(ipp.lon + 1e-4, 180)
+    north = min(ipp.lat + _STRIP_DEGREES, 90)
+    strip = _box((west, ipp.lat, east, north))
     due_north = [f"way{strip}", f"{_MULTIPOLYGON}{strip}"]
     enclosing = ["way(pivot.enclosing)", "relation(pivot.enclosing)"]
     return Query(

@@ -15,9 +15,23 @@ from ...landscape.tags import Relation
 Box = tuple[float, float, float, float]
 
 _MAX_BLOCK_BYTES = 32 * 2**20
-_FIXED_BYTES = {1: 8, 5: 4}
-_RELATION_FIELD = bytes([4 << 3 | 2])
 _WAY = 1
+
+# How a protocol buffer stores a field.
+_VARINT = 0
+_WITH_LENGTH = 2
+_FIXED_BYTES = {1: 8, 5: 4}
+
+# The numbers of the fields, in fileformat.proto and osmformat.proto.
+_BLOB_HEADER = {"datasize": 3}
+_BLOB = {"raw": 1, "zlib_data": 3}
+_HEADER = {"bbox": 1, "timestamp": 32}
+_BBOX = {"left": 1, "right": 2, "top": 3, "bottom": 4}
+_BLOCK = {"stringtable": 1, "primitivegroup": 2}
+_GROUP = {"relations": 4}
+_RELATION = {"id": 1, "keys": 2, "vals": 3, "roles_sid": 8, "memids": 9, "types": 10}
+
+_START_OF_RELATIONS = bytes([_GROUP["relations"] << 3 | _WITH_LENGTH])
 
 
 def is_pbf(start: bytes) -> bool:
@@ -30,31 +44,55 @@ def read_header(path: Path) -> tuple[list[Box], str | None]:
     with path.open("rb") as file:
         blocks = list(_blocks(file, path.stat().st_size))
         header = dict(_fields(_block_data(file, *blocks[0])))
-    boxes = []
-    if 1 in header:
-        sides = {number: _signed(_number(value)) / 1e9 for number, value in _fields(header[1])}
-        boxes.append((sides.get(1, 0), sides.get(4, 0), sides.get(2, 0), sides.get(3, 0)))
-    seconds = _number(header.get(32, b"\0"))
-    return boxes, datetime.fromtimestamp(seconds, timezone.utc).date().isoformat() if 0 < seconds < 2**33 else None
+    boxes = [_box(header[_HEADER["bbox"]])] if _HEADER["bbox"] in header else []
+    seconds = _number(header.get(_HEADER["timestamp"], b"\0"))
+    if not 0 < seconds < 2**33:
+        return boxes, None
+    return boxes, datetime.fromtimestamp(seconds, timezone.utc).date().isoformat()
 
 
 def read_multipolygons(path: Path) -> Iterator[Relation]:
     """The multipolygon relations. They come last in a file, so blocks are read from the end until one has none."""
     with path.open("rb") as file:
-        for offset, size in reversed(list(_blocks(file, path.stat().st_size))[1:]):
+        _header, *data_blocks = _blocks(file, path.stat().st_size)
+        for offset, size in reversed(data_blocks):
             block = list(_fields(_block_data(file, offset, size)))
-            groups = [group for number, group in block if number == 2 and group[:1] == _RELATION_FIELD]
-            if not groups:
+            groups = [data for number, data in block if number == _BLOCK["primitivegroup"]]
+            relations = [data for group in groups if group[:1] == _START_OF_RELATIONS for _, data in _fields(group)]
+            if not relations:
                 return
-            texts = [text.decode(errors="replace") for _, text in _fields(dict(block)[1])]
-            for relation in (dict(_fields(data)) for group in groups for _, data in _fields(group)):
-                keys, values = (_numbers(relation.get(number, b"")) for number in (2, 3))
-                tags = {texts[key]: texts[value] for key, value in zip(keys, values, strict=True)}
-                if tags.get("type") == "multipolygon":
-                    roles, steps, kinds = (_numbers(relation.get(number, b"")) for number in (8, 9, 10))
-                    members = zip(accumulate(map(_signed, steps)), roles, kinds, strict=True)
-                    ways = {member: texts[role] for member, role, kind in members if kind == _WAY}
-                    yield Relation(id=(_number(relation[1]) + 2**63) % 2**64 - 2**63, tags=tags, roles=ways)
+            strings = [string for _, string in _fields(dict(block)[_BLOCK["stringtable"]])]
+            for relation in relations:
+                if multipolygon := _multipolygon(dict(_fields(relation)), strings):
+                    yield multipolygon
+
+
+def _box(message: bytes) -> Box:
+    degrees = {number: _signed(_number(nanodegrees)) / 1e9 for number, nanodegrees in _fields(message)}
+
+    def side(name: str) -> float:
+        return degrees.get(_BBOX[name], 0)
+
+    return side("left"), side("bottom"), side("right"), side("top")
+
+
+def _multipolygon(fields: dict[int, bytes], strings: list[bytes]) -> Relation | None:
+    """The relation with these fields, if it is a multipolygon. Its tags and roles are indexes into `strings`."""
+
+    def numbers(name: str) -> list[int]:
+        return _numbers(fields.get(_RELATION[name], b""))
+
+    tags = {strings[key]: strings[value] for key, value in zip(numbers("keys"), numbers("vals"), strict=True)}
+    if tags.get(b"type") != b"multipolygon":
+        return None
+    member_ids = accumulate(map(_signed, numbers("memids")))  # each is stored as the step from the one before
+    members = zip(member_ids, numbers("roles_sid"), numbers("types"), strict=True)
+    unsigned_id = _number(fields[_RELATION["id"]])
+    return Relation(
+        id=unsigned_id if unsigned_id < 2**63 else unsigned_id - 2**64,
+        tags={key.decode(): value.decode() for key, value in tags.items()},
+        roles={member_id: strings[role].decode() for member_id, role, kind in members if kind == _WAY},
+    )
 
 
 def _blocks(file: BinaryIO, file_size: int) -> Iterator[tuple[int, int]]:
@@ -66,7 +104,8 @@ def _blocks(file: BinaryIO, file_size: int) -> Iterator[tuple[int, int]]:
         start = offset + 4 + header_size
         if start > file_size:
             raise ValueError("it ends in the middle of a block")
-        size = _number(dict(_fields(file.read(min(header_size, 2**16)))).get(3, b"\0"))
+        header = dict(_fields(file.read(min(header_size, 2**16))))
+        size = _number(header.get(_BLOB_HEADER["datasize"], b"\0"))
         offset = start + size
         if offset > file_size or not 0 < size <= _MAX_BLOCK_BYTES:
             raise ValueError("it ends in the middle of a block")
@@ -76,8 +115,10 @@ def _blocks(file: BinaryIO, file_size: int) -> Iterator[tuple[int, int]]:
 def _block_data(file: BinaryIO, offset: int, size: int) -> bytes:
     file.seek(offset)
     blob = dict(_fields(file.read(size)))
+    if _BLOB["raw"] in blob:
+        return blob[_BLOB["raw"]]
     try:
-        return blob[1] if 1 in blob else zlib.decompressobj().decompress(blob[3], _MAX_BLOCK_BYTES)
+        return zlib.decompressobj().decompress(blob[_BLOB["zlib_data"]], _MAX_BLOCK_BYTES)
     except (KeyError, zlib.error) as error:
         raise ValueError("a block cannot be unpacked") from error
 
@@ -87,17 +128,21 @@ def _fields(message: bytes) -> Iterator[tuple[int, bytes]]:
     at = 0
     while at < len(message):
         key, at = _varint(message, at)
-        if key & 7 == 0:
+        number, wire_type = divmod(key, 8)
+        if wire_type == _VARINT:
             size = _varint(message, at)[1] - at
-        elif key & 7 == 2:
+        elif wire_type == _WITH_LENGTH:
             size, at = _varint(message, at)
-        elif (size := _FIXED_BYTES.get(key & 7, 0)) == 0:
+        elif wire_type in _FIXED_BYTES:
+            size = _FIXED_BYTES[wire_type]
+        else:
             raise ValueError("a block is damaged")
-        yield key >> 3, message[at : at + size]
+        yield number, message[at : at + size]
         at += size
 
 
 def _varint(data: bytes, at: int) -> tuple[int, int]:
+    """The number that starts at `at`, and where the next thing starts."""
     value = 0
     for count, byte in enumerate(data[at : at + 10]):
         value |= (byte & 0x7F) << 7 * count
@@ -111,7 +156,8 @@ def _number(data: bytes) -> int:
 
 
 def _numbers(data: bytes) -> list[int]:
-    numbers, at = [], 0
+    numbers = []
+    at = 0
     while at < len(data):
         number, at = _varint(data, at)
         numbers.append(number)

@@ -3,29 +3,29 @@
 from __future__ import annotations
 
 import bz2
-import codecs
 import gzip
-import html
-import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+from ...landscape.tags import Relation
 from ...values.errors import DamagedFileError, InputError
 from ...values.feedback import Feedback
 from ..scratch import scratch_folder
 from . import pbf
-from .osm_xml import as_mapped
-from .overpass_json import json_to_xml
+from .osm_xml import NotOsmError, XmlSurvey, copy_for_gdal, start_of
+from .overpass_json import is_json, json_to_xml
 from .pbf import Box
 
 _CHUNK_BYTES = 2**20
-_GDAL_SNIFFS_BYTES = 1000
+_GZIP_MARK = b"\x1f\x8b"
+_BZIP2_MARK = b"BZh"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class OsmSource:
     """A whole, unpacked file that GDAL can read. `boxes` are its header's bounds: west, south, east, north."""
 
@@ -35,6 +35,14 @@ class OsmSource:
     date: str | None
     scratch: Path
     is_pbf: bool
+    read_multipolygons: Callable[[], Iterable[Relation]]
+
+    def multipolygons_with(self, way_ids: set[int]) -> list[Relation]:
+        """The multipolygons that have one of these ways. GDAL drops those that it cannot complete, without a word."""
+        try:
+            return [relation for relation in self.read_multipolygons() if not way_ids.isdisjoint(relation.roles)]
+        except (ValueError, KeyError, IndexError) as error:
+            raise damaged(self.name, "a relation cannot be read") from error
 
 
 def damaged(name: str, reason: object) -> DamagedFileError:
@@ -48,75 +56,87 @@ def open_osm(path: Path, feedback: Feedback, name: str | None = None) -> Iterato
     """Open PBF, or XML or Overpass's JSON with or without compression, told apart by content."""
     name = name or path.name
     try:
-        with path.open("rb") as file:
-            start = file.read(_GDAL_SNIFFS_BYTES)
+        start = start_of(path)
     except OSError as error:
         raise InputError(f"Cannot open “{path}”: {error.strerror}. Check the name.") from error
     with scratch_folder() as scratch:
         try:
             if pbf.is_pbf(start):
-                plain, (boxes, date) = path, pbf.read_header(path)
+                source = _pbf_source(path, name, scratch)
             else:
-                plain = (
-                    path
-                    if re.match(rb"[^{]*<osm", start) and b"\0" not in start
-                    else _unpacked(path, start, scratch / "unpacked.osm", feedback)
-                )
-                boxes, date = _xml_header(plain, name)
-                plain = as_mapped(plain, name, scratch / "kept.osm")
+                source = _xml_source(_as_xml(path, scratch, feedback), name, scratch, feedback)
         except InputError:
             raise
-        except (ValueError, EOFError, OSError, zlib.error) as error:
+        except (ValueError, EOFError, OverflowError, OSError, zlib.error) as error:
             raise damaged(name, error) from error
-        yield OsmSource(name, plain, boxes, date, scratch, pbf.is_pbf(start))
+        yield source
 
 
-def _unpacked(path: Path, start: bytes, target: Path, feedback: Feedback) -> Path:
-    """The XML without compression, and in UTF-8 if it was saved as UTF-16, as Windows tools do."""
-    opener = gzip.open if start.startswith(b"\x1f\x8b") else bz2.open if start.startswith(b"BZh") else open
-    with opener(path, "rb") as source, target.open("wb") as copy:
-        chunk = source.read(_CHUNK_BYTES)
-        utf16 = chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        decode = codecs.getincrementaldecoder("utf-16")().decode
-        chunk = re.sub(rb"^<\?xml.*?\?>", b"", decode(chunk).encode()) if utf16 else chunk
-        is_json = chunk.lstrip(codecs.BOM_UTF8 + b" \t\r\n").startswith(b"{")
-        if (root := 0 if is_json else chunk.find(b"<osm")) < 0:
-            raise InputError(
-                f"“{path.name}” is {'not OpenStreetMap data' if chunk else 'empty'}. "
-                "Give a .osm.pbf, .osm, .osm.gz or .osm.bz2 file."
-            )
-        chunk = chunk[root:] if root > _GDAL_SNIFFS_BYTES - 10 else chunk
-        while chunk:
+def _pbf_source(path: Path, name: str, scratch: Path) -> OsmSource:
+    boxes, date = pbf.read_header(path)
+    return OsmSource(
+        name=name,
+        path=path,
+        boxes=boxes,
+        date=date,
+        scratch=scratch,
+        is_pbf=True,
+        read_multipolygons=partial(pbf.read_multipolygons, path),
+    )
+
+
+def _xml_source(path: Path, name: str, scratch: Path, feedback: Feedback) -> OsmSource:
+    survey = _checked_survey(path, name, feedback)
+    if not survey.suits_gdal:
+        copy = scratch / "copied.osm"
+        copy_for_gdal(path, copy, feedback)
+        path = copy
+    return OsmSource(
+        name=name,
+        path=path,
+        boxes=survey.boxes,
+        date=survey.date,
+        scratch=scratch,
+        is_pbf=False,
+        read_multipolygons=survey.multipolygons.copy,
+    )
+
+
+def _checked_survey(path: Path, name: str, feedback: Feedback) -> XmlSurvey:
+    """Refuses a file of which GDAL would make a map with parts missing."""
+    try:
+        survey = XmlSurvey(path, feedback)
+    except NotOsmError as error:
+        what = "not OpenStreetMap data" if path.stat().st_size else "empty"
+        raise InputError(f"“{name}” is {what}. Give a .osm.pbf, .osm, .osm.gz or .osm.bz2 file.") from error
+    if survey.remark is not None:
+        cause = f"it is partial, and the server remarked “{survey.remark.rstrip('.')}”"
+        raise DamagedFileError(f"“{name}” cannot be used: {cause}. Download it again, or a smaller area.", cause)
+    if survey.ways_lack_nodes:
+        raise InputError(
+            f"The ways of “{name}” come without their nodes, so all lines and areas would be missing. Export it "
+            "with the nodes: in Overpass, end the query with “(._;>;); out body;”, not “out geom” or “out center”."
+        )
+    return survey
+
+
+def _as_xml(path: Path, scratch: Path, feedback: Feedback) -> Path:
+    """The file itself, or a copy that is unpacked and, if it was JSON, converted."""
+    path = _unpacked(path, scratch / "unpacked.osm", feedback)
+    if not is_json(start_of(path)):
+        return path
+    converted = scratch / "converted.osm"
+    json_to_xml(path, converted)
+    return converted
+
+
+def _unpacked(path: Path, target: Path, feedback: Feedback) -> Path:
+    """The file itself if it is not compressed, or else `target`, into which it is unpacked."""
+    start = start_of(path)
+    if not start.startswith((_GZIP_MARK, _BZIP2_MARK)):
+        return path
+    with gzip.open(path) if start.startswith(_GZIP_MARK) else bz2.open(path) as packed, target.open("wb") as copy:
+        while chunk := packed.read(_CHUNK_BYTES):
             feedback.progress(0)
             copy.write(chunk)
-            chunk = source.read(_CHUNK_BYTES)
-            chunk = decode(chunk).encode() if utf16 else chunk
-    if is_json:
-        json_to_xml(target, converted := target.with_name("converted.osm"))
-        return converted
     return target
-
-
-def _xml_header(path: Path, name: str) -> tuple[list[Box], str | None]:
-    with path.open("rb") as file:
-        start = file.read(2**16).decode(errors="replace")
-        file.seek(max(0, path.stat().st_size - 2**16))
-        end = file.read().decode(errors="replace")
-    if not re.search(r"</osm\s*>|<osm\b[^>]*/>", end):
-        raise damaged(name, "it does not end with </osm>")
-    if remark := re.search(r"<remark>\s*(.*?)\s*</remark>", start + end, re.DOTALL):
-        cause = f"it is partial, and the server remarked “{html.unescape(remark[1]).rstrip('.')}”"
-        raise DamagedFileError(f"“{name}” cannot be used: {cause}. Download it again, or a smaller area.", cause)
-    start = re.split(r"<(?:node|way|relation)\b", start, maxsplit=1)[0]
-    boxes = []
-    for element in re.findall(r"<bounds?\b[^>]*>", start):
-        given = dict(re.findall(r"""(\w+)\s*=\s*["']([^"']*)""", element))
-        sides = (
-            given["box"].split(",")
-            if "box" in given
-            else [given.get(k, "") for k in ("minlat", "minlon", "maxlat", "maxlon")]
-        )
-        south, west, north, east = (float(side) for side in sides)
-        boxes.append((west, south, east, north))
-    date = re.search(r"""(?:osm_base|timestamp)\s*=\s*["'](\d{4}-\d\d-\d\d)""", start)
-    return boxes, date[1] if date else None

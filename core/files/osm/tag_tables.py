@@ -37,10 +37,13 @@ def load_tag_table(source: str | Path = "default", feedback: Feedback = DEFAULT_
 
 
 def _rule(row: Row) -> TagRule:
-    feature_class, key = row["class"].casefold(), row["key"]
+    feature_class = row["class"].casefold()
+    key = row["key"]
     # Highway and HIGHWAY are a spreadsheet's doing, but a key such as NHD:FType means its capitals.
     key = key.lower() if key in (key.upper(), key.capitalize(), key.title()) else key
-    values, excepted, shapes = (_words(text) for text in (row["values"] or row["value"], row["except"], row["shapes"]))
+    values = _words(row["values"] or row["value"])
+    excepted = _words(row["except"])
+    shapes = _words(row["shapes"])
     if feature_class not in (*CLASSES, IGNORE):
         raise row.error(f"there is no class “{row['class']}”. Use one of: {', '.join(CLASSES)}, {IGNORE}.")
     if not _KEY.fullmatch(key) or key in ("osm_id", "osm_way_id", "geometry", "other_tags"):

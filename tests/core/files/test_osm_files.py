@@ -1,6 +1,8 @@
 import bz2
 import gzip
+import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,12 +10,17 @@ import shapely
 from scipy.stats import lognorm
 
 from qsarenv.core import InputError
+from qsarenv.core.files.osm.source import open_osm
 from qsarenv.core.values import sample
+from qsarenv.core.values.errors import CancelledError
 from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.values.position import Position
 from support import maps
 from support.log import Log
 from support.osm import OsmFile, build_scenario, extract_features, map_from_features, settings, square, value_at
+from support.overpass import elements_of_xml
+
+DELETED_ROAD = '<way id="9" user="a>b" action = "delete"><nd ref="1"/><nd ref="2"/><tag k="highway" v="track"/></way>'
 
 
 @pytest.fixture
@@ -115,6 +122,14 @@ def test_invalid_polygons_are_repaired_and_counted(tmp_path, village):
         ("a.osm.bz2", lambda text: bz2.compress(text.encode())),
         ("карта ä.OSM", lambda text: text.replace("\n", "\r\n").encode("utf-8-sig")),
         ("utf16.osm", lambda text: text.encode("utf-16")),
+        ("utf16.osm.gz", lambda text: gzip.compress(text.replace("UTF-8", "UTF-16").encode("utf-16"))),
+        ("latin.osm", lambda text: text.replace("UTF-8", "ISO-8859-1").encode("latin-1")),
+        ("dos.osm", lambda text: text.replace("UTF-8", "cp850").encode("cp850")),
+        ("a.json", lambda text: json.dumps({"elements": elements_of_xml(text)}).encode("utf-8-sig")),
+        ("utf16.json", lambda text: json.dumps({"elements": elements_of_xml(text)}).encode("utf-16")),
+        ("noted.osm", lambda text: text.replace("</osm>", "<!-- <remark>Old</remark> --></osm>").encode()),
+        ("trailer.osm", lambda text: f"{text}<!-- {'x' * 70_000} -->".encode()),
+        ("deleted.osm", lambda text: text.replace("<relation ", f"{DELETED_ROAD}<relation ").encode()),
         ("comment.osm", lambda text: text.replace("<osm ", f"<!-- {'x' * 3000} -->\n<osm ").encode()),
         ("editor.osm", lambda text: re.sub(r' (id|ref)="', r' \1="-', text).encode()),
     ],
@@ -126,6 +141,34 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, village, name, enc
     )
     assert len(clean) == 4
     assert saved.drop(columns="osm_id").equals(clean.drop(columns="osm_id"))
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        '<bounds minlat="47" minlon="9" maxlat="48" maxlon="10"/><meta osm_base="2022-04-06T15:39:40Z"/>',
+        "<!-- <bounds/> --><bound box='47,9,48,10' timestamp='2022-04-06'/>",
+    ],
+)
+def test_the_header_and_the_multipolygons_are_read(tmp_path, village, header):
+    village.header = header
+    village.ways[0] = village.ways[0].replace("<nd", '<bounds minlat="1" minlon="1" maxlat="2" maxlon="2"/><nd', 1)
+    village.relations.append('<relation id="2"><member type="way" ref="1" role=""/></relation>')
+    with open_osm(village.save(tmp_path / "a.osm"), SILENT) as source:
+        assert source.path == tmp_path / "a.osm"
+        assert (source.boxes, source.date) == ([(9, 47, 10, 48)], "2022-04-06")
+        (forest,) = source.multipolygons_with({1})
+        assert not source.multipolygons_with({3})
+    assert forest.roles == {1: "outer", 2: "inner"}
+    assert forest.tags == {"type": "multipolygon", "landuse": "forest", "name": 'Bö <"&>'}
+
+
+def test_reading_xml_can_be_cancelled_on_the_way(tmp_path, village):
+    village.nodes += [" " * 2**22, "<damaged"]
+    answers = iter([False, False, True])
+    feedback = replace(SILENT, is_cancelled=lambda: next(answers))
+    with pytest.raises(CancelledError), open_osm(village.save(tmp_path / "a.osm"), feedback):
+        pytest.fail("it was read to its end")
 
 
 @pytest.mark.parametrize("kind", ["pbf", "xml", "gz", "bz2"])
@@ -168,14 +211,16 @@ def test_other_bad_files_are_refused(tmp_path, village, change, message):
 @pytest.mark.parametrize(("lat", "lon", "advice"), [(48, 9.58, "Check the position"), (9.58, 47.11, "swapped")])
 @pytest.mark.parametrize("header", [True, False])
 def test_an_ipp_outside_the_file_is_refused(tmp_path, village, header, lat, lon, advice):
-    village.header *= header
+    if not header:
+        village.header = ""
     with pytest.raises(InputError, match=f"lies outside “a.osm”, which covers latitude 47.*{advice}") as caught:
         extract_features(settings(Position(lat=lat, lon=lon)), village.save(tmp_path / "a.osm"), SILENT)
     assert caught.value.parameter == "ipp"
 
 
 def test_a_circle_covered_in_part_gets_a_warning_with_the_figure(tmp_path, village):
-    village.header, log = '<bounds minlat="47" minlon="9" maxlat="48" maxlon="9.58"/>', Log()
+    village.header = '<bounds minlat="47" minlon="9" maxlat="48" maxlon="9.58"/>'
+    log = Log()
     scenario, _ = build_scenario(settings(), village.save(tmp_path / "a.osm"), log.feedback)
     assert log.warned("covers only 50% of the search circle")
     assert scenario.origin.warnings == tuple(log.warnings)
