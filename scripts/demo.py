@@ -65,9 +65,10 @@ def save_drawn_line(path: Path) -> None:
 
 
 def run_chain(folder: Path) -> None:
-    raster, persons, paths, drawn = (
-        folder / n for n in ("probability.tif", "persons.gpkg", "optimised.gpkg", "drawn.gpkg")
-    )
+    raster = folder / "probability.tif"
+    persons = folder / "persons.gpkg"
+    paths = folder / "optimised.gpkg"
+    drawn = folder / "drawn.gpkg"
     run(
         "buildscenario",
         IPP=f"{sample.IPP.lon},{sample.IPP.lat} [EPSG:4326]",

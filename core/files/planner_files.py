@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 
 from ..values.checks import check_choice
 from ..values.errors import InputError, blaming, described
@@ -35,15 +36,12 @@ class PlannerChoice:
 def choose_planners(items: Iterable[str]) -> list[PlannerChoice]:
     """Each item is a planner's name, FILE.py for all planners in a file, or FILE.py:NAME for one."""
     choices: list[PlannerChoice] = []
-    for item in filter(None, (item.strip() for item in items)):
-        file, _, only = (item, "", "") if item.lower().endswith(".py") else item.rpartition(":")
-        if file.lower().endswith(".py"):
-            with blaming("planner_file"):
-                choices += _from_file(Path(file), only)
-        else:
-            check_choice(item, planner_names(), "planner", "planner")
-            choices.append(PlannerChoice(item))
-    by_name = {choice.name: choice for choice in sorted(choices, key=lambda choice: choice.code is not None)}
+    for item in items:
+        if item.strip():
+            choices += _choices_for(item.strip())
+    # A planner from a file takes the place of a bare name that is the same.
+    by_name = {choice.name: choice for choice in choices}
+    by_name |= {choice.name: choice for choice in choices if choice.code is not None}
     if clash := [each.name for each in choices if each.code not in (None, by_name[each.name].code)]:
         raise InputError(f"Two files both have a planner “{clash[0]}”. Rename one.", "planner_file")
     return [by_name[name] for name in dict.fromkeys(choice.name for choice in choices)]
@@ -52,9 +50,23 @@ def choose_planners(items: Iterable[str]) -> list[PlannerChoice]:
 def choose_planner(item: str, preferred: str = "") -> PlannerChoice:
     """One planner. Of several in a file, only the one called `preferred` will do."""
     choices = choose_planners([item])
-    if len(choices) != 1 and preferred not in (names := [choice.name for choice in choices]):
-        raise InputError(f"Choose one of the file's planners ({', '.join(names)}), as in FILE.py:NAME.", "planner")
-    return next((choice for choice in choices if choice.name == preferred), choices[0])
+    by_name = {choice.name: choice for choice in choices}
+    if len(choices) == 1:
+        return choices[0]
+    if preferred not in by_name:
+        raise InputError(f"Choose one of the file's planners ({', '.join(by_name)}), as in FILE.py:NAME.", "planner")
+    return by_name[preferred]
+
+
+def _choices_for(item: str) -> list[PlannerChoice]:
+    file, _, name = item.rpartition(":")
+    with blaming("planner_file"):
+        if item.lower().endswith(".py"):
+            return _from_file(Path(item), only="")
+        if file.lower().endswith(".py"):
+            return _from_file(Path(file), only=name)
+    check_choice(item, planner_names(), "planner", "planner")
+    return [PlannerChoice(item)]
 
 
 def _from_file(path: Path, only: str) -> list[PlannerChoice]:
@@ -67,7 +79,8 @@ def _from_file(path: Path, only: str) -> list[PlannerChoice]:
         raise InputError(f"“{path.name}” has no planner. Define one, as in “def sweep(scenario, mission, rng):”.")
     if only:
         check_choice(only, names, f"planner in {path.name} called", "planner")
-    choices = [PlannerChoice(name, path.name, code, path.resolve().parent) for name in ([only] if only else names)]
+        names = [only]
+    choices = [PlannerChoice(name, path.name, code, path.resolve().parent) for name in names]
     for choice in choices:
         choice.install()
     return choices
@@ -75,10 +88,23 @@ def _from_file(path: Path, only: str) -> list[PlannerChoice]:
 
 @cache
 def _planners_in(file_name: str, code: bytes, home: Path | None) -> dict[str, OwnPlanner]:
-    """The public functions of scenario and mission or, if there are none, those of any three arguments.
+    """The public functions that take a scenario, a mission and more or, if there are none, any three arguments."""
+    module = _load_module(file_name, code, home)
+    with_usual_names: dict[str, OwnPlanner] = {}
+    with_three_arguments: dict[str, OwnPlanner] = {}
+    for name, function in vars(module).items():
+        if name.startswith("_") or not inspect.isfunction(function) or function.__module__ != module.__name__:
+            continue
+        arguments = list(inspect.signature(function).parameters)
+        if arguments[:2] == ["scenario", "mission"] and len(arguments) > 2:
+            with_usual_names[name] = function
+        if len(arguments) == 3:
+            with_three_arguments[name] = function
+    return with_usual_names or with_three_arguments
 
-    While it loads, the code can import from `home`, its own folder, on machines that have that.
-    """
+
+def _load_module(file_name: str, code: bytes, home: Path | None) -> ModuleType:
+    """Run the code. Meanwhile it can import from `home`, its own folder, on machines that have that."""
     name = f"qsarenv_planner_{hashlib.sha256(code).hexdigest()[:16]}"
     with scratch_folder() as folder:
         path = folder / f"{Path(file_name).stem}.py"
@@ -86,7 +112,8 @@ def _planners_in(file_name: str, code: bytes, home: Path | None) -> dict[str, Ow
         spec = importlib.util.spec_from_file_location(name, path)
         if spec is None or spec.loader is None:
             raise InputError(f"“{file_name}” is not a Python file. Choose one that ends in .py.")
-        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        module = importlib.util.module_from_spec(spec)
+        sys.modules[name] = module
         if home is not None and home.is_dir():
             module.__file__ = str(home / file_name)
         sys.path.append(str(home or folder))
@@ -96,14 +123,4 @@ def _planners_in(file_name: str, code: bytes, home: Path | None) -> dict[str, Ow
             raise InputError(f"“{file_name}” cannot be loaded: {described(error)}. Mend the file.") from error
         finally:
             sys.path.remove(str(home or folder))
-    functions = {
-        key: value for key, value in vars(module).items() if inspect.isfunction(value) and value.__module__ == name
-    }
-    public = {key: value for key, value in functions.items() if not key.startswith("_")}
-    named = {
-        key: value
-        for key, value in public.items()
-        if list(inspect.signature(value).parameters)[:2] == ["scenario", "mission"]
-        and len(inspect.signature(value).parameters) > 2
-    }
-    return dict(named or {key: value for key, value in public.items() if len(inspect.signature(value).parameters) == 3})
+    return module

@@ -48,10 +48,10 @@ class Staging:
 
     def remove(self, target: Path) -> None:
         """Let `target` go when the outputs come, unless one of them takes its place."""
-        grave = self.path_for(target)
+        aside = self.path_for(target)
         target = target.expanduser().resolve()
         self._targets.remove(target)
-        self._removed.append((target, grave.with_name(f"{grave.name}.removed")))
+        self._removed.append((target, aside.with_name(f"{aside.name}.removed")))
 
     def targets(self) -> list[Path]:
         """The files that `commit` will make, replace or remove."""
@@ -63,16 +63,10 @@ class Staging:
         for written, _ in moves:
             _settle(written)
         with ExitStack() as undo:
-            for target, grave in self._removed:
-                undo.callback(target.replace(grave).replace, target)
+            for target, aside in self._removed:
+                _set_aside(target, aside, undo)
             for written, target in moves:
-                stale = [target.with_name(target.name + ending) for ending in _SIDECAR_ENDINGS]
-                stale += [target.with_suffix(suffix) for suffix in _SHAPEFILE_INDEXES if target.suffix == ".shp"]
-                earlier = _second_name(target, written.with_name(f"{written.name}.earlier"))
-                written.replace(target)
-                undo.callback(earlier.replace, target) if earlier else undo.callback(target.unlink)
-                for sidecar in filter(Path.exists, stale):
-                    undo.callback(sidecar.replace(written.with_name(f"{sidecar.name}.earlier")).replace, sidecar)
+                _put_in_place(written, target, undo)
             undo.pop_all()
 
     def _moves(self) -> list[tuple[Path, Path]]:
@@ -90,6 +84,31 @@ class Staging:
         for folder in reversed(self._new_folders):
             with suppress(OSError):
                 folder.rmdir()
+
+
+def _put_in_place(written: Path, target: Path, undo: ExitStack) -> None:
+    """Replace `target` and take its sidecar files away. `undo` learns how to bring them all back."""
+    earlier = _second_name(target, written.with_name(f"{written.name}.earlier"))
+    written.replace(target)
+    if earlier:
+        undo.callback(earlier.replace, target)
+    else:
+        undo.callback(target.unlink)
+    for sidecar in _sidecars(target):
+        _set_aside(sidecar, written.with_name(f"{sidecar.name}.earlier"), undo)
+
+
+def _set_aside(file: Path, aside: Path, undo: ExitStack) -> None:
+    file.replace(aside)
+    undo.callback(aside.replace, file)
+
+
+def _sidecars(file: Path) -> list[Path]:
+    """The files beside `file` that describe it."""
+    possible = [file.with_name(file.name + ending) for ending in _SIDECAR_ENDINGS]
+    if file.suffix == ".shp":
+        possible += [file.with_suffix(suffix) for suffix in _SHAPEFILE_INDEXES]
+    return [sidecar for sidecar in possible if sidecar.exists()]
 
 
 def _settle(written: Path) -> None:

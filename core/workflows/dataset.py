@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import geopandas as gpd
 import pandas as pd
@@ -14,7 +15,7 @@ from ..files.folders.run_folder import Journal, claim_folder
 from ..files.folders.scenarios import scenario_files
 from ..files.osm.tag_tables import load_tag_table
 from ..files.staging import staged
-from ..files.tables.tables import write_csv
+from ..files.tables.writing import write_csv
 from ..geo.projection import WGS84, reproject
 from ..landscape.features import field_named
 from ..probability.profile import Profile, hiker_profile
@@ -29,6 +30,7 @@ from .building import Sources, build_scenario
 from .saving import save_folder
 
 SUMMARY_FILE = "sites.csv"
+_JOURNAL_FILE = "built.jsonl"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +45,7 @@ class Recipe:
     format: str = FOLDER_FORMATS[0]
 
     def settings(self, site: Site) -> MapSettings:
+        """The settings of one site's map."""
         return MapSettings(
             ipp=site.ipp,
             profile=self.profile or hiker_profile(site.terrain, site.climate),
@@ -69,20 +72,30 @@ def _sites_of_layer(layer: gpd.GeoDataFrame, terrain: str, climate: str) -> list
         points = reproject(layer, WGS84).explode()
         if not len(points) or len(points) != len(layer) or set(points.geom_type) != {"Point"}:
             raise InputError("The sites must be one point each, and at least one. Choose a point layer.")
+    fields = {key: field for key in ("name", "terrain", "climate") if (field := field_named(layer, key))}
     sites = []
     for number, (_, row) in enumerate(points.iterrows(), start=1):
-        given = {key: row[field] for key in ("name", "terrain", "climate") if (field := field_named(layer, key))}
-        text = {key: str(value).strip() for key, value in given.items() if not pd.isna(value)}
-        kind = {
-            "terrain": text.get("terrain", "").lower() or terrain,
-            "climate": text.get("climate", "").lower() or climate,
-        }
-        check_choice(kind["terrain"], TERRAINS, "terrain", "points")
-        check_choice(kind["climate"], CLIMATES, "climate", "points")
-        name = text.get("name") or str(number)
-        key = "-".join([str(number), *re.findall(r"[^\W_]+", text.get("name", ""))])[:60]
-        sites.append(Site(key=key, name=name, ipp=Position(lat=row.geometry.y, lon=row.geometry.x), **kind))
+        given = {key: str(row[field]).strip() for key, field in fields.items() if not pd.isna(row[field])}
+        name = given.get("name", "")
+        own_terrain = given.get("terrain", "").lower() or terrain
+        own_climate = given.get("climate", "").lower() or climate
+        check_choice(own_terrain, TERRAINS, "terrain", "points")
+        check_choice(own_climate, CLIMATES, "climate", "points")
+        sites.append(
+            Site(
+                key=_folder_name(number, name),
+                name=name or str(number),
+                ipp=Position(lat=row.geometry.y, lon=row.geometry.x),
+                terrain=own_terrain,
+                climate=own_climate,
+            )
+        )
     return sites
+
+
+def _folder_name(number: int, name: str) -> str:
+    words = re.findall(r"[^\W_]+", name)
+    return "-".join([str(number), *words])[:60]
 
 
 def build_dataset(
@@ -96,39 +109,18 @@ def build_dataset(
     if not sites:
         raise InputError("There are no sites. Name some of the paper's, or give a point layer.", "sites")
     for site in sites:
-        recipe.settings(site)
-    rules = [
-        sorted(map(str, (rule.feature_class, rule.key, *rule.values, *rule.excepted, *rule.shapes)))
-        for rule in load_tag_table(sources.tags, SILENT).rules
-    ]
-    claim_folder(
-        folder / "dataset.json", {**asdict(recipe), "tags": [" ".join(rule) for rule in rules]}, ["built.jsonl"]
-    )
-    journal = Journal(folder / "built.jsonl")
+        recipe.settings(site)  # refuses bad settings before any work is done
+    claim_folder(folder / "dataset.json", {**asdict(recipe), "tags": _tag_rules(sources)}, [_JOURNAL_FILE])
+    journal = Journal(folder / _JOURNAL_FILE)
     rows = {row["site"]: row for row in journal.read() if _is_whole(folder / row["site"])}
     keys = {site.key for site in sites}
     for done, site in enumerate(sites):
-        row = {
-            "site": site.key,
-            "name": site.name,
-            **asdict(site.ipp),
-            "terrain": site.terrain,
-            "climate": site.climate,
-        }
-        if site.key in rows and any(rows[site.key][key] != row[key] for key in ("lat", "lon", "terrain", "climate")):
-            raise InputError(f"“{folder / site.key}” holds another site. Choose a new folder for these.", "sites")
+        _check_not_mixed(site, rows, keys, folder)
         if site.key in rows:
             continue
-        if twins := [
-            key for key, old in rows.items() if key not in keys and (old["lat"], old["lon"]) == (row["lat"], row["lon"])
-        ]:
-            raise InputError(
-                f"Site {site.label} is already in “{folder / twins[0]}”, under another number. Choose a new folder.",
-                "sites",
-            )
         feedback.info(f"Site {site.label} ({done + 1} of {len(sites)})")
         step = replace(feedback.part(done / len(sites), (done + 1) / len(sites)), info=lambda _: None)
-        rows[site.key] = row | _build(site, recipe, sources, folder, step)
+        rows[site.key] = _description(site) | _build(site, recipe, sources, folder, step)
         if rows[site.key]["status"] == "built":
             journal.append(rows[site.key])
     summary = pd.DataFrame(rows.values())
@@ -140,12 +132,42 @@ def build_dataset(
     return summary
 
 
+def _tag_rules(sources: Sources) -> list[str]:
+    """Each rule as text, by which a later run sees whether the tag table has changed."""
+    texts = []
+    for rule in load_tag_table(sources.tags, SILENT).rules:
+        words = (rule.feature_class, rule.key, *rule.values, *rule.excepted, *rule.shapes)
+        texts.append(" ".join(sorted(words)))
+    return texts
+
+
+def _description(site: Site) -> dict[str, Any]:
+    """The first columns of a site's row."""
+    return {"site": site.key, "name": site.name, **asdict(site.ipp), "terrain": site.terrain, "climate": site.climate}
+
+
+def _check_not_mixed(site: Site, rows: dict[str, dict[str, Any]], wanted_keys: set[str], folder: Path) -> None:
+    """Refuse a folder that holds another site under this one's key, or this site under another key."""
+    new = _description(site)
+    if site.key in rows:
+        if any(rows[site.key][column] != new[column] for column in ("lat", "lon", "terrain", "climate")):
+            raise InputError(f"“{folder / site.key}” holds another site. Choose a new folder for these.", "sites")
+        return
+    for key, old in rows.items():
+        if key not in wanted_keys and old["lat"] == new["lat"] and old["lon"] == new["lon"]:
+            raise InputError(
+                f"Site {site.label} is already in “{folder / key}”, under another number. Choose a new folder.",
+                "sites",
+            )
+
+
 def _is_whole(folder: Path) -> bool:
     """Whether a site's two files are there, in either format."""
     return sum(file.is_file() and file.stat().st_size > 0 for file in scenario_files(folder)) >= 2
 
 
 def _build(site: Site, recipe: Recipe, sources: Sources, folder: Path, feedback: Feedback) -> dict[str, object]:
+    """Build and save one site, and give the last columns of its row."""
     try:
         scenario, features = build_scenario(recipe.settings(site), sources, feedback)
     except DownloadError as error:

@@ -29,7 +29,8 @@ def raster_as_map(source: str, settings: MapSettings, feedback: Feedback) -> Sce
     if not covered.area:
         raise InputError("The raster has no data in the search area. Check the area and the IPP.")
     warnings = []
-    if (share := covered.area / area.area) < _FULLY_COVERED:
+    share = covered.area / area.area
+    if share < _FULLY_COVERED:
         warnings.append(f"The raster covers only {share:.0%} of the search area. The rest gets no probability.")
         feedback.warn(warnings[0])
     grid, window = whole.grid.crop(whole.ipp_xy, settings.radius_m)
@@ -50,21 +51,24 @@ def multiplied(scenario: Scenario, source: str, feedback: Feedback) -> Scenario:
     raster = read_raster(source)
     check_values(raster.values, may_be_zero=True)
     factor = warp(raster, scenario.grid, "average")
-    unknown = float(scenario.probability[np.isnan(factor)].sum()) / scenario.total
-    if unknown > 1 - 1e-9:
+    share_without_data = float(scenario.probability[np.isnan(factor)].sum()) / scenario.total
+    if share_without_data > 1 - 1e-9:
         raise InputError("The raster has no data in the search area. Check its place and its coordinate system.")
     warnings = []
-    if unknown > 1 - _FULLY_COVERED:
-        warnings.append(f"The multiplier has no data under {unknown:.0%} of the probability, and counts as 1 there.")
+    if share_without_data > 1 - _FULLY_COVERED:
+        warnings.append(
+            f"The multiplier has no data under {share_without_data:.0%} of the probability, and counts as 1 there."
+        )
         feedback.warn(warnings[0])
     values = scenario.probability * np.nan_to_num(factor, nan=1.0)
     if not values.any():
         raise InputError(
             "The multiplier is 0 wherever the map holds probability, so nothing is left. Check its values."
         )
-    origin = scenario.origin
     origin = replace(
-        origin, source=f"{origin.source}; times {Path(source).name}", warnings=(*origin.warnings, *warnings)
+        scenario.origin,
+        source=f"{scenario.origin.source}; times {Path(source).name}",
+        warnings=(*scenario.origin.warnings, *warnings),
     )
     scenario = replace(scenario, probability=values * (scenario.total / values.sum()), origin=origin).as_stored()
     feedback.info("After the multiplier:")

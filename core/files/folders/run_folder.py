@@ -22,17 +22,22 @@ def claim_folder(file: Path, settings: Mapping[str, Any], work: Sequence[str]) -
             staging.path_for(file).write_text(json.dumps(wanted, indent=2) + "\n", encoding="utf-8")
         return
     try:
-        stored = dict(json.loads(file.read_text(encoding="utf-8")))
+        stored = dict(json.loads(file.read_bytes()))
     except (OSError, ValueError, TypeError) as error:
         raise OutputError(
             f"“{file.parent}” holds results, but no readable {file.name} with their settings. Choose a new folder."
         ) from error
     if changed := [key for key in wanted | stored if wanted.get(key) != stored.get(key)]:
-        was, now = (json.dumps(each.get(changed[0]), ensure_ascii=False)[:200] for each in (stored, wanted))
+        was = _quoted(stored.get(changed[0]))
+        now = _quoted(wanted.get(changed[0]))
         raise OutputError(
             f"“{file.parent}” holds work with other settings, and the two must not be mixed: {changed[0]} was {was} "
             f"and is now {now}. Use the same settings to resume it, or choose a new folder."
         )
+
+
+def _quoted(setting: object) -> str:
+    return json.dumps(setting, ensure_ascii=False)[:200]
 
 
 class Journal:
@@ -43,8 +48,10 @@ class Journal:
 
     def read(self) -> list[dict[str, Any]]:
         """The whole records. A line that a kill or a full disk cut short is passed over."""
+        if not self._path.exists():
+            return []
         records = []
-        for line in self._path.read_bytes().splitlines() if self._path.exists() else ():
+        for line in self._path.read_bytes().splitlines():
             try:
                 records.append(dict(json.loads(line)))
             except (ValueError, TypeError):
@@ -52,6 +59,7 @@ class Journal:
         return records
 
     def append(self, record: Mapping[str, Any]) -> None:
+        """Add a record, which is on the disk when this returns."""
         try:
             with self._path.open("a", encoding="utf-8") as file:
                 # The line break comes first, so that a record never continues a broken line.

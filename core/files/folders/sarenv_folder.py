@@ -22,7 +22,7 @@ from ...probability.profile import hiker_profile
 from ...probability.scenario import Scenario
 from ...probability.settings import MapSettings
 from ...values.errors import InputError, OutputError
-from ...values.feedback import Feedback
+from ...values.feedback import SILENT, Feedback
 from ...values.limits import MAX_CELLS
 from ...values.position import Position
 from ...values.product import OSM_CREDIT
@@ -30,7 +30,7 @@ from ...values.vocabulary import CLASSES
 from ..rasters.probability_raster import check_values, record_of, scenario_of_record
 from ..rasters.regrid import in_utm
 from ..staging import Staging
-from ..tables.tables import decode
+from ..text import text_of
 
 HEATMAP_FILE = "heatmap.npy"
 FEATURES_FILE = "features.geojson"
@@ -45,31 +45,14 @@ def is_sarenv_folder(folder: Path) -> bool:
 
 def read_sarenv_map(folder: Path, feedback: Feedback) -> Scenario:
     """The folder's map. A heatmap that sums to more than 1 is normalised."""
-    document, values = _document(folder / FEATURES_FILE), _heatmap(folder / HEATMAP_FILE)
+    document = _document(folder / FEATURES_FILE, feedback)
+    values = _heatmap(folder / HEATMAP_FILE)
     check_values(values)
-    warnings = []
     if values.sum() > 1 + _SUM_TOLERANCE:
-        warnings.append(f"The heatmap sums to {values.sum():,.6g}, which is more than 1. It is normalised to 1.")
-        feedback.warn(warnings[0])
+        feedback.warn(f"The heatmap sums to {values.sum():,.6g}, which is more than 1. It is normalised to 1.")
         values = values / values.sum()
     try:
-        ipp = Position(lon=float(document["center_point"][0]), lat=float(document["center_point"][1]))
-        grid = _grid(document, values, ipp)
-        if _OWN_MEMBER in document:
-            return scenario_of_record(document[_OWN_MEMBER], grid, values[::-1], folder.resolve().name)
-        outline, is_circle = shapely.box(*grid.bounds), document.get("radius_km") is not None
-        reach_m = shapely.hausdorff_distance(outline, shapely.Point(to_xy(ipp, grid.crs)))
-        return Scenario(
-            grid=grid,
-            probability=values[::-1],
-            uncut=(grid, values[::-1]),
-            ipp=ipp,
-            radius_m=round(float(document["radius_km"]) * 1000, 6) if is_circle else reach_m,
-            boundary=None if is_circle else outline,
-            profile=hiker_profile(document["environment_type"], document["climate"]),
-            origin=Origin(model="SAREnv's own", source="a SAREnv folder", attribution=OSM_CREDIT),
-            name=folder.resolve().name,
-        ).trimmed()
+        return _scenario(document, values[::-1], folder.resolve().name)
     except InputError:
         raise
     except (KeyError, IndexError, TypeError, ValueError, ArithmeticError) as error:
@@ -79,10 +62,35 @@ def read_sarenv_map(folder: Path, feedback: Feedback) -> Scenario:
         raise InputError(f"{FEATURES_FILE} in “{folder}” {problem}. Use the file as SAREnv wrote it.") from error
 
 
+def _scenario(document: dict[str, Any], probability: Floats, name: str) -> Scenario:
+    """`probability` has row 0 in the north. Without a radius, the search area is the whole grid."""
+    ipp = Position(lon=float(document["center_point"][0]), lat=float(document["center_point"][1]))
+    grid = _grid(document, probability.shape, ipp)
+    if _OWN_MEMBER in document:
+        return scenario_of_record(document[_OWN_MEMBER], grid, probability, name)
+    if document.get("radius_km") is None:
+        boundary = shapely.box(*grid.bounds)
+        radius_m = shapely.hausdorff_distance(boundary, shapely.Point(to_xy(ipp, grid.crs)))
+    else:
+        boundary = None
+        radius_m = round(float(document["radius_km"]) * 1000, 6)
+    return Scenario(
+        grid=grid,
+        probability=probability,
+        uncut=(grid, probability),
+        ipp=ipp,
+        radius_m=radius_m,
+        boundary=boundary,
+        profile=hiker_profile(document["environment_type"], document["climate"]),
+        origin=Origin(model="SAREnv's own", source="a SAREnv folder", attribution=OSM_CREDIT),
+        name=name,
+    ).trimmed()
+
+
 def read_sarenv_features(folder: Path, scenario: Scenario, feedback: Feedback) -> gpd.GeoDataFrame:
     """The folder's features as a feature layer, with the authors' own POA."""
     try:
-        frame = gpd.GeoDataFrame.from_features(_document(folder / FEATURES_FILE)["features"])
+        frame = gpd.GeoDataFrame.from_features(_document(folder / FEATURES_FILE, SILENT)["features"])
         if len(frame):
             columns = {"class": frame["feature_type"], "poa": frame["area_probability"].astype(float)}
             frame = frame.assign(**columns).reindex(columns=[*no_shapes(WGS84), "poa"]).set_crs(WGS84)
@@ -109,7 +117,9 @@ def save_sarenv_folder(
         raise OutputError(
             f"“{folder}” holds a probability.tif, which would be opened in its place. Choose another folder."
         )
-    scenario, profile = in_utm(scenario), scenario.profile
+    scenario = in_utm(scenario)
+    profile = scenario.profile
+    cell_m = scenario.grid.cell_m
     if (
         profile is None
         or profile.terrain is None
@@ -121,7 +131,7 @@ def save_sarenv_folder(
         "environment_type": (profile and profile.terrain) or "flat",
         "climate": (profile and profile.climate) or "temperate",
         "center_point": [scenario.ipp.lon, scenario.ipp.lat],
-        "meter_per_bin": int(cell_m) if float(cell_m := scenario.grid.cell_m).is_integer() else cell_m,
+        "meter_per_bin": int(cell_m) if float(cell_m).is_integer() else cell_m,
         **({"radius_km": scenario.radius_m / 1000} if scenario.boundary is None else {}),
         "bounds": scenario.grid.bounds,
         _OWN_MEMBER: record_of(scenario),
@@ -140,21 +150,21 @@ def _their_features(features: gpd.GeoDataFrame, scenario: Scenario, feedback: Fe
     return list(json.loads(theirs.to_json())["features"])
 
 
-def _grid(document: dict[str, Any], values: Floats, ipp: Position) -> Grid:
-    (west, south, east, north), cell_m = map(float, document["bounds"]), float(document["meter_per_bin"])
-    rows, columns = values.shape
+def _grid(document: dict[str, Any], shape: tuple[int, ...], ipp: Position) -> Grid:
+    """The heatmap's grid, if the bounds fit both its shape and the IPP."""
+    west, south, east, north = map(float, document["bounds"])
+    cell_m = float(document["meter_per_bin"])
+    rows, columns = shape
     fitting = ((north - south) / cell_m, (east - west) / cell_m)
-    if not all(-1.001 <= size - fit <= 0.999 for size, fit in zip(values.shape, fitting, strict=True)):
+    if not all(-1.001 <= size - fit <= 0.999 for size, fit in zip(shape, fitting, strict=True)):
         raise InputError(
             f"The array in {HEATMAP_FILE} does not fit the bounds in {FEATURES_FILE}: it has {rows} × {columns} cells, "
             f"and the bounds hold {fitting[0]:.0f} × {fitting[1]:.0f}. Use two files of the same scenario."
         )
     grid = Grid(crs=utm_crs(ipp), west=west, north=south + rows * cell_m, cell_m=cell_m, rows=rows, columns=columns)
-    x, y = to_xy(ipp, grid.crs)
-    gap_m = math.dist((x, y), ((west + east) / 2, (south + north) / 2))
-    if _OWN_MEMBER not in document and gap_m > (
-        cell_m if document.get("radius_km") else max(east - west, north - south)
-    ):
+    gap_m = math.dist(to_xy(ipp, grid.crs), ((west + east) / 2, (south + north) / 2))
+    largest_gap_m = cell_m if document.get("radius_km") else max(east - west, north - south)
+    if _OWN_MEMBER not in document and gap_m > largest_gap_m:
         raise InputError(
             f"The bounds in {FEATURES_FILE} lie {gap_m / 1000:,.1f} km off its center_point {ipp}, in {grid.crs}. "
             "They must be in that point's UTM zone."
@@ -162,7 +172,8 @@ def _grid(document: dict[str, Any], values: Floats, ipp: Position) -> Grid:
     return grid
 
 
-def _start_of(path: Path) -> bytes:
+def _checked_start(path: Path) -> bytes:
+    """The first bytes of a file that is there and is not a stand-in for the data."""
     try:
         with path.open("rb") as file:
             start = file.read(200)
@@ -173,16 +184,16 @@ def _start_of(path: Path) -> bytes:
     return start
 
 
-def _document(path: Path) -> dict[str, Any]:
-    _start_of(path)
+def _document(path: Path, feedback: Feedback) -> dict[str, Any]:
+    _checked_start(path)
     try:
-        return dict(json.loads(decode(path.read_bytes())))
+        return dict(json.loads(text_of(path.read_bytes(), path.name, feedback)))
     except (ValueError, TypeError, RecursionError) as error:
         raise InputError(f"“{path}” is truncated or is not GeoJSON ({error}). Copy it again.") from error
 
 
 def _heatmap(path: Path) -> Floats:
-    if not _start_of(path).startswith(b"\x93NUMPY"):
+    if not _checked_start(path).startswith(b"\x93NUMPY"):
         raise InputError(f"“{path}” is empty or is not a numpy array. Copy it again.")
     try:
         stored = np.load(path, mmap_mode="r", allow_pickle=False)
