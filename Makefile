@@ -1,26 +1,31 @@
 # Every target runs in the environment of environment.yml, which scripts/in-env makes on first use.
 RUN := scripts/in-env
 HEADLESS := QT_QPA_PLATFORM=offscreen $(RUN)
+PYTEST := $(HEADLESS) pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 DEMO := build/demo
 NOT_IN_STOCK_QGIS := rasterio,osmnx
 
-.PHONY: demo test test-desktop test-oldest bench qgis zip check-zip reference lint format pictures models translation
+.PHONY: demo test test-quick test-desktop test-oldest bench qgis zip check-zip reference lint format pictures models translation
 
 demo:
 	@$(HEADLESS) python scripts/demo.py $(DEMO)
 
 # The algorithms run twice: the second time without the packages that QGIS's installer lacks.
 test:
-	$(HEADLESS) pytest $(ARGS)
-	$(if $(ARGS),,QSARENV_TEST_BLOCK=$(NOT_IN_STOCK_QGIS) $(HEADLESS) pytest tests/processing_provider)
+	$(PYTEST) $(ARGS)
+	$(if $(ARGS),,QSARENV_TEST_BLOCK=$(NOT_IN_STOCK_QGIS) $(PYTEST) tests/processing_provider)
 	$(if $(ARGS),,$(MAKE) test-desktop)
+
+# The first case of each test that tests/slow.txt does not list.
+test-quick:
+	$(PYTEST) --quick $(ARGS)
 
 test-desktop:
 	$(RUN) scripts/test-desktop
 
 test-oldest: export QSARENV_ENVIRONMENT := .ci/qgis-3.40.yml
 test-oldest:
-	QSARENV_TEST_BLOCK=$(NOT_IN_STOCK_QGIS) $(HEADLESS) pytest tests/processing_provider $(ARGS)
+	QSARENV_TEST_BLOCK=$(NOT_IN_STOCK_QGIS) $(PYTEST) tests/processing_provider $(ARGS)
 	$(MAKE) test-desktop
 
 # The targets are set for an extract of Andorra. Without it, the sample stands in.

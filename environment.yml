@@ -23,6 +23,7 @@ dependencies:
   - pip
   - pip:
       - pytest-qgis>=5,<6
+      - pytest-xdist>=3,<4
       - import-linter>=2,<3
       - pymavlink>=2.4,<3
       - bandit>=1.8,<2

@@ -19,3 +19,4 @@ dependencies:
   - pip
   - pip:
       - pytest-qgis>=5,<6
+      - pytest-xdist>=3,<4

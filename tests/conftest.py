@@ -15,6 +15,24 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="only the first case of each test, and none in slow.txt")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("quick"):
+        return
+    lines = Path(__file__).with_name("slow.txt").read_text(encoding="utf-8").splitlines()
+    slow = [line for line in lines if line and not line.startswith("#")]
+    first_cases = {}
+    for item in items:
+        if not any(text in item.nodeid for text in slow):
+            first_cases.setdefault(item.nodeid.partition("[")[0], item)
+    kept = list(first_cases.values())
+    config.hook.pytest_deselected(items=[item for item in items if item not in kept])
+    items[:] = kept
+
+
 @pytest.fixture(scope="session", autouse=True)
 def no_real_server(tmp_path_factory):
     """Whatever a test forgets to set, a download goes to a port on loopback that the tests hold and do not serve."""
@@ -52,7 +70,8 @@ def qsarenv(capsys):
 
     def run(*arguments, status=0):
         capsys.readouterr()
-        returned, printed = main([str(argument) for argument in arguments]), capsys.readouterr()
+        returned = main([str(argument) for argument in arguments])
+        printed = capsys.readouterr()
         assert returned == status, printed.err
         run.log = printed.err
         return printed.err if status else printed.out

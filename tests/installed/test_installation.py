@@ -100,16 +100,18 @@ def test_the_demo_runs_outside_the_checkout_without_qgis(tmp_path, route):
 
 
 def test_the_qgis_demo_prints_the_ranking_and_leaves_a_project(tmp_path):
-    printed = call(
-        sys.executable, ROOT / "scripts" / "demo.py", "demo", cwd=tmp_path, PYTHONPATH=os.environ["PYTHONPATH"]
-    )
+    command = [sys.executable, ROOT / "scripts" / "demo.py", "demo"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300, check=False)
+    printed = done.stdout + done.stderr
+    assert done.returncode == 0, printed
+    assert "DeprecationWarning" not in printed
     assert "Rank  Plan" in printed
     project = ZipFile(tmp_path / "demo" / "demo.qgz").read("demo.qgs").decode()
     assert project.count('type="categorizedSymbol"') == 6
     assert 'type="singlebandpseudocolor"' in project
 
 
-@pytest.mark.parametrize(("name", "output"), zip(MODELS, ("ranking", "ranking", "scores"), strict=True))
+@pytest.mark.parametrize(("name", "output"), list(zip(MODELS, ("ranking", "ranking", "scores"), strict=True)))
 def test_each_model_runs_through_qgis_process(qgis_process, steg, tmp_path, name, output):
     outputs = {
         "pointtobaselines": "probability rings lost_persons plans report",

@@ -1,6 +1,8 @@
 """What holds for all algorithms."""
 
 import gc
+import html
+import re
 import subprocess
 import sys
 import weakref
@@ -9,23 +11,39 @@ from pathlib import Path
 import pytest
 from qgis.core import QgsProcessingFeedback
 
+from qsarenv.core.values.product import PLANNING_AID
 from qsarenv.processing_provider.provider import ALGORITHMS
 from support.algorithms import algorithm, outputs_in, project_context, run
 
 every_algorithm = pytest.mark.parametrize("name", [kind().name() for kind in ALGORITHMS])
 
 
+def help_paragraphs(name):
+    return [html.unescape(text) for text in re.findall("<p>(.*?)</p>", algorithm(name).shortHelpString(), re.DOTALL)]
+
+
+@every_algorithm
+def test_its_help_is_its_own_and_goes_from_a_summary_to_the_disclaimer(name):
+    summary, *details, disclaimer = help_paragraphs(name)
+    assert summary == algorithm(name).shortDescription()
+    assert re.fullmatch(r"[A-Z].{20,200}\.", summary), "the toolbox shows it as a tooltip"
+    assert disclaimer == PLANNING_AID
+    of_others = {text for kind in ALGORITHMS if kind().name() != name for text in help_paragraphs(kind().name())}
+    assert summary not in of_others
+    assert len(" ".join(text for text in (summary, *details) if text not in of_others)) > 100
+
+
 @every_algorithm
 def test_it_has_help_on_every_parameter_and_an_icon(name):
     made = algorithm(name)
-    assert len(made.shortHelpString()) > 100
     assert [parameter.name() for parameter in made.parameterDefinitions() if not parameter.help()] == []
     assert not made.icon().pixmap(16, 16).isNull()
 
 
 @every_algorithm
 def test_it_reports_progress_and_writes_its_files(name, working, tmp_path):
-    feedback, progress = QgsProcessingFeedback(), []
+    feedback = QgsProcessingFeedback()
+    progress = []
     feedback.progressChanged.connect(progress.append)
     outputs = outputs_in(tmp_path, name)
     results = run(name, working[name] | outputs, feedback)
@@ -66,13 +84,24 @@ def test_each_runs_five_times_as_a_background_task_and_can_be_cancelled(steg):
 
 
 @pytest.mark.parametrize("changes", [{"PERSONS": "nowhere.gpkg"}, {"DRONE_FIELD": "pilot"}])
-def test_a_failed_run_lets_go_of_its_context(working, changes):
+def test_a_failed_run_lets_go_of_its_context(working, changes, monkeypatch):
+    """Even if a library holds on to a frame of the run, as matplotlib does when it is first imported."""
+    kind = type(algorithm("scorepaths"))
+    execute = kind.execute
+    frames = []
+
+    def execute_and_keep_the_frame(*arguments):
+        frames.append(sys._getframe())
+        execute(*arguments)
+
+    monkeypatch.setattr(kind, "execute", execute_and_keep_the_frame)
     context = project_context()
     reference = weakref.ref(context)
     gc.disable()
     try:
         assert not algorithm("scorepaths").run(working["scorepaths"] | changes, context, QgsProcessingFeedback())[1]
         del context
+        assert frames
         assert reference() is None
     finally:
         gc.enable()
