@@ -2,13 +2,25 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsSettings
+from dataclasses import replace
+from urllib.parse import quote
+
+from qgis.core import QgsNetworkAccessManager, QgsSettings
+from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtGui import QIcon
+from qgis.PyQt.QtNetwork import QNetworkProxy, QNetworkProxyQuery
 
 from ..core.values.server import DEFAULT_TIMEOUT_S, DEFAULT_URL
+from ..core.values.tile_server import DEFAULT_ELEVATION_URL, TileServer
 from .resources import tr
 
 _URL, _TIMEOUT = "SARENV_OVERPASS_URL", "SARENV_OVERPASS_TIMEOUT_S"
+_ELEVATION_URL = "SARENV_ELEVATION_URL"
+_PROXY_SCHEMES = {
+    QNetworkProxy.ProxyType.HttpProxy: "http",
+    QNetworkProxy.ProxyType.HttpCachingProxy: "http",
+    QNetworkProxy.ProxyType.Socks5Proxy: "socks5h",
+}
 
 
 def add_settings(group: str, icon: QIcon) -> None:
@@ -27,6 +39,7 @@ def add_settings(group: str, icon: QIcon) -> None:
             int(DEFAULT_TIMEOUT_S),
             valuetype=Setting.INT,
         ),
+        Setting(group, _ELEVATION_URL, tr("Elevation server"), DEFAULT_ELEVATION_URL),
     ):
         ProcessingConfig.addSetting(setting)
         setting.read()
@@ -37,8 +50,21 @@ def remove_settings() -> None:
         from processing.core.ProcessingConfig import ProcessingConfig
     except ImportError:
         return
-    for name in (_URL, _TIMEOUT):
+    for name in (_URL, _TIMEOUT, _ELEVATION_URL):
         ProcessingConfig.settings.pop(name, None)
+
+
+def tile_server(refresh: bool) -> TileServer:
+    """The elevation server, with the proxy that QGIS would take to it. On QGIS's thread."""
+    url = str(QgsSettings().value(f"Processing/Configuration/{_ELEVATION_URL}") or DEFAULT_ELEVATION_URL)
+    server = TileServer.configured(None if url == DEFAULT_ELEVATION_URL else url, refresh)
+    query = QNetworkProxyQuery(QUrl(server.address(30)))
+    proxies = QgsNetworkAccessManager.instance().proxyFactory().queryProxy(query)
+    if not proxies or proxies[0].type() not in _PROXY_SCHEMES:
+        return server
+    proxy = proxies[0]
+    log_in = f"{quote(proxy.user(), safe='')}:{quote(proxy.password(), safe='')}@" if proxy.user() else ""
+    return replace(server, proxy=f"{_PROXY_SCHEMES[proxy.type()]}://{log_in}{proxy.hostName()}:{proxy.port()}")
 
 
 def server_settings() -> tuple[str | None, float | None]:

@@ -54,6 +54,7 @@ COMMANDS = {
             maps.SITE,
             maps.IPP,
             *maps.OSM_DATA,
+            *maps.ELEVATION_OPTIONS,
             maps.TERRAIN.but_as_option(**_NEEDED_WITHOUT_PROFILE),
             maps.CLIMATE.but_as_option(**_NEEDED_WITHOUT_PROFILE),
             maps.PROFILE,
@@ -165,7 +166,13 @@ COMMANDS = {
     "convert": Command(
         "save a scenario as a folder of ours or of the SAREnv authors'",
         "exportscenario",
-        [*_SCENARIO, maps.SEARCH_SIZE, maps.FOLDER_FORMAT, _out("DIR", "The new folder.")],
+        [
+            *_SCENARIO,
+            maps.SEARCH_SIZE,
+            maps.FOLDER_FORMAT,
+            *maps.ELEVATION_OPTIONS,
+            _out("DIR", "The new folder, or with --elevation the scenario's own."),
+        ],
     ),
     "dataset": Command(
         "build a scenario for each of many sites; run it again to resume",

@@ -7,10 +7,9 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from ..files.folders.earlier_searches import stored_operation
-from ..files.folders.layout import folder_of
-from ..files.folders.scenarios import load_features, scenario_files
+from ..files.folders.scenarios import load_features, load_scenario, scenario_files
 from ..files.planner_files import choose_planner
+from ..files.rasters.elevation_sources import Elevation
 from ..files.staging import staged
 from ..files.tables.profiles import choose_profile, read_profile
 from ..geo.positions import parse_position
@@ -25,10 +24,12 @@ from ..values.feedback import Feedback
 from ..values.parameters import maps
 from ..values.server import Server
 from ..values.sites import find_site
+from ..values.tile_server import TileServer
 from ..values.vocabulary import AUTO_SIZE, TAG_TABLES
 from ..workflows.building import Sources, build_scenario
+from ..workflows.converting import is_own_folder, save_converted, unprotected
 from ..workflows.dataset import Recipe, build_dataset, choose_sites
-from ..workflows.saving import save_folder, save_operation, save_scenario
+from ..workflows.saving import save_folder, save_scenario
 from .options import values_of
 from .reading import (
     input_files,
@@ -47,6 +48,7 @@ from .repeats import listed
 def build(options: Namespace, feedback: Feedback) -> None:
     scenario, features = build_scenario(_map_settings(options, feedback), _sources(options), feedback)
     inputs = input_files(options, options.osm_file, *listed(options.area), options.raster, *options.layers)
+    inputs += map(Path, listed(options.elevation))
     with blaming("out"), staged(inputs) as staging:
         save_scenario(scenario, features, options.out, staging, feedback)
     print(f"Scenario: {options.out}")
@@ -116,12 +118,24 @@ def score(options: Namespace, feedback: Feedback) -> None:
 
 
 def convert(options: Namespace, feedback: Feedback) -> None:
-    scenario = read_scenario(options, feedback)
+    if options.elevation and options.format != "qsarenv":
+        raise InputError("The SAREnv authors' format holds no elevation. Leave one of the two out.", "elevation")
+    scenario = load_scenario(
+        options.scenario,
+        options.size,
+        ipp=options.ipp,
+        elevation=listed(options.elevation),
+        elevation_unit=options.elevation_unit,
+        feedback=feedback,
+    )
     features = load_features(options.scenario, scenario, feedback)
-    with blaming("out"), staged(scenario_files(options.scenario)) as staging:
-        operation = stored_operation(folder_of(options.scenario), scenario)
-        if operation and options.format == "qsarenv":
-            save_operation(operation, options.scenario, options.out, staging, feedback)
+    inputs = scenario_files(options.scenario)
+    if options.elevation and not options.size and is_own_folder(options.scenario, options.out):
+        inputs = unprotected(inputs, options.out)
+    inputs += map(Path, listed(options.elevation))
+    with blaming("out"), staged(inputs) as staging:
+        if options.format == "qsarenv":
+            save_converted(scenario, features, options.scenario, options.out, staging, feedback)
         else:
             save_folder(scenario, features, options.out, options.format, staging, feedback)
     print(f"Scenario: {options.out}")
@@ -164,6 +178,7 @@ def _sources(options: Namespace) -> Sources:
     for argument in options.layers:
         file, layer = split_name(argument)
         layers.append((layer or file.stem, read_file(argument, "", "layers")))
+    server = TileServer.configured(refresh=options.refresh) if options.elevation else None
     return replace(
         _osm_sources(options),
         use_osm=not options.no_osm,
@@ -172,6 +187,7 @@ def _sources(options: Namespace) -> Sources:
         class_field=options.class_field,
         raster=options.raster,
         raster_role=options.raster_role,
+        elevation=Elevation.given(listed(options.elevation), options.elevation_unit, server),
     )
 
 

@@ -26,12 +26,7 @@ class Server:
     refresh: bool = False
 
     def __post_init__(self) -> None:
-        try:
-            address = urlsplit(self.url)
-            valid = address.scheme in ("http", "https") and address.hostname and address.port != 0
-        except ValueError:
-            valid = False
-        if not valid:
+        if not is_web_address(self.url):
             raise InputError(f"“{self.url}” is not a web address. Give one like {DEFAULT_URL}.", "overpass_url")
         check_number(self.timeout_s, "The Overpass time-out", "overpass_url", at_least=1, at_most=3600, unit=" s")
         check_number(self.pause_s, "The pause between tries", "overpass_url", at_least=0, at_most=3600, unit=" s")
@@ -42,8 +37,8 @@ class Server:
         url = url or os.environ.get("QSARENV_OVERPASS_URL") or DEFAULT_URL
         return cls(
             url=url.strip().rstrip("/").removesuffix("/interpreter"),
-            timeout_s=timeout_s or _seconds("QSARENV_OVERPASS_TIMEOUT_S", DEFAULT_TIMEOUT_S),
-            pause_s=_seconds("QSARENV_OVERPASS_PAUSE_S", 30.0),
+            timeout_s=timeout_s or seconds_in("QSARENV_OVERPASS_TIMEOUT_S", DEFAULT_TIMEOUT_S),
+            pause_s=seconds_in("QSARENV_OVERPASS_PAUSE_S", 30.0),
             cache=cache_folder() / "overpass",
             refresh=refresh,
         )
@@ -63,6 +58,14 @@ class Server:
         return self.timeout_s * 5
 
 
+def is_web_address(url: str) -> bool:
+    try:
+        address = urlsplit(url)
+        return bool(address.scheme in ("http", "https") and address.hostname and address.port != 0)
+    except ValueError:
+        return False
+
+
 def cache_folder() -> Path:
     """The product's folder in the user's cache."""
     if own := os.environ.get("QSARENV_CACHE"):
@@ -74,7 +77,7 @@ def cache_folder() -> Path:
     )
 
 
-def _seconds(variable: str, default: float) -> float:
+def seconds_in(variable: str, default: float) -> float:
     try:
         return float(os.environ.get(variable) or default)
     except ValueError:

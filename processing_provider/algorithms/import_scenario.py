@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...core.values.feedback import Feedback
+from ...core.values.parameters import maps
 from ..parameters import map_parameters
 from ..parameters.definitions import Parameter, folder
+from ..parameters.table import from_table
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 
@@ -22,24 +25,37 @@ class ImportScenario(Algorithm):
             id="importscenario",
             title=tr("Import scenario"),
             group="research",
-            tags=tr("sarenv,dataset,heatmap,npy,open,folder"),
+            tags=tr("sarenv,dataset,heatmap,npy,open,folder,elevation,dem"),
             help=tr(
                 "Opens a folder of the SAREnv dataset, or a scenario folder, as layers.\n\n"
-                "A heatmap that sums to more than 1 is normalised, with a warning. Features keep the authors' POA."
+                "A heatmap that sums to more than 1 is normalised, with a warning. Features keep the authors' POA.\n\n"
+                "To add elevation to a scenario, give it here, and the same folder as the output. Earlier searches "
+                "are kept."
             ),
         )
 
     def define(self) -> Iterator[Parameter]:
         yield folder("INPUT", tr("Folder"), tr("With heatmap.npy and features.geojson, or with probability.tif."))
+        yield from from_table(*maps.ELEVATION_IN_DIALOGS)
         yield from map_parameters.scenario_outputs()
 
+    def protected_files(self, inputs: Inputs) -> list[Path]:
+        from ...core.workflows.converting import is_own_folder, unprotected
+
+        source = inputs.path("INPUT")
+        folder = inputs.folder_output("FOLDER")
+        elevation = inputs.elevation()
+        if source and folder and elevation and is_own_folder(source, folder):
+            return [*unprotected(inputs.files(), folder), *map(Path, elevation.rasters)]
+        return inputs.files()
+
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.files.folders.scenarios import load_features, load_scenario
+        from ...core.files.folders.scenarios import load_features, open_scenario
         from ...core.landscape.features import no_features
         from ...core.values.errors import InputError
 
         if (source := inputs.path("INPUT")) is None:
             raise InputError("There is no folder. Choose one.", "input")
-        scenario = load_scenario(source, feedback=feedback)
+        scenario = open_scenario(source, None, None, inputs.elevation(), feedback)
         features = load_features(source, scenario, feedback)
-        outputs.scenario(scenario, no_features(scenario.crs) if features is None else features)
+        outputs.scenario(scenario, no_features(scenario.crs) if features is None else features, source)

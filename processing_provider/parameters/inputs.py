@@ -19,6 +19,7 @@ from qgis.core import (
 
 from ...core.files.folders.scenarios import load_scenario, scenario_files
 from ...core.files.planner_files import PlannerChoice, choose_planners
+from ...core.files.rasters.elevation_sources import DOWNLOAD, Elevation
 from ...core.files.tables.profiles import choose_profile
 from ...core.files.vectors.polygon_files import other_polygons, spatial_layers
 from ...core.flight.mission import Mission
@@ -41,7 +42,7 @@ from ...core.workflows.building import Sources
 from ..runtime.algorithm_run import AlgorithmRun
 from ..runtime.layers import Records, crs_text, read_records, to_frame
 from ..runtime.network import qgis_transport
-from ..settings import server_settings
+from ..settings import server_settings, tile_server
 from .sublayers import LayerFile, file_of
 
 
@@ -104,6 +105,10 @@ class Inputs:
 
     def path(self, key: str) -> Path | None:
         name = self._run.value(self._algorithm.parameterAsFile, key)
+        return Path(name) if name else None
+
+    def folder_output(self, key: str) -> Path | None:
+        name = self._run.value(self._algorithm.parameterAsFileOutput, key) if self.is_given(key) else None
         return Path(name) if name else None
 
     def paths(self, key: str) -> list[Path]:
@@ -235,7 +240,18 @@ class Inputs:
                 "raster": self.raster("RASTER") if self.is_given("RASTER") else None,
                 "raster_role": self.choice("RASTER_ROLE"),
             }
+        if self._run.has("DOWNLOAD_ELEVATION"):
+            values["elevation"] = self.elevation()
         return Sources(**values)
+
+    def elevation(self) -> Elevation | None:
+        """The elevation to store with a map: rasters, a download, or none."""
+        rasters = self._run.thread.call(self._raster_sources, "ELEVATION") if self.is_given("ELEVATION") else []
+        unit = self.value(maps.ELEVATION_UNIT)
+        if not self.flag("DOWNLOAD_ELEVATION"):
+            return Elevation.given(rasters, unit)
+        server = self._run.thread.call(tile_server, self._run.has("REFRESH") and self.flag("REFRESH"))
+        return Elevation.given([*rasters, DOWNLOAD], unit, server)
 
     def raster(self, key: str) -> str:
         """The name by which GDAL opens a raster layer."""
@@ -319,7 +335,19 @@ class Inputs:
         ]
 
     def _raster_source(self, key: str) -> str:
-        layer = self._algorithm.parameterAsRasterLayer(self._run.parameters, key, self._run.context)
+        return self._gdal_name(
+            self._algorithm.parameterAsRasterLayer(self._run.parameters, key, self._run.context), key
+        )
+
+    def _raster_sources(self, key: str) -> list[str]:
+        layers = self._layers(key)
+        given = self._run.parameters.get(key)
+        wanted = len(given) if isinstance(given, list) else 1
+        if len(layers) < wanted:
+            raise InputError(f"Only {len(layers)} of the {wanted} rasters can be opened. Check their names.", key)
+        return [self._gdal_name(layer, key) for layer in layers]
+
+    def _gdal_name(self, layer: QgsMapLayer | None, key: str) -> str:
         if layer is None or layer.providerType() != "gdal":
             raise InputError(
                 "There is no such raster file. Check the name; layers from web services cannot be used.", key

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from qgis.core import (
+    Qgis,
     QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterPoint,
     QgsProcessingParameterRasterLayer,
@@ -92,6 +93,9 @@ def _choice(parameter: kinds.Choice, key: str, title: str, help: str) -> Paramet
 
 def _layer(layer: kinds.Layer, key: str, title: str, help: str) -> Parameter:
     optional = not layer.required
+    if layer.holds == "raster" and isinstance(layer, kinds.Layers):
+        rasters = Qgis.ProcessingSourceType.Raster
+        return helped(QgsProcessingParameterMultipleLayers(key, title, rasters, optional=optional), help)
     if layer.holds == "raster":
         return helped(QgsProcessingParameterRasterLayer(key, title, optional=optional), help)
     source_type = _SOURCE_TYPES[layer.holds]

@@ -66,6 +66,10 @@ class Algorithm(QgsProcessingAlgorithm):
         """Read the inputs, call core, write the outputs. This runs on a thread of its own: see `threads`."""
         raise NotImplementedError
 
+    def protected_files(self, inputs: Inputs) -> list[Path]:
+        """The files that no output may replace."""
+        return inputs.files()
+
     def name(self) -> str:
         return self.about().id
 
@@ -167,7 +171,7 @@ class Algorithm(QgsProcessingAlgorithm):
         feedback = run.core_feedback()
         feedback.progress(0)
         with ExitStack() as stack:
-            staging = stack.enter_context(staged(inputs.files()))
+            staging = stack.enter_context(staged(self.protected_files(inputs)))
             outputs = Outputs(run, staging)
             self.execute(inputs, outputs, feedback.part(0, 0.95))
             feedback.progress(1)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import partial
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ from ...core.geo.projection import WGS84
 from ...core.probability.scenario import Scenario
 from ...core.reports import styles
 from ...core.values.errors import OutputError, blaming
+from ...core.workflows.converting import save_converted
 from ...core.workflows.saving import save_map, save_scenario
 from ..resources import tr
 from .algorithm_run import AlgorithmRun
@@ -99,17 +101,18 @@ class Outputs:
             raise OutputError("There is no destination. Give a name.", key)
         return Path(self.results[key])
 
-    def scenario(self, scenario: Scenario, features: gpd.GeoDataFrame) -> None:
-        """All outputs of `parameters.scenario_outputs`."""
+    def scenario(self, scenario: Scenario, features: gpd.GeoDataFrame, source: Path | None = None) -> None:
+        """All outputs of `parameters.scenario_outputs`. The folder keeps the searches of the scenario at `source`."""
         self.map("MAP", scenario)
         # Shown, the features' colours would mix with the map's and cover the base map.
         self.layer("FEATURES", features, "MultiPolygon", tr("Features"), styles.features(), hidden=True)
         self.layer("RINGS", scenario.rings(), "LineString", tr("Rings"), styles.rings())
         self.layer("IPP_POINT", scenario.ipp_layer(), "Point", tr("IPP"), styles.ipp())
-        self.file(
-            "FOLDER",
-            lambda folder, staging: save_scenario(scenario, features, folder, staging, self._run.core_feedback()),
-        )
+        feedback = self._run.core_feedback()
+        if source is None:
+            self.file("FOLDER", partial(save_scenario, scenario, features, feedback=feedback))
+        else:
+            self.file("FOLDER", partial(save_converted, scenario, features, source, feedback=feedback))
         self.values(MAP_PROBABILITY=scenario.total)
 
     def text_file(self, key: str, text: str) -> None:

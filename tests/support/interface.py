@@ -15,6 +15,7 @@ from qsarenv.core.values.vocabulary import BUILT_IN_PLANNERS
 INTERNAL = {
     "as_stored",
     "best_probability",
+    "credit",
     "describe",
     "discount_rate_per_s",
     "fingerprint",
@@ -29,6 +30,7 @@ INTERNAL = {
     "origin",
     "trimmed",
     "uncut",
+    "with_terrain",
 }
 
 

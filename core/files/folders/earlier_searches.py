@@ -35,7 +35,6 @@ def stored_operation(folder: Path, scenario: Scenario) -> Operation | None:
         return None
     if not set(flights) >= REQUIRED_FIELDS:
         return None
-    first = first.with_terrain(scenario.landscape.terrain)
     later = searches[len(first.origin.searches) :]
     lengths_km = flights.length.groupby(flights["search"]).sum() / 1000
     if len(lengths_km) != len(later):
@@ -43,9 +42,11 @@ def stored_operation(folder: Path, scenario: Scenario) -> Operation | None:
     if any(abs(km - search.length_km) > 1e-6 for km, search in zip(lengths_km, later, strict=True)):
         return None
     try:
-        return Operation.resumed(first, periods_of(flights, first.landscape), scenario)
+        # On level ground, because elevation that was added later may not reach as far as the flights did.
+        periods = periods_of(flights, first.landscape)
     except InputError:
         return None
+    return Operation.resumed(first.with_terrain(scenario.landscape.terrain), periods, scenario)
 
 
 def load_operation(source: Path, scenario: Scenario, feedback: Feedback) -> Operation:

@@ -55,11 +55,21 @@ def load_scenario(
         >>> load_scenario("steg", size="small").radius_m
         1100.0
     """
+    return open_scenario(source, size, ipp, Elevation.given(elevation, elevation_unit), feedback)
+
+
+def open_scenario(
+    source: str | PathLike[str],
+    size: str | None,
+    ipp: str | Position | tuple[float, float] | None,
+    new_elevation: Elevation | None,
+    feedback: Feedback,
+) -> Scenario:
+    """Like `load_scenario`, for a caller that also chooses the elevation's server."""
     with blaming("ipp"):
         given = None if ipp is None else text_or_position(ipp)
         position = parse_position(given, feedback) if isinstance(given, str) else given
     path = Path(source).expanduser()
-    new_elevation = Elevation.given(elevation, elevation_unit)
     with blaming("scenario"):
         scenario = _read(source, path, position, new_elevation is None, feedback)
     if terrain := scenario.landscape.terrain:

@@ -16,6 +16,8 @@ from ...landscape.terrain import Terrain, TerrainOrigin
 from ...probability.scenario import Scenario
 from ...values.errors import InputError, blaming
 from ...values.feedback import Feedback
+from ...values.tile_server import TileServer
+from .copernicus import download_pieces
 from .elevation import read_piece
 
 DOWNLOAD = "download"
@@ -28,13 +30,19 @@ Rasters = str | PathLike[str] | Sequence[str | PathLike[str]]
 
 @dataclass(frozen=True, kw_only=True)
 class Elevation:
-    """The source of a scenario's elevation: `rasters`, whose heights are in `unit`, or without any a download."""
+    """The source of a scenario's elevation: `rasters`, whose heights are in `unit`, or else a download.
+
+    That is from `server`, or else from the one that the environment names.
+    """
 
     rasters: tuple[str, ...] = ()
     unit: str | None = None
+    server: TileServer | None = None
 
     @classmethod
-    def given(cls, elevation: Rasters | None, unit: str | None = None) -> Elevation | None:
+    def given(
+        cls, elevation: Rasters | None, unit: str | None = None, server: TileServer | None = None
+    ) -> Elevation | None:
         """From what a user gives: a file, several files, "download", or nothing."""
         items = elevation if isinstance(elevation, list | tuple) else [] if elevation is None else [elevation]
         if not all(isinstance(item, str | PathLike) and str(item).strip() for item in items):
@@ -44,12 +52,12 @@ class Elevation:
         rasters = tuple(dict.fromkeys(_name_of(item) for item in items if item != DOWNLOAD))
         if unit is not None and not rasters:
             raise InputError("A unit is given, but no elevation raster. Give one, or leave it out.", "elevation_unit")
-        return cls(rasters=rasters, unit=unit) if items else None
+        return cls(rasters=rasters, unit=unit, server=server) if items else None
 
 
-def _name_of(raster: str | PathLike[str]) -> str:
+def _name_of(raster: object) -> str:
     """With a leading ~ expanded. Other names stay as they are, because GDAL's may hold “//”."""
-    return str(Path(raster).expanduser()) if str(raster).startswith("~") else str(raster)
+    return str(Path(str(raster)).expanduser()) if str(raster).startswith("~") else str(raster)
 
 
 def with_elevation(scenario: Scenario, elevation: Elevation | None, feedback: Feedback) -> Scenario:
@@ -61,7 +69,11 @@ def with_elevation(scenario: Scenario, elevation: Elevation | None, feedback: Fe
     area = shapely.box(*scenario.grid.bounds).buffer(SURROUNDINGS_M, join_style="mitre")
     area = area.segmentize(area.length / 200)
     with blaming("elevation"):
-        pieces, source = _read_rasters(elevation, area, scenario, feedback.part(0, 0.8))
+        if elevation.rasters:
+            pieces, source = _read_rasters(elevation, area, scenario, feedback.part(0, 0.8))
+        else:
+            server = elevation.server or TileServer.configured()
+            pieces, source = download_pieces(area, scenario.crs, server, feedback.part(0, 0.8))
         terrain = _terrain_of(mosaic(pieces, area, scenario.crs), source, scenario, feedback)
         _check_cover(terrain, scenario, feedback)
     terrain.origin = replace(terrain.origin, warnings=tuple(warnings))

@@ -7,7 +7,7 @@ import os
 import re
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -56,6 +56,11 @@ def read_tags(path: Path) -> Mapping[str, str]:
         if not backend.raised(error):
             raise
         return {}
+
+
+def gdal_options(options: Mapping[str, str]) -> AbstractContextManager[object]:
+    """GDAL's configuration for the reading in a block. On any thread but the main one, it holds for that one alone."""
+    return _backend().options(options)
 
 
 def write_geotiff(path: Path, values: Floats, grid: Grid, tags: Mapping[str, str]) -> None:
@@ -139,6 +144,10 @@ class _Rasterio:
         """Whether the error is rasterio's. Those that it passes on from GDAL have no public base class."""
         return type(error).__module__.partition(".")[0] == "rasterio"
 
+    def options(self, options: Mapping[str, str]) -> AbstractContextManager[object]:
+        environment: AbstractContextManager[object] = self.rasterio.Env(**options)
+        return environment
+
     def tags(self, source: str) -> Mapping[str, str]:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", self.rasterio.errors.NotGeoreferencedWarning)
@@ -206,6 +215,10 @@ class _Gdal:
     def raised(self, error: Exception) -> bool:
         """Whether the error is GDAL's."""
         return isinstance(error, RuntimeError)
+
+    def options(self, options: Mapping[str, str]) -> AbstractContextManager[object]:
+        environment: AbstractContextManager[object] = self.gdal.config_options(dict(options), thread_local=True)
+        return environment
 
     def tags(self, source: str) -> Mapping[str, str]:
         with self.gdal.ExceptionMgr(useExceptions=True):

@@ -10,6 +10,7 @@ from ..vocabulary import (
     CLIMATES,
     DEFAULT_BACKGROUND_WEIGHT,
     DEFAULT_CELL_M,
+    ELEVATION_UNITS,
     FOLDER_FORMATS,
     MODELS,
     RASTER_ROLES,
@@ -140,6 +141,36 @@ RASTER_ROLE = Choice(
     advanced=True,
     command={"title": "What the raster is"},
 )
+
+# Elevation
+
+ELEVATION = Layers(
+    key="elevation",
+    title="Elevation",
+    help="Rasters of the ground's height above sea level, which are stored with the map for all later steps. Tiles "
+    "are joined; where they overlap, the first counts.",
+    holds="raster",
+    command={
+        "metavar": "FILE|download",
+        "help": "A raster of the ground's height above sea level, or download for Copernicus GLO-30. It is stored with "
+        "the map for all later steps. Tiles are joined; where they overlap, the first counts.",
+    },
+)
+DOWNLOAD_ELEVATION = Switch(
+    key="download_elevation",
+    title="Download the elevation",
+    help="From Copernicus GLO-30, in place of rasters. It is cached, and then there offline too.",
+)
+ELEVATION_UNIT = Choice(
+    key="elevation_unit",
+    title="Unit of the elevation",
+    help="Of the rasters' heights. QGIS's Save As drops a file's unit.",
+    if_empty="as each file says, or else metres",
+    choices=ELEVATION_UNITS,
+    advanced=True,
+)
+ELEVATION_OPTIONS = (ELEVATION, ELEVATION_UNIT)
+ELEVATION_IN_DIALOGS = (ELEVATION, DOWNLOAD_ELEVATION, ELEVATION_UNIT)
 
 # The profile
 
