@@ -12,11 +12,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .flight.mission import Mission
+from .values.aircraft import Aircraft
 from .values.errors import InputError, SearchError, SearchWarning
 from .values.planners import planner_names, register_planner
 
 if TYPE_CHECKING:
     from .files.folders.scenarios import load_scenario
+    from .files.tables.aircraft import read_aircraft
     from .planning.planning import plan_paths
     from .probability.persons import sample_persons
     from .probability.scenario import Scenario
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from .scoring.scoring import score_paths
 
 __all__ = [
+    "Aircraft",
     "InputError",
     "Mission",
     "Scenario",
@@ -33,6 +36,7 @@ __all__ = [
     "load_scenario",
     "plan_paths",
     "planner_names",
+    "read_aircraft",
     "register_planner",
     "sample_persons",
     "score_paths",
@@ -43,6 +47,7 @@ _MODULES = {
     "Score": ".scoring.score",
     "load_scenario": ".files.folders.scenarios",
     "plan_paths": ".planning.planning",
+    "read_aircraft": ".files.tables.aircraft",
     "sample_persons": ".probability.persons",
     "score_paths": ".scoring.scoring",
 }

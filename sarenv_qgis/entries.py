@@ -105,7 +105,7 @@ def make_entry(name: str, records: Records, stage: Stage, feedback: Feedback) ->
         live=LiveScore(scenario, plan, mission, feedback),
         notes="; ".join(filter(None, [violations(plan, scenario, mission, other_zones), *warnings])),
         swath=outline(plan.flights, rough=True).wkb,
-        excess=over_budget(plan, mission).wkb,
+        excess=over_budget(plan, mission, scenario.landscape).wkb,
     )
 
 

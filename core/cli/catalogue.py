@@ -37,6 +37,7 @@ WORKERS = Count(
     at_least=1,
     at_most=1024,
 )
+_CONFLICTS = File(key="conflicts", help="A line layer to write, of where drones come too near each other.")
 _JSON = Switch(key="json", help="Print the figures as one JSON object.")
 _SCENARIO = (maps.MAP, maps.IPP.but_as_option(help="Only for a raster that records none."))
 _NEEDED_WITHOUT_PROFILE = {"default": None, "if_empty": "none; it is needed without --profile or --site"}
@@ -125,6 +126,7 @@ COMMANDS = {
             planning.PERSONS,
             planning.DRONE_FIELD,
             *mission_parameters("score"),
+            _CONFLICTS,
             planning.RULES,
             _JSON,
         ],
@@ -139,6 +141,7 @@ COMMANDS = {
             flights.ELEVATION_UNIT,
             flights.NO_FLY_IN_EXPORT,
             *mission_parameters("export"),
+            _CONFLICTS,
             *parameters_of(ExportSettings).values(),
             _out("DIR", "The folder for the files."),
         ],

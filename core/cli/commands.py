@@ -12,13 +12,14 @@ from ..files.planner_files import choose_planner
 from ..files.rasters.elevation_sources import Elevation
 from ..files.staging import staged
 from ..files.tables.profiles import choose_profile, read_profile
+from ..files.vectors.vector import save_layer
 from ..geo.positions import parse_position
 from ..planning.planning import describe_paths, plan_paths
 from ..probability.persons import sample_persons
 from ..probability.settings import MapSettings, search_boundary
 from ..reports import styles
 from ..scoring.score import describe_score
-from ..scoring.scoring import score_paths
+from ..scoring.scoring import score_paths, warn_of_untimed_conflicts
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.parameters import maps
@@ -72,7 +73,7 @@ def sample(options: Namespace, feedback: Feedback) -> None:
 
 
 def plan(options: Namespace, feedback: Feedback) -> None:
-    mission = read_mission(options, "plan")
+    mission = read_mission(options, "plan", feedback)
     scenario = read_scenario(options, feedback, None if options.within else AUTO_SIZE)
     paths = plan_paths(
         scenario,
@@ -101,7 +102,7 @@ def plan(options: Namespace, feedback: Feedback) -> None:
 
 
 def score(options: Namespace, feedback: Feedback) -> None:
-    mission = read_mission(options, "score")
+    mission = read_mission(options, "score", feedback)
     scenario = read_scenario(options, feedback)
     paths = read_paths(options.paths, feedback)
     persons = read_files(options.persons, "Point", "persons")
@@ -114,6 +115,10 @@ def score(options: Namespace, feedback: Feedback) -> None:
         conventions=options.conventions,
         feedback=feedback,
     )
+    warn_of_untimed_conflicts(result, feedback)
+    if options.conflicts:
+        with blaming("conflicts"), staged(input_files(options, *options.paths)) as staging:
+            save_layer(result.conflicts, options.conflicts, staging, styles.conflicts(), feedback)
     print(json.dumps(result.summary(), indent=2) if options.json else "\n".join(describe_score(result)))
 
 

@@ -9,6 +9,7 @@ from ..files.folders.earlier_searches import load_operation
 from ..files.folders.scenarios import load_scenario
 from ..files.staging import staged
 from ..files.vectors.polygon_files import check_read_whole
+from ..files.vectors.vector import save_layer
 from ..flight.export_settings import ExportSettings
 from ..operation.segments import describe_segments, rank_segments
 from ..reports import styles
@@ -39,8 +40,10 @@ def export(options: Namespace, feedback: Feedback) -> None:
         blaming("out"),
         staged(input_files(options, *options.paths, *listed(options.no_fly), options.elevation)) as staging,
     ):
-        files = export_missions(what, options.out, staging, feedback)
-    print(*(options.out / (file.name + settings.limits.extension) for file in files), sep="\n")
+        exported = export_missions(what, options.out, staging, feedback)
+        if options.conflicts:
+            save_layer(exported.conflicts, options.conflicts, staging, styles.conflicts(), feedback)
+    print(*(options.out / (file.name + settings.limits.extension) for file in exported.files), sep="\n")
 
 
 def import_(options: Namespace, feedback: Feedback) -> None:
@@ -51,7 +54,7 @@ def import_(options: Namespace, feedback: Feedback) -> None:
 
 
 def update(options: Namespace, feedback: Feedback) -> None:
-    mission = read_mission(options, "update")
+    mission = read_mission(options, "update", feedback)
     operation = load_operation(options.scenario, read_scenario(options, feedback), feedback)
     source = ", ".join(split_name(name)[0].name for name in options.paths)
     operation = operation.after(read_paths(options.paths, feedback), mission, source, feedback)

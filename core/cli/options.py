@@ -13,6 +13,13 @@ from .repeats import Several, Single
 _TYPES: dict[type, Callable[[str], Any]] = {Number: float, Count: int, File: Path}
 
 
+class _Suggestions(list[str]):
+    """Names for argparse to offer, while it lets a file's name through as well."""
+
+    def __contains__(self, value: object) -> bool:
+        return True
+
+
 def add_options(command: ArgumentParser, parameters: Iterable[Parameter]) -> list[Action]:
     """Give the command an option or a positional argument for each parameter."""
     options = [parameter.on_command_line() for parameter in parameters]
@@ -71,6 +78,8 @@ def _option_settings(option: Parameter) -> dict[str, Any]:
         settings |= {"action": Several, "default": _shown(option.default), "metavar": "LIST"}
     elif isinstance(option, Choice) and not option.is_open:
         settings["choices"] = option.names
+    elif isinstance(option, Choice) and option.per_drone:
+        settings["choices"] = _Suggestions(option.names)
     return settings
 
 

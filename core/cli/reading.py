@@ -21,11 +21,12 @@ from ..values.errors import blaming
 from ..values.feedback import Feedback
 from ..values.parameters.mission import mission_parameters
 from ..workflows.importing import import_flights
+from ..workflows.missions import mission_of
 from .options import values_of
 
 
-def read_mission(options: Namespace, step: str) -> Mission:
-    return Mission.from_user_units(values_of(options, mission_parameters(step)))
+def read_mission(options: Namespace, step: str, feedback: Feedback) -> Mission:
+    return mission_of(values_of(options, mission_parameters(step)), feedback)
 
 
 def read_scenario(options: Namespace, feedback: Feedback, default_size: str | None = None) -> Scenario:

@@ -61,7 +61,7 @@ def benchmark(options: Namespace, feedback: Feedback) -> None:
         drones=[count for text in listed(options.team_sizes) for count in parse_counts(text, "drones")],
         budgets_km=[km for text in listed(options.budgets_km) for km in parse_numbers(text, "budgets_km")],
         seeds=range(options.seeds),
-        mission=read_mission(options, "benchmark"),
+        mission=read_mission(options, "benchmark", feedback),
         planning=PlannerSettings(conventions=options.conventions, objective=options.objective, effort=options.effort),
         persons=options.count,
     )

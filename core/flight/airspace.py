@@ -21,7 +21,7 @@ from ..values.limits import MAX_RADIUS_KM
 from ..values.position import Position
 from .mission import Mission
 
-_GUARD_M = 0.1  # keeps paths clear of an edge through rounding and reprojection
+GUARD_M = 0.1  # keeps paths clear of an edge through rounding and reprojection
 _NARROWEST_M = 0.5
 _WIDEST_CLOSED_M = 1_000
 _NOTABLE_SHARE = 0.005
@@ -32,13 +32,15 @@ class Airspace:
     """`launches` has a point per drone. `free` is all that may be flown over, and `area` the part of it to search.
 
     `zones` are the no-fly zones as given. None stands for no limit.
-    Drones leave `area` only on their way to it, from it and between its parts.
+    Drones leave `area` only on their way to it, from it and between its parts. One that `is_own_area` is a single
+    drone's part of the team's.
     """
 
     launches: Floats
     free: shapely.Geometry | None = None
     area: shapely.Geometry | None = None
     zones: shapely.Geometry | None = None
+    is_own_area: bool = False
 
     @cached_property
     def anywhere(self) -> Router:
@@ -46,7 +48,7 @@ class Airspace:
 
     @cached_property
     def inside(self) -> Router:
-        return Router(None if self.area is None else self.area.buffer(_GUARD_M / 2, join_style="mitre"))
+        return Router(None if self.area is None else self.area.buffer(GUARD_M / 2, join_style="mitre"))
 
     def searches(self, xy: Floats) -> Bools:
         """Whether points lie in the area."""
@@ -123,7 +125,7 @@ def constrain(
         launches=launches,
         free=free,
         zones=zones,
-        area=None if area is None else area.buffer(-_GUARD_M, join_style="mitre"),
+        area=None if area is None else area.buffer(-GUARD_M, join_style="mitre"),
     )
     _check_reach(scenario, mission, airspace, feedback)
     return scenario, airspace
@@ -143,7 +145,7 @@ def _free_space(
 ) -> shapely.Geometry:
     """The connected space around the launch points that keeps the margin."""
     # A buffer's chords cut inside the true margin, by 2% with four to a quarter circle.
-    zones = zones.buffer(mission.no_fly_margin_m * 1.03 + _GUARD_M, quad_segs=4)
+    zones = zones.buffer(mission.no_fly_margin_m * 1.03 + GUARD_M, quad_segs=4)
     for x, y in np.unique(launches, axis=0):
         if shapely.intersects_xy(zones, x, y):
             raise InputError(

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
+import shapely
 
 from ..geo.arrays import Floats, distances_along
 from ..geo.lines import stretch
+from ..landscape.landscape import Landscape
 from .drone import Drone, Flight
 
 Way = Callable[[Floats, Floats], Floats]
@@ -17,15 +19,13 @@ Way = Callable[[Floats, Floats], Floats]
 _MARGIN_M = 1e-6  # coordinates in the millions round by nanometres at each vertex; this keeps the sum inside
 _BISECTIONS = 24
 _UNNOTICED_M = 0.01
+_PLANNED_SHARE = 0.995  # of a battery's time: the rest is for a format's own waypoints, and for rounding
+_NEAR_ENOUGH_SHARE = 0.003  # of the budget, which a search by the clock may leave unused
+_MOST_TIMINGS = 16
 
 
 def straight(origin: Floats, target: Floats) -> Floats:
     return np.array([origin, target])
-
-
-def spare_m(route: Floats, drone: Drone) -> float:
-    """How much farther the drone could fly after the route. Below 0, the route is over the budget."""
-    return drone.budget_m - _MARGIN_M - float(distances_along(route)[-1])
 
 
 def with_way_home(route: Floats, way_home: Way | None) -> Floats:
@@ -35,42 +35,91 @@ def with_way_home(route: Floats, way_home: Way | None) -> Floats:
     return np.concatenate([route, way_home(route[0], route[-1])[-2::-1]])
 
 
-def within_budget(route: Floats, drone: Drone, way_home: Way | None) -> tuple[Floats, float]:
-    """The longest start of `route` that keeps the budget, with any way home; and how far along the route it gets."""
-    if len(route) == 1:
-        route = route[[0, 0]]
-    along_m = distances_along(route)
+@dataclass(frozen=True, eq=False)
+class Budget:
+    """What a drone can fly in one sortie, over this ground and around these zones."""
 
-    def sortie(reach_m: float) -> Floats:
-        part = route if reach_m >= along_m[-1] else stretch(route, along_m, 0, reach_m)
-        return with_way_home(part, way_home)
+    drone: Drone
+    landscape: Landscape
+    zones: shapely.Geometry | None = None
 
-    short_m = 0.0
-    long_m = min(max(drone.budget_m - _MARGIN_M, 0), float(along_m[-1]))
-    if way_home is None or spare_m(sortie(long_m), drone) >= 0:
-        return sortie(long_m), long_m
-    for _ in range(_BISECTIONS):
-        middle_m = (short_m + long_m) / 2
-        if spare_m(sortie(middle_m), drone) >= 0:
-            short_m = middle_m
+    def spare_m(self, route: Floats) -> float:
+        """How much farther the drone could fly after the route, straight and level. Below 0, it is over the budget."""
+        drone = self.drone
+        by_length_m = drone.budget_m - _MARGIN_M - float(distances_along(route)[-1])
+        if drone.aircraft is None or by_length_m < -drone.budget_m:
+            return by_length_m
+        flight = drone.fly(route, self.landscape, zones=self.zones)
+        return min(by_length_m, drone.metres_in(self.spare_s(flight)))
+
+    def spare_s(self, flight: Flight) -> float:
+        """What an aircraft's flight leaves of the time that may be planned."""
+        return self.drone.battery_s * _PLANNED_SHARE - flight.duration_s
+
+    def within(self, route: Floats, way_home: Way | None) -> tuple[Floats, float]:
+        """The longest start of `route` that keeps the budget, with any way home; and how far along it that gets."""
+        if len(route) == 1:
+            route = route[[0, 0]]
+        along_m = distances_along(route)
+
+        def sortie(reach_m: float) -> Floats:
+            part = route if reach_m >= along_m[-1] else stretch(route, along_m, 0, reach_m)
+            return with_way_home(part, way_home)
+
+        longest_m = min(max(self.drone.budget_m - _MARGIN_M, 0), float(along_m[-1]))
+        if self.drone.aircraft is not None:
+            reach_m = self._reach_by_clock_m(sortie, longest_m)
+        elif way_home is None:
+            reach_m = longest_m
         else:
-            long_m = middle_m
-    return sortie(short_m), short_m
+            reach_m = self._reach_by_length_m(sortie, longest_m)
+        return sortie(reach_m), reach_m
+
+    def beyond(self, route: Floats, way_home: Way | None) -> Floats:
+        """The end of a route that the budget does not cover. It may be empty."""
+        along_m = distances_along(route)
+        if self.spare_m(with_way_home(route, way_home)) > -_UNNOTICED_M:
+            return route[:0]
+        return stretch(route, along_m, self.within(route, way_home)[1], along_m[-1])
+
+    def _reach_by_length_m(self, sortie: Callable[[float], Floats], long_m: float) -> float:
+        if self.spare_m(sortie(long_m)) >= 0:
+            return long_m
+        short_m = 0.0
+        for _ in range(_BISECTIONS):
+            middle_m = (short_m + long_m) / 2
+            if self.spare_m(sortie(middle_m)) >= 0:
+                short_m = middle_m
+            else:
+                long_m = middle_m
+        return short_m
+
+    def _reach_by_clock_m(self, sortie: Callable[[float], Floats], long_m: float) -> float:
+        """By false position, since each timing is costly. The end that stays put loses weight, so that it too moves."""
+        lack_m = -self.spare_m(sortie(long_m))
+        if lack_m <= 0:
+            return long_m
+        short_m = 0.0
+        spare_m = self.drone.budget_m
+        near_enough_m = _NEAR_ENOUGH_SHARE * self.drone.budget_m
+        for _ in range(_MOST_TIMINGS):
+            middle_m = short_m + (long_m - short_m) * spare_m / (spare_m + lack_m)
+            left_m = self.spare_m(sortie(middle_m))
+            if left_m >= 0:
+                short_m, spare_m, lack_m = middle_m, left_m, lack_m / 2
+            else:
+                long_m, lack_m, spare_m = middle_m, -left_m, spare_m / 2
+            if 0 <= left_m < near_enough_m or long_m - short_m < near_enough_m / 2:
+                break
+        return short_m
 
 
-def beyond_budget(route: Floats, drone: Drone, way_home: Way | None) -> Floats:
-    """The end of a route that the budget does not cover. It may be empty."""
-    along_m = distances_along(route)
-    if spare_m(with_way_home(route, way_home), drone) > -_UNNOTICED_M:
-        return route[:0]
-    return stretch(route, along_m, within_budget(route, drone, way_home)[1], along_m[-1])
-
-
-def with_budgets(flights: Sequence[Flight], budget_m: float, sorties: int) -> list[Drone]:
-    """For each of a drone's flights, the drone with what is left to it of `sorties` budgets."""
-    left_m = budget_m * sorties
+def with_budgets(flights: Sequence[Flight], allowed: Drone, sorties: int) -> list[Drone]:
+    """For each of a drone's flights, the drone with what is left to it of `sorties` budgets like that of `allowed`."""
+    left_m = allowed.budget_m * sorties
     drones = []
     for flight in flights:
-        drones.append(replace(flight.drone, budget_m=min(budget_m, left_m)))
-        left_m -= flight.length_m
+        battery_s = flight.drone.battery_s if allowed.aircraft is None else allowed.battery_s
+        drones.append(replace(flight.drone, budget_m=min(allowed.budget_m, left_m), battery_s=battery_s))
+        left_m -= flight.length_m if flight.drone.aircraft is None else allowed.budget_m
     return drones

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,35 +11,60 @@ import shapely
 
 from ..geo.arrays import Floats, distances_along
 from ..landscape.landscape import Landscape
+from ..values.aircraft import FIGURES, as_aircraft
+from ..values.errors import InputError
+from ..values.feedback import SILENT
 from ..values.parameters.drone import DroneSettings
+from . import timing
+from .export_settings import ExportSettings
 from .mission import Mission
+from .waypoints import Zones, needed_vertices, over_terrain
 
+HOME_M = 1.0
+"""A route that ends this near its start has come home."""
 _TURN_DEG = 20
+_NEED_AN_AIRCRAFT = (*FIGURES, "max_height_m", "max_range_m")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Drone(DroneSettings):
     """An aircraft with its camera's figures, and the rules that it flies by.
 
-    `budget_m` is what one sortie may fly, and `turnaround_s` the least time on the ground between two. It keeps
-    `no_fly_margin_m` from the zones. A line that was only drawn has no budget.
+    `budget_m` is how far one sortie may go and, with an `aircraft`, `battery_s` is how long it may last.
+    `turnaround_s` is the least time on the ground between two. It keeps `no_fly_margin_m` from the zones. A line that
+    was only drawn has no budget. An aircraft's figures that are not given are taken from its preset.
     """
 
     name: str = "1"
     budget_m: float = math.inf
+    battery_s: float = math.inf
     turnaround_s: float = 0.0
     no_fly_margin_m: float = 0.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.aircraft is None:
+            if stray := [name for name in _NEED_AN_AIRCRAFT if getattr(self, name) is not None]:
+                raise InputError(f"{stray[0]} counts only with an aircraft. Name one, such as ardupilot.", "aircraft")
+        elif not isinstance(self.aircraft, str) or any(getattr(self, name) is None for name in FIGURES):
+            aircraft = as_aircraft(self.aircraft)
+            object.__setattr__(self, "aircraft", aircraft.name)
+            for name in FIGURES:
+                object.__setattr__(self, name, getattr(self, name) or getattr(aircraft, name))
 
     @classmethod
     def of(cls, mission: Mission, index: int = 0) -> Drone:
         """The mission's drone at `index`, counted from 0."""
-        shared = {each.name: getattr(mission, each.name) for each in fields(cls) if hasattr(mission, each.name)}
+        shared = {each.name: mission.value_for(each.name, index) for each in fields(cls) if hasattr(mission, each.name)}
+        if mission.aircraft is not None:
+            shared["battery_s"] = mission.usable_s(index)
+        shared["budget_m"] = min(mission.budget_m, mission.usable_s(index) * mission.speed_mps)
         return cls(name=str(index + 1), **shared)
 
     @property
     def budget_s(self) -> float:
         """How long one sortie may last."""
-        return self.seconds_for(self.budget_m)
+        return self.seconds_for(self.budget_m) if self.aircraft is None else self.battery_s
 
     def seconds_for(self, length_m: float) -> float:
         """The time that a straight and level leg takes."""
@@ -49,14 +74,77 @@ class Drone(DroneSettings):
         """The length of the straight and level leg that takes this time."""
         return duration_s * self.speed_mps
 
-    def fly(self, route: Floats, landscape: Landscape, start_s: float = 0.0) -> Flight:
-        """Fly from the route's first vertex at `start_s`, with each vertex at the drone's altitude above the ground."""
+    def fly(
+        self, route: Floats, landscape: Landscape, start_s: float = 0.0, zones: shapely.Geometry | None = None
+    ) -> Flight:
+        """Fly from the route's first vertex at `start_s`, at the drone's altitude above the ground.
+
+        An aircraft is timed on the waypoints that export would make of the route, which `zones` have a say in.
+        """
+        if self.aircraft is None:
+            return self.fly_evenly(route, landscape, start_s)
+        kept, waypoints = self.waypoints_of(route, landscape, zones)
+        flight = self.fly_waypoints(waypoints, landscape, start_s)
+        along_m = distances_along(route)
+        along_waypoints_m = np.interp(along_m, along_m[kept], distances_along(route[kept]))
+        time_s = np.interp(along_waypoints_m, distances_along(flight.xy), flight.time_s)
+        time_s[[0, -1]] = flight.time_s[[0, -1]]
+        return replace(flight, xy=route, z=landscape.rise_along(route) + self.altitude_m, time_s=time_s)
+
+    def fly_evenly(self, route: Floats, landscape: Landscape, start_s: float = 0.0) -> Flight:
+        """In the paper's world, where time is length / speed."""
+        ground_m = landscape.ground_at(route)
+        time_s = start_s + distances_along(route) / self.speed_mps
+        return Flight(drone=self, xy=route, z=ground_m - ground_m[0] + self.altitude_m, time_s=time_s)
+
+    def waypoints_of(
+        self, route: Floats, landscape: Landscape, zones: shapely.Geometry | None
+    ) -> tuple[list[int], Floats]:
+        """The route's vertices that export keeps by default, and its waypoints: x, y and the height above take-off."""
+        usual = ExportSettings(height_tolerance_m=min(ExportSettings.height_tolerance_m, max(self.altitude_m / 2, 0.5)))
+        kept = needed_vertices(route, usual.tolerance_m, Zones(zones, self.no_fly_margin_m))
+        xy, _ = over_terrain(route[kept], landscape.terrain, usual)
+        return kept, np.column_stack([xy, landscape.rise_along(xy) + self.altitude_m])
+
+    def fly_waypoints(self, xyz: Floats, landscape: Landscape, start_s: float = 0.0) -> Flight:
+        """Fly through each of these points. An aircraft takes off below the first, and comes back to land there."""
+        xy, z = xyz[:, :2], xyz[:, 2]
+        if self.aircraft is None:
+            return replace(self.fly_evenly(xy, landscape, start_s), z=z, waypoints=xyz)
+        if not np.ptp(xyz, axis=0).any():
+            return Flight(drone=self, xy=xy, z=z, time_s=np.full(len(xy), start_s), waypoints=xyz)
+        take_off_s = timing.take_off_s(z[0], self._performance)
         return Flight(
             drone=self,
-            xy=route,
-            z=landscape.rise_along(route) + self.altitude_m,
-            time_s=start_s + distances_along(route) / self.speed_mps,
+            xy=xy,
+            z=z,
+            time_s=start_s + take_off_s + timing.arrival_times_s(xyz, self._performance),
+            take_off_s=take_off_s,
+            homeward_s=self._homeward_s(xyz, landscape),
+            waypoints=xyz,
         )
+
+    def _homeward_s(self, xyz: Floats, landscape: Landscape) -> float:
+        """As an autopilot returns: up until the straight way is clear of the ground, along it, and down."""
+        first, last = xyz[0], xyz[-1]
+        if math.dist(first[:2], last[:2]) < HOME_M:
+            return timing.landing_s(last[2], self._performance)
+        height_m = last[2]
+        if landscape.terrain is not None:
+            highest_m = landscape.terrain.highest_on_ways(last[np.newaxis, :2], first[:2], SILENT)
+            height_m = max(height_m, highest_m - landscape.ground_at(xyz[:1, :2])[0] + self.clearance_m)
+        way = np.array([last, [*last[:2], height_m], [*first[:2], height_m]])
+        return float(timing.arrival_times_s(way, self._performance)[-1]) + timing.landing_s(height_m, self._performance)
+
+    @property
+    def clearance_m(self) -> float:
+        """What counts as enough above the ground on a straight way home."""
+        return self.altitude_m / 2
+
+    @cached_property
+    def _performance(self) -> timing.Performance:
+        figures = {name: float(getattr(self, name)) for name in FIGURES}
+        return timing.Performance(speed_mps=self.speed_mps, stops=self.corners == "stop", **figures)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -64,15 +152,23 @@ class Flight:
     """One unbroken stretch of flying, usually a sortie.
 
     For each vertex: `xy` in metres, `z` in metres above the ground at the first, and `time_s` since the search began.
-    The times are those of a log if it `is_recorded`. One that `goes_on` continues another without a break. `row` is
-    its feature in the layer that it was read from.
+    An aircraft takes `take_off_s` to get to the first vertex, and `homeward_s` from the last to the ground at home. It
+    flies through the `waypoints`, which are rows of x, y and z.
+
+    The times are those of a log if it `is_recorded`. One that `has_own_heights` is a mission file's, and does not
+    follow the terrain. One that `goes_on` continues another without a break. `row` is its feature in the layer that it
+    was read from.
     """
 
     drone: Drone
     xy: Floats = field(repr=False)
     z: Floats = field(repr=False)
     time_s: Floats = field(repr=False)
+    take_off_s: float = 0.0
+    homeward_s: float = 0.0
+    waypoints: Floats | None = field(default=None, repr=False)
     is_recorded: bool = False
+    has_own_heights: bool = False
     goes_on: bool = False
     row: int = 0
 
@@ -82,15 +178,28 @@ class Flight:
 
     @property
     def start_s(self) -> float:
-        return float(self.time_s[0])
+        return float(self.time_s[0]) - self.take_off_s
 
     @property
     def end_s(self) -> float:
-        return float(self.time_s[-1])
+        return float(self.time_s[-1]) + self.homeward_s
 
     @property
     def duration_s(self) -> float:
+        """From take-off to landing."""
         return self.end_s - self.start_s
+
+    @property
+    def route_s(self) -> float:
+        """From the first vertex to the last."""
+        return float(self.time_s[-1] - self.time_s[0])
+
+    def starting_at(self, start_s: float) -> Flight:
+        return replace(self, time_s=self.time_s + (start_s - self.start_s))
+
+    def as_flown(self, landscape: Landscape, zones: shapely.Geometry | None = None) -> Floats:
+        """Its waypoints, which are made now if the clock did not need them."""
+        return self.drone.waypoints_of(self.xy, landscape, zones)[1] if self.waypoints is None else self.waypoints
 
     @property
     def line(self) -> shapely.LineString:

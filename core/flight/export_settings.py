@@ -11,7 +11,10 @@ from ..values.parameters.kinds import Choice, Count, Number
 
 @dataclass(frozen=True, kw_only=True)
 class Format:
-    """Heights are above take-off. A format that `holds_plan` keeps a path layer's fields too."""
+    """Heights are above take-off. A format that `holds_plan` keeps a path layer's fields too.
+
+    One that `can_stop` can make an aircraft stop at each waypoint.
+    """
 
     extension: str
     waypoints: int = 10**9
@@ -20,6 +23,7 @@ class Format:
     height_m: tuple[float, float] = (-math.inf, math.inf)
     speed_mps: float = math.inf
     holds_plan: bool = False
+    can_stop: bool = False
 
 
 # PX4 holds 500 items by default, and small ArduPilot boards about 300; home, take-off, speed and return are items too.
@@ -29,9 +33,15 @@ FORMATS = {
     "plan": Format(extension=".plan", waypoints=497),
     "waypoints": Format(extension=".waypoints", waypoints=296),
     "litchi": Format(
-        extension=".csv", waypoints=99, leg_m=(0.7, 1_950), length_m=29_800, height_m=(-200, 500), speed_mps=15
+        extension=".csv",
+        waypoints=99,
+        leg_m=(0.7, 1_950),
+        length_m=29_800,
+        height_m=(-200, 500),
+        speed_mps=15,
+        can_stop=True,
     ),
-    "wpml": Format(extension=".kmz", waypoints=65_535, height_m=(-1_500, 1_500), speed_mps=15),
+    "wpml": Format(extension=".kmz", waypoints=65_535, height_m=(-1_500, 1_500), speed_mps=15, can_stop=True),
 }
 # DJI's numbers for the aircraft, its variant and its built-in camera.
 AIRCRAFT = {
@@ -98,9 +108,6 @@ class ExportSettings:
             at_most=65_535,
             advanced=True,
         )
-    )
-    aircraft: str = setting(
-        Choice(title="DJI aircraft", help="For the format wpml.", choices=AIRCRAFT, default="M3E", advanced=True)
     )
 
     def __post_init__(self) -> None:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
@@ -18,62 +17,89 @@ from ..values.limits import MAX_BUDGET_M
 from .budget import straight, with_way_home
 from .drone import Drone, Flight
 from .export_settings import ExportSettings
-from .waypoints import MissionFile, Zones, over_terrain, pieces, thinned
+from .flight_notes import UNNOTICED_S, overrun
+from .returning import Return
+from .waypoints import Zones, over_terrain, pieces, thinned
 
 SHORTEST_M = 1.0
-_WAYS_HOME = 100
-_UNNOTICED_S = 3.0
+_ROUNDING_M = 0.05
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Sortie:
-    """`xy` starts at the launch point. It `lacks_zones` if it was planned around some that are not at hand."""
+    """`xy` starts at the launch point. One that `must_keep_battery` is refused if it does not."""
 
     name: str
     xy: Floats
     drone: Drone
     zones: shapely.Geometry | None
-    lacks_zones: bool
+    must_keep_battery: bool
     record: Mapping[str, object]
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Home:
-    """`ground_m` is above sea level. At `return_m` above that, the straight way home from anywhere is clear."""
+@dataclass(frozen=True, kw_only=True, eq=False)
+class MissionFile:
+    """Rows of `waypoints` are longitude, latitude and metres above take-off, which is at `home`.
 
-    ground_m: float | None
+    `home_m` is its height above sea level, if that is known. At `return_m` above take-off, the way home from any
+    waypoint clears the ground. A file that does not `take_off` goes on from the one
+    before, and one that does not `return_home` ends in a hover. `record` has the sortie's fields of a path layer,
+    for the formats that can hold them. An aircraft that `stops` comes to rest at each waypoint.
+    """
+
+    name: str
+    waypoints: Floats
+    home: tuple[float, float]
+    home_m: float | None
     return_m: float
-    may_return: bool
+    speed_mps: float
+    take_off: bool
+    return_home: bool
+    aircraft: str | None
+    stops: bool
+    record: Mapping[str, object]
 
 
-def mission_files(
-    sortie: Sortie, landscape: Landscape, settings: ExportSettings, feedback: Feedback
-) -> tuple[list[MissionFile], Flight]:
-    """The files, and the flight through their waypoints."""
-    zones = Zones(sortie.zones, sortie.drone.no_fly_margin_m)
+def flight_of(sortie: Sortie, landscape: Landscape, settings: ExportSettings, feedback: Feedback) -> Flight:
+    """The flight through the waypoints that the files will hold. One that must not be flown is refused."""
+    drone = sortie.drone
+    zones = Zones(sortie.zones, drone.no_fly_margin_m)
     _check(sortie, landscape, settings, zones)
-    route, strays_m = over_terrain(thinned(sortie.xy, settings, zones), landscape.terrain, settings)
-    flight = sortie.drone.fly(route, landscape)
-    parts = pieces(np.column_stack([flight.xy, flight.z]), settings)
-    home = _home(flight, sortie, landscape, zones, feedback)
+    if drone.corners == "stop" and not (settings.limits.can_stop or settings.limits.holds_plan):
+        feedback.warn(f"The format {settings.format} flies through its corners, and is timed that way.")
+        drone = replace(drone, corners="through")
 
-    crs = landscape.grid.crs
-    launch = to_position(route[0, 0], route[0, 1], crs)
-    files = "1 file" if len(parts) == 1 else f"{len(parts)} files"
-    feedback.info(
-        f"{sortie.name}: {len(route):,} waypoints at {sortie.drone.altitude_m:g} m and {sortie.drone.speed_mps:g} m/s "
-        f"in {files}. Take off at {launch}{_about_heights(home)}"
-    )
-    if (highest_m := sortie.drone.altitude_m + strays_m) > settings.ceiling_m:
+    route, strays_m = over_terrain(thinned(sortie.xy, settings, zones), landscape.terrain, settings)
+    flight = drone.fly_waypoints(np.column_stack([route, landscape.rise_along(route) + drone.altitude_m]), landscape)
+    if (highest_m := drone.altitude_m + strays_m) > settings.ceiling_m:
         feedback.warn(
             f"{sortie.name} flies up to {highest_m:,.0f} m above the ground, which is more than "
             f"{settings.ceiling_m:g} m."
         )
+    _check_limits(flight)
+    _check_battery(flight, sortie, landscape, feedback)
+    return flight
+
+
+def mission_files(
+    sortie: Sortie, flight: Flight, home: Return, crs: str, settings: ExportSettings, feedback: Feedback
+) -> list[MissionFile]:
+    """The flight's waypoints, in as many files as the format needs."""
+    drone = flight.drone
+    parts = pieces(np.column_stack([flight.xy, flight.z]), settings)
+    launch = to_position(flight.xy[0, 0], flight.xy[0, 1], crs)
+    files = "1 file" if len(parts) == 1 else f"{len(parts)} files"
+    lasting = "" if drone.aircraft is None else f", for {flight.duration_s / 60:,.1f} min"
+    feedback.info(
+        f"{sortie.name}: {len(flight.xy):,} waypoints at {drone.altitude_m:g} m and {drone.speed_mps:g} m/s "
+        f"in {files}{lasting}. Take off at {launch}{_about_heights(home)}"
+    )
     if not home.may_return:
         feedback.warn(
             f"{sortie.name} ends in a hover, because the straight way home may cross a no-fly zone or higher ground."
         )
-    _warn_of_battery(flight, sortie.name, landscape, feedback)
+    if drone.aircraft is not None and len(parts) > 1:
+        feedback.warn(f"{sortie.name} hovers while each next file is loaded, and that time is not counted.")
 
     to_degrees = transformer(crs, WGS84).transform
     return [
@@ -83,14 +109,15 @@ def mission_files(
             home=(round(launch.lon, 8), round(launch.lat, 8)),
             home_m=home.ground_m,
             return_m=home.return_m,
-            speed_mps=float(sortie.drone.speed_mps),
+            speed_mps=float(drone.speed_mps),
             take_off=number == 1,
             return_home=home.may_return and number == len(parts),
-            aircraft=settings.aircraft,
+            aircraft=None if drone.aircraft is None else str(drone.aircraft),
+            stops=drone.corners == "stop",
             record=sortie.record,
         )
         for number, part in enumerate(parts, start=1)
-    ], flight
+    ]
 
 
 def _check(sortie: Sortie, landscape: Landscape, settings: ExportSettings, zones: Zones) -> None:
@@ -113,26 +140,34 @@ def _check(sortie: Sortie, landscape: Landscape, settings: ExportSettings, zones
         raise InputError(f"At an altitude of {drone.altitude_m:g} m, give at most half of that.", "height_tolerance_m")
 
 
-def _home(flight: Flight, sortie: Sortie, landscape: Landscape, zones: Zones, feedback: Feedback) -> _Home:
-    """The autopilot returns in a straight line. Half the altitude counts as enough clearance on that way."""
-    xy, terrain = flight.xy, landscape.terrain
-    is_closed = math.dist(xy[0], xy[-1]) < SHORTEST_M
-    is_clear = is_closed or (not sortie.lacks_zones and zones.allow(xy[[-1, 0]]))
-    if terrain is None:
-        return _Home(ground_m=None, return_m=float(flight.z.max()), may_return=is_clear)
-
-    ground_m = round(float(terrain.heights_along(xy[:1])[0]), 2)
-    clearance_m = flight.drone.altitude_m / 2
-    from_anywhere_m = terrain.highest_on_ways(xy[:: len(xy) // _WAYS_HOME + 1], xy[0], feedback) - ground_m
-    from_end_m = terrain.highest_on_ways(xy[-1:], xy[0], feedback) - ground_m
-    return _Home(
-        ground_m=ground_m,
-        return_m=max(float(flight.z.max()), max(from_anywhere_m, from_end_m) + clearance_m),
-        may_return=is_clear and bool(flight.z[-1] >= from_end_m + clearance_m),
-    )
+def _check_limits(flight: Flight) -> None:
+    drone = flight.drone
+    if drone.max_height_m is not None and flight.z.max() > drone.max_height_m + _ROUNDING_M:
+        raise InputError(
+            f"It climbs to {flight.z.max():,.0f} m above take-off, and the height limit is {drone.max_height_m:g} m. "
+            "Plan it with this limit, altitude and launch point, or raise the limit.",
+            "max_height_m",
+        )
+    farthest_m = np.hypot(*(flight.xy - flight.xy[0]).T).max()
+    if drone.max_range_m is not None and farthest_m > drone.max_range_m + SHORTEST_M:
+        raise InputError(
+            f"It goes {farthest_m:,.0f} m from the launch point, and the range is {drone.max_range_m:g} m. Plan it "
+            "with this range and launch point, or raise the range.",
+            "max_range_m",
+        )
 
 
-def _about_heights(home: _Home) -> str:
+def _check_battery(flight: Flight, sortie: Sortie, landscape: Landscape, feedback: Feedback) -> None:
+    if flight.drone.aircraft is None:
+        _warn_of_budget(flight, sortie.name, landscape, feedback)
+    elif figures := overrun(flight):
+        advice = "Shorten it, or plan it again with the settings that it will fly."
+        if sortie.must_keep_battery:
+            raise InputError(f"It outlasts its battery: it {figures}. {advice}", "paths")
+        feedback.warn(f"{sortie.name} outlasts its battery: it {figures}. {advice}")
+
+
+def _about_heights(home: Return) -> str:
     if home.ground_m is None:
         return "."
     return (
@@ -141,14 +176,14 @@ def _about_heights(home: _Home) -> str:
     )
 
 
-def _warn_of_battery(flight: Flight, name: str, landscape: Landscape, feedback: Feedback) -> None:
+def _warn_of_budget(flight: Flight, name: str, landscape: Landscape, feedback: Feedback) -> None:
     """The drone has to come home, whether the file or the pilot brings it."""
     drone = flight.drone
     round_trip = drone.fly(with_way_home(flight.xy, straight), landscape)
-    if round_trip.duration_s <= drone.budget_s + _UNNOTICED_S:
+    if round_trip.duration_s <= drone.budget_s + UNNOTICED_S:
         return
     way_home_s = round_trip.duration_s - flight.duration_s
-    of_which = f", of which {way_home_s / 60:,.1f} are the way home" if way_home_s > _UNNOTICED_S else ""
+    of_which = f", of which {way_home_s / 60:,.1f} are the way home" if way_home_s > UNNOTICED_S else ""
     feedback.warn(
         f"{name} outlasts the plan's battery: it takes {round_trip.duration_s / 60:,.1f} minutes{of_which}, and the "
         f"budget is {drone.budget_s / 60:,.1f}. Plan it with a return to launch, at the speed that it will fly."

@@ -12,6 +12,7 @@ import shapely
 from ..geo.arrays import Floats, Ints
 from ..landscape.landscape import Landscape
 from .drone import Drone, Flight
+from .schedule import staggered
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -19,13 +20,15 @@ class Plan:
     """Flights with their drones, and the no-fly zones that they keep out of, in the metric `crs`.
 
     The flights stand drone by drone, and each drone's in the order in which it flies them. A flight's first vertex is
-    its launch point. A plan `lacks_zones` if it was made around some that its file could not hold.
+    its launch point. A plan `lacks_zones` if it was made around some that its file could not hold. `elevation`
+    names the file of the terrain that it was made for.
     """
 
     crs: str
     flights: tuple[Flight, ...]
     zones: shapely.Geometry | None = field(default=None, repr=False)
     lacks_zones: bool = False
+    elevation: str | None = None
 
     @classmethod
     def of_routes(
@@ -35,14 +38,14 @@ class Plan:
         landscape: Landscape,
         zones: shapely.Geometry | None = None,
     ) -> Plan:
-        """Each drone flies its routes one after another from time 0, with its turnaround between them."""
+        """Each drone flies its routes one after another, as early as it can, with its turnaround between them."""
         flights = []
         for drone, sorties in zip(drones, routes, strict=False):
             start_s = 0.0
             for route in sorties:
-                flights.append(drone.fly(route, landscape, start_s))
+                flights.append(drone.fly(route, landscape, start_s, zones))
                 start_s = flights[-1].end_s + drone.turnaround_s
-        return cls(crs=landscape.grid.crs, flights=tuple(flights), zones=zones)
+        return cls(crs=landscape.grid.crs, flights=staggered(flights), zones=zones, elevation=elevation_name(landscape))
 
     @cached_property
     def by_drone(self) -> dict[str, list[Flight]]:
@@ -70,12 +73,22 @@ class Plan:
     def end_s(self) -> float:
         return max((flight.end_s for flight in self.flights), default=0.0)
 
+    @property
+    def has_aircraft(self) -> bool:
+        return any(flight.drone.aircraft is not None for flight in self.flights)
+
     def entering(self, zones: shapely.Geometry | None) -> list[Flight]:
         """The flights that enter the zones, or come nearer than their drone's margin."""
         if zones is None:
             return []
         shapely.prepare(zones)
         return [flight for flight in self.flights if zones.dwithin(flight.line, flight.drone.no_fly_margin_m)]
+
+
+def elevation_name(landscape: Landscape) -> str | None:
+    if landscape.terrain is None:
+        return None
+    return "not saved" if landscape.terrain.file is None else str(landscape.terrain.file.resolve())
 
 
 def lines_of(flights: Sequence[Flight]) -> shapely.MultiLineString:

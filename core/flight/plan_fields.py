@@ -22,7 +22,8 @@ TURNAROUND = "turnaround_min"
 MARGIN = "margin_m"
 ZONES = "zones"
 SCHEDULE = "schedule"
-PLAN_FIELDS = ("drone", "sortie", "start_min", SCHEDULE, *SETTINGS, BUDGET, TURNAROUND, MARGIN, ZONES)
+ELEVATION = "elevation"
+PLAN_FIELDS = ("drone", "sortie", "start_min", SCHEDULE, *SETTINGS, BUDGET, TURNAROUND, MARGIN, ZONES, ELEVATION)
 
 SHAPEFILE_NAME_LETTERS = 10
 _LONGEST_EDGE_M = 500

@@ -12,16 +12,17 @@ import pandas as pd
 import shapely
 
 from ..geo.arrays import Floats, Geometries, Ints, simple_parts
-from ..geo.projection import reproject
+from ..geo.projection import GEOD, WGS84, moved, reproject
 from ..landscape.landscape import Landscape
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.limits import MAX_VERTICES
 from .drone import Drone, Flight
 from .mission import Mission
-from .plan import Plan
-from .plan_fields import MARGIN, SCHEDULE, ZONES, cells_of, numbers_of, zones_of_text
+from .plan import Plan, elevation_name
+from .plan_fields import ELEVATION, MARGIN, PLAN_FIELDS, SCHEDULE, ZONES, cells_of, label_of, numbers_of, zones_of_text
 from .recorded_drones import drones_of
+from .schedule import staggered
 
 Paths: TypeAlias = gpd.GeoDataFrame | gpd.GeoSeries | Iterable[shapely.Geometry] | shapely.Geometry
 
@@ -39,20 +40,59 @@ def plan_from_layer(
     layer = _as_layer(paths, crs)
     lines, rows = _lines(layer, feedback)
     drones = drones_of(layer, mission, drone_field, feedback)
-    starts_s = _starts_s(layer, rows)
+    starts_s = _starts_s(layer, rows, feedback)
     recorded_s = _recorded_times_s(layer, lines, rows, feedback)
+    zones, lacks_zones = _zones(layer, crs, feedback)
+    references = _height_references(layer)
 
     by_drone: dict[str, list[Flight]] = {}
-    for line, row, start_s, times_s in zip(lines, rows.tolist(), starts_s, recorded_s, strict=True):
-        earlier = by_drone.setdefault(drones[row].name, [])
-        flight = drones[row].fly(shapely.get_coordinates(line), landscape, _take_off_s(earlier, drones[row], start_s))
+    for line, row, planned_s, times_s in zip(lines, rows.tolist(), starts_s, recorded_s, strict=True):
+        drone = drones[row]
+        earlier = by_drone.setdefault(drone.name, [])
+        start_s = _take_off_s(earlier, drone, planned_s)
+        xy = shapely.get_coordinates(line)
         if times_s is not None:
-            flight = replace(flight, time_s=times_s, is_recorded=True)
+            flight = replace(drone.fly_evenly(xy, landscape), time_s=times_s, is_recorded=True)
+        elif drone.aircraft is not None and references[row] and line.has_z:
+            flight = _as_its_file_has_it(line, references[row], drone, landscape, start_s)
+        else:
+            flight = drone.fly(xy, landscape, start_s, zones)
         earlier.append(replace(flight, row=row))
 
-    zones, lacks_zones = _zones(layer, crs, feedback)
-    flights = tuple(flight for each in by_drone.values() for flight in each)
-    return Plan(crs=crs, flights=flights, zones=zones, lacks_zones=lacks_zones)
+    return Plan(
+        crs=crs,
+        flights=staggered([flight for each in by_drone.values() for flight in each]),
+        zones=zones,
+        lacks_zones=lacks_zones,
+        elevation=elevation_name(landscape) or next(filter(None, map(label_of, cells_of(layer, ELEVATION))), None),
+    )
+
+
+def _height_references(layer: gpd.GeoDataFrame) -> list[str | None]:
+    """For each feature that was a mission file's route, what its heights count from."""
+    pairs = zip(cells_of(layer, "kind"), cells_of(layer, "height_reference"), strict=True)
+    return [reference if kind == "plan" and reference not in ("none", "unknown") else None for kind, reference in pairs]
+
+
+def _as_its_file_has_it(
+    line: shapely.LineString, reference: str, drone: Drone, landscape: Landscape, start_s: float
+) -> Flight:
+    """A mission's time is worth having even far off the map, where the map's projection stretches it."""
+    xyz = _above_take_off(line, reference, drone, landscape)
+    true_m = GEOD.geometry_length(moved(shapely.force_2d(line), landscape.grid.crs, WGS84))
+    scale = true_m / line.length if line.length else 1
+    flight = drone.fly_waypoints(xyz[0] + (xyz - xyz[0]) * [scale, scale, 1], landscape, start_s)
+    return replace(flight, xy=xyz[:, :2], waypoints=xyz, has_own_heights=True)
+
+
+def _above_take_off(line: shapely.LineString, reference: str, drone: Drone, landscape: Landscape) -> Floats:
+    """The waypoints with their own heights. Where those count from the sea, the first is at the drone's altitude."""
+    xyz: Floats = shapely.get_coordinates(line, include_z=True)
+    if reference == "ground":
+        xyz[:, 2] += landscape.rise_along(xyz[:, :2])
+    elif reference != "take-off":
+        xyz[:, 2] += drone.altitude_m - xyz[0, 2]
+    return xyz
 
 
 def _as_layer(paths: Paths, crs: str) -> gpd.GeoDataFrame:
@@ -64,6 +104,8 @@ def _as_layer(paths: Paths, crs: str) -> gpd.GeoDataFrame:
         if not all(isinstance(line, shapely.Geometry) for line in lines):
             raise InputError("The paths are not geometries. Give a GeoDataFrame or a list of shapely lines.")
         paths = gpd.GeoDataFrame(geometry=lines, crs=crs)
+    # GDAL's GPX reader puts “ogr_” before the name of each field.
+    paths = paths.rename(columns={f"ogr_{name}": name for name in (*PLAN_FIELDS, "times_s") if name not in paths})
     return reproject(paths, crs) if len(paths) else paths
 
 
@@ -93,13 +135,18 @@ def _feature_starts_s(layer: gpd.GeoDataFrame) -> Floats:
     return np.clip(np.nan_to_num(numbers_of(layer, "start_min")), 0, _LATEST_S / 60) * 60
 
 
-def _starts_s(layer: gpd.GeoDataFrame, rows: Ints) -> Floats:
+def _starts_s(layer: gpd.GeoDataFrame, rows: Ints, feedback: Feedback) -> Floats:
     """For each line: its feature's start, or its own where the feature lists one for each of its parts."""
     starts_s = _feature_starts_s(layer)[rows]
     for row, schedule in enumerate(cells_of(layer, SCHEDULE)):
         listed_s = _listed_numbers(schedule) * 60
         if len(listed_s) > 1 and len(listed_s) == (rows == row).sum() and _are_times(listed_s):
             starts_s[rows == row] += listed_s - listed_s[0]
+        elif len(listed_s) > 1 and (rows == row).sum() > 1:
+            feedback.warn(
+                f"The schedule of feature {row + 1} does not fit its parts, which were edited or cut short. Each part "
+                "starts after the turnaround instead."
+            )
     return starts_s
 
 

@@ -17,7 +17,7 @@ from ..landscape.landscape import Landscape
 from ..values.parameters.kinds import is_given
 from .drone import Drone, Flight
 from .plan import Plan, lines_of
-from .plan_fields import ALWAYS_WRITTEN, BUDGET, MARGIN, SCHEDULE, SETTINGS, TURNAROUND, ZONES, zones_as_text
+from .plan_fields import ALWAYS_WRITTEN, BUDGET, ELEVATION, MARGIN, SCHEDULE, SETTINGS, TURNAROUND, ZONES, zones_as_text
 
 _LEAST_REACH_M = 20_000
 
@@ -36,6 +36,7 @@ def sortie_layer(plan: Plan) -> gpd.GeoDataFrame:
             "waypoints": len(flight.xy),
             "turns": flight.turns,
             **_drone_cells(flight.drone, zones, plan.lacks_zones),
+            **_elevation_cell(plan),
             **_recorded_times([flight]),
         }
         for flight, number in zip(plan.flights, plan.sortie_numbers, strict=True)
@@ -56,27 +57,44 @@ def drone_layer(plan: Plan) -> gpd.GeoDataFrame:
                 "start_min": parts[0].start_s / 60,
                 SCHEDULE: " ".join(repr(flight.start_s / 60) for flight in parts),
             }
-            cells = _drone_cells(drone, zones, plan.lacks_zones)
-            rows.append({"drone": name, **schedule, **cells, **_recorded_times(parts), "geometry": lines_of(parts)})
+            cells = _drone_cells(drone, zones, plan.lacks_zones) | _elevation_cell(plan)
+            rows.append({"drone": name, **schedule, **cells, **_recorded_times(parts), **_shape(parts)})
             sortie += len(parts)
     return gpd.GeoDataFrame(pd.DataFrame(rows), geometry="geometry", crs=plan.crs)
 
 
 def mission_cells(drone: Drone, launch: Floats, landscape: Landscape, zones: shapely.Geometry | None) -> dict[str, Any]:
     """What a line that is still to be drawn from `launch` should record."""
-    return _drone_cells(drone, _zones_cell(Plan.of_routes([drone], [[np.array([launch, launch])]], landscape, zones)))
+    plan = Plan.of_routes([drone], [[np.array([launch, launch])]], landscape, zones)
+    return _drone_cells(drone, _zones_cell(plan)) | _elevation_cell(plan)
+
+
+def _shape(flights: Sequence[Flight]) -> dict[str, Any]:
+    """A mission file's lines keep their heights, which their times depend on."""
+    if not all(flight.has_own_heights for flight in flights):
+        return {"geometry": lines_of(flights)}
+    lines = shapely.MultiLineString([np.column_stack([flight.xy, flight.z]) for flight in flights])
+    return {"kind": "plan", "height_reference": "take-off", "geometry": lines}
+
+
+def _elevation_cell(plan: Plan) -> dict[str, str]:
+    return {} if plan.elevation is None else {ELEVATION: plan.elevation}
 
 
 def _drone_cells(drone: Drone, zones: str | None, lacks_zones: bool = False) -> dict[str, Any]:
     """What each of a drone's features records. A margin says that there are zones, even if their text is lost."""
     settings = {name: getattr(drone, name) for name in SETTINGS}
-    cells = {name: _plain(value) for name, value in settings.items() if name in ALWAYS_WRITTEN or is_given(value)}
+    cells = {name: _plain(value) for name, value in settings.items() if _is_written(name, value)}
     return cells | {
-        BUDGET: drone.budget_s / 60 if math.isfinite(drone.budget_m) else math.nan,
+        BUDGET: drone.budget_s / 60 if math.isfinite(drone.budget_s) else math.nan,
         TURNAROUND: drone.turnaround_s / 60,
         MARGIN: float(drone.no_fly_margin_m) if zones or lacks_zones else math.nan,
         ZONES: None if lacks_zones else zones,
     }
+
+
+def _is_written(name: str, value: object) -> bool:
+    return name in ALWAYS_WRITTEN or is_given(value) or (name == "aircraft" and value is not None)
 
 
 def times_as_text(times_s: Floats) -> str:
@@ -85,7 +103,7 @@ def times_as_text(times_s: Floats) -> str:
 
 
 def _plain(value: object) -> object:
-    return value if isinstance(value, str | bool) else float(value)  # type: ignore[arg-type]
+    return str(value) if isinstance(value, str) else float(value)  # type: ignore[arg-type]
 
 
 def _recorded_times(flights: Sequence[Flight]) -> dict[str, str]:

@@ -10,6 +10,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from ..values.aircraft import FIGURES, find_preset
 from ..values.checks import check_number
 from ..values.errors import InputError
 from ..values.feedback import Feedback
@@ -26,23 +27,50 @@ def drones_of(layer: gpd.GeoDataFrame, mission: Mission, drone_field: str | None
     """For each feature. A setting is the mission's if the user gave it, or else the feature's, or else the default."""
     names = _names(layer, drone_field, feedback)
     recorded = _recorded_settings(layer)
-    usual = {key: getattr(mission, key) for key in (*SETTINGS, "no_fly_margin_m")}
-    given = {key: value for key, value in usual.items() if is_given(value)}
-    if "pod" in given:
-        given.setdefault("sweep_width_m", None)
+    places = {name: place for place, name in enumerate(dict.fromkeys(names))}
+    mission.check_team(len(places))
     budgets_s = numbers_of(layer, BUDGET) * 60
     turnarounds_s = np.nan_to_num(numbers_of(layer, TURNAROUND)) * 60
 
     drones = []
     for row, name in enumerate(names):
+        settings, keeps_aircraft = _settings(mission, places[name], recorded[row])
         try:
-            drone = Drone(name=name, turnaround_s=float(turnarounds_s[row]), **(usual | recorded[row] | given))
-            drones.append(_with_budget(drone, float(budgets_s[row])))
+            drone = Drone(name=name, turnaround_s=float(turnarounds_s[row]), **settings)
+            budget_s = _budget_s(drone, float(budgets_s[row]), keeps_aircraft, mission, places[name])
+            drones.append(_with_budget(drone, budget_s))
         except InputError as error:
+            if error.parameter == "aircraft" and "aircraft" not in recorded[row]:
+                raise
             raise InputError(f"Feature {row + 1}: {error}") from None
-    _report(recorded, usual, given, feedback)
+    _report(recorded, drones, mission, feedback)
     _warn_of_other_heights(layer, drones, feedback)
     return drones
+
+
+def _settings(mission: Mission, place: int, recorded: dict[str, Any]) -> tuple[dict[str, Any], bool]:
+    """A drone's settings, and whether its aircraft is as recorded. Another one brings its own figures."""
+    usual = {key: mission.value_for(key, place) for key in (*SETTINGS, "no_fly_margin_m")}
+    given = {key: value for key, value in usual.items() if is_given(value)}
+    if "pod" in given:
+        given.setdefault("sweep_width_m", None)
+    aircraft = (usual | recorded | given)["aircraft"]
+    keeps_aircraft = label_of(recorded.get("aircraft")).casefold() == str(aircraft or "").casefold()
+    if not keeps_aircraft:
+        recorded = {key: value for key, value in recorded.items() if key not in FIGURES}
+    elif "aircraft" in recorded:
+        given["aircraft"] = label_of(recorded["aircraft"])
+    return usual | recorded | given, keeps_aircraft
+
+
+def _budget_s(drone: Drone, recorded_s: float, keeps_aircraft: bool, mission: Mission, place: int) -> float:
+    """A battery that the user gives counts first, then that of another aircraft, and then what is recorded."""
+    if mission.battery_min is not None or not (keeps_aircraft or math.isinf(mission.usable_s(place))):
+        return mission.usable_s(place)
+    preset = find_preset(str(drone.aircraft))
+    if math.isnan(recorded_s) and preset is not None:
+        return replace(mission.alone(place), aircraft=preset).usable_s(0)
+    return recorded_s
 
 
 def _recorded_settings(layer: gpd.GeoDataFrame) -> list[dict[str, Any]]:
@@ -58,25 +86,32 @@ def _with_budget(drone: Drone, budget_s: float) -> Drone:
     """A layer records the budget as a time, which stays the same at another speed, as a battery does."""
     check_number(drone.turnaround_s / 60, "The turnaround", "paths", at_least=0, unit=" min")
     check_number(drone.no_fly_margin_m, "The margin", "paths", at_least=0, unit=" m")
-    if math.isnan(budget_s):
+    if not math.isfinite(budget_s):
         return drone
     check_number(budget_s / 60, "The budget", "paths", above=0, unit=" min")
-    return replace(drone, budget_m=drone.metres_in(budget_s))
+    return replace(
+        drone, budget_m=drone.metres_in(budget_s), battery_s=math.inf if drone.aircraft is None else budget_s
+    )
 
 
-def _report(recorded: list[dict[str, Any]], usual: dict[str, Any], given: dict[str, Any], feedback: Feedback) -> None:
+def _report(recorded: list[dict[str, Any]], drones: list[Drone], mission: Mission, feedback: Feedback) -> None:
     """Say which recorded settings are overruled, which is usually an oversight, and which are used."""
     for key in SETTINGS:
-        values = list(dict.fromkeys(row[key] for row in recorded if key in row))
-        used = usual[key]
-        if not (others := [value for value in values if not _is_same(value, used)]):
+        pairs = [(row[key], getattr(drone, key)) for row, drone in zip(recorded, drones, strict=True) if key in row]
+        is_overruled = is_given(getattr(mission, key))
+        if is_overruled:
+            others = [value for value, used in pairs if not _is_same(value, used)]
+        else:
+            others = [value for value, used in pairs if _is_same(value, used) and value != getattr(mission, key)]
+        if not others or (key in FIGURES and not is_overruled):
             continue
-        listed = ", ".join(map(_shown, others[:5]))
-        if key in given:
+        listed = ", ".join(list(dict.fromkeys(map(_shown, others)))[:5])
+        if is_overruled:
+            used = next(used for value, used in pairs if not _is_same(value, used))
             feedback.warn(f"The paths were planned with {key} = {listed}, but {_shown(used)} is given and used.")
         else:
             feedback.info(f"As the paths record it: {key} = {listed}.")
-        if key == "altitude_m" and key not in given and max(others) > _SUSPECT_ALTITUDE_M:
+        if key == "altitude_m" and not is_overruled and max(others) > _SUSPECT_ALTITUDE_M:
             feedback.warn(
                 f"The field altitude_m says {max(others):,.0f} m, which is taken as the height above the ground. If "
                 "it is above sea level, give the altitude."

@@ -10,11 +10,11 @@ import shapely
 from ..geo.arrays import Floats, distances_along, simple_parts
 from ..geo.lines import stretch
 from .airspace import Airspace
-from .budget import spare_m, within_budget
-from .drone import Drone
+from .budget import Budget
 from .mission import Mission
 
 _SAME_M = 1e-6
+_RUNS_AHEAD = 6
 
 
 def keep_inside(route: Floats, airspace: Airspace) -> Floats:
@@ -35,7 +35,31 @@ def keep_inside(route: Floats, airspace: Airspace) -> Floats:
         ends = [shapely.get_coordinates(part)[[0, -1]] for part in parts if part.length > _SAME_M]
         ends = [pair[np.argsort(np.hypot(*(pair - route[index]).T))] for pair in ends]
         pieces += sorted(ends, key=lambda pair: math.dist(pair[0], route[index]))
-    return joined(pieces, airspace)
+    return joined(_to_and_fro(pieces) if airspace.is_own_area else pieces, airspace)
+
+
+def _to_and_fro(pieces: list[Floats]) -> list[Floats]:
+    """The unbroken runs of the pieces, roughly in their order, each entered at its nearer end.
+
+    A drone's own area cuts a pattern's rings into arcs that all run one way.
+    """
+    grouped: list[list[Floats]] = []
+    for piece in pieces:
+        if grouped and math.dist(grouped[-1][-1][-1], piece[0]) <= _SAME_M:
+            grouped[-1].append(piece[1:])
+        else:
+            grouped.append([piece])
+    waiting = dict(enumerate(map(np.concatenate, grouped)))
+
+    runs = [waiting.pop(0)] if waiting else []
+    while waiting:
+        earliest = next(iter(waiting))
+        places = [place for place in range(earliest, earliest + _RUNS_AHEAD) if place in waiting]
+        choices = [(place, run) for place in places for run in (waiting[place], waiting[place][::-1])]
+        place, run = min(choices, key=lambda choice: math.dist(runs[-1][-1], choice[1][0]))
+        runs.append(run)
+        del waiting[place]
+    return runs
 
 
 def joined(pieces: list[Floats], airspace: Airspace) -> Floats:
@@ -49,7 +73,7 @@ def joined(pieces: list[Floats], airspace: Airspace) -> Floats:
     return np.concatenate(vertices)
 
 
-def sorties_along(route: Floats, begun: Floats, drone: Drone, mission: Mission, airspace: Airspace) -> list[Floats]:
+def sorties_along(route: Floats, begun: Floats, budget: Budget, mission: Mission, airspace: Airspace) -> list[Floats]:
     """As much of the route as the drone's sorties can fly. The first starts with `begun`, from the launch point."""
     last_way_home = airspace.way if mission.return_to_launch else None
     sorties: list[Floats] = []
@@ -59,8 +83,8 @@ def sorties_along(route: Floats, begun: Floats, drone: Drone, mission: Mission, 
         along_m = distances_along(whole)
 
         # A drone that will fly again must come back for its battery, unless this sortie finishes the route.
-        flies_again = len(sorties) + 1 < mission.sorties and spare_m(whole, drone) < 0
-        sortie, flown_m = within_budget(whole, drone, airspace.way if flies_again else last_way_home)
+        flies_again = not last_way_home and len(sorties) + 1 < mission.sorties and budget.spare_m(whole) < 0
+        sortie, flown_m = budget.within(whole, airspace.way if flies_again else last_way_home)
 
         reaches_route = flown_m > along_m[-1] - distances_along(route)[-1]
         if reaches_route or not sorties:
@@ -69,4 +93,4 @@ def sorties_along(route: Floats, begun: Floats, drone: Drone, mission: Mission, 
             break
         if reaches_route:
             route = stretch(whole, along_m, flown_m, along_m[-1])
-    return sorties or [within_budget(begun, drone, last_way_home)[0]]
+    return sorties or [budget.within(begun, last_way_home)[0]]

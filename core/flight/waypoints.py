@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -15,32 +14,11 @@ from ..landscape.terrain import Terrain
 from ..values.errors import InputError
 from .export_settings import ExportSettings
 
+USUAL_TOLERANCE_M = ExportSettings.tolerance_m
 _SAMPLE_M = 1.0
 _ROOM_TO_CLIMB = 1.2  # a format's longest leg is measured along the slope
 _ROUNDING_M = 0.02  # files hold positions to about a centimetre
 _SAFE_SHARE = 0.9  # of the height tolerance: the rest is for the terrain between samples
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class MissionFile:
-    """Rows of `waypoints` are longitude, latitude and metres above take-off, which is at `home`.
-
-    `home_m` is its height above sea level, if that is known. At `return_m` above take-off, the way home from any
-    waypoint clears the ground. A file that does not `take_off` goes on from the one
-    before, and one that does not `return_home` ends in a hover. `record` has the sortie's fields of a path layer,
-    for the formats that can hold them.
-    """
-
-    name: str
-    waypoints: Floats
-    home: tuple[float, float]
-    home_m: float | None
-    return_m: float
-    speed_mps: float
-    take_off: bool
-    return_home: bool
-    aircraft: str
-    record: Mapping[str, object]
 
 
 class Zones:
@@ -57,7 +35,14 @@ class Zones:
 
 
 def thinned(xy: Floats, settings: ExportSettings, zones: Zones) -> Floats:
-    """The fewest vertices, by Douglas and Peucker, that keep within the tolerance and out of the zones."""
+    """The vertices that a file needs, with no leg shorter than its format allows."""
+    kept = xy[needed_vertices(xy, settings.tolerance_m, zones)]
+    shortest_m = settings.limits.leg_m[0]
+    return _without_short_legs(kept, shortest_m, zones) if shortest_m else kept
+
+
+def needed_vertices(xy: Floats, within_m: float, zones: Zones) -> list[int]:
+    """The fewest, by Douglas and Peucker, that keep `within_m` of the line and out of the zones."""
 
     def offsets_m(first: int, last: int) -> Floats:
         chord, points = xy[last] - xy[first], xy[first:last] - xy[first]
@@ -69,10 +54,8 @@ def thinned(xy: Floats, settings: ExportSettings, zones: Zones) -> Floats:
             gaps_m[1:] += 2 * tolerance_m
         return gaps_m
 
-    shortest_m = settings.limits.leg_m[0]
-    tolerance_m = max(settings.tolerance_m - _ROUNDING_M, 1e-3)
-    kept = xy[_subdivide([0, len(xy) - 1], offsets_m, tolerance_m)]
-    return _without_short_legs(kept, shortest_m, zones) if shortest_m else kept
+    tolerance_m = max(within_m - _ROUNDING_M, 1e-3)
+    return _subdivide([0, len(xy) - 1], offsets_m, tolerance_m)
 
 
 def over_terrain(xy: Floats, terrain: Terrain | None, settings: ExportSettings) -> tuple[Floats, float]:

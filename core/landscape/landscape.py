@@ -63,8 +63,12 @@ class Landscape:
                 cover[marked_cells(self.grid, geometries[members])] = COVERS.index(name)
         return cover
 
+    def ground_at(self, xy: Floats) -> Floats:
+        """The ground's height above sea level, with NaN where none is known. Level ground is at 0."""
+        return np.zeros(len(xy)) if self.terrain is None else self.terrain.heights_at(xy)
+
     def rise_along(self, route: Floats) -> Floats:
-        """How many metres the ground under each vertex lies above that under the first."""
+        """How many metres the ground under each vertex lies above that under the first. A void is an error."""
         if self.terrain is None:
             return np.zeros(len(route))
         heights_m = self.terrain.heights_along(route)

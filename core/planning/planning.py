@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import math
+from dataclasses import replace
 from typing import TypedDict
 
 import geopandas as gpd
 import numpy as np
 
 from ..flight.airspace import Airspace, constrain, launch_points
-from ..flight.budget import within_budget
+from ..flight.budget import Budget
 from ..flight.drone import Drone
+from ..flight.flight_notes import report_aircraft
 from ..flight.mission import Mission, PlannerSettings
 from ..flight.plan_from_layer import Paths, plan_from_layer
 from ..flight.plan_to_layer import sortie_layer
@@ -22,6 +25,7 @@ from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.parameters.planning import SEED
 from ..values.planners import planner_names
 from . import patterns, team_patterns, walks
+from .apart.splitting import one_for_each
 from .optimised.search import optimise
 from .own import run_own_planner
 from .problem import PlanningProblem, Routes
@@ -65,6 +69,8 @@ def plan_paths(
 ) -> gpd.GeoDataFrame:
     """Plan a line for each drone and sortie. Each starts at its launch point and keeps the budget.
 
+    With an aircraft, each drone gets an area of its own, and every sortie comes home on its battery.
+
     Polygons are GeoDataFrames in any CRS, shapely polygons in the scenario's, or a list of those.
 
     Args:
@@ -96,6 +102,7 @@ def plan_paths(
     settings = PlannerSettings(conventions=conventions, objective=objective, effort=effort, heading_deg=heading_deg)
     check_choice(planner, planner_names(), "planner", "planner")
     SEED.check(seed)
+    _check_team(mission)
     if scenario.ipp_is_assumed and not mission.launches:
         feedback.warn(f"The raster records no IPP, so the drones start at its centre, {scenario.ipp}. Give the IPP.")
     feedback.progress(0)
@@ -118,9 +125,11 @@ def plan_paths(
         feedback=feedback,
     )
     for at, xy in drawn.items():
-        _check_drawn_line(xy, problem.drones[at], problem)
+        _check_drawn_line(xy, problem.budgets[at], problem)
 
-    paths = sortie_layer(problem.plan_of(_solved(problem, planner)))
+    plan = problem.plan_of(_solved(problem, planner) if mission.aircraft is None else _solved_apart(problem, planner))
+    report_aircraft(plan, scenario.landscape, feedback)
+    paths = sortie_layer(plan)
     paths.insert(2, "planner", planner)
     paths.insert(3, "conventions", conventions)
     feedback.progress(1)
@@ -146,16 +155,43 @@ def _solved(problem: PlanningProblem, planner: str) -> Routes:
     return problem.as_sorties(run_own_planner(planner, problem))
 
 
+def _solved_apart(team: PlanningProblem, planner: str) -> Routes:
+    """Each aircraft is planned for by itself, in an area of its own."""
+    routes = []
+    feedback = team.feedback.without_repeats()
+    for place, problem in enumerate(one_for_each(team)):
+        if problem is None:
+            routes.append([team.budgets[place].within(team.begun[place], team.airspace.way)[0]])
+        else:
+            step = feedback.part(place / team.mission.drones, (place + 1) / team.mission.drones)
+            routes += _solved(replace(problem, feedback=step), planner)
+    return routes
+
+
+def _check_team(mission: Mission) -> None:
+    mission.check_team(mission.drones)
+    if mission.aircraft is None and isinstance(mission.battery_min, tuple):
+        raise InputError("Drones can have different batteries only if an aircraft is named. Name one.", "aircraft")
+    for place in range(mission.drones):
+        drone = Drone.of(mission, place)
+        if drone.aircraft is not None and math.isinf(drone.battery_s):
+            raise InputError(
+                f"The time that a battery of the aircraft {drone.aircraft} lasts is not known. Give it in minutes.",
+                "battery_min",
+            )
+
+
 def _refuse_constraints(mission: Mission, has_others: bool) -> None:
     if has_others or mission.launches or mission.return_to_launch or mission.sorties > 1:
         raise InputError(
-            "The published conventions know no launch points, sorties, returns or zones. Use exact.", "conventions"
+            "The published conventions know no aircraft, launch points, sorties, returns or zones. Use exact.",
+            "conventions",
         )
 
 
 def _drawn_lines(paths: Paths, scenario: Scenario, mission: Mission, feedback: Feedback) -> dict[int, Floats]:
     """By the index of the drone: the one of that number, or else in their order."""
-    drones = plan_from_layer(paths, scenario.landscape, mission.insisting(), feedback).by_drone
+    drones = plan_from_layer(paths, scenario.landscape, mission.alone(0).insisting(), feedback).by_drone
     if len(drones) > mission.drones:
         raise InputError(f"There are {len(drones)} lines, and the number of drones is {mission.drones}. Raise it.")
     if any(len(flights) > 1 for flights in drones.values()):
@@ -165,12 +201,12 @@ def _drawn_lines(paths: Paths, scenario: Scenario, mission: Mission, feedback: F
     return {at: flights[0].xy for at, flights in zip(places, drones.values(), strict=True)}
 
 
-def _check_drawn_line(xy: Floats, drone: Drone, problem: PlanningProblem) -> None:
-    airspace = problem.airspace
+def _check_drawn_line(xy: Floats, budget: Budget, problem: PlanningProblem) -> None:
+    airspace, drone = problem.airspace, budget.drone
     if not airspace.anywhere.allows(xy[:-1], xy[1:]).all():
         raise InputError(f"The line of drone {drone.name} enters a no-fly zone or its margin. Move it out.", "after")
     comes_home = problem.mission.return_to_launch or problem.mission.sorties > 1
-    _, flown_m = within_budget(xy, drone, airspace.way if comes_home else None)
+    _, flown_m = budget.within(xy, airspace.way if comes_home else None)
     if (cut_m := distances_along(xy)[-1] - flown_m) > 0.01:
         problem.feedback.warn(
             f"The line of drone {drone.name} does not keep the budget, with any way home, so its last "

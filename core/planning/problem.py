@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ..flight.airspace import Airspace
+from ..flight.budget import Budget
 from ..flight.drone import Drone
 from ..flight.mission import Mission, PlannerSettings
 from ..flight.plan import Plan
@@ -26,6 +27,7 @@ class PlanningProblem:
     """`scenario` is cut to the polygon to search within; `scored_on` is the map before that cut.
 
     `begun` has the start of each drone's first sortie: its launch point, or a line from there that the user drew.
+    The drones are numbered from `first_number`.
     """
 
     scenario: Scenario
@@ -36,6 +38,7 @@ class PlanningProblem:
     settings: PlannerSettings
     seed: int
     feedback: Feedback
+    first_number: int = 1
 
     @cached_property
     def rng(self) -> np.random.Generator:
@@ -43,7 +46,12 @@ class PlanningProblem:
 
     @cached_property
     def drones(self) -> list[Drone]:
-        return [Drone.of(self.mission, index) for index in range(self.mission.drones)]
+        drones = [Drone.of(self.mission, index) for index in range(self.mission.drones)]
+        return [replace(drone, name=str(self.first_number + index)) for index, drone in enumerate(drones)]
+
+    @cached_property
+    def budgets(self) -> list[Budget]:
+        return [Budget(drone, self.scored_on.landscape, self.airspace.zones) for drone in self.drones]
 
     @cached_property
     def radius_m(self) -> float:
@@ -64,11 +72,11 @@ class PlanningProblem:
         starts = [route[:1] for route in routes] if self.published else self.begun
         planned = []
         stranded = []
-        for drone, route, start in zip(self.drones, routes, starts, strict=False):
+        for budget, route, start in zip(self.budgets, routes, starts, strict=False):
             route = keep_inside(route, self.airspace)
-            planned.append(sorties_along(route, start, drone, self.mission, self.airspace))
+            planned.append(sorties_along(route, start, budget, self.mission, self.airspace))
             if len(route) and np.hypot(*(np.concatenate(planned[-1]) - route[0]).T).min() > 0.01:
-                stranded.append(drone.name)
+                stranded.append(budget.drone.name)
         if stranded:
             self.feedback.warn(
                 f"The budget does not take drone {', '.join(stranded[:20])} as far as its part of the pattern. Search "

@@ -8,22 +8,26 @@ from collections.abc import Iterator
 import shapely
 
 from ..flight.airspace import launch_points
-from ..flight.budget import spare_m, with_budgets
+from ..flight.budget import Budget, with_budgets
+from ..flight.conflicts import conflicts_of
 from ..flight.drone import Drone
 from ..flight.mission import Mission
 from ..flight.plan import Plan
 from ..probability.scenario import Scenario
 from ..sensing.sweeps import sensor_of
+from ..values.feedback import SILENT
 
 _BUDGET_TOLERANCE = 0.001
 
 
 def violations(plan: Plan, scenario: Scenario, mission: Mission, no_fly: shapely.Geometry | None = None) -> str:
     """As a few words each, for a ranking."""
-    notes = [*_of_places(plan, scenario, mission), *_of_budget(plan, mission), *_of_settings(plan, mission)]
+    notes = [*_of_places(plan, scenario, mission), *_of_budget(plan, scenario, mission), *_of_settings(plan, mission)]
     margin_m = mission.no_fly_margin_m
     if no_fly is not None and any(no_fly.dwithin(flight.line, margin_m) for flight in plan.flights):
         notes.append("enters a no-fly zone or its margin" if margin_m else "enters a no-fly zone")
+    if plan.has_aircraft and len(conflicts_of(plan, scenario.landscape, SILENT)):
+        notes.append("drones come too near each other")
     if len(plan.by_drone) > mission.drones:
         notes.append(f"uses {len(plan.by_drone)} drones, not {mission.drones}")
     return "; ".join(notes)
@@ -40,14 +44,19 @@ def _of_places(plan: Plan, scenario: Scenario, mission: Mission) -> Iterator[str
         yield "does not return"
 
 
-def _of_budget(plan: Plan, mission: Mission) -> Iterator[str]:
-    over_m = -min(
-        spare_m(flight.xy, drone)
-        for flights in plan.by_drone.values()
-        for flight, drone in zip(flights, with_budgets(flights, mission.budget_m, mission.sorties), strict=True)
-    )
-    if over_m > mission.budget_m * _BUDGET_TOLERANCE:
+def _of_budget(plan: Plan, scenario: Scenario, mission: Mission) -> Iterator[str]:
+    spares_m = []
+    for place, flights in enumerate(plan.by_drone.values()):
+        drones = with_budgets(flights, Drone.of(mission, place), mission.sorties)
+        for flight, drone in zip(flights, drones, strict=True):
+            spares_m.append(Budget(drone, scenario.landscape, plan.zones).spare_m(flight.xy))
+    over_m = -min(spares_m)
+    if over_m <= mission.budget_m * _BUDGET_TOLERANCE:
+        return
+    if mission.aircraft is None:
         yield f"up to {over_m / 1000:,.2f} km over the budget"
+    else:
+        yield f"up to {Drone.of(mission).seconds_for(over_m) / 60:,.1f} min over the budget"
 
 
 def _of_settings(plan: Plan, mission: Mission) -> Iterator[str]:

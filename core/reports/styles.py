@@ -117,6 +117,11 @@ def no_fly() -> str:
     return _document(_single(hatching))
 
 
+def conflicts() -> str:
+    """Wide and in a warning's colour, with the paths showing through."""
+    return _document(_single(_line("#b3ff1744", width_mm=2.4)))
+
+
 def segments() -> str:
     """Outlines, labelled with their rank and name."""
     symbol = Symbol("fill", [{"style": "no", "outline_color": _INK, "outline_width": 0.6}])

@@ -9,6 +9,7 @@ import numpy as np
 from ..flight.drone import Drone, Flight
 from ..flight.mission import Mission
 from ..flight.plan import Plan
+from ..flight.schedule import staggered
 from ..geo.arrays import Floats, distances_along, expand
 from ..geo.lines import stretch
 from ..probability.scenario import Scenario
@@ -66,11 +67,7 @@ class LiveScore:
 
     def with_leg(self, xy: Floats, after: Flight | None) -> Figures:
         """The figures if the flight `after` went on along `xy` from its end, or if a new drone flew that."""
-        landscape = self._scenario.landscape
-        if after is None:
-            leg = Drone.of(self._mission).fly(xy, landscape)
-        else:
-            leg = replace(after.drone.fly(xy, landscape, after.end_s), goes_on=True)
+        leg = self._flown(xy, after)
         if after is not None and leg.length_m == 0:
             return self.figures
 
@@ -81,6 +78,18 @@ class LiveScore:
         else:
             gain = self._worth(self._patches(self._joined(old, new))) - self._worth(self._patches(old))
         return self._changed(gain, leg.length_m, leg.end_s)
+
+    def _flown(self, xy: Floats, after: Flight | None) -> Flight:
+        """An aircraft's time for a leg depends on the corner before it, so the whole flight is timed again."""
+        landscape, zones = self._scenario.landscape, self.plan.zones
+        if after is None:
+            drone = replace(Drone.of(self._mission, len(self.plan.by_drone)), name="")
+            return staggered([*self.plan.flights, drone.fly(xy, landscape, zones=zones)])[-1]
+        if after.drone.aircraft is None or after.is_recorded:
+            return replace(after.drone.fly_evenly(xy, landscape, after.end_s), goes_on=True)
+        whole = after.drone.fly(np.concatenate([after.xy, xy[1:]]), landscape, after.start_s, zones)
+        new = slice(len(after.xy) - 1, None)
+        return replace(whole, xy=xy, z=whole.z[new], time_s=whole.time_s[new], take_off_s=0, goes_on=True)
 
     def _passes_of(self, sweeps: list[Sweep], earlier: tuple[Sweep, ...], feedback: Feedback) -> Passes:
         if not self._is_sure:
@@ -94,7 +103,7 @@ class LiveScore:
             return self._passes_of(sweeps_of([leg]), (), SILENT)
         tail_m = _TAIL_SWATHS * sensor_of(after.drone).swath_m
         tail = stretch(after.xy, distances_along(after.xy), max(after.length_m - tail_m, 0), after.length_m)
-        both = self._passes_of(sweeps_of([after.drone.fly(tail, self._scenario.landscape), leg]), (), SILENT)
+        both = self._passes_of(sweeps_of([after.drone.fly_evenly(tail, self._scenario.landscape), leg]), (), SILENT)
         return both.take(np.flatnonzero(both.hits.flight == 1))
 
     def _passes_on_tiles_of(self, new: Passes) -> Passes | None:

@@ -8,12 +8,13 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
-from ..flight.budget import beyond_budget, straight, with_budgets
-from ..flight.drone import Flight
+from ..flight.budget import Budget, straight, with_budgets
+from ..flight.drone import Drone, Flight
 from ..flight.mission import Mission
 from ..flight.plan import Plan
 from ..geo.arrays import Floats, distances_along
 from ..geo.lines import stretch
+from ..landscape.landscape import Landscape
 from ..probability.scenario import Scenario
 from ..sensing.passes import detections, remaining_share, share_left
 from ..sensing.searched import earlier_sweeps
@@ -25,13 +26,14 @@ _MOST_PIECES = 2000
 _NEVER_S = 1e12
 
 
-def over_budget(plan: Plan, mission: Mission) -> shapely.MultiLineString:
+def over_budget(plan: Plan, mission: Mission, landscape: Landscape) -> shapely.MultiLineString:
     """The parts of the plan that the mission's budget does not cover."""
     way_home = straight if mission.return_to_launch else None
     parts = []
-    for flights in plan.by_drone.values():
-        for flight, drone in zip(flights, with_budgets(flights, mission.budget_m, mission.sorties), strict=True):
-            parts.append(beyond_budget(flight.xy, drone, way_home))
+    for place, flights in enumerate(plan.by_drone.values()):
+        drones = with_budgets(flights, Drone.of(mission, place), mission.sorties)
+        for flight, drone in zip(flights, drones, strict=True):
+            parts.append(Budget(drone, landscape, plan.zones).beyond(flight.xy, way_home))
     return shapely.MultiLineString([xy for xy in parts if len(xy)])
 
 
@@ -60,8 +62,8 @@ def _even_pieces(flight: Flight) -> Iterator[tuple[float, float, Floats]]:
     times_s = flight.time_s[[0, -1]]
     at_even_speed_s = np.interp(along_m, along_m[[0, -1]], times_s)
     if not np.allclose(at_even_speed_s, flight.time_s, rtol=0, atol=1):
-        count = min(int(flight.duration_s / _PIECE_S), _MOST_PIECES) + 1
-        times_s = np.linspace(flight.start_s, flight.end_s, count + 1)
+        count = min(int(flight.route_s / _PIECE_S), _MOST_PIECES) + 1
+        times_s = np.linspace(flight.time_s[0], flight.time_s[-1], count + 1)
     cuts_m = np.interp(times_s, flight.time_s, along_m)
     for at in range(len(times_s) - 1):
         yield times_s[at], times_s[at + 1], stretch(flight.xy, along_m, cuts_m[at], cuts_m[at + 1])

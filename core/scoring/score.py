@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any
 
 import geopandas as gpd
 import pandas as pd
 
+from ..flight.conflicts import conflicts_of
 from ..flight.plan import Plan
 from ..flight.plan_to_layer import drone_layer
+from ..landscape.landscape import Landscape
 from ..sensing.coverage import outline
+from ..values.feedback import SILENT
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -27,6 +31,8 @@ class Score:
         area_km2: The ground that comes into view.
         length_km: The distance that all drones fly.
         duration_min: When the last drone ends.
+        route_min: The longest sortie's time from its first waypoint to its last.
+        flight_min: The same sortie's time from take-off to landing. Only an aircraft needs time for those.
         turns_per_km: Changes of heading of more than 20°.
         waypoints_per_km: Vertices.
         pod: The chance that one pass detects; its mean by length where the drones differ.
@@ -53,12 +59,20 @@ class Score:
     duration_min: float
     turns_per_km: float
     waypoints_per_km: float
+    route_min: float = 0.0
+    flight_min: float = 0.0
     pod: float = 1.0
     conventions: str = "exact"
     drones: pd.DataFrame = field(repr=False)
     timeline: pd.DataFrame = field(repr=False)
     persons: gpd.GeoDataFrame | None = field(repr=False)
     plan: Plan = field(repr=False)
+    landscape: Landscape = field(repr=False)
+
+    @cached_property
+    def conflicts(self) -> gpd.GeoDataFrame:
+        """The stretches on which a `drone` could come too near an `other_drone`, whenever each is launched."""
+        return conflicts_of(self.plan, self.landscape, SILENT)
 
     def summary(self) -> dict[str, Any]:
         """The single figures, as plain Python values."""
@@ -92,6 +106,9 @@ def describe_score(score: Score) -> list[str]:
         f"Per km: {score.turns_per_km:.1f} turns, {score.waypoints_per_km:.1f} waypoints",
         f"Conventions: {score.conventions}; POD per pass: {score.pod:.3g}",
     ]
+    if score.plan.has_aircraft:
+        longest = f"{score.flight_min:,.1f} min from take-off to landing, {score.route_min:,.1f} of them on its route"
+        lines.insert(5, f"Longest sortie: {longest}, in still air")
     if score.persons is not None:
         lines.insert(2, f"Persons found: {score.persons_found:,} of {len(score.persons):,}")
     return lines

@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ..flight.conflicts import CONFLICT_ADVICE, warn_of_conflicts
+from ..flight.flight_notes import report_clock, warn_of_batteries
 from ..flight.mission import Mission
 from ..flight.plan import Plan
 from ..flight.plan_from_layer import Paths, plan_from_layer
@@ -73,7 +75,18 @@ def score_paths(
     check_choice(conventions, CONVENTIONS, "conventions", "conventions")
     with blaming("paths"):
         plan = plan_from_layer(paths, scenario.landscape, mission, feedback, drone_field)
-    return score_plan(scenario, plan, mission, persons, conventions, feedback)
+    score = score_plan(scenario, plan, mission, persons, conventions, feedback)
+    if plan.has_aircraft:
+        report_clock(plan, scenario.landscape, feedback)
+        warn_of_batteries(plan, feedback)
+        warn_of_conflicts(score.conflicts, plan, CONFLICT_ADVICE, feedback)
+    return score
+
+
+def warn_of_untimed_conflicts(score: Score, feedback: Feedback) -> None:
+    """Of conflicts between drones without an aircraft, which `score_paths` leaves to those who ask."""
+    if not score.plan.has_aircraft:
+        warn_of_conflicts(score.conflicts, score.plan, CONFLICT_ADVICE, feedback)
 
 
 def score_plan(
@@ -101,6 +114,7 @@ def score_plan(
     tables = summed(tallies, plan, times_s)
     totals = {name: float(table.sum()) for name, table in tables.items()}
     per_km = 1000 / plan.length_m if plan.length_m else 0.0
+    longest = max(plan.flights, key=lambda flight: flight.duration_s)
     return Score(
         probability=totals["probability"],
         discounted_probability=totals["discounted_probability"],
@@ -111,6 +125,8 @@ def score_plan(
         area_km2=totals["area_km2"],
         length_km=plan.length_m / 1000,
         duration_min=plan.end_s / 60,
+        route_min=longest.route_s / 60,
+        flight_min=longest.duration_s / 60,
         turns_per_km=sum(flight.turns for flight in plan.flights) * per_km,
         waypoints_per_km=sum(len(flight.xy) for flight in plan.flights) * per_km,
         pod=pod,
@@ -119,6 +135,7 @@ def score_plan(
         timeline=_timeline(times_s, tables, conventions),
         persons=persons,
         plan=plan,
+        landscape=scenario.landscape,
     )
 
 

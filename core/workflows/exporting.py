@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -17,27 +18,28 @@ from ..files.flights.writing import WRITERS
 from ..files.rasters.elevation import read_terrain
 from ..files.staging import Staging
 from ..flight.airspace import positions_at_launch
-from ..flight.drone import Flight
+from ..flight.conflicts import CONFLICT_ADVICE, conflicts_of, warn_of_conflicts
 from ..flight.export_settings import ExportSettings
+from ..flight.flight_notes import report_clock, report_returns
 from ..flight.mission import Mission
-from ..flight.mission_files import SHORTEST_M, Sortie, mission_files
+from ..flight.mission_files import SHORTEST_M, MissionFile, Sortie, flight_of, mission_files
 from ..flight.plan import Plan
-from ..flight.plan_fields import PLAN_FIELDS, numbers_of
+from ..flight.plan_fields import PLAN_FIELDS, cells_of, numbers_of
 from ..flight.plan_from_layer import plan_from_layer
 from ..flight.plan_to_layer import sortie_layer
-from ..flight.waypoints import MissionFile
+from ..flight.returning import returns_of
 from ..geo.grid import Grid
 from ..geo.polygons import Polygons, as_zones
 from ..geo.projection import require_crs, to_position, to_xy, utm_crs
 from ..landscape.landscape import Landscape
 from ..probability.scenario import Scenario
-from ..scoring.scoring import score_paths
-from ..sensing.coverage import sightings
 from ..values.errors import InputError, blaming
-from ..values.feedback import SILENT, Feedback
+from ..values.feedback import Feedback
 from ..values.limits import MAX_MISSION_FILES
 from ..values.parameters.kinds import is_given
 from ..values.vocabulary import DEFAULT_CELL_M
+from .missions import mission_of
+from .thinning_scores import log_scores
 
 _NOTABLE_SHARE = 0.05
 _LOWEST_FLOWN_M = 5
@@ -56,46 +58,77 @@ class Export:
     scenario: Scenario | None = None
 
 
-def export_missions(export: Export, folder: Path, staging: Staging, feedback: Feedback) -> list[MissionFile]:
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Exported:
+    """The files, and the stretches on which their drones come too near each other."""
+
+    files: list[MissionFile]
+    conflicts: gpd.GeoDataFrame
+
+
+def export_missions(export: Export, folder: Path, staging: Staging, feedback: Feedback) -> Exported:
     """Stage the files, each named after its `MissionFile`."""
     feedback = feedback.without_repeats()
     with blaming("paths"):
-        level = _level_ground(export.paths)
+        level = _level_ground(export)
         plan = _plan(export, level, feedback)
-        sorties = list(_sorties(plan, export.given.get("launch"), feedback))
+        sorties = list(_sorties(plan, export, feedback))
         if not sorties:
             raise InputError("No path is longer than a metre. Choose another layer.")
     settings = _settings_for(export, plan, feedback)
-    landscape = _with_terrain(level, export, sorties, feedback)
+    landscape = _with_terrain(level, export, plan, sorties, feedback)
 
-    files: list[MissionFile] = []
-    flights: list[Flight] = []
+    flights = []
     for done, sortie in enumerate(sorties):
-        feedback.progress(0.7 * done / len(sorties))
-        try:
-            own_files, flight = mission_files(sortie, landscape, settings, feedback)
-        except InputError as error:
-            raise InputError(f"{sortie.name}: {error}", error.parameter or "elevation") from None
-        files += own_files
-        flights.append(flight)
+        feedback.progress(0.6 * done / len(sorties))
+        with _naming(sortie):
+            flights.append(flight_of(sortie, landscape, settings, feedback))
+    flown = replace(plan, flights=tuple(flights))
+    report_clock(flown, landscape, feedback)
+    files = _files(sorties, flown, landscape, settings, feedback)
+    conflicts = conflicts_of(flown, landscape, feedback.part(0.6, 0.7))
+    warn_of_conflicts(conflicts, flown, CONFLICT_ADVICE, feedback)
+
+    planned = [sortie.drone.fly_evenly(sortie.xy, level) for sortie in sorties]
+    log_scores(planned, flights, level, export.scenario, feedback.part(0.7, 0.9))
+    _write(files, settings, folder, staging, feedback)
+    return Exported(files=files, conflicts=conflicts)
+
+
+@contextmanager
+def _naming(sortie: Sortie) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{sortie.name}: {error}", error.parameter or "elevation") from None
+
+
+def _files(
+    sorties: Sequence[Sortie], flown: Plan, landscape: Landscape, settings: ExportSettings, feedback: Feedback
+) -> list[MissionFile]:
+    returns = returns_of(flown, landscape, feedback)
+    files: list[MissionFile] = []
+    for sortie, flight, home in zip(sorties, flown.flights, returns, strict=True):
+        with _naming(sortie):
+            files += mission_files(sortie, flight, home, flown.crs, settings, feedback)
         if len(files) > MAX_MISSION_FILES:
             raise InputError(
                 f"That makes more than {MAX_MISSION_FILES:,} files. Raise the tolerance, or export fewer paths.",
                 "tolerance_m",
             )
-
-    planned = [sortie.drone.fly(sortie.xy, level) for sortie in sorties]
-    _log_scores(planned, flights, level, export.scenario, feedback.part(0.7, 0.9))
-    _write(files, settings, folder, staging, feedback)
+    report_returns(flown, returns, feedback)
     return files
 
 
-def _level_ground(paths: gpd.GeoDataFrame) -> Landscape:
-    """In the UTM zone of the first vertex."""
+def _level_ground(export: Export) -> Landscape:
+    """In the UTM zone of the first vertex, or on the grid of a scenario whose terrain is to be followed."""
+    paths = export.paths
     corners = shapely.get_coordinates(paths.geometry.to_numpy())
     if not len(corners):
         raise InputError("There are no lines to export. Draw or select at least one, or choose another layer.")
     require_crs(paths)
+    if export.scenario is not None and export.scenario.landscape.terrain is not None and not export.elevation:
+        return Landscape(grid=export.scenario.grid)
     start = to_position(corners[0, 0], corners[0, 1], paths.crs.to_wkt())
     crs = utm_crs(start)
     return Landscape(grid=Grid.around(crs, to_xy(start, crs), DEFAULT_CELL_M, DEFAULT_CELL_M))
@@ -103,7 +136,9 @@ def _level_ground(paths: gpd.GeoDataFrame) -> Landscape:
 
 def _plan(export: Export, landscape: Landscape, feedback: Feedback) -> Plan:
     """The paths' plan, with the zones that are given besides its own."""
-    mission = Mission.from_user_units({key: value for key, value in export.given.items() if key != "launch"})
+    mission = mission_of(
+        {key: value for key, value in export.given.items() if key != "launch" and is_given(value)}, feedback
+    )
     plan = plan_from_layer(_with_altitudes(export.paths, feedback), landscape, mission, feedback)
     for key, words in (("altitude_m", "altitude, so {:g} m"), ("speed_mps", "speed, so {:g} m/s")):
         if not all(is_given(getattr(flight.drone, key)) for flight in plan.flights):
@@ -132,9 +167,12 @@ def _with_altitudes(paths: gpd.GeoDataFrame, feedback: Feedback) -> gpd.GeoDataF
     return paths.drop(columns="height_m").assign(altitude_m=np.where(serves, heights_m.round(1), altitudes_m))
 
 
-def _sorties(plan: Plan, launch: Any, feedback: Feedback) -> Iterator[Sortie]:
+def _sorties(plan: Plan, export: Export, feedback: Feedback) -> Iterator[Sortie]:
     """One for each flight that goes anywhere, from its drone's launch point if any are given."""
-    positions = positions_at_launch(Mission(drones=len(plan.by_drone), launch=launch), feedback)
+    positions = positions_at_launch(Mission(drones=len(plan.by_drone), launch=export.given.get("launch")), feedback)
+    # Naming an aircraft only now, as calls have always done for DJI's format, gets a warning and not a refusal.
+    recorded = cells_of(export.paths, "aircraft")
+    has_battery = is_given(export.given.get("battery_min"))
     launches = [to_xy(position, plan.crs) for position in positions]
     names = _file_names(list(plan.by_drone))
     layer = sortie_layer(plan)
@@ -152,7 +190,12 @@ def _sorties(plan: Plan, launch: Any, feedback: Feedback) -> Iterator[Sortie]:
             continue
         name = f"drone-{names[owner]}-sortie-{number}"
         yield Sortie(
-            name=name, xy=xy, drone=flight.drone, zones=plan.zones, lacks_zones=plan.lacks_zones, record=record
+            name=name,
+            xy=xy,
+            drone=flight.drone,
+            zones=plan.zones,
+            must_keep_battery=has_battery or recorded[flight.row] is not None,
+            record=record,
         )
 
 
@@ -185,42 +228,35 @@ def _settings_for(export: Export, plan: Plan, feedback: Feedback) -> ExportSetti
     return replace(settings, tolerance_m=0)
 
 
-def _with_terrain(level: Landscape, export: Export, sorties: Sequence[Sortie], feedback: Feedback) -> Landscape:
-    if not export.elevation:
-        feedback.warn(
-            "There is no elevation raster, so heights are relative to take-off and ignore the terrain. Where the "
-            "ground rises, the drone may fly into it."
-        )
-        return level
+def _with_terrain(
+    level: Landscape, export: Export, plan: Plan, sorties: Sequence[Sortie], feedback: Feedback
+) -> Landscape:
+    """The raster that is given counts first, then the scenario's elevation, and then the plan's own."""
     routes = [sortie.xy for sortie in sorties]
-    with blaming("elevation"):
-        return replace(
-            level, terrain=read_terrain(export.elevation, routes, level.grid.crs, export.elevation_unit, feedback)
-        )
+    terrain = None if export.scenario is None else export.scenario.landscape.terrain
+    if terrain is not None and not export.elevation:
+        feedback.info(f"The elevation is the scenario's.{terrain.range_under(routes)}")
+        terrain.warn_of_doubtful_fill(routes, feedback)
+        return replace(level, terrain=terrain)
+    if source := export.elevation or _recorded_elevation(plan):
+        unit = export.elevation_unit if export.elevation else None
+        with blaming("elevation"):
+            return replace(level, terrain=read_terrain(source, routes, level.grid.crs, unit, feedback))
+    feedback.warn(
+        "There is no elevation raster, so heights are relative to take-off and ignore the terrain. Where the "
+        "ground rises, the drone may fly into it."
+    )
+    return level
 
 
-def _log_scores(
-    planned: Sequence[Flight],
-    exported: Sequence[Flight],
-    level: Landscape,
-    scenario: Scenario | None,
-    feedback: Feedback,
-) -> None:
-    """Without a map, the ground seen stands for the score."""
-    for done, (moment, flights) in enumerate((("Before", planned), ("After", exported))):
-        feedback.progress(done / 2)
-        plan = Plan(crs=level.grid.crs, flights=tuple(flights))
-        text = (
-            f"{moment} thinning: {sum(len(flight.xy) for flight in flights):,} vertices, {plan.length_m / 1000:,.2f} km"
-        )
-        if scenario is None:
-            area_km2 = sightings(level.grid, flights, SILENT).area_m2.sum() / 1e6
-            advice = ". Give the map to see the probability too." if done else ""
-            feedback.info(f"{text}, {area_km2:,.3f} km² seen{advice}")
-        else:
-            only_first_warnings = SILENT if done else replace(SILENT, warn=feedback.warn)
-            score = score_paths(scenario, sortie_layer(plan), drone_field="drone", feedback=only_first_warnings)
-            feedback.info(f"{text}, {score.area_km2:,.3f} km² seen, probability of detection {score.probability:.3%}")
+def _recorded_elevation(plan: Plan) -> str | None:
+    if plan.elevation is None or Path(plan.elevation).is_file():
+        return plan.elevation
+    raise InputError(
+        f"The paths were planned over terrain whose file is not at hand ({plan.elevation}). Give their scenario, or "
+        "an elevation raster.",
+        "elevation",
+    )
 
 
 def _write(

@@ -74,7 +74,7 @@ class ExportMission(Algorithm):
         )
 
         def write(folder: Path, staging: Staging) -> None:
-            files = export_missions(export, folder, staging, feedback)
+            files = export_missions(export, folder, staging, feedback).files
             outputs.values(FILES=len(files), WAYPOINTS=sum(len(each.waypoints) for each in files))
 
         outputs.file("OUTPUT", write)

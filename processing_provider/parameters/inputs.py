@@ -39,6 +39,7 @@ from ...core.values.server import Server
 from ...core.values.sites import Site, find_site
 from ...core.values.vocabulary import AUTO_SIZE
 from ...core.workflows.building import Sources
+from ...core.workflows.missions import mission_of
 from ..runtime.algorithm_run import AlgorithmRun
 from ..runtime.layers import Records, crs_text, read_records, to_frame
 from ..runtime.network import qgis_transport
@@ -167,7 +168,7 @@ class Inputs:
 
     def mission(self, step: str) -> Mission:
         """Whatever the step does not ask for has its default."""
-        mission = Mission.from_user_units(self.mission_values(step))
+        mission = mission_of(self.mission_values(step), self._feedback)
         return mission.yielding() if self._run.has("AS_PLANNED") and self.flag("AS_PLANNED") else mission
 
     def mission_values(self, step: str) -> dict[str, Any]:

@@ -57,10 +57,12 @@ def read_records(
 ) -> Records:
     """On QGIS's thread."""
     records: list[tuple[Any, ...]] = []
+    keeps_z = "height_reference" in fields.names()  # the heights of an imported mission
     for feature in features:
         if feedback.isCanceled():
             raise CancelledError("Cancelled.")
-        records.append((feature.id(), [_plain(value) for value in feature.attributes()], _flat_wkb(feature.geometry())))
+        cells = [_plain(value) for value in feature.attributes()]
+        records.append((feature.id(), cells, _plain_wkb(feature.geometry(), keeps_z)))
     records.sort(key=lambda record: place_in_layer(record[0]))
     names = dict.fromkeys(fields.names(), "O")
     ids, rows, wkb = ([record[at] for record in records] for at in range(3))
@@ -80,11 +82,12 @@ def _plain(value: Any) -> Any:
     return value.toString(Qt.DateFormat.ISODate) if isinstance(value, QDate | QDateTime | QTime) else str(value)
 
 
-def _flat_wkb(geometry: QgsGeometry) -> bytes | None:
+def _plain_wkb(geometry: QgsGeometry, keeps_z: bool) -> bytes | None:
     if geometry.isNull():
         return None
     geometry.convertToStraightSegment()
-    geometry.get().dropZValue()
+    if not keeps_z:
+        geometry.get().dropZValue()
     geometry.get().dropMValue()
     return bytes(geometry.asWkb())
 

@@ -19,7 +19,7 @@ from qgis.gui import QgsMapCanvas, QgsMapMouseEvent, QgsMapTool, QgsSnapIndicato
 from qgis.PyQt.QtCore import QEvent, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QKeyEvent, QKeySequence
 
-from ...core.flight.budget import beyond_budget, straight, with_way_home
+from ...core.flight.budget import Budget, straight, with_way_home
 from ...core.flight.drone import Drone, Flight
 from ...core.geo.arrays import Floats, distances_along
 from ...core.reports.palette import line_colour
@@ -162,7 +162,8 @@ class DrawTool(QgsMapTool):
             with RIGHT_OF_WAY:
                 figures = entry.live.with_leg(leg, flight)
                 line = shapely.linestrings(leg)
-                excess = beyond_budget(route, replace(drone, budget_m=stage.mission.budget_m), way_home)[-2:]
+                budget = Budget(replace(drone, budget_m=stage.mission.budget_m), stage.scenario.landscape)
+                excess = budget.beyond(route, way_home)[-2:]
                 swath = sensor_of(drone).outline(line)
                 colour = line_colour(search.state.drone - 1)
                 self.marks.show(stage.scenario.crs, colour, swath.wkb, line.wkb, shapely.LineString(excess).wkb)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...flight.waypoints import MissionFile
+from ...flight.mission_files import MissionFile
 from ...geo.arrays import Floats
 from ...geo.projection import GEOD
 

@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ...flight.waypoints import MissionFile
+from ...flight.mission_files import MissionFile
 from ...values.product import NAME
 from . import mavlink_items as mav
 from .mavlink_items import Item

@@ -16,10 +16,17 @@ _ROUNDING = 0.005
 
 
 def mission_recording(
-    segments: Sequence[Floats], height_reference: str, heights_m: Sequence[float], speeds_mps: Sequence[float]
+    segments: Sequence[Floats],
+    height_reference: str,
+    heights_m: Sequence[float],
+    speeds_mps: Sequence[float],
+    stops: bool = False,
 ) -> Recording:
-    """With the fields `altitude_m` and `speed_mps`, where the waypoints agree on one. NaN is a value not known."""
-    record = {}
+    """With the fields `altitude_m` and `speed_mps`, where the waypoints agree on one. NaN is a value not known.
+
+    One that `stops` at each waypoint says so in the field `corners`.
+    """
+    record: dict[str, object] = {"corners": "stop"} if stops else {}
     if height_reference in ("take-off", "ground") and _are_one(heights_m) and heights_m[0] > _LOWEST_FLOWN_M:
         record["altitude_m"] = float(heights_m[0])
     if _are_one(speeds_mps) and speeds_mps[0] >= _SLOWEST_MPS:

@@ -42,12 +42,18 @@ def _wayline(folder: Node, waypoints: list[Node]) -> Recording:
     # A waypoint's speed is that of the leg after it.
     speeds_mps = [_speed_mps(waypoint, folder) for waypoint in placed[:-1]]
     reference = _REFERENCES.get(folder.value("executeHeightMode") or folder.value("heightMode"), "unknown")
-    return mission_recording([segment], reference, heights_m, speeds_mps)
+    stops = all(_stops_at(waypoint, folder) for waypoint in placed[1:-1] or placed)
+    return mission_recording([segment], reference, heights_m, speeds_mps, stops)
 
 
 def _height_m(waypoint: Node, folder: Node) -> float:
     own = "" if waypoint.value("useGlobalHeight") == "1" else waypoint.value("height")
     return number(waypoint.value("executeHeight") or own or folder.value("globalHeight"))
+
+
+def _stops_at(waypoint: Node, folder: Node) -> bool:
+    own = "" if waypoint.value("useGlobalTurnParam") == "1" else waypoint.value("waypointTurnMode")
+    return (own or folder.value("globalWaypointTurnMode")).startswith("toPointAndStop")
 
 
 def _speed_mps(waypoint: Node, folder: Node) -> float:

@@ -8,7 +8,7 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from ...flight.export_settings import AIRCRAFT
-from ...flight.waypoints import MissionFile
+from ...flight.mission_files import MissionFile
 from ...geo.projection import GEOD
 
 _ABOVE_TAKE_OFF = "relativeToStartPoint"
@@ -33,7 +33,7 @@ def write_wpml(mission: MissionFile, path: Path) -> None:
 
 
 def _configuration(mission: MissionFile) -> str:
-    drone, variant, camera = AIRCRAFT[mission.aircraft]
+    drone, variant, camera = AIRCRAFT.get(mission.aircraft or "M3E", AIRCRAFT["M3E"])
     settings: dict[str, object] = {
         "flyToWaylineMode": "safely",
         "finishAction": "goHome" if mission.return_home else "noAction",

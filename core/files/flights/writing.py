@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
-from ...flight.waypoints import MissionFile
+from ...flight.mission_files import MissionFile
 from .gpx import write_gpx
 from .kml import write_kml
 from .litchi_writing import write_litchi

@@ -35,14 +35,16 @@ class _Stage:
     is_last: bool
 
 
-def draft(problem: PlanningProblem, stages: int, share: float, feedback: Feedback) -> list[Sortie]:
-    """Sorties, for a `share` of the effort. More `stages` plan the early flying first, which favours early finds.
+def draft(problem: PlanningProblem, budget_m: float, stages: int, share: float, feedback: Feedback) -> list[Sortie]:
+    """Sorties of `budget_m`, for a `share` of the effort.
+
+    More `stages` plan the early flying first, which favours early finds.
 
     1. Anneal the first stage briefly on several lattices, and keep the best.
     2. On that lattice, anneal each stage on what the earlier ones have left, and add its routes to the sorties.
     3. Bring the sorties home, and put each drone's richest first.
     """
-    sorties = unflown_sorties(problem)
+    sorties = unflown_sorties(problem, budget_m)
     schedule = _schedule(problem, sorties, stages)
     moves, tries = _effort(problem, share)
     moves /= len(schedule)
@@ -69,7 +71,7 @@ def _schedule(problem: PlanningProblem, sorties: list[Sortie], stages: int) -> l
     """One stage for all sorties or else at least `stages`: every drone's first sortie piece by piece, then the next."""
     per_drone = problem.mission.sorties
     pieces = math.ceil(stages / per_drone)
-    left_m = [max(problem.mission.budget_m - distances_along(sortie.xy)[-1], 0) for sortie in sorties]
+    left_m = [max(sortie.budget_m - distances_along(sortie.xy)[-1], 0) for sortie in sorties]
     if stages == 1:
         groups = [range(len(sorties))]
     else:
@@ -128,7 +130,7 @@ def _richest_first(sorties: list[Sortie], earned: Floats, per_drone: int) -> lis
     return ordered
 
 
-def unflown_sorties(problem: PlanningProblem) -> list[Sortie]:
+def unflown_sorties(problem: PlanningProblem, budget_m: float) -> list[Sortie]:
     """Every sortie of every drone, as far as it is given: its launch point, or for a first sortie any drawn line."""
     mission = problem.mission
     cycle_s = problem.drones[0].budget_s + mission.turnaround_s
@@ -137,7 +139,9 @@ def unflown_sorties(problem: PlanningProblem) -> list[Sortie]:
         for number in range(mission.sorties):
             xy = begun if number == 0 else begun[:1]
             comes_home = mission.return_to_launch or number + 1 < mission.sorties
-            sorties.append(Sortie(xy=xy, start_s=number * cycle_s, comes_home=comes_home, fixed=len(xy)))
+            sorties.append(
+                Sortie(xy=xy, start_s=number * cycle_s, comes_home=comes_home, fixed=len(xy), budget_m=budget_m)
+            )
     return sorties
 
 

@@ -22,12 +22,16 @@ _TINY = 1e-30  # keeps a divisor from 0
 
 @dataclass(frozen=True)
 class Sortie:
-    """A path whose first `fixed` vertices stay as they are, and its last too if it `comes_home`."""
+    """A path whose first `fixed` vertices stay as they are, and its last too if it `comes_home`.
+
+    It may be `budget_m` long.
+    """
 
     xy: Floats
     start_s: float
     comes_home: bool
     fixed: int
+    budget_m: float
 
 
 def polish(
@@ -42,6 +46,7 @@ def polish(
     """
     legs, is_movable = _legs_of(sorties)
     start_s = np.array([sortie.start_s for sortie in sorties])
+    budget_m = np.array([sortie.budget_m for sortie in sorties])[legs.sortie]
     velocity: Floats = np.zeros_like(legs.xy)
     for done, stride_m in enumerate(problem.radius_m * np.geomspace(*stride, steps)):
         feedback.progress(done / steps)
@@ -49,7 +54,7 @@ def polish(
         gradient, density = score_gradient(problem, legs, start_s, softness_m)
         scale = _step_scale(legs, density, problem.radius_m, stride_m)
         scale[~is_movable] = 0
-        step, velocity = _step_within_budget(legs, gradient, scale, velocity, problem.mission.budget_m)
+        step, velocity = _step_within_budget(legs, gradient, scale, velocity, budget_m)
         moved = legs.xy + _capped(step, _MOST_STRIDES * stride_m)
         legs = replace(legs, xy=_allowed_part(problem, legs, moved))
     return [replace(sortie, xy=legs.xy[legs.sortie == index]) for index, sortie in enumerate(sorties)]
@@ -76,7 +81,7 @@ def _step_scale(legs: Legs, density: Floats, radius_m: float, stride_m: float) -
 
 
 def _step_within_budget(
-    legs: Legs, gradient: Floats, scale: Floats, velocity: Floats, budget_m: float
+    legs: Legs, gradient: Floats, scale: Floats, velocity: Floats, budget_m: Floats
 ) -> tuple[Floats, Floats]:
     """The step of each vertex, and the velocity to carry into the next step."""
     length_gradient = legs.onto_vertices(legs.first, -legs.direction, legs.direction)

@@ -6,7 +6,6 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from ...flight.budget import within_budget
 from ...geo.arrays import Floats
 from ...scoring.gains import gains_of
 from ...sensing.coverage import sightings
@@ -15,6 +14,7 @@ from ...values.feedback import SILENT, Feedback
 from ...values.limits import MAX_OPTIMISED_SORTIES, MAX_OPTIMISED_SWATHS
 from ..problem import PlanningProblem, Routes
 from .drafting import draft, unflown_sorties
+from .pace import expected_length_m, paced
 from .polishing import Sortie, polish, respaced
 
 _POLISHING_STEPS = 60
@@ -96,11 +96,12 @@ def _best_baseline(problem: PlanningProblem, baselines: Sequence[Baseline], feed
 
 def _best_draft(problem: PlanningProblem, feedback: Feedback) -> list[Sortie]:
     """A draft in one stage or, where early finds count for more, the better of two drafts in several stages."""
+    budget_m = expected_length_m(problem, feedback.part(0, 0))
     if problem.settings.objective == "probability":
-        return draft(problem, stages=1, share=1, feedback=feedback)
+        return draft(problem, budget_m, stages=1, share=1, feedback=feedback)
     drafts = [
-        draft(problem, stages=3, share=0.5, feedback=feedback.part(0, 0.5)),
-        draft(problem, stages=8, share=0.5, feedback=feedback.part(0.5, 1)),
+        draft(problem, budget_m, stages=3, share=0.5, feedback=feedback.part(0, 0.5)),
+        draft(problem, budget_m, stages=8, share=0.5, feedback=feedback.part(0.5, 1)),
     ]
     return max(drafts, key=lambda sorties: _scored(problem, _finished(problem, sorties)).score)
 
@@ -110,12 +111,12 @@ def _refinements(problem: PlanningProblem, sorties: list[Sortie], feedback: Feed
     radius_m = problem.radius_m
     steps = math.ceil(_POLISHING_STEPS * math.sqrt(problem.settings.effort))
     sorties = [respaced(problem, sortie, tolerance_m=0.02 * radius_m, longest_m=4 * radius_m) for sortie in sorties]
-    sorties = polish(problem, sorties, steps, stride=(0.12, 0.03), feedback=feedback.part(0, 0.55))
+    sorties = polish(problem, paced(problem, sorties), steps, stride=(0.12, 0.03), feedback=feedback.part(0, 0.55))
     plans = [_finished(problem, sorties)]
     for done, tolerance_radii in enumerate((0.12, 0.25, 0.4)):
         part = feedback.part(0.55 + 0.15 * done, 0.7 + 0.15 * done)
         sorties = [respaced(problem, sortie, tolerance_m=tolerance_radii * radius_m) for sortie in sorties]
-        sorties = polish(problem, sorties, steps // 3, stride=(0.05, 0.015), feedback=part)
+        sorties = polish(problem, paced(problem, sorties), steps // 3, stride=(0.05, 0.015), feedback=part)
         plans.append(_finished(problem, sorties))
     return [_scored(problem, routes) for routes in plans]
 
@@ -128,7 +129,7 @@ def _as_sorties(problem: PlanningProblem, routes: Routes) -> list[Sortie]:
             paths.append(flown[number] if number < len(flown) else flown[-1][[0, 0]])
     return [
         replace(sortie, xy=xy, comes_home=bool((xy[0] == xy[-1]).all()), fixed=min(sortie.fixed, len(xy)))
-        for sortie, xy in zip(unflown_sorties(problem), paths, strict=True)
+        for sortie, xy in zip(unflown_sorties(problem, problem.mission.budget_m), paths, strict=True)
     ]
 
 
@@ -136,11 +137,11 @@ def _finished(problem: PlanningProblem, sorties: list[Sortie]) -> Routes:
     """Each sortie held exactly to the budget, by drone. Those that go nowhere are left out, but a drone keeps one."""
     per_drone = problem.mission.sorties
     routes = []
-    for index, drone in enumerate(problem.drones):
+    for index, budget in enumerate(problem.budgets):
         paths = []
         for sortie in sorties[index * per_drone : (index + 1) * per_drone]:
             way_home = problem.airspace.way if sortie.comes_home else None
-            xy, _ = within_budget(sortie.xy, drone, way_home)
+            xy, _ = budget.within(sortie.xy, way_home)
             paths.append(xy)
         moving = [xy for xy in paths if (xy != xy[0]).any()]
         routes.append(moving or paths[:1])

@@ -3,12 +3,28 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
 from .. import limits
+from ..aircraft import FASTEST_MPS, SLOWEST_MPS, Aircraft, presets
 from ..errors import InputError
 from .fields import check_declared, declared
-from .kinds import Number
+from .kinds import Choice, Number
+
+
+def _rate(title: str, help: str) -> Number:
+    return Number(
+        title=title,
+        help=help,
+        if_empty="the aircraft's own",
+        unit="m/s",
+        at_least=SLOWEST_MPS,
+        at_most=FASTEST_MPS,
+        per_drone=True,
+        advanced=True,
+        dock=None,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +65,99 @@ class DroneSettings:
             at_least=0.01,
             at_most=1_000,
             dock={"at_least": 0.5, "at_most": 100},
+        )
+    )
+    aircraft: str | Aircraft | Sequence[str | Aircraft] | None = declared(  # noqa: RUF009
+        Choice(
+            title="Aircraft",
+            help="With one, time counts take-off, climbs, corners, the way home and landing. Planned sorties then "
+            "return on their battery, and the drones stay apart.",
+            if_empty="time is length / speed",
+            choices=presets,
+            is_open=True,
+            per_drone=True,
+            metavar="NAME|FILE",
+            dock=None,
+        )
+    )
+    climb_mps: float | Sequence[float] | None = declared(_rate("Climb rate", "The aircraft's fastest climb."))
+    descent_mps: float | Sequence[float] | None = declared(_rate("Descent rate", "The aircraft's fastest descent."))
+    acceleration_mps2: float | None = declared(
+        Number(
+            title="Acceleration",
+            help="The aircraft's hardest level acceleration.",
+            if_empty="the aircraft's own",
+            unit="m/s²",
+            at_least=0.1,
+            at_most=20,
+            advanced=True,
+            dock=None,
+        )
+    )
+    corners: str = declared(
+        Choice(
+            title="Corners",
+            help="Whether the aircraft flies through its waypoints, or stops at each.",
+            choices=("through", "stop"),
+            default="through",
+            advanced=True,
+            dock=None,
+        )
+    )
+    max_height_m: float | None = declared(
+        Number(
+            title="Height limit",
+            help="The most above the launch point that an aircraft may fly. Plans go around ground that needs more.",
+            if_empty="no limit",
+            unit="m",
+            decimals=0,
+            above=0,
+            at_most=10_000,
+            advanced=True,
+            steps=("plan", "export"),
+            dock=None,
+        )
+    )
+    max_range_m: float | None = declared(
+        Number(
+            title="Range from the pilot",
+            help="The farthest from the launch point that an aircraft may fly.",
+            if_empty="no limit",
+            unit="m",
+            decimals=0,
+            at_least=10,
+            at_most=1_000_000,
+            advanced=True,
+            steps=("plan", "export"),
+            dock=None,
+        )
+    )
+    separation_m: float = declared(
+        Number(
+            title="Separation",
+            help="Drones that are nearer than this across, and than the vertical separation in height, are too near.",
+            default=30,
+            unit="m",
+            decimals=0,
+            at_least=1,
+            at_most=1_000,
+            advanced=True,
+            steps=("plan", "score", "export"),
+            dock=None,
+        )
+    )
+    vertical_separation_m: float = declared(
+        Number(
+            title="Vertical separation",
+            help="Drones that differ by this much in height may cross. Their return heights differ by it too.",
+            default=10,
+            unit="m",
+            decimals=0,
+            at_least=1,
+            at_most=1_000,
+            advanced=True,
+            steps=("plan", "score", "export"),
+            dock=None,
         )
     )
     pod: float = declared(

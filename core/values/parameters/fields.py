@@ -28,10 +28,16 @@ def parameters_of(dataclass: Any) -> dict[str, Parameter]:
 
 
 def check_declared(values: Any) -> None:
-    """Check each declared field of a dataclass."""
+    """Check each declared field of a dataclass. A list with a value for each drone becomes a tuple."""
     dataclass: type = type(values)
     for name, parameter in _checks_of(dataclass).items():
-        parameter.check(getattr(values, name), name)
+        value = getattr(values, name)
+        if parameter.per_drone and isinstance(value, list | tuple) and value:
+            for each in value:
+                parameter.check(each, name)
+            object.__setattr__(values, name, tuple(value) if len(value) > 1 else value[0])
+        else:
+            parameter.check(value, name)
 
 
 @cache

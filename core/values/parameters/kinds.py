@@ -56,6 +56,7 @@ class Parameter:
         required: Whether the user must give it.
         advanced: Whether dialogs show it under Advanced.
         repeatable: Whether its option may be given several times, which makes a list.
+        per_drone: Whether a mission takes it once for all drones, or once for each.
         instead_of: The key of a parameter whose option excludes this one's.
         flags: Its option's names, where they do not follow from the key. None makes it a positional argument.
         metavar: What stands for its value in the command's help.
@@ -73,6 +74,7 @@ class Parameter:
     required: bool = False
     advanced: bool = False
     repeatable: bool = False
+    per_drone: bool = False
     instead_of: str = ""
     flags: tuple[str, ...] | None = ()
     metavar: str = ""
@@ -90,7 +92,7 @@ class Parameter:
         return replace(self, command={**self.command, **changes})
 
     def on_command_line(self: _Kind) -> _Kind:
-        return replace(self, **self.command)
+        return replace(self, **{"repeatable": self.repeatable or self.per_drone, **self.command})
 
     def in_dock(self: _Kind) -> _Kind:
         """As the dock shows it, which starts from the dialogs' default."""

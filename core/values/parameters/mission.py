@@ -8,12 +8,12 @@ from typing import Any
 from ..checks import check_keys
 from .drone import DroneSettings
 from .fields import parameters_of
-from .kinds import Choice, Number, Parameter, Point
-from .team import BATTERY_MIN, RESERVE_PERCENT, TeamSettings
+from .kinds import Choice, DefaultChoice, Number, Parameter, Point
+from .team import TeamSettings
 
 _BY_FIELD = parameters_of(TeamSettings)
 _FIRST = ("drones", "budget_km", "battery_min", "reserve_percent")
-_ALL = sorted([*_BY_FIELD.values(), BATTERY_MIN, RESERVE_PERCENT], key=lambda each: each.key not in _FIRST)
+_ALL = sorted(_BY_FIELD.values(), key=lambda each: each.key not in _FIRST)
 _USUAL_POD = 0.8
 
 USER_NAMES = {name: parameter.key for name, parameter in _BY_FIELD.items() if name != parameter.key}
@@ -39,10 +39,7 @@ def dock_parameters() -> list[Parameter]:
 
 
 def mission_fields(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Users' values as `Mission`'s fields, in core's units. None is no value, and an unknown key is refused.
-
-    The battery's time and the reserve are no fields, and are left out.
-    """
+    """Users' values as `Mission`'s fields, in core's units. None is no value, and an unknown key is refused."""
     check_keys(given, [parameter.key for parameter in _ALL], "A mission")
     values = {}
     for name, parameter in _BY_FIELD.items():
@@ -56,22 +53,14 @@ def mission_fields(given: Mapping[str, Any]) -> dict[str, Any]:
     return values
 
 
-def battery_s(given: Mapping[str, Any]) -> float | None:
-    """The time that a battery is flown for, if users' values give one."""
-    minutes = given.get(BATTERY_MIN.key)
-    if minutes is None:
-        return None
-    reserve_percent = given.get(RESERVE_PERCENT.key, RESERVE_PERCENT.default)
-    BATTERY_MIN.check(minutes)
-    RESERVE_PERCENT.check(reserve_percent)
-    return float(minutes * 60 * (1 - reserve_percent / 100))
-
-
 def _as_planned(parameter: Parameter) -> Parameter:
     """An export changes only what the user gives."""
     if isinstance(parameter, Point):
         help = "Where the drones take off, and what heights count from."
         return parameter.but(help=help, if_empty="each path's first vertex")
+    if parameter.key == "aircraft":
+        help = "Its battery is checked, and the format wpml names it. Without one, wpml is written for the M3E."
+        return parameter.but(help=help, default=DefaultChoice("M3E"), if_empty="as the paths record it")
     if isinstance(parameter, Number | Choice):
         if_empty = "as the paths record it, or else the planners' default"
         return parameter.but(default=None, dialog_default=None, if_empty=if_empty)

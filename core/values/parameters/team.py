@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .. import limits
+from ..aircraft import LONGEST_BATTERY_MIN
 from ..position import Position
 from .drone import DroneSettings
 from .fields import declared
@@ -25,7 +26,7 @@ class TeamSettings(DroneSettings):
     drones: int = declared(
         Count(
             title="Number of drones",
-            help="All start together, at time 0.",
+            help="All start at time 0, but aircraft that share a launch point take off in turn.",
             default=5,
             at_least=1,
             at_most=limits.MAX_DRONES,
@@ -38,7 +39,8 @@ class TeamSettings(DroneSettings):
             key="budget_km",
             title="Budget per drone",
             noun="The budget",
-            help="How far each drone may fly in a sortie, the way to its part of the pattern included.",
+            help="How far each drone may fly in a sortie, the way to its part of the pattern included. An "
+            "aircraft's battery may end it sooner.",
             default=20,
             unit="km",
             core_unit=_METRES,
@@ -47,6 +49,35 @@ class TeamSettings(DroneSettings):
             at_most=limits.MAX_BUDGET_M / 1000,
             steps=("plan",),
             dock={"title": "Budget", "default": 5, "at_least": 0.1, "at_most": 500, "decimals": 1},
+        )
+    )
+    battery_min: float | Sequence[float] | None = declared(
+        Number(
+            title="Time per battery",
+            noun="The battery's time",
+            help="Until it is empty. Less the reserve, this is the budget, in place of one in km.",
+            if_empty="the aircraft's own, if one is named",
+            unit="min",
+            above=0,
+            at_most=LONGEST_BATTERY_MIN,
+            instead_of="budget_km",
+            per_drone=True,
+            advanced=True,
+            steps=("plan", "score", "export", "benchmark"),
+            dock=None,
+        )
+    )
+    reserve_percent: float = declared(
+        Number(
+            title="Reserve",
+            help="The share of the time per battery that is not flown. It is all that stands for wind and cold.",
+            default=20,
+            unit="%",
+            at_least=0,
+            below=100,
+            advanced=True,
+            steps=("plan", "score", "export", "benchmark"),
+            dock=None,
         )
     )
     launch: Place | Sequence[Place] | None = declared(  # noqa: RUF009 - it makes a field
@@ -63,7 +94,7 @@ class TeamSettings(DroneSettings):
     return_to_launch: bool = declared(
         Switch(
             title="Return to launch",
-            help="The last sortie ends at the launch point too, inside the budget.",
+            help="The last sortie ends at the launch point too, inside the budget. With an aircraft, it always does.",
             flags=("--return",),
             steps=("plan",),
             dock={"title": "Return to launch, inside the budget"},
@@ -137,31 +168,3 @@ class TeamSettings(DroneSettings):
             dock=None,
         )
     )
-
-
-# Another way to give the budget.
-BATTERY_MIN = Number(
-    key="battery_min",
-    title="Time per battery",
-    noun="The battery's time",
-    help="In place of the budget in km: this time, less the reserve, at the speed given.",
-    unit="min",
-    above=0,
-    at_most=_MINUTES_A_DAY,
-    instead_of="budget_km",
-    advanced=True,
-    steps=("plan",),
-    dock=None,
-)
-RESERVE_PERCENT = Number(
-    key="reserve_percent",
-    title="Reserve",
-    help="The share of the time per battery that is not flown. A budget in km is flown in full.",
-    default=20,
-    unit="%",
-    at_least=0,
-    below=100,
-    advanced=True,
-    steps=("plan",),
-    dock=None,
-)

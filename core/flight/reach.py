@@ -1,0 +1,74 @@
+"""Where a drone can fly within its height limit above take-off and its range from the pilot."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+import shapely
+
+from ..geo.arrays import Floats
+from ..geo.routing import MOST_CORNERS, corners_of
+from ..landscape.terrain import Terrain
+from ..values.errors import InputError
+from ..values.feedback import Feedback
+from .drone import Drone
+from .waypoints import USUAL_TOLERANCE_M
+
+_MOST_SAMPLES = 700  # along a side of the ground that is looked at
+_SAMPLES_PER_CELL = 2
+_RANGE_CORNERS = 16  # to a quarter of the circle
+
+
+def within_reach(
+    space: shapely.Geometry, launch: Floats, drone: Drone, terrain: Terrain | None, feedback: Feedback
+) -> shapely.Geometry:
+    """The part of `space` in which the drone keeps its limits, if it takes off at `launch`."""
+    if drone.max_range_m is not None:
+        space = space.intersection(shapely.Point(launch).buffer(drone.max_range_m, quad_segs=_RANGE_CORNERS))
+    if drone.max_height_m is None:
+        return space
+    if drone.altitude_m > drone.max_height_m:
+        raise InputError(
+            f"The altitude of {drone.altitude_m:g} m is above the height limit of {drone.max_height_m:g} m. Lower the "
+            "one, or raise the other.",
+            "max_height_m",
+        )
+    if terrain is None:
+        feedback.warn("The map has no elevation, so the height limit is kept only if the ground is level.")
+        return space
+
+    highest_m = float(terrain.heights_along(launch[np.newaxis])[0]) + drone.max_height_m - drone.altitude_m
+    too_high = _ground_above(highest_m, space.bounds, terrain)
+    if shapely.intersects_xy(too_high, *launch):
+        raise InputError(
+            f"At an altitude of {drone.altitude_m:g} m, the ground around the launch point leaves no room under the "
+            f"height limit of {drone.max_height_m:g} m. Raise the limit, fly lower, or launch from higher ground.",
+            "max_height_m",
+        )
+    return space.difference(too_high)
+
+
+def _ground_above(height_m: float, bounds: tuple[float, ...], terrain: Terrain) -> shapely.Geometry:
+    """A polygon of few corners around all such ground, with room for export to move a line."""
+    west, south, east, north = bounds
+    step_m = max(terrain.cell_m / _SAMPLES_PER_CELL, max(east - west, north - south) / _MOST_SAMPLES)
+    x, y = np.meshgrid(np.arange(west, east + step_m, step_m), np.arange(south, north + step_m, step_m))
+    heights_m = terrain.heights_at(np.column_stack([x.ravel(), y.ravel()])).reshape(x.shape)
+
+    # Between samples, a crest may stand higher than they do, by up to half their greatest difference.
+    corners_m = np.stack([heights_m[:-1, :-1], heights_m[:-1, 1:], heights_m[1:, :-1], heights_m[1:, 1:]])
+    is_high = corners_m.max(axis=0) + np.ptp(corners_m, axis=0) / 2 > height_m
+    row, column = np.nonzero(np.diff(np.pad(is_high, ((0, 0), (1, 1))), axis=1))
+    runs = shapely.box(x[0, column[::2]], y[row[::2], 0], x[0, column[1::2]], y[row[::2] + 1, 0])
+    exact = shapely.union_all(runs)
+
+    world = shapely.box(*bounds)
+    tolerance_m = step_m
+    while True:
+        widening_m = tolerance_m + USUAL_TOLERANCE_M
+        outline = exact.simplify(tolerance_m).buffer(widening_m, join_style="mitre", mitre_limit=math.sqrt(2))
+        if len(corners_of(world.difference(outline))) <= MOST_CORNERS:
+            return outline
+        tolerance_m *= 1.5
+        exact = exact.buffer(tolerance_m, quad_segs=1).buffer(-tolerance_m / 2, join_style="mitre").union(exact)

@@ -1,0 +1,137 @@
+"""How long a multicopter takes from waypoint to waypoint, in still air.
+
+Flying through corners follows ArduCopter's way: each leg is an S-curve from rest to rest, and the next begins while
+the last still brakes, as early as keeps the aircraft near the waypoint. The constants are ArduCopter's defaults, but
+for `_LAG_S` and `_SETTLING`, which are fitted to runs of its simulator (docs/aircraft.md).
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geo.arrays import Floats
+
+WAYPOINT_RADIUS_M = 2.0
+_VERTICAL_ACCELERATION_MPS2 = 1.0
+_JERK_MPS3 = 1.0
+_LAG_S = 0.5  # by which the aircraft trails a change of its target speed
+_SETTLING = 0.15  # the share of a change of vertical speed that is not hidden in the S-curves
+_SPOOL_UP_S = 5.0
+_HOVER_BEFORE_LANDING_S = 5.0
+_LANDING_FROM_M = 10.0
+_LANDING_MPS = 0.5
+_SAME_M = 1e-6
+_BISECTIONS = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Performance:
+    """The fastest that an aircraft moves. One that `stops` comes to rest at each waypoint."""
+
+    speed_mps: float
+    climb_mps: float
+    descent_mps: float
+    acceleration_mps2: float
+    stops: bool
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _Legs:
+    """Straight legs in three dimensions, with the speed and the acceleration that each allows along itself."""
+
+    length_m: Floats
+    direction: Floats
+    top_mps: Floats
+    acceleration_mps2: Floats
+
+
+def arrival_times_s(xyz: Floats, performance: Performance) -> Floats:
+    """When each waypoint is passed, from rest at the first to rest at the last."""
+    steps = np.diff(xyz, axis=0)
+    moves = np.linalg.norm(steps, axis=1) > _SAME_M
+    legs_s = np.zeros(len(steps))
+    if moves.any():
+        legs = _legs(steps[moves], performance)
+        legs_s[moves] = _with_stops_s(legs) if performance.stops else _through_corners_s(legs)
+    return np.concatenate([[0], legs_s.cumsum()])
+
+
+def take_off_s(height_m: float, performance: Performance) -> float:
+    """From starting the motors to a hover at this height."""
+    return _SPOOL_UP_S + _vertical_s(max(height_m, 0), performance)
+
+
+def landing_s(height_m: float, performance: Performance) -> float:
+    """From a hover at this height to the ground. The last metres are slow."""
+    slow_m = min(max(height_m, 0), _LANDING_FROM_M)
+    descent_s = _vertical_s(-max(height_m - slow_m, 0), performance)
+    return _HOVER_BEFORE_LANDING_S + descent_s + slow_m / min(_LANDING_MPS, performance.descent_mps)
+
+
+def _vertical_s(rise_m: float, performance: Performance) -> float:
+    return float(arrival_times_s(np.array([[0, 0, 0], [0, 0, rise_m]], float), performance)[-1])
+
+
+def _legs(steps: Floats, performance: Performance) -> _Legs:
+    length_m = np.linalg.norm(steps, axis=1)
+    direction = steps / length_m[:, np.newaxis]
+    level = np.maximum(np.hypot(direction[:, 0], direction[:, 1]), 1e-12)
+    vertical = np.maximum(np.abs(direction[:, 2]), 1e-12)
+    vertical_mps = np.where(direction[:, 2] > 0, performance.climb_mps, performance.descent_mps)
+    return _Legs(
+        length_m=length_m,
+        direction=direction,
+        top_mps=np.minimum(performance.speed_mps / level, vertical_mps / vertical),
+        acceleration_mps2=np.minimum(performance.acceleration_mps2 / level, _VERTICAL_ACCELERATION_MPS2 / vertical),
+    )
+
+
+def _with_stops_s(legs: _Legs) -> Floats:
+    """At an even acceleration, as DJI's own estimates have it."""
+    peak_mps = np.minimum(legs.top_mps, np.sqrt(legs.length_m * legs.acceleration_mps2))
+    return np.asarray(legs.length_m / peak_mps + peak_mps / legs.acceleration_mps2)
+
+
+def _through_corners_s(legs: _Legs) -> Floats:
+    peak_mps = _peak_mps(legs)
+    ramp_s = _ramp_s(peak_mps, legs.acceleration_mps2)
+    rest_to_rest_s = legs.length_m / peak_mps + ramp_s
+
+    overlap_s = np.minimum(_corner_s(legs), np.minimum(ramp_s[:-1], ramp_s[1:]))
+    settling_s = _SETTLING * np.abs(np.diff(peak_mps * legs.direction[:, 2])) / _VERTICAL_ACCELERATION_MPS2
+    saved_s = np.pad(overlap_s - settling_s, 1)
+    return np.asarray(rest_to_rest_s - (saved_s[:-1] + saved_s[1:]) / 2)
+
+
+def _ramp_s(speed_mps: Floats, acceleration_mps2: Floats) -> Floats:
+    """From rest to a speed. A short ramp ends before the jerk has built up the full acceleration."""
+    build_up_s = acceleration_mps2 / _JERK_MPS3
+    long_s = speed_mps / acceleration_mps2 + build_up_s
+    short_s = 2 * np.sqrt(speed_mps / _JERK_MPS3)
+    return np.where(speed_mps > acceleration_mps2 * build_up_s, long_s, short_s) + _LAG_S
+
+
+def _peak_mps(legs: _Legs) -> Floats:
+    """The top speed, or on a short leg the highest that leaves room to reach it and to brake."""
+    slow_mps = np.zeros_like(legs.top_mps)
+    fast_mps = np.minimum(legs.top_mps, legs.length_m / _LAG_S)
+    for _ in range(_BISECTIONS):
+        middle_mps = (slow_mps + fast_mps) / 2
+        fits = middle_mps * _ramp_s(middle_mps, legs.acceleration_mps2) <= legs.length_m
+        slow_mps = np.where(fits, middle_mps, slow_mps)
+        fast_mps = np.where(fits, fast_mps, middle_mps)
+    return np.asarray(fast_mps)
+
+
+def _corner_s(legs: _Legs) -> Floats:
+    """How long two legs may overlap: twice the time in which an S-curve from rest strays by the waypoint's radius."""
+    bend = np.linalg.norm(np.diff(legs.direction, axis=0), axis=1)
+    reach_m = WAYPOINT_RADIUS_M / np.maximum(bend, 1e-9)
+    acceleration_mps2 = np.minimum(legs.acceleration_mps2[:-1], legs.acceleration_mps2[1:])
+    build_up_s = acceleration_mps2 / _JERK_MPS3
+
+    while_building_up_s = np.cbrt(6 * reach_m / _JERK_MPS3)
+    afterwards_s = build_up_s / 2 + np.sqrt(np.maximum(2 * reach_m / acceleration_mps2 - build_up_s**2 / 12, 0))
+    return np.asarray(2 * np.where(while_building_up_s < build_up_s, while_building_up_s, afterwards_s) + _LAG_S)

@@ -1,0 +1,139 @@
+"""A team's planning problem as one for each aircraft, inside its own area and its own limits."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import shapely
+
+from ...flight.airspace import GUARD_M, Airspace
+from ...flight.reach import within_reach
+from ...geo.arrays import Bools, Floats
+from ...probability.scenario import Scenario
+from ...values.errors import InputError
+from ..problem import PlanningProblem
+from .own_areas import Claim, OwnArea, own_areas
+
+_BEYOND_M = 300  # how far beyond the area and the launch points a drone may go around something
+_MOST_TARGETS = 4_000
+_COVERED_SHARE = 0.7  # of the length that a battery would last for, straight and level
+_NOTABLE_SHARE = 0.005
+
+
+def one_for_each(team: PlanningProblem) -> list[PlanningProblem | None]:
+    """None stands for a drone that can reach no ground of its own."""
+    world = _world(team)
+    claims = _claims(team, world)
+    if len(claims) == 1:
+        areas = [OwnArea(free=claims[0].reachable(world), ground=world)]
+    else:
+        areas = own_areas(claims, _targets(team, claims), world, team.mission.separation_m)
+    problems = [_alone(team, place, area) for place, area in enumerate(areas)]
+    if not any(problems):
+        raise _out_of_reach()
+    _warn_of_limits(team, claims)
+    return problems
+
+
+def _world(team: PlanningProblem) -> shapely.Geometry:
+    """A box around all that the drones may need."""
+    shapes = [team.scenario.search_area, shapely.multipoints(np.concatenate(team.begun))]
+    box = shapely.GeometryCollection(shapes).envelope
+    zones = team.airspace.zones
+    if zones is not None:
+        parts = shapely.get_parts(zones)
+        box = shapely.GeometryCollection([box, *parts[shapely.intersects(parts, box)]]).envelope
+    return box.buffer(_BEYOND_M + 2 * team.mission.no_fly_margin_m, join_style="mitre")
+
+
+def _claims(team: PlanningProblem, world: shapely.Geometry) -> list[Claim]:
+    space = world if team.airspace.free is None else world.intersection(team.airspace.free)
+    feedback = team.feedback.without_repeats()
+    by_launch: dict[bytes, shapely.Geometry] = {}
+    claims = []
+    for drone, begun in zip(team.drones, team.begun, strict=True):
+        if (key := begun[0].tobytes()) not in by_launch:
+            by_launch[key] = within_reach(space, begun[0], drone, team.scored_on.landscape.terrain, feedback)
+        if len(begun) > 1 and not by_launch[key].covers(shapely.LineString(begun)):
+            raise InputError(f"The line of drone {drone.name} breaks the height limit or the range. Move it.", "after")
+        claims.append(Claim(begun=begun, free=by_launch[key], range_m=drone.budget_m * team.mission.sorties))
+    return claims
+
+
+def _targets(team: PlanningProblem, claims: list[Claim]) -> Floats:
+    """Points spread evenly over the best ground in reach, as much of it as the team can search."""
+    scenario = team.scenario
+    cells = np.flatnonzero(scenario.probability)
+    centres = scenario.grid.centres(cells)
+    way_m = np.full(len(cells), np.inf)
+    for claim in {claim.begun[0].tobytes(): claim for claim in claims}.values():
+        is_open = _holds(claim.reachable(claim.free), centres)
+        way_m[is_open] = np.minimum(way_m, np.hypot(*(centres - claim.begun[0]).T))[is_open]
+
+    # Far ground is worth less, by the share of a sortie that the way there and back takes.
+    worth = scenario.probability.take(cells) * np.maximum(1 - 2 * way_m / team.mission.budget_m, 0)
+    searched_m2 = _COVERED_SHARE * sum(claim.range_m for claim in claims) * team.mission.track_spacing_m
+    best = np.argsort(-worth)[: math.ceil(searched_m2 / scenario.grid.cell_area_m2)]
+    best = best[worth[best] > 0]
+    if not len(best):
+        raise _out_of_reach()
+    return np.asarray(centres[best[:: len(best) // _MOST_TARGETS + 1]])
+
+
+def _alone(team: PlanningProblem, place: int, own: OwnArea) -> PlanningProblem | None:
+    """The drone is credited only with its own ground, so that two do not both go for the strip between them."""
+    whole = team.scenario
+    allowed = whole.search_area.envelope.buffer(1) if team.airspace.area is None else team.airspace.area
+    area = allowed.intersection(own.free).intersection(own.ground).buffer(-GUARD_M, join_style="mitre")
+    airspace = Airspace(
+        launches=team.airspace.launches[place : place + 1],
+        free=own.free,
+        area=area,
+        zones=team.airspace.zones,
+        is_own_area=True,
+    )
+    if not _holds(area, whole.grid.centres(np.flatnonzero(whole.probability))).any():
+        return None
+    return replace(
+        team,
+        scenario=_within(whole, own.ground),
+        scored_on=_within(team.scored_on, own.ground),
+        mission=team.mission.alone(place),
+        airspace=airspace,
+        begun=[team.begun[place]],
+        settings=replace(team.settings, effort=max(team.settings.effort / team.mission.drones, 0.01)),
+        seed=team.seed + place,
+        first_number=place + 1,
+    )
+
+
+def _within(scenario: Scenario, ground: shapely.Geometry) -> Scenario:
+    boundary = ground if scenario.boundary is None else ground.intersection(scenario.boundary).buffer(0)
+    return replace(scenario, boundary=boundary).trimmed()
+
+
+def _holds(shape: shapely.Geometry, xy: Floats) -> Bools:
+    shapely.prepare(shape)
+    return np.asarray(shapely.contains_xy(shape, *xy.T))
+
+
+def _out_of_reach() -> InputError:
+    return InputError(
+        "No drone can reach the search area on its battery and within its limits. Launch nearer or higher, or raise "
+        "the range or the height limit.",
+        "launch",
+    )
+
+
+def _warn_of_limits(team: PlanningProblem, claims: list[Claim]) -> None:
+    if team.mission.max_height_m is None and team.mission.max_range_m is None:
+        return
+    scenario = team.scenario
+    cells = np.flatnonzero(scenario.probability)
+    centres = scenario.grid.centres(cells)
+    in_reach = _holds(shapely.union_all([claim.reachable(claim.free) for claim in claims]), centres)
+    shut = scenario.probability.take(cells[team.airspace.searches(centres) & ~in_reach]).sum() / scenario.total
+    if shut > _NOTABLE_SHARE:
+        team.feedback.warn(f"{shut:.1%} of the search area's probability lies beyond the range or the height limit.")
