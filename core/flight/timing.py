@@ -116,13 +116,13 @@ def _ramp_s(speed_mps: Floats, acceleration_mps2: Floats) -> Floats:
 def _peak_mps(legs: _Legs) -> Floats:
     """The top speed, or on a short leg the highest that leaves room to reach it and to brake."""
     slow_mps = np.zeros_like(legs.top_mps)
-    fast_mps = np.minimum(legs.top_mps, legs.length_m / _LAG_S)
+    fast_mps: Floats = np.minimum(legs.top_mps, legs.length_m / _LAG_S)
     for _ in range(_BISECTIONS):
         middle_mps = (slow_mps + fast_mps) / 2
         fits = middle_mps * _ramp_s(middle_mps, legs.acceleration_mps2) <= legs.length_m
         slow_mps = np.where(fits, middle_mps, slow_mps)
         fast_mps = np.where(fits, fast_mps, middle_mps)
-    return np.asarray(fast_mps)
+    return fast_mps
 
 
 def _corner_s(legs: _Legs) -> Floats:
