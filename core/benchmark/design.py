@@ -19,6 +19,7 @@ from ..flight.mission import Mission, PlannerSettings
 from ..planning.planning import plan_paths
 from ..probability.persons import sample_persons
 from ..probability.scenario import Scenario
+from ..scoring.score import ready_figures
 from ..scoring.scoring import score_paths
 from ..values.checks import check_choice
 from ..values.errors import CancelledError, InputError, SearchError, described
@@ -169,7 +170,7 @@ def carry_out(run: Run, scenario: Scenario, feedback: Feedback = SILENT) -> dict
         raise
     except Exception as error:  # noqa: BLE001 - the row says why, and the other runs go on
         return failure(run, scenario, str(error) if isinstance(error, SearchError) else described(error))
-    return {**_record(run, scenario, error=""), **score.summary(), "timeline": _thinned(score.timeline)}
+    return {**_record(run, scenario, error=""), **ready_figures(score), "timeline": _thinned(score.timeline)}
 
 
 def _thinned(timeline: pd.DataFrame) -> dict[str, list[float]]:

@@ -38,6 +38,9 @@ WORKERS = Count(
     at_most=1024,
 )
 _CONFLICTS = File(key="conflicts", help="A line layer to write, of where drones come too near each other.")
+_RADIO_SHADOW = File(
+    key="radio_shadow", help="A line layer to write, of where the terrain hides a drone from its launch point."
+)
 _JSON = Switch(key="json", help="Print the figures as one JSON object.")
 _SCENARIO = (maps.MAP, maps.IPP.but_as_option(help="Only for a raster that records none."))
 _NEEDED_WITHOUT_PROFILE = {"default": None, "if_empty": "none; it is needed without --profile or --site"}
@@ -127,6 +130,7 @@ COMMANDS = {
             planning.DRONE_FIELD,
             *mission_parameters("score"),
             _CONFLICTS,
+            _RADIO_SHADOW,
             planning.RULES,
             _JSON,
         ],

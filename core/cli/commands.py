@@ -13,12 +13,13 @@ from ..files.rasters.elevation_sources import Elevation
 from ..files.staging import staged
 from ..files.tables.profiles import choose_profile, read_profile
 from ..files.vectors.vector import save_layer
+from ..flight.radio import NO_ELEVATION
 from ..geo.positions import parse_position
 from ..planning.planning import describe_paths, plan_paths
 from ..probability.persons import sample_persons
 from ..probability.settings import MapSettings, search_boundary
 from ..reports import styles
-from ..scoring.score import describe_score
+from ..scoring.score import Score, describe_score
 from ..scoring.scoring import score_paths, warn_of_untimed_conflicts
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
@@ -116,10 +117,25 @@ def score(options: Namespace, feedback: Feedback) -> None:
         feedback=feedback,
     )
     warn_of_untimed_conflicts(result, feedback)
-    if options.conflicts:
-        with blaming("conflicts"), staged(input_files(options, *options.paths)) as staging:
-            save_layer(result.conflicts, options.conflicts, staging, styles.conflicts(), feedback)
+    _save_hazards(result, options, feedback)
     print(json.dumps(result.summary(), indent=2) if options.json else "\n".join(describe_score(result)))
+
+
+def _save_hazards(result: Score, options: Namespace, feedback: Feedback) -> None:
+    """The layers of conflicts and of radio shadow, if they are asked for."""
+    if options.radio_shadow and result.landscape.terrain is None:
+        raise InputError(NO_ELEVATION, "radio_shadow")
+    if options.radio_shadow and options.conflicts and options.radio_shadow.resolve() == options.conflicts.resolve():
+        raise InputError("The conflicts are written to this file too. Give each layer its own.", "radio_shadow")
+    if not (options.conflicts or options.radio_shadow):
+        return
+    with staged(input_files(options, *options.paths, *listed(options.persons))) as staging:
+        if options.conflicts:
+            with blaming("conflicts"):
+                save_layer(result.conflicts, options.conflicts, staging, styles.conflicts(), feedback)
+        if options.radio_shadow:
+            with blaming("radio_shadow"):
+                save_layer(result.radio_shadow, options.radio_shadow, staging, styles.radio_shadow(), feedback)
 
 
 def convert(options: Namespace, feedback: Feedback) -> None:

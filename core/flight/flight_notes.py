@@ -11,6 +11,7 @@ from ..values.feedback import Feedback
 from .conflicts import conflicts_of, warn_of_conflicts
 from .drone import Drone, Flight
 from .plan import Plan
+from .radio import report_radio
 from .returning import Return, returns_of
 
 UNNOTICED_S = 3.0
@@ -31,6 +32,7 @@ def report_aircraft(plan: Plan, landscape: Landscape, feedback: Feedback) -> Non
         )
         feedback.info(f"Drone {name} flies {times}.")
     report_returns(plan, returns_of(plan, landscape, feedback), feedback)
+    report_radio(plan, landscape, feedback)
     warn_of_conflicts(conflicts_of(plan, landscape, feedback.part(1, 1)), plan, "Move the drawn lines apart.", feedback)
 
 

@@ -122,6 +122,13 @@ def conflicts() -> str:
     return _document(_single(_line("#b3ff1744", width_mm=2.4)))
 
 
+def radio_shadow() -> str:
+    """Wide and dark, with the paths showing through. Stretches that lack elevation are paler."""
+    hidden = _Category("terrain", "Hidden by the terrain", _line("#99311b92", width_mm=2.0))
+    unknown = _Category("no elevation", "Not known: no elevation", _line("#806b7280", width_mm=2.0))
+    return _document(_categories("cause", [hidden, unknown]))
+
+
 def segments() -> str:
     """Outlines, labelled with their rank and name."""
     symbol = Symbol("fill", [{"style": "no", "outline_color": _INK, "outline_width": 0.6}])

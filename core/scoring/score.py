@@ -12,6 +12,7 @@ import pandas as pd
 from ..flight.conflicts import conflicts_of
 from ..flight.plan import Plan
 from ..flight.plan_to_layer import drone_layer
+from ..flight.radio import RADIO_ASSUMPTIONS, describe_shadow, hidden_share, radio_shadow_of
 from ..landscape.landscape import Landscape
 from ..sensing.coverage import outline
 from ..values.feedback import SILENT
@@ -74,9 +75,23 @@ class Score:
         """The stretches on which a `drone` could come too near an `other_drone`, whenever each is launched."""
         return conflicts_of(self.plan, self.landscape, SILENT)
 
+    @cached_property
+    def radio_shadow(self) -> gpd.GeoDataFrame:
+        """The stretches on which the terrain hides a `drone`'s `sortie` from its launch point, with their `length_m`.
+
+        This is line of sight over the elevation alone. The `cause` is "terrain", or "no elevation" where a height on
+        the way is not known. The layer is empty for a scenario without elevation.
+        """
+        return radio_shadow_of(self.plan, self.landscape)
+
+    @property
+    def radio_hidden_share(self) -> float | None:
+        """The share of the length that lies in `radio_shadow`; None without elevation."""
+        return None if self.landscape.terrain is None else hidden_share(self.radio_shadow, self.plan.flights)
+
     def summary(self) -> dict[str, Any]:
         """The single figures, as plain Python values."""
-        return {item.name: getattr(self, item.name) for item in fields(self) if item.repr}
+        return ready_figures(self) | {"radio_hidden_share": self.radio_hidden_share}
 
     def paths(self) -> gpd.GeoDataFrame:
         """The table of drones with their lines, settings and schedule, so that scoring it gives this score again.
@@ -84,7 +99,7 @@ class Score:
         A drone whose settings change between sorties has a further row for each change, without scores.
         """
         lines = drone_layer(self.plan)
-        scores = self.drones.set_index("drone").reindex(lines["drone"].mask(lines["drone"].duplicated()))
+        scores = drone_table(self).set_index("drone").reindex(lines["drone"].mask(lines["drone"].duplicated()))
         table = pd.concat([lines[["drone"]], scores.reset_index(drop=True), lines.drop(columns="drone")], axis=1)
         return gpd.GeoDataFrame(table, geometry="geometry", crs=self.plan.crs)
 
@@ -92,6 +107,19 @@ class Score:
         """The ground that each drone sees, as polygons."""
         outlines = [outline(flights) for flights in self.plan.by_drone.values()]
         return gpd.GeoDataFrame(self.drones[["drone"]], geometry=outlines, crs=self.plan.crs)
+
+
+def ready_figures(score: Score) -> dict[str, Any]:
+    """The single figures that need no further computing."""
+    return {item.name: getattr(score, item.name) for item in fields(score) if item.repr}
+
+
+def drone_table(score: Score) -> pd.DataFrame:
+    """`Score.drones`, with each drone's `radio_hidden_share` if there is elevation."""
+    if score.landscape.terrain is None:
+        return score.drones
+    shares = [hidden_share(score.radio_shadow, flights) for flights in score.plan.by_drone.values()]
+    return score.drones.assign(radio_hidden_share=shares)
 
 
 def describe_score(score: Score) -> list[str]:
@@ -109,6 +137,9 @@ def describe_score(score: Score) -> list[str]:
     if score.plan.has_aircraft:
         longest = f"{score.flight_min:,.1f} min from take-off to landing, {score.route_min:,.1f} of them on its route"
         lines.insert(5, f"Longest sortie: {longest}, in still air")
+    if score.landscape.terrain is not None:
+        hidden = describe_shadow(score.radio_shadow, score.plan.flights)
+        lines.append(f"Radio link hidden: {hidden} ({RADIO_ASSUMPTIONS})")
     if score.persons is not None:
         lines.insert(2, f"Persons found: {score.persons_found:,} of {len(score.persons):,}")
     return lines

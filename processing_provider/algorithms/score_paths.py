@@ -10,7 +10,7 @@ from qgis.core import QgsProcessingOutputNumber, QgsProcessingOutputString, QgsP
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import maps, planning
 from ..parameters import flight_parameters
-from ..parameters.definitions import POINTS, POLYGONS, TABLE, Parameter, helped, sink
+from ..parameters.definitions import LINES, POINTS, POLYGONS, TABLE, Parameter, helped, sink
 from ..parameters.table import from_table, help_of, title_of
 from ..resources import tr
 from ..runtime.base import About, Algorithm
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def _figures() -> dict[str, str]:
-    """The numeric outputs. Each key, in lower case, is a field of core's Score."""
+    """The numeric outputs. Each key, in lower case, is an attribute of core's Score."""
     return {
         "PROBABILITY": tr("Probability of detection"),
         "DISCOUNTED_PROBABILITY": tr("Time-discounted probability"),
@@ -32,6 +32,9 @@ def _figures() -> dict[str, str]:
         "AREA_KM2": tr("Area seen (km²)"),
         "LENGTH_KM": tr("Length flown (km)"),
         "DURATION_MIN": tr("Duration (minutes)"),
+        "ROUTE_MIN": tr("Longest sortie, from its first waypoint to its last (minutes)"),
+        "FLIGHT_MIN": tr("Longest sortie, from take-off to landing (minutes)"),
+        "RADIO_HIDDEN_SHARE": tr("Share of the length that the terrain hides from the launch point"),
         "TURNS_PER_KM": tr("Turns per km"),
         "WAYPOINTS_PER_KM": tr("Waypoints per km"),
     }
@@ -80,13 +83,26 @@ class ScorePaths(Algorithm):
         yield sink(
             "TIMELINE", tr("Scores over time"), TABLE, tr("The team's scores at even steps of time."), optional=True
         )
+        yield flight_parameters.conflicts()
+        yield sink(
+            "RADIO_SHADOW",
+            tr("Radio shadow"),
+            LINES,
+            tr(
+                "Where the terrain hides a drone from its launch point. It needs a map with elevation, and makes no "
+                "allowance for trees, buildings, the Fresnel zone or the radio's range."
+            ),
+            optional=True,
+            by_default=False,
+        )
         yield from (QgsProcessingOutputNumber(key, title) for key, title in _figures().items())
         yield QgsProcessingOutputString("CONVENTIONS_USED", tr("Conventions used"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
+        from ...core.flight.radio import NO_ELEVATION
         from ...core.reports import styles
-        from ...core.scoring.score import describe_score
-        from ...core.scoring.scoring import score_paths
+        from ...core.scoring.score import describe_score, drone_table
+        from ...core.scoring.scoring import score_paths, warn_of_untimed_conflicts
 
         mission = inputs.mission("score")
         score = score_paths(
@@ -98,6 +114,7 @@ class ScorePaths(Algorithm):
             conventions=inputs.choice("CONVENTIONS"),
             feedback=feedback,
         )
+        warn_of_untimed_conflicts(score, feedback)
         for line in describe_score(score):
             feedback.info(line)
         outputs.values(**{key: getattr(score, key.lower()) for key in _figures()}, CONVENTIONS_USED=score.conventions)
@@ -106,5 +123,11 @@ class ScorePaths(Algorithm):
         if score.persons is not None:
             name = tr("Persons found and missed")
             outputs.layer("MARKED_PERSONS", score.persons, "Point", name, styles.marked_persons())
-        outputs.table("PER_DRONE", score.drones, tr("Scores per drone"))
+        outputs.table("PER_DRONE", drone_table(score), tr("Scores per drone"))
         outputs.table("TIMELINE", score.timeline, tr("Scores over time"))
+        if outputs.is_wanted("CONFLICTS"):
+            outputs.layer("CONFLICTS", score.conflicts, "LineString", tr("Conflicts"), styles.conflicts())
+        if score.landscape.terrain is not None:
+            outputs.layer("RADIO_SHADOW", score.radio_shadow, "LineString", tr("Radio shadow"), styles.radio_shadow())
+        elif outputs.is_wanted("RADIO_SHADOW"):
+            feedback.warn(NO_ELEVATION)

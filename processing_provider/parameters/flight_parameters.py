@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ...core.values.parameters import planning
 from ...core.values.parameters.mission import mission_parameters
 from ..resources import tr
-from .definitions import POINTS, Parameter, advanced, file, flag, source, text
+from .definitions import LINES, POINTS, Parameter, advanced, file, flag, sink, source, text
 from .table import from_table
 
 
@@ -30,6 +30,11 @@ def as_planned() -> Parameter:
     parameter = flag("AS_PLANNED", tr("Fly the paths as they were planned"), False, help)
     parameter.setGuiDefaultValueOverride(True)
     return parameter
+
+
+def conflicts() -> Parameter:
+    help = tr("Where drones could come too near each other, whenever each is launched.")
+    return sink("CONFLICTS", tr("Conflicts"), LINES, help, optional=True, by_default=False)
 
 
 def planner_file(use: str) -> Parameter:

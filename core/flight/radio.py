@@ -1,0 +1,194 @@
+"""Where the terrain hides a drone from its pilot: plain line of sight, from an antenna at the launch point."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import geopandas as gpd
+import numpy as np
+import shapely
+
+from ..geo.arrays import Bools, Floats, Ints, distances_along
+from ..landscape.landscape import Landscape
+from ..landscape.terrain import Terrain
+from ..values.feedback import Feedback
+from .drone import Flight
+from .plan import Plan
+
+ANTENNA_M = 2.0
+RADIO_ASSUMPTIONS = (
+    f"line of sight over the elevation alone, from {ANTENNA_M:g} m above the launch point: no allowance for trees, "
+    "buildings, the Fresnel zone or the radio's range"
+)
+NO_ELEVATION = "The scenario has no elevation, so the radio shadow is not known. Add elevation to the scenario."
+_EARTH_RADIUS_M = 4 / 3 * 6_371_000  # the standard atmosphere bends radio waves as if the earth were larger
+_OWN_CELLS = 1.5  # the cells that give the pilot's own height cannot tell what stands beside the pilot
+_PIECE_M = 5.0
+_MOST_PIECES = 200_000
+_FINEST_STEP_M = 2.0
+_MOST_STEPS = 400
+_COLUMNS = {"drone": str, "sortie": int, "length_m": float, "cause": str}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _Link:
+    """A flight cut into pieces of equal length. Each is hidden by known ground, or cannot be judged, or is in sight."""
+
+    flight: Flight
+    sortie: int
+    is_hidden: Bools
+    is_unknown: Bools
+
+
+def radio_shadow_of(plan: Plan, landscape: Landscape) -> gpd.GeoDataFrame:
+    """The stretches of each `drone`'s `sortie` that are out of sight from its launch point. Level ground has none.
+
+    The `cause` is "terrain", or "no elevation" where a height on the way is not known, which counts as hidden.
+    """
+    rows: list[dict[str, object]] = []
+    if landscape.terrain is not None:
+        for link in _links(plan, landscape.terrain):
+            rows += _stretches(link, link.is_hidden, "terrain")
+            rows += _stretches(link, link.is_unknown, "no elevation")
+    layer = gpd.GeoDataFrame(rows, columns=[*_COLUMNS, "geometry"], geometry="geometry", crs=plan.crs)
+    return layer.astype(_COLUMNS)
+
+
+def hidden_share(shadow: gpd.GeoDataFrame, flights: Sequence[Flight]) -> float:
+    """The share of the flights' length that lies in the shadow. They are all flights of one or more drones."""
+    length_m = sum(flight.length_m for flight in flights)
+    if not length_m:
+        return 0.0
+    return min(float(_own(shadow, flights)["length_m"].sum()) / length_m, 1.0)
+
+
+def describe_shadow(shadow: gpd.GeoDataFrame, flights: Sequence[Flight]) -> str:
+    """How much of the flights is hidden, as a part of a sentence."""
+    own = _own(shadow, flights)
+    text = f"{hidden_share(own, flights):.1%} of the length"
+    if not own.empty:
+        text += f", up to {own['length_m'].max():,.0f} m at a stretch"
+    if unknown_m := own.loc[own["cause"] != "terrain", "length_m"].sum():
+        text += f"; that includes {unknown_m:,.0f} m for which the elevation lacks a height on the way"
+    return text
+
+
+def report_radio(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:
+    """A line for each drone. Nothing is said without elevation."""
+    if landscape.terrain is None:
+        return
+    shadow = radio_shadow_of(plan, landscape)
+    for name, flights in plan.by_drone.items():
+        feedback.info(f"Drone {name} is hidden from its launch point for {describe_shadow(shadow, flights)}.")
+    feedback.info(f"That is by {RADIO_ASSUMPTIONS}.")
+
+
+def _own(shadow: gpd.GeoDataFrame, flights: Sequence[Flight]) -> gpd.GeoDataFrame:
+    return shadow[shadow["drone"].isin({flight.drone.name for flight in flights})]
+
+
+def _links(plan: Plan, terrain: Terrain) -> list[_Link]:
+    """Flights that share a launch point are judged together, since they share its horizon."""
+    piece_m = max(_PIECE_M, plan.length_m / _MOST_PIECES)
+    numbers = plan.sortie_numbers
+    links = {}
+    for launch, places in _by_launch(plan).items():
+        points = [_middles(plan.flights[place], terrain, piece_m) for place in places]
+        is_hidden, is_unknown = _sight(terrain, np.array(launch), np.concatenate(points))
+        first = 0
+        for place, own in zip(places, points, strict=True):
+            part = slice(first, first + len(own))
+            links[place] = _Link(
+                flight=plan.flights[place],
+                sortie=numbers[place],
+                is_hidden=is_hidden[part],
+                is_unknown=is_unknown[part],
+            )
+            first = part.stop
+    return [links[place] for place in sorted(links)]
+
+
+def _by_launch(plan: Plan) -> dict[tuple[float, ...], list[int]]:
+    """The places in the plan of the flights from each launch point. One that goes on from another keeps that one's."""
+    places: dict[tuple[float, ...], list[int]] = {}
+    launch: tuple[float, ...] = ()
+    for place, flight in enumerate(plan.flights):
+        if not (flight.goes_on and launch):
+            launch = tuple(flight.xy[0].round(2))
+        if flight.length_m:
+            places.setdefault(launch, []).append(place)
+    return places
+
+
+def _middles(flight: Flight, terrain: Terrain, piece_m: float) -> Floats:
+    """The middle of each piece: x, y and the height above the sea, which is NaN if it is not known."""
+    count = math.ceil(flight.length_m / piece_m)
+    shares = (np.arange(count) + 0.5) / count
+    if flight.waypoints is None:
+        xy = _at_shares(flight.xy, shares)
+        return np.column_stack([xy, terrain.heights_at(xy) + flight.drone.altitude_m])
+    xyz = _at_shares(flight.waypoints, shares)
+    xyz[:, 2] += terrain.heights_at(flight.xy[:1])[0]
+    return xyz
+
+
+def _at_shares(vertices: Floats, shares: Floats) -> Floats:
+    along_m = distances_along(vertices[:, :2])
+    return np.column_stack([np.interp(shares * along_m[-1], along_m, values) for values in vertices.T])
+
+
+def _sight(terrain: Terrain, launch: Floats, xyz: Floats) -> tuple[Bools, Bools]:
+    """Whether known ground hides each point from the antenna, and otherwise whether unknown ground might.
+
+    The ground is sampled on a fan of rays from the antenna. The horizon at a distance is the steepest slope up to the
+    ground so far on a ray. A point is hidden if the slope up to it is less than the horizon on its nearest ray.
+    """
+    east_m, north_m = (xyz[:, :2] - launch).T
+    distance_m = np.maximum(np.hypot(east_m, north_m), 1e-3)
+    step_m = max(terrain.cell_m / 2, _FINEST_STEP_M, distance_m.max() / _MOST_STEPS)
+    ranges_m = np.arange(_OWN_CELLS * terrain.cell_m, distance_m.max(), step_m)
+
+    turn = step_m / max(distance_m.max(), step_m)
+    directions, ray = np.unique(np.rint(np.arctan2(north_m, east_m) / turn), return_inverse=True)
+    steps_before = np.searchsorted(ranges_m, distance_m)
+    steps_needed = np.zeros(len(directions), int)
+    np.maximum.at(steps_needed, ray, steps_before)
+    ground_m = _ground_on_rays(terrain, launch, directions * turn, ranges_m, steps_needed)
+
+    antenna_m = terrain.heights_at(launch[np.newaxis])[0] + ANTENNA_M
+    ground_slopes = np.pad(_slopes(ground_m - antenna_m, ranges_m), [(0, 0), (1, 0)], constant_values=-np.inf)
+    slopes = _slopes(xyz[:, 2] - antenna_m, distance_m)
+    is_hidden = slopes < np.fmax.accumulate(ground_slopes, axis=1)[ray, steps_before]
+    crosses_void = np.logical_or.accumulate(np.isnan(ground_slopes), axis=1)[ray, steps_before]
+    return is_hidden, ~is_hidden & (crosses_void | np.isnan(slopes))
+
+
+def _ground_on_rays(terrain: Terrain, launch: Floats, angles: Floats, ranges_m: Floats, steps: Ints) -> Floats:
+    """A row of heights for each ray, with NaN beyond its number of steps. Angles are in radians from east."""
+    rays, places = np.nonzero(np.arange(len(ranges_m)) < steps[:, np.newaxis])
+    offsets_m = np.column_stack([np.cos(angles), np.sin(angles)])[rays] * ranges_m[places, np.newaxis]
+    ground_m = np.full((len(angles), len(ranges_m)), np.nan)
+    ground_m[rays, places] = terrain.heights_at(launch + offsets_m)
+    return ground_m
+
+
+def _slopes(rise_m: Floats, distance_m: Floats) -> Floats:
+    """As seen from the antenna, with the earth falling away."""
+    return (rise_m - distance_m**2 / (2 * _EARTH_RADIUS_M)) / distance_m
+
+
+def _stretches(link: _Link, pieces: Bools, cause: str) -> Iterator[dict[str, object]]:
+    """A row for each unbroken run of the pieces."""
+    piece_m = link.flight.length_m / len(pieces)
+    along_m = distances_along(link.flight.xy)
+    for start_m, end_m in np.flatnonzero(np.diff(pieces, prepend=False, append=False)).reshape(-1, 2) * piece_m:
+        stations_m = [start_m, *along_m[(along_m > start_m) & (along_m < end_m)], end_m]
+        yield {
+            "drone": link.flight.drone.name,
+            "sortie": link.sortie,
+            "length_m": round(end_m - start_m, 1),
+            "cause": cause,
+            "geometry": shapely.linestrings(*(np.interp(stations_m, along_m, values) for values in link.flight.xy.T)),
+        }
