@@ -66,6 +66,15 @@ class Drone(DroneSettings):
         """How long one sortie may last."""
         return self.seconds_for(self.budget_m) if self.aircraft is None else self.battery_s
 
+    @property
+    def up_and_down_s(self) -> float:
+        """What take-off to the altitude and landing from it take."""
+        if self.aircraft is None:
+            return 0.0
+        return timing.take_off_s(self.altitude_m, self._performance) + timing.landing_s(
+            self.altitude_m, self._performance
+        )
+
     def seconds_for(self, length_m: float) -> float:
         """The time that a straight and level leg takes."""
         return length_m / self.speed_mps

@@ -179,6 +179,12 @@ def _check_team(mission: Mission) -> None:
                 f"The time that a battery of the aircraft {drone.aircraft} lasts is not known. Give it in minutes.",
                 "battery_min",
             )
+        if drone.up_and_down_s >= drone.battery_s:
+            raise InputError(
+                f"Take-off and landing alone take {drone.up_and_down_s / 60:,.1f} minutes, and the battery less the "
+                f"reserve lasts {drone.battery_s / 60:,.1f}. Check the battery's time, the reserve and the altitude.",
+                "battery_min",
+            )
 
 
 def _refuse_constraints(mission: Mission, has_others: bool) -> None:

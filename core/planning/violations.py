@@ -18,6 +18,8 @@ from ..sensing.sweeps import sensor_of
 from ..values.feedback import SILENT
 
 _BUDGET_TOLERANCE = 0.001
+NO_RETURN = "does not return"
+TOO_NEAR = "drones come too near each other"
 
 
 def violations(plan: Plan, scenario: Scenario, mission: Mission, no_fly: shapely.Geometry | None = None) -> str:
@@ -27,7 +29,7 @@ def violations(plan: Plan, scenario: Scenario, mission: Mission, no_fly: shapely
     if no_fly is not None and any(no_fly.dwithin(flight.line, margin_m) for flight in plan.flights):
         notes.append("enters a no-fly zone or its margin" if margin_m else "enters a no-fly zone")
     if plan.has_aircraft and len(conflicts_of(plan, scenario.landscape, SILENT)):
-        notes.append("drones come too near each other")
+        notes.append(TOO_NEAR)
     if len(plan.by_drone) > mission.drones:
         notes.append(f"uses {len(plan.by_drone)} drones, not {mission.drones}")
     return "; ".join(notes)
@@ -41,7 +43,7 @@ def _of_places(plan: Plan, scenario: Scenario, mission: Mission) -> Iterator[str
     if start_m > near_m:
         yield f"starts up to {start_m:,.0f} m from the {'launch point' if mission.launches else 'IPP'}"
     if mission.return_to_launch and end_m > near_m:
-        yield "does not return"
+        yield NO_RETURN
 
 
 def _of_budget(plan: Plan, scenario: Scenario, mission: Mission) -> Iterator[str]:

@@ -20,6 +20,7 @@ from .wedges import most_wedges, wedges_of
 
 _STRAY_M = USUAL_TOLERANCE_M + WAYPOINT_RADIUS_M + 0.5  # by which export and corners may move a flight off its line
 _ROOM_M = 1.5  # on each side of a drawn line, and around a launch point
+_NARROWEST_M = 0.9
 _WIDTHS = (1.4, 2.2, 3.5)  # in gaps: lanes that bend need more room than straight ones
 _TURNS = (0.0, 0.5, 0.25, 0.75)
 _GOOD_ENOUGH = 0.97
@@ -40,9 +41,12 @@ class Claim:
         return shape.buffer(_ROOM_M, quad_segs=1)
 
     def reachable(self, space: shapely.Geometry) -> shapely.Geometry:
-        """The part of `space` that the drone can get to from its launch point."""
-        parts = shapely.get_parts(space.union(self.given).intersection(self.free).buffer(0))
-        return parts[shapely.distance(parts, shapely.Point(self.begun[0])).argmin()]
+        """The part of `space` that the drone can get to from its launch point, by ways wide enough to route through."""
+        allowed = space.union(self.given).intersection(self.free).buffer(0)
+        parts = shapely.get_parts(allowed.buffer(-_NARROWEST_M / 2, join_style="mitre"))
+        near = shapely.union_all(parts[shapely.intersects(parts, self.given)])
+        widened = near.buffer(_NARROWEST_M / 2, join_style="mitre", mitre_limit=2)
+        return widened.union(self.given).intersection(allowed).buffer(0)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -74,7 +78,7 @@ def own_areas(claims: Sequence[Claim], targets: Floats, world: shapely.Geometry,
     spaces = team.cores(best_shares)
     for _ in range(2):
         for at, claim in enumerate(claims):
-            spaces[at] = claim.reachable(world.difference(team.too_near(at, spaces)))
+            spaces[at] = claim.reachable(spaces[at].union(world.difference(team.too_near(at, spaces))))
     return team.areas(spaces, best_shares)
 
 
@@ -134,7 +138,7 @@ class _Team:
             core = share.buffer(-self.gap_m / 2, join_style="mitre").difference(self.too_near(at, given))
             shared = self._shared[self._pad_of[at]]
             core = claim.reachable(core.union(shared)).intersection(core).buffer(0)
-            lane = shapely.shortest_line(shapely.Point(claim.begun[0]), core)
+            lane = shapely.shortest_line(shapely.Point(claim.begun[0]), core.buffer(-_ROOM_M))
             lanes = [lane.buffer(_ROOM_M, quad_segs=1)] if shared.covers(lane) else []
             cores.append(shapely.union_all([core, claim.given, *lanes]))
         return cores

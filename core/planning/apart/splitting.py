@@ -20,6 +20,7 @@ _BEYOND_M = 300  # how far beyond the area and the launch points a drone may go 
 _MOST_TARGETS = 4_000
 _COVERED_SHARE = 0.7  # of the length that a battery would last for, straight and level
 _NOTABLE_SHARE = 0.005
+_SMALL_SHARE = 0.25  # of an equal share
 
 
 def one_for_each(team: PlanningProblem) -> list[PlanningProblem | None]:
@@ -29,7 +30,9 @@ def one_for_each(team: PlanningProblem) -> list[PlanningProblem | None]:
     if len(claims) == 1:
         areas = [OwnArea(free=claims[0].reachable(world), ground=world)]
     else:
-        areas = own_areas(claims, _targets(team, claims), world, team.mission.separation_m)
+        targets = _targets(team, claims)
+        areas = own_areas(claims, targets, world, team.mission.separation_m)
+        _warn_of_small_shares(team, areas, targets)
     problems = [_alone(team, place, area) for place, area in enumerate(areas)]
     if not any(problems):
         raise _out_of_reach()
@@ -125,6 +128,15 @@ def _out_of_reach() -> InputError:
         "the range or the height limit.",
         "launch",
     )
+
+
+def _warn_of_small_shares(team: PlanningProblem, areas: list[OwnArea], targets: Floats) -> None:
+    shares = [_holds(area.free.intersection(area.ground), targets).mean() * len(areas) for area in areas]
+    if poor := [drone.name for drone, share in zip(team.drones, shares, strict=True) if share < _SMALL_SHARE]:
+        team.feedback.warn(
+            f"Keeping the drones apart leaves little of the best ground to drone {', '.join(poor)}. Launch from "
+            "another place, or fly fewer drones with more sorties."
+        )
 
 
 def _warn_of_limits(team: PlanningProblem, claims: list[Claim]) -> None:

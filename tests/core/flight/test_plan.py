@@ -3,6 +3,7 @@
 import json
 import math
 import tempfile
+from dataclasses import asdict
 from pathlib import Path
 
 import geopandas as gpd
@@ -13,7 +14,7 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qsarenv.core import InputError, Mission, load_scenario, plan_paths, sample_persons, score_paths
+from qsarenv.core import Aircraft, InputError, Mission, load_scenario, plan_paths, sample_persons, score_paths
 from qsarenv.core.cli.reading import read_paths
 from qsarenv.core.files.staging import staged
 from qsarenv.core.files.vectors.vector import save_layer
@@ -40,6 +41,23 @@ settings = st.fixed_dictionaries(
     },
     optional={"pod": st.floats(0.1, 1), "sweep_width_m": st.floats(5, 80)},
 )
+aircraft = st.fixed_dictionaries(
+    {
+        "aircraft": st.sampled_from(["M3T", "X10", Aircraft(name="Ours, <2>", climb_mps=3.3, descent_mps=2.1)]),
+        "battery_s": st.floats(300, 3000),
+    },
+    optional={
+        "climb_mps": st.floats(1, 9),
+        "corners": st.just("stop"),
+        "max_height_m": st.floats(150, 500),
+        "max_range_m": st.floats(100, 5000),
+        "separation_m": st.floats(5, 90),
+        "vertical_separation_m": st.floats(5, 30),
+    },
+)
+settings |= st.builds(
+    lambda own, its: own | its | {"budget_m": its["battery_s"] * own["speed_mps"]}, settings, aircraft
+)
 
 
 @st.composite
@@ -55,7 +73,7 @@ def plans(draw):
 def assert_same(back, plan):
     assert len(back.flights) == len(plan.flights)
     for flight, original in zip(back.flights, plan.flights, strict=True):
-        assert vars(flight.drone) == pytest.approx(vars(original.drone), rel=1e-6, abs=1e-6)
+        assert asdict(flight.drone) == pytest.approx(asdict(original.drone), rel=1e-6, abs=1e-6)
         assert flight.xy == pytest.approx(original.xy, abs=0.02)
         assert flight.time_s == pytest.approx(original.time_s, abs=0.2)
 
@@ -206,4 +224,4 @@ def test_a_mission_within_the_battery_gets_none(qsarenv, steg, tmp_path):
     qsarenv("plan", steg, "--planner", "pizza", "--battery-min", 10, "--return", "--out", tmp_path / "a.gpkg")
     qsarenv("export", tmp_path / "a.gpkg", "--format", "litchi", "--out", tmp_path)
     assert "outlasts" not in qsarenv.log
-    assert "not the camera, the battery, the schedule or the zones" in qsarenv.log
+    assert "not the field of view, the battery, the schedule or the zones" in qsarenv.log
