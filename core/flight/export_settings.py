@@ -5,15 +5,18 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
+from ..values.errors import InputError
 from ..values.parameters.fields import check_declared, setting
 from ..values.parameters.kinds import Choice, Count, Number
+from .dji_models import PAYLOADS, PILOT_MODELS
 
 
 @dataclass(frozen=True, kw_only=True)
 class Format:
     """Heights are above take-off. A format that `holds_plan` keeps a path layer's fields too.
 
-    One that `can_stop` can make an aircraft stop at each waypoint.
+    One that `can_stop` says at each waypoint whether the aircraft stops, or how early it turns. One that `is_mavlink`
+    leaves the turns to the autopilot.
     """
 
     extension: str
@@ -24,14 +27,17 @@ class Format:
     speed_mps: float = math.inf
     holds_plan: bool = False
     can_stop: bool = False
+    holds_lost_link: bool = False
+    is_mavlink: bool = False
 
 
-# PX4 holds 500 items by default, and small ArduPilot boards about 300; home, take-off, speed and return are items too.
+# PX4 holds 500 items by default, and small ArduPilot boards about 300, of which home is one.
+_OTHER_ITEMS = 6  # take-off, speed, gimbal, the start and the end of the recording, and return
 FORMATS = {
     "gpx": Format(extension=".gpx", holds_plan=True),
     "kml": Format(extension=".kml", holds_plan=True),
-    "plan": Format(extension=".plan", waypoints=497),
-    "waypoints": Format(extension=".waypoints", waypoints=296),
+    "plan": Format(extension=".plan", waypoints=500 - _OTHER_ITEMS, is_mavlink=True),
+    "waypoints": Format(extension=".waypoints", waypoints=299 - _OTHER_ITEMS, is_mavlink=True),
     "litchi": Format(
         extension=".csv",
         waypoints=99,
@@ -41,32 +47,72 @@ FORMATS = {
         speed_mps=15,
         can_stop=True,
     ),
-    "wpml": Format(extension=".kmz", waypoints=65_535, height_m=(-1_500, 1_500), speed_mps=15, can_stop=True),
-}
-# DJI's numbers for the aircraft, its variant and its built-in camera.
-AIRCRAFT = {
-    "M3E": (77, 0, 66),
-    "M3T": (77, 1, 67),
-    "M30": (67, 0, 52),
-    "M30T": (67, 1, 53),
-    "M3D": (91, 0, 80),
-    "M3TD": (91, 1, 81),
-    "M300": (60, 0, None),
-    "M350": (89, 0, None),
+    "wpml": Format(
+        extension=".kmz", waypoints=65_535, height_m=(-1_500, 1_500), speed_mps=15, can_stop=True, holds_lost_link=True
+    ),
+    "djifly": Format(
+        extension=".kmz", waypoints=200, height_m=(-1_500, 1_500), speed_mps=15, can_stop=True, holds_lost_link=True
+    ),
 }
 
 
 @dataclass(frozen=True, kw_only=True)
 class ExportSettings:
-    """The format of the files, and how a path is made to fit it."""
+    """The format of the files, what they make the aircraft do, and how a path is made to fit them."""
 
     format: str = setting(
         Choice(
             title="Format",
-            help="plan: QGroundControl. waypoints: Mission Planner. litchi: Litchi's CSV. wpml: DJI Pilot 2.",
+            help="plan: QGroundControl. waypoints: Mission Planner. litchi: Litchi's CSV. wpml: DJI Pilot 2. "
+            "djifly: DJI Fly, unofficial.",
             choices=FORMATS,
             default="gpx",
             command={"required": True, "default": None},
+        )
+    )
+    recording: str = setting(
+        Choice(
+            title="Recording",
+            help="What the camera records, pointing straight down. GPX and KML cannot hold it.",
+            choices=("video", "photos", "none"),
+            default="video",
+        )
+    )
+    photo_overlap: float = setting(
+        Number(
+            title="Photo overlap",
+            help="The share of the footprint's length that each photo has in common with the last.",
+            default=0.6,
+            decimals=2,
+            at_least=0,
+            at_most=0.95,
+            advanced=True,
+        )
+    )
+    lost_link: str | None = setting(
+        Choice(
+            title="On a lost link",
+            help="What the aircraft does without its remote control. Only the formats wpml and djifly hold it.",
+            if_empty="return",
+            choices=("return", "hover", "land", "continue"),
+        )
+    )
+    payload: str | None = setting(
+        Choice(
+            title="Payload",
+            help="The camera of an M300 or M350, for the format wpml.",
+            if_empty="the files name none",
+            choices=PAYLOADS,
+            advanced=True,
+        )
+    )
+    dji_model: str | None = setting(
+        Choice(
+            title="DJI model",
+            help="Which model an aircraft of your own is, for the format wpml.",
+            if_empty="the M3E",
+            choices=PILOT_MODELS,
+            advanced=True,
         )
     )
     tolerance_m: float = setting(
@@ -112,6 +158,9 @@ class ExportSettings:
 
     def __post_init__(self) -> None:
         check_declared(self)
+        for name, noun in (("payload", "A payload"), ("dji_model", "A DJI model")):
+            if getattr(self, name) is not None and self.format != "wpml":
+                raise InputError(f"{noun} counts only for the format wpml. Choose that, or leave it out.", name)
 
     @property
     def limits(self) -> Format:

@@ -15,10 +15,13 @@ from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.limits import MAX_BUDGET_M
 from .budget import straight, with_way_home
+from .dji_models import DjiModel, fly_model, pilot_model
 from .drone import Drone, Flight
 from .export_settings import ExportSettings
 from .flight_notes import UNNOTICED_S, overrun
 from .returning import Return
+from .timing import WAYPOINT_RADIUS_M
+from .turns import corners_cutting, dampings_m
 from .waypoints import Zones, over_terrain, pieces, thinned
 
 SHORTEST_M = 1.0
@@ -27,12 +30,16 @@ _ROUNDING_M = 0.05
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Sortie:
-    """`xy` starts at the launch point. One that `must_keep_battery` is refused if it does not."""
+    """`xy` starts at the launch point. One that `must_keep_battery` is refused if it does not.
+
+    One that `lacks_zones` was planned around zones that are not at hand.
+    """
 
     name: str
     xy: Floats
     drone: Drone
     zones: shapely.Geometry | None
+    lacks_zones: bool
     must_keep_battery: bool
     record: Mapping[str, object]
 
@@ -45,6 +52,10 @@ class MissionFile:
     waypoint clears the ground. A file that does not `take_off` goes on from the one
     before, and one that does not `return_home` ends in a hover. `record` has the sortie's fields of a path layer,
     for the formats that can hold them. An aircraft that `stops` comes to rest at each waypoint.
+
+    In a format that can say so, each turn begins `dampings_m` before its waypoint, and 0 is a stop. `route_s` is the
+    aircraft's time from the first waypoint to the last, if there is an aircraft. Each file starts and ends its own
+    `recording`, so that it can be flown by itself; photos are `photo_spacing_m` apart.
     """
 
     name: str
@@ -55,8 +66,13 @@ class MissionFile:
     speed_mps: float
     take_off: bool
     return_home: bool
-    aircraft: str | None
+    dji_model: DjiModel | None
     stops: bool
+    dampings_m: Floats
+    route_s: float | None
+    recording: str
+    photo_spacing_m: float
+    lost_link: str
     record: Mapping[str, object]
 
 
@@ -68,6 +84,9 @@ def flight_of(sortie: Sortie, landscape: Landscape, settings: ExportSettings, fe
     if drone.corners == "stop" and not (settings.limits.can_stop or settings.limits.holds_plan):
         feedback.warn(f"The format {settings.format} flies through its corners, and is timed that way.")
         drone = replace(drone, corners="through")
+    if sortie.lacks_zones and settings.limits.can_stop and drone.corners != "stop":
+        feedback.warn("Without the zones, the aircraft stops at each waypoint. Give them to fly through the corners.")
+        drone = replace(drone, corners="stop")
 
     route, strays_m = over_terrain(thinned(sortie.xy, settings, zones), landscape.terrain, settings)
     flight = drone.fly_waypoints(np.column_stack([route, landscape.rise_along(route) + drone.altitude_m]), landscape)
@@ -82,24 +101,15 @@ def flight_of(sortie: Sortie, landscape: Landscape, settings: ExportSettings, fe
 
 
 def mission_files(
-    sortie: Sortie, flight: Flight, home: Return, crs: str, settings: ExportSettings, feedback: Feedback
+    sortie: Sortie, flight: Flight, home: Return, landscape: Landscape, settings: ExportSettings, feedback: Feedback
 ) -> list[MissionFile]:
     """The flight's waypoints, in as many files as the format needs."""
     drone = flight.drone
+    crs = landscape.grid.crs
     parts = pieces(np.column_stack([flight.xy, flight.z]), settings)
     launch = to_position(flight.xy[0, 0], flight.xy[0, 1], crs)
-    files = "1 file" if len(parts) == 1 else f"{len(parts)} files"
-    lasting = "" if drone.aircraft is None else f", for {flight.duration_s / 60:,.1f} min"
-    feedback.info(
-        f"{sortie.name}: {len(flight.xy):,} waypoints at {drone.altitude_m:g} m and {drone.speed_mps:g} m/s "
-        f"in {files}{lasting}. Take off at {launch}{_about_heights(home)}"
-    )
-    if not home.may_return:
-        feedback.warn(
-            f"{sortie.name} ends in a hover, because the straight way home may cross a no-fly zone or higher ground."
-        )
-    if drone.aircraft is not None and len(parts) > 1:
-        feedback.warn(f"{sortie.name} hovers while each next file is loaded, and that time is not counted.")
+    _report_sortie(sortie.name, flight, home, str(launch), len(parts), feedback)
+    turns = _turns(sortie, drone, parts, landscape, settings, feedback)
 
     to_degrees = transformer(crs, WGS84).transform
     return [
@@ -112,12 +122,88 @@ def mission_files(
             speed_mps=float(drone.speed_mps),
             take_off=number == 1,
             return_home=home.may_return and number == len(parts),
-            aircraft=None if drone.aircraft is None else str(drone.aircraft),
+            dji_model=_dji_model(drone, settings),
             stops=drone.corners == "stop",
+            dampings_m=turns[number - 1],
+            route_s=None if drone.aircraft is None else drone.fly_waypoints(part, landscape).route_s,
+            recording=settings.recording,
+            photo_spacing_m=photo_spacing_m(drone, settings),
+            lost_link=settings.lost_link or "return",
             record=sortie.record,
         )
         for number, part in enumerate(parts, start=1)
     ]
+
+
+def photo_spacing_m(drone: Drone, settings: ExportSettings) -> float:
+    """The distance between photos that overlap as the settings ask. It is never 0, which would turn them off."""
+    spacing_m = 2 * drone.footprint_radius_m * (1 - settings.photo_overlap)
+    return max(round(spacing_m, 1), 0.1)
+
+
+def _dji_model(drone: Drone, settings: ExportSettings) -> DjiModel | None:
+    if settings.format == "wpml":
+        return pilot_model(drone.aircraft, settings.dji_model, settings.payload)
+    if settings.format == "djifly":
+        return fly_model(drone.aircraft)
+    return None
+
+
+def _turns(
+    sortie: Sortie,
+    drone: Drone,
+    parts: list[Floats],
+    landscape: Landscape,
+    settings: ExportSettings,
+    feedback: Feedback,
+) -> list[Floats]:
+    """The dampings of each part."""
+    if settings.limits.is_mavlink:
+        _warn_of_cut_corners(sortie, parts, feedback)
+    if drone.corners == "stop" or not settings.limits.can_stop:
+        return [np.zeros(len(part)) for part in parts]
+
+    zones = Zones(sortie.zones, drone.no_fly_margin_m)
+    turns = [dampings_m(part, zones, landscape.terrain, settings.height_tolerance_m) for part in parts]
+    if stops := sum(int((each[1:-1] == 0).sum()) for each in turns):
+        _report_stops(sortie.name, stops, drone, feedback)
+    return turns
+
+
+def _report_stops(name: str, stops: int, drone: Drone, feedback: Feedback) -> None:
+    """Braking and speeding up again cost speed / acceleration."""
+    text = f"{name} stops at {stops:,} of its corners, which leave no room for a turn."
+    if drone.acceleration_mps2 is None:
+        feedback.info(text)
+    else:
+        added_s = stops * drone.speed_mps / drone.acceleration_mps2
+        feedback.warn(f"{text} That may add about {added_s:,.0f} s, which its time does not count.")
+
+
+def _warn_of_cut_corners(sortie: Sortie, parts: list[Floats], feedback: Feedback) -> None:
+    """The margin is there to be used for this, so only the zones themselves count."""
+    zones = Zones(sortie.zones, margin_m=0)
+    if corners := sum(corners_cutting(part, zones) for part in parts):
+        feedback.warn(
+            f"{sortie.name} may touch a no-fly zone at {corners:,} of its corners, which an autopilot cuts by its "
+            f"waypoint radius, taken as {WAYPOINT_RADIUS_M:g} m. Plan with a margin of at least that."
+        )
+
+
+def _report_sortie(name: str, flight: Flight, home: Return, launch: str, count: int, feedback: Feedback) -> None:
+    drone = flight.drone
+    files = "1 file" if count == 1 else f"{count} files"
+    lasting = "" if drone.aircraft is None else f", for {flight.duration_s / 60:,.1f} min"
+    feedback.info(
+        f"{name}: {len(flight.xy):,} waypoints at {drone.altitude_m:g} m and {drone.speed_mps:g} m/s "
+        f"in {files}{lasting}. Take off at {launch}{_about_heights(home)}"
+    )
+    if not home.may_return:
+        feedback.warn(
+            f"{name} ends in a hover, because the straight way home may cross a no-fly zone or higher ground."
+        )
+    if drone.aircraft is not None and count > 1:
+        feedback.warn(f"{name} hovers while each next file is loaded, and that time is not counted.")
 
 
 def _check(sortie: Sortie, landscape: Landscape, settings: ExportSettings, zones: Zones) -> None:

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 import shapely
 
-from ..geo.arrays import Floats, Ints, distances_along
+from ..geo.arrays import Bools, Floats, Geometries, Ints, distances_along
 from ..landscape.terrain import Terrain
 from ..values.errors import InputError
 from .export_settings import ExportSettings
@@ -32,6 +32,11 @@ class Zones:
         return self._polygons is None or not shapely.dwithin(
             self._polygons, shapely.linestrings(xy), self._margin_m + spare_m
         )
+
+    def allow_each(self, shapes: Geometries) -> Bools:
+        if self._polygons is None:
+            return np.ones(len(shapes), bool)
+        return np.asarray(~shapely.dwithin(self._polygons, shapes, self._margin_m + _ROUNDING_M))
 
 
 def thinned(xy: Floats, settings: ExportSettings, zones: Zones) -> Floats:

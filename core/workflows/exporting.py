@@ -19,6 +19,7 @@ from ..files.rasters.elevation import read_terrain
 from ..files.staging import Staging
 from ..flight.airspace import positions_at_launch
 from ..flight.conflicts import CONFLICT_ADVICE, conflicts_of, warn_of_conflicts
+from ..flight.export_notes import report_format
 from ..flight.export_settings import ExportSettings
 from ..flight.flight_notes import report_clock, report_returns
 from ..flight.mission import Mission
@@ -110,12 +111,13 @@ def _files(
     files: list[MissionFile] = []
     for sortie, flight, home in zip(sorties, flown.flights, returns, strict=True):
         with _naming(sortie):
-            files += mission_files(sortie, flight, home, flown.crs, settings, feedback)
+            files += mission_files(sortie, flight, home, landscape, settings, feedback)
         if len(files) > MAX_MISSION_FILES:
             raise InputError(
                 f"That makes more than {MAX_MISSION_FILES:,} files. Raise the tolerance, or export fewer paths.",
                 "tolerance_m",
             )
+    report_format(files, [flight.drone for flight in flown.flights], settings, feedback)
     report_returns(flown, returns, feedback)
     return files
 
@@ -194,6 +196,7 @@ def _sorties(plan: Plan, export: Export, feedback: Feedback) -> Iterator[Sortie]
             xy=xy,
             drone=flight.drone,
             zones=plan.zones,
+            lacks_zones=plan.lacks_zones,
             must_keep_battery=has_battery or recorded[flight.row] is not None,
             record=record,
         )
@@ -273,8 +276,8 @@ def _write(
         )
     if not settings.limits.holds_plan:
         feedback.info(
-            f"The format {settings.format} holds heights and speed, but not the camera, the battery, the schedule or "
-            "the zones. Keep the path layer, to score the plan or to export it again."
+            f"The format {settings.format} holds heights and speed, but not the field of view, the battery, the "
+            "schedule or the zones. Keep the path layer, to score the plan or to export it again."
         )
     feedback.info(
         "These files were checked against specifications and samples, and have not been flown. Review each in the "

@@ -34,9 +34,10 @@ class ExportMission(Algorithm):
             id="exportmission",
             title=tr("Export mission"),
             group="flights",
-            tags=tr("gpx,kml,qgroundcontrol,mission planner,litchi,dji,wpml,waypoints,terrain"),
+            tags=tr("gpx,kml,qgroundcontrol,mission planner,litchi,dji,wpml,djifly,camera,waypoints,terrain"),
             help=tr(
-                "Writes a file for each sortie, for a flight app.\n\n"
+                "Writes a file for each sortie, for a flight app. Where the format can, it points the camera down and "
+                "records.\n\n"
                 "Waypoints are thinned, and what does not fit the format is split into numbered files. With an "
                 "elevation raster, heights follow the terrain; without one they ignore it.\n\n"
                 "The files were checked against specifications and sample files, and have not been flown. Review each "

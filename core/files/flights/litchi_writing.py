@@ -13,12 +13,16 @@ from ...geo.projection import GEOD
 _ACTIONS = 15
 _NONE = -1
 _ABOVE_TAKE_OFF = 0
+_START_VIDEO = 2
+_STOP_VIDEO = 3
+_TILT = 5
+_INTERPOLATE = 2  # the gimbal's mode that keeps to each waypoint's pitch
+_STRAIGHT_DOWN_DEG = -90
 
 
 def write_litchi(mission: MissionFile, path: Path) -> None:
-    """Each heading points along the next leg. The gimbal and the camera are left to the pilot."""
-    waypoints = zip(mission.waypoints.tolist(), _headings_deg(mission.waypoints), strict=True)
-    rows = [_row(waypoint, heading_deg, mission) for waypoint, heading_deg in waypoints]
+    """Each heading points along the next leg."""
+    rows = [_row(mission, index, heading_deg) for index, heading_deg in enumerate(_headings_deg(mission.waypoints))]
     lines = [",".join(rows[0]), *(",".join(map(str, row.values())) for row in rows)]
     path.write_text("\n".join(lines) + "\n", encoding="utf-8")
 
@@ -31,23 +35,38 @@ def _headings_deg(waypoints: Floats) -> list[int]:
     return [*headings_deg, headings_deg[-1]]
 
 
-def _row(waypoint: list[float], heading_deg: int, mission: MissionFile) -> dict[str, object]:
-    """The cells by their headings, in the order that Litchi expects."""
-    lon, lat, height_m = waypoint
-    actions = {}
-    for number in range(1, _ACTIONS + 1):
-        actions[f"actiontype{number}"] = _NONE
-        actions[f"actionparam{number}"] = 0
+def _actions(mission: MissionFile, index: int) -> dict[str, int]:
+    """The cells of a waypoint's actions."""
+    actions = []
+    if index == 0:
+        actions.append((_TILT, _STRAIGHT_DOWN_DEG))
+    if mission.recording == "video" and index == 0:
+        actions.append((_START_VIDEO, 0))
+    if mission.recording == "video" and index == len(mission.waypoints) - 1:
+        actions.append((_STOP_VIDEO, 0))
+    actions += [(_NONE, 0)] * (_ACTIONS - len(actions))
+
+    cells = {}
+    for number, (action, parameter) in enumerate(actions, start=1):
+        cells[f"actiontype{number}"] = action
+        cells[f"actionparam{number}"] = parameter
+    return cells
+
+
+def _row(mission: MissionFile, index: int, heading_deg: int) -> dict[str, object]:
+    """The cells by their headings, in the order that Litchi expects. An interval holds for the leg after it."""
+    lon, lat, height_m = mission.waypoints[index].tolist()
+    takes_photos = mission.recording == "photos" and index < len(mission.waypoints) - 1
     return {
         "latitude": f"{lat:.8f}",
         "longitude": f"{lon:.8f}",
         "altitude(m)": height_m,
         "heading(deg)": heading_deg,
-        "curvesize(m)": 0,
+        "curvesize(m)": f"{mission.dampings_m[index]:g}",
         "rotationdir": 0,
-        "gimbalmode": 0,
-        "gimbalpitchangle": 0,
-        **actions,
+        "gimbalmode": _INTERPOLATE,
+        "gimbalpitchangle": _STRAIGHT_DOWN_DEG,
+        **_actions(mission, index),
         "altitudemode": _ABOVE_TAKE_OFF,
         "speed(m/s)": mission.speed_mps,
         "poi_latitude": 0,
@@ -55,5 +74,5 @@ def _row(waypoint: list[float], heading_deg: int, mission: MissionFile) -> dict[
         "poi_altitude(m)": 0,
         "poi_altitudemode": 0,
         "photo_timeinterval": _NONE,
-        "photo_distinterval": _NONE,
+        "photo_distinterval": mission.photo_spacing_m if takes_photos else _NONE,
     }

@@ -13,6 +13,9 @@ from .mavlink_items import Item
 
 _GROUND_SPEED = 1
 _SAME_THROTTLE = -1
+_STRAIGHT_DOWN_DEG = -90
+_BY_THESE_ANGLES = 2  # the gimbal's mode MAVLINK_TARGETING
+_FIRST_PHOTO_AT_ONCE = 1
 
 
 def write_plan(mission: MissionFile, path: Path) -> None:
@@ -60,12 +63,31 @@ def _items(mission: MissionFile, any_yaw: float | None) -> list[Item]:
     items = []
     if mission.take_off:
         items.append(Item(mav.TAKE_OFF, mav.ABOVE_HOME, points[0]))
-    speed = [_GROUND_SPEED, mission.speed_mps, _SAME_THROTTLE, 0, 0, 0, 0]
-    items.append(Item(mav.CHANGE_SPEED, mav.NO_POSITION, speed))
-    items += [Item(mav.WAYPOINT, mav.ABOVE_HOME, point) for point in points]
+    items.append(_command(mav.CHANGE_SPEED, _GROUND_SPEED, mission.speed_mps, _SAME_THROTTLE))
+    first, *others = [Item(mav.WAYPOINT, mav.ABOVE_HOME, point) for point in points]
+    point_down = Item(mav.POINT_GIMBAL, mav.NO_POSITION, [_STRAIGHT_DOWN_DEG, 0, 0, 0, 0, 0, _BY_THESE_ANGLES])
+    start, stop = _recording(mission)
+    # A command runs when the waypoint before it is reached.
+    items += [first, point_down, *start, *others, *stop]
     if mission.return_home:
-        items.append(Item(mav.RETURN_TO_LAUNCH, mav.NO_POSITION, [0] * 7))
+        items.append(_command(mav.RETURN_TO_LAUNCH))
     return items
+
+
+def _recording(mission: MissionFile) -> tuple[list[Item], list[Item]]:
+    """The items that start it, and those that stop it."""
+    if mission.recording == "video":
+        return [_command(mav.START_VIDEO)], [_command(mav.STOP_VIDEO)]
+    if mission.recording == "photos":
+        start = _command(mav.PHOTOS_BY_DISTANCE, mission.photo_spacing_m, 0, _FIRST_PHOTO_AT_ONCE)
+        return [start], [_command(mav.PHOTOS_BY_DISTANCE, 0)]
+    return [], []
+
+
+def _command(command: int, *first_parameters: float) -> Item:
+    """An item without a position. Its other parameters are 0."""
+    unused = [0] * (7 - len(first_parameters))
+    return Item(command, mav.NO_POSITION, [*first_parameters, *unused])
 
 
 def _plan_entry(item: Item, number: int) -> dict[str, Any]:

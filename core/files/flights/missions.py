@@ -41,7 +41,7 @@ def say_what_missions_lack(name: str, recordings: Sequence[Recording], feedback:
     missions = [recording for recording in recordings if recording.is_mission]
     if not missions:
         return
-    text = f"{name}: a mission file cannot hold the camera, the battery, the schedule or the no-fly zones."
+    text = f"{name}: a mission file cannot hold the field of view, the battery, the schedule or the no-fly zones."
     if not all("altitude_m" in mission.record for mission in missions):
         text += " It gives no altitude, because its waypoints are not at one height above the take-off or the ground."
     if not all("speed_mps" in mission.record for mission in missions):

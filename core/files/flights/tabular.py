@@ -57,8 +57,9 @@ def read_tabular(path: Path, feedback: Feedback) -> list[Recording]:
             for name, rows in rows_of.items()
         ]
     speeds_mps = _numbers(table, "speed_m_s")
+    curves = _numbers(table, _key(table.keys, f"curvesize{_UNIT}"))
     return [
-        replace(_litchi_mission(fixes[rows], speeds_mps[rows], _litchi_reference(table)), name=name)
+        replace(_litchi_mission(fixes[rows], speeds_mps[rows], curves[rows], _litchi_reference(table)), name=name)
         for name, rows in rows_of.items()
     ]
 
@@ -72,9 +73,10 @@ def _key(keys: Collection[str], pattern: str) -> str:
     return next((key for key in keys if re.fullmatch(pattern, key)), "")
 
 
-def _litchi_mission(fixes: Floats, speeds_mps: Floats, reference: str) -> Recording:
-    """A waypoint's speed is that of the leg after it. 0 leaves it to the app."""
-    return mission_recording([fixes], reference, fixes[:, HEIGHT].tolist(), speeds_mps[:-1].tolist())
+def _litchi_mission(fixes: Floats, speeds_mps: Floats, curves: Floats, reference: str) -> Recording:
+    """A waypoint's speed is that of the leg after it. 0 leaves it to the app. Without a curve, the aircraft stops."""
+    stops = len(curves) > 2 and bool((curves[1:-1] == 0).all())
+    return mission_recording([fixes], reference, fixes[:, HEIGHT].tolist(), speeds_mps[:-1].tolist(), stops)
 
 
 def _litchi_reference(table: Table) -> str:

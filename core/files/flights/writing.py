@@ -10,7 +10,7 @@ from .gpx import write_gpx
 from .kml import write_kml
 from .litchi_writing import write_litchi
 from .mavlink_writing import write_plan, write_waypoints
-from .wpml_writing import write_wpml
+from .wpml_writing import write_djifly, write_wpml
 
 WRITERS: dict[str, Callable[[MissionFile, Path], None]] = {
     "gpx": write_gpx,
@@ -19,4 +19,5 @@ WRITERS: dict[str, Callable[[MissionFile, Path], None]] = {
     "waypoints": write_waypoints,
     "litchi": write_litchi,
     "wpml": write_wpml,
+    "djifly": write_djifly,
 }

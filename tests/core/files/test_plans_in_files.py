@@ -142,13 +142,13 @@ def test_a_shapefile_holds_no_part_of_a_long_schedule(tmp_path):
     assert list(gpd.read_file(file)["schedule"]) == ["left out", "20.0"]
 
 
-@pytest.mark.parametrize("format", ["plan", "waypoints", "litchi", "wpml"])
+@pytest.mark.parametrize("format", ["plan", "waypoints", "litchi", "wpml", "djifly"])
 def test_a_mission_file_gives_its_altitude_and_speed_and_says_what_it_lacks(tmp_path, format):
     log = Log()
     layer = import_flights(export(tmp_path, format, "out"), log.feedback)
     assert list(layer["altitude_m"]) == [65.5, 110, 110]
     assert list(layer["speed_mps"]) == [12, 12, 12]
-    assert sum("cannot hold the camera, the battery, the schedule" in line for line in log.infos) == 3
+    assert sum("cannot hold the field of view, the battery, the schedule" in line for line in log.infos) == 3
 
 
 def test_heights_and_speeds_that_vary_give_no_field(tmp_path):

@@ -90,10 +90,10 @@ def test_pymavlink_loads_the_waypoints(tmp_path):
     loader = mavwp.MAVWPLoader()
     loader.load(str(tmp_path / "out" / "drone-1-sortie-1.waypoints"))
     items = [loader.wp(index) for index in range(loader.count())]
-    assert [item.command for item in items] == [16, 22, 178, 16, 16, 16, 16, 20]
+    assert [item.command for item in items] == [16, 22, 178, 16, 205, 2500, 16, 16, 16, 2501, 20]
     assert (items[0].frame, items[2].param2) == (0, 7)
     lon, lat = pyproj.Transformer.from_crs(32631, 4326, always_xy=True).transform(*OVER_ANDORRA.coords[1])
-    assert (items[4].frame, items[4].x, items[4].y, items[4].z) == pytest.approx((3, lat, lon, 80), abs=1e-6)
+    assert (items[6].frame, items[6].x, items[6].y, items[6].z) == pytest.approx((3, lat, lon, 80), abs=1e-6)
 
 
 def places_in_xml(data, parent=""):
@@ -135,7 +135,8 @@ def test_exports_have_the_structure_of_the_real_samples(shared_data, tmp_path):
     assert archives[0].namelist() == archives[1].namelist()
     for member in archives[0].namelist():
         mine, first, second = (places_in_xml(archive.read(member)) for archive in archives)
-        assert mine <= first | second
+        # Neither sample records video. The specification gives these to startRecord.
+        assert {place.rpartition("Param/")[2] for place in mine - first - second} == {"fileSuffix", "payloadLensIndex"}
         # Both samples have these, and the specification does not ask for them.
         optional = ("Index", "isRisky", "WorkType", "AngleEnable", "payloadParam", "Gimbal", "Time")
         assert not [place for place in (first & second) - mine if not any(word in place for word in optional)]
@@ -198,7 +199,7 @@ def test_the_files_are_the_same_in_a_german_locale(tmp_path):
         "import locale, sys; from qsarenv.core.cli import main\n"
         "locale.setlocale(locale.LC_NUMERIC, sys.argv[1]); assert locale.str(0.5) == sys.argv[2]\n"
         f"for format in {list(FORMATS)}: assert not main(['export', 'route.gpkg', '--format', format, '--out', 'in ' "
-        "+ sys.argv[1]])"
+        "+ sys.argv[1] + '/' + format])"
     )
     for name, half in (("C", "0.5"), ("de_DE", "0,5")):
         subprocess.run(
@@ -208,7 +209,8 @@ def test_the_files_are_the_same_in_a_german_locale(tmp_path):
             check=True,
         )
     plain, german = (
-        {file.name: file.read_bytes() for file in (tmp_path / f"in {name}").iterdir()} for name in ("C", "de_DE")
+        {file.parent.name: file.read_bytes() for file in (tmp_path / f"in {name}").glob("*/*")}
+        for name in ("C", "de_DE")
     )
     assert len(plain) == len(FORMATS)
     assert german == plain

@@ -1,0 +1,76 @@
+"""DJI's numbers for its aircraft and cameras, and which of its two apps flies each."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from ..values.aircraft import find_preset
+from ..values.errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class DjiModel:
+    """What a KMZ says of its aircraft. `lenses` are those that record. A camera that is not known has neither."""
+
+    drone: int
+    variant: int = 0
+    camera: int | None = None
+    lenses: str | None = None
+
+
+_VISIBLE = "wide"
+_THERMAL_TOO = "wide,ir"
+PILOT_MODELS = {
+    "M3E": DjiModel(drone=77, camera=66, lenses=_VISIBLE),
+    "M3T": DjiModel(drone=77, variant=1, camera=67, lenses=_THERMAL_TOO),
+    "M30": DjiModel(drone=67, camera=52, lenses=_VISIBLE),
+    "M30T": DjiModel(drone=67, variant=1, camera=53, lenses=_THERMAL_TOO),
+    "M3D": DjiModel(drone=91, camera=80, lenses=_VISIBLE),
+    "M3TD": DjiModel(drone=91, variant=1, camera=81, lenses=_THERMAL_TOO),
+    "M4E": DjiModel(drone=99, camera=88, lenses=_VISIBLE),
+    "M4T": DjiModel(drone=99, variant=1, camera=89, lenses=_THERMAL_TOO),
+    "M300": DjiModel(drone=60),
+    "M350": DjiModel(drone=89),
+}
+"""The aircraft that DJI Pilot 2 flies."""
+PAYLOADS = {"H20T": 43, "H30T": 83}
+USUAL_MODEL = "M3E"
+FLY_MODEL = "Mini4Pro"
+
+_MINI_4_PRO = DjiModel(drone=68)
+_FORMAT_FOR = {
+    **dict.fromkeys(PILOT_MODELS, "wpml"),
+    FLY_MODEL: "djifly",
+    "ardupilot": "waypoints or plan",
+}
+_FORMAT_FOR_OTHERS = "kml or gpx, and make the mission in the aircraft's own app"
+
+
+def preset_name(aircraft: object) -> str | None:
+    """None for a team's own aircraft, and for none at all."""
+    preset = None if aircraft is None else find_preset(str(aircraft))
+    return None if preset is None else preset.name
+
+
+def pilot_model(aircraft: object, own_model: str | None, payload: str | None) -> DjiModel:
+    """For the format wpml. `own_model` stands for an aircraft that is no preset. A built-in camera stays."""
+    name = preset_name(aircraft) or own_model or USUAL_MODEL
+    if name not in PILOT_MODELS:
+        raise _not_flown(name, "DJI Pilot 2")
+    model = PILOT_MODELS[name]
+    if payload is None or model.camera is not None:
+        return model
+    return replace(model, camera=PAYLOADS[payload], lenses=_THERMAL_TOO)
+
+
+def fly_model(aircraft: object) -> DjiModel:
+    """For the format djifly, in which only the Mini 4 Pro's number is known."""
+    name = preset_name(aircraft) or FLY_MODEL
+    if name != FLY_MODEL:
+        raise _not_flown(name, "DJI Fly")
+    return _MINI_4_PRO
+
+
+def _not_flown(name: str, app: str) -> InputError:
+    advice = _FORMAT_FOR.get(name, _FORMAT_FOR_OTHERS)
+    return InputError(f"{app} does not fly the aircraft {name}. Use the format {advice}.", "format")
