@@ -6,11 +6,9 @@ import math
 
 import numpy as np
 
-from ..flight.mission import Mission
 from ..flight.sorties import keep_inside
 from ..geo.arrays import Floats
 from ..geo.lines import equal_pieces
-from ..probability.scenario import Scenario
 from ..values.errors import InputError
 from ..values.limits import MAX_VERTICES
 from .problem import PlanningProblem
@@ -23,8 +21,8 @@ _WEDGE_MARGIN_M = 15.0
 def spiral(problem: PlanningProblem) -> list[Floats]:
     """One Archimedean spiral from the IPP to the rim, in a piece per drone."""
     scenario = problem.scenario
-    check_size(scenario, problem.mission)
-    growth_m = problem.mission.track_spacing_m / (2 * math.pi)  # of the radius, per radian
+    check_size(problem)
+    growth_m = problem.spacing_m / (2 * math.pi)  # of the radius, per radian
     last_angle = scenario.radius_m / growth_m
     length_m = growth_m / 2 * (last_angle * math.hypot(1, last_angle) + math.asinh(last_angle))
     angles = np.linspace(0, last_angle, _vertex_count(length_m))
@@ -34,8 +32,8 @@ def spiral(problem: PlanningProblem) -> list[Floats]:
 def concentric(problem: PlanningProblem) -> list[Floats]:
     """Rings from the inside out, joined by straight legs, in a piece per drone."""
     scenario = problem.scenario
-    check_size(scenario, problem.mission)
-    radii_m = _ring_radii_m(scenario, problem.mission)
+    check_size(problem)
+    radii_m = _ring_radii_m(problem)
     # A ring stops short of its start, and the drone goes on to the next. Only the outermost is closed.
     last_angles = np.maximum(2 * math.pi - _RING_GAP_M / radii_m, 0)
     rings = [_arc(radius_m, 0, angle) for radius_m, angle in zip(radii_m, last_angles, strict=True)]
@@ -46,7 +44,7 @@ def concentric(problem: PlanningProblem) -> list[Floats]:
 def pizza(problem: PlanningProblem) -> list[Floats]:
     """A wedge per drone, flown in arcs from the inside out."""
     if problem.airspace.area is not None:
-        check_size(problem.scenario, problem.mission)
+        check_size(problem)
     wedge_angle = 2 * math.pi / problem.mission.drones
     first_wedge = _wedge(problem, wedge_angle)
     angles = wedge_angle * np.arange(problem.mission.drones)
@@ -55,7 +53,7 @@ def pizza(problem: PlanningProblem) -> list[Floats]:
 
 def _wedge(problem: PlanningProblem, wedge_angle: float) -> Floats:
     """The route to and fro over the wedge that starts due east, in metres from the IPP."""
-    radii_m = _ring_radii_m(problem.scenario, problem.mission)
+    radii_m = _ring_radii_m(problem)
     radii_m = radii_m[wedge_angle * radii_m > 2 * _WEDGE_MARGIN_M]
     if not len(radii_m):
         raise InputError(
@@ -91,29 +89,29 @@ def _shared_out(route: Floats, problem: PlanningProblem) -> list[Floats]:
     return equal_pieces(keep_inside(route, problem.airspace), problem.mission.drones)
 
 
-def _ring_radii_m(scenario: Scenario, mission: Mission) -> Floats:
-    count = math.floor(scenario.radius_m / mission.track_spacing_m + 1e-9)
+def _ring_radii_m(problem: PlanningProblem) -> Floats:
+    count = math.floor(problem.scenario.radius_m / problem.spacing_m + 1e-9)
     if count < 1:
         raise InputError(
-            f"Tracks lie {mission.track_spacing_m:,.0f} m apart, so no ring fits in a radius of "
-            f"{scenario.radius_m:,.0f} m. Fly lower, narrow the field of view or choose a larger size.",
+            f"Tracks lie {problem.spacing_m:,.0f} m apart, so no ring fits in a radius of "
+            f"{problem.scenario.radius_m:,.0f} m. Fly lower, narrow the field of view or choose a larger size.",
             "altitude_m",
         )
     if count > MAX_VERTICES / 100:
-        raise _too_dense(scenario, mission)
-    return mission.track_spacing_m * np.arange(1, count + 1)
+        raise _too_dense(problem)
+    return problem.spacing_m * np.arange(1, count + 1)
 
 
-def check_size(scenario: Scenario, mission: Mission) -> None:
+def check_size(problem: PlanningProblem) -> None:
     """Refuse a pattern that has too many vertices to be laid out whole."""
-    length_m = math.pi * scenario.radius_m**2 / mission.track_spacing_m
+    length_m = math.pi * problem.scenario.radius_m**2 / problem.spacing_m
     if length_m / _VERTEX_SPACING_M > MAX_VERTICES:
-        raise _too_dense(scenario, mission)
+        raise _too_dense(problem)
 
 
-def _too_dense(scenario: Scenario, mission: Mission) -> InputError:
+def _too_dense(problem: PlanningProblem) -> InputError:
     return InputError(
-        f"Tracks {mission.track_spacing_m:.3g} m apart over a radius of {scenario.radius_m:,.0f} m need more than "
+        f"Tracks {problem.spacing_m:.3g} m apart over a radius of {problem.scenario.radius_m:,.0f} m need more than "
         f"{MAX_VERTICES:,} vertices. Choose a smaller size, less overlap or a wider footprint.",
         "size",
     )

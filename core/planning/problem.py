@@ -59,6 +59,11 @@ class PlanningProblem:
         return sensor_of(self.drones[0]).swath_m / 2
 
     @property
+    def spacing_m(self) -> float:
+        """The distance between neighbouring tracks."""
+        return 2 * self.radius_m * (1 - self.mission.overlap)
+
+    @property
     def published(self) -> bool:
         return self.settings.conventions == "published"
 

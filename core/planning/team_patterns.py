@@ -17,9 +17,9 @@ from .problem import PlanningProblem
 
 def lawnmower(problem: PlanningProblem) -> list[Floats]:
     """Parallel tracks over the area, in a piece per drone. Each track is followed by the nearest that is left."""
-    check_size(problem.scenario, problem.mission)
+    check_size(problem)
     area = _area(problem)
-    spacing_m = problem.mission.track_spacing_m
+    spacing_m = problem.spacing_m
     heading_deg = problem.settings.heading_deg
     if heading_deg is None:
         heading_deg = _heading_of_fewest_tracks(area, spacing_m)
@@ -34,8 +34,8 @@ def lawnmower(problem: PlanningProblem) -> list[Floats]:
 
 def square(problem: PlanningProblem) -> list[Floats]:
     """Legs of 1, 1, 2, 2, 3 and so on track spacings from the IPP, turning right, in a piece per drone."""
-    check_size(problem.scenario, problem.mission)
-    spacing_m = problem.mission.track_spacing_m
+    check_size(problem)
+    spacing_m = problem.spacing_m
     legs = np.arange(4 * math.ceil(problem.scenario.radius_m / spacing_m) + 3)
     lengths_m = (legs // 2 + 1) * spacing_m
     bearings = np.radians((problem.settings.heading_deg or 0) + 90 * legs)

@@ -77,7 +77,7 @@ def _targets(team: PlanningProblem, claims: list[Claim]) -> Floats:
 
     # Far ground is worth less, by the share of a sortie that the way there and back takes.
     worth = scenario.probability.take(cells) * np.maximum(1 - 2 * way_m / team.mission.budget_m, 0)
-    searched_m2 = _COVERED_SHARE * sum(claim.range_m for claim in claims) * team.mission.track_spacing_m
+    searched_m2 = _COVERED_SHARE * sum(claim.range_m for claim in claims) * team.spacing_m
     best = np.argsort(-worth)[: math.ceil(searched_m2 / scenario.grid.cell_area_m2)]
     best = best[worth[best] > 0]
     if not len(best):

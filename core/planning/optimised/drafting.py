@@ -85,7 +85,7 @@ def _schedule(problem: PlanningProblem, sorties: list[Sortie], stages: int) -> l
 
 def _effort(problem: PlanningProblem, share: float) -> tuple[float, int]:
     """How many moves to anneal with, and how many lattices to try. Both follow the nodes that the team can visit."""
-    nodes = problem.mission.drones * problem.range_m / problem.mission.track_spacing_m
+    nodes = problem.mission.drones * problem.range_m / problem.spacing_m
     size_factor = min(max(1, math.sqrt(nodes / _USUAL_NODES)), 10)
     moves = min(_MOVES * share * size_factor, 2_000 * nodes) * problem.settings.effort
     tries = max(2, min(12, round(moves / nodes / 130)))

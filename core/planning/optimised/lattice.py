@@ -40,7 +40,7 @@ class Lattice:
 
 def lay_lattice(problem: PlanningProblem, angle: float, shift: Floats) -> Lattice:
     """The lattice over the ground in reach, turned by `angle` radians and shifted by a share of its spacing."""
-    spacing_m = problem.mission.track_spacing_m
+    spacing_m = problem.spacing_m
     centre, half_width_m = _window(problem)
     width = 2 * math.ceil(half_width_m / spacing_m) + 5
     axes = spacing_m * np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
@@ -57,7 +57,7 @@ def lay_lattice(problem: PlanningProblem, angle: float, shift: Floats) -> Lattic
 
 def _node_values(problem: PlanningProblem, xy: Floats, usable: Bools, axes: Floats) -> Floats:
     """The probability of the square around each node, from 3 by 3 samples, less what the drawn lines see of it."""
-    spacing_m = problem.mission.track_spacing_m
+    spacing_m = problem.spacing_m
     value = np.zeros(len(xy))
     thirds = np.mgrid[-1:2, -1:2].reshape(2, -1).T / 3
     for offset in thirds @ axes:
@@ -99,7 +99,7 @@ def _window(problem: PlanningProblem) -> tuple[Floats, float]:
 
     centre = (xy.min(axis=0) + xy.max(axis=0)) / 2
     half_width_m = float(np.hypot(*(xy - centre).T).max()) + scenario.grid.cell_m
-    most_m = _MOST_NODES_ACROSS / 2 * problem.mission.track_spacing_m
+    most_m = _MOST_NODES_ACROSS / 2 * problem.spacing_m
     if half_width_m <= most_m:
         return centre, half_width_m
     return xy[scenario.probability.take(cells).argmax()], most_m

@@ -62,10 +62,10 @@ def optimise(problem: PlanningProblem, baselines: Sequence[Baseline]) -> Routes:
 
 def _check_size(problem: PlanningProblem) -> None:
     mission = problem.mission
-    most_m = MAX_OPTIMISED_SWATHS * mission.track_spacing_m
+    most_m = MAX_OPTIMISED_SWATHS * problem.spacing_m
     if mission.drones * problem.range_m > most_m or mission.drones * mission.sorties > MAX_OPTIMISED_SORTIES:
         raise InputError(
-            f"With tracks {mission.track_spacing_m:.3g} m apart, the planner optimised plans at most "
+            f"With tracks {problem.spacing_m:.3g} m apart, the planner optimised plans at most "
             f"{most_m / 1000:,.4g} km in {MAX_OPTIMISED_SORTIES} sorties for the whole team. Lower the budget or the "
             "overlap, or use a pattern.",
             "budget_m",
