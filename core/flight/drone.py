@@ -23,7 +23,7 @@ from .waypoints import Zones, needed_vertices, over_terrain
 HOME_M = 1.0
 """A route that ends this near its start has come home."""
 _TURN_DEG = 20
-_NEED_AN_AIRCRAFT = (*FIGURES, "max_height_m", "max_range_m")
+NEED_AN_AIRCRAFT = (*FIGURES, "max_height_m", "max_range_m")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +44,7 @@ class Drone(DroneSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.aircraft is None:
-            if stray := [name for name in _NEED_AN_AIRCRAFT if getattr(self, name) is not None]:
+            if stray := [name for name in NEED_AN_AIRCRAFT if getattr(self, name) is not None]:
                 raise InputError(f"{stray[0]} counts only with an aircraft. Name one, such as ardupilot.", "aircraft")
         elif not isinstance(self.aircraft, str) or any(getattr(self, name) is None for name in FIGURES):
             aircraft = as_aircraft(self.aircraft)

@@ -22,7 +22,7 @@ TURNAROUND = "turnaround_min"
 MARGIN = "margin_m"
 ZONES = "zones"
 SCHEDULE = "schedule"
-ELEVATION = "elevation"
+ELEVATION = "elevation_file"
 PLAN_FIELDS = ("drone", "sortie", "start_min", SCHEDULE, *SETTINGS, BUDGET, TURNAROUND, MARGIN, ZONES, ELEVATION)
 
 SHAPEFILE_NAME_LETTERS = 10
@@ -50,6 +50,12 @@ def numbers_of(layer: pd.DataFrame, field: str) -> Floats:
                 "or leave the cell empty."
             ) from None
     return np.array(numbers, dtype=float)
+
+
+def records_aircraft(layer: pd.DataFrame) -> list[bool]:
+    """For each feature. A plan writes the rates with the name; a field `aircraft` alone may be any note of a user's."""
+    columns = [cells_of(layer, field) for field in ("aircraft", "climb_mps", "descent_mps")]
+    return [None not in cells for cells in zip(*columns, strict=True)]
 
 
 def label_of(value: object) -> str:

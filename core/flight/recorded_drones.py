@@ -15,9 +15,9 @@ from ..values.checks import check_number
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.parameters.kinds import is_given
-from .drone import Drone
+from .drone import NEED_AN_AIRCRAFT, Drone
 from .mission import Mission
-from .plan_fields import BUDGET, MARGIN, SETTINGS, TURNAROUND, cells_of, label_of, numbers_of
+from .plan_fields import BUDGET, MARGIN, SETTINGS, TURNAROUND, cells_of, label_of, numbers_of, records_aircraft
 
 _NOTABLE_HEIGHT_SHARE = 0.2
 _SUSPECT_ALTITUDE_M = 400
@@ -74,12 +74,23 @@ def _budget_s(drone: Drone, recorded_s: float, keeps_aircraft: bool, mission: Mi
 
 
 def _recorded_settings(layer: gpd.GeoDataFrame) -> list[dict[str, Any]]:
-    """For each feature, the settings that it has a value for."""
+    """For each feature, the settings that it has a value for. Those of an aircraft count only as a whole."""
+    has_aircraft = records_aircraft(layer)
+    of_aircraft = ("aircraft", *NEED_AN_AIRCRAFT)
     columns: dict[str, list[Any]] = {"no_fly_margin_m": numbers_of(layer, MARGIN).tolist()}
     for key in SETTINGS:
-        columns[key] = numbers_of(layer, key).tolist() if Drone.is_number(key) else cells_of(layer, key)
-    rows = (dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True))
-    return [{key: cell for key, cell in row.items() if pd.notna(cell)} for row in rows]
+        if any(has_aircraft) or key not in of_aircraft:
+            columns[key] = numbers_of(layer, key).tolist() if Drone.is_number(key) else cells_of(layer, key)
+
+    rows = []
+    for row, is_aircraft in enumerate(has_aircraft):
+        cells = {key: column[row] for key, column in columns.items() if pd.notna(column[row])}
+        if not is_aircraft:
+            cells = {key: cell for key, cell in cells.items() if key not in of_aircraft}
+            if cells.get("corners") != "stop":
+                cells.pop("corners", None)
+        rows.append(cells)
+    return rows
 
 
 def _with_budget(drone: Drone, budget_s: float) -> Drone:

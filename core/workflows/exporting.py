@@ -25,7 +25,7 @@ from ..flight.flight_notes import report_clock, report_returns
 from ..flight.mission import Mission
 from ..flight.mission_files import SHORTEST_M, MissionFile, Sortie, flight_of, mission_files
 from ..flight.plan import Plan
-from ..flight.plan_fields import PLAN_FIELDS, cells_of, numbers_of
+from ..flight.plan_fields import PLAN_FIELDS, numbers_of, records_aircraft
 from ..flight.plan_from_layer import plan_from_layer
 from ..flight.plan_to_layer import sortie_layer
 from ..flight.returning import returns_of
@@ -173,7 +173,7 @@ def _sorties(plan: Plan, export: Export, feedback: Feedback) -> Iterator[Sortie]
     """One for each flight that goes anywhere, from its drone's launch point if any are given."""
     positions = positions_at_launch(Mission(drones=len(plan.by_drone), launch=export.given.get("launch")), feedback)
     # Naming an aircraft only now, as calls have always done for DJI's format, gets a warning and not a refusal.
-    recorded = cells_of(export.paths, "aircraft")
+    recorded = records_aircraft(export.paths)
     has_battery = is_given(export.given.get("battery_min"))
     launches = [to_xy(position, plan.crs) for position in positions]
     names = _file_names(list(plan.by_drone))
@@ -197,7 +197,7 @@ def _sorties(plan: Plan, export: Export, feedback: Feedback) -> Iterator[Sortie]
             drone=flight.drone,
             zones=plan.zones,
             lacks_zones=plan.lacks_zones,
-            must_keep_battery=has_battery or recorded[flight.row] is not None,
+            must_keep_battery=has_battery or recorded[flight.row],
             record=record,
         )
 

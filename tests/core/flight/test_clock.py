@@ -132,3 +132,11 @@ def test_a_missions_own_heights_are_timed_and_survive_a_rescore():
 def test_a_budget_in_km_still_ends_a_sortie_sooner():
     paths = plan_paths(LEVEL, "pizza", Mission(drones=1, aircraft="M3T", budget_m=3000), feedback=SILENT)
     assert 2.95 < paths["length_km"][0] <= 3
+
+
+def test_a_users_own_fields_of_the_same_names_are_no_aircraft(qsarenv, tmp_path):
+    fields = {"aircraft": ["the red one"], "corners": [4], "max_height_m": ["high"], "elevation": [1500]}
+    drawn = gpd.GeoDataFrame(fields, geometry=[maps.around_ipp(shapely.LineString([(0, 0), (600, 0)]))], crs=maps.CRS)
+    assert score_paths(LEVEL, drawn, feedback=SILENT).flight_min == 1
+    drawn.to_file(tmp_path / "drawn.gpkg")
+    assert "sortie-1.plan" in qsarenv("export", tmp_path / "drawn.gpkg", "--format", "plan", "--out", tmp_path)
