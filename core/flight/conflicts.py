@@ -13,6 +13,7 @@ import shapely
 from scipy.spatial import KDTree
 
 from ..geo.arrays import Bools, Floats, Ints, distances_along
+from ..geo.lines import points_at
 from ..geo.projection import to_position
 from ..landscape.landscape import Landscape
 from ..values.feedback import Feedback
@@ -95,7 +96,7 @@ def _points(flight: Flight, landscape: Landscape, step_m: float) -> Floats:
     """At most `step_m` apart, with heights above the sea, or above the ground where that is level."""
     along_m = distances_along(flight.xy)
     stations_m = np.linspace(0, along_m[-1], math.ceil(along_m[-1] / step_m) + 2)
-    xy = np.column_stack([np.interp(stations_m, along_m, values) for values in flight.xy.T])
+    xy = points_at(flight.xy, along_m, stations_m)
     if flight.has_own_heights:
         heights_m = landscape.ground_at(xy[:1]) + np.interp(stations_m, along_m, flight.z)
     else:

@@ -11,6 +11,7 @@ import numpy as np
 import shapely
 
 from ..geo.arrays import Bools, Floats, Ints, distances_along
+from ..geo.lines import points_at
 from ..landscape.landscape import Landscape
 from ..landscape.terrain import Terrain
 from ..values.feedback import Feedback
@@ -136,7 +137,7 @@ def _middles(flight: Flight, terrain: Terrain, piece_m: float) -> Floats:
 
 def _at_shares(vertices: Floats, shares: Floats) -> Floats:
     along_m = distances_along(vertices[:, :2])
-    return np.column_stack([np.interp(shares * along_m[-1], along_m, values) for values in vertices.T])
+    return points_at(vertices, along_m, shares * along_m[-1])
 
 
 def _sight(terrain: Terrain, launch: Floats, xyz: Floats) -> tuple[Bools, Bools]:

@@ -9,6 +9,7 @@ import numpy as np
 import shapely
 
 from ..geo.arrays import Floats, distances_along
+from ..geo.lines import points_at
 from ..landscape.landscape import Landscape
 from ..values.feedback import Feedback
 from .drone import HOME_M, Flight
@@ -83,7 +84,7 @@ def _return_of(flight: Flight, plan: Plan, landscape: Landscape, feedback: Feedb
 def _spread_along(xy: Floats) -> Floats:
     along_m = distances_along(xy)
     stations_m = np.linspace(0, along_m[-1], _WAYS_HOME)
-    return np.column_stack([np.interp(stations_m, along_m, values) for values in xy.T])
+    return points_at(xy, along_m, stations_m)
 
 
 def _crosses(xy: Floats, zones: shapely.Geometry | None) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 import shapely
 
 from ..geo.arrays import Bools, Floats, Geometries, Ints, distances_along
+from ..geo.lines import points_at
 from ..landscape.terrain import Terrain
 from ..values.errors import InputError
 from .export_settings import ExportSettings
@@ -94,7 +95,7 @@ def _stations(xy: Floats, steps: Floats) -> tuple[Floats, Floats, Ints]:
     along_m = distances_along(xy)
     vertices = np.concatenate([[0], np.maximum(steps, 1).astype(int).cumsum()])
     stations_m = np.interp(np.arange(vertices[-1] + 1), vertices, along_m)
-    return np.column_stack([np.interp(stations_m, along_m, values) for values in xy.T]), stations_m, vertices
+    return points_at(xy, along_m, stations_m), stations_m, vertices
 
 
 def pieces(xyz: Floats, settings: ExportSettings) -> list[Floats]:

@@ -9,11 +9,16 @@ from .arrays import Floats, distances_along
 _SAME_M = 1e-9
 
 
+def points_at(vertices: Floats, along_m: Floats, stations_m: Floats) -> Floats:
+    """The points at some distances along a line. `along_m` holds the distance at each vertex."""
+    return np.column_stack([np.interp(stations_m, along_m, values) for values in vertices.T])
+
+
 def stretch(xy: Floats, along_m: Floats, start_m: float, end_m: float) -> Floats:
-    """The part of a line between two distances along it. `along_m` holds the distance at each vertex."""
+    """The part of a line between two distances along it."""
     first, last = np.searchsorted(along_m, [start_m + _SAME_M, end_m - _SAME_M])
     near = slice(max(first - 1, 0), last + 1)
-    ends = np.column_stack([np.interp([start_m, end_m], along_m[near], values) for values in xy[near].T])
+    ends = points_at(xy[near], along_m[near], np.array([start_m, end_m]))
     return np.concatenate([ends[:1], xy[first:last], ends[1:]])
 
 

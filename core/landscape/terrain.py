@@ -11,6 +11,7 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 
 from ..geo.arrays import Bools, Floats, distances_along
+from ..geo.lines import points_at
 from ..geo.projection import to_position, transformer
 from ..geo.raster import Raster
 from ..values.errors import InputError
@@ -176,4 +177,4 @@ def _stations(xy: Floats, step_m: float) -> Floats:
     along_m = distances_along(xy)
     steps = min(int(along_m[-1] / step_m), _MOST_STEPS) + 2
     stations_m = np.union1d(along_m, np.linspace(0, along_m[-1], steps))
-    return np.column_stack([np.interp(stations_m, along_m, values) for values in xy.T])
+    return points_at(xy, along_m, stations_m)
