@@ -20,8 +20,11 @@ from ..values.feedback import SILENT, Feedback
 from ..values.limits import MAX_RADIUS_KM
 from ..values.position import Position
 from .mission import Mission
+from .timing import WAYPOINT_RADIUS_M
+from .waypoints import USUAL_TOLERANCE_M
 
 GUARD_M = 0.1  # keeps paths clear of an edge through rounding and reprojection
+STRAY_M = USUAL_TOLERANCE_M + WAYPOINT_RADIUS_M + 0.5  # by which thinning and corners move an aircraft off its line
 _NARROWEST_M = 0.5
 _WIDEST_CLOSED_M = 1_000
 _NOTABLE_SHARE = 0.005
@@ -145,12 +148,13 @@ def _free_space(
 ) -> shapely.Geometry:
     """The connected space around the launch points that keeps the margin."""
     # A buffer's chords cut inside the true margin, by 2% with four to a quarter circle.
-    zones = zones.buffer(mission.no_fly_margin_m * 1.03 + GUARD_M, quad_segs=4)
+    margin_m = mission.no_fly_margin_m if mission.aircraft is None else mission.no_fly_margin_m + STRAY_M
+    zones = zones.buffer(margin_m * 1.03 + GUARD_M, quad_segs=4)
     for x, y in np.unique(launches, axis=0):
         if shapely.intersects_xy(zones, x, y):
             raise InputError(
                 f"The launch point {to_position(x, y, scenario.crs)} lies inside a no-fly zone or its margin of "
-                f"{mission.no_fly_margin_m:g} m. Give a launch point outside it.",
+                f"{margin_m:g} m. Give a launch point outside it.",
                 "launch",
             )
     scene = shapely.GeometryCollection([scenario.search_area, shapely.multipoints(launches)]).envelope

@@ -10,15 +10,13 @@ import numpy as np
 import shapely
 from scipy.optimize import linear_sum_assignment
 
+from ...flight.airspace import STRAY_M
 from ...flight.schedule import SAME_LAUNCH_M, SHARED_RADIUS_M
-from ...flight.timing import WAYPOINT_RADIUS_M
-from ...flight.waypoints import USUAL_TOLERANCE_M
 from ...geo.arrays import Floats, Ints
 from ...values.errors import InputError
 from .sides import sides_of
 from .wedges import most_wedges, wedges_of
 
-_STRAY_M = USUAL_TOLERANCE_M + WAYPOINT_RADIUS_M + 0.5  # by which export and corners may move a flight off its line
 _ROOM_M = 1.5  # on each side of a drawn line, and around a launch point
 _NARROWEST_M = 0.9
 _WIDTHS = (1.4, 2.2, 3.5)  # in gaps: lanes that bend need more room than straight ones
@@ -66,7 +64,7 @@ def own_areas(claims: Sequence[Claim], targets: Floats, world: shapely.Geometry,
     3. Let each take in whatever else it can reach without coming near another: the way through the ground around a
        shared launch point, and what zones cut off from a neighbour.
     """
-    team = _Team(claims, gap_m=separation_m + 2 * _STRAY_M)
+    team = _Team(claims, gap_m=separation_m + 2 * STRAY_M)
     best_merit = -1.0
     for shares in team.ways_to_share(targets, world):
         merit = _merit(team.cores(shares), targets)
@@ -98,7 +96,7 @@ class _Team:
         first_alike = (np.linalg.norm(launches[:, np.newaxis] - launches, axis=2) <= SAME_LAUNCH_M / 2).argmax(axis=1)
         firsts, self._pad_of = np.unique(first_alike, return_inverse=True)
         self._pads = launches[firsts]
-        self._shared = [shapely.Point(pad).buffer(SHARED_RADIUS_M - _STRAY_M, quad_segs=4) for pad in self._pads]
+        self._shared = [shapely.Point(pad).buffer(SHARED_RADIUS_M - STRAY_M, quad_segs=4) for pad in self._pads]
         if (crowd := np.bincount(self._pad_of).max()) > most_wedges(gap_m):
             raise InputError(
                 f"{crowd} drones cannot leave one launch point and stay apart; at most {most_wedges(gap_m)} can. Give "

@@ -23,6 +23,7 @@ from support.log import Log
 PLACES = [(0, 0), (420, -150), (-700, 500), (900, 700), (-60, 25)]
 # By the simulator's runs, the simple model may be 4% too slow where ours is 2% too quick.
 MODELS_DIFFER = 1.06
+CUT_CORNER_M = 2
 
 
 @dataclass
@@ -80,7 +81,7 @@ def cases(draw):
     places = draw(st.lists(st.sampled_from(PLACES), min_size=1, max_size=len(team)))
     launches = [places[at % len(places)] for at in range(len(team))]
     pads = maps.around_ipp(shapely.MultiPoint(launches))
-    zones = [each for each in draw(st.lists(zone, max_size=3)) if each.distance(pads) > 25]
+    zones = [each for each in draw(st.lists(zone, max_size=3)) if each.distance(pads) > 30]
     return Case(draw(st.integers(0, 999)), draw(st.integers(0, 160)), team, launches, zones, draw(options))
 
 
@@ -110,7 +111,7 @@ def assert_safe(case, routes):
         assert xyz[:, 2].max() <= (mission.max_height_m or math.inf)
         assert np.hypot(*(xyz[:, :2] - launch).T).max() <= (mission.max_range_m or math.inf) + 0.05
         for each in case.zones:
-            assert each.distance(shapely.LineString(xyz[:, :2])) > mission.no_fly_margin_m
+            assert each.distance(shapely.LineString(xyz[:, :2])) > mission.no_fly_margin_m + CUT_CORNER_M
 
     for (one, first), (other, second) in combinations(routes.items(), 2):
         if one[0] != other[0]:
