@@ -25,6 +25,7 @@ from qsarenv import classFactory
 from qsarenv.core.reports import styles
 from qsarenv.core.values import sample
 from qsarenv.core.values.product import OSM_CREDIT
+from qsarenv.core.workflows.demo import AIRCRAFT
 from qsarenv.processing_provider.runtime.styling import apply_style
 
 # A line such as a user might draw: from the IPP down to Steg, and south up the valley.
@@ -80,12 +81,12 @@ def run_chain(folder: Path) -> None:
         FOLDER=folder,
     )
     run("samplepersons", MAP=raster, OUTPUT=persons)
-    run("planpaths", MAP=raster, PLANNER="optimised", OUTPUT=paths)
+    run("planpaths", MAP=raster, PLANNER="optimised", AIRCRAFT=AIRCRAFT, OUTPUT=paths)
     tables = {key: folder / f"{key.lower()}.gpkg" for key in ("SWATH", "MARKED_PERSONS", "PER_DRONE", "TIMELINE")}
     run("scorepaths", MAP=raster, PATHS=paths, PERSONS=persons, **tables)
     save_drawn_line(drawn)
     results = {"RANKING": folder / "ranking.gpkg", "PLANS": folder / "plans.gpkg", "REPORT": folder / "report.html"}
-    run("compareplanners", MAP=raster, PATHS=[str(drawn)], PERSONS=persons, **results)
+    run("compareplanners", MAP=raster, PATHS=[str(drawn)], PERSONS=persons, AIRCRAFT=AIRCRAFT, **results)
 
 
 def save_project(folder: Path) -> Path:

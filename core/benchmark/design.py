@@ -16,10 +16,10 @@ import pandas as pd
 from ..files.folders.scenarios import is_scenario_folder
 from ..files.planner_files import PlannerChoice
 from ..flight.mission import Mission, PlannerSettings
-from ..planning.planning import plan_paths
+from ..planning.planning import PUBLISHED_AIRCRAFT, check_batteries, plan_paths
 from ..probability.persons import sample_persons
 from ..probability.scenario import Scenario
-from ..scoring.score import ready_figures
+from ..reports.aircraft_facts import aircraft_names, has_battery, usable_minutes
 from ..scoring.scoring import score_paths
 from ..values.checks import check_choice
 from ..values.errors import CancelledError, InputError, SearchError, described
@@ -55,7 +55,10 @@ class Run:
 
 @dataclass(frozen=True, kw_only=True)
 class Design:
-    """Every combination of the lists is run. `mission` gives the sensor; budgets are per drone."""
+    """Every combination of the lists is run. `mission` gives the sensor and any aircraft.
+
+    Budgets are per drone. Where there is a battery too, a sortie ends with whichever of the two runs out first.
+    """
 
     scenarios: Mapping[str, Path]
     planners: Sequence[PlannerChoice]
@@ -81,7 +84,21 @@ class Design:
         for seed in self.seeds:
             SEED.check(seed)
         COUNT.check(self.persons)
-        self.missions()
+        self._check_teams()
+
+    def _check_teams(self) -> None:
+        """Refuse at once what would fail in every run."""
+        if self.mission.aircraft is not None and self.planning.conventions == "published":
+            raise InputError(PUBLISHED_AIRCRAFT, "conventions")
+        for mission in self.missions():
+            try:
+                mission.check_team(mission.drones)
+            except InputError as error:
+                if len(self.drones) == 1:
+                    raise
+                advice = "A value for each drone suits only one number of drones: run a benchmark for each."
+                raise InputError(f"{error} {advice}", error.parameter) from None
+            check_batteries(mission)
 
     def missions(self) -> list[Mission]:
         """A mission for each number of drones and each budget."""
@@ -107,6 +124,7 @@ class Design:
         # Any other field is stored only where it is changed, so that a folder from before it existed resumes.
         usual = asdict(Mission())
         sensor = {key: value for key, value in asdict(self.mission).items() if key in _STORED or value != usual[key]}
+        sensor.pop("budget_m", None)
         lists = {key: list(getattr(self, key)) for key in ("sizes", "drones", "budgets_km", "seeds")}
         planners = {each.name: each.code and f"{each.file_name} {fingerprint(each.code)}" for each in self.planners}
         planning = {key: getattr(self.planning, key) for key in ("conventions", "objective", "effort")}
@@ -170,7 +188,7 @@ def carry_out(run: Run, scenario: Scenario, feedback: Feedback = SILENT) -> dict
         raise
     except Exception as error:  # noqa: BLE001 - the row says why, and the other runs go on
         return failure(run, scenario, str(error) if isinstance(error, SearchError) else described(error))
-    return {**_record(run, scenario, error=""), **ready_figures(score), "timeline": _thinned(score.timeline)}
+    return {**_record(run, scenario, error=""), **score.summary(), "timeline": _thinned(score.timeline)}
 
 
 def _thinned(timeline: pd.DataFrame) -> dict[str, list[float]]:
@@ -188,8 +206,12 @@ def failure(run: Run, scenario: Scenario, error: str) -> dict[str, Any]:
 def _record(run: Run, scenario: Scenario, error: str) -> dict[str, Any]:
     """What the record of every run holds."""
     profile = scenario.profile
+    battery = {}
+    if has_battery(run.mission):
+        battery = {"aircraft": aircraft_names(run.mission), "usable_min": usable_minutes(run.mission)}
     return {
         **dict(zip(KEY_COLUMNS, run.key, strict=True)),
+        **battery,
         "terrain": profile.terrain if profile else None,
         "climate": profile.climate if profile else None,
         "conventions": run.planning.conventions,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -11,6 +12,7 @@ from matplotlib.ticker import PercentFormatter
 
 from ..geo.arrays import Floats
 from ..reports import charts
+from ..reports.aircraft_facts import aircraft_facts, describe_team
 from ..reports.html_page import Html, element, facts, page, swatch, table
 from ..reports.palette import line_colour
 from .design import Design
@@ -46,13 +48,18 @@ def benchmark_report(
     timelines = timelines.assign(persons_found_share=timelines["persons_found"] / design.persons)
     for setting, part in results.groupby(SETTING_COLUMNS, sort=False):
         has_setting = (timelines[SETTING_COLUMNS] == setting).all(axis=1)
-        sections += [_heading(*setting), *_charts(part, timelines[has_setting], planners), *_tables(part, planners)]
+        sections += [
+            _heading(design, *setting),
+            *_charts(part, timelines[has_setting], planners),
+            *_tables(part, planners),
+        ]
     sections += [element("h2", "Settings"), _settings(design), element("h2", "Versions"), facts(versions)]
     return page("Benchmark", *sections, credit=credit)
 
 
-def _heading(size: str, drones: int, budget_km: float) -> Html:
-    return element("h2", f"{size.capitalize()} size, {drones} × {budget_km:g} km")
+def _heading(design: Design, size: str, drones: int, budget_km: float) -> Html:
+    mission = replace(design.mission, drones=int(drones), budget_m=1000 * float(budget_km))
+    return element("h2", f"{size.capitalize()} size, {describe_team(mission)}")
 
 
 def _charts(results: pd.DataFrame, timelines: pd.DataFrame, planners: Sequence[str]) -> list[Html]:
@@ -76,10 +83,11 @@ def _tables(results: pd.DataFrame, planners: Sequence[str]) -> list[Html]:
 def _settings(design: Design) -> Html:
     settings = {"scenarios": list(design.scenarios), **design.settings()}
     settings["planners"] = [f"{name} ({file})" if file else name for name, file in settings["planners"].items()]
+    settings.pop("aircraft", None)
     for key, value in settings.items():
-        if isinstance(value, list):
+        if isinstance(value, list | tuple):
             settings[key] = ", ".join(map(str, value))
-    return facts(settings)
+    return facts(settings | aircraft_facts(design.missions()[0]))
 
 
 def _failures(results: pd.DataFrame) -> list[Html]:
@@ -120,12 +128,24 @@ def _means(results: pd.DataFrame) -> Html:
     titles = {**_SCORES, "upper_bound": "Upper bound"}
     by_score = {column: samples(results, column) for column in titles}
     failed = _failed_planners(results)
+    flying = _flying(results)
     rows = []
     for planner in sorted(_best_first(results), key=lambda planner: planner in failed):
         label = f"{planner}*" if planner in failed else planner
         intervals = [_interval(values[planner]) for values in by_score.values()]
-        rows.append([label, by_score["probability"][planner].count(), *intervals])
-    return table(["Planner", "Samples", *(f"{title} (%)" for title in titles.values())], rows)
+        flown = [f"{values[planner]:.1f}" for values in flying.values()]
+        rows.append([label, by_score["probability"][planner].count(), *intervals, *flown])
+    return table(["Planner", "Samples", *(f"{title} (%)" for title in titles.values()), *flying], rows)
+
+
+def _flying(results: pd.DataFrame) -> dict[str, pd.Series]:
+    """Each planner's means that show whether the battery or the budget in km ended its sorties, by their titles."""
+    if "usable_min" not in results:
+        return {}
+    return {
+        "Flown per drone (km)": samples(results, "length_km").mean() / results["drones"].iloc[0],
+        "Longest sortie (min)": samples(results, "flight_min").mean(),
+    }
 
 
 def _differences(results: pd.DataFrame) -> list[Html]:

@@ -13,6 +13,7 @@ from ..files.folders.run_folder import Journal, claim_folder
 from ..files.folders.scenarios import load_scenario
 from ..files.staging import staged
 from ..files.tables.writing import write_csv
+from ..flight.flight_notes import LEVEL_GROUND
 from ..probability.scenario import Scenario
 from ..values.errors import InputError
 from ..values.feedback import SILENT, Feedback
@@ -56,13 +57,20 @@ def _survey(design: Design, feedback: Feedback) -> tuple[dict[str, str], str]:
     """Check every scenario. Gives a fingerprint of each by name, and the credit for the map data of all."""
     fingerprints = {}
     attributions = set()
+    level = []
     for done, name in enumerate(design.scenarios):
         feedback.progress(done / len(design.scenarios))
         scenario = _checked(design, name, feedback)
         place_and_profile = repr((scenario.grid, scenario.ipp, scenario.profile))
         fingerprints[name] = fingerprint(scenario.probability.tobytes() + place_and_profile.encode())
+        if (terrain := scenario.landscape.terrain) is not None:
+            fingerprints[name] += f" {terrain.fingerprint}"
+        elif design.mission.aircraft is not None:
+            level.append(name)
         if scenario.credit:
             attributions.add(scenario.credit)
+    if level:
+        feedback.warn(f"In {len(level):,} of {len(fingerprints):,} scenarios, such as {level[0]}: {LEVEL_GROUND}")
     return fingerprints, "; ".join(sorted(attributions))
 
 

@@ -25,7 +25,11 @@ _FIGURES = (
     "turns_per_km",
     "waypoints_per_km",
     "pod",
+    "route_min",
+    "flight_min",
+    "radio_hidden_share",
 )
+_OF_BATTERIES = ("aircraft", "usable_min")
 _AUTHORS_PLANNERS = {
     "spiral": "Spiral",
     "concentric": "Concentric",
@@ -36,10 +40,10 @@ _AUTHORS_PLANNERS = {
 
 
 def results_table(records: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
-    """A row per run."""
-    table = pd.DataFrame(records).reindex(
-        columns=[*KEY_COLUMNS, "terrain", "climate", "conventions", *_FIGURES, "error"]
-    )
+    """A row per run. Runs on batteries also have their `aircraft` and `usable_min`, the battery less the reserve."""
+    table = pd.DataFrame(records)
+    batteries = [column for column in _OF_BATTERIES if column in table]
+    table = table.reindex(columns=[*KEY_COLUMNS, *batteries, "terrain", "climate", "conventions", *_FIGURES, "error"])
     return table.astype(dict.fromkeys(_FIGURES, float)).astype({"persons_found": "Int64"})
 
 
@@ -95,4 +99,8 @@ def describe_results(results: pd.DataFrame) -> list[str]:
     ).reset_index()
     order = [*SETTING_COLUMNS, "failed_runs", "probability"]
     means = means.sort_values(order, ascending=[column != "probability" for column in order])
-    return str(means.to_string(index=False, float_format="{:.4g}".format, na_rep="failed")).splitlines()
+    lines = str(means.to_string(index=False, float_format="{:.4g}".format, na_rep="failed")).splitlines()
+    if "usable_min" in results:
+        minutes = results["usable_min"].iloc[0]
+        lines.append(f"A sortie ends at budget_km or after {minutes} min of battery, whichever comes first.")
+    return lines

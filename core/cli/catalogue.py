@@ -140,7 +140,9 @@ COMMANDS = {
         "exportmission",
         [
             planning.PATHS,
-            maps.MAP.but_as_option(flags=(), required=False, help="For the score before and after thinning."),
+            maps.MAP.but_as_option(
+                flags=(), required=False, help="For its elevation, and the score before and after thinning."
+            ),
             flights.ELEVATION,
             flights.ELEVATION_UNIT,
             flights.NO_FLY_IN_EXPORT,

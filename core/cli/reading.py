@@ -21,8 +21,9 @@ from ..values.errors import blaming
 from ..values.feedback import Feedback
 from ..values.parameters.mission import mission_parameters
 from ..workflows.importing import import_flights
-from ..workflows.missions import mission_of
+from ..workflows.missions import aircraft_files, mission_of
 from .options import values_of
+from .repeats import listed
 
 
 def read_mission(options: Namespace, step: str, feedback: Feedback) -> Mission:
@@ -83,8 +84,9 @@ def _with_own_drones(frame: gpd.GeoDataFrame, place: int) -> gpd.GeoDataFrame:
 
 
 def input_files(options: Namespace, *names: str | Path | None) -> list[Path]:
-    """The scenario's files and those named, which no output may replace."""
+    """The scenario's files, the tables of aircraft and the files named, which no output may replace."""
     files = [split_name(str(name))[0] for name in names if name]
+    files += aircraft_files(listed(getattr(options, "aircraft", None)))
     if scenario := getattr(options, "scenario", None):
         return [*scenario_files(scenario), *files]
     return files

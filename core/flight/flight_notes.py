@@ -15,7 +15,8 @@ from .radio import report_radio
 from .returning import Return, returns_of
 
 UNNOTICED_S = 3.0
-_ASSUMPTIONS = (
+LEVEL_GROUND = "There is no elevation, so the times are for level ground. Over hills, a sortie takes longer."
+ASSUMPTIONS = (
     "Times are for still air, by a model that was checked against ArduCopter's simulator and never against a real "
     "aircraft. Only the reserve stands for wind and cold."
 )
@@ -41,14 +42,14 @@ def report_clock(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:
     timed = [flight for flight in plan.flights if flight.drone.aircraft is not None and not flight.is_recorded]
     if not timed:
         return
-    for line in dict.fromkeys(_about(flight.drone) for flight in timed):
+    for line in dict.fromkeys(describe_aircraft(flight.drone) for flight in timed):
         feedback.info(line)
-    feedback.info(_ASSUMPTIONS)
+    feedback.info(ASSUMPTIONS)
     if landscape.terrain is None and not all(flight.has_own_heights for flight in timed):
-        feedback.warn("There is no elevation, so the times are for level ground. Over hills, a sortie takes longer.")
+        feedback.warn(LEVEL_GROUND)
 
 
-def _about(drone: Drone) -> str:
+def describe_aircraft(drone: Drone) -> str:
     corners = "stopping at each waypoint" if drone.corners == "stop" else "flying through its corners"
     text = f"{drone.aircraft}: {drone.climb_mps:g} m/s up and {drone.descent_mps:g} down, {corners}."
     if math.isinf(drone.battery_s):

@@ -30,6 +30,10 @@ from .optimised.search import optimise
 from .own import run_own_planner
 from .problem import PlanningProblem, Routes
 
+PUBLISHED_AIRCRAFT = (
+    "The published conventions know no aircraft. Name none (in a dialog, set Aircraft to [Not selected]), or use the "
+    "conventions exact."
+)
 _ROUTE_PLANNERS = {
     "spiral": patterns.spiral,
     "concentric": patterns.concentric,
@@ -102,7 +106,7 @@ def plan_paths(
     settings = PlannerSettings(conventions=conventions, objective=objective, effort=effort, heading_deg=heading_deg)
     check_choice(planner, planner_names(), "planner", "planner")
     SEED.check(seed)
-    _check_team(mission)
+    check_batteries(mission)
     if scenario.ipp_is_assumed and not mission.launches:
         feedback.warn(f"The raster records no IPP, so the drones start at its centre, {scenario.ipp}. Give the IPP.")
     feedback.progress(0)
@@ -168,7 +172,8 @@ def _solved_apart(team: PlanningProblem, planner: str) -> Routes:
     return routes
 
 
-def _check_team(mission: Mission) -> None:
+def check_batteries(mission: Mission) -> None:
+    """Refuse a team with a drone that cannot be planned for."""
     mission.check_team(mission.drones)
     if mission.aircraft is None and isinstance(mission.battery_min, tuple):
         raise InputError("Drones can have different batteries only if an aircraft is named. Name one.", "aircraft")
@@ -188,9 +193,11 @@ def _check_team(mission: Mission) -> None:
 
 
 def _refuse_constraints(mission: Mission, has_others: bool) -> None:
+    if mission.aircraft is not None:
+        raise InputError(PUBLISHED_AIRCRAFT, "conventions")
     if has_others or mission.launches or mission.return_to_launch or mission.sorties > 1:
         raise InputError(
-            "The published conventions know no aircraft, launch points, sorties, returns or zones. Use exact.",
+            "The published conventions know no launch points, sorties, returns or zones. Use exact.",
             "conventions",
         )
 

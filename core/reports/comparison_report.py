@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..flight.mission import Mission
+from ..flight.radio import RADIO_ASSUMPTIONS
 from ..planning.comparison import Comparison
 from ..probability.scenario import Scenario
 from ..sensing.sweeps import sensor_of
 from ..values.feedback import Feedback
 from ..values.vocabulary import SCORE_TITLES
 from . import charts
+from .aircraft_facts import aircraft_facts, describe_team
 from .html_page import Html, element, facts, page, swatch, table
 from .palette import PROBABILITY_COLOURS, line_colour, percent_per_km2, probability_stops
 
@@ -27,6 +29,7 @@ def comparison_report(comparison: Comparison, warnings: Sequence[str], feedback:
         ),
         *(element("p", warning, css="warning") for warning in warnings),
         *_ranking(comparison),
+        *_flying(comparison),
         *_over_time(comparison),
         *_maps(comparison, feedback),
         element("h2", "Settings"),
@@ -79,6 +82,24 @@ def _ranking(comparison: Comparison) -> list[Html]:
         "all lie inside the search area, so the share of them found is higher than the probability."
     )
     return [element("h2", "Ranking"), table(headings, rows, text_columns=(1, 11)), element("p", note, css="note")]
+
+
+def _flying(comparison: Comparison) -> list[Html]:
+    """What each plan asks of the batteries and the radio link, where there are aircraft or elevation."""
+    scores = comparison.scores.values()
+    columns = {}
+    notes = []
+    if any(score.plan.has_aircraft for score in scores):
+        columns["Longest sortie (min)"] = [f"{score.flight_min:.1f}" for score in scores]
+        columns["Last landing (min)"] = [f"{score.duration_min:.1f}" for score in scores]
+        notes.append("An aircraft's sortie counts from take-off to landing, in still air.")
+    if comparison.scenario.landscape.terrain is not None:
+        columns["Hidden from the launch point"] = [f"{score.radio_hidden_share:.1%}" for score in scores]
+        notes.append(f"The hidden share of the length is by {RADIO_ASSUMPTIONS}.")
+    if not columns:
+        return []
+    rows = zip(comparison.scores, *columns.values(), strict=True)
+    return [element("h2", "Flying"), table(["Plan", *columns], rows), element("p", " ".join(notes), css="note")]
 
 
 def _over_time(comparison: Comparison) -> list[Html]:
@@ -138,7 +159,8 @@ def _scenario_facts(scenario: Scenario) -> dict[str, object]:
 
 def _mission_facts(mission: Mission) -> dict[str, object]:
     values: dict[str, object] = {}
-    values["Team"] = f"{mission.drones} × {mission.budget_m / 1000:g} km at {mission.speed_mps:g} m/s"
+    values["Team"] = f"{describe_team(mission)}, at {mission.speed_mps:g} m/s"
+    values |= aircraft_facts(mission)
     if mission.sorties > 1:
         values["Sorties"] = f"{mission.sorties} per drone, {mission.turnaround_s / 60:g} min apart"
     if mission.launches:

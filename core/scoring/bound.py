@@ -26,18 +26,27 @@ def bound_of(scenario: Scenario, flights: Sequence[Flight]) -> float:
 
 
 def upper_bound(scenario: Scenario, mission: Mission, length_m: float) -> float:
-    """The probability that the mission's drones cannot exceed with this total length, from one launch point."""
-    return scenario.best_probability(sensor_of(Drone.of(mission)).most_area_m2(length_m, 1))
+    """The probability that the mission's drones cannot exceed with this total length, from their launch points."""
+    starts = max(len(set(mission.launches)), 1)
+    return scenario.best_probability(sensor_of(Drone.of(mission)).most_area_m2(length_m, starts))
 
 
 def bound_over_time(scenario: Scenario, mission: Mission) -> pd.DataFrame:
-    """The upper bound for what the team can have flown by each time."""
-    drone = Drone.of(mission)
-    flown_m = np.linspace(0, drone.budget_m * mission.sorties, _MOMENTS).tolist()
+    """The upper bound for what the team can have flown by each time: each drone at full speed, until its budget ends.
+
+    No time goes on take-off, climbs, corners or turnarounds, so an aircraft stays well below it.
+    """
+    drones = [Drone.of(mission, place) for place in range(mission.drones)]
+    times_s = np.linspace(
+        0, max(each.seconds_for(each.budget_m) for each in drones) * mission.sorties, _MOMENTS
+    ).tolist()
+    flown_m = [
+        sum(min(each.metres_in(time_s), each.budget_m * mission.sorties) for each in drones) for time_s in times_s
+    ]
     return pd.DataFrame(
         {
-            "time_min": [drone.seconds_for(each) / 60 for each in flown_m],
-            "probability": [upper_bound(scenario, mission, mission.drones * each) for each in flown_m],
+            "time_min": [time_s / 60 for time_s in times_s],
+            "probability": [upper_bound(scenario, mission, length_m) for length_m in flown_m],
         }
     )
 

@@ -91,7 +91,8 @@ class Score:
 
     def summary(self) -> dict[str, Any]:
         """The single figures, as plain Python values."""
-        return ready_figures(self) | {"radio_hidden_share": self.radio_hidden_share}
+        figures = {item.name: getattr(self, item.name) for item in fields(self) if item.repr}
+        return figures | {"radio_hidden_share": self.radio_hidden_share}
 
     def paths(self) -> gpd.GeoDataFrame:
         """The table of drones with their lines, settings and schedule, so that scoring it gives this score again.
@@ -107,11 +108,6 @@ class Score:
         """The ground that each drone sees, as polygons."""
         outlines = [outline(flights) for flights in self.plan.by_drone.values()]
         return gpd.GeoDataFrame(self.drones[["drone"]], geometry=outlines, crs=self.plan.crs)
-
-
-def ready_figures(score: Score) -> dict[str, Any]:
-    """The single figures that need no further computing."""
-    return {item.name: getattr(score, item.name) for item in fields(score) if item.repr}
 
 
 def drone_table(score: Score) -> pd.DataFrame:

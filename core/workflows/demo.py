@@ -21,6 +21,7 @@ from .comparing import compare_and_report
 from .saving import save_scenario
 
 REPORT_FILE = "report.html"
+AIRCRAFT = "M3T"
 
 
 def run_demo(folder: Path, feedback: Feedback) -> Comparison:
@@ -30,7 +31,7 @@ def run_demo(folder: Path, feedback: Feedback) -> Comparison:
     scenario = replace(scenario, name=sample.NAME)
     persons = sample_persons(scenario)
     comparison, report = compare_and_report(
-        scenario, Mission(), USUAL_PLANNERS, (), persons, feedback=feedback.part(0.4, 1)
+        scenario, Mission(aircraft=AIRCRAFT), USUAL_PLANNERS, (), persons, feedback=feedback.part(0.4, 1)
     )
     with staged() as staging:
         save_scenario(scenario, features, folder, staging, feedback)

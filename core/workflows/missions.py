@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +21,18 @@ def mission_of(given: Mapping[str, Any], feedback: Feedback) -> Mission:
     return Mission.from_user_units({**given, "aircraft": [_looked_up(each, feedback) for each in listed]})
 
 
-def _looked_up(aircraft: Any, feedback: Feedback) -> Any:
+def aircraft_files(aircraft: Iterable[str]) -> list[Path]:
+    """The tables that these aircraft are read from."""
+    return [file for file in map(_table_of, aircraft) if file]
+
+
+def _table_of(aircraft: Any) -> Path | None:
     if not isinstance(aircraft, str) or find_preset(aircraft):
-        return aircraft
-    file, _, name = aircraft.partition("|")
-    if not Path(file).suffix and not Path(file).is_file():
-        return aircraft
-    return read_aircraft(file, name or None, feedback)
+        return None
+    file = Path(aircraft.partition("|")[0])
+    return file if file.suffix or file.is_file() else None
+
+
+def _looked_up(aircraft: Any, feedback: Feedback) -> Any:
+    file = _table_of(aircraft)
+    return aircraft if file is None else read_aircraft(file, aircraft.partition("|")[2] or None, feedback)

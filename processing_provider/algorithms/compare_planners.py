@@ -43,7 +43,8 @@ class ComparePlanners(Algorithm):
             help=tr(
                 "Ranks planners and your own plans on one map, and writes a report with a map of each.\n\n"
                 "Your plans are scored as drawn. The ranking notes those that start elsewhere, exceed the "
-                "budget, enter a no-fly zone, fail to return or use more drones than the planners get."
+                "budget or the battery, enter a no-fly zone, fail to return or use more drones than the planners "
+                "get. With an aircraft, the planners keep their drones apart, and the ranking notes plans that do not."
             ),
         )
 
@@ -54,7 +55,7 @@ class ComparePlanners(Algorithm):
             tr("Each line layer is one plan, ranked under the layer's name."),
         )
         yield from from_table(planning.PERSONS.but(if_empty=tr("they are sampled from the map")))
-        yield flight_parameters.as_planned()
+        yield flight_parameters.as_planned(tr("So do their aircraft, corners and separations."))
         yield from flight_parameters.mission_and_constraints()
         yield choice(
             "RANK_BY",

@@ -38,8 +38,11 @@ class ExportMission(Algorithm):
             help=tr(
                 "Writes a file for each sortie, for a flight app. Where the format can, it points the camera down and "
                 "records.\n\n"
-                "Waypoints are thinned, and what does not fit the format is split into numbered files. With an "
-                "elevation raster, heights follow the terrain; without one they ignore it.\n\n"
+                "Waypoints are thinned, and what does not fit the format is split into numbered files. Heights "
+                "follow the terrain of the elevation raster, or else of the map, or else of the plan. Without any, "
+                "they ignore it.\n\n"
+                "A sortie that was planned for an aircraft is refused if it would outlast its battery. A warning names "
+                "drones that could come too near each other.\n\n"
                 "The files were checked against specifications and sample files, and have not been flown. Review each "
                 "in the flight app, with its return height and what it does when the link is lost."
             ),
@@ -52,15 +55,17 @@ class ExportMission(Algorithm):
             flights.ELEVATION,
             flights.ELEVATION_UNIT,
             flights.NO_FLY_IN_EXPORT,
-            maps.MAP.but(help=tr("For the score before and after thinning."), required=False),
+            maps.MAP.but(help=tr("For its elevation, and the score before and after thinning."), required=False),
         )
         yield from flight_parameters.mission("export")
         yield folder_output("OUTPUT", tr("Folder"), tr("Gets a file for each sortie, such as drone-1-sortie-1.plan."))
+        yield flight_parameters.conflicts()
         yield QgsProcessingOutputNumber("FILES", tr("Files written"))
         yield QgsProcessingOutputNumber("WAYPOINTS", tr("Waypoints in all files"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.files.staging import Staging
+        from ...core.reports import styles
         from ...core.workflows.exporting import Export, export_missions
 
         settings = ExportSettings(**inputs.values(parameters_of(ExportSettings).values()))
@@ -75,7 +80,8 @@ class ExportMission(Algorithm):
         )
 
         def write(folder: Path, staging: Staging) -> None:
-            files = export_missions(export, folder, staging, feedback).files
-            outputs.values(FILES=len(files), WAYPOINTS=sum(len(each.waypoints) for each in files))
+            exported = export_missions(export, folder, staging, feedback)
+            outputs.values(FILES=len(exported.files), WAYPOINTS=sum(len(each.waypoints) for each in exported.files))
+            outputs.layer("CONFLICTS", exported.conflicts, "LineString", tr("Conflicts"), styles.conflicts())
 
         outputs.file("OUTPUT", write)

@@ -29,11 +29,15 @@ class PlanPaths(Algorithm):
             tags=tr("route,flight,coverage,pattern,optimised,lawnmower,square,spiral,concentric,pizza,greedy,no-fly"),
             help=tr(
                 "Plans a line for each drone and sortie, within its budget and around no-fly zones.\n\n"
-                "optimised plans for the whole team, and never scores less than another built-in planner. lawnmower "
+                "optimised searches for the best routes. Without an aircraft, it plans for the whole team and never "
+                "scores less than another built-in planner. lawnmower "
                 "flies parallel tracks, and square the expanding square.\n\n"
                 "The rest are the paper's baselines. spiral and concentric cut one pattern into a piece per drone. "
                 "pizza gives each drone a wedge. greedy steps to the best neighbouring cell, and random to any.\n\n"
-                "The planners do not keep drones apart from each other. Give each its own height."
+                "With an aircraft, each sortie comes home on its battery, in still air, and each drone gets an area of "
+                "its own, in which the planner plans for it alone. The log gives the heights to set and, on a map with "
+                "elevation, how much of each route the terrain hides from the pilot.\n\n"
+                "With no aircraft selected, time is length / speed, and the drones are not kept apart."
             ),
         )
 

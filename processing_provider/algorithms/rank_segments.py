@@ -50,7 +50,7 @@ class RankSegments(Algorithm):
         help = tr("A search that the map does not yet allow for.")
         yield from from_table(planning.PATHS.but(title=tr("Flown paths"), help=help, required=False))
         yield advanced(flight_parameters.as_planned())
-        for parameter in flight_parameters.mission("update"):
+        for parameter in flight_parameters.sensor():
             yield parameter if parameter.name() == "POD" else advanced(parameter)
         yield sink("OUTPUT", tr("Ranked segments"), POLYGONS, tr("The best first. The last row has no geometry."))
         yield QgsProcessingOutputNumber("REST_OF_WORLD", tr("Probability outside all segments"))

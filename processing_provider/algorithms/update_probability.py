@@ -13,7 +13,7 @@ from qgis.core import (
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import maps, planning
 from ..parameters import flight_parameters, map_parameters
-from ..parameters.definitions import Parameter, folder_output
+from ..parameters.definitions import Parameter, advanced, folder_output
 from ..parameters.table import from_table
 from ..resources import tr
 from ..runtime.base import About, Algorithm
@@ -33,7 +33,8 @@ class UpdateProbability(Algorithm):
             help=tr(
                 "Makes the map that remains after a search that found nobody, for planning the next one.\n\n"
                 "Ground keeps 1 - POD of its probability for each pass. Then all is scaled up, the rest of the world "
-                "too, so that it sums to 1 again.\n\n"
+                "too, so that it sums to 1 again. An aircraft does not change the map: it is only kept with the "
+                "flights.\n\n"
                 "Save the scenario folder, and use its probability.tif for the next update: the folder keeps the first "
                 "map and all flights. A raster alone forgets which part of a cell was seen."
             ),
@@ -43,7 +44,8 @@ class UpdateProbability(Algorithm):
         help = tr("Those of this search only, such as from Import flights.")
         yield from from_table(maps.MAP, planning.PATHS.but(title=tr("Flown paths"), help=help))
         yield flight_parameters.as_planned()
-        yield from flight_parameters.mission("update")
+        for parameter in flight_parameters.mission("update"):
+            yield advanced(parameter) if parameter.name() == "AIRCRAFT" else parameter
         yield from map_parameters.ipp_of_raster()
         yield from map_parameters.map_output("OUTPUT", tr("Updated map"))
         yield folder_output(

@@ -4,16 +4,46 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...core.values.parameters import planning
+from qgis.core import Qgis
+
+from ...core.values.aircraft import FIGURES
+from ...core.values.parameters import kinds, planning
 from ...core.values.parameters.mission import mission_parameters
 from ..resources import tr
 from .definitions import LINES, POINTS, Parameter, advanced, file, flag, sink, source, text
+from .per_drone import AS_RECORDED, further_definitions
 from .table import from_table
+
+_USUAL_AIRCRAFT = "M3T"
 
 
 def mission(step: str) -> Iterator[Parameter]:
     """`Inputs.mission` reads them."""
-    return from_table(*mission_parameters(step))
+    for parameter in mission_parameters(step):
+        for definition in from_table(_in_dialog(parameter, step)):
+            if parameter.key == "budget_km":
+                definition.setFlags(definition.flags() | Qgis.ProcessingParameterFlag.Optional)
+            yield definition
+        yield from further_definitions(parameter)
+
+
+def sensor() -> Iterator[Parameter]:
+    """Those of an update that decide what was seen. `Inputs.mission` gives the others their defaults."""
+    parameters = mission_parameters("update")
+    return from_table(*(each for each in parameters if each.key not in ("aircraft", *FIGURES)))
+
+
+def _in_dialog(parameter: kinds.Parameter, step: str) -> kinds.Parameter:
+    """A new plan opens with an aircraft, and a step that takes paths opens with theirs."""
+    if parameter.key == "budget_km":
+        return parameter.but(if_empty=tr("all of the battery, or 20 km without one"))
+    if parameter.key != "aircraft" or not isinstance(parameter, kinds.Choice):
+        return parameter
+    if step == "plan":
+        return parameter.but(dialog_default=_USUAL_AIRCRAFT)
+    if step == "benchmark":
+        return parameter.but(dialog_default=None)
+    return parameter.but(choices=(AS_RECORDED, *parameter.names), dialog_default=AS_RECORDED)
 
 
 def mission_and_constraints() -> Iterator[Parameter]:
@@ -25,8 +55,9 @@ def mission_and_constraints() -> Iterator[Parameter]:
     yield from from_table(planning.NO_FLY, planning.WITHIN, planning.HEADING_DEG)
 
 
-def as_planned() -> Parameter:
+def as_planned(more_help: str = "") -> Parameter:
     help = tr("Where the paths record an altitude, a field of view or a speed, that counts before the values here.")
+    help = f"{help} {more_help}".strip()
     parameter = flag("AS_PLANNED", tr("Fly the paths as they were planned"), False, help)
     parameter.setGuiDefaultValueOverride(True)
     return parameter

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
@@ -33,17 +34,18 @@ from ...core.values.errors import InputError, blaming
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import kinds, maps, planning
 from ...core.values.parameters.maps import NO_SITE, WHOLE_MAP
-from ...core.values.parameters.mission import mission_parameters
+from ...core.values.parameters.mission import PLANNED_SETTINGS, mission_parameters
 from ...core.values.position import Position
 from ...core.values.server import Server
 from ...core.values.sites import Site, find_site
 from ...core.values.vocabulary import AUTO_SIZE
 from ...core.workflows.building import Sources
-from ...core.workflows.missions import mission_of
+from ...core.workflows.missions import aircraft_files, mission_of
 from ..runtime.algorithm_run import AlgorithmRun
 from ..runtime.layers import Records, crs_text, read_records, to_frame
 from ..runtime.network import qgis_transport
 from ..settings import server_settings, tile_server
+from .per_drone import AIRCRAFT_FILE, AS_RECORDED, each_key, parse_each
 from .sublayers import LayerFile, file_of
 
 
@@ -168,13 +170,48 @@ class Inputs:
 
     def mission(self, step: str) -> Mission:
         """Whatever the step does not ask for has its default."""
-        mission = mission_of(self.mission_values(step), self._feedback)
-        return mission.yielding() if self._run.has("AS_PLANNED") and self.flag("AS_PLANNED") else mission
+        values = self.mission_values(step)
+        is_as_planned = self._run.has("AS_PLANNED") and self.flag("AS_PLANNED")
+        if step == "plan":
+            mission = mission_of(values, self._feedback)
+            self._note_short_budget(mission)
+            return mission.yielding() if is_as_planned else mission
+        if is_as_planned:
+            # A dialog sends these whether or not the user chose them. The others are empty unless they were chosen.
+            always_sent = [each.key for each in mission_parameters(step) if each.default is not None]
+            values |= {key: kinds.as_default(values[key]) for key in always_sent if key in PLANNED_SETTINGS}
+        return mission_of(values, self._feedback)
+
+    def _note_short_budget(self, mission: Mission) -> None:
+        """A budget in km may end sorties before the battery does. At the dialog's own value, that is an oversight."""
+        reach_m = max(mission.usable_s(place) for place in range(mission.drones)) * mission.speed_mps
+        if math.isinf(reach_m) or mission.budget_m >= reach_m:
+            return
+        say = self._feedback.warn if mission.budget_m == Mission().budget_m else self._feedback.info
+        say(
+            f"The budget ends each sortie at {mission.budget_m / 1000:g} km, though a battery may last for up to "
+            f"{reach_m / 1000:,.1f} km. Clear the budget to fly all of the battery."
+        )
 
     def mission_values(self, step: str) -> dict[str, Any]:
         """In users' units."""
         parameters = [parameter for parameter in mission_parameters(step) if parameter.key != "launch"]
-        return self.values(parameters) | {"launch": self.launches()}
+        values = {each.key: self._for_drones(each) if each.per_drone else self.value(each) for each in parameters}
+        return values | {"launch": self.launches()}
+
+    def _for_drones(self, parameter: kinds.Parameter) -> Any:
+        """One value for all, or a list. A dialog always sends an aircraft, so a file or a list overrules it."""
+        is_aircraft = parameter.key == "aircraft"
+        each = each_key(parameter.key)
+        single = AIRCRAFT_FILE if is_aircraft else parameter.key.upper()
+        if self.is_given(each) and self.is_given(single):
+            raise InputError(f"This is given twice, as {single} and as {each}. Clear one of them.", each)
+        if self.is_given(each):
+            return parse_each(parameter, self.text(each))
+        if is_aircraft and self.is_given(AIRCRAFT_FILE):
+            return str(self.path(AIRCRAFT_FILE))
+        value = self.value(parameter)
+        return None if value == AS_RECORDED else value
 
     def launches(self) -> list[Position] | None:
         given = [key for key in ("LAUNCH", "LAUNCH_TEXT", "LAUNCH_LAYER") if self.is_given(key)]
@@ -309,7 +346,9 @@ class Inputs:
 
     def files(self) -> list[Path]:
         """The files behind all inputs, which no output may replace."""
-        return self._run.thread.call(self._files)
+        typed = [self.text(key) for key in (AIRCRAFT_FILE, each_key("aircraft")) if self.is_given(key)]
+        aircraft = [item.strip() for text in typed for item in text.split(";")]
+        return [*self._run.thread.call(self._files), *aircraft_files(aircraft)]
 
     # The rest runs on QGIS's thread.
 

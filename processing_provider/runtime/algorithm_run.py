@@ -22,6 +22,19 @@ from ..resources import tr
 from .threads import QgisThread, give_way
 
 
+def plain(value: Any) -> Any:
+    """Parameters with built-in floats and strings. Qt reads a subclass of either, such as a `Mission`'s, as empty."""
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [plain(item) for item in value]
+    if isinstance(value, float):
+        return float(value)
+    if isinstance(value, str):
+        return str.__str__(value)
+    return value
+
+
 @dataclass(frozen=True)
 class AlgorithmRun:
     """QGIS's arguments, and the thread on which they may be used."""

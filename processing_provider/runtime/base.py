@@ -27,8 +27,9 @@ from ...core.values.feedback import Feedback
 from ...core.values.packages import require_packages
 from ...core.values.parameters.mission import USER_NAMES
 from ...core.values.product import PLANNING_AID
+from ..parameters.per_drone import AIRCRAFT_FILE, each_key
 from ..resources import icon, icon_path, tr
-from .algorithm_run import AlgorithmRun
+from .algorithm_run import AlgorithmRun, plain
 from .dialogs import keep_dialogs
 from .replacing import ProjectFiles, reopen, replace_under
 from .threads import QgisThread, keep_task_threads
@@ -38,7 +39,11 @@ if TYPE_CHECKING:
     from .outputs import Outputs
 
 _KEY_OF = {**USER_NAMES, "scenario": "map"}
-_ALSO_GIVEN_AS = {"IPP": ("IPP", "IPP_TEXT", "IPP_LAYER"), "LAUNCH": ("LAUNCH", "LAUNCH_TEXT", "LAUNCH_LAYER")}
+_ALSO_GIVEN_AS = {
+    "IPP": ("IPP", "IPP_TEXT", "IPP_LAYER"),
+    "LAUNCH": ("LAUNCH", "LAUNCH_TEXT", "LAUNCH_LAYER"),
+    "AIRCRAFT": (each_key("aircraft"), AIRCRAFT_FILE),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,6 +118,10 @@ class Algorithm(QgsProcessingAlgorithm):
             else:
                 self.addParameter(definition)
 
+    def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
+        is_valid, message = super().checkParameterValues(plain(parameters), context)
+        return is_valid, message
+
     def prepareAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> bool:
@@ -127,7 +136,7 @@ class Algorithm(QgsProcessingAlgorithm):
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> dict[str, Any]:
         outcome = self._outcome(
-            AlgorithmRun(self, parameters, context, feedback or QgsProcessingFeedback(), QgisThread())
+            AlgorithmRun(self, plain(parameters), context, feedback or QgsProcessingFeedback(), QgisThread())
         )
         if isinstance(outcome, str):
             del context, parameters  # QGIS never releases the frame from which an exception comes
@@ -156,7 +165,7 @@ class Algorithm(QgsProcessingAlgorithm):
             if isinstance(error, CancelledError):
                 return {}
             key = _KEY_OF.get(error.parameter or "", error.parameter or "").upper()
-            key = next((other for other in _ALSO_GIVEN_AS.get(key, ()) if run.is_given(other)), key)
+            key = next((other for other in _ALSO_GIVEN_AS.get(key, [each_key(key)]) if run.is_given(other)), key)
             definition = self.parameterDefinition(key)
             return f"{definition.description()} [{key}]: {error}" if definition else str(error)
 

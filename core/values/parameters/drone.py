@@ -77,7 +77,7 @@ class DroneSettings:
             is_open=True,
             per_drone=True,
             metavar="NAME|FILE",
-            dock=None,
+            dock={"default": "M3T"},
         )
     )
     climb_mps: float | Sequence[float] | None = declared(_rate("Climb rate", "The aircraft's fastest climb."))
@@ -91,6 +91,7 @@ class DroneSettings:
             at_least=0.1,
             at_most=20,
             advanced=True,
+            steps=("plan", "score", "export", "benchmark"),
             dock=None,
         )
     )
@@ -101,6 +102,7 @@ class DroneSettings:
             choices=("through", "stop"),
             default="through",
             advanced=True,
+            steps=("plan", "score", "export", "benchmark"),
             dock=None,
         )
     )
@@ -115,7 +117,7 @@ class DroneSettings:
             at_most=10_000,
             advanced=True,
             steps=("plan", "export"),
-            dock=None,
+            dock={"title": "Ceiling"},
         )
     )
     max_range_m: float | None = declared(
@@ -129,7 +131,7 @@ class DroneSettings:
             at_most=1_000_000,
             advanced=True,
             steps=("plan", "export"),
-            dock=None,
+            dock={"title": "Range", "at_most": 99_999},
         )
     )
     separation_m: float = declared(

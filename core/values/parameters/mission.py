@@ -15,6 +15,7 @@ _BY_FIELD = parameters_of(TeamSettings)
 _FIRST = ("drones", "budget_km", "battery_min", "reserve_percent")
 _ALL = sorted(_BY_FIELD.values(), key=lambda each: each.key not in _FIRST)
 _USUAL_POD = 0.8
+_OF_AN_AIRCRAFT = ("corners", "separation_m", "vertical_separation_m")
 
 USER_NAMES = {name: parameter.key for name, parameter in _BY_FIELD.items() if name != parameter.key}
 """What dialogs and commands call the fields that they give in other units."""
@@ -28,6 +29,8 @@ def mission_parameters(step: str) -> list[Parameter]:
     parameters = [parameter for parameter in _ALL if step in parameter.steps]
     if step == "export":
         return [_as_planned(parameter) for parameter in parameters]
+    if step in ("score", "update"):
+        parameters = [_as_recorded(parameter) for parameter in parameters]
     if step == "update":
         return [_always_given(parameter) if parameter.key == "pod" else parameter for parameter in parameters]
     return parameters
@@ -64,6 +67,20 @@ def _as_planned(parameter: Parameter) -> Parameter:
     if isinstance(parameter, Number | Choice):
         if_empty = "as the paths record it, or else the planners' default"
         return parameter.but(default=None, dialog_default=None, if_empty=if_empty)
+    return parameter
+
+
+def _as_recorded(parameter: Parameter) -> Parameter:
+    """What concerns an aircraft is empty until the user gives it, so that it overrules no plan unasked."""
+    if parameter.key == "aircraft":
+        help = "With one, time counts take-off, climbs, corners, the way home and landing."
+        if_empty = "as the paths record it, or else time is length / speed"
+        return parameter.but(help=help, dialog_default=None, if_empty=if_empty)
+    if parameter.key == "reserve_percent":
+        help = "The share of a battery that is not flown. A plan keeps its own unless a battery is given too."
+        return _as_planned(parameter).but(help=help)
+    if parameter.key in _OF_AN_AIRCRAFT:
+        return _as_planned(parameter)
     return parameter
 
 

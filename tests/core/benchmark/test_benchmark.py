@@ -57,7 +57,8 @@ def test_each_row_is_what_planning_and_scoring_give(study, steg):
     expected = score_paths(
         scenario, plan_paths(scenario, "greedy", mission, 2), mission, sample_persons(scenario, 100, seed=2)
     )
-    assert dict(results.loc["'=1+1", "greedy", 2, 1, 2][list(expected.summary())]) == pytest.approx(expected.summary())
+    figures = expected.summary() | {"radio_hidden_share": float("nan")}  # an empty cell: there is no elevation
+    assert dict(results.loc["'=1+1", "greedy", 2, 1, 2][list(figures)]) == pytest.approx(figures, nan_ok=True)
     last = pd.read_csv(study[1] / "timelines.csv").groupby(results.index.names, sort=False).last()
     assert list(last["probability"]) == pytest.approx(list(results["probability"]))
     assert set(pd.read_csv(study[1] / "sarenv_results.csv")["Budget (m)"]) == {1000, 2000, 4000}
