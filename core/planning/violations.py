@@ -24,7 +24,11 @@ TOO_NEAR = "drones come too near each other"
 
 def violations(plan: Plan, scenario: Scenario, mission: Mission, no_fly: shapely.Geometry | None = None) -> str:
     """As a few words each, for a ranking."""
-    notes = [*_of_places(plan, scenario, mission), *_of_budget(plan, scenario, mission), *_of_settings(plan, mission)]
+    places = list(_of_places(plan, scenario, mission))
+    notes = [note for note in places if note != NO_RETURN]
+    notes += [*_of_budget(plan, scenario, mission), *_of_settings(plan, mission)]
+    if NO_RETURN in places:
+        notes.append(NO_RETURN)
     margin_m = mission.no_fly_margin_m
     if no_fly is not None and any(no_fly.dwithin(flight.line, margin_m) for flight in plan.flights):
         notes.append("enters a no-fly zone or its margin" if margin_m else "enters a no-fly zone")

@@ -123,6 +123,7 @@ def build_dataset(
         rows[site.key] = _description(site) | _build(site, recipe, sources, folder, step)
         if rows[site.key]["status"] == "built":
             journal.append(rows[site.key])
+    feedback.progress(1)
     summary = pd.DataFrame(rows.values())
     with staged() as staging:
         write_csv(summary, staging.path_for(folder / SUMMARY_FILE))

@@ -50,7 +50,8 @@ def test_it_reports_progress_and_writes_its_files(name, working, tmp_path):
     assert progress == sorted(progress)
     assert progress[-1] == 100
     assert all(type(value) in (int, float, str, bool, type(None)) for value in results.values())
-    outputs.pop("MARKED_PERSONS", None)
+    outputs.pop("MARKED_PERSONS", None)  # needs persons
+    outputs.pop("RADIO_SHADOW", None)  # needs elevation
     assert all(results[key] == path and Path(path).exists() for key, path in outputs.items())
     assert not list(tmp_path.glob(".*"))
 

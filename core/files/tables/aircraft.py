@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ...values.aircraft import Aircraft
 from ...values.errors import InputError, blaming
-from ...values.feedback import DEFAULT_FEEDBACK, Feedback
-from .tables import Row, read_table
+from ...values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
+from .tables import Row, Table, read_table
 from .writing import unguarded
 
 _NEEDED = ("name", "climb_mps", "descent_mps")
@@ -38,11 +38,20 @@ def read_aircraft(
     """
     path = Path(path)
     with blaming("aircraft"):
-        expected = f"the columns {', '.join(_NEEDED)}"
-        table = read_table(path, lambda keys: set(_NEEDED) <= set(keys), expected, feedback)
+        table = _table(path, feedback)
         if unknown := [key for key in table.keys if key and key not in _KNOWN]:
             feedback.warn(f"“{path.name}”: the columns {', '.join(unknown)} are not read. Use {', '.join(_KNOWN)}.")
         return _aircraft(_chosen(table.rows, name, path))
+
+
+def aircraft_names(path: Path) -> list[str]:
+    """Those that a table lists."""
+    return [_name(row) for row in _table(path, SILENT).rows]
+
+
+def _table(path: Path, feedback: Feedback) -> Table:
+    expected = f"the columns {', '.join(_NEEDED)}"
+    return read_table(path, lambda keys: set(_NEEDED) <= set(keys), expected, feedback)
 
 
 def _chosen(rows: list[Row], name: str | None, path: Path) -> Row:
@@ -51,6 +60,8 @@ def _chosen(rows: list[Row], name: str | None, path: Path) -> Row:
         return matches[0]
     if not rows:
         raise InputError(f"“{path.name}” lists no aircraft. Add a row below the header.")
+    if nameless := [row for row in rows if not _name(row)]:
+        raise nameless[0].error("The aircraft has no name. Give it one.")
     names = ", ".join(map(_name, rows))
     if name is None:
         raise InputError(f"“{path.name}” lists {names}. Choose one, as in “{path.name}|{_name(rows[0])}”.")

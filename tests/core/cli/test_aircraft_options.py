@@ -39,6 +39,7 @@ def hilly(steg, tmp_path_factory):
 def tables(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "one.csv").write_text(f"{HEADER}Ours,5,4,3\n")
+    (tmp_path / "nameless.csv").write_text(f"{HEADER},5,4,3\n")
     (tmp_path / "two.csv").write_text(f"{HEADER}Slow,5,2,1\nQuick one,6,8,7\n")
 
 
@@ -71,6 +72,7 @@ def test_a_plan_records_the_aircraft_as_given(qsarenv, steg, options, expected):
         (["--aircraft", "none.csv"], "--aircraft", "none.csv"),
         (["--aircraft", "two.csv"], "--aircraft", "“two.csv|Slow”"),
         (["--aircraft", "two.csv|Fast"], "--aircraft", "It lists Slow, Quick one"),
+        (["--aircraft", "nameless.csv|Fast"], "--aircraft", "line 2: The aircraft has no name"),
         (["--aircraft", "ardupilot"], "--battery-min", "is not known"),
         (["--climb-mps", 3], "--aircraft", "counts only with an aircraft"),
         (["--aircraft", "M3T", "--conventions", "published"], "--conventions", "know no aircraft"),

@@ -5,13 +5,14 @@ import pytest
 from qsarenv.core.cli.arguments import label_of, parser
 from qsarenv.core.cli.catalogue import COMMANDS
 from qsarenv.core.cli.reading import read_mission
+from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.values.parameters.kinds import is_given
 
 PLAN = ["plan", "steg", "--planner", "pizza", "--out", "plan.gpkg"]
 
 
 def test_only_a_typed_value_counts_as_given_even_if_it_is_the_default():
-    mission = read_mission(parser().parse_args(["score", "steg", "plan.gpkg", "--altitude-m", "80"]), "score")
+    mission = read_mission(parser().parse_args(["score", "steg", "plan.gpkg", "--altitude-m", "80"]), "score", SILENT)
     assert (mission.altitude_m, mission.speed_mps, mission.pod) == (80, 10, 1)
     assert [is_given(value) for value in (mission.altitude_m, mission.speed_mps, mission.pod)] == [True, False, False]
 
