@@ -43,6 +43,8 @@ def drones_of(layer: gpd.GeoDataFrame, mission: Mission, drone_field: str | None
             if error.parameter == "aircraft" and "aircraft" not in recorded[row]:
                 raise
             raise InputError(f"Feature {row + 1}: {error}") from None
+    if is_given(mission.reserve_percent) and mission.battery_min is None and np.isfinite(budgets_s).any():
+        feedback.warn("A budget that the paths record has its reserve taken off already. Give the battery too.")
     _report(recorded, drones, mission, feedback)
     _warn_of_other_heights(layer, drones, feedback)
     return drones

@@ -121,6 +121,13 @@ def test_another_aircraft_brings_its_own_figures_and_the_same_one_keeps_the_plan
     assert (first_drone("m3t").climb_mps, first_drone("m3t").battery_s) == (2, 360)
 
 
+def test_a_reserve_alone_leaves_a_recorded_budget_and_says_so(mixed_team):
+    log = Log()
+    result = score_paths(SLOPE, mixed_team, Mission(reserve_percent=50), feedback=log.feedback)
+    assert result.plan.flights[0].drone.battery_s == 360
+    assert log.warned("has its reserve taken off already")
+
+
 def test_a_missions_own_heights_are_timed_and_survive_a_rescore():
     line = shapely.LineString([(maps.X, maps.Y, 50), (maps.X + 500, maps.Y, 550)])
     imported = gpd.GeoDataFrame({"kind": ["plan"], "height_reference": ["take-off"]}, geometry=[line], crs=maps.CRS)
