@@ -52,5 +52,4 @@ class Dock(QgsDockWidget):
 
 def _import_the_rest(_feedback: Feedback) -> None:
     require_packages()
-    # A statement, because QGIS unloads only the modules that it saw being imported.
     from . import panel  # noqa: F401

@@ -19,18 +19,20 @@ from ..core.flight.plan_from_layer import plan_from_layer
 from ..core.flight.plan_to_layer import mission_cells, sortie_layer
 from ..core.geo.arrays import Floats
 from ..core.geo.polygons import as_zones
-from ..core.planning.violations import violations
+from ..core.planning.violations import NO_RETURN, violations
 from ..core.probability.persons import sample_persons
 from ..core.probability.scenario import Scenario
 from ..core.scoring.bound import bound_over_time
 from ..core.scoring.live import LiveScore
-from ..core.scoring.overlays import over_budget
+from ..core.scoring.overlays import over_budget, ways_home
 from ..core.scoring.score import Score
-from ..core.scoring.scoring import score_paths
+from ..core.scoring.scoring import score_plan
 from ..core.sensing.coverage import outline
 from ..core.values.feedback import SILENT, Feedback
 from ..core.values.vocabulary import AUTO_SIZE
 from ..processing_provider.runtime.layers import Records, from_frame, to_frame
+
+_MOST_PAIRS = 6
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -51,14 +53,17 @@ class Stage:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Entry:
-    """`score` is None for a layer without lines. The two shapes are WKB in the scenario's CRS."""
+    """`score` is None for a layer without lines. The three shapes are WKB in the scenario's CRS."""
 
     name: str
     records: Records
     score: Score | None
     live: LiveScore
     notes: str = ""
+    conflicts: gpd.GeoDataFrame | None = None
+    radio_hidden_share: float | None = None
     swath: bytes = b""
+    ways_home: bytes = b""
     excess: bytes = b""
 
     def flight_of(self, feature_id: int) -> Flight | None:
@@ -84,29 +89,48 @@ def set_stage(source: str | Scenario, mission: Mission, no_fly: Records | None, 
     )
 
 
-def make_entry(name: str, records: Records, stage: Stage, feedback: Feedback) -> Entry:
-    """A layer is flown as it records; the dock's mission serves for what it does not."""
+def make_entry(name: str, records: Records, stage: Stage, is_own: bool, feedback: Feedback) -> Entry:
+    """A layer is flown as it records; the dock's mission serves for what it does not.
+
+    Without an aircraft the planners do not keep drones apart, so then only the user's own paths show their conflicts.
+    """
     scenario = stage.scenario
     mission = stage.mission.yielding()
     frame = to_frame(records)
     if (frame.geometry.isna() | frame.geometry.is_empty).all():
-        nothing = Plan(crs=scenario.crs, flights=())
+        nothing = Plan(crs=scenario.crs, flights=(), zones=stage.no_fly)
         return Entry(name=name, records=records, score=None, live=LiveScore(scenario, nothing, mission))
 
     warnings: list[str] = []
     noting = replace(feedback, warn=warnings.append)
-    score = score_paths(scenario, frame, mission, stage.persons, feedback=noting)
-    plan = score.plan
-    other_zones = None if plan.entering(plan.zones) else stage.no_fly  # the score has warned of its own
+    plan = plan_from_layer(frame, scenario.landscape, mission, noting)
+    score = score_plan(scenario, plan, mission, stage.persons, "exact", noting)
     return Entry(
         name=name,
         records=records,
         score=score,
         live=LiveScore(scenario, plan, mission, feedback),
-        notes="; ".join(filter(None, [violations(plan, scenario, mission, other_zones), *warnings])),
+        notes="; ".join([*_violations(plan, stage), *warnings]),
+        conflicts=score.conflicts if is_own or plan.has_aircraft else None,
+        radio_hidden_share=score.radio_hidden_share,
         swath=outline(plan.flights, rough=True).wkb,
+        ways_home=shapely.MultiLineString(ways_home(plan.flights)).wkb,
         excess=over_budget(plan, mission, scenario.landscape).wkb,
     )
+
+
+def _violations(plan: Plan, stage: Stage) -> list[str]:
+    """An aircraft's line may end anywhere, because its time counts the way home, which the map shows."""
+    other_zones = None if plan.entering(plan.zones) else stage.no_fly  # the score has warned of its own
+    notes = violations(plan, stage.scenario, stage.mission.yielding(), other_zones).split("; ")
+    return [note for note in notes if note and not (note == NO_RETURN and plan.has_aircraft)]
+
+
+def pairs_in(conflicts: gpd.GeoDataFrame) -> str:
+    """The first few pairs of drones, as in “1 + 2, 1 + 3”."""
+    pairs = list(dict.fromkeys(conflicts["drone"] + " + " + conflicts["other_drone"]))
+    listed = ", ".join(pairs[:_MOST_PAIRS])
+    return listed if len(pairs) <= _MOST_PAIRS else f"{listed}, …"
 
 
 def plain_lines(records: Records, stage: Stage) -> Records:

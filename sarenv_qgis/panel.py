@@ -10,6 +10,7 @@ from qgis.gui import QgisInterface, QgsMapTool, QgsScrollArea
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QFrame, QHBoxLayout, QPlainTextEdit, QProgressBar, QToolButton, QVBoxLayout, QWidget
 
+from ..core.flight.flight_notes import LEVEL_GROUND
 from ..processing_provider.resources import tr
 from .background import Background
 from .search import Search
@@ -67,6 +68,7 @@ class Panel(QWidget):
         self.paths.tool.remove()
         self.results.display.marks.remove()
         self.results.display.launch.remove()
+        self.results.display.conflicts.remove()
 
     def _make_room(self) -> None:
         self.scenario.setCollapsed(True)
@@ -85,7 +87,9 @@ class Panel(QWidget):
             self.progress.setValue(int(shown[1]))
 
     def _notice(self, text: str, is_error: bool) -> None:
-        """The newest error comes first."""
+        """The newest error comes first. That the ground is level is said beside the figures."""
+        if text == LEVEL_GROUND:
+            return
         text = re.sub(r" \[[A-Z_]+\]:", ":", text)  # the toolbox's key for a parameter
         line, old = (tr("Error: {}") if is_error else tr("Warning: {}")).format(text), self.notices.toPlainText()
         if text.removeprefix("When the map was built: ") not in old:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -51,6 +52,7 @@ class Plugin:
         iface.addPluginToMenu(NAME, self._action)
         project.readProject.connect(self._resume)
         self._undo += [
+            _forget_modules,
             partial(iface.removeToolBarIcon, self._action),
             partial(iface.removePluginMenu, NAME, self._action),
             partial(project.readProject.disconnect, self._resume),
@@ -84,3 +86,10 @@ class Plugin:
             self.dock.visibilityChanged.connect(self._action.setChecked)
         self.dock.setUserVisible(visible)
         self._action.setChecked(visible)
+
+
+def _forget_modules() -> None:
+    """QGIS forgets only the modules that an import statement named. Their packages would outlive an upgrade."""
+    root = __name__.partition(".")[0]
+    for name in [name for name in sys.modules if name.startswith(f"{root}.")]:
+        del sys.modules[name]

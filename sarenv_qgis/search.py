@@ -11,6 +11,7 @@ from qgis.core import QgsFeedback, QgsMapLayer, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from ..core.values.errors import SearchError
+from ..core.values.feedback import Feedback
 from ..core.values.planners import planner_names
 from ..processing_provider.resources import tr
 from ..processing_provider.runtime.layers import Records, read_records
@@ -21,6 +22,7 @@ from .entries import Entry, Stage, make_entry, set_stage
 from .state import MISSION_PARAMETERS, State
 
 _STAGE_KEYS = {"map", "no_fly", *MISSION_PARAMETERS}
+_LAYER_KEYS = ("map", "no_fly", "paths", "elevation")
 _SETTLE_MS = 250
 
 
@@ -92,7 +94,7 @@ class Search(QObject):
     def restore(self, *_: object) -> None:
         project_layers.remove(*project_layers.TRANSIENT)
         state, layers = State.load(), QgsProject.instance().mapLayers()
-        gone: dict[str, Any] = {key: "" for key in ("map", "no_fly", "paths") if getattr(state, key) not in layers}
+        gone: dict[str, Any] = {key: "" for key in _LAYER_KEYS if getattr(state, key) not in layers}
         state = replace(state, **gone, attempts=[key for key in state.attempts if key in layers])
         self._enter(state, set(asdict(state)))
 
@@ -132,7 +134,7 @@ class Search(QObject):
         self._enter(State(), set(asdict(self.state)))
 
     def _let_go(self, ids: list[str]) -> None:
-        gone = {key: "" for key in ("map", "no_fly", "paths", "selected") if getattr(self.state, key) in ids}
+        gone = {key: "" for key in (*_LAYER_KEYS, "selected") if getattr(self.state, key) in ids}
         self.change(**gone, attempts=[key for key in self.state.attempts if key not in ids])
 
     def _save_edits(self, *_: object) -> None:
@@ -174,7 +176,7 @@ class Search(QObject):
     def _set_stage(self) -> None:
         map_layer, no_fly = self.layer("map"), self.layer("no_fly")
         try:
-            mission = self.state.mission()
+            mission = self.state.mission(Feedback(warn=lambda text: self.background.said.emit(text, False)))
         except SearchError as error:
             self.background.said.emit(str(error), True)
             return
@@ -226,6 +228,5 @@ class Search(QObject):
             self.entries_changed.emit()
 
         if self.stage is not None:
-            self.background.compute(
-                f"stage/score/{key}/", partial(make_entry, name, records, self.stage), take, "", take
-            )
+            work = partial(make_entry, name, records, self.stage, key in self.state.attempts)
+            self.background.compute(f"stage/score/{key}/", work, take, "", take)

@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import json
+import math
 from dataclasses import asdict, dataclass, field, fields, make_dataclass
 from typing import Any
 
 from qgis.core import QgsProject
 
 from ..core.flight.mission import Mission
+from ..core.values.errors import InputError
+from ..core.values.feedback import SILENT, Feedback
 from ..core.values.parameters import maps
 from ..core.values.parameters.kinds import Choice, Count, Number, Parameter
 from ..core.values.parameters.mission import dock_parameters
+from ..processing_provider.resources import tr
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MISSION_PARAMETERS = {parameter.key: parameter for parameter in dock_parameters()}
+_NEED_AN_AIRCRAFT = ("battery_min", "reserve_percent", "max_height_m", "max_range_m")
 _ENTRY = ("qsarenv", "dock")
 
 _MissionFields: Any = make_dataclass(
@@ -30,7 +35,7 @@ class State(_MissionFields):
     """A field for each of `MISSION_PARAMETERS`, in users' units, and those below.
 
     Layers are held by id. `attempts` are all path layers on the leaderboard, and `paths` the one being drawn in.
-    `selected` is the leaderboard's row: a planner's name or a layer's id.
+    `selected` is the leaderboard's row: a planner's name or a layer's id. `aircraft` is a preset's name, or FILE|NAME.
     """
 
     map: str = ""
@@ -45,18 +50,35 @@ class State(_MissionFields):
     climate: str = maps.CLIMATE.in_dock().default
     size: str = maps.SIZE.in_dock().default
     osm_file: str = ""
+    elevation: str = ""
+    download_elevation: bool = False
+    elevation_unit: str = ""
+
+    def counts(self, key: str) -> bool:
+        """Whether a parameter is part of the mission. The others keep their values for when they count again."""
+        if self.aircraft is None:
+            return key not in _NEED_AN_AIRCRAFT
+        return key != "budget_km"
 
     def mission_values(self) -> dict[str, Any]:
         """By the table's keys, in users' units."""
-        return {key: getattr(self, key) for key in MISSION_PARAMETERS} | {"launch": self.launch or None}
+        values = {key: getattr(self, key) for key in MISSION_PARAMETERS if self.counts(key)}
+        return values | {"launch": self.launch or None}
 
-    def mission(self) -> Mission:
-        return Mission.from_user_units(self.mission_values())
+    def mission(self, feedback: Feedback = SILENT) -> Mission:
+        from ..core.workflows.missions import mission_of  # the plugin loads without the packages that this needs
+
+        mission = mission_of(self.mission_values(), feedback)
+        if mission.aircraft is not None and math.isinf(mission.usable_s(0)):
+            raise InputError(tr("This aircraft's battery is not known. Type its minutes under Mission, Battery."))
+        return mission
 
     def mission_arguments(self) -> dict[str, Any]:
         """The same mission for an algorithm."""
         values = self.mission_values()
         values["launch_text"] = values.pop("launch")
+        if "|" in (self.aircraft or ""):
+            values["aircraft_file"] = values.pop("aircraft")
         return {key.upper(): value for key, value in values.items()}
 
     def save(self) -> None:
@@ -73,6 +95,8 @@ class State(_MissionFields):
             stored: dict[str, Any] = dict(json.loads(QgsProject.instance().readEntry(*_ENTRY)[0]))
         except (ValueError, TypeError):
             return cls()
+        if stored.get("format_version") == 1:
+            stored["aircraft"] = None  # that format knows none, and its searches keep their numbers
         usual = cls()
         values = {}
         for key in (each.name for each in fields(cls) if each.name in stored):
@@ -87,4 +111,4 @@ def _fits(value: object, default: object, parameter: Parameter | None) -> bool:
         return True
     if isinstance(parameter, Number):
         return type(value) is (int if isinstance(parameter, Count) else float)
-    return isinstance(parameter, Choice) and isinstance(value, str)
+    return isinstance(parameter, Choice) and (isinstance(value, str) or (value is None and bool(parameter.if_empty)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from ..flight.drone import Drone, Flight
 from ..flight.mission import Mission
 from ..flight.plan import Plan
-from ..flight.schedule import staggered
+from ..flight.schedule import SAME_LAUNCH_M, staggered
 from ..geo.arrays import Floats, distances_along, expand
 from ..geo.lines import stretch
 from ..probability.scenario import Scenario
@@ -67,7 +68,29 @@ class LiveScore:
 
     def with_leg(self, xy: Floats, after: Flight | None) -> Figures:
         """The figures if the flight `after` went on along `xy` from its end, or if a new drone flew that."""
-        leg = self._flown(xy, after)
+        return self.with_flight(self.extended(xy, after), after)
+
+    def extended(self, xy: Floats, after: Flight | None) -> Flight:
+        """The whole flight that `after` becomes with the leg `xy`, or a new drone's. Unknown ground is an error.
+
+        An aircraft's time for a leg depends on the corner before it, so all of its flight is timed again.
+        """
+        landscape = self._scenario.landscape
+        if after is None:
+            return self._new_flight(xy)
+        route = np.concatenate([after.xy, xy[1:]])
+        if after.drone.aircraft is not None and not after.is_recorded:
+            return after.drone.fly(route, landscape, after.start_s, self.plan.zones)
+        leg = after.drone.fly_evenly(xy, landscape, after.end_s)
+        z = np.concatenate([after.z, after.z[-1] + leg.z[1:] - leg.z[0]])
+        return replace(after, xy=route, z=z, time_s=np.concatenate([after.time_s, leg.time_s[1:]]))
+
+    def with_flight(self, whole: Flight, after: Flight | None) -> Figures:
+        """The figures with the result of `extended` in place of `after`.
+
+        What `after` has seen keeps its times, though an aircraft no longer brakes for the last seconds of it.
+        """
+        leg = whole if after is None else _rest_of(whole, len(after.xy) - 1)
         if after is not None and leg.length_m == 0:
             return self.figures
 
@@ -77,19 +100,19 @@ class LiveScore:
             gain = self._worth(self._patches(new))
         else:
             gain = self._worth(self._patches(self._joined(old, new))) - self._worth(self._patches(old))
-        return self._changed(gain, leg.length_m, leg.end_s)
+        ends_s = [flight.end_s for flight in (*self.plan.flights, whole) if flight is not after]
+        return self._changed(gain, leg.length_m, max(ends_s))
 
-    def _flown(self, xy: Floats, after: Flight | None) -> Flight:
-        """An aircraft's time for a leg depends on the corner before it, so the whole flight is timed again."""
-        landscape, zones = self._scenario.landscape, self.plan.zones
-        if after is None:
-            drone = replace(Drone.of(self._mission, len(self.plan.by_drone)), name="")
-            return staggered([*self.plan.flights, drone.fly(xy, landscape, zones=zones)])[-1]
-        if after.drone.aircraft is None or after.is_recorded:
-            return replace(after.drone.fly_evenly(xy, landscape, after.end_s), goes_on=True)
-        whole = after.drone.fly(np.concatenate([after.xy, xy[1:]]), landscape, after.start_s, zones)
-        new = slice(len(after.xy) - 1, None)
-        return replace(whole, xy=xy, z=whole.z[new], time_s=whole.time_s[new], take_off_s=0, goes_on=True)
+    def _new_flight(self, xy: Floats) -> Flight:
+        """An aircraft waits its turn, behind the first sorties of those that share its launch point."""
+        drone = replace(Drone.of(self._mission, len(self.plan.by_drone)), name="")
+        flight = drone.fly(xy, self._scenario.landscape, zones=self.plan.zones)
+        if drone.aircraft is None or flight.length_m == 0:
+            return flight
+        firsts = [flights[0] for flights in self.plan.by_drone.values()]
+        ahead = [each for each in firsts if not each.is_recorded and math.dist(each.xy[0], xy[0]) <= SAME_LAUNCH_M]
+        last_s = max((each.start_s for each in ahead if each.drone.aircraft is not None), default=0)
+        return staggered([*ahead, flight.starting_at(last_s)])[-1]
 
     def _passes_of(self, sweeps: list[Sweep], earlier: tuple[Sweep, ...], feedback: Feedback) -> Passes:
         if not self._is_sure:
@@ -137,5 +160,11 @@ class LiveScore:
             probability=self.figures.probability + float(gain[0]),
             discounted_probability=self.figures.discounted_probability + float(gain[1]),
             length_km=self.figures.length_km + length_m / 1000,
-            duration_min=max(self.figures.duration_min, end_s / 60),
+            duration_min=end_s / 60,
         )
+
+
+def _rest_of(flight: Flight, vertex: int) -> Flight:
+    """From this vertex on, as a flight that goes on from the part before it."""
+    rest = slice(vertex, None)
+    return replace(flight, xy=flight.xy[rest], z=flight.z[rest], time_s=flight.time_s[rest], take_off_s=0, goes_on=True)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 import geopandas as gpd
 import numpy as np
 import shapely
 
-from ..flight.budget import Budget, straight, with_budgets
-from ..flight.drone import Drone, Flight
+from ..flight.budget import Budget, Way, straight, with_budgets, with_way_home
+from ..flight.drone import HOME_M, Drone, Flight
 from ..flight.mission import Mission
 from ..flight.plan import Plan
 from ..geo.arrays import Floats, distances_along
@@ -26,15 +28,74 @@ _MOST_PIECES = 2000
 _NEVER_S = 1e12
 
 
+@dataclass(frozen=True, kw_only=True)
+class Spending:
+    """What a sortie has `used` of its budget with its way home, and what is `left`, which is below 0 if it is over.
+
+    Both are minutes of battery from take-off to landing if it `is_timed`, and else km.
+    """
+
+    used: float
+    left: float
+    is_timed: bool
+
+
+def budget_of(flight: Flight | None, plan: Plan, mission: Mission, landscape: Landscape) -> Budget:
+    """What the mission allows to one of the plan's flights, or to a new drone's."""
+    if flight is None:
+        return Budget(Drone.of(mission, len(plan.by_drone)), landscape, plan.zones)
+    flights = plan.by_drone[flight.drone.name]
+    place = list(plan.by_drone).index(flight.drone.name)
+    drones = with_budgets(flights, Drone.of(mission, place), mission.sorties)
+    return Budget(drones[flights.index(flight)], landscape, plan.zones)
+
+
+def spending(flight: Flight | None, budget: Budget, mission: Mission) -> Spending:
+    """Of a sortie, or of one that is still to be drawn."""
+    drone = budget.drone
+    length_m = 0.0
+    if flight is not None:
+        length_m = float(distances_along(with_way_home(flight.xy, _way_home(drone, mission)))[-1])
+    left_m = drone.budget_m - length_m
+    if drone.aircraft is None:
+        return Spending(used=length_m / 1000, left=left_m / 1000, is_timed=False)
+    used_s = 0.0 if flight is None else flight.duration_s
+    left_s = drone.battery_s if flight is None else budget.spare_s(flight)
+    return Spending(used=used_s / 60, left=min(left_s, drone.seconds_for(left_m)) / 60, is_timed=True)
+
+
 def over_budget(plan: Plan, mission: Mission, landscape: Landscape) -> shapely.MultiLineString:
     """The parts of the plan that the mission's budget does not cover."""
-    way_home = straight if mission.return_to_launch else None
     parts = []
-    for place, flights in enumerate(plan.by_drone.values()):
-        drones = with_budgets(flights, Drone.of(mission, place), mission.sorties)
-        for flight, drone in zip(flights, drones, strict=True):
-            parts.append(Budget(drone, landscape, plan.zones).beyond(flight.xy, way_home))
+    for flight in plan.flights:
+        budget = budget_of(flight, plan, mission, landscape)
+        if spending(flight, budget, mission).left < 0:
+            parts.append(budget.beyond(flight.xy, _way_home(flight.drone, mission)))
     return shapely.MultiLineString([xy for xy in parts if len(xy)])
+
+
+def leg_over_budget(whole: Flight, before: Flight | None, budget: Budget, mission: Mission) -> Floats:
+    """The part of its last leg that the budget does not cover, where `before` is the flight without that leg.
+
+    Timing an aircraft is costly, so the budget's end is searched for only if it lies on that leg.
+    """
+    leg = whole.xy[-2:]
+    if spending(whole, budget, mission).left >= 0:
+        return leg[:0]
+    if spending(before, budget, mission).left <= 0:
+        return leg
+    return budget.beyond(whole.xy, _way_home(whole.drone, mission))[-2:]
+
+
+def _way_home(drone: Drone, mission: Mission) -> Way | None:
+    """To add to a route. An aircraft's clock counts the way home by itself."""
+    return straight if mission.return_to_launch and drone.aircraft is None else None
+
+
+def ways_home(flights: Iterable[Flight]) -> list[Floats]:
+    """The straight ways that the clock counts for aircraft whose routes end away from their launch points."""
+    timed = [flight for flight in flights if flight.drone.aircraft is not None and not flight.is_recorded]
+    return [flight.xy[[-1, 0]] for flight in timed if math.dist(flight.xy[0], flight.xy[-1]) >= HOME_M]
 
 
 def unsearched(scenario: Scenario, plan: Plan, feedback: Feedback) -> Floats:
@@ -45,15 +106,26 @@ def unsearched(scenario: Scenario, plan: Plan, feedback: Feedback) -> Floats:
     return scenario.probability * remaining_share(grid, sweeps_of(plan.flights), feedback)
 
 
-def timed_pieces(plan: Plan) -> gpd.GeoDataFrame:
+def timed_pieces(plan: Plan, landscape: Landscape) -> gpd.GeoDataFrame:
     """The flights in pieces of even speed. A drone flies one from `start_s` to `end_s`, and waits until `next_s`."""
     rows = []
     for name, flights in plan.by_drone.items():
-        pieces = [(flight, *piece) for flight in flights for piece in _even_pieces(flight)]
-        next_starts_s = [*(start_s for _, start_s, _, _ in pieces[1:]), _NEVER_S]
-        for (flight, start_s, end_s, xy), next_s in zip(pieces, next_starts_s, strict=True):
-            rows.append((name, start_s, end_s, next_s, sensor_of(flight.drone).swath_m, shapely.linestrings(xy)))
+        pieces = [piece for flight in flights for piece in _pieces_with_swath(flight, landscape)]
+        next_starts_s = [*(start_s for start_s, *_ in pieces[1:]), _NEVER_S]
+        for (start_s, end_s, swath_m, xy), next_s in zip(pieces, next_starts_s, strict=True):
+            rows.append((name, start_s, end_s, next_s, swath_m, shapely.linestrings(xy)))
     return gpd.GeoDataFrame(rows, columns=["drone", "start_s", "end_s", "next_s", "swath_m", "geometry"], crs=plan.crs)
+
+
+def _pieces_with_swath(flight: Flight, landscape: Landscape) -> Iterator[tuple[float, float, float, Floats]]:
+    """An aircraft's speed changes at its waypoints, which follow the ground. On its way home it searches nothing."""
+    finer = flight
+    if flight.waypoints is not None and not flight.has_own_heights:
+        finer = flight.drone.fly_waypoints(flight.waypoints, landscape, flight.start_s)
+    for start_s, end_s, xy in _even_pieces(finer):
+        yield start_s, end_s, sensor_of(flight.drone).swath_m, xy
+    for xy in ways_home([flight]):
+        yield float(flight.time_s[-1]), flight.end_s, 0.0, xy
 
 
 def _even_pieces(flight: Flight) -> Iterator[tuple[float, float, Floats]]:

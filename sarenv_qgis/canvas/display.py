@@ -1,4 +1,4 @@
-"""Showing the leaderboard's chosen plan on the map: its lines, its swath, and what it leaves unsearched."""
+"""Showing the leaderboard's chosen plan on the map: its lines, swath and conflicts, and what it leaves unsearched."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from ...processing_provider.resources import tr
 from ..entries import Entry, Stage, plain_lines
 from ..search import Search
 from . import project_files, project_layers
-from .marks import Marks
+from .marks import ConflictMarks, Marks
 
 _SWATH_COLOUR, _LAUNCH_COLOUR = "#ffffff", "#22262b"
 
@@ -27,6 +27,7 @@ _SWATH_COLOUR, _LAUNCH_COLOUR = "#ffffff", "#22262b"
 class Display:
     def __init__(self, search: Search, canvas: QgsMapCanvas) -> None:
         self._search, self.marks, self.launch = search, Marks(canvas), Marks(canvas)
+        self.conflicts = ConflictMarks(canvas)
         self._is_hidden = False
         self._shown: tuple[str, Entry | None, bool, bool] = ("", None, False, False)
         search.entries_changed.connect(self._update)
@@ -53,8 +54,12 @@ class Display:
             return
         before, self._shown = self._shown, wanted
         self.marks.clear()
+        self.conflicts.clear()
         if entry is not None and stage is not None and not self._is_hidden:
-            self.marks.show(stage.scenario.crs, _SWATH_COLOUR, entry.swath, b"", entry.excess)
+            self.marks.show(stage.scenario.crs, _SWATH_COLOUR, entry.swath, entry.ways_home, entry.excess)
+            if entry.conflicts is not None:
+                stretches = shapely.MultiLineString(list(entry.conflicts.geometry))
+                self.conflicts.show(stage.scenario.crs, _SWATH_COLOUR, b"", b"", stretches.wkb)
         try:
             self._show_lines(entry, stage, is_another=before[0] != state.selected or before[3] != self._is_hidden)
             if state.unsearched or before[2]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 
 import numpy as np
 import shapely
@@ -14,22 +13,25 @@ from qgis.core import (
     QgsPointLocator,
     QgsPointXY,
     QgsProject,
+    QgsVectorLayer,
 )
 from qgis.gui import QgsMapCanvas, QgsMapMouseEvent, QgsMapTool, QgsSnapIndicator
 from qgis.PyQt.QtCore import QEvent, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QKeyEvent, QKeySequence
 
-from ...core.flight.budget import Budget, straight, with_way_home
+from ...core.flight.budget import Budget
 from ...core.flight.drone import Drone, Flight
-from ...core.geo.arrays import Floats, distances_along
+from ...core.geo.arrays import Floats
 from ...core.reports.palette import line_colour
 from ...core.scoring.live import Figures
+from ...core.scoring.overlays import Spending, budget_of, leg_over_budget, spending, ways_home
 from ...core.sensing.sweeps import sensor_of
 from ...core.values.errors import SearchError
 from ...processing_provider.runtime.threads import RIGHT_OF_WAY
+from ..entries import Entry, Stage
 from ..search import Search
 from . import path_editing
-from .marks import Marks
+from .marks import OVER_BUDGET, Marks
 
 _SNAP_PIXELS = 10
 _LONGEST_LEG_M = 100_000
@@ -38,10 +40,11 @@ _LONGEST_LEG_M = 100_000
 class DrawTool(QgsMapTool):
     """A click adds a leg, Backspace takes one back, a digit picks the drone, and a right click or Esc ends.
 
-    `moved` gives the team's figures and the sortie's metres with any way home, both with the leg under the pointer.
+    `moved` gives the team's `Figures` and the sortie's `Spending`, both with the leg under the pointer. If that leg
+    cannot be flown, they are without it, and the text says why.
     """
 
-    moved = pyqtSignal(object, float)
+    moved = pyqtSignal(object, object, str)
 
     def __init__(self, canvas: QgsMapCanvas, search: Search) -> None:
         super().__init__(canvas)
@@ -72,6 +75,7 @@ class DrawTool(QgsMapTool):
         elif event.button() == Qt.MouseButton.LeftButton and layer is not None and stage is not None:
             self._pointer = self._snapped(event)
             try:
+                self._check_ground(layer, self._pointer, stage)
                 start = _transform(stage.scenario.crs, layer.crs()).transform(QgsPointXY(*stage.launch))
                 point = self.toLayerCoordinates(layer, self._pointer)
                 path_editing.extend(layer, self._search.state.drone, start, point, stage.cells)
@@ -149,27 +153,53 @@ class DrawTool(QgsMapTool):
         if search.state.paths in search.stale and point is not None:
             return  # the figures stand until the new ones come
         self.marks.clear()
-        if stage is None or entry is None:
-            self.moved.emit(None if search.state.paths or stage is None else Figures(), 0.0)
-            return
-        flight = self._flight
-        route = stage.launch[np.newaxis] if flight is None else flight.xy
-        way_home = straight if stage.mission.return_to_launch else None
-        figures = entry.live.figures
-        if point is not None and (leg := self._leg(route[-1], point, stage.scenario.crs)) is not None:
-            route = np.vstack([route, leg[1]])
-            drone = Drone.of(stage.mission) if flight is None else flight.drone
+        if stage is None or (entry is None and search.state.paths):
+            self.moved.emit(None, None, "")
+        elif entry is None:
+            unspent = spending(None, Budget(Drone.of(stage.mission), stage.scenario.landscape), stage.mission)
+            self.moved.emit(Figures(), unspent, "")
+        else:
             with RIGHT_OF_WAY:
-                figures = entry.live.with_leg(leg, flight)
-                line = shapely.linestrings(leg)
-                budget = Budget(replace(drone, budget_m=stage.mission.budget_m), stage.scenario.landscape)
-                excess = budget.beyond(route, way_home)[-2:]
-                swath = sensor_of(drone).outline(line)
-                colour = line_colour(search.state.drone - 1)
-                self.marks.show(stage.scenario.crs, colour, swath.wkb, line.wkb, shapely.LineString(excess).wkb)
-        self.moved.emit(figures, float(distances_along(with_way_home(route, way_home))[-1]))
+                preview = self._preview(point, entry, stage)
+            self.moved.emit(*preview)
 
-    def _leg(self, start: Floats, point: QgsPointXY, crs: str) -> Floats | None:
+    def _preview(self, point: QgsPointXY | None, entry: Entry, stage: Stage) -> tuple[Figures, Spending, str]:
+        """Mark the leg to `point`, and give what `moved` gives."""
+        before = self._flight
+        budget = budget_of(before, entry.live.plan, stage.mission, stage.scenario.landscape)
+        as_drawn = (entry.live.figures, spending(before, budget, stage.mission))
+        leg = self._leg(stage.launch if before is None else before.xy[-1], point, stage.scenario.crs)
+        if leg is None:
+            return *as_drawn, ""
+
+        line = shapely.linestrings(leg)
+        try:
+            whole = entry.live.extended(leg, before)
+            excess = leg_over_budget(whole, before, budget, stage.mission)
+        except SearchError as error:
+            self.marks.show(stage.scenario.crs, OVER_BUDGET, b"", line.wkb, b"")
+            return *as_drawn, str(error)
+        colour = line_colour(self._search.state.drone - 1)
+        swath = sensor_of(whole.drone).outline(line)
+        dashed = shapely.MultiLineString([leg, *ways_home([whole])])
+        self.marks.show(stage.scenario.crs, colour, swath.wkb, dashed.wkb, shapely.LineString(excess).wkb)
+        return entry.live.with_flight(whole, before), spending(whole, budget, stage.mission), ""
+
+    def _check_ground(self, layer: QgsVectorLayer, point: QgsPointXY, stage: Stage) -> None:
+        """Refuse an aircraft's leg over unknown ground, with which the layer could not be scored."""
+        if stage.mission.aircraft is None:
+            return
+        start = stage.launch
+        if (feature := path_editing.feature_of(layer, self._search.state.drone)) is not None:
+            *_, last = feature.geometry().vertices()
+            end = _transform(layer.crs(), stage.scenario.crs).transform(QgsPointXY(last))
+            start = np.array([end.x(), end.y()])
+        if (leg := self._leg(start, point, stage.scenario.crs)) is not None:
+            Drone.of(stage.mission).fly(leg, stage.scenario.landscape)
+
+    def _leg(self, start: Floats, point: QgsPointXY | None, crs: str) -> Floats | None:
+        if point is None:
+            return None
         try:
             end = _transform(self._map_crs(), crs).transform(point)
         except QgsCsException:

@@ -8,6 +8,7 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor
 
 OVER_BUDGET = "#e0001b"
+_CONFLICT_HALO = "#a0ffd400"
 
 
 class Marks:
@@ -48,3 +49,13 @@ class Marks:
     def _place(self) -> None:
         for band, shape in zip(self._bands, self._shapes, strict=False):
             band.setToGeometry(shape, self._crs)
+
+
+class ConflictMarks(Marks):
+    """A halo around the stretches on which drones come too near each other."""
+
+    def __init__(self, canvas: QgsMapCanvas) -> None:
+        super().__init__(canvas)
+        self.excess.setColor(QColor(_CONFLICT_HALO))
+        self.excess.setSecondaryStrokeColor(QColor())
+        self.excess.setWidth(16)

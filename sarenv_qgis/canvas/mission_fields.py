@@ -10,9 +10,12 @@ import pandas as pd
 from qgis.core import QgsField, QgsVariantUtils, QgsVectorLayer
 from qgis.PyQt.QtCore import QMetaType
 
+from ...core.flight.plan_fields import BUDGET
+from ...core.values.aircraft import FIGURES
 from ...processing_provider.resources import tr
 
 _LAST_WRITTEN = "qsarenv/mission"
+_OF_THE_AIRCRAFT = (*FIGURES, BUDGET)  # another aircraft replaces these, even where a line has values of its own
 
 
 def field_kinds(cells: Mapping[str, Any]) -> dict[str, str]:
@@ -31,6 +34,8 @@ def record_mission(layer: QgsVectorLayer, cells: Mapping[str, Any]) -> None:
     values = _plain(cells)
     last = json.loads(layer.customProperty(_LAST_WRITTEN) or json.dumps(values))
     changed = {name: values.get(name) for name in last | values if values.get(name) != last.get(name)}
+    if "aircraft" in changed:
+        changed |= {name: values.get(name) for name in _OF_THE_AIRCRAFT}
     layer.setCustomProperty(_LAST_WRITTEN, json.dumps(values))
 
     missing = {name: kind for name, kind in field_kinds(cells).items() if layer.fields().indexOf(name) < 0}

@@ -30,7 +30,7 @@ class Playback:
             return
         start = QDateTime(QDate.currentDate(), QTime(0, 0), QTimeZone.utc())
         epoch_ms = start.toMSecsSinceEpoch()
-        pieces = from_frame(timed_pieces(score.plan), "LineString")
+        pieces = from_frame(timed_pieces(score.plan, score.landscape), "LineString")
         persons = from_frame(score.persons[["person", "time_min", "drone", "geometry"]], "Point")
         for records, name, role, style in (
             (

@@ -5,22 +5,26 @@ from __future__ import annotations
 from qgis.core import Qgis, QgsVectorLayer
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtGui import QColor, QIcon, QPixmap
-from qgis.PyQt.QtWidgets import QComboBox, QProgressBar
+from qgis.PyQt.QtWidgets import QComboBox
 
+from ...core.planning.violations import TOO_NEAR
 from ...core.reports import styles
 from ...core.reports.palette import line_colour
 from ...core.scoring.live import Figures
+from ...core.scoring.overlays import Spending
 from ...core.values.errors import InputError
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import Records
 from ..canvas import project_files, project_layers
 from ..canvas.draw_tool import DrawTool
-from ..canvas.marks import OVER_BUDGET
 from ..canvas.mission_fields import record_mission
+from ..entries import Entry, pairs_in
 from ..search import Search
+from .budget_bar import BudgetBar
 from .widgets import Box, decimal, label, percent
 
 _LEAST_STYLED_DRONES = 5
+_LONGEST_HINT = 200
 
 
 def new_attempt(iface: QgisInterface, search: Search, name: str, records: Records) -> QgsVectorLayer:
@@ -38,12 +42,14 @@ def new_attempt(iface: QgisInterface, search: Search, name: str, records: Record
 
 
 class PathsBox(Box):
-    """`figures` are those on show."""
+    """`figures` and `spending` are those on show."""
 
     def __init__(self, search: Search, iface: QgisInterface) -> None:
         super().__init__(search, tr("3. Your paths"))
         self._iface, self.tool = iface, DrawTool(iface.mapCanvas(), search)
         self.figures: Figures | None = None
+        self.spending: Spending | None = None
+        self._obstacle = ""
         layers = self.layer_choice(
             "paths",
             Qgis.LayerFilter.LineLayer,
@@ -93,14 +99,14 @@ class PathsBox(Box):
         self._found.setToolTip(tr("The probability that the person is on ground that your drones' cameras pass over"))
         self._details.setToolTip(tr("The discounted score counts early finds more. Length and time are the team's."))
         self.add_row(self._found, self._details)
-        self._budget, self._hint = QProgressBar(objectName="budget", maximum=1000), label(name="hint", wrap=True)
+        self._budget, self._hint = BudgetBar(), label(name="hint", wrap=True)
         self.add_row(self._budget)
         self.add_row(self._hint)
         self.tool.moved.connect(self._show)
         self.tool.activated.connect(self._advise)
         self.tool.deactivated.connect(self._advise)
         search.entries_changed.connect(self._advise)
-        self._show(None, 0.0)
+        self._show(None, None, "")
 
     def _choose(self, layer: QgsVectorLayer | None) -> None:
         if layer is not None and project_layers.role_of(layer) in project_layers.TRANSIENT:
@@ -138,33 +144,44 @@ class PathsBox(Box):
             canvas.setMapTool(self.tool)
             canvas.setFocus()
 
-    def _show(self, figures: Figures | None, flown_m: float) -> None:
-        self.figures, state = figures, self.search.state
+    def _show(self, figures: Figures | None, spending: Spending | None, obstacle: str) -> None:
+        self.figures = figures
+        self.spending = spending
         self._found.setText(percent(figures.probability) if figures else "–")
         shown = figures or Figures()
         self._details.setText(
             tr("found; {} discounted").format(percent(shown.discounted_probability))
             + f"\n{decimal(shown.length_km, 2)} km, {decimal(shown.duration_min)} min"
+            + self._assumptions()
         )
-        left_km = round(state.budget_km - flown_m / 1000, 3)
-        text = tr("Drone {}: {} km left") if left_km >= 0 else tr("Drone {}: {} km over the budget")
-        self._budget.setFormat(text.format(state.drone, decimal(abs(left_km), 2)))
-        self._budget.setValue(min(1000, int(flown_m / state.budget_km)))
-        colour = QColor(line_colour(state.drone - 1) if left_km >= 0 else OVER_BUDGET)
-        sheet = (
-            "QProgressBar {text-align: center; border: 1px solid gray; border-radius: 2px; background: transparent}"
-            f"QProgressBar::chunk {{background: rgba({colour.red()}, {colour.green()}, {colour.blue()}, 110)}}"
-        )
-        if sheet != self._budget.styleSheet():
-            self._budget.setStyleSheet(sheet)
+        self._budget.show_spending(self.search.state.drone, spending)
+        if obstacle != self._obstacle:
+            self._obstacle = obstacle
+            self._advise()
+
+    def _assumptions(self) -> str:
+        stage = self.search.stage
+        if stage is None or stage.mission.aircraft is None:
+            return ""
+        return tr(" (still air, level ground)") if stage.scenario.landscape.terrain is None else tr(" (still air)")
 
     def _advise(self) -> None:
         entry = self.search.entries.get(self.search.state.paths)
-        if entry is not None and entry.notes:
-            text = f"⚠ {entry.notes[:200]}"
+        if self._obstacle:
+            text = f"⚠ {self._obstacle}"
+        elif entry is not None and (warnings := _warnings_of(entry)):
+            text = f"⚠ {warnings[:_LONGEST_HINT]}"
         elif self._draw.isChecked():
             text = tr("Click to add a leg. Right-click ends this drone.")
         else:
             text = "" if entry is not None and entry.score else tr("Press Draw, and fly where it is darkest.")
         self._hint.setText(text)
         self._hint.setVisible(bool(text))
+
+
+def _warnings_of(entry: Entry) -> str:
+    """Its notes, with a fuller one on conflicts."""
+    if entry.conflicts is None or entry.conflicts.empty:
+        return entry.notes
+    conflicts = tr("Drones {} could collide where the map is marked yellow").format(pairs_in(entry.conflicts))
+    return "; ".join(filter(None, [conflicts, *(note for note in entry.notes.split("; ") if note != TOO_NEAR)]))

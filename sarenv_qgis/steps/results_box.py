@@ -20,7 +20,7 @@ from ..entries import Entry, Stage, plain_lines
 from ..search import Search, records_of, snapshot
 from .chart import OWN_COLOUR, SELECTED_COLOUR, Chart, Curve
 from .paths_box import new_attempt
-from .widgets import Box, decimal, percent
+from .widgets import Box, decimal, label, percent
 
 _KEY = Qt.ItemDataRole.UserRole
 
@@ -40,6 +40,9 @@ class ResultsBox(Box):
         for row, (widget, stretch) in enumerate(((self.board, 2), (self.chart, 1))):
             self.grid.addWidget(widget, row, 0)
             self.grid.setRowStretch(row, stretch)
+        self._radio = label(name="radio")
+        self._radio.setToolTip(tr("The share of the chosen plan's length, by line of sight over the elevation alone"))
+        self.add_row(self._radio)
         self._finish = self.button(
             "finish",
             tr("Use what is left"),
@@ -100,7 +103,7 @@ class ResultsBox(Box):
         self.board.clear()
         curves = []
         if stage is not None:
-            length_km = stage.mission.drones * state.sorties * state.budget_km
+            length_km = stage.mission.drones * state.sorties * stage.mission.budget_m / 1000
             item = self._add_row(
                 "", tr("upper bound"), percent(stage.bound["probability"].iloc[-1]), "", decimal(length_km)
             )
@@ -129,6 +132,7 @@ class ResultsBox(Box):
         self.board.verticalScrollBar().setValue(scrolled)
         self.board.scrollToItem(self.board.currentItem())
         self.chart.show_curves(curves)
+        self._show_radio()
 
         self._finish.setEnabled(state.paths in scores)
         self._unsearched.setChecked(state.unsearched)
@@ -136,6 +140,13 @@ class ResultsBox(Box):
             button.setEnabled(state.selected in scores)
         if self._played is not None and self._played is not self.search.entries.get(state.selected):
             self._stop_playback()
+
+    def _show_radio(self) -> None:
+        entry = self.search.entries.get(self.search.state.selected)
+        share = None if entry is None else entry.radio_hidden_share
+        self._radio.setVisible(share is not None)
+        if share is not None:
+            self._radio.setText(tr("Radio link hidden by terrain: {}%").format(decimal(100 * share)))
 
     def _add_row(self, key: str, *cells: str, colour: str = "", bold: bool = False) -> QTreeWidgetItem:
         item, swatch, font = QTreeWidgetItem(self.board, cells), QPixmap(10, 10), self.board.font()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,12 +27,14 @@ from ...core.reports import styles
 from ...core.values import sample
 from ...core.values.errors import InputError
 from ...core.values.parameters import maps
+from ...processing_provider.parameters.table import help_of
 from ...processing_provider.resources import tr
 from ..canvas import project_files, project_layers
 from ..search import Search
 from .widgets import Box, label
 
 _FEATURE_OPACITY = 0.35
+_LONGEST_NAME = 22
 _MAP_OF = "qsarenv/map"
 
 
@@ -43,6 +47,7 @@ class ScenarioBox(Box):
         self._is_new = False
         self._add_ways_to_open()
         self._add_builder()
+        self._add_elevation()
         search.stage_changed.connect(self._show_stage)
 
     def _add_ways_to_open(self) -> None:
@@ -90,6 +95,64 @@ class ScenarioBox(Box):
         )
         self.add_row(file, build)
 
+    def _add_elevation(self) -> None:
+        rasters = self.layer_choice(
+            "elevation",
+            Qgis.LayerFilter.RasterLayer,
+            tr("no raster"),
+            lambda layer: self.search.change(elevation="" if layer is None else layer.id(), download_elevation=False),
+        )
+        rasters.setToolTip(tr("A raster of the ground's height above sea level, for Build or for Add to this map"))
+        units = {"": tr("its own unit"), **{unit: unit for unit in maps.ELEVATION_UNIT.names}}
+        unit = self.choice("elevation_unit", units, help_of(maps.ELEVATION_UNIT))
+        download = self.editor(maps.DOWNLOAD_ELEVATION)
+        add = self.button(
+            "add_elevation",
+            tr("Add to this map"),
+            tr("Give the map that is open this elevation. Your paths stay."),
+            "mActionAddRasterLayer",
+            self._add_elevation_to_map,
+        )
+        self._ground = label(name="ground", wrap=True)
+        self.add_row(label(tr("Elevation")), rasters, unit)
+        self.add_row(download, add)
+        self.add_row(self._ground)
+
+        def enable() -> None:
+            state = self.search.state
+            rasters.setEnabled(not state.download_elevation)
+            unit.setEnabled(bool(state.elevation) and not state.download_elevation)
+            add.setEnabled(bool(state.map))
+
+        self.follow(add, enable)
+
+    def _elevation_arguments(self) -> dict[str, Any]:
+        """The raster is a copy, because the user may remove the layer meanwhile."""
+        if self.search.state.download_elevation:
+            return {"DOWNLOAD_ELEVATION": True}
+        if (raster := self.search.layer("elevation")) is None:
+            return {}
+        return {"ELEVATION": [raster.clone()], "ELEVATION_UNIT": self.search.state.elevation_unit or None}
+
+    def _add_elevation_to_map(self) -> None:
+        layer = self.search.layer("map")
+        elevation = self._elevation_arguments()
+        if layer is None or not elevation:
+            raise InputError(tr("There is no elevation to add. Choose a raster, or tick the download."))
+        then = partial(self._put_in_place_of, layer.id())
+        self._run("importscenario", {"INPUT": layer.source(), **elevation}, then, tr("Adding the elevation"))
+
+    def _put_in_place_of(self, key: str, folder: Path) -> None:
+        """The dock's own layer gets the new map. A user's layer and its file stay as they are."""
+        layer = QgsProject.instance().mapLayer(key)
+        if layer is None:
+            return
+        if project_layers.role_of(layer) == "map":
+            layer.setDataSource(project_files.copy_of(folder / MAP_FILE), layer.name(), layer.providerType())
+        else:
+            project_layers.show(layer, False)
+            self._choose(_add_map(folder, layer.name()))
+
     def open_folder(self, folder: Path) -> None:
         self._make("importscenario", {"INPUT": str(folder)}, folder.name, tr("Opening the folder"))
 
@@ -107,23 +170,25 @@ class ScenarioBox(Box):
         if not state.ipp:
             raise InputError(tr("There is no IPP. Type it, or use the button beside it to click it on the map."))
         place = {"IPP_TEXT": state.ipp, "TERRAIN": state.terrain, "CLIMATE": state.climate, "SIZE": state.size}
-        self._make("buildscenario", place | {"OSM_FILE": state.osm_file}, state.ipp, tr("Building the scenario"))
+        sources = {"OSM_FILE": state.osm_file, **self._elevation_arguments()}
+        self._make("buildscenario", place | sources, state.ipp, tr("Building the scenario"))
 
     def _make(self, algorithm: str, parameters: dict[str, Any], name: str, title: str) -> None:
+        self._run(algorithm, parameters, partial(self._load, name=name), title)
+
+    def _run(self, algorithm: str, parameters: dict[str, Any], then: Callable[[Path], None], title: str) -> None:
+        """`then` gets the scenario folder that the algorithm has written."""
         folder = new_folder(Path(QgsProcessingUtils.tempFolder()))
         self.search.restarted.emit()
         outputs = {"MAP": str(folder / "map.tif"), "FOLDER": str(folder)}
         self.search.background.run(
-            "scenario", algorithm, parameters | outputs, lambda _: self.attempt(lambda: self._load(folder, name)), title
+            "scenario", algorithm, parameters | outputs, lambda _: self.attempt(lambda: then(folder)), title
         )
 
     def _load(self, folder: Path, name: str) -> None:
         was_empty = not QgsProject.instance().count()
         layers = project_files.copy_of(folder / LAYERS_FILE)
-        style = (folder / MAP_FILE).with_suffix(".qml").read_text(encoding="utf-8")
-        raster = project_layers.add(
-            project_files.copy_of(folder / MAP_FILE), tr("Probability: {}").format(name), "map", style
-        )
+        raster = _add_map(folder, name)
         for role, title, look in (
             ("features", tr("Features"), styles.features()),
             ("rings", tr("Rings"), styles.rings()),
@@ -153,7 +218,7 @@ class ScenarioBox(Box):
     def _show_stage(self) -> None:
         layer = self.search.layer("map")
         stage = self.search.stage
-        self.summarise("" if layer is None else layer.name().removeprefix(tr("Probability: {}").format("")))
+        self._show_ground("" if layer is None else layer.name().removeprefix(tr("Probability: {}").format("")))
         if layer is None:
             self.setCollapsed(False)
         elif stage is not None and self._is_new:
@@ -166,3 +231,22 @@ class ScenarioBox(Box):
             self._canvas.setReferencedExtent(QgsReferencedRectangle(view, QgsCoordinateReferenceSystem(scenario.crs)))
             self._canvas.refresh()
             self.opened.emit()
+
+    def _show_ground(self, name: str) -> None:
+        """Say whether the map has elevation, also in the title of the closed box."""
+        stage = self.search.stage
+        self._ground.setVisible(stage is not None)
+        if stage is None:
+            self.summarise(name)
+        elif (terrain := stage.scenario.landscape.terrain) is None:
+            self.summarise(tr("{}, no elevation").format(name[:_LONGEST_NAME]))
+            self._ground.setText(tr("This map has no elevation, so its ground is taken to be level."))
+        else:
+            self.summarise(tr("{}, with elevation").format(name[:_LONGEST_NAME]))
+            self._ground.setText(tr("This map's elevation: {}").format(terrain.origin.source))
+
+
+def _add_map(folder: Path, name: str) -> QgsMapLayer:
+    style = (folder / MAP_FILE).with_suffix(".qml").read_text(encoding="utf-8")
+    title = tr("Probability: {}").format(name)
+    return project_layers.add(project_files.copy_of(folder / MAP_FILE), title, "map", style)

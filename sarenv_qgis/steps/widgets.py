@@ -7,12 +7,17 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from qgis.core import Qgis, QgsApplication, QgsMapLayer, QgsProject
-from qgis.gui import QgsCollapsibleGroupBoxBasic, QgsMapCanvas, QgsMapLayerComboBox, QgsMapToolEmitPoint
+from qgis.gui import (
+    QgsCollapsibleGroupBoxBasic,
+    QgsDoubleSpinBox,
+    QgsMapCanvas,
+    QgsMapLayerComboBox,
+    QgsMapToolEmitPoint,
+)
 from qgis.PyQt.QtCore import QLocale, Qt
 from qgis.PyQt.QtWidgets import (
     QCheckBox,
     QComboBox,
-    QDoubleSpinBox,
     QGridLayout,
     QHBoxLayout,
     QLabel,
@@ -85,17 +90,15 @@ class Box(QgsCollapsibleGroupBoxBasic):
                 return self.choice(parameter.key, titles | {name: name for name in parameter.names}, help_of(parameter))
         raise TypeError(f"The dock has no widget for a {type(parameter).__name__}.")
 
-    def _spin_box(self, number: Number) -> QDoubleSpinBox:
-        """A number that may be left out is so one step below its range."""
-        box = QDoubleSpinBox(
-            objectName=number.key,
-            toolTip=help_of(number),
-            decimals=number.decimals,
-            suffix=number.suffix,
-            keyboardTracking=False,
-        )
+    def _spin_box(self, number: Number) -> QgsDoubleSpinBox:
+        """A number that may be left out is so one step below its range, where emptying the box puts it."""
+        box = QgsDoubleSpinBox(objectName=number.key, toolTip=help_of(number), keyboardTracking=False)
+        box.setDecimals(number.decimals)
+        box.setSuffix(number.suffix)
+        box.setShowClearButton(number.default is None)
         least, most = _range_of(number)
         box.setRange(least, most)
+        box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         if number.default is None:
             box.setMinimum(least - 10**-number.decimals)
             box.setSpecialValueText(_unset(number))

@@ -35,7 +35,7 @@ def test_an_unknown_key_gets_a_warning_with_the_near_one(steg, key, near):
 
 
 def test_the_docks_mission_reaches_the_planner_under_known_keys(steg):
-    results, warnings = plan(steg, **State(drones=3, budget_km=0.5, altitude_m=60.0).mission_arguments())
+    results, warnings = plan(steg, **State(aircraft=None, drones=3, budget_km=0.5, altitude_m=60.0).mission_arguments())
     assert warnings == []
     assert [feature["altitude_m"] for feature in results["OUTPUT"].getFeatures()] == [60] * 3
 

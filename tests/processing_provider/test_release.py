@@ -62,3 +62,6 @@ def test_the_docks_state_of_format_version_1_opens(project):
     stored |= {"terrain": "mountainous", "climate": "dry", "size": "large"}
     project.writeEntry("qsarenv", "dock", json.dumps({"format_version": 1, **stored}))
     assert {key: getattr(State.load(), key) for key in stored} == stored
+    assert (State.load().mission().aircraft, State.load().mission().budget_m) == (None, 7500)
+    State.load().save()
+    assert State.load().aircraft is None

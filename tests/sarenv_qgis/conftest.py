@@ -43,7 +43,8 @@ def discard_edits(no_error_in_a_slot):
 
 @pytest.fixture
 def window(steg):
-    """The dock with the sample's scenario, while the planners are still at work."""
+    """The dock with the sample's scenario and no aircraft, while the planners are still at work."""
     opened = Window()
+    opened.pick("aircraft", "none")
     opened.open(steg)
     return opened

@@ -54,7 +54,7 @@ def test_a_newcomer_goes_from_the_sample_to_the_leaderboard():
     assert found(window, "My paths + optimised") > 2 * found(window, "My paths")
     first = next(named("My paths + optimised").getFeatures()).geometry()
     assert first.asPolyline()[:3] == next(named("My paths").getFeatures()).geometry().asPolyline()
-    assert 4900 < first.length() <= 5000
+    assert 14_000 < first.length() < 38 * 0.8 * 60 * 10  # an M3T's battery less the reserve, at 10 m/s
 
     window.click_row("pizza")
     assert named("Plan: pizza").featureCount() == 2
@@ -151,7 +151,7 @@ def test_playback_grows_the_swath_and_turns_persons_to_found(window):
     assert not QgsProject.instance().mapLayersByName("Playback: pizza")
 
 
-@pytest.mark.parametrize(("drones", "pages"), [(2, 1), (12, 2)])
+@pytest.mark.parametrize(("drones", "pages"), [(2, 1), (24, 2)])
 def test_the_briefing_sheet_has_its_parts_and_becomes_a_pdf(window, tmp_path, drones, pages):
     window.type_in("drones", str(drones))
     wait_until(lambda: window.search.stage is not None and "pizza" in window.rows())
@@ -234,11 +234,11 @@ def test_unloading_during_a_run_leaves_nothing_and_reloading_resumes(window):
     wait_until(lambda: "optimised" in window.panel.progress.format())
     assert unloadPlugin("qsarenv")
     wait(0.5)
-    assert traces() == (bands - 9, False, False)
+    assert traces() == (bands - 12, False, False)
     assert QgsApplication.processingRegistry().providerById("sarenv") is None
     assert not QgsApplication.taskManager().countActiveTasks()
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("qsarenv")]
-    assert not [name for name in sys.modules if name.startswith("qsarenv.sarenv_qgis")]
+    assert not [name for name in sys.modules if name.startswith("qsarenv.")]
     assert "Draw" not in type(window.canvas.mapTool()).__name__
     assert not [action for action in iface.pluginToolBar().actions() if "QSAREnv" in action.objectName()]
 

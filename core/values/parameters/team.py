@@ -64,7 +64,12 @@ class TeamSettings(DroneSettings):
             per_drone=True,
             advanced=True,
             steps=("plan", "score", "export", "benchmark"),
-            dock=None,
+            dock={
+                "title": "Battery",
+                "help": "The time until it is empty. Less the reserve, this is the budget of a sortie.",
+                "if_empty": "the aircraft's own",
+                "at_least": 1,
+            },
         )
     )
     reserve_percent: float = declared(
@@ -77,7 +82,7 @@ class TeamSettings(DroneSettings):
             below=100,
             advanced=True,
             steps=("plan", "score", "export", "benchmark"),
-            dock=None,
+            dock={"decimals": 0},
         )
     )
     launch: Place | Sequence[Place] | None = declared(  # noqa: RUF009 - it makes a field

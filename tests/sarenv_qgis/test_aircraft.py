@@ -1,0 +1,114 @@
+"""The dock with an aircraft, over a slope with a void."""
+
+import numpy as np
+import processing
+import pytest
+from qgis.core import QgsLayoutExporter, QgsProject, QgsRasterLayer
+from qgis.utils import iface
+
+from support.algorithms import column
+from support.rasters import write_raster
+from support.window import RIGHT, wait_until
+
+
+def has_terrain(window):
+    return window.search.stage is not None and window.search.stage.scenario.landscape.terrain is not None
+
+
+@pytest.fixture
+def flying(window, tmp_path):
+    """Two M3T with 6 minutes to fly. The void is 600 m south of the IPP."""
+    east_m, north_m = np.meshgrid(np.arange(-250, 251) * 30.0, np.arange(250, -251, -1) * 30.0)
+    heights_m = 1500 + 0.1 * east_m + 60 * np.sin(north_m / 300)
+    heights_m[np.hypot(east_m, north_m + 600) < 200] = -9999
+    QgsProject.instance().addMapLayer(
+        QgsRasterLayer(str(write_raster(tmp_path / "dem.tif", heights_m, nodata=-9999)), "dem")
+    )
+    window.search.change(
+        aircraft="M3T", battery_min=7.5, elevation=QgsProject.instance().mapLayersByName("dem")[0].id()
+    )
+    window["add_elevation"].click()
+    wait_until(lambda: has_terrain(window), 20)
+    return window
+
+
+def test_the_figures_the_bar_and_the_red_part_keep_the_clock_of_scorepaths(flying):
+    flying.draw((300, 400), (-500, 200))
+    flying.click(0, 0, RIGHT)
+    flying.draw((-300, 500))
+    flying.move(700, 300)
+    promised = flying.panel.paths.figures
+    spending = flying.panel.paths.spending
+    flying.click(700, 300)
+    scores = processing.run(
+        "sarenv:scorepaths", {"MAP": flying.search.layer("map"), "PATHS": flying.search.layer("paths")}
+    )
+    assert promised.duration_min == pytest.approx(scores["DURATION_MIN"])
+    assert promised.discounted_probability == pytest.approx(scores["DISCOUNTED_PROBABILITY"], rel=0.003)
+    assert spending.used == pytest.approx(scores["DURATION_MIN"] - 1)  # the second drone waits a minute
+    assert spending.used + spending.left == pytest.approx(6, rel=0.01)
+    assert "could collide" in flying["hint"].text()
+    assert flying.panel.results.display.conflicts.excess.asGeometry().length() > 30
+
+    flying.move(-900, 700)
+    red_m = flying.panel.paths.tool.marks.excess.asGeometry().length()
+    assert "over the budget" in flying["budget"].format()
+    flying.click(-900, 700)
+    assert 0 < red_m == pytest.approx(flying.panel.results.display.marks.excess.asGeometry().length(), abs=30)
+
+
+def test_a_leg_over_a_void_is_explained_and_refused(flying):
+    flying.draw((100, -100))
+    flying.move(0, -600)
+    assert "void" in flying["hint"].text()
+    flying.click(0, -600)
+    assert len(next(flying.search.layer("paths").getFeatures()).geometry().asPolyline()) == 2
+
+
+def test_the_layer_follows_the_aircraft_and_the_elevation_outlives_the_project(flying, tmp_path):
+    def recorded():
+        flying.scored()
+        return [
+            column(flying.search.layer("paths"), name)[0] or None for name in ("aircraft", "climb_mps", "budget_min")
+        ]
+
+    flying.draw((300, 400))
+    assert recorded() == ["M3T", 6, pytest.approx(6)]
+    (tmp_path / "ours.csv").write_text("name,battery_min,climb_mps,descent_mps\nQuad,5,4,3\n")
+    flying.search.change(aircraft=f"{tmp_path / 'ours.csv'}|Quad", battery_min=None)
+    assert recorded() == ["Quad", 4, pytest.approx(4)]
+    assert (
+        column(processing.run("sarenv:planpaths", flying.search.planning_parameters("square"))["OUTPUT"], "aircraft")
+        == ["Quad"] * 2
+    )
+    flying.search.change(aircraft=None)
+    assert recorded() == [None, None, pytest.approx(5000 / 10 / 60)]
+    assert QgsProject.instance().write(str(tmp_path / "search.qgz"))
+    iface.newProject(False)
+    assert iface.addProject(str(tmp_path / "search.qgz"))
+    flying.scored()
+    assert has_terrain(flying)
+    assert "search_qsarenv" in column(flying.search.layer("paths"), "elevation")[0]
+
+
+def test_the_briefing_tells_each_pilot_what_to_set(flying, tmp_path):
+    from qsarenv.sarenv_qgis.briefing.sheet import make_briefing  # the plugin's present modules, after any reload
+
+    flying.draw((300, 400), (-500, 200))
+    flying.click(0, 0, RIGHT)
+    flying.draw((-300, 500), (700, 300))
+    search = flying.search
+    layout = make_briefing(
+        search.entries[search.state.paths], search.stage, search.layer("map"), [search.state.elevation]
+    )
+    first, second = (
+        [cell.content() for cell in row] for row in layout.itemById("sorties").multiFrame().tableContents()
+    )
+    assert first[:3] + second[:3] == ["1 M3T", "1", "min 0.0", "2 M3T", "1", "min 1.0"]
+    assert first[3].endswith(" of 6.0")
+    assert abs(int(first[5][:-2]) - int(second[5][:-2])) >= 10
+    assert "1 + 2 could collide" in layout.itemById("cautions").text()
+    assert "never flown" in layout.itemById("assumptions").text()
+    assert "Radio link" in layout.itemById("facts").text()
+    QgsLayoutExporter(layout).exportToPdf(str(tmp_path / "sheet.pdf"), QgsLayoutExporter.PdfExportSettings())
+    assert (tmp_path / "sheet.pdf").read_bytes().startswith(b"%PDF")
