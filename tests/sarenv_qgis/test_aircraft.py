@@ -88,7 +88,7 @@ def test_the_layer_follows_the_aircraft_and_the_elevation_outlives_the_project(f
     assert iface.addProject(str(tmp_path / "search.qgz"))
     flying.scored()
     assert has_terrain(flying)
-    assert "search_qsarenv" in column(flying.search.layer("paths"), "elevation")[0]
+    assert "search_qsarenv" in column(flying.search.layer("paths"), "elevation_file")[0]
 
 
 def test_the_briefing_tells_each_pilot_what_to_set(flying, tmp_path):

@@ -41,7 +41,7 @@ class Window:
         return self.panel.findChild(QWidget, name)
 
     def press(self, name):
-        assert self[name].isEnabled(), name
+        assert self[name].isEnabled(), (name, self.panel.notices.toPlainText())
         QTest.mouseClick(self[name], LEFT)
 
     def type_in(self, name, text):
