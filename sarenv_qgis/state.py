@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-from dataclasses import asdict, dataclass, field, fields, make_dataclass
+from dataclasses import asdict, dataclass, field, fields, make_dataclass, replace
 from typing import Any
 
 from qgis.core import QgsProject
@@ -13,7 +13,7 @@ from ..core.flight.mission import Mission
 from ..core.values.errors import InputError
 from ..core.values.feedback import SILENT, Feedback
 from ..core.values.parameters import maps
-from ..core.values.parameters.kinds import Choice, Count, Number, Parameter
+from ..core.values.parameters.kinds import Choice, Count, Number, Parameter, as_default
 from ..core.values.parameters.mission import dock_parameters
 from ..processing_provider.resources import tr
 
@@ -71,12 +71,15 @@ class State(_MissionFields):
         mission = mission_of(self.mission_values(), feedback)
         if mission.aircraft is not None and math.isinf(mission.usable_s(0)):
             raise InputError(tr("This aircraft's battery is not known. Type its minutes under Mission, Battery."))
-        return mission
+        # The dock's layers record a budget with this reserve taken off, so it is not one that overrules them.
+        return replace(mission, reserve_percent=as_default(mission.reserve_percent))
 
     def mission_arguments(self) -> dict[str, Any]:
         """The same mission for an algorithm."""
         values = self.mission_values()
         values["launch_text"] = values.pop("launch")
+        if values.get("reserve_percent") == MISSION_PARAMETERS["reserve_percent"].default:
+            del values["reserve_percent"]
         if "|" in (self.aircraft or ""):
             values["aircraft_file"] = values.pop("aircraft")
         return {key.upper(): value for key, value in values.items()}
