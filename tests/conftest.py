@@ -19,6 +19,12 @@ def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="only the first case of each test, and none in slow.txt")
 
 
+def pytest_configure(config):
+    if config.getoption("quick"):
+        settings.register_profile("quick", parent=settings.get_profile("seeded"), max_examples=4)
+        settings.load_profile("quick")
+
+
 def pytest_collection_modifyitems(config, items):
     if not config.getoption("quick"):
         return

@@ -229,7 +229,7 @@ def test_the_duration_is_the_aircrafts(export):
 
 
 def test_without_its_zones_a_plan_stops_at_each_corner_and_is_timed_so(export):
-    (file,) = export("wpml", margin_m=5, aircraft="M3T")
+    (file,) = export("wpml", margin_m=5, aircraft="M3T", climb_mps=6, descent_mps=6)
     assert not turns(file)[1].any()
     assert float(*texts(member(file), "duration")) == pytest.approx(136, abs=0.1)
 
