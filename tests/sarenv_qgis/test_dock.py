@@ -38,6 +38,7 @@ def found(window, name):
 
 def test_a_newcomer_goes_from_the_sample_to_the_leaderboard():
     window = Window()
+    wait(0.2)  # for the scenario's box to be laid out, if an earlier test left it closed
     window.press("sample")
     window.settle()
     window.draw((300, 400), (-500, 200))
