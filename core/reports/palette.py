@@ -23,6 +23,7 @@ CLASS_COLOURS = {
 }
 # ColorBrewer's YlOrRd, by Cynthia Brewer. Lines avoid these hues, so that they stand out on the map.
 PROBABILITY_COLOURS = ("#ffffcc", "#ffeda0", "#fed976", "#feb24c", "#fd8d3c", "#f03b20", "#bd0026", "#800026")
+CONFLICT_COLOUR = "#b3ff00e6"  # translucent magenta, which the map has nowhere
 _LINE_COLOURS = ("#0b57d0", "#00875a", "#8e24aa", "#00a5bd", "#22262b", "#6a9a00", "#d02f9a", "#5e6fd8")
 _LOWEST_QUANTILE = 0.01
 

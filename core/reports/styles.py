@@ -7,7 +7,14 @@ from html import escape
 from typing import NamedTuple, cast
 
 from ..probability.scenario import Scenario
-from .palette import CLASS_COLOURS, PROBABILITY_COLOURS, line_colour, percent_per_km2, probability_stops
+from .palette import (
+    CLASS_COLOURS,
+    CONFLICT_COLOUR,
+    PROBABILITY_COLOURS,
+    line_colour,
+    percent_per_km2,
+    probability_stops,
+)
 
 _INK = "#22262b"
 _MAP_OPACITY = 0.75
@@ -119,7 +126,7 @@ def no_fly() -> str:
 
 def conflicts() -> str:
     """Wide and in a warning's colour, with the paths showing through."""
-    return _document(_single(_line("#b3ff1744", width_mm=2.4)))
+    return _document(_single(_line(CONFLICT_COLOUR, width_mm=2.4)))
 
 
 def radio_shadow() -> str:

@@ -7,8 +7,9 @@ from qgis.gui import QgsMapCanvas, QgsRubberBand
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor
 
+from ...core.reports.palette import CONFLICT_COLOUR
+
 OVER_BUDGET = "#e0001b"
-_CONFLICT_HALO = "#a0ffd400"
 
 
 class Marks:
@@ -56,6 +57,6 @@ class ConflictMarks(Marks):
 
     def __init__(self, canvas: QgsMapCanvas) -> None:
         super().__init__(canvas)
-        self.excess.setColor(QColor(_CONFLICT_HALO))
+        self.excess.setColor(QColor(CONFLICT_COLOUR))
         self.excess.setSecondaryStrokeColor(QColor())
         self.excess.setWidth(16)

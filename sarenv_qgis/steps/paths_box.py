@@ -163,7 +163,7 @@ class PathsBox(Box):
         stage = self.search.stage
         if stage is None or stage.mission.aircraft is None:
             return ""
-        return tr(" (still air, level ground)") if stage.scenario.landscape.terrain is None else tr(" (still air)")
+        return tr(" (level, still air)") if stage.scenario.landscape.terrain is None else tr(" (still air)")
 
     def _advise(self) -> None:
         entry = self.search.entries.get(self.search.state.paths)
@@ -183,5 +183,5 @@ def _warnings_of(entry: Entry) -> str:
     """Its notes, with a fuller one on conflicts."""
     if entry.conflicts is None or entry.conflicts.empty:
         return entry.notes
-    conflicts = tr("Drones {} could collide where the map is marked yellow").format(pairs_in(entry.conflicts))
+    conflicts = tr("Drones {} could collide where the map is marked pink").format(pairs_in(entry.conflicts))
     return "; ".join(filter(None, [conflicts, *(note for note in entry.notes.split("; ") if note != TOO_NEAR)]))

@@ -1,9 +1,12 @@
 """The dock with an aircraft, over a slope with a void."""
 
+import re
+from zipfile import ZipFile
+
 import numpy as np
 import processing
 import pytest
-from qgis.core import QgsLayoutExporter, QgsProject, QgsRasterLayer
+from qgis.core import QgsLayoutExporter, QgsProcessingException, QgsProject, QgsRasterLayer
 from qgis.utils import iface
 
 from support.algorithms import column
@@ -55,6 +58,19 @@ def test_the_figures_the_bar_and_the_red_part_keep_the_clock_of_scorepaths(flyin
     assert "over the budget" in flying["budget"].format()
     flying.click(-900, 700)
     assert 0 < red_m == pytest.approx(flying.panel.results.display.marks.excess.asGeometry().length(), abs=30)
+
+
+def test_a_plan_of_the_dock_is_exported_for_its_aircraft_over_its_ground(flying, tmp_path):
+    flying.draw((1000, 0))
+    flying.scored()
+    parameters = {"PATHS": flying.search.layer("paths"), "FORMAT": "wpml", "OUTPUT": str(tmp_path)}
+    processing.run("sarenv:exportmission", parameters)
+    waylines = ZipFile(tmp_path / "drone-1-sortie-1.kmz").read("wpmz/waylines.wpml").decode()
+    assert "<wpml:payloadEnumValue>67<" in waylines  # the M3T's camera
+    heights_m = [float(text) for text in re.findall("executeHeight>([0-9.]+)<", waylines)]
+    assert heights_m[-1] == pytest.approx(80 + 100, abs=4)
+    with pytest.raises(QgsProcessingException, match="outlasts its battery"):
+        processing.run("sarenv:exportmission", parameters | {"SPEED_MPS": 4})
 
 
 def test_a_leg_over_a_void_is_explained_and_refused(flying):

@@ -9,6 +9,7 @@ import pytest
 import shapely
 
 from qsarenv.core import Aircraft, InputError, Mission, plan_paths, score_paths
+from qsarenv.core.scoring.overlays import timed_pieces
 from qsarenv.core.values.feedback import SILENT
 from support import hills, maps
 from support.log import Log
@@ -78,6 +79,16 @@ def test_a_slower_climber_finds_the_same_but_later():
     quick, slow = (score([(0, 0), (1500, 0)], SLOPE, climb_mps=rate) for rate in (6, 1))
     assert slow.probability == pytest.approx(quick.probability)
     assert slow.discounted_probability < 0.85 * quick.discounted_probability
+
+
+def test_playback_is_quick_on_the_level_and_slow_on_the_climb():
+    ramp = hills.over(LEVEL, lambda xy: 1000 + np.maximum(xy[..., 0] - maps.X - 1000, 0) / 2)
+    result = score([(0, 0), (2000, 0)], ramp)
+    pieces = timed_pieces(result.plan, ramp.landscape)
+    searching = pieces[pieces["swath_m"] > 0]
+    speeds_mps = (searching.length / (searching["end_s"] - searching["start_s"])).to_numpy()
+    assert speeds_mps[[2, -3]] == pytest.approx([10, 5], rel=0.06)
+    assert pieces["end_s"].max() == pytest.approx(result.flight_min * 60)
 
 
 def test_a_drawn_line_that_outlasts_the_battery_is_warned_of():
