@@ -15,7 +15,7 @@ from qgis.PyQt.QtWidgets import QAction
 from ..core.values.product import NAME
 from ..processing_provider.provider import Provider
 from ..processing_provider.resources import PLUGIN_FOLDER, icon, tr
-from .state import State
+from .project_entry import read_entry
 
 if TYPE_CHECKING:
     from .dock import Dock
@@ -74,7 +74,7 @@ class Plugin:
         QCoreApplication.removeTranslator(self._translator)
 
     def _resume(self, *_: object) -> None:
-        if State.is_saved():
+        if read_entry():
             self._show_dock(True)
 
     def _show_dock(self, visible: bool) -> None:

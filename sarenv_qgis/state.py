@@ -7,8 +7,6 @@ import math
 from dataclasses import asdict, dataclass, field, fields, make_dataclass, replace
 from typing import Any
 
-from qgis.core import QgsProject
-
 from ..core.flight.mission import Mission
 from ..core.values.errors import InputError
 from ..core.values.feedback import SILENT, Feedback
@@ -16,11 +14,11 @@ from ..core.values.parameters import maps
 from ..core.values.parameters.kinds import Choice, Count, Number, Parameter, as_default
 from ..core.values.parameters.mission import dock_parameters
 from ..processing_provider.resources import tr
+from .project_entry import read_entry, write_entry
 
 FORMAT_VERSION = 2
 MISSION_PARAMETERS = {parameter.key: parameter for parameter in dock_parameters()}
 _NEED_AN_AIRCRAFT = ("battery_min", "reserve_percent", "max_height_m", "max_range_m")
-_ENTRY = ("qsarenv", "dock")
 
 _MissionFields: Any = make_dataclass(
     "_MissionFields",
@@ -85,17 +83,13 @@ class State(_MissionFields):
         return {key.upper(): value for key, value in values.items()}
 
     def save(self) -> None:
-        QgsProject.instance().writeEntry(*_ENTRY, json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}))
-
-    @staticmethod
-    def is_saved() -> bool:
-        return bool(QgsProject.instance().readEntry(*_ENTRY)[0])
+        write_entry(json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}))
 
     @classmethod
     def load(cls) -> State:
         """The project's state. What is missing or of the wrong type has its default."""
         try:
-            stored: dict[str, Any] = dict(json.loads(QgsProject.instance().readEntry(*_ENTRY)[0]))
+            stored: dict[str, Any] = dict(json.loads(read_entry()))
         except (ValueError, TypeError):
             return cls()
         if stored.get("format_version") == 1:

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 
 from ..values.errors import InputError
-from ..values.position import Position
+from ..values.position import EXAMPLES, Position
 
 _SPELLINGS = {
     r"[−–—]": "-",
@@ -38,7 +38,6 @@ _PACKED_LON = r"(?P<lon>\d{5}|\d{7})(?P<lon_decimals>[.,]\d+)?"
 _PACKED_LETTERS_AFTER = re.compile(rf"{_PACKED_LAT}[ ,]*(?P<ns>[NS])[ ,;/]*{_PACKED_LON}[ ,]*(?P<ew>[EW])", re.ASCII)
 _PACKED_LETTERS_BEFORE = re.compile(rf"(?P<ns>[NS]) ?{_PACKED_LAT}[ ,;/]*(?P<ew>[EW]) ?{_PACKED_LON}", re.ASCII)
 _SPOKEN_DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
-EXAMPLES = "“47.11, 9.58”, “N 47° 06.6' E 9° 34.8'”, “32T 544004 5217551” or “32T NT 44004 17551”"
 
 
 @dataclass(frozen=True)

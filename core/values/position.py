@@ -8,6 +8,8 @@ from typing import Any
 
 from .errors import InputError
 
+EXAMPLES = "“47.11, 9.58”, “N 47° 06.6' E 9° 34.8'”, “32T 544004 5217551” or “32T NT 44004 17551”"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Position:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterRasterDestination
 
-from ...core.geo.degrees import EXAMPLES
 from ...core.values.parameters import maps
+from ...core.values.position import EXAMPLES
 from ..resources import tr
 from .definitions import LINES, POINTS, POLYGONS, Parameter, advanced, file, folder_output, helped, sink, source, text
 from .table import from_table

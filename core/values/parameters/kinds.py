@@ -1,4 +1,7 @@
-"""What is declared about a parameter, for each kind of value."""
+"""What is declared about a parameter, for each kind of value.
+
+The classes go without `==` and `repr`, since making those is a good part of the time that the plugin takes to load.
+"""
 
 from __future__ import annotations
 
@@ -43,7 +46,7 @@ def as_given(value: Any) -> Any:
     return value
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Parameter:
     """One thing that users can set. Its texts are in English; the dialogs and the dock translate them.
 
@@ -112,7 +115,7 @@ class Parameter:
         return [self.title, self.help, self.if_empty]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Number(Parameter):
     """A quantity, whose default and bounds are in the `unit` that users give it in.
 
@@ -178,7 +181,7 @@ class Number(Parameter):
         return self.noun or f"The {self.title[:1].lower()}{self.title[1:]}"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Count(Number):
     """A whole number."""
 
@@ -190,7 +193,7 @@ class Count(Number):
             check_count(value, self._subject, blamed or self.key, at_least=self.at_least, at_most=self.at_most)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Choice(Parameter):
     """One of some names, or `several` of them. `choices` is a function where the names must be looked up.
 
@@ -210,26 +213,26 @@ class Choice(Parameter):
             check_choice(value, self.names, self.key.replace("_", " "), blamed or self.key)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Switch(Parameter):
     """On or off. Its option turns it away from its default."""
 
     default: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Text(Parameter):
     default: str | None = ""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Point(Parameter):
     """A position: a click in a dialog, and text on the command line."""
 
     metavar: str = "POSITION"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class File(Parameter):
     """A file to read. `file_filter` is for the file dialog."""
 
@@ -240,7 +243,7 @@ class File(Parameter):
         return [*super().texts(), self.file_filter]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Layer(Parameter):
     """A layer to read: one of the project in a dialog, and FILE or FILE|LAYER on the command line."""
 
@@ -248,14 +251,14 @@ class Layer(Parameter):
     metavar: str = "FILE"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Layers(Layer):
     """Any number of layers."""
 
     repeatable: bool = True
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Areas(Layer):
     """Polygons from any number of layers. A dialog takes one, and beside it a list that is titled `more_title`."""
 
