@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -66,6 +67,7 @@ class Plugin:
             self._iface.removeDockWidget(self.dock)
             sip.delete(self.dock)
             self.dock = None
+            gc.collect()  # here, or any thread's next collection would destroy the dock's canvas items
         while self._undo:
             self._undo.pop()()
         if self._provider is not None:

@@ -1,4 +1,5 @@
 import faulthandler
+import gc
 import sys
 import traceback
 
@@ -39,6 +40,7 @@ def discard_edits(no_error_in_a_slot):
     yield
     QgsProject.instance().clear()
     timer.stop()
+    gc.collect()  # so that no worker thread of the next test destroys the windows and layouts of this one
 
 
 @pytest.fixture
