@@ -119,10 +119,14 @@ def from_frame(frame: pd.DataFrame, geometry_type: str) -> Records:
     )
 
 
-def qgis_fields(records: Records) -> QgsFields:
+def qgis_fields(records: Records, text_length: int = 0) -> QgsFields:
+    """A `text_length` of 0 leaves it to the format."""
     fields = QgsFields()
     for name, kind in records.fields.items():
-        fields.append(QgsField(name, _FIELD_TYPES.get(kind, QMetaType.Type.QString)))
+        field = QgsField(name, _FIELD_TYPES.get(kind, QMetaType.Type.QString))
+        if kind not in _FIELD_TYPES:
+            field.setLength(text_length)
+        fields.append(field)
     return fields
 
 

@@ -38,6 +38,7 @@ from .styling import Look, present
 
 _NOT_A_FILE = re.compile(r"[A-Za-z]{2,}:|.*\|")
 _DRAWING_ORDER = ("MultiPolygon", "raster", "MultiLineString", "MultiLineStringZ", "LineString", "Point")
+_SHAPEFILE_TEXT_BYTES = 254  # QGIS 3.40 asks for one more, and GDAL warns
 
 
 class Outputs:
@@ -141,9 +142,10 @@ class Outputs:
             parameters = {key: staged}
         wkb_type, crs = getattr(Qgis.WkbType, records.geometry_type), QgsCoordinateReferenceSystem(records.crs or "")
         options = ["GPX_USE_EXTENSIONS=YES"] if scratch and scratch.suffix.lower() == ".gpx" else []
+        fields = qgis_fields(records, _SHAPEFILE_TEXT_BYTES if scratch and scratch.suffix.lower() == ".shp" else 0)
         try:
             sink, destination = algorithm.parameterAsSink(
-                parameters, key, context, qgis_fields(records), wkb_type, crs, datasourceOptions=options
+                parameters, key, context, fields, wkb_type, crs, datasourceOptions=options
             )
         except QgsProcessingException as error:
             cause = str(error).replace(str(scratch), str(target))
