@@ -26,4 +26,6 @@ dependencies:
       - pytest-xdist>=3,<4
       - import-linter>=2,<3
       - pymavlink>=2.4,<3
+      - pyulog>=1.1,<2
+      - fitdecode>=0.10,<1
       - bandit>=1.8,<2

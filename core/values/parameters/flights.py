@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..vocabulary import DEFAULT_MAX_SPEED_MPS, ELEVATION_UNITS, SEGMENT_RANKS
-from .kinds import Choice, Layer, Number, Switch, Text
+from .kinds import Choice, Layer, Number, Parameter, Switch, Text
 from .planning import NO_FLY
 
 ELEVATION = Layer(
@@ -39,6 +39,8 @@ CLEAN = Switch(
     flags=("--no-clean",),
     command={"title": "Keep jumps and holes in the record", "help": ""},
 )
+READING: tuple[Parameter, ...] = ()
+"""What every step takes that reads flight files."""
 SEGMENTS = Layer(
     key="segments",
     title="Segments",

@@ -333,3 +333,4 @@ SEARCH_SIZE = Choice(
     default=AUTO_SIZE,
     command={"choices": SIZES, "default": None, "help": "The ring to work in.", "if_empty": "the whole map"},
 )
+CANOPY_OPTIONS: tuple[File, ...] = ()
