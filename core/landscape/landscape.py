@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import geopandas as gpd
 import numpy as np
@@ -14,6 +15,7 @@ from ..geo.grid import Grid
 from ..geo.rasterise import centres_inside, marked_cells
 from ..values.feedback import Feedback
 from ..values.vocabulary import CLASSES, SEA
+from .canopy import Canopy, mapped_gaps
 from .terrain import Terrain
 
 UNMAPPED = "unmapped"
@@ -27,14 +29,16 @@ class Landscape:
     """A grid, with whatever is known of the ground in its coordinate system.
 
     `shapes` are the mapped features: points, lines and polygons with a `class`. Without `terrain`, the ground is level.
+    Without `canopy`, the cover is that of the shapes.
     """
 
     grid: Grid
     shapes: gpd.GeoDataFrame | None = field(default=None, repr=False)
     terrain: Terrain | None = field(default=None, repr=False)
+    canopy: Canopy | None = field(default=None, repr=False)
 
     def crop(self, grid: Grid) -> Landscape:
-        """The landscape on a part of its grid. The terrain stays whole, because drones also fly outside the map."""
+        """The landscape on a part of its grid. Terrain and canopy stay whole: drones also fly outside the map."""
         if grid == self.grid:
             return self
         if grid.crs != self.grid.crs:
@@ -62,6 +66,20 @@ class Landscape:
             if (members := classes == name).any():
                 cover[marked_cells(self.grid, geometries[members])] = COVERS.index(name)
         return cover
+
+    @cached_property
+    def gaps(self) -> Floats | None:
+        """For each cell, the share of persons in view from straight above. None if nothing is known of the cover."""
+        if self.canopy is not None:
+            return self.canopy.crop(self.grid).gap
+        return None if self.shapes is None else mapped_gaps(self.grid, self.shapes)
+
+    @property
+    def cover_source(self) -> str:
+        """Where `gaps` come from, in words for a log."""
+        if self.canopy is not None:
+            return self.canopy.source
+        return "" if self.shapes is None else "the land cover in OpenStreetMap"
 
     def ground_at(self, xy: Floats) -> Floats:
         """The ground's height above sea level, with NaN where none is known. Level ground is at 0."""
