@@ -28,7 +28,7 @@ def route(request, monkeypatch, tmp_path):
     else:
         assert importlib.util.find_spec("osmnx")
         monkeypatch.setattr(
-            "qsarenv.processing_provider.parameters.inputs.qgis_transport", lambda *_: pytest.fail("wrong route")
+            "qsarenv.processing_provider.parameters.map_inputs.qgis_transport", lambda *_: pytest.fail("wrong route")
         )
     return request.param
 

@@ -1,0 +1,132 @@
+"""Reading an algorithm's vector and raster layers."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import geopandas as gpd
+from qgis.core import (
+    Qgis,
+    QgsFeatureRequest,
+    QgsMapLayer,
+    QgsVectorLayerFeatureSource,
+)
+
+from ...core.files.vectors.polygon_files import other_polygons, spatial_layers
+from ...core.values.errors import InputError, blaming
+from ..runtime.layers import Records, read_records, to_frame
+from .plain_inputs import PlainInputs
+from .sublayers import LayerFile, file_of
+
+
+class LayerInputs(PlainInputs):
+    def raster(self, key: str) -> str:
+        """The name by which GDAL opens a raster layer."""
+        return self._run.thread.call(self._raster_source, key)
+
+    def rasters(self, key: str) -> list[Path]:
+        """The files of a list of raster layers."""
+        layers = self._run.value(self._algorithm.parameterAsLayerList, key)
+        return [Path(self._run.thread.call(layer.source)) for layer in layers]
+
+    def frame(self, key: str) -> gpd.GeoDataFrame:
+        """A feature source, with its unsaved edits, or only its selection if the user asked for that."""
+        for file in self._run.thread.call(self._layer_files, key):
+            self._warn_of_other_layers(file)
+        with blaming(key):
+            return to_frame(self._run.thread.call(self._source_records, key))
+
+    def optional_frame(self, key: str) -> gpd.GeoDataFrame | None:
+        return self.frame(key) if self.is_given(key) else None
+
+    def named_frames(self, key: str) -> list[tuple[str, gpd.GeoDataFrame]]:
+        """Each layer of a list, with its name."""
+        return [(name, to_frame(records)) for name, records in self._run.thread.call(self._layer_records, key)]
+
+    def source_name(self, key: str) -> str:
+        return str(self._run.thread.call(lambda: self._source(key).sourceName()))
+
+    def polygons(self, key: str) -> list[gpd.GeoDataFrame] | None:
+        """The polygon source `key` and its further layers. A file that is given whole brings all its layers."""
+        keys = [each for each in (key, f"{key}_LAYERS") if self.is_given(each)]
+        if not keys:
+            return None
+        files = [file for each in keys for file in self._run.thread.call(self._layer_files, each)]
+        frames = []
+        with blaming(key):
+            if key in keys:
+                frames.append(to_frame(self._run.thread.call(self._source_records, key)))
+            if f"{key}_LAYERS" in keys:
+                frames += [frame for _, frame in self.named_frames(f"{key}_LAYERS")]
+            for path in dict.fromkeys(file.path for file in files):
+                frames += other_polygons(path, [file.layer for file in files if file.path == path], self._feedback)
+        return frames
+
+    def _warn_of_other_layers(self, file: LayerFile) -> None:
+        if file.layer is None and len(names := spatial_layers(file.path)) > 1:
+            self._feedback.warn(
+                f"Only the layer “{names[0]}” of “{file.path.name}” is used, and not {', '.join(names[1:])}. Add "
+                "the file to the project, and choose or merge its layers."
+            )
+
+    # The rest runs on QGIS's thread.
+
+    def _source(self, key: str) -> QgsVectorLayerFeatureSource:
+        source = self._algorithm.parameterAsSource(self._run.parameters, key, self._run.context)
+        if source is None:
+            raise InputError("The layer cannot be opened. Check its name, and that it is a vector layer.", key)
+        return source
+
+    def _source_records(self, key: str) -> Records:
+        source = self._source(key)
+        features = source.getFeatures(QgsFeatureRequest(), Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks)
+        return read_records(features, source.fields(), source.sourceCrs(), self._run.feedback)
+
+    def _layer_records(self, key: str) -> list[tuple[str, Records]]:
+        layers = self._algorithm.parameterAsLayerList(self._run.parameters, key, self._run.context)
+        given = self._run.parameters.get(key)
+        if isinstance(given, list) and len(layers) < len(given):
+            raise InputError(f"Only {len(layers)} of the {len(given)} layers can be opened. Check their names.", key)
+        sources = [(layer, QgsVectorLayerFeatureSource(layer)) for layer in layers]
+        return [
+            (layer.name(), read_records(source.getFeatures(), layer.fields(), layer.crs(), self._run.feedback))
+            for layer, source in sources
+        ]
+
+    def _raster_source(self, key: str) -> str:
+        return self._gdal_name(
+            self._algorithm.parameterAsRasterLayer(self._run.parameters, key, self._run.context), key
+        )
+
+    def _raster_sources(self, key: str) -> list[str]:
+        layers = self._layers(key)
+        given = self._run.parameters.get(key)
+        wanted = len(given) if isinstance(given, list) else 1
+        if len(layers) < wanted:
+            raise InputError(f"Only {len(layers)} of the {wanted} rasters can be opened. Check their names.", key)
+        return [self._gdal_name(layer, key) for layer in layers]
+
+    def _gdal_name(self, layer: QgsMapLayer | None, key: str) -> str:
+        if layer is None or layer.providerType() != "gdal":
+            raise InputError(
+                "There is no such raster file. Check the name; layers from web services cannot be used.", key
+            )
+        if layer.crs().isValid() and layer.crs() != layer.dataProvider().crs():
+            raise InputError(
+                "The layer's coordinate system is set in the project only, and the file says otherwise. Store it in "
+                "the file with Raster, Projections, Assign projection.",
+                key,
+            )
+        return str(layer.source())
+
+    def _layers(self, key: str) -> list[QgsMapLayer | None]:
+        """The layers of a parameter that takes one or several."""
+        arguments = self._run.parameters
+        if self._algorithm.parameterDefinition(key).type() == "multilayer":
+            return list(self._algorithm.parameterAsLayerList(arguments, key, self._run.context))
+        source = getattr(arguments.get(key), "source", None)
+        value = arguments.get(key) if source is None or callable(source) else source
+        return [self._algorithm.parameterAsLayer({key: value}, key, self._run.context)]
+
+    def _layer_files(self, key: str) -> list[LayerFile]:
+        return list(filter(None, map(file_of, self._layers(key))))

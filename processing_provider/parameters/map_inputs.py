@@ -1,0 +1,120 @@
+"""Reading an algorithm's map, or what to make one from."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    QgsProcessingUtils,
+)
+
+from ...core.files.folders.scenarios import load_scenario
+from ...core.files.rasters.elevation_sources import DOWNLOAD, Elevation
+from ...core.files.tables.profiles import choose_profile
+from ...core.geo.positions import only_position, parse_position
+from ...core.probability.profile import Profile
+from ...core.probability.scenario import Scenario
+from ...core.probability.settings import MapSettings, search_boundary
+from ...core.values.errors import InputError, blaming
+from ...core.values.feedback import Feedback
+from ...core.values.parameters import maps
+from ...core.values.parameters.maps import NO_SITE, WHOLE_MAP
+from ...core.values.position import Position
+from ...core.values.server import Server
+from ...core.values.sites import Site, find_site
+from ...core.values.vocabulary import AUTO_SIZE
+from ...core.workflows.building import Sources
+from ..runtime.network import qgis_transport
+from ..settings import server_settings, tile_server
+from .layer_inputs import LayerInputs
+
+
+class MapInputs(LayerInputs):
+    def ipp(self) -> Position | None:
+        """The IPP, in whichever way it is given."""
+        site = self.site()
+        given = [key for key in ("IPP", "IPP_TEXT", "IPP_LAYER") if self.is_given(key)]
+        if site:
+            given.append("SITE")
+        if len(given) > 1:
+            raise InputError(f"The IPP is given twice, as {' and as '.join(given)}. Clear all but one.", "ipp")
+        if site:
+            return site.ipp
+        with blaming(next(iter(given), "IPP")):
+            if given == ["IPP_TEXT"]:
+                return parse_position(self.text("IPP_TEXT"), self._feedback)
+            if given == ["IPP_LAYER"]:
+                return only_position(self.frame("IPP_LAYER"))
+            return self.position("IPP")
+
+    def site(self) -> Site | None:
+        return find_site(self.choice("SITE")) if self.is_given("SITE") and self.choice("SITE") != NO_SITE else None
+
+    def profile(self) -> Profile:
+        site = self.site()
+        return choose_profile(
+            site.terrain if site else self.choice("TERRAIN"),
+            site.climate if site else self.choice("CLIMATE"),
+            self.path("PROFILE"),
+            self.text("RADII_KM"),
+            self.text("WEIGHTS"),
+            self.path("WEIGHTS_FILE"),
+            self._feedback,
+        )
+
+    def map_settings(self) -> MapSettings:
+        ipp = self.ipp()
+        if ipp is None:
+            raise InputError("There is no IPP. Click on the map, or give it as text or as a layer.", "ipp")
+        return MapSettings(
+            ipp=ipp,
+            profile=self.profile(),
+            boundary=search_boundary(self.polygons("AREA"), ipp, self._feedback),
+            **self.values(maps.MODELLING),
+        )
+
+    def sources(self) -> Sources:
+        """Whichever of OpenStreetMap, own layers, a feature layer and a raster the algorithm takes."""
+        values: dict[str, Any] = {"use_osm": False}
+        if self._run.has("OSM_FILE"):
+            url, timeout_s = self._run.thread.call(server_settings)
+            values = {
+                "osm_file": self.path("OSM_FILE"),
+                "use_osm": not self._run.has("USE_OSM") or self.flag("USE_OSM"),
+                "server": Server.configured(self.text("OVERPASS_URL") or url, timeout_s, self.flag("REFRESH")),
+                "transport": partial(qgis_transport, self._run.thread),
+                "tags": self.path("TAG_FILE") or self.choice("TAGS"),
+            }
+        if self._run.has("CLASSES"):
+            own = self.named_frames("LAYERS") if self._run.has("LAYERS") else None
+            values["layers"] = [(self.source_name("FEATURES"), self.frame("FEATURES"))] if own is None else own
+            values |= {"classes": self.text("CLASSES"), "class_field": self.text("CLASS_FIELD") or "class"}
+        if self._run.has("RASTER"):
+            values |= {
+                "raster": self.raster("RASTER") if self.is_given("RASTER") else None,
+                "raster_role": self.choice("RASTER_ROLE"),
+            }
+        if self._run.has("DOWNLOAD_ELEVATION"):
+            values["elevation"] = self.elevation()
+        return Sources(**values)
+
+    def elevation(self) -> Elevation | None:
+        """The elevation to store with a map: rasters, a download, or none."""
+        rasters = self._run.thread.call(self._raster_sources, "ELEVATION") if self.is_given("ELEVATION") else []
+        unit = self.value(maps.ELEVATION_UNIT)
+        if not self.flag("DOWNLOAD_ELEVATION"):
+            return Elevation.given(rasters, unit)
+        server = self._run.thread.call(tile_server, self._run.has("REFRESH") and self.flag("REFRESH"))
+        return Elevation.given([*rasters, DOWNLOAD], unit, server)
+
+    def scenario(self, feedback: Feedback) -> Scenario:
+        """The raster MAP, cut to SIZE."""
+        source = self.raster("MAP")
+        size = self.choice("SIZE") if self._run.has("SIZE") else WHOLE_MAP
+        whole = size == WHOLE_MAP or (size == AUTO_SIZE and (self.is_given("WITHIN") or self.is_given("WITHIN_LAYERS")))
+        scenario = load_scenario(source, None if whole else size, ipp=self.ipp(), feedback=feedback)
+        is_temporary = Path(self._run.thread.call(QgsProcessingUtils.tempFolder)) in Path(source).parents
+        return replace(scenario, name="") if is_temporary else scenario

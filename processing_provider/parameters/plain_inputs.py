@@ -1,0 +1,103 @@
+"""Reading an algorithm's numbers, texts, choices, file names and points."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from ...core.geo.projection import to_position
+from ...core.values.errors import InputError, blaming
+from ...core.values.parameters import kinds
+from ...core.values.position import Position
+from ..runtime.algorithm_run import AlgorithmRun
+from ..runtime.layers import crs_text
+
+
+class PlainInputs:
+    def __init__(self, run: AlgorithmRun) -> None:
+        self._run = run
+        self._algorithm = run.algorithm
+        self._feedback = run.core_feedback()
+
+    def is_given(self, key: str) -> bool:
+        return self._run.is_given(key)
+
+    def values(self, parameters: Iterable[kinds.Parameter]) -> dict[str, Any]:
+        """The value of each of the table's parameters, by its key."""
+        return {parameter.key: self.value(parameter) for parameter in parameters}
+
+    def value(self, parameter: kinds.Parameter) -> Any:
+        """A number, choice, switch or text of the table. One that was left out has its declared default."""
+        key = parameter.key.upper()
+        if not self.is_given(key):
+            return parameter.default
+        match parameter:
+            case kinds.Count():
+                return self.integer(key)
+            case kinds.Number():
+                return self.number(key)
+            case kinds.Switch():
+                return self.flag(key)
+            case kinds.Choice(several=False) | kinds.Text():
+                return self.text(key)
+        raise TypeError(f"A {type(parameter).__name__} is read by a method of its own.")
+
+    def number(self, key: str) -> float:
+        return float(self._run.value(self._algorithm.parameterAsDouble, key))
+
+    def integer(self, key: str) -> int:
+        number = self.number(key)
+        if not number.is_integer():
+            raise InputError(f"{number:g} is not a whole number. Give one.", key)
+        return int(number)
+
+    def flag(self, key: str) -> bool:
+        return bool(self._run.value(self._algorithm.parameterAsBoolean, key))
+
+    def text(self, key: str) -> str:
+        return str(self._run.value(self._algorithm.parameterAsString, key)).strip()
+
+    def choice(self, key: str) -> str:
+        # Read as text, because parameterAsEnumString turns a misspelt choice into the default.
+        return self.text(key)
+
+    def choices(self, key: str) -> list[str]:
+        if key in self._run.parameters and not self.is_given(key):
+            return []
+        value = self._run.parameters.get(key, self._algorithm.parameterDefinition(key).defaultValue())
+        listed = value if isinstance(value, list) else self.text(key).split(",")
+        return [str(name).strip() for name in listed]
+
+    def path(self, key: str) -> Path | None:
+        name = self._run.value(self._algorithm.parameterAsFile, key)
+        return Path(name) if name else None
+
+    def folder_output(self, key: str) -> Path | None:
+        name = self._run.value(self._algorithm.parameterAsFileOutput, key) if self.is_given(key) else None
+        return Path(name) if name else None
+
+    def paths(self, key: str) -> list[Path]:
+        """A list of files."""
+        return [Path(name) for name in self._run.value(self._algorithm.parameterAsFileList, key)]
+
+    def position(self, key: str) -> Position | None:
+        """A point without a CRS is in the project's."""
+        if not self.is_given(key):
+            return None
+        point = self._run.value(self._algorithm.parameterAsPoint, key)
+        reference = self._run.value(self._algorithm.parameterAsPointCrs, key)
+        crs = self._run.thread.call(crs_text, reference)
+        with blaming(key):
+            looks_like_degrees = abs(point.x()) <= 180 and abs(point.y()) <= 180
+            if crs is not None and looks_like_degrees and not reference.isGeographic():
+                raise InputError(
+                    f"{point.x():g},{point.y():g} look like degrees, but would be read in {reference.description()}. "
+                    "Add [EPSG:4326] and put the longitude first, or give the position as text."
+                )
+            if point.isEmpty() or crs is None:
+                raise InputError(
+                    "This is not a point with a coordinate system, so x and y could be read in either order. "
+                    "Write it as “9.58,47.11 [EPSG:4326]”, longitude first, or give the position as text."
+                )
+            return to_position(point.x(), point.y(), crs)
