@@ -32,6 +32,7 @@ class Faults:
     holes: int = 0
     empty: int = 0
     clocks: int = 0
+    trimmed: int = 0
 
     def __str__(self) -> str:
         counts = {
@@ -40,18 +41,19 @@ class Faults:
             "legs across holes in the record": self.holes,
             "tracks without a leg": self.empty,
             "clocks that stand still or run backwards": self.clocks,
+            "tracks that are trimmed away whole": self.trimmed,
         }
         return ", ".join(f"{words}: {count:,}" for words, count in counts.items() if count)
 
 
 def placed_runs(segment: Floats, kind: str, faults: Faults) -> list[Floats]:
     """Without the points that have no place. A track breaks there; in a plan they mean “where the drone is”."""
-    segment = segment.reshape(-1, 4).copy()
+    segment = segment.copy()
     segment[~(np.abs(segment[:, HEIGHT]) < _HIGHEST_M), HEIGHT] = np.nan
     degrees = np.abs(segment[:, [LON, LAT]])
     is_placed = (degrees <= (180, 90)).all(axis=1) & (degrees > 1e-5).any(axis=1)
     faults.points += int((~is_placed).sum())
-    if kind == "plan":
+    if kind in ("plan", "photos"):
         return [segment[is_placed]]
     # A timed log may have rows for other sensors between its fixes. Their times tell whether that leaves a hole.
     is_other_sensor = np.isnan(segment[:, LON]) & np.isfinite(segment[:, TIME])

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...flight.recordings import HEIGHT, Recording
+from ...flight.recordings import HEIGHT, UNKNOWN_CLOCK, Clock, Recording
 from ...geo.arrays import Floats
 from ...values.errors import InputError
 from ...values.feedback import Feedback
@@ -40,7 +40,7 @@ _SPREADSHEET_DAYS_TO_1970 = 25_569
 _SHORTEST_DATE_AND_TIME = len("2025-06-30 14:05")
 
 
-def read_tabular(path: Path, feedback: Feedback) -> list[Recording]:
+def read_tabular(path: Path, feedback: Feedback, clock: Clock = UNKNOWN_CLOCK) -> list[Recording]:
     """A recording for each drone that the table names, or one for all its rows."""
     table = read_table(path, _has_positions, "the columns “latitude” and “longitude”", feedback)
     lon = _numbers(table, _key(table.keys, _LONGITUDE), strict=True)
