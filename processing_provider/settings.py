@@ -11,11 +11,11 @@ from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtNetwork import QNetworkProxy, QNetworkProxyQuery
 
 from ..core.values.server import DEFAULT_TIMEOUT_S, DEFAULT_URL
-from ..core.values.tile_server import DEFAULT_ELEVATION_URL, TileServer
+from ..core.values.tile_server import COPERNICUS, WORLDCOVER, Service, TileServer
 from .resources import tr
 
 _URL, _TIMEOUT = "SARENV_OVERPASS_URL", "SARENV_OVERPASS_TIMEOUT_S"
-_ELEVATION_URL = "SARENV_ELEVATION_URL"
+_TILE_URLS = {COPERNICUS: "SARENV_ELEVATION_URL", WORLDCOVER: "SARENV_CANOPY_URL"}
 _PROXY_SCHEMES = {
     QNetworkProxy.ProxyType.HttpProxy: "http",
     QNetworkProxy.ProxyType.HttpCachingProxy: "http",
@@ -39,7 +39,8 @@ def add_settings(group: str, icon: QIcon) -> None:
             int(DEFAULT_TIMEOUT_S),
             valuetype=Setting.INT,
         ),
-        Setting(group, _ELEVATION_URL, tr("Elevation server"), DEFAULT_ELEVATION_URL),
+        Setting(group, _TILE_URLS[COPERNICUS], tr("Elevation server"), COPERNICUS.default_url),
+        Setting(group, _TILE_URLS[WORLDCOVER], tr("Canopy server (ESA WorldCover)"), WORLDCOVER.default_url),
     ):
         ProcessingConfig.addSetting(setting)
         setting.read()
@@ -50,14 +51,14 @@ def remove_settings() -> None:
         from processing.core.ProcessingConfig import ProcessingConfig
     except ImportError:
         return
-    for name in (_URL, _TIMEOUT, _ELEVATION_URL):
+    for name in (_URL, _TIMEOUT, *_TILE_URLS.values()):
         ProcessingConfig.settings.pop(name, None)
 
 
-def tile_server(refresh: bool) -> TileServer:
-    """The elevation server, with the proxy that QGIS would take to it. On QGIS's thread."""
-    url = str(QgsSettings().value(f"Processing/Configuration/{_ELEVATION_URL}") or DEFAULT_ELEVATION_URL)
-    server = TileServer.configured(None if url == DEFAULT_ELEVATION_URL else url, refresh)
+def tile_server(refresh: bool, service: Service = COPERNICUS) -> TileServer:
+    """The service's server, with the proxy that QGIS would take to it. On QGIS's thread."""
+    url = str(QgsSettings().value(f"Processing/Configuration/{_TILE_URLS[service]}") or service.default_url)
+    server = TileServer.configured(None if url == service.default_url else url, refresh, service)
     query = QNetworkProxyQuery(QUrl(server.address(30)))
     proxies = QgsNetworkAccessManager.instance().proxyFactory().queryProxy(query)
     if not proxies or proxies[0].type() not in _PROXY_SCHEMES:

@@ -47,6 +47,8 @@ def no_real_server(tmp_path_factory):
         patch.setenv("QSARENV_OVERPASS_URL", f"http://127.0.0.1:{unserved.getsockname()[1]}/api")
         patch.setenv("QSARENV_ELEVATION_URL", f"http://127.0.0.1:{unserved.getsockname()[1]}/dem-{{resolution}}m")
         patch.setenv("QSARENV_ELEVATION_PAUSE_S", "0.05")
+        patch.setenv("QSARENV_CANOPY_URL", f"http://127.0.0.1:{unserved.getsockname()[1]}/worldcover")
+        patch.setenv("QSARENV_CANOPY_PAUSE_S", "0.05")
         patch.setenv("QSARENV_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("QSARENV_OVERPASS_PAUSE_S", "0.05")
         patch.setenv("no_proxy", "127.0.0.1")
