@@ -13,12 +13,14 @@ from typing import TYPE_CHECKING, Any
 
 from .flight.mission import Mission
 from .values.aircraft import Aircraft
+from .values.cameras import Camera
 from .values.errors import InputError, SearchError, SearchWarning
 from .values.planners import planner_names, register_planner
 
 if TYPE_CHECKING:
     from .files.folders.scenarios import load_scenario
     from .files.tables.aircraft import read_aircraft
+    from .files.tables.cameras import read_camera
     from .planning.planning import plan_paths
     from .probability.persons import sample_persons
     from .probability.scenario import Scenario
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Aircraft",
+    "Camera",
     "InputError",
     "Mission",
     "Scenario",
@@ -37,6 +40,7 @@ __all__ = [
     "plan_paths",
     "planner_names",
     "read_aircraft",
+    "read_camera",
     "register_planner",
     "sample_persons",
     "score_paths",
@@ -48,6 +52,7 @@ _MODULES = {
     "load_scenario": ".files.folders.scenarios",
     "plan_paths": ".planning.planning",
     "read_aircraft": ".files.tables.aircraft",
+    "read_camera": ".files.tables.cameras",
     "sample_persons": ".probability.persons",
     "score_paths": ".scoring.scoring",
 }

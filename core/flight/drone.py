@@ -12,12 +12,15 @@ import shapely
 from ..geo.arrays import Floats, distances_along
 from ..landscape.landscape import Landscape
 from ..values.aircraft import FIGURES, as_aircraft
+from ..values.cameras import Camera
 from ..values.errors import InputError
 from ..values.feedback import SILENT
-from ..values.parameters.drone import DroneSettings
+from ..values.parameters.drone import DroneSettings, Unasked
+from ..values.parameters.kinds import Default
 from . import timing
 from .export_settings import ExportSettings
 from .mission import Mission
+from .sights import Sight
 from .waypoints import Zones, needed_vertices, over_terrain
 
 HOME_M = 1.0
@@ -43,6 +46,10 @@ class Drone(DroneSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.camera is not None and isinstance(self.pod, Unasked):
+            object.__setattr__(self, "pod", Default(1))
+        if self.is_on_foot and self.aircraft is not None:
+            raise InputError("A team on foot has no aircraft. Leave the aircraft out, or choose a camera.", "camera")
         if self.aircraft is None:
             if stray := [name for name in NEED_AN_AIRCRAFT if getattr(self, name) is not None]:
                 raise InputError(f"{stray[0]} counts only with an aircraft. Name one, such as ardupilot.", "aircraft")
@@ -60,6 +67,20 @@ class Drone(DroneSettings):
             shared["battery_s"] = mission.usable_s(index)
         shared["budget_m"] = min(mission.budget_m, mission.usable_s(index) * mission.speed_mps)
         return cls(name=str(index + 1), **shared)
+
+    @property
+    def is_on_foot(self) -> bool:
+        return isinstance(self.camera, Camera) and self.camera.is_on_foot
+
+    @property
+    def frame(self) -> Camera | None:
+        """Its camera, if it has one that takes pictures."""
+        return self.camera if isinstance(self.camera, Camera) and not self.camera.is_on_foot else None
+
+    @property
+    def footprint_length_m(self) -> float:
+        """How much level ground it sees along its track."""
+        return 2 * (self.altitude_m * self.frame.half_frame[1] if self.frame else self.footprint_radius_m)
 
     @property
     def budget_s(self) -> float:
@@ -165,8 +186,8 @@ class Flight:
     flies through the `waypoints`, which are rows of x, y and z.
 
     The times are those of a log if it `is_recorded`. One that `has_own_heights` is a mission file's, and does not
-    follow the terrain. One that `goes_on` continues another without a break. `row` is its feature in the layer that it
-    was read from.
+    follow the terrain. One that `goes_on` continues another without a break. `sight` is what a log tells of its camera.
+    `row` is its feature in the layer that it was read from.
     """
 
     drone: Drone
@@ -178,6 +199,7 @@ class Flight:
     waypoints: Floats | None = field(default=None, repr=False)
     is_recorded: bool = False
     has_own_heights: bool = False
+    sight: Sight | None = field(default=None, repr=False)
     goes_on: bool = False
     row: int = 0
 

@@ -47,7 +47,7 @@ def _report_camera(drones: Sequence[Drone], settings: ExportSettings, feedback: 
             "its last."
         )
         if settings.recording == "photos":
-            unlike = {(drone.altitude_m, drone.fov_deg, drone.speed_mps): drone for drone in drones}
+            unlike = {(drone.footprint_length_m, drone.speed_mps): drone for drone in drones}
             for drone in unlike.values():
                 _report_photos(drone, settings, feedback)
 
@@ -55,10 +55,10 @@ def _report_camera(drones: Sequence[Drone], settings: ExportSettings, feedback: 
 def _report_photos(drone: Drone, settings: ExportSettings, feedback: Feedback) -> None:
     spacing_m = photo_spacing_m(drone, settings)
     interval_s = drone.seconds_for(spacing_m)
+    camera = drone.frame.name if drone.frame else f"a field of view of {drone.fov_deg:g}°"
     feedback.info(
         f"A photo every {spacing_m:g} m overlaps the last by {settings.photo_overlap:.0%}, if it shows "
-        f"{2 * drone.footprint_radius_m:,.0f} m along the track, as a field of view of {drone.fov_deg:g}° does on "
-        "level ground."
+        f"{drone.footprint_length_m:,.0f} m along the track, as {camera} does on level ground."
     )
     if interval_s < _USUAL_PHOTO_INTERVAL_S:
         feedback.warn(

@@ -41,9 +41,12 @@ class Mission(TeamSettings):
         separation_m: The least level distance between two drones' routes, in metres.
         vertical_separation_m: The difference in height, in metres, from which routes may be nearer than that.
         altitude_m: The height above the ground, in metres.
-        fov_deg: The camera's full field of view, in degrees.
+        camera: A preset's name, such as "M3T-thermal", or a `Camera`; one for all drones or a sequence with one for
+            each. The swath is then its picture's, and the POD falls with height and under trees.
+        fov_deg: Without a camera: the full angle of the disc that a drone sees, in degrees.
         speed_mps: The speed over the ground, in metres a second.
-        pod: The chance that one pass detects a person in view. It counts in scores; planners take it to be 1.
+        pod: The chance that one pass detects a person in view, in place of a camera's own. It counts in scores;
+            planners take it to be 1.
         sweep_width_m: The effective sweep width in metres, in place of `pod`.
         launch: A position for all drones or a sequence with one for each, as text such as "47.11, 9.58" or as
             (latitude, longitude) in degrees. None is the IPP.

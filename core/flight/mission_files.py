@@ -137,7 +137,7 @@ def mission_files(
 
 def photo_spacing_m(drone: Drone, settings: ExportSettings) -> float:
     """The distance between photos that overlap as the settings ask. It is never 0, which would turn them off."""
-    spacing_m = 2 * drone.footprint_radius_m * (1 - settings.photo_overlap)
+    spacing_m = drone.footprint_length_m * (1 - settings.photo_overlap)
     return max(round(spacing_m, 1), 0.1)
 
 

@@ -14,6 +14,7 @@ import shapely
 
 from ..geo.arrays import Floats
 from ..landscape.landscape import Landscape
+from ..values.cameras import Camera
 from ..values.parameters.kinds import is_given
 from .drone import Drone, Flight
 from .plan import Plan, lines_of
@@ -103,7 +104,7 @@ def times_as_text(times_s: Floats) -> str:
 
 
 def _plain(value: object) -> object:
-    return str(value) if isinstance(value, str) else float(value)  # type: ignore[arg-type]
+    return str(value) if isinstance(value, str | Camera) else float(value)  # type: ignore[arg-type]
 
 
 def _recorded_times(flights: Sequence[Flight]) -> dict[str, str]:

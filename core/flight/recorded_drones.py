@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..values.aircraft import FIGURES, find_preset
+from ..values.cameras import Camera, find_camera
 from ..values.checks import check_number
 from ..values.errors import InputError
 from ..values.feedback import Feedback
@@ -26,7 +27,7 @@ _SUSPECT_ALTITUDE_M = 400
 def drones_of(layer: gpd.GeoDataFrame, mission: Mission, drone_field: str | None, feedback: Feedback) -> list[Drone]:
     """For each feature. A setting is the mission's if the user gave it, or else the feature's, or else the default."""
     names = _names(layer, drone_field, feedback)
-    recorded = _recorded_settings(layer)
+    recorded = _recorded_settings(layer, feedback)
     places = {name: place for place, name in enumerate(dict.fromkeys(names))}
     mission.check_team(len(places))
     budgets_s = numbers_of(layer, BUDGET) * 60
@@ -75,7 +76,7 @@ def _budget_s(drone: Drone, recorded_s: float, keeps_aircraft: bool, mission: Mi
     return recorded_s
 
 
-def _recorded_settings(layer: gpd.GeoDataFrame) -> list[dict[str, Any]]:
+def _recorded_settings(layer: gpd.GeoDataFrame, feedback: Feedback) -> list[dict[str, Any]]:
     """For each feature, the settings that it has a value for. Those of an aircraft count only as a whole."""
     has_aircraft = records_aircraft(layer)
     of_aircraft = ("aircraft", *NEED_AN_AIRCRAFT)
@@ -83,6 +84,7 @@ def _recorded_settings(layer: gpd.GeoDataFrame) -> list[dict[str, Any]]:
     for key in SETTINGS:
         if any(has_aircraft) or key not in of_aircraft:
             columns[key] = numbers_of(layer, key).tolist() if Drone.is_number(key) else cells_of(layer, key)
+    columns["camera"] = _recorded_cameras(columns["camera"], feedback)
 
     rows = []
     for row, is_aircraft in enumerate(has_aircraft):
@@ -93,6 +95,14 @@ def _recorded_settings(layer: gpd.GeoDataFrame) -> list[dict[str, Any]]:
                 cells.pop("corners", None)
         rows.append(cells)
     return rows
+
+
+def _recorded_cameras(cells: list[Any], feedback: Feedback) -> list[Camera | None]:
+    """A field `camera` may also be any note of a user's."""
+    by_text = {text: find_camera(text) for text in map(label_of, cells) if text}
+    if unknown := [text for text, camera in by_text.items() if camera is None]:
+        feedback.warn(f"The field camera says “{unknown[0]}”, which is none of the presets, and is not used.")
+    return [by_text.get(label_of(cell)) for cell in cells]
 
 
 def _with_budget(drone: Drone, budget_s: float) -> Drone:

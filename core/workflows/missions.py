@@ -1,4 +1,4 @@
-"""A mission from what a user typed, with any tables of aircraft that it names."""
+"""A mission from what a user typed, with any tables of aircraft and cameras that it names."""
 
 from __future__ import annotations
 
@@ -7,32 +7,37 @@ from pathlib import Path
 from typing import Any
 
 from ..files.tables.aircraft import read_aircraft
+from ..files.tables.cameras import read_camera
 from ..flight.mission import Mission
 from ..values.aircraft import find_preset
+from ..values.cameras import find_camera
 from ..values.feedback import Feedback
+
+_READERS = {"aircraft": read_aircraft, "camera": read_camera}
 
 
 def mission_of(given: Mapping[str, Any], feedback: Feedback) -> Mission:
-    """As `Mission.from_user_units`. An aircraft may also be FILE, or FILE|NAME for one of a table's several."""
-    aircraft = given.get("aircraft")
-    if aircraft is None:
-        return Mission.from_user_units(given)
-    listed = aircraft if isinstance(aircraft, list | tuple) else [aircraft]
-    return Mission.from_user_units({**given, "aircraft": [_looked_up(each, feedback) for each in listed]})
+    """As `Mission.from_user_units`. An aircraft or a camera may also be FILE, or FILE|NAME for one of several."""
+    values = dict(given)
+    for key in _READERS:
+        if (value := given.get(key)) is not None:
+            listed = value if isinstance(value, list | tuple) else [value]
+            values[key] = [_looked_up(key, each, feedback) for each in listed]
+    return Mission.from_user_units(values)
 
 
-def aircraft_files(aircraft: Iterable[str]) -> list[Path]:
-    """The tables that these aircraft are read from."""
-    return [file for file in map(_table_of, aircraft) if file]
+def aircraft_files(names: Iterable[str]) -> list[Path]:
+    """The tables that these aircraft or cameras are read from."""
+    return [file for file in map(_table_of, names) if file]
 
 
-def _table_of(aircraft: Any) -> Path | None:
-    if not isinstance(aircraft, str) or find_preset(aircraft):
+def _table_of(name: Any) -> Path | None:
+    if not isinstance(name, str) or find_preset(name) or find_camera(name):
         return None
-    file = Path(aircraft.partition("|")[0])
+    file = Path(name.partition("|")[0])
     return file if file.suffix or file.is_file() else None
 
 
-def _looked_up(aircraft: Any, feedback: Feedback) -> Any:
-    file = _table_of(aircraft)
-    return aircraft if file is None else read_aircraft(file, aircraft.partition("|")[2] or None, feedback)
+def _looked_up(key: str, name: Any, feedback: Feedback) -> Any:
+    file = _table_of(name)
+    return name if file is None else _READERS[key](file, name.partition("|")[2] or None, feedback)

@@ -6,11 +6,21 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
-from .. import limits
+from .. import cameras, limits
 from ..aircraft import FASTEST_MPS, SLOWEST_MPS, Aircraft, presets
+from ..cameras import Camera, as_camera
 from ..errors import InputError
 from .fields import check_declared, declared
-from .kinds import Choice, Number
+from .kinds import Choice, Number, is_given
+
+
+class Unasked(float):
+    """An algorithm's default. It overrules what a plan records, but yields to a camera and to a log's own heights."""
+
+
+def is_chosen(value: object) -> bool:
+    """Whether the user gave this very value."""
+    return is_given(value) and not isinstance(value, Unasked)
 
 
 def _rate(title: str, help: str) -> Number:
@@ -48,7 +58,7 @@ class DroneSettings:
     fov_deg: float = declared(
         Number(
             title="Field of view",
-            help="The camera's full angle. It sees a disc with a radius of altitude × tan(field of view / 2).",
+            help="Without a camera, the drone sees a disc with a radius of altitude × tan(this full angle / 2).",
             default=45,
             unit="°",
             above=0,
@@ -78,6 +88,18 @@ class DroneSettings:
             per_drone=True,
             metavar="NAME|FILE",
             dock={"default": "M3T"},
+        )
+    )
+    camera: str | Camera | Sequence[str | Camera] | None = declared(  # noqa: RUF009
+        Choice(
+            title="Camera",
+            help="With one, the swath is its picture's, and the POD falls with height and under trees, by assumed "
+            "constants. The names foot and foot-night are teams on the ground.",
+            if_empty="a disc, with one POD for all ground",
+            choices=cameras.presets,
+            is_open=True,
+            per_drone=True,
+            metavar="NAME|FILE",
         )
     )
     climb_mps: float | Sequence[float] | None = declared(_rate("Climb rate", "The aircraft's fastest climb."))
@@ -117,7 +139,7 @@ class DroneSettings:
             at_most=10_000,
             advanced=True,
             steps=("plan", "export"),
-            dock={"title": "Ceiling"},
+            dock={"title": "Height limit"},
         )
     )
     max_range_m: float | None = declared(
@@ -166,13 +188,13 @@ class DroneSettings:
         Number(
             title="POD per pass",
             noun="The POD",
-            help="The chance that one pass detects a person in view. It is yours to judge.",
+            help="The chance that one pass detects a person in view. It is yours to judge, unless a camera gives it.",
             default=1,
             decimals=2,
             above=0,
             at_most=1,
             steps=("score", "update"),
-            command={"default": None, "if_empty": "as the paths record it, or else 1"},
+            command={"default": None, "if_empty": "as the paths record it, or else the camera's, or else 1"},
         )
     )
     sweep_width_m: float | None = declared(
@@ -190,18 +212,34 @@ class DroneSettings:
 
     def __post_init__(self) -> None:
         check_declared(self)
+        if isinstance(self.camera, tuple):
+            object.__setattr__(self, "camera", tuple(map(as_camera, self.camera)))
+        elif self.camera is not None:
+            object.__setattr__(self, "camera", as_camera(self.camera))
         if not limits.MIN_FOOTPRINT_RADIUS_M <= self.footprint_radius_m <= limits.MAX_FOOTPRINT_RADIUS_M:
+            has_camera = self.camera is not None
+            subject = "The camera" if has_camera else f"A field of view of {self.fov_deg:g}°"
             raise InputError(
-                f"A field of view of {self.fov_deg:g}° at {self.altitude_m:g} m sees a footprint with a radius of "
-                f"{self.footprint_radius_m:,.4g} m. Change the field of view or the altitude so that it lies between "
-                f"{limits.MIN_FOOTPRINT_RADIUS_M:g} and {limits.MAX_FOOTPRINT_RADIUS_M:,g} m.",
-                "fov_deg",
+                f"{subject} at {self.altitude_m:g} m sees a footprint with a radius of "
+                f"{self.footprint_radius_m:,.4g} m. Change the {'camera' if has_camera else 'field of view'} or the "
+                f"altitude so that it lies between {limits.MIN_FOOTPRINT_RADIUS_M:g} and "
+                f"{limits.MAX_FOOTPRINT_RADIUS_M:,g} m.",
+                "camera" if has_camera else "fov_deg",
             )
 
     @property
     def footprint_radius_m(self) -> float:
-        """How far to each side the camera sees level ground."""
-        return self.altitude_m * math.tan(math.radians(self.fov_deg) / 2)
+        """How far to each side the camera sees level ground. Of several cameras, the narrowest counts."""
+        if self.camera is None:
+            return self.altitude_m * math.tan(math.radians(self.fov_deg) / 2)
+        listed = self.camera if isinstance(self.camera, tuple) else [self.camera]
+        return min(self._radius_m(as_camera(camera)) for camera in listed)
+
+    def _radius_m(self, camera: Camera) -> float:
+        """A team on foot is taken to look one sweep width to each side."""
+        if camera.is_on_foot:
+            return self.sweep_width_m or camera.sweep_width_m
+        return self.altitude_m * camera.half_frame[0]
 
     @classmethod
     def is_number(cls, key: str) -> bool:

@@ -64,6 +64,8 @@ def _as_planned(parameter: Parameter) -> Parameter:
     if parameter.key == "aircraft":
         help = "Its battery is checked, and the format wpml names it. Without one, wpml is written for the M3E."
         return parameter.but(help=help, default=DefaultChoice("M3E"), if_empty="as the paths record it")
+    if parameter.key == "camera":
+        return parameter.but(help="Its picture sets the distance between photos.", if_empty="as the paths record it")
     if isinstance(parameter, Number | Choice):
         if_empty = "as the paths record it, or else the planners' default"
         return parameter.but(default=None, dialog_default=None, if_empty=if_empty)
@@ -76,6 +78,8 @@ def _as_recorded(parameter: Parameter) -> Parameter:
         help = "With one, time counts take-off, climbs, corners, the way home and landing."
         if_empty = "as the paths record it, or else time is length / speed"
         return parameter.but(help=help, dialog_default=None, if_empty=if_empty)
+    if parameter.key == "camera":
+        return parameter.but(if_empty="as the paths record it, or else a disc with one POD for all ground")
     if parameter.key == "reserve_percent":
         help = "The share of a battery that is not flown. A plan keeps its own unless a battery is given too."
         return _as_planned(parameter).but(help=help)
