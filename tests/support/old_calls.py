@@ -10,6 +10,7 @@ import json
 import sys
 import tempfile
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import geopandas as gpd
@@ -78,6 +79,9 @@ def plans(folder, planners):
     }
     for planner in planners:
         for case, (mission, options) in cases.items():
+            if planner == "lawnmower" and case in ("plain", "low", "published"):
+                # From a circle's centre, four track ends are equally near, and the processor's rounding picks one.
+                mission, options = replace(mission, launch="47.111, 9.579"), {**options, "heading_deg": 30}
             paths = plan_paths(scenario, planner, mission, 3, effort=0.2, **options)
             places = shapely.get_coordinates(paths.geometry) - scenario.ipp_xy
             yield f"plan {planner} {case}", digest(places) + digest(paths[["start_min", "flight_min", "turns"]])
