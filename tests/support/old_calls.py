@@ -79,13 +79,14 @@ def plans(folder, planners):
     }
     for planner in planners:
         for case, (mission, options) in cases.items():
+            conventions = options.get("conventions", "exact")
             if planner == "lawnmower" and case in ("plain", "low", "published"):
                 # From a circle's centre, four track ends are equally near, and the processor's rounding picks one.
-                mission, options = replace(mission, launch="47.111, 9.579"), {**options, "heading_deg": 30}
+                mission, options = replace(mission, launch="47.111, 9.579"), {"heading_deg": 30}
             paths = plan_paths(scenario, planner, mission, 3, effort=0.2, **options)
             places = shapely.get_coordinates(paths.geometry) - scenario.ipp_xy
             yield f"plan {planner} {case}", digest(places) + digest(paths[["start_min", "flight_min", "turns"]])
-            score = score_paths(scenario, paths, mission, persons, conventions=options.get("conventions", "exact"))
+            score = score_paths(scenario, paths, mission, persons, conventions=conventions)
             yield f"score {planner} {case}", of_score(score)
 
 
