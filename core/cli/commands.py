@@ -7,9 +7,11 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from ..files.folders.scenarios import load_features, load_scenario, scenario_files
+from ..files.folders.scenarios import load_features, open_scenario, scenario_files
 from ..files.planner_files import choose_planner
+from ..files.rasters.canopy_sources import CanopySource
 from ..files.rasters.elevation_sources import Elevation
+from ..files.rasters.given_rasters import DOWNLOAD
 from ..files.staging import staged
 from ..files.tables.profiles import choose_profile, read_profile
 from ..files.vectors.vector import save_layer
@@ -26,7 +28,7 @@ from ..values.feedback import Feedback
 from ..values.parameters import maps
 from ..values.server import Server
 from ..values.sites import find_site
-from ..values.tile_server import TileServer
+from ..values.tile_server import WORLDCOVER, TileServer
 from ..values.vocabulary import AUTO_SIZE, TAG_TABLES
 from ..workflows.building import Sources, build_scenario
 from ..workflows.converting import is_own_folder, save_converted, unprotected
@@ -50,7 +52,7 @@ from .repeats import listed
 def build(options: Namespace, feedback: Feedback) -> None:
     scenario, features = build_scenario(_map_settings(options, feedback), _sources(options), feedback)
     inputs = input_files(options, options.osm_file, *listed(options.area), options.raster, *options.layers)
-    inputs += map(Path, listed(options.elevation))
+    inputs += map(Path, [*listed(options.elevation), *listed(options.canopy)])
     with blaming("out"), staged(inputs) as staging:
         save_scenario(scenario, features, options.out, staging, feedback)
     print(f"Scenario: {options.out}")
@@ -141,19 +143,15 @@ def _save_hazards(result: Score, options: Namespace, feedback: Feedback) -> None
 def convert(options: Namespace, feedback: Feedback) -> None:
     if options.elevation and options.format != "qsarenv":
         raise InputError("The SAREnv authors' format holds no elevation. Leave one of the two out.", "elevation")
-    scenario = load_scenario(
-        options.scenario,
-        options.size,
-        ipp=options.ipp,
-        elevation=listed(options.elevation),
-        elevation_unit=options.elevation_unit,
-        feedback=feedback,
-    )
+    if options.canopy and options.format != "qsarenv":
+        raise InputError("The SAREnv authors' format holds no canopy. Leave one of the two out.", "canopy")
+    elevation = Elevation.given(listed(options.elevation), options.elevation_unit)
+    scenario = open_scenario(options.scenario, options.size, options.ipp, elevation, feedback, _canopy(options))
     features = load_features(options.scenario, scenario, feedback)
     inputs = scenario_files(options.scenario)
-    if options.elevation and not options.size and is_own_folder(options.scenario, options.out):
+    if (options.elevation or options.canopy) and not options.size and is_own_folder(options.scenario, options.out):
         inputs = unprotected(inputs, options.out)
-    inputs += map(Path, listed(options.elevation))
+    inputs += map(Path, [*listed(options.elevation), *listed(options.canopy)])
     with blaming("out"), staged(inputs) as staging:
         if options.format == "qsarenv":
             save_converted(scenario, features, options.scenario, options.out, staging, feedback)
@@ -209,7 +207,16 @@ def _sources(options: Namespace) -> Sources:
         raster=options.raster,
         raster_role=options.raster_role,
         elevation=Elevation.given(listed(options.elevation), options.elevation_unit, server),
+        canopy=_canopy(options, options.refresh),
     )
+
+
+def _canopy(options: Namespace, refresh: bool = False) -> CanopySource | None:
+    is_download = DOWNLOAD in listed(options.canopy)
+    if options.canopy_url and not is_download:
+        raise InputError("A server is given, but no download. Add --canopy download, or leave it out.", "canopy_url")
+    server = TileServer.configured(options.canopy_url, refresh, WORLDCOVER) if is_download else None
+    return CanopySource.given(listed(options.canopy), options.canopy_unit, server)
 
 
 def _osm_sources(options: Namespace) -> Sources:

@@ -16,7 +16,7 @@ from .grid import Grid
 _TOUCH = 1e-7  # cells: a line that runs less than this through a cell only touches it
 
 
-class _Crossings(NamedTuple):
+class Crossings(NamedTuple):
     """An item for each time that an `edge` passes a whole `number`, with the `share` of the edge before that."""
 
     edge: Ints
@@ -48,7 +48,7 @@ def centres_inside(grid: Grid, polygons: Geometries) -> tuple[Bools, Bools]:
     # In these units, centres lie on whole numbers.
     start_column, start_row = (grid.to_cell_units(start) - 0.5).T
     end_column, end_row = (grid.to_cell_units(end) - 0.5).T
-    edge, row, share = _crossings(start_row, end_row, grid.rows)
+    edge, row, share = crossings(start_row, end_row, grid.rows)
     next_column = np.ceil(start_column[edge] + share * (end_column - start_column)[edge])
     next_column = np.clip(next_column, 0, grid.columns).astype(np.int64)
     entering = np.where(end_row[edge] < start_row[edge], 1, -1).astype(np.int32)
@@ -69,8 +69,8 @@ def _crossed_cells(grid: Grid, lines: Geometries) -> Ints:
 
 def _middles_of_stretches(grid: Grid, start: Floats, end: Floats) -> tuple[Ints, Floats]:
     """For edges in cell units, the edge of each stretch within one cell, and the share of it before the middle."""
-    columns = _crossings(start[:, 0], end[:, 0], grid.columns + 1)
-    rows = _crossings(start[:, 1], end[:, 1], grid.rows + 1)
+    columns = crossings(start[:, 0], end[:, 0], grid.columns + 1)
+    rows = crossings(start[:, 1], end[:, 1], grid.rows + 1)
     # Each edge is cut at its two ends and at its crossings.
     all_edges = np.arange(len(start))
     edge = np.concatenate([all_edges, all_edges, columns.edge, rows.edge])
@@ -84,10 +84,10 @@ def _middles_of_stretches(grid: Grid, start: Floats, end: Floats) -> tuple[Ints,
     return edge[stretch], (share[stretch] + share[stretch + 1]) / 2
 
 
-def _crossings(start: Floats, end: Floats, count: int) -> _Crossings:
+def crossings(start: Floats, end: Floats, count: int) -> Crossings:
     """Where edges, given by one coordinate of their ends, pass the whole numbers from 0 to below `count`."""
     low = np.clip(np.ceil(np.minimum(start, end)), 0, count).astype(np.int64)
     high = np.clip(np.ceil(np.maximum(start, end)), 0, count).astype(np.int64)
     edge, place = expand(high - low)
     number = low[edge] + place
-    return _Crossings(edge, number, share=(number - start[edge]) / (end - start)[edge])
+    return Crossings(edge, number, share=(number - start[edge]) / (end - start)[edge])

@@ -15,7 +15,7 @@ from ..geo.grid import Grid
 from ..geo.rasterise import centres_inside, marked_cells
 from ..values.feedback import Feedback
 from ..values.vocabulary import CLASSES, SEA
-from .canopy import Canopy, mapped_gaps
+from .canopy import OSM_SOURCE, Canopy, StoredCanopy, mapped_cover, tells_of_cover
 from .terrain import Terrain
 
 UNMAPPED = "unmapped"
@@ -35,7 +35,7 @@ class Landscape:
     grid: Grid
     shapes: gpd.GeoDataFrame | None = field(default=None, repr=False)
     terrain: Terrain | None = field(default=None, repr=False)
-    canopy: Canopy | None = field(default=None, repr=False)
+    canopy: Canopy | StoredCanopy | None = field(default=None, repr=False)
 
     def crop(self, grid: Grid) -> Landscape:
         """The landscape on a part of its grid. Terrain and canopy stay whole: drones also fly outside the map."""
@@ -68,18 +68,25 @@ class Landscape:
         return cover
 
     @cached_property
+    def canopy_on_grid(self) -> Canopy | None:
+        """The cover of each cell, or None if nothing is known of it. A stored one that is damaged is an InputError."""
+        canopy = self.canopy.canopy if isinstance(self.canopy, StoredCanopy) else self.canopy
+        if canopy is not None:
+            return canopy.crop(self.grid)
+        if self.shapes is None or not tells_of_cover(self.shapes):
+            return None
+        gap = mapped_cover(self.grid, self.shapes).gap
+        return Canopy(grid=self.grid, gap=gap, source=OSM_SOURCE, is_from_features=True)
+
+    @cached_property
     def gaps(self) -> Floats | None:
         """For each cell, the share of persons in view from straight above. None if nothing is known of the cover."""
-        if self.canopy is not None:
-            return self.canopy.crop(self.grid).gap
-        return None if self.shapes is None else mapped_gaps(self.grid, self.shapes)
+        return None if self.canopy_on_grid is None else self.canopy_on_grid.gap
 
     @property
     def cover_source(self) -> str:
         """Where `gaps` come from, in words for a log."""
-        if self.canopy is not None:
-            return self.canopy.source
-        return "" if self.shapes is None else "the land cover in OpenStreetMap"
+        return "" if self.canopy_on_grid is None else self.canopy_on_grid.source
 
     def ground_at(self, xy: Floats) -> Floats:
         """The ground's height above sea level, with NaN where none is known. Level ground is at 0."""

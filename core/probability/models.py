@@ -10,7 +10,8 @@ import numpy as np
 from ..geo.arrays import Bools, Floats, Ints, simple_parts
 from ..geo.grid import Grid
 from ..geo.rasterise import centres_inside
-from ..landscape.landscape import COVERS, Landscape
+from ..landscape.canopy import RasterCover
+from ..landscape.landscape import COVERS, UNMAPPED, Landscape
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.vocabulary import CLASSES, SEA
@@ -22,14 +23,19 @@ from .settings import MapSettings
 
 
 def probability_map(
-    shapes: gpd.GeoDataFrame, settings: MapSettings, origin: Origin, feedback: Feedback, whole_rings: bool = True
+    shapes: gpd.GeoDataFrame,
+    settings: MapSettings,
+    origin: Origin,
+    feedback: Feedback,
+    whole_rings: bool = True,
+    rasters: RasterCover | None = None,
 ) -> Scenario:
     """The map for `shapes`: points, lines and polygons with a `class`, in the settings' CRS.
 
     A polygon's map is cut from that of the circle around it. Without `whole_rings` the shapes cover only the
-    polygon, which then gets the share of each ring that it has by area.
+    polygon, which then gets the share of each ring that it has by area. Unmapped cells get the land cover of `rasters`.
     """
-    grid = Grid.around(settings.crs, settings.ipp_xy, settings.radius_m, settings.cell_m)
+    grid = settings.grid
     is_calibrated = settings.model == "calibrated"
     background = settings.background_weight if is_calibrated else 0.0
     # In the order of COVERS: the classes, unmapped ground, and the sea.
@@ -41,6 +47,8 @@ def probability_map(
     landscape = Landscape(grid=grid, shapes=shapes)
     lowest_weight_first = sorted(CLASSES, key=lambda name: settings.profile.weights[name])
     cover = landscape.cover(lowest_weight_first, feedback.part(0, 0.7))
+    if rasters is not None:
+        cover, origin = _filled(cover, rasters, searched, origin, feedback)
     _check_ground(cover[searched], weights)
 
     probability = np.zeros(grid.shape)
@@ -68,6 +76,20 @@ def probability_map(
     for line in (*scenario.describe(), *_describe_cover(cover[searched], probability[searched])):
         feedback.info(line)
     return scenario
+
+
+def _filled(
+    cover: Ints, rasters: RasterCover, searched: Bools, origin: Origin, feedback: Feedback
+) -> tuple[Ints, Origin]:
+    """The cover with the rasters' land cover in its unmapped cells, and an origin that says so."""
+    if rasters.land_cover is None:
+        return cover, origin
+    filled = np.where(cover == COVERS.index(UNMAPPED), rasters.land_cover, cover)
+    share = (filled != cover)[searched].mean()
+    feedback.info(f"ESA WorldCover gives the land cover of {share:.1%} of the search area, where nothing is mapped.")
+    source = "ESA WorldCover" if origin.source == "none" else f"{origin.source}; ESA WorldCover"
+    attribution = "; ".join(filter(None, [origin.attribution, rasters.credit]))
+    return filled, replace(origin, source=source, attribution=attribution)
 
 
 def _within_boundary(in_circle: Bools, grid: Grid, settings: MapSettings) -> Bools:

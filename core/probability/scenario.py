@@ -15,6 +15,7 @@ from shapely.affinity import rotate
 from ..geo.arrays import Bools, Floats
 from ..geo.grid import Grid
 from ..geo.projection import circle, to_xy
+from ..landscape.canopy import Canopy, StoredCanopy
 from ..landscape.landscape import Landscape
 from ..landscape.terrain import Terrain
 from ..values.checks import check_choice
@@ -90,9 +91,12 @@ class Scenario:
 
     @property
     def credit(self) -> str:
-        """Whom to credit for the map's data and for the elevation."""
+        """Whom to credit for the map's data, the elevation and the cover."""
         terrain = self.landscape.terrain
-        return "; ".join(filter(None, [self.origin.attribution, terrain.origin.credit if terrain else None]))
+        canopy = self.landscape.canopy
+        of_map = self.origin.attribution or ""
+        of_cover = canopy.credit if canopy and canopy.credit not in of_map else ""
+        return "; ".join(filter(None, [of_map, terrain.origin.credit if terrain else "", of_cover]))
 
     @cached_property
     def ipp_xy(self) -> tuple[float, float]:
@@ -218,6 +222,10 @@ class Scenario:
     def with_terrain(self, terrain: Terrain | None) -> Scenario:
         """This scenario on other ground, or with None on level ground."""
         return replace(self, landscape=replace(self.landscape, terrain=terrain))
+
+    def with_canopy(self, canopy: Canopy | StoredCanopy | None) -> Scenario:
+        """This scenario under other cover."""
+        return replace(self, landscape=replace(self.landscape, canopy=canopy))
 
     def as_stored(self) -> Scenario:
         """This scenario rounded as in a GeoTIFF, so that it gives the same results before and after it is saved."""

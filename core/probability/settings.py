@@ -9,6 +9,7 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
+from ..geo.grid import Grid
 from ..geo.polygons import Polygons, as_polygon
 from ..geo.projection import circle, swap_advice, to_xy, utm_crs
 from ..values.errors import InputError, blaming
@@ -67,6 +68,10 @@ class MapSettings:
         offsets = shapely.get_coordinates(self.boundary) - self.ipp_xy
         farthest_m = np.hypot(offsets[:, 0], offsets[:, 1]).max()
         return float(np.ceil(farthest_m + 1))
+
+    @property
+    def grid(self) -> Grid:
+        return Grid.around(self.crs, self.ipp_xy, self.radius_m, self.cell_m)
 
     @cached_property
     def disc(self) -> shapely.Polygon:

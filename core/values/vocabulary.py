@@ -10,6 +10,7 @@ MODELS = ("calibrated", "paper")
 TAG_TABLES = ("default", "sarenv")
 RASTER_ROLES = ("multiplier", "map")
 ELEVATION_UNITS = ("m", "ft")
+CANOPY_UNITS = ("fraction", "percent", "worldcover")
 AUTO_SIZE = "auto"
 DEFAULT_CELL_M = 30.0
 DEFAULT_BACKGROUND_WEIGHT = 3.0

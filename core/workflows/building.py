@@ -14,12 +14,16 @@ import shapely
 from ..files.osm.osmnx_transport import missing_transport, osmnx_transport
 from ..files.osm.overpass import Transport
 from ..files.osm.tag_tables import load_tag_table
+from ..files.rasters.canopy_sources import CanopySource, read_cover
 from ..files.rasters.elevation_sources import Elevation, with_elevation
+from ..geo.grid import Grid
 from ..geo.positions import describe_position
-from ..geo.projection import swap_advice
+from ..geo.projection import moved, swap_advice
 from ..geo.shapes import clip_shapes, off_the_sea
+from ..landscape.canopy import LAND_COVER, OSM_SOURCE, RasterCover
 from ..landscape.features import no_shapes
 from ..landscape.own_layers import NamedLayer, classed_shapes
+from ..probability.cover import OWN_SOURCE, Mapped, with_cover
 from ..probability.feature_layer import feature_layer
 from ..probability.models import probability_map
 from ..probability.origin import Origin
@@ -56,6 +60,7 @@ class Sources:
     raster: str | None = None
     raster_role: str = "multiplier"
     elevation: Elevation | None = None
+    canopy: CanopySource | None = None
 
     def __post_init__(self) -> None:
         check_choice(self.raster_role, RASTER_ROLES, "role for a raster", "raster_role")
@@ -189,11 +194,29 @@ def _map(
     feedback: Feedback,
     whole_rings: bool = True,
 ) -> Scenario:
+    """The map with its cover."""
+    area = settings.disc if whole_rings else settings.search_area
     if sources.raster is not None and sources.raster_role == "map":
         if (shapes["class"] == SEA).any():
             feedback.warn("The raster is the map as it is, so the sea keeps whatever probability it has there.")
         with blaming("raster"):
-            return raster_as_map(sources.raster, settings, feedback)
-    scenario = probability_map(shapes, settings, origin, feedback, whole_rings)
-    with blaming("raster"):
-        return scenario if sources.raster is None else multiplied(scenario, sources.raster, feedback)
+            scenario = raster_as_map(sources.raster, settings, feedback)
+        rasters = _raster_cover(sources, scenario.grid, feedback)
+    else:
+        rasters = _raster_cover(sources, settings.grid, feedback.part(0, 0.5))
+        scenario = probability_map(shapes, settings, origin, feedback.part(0.5, 1), whole_rings, rasters)
+        with blaming("raster"):
+            scenario = scenario if sources.raster is None else multiplied(scenario, sources.raster, feedback)
+    return with_cover(scenario, _mapped(shapes, area, scenario.crs), rasters, feedback)
+
+
+def _raster_cover(sources: Sources, grid: Grid, feedback: Feedback) -> RasterCover | None:
+    return None if sources.canopy is None else read_cover(sources.canopy, grid, feedback)
+
+
+def _mapped(shapes: gpd.GeoDataFrame, area: shapely.Geometry, crs: str) -> Mapped:
+    """The shapes that bear on the cover, in `crs`. Those from OpenStreetMap have an id."""
+    shapes = shapes[shapes["class"].isin(LAND_COVER)]
+    is_own = shapes["osm_id"].isna()
+    source = OWN_SOURCE if is_own.all() else f"{OSM_SOURCE} and in your own layers" if is_own.any() else OSM_SOURCE
+    return Mapped(shapes=shapes.to_crs(crs), area=moved(area, shapes.crs.srs, crs), source=source)

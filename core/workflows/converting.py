@@ -1,4 +1,4 @@
-"""Saving an opened scenario as a folder, which may be its own if it has been given elevation."""
+"""Saving an opened scenario as a folder, which may be its own if it has been given elevation or cover."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from pathlib import Path
 import geopandas as gpd
 
 from ..files.folders.earlier_searches import stored_operation
-from ..files.folders.layout import ELEVATION_FILE, FIRST_MAP_FILE, MAP_FILE, folder_of
+from ..files.folders.layout import CANOPY_FILE, ELEVATION_FILE, FIRST_MAP_FILE, MAP_FILE, folder_of
 from ..files.rasters.probability_raster import write_map
 from ..files.staging import Staging
 from ..probability.scenario import Scenario
@@ -23,8 +23,10 @@ def is_own_folder(source: Path, folder: Path) -> bool:
 
 
 def unprotected(inputs: list[Path], folder: Path) -> list[Path]:
-    """The inputs without the files of `folder` that new elevation changes."""
-    changed = {(folder.expanduser() / name).resolve() for name in (MAP_FILE, FIRST_MAP_FILE, ELEVATION_FILE)}
+    """The inputs without the files of `folder` that new elevation or cover changes."""
+    changed = {
+        (folder.expanduser() / name).resolve() for name in (MAP_FILE, FIRST_MAP_FILE, ELEVATION_FILE, CANOPY_FILE)
+    }
     return [file for file in inputs if file.resolve() not in changed]
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import geopandas as gpd
 import pandas as pd
 
+from ..files.folders.layout import MAP_FILE, companions_of
 from ..files.folders.run_folder import Journal, claim_folder
 from ..files.folders.scenarios import scenario_files
 from ..files.osm.tag_tables import load_tag_table
@@ -164,7 +165,8 @@ def _check_not_mixed(site: Site, rows: dict[str, dict[str, Any]], wanted_keys: s
 
 def _is_whole(folder: Path) -> bool:
     """Whether a site's two files are there, in either format."""
-    return sum(file.is_file() and file.stat().st_size > 0 for file in scenario_files(folder)) >= 2
+    files = set(scenario_files(folder)) - set(companions_of(folder / MAP_FILE))
+    return sum(file.is_file() and file.stat().st_size > 0 for file in files) >= 2
 
 
 def _build(site: Site, recipe: Recipe, sources: Sources, folder: Path, feedback: Feedback) -> dict[str, object]:

@@ -8,9 +8,18 @@ from pathlib import Path
 import geopandas as gpd
 
 from ..files.folders.earlier_searches import set_searches_aside
-from ..files.folders.layout import FIRST_MAP_FILE, FLIGHTS_FILE, LAYERS_FILE, MAP_FILE, elevation_file_of, folder_of
+from ..files.folders.layout import (
+    FIRST_MAP_FILE,
+    FLIGHTS_FILE,
+    LAYERS_FILE,
+    MAP_FILE,
+    canopy_file_of,
+    elevation_file_of,
+    folder_of,
+)
 from ..files.folders.sarenv_folder import is_sarenv_folder, save_sarenv_folder
 from ..files.folders.scenarios import load_features
+from ..files.rasters import stored_canopy
 from ..files.rasters.probability_raster import write_map
 from ..files.rasters.stored_elevation import is_stored, write_stored
 from ..files.staging import Staging
@@ -21,15 +30,16 @@ from ..operation.flights_layer import flights_layer
 from ..operation.operation import Operation
 from ..probability.scenario import Scenario
 from ..reports import styles
-from ..values.errors import OutputError
+from ..values.errors import InputError, OutputError
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 
 
 def save_map(scenario: Scenario, path: Path, staging: Staging, feedback: Feedback = DEFAULT_FEEDBACK) -> None:
-    """Stage the map, and beside it its elevation and the style that QGIS applies on opening it."""
+    """Stage the map, and beside it its elevation, its cover and the style that QGIS applies on opening it."""
     write_map(scenario, staging.path_for(path))
     staging.path_for(path.with_suffix(".qml")).write_text(styles.probability(scenario), encoding="utf-8")
     _save_elevation(scenario, elevation_file_of(path), staging, feedback)
+    _save_canopy(scenario, canopy_file_of(path), staging, feedback)
     if path.name == MAP_FILE:
         set_searches_aside(path.parent, scenario, staging, feedback)
 
@@ -48,6 +58,30 @@ def _save_elevation(scenario: Scenario, path: Path, staging: Staging, feedback: 
             "that file, or choose another place for the map."
         )
     write_stored(terrain, staging.path_for(path))
+
+
+def _save_canopy(scenario: Scenario, path: Path, staging: Staging, feedback: Feedback) -> None:
+    """Likewise for the cover. Saving needs none, so one that cannot be read is no error."""
+    try:
+        canopy = scenario.landscape.canopy_on_grid
+    except InputError as error:
+        feedback.warn(f"The map is saved without its cover. {error}")
+        return
+    earlier = stored_canopy.record_in(path)
+    if earlier and not earlier.is_from_features and (canopy is None or canopy.is_from_features):
+        feedback.warn(f"The earlier map had cover from {earlier.source}, in “{path}”. The new map has not.")
+    if canopy is None:
+        if earlier:
+            staging.remove(path)
+    elif earlier or not path.exists():
+        stored_canopy.write_stored(canopy, staging.path_for(path))
+    elif canopy.is_from_features:
+        feedback.warn(f"“{path}” is not a scenario's cover, or is damaged. It is left as it is, and is not used.")
+    else:
+        raise OutputError(
+            f"The map's cover would replace “{path}”, which is not a scenario's or is damaged. Rename or remove that "
+            "file, or choose another place for the map."
+        )
 
 
 def save_scenario(

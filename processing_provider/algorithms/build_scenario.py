@@ -41,7 +41,7 @@ class BuildScenario(Algorithm):
         yield from from_table(maps.BACKGROUND_WEIGHT)
         yield from map_parameters.own_layers()
         yield from from_table(maps.RASTER, maps.RASTER_ROLE)
-        yield from from_table(*maps.ELEVATION_IN_DIALOGS)
+        yield from from_table(*maps.ELEVATION_IN_DIALOGS, *maps.CANOPY_IN_DIALOGS)
         yield from map_parameters.scenario_outputs()
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:

@@ -25,18 +25,18 @@ class ImportScenario(Algorithm):
             id="importscenario",
             title=tr("Import scenario"),
             group="research",
-            tags=tr("sarenv,dataset,heatmap,npy,open,folder,elevation,dem"),
+            tags=tr("sarenv,dataset,heatmap,npy,open,folder,elevation,dem,canopy,worldcover"),
             help=tr(
                 "Opens a folder of the SAREnv dataset, or a scenario folder, as layers.\n\n"
                 "A heatmap that sums to more than 1 is normalised, with a warning. Features keep the authors' POA.\n\n"
-                "To add elevation to a scenario, give it here, and the same folder as the output. Earlier searches "
-                "are kept."
+                "To add elevation or a canopy to a scenario, give it here, and the same folder as the output. Earlier "
+                "searches are kept."
             ),
         )
 
     def define(self) -> Iterator[Parameter]:
         yield folder("INPUT", tr("Folder"), tr("With heatmap.npy and features.geojson, or with probability.tif."))
-        yield from from_table(*maps.ELEVATION_IN_DIALOGS)
+        yield from from_table(*maps.ELEVATION_IN_DIALOGS, *maps.CANOPY_IN_DIALOGS)
         yield from map_parameters.scenario_outputs()
 
     def protected_files(self, inputs: Inputs) -> list[Path]:
@@ -44,9 +44,9 @@ class ImportScenario(Algorithm):
 
         source = inputs.path("INPUT")
         folder = inputs.folder_output("FOLDER")
-        elevation = inputs.elevation()
-        if source and folder and elevation and is_own_folder(source, folder):
-            return [*unprotected(inputs.files(), folder), *map(Path, elevation.rasters)]
+        added = [each for each in (inputs.elevation(), inputs.canopy()) if each]
+        if source and folder and added and is_own_folder(source, folder):
+            return [*unprotected(inputs.files(), folder), *(Path(name) for each in added for name in each.rasters)]
         return inputs.files()
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
@@ -56,6 +56,6 @@ class ImportScenario(Algorithm):
 
         if (source := inputs.path("INPUT")) is None:
             raise InputError("There is no folder. Choose one.", "input")
-        scenario = open_scenario(source, None, None, inputs.elevation(), feedback)
+        scenario = open_scenario(source, None, None, inputs.elevation(), feedback, inputs.canopy())
         features = load_features(source, scenario, feedback)
         outputs.scenario(scenario, no_features(scenario.crs) if features is None else features, source)

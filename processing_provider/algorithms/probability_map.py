@@ -45,7 +45,7 @@ class ProbabilityMap(Algorithm):
         yield from from_table(maps.BACKGROUND_WEIGHT)
         yield from from_table(maps.LAYER_CLASSES, maps.CLASS_FIELD)
         yield from from_table(maps.RASTER, maps.RASTER_ROLE)
-        yield from from_table(*maps.ELEVATION_IN_DIALOGS)
+        yield from from_table(*maps.ELEVATION_IN_DIALOGS, *maps.CANOPY_IN_DIALOGS)
         yield from map_parameters.map_output("OUTPUT")
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:

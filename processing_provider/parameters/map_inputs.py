@@ -12,7 +12,9 @@ from qgis.core import (
 )
 
 from ...core.files.folders.scenarios import load_scenario
-from ...core.files.rasters.elevation_sources import DOWNLOAD, Elevation
+from ...core.files.rasters.canopy_sources import CanopySource
+from ...core.files.rasters.elevation_sources import Elevation
+from ...core.files.rasters.given_rasters import DOWNLOAD
 from ...core.files.tables.profiles import choose_profile
 from ...core.geo.positions import only_position, parse_position
 from ...core.probability.profile import Profile
@@ -25,6 +27,7 @@ from ...core.values.parameters.maps import NO_SITE, WHOLE_MAP
 from ...core.values.position import Position
 from ...core.values.server import Server
 from ...core.values.sites import Site, find_site
+from ...core.values.tile_server import WORLDCOVER
 from ...core.values.vocabulary import AUTO_SIZE
 from ...core.workflows.building import Sources
 from ..runtime.network import qgis_transport
@@ -99,6 +102,7 @@ class MapInputs(LayerInputs):
             }
         if self._run.has("DOWNLOAD_ELEVATION"):
             values["elevation"] = self.elevation()
+            values["canopy"] = self.canopy()
         return Sources(**values)
 
     def elevation(self) -> Elevation | None:
@@ -109,6 +113,15 @@ class MapInputs(LayerInputs):
             return Elevation.given(rasters, unit)
         server = self._run.thread.call(tile_server, self._run.has("REFRESH") and self.flag("REFRESH"))
         return Elevation.given([*rasters, DOWNLOAD], unit, server)
+
+    def canopy(self) -> CanopySource | None:
+        """Likewise for the cover."""
+        rasters = self._run.thread.call(self._raster_sources, "CANOPY") if self.is_given("CANOPY") else []
+        unit = self.value(maps.CANOPY_UNIT)
+        if not self.flag("DOWNLOAD_CANOPY"):
+            return CanopySource.given(rasters, unit)
+        server = self._run.thread.call(tile_server, self._run.has("REFRESH") and self.flag("REFRESH"), WORLDCOVER)
+        return CanopySource.given([*rasters, DOWNLOAD], unit, server)
 
     def scenario(self, feedback: Feedback) -> Scenario:
         """The raster MAP, cut to SIZE."""

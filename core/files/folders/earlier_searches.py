@@ -13,12 +13,12 @@ from ...probability.scenario import Scenario
 from ...sensing.searched import FORGOTTEN_FLIGHTS
 from ...values.errors import InputError
 from ...values.feedback import SILENT, Feedback
+from ..rasters import stored_canopy, stored_elevation
 from ..rasters.probability_raster import read_map
-from ..rasters.stored_elevation import is_stored
 from ..staging import Staging
 from ..vectors.geopackage import copy_database
 from ..vectors.vector import read_layer
-from .layout import ELEVATION_FILE, FIRST_MAP_FILE, FLIGHTS_FILE, LAYERS_FILE, MAP_FILE, folder_of
+from .layout import CANOPY_FILE, ELEVATION_FILE, FIRST_MAP_FILE, FLIGHTS_FILE, LAYERS_FILE, MAP_FILE, folder_of
 
 
 def stored_operation(folder: Path, scenario: Scenario) -> Operation | None:
@@ -35,6 +35,7 @@ def stored_operation(folder: Path, scenario: Scenario) -> Operation | None:
         return None
     if not set(flights) >= REQUIRED_FIELDS:
         return None
+    first = first.with_canopy(scenario.landscape.canopy)
     later = searches[len(first.origin.searches) :]
     lengths_km = flights.length.groupby(flights["search"]).sum() / 1000
     if len(lengths_km) != len(later):
@@ -69,8 +70,10 @@ def set_searches_aside(folder: Path, scenario: Scenario, staging: Staging, feedb
 
     aside = next(place for number in count(1) if not (place := folder / f"earlier-searches-{number}").exists())
     files = [folder / MAP_FILE, (folder / MAP_FILE).with_suffix(".qml"), folder / LAYERS_FILE, *history_files]
-    if is_stored(folder / ELEVATION_FILE):
+    if stored_elevation.is_stored(folder / ELEVATION_FILE):
         files.append(folder / ELEVATION_FILE)
+    if stored_canopy.is_stored(folder / CANOPY_FILE):
+        files.append(folder / CANOPY_FILE)
     for file in files:
         if file.is_file():
             copy = copy_database if file.suffix == ".gpkg" else shutil.copyfile

@@ -9,6 +9,7 @@ LAYERS_FILE = "scenario.gpkg"
 FIRST_MAP_FILE = "first.tif"
 FLIGHTS_FILE = "flights.gpkg"
 ELEVATION_FILE = "elevation.tif"
+CANOPY_FILE = "canopy.tif"
 
 
 def folder_of(source: Path) -> Path:
@@ -18,4 +19,18 @@ def folder_of(source: Path) -> Path:
 
 def elevation_file_of(map_file: Path) -> Path:
     """Where a map's elevation is written: the folder's file for a folder's map, and else NAME.elevation.tif."""
-    return map_file.with_name(ELEVATION_FILE if map_file.name == MAP_FILE else f"{map_file.stem}.{ELEVATION_FILE}")
+    return _beside(map_file, ELEVATION_FILE)
+
+
+def canopy_file_of(map_file: Path) -> Path:
+    """Likewise for its cover."""
+    return _beside(map_file, CANOPY_FILE)
+
+
+def companions_of(map_file: Path) -> list[Path]:
+    """The files that must go with a copy of the map, where they exist."""
+    return [elevation_file_of(map_file), canopy_file_of(map_file)]
+
+
+def _beside(map_file: Path, name: str) -> Path:
+    return map_file.with_name(name if map_file.name == MAP_FILE else f"{map_file.stem}.{name}")

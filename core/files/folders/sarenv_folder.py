@@ -87,8 +87,8 @@ def _scenario(document: dict[str, Any], probability: Floats, name: str) -> Scena
     ).trimmed()
 
 
-def read_sarenv_features(folder: Path, scenario: Scenario, feedback: Feedback) -> gpd.GeoDataFrame:
-    """The folder's features as a feature layer, with the authors' own POA."""
+def read_sarenv_shapes(folder: Path, crs: str, feedback: Feedback) -> gpd.GeoDataFrame:
+    """The folder's features as classed shapes in `crs`, with the authors' own POA."""
     try:
         frame = gpd.GeoDataFrame.from_features(_document(folder / FEATURES_FILE, SILENT)["features"])
         if len(frame):
@@ -96,16 +96,22 @@ def read_sarenv_features(folder: Path, scenario: Scenario, feedback: Feedback) -
             frame = frame.assign(**columns).reindex(columns=[*no_shapes(WGS84), "poa"]).set_crs(WGS84)
     except (KeyError, TypeError, ValueError, AttributeError, shapely.errors.ShapelyError) as error:
         raise InputError(f"The features in “{folder}” are not as SAREnv writes them ({error!r}).") from error
-    shapes = frame.to_crs(scenario.crs) if len(frame) else no_shapes(scenario.crs)
+    shapes = frame.to_crs(crs) if len(frame) else no_shapes(crs)
     if unknown := sorted(set(shapes["class"].astype(str)) - set(CLASSES)):
         feedback.warn(f"Left out the features of unknown type: {', '.join(unknown)}.")
+    return shapes[shapes["class"].isin(CLASSES)]
+
+
+def read_sarenv_features(folder: Path, scenario: Scenario, feedback: Feedback) -> gpd.GeoDataFrame:
+    """The folder's features as a feature layer."""
+    shapes = read_sarenv_shapes(folder, scenario.crs, feedback)
     settings = MapSettings(
         ipp=scenario.ipp,
         profile=scenario.profile or hiker_profile("flat", "temperate"),
         boundary=scenario.search_area,
         cell_m=scenario.grid.cell_m,
     )
-    shapes = clip_shapes(shapes[shapes["class"].isin(CLASSES)], settings.disc, feedback)
+    shapes = clip_shapes(shapes, settings.disc, feedback)
     return feature_layer(shapes, settings, scenario.origin.data_date, feedback)
 
 
@@ -117,6 +123,8 @@ def save_sarenv_folder(
         raise OutputError(
             f"“{folder}” holds a probability.tif, which would be opened in its place. Choose another folder."
         )
+    if (canopy := scenario.landscape.canopy) and not canopy.is_from_features:
+        feedback.warn("The SAREnv authors' format holds no canopy, so only the cover of the features is kept.")
     scenario = in_utm(scenario)
     profile = scenario.profile
     cell_m = scenario.grid.cell_m

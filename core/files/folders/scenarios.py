@@ -13,11 +13,12 @@ from ...probability.scenario import Scenario
 from ...values.errors import InputError, blaming
 from ...values.feedback import DEFAULT_FEEDBACK, Feedback
 from ...values.position import Position, text_or_position
+from ..rasters.canopy_sources import CanopySource
 from ..rasters.elevation_sources import Elevation, with_elevation
 from ..rasters.probability_raster import read_map
 from ..vectors.vector import read_layer
 from .earlier_searches import stored_operation
-from .layout import ELEVATION_FILE, FIRST_MAP_FILE, FLIGHTS_FILE, LAYERS_FILE, MAP_FILE, elevation_file_of, folder_of
+from .layout import FIRST_MAP_FILE, FLIGHTS_FILE, LAYERS_FILE, MAP_FILE, companions_of, folder_of
 from .sarenv_folder import (
     FEATURES_FILE,
     HEATMAP_FILE,
@@ -25,6 +26,7 @@ from .sarenv_folder import (
     read_sarenv_features,
     read_sarenv_map,
 )
+from .stored_cover import with_new_cover, with_stored_cover
 
 
 def load_scenario(
@@ -34,6 +36,8 @@ def load_scenario(
     ipp: str | Position | tuple[float, float] | None = None,
     elevation: str | PathLike[str] | Sequence[str | PathLike[str]] | None = None,
     elevation_unit: str | None = None,
+    canopy: str | PathLike[str] | Sequence[str | PathLike[str]] | None = None,
+    canopy_unit: str | None = None,
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> Scenario:
     """Open a scenario. One that was updated brings its earlier flights, which scores on it allow for.
@@ -46,6 +50,10 @@ def load_scenario(
         elevation: A raster of the ground's heights, several tiles, or "download" for Copernicus GLO-30. It takes the
             place of any that the scenario has. Nothing is written into the scenario.
         elevation_unit: "m" or "ft", for rasters that do not state the unit of their heights.
+        canopy: What hides a person from a camera: a raster of the share of the ground under crowns, a tile of ESA
+            WorldCover, several such files, or "download" for WorldCover. It takes the place of the scenario's cover.
+            The probabilities stay as they are, and nothing is written.
+        canopy_unit: "fraction", "percent" or "worldcover", for rasters whose values do not show what they are.
         feedback: Where messages go. The warnings from when the map was built are repeated.
 
     Returns:
@@ -55,7 +63,8 @@ def load_scenario(
         >>> load_scenario("steg", size="small").radius_m
         1100.0
     """
-    return open_scenario(source, size, ipp, Elevation.given(elevation, elevation_unit), feedback)
+    new_elevation = Elevation.given(elevation, elevation_unit)
+    return open_scenario(source, size, ipp, new_elevation, feedback, CanopySource.given(canopy, canopy_unit))
 
 
 def open_scenario(
@@ -64,8 +73,9 @@ def open_scenario(
     ipp: str | Position | tuple[float, float] | None,
     new_elevation: Elevation | None,
     feedback: Feedback,
+    new_canopy: CanopySource | None = None,
 ) -> Scenario:
-    """Like `load_scenario`, for a caller that also chooses the elevation's server."""
+    """Like `load_scenario`, for a caller that also chooses the servers."""
     with blaming("ipp"):
         given = None if ipp is None else text_or_position(ipp)
         position = parse_position(given, feedback) if isinstance(given, str) else given
@@ -76,6 +86,10 @@ def open_scenario(
         for warning in terrain.origin.warnings:
             feedback.warn(f"When the elevation was added: {warning}")
     scenario = with_elevation(scenario, new_elevation, feedback)
+    if new_canopy is None:
+        scenario = with_stored_cover(scenario, path, feedback)
+    else:
+        scenario = with_new_cover(scenario, path, new_canopy, feedback)
     if operation := stored_operation(folder_of(path), scenario):
         scenario = operation.now
     for warning in scenario.origin.warnings:
@@ -117,9 +131,9 @@ def load_features(source: Path, scenario: Scenario, feedback: Feedback) -> gpd.G
 def scenario_files(source: Path) -> list[Path]:
     """The files that make up a scenario, which no output may replace."""
     folder = source if source.is_dir() else source.parent if source.name == MAP_FILE else None
-    names = (MAP_FILE, LAYERS_FILE, FIRST_MAP_FILE, FLIGHTS_FILE, ELEVATION_FILE, HEATMAP_FILE, FEATURES_FILE)
+    names = (MAP_FILE, LAYERS_FILE, FIRST_MAP_FILE, FLIGHTS_FILE, HEATMAP_FILE, FEATURES_FILE)
     if folder is not None:
-        return [folder / name for name in names]
+        return [*(folder / name for name in names), *companions_of(folder / MAP_FILE)]
     if source.name == FIRST_MAP_FILE:
-        return [source, elevation_file_of(source), source.with_name(ELEVATION_FILE)]
-    return [source, elevation_file_of(source)]
+        return [source, *companions_of(source), *companions_of(source.with_name(MAP_FILE))]
+    return [source, *companions_of(source)]

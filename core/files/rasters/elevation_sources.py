@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -19,13 +17,11 @@ from ...values.feedback import Feedback
 from ...values.tile_server import TileServer
 from .copernicus import download_pieces
 from .elevation import read_piece
+from .given_rasters import Rasters, naming, rasters_in
 
-DOWNLOAD = "download"
 SURROUNDINGS_M = 3_000
 """How far the elevation reaches beyond the map, for launch points and detours."""
 _MOST_PROBES_ACROSS = 1_000
-
-Rasters = str | PathLike[str] | Sequence[str | PathLike[str]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,20 +40,8 @@ class Elevation:
         cls, elevation: Rasters | None, unit: str | None = None, server: TileServer | None = None
     ) -> Elevation | None:
         """From what a user gives: a file, several files, "download", or nothing."""
-        items = elevation if isinstance(elevation, list | tuple) else [] if elevation is None else [elevation]
-        if not all(isinstance(item, str | PathLike) and str(item).strip() for item in items):
-            raise InputError(f"The elevation is files or “{DOWNLOAD}”, not {elevation!r}.", "elevation")
-        if DOWNLOAD in items and set(items) != {DOWNLOAD}:
-            raise InputError("The elevation comes from rasters or from a download. Give only one of them.", "elevation")
-        rasters = tuple(dict.fromkeys(_name_of(item) for item in items if item != DOWNLOAD))
-        if unit is not None and not rasters:
-            raise InputError("A unit is given, but no elevation raster. Give one, or leave it out.", "elevation_unit")
-        return cls(rasters=rasters, unit=unit, server=server) if items else None
-
-
-def _name_of(raster: object) -> str:
-    """With a leading ~ expanded. Other names stay as they are, because GDAL's may hold “//”."""
-    return str(Path(str(raster)).expanduser()) if str(raster).startswith("~") else str(raster)
+        rasters = rasters_in(elevation, unit, "elevation")
+        return None if rasters is None else cls(rasters=rasters, unit=unit, server=server)
 
 
 def with_elevation(scenario: Scenario, elevation: Elevation | None, feedback: Feedback) -> Scenario:
@@ -91,12 +75,8 @@ def _read_rasters(
     for done, raster in enumerate(elevation.rasters):
         feedback.progress(done / len(elevation.rasters))
         name = Path(raster).name
-        try:
+        with naming(name):
             piece = read_piece(raster, area, scenario.crs, elevation.unit, feedback)
-        except InputError as error:
-            if name in str(error):
-                raise
-            raise InputError(f"“{name}”: {error}", error.parameter) from error
         if piece is None:
             unused.append(f"“{name}”")
         else:

@@ -17,6 +17,7 @@ from ...geo.arrays import Floats
 from ...geo.grid import Grid
 from ...geo.projection import moved, swap_advice, to_xy
 from ...geo.raster import Raster
+from ...landscape.canopy import CanopyRecord
 from ...probability.origin import Origin
 from ...probability.profile import Profile
 from ...probability.scenario import Scenario
@@ -24,7 +25,8 @@ from ...values.errors import InputError, OutputError
 from ...values.feedback import Feedback
 from ...values.position import Position
 from ...values.product import NAME, VERSION
-from .raster import read_raster, write_geotiff
+from . import stored_canopy
+from .raster import read_raster, read_tags, write_geotiff
 from .regrid import centre_of, native_grid, on_metric_grid
 from .stored_elevation import find_stored
 
@@ -35,13 +37,17 @@ _SUM_TOLERANCE = 1e-5
 
 
 def write_map(scenario: Scenario, path: Path) -> None:
-    """Write the map with all that later steps need. Of its elevation, that is the fingerprint alone."""
+    """Write the map with all that later steps need. Of its elevation and cover, that is how to know their files."""
     if path.suffix.lower() not in (".tif", ".tiff"):
         raise OutputError(f"A probability map is a GeoTIFF, so “{path.name}” must end in .tif.")
     record = record_of(scenario)
     if terrain := scenario.landscape.terrain:
         record["format_version"] = FORMAT_VERSION
         record["elevation"] = {"fingerprint": terrain.fingerprint, "source": terrain.origin.source}
+    if canopy := stored_canopy.record_of(scenario.landscape):
+        record["canopy"] = asdict(canopy)
+        if not canopy.is_from_features:
+            record["format_version"] = FORMAT_VERSION
     tags = {TAG: json.dumps(record), "TIFFTAG_SOFTWARE": f"{NAME} {VERSION}"}
     if scenario.origin.attribution:
         tags["TIFFTAG_COPYRIGHT"] = scenario.origin.attribution
@@ -49,7 +55,7 @@ def write_map(scenario: Scenario, path: Path) -> None:
 
 
 def record_of(scenario: Scenario) -> dict[str, Any]:
-    """All of a scenario but its cells and its elevation, ready for JSON."""
+    """All of a scenario but its cells, its elevation and its cover, ready for JSON."""
     return {
         "format_version": _VERSION_WITHOUT_ELEVATION,
         "ipp": asdict(scenario.ipp),
@@ -90,6 +96,14 @@ def read_map(
     if with_elevation and fingerprint:
         return scenario.with_terrain(find_stored(Path(source), fingerprint, scenario.crs, feedback))
     return scenario
+
+
+def recorded_canopy(map_file: Path) -> CanopyRecord | None:
+    """What the file records of its cover, if it is one of our maps."""
+    try:
+        return CanopyRecord(**json.loads(read_tags(map_file)[TAG])["canopy"]) if map_file.is_file() else None
+    except (ValueError, KeyError, TypeError):
+        return None
 
 
 def check_values(values: Floats, may_be_zero: bool = False) -> None:

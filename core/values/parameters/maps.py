@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from ..server import DEFAULT_URL
 from ..sites import paper_sites
+from ..tile_server import WORLDCOVER
 from ..vocabulary import (
     AUTO_SIZE,
+    CANOPY_UNITS,
     CLASSES,
     CLIMATES,
     DEFAULT_BACKGROUND_WEIGHT,
@@ -172,6 +174,46 @@ ELEVATION_UNIT = Choice(
 ELEVATION_OPTIONS = (ELEVATION, ELEVATION_UNIT)
 ELEVATION_IN_DIALOGS = (ELEVATION, DOWNLOAD_ELEVATION, ELEVATION_UNIT)
 
+# Cover
+
+_CANOPY_RASTERS = "the share of the ground under crowns, from 0 to 1 or in per cent"
+CANOPY = Layers(
+    key="canopy",
+    title="Canopy",
+    help=f"What hides a person from a camera: rasters of {_CANOPY_RASTERS}, or tiles of ESA WorldCover. Where they "
+    "overlap, the first counts. In a new map, WorldCover also gives unmapped ground its class.",
+    if_empty="the land cover in OpenStreetMap",
+    holds="raster",
+    command={
+        "metavar": "FILE|download",
+        "help": f"What hides a person from a camera: a raster of {_CANOPY_RASTERS}, a tile of ESA WorldCover, or "
+        "download for WorldCover. Where files overlap, the first counts. In a new map, WorldCover also gives unmapped "
+        "ground its class.",
+    },
+)
+DOWNLOAD_CANOPY = Switch(
+    key="download_canopy",
+    title="Download the canopy",
+    help="From ESA WorldCover, in place of rasters. It is cached, and then there offline too.",
+)
+CANOPY_UNIT = Choice(
+    key="canopy_unit",
+    title="Unit of the canopy",
+    help="fraction is from 0 to 1, percent from 0 to 100, and worldcover the classes of ESA WorldCover.",
+    if_empty="as each file's values show",
+    choices=CANOPY_UNITS,
+    advanced=True,
+)
+CANOPY_URL = Text(
+    key="canopy_url",
+    title="Server of ESA WorldCover",
+    default=None,
+    if_empty=f"{WORLDCOVER.variable('URL')}, or {WORLDCOVER.default_url}",
+    metavar="URL",
+)
+CANOPY_OPTIONS = (CANOPY, CANOPY_UNIT, CANOPY_URL)
+CANOPY_IN_DIALOGS = (CANOPY, DOWNLOAD_CANOPY, CANOPY_UNIT)
+
 # The profile
 
 TERRAIN = Choice(
@@ -333,4 +375,3 @@ SEARCH_SIZE = Choice(
     default=AUTO_SIZE,
     command={"choices": SIZES, "default": None, "help": "The ring to work in.", "if_empty": "the whole map"},
 )
-CANOPY_OPTIONS: tuple[File, ...] = ()

@@ -1,0 +1,191 @@
+"""Reading cover onto a map's cells, from the user's rasters or from a download."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import shapely
+
+from ...geo.arrays import Floats
+from ...geo.grid import Grid
+from ...geo.raster import Raster
+from ...geo.rasterise import centres_inside
+from ...landscape.canopy import OPEN_GAP, WOODLAND_GAP, RasterCover, gap_under
+from ...landscape.landscape import COVERS, UNMAPPED
+from ...landscape.mosaic import cell_m_at, reaches
+from ...values.checks import check_choice
+from ...values.errors import InputError, blaming
+from ...values.feedback import Feedback
+from ...values.tile_server import WORLDCOVER, TileServer
+from ...values.vocabulary import CANOPY_UNITS
+from . import canopy_units as units
+from . import worldcover
+from .given_rasters import Rasters, naming, rasters_in
+from .raster import read_raster, warp
+
+_BLOCK_CELLS = 2_000  # of a raster, along the side of what is read at once
+_MOST_CELLS_ACROSS = 40_000  # of a raster, from one side of the map to the other
+
+
+@dataclass(frozen=True, kw_only=True)
+class CanopySource:
+    """The source of a scenario's cover: `rasters`, whose values are in `unit`, or else a download.
+
+    That is from `server`, or else from the one that the environment names.
+    """
+
+    rasters: tuple[str, ...] = ()
+    unit: str | None = None
+    server: TileServer | None = None
+
+    @classmethod
+    def given(
+        cls, canopy: Rasters | None, unit: str | None = None, server: TileServer | None = None
+    ) -> CanopySource | None:
+        """From what a user gives: a file, several files, "download", or nothing."""
+        rasters = rasters_in(canopy, unit, "canopy")
+        if unit is not None:
+            check_choice(unit, CANOPY_UNITS, "unit of a canopy", "canopy_unit")
+        return None if rasters is None else cls(rasters=rasters, unit=unit, server=server)
+
+
+def read_cover(source: CanopySource, grid: Grid, feedback: Feedback) -> RasterCover:
+    """What the source says of each cell. Where rasters overlap, the first that has data counts."""
+    cells = _Cells(grid)
+    with blaming("canopy"):
+        if source.rasters:
+            return _read_rasters(source, cells, feedback)
+        server = source.server or TileServer.configured(service=WORLDCOVER)
+        area = _outline(*grid.bounds)
+        for part, outline in worldcover.download_parts(area, grid.crs, server, feedback):
+            cells.add(part, outline, units.WORLDCOVER)
+    return cells.cover(worldcover.NAME, worldcover.credit())
+
+
+class _Cells:
+    """A map's cells, which are filled from one part of a raster after another."""
+
+    def __init__(self, grid: Grid) -> None:
+        self.grid = grid
+        self._gap = np.full(grid.shape, np.nan)
+        self._trees = np.zeros(grid.shape, np.float32)
+        self._land_cover = np.full(grid.shape, COVERS.index(UNMAPPED), np.uint8)
+        self._is_settled = np.zeros(grid.shape, bool)
+        self._units: set[str] = set()
+
+    def add(self, part: Raster, outline: shapely.Polygon, unit: str) -> None:
+        """`part` was read for `outline`. A cell whose centre lies beyond that may get better data from the next."""
+        west, south, east, north = outline.bounds
+        reach_m = max(east - west, north - south) / 2
+        grid, window = self.grid.crop(((west + east) / 2, (south + north) / 2), reach_m)
+        if not grid.rows or not grid.columns:
+            return
+        self._units.add(unit)
+        gap = warp(replace(part, values=_gaps_of(part, unit)), grid, "average")
+        taken = ~np.isnan(gap) & ~self._is_settled[window]
+        self._gap[window][taken] = gap[taken]
+        self._is_settled[window] |= taken & centres_inside(grid, np.array([outline]))[0]
+        if unit == units.WORLDCOVER:
+            # As with a polygon, a cell has the class at its centre.
+            covers = warp(replace(part, values=worldcover.covers_of(part.values)), grid, "nearest")
+            taken &= ~np.isnan(covers)
+            self._land_cover[window][taken] = covers[taken]
+            self._trees[window][taken] = covers[taken] == COVERS.index("woodland")
+        else:
+            self._trees[window][taken] = np.minimum((OPEN_GAP - gap[taken]) / (OPEN_GAP - WOODLAND_GAP), 1)
+
+    def cover(self, source: str, credit: str) -> RasterCover:
+        return RasterCover(
+            gap=self._gap,
+            trees=self._trees,
+            land_cover=self._land_cover if units.WORLDCOVER in self._units else None,
+            source=source,
+            credit=credit if self._units else "",
+            has_buildings=self._units == {units.HIDDEN},
+        )
+
+
+def _gaps_of(part: Raster, unit: str) -> Floats:
+    if unit == units.WORLDCOVER:
+        return worldcover.gaps_of(part.values)
+    share = np.minimum(part.values / 100 if unit == units.PERCENT else part.values, 1)
+    return 1 - share if unit == units.HIDDEN else gap_under(share)
+
+
+def _read_rasters(source: CanopySource, cells: _Cells, feedback: Feedback) -> RasterCover:
+    names = []
+    credits = []
+    for done, raster in enumerate(source.rasters):
+        step = feedback.part(done / len(source.rasters), (done + 1) / len(source.rasters))
+        name = Path(raster).name
+        with naming(name):
+            sample = _sample_of(raster, cells.grid)
+            blocks = _blocks(sample, cells.grid)
+            values = units.Values.of(part for part, _ in _parts(raster, blocks, step.part(0, 0.3)))
+            if values is None:
+                feedback.info(f"“{name}” is not used, because it has no data near the map.")
+                continue
+            unit = units.unit_of(name, sample, values, source.unit)
+            feedback.info(f"“{name}” has {values} near the map, which are taken as {units.WORDS[unit]}.")
+            if not values.high:
+                feedback.warn(f"“{name}” is 0 all over the map, so no tree hides anyone. Check the file.")
+            for part, outline in _parts(raster, blocks, step.part(0.3, 1)):
+                cells.add(part, outline, unit)
+        names.append(worldcover.NAME if unit == units.WORLDCOVER else name)
+        credits.append(_credit_of(sample, unit))
+    if not names:
+        listed = ", ".join(f"“{Path(raster).name}”" for raster in source.rasters)
+        raise InputError(
+            f"There is no data for the map in {listed}. Give a raster that covers the search area, or check its "
+            "coordinate system."
+        )
+    return cells.cover(", ".join(dict.fromkeys(names)), "; ".join(dict.fromkeys(filter(None, credits))))
+
+
+def _credit_of(raster: Raster, unit: str) -> str:
+    if unit == units.WORLDCOVER:
+        return worldcover.credit(raster.tags.get("time_start", worldcover.LATEST_YEAR)[:4])
+    return raster.tags.get("TIFFTAG_COPYRIGHT", "")
+
+
+def _sample_of(raster: str, grid: Grid) -> Raster:
+    """A few cells, with the raster's metadata."""
+    return read_raster(raster, gpd.GeoSeries([shapely.box(*grid.bounds).centroid], crs=grid.crs))
+
+
+def _blocks(sample: Raster, grid: Grid) -> gpd.GeoSeries:
+    """Squares of whole cells that make up the grid, each small enough to read of the raster at once."""
+    west, south, east, north = grid.bounds
+    cell_m = cell_m_at(sample, np.array([west + east, south + north]) / 2, grid.crs)
+    finest_m = max(east - west, north - south) / _MOST_CELLS_ACROSS
+    if cell_m < finest_m:
+        raise InputError(
+            f"Its cells of {cell_m:.2g} m are too small for a map of this size. Resample it to at least "
+            f"{math.ceil(finest_m * 10) / 10:g} m (in QGIS: Warp, with the method Average)."
+        )
+    side_m = grid.cell_m * max(min(_BLOCK_CELLS * cell_m // grid.cell_m, _BLOCK_CELLS), 1)
+    corners = itertools.product(np.arange(west, east, side_m), np.arange(south, north, side_m))
+    return gpd.GeoSeries(
+        [_outline(x, y, min(x + side_m, east), min(y + side_m, north)) for x, y in corners], crs=grid.crs
+    )
+
+
+def _parts(raster: str, blocks: gpd.GeoSeries, feedback: Feedback) -> Iterator[tuple[Raster, shapely.Polygon]]:
+    """The raster's part for each block that it reaches."""
+    for done, block in enumerate(blocks):
+        feedback.progress(done / len(blocks))
+        part = read_raster(raster, blocks.iloc[[done]])
+        if reaches(part, block, blocks.crs.srs):
+            yield part, block
+
+
+def _outline(west: float, south: float, east: float, north: float) -> shapely.Polygon:
+    """A rectangle with enough vertices to keep its shape in another CRS."""
+    box = shapely.box(west, south, east, north)
+    return box.segmentize(box.length / 40)
