@@ -21,7 +21,17 @@ from ..workflows.exporting import Export, export_missions
 from ..workflows.importing import import_flights
 from ..workflows.saving import save_operation
 from .options import values_of
-from .reading import input_files, read_areas, read_file, read_mission, read_paths, read_scenario, split_name, write_out
+from .reading import (
+    input_files,
+    read_areas,
+    read_file,
+    read_mission,
+    read_paths,
+    read_scenario,
+    reading_options,
+    split_name,
+    write_out,
+)
 from .repeats import listed
 
 
@@ -47,8 +57,9 @@ def export(options: Namespace, feedback: Feedback) -> None:
 
 
 def import_(options: Namespace, feedback: Feedback) -> None:
+    reading = reading_options(options, feedback)
     with blaming("files"):
-        paths = import_flights(options.files, feedback, options.max_speed_mps, options.clean)
+        paths = import_flights(options.files, feedback, options.max_speed_mps, options.clean, **reading)
     write_out(paths, options, styles.paths(paths["drone"]), feedback, *options.files)
     print(f"{len(paths):,} paths, {paths['length_km'].sum():,.2f} km: {options.out}")
 
@@ -57,7 +68,7 @@ def update(options: Namespace, feedback: Feedback) -> None:
     mission = read_mission(options, "update", feedback)
     operation = load_operation(options.scenario, read_scenario(options, feedback), feedback)
     source = ", ".join(split_name(name)[0].name for name in options.paths)
-    operation = operation.after(read_paths(options.paths, feedback), mission, source, feedback)
+    operation = operation.after(read_paths(options.paths, feedback, options), mission, source, feedback)
     with blaming("out"), staged(input_files(options, *options.paths)) as staging:
         save_operation(operation, options.scenario, options.out, staging, feedback)
     lines = [*operation.describe(), f"Scenario: {options.out}"]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import geopandas as gpd
 import pandas as pd
@@ -17,8 +18,9 @@ from ..files.vectors.vector import read_layer, save_layer
 from ..flight.mission import Mission
 from ..geo.projection import WGS84, reproject
 from ..probability.scenario import Scenario
-from ..values.errors import blaming
+from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
+from ..values.parameters.flights import READING_VALUES
 from ..values.parameters.mission import mission_parameters
 from ..workflows.importing import import_flights
 from ..workflows.missions import aircraft_files, mission_of
@@ -66,15 +68,40 @@ def read_areas(arguments: Sequence[str] | None, parameter: str, feedback: Feedba
         return [frame for argument in arguments for frame in read_polygons(*split_name(argument), feedback)]
 
 
-def read_paths(arguments: Sequence[str], feedback: Feedback) -> gpd.GeoDataFrame:
-    """Line layers and flight files as one layer, in which no two of them share a drone."""
+def reading_options(options: Namespace, feedback: Feedback) -> dict[str, Any]:
+    """What the user says of logs' clocks and of trimming, as arguments of `import_flights`."""
+    areas = read_areas(options.keep_within, "keep_within", feedback)
+    return values_of(options, READING_VALUES) | {"keep_within": areas}
+
+
+def read_paths(arguments: Sequence[str], feedback: Feedback, options: Namespace | None = None) -> gpd.GeoDataFrame:
+    """Line layers and flight files as one layer, in which no two of them share a drone.
+
+    `options` are those of a command that takes `flights.READING`.
+    """
     flown = [each for each in arguments if split_name(each)[1] is None and is_flight_file(Path(each))]
+    layers = [each for each in arguments if each not in flown]
+    reading = reading_options(options, feedback) if options else {}
     with blaming("paths"):
-        frames = [import_flights([Path(each) for each in flown], feedback)] if flown else []
-        frames += [read_file(each, "LineString", "paths") for each in arguments if each not in flown]
+        frames = [import_flights([Path(each) for each in flown], feedback, **reading)] if flown else []
+        frames += [read_file(each, "LineString", "paths") for each in layers]
+        _check_reading_applies(reading, layers, bool(flown), feedback)
         if len(frames) == 1:
             return frames[0]
         return pd.concat([_with_own_drones(frame, place) for place, frame in enumerate(frames, 1)], ignore_index=True)
+
+
+def _check_reading_applies(reading: dict[str, Any], layers: Sequence[str], has_logs: bool, feedback: Feedback) -> None:
+    given = [key for key, value in reading.items() if value not in (None, "")]
+    if not given or not layers:
+        return
+    names = ", ".join(f"“{split_name(layer)[0].name}”" for layer in layers)
+    if not has_logs:
+        raise InputError(
+            f"This holds for logs, and not for the layer {names}. Give the logs here, or give this to import.",
+            given[0],
+        )
+    feedback.warn(f"Only the logs are trimmed and have their clocks set. The layer {names} counts whole, as it is.")
 
 
 def _with_own_drones(frame: gpd.GeoDataFrame, place: int) -> gpd.GeoDataFrame:
@@ -86,6 +113,7 @@ def _with_own_drones(frame: gpd.GeoDataFrame, place: int) -> gpd.GeoDataFrame:
 def input_files(options: Namespace, *names: str | Path | None) -> list[Path]:
     """The scenario's files, the tables of aircraft and the files named, which no output may replace."""
     files = [split_name(str(name))[0] for name in names if name]
+    files += [split_name(name)[0] for name in listed(getattr(options, "keep_within", None))]
     files += aircraft_files(listed(getattr(options, "aircraft", None)))
     if scenario := getattr(options, "scenario", None):
         return [*scenario_files(scenario), *files]

@@ -1,4 +1,4 @@
-"""From mission files and flight logs to a path layer."""
+"""From mission files, flight logs and photos to a path layer."""
 
 from __future__ import annotations
 
@@ -8,9 +8,12 @@ from pathlib import Path
 
 import geopandas as gpd
 
+from ..files.flights.photos import is_photo, photos_in, read_photos
 from ..files.flights.reading import read_flights
-from ..flight.recordings import FlightFile
+from ..flight.recordings import Clock, FlightFile
 from ..flight.recordings_to_layer import path_layer
+from ..flight.trimming import Trimming
+from ..geo.polygons import Polygons
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.vocabulary import DEFAULT_MAX_SPEED_MPS
@@ -19,16 +22,59 @@ _EXPORTED = re.compile(r"drone-.+-sortie-\d+(-part-\d+)?")
 
 
 def import_flights(
-    files: Sequence[Path], feedback: Feedback, max_speed_mps: float = DEFAULT_MAX_SPEED_MPS, clean: bool = True
+    files: Sequence[Path],
+    feedback: Feedback,
+    max_speed_mps: float = DEFAULT_MAX_SPEED_MPS,
+    clean: bool = True,
+    *,
+    utc_offset_h: float | None = None,
+    date_order: str | None = None,
+    keep_from: str | None = None,
+    keep_until: str | None = None,
+    keep_within: Polygons | None = None,
 ) -> gpd.GeoDataFrame:
-    """A line feature for each track and route of the files, in longitude and latitude."""
+    """A path layer in longitude and latitude, with a feature for each track, route and camera of the files.
+
+    Args:
+        files: Logs, mission files, photos and folders of photos.
+        feedback: Gets what was read, left out and trimmed.
+        max_speed_mps: A faster leg of a track is a jump.
+        clean: Whether jumps and holes are left out.
+        utc_offset_h: The hours that local clocks are ahead of UTC, in the logs and in the two times below.
+        date_order: "day-first" or "month-first", for logs whose dates could be either.
+        keep_from: Minutes into each log ("5"), a time of day ("15:20") or a date and time ("2025-06-14 15:20").
+        keep_until: Likewise.
+        keep_within: Polygons, as one layer or several.
+    """
     if not files:
         raise InputError("There are no files. Choose at least one.")
+    clock = Clock(utc_offset_h, date_order)
+    trimming = Trimming.given(keep_from, keep_until, keep_within)
+    sources = _sources(files, feedback)
     read = []
-    for done, file in enumerate({file.resolve(): file for file in files}.values()):
-        feedback.progress(0.9 * done / len(files))
-        read.append(FlightFile(name=file.name, plan=_plan_of(file), recordings=read_flights(file, feedback)))
-    return path_layer(read, feedback, max_speed_mps, clean)
+    for done, source in enumerate(sources):
+        step = feedback.part(0.9 * done / len(sources), 0.9 * (done + 1) / len(sources))
+        step.progress(0)
+        read.append(_flight_file(source, clock, step))
+    return path_layer(read, feedback, max_speed_mps, clean, clock, trimming.of(read, clock, feedback))
+
+
+def _sources(files: Sequence[Path], feedback: Feedback) -> list[list[Path]]:
+    """Each log by itself, and the photos of each folder together. Nothing comes twice."""
+    sources: dict[Path, dict[Path, Path]] = {}
+    for given in files:
+        for file in photos_in(given, feedback) if given.is_dir() else [given]:
+            source = file.parent.resolve() if is_photo(file) else file.resolve()
+            sources.setdefault(source, {})[file.resolve()] = file
+    return [list(source.values()) for source in sources.values()]
+
+
+def _flight_file(source: Sequence[Path], clock: Clock, feedback: Feedback) -> FlightFile:
+    first = source[0]
+    if len(source) == 1:
+        return FlightFile(name=first.name, plan=_plan_of(first), recordings=read_flights(first, feedback, clock))
+    folder = first.parent.resolve()
+    return FlightFile(name=folder.name, plan=str(folder), recordings=read_photos(folder.name, source, feedback))
 
 
 def _plan_of(file: Path) -> str:

@@ -7,63 +7,121 @@ import json
 import lzma
 import re
 import zlib
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
-from ...flight.recordings import Recording
+from ...flight.recordings import UNKNOWN_CLOCK, Clock, Recording
 from ...values.errors import InputError
-from ...values.feedback import Feedback
-from ...values.limits import MAX_FLIGHT_BYTES
+from ...values.feedback import SILENT, Feedback
+from ...values.limits import MAX_AUTOPILOT_LOG_BYTES, MAX_FLIGHT_BYTES
 from ..text import text_of
+from ..vectors.polygon_files import spatial_layers
+from .ardupilot import read_ardupilot
+from .foreign_formats import foreign_format
+from .garmin import read_garmin
 from .geojson import is_caltopo, read_geojson
 from .gpx import read_gpx
 from .kml import read_kml
 from .markup import Node, parse_xml
 from .mavlink import read_plan, read_waypoints
 from .missions import say_what_missions_lack
+from .photo import photo_driver
+from .photos import is_photo, photos_in, read_photos
+from .px4 import read_px4
+from .subtitles import is_subtitles, read_subtitles
 from .tabular import read_tabular
+from .tlog import read_tlog
 from .wpml import is_wpml, read_wpml
 
 _EXTENSIONS = (".gpx", ".kml", ".kmz", ".wpml", ".plan", ".waypoints", ".txt", ".tsv", ".xlsx", ".ods")
+_LAYER_EXTENSIONS = (".gpkg", ".shp", ".fgb", ".sqlite", ".gml", ".gdb")
 _LIMIT = f"the limit of {MAX_FLIGHT_BYTES // 2**20} MB"
 _START_BYTES = 2**16
 _NOT_ASCII = bytes([0, *range(128, 256)])
+_ZIP = b"PK\x03\x04"
+_TRACK_MARKUP = re.compile(rb"<(\w+:)?(gpx|kml)\b")
+_QUOTED_POSITION = re.compile(rb'"coordinates"\s*:[\s\[]+"')
+
+_LogReader = Callable[[Path, Feedback], list[Recording]]
+_LOG_READERS: dict[bytes, _LogReader] = {
+    rb"\xa3\x95\x80": read_ardupilot,
+    rb"(\xef\xbb\xbf)?\s*FMT, ?128,": partial(read_ardupilot, is_text=True),
+    rb"ULog\x01\x12\x35": read_px4,
+    rb"[\x0c\x0e].{7}\.FIT": read_garmin,
+    rb"\0[\0-\x0f].{6}[\xfd\xfe]": read_tlog,  # a time in microseconds, and the mark of a MAVLink message
+}
 
 
 def is_flight_file(path: Path) -> bool:
-    """As opposed to a GIS layer, whose fields say more."""
+    """Whether a file or a folder is for `read_flights`, as opposed to a GIS layer, whose fields say more."""
     suffix = path.suffix.lower()
-    if suffix not in (".csv", ".json", ".geojson") or not path.is_file():
+    if suffix in _LAYER_EXTENSIONS or not path.exists():
         return suffix in _EXTENSIONS
-    with path.open("rb") as file:
-        start = _ascii_start(file.read(_START_BYTES))
+    if suffix in _EXTENSIONS or is_photo(path):
+        return True
+    if path.is_dir():
+        return not any(path.glob("*.shp"))
+    try:
+        start = _start_of(path)
+    except InputError:
+        return suffix not in (".json", ".geojson")
+    text = _ascii_start(start)
+    if foreign_format(start, suffix) or _log_reader(start) or _TRACK_MARKUP.search(text):
+        return True
+    if text.startswith((b"{", b"[")):
+        return _is_flight_json(path)
     if suffix == ".csv":
-        header = start.partition(b"\n")[0]
-        return not re.search(rb"\bwkt\b", header, re.IGNORECASE)
+        return not re.search(rb"\bwkt\b", text.partition(b"\n")[0], re.IGNORECASE)
+    return not spatial_layers(path)
+
+
+def _is_flight_json(path: Path) -> bool:
+    """A plan, CalTopo's export, or GeoJSON of which GDAL would lose the times or the positions."""
     try:
         document = _json(_contents(path))
-        return "fileType" in document or is_caltopo(document) or b'"coordTimes"' in start
+        if "fileType" in document or is_caltopo(document):
+            return True
+        has_times = any(recording.kind == "track" for recording in _from_json(document, SILENT))
     except (InputError, TypeError, AttributeError):
         return False
+    is_path_layer = b'"times_s"' in _start_of(path)
+    return not is_path_layer and (has_times or _QUOTED_POSITION.search(_start_of(path)) is not None)
 
 
-def read_flights(path: Path, feedback: Feedback) -> list[Recording]:
-    """The file's tracks, routes and lines, as it holds them."""
+def read_flights(path: Path, feedback: Feedback, clock: Clock = UNKNOWN_CLOCK) -> list[Recording]:
+    """The tracks, routes and lines of a file, as it holds them; or the looks of a photo or a folder of photos."""
+    if path.is_dir():
+        return read_photos(path.resolve().name, photos_in(path, feedback), feedback)
     try:
-        recordings = _read_document(path, feedback)
+        start = _start_of(path)
+        if refusal := foreign_format(start, path.suffix):
+            raise InputError(refusal)
+        if log_reader := _log_reader(start):
+            _check_size(path, MAX_AUTOPILOT_LOG_BYTES)
+            return log_reader(path, feedback)
+        recordings = None if photo_driver(start) else _read_document(path, feedback)
     except InputError as error:
         raise InputError(f"“{path.name}” cannot be imported: {str(error).removesuffix('.')}.") from None
+    if photo_driver(start):
+        return read_photos(path.name, [path], feedback)
     if recordings is None:
-        recordings = read_tabular(path, feedback)
+        recordings = read_tabular(path, feedback, clock)
     say_what_missions_lack(path.name, recordings, feedback)
     return recordings
 
 
+def _log_reader(start: bytes) -> _LogReader | None:
+    """For the log of an autopilot or of Garmin's that starts with these bytes."""
+    return next((reader for signature, reader in _LOG_READERS.items() if re.match(signature, start, re.DOTALL)), None)
+
+
 def _read_document(path: Path, feedback: Feedback) -> list[Recording] | None:
-    """None if the file is not XML, JSON or a list of waypoints, and so may be a table."""
+    """None if the file is not XML, JSON, subtitles or a list of waypoints, and so may be a table."""
     data = _contents(path)
-    if data.startswith(b"PK\x03\x04"):
+    if data.startswith(_ZIP):
         data = _document_in(data, feedback)
     start = _ascii_start(data)
     if start.startswith(b"<"):
@@ -72,6 +130,8 @@ def _read_document(path: Path, feedback: Feedback) -> list[Recording] | None:
         return _from_json(_json(data), feedback)
     if start.upper().startswith(b"QGC WPL"):
         return read_waypoints(text_of(data, path.name, feedback), feedback)
+    if is_subtitles(start) or path.suffix.lower() == ".srt":
+        return read_subtitles(text_of(data, path.name, feedback), path.name, feedback)
     return None
 
 
@@ -80,12 +140,25 @@ def _ascii_start(data: bytes) -> bytes:
     return data[:_START_BYTES].translate(None, _NOT_ASCII).lstrip()
 
 
+def _start_of(path: Path) -> bytes:
+    return _bytes_of(path, _START_BYTES)
+
+
 def _contents(path: Path) -> bytes:
+    _check_size(path, MAX_FLIGHT_BYTES)
+    return _bytes_of(path, MAX_FLIGHT_BYTES)
+
+
+def _check_size(path: Path, most_bytes: int) -> None:
+    if path.stat().st_size > most_bytes:
+        raise InputError(f"it is larger than the limit of {most_bytes // 2**20:,} MB. Split it")
+
+
+def _bytes_of(path: Path, most_bytes: int) -> bytes:
     try:
-        if path.stat().st_size > MAX_FLIGHT_BYTES:
-            raise InputError(f"it is larger than {_LIMIT}. Split it")
-        if data := path.read_bytes():
-            return data
+        with path.open("rb") as file:
+            if data := file.read(most_bytes):
+                return data
     except OSError as error:
         raise InputError(f"{error.strerror}. Check the name") from None
     raise InputError("it is empty. Export it again")

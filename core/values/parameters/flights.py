@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..vocabulary import DEFAULT_MAX_SPEED_MPS, ELEVATION_UNITS, SEGMENT_RANKS
-from .kinds import Choice, Layer, Number, Parameter, Switch, Text
+from .kinds import Areas, Choice, Layer, Number, Parameter, Switch, Text
 from .planning import NO_FLY
 
 ELEVATION = Layer(
@@ -39,8 +39,43 @@ CLEAN = Switch(
     flags=("--no-clean",),
     command={"title": "Keep jumps and holes in the record", "help": ""},
 )
-READING: tuple[Parameter, ...] = ()
-"""What every step takes that reads flight files."""
+UTC_OFFSET_H = Number(
+    key="utc_offset_h",
+    title="Local time's offset from UTC",
+    noun="The offset from UTC",
+    help="Such as 2 for Central European summer time. It holds for logs in local time, and for the times to keep.",
+    if_empty="not known",
+    unit="h",
+    decimals=2,
+    at_least=-12,
+    at_most=14,
+    flags=("--utc-offset-h", "--utc-offset"),
+)
+DATE_ORDER = Choice(
+    key="date_order",
+    title="Order of dates",
+    help="For a log with dates such as 06/07/2025.",
+    if_empty="as the log shows",
+    choices=("day-first", "month-first"),
+    advanced=True,
+)
+KEEP_FROM = Text(
+    key="keep_from",
+    title="Keep from",
+    help="Minutes into each log (5), a local time of day (15:20), or date and time (2025-06-14 15:20). Add Z for UTC.",
+    if_empty="the start",
+    metavar="TIME",
+)
+KEEP_UNTIL = KEEP_FROM.but(key="keep_until", title="Keep until", if_empty="the end")
+KEEP_WITHIN = Areas(
+    key="keep_within",
+    title="Keep within",
+    help="What logs have outside these polygons is dropped, such as the drive to the site.",
+    more_title="More layers to keep within",
+)
+READING_VALUES: tuple[Parameter, ...] = (UTC_OFFSET_H, DATE_ORDER, KEEP_FROM, KEEP_UNTIL)
+READING: tuple[Parameter, ...] = (*READING_VALUES, KEEP_WITHIN)
+"""What every step takes that reads flight files. The keys are the arguments of `import_flights`."""
 SEGMENTS = Layer(
     key="segments",
     title="Segments",
