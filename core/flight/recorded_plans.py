@@ -13,11 +13,13 @@ import pandas as pd
 
 from ..values.parameters.drone import DroneSettings
 from .plan_fields import BUDGET, MARGIN, PLAN_FIELDS, SCHEDULE, TURNAROUND, label_of
-from .recordings import LAT, LON, TIME, FlightFile, Recording
+from .recordings import LAT, LON, PITCH, TIME, YAW, FlightFile, Recording
 
 _TIMING = ("start_min", SCHEDULE, "start_time", "times_s")
-_CARRIED = (*PLAN_FIELDS, "start_time", "times_s", "height_reference")
-_NUMBERS = ("sortie", "start_min", BUDGET, TURNAROUND, MARGIN)
+_ANGLES = {"pitch_deg": PITCH, "yaw_deg": YAW}
+_OF_A_LOG = ("home_lon", "home_lat", "home_m", "frame_w_px", "frame_h_px", "frame_deg")
+_CARRIED = (*PLAN_FIELDS, "start_time", "times_s", "height_reference", *_ANGLES, *_OF_A_LOG)
+_NUMBERS = ("sortie", "start_min", BUDGET, TURNAROUND, MARGIN, *_OF_A_LOG)
 _PART = re.compile(r"(.+)-part-(\d+)")
 
 
@@ -26,9 +28,27 @@ def as_recorded(recording: Recording) -> Recording:
     # GDAL reads a GPX file's <ogr:drone> as the field ogr_drone, which keeps that name when it is saved again.
     cells = {field.removeprefix("ogr_"): cell for field, cell in recording.record.items()}
     record = {field: cell for field, cell in cells.items() if field in _CARRIED and cell != ""}
+    if "height_reference" in record and cells.get("kind"):
+        record["kind"] = cells["kind"]
+    recording = _with_angles_in_fixes(replace(recording, record=record))
+    record = dict(recording.record)
     if any(np.isfinite(segment[:, TIME]).any() for segment in recording.segments):
         return replace(recording, record={field: cell for field, cell in record.items() if field not in _TIMING})
     return replace(recording, record=record, kind="plan" if record else recording.kind)
+
+
+def _with_angles_in_fixes(recording: Recording) -> Recording:
+    """There they stay with their vertices when the line is trimmed. A list that does not fit stays a field."""
+    counts = [len(segment) for segment in recording.segments]
+    for field, column in _ANGLES.items():
+        words = str(recording.record.get(field, "")).split()
+        if not words or len(words) != sum(counts):
+            continue
+        fixes = np.concatenate(recording.segments)
+        fixes[:, column] = pd.to_numeric(words, errors="coerce")
+        record = {name: cell for name, cell in recording.record.items() if name != field}
+        recording = replace(recording, segments=np.split(fixes, np.cumsum(counts)[:-1]), record=record)
+    return recording
 
 
 def with_parts_joined(files: Sequence[FlightFile]) -> list[FlightFile]:

@@ -43,12 +43,13 @@ class Recording:
     """One drone's segments, each an array of fixes.
 
     Its `kind` is plan, whose legs are meant as they are; track, which a receiver recorded with its faults; photos,
-    where each fix is one look; or line, where the file does not say. `record` has the fields that the file holds for
-    it, which may be those of a path layer. It `is_mission` if the file is that of a flight app.
+    where each fix is one look; assignment or outline, which nobody is known to have searched; or line, where the file
+    does not say. `record` has the fields that the file holds for it, which may be those of a path layer. It
+    `is_mission` if the file is that of a flight app.
 
     `home` is the take-off point's longitude and latitude, and `home_m` its height above sea level. `frame` is a
     picture's width and height in pixels, and its diagonal angle. `is_local_time` marks the times of a local clock,
-    which are written as if they were UTC.
+    which are written as if they were UTC. If it `lacks_zone`, the file does not say which they are.
     """
 
     name: str
@@ -61,6 +62,7 @@ class Recording:
     home_m: float | None = None
     frame: tuple[int, int, float] | None = None
     is_local_time: bool = False
+    lacks_zone: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "segments", [_with_all_columns(segment) for segment in self.segments])

@@ -9,7 +9,6 @@ from typing import Any, TypeAlias
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-import shapely
 
 from ..geo.arrays import Floats
 from ..geo.projection import WGS84
@@ -18,23 +17,23 @@ from ..values.feedback import Feedback
 from ..values.limits import MAX_VERTICES
 from ..values.parameters.flights import MAX_SPEED_MPS
 from ..values.vocabulary import DEFAULT_MAX_SPEED_MPS
-from .plan_to_layer import times_as_text
 from .recorded_plans import as_recorded, drone_names, typed_column, with_parts_joined
+from .recording_fields import fields_of
 from .recordings import (
     DATED_FROM_S,
     HEIGHT,
     LAT,
     LON,
-    PITCH,
     TIME,
     UNKNOWN_CLOCK,
-    YAW,
     Clock,
     FlightFile,
     Recording,
     leg_lengths_m,
 )
 from .track_cleaning import LATEST_TIME_S, Faults, cleaned, placed_runs, with_sound_times
+from .track_order import in_time_order
+from .unsearched_lines import with_outlines_marked, without_unsearched
 
 Trim: TypeAlias = Callable[[Floats], list[Floats]]
 """Gives the parts of a run of fixes that are to be kept."""
@@ -77,8 +76,10 @@ def path_layer(
     count = sum(len(segment) for file in files for recording in file.recordings for segment in recording.segments)
     if count > MAX_VERTICES:
         raise InputError(f"The files hold {count:,} positions; the limit is {MAX_VERTICES:,}. Import fewer at once.")
+    if clean:
+        files = [with_outlines_marked(file) for file in files]
     paths = []
-    for file in with_parts_joined(files):
+    for file in with_parts_joined(without_unsearched(files, feedback)):
         in_utc = replace(file, recordings=[_in_utc(recording, clock) for recording in file.recordings])
         paths += _paths_of(in_utc, max_speed_mps if clean else None, trim, feedback)
     if not paths:
@@ -94,12 +95,13 @@ def path_layer(
 
 
 def _in_utc(recording: Recording, clock: Clock) -> Recording:
-    if not recording.is_local_time or clock.utc_offset_h is None:
+    """Times that name no zone are a local clock's if the user gives an offset."""
+    if not (recording.is_local_time or recording.lacks_zone) or clock.utc_offset_h is None:
         return recording
     segments = [segment.copy() for segment in recording.segments]
     for segment in segments:
         segment[segment[:, TIME] > DATED_FROM_S, TIME] -= clock.utc_offset_h * 3600
-    return replace(recording, segments=segments, is_local_time=False)
+    return replace(recording, segments=segments, is_local_time=False, lacks_zone=False)
 
 
 def _paths_of(file: FlightFile, max_speed_mps: float | None, trim: Trim | None, feedback: Feedback) -> list[_Path]:
@@ -125,12 +127,13 @@ def _paths_of(file: FlightFile, max_speed_mps: float | None, trim: Trim | None, 
 
 
 def _path(file: FlightFile, recording: Recording, max_speed_mps: float | None, faults: Faults) -> _Path:
-    runs = [run for segment in recording.segments for run in placed_runs(segment, recording.kind, faults)]
+    segments = in_time_order(recording.segments, faults) if recording.kind == "track" else recording.segments
+    runs = [run for segment in segments for run in placed_runs(segment, recording.kind, faults)]
     runs = _as_lines(runs, recording.kind)
     if recording.kind != "photos" or not all((np.diff(run[:, TIME]) >= 0).all() for run in runs):
         runs = with_sound_times(runs, faults)
     raw_length_m = _length_m(runs)
-    if recording.kind not in ("plan", "photos") and max_speed_mps is not None:
+    if recording.kind in ("track", "line") and max_speed_mps is not None:
         runs = [piece for run in runs for piece in cleaned(run, recording.kind, max_speed_mps, faults)]
     return _Path(file, recording, _as_lines(runs, recording.kind), raw_length_m)
 
@@ -162,56 +165,7 @@ def _length_m(runs: Sequence[Floats]) -> float:
 
 
 def _row(path: _Path) -> dict[str, Any]:
-    fixes = np.concatenate(path.runs)
-    cuts = np.cumsum([len(run) for run in path.runs])[:-1]
-    legs_m = leg_lengths_m(fixes)
-    legs_m[cuts - 1] = 0
-    times_s = fixes[:, TIME] - path.first_s
-    has_heights = np.isfinite(fixes[:, HEIGHT]).any() and path.recording.record.get("height_reference") != "none"
-    fixes[:, HEIGHT] = _filled(fixes[:, HEIGHT]) if has_heights else 0
-    return {
-        "source": path.file.name,
-        "name": path.recording.name,
-        "kind": path.recording.kind,
-        "length_km": legs_m.sum() / 1000,
-        "raw_length_km": path.raw_length_m / 1000,
-        "flight_min": times_s[-1] / 60,
-        "height_m": _mean_height_m(fixes[:, HEIGHT], legs_m, path.recording.kind) if has_heights else np.nan,
-        "height_reference": path.recording.height_reference if has_heights else "none",
-        "times_s": times_as_text(times_s) if np.isfinite(path.first_s) else "",
-        **_camera_fields(fixes, path.recording),
-        **_home_fields(path.recording),
-        "geometry": shapely.MultiLineString([shapely.linestrings(xyz) for xyz in np.split(fixes[:, :TIME], cuts)]),
-    }
-
-
-def _mean_height_m(heights_m: Floats, legs_m: Floats, kind: str) -> float:
-    return float(heights_m.mean() if kind == "photos" else np.average(heights_m[1:], weights=legs_m + 1e-9))
-
-
-def _filled(values: Floats) -> Floats:
-    known = np.flatnonzero(np.isfinite(values))
-    return np.interp(np.arange(len(values)), known, values[known])
-
-
-def _camera_fields(fixes: Floats, recording: Recording) -> dict[str, object]:
-    fields: dict[str, object] = {}
-    if np.isfinite(fixes[:, PITCH]).any():
-        fields["pitch_deg"] = times_as_text(_filled(fixes[:, PITCH]))
-    yaws_deg = fixes[:, YAW].copy()
-    if (is_known := np.isfinite(yaws_deg)).any():
-        yaws_deg[is_known] = np.unwrap(yaws_deg[is_known], period=360)
-        fields["yaw_deg"] = times_as_text(_filled(yaws_deg).round(3) % 360)
-    if recording.frame is not None:
-        fields.update(zip(("frame_w_px", "frame_h_px", "frame_deg"), recording.frame, strict=True))
-    return fields
-
-
-def _home_fields(recording: Recording) -> dict[str, float]:
-    fields = dict(zip(("home_lon", "home_lat"), recording.home or (), strict=False))
-    if recording.home_m is not None:
-        fields["home_m"] = recording.home_m
-    return fields
+    return {"source": path.file.name, **fields_of(path.recording, path.runs, path.raw_length_m)}
 
 
 def _starts(paths: Sequence[_Path], feedback: Feedback) -> tuple[pd.Series, pd.Series]:
@@ -219,12 +173,7 @@ def _starts(paths: Sequence[_Path], feedback: Feedback) -> tuple[pd.Series, pd.S
     first_s = pd.Series([path.first_s for path in paths])
     dated_s = first_s.where(first_s.between(DATED_FROM_S, LATEST_TIME_S))
     is_local = pd.Series([path.recording.is_local_time for path in paths])
-    if is_local[dated_s.notna()].nunique() > 1:
-        names = dict.fromkeys(path.file.name for path in paths if path.recording.is_local_time)
-        feedback.warn(
-            f"The times in “{'”, “'.join(names)}” are not known to be UTC, as the others are, so the first flight of "
-            "each kind starts at time 0. Give the clock's offset from UTC (utc_offset_h), which is 0 if it shows UTC."
-        )
+    _ask_for_offset([path for path, is_dated in zip(paths, dated_s.notna(), strict=True) if is_dated], feedback)
     starts_s = (dated_s - dated_s.groupby(is_local).transform("min")).fillna(0)
     if (days := starts_s.max() / _DAY_S) > 1:
         feedback.warn(
@@ -233,6 +182,20 @@ def _starts(paths: Sequence[_Path], feedback: Feedback) -> tuple[pd.Series, pd.S
         )
     texts = pd.to_datetime(dated_s, unit="s").dt.strftime("%Y-%m-%dT%H:%M:%S").astype("string")
     return texts.where(is_local, texts + "Z"), starts_s
+
+
+def _ask_for_offset(dated: Sequence[_Path], feedback: Feedback) -> None:
+    """It matters only between clocks of different kinds."""
+    if len({(path.recording.is_local_time, path.recording.lacks_zone) for path in dated}) < 2:
+        return
+    question = "Give the hours that this clock is ahead of UTC (utc_offset_h)."
+    if local := dict.fromkeys(path.file.name for path in dated if path.recording.is_local_time):
+        feedback.warn(
+            f"The times in “{'”, “'.join(local)}” are a local clock's, and cannot be set against the others, so the "
+            f"first flight on each clock starts at time 0. {question}"
+        )
+    if unknown := dict.fromkeys(path.file.name for path in dated if path.recording.lacks_zone):
+        feedback.warn(f"The times in “{'”, “'.join(unknown)}” name no time zone, and are taken for UTC. {question}")
 
 
 def _with_records(layer: gpd.GeoDataFrame, paths: Sequence[_Path]) -> gpd.GeoDataFrame:
@@ -257,7 +220,16 @@ def _report(name: str, paths: Sequence[_Path], raw_length_m: float, faults: Faul
     )
     if gaps := sum(len(path.recording.segments) - 1 for path in paths):
         summary += f" Gaps between segments, which are not counted: {gaps:,}."
+    if faults.sorted:
+        summary += " The fixes were not in the order of their times, and are sorted."
+    if faults.long_legs:
+        summary += f" Long legs at their neighbours' speed and heading, which count as flown: {faults.long_legs:,}."
     feedback.info(summary)
+    if faults.restarts:
+        feedback.warn(
+            f"The times in “{name}” start again {faults.restarts:,} times, so each stretch is taken to follow the one "
+            "before at once. If they are several drones' flights, give each a file, or a name in a column “drone”."
+        )
     if str(faults):
         advice = " If the jumps were planned legs, import it without cleaning." if faults.jumps and not timed else ""
         feedback.warn(f"Left out of “{name}”: {faults}.{advice}")

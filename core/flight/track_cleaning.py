@@ -17,6 +17,9 @@ _HIGHEST_M = 1e6
 _HOLE_S = 10.0
 _HOLE_RATIO = 10
 _HOLE_M = 50.0
+# Not so in a thinned record, if it ends within this share of its length of where a neighbour's velocity leads.
+_STEADY_SHARE = 0.1
+_STRAIGHT = 0.99  # the distance between a stretch's ends, over its length
 # Without times: a jump is this many times the usual leg, and this long; a spike, which comes back, a quarter of that.
 _JUMP_RATIO = 100
 _JUMP_M = 2_000.0
@@ -25,7 +28,7 @@ _SHORTEST_S = 0.3  # over less, the scatter of fixes would pass for speed
 
 @dataclass
 class Faults:
-    """How many of each were left out of a file."""
+    """How many of each were left out of a file, and of the last three how many were mended or let pass."""
 
     points: int = 0
     jumps: int = 0
@@ -33,6 +36,9 @@ class Faults:
     empty: int = 0
     clocks: int = 0
     trimmed: int = 0
+    sorted: int = 0
+    restarts: int = 0
+    long_legs: int = 0
 
     def __str__(self) -> str:
         counts = {
@@ -46,19 +52,23 @@ class Faults:
         return ", ".join(f"{words}: {count:,}" for words, count in counts.items() if count)
 
 
+def is_placed(fixes: Floats) -> Bools:
+    degrees = np.abs(fixes[:, [LON, LAT]])
+    return np.asarray((degrees <= (180, 90)).all(axis=1) & (degrees > 1e-5).any(axis=1))
+
+
 def placed_runs(segment: Floats, kind: str, faults: Faults) -> list[Floats]:
     """Without the points that have no place. A track breaks there; in a plan they mean “where the drone is”."""
     segment = segment.copy()
     segment[~(np.abs(segment[:, HEIGHT]) < _HIGHEST_M), HEIGHT] = np.nan
-    degrees = np.abs(segment[:, [LON, LAT]])
-    is_placed = (degrees <= (180, 90)).all(axis=1) & (degrees > 1e-5).any(axis=1)
-    faults.points += int((~is_placed).sum())
+    has_place = is_placed(segment)
+    faults.points += int((~has_place).sum())
     if kind in ("plan", "photos"):
-        return [segment[is_placed]]
+        return [segment[has_place]]
     # A timed log may have rows for other sensors between its fixes. Their times tell whether that leaves a hole.
     is_other_sensor = np.isnan(segment[:, LON]) & np.isfinite(segment[:, TIME])
-    breaks_before = np.cumsum(~is_placed & ~is_other_sensor)[is_placed]
-    return np.split(segment[is_placed], np.flatnonzero(np.diff(breaks_before)) + 1)
+    breaks_before = np.cumsum(~has_place & ~is_other_sensor)[has_place]
+    return np.split(segment[has_place], np.flatnonzero(np.diff(breaks_before)) + 1)
 
 
 def with_sound_times(runs: list[Floats], faults: Faults) -> list[Floats]:
@@ -81,7 +91,7 @@ def cleaned(run: Floats, kind: str, max_speed_mps: float, faults: Faults) -> lis
     """The run without the legs that were not flown as they are drawn, and without stretches that jumped aside."""
     legs_m = leg_lengths_m(run)
     if np.isfinite(run[0, TIME]):
-        jumps, holes = _timed_faults(run, legs_m, max_speed_mps)
+        jumps, holes = _timed_faults(run, legs_m, max_speed_mps, faults)
     else:
         jumps = _untimed_jumps(run, legs_m, kind)
         holes = np.zeros_like(jumps)
@@ -91,11 +101,17 @@ def cleaned(run: Floats, kind: str, max_speed_mps: float, faults: Faults) -> lis
     return _without_detours(np.split(run, cuts + 1), jumps[cuts])
 
 
-def _plausible_times_s(recorded_s: Floats) -> Floats:
-    """NaN for those of a clock that was not yet set, and for single ones that run ahead of the next."""
+def times_of_a_set_clock_s(recorded_s: Floats) -> Floats:
+    """NaN for those of a clock that was not yet set."""
     times_s = np.where(np.abs(recorded_s) < LATEST_TIME_S, recorded_s, np.nan)
     if np.isfinite(times_s).any():
         times_s[np.abs(times_s - np.nanmedian(times_s)) > _FARTHEST_FROM_USUAL_S] = np.nan
+    return times_s
+
+
+def _plausible_times_s(recorded_s: Floats) -> Floats:
+    """NaN also for single times that run ahead of the next."""
+    times_s = times_of_a_set_clock_s(recorded_s)
     runs_ahead = (times_s[1:-1] > times_s[2:]) & (times_s[:-2] <= times_s[2:])
     times_s[1:-1][runs_ahead] = np.nan
     return times_s
@@ -121,7 +137,7 @@ def _distance_m(one: Floats, other: Floats) -> float:
     return float(leg_lengths_m(np.array([one, other]))[0])
 
 
-def _timed_faults(run: Floats, legs_m: Floats, max_speed_mps: float) -> tuple[Bools, Bools]:
+def _timed_faults(run: Floats, legs_m: Floats, max_speed_mps: float, faults: Faults) -> tuple[Bools, Bools]:
     """Which legs are jumps, and which cross a hole in the record."""
     times_s = run[:, TIME]
     steps_s = np.diff(times_s)
@@ -133,8 +149,39 @@ def _timed_faults(run: Floats, legs_m: Floats, max_speed_mps: float) -> tuple[Bo
     shortest_s = _SHORTEST_S if steps_s.all() else max(min(usual_s, 60), _SHORTEST_S)
 
     jumps = legs_m > max_speed_mps * np.maximum(taken_s, shortest_s)
-    holes = ~jumps & (steps_s > max(_HOLE_S, _HOLE_RATIO * usual_s)) & (legs_m > _HOLE_M)
+    hole_s = max(_HOLE_S, _HOLE_RATIO * usual_s)
+    holes = ~jumps & (steps_s > hole_s) & (legs_m > _HOLE_M)
+    if holes.any() and not _records_straights(run, legs_m, hole_s):
+        flown = holes & _is_steady(run)
+        faults.long_legs += int(flown.sum())
+        holes &= ~flown
     return jumps, holes
+
+
+def _records_straights(run: Floats, legs_m: Floats, hole_s: float) -> bool:
+    """Whether the run has a straight stretch that lasts as long as a hole, with its fixes.
+
+    Some receivers write few fixes while the way is straight. One that has such a stretch is not of that sort, so
+    its silence means that something failed.
+    """
+    times_s = run[:, TIME]
+    ends = np.searchsorted(times_s, times_s + hole_s)
+    starts = np.flatnonzero(ends < len(run))
+    ends = ends[starts]
+    silences = np.append(0, np.cumsum(np.diff(times_s) > hole_s / 2))
+    along_m = np.append(0, np.cumsum(legs_m))
+    across_m = np.asarray(GEOD.inv(run[starts, LON], run[starts, LAT], run[ends, LON], run[ends, LAT])[2])
+    is_straight = across_m > _STRAIGHT * (along_m[ends] - along_m[starts])
+    return bool((is_straight & (silences[starts] == silences[ends])).any())
+
+
+def _is_steady(run: Floats) -> Bools:
+    """Which legs have the speed and the heading of the leg before or the leg after."""
+    headings_deg, _, legs_m = GEOD.inv(run[:-1, LON], run[:-1, LAT], run[1:, LON], run[1:, LAT])
+    speeds_mps = legs_m / np.maximum(np.diff(run[:, TIME]), _SHORTEST_S)
+    velocities = speeds_mps * np.exp(1j * np.radians(headings_deg))
+    changes_mps = np.abs(np.diff(velocities, prepend=np.nan, append=np.nan))
+    return np.asarray(np.fmin(changes_mps[:-1], changes_mps[1:]) <= _STEADY_SHARE * speeds_mps)
 
 
 def _untimed_jumps(run: Floats, legs_m: Floats, kind: str) -> Bools:

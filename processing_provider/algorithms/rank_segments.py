@@ -42,9 +42,9 @@ class RankSegments(Algorithm):
         yield from from_table(maps.MAP, flights.SEGMENTS)
         yield file(
             "SEGMENTS_FILE",
-            tr("Or CalTopo's export"),
-            tr("GeoJSON files (*.json *.geojson)"),
-            tr("Its polygons are the segments."),
+            tr("Or CalTopo's export, or a GPX file"),
+            tr("GeoJSON and GPX files (*.json *.geojson *.gpx)"),
+            tr("Its polygons, or else its closed lines, are the segments."),
         )
         yield from from_table(flights.NAME_FIELD, flights.RANK_BY)
         help = tr("A search that the map does not yet allow for.")
@@ -57,8 +57,7 @@ class RankSegments(Algorithm):
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.files.folders.earlier_searches import load_operation
-        from ...core.files.vectors.polygon_files import check_read_whole
-        from ...core.files.vectors.vector import read_layer
+        from ...core.files.vectors.polygon_files import read_segments
         from ...core.operation.segments import describe_segments, rank_segments
         from ...core.reports import styles
 
@@ -69,9 +68,7 @@ class RankSegments(Algorithm):
         if inputs.is_given("PATHS"):
             operation = operation.after(inputs.frame("PATHS"), inputs.mission("update"), "", feedback.part(0, 0.5))
         with blaming("segments" if export is None else "segments_file"):
-            if export is not None:
-                check_read_whole(export)
-            segments = inputs.frame("SEGMENTS") if export is None else read_layer(export, "Polygon")
+            segments = inputs.frame("SEGMENTS") if export is None else read_segments(export, None, feedback)
             table = rank_segments(
                 operation, segments, inputs.text("NAME_FIELD"), inputs.choice("RANK_BY"), feedback.part(0.5, 1)
             )

@@ -7,48 +7,104 @@ from typing import Any
 
 import numpy as np
 
-from ...flight.recordings import HEIGHT, TIME, Recording
+from ...flight.recordings import HEIGHT, TIME, UNKNOWN_CLOCK, Clock, Recording
 from ...geo.arrays import Floats
+from ...values.errors import InputError
 from ...values.feedback import Feedback
-from .fields import fixes, seconds
+from ..tables.cells import Line
+from ..tables.tables import Table, key_of
+from .dates import seconds
+from .fields import fixes
+from .log_columns import columns_for
+from .tabular import table_recordings
 
 _RECORDED = ("AppTrack", "LiveTrack")
+_LONGEST_USUAL_STEP_S = 300
+_POSITION_KEYS = ("aircraft_longitude", "aircraft_latitude", "amsl")
+"""Headings that count before those of a point's own properties."""
 
 
 def is_caltopo(document: dict[str, Any]) -> bool:
     return any({"class", "title"} <= set(feature.get("properties") or ()) for feature in _features(document))
 
 
-def read_geojson(document: dict[str, Any], feedback: Feedback) -> list[Recording]:
-    """A recording for each feature that has lines."""
+def read_geojson(document: dict[str, Any], feedback: Feedback, clock: Clock = UNKNOWN_CLOCK) -> list[Recording]:
+    """A recording for each feature that has lines. Without any, points with times are the fixes of a track."""
     features = _features(document)
     recordings = [recording for recording in map(_recording, features) if recording.segments]
-    if others := len(features) - len(recordings):
-        feedback.info(f"Left out {others:,} markers, areas and folders.")
+    points = [] if recordings else _timed_points(features)
+    if others := len(features) - len(recordings) - len(points):
+        feedback.info(f"Left out {others:,} markers, clues, areas and folders, which are not tracks.")
+    kinds = [recording.kind for recording in recordings]
+    if is_caltopo(document) and "track" in kinds and "line" in kinds:
+        feedback.warn(
+            f"Beside its tracks, CalTopo's export has {kinds.count('line'):,} lines without times, which count as "
+            "searched too. If they were only drawn, export the tracks alone."
+        )
+    return _point_tracks(points, feedback, clock) if points else recordings
+
+
+def _timed_points(features: list[dict[str, Any]]) -> list[dict[str, str]]:
+    """Each as the cells of a table's row. CalTopo's points are markers and clues, whatever times they have."""
+    rows = []
+    for feature in features:
+        geometry = feature.get("geometry") or {}
+        properties = feature.get("properties") or {}
+        if geometry.get("type") == "Point" and not {"class", "title"} <= set(properties):
+            cells = {key_of(name): str(value) for name, value in properties.items() if value is not None}
+            rows.append(cells | dict(zip(_POSITION_KEYS, map(str, geometry["coordinates"]), strict=False)))
+    time_keys = [column.key for column in columns_for("time", {key for row in rows for key in row})]
+    return [row for row in rows if any(row.get(key) for key in time_keys)]
+
+
+def _point_tracks(points: list[dict[str, str]], feedback: Feedback, clock: Clock) -> list[Recording]:
+    if not any(point.get("amsl", "0").strip("0.") for point in points):
+        points = [{key: cell for key, cell in point.items() if key != "amsl"} for point in points]
+    keys = list(dict.fromkeys(key for point in points for key in point))
+    lines = [Line(number, [point.get(key, "") for key in keys]) for number, point in enumerate(points, start=1)]
+    recordings = table_recordings(Table("GeoJSON's points", keys, lines), feedback, clock, ["geojson_points"])
+    steps_s = np.concatenate([np.diff(np.sort(recording.segments[0][:, TIME])) for recording in recordings])
+    if not (steps_s <= _LONGEST_USUAL_STEP_S).sum() > len(steps_s) / 2 or not (steps_s > 0).any():
+        raise InputError(
+            f"its points do not follow each other within {_LONGEST_USUAL_STEP_S // 60} minutes, so they are taken for "
+            "markers. If they are a track, join them (in QGIS: Points to path)"
+        )
     return recordings
+
+
+def _listed_times(feature: dict[str, Any]) -> list[object]:
+    properties = feature.get("properties") or {}
+    return properties.get("coordTimes") or (properties.get("coordinateProperties") or {}).get("times") or []
+
+
+def _kind(caltopo_class: object, segments: list[Floats]) -> str:
+    if caltopo_class == "Assignment":
+        return "assignment"
+    is_timed = any(np.isfinite(segment[:, TIME]).any() for segment in segments)
+    return "track" if is_timed or caltopo_class in _RECORDED else "line"
 
 
 def _recording(feature: dict[str, Any]) -> Recording:
     properties = feature.get("properties") or {}
     segments = [_segment(line) for line in _lines(feature.get("geometry") or {})]
-    listed_times = properties.get("coordTimes") or (properties.get("coordinateProperties") or {}).get("times")
+    listed_times = _listed_times(feature)
     if listed_times and len(segments) == 1 and len(listed_times) == len(segments[0]):
         segments[0][:, TIME] = seconds([str(time) for time in listed_times])
-    is_timed = any(np.isfinite(segment[:, TIME]).any() for segment in segments)
     return Recording(
         name=str(properties.get("title") or properties.get("name") or ""),
         segments=segments,
-        kind="track" if is_timed or properties.get("class") in _RECORDED else "line",
+        kind=_kind(properties.get("class"), segments),
         height_reference="sea level",
     )
 
 
 def _segment(positions: list[list[object]]) -> Floats:
-    """CalTopo's times are milliseconds. It writes 0 for a height or a time that it does not know."""
+    """CalTopo's times are milliseconds, and some programs' are seconds since 1970. 0 is a value that is not known."""
     segment = fixes(positions)
     if not segment[:, HEIGHT].any():
         segment[:, HEIGHT] = np.nan
-    segment[:, TIME] = np.where(segment[:, TIME] > 0, segment[:, TIME] / 1000, np.nan)
+    times = np.where(segment[:, TIME] > 0, segment[:, TIME], np.nan)
+    segment[:, TIME] = np.where((times > 1e9) & (times < 4e9), times, times / 1000)
     return segment
 
 

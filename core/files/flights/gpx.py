@@ -10,11 +10,12 @@ import numpy as np
 import shapely
 
 from ...flight.mission_files import MissionFile
-from ...flight.recordings import TIME, Recording
+from ...flight.recordings import HEIGHT, TIME, Recording
 from ...geo.arrays import Floats
 from ...geo.projection import WGS84
 from ..vectors.line_markup import write_gpx_lines
-from .fields import fixes, number_or_nan, seconds
+from .dates import seconds
+from .fields import fixes, number_or_nan
 from .markup import Node
 
 
@@ -22,7 +23,8 @@ def read_gpx(root: Node) -> list[Recording]:
     """A recording for each route and each track that has points."""
     recordings = []
     for route in root.every("rte"):
-        if points := route.own("rtept"):
+        # Garmin's programs keep the way to the next point of a route inside each point.
+        if points := [each for point in route.own("rtept") for each in (point, *point.every("rpt"))]:
             recordings.append(_recording(route, [_positions(points)], "plan"))
     for track in root.every("trk"):
         if segments := [_timed(points) for segment in track.own("trkseg") if (points := segment.own("trkpt"))]:
@@ -54,6 +56,7 @@ def _positions(points: Sequence[Node]) -> Floats:
 
 def _timed(points: Sequence[Node]) -> Floats:
     segment = _positions(points)
+    segment[[point.own_value("fix") == "none" for point in points], :HEIGHT] = 0
     times = [point.own_value("time") for point in points]
     if any(times):
         segment[:, TIME] = seconds(times)

@@ -16,7 +16,8 @@ from ...geo.projection import WGS84
 from ...values.errors import InputError
 from ...values.feedback import Feedback
 from ..vectors.line_markup import write_kml_lines
-from .fields import fixes, seconds
+from .dates import seconds
+from .fields import fixes
 from .markup import Node
 
 _REFERENCES = {"absolute": "sea level", "relativeToGround": "ground"}

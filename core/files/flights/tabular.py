@@ -1,163 +1,177 @@
-"""Reading tables: Litchi's missions, Airdata's logs, and any other with latitude and longitude."""
+"""Reading tables: the logs of flight apps and autopilots, Litchi's missions, and any other with positions."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from ...flight.recordings import HEIGHT, UNKNOWN_CLOCK, Clock, Recording
-from ...geo.arrays import Floats
+from ...flight.recordings import HEIGHT, UNKNOWN_CLOCK, Clock, Recording, leg_lengths_m
+from ...geo.arrays import Floats, Ints
 from ...values.errors import InputError
 from ...values.feedback import Feedback
-from ..tables.tables import Row, Table, read_table
-from .fields import seconds
+from ..tables.tables import Table, read_table
+from .log_columns import Column, columns_for, may_be_read
+from .log_times import times_of
 from .missions import mission_recording
 
-_OF_THE_DRONE = "(?:(?:gps|osd|aircraft|drone|position)_)?"
-_LATITUDE = _OF_THE_DRONE + "lat(?:itude)?(?:_deg(?:rees)?|_dd|_wgs_?84)?"
-_LONGITUDE = _OF_THE_DRONE + "(?:lon|lng|long|longitude)(?:_deg(?:rees)?|_dd|_wgs_?84)?"
-_DRONES = "(?:drone|uav|vehicle|aircraft)(?:_id|_name)?|(?:track|flight)_(?:id|name)"
-_UNIT = "(?:_(?:m|meters|metres|ft|feet))?"
-_HEIGHTS = {
-    f"height_above_takeoff{_UNIT}|osd_height{_UNIT}": "take-off",
-    f"height_above_ground\\w*?{_UNIT}|agl{_UNIT}": "ground",
-    f"(?:altitude_above_sea_?level|a?msl|ele|elevation){_UNIT}": "sea level",
-    f"{_OF_THE_DRONE}(?:alt|altitude|height){_UNIT}": "unknown",
-}
-_MILLISECONDS = "(?:time|timestamp|elapsed)_(?:ms|milliseconds?)"
-_TIMES = (
-    "(?:gps_)?(?:date_?time|time_?stamp)(?:_utc|_local|_s)?|utc|elapsed(?:_s)?|"
-    "(?:gps_|utc_|elapsed_|flight_)?time(?:_utc|_local|_s|_sec|_seconds?)?"
-)
-_ONLY_IN_LITCHI = f"curvesize{_UNIT}|rotationdir|gimbalmode"
-_NO_VALUE = ("", "nan", "na", "n/a", "null", "none", "-")
-_M_PER_FOOT = 0.3048
-_SPREADSHEET_DAYS_TO_1970 = 25_569
-_SHORTEST_DATE_AND_TIME = len("2025-06-30 14:05")
+_WHOLE_DEGREES_FROM = 5e7  # 5° in ten-millionths, and more metres than any map grid has
+_FIX_IN_3D = 3
+_SAME_HOME_M = 50
+
+
+@dataclass(frozen=True)
+class _Log:
+    """`keys` are the table's, and the words for what else is known of it, by which dialects may be told apart."""
+
+    table: Table
+    keys: list[str]
+
+    def column(self, meaning: str) -> Column | None:
+        return next(iter(columns_for(meaning, self.keys)), None)
+
+    def numbers(self, column: Column | None, strict: bool = False) -> Floats:
+        """In degrees or metres."""
+        if column is None:
+            return np.full(len(self.table), np.nan)
+        return self.table.numbers(column.key, strict) * (column.scale or 1)
+
+    def positions(self, prefix: str = "", strict: bool = False) -> Floats:
+        meanings = (f"{prefix}longitude", f"{prefix}latitude")
+        return np.column_stack([self.numbers(self.column(meaning), strict) for meaning in meanings])
 
 
 def read_tabular(path: Path, feedback: Feedback, clock: Clock = UNKNOWN_CLOCK) -> list[Recording]:
     """A recording for each drone that the table names, or one for all its rows."""
-    table = read_table(path, _has_positions, "the columns “latitude” and “longitude”", feedback)
-    lon = _numbers(table, _key(table.keys, _LONGITUDE), strict=True)
-    lat = _numbers(table, _key(table.keys, _LATITUDE), strict=True)
-    heights_m, reference = _heights_m(table, feedback)
-    fixes = np.column_stack([lon, lat, heights_m, _times_s(table, feedback)])
+    table = read_table(path, _has_positions, "the columns “latitude” and “longitude”", feedback, is_read=may_be_read)
+    return table_recordings(table, feedback, clock)
 
-    drone_key = _key(table.keys, _DRONES)
-    names = np.array([row[drone_key] if drone_key else "" for row in table.rows], dtype=object)
-    rows_of = {name: names == name for name in dict.fromkeys(names)}
-    if not _key(table.keys, _ONLY_IN_LITCHI):
-        return [
-            Recording(name=name, segments=[fixes[rows]], kind="track", height_reference=reference)
-            for name, rows in rows_of.items()
-        ]
-    speeds_mps = _numbers(table, "speed_m_s")
-    curves = _numbers(table, _key(table.keys, f"curvesize{_UNIT}"))
+
+def table_recordings(table: Table, feedback: Feedback, clock: Clock, facts: Collection[str] = ()) -> list[Recording]:
+    """`facts` count like keys in telling the table's dialect."""
+    table = table.with_decimal_mark_of(columns_for("latitude", table.keys)[0].key)
+    log = _Log(table, [*table.keys, *facts])
+    positions = log.positions(strict=True)
+    if _are_whole_degrees(positions):
+        log = _Log(table, [*log.keys, "whole_degrees"])
+        positions /= 1e7
+    if log.column("mission") and not log.column("time"):
+        return _litchi_missions(log, positions, feedback)
+
+    positions[_rows_without_fix(log, feedback)] = 0
+    heights_m, reference = _heights_m(log, feedback)
+    times = times_of(table, log.keys, positions, clock, feedback)
+    angles_deg = [_angles_deg(log, "pitch", 180, feedback), _angles_deg(log, "yaw", 360, feedback)]
+    fixes = np.column_stack([positions, heights_m, times.seconds, *angles_deg])
+    homes = log.positions("home ")
+    take_offs_m = _above_sea_m(log) - heights_m if reference == "take-off" else np.full(len(table), np.nan)
+    take_offs_m[~positions.any(axis=1)] = np.nan
     return [
-        replace(_litchi_mission(fixes[rows], speeds_mps[rows], curves[rows], _litchi_reference(table)), name=name)
-        for name, rows in rows_of.items()
+        Recording(
+            name=name,
+            segments=[fixes[rows]],
+            kind="track",
+            height_reference=reference,
+            home=_home(homes[rows], table.name, feedback),
+            home_m=float(np.nanmedian(take_offs_m[rows])) if np.isfinite(take_offs_m[rows]).any() else None,
+            is_local_time=times.zone == "local",
+            lacks_zone=times.zone == "unknown",
+        )
+        for name, rows in _rows_by_drone(log).items()
     ]
 
 
 def _has_positions(keys: Collection[str]) -> bool:
-    return bool(_key(keys, _LATITUDE) and _key(keys, _LONGITUDE))
+    return bool(columns_for("latitude", keys) and columns_for("longitude", keys))
 
 
-def _key(keys: Collection[str], pattern: str) -> str:
-    """The first that matches, or an empty one."""
-    return next((key for key in keys if re.fullmatch(pattern, key)), "")
+def _are_whole_degrees(positions: Floats) -> bool:
+    """Autopilots write degrees times ten million."""
+    sizes = np.abs(positions).max(axis=1)
+    sizes = sizes[sizes > 0]
+    return len(sizes) > 0 and bool(np.median(sizes) > _WHOLE_DEGREES_FROM)
 
 
-def _litchi_mission(fixes: Floats, speeds_mps: Floats, curves: Floats, reference: str) -> Recording:
-    """A waypoint's speed is that of the leg after it. 0 leaves it to the app. Without a curve, the aircraft stops."""
-    stops = len(curves) > 2 and bool((curves[1:-1] == 0).all())
-    return mission_recording([fixes], reference, fixes[:, HEIGHT].tolist(), speeds_mps[:-1].tolist(), stops)
+def _rows_by_drone(log: _Log) -> dict[str, Ints]:
+    column = log.column("drone")
+    rows: dict[str, list[int]] = {}
+    for row, name in enumerate(log.table.column(column.key if column else "")):
+        rows.setdefault(name, []).append(row)
+    return {name: np.array(each) for name, each in rows.items()}
 
 
-def _litchi_reference(table: Table) -> str:
-    modes = set(np.nan_to_num(_numbers(table, "altitudemode")))
-    if modes == {0}:
-        return "take-off"
-    return "ground" if modes == {1} else "unknown"
+def _rows_without_fix(log: _Log, feedback: Feedback) -> Ints:
+    column = log.column("fix")
+    rows = np.flatnonzero(log.numbers(column) < _FIX_IN_3D)
+    if column is None or not len(rows):
+        return rows
+    if len(rows) == len(log.table):
+        raise InputError(
+            f"No row of “{log.table.name}” has a fix: “{column.key}” is always below {_FIX_IN_3D}. If that column "
+            "means something else, rename it."
+        )
+    feedback.info(f"{log.table.name}: {len(rows):,} rows have no fix, because “{column.key}” is below {_FIX_IN_3D}.")
+    return rows
 
 
-def _heights_m(table: Table, feedback: Feedback) -> tuple[Floats, str]:
+def _heights_m(log: _Log, feedback: Feedback) -> tuple[Floats, str]:
     """The most useful of the table's heights, and what they stand above."""
-    for pattern, reference in _HEIGHTS.items():
-        if key := _key(table.keys, pattern):
-            heights = _numbers(table, key)
-            if np.isnan(heights).all() and any(row[key] for row in table.rows):
-                feedback.warn(f"The heights under “{key}” in “{table.name}” are not plain numbers, and are left out.")
-            return (heights * _M_PER_FOOT if key.endswith(("_ft", "_feet")) else heights), reference
-    return np.full(len(table.rows), np.nan), "unknown"
+    for column in columns_for("height", log.keys):
+        heights_m = log.numbers(column)
+        if np.isfinite(heights_m).any():
+            return heights_m, column.reference
+        if any(log.table.column(column.key)):
+            feedback.warn(
+                f"The heights under “{column.key}” in “{log.table.name}” are not plain numbers, and are left out."
+            )
+    return log.numbers(None), "unknown"
 
 
-def _numbers(table: Table, key: str, strict: bool = False) -> Floats:
-    """NaN for empty cells and, unless `strict`, for text."""
-    return np.array([_number(row, key, strict) for row in table.rows], dtype=float)
+def _above_sea_m(log: _Log) -> Floats:
+    return log.numbers(next((each for each in columns_for("height", log.keys) if each.reference == "sea level"), None))
 
 
-def _number(row: Row, key: str, strict: bool) -> float:
-    if not key or row[key].casefold() in _NO_VALUE:
-        return np.nan
-    try:
-        return row.number(key)
-    except InputError:
-        if strict:
-            raise
-        return np.nan
+def _angles_deg(log: _Log, meaning: str, largest_deg: float, feedback: Feedback) -> Floats:
+    """From the first column that holds angles. Autopilots write a number that is too large for one not known."""
+    for column in columns_for(meaning, log.keys):
+        angles_deg = log.numbers(column)
+        is_angle = np.abs(angles_deg) <= largest_deg
+        if is_angle.sum() > np.isfinite(angles_deg).sum() / 2:
+            return np.where(is_angle, angles_deg, np.nan)
+        if any(log.table.column(column.key)):
+            feedback.warn(f"“{column.key}” in “{log.table.name}” does not hold plain degrees, and is left out.")
+    return log.numbers(None)
 
 
-def _times_s(table: Table, feedback: Feedback) -> Floats:
-    """A counter of milliseconds gives the finer times, and the clock's times place them."""
-    clock_s = _clock_s(table, feedback)
-    counter = _key(table.keys, _MILLISECONDS)
-    if not counter:
-        return clock_s
-    counted_s = np.array([_milliseconds(row[counter]) / 1000 for row in table.rows])
-    if not np.isfinite(counted_s).any():
-        return clock_s
-    # The counter starts again with each battery.
-    restarts = np.flatnonzero(np.diff(counted_s) < -1) + 1
-    for rows in np.split(np.arange(len(counted_s)), restarts):
-        offsets_s = clock_s[rows] - counted_s[rows]
-        offsets_s = offsets_s[np.isfinite(offsets_s)]
-        if len(offsets_s) and np.nanmin(counted_s[rows]) < 1e8:
-            counted_s[rows] += np.ceil(np.median(offsets_s))
-    return counted_s
+def _home(homes: Floats, name: str, feedback: Feedback) -> tuple[float, float] | None:
+    """The first that is set."""
+    homes = homes[(np.abs(homes) <= (180, 90)).all(axis=1) & homes.any(axis=1)]
+    if not len(homes):
+        return None
+    if (moved_m := leg_lengths_m(homes[[0, -1]])[0]) > _SAME_HOME_M:
+        feedback.warn(
+            f"The home point in “{name}” moves by {moved_m:,.0f} m, and the first is taken for the take-off point. If "
+            "the table holds flights from several places, give each a file of its own."
+        )
+    return float(homes[0, 0]), float(homes[0, 1])
 
 
-def _clock_s(table: Table, feedback: Feedback) -> Floats:
-    """The column of times, which holds numbers, dates, or times of day beside a column of dates."""
-    key = _key(table.keys, _TIMES)
-    numbers = _numbers(table, key)
-    if not key:
-        return numbers
-    if np.isfinite(numbers).sum() > len(numbers) / 2:
-        return _as_seconds(numbers, may_be_days=key.startswith("date"))
-    texts = [f"{row['date']} {row[key]}" if len(row[key]) < _SHORTEST_DATE_AND_TIME else row[key] for row in table.rows]
-    times_s = seconds(texts)
-    if np.isnan(times_s).all() and any(row[key] for row in table.rows):
-        feedback.warn(f"The times under “{key}” in “{table.name}” cannot be read. Write them as 2025-06-30 14:05:00.")
-    return times_s
+def _litchi_missions(log: _Log, positions: Floats, feedback: Feedback) -> list[Recording]:
+    fixes = np.column_stack([positions, _heights_m(log, feedback)[0]])
+    speeds_mps = log.table.numbers("speed_m_s")
+    curves_m = log.numbers(log.column("curve"))
+    modes = tuple(pd.unique(np.nan_to_num(log.table.numbers("altitudemode"))))
+    reference = {(0,): "take-off", (1,): "ground"}.get(modes, "unknown")
+    return [
+        replace(_litchi_mission(fixes[rows], speeds_mps[rows], curves_m[rows], reference), name=name)
+        for name, rows in _rows_by_drone(log).items()
+    ]
 
 
-def _as_seconds(times: Floats, may_be_days: bool) -> Floats:
-    """Their size tells a spreadsheet's days, and the microseconds or milliseconds since 1970, from seconds."""
-    usual = np.nanmedian(times)
-    if may_be_days and 30_000 < usual < 80_000:
-        return (times - _SPREADSHEET_DAYS_TO_1970) * 86_400
-    if usual > 1e14:
-        return times / 1e6
-    return times / 1000 if usual > 1e11 else times
-
-
-def _milliseconds(text: str) -> float:
-    """Whole ones, which a spreadsheet may have given thousands separators."""
-    digits = re.sub(r"[.,\s'’](?=\d{3}(?!\d))|[.,]\d*$", "", text)
-    return float(digits) if digits.isdecimal() and len(digits) < 20 else np.nan
+def _litchi_mission(fixes: Floats, speeds_mps: Floats, curves_m: Floats, reference: str) -> Recording:
+    """A waypoint's speed is that of the leg after it. 0 leaves it to the app. Without a curve, the aircraft stops."""
+    stops = len(curves_m) > 2 and bool((curves_m[1:-1] == 0).all())
+    return mission_recording([fixes], reference, fixes[:, HEIGHT].tolist(), speeds_mps[:-1].tolist(), stops)

@@ -89,4 +89,6 @@ def _filled(rows: Iterable[tuple[int, list[str]]]) -> list[Line]:
 
 
 def _trimmed(cell: str) -> str:
+    if cell.isascii() and "'" not in cell:  # nearly all of a long log's millions
+        return cell.strip()
     return unguarded(unicodedata.normalize("NFC", cell).strip())

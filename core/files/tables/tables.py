@@ -1,4 +1,4 @@
-"""Reading small tables as people and spreadsheets save them: the header, the rows below it, and their numbers."""
+"""Reading tables as people and spreadsheets save them: the header, the rows below it, and their numbers."""
 
 from __future__ import annotations
 
@@ -6,10 +6,13 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
+from ...geo.arrays import Floats
 from ...values.errors import InputError
 from ...values.feedback import Feedback
 from .cells import HEADER_WITHIN_LINES, Line, ways_to_read
@@ -21,6 +24,7 @@ _IN_THOUSANDS = re.compile(r"[-+]?\d{1,3}([.,]\d{3})+")
 _DECIMALS_OR_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _WITH_DECIMALS = re.compile(r"[-+]?(?:\d+|\d{1,3}(?:[.,]\d{3})+(?=[.,]\d{1,2}$))(?P<mark>[.,])\d+")
 _COMMENT = re.compile(r"#(?:\s+\D|#)")
+_NO_VALUE = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-")
 
 
 def key_of(heading: str) -> str:
@@ -59,24 +63,62 @@ class Row:
 
 @dataclass(frozen=True)
 class Table:
-    """The lines below the header. `keys` are its headings as `key_of` gives them."""
+    """The lines below the header. `keys` are its headings as `key_of` gives them.
+
+    A long table is read by `column` and `numbers`, which are quicker than its `rows`.
+    """
 
     name: str
     keys: list[str]
     _lines: list[Line]
+    _thousands_mark: str = ""
+
+    def __len__(self) -> int:
+        return len(self._lines)
 
     @cached_property
     def rows(self) -> list[Row]:
-        rows = []
+        return [Row(self, number, dict(zip(self.keys, cells, strict=False))) for number, cells in self._fitting_lines]
+
+    def column(self, key: str) -> list[str]:
+        """Each row's cell, which is empty if the row or the table lacks it."""
+        if not key or key not in self.keys:
+            return [""] * len(self)
+        at = self.keys.index(key)
+        return [cells[at] if at < len(cells) else "" for _, cells in self._fitting_lines]
+
+    def numbers(self, key: str, strict: bool = False) -> Floats:
+        """NaN for empty cells and, unless `strict`, for text."""
+        numbers: dict[str, float] = {}
+        cells = self.column(key)
+        for line, cell in zip(self._lines, cells, strict=True):
+            if cell not in numbers:
+                numbers[cell] = self._number(cell, key, line.number, strict)
+        return np.array([numbers[cell] for cell in cells], dtype=float)
+
+    def with_decimal_mark_of(self, key: str) -> Table:
+        """The table in whose `numbers` the mark that this column does not use parts thousands, as in 1,340."""
+        marks = {_decimal_mark(cell) for cell in self.column(key)[:1000]} - {""}
+        return replace(self, _thousands_mark={".": ",", ",": "."}[marks.pop()]) if len(marks) == 1 else self
+
+    def _number(self, cell: str, key: str, line: int, strict: bool) -> float:
+        if _DECIMALS_OR_THOUSANDS.fullmatch(cell):
+            cell = cell.replace(self._thousands_mark, "")
+        if _NUMBER.fullmatch(plain := cell.replace(",", ".")) and math.isfinite(number := float(plain)):
+            return number
+        try:
+            return math.nan if cell.casefold() in _NO_VALUE else Row(self, line, {key: cell}).number(key)
+        except InputError:
+            if strict:
+                raise
+            return math.nan
+
+    @cached_property
+    def _fitting_lines(self) -> list[Line]:
         for number, cells in self._lines:
-            row = Row(self, number, dict(zip(self.keys, cells, strict=False)))
             if any(cells[len(self.keys) :]):
-                raise row.error(
-                    "there are more cells than headings. If a number has a decimal comma, or a text has a comma, "
-                    "put it in quotes or save the table with semicolons."
-                )
-            rows.append(row)
-        return rows
+                raise Row(self, number, {}).error(_too_many_cells(cells, len(self.keys)))
+        return self._lines
 
     @cached_property
     def decimal_marks(self) -> dict[str, str]:
@@ -91,17 +133,23 @@ class Table:
 
 
 def read_table(
-    path: Path, is_header: Callable[[Collection[str]], bool], expected: str, feedback: Feedback, has_names: bool = True
+    path: Path,
+    is_header: Callable[[Collection[str]], bool],
+    expected: str,
+    feedback: Feedback,
+    has_names: bool = True,
+    is_read: Callable[[str], bool] = bool,
 ) -> Table:
     """Read CSV in any usual dialect, or a spreadsheet. The header is the first line whose keys pass `is_header`.
 
-    `has_names` says that a row may be about someone or something of any name, such as Max.
+    `has_names` says that a row may be about someone or something of any name, such as Max. Two columns may have
+    one key, unless that `is_read`.
     """
     for delimiter, lines in ways_to_read(path, feedback):
         header = _header(lines, is_header)
         if header is None:
             continue
-        keys = _keys(path.name, header)
+        keys = _keys(path.name, header, is_read)
         body = _below(header, lines, path.name, feedback)
         body = _without_summaries(path.name, body, has_names, feedback)
         if len(keys) == 1 and delimiter == ",":
@@ -109,6 +157,20 @@ def read_table(
             body = [Line(number, [",".join(filter(None, cells))]) for number, cells in body]
         return Table(path.name, keys, body)
     raise InputError(f"“{path.name}” has no header line with {expected}. Add one above the rows.")
+
+
+def _too_many_cells(cells: list[str], headings: int) -> str:
+    """Decimal commas are not the cause in a line that has whole decimal numbers."""
+    if not any(_WITH_DECIMALS.fullmatch(cell) for cell in cells):
+        return (
+            "there are more cells than headings. If a number has a decimal comma, or a text has a comma, put it in "
+            "quotes or save the table with semicolons."
+        )
+    return (
+        f"there are more cells than headings, {len(cells):,} for {headings:,}, so the columns cannot be told apart. "
+        "If the program added columns as it wrote, export the table again. If a cell holds the separator, put it in "
+        "quotes."
+    )
 
 
 def _decimal_mark(text: str) -> str:
@@ -133,13 +195,13 @@ def _header(lines: list[Line], is_header: Callable[[Collection[str]], bool]) -> 
     return next((line for line in first_lines if is_header([key_of(cell) for cell in line.cells])), None)
 
 
-def _keys(name: str, header: Line) -> list[str]:
+def _keys(name: str, header: Line, is_read: Callable[[str], bool]) -> list[str]:
     """Without those of the empty cells at the header's end."""
     headings = list(header.cells)
     while not headings[-1]:
         headings.pop()
     keys = [key_of(heading) for heading in headings]
-    if twice := [key for key in keys if key and keys.count(key) > 1]:
+    if twice := [key for key, uses in Counter(keys).items() if uses > 1 and is_read(key)]:
         raise InputError(f"“{name}”, line {header.number}: two columns are called “{twice[0]}”. Rename one.")
     return keys
 
@@ -160,7 +222,8 @@ def _is_comment(line: Line) -> bool:
 
 def _without_summaries(name: str, body: list[Line], has_names: bool, feedback: Feedback) -> list[Line]:
     """The rows less those that plainly sum up the others. The log names each, and each that only looks like one."""
-    labels = {number: key_of(next(filter(None, cells))) for number, cells in body}
+    first_cells = {number: next(filter(None, cells)) for number, cells in body}
+    labels = {number: "" if cell[0].isdigit() else key_of(cell) for number, cell in first_cells.items()}
     uses = Counter(labels.values())
     suspects = {number: cells for number, cells in body if labels[number] in STATISTICS and uses[labels[number]] == 1}
     others = [cells for number, cells in body if number not in suspects]

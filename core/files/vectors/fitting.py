@@ -9,14 +9,20 @@ from ...values.feedback import Feedback
 
 # A shapefile cuts longer text short. GDAL, and so QGIS, takes a GPX file with longer text for a damaged one.
 _MOST_BYTES = {".shp": 254, ".gpx": 99_999}
-_CONTENTS = {ZONES: "no-fly zones", SCHEDULE: "start times of the later sorties", "times_s": "recorded times"}
+_LISTS = {
+    SCHEDULE: "start times of the later sorties",
+    "times_s": "recorded times",
+    "pitch_deg": "camera's recorded pitch",
+    "yaw_deg": "camera's recorded heading",
+}
+_CONTENTS = {ZONES: "no-fly zones", **_LISTS}
 _LEFT_OUT = "left out"
 
 
 def fitted_to(frame: pd.DataFrame, suffix: str, feedback: Feedback) -> pd.DataFrame:
-    """`frame` without the zones, schedules and times that a file with this suffix cannot hold whole.
+    """`frame` without the zones and the lists of numbers that a file with this suffix cannot hold whole.
 
-    Lost zones leave an empty cell, beside a `margin_m` that tells of them. Lost times leave the words “left out”.
+    Lost zones leave an empty cell, beside a `margin_m` that tells of them. Lost lists leave the words “left out”.
     """
     most_bytes = _MOST_BYTES.get(suffix.lower())
     if most_bytes is None:
@@ -40,7 +46,7 @@ def fitted_to(frame: pd.DataFrame, suffix: str, feedback: Feedback) -> pd.DataFr
 
 def _with_tabs_in_lists(frame: pd.DataFrame) -> pd.DataFrame:
     """GDAL's GPX reader takes numbers with spaces between them for one number, and keeps only the first."""
-    lists = [field for field in (SCHEDULE, "times_s") if field in frame]
+    lists = [field for field in _LISTS if field in frame]
     return frame.assign(**{field: frame[field].map(_with_tabs) for field in lists})
 
 

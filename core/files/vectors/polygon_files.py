@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
+import pandas as pd
 import shapely
 
+from ...flight.unsearched_lines import is_ring
+from ...geo.projection import WGS84, reproject
 from ...values.errors import InputError
 from ...values.feedback import Feedback
 from .vector import geometry_types, read_layer, read_layers
@@ -30,6 +34,43 @@ def read_polygons(path: Path, layer: str | None, feedback: Feedback) -> list[gpd
         if others := [name for name, kind in types.items() if kind and "Polygon" not in kind and name not in frames]:
             feedback.warn(f"“{path.name}” also has layers without polygons, which are left out: {', '.join(others)}.")
     return list(frames.values())
+
+
+def read_segments(path: Path, layer: str | None, feedback: Feedback) -> gpd.GeoDataFrame:
+    """The file's layer of polygons. Without any, its closed lines stand for them, which is how GPX holds sectors."""
+    check_read_whole(path)
+    types = geometry_types(path)
+    if layer is not None or any("Polygon" in (kind or "") or kind == "Unknown" for kind in types.values()):
+        frames = [read_layer(path, "Polygon", layer)]
+    else:
+        frames = list(read_layers(path, "LineString").values()) or [read_layer(path, "Polygon")]
+    if len(frames) > 1:
+        frames = [pd.concat([reproject(frame, WGS84) for frame in frames], ignore_index=True)]
+    return _with_closed_lines_filled(frames[0], feedback)
+
+
+def _with_closed_lines_filled(frame: gpd.GeoDataFrame, feedback: Feedback) -> gpd.GeoDataFrame:
+    is_line = frame.geom_type.isin(("LineString", "MultiLineString")) & ~frame.is_empty
+    if not is_line.any() or frame.geom_type.isin(("Polygon", "MultiPolygon")).any():
+        return frame
+    in_degrees = reproject(frame[is_line], WGS84).geometry
+    closed = [row for row, line in in_degrees.items() if _is_closed(line)]
+    if closed:
+        feedback.info(f"Took {len(closed):,} closed lines for the outlines of segments.")
+    shapes = frame.geometry.copy()
+    for row in closed:
+        shapes[row] = _enclosed(shapes[row])
+    return frame.set_geometry(shapes)
+
+
+def _is_closed(line: shapely.Geometry) -> bool:
+    return all(is_ring(shapely.get_coordinates(part)) for part in shapely.get_parts(line))
+
+
+def _enclosed(line: shapely.Geometry) -> shapely.Geometry:
+    """A ring inside another is a hole."""
+    areas = [shapely.make_valid(shapely.Polygon(shapely.get_coordinates(part))) for part in shapely.get_parts(line)]
+    return reduce(shapely.symmetric_difference, areas)
 
 
 def other_polygons(path: Path, opened: Collection[str | None], feedback: Feedback) -> list[gpd.GeoDataFrame]:

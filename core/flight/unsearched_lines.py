@@ -1,0 +1,78 @@
+"""Lines that a search manager drew, and that nobody is known to have searched: assignments and sectors' outlines."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import shapely
+
+from ..geo.arrays import Floats
+from ..values.feedback import Feedback
+from .recorded_plans import as_recorded
+from .recordings import HEIGHT, LAT, LON, TIME, FlightFile, Recording, leg_lengths_m
+from .track_cleaning import is_placed
+
+UNSEARCHED_KINDS = {"assignment": "assignments, which are tasks", "outline": "closed outlines without times"}
+"""The kinds of a line that may be scored as a plan, but must clear no ground."""
+
+_CLOSED_M = 1.0
+_THINNEST = 0.1  # area over that of a circle as long: a strip of 1 by 29 has it, and a sweep of 7 lanes less
+_ALOFT_M = 5
+_MOST_NAMES = 5
+
+
+def is_ring(lon_lat: Floats) -> bool:
+    """Whether a line ends where it began, and has room for corners between."""
+    return len(lon_lat) > 3 and bool(leg_lengths_m(lon_lat[[0, -1]])[0] <= _CLOSED_M)
+
+
+def with_outlines_marked(file: FlightFile) -> FlightFile:
+    recordings = [replace(each, kind="outline") if _is_outline(each) else each for each in file.recordings]
+    return replace(file, recordings=recordings)
+
+
+def without_unsearched(files: Sequence[FlightFile], feedback: Feedback) -> list[FlightFile]:
+    """The files less such lines. If there are no others, the user can only have meant these, and they stay."""
+    has_others = any(each.kind not in UNSEARCHED_KINDS for file in files for each in file.recordings)
+    kept = []
+    for file in files:
+        for kind in UNSEARCHED_KINDS:
+            if names := [each.name or "unnamed" for each in file.recordings if each.kind == kind]:
+                feedback.warn(_warning(file.name, kind, names, is_left_out=has_others))
+        others = [each for each in file.recordings if each.kind not in UNSEARCHED_KINDS]
+        if others or not has_others or not file.recordings:
+            kept.append(replace(file, recordings=others) if has_others else file)
+    return kept
+
+
+def _warning(file_name: str, kind: str, names: Sequence[str], is_left_out: bool) -> str:
+    listed = ", ".join(names[:_MOST_NAMES]) + (", ..." if len(names) > _MOST_NAMES else "")
+    lines = f"{UNSEARCHED_KINDS[kind]}: {len(names):,} ({listed})"
+    advice = " Rank segments takes them as segments. If they were flown, import them without cleaning."
+    if kind != "outline":
+        advice = ""
+    if is_left_out:
+        return f"Left out of “{file_name}”: {lines}.{advice}"
+    return f"“{file_name}” holds no searched track, only {lines}. They are read as routes still to be flown.{advice}"
+
+
+def _is_outline(recording: Recording) -> bool:
+    """A flight may close too, but it has times, or a height above the ground, or the fields of a plan."""
+    if as_recorded(recording).kind not in ("track", "line") or not recording.segments:
+        return False
+    fixes = np.concatenate(recording.segments)
+    is_aloft = recording.height_reference in ("take-off", "ground") and (fixes[:, HEIGHT] > _ALOFT_M).any()
+    if is_aloft or np.isfinite(fixes[:, TIME]).any() or not is_placed(fixes).all():
+        return False
+    return all(map(_encloses_an_area, recording.segments))
+
+
+def _encloses_an_area(fixes: Floats) -> bool:
+    """As opposed to a way there and back, or a sweep that returns to its start."""
+    if not is_ring(fixes):
+        return False
+    east = np.unwrap(fixes[:-1, LON], period=360) * np.cos(np.radians(fixes[0, LAT]))
+    polygon = shapely.Polygon(np.column_stack([east, fixes[:-1, LAT]]))
+    return bool(4 * np.pi * polygon.area > _THINNEST * polygon.length**2)
