@@ -27,9 +27,9 @@ from .scenario import Scenario
 
 OWN_SOURCE = "the land cover in your own layers"
 _ASSUMPTIONS = (
-    f"From straight above, a camera is taken to see {WOODLAND_GAP:.0%} of the persons in woodland, {SCRUB_GAP:.0%} in "
-    f"scrub, {BUILDING_GAP:.0%} in buildings and all others, also where no land cover is mapped. These gaps are "
-    "assumptions."
+    f"From straight above, a camera is taken to see {WOODLAND_GAP:.0%} of the persons under trees, {SCRUB_GAP:.0%} in "
+    f"scrub and {BUILDING_GAP:.0%} in buildings. It sees all others, also where no land cover is known. These gaps "
+    "are assumptions."
 )
 
 

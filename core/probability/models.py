@@ -21,6 +21,8 @@ from .origin import Origin
 from .scenario import Scenario
 from .settings import MapSettings
 
+_MUCH_WATER = 0.05
+
 
 def probability_map(
     shapes: gpd.GeoDataFrame,
@@ -87,6 +89,14 @@ def _filled(
     filled = np.where(cover == COVERS.index(UNMAPPED), rasters.land_cover, cover)
     share = (filled != cover)[searched].mean()
     feedback.info(f"ESA WorldCover gives the land cover of {share:.1%} of the search area, where nothing is mapped.")
+    water_share = ((filled != cover) & (filled == COVERS.index("water")))[searched].mean()
+    if water_share > _MUCH_WATER:
+        warning = (
+            f"ESA WorldCover has water on {water_share:.0%} of the search area where nothing is mapped. It does not "
+            "tell the sea from lakes, so that gets the weight of water. If it is sea, add a layer of the class sea."
+        )
+        feedback.warn(warning)
+        origin = replace(origin, warnings=(*origin.warnings, warning))
     source = "ESA WorldCover" if origin.source == "none" else f"{origin.source}; ESA WorldCover"
     attribution = "; ".join(filter(None, [origin.attribution, rasters.credit]))
     return filled, replace(origin, source=source, attribution=attribution)

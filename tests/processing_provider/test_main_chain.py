@@ -222,7 +222,7 @@ def test_an_output_never_replaces_an_input(working, tmp_path):
 def test_blank_cells_of_the_batch_dialog_skip_optional_outputs(working, tmp_path):
     blank = {key: QgsProcessingOutputLayerDefinition("") for key in ("FEATURES", "IPP_POINT")} | {"FOLDER": ""}
     run("buildscenario", working["buildscenario"] | outputs_in(tmp_path, "buildscenario") | blank)
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["MAP.qml", "MAP.tif", "RINGS.gpkg"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["MAP.canopy.tif", "MAP.qml", "MAP.tif", "RINGS.gpkg"]
 
 
 def test_layers_that_are_open_show_the_file_that_replaces_theirs(working, project, tmp_path):

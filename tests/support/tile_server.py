@@ -1,4 +1,4 @@
-"""A stand-in for the Copernicus buckets on loopback, which serves tiled GeoTIFFs by range requests."""
+"""A stand-in on loopback for the buckets of Copernicus and WorldCover. It serves tiled GeoTIFFs by ranges."""
 
 import re
 import threading
@@ -27,6 +27,7 @@ class Tiles(ThreadingHTTPServer):
         self.bytes_sent = 0
         self.fault = lambda number, handler: False
         self.url = f"http://127.0.0.1:{self.server_port}/dem-{{resolution}}m"
+        self.worldcover_url = f"http://127.0.0.1:{self.server_port}/worldcover"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def stop(self):
@@ -55,6 +56,29 @@ class Tiles(ThreadingHTTPServer):
             dataset.GetRasterBand(1).WriteArray(heights(lon, lat))
             options = ["TILED=YES", f"BLOCKXSIZE={block}", f"BLOCKYSIZE={block}", "COMPRESS=DEFLATE", "PREDICTOR=3"]
             options.append("COPY_SRC_OVERVIEWS=YES")  # puts the directory first, as in a cloud-optimised file
+            gdal.GetDriverByName("GTiff").CreateCopy(str(path), dataset, options=options).Close()
+        return path
+
+    def worldcover_file(self, south, west):
+        place = f"{'NS'[south < 0]}{abs(south):02d}{'EW'[west < 0]}{abs(west):03d}"
+        path = self.folder / "worldcover/v200/2021/map" / f"ESA_WorldCover_10m_2021_v200_{place}_Map.tif"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+    def add_worldcover(self, south, west, codes, cells=1080, block=64):
+        """A tile of three degrees, laid out as WorldCover's. `codes(lon, lat)` gives its values."""
+        path = self.worldcover_file(south, west)
+        degrees = (np.arange(cells) + 0.5) * 3 / cells
+        with gdal.ExceptionMgr(), osr.ExceptionMgr():
+            dataset = gdal.GetDriverByName("MEM").Create("", cells, cells, 1, gdal.GDT_Byte)
+            dataset.SetGeoTransform((west, 3 / cells, 0, south + 3, 0, -3 / cells))
+            reference = osr.SpatialReference()
+            reference.ImportFromEPSG(4326)
+            dataset.SetSpatialRef(reference)
+            dataset.GetRasterBand(1).SetNoDataValue(0)
+            dataset.GetRasterBand(1).WriteArray(codes(*np.meshgrid(west + degrees, south + 3 - degrees)))
+            options = ["TILED=YES", f"BLOCKXSIZE={block}", f"BLOCKYSIZE={block}", "COMPRESS=DEFLATE"]
+            options.append("COPY_SRC_OVERVIEWS=YES")
             gdal.GetDriverByName("GTiff").CreateCopy(str(path), dataset, options=options).Close()
         return path
 

@@ -32,7 +32,9 @@ def with_stored_cover(scenario: Scenario, source: Path, feedback: Feedback) -> S
     """The scenario from `source`, a folder or a raster, with its cover. That is not read until a step needs it."""
     features = _Features.of(scenario, source)
     map_file = source / MAP_FILE if source.is_dir() else source
-    file = map_file.with_name(CANOPY_FILE) if map_file.name == FIRST_MAP_FILE else canopy_file_of(map_file)
+    file = canopy_file_of(map_file)
+    if map_file.name == FIRST_MAP_FILE and not file.exists():
+        file = map_file.with_name(CANOPY_FILE)
     record = recorded_canopy(map_file)
     if record and file.is_file():
         read = partial(_read, file.absolute(), record, scenario.grid, features)
@@ -43,14 +45,14 @@ def with_stored_cover(scenario: Scenario, source: Path, feedback: Feedback) -> S
             f"The map was saved with cover from {record.source}, but “{file}” is missing, so a camera knows "
             f"{instead}. {_ADD_AGAIN}"
         )
-    return scenario.with_canopy(features and StoredCanopy(read=features.canopy))
+    return scenario.with_canopy(StoredCanopy(read=features.canopy) if features else None)
 
 
 def with_new_cover(scenario: Scenario, source: Path, canopy: CanopySource, feedback: Feedback) -> Scenario:
     """The scenario from `source`, with this cover and that of its features in place of what it had."""
     rasters = read_cover(canopy, scenario.grid, feedback)
     features = _Features.of(scenario, source)
-    scenario = with_cover(scenario, features and features.mapped(), rasters, feedback)
+    scenario = with_cover(scenario, features.mapped() if features else None, rasters, feedback)
     if rasters.land_cover is not None:
         feedback.info("The probability map stays as it is. To give it this land cover too, build it again.")
     return scenario
@@ -62,7 +64,8 @@ def _read(file: Path, record: CanopyRecord, grid: Grid, features: _Features | No
     # A file of the user's own keeps the scenario's from being written.
     if features and record.is_from_features and not is_stored(file):
         return features.canopy()
-    raise InputError(f"The map's cover, “{file}”, is another map's, or was edited or damaged. {_ADD_AGAIN}", "scenario")
+    advice = f"{_ADD_AGAIN} Without the file, the cover is that of the folder's features." if features else _ADD_AGAIN
+    raise InputError(f"The map's cover, “{file}”, was replaced, edited or damaged. {advice}", "scenario")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,7 +99,7 @@ class _Features:
 
     def _shapes(self) -> gpd.GeoDataFrame:
         file = self.folder / LAYERS_FILE
-        if not file.is_file():
+        if is_sarenv_folder(self.folder) and not file.is_file():
             return read_sarenv_shapes(self.folder, self.grid.crs, SILENT)
         features = read_layer(file, "Polygon", "features")
         if "class" not in features:

@@ -105,7 +105,7 @@ def _stated_unit(name: str, raster: Raster, values: Values) -> str | None:
         return PERCENT
     # A mask of trees that was made from a tile may keep the tile's name and metadata.
     names_worldcover = WORLDCOVER in f"{name} {raster.tags.get('title', '')}".lower()
-    is_mask = values.high <= 1 or values.whole == {0, 100}
+    is_mask = values.high <= 1 or values.whole == frozenset({0, 100})
     return WORLDCOVER if names_worldcover and not is_mask else None
 
 

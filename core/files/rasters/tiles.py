@@ -101,6 +101,7 @@ class TileSet(ABC):
         self._server = server
         self._host = urlsplit(address).hostname
         self._cache = server.cache / hashlib.sha256(address.encode()).hexdigest()[:16]
+        self._said: set[str] = set()
 
     @abstractmethod
     def name(self, tile: Tile) -> str:
@@ -134,6 +135,11 @@ class TileSet(ABC):
         for tile in not_found:
             self._store(self._missing_mark(tile), None, feedback)
 
+    def _say_once(self, text: str, feedback: Feedback) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            feedback.info(text)
+
     def _url(self, tile: Tile) -> str:
         return f"{self._address}/{self.folder(tile)}/{self.name(tile)}.tif"
 
@@ -158,13 +164,13 @@ class TileSet(ABC):
                 west, south, east, north = map(int, file.name.split(".")[1].split("_"))
                 if shapely.box(west, south, east, north).covers(shapely.box(*window.seconds)):
                     part = read_raster(file, window.outline)
-                    feedback.info(f"Using the tile {window.tile} of {self._title} from the cache.")
+                    self._say_once(f"Using the tile {window.tile} of {self._title} from the cache.", feedback)
                     return part
         return None
 
     def _download(self, window: Window, feedback: Feedback) -> Raster | None:
         tile = window.tile
-        feedback.info(f"Downloading from the tile {tile} of {self._title} at {self._host}…")
+        self._say_once(f"Downloading from the tile {tile} of {self._title} at {self._host}…", feedback)
         part = remote.read_window(self._url(tile), window.outline, self._server, feedback)
         if part is None:
             return None

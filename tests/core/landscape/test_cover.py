@@ -1,0 +1,177 @@
+"""The gaps that features give, and their way to every later step."""
+
+import pickle
+import shutil
+import sys
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import pytest
+import shapely
+
+from qsarenv.core import InputError, load_scenario
+from qsarenv.core.files.folders.earlier_searches import load_operation
+from qsarenv.core.files.rasters.raster import read_raster, write_raster
+from qsarenv.core.geo.area_shares import area_shares
+from qsarenv.core.geo.grid import Grid
+from qsarenv.core.landscape.landscape import Landscape
+from qsarenv.core.probability.settings import MapSettings
+from qsarenv.core.values import sample
+from support import rasters
+from support.log import Log
+from support.maps import CRS, X, Y, around_ipp
+from support.osm import OsmFile, build_scenario, settings, square
+
+GRID = Grid(crs=CRS, west=0, north=30, cell_m=30, rows=1, columns=1)
+CELL = shapely.box(0, 0, 30, 30)
+
+
+@pytest.fixture(params=["rasterio", "gdal"])
+def backend(request, monkeypatch):
+    if request.param == "gdal":
+        monkeypatch.setitem(sys.modules, "rasterio", None)
+
+
+@pytest.fixture
+def folder(steg, tmp_path):
+    return Path(shutil.copytree(steg, tmp_path / "steg"))
+
+
+@pytest.fixture
+def line(tmp_path):
+    gpd.GeoSeries([around_ipp(shapely.LineString([(0, 0), (900, 0)]))], crs=CRS).to_file(tmp_path / "line.gpkg")
+    return tmp_path / "line.gpkg"
+
+
+def gaps_of(source, *size, **options):
+    return load_scenario(source, *size, **options).landscape.gaps
+
+
+def gap_at(scenario, east_m, north_m):
+    return scenario.landscape.gaps.ravel()[scenario.grid.cells_at(np.array([[X + east_m, Y + north_m]]))[0]]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_shares_of_area_agree_with_exact_overlays(seed):
+    rng = np.random.default_rng(seed)
+    grid = Grid(crs=CRS, west=0, north=300, cell_m=30, rows=10, columns=12)
+    cells = shapely.buffer(shapely.points(grid.centres(np.arange(120))), 15, cap_style="square")
+    layers = []
+    for _ in range(3):
+        centres = shapely.points(rng.uniform(-40, 400, (8, 2)))
+        layers.append(shapely.difference(shapely.buffer(centres, rng.uniform(30, 80, 8)), shapely.buffer(centres, 20)))
+    taken = shapely.Polygon()
+    for polygons, shares in zip(layers, area_shares(grid, layers), strict=True):
+        own = shapely.union_all(polygons).difference(taken)
+        taken = taken.union(own)
+        exact = shapely.area(shapely.intersection(cells, own)) / 900
+        assert shares.ravel() == pytest.approx(exact, abs=0.08)
+        assert shares.sum() == pytest.approx(exact.sum(), rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("shapes", "gap"),
+    [
+        ([("woodland", CELL), ("linear", shapely.LineString([(0, 0), (30, 30)]))], 0.3),
+        ([("scrub", CELL)], 0.6),
+        ([("brush", CELL)], 1),
+        ([("woodland", shapely.box(0, 0, 12, 30))], 0.4 * 0.3 + 0.6),
+        ([("woodland", CELL), ("woodland", CELL), ("scrub", CELL), ("field", CELL)], 0.3),
+        ([("structure", shapely.box(10, 10, 20, 20))], 8 / 9 + 0.1 / 9),
+        ([("structure", shapely.box(15, 0, 90, 30)), ("woodland", CELL)], 0.2),
+        ([("structure", shapely.Point(5, 5)), ("field", CELL)], 1),
+    ],
+)
+def test_a_cell_has_the_mean_gap_of_its_ground(shapes, gap):
+    frame = gpd.GeoDataFrame(shapes, columns=["class", "geometry"], crs=CRS)
+    assert Landscape(grid=GRID, shapes=frame).gaps[0, 0] == pytest.approx(gap, abs=1e-3)
+
+
+def test_a_forest_reaches_to_the_rim_of_the_map(tmp_path):
+    osm = OsmFile()
+    osm.way(square(0, 0, 9000), landuse="forest")
+    scenario, _ = build_scenario(settings(), osm.save(tmp_path / "a.osm"))
+    assert scenario.landscape.gaps[scenario.probability > 0] == pytest.approx(0.3)
+    assert scenario.landscape.cover_source == "the land cover in OpenStreetMap"
+
+
+def test_trails_alone_say_nothing_of_the_cover():
+    trail = gpd.GeoDataFrame(geometry=[around_ipp(shapely.LineString([(0, 0), (300, 0)]))], crs=CRS)
+    scenario, _ = build_scenario(settings(), None, use_osm=False, layers=[("linear", trail)])
+    assert (scenario.landscape.gaps, scenario.landscape.cover_source) == (None, "")
+
+
+def test_a_raster_as_the_map_has_the_cover_of_the_features(tmp_path):
+    wood = gpd.GeoDataFrame(geometry=[around_ipp(shapely.box(-900, -900, 0, 900))], crs=CRS)
+    own = rasters.write_raster(tmp_path / "map.tif", np.ones((40, 40)), 4326, (9.56, 0.001, 0, 47.13, 0, -0.001))
+    sources = {"use_osm": False, "layers": [("woodland", wood)], "raster": str(own), "raster_role": "map"}
+    scenario, _ = build_scenario(settings(), None, **sources)
+    assert [gap_at(scenario, east_m, 0) for east_m in (-200, 200)] == [0.3, 1]
+    assert scenario.landscape.cover_source == "the land cover in your own layers"
+
+
+def test_the_cover_reaches_every_later_step(folder, line, tmp_path, qsarenv, backend):
+    built = build_scenario(settings_of(folder), sample.OSM_FILE)[0].landscape.gaps
+    assert built.min() <= 0.3
+    scenario = load_scenario(folder)
+    assert np.array_equal(pickle.loads(pickle.dumps(scenario)).landscape.gaps, built)
+    window = scenario.grid.crop(scenario.ipp_xy, 1100)[1]
+    assert np.array_equal(gaps_of(folder, "small"), built[window])
+    qsarenv("convert", folder, "--size", "small", "--out", tmp_path / "small")
+    assert np.array_equal(gaps_of(tmp_path / "small"), built[window])
+
+    qsarenv("update", folder, line, "--pod", 0.5, "--out", tmp_path / "next")
+    operation = load_operation(tmp_path / "next", load_scenario(tmp_path / "next"), Log().feedback)
+    assert len(operation.periods) == 1
+    for each in (operation.first, operation.now, load_scenario(tmp_path / "next" / "first.tif")):
+        assert np.array_equal(each.landscape.gaps, built)
+
+
+def settings_of(folder):
+    scenario = load_scenario(folder)
+    return MapSettings(ipp=scenario.ipp, profile=scenario.profile, size="medium")
+
+
+def test_a_folder_without_the_file_has_the_cover_of_its_features(folder, tmp_path, qsarenv):
+    inside = load_scenario(folder).probability > 0
+    stored = gaps_of(folder)
+    (folder / "canopy.tif").unlink()
+    qsarenv("convert", folder, "--format", "sarenv", "--out", tmp_path / "theirs")
+    for source in (folder, folder / "probability.tif", tmp_path / "theirs"):
+        assert gaps_of(source)[inside] == pytest.approx(stored[inside], abs=0.002)
+    assert gaps_of(shutil.copyfile(folder / "probability.tif", tmp_path / "alone.tif")) is None
+
+
+def test_an_edited_file_stops_only_what_needs_the_cover(folder, line, qsarenv, backend):
+    stored = read_raster(folder / "canopy.tif")
+    stored.values[100, 100] = 0.123
+    write_raster(folder / "canopy.tif", stored)
+    qsarenv("score", folder, line)
+    qsarenv("update", folder, line, "--pod", 0.5, "--out", folder.with_name("next"))
+    assert "saved without its cover" in qsarenv.log
+    with pytest.raises(InputError, match="edited or damaged"):
+        gaps_of(folder)
+
+
+def test_a_file_of_the_users_own_stays(folder, steg, qsarenv):
+    own = rasters.write_raster(folder / "canopy.tif", np.ones((300, 300))).read_bytes()
+    qsarenv("convert", steg, "--out", folder)
+    assert "is left as it is" in qsarenv.log
+    assert gaps_of(folder).mean() == pytest.approx(gaps_of(steg).mean(), abs=1e-3)
+    other = rasters.write_raster(folder / "other.tif", np.ones((300, 300)))
+    assert "Rename or remove" in qsarenv("convert", folder, "--canopy", other, "--out", folder, status=1)
+    assert (folder / "canopy.tif").read_bytes() == own
+
+
+def test_over_half_of_andorra_is_under_trees(shared_data, tmp_path, qsarenv):
+    place = ["--ipp", "42.54,1.60", "--terrain", "mountainous", "--climate", "temperate", "--size", "medium"]
+    qsarenv("build", *place, "--osm", shared_data / "osm" / "andorra.osm.pbf", "--out", tmp_path / "a")
+    scenario = load_scenario(tmp_path / "a")
+    features = gpd.read_file(tmp_path / "a" / "scenario.gpkg", layer="features")
+    woodland = shapely.union_all(features[features["class"] == "woodland"].geometry.to_numpy())
+    share = (scenario.probability * shapely.contains_xy(woodland, *scenario.grid.centre_axes())).sum() / scenario.total
+    logged = int(qsarenv.log.partition("% of the map's probability lies under trees")[0].split()[-1])
+    assert logged / 100 == pytest.approx(share, abs=0.01)
+    assert share > 0.5
+    assert "assumptions" in qsarenv.log
