@@ -20,10 +20,8 @@ test:
 test-quick:
 	$(PYTEST) --quick $(ARGS)
 
-# The dialogs' tests get a QGIS of their own: after the dock's, one crashes QGIS 3.40 (docs/limits.md, "What was run").
 test-desktop:
-	$(if $(ARGS),,ARGS="-k test_processing" $(RUN) scripts/test-desktop)
-	$(if $(ARGS),,ARGS="-k 'not test_processing'") $(RUN) scripts/test-desktop
+	$(RUN) scripts/test-desktop
 
 test-oldest: export QSARENV_ENVIRONMENT := .ci/qgis-3.40.yml
 test-oldest:

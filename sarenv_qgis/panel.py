@@ -13,6 +13,7 @@ from qgis.PyQt.QtWidgets import QFrame, QHBoxLayout, QPlainTextEdit, QProgressBa
 from ..core.flight.flight_notes import LEVEL_GROUND
 from ..processing_provider.resources import tr
 from .background import Background
+from .canvas.tools import put_away
 from .search import Search
 from .steps.mission_box import MissionBox
 from .steps.paths_box import PathsBox
@@ -64,7 +65,7 @@ class Panel(QWidget):
         self.results.playback.stop()
         self.search.close()
         for tool in self.findChildren(QgsMapTool):
-            self._canvas.unsetMapTool(tool)
+            put_away(tool)
         self.paths.tool.remove()
         self.results.display.marks.remove()
         self.results.display.launch.remove()

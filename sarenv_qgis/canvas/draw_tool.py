@@ -32,6 +32,7 @@ from ..entries import Entry, Stage
 from ..search import Search
 from . import path_editing
 from .marks import OVER_BUDGET, Marks
+from .tools import put_away
 
 _SNAP_PIXELS = 10
 _LONGEST_LEG_M = 100_000
@@ -90,7 +91,7 @@ class DrawTool(QgsMapTool):
             layer.undoStack().undo()
             layer.triggerRepaint()
         elif event.key() == Qt.Key.Key_Escape:
-            self.canvas().unsetMapTool(self)
+            put_away(self)
         elif event.text().isdecimal() and 1 <= int(event.text()) <= state.drones:
             self._search.change(drone=int(event.text()))
         else:
@@ -107,7 +108,7 @@ class DrawTool(QgsMapTool):
 
     def remove(self) -> None:
         self.canvas().viewport().removeEventFilter(self)
-        self.canvas().unsetMapTool(self)
+        put_away(self)
         self.marks.remove()
 
     def _next_drone(self) -> None:
@@ -116,7 +117,7 @@ class DrawTool(QgsMapTool):
         if layer is not None and state.drone < state.drones and path_editing.feature_of(layer, state.drone + 1) is None:
             self._search.change(drone=state.drone + 1)
         else:
-            self.canvas().unsetMapTool(self)
+            put_away(self)
 
     def _snapped(self, event: QgsMapMouseEvent) -> QgsPointXY:
         """By the project's snapping, and always to the launch point."""
@@ -142,7 +143,7 @@ class DrawTool(QgsMapTool):
             )
             self._flight = None if feature is None or entry is None else entry.flight_of(feature.id())
         if layer is None or not self._search.state.map or self._search.state.selected != self._search.state.paths:
-            self.canvas().unsetMapTool(self)
+            put_away(self)
         self._point_at(self._pointer)
 
     def _point_at(self, point: QgsPointXY | None) -> None:

@@ -18,6 +18,7 @@ from ...processing_provider.runtime.layers import Records
 from ..canvas import project_files, project_layers
 from ..canvas.draw_tool import DrawTool
 from ..canvas.mission_fields import record_mission
+from ..canvas.tools import put_away
 from ..entries import Entry, pairs_in
 from ..search import Search
 from .budget_bar import BudgetBar
@@ -133,7 +134,7 @@ class PathsBox(Box):
     def _toggle(self) -> None:
         canvas = self._iface.mapCanvas()
         if canvas.mapTool() is self.tool:
-            canvas.unsetMapTool(self.tool)
+            put_away(self.tool)
             return
         self._draw.setChecked(False)
         if self.search.layer("paths") is None:

@@ -33,6 +33,7 @@ from ...core.values.parameters.kinds import Choice, Count, Number, Parameter, Sw
 from ...processing_provider.parameters.table import help_of
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import crs_text
+from ..canvas.tools import put_away
 from ..search import Search
 
 _UNBOUNDED = 99_999
@@ -162,7 +163,7 @@ class Box(QgsCollapsibleGroupBoxBasic):
         tool.setParent(self)
 
         def take(x: float, y: float) -> None:
-            canvas.unsetMapTool(tool)
+            put_away(tool)
             crs = crs_text(canvas.mapSettings().destinationCrs())
             if crs is None or not QgsProject.instance().count():
                 raise SearchError(tr("The project has no map to click on. Add a base map, or type the position."))

@@ -5,6 +5,7 @@ import json
 import processing
 import pytest
 from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsProject
+from qgis.gui import QgsMapToolPan
 from qgis.PyQt.QtCore import QPoint, Qt
 from qgis.PyQt.QtTest import QTest
 from qgis.utils import iface
@@ -172,3 +173,26 @@ def test_a_layer_is_flown_at_the_height_and_pod_that_it_records(window):
     assert promised == pytest.approx(shown(window), rel=0.005)
     assert shown(window) == by_the_algorithm(window)
     assert "flies at 40 m, not 80" in window["hint"].text()
+
+
+@pytest.mark.parametrize("end", ["escape", "right click", "button", "new project", "launch point"])
+def test_a_tool_that_is_done_gives_way_to_panning(window, end):
+    """With no tool on the canvas, QGIS 3.40 crashes when a vector layer is chosen."""
+    window.search.change(drones=1)
+    window.scored()
+    window.draw((300, 400))
+    if end == "escape":
+        window.key(Qt.Key.Key_Escape)
+    elif end == "right click":
+        window.click(0, 0, RIGHT)
+    elif end == "button":
+        window.press("draw")
+    elif end == "new project":
+        QgsProject.instance().clear()
+    else:
+        window["click_launch"].click()
+        window.click(100, 100)
+    assert isinstance(window.canvas.mapTool(), QgsMapToolPan)
+    assert iface.actionPan().isChecked()
+    assert not window["draw"].isChecked()
+    assert iface.setActiveLayer(QgsProject.instance().addMapLayer(memory_layer(f"Point?crs={CRS}")))
