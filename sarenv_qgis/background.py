@@ -25,6 +25,8 @@ from ..processing_provider.runtime.threads import give_way
 
 T = TypeVar("T")
 
+_PATIENCE_MS = 3000
+
 
 class _Log(QgsProcessingFeedback):
     def __init__(self) -> None:
@@ -41,7 +43,7 @@ class _Log(QgsProcessingFeedback):
 
 @dataclass(eq=False)
 class _Job:
-    """`held` keeps alive what a task uses."""
+    """`context` and `parameters` are what a task uses. Their layers hold files open, until `release`."""
 
     key: str
     title: str
@@ -50,7 +52,17 @@ class _Job:
     log: _Log = field(default_factory=_Log)
     quiet: bool = False
     task: QgsTask | None = None
-    held: tuple[object, ...] = ()
+    context: QgsProcessingContext | None = None
+    parameters: dict[str, Any] = field(default_factory=dict)
+
+    def release(self) -> None:
+        """Close the layers now. Qt keeps the job itself for a while, and a collector may free it on any thread."""
+        if self.context is not None:
+            self.context.temporaryLayerStore().removeAllMapLayers()
+        self.parameters.clear()
+
+    def live_task(self) -> QgsTask | None:
+        return None if self.task is None or sip.isdeleted(self.task) else self.task
 
 
 class Background(QObject):
@@ -106,21 +118,21 @@ class Background(QObject):
     ) -> None:
         """Run the algorithm `name`. It gets no project, which may close meanwhile; temporary results come as layers.
 
-        A `quiet` run reports its errors, but not its warnings.
+        Those layers last until `then` returns. A `quiet` run reports its errors, but not its warnings.
         """
-        job, context = self._add(_Job(key, title, then, otherwise, quiet=quiet)), QgsProcessingContext()
+        context = QgsProcessingContext()
+        job = self._add(_Job(key, title, then, otherwise, quiet=quiet, context=context, parameters=dict(parameters)))
         algorithm = QgsApplication.processingRegistry().createAlgorithmById(f"sarenv:{name}")
         flags = QgsTask.Flag.CanCancel | QgsTask.Flag.CancelWithoutPrompt | QgsTask.Flag.Silent
-        job.task, job.held = (
-            QgsProcessingAlgRunnerTask(algorithm, parameters, context, job.log, flags),
-            (context, parameters),
-        )
+        job.task = QgsProcessingAlgRunnerTask(algorithm, parameters, context, job.log, flags)
 
         def executed(succeeded: bool, results: dict[str, Any]) -> None:
             layers = context.temporaryLayerStore().mapLayers()
-            self._finish(
-                job, succeeded and bool(results), {name: layers.get(value, value) for name, value in results.items()}
-            )
+            outputs = {name: layers.get(value, value) for name, value in results.items()}
+            try:
+                self._finish(job, succeeded and bool(results), outputs)
+            finally:
+                job.release()
 
         job.task.executed.connect(executed)
         job.task.progressChanged.connect(self.changed)
@@ -130,8 +142,8 @@ class Background(QObject):
         """Cancel the jobs whose keys start with `prefix`."""
         for job in [job for job in self._jobs if job.key.startswith(prefix)]:
             job.log.cancel()
-            if job.task is not None and not sip.isdeleted(job.task):
-                job.task.cancel()
+            if (task := job.live_task()) is not None:
+                task.cancel()
         self.changed.emit()
 
     def cancel_shown(self) -> None:
@@ -141,13 +153,22 @@ class Background(QObject):
             self.said.emit(tr("{}: cancelled.").format(job.title), False)
             job.otherwise()
 
+    def let_go_of_files(self) -> None:
+        """Cancel everything, and give the runs a moment to close their files, which a project is about to delete."""
+        self.cancel()
+        self._wait_for_runs(_PATIENCE_MS)
+
     def close(self) -> None:
         """Cancel everything, and wait until no thread runs the plugin's code."""
         self.cancel()
         self._threads.shutdown()
+        self._wait_for_runs(0)
+
+    def _wait_for_runs(self, timeout_ms: int) -> None:
+        """A timeout of 0 is none."""
         for job in list(self._jobs):
-            if job.task is not None and not sip.isdeleted(job.task):
-                job.task.waitForFinished(0)
+            if (task := job.live_task()) is not None:
+                task.waitForFinished(timeout_ms)
 
     def _add(self, job: _Job) -> _Job:
         self.cancel(job.key)

@@ -130,7 +130,7 @@ class Search(QObject):
         self.state_changed.emit()
 
     def _forget(self) -> None:
-        self.background.cancel()
+        self.background.let_go_of_files()
         self._enter(State(), set(asdict(self.state)))
 
     def _let_go(self, ids: list[str]) -> None:

@@ -4,12 +4,12 @@ import sys
 import traceback
 
 import pytest
-from qgis.core import QgsApplication, QgsProject
-from qgis.PyQt.QtCore import QCoreApplication, QEvent, QTimer
+from qgis.core import QgsProject
+from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtWidgets import QApplication, QMessageBox
-from qgis.utils import iface, plugins
+from qgis.utils import iface
 
-from support.window import Window, wait, wait_until
+from support.window import Window
 
 STDERR = sys.__stderr__
 
@@ -38,20 +38,9 @@ def discard_edits(no_error_in_a_slot):
     timer = QTimer(interval=100, timeout=answer)
     timer.start()
     yield
-    end_the_docks_work()
     QgsProject.instance().clear()
     timer.stop()
     gc.collect()  # so that no worker thread of the next test destroys the windows and layouts of this one
-
-
-def end_the_docks_work():
-    """A run holds the map open, and must let go of it before the project deletes the file."""
-    if dock := getattr(plugins.get("qsarenv"), "dock", None):
-        wait_until(lambda: dock.background.cancel() or not QgsApplication.taskManager().countActiveTasks())
-    for _ in range(3):  # a task, then its slots, are deleted by the event loop
-        wait(0.05)
-        QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-    gc.collect()
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import gc
 import shutil
 import sys
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from qgis.core import (
     QgsMapRendererSequentialJob,
     QgsProject,
 )
-from qgis.gui import QgsModelDesignerDialog, QgsRubberBand
+from qgis.gui import QgsMapToolPan, QgsModelDesignerDialog, QgsRubberBand
 from qgis.PyQt.QtCore import QCoreApplication, QEvent, QTranslator
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QAbstractButton, QApplication, QDockWidget, QLabel, QScrollArea
@@ -23,6 +24,7 @@ from qgis.utils import iface, loadPlugin, startPlugin, unloadPlugin
 from qsarenv.core.values import sample
 from qsarenv.core.values.vocabulary import BUILT_IN_PLANNERS
 from support.algorithms import column, memory_layer
+from support.locks import DESCRIPTORS, open_files
 from support.maps import CRS, X, Y
 from support.window import LEFT, NONE, Window, wait, wait_until
 
@@ -199,6 +201,22 @@ def test_closing_the_project_during_a_run_leaves_the_next_one_empty(window):
     assert window.panel.notices.toPlainText() == ""
 
 
+@pytest.mark.skipif(not DESCRIPTORS.is_dir(), reason="needs /proc")
+@pytest.mark.parametrize("is_running", [True, False])
+def test_no_run_holds_the_map_open_when_the_project_deletes_it(window, is_running):
+    file = Path(window.search.layer("map").source())
+    gc.disable()
+    try:
+        wait_until(lambda: "optimised" in window.panel.progress.format() and window.panel.progress.value() > 0)
+        if not is_running:
+            window.settle()
+        QgsProject.instance().clear()
+        assert not file.exists()
+        assert [each for each in open_files() if each.name.startswith(file.name)] == []
+    finally:
+        gc.enable()
+
+
 @pytest.mark.parametrize("file", ["search.qgz", "search.qgs"])
 def test_a_saved_project_reopens_with_its_lines_and_settings(window, tmp_path, file):
     window.type_in("altitude_m", "110")
@@ -240,7 +258,7 @@ def test_unloading_during_a_run_leaves_nothing_and_reloading_resumes(window):
     assert not QgsApplication.taskManager().countActiveTasks()
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("qsarenv")]
     assert not [name for name in sys.modules if name.startswith("qsarenv.")]
-    assert "Draw" not in type(window.canvas.mapTool()).__name__
+    assert isinstance(window.canvas.mapTool(), QgsMapToolPan)
     assert not [action for action in iface.pluginToolBar().actions() if "QSAREnv" in action.objectName()]
 
     assert loadPlugin("qsarenv")
