@@ -15,7 +15,7 @@ from qgis.core import (
     QgsVectorFileWriter,
 )
 
-from ...core.files.folders.layout import elevation_file_of
+from ...core.files.folders.layout import companions_of
 from ...core.values.errors import OutputError
 from ...processing_provider.runtime.layers import Records, qgis_fields, write_records
 
@@ -41,12 +41,13 @@ def new_file(name: str, unique: bool = True) -> Path:
 
 
 def copy_of(file: Path, name: str = "", unique: bool = True) -> str:
-    """A map's elevation is copied with it, to the name under which the copy looks for it."""
+    """A map's elevation and cover are copied with it, to the names under which the copy looks for them."""
     target = new_file(name or file.name, unique)
     try:
         shutil.copyfile(file, target)
-        if elevation_file_of(file).is_file():
-            shutil.copyfile(elevation_file_of(file), elevation_file_of(target))
+        for companion, copy in zip(companions_of(file), companions_of(target), strict=True):
+            if companion.is_file():
+                shutil.copyfile(companion, copy)
     except OSError as error:
         raise OutputError(f"Cannot write “{target}”: {error.strerror}. Make room on the disk.") from error
     return str(target)
