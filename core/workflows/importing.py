@@ -9,13 +9,14 @@ from pathlib import Path
 import geopandas as gpd
 
 from ..files.flights.photos import is_photo, photos_in, read_photos
-from ..files.flights.reading import read_flights
+from ..files.flights.reading import is_flight_file, read_flights
+from ..flight.recorded_plans import as_recorded
 from ..flight.recordings import Clock, FlightFile
 from ..flight.recordings_to_layer import path_layer
 from ..flight.trimming import Trimming
 from ..geo.polygons import Polygons
-from ..values.errors import InputError
-from ..values.feedback import Feedback
+from ..values.errors import InputError, SearchError
+from ..values.feedback import SILENT, Feedback
 from ..values.vocabulary import DEFAULT_MAX_SPEED_MPS
 
 _EXPORTED = re.compile(r"drone-.+-sortie-\d+(-part-\d+)?")
@@ -57,6 +58,21 @@ def import_flights(
         step.progress(0)
         read.append(_flight_file(source, clock, step))
     return path_layer(read, feedback, max_speed_mps, clean, clock, trimming.of(read, clock, feedback))
+
+
+def warn_if_opened_directly(file: Path, feedback: Feedback) -> None:
+    """For a layer of paths that QGIS opened from this file. Of a log, QGIS keeps only the line."""
+    if not is_flight_file(file):
+        return
+    try:
+        recordings = read_flights(file, SILENT)
+    except SearchError:
+        return
+    if any(as_recorded(recording).kind == "track" for recording in recordings):
+        feedback.warn(
+            f"QGIS opened “{file.name}” without its times and heights, and with any jumps and holes, which then count "
+            "as searched. Run Import flights on it, and use that layer."
+        )
 
 
 def _sources(files: Sequence[Path], feedback: Feedback) -> list[list[Path]]:

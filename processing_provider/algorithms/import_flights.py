@@ -5,16 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from qgis.core import (
-    Qgis,
-    QgsProcessingOutputNumber,
-    QgsProcessingParameterMultipleLayers,
-)
+from qgis.core import QgsProcessingOutputNumber
 
 from ...core.values.errors import blaming
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import flights
-from ..parameters.definitions import LINES, Parameter, helped, sink
+from ..parameters import flight_parameters
+from ..parameters.definitions import LINES, Parameter, sink
 from ..parameters.table import from_table
 from ..resources import tr
 from ..runtime.base import About, Algorithm
@@ -30,23 +27,24 @@ class ImportFlights(Algorithm):
             id="importflights",
             title=tr("Import flights"),
             group="flights",
-            tags=tr("gpx,kml,kmz,track,log,airdata,caltopo,litchi,dji,qgroundcontrol,csv"),
+            tags=tr(
+                "gpx,kml,kmz,track,log,airdata,caltopo,litchi,dji,qgroundcontrol,csv,srt,photos,ardupilot,px4,trim"
+            ),
             help=tr(
-                "Turns flight logs and mission files into a path layer that keeps their times and heights.\n\n"
-                "It reads GPX, KML and KMZ, DJI's WPML, .plan, .waypoints, CalTopo's GeoJSON, Litchi's CSV, and logs "
-                "with columns for latitude and longitude, such as Airdata's.\n\n"
+                "Turns flight logs, photos and mission files into a path layer that keeps their times, heights and "
+                "camera angles.\n\n"
+                "It reads GPX, KML and KMZ, CalTopo's GeoJSON, tables such as Airdata's, DJI's subtitles (.srt), "
+                "geotagged photos, and the missions of DJI, Litchi, QGroundControl and Mission Planner. ArduPilot's, "
+                "PX4's and Garmin's own logs need the Python packages pymavlink, pyulog and fitdecode.\n\n"
                 "Gaps between segments, jumps, holes in the record and points at 0, 0 are left out, and the log says "
-                "so."
+                "so. To drop the drive to the site, give times or an area to keep."
             ),
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield helped(
-            QgsProcessingParameterMultipleLayers("FILES", tr("Files"), Qgis.ProcessingSourceType.File),
-            tr("Import the logs of one search together: time 0 is the earliest in any of them."),
-        )
-        yield from from_table(flights.MAX_SPEED_MPS, flights.CLEAN)
-        yield sink("OUTPUT", tr("Flights"), LINES, tr("A feature for each track and route."))
+        yield flight_parameters.flight_files()
+        yield from from_table(flights.MAX_SPEED_MPS, flights.CLEAN, *flights.READING)
+        yield sink("OUTPUT", tr("Flights"), LINES, tr("A feature for each track, route and camera."))
         yield QgsProcessingOutputNumber("LENGTH_KM", tr("Length (km)"))
         yield QgsProcessingOutputNumber("RAW_LENGTH_KM", tr("Length before cleaning (km)"))
 
@@ -54,9 +52,9 @@ class ImportFlights(Algorithm):
         from ...core.reports import styles
         from ...core.workflows.importing import import_flights
 
+        values = inputs.values((flights.MAX_SPEED_MPS, flights.CLEAN, *flights.READING_VALUES))
+        area = inputs.polygons("KEEP_WITHIN")
         with blaming("files"):
-            paths = import_flights(
-                inputs.paths("FILES"), feedback, inputs.number("MAX_SPEED_MPS"), inputs.flag("CLEAN")
-            )
+            paths = import_flights(inputs.paths("FILES"), feedback, keep_within=area, **values)
         outputs.layer("OUTPUT", paths, "MultiLineStringZ", tr("Flights"), styles.paths(paths["drone"]))
         outputs.values(LENGTH_KM=paths["length_km"].sum(), RAW_LENGTH_KM=paths["raw_length_km"].sum())

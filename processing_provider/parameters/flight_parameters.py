@@ -4,17 +4,45 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from qgis.core import Qgis
+from qgis.core import Qgis, QgsProcessingParameterMultipleLayers
 
 from ...core.values.aircraft import FIGURES
 from ...core.values.parameters import kinds, planning
 from ...core.values.parameters.mission import mission_parameters
 from ..resources import tr
-from .definitions import LINES, POINTS, Parameter, advanced, file, flag, sink, source, text
+from .definitions import LINES, POINTS, Parameter, advanced, file, flag, helped, sink, source, text
 from .per_drone import AS_RECORDED, further_definitions
 from .table import from_table
 
 _USUAL_AIRCRAFT = "M3T"
+_LOG_EXTENSIONS = "gpx kml kmz wpml plan waypoints json geojson csv tsv txt xlsx ods srt bin log tlog ulg fit"
+_PHOTO_EXTENSIONS = "jpg jpeg tif tiff"
+
+
+class _FlightFiles(QgsProcessingParameterMultipleLayers):
+    """Its filter also decides what the dialog's Add Directory takes, and so leaves out the videos on a card."""
+
+    def createFileFilter(self) -> str:
+        kinds = {
+            tr("Logs, missions and photos"): f"{_LOG_EXTENSIONS} {_PHOTO_EXTENSIONS}",
+            tr("Logs and missions"): _LOG_EXTENSIONS,
+            tr("Photos"): _PHOTO_EXTENSIONS,
+        }
+        filters = [f"{title} ({_patterns(extensions)})" for title, extensions in kinds.items()]
+        return ";;".join([*filters, tr("All files (*.*)")])
+
+
+def _patterns(extensions: str) -> str:
+    """In capitals too, as cameras write them."""
+    return " ".join(f"*.{extension} *.{extension.upper()}" for extension in extensions.split())
+
+
+def flight_files() -> Parameter:
+    help = tr(
+        "Logs, mission files and photos; Add Directory takes a whole folder. Import those of one search together: "
+        "time 0 is the earliest in any of them."
+    )
+    return helped(_FlightFiles("FILES", tr("Files"), Qgis.ProcessingSourceType.File), help)
 
 
 def mission(step: str) -> Iterator[Parameter]:

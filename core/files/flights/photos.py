@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -93,7 +93,7 @@ def _placed(name: str, photos: Sequence[Photo], feedback: Feedback) -> list[Phot
 
 def _usable(name: str, photos: list[Photo], feedback: Feedback) -> list[Photo]:
     """Of one camera. A photo that lacks what the others have is left out: its neighbours say nothing of it."""
-    wanted = {
+    wanted: dict[str, Callable[[Photo], bool]] = {
         "the camera's angles": lambda photo: photo.has_angles,
         "a height above take-off": lambda photo: math.isfinite(photo.above_take_off_m),
     }
