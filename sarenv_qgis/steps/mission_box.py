@@ -11,7 +11,7 @@ from ...core.values.parameters.kinds import Choice, Number, Switch
 from ...processing_provider.resources import tr
 from ..search import Search
 from ..state import MISSION_PARAMETERS
-from .aircraft_choice import AircraftChoice, short_name
+from .equipment_choice import AircraftChoice, short_name
 from .widgets import Box, decimal, label
 
 _FIRST = ("aircraft", "drones", "budget_km", "battery_min", "reserve_percent", "sorties")
