@@ -13,7 +13,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from qsarenv.core.cli.catalogue import COMMANDS
-from qsarenv.core.values.parameters.maps import DOWNLOAD_ELEVATION
+from qsarenv.core.values.parameters.maps import DOWNLOAD_CANOPY, DOWNLOAD_ELEVATION
 from qsarenv.core.values.parameters.mission import dock_parameters
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -32,9 +32,10 @@ def literal_texts() -> list[str]:
 
 
 def table_texts() -> list[str]:
-    """The commands list the table but for one switch. A parameter without a title is the command line's alone."""
+    """The commands list the table but for two switches. A parameter without a title is the command line's alone."""
     parameters = [parameter for command in COMMANDS.values() for parameter in command.parameters if parameter.title]
-    return [text for parameter in [*parameters, DOWNLOAD_ELEVATION, *dock_parameters()] for text in parameter.texts()]
+    parameters += [DOWNLOAD_ELEVATION, DOWNLOAD_CANOPY, *dock_parameters()]
+    return [text for parameter in parameters for text in parameter.texts()]
 
 
 def main(target: Path) -> None:
