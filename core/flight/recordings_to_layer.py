@@ -227,7 +227,7 @@ def _report(name: str, paths: Sequence[_Path], raw_length_m: float, faults: Faul
     feedback.info(summary)
     if faults.restarts:
         feedback.warn(
-            f"The times in “{name}” start again {faults.restarts:,} times, so each stretch is taken to follow the one "
+            f"The times in “{name}” start again, so each stretch is taken to follow the one "
             "before at once. If they are several drones' flights, give each a file, or a name in a column “drone”."
         )
     if str(faults):

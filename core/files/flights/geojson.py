@@ -20,8 +20,8 @@ from .tabular import table_recordings
 
 _RECORDED = ("AppTrack", "LiveTrack")
 _LONGEST_USUAL_STEP_S = 300
-_POSITION_KEYS = ("aircraft_longitude", "aircraft_latitude", "amsl")
-"""Headings that count before those of a point's own properties."""
+_POSITION_KEYS = ("longitude", "latitude", "amsl")
+"""The headings of a point's coordinates, which come first, and so count before its properties."""
 
 
 def is_caltopo(document: dict[str, Any]) -> bool:
@@ -52,7 +52,8 @@ def _timed_points(features: list[dict[str, Any]]) -> list[dict[str, str]]:
         properties = feature.get("properties") or {}
         if geometry.get("type") == "Point" and not {"class", "title"} <= set(properties):
             cells = {key_of(name): str(value) for name, value in properties.items() if value is not None}
-            rows.append(cells | dict(zip(_POSITION_KEYS, map(str, geometry["coordinates"]), strict=False)))
+            place = dict(zip(_POSITION_KEYS, map(str, geometry["coordinates"]), strict=False))
+            rows.append(place | {key: cell for key, cell in cells.items() if key not in place})
     time_keys = [column.key for column in columns_for("time", {key for row in rows for key in row})]
     return [row for row in rows if any(row.get(key) for key in time_keys)]
 

@@ -1,4 +1,7 @@
-"""What the columns of a flight log mean. Each app's headings are rows of data/log-columns.csv, the preferred first."""
+"""What the columns of a flight log mean. Each app's headings are rows of data/log-columns.csv, the preferred first.
+
+A row's `heading` and `beside` are regular expressions for a key as `key_of` gives it. Underscores count in neither.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +16,7 @@ from ...values.product import DATA_FOLDER
 
 DIALECTS_FILE = DATA_FOLDER / "log-columns.csv"
 
-_DEGREES = {"deg": 1, "degrees": 1, "dd": 1, "wgs84": 1, "wgs_84": 1, "e7": 1e-7}
+_DEGREES = {"deg": 1, "degrees": 1, "dd": 1, "wgs84": 1, "e7": 1e-7}
 _METRES = {"m": 1, "meters": 1, "metres": 1, "mm": 1e-3, "ft": 0.3048, "feet": 0.3048}
 _ANGLES = {"deg": 1, "degrees": 1, "decideg": 0.1, "centideg": 0.01, "rad": 180 / math.pi}
 _SECONDS = {
@@ -55,18 +58,24 @@ class _Dialect:
 def columns_for(meaning: str, keys: Collection[str]) -> list[Column]:
     """Those of a table's keys that have this meaning, the preferred first. The first row that fits a key counts."""
     columns: dict[str, Column] = {}
+    words = {key: _joined(key) for key in keys}
     for dialect in _dialects()[meaning]:
-        if dialect.beside and not any(re.fullmatch(dialect.beside, key) for key in keys):
+        if dialect.beside and not any(re.fullmatch(dialect.beside, word) for word in words.values()):
             continue
-        for match in filter(None, map(dialect.heading.fullmatch, keys)):
-            scale = _UNITS.get(meaning, {}).get(match["unit"] or dialect.unit)
-            columns.setdefault(match.string, Column(match.string, scale, dialect.reference))
+        for key, word in words.items():
+            if match := dialect.heading.fullmatch(word):
+                scale = _UNITS.get(meaning, {}).get(match["unit"] or dialect.unit)
+                columns.setdefault(key, Column(key, scale, dialect.reference))
     return list(columns.values())
 
 
 def may_be_read(key: str) -> bool:
     """Whether any dialect has this heading."""
-    return any(dialect.heading.fullmatch(key) for dialects in _dialects().values() for dialect in dialects)
+    return any(row.heading.fullmatch(_joined(key)) for rows in _dialects().values() for row in rows)
+
+
+def _joined(key: str) -> str:
+    return key.replace("_", "")
 
 
 @cache
@@ -74,8 +83,8 @@ def _dialects() -> dict[str, list[_Dialect]]:
     by_meaning: dict[str, list[_Dialect]] = {}
     for row in csv.DictReader(DIALECTS_FILE.read_text(encoding="utf-8").splitlines()):
         units = "|".join(_UNITS.get(row["meaning"], ()))
-        heading = re.compile(f"(?:{row['heading']})(?:_(?P<unit>{units}))?")
+        heading = re.compile(f"(?:{_joined(row['heading'])})(?P<unit>{units})?")
         by_meaning.setdefault(row["meaning"], []).append(
-            _Dialect(heading, row["unit"], row["reference"], row["beside"])
+            _Dialect(heading, row["unit"], row["reference"], _joined(row["beside"]))
         )
     return by_meaning

@@ -74,13 +74,21 @@ def _written_times(table: Table, keys: Collection[str], column: Column, clock: C
     order = clock.date_order
     for days in columns_for("date", keys)[:1]:
         order = order or days.reference or None
+        plain_days = {cell: _plain_day(cell) for cell in set(table.column(days.key))}
         pairs = zip(table.column(days.key), texts, strict=True)
-        texts = [f"{_MIDNIGHT.sub('', day)} {text}" if _TIME_OF_DAY.match(text) else text for day, text in pairs]
+        texts = [f"{plain_days[day]} {text}" if _TIME_OF_DAY.match(text) else text for day, text in pairs]
     dates = read_dates(texts, order)
     if not (dates.seconds > DATED_FROM_S).any():
         return Times(dates.seconds, "elapsed")
     zone = "utc" if dates.has_zone else column.reference.replace("elapsed", "unknown")
     return Times(dates.seconds, zone, doubt=_date_doubt(table.name, texts, dates, clock))
+
+
+def _plain_day(cell: str) -> str:
+    """A spreadsheet may give a date a time of 00:00, or write it as its number."""
+    if re.fullmatch(r"[3-7]\d{4}", cell):
+        return str(np.datetime64(int(cell) - _SPREADSHEET_DAYS_TO_1970, "D"))
+    return _MIDNIGHT.sub("", cell)
 
 
 def _date_doubt(name: str, texts: list[str], dates: Dates, clock: Clock) -> str:
