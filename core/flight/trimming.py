@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import geopandas as gpd
 import numpy as np
@@ -48,7 +49,7 @@ class _Log:
         if not len(times_s):
             return math.nan, math.nan
         times_s = times_s[np.abs(times_s - times_s[len(times_s) // 2]) < _FARTHEST_FROM_USUAL_S]
-        if self.recording.is_local_time and times_s[0] > DATED_FROM_S:
+        if self.may_be_local and times_s[0] > DATED_FROM_S:
             times_s -= (self.clock.utc_offset_h or 0) * 3600
         return float(times_s[0]), float(times_s[-1])
 
@@ -57,8 +58,8 @@ class _Log:
         return np.unique(_as_places(self.fixes))
 
     @property
-    def is_local(self) -> bool:
-        return self.recording.is_local_time and self.clock.utc_offset_h is None
+    def may_be_local(self) -> bool:
+        return self.recording.is_local_time or self.recording.lacks_zone
 
     @property
     def has_fixed_times(self) -> bool:
@@ -68,9 +69,10 @@ class _Log:
     def can_take(self, limit: TimeLimit) -> bool:
         return math.isfinite(self.span_s[0]) if limit.kind == "minutes" else self.span_s[0] > DATED_FROM_S
 
-    def holds(self, run: Floats) -> bool:
-        if run[-1, TIME] < self.span_s[0] or run[0, TIME] > self.span_s[1]:
-            return False
+    def is_during(self, run: Floats) -> bool:
+        return not (run[-1, TIME] < self.span_s[0] or run[0, TIME] > self.span_s[1])
+
+    def has_places_of(self, run: Floats) -> bool:
         places = _as_places(run)
         nearest = np.searchsorted(self._places, places).clip(max=len(self._places) - 1)
         return bool((self._places[nearest] == places).all())
@@ -105,7 +107,7 @@ class Trimming:
         area = self._area(logs, feedback)
 
         def trim(run: Floats) -> list[Floats]:
-            log = next((log for log in logs if log.holds(run)), None)
+            log = _log_of(run, logs)
             if log is None:  # a plan that was joined from several files
                 return cut_run(run, _ALWAYS, area)
             if log.recording.kind == "photos":
@@ -144,6 +146,12 @@ class Trimming:
         return Area(shape, crs)
 
 
+def _log_of(run: Floats, logs: Sequence[_Log]) -> _Log | None:
+    """The first that has all of the run's places. Cleaning may mend times, so those only decide between several."""
+    during = (log for log in logs if log.is_during(run))
+    return next((log for log in chain(during, logs) if log.has_places_of(run)), None)
+
+
 def _moments_s(limit: TimeLimit, logs: Sequence[_Log], feedback: Feedback) -> dict[_Log, float]:
     """The limit on the clock of each log that has the times for it."""
     able = [log for log in logs if log.can_take(limit)]
@@ -164,24 +172,23 @@ def _moments_s(limit: TimeLimit, logs: Sequence[_Log], feedback: Feedback) -> di
 def _ahead_of_logs_s(limit: TimeLimit, logs: Sequence[_Log]) -> float:
     """How far the limit's clock is ahead of the logs'. That is never guessed."""
     utc_offset_h = logs[0].clock.utc_offset_h
-    local = [log for log in logs if log.is_local]
-    if limit.zone_s is not None and not local:
-        return limit.zone_s
     if utc_offset_h is not None:
-        return utc_offset_h * 3600
-    if limit.zone_s is None and len(local) == len(logs):
-        return 0
-    if limit.zone_s is None and not local:
+        return utc_offset_h * 3600 if limit.zone_s is None else limit.zone_s
+    if limit.zone_s is None:
+        if not (in_utc := [log for log in logs if not log.may_be_local]):
+            return 0
         raise InputError(
-            f"{limit.text} is a local time, but the times in {_names(logs)} are UTC. Give local time's offset from UTC "
-            f"(utc_offset_h), or write {limit.text}Z if you mean UTC.",
+            f"{limit.text} is a local time, but the times in {_names(in_utc)} are UTC. Give local time's offset from "
+            f"UTC (utc_offset_h), or write {limit.text}Z if you mean UTC.",
             limit.key,
         )
-    raise InputError(
-        f"The times in {_names(local)} are local, so {limit.text} cannot be placed in all logs. Give local time's "
-        "offset from UTC (utc_offset_h).",
-        limit.key,
-    )
+    if local := [log for log in logs if log.recording.is_local_time]:
+        raise InputError(
+            f"The times in {_names(local)} are local, but {limit.text} is not. Give local time's offset from UTC "
+            "(utc_offset_h).",
+            limit.key,
+        )
+    return limit.zone_s
 
 
 def _as_places(fixes: Floats) -> Floats:

@@ -60,6 +60,7 @@ def read_photos(name: str, files: Sequence[Path], feedback: Feedback) -> list[Re
     flights = [flight for own in cameras.values() for flight in _by_take_off(_usable(name, own, feedback))]
     if len(flights) > len(cameras):
         feedback.info(f"{name}: the photos were taken from take-off points at different heights. Each gets a path.")
+    feedback.info(f"{name}: using {sum(map(len, flights)):,} of {len(files):,} photos, each as one look.")
     return [_recording(flight) for flight in flights]
 
 

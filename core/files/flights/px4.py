@@ -47,12 +47,13 @@ class _Topic:
 
 
 class _WatchedFile(io.BufferedReader):
-    """Reports how far pyulog has come, and ends where pyulog would go round in circles."""
+    """Reports how far pyulog has come, notes a message that runs past the end, and ends an endless search."""
 
     def __init__(self, path: Path, feedback: Feedback) -> None:
         super().__init__(io.FileIO(path))
         self._size = path.stat().st_size
         self._reads = 0
+        self.is_cut_short = False
         self._feedback = feedback
 
     def read(self, size: int | None = -1) -> bytes:
@@ -61,7 +62,9 @@ class _WatchedFile(io.BufferedReader):
             self._feedback.progress(min(self.tell() / self._size, 1))
         if self._reads > _MOST_READS_PER_BYTE * self._size:
             raise EOFError
-        return super().read(size)
+        data = super().read(size)
+        self.is_cut_short |= 0 < len(data) < (size or 0)
+        return data
 
 
 def read_px4(path: Path, feedback: Feedback) -> list[Recording]:
@@ -81,7 +84,7 @@ def _topics(log: Reading, path: Path, feedback: Feedback) -> dict[str, _Topic]:
         ulog = log.module.ULog(file, _TOPICS)
         for dataset in sorted(ulog.data_list, key=lambda dataset: -dataset.multi_id):
             topics[dataset.name] = _Topic(dataset.data)
-        if ulog.file_corruption:
+        if ulog.file_corruption or file.is_cut_short:
             log.note_damage()
     return topics
 

@@ -41,6 +41,7 @@ _LAYER_EXTENSIONS = (".gpkg", ".shp", ".fgb", ".sqlite", ".gml", ".gdb")
 _LIMIT = f"the limit of {MAX_FLIGHT_BYTES // 2**20} MB"
 _START_BYTES = 2**16
 _NOT_ASCII = bytes([0, *range(128, 256)])
+_NOT_AS_EXPECTED = (KeyError, IndexError, TypeError, AttributeError, RecursionError)
 _ZIP = b"PK\x03\x04"
 _TRACK_MARKUP = re.compile(rb"<(\w+:)?(gpx|kml)\b")
 _QUOTED_POSITION = re.compile(rb'"coordinates"\s*:[\s\[]+"')
@@ -84,8 +85,8 @@ def _is_flight_json(path: Path) -> bool:
         document = _json(_contents(path))
         if "fileType" in document or is_caltopo(document):
             return True
-        has_times = any(recording.kind == "track" for recording in _from_json(document, SILENT))
-    except (InputError, TypeError, AttributeError):
+        has_times = any(recording.kind == "track" for recording in read_geojson(document, SILENT))
+    except (InputError, *_NOT_AS_EXPECTED):
         return False
     is_path_layer = b'"times_s"' in _start_of(path)
     return not is_path_layer and (has_times or _QUOTED_POSITION.search(_start_of(path)) is not None)
@@ -102,7 +103,7 @@ def read_flights(path: Path, feedback: Feedback, clock: Clock = UNKNOWN_CLOCK) -
         if log_reader := _log_reader(start):
             _check_size(path, MAX_AUTOPILOT_LOG_BYTES)
             return log_reader(path, feedback)
-        recordings = None if photo_driver(start) else _read_document(path, feedback)
+        recordings = None if photo_driver(start) else _read_document(path, feedback, clock)
     except InputError as error:
         raise InputError(f"“{path.name}” cannot be imported: {str(error).removesuffix('.')}.") from None
     if photo_driver(start):
@@ -118,7 +119,7 @@ def _log_reader(start: bytes) -> _LogReader | None:
     return next((reader for signature, reader in _LOG_READERS.items() if re.match(signature, start, re.DOTALL)), None)
 
 
-def _read_document(path: Path, feedback: Feedback) -> list[Recording] | None:
+def _read_document(path: Path, feedback: Feedback, clock: Clock) -> list[Recording] | None:
     """None if the file is not XML, JSON, subtitles or a list of waypoints, and so may be a table."""
     data = _contents(path)
     if data.startswith(_ZIP):
@@ -127,7 +128,7 @@ def _read_document(path: Path, feedback: Feedback) -> list[Recording] | None:
     if start.startswith(b"<"):
         return _from_xml(parse_xml(data), feedback)
     if start.startswith((b"{", b"[")):
-        return _from_json(_json(data), feedback)
+        return _from_json(_json(data), feedback, clock)
     if start.upper().startswith(b"QGC WPL"):
         return read_waypoints(text_of(data, path.name, feedback), feedback)
     if is_subtitles(start) or path.suffix.lower() == ".srt":
@@ -211,8 +212,8 @@ def _json(data: bytes) -> Any:
         raise InputError(f"its JSON is cut short or damaged ({error}). Export it again") from None
 
 
-def _from_json(document: Any, feedback: Feedback) -> list[Recording]:
+def _from_json(document: Any, feedback: Feedback, clock: Clock) -> list[Recording]:
     try:
-        return read_plan(document, feedback) if "fileType" in document else read_geojson(document, feedback)
-    except (KeyError, IndexError, TypeError, AttributeError, RecursionError):
+        return read_plan(document, feedback) if "fileType" in document else read_geojson(document, feedback, clock)
+    except _NOT_AS_EXPECTED:
         raise InputError("its JSON is neither a QGroundControl plan nor GeoJSON. Export it as one of those") from None

@@ -47,7 +47,7 @@ def is_subtitles(start: bytes) -> bool:
 
 def read_subtitles(text: str, name: str, feedback: Feedback) -> list[Recording]:
     """The track of the video called `name`. Its dates are those of the drone's local clock."""
-    text = text.lower().replace("\r\n", "\n").replace("\r", "\n")
+    text = text.lower().replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
     cues = _CUE_NUMBER.split(text)[1:]
     lon, lat, home = _positions(cues, text)
     dates_s = _dates_s(cues)

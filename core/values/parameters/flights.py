@@ -61,12 +61,12 @@ DATE_ORDER = Choice(
 )
 KEEP_FROM = Text(
     key="keep_from",
-    title="Keep from",
+    title="Keep from (minutes or time)",
     help="Minutes into each log (5), a local time of day (15:20), or date and time (2025-06-14 15:20). Add Z for UTC.",
     if_empty="the start",
     metavar="TIME",
 )
-KEEP_UNTIL = KEEP_FROM.but(key="keep_until", title="Keep until", if_empty="the end")
+KEEP_UNTIL = KEEP_FROM.but(key="keep_until", title="Keep until (minutes or time)", if_empty="the end")
 KEEP_WITHIN = Areas(
     key="keep_within",
     title="Keep within",
