@@ -49,9 +49,11 @@ class _Trace:
 def conflicts_of(plan: Plan, landscape: Landscape, feedback: Feedback) -> gpd.GeoDataFrame:
     """The stretches of a drone's sorties that are within the separation of a later drone's, across and in height.
 
-    `across_m` is the least level distance on a stretch. Recorded flights are past, and are left out.
+    `across_m` is the least level distance on a stretch. Recorded flights and teams on foot are left out.
     """
-    drones = [flights for flights in plan.by_drone.values() if not flights[0].is_recorded]
+    drones = [
+        flights for flights in plan.by_drone.values() if not flights[0].is_recorded and not flights[0].drone.is_on_foot
+    ]
     rows: list[dict[str, object]] = []
     if len(drones) > 1:
         separation_m = min(flights[0].drone.separation_m for flights in drones)

@@ -52,6 +52,12 @@ def numbers_of(layer: pd.DataFrame, field: str) -> Floats:
     return np.array(numbers, dtype=float)
 
 
+def listed_numbers(text: object) -> Floats:
+    """Those of a cell that has one for each vertex or part, with NaN for a word that is none."""
+    words = text.split() if isinstance(text, str) else []
+    return np.asarray(pd.to_numeric(words, errors="coerce"), dtype=float) if words else np.zeros(0)
+
+
 def records_aircraft(layer: pd.DataFrame) -> list[bool]:
     """For each feature. A plan writes the rates with the name; a field `aircraft` alone may be any note of a user's."""
     columns = [cells_of(layer, field) for field in ("aircraft", "climb_mps", "descent_mps")]

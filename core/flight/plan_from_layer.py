@@ -8,7 +8,6 @@ from typing import TypeAlias
 
 import geopandas as gpd
 import numpy as np
-import pandas as pd
 import shapely
 
 from ..geo.arrays import Floats, Geometries, Ints, simple_parts
@@ -20,9 +19,22 @@ from ..values.limits import MAX_VERTICES
 from .drone import Drone, Flight
 from .mission import Mission
 from .plan import Plan, elevation_name
-from .plan_fields import ELEVATION, MARGIN, PLAN_FIELDS, SCHEDULE, ZONES, cells_of, label_of, numbers_of, zones_of_text
+from .plan_fields import (
+    ELEVATION,
+    MARGIN,
+    PLAN_FIELDS,
+    SCHEDULE,
+    ZONES,
+    cells_of,
+    label_of,
+    listed_numbers,
+    numbers_of,
+    zones_of_text,
+)
 from .recorded_drones import drones_of
+from .recorded_sights import LoggedSights, logged_rows
 from .schedule import staggered
+from .sights import Sight
 
 Paths: TypeAlias = gpd.GeoDataFrame | gpd.GeoSeries | Iterable[shapely.Geometry] | shapely.Geometry
 
@@ -40,13 +52,14 @@ def plan_from_layer(
     layer = _as_layer(paths, crs)
     lines, rows = _lines(layer, feedback)
     drones = drones_of(layer, mission, drone_field, feedback)
+    sights = _sights(layer, lines, rows, drones, landscape, feedback)
     starts_s = _starts_s(layer, rows, feedback)
     recorded_s = _recorded_times_s(layer, lines, rows, feedback)
     zones, lacks_zones = _zones(layer, crs, feedback)
     references = _height_references(layer)
 
     by_drone: dict[str, list[Flight]] = {}
-    for line, row, planned_s, times_s in zip(lines, rows.tolist(), starts_s, recorded_s, strict=True):
+    for line, row, planned_s, times_s, sight in zip(lines, rows.tolist(), starts_s, recorded_s, sights, strict=True):
         drone = drones[row]
         earlier = by_drone.setdefault(drone.name, [])
         start_s = _take_off_s(earlier, drone, planned_s)
@@ -57,7 +70,7 @@ def plan_from_layer(
             flight = _as_its_file_has_it(line, references[row], drone, landscape, start_s)
         else:
             flight = drone.fly(xy, landscape, start_s, zones)
-        earlier.append(replace(flight, row=row))
+        earlier.append(replace(flight, row=row, sight=sight))
 
     return Plan(
         crs=crs,
@@ -66,6 +79,31 @@ def plan_from_layer(
         lacks_zones=lacks_zones,
         elevation=elevation_name(landscape) or next(filter(None, map(label_of, cells_of(layer, ELEVATION))), None),
     )
+
+
+def _sights(
+    layer: gpd.GeoDataFrame,
+    lines: Geometries,
+    rows: Ints,
+    drones: list[Drone],
+    landscape: Landscape,
+    feedback: Feedback,
+) -> list[Sight | None]:
+    """For each line. In `drones`, that of a log is replaced by one at the log's usual height."""
+    is_logged = logged_rows(layer)
+    if not any(is_logged):
+        return [None] * len(lines)
+    logged = LoggedSights(layer, landscape)
+    sights: list[Sight | None] = []
+    present, firsts = np.unique(rows, return_index=True)
+    for row, own_lines in zip(present.tolist(), np.split(lines, firsts[1:]), strict=True):
+        if is_logged[row]:
+            drones[row], own = logged.of(row, own_lines, drones[row])
+            sights += own
+        else:
+            sights += [None] * len(own_lines)
+    logged.assumptions.warn(feedback)
+    return sights
 
 
 def _height_references(layer: gpd.GeoDataFrame) -> list[str | None]:
@@ -139,7 +177,7 @@ def _starts_s(layer: gpd.GeoDataFrame, rows: Ints, feedback: Feedback) -> Floats
     """For each line: its feature's start, or its own where the feature lists one for each of its parts."""
     starts_s = _feature_starts_s(layer)[rows]
     for row, schedule in enumerate(cells_of(layer, SCHEDULE)):
-        listed_s = _listed_numbers(schedule) * 60
+        listed_s = listed_numbers(schedule) * 60
         if len(listed_s) > 1 and len(listed_s) == (rows == row).sum() and _are_times(listed_s):
             starts_s[rows == row] += listed_s - listed_s[0]
         elif len(listed_s) > 1 and (rows == row).sum() > 1:
@@ -160,7 +198,7 @@ def _recorded_times_s(
     starts_s = _feature_starts_s(layer)
     unfit = 0
     for row in np.unique(rows):
-        times_s = _listed_numbers(layer["times_s"].iloc[row])
+        times_s = listed_numbers(layer["times_s"].iloc[row])
         counts = shapely.get_num_coordinates(lines[rows == row])
         if len(times_s) == counts.sum() and _are_times(times_s):
             recorded += np.split(starts_s[row] + times_s, counts.cumsum()[:-1])
@@ -173,11 +211,6 @@ def _recorded_times_s(
             "speed is used instead."
         )
     return recorded
-
-
-def _listed_numbers(text: object) -> Floats:
-    words = text.split() if isinstance(text, str) else []
-    return np.asarray(pd.to_numeric(words, errors="coerce"), dtype=float) if words else np.zeros(0)
 
 
 def _are_times(values_s: Floats) -> bool:

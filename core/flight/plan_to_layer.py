@@ -19,6 +19,7 @@ from ..values.parameters.kinds import is_given
 from .drone import Drone, Flight
 from .plan import Plan, lines_of
 from .plan_fields import ALWAYS_WRITTEN, BUDGET, ELEVATION, MARGIN, SCHEDULE, SETTINGS, TURNAROUND, ZONES, zones_as_text
+from .sights import Sight
 
 _LEAST_REACH_M = 20_000
 
@@ -51,7 +52,7 @@ def drone_layer(plan: Plan) -> gpd.GeoDataFrame:
     rows = []
     for name, flights in plan.by_drone.items():
         sortie = 1
-        for (drone, _), group in groupby(flights, lambda flight: (flight.drone, flight.is_recorded)):
+        for (drone, *_), group in groupby(flights, _what_a_feature_shares):
             parts = list(group)
             schedule = {
                 "sortie": sortie,
@@ -59,7 +60,7 @@ def drone_layer(plan: Plan) -> gpd.GeoDataFrame:
                 SCHEDULE: " ".join(repr(flight.start_s / 60) for flight in parts),
             }
             cells = _drone_cells(drone, zones, plan.lacks_zones) | _elevation_cell(plan)
-            rows.append({"drone": name, **schedule, **cells, **_recorded_times(parts), **_shape(parts)})
+            rows.append({"drone": name, **schedule, **cells, **_recorded_times(parts)} | _shape(parts))
             sortie += len(parts)
     return gpd.GeoDataFrame(pd.DataFrame(rows), geometry="geometry", crs=plan.crs)
 
@@ -70,8 +71,24 @@ def mission_cells(drone: Drone, launch: Floats, landscape: Landscape, zones: sha
     return _drone_cells(drone, _zones_cell(plan)) | _elevation_cell(plan)
 
 
+def _what_a_feature_shares(flight: Flight) -> tuple[Drone, bool, object]:
+    return flight.drone, flight.is_recorded, flight.sight and (flight.row, *flight.sight.columns)
+
+
+def _logged_shape(flights: Sequence[Flight], sights: Sequence[Sight]) -> dict[str, Any]:
+    """As an import gives it, but with heights above the ground. Those take the place of the altitude."""
+    columns = {name: [sight.columns[name] for sight in sights] for name in sights[0].columns}
+    cells = {"kind": "photos" if sights[0].is_photos else "track", "geometry": lines_of(flights)}
+    if heights_m := columns.pop("height_m", None):
+        parts = [np.column_stack([flight.xy, z]) for flight, z in zip(flights, heights_m, strict=True)]
+        cells |= {"height_reference": "ground", "altitude_m": math.nan, "geometry": shapely.MultiLineString(parts)}
+    return cells | {name: times_as_text(np.concatenate(values)) for name, values in columns.items()}
+
+
 def _shape(flights: Sequence[Flight]) -> dict[str, Any]:
-    """A mission file's lines keep their heights, which their times depend on."""
+    """A log's lines keep their heights and angles. So do a mission file's, whose times depend on its heights."""
+    if sights := [flight.sight for flight in flights if flight.sight is not None]:
+        return _logged_shape(flights, sights)
     if not all(flight.has_own_heights for flight in flights):
         return {"geometry": lines_of(flights)}
     lines = shapely.MultiLineString([np.column_stack([flight.xy, flight.z]) for flight in flights])

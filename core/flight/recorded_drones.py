@@ -15,10 +15,12 @@ from ..values.cameras import Camera, find_camera
 from ..values.checks import check_number
 from ..values.errors import InputError
 from ..values.feedback import Feedback
+from ..values.parameters.drone import is_chosen
 from ..values.parameters.kinds import is_given
 from .drone import NEED_AN_AIRCRAFT, Drone
 from .mission import Mission
 from .plan_fields import BUDGET, MARGIN, SETTINGS, TURNAROUND, cells_of, label_of, numbers_of, records_aircraft
+from .recorded_sights import logged_rows
 
 _NOTABLE_HEIGHT_SHARE = 0.2
 _SUSPECT_ALTITUDE_M = 400
@@ -152,15 +154,19 @@ def _shown(value: object) -> str:
 
 
 def _warn_of_other_heights(layer: gpd.GeoDataFrame, drones: list[Drone], feedback: Feedback) -> None:
-    """Of imported flights, whose mean height is known."""
+    """Of imported flights, whose mean height is known but is not followed."""
     if not {"height_m", "height_reference"} <= set(layer):
         return
     is_above_ground = layer["height_reference"].isin(("ground", "take-off"))
-    flown = zip(numbers_of(layer, "height_m"), is_above_ground, drones, strict=True)
+    is_followed = [
+        is_logged and not is_chosen(drone.altitude_m)
+        for is_logged, drone in zip(logged_rows(layer), drones, strict=True)
+    ]
+    flown = zip(numbers_of(layer, "height_m"), is_above_ground & ~np.array(is_followed), drones, strict=True)
     odd = [
         (height_m, drone.altitude_m)
         for height_m, counts, drone in flown
-        if counts and abs(height_m / drone.altitude_m - 1) > _NOTABLE_HEIGHT_SHARE
+        if counts and not drone.is_on_foot and abs(height_m / drone.altitude_m - 1) > _NOTABLE_HEIGHT_SHARE
     ]
     if odd:
         feedback.warn(

@@ -21,6 +21,21 @@ def expand(counts: Ints) -> tuple[Ints, Ints]:
     return owner, np.arange(len(owner)) - first_items[owner]
 
 
+def batches_of(counts: Ints, size: int) -> list[slice]:
+    """Slices of `counts` that each sum to about `size`. An item is never divided."""
+    firsts = np.flatnonzero(np.diff((np.cumsum(counts) - counts) // size, prepend=-1)).tolist()
+    return [slice(first, beyond) for first, beyond in zip(firsts, [*firsts[1:], len(counts)], strict=False)]
+
+
+def group_maxima(values: Floats, starts: Ints) -> Ints:
+    """The index of the first largest value in each group. The groups follow each other, and begin at `starts`."""
+    if not len(starts):
+        return starts
+    largest = np.maximum.reduceat(values, starts)
+    places = np.flatnonzero(values == np.repeat(largest, np.diff(starts, append=len(values))))
+    return np.asarray(places[np.searchsorted(places, starts)])
+
+
 def distances_along(xy: Floats) -> Floats:
     """The distance along a line at each of its vertices."""
     return np.concatenate([[0.0], np.cumsum(np.hypot(*np.diff(xy, axis=0).T))])

@@ -33,8 +33,10 @@ class Raster:
 
     def to_cell_units(self, xy: Floats) -> Floats:
         """Points in the raster's CRS as fractional columns and rows."""
-        matrix = np.reshape(self.geotransform, (2, 3))
-        return np.asarray((xy - matrix[:, 0]) @ np.linalg.pinv(matrix[:, 1:]).T)
+        (column_per_x, column_per_y), (row_per_x, row_per_y) = self._cells_per_unit
+        x = xy[..., 0] - self.geotransform[0]
+        y = xy[..., 1] - self.geotransform[3]
+        return np.stack([x * column_per_x + y * column_per_y, x * row_per_x + y * row_per_y], axis=-1)
 
     def locate(self, xy: Floats, size: tuple[int, ...] | None = None) -> Floats:
         """Like `to_cell_units`, but a longitude counts from the side that is nearest, as it must across 180°.
@@ -47,6 +49,10 @@ class Raster:
         middle, _ = self.to_xy(np.array(columns / 2), np.array(rows / 2))
         turns = np.round(np.nan_to_num(xy[:, 0] - middle, posinf=0, neginf=0) / 360)
         return self.to_cell_units(np.column_stack([xy[:, 0] - 360 * turns, xy[:, 1]]))
+
+    @cached_property
+    def _cells_per_unit(self) -> Floats:
+        return np.linalg.pinv(np.reshape(self.geotransform, (2, 3))[:, 1:])
 
     @cached_property
     def _is_in_degrees(self) -> bool:

@@ -17,6 +17,7 @@ from ..geo.raster import Raster
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from . import elevation_checks as checks
+from .relief import Relief
 
 _WAY_STEP_M = 10.0
 _MOST_STEPS = 100_000
@@ -82,6 +83,29 @@ class Terrain:
         samples = self._sample(xy)
         return np.where(samples.lacking, np.nan, samples.heights_m)
 
+    def around(self, anchors: Floats) -> Relief:
+        """For many heights near these points, more quickly than by `heights_at`."""
+        column, row = np.nan_to_num(self._cells_at(anchors) + 0.5, nan=-1, posinf=-1, neginf=-1).astype(np.float32).T
+        return replace(self._relief, column=column, row=row)
+
+    @cached_property
+    def _relief(self) -> Relief:
+        rows, columns = self._void.shape
+        middle = transformer(self._raster.crs, self._crs).transform(*self._raster.to_xy(columns / 2, rows / 2))
+        cells = self._cells_at(np.add(middle, [(0, 0), (1, 0), (0, 1)]))
+        heights_m = np.pad(self.heights.values.astype(np.float32), 1, mode="edge")
+        no_anchors = np.zeros(0)
+        return Relief(
+            heights_m=heights_m,
+            column=no_anchors,
+            row=no_anchors,
+            cells_per_m=(cells[1:] - cells[0]).T,
+            cell_m=self.cell_m,
+        )
+
+    def _cells_at(self, xy: Floats) -> Floats:
+        return self._raster.locate(np.column_stack(self._to_raster.transform(*xy.T)))
+
     def heights_along(self, xy: Floats) -> Floats:
         """The heights along a route. A void, a fill value or an edge under it is an error that says where."""
         samples = self._sample(xy)
@@ -117,7 +141,7 @@ class Terrain:
         return float(samples.heights_m[~samples.lacking].max(initial=checks.LOWEST_M))
 
     def _sample(self, xy: Floats) -> _Samples:
-        cells = self._raster.locate(np.column_stack(self._to_raster.transform(*xy.T)))
+        cells = self._cells_at(xy)
         outside = ~((cells >= 0) & (cells <= self._void.shape[::-1])).all(axis=1)
         places = np.where(outside[:, np.newaxis], 0, cells - 0.5).T[::-1]
         heights_m = map_coordinates(self._heights_m, places, order=1, mode="nearest")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import geopandas as gpd
 import pandas as pd
 
@@ -10,6 +12,7 @@ from ..flight.plan import Plan
 from ..flight.plan_from_layer import plan_from_layer
 from ..flight.plan_to_layer import drone_layer
 from ..landscape.landscape import Landscape
+from ..sensing.pinhole import Frame
 from ..sensing.sweeps import sensor_of
 from ..values.feedback import SILENT
 from .operation import Operation
@@ -18,14 +21,15 @@ REQUIRED_FIELDS = {"search", "pod", "radius_m"}
 
 
 def flights_layer(operation: Operation) -> gpd.GeoDataFrame:
-    """Each period's plan, with the number of its `search`, and each drone's `pod` and half swath, `radius_m`."""
+    """Each period's plan, with the number of its `search`, each drone's half swath `radius_m`, and any fixed `pod`."""
     layers = []
     for number, plan in enumerate(operation.periods, start=len(operation.first.origin.searches) + 1):
         layer = drone_layer(plan)
         first_flights = zip(layer["drone"], layer["sortie"], strict=True)
         sensors = [sensor_of(plan.by_drone[name][sortie - 1].drone) for name, sortie in first_flights]
         layer.insert(0, "search", number)
-        layers.append(layer.assign(pod=[each.pod for each in sensors], radius_m=[each.swath_m / 2 for each in sensors]))
+        pods = [each.given_pod or math.nan if isinstance(each, Frame) else each.pod for each in sensors]
+        layers.append(layer.assign(pod=pods, radius_m=[each.swath_m / 2 for each in sensors]))
     return pd.concat(layers, ignore_index=True)
 
 

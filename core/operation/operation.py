@@ -13,6 +13,7 @@ from ..flight.plan_from_layer import Paths, plan_from_layer
 from ..probability.origin import PastSearch
 from ..probability.scenario import Scenario
 from ..scoring.places import warn_of_places
+from ..sensing.notes import report_sensors
 from ..sensing.passes import remaining_share
 from ..sensing.searched import with_sweeps
 from ..sensing.sweeps import Sweep, mean_pod, sweeps_of
@@ -49,10 +50,11 @@ class Operation:
         first = self.first
         with blaming("paths"):
             flown = plan_from_layer(paths, first.landscape, mission, feedback)
+            report_sensors(flown, first.landscape, feedback)
             warn_of_places(first, flown, feedback)
             self._warn_of_repeats(flown, feedback)
             periods = (*self.periods, flown)
-            left = first.probability * remaining_share(first.grid, _sweeps(periods), feedback)
+            left = first.probability * remaining_share(first.landscape, _sweeps(periods), feedback)
 
         found = first.total - float(left.sum())
         pod = mean_pod(flown.flights)

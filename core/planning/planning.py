@@ -19,6 +19,7 @@ from ..flight.plan_to_layer import sortie_layer
 from ..geo.arrays import Floats, distances_along
 from ..geo.polygons import Polygons
 from ..probability.scenario import Scenario
+from ..sensing.notes import report_sensors
 from ..values.checks import check_choice, check_kind
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
@@ -133,6 +134,7 @@ def plan_paths(
 
     plan = problem.plan_of(_solved(problem, planner) if mission.aircraft is None else _solved_apart(problem, planner))
     report_aircraft(plan, scenario.landscape, feedback)
+    report_sensors(plan, scenario.landscape, feedback)
     paths = sortie_layer(plan)
     paths.insert(2, "planner", planner)
     paths.insert(3, "conventions", conventions)

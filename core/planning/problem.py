@@ -55,8 +55,8 @@ class PlanningProblem:
 
     @cached_property
     def radius_m(self) -> float:
-        """Half the width of a swath."""
-        return sensor_of(self.drones[0]).swath_m / 2
+        """Half the width of the narrowest swath."""
+        return sensor_of(self.mission).swath_m / 2
 
     @property
     def spacing_m(self) -> float:

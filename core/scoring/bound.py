@@ -10,25 +10,47 @@ import pandas as pd
 from ..flight.drone import Drone, Flight
 from ..flight.mission import Mission
 from ..probability.scenario import Scenario
+from ..sensing.disc import Disc
+from ..sensing.outcome import Outcome
 from ..sensing.sweeps import sensor_of, sweeps_of
+from .best_passes import best_passes
 
 _SAME_START_M = 0.001
 _MOMENTS = 41
 
 
-def bound_of(scenario: Scenario, flights: Sequence[Flight]) -> float:
-    """The probability that no flights with these sensors, lengths and starts can exceed."""
-    area_m2 = 0.0
-    for sweep in sweeps_of(flights):
-        length_m = sum(flight.length_m for flight in sweep.flights)
-        area_m2 += sweep.sensor.most_area_m2(length_m, _distinct_starts(sweep.flights))
-    return scenario.best_probability(area_m2)
+def bound_of(scenario: Scenario, flights: Sequence[Flight], outcome: Outcome) -> float:
+    """The probability that no flights with these sensors, lengths and starts can exceed.
+
+    Hills, turns and a tilted camera can show more ground than the length gives. Then the passes as flown count.
+    """
+    sweeps = sweeps_of(flights)
+    areas_m2 = [
+        sweep.sensor.most_area_m2(sum(flight.length_m for flight in sweep.flights), _distinct_starts(sweep.flights))
+        for sweep in sweeps
+    ]
+    is_plain = all(isinstance(sweep.sensor, Disc) for sweep in sweeps)
+    in_view = scenario.best_probability(
+        sum(areas_m2) if is_plain else max(sum(areas_m2), float(outcome.seen.area_m2.sum()))
+    )
+    if all(flight.drone.camera is None for flight in flights):
+        return in_view
+    effort_m2 = sum(area_m2 * sweep.sensor.pod for area_m2, sweep in zip(areas_m2, sweeps, strict=True))
+    best_pod = max(outcome.best_pod, *(sweep.sensor.pod for sweep in sweeps))
+    minds_cover = all(sweep.sensor.minds_cover for sweep in sweeps)
+    return min(in_view, best_passes(scenario, max(effort_m2, outcome.effort_m2), best_pod, minds_cover))
 
 
 def upper_bound(scenario: Scenario, mission: Mission, length_m: float) -> float:
-    """The probability that the mission's drones cannot exceed with this total length, from their launch points."""
+    """The probability that the mission's drones cannot exceed with this total length, over level ground."""
     starts = max(len(set(mission.launches)), 1)
-    return scenario.best_probability(sensor_of(Drone.of(mission)).most_area_m2(length_m, starts))
+    sensors = {sensor_of(Drone.of(mission, place)) for place in range(mission.drones)}
+    in_view = scenario.best_probability(max(sensor.most_area_m2(length_m, starts) for sensor in sensors))
+    if mission.camera is None:
+        return in_view
+    effort_m2 = max(sensor.most_area_m2(length_m, starts) * sensor.pod for sensor in sensors)
+    minds_cover = all(sensor.minds_cover for sensor in sensors)
+    return min(in_view, best_passes(scenario, effort_m2, max(sensor.pod for sensor in sensors), minds_cover))
 
 
 def bound_over_time(scenario: Scenario, mission: Mission) -> pd.DataFrame:

@@ -15,8 +15,9 @@ from ..geo.arrays import Floats, distances_along, expand
 from ..geo.lines import stretch
 from ..probability.scenario import Scenario
 from ..sensing.coverage import first_seen
-from ..sensing.passes import Passes, first_detections, on_what_is_left, passes_of, share_left
+from ..sensing.passes import first_detections, on_what_is_left, passes_of, share_left
 from ..sensing.searched import earlier_sweeps
+from ..sensing.sensor import Passes
 from ..sensing.sweeps import Sweep, sensor_of, sweeps_of
 from ..sensing.tile_hits import first_hits
 from ..sensing.tile_masks import count_points
@@ -50,9 +51,10 @@ class LiveScore:
         self._mission = mission
         earlier = earlier_sweeps(scenario)
         sweeps = sweeps_of(plan.flights)
-        sensors = [sensor_of(Drone.of(mission)), *(sweep.sensor for sweep in (*earlier, *sweeps))]
-        self._tiling = Tiling.fitting(scenario.grid, min(sensor.swath_m for sensor in sensors))
-        self._is_sure = not earlier and all(sensor.pod == 1 for sensor in sensors)
+        sensors = [sensor_of(Drone.of(mission, len(plan.by_drone))), *(sweep.sensor for sweep in (*earlier, *sweeps))]
+        self._tiling = Tiling.fitting(scenario.landscape, min(sensor.tile_m for sensor in sensors))
+        self._is_sure = not earlier and all(sensor.is_sure for sensor in sensors)
+        self._tails: dict[Flight, tuple[Flight, Passes]] = {}
         self._left: Floats | None = None
         self._passes: Passes | None = None
         self.figures = Figures()
@@ -94,12 +96,14 @@ class LiveScore:
         if after is not None and leg.length_m == 0:
             return self.figures
 
-        new = self._new_passes(leg, after)
-        old = self._passes_on_tiles_of(new)
-        if old is None:
-            gain = self._worth(self._patches(new))
+        if after is None or self._is_sure:
+            with_leg = self._passes_of(sweeps_of([leg]), (), SILENT)
+            without = Passes.none()
+            others = self._passes_on_tiles_of(with_leg)
         else:
-            gain = self._worth(self._patches(self._joined(old, new))) - self._worth(self._patches(old))
+            with_leg, without, others = self._around_the_end(after, leg)
+        gain = self._worth(self._patches(self._joined(others, with_leg)))
+        gain -= self._worth(self._patches(self._joined(others, without)))
         ends_s = [flight.end_s for flight in (*self.plan.flights, whole) if flight is not after]
         return self._changed(gain, leg.length_m, max(ends_s))
 
@@ -118,30 +122,37 @@ class LiveScore:
         if not self._is_sure:
             return passes_of(self._tiling, sweeps, earlier, feedback)
         hits = first_seen(self._tiling, sweeps, feedback)
-        return Passes(hits, np.ones(len(hits.mask)))
+        return Passes.even(hits, 1.0)
 
-    def _new_passes(self, leg: Flight, after: Flight | None) -> Passes:
-        """What is in view at the end of `after` is no new pass, so its tail is flown again and then left out."""
-        if after is None or self._is_sure:
-            return self._passes_of(sweeps_of([leg]), (), SILENT)
-        tail_m = _TAIL_SWATHS * sensor_of(after.drone).swath_m
-        tail = stretch(after.xy, distances_along(after.xy), max(after.length_m - tail_m, 0), after.length_m)
-        both = self._passes_of(sweeps_of([after.drone.fly_evenly(tail, self._scenario.landscape), leg]), (), SILENT)
-        return both.take(np.flatnonzero(both.hits.flight == 1))
+    def _around_the_end(self, after: Flight, leg: Flight) -> tuple[Passes, Passes, Passes]:
+        """The passes that begin on the tail of `after` or later, with the leg and without it, and all others there.
 
-    def _passes_on_tiles_of(self, new: Passes) -> Passes | None:
+        The leg goes on with the passes that are under way at the end, and may give them a better look.
+        """
+        if after not in self._tails:
+            tail = _tail_of(after, _TAIL_SWATHS * sensor_of(after.drone).swath_m)
+            self._tails[after] = tail, self._passes_of(sweeps_of([tail]), (), SILENT)
+        tail, without = self._tails[after]
+        with_leg = self._passes_of(sweeps_of([tail, leg]), (), SILENT)
+        tail_ms = round(tail.time_s[0] * 1000) if tail.length_m < after.length_m - 1e-6 else -1
+        with_leg, without = (each.take(np.flatnonzero(each.hits.time_ms > tail_ms)) for each in (with_leg, without))
+        others = self._passes_on_tiles_of(Passes.in_a_row([with_leg, without]))
+        is_on_tail = (others.hits.flight == self.plan.flights.index(after)) & (others.hits.time_ms > tail_ms)
+        return with_leg, without, others.take(np.flatnonzero(~is_on_tail))
+
+    def _passes_on_tiles_of(self, new: Passes) -> Passes:
         if self._passes is None:
-            return None
+            return Passes.none()
         tiles = np.unique(new.hits.tiles)
         first = np.searchsorted(self._tiles, tiles)
         tile, place = expand(np.searchsorted(self._tiles, tiles, "right") - first)
-        return self._passes.take(first[tile] + place) if len(tile) else None
+        return self._passes.take(first[tile] + place)
 
     def _joined(self, old: Passes, new: Passes) -> Passes:
         if not self._is_sure:
             return Passes.joined([old, new])
         hits = first_hits([old.hits, new.hits])
-        return Passes(hits, np.ones(len(hits.mask)))
+        return Passes.even(hits, 1.0)
 
     def _patches(self, passes: Passes) -> Sightings:
         if self._is_sure:
@@ -167,4 +178,20 @@ class LiveScore:
 def _rest_of(flight: Flight, vertex: int) -> Flight:
     """From this vertex on, as a flight that goes on from the part before it."""
     rest = slice(vertex, None)
-    return replace(flight, xy=flight.xy[rest], z=flight.z[rest], time_s=flight.time_s[rest], take_off_s=0, goes_on=True)
+    return replace(
+        flight,
+        xy=flight.xy[rest],
+        z=flight.z[rest],
+        time_s=flight.time_s[rest],
+        take_off_s=0,
+        has_own_heights=False,
+        sight=None,
+        goes_on=True,
+    )
+
+
+def _tail_of(flight: Flight, length_m: float) -> Flight:
+    """The end of a flight, at its drone's altitude and looking straight down, as a leg that is drawn on would."""
+    vertices = np.column_stack([flight.xy, flight.z, flight.time_s])
+    tail = stretch(vertices, distances_along(flight.xy), max(flight.length_m - length_m, 0), flight.length_m)
+    return Flight(drone=flight.drone, xy=tail[:, :2], z=tail[:, 2], time_s=tail[:, 3])

@@ -18,9 +18,10 @@ from ..geo.arrays import Floats, distances_along
 from ..geo.lines import stretch
 from ..landscape.landscape import Landscape
 from ..probability.scenario import Scenario
-from ..sensing.passes import detections, remaining_share, share_left
+from ..sensing.outcome import outcome_of
+from ..sensing.passes import share_left
 from ..sensing.searched import earlier_sweeps
-from ..sensing.sweeps import sensor_of, sweeps_of
+from ..sensing.sweeps import sensor_of
 from ..values.feedback import Feedback
 
 _PIECE_S = 10.0
@@ -100,10 +101,8 @@ def ways_home(flights: Iterable[Flight]) -> list[Floats]:
 
 def unsearched(scenario: Scenario, plan: Plan, feedback: Feedback) -> Floats:
     """Each cell's probability, less what the plan would find."""
-    grid = scenario.grid
-    if earlier := earlier_sweeps(scenario):
-        return scenario.probability * share_left(grid, detections(grid, plan.flights, earlier, feedback))
-    return scenario.probability * remaining_share(grid, sweeps_of(plan.flights), feedback)
+    outcome = outcome_of(scenario.landscape, plan.flights, earlier_sweeps(scenario), feedback)
+    return scenario.probability * share_left(scenario.grid, outcome.detected)
 
 
 def timed_pieces(plan: Plan, landscape: Landscape) -> gpd.GeoDataFrame:

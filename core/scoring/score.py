@@ -36,7 +36,7 @@ class Score:
         flight_min: The same sortie's time from take-off to landing. Only an aircraft needs time for those.
         turns_per_km: Changes of heading of more than 20°.
         waypoints_per_km: Vertices.
-        pod: The chance that one pass detects; its mean by length where the drones differ.
+        pod: The chance that one pass detects a person in the open; its mean by length where the drones differ.
         conventions: The rules of the two probabilities: "exact" or "published".
         drones: A row per drone, which is credited with what it sees first.
         timeline: The team's scores over time.
@@ -106,7 +106,7 @@ class Score:
 
     def swath(self) -> gpd.GeoDataFrame:
         """The ground that each drone sees, as polygons."""
-        outlines = [outline(flights) for flights in self.plan.by_drone.values()]
+        outlines = [outline(flights, landscape=self.landscape) for flights in self.plan.by_drone.values()]
         return gpd.GeoDataFrame(self.drones[["drone"]], geometry=outlines, crs=self.plan.crs)
 
 
@@ -130,6 +130,8 @@ def describe_score(score: Score) -> list[str]:
         f"Per km: {score.turns_per_km:.1f} turns, {score.waypoints_per_km:.1f} waypoints",
         f"Conventions: {score.conventions}; POD per pass: {score.pod:.3g}",
     ]
+    if any(flight.drone.camera is not None for flight in score.plan.flights):
+        lines[-1] += " in the open, by assumed constants"
     if score.plan.has_aircraft:
         longest = f"{score.flight_min:,.1f} min from take-off to landing, {score.route_min:,.1f} of them on its route"
         lines.insert(5, f"Longest sortie: {longest}, in still air")

@@ -18,8 +18,9 @@ from ..flight.plan_from_layer import Paths, plan_from_layer
 from ..geo.arrays import Floats, simple_parts
 from ..geo.projection import reproject
 from ..probability.scenario import Scenario
-from ..sensing.coverage import sightings
-from ..sensing.passes import detections, finds
+from ..sensing.finds import finds
+from ..sensing.notes import report_sensors
+from ..sensing.outcome import Outcome, outcome_of
 from ..sensing.searched import FORGOTTEN_FLIGHTS, earlier_sweeps
 from ..sensing.sweeps import mean_pod
 from ..values.checks import check_choice, check_kind
@@ -75,6 +76,7 @@ def score_paths(
     check_choice(conventions, CONVENTIONS, "conventions", "conventions")
     with blaming("paths"):
         plan = plan_from_layer(paths, scenario.landscape, mission, feedback, drone_field)
+    report_sensors(plan, scenario.landscape, feedback)
     score = score_plan(scenario, plan, mission, persons, conventions, feedback)
     if plan.has_aircraft:
         report_clock(plan, scenario.landscape, feedback)
@@ -99,10 +101,13 @@ def score_plan(
 ) -> Score:
     """Of the mission, only the time horizon counts: the plan has its own drones."""
     pod = mean_pod(plan.flights)
-    if conventions == "published" and pod != 1:
-        raise InputError("The published conventions know no POD below 1. Use exact.", "conventions")
+    if conventions == "published" and (pod != 1 or any(flight.drone.camera is not None for flight in plan.flights)):
+        raise InputError("The published conventions know no POD below 1, and no camera. Use exact.", "conventions")
+    if scenario.origin.searches and not earlier_sweeps(scenario):
+        feedback.warn(FORGOTTEN_FLIGHTS)
     with blaming("paths"):
-        tallies = _map_tallies(scenario, plan, mission, pod, feedback.part(0, 0.8))
+        outcome = outcome_of(scenario.landscape, plan.flights, earlier_sweeps(scenario), feedback.part(0, 0.8))
+    tallies = _map_tallies(scenario, outcome, mission)
     warn_of_places(scenario, plan, feedback)
     if conventions == "published":
         tallies |= published_tallies(scenario, plan.flights, feedback.part(0.8, 0.8))
@@ -120,7 +125,7 @@ def score_plan(
         discounted_probability=totals["discounted_probability"],
         persons_found=None if persons is None else int(totals["persons_found"]),
         persons_found_share=None if persons is None else totals["persons_found"] / len(persons),
-        upper_bound=bound_of(scenario, plan.flights),
+        upper_bound=bound_of(scenario, plan.flights, outcome),
         search_area_share=totals["probability"] / scenario.total,
         area_km2=totals["area_km2"],
         length_km=plan.length_m / 1000,
@@ -139,14 +144,10 @@ def score_plan(
     )
 
 
-def _map_tallies(scenario: Scenario, plan: Plan, mission: Mission, pod: float, feedback: Feedback) -> dict[str, Tally]:
+def _map_tallies(scenario: Scenario, outcome: Outcome, mission: Mission) -> dict[str, Tally]:
     """The two probabilities, and the area in view."""
-    earlier = earlier_sweeps(scenario)
-    if scenario.origin.searches and not earlier:
-        feedback.warn(FORGOTTEN_FLIGHTS)
-    seen = detected = sightings(scenario.grid, plan.flights, feedback)
-    if pod < 1 or earlier:
-        detected = detections(scenario.grid, plan.flights, earlier, feedback.part(1, 1))
+    seen = outcome.seen
+    detected = outcome.detected
     gains = gains_of(scenario, detected, mission)
     tallies = {name: Tally(gain, detected.time_s, detected.flight) for name, gain in gains.items()}
     return tallies | {"area_km2": Tally(seen.area_m2 / 1e6, seen.time_s, seen.flight)}
@@ -167,7 +168,7 @@ def _marked_persons(
             "Sample and score at the same size to compare the share found with the map."
         )
 
-    time_s, finder = finds(xy, plan.flights, feedback)
+    time_s, finder = finds(xy, scenario.landscape, plan.flights, earlier_sweeps(scenario), feedback)
     is_found = finder >= 0
     names = np.array([*(flight.drone.name for flight in plan.flights), None], dtype=object)
     fate = {

@@ -8,7 +8,7 @@ import shapely
 
 from ..flight.drone import Flight
 from ..flight.plan import lines_of
-from ..geo.grid import Grid
+from ..landscape.landscape import Landscape
 from ..values.feedback import Feedback
 from .sweeps import Sweep, sweeps_of
 from .tile_hits import TileHits, first_hits
@@ -18,15 +18,15 @@ from .tiling import Sightings, Tiling
 _HITS_PER_MERGE = 5_000_000
 
 
-def tiling_for(grid: Grid, sweeps: Sequence[Sweep]) -> Tiling:
+def tiling_for(landscape: Landscape, sweeps: Sequence[Sweep]) -> Tiling:
     """The tiling that the narrowest swath needs."""
-    return Tiling.fitting(grid, min(sweep.sensor.swath_m for sweep in sweeps))
+    return Tiling.fitting(landscape, min(sweep.sensor.tile_m for sweep in sweeps))
 
 
-def sightings(grid: Grid, flights: Sequence[Flight], feedback: Feedback) -> Sightings:
+def sightings(landscape: Landscape, flights: Sequence[Flight], feedback: Feedback) -> Sightings:
     """All ground that comes into view, each spot once: when it is first seen."""
     sweeps = sweeps_of(flights)
-    tiling = tiling_for(grid, sweeps)
+    tiling = tiling_for(landscape, sweeps)
     hits = first_seen(tiling, sweeps, feedback)
     feedback.progress(1)
     return tiling.sightings(hits, count_points(hits.mask))
@@ -46,7 +46,11 @@ def first_seen(tiling: Tiling, sweeps: Sequence[Sweep], feedback: Feedback) -> T
     return first_hits(merged + waiting)
 
 
-def outline(flights: Sequence[Flight], rough: bool = False) -> shapely.Geometry:
-    """The ground that the flights see, as a polygon."""
-    parts = [sweep.sensor.outline(lines_of(sweep.flights), rough) for sweep in sweeps_of(flights)]
+def outline(flights: Sequence[Flight], rough: bool = False, landscape: Landscape | None = None) -> shapely.Geometry:
+    """The ground that the flights see, as a polygon. With the landscape, it follows what their logs tell."""
+    sweeps = sweeps_of(flights)
+    if landscape is None:
+        parts = [sweep.sensor.outline(lines_of(sweep.flights), rough) for sweep in sweeps]
+    else:
+        parts = [sweep.sensor.ground_seen(landscape, sweep.flights, rough) for sweep in sweeps]
     return parts[0] if len(parts) == 1 else shapely.union_all(parts)

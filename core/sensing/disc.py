@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import shapely
 from scipy.spatial import cKDTree
 
 from ..flight.drone import Flight
 from ..geo.arrays import Floats
+from ..landscape.landscape import Landscape
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.limits import MAX_SWATH_TILES
 from .disc_hits import disc_hits, entry_share, pass_starts
 from .legs import Legs, legs_of
-from .sensor import PersonPasses, Sensor
+from .sensor import Passes, PersonPasses, Sensor
 from .tile_hits import TileHits
 from .tiling import Tiling
 
+_TILES_PER_SWATH = 6
 _FARTHEST_TILE = 2**30
 _PERSONS_PER_BATCH = 20_000
 
@@ -34,14 +34,20 @@ class Disc(Sensor):
     def swath_m(self) -> float:
         return 2 * self.radius_m
 
+    @property
+    def tile_m(self) -> float:
+        return self.swath_m / _TILES_PER_SWATH
+
     def in_view(self, tiling: Tiling, flights: Sequence[Flight], feedback: Feedback) -> Iterator[TileHits]:
         return disc_hits(self._legs(tiling, flights), self.radius_m / tiling.tile_m, feedback)
 
-    def passes(self, tiling: Tiling, flights: Sequence[Flight], feedback: Feedback) -> tuple[TileHits, Floats]:
+    def passes(self, tiling: Tiling, flights: Sequence[Flight], feedback: Feedback) -> Passes:
         hits = pass_starts(self._legs(tiling, flights), self.radius_m / tiling.tile_m, feedback)
-        return hits, np.full(len(hits.mask), self.pod)
+        return Passes.even(hits, self.pod)
 
-    def passes_over(self, persons: Floats, flights: Sequence[Flight], feedback: Feedback) -> PersonPasses:
+    def passes_over(
+        self, persons: Floats, landscape: Landscape, flights: Sequence[Flight], feedback: Feedback
+    ) -> PersonPasses:
         legs = legs_of(flights, self.swath_m)
         middles = cKDTree((legs.start + legs.end) / 2, balanced_tree=False, compact_nodes=False)
         batches = []
@@ -50,14 +56,6 @@ class Disc(Sensor):
             batch = self._entries(persons[first : first + _PERSONS_PER_BATCH], legs, middles)
             batches.append(batch._replace(person=batch.person + first))
         return PersonPasses._make(np.concatenate(values) for values in zip(*batches, strict=True))
-
-    def outline(self, lines: shapely.Geometry, rough: bool = False) -> shapely.Geometry:
-        if rough:
-            return lines.simplify(self.radius_m / 50, preserve_topology=False).buffer(self.radius_m, quad_segs=6)
-        return lines.buffer(self.radius_m)
-
-    def most_area_m2(self, length_m: float, starts: int) -> float:
-        return 2 * self.radius_m * length_m + starts * math.pi * self.radius_m**2
 
     def _legs(self, tiling: Tiling, flights: Sequence[Flight]) -> Legs:
         """The flights as short legs, measured in tiles. Flights that are too long are refused."""
@@ -93,4 +91,4 @@ class Disc(Sensor):
         share = entry_share(along_m[enters], across_m[enters], length_m[enters], self.radius_m)
         leg = leg[enters]
         time_s = legs.start_s[leg] + share * (legs.end_s[leg] - legs.start_s[leg])
-        return PersonPasses(person[enters], time_s, legs.flight[leg], np.full(len(leg), self.pod))
+        return PersonPasses(person[enters], time_s, legs.flight[leg], np.full(len(leg), self.pod), np.ones(len(leg)))

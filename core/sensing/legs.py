@@ -56,14 +56,14 @@ def legs_of(flights: Sequence[Flight], longest_m: float) -> Legs:
     start = (origin + np.minimum(place * share, 1) * change).T
     end = (origin + np.minimum((place + 1) * share, 1) * change).T
 
-    takes_off = (vertex[edge] == 0) & ~_resumes(flights, longest_m)[flight[edge]]
+    takes_off = (vertex[edge] == 0) & ~resumes(flights, longest_m)[flight[edge]]
     return Legs(start[:, :2], end[:, :2], start[:, 2], end[:, 2], flight[edge].astype(np.int32), takes_off)
 
 
-def _resumes(flights: Sequence[Flight], within_m: float) -> Bools:
+def resumes(flights: Sequence[Flight], within_m: float) -> Bools:
     """Whether each flight begins near the end of the one before it, by the same drone."""
-    resumes = [
+    goes_on = [
         before.drone.name == after.drone.name and math.dist(before.xy[-1], after.xy[0]) <= within_m
         for before, after in pairwise(flights)
     ]
-    return np.array([False, *resumes])
+    return np.array([False, *goes_on])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 
 from ..geo.arrays import Floats
 from ..probability.scenario import Scenario
@@ -24,8 +25,13 @@ class SearchedScenario(Scenario):
 
     searched: tuple[Sweep, ...] = field(repr=False)
 
+    @cached_property
+    def share_left(self) -> Floats:
+        """The share of each cell's first probability that the sweeps did not find."""
+        return remaining_share(self.landscape, self.searched, SILENT)
+
     def _holding_share(self) -> Floats:
-        return remaining_share(self.grid, self.searched, SILENT)
+        return self.share_left
 
 
 def with_sweeps(scenario: Scenario, sweeps: Sequence[Sweep]) -> Scenario:

@@ -10,18 +10,46 @@ import numpy as np
 
 from ..flight.drone import Flight
 from ..geo.arrays import Ints
-from ..values.parameters.drone import DroneSettings
+from ..values.cameras import Camera, as_camera
+from ..values.parameters.drone import DroneSettings, is_chosen
 from .disc import Disc
+from .pinhole import Cone, Frame
 from .sensor import Sensor
 
 
-def sensor_of(drone: DroneSettings) -> Sensor:
-    """The sensor that a drone's figures describe."""
+def sensor_of(drone: DroneSettings, is_logged: bool = False) -> Sensor:
+    """The sensor that a drone's figures describe. A flight `is_logged` if it has heights or angles of its own."""
+    camera = _narrowest_camera(drone)
     radius_m = drone.footprint_radius_m
-    if drone.sweep_width_m is None:
-        return Disc(radius_m=radius_m, pod=float(drone.pod))
-    # Koopman's random search: k passes give 1 - exp(-coverage), the coverage being k sweep widths per swath.
-    return Disc(radius_m=radius_m, pod=-math.expm1(-drone.sweep_width_m / (2 * radius_m)))
+    given_pod = float(drone.pod) if camera is None or is_chosen(drone.pod) else None
+    if drone.sweep_width_m is not None:
+        given_pod = _pod_of_sweep(drone.sweep_width_m, radius_m)
+    altitude_m = float(drone.altitude_m)
+    if camera is not None and not camera.is_on_foot:
+        return Frame(camera=camera, altitude_m=altitude_m, given_pod=given_pod, is_logged=is_logged)
+    pod = given_pod or _pod_of_sweep(radius_m, radius_m)
+    if is_logged:
+        return Cone(fov_deg=float(drone.fov_deg), altitude_m=altitude_m, pod=pod, is_logged=True)
+    return Disc(radius_m=radius_m, pod=pod)
+
+
+def sensor_on(flight: Flight) -> Sensor:
+    has_own_heights = flight.has_own_heights and flight.drone.frame is not None
+    return sensor_of(flight.drone, is_logged=flight.sight is not None or has_own_heights)
+
+
+def _pod_of_sweep(sweep_width_m: float, radius_m: float) -> float:
+    """Koopman's random search: k passes give 1 - exp(-coverage), the coverage being k sweep widths per swath."""
+    return -math.expm1(-sweep_width_m / (2 * radius_m))
+
+
+def _narrowest_camera(drone: DroneSettings) -> Camera | None:
+    """A mission may have one for each of its drones."""
+    if drone.camera is None:
+        return None
+    return min(
+        map(as_camera, drone.camera if isinstance(drone.camera, tuple) else [drone.camera]), key=drone.radius_with
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +64,7 @@ class Sweep:
 def sweeps_of(flights: Sequence[Flight]) -> list[Sweep]:
     numbers: dict[Sensor, list[int]] = {}
     for number, flight in enumerate(flights):
-        numbers.setdefault(sensor_of(flight.drone), []).append(number)
+        numbers.setdefault(sensor_on(flight), []).append(number)
     return [Sweep(sensor, [flights[at] for at in own], np.array(own, np.int32)) for sensor, own in numbers.items()]
 
 

@@ -32,6 +32,17 @@ class TileHits(NamedTuple):
     def take(self, index: Ints) -> TileHits:
         return TileHits._make(values.take(index) for values in self)
 
+    def order(self) -> Ints:
+        """The indexes that sort the hits by tile, time and flight."""
+        if len(self.mask):
+            fields = [_KeyField.of(values) for values in (self.row, self.column, self.time_ms, self.flight)]
+            index_bits = len(self.mask).bit_length()
+            if sum(field.bits for field in fields) + index_bits <= _KEY_BITS:
+                return np.asarray(np.sort(_packed(fields, index_bits)) & (2**index_bits - 1))
+            if sum(field.bits for field in fields) <= _KEY_BITS:
+                return np.argsort(_packed(fields, index_bits=0), kind="stable")
+        return np.lexsort((self.flight, self.time_ms, self.tiles))
+
     @staticmethod
     def joined(batches: Sequence[TileHits]) -> TileHits:
         return TileHits._make(np.concatenate(values) for values in zip(*batches, strict=True))
@@ -57,13 +68,15 @@ def first_hits(batches: Sequence[TileHits]) -> TileHits:
     looking them up. Where they do not fit in one number, the hits are cut into bands, or sorted the slow way.
     """
     hits = TileHits.joined(batches) if len(batches) > 1 else batches[0]
+    if not len(hits.mask):
+        return hits
     fields = [_KeyField.of(values) for values in (hits.row, hits.column, hits.time_ms, hits.flight)]
     row, _, time_ms, flight = fields
     index_bits = len(hits.mask).bit_length()
     if sum(field.bits for field in fields) + index_bits > _KEY_BITS:
         if row.bits > 0 and len(hits.mask) > _FEWEST_FOR_BANDS:
             return _by_bands(hits)
-        return _by_separate_keys(hits)
+        return first_on_each_point(hits.take(hits.order()))
 
     keys = _packed(fields, index_bits)
     keys.sort()
@@ -81,8 +94,9 @@ def _packed(fields: Sequence[_KeyField], index_bits: int) -> Ints:
     for field in fields:
         keys <<= field.bits
         keys += field.values - field.lowest if field.lowest else field.values
-    keys <<= index_bits
-    keys += np.arange(len(keys), dtype=np.int32)
+    if index_bits:
+        keys <<= index_bits
+        keys += np.arange(len(keys), dtype=np.int32)
     return keys
 
 
@@ -108,11 +122,10 @@ def _by_bands(hits: TileHits) -> TileHits:
     return TileHits.joined([first_hits([hits.take(members)]) for members in bands if len(members)])
 
 
-def _by_separate_keys(hits: TileHits) -> TileHits:
-    """`first_hits` for values of any size."""
-    ordered = hits.take(np.lexsort((hits.flight, hits.time_ms, hits.tiles)))
-    unseen = _unseen(ordered.tiles, ordered.mask)  # which changes `ordered.mask` too
-    return ordered.take(np.flatnonzero(unseen))
+def first_on_each_point(ordered: TileHits) -> TileHits:
+    """`first_hits` for hits that are in order already."""
+    unseen = _unseen(ordered.tiles, ordered.mask.copy())
+    return ordered._replace(mask=unseen).take(np.flatnonzero(unseen))
 
 
 def _unseen(tile: Ints, mask: Masks) -> Masks:

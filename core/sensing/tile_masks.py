@@ -18,6 +18,7 @@ from ..geo.arrays import Floats, Ints
 Masks = NDArray[np.uint64]
 
 POINTS = 64
+WHOLE = np.uint64(2**POINTS - 1)
 HALF_DIAGONAL = math.sqrt(0.5)
 FRINGE = 0.64
 """A line farther than this from a tile's centre cuts off a corner too small to hold a point, and so does an arc."""
@@ -42,6 +43,12 @@ def count_points(masks: Masks) -> Ints:
     return np.asarray(np.unpackbits(masks.view(np.uint8)).reshape(-1, POINTS).sum(axis=1, dtype=np.uint8))
 
 
+def lattice() -> Floats:
+    """The points of a tile, bit by bit: a row of columns and a row of rows, in tiles from its centre."""
+    index = np.arange(POINTS)
+    return (np.array([index, index * _LATTICE_STEP % POINTS]) + 0.5) / POINTS - 0.5
+
+
 @cache
 def _table() -> Masks:
     """The mask of each half-plane, flat, by angle and then by offset."""
@@ -56,9 +63,7 @@ def _table() -> Masks:
 
 def _deepest_points(normals: Floats) -> Masks:
     """For each normal, the masks of the 0, 1, 2 and so on to 64 points that lie farthest against it."""
-    index = np.arange(POINTS)
-    points = (np.array([index, index * _LATTICE_STEP % POINTS]) + 0.5) / POINTS - 0.5
-    deepest_first = np.argsort((normals @ points).round(9), axis=1, kind="stable").astype(np.uint64)
+    deepest_first = np.argsort((normals @ lattice()).round(9), axis=1, kind="stable").astype(np.uint64)
     masks = np.bitwise_or.accumulate(np.uint64(1) << deepest_first, axis=1)
     return np.pad(masks, ((0, 0), (1, 0)))
 

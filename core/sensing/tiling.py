@@ -7,10 +7,9 @@ from dataclasses import dataclass
 
 from ..geo.arrays import Floats, Ints
 from ..geo.grid import Grid
+from ..landscape.landscape import Landscape
 from .tile_hits import TileHits
 from .tile_masks import POINTS
-
-_TILES_PER_SWATH = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,15 +24,19 @@ class Sightings:
 
 @dataclass(frozen=True)
 class Tiling:
-    """A grid whose cells are each cut into `split` × `split` tiles."""
+    """A landscape whose cells are each cut into `split` × `split` tiles."""
 
-    grid: Grid
+    landscape: Landscape
     split: int
 
     @classmethod
-    def fitting(cls, grid: Grid, swath_m: float) -> Tiling:
-        """The coarsest tiling that is fine enough for a swath of this width."""
-        return cls(grid, math.ceil(_TILES_PER_SWATH * grid.cell_m / swath_m))
+    def fitting(cls, landscape: Landscape, tile_m: float) -> Tiling:
+        """The coarsest tiling whose tiles are no wider than this."""
+        return cls(landscape, math.ceil(landscape.grid.cell_m / tile_m - 1e-12))
+
+    @property
+    def grid(self) -> Grid:
+        return self.landscape.grid
 
     @property
     def tile_m(self) -> float:

@@ -33,7 +33,7 @@ def log_scores(
             f"{moment} thinning: {sum(len(flight.xy) for flight in flights):,} vertices, {plan.length_m / 1000:,.2f} km"
         )
         if scenario is None:
-            area_km2 = sightings(level.grid, flights, SILENT).area_m2.sum() / 1e6
+            area_km2 = sightings(level, flights, SILENT).area_m2.sum() / 1e6
             advice = ". Give the map to see the probability too." if done else ""
             feedback.info(f"{text}, {area_km2:,.3f} km² seen{advice}")
         else:

@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from ...geo.arrays import Floats
 from ...scoring.gains import gains_of
 from ...sensing.coverage import sightings
+from ...sensing.outcome import outcome_of
+from ...sensing.searched import earlier_sweeps
 from ...values.errors import InputError
 from ...values.feedback import SILENT, Feedback
 from ...values.limits import MAX_OPTIMISED_SORTIES, MAX_OPTIMISED_SWATHS
@@ -151,7 +153,11 @@ def _finished(problem: PlanningProblem, sorties: list[Sortie]) -> Routes:
 def _scored(problem: PlanningProblem, routes: Routes) -> _Candidate:
     """The plan with its exact score, on the whole map as the user will score it."""
     scenario = problem.scored_on
-    seen = sightings(scenario.grid, problem.plan_of(routes).flights, _quiet(problem.feedback))
+    flights = problem.plan_of(routes).flights
+    if problem.mission.camera is None:
+        seen = sightings(scenario.landscape, flights, _quiet(problem.feedback))
+    else:
+        seen = outcome_of(scenario.landscape, flights, earlier_sweeps(scenario), _quiet(problem.feedback)).detected
     gains = gains_of(scenario, seen, problem.mission)[problem.settings.objective]
     return _Candidate(routes, float(gains.sum()))
 

@@ -233,9 +233,9 @@ class DroneSettings:
         if self.camera is None:
             return self.altitude_m * math.tan(math.radians(self.fov_deg) / 2)
         listed = self.camera if isinstance(self.camera, tuple) else [self.camera]
-        return min(self._radius_m(as_camera(camera)) for camera in listed)
+        return min(self.radius_with(as_camera(camera)) for camera in listed)
 
-    def _radius_m(self, camera: Camera) -> float:
+    def radius_with(self, camera: Camera) -> float:
         """A team on foot is taken to look one sweep width to each side."""
         if camera.is_on_foot:
             return self.sweep_width_m or camera.sweep_width_m

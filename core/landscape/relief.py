@@ -1,0 +1,73 @@
+"""Quick questions to the terrain, for many spots at once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..geo.arrays import Bools, Floats, Ints
+
+_FINEST_STEP_M = 3.0
+_STEPS_AT_ONCE = 8
+_FIRST_STEP = 0.1  # a short one tells a slope that faces away
+_GRAZING_M = 0.03
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Relief:
+    """The terrain around some anchors. Within a few km of each, the raster's cells are as good as straight and even.
+
+    `heights_m` has NaN for what is not known, and its first and last rows and columns stand twice. `column` and `row`
+    are the anchors' places in it, and `cells_per_m` turns metres east and north into columns and rows.
+    """
+
+    heights_m: Floats
+    column: Floats
+    row: Floats
+    cells_per_m: Floats
+    cell_m: float
+
+    def take(self, anchors: Ints) -> Relief:
+        return replace(self, column=self.column.take(anchors), row=self.row.take(anchors))
+
+    def heights_at(self, east_m: Floats, north_m: Floats) -> Floats:
+        """At offsets from the anchors, which run along the last axis. NaN where none is known."""
+        (column_per_east, column_per_north), (row_per_east, row_per_north) = self.cells_per_m.tolist()
+        column = east_m * column_per_east + north_m * column_per_north + self.column
+        row = east_m * row_per_east + north_m * row_per_north + self.row
+        rows, columns = self.heights_m.shape
+        is_inside = (column >= 0.5) & (column <= columns - 1.5) & (row >= 0.5) & (row <= rows - 1.5)
+
+        left = np.floor(column.clip(0, columns - 2))
+        top = np.floor(row.clip(0, rows - 2))
+        corner = top.astype(np.intp) * columns + left.astype(np.intp)
+        column -= left
+        row -= top
+        upper = self._between(corner, column)
+        lower = self._between(corner + columns, column)
+        return np.where(is_inside, upper + (lower - upper) * row, np.float32(np.nan))
+
+    def _between(self, left: Ints, share: Floats) -> Floats:
+        at_left = self.heights_m.take(left)
+        return np.asarray(at_left + (self.heights_m.take(left + 1) - at_left) * share)
+
+    def hides(self, spots: Floats, to_camera: Floats) -> Bools:
+        """Whether known ground rises above the straight way from each spot to its camera.
+
+        There is an anchor for each. `spots` has rows of metres east and north of it, and of the height above the sea;
+        `to_camera` has the same three rows.
+        """
+        step_m = max(self.cell_m / 3, _FINEST_STEP_M)
+        share_per_step = step_m / np.maximum(np.hypot(to_camera[0], to_camera[1]), np.float32(1e-3))
+        steps = np.arange(_STEPS_AT_ONCE, dtype=np.float32)[:, np.newaxis] + _FIRST_STEP
+        is_hidden = np.zeros(spots.shape[1], bool)
+        open_ways = np.flatnonzero(share_per_step * _FIRST_STEP < 1)
+        while len(open_ways):
+            shares = np.minimum(steps * share_per_step[open_ways], 1)
+            east_m, north_m, way_m = spots[:, np.newaxis, open_ways] + shares * to_camera[:, np.newaxis, open_ways]
+            is_blocked = (self.take(open_ways).heights_at(east_m, north_m) > way_m + _GRAZING_M).any(axis=0)
+            is_hidden[open_ways[is_blocked]] = True
+            open_ways = open_ways[~is_blocked & (shares[-1] < 1)]
+            steps += _STEPS_AT_ONCE
+        return is_hidden

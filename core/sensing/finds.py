@@ -1,0 +1,87 @@
+"""Which of the sampled persons a search finds. A person's luck and depth of cover are the same against every plan."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..flight.drone import Flight
+from ..geo.arrays import Floats, Ints
+from ..landscape.landscape import Landscape
+from ..values.feedback import SILENT, Feedback
+from .detection import log_missed
+from .sensor import PersonPasses
+from .sweeps import Sweep, sweeps_of
+
+_MOST_DRAWS = 200
+
+
+def finds(
+    persons: Floats, landscape: Landscape, flights: Sequence[Flight], earlier: Sequence[Sweep], feedback: Feedback
+) -> tuple[Floats, Ints]:
+    """When each person is found, and by which flight: infinity and -1 if never.
+
+    Each pass that has a person in view uses up some of that person's luck, and finds the one who has none left.
+    """
+    sweeps = sweeps_of(flights)
+    passes = _passes_over(persons, landscape, sweeps, feedback)
+    has_cover = any(sweep.sensor.minds_cover for sweep in sweeps)
+    if has_cover:
+        is_in_view = passes.in_view > _depths_of_cover(persons, landscape, earlier)[passes.person]
+        passes = PersonPasses._make(values[is_in_view] for values in passes)
+    order = np.lexsort((passes.flight, passes.time_s, passes.person))
+    person = passes.person[order]
+
+    used = -log_missed(passes.pod[order])
+    so_far = used.cumsum()
+    so_far -= (so_far - used)[np.searchsorted(person, person)]
+    pods = np.unique(passes.pod[passes.pod > 0])
+    luck = _stream(1).exponential(size=len(persons)) if has_cover or len(pods) != 1 else _whole_passes(persons, pods)
+    finding = order[so_far >= luck[person]]
+    found, first = np.unique(passes.person[finding], return_index=True)
+
+    time_s = np.full(len(persons), np.inf)
+    flight = np.full(len(persons), -1)
+    time_s[found] = passes.time_s[finding[first]]
+    flight[found] = passes.flight[finding[first]]
+    return time_s, flight
+
+
+def _passes_over(persons: Floats, landscape: Landscape, sweeps: Sequence[Sweep], feedback: Feedback) -> PersonPasses:
+    several = []
+    for sweep in sweeps:
+        passes = sweep.sensor.passes_over(persons, landscape, sweep.flights, feedback)
+        several.append(passes._replace(flight=sweep.numbers.take(passes.flight)))
+    return PersonPasses._make(np.concatenate(values) for values in zip(*several, strict=True))
+
+
+def _stream(number: int) -> np.random.Generator:
+    """One that no sampling of persons uses."""
+    return np.random.default_rng(np.random.SeedSequence(0, spawn_key=(number,)))
+
+
+def _whole_passes(persons: Floats, pods: Floats) -> Floats:
+    """Each person's luck, where all passes have one POD."""
+    return np.asarray((_stream(1).geometric(pods[0], len(persons)) - 0.5) * -log_missed(pods))
+
+
+def _depths_of_cover(persons: Floats, landscape: Landscape, earlier: Sequence[Sweep]) -> Floats:
+    """Uniform from 0 to 1, but a depth at which an earlier search would have found the person is drawn again."""
+    rng = _stream(2)
+    depths = rng.random(len(persons))
+    with_cameras = [sweep for sweep in earlier if sweep.sensor.minds_cover]
+    if not with_cameras:
+        return depths
+    passes = _passes_over(persons, landscape, with_cameras, SILENT)
+    # A pass that had everybody in view says nothing of how deep a person lies.
+    passes = PersonPasses._make(values[passes.in_view < 1] for values in passes)
+    for _ in range(_MOST_DRAWS):
+        doubtful, which = np.unique(passes.person, return_inverse=True)
+        if not len(doubtful):
+            break
+        misses = np.bincount(which, log_missed(passes.pod) * (passes.in_view > depths[passes.person]))
+        was_found = rng.random(len(doubtful)) > np.exp(misses)
+        depths[doubtful[was_found]] = rng.random(was_found.sum())
+        passes = PersonPasses._make(values[was_found[which]] for values in passes)
+    return depths

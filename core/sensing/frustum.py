@@ -1,0 +1,116 @@
+"""The space that a camera sees, and when a point is inside it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..geo.arrays import Floats, Ints
+from .views import PITCH, Views, axes_of
+
+_CONE_SIDES = 24
+
+
+@dataclass(frozen=True, eq=False)
+class Frustum:
+    """A pyramid. `corners` are the picture's, counter-clockwise, as metres right and up for each metre of depth."""
+
+    corners: Floats
+
+    @classmethod
+    def of_frame(cls, half_width: float, half_height: float) -> Frustum:
+        return cls(np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)]) * (half_width, half_height))
+
+    @classmethod
+    def of_cone(cls, radius: float) -> Frustum:
+        """With so many sides that it is round to within 1%, and exactly as wide as the cone."""
+        angles = (np.arange(_CONE_SIDES) + 0.5) * (2 * math.pi / _CONE_SIDES)
+        return cls(np.column_stack([np.cos(angles), np.sin(angles)]) * radius / math.cos(math.pi / _CONE_SIDES))
+
+    @cached_property
+    def rays(self) -> Floats:
+        """The corners with their depth of 1."""
+        return np.column_stack([self.corners, np.ones(len(self.corners))])
+
+    @cached_property
+    def sides(self) -> list[list[float]]:
+        """Each side's unit normal, which points inwards."""
+        normals = np.cross(self.rays, np.roll(self.rays, -1, axis=0))
+        sides: list[list[float]] = (normals / np.linalg.norm(normals, axis=1, keepdims=True)).round(9).tolist()
+        return sides
+
+
+class Motions(NamedTuple):
+    """Views in the form that the geometry needs, along the last axis: where each starts, how far it moves, its axes
+    at both ends, and the depth beyond which it sees nothing."""
+
+    origin: Floats
+    move: Floats
+    first_axes: Floats
+    last_axes: Floats
+    farthest_m: Floats
+
+    @staticmethod
+    def of(views: Views, farthest_m: Floats) -> Motions:
+        origin = np.ascontiguousarray(views.start[:, :PITCH].T)
+        move = (views.end[:, :PITCH].T - origin).astype(np.float32)
+        return Motions(origin, move, axes_of(views.start), axes_of(views.end), farthest_m.astype(np.float32))
+
+    def take(self, index: Ints) -> Motions:
+        return Motions._make(values.take(index, axis=-1) for values in self)
+
+
+class Stays(NamedTuple):
+    """The shares of its view at which a point `enters` the frustum and `leaves` it, and its depth at both ends."""
+
+    enters: Floats
+    leaves: Floats
+    first_depth_m: Floats
+    last_depth_m: Floats
+
+    @property
+    def inside(self) -> Ints:
+        """The flat indexes of the points that are in the frustum at some time."""
+        return np.flatnonzero(self.enters <= self.leaves)
+
+
+def stays_of(offsets: list[Floats], motions: Motions, frustum: Frustum, margin_m: Floats | float = 0) -> Stays:
+    """`offsets` are x, y and z from each view's start. A point counts as inside up to `margin_m` outside.
+
+    Over a short view, a point's distance from each side changes evenly, so each side cuts off a start or an end.
+    """
+    first = [_along(axis, offsets) for axis in motions.first_axes]
+    moved = [offset - move for offset, move in zip(offsets, motions.move, strict=True)]
+    last = [_along(axis, moved) for axis in motions.last_axes]
+
+    lost_at_start = np.zeros_like(first[0])
+    lost_at_end = np.zeros_like(first[0])
+    outside_m = [(first[2] - motions.farthest_m, last[2] - motions.farthest_m)]
+    for before_m, after_m in (*outside_m, *((_outside(side, first), _outside(side, last)) for side in frustum.sides)):
+        before_m -= margin_m
+        after_m -= margin_m
+        change_m = np.abs(after_m - before_m)
+        change_m += 1e-6
+        np.maximum(lost_at_start, before_m / change_m, out=lost_at_start)
+        np.maximum(lost_at_end, after_m / change_m, out=lost_at_end)
+    return Stays(lost_at_start, 1 - lost_at_end, first[2], last[2])
+
+
+def _along(axis: Floats, offsets: list[Floats]) -> Floats:
+    total: Floats = axis[0] * offsets[0]
+    total += axis[1] * offsets[1]
+    total += axis[2] * offsets[2]
+    return total
+
+
+def _outside(side: list[float], point: list[Floats]) -> Floats:
+    """How far the point, given as right, up and depth, lies outside one side."""
+    total: Floats = point[2] * -side[2]
+    for part, values in zip(side[:2], point, strict=False):
+        if part:
+            total -= part * values
+    return total

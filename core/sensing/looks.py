@@ -1,0 +1,132 @@
+"""What views make of spots on the ground: the passes over each, and the best look of each pass."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..geo.arrays import Bools, Floats, Ints, group_maxima
+from ..landscape.terrain import Terrain
+from .blocks import Spots
+from .frustum import stays_of
+from .reach import Reach
+from .views import BREAK_S, TIME, Views
+
+_LEAST_COSINE = 1e-3
+_STEEPNESS_WEIGHT = 1e-4  # of equally good looks the steepest counts, which the terrain is least likely to hide
+
+
+class SpotPasses(NamedTuple):
+    """For each pass: the spot's flat index, when it comes into view, and the flight. Then, of its best look: the chance
+    to notice a person, which is 0 if the terrain hides all looks, and the share of persons left in view by cover."""
+
+    spot: Ints
+    time_s: Floats
+    flight: Ints
+    pod: Floats
+    in_view: Floats
+
+
+class _Looks(NamedTuple):
+    """For each time that a view has a spot in its frustum, the best moment: its share of the view, and its figures."""
+
+    share: Floats
+    pod: Floats
+    in_view: Floats
+    worth: Floats
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Looking:
+    """A camera's views. `noticing` gives the POD at a depth. Without `gaps`, nothing covers a person, and without
+    `hiding`, no terrain hides one."""
+
+    views: Views
+    reach: Reach
+    noticing: Callable[[Floats], Floats]
+    gaps: Floats | None
+    hiding: Terrain | None
+
+    def passes(self, spots: Spots, group: Ints, view: Ints) -> SpotPasses:
+        """For pairs of a group of spots and a view, which are sorted by group and then by view."""
+        motions = self.reach.motions.take(view)
+        to_anchor = (spots.anchor.T.take(group, axis=1) - motions.origin[:2]).astype(np.float32)
+        offsets = [
+            spots.east_m.take(group, axis=1) + to_anchor[0],
+            spots.north_m.take(group, axis=1) + to_anchor[1],
+            spots.ground_m.take(group, axis=1) - motions.origin[2].astype(np.float32),
+        ]
+        stays = stays_of(offsets, motions, self.reach.frustum)
+
+        # From here on there is an item for each look. They stand by spot, and then by view.
+        inside = stays.inside
+        place, pair = np.divmod(inside, len(view))
+        spot = place * len(spots.anchor) + group.take(pair)
+        view = view.take(pair)
+        enters, leaves, *depths_m = (values.take(inside) for values in stays)
+        offset = np.array([values.take(inside) for values in offsets])
+        move = self.reach.motions.move.take(view, axis=1)
+        looks = self._best_moments(offset, move, (enters, leaves), depths_m, self._log_gaps(spots).take(spot))
+
+        starts = self._pass_starts(spot, view, enters, leaves)
+        best = group_maxima(looks.worth, starts)
+        if self.hiding is not None:
+            best = self._best_in_sight(self.hiding, spots, spot, move * looks.share - offset, looks, starts, best)
+        first_view = view.take(starts)
+        start_s = self.views.start[first_view, TIME]
+        time_s = start_s + enters.take(starts) * (self.views.end[first_view, TIME] - start_s)
+        flight = self.views.flight.take(first_view)
+        return SpotPasses(spot.take(starts), time_s, flight, looks.pod.take(best), looks.in_view.take(best))
+
+    def _log_gaps(self, spots: Spots) -> Floats:
+        if self.gaps is None:
+            return np.zeros(spots.cell.shape, np.float32)
+        gap = np.where(spots.cell >= 0, self.gaps.take(spots.cell), 1).astype(np.float32)
+        return np.asarray(np.log(np.maximum(gap, 1e-9)))
+
+    def _best_moments(
+        self, offset: Floats, move: Floats, stay: tuple[Floats, Floats], depths_m: list[Floats], log_gap: Floats
+    ) -> _Looks:
+        """A look is sharpest at one end of its stay, and steepest where the camera passes nearest."""
+        nearest = (offset[0] * move[0] + offset[1] * move[1]) / (move[0] ** 2 + move[1] ** 2 + 1e-9)
+        moments = []
+        for share in (np.minimum(np.maximum(nearest, stay[0]), stay[1]), *stay):
+            pod = self.noticing(np.maximum(depths_m[0] + share * (depths_m[1] - depths_m[0]), 0.1))
+            east_m, north_m, up_m = offset - share * move
+            cosine = np.maximum(-up_m / np.sqrt(east_m**2 + north_m**2 + up_m**2 + 1e-9), _LEAST_COSINE)
+            in_view = np.exp(log_gap / cosine)
+            moments.append(_Looks(share, pod, in_view, pod * (in_view + _STEEPNESS_WEIGHT * cosine)))
+        best = moments[0]
+        for other in moments[1:]:
+            better = np.flatnonzero(other.worth > best.worth)
+            for values, others in zip(best, other, strict=True):
+                values[better] = others.take(better)
+        return best
+
+    def _pass_starts(self, spot: Ints, view: Ints, enters: Floats, leaves: Floats) -> Ints:
+        start_s, end_s = self.views.stay_s.T.take(view, axis=1)
+        duration_s = end_s - start_s
+        away_s = (start_s + enters * duration_s)[1:] - (start_s + leaves * duration_s)[:-1]
+        is_start = np.ones(len(spot), bool)
+        is_start[1:] = (spot[1:] != spot[:-1]) | (away_s > BREAK_S)
+        return np.flatnonzero(is_start)
+
+    def _best_in_sight(
+        self, terrain: Terrain, spots: Spots, spot: Ints, to_camera: Floats, looks: _Looks, starts: Ints, best: Ints
+    ) -> Ints:
+        """Where the terrain hides a pass's best look, its others are tried. Hidden looks lose their POD, in place."""
+        relief = terrain.around(spots.anchor)
+        places = np.array([spots.east_m.ravel(), spots.north_m.ravel(), spots.ground_m.ravel()])
+
+        def are_hidden(chosen: Ints) -> Bools:
+            own = spot.take(chosen)
+            return relief.take(own % len(spots.anchor)).hides(places.take(own, axis=1), to_camera.take(chosen, axis=1))
+
+        doubtful = np.flatnonzero(np.repeat(are_hidden(best), np.diff(starts, append=len(spot))))
+        hidden = doubtful[are_hidden(doubtful)]
+        looks.worth[hidden] = -1
+        looks.pod[hidden] = 0
+        return group_maxima(looks.worth, starts)

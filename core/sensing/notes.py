@@ -1,0 +1,63 @@
+"""What a log says of the sensors, and of what their figures rest on."""
+
+from __future__ import annotations
+
+from ..flight.drone import Drone
+from ..flight.plan import Plan
+from ..landscape.canopy import BUILDING_GAP, SCRUB_GAP, WOODLAND_GAP
+from ..landscape.landscape import Landscape
+from ..values.cameras import BEST_POD, CYCLES_FOR_HALF, PERSON_M
+from ..values.feedback import Feedback
+from .pinhole import Frame
+from .sweeps import sensor_of
+
+ASSUMPTIONS = (
+    f"These PODs rest on assumptions, not on field trials: a person of {PERSON_M:g} m is noticed at best "
+    f"{BEST_POD:.0%} of the time, and half as often at {CYCLES_FOR_HALF['thermal']:g} cycles in a thermal picture or "
+    f"{CYCLES_FOR_HALF['colour']:g} in a colour one; woodland leaves {WOODLAND_GAP:.0%} of persons in view, scrub "
+    f"{SCRUB_GAP:.0%} and buildings {BUILDING_GAP:.0%}."
+)
+NO_COVER = (
+    "Nothing is known of trees on this map, so all ground counts as open, which overrates a search over forest. Use "
+    "the scenario's folder, or add a canopy to it."
+)
+_MOST_LINES = 10
+
+
+def sensor_lines(drone: Drone) -> list[str]:
+    """The figures of its camera or its team on foot. A plain disc has none."""
+    sensor = sensor_of(drone)
+    if drone.is_on_foot:
+        return [
+            f"On foot: a sweep width of {sensor.swath_m / 2:g} m, assumed for all ground, taken as a POD of "
+            f"{sensor.pod:.0%} per pass over {sensor.swath_m:g} m."
+        ]
+    if not isinstance(sensor, Frame):
+        return []
+    pixel_cm = 100 * sensor.altitude_m / sensor.camera.focal_px
+    return [
+        f"{sensor.camera.name} at {sensor.altitude_m:,.0f} m: a swath of {sensor.swath_m:,.0f} m, at {pixel_cm:.2g} cm "
+        "a pixel.",
+        f"POD per pass: {sensor.pod:.0%} in the open ({'as given' if sensor.given_pod else 'assumed'}), and "
+        f"{sensor.pod * WOODLAND_GAP:.0%} under trees (assumed).",
+    ]
+
+
+def report_sensors(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:
+    """Nothing is said of plain discs, but for the height of one that follows a log."""
+    drones = dict.fromkeys(flight.drone for flight in plan.flights)
+    followed = dict.fromkeys(each.drone for each in plan.flights if each.sight and each.sight.height_m is not None)
+    for drone in list(followed)[:_MOST_LINES]:
+        feedback.info(
+            f"Drone {drone.name} is scored at its log's heights, mostly {drone.altitude_m:,.0f} m above the ground."
+        )
+    lines = dict.fromkeys(" ".join(sensor_lines(drone)) for drone in drones if drone.camera is not None)
+    for line in list(lines)[:_MOST_LINES]:
+        feedback.info(line)
+    if not any(drone.frame for drone in drones):
+        return
+    feedback.info(ASSUMPTIONS)
+    if landscape.gaps is None:
+        feedback.warn(NO_COVER)
+    else:
+        feedback.info(f"The cover comes from {landscape.cover_source}.")

@@ -1,0 +1,182 @@
+"""Sensors that look from a place in the air, in a direction, at ground that may be hilly.
+
+Each tile is judged by one sample spot, and a sampled person is a spot like any other.
+"""
+
+from __future__ import annotations
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+import shapely
+from scipy.optimize import brentq
+
+from ..flight.drone import Flight
+from ..flight.plan import lines_of
+from ..geo.arrays import Floats, batches_of, expand
+from ..geo.cell_outlines import outline_of_cells
+from ..landscape.landscape import Landscape
+from ..values.cameras import Camera
+from ..values.feedback import SILENT, Feedback
+from .blocks import SIDE, Blocks, Spots
+from .frustum import Frustum, Motions
+from .looks import Looking
+from .reach import Reach
+from .sensor import Passes, PersonPasses, Sensor
+from .tile_hits import TileHits
+from .tile_masks import WHOLE
+from .tiling import Tiling
+from .views import HEIGHT, views_of
+
+_SPOTS_PER_SWATH = 10
+_SPOTS_PER_LOGGED_SWATH = 16
+_FINEST_TILE_M = 2.0
+_LOOKS_PER_BATCH = 60_000
+_LEAST_POD = 0.002
+DISC_DEPTH = 2
+GIVEN_POD_DEPTH = 4
+"""A POD that the user gives holds no farther along the camera's axis than these multiples of its height."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pinhole(Sensor):
+    """`altitude_m` is the usual height above the ground. One that `is_logged` is sampled more finely, and the terrain
+    hides ground from it; from straight above, only a cliff would."""
+
+    altitude_m: float
+    is_logged: bool = False
+
+    @property
+    @abstractmethod
+    def frustum(self) -> Frustum:
+        """The space that it sees."""
+
+    @abstractmethod
+    def farthest_m(self, heights_m: Floats) -> Floats:
+        """The depth beyond which it notices nobody, from these heights above the ground."""
+
+    def noticing(self, depth_m: Floats) -> Floats:
+        """The chance to notice an uncovered person at each depth."""
+        return np.full_like(depth_m, self.pod)
+
+    @property
+    def tile_m(self) -> float:
+        return max(self.swath_m / (_SPOTS_PER_LOGGED_SWATH if self.is_logged else _SPOTS_PER_SWATH), _FINEST_TILE_M)
+
+    def in_view(self, tiling: Tiling, flights: Sequence[Flight], feedback: Feedback) -> Iterator[TileHits]:
+        yield self.passes(tiling, flights, feedback).in_sight().hits
+
+    def passes(self, tiling: Tiling, flights: Sequence[Flight], feedback: Feedback) -> Passes:
+        blocks = Blocks(tiling)
+        looking = _looking(self, tiling.landscape, tuple(flights))
+        block, view = blocks.near(looking.reach, feedback.part(0, 0.2))
+        numbers, firsts, counts = np.unique(block, return_index=True, return_counts=True)
+        several = [Passes.none()]
+        for batch in batches_of(counts, _LOOKS_PER_BATCH // SIDE**2):
+            feedback.progress(0.2 + 0.8 * batch.start / len(numbers))
+            group, _ = expand(counts[batch])
+            own_views = view[firsts[batch.start] :][: len(group)]
+            found = looking.passes(blocks.spots_of(numbers[batch]), group, own_views)
+            row, column = (values.take(found.spot) for values in blocks.tiles_of(numbers[batch]))
+            time_ms = np.rint(found.time_s * 1000).astype(np.int64)
+            hits = TileHits(row, column, np.full(len(row), WHOLE), time_ms, found.flight)
+            several.append(Passes(hits, found.pod, found.in_view))
+        return Passes.in_a_row(several)
+
+    def passes_over(
+        self, persons: Floats, landscape: Landscape, flights: Sequence[Flight], feedback: Feedback
+    ) -> PersonPasses:
+        blocks = Blocks(Tiling.fitting(landscape, 2 * self.tile_m))
+        looking = _looking(self, landscape, tuple(flights))
+        own_block = blocks.holding(persons)
+        block, view = blocks.near(looking.reach, feedback.part(0, 0.2), among=np.unique(own_block))
+        firsts = np.searchsorted(block, own_block)
+        counts = np.searchsorted(block, own_block, "right") - firsts
+        near = np.flatnonzero(counts)
+        several = [PersonPasses(near[:0], np.zeros(0), view[:0], np.zeros(0), np.zeros(0))]
+        for batch in batches_of(counts[near], _LOOKS_PER_BATCH):
+            feedback.progress(0.2 + 0.8 * batch.start / len(near))
+            members = near[batch]
+            group, place = expand(counts[members])
+            found = looking.passes(Spots.at(persons[members], landscape), group, view[firsts[members][group] + place])
+            several.append(PersonPasses(members[found.spot], *found[1:]))
+        return PersonPasses._make(np.concatenate(values) for values in zip(*several, strict=True))
+
+    def ground_seen(self, landscape: Landscape, flights: Sequence[Flight], rough: bool = False) -> shapely.Geometry:
+        if not self.is_logged:
+            return self.outline(lines_of(flights), rough)
+        tiling = Tiling.fitting(landscape, self.tile_m)
+        hits = self.passes(tiling, flights, SILENT).in_sight().hits
+        hits = hits.take(np.unique(hits.tiles, return_index=True)[1])
+        tiles = outline_of_cells(hits.row, hits.column, landscape.grid.west, landscape.grid.north, tiling.tile_m)
+        # The spots' scatter leaves teeth and notches of one tile, and each of these steps takes off one kind.
+        smoothing_m = 0.6 * tiling.tile_m
+        smooth = tiles.buffer(-smoothing_m, 2).buffer(2 * smoothing_m, 2).buffer(-smoothing_m, 2)
+        return smooth.simplify(smoothing_m / 2)
+
+
+@lru_cache(maxsize=1)
+def _looking(sensor: Pinhole, landscape: Landscape, flights: tuple[Flight, ...]) -> Looking:
+    """The last is kept, since a score asks for the map and then for the persons."""
+    views = views_of(flights, landscape, sensor.swath_m)
+    motions = Motions.of(views, sensor.farthest_m(np.maximum(views.start[:, HEIGHT], views.end[:, HEIGHT])))
+    return Looking(
+        views=views,
+        reach=Reach(motions, sensor.frustum, landscape.terrain),
+        noticing=sensor.noticing,
+        gaps=landscape.gaps if sensor.minds_cover else None,
+        hiding=landscape.terrain if sensor.is_logged else None,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cone(Pinhole):
+    """The paper's disc, for a flight whose log tells its height or where it looked."""
+
+    fov_deg: float
+    pod: float = 1.0
+
+    @property
+    def swath_m(self) -> float:
+        return 2 * self.altitude_m * math.tan(math.radians(self.fov_deg) / 2)
+
+    @cached_property
+    def frustum(self) -> Frustum:
+        return Frustum.of_cone(math.tan(math.radians(self.fov_deg) / 2))
+
+    def farthest_m(self, heights_m: Floats) -> Floats:
+        return DISC_DEPTH * heights_m
+
+
+@dataclass(frozen=True, kw_only=True)
+class Frame(Pinhole):
+    """A camera's picture. Its POD falls with the depth, unless the user's `given_pod` takes the place of that."""
+
+    camera: Camera
+    given_pod: float | None = None
+    minds_cover = True
+
+    @property
+    def pod(self) -> float:  # type: ignore[override]
+        return self.given_pod or float(self.camera.noticing(self.altitude_m))
+
+    @property
+    def swath_m(self) -> float:
+        return 2 * self.altitude_m * self.camera.half_frame[0]
+
+    @cached_property
+    def frustum(self) -> Frustum:
+        return Frustum.of_frame(*self.camera.half_frame)
+
+    def noticing(self, depth_m: Floats) -> Floats:
+        return super().noticing(depth_m) if self.given_pod else np.asarray(self.camera.noticing(depth_m))
+
+    def farthest_m(self, heights_m: Floats) -> Floats:
+        if self.given_pod:
+            return GIVEN_POD_DEPTH * heights_m
+        faint_m = brentq(lambda depth_m: self.camera.noticing(depth_m) - _LEAST_POD, 0.1, 1e7)
+        return np.asarray(np.maximum(faint_m, DISC_DEPTH * heights_m))

@@ -1,0 +1,176 @@
+"""Flights as the short, even movements of a camera."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..flight.drone import Flight
+from ..flight.sights import AIRBORNE_M, FLATTEST_DEG, STRAIGHT_DOWN_DEG, Sight
+from ..geo.arrays import Floats, Ints, expand
+from ..geo.projection import WGS84, transformer
+from ..geo.simplifying import salient_points
+from ..landscape.landscape import Landscape
+from .legs import resumes
+
+X, Y, Z, PITCH, YAW, TIME, HEIGHT = range(7)
+"""The columns of an array of poses. Z is above the sea, HEIGHT above the ground, and YAW from the grid's north."""
+
+BREAK_S = 0.1
+"""A spot that is out of view for longer than this begins a new pass when it comes back."""
+_LONGEST_PHOTO_GAP_S = 60.0
+_SHORTEST_LOOK_S = 0.5
+_PLACE_TOLERANCE = 0.01  # of the height
+_ANGLE_TOLERANCE_DEG = 0.5
+_TIME_TOLERANCE_S = 2.0
+_LONGEST_TURN_DEG = 10.0
+_BLURRING_DEG_PER_S = 40.0
+_LEAST_COURSE = 0.1  # of the height: over less, the scatter of fixes would pass for a heading
+_FINEST_STEP_M = 10.0
+
+
+class Views(NamedTuple):
+    """Pieces of flight over which the camera moves and turns evenly, from the pose `start` to the pose `end`.
+
+    `stay_s` has two columns: a clock at the start and at the end, which jumps wherever a stay in view must break.
+    """
+
+    start: Floats
+    end: Floats
+    stay_s: Floats
+    flight: Ints
+
+    def take(self, index: Ints) -> Views:
+        return Views._make(values.take(index, axis=0) for values in self)
+
+
+def views_of(flights: Sequence[Flight], landscape: Landscape, swath_m: float) -> Views:
+    """Without those on which the camera is on the ground, points at the horizon, or is over unknown ground."""
+    several = []
+    clock_s = 0.0
+    for number, (flight, goes_on) in enumerate(zip(flights, resumes(flights, swath_m), strict=True)):
+        is_photos = flight.sight is not None and flight.sight.is_photos
+        start, end, stay_s = _of_photos(flight, landscape) if is_photos else _of_video(flight, landscape)
+        stay_s += clock_s + (0 if goes_on else 2 * BREAK_S)
+        clock_s = stay_s[-1, 1]
+        several.append(Views(start, end, stay_s, np.full(len(start), number, np.int32)))
+    views = Views._make(np.concatenate(values) for values in zip(*several, strict=True))
+    searches = [(pose[:, HEIGHT] >= AIRBORNE_M) & (pose[:, PITCH] <= FLATTEST_DEG) for pose in (views.start, views.end)]
+    is_placed = np.isfinite(views.start[:, Z] + views.end[:, Z])
+    return views.take(np.flatnonzero(searches[0] & searches[1] & is_placed))
+
+
+def axes_of(poses: Floats) -> Floats:
+    """The camera's right, up and forward directions, indexed by direction, by x, y and z, and by pose."""
+    pitch = np.radians(poses[:, PITCH])
+    yaw = np.radians(poses[:, YAW])
+    east = np.sin(yaw)
+    north = np.cos(yaw)
+    right = [north, -east, np.zeros_like(yaw)]
+    up = [-east * np.sin(pitch), -north * np.sin(pitch), np.cos(pitch)]
+    forward = [east * np.cos(pitch), north * np.cos(pitch), np.sin(pitch)]
+    return np.array([right, up, forward], np.float32)
+
+
+def _of_photos(flight: Flight, landscape: Landscape) -> tuple[Floats, Floats, Floats]:
+    """Photos that follow each other and show the same spot are one pass over it."""
+    poses = _with_heights(_poses(flight, landscape), flight, landscape)
+    if flight.sight is None or flight.sight.yaw_deg is None:
+        poses[:, YAW] = _courses_deg(np.diff(poses, axis=0), flight.drone.altitude_m).take(
+            np.arange(len(poses)), mode="clip"
+        )
+    is_late = np.diff(poses[:, TIME], prepend=poses[0, TIME]) > _LONGEST_PHOTO_GAP_S
+    clock_s = np.cumsum(np.where(is_late, 2, 0.75) * BREAK_S)
+    return poses, poses, np.column_stack([clock_s, clock_s])
+
+
+def _of_video(flight: Flight, landscape: Landscape) -> tuple[Floats, Floats, Floats]:
+    """Few views that follow the flight closely. Without a recorded heading, each looks along its own course."""
+    height_m = flight.drone.altitude_m
+    poses = _with_heights(_thinned(_poses(flight, landscape), flight), flight, landscape)
+    tolerances = [*[_PLACE_TOLERANCE * height_m] * 3, _ANGLE_TOLERANCE_DEG, _ANGLE_TOLERANCE_DEG, _TIME_TOLERANCE_S]
+    poses = poses[salient_points(np.nan_to_num(poses[:, :HEIGHT], nan=-1e4) / tolerances)]
+
+    change = np.diff(poses, axis=0)
+    longest_m = height_m if flight.sight is None else height_m / 3
+    lengths = np.linalg.norm(np.nan_to_num(change[:, :PITCH]), axis=1) / longest_m
+    turns_deg = np.hypot(change[:, PITCH], change[:, YAW])
+    is_blurred = turns_deg > np.maximum(_BLURRING_DEG_PER_S * change[:, TIME], _LONGEST_TURN_DEG)
+    pieces, edge = _divided(poses, np.maximum(lengths, np.where(is_blurred, 2, turns_deg / _LONGEST_TURN_DEG)))
+    start = pieces[:-1].copy()
+    end = pieces[1:].copy()
+
+    # A quick swing shows nothing on its way: the camera looks as before it, and then as after it.
+    swings = np.flatnonzero(is_blurred[edge])
+    nearer_end = edge[swings] + (np.diff(edge, prepend=-1)[swings] == 0)
+    start[swings, PITCH:TIME] = end[swings, PITCH:TIME] = poses[nearer_end, PITCH:TIME]
+    if flight.sight is None or flight.sight.yaw_deg is None:
+        start[:, YAW] = end[:, YAW] = _courses_deg(change, height_m)[edge]
+    return start, end, np.column_stack([start[:, TIME], end[:, TIME]]) - start[0, TIME]
+
+
+def _poses(flight: Flight, landscape: Landscape) -> Floats:
+    """One for each vertex, and at least two. Z is still to be found."""
+    sight = flight.sight or Sight()
+    poses = np.zeros((len(flight.xy), HEIGHT + 1))
+    poses[:, [X, Y]] = flight.xy
+    poses[:, TIME] = flight.time_s
+    poses[:, PITCH] = STRAIGHT_DOWN_DEG if sight.pitch_deg is None else sight.pitch_deg
+    poses[:, HEIGHT] = flight.drone.altitude_m if sight.height_m is None else sight.height_m
+    if flight.has_own_heights:
+        ground_m = landscape.ground_at(flight.xy)
+        poses[:, HEIGHT] = flight.z + ground_m[0] - ground_m
+    if sight.yaw_deg is not None:
+        poses[:, YAW] = np.unwrap(sight.yaw_deg, period=360) + _true_north_deg(flight.xy[0], landscape.grid.crs)
+    return poses if len(poses) > 1 else poses[[0, 0]]
+
+
+def _thinned(poses: Floats, flight: Flight) -> Floats:
+    """A log's fixes, no more often than a look needs, and those around each sudden swing."""
+    if not flight.is_recorded:
+        return poses
+    moment = np.floor((poses[:, TIME] - poses[0, TIME]) / _SHORTEST_LOOK_S + 1e-6)
+    # A clock that stamps only whole seconds or minutes gives many places one time.
+    is_kept = (np.diff(moment, prepend=-1) > 0) | (np.diff(poses[:, TIME], prepend=-1) == 0)
+    swings = np.flatnonzero(np.abs(np.diff(poses[:, PITCH:TIME], axis=0)).max(axis=1) > _LONGEST_TURN_DEG)
+    is_kept[swings] = is_kept[swings + 1] = is_kept[-1] = True
+    return np.asarray(poses[is_kept])
+
+
+def _with_heights(poses: Floats, flight: Flight, landscape: Landscape) -> Floats:
+    """A flight that has heights of its own goes straight between them. Any other follows the terrain."""
+    sight = flight.sight or Sight()
+    has_heights = flight.has_own_heights or sight.height_m is not None or sight.is_photos
+    if landscape.terrain is not None and not has_heights:
+        step_m = max(landscape.terrain.cell_m / 2, _FINEST_STEP_M)
+        poses, _ = _divided(poses, np.hypot(*np.diff(poses[:, [X, Y]], axis=0).T) / step_m)
+    poses[:, Z] = landscape.ground_at(poses[:, [X, Y]]) + poses[:, HEIGHT]
+    return poses
+
+
+def _divided(poses: Floats, pieces: Floats) -> tuple[Floats, Ints]:
+    """The poses with each edge cut into at least so many equal pieces, and the edge of each piece."""
+    counts = np.maximum(np.ceil(pieces - 1e-6), 1).astype(np.int64)
+    edge, place = expand(counts)
+    starts = poses[edge] + (place / counts[edge])[:, np.newaxis] * np.diff(poses, axis=0)[edge]
+    starts[place == 0] = poses[:-1]
+    return np.concatenate([starts, poses[-1:]]), edge
+
+
+def _courses_deg(change: Floats, height_m: float) -> Floats:
+    """The course of each edge. A short one keeps that of the last long one, and with none the camera faces north."""
+    is_long = np.hypot(change[:, X], change[:, Y]) >= _LEAST_COURSE * height_m
+    if not is_long.any():
+        return np.zeros(len(change))
+    courses_deg = np.degrees(np.arctan2(change[is_long, X], change[is_long, Y]))
+    return np.asarray(courses_deg[np.maximum(is_long.cumsum() - 1, 0)])
+
+
+def _true_north_deg(xy: Floats, crs: str) -> float:
+    """The bearing of true north on the grid."""
+    lon, lat = transformer(crs, WGS84).transform(*xy)
+    x, y = transformer(WGS84, crs).transform(lon, lat + 0.001)
+    return math.degrees(math.atan2(x - xy[0], y - xy[1]))
