@@ -11,7 +11,6 @@ Names are imported on first use, so that QGIS loads the plugin quickly and even 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .flight.mission import Mission
 from .values.aircraft import Aircraft
 from .values.cameras import Camera
 from .values.errors import InputError, SearchError, SearchWarning
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
     from .files.folders.scenarios import load_scenario
     from .files.tables.aircraft import read_aircraft
     from .files.tables.cameras import read_camera
+    from .flight.mission import Mission
     from .planning.planning import plan_paths
     from .probability.persons import sample_persons
     from .probability.scenario import Scenario
@@ -47,6 +47,7 @@ __all__ = [
 ]
 
 _MODULES = {
+    "Mission": ".flight.mission",
     "Scenario": ".probability.scenario",
     "Score": ".scoring.score",
     "load_scenario": ".files.folders.scenarios",

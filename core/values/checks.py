@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterable
-from difflib import get_close_matches
 from numbers import Integral, Real
 
 from .errors import InputError
@@ -70,6 +69,8 @@ def check_keys(keys: Iterable[str], known: Collection[str], owner: str) -> None:
 
 def key_advice(key: str, known: Collection[str]) -> str:
     """A sentence with the known keys that are near an unknown one, or else with all."""
+    from difflib import get_close_matches  # the plugin loads sooner without it
+
     by_lower_case = {each.lower(): each for each in known}
     if near := get_close_matches(key.lower(), by_lower_case):
         return f"Did you mean {' or '.join(by_lower_case[each] for each in near)}?"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -86,10 +86,20 @@ def own_planner(name: str) -> OwnPlanner:
 def _installed() -> dict[str, EntryPoint]:
     """The entry points of the planners that installed packages offer, by name."""
     # Asking importlib takes a quarter of the time in which the plugin loads, so a quick look comes first.
-    files = (file for folder in sys.path for file in Path(folder).glob("*-info/entry_points.txt"))
-    if not any(ENTRY_POINT_GROUP.encode() in file.read_bytes() for file in files if os.access(file, os.R_OK)):
+    if not any(ENTRY_POINT_GROUP.encode() in file.read_bytes() for file in _entry_point_files()):
         return {}
     from importlib.metadata import entry_points
 
     entries = sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name)
     return {entry.name: entry for entry in entries}
+
+
+def _entry_point_files() -> Iterator[Path]:
+    """Those that can be read. `glob` takes three times as long to find them."""
+    for folder in sys.path:
+        try:
+            names = os.listdir(folder or ".")  # noqa: PTH208
+        except OSError:
+            continue
+        files = (f"{folder or '.'}/{name}/entry_points.txt" for name in names if name.endswith("-info"))
+        yield from (Path(file) for file in files if os.access(file, os.R_OK))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import platform
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import Qgis, QgsProcessingOutputBoolean, QgsProcessingOutputString
 
@@ -13,9 +13,11 @@ from ...core.values.product import NAME, VERSION
 from ...core.values.server import Server
 from ..parameters.definitions import Parameter
 from ..resources import tr
-from ..runtime.algorithm_run import AlgorithmRun
 from ..runtime.base import About, Algorithm
 from ..settings import server_settings
+
+if TYPE_CHECKING:
+    from ..runtime.algorithm_run import AlgorithmRun
 
 
 class CheckInstallation(Algorithm):

@@ -13,7 +13,6 @@ from qgis.core import (
     QgsProcessingParameterMultipleLayers,
 )
 
-from ...core.flight.mission import PlannerSettings
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import planning
 from ..parameters import flight_parameters
@@ -71,6 +70,7 @@ class RunBenchmark(Algorithm):
         from ...core.benchmark.design import Design, find_scenarios
         from ...core.benchmark.running import REPORT_FILE, RESULTS_FILE, run_benchmark
         from ...core.benchmark.tables import describe_results
+        from ...core.flight.mission import PlannerSettings
         from ...core.values.typed_text import parse_counts, parse_numbers
 
         seeds = inputs.integer("SEEDS")

@@ -1,15 +1,13 @@
-"""What all algorithms share: description, threading and the wording of errors."""
+"""What all algorithms share. What only a run needs is imported by the first, so that the plugin loads sooner."""
 
 from __future__ import annotations
 
-import traceback
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from qgis.core import (
     QgsProcessingAlgorithm,
@@ -18,32 +16,20 @@ from qgis.core import (
     QgsProcessingFeedback,
     QgsProcessingOutputDefinition,
     QgsProcessingParameterDefinition,
-    QgsProject,
 )
 from qgis.PyQt.QtGui import QIcon
 
-from ...core.values.errors import CancelledError, SearchError
 from ...core.values.feedback import Feedback
-from ...core.values.packages import require_packages
-from ...core.values.parameters.mission import USER_NAMES
+from ...core.values.planners import planner_names
 from ...core.values.product import PLANNING_AID
-from ..parameters.per_drone import AIRCRAFT_FILE, each_key
 from ..resources import icon, icon_path, tr
-from .algorithm_run import AlgorithmRun, plain
-from .dialogs import keep_dialogs
-from .replacing import ProjectFiles, reopen, replace_under
-from .threads import QgisThread, keep_task_threads
 
 if TYPE_CHECKING:
     from ..parameters.inputs import Inputs
+    from .algorithm_run import AlgorithmRun
     from .outputs import Outputs
 
-_KEY_OF = {**USER_NAMES, "scenario": "map"}
-_ALSO_GIVEN_AS = {
-    "IPP": ("IPP", "IPP_TEXT", "IPP_LAYER"),
-    "LAUNCH": ("LAUNCH", "LAUNCH_TEXT", "LAUNCH_LAYER"),
-    "AIRCRAFT": (each_key("aircraft"), AIRCRAFT_FILE),
-}
+Definition: TypeAlias = "QgsProcessingParameterDefinition | QgsProcessingOutputDefinition"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +49,7 @@ class Algorithm(QgsProcessingAlgorithm):
     def about(self) -> About:
         raise NotImplementedError
 
-    def define(self) -> Iterator[QgsProcessingParameterDefinition | QgsProcessingOutputDefinition]:
+    def define(self) -> Iterator[Definition]:
         """The parameters and the numeric outputs."""
         raise NotImplementedError
 
@@ -112,13 +98,16 @@ class Algorithm(QgsProcessingAlgorithm):
         return type(self)()
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
-        for definition in self.define():
+        kind: type = type(self)
+        for definition in _definitions(kind, tuple(planner_names())):
             if isinstance(definition, QgsProcessingOutputDefinition):
-                self.addOutput(definition)
+                self.addOutput(type(definition)(definition.name(), definition.description()))
             else:
-                self.addParameter(definition)
+                self.addParameter(_copy(definition))
 
     def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
+        from .algorithm_run import plain
+
         is_valid, message = super().checkParameterValues(plain(parameters), context)
         return is_valid, message
 
@@ -126,70 +115,35 @@ class Algorithm(QgsProcessingAlgorithm):
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> bool:
         """On the main thread, and on the copy of the algorithm that QGIS made for this run."""
-        keep_dialogs()
-        keep_task_threads()
-        self._project_files = ProjectFiles(context.project() or QgsProject.instance())
-        self._replaced: set[Path] = set()
+        from .execution import Execution
+
+        self._execution = Execution(context)
         return True
 
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> dict[str, Any]:
-        outcome = self._outcome(
-            AlgorithmRun(self, plain(parameters), context, feedback or QgsProcessingFeedback(), QgisThread())
-        )
+        outcome = self._execution.outcome(self, parameters, context, feedback or QgsProcessingFeedback())
         if isinstance(outcome, str):
             del context, parameters  # QGIS never releases the frame from which an exception comes
             raise QgsProcessingException(outcome)
-        self._results = outcome
         return outcome
 
     def postProcessAlgorithm(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> dict[str, Any]:
-        """On the main thread. Reopen what `_commit` cannot reach: the caller's own layers, and unstaged folders."""
-        places = {Path(value).resolve() for value in self._results.values() if isinstance(value, str) and value}
-        unstaged = places - self._replaced - {file.parent for file in self._replaced}
-        reopen(context.temporaryLayerStore().mapLayers().values(), self._replaced | unstaged)
-        reopen((context.project() or QgsProject.instance()).mapLayers().values(), unstaged)
-        return self._results
-
-    def _outcome(self, run: AlgorithmRun) -> dict[str, Any] | str:
-        """The results, or the message for the user."""
-        for warning in run.unknown_key_warnings():
-            run.feedback.pushWarning(warning)
-        try:
-            # Not a lambda: a cleared frame keeps its closure, and matplotlib's first import holds on to the frames.
-            return run.thread.serve(partial(self.body, run))
-        except SearchError as error:
-            # The finished frames and the error hold each other, and would keep the context's files open.
-            traceback.clear_frames(error.__traceback__)
-            if isinstance(error, CancelledError):
-                return {}
-            key = _KEY_OF.get(error.parameter or "", error.parameter or "").upper()
-            key = next((other for other in _ALSO_GIVEN_AS.get(key, [each_key(key)]) if run.is_given(other)), key)
-            definition = self.parameterDefinition(key)
-            return f"{definition.description()} [{key}]: {error}" if definition else str(error)
+        return self._execution.finish(context)
 
     def body(self, run: AlgorithmRun) -> dict[str, Any]:
         """All that runs on the fresh thread."""
-        require_packages()
-        from ...core.files.staging import staged
-        from ..parameters.inputs import Inputs
-        from .outputs import Outputs
+        return self._execution.execute_staged(run)
 
-        inputs = Inputs(run)
-        feedback = run.core_feedback()
-        feedback.progress(0)
-        with ExitStack() as stack:
-            staging = stack.enter_context(staged(self.protected_files(inputs)))
-            outputs = Outputs(run, staging)
-            self.execute(inputs, outputs, feedback.part(0, 0.95))
-            feedback.progress(1)
-            self._replaced = set(staging.targets())
-            run.thread.call(self._commit, run, stack.close)
-        return outputs.results
 
-    def _commit(self, run: AlgorithmRun, commit: Callable[[], None]) -> None:
-        """On QGIS's thread: put the outputs in place, while neither the run nor the project has their files open."""
-        own_layers = run.context.temporaryLayerStore().mapLayers().values()
-        in_project = partial(self._project_files.replace, self._replaced, commit, run.feedback)
-        replace_under(own_layers, self._replaced, in_project)
+@cache
+def _definitions(kind: type, _planners: tuple[str, ...]) -> list[Definition]:
+    """QGIS makes an algorithm anew for each step of each model, and copying these is quicker than defining them."""
+    return list(kind().define())
+
+
+def _copy(definition: QgsProcessingParameterDefinition) -> QgsProcessingParameterDefinition:
+    """`clone` is the quicker, but would lose the methods of a subclass of ours."""
+    kind = type(definition)
+    return definition.clone() if kind.__module__.startswith("qgis.") else kind(definition)

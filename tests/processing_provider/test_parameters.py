@@ -3,9 +3,10 @@
 import json
 
 import pytest
-from qgis.core import QgsProcessingFeedback
+from qgis.core import QgsProcessingFeedback, QgsProcessingOutputDefinition
 
 from qsarenv.core.values.parameters.kinds import is_given
+from qsarenv.processing_provider.provider import ALGORITHMS
 from qsarenv.sarenv_qgis.state import State
 from support.algorithms import run
 
@@ -50,3 +51,17 @@ def test_the_docks_state_is_saved_whole_and_its_values_are_given():
 def test_a_stored_value_of_the_wrong_type_has_its_default(project):
     project.writeEntry("qsarenv", "dock", json.dumps({"drones": 2.5, "altitude_m": "high", "speed_mps": None}))
     assert State.load() == State()
+
+
+def test_each_instance_has_the_definitions_that_its_algorithm_gives():
+    def described(definition):
+        if isinstance(definition, QgsProcessingOutputDefinition):
+            return type(definition), definition.name(), definition.description()
+        return type(definition), definition.toVariantMap(), definition.guiDefaultValueOverride()
+
+    for kind in ALGORITHMS:
+        instance = kind().create()
+        for definition in kind().define():
+            is_output = isinstance(definition, QgsProcessingOutputDefinition)
+            find = instance.outputDefinition if is_output else instance.parameterDefinition
+            assert described(find(definition.name())) == described(definition)

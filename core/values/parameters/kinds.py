@@ -1,16 +1,26 @@
 """What is declared about a parameter, for each kind of value.
 
-The classes go without `==` and `repr`, since making those is a good part of the time that the plugin takes to load.
+The classes are used like frozen dataclasses with keywords only. They are none, because making a dozen of those, each
+with all the inherited fields, would be a good part of the time that the plugin takes to load.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import Any, Literal, TypeVar
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 
 from ..checks import check_choice, check_count, check_number, range_in_words
+
+if TYPE_CHECKING:
+    from typing_extensions import dataclass_transform
+else:
+
+    def dataclass_transform(**_: bool) -> Callable[[type], type]:
+        """It only informs type checkers, and Python 3.10 lacks it."""
+        return lambda kind: kind
+
 
 STEPS = ("plan", "score", "update", "export", "benchmark")
 _Kind = TypeVar("_Kind", bound="Parameter")
@@ -46,8 +56,32 @@ def as_given(value: Any) -> Any:
     return value
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Parameter:
+@dataclass_transform(kw_only_default=True, frozen_default=True, eq_default=False)
+class _Attributes:
+    """Takes a keyword for each attribute that a subclass annotates, and needs those that have no default."""
+
+    _known: ClassVar[frozenset[str]] = frozenset()
+    _needed: ClassVar[frozenset[str]] = frozenset()
+
+    def __init_subclass__(cls) -> None:
+        cls._known = cls._known.union(cls.__annotations__)
+        cls._needed = frozenset(name for name in cls._known if not hasattr(cls, name))
+
+    def __init__(self, **attributes: Any) -> None:
+        if not self._needed <= attributes.keys() <= self._known:
+            wrong = (self._needed - attributes.keys()) | (attributes.keys() - self._known)
+            raise TypeError(f"Missing or unknown for a {type(self).__name__}: {', '.join(sorted(wrong))}.")
+        vars(self).update(attributes)
+        self.__post_init__()
+
+    def __post_init__(self) -> None:
+        """A subclass may tidy its values."""
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"A {type(self).__name__} cannot be changed. Make another with `but`.")
+
+
+class Parameter(_Attributes):
     """One thing that users can set. Its texts are in English; the dialogs and the dock translate them.
 
     Attributes:
@@ -82,25 +116,25 @@ class Parameter:
     flags: tuple[str, ...] | None = ()
     metavar: str = ""
     dialog_default: Any = None
-    command: Mapping[str, Any] = field(default_factory=dict)
-    dock: Mapping[str, Any] | None = field(default_factory=dict)
+    command: Mapping[str, Any] = MappingProxyType({})
+    dock: Mapping[str, Any] | None = MappingProxyType({})
     steps: tuple[str, ...] = STEPS
 
     def but(self: _Kind, **changes: Any) -> _Kind:
         """This parameter as one algorithm or command takes it."""
-        return replace(self, **changes)
+        return type(self)(**vars(self) | changes)
 
     def but_as_option(self: _Kind, **changes: Any) -> _Kind:
         """This parameter with more that differs on the command line."""
-        return replace(self, command={**self.command, **changes})
+        return self.but(command={**self.command, **changes})
 
     def on_command_line(self: _Kind) -> _Kind:
-        return replace(self, **{"repeatable": self.repeatable or self.per_drone, **self.command})
+        return self.but(**{"repeatable": self.repeatable or self.per_drone, **self.command})
 
     def in_dock(self: _Kind) -> _Kind:
         """As the dock shows it, which starts from the dialogs' default."""
         default = self.default if self.dialog_default is None else self.dialog_default
-        return replace(self, **{"default": as_given(default), **(self.dock or {})})
+        return self.but(**{"default": as_given(default), **(self.dock or {})})
 
     @property
     def allowed(self) -> str:
@@ -115,7 +149,6 @@ class Parameter:
         return [self.title, self.help, self.if_empty]
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Number(Parameter):
     """A quantity, whose default and bounds are in the `unit` that users give it in.
 
@@ -171,7 +204,7 @@ class Number(Parameter):
         if self.core_unit is None:
             return self
         bounds = {name: self.to_core(bound) for name, bound in self.bounds.items()}
-        return replace(self, unit=self.core_unit[0], core_unit=None, default=self.to_core(self.default), **bounds)
+        return self.but(unit=self.core_unit[0], core_unit=None, default=self.to_core(self.default), **bounds)
 
     def texts(self) -> list[str]:
         return [*super().texts(), self.unit_in_title]
@@ -181,7 +214,6 @@ class Number(Parameter):
         return self.noun or f"The {self.title[:1].lower()}{self.title[1:]}"
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Count(Number):
     """A whole number."""
 
@@ -193,7 +225,6 @@ class Count(Number):
             check_count(value, self._subject, blamed or self.key, at_least=self.at_least, at_most=self.at_most)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Choice(Parameter):
     """One of some names, or `several` of them. `choices` is a function where the names must be looked up.
 
@@ -213,26 +244,22 @@ class Choice(Parameter):
             check_choice(value, self.names, self.key.replace("_", " "), blamed or self.key)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Switch(Parameter):
     """On or off. Its option turns it away from its default."""
 
     default: bool = False
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Text(Parameter):
     default: str | None = ""
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Point(Parameter):
     """A position: a click in a dialog, and text on the command line."""
 
     metavar: str = "POSITION"
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class File(Parameter):
     """A file to read. `file_filter` is for the file dialog."""
 
@@ -243,7 +270,6 @@ class File(Parameter):
         return [*super().texts(), self.file_filter]
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Layer(Parameter):
     """A layer to read: one of the project in a dialog, and FILE or FILE|LAYER on the command line."""
 
@@ -251,14 +277,12 @@ class Layer(Parameter):
     metavar: str = "FILE"
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Layers(Layer):
     """Any number of layers."""
 
     repeatable: bool = True
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Areas(Layer):
     """Polygons from any number of layers. A dialog takes one, and beside it a list that is titled `more_title`."""
 

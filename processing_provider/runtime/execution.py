@@ -1,0 +1,100 @@
+"""Carrying out an algorithm: its thread, its staged files and the wording of its errors."""
+
+from __future__ import annotations
+
+import traceback
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsProcessingFeedback, QgsProject
+
+from ...core.values.errors import CancelledError, SearchError
+from ...core.values.packages import require_packages
+from ...core.values.parameters.mission import USER_NAMES
+from ..parameters.per_drone import FILE_KEYS, each_key
+from .algorithm_run import AlgorithmRun, plain
+from .dialogs import keep_dialogs
+from .replacing import ProjectFiles, reopen, replace_under
+from .threads import QgisThread, keep_task_threads
+
+_KEY_OF = {**USER_NAMES, "scenario": "map"}
+_ALSO_GIVEN_AS = {
+    "IPP": ("IPP", "IPP_TEXT", "IPP_LAYER"),
+    "LAUNCH": ("LAUNCH", "LAUNCH_TEXT", "LAUNCH_LAYER"),
+    **{key.upper(): (each_key(key), file_key) for key, file_key in FILE_KEYS.items()},
+}
+
+
+class Execution:
+    """Made on the main thread. Its algorithm holds it, so it must not hold the algorithm."""
+
+    def __init__(self, context: QgsProcessingContext) -> None:
+        keep_dialogs()
+        keep_task_threads()
+        self._project_files = ProjectFiles(context.project() or QgsProject.instance())
+        self._replaced: set[Path] = set()
+        self._results: dict[str, Any] = {}
+
+    def outcome(
+        self,
+        algorithm: QgsProcessingAlgorithm,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+    ) -> dict[str, Any] | str:
+        """The results of the algorithm's `body`, or the message for the user."""
+        run = AlgorithmRun(algorithm, plain(parameters), context, feedback, QgisThread())
+        for warning in run.unknown_key_warnings():
+            feedback.pushWarning(warning)
+        try:
+            # Not a lambda: a cleared frame keeps its closure, and matplotlib's first import holds on to the frames.
+            self._results = run.thread.serve(partial(algorithm.body, run))
+        except SearchError as error:
+            # The finished frames and the error hold each other, and would keep the context's files open.
+            traceback.clear_frames(error.__traceback__)
+            return {} if isinstance(error, CancelledError) else _message(error, run)
+        return self._results
+
+    def execute_staged(self, run: AlgorithmRun) -> dict[str, Any]:
+        """The usual body, whose outputs are put in place only when all are written."""
+        require_packages()
+        from ...core.files.staging import staged
+        from ..parameters.inputs import Inputs
+        from .outputs import Outputs
+
+        inputs = Inputs(run)
+        feedback = run.core_feedback()
+        feedback.progress(0)
+        with ExitStack() as stack:
+            staging = stack.enter_context(staged(run.algorithm.protected_files(inputs)))
+            outputs = Outputs(run, staging)
+            run.algorithm.execute(inputs, outputs, feedback.part(0, 0.95))
+            feedback.progress(1)
+            self._replaced = set(staging.targets())
+            run.thread.call(self._commit, run, stack.close)
+        return outputs.results
+
+    def finish(self, context: QgsProcessingContext) -> dict[str, Any]:
+        """On the main thread. Reopen what `_commit` cannot reach: the caller's own layers, and unstaged folders."""
+        places = {Path(value).resolve() for value in self._results.values() if isinstance(value, str) and value}
+        unstaged = places - self._replaced - {file.parent for file in self._replaced}
+        reopen(context.temporaryLayerStore().mapLayers().values(), self._replaced | unstaged)
+        reopen((context.project() or QgsProject.instance()).mapLayers().values(), unstaged)
+        return self._results
+
+    def _commit(self, run: AlgorithmRun, commit: Callable[[], None]) -> None:
+        """On QGIS's thread: put the outputs in place, while neither the run nor the project has their files open."""
+        own_layers = run.context.temporaryLayerStore().mapLayers().values()
+        in_project = partial(self._project_files.replace, self._replaced, commit, run.feedback)
+        replace_under(own_layers, self._replaced, in_project)
+
+
+def _message(error: SearchError, run: AlgorithmRun) -> str:
+    """With the parameter at fault, in the way in which it was given."""
+    key = _KEY_OF.get(error.parameter or "", error.parameter or "").upper()
+    key = next((other for other in _ALSO_GIVEN_AS.get(key, [each_key(key)]) if run.is_given(other)), key)
+    definition = run.algorithm.parameterDefinition(key)
+    return f"{definition.description()} [{key}]: {error}" if definition else str(error)
