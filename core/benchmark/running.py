@@ -15,6 +15,7 @@ from ..files.staging import staged
 from ..files.tables.writing import write_csv
 from ..flight.flight_notes import LEVEL_GROUND
 from ..probability.scenario import Scenario
+from ..sensing.notes import NO_COVER
 from ..values.errors import InputError
 from ..values.feedback import SILENT, Feedback
 from ..values.packages import examine
@@ -58,6 +59,7 @@ def _survey(design: Design, feedback: Feedback) -> tuple[dict[str, str], str]:
     fingerprints = {}
     attributions = set()
     level = []
+    bare = []
     for done, name in enumerate(design.scenarios):
         feedback.progress(done / len(design.scenarios))
         scenario = _checked(design, name, feedback)
@@ -67,10 +69,16 @@ def _survey(design: Design, feedback: Feedback) -> tuple[dict[str, str], str]:
             fingerprints[name] += f" {terrain.fingerprint}"
         elif design.mission.aircraft is not None:
             level.append(name)
+        if design.mission.camera is not None:
+            if (canopy := scenario.landscape.canopy_on_grid) is not None:
+                fingerprints[name] += f" {canopy.fingerprint}"
+            else:
+                bare.append(name)
         if scenario.credit:
             attributions.add(scenario.credit)
-    if level:
-        feedback.warn(f"In {len(level):,} of {len(fingerprints):,} scenarios, such as {level[0]}: {LEVEL_GROUND}")
+    for names, text in ((level, LEVEL_GROUND), (bare, NO_COVER)):
+        if names:
+            feedback.warn(f"In {len(names):,} of {len(fingerprints):,} scenarios, such as {names[0]}: {text}")
     return fingerprints, "; ".join(sorted(attributions))
 
 

@@ -51,9 +51,7 @@ def conflicts_of(plan: Plan, landscape: Landscape, feedback: Feedback) -> gpd.Ge
 
     `across_m` is the least level distance on a stretch. Recorded flights and teams on foot are left out.
     """
-    drones = [
-        flights for flights in plan.by_drone.values() if not flights[0].is_recorded and not flights[0].drone.is_on_foot
-    ]
+    drones = [flights for flights in plan.by_drone.values() if _is_still_to_fly(flights[0])]
     rows: list[dict[str, object]] = []
     if len(drones) > 1:
         separation_m = min(flights[0].drone.separation_m for flights in drones)
@@ -78,6 +76,10 @@ def warn_of_conflicts(conflicts: gpd.GeoDataFrame, plan: Plan, advice: str, feed
         f"{drone.vertical_separation_m:g} m in height in {places}, such as those of drones {worst['drone']} and "
         f"{worst['other_drone']} at {to_position(middle.x, middle.y, plan.crs)}. {advice}"
     )
+
+
+def _is_still_to_fly(flight: Flight) -> bool:
+    return not flight.is_recorded and flight.sight is None and not flight.drone.is_on_foot
 
 
 def _trace(flights: Sequence[Flight], landscape: Landscape, step_m: float) -> _Trace:

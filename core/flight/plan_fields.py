@@ -24,6 +24,8 @@ ZONES = "zones"
 SCHEDULE = "schedule"
 ELEVATION = "elevation_file"
 PLAN_FIELDS = ("drone", "sortie", "start_min", SCHEDULE, *SETTINGS, BUDGET, TURNAROUND, MARGIN, ZONES, ELEVATION)
+LOG_FIELDS = ("times_s", "kind", "height_reference", "pitch_deg", "yaw_deg")
+"""Those that a flight from a log or a mission file has beside them."""
 
 SHAPEFILE_NAME_LETTERS = 10
 _LONGEST_EDGE_M = 500

@@ -21,6 +21,7 @@ from .mission import Mission
 from .plan import Plan, elevation_name
 from .plan_fields import (
     ELEVATION,
+    LOG_FIELDS,
     MARGIN,
     PLAN_FIELDS,
     SCHEDULE,
@@ -143,7 +144,7 @@ def _as_layer(paths: Paths, crs: str) -> gpd.GeoDataFrame:
             raise InputError("The paths are not geometries. Give a GeoDataFrame or a list of shapely lines.")
         paths = gpd.GeoDataFrame(geometry=lines, crs=crs)
     # GDAL's GPX reader puts “ogr_” before the name of each field.
-    paths = paths.rename(columns={f"ogr_{name}": name for name in (*PLAN_FIELDS, "times_s") if name not in paths})
+    paths = paths.rename(columns={f"ogr_{name}": name for name in (*PLAN_FIELDS, *LOG_FIELDS) if name not in paths})
     return reproject(paths, crs) if len(paths) else paths
 
 

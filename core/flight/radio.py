@@ -82,7 +82,8 @@ def report_radio(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:
         return
     shadow = radio_shadow_of(plan, landscape)
     for name, flights in plan.by_drone.items():
-        feedback.info(f"Drone {name} is hidden from its launch point for {describe_shadow(shadow, flights)}.")
+        if not flights[0].drone.is_on_foot:
+            feedback.info(f"Drone {name} is hidden from its launch point for {describe_shadow(shadow, flights)}.")
     feedback.info(f"That is by {RADIO_ASSUMPTIONS}.")
 
 
@@ -118,7 +119,7 @@ def _by_launch(plan: Plan) -> dict[tuple[float, ...], list[int]]:
     for place, flight in enumerate(plan.flights):
         if not (flight.goes_on and launch):
             launch = tuple(flight.xy[0].round(2))
-        if flight.length_m:
+        if flight.length_m and not flight.drone.is_on_foot:
             places.setdefault(launch, []).append(place)
     return places
 

@@ -11,7 +11,7 @@ import pandas as pd
 import shapely
 
 from ..flight.mission import Mission
-from ..flight.plan_fields import PLAN_FIELDS
+from ..flight.plan_fields import LOG_FIELDS, PLAN_FIELDS
 from ..geo.polygons import as_polygon
 from ..probability.scenario import Scenario
 from ..scoring.score import Score
@@ -63,7 +63,7 @@ class Comparison:
     def paths(self) -> gpd.GeoDataFrame:
         """The lines of all plans, a row per plan and drone."""
         lines = pd.concat([score.paths().assign(plan=name) for name, score in self.scores.items()], ignore_index=True)
-        recorded = [name for name in (*PLAN_FIELDS, "times_s") if name in lines and name != "drone"]
+        recorded = [name for name in (*PLAN_FIELDS, *LOG_FIELDS) if name in lines and name != "drone"]
         return lines[["plan", "drone", "probability", "length_km", "conventions", *recorded, "geometry"]]
 
 

@@ -66,8 +66,12 @@ def _of_budget(plan: Plan, scenario: Scenario, mission: Mission) -> Iterator[str
 
 
 def _of_settings(plan: Plan, mission: Mission) -> Iterator[str]:
+    drones = [flight.drone for flight in plan.flights]
+    usual_cameras = [Drone.of(mission, place).camera for place in range(mission.drones)]
+    if other_cameras := [drone.camera for drone in drones if drone.camera not in usual_cameras]:
+        yield "has no camera" if other_cameras[0] is None else f"has the camera {other_cameras[0]}"
     for key, words in (("altitude_m", "flies at {:g} m"), ("fov_deg", "sees {:g}°"), ("speed_mps", "flies {:g} m/s")):
         usual = getattr(mission, key)
-        values = [getattr(flight.drone, key) for flight in plan.flights]
+        values = [getattr(drone, key) for drone in drones if key != "fov_deg" or drone.camera is None]
         if others := [value for value in values if not math.isclose(value, usual, rel_tol=1e-6)]:
             yield f"{words.format(max(others))}, not {usual:g}"

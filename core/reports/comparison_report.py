@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ..flight.drone import Drone
 from ..flight.mission import Mission
 from ..flight.radio import RADIO_ASSUMPTIONS
 from ..planning.comparison import Comparison
 from ..probability.scenario import Scenario
+from ..sensing.notes import ASSUMPTIONS, sensor_lines
 from ..sensing.sweeps import sensor_of
 from ..values.feedback import Feedback
 from ..values.vocabulary import SCORE_TITLES
@@ -169,7 +171,18 @@ def _mission_facts(mission: Mission) -> dict[str, object]:
         values["Return to launch"] = "yes"
     if mission.no_fly_margin_m:
         values["Margin around no-fly zones"] = f"{mission.no_fly_margin_m:g} m"
-    swath = f"a swath of {sensor_of(mission).swath_m:.1f} m, with {mission.overlap:.0%} overlap"
-    values["Sensor"] = f"{mission.fov_deg:g}° from {mission.altitude_m:g} m: {swath}"
+    values |= _sensor_facts(mission)
     values["Time horizon"] = f"{mission.horizon_s / 60:g} min"
+    return values
+
+
+def _sensor_facts(mission: Mission) -> dict[str, object]:
+    if mission.camera is None:
+        swath = f"a swath of {sensor_of(mission).swath_m:.1f} m, with {mission.overlap:.0%} overlap"
+        return {"Sensor": f"{mission.fov_deg:g}° from {mission.altitude_m:g} m: {swath}"}
+    drones = [Drone.of(mission, place) for place in range(mission.drones)]
+    lines = dict.fromkeys(" ".join(sensor_lines(drone)) for drone in drones)
+    values: dict[str, object] = {"Sensor": " ".join(lines), "Overlap": f"{mission.overlap:.0%}"}
+    if any(drone.frame for drone in drones):
+        values["Assumptions"] = ASSUMPTIONS
     return values

@@ -23,7 +23,10 @@ def mission_of(given: Mapping[str, Any], feedback: Feedback) -> Mission:
         if (value := given.get(key)) is not None:
             listed = value if isinstance(value, list | tuple) else [value]
             values[key] = [_looked_up(key, each, feedback) for each in listed]
-    return Mission.from_user_units(values)
+    mission = Mission.from_user_units(values)
+    if mission.camera is not None and mission.fov_deg != Mission().fov_deg:
+        feedback.warn(f"The field of view of {mission.fov_deg:g}° is not used, because the camera has its own.")
+    return mission
 
 
 def aircraft_files(names: Iterable[str]) -> list[Path]:

@@ -49,11 +49,12 @@ class ScorePaths(Algorithm):
             tags=tr("evaluate,judge,metrics,detection,pod,swath,coverage,drawn"),
             help=tr(
                 "Scores any lines as drone paths, above all those that you drew.\n\n"
-                "Probability of detection is the map's probability on all ground that a camera passes over. The "
-                "time-discounted probability counts early ground more. No paths of the same length can exceed the "
-                "upper bound.\n\n"
+                "Probability of detection is the map's probability on all ground in view, times the POD there. With a "
+                "camera, the POD falls with height and under trees, by assumed constants. The time-discounted "
+                "probability counts early ground more. No paths of the same length can exceed the upper bound.\n\n"
                 "Each drone flies from its first vertex, at time 0 or at its recorded start. Gaps between parts are "
-                "not flown. Unsaved edits count. Imported tracks are flown at their recorded times.\n\n"
+                "not flown. Unsaved edits count. Imported tracks are flown at their recorded times, heights and "
+                "gimbal angles.\n\n"
                 "With an aircraft, time counts take-off, climbs, corners, the way home and landing, in still air. "
                 "Warnings name sorties that outlast their battery, and drones that could come too near each other. A "
                 "map with elevation also shows where the terrain hides a drone from its launch point."

@@ -35,6 +35,9 @@ class UpdateProbability(Algorithm):
                 "Ground keeps 1 - POD of its probability for each pass. Then all is scaled up, the rest of the world "
                 "too, so that it sums to 1 again. An aircraft does not change the map: it is only kept with the "
                 "flights.\n\n"
+                "Name the camera. Its POD then falls with height and under trees, by assumed constants, and a person "
+                "who was hidden on one pass stays hidden on the next. Imported tracks count at their own heights and "
+                "gimbal angles, without what the terrain hid.\n\n"
                 "Save the scenario folder, and use its probability.tif for the next update: the folder keeps the first "
                 "map and all flights. A raster alone forgets which part of a cell was seen."
             ),

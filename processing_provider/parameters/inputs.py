@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from qgis.core import (
-    Qgis,
-)
+from qgis.core import Qgis
 
 from ...core.files.folders.scenarios import scenario_files
 from ...core.workflows.missions import aircraft_files
 from .map_inputs import MapInputs
 from .mission_inputs import MissionInputs
-from .per_drone import AIRCRAFT_FILE, each_key
+from .per_drone import FILE_KEYS, each_key
 
 
 class Inputs(MapInputs, MissionInputs):
@@ -20,9 +18,10 @@ class Inputs(MapInputs, MissionInputs):
 
     def files(self) -> list[Path]:
         """The files behind all inputs, which no output may replace."""
-        typed = [self.text(key) for key in (AIRCRAFT_FILE, each_key("aircraft")) if self.is_given(key)]
-        aircraft = [item.strip() for text in typed for item in text.split(";")]
-        return [*self._run.thread.call(self._files), *aircraft_files(aircraft)]
+        keys = [*FILE_KEYS.values(), *map(each_key, FILE_KEYS)]
+        typed = [self.text(key) for key in keys if self.is_given(key)]
+        names = [item.strip() for text in typed for item in text.split(";")]
+        return [*self._run.thread.call(self._files), *aircraft_files(names)]
 
     # The rest runs on QGIS's thread.
 

@@ -14,6 +14,7 @@ from qgis.core import (
 
 from ...core.files.vectors.polygon_files import other_polygons, spatial_layers
 from ...core.values.errors import InputError, blaming
+from ...core.workflows.importing import warn_if_opened_directly
 from ..runtime.layers import Records, read_records, to_frame
 from .plain_inputs import PlainInputs
 from .sublayers import LayerFile, file_of
@@ -33,6 +34,8 @@ class LayerInputs(PlainInputs):
         """A feature source, with its unsaved edits, or only its selection if the user asked for that."""
         for file in self._run.thread.call(self._layer_files, key):
             self._warn_of_other_layers(file)
+            if key == "PATHS":
+                warn_if_opened_directly(file.path, self._feedback)
         with blaming(key):
             return to_frame(self._run.thread.call(self._source_records, key))
 

@@ -11,11 +11,12 @@ from ...core.geo.positions import parse_position, positions_of
 from ...core.planning.planning import PlanOptions
 from ...core.values.errors import InputError, blaming
 from ...core.values.parameters import kinds, planning
+from ...core.values.parameters.drone import Unasked
 from ...core.values.parameters.mission import PLANNED_SETTINGS, mission_parameters
 from ...core.values.position import Position
 from ...core.workflows.missions import mission_of
 from .layer_inputs import LayerInputs
-from .per_drone import AIRCRAFT_FILE, AS_RECORDED, each_key, parse_each
+from .per_drone import AS_RECORDED, FILE_KEYS, each_key, parse_each
 
 
 class MissionInputs(LayerInputs):
@@ -27,11 +28,23 @@ class MissionInputs(LayerInputs):
             mission = mission_of(values, self._feedback)
             self._note_short_budget(mission)
             return mission.yielding() if is_as_planned else mission
+        values |= {key: Unasked(values[key]) for key in self._unasked(step, is_as_planned)}
         if is_as_planned:
             # A dialog sends these whether or not the user chose them. The others are empty unless they were chosen.
             always_sent = [each.key for each in mission_parameters(step) if each.default is not None]
             values |= {key: kinds.as_default(values[key]) for key in always_sent if key in PLANNED_SETTINGS}
         return mission_of(values, self._feedback)
+
+    def _unasked(self, step: str, is_as_planned: bool) -> list[str]:
+        """The settings of a sensor that were left out, and the POD that a dialog opened with."""
+        keys = []
+        for parameter in mission_parameters(step):
+            if parameter.key not in ("altitude_m", "fov_deg", "pod") or parameter.default is None:
+                continue
+            is_untouched = parameter.key == "pod" and is_as_planned and self.value(parameter) == parameter.default
+            if is_untouched or not self.is_given(parameter.key.upper()):
+                keys.append(parameter.key)
+        return keys
 
     def _note_short_budget(self, mission: Mission) -> None:
         """A budget in km may end sorties before the battery does. At the dialog's own value, that is an oversight."""
@@ -51,16 +64,15 @@ class MissionInputs(LayerInputs):
         return values | {"launch": self.launches()}
 
     def _for_drones(self, parameter: kinds.Parameter) -> Any:
-        """One value for all, or a list. A dialog always sends an aircraft, so a file or a list overrules it."""
-        is_aircraft = parameter.key == "aircraft"
+        """One value for all, or a list. A dialog may send a name unasked, so a file or a list overrules it."""
         each = each_key(parameter.key)
-        single = AIRCRAFT_FILE if is_aircraft else parameter.key.upper()
+        single = FILE_KEYS.get(parameter.key, parameter.key.upper())
         if self.is_given(each) and self.is_given(single):
             raise InputError(f"This is given twice, as {single} and as {each}. Clear one of them.", each)
         if self.is_given(each):
             return parse_each(parameter, self.text(each))
-        if is_aircraft and self.is_given(AIRCRAFT_FILE):
-            return str(self.path(AIRCRAFT_FILE))
+        if parameter.key in FILE_KEYS and self.is_given(single):
+            return str(self.path(single))
         value = self.value(parameter)
         return None if value == AS_RECORDED else value
 

@@ -1,4 +1,4 @@
-"""The further ways to give a mission's parameter in an algorithm: one value for each drone, and a table of aircraft."""
+"""The further ways to give a mission's parameter in an algorithm: one value for each drone, and a team's own table."""
 
 from __future__ import annotations
 
@@ -11,9 +11,11 @@ from ..resources import tr
 from .definitions import Parameter, advanced, file, text
 from .table import title_of
 
-AIRCRAFT_FILE = "AIRCRAFT_FILE"
+FILE_KEYS = {"aircraft": "AIRCRAFT_FILE", "camera": "CAMERA_FILE"}
+"""For each parameter that may come from a table, the key that takes the file."""
+_EXAMPLES = {"aircraft": "M3T; M30T", "camera": "M3T-thermal; M3T-wide"}
 AS_RECORDED = "as the paths record it"
-"""A choice of aircraft that is the same as none."""
+"""A choice of aircraft or camera that is the same as none."""
 
 
 def each_key(key: str) -> str:
@@ -22,20 +24,29 @@ def each_key(key: str) -> str:
 
 def further_definitions(parameter: kinds.Parameter) -> Iterator[Parameter]:
     """Those that follow the parameter's own. `Inputs.mission_values` reads them."""
-    if parameter.key == "aircraft":
-        help = tr(
-            "In place of the aircraft chosen by name: a table like the presets'. If it lists several, add |NAME after "
-            "the file's name."
-        )
-        yield advanced(file(AIRCRAFT_FILE, tr("Own aircraft"), tr(TABLES), help))
-        help = tr(
-            "In place of the aircraft chosen by name: a name, FILE or FILE|NAME for each drone in order, separated by "
-            "semicolons, such as M3T; M30T."
-        )
-    else:
-        help = tr("In place of one value for all: a number for each drone in order, separated by semicolons.")
+    if parameter.key in FILE_KEYS:
+        yield advanced(_own_table(parameter.key))
     if parameter.per_drone:
-        yield advanced(text(each_key(parameter.key), tr("{}, for each drone").format(title_of(parameter)), help))
+        title = tr("{}, for each drone").format(title_of(parameter))
+        yield advanced(text(each_key(parameter.key), title, _help_for_each(parameter.key)))
+
+
+def _own_table(key: str) -> Parameter:
+    title = tr("Own aircraft") if key == "aircraft" else tr("Own camera")
+    help = tr(
+        "In place of the one chosen by name: a table like the presets'. If it lists several, add |NAME after the "
+        "file's name."
+    )
+    return file(FILE_KEYS[key], title, tr(TABLES), help)
+
+
+def _help_for_each(key: str) -> str:
+    if key not in FILE_KEYS:
+        return tr("In place of one value for all: a number for each drone in order, separated by semicolons.")
+    return tr(
+        "In place of the one chosen by name: a name, FILE or FILE|NAME for each drone in order, separated by "
+        "semicolons, such as {}."
+    ).format(_EXAMPLES[key])
 
 
 def parse_each(parameter: kinds.Parameter, typed: str) -> list[str] | list[float]:

@@ -17,6 +17,9 @@ _ALL = sorted(_BY_FIELD.values(), key=lambda each: each.key not in _FIRST)
 _USUAL_POD = 0.8
 _OF_AN_AIRCRAFT = ("corners", "separation_m", "vertical_separation_m")
 
+OF_A_SENSOR = ("camera", "altitude_m", "fov_deg", "speed_mps", "pod", "sweep_width_m")
+"""The settings that decide what a search saw."""
+
 USER_NAMES = {name: parameter.key for name, parameter in _BY_FIELD.items() if name != parameter.key}
 """What dialogs and commands call the fields that they give in other units."""
 
@@ -25,7 +28,9 @@ PLANNED_SETTINGS = tuple(name for name, each in parameters_of(DroneSettings).ite
 
 
 def mission_parameters(step: str) -> list[Parameter]:
-    """What the command and the algorithms of one of `STEPS` take."""
+    """What the command and the algorithms of one of `STEPS` take, or of "coverage", which needs only the sensor."""
+    if step == "coverage":
+        return [each for each in mission_parameters("score") if each.key in OF_A_SENSOR]
     parameters = [parameter for parameter in _ALL if step in parameter.steps]
     if step == "export":
         return [_as_planned(parameter) for parameter in parameters]
@@ -89,5 +94,5 @@ def _as_recorded(parameter: Parameter) -> Parameter:
 
 
 def _always_given(pod: Parameter) -> Parameter:
-    """An update takes its POD from the user, never from a plan."""
-    return pod.but(default=_USUAL_POD, command={"default": None, "required": True})
+    """An update takes its POD from the user or from a camera, never from a plan."""
+    return pod.but(default=_USUAL_POD, command={"default": None, "if_empty": "the camera's; without one, it is needed"})
