@@ -113,7 +113,7 @@ def make_entry(name: str, records: Records, stage: Stage, is_own: bool, feedback
         notes="; ".join([*_violations(plan, stage), *warnings]),
         conflicts=score.conflicts if is_own or plan.has_aircraft else None,
         radio_hidden_share=score.radio_hidden_share,
-        swath=outline(plan.flights, rough=True).wkb,
+        swath=outline(plan.flights, rough=True, landscape=scenario.landscape).wkb,
         ways_home=shapely.MultiLineString(ways_home(plan.flights)).wkb,
         excess=over_budget(plan, mission, scenario.landscape).wkb,
     )

@@ -13,6 +13,7 @@ from ..core.values.feedback import SILENT, Feedback
 from ..core.values.parameters import maps
 from ..core.values.parameters.kinds import Choice, Count, Number, Parameter, as_default
 from ..core.values.parameters.mission import dock_parameters
+from ..processing_provider.parameters.per_drone import FILE_KEYS
 from ..processing_provider.resources import tr
 from .project_entry import read_entry, write_entry
 
@@ -33,7 +34,8 @@ class State(_MissionFields):
     """A field for each of `MISSION_PARAMETERS`, in users' units, and those below.
 
     Layers are held by id. `attempts` are all path layers on the leaderboard, and `paths` the one being drawn in.
-    `selected` is the leaderboard's row: a planner's name or a layer's id. `aircraft` is a preset's name, or FILE|NAME.
+    `selected` is the leaderboard's row: a planner's name or a layer's id. `aircraft` and `camera` are a preset's name,
+    or FILE|NAME.
     """
 
     map: str = ""
@@ -54,6 +56,8 @@ class State(_MissionFields):
 
     def counts(self, key: str) -> bool:
         """Whether a parameter is part of the mission. The others keep their values for when they count again."""
+        if key == "fov_deg":
+            return self.camera is None
         if self.aircraft is None:
             return key not in _NEED_AN_AIRCRAFT
         return key != "budget_km"
@@ -78,8 +82,9 @@ class State(_MissionFields):
         values["launch_text"] = values.pop("launch")
         if values.get("reserve_percent") == MISSION_PARAMETERS["reserve_percent"].default:
             del values["reserve_percent"]
-        if "|" in (self.aircraft or ""):
-            values["aircraft_file"] = values.pop("aircraft")
+        for key, file_key in FILE_KEYS.items():
+            if "|" in (values[key] or ""):
+                values[file_key] = values.pop(key)
         return {key.upper(): value for key, value in values.items()}
 
     def save(self) -> None:

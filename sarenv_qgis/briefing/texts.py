@@ -9,11 +9,13 @@ from qgis.core import (
     QgsCoordinateReferenceSystem,
 )
 
+from ...core.flight.drone import Drone
 from ...core.flight.flight_notes import overrun
 from ...core.flight.returning import Return
 from ...core.geo.positions import to_mgrs
 from ...core.geo.projection import to_position
 from ...core.scoring.score import Score
+from ...core.sensing.notes import sensor_lines
 from ...core.sensing.sweeps import sensor_of
 from ...processing_provider.resources import tr
 from ..entries import Entry, Stage, pairs_in
@@ -38,9 +40,7 @@ def facts(score: Score, stage: Stage) -> str:
         tr("Altitude {} m above ground, speed {} m/s").format(
             _each((drone.altitude_m for drone in drones), 0), _each((drone.speed_mps for drone in drones), 1)
         ),
-        tr("Field of view {}°, swath {} m").format(
-            _each((drone.fov_deg for drone in drones), 0), _each((sensor_of(drone).swath_m for drone in drones), 0)
-        ),
+        *_sensors(drones),
         tr("Probability of detection: {}").format(percent(score.probability)),
         tr("Profile: {}").format(scenario.profile.name if scenario.profile else tr("none")),
         tr("Date of the map data: {}").format(scenario.origin.data_date or tr("not recorded")),
@@ -48,6 +48,16 @@ def facts(score: Score, stage: Stage) -> str:
     if (share := score.radio_hidden_share) is not None:
         lines.append(tr("Radio link hidden by terrain: {}% of the length").format(decimal(100 * share)))
     return "\n".join(lines)
+
+
+def _sensors(drones: Sequence[Drone]) -> list[str]:
+    """The lines of each different camera, and one for all plain discs."""
+    lines = list(dict.fromkeys(" ".join(sensor_lines(drone)) for drone in drones if drone.camera is not None))
+    if discs := [drone for drone in drones if drone.camera is None]:
+        angles = _each((drone.fov_deg for drone in discs), 0)
+        swaths = _each((sensor_of(drone).swath_m for drone in discs), 0)
+        lines.append(tr("Field of view {}°, swath {} m").format(angles, swaths))
+    return lines
 
 
 def cautions(entry: Entry, score: Score, stage: Stage, returns: Sequence[Return], warnings: Sequence[str]) -> str:

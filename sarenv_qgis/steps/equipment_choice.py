@@ -1,16 +1,19 @@
-"""The mission's aircraft: none, a preset, or one from a team's own table."""
+"""The mission's aircraft or camera: none, a preset, or one from a team's own table."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QInputDialog, QSizePolicy
 
 from ...core.files.tables.aircraft import aircraft_names, read_aircraft
-from ...core.values.aircraft import presets
+from ...core.files.tables.cameras import camera_names, read_camera
+from ...core.values import aircraft, cameras
 from ...core.values.errors import SearchError
-from ...core.values.feedback import SILENT
+from ...core.values.feedback import SILENT, Feedback
 from ...core.values.parameters.maps import TABLES
 from ...processing_provider.parameters.table import help_of
 from ...processing_provider.resources import tr
@@ -18,60 +21,102 @@ from ..search import Search
 from ..state import MISSION_PARAMETERS
 
 
-def short_name(aircraft: str) -> str:
+def short_name(choice: str) -> str:
     """Without the file of a table."""
-    return aircraft.rpartition("|")[2]
+    return choice.rpartition("|")[2]
 
 
-class AircraftChoice(QComboBox):
-    """Its last item asks for a table. The aircraft from one is listed before that, for as long as it is chosen."""
+@dataclass(frozen=True, kw_only=True)
+class Equipment:
+    """A kind of thing to choose. `its_settings` are the state's fields that another choice empties."""
 
-    def __init__(self, search: Search) -> None:
-        super().__init__(objectName="aircraft", toolTip=help_of(MISSION_PARAMETERS["aircraft"]))
+    key: str
+    none_title: str
+    file_title: str
+    presets: Mapping[str, aircraft.Aircraft | cameras.Camera]
+    names_in: Callable[[Path], list[str]]
+    read: Callable[[str, str | None, Feedback], aircraft.Aircraft | cameras.Camera]
+    its_settings: tuple[str, ...] = ()
+
+
+def equipment() -> dict[str, Equipment]:
+    """By the parameter's key."""
+    kinds = (
+        Equipment(
+            key="aircraft",
+            none_title=tr("none"),
+            file_title=tr("Open a table of aircraft"),
+            presets=aircraft.presets(),
+            names_in=aircraft_names,
+            read=read_aircraft,
+            its_settings=("battery_min",),
+        ),
+        Equipment(
+            key="camera",
+            none_title=tr("plain disc"),
+            file_title=tr("Open a table of cameras"),
+            presets=cameras.presets(),
+            names_in=camera_names,
+            read=read_camera,
+        ),
+    )
+    return {kind.key: kind for kind in kinds}
+
+
+class EquipmentChoice(QComboBox):
+    """Its last item asks for a table. A choice from one is listed before that, for as long as it is chosen."""
+
+    def __init__(self, search: Search, kind: Equipment) -> None:
+        super().__init__(objectName=kind.key, toolTip=help_of(MISSION_PARAMETERS[kind.key]))
         self._search = search
+        self._kind = kind
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.activated.connect(self._take)
         search.state_changed.connect(self._fill)
         self._fill()
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 2 * self.fontMetrics().height())
 
+    @property
+    def _chosen(self) -> str | None:
+        chosen: str | None = getattr(self._search.state, self._kind.key)
+        return chosen
+
     def _fill(self) -> None:
-        chosen = self._search.state.aircraft
+        chosen = self._chosen
         self.clear()
-        self.addItem(tr("none"), None)
-        for name, preset in presets().items():
+        self.addItem(self._kind.none_title, None)
+        for name, preset in self._kind.presets.items():
             self._add(name, preset.source)
-        if chosen is not None and chosen not in presets():
+        if chosen is not None and chosen not in self._kind.presets:
             self._add(chosen, chosen)
         self.addItem(tr("from a table…"))
         self.setCurrentIndex(0 if chosen is None else self.findData(chosen))
 
-    def _add(self, aircraft: str, tip: str) -> None:
-        self.addItem(short_name(aircraft), aircraft)
+    def _add(self, choice: str, tip: str) -> None:
+        self.addItem(short_name(choice), choice)
         self.setItemData(self.count() - 1, tip, Qt.ItemDataRole.ToolTipRole)
 
     def _take(self, index: int) -> None:
-        """Minutes that were typed are those of the former aircraft's battery, and are dropped."""
-        aircraft = self._ask_for_table() if index == self.count() - 1 else self.itemData(index)
-        if aircraft != self._search.state.aircraft:
-            self._search.change(aircraft=aircraft, battery_min=None)
+        choice = self._ask_for_table() if index == self.count() - 1 else self.itemData(index)
+        if choice != self._chosen:
+            self._search.change(**{self._kind.key: choice}, **dict.fromkeys(self._kind.its_settings))
         self._fill()
 
     def _ask_for_table(self) -> str | None:
-        """FILE|NAME, or the present aircraft if the user cancels or the table is unfit."""
-        present: str | None = self._search.state.aircraft
+        """FILE|NAME, or the present choice if the user cancels or the table is unfit."""
         kinds = f"{tr(TABLES)};;{tr('All files (*.*)')}"
-        file, _ = QFileDialog.getOpenFileName(self, tr("Open a table of aircraft"), "", kinds)
+        file, _ = QFileDialog.getOpenFileName(self, self._kind.file_title, "", kinds)
         if not file:
-            return present
+            return self._chosen
         try:
-            names = aircraft_names(Path(file))
+            names = self._kind.names_in(Path(file))
             name = None
             if len(names) > 1:
-                name, is_chosen = QInputDialog.getItem(self, tr("Aircraft"), Path(file).name, names, editable=False)
+                title = tr(MISSION_PARAMETERS[self._kind.key].title)
+                name, is_chosen = QInputDialog.getItem(self, title, Path(file).name, names, editable=False)
                 if not is_chosen:
-                    return present
-            return f"{file}|{read_aircraft(file, name, SILENT).name}"
+                    return self._chosen
+            return f"{file}|{self._kind.read(file, name, SILENT).name}"
         except SearchError as error:
             self._search.background.said.emit(str(error), True)
-            return present
+            return self._chosen

@@ -97,7 +97,7 @@ class PathsBox(Box):
         font.setPointSizeF(font.pointSizeF() * 1.7)
         font.setBold(True)
         self._found.setFont(font)
-        self._found.setToolTip(tr("The probability that the person is on ground that your drones' cameras pass over"))
+        self._found.setToolTip(tr("The probability that your drones find the person. A plain disc finds all it sees."))
         self._details.setToolTip(tr("The discounted score counts early finds more. Length and time are the team's."))
         self.add_row(self._found, self._details)
         self._budget, self._hint = BudgetBar(), label(name="hint", wrap=True)
@@ -150,8 +150,10 @@ class PathsBox(Box):
         self.spending = spending
         self._found.setText(percent(figures.probability) if figures else "–")
         shown = figures or Figures()
+        has_camera = self.search.state.camera is not None
+        found = tr("found (assumed POD)\n{} discounted") if has_camera else tr("found; {} discounted")
         self._details.setText(
-            tr("found; {} discounted").format(percent(shown.discounted_probability))
+            found.format(percent(shown.discounted_probability))
             + f"\n{decimal(shown.length_km, 2)} km, {decimal(shown.duration_min)} min"
             + self._assumptions()
         )

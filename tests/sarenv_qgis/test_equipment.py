@@ -1,0 +1,152 @@
+"""Choosing the camera, and a team's own aircraft or camera."""
+
+import math
+from contextlib import contextmanager
+
+import processing
+import pytest
+from qgis.core import QgsApplication, QgsProject
+from qgis.PyQt.QtCore import QTimer
+from qgis.PyQt.QtWidgets import QApplication, QFileDialog, QInputDialog, QLineEdit
+from qgis.utils import iface
+
+from support.algorithms import column
+from support.window import wait_until
+
+TABLES = {
+    "aircraft": "name,battery_min,climb_mps,descent_mps\nFirst,30,2,2\nSecond,5,4,3\n",
+    "camera": "name,kind,width_px,height_px,diagonal_deg\nFirst,thermal,640,512,50\nSecond,colour,4000,3000,90\n",
+}
+
+
+@contextmanager
+def answering(file, name=None):
+    """Works the dialogs that ask for a table and for a name in it. None cancels."""
+
+    def answer():
+        dialog = QApplication.activeModalWidget()
+        if isinstance(dialog, QFileDialog):
+            dialog.findChild(QLineEdit, "fileNameEdit").setText(str(file))
+            dialog.accept() if file else dialog.reject()
+        elif isinstance(dialog, QInputDialog):
+            dialog.setTextValue(name or "")
+            dialog.accept() if name else dialog.reject()
+
+    timer = QTimer(interval=50, timeout=answer)
+    timer.start()
+    yield
+    timer.stop()
+
+
+def pick_from_table(window, key, file, name=None):
+    with answering(file, name):
+        window.pick(key, "from a table…")
+
+
+def by_the_algorithm(window):
+    layers = {"MAP": window.search.layer("map"), "PATHS": window.search.layer("paths")}
+    return processing.run("sarenv:scorepaths", layers)["PROBABILITY"]
+
+
+def reopen(window, file):
+    assert QgsProject.instance().write(str(file))
+    iface.newProject(False)
+    assert iface.addProject(str(file))
+    window.scored()
+
+
+def test_the_figures_of_a_camera_are_those_of_scorepaths(window, tmp_path):
+    assert window["camera"].currentText() == "plain disc"
+    window.draw((300, 400), (-500, 200))
+    of_the_disc = window.panel.paths.figures.probability
+    window.pick("camera", "M3T-thermal")
+    window.scored()
+    assert not window["fov_deg"].isEnabled()
+    swath_m = 2 * 80 * math.tan(math.radians(61 / 2)) * 640 / math.hypot(640, 512)
+    assert f"swath of {swath_m:.0f} m" in window["sensor"].text()
+    assert "under trees (assumed)" in window["sensor"].text()
+    assert "assumed" in window["details"].text()
+
+    window.move(320, 380)  # back over ground that was seen once
+    promised = window.panel.paths.figures.probability
+    window.click(320, 380)
+    assert column(window.search.layer("paths"), "camera") == ["M3T-thermal"]
+    scored = by_the_algorithm(window)
+    assert window.panel.paths.figures.probability == pytest.approx(scored, rel=1e-6)
+    assert promised == pytest.approx(scored, rel=0.003)
+
+    reopen(window, tmp_path / "search.qgz")
+    assert window["camera"].currentText() == "M3T-thermal"
+    assert window.panel.paths.figures.probability == pytest.approx(scored, rel=1e-6)
+
+    window.pick("camera", "plain disc")
+    window.scored()
+    window["undo"].click()
+    window.scored()
+    assert window["fov_deg"].isEnabled()
+    assert window["sensor"].isHidden()
+    assert window.panel.paths.figures.probability == pytest.approx(of_the_disc)
+
+
+def test_the_trees_of_the_scenario_outlive_the_project(window, steg, tmp_path):
+    window.pick("camera", "M3T-thermal")
+    window.scored()
+    window.draw((300, 400), (-500, 200))
+    reopen(window, tmp_path / "search.qgz")
+    original = {"MAP": str(steg / "probability.tif"), "PATHS": window.search.layer("paths")}
+    assert window.search.stage.scenario.landscape.gaps.min() < 0.5
+    assert by_the_algorithm(window) == pytest.approx(processing.run("sarenv:scorepaths", original)["PROBABILITY"])
+
+
+def test_the_briefing_names_the_camera_and_no_field_of_view(window):
+    from qsarenv.sarenv_qgis.briefing.texts import facts  # the plugin's present modules, after any reload
+
+    window.pick("camera", "M3T-thermal")
+    window.scored()
+    window.draw((300, 400))
+    text = facts(window.search.entries[window.search.state.paths].score, window.search.stage)
+    assert "M3T-thermal at 80 m" in text
+    assert "assumed" in text
+    assert "Field of view" not in text
+
+
+@pytest.mark.parametrize(
+    ("key", "field", "value"),
+    [("aircraft", "climb_mps", 4), ("camera", "camera", "Second (colour, 4000x3000 px, 90 deg)")],
+)
+def test_a_choice_from_a_table_reaches_the_planners_and_is_saved(window, tmp_path, key, field, value):
+    table = tmp_path / "ours.csv"
+    table.write_text(TABLES[key])
+    pick_from_table(window, key, table, "Second")
+    assert window[key].currentText() == "Second"
+    wait_until(lambda: "square" in window.rows())
+    window.click_row("square")
+    (plan,) = QgsProject.instance().mapLayersByName("Plan: square")
+    assert column(plan, field) == [value, value]
+    reopen(window, tmp_path / "search.qgz")
+    assert window[key].currentText() == "Second"
+
+
+@pytest.mark.parametrize("key", TABLES)
+def test_a_cancelled_or_unfit_table_leaves_the_choice(window, tmp_path, key):
+    before = window[key].currentText()
+    table = tmp_path / "ours.csv"
+    table.write_text(TABLES[key])
+    pick_from_table(window, key, None)
+    pick_from_table(window, key, table)
+    assert "Error" not in window.panel.notices.toPlainText()
+    table.write_text("name,weight\nFirst,2\n")
+    pick_from_table(window, key, table)
+    assert "ours.csv" in window.panel.notices.toPlainText()
+    assert window[key].currentText() == before
+    assert getattr(window.search.state, key) is None
+
+
+@pytest.mark.parametrize("name", ["planpaths", "scorepaths", "updateprobability", "exportmission"])
+def test_a_dialog_chooses_no_camera_unasked(name):
+    dialog = processing.createAlgorithmDialog(QgsApplication.processingRegistry().createAlgorithmById(f"sarenv:{name}"))
+    camera = dialog.mainWidget().wrappers["CAMERA"]
+    assert camera.parameterValue() in (None, "as the paths record it")
+    camera.setParameterValue("M3T-wide", dialog.processingContext())
+    assert camera.parameterValue() == "M3T-wide"
+    dialog.close()
