@@ -12,6 +12,7 @@ from .algorithms.build_dataset import BuildDataset
 from .algorithms.build_scenario import BuildScenario
 from .algorithms.check_installation import CheckInstallation
 from .algorithms.compare_planners import ComparePlanners
+from .algorithms.coverage_map import CoverageMap
 from .algorithms.export_mission import ExportMission
 from .algorithms.export_scenario import ExportScenario
 from .algorithms.extract_features import ExtractFeatures
@@ -41,6 +42,7 @@ ALGORITHMS = (
     ExportMission,
     ImportFlights,
     UpdateProbability,
+    CoverageMap,
     RankSegments,
     ImportScenario,
     ExportScenario,

@@ -177,6 +177,22 @@ COMMANDS = {
             _out("DIR", "The new scenario folder."),
         ],
     ),
+    "coverage": Command(
+        "map the POD so far, and the gaps that matter",
+        "coveragemap",
+        [
+            *_SCENARIO,
+            flights.FLOWN_SINCE,
+            *flights.READING,
+            *mission_parameters("coverage"),
+            flights.ENOUGH_POD,
+            File(
+                key="gaps", help="A polygon layer to write, of the gaps.", if_empty="NAME-gaps.gpkg beside the raster"
+            ),
+            _JSON,
+            _out("FILE", "The POD by cell, as a GeoTIFF."),
+        ],
+    ),
     "rank": Command(
         "rank search segments",
         "ranksegments",
@@ -191,7 +207,7 @@ COMMANDS = {
             maps.FOLDER_FORMAT,
             *maps.ELEVATION_OPTIONS,
             *maps.CANOPY_OPTIONS,
-            _out("DIR", "The new folder, or with --elevation the scenario's own."),
+            _out("DIR", "The new folder, or with --elevation or --canopy the scenario's own."),
         ],
     ),
     "dataset": Command(

@@ -107,7 +107,7 @@ def plan(options: Namespace, feedback: Feedback) -> None:
 def score(options: Namespace, feedback: Feedback) -> None:
     mission = read_mission(options, "score", feedback)
     scenario = read_scenario(options, feedback)
-    paths = read_paths(options.paths, feedback)
+    paths = read_paths(options.paths, feedback, options)
     persons = read_files(options.persons, "Point", "persons")
     result = score_paths(
         scenario,

@@ -1,4 +1,4 @@
-"""The commands between a plan and the next one: export, import, update and rank."""
+"""The commands between a plan and the next one: export, import, update, coverage and rank."""
 
 from __future__ import annotations
 
@@ -8,15 +8,17 @@ from argparse import Namespace
 from ..files.folders.earlier_searches import load_operation
 from ..files.folders.scenarios import load_scenario
 from ..files.staging import staged
-from ..files.vectors.polygon_files import check_read_whole
+from ..files.vectors.polygon_files import read_segments
 from ..files.vectors.vector import save_layer
 from ..flight.export_settings import ExportSettings
+from ..operation.gaps import describe_coverage, describe_gaps, gaps_of
 from ..operation.segments import describe_segments, rank_segments
 from ..reports import styles
-from ..values.errors import blaming
+from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.parameters.fields import parameters_of
 from ..values.parameters.mission import mission_parameters
+from ..workflows.covering import coverage_of, save_pod
 from ..workflows.exporting import Export, export_missions
 from ..workflows.importing import import_flights
 from ..workflows.saving import save_operation
@@ -24,7 +26,6 @@ from .options import values_of
 from .reading import (
     input_files,
     read_areas,
-    read_file,
     read_mission,
     read_paths,
     read_scenario,
@@ -68,18 +69,45 @@ def update(options: Namespace, feedback: Feedback) -> None:
     mission = read_mission(options, "update", feedback)
     operation = load_operation(options.scenario, read_scenario(options, feedback), feedback)
     source = ", ".join(split_name(name)[0].name for name in options.paths)
-    operation = operation.after(read_paths(options.paths, feedback, options), mission, source, feedback)
+    flown = operation.as_flown(read_paths(options.paths, feedback, options), mission, feedback)
+    if (
+        options.pod is None
+        and options.sweep_width_m is None
+        and any(each.drone.camera is None for each in flown.flights)
+    ):
+        raise InputError(
+            "An update needs to know how well the ground was seen. Give --camera, --pod or --sweep-width-m."
+        )
+    operation = operation.with_period(flown, source, feedback)
     with blaming("out"), staged(input_files(options, *options.paths)) as staging:
         save_operation(operation, options.scenario, options.out, staging, feedback)
     lines = [*operation.describe(), f"Scenario: {options.out}"]
     print(json.dumps(operation.figures(), indent=2) if options.json else "\n".join(lines))
 
 
+def coverage(options: Namespace, feedback: Feedback) -> None:
+    mission = read_mission(options, "coverage", feedback)
+    operation = load_operation(options.scenario, read_scenario(options, feedback), feedback)
+    paths = read_paths(options.paths, feedback, options) if options.paths else None
+    covered = coverage_of(operation, paths, mission, feedback)
+    gaps = gaps_of(covered, options.enough_pod)
+    gaps_file = options.gaps or options.out.with_name(f"{options.out.stem}-gaps.gpkg")
+    with staged(input_files(options, *options.paths)) as staging:
+        with blaming("out"):
+            save_pod(covered, options.out, staging)
+        with blaming("gaps"):
+            save_layer(gaps, gaps_file, staging, styles.gaps(gaps["cause"]), feedback)
+    if options.json:
+        rows = json.loads(gaps.drop(columns="geometry").to_json(orient="records"))
+        print(json.dumps({"cumulative_pos": covered.success, "gaps": rows}, indent=2))
+    else:
+        print(*describe_coverage(covered), *describe_gaps(gaps), f"POD: {options.out}", f"Gaps: {gaps_file}", sep="\n")
+
+
 def rank(options: Namespace, feedback: Feedback) -> None:
     operation = load_operation(options.scenario, read_scenario(options, feedback), feedback)
-    segments = read_file(options.segments, "Polygon", "segments")
     with blaming("segments"):
-        check_read_whole(split_name(options.segments)[0])
+        segments = read_segments(*split_name(options.segments), feedback)
         table = rank_segments(operation, segments, options.name_field, options.rank_by, feedback)
     if options.out:
         write_out(table, options, styles.segments(), feedback, options.segments)

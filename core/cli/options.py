@@ -58,7 +58,7 @@ def flags_of(parameter: Parameter) -> Sequence[str]:
 def _positional_settings(option: Parameter) -> dict[str, Any]:
     return {
         "type": _type_of(option),
-        "nargs": "+" if option.repeatable else None,
+        "nargs": ("*" if option.if_empty else "+") if option.repeatable else None,
         "metavar": option.metavar,
         "help": _escaped(option.help),
     }

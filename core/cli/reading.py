@@ -111,10 +111,10 @@ def _with_own_drones(frame: gpd.GeoDataFrame, place: int) -> gpd.GeoDataFrame:
 
 
 def input_files(options: Namespace, *names: str | Path | None) -> list[Path]:
-    """The scenario's files, the tables of aircraft and the files named, which no output may replace."""
+    """The scenario's files, the tables of aircraft and cameras, and the files named, which no output may replace."""
     files = [split_name(str(name))[0] for name in names if name]
     files += [split_name(name)[0] for name in listed(getattr(options, "keep_within", None))]
-    files += aircraft_files(listed(getattr(options, "aircraft", None)))
+    files += aircraft_files(name for key in ("aircraft", "camera") for name in listed(getattr(options, key, None)))
     if scenario := getattr(options, "scenario", None):
         return [*scenario_files(scenario), *files]
     return files

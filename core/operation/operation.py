@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+import geopandas as gpd
 import numpy as np
 import shapely
 
 from ..flight.mission import Mission
 from ..flight.plan import Plan, lines_of
+from ..flight.plan_fields import cells_of
 from ..flight.plan_from_layer import Paths, plan_from_layer
+from ..flight.unsearched_lines import UNSEARCHED_KINDS
 from ..probability.origin import PastSearch
 from ..probability.scenario import Scenario
 from ..scoring.places import warn_of_places
@@ -45,15 +48,29 @@ class Operation:
         """From stored parts, of which `now` is a plain map."""
         return cls(first=first, periods=periods, now=with_sweeps(now, _sweeps(periods)))
 
+    def as_flown(self, paths: Paths, mission: Mission, feedback: Feedback) -> Plan:
+        """The plan of a further period."""
+        with blaming("paths"):
+            if isinstance(paths, gpd.GeoDataFrame) and set(cells_of(paths, "kind")) & set(UNSEARCHED_KINDS):
+                raise InputError(
+                    "Assignments and outlines are not searched tracks. Give the logs; if a closed line was flown, "
+                    "import it without cleaning."
+                )
+            flown = plan_from_layer(paths, self.first.landscape, mission, feedback)
+            report_sensors(flown, self.first.landscape, feedback)
+            warn_of_places(self.first, flown, feedback)
+            self._warn_of_repeats(flown, feedback)
+        return flown
+
     def after(self, paths: Paths, mission: Mission, source: str, feedback: Feedback) -> Operation:
         """With one more period, in which `paths` were flown. `source` names them in the map's record."""
+        return self.with_period(self.as_flown(paths, mission, feedback), source, feedback)
+
+    def with_period(self, flown: Plan, source: str, feedback: Feedback) -> Operation:
+        """`after`, for the result of `as_flown`."""
         first = self.first
+        periods = (*self.periods, flown)
         with blaming("paths"):
-            flown = plan_from_layer(paths, first.landscape, mission, feedback)
-            report_sensors(flown, first.landscape, feedback)
-            warn_of_places(first, flown, feedback)
-            self._warn_of_repeats(flown, feedback)
-            periods = (*self.periods, flown)
             left = first.probability * remaining_share(first.landscape, _sweeps(periods), feedback)
 
         found = first.total - float(left.sum())
@@ -93,8 +110,11 @@ class Operation:
         """The last period's outcome, as lines for a log."""
         figures = self.figures()
         searches = self.now.origin.searches
+        last = searches[-1]
+        has_camera = any(flight.drone.camera is not None for flight in self.periods[-1].flights)
+        where = " in the open, by assumed constants" if has_camera else ""
         return [
-            f"Search {len(searches)}: {searches[-1].length_km:,.2f} km at a POD of {searches[-1].pod:.3g} per pass",
+            f"Search {len(searches)}: {last.length_km:,.2f} km at a POD of {last.pod:.3g} per pass{where}",
             f"Its probability of success: {figures['pos']:.2%}",
             f"Cumulative probability of success: {figures['cumulative_pos']:.2%}",
             f"The map now holds {figures['map_probability']:.2%}, and the rest of the world "

@@ -18,6 +18,7 @@ from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.limits import MAX_SEGMENTS
 from ..values.vocabulary import SEGMENT_RANKS
+from .coverage import Coverage
 from .operation import Operation
 
 REST = "Rest of the world"
@@ -33,12 +34,10 @@ def rank_segments(
     now = operation.now
     names, polygons = _named_polygons(segments, name_field, now.crs, feedback)
     union = shapely.union_all(polygons)
-    poa, first_poa = _poa_now_and_at_first(operation, [*polygons, union], feedback)
+    poa, pod = _poa_and_pod(operation, [*polygons, union], feedback)
     _check_places(polygons, union, now.search_area, feedback)
     _report_overlap(poa[:-1].sum() - poa[-1], feedback)
-    # The last row changes from all the segments to the rest of the world.
-    poa[-1] = max(1 - poa[-1], 0)
-    first_poa[-1] = max(1 - first_poa[-1], 0)
+    poa[-1] = max(1 - poa[-1], 0)  # from all the segments to the rest of the world
 
     area_km2 = np.append(shapely.area(polygons) / 1e6, np.nan)
     columns = {
@@ -46,7 +45,7 @@ def rank_segments(
         "poa": poa,
         "area_km2": area_km2,
         "density": poa / area_km2,
-        "pod": _pod_so_far(operation, poa, first_poa, feedback),
+        "pod": pod,
     }
     table = gpd.GeoDataFrame(columns, geometry=[*polygons, None], crs=now.crs)
     ranks = table[rank_by][:-1].round(12).rank(method="min", ascending=False)
@@ -54,31 +53,32 @@ def rank_segments(
     return table.sort_values("rank", kind="stable").rename(columns={"density": "poa_per_km2"}).reset_index(drop=True)
 
 
-def _poa_now_and_at_first(
-    operation: Operation, polygons: list[shapely.Geometry], feedback: Feedback
-) -> tuple[Floats, Floats]:
-    """The probability in each polygon on the present map, and on the map from before the searches."""
-    poa = np.zeros(len(polygons))
+def _poa_and_pod(operation: Operation, polygons: list[shapely.Geometry], feedback: Feedback) -> tuple[Floats, Floats]:
+    """The probability that is now in each polygon, and the share of its first that the searches took away.
+
+    The last polygon is the union of the others, and its POD is that of all ground outside it.
+    """
+    first = operation.first
+    coverage = Coverage.of(first, operation.periods, feedback.part(0, 0.5)) if operation.periods else None
     first_poa = np.zeros(len(polygons))
+    found = np.zeros(len(polygons))
     for index, polygon in enumerate(polygons):
-        feedback.progress(index / len(polygons))
-        cells, shares = _cell_shares(operation.now.grid, polygon)
-        poa[index] = shares @ operation.now.probability.take(cells)
-        first_poa[index] = shares @ operation.first.probability.take(cells)
-    return poa, first_poa
+        feedback.progress(0.5 + 0.5 * index / len(polygons))
+        cells, shares = _cell_shares(first.grid, polygon)
+        first_poa[index] = shares @ first.probability.take(cells)
+        found[index] = min(coverage.found_in(polygon), first_poa[index]) if coverage else 0
+    all_found = coverage.found if coverage else 0
+    poa = (first_poa - found) / (1 - all_found)
 
-
-def _pod_so_far(operation: Operation, poa: Floats, first_poa: Floats, feedback: Feedback) -> Floats:
-    """The share of each segment's first probability that the searches have taken away, or NaN if that is unknown."""
-    if operation.first.origin.searches:
+    if first.origin.searches:
         feedback.warn(
             "The map was updated without its first map and flights beside it, so the POD so far is not known."
         )
-        return np.full(len(poa), np.nan)
-    # The present map was divided by the chance that the searches fail, which is undone here.
-    failure = 1 - operation.now.origin.success
-    share_left = np.divide(poa * failure, first_poa, out=np.ones(len(poa)), where=first_poa > 1e-6)
-    return np.asarray(np.clip(1 - share_left, 0, 1).round(6))
+        return poa, np.full(len(poa), np.nan)
+    first_poa[-1] = 1 - first_poa[-1]
+    found[-1] = all_found - found[-1]
+    pod = np.divide(found, first_poa, out=np.zeros(len(poa)), where=first_poa > 1e-9)
+    return poa, pod.clip(0, 1).round(6)
 
 
 def describe_segments(table: pd.DataFrame) -> list[str]:

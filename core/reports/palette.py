@@ -7,6 +7,7 @@ import colorsys
 import numpy as np
 
 from ..probability.scenario import Scenario
+from ..values.vocabulary import HIDDEN, LOW_POD, NOT_FLOWN, TOO_HIGH, TREES
 
 CLASS_COLOURS = {
     "structure": "#7b3f3f",
@@ -23,6 +24,9 @@ CLASS_COLOURS = {
 }
 # ColorBrewer's YlOrRd, by Cynthia Brewer. Lines avoid these hues, so that they stand out on the map.
 PROBABILITY_COLOURS = ("#ffffcc", "#ffeda0", "#fed976", "#feb24c", "#fd8d3c", "#f03b20", "#bd0026", "#800026")
+# ColorBrewer's Blues. Cleared ground is cold, where the map's probability is warm.
+POD_COLOURS = ("#deebf7", "#9ecae1", "#4292c6", "#08519c", "#08306b")
+CAUSE_COLOURS = {NOT_FLOWN: "#d7301f", TREES: "#1b7837", TOO_HIGH: "#e69f00", LOW_POD: "#8c510a", HIDDEN: "#8e24aa"}
 CONFLICT_COLOUR = "#b3ff00e6"  # translucent magenta, which the map has nowhere
 _LINE_COLOURS = ("#0b57d0", "#00875a", "#8e24aa", "#00a5bd", "#22262b", "#6a9a00", "#d02f9a", "#5e6fd8")
 _LOWEST_QUANTILE = 0.01

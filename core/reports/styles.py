@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
 from typing import NamedTuple, cast
 
 from ..probability.scenario import Scenario
 from .palette import (
+    CAUSE_COLOURS,
     CLASS_COLOURS,
     CONFLICT_COLOUR,
+    POD_COLOURS,
     PROBABILITY_COLOURS,
     line_colour,
     percent_per_km2,
@@ -41,9 +43,36 @@ class _Category(NamedTuple):
 def probability(scenario: Scenario) -> str:
     """Graded colours on a log scale, which let a base map show through. Cells of 0 are clear."""
     stops = probability_stops(scenario)
+    return _ramp(stops, PROBABILITY_COLOURS, [f"{percent_per_km2(scenario, stop)}% per km²" for stop in stops])
+
+
+def pod() -> str:
+    """Darker where more is cleared. Ground that nothing saw is clear."""
+    stops = [index / (len(POD_COLOURS) - 1) for index in range(len(POD_COLOURS))]
+    return _ramp(stops, POD_COLOURS, [f"POD {stop:.0%}" for stop in stops])
+
+
+def gaps(causes: Iterable[str]) -> str:
+    """Hatched in the colour of their cause, so that the POD shows through. The first are labelled."""
+    present = set(causes)
+    categories = []
+    for cause, colour in CAUSE_COLOURS.items():
+        if cause in present:
+            options = {
+                "color": f"#70{colour[1:]}",
+                "style": "b_diagonal",
+                "outline_color": colour,
+                "outline_width": 0.5,
+            }
+            categories.append(_Category(cause, cause[0].upper() + cause[1:], Symbol("fill", [options])))
+    label = """if("rank" <= 15, concat("rank", '. ', "cause", ' ', format_number(100 * "poa", 1), '%'), NULL)"""
+    return _document(_categories("cause", categories), _labels(_tag("placement", placement=4), label))
+
+
+def _ramp(stops: Sequence[float], colours: Sequence[str], labels: Sequence[str]) -> str:
     items = [
-        _tag("item", value=stop, color=colour, alpha=255, label=f"{percent_per_km2(scenario, stop)}% per km²")
-        for stop, colour in zip(stops, PROBABILITY_COLOURS, strict=True)
+        _tag("item", value=stop, color=colour, alpha=255, label=label)
+        for stop, colour, label in zip(stops, colours, labels, strict=True)
     ]
     legend = _tag("rampLegendSettings", useContinuousLegend=0)
     shader = _tag("colorrampshader", *items, legend, colorRampType="INTERPOLATED", clip=0, classificationMode=2)

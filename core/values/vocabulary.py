@@ -27,3 +27,10 @@ SCORE_TITLES = {
     "discounted_probability": "Time-discounted probability",
     "persons_found": "Persons found",
 }
+
+# Why a search has left probability on some ground.
+NOT_FLOWN = "not flown"
+TREES = "trees"
+TOO_HIGH = "too high"
+LOW_POD = "low POD"
+HIDDEN = "hidden by terrain"

@@ -12,7 +12,7 @@ from qgis.core import (
 
 from ...core.values.errors import InputError, blaming
 from ...core.values.feedback import Feedback
-from ...core.values.parameters import flights, maps, planning
+from ...core.values.parameters import flights, maps
 from ..parameters import flight_parameters
 from ..parameters.definitions import POLYGONS, Parameter, advanced, file, sink
 from ..parameters.table import from_table
@@ -47,11 +47,10 @@ class RankSegments(Algorithm):
             tr("Its polygons, or else its closed lines, are the segments."),
         )
         yield from from_table(flights.NAME_FIELD, flights.RANK_BY)
-        help = tr("A search that the map does not yet allow for.")
-        yield from from_table(planning.PATHS.but(title=tr("Flown paths"), help=help, required=False))
+        yield from from_table(flights.FLOWN_SINCE)
         yield advanced(flight_parameters.as_planned())
-        for parameter in flight_parameters.sensor():
-            yield parameter if parameter.name() == "POD" else advanced(parameter)
+        for parameter in flight_parameters.sensor("update"):
+            yield parameter if parameter.name() in ("CAMERA", "POD") else advanced(parameter)
         yield sink("OUTPUT", tr("Ranked segments"), POLYGONS, tr("The best first. The last row has no geometry."))
         yield QgsProcessingOutputNumber("REST_OF_WORLD", tr("Probability outside all segments"))
 

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 
 from qgis.core import Qgis, QgsProcessingParameterMultipleLayers
 
-from ...core.values.aircraft import FIGURES
 from ...core.values.parameters import kinds, planning
-from ...core.values.parameters.mission import mission_parameters
+from ...core.values.parameters.mission import OF_A_SENSOR, mission_parameters
 from ..resources import tr
 from .definitions import LINES, POINTS, Parameter, advanced, file, flag, helped, sink, source, text
 from .per_drone import AS_RECORDED, further_definitions
@@ -55,10 +54,12 @@ def mission(step: str) -> Iterator[Parameter]:
         yield from further_definitions(parameter)
 
 
-def sensor() -> Iterator[Parameter]:
-    """Those of an update that decide what was seen. `Inputs.mission` gives the others their defaults."""
-    parameters = mission_parameters("update")
-    return from_table(*(each for each in parameters if each.key not in ("aircraft", *FIGURES)))
+def sensor(step: str) -> Iterator[Parameter]:
+    """Those of a step that decide what was seen. `Inputs.mission` gives the others their defaults."""
+    for parameter in mission_parameters(step):
+        if parameter.key in OF_A_SENSOR:
+            yield from from_table(_in_dialog(parameter, step))
+            yield from further_definitions(parameter)
 
 
 def _in_dialog(parameter: kinds.Parameter, step: str) -> kinds.Parameter:
@@ -84,7 +85,10 @@ def mission_and_constraints() -> Iterator[Parameter]:
 
 
 def as_planned(more_help: str = "") -> Parameter:
-    help = tr("Where the paths record an altitude, a field of view or a speed, that counts before the values here.")
+    help = tr(
+        "Where the paths record an altitude, a field of view or a speed, or are logs with heights, that counts before "
+        "the values here. A camera's POD counts too, unless you change the POD here."
+    )
     help = f"{help} {more_help}".strip()
     parameter = flag("AS_PLANNED", tr("Fly the paths as they were planned"), False, help)
     parameter.setGuiDefaultValueOverride(True)

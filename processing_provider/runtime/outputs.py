@@ -88,12 +88,15 @@ class Outputs:
 
     def map(self, key: str, scenario: Scenario, name: str | None = None) -> None:
         """The probability raster."""
+        write = partial(save_map, scenario, feedback=self._run.core_feedback())
+        self.raster(key, write, name or tr("Probability"), styles.probability(scenario))
+
+    def raster(self, key: str, write: Callable[[Path, Staging], object], name: str, style: str) -> None:
+        """A raster layer that `write` stages."""
         target = self.results[key] = self._run.value(self._run.algorithm.parameterAsOutputLayer, key)
         with blaming(key):
-            save_map(scenario, Path(target), self._staging, self._run.core_feedback())
-        self._run.thread.call(
-            self._present, target, "raster", Look(name or tr("Probability"), styles.probability(scenario))
-        )
+            write(Path(target), self._staging)
+        self._run.thread.call(self._present, target, "raster", Look(name, style))
 
     def path(self, key: str) -> Path:
         """A destination that the algorithm fills by itself, as work that can resume must."""

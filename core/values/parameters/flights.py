@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..vocabulary import DEFAULT_MAX_SPEED_MPS, ELEVATION_UNITS, SEGMENT_RANKS
 from .kinds import Areas, Choice, Layer, Number, Parameter, Switch, Text
-from .planning import NO_FLY
+from .planning import NO_FLY, PATHS
 
 ELEVATION = Layer(
     key="elevation",
@@ -76,6 +76,19 @@ KEEP_WITHIN = Areas(
 READING_VALUES: tuple[Parameter, ...] = (UTC_OFFSET_H, DATE_ORDER, KEEP_FROM, KEEP_UNTIL)
 READING: tuple[Parameter, ...] = (*READING_VALUES, KEEP_WITHIN)
 """What every step takes that reads flight files. The keys are the arguments of `import_flights`."""
+FLOWN_SINCE = PATHS.but(
+    title="Flown paths", help="A search that the map does not yet allow for.", required=False
+).but_as_option(help="Logs or line layers of a search that the scenario does not yet allow for.", if_empty="none")
+ENOUGH_POD = Number(
+    key="enough_pod",
+    title="Enough POD",
+    noun="The POD that is enough",
+    help="Ground whose POD so far is below this is a gap.",
+    default=0.5,
+    decimals=2,
+    above=0,
+    at_most=1,
+)
 SEGMENTS = Layer(
     key="segments",
     title="Segments",

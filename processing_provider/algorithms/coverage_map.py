@@ -1,0 +1,72 @@
+"""sarenv:coveragemap"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterRasterDestination
+
+from ...core.values.feedback import Feedback
+from ...core.values.parameters import flights, maps
+from ..parameters import flight_parameters, map_parameters
+from ..parameters.definitions import POLYGONS, Parameter, advanced, helped, sink
+from ..parameters.table import from_table
+from ..resources import tr
+from ..runtime.base import About, Algorithm
+
+if TYPE_CHECKING:
+    from ..parameters.inputs import Inputs
+    from ..runtime.outputs import Outputs
+
+
+class CoverageMap(Algorithm):
+    def about(self) -> About:
+        return About(
+            id="coveragemap",
+            title=tr("Coverage map"),
+            group="flights",
+            tags=tr("pod,gaps,holes,trees,canopy,hidden,cleared,searched,debrief"),
+            help=tr(
+                "Shows the POD so far in each cell, and the gaps that matter, ranked by the probability left in "
+                "them.\n\n"
+                "Each gap has its cause: not flown, trees, too high, hidden by terrain, or a low POD that you gave. So "
+                "you see where to fly again, and where to send people on foot.\n\n"
+                "It counts the searches in an updated scenario folder, and the flown paths given here. A camera's "
+                "PODs rest on assumed constants, which the log lists."
+            ),
+        )
+
+    def define(self) -> Iterator[Parameter]:
+        yield from from_table(maps.MAP, flights.FLOWN_SINCE)
+        yield advanced(flight_parameters.as_planned())
+        for parameter in flight_parameters.sensor("coverage"):
+            yield parameter if parameter.name() == "CAMERA" else advanced(parameter)
+        yield from from_table(flights.ENOUGH_POD)
+        yield from map_parameters.ipp_of_raster()
+        yield helped(
+            QgsProcessingParameterRasterDestination("OUTPUT", tr("POD so far")),
+            tr("A GeoTIFF. Each cell holds the chance that a person in it would have been found."),
+        )
+        help = tr("The one with the most probability first. Of each cause, the 20 best are kept.")
+        yield sink("GAPS", tr("Gaps"), POLYGONS, help, optional=True)
+        yield QgsProcessingOutputNumber("CUMULATIVE_POS", tr("Cumulative probability of success"))
+
+    def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
+        from ...core.files.folders.earlier_searches import load_operation
+        from ...core.operation.gaps import describe_coverage, describe_gaps, gaps_of
+        from ...core.reports import styles
+        from ...core.workflows.covering import coverage_of, save_pod
+
+        mission = inputs.mission("coverage")
+        operation = load_operation(Path(inputs.raster("MAP")), inputs.scenario(feedback), feedback)
+        coverage = coverage_of(operation, inputs.optional_frame("PATHS"), mission, feedback)
+        gaps = gaps_of(coverage, inputs.number("ENOUGH_POD"))
+        for line in describe_coverage(coverage):
+            feedback.info(line)
+        outputs.log_table(describe_gaps(gaps))
+        outputs.raster("OUTPUT", partial(save_pod, coverage), tr("POD so far"), styles.pod())
+        outputs.layer("GAPS", gaps, "MultiPolygon", tr("Gaps"), styles.gaps(gaps["cause"]))
+        outputs.values(CUMULATIVE_POS=coverage.success)
