@@ -9,9 +9,7 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 import warnings
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,6 +17,8 @@ from pathlib import Path
 import numpy as np
 import pyogrio
 import shapely
+from bench_cameras import camera_tables
+from timing import peak_mb, row, seconds
 
 from qsarenv.core import Mission, Scenario, plan_paths, sample_persons, score_paths
 from qsarenv.core.files.staging import staged
@@ -32,11 +32,6 @@ from qsarenv.core.workflows.building import Sources, build_scenario
 from qsarenv.core.workflows.saving import save_scenario
 
 ANDORRA = Position(lat=42.54, lon=1.60)
-WATCH_MEMORY = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], capture_output=True, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
 LOAD_THE_PLUGIN = """
 import time, qgis.core, qgis.gui, qgis.utils
 application = qgis.core.QgsApplication([], False)
@@ -51,24 +46,6 @@ import os; os._exit(0)
 """
 
 
-def seconds(work: Callable[[], object], repeats: int = 7) -> float:
-    """The median, after a warm-up."""
-    times = []
-    for _ in range(repeats + 1):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return float(np.median(times[1:]))
-
-
-def row(work: str, taken_s: float, unit: str, unit_s: float, target: float) -> None:
-    ratio = taken_s / unit_s
-    print(
-        f"| {work} | {taken_s:.3g} | {ratio:.3g} {unit} | {target:g} {unit} | {'yes' if ratio <= target else 'NO'} |",
-        flush=True,
-    )
-
-
 def build(osm_file: Path, ipp: Position, size: str, cell_m: float = 30) -> Scenario:
     """From the file to a saved folder."""
     settings = MapSettings(ipp=ipp, profile=hiker_profile(sample.TERRAIN, sample.CLIMATE), size=size, cell_m=cell_m)
@@ -78,26 +55,11 @@ def build(osm_file: Path, ipp: Position, size: str, cell_m: float = 30) -> Scena
     return scenario
 
 
-def peak_mb(osm_file: Path, ipp: Position, cell_m: float) -> float:
+def building_peak_mb(osm_file: Path, ipp: Position, cell_m: float) -> float:
     """Of a whole process that builds at the largest size."""
     with tempfile.TemporaryDirectory() as folder:
         options = f"build --terrain {sample.TERRAIN} --climate {sample.CLIMATE} --cell {cell_m}".split()
-        # A child starts with its parent's peak, so a small process stands between.
-        command = [
-            sys.executable,
-            "-m",
-            "qsarenv",
-            *options,
-            "--ipp",
-            str(ipp),
-            "--osm",
-            str(osm_file),
-            "--out",
-            folder,
-        ]
-        return int(subprocess.check_output([sys.executable, "-c", WATCH_MEMORY, *command])) / (
-            1e6 if sys.platform == "darwin" else 1e6 / 1024
-        )
+        return peak_mb(["-m", "qsarenv", *options, "--ipp", str(ipp), "--osm", str(osm_file), "--out", folder])
 
 
 def main(osm_file: Path, ipp: Position) -> None:
@@ -162,7 +124,8 @@ def main(osm_file: Path, ipp: Position) -> None:
         print(f"| {work} | {ratio:.1f} × |")
     print("\n| Building xlarge | Peak memory | Target |\n|---|---|---|")
     for cell_m, target in ((30, 600), (10, 1500)):
-        print(f"| Cells of {cell_m} m | {peak_mb(osm_file, ipp, cell_m):,.0f} MB | {target:,} MB |")
+        print(f"| Cells of {cell_m} m | {building_peak_mb(osm_file, ipp, cell_m):,.0f} MB | {target:,} MB |")
+    camera_tables(scenario, features, u)
 
 
 if __name__ == "__main__":
