@@ -13,7 +13,6 @@ from qsarenv.core.landscape.terrain import Terrain
 
 from .maps import CRS, X, Y
 
-CELL_M = 20.0
 _TO_METRES = pyproj.Transformer.from_crs(4326, CRS, always_xy=True)
 
 
@@ -25,15 +24,15 @@ def hills(seed, relief_m):
     return lambda xy: 1000 + relief_m / 4 * np.sin((np.asarray(xy) - (X, Y)) @ waves + phases).sum(axis=-1)
 
 
-def over(scenario, ground, cells=300):
+def over(scenario, ground, cells=300, cell_m=20.0):
     """The scenario on that ground."""
-    offsets_m = (np.arange(cells) - (cells - 1) / 2) * CELL_M
+    offsets_m = (np.arange(cells) - (cells - 1) / 2) * cell_m
     heights_m = ground(np.stack(np.meshgrid(X + offsets_m, Y - offsets_m), axis=-1))
-    corner_m = cells * CELL_M / 2
+    corner_m = cells * cell_m / 2
     raster = Raster(
-        values=heights_m, geotransform=(X - corner_m, CELL_M, 0, Y + corner_m, 0, -CELL_M), crs=CRS, tags={}
+        values=heights_m, geotransform=(X - corner_m, cell_m, 0, Y + corner_m, 0, -cell_m), crs=CRS, tags={}
     )
-    return scenario.with_terrain(Terrain(raster, heights_m, CELL_M, CRS))
+    return scenario.with_terrain(Terrain(raster, heights_m, cell_m, CRS))
 
 
 def read_waypoints(path):

@@ -48,7 +48,7 @@ def log_of(poses, speed_mps=10.0, reference="sea level", **fields):
 
 
 def looks(pose, camera, spots, ground):
-    """For one pose: whether each spot is seen, the chance to notice a person there, and the cosine from straight down."""
+    """Whether each spot is seen, the chance to notice a person there, and the cosine from straight down."""
     width, height, diagonal_deg, n50 = camera
     focal = math.hypot(width, height) / 2 / math.tan(math.radians(diagonal_deg / 2))
     pitch, yaw = np.radians(pose[3:5])
@@ -66,7 +66,7 @@ def looks(pose, camera, spots, ground):
     return seen, 0.85 * power / (1 + power), -rays[:, 2] / np.linalg.norm(rays, axis=1)
 
 
-def slow_pos(scenario, flights, camera, ground=level, spots=8_000, levels=100):
+def slow_pos(scenario, flights, camera, ground=level, spots=20_000, levels=100):
     """The mean over scattered spots, and over depths of cover, of the chance that some pass detects."""
     grid = scenario.grid
     index = np.arange(spots) + 0.5

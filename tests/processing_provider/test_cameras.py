@@ -1,0 +1,61 @@
+"""Cameras, logs and the coverage map in the algorithms."""
+
+import json
+
+import pytest
+from qgis.core import QgsProcessingFeedback, QgsRasterLayer
+
+from support.algorithms import column, run
+
+TRACK = "time,latitude,longitude,altitude_agl\n0,47.11,9.58,40\n40,47.11,9.575,40\n80,47.107,9.575,40\n"
+
+
+@pytest.fixture
+def log(tmp_path):
+    (tmp_path / "log.csv").write_text(TRACK)
+    return tmp_path / "log.csv"
+
+
+@pytest.fixture
+def flown(steg, log):
+    return {"MAP": str(steg / "probability.tif"), "PATHS": run("importflights", {"FILES": [str(log)]})["OUTPUT"]}
+
+
+@pytest.mark.parametrize(
+    ("given", "options"),
+    [
+        ({"CAMERA": "M3T-thermal"}, ["--camera", "M3T-thermal"]),
+        ({"CAMERA": "M3T-thermal", "POD": 0.8}, ["--camera", "M3T-thermal", "--pod", "0.8"]),
+        ({"CAMERA": "M3T-thermal", "POD": 0.8, "ALTITUDE_M": 80, "AS_PLANNED": True}, ["--camera", "M3T-thermal"]),
+        ({"CAMERA": "M3T-thermal", "POD": 0.3, "AS_PLANNED": True}, ["--camera", "M3T-thermal", "--pod", "0.3"]),
+        ({}, ["--pod", "0.8"]),
+        ({"ALTITUDE_M": 80}, ["--pod", "0.8", "--altitude-m", "80"]),
+    ],
+)
+def test_a_default_overrules_neither_a_camera_nor_a_logs_heights(qsarenv, steg, log, flown, given, options):
+    expected = json.loads(qsarenv("score", steg, log, *options, "--json"))["probability"]
+    assert run("updateprobability", flown | given)["POS"] == pytest.approx(expected, rel=1e-4)
+
+
+def test_score_and_coverage_agree_with_the_update(flown, tmp_path):
+    flown |= {"CAMERA": "M3T-wide"}
+    pos = run("updateprobability", flown | {"FOLDER": str(tmp_path / "next")})["POS"]
+    assert run("scorepaths", flown)["PROBABILITY"] == pytest.approx(pos, rel=1e-4)
+    for parameters in (flown, {"MAP": str(tmp_path / "next" / "probability.tif")}):
+        results = run("coveragemap", parameters)
+        assert results["CUMULATIVE_POS"] == pytest.approx(pos, rel=1e-4)
+        assert {"not flown", "trees"} <= set(column(results["GAPS"], "cause"))
+        assert 0.7 < QgsRasterLayer(results["OUTPUT"]).dataProvider().bandStatistics(1).maximumValue <= 1
+
+
+def test_a_log_that_qgis_opened_itself_gets_a_warning(steg, working):
+    feedback = QgsProcessingFeedback()
+    track = f"{working['importflights']['FILES'][0]}|layername=tracks"
+    run("scorepaths", {"MAP": str(steg / "probability.tif"), "PATHS": track}, feedback)
+    assert "Run Import flights on it" in feedback.textLog()
+
+
+def test_a_comparison_names_its_camera_and_its_assumptions(working, tmp_path):
+    report = tmp_path / "report.html"
+    run("compareplanners", working["compareplanners"] | {"CAMERA": "M3T-thermal", "REPORT": str(report)})
+    assert "49% in the open (assumed)" in report.read_text(encoding="utf-8")
