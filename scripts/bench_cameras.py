@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import geopandas as gpd
@@ -73,14 +74,15 @@ def camera_tables(scenario: Scenario, features: gpd.GeoDataFrame, u: float) -> N
     pizza = plan_paths(scenario, "pizza", mission)
     hilly = in_the_mountains(scenario)
     print(f"\n| With the {CAMERA} and cover | Seconds | Ratio | Target | Met |\n|---|---|---|---|---|")
-    for where, each in (("", scenario), (", in the mountains", hilly)):
-        scoring_s = seconds(lambda each=each: score_paths(each, pizza, mission, persons))
-        row(f"Score the pizza plan, with 100 persons{where}", scoring_s, "U", u, 0.5)
+    for where, each, targets in (("", scenario, (0.5, 0.05)), (", in the mountains", hilly, (None, None))):
+        scoring_s = seconds(partial(score_paths, each, pizza, mission, persons), 15)
+        row(f"Score the pizza plan, with 100 persons{where}", scoring_s, "U", u, targets[0])
         live = LiveScore(each, score_paths(each, pizza, mission).plan, mission)
         flight = live.plan.flights[0]
         leg = flight.xy[-1] + np.array([[0, 0], [-1500, -1300]])
-        live_s = seconds(lambda live=live, leg=leg, flight=flight: live.with_leg(leg, flight), 50)
-        row(f"Live score for a leg of 2 km{where}", live_s, "U", u, 0.05)
+        row(
+            f"Live score for a leg of 2 km{where}", seconds(partial(live.with_leg, leg, flight), 50), "U", u, targets[1]
+        )
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -31,9 +31,13 @@ def group_maxima(values: Floats, starts: Ints) -> Ints:
     """The index of the first largest value in each group. The groups follow each other, and begin at `starts`."""
     if not len(starts):
         return starts
-    largest = np.maximum.reduceat(values, starts)
-    places = np.flatnonzero(values == np.repeat(largest, np.diff(starts, append=len(values))))
-    return np.asarray(places[np.searchsorted(places, starts)])
+    group = np.zeros(len(values), np.intp)
+    group[starts[1:]] = 1
+    group = group.cumsum()
+    largest = values.take(starts)
+    np.maximum.at(largest, group, values)
+    places = np.flatnonzero(values == largest.take(group))
+    return np.asarray(places[np.diff(group.take(places), prepend=-1) > 0])
 
 
 def distances_along(xy: Floats) -> Floats:

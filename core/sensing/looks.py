@@ -16,6 +16,7 @@ from .reach import Reach
 from .views import BREAK_S, TIME, Views
 
 _LEAST_COSINE = 1e-3
+_SAME_DEPTH_M = 0.01
 _STEEPNESS_WEIGHT = 1e-4  # of equally good looks the steepest counts, which the terrain is least likely to hide
 
 
@@ -63,7 +64,8 @@ class Looking:
 
         # From here on there is an item for each look. They stand by spot, and then by view.
         inside = stays.inside
-        place, pair = np.divmod(inside, len(view))
+        place = inside // len(view)
+        pair = inside - place * len(view)
         spot = place * len(spots.anchor) + group.take(pair)
         view = view.take(pair)
         enters, leaves, *depths_m = (values.take(inside) for values in stays)
@@ -90,21 +92,24 @@ class Looking:
     def _best_moments(
         self, offset: Floats, move: Floats, stay: tuple[Floats, Floats], depths_m: list[Floats], log_gap: Floats
     ) -> _Looks:
-        """A look is sharpest at one end of its stay, and steepest where the camera passes nearest."""
+        """A look is steepest where the camera passes nearest, and sharpest at the end of its stay with less depth."""
         nearest = (offset[0] * move[0] + offset[1] * move[1]) / (move[0] ** 2 + move[1] ** 2 + 1e-9)
-        moments = []
-        for share in (np.minimum(np.maximum(nearest, stay[0]), stay[1]), *stay):
-            pod = self.noticing(np.maximum(depths_m[0] + share * (depths_m[1] - depths_m[0]), 0.1))
-            east_m, north_m, up_m = offset - share * move
-            cosine = np.maximum(-up_m / np.sqrt(east_m**2 + north_m**2 + up_m**2 + 1e-9), _LEAST_COSINE)
-            in_view = np.exp(log_gap / cosine)
-            moments.append(_Looks(share, pod, in_view, pod * (in_view + _STEEPNESS_WEIGHT * cosine)))
-        best = moments[0]
-        for other in moments[1:]:
-            better = np.flatnonzero(other.worth > best.worth)
-            for values, others in zip(best, other, strict=True):
-                values[better] = others.take(better)
+        best = self._moments(np.minimum(np.maximum(nearest, stay[0]), stay[1]), offset, move, depths_m, log_gap)
+        deepening_m = depths_m[1] - depths_m[0]
+        if np.abs(deepening_m).max(initial=0) < _SAME_DEPTH_M:
+            return best
+        sharpest = self._moments(np.where(deepening_m > 0, *stay), offset, move, depths_m, log_gap)
+        better = np.flatnonzero(sharpest.worth > best.worth)
+        for values, others in zip(best, sharpest, strict=True):
+            values[better] = others.take(better)
         return best
+
+    def _moments(self, share: Floats, offset: Floats, move: Floats, depths_m: list[Floats], log_gap: Floats) -> _Looks:
+        pod = self.noticing(np.maximum(depths_m[0] + share * (depths_m[1] - depths_m[0]), 0.1))
+        east_m, north_m, up_m = offset - share * move
+        cosine = np.maximum(-up_m / np.sqrt(east_m**2 + north_m**2 + up_m**2 + 1e-9), _LEAST_COSINE)
+        in_view = np.exp(log_gap / cosine)
+        return _Looks(share, pod, in_view, pod * (in_view + _STEEPNESS_WEIGHT * cosine))
 
     def _pass_starts(self, spot: Ints, view: Ints, enters: Floats, leaves: Floats) -> Ints:
         start_s, end_s = self.views.stay_s.T.take(view, axis=1)
