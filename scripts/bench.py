@@ -17,8 +17,6 @@ from pathlib import Path
 import numpy as np
 import pyogrio
 import shapely
-from bench_cameras import camera_tables
-from timing import peak_mb, row, seconds
 
 from qsarenv.core import Mission, Scenario, plan_paths, sample_persons, score_paths
 from qsarenv.core.files.staging import staged
@@ -30,6 +28,8 @@ from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.values.position import Position
 from qsarenv.core.workflows.building import Sources, build_scenario
 from qsarenv.core.workflows.saving import save_scenario
+from qsarenv.scripts.bench_cameras import camera_tables
+from qsarenv.scripts.timing import peak_mb, row, seconds
 
 ANDORRA = Position(lat=42.54, lon=1.60)
 LOAD_THE_PLUGIN = """

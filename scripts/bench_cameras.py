@@ -9,7 +9,6 @@ from pathlib import Path
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-from timing import peak_mb, row, seconds
 
 from qsarenv.core import Mission, Scenario, plan_paths, sample_persons, score_paths
 from qsarenv.core.files.staging import staged
@@ -21,6 +20,7 @@ from qsarenv.core.scoring.live import LiveScore
 from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.workflows.importing import import_flights
 from qsarenv.core.workflows.saving import save_scenario
+from qsarenv.scripts.timing import peak_mb, row, seconds
 
 CAMERA = "M3T-thermal"
 CELL_M = 30.0
