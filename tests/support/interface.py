@@ -35,6 +35,12 @@ INTERNAL = {
     "trimmed",
     "uncut",
     "with_terrain",
+    "with_canopy",
+    "radius_with",
+    "focal_px",
+    "half_frame",
+    "is_on_foot",
+    "noticing",
 }
 
 
