@@ -1,4 +1,4 @@
-"""Two real photos, draped by hand over the surface under them."""
+"""Two real photos, draped over the surface under them."""
 
 import math
 
