@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from ..files.rasters.probability_raster import POD_TAG
 from ..files.rasters.raster import write_geotiff
 from ..files.staging import Staging
 from ..flight.mission import Mission
@@ -39,7 +40,7 @@ def save_pod(coverage: Coverage, path: Path, staging: Staging) -> None:
     """Stage the POD by cell, and beside it the style that QGIS applies on opening it."""
     if path.suffix.lower() not in (".tif", ".tiff"):
         raise OutputError(f"The POD by cell is a GeoTIFF, so “{path.name}” must end in .tif.")
-    tags = {"TIFFTAG_IMAGEDESCRIPTION": "POD so far, from 0 to 1", "TIFFTAG_SOFTWARE": f"{NAME} {VERSION}"}
+    tags = {POD_TAG: "POD so far, from 0 to 1", "TIFFTAG_SOFTWARE": f"{NAME} {VERSION}"}
     if coverage.first.credit:
         tags["TIFFTAG_COPYRIGHT"] = coverage.first.credit
     write_geotiff(staging.path_for(path), coverage.pod, coverage.first.grid, tags)

@@ -67,6 +67,6 @@ class CoverageMap(Algorithm):
         for line in describe_coverage(coverage):
             feedback.info(line)
         outputs.log_table(describe_gaps(gaps))
-        outputs.raster("OUTPUT", partial(save_pod, coverage), tr("POD so far"), styles.pod())
+        outputs.raster("OUTPUT", partial(save_pod, coverage), tr("POD so far"), styles.pod(), under_polygons=True)
         outputs.layer("GAPS", gaps, "MultiPolygon", tr("Gaps"), styles.gaps(gaps["cause"]))
         outputs.values(CUMULATIVE_POS=coverage.success)

@@ -37,7 +37,7 @@ from .layers import Records, from_frame, qgis_fields, write_records
 from .styling import Look, present
 
 _NOT_A_FILE = re.compile(r"[A-Za-z]{2,}:|.*\|")
-_DRAWING_ORDER = ("MultiPolygon", "raster", "MultiLineString", "MultiLineStringZ", "LineString", "Point")
+_DRAWING_ORDER = ("wash", "MultiPolygon", "raster", "MultiLineString", "MultiLineStringZ", "LineString", "Point")
 _SHAPEFILE_TEXT_BYTES = 254  # QGIS 3.40 asks for one more, and GDAL warns
 
 
@@ -91,12 +91,14 @@ class Outputs:
         write = partial(save_map, scenario, feedback=self._run.core_feedback())
         self.raster(key, write, name or tr("Probability"), styles.probability(scenario))
 
-    def raster(self, key: str, write: Callable[[Path, Staging], object], name: str, style: str) -> None:
+    def raster(
+        self, key: str, write: Callable[[Path, Staging], object], name: str, style: str, under_polygons: bool = False
+    ) -> None:
         """A raster layer that `write` stages."""
         target = self.results[key] = self._run.value(self._run.algorithm.parameterAsOutputLayer, key)
         with blaming(key):
             write(Path(target), self._staging)
-        self._run.thread.call(self._present, target, "raster", Look(name, style))
+        self._run.thread.call(self._present, target, "wash" if under_polygons else "raster", Look(name, style))
 
     def path(self, key: str) -> Path:
         """A destination that the algorithm fills by itself, as work that can resume must."""

@@ -25,14 +25,19 @@ from ...values.errors import InputError, OutputError
 from ...values.feedback import Feedback
 from ...values.position import Position
 from ...values.product import NAME, VERSION
-from . import stored_canopy
+from . import stored_canopy, stored_elevation
 from .raster import read_raster, read_tags, write_geotiff
 from .regrid import centre_of, native_grid, on_metric_grid
-from .stored_elevation import find_stored
 
 FORMAT_VERSION = 2
 _VERSION_WITHOUT_ELEVATION = 1  # which earlier releases read too
 TAG = "QSARENV"
+POD_TAG = "QSARENV_POD"
+_OTHER_RASTERS = {
+    POD_TAG: "the POD so far",
+    stored_canopy.TAG: "a scenario's cover",
+    stored_elevation.TAG: "a scenario's elevation",
+}
 _SUM_TOLERANCE = 1e-5
 
 
@@ -94,7 +99,7 @@ def read_map(
             f"The map was built for the IPP {scenario.ipp}, not {ipp}. Leave the IPP out, or build a new map.", "ipp"
         )
     if with_elevation and fingerprint:
-        return scenario.with_terrain(find_stored(Path(source), fingerprint, scenario.crs, feedback))
+        return scenario.with_terrain(stored_elevation.find_stored(Path(source), fingerprint, scenario.crs, feedback))
     return scenario
 
 
@@ -166,7 +171,13 @@ def scenario_of_record(record: dict[str, Any], grid: Grid, values: Floats, name:
 
 
 def foreign_map(raster: Raster, name: str, ipp: Position | None, feedback: Feedback) -> Scenario:
-    """The raster's values, normalised to 1, whatever its metadata says."""
+    """The raster's values, normalised to 1, whatever map its metadata records."""
+    for tag, content in _OTHER_RASTERS.items():
+        if tag in raster.tags:
+            raise InputError(
+                f"“{name}” holds {content}, not probabilities. Choose the probability map, which in a scenario's "
+                f"folder is probability.tif. If you made a map from this file, remove its metadata item {tag}."
+            )
     grid, values, outline = on_metric_grid(raster)
     feedback.info(
         f"The raster's cells sum to {values.sum():.6g} and are normalised to 1, on a grid of {grid.cell_m:g} m."

@@ -9,11 +9,13 @@ import rasterio
 import shapely
 
 from qsarenv.core import InputError, Mission, load_scenario, score_paths
+from qsarenv.core.files.staging import staged
 from qsarenv.core.operation.gaps import gaps_of
 from qsarenv.core.operation.operation import Operation
 from qsarenv.core.operation.segments import rank_segments
 from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.workflows.covering import coverage_of
+from qsarenv.core.workflows.saving import save_map
 from support import hills, maps, rays
 from support.log import Log
 from support.maps import X, Y, around_ipp
@@ -130,3 +132,13 @@ def test_a_damaged_cover_is_named_and_not_taken_for_open_ground(qsarenv, steg, t
         canopy.write(np.zeros(canopy.shape, np.float32), 1)
     with pytest.raises(InputError, match="replaced, edited or damaged"):
         score_paths(load_scenario(tmp_path / "next"), [ACROSS])
+
+
+def test_our_other_rasters_are_not_taken_for_a_probability_map(qsarenv, steg, tmp_path):
+    (tmp_path / "log.csv").write_text(TRACK)
+    qsarenv("coverage", steg, tmp_path / "log.csv", "--pod", 0.5, "--out", tmp_path / "pod.tif")
+    with staged() as staging:
+        save_map(hills.over(load_scenario(steg), hills.hills(3, 150)), tmp_path / "map.tif", staging, SILENT)
+    for name, content in [("pod", "the POD"), ("map.canopy", "cover"), ("map.elevation", "elevation")]:
+        with pytest.raises(InputError, match=f"holds .*{content}.*not probabilities"):
+            load_scenario(tmp_path / f"{name}.tif")
