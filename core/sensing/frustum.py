@@ -84,20 +84,30 @@ def stays_of(offsets: list[Floats], motions: Motions, frustum: Frustum, margin_m
     Over a short view, a point's distance from each side changes evenly, so each side cuts off a start or an end.
     """
     first = [_along(axis, offsets) for axis in motions.first_axes]
-    moved = [offset - move for offset, move in zip(offsets, motions.move, strict=True)]
-    last = [_along(axis, moved) for axis in motions.last_axes]
-
+    changes = _changes(offsets, first, motions)
     lost_at_start = np.zeros_like(first[0])
     lost_at_end = np.zeros_like(first[0])
-    outside_m = [(first[2] - motions.farthest_m, last[2] - motions.farthest_m)]
-    for before_m, after_m in (*outside_m, *((_outside(side, first), _outside(side, last)) for side in frustum.sides)):
-        before_m -= margin_m
-        after_m -= margin_m
-        change_m = np.abs(after_m - before_m)
-        change_m += 1e-6
-        np.maximum(lost_at_start, before_m / change_m, out=lost_at_start)
-        np.maximum(lost_at_end, after_m / change_m, out=lost_at_end)
-    return Stays(lost_at_start, 1 - lost_at_end, first[2], last[2])
+
+    def cut_off(outside_m: Floats, change_m: Floats) -> None:
+        outside_m -= margin_m
+        per_m = 1 / (np.abs(change_m) + 1e-6)
+        outside_m *= per_m
+        np.maximum(lost_at_start, outside_m, out=lost_at_start)
+        outside_m += change_m * per_m
+        np.maximum(lost_at_end, outside_m, out=lost_at_end)
+
+    cut_off(first[2] - motions.farthest_m, changes[2])
+    for side in frustum.sides:
+        cut_off(_outside(side, first), _outside(side, changes))
+    return Stays(lost_at_start, 1 - lost_at_end, first[2], first[2] + changes[2])
+
+
+def _changes(offsets: list[Floats], first: list[Floats], motions: Motions) -> list[Floats]:
+    """How far each point goes right, up and deeper during its view. If no view turns, all its points go alike."""
+    if np.array_equal(motions.first_axes, motions.last_axes):
+        return [-_along(axis, list(motions.move)) for axis in motions.first_axes]
+    moved = [offset - move for offset, move in zip(offsets, motions.move, strict=True)]
+    return [_along(axis, moved) - before for axis, before in zip(motions.last_axes, first, strict=True)]
 
 
 def _along(axis: Floats, offsets: list[Floats]) -> Floats:

@@ -67,7 +67,7 @@ class Looking:
         place = inside // len(view)
         pair = inside - place * len(view)
         spot = place * len(spots.anchor) + group.take(pair)
-        view = view.take(pair)
+        view = view.astype(np.intp).take(pair)
         enters, leaves, *depths_m = (values.take(inside) for values in stays)
         offset = np.array([values.take(inside) for values in offsets])
         move = self.reach.motions.move.take(view, axis=1)

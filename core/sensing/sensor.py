@@ -47,7 +47,7 @@ class Passes(NamedTuple):
     @staticmethod
     def joined(several: Sequence[Passes]) -> Passes:
         """By tile and time."""
-        unsorted = Passes.in_a_row(several)
+        unsorted = several[0] if len(several) == 1 else Passes.in_a_row(several)
         return unsorted.take(unsorted.hits.order())
 
     def take(self, index: Ints) -> Passes:
