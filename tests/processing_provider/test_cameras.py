@@ -7,7 +7,8 @@ from qgis.core import QgsProcessingFeedback, QgsRasterLayer
 
 from support.algorithms import column, run
 
-TRACK = "time,latitude,longitude,altitude_agl\n0,47.11,9.58,40\n40,47.11,9.575,40\n80,47.107,9.575,40\n"
+# From the village's meadows into the forest east of it.
+TRACK = "time,latitude,longitude,altitude_agl\n0,47.11,9.575,40\n40,47.11,9.58,40\n160,47.113,9.595,40\n"
 
 
 @pytest.fixture

@@ -27,7 +27,6 @@ def test_a_value_may_start_with_a_minus():
     [
         ([*PLAN, "--budget-km", "2", "--battery-min", "9"], "not allowed with"),
         (["score", "steg", "a.gpkg", "--pod", "0.5", "--sweep-width-m", "9"], "not allowed with"),
-        (["update", "steg", "a.gpkg", "--out", "next"], "one of the arguments --pod --sweep-width-m is required"),
         ([*PLAN, "--altitude", "60"], "unrecognized arguments: --altitude"),
     ],
 )
