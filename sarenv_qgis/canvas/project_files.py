@@ -71,6 +71,8 @@ def gather(layers: list[QgsMapLayer]) -> None:
     """Bring the layers' files into the project's folder, so that a project saved under a new name has its own."""
     folder, copies = data_folder(), dict[str, str]()
     for layer in layers:
+        if layer.providerType() == "memory":  # its source lists its fields, and is too long to be asked for as a file
+            continue
         file, bar, rest = layer.source().partition("|")
         if folder is None or not Path(file).is_file() or Path(file).parent.resolve() == folder.resolve():
             continue

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 import processing
 import pytest
 from qgis.core import QgsApplication, QgsProject
-from qgis.PyQt.QtCore import QTimer
+from qgis.PyQt.QtCore import Qt, QTimer
+from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QApplication, QFileDialog, QInputDialog, QLineEdit
 from qgis.utils import iface
 
@@ -26,8 +27,9 @@ def answering(file, name=None):
     def answer():
         dialog = QApplication.activeModalWidget()
         if isinstance(dialog, QFileDialog):
-            dialog.findChild(QLineEdit, "fileNameEdit").setText(str(file))
-            dialog.accept() if file else dialog.reject()
+            name_field = dialog.findChild(QLineEdit, "fileNameEdit")
+            name_field.setText(str(file or ""))
+            QTest.keyClick(name_field, Qt.Key.Key_Return) if file else dialog.reject()
         elif isinstance(dialog, QInputDialog):
             dialog.setTextValue(name or "")
             dialog.accept() if name else dialog.reject()
