@@ -15,7 +15,7 @@ from ..values.aircraft import FIGURES, as_aircraft
 from ..values.cameras import Camera
 from ..values.errors import InputError
 from ..values.feedback import SILENT
-from ..values.parameters.drone import DroneSettings, Unasked
+from ..values.parameters.drone import DroneSettings, UsualPod
 from ..values.parameters.kinds import Default
 from . import timing
 from .export_settings import ExportSettings
@@ -46,7 +46,7 @@ class Drone(DroneSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.camera is not None and isinstance(self.pod, Unasked):
+        if self.camera is not None and isinstance(self.pod, UsualPod):
             object.__setattr__(self, "pod", Default(1))
         if self.is_on_foot and self.aircraft is not None:
             raise InputError("A team on foot has no aircraft. Leave the aircraft out, or choose a camera.", "camera")

@@ -15,7 +15,6 @@ from ..values.cameras import Camera, find_camera
 from ..values.checks import check_number
 from ..values.errors import InputError
 from ..values.feedback import Feedback
-from ..values.parameters.drone import is_chosen
 from ..values.parameters.kinds import is_given
 from .drone import NEED_AN_AIRCRAFT, Drone
 from .mission import Mission
@@ -159,7 +158,7 @@ def _warn_of_other_heights(layer: gpd.GeoDataFrame, drones: list[Drone], feedbac
         return
     is_above_ground = layer["height_reference"].isin(("ground", "take-off"))
     is_followed = [
-        is_logged and not is_chosen(drone.altitude_m)
+        is_logged and not is_given(drone.altitude_m)
         for is_logged, drone in zip(logged_rows(layer), drones, strict=True)
     ]
     flown = zip(numbers_of(layer, "height_m"), is_above_ground & ~np.array(is_followed), drones, strict=True)

@@ -16,8 +16,7 @@ from ..values import limits
 from ..values.cameras import Camera
 from ..values.errors import InputError
 from ..values.feedback import Feedback
-from ..values.parameters.drone import is_chosen
-from ..values.parameters.kinds import Default
+from ..values.parameters.kinds import Default, is_given
 from .drone import Drone
 from .plan_fields import cells_of, listed_numbers, numbers_of
 from .sights import AIRBORNE_M, FLATTEST_DEG, STRAIGHT_DOWN_DEG, Sight
@@ -82,7 +81,7 @@ class LoggedSights:
             return drone, [None] * len(lines)
         log = self._log(row, lines)
         drone = self._with_own_camera(drone, log)
-        heights_m = None if is_chosen(drone.altitude_m) else self._heights_m(log, drone)
+        heights_m = None if is_given(drone.altitude_m) else self._heights_m(log, drone)
         if heights_m is not None:
             drone = replace(drone, altitude_m=Default(self._usual_height_m(log, heights_m, drone)))
             if self._landscape.terrain is None and np.allclose(heights_m, drone.altitude_m, rtol=0, atol=0.01):
@@ -134,7 +133,7 @@ class LoggedSights:
                     f"{drone.frame.diagonal_deg:g}°. Check the camera.",
                 )
             return drone
-        if is_chosen(drone.fov_deg):
+        if is_given(drone.fov_deg):
             return drone
         self.assumptions.add(drone, "no camera is named, so the photos' own frame is used, as a colour camera's.")
         own = Camera(name="Photos", kind="colour", width_px=width_px, height_px=height_px, diagonal_deg=diagonal_deg)

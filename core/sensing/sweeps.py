@@ -11,7 +11,8 @@ import numpy as np
 from ..flight.drone import Flight
 from ..geo.arrays import Ints
 from ..values.cameras import Camera, as_camera
-from ..values.parameters.drone import DroneSettings, is_chosen
+from ..values.parameters.drone import DroneSettings
+from ..values.parameters.kinds import is_given
 from .disc import Disc
 from .pinhole import Cone, Frame
 from .sensor import Sensor
@@ -21,7 +22,7 @@ def sensor_of(drone: DroneSettings, is_logged: bool = False) -> Sensor:
     """The sensor that a drone's figures describe. A flight `is_logged` if it has heights or angles of its own."""
     camera = _narrowest_camera(drone)
     radius_m = drone.footprint_radius_m
-    given_pod = float(drone.pod) if camera is None or is_chosen(drone.pod) else None
+    given_pod = float(drone.pod) if camera is None or is_given(drone.pod) else None
     if drone.sweep_width_m is not None:
         given_pod = _pod_of_sweep(drone.sweep_width_m, radius_m)
     altitude_m = float(drone.altitude_m)

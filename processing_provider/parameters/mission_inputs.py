@@ -11,7 +11,6 @@ from ...core.geo.positions import parse_position, positions_of
 from ...core.planning.planning import PlanOptions
 from ...core.values.errors import InputError, blaming
 from ...core.values.parameters import kinds, planning
-from ...core.values.parameters.drone import Unasked
 from ...core.values.parameters.mission import PLANNED_SETTINGS, mission_parameters
 from ...core.values.position import Position
 from ...core.workflows.missions import mission_of
@@ -28,23 +27,20 @@ class MissionInputs(LayerInputs):
             mission = mission_of(values, self._feedback)
             self._note_short_budget(mission)
             return mission.yielding() if is_as_planned else mission
-        values |= {key: Unasked(values[key]) for key in self._unasked(step, is_as_planned)}
         if is_as_planned:
-            # A dialog sends these whether or not the user chose them. The others are empty unless they were chosen.
-            always_sent = [each.key for each in mission_parameters(step) if each.default is not None]
-            values |= {key: kinds.as_default(values[key]) for key in always_sent if key in PLANNED_SETTINGS}
+            values |= self._sent_unasked(step, values)
         return mission_of(values, self._feedback)
 
-    def _unasked(self, step: str, is_as_planned: bool) -> list[str]:
-        """The settings of a sensor that were left out, and the POD that a dialog opened with."""
-        keys = []
+    def _sent_unasked(self, step: str, values: dict[str, Any]) -> dict[str, Any]:
+        """What a dialog sends whether or not the user chose it, marked so that it yields to the paths."""
+        unasked = {}
         for parameter in mission_parameters(step):
-            if parameter.key not in ("altitude_m", "fov_deg", "pod") or parameter.default is None:
-                continue
-            is_untouched = parameter.key == "pod" and is_as_planned and self.value(parameter) == parameter.default
-            if is_untouched or not self.is_given(parameter.key.upper()):
-                keys.append(parameter.key)
-        return keys
+            key = parameter.key
+            if key == "pod" and values[key] == parameter.default:
+                unasked[key] = parameter.default
+            elif key in PLANNED_SETTINGS and parameter.default is not None:
+                unasked[key] = kinds.as_default(values[key])
+        return unasked
 
     def _note_short_budget(self, mission: Mission) -> None:
         """A budget in km may end sorties before the battery does. At the dialog's own value, that is an oversight."""

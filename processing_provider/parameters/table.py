@@ -67,7 +67,8 @@ def _definition(parameter: kinds.Parameter) -> Parameter:
     default = kinds.as_given(parameter.default)
     match parameter:
         case kinds.Number():
-            return number(key, title, default, help, parameter.decimals)
+            plain = float(default) if isinstance(default, float) else default  # QGIS reads a subclass of float as 0
+            return number(key, title, plain, help, parameter.decimals)
         case kinds.Choice():
             return _choice(parameter, key, title, help)
         case kinds.Switch():

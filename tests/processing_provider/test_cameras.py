@@ -1,11 +1,13 @@
 """Cameras, logs and the coverage map in the algorithms."""
 
 import json
+import math
 
 import pytest
 from qgis.core import QgsProcessingFeedback, QgsRasterLayer
 
-from support.algorithms import column, run
+from support.algorithms import column, memory_layer, run
+from support.maps import CRS, X, Y
 
 # From the village's meadows into the forest east of it.
 TRACK = "time,latitude,longitude,altitude_agl\n0,47.11,9.575,40\n40,47.11,9.58,40\n160,47.113,9.595,40\n"
@@ -36,6 +38,20 @@ def flown(steg, log):
 def test_a_default_overrules_neither_a_camera_nor_a_logs_heights(qsarenv, steg, log, flown, given, options):
     expected = json.loads(qsarenv("score", steg, log, *options, "--json"))["probability"]
     assert run("updateprobability", flown | given)["POS"] == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("sent", [{}, {"ALTITUDE_M": 80, "FOV_DEG": 45, "POD": 1, "AS_PLANNED": True}])
+def test_a_default_overrules_no_setting_that_the_paths_record(steg, sent):
+    line = f"LineString ({X} {Y}, {X + 400} {Y})"
+    fields = "field=altitude_m:double&field=fov_deg:double&field=pod:double"
+    recording = memory_layer(f"LineString?crs={CRS}&{fields}", (line, 40.0, 90.0, 0.5))
+    bare = memory_layer(f"LineString?crs={CRS}", line)
+    the_map = {"MAP": str(steg / "probability.tif")}
+
+    as_recorded = run("scorepaths", the_map | {"PATHS": recording} | sent)
+    as_given = run("scorepaths", the_map | {"PATHS": bare, "ALTITUDE_M": 40, "FOV_DEG": 90, "POD": 0.5})
+    assert as_recorded["AREA_KM2"] == pytest.approx((400 * 80 + math.pi * 40**2) / 1e6, rel=0.01)
+    assert as_recorded["PROBABILITY"] == pytest.approx(as_given["PROBABILITY"])
 
 
 def test_score_and_coverage_agree_with_the_update(flown, tmp_path):

@@ -11,16 +11,11 @@ from ..aircraft import FASTEST_MPS, SLOWEST_MPS, Aircraft, presets
 from ..cameras import Camera, as_camera
 from ..errors import InputError
 from .fields import check_declared, declared
-from .kinds import Choice, Number, is_given
+from .kinds import Choice, Number
 
 
-class Unasked(float):
-    """An algorithm's default. It overrules what a plan records, but yields to a camera and to a log's own heights."""
-
-
-def is_chosen(value: object) -> bool:
-    """Whether the user gave this very value."""
-    return is_given(value) and not isinstance(value, Unasked)
+class UsualPod(float):
+    """An update's POD where the user names none. It overrules what a plan records, but yields to a camera."""
 
 
 def _rate(title: str, help: str) -> Number:

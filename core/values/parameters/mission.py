@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..checks import check_keys
-from .drone import DroneSettings
+from .drone import DroneSettings, UsualPod
 from .fields import parameters_of
 from .kinds import Choice, DefaultChoice, Number, Parameter, Point
 from .team import TeamSettings
@@ -14,7 +14,7 @@ from .team import TeamSettings
 _BY_FIELD = parameters_of(TeamSettings)
 _FIRST = ("drones", "budget_km", "battery_min", "reserve_percent")
 _ALL = sorted(_BY_FIELD.values(), key=lambda each: each.key not in _FIRST)
-_USUAL_POD = 0.8
+_USUAL_POD = UsualPod(0.8)
 _OF_AN_AIRCRAFT = ("corners", "separation_m", "vertical_separation_m")
 
 OF_A_SENSOR = ("camera", "altitude_m", "fov_deg", "speed_mps", "pod", "sweep_width_m")
