@@ -11,6 +11,7 @@ from qgis.PyQt.QtCore import QTimer
 
 def main():
     sys.stdout, sys.stderr = (os.fdopen(os.dup(number), "w", buffering=1) for number in (1, 2))
+    sys.__stderr__ = sys.stderr  # a copy that pytest does not capture, for the traceback of a test that hangs
     faulthandler.enable(sys.stderr)
     status = pytest.main(
         [

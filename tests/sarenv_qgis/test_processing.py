@@ -16,7 +16,7 @@ from support.window import wait_until
 
 
 def algorithm_dialogs():
-    return [each for each in QApplication.topLevelWidgets() if each.inherits("QgsProcessingAlgorithmDialogBase")]
+    return {each for each in QApplication.topLevelWidgets() if each.inherits("QgsProcessingAlgorithmDialogBase")}
 
 
 def from_the_locator(algorithm_id):
@@ -37,9 +37,10 @@ def from_the_toolbox(algorithm_id):
 )
 def test_a_run_goes_on_when_its_dialog_is_closed(steg, open_dialog, name):
     """The failure is a crash."""
+    of_other_tests = algorithm_dialogs()
 
     def run_and_close():
-        (dialog,) = algorithm_dialogs()
+        (dialog,) = algorithm_dialogs() - of_other_tests
         dialog.setParameters((working_parameters(steg) | model_parameters(steg))[name])
         dialog.runButton().click()
         dialog.buttonBox().button(QDialogButtonBox.StandardButton.Close).click()
@@ -48,7 +49,7 @@ def test_a_run_goes_on_when_its_dialog_is_closed(steg, open_dialog, name):
     open_dialog(f"sarenv:{name}")
     assert QgsApplication.taskManager().countActiveTasks() == 1
     gc.collect()
-    wait_until(lambda: QgsProject.instance().count() and not algorithm_dialogs())
+    wait_until(lambda: QgsProject.instance().count() and not algorithm_dialogs() - of_other_tests)
     (raster,) = [layer for layer in QgsProject.instance().mapLayers().values() if layer.providerType() == "gdal"]
     assert raster.crs().authid() == "EPSG:32632"
 
