@@ -56,12 +56,12 @@ def flags_of(parameter: Parameter) -> Sequence[str]:
 
 
 def _positional_settings(option: Parameter) -> dict[str, Any]:
-    return {
-        "type": _type_of(option),
-        "nargs": ("*" if option.if_empty else "+") if option.repeatable else None,
-        "metavar": option.metavar,
-        "help": _escaped(option.help),
-    }
+    settings: dict[str, Any] = {"type": _type_of(option), "metavar": option.metavar, "help": _escaped(option.help)}
+    if option.repeatable and option.if_empty:
+        settings |= {"nargs": "*", "default": []}  # without a default, Python 3.11 calls it required
+    elif option.repeatable:
+        settings["nargs"] = "+"
+    return settings
 
 
 def _option_settings(option: Parameter) -> dict[str, Any]:
