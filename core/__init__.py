@@ -17,25 +17,35 @@ from .values.errors import InputError, SearchError, SearchWarning
 from .values.planners import planner_names, register_planner
 
 if TYPE_CHECKING:
+    from .api.scenarios import build_scenario, explain_cell, save_scenario, update_scenario
+    from .api.validation import validate_models
     from .files.folders.scenarios import load_scenario
     from .files.tables.aircraft import read_aircraft
     from .files.tables.cameras import read_camera
     from .flight.mission import Mission
+    from .operation.explanation import Explanation
     from .planning.planning import plan_paths
+    from .probability.hypothesis import Hypothesis
     from .probability.persons import sample_persons
     from .probability.scenario import Scenario
+    from .probability.validation import Validation
     from .scoring.score import Score
     from .scoring.scoring import score_paths
 
 __all__ = [
     "Aircraft",
     "Camera",
+    "Explanation",
+    "Hypothesis",
     "InputError",
     "Mission",
     "Scenario",
     "Score",
     "SearchError",
     "SearchWarning",
+    "Validation",
+    "build_scenario",
+    "explain_cell",
     "load_scenario",
     "plan_paths",
     "planner_names",
@@ -43,19 +53,30 @@ __all__ = [
     "read_camera",
     "register_planner",
     "sample_persons",
+    "save_scenario",
     "score_paths",
+    "update_scenario",
+    "validate_models",
 ]
 
 _MODULES = {
+    "Explanation": ".operation.explanation",
+    "Hypothesis": ".probability.hypothesis",
     "Mission": ".flight.mission",
     "Scenario": ".probability.scenario",
     "Score": ".scoring.score",
+    "Validation": ".probability.validation",
+    "build_scenario": ".api.scenarios",
+    "explain_cell": ".api.scenarios",
     "load_scenario": ".files.folders.scenarios",
     "plan_paths": ".planning.planning",
     "read_aircraft": ".files.tables.aircraft",
     "read_camera": ".files.tables.cameras",
     "sample_persons": ".probability.persons",
+    "save_scenario": ".api.scenarios",
     "score_paths": ".scoring.scoring",
+    "update_scenario": ".api.scenarios",
+    "validate_models": ".api.validation",
 }
 
 

@@ -13,6 +13,7 @@ from .algorithms.build_scenario import BuildScenario
 from .algorithms.check_installation import CheckInstallation
 from .algorithms.compare_planners import ComparePlanners
 from .algorithms.coverage_map import CoverageMap
+from .algorithms.explain_cell import ExplainCell
 from .algorithms.export_mission import ExportMission
 from .algorithms.export_scenario import ExportScenario
 from .algorithms.extract_features import ExtractFeatures
@@ -26,6 +27,7 @@ from .algorithms.run_benchmark import RunBenchmark
 from .algorithms.sample_persons import SamplePersons
 from .algorithms.score_paths import ScorePaths
 from .algorithms.update_probability import UpdateProbability
+from .algorithms.validate_map import ValidateMap
 from .models import example_models
 from .resources import icon, icon_path, tr
 from .settings import add_settings, remove_settings
@@ -34,6 +36,7 @@ ALGORITHMS = (
     BuildScenario,
     ExtractFeatures,
     ProbabilityMap,
+    ExplainCell,
     FitProfile,
     SamplePersons,
     PlanPaths,
@@ -48,6 +51,7 @@ ALGORITHMS = (
     ExportScenario,
     BuildDataset,
     RunBenchmark,
+    ValidateMap,
     CheckInstallation,
 )
 

@@ -46,6 +46,7 @@ class State(_MissionFields):
     drone: int = 1
     unsearched: bool = False
     ipp: str = ""
+    subject: str = maps.SUBJECT.in_dock().default
     terrain: str = maps.TERRAIN.in_dock().default
     climate: str = maps.CLIMATE.in_dock().default
     size: str = maps.SIZE.in_dock().default

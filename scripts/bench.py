@@ -20,8 +20,8 @@ import shapely
 
 from qsarenv.core import Mission, Scenario, plan_paths, sample_persons, score_paths
 from qsarenv.core.files.staging import staged
-from qsarenv.core.probability.profile import hiker_profile
 from qsarenv.core.probability.settings import MapSettings
+from qsarenv.core.probability.subjects import hiker_profile
 from qsarenv.core.scoring.live import LiveScore
 from qsarenv.core.values import sample
 from qsarenv.core.values.feedback import SILENT

@@ -34,6 +34,7 @@ def benchmark_report(
     versions: Mapping[str, str],
     warnings: Sequence[str],
     credit: str,
+    profiles: Sequence[str] = (),
 ) -> str:
     """For each size and team: the three scores as bars and over time, paired differences, and a breakdown."""
     unit = "scenarios, after averaging each one's seeds" if len(design.scenarios) > 1 else "seeds"
@@ -53,7 +54,9 @@ def benchmark_report(
             *_charts(part, timelines[has_setting], planners),
             *_tables(part, planners),
         ]
-    sections += [element("h2", "Settings"), _settings(design), element("h2", "Versions"), facts(versions)]
+    sections += [element("h2", "Settings"), _settings(design)]
+    sections += [element("p", profile, css="note") for profile in profiles]
+    sections += [element("h2", "Versions"), facts(versions)]
     return page("Benchmark", *sections, credit=credit)
 
 

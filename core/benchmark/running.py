@@ -35,7 +35,7 @@ def run_benchmark(
 ) -> pd.DataFrame:
     """Carry out the runs that `folder` lacks, write the tables and the report, and give the results."""
     warnings: list[str] = []
-    fingerprints, credit = _survey(design, feedback.recording(warnings).part(0, 0.03))
+    fingerprints, credit, profiles = _survey(design, feedback.recording(warnings).part(0, 0.03))
     settings = {"version": VERSION, "scenarios": fingerprints, **design.settings()}
     claim_folder(folder / "benchmark.json", settings, [_JOURNAL_FILE, RESULTS_FILE])
     records = _records(design, Journal(folder / _JOURNAL_FILE), workers, feedback.part(0.03, 0.93))
@@ -43,7 +43,7 @@ def run_benchmark(
     results = results_table(records)
     timelines = timelines_table(records)
     _report_failures(results, feedback)
-    report = benchmark_report(design, results, timelines, _versions(), warnings, credit)
+    report = benchmark_report(design, results, timelines, _versions(), warnings, credit, profiles)
     feedback.progress(0.99)
     with staged() as staging:
         write_csv(results, staging.path_for(folder / RESULTS_FILE))
@@ -54,10 +54,11 @@ def run_benchmark(
     return results
 
 
-def _survey(design: Design, feedback: Feedback) -> tuple[dict[str, str], str]:
-    """Check every scenario. Gives a fingerprint of each by name, and the credit for the map data of all."""
+def _survey(design: Design, feedback: Feedback) -> tuple[dict[str, str], str, list[str]]:
+    """Check every scenario. Gives a fingerprint of each by name, the credit for the map data, and the profiles."""
     fingerprints = {}
     attributions = set()
+    profiles = set()
     level = []
     bare = []
     for done, name in enumerate(design.scenarios):
@@ -74,12 +75,15 @@ def _survey(design: Design, feedback: Feedback) -> tuple[dict[str, str], str]:
                 fingerprints[name] += f" {canopy.fingerprint}"
             else:
                 bare.append(name)
+        profiles.update(scenario.describe_case()[:1])
         if scenario.credit:
             attributions.add(scenario.credit)
     for names, text in ((level, LEVEL_GROUND), (bare, NO_COVER)):
         if names:
             feedback.warn(f"In {len(names):,} of {len(fingerprints):,} scenarios, such as {names[0]}: {text}")
-    return fingerprints, "; ".join(sorted(attributions))
+    for profile in sorted(profiles):
+        feedback.info(profile)
+    return fingerprints, "; ".join(sorted(attributions)), sorted(profiles)
 
 
 def _records(design: Design, journal: Journal, workers: Workers, feedback: Feedback) -> list[Record]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..flight.export_settings import ExportSettings
-from ..values.parameters import flights, maps, planning
+from ..values.parameters import case, flights, maps, planning
 from ..values.parameters.fields import parameters_of
 from ..values.parameters.kinds import Count, File, Parameter, Switch, Text
 from ..values.parameters.mission import mission_parameters
@@ -43,7 +43,6 @@ _RADIO_SHADOW = File(
 )
 _JSON = Switch(key="json", help="Print the figures as one JSON object.")
 _SCENARIO = (maps.MAP, maps.IPP.but_as_option(help="Only for a raster that records none."))
-_NEEDED_WITHOUT_PROFILE = {"default": None, "if_empty": "none; it is needed without --profile or --site"}
 
 COMMANDS = {
     "demo": Command(
@@ -60,13 +59,19 @@ COMMANDS = {
             *maps.OSM_DATA,
             *maps.ELEVATION_OPTIONS,
             *maps.CANOPY_OPTIONS,
-            maps.TERRAIN.but_as_option(**_NEEDED_WITHOUT_PROFILE),
-            maps.CLIMATE.but_as_option(**_NEEDED_WITHOUT_PROFILE),
+            maps.SUBJECT,
+            maps.TERRAIN.but_as_option(default=None, if_empty="none; a hiker needs it, without --profile or --site"),
+            maps.CLIMATE.but_as_option(
+                default=None, if_empty="none; a hiker or a child needs it, without --profile or --site"
+            ),
             maps.PROFILE,
             maps.RADII_KM,
             maps.WEIGHTS,
             maps.WEIGHTS_FILE,
             *maps.MODELLING,
+            *case.DIRECTION,
+            *case.NEWS,
+            case.SEARCHED,
             maps.AREA,
             maps.LAYERS,
             maps.LAYER_CLASSES,
@@ -84,6 +89,28 @@ COMMANDS = {
             *maps.FITTING,
             File(key="report", help="An HTML report with a plot of the fits."),
             _out("FILE", "The profile, as CSV."),
+        ],
+    ),
+    "why": Command(
+        "say what gives a cell its value",
+        "explaincell",
+        [*_SCENARIO, case.PLACE, _JSON],
+    ),
+    "validate": Command(
+        "judge the models by where people were really found",
+        "validatemap",
+        [
+            case.PAST_CASES,
+            *maps.OSM_DATA,
+            maps.LAYERS,
+            maps.LAYER_CLASSES,
+            maps.CLASS_FIELD,
+            maps.USE_OSM,
+            case.JUDGED_MODELS,
+            maps.PROFILE,
+            *case.VALIDATING,
+            _JSON,
+            _out("DIR", "The folder for the tables and the report."),
         ],
     ),
     "sample": Command(
@@ -166,11 +193,13 @@ COMMANDS = {
         ],
     ),
     "update": Command(
-        "make the map that remains after a search that found nobody",
+        "make the map that remains after a search that found nobody, or add a clue",
         "updateprobability",
         [
             *_SCENARIO,
-            planning.PATHS,
+            case.FLOWN,
+            *case.NEWS,
+            *case.DATA_FOR_NEWS,
             *flights.READING,
             *mission_parameters("update"),
             _JSON,

@@ -17,7 +17,11 @@ from ..files.tables.profiles import choose_profile, read_profile
 from ..files.vectors.vector import save_layer
 from ..flight.radio import NO_ELEVATION
 from ..geo.positions import parse_position
+from ..operation.explanation import explain
+from ..operation.operation import Operation
+from ..operation.replaying import replayed
 from ..planning.planning import describe_paths, plan_paths
+from ..probability.case import Case
 from ..probability.persons import sample_persons
 from ..probability.settings import MapSettings, search_boundary
 from ..reports import styles
@@ -25,37 +29,52 @@ from ..scoring.score import Score, describe_score
 from ..scoring.scoring import score_paths, warn_of_untimed_conflicts
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
-from ..values.parameters import maps
-from ..values.server import Server
+from ..values.parameters import case, maps
 from ..values.sites import find_site
 from ..values.tile_server import WORLDCOVER, TileServer
-from ..values.vocabulary import AUTO_SIZE, TAG_TABLES
+from ..values.vocabulary import AUTO_SIZE
 from ..workflows.building import Sources, build_scenario
 from ..workflows.converting import is_own_folder, save_converted, unprotected
 from ..workflows.dataset import Recipe, build_dataset, choose_sites
-from ..workflows.saving import save_folder, save_scenario
+from ..workflows.remaking import searches_in
+from ..workflows.saving import save_folder, save_operation
 from .options import values_of
 from .reading import (
     input_files,
+    news_files,
     read_areas,
-    read_file,
     read_files,
+    read_hypotheses_of,
     read_mission,
     read_paths,
     read_scenario,
-    split_name,
+    read_sources,
     write_out,
 )
 from .repeats import listed
 
 
 def build(options: Namespace, feedback: Feedback) -> None:
-    scenario, features = build_scenario(_map_settings(options, feedback), _sources(options), feedback)
+    settings = _map_settings(options, feedback)
     inputs = input_files(options, options.osm_file, *listed(options.area), options.raster, *options.layers)
-    inputs += map(Path, [*listed(options.elevation), *listed(options.canopy)])
+    inputs += map(Path, [*listed(options.elevation), *listed(options.canopy), *news_files(options)])
+    earlier = None
+    if options.searched:
+        earlier = searches_in(options.searched)
+        inputs += scenario_files(Path(options.searched))
+    scenario, _ = build_scenario(settings, _sources(options), feedback)
     with blaming("out"), staged(inputs) as staging:
-        save_scenario(scenario, features, options.out, staging, feedback)
+        save_operation(replayed(earlier, scenario, feedback), options.out, staging, feedback)
     print(f"Scenario: {options.out}")
+
+
+def why(options: Namespace, feedback: Feedback) -> None:
+    with blaming("place"):
+        place = parse_position(options.place, feedback)
+    explanation = explain(Operation.of(read_scenario(options, feedback), feedback), place)
+    figures = {"probability": explanation.probability, "mean_probability": explanation.mean_probability}
+    factors = explanation.factors.to_dict("records")
+    print(json.dumps(figures | {"factors": factors}, indent=2) if options.json else explanation)
 
 
 def sample(options: Namespace, feedback: Feedback) -> None:
@@ -166,9 +185,10 @@ def dataset(options: Namespace, feedback: Feedback) -> None:
         **values_of(options, maps.MODELLING),
         profile=read_profile(options.profile, feedback) if options.profile else None,
         format=options.format,
+        subject=options.subject,
     )
     sites = choose_sites(",".join(listed(options.sites)), points, options.terrain, options.climate)
-    summary = build_dataset(sites, recipe, _osm_sources(options), options.out, feedback)
+    summary = build_dataset(sites, recipe, read_sources(options), options.out, feedback)
     print(f"{(summary['status'] == 'built').sum()} of {len(summary)} sites: {options.out}")
 
 
@@ -179,31 +199,32 @@ def _map_settings(options: Namespace, feedback: Feedback) -> MapSettings:
     with blaming("ipp"):
         ipp = site.ipp if site else parse_position(options.ipp, feedback)
     area = read_areas(options.area, "area", feedback)
+    terrain = options.terrain or (site.terrain if site else None)
+    climate = options.climate or (site.climate if site else None)
     profile = choose_profile(
-        options.terrain or (site.terrain if site else None),
-        options.climate or (site.climate if site else None),
+        terrain,
+        climate,
         options.profile,
         options.radii_km,
         ", ".join(listed(options.weights)),
         options.weights_file,
         feedback,
+        options.subject,
+    )
+    known = Case(
+        **values_of(options, [*case.DIRECTION, case.HOURS_MISSING, case.CUT_AT_REACH]),
+        hypotheses=tuple(read_hypotheses_of(options, feedback)),
+        terrain=terrain,
+        climate=climate,
     )
     boundary = search_boundary(area, ipp, feedback)
-    return MapSettings(ipp=ipp, profile=profile, boundary=boundary, **values_of(options, maps.MODELLING))
+    return MapSettings(ipp=ipp, profile=profile, boundary=boundary, case=known, **values_of(options, maps.MODELLING))
 
 
 def _sources(options: Namespace) -> Sources:
-    layers = []
-    for argument in options.layers:
-        file, layer = split_name(argument)
-        layers.append((layer or file.stem, read_file(argument, "", "layers")))
     server = TileServer.configured(refresh=options.refresh) if options.elevation else None
     return replace(
-        _osm_sources(options),
-        use_osm=not options.no_osm,
-        layers=layers,
-        classes="\n".join(listed(options.classes)),
-        class_field=options.class_field,
+        read_sources(options),
         raster=options.raster,
         raster_role=options.raster_role,
         elevation=Elevation.given(listed(options.elevation), options.elevation_unit, server),
@@ -217,11 +238,3 @@ def _canopy(options: Namespace, refresh: bool = False) -> CanopySource | None:
         raise InputError("A server is given, but no download. Add --canopy download, or leave it out.", "canopy_url")
     server = TileServer.configured(options.canopy_url, refresh, WORLDCOVER) if is_download else None
     return CanopySource.given(listed(options.canopy), options.canopy_unit, server)
-
-
-def _osm_sources(options: Namespace) -> Sources:
-    return Sources(
-        osm_file=options.osm_file,
-        server=Server.configured(options.overpass_url, refresh=options.refresh),
-        tags=options.tags if options.tags in TAG_TABLES else Path(options.tags),
-    )

@@ -5,27 +5,33 @@ from __future__ import annotations
 import json
 from argparse import Namespace
 
-from ..files.folders.earlier_searches import load_operation
 from ..files.folders.scenarios import load_scenario
 from ..files.staging import staged
 from ..files.vectors.polygon_files import read_segments
 from ..files.vectors.vector import save_layer
 from ..flight.export_settings import ExportSettings
+from ..flight.mission import Mission
 from ..operation.gaps import describe_coverage, describe_gaps, gaps_of
+from ..operation.operation import Operation
 from ..operation.segments import describe_segments, rank_segments
 from ..reports import styles
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.parameters.fields import parameters_of
 from ..values.parameters.mission import mission_parameters
+from ..values.server import Server
+from ..workflows.building import Sources
 from ..workflows.covering import coverage_of, save_pod
 from ..workflows.exporting import Export, export_missions
 from ..workflows.importing import import_flights
+from ..workflows.remaking import News, remade
 from ..workflows.saving import save_operation
 from .options import values_of
 from .reading import (
     input_files,
+    news_files,
     read_areas,
+    read_hypotheses_of,
     read_mission,
     read_paths,
     read_scenario,
@@ -67,7 +73,23 @@ def import_(options: Namespace, feedback: Feedback) -> None:
 
 def update(options: Namespace, feedback: Feedback) -> None:
     mission = read_mission(options, "update", feedback)
-    operation = load_operation(options.scenario, read_scenario(options, feedback), feedback)
+    news = News(
+        hypotheses=read_hypotheses_of(options, feedback),
+        hours_missing=options.hours_missing,
+        cut_at_reach=options.cut_at_reach,
+        sources=Sources(osm_file=options.osm_file, server=Server.configured(options.overpass_url)),
+    )
+    news.require(has_paths=bool(options.paths))
+    operation = remade(Operation.of(read_scenario(options, feedback), feedback), news, feedback)
+    if options.paths:
+        operation = _after_flights(operation, options, mission, feedback)
+    with blaming("out"), staged(input_files(options, *options.paths, *news_files(options))) as staging:
+        save_operation(operation, options.out, staging, feedback)
+    lines = [*operation.describe(), f"Scenario: {options.out}"]
+    print(json.dumps(operation.figures(), indent=2) if options.json else "\n".join(lines))
+
+
+def _after_flights(operation: Operation, options: Namespace, mission: Mission, feedback: Feedback) -> Operation:
     source = ", ".join(split_name(name)[0].name for name in options.paths)
     flown = operation.as_flown(read_paths(options.paths, feedback, options), mission, feedback)
     if (
@@ -78,16 +100,12 @@ def update(options: Namespace, feedback: Feedback) -> None:
         raise InputError(
             "An update needs to know how well the ground was seen. Give --camera, --pod or --sweep-width-m."
         )
-    operation = operation.with_period(flown, source, feedback)
-    with blaming("out"), staged(input_files(options, *options.paths)) as staging:
-        save_operation(operation, options.scenario, options.out, staging, feedback)
-    lines = [*operation.describe(), f"Scenario: {options.out}"]
-    print(json.dumps(operation.figures(), indent=2) if options.json else "\n".join(lines))
+    return operation.with_period(flown, source, feedback)
 
 
 def coverage(options: Namespace, feedback: Feedback) -> None:
     mission = read_mission(options, "coverage", feedback)
-    operation = load_operation(options.scenario, read_scenario(options, feedback), feedback)
+    operation = Operation.of(read_scenario(options, feedback), feedback)
     paths = read_paths(options.paths, feedback, options) if options.paths else None
     covered = coverage_of(operation, paths, mission, feedback)
     gaps = gaps_of(covered, options.enough_pod)
@@ -105,7 +123,7 @@ def coverage(options: Namespace, feedback: Feedback) -> None:
 
 
 def rank(options: Namespace, feedback: Feedback) -> None:
-    operation = load_operation(options.scenario, read_scenario(options, feedback), feedback)
+    operation = Operation.of(read_scenario(options, feedback), feedback)
     with blaming("segments"):
         segments = read_segments(*split_name(options.segments), feedback)
         table = rank_segments(operation, segments, options.name_field, options.rank_by, feedback)

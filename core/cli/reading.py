@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +14,21 @@ import pandas as pd
 from ..files.flights.reading import is_flight_file
 from ..files.folders.scenarios import load_scenario, scenario_files
 from ..files.staging import staged
+from ..files.tables.hypotheses import place_sources, read_hypotheses, typed_clues
 from ..files.vectors.polygon_files import read_polygons
 from ..files.vectors.vector import read_layer, save_layer
 from ..flight.mission import Mission
 from ..geo.projection import WGS84, reproject
+from ..probability.hypothesis import Hypothesis
 from ..probability.scenario import Scenario
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
+from ..values.parameters.case import CLUE_CONFIDENCE
 from ..values.parameters.flights import READING_VALUES
 from ..values.parameters.mission import mission_parameters
+from ..values.server import Server
+from ..values.vocabulary import TAG_TABLES
+from ..workflows.building import Sources
 from ..workflows.importing import import_flights
 from ..workflows.missions import aircraft_files, mission_of
 from .options import values_of
@@ -66,6 +73,33 @@ def read_areas(arguments: Sequence[str] | None, parameter: str, feedback: Feedba
         return None
     with blaming(parameter):
         return [frame for argument in arguments for frame in read_polygons(*split_name(argument), feedback)]
+
+
+def read_hypotheses_of(options: Namespace, feedback: Feedback) -> list[Hypothesis]:
+    """The hypotheses and the clues, typed or in files."""
+    confidences = listed(options.clue_confidence)
+    for each in confidences:
+        CLUE_CONFIDENCE.check(each)
+    if confidences and not (options.clue or options.clues):
+        raise InputError("A confidence is given, but no clue. Give one.", "clue")
+    for_all = confidences[0] if len(confidences) == 1 else None
+    found = []
+    for argument in listed(options.hypotheses):
+        for source in _places(argument, "hypotheses"):
+            found += read_hypotheses(source, feedback)
+    for argument in listed(options.clues):
+        for source in _places(argument, "clues"):
+            found += read_hypotheses(source, feedback, are_clues=True, confidence=for_all)
+    return found + typed_clues(listed(options.clue), confidences, feedback)
+
+
+def _places(argument: str, parameter: str) -> list[Path | gpd.GeoDataFrame]:
+    with blaming(parameter):
+        return place_sources(*split_name(argument))
+
+
+def news_files(options: Namespace) -> list[str]:
+    return [*listed(options.hypotheses), *listed(options.clues)]
 
 
 def reading_options(options: Namespace, feedback: Feedback) -> dict[str, Any]:
@@ -125,3 +159,20 @@ def write_out(
 ) -> None:
     with blaming("out"), staged(input_files(options, *inputs)) as staging:
         save_layer(frame, options.out, staging, style, feedback)
+
+
+def read_sources(options: Namespace) -> Sources:
+    """OpenStreetMap and, where the command takes them, the user's own layers."""
+    osm = Sources(
+        osm_file=options.osm_file,
+        server=Server.configured(options.overpass_url, refresh=options.refresh),
+        tags=options.tags if options.tags in TAG_TABLES else Path(options.tags),
+    )
+    if "layers" not in options:
+        return osm
+    layers = []
+    for argument in options.layers:
+        file, layer = split_name(argument)
+        layers.append((layer or file.stem, read_file(argument, "", "layers")))
+    classes = "\n".join(listed(options.classes))
+    return replace(osm, use_osm=not options.no_osm, layers=layers, classes=classes, class_field=options.class_field)

@@ -23,7 +23,7 @@ class Several(Action):
         setattr(options, self.dest, [value] if earlier is self.default else [*earlier, value])
 
 
-def listed(value: str | list[str] | None) -> list[str]:
+def listed(value: Any) -> list[Any]:
     """The values of an option that takes `Several`, or its default."""
     if isinstance(value, list):
         return value

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from argparse import Namespace
 from dataclasses import replace
 from functools import partial
@@ -12,18 +13,22 @@ from ..benchmark.tables import describe_results
 from ..benchmark.workers import core_count, on_dask, on_processes
 from ..files.planner_files import choose_planners
 from ..files.staging import staged
-from ..files.tables.profiles import own_weights, write_profile
+from ..files.tables.profiles import own_weights, read_profile, write_profile
 from ..flight.mission import PlannerSettings
 from ..planning.comparison import describe_ranking
 from ..reports.fit_report import fit_report
+from ..reports.validation_report import describe_validation
 from ..values.errors import blaming
 from ..values.feedback import Feedback
+from ..values.parameters.case import VALIDATING
 from ..values.parameters.planning import SEEDS
 from ..values.typed_text import parse_counts, parse_numbers
+from ..workflows import validating
 from ..workflows.demo import REPORT_FILE, run_demo
 from ..workflows.fitting import fit_profile
 from .catalogue import WORKERS
-from .reading import read_mission
+from .options import values_of
+from .reading import input_files, read_mission, read_sources
 from .repeats import listed
 
 
@@ -48,6 +53,22 @@ def fit(options: Namespace, feedback: Feedback) -> None:
         if options.report:
             staging.path_for(options.report).write_text(fit_report(profile, fitted), encoding="utf-8")
     print(f"Profile: {options.out}")
+
+
+def validate(options: Namespace, feedback: Feedback) -> None:
+    trial = validating.Trial(
+        models=[model.strip() for model in ",".join(listed(options.models)).split(",")],
+        profile=read_profile(options.profile, feedback) if options.profile else None,
+        **values_of(options, VALIDATING),
+    )
+    validation = validating.validate(options.cases, trial, read_sources(options), _with_progress(feedback))
+    with blaming("out"), staged(input_files(options, options.cases, options.profile, *options.layers)) as staging:
+        validating.save_validation(validation, trial, options.cases.name, options.out, staging)
+    if options.json:
+        tables = {"summary": validation.summary(), "differences": validation.differences()}
+        print(json.dumps({key: json.loads(each.to_json(orient="records")) for key, each in tables.items()}, indent=2))
+    else:
+        print(*describe_validation(validation), f"Report: {options.out / validating.REPORT_FILE}", sep="\n")
 
 
 def benchmark(options: Namespace, feedback: Feedback) -> None:

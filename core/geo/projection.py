@@ -49,6 +49,11 @@ def to_position(x: float, y: float, crs: str) -> Position:
     return Position(lat=float(lat), lon=float(lon - 360 if 180 < lon <= 360 else lon))
 
 
+def distance_between_m(start: Position, end: Position) -> float:
+    """Over the ellipsoid."""
+    return float(GEOD.inv(start.lon, start.lat, end.lon, end.lat)[2])
+
+
 def is_true_to_scale(crs: str, position: Position) -> bool:
     """Whether one unit of `crs` is a metre on the ground at `position`, in every direction."""
     if not pyproj.CRS(crs).is_projected:

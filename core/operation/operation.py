@@ -18,7 +18,7 @@ from ..probability.scenario import Scenario
 from ..scoring.places import warn_of_places
 from ..sensing.notes import report_sensors
 from ..sensing.passes import remaining_share
-from ..sensing.searched import with_sweeps
+from ..sensing.searched import FORGOTTEN_FLIGHTS, SearchedScenario, with_sweeps
 from ..sensing.sweeps import Sweep, mean_pod, sweeps_of
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
@@ -46,7 +46,19 @@ class Operation:
     @classmethod
     def resumed(cls, first: Scenario, periods: tuple[Plan, ...], now: Scenario) -> Operation:
         """From stored parts, of which `now` is a plain map."""
-        return cls(first=first, periods=periods, now=with_sweeps(now, _sweeps(periods)))
+        searched = with_sweeps(now, _sweeps(periods))
+        if isinstance(searched, SearchedScenario):
+            searched = replace(searched, first=first, periods=periods)
+        return cls(first=first, periods=periods, now=searched)
+
+    @classmethod
+    def of(cls, scenario: Scenario, feedback: Feedback) -> Operation:
+        """The operation that led to `scenario`. If its flights are not known, a new one starts there."""
+        if isinstance(scenario, SearchedScenario) and scenario.first is not None:
+            return cls(first=scenario.first, periods=scenario.periods, now=scenario)
+        if scenario.origin.searches:
+            feedback.warn(FORGOTTEN_FLIGHTS)
+        return cls.starting_at(scenario)
 
     def as_flown(self, paths: Paths, mission: Mission, feedback: Feedback) -> Plan:
         """The plan of a further period."""
@@ -110,6 +122,8 @@ class Operation:
         """The last period's outcome, as lines for a log."""
         figures = self.figures()
         searches = self.now.origin.searches
+        if not self.periods:
+            return [f"The map holds {figures['map_probability']:.2%} of the probability."]
         last = searches[-1]
         has_camera = any(flight.drone.camera is not None for flight in self.periods[-1].flights)
         where = " in the open, by assumed constants" if has_camera else ""

@@ -6,16 +6,19 @@ import math
 
 import numpy as np
 import shapely
+from scipy.optimize import brentq
 from scipy.special import ndtr
 
 from ..geo.arrays import Floats, Geometries, polygon_edges, simple_parts
 from ..geo.grid import Grid
+from .direction import Direction
 from .profile import Profile
 
 _NEAR_CELLS = 8
 _RADIAL_STEPS_PER_CELL = 32
 _ANGLES = 1024
 _LONGEST_EDGE_M = 40.0
+_NEGLIGIBLE_M = 0.01
 _GAUSS_POINTS = (0.5 - 12**-0.5, 0.5 + 12**-0.5)
 
 
@@ -39,27 +42,69 @@ def density_per_m(profile: Profile, distance_m: Floats) -> Floats:
     return density
 
 
-def cell_probabilities(profile: Profile, grid: Grid, ipp_xy: tuple[float, float]) -> Floats:
-    """The probability of each cell if all directions and all ground were alike."""
-    distance_m = grid.distances_m(ipp_xy)
+def level_radius_m(profile: Profile) -> float:
+    """The radius within which the probability is spread evenly, to fill the log-normal's dip at the IPP.
+
+    It is where the density has fallen to its mean inside, so the even part joins the rest without a step. It never
+    passes the smallest ring, which keeps its share.
+    """
+    mu, sigma = profile.log_normal
+    peak_m = 1000 * math.exp(mu - 2 * sigma**2)
+    ring_m = profile.radius_m("small")
+
+    def excess(log_radius: float) -> float:
+        radius_m = np.exp(np.array(log_radius))
+        return float(density_per_m(profile, radius_m) * radius_m / 2 - share_within(profile, radius_m))
+
+    if excess(math.log(ring_m)) >= 0:
+        return ring_m
+    if peak_m < _NEGLIGIBLE_M:
+        return 0.0
+    return math.exp(brentq(excess, math.log(peak_m), math.log(ring_m)))
+
+
+def cell_probabilities(
+    profile: Profile,
+    grid: Grid,
+    start_xy: tuple[float, float],
+    *,
+    level_m: float = 0.0,
+    direction: Direction | None = None,
+) -> Floats:
+    """The probability of each cell if all ground were alike. Within `level_m` of the start it is spread evenly."""
+    distance_m = grid.distances_m(start_xy)
     probability = density_per_m(profile, distance_m)
     probability *= grid.cell_area_m2 / (2 * math.pi) / np.maximum(distance_m, grid.cell_m)
+    if level_m:
+        level_share = share_within(profile, np.array(level_m))
+        probability[distance_m < level_m] = level_share * grid.cell_area_m2 / (math.pi * level_m**2)
+    if direction is not None:
+        x, y = grid.centre_axes()
+        probability *= direction.factor(x - start_xy[0], y - start_xy[1])
 
-    near, window = grid.crop(ipp_xy, _NEAR_CELLS * grid.cell_m)
-    probability[window] = _near_probabilities(profile, near, ipp_xy)
+    near, window = grid.crop(start_xy, _NEAR_CELLS * grid.cell_m)
+    if near.rows and near.columns:
+        probability[window] = _near_probabilities(profile, near, start_xy, level_m, direction)
     return probability
 
 
-def _near_probabilities(profile: Profile, near: Grid, ipp_xy: tuple[float, float]) -> Floats:
-    """Near the IPP the density changes within a cell, so thin rings are dealt out to the cells, point by point."""
+def _near_probabilities(
+    profile: Profile, near: Grid, start_xy: tuple[float, float], level_m: float, direction: Direction | None
+) -> Floats:
+    """Near the start the density changes within a cell, so thin rings are dealt out to the cells, point by point."""
     edges_m = np.arange(0, 1.5 * (_NEAR_CELLS + 1), 1 / _RADIAL_STEPS_PER_CELL) * near.cell_m
+    within = share_within(profile, np.maximum(edges_m, level_m))
+    if level_m:
+        within *= np.minimum(edges_m / level_m, 1) ** 2
     radii_m = (edges_m[:-1] + edges_m[1:])[:, np.newaxis] / 2
     # Each ring is turned by the golden ratio of a step, so that the points do not line up in spokes.
     stagger = np.arange(len(radii_m))[:, np.newaxis] * 0.618 % 1
     turns = (np.arange(_ANGLES) + stagger) / _ANGLES
     points = (radii_m * np.exp(2j * math.pi * turns)).ravel()
-    cells = near.cells_at(np.column_stack([points.real, points.imag]) + ipp_xy)
-    shares = np.repeat(np.diff(share_within(profile, edges_m)) / _ANGLES, _ANGLES)
+    cells = near.cells_at(np.column_stack([points.real, points.imag]) + start_xy)
+    shares = np.repeat(np.diff(within) / _ANGLES, _ANGLES)
+    if direction is not None:
+        shares *= direction.factor(points.real, points.imag)
     on_grid = cells >= 0
     return np.asarray(np.bincount(cells[on_grid], shares[on_grid], near.rows * near.columns).reshape(near.shape))
 
@@ -85,7 +130,7 @@ def integrals_over(profile: Profile, model: str, polygons: Geometries, ipp_xy: t
 def _ray_integral(profile: Profile, model: str, distance_m: Floats) -> Floats:
     """The integral of distance × the model's distance term from the IPP out to each distance, up to a factor."""
     score = _standard_score(profile, distance_m)
-    if model == "calibrated":  # the term is pdf / distance, which gives the CDF
+    if model != "paper":  # the term is pdf / distance, which gives the CDF
         return np.asarray(ndtr(score))
     _, sigma = profile.log_normal  # the term is the pdf, which gives the log-normal's partial mean
     return np.asarray(ndtr(score - sigma))

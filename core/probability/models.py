@@ -1,4 +1,4 @@
-"""From classed shapes to the probability map, in both models."""
+"""From classed shapes to the probability map, in each model."""
 
 from __future__ import annotations
 
@@ -6,20 +6,23 @@ from dataclasses import replace
 
 import geopandas as gpd
 import numpy as np
+import shapely
 
 from ..geo.arrays import Bools, Floats, Ints, simple_parts
 from ..geo.grid import Grid
-from ..geo.rasterise import centres_inside
+from ..geo.rasterise import centres_inside, marked_cells
 from ..landscape.canopy import RasterCover
-from ..landscape.landscape import COVERS, UNMAPPED, Landscape
+from ..landscape.landscape import COVERS, Landscape
 from ..values.errors import InputError
 from ..values.feedback import Feedback
-from ..values.vocabulary import CLASSES, SEA
+from ..values.vocabulary import SEA
 from .calibration import calibrate
-from .distance import cell_probabilities, density_per_m
+from .distance import cell_probabilities, density_per_m, level_radius_m
 from .origin import Origin
+from .parts import Part
 from .scenario import Scenario
 from .settings import MapSettings
+from .weights import Ground
 
 _MUCH_WATER = 0.05
 
@@ -38,33 +41,20 @@ def probability_map(
     polygon, which then gets the share of each ring that it has by area. Unmapped cells get the land cover of `rasters`.
     """
     grid = settings.grid
-    is_calibrated = settings.model == "calibrated"
-    background = settings.background_weight if is_calibrated else 0.0
-    # In the order of COVERS: the classes, unmapped ground, and the sea.
-    weights = np.array([*(settings.profile.weights[name] for name in CLASSES), background, 0], dtype=float)
-
-    distance_m = grid.distances_m(settings.ipp_xy)
-    in_circle = distance_m <= settings.radius_m
+    in_circle = grid.distances_m(settings.ipp_xy) <= settings.radius_m
     searched = _within_boundary(in_circle, grid, settings)
     landscape = Landscape(grid=grid, shapes=shapes)
-    lowest_weight_first = sorted(CLASSES, key=lambda name: settings.profile.weights[name])
-    cover = landscape.cover(lowest_weight_first, feedback.part(0, 0.7))
-    if rasters is not None:
-        cover, origin = _filled(cover, rasters, searched, origin, feedback)
-    _check_ground(cover[searched], weights)
+    rim = shapely.GeometryCollection([settings.disc.boundary, settings.search_area.boundary])
+    ground = Ground.of(landscape, settings.model, settings.background_weight, rim, feedback.part(0, 0.3))
+    cover = ground.mapped_cover(settings.profile, feedback.part(0.3, 0.6))
+    if rasters is not None and rasters.land_cover is not None:
+        ground = replace(ground, land_cover=rasters.land_cover)
+        filled = ground.filled(cover)
+        origin = _with_world_cover(origin, cover[searched], filled[searched], rasters.credit, feedback)
+        cover = filled
 
-    probability = np.zeros(grid.shape)
-    if is_calibrated:
-        cells = in_circle if whole_rings else searched
-        by_distance = cell_probabilities(settings.profile, grid, settings.ipp_xy)[cells]
-        feedback.progress(0.8)
-        probability[cells] = calibrate(by_distance, weights[cover[cells]], distance_m[cells], grid.cell_m)
-        probability[~searched] = 0
-    else:
-        probability[searched] = weights[cover[searched]] * density_per_m(settings.profile, distance_m[searched])
-        probability /= probability.sum()
-    feedback.progress(0.9)
-
+    cells = in_circle if whole_rings and settings.model != "paper" else searched
+    probability = _sum_of_parts(settings, ground, cover, cells, searched, feedback.part(0.6, 0.9))
     scenario = Scenario(
         grid=grid,
         probability=probability,
@@ -72,24 +62,81 @@ def probability_map(
         radius_m=settings.radius_m,
         boundary=settings.boundary,
         profile=settings.profile,
+        case=settings.case,
         landscape=landscape,
-        origin=replace(origin, model=settings.model, background_weight=background),
+        origin=replace(
+            origin,
+            model=settings.model,
+            background_weight=settings.background_weight if settings.model == "calibrated" else 0.0,
+        ),
     ).as_stored()
-    for line in (*scenario.describe(), *_describe_cover(cover[searched], probability[searched])):
+    for line in (*scenario.describe(), *_describe_cover(cover[searched], probability[searched], settings.model)):
         feedback.info(line)
     return scenario
 
 
-def _filled(
-    cover: Ints, rasters: RasterCover, searched: Bools, origin: Origin, feedback: Feedback
-) -> tuple[Ints, Origin]:
-    """The cover with the rasters' land cover in its unmapped cells, and an origin that says so."""
-    if rasters.land_cover is None:
-        return cover, origin
-    filled = np.where(cover == COVERS.index(UNMAPPED), rasters.land_cover, cover)
-    share = (filled != cover)[searched].mean()
-    feedback.info(f"ESA WorldCover gives the land cover of {share:.1%} of the search area, where nothing is mapped.")
-    water_share = ((filled != cover) & (filled == COVERS.index("water")))[searched].mean()
+def on_even_ground(part: Part, model: str, grid: Grid) -> Floats:
+    """Each cell's probability in one part, if all ground were alike. A polygon's and the paper's need scaling."""
+    if not part.is_point:
+        return marked_cells(grid, np.array([part.place])).astype(float)
+    if model != "paper":
+        level_m = level_radius_m(part.profile) if model == "empirical" else 0.0
+        return cell_probabilities(part.profile, grid, part.xy, level_m=level_m, direction=part.direction)
+    density = density_per_m(part.profile, grid.distances_m(part.xy))
+    x, y = grid.centre_axes()
+    return density if part.direction is None else density * part.direction.factor(x - part.xy[0], y - part.xy[1])
+
+
+def _sum_of_parts(
+    settings: MapSettings, ground: Ground, cover: Ints, cells: Bools, searched: Bools, feedback: Feedback
+) -> Floats:
+    """Each part is shared out over the `cells`, and the sum is cut to those `searched`."""
+    usual_weights = ground.weights(settings.profile, cover)
+    _check_ground(cover[searched], usual_weights[searched])
+    probability = np.zeros(cover.shape)
+    for done, part in enumerate(settings.parts):
+        feedback.progress(done / len(settings.parts))
+        if not part.share:
+            continue
+        if part.hypothesis is not None:
+            _check_ashore(part, cover, settings.grid)
+        if part.profile.weights == settings.profile.weights:
+            weights = usual_weights
+        else:
+            weights = ground.weights(part.profile, ground.filled(ground.mapped_cover(part.profile)))
+        probability[cells] += part.share * _part_map(part, settings, weights[cells], cells)
+    probability[~searched] = 0
+    return probability
+
+
+def _part_map(part: Part, settings: MapSettings, weights: Floats, cells: Bools) -> Floats:
+    """The probability of each of the `cells`, which have these `weights`, if this part is the true one."""
+    grid = settings.grid
+    even = on_even_ground(part, settings.model, grid)[cells]
+    if not even.any():
+        return even
+    if not (even * weights).any():
+        raise InputError(
+            f"No cell of the {part.name} has a weight above 0. Use the model empirical, or give its ground a weight.",
+            part.parameter,
+        )
+    if part.is_point and settings.model != "paper":
+        return calibrate(even, weights, grid.distances_m(part.xy)[cells], grid.cell_m)
+    weighted = weights * even
+    weighted /= weighted.sum()
+    if part.is_point or settings.boundary is None:
+        return weighted
+    # Only the polygon's ground among the cells is known, so that gets the share that it has by area.
+    return np.asarray(weighted * min(1, even.sum() * grid.cell_area_m2 / part.place.area))
+
+
+def _with_world_cover(origin: Origin, cover: Ints, filled: Ints, credit: str, feedback: Feedback) -> Origin:
+    """An origin that says where the land cover of unmapped cells comes from."""
+    is_new = filled != cover
+    feedback.info(
+        f"ESA WorldCover gives the land cover of {is_new.mean():.1%} of the search area, where nothing is mapped."
+    )
+    water_share = (is_new & (filled == COVERS.index("water"))).mean()
     if water_share > _MUCH_WATER:
         warning = (
             f"ESA WorldCover has water on {water_share:.0%} of the search area where nothing is mapped. It does not "
@@ -98,8 +145,7 @@ def _filled(
         feedback.warn(warning)
         origin = replace(origin, warnings=(*origin.warnings, warning))
     source = "ESA WorldCover" if origin.source == "none" else f"{origin.source}; ESA WorldCover"
-    attribution = "; ".join(filter(None, [origin.attribution, rasters.credit]))
-    return filled, replace(origin, source=source, attribution=attribution)
+    return replace(origin, source=source, attribution="; ".join(filter(None, [origin.attribution, credit])))
 
 
 def _within_boundary(in_circle: Bools, grid: Grid, settings: MapSettings) -> Bools:
@@ -117,7 +163,7 @@ def _within_boundary(in_circle: Bools, grid: Grid, settings: MapSettings) -> Boo
 def _check_ground(cover: Ints, weights: Floats) -> None:
     if (cover == COVERS.index(SEA)).all():
         raise InputError("The whole search area lies in the sea, which gets no probability. Check the position.", "ipp")
-    if not weights[cover].any():
+    if not weights.any():
         raise InputError(
             "No cell of the search area has a weight above 0, so there is nowhere for the person to be. "
             "Use the calibrated model with a background weight above 0, or give the mapped classes a weight.",
@@ -125,10 +171,28 @@ def _check_ground(cover: Ints, weights: Floats) -> None:
         )
 
 
-def _describe_cover(cover: Ints, probability: Floats) -> list[str]:
+def _check_ashore(part: Part, cover: Ints, grid: Grid) -> None:
+    under = cover[marked_cells(grid, np.array([part.place]))]
+    if len(under) and (under == COVERS.index(SEA)).all():
+        raise InputError(
+            f"The {part.name} lies in the sea, which gets no probability. Check its position; if something was "
+            "found afloat, give the place on the shore where it may have come from.",
+            part.parameter,
+        )
+
+
+def _describe_cover(cover: Ints, probability: Floats, model: str) -> list[str]:
     shares = np.bincount(cover, probability, len(COVERS))[:-1]
-    listed = ", ".join(f"{COVERS[index]} {shares[index]:.1%}" for index in np.argsort(-shares, kind="stable"))
-    lines = [f"Probability by class: {listed}"]
+    order = np.argsort(-shares, kind="stable")
+    if model == "empirical":
+        listed = ", ".join(f"{COVERS[index]} {shares[index]:.1%}" for index in order if shares[index])
+        lines = [
+            f"Probability by land cover: {listed}",
+            "Model empirical: the pull of trails is fitted to finds of hikers in one region. That of roads, streams, "
+            "shores and buildings is an assumption.",
+        ]
+    else:
+        lines = ["Probability by class: " + ", ".join(f"{COVERS[index]} {shares[index]:.1%}" for index in order)]
     sea_share = (cover == COVERS.index(SEA)).mean()
     if sea_share:
         lines.append(f"The sea takes {sea_share:.0%} of the area, and gets none.")

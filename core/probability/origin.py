@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,6 +20,22 @@ class PastSearch:
     success: float
     before: str
     after: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataFiles:
+    """Where a map's data was read, so that it can be read again when the map grows.
+
+    With `use_osm` and no `osm_file` it was a download. `canopy` is empty for a download, and None without any.
+    """
+
+    use_osm: bool
+    osm_file: str | None
+    tags: str
+    has_own_layers: bool
+    multiplier: str | None
+    canopy: Sequence[str] | None
+    canopy_unit: str | None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -65,6 +65,8 @@ def sample_persons(
     if features is not None:
         if scenario is not None and scenario.origin.searches:
             feedback.warn("The features' POA is from before the searches. Sample from the map to allow for them.")
+        if scenario is not None and (scenario.case.shapes_the_map or scenario.case.cut_at_reach):
+            feedback.warn("The features' POA knows no direction, clue, hypothesis or time. Sample from the map.")
         with blaming("features"):
             features = _metric_features(features, scenario, feedback)
             crs = features.crs

@@ -12,20 +12,7 @@ from statistics import NormalDist, linear_regression
 from ..values.checks import check_choice, check_number
 from ..values.errors import InputError
 from ..values.limits import MAX_RADIUS_KM
-from ..values.vocabulary import CLASSES, CLIMATES, SIZE_SHARES, SIZES, TERRAINS
-
-# Tables 1 and 2 of the SAREnv paper, which takes them from Koester's Lost Person Behavior.
-_SOURCE = "Koester, Lost Person Behavior (2008), as given by Grøntved et al. (2025)"
-_CASES_AND_RADII_KM = {
-    ("temperate", "mountainous"): (568, (1.1, 3.1, 5.8, 18.3)),
-    ("temperate", "flat"): (274, (0.6, 1.8, 3.2, 9.9)),
-    ("dry", "mountainous"): (221, (1.6, 3.2, 6.5, 19.3)),
-    ("dry", "flat"): (58, (1.3, 2.1, 6.6, 13.1)),
-}
-_WEIGHTS = {
-    "temperate": (13, 13, 25, 12, 8, 2, 3, 7, 14, 4),
-    "dry": (10, 17, 31, 18, 9, 2, 3, 6, 1, 2),
-}
+from ..values.vocabulary import CLASSES, SIZE_SHARES, SIZES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,10 +47,8 @@ class Profile:
 
     @cached_property
     def log_normal(self) -> tuple[float, float]:
-        """Mu and sigma of ln(distance in km): the least-squares line through the radii on the normal quantiles."""
-        quantiles = [NormalDist().inv_cdf(share) for share in SIZE_SHARES]
-        sigma, mu = linear_regression(quantiles, [math.log(radius) for radius in self.radii_km])
-        return mu, sigma
+        """Mu and sigma of ln(distance in km)."""
+        return fit_log_normal(dict(zip(SIZE_SHARES, self.radii_km, strict=True)))
 
     def radius_m(self, size: str) -> float:
         """The radius of the ring called `size`."""
@@ -84,17 +69,8 @@ class Profile:
         )
 
 
-def hiker_profile(terrain: str, climate: str) -> Profile:
-    """The paper's profile for a terrain (flat, mountainous) and a climate (temperate, dry)."""
-    check_choice(terrain, TERRAINS, "terrain", "terrain")
-    check_choice(climate, CLIMATES, "climate", "climate")
-    cases, radii_km = _CASES_AND_RADII_KM[climate, terrain]
-    return Profile(
-        name=f"hiker, {climate}, {terrain}",
-        radii_km=radii_km,
-        weights=dict(zip(CLASSES, _WEIGHTS[climate], strict=True)),
-        source=_SOURCE,
-        sample_size=cases,
-        terrain=terrain,
-        climate=climate,
-    )
+def fit_log_normal(percentiles_km: Mapping[float, float]) -> tuple[float, float]:
+    """Mu and sigma of the least-squares line through the distances' logarithms on their shares' normal quantiles."""
+    quantiles = [NormalDist().inv_cdf(share) for share in percentiles_km]
+    sigma, mu = linear_regression(quantiles, [math.log(km) for km in percentiles_km.values()])
+    return mu, sigma

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -23,8 +24,11 @@ from ..values.errors import InputError
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.position import Position
 from ..values.vocabulary import AUTO_SIZE, SIZE_SHARES, SIZES
-from .origin import Origin
+from .case import Case
+from .origin import DataFiles, Origin
+from .parts import Part, describe_parts, parts_layer, parts_of, radius_holding
 from .profile import Profile
+from .subjects import describe_profile
 
 _UNKNOWN = Landscape(grid=Grid(crs="", west=0, north=0, cell_m=1, rows=0, columns=0))
 
@@ -49,6 +53,11 @@ class Scenario:
         uncut: The grid and the cells around the rim from before a cut, because the conventions "published" draw the
             rim differently.
         landscape: What is known of the ground on `grid`.
+        case: The direction of travel, the clues and hypotheses, and the time missing.
+        reach: With a time missing, a layer of one polygon: how far the person can have walked. Its field
+            `share_beyond` is the probability that lay beyond it before any search or cut.
+        data_files: Where the data was read, or None if that is not recorded.
+        feature_source: The feature layer, or a function that reads it.
 
     Example:
         >>> scenario = load_scenario("steg")
@@ -67,6 +76,10 @@ class Scenario:
     ipp_is_assumed: bool = False
     uncut: tuple[Grid, Floats] | None = field(default=None, repr=False)
     landscape: Landscape = field(default=_UNKNOWN, repr=False)
+    case: Case = field(default_factory=Case, repr=False)
+    reach: gpd.GeoDataFrame | None = field(default=None, repr=False)
+    data_files: DataFiles | None = field(default=None, repr=False)
+    feature_source: gpd.GeoDataFrame | Callable[[], gpd.GeoDataFrame | None] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         values = np.ascontiguousarray(self.probability, dtype=np.float64).view()
@@ -101,6 +114,16 @@ class Scenario:
     @cached_property
     def ipp_xy(self) -> tuple[float, float]:
         return to_xy(self.ipp, self.crs)
+
+    @cached_property
+    def features(self) -> gpd.GeoDataFrame | None:
+        """The classed polygons that the map was built from, with their `poa`. A raster alone has none."""
+        return self.feature_source() if callable(self.feature_source) else self.feature_source
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        """What the map is the weighted sum of, the IPP's part first. A raster from elsewhere has none."""
+        return [] if self.profile is None else parts_of(self.case, self.ipp, self.profile, self.crs)
 
     @cached_property
     def total(self) -> float:
@@ -181,7 +204,8 @@ class Scenario:
 
         Args:
             size: The ring: "small", "medium", "large" or "xlarge". None keeps the whole map. "auto" is the medium ring,
-                unless the map has none or its search area is a polygon.
+                unless the map has none or its search area is a polygon. The circle grows to hold that ring around
+                each clue and hypothesis too.
             feedback: Where the warning goes if the map has no such ring, and so stays whole.
 
         Returns:
@@ -193,7 +217,7 @@ class Scenario:
             (1100.0, 0.2)
         """
         if size == AUTO_SIZE:
-            has_ring = self.boundary is None and self.profile and self.profile.radius_m("medium") < self.radius_m
+            has_ring = self.boundary is None and self.profile and radius_holding(self.parts, "medium") < self.radius_m
             size = "medium" if has_ring else None
         if size is None:
             return self
@@ -201,7 +225,7 @@ class Scenario:
         if self.profile is None:
             feedback.warn(f"The raster records no profile, so it has no {size} ring. The whole raster is used.")
             return self
-        radius_m = self.profile.radius_m(size)
+        radius_m = radius_holding(self.parts, size)
         if radius_m > self.radius_m and self.boundary is None:
             feedback.warn(
                 f"The {size} ring has a radius of {radius_m / 1000:g} km, but the map ends at "
@@ -238,6 +262,20 @@ class Scenario:
         return lines + [
             f"Inside the {ring.size} ring ({ring.radius_m / 1000:g} km): {ring.map_share:.1%}" for ring in rings
         ]
+
+    def describe_case(self) -> list[str]:
+        """The profile with its limits, and what else is known of the person, as lines for a log."""
+        if self.profile is None:
+            return []
+        lines = [f"Profile: {describe_profile(self.profile)}", *describe_parts(self.parts, self.case)]
+        if (hours := self.case.hours_missing) is not None:
+            cut = " The map is cut where they cannot have walked." if self.case.cut_at_reach else ""
+            lines.append(f"Time missing: {hours:g} h.{cut}")
+        return lines
+
+    def hypotheses(self) -> gpd.GeoDataFrame:
+        """The clues and hypotheses as points and polygons in `crs`, each with its `kind`, `weight` and `label`."""
+        return parts_layer(self.parts, self.crs)
 
     def rings(self) -> gpd.GeoDataFrame:
         """The profile's rings that fit in the map.

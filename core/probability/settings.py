@@ -18,7 +18,10 @@ from ..values.limits import MAX_CELLS, MAX_RADIUS_KM
 from ..values.parameters import maps
 from ..values.parameters.fields import check_declared, setting
 from ..values.position import Position
+from .case import Case
+from .parts import Part, parts_of, radius_holding
 from .profile import Profile
+from .pull import PULL_ENDS_M
 
 _MIN_CELLS_PER_RADIUS = 3
 _MARGIN_M = 20.0
@@ -26,7 +29,10 @@ _MARGIN_M = 20.0
 
 @dataclass(frozen=True, kw_only=True)
 class MapSettings:
-    """`boundary`, a polygon in `crs`, takes the place of the ring called `size` as the search area."""
+    """`boundary`, a polygon in `crs`, takes the place of the ring called `size` as the search area.
+
+    Without one, the circle grows to hold the clues and hypotheses of the `case`.
+    """
 
     ipp: Position
     profile: Profile
@@ -35,6 +41,7 @@ class MapSettings:
     cell_m: float = setting(maps.CELL_M)
     model: str = setting(maps.MODEL)
     background_weight: float = setting(maps.BACKGROUND_WEIGHT)
+    case: Case = field(default_factory=Case)
 
     def __post_init__(self) -> None:
         check_declared(self)
@@ -46,9 +53,10 @@ class MapSettings:
             )
         finest_m = 2 * self.radius_m / MAX_CELLS**0.5
         if self.cell_m < finest_m:
+            advice = "" if len(self.parts) == 1 else " The map has grown to hold the clues and hypotheses: check them."
             raise InputError(
                 f"Cells of {self.cell_m:g} m over a radius of {self.radius_m:,g} m would be more than the limit of "
-                f"{MAX_CELLS:,} cells. Use at least {finest_m + 0.05:.1f} m, or a smaller search area.",
+                f"{MAX_CELLS:,} cells. Use at least {finest_m + 0.05:.1f} m, or a smaller search area.{advice}",
                 "cell_m",
             )
 
@@ -61,10 +69,14 @@ class MapSettings:
         return to_xy(self.ipp, self.crs)
 
     @cached_property
+    def parts(self) -> list[Part]:
+        return parts_of(self.case, self.ipp, self.profile, self.crs)
+
+    @cached_property
     def radius_m(self) -> float:
         """The radius of the circle around the IPP that holds the search area."""
         if self.boundary is None:
-            return self.profile.radius_m(self.size)
+            return radius_holding(self.parts, self.size)
         offsets = shapely.get_coordinates(self.boundary) - self.ipp_xy
         farthest_m = np.hypot(offsets[:, 0], offsets[:, 1]).max()
         return float(np.ceil(farthest_m + 1))
@@ -80,8 +92,9 @@ class MapSettings:
 
     @cached_property
     def surroundings(self) -> shapely.Polygon:
-        """The circle with a small margin, for which data is read."""
-        return circle(self.ipp_xy, self.radius_m + _MARGIN_M)
+        """The circle with a margin, for which data is read. In the model empirical, features pull from outside."""
+        pull_m = PULL_ENDS_M if self.model == "empirical" else 0
+        return circle(self.ipp_xy, self.radius_m + pull_m + _MARGIN_M)
 
     @property
     def search_area(self) -> shapely.Geometry:

@@ -9,6 +9,7 @@ from ..flight.mission import Mission
 from ..flight.radio import RADIO_ASSUMPTIONS
 from ..planning.comparison import Comparison
 from ..probability.scenario import Scenario
+from ..probability.subjects import describe_profile
 from ..sensing.notes import ASSUMPTIONS, sensor_lines
 from ..sensing.sweeps import sensor_of
 from ..values.feedback import Feedback
@@ -148,7 +149,9 @@ def _scenario_facts(scenario: Scenario) -> dict[str, object]:
         values["IPP"] = f"{scenario.ipp} (assumed: the centre of the raster)"
     if scenario.profile:
         radii_km = ", ".join(f"{radius:g}" for radius in scenario.profile.radii_km)
-        values["Profile"] = f"{scenario.profile.name}; radii {radii_km} km"
+        values["Profile"] = describe_profile(scenario.profile)
+        values["Radii"] = f"{radii_km} km"
+        values["Also known"] = " ".join(scenario.describe_case()[1:]) or None
     values["Model"] = origin.model
     values["Cells"] = f"{scenario.grid.cell_m:g} m"
     values["Data"] = origin.source

@@ -7,6 +7,7 @@ from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
 from ..probability.fitting import DistanceFits
 from ..probability.profile import Profile
+from ..probability.subjects import limits_of
 from ..values.vocabulary import SIZE_SHARES, SIZES
 from . import charts
 from .html_page import Html, element, facts, page, swatch, table
@@ -34,6 +35,7 @@ def fit_report(profile: Profile, fitted: DistanceFits) -> str:
         facts(
             {
                 "Source": profile.source or "not given",
+                "Limits": limits_of(profile),
                 "Cases": profile.sample_size or "not given",
                 "Rings": ", ".join(f"{size} ({share:.0%}) {radius:g} km" for size, share, radius in rings),
                 "Class weights": ", ".join(f"{name} {weight:g}" for name, weight in profile.weights.items()),

@@ -27,6 +27,8 @@ PROBABILITY_COLOURS = ("#ffffcc", "#ffeda0", "#fed976", "#feb24c", "#fd8d3c", "#
 # ColorBrewer's Blues. Cleared ground is cold, where the map's probability is warm.
 POD_COLOURS = ("#deebf7", "#9ecae1", "#4292c6", "#08519c", "#08306b")
 CAUSE_COLOURS = {NOT_FLOWN: "#d7301f", TREES: "#1b7837", TOO_HIGH: "#e69f00", LOW_POD: "#8c510a", HIDDEN: "#8e24aa"}
+CLUE_COLOUR = "#1a237e"
+REACH_COLOUR = "#00695c"
 CONFLICT_COLOUR = "#b3ff00e6"  # translucent magenta, which the map has nowhere
 _LINE_COLOURS = ("#0b57d0", "#00875a", "#8e24aa", "#00a5bd", "#22262b", "#6a9a00", "#d02f9a", "#5e6fd8")
 _LOWEST_QUANTILE = 0.01

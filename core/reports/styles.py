@@ -10,9 +10,11 @@ from ..probability.scenario import Scenario
 from .palette import (
     CAUSE_COLOURS,
     CLASS_COLOURS,
+    CLUE_COLOUR,
     CONFLICT_COLOUR,
     POD_COLOURS,
     PROBABILITY_COLOURS,
+    REACH_COLOUR,
     line_colour,
     percent_per_km2,
     probability_stops,
@@ -108,6 +110,26 @@ def ipp() -> str:
     options = {"name": "star", "size": 5.5, "color": "#ffffff", "outline_color": _INK, "outline_width": 0.4}
     around_point = _tag("placement", placement=0, dist=2.5)
     return _document(_single(Symbol("marker", [options])), _labels(around_point))
+
+
+def hypothesis_points() -> str:
+    """Labelled: a diamond for a clue, and a triangle for another start."""
+    clue = _Category("clue", "Clue", _dot(CLUE_COLOUR, "#ffffff", 4.6, "diamond"))
+    start = _Category("hypothesis", "Hypothesis", _dot(CLUE_COLOUR, "#ffffff", 4.6, "triangle"))
+    return _document(_categories("kind", [clue, start]), _labels(_tag("placement", placement=0, dist=2.5)))
+
+
+def hypothesis_areas() -> str:
+    """Labelled outlines."""
+    outline = Symbol("fill", [{"style": "no", "outline_color": CLUE_COLOUR, "outline_width": 0.6}])
+    return _document(_single(outline), _labels(_tag("placement", placement=0, dist=4)))
+
+
+def reach() -> str:
+    """A dotted outline, labelled along it."""
+    options = {"style": "no", "outline_color": REACH_COLOUR, "outline_width": 0.7, "outline_style": "dot"}
+    along_outline = _tag("placement", placement=2, placementFlags=10, dist=1.5)
+    return _document(_single(Symbol("fill", [options])), _labels(along_outline))
 
 
 def persons() -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 
+from ..flight.plan import Plan
 from ..geo.arrays import Floats
 from ..probability.scenario import Scenario
 from ..values.feedback import SILENT
@@ -21,9 +22,11 @@ FORGOTTEN_FLIGHTS = (
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SearchedScenario(Scenario):
-    """A scenario after the sweeps `searched` found nobody."""
+    """A scenario after the sweeps `searched` found nobody. Where it is known, it is the map `first` after `periods`."""
 
     searched: tuple[Sweep, ...] = field(repr=False)
+    first: Scenario | None = field(default=None, repr=False)
+    periods: tuple[Plan, ...] = field(default=(), repr=False)
 
     @cached_property
     def share_left(self) -> Floats:

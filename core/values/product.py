@@ -8,7 +8,4 @@ DATA_FOLDER = Path(__file__).parent.parent / "data"
 
 OSM_CREDIT = "© OpenStreetMap contributors, ODbL"
 PAPER_CREDIT = "Grøntved et al., SAREnv, Drones 2025, 9(9), 628, doi:10.3390/drones9090628"
-PLANNING_AID = (
-    "This is a planning aid, not a substitute for a search manager's judgement. The built-in statistics describe "
-    "hikers: they are far too wide for a small child or a person with dementia."
-)
+PLANNING_AID = "This is a planning aid, not a substitute for a search manager's judgement."

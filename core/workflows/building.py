@@ -23,18 +23,22 @@ from ..geo.shapes import clip_shapes, off_the_sea
 from ..landscape.canopy import LAND_COVER, OSM_SOURCE, RasterCover
 from ..landscape.features import no_shapes
 from ..landscape.own_layers import NamedLayer, classed_shapes
+from ..landscape.terrain import Terrain
 from ..probability.cover import OWN_SOURCE, Mapped, with_cover
 from ..probability.feature_layer import feature_layer
 from ..probability.models import probability_map
-from ..probability.origin import Origin
+from ..probability.origin import DataFiles, Origin
+from ..probability.parts import describe_parts, warn_of_parts
 from ..probability.scenario import Scenario
 from ..probability.settings import MapSettings
+from ..probability.subjects import describe_profile
+from ..probability.time_missing import with_reach
 from ..values.checks import check_choice
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.product import OSM_CREDIT
 from ..values.server import Server
-from ..values.vocabulary import RASTER_ROLES, SEA
+from ..values.vocabulary import RASTER_ROLES, SEA, TAG_TABLES
 from .osm import shapes_from_file, shapes_from_server
 from .own_rasters import multiplied, raster_as_map
 
@@ -59,7 +63,7 @@ class Sources:
     class_field: str = "class"
     raster: str | None = None
     raster_role: str = "multiplier"
-    elevation: Elevation | None = None
+    elevation: Elevation | Terrain | None = None
     canopy: CanopySource | None = None
 
     def __post_init__(self) -> None:
@@ -71,25 +75,49 @@ class Sources:
         if self.classes and not self.layers:
             raise InputError("Classes are given, but no layers of your own. Choose the layers.", "classes")
 
+    def data_files(self) -> DataFiles:
+        """By names that hold wherever a later step runs."""
+        return DataFiles(
+            use_osm=self.use_osm,
+            osm_file=_whole_name(self.osm_file) if self.osm_file else None,
+            tags=str(self.tags) if self.tags in TAG_TABLES else _whole_name(self.tags),
+            has_own_layers=bool(self.layers),
+            multiplier=_whole_name(self.raster) if self.raster else None,
+            canopy=None if self.canopy is None else [_whole_name(each) for each in self.canopy.rasters],
+            canopy_unit=None if self.canopy is None else self.canopy.unit,
+        )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Gathered:
+    """The classed shapes of all sources. `shapes` end at the circle, and `surroundings` reach a little beyond it."""
+
+    shapes: gpd.GeoDataFrame
+    surroundings: gpd.GeoDataFrame
+    origin: Origin
+
+    def for_model(self, model: str) -> gpd.GeoDataFrame:
+        return self.surroundings if model == "empirical" else self.shapes
+
 
 def build_scenario(settings: MapSettings, sources: Sources, feedback: Feedback) -> tuple[Scenario, gpd.GeoDataFrame]:
     """The map and the feature layer."""
-    shapes, origin = _gather(settings, sources, "layers", feedback.part(0, 0.4))
-    features = _features(shapes, settings, origin, feedback.part(0.4, 0.75))
-    scenario = _map(shapes, settings, sources, origin, feedback.part(0.75, 0.9))
-    return with_elevation(scenario, sources.elevation, feedback.part(0.9, 1)), features
+    data = gather(settings, sources, "layers", feedback.part(0, 0.4))
+    features = _features(data, settings, feedback.part(0.4, 0.7))
+    scenario = _scenario(data, settings, sources, feedback.part(0.7, 1))
+    return replace(scenario, feature_source=features), features
 
 
 def extract_features(settings: MapSettings, sources: Sources, feedback: Feedback) -> gpd.GeoDataFrame:
     """The feature layer alone."""
-    shapes, origin = _gather(settings, sources, "layers", feedback.part(0, 0.6))
-    return _features(shapes, settings, origin, feedback.part(0.6, 1))
+    data = gather(settings, sources, "layers", feedback.part(0, 0.6))
+    return _features(data, settings, feedback.part(0.6, 1))
 
 
 def map_from_features(settings: MapSettings, sources: Sources, feedback: Feedback) -> Scenario:
     """The map of a feature layer that was extracted earlier and perhaps edited, given as the one layer of `sources`."""
-    shapes, origin = _gather(settings, sources, "features", feedback.part(0, 0.3))
-    span = _hull(shapes) if len(shapes) else settings.disc
+    data = gather(settings, sources, "features", feedback.part(0, 0.3))
+    span = _hull(data.shapes) if len(data.shapes) else settings.disc
     whole_rings = settings.boundary is None or not settings.boundary.convex_hull.buffer(settings.cell_m).covers(span)
     warning = None
     if not whole_rings:
@@ -104,21 +132,23 @@ def map_from_features(settings: MapSettings, sources: Sources, feedback: Feedbac
         )
     if warning:
         feedback.warn(warning)
-        origin = replace(origin, warnings=(*origin.warnings, warning))
-    scenario = _map(shapes, settings, sources, origin, feedback.part(0.3, 0.8), whole_rings)
-    return with_elevation(scenario, sources.elevation, feedback.part(0.8, 1))
+        data = replace(data, origin=replace(data.origin, warnings=(*data.origin.warnings, warning)))
+    return _scenario(data, settings, sources, feedback.part(0.3, 1), whole_rings)
 
 
-def _gather(
-    settings: MapSettings, sources: Sources, layers_key: str, feedback: Feedback
-) -> tuple[gpd.GeoDataFrame, Origin]:
-    """The shapes of all sources, clipped to the circle."""
+def gather(settings: MapSettings, sources: Sources, layers_key: str, feedback: Feedback) -> Gathered:
+    """`layers_key` is the parameter that is blamed for a bad layer."""
     warnings: list[str] = []
     feedback = feedback.recording(warnings)
     for line in describe_position(settings.ipp):
         feedback.info(line)
     size = f"Size {settings.size}:" if settings.boundary is None else "The search area reaches"
-    feedback.info(f"Profile: {settings.profile.name}. {size} {settings.radius_m / 1000:g} km.")
+    feedback.info(f"Profile: {describe_profile(settings.profile)}")
+    for line in describe_parts(settings.parts, settings.case):
+        feedback.info(line)
+    grown = ", to hold the clues and hypotheses" if settings.boundary is None and len(settings.parts) > 1 else ""
+    feedback.info(f"{size} {settings.radius_m / 1000:g} km{grown}.")
+    warn_of_parts(settings.parts, settings.case, settings.boundary, feedback)
 
     with blaming(layers_key):
         own = classed_shapes(sources.layers, sources.classes, sources.class_field, settings.crs, feedback)
@@ -129,7 +159,8 @@ def _gather(
     )
     # The sea is taken off before the last clip, or slivers of what lies in it would stay along the rim.
     shapes = clip_shapes(pd.concat([osm, *filter(len, own)], ignore_index=True), settings.surroundings, feedback)
-    shapes = clip_shapes(off_the_sea(shapes), settings.disc, feedback)
+    surroundings = off_the_sea(shapes)
+    shapes = clip_shapes(surroundings, settings.disc, feedback)
 
     if shapes.empty and sources.raster_role != "map":
         feedback.warn("No features lie in the search area, so only the distance from the IPP can shape the map.")
@@ -141,12 +172,13 @@ def _gather(
         if "data_date" in layer
         for date in layer["data_date"].dropna().unique()
     ]
-    return shapes, Origin(
+    origin = Origin(
         source="; ".join(filter(None, [origin.source, *(f"layer {name}" for name, _ in sources.layers)])) or "none",
         data_date=min(filter(None, [origin.data_date, *dates]), default=None),
         attribution=OSM_CREDIT if sources.use_osm or shapes["osm_id"].notna().any() else None,
         warnings=tuple(warnings),
     )
+    return Gathered(shapes=shapes, surroundings=surroundings, origin=origin)
 
 
 def _from_osm(settings: MapSettings, sources: Sources, feedback: Feedback) -> tuple[gpd.GeoDataFrame, Origin]:
@@ -179,24 +211,35 @@ def _hull(shapes: gpd.GeoDataFrame) -> shapely.Geometry:
     return shapely.convex_hull(shapely.linestrings(np.concatenate([xy, xy[:1]])))
 
 
-def _features(shapes: gpd.GeoDataFrame, settings: MapSettings, origin: Origin, feedback: Feedback) -> gpd.GeoDataFrame:
-    features = feature_layer(shapes, settings, origin.data_date, feedback)
+def _features(data: Gathered, settings: MapSettings, feedback: Feedback) -> gpd.GeoDataFrame:
+    origin = data.origin
+    features = feature_layer(data.shapes, settings, origin.data_date, feedback)
     counts = ", ".join(f"{name} {count:,}" for name, count in features["class"].value_counts().items())
     feedback.info(f"Features: {counts or 'none'}. Date of the data: {origin.data_date or 'not recorded'}.")
     return features
 
 
-def _map(
-    shapes: gpd.GeoDataFrame,
-    settings: MapSettings,
-    sources: Sources,
-    origin: Origin,
-    feedback: Feedback,
-    whole_rings: bool = True,
+def _scenario(
+    data: Gathered, settings: MapSettings, sources: Sources, feedback: Feedback, whole_rings: bool = True
 ) -> Scenario:
+    """The map with its cover, its elevation and its reach."""
+    scenario = _map(data, settings, sources, feedback.part(0, 0.6), whole_rings)
+    scenario = replace(scenario, case=settings.case, data_files=sources.data_files())
+    scenario = with_elevation(scenario, sources.elevation, feedback.part(0.6, 0.9))
+    return with_reach(scenario, data.surroundings, feedback.part(0.9, 1))
+
+
+def _map(data: Gathered, settings: MapSettings, sources: Sources, feedback: Feedback, whole_rings: bool) -> Scenario:
     """The map with its cover."""
+    shapes = data.shapes
     area = settings.disc if whole_rings else settings.search_area
     if sources.raster is not None and sources.raster_role == "map":
+        if settings.case.shapes_the_map:
+            raise InputError(
+                "The raster is the map as it is, so it takes no direction, clue or hypothesis. Leave them out, or make "
+                "the raster a multiplier.",
+                "raster_role",
+            )
         if (shapes["class"] == SEA).any():
             feedback.warn("The raster is the map as it is, so the sea keeps whatever probability it has there.")
         with blaming("raster"):
@@ -204,7 +247,8 @@ def _map(
         rasters = _raster_cover(sources, scenario.grid, feedback)
     else:
         rasters = _raster_cover(sources, settings.grid, feedback.part(0, 0.5))
-        scenario = probability_map(shapes, settings, origin, feedback.part(0.5, 1), whole_rings, rasters)
+        weighed = data.for_model(settings.model)
+        scenario = probability_map(weighed, settings, data.origin, feedback.part(0.5, 1), whole_rings, rasters)
         with blaming("raster"):
             scenario = scenario if sources.raster is None else multiplied(scenario, sources.raster, feedback)
     return with_cover(scenario, _mapped(shapes, area, scenario.crs), rasters, feedback)
@@ -220,3 +264,8 @@ def _mapped(shapes: gpd.GeoDataFrame, area: shapely.Geometry, crs: str) -> Mappe
     is_own = shapes["osm_id"].isna()
     source = OWN_SOURCE if is_own.all() else f"{OSM_SOURCE} and in your own layers" if is_own.any() else OSM_SOURCE
     return Mapped(shapes=shapes.to_crs(crs), area=moved(area, shapes.crs.srs, crs), source=source)
+
+
+def _whole_name(file: str | Path) -> str:
+    """With all its folders. One of GDAL's other names stays as it is."""
+    return str(Path(file).absolute()) if Path(file).exists() else str(file)

@@ -45,6 +45,6 @@ def save_converted(
         if operation:
             write_map(operation.first, staging.path_for(folder / FIRST_MAP_FILE))
     elif operation:
-        save_operation(operation, source, folder, staging, feedback)
+        save_operation(operation, folder, staging, feedback)
     else:
         save_scenario(scenario, features, folder, staging, feedback)

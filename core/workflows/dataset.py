@@ -19,13 +19,15 @@ from ..files.staging import staged
 from ..files.tables.writing import write_csv
 from ..geo.projection import WGS84, reproject
 from ..landscape.features import field_named
-from ..probability.profile import Profile, hiker_profile
+from ..probability.profile import Profile
 from ..probability.settings import MapSettings
+from ..probability.subjects import subject_profile
 from ..values.checks import check_choice
 from ..values.errors import DownloadError, InputError, blaming
 from ..values.feedback import SILENT, Feedback
 from ..values.position import Position
 from ..values.sites import Site, find_sites
+from ..values.subjects import HIKER
 from ..values.vocabulary import CLIMATES, FOLDER_FORMATS, TERRAINS
 from .building import Sources, build_scenario
 from .saving import save_folder
@@ -44,12 +46,17 @@ class Recipe:
     background_weight: float
     profile: Profile | None = None
     format: str = FOLDER_FORMATS[0]
+    subject: str = HIKER
+
+    def record(self) -> dict[str, Any]:
+        """By which a later run sees whether the recipe has changed. A dataset that names no subject is of hikers."""
+        return {key: value for key, value in asdict(self).items() if (key, value) != ("subject", HIKER)}
 
     def settings(self, site: Site) -> MapSettings:
         """The settings of one site's map."""
         return MapSettings(
             ipp=site.ipp,
-            profile=self.profile or hiker_profile(site.terrain, site.climate),
+            profile=self.profile or subject_profile(self.subject, site.terrain, site.climate),
             size=self.size,
             cell_m=self.cell_m,
             model=self.model,
@@ -107,11 +114,13 @@ def build_dataset(
     A site that the data does not fit gets its reason and the rest go on. A failing server stops the run.
     """
     check_choice(recipe.format, FOLDER_FORMATS, "format", "format")
+    if recipe.profile is not None and recipe.subject != HIKER:
+        raise InputError(f"Both the subject {recipe.subject} and a profile file are given. Leave one out.", "subject")
     if not sites:
         raise InputError("There are no sites. Name some of the paper's, or give a point layer.", "sites")
     for site in sites:
         recipe.settings(site)  # refuses bad settings before any work is done
-    claim_folder(folder / "dataset.json", {**asdict(recipe), "tags": _tag_rules(sources)}, [_JOURNAL_FILE])
+    claim_folder(folder / "dataset.json", {**recipe.record(), "tags": _tag_rules(sources)}, [_JOURNAL_FILE])
     journal = Journal(folder / _JOURNAL_FILE)
     rows = {row["site"]: row for row in journal.read() if _is_whole(folder / row["site"])}
     keys = {site.key for site in sites}

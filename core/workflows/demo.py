@@ -10,8 +10,8 @@ from ..files.vectors.vector import save_layer
 from ..flight.mission import Mission
 from ..planning.comparison import Comparison
 from ..probability.persons import sample_persons
-from ..probability.profile import hiker_profile
 from ..probability.settings import MapSettings
+from ..probability.subjects import hiker_profile
 from ..reports import styles
 from ..values import sample
 from ..values.feedback import Feedback
@@ -26,7 +26,8 @@ AIRCRAFT = "M3T"
 
 def run_demo(folder: Path, feedback: Feedback) -> Comparison:
     """Make `folder` a scenario folder that also holds persons, the planners' paths, their ranking and the report."""
-    settings = MapSettings(ipp=sample.IPP, profile=hiker_profile(sample.TERRAIN, sample.CLIMATE), size=sample.SIZE)
+    profile = hiker_profile(sample.TERRAIN, sample.CLIMATE)
+    settings = MapSettings(ipp=sample.IPP, profile=profile, size=sample.SIZE, model="empirical")
     scenario, features = build_scenario(settings, Sources(osm_file=sample.OSM_FILE), feedback.part(0, 0.4))
     scenario = replace(scenario, name=sample.NAME)
     persons = sample_persons(scenario)

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from ..files.tables.cases import read_cases_km
 from ..probability.fitting import DistanceFits, fit_cases, fit_percentiles
-from ..probability.profile import Profile, hiker_profile
+from ..probability.profile import Profile
+from ..probability.subjects import hiker_profile
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.parameters.maps import SAMPLE_SIZE

@@ -9,16 +9,17 @@ import geopandas as gpd
 
 from ..files.folders.earlier_searches import set_searches_aside
 from ..files.folders.layout import (
+    AREAS_LAYER,
     FIRST_MAP_FILE,
     FLIGHTS_FILE,
     LAYERS_FILE,
     MAP_FILE,
+    POINTS_LAYER,
+    REACH_LAYER,
     canopy_file_of,
     elevation_file_of,
-    folder_of,
 )
 from ..files.folders.sarenv_folder import is_sarenv_folder, save_sarenv_folder
-from ..files.folders.scenarios import load_features
 from ..files.rasters import stored_canopy
 from ..files.rasters.probability_raster import write_map
 from ..files.rasters.stored_elevation import is_stored, write_stored
@@ -95,10 +96,29 @@ def save_scenario(
     if is_sarenv_folder(folder) and not (folder / MAP_FILE).is_file():
         raise OutputError(f"“{folder}” holds a scenario in the SAREnv authors' format. Choose another folder.")
     save_map(scenario, folder / MAP_FILE, staging, feedback)
-    layers = _stage_with_other_layers(folder / LAYERS_FILE, ("features", "rings", "ipp"), staging, feedback)
+    occasional = case_layers(scenario)
+    stale = other_layers(folder / LAYERS_FILE, ())
+    layers = _stage_with_other_layers(
+        folder / LAYERS_FILE, ("features", "rings", "ipp", *occasional), staging, feedback
+    )
     write_layer(no_features(scenario.crs) if features is None else features, layers, "features", styles.features())
     write_layer(scenario.rings(), layers, "rings", styles.rings())
     write_layer(scenario.ipp_layer(), layers, "ipp", styles.ipp())
+    for name, (layer, style) in occasional.items():
+        if len(layer) or name in stale:
+            write_layer(layer, layers, name, style)
+
+
+def case_layers(scenario: Scenario) -> dict[str, tuple[gpd.GeoDataFrame, str]]:
+    """The layers that show the case, any of which may be empty, each with its style and by its name in a folder."""
+    hypotheses = scenario.hypotheses()
+    is_point = hypotheses.geom_type == "Point"
+    reach = gpd.GeoDataFrame({"label": []}, geometry=[], crs=scenario.crs) if scenario.reach is None else scenario.reach
+    return {
+        REACH_LAYER: (reach, styles.reach()),
+        AREAS_LAYER: (hypotheses[~is_point], styles.hypothesis_areas()),
+        POINTS_LAYER: (hypotheses[is_point], styles.hypothesis_points()),
+    }
 
 
 def _stage_with_other_layers(target: Path, ours: Collection[str], staging: Staging, feedback: Feedback) -> Path:
@@ -127,11 +147,11 @@ def save_folder(
         save_scenario(scenario, features, folder, staging, feedback)
 
 
-def save_operation(operation: Operation, source: Path, folder: Path, staging: Staging, feedback: Feedback) -> None:
-    """Stage an updated folder, with the features of the scenario at `source`."""
-    is_folder = source.is_dir() or source.name == MAP_FILE
-    features = load_features(folder_of(source), operation.first, feedback) if is_folder else None
-    save_scenario(operation.now, features, folder, staging, feedback)
+def save_operation(operation: Operation, folder: Path, staging: Staging, feedback: Feedback) -> None:
+    """Stage a scenario folder, with the first map and all flights if there are any."""
+    save_scenario(operation.now, operation.first.features, folder, staging, feedback)
+    if not operation.periods:
+        return
     write_map(operation.first, staging.path_for(folder / FIRST_MAP_FILE))
     flights = flights_layer(operation)
     scratch = _stage_with_other_layers(folder / FLIGHTS_FILE, ["flights"], staging, feedback)

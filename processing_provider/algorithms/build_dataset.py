@@ -52,6 +52,7 @@ class BuildDataset(Algorithm):
             **inputs.values(maps.MODELLING),
             profile=read_profile(file, feedback) if (file := inputs.path("PROFILE")) else None,
             format=inputs.choice("FORMAT"),
+            subject=inputs.value(maps.SUBJECT),
         )
         built = build_dataset(sites, recipe, inputs.sources(), outputs.path("OUTPUT"), feedback)["status"] == "built"
         outputs.values(BUILT=built.sum(), FAILED=(~built).sum())

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ...core.values.feedback import Feedback
-from ...core.values.parameters import maps
+from ...core.values.parameters import case, maps
 from ..parameters import map_parameters
 from ..parameters.definitions import Parameter
 from ..parameters.table import from_table
@@ -24,11 +24,13 @@ class BuildScenario(Algorithm):
             id="buildscenario",
             title=tr("Build scenario"),
             group="scenario",
-            tags=tr("openstreetmap,osm,heatmap,probability,rings,ipp,start"),
+            tags=tr("openstreetmap,osm,heatmap,probability,rings,ipp,start,dementia,child,clue,direction"),
             help=tr(
                 "Start here: from the point where a person was last seen to a map of where they may be.\n\n"
                 "This is Extract features and Probability map in one step, with the distance rings and the IPP as "
                 "layers. The probability map alone is enough for every later step.\n\n"
+                "Say what you know: who is missing, which way they went, what was found, and for how long they have "
+                "been gone. Clues can also be added later, in Update probability.\n\n"
                 "Without a file, the data is downloaded from an Overpass server. Your own layers and rasters are "
                 "among the advanced parameters."
             ),
@@ -38,13 +40,19 @@ class BuildScenario(Algorithm):
         yield from map_parameters.ipp()
         yield from map_parameters.osm_data()
         yield from map_parameters.map_settings()
-        yield from from_table(maps.BACKGROUND_WEIGHT)
+        yield from from_table(*case.DIRECTION)
+        yield from map_parameters.news()
+        yield from from_table(case.SEARCHED, maps.BACKGROUND_WEIGHT)
         yield from map_parameters.own_layers()
         yield from from_table(maps.RASTER, maps.RASTER_ROLE)
         yield from from_table(*maps.ELEVATION_IN_DIALOGS, *maps.CANOPY_IN_DIALOGS)
         yield from map_parameters.scenario_outputs()
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
+        from ...core.operation.replaying import replayed
         from ...core.workflows.building import build_scenario
+        from ...core.workflows.remaking import searches_in
 
-        outputs.scenario(*build_scenario(inputs.map_settings(), inputs.sources(), feedback))
+        earlier = searches_in(inputs.raster("SEARCHED")) if inputs.is_given("SEARCHED") else None
+        scenario, _ = build_scenario(inputs.map_settings(), inputs.sources(), feedback)
+        outputs.scenario(replayed(earlier, scenario, feedback).now)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterRasterDestination
@@ -55,13 +54,13 @@ class CoverageMap(Algorithm):
         yield QgsProcessingOutputNumber("CUMULATIVE_POS", tr("Cumulative probability of success"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.files.folders.earlier_searches import load_operation
         from ...core.operation.gaps import describe_coverage, describe_gaps, gaps_of
+        from ...core.operation.operation import Operation
         from ...core.reports import styles
         from ...core.workflows.covering import coverage_of, save_pod
 
         mission = inputs.mission("coverage")
-        operation = load_operation(Path(inputs.raster("MAP")), inputs.scenario(feedback), feedback)
+        operation = Operation.of(inputs.scenario(feedback), feedback)
         coverage = coverage_of(operation, inputs.optional_frame("PATHS"), mission, feedback)
         gaps = gaps_of(coverage, inputs.number("ENOUGH_POD"))
         for line in describe_coverage(coverage):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -51,11 +52,10 @@ class ImportScenario(Algorithm):
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.files.folders.scenarios import load_features, open_scenario
-        from ...core.landscape.features import no_features
         from ...core.values.errors import InputError
 
         if (source := inputs.path("INPUT")) is None:
             raise InputError("There is no folder. Choose one.", "input")
         scenario = open_scenario(source, None, None, inputs.elevation(), feedback, inputs.canopy())
         features = load_features(source, scenario, feedback)
-        outputs.scenario(scenario, no_features(scenario.crs) if features is None else features, source)
+        outputs.scenario(replace(scenario, feature_source=features), source)

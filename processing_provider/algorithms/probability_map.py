@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ...core.values.feedback import Feedback
-from ...core.values.parameters import maps
+from ...core.values.parameters import case, maps
 from ..parameters import map_parameters
 from ..parameters.definitions import ANY_GEOMETRY, Parameter, source
 from ..parameters.table import from_table
@@ -42,11 +42,14 @@ class ProbabilityMap(Algorithm):
         )
         yield from map_parameters.ipp()
         yield from map_parameters.map_settings()
+        yield from from_table(*case.DIRECTION)
+        yield from map_parameters.news()
         yield from from_table(maps.BACKGROUND_WEIGHT)
         yield from from_table(maps.LAYER_CLASSES, maps.CLASS_FIELD)
         yield from from_table(maps.RASTER, maps.RASTER_ROLE)
         yield from from_table(*maps.ELEVATION_IN_DIALOGS, *maps.CANOPY_IN_DIALOGS)
         yield from map_parameters.map_output("OUTPUT")
+        yield from map_parameters.case_outputs()
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.workflows.building import map_from_features
@@ -54,4 +57,5 @@ class ProbabilityMap(Algorithm):
         settings = inputs.map_settings()
         scenario = map_from_features(settings, inputs.sources(), feedback)
         outputs.map("OUTPUT", scenario)
+        outputs.case(scenario)
         outputs.values(MAP_PROBABILITY=scenario.total)

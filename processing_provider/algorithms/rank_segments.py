@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from qgis.core import (
@@ -55,15 +54,15 @@ class RankSegments(Algorithm):
         yield QgsProcessingOutputNumber("REST_OF_WORLD", tr("Probability outside all segments"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.files.folders.earlier_searches import load_operation
         from ...core.files.vectors.polygon_files import read_segments
+        from ...core.operation.operation import Operation
         from ...core.operation.segments import describe_segments, rank_segments
         from ...core.reports import styles
 
         export = inputs.path("SEGMENTS_FILE")
         if inputs.is_given("SEGMENTS") == (export is not None):
             raise InputError("Give either a layer of segments or CalTopo's export.", "segments")
-        operation = load_operation(Path(inputs.raster("MAP")), inputs.scenario(feedback), feedback)
+        operation = Operation.of(inputs.scenario(feedback), feedback)
         if inputs.is_given("PATHS"):
             operation = operation.after(inputs.frame("PATHS"), inputs.mission("update"), "", feedback.part(0, 0.5))
         with blaming("segments" if export is None else "segments_file"):

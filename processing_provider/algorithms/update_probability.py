@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from qgis.core import (
@@ -11,7 +10,7 @@ from qgis.core import (
 )
 
 from ...core.values.feedback import Feedback
-from ...core.values.parameters import maps, planning
+from ...core.values.parameters import case, maps
 from ..parameters import flight_parameters, map_parameters
 from ..parameters.definitions import Parameter, advanced, folder_output
 from ..parameters.table import from_table
@@ -29,7 +28,7 @@ class UpdateProbability(Algorithm):
             id="updateprobability",
             title=tr("Update probability"),
             group="flights",
-            tags=tr("bayes,remaining,pod,pos,success,next search,period"),
+            tags=tr("bayes,remaining,pod,pos,success,next search,period,clue,hypothesis"),
             help=tr(
                 "Makes the map that remains after a search that found nobody, for planning the next one.\n\n"
                 "Ground keeps 1 - POD of its probability for each pass. Then all is scaled up, the rest of the world "
@@ -38,19 +37,23 @@ class UpdateProbability(Algorithm):
                 "Name the camera. Its POD then falls with height and under trees, by assumed constants, and a person "
                 "who was hidden on one pass stays hidden on the next. Imported tracks count at their own heights and "
                 "gimbal angles, without what the terrain hid.\n\n"
+                "A clue, a hypothesis or a time missing makes the map anew, as if it had been known from the start. "
+                "All earlier flights count on it. A clue at the place of an earlier one replaces that.\n\n"
                 "Save the scenario folder, and use its probability.tif for the next update: the folder keeps the first "
                 "map and all flights. A raster alone forgets which part of a cell was seen."
             ),
         )
 
     def define(self) -> Iterator[Parameter]:
-        help = tr("Those of this search only, such as from Import flights.")
-        yield from from_table(maps.MAP, planning.PATHS.but(title=tr("Flown paths"), help=help))
+        yield from from_table(maps.MAP, case.FLOWN)
         yield flight_parameters.as_planned()
         for parameter in flight_parameters.mission("update"):
             yield advanced(parameter) if parameter.name() == "AIRCRAFT" else parameter
+        yield from map_parameters.news()
+        yield from from_table(*case.DATA_FOR_NEWS)
         yield from map_parameters.ipp_of_raster()
         yield from map_parameters.map_output("OUTPUT", tr("Updated map"))
+        yield from map_parameters.case_outputs()
         yield folder_output(
             "FOLDER", tr("Scenario folder"), tr("A new folder, with the first map and all flights."), optional=True
         )
@@ -59,17 +62,21 @@ class UpdateProbability(Algorithm):
         yield QgsProcessingOutputNumber("REST_OF_WORLD", tr("Probability that the person is off the map"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.files.folders.earlier_searches import load_operation
+        from ...core.operation.operation import Operation
+        from ...core.workflows.remaking import remade
         from ...core.workflows.saving import save_operation
 
         mission = inputs.mission("update")
-        origin = Path(inputs.raster("MAP"))
-        before = load_operation(origin, inputs.scenario(feedback), feedback)
-        operation = before.after(inputs.frame("PATHS"), mission, inputs.source_name("PATHS"), feedback)
+        news = inputs.news()
+        news.require(has_paths=inputs.is_given("PATHS"))
+        operation = remade(Operation.of(inputs.scenario(feedback), feedback), news, feedback)
+        if inputs.is_given("PATHS"):
+            operation = operation.after(inputs.frame("PATHS"), mission, inputs.source_name("PATHS"), feedback)
         for line in operation.describe():
             feedback.info(line)
-        outputs.map(
-            "OUTPUT", operation.now, tr("Probability after search {}").format(len(operation.now.origin.searches))
-        )
-        outputs.file("FOLDER", lambda folder, staging: save_operation(operation, origin, folder, staging, feedback))
+        searches = len(operation.now.origin.searches)
+        outputs.map("OUTPUT", operation.now, tr("Probability after search {}").format(searches) if searches else None)
+        if news:
+            outputs.case(operation.now)
+        outputs.file("FOLDER", lambda folder, staging: save_operation(operation, folder, staging, feedback))
         outputs.values(**{key.upper(): value for key, value in operation.figures().items()})

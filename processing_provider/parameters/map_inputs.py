@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import geopandas as gpd
 from qgis.core import (
     QgsProcessingUtils,
 )
@@ -15,14 +16,18 @@ from ...core.files.folders.scenarios import load_scenario
 from ...core.files.rasters.canopy_sources import CanopySource
 from ...core.files.rasters.elevation_sources import Elevation
 from ...core.files.rasters.given_rasters import DOWNLOAD
+from ...core.files.tables.hypotheses import TABLE_SUFFIXES, read_hypotheses, typed_clues
 from ...core.files.tables.profiles import choose_profile
+from ...core.files.vectors.polygon_files import check_read_whole
 from ...core.geo.positions import only_position, parse_position
+from ...core.probability.case import Case
+from ...core.probability.hypothesis import Hypothesis
 from ...core.probability.profile import Profile
 from ...core.probability.scenario import Scenario
 from ...core.probability.settings import MapSettings, search_boundary
 from ...core.values.errors import InputError, blaming
 from ...core.values.feedback import Feedback
-from ...core.values.parameters import maps
+from ...core.values.parameters import case, maps
 from ...core.values.parameters.maps import NO_SITE, WHOLE_MAP
 from ...core.values.position import Position
 from ...core.values.server import Server
@@ -30,6 +35,7 @@ from ...core.values.sites import Site, find_site
 from ...core.values.tile_server import WORLDCOVER
 from ...core.values.vocabulary import AUTO_SIZE
 from ...core.workflows.building import Sources
+from ...core.workflows.remaking import News
 from ..runtime.network import qgis_transport
 from ..settings import server_settings, tile_server
 from .layer_inputs import LayerInputs
@@ -66,6 +72,54 @@ class MapInputs(LayerInputs):
             self.text("WEIGHTS"),
             self.path("WEIGHTS_FILE"),
             self._feedback,
+            self.value(maps.SUBJECT),
+        )
+
+    def case(self) -> Case:
+        """What is known of the person. An algorithm without those parameters knows nothing."""
+        site = self.site()
+        return Case(
+            **self.values([*case.DIRECTION, case.HOURS_MISSING, case.CUT_AT_REACH]),
+            hypotheses=tuple(self.hypotheses()),
+            terrain=site.terrain if site else self.choice("TERRAIN"),
+            climate=site.climate if site else self.choice("CLIMATE"),
+        )
+
+    def hypotheses(self) -> list[Hypothesis]:
+        """With the clues, in whichever ways they are given."""
+        confidence = self.value(case.CLUE_CONFIDENCE)
+        case.CLUE_CONFIDENCE.check(confidence)
+        found = []
+        if self.is_given("HYPOTHESES"):
+            found += read_hypotheses(self._places("HYPOTHESES"), self._feedback)
+        if self.is_given("CLUES"):
+            found += read_hypotheses(self._places("CLUES"), self._feedback, are_clues=True, confidence=confidence)
+        positions: list[str | Position] = [self.text("CLUE_TEXT")] if self.is_given("CLUE_TEXT") else []
+        if clicked := self.position("CLUE"):
+            positions.append(clicked)
+        return found + typed_clues(positions, [] if confidence is None else [confidence], self._feedback)
+
+    def _places(self, key: str) -> Path | gpd.GeoDataFrame:
+        """A table that QGIS has opened without geometry is read from its file."""
+        frame = self.frame(key)
+        files = self._run.thread.call(self._layer_files, key)
+        if (
+            files
+            and files[0].path.suffix.lower() in TABLE_SUFFIXES
+            and (frame.crs is None or frame.geometry.isna().all())
+        ):
+            return Path(files[0].path)
+        for file in files:
+            with blaming(key):
+                check_read_whole(file.path)
+        return frame
+
+    def news(self) -> News:
+        return News(
+            hypotheses=self.hypotheses(),
+            **self.values([case.HOURS_MISSING, case.CUT_AT_REACH]),
+            sources=Sources(**self._osm_access()),
+            canopy_server=self._run.thread.call(tile_server, False, WORLDCOVER),
         )
 
     def map_settings(self) -> MapSettings:
@@ -76,6 +130,7 @@ class MapInputs(LayerInputs):
             ipp=ipp,
             profile=self.profile(),
             boundary=search_boundary(self.polygons("AREA"), ipp, self._feedback),
+            case=self.case(),
             **self.values(maps.MODELLING),
         )
 
@@ -83,12 +138,8 @@ class MapInputs(LayerInputs):
         """Whichever of OpenStreetMap, own layers, a feature layer and a raster the algorithm takes."""
         values: dict[str, Any] = {"use_osm": False}
         if self._run.has("OSM_FILE"):
-            url, timeout_s = self._run.thread.call(server_settings)
-            values = {
-                "osm_file": self.path("OSM_FILE"),
+            values = self._osm_access() | {
                 "use_osm": not self._run.has("USE_OSM") or self.flag("USE_OSM"),
-                "server": Server.configured(self.text("OVERPASS_URL") or url, timeout_s, self.flag("REFRESH")),
-                "transport": partial(qgis_transport, self._run.thread),
                 "tags": self.path("TAG_FILE") or self.choice("TAGS"),
             }
         if self._run.has("CLASSES"):
@@ -104,6 +155,15 @@ class MapInputs(LayerInputs):
             values["elevation"] = self.elevation()
             values["canopy"] = self.canopy()
         return Sources(**values)
+
+    def _osm_access(self) -> dict[str, Any]:
+        """The file, and the way to the server."""
+        url, timeout_s = self._run.thread.call(server_settings)
+        return {
+            "osm_file": self.path("OSM_FILE"),
+            "server": Server.configured(self.text("OVERPASS_URL") or url, timeout_s, self.value(maps.REFRESH)),
+            "transport": partial(qgis_transport, self._run.thread),
+        }
 
     def elevation(self) -> Elevation | None:
         """The elevation to store with a map: rasters, a download, or none."""

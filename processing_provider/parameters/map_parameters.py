@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterRasterDestination
 
-from ...core.values.parameters import maps
+from ...core.values.parameters import case, maps
 from ...core.values.position import EXAMPLES
 from ..resources import tr
 from .definitions import LINES, POINTS, POLYGONS, Parameter, advanced, file, folder_output, helped, sink, source, text
@@ -45,8 +45,27 @@ def own_layers() -> Iterator[Parameter]:
 
 def map_settings() -> Iterator[Parameter]:
     """What `Inputs.map_settings` reads, but for the IPP and the weight of unmapped land."""
-    yield from from_table(maps.TERRAIN, maps.CLIMATE, maps.PROFILE, maps.SIZE, maps.MODEL, maps.CELL_M)
+    yield from from_table(maps.SUBJECT, maps.TERRAIN, maps.CLIMATE, maps.PROFILE, maps.SIZE, maps.MODEL, maps.CELL_M)
     yield from from_table(maps.RADII_KM, maps.WEIGHTS, maps.WEIGHTS_FILE, maps.SITE, maps.AREA)
+
+
+def news() -> Iterator[Parameter]:
+    """What `Inputs.hypotheses` reads, and the time missing."""
+    yield from from_table(case.CLUE)
+    help = tr("In place of a click: degrees with latitude first, UTM or MGRS.")
+    yield advanced(text("CLUE_TEXT", tr("Clue as text"), help))
+    yield from from_table(*case.NEWS[1:])
+
+
+def case_outputs() -> Iterator[Parameter | QgsProcessingOutputNumber]:
+    """Each is made only if the map has such a thing."""
+    help = tr("With a time missing: how far the person can have walked.")
+    yield sink("REACH", tr("Reach on foot"), POLYGONS, help, optional=True)
+    help = tr("The clues and the points of hypotheses, if there are any, with their shares of the map.")
+    yield sink("HYPOTHESIS_POINTS", tr("Clues and hypotheses"), POINTS, help, optional=True)
+    help = tr("The polygons of hypotheses, if there are any.")
+    yield advanced(sink("HYPOTHESIS_AREAS", tr("Areas of hypotheses"), POLYGONS, help, optional=True))
+    yield QgsProcessingOutputNumber("BEYOND_REACH", tr("Probability beyond the reach on foot"))
 
 
 def map_output(key: str, title: str = "") -> Iterator[Parameter | QgsProcessingOutputNumber]:
@@ -70,5 +89,6 @@ def scenario_outputs() -> Iterator[Parameter]:
     yield features_output("FEATURES", optional=True)
     yield sink("RINGS", tr("Rings"), LINES, tr("The distances that hold 25, 50, 75 and 95% of finds."), optional=True)
     yield sink("IPP_POINT", tr("IPP"), POINTS, tr("The initial planning point."), optional=True)
+    yield from case_outputs()
     help = tr("Saves probability.tif and scenario.gpkg, with their styles. The command line opens this folder too.")
     yield folder_output("FOLDER", tr("Scenario folder"), help, optional=True)

@@ -18,6 +18,7 @@ from .definitions import (
     LINES,
     POINTS,
     POLYGONS,
+    TABLE,
     Parameter,
     advanced,
     choice,
@@ -102,7 +103,7 @@ def _layer(layer: kinds.Layer, key: str, title: str, help: str) -> Parameter:
     source_type = _SOURCE_TYPES[layer.holds]
     if isinstance(layer, kinds.Layers):
         return helped(QgsProcessingParameterMultipleLayers(key, title, source_type, optional=optional), help)
-    return source(key, title, source_type, help, optional)
+    return source(key, title, TABLE if layer.may_be_table else source_type, help, optional)
 
 
 def _further_layers(areas: kinds.Areas) -> Parameter:

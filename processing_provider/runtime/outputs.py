@@ -21,16 +21,19 @@ from qgis.core import (
     QgsProperty,
 )
 
+from ...core.files.folders.layout import AREAS_LAYER, POINTS_LAYER, REACH_LAYER
 from ...core.files.staging import Staging
 from ...core.files.tables.writing import guarded_frame
 from ...core.files.vectors.fitting import fitted_to
 from ...core.files.vectors.geopackage import check_replaceable, layer_name_for, store_style
 from ...core.geo.projection import WGS84
+from ...core.landscape.features import no_features
+from ...core.operation.operation import Operation
 from ...core.probability.scenario import Scenario
 from ...core.reports import styles
 from ...core.values.errors import OutputError, blaming
 from ...core.workflows.converting import save_converted
-from ...core.workflows.saving import save_map, save_scenario
+from ...core.workflows.saving import case_layers, save_map, save_operation
 from ..resources import tr
 from .algorithm_run import AlgorithmRun
 from .layers import Records, from_frame, qgis_fields, write_records
@@ -107,19 +110,35 @@ class Outputs:
             raise OutputError("There is no destination. Give a name.", key)
         return Path(self.results[key])
 
-    def scenario(self, scenario: Scenario, features: gpd.GeoDataFrame, source: Path | None = None) -> None:
-        """All outputs of `parameters.scenario_outputs`. The folder keeps the searches of the scenario at `source`."""
+    def scenario(self, scenario: Scenario, source: Path | None = None) -> None:
+        """All outputs of `parameters.scenario_outputs`. `source` is where the scenario was opened, if it was."""
+        features = no_features(scenario.crs) if scenario.features is None else scenario.features
         self.map("MAP", scenario)
         # Shown, the features' colours would mix with the map's and cover the base map.
         self.layer("FEATURES", features, "MultiPolygon", tr("Features"), styles.features(), hidden=True)
         self.layer("RINGS", scenario.rings(), "LineString", tr("Rings"), styles.rings())
         self.layer("IPP_POINT", scenario.ipp_layer(), "Point", tr("IPP"), styles.ipp())
+        self.case(scenario)
         feedback = self._run.core_feedback()
         if source is None:
-            self.file("FOLDER", partial(save_scenario, scenario, features, feedback=feedback))
+            self.file("FOLDER", partial(save_operation, Operation.of(scenario, feedback), feedback=feedback))
         else:
             self.file("FOLDER", partial(save_converted, scenario, features, source, feedback=feedback))
         self.values(MAP_PROBABILITY=scenario.total)
+
+    def case(self, scenario: Scenario) -> None:
+        """Those of `parameters.case_outputs` that the scenario has."""
+        layers = case_layers(scenario)
+        for key, name, geometry_type, title in (
+            ("REACH", REACH_LAYER, "MultiPolygon", tr("Reach on foot")),
+            ("HYPOTHESIS_AREAS", AREAS_LAYER, "MultiPolygon", tr("Areas of hypotheses")),
+            ("HYPOTHESIS_POINTS", POINTS_LAYER, "Point", tr("Clues and hypotheses")),
+        ):
+            frame, style = layers[name]
+            if len(frame):
+                self.layer(key, frame, geometry_type, title, style)
+        if scenario.reach is not None and "share_beyond" in scenario.reach:
+            self.values(BEYOND_REACH=scenario.reach["share_beyond"].max())
 
     def text_file(self, key: str, text: str) -> None:
         """A report or another text, if it is wanted."""

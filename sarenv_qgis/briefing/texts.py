@@ -14,6 +14,8 @@ from ...core.flight.flight_notes import overrun
 from ...core.flight.returning import Return
 from ...core.geo.positions import to_mgrs
 from ...core.geo.projection import to_position
+from ...core.probability.scenario import Scenario
+from ...core.probability.subjects import limits_of
 from ...core.scoring.score import Score
 from ...core.sensing.notes import sensor_lines
 from ...core.sensing.sweeps import sensor_of
@@ -42,12 +44,25 @@ def facts(score: Score, stage: Stage) -> str:
         ),
         *_sensors(drones),
         tr("Probability of detection: {}").format(percent(score.probability)),
-        tr("Profile: {}").format(scenario.profile.name if scenario.profile else tr("none")),
+        *_person(scenario),
         tr("Date of the map data: {}").format(scenario.origin.data_date or tr("not recorded")),
     ]
     if (share := score.radio_hidden_share) is not None:
         lines.append(tr("Radio link hidden by terrain: {}% of the length").format(decimal(100 * share)))
     return "\n".join(lines)
+
+
+def _person(scenario: Scenario) -> list[str]:
+    """The profile with its limits, and in short what else shaped the map."""
+    if scenario.profile is None:
+        return [tr("Profile: {}").format(tr("none"))]
+    lines = [tr("Profile: {}").format(f"{scenario.profile.name}. {limits_of(scenario.profile)}")]
+    known = list(scenario.hypotheses()["label"])
+    if scenario.case.direction_deg is not None:
+        known.insert(0, tr("heading {}°").format(decimal(scenario.case.direction_deg, 0)))
+    if scenario.case.hours_missing is not None:
+        known.append(tr("missing for {} h").format(decimal(scenario.case.hours_missing)))
+    return [*lines, tr("Also known: {}").format("; ".join(known))] if known else lines
 
 
 def _sensors(drones: Sequence[Drone]) -> list[str]:

@@ -18,8 +18,8 @@ from qgis.core import (
     QgsReferencedRectangle,
 )
 from qgis.gui import QgsFileWidget, QgsMapCanvas
-from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QFileDialog, QLineEdit
+from qgis.PyQt.QtCore import Qt, pyqtSignal
+from qgis.PyQt.QtWidgets import QFileDialog, QLabel, QLineEdit
 
 from ...core.files.folders.layout import LAYERS_FILE, MAP_FILE
 from ...core.files.scratch import new_folder
@@ -30,12 +30,14 @@ from ...core.values.parameters import maps
 from ...processing_provider.parameters.table import help_of
 from ...processing_provider.resources import tr
 from ..canvas import project_files, project_layers
+from ..canvas.why_tool import WhyTool
 from ..search import Search
 from .widgets import Box, label
 
 _FEATURE_OPACITY = 0.35
 _LONGEST_NAME = 22
 _MAP_OF = "qsarenv/map"
+_MODEL = {"MODEL": maps.MODEL.in_dock().default}
 
 
 class ScenarioBox(Box):
@@ -46,6 +48,7 @@ class ScenarioBox(Box):
         self._canvas = canvas
         self._is_new = False
         self._add_ways_to_open()
+        self._add_why()
         self._add_builder()
         self._add_elevation()
         search.stage_changed.connect(self._show_stage)
@@ -71,15 +74,38 @@ class ScenarioBox(Box):
             label(tr("Map")), self.layer_choice("map", Qgis.LayerFilter.RasterLayer, tr("none yet"), self._choose)
         )
 
+    def _add_why(self) -> None:
+        tool = WhyTool(self._canvas, self.search, self._features_file)
+        tool.setParent(self)
+        tip = tr("Click on the map to see what gives a cell its value")
+        button = self.button("why", tr("Why here?"), tip, "mActionIdentify", lambda: self._canvas.setMapTool(tool))
+        button.setCheckable(True)
+        tool.setButton(button)
+        answer = QLabel(objectName="why_answer", textFormat=Qt.TextFormat.RichText, wordWrap=True, visible=False)
+        tool.explained.connect(answer.setText)
+        tool.explained.connect(answer.show)
+        tool.deactivated.connect(answer.hide)
+        self.search.stage_changed.connect(answer.hide)
+        self.follow(button, lambda: button.setEnabled(bool(self.search.state.map)))
+        self.add_row(button)
+        self.add_row(answer)
+
+    def _features_file(self) -> Path | None:
+        for layer in project_layers.with_role("features"):
+            if layer.customProperty(_MAP_OF) == self.search.state.map:
+                return Path(layer.source().rpartition("|")[0])
+        return None
+
     def _add_builder(self) -> None:
         search = self.search
         self.add_row(label(tr("Or build one around the point where the person was last seen:"), wrap=True))
         self.add_row(label(tr("IPP")), *self.position("ipp", tr("47.11, 9.58, or UTM, or MGRS"), self._canvas))
         sizes = {"small": tr("25% ring"), "medium": tr("50% ring"), "large": tr("75% ring"), "xlarge": tr("95% ring")}
+        self.add_row(label(tr("Subject")), self.editor(maps.SUBJECT))
         self.add_row(
             self.choice("terrain", {"flat": tr("flat"), "mountainous": tr("mountainous")}, tr(maps.TERRAIN.help)),
             self.choice("climate", {"temperate": tr("temperate"), "dry": tr("dry")}, tr(maps.CLIMATE.help)),
-            self.choice("size", sizes, tr("Build out to the distance within which this share of hikers is found")),
+            self.choice("size", sizes, tr("Build out to the distance within which this share of past finds lay")),
         )
         file = QgsFileWidget(objectName="osm_file")
         file.setFilter(tr(maps.OSM_FILE.file_filter))
@@ -89,7 +115,7 @@ class ScenarioBox(Box):
         build = self.button(
             "build",
             tr("Build"),
-            tr("The statistics describe hikers. Build scenario, in the toolbox, takes others."),
+            tr("Build scenario, in the toolbox, also takes a direction, clues and a time missing."),
             "mActionStart",
             self._build,
         )
@@ -162,7 +188,12 @@ class ScenarioBox(Box):
 
     def _open_sample(self) -> None:
         place = {"IPP_TEXT": str(sample.IPP), "TERRAIN": sample.TERRAIN, "CLIMATE": sample.CLIMATE, "SIZE": sample.SIZE}
-        self._make("buildscenario", place | {"OSM_FILE": str(sample.OSM_FILE)}, sample.NAME, tr("Building the sample"))
+        self._make(
+            "buildscenario",
+            place | {"OSM_FILE": str(sample.OSM_FILE), **_MODEL},
+            sample.NAME,
+            tr("Building the sample"),
+        )
 
     def _build(self) -> None:
         self.findChild(QLineEdit, "ipp").editingFinished.emit()
@@ -171,7 +202,12 @@ class ScenarioBox(Box):
             raise InputError(tr("There is no IPP. Type it, or use the button beside it to click it on the map."))
         place = {"IPP_TEXT": state.ipp, "TERRAIN": state.terrain, "CLIMATE": state.climate, "SIZE": state.size}
         sources = {"OSM_FILE": state.osm_file, **self._elevation_arguments()}
-        self._make("buildscenario", place | sources, state.ipp, tr("Building the scenario"))
+        self._make(
+            "buildscenario",
+            place | sources | {"SUBJECT": state.subject, **_MODEL},
+            state.ipp,
+            tr("Building the scenario"),
+        )
 
     def _make(self, algorithm: str, parameters: dict[str, Any], name: str, title: str) -> None:
         self._run(algorithm, parameters, partial(self._load, name=name), title)

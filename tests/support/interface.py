@@ -41,6 +41,12 @@ INTERNAL = {
     "half_frame",
     "is_on_foot",
     "noticing",
+    "case",
+    "data_files",
+    "describe_case",
+    "feature_source",
+    "parameter",
+    "parts",
 }
 
 
@@ -48,7 +54,7 @@ def python_names():
     for name in core.__all__:
         value = getattr(core, name)
         yield f"python {name}"
-        if inspect.isfunction(value) or name == "Mission":
+        if inspect.isfunction(value) or name in ("Mission", "Hypothesis"):
             for place, each in enumerate(inspect.signature(value).parameters.values()):
                 default = (
                     "required"

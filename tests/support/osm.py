@@ -5,8 +5,8 @@ from xml.sax.saxutils import quoteattr
 import numpy as np
 import pyproj
 
-from qsarenv.core.probability.profile import hiker_profile
 from qsarenv.core.probability.settings import MapSettings
+from qsarenv.core.probability.subjects import hiker_profile
 from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.workflows import building
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shutil
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -10,7 +11,6 @@ from ...operation.flights_layer import REQUIRED_FIELDS, periods_of
 from ...operation.operation import Operation
 from ...probability.origin import PastSearch
 from ...probability.scenario import Scenario
-from ...sensing.searched import FORGOTTEN_FLIGHTS
 from ...values.errors import InputError
 from ...values.feedback import SILENT, Feedback
 from ..rasters import stored_canopy, stored_elevation
@@ -18,7 +18,7 @@ from ..rasters.probability_raster import read_map
 from ..staging import Staging
 from ..vectors.geopackage import copy_database
 from ..vectors.vector import read_layer
-from .layout import CANOPY_FILE, ELEVATION_FILE, FIRST_MAP_FILE, FLIGHTS_FILE, LAYERS_FILE, MAP_FILE, folder_of
+from .layout import CANOPY_FILE, ELEVATION_FILE, FIRST_MAP_FILE, FLIGHTS_FILE, LAYERS_FILE, MAP_FILE
 
 
 def stored_operation(folder: Path, scenario: Scenario) -> Operation | None:
@@ -35,6 +35,7 @@ def stored_operation(folder: Path, scenario: Scenario) -> Operation | None:
         return None
     if not set(flights) >= REQUIRED_FIELDS:
         return None
+    first = replace(first, reach=scenario.reach, feature_source=scenario.feature_source)
     first = first.with_canopy(scenario.landscape.canopy)
     later = searches[len(first.origin.searches) :]
     lengths_km = flights.length.groupby(flights["search"]).sum() / 1000
@@ -48,15 +49,6 @@ def stored_operation(folder: Path, scenario: Scenario) -> Operation | None:
     except InputError:
         return None
     return Operation.resumed(first.with_terrain(scenario.landscape.terrain), periods, scenario)
-
-
-def load_operation(source: Path, scenario: Scenario, feedback: Feedback) -> Operation:
-    """The operation of `scenario`, which was read from `source`: a folder, the map in it, or any raster."""
-    if operation := stored_operation(folder_of(source), scenario):
-        return operation
-    if scenario.origin.searches:
-        feedback.warn(FORGOTTEN_FLIGHTS)
-    return Operation.starting_at(scenario)
 
 
 def set_searches_aside(folder: Path, scenario: Scenario, staging: Staging, feedback: Feedback) -> None:

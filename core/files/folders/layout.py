@@ -10,6 +10,10 @@ FIRST_MAP_FILE = "first.tif"
 FLIGHTS_FILE = "flights.gpkg"
 ELEVATION_FILE = "elevation.tif"
 CANOPY_FILE = "canopy.tif"
+# The layers of LAYERS_FILE that only some scenarios have.
+REACH_LAYER = "walking_reach"
+POINTS_LAYER = "hypothesis_points"
+AREAS_LAYER = "hypothesis_areas"
 
 
 def folder_of(source: Path) -> Path:

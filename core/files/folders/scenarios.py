@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -16,9 +18,9 @@ from ...values.position import Position, text_or_position
 from ..rasters.canopy_sources import CanopySource
 from ..rasters.elevation_sources import Elevation, with_elevation
 from ..rasters.probability_raster import read_map
-from ..vectors.vector import read_layer
+from ..vectors.vector import geometry_types, read_layer
 from .earlier_searches import stored_operation
-from .layout import FIRST_MAP_FILE, FLIGHTS_FILE, LAYERS_FILE, MAP_FILE, companions_of, folder_of
+from .layout import FIRST_MAP_FILE, FLIGHTS_FILE, LAYERS_FILE, MAP_FILE, REACH_LAYER, companions_of, folder_of
 from .sarenv_folder import (
     FEATURES_FILE,
     HEATMAP_FILE,
@@ -82,6 +84,9 @@ def open_scenario(
     path = Path(source).expanduser()
     with blaming("scenario"):
         scenario = _read(source, path, position, new_elevation is None, feedback)
+        scenario = _with_layers(scenario, path)
+    for line in scenario.describe_case():
+        feedback.info(line)
     if terrain := scenario.landscape.terrain:
         for warning in terrain.origin.warnings:
             feedback.warn(f"When the elevation was added: {warning}")
@@ -116,12 +121,23 @@ def _read(
     return read_map(path if path.exists() else str(source), name, ipp, feedback, own_elevation)
 
 
+def _with_layers(scenario: Scenario, source: Path) -> Scenario:
+    """With its folder's features, which are read when a step needs them, and its reach. A raster has neither."""
+    if not source.is_dir() and source.name not in (MAP_FILE, FIRST_MAP_FILE):
+        return scenario
+    folder = folder_of(source).absolute()
+    layers = folder / LAYERS_FILE
+    has_reach = scenario.case.hours_missing is not None and layers.is_file() and REACH_LAYER in geometry_types(layers)
+    reach = read_layer(layers, "Polygon", REACH_LAYER) if has_reach else None
+    return replace(scenario, reach=reach, feature_source=partial(load_features, folder, scenario))
+
+
 def is_scenario_folder(path: Path) -> bool:
     """Ours, or the SAREnv authors'."""
     return (path / MAP_FILE).is_file() or is_sarenv_folder(path)
 
 
-def load_features(source: Path, scenario: Scenario, feedback: Feedback) -> gpd.GeoDataFrame | None:
+def load_features(source: Path, scenario: Scenario, feedback: Feedback = DEFAULT_FEEDBACK) -> gpd.GeoDataFrame | None:
     """The feature layer of a folder of either kind. A raster has none."""
     if (source / LAYERS_FILE).is_file():
         return read_layer(source / LAYERS_FILE, "Polygon", "features")

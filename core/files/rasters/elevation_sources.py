@@ -44,10 +44,13 @@ class Elevation:
         return None if rasters is None else cls(rasters=rasters, unit=unit, server=server)
 
 
-def with_elevation(scenario: Scenario, elevation: Elevation | None, feedback: Feedback) -> Scenario:
+def with_elevation(scenario: Scenario, elevation: Elevation | Terrain | None, feedback: Feedback) -> Scenario:
     """The scenario with this elevation in place of any that it had. With None it stays as it is."""
     if elevation is None:
         return scenario
+    if isinstance(elevation, Terrain):
+        _check_cover(elevation, scenario, feedback)
+        return scenario.with_terrain(elevation)
     warnings: list[str] = []
     feedback = feedback.recording(warnings).without_repeats()
     area = shapely.box(*scenario.grid.bounds).buffer(SURROUNDINGS_M, join_style="mitre")

@@ -18,7 +18,8 @@ from ...geo.grid import Grid
 from ...geo.projection import moved, swap_advice, to_xy
 from ...geo.raster import Raster
 from ...landscape.canopy import CanopyRecord
-from ...probability.origin import Origin
+from ...probability.case import Case
+from ...probability.origin import DataFiles, Origin
 from ...probability.profile import Profile
 from ...probability.scenario import Scenario
 from ...values.errors import InputError, OutputError
@@ -46,6 +47,8 @@ def write_map(scenario: Scenario, path: Path) -> None:
     if path.suffix.lower() not in (".tif", ".tiff"):
         raise OutputError(f"A probability map is a GeoTIFF, so “{path.name}” must end in .tif.")
     record = record_of(scenario)
+    if scenario.data_files:
+        record["data_files"] = asdict(scenario.data_files)
     if terrain := scenario.landscape.terrain:
         record["format_version"] = FORMAT_VERSION
         record["elevation"] = {"fingerprint": terrain.fingerprint, "source": terrain.origin.source}
@@ -60,7 +63,7 @@ def write_map(scenario: Scenario, path: Path) -> None:
 
 
 def record_of(scenario: Scenario) -> dict[str, Any]:
-    """All of a scenario but its cells, its elevation and its cover, ready for JSON."""
+    """All of a scenario but its cells, its layers and the files of its data, ready for JSON."""
     return {
         "format_version": _VERSION_WITHOUT_ELEVATION,
         "ipp": asdict(scenario.ipp),
@@ -72,6 +75,7 @@ def record_of(scenario: Scenario) -> dict[str, Any]:
         "total": scenario.total,
         "profile": None if scenario.profile is None else asdict(scenario.profile),
         "origin": asdict(scenario.origin),
+        "case": scenario.case.record(),
     }
 
 
@@ -167,6 +171,8 @@ def scenario_of_record(record: dict[str, Any], grid: Grid, values: Floats, name:
         profile=profile,
         origin=Origin.from_record(record["origin"]),
         name=name,
+        case=Case.from_record(record.get("case", {})),
+        data_files=DataFiles(**record["data_files"]) if "data_files" in record else None,
     ).trimmed()
 
 

@@ -1,4 +1,4 @@
-"""Tables of past cases: how far from the IPP each person was found."""
+"""Tables of past cases: where each person was found, or how far from the IPP."""
 
 from __future__ import annotations
 
@@ -7,11 +7,13 @@ from collections.abc import Collection
 from pathlib import Path
 
 from ...geo.positions import parse_position
-from ...geo.projection import GEOD
+from ...geo.projection import distance_between_m
+from ...probability.validation import PastCase
 from ...values.errors import InputError
 from ...values.feedback import Feedback
-from ...values.limits import MAX_RADIUS_KM
+from ...values.limits import MAX_CASES, MAX_RADIUS_KM
 from ...values.position import Position
+from ...values.vocabulary import CLIMATES, TERRAINS
 from .tables import Row, read_table
 
 _KM_PER_UNIT = {
@@ -41,24 +43,81 @@ def read_cases_km(path: Path, feedback: Feedback) -> list[float]:
     columns = _columns(table.keys)
     if columns == ["distance"]:
         raise InputError(f"The column “distance” of “{path.name}” has no unit. Call it distance_km or distance_m.")
-    of_the_find = columns[len(columns) // 2 :]
-    filled = [row for row in table.rows if any(row[key] for key in of_the_find)]
-    if blank := sorted({row.line for row in table.rows} - {row.line for row in filled}):
-        feedback.warn(
-            f"Left out {len(blank):,} of {len(table.rows):,} cases, which have no distance or find: line "
-            f"{', '.join(map(str, blank))}."
-        )
+    filled = _with_finds(table.rows, columns[len(columns) // 2 :], feedback)
     distances_km = [_distance_km(row, columns, feedback) for row in filled]
     for row, distance_km in zip(filled, distances_km, strict=True):
-        if not 0 <= distance_km <= 5 * MAX_RADIUS_KM:
-            raise row.error(f"the distance comes to {distance_km:,.1f} km. Check the unit, the signs and the order.")
+        _check_distance(row, distance_km)
     return distances_km
+
+
+def read_past_cases(path: Path, feedback: Feedback) -> list[PastCase]:
+    """Each case with its find and, where that is filled in, its IPP. Rows without a find are left out and counted."""
+    expected = "the columns “find_lat” and “find_lon”, or a column “find”"
+    table = read_table(path, lambda keys: bool(_place_columns(keys, "find")), expected, feedback)
+    if len(table) > MAX_CASES:
+        raise InputError(f"“{path.name}” has {len(table):,} cases, and the limit is {MAX_CASES:,}. Split it.")
+    of_find = _place_columns(table.keys, "find")
+    of_ipp = _place_columns(table.keys, "ipp")
+    if not of_ipp and (strays := [key for key in table.keys if re.search("(^|_)(ipp|lkp|pls)", key)]):
+        raise InputError(f"“{path.name}” has a column “{strays[0]}”. Call the IPP's columns ipp_lat and ipp_lon.")
+    subject_key = next((key for key in ("subject", "category") if key in table.keys), None)
+    cases = []
+    for row in _with_finds(table.rows, of_find, feedback):
+        has_ipp = any(row[key] for key in of_ipp)
+        case = PastCase(
+            line=row.line,
+            find=_position(row, of_find, feedback),
+            ipp=_position(row, of_ipp, feedback) if has_ipp else None,
+            subject=None if subject_key is None else row[subject_key].casefold(),
+            terrain=_one_of(row, "terrain", TERRAINS),
+            climate=_one_of(row, "climate", CLIMATES),
+        )
+        if case.ipp is not None:
+            _check_distance(row, distance_between_m(case.ipp, case.find) / 1000)
+        cases.append(case)
+    if not cases:
+        raise InputError(f"“{path.name}” has no finds. Add a row for each case.")
+    return cases
+
+
+def _with_finds(rows: list[Row], columns: list[str], feedback: Feedback) -> list[Row]:
+    filled = [row for row in rows if any(row[key] for key in columns)]
+    if blank := sorted({row.line for row in rows} - {row.line for row in filled}):
+        feedback.warn(
+            f"Left out {len(blank):,} of {len(rows):,} cases, which have no distance or find: line "
+            f"{', '.join(map(str, blank))}."
+        )
+    return filled
+
+
+def _check_distance(row: Row, distance_km: float) -> None:
+    if not 0 <= distance_km <= 5 * MAX_RADIUS_KM:
+        raise row.error(f"the distance comes to {distance_km:,.1f} km. Check the unit, the signs and the order.")
+
+
+def _one_of(row: Row, key: str, choices: Collection[str]) -> str:
+    """The cell in lower case, which may be empty."""
+    if (value := row[key].casefold()) and value not in choices:
+        raise row.error(f"there is no {key} “{row[key]}”. Use {' or '.join(choices)}, or leave the cell empty.")
+    return value
+
+
+def _place_columns(keys: Collection[str], end: str) -> list[str]:
+    """The keys of the latitude and the longitude of "ipp" or "find", or else of its text, or none."""
+    found = [_matching(keys, f"{end}_?{axis}|{axis}_?{end}") for axis in _AXES]
+    if all(found):
+        return found
+    return [end] if end in keys else []
+
+
+def _matching(keys: Collection[str], pattern: str) -> str:
+    return next((key for key in keys if re.fullmatch(pattern, key)), "")
 
 
 def _columns(keys: Collection[str]) -> list[str]:
     """The keys that give a case's distance, or none."""
     for patterns in _LAYOUTS:
-        found = [next((key for key in keys if re.fullmatch(pattern, key)), "") for pattern in patterns]
+        found = [_matching(keys, pattern) for pattern in patterns]
         if all(found):
             return found
     return []
@@ -72,7 +131,7 @@ def _distance_km(row: Row, columns: list[str], feedback: Feedback) -> float:
     half = len(columns) // 2
     ipp = _position(row, columns[:half], feedback)
     find = _position(row, columns[half:], feedback)
-    return float(GEOD.inv(ipp.lon, ipp.lat, find.lon, find.lat)[2]) / 1000
+    return distance_between_m(ipp, find) / 1000
 
 
 def _position(row: Row, columns: list[str], feedback: Feedback) -> Position:

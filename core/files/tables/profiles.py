@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ...probability.profile import Profile, hiker_profile
+from ...probability.profile import Profile
+from ...probability.subjects import subject_profile
 from ...values.errors import InputError, blaming
 from ...values.feedback import DEFAULT_FEEDBACK, Feedback
 from ...values.product import NAME
+from ...values.subjects import HIKER
 from ...values.typed_text import parse_radii_km, parse_weights
 from ...values.vocabulary import CLASSES, SIZES
 from .tables import Row, Table, key_of, read_table
@@ -27,11 +29,14 @@ def choose_profile(
     weights: str = "",
     weights_file: Path | None = None,
     feedback: Feedback = DEFAULT_FEEDBACK,
+    subject: str = HIKER,
 ) -> Profile:
-    """The file's profile or else the hikers', with the user's changes. Typed weights count before a table's."""
-    if file is None and not (terrain and climate):
+    """The file's profile or else the subject's, with the user's changes. Typed weights count before a table's."""
+    if file is not None and subject != HIKER:
+        raise InputError(f"Both the subject {subject} and a profile file are given. Leave one out.", "subject")
+    if file is None and subject == HIKER and not (terrain and climate):
         raise InputError("There is no profile. Give both the terrain and the climate, or a profile file.")
-    profile = read_profile(file, feedback) if file else hiker_profile(terrain or "", climate or "")
+    profile = read_profile(file, feedback) if file else subject_profile(subject, terrain, climate)
     return profile.adjusted(parse_radii_km(radii_km), own_weights(weights, weights_file, feedback))
 
 

@@ -1,5 +1,5 @@
 """The table of parameters. Each is declared once; the dialogs, the command line and the dock are made from that.
 
 `kinds` says what is declared, and `fields` makes dataclass fields of it. `drone` and `team` hold a mission's
-parameters, which `mission` deals out to the steps; `maps`, `planning` and `flights` hold the rest.
+parameters, which `mission` deals out to the steps; `maps`, `case`, `planning` and `flights` hold the rest.
 """

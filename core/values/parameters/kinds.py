@@ -271,9 +271,13 @@ class File(Parameter):
 
 
 class Layer(Parameter):
-    """A layer to read: one of the project in a dialog, and FILE or FILE|LAYER on the command line."""
+    """A layer to read: one of the project in a dialog, and FILE or FILE|LAYER on the command line.
+
+    One that `may_be_table` may give its places in columns.
+    """
 
     holds: Literal["points", "lines", "polygons", "features", "raster"]
+    may_be_table: bool = False
     metavar: str = "FILE"
 
 

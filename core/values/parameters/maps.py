@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..server import DEFAULT_URL
 from ..sites import paper_sites
+from ..subjects import HIKER, subject_names
 from ..tile_server import WORLDCOVER
 from ..vocabulary import (
     AUTO_SIZE,
@@ -216,24 +217,31 @@ CANOPY_IN_DIALOGS = (CANOPY, DOWNLOAD_CANOPY, CANOPY_UNIT)
 
 # The profile
 
+SUBJECT = Choice(
+    key="subject",
+    title="Subject",
+    help="Who is missing. Each has its own distances and class weights; the log gives their source and limits.",
+    choices=subject_names,
+    default=HIKER,
+)
 TERRAIN = Choice(
     key="terrain",
     title="Terrain",
-    help="With the climate, it sets how far hikers are found from the IPP.",
+    help="It bears only on how far a hiker is found from the IPP.",
     choices=TERRAINS,
     default=TERRAINS[0],
 )
 CLIMATE = Choice(
     key="climate",
     title="Climate",
-    help="Sets the distances, and the weight of each feature class.",
+    help="Sets the distances and the class weights of a hiker or a child.",
     choices=CLIMATES,
     default=CLIMATES[0],
 )
 PROFILE = File(
     key="profile",
     title="Profile file",
-    help="A fitted profile. It takes the place of terrain and climate.",
+    help="A fitted profile. It takes the place of subject, terrain and climate.",
     file_filter=TABLES,
 )
 RADII_KM = Text(
@@ -297,10 +305,13 @@ SIZE = Choice(
 MODEL = Choice(
     key="model",
     title="Model",
-    help="calibrated: each ring holds the share of finds that the statistics give it. paper: the SAREnv paper's "
-    "equations as written, which give far rings too much; use it to compare with published work.",
+    help="empirical: probability fades with the distance from trails, roads, streams, shores and buildings, and each "
+    "ring holds its share of past finds; it fits real finds best. calibrated: the same rings, but a feature counts "
+    "only in its own cells. paper: the SAREnv paper's equations as written, which give far rings too much; use it to "
+    "compare with published work.",
     choices=MODELS,
     default=MODELS[0],
+    dialog_default="empirical",
 )
 CELL_M = Number(
     key="cell_m",
@@ -317,7 +328,8 @@ BACKGROUND_WEIGHT = Number(
     key="background_weight",
     title="Weight of unmapped land",
     noun="The background weight",
-    help="On the scale of the class weights. It is an assumption. The paper model gives unmapped land 0.",
+    help="For the model calibrated, on the scale of the class weights. It is an assumption. The model empirical "
+    "takes unmapped land for woodland, and paper gives it 0.",
     default=DEFAULT_BACKGROUND_WEIGHT,
     decimals=2,
     at_least=0,
@@ -349,7 +361,7 @@ FOLDER_FORMAT = Choice(
     choices=FOLDER_FORMATS,
     default=FOLDER_FORMATS[0],
 )
-DATASET = (SITES, POINTS, *OSM_DATA, TERRAIN, CLIMATE, PROFILE, *MODELLING, FOLDER_FORMAT)
+DATASET = (SITES, POINTS, *OSM_DATA, SUBJECT, TERRAIN, CLIMATE, PROFILE, *MODELLING, FOLDER_FORMAT)
 
 # Opening a map
 

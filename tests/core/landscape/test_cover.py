@@ -11,11 +11,11 @@ import pytest
 import shapely
 
 from qsarenv.core import InputError, load_scenario
-from qsarenv.core.files.folders.earlier_searches import load_operation
 from qsarenv.core.files.rasters.raster import read_raster, write_raster
 from qsarenv.core.geo.area_shares import area_shares
 from qsarenv.core.geo.grid import Grid
 from qsarenv.core.landscape.landscape import Landscape
+from qsarenv.core.operation.operation import Operation
 from qsarenv.core.probability.settings import MapSettings
 from qsarenv.core.values import sample
 from support import rasters
@@ -122,7 +122,7 @@ def test_the_cover_reaches_every_later_step(folder, line, tmp_path, qsarenv, bac
     assert np.array_equal(gaps_of(tmp_path / "small"), built[window])
 
     qsarenv("update", folder, line, "--pod", 0.5, "--out", tmp_path / "next")
-    operation = load_operation(tmp_path / "next", load_scenario(tmp_path / "next"), Log().feedback)
+    operation = Operation.of(load_scenario(tmp_path / "next"), Log().feedback)
     assert len(operation.periods) == 1
     for each in (operation.first, operation.now, load_scenario(tmp_path / "next" / "first.tif")):
         assert np.array_equal(each.landscape.gaps, built)

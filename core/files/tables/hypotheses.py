@@ -1,0 +1,167 @@
+"""Clues and hypotheses, from a layer or from a table of positions."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import geopandas as gpd
+import pandas as pd
+import shapely
+
+from ...geo.positions import parse_position
+from ...geo.projection import WGS84, reproject_outlines
+from ...probability.hypothesis import Hypothesis
+from ...values.errors import InputError, blaming
+from ...values.feedback import Feedback
+from ...values.limits import MAX_HYPOTHESES
+from ...values.position import Position
+from ..vectors.polygon_files import check_read_whole
+from ..vectors.vector import read_layers
+from .cells import Line
+from .tables import Row, Table, key_of, read_table
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".ods")
+_KEYS = {
+    "weight": ("weight", "confidence", "probability"),
+    "percent": ("percent", "weight_percent", "confidence_percent"),
+    "name": ("name", "title"),
+    "subject": ("subject",),
+    "direction_deg": ("direction_deg", "direction", "direction_degrees"),
+    "direction_confidence": ("direction_confidence",),
+    "lat": ("lat", "latitude"),
+    "lon": ("lon", "lng", "long", "longitude"),
+    "position": ("position",),
+    "wkt": ("wkt", "geometry"),
+}
+# A shapefile cuts its fields' names to ten letters.
+_CUT_SHORT = "direction_"
+_EXPECTED = "the columns “lat” and “lon”, or “position”, or “wkt”"
+
+
+def place_sources(path: Path, layer: str | None = None) -> list[Path | gpd.GeoDataFrame]:
+    """What `read_hypotheses` takes of a file: itself if it is a table, and else the layer named or all its layers."""
+    if path.suffix.lower() in TABLE_SUFFIXES:
+        return [path]
+    frames = read_layers(path, "", layer)
+    check_read_whole(path)
+    if not frames:
+        raise InputError(f"“{path}” is empty. Add a point or a polygon, or leave it out.")
+    return list(frames.values())
+
+
+def read_hypotheses(
+    source: Path | gpd.GeoDataFrame, feedback: Feedback, *, are_clues: bool = False, confidence: float | None = None
+) -> list[Hypothesis]:
+    """One for each row of a table, or each feature of a layer. `confidence` is for the clues that state none."""
+    with blaming("clues" if are_clues else "hypotheses"):
+        if isinstance(source, Path):
+            table = read_table(source, _has_places, _EXPECTED, feedback)
+            _check_count(len(table), f"“{source.name}”")
+            places = [_place(row, feedback) for row in table.rows]
+        else:
+            _check_count(len(source), "The layer")
+            table = _as_table(source)
+            places = list(reproject_outlines(source, WGS84).geometry)
+        found = []
+        for row, place in zip(table.rows, places, strict=True):
+            try:
+                found.append(_hypothesis(row, place, are_clues, confidence))
+            except InputError as error:
+                raise _placed(error, row, is_layer=not isinstance(source, Path)) from None
+        if not are_clues and not any(each.weight for each in found):
+            raise InputError("Every weight is 0, so no hypothesis would count. Give each its chance, such as 0.3.")
+    return found
+
+
+def typed_clues(
+    positions: Sequence[str | Position], confidences: Sequence[float], feedback: Feedback
+) -> list[Hypothesis]:
+    """With no confidence, one for all, or one for each."""
+    if len(confidences) > 1 and len(confidences) != len(positions):
+        raise InputError(
+            f"There are {len(confidences)} confidences for {len(positions)} clues. Give one for all, or one for each.",
+            "clue_confidence",
+        )
+    clues = []
+    for at, given in enumerate(positions):
+        with blaming("clue"):
+            position = parse_position(given, feedback) if isinstance(given, str) else given
+        confidence = confidences[at % len(confidences)] if confidences else None
+        clues.append(Hypothesis(position, confidence, is_clue=True))
+    return clues
+
+
+def _has_places(keys: Collection[str]) -> bool:
+    def has(field: str) -> bool:
+        return any(key in keys for key in _KEYS[field])
+
+    return (has("lat") and has("lon")) or has("position") or has("wkt")
+
+
+def _check_count(count: int, what: str) -> None:
+    if not count:
+        raise InputError(f"{what} is empty. Add a point or a polygon, or leave it out.")
+    if count > MAX_HYPOTHESES:
+        raise InputError(f"{what} holds {count:,} places, and the limit is {MAX_HYPOTHESES}. Give only those you mean.")
+
+
+def _as_table(layer: gpd.GeoDataFrame) -> Table:
+    """Its fields as text, so that they are read like a table's."""
+    values = layer.drop(columns=layer.geometry.name)
+    keys = [key_of(str(name)) for name in values]
+    if _CUT_SHORT in map(str.casefold, map(str, values)) and "directio_1" in keys:
+        raise InputError("A shapefile has cut two fields' names to “direction_”. Use a GeoPackage.")
+    rows = values.to_numpy(dtype=object)
+    lines = [Line(at, ["" if pd.isna(cell) else str(cell).strip() for cell in row]) for at, row in enumerate(rows, 1)]
+    return Table("", keys, lines)
+
+
+def _key(row: Row, field: str) -> str:
+    """The key of the filled cell that gives this field, or nothing."""
+    return next((key for key in _KEYS[field] if row[key]), "")
+
+
+def _place(row: Row, feedback: Feedback) -> Position | shapely.Geometry | None:
+    degrees = [row.number(key) for key in (_key(row, "lat"), _key(row, "lon")) if key]
+    try:
+        if len(degrees) == 2:
+            return Position(lat=degrees[0], lon=degrees[1])
+        if key := _key(row, "position"):
+            return parse_position(row[key], feedback)
+    except InputError as error:
+        raise row.error(str(error)) from None
+    return shapely.from_wkt(row[_key(row, "wkt") or "wkt"], on_invalid="ignore")
+
+
+def _hypothesis(
+    row: Row, place: Position | shapely.Geometry | None, is_clue: bool, confidence: float | None
+) -> Hypothesis:
+    if place is None:
+        raise InputError("It has no place that can be read. Give it one, or delete it.")
+    weight = _chance(row, _key(row, "weight"))
+    if weight is None and (key := _key(row, "percent")):
+        weight = row.number(key) / 100
+    direction_confidence = _chance(row, _key(row, "direction_confidence"))
+    return Hypothesis(
+        place,
+        confidence if weight is None else weight,
+        subject=row["subject"].casefold() or None,
+        direction_deg=row.number(key) if (key := _key(row, "direction_deg")) else None,
+        direction_confidence=1.0 if direction_confidence is None else direction_confidence,
+        name=row[_key(row, "name") or "name"],
+        is_clue=is_clue or row["kind"] == "clue",
+    )
+
+
+def _chance(row: Row, key: str) -> float | None:
+    """From “0.3” or “30%”."""
+    if not key:
+        return None
+    return row.number(key) / 100 if row[key].endswith("%") else row.number(key)
+
+
+def _placed(error: InputError, row: Row, is_layer: bool) -> InputError:
+    """The error, with the line or the feature that it is about."""
+    problem = str(error).removeprefix(str(row.error("")))
+    return InputError(f"Feature {row.line}: {problem}") if is_layer else row.error(problem)

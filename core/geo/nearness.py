@@ -1,0 +1,78 @@
+"""How far each cell lies from the nearest of many points and lines."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+import shapely
+from scipy.ndimage import distance_transform_edt
+
+from .arrays import Floats, Geometries, Ints, expand, line_edges, simple_parts
+from .grid import Grid
+
+_CELLS_PER_BATCH = 100_000
+
+
+def distances_to(grid: Grid, geometries: Geometries, within_m: float) -> Floats:
+    """The distance from each cell's centre to the nearest point, line or outline; infinite well beyond `within_m`.
+
+    Each cell that an edge passes through remembers its nearest one. Any other cell measures to the edge of the nearest
+    such cell, which is exact for straight lines and a fraction of a cell too long at worst.
+    """
+    distances_m = np.full(grid.shape, np.inf, np.float32)
+    margin = math.ceil(within_m / grid.cell_m) + 1
+    padded = grid.padded(margin)
+    start, end = _edges(geometries)
+    start = padded.to_cell_units(start)
+    step = padded.to_cell_units(end) - start
+    edge_of_cell = _nearest_edges(padded, start, step)
+    if (edge_of_cell < 0).all():
+        return distances_m
+    nearest_row, nearest_column = distance_transform_edt(edge_of_cell < 0, return_distances=False, return_indices=True)
+
+    columns = np.arange(margin, margin + grid.columns)
+    rows_per_batch = max(_CELLS_PER_BATCH // grid.columns, 1)
+    for first in range(0, grid.rows, rows_per_batch):
+        rows = np.arange(first, min(first + rows_per_batch, grid.rows)) + margin
+        to_row = nearest_row[rows, margin:-margin]
+        to_column = nearest_column[rows, margin:-margin]
+        is_near = (to_row - rows[:, np.newaxis]) ** 2 + (to_column - columns) ** 2 <= (margin + 1) ** 2
+        row, column = np.nonzero(is_near)
+        edge = edge_of_cell[to_row[is_near], to_column[is_near]]
+        gaps = _gaps(columns[column], rows[row], start.take(edge, axis=0), step.take(edge, axis=0))
+        distances_m[first : first + len(rows)][is_near] = gaps * grid.cell_m
+    return distances_m
+
+
+def _edges(geometries: Geometries) -> tuple[Floats, Floats]:
+    """The start and the end of every edge. A point is an edge of no length."""
+    parts, _ = simple_parts(geometries)
+    dimension = shapely.get_dimensions(parts)
+    start, end, _ = line_edges(np.concatenate([parts[dimension == 1], shapely.get_rings(parts[dimension == 2])]))
+    points = shapely.get_coordinates(parts[dimension == 0])
+    return np.concatenate([start, points]), np.concatenate([end, points])
+
+
+def _nearest_edges(grid: Grid, start: Floats, step: Floats) -> Ints:
+    """For each cell, the edge in it that comes nearest to its centre, or -1. The edges are in cell units."""
+    counts = np.ceil(2 * np.hypot(*step.T)).astype(np.int64).clip(1)
+    edge, place = expand(counts)
+    samples = start[edge] + step[edge] * ((place + 0.5) / counts[edge])[:, np.newaxis]
+    column, row = np.floor(samples).astype(np.int64).T
+    cells = grid.flat_index(row, column)
+    farthest_first = np.argsort(-_gaps(column, row, start[edge], step[edge]), kind="stable")
+    farthest_first = farthest_first[cells[farthest_first] >= 0]
+    edge_of_cell = np.full(grid.shape, -1, np.int32)
+    edge_of_cell.ravel()[cells[farthest_first]] = edge[farthest_first]
+    return edge_of_cell
+
+
+def _gaps(column: Ints, row: Ints, start: Floats, step: Floats) -> Floats:
+    """The distance from each cell's centre to its edge, in cells."""
+    across = column + 0.5 - start[:, 0]
+    down = row + 0.5 - start[:, 1]
+    step_across, step_down = step.T
+    along = (across * step_across + down * step_down) / (step_across**2 + step_down**2 + 1e-12)
+    along = along.clip(0, 1)
+    return np.asarray(np.sqrt((across - along * step_across) ** 2 + (down - along * step_down) ** 2))

@@ -1,0 +1,99 @@
+"""What is known of the missing person, beyond the IPP and the profile."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from ..values.checks import check_kind
+from ..values.errors import InputError
+from ..values.feedback import Feedback
+from ..values.limits import MAX_HYPOTHESES
+from ..values.parameters import case
+from ..values.parameters.fields import check_declared, setting
+from .hypothesis import Hypothesis, hypothesis_of_record, hypothesis_record
+
+_OF_UNRATED_CLUES = 0.5
+_SAME_PLACE_DEG = 1e-5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    """`hypotheses` include the clues. `terrain` and `climate` choose the profiles of their subjects."""
+
+    direction_deg: float | None = setting(case.DIRECTION_DEG)
+    direction_confidence: float = setting(case.DIRECTION_CONFIDENCE)
+    hypotheses: tuple[Hypothesis, ...] = ()
+    hours_missing: float | None = setting(case.HOURS_MISSING)
+    cut_at_reach: bool = False
+    terrain: str | None = None
+    climate: str | None = None
+
+    def __post_init__(self) -> None:
+        check_declared(self)
+        if self.direction_deg is None and self.direction_confidence != 1:
+            raise InputError("A confidence is given, but no direction of travel. Give one.", "direction_deg")
+        if self.cut_at_reach and self.hours_missing is None:
+            raise InputError("The map is to be cut, but the time missing is not given. Give it.", "hours_missing")
+        for each in self.hypotheses:
+            check_kind(each, Hypothesis, "hypotheses", "Give a list of them.")
+        if len(self.hypotheses) > MAX_HYPOTHESES:
+            raise InputError(
+                f"There are {len(self.hypotheses):,} clues and hypotheses, and the limit is {MAX_HYPOTHESES}. Choose "
+                "only the features that you mean.",
+                self.hypotheses[-1].parameter,
+            )
+        if self.hypotheses and not any(self.weights):
+            raise InputError(
+                "Every weight and confidence is 0, so none would count. Give a chance above 0, such as 0.3.",
+                self.hypotheses[0].parameter,
+            )
+        object.__setattr__(self, "hypotheses", tuple(sorted(self.hypotheses, key=lambda each: each.is_clue)))
+
+    @property
+    def shapes_the_map(self) -> bool:
+        """Whether it moves any probability."""
+        return self.direction_deg is not None or bool(self.hypotheses)
+
+    @property
+    def weights(self) -> list[float]:
+        """Of each hypothesis. The clues that have no confidence share a half."""
+        unrated = sum(each.weight is None for each in self.hypotheses)
+        return [_OF_UNRATED_CLUES / unrated if each.weight is None else each.weight for each in self.hypotheses]
+
+    def with_news(
+        self, hypotheses: Sequence[Hypothesis], hours_missing: float | None, cut_at_reach: bool, feedback: Feedback
+    ) -> Case:
+        """With more hypotheses, and any new time. One at the place of another replaces it, or at 0 removes it."""
+        kept = list(self.hypotheses)
+        added = []
+        for new in hypotheses:
+            same = [old for old in kept if old.is_clue == new.is_clue and _is_same_guess(old, new)]
+            if same:
+                kept.remove(same[0])
+                outcome = "removed" if new.weight == 0 else "replaced"
+                feedback.info(f"The earlier {'clue' if new.is_clue else 'hypothesis'} at {new.position} is {outcome}.")
+            if not (same and new.weight == 0):
+                added.append(new)
+        changed = replace(self, hypotheses=(*kept, *added))
+        if hours_missing is None:
+            return replace(changed, cut_at_reach=self.cut_at_reach or cut_at_reach)
+        return replace(changed, hours_missing=hours_missing, cut_at_reach=cut_at_reach)
+
+    def record(self) -> dict[str, Any]:
+        """Ready for JSON."""
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        return values | {"hypotheses": [hypothesis_record(each) for each in self.hypotheses]}
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Case:
+        hypotheses = tuple(map(hypothesis_of_record, record.get("hypotheses", ())))
+        values: dict[str, Any] = record | {"hypotheses": hypotheses}
+        return cls(**values)
+
+
+def _is_same_guess(old: Hypothesis, new: Hypothesis) -> bool:
+    """Two hypotheses may start at one point, with other subjects or directions."""
+    is_alike = old.is_clue or (old.subject, old.direction_deg) == (new.subject, new.direction_deg)
+    return is_alike and bool(old.place.equals_exact(new.place, _SAME_PLACE_DEG))

@@ -1,0 +1,120 @@
+"""Judging maps by where people were really found."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from ..geo.arrays import Floats
+from ..values.position import Position
+from ..values.vocabulary import SIZES
+
+DISTANCE_ALONE = "distance alone"
+WITH_IPP = "with IPP"
+WITHOUT_IPP = "without IPP"
+ALL_PROFILES = "all"
+SQUARE_M = 25_000.0
+"""The side of MapScore's square around the IPP."""
+AROUND_FIND_M = 2_000.0
+LEAST_RATIO = 1e-3
+"""A find where a map has no probability would gain minus infinity, and so counts as this share of the mean."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PastCase:
+    """A row of a table. `subject` is None if the table has no such column."""
+
+    line: int
+    find: Position
+    ipp: Position | None
+    subject: str | None
+    terrain: str
+    climate: str
+
+
+def judge(at_find: float, compared: Floats) -> dict[str, float]:
+    """A find's scores, from its cell's value and those of all the ground that it is compared with, itself included.
+
+    `area_share` is the share of that ground which is searched first, best cells first. MapScore's R follows from it.
+    """
+    above = np.count_nonzero(compared > at_find)
+    level = np.count_nonzero(compared == at_find)
+    area_share = (above + level / 2) / len(compared)
+    mean = float(compared.mean())
+    ratio = at_find / mean if mean else 1.0
+    return {
+        "gain": math.log(max(ratio, LEAST_RATIO)),
+        "mapscore_r": 1 - 2 * area_share,
+        "area_share": area_share,
+        "unforeseen": float(ratio < LEAST_RATIO),
+    }
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Validation:
+    """How well each model foresaw the finds. Cases with and without an IPP are two groups, and are never mixed.
+
+    Attributes:
+        cases: A row for each case and model, with its `gain` in nats and its `mapscore_r`. With an IPP also the
+            distance, whether the find lies in each ring, and the probability that the map gives that ring.
+        left_out: A row for each case that lacks scores, with its `line` in the table and the `reason`.
+        profiles: The source and the limits of each profile in use.
+        data: What the maps were made from.
+        credit: Whom to credit for that.
+
+    Example:
+        >>> with open("cases.csv", "w") as file:
+        ...     print("ipp_lat,ipp_lon,find_lat,find_lon", "47.11,9.58,47.115,9.58", sep="\\n", file=file)
+        >>> judged = validate_models("cases.csv", use_osm=False, terrain="flat", climate="dry", models=["empirical"])
+        >>> judged.summary()[["model", "finds_in_small"]].to_numpy().tolist()
+        [['empirical', 1.0], ['distance alone', 1.0]]
+    """
+
+    cases: pd.DataFrame
+    left_out: pd.DataFrame
+    profiles: tuple[str, ...]
+    data: str
+    credit: str
+
+    def summary(self) -> pd.DataFrame:
+        """For each group, profile and model: the means over the cases, with the standard errors of the scores."""
+        rows = []
+        for group, of_group in self.cases.groupby("group", sort=False):
+            parts = dict(list(of_group.groupby("subject", sort=False)))
+            for subject, part in ({ALL_PROFILES: of_group} | parts if len(parts) > 1 else parts).items():
+                for model, cases in part.groupby("model", sort=False):
+                    rows.append({"group": group, "subject": subject, "model": model, **_means(cases)})
+        return pd.DataFrame(rows)
+
+    def differences(self) -> pd.DataFrame:
+        """For each pair of models: the mean of the first's score less the second's on the same case, and its error."""
+        rows = []
+        for group, of_group in self.cases.dropna(subset="gain").groupby("group", sort=False):
+            by_model = {model: cases.set_index("line") for model, cases in of_group.groupby("model", sort=False)}
+            for first, second in combinations(by_model, 2):
+                scores = ["gain", "mapscore_r"]
+                difference = (by_model[first][scores] - by_model[second][scores]).dropna()
+                pair = {"group": group, "model": first, "against": second, "cases": len(difference)}
+                rows.append(pair | _with_errors(difference))
+        columns = ["group", "model", "against", "cases", "gain", "gain_se", "mapscore_r", "mapscore_r_se"]
+        return pd.DataFrame(rows, columns=columns)
+
+
+def _means(cases: pd.DataFrame) -> dict[str, float]:
+    counts = {"cases": len(cases), "scored": cases["gain"].count(), "unforeseen": int(cases["unforeseen"].sum())}
+    rings = {f"finds_in_{size}": cases[f"find_in_{size}"].mean() for size in SIZES}
+    rings |= {f"map_in_{size}": cases[f"map_in_{size}"].mean() for size in SIZES}
+    return counts | _with_errors(cases) | rings
+
+
+def _with_errors(cases: pd.DataFrame) -> dict[str, float]:
+    return {
+        "gain": cases["gain"].mean(),
+        "gain_se": cases["gain"].sem(),
+        "mapscore_r": cases["mapscore_r"].mean(),
+        "mapscore_r_se": cases["mapscore_r"].sem(),
+    }

@@ -1,0 +1,82 @@
+"""The published statistics of each kind of lost person, as the data file holds them."""
+
+from __future__ import annotations
+
+import csv
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+
+from .checks import check_choice
+from .errors import InputError
+from .product import DATA_FOLDER
+from .vocabulary import CLIMATES, TERRAINS
+
+HIKER = "hiker"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Statistics:
+    """One row. Without a `climate` or a `terrain`, it holds for any.
+
+    `percentiles_km` maps a share of the `cases` to a distance from the IPP. Where the `finds` were made is given either
+    in per cent by our classes, or as counts by the places of the UK's study.
+    """
+
+    subject: str
+    climate: str | None
+    terrain: str | None
+    cases: int
+    percentiles_km: Mapping[float, float]
+    finds: int
+    percent_by_class: Mapping[str, int]
+    finds_by_place: Mapping[str, int]
+    source: str
+    limits: str
+
+    @property
+    def name(self) -> str:
+        return ", ".join(filter(None, [self.subject, self.climate, self.terrain]))
+
+
+@cache
+def all_statistics() -> tuple[Statistics, ...]:
+    with (DATA_FOLDER / "subjects.csv").open(encoding="utf-8", newline="") as file:
+        return tuple(
+            Statistics(
+                subject=row["subject"],
+                climate=row["climate"] or None,
+                terrain=row["terrain"] or None,
+                cases=int(row["cases"]),
+                percentiles_km={int(percent) / 100: float(km) for percent, km in _pairs(row["percentiles_km"])},
+                finds=int(row["finds"]),
+                percent_by_class={name: int(percent) for name, percent in _pairs(row["percent_by_class"])},
+                finds_by_place={place: int(count) for place, count in _pairs(row["finds_by_place"])},
+                source=row["source"],
+                limits=row["limits"],
+            )
+            for row in csv.DictReader(file)
+        )
+
+
+def subject_names() -> list[str]:
+    return list(dict.fromkeys(row.subject for row in all_statistics()))
+
+
+def statistics_of(subject: str, terrain: str | None, climate: str | None) -> Statistics:
+    """The subject's row. The terrain and the climate are needed only where its rows differ by them."""
+    check_choice(subject, subject_names(), "subject", "subject")
+    rows = [row for row in all_statistics() if row.subject == subject]
+    for key, given, choices in (("terrain", terrain, TERRAINS), ("climate", climate, CLIMATES)):
+        if not getattr(rows[0], key):
+            continue
+        if not given:
+            raise InputError(f"The figures for a {subject} depend on the {key}. Give {' or '.join(choices)}.", key)
+        check_choice(given, choices, key, key)
+        rows = [row for row in rows if getattr(row, key) == given]
+    return rows[0]
+
+
+def _pairs(cell: str) -> list[list[str]]:
+    """From “a=1; b=2”."""
+    return [pair.split("=") for pair in cell.split("; ") if pair]

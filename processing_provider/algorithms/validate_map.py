@@ -1,0 +1,68 @@
+"""sarenv:validatemap"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from qgis.core import QgsProcessingOutputHtml, QgsProcessingOutputNumber
+
+from ...core.values.feedback import Feedback
+from ...core.values.parameters import case, maps
+from ..parameters import map_parameters
+from ..parameters.definitions import TABLE, Parameter, folder_output, sink
+from ..parameters.table import from_table
+from ..resources import tr
+from ..runtime.base import About, Algorithm
+
+if TYPE_CHECKING:
+    from ..parameters.inputs import Inputs
+    from ..runtime.outputs import Outputs
+
+
+class ValidateMap(Algorithm):
+    def about(self) -> About:
+        return About(
+            id="validatemap",
+            title=tr("Validate map"),
+            group="research",
+            tags=tr("mapscore,finds,cases,history,test,gain,profile"),
+            help=tr(
+                "Judges the models, or a profile of your own, by where people were really found.\n\n"
+                "A case with an IPP is judged on the whole map, in MapScore's square of 25 km. A case without one is "
+                "judged on the features alone, against the ground around the find.\n\n"
+                "Without a file, OpenStreetMap is downloaded for each case. Switch it off under the advanced "
+                "parameters to judge your own layers, or the distances alone."
+            ),
+        )
+
+    def define(self) -> Iterator[Parameter]:
+        yield from from_table(case.PAST_CASES)
+        yield from map_parameters.osm_data()
+        yield from map_parameters.own_layers()
+        yield from from_table(case.JUDGED_MODELS, maps.PROFILE, *case.VALIDATING)
+        yield folder_output("OUTPUT", tr("Folder"), tr("Gets the report, and the scores as tables."))
+        help = tr("For each model: the gain and R with their standard errors, and the shares inside the rings.")
+        yield sink("SUMMARY", tr("Summary"), TABLE, help, optional=True)
+        yield QgsProcessingOutputHtml("REPORT", tr("Report"))
+        yield QgsProcessingOutputNumber("SCORED", tr("Cases that got scores"))
+
+    def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
+        from ...core.files.tables.profiles import read_profile
+        from ...core.reports.validation_report import describe_validation
+        from ...core.values.errors import InputError
+        from ...core.workflows.validating import REPORT_FILE, Trial, save_validation, validate
+
+        if (cases := inputs.path("CASES")) is None:
+            raise InputError("There is no table of cases. Choose one.", "cases")
+        trial = Trial(
+            models=inputs.choices("MODELS"),
+            profile=read_profile(file, feedback) if (file := inputs.path("PROFILE")) else None,
+            **inputs.values(case.VALIDATING),
+        )
+        validation = validate(cases, trial, inputs.sources(), feedback)
+        outputs.log_table(describe_validation(validation))
+        outputs.file("OUTPUT", lambda folder, staging: save_validation(validation, trial, cases.name, folder, staging))
+        outputs.table("SUMMARY", validation.summary(), tr("Validation"))
+        scored = validation.cases.dropna(subset="gain")["line"].nunique()
+        outputs.values(REPORT=str(outputs.path("OUTPUT") / REPORT_FILE), SCORED=scored)
