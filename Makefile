@@ -30,8 +30,9 @@ test-oldest:
 
 # The targets are set for an extract of Andorra. Without it, the sample stands in.
 ANDORRA ?= $(wildcard $(or $(QSARENV_TEST_DATA),../shared/data)/osm/andorra.osm.pbf)
+DEM ?= $(wildcard $(or $(QSARENV_TEST_DATA),../shared/data)/dem/N42E001.hgt.zip)
 bench:
-	@$(HEADLESS) python scripts/bench.py $(ANDORRA)
+	@$(HEADLESS) python scripts/bench.py $(ANDORRA) $(if $(ANDORRA),$(DEM))
 
 qgis:
 	$(RUN) scripts/desktop $(wildcard $(DEMO)/demo.qgz)

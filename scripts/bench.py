@@ -1,6 +1,6 @@
 """Measure the speed targets as ratios to two yardsticks, and print them as Markdown tables.
 
-Usage: bench.py [ANDORRA.osm.pbf]. Without that extract, the shipped sample stands in for it.
+Usage: bench.py [ANDORRA.osm.pbf [ELEVATION]]. Without that extract, the shipped sample stands in for it.
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ import numpy as np
 import pyogrio
 import shapely
 
+from qsarenv import core
 from qsarenv.core import Mission, Scenario, plan_paths, sample_persons, score_paths
 from qsarenv.core.files.staging import staged
 from qsarenv.core.probability.settings import MapSettings
@@ -55,14 +56,23 @@ def build(osm_file: Path, ipp: Position, size: str, cell_m: float = 30) -> Scena
     return scenario
 
 
-def building_peak_mb(osm_file: Path, ipp: Position, cell_m: float) -> float:
+def build_empirical(osm_file: Path, ipp: Position, elevation: Path | None) -> None:
+    """Likewise at the largest size, in the model empirical."""
+    scenario = core.build_scenario(
+        ipp, osm=osm_file, model="empirical", terrain=sample.TERRAIN, climate=sample.CLIMATE, elevation=elevation
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        core.save_scenario(scenario, folder)
+
+
+def building_peak_mb(osm_file: Path, ipp: Position, cell_m: float, *more: str) -> float:
     """Of a whole process that builds at the largest size."""
     with tempfile.TemporaryDirectory() as folder:
         options = f"build --terrain {sample.TERRAIN} --climate {sample.CLIMATE} --cell {cell_m}".split()
-        return peak_mb(["-m", "qsarenv", *options, "--ipp", str(ipp), "--osm", str(osm_file), "--out", folder])
+        return peak_mb(["-m", "qsarenv", *options, *more, "--ipp", str(ipp), "--osm", str(osm_file), "--out", folder])
 
 
-def main(osm_file: Path, ipp: Position) -> None:
+def main(osm_file: Path, ipp: Position, elevation: Path | None = None) -> None:
     settings = MapSettings(ipp=ipp, profile=hiker_profile(sample.TERRAIN, sample.CLIMATE), size="medium")
     scenario, features = build_scenario(settings, Sources(osm_file=osm_file), SILENT)
     mission, persons = Mission(), sample_persons(scenario)
@@ -97,6 +107,8 @@ def main(osm_file: Path, ipp: Position) -> None:
     )
     building_s = seconds(lambda: build(osm_file, ipp, "xlarge"), 3)
     row("Build xlarge at 30 m, from file to folder", building_s, "O", o, 6)
+    empirical = "with empirical and elevation" if elevation else "with empirical"
+    row(f"The same {empirical}", seconds(lambda: build_empirical(osm_file, ipp, elevation), 3), "O", o, 6)
     with tempfile.TemporaryDirectory() as cache:
         # The first start compiles the plugin, as it does for users.
         variables = os.environ | {"PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
@@ -125,9 +137,11 @@ def main(osm_file: Path, ipp: Position) -> None:
     print("\n| Building xlarge | Peak memory | Target |\n|---|---|---|")
     for cell_m, target in ((30, 600), (10, 1500)):
         print(f"| Cells of {cell_m} m | {building_peak_mb(osm_file, ipp, cell_m):,.0f} MB | {target:,} MB |")
+    more = ["--model", "empirical", *(["--elevation", str(elevation)] if elevation else [])]
+    print(f"| Cells of 30 m, {empirical} | {building_peak_mb(osm_file, ipp, 30, *more):,.0f} MB | 700 MB |")
     camera_tables(scenario, features, u)
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    main(*((Path(sys.argv[1]), ANDORRA) if sys.argv[1:] else (sample.OSM_FILE, sample.IPP)))
+    main(*((Path(sys.argv[1]), ANDORRA, *map(Path, sys.argv[2:3])) if sys.argv[1:] else (sample.OSM_FILE, sample.IPP)))

@@ -115,7 +115,9 @@ def main(target: Path) -> None:
         "`make reference` writes this page from the algorithms, and a test holds it to them.",
         "The defaults are the algorithms'. `qsarenv COMMAND --help` gives those of a command.\n",
     ]
-    lines += [f"- [{each.displayName()}](#{each.displayName().lower().replace(' ', '-')})" for each in algorithms]
+    lines += [
+        f"- [{each.displayName()}](#{each.displayName().lower().replace(' ', '-').rstrip('?')})" for each in algorithms
+    ]
     target.write_text(
         "\n".join([*lines, "", *(line for each in algorithms for line in section(each))]), encoding="utf-8"
     )

@@ -18,7 +18,7 @@ def distances_to(grid: Grid, geometries: Geometries, within_m: float) -> Floats:
     """The distance from each cell's centre to the nearest point, line or outline; infinite well beyond `within_m`.
 
     Each cell that an edge passes through remembers its nearest one. Any other cell measures to the edge of the nearest
-    such cell, which is exact for straight lines and a fraction of a cell too long at worst.
+    such cell, which is exact for a straight line. Among bends it is up to a cell's diagonal too long, but seldom.
     """
     distances_m = np.full(grid.shape, np.inf, np.float32)
     margin = math.ceil(within_m / grid.cell_m) + 1

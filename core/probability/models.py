@@ -121,7 +121,8 @@ def _part_map(part: Part, settings: MapSettings, weights: Floats, cells: Bools) 
             part.parameter,
         )
     if part.is_point and settings.model != "paper":
-        return calibrate(even, weights, grid.distances_m(part.xy)[cells], grid.cell_m)
+        rings_m = [1000 * km for km in part.profile.radii_km] if settings.model == "empirical" else []
+        return calibrate(even, weights, grid.distances_m(part.xy)[cells], grid.cell_m, rings_m)
     weighted = weights * even
     weighted /= weighted.sum()
     if part.is_point or settings.boundary is None:

@@ -109,6 +109,8 @@ class Algorithm(QgsProcessingAlgorithm):
         from .algorithm_run import plain
 
         is_valid, message = super().checkParameterValues(plain(parameters), context)
+        if not is_valid:
+            message += "".join(_choices_for(each, parameters, context) for each in self.parameterDefinitions())
         return is_valid, message
 
     def prepareAlgorithm(
@@ -141,6 +143,16 @@ class Algorithm(QgsProcessingAlgorithm):
 def _definitions(kind: type, _planners: tuple[str, ...]) -> list[Definition]:
     """QGIS makes an algorithm anew for each step of each model, and copying these is quicker than defining them."""
     return list(kind().define())
+
+
+def _choices_for(
+    definition: QgsProcessingParameterDefinition, parameters: dict[str, Any], context: QgsProcessingContext
+) -> str:
+    """What QGIS's message lacks about a choice that it does not know."""
+    value = parameters.get(definition.name())
+    if definition.type() != "enum" or not isinstance(value, str) or definition.checkValueIsAcceptable(value, context):
+        return ""
+    return tr(". There is no “{}”. Choose one of: {}.").format(value, ", ".join(definition.options()))
 
 
 def _copy(definition: QgsProcessingParameterDefinition) -> QgsProcessingParameterDefinition:

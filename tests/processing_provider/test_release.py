@@ -1,4 +1,7 @@
-"""What a release promises. Lines may be added to released/interface.txt, but none may change or go."""
+"""What a release promises. Lines may be added to released/interface.txt, but none may change or go.
+
+What was required may become optional.
+"""
 
 import json
 import subprocess
@@ -13,7 +16,8 @@ ROOT = Path(__file__).parents[2]
 
 def test_the_public_interface_is_the_released_one():
     released, now = set((ROOT / "tests" / "released" / "interface.txt").read_text().splitlines()), set(interface())
-    assert released - now == set(), "this would break programs and models"
+    now_optional = {f"{line.rpartition(' ')[0]} required" for line in now if line.endswith((" None", " []"))}
+    assert released - now - now_optional == set(), "this would break programs and models"
     assert now - released == set(), "add it to interface.txt if it is to stay for ever"
 
 

@@ -70,3 +70,18 @@ def test_a_failed_download_is_shown_and_adds_no_map(builder, tiles):
     assert builder.panel.notices.toPlainText().startswith("Error")
     assert "elevation" in builder.panel.notices.toPlainText()
     assert not QgsProject.instance().count()
+
+
+def test_build_makes_the_empirical_map_of_the_subject_and_a_click_says_why(builder):
+    builder.pick("subject", "dementia")
+    builder.press("build")
+    wait_until(lambda: builder.search.stage is not None and not builder.canvas.isDrawing())
+    scenario = builder.search.stage.scenario
+    assert (scenario.origin.model, scenario.profile.name) == ("empirical", "dementia")
+    builder.panel.scenario.setCollapsed(False)
+    wait(0.2)
+    builder.press("why")
+    builder.click(0, 300)
+    wait_until(builder["why_answer"].isVisible)
+    assert "0.30 km from the IPP, for the profile dementia" in builder["why_answer"].text()
+    assert " m away" in builder["why_answer"].text()

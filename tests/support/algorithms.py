@@ -26,6 +26,7 @@ def working_parameters(steg):
         "buildscenario": place | {"OSM_FILE": str(sample.OSM_FILE)},
         "extractfeatures": place | {"OSM_FILE": str(sample.OSM_FILE)},
         "probabilitymap": place | {"FEATURES": f"{steg / 'scenario.gpkg'}|layername=features"},
+        "explaincell": raster | {"PLACE": IPP},
         "fitprofile": {"PERCENTILES": "0.6; 1.8; 3.2; 9.9"},
         "samplepersons": raster,
         "planpaths": raster | {"DRONES": 2, "BUDGET_KM": 2, "EFFORT": 0.2},
@@ -44,6 +45,7 @@ def working_parameters(steg):
             "SIZE": "small",
         },
         "runbenchmark": {"SCENARIOS": str(steg), "PLANNERS": ["pizza", "random"], "BUDGETS_KM": "1"},
+        "validatemap": {"CASES": str(Path(__file__).with_name("finds.csv")), "OSM_FILE": str(sample.OSM_FILE)},
         "checkinstallation": {},
     }
 

@@ -34,8 +34,6 @@ _KEYS = {
     "position": ("position",),
     "wkt": ("wkt", "geometry"),
 }
-# A shapefile cuts its fields' names to ten letters.
-_CUT_SHORT = "direction_"
 _EXPECTED = "the columns “lat” and “lon”, or “position”, or “wkt”"
 
 
@@ -110,8 +108,8 @@ def _as_table(layer: gpd.GeoDataFrame) -> Table:
     """Its fields as text, so that they are read like a table's."""
     values = layer.drop(columns=layer.geometry.name)
     keys = [key_of(str(name)) for name in values]
-    if _CUT_SHORT in map(str.casefold, map(str, values)) and "directio_1" in keys:
-        raise InputError("A shapefile has cut two fields' names to “direction_”. Use a GeoPackage.")
+    if "directio_1" in keys:
+        raise InputError("A shapefile has cut the names of the two fields for the direction short. Use a GeoPackage.")
     rows = values.to_numpy(dtype=object)
     lines = [Line(at, ["" if pd.isna(cell) else str(cell).strip() for cell in row]) for at, row in enumerate(rows, 1)]
     return Table("", keys, lines)

@@ -1,0 +1,194 @@
+"""Clues that are added in the course of a search, and why a cell has its value."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import shapely
+
+from qsarenv.core import (
+    InputError,
+    Mission,
+    build_scenario,
+    explain_cell,
+    load_scenario,
+    save_scenario,
+    update_scenario,
+)
+from qsarenv.core.values import sample
+from qsarenv.core.values.feedback import SILENT
+from support import maps
+from support.cases import build, line
+from support.hills import hills
+from support.log import Log
+from support.osm import value_at
+from support.rasters import write_raster
+
+CLUE = "47.115, 9.588"
+PLACE = ["--ipp", "47.11, 9.58", "--model", "empirical", "--subject", "dementia", "--size", "medium"]
+PLACE += ["--direction-deg", "20"]
+FLOWN = [maps.around_ipp(line((-600, 300), (2500, 300)))]
+DISC = Mission(drones=1, pod=0.8)
+
+
+def opened(folder):
+    return load_scenario(folder, feedback=SILENT)
+
+
+@pytest.fixture
+def searches(qsarenv, tmp_path):
+    """Builds in a folder, and flies the same two periods over the hills there. Gives the last folder."""
+    offsets_m = np.arange(400) * 30.0 - 5985
+    heights_m = hills(1, 300)(np.stack(np.meshgrid(maps.X + offsets_m, maps.Y - offsets_m), axis=-1))
+    dem = write_raster(tmp_path / "dem.tif", heights_m, geotransform=(maps.X - 6000, 30, 0, maps.Y + 6000, 0, -30))
+    osm = shutil.copy(sample.OSM_FILE, tmp_path)
+
+    def run(name, *known):
+        qsarenv("build", *PLACE, "--osm", osm, "--elevation", dem, *known, "--out", tmp_path / f"{name}0")
+        for number, (planner, *sensor) in enumerate([("spiral", "--camera", "M3T-thermal"), ("pizza", "--pod", 0.6)]):
+            paths, before = tmp_path / f"{planner}.gpkg", tmp_path / f"{name}{number}"
+            if not paths.exists():
+                qsarenv("plan", before, "--planner", planner, "--drones", 2, "--budget-km", 3, "--out", paths)
+            qsarenv("update", before, paths, *sensor, "--out", tmp_path / f"{name}{number + 1}")
+        return tmp_path / f"{name}2"
+
+    run.data = ["--osm", osm, "--elevation", dem]
+    return run
+
+
+def test_a_clue_added_after_a_search_gives_the_map_of_one_known_before(searches, qsarenv, tmp_path):
+    news = ["--clue", CLUE, "--clue-confidence", 0.4, "--hours-missing", 0.5]
+    unaware, aware = searches("unaware"), opened(searches("aware", *news))
+    figures = json.loads(qsarenv("update", unaware, *news, "--json", "--out", tmp_path / "added"))
+    qsarenv("build", *PLACE, *searches.data, *news, "--searched", unaware, "--out", tmp_path / "rebuilt")
+    in_python = update_scenario(opened(unaware), clue=CLUE, clue_confidence=0.4, hours_missing=0.5, feedback=SILENT)
+    save_scenario(in_python, tmp_path / "python")
+
+    assert aware.radius_m > opened(unaware).radius_m
+    assert figures["cumulative_pos"] == pytest.approx(aware.origin.success, rel=1e-6)
+    for name in ("added", "rebuilt", "python"):
+        later = opened(tmp_path / name)
+        assert later.probability == pytest.approx(aware.probability, rel=1e-5)
+        assert [each.source for each in later.origin.searches] == ["spiral.gpkg", "pizza.gpkg"]
+        assert later.reach.geometry[0].equals(aware.reach.geometry[0])
+        assert later.landscape.terrain is not None
+        qsarenv("coverage", tmp_path / name, "--out", tmp_path / "pod.tif")
+        assert "not beside it" not in qsarenv.log
+
+
+def steg(**known):
+    usual = {"osm": sample.OSM_FILE, "model": "empirical", "subject": "dementia", "size": "medium", "feedback": SILENT}
+    return build_scenario(maps.IPP, **usual | known)
+
+
+def test_flights_beyond_the_first_map_count_once_it_has_grown():
+    searched = update_scenario(steg(), FLOWN, DISC, feedback=SILENT)
+    grown = update_scenario(searched, clue=maps.at(1500, 0), feedback=SILENT)
+    unsearched = steg(clue=maps.at(1500, 0))
+    left = [value_at(grown, 2100, north_m) / value_at(unsearched, 2100, north_m) for north_m in (300, 600)]
+    assert left[0] / left[1] == pytest.approx(0.2, rel=1e-3)
+
+
+def test_a_clue_given_again_replaces_the_first_and_at_0_is_removed():
+    first = steg(clue=CLUE, clue_confidence=0.2)
+    surer = update_scenario(first, clue=CLUE, clue_confidence=0.7, feedback=SILENT)
+    assert np.array_equal(surer.probability, steg(clue=CLUE, clue_confidence=0.7).probability)
+    removed = update_scenario(surer, clue=CLUE, clue_confidence=0, feedback=SILENT)
+    assert np.array_equal(removed.probability, steg().probability)
+
+
+def test_without_its_data_the_map_is_made_from_its_features_and_says_so(tmp_path):
+    osm = Path(shutil.copy(sample.OSM_FILE, tmp_path))
+    save_scenario(steg(osm=osm), tmp_path / "map")
+    osm.unlink()
+    log = Log()
+    added = update_scenario(opened(tmp_path / "map"), clue=CLUE, feedback=log.feedback)
+    known = steg(clue=CLUE)
+    assert log.warned("is gone, so the map is made from the scenario's stored features")
+    assert any("stored features" in warning for warning in added.origin.warnings)
+    assert value_at(added, -90, 60) == pytest.approx(value_at(known, -90, 60), rel=0.05)
+    mended = update_scenario(added, clue=CLUE, osm=sample.OSM_FILE, feedback=SILENT)
+    assert np.array_equal(mended.probability, known.probability)
+    assert mended.origin.warnings == known.origin.warnings
+
+
+def test_a_multiplier_and_own_layers_are_kept(tmp_path):
+    barrier = np.tile(np.arange(400) < 200, (400, 1)).astype(float)
+    raster = write_raster(tmp_path / "west.tif", barrier, geotransform=(maps.X - 6000, 30, 0, maps.Y + 6000, 0, -30))
+    ground = [("linear", line((-900, -900), (-900, 900)))]
+    added = update_scenario(build(ground, raster=raster), clue=maps.at(-300, 0), feedback=SILENT)
+    assert added.probability == pytest.approx(build(ground, raster=raster, clue=maps.at(-300, 0)).probability, 1e-4)
+    raster.unlink()
+    with pytest.raises(InputError, match=r"which is gone\. Build it again"):
+        update_scenario(added, clue=CLUE, feedback=SILENT)
+
+
+def test_a_folder_of_version_1_takes_a_clue(tmp_path, qsarenv):
+    stored = Path(__file__).parents[2] / "released" / "version-1" / "updated"
+    before = opened(stored)
+    clue = f"{before.ipp.lat + 0.001}, {before.ipp.lon}"
+    qsarenv("update", stored, "--clue", clue, "--out", tmp_path)
+    after = opened(tmp_path)
+    assert len(after.origin.searches) == len(before.origin.searches) > 0
+    assert (after.origin.model, after.profile) == (before.origin.model, before.profile)
+    assert list(after.hypotheses()["kind"]) == ["clue"]
+
+
+def test_what_cannot_be_made_anew_is_refused(tmp_path, qsarenv):
+    save_scenario(update_scenario(steg(), FLOWN, DISC, feedback=SILENT), tmp_path / "after")
+    bare = shutil.copy(tmp_path / "after" / "probability.tif", tmp_path / "bare.tif")
+    out = ["--out", tmp_path / "out"]
+    assert "those flights are not stored" in qsarenv("update", bare, "--clue", CLUE, *out, status=1)
+    assert "nothing new" in qsarenv("update", tmp_path / "after", *out, status=1)
+    first = tmp_path / "after" / "first.tif"
+    assert "has not been searched" in qsarenv("build", *PLACE, "--no-osm", "--searched", first, *out, status=1)
+    with pytest.raises(InputError, match="raster from elsewhere"):
+        update_scenario(maps.uniform(), clue=CLUE)
+    with pytest.raises(InputError, match="how well the ground was seen"):
+        update_scenario(maps.uniform(), FLOWN, feedback=SILENT)
+
+
+def factors(scenario, east_m, north_m):
+    why = explain_cell(scenario, maps.at(east_m, north_m), feedback=SILENT)
+    assert why.probability == pytest.approx(value_at(scenario, east_m, north_m))
+    assert why.mean_probability * why.factors["factor"].prod() == pytest.approx(why.probability)
+    return why.factors.set_index("cause")
+
+
+def test_each_factor_is_what_its_cause_changes():
+    known = {"direction_deg": 0}
+    clue = {"clue": maps.at(900, 300), "clue_confidence": 0.3}
+    maps_in_turn = [build(), build(**known), build(**known, **clue)]
+    maps_in_turn.append(update_scenario(maps_in_turn[-1], FLOWN, DISC, feedback=SILENT))
+    values = [value_at(each, 600, 300) for each in maps_in_turn]
+    why = factors(maps_in_turn[-1], 600, 300)
+    causes = ["Direction", "Clues and hypotheses", "Earlier searches"]
+    assert list(why["factor"][causes]) == pytest.approx(np.divide(values[1:], values[:-1]), rel=1e-3)
+    assert why["factor"]["Features"] == pytest.approx(1, rel=1e-3)
+    assert "a POD of 80% here" in why["detail"]["Earlier searches"]
+    assert why["detail"]["Distance"].startswith("0.67 km")
+
+
+@pytest.mark.parametrize("model", ["empirical", "calibrated", "paper"])
+def test_the_features_factor_names_them(model):
+    ground = [("linear", line((-2000, 600), (2000, 600))), ("field", shapely.box(-2000, -2000, 2000, 2000))]
+    scenario = build(ground, model=model)
+    on_trail, off_trail = (factors(scenario, 0, north_m).loc["Features"] for north_m in (600, -600))
+    assert on_trail["factor"] / off_trail["factor"] == pytest.approx(
+        value_at(scenario, 0, 600) / value_at(scenario, 0, -600)
+    )
+    assert ("trail or other line 0 m away" if model == "empirical" else "linear") in on_trail["detail"]
+    assert off_trail["detail"].startswith("field")
+
+
+def test_why_a_cell_has_nothing_and_why_on_the_command_line(qsarenv, tmp_path):
+    scenario = build([("sea", shapely.box(300, -3000, 3000, 3000))], hours_missing=0.2, cut_at_reach=True)
+    assert factors(scenario, -1500, 0)["factor"]["Time missing"] == 0
+    assert factors(build([("sea", shapely.box(300, -3000, 3000, 3000))]), 900, 0)["detail"]["Features"] == "in the sea"
+    assert list(factors(maps.uniform(121), 0, 300).index) == ["The raster"]
+    save_scenario(scenario, tmp_path)
+    assert json.loads(qsarenv("why", tmp_path, "47.11, 9.58", "--json"))["probability"] == value_at(scenario, 0, 0)
+    assert "lies off the map" in qsarenv("why", tmp_path, "47.2, 9.58", status=1)
+    assert "lies off the map" in qsarenv("why", tmp_path, "-47.2, -170", status=1)
