@@ -144,4 +144,7 @@ def main(osm_file: Path, ipp: Position, elevation: Path | None = None) -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    main(*((Path(sys.argv[1]), ANDORRA, *map(Path, sys.argv[2:3])) if sys.argv[1:] else (sample.OSM_FILE, sample.IPP)))
+    if sys.argv[1:]:
+        main(Path(sys.argv[1]), ANDORRA, Path(sys.argv[2]) if sys.argv[2:] else None)
+    else:
+        main(sample.OSM_FILE, sample.IPP)

@@ -86,16 +86,23 @@ def test_a_trail_just_outside_the_map_pulls():
     assert ratio == pytest.approx(1 + 25 * mean_pull(90) / 0.86, rel=1e-3)
 
 
-@given(st.integers(0, 1000))
-def test_distances_are_shapely_s_or_a_little_longer(seed):
+def excess_over_shapely_m(seed):
     rng = np.random.default_rng(seed)
     bends = np.cumsum(rng.normal(0, 60, (3, 12, 2)), axis=1)
     shapes = np.array([*shapely.linestrings(bends), shapely.Point(rng.uniform(-500, 500, 2))])
     grid = Grid.around(maps.CRS, (0, 0), 400, 30)
     exact_m = shapely.distance(shapely.points(grid.centres(np.arange(grid.rows**2))), shapely.union_all(shapes))
-    excess_m = (distances_to(grid, shapes, 300).ravel() - exact_m)[exact_m <= 300]
+    return (distances_to(grid, shapes, 300).ravel() - exact_m)[exact_m <= 300]
+
+
+@given(st.integers(0, 1000))
+def test_distances_are_shapely_s_or_a_little_longer(seed):
+    excess_m = excess_over_shapely_m(seed)
     assert -1e-3 < excess_m.min() <= excess_m.max() < 30 * 2**0.5
-    assert excess_m.mean() < 2
+
+
+def test_among_tangled_lines_distances_are_a_metre_too_long_on_average():
+    assert np.concatenate([excess_over_shapely_m(seed) for seed in range(100)]).mean() < 1
 
 
 @pytest.mark.parametrize("subject", SUBJECTS)

@@ -108,7 +108,8 @@ def test_without_its_data_the_map_is_made_from_its_features_and_says_so(tmp_path
     known = steg(clue=CLUE)
     assert log.warned("is gone, so the map is made from the scenario's stored features")
     assert any("stored features" in warning for warning in added.origin.warnings)
-    assert value_at(added, -90, 60) == pytest.approx(value_at(known, -90, 60), rel=0.05)
+    from_features = steg(clue=CLUE, osm=None, use_osm=False, layers=opened(tmp_path / "map").features)
+    assert added.probability == pytest.approx(from_features.probability, rel=1e-4)
     mended = update_scenario(added, clue=CLUE, osm=sample.OSM_FILE, feedback=SILENT)
     assert np.array_equal(mended.probability, known.probability)
     assert mended.origin.warnings == known.origin.warnings
