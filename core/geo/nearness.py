@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from scipy.ndimage import distance_transform_edt
 
-from .arrays import Floats, Geometries, Ints, expand, line_edges, simple_parts
+from .arrays import Bools, Floats, Geometries, Ints, expand, line_edges, simple_parts
 from .grid import Grid
 
 _CELLS_PER_BATCH = 100_000
@@ -20,7 +20,6 @@ def distances_to(grid: Grid, geometries: Geometries, within_m: float) -> Floats:
     Each cell that an edge passes through remembers its nearest one. Any other cell measures to the edge of the nearest
     such cell, which is exact for a straight line. Among bends it is up to a cell's diagonal too long, but seldom.
     """
-    distances_m = np.full(grid.shape, np.inf, np.float32)
     margin = math.ceil(within_m / grid.cell_m) + 1
     padded = grid.padded(margin)
     start, end = _edges(geometries)
@@ -28,21 +27,38 @@ def distances_to(grid: Grid, geometries: Geometries, within_m: float) -> Floats:
     step = padded.to_cell_units(end) - start
     edge_of_cell = _nearest_edges(padded, start, step)
     if (edge_of_cell < 0).all():
-        return distances_m
-    nearest_row, nearest_column = distance_transform_edt(edge_of_cell < 0, return_distances=False, return_indices=True)
+        return np.full(grid.shape, np.inf, np.float32)
+    rows, columns = _window_around(edge_of_cell >= 0, margin + 1)
+    padded_m = np.full(padded.shape, np.inf, np.float32)
+    corner = np.array([columns.start, rows.start])
+    padded_m[rows, columns] = grid.cell_m * _gaps_within(edge_of_cell[rows, columns], start - corner, step, margin + 1)
+    return padded_m[margin:-margin, margin:-margin]
 
-    columns = np.arange(margin, margin + grid.columns)
-    rows_per_batch = max(_CELLS_PER_BATCH // grid.columns, 1)
-    for first in range(0, grid.rows, rows_per_batch):
-        rows = np.arange(first, min(first + rows_per_batch, grid.rows)) + margin
-        to_row = nearest_row[rows, margin:-margin]
-        to_column = nearest_column[rows, margin:-margin]
-        is_near = (to_row - rows[:, np.newaxis]) ** 2 + (to_column - columns) ** 2 <= (margin + 1) ** 2
+
+def _window_around(is_marked: Bools, margin: int) -> tuple[slice, slice]:
+    """The rows and the columns within `margin` of the box around the marked cells."""
+    rows = np.flatnonzero(is_marked.any(axis=1))
+    columns = np.flatnonzero(is_marked.any(axis=0))
+    return (
+        slice(max(rows[0] - margin, 0), rows[-1] + margin + 1),
+        slice(max(columns[0] - margin, 0), columns[-1] + margin + 1),
+    )
+
+
+def _gaps_within(edge_of_cell: Ints, start: Floats, step: Floats, reach: int) -> Floats:
+    """Each cell's distance to the edge of the nearest cell that has one, if that lies within `reach` cells."""
+    gaps = np.full(edge_of_cell.shape, np.inf, np.float32)
+    nearest_row, nearest_column = distance_transform_edt(edge_of_cell < 0, return_distances=False, return_indices=True)
+    columns = np.arange(gaps.shape[1], dtype=np.int32)
+    rows_per_batch = max(_CELLS_PER_BATCH // len(columns), 1)
+    for first in range(0, len(gaps), rows_per_batch):
+        batch = slice(first, first + rows_per_batch)
+        rows = np.arange(len(gaps))[batch, np.newaxis]
+        is_near = (nearest_row[batch] - rows) ** 2 + (nearest_column[batch] - columns) ** 2 <= reach**2
         row, column = np.nonzero(is_near)
-        edge = edge_of_cell[to_row[is_near], to_column[is_near]]
-        gaps = _gaps(columns[column], rows[row], start.take(edge, axis=0), step.take(edge, axis=0))
-        distances_m[first : first + len(rows)][is_near] = gaps * grid.cell_m
-    return distances_m
+        edge = edge_of_cell[nearest_row[batch][is_near], nearest_column[batch][is_near]]
+        gaps[batch][is_near] = _gaps(column, first + row, start.take(edge, axis=0), step.take(edge, axis=0))
+    return gaps
 
 
 def _edges(geometries: Geometries) -> tuple[Floats, Floats]:

@@ -78,5 +78,8 @@ def _mean_pull(distance_m: Floats, cell_m: float) -> Floats:
         area_m = _HALVING_M * np.log1p(reach_m / _HALVING_M) - reach_m / (1 + PULL_ENDS_M / _HALVING_M)
         return np.asarray(np.copysign(area_m, offset_m))
 
-    mean = (integral(distance_m + cell_m / 2) - integral(distance_m - cell_m / 2)) / cell_m
-    return np.asarray(mean.clip(0))
+    is_near = distance_m < PULL_ENDS_M + cell_m / 2
+    near_m = distance_m[is_near]
+    mean = np.zeros_like(distance_m)
+    mean[is_near] = ((integral(near_m + cell_m / 2) - integral(near_m - cell_m / 2)) / cell_m).clip(0)
+    return mean
