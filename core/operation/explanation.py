@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ..geo.arrays import Floats
 from ..geo.projection import reproject, to_xy
 from ..landscape.features import unwrapped
 from ..probability.models import on_even_ground
@@ -117,11 +118,16 @@ def _steps_on_even_ground(first: Scenario, xy: tuple[float, float]) -> list[tupl
         detail = f"{angle:.0f}° off the direction of travel, {first.case.direction_deg:g}°"
         steps.append(("Direction", _even_value(first, of_ipp, xy), detail))
     if others:
-        values = np.array([part.share * _even_value(first, part, xy) for part in first.parts])
+        values = _even_values(first, xy)
         shares = values / (values.sum() or 1)
         listed = [f"{shares[at]:.0%} from {first.parts[at].name}" for at in np.argsort(-shares) if shares[at] >= 0.005]
         steps.append(("Clues and hypotheses", float(values.sum()), ", ".join(listed) or "none reaches here"))
     return steps
+
+
+def _even_values(first: Scenario, xy: tuple[float, float]) -> Floats:
+    """What each part gives the cell."""
+    return np.array([part.share * _even_value(first, part, xy) for part in first.parts])
 
 
 def _even_value(first: Scenario, part: Part, xy: tuple[float, float]) -> float:
@@ -149,7 +155,8 @@ def _name_of_the_rest(first: Scenario) -> str:
 
 def _describe_ground(first: Scenario, xy: tuple[float, float]) -> str:
     """The features that bear on the cell."""
-    against = "against other ground as far from the IPP"
+    main = first.parts[int(_even_values(first, xy).argmax()) if len(first.parts) > 1 else 0]
+    against = f"against other ground {'as far from' if main.is_point else 'in'} {main.name}"
     if first.features is None or "class" not in first.features:
         return f"{against}; a raster alone does not say which they are"
     point = shapely.Point(xy)

@@ -74,11 +74,18 @@ class Case:
                 kept.remove(same[0])
                 outcome = "removed" if new.weight == 0 else "replaced"
                 feedback.info(f"The earlier {'clue' if new.is_clue else 'hypothesis'} at {new.position} is {outcome}.")
+            elif new.weight == 0:
+                feedback.warn(
+                    f"No earlier {'clue' if new.is_clue else 'hypothesis'} matches the one at {new.position}, so its "
+                    "chance of 0 removes none. Give the place as the log lists it."
+                )
             if not (same and new.weight == 0):
                 added.append(new)
         changed = replace(self, hypotheses=(*kept, *added))
         if hours_missing is None:
             return replace(changed, cut_at_reach=self.cut_at_reach or cut_at_reach)
+        if self.cut_at_reach and not cut_at_reach:
+            feedback.warn("The map is no longer cut at the reach. To cut it at the new time, ask for that again.")
         return replace(changed, hours_missing=hours_missing, cut_at_reach=cut_at_reach)
 
     def record(self) -> dict[str, Any]:

@@ -40,6 +40,7 @@ def judge(at_find: float, compared: Floats) -> dict[str, float]:
     """A find's scores, from its cell's value and those of all the ground that it is compared with, itself included.
 
     `area_share` is the share of that ground which is searched first, best cells first. MapScore's R follows from it.
+    It counts half of `tied_share`, the ground that has the find's own value.
     """
     above = np.count_nonzero(compared > at_find)
     level = np.count_nonzero(compared == at_find)
@@ -50,8 +51,15 @@ def judge(at_find: float, compared: Floats) -> dict[str, float]:
         "gain": math.log(max(ratio, LEAST_RATIO)),
         "mapscore_r": 1 - 2 * area_share,
         "area_share": area_share,
+        "tied_share": level / len(compared),
         "unforeseen": float(ratio < LEAST_RATIO),
     }
+
+
+def found_after(cases: pd.DataFrame, searched: Floats) -> Floats:
+    """The share of the finds made after each share of the ground. Cells of one value are searched in any order."""
+    middle, tied = (cases[column].to_numpy()[:, None] for column in ("area_share", "tied_share"))
+    return np.asarray(np.clip((searched - middle) / tied + 0.5, 0, 1).mean(axis=0))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
-from ..probability.validation import AROUND_FIND_M, LEAST_RATIO, SQUARE_M, WITH_IPP, Validation
+from ..probability.validation import AROUND_FIND_M, LEAST_RATIO, SQUARE_M, WITH_IPP, Validation, found_after
 from ..values.vocabulary import SIZES
 from . import charts
 from .html_page import Html, element, facts, page, swatch, table
@@ -30,6 +31,8 @@ _FLOOR = (
     f"{math.log(LEAST_RATIO):.1f}."
 )
 _RING_HEADINGS = ["25% ring", "50% ring", "75% ring", "95% ring"]
+_DASHES = ("solid", (0, (9, 3)), (0, (3, 3)), (0, (1, 2)))
+"""Models often agree, so each line lets those under it show."""
 
 
 def validation_report(validation: Validation, name: str, near_trail_m: float, settings: Mapping[str, str]) -> str:
@@ -37,6 +40,8 @@ def validation_report(validation: Validation, name: str, near_trail_m: float, se
     summary = validation.summary()
     differences = validation.differences()
     sections = [element("p", f"{_SCORES} {_FLOOR}"), element("p", _LIMITS, css="note")]
+    if warnings := data_warnings(validation):
+        sections += [element("h2", "Warnings"), element("ul", *(element("li", each) for each in warnings))]
     for group, cases in validation.cases.groupby("group", sort=False):
         means = summary[summary["group"] == group]
         sections += [
@@ -73,6 +78,19 @@ def describe_validation(validation: Validation) -> list[str]:
             pair = f"{row['model']} - {row['against']}"
             lines.append(f"  {pair:<28} gain {_figure(row, 'gain'):<15} R {_figure(row, 'mapscore_r')}")
     return [*lines, "", f"Gains are in nats; ± is one standard error. {_FLOOR}"]
+
+
+def data_warnings(validation: Validation) -> list[str]:
+    """The warnings about the cases' map data. The first stands for those that differ from it only in their numbers."""
+    if validation.data == "none":
+        return []
+    warned = validation.cases.drop_duplicates("line").query("warnings != ''")
+    texts = []
+    for _, alike in warned.groupby([re.sub(r"[\d.,]|s\b", "", each) for each in warned["warnings"]], sort=False):
+        first = alike.iloc[0]
+        others = f", and {len(alike) - 1:,} more like it in scores.csv" if len(alike) > 1 else ""
+        texts.append(f"The case in line {first['line']}{others}: {first['warnings']}")
+    return texts
 
 
 def _method(group: str, near_trail_m: float) -> str:
@@ -121,16 +139,15 @@ def _differences_table(pairs: pd.DataFrame) -> list[Html]:
     rows = [
         [row["model"], row["against"], _figure(row, "gain"), _figure(row, "mapscore_r")] for _, row in pairs.iterrows()
     ]
-    return [element("h3", "Paired differences"), table(["Model", "Less", "Gain (nats)", "R"], rows, (0, 1))]
+    return [element("h3", "Paired differences"), table(["Model", "Minus", "Gain (nats)", "R"], rows, (0, 1))]
 
 
 def _rings_table(means: pd.DataFrame) -> list[Html]:
     rows: list[Sequence[object]] = []
     for subject, of_subject in means.groupby("subject", sort=False):
         first = of_subject.iloc[0]
-        rows.append(
-            [element("b", cell) for cell in (subject, f"{first['cases']} finds", *_ring_shares(first, "finds"))]
-        )
+        finds = f"{first['cases']:,} {'find' if first['cases'] == 1 else 'finds'}"
+        rows.append([element("strong", cell) for cell in (subject, finds, *_ring_shares(first, "finds"))])
         rows += [["", row["model"], *_ring_shares(row, "map")] for _, row in of_subject.iterrows()]
     return [
         element("h3", "Inside the rings"),
@@ -152,15 +169,15 @@ def _curve(cases: pd.DataFrame, group: str) -> list[Html]:
     even = np.geomspace(whole * 1e-6, whole, 200)
     axes.plot(even, even / whole, color="#9aa1ab", linewidth=1, linestyle=(0, (4, 3)))
     legend = []
+    areas = np.geomspace(least, whole, 1000) if has_ipp else np.linspace(least, whole, 1000)
     for index, (model, of_model) in enumerate(cases.groupby("model", sort=False)):
-        areas = np.sort(of_model["area_share"].to_numpy()) * whole
-        found = np.arange(len(areas) + 1) / len(areas)
-        axes.step([least, *areas, whole], [*found, 1], where="post", color=line_colour(index), linewidth=1.8)
+        found = found_after(of_model, areas / whole)
+        axes.plot(areas, found, color=line_colour(index), linewidth=1.8, linestyle=_DASHES[index % len(_DASHES)])
         legend.append(element("span", swatch(line_colour(index)), model))
-    axes.set(xscale="log" if has_ipp else "linear", xlim=(least, whole), ylim=(0, 1.01))
+    axes.set(xscale="log" if has_ipp else "linear", xlim=(least, whole), ylim=(0, 1.02))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}") if has_ipp else PercentFormatter(1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     return [
-        element("figure", Html(charts.image(figure, title)), style="max-width:44em"),
+        element("figure", Html(charts.image(figure, title)), style="max-width:44em;margin-top:1.5em"),
         element("p", *legend, element("span", swatch("#9aa1ab"), "searching at random"), css="legend"),
     ]

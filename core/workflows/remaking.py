@@ -77,7 +77,15 @@ def remade(operation: Operation, news: News, feedback: Feedback) -> Operation:
     check_flights_known(operation, "scenario")
     old = operation.first
     case = old.case.with_news(news.hypotheses, news.hours_missing, news.cut_at_reach, feedback)
-    settings = _settings(old, case)
+    try:
+        settings = _settings(old, case)
+    except InputError as error:
+        if error.parameter not in ("terrain", "climate"):
+            raise
+        raise InputError(
+            f"A new subject needs the {error.parameter}, and the map was built without one. {_BUILD_AGAIN}",
+            "hypotheses",
+        ) from None
     files = old.data_files or _files_of_older_map(old)
     sources = _sources(old, files, news)
     building = feedback.part(0, 0.8)
@@ -107,7 +115,7 @@ def _settings(old: Scenario, case: Case) -> MapSettings:
     return MapSettings(
         ipp=old.ipp,
         profile=old.profile,
-        size=next(iter(sizes), SIZES[-1]),
+        size=(sizes or SIZES)[-1],  # several fit if a polygon sets the radius, and the largest loses no ground
         boundary=old.boundary,
         cell_m=old.grid.cell_m,
         model=old.origin.model,

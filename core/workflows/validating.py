@@ -17,7 +17,7 @@ from ..probability.origin import Origin
 from ..probability.profile import Profile
 from ..probability.subjects import describe_profile, subject_profile
 from ..probability.validation import WITH_IPP, WITHOUT_IPP, PastCase, Validation
-from ..reports.validation_report import validation_report
+from ..reports.validation_report import data_warnings, validation_report
 from ..values.checks import check_choice
 from ..values.errors import InputError, blaming
 from ..values.feedback import SILENT, Feedback
@@ -30,7 +30,8 @@ from .case_scores import Judge, Scores
 
 REPORT_FILE = "report.html"
 _COLUMNS = [
-    *("line", "group", "subject", "model", "gain", "mapscore_r", "area_share", "unforeseen", "distance_km"),
+    *("line", "group", "subject", "model", "gain", "mapscore_r", "area_share", "tied_share", "unforeseen"),
+    "distance_km",
     *(f"{what}_in_{size}" for what in ("find", "map") for size in SIZES),
     "warnings",
 ]
@@ -85,14 +86,15 @@ def validate(cases_file: Path, trial: Trial, sources: Sources, feedback: Feedbac
         raise InputError(
             f"None of the {len(cases):,} cases can be judged. The first, in line {line}: {reason}", "cases"
         )
-    _report_doubts(reasons, origins if _has_data(sources) else [], feedback)
-    return Validation(
+    validation = Validation(
         cases=pd.DataFrame(rows, columns=_COLUMNS).sort_values("line", kind="stable", ignore_index=True),
         left_out=pd.DataFrame(sorted(reasons.items()), columns=["line", "reason"]),
         profiles=tuple(dict.fromkeys(describe_profile(profile) for _, profile in chosen)),
         data=next((each.source for each in origins if each.source), "none"),
         credit=next((each.attribution for each in origins if each.attribution), ""),
     )
+    _report_doubts(reasons, validation, feedback)
+    return validation
 
 
 def save_validation(validation: Validation, trial: Trial, name: str, folder: Path, staging: Staging) -> None:
@@ -166,9 +168,9 @@ def _rows(past: PastCase, subject: str, scores: Scores) -> list[dict[str, Any]]:
     return [about | {"model": model} | figures for model, figures in scores.by_model.items()]
 
 
-def _report_doubts(reasons: dict[int, str], origins: Sequence[Origin], feedback: Feedback) -> None:
+def _report_doubts(reasons: dict[int, str], validation: Validation, feedback: Feedback) -> None:
     kinds = Counter(reason.split(":")[0] if reason.startswith("outside") else reason for reason in reasons.values())
     for kind, count in kinds.items():
         feedback.warn(f"{count:,} {'case lacks' if count == 1 else 'cases lack'} a gain and a rank: {kind}.")
-    if doubtful := [each.warnings[0] for each in origins if each.warnings]:
-        feedback.warn(f"The data of {len(doubtful):,} cases got warnings, which scores.csv lists. One: {doubtful[0]}")
+    for warning in data_warnings(validation):
+        feedback.warn(warning)

@@ -61,6 +61,10 @@ def read_past_cases(path: Path, feedback: Feedback) -> list[PastCase]:
     if not of_ipp and (strays := [key for key in table.keys if re.search("(^|_)(ipp|lkp|pls)", key)]):
         raise InputError(f"“{path.name}” has a column “{strays[0]}”. Call the IPP's columns ipp_lat and ipp_lon.")
     subject_key = next((key for key in ("subject", "category") if key in table.keys), None)
+    if subject_key is None and (strays := [key for key in table.keys if re.search("subject|category", key)]):
+        feedback.warn(f"The column “{strays[0]}” is not read. If it says who was missing, call it subject.")
+    if not of_ipp and (strays := [key for key in table.keys if _is_latitude(key) and key not in of_find]):
+        feedback.warn(f"The column “{strays[0]}” is not read. If it is the IPP's, call the two ipp_lat and ipp_lon.")
     cases = []
     for row in _with_finds(table.rows, of_find, feedback):
         has_ipp = any(row[key] for key in of_ipp)
@@ -78,6 +82,10 @@ def read_past_cases(path: Path, feedback: Feedback) -> list[PastCase]:
     if not cases:
         raise InputError(f"“{path.name}” has no finds. Add a row for each case.")
     return cases
+
+
+def _is_latitude(key: str) -> bool:
+    return any(re.fullmatch(_AXES[0], word) for word in key.split("_"))
 
 
 def _with_finds(rows: list[Row], columns: list[str], feedback: Feedback) -> list[Row]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -23,7 +24,7 @@ from .tables import Row, Table, key_of, read_table
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".ods")
 _KEYS = {
-    "weight": ("weight", "confidence", "probability"),
+    "weight": ("weight", "confidence", "probability", "probabilit"),  # a shapefile keeps ten letters
     "percent": ("percent", "weight_percent", "confidence_percent"),
     "name": ("name", "title"),
     "subject": ("subject",),
@@ -34,6 +35,12 @@ _KEYS = {
     "position": ("position",),
     "wkt": ("wkt", "geometry"),
 }
+_NEAR_MISSES = {
+    "weight": r"weight|conf(?!irm)|prob(?!lem)|chance|likel|percent|^poa$",
+    "direction_deg": r"^dir$|direction|bearing|heading|azimuth",
+    "subject": r"subject|category",
+}
+"""Patterns of keys that may be meant as these fields."""
 _EXPECTED = "the columns “lat” and “lon”, or “position”, or “wkt”"
 
 
@@ -61,6 +68,7 @@ def read_hypotheses(
             _check_count(len(source), "The layer")
             table = _as_table(source)
             places = list(reproject_outlines(source, WGS84).geometry)
+        _warn_of_near_misses(table, feedback)
         found = []
         for row, place in zip(table.rows, places, strict=True):
             try:
@@ -102,6 +110,14 @@ def _check_count(count: int, what: str) -> None:
         raise InputError(f"{what} is empty. Add a point or a polygon, or leave it out.")
     if count > MAX_HYPOTHESES:
         raise InputError(f"{what} holds {count:,} places, and the limit is {MAX_HYPOTHESES}. Give only those you mean.")
+
+
+def _warn_of_near_misses(table: Table, feedback: Feedback) -> None:
+    read = {key for keys in _KEYS.values() for key in keys}
+    for key in table.keys:
+        meant = next((field for field, pattern in _NEAR_MISSES.items() if re.search(pattern, key)), None)
+        if meant and key not in read and any(table.column(key)):
+            feedback.warn(f"The field “{key}” is not read. If it is to count, call it “{meant}”.")
 
 
 def _as_table(layer: gpd.GeoDataFrame) -> Table:

@@ -199,3 +199,20 @@ def test_sampling_from_features_warns_that_they_know_no_clue():
     scenario = build(GROUND, clue=maps.at(300, 0))
     sample_persons(scenario, features=scenario.features, feedback=log.feedback)
     assert log.warned("Sample from the map")
+
+
+def test_a_shapefile_keeps_a_probability_whose_name_it_has_cut(tmp_path):
+    clues = gpd.GeoDataFrame({"probabilit": [0.1]}, geometry=[shapely.Point(9.585, 47.115)], crs=4326)
+    clues.to_file(tmp_path / "clues.shp")
+    assert build(clues=tmp_path / "clues.shp").case.weights == [0.1]
+
+
+def test_a_field_that_seems_meant_but_is_not_read_gets_a_warning(tmp_path):
+    text = "lat,lon,chance,bearing,category,notes,confirmed\n47.115,9.585,0.1,270,,red,yes\n"
+    (tmp_path / "clues.csv").write_text(text, encoding="utf-8")
+    log = Log()
+    build(clues=tmp_path / "clues.csv", feedback=log.feedback)
+    assert [each for each in log.warnings if "is not read" in each] == [
+        "The field “chance” is not read. If it is to count, call it “weight”.",
+        "The field “bearing” is not read. If it is to count, call it “direction_deg”.",
+    ]

@@ -9,6 +9,7 @@ import pytest
 import shapely
 
 from qsarenv.core import (
+    Hypothesis,
     InputError,
     Mission,
     build_scenario,
@@ -20,7 +21,7 @@ from qsarenv.core import (
 from qsarenv.core.values import sample
 from qsarenv.core.values.feedback import SILENT
 from support import maps
-from support.cases import build, line
+from support.cases import build, in_degrees, line
 from support.hills import hills
 from support.log import Log
 from support.osm import value_at
@@ -193,3 +194,29 @@ def test_why_a_cell_has_nothing_and_why_on_the_command_line(qsarenv, tmp_path):
     assert json.loads(qsarenv("why", tmp_path, "47.11, 9.58", "--json"))["probability"] == value_at(scenario, 0, 0)
     assert "lies off the map" in qsarenv("why", tmp_path, "47.2, 9.58", status=1)
     assert "lies off the map" in qsarenv("why", tmp_path, "-47.2, -170", status=1)
+
+
+def test_the_features_are_compared_within_the_part_that_gives_the_most():
+    lake = Hypothesis(in_degrees(shapely.box(-1200, -150, -900, 150)), 0.3, name="lake")
+    scenario = build(hypotheses=[lake], clue=maps.at(1500, 0), clue_confidence=0.3)
+    for east_m, words in [(-1050, "in hypothesis “lake”"), (0, "as far from the IPP"), (1500, "as far from clue 1")]:
+        assert factors(scenario, east_m, 0)["detail"]["Features"].endswith(words)
+
+
+def test_an_update_says_that_it_removes_no_clue_or_lifts_the_cut():
+    first, log = build(clue=CLUE, hours_missing=0.3, cut_at_reach=True), Log()
+    update_scenario(first, clue="47.116, 9.588", clue_confidence=0, hours_missing=0.4, feedback=log.feedback)
+    assert log.warned("No earlier clue matches the one at 47.11600° N")
+    assert log.warned("no longer cut")
+
+
+def test_a_map_that_grew_for_a_polygon_keeps_its_size():
+    lake = Hypothesis(in_degrees(shapely.box(-1500, -150, -1200, 150)), 0.3)
+    clue = {"clue": maps.at(900, 0), "clue_confidence": 0.3}
+    later = update_scenario(steg(hypotheses=[lake]), **clue, feedback=SILENT)
+    assert np.array_equal(later.probability, steg(hypotheses=[lake], **clue).probability)
+
+
+def test_a_later_subject_that_needs_the_terrain_says_how_to_give_it():
+    with pytest.raises(InputError, match=r"needs the terrain, and the map was built without one\. Build it again"):
+        update_scenario(steg(), hypotheses=[Hypothesis(CLUE, 0.3, subject="hiker")], feedback=SILENT)

@@ -9,10 +9,12 @@ import pytest
 from scipy.stats import lognorm
 
 from qsarenv.core import InputError, validate_models
+from qsarenv.core.probability.validation import found_after
 from qsarenv.core.values import sample
 from qsarenv.core.values.feedback import SILENT
 from support import maps
 from support.cases import layer_of, line
+from support.log import Log
 
 TRAIL = layer_of([("linear", line((-9000, 0), (9000, 0)))])
 
@@ -102,6 +104,24 @@ def test_the_command_writes_a_report_and_leaves_out_what_the_file_lacks(tmp_path
     assert report.count('alt="Finds against area searched"') == 2
     assert "&lt;b&gt;finds.csv" in report
     assert "OpenStreetMap contributors" in report
+    assert "covers only" in report
+    assert "<strong>1 find</strong>" in report
+
+
+def test_the_curve_is_straight_over_ground_of_one_value(tmp_path):
+    cases = judged(table(tmp_path, [((0, 400), {})]), layers=TRAIL, models=["calibrated"]).cases
+    on_trail = 2 * cases["area_share"][0] - 1
+    assert 0 < on_trail < 0.05
+    searched = on_trail + (1 - on_trail) * np.array([0, 0.25, 0.75, 1])
+    assert found_after(cases, searched) == pytest.approx([0, 0.25, 0.75, 1])
+
+
+def test_columns_that_seem_to_give_the_subject_or_the_ipp_get_a_warning(tmp_path):
+    log = Log()
+    cells = {"Subject category": "dementia", "start_lat": 47.1, "start_lon": 9.5}
+    judged(table(tmp_path, [((0, 0), cells)]), layers=TRAIL, feedback=log.feedback)
+    assert log.warned("“subject_category” is not read")
+    assert log.warned("“start_lat” is not read")
 
 
 @pytest.mark.parametrize(
