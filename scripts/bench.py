@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 import warnings
 from dataclasses import replace
 from functools import partial
@@ -70,6 +71,29 @@ def building_peak_mb(osm_file: Path, ipp: Position, cell_m: float, *more: str) -
     with tempfile.TemporaryDirectory() as folder:
         options = f"build --terrain {sample.TERRAIN} --climate {sample.CLIMATE} --cell {cell_m}".split()
         return peak_mb(["-m", "qsarenv", *options, *more, "--ipp", str(ipp), "--osm", str(osm_file), "--out", folder])
+
+
+def real_planning_table(osm_file: Path, ipp: Position, elevation: Path, u: float) -> None:
+    """For five aircraft with cameras, over the terrain."""
+    mission = Mission(aircraft="M3T", camera="M3T-thermal", battery_min=30)
+    hiker = {"terrain": sample.TERRAIN, "climate": sample.CLIMATE}
+    scenario = core.build_scenario(
+        ipp, osm=osm_file, model="empirical", size="medium", elevation=elevation, feedback=SILENT, **hiker
+    )
+    shown_s: list[float] = []
+
+    def plan() -> None:
+        start = time.perf_counter()
+        times_s: list[float] = []
+        plan_paths(
+            scenario, "optimised", mission, preview=lambda _: times_s.append(time.perf_counter()), feedback=SILENT
+        )
+        shown_s.append(times_s[0] - start)
+
+    print("\n| Optimised, for five M3T of 30 minutes with the M3T-thermal | Seconds | Ratio | Target | Met |")
+    print("|---|---|---|---|---|")
+    row("The whole plan", seconds(plan, 2), "U", u, 60)
+    row("The first plan", float(np.median(shown_s)), "U", u, 5)
 
 
 def main(osm_file: Path, ipp: Position, elevation: Path | None = None) -> None:
@@ -140,6 +164,8 @@ def main(osm_file: Path, ipp: Position, elevation: Path | None = None) -> None:
     more = ["--model", "empirical", *(["--elevation", str(elevation)] if elevation else [])]
     print(f"| Cells of 30 m, {empirical} | {building_peak_mb(osm_file, ipp, 30, *more):,.0f} MB | 700 MB |")
     camera_tables(scenario, features, u)
+    if elevation:
+        real_planning_table(osm_file, ipp, elevation, u)
 
 
 if __name__ == "__main__":

@@ -1,58 +1,111 @@
-"""Set the optimised planner beside the best other built-in planner, as Markdown tables.
+"""Measure the planner optimised, and print the figures as a Markdown table.
 
-Usage: planner_figures.py SCENARIO...
+Usage: planner_figures.py flat SCENARIO...
+       planner_figures.py real CALIBRATED EMPIRICAL [CALIBRATED EMPIRICAL]...
+
+The scenarios of `real` are the two maps of one place, with elevation.
 """
 
 from __future__ import annotations
 
+import math
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from qsarenv.core import Mission, load_scenario, plan_paths, score_paths
+from qsarenv.core import Mission, Scenario, Score, load_scenario, plan_paths, score_paths
 from qsarenv.core.scoring.bound import upper_bound
 from qsarenv.core.values.feedback import SILENT
-from qsarenv.core.values.vocabulary import BUILT_IN_PLANNERS, OBJECTIVES, SCORE_TITLES
+from qsarenv.core.values.vocabulary import BUILT_IN_PLANNERS, OBJECTIVES
 
 TEAMS = ((5, 20), (5, 5), (1, 20), (1, 5))
+CASES: dict[str, dict[str, Any]] = {
+    "`ardupilot`, disc, `calibrated`": {"aircraft": "ardupilot"},
+    "The same at 6 m/s up and down": {"aircraft": "ardupilot", "climb_mps": 6, "descent_mps": 6},
+    "`M3T`, `M3T-thermal`, `empirical`": {"aircraft": "M3T", "camera": "M3T-thermal"},
+}
+_BUDGET_STEP = 0.98
 
 
-def figures(objective: str, source: str, team: tuple[int, int]) -> tuple[float, float, float, float]:
-    """The optimised and the best other score as shares of the upper bound; its turns and waypoints per km."""
-    scenario, mission = (
-        load_scenario(source, "medium", feedback=SILENT),
-        Mission(drones=team[0], budget_m=team[1] * 1000),
-    )
-    plans = {
-        name: plan_paths(scenario, name, mission, objective=objective, feedback=SILENT) for name in BUILT_IN_PLANNERS
-    }
-    scores = {name: score_paths(scenario, paths, mission, feedback=SILENT) for name, paths in plans.items()}
-    ours, bound = scores.pop("optimised"), upper_bound(scenario, mission, mission.drones * mission.budget_m)
-    other = max(getattr(score, objective) for score in scores.values())
-    return getattr(ours, objective) / bound, other / bound, ours.turns_per_km, ours.waypoints_per_km
+def scores_of(scenario: Scenario, mission: Mission, objective: str) -> tuple[Score, dict[str, float]]:
+    """The score of optimised, and each other planner's figure for the objective."""
+    scores = {}
+    for name in BUILT_IN_PLANNERS:
+        paths = plan_paths(scenario, name, mission, objective=objective, feedback=SILENT)
+        scores[name] = score_paths(scenario, paths, mission, feedback=SILENT)
+    return scores.pop("optimised"), {name: getattr(score, objective) for name, score in scores.items()}
 
 
-def main(sources: list[str]) -> None:
+def flat_figures(source: str, objective: str, team: tuple[int, int]) -> tuple[float, float]:
+    """The optimised and the best other score, as shares of the upper bound."""
+    scenario = load_scenario(source, "medium", feedback=SILENT)
+    mission = Mission(drones=team[0], budget_m=team[1] * 1000)
+    ours, others = scores_of(scenario, mission, objective)
+    bound = upper_bound(scenario, mission, mission.drones * mission.budget_m)
+    return getattr(ours, objective) / bound, max(others.values()) / bound
+
+
+def flat_table(sources: list[str]) -> None:
     with ProcessPoolExecutor() as pool:
-        results = list(pool.map(figures, *zip(*product(OBJECTIVES, sources, TEAMS), strict=True)))
-    for objective, table in zip(
-        OBJECTIVES, np.reshape(results, (len(OBJECTIVES), len(sources), len(TEAMS), 4)), strict=True
-    ):
-        print(f"\n| {SCORE_TITLES[objective]} |", *(f"{n} × {km} km |" for n, km in TEAMS))
-        print("|---" * (len(TEAMS) + 1) + "|")
-        for name, row in [
-            *zip((Path(source).name for source in sources), table, strict=True),
-            ("Mean", table.mean(axis=0)),
-        ]:
-            print(f"| {name} |", *(f"{ours:.3f} ({other:.3f}) |" for ours, other, _, _ in row))
-        print(
-            "| Turns; waypoints per km |",
-            *(f"{turns:.1f}; {points:.1f} |" for _, _, turns, points in table.mean(axis=0)),
-        )
+        results = list(pool.map(flat_figures, *zip(*product(sources, OBJECTIVES, TEAMS), strict=True)))
+    table = np.reshape(results, (len(sources), len(OBJECTIVES), len(TEAMS), 2))
+    print("| Map |", *(f"{drones} × {km} km |" for drones, km in TEAMS))
+    print("|---" * (len(TEAMS) + 1) + "|")
+    rows = {Path(source).name: figures[0] for source, figures in zip(sources, table, strict=True)}
+    rows["Mean"], rows["Mean, discounted"] = table.mean(axis=0)
+    for name, figures in rows.items():
+        print(f"| {name} |", *(f"{ours:.3f} ({other:.3f}) |" for ours, other in figures))
+    print(f"\nThe least lead over the best other planner is {(table[..., 0] / table[..., 1]).min() - 1:.2%}.")
+
+
+def cut_to_fit(scenario: Scenario, mission: Mission) -> Score:
+    """Of the plan for level ground and a plain disc, with the longest budget that fits the battery, to within 2%."""
+    fov_deg = 2 * math.degrees(math.atan(mission.footprint_radius_m / mission.altitude_m))
+
+    def score_with(budget_m: float) -> Score:
+        plain = Mission(drones=mission.drones, budget_m=budget_m, fov_deg=fov_deg, return_to_launch=True)
+        lines = plan_paths(scenario.with_terrain(None), "optimised", plain, feedback=SILENT).geometry
+        return score_paths(scenario, list(lines), mission, feedback=SILENT)
+
+    # The search starts well above the budget that would fit at the pace of a first plan.
+    usable_min = mission.usable_s(0) / 60
+    budget_m = 1.1 * mission.budget_m * usable_min / score_with(mission.budget_m).flight_min
+    while (score := score_with(budget_m)).flight_min > usable_min:
+        budget_m *= _BUDGET_STEP
+    return score
+
+
+def real_row(source: str, case: str) -> str:
+    scenario = load_scenario(source, "medium", feedback=SILENT)
+    mission = Mission(drones=2, battery_min=30, **CASES[case])
+    ours, others = scores_of(scenario, mission, OBJECTIVES[0])
+    cut = cut_to_fit(scenario, mission).probability
+    mountain = [others.pop("contour"), others.pop("trails")]
+    best = max(others, key=lambda name: others[name])
+    shares = [f"{each:.2%}" for each in (ours.probability, cut, *mountain)]
+    cells = [
+        scenario.ipp,
+        case,
+        *shares[:2],
+        f"{ours.probability / cut:.2f}",
+        *shares[2:],
+        f"{others[best]:.2%} `{best}`",
+    ]
+    return f"| {' | '.join(map(str, cells))} |"
+
+
+def real_table(sources: list[str]) -> None:
+    pairs = zip(sources[::2], sources[1::2], strict=True)
+    maps = [source for calibrated, empirical in pairs for source in (calibrated, calibrated, empirical)]
+    print("| IPP | Case | `optimised` | Cut to fit | Ratio | `contour` | `trails` | Best of the rest |")
+    print("|---" * 8 + "|")
+    with ProcessPoolExecutor() as pool:
+        print(*pool.map(real_row, maps, list(CASES) * (len(sources) // 2)), sep="\n")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    {"flat": flat_table, "real": real_table}[sys.argv[1]](sys.argv[2:])

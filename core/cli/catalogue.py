@@ -132,7 +132,8 @@ COMMANDS = {
         [
             *_SCENARIO,
             maps.SEARCH_SIZE.but_as_option(
-                if_empty="medium, or the whole map if it has no such ring or a polygon is searched"
+                if_empty="medium; the whole map if it has no such ring, a polygon is searched, or optimised plans for "
+                "an aircraft or a camera"
             ),
             planning.PLANNER,
             *mission_parameters("plan"),

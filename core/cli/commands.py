@@ -20,7 +20,7 @@ from ..geo.positions import parse_position
 from ..operation.explanation import explain
 from ..operation.operation import Operation
 from ..operation.replaying import replayed
-from ..planning.planning import describe_paths, plan_paths
+from ..planning.planning import describe_paths, plan_paths, size_to_plan_in
 from ..probability.case import Case
 from ..probability.persons import sample_persons
 from ..probability.settings import MapSettings, search_boundary
@@ -32,7 +32,6 @@ from ..values.feedback import Feedback
 from ..values.parameters import case, maps
 from ..values.sites import find_site
 from ..values.tile_server import WORLDCOVER, TileServer
-from ..values.vocabulary import AUTO_SIZE
 from ..workflows.building import Sources, build_scenario
 from ..workflows.converting import is_own_folder, save_converted, unprotected
 from ..workflows.dataset import Recipe, build_dataset, choose_sites
@@ -96,10 +95,11 @@ def sample(options: Namespace, feedback: Feedback) -> None:
 
 def plan(options: Namespace, feedback: Feedback) -> None:
     mission = read_mission(options, "plan", feedback)
-    scenario = read_scenario(options, feedback, None if options.within else AUTO_SIZE)
+    planner = choose_planner(options.planner).name
+    scenario = read_scenario(options, feedback, None if options.within else size_to_plan_in(planner, mission))
     paths = plan_paths(
         scenario,
-        choose_planner(options.planner).name,
+        planner,
         mission,
         options.seed,
         no_fly=read_areas(options.no_fly, "no_fly", feedback),

@@ -85,7 +85,16 @@ def _option_settings(option: Parameter) -> dict[str, Any]:
 
 def _type_of(option: Parameter) -> Callable[[str], Any] | None:
     """What turns the typed text into the value. Layers stay text, which may be FILE|LAYER or one of GDAL's names."""
+    if isinstance(option, Number) and option.word:
+        return _number_or(option.word)
     return Path if option.key == "scenario" else _TYPES.get(type(option))
+
+
+def _number_or(word: str) -> Callable[[str], float | str]:
+    def number(text: str) -> float | str:  # argparse names it in its error
+        return word if text.strip().casefold() == word else float(text)
+
+    return number
 
 
 def _help(option: Parameter) -> str:

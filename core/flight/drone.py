@@ -92,8 +92,8 @@ class Drone(DroneSettings):
         """What take-off to the altitude and landing from it take."""
         if self.aircraft is None:
             return 0.0
-        return timing.take_off_s(self.altitude_m, self._performance) + timing.landing_s(
-            self.altitude_m, self._performance
+        return timing.take_off_s(self.altitude_m, self.performance) + timing.landing_s(
+            self.altitude_m, self.performance
         )
 
     def seconds_for(self, length_m: float) -> float:
@@ -143,12 +143,12 @@ class Drone(DroneSettings):
             return replace(self.fly_evenly(xy, landscape, start_s), z=z, waypoints=xyz)
         if not np.ptp(xyz, axis=0).any():
             return Flight(drone=self, xy=xy, z=z, time_s=np.full(len(xy), start_s), waypoints=xyz)
-        take_off_s = timing.take_off_s(z[0], self._performance)
+        take_off_s = timing.take_off_s(z[0], self.performance)
         return Flight(
             drone=self,
             xy=xy,
             z=z,
-            time_s=start_s + take_off_s + timing.arrival_times_s(xyz, self._performance),
+            time_s=start_s + take_off_s + timing.arrival_times_s(xyz, self.performance),
             take_off_s=take_off_s,
             homeward_s=self._homeward_s(xyz, landscape),
             waypoints=xyz,
@@ -158,13 +158,13 @@ class Drone(DroneSettings):
         """As an autopilot returns: up until the straight way is clear of the ground, along it, and down."""
         first, last = xyz[0], xyz[-1]
         if math.dist(first[:2], last[:2]) < HOME_M:
-            return timing.landing_s(last[2], self._performance)
+            return timing.landing_s(last[2], self.performance)
         height_m = last[2]
         if landscape.terrain is not None:
             highest_m = landscape.terrain.highest_on_ways(last[np.newaxis, :2], first[:2], SILENT)
             height_m = max(height_m, highest_m - landscape.ground_at(xyz[:1, :2])[0] + self.clearance_m)
         way = np.array([last, [*last[:2], height_m], [*first[:2], height_m]])
-        return float(timing.arrival_times_s(way, self._performance)[-1]) + timing.landing_s(height_m, self._performance)
+        return float(timing.arrival_times_s(way, self.performance)[-1]) + timing.landing_s(height_m, self.performance)
 
     @property
     def clearance_m(self) -> float:
@@ -172,7 +172,7 @@ class Drone(DroneSettings):
         return self.altitude_m / 2
 
     @cached_property
-    def _performance(self) -> timing.Performance:
+    def performance(self) -> timing.Performance:
         figures = {name: float(getattr(self, name)) for name in FIGURES}
         return timing.Performance(speed_mps=self.speed_mps, stops=self.corners == "stop", **figures)
 

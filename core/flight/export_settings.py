@@ -138,7 +138,7 @@ class ExportSettings:
     ceiling_m: float = setting(
         Number(
             title="Ceiling",
-            help="More than this above the ground gets a warning.",
+            help="More than this above the ground gets a warning. Left at its default, it yields to a plan's own.",
             default=120,
             unit="m",
             above=0,

@@ -15,6 +15,7 @@ from ..values.parameters.kinds import Default, as_default, as_given, is_given
 from ..values.parameters.mission import PLANNED_SETTINGS, mission_fields
 from ..values.parameters.team import TeamSettings
 from ..values.position import Position, is_pair, text_or_position
+from ..values.vocabulary import AUTO_ALTITUDE
 
 DISCOUNT_AT_HORIZON = 0.05
 _PER_DRONE = {name: each.title for name, each in parameters_of(TeamSettings).items() if each.per_drone}
@@ -40,13 +41,15 @@ class Mission(TeamSettings):
         max_range_m: The farthest that an aircraft may fly from its launch point, in metres.
         separation_m: The least level distance between two drones' routes, in metres.
         vertical_separation_m: The difference in height, in metres, from which routes may be nearer than that.
-        altitude_m: The height above the ground, in metres.
+        altitude_m: The height above the ground, in metres. "auto" sets `auto_altitude`.
+        auto_altitude: Whether `plan_paths` chooses each drone's height: that at which it is estimated to find most.
+        ceiling_m: The most above the ground that a drone may fly, in metres. A chosen height stays under this or 120.
         camera: A preset's name, such as "M3T-thermal", or a `Camera`; one for all drones or a sequence with one for
             each. The swath is then its picture's, and the POD falls with height and under trees.
         fov_deg: Without a camera: the full angle of the disc that a drone sees, in degrees.
         speed_mps: The speed over the ground, in metres a second.
-        pod: The chance that one pass detects a person in view, in place of a camera's own. It counts in scores;
-            planners take it to be 1.
+        pod: The chance that one pass detects a person in view, in place of a camera's own. The planner
+            optimised flies a spot again where that finds more than new ground.
         sweep_width_m: The effective sweep width in metres, in place of `pod`.
         launch: A position for all drones or a sequence with one for each, as text such as "47.11, 9.58" or as
             (latitude, longitude) in degrees. None is the IPP.
@@ -65,7 +68,13 @@ class Mission(TeamSettings):
     """
 
     def __post_init__(self) -> None:
+        if isinstance(self.altitude_m, str) and self.altitude_m == AUTO_ALTITUDE:
+            object.__setattr__(self, "auto_altitude", True)
+            object.__setattr__(self, "altitude_m", TeamSettings.altitude_m)
         super().__post_init__()
+        if self.auto_altitude:
+            # What a plan then records counts in its scores.
+            object.__setattr__(self, "altitude_m", as_default(self.altitude_m))
         if len(self.launches) not in (0, 1, self.drones):
             raise InputError(
                 f"There are {len(self.launches)} launch points for {self.drones} drones. Give one for all, or one for "

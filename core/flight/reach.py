@@ -1,13 +1,14 @@
-"""Where a drone can fly within its height limit above take-off and its range from the pilot."""
+"""Where a drone can fly within its height limit and its range from the pilot, and over ground of known height."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 import shapely
 
-from ..geo.arrays import Floats
+from ..geo.arrays import Bools, Floats
 from ..geo.routing import MOST_CORNERS, corners_of
 from ..landscape.terrain import Terrain
 from ..values.errors import InputError
@@ -39,7 +40,12 @@ def within_reach(
         return space
 
     highest_m = float(terrain.heights_along(launch[np.newaxis])[0]) + drone.max_height_m - drone.altitude_m
-    too_high = _ground_above(highest_m, space.bounds, terrain)
+
+    def is_too_high(corners_m: Floats) -> Bools:
+        """Between samples, a crest may stand higher than they do, by up to half their greatest difference."""
+        return np.asarray(corners_m.max(axis=0) + np.ptp(corners_m, axis=0) / 2 > highest_m)
+
+    too_high = _ground_where(is_too_high, space.bounds, terrain)
     if shapely.intersects_xy(too_high, *launch):
         raise InputError(
             f"At an altitude of {drone.altitude_m:g} m, the ground around the launch point leaves no room under the "
@@ -49,17 +55,26 @@ def within_reach(
     return space.difference(too_high)
 
 
-def _ground_above(height_m: float, bounds: tuple[float, ...], terrain: Terrain) -> shapely.Geometry:
-    """A polygon of few corners around all such ground, with room for export to move a line."""
+def with_known_ground(space: shapely.Geometry, launches: Floats, terrain: Terrain | None) -> shapely.Geometry:
+    """The part of `space` whose height is known. If a launch point lies outside that, the flight will say so."""
+    if terrain is None or terrain.has_no_gap_in(space):
+        return space
+    unknown = _ground_where(lambda corners_m: np.isnan(corners_m).any(axis=0), space.bounds, terrain)
+    return space if shapely.intersects_xy(unknown, *launches.T).any() else space.difference(unknown)
+
+
+def _ground_where(is_such: Callable[[Floats], Bools], bounds: tuple[float, ...], terrain: Terrain) -> shapely.Geometry:
+    """A polygon of few corners around all such ground, with room for export to move a line.
+
+    `is_such` judges small squares by the heights of their four corners.
+    """
     west, south, east, north = bounds
     step_m = max(terrain.cell_m / _SAMPLES_PER_CELL, max(east - west, north - south) / _MOST_SAMPLES)
     x, y = np.meshgrid(np.arange(west, east + step_m, step_m), np.arange(south, north + step_m, step_m))
     heights_m = terrain.heights_at(np.column_stack([x.ravel(), y.ravel()])).reshape(x.shape)
 
-    # Between samples, a crest may stand higher than they do, by up to half their greatest difference.
     corners_m = np.stack([heights_m[:-1, :-1], heights_m[:-1, 1:], heights_m[1:, :-1], heights_m[1:, 1:]])
-    is_high = corners_m.max(axis=0) + np.ptp(corners_m, axis=0) / 2 > height_m
-    row, column = np.nonzero(np.diff(np.pad(is_high, ((0, 0), (1, 1))), axis=1))
+    row, column = np.nonzero(np.diff(np.pad(is_such(corners_m), ((0, 0), (1, 1))), axis=1))
     runs = shapely.box(x[0, column[::2]], y[row[::2], 0], x[0, column[1::2]], y[row[::2] + 1, 0])
     exact = shapely.union_all(runs)
 

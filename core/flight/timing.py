@@ -7,6 +7,7 @@ for `_LAG_S` and `_SETTLING`, which are fitted to runs of its simulator (docs/ai
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,7 +24,7 @@ _HOVER_BEFORE_LANDING_S = 5.0
 _LANDING_FROM_M = 10.0
 _LANDING_MPS = 0.5
 _SAME_M = 1e-6
-_BISECTIONS = 20
+_NEWTON_STEPS = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,14 +116,18 @@ def _ramp_s(speed_mps: Floats, acceleration_mps2: Floats) -> Floats:
 
 def _peak_mps(legs: _Legs) -> Floats:
     """The top speed, or on a short leg the highest that leaves room to reach it and to brake."""
-    slow_mps = np.zeros_like(legs.top_mps)
-    fast_mps: Floats = np.minimum(legs.top_mps, legs.length_m / _LAG_S)
-    for _ in range(_BISECTIONS):
-        middle_mps = (slow_mps + fast_mps) / 2
-        fits = middle_mps * _ramp_s(middle_mps, legs.acceleration_mps2) <= legs.length_m
-        slow_mps = np.where(fits, middle_mps, slow_mps)
-        fast_mps = np.where(fits, fast_mps, middle_mps)
-    return fast_mps
+    acceleration_mps2 = legs.acceleration_mps2
+    build_up_s = acceleration_mps2 / _JERK_MPS3
+    # The speed times `_ramp_s` is the leg's length. For a long ramp, that is a quadratic in the speed.
+    half_mps = acceleration_mps2 * (build_up_s + _LAG_S) / 2
+    long_mps = np.sqrt(half_mps**2 + legs.length_m * acceleration_mps2) - half_mps
+
+    # For a short one it is a cubic in the speed's root, which Newton's method nears from above.
+    cubic = 2 / math.sqrt(_JERK_MPS3)
+    root = np.minimum(np.cbrt(legs.length_m / cubic), np.sqrt(legs.length_m / _LAG_S))
+    for _ in range(_NEWTON_STEPS):
+        root -= ((cubic * root + _LAG_S) * root**2 - legs.length_m) / ((3 * cubic * root + 2 * _LAG_S) * root)
+    return np.asarray(np.minimum(legs.top_mps, np.where(long_mps > acceleration_mps2 * build_up_s, long_mps, root**2)))
 
 
 def _corner_s(legs: _Legs) -> Floats:

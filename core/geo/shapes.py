@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
+
 import geopandas as gpd
 import numpy as np
 import shapely
 
 from ..values.feedback import Feedback
 from ..values.vocabulary import SEA
-from .arrays import Bools, Geometries, Ints, simple_parts
+from .arrays import Bools, Floats, Geometries, Ints, simple_parts
 
 _SHORE_M = 0.1
 _MARGIN_M = 9
@@ -83,6 +85,18 @@ def clip(geometries: Geometries, area: shapely.Geometry) -> Geometries:
     inner_parts = shapely.intersection(geometries[crossing], area)
     clipped[crossing] = _of_dimension(inner_parts, shapely.get_dimensions(geometries[crossing]))
     return clipped
+
+
+def spots_in(area: shapely.Geometry, count: int) -> Floats:
+    """The points in the area of a square grid that has about `count` in the area's box."""
+    if area.is_empty:
+        return np.zeros((0, 2))
+    west, south, east, north = area.bounds
+    step_m = math.sqrt((east - west) * (north - south) / count)
+    x, y = np.meshgrid(np.arange(west + step_m / 2, east, step_m), np.arange(south + step_m / 2, north, step_m))
+    shapely.prepare(area)
+    is_inside = shapely.contains_xy(area, x, y)
+    return np.column_stack([x[is_inside], y[is_inside]])
 
 
 def _of_dimension(geometries: Geometries, dimensions: Ints) -> Geometries:

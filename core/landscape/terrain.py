@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import shapely
 from scipy.ndimage import map_coordinates
 
 from ..geo.arrays import Bools, Floats, distances_along
@@ -82,6 +83,10 @@ class Terrain:
         """The heights at points, with NaN where none is known."""
         samples = self._sample(xy)
         return np.where(samples.lacking, np.nan, samples.heights_m)
+
+    def has_no_gap_in(self, area: shapely.Geometry) -> bool:
+        """Whether it is sure that each height in the area is known."""
+        return not self._void.any() and bool(np.isfinite(self.heights_at(shapely.get_coordinates(area.envelope))).all())
 
     def around(self, anchors: Floats) -> Relief:
         """For many heights near these points, more quickly than by `heights_at`."""

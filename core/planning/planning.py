@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TypedDict
 
@@ -14,6 +15,7 @@ from ..flight.budget import Budget
 from ..flight.drone import Drone
 from ..flight.flight_notes import report_aircraft
 from ..flight.mission import Mission, PlannerSettings
+from ..flight.plan import Plan
 from ..flight.plan_from_layer import Paths, plan_from_layer
 from ..flight.plan_to_layer import sortie_layer
 from ..geo.arrays import Floats, distances_along
@@ -24,12 +26,15 @@ from ..values.checks import check_choice, check_kind
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.parameters.planning import SEED
-from ..values.planners import planner_names
-from . import patterns, team_patterns, walks
+from ..values.planners import is_own_planner, planner_names
+from ..values.vocabulary import AUTO_SIZE
+from . import mountain_patterns, patterns, team_patterns, walks
+from .altitudes import with_best_altitudes
 from .apart.splitting import one_for_each
-from .optimised.search import optimise
+from .optimised.search import first_plan, optimise
 from .own import run_own_planner
 from .problem import PlanningProblem, Routes
+from .trails import Trails
 
 PUBLISHED_AIRCRAFT = (
     "The published conventions know no aircraft. Name none (in a dialog, set Aircraft to [Not selected]), or use the "
@@ -43,6 +48,8 @@ _ROUTE_PLANNERS = {
     "random": walks.random_walk,
     "lawnmower": team_patterns.lawnmower,
     "square": team_patterns.square,
+    "contour": mountain_patterns.contour,
+    "trails": mountain_patterns.trails,
 }
 
 
@@ -70,6 +77,7 @@ def plan_paths(
     objective: str = "probability",
     effort: float = 1.0,
     heading_deg: float | None = None,
+    preview: Callable[[gpd.GeoDataFrame], None] | None = None,
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> gpd.GeoDataFrame:
     """Plan a line for each drone and sortie. Each starts at its launch point and keeps the budget.
@@ -90,6 +98,8 @@ def plan_paths(
         objective: What the planner optimised maximises: "probability" or "discounted_probability".
         effort: Multiplies the work of the planner optimised.
         heading_deg: Of lawnmower's tracks or square's first leg, clockwise from grid north.
+        preview: Is given the plan so far while optimised works: a first one soon, and a better one as each aircraft
+            is done. Each can be flown. The result is the same without it.
         feedback: Where messages and progress go.
 
     Returns:
@@ -124,20 +134,26 @@ def plan_paths(
         scored_on=scenario,
         mission=mission,
         airspace=airspace,
+        trails=Trails(scenario),
         begun=[drawn.get(at, launch[np.newaxis]) for at, launch in enumerate(airspace.launches)],
         settings=settings,
         seed=seed,
         feedback=feedback,
     )
+    if mission.auto_altitude:
+        problem = with_best_altitudes(problem)
+    _check_ceiling(problem)
     for at, xy in drawn.items():
         _check_drawn_line(xy, problem.budgets[at], problem)
 
-    plan = problem.plan_of(_solved(problem, planner) if mission.aircraft is None else _solved_apart(problem, planner))
+    def show(routes: Routes) -> None:
+        if preview is not None:
+            preview(_layer(problem.plan_of(routes), planner, conventions))
+
+    plan = problem.plan_of(_team_routes(problem, planner, show if preview and planner == "optimised" else None))
     report_aircraft(plan, scenario.landscape, feedback)
     report_sensors(plan, scenario.landscape, feedback)
-    paths = sortie_layer(plan)
-    paths.insert(2, "planner", planner)
-    paths.insert(3, "conventions", conventions)
+    paths = _layer(plan, planner, conventions)
     feedback.progress(1)
     if idle := (paths.groupby("drone")["length_km"].sum() == 0).sum():
         feedback.warn(f"The planner {planner} leaves {idle} of {mission.drones} drones nothing to fly in this area.")
@@ -153,25 +169,57 @@ def describe_paths(paths: gpd.GeoDataFrame) -> str:
     )
 
 
-def _solved(problem: PlanningProblem, planner: str) -> Routes:
+def size_to_plan_in(planner: str, mission: Mission) -> str | None:
+    """Where the user names none. The patterns need a ring, but with an aircraft or a camera optimised needs none."""
+    is_equipped = mission.aircraft is not None or mission.camera is not None or mission.auto_altitude
+    return None if planner == "optimised" and is_equipped else AUTO_SIZE
+
+
+def _layer(plan: Plan, planner: str, conventions: str) -> gpd.GeoDataFrame:
+    paths = sortie_layer(plan)
+    paths.insert(2, "planner", planner)
+    paths.insert(3, "conventions", conventions)
+    return paths
+
+
+def _team_routes(team: PlanningProblem, planner: str, show: Callable[[Routes], None] | None) -> Routes:
+    """Each aircraft is planned for by itself, in an area of its own. `show` is given the plans on the way."""
+    if team.mission.aircraft is None:
+        if show:
+            show(first_plan(team))
+        return _routes(team, planner)
+
+    alone = one_for_each(team.in_reach(), avoids_voids=True) if planner == "optimised" else one_for_each(team)
+    problems = {place: problem for place, problem in enumerate(alone) if problem is not None}
+    routes = [[budget.within(xy, team.airspace.way)[0]] for budget, xy in zip(team.budgets, team.begun, strict=True)]
+    if show:
+        for place, problem in problems.items():
+            [routes[place]] = first_plan(problem)
+    feedback = team.feedback.without_repeats()
+    for place, problem in problems.items():
+        if show:
+            show(routes)
+        step = feedback.part(place / team.mission.drones, (place + 1) / team.mission.drones)
+        [routes[place]] = _routes(replace(problem, feedback=step), planner)
+    return routes
+
+
+def _routes(problem: PlanningProblem, planner: str) -> Routes:
+    if is_own_planner(planner):
+        return problem.as_sorties(run_own_planner(planner, problem))
     if planner == "optimised":
         return optimise(problem, list(_ROUTE_PLANNERS.values()))
-    if planner in _ROUTE_PLANNERS:
-        return problem.as_sorties(_ROUTE_PLANNERS[planner](problem))
-    return problem.as_sorties(run_own_planner(planner, problem))
+    return problem.as_sorties(_ROUTE_PLANNERS[planner](problem))
 
 
-def _solved_apart(team: PlanningProblem, planner: str) -> Routes:
-    """Each aircraft is planned for by itself, in an area of its own."""
-    routes = []
-    feedback = team.feedback.without_repeats()
-    for place, problem in enumerate(one_for_each(team)):
-        if problem is None:
-            routes.append([team.budgets[place].within(team.begun[place], team.airspace.way)[0]])
-        else:
-            step = feedback.part(place / team.mission.drones, (place + 1) / team.mission.drones)
-            routes += _solved(replace(problem, feedback=step), planner)
-    return routes
+def _check_ceiling(problem: PlanningProblem) -> None:
+    for drone in problem.drones:
+        if drone.ceiling_m is not None and drone.altitude_m > drone.ceiling_m and not drone.is_on_foot:
+            raise InputError(
+                f"The altitude of {drone.altitude_m:g} m is above the ceiling of {drone.ceiling_m:g} m. Lower the one, "
+                "or raise the other.",
+                "altitude_m",
+            )
 
 
 def check_batteries(mission: Mission) -> None:

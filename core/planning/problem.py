@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import shapely
 
 from ..flight.airspace import Airspace
 from ..flight.budget import Budget
-from ..flight.drone import Drone
+from ..flight.drone import Drone, Flight
 from ..flight.mission import Mission, PlannerSettings
 from ..flight.plan import Plan
 from ..flight.sorties import keep_inside, sorties_along
@@ -17,6 +18,9 @@ from ..geo.arrays import Floats
 from ..probability.scenario import Scenario
 from ..sensing.sweeps import sensor_of
 from ..values.feedback import Feedback
+from .pace import Pace
+from .trails import Trails
+from .worth import Worth
 
 Routes = list[list[Floats]]
 """For each drone, the vertices of each of its sorties."""
@@ -27,18 +31,22 @@ class PlanningProblem:
     """`scenario` is cut to the polygon to search within; `scored_on` is the map before that cut.
 
     `begun` has the start of each drone's first sortie: its launch point, or a line from there that the user drew.
-    The drones are numbered from `first_number`.
+    The drones are numbered from `first_number`. `teammates` are the flights of other drones that are planned already.
+    `altitudes_m` are those that were chosen for the drones, in place of the mission's.
     """
 
     scenario: Scenario
     scored_on: Scenario
     mission: Mission
     airspace: Airspace
+    trails: Trails
     begun: list[Floats]
     settings: PlannerSettings
     seed: int
     feedback: Feedback
     first_number: int = 1
+    teammates: tuple[Flight, ...] = ()
+    altitudes_m: tuple[float, ...] = ()
 
     @cached_property
     def rng(self) -> np.random.Generator:
@@ -46,8 +54,11 @@ class PlanningProblem:
 
     @cached_property
     def drones(self) -> list[Drone]:
-        drones = [Drone.of(self.mission, index) for index in range(self.mission.drones)]
+        drones = [Drone.of(self._mission_of(index), index) for index in range(self.mission.drones)]
         return [replace(drone, name=str(self.first_number + index)) for index, drone in enumerate(drones)]
+
+    def _mission_of(self, place: int) -> Mission:
+        return replace(self.mission, altitude_m=self.altitudes_m[place]) if self.altitudes_m else self.mission
 
     @cached_property
     def budgets(self) -> list[Budget]:
@@ -56,7 +67,26 @@ class PlanningProblem:
     @cached_property
     def radius_m(self) -> float:
         """Half the width of the narrowest swath."""
-        return sensor_of(self.mission).swath_m / 2
+        return min(sensor_of(drone).swath_m for drone in self.drones) / 2
+
+    @cached_property
+    def worth(self) -> Worth:
+        """To the first drone's sensor, beside its teammates' flights and the lines that the user drew."""
+        landscape = self.scored_on.landscape
+        drawn = [
+            drone.fly_evenly(xy, landscape) for drone, xy in zip(self.drones, self.begun, strict=True) if len(xy) > 1
+        ]
+        return Worth.of(self.scored_on, sensor_of(self.drones[0]), [*self.teammates, *drawn])
+
+    @cached_property
+    def pace(self) -> Pace:
+        """The first drone's."""
+        return Pace(self.drones[0], self.scored_on.landscape.terrain, self.airspace.launches[0])
+
+    @property
+    def discount_rate_per_s(self) -> float:
+        """How fast the objective discounts a find."""
+        return self.mission.discount_rate_per_s if self.settings.objective == "discounted_probability" else 0.0
 
     @property
     def spacing_m(self) -> float:
@@ -71,6 +101,56 @@ class PlanningProblem:
     def range_m(self) -> float:
         """The most that one drone can fly in all its sorties."""
         return self.mission.budget_m * self.mission.sorties
+
+    @cached_property
+    def area(self) -> shapely.Geometry:
+        """The part of the search area that the drones may search."""
+        area = self.scenario.search_area
+        return area if self.airspace.area is None else shapely.buffer(area.intersection(self.airspace.area), 0)
+
+    def radius_holding(self, area_m2: float) -> float:
+        """How far from the IPP the area reaches this size, or the whole search area's radius if it never does."""
+        ipp = shapely.Point(self.scenario.ipp_xy)
+        small_m = 0.0
+        large_m = self.scenario.radius_m
+        while large_m - small_m > self.spacing_m / 4:
+            middle_m = (small_m + large_m) / 2
+            if self.area.intersection(ipp.buffer(middle_m)).area < area_m2:
+                small_m = middle_m
+            else:
+                large_m = middle_m
+        return large_m
+
+    @property
+    def swaths(self) -> float:
+        """How far the team can fly, in track spacings."""
+        return self.mission.drones * self.range_m / self.spacing_m
+
+    @property
+    def coverable_m2(self) -> float:
+        """The ground that the team could search, flying straight and level."""
+        return self.swaths * self.spacing_m**2
+
+    def in_reach(self) -> PlanningProblem:
+        """The problem without the ground from which no drone could come home."""
+        launches_m = np.hypot(*(self.airspace.launches - self.scenario.ipp_xy).T)
+        radius_m = float(launches_m.max()) + self.mission.budget_m / 2 + 2 * self.radius_m + self.scenario.grid.cell_m
+        return replace(
+            self, scenario=self.scenario.within_radius(radius_m), scored_on=self.scored_on.within_radius(radius_m)
+        )
+
+    def alone(self, place: int) -> PlanningProblem:
+        """That of the drone at `place` by itself, with its share of the effort."""
+        return replace(
+            self,
+            mission=self._mission_of(place).alone(place),
+            altitudes_m=(),
+            airspace=replace(self.airspace, launches=self.airspace.launches[place : place + 1]),
+            begun=[self.begun[place]],
+            settings=replace(self.settings, effort=max(self.settings.effort / self.mission.drones, 0.01)),
+            seed=self.seed + place,
+            first_number=self.first_number + place,
+        )
 
     def as_sorties(self, routes: list[Floats]) -> Routes:
         """A route per drone, held to all constraints. With the conventions `published`, a drone starts on its route."""

@@ -11,18 +11,23 @@ import shapely
 from ..flight.sorties import joined, keep_inside
 from ..geo.arrays import Floats, polygon_edges, simple_parts
 from ..geo.lines import equal_pieces
+from ..geo.shapes import spots_in
 from .patterns import check_size
 from .problem import PlanningProblem
+
+_SLOPE_SPOTS = 3_000
 
 
 def lawnmower(problem: PlanningProblem) -> list[Floats]:
     """Parallel tracks over the area, in a piece per drone. Each track is followed by the nearest that is left."""
     check_size(problem)
-    area = _area(problem)
+    area = problem.area
     spacing_m = problem.spacing_m
     heading_deg = problem.settings.heading_deg
     if heading_deg is None:
         heading_deg = _heading_of_fewest_tracks(area, spacing_m)
+        if problem.pace.minds_terrain:
+            heading_deg = _quickest_heading(problem, heading_deg)
     problem.feedback.info(f"The tracks run on a heading of {heading_deg % 180:.0f}°, by the map's grid.")
 
     tracks = _tracks(area, heading_deg, spacing_m)
@@ -41,16 +46,8 @@ def square(problem: PlanningProblem) -> list[Floats]:
     bearings = np.radians((problem.settings.heading_deg or 0) + 90 * legs)
     steps = lengths_m[:, np.newaxis] * np.column_stack([np.sin(bearings), np.cos(bearings)])
     route = np.concatenate([[[0, 0]], steps.cumsum(axis=0)]) + problem.scenario.ipp_xy
-    airspace = replace(problem.airspace, area=_area(problem))
+    airspace = replace(problem.airspace, area=problem.area)
     return equal_pieces(keep_inside(route, airspace), problem.mission.drones)
-
-
-def _area(problem: PlanningProblem) -> shapely.Geometry:
-    """The part of the search area that the drones may search."""
-    area = problem.scenario.search_area
-    if problem.airspace.area is None:
-        return area
-    return shapely.buffer(area.intersection(problem.airspace.area), 0)
 
 
 def _axes(heading_deg: float) -> Floats:
@@ -101,6 +98,27 @@ def _offsets(low_m: float, high_m: float, spacing_m: float) -> Floats:
     """Where the tracks lie across the heading: as few as cover `low_m` to `high_m`, centred on that width."""
     count = max(1, math.ceil((high_m - low_m) / spacing_m - 1e-6))
     return (low_m + high_m) / 2 + (np.arange(count) - (count - 1) / 2) * spacing_m
+
+
+def _quickest_heading(problem: PlanningProblem, usual_deg: float) -> float:
+    """Of `usual_deg` and every fifth degree, that on which the area takes least time, with its climbs and turns."""
+    pace = problem.pace
+    area = problem.area
+    spacing_m = problem.spacing_m
+    spots = spots_in(area, _SLOPE_SPOTS)
+    slopes = np.nan_to_num(pace.slopes_at(spots, spacing_m))
+    starts, ends, _ = polygon_edges(simple_parts(np.array([area]))[0])
+    turn_back_s = 2 * pace.turn_s(np.array(math.pi / 2)) + pace.drone.seconds_for(spacing_m)
+
+    def time_s(heading_deg: float) -> float:
+        """Half of the tracks run each way."""
+        along, across = _axes(heading_deg)
+        rise = slopes @ along
+        per_metre_s = pace.straight_s(np.ones(2 * len(rise)), np.concatenate([rise, -rise])).mean()
+        tracks = np.abs((ends - starts) @ across).sum() / 2 / spacing_m
+        return float(area.area / spacing_m * per_metre_s + tracks * turn_back_s)
+
+    return float(min([usual_deg, *range(0, 180, 5)], key=time_s)) if len(spots) else usual_deg
 
 
 def _heading_of_fewest_tracks(area: shapely.Geometry, spacing_m: float) -> float:

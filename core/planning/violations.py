@@ -71,6 +71,8 @@ def _of_settings(plan: Plan, mission: Mission) -> Iterator[str]:
     if other_cameras := [drone.camera for drone in drones if drone.camera not in usual_cameras]:
         yield "has no camera" if other_cameras[0] is None else f"has the camera {other_cameras[0]}"
     for key, words in (("altitude_m", "flies at {:g} m"), ("fov_deg", "sees {:g}°"), ("speed_mps", "flies {:g} m/s")):
+        if key == "altitude_m" and mission.auto_altitude:
+            continue
         usual = getattr(mission, key)
         values = [getattr(drone, key) for drone in drones if key != "fov_deg" or drone.camera is None]
         if others := [value for value in values if not math.isclose(value, usual, rel_tol=1e-6)]:

@@ -231,6 +231,10 @@ class Scenario:
                 f"The {size} ring has a radius of {radius_m / 1000:g} km, but the map ends at "
                 f"{self.radius_m / 1000:g} km. The whole map is used; build it at a larger size to search farther."
             )
+        return self.within_radius(radius_m)
+
+    def within_radius(self, radius_m: float) -> Scenario:
+        """The part of the map within a distance of the IPP."""
         if radius_m >= self.radius_m:
             return self
         grid, window = self.grid.crop(self.ipp_xy, radius_m)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .errors import MissingPackageError
 
-REQUIRED = ("numpy", "scipy", "shapely", "pandas", "pyproj", "pyogrio", "geopandas", "matplotlib")
+REQUIRED = ("numpy", "scipy", "shapely", "pandas", "pyproj", "pyogrio", "geopandas", "matplotlib", "contourpy")
 # With what takes each one's place.
 OPTIONAL = {"rasterio": "GDAL's own Python package", "osgeo": "rasterio", "osmnx": "QGIS's network manager"}
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from .checks import check_choice
 from .errors import InputError, PlannerError
-from .vocabulary import BUILT_IN_PLANNERS
+from .vocabulary import BUILT_IN_PLANNERS, MOUNTAIN_PLANNERS
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
@@ -29,8 +29,8 @@ def register_planner(name: str, planner: OwnPlanner) -> None:
     """Offer a planner of your own wherever the built-in ones are, for as long as Python runs.
 
     Args:
-        name: What it is chosen by: a text without commas or outer spaces, and no built-in planner's name. A second
-            call with the same name replaces the first.
+        name: What it is chosen by: a text without commas or outer spaces, and no built-in planner's name, but for
+            "contour" and "trails", which yours then replaces. A second call with the same name replaces the first.
         planner: A function of the `Scenario`, the `Mission` and a numpy random generator. It returns a line per drone,
             in metres in the scenario's CRS: shapely lines, or sequences of x and y. `plan_paths` holds them to the
             budget and the zones.
@@ -46,7 +46,7 @@ def register_planner(name: str, planner: OwnPlanner) -> None:
     """
     if not isinstance(name, str) or not name or name != name.strip() or "," in name:
         raise InputError(f"{name!r} cannot name a planner. Give a text without commas or outer spaces.", "planner")
-    if name in BUILT_IN_PLANNERS:
+    if name in BUILT_IN_PLANNERS and name not in MOUNTAIN_PLANNERS:
         raise InputError(f"“{name}” is a built-in planner. Give yours another name.", "planner")
     if not callable(planner):
         raise InputError(f"The planner “{name}” is not a function. Give one of scenario, mission and rng.", "planner")
@@ -68,6 +68,13 @@ def planner_names() -> list[str]:
         True
     """
     return list(dict.fromkeys([*BUILT_IN_PLANNERS, *_installed(), *_registered]))
+
+
+def is_own_planner(name: str) -> bool:
+    """Users had planners called contour and trails before those were built in, and theirs still come first."""
+    return name not in BUILT_IN_PLANNERS or (
+        name in MOUNTAIN_PLANNERS and (name in _registered or name in _installed())
+    )
 
 
 def own_planner(name: str) -> OwnPlanner:

@@ -26,12 +26,15 @@ class PlanPaths(Algorithm):
             id="planpaths",
             title=tr("Plan paths"),
             group="search",
-            tags=tr("route,flight,coverage,pattern,optimised,lawnmower,square,spiral,concentric,pizza,greedy,no-fly"),
+            tags=tr(
+                "route,flight,coverage,pattern,optimised,lawnmower,square,contour,trails,spiral,pizza,greedy,no-fly"
+            ),
             help=tr(
                 "Plans a line for each drone and sortie, within its budget and around no-fly zones.\n\n"
-                "optimised searches for the best routes. Without an aircraft, it plans for the whole team and never "
-                "scores less than another built-in planner. lawnmower "
-                "flies parallel tracks, and square the expanding square.\n\n"
+                "optimised searches for the routes that find most, given the hills, the trees, each drone's camera and "
+                "any earlier search. With an aircraft or a camera, the size auto lets it go wherever the battery "
+                "reaches. lawnmower flies parallel tracks, square the expanding square, contour the contours around "
+                "the IPP, and trails the trails, roads and streams.\n\n"
                 "The rest are the paper's baselines. spiral and concentric cut one pattern into a piece per drone. "
                 "pizza gives each drone a wedge. greedy steps to the best neighbouring cell, and random to any.\n\n"
                 "With an aircraft, each sortie comes home on its battery, in still air, and each drone gets an area of "
@@ -57,7 +60,7 @@ class PlanPaths(Algorithm):
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.files.planner_files import choose_planner
-        from ...core.planning.planning import describe_paths, plan_paths
+        from ...core.planning.planning import describe_paths, plan_paths, size_to_plan_in
         from ...core.reports import styles
 
         mission = inputs.mission("plan")
@@ -65,7 +68,7 @@ class PlanPaths(Algorithm):
         if file := inputs.path("PLANNER_FILE"):
             planner = choose_planner(str(file), planner).name
         paths = plan_paths(
-            inputs.scenario(feedback),
+            inputs.scenario(feedback, size_to_plan_in(planner, mission)),
             planner,
             mission,
             inputs.integer("SEED"),

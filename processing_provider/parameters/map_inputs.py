@@ -183,11 +183,12 @@ class MapInputs(LayerInputs):
         server = self._run.thread.call(tile_server, self._run.has("REFRESH") and self.flag("REFRESH"), WORLDCOVER)
         return CanopySource.given([*rasters, DOWNLOAD], unit, server)
 
-    def scenario(self, feedback: Feedback) -> Scenario:
-        """The raster MAP, cut to SIZE."""
+    def scenario(self, feedback: Feedback, auto_size: str | None = AUTO_SIZE) -> Scenario:
+        """The raster MAP, cut to SIZE. `auto_size` is what that means by auto, and None the whole map."""
         source = self.raster("MAP")
         size = self.choice("SIZE") if self._run.has("SIZE") else WHOLE_MAP
-        whole = size == WHOLE_MAP or (size == AUTO_SIZE and (self.is_given("WITHIN") or self.is_given("WITHIN_LAYERS")))
+        needs_no_ring = auto_size is None or self.is_given("WITHIN") or self.is_given("WITHIN_LAYERS")
+        whole = size == WHOLE_MAP or (size == AUTO_SIZE and needs_no_ring)
         scenario = load_scenario(source, None if whole else size, ipp=self.ipp(), feedback=feedback)
         is_temporary = Path(self._run.thread.call(QgsProcessingUtils.tempFolder)) in Path(source).parents
         return replace(scenario, name="") if is_temporary else scenario

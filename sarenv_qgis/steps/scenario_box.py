@@ -84,8 +84,9 @@ class ScenarioBox(Box):
         answer = QLabel(objectName="why_answer", textFormat=Qt.TextFormat.RichText, wordWrap=True, visible=False)
         tool.explained.connect(answer.setText)
         tool.explained.connect(answer.show)
-        tool.deactivated.connect(answer.hide)
-        self.search.stage_changed.connect(answer.hide)
+        for outdated in (tool.deactivated, self.search.stage_changed):
+            outdated.connect(answer.clear)  # opening the box shows all that is in it
+            outdated.connect(answer.hide)
         self.follow(button, lambda: button.setEnabled(bool(self.search.state.map)))
         self.add_row(button)
         self.add_row(answer)

@@ -82,6 +82,7 @@ def test_build_makes_the_empirical_map_of_the_subject_and_a_click_says_why(build
     wait(0.2)
     builder.press("why")
     builder.click(0, 300)
-    wait_until(builder["why_answer"].isVisible)
+    wait_until(builder["why_answer"].text)
+    assert builder["why_answer"].isVisible()
     assert "0.30 km from the IPP, for the profile dementia" in builder["why_answer"].text()
     assert " m away" in builder["why_answer"].text()

@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 
 from ...flight.airspace import GUARD_M, Airspace
-from ...flight.reach import within_reach
+from ...flight.reach import with_known_ground, within_reach
 from ...geo.arrays import Bools, Floats
 from ...probability.scenario import Scenario
 from ...values.errors import InputError
@@ -23,10 +23,11 @@ _NOTABLE_SHARE = 0.005
 _SMALL_SHARE = 0.25  # of an equal share
 
 
-def one_for_each(team: PlanningProblem) -> list[PlanningProblem | None]:
+def one_for_each(team: PlanningProblem, avoids_voids: bool = False) -> list[PlanningProblem | None]:
     """None stands for a drone that can reach no ground of its own."""
     world = _world(team)
-    claims = _claims(team, world)
+    space = world if team.airspace.free is None else world.intersection(team.airspace.free)
+    claims = _claims(team, _without_voids(team, space) if avoids_voids else space)
     if len(claims) == 1:
         areas = [OwnArea(free=claims[0].reachable(world), ground=world)]
     else:
@@ -51,8 +52,17 @@ def _world(team: PlanningProblem) -> shapely.Geometry:
     return box.buffer(_BEYOND_M + 2 * team.mission.no_fly_margin_m, join_style="mitre")
 
 
-def _claims(team: PlanningProblem, world: shapely.Geometry) -> list[Claim]:
-    space = world if team.airspace.free is None else world.intersection(team.airspace.free)
+def _without_voids(team: PlanningProblem, space: shapely.Geometry) -> shapely.Geometry:
+    known = with_known_ground(space, np.concatenate(team.begun), team.scored_on.landscape.terrain)
+    if known is not space and (area_m2 := team.area.intersection(space).difference(known).area) > 1:
+        team.feedback.warn(
+            f"The elevation has no height for about {area_m2 / 1e6:,.2g} km² of the search area, so the drones keep "
+            "away from that. Add a raster that covers it, or download the elevation."
+        )
+    return known
+
+
+def _claims(team: PlanningProblem, space: shapely.Geometry) -> list[Claim]:
     feedback = team.feedback.without_repeats()
     by_launch: dict[bytes, shapely.Geometry] = {}
     claims = []
@@ -77,6 +87,8 @@ def _targets(team: PlanningProblem, claims: list[Claim]) -> Floats:
 
     # Far ground is worth less, by the share of a sortie that the way there and back takes.
     worth = scenario.probability.take(cells) * np.maximum(1 - 2 * way_m / team.mission.budget_m, 0)
+    if team.mission.camera is not None and (gaps := team.scored_on.landscape.gaps) is not None:
+        worth *= gaps.take(team.scored_on.grid.cells_at(centres))
     searched_m2 = _COVERED_SHARE * sum(claim.range_m for claim in claims) * team.spacing_m
     best = np.argsort(-worth)[: math.ceil(searched_m2 / scenario.grid.cell_area_m2)]
     best = best[worth[best] > 0]
@@ -100,15 +112,10 @@ def _alone(team: PlanningProblem, place: int, own: OwnArea) -> PlanningProblem |
     if not _holds(area, whole.grid.centres(np.flatnonzero(whole.probability))).any():
         return None
     return replace(
-        team,
+        team.alone(place),
         scenario=_within(whole, own.ground),
         scored_on=_within(team.scored_on, own.ground),
-        mission=team.mission.alone(place),
         airspace=airspace,
-        begun=[team.begun[place]],
-        settings=replace(team.settings, effort=max(team.settings.effort / team.mission.drones, 0.01)),
-        seed=team.seed + place,
-        first_number=place + 1,
     )
 
 

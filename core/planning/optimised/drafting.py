@@ -1,4 +1,4 @@
-"""A first plan for the whole team, annealed on the best of several lattices."""
+"""A draft for the whole team, annealed on the best of several lattices."""
 
 from __future__ import annotations
 
@@ -35,8 +35,8 @@ class _Stage:
     is_last: bool
 
 
-def draft(problem: PlanningProblem, budget_m: float, stages: int, share: float, feedback: Feedback) -> list[Sortie]:
-    """Sorties of `budget_m`, for a `share` of the effort.
+def draft(problem: PlanningProblem, pace: float, stages: int, share: float, feedback: Feedback) -> list[Sortie]:
+    """Sorties that are flown at a share `pace` of the full speed, for a `share` of the effort.
 
     More `stages` plan the early flying first, which favours early finds.
 
@@ -44,8 +44,8 @@ def draft(problem: PlanningProblem, budget_m: float, stages: int, share: float, 
     2. On that lattice, anneal each stage on what the earlier ones have left, and add its routes to the sorties.
     3. Bring the sorties home, and put each drone's richest first.
     """
-    sorties = unflown_sorties(problem, budget_m)
-    schedule = _schedule(problem, sorties, stages)
+    sorties = unflown_sorties(problem)
+    schedule = _schedule(problem, sorties, pace, stages)
     moves, tries = _effort(problem, share)
     moves /= len(schedule)
     lattice, annealer = _best_lattice(problem, sorties, schedule[0], tries, moves / 2, feedback.part(0, 0.5))
@@ -67,11 +67,11 @@ def draft(problem: PlanningProblem, budget_m: float, stages: int, share: float, 
     return _richest_first([_completed(problem, sortie) for sortie in sorties], earned, problem.mission.sorties)
 
 
-def _schedule(problem: PlanningProblem, sorties: list[Sortie], stages: int) -> list[_Stage]:
+def _schedule(problem: PlanningProblem, sorties: list[Sortie], pace: float, stages: int) -> list[_Stage]:
     """One stage for all sorties or else at least `stages`: every drone's first sortie piece by piece, then the next."""
     per_drone = problem.mission.sorties
     pieces = math.ceil(stages / per_drone)
-    left_m = [max(sortie.budget_m - distances_along(sortie.xy)[-1], 0) for sortie in sorties]
+    left_m = [max(pace * sortie.budget_m - distances_along(sortie.xy)[-1], 0) for sortie in sorties]
     if stages == 1:
         groups = [range(len(sorties))]
     else:
@@ -85,7 +85,7 @@ def _schedule(problem: PlanningProblem, sorties: list[Sortie], stages: int) -> l
 
 def _effort(problem: PlanningProblem, share: float) -> tuple[float, int]:
     """How many moves to anneal with, and how many lattices to try. Both follow the nodes that the team can visit."""
-    nodes = problem.mission.drones * problem.range_m / problem.spacing_m
+    nodes = problem.swaths
     size_factor = min(max(1, math.sqrt(nodes / _USUAL_NODES)), 10)
     moves = min(_MOVES * share * size_factor, 2_000 * nodes) * problem.settings.effort
     tries = max(2, min(12, round(moves / nodes / 130)))
@@ -130,10 +130,12 @@ def _richest_first(sorties: list[Sortie], earned: Floats, per_drone: int) -> lis
     return ordered
 
 
-def unflown_sorties(problem: PlanningProblem, budget_m: float) -> list[Sortie]:
+def unflown_sorties(problem: PlanningProblem) -> list[Sortie]:
     """Every sortie of every drone, as far as it is given: its launch point, or for a first sortie any drawn line."""
     mission = problem.mission
-    cycle_s = problem.drones[0].budget_s + mission.turnaround_s
+    drone = problem.drones[0]
+    cycle_s = drone.budget_s + mission.turnaround_s
+    budget_m = drone.budget_m if drone.aircraft is None else drone.metres_in(drone.budget_s - drone.up_and_down_s)
     sorties = []
     for begun in problem.begun:
         for number in range(mission.sorties):

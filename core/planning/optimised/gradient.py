@@ -1,6 +1,6 @@
 """How the score changes when a vertex of a sortie moves.
 
-Moving a path moves the edge of its swath, which gains the density there, unless another swath covers that ground.
+Moving a path moves the edge of its swath, which gains the density there, less what other passes detect of it.
 """
 
 from __future__ import annotations
@@ -11,12 +11,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ...geo.arrays import Floats, Ints, expand
+from ...geo.arrays import Floats, Ints, distances_along, expand
 from ..problem import PlanningProblem
-from .field import density_at
 from .legs import Legs
 
 _SAMPLE_RADII = 0.9  # the most between samples along a leg
+_NEIGHBOURS = 8
+_USUAL_CHORD_RADII = 1.8  # how long a pass keeps a spot in view
 _ARC_STEP = 0.8  # radians
 _QUARTER_TURN_LEFT = np.array([[0, 1], [-1, 0]])
 
@@ -42,47 +43,41 @@ class _ArcSamples:
     piece_m: Floats
 
 
-def score_gradient(problem: PlanningProblem, legs: Legs, start_s: Floats, softness_m: float) -> tuple[Floats, Floats]:
-    """The score's gradient at each vertex, and the density there as discounted by time.
+def score_gradient(
+    problem: PlanningProblem, legs: Legs, costs_m: Floats, start_s: Floats, softness_m: float
+) -> tuple[Floats, Floats, Floats]:
+    """The score's gradient at each vertex, the discounted density there, and what delaying each leg costs.
 
     1. Sample the swath's edge: to both sides of each leg, and on the arcs around corners and ends.
     2. Each sample pulls outwards with what the score would gain there.
     3. Share the pulls out to the vertices.
-    4. With a discount, add that a longer leg delays all that follows it.
 
-    `start_s` is when each sortie starts. Ground counts as covered by degrees, fully at `softness_m` inside a swath.
+    `costs_m` is each leg's time, and a delay is counted likewise, as metres of straight and level flight. `start_s` is
+    when each sortie starts. Ground counts as covered by degrees, fully at `softness_m` inside a swath.
     """
-    rate_per_m = _discount_rate_per_m(problem)
-    discount = np.exp(-rate_per_m * _mission_distances_m(problem, legs, start_s))
-    on_legs = _sample_legs(legs, problem.radius_m, discount, rate_per_m)
+    rate_per_m = problem.drones[0].seconds_for(problem.discount_rate_per_s)
+    discount = np.exp(-rate_per_m * _mission_distances_m(problem, legs, costs_m, start_s))
+    on_legs = _sample_legs(legs, problem.radius_m, discount)
     on_arcs = _sample_arcs(legs, problem.radius_m)
     left_pull, right_pull, arc_pull = _pulls(problem, legs, on_legs, on_arcs, discount, softness_m)
 
     sideways = on_legs.left * ((left_pull - right_pull) * on_legs.piece_m)[:, np.newaxis]
     gradient = legs.onto_vertices(legs.first[on_legs.leg], sideways * (1 - on_legs.share), sideways * on_legs.share)
     np.add.at(gradient, on_arcs.vertex, on_arcs.outward * (arc_pull * on_arcs.piece_m)[:, np.newaxis])
-    if rate_per_m:
-        gradient += _delay_gradient(problem, legs, on_legs, rate_per_m)
-    return gradient, density_at(problem.scored_on, legs.xy) * discount
+    delay_costs = rate_per_m * _found_later(problem, legs, on_legs) if rate_per_m else np.zeros(len(legs.first))
+    return gradient, problem.worth.at(legs.xy) * discount, delay_costs
 
 
-def _discount_rate_per_m(problem: PlanningProblem) -> float:
-    """How fast the objective discounts a find, per metre flown before it."""
-    if problem.settings.objective != "discounted_probability":
-        return 0.0
-    return problem.drones[0].seconds_for(problem.mission.discount_rate_per_s)
-
-
-def _mission_distances_m(problem: PlanningProblem, legs: Legs, start_s: Floats) -> Floats:
+def _mission_distances_m(problem: PlanningProblem, legs: Legs, costs_m: Floats, start_s: Floats) -> Floats:
     """The time at each vertex since the mission's start, as the distance that a drone flies in that time."""
-    leaving_m = np.bincount(legs.first, legs.length_m, len(legs.xy))
+    leaving_m = np.bincount(legs.first, costs_m, len(legs.xy))
     along_all_m = np.concatenate([[0], leaving_m.cumsum()[:-1]])
     first_of_sortie = np.searchsorted(legs.sortie, legs.sortie)
     start_m = np.array([problem.drones[0].metres_in(seconds) for seconds in start_s])
     return np.asarray(along_all_m + (start_m[legs.sortie] - along_all_m[first_of_sortie]))
 
 
-def _sample_legs(legs: Legs, radius_m: float, discount: Floats, rate_per_m: float) -> _LegSamples:
+def _sample_legs(legs: Legs, radius_m: float, discount: Floats) -> _LegSamples:
     counts = np.ceil(legs.length_m / (_SAMPLE_RADII * radius_m)).astype(int)
     leg, place = expand(counts)
     share = (place + 0.5) / counts[leg]
@@ -93,7 +88,7 @@ def _sample_legs(legs: Legs, radius_m: float, discount: Floats, rate_per_m: floa
         xy=legs.xy[first] + share[:, np.newaxis] * legs.vector[leg],
         left=legs.direction[leg] @ _QUARTER_TURN_LEFT,
         piece_m=(legs.length_m / counts)[leg],
-        discount=discount[first] * np.exp(-rate_per_m * share * legs.length_m[leg]),
+        discount=discount[first] + share * (discount[first + 1] - discount[first]),
     )
 
 
@@ -134,24 +129,41 @@ def _pulls(
         ]
     )
     paths = cKDTree(np.concatenate([on_legs.xy, legs.xy]), balanced_tree=False, compact_nodes=False)
-    gap_m, nearest = paths.query(edge_xy, distance_upper_bound=radius_m * 1.001)
-    uncovered = np.clip(1 + (np.minimum(gap_m, radius_m) - radius_m) / softness_m, 0, 1)
+    neighbours = _NEIGHBOURS if problem.worth.missed else 1
+    gaps_m, near = paths.query(edge_xy, [*range(1, neighbours + 1)], distance_upper_bound=radius_m * 1.001)
+    uncovered = np.clip(1 + (np.minimum(gaps_m[:, 0], radius_m) - radius_m) / softness_m, 0, 1)
+    missed = _missed_by_others(problem, legs, on_legs, on_arcs, near) if problem.worth.missed else 0
 
-    # Covered ground gains only by being seen sooner. Where no path is near, `nearest` points at the final 0.
+    # Covered ground gains what the other passes miss, or by being seen sooner. With no path near, `near` is the last.
     own_discount = np.concatenate([on_legs.discount, on_legs.discount, discount[on_arcs.vertex]])
-    other_discount = np.concatenate([on_legs.discount, discount, [0]])[nearest]
-    weight = uncovered * own_discount + (1 - uncovered) * np.maximum(own_discount - other_discount, 0)
-    pulls = density_at(problem.scored_on, edge_xy) * weight
+    other_discount = np.concatenate([on_legs.discount, discount, [0]])[near[:, 0]]
+    if_covered = own_discount - (1 - missed) * np.minimum(own_discount, other_discount)
+    pulls = problem.worth.at(edge_xy, is_smooth=False) * (uncovered * own_discount + (1 - uncovered) * if_covered)
     return np.split(pulls, [len(on_legs.leg), 2 * len(on_legs.leg)])
 
 
-def _delay_gradient(problem: PlanningProblem, legs: Legs, on_legs: _LegSamples, rate_per_m: float) -> Floats:
-    """The part of the gradient that comes from a longer leg delaying all that its sortie earns after it."""
-    density = density_at(problem.scored_on, on_legs.xy)
+def _missed_by_others(
+    problem: PlanningProblem, legs: Legs, on_legs: _LegSamples, on_arcs: _ArcSamples, near: Ints
+) -> Floats:
+    """The share that is still to be found at each sample of the edge, given the samples of the paths `near` it.
+
+    Nothing is, where the pass that the sample belongs to covers it already, as on the inside of a turn.
+    """
+    radius_m = problem.radius_m
+    vertices_m = distances_along(legs.xy)
+    samples_m = vertices_m[legs.first[on_legs.leg]] + on_legs.share[:, 0] * legs.length_m[on_legs.leg]
+    own_m = np.concatenate([samples_m, samples_m, vertices_m[on_arcs.vertex]])
+    nearest_m = np.concatenate([samples_m, vertices_m, [np.inf]])[near[:, 0]]
+    length_in_view_m = np.concatenate([on_legs.piece_m, np.zeros(len(legs.xy) + 1)])[near].sum(axis=1)
+    passes = np.maximum(length_in_view_m / (_USUAL_CHORD_RADII * radius_m), 1)
+    return np.where(np.abs(nearest_m - own_m) > 2 * radius_m, problem.worth.missed**passes, 0)
+
+
+def _found_later(problem: PlanningProblem, legs: Legs, on_legs: _LegSamples) -> Floats:
+    """What each leg's sortie earns after the leg's middle."""
+    density = problem.worth.at(on_legs.xy)
     by_sample = density * on_legs.discount * on_legs.piece_m * 2 * problem.radius_m
     by_leg = np.bincount(on_legs.leg, by_sample, len(legs.first))
     sortie = legs.sortie[legs.first]
     to_end_of_sortie = np.bincount(sortie, by_leg).cumsum()[sortie]
-    after_middle_of_leg = to_end_of_sortie - by_leg.cumsum() + by_leg / 2
-    shortening = legs.direction * (rate_per_m * after_middle_of_leg)[:, np.newaxis]
-    return legs.onto_vertices(legs.first, shortening, -shortening)
+    return np.asarray(to_end_of_sortie - by_leg.cumsum() + by_leg / 2)

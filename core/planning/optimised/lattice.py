@@ -6,11 +6,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-import shapely
 
 from ...geo.arrays import Bools, Floats
 from ..problem import PlanningProblem
-from .field import density_at
 
 _MOST_NODES_ACROSS = 600
 _FAR = 1e9
@@ -18,7 +16,7 @@ _FAR = 1e9
 
 @dataclass(frozen=True, eq=False)
 class Lattice:
-    """Nodes by flat index. `value` is the probability of the square around a node.
+    """Nodes by flat index. `value` is what a pass detects in the square around a node.
 
     `steps[node]` lists the changes of index that lead to a neighbour without leaving the area.
     """
@@ -56,19 +54,12 @@ def lay_lattice(problem: PlanningProblem, angle: float, shift: Floats) -> Lattic
 
 
 def _node_values(problem: PlanningProblem, xy: Floats, usable: Bools, axes: Floats) -> Floats:
-    """The probability of the square around each node, from 3 by 3 samples, less what the drawn lines see of it."""
+    """What a pass detects in the square around each node, from 3 by 3 samples."""
     spacing_m = problem.spacing_m
     value = np.zeros(len(xy))
     thirds = np.mgrid[-1:2, -1:2].reshape(2, -1).T / 3
     for offset in thirds @ axes:
-        value[usable] += density_at(problem.scenario, xy[usable] + offset) * spacing_m**2 / 9
-
-    drawn_lines = [shapely.linestrings(begun) for begun in problem.begun if len(begun) > 1]
-    for line in drawn_lines:
-        shapely.prepare(line)
-        nodes = np.flatnonzero(value)
-        near = nodes[shapely.dwithin(line, shapely.points(xy[nodes]), spacing_m)]
-        value[near] *= shapely.distance(line, shapely.points(xy[near])) / spacing_m
+        value[usable] += problem.worth.at(xy[usable] + offset) * spacing_m**2 / 9
     return value
 
 

@@ -1,4 +1,4 @@
-"""Moving the vertices of all sorties freely, up the gradient of the score and at constant length."""
+"""Moving the vertices of all sorties freely, up the gradient of the score and in constant time."""
 
 from __future__ import annotations
 
@@ -11,10 +11,11 @@ import shapely
 from ...geo.arrays import Bools, Floats, expand
 from ...values.feedback import Feedback
 from ..problem import PlanningProblem
+from .costs import cost_gradients, costs_m
 from .gradient import score_gradient
 from .legs import Legs
 
-_MOMENTUM = 0.7
+_MOMENTUM = 0.8
 _MOST_GROWTH = 0.002  # the share of its budget by which a short sortie is lengthened in a step
 _MOST_STRIDES = 3  # that a vertex moves in a step
 _TINY = 1e-30  # keeps a divisor from 0
@@ -24,7 +25,7 @@ _TINY = 1e-30  # keeps a divisor from 0
 class Sortie:
     """A path whose first `fixed` vertices stay as they are, and its last too if it `comes_home`.
 
-    It may be `budget_m` long.
+    It may take as long as `budget_m` of straight and level flight.
     """
 
     xy: Floats
@@ -41,7 +42,7 @@ def polish(
 
     Each step:
     1. takes the score's gradient, and scales it for each vertex;
-    2. follows it with momentum, holding each sortie's length to the budget;
+    2. follows it with momentum, holding each sortie's time to the budget;
     3. puts back the vertices whose legs would break the airspace.
     """
     legs, is_movable = _legs_of(sorties)
@@ -51,10 +52,16 @@ def polish(
     for done, stride_m in enumerate(problem.radius_m * np.geomspace(*stride, steps)):
         feedback.progress(done / steps)
         softness_m = max(2 * stride_m, problem.radius_m / 16)
-        gradient, density = score_gradient(problem, legs, start_s, softness_m)
+        leg_costs_m = costs_m(problem.pace, legs)
+        gradient, density, delay_costs = score_gradient(problem, legs, leg_costs_m, start_s, softness_m)
+        weights = np.array([np.ones(len(legs.first)), delay_costs])
+        cost_gradient, delay_gradient = cost_gradients(problem.pace, legs, weights, stride_m)
+        spare_m = budget_m - np.bincount(legs.sortie[legs.first], leg_costs_m, len(sorties))[legs.sortie]
         scale = _step_scale(legs, density, problem.radius_m, stride_m)
         scale[~is_movable] = 0
-        step, velocity = _step_within_budget(legs, gradient, scale, velocity, budget_m)
+        most_growth_m = _MOST_GROWTH * budget_m
+        gradient -= delay_gradient
+        step, velocity = _step_within_budget(legs, gradient, cost_gradient, scale, velocity, spare_m, most_growth_m)
         moved = legs.xy + _capped(step, _MOST_STRIDES * stride_m)
         legs = replace(legs, xy=_allowed_part(problem, legs, moved))
     return [replace(sortie, xy=legs.xy[legs.sortie == index]) for index, sortie in enumerate(sorties)]
@@ -81,23 +88,26 @@ def _step_scale(legs: Legs, density: Floats, radius_m: float, stride_m: float) -
 
 
 def _step_within_budget(
-    legs: Legs, gradient: Floats, scale: Floats, velocity: Floats, budget_m: Floats
+    legs: Legs,
+    gradient: Floats,
+    cost_gradient: Floats,
+    scale: Floats,
+    velocity: Floats,
+    spare_m: Floats,
+    most_growth_m: Floats,
 ) -> tuple[Floats, Floats]:
     """The step of each vertex, and the velocity to carry into the next step."""
-    length_gradient = legs.onto_vertices(legs.first, -legs.direction, legs.direction)
-    lengthening = scale * length_gradient
-    # How many metres a sortie grows if its vertices move by `lengthening`.
-    response_m = legs.sortie_sums((scale * length_gradient**2).sum(axis=1)) + _TINY
+    lengthening = scale * cost_gradient
+    # How many metres a sortie's cost grows if its vertices move by `lengthening`.
+    response_m = legs.sortie_sums((scale * cost_gradient**2).sum(axis=1)) + _TINY
 
-    # Length has a price in each sortie, its Lagrange multiplier, at which following the gradient adds none.
+    # Time has a price in each sortie, its Lagrange multiplier, at which following the gradient adds none.
     price = np.maximum(legs.sortie_sums((lengthening * gradient).sum(axis=1)) / response_m, 0)
-    velocity = _MOMENTUM * velocity + scale * (gradient - price[:, np.newaxis] * length_gradient)
+    velocity = _MOMENTUM * velocity + scale * (gradient - price[:, np.newaxis] * cost_gradient)
 
-    # A sortie over its budget is shortened to it. One under it grows a little, if length is worth anything.
-    length_m = np.bincount(legs.sortie[legs.first], legs.length_m, legs.sortie[-1] + 1)[legs.sortie]
-    excess_m = length_m - budget_m + legs.sortie_sums((velocity * length_gradient).sum(axis=1))
-    most_growth_m = np.where(price > 0, _MOST_GROWTH * budget_m, 0)
-    correction = np.maximum(excess_m, -most_growth_m) / response_m
+    # A sortie over its budget is shortened to it. One under it grows a little, if time is worth anything.
+    excess_m = legs.sortie_sums((velocity * cost_gradient).sum(axis=1)) - spare_m
+    correction = np.maximum(excess_m, np.where(price > 0, -most_growth_m, 0)) / response_m
     return velocity - lengthening * correction[:, np.newaxis], velocity
 
 
@@ -124,6 +134,21 @@ def _allowed_part(problem: PlanningProblem, legs: Legs, moved: Floats) -> Floats
         moved[put_back] = legs.xy[put_back]
         unchecked = np.intersect1d(np.union1d(put_back - 1, put_back), legs.first)
     return moved
+
+
+def paced(problem: PlanningProblem, sorties: list[Sortie], spares_m: list[float] | None = None) -> list[Sortie]:
+    """Each sortie with a budget of its estimated time and what it has to spare, by default by the aircraft's clock.
+
+    That makes up for the estimate's error.
+    """
+    if problem.mission.aircraft is None:
+        return sorties
+    spares_m = spares_m or [problem.budgets[0].spare_m(sortie.xy) for sortie in sorties]
+    estimates_m = [problem.drones[0].metres_in(float(problem.pace.legs_s(sortie.xy).sum())) for sortie in sorties]
+    return [
+        replace(sortie, budget_m=max(estimate_m + spare_m, 0))
+        for sortie, estimate_m, spare_m in zip(sorties, estimates_m, spares_m, strict=True)
+    ]
 
 
 def respaced(problem: PlanningProblem, sortie: Sortie, tolerance_m: float, longest_m: float = math.inf) -> Sortie:

@@ -3,66 +3,75 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
-from ...geo.arrays import Floats
-from ...scoring.gains import gains_of
-from ...sensing.coverage import sightings
-from ...sensing.outcome import outcome_of
-from ...sensing.searched import earlier_sweeps
+from ...sensing.sweeps import sensor_of
 from ...values.errors import InputError
-from ...values.feedback import SILENT, Feedback
+from ...values.feedback import Feedback
 from ...values.limits import MAX_OPTIMISED_SORTIES, MAX_OPTIMISED_SWATHS
 from ..problem import PlanningProblem, Routes
+from .baselines import Baseline, best_baseline
+from .candidates import Candidate, nearly_best_score, quiet, straightest_of_the_best, within_budget
+from .chart import draw_chart
+from .charting import Charting
 from .drafting import draft, unflown_sorties
-from .pace import expected_length_m, paced
-from .polishing import Sortie, polish, respaced
+from .polishing import Sortie, respaced
+from .refining import refinements
 
-_POLISHING_STEPS = 60
-_STRAIGHTNESS_COST = 0.003  # the share of the score that may be given up for fewer waypoints
-_AHEAD = 1 + 1e-9  # a lead that survives rounding
-
-Baseline = Callable[[PlanningProblem], list[Floats]]
-
-
-@dataclass(frozen=True)
-class _Candidate:
-    """A plan that keeps all constraints, and its exact score."""
-
-    routes: Routes
-    score: float
-
-    @property
-    def vertices(self) -> int:
-        return sum(len(xy) for sorties in self.routes for xy in sorties)
+_USUAL_PACE = 0.75  # of an aircraft's full speed
+_WORK = 1_200_000
+_MOST_WORK_PER_SWATH = 16_000
+_USUAL_SWATHS = 1_000
+_MOST_SWATHS_ON_A_CHART = 20_000
+_MOST_PLAIN_SWATHS_ON_A_CHART = 320
+_DRAFT_WIDTH = 60
+_QUICK_WIDTH = 24
+_WORK_PER_DRAFTED_SWATH = 600
+_MOST_DRAFTS = 8
+_LATTICE_SHARE = 0.3
 
 
 def optimise(problem: PlanningProblem, baselines: Sequence[Baseline]) -> Routes:
-    """The best plan found, which is never worse than any of `baselines` with the same seed.
+    """The best plan found, which is at least level with each of `baselines` with the same seed.
 
-    1. Score the baselines.
-    2. Draft a plan on a lattice, and polish it into candidates with ever fewer vertices.
-    3. Unless those clearly beat the best baseline, polish that too.
-    4. Of the candidates that are nearly the best, take the one with the fewest vertices.
+    1. Draft plans on a chart and on a lattice, and polish them into candidates with ever fewer vertices.
+    2. Score the baselines. Unless the candidates clearly beat the best of those, polish that too.
+    3. Of the candidates that are nearly the best, take the one with the fewest vertices.
     """
-    _check_size(problem)
+    check_size(problem)
     feedback = problem.feedback
-    baseline = _best_baseline(problem, baselines, feedback.part(0, 0.1))
-    sorties = _best_draft(problem, feedback.part(0.1, 0.7))
-    candidates = _refinements(problem, sorties, feedback.part(0.7, 0.9))
-    if _nearly_best_score(candidates) < baseline.score:
-        candidates += _refinements(problem, _as_sorties(problem, baseline.routes), feedback.part(0.9, 1))
+    sees_alike = len({sensor_of(drone) for drone in problem.drones}) == 1
+    if sees_alike:
+        drafts = _drafts(problem, feedback.part(0, 0.65))
+        candidates = []
+        for done, sorties in enumerate(drafts):
+            step = feedback.part(0.65, 0.85).part(done / len(drafts), (done + 1) / len(drafts))
+            candidates += refinements(problem, sorties, step)
+    else:
+        candidates = [Candidate.scored(problem, _one_after_another(problem, feedback.part(0, 0.85)))]
 
-    nearly_best = _nearly_best_score(candidates)
-    above_baseline = baseline.score * _AHEAD
-    good = [candidate for candidate in candidates if candidate.score >= max(nearly_best, above_baseline)]
-    if above_baseline >= nearly_best:
-        good.append(baseline)
-    return min(good, key=lambda candidate: candidate.vertices).routes
+    baseline = best_baseline(problem, baselines, nearly_best_score(candidates), feedback.part(0.85, 0.95))
+    if sees_alike and nearly_best_score(candidates) < baseline.score:
+        candidates += refinements(problem, _as_sorties(problem, baseline.routes), feedback.part(0.95, 1))
+    return straightest_of_the_best(candidates, baseline).routes
 
 
-def _check_size(problem: PlanningProblem) -> None:
+def first_plan(problem: PlanningProblem) -> Routes:
+    """A good plan in little time. It leaves the problem's random numbers alone."""
+    check_size(problem)
+    problem = replace(problem, feedback=quiet(problem.feedback))
+    chart = draw_chart(problem) if problem.swaths <= _MOST_SWATHS_ON_A_CHART else None
+    sorties = []
+    if chart is not None:
+        charting = Charting(problem, chart, unflown_sorties(problem))
+        sorties = charting.sorties_of(charting.drafted(_QUICK_WIDTH, False, problem.feedback))
+    if all(len(sortie.xy) <= sortie.fixed + 1 for sortie in sorties):
+        sorties = draft(problem, _usual_pace(problem), stages=1, share=0.02, feedback=problem.feedback)
+    return within_budget(problem, [respaced(problem, sortie, 0.25 * problem.radius_m) for sortie in sorties])
+
+
+def check_size(problem: PlanningProblem) -> None:
     mission = problem.mission
     most_m = MAX_OPTIMISED_SWATHS * problem.spacing_m
     if mission.drones * problem.range_m > most_m or mission.drones * mission.sorties > MAX_OPTIMISED_SORTIES:
@@ -74,53 +83,64 @@ def _check_size(problem: PlanningProblem) -> None:
         )
 
 
-def _nearly_best_score(candidates: list[_Candidate]) -> float:
-    """The least score that is accepted for the sake of fewer waypoints."""
-    return max(candidate.score for candidate in candidates) * (1 - _STRAIGHTNESS_COST)
+def _one_after_another(team: PlanningProblem, feedback: Feedback) -> Routes:
+    """For drones that see differently. Each is planned for on what those before it leave."""
+    routes: Routes = []
+    teammates = team.teammates
+    count = team.mission.drones
+    for place in range(count):
+        step = feedback.part(place / count, (place + 1) / count)
+        problem = replace(team.alone(place), teammates=teammates, feedback=step)
+        routes += optimise(problem, ())
+        teammates += tuple(problem.plan_of(routes[-1:]).flights)
+    return routes
 
 
-def _best_baseline(problem: PlanningProblem, baselines: Sequence[Baseline], feedback: Feedback) -> _Candidate:
-    """The best plan of `baselines` or, if none fits the mission, an empty one that any plan beats."""
-    best = _Candidate(routes=[], score=-1.0)
-    for done, planner in enumerate(baselines):
-        feedback.progress(done / len(baselines))
-        # A copy of the problem draws its random numbers afresh, as the planner does when it runs alone.
-        fresh = replace(problem, feedback=_quiet(feedback))
-        try:
-            routes = fresh.as_sorties(planner(fresh))
-        except InputError:
-            continue  # this pattern does not fit this mission
-        candidate = _scored(problem, routes)
-        if candidate.score > best.score:
-            best = candidate
-    return best
+def _drafts(problem: PlanningProblem, feedback: Feedback) -> list[list[Sortie]]:
+    """The lattice lays tracks side by side without waste, but knows neither hills, turns nor second passes.
 
+    So it drafts alone for a large team in the paper's world, and beside the chart for a small one. In any other world,
+    its draft is one of several that are improved on the chart.
+    """
+    is_plain = problem.mission.aircraft is None and not problem.worth.missed
+    swaths = problem.swaths
+    has_ground_to_choose = problem.coverable_m2 < problem.area.area
+    is_for_a_chart = swaths <= _MOST_SWATHS_ON_A_CHART
+    if is_plain:
+        is_for_a_chart = swaths <= _MOST_PLAIN_SWATHS_ON_A_CHART and has_ground_to_choose
+    chart = draw_chart(problem) if is_for_a_chart else None
+    if chart is None:
+        return [_lattice_draft(problem, _usual_pace(problem), 1, feedback)]
 
-def _best_draft(problem: PlanningProblem, feedback: Feedback) -> list[Sortie]:
-    """A draft in one stage or, where early finds count for more, the better of two drafts in several stages."""
-    budget_m = expected_length_m(problem, feedback.part(0, 0))
-    if problem.settings.objective == "probability":
-        return draft(problem, budget_m, stages=1, share=1, feedback=feedback)
-    drafts = [
-        draft(problem, budget_m, stages=3, share=0.5, feedback=feedback.part(0, 0.5)),
-        draft(problem, budget_m, stages=8, share=0.5, feedback=feedback.part(0.5, 1)),
+    charting = Charting(problem, chart, unflown_sorties(problem))
+    work = min(_WORK * math.sqrt(max(swaths / _USUAL_SWATHS, 1)), _MOST_WORK_PER_SWATH * swaths)
+    work *= problem.settings.effort
+    count = min(max(round(work / swaths / _WORK_PER_DRAFTED_SWATH), 1), _MOST_DRAFTS)
+    rivals = [
+        charting.drafted(_DRAFT_WIDTH, done > 0, feedback.part(0.2 * done / count, 0.2 * (done + 1) / count))
+        for done in range(count)
     ]
-    return max(drafts, key=lambda sorties: _scored(problem, _finished(problem, sorties)).score)
+    work = max(work - sum(rival.work for rival in rivals), work / 2)
+    if is_plain:
+        on_lattice = _lattice_draft(problem, 1, 1, feedback.part(0.2, 0.4))
+        return [on_lattice, charting.best_of(rivals, work, feedback.part(0.4, 1))]
+    on_lattice = _lattice_draft(problem, rivals[0].pace(), _LATTICE_SHARE, feedback.part(0.2, 0.4))
+    return [charting.best_of([*rivals, charting.traced(on_lattice)], work, feedback.part(0.4, 1))]
 
 
-def _refinements(problem: PlanningProblem, sorties: list[Sortie], feedback: Feedback) -> list[_Candidate]:
-    """Polished versions of the sorties, with ever fewer vertices."""
-    radius_m = problem.radius_m
-    steps = math.ceil(_POLISHING_STEPS * math.sqrt(problem.settings.effort))
-    sorties = [respaced(problem, sortie, tolerance_m=0.02 * radius_m, longest_m=4 * radius_m) for sortie in sorties]
-    sorties = polish(problem, paced(problem, sorties), steps, stride=(0.12, 0.03), feedback=feedback.part(0, 0.55))
-    plans = [_finished(problem, sorties)]
-    for done, tolerance_radii in enumerate((0.12, 0.25, 0.4)):
-        part = feedback.part(0.55 + 0.15 * done, 0.7 + 0.15 * done)
-        sorties = [respaced(problem, sortie, tolerance_m=tolerance_radii * radius_m) for sortie in sorties]
-        sorties = polish(problem, paced(problem, sorties), steps // 3, stride=(0.05, 0.015), feedback=part)
-        plans.append(_finished(problem, sorties))
-    return [_scored(problem, routes) for routes in plans]
+def _lattice_draft(problem: PlanningProblem, pace: float, share: float, feedback: Feedback) -> list[Sortie]:
+    """In one stage or, where early finds count for more, the better of two drafts in several stages."""
+    if not problem.discount_rate_per_s:
+        return draft(problem, pace, stages=1, share=share, feedback=feedback)
+    drafts = [
+        draft(problem, pace, stages=3, share=share / 2, feedback=feedback.part(0, 0.5)),
+        draft(problem, pace, stages=8, share=share / 2, feedback=feedback.part(0.5, 1)),
+    ]
+    return max(drafts, key=lambda sorties: Candidate.scored(problem, within_budget(problem, sorties)).score)
+
+
+def _usual_pace(problem: PlanningProblem) -> float:
+    return 1 if problem.mission.aircraft is None else _USUAL_PACE
 
 
 def _as_sorties(problem: PlanningProblem, routes: Routes) -> list[Sortie]:
@@ -131,37 +151,5 @@ def _as_sorties(problem: PlanningProblem, routes: Routes) -> list[Sortie]:
             paths.append(flown[number] if number < len(flown) else flown[-1][[0, 0]])
     return [
         replace(sortie, xy=xy, comes_home=bool((xy[0] == xy[-1]).all()), fixed=min(sortie.fixed, len(xy)))
-        for sortie, xy in zip(unflown_sorties(problem, problem.mission.budget_m), paths, strict=True)
+        for sortie, xy in zip(unflown_sorties(problem), paths, strict=True)
     ]
-
-
-def _finished(problem: PlanningProblem, sorties: list[Sortie]) -> Routes:
-    """Each sortie held exactly to the budget, by drone. Those that go nowhere are left out, but a drone keeps one."""
-    per_drone = problem.mission.sorties
-    routes = []
-    for index, budget in enumerate(problem.budgets):
-        paths = []
-        for sortie in sorties[index * per_drone : (index + 1) * per_drone]:
-            way_home = problem.airspace.way if sortie.comes_home else None
-            xy, _ = budget.within(sortie.xy, way_home)
-            paths.append(xy)
-        moving = [xy for xy in paths if (xy != xy[0]).any()]
-        routes.append(moving or paths[:1])
-    return routes
-
-
-def _scored(problem: PlanningProblem, routes: Routes) -> _Candidate:
-    """The plan with its exact score, on the whole map as the user will score it."""
-    scenario = problem.scored_on
-    flights = problem.plan_of(routes).flights
-    if problem.mission.camera is None:
-        seen = sightings(scenario.landscape, flights, _quiet(problem.feedback))
-    else:
-        seen = outcome_of(scenario.landscape, flights, earlier_sweeps(scenario), _quiet(problem.feedback)).detected
-    gains = gains_of(scenario, seen, problem.mission)[problem.settings.objective]
-    return _Candidate(routes, float(gains.sum()))
-
-
-def _quiet(feedback: Feedback) -> Feedback:
-    """Feedback that says nothing, but can still be cancelled."""
-    return replace(SILENT, is_cancelled=feedback.is_cancelled)

@@ -137,6 +137,20 @@ class DroneSettings:
             dock={"title": "Height limit"},
         )
     )
+    ceiling_m: float | None = declared(
+        Number(
+            title="Ceiling",
+            help="The most above the ground that a drone may fly. An altitude that is chosen for you stays under it.",
+            if_empty="120 m, for an altitude that is chosen for you",
+            unit="m",
+            decimals=0,
+            above=0,
+            at_most=2_000,
+            advanced=True,
+            steps=("plan",),
+            dock=None,
+        )
+    )
     max_range_m: float | None = declared(
         Number(
             title="Range from the pilot",

@@ -153,10 +153,11 @@ class Number(Parameter):
     """A quantity, whose default and bounds are in the `unit` that users give it in.
 
     `noun` starts a message about a value outside the bounds. `core_unit` is the unit that core computes in, where
-    that is another, with how many of those make one `unit`.
+    that is another, with how many of those make one `unit`. `word` may be typed in place of a number, for an option.
     """
 
     noun: str = ""
+    word: str = ""
     unit: str = ""
     core_unit: tuple[str, float] | None = None
     decimals: int = 1

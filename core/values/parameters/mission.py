@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..checks import check_keys
+from ..vocabulary import AUTO_ALTITUDE
 from .drone import DroneSettings, UsualPod
 from .fields import parameters_of
 from .kinds import Choice, DefaultChoice, Number, Parameter, Point
@@ -15,6 +16,14 @@ _BY_FIELD = parameters_of(TeamSettings)
 _FIRST = ("drones", "budget_km", "battery_min", "reserve_percent")
 _ALL = sorted(_BY_FIELD.values(), key=lambda each: each.key not in _FIRST)
 _USUAL_POD = UsualPod(0.8)
+_POD_TO_PLAN_WITH = _BY_FIELD["pod"].but(
+    help="The chance that one pass detects a person in view. Below 1, optimised may fly a spot again.",
+    default=None,
+    if_empty="the camera's, or else 1",
+    advanced=True,
+    command={},
+    dock=None,
+)
 _OF_AN_AIRCRAFT = ("corners", "separation_m", "vertical_separation_m")
 
 OF_A_SENSOR = ("camera", "altitude_m", "fov_deg", "speed_mps", "pod", "sweep_width_m")
@@ -32,6 +41,8 @@ def mission_parameters(step: str) -> list[Parameter]:
     if step == "coverage":
         return [each for each in mission_parameters("score") if each.key in OF_A_SENSOR]
     parameters = [parameter for parameter in _ALL if step in parameter.steps]
+    if step == "plan":
+        return [*(_or_auto(each) if each.key == "altitude_m" else each for each in parameters), _POD_TO_PLAN_WITH]
     if step == "export":
         return [_as_planned(parameter) for parameter in parameters]
     if step in ("score", "update"):
@@ -59,6 +70,11 @@ def mission_fields(given: Mapping[str, Any]) -> dict[str, Any]:
             value = parameter.to_core(value)
         values[name] = value
     return values
+
+
+def _or_auto(altitude: Parameter) -> Parameter:
+    help = f"{altitude.help} With {AUTO_ALTITUDE}, it is chosen for each drone, under the ceiling."
+    return altitude.but_as_option(word=AUTO_ALTITUDE, metavar=f"X|{AUTO_ALTITUDE}", help=help)
 
 
 def _as_planned(parameter: Parameter) -> Parameter:

@@ -96,6 +96,16 @@ class TeamSettings(DroneSettings):
             dock={"title": "Launch", "default": "", "if_empty": "at the IPP"},
         )
     )
+    auto_altitude: bool = declared(
+        Switch(
+            title="Choose the altitude for me",
+            help="Each drone flies at the height at which it is estimated to find most, trading its swath against its "
+            "camera's detail. The log says why.",
+            steps=("plan",),
+            command={"help": "The same as --altitude-m auto."},
+            dock=None,
+        )
+    )
     return_to_launch: bool = declared(
         Switch(
             title="Return to launch",

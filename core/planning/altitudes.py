@@ -1,0 +1,133 @@
+"""Choosing each drone's height. A higher one sees a wider swath, in less detail, and takes longer to climb to."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.ndimage import gaussian_filter
+
+from ..flight.drone import Drone
+from ..flight.export_settings import ExportSettings
+from ..geo.arrays import Floats
+from ..sensing.sweeps import sensor_of
+from ..values.errors import InputError
+from .problem import PlanningProblem
+from .worth import Worth
+
+LOWEST_M = 40.0
+"""Tall trees and masts, and the elevation's own error, leave little room below this."""
+_STEP_M = 5.0
+_MOST_HEIGHTS = 40
+_USUAL_PACE = 0.8  # of an aircraft's full speed
+_MOST_PASSES = 4
+
+
+@dataclass(frozen=True)
+class _Choice:
+    """A drone at some height, and what the team would find if all its drones were like that one."""
+
+    drone: Drone
+    found: float
+
+    def __str__(self) -> str:
+        sensor = sensor_of(self.drone)
+        return f"{self.drone.altitude_m:g} m (a swath of {sensor.swath_m:.0f} m, POD {sensor.pod:.0%} in the open)"
+
+
+def with_best_altitudes(problem: PlanningProblem) -> PlanningProblem:
+    """The problem with each drone at the height at which it finds most. The log says why."""
+    alike: dict[Drone, list[str]] = {}
+    for drone in problem.drones:
+        alike.setdefault(replace(drone, name=""), []).append(drone.name)
+    altitudes_m: dict[str, float] = {}
+    for drone, names in alike.items():
+        place = [each.name for each in problem.drones].index(names[0])
+        altitude_m, reason = _best_altitude(problem, drone, problem.airspace.launches[place])
+        problem.feedback.info(f"Altitude of drone {', '.join(names)}: {reason}")
+        altitudes_m |= dict.fromkeys(names, altitude_m)
+    chosen = tuple(altitudes_m[drone.name] for drone in problem.drones)
+    mission = replace(problem.mission, altitude_m=min(chosen), auto_altitude=False)
+    return replace(problem, mission=mission, altitudes_m=chosen)
+
+
+def _best_altitude(problem: PlanningProblem, drone: Drone, launch: Floats) -> tuple[float, str]:
+    if drone.is_on_foot:
+        return float(drone.altitude_m), "none, as this is a team on foot."
+    heights_m, limit = _heights_to_try(drone)
+    ground = _Ground(problem, drone, launch)
+    drones = [replace(drone, altitude_m=height_m) for height_m in heights_m]
+    choices = [_Choice(each, ground.found_by(each)) for each in drones]
+    best = max(choices, key=lambda choice: choice.found)
+    if not best.found > 0:
+        return heights_m[0], f"{choices[0]}, the lowest. No height reaches the search area."
+
+    others = [
+        f"{1 - each.found / best.found:.0%} less at {each}" for each in (choices[0], choices[-1]) if each is not best
+    ]
+    reason = f"{best}. Of {heights_m[0]:g} to {heights_m[-1]:g} m, {limit}, that is estimated to find most"
+    reason += f": {'; '.join(dict.fromkeys(others))}." if others else "."
+    if len({sensor_of(each).pod for each in drones}) == 1:
+        reason += " The POD is taken to be the same from any height, which flatters a high one. Name a camera alone."
+    return float(best.drone.altitude_m), reason
+
+
+def _heights_to_try(drone: Drone) -> tuple[list[float], str]:
+    """With what limits them, in words. Following the terrain strays from the altitude, so room is left for that."""
+    ceiling_m = drone.ceiling_m or ExportSettings.ceiling_m
+    highest_m = ceiling_m - ExportSettings.height_tolerance_m
+    limit = f"under the ceiling of {ceiling_m:g} m"
+    if drone.max_height_m is not None and drone.max_height_m < highest_m:
+        highest_m = drone.max_height_m
+        limit = f"under the height limit of {highest_m:g} m"
+    if highest_m < LOWEST_M:
+        raise InputError(
+            f"No altitude below {LOWEST_M:g} m is chosen for you, and there is no room for that {limit}. Give the "
+            "altitude as a number.",
+            "altitude_m",
+        )
+    step_m = _STEP_M * math.ceil((highest_m - LOWEST_M + 1e-6) / _STEP_M / _MOST_HEIGHTS)
+    return np.arange(LOWEST_M, highest_m + 1e-6, step_m).tolist(), limit
+
+
+class _Ground:
+    """What is to be found in each cell in a drone's reach, by a pass that notices everybody in view."""
+
+    def __init__(self, problem: PlanningProblem, drone: Drone, launch: Floats) -> None:
+        self._problem = problem
+        scenario = problem.scenario
+        ways = 2 if problem.mission.return_to_launch else 1
+        reach_m = min(drone.budget_m / ways, drone.max_range_m or math.inf)
+        self._grid, window = scenario.grid.crop((launch[0], launch[1]), reach_m)
+        xy = self._grid.centres(np.arange(self._grid.rows * self._grid.columns))
+        distance_m = np.hypot(*(xy - launch).T)
+        is_open = (scenario.probability[window].ravel() > 0) & (distance_m <= reach_m) & problem.airspace.searches(xy)
+
+        sensor = sensor_of(drone)
+        worth = Worth.of(problem.scored_on, sensor).at(xy) / sensor.pod * is_open
+        # Far ground is worth less, by the share of a sortie that the way takes.
+        self._worth = (worth * (1 - ways * distance_m / drone.budget_m).clip(0)).reshape(self._grid.shape)
+        self._rise_m = np.zeros(self._grid.shape)
+        if drone.max_height_m is not None:
+            ground_m = scenario.landscape.ground_at(np.vstack([xy, launch]))
+            self._rise_m = (ground_m[:-1] - ground_m[-1]).reshape(self._grid.shape)
+
+    def found_by(self, drone: Drone) -> float:
+        """By the best passes that the team has time for. A swath cannot pick out what is narrower than itself."""
+        mission = self._problem.mission
+        sensor = sensor_of(drone)
+        length_m = drone.budget_m
+        if drone.aircraft is not None:
+            length_m = min(length_m, _USUAL_PACE * drone.metres_in(drone.battery_s - drone.up_and_down_s))
+        passes = mission.drones * mission.sorties * max(length_m, 0) * sensor.swath_m / self._grid.cell_area_m2
+
+        is_low_enough = self._rise_m + drone.altitude_m <= (drone.max_height_m or math.inf)
+        worth = gaussian_filter(self._worth * is_low_enough, sensor.swath_m / math.sqrt(12) / self._grid.cell_m).ravel()
+        count = min(math.ceil(passes), len(worth))
+        if not count:
+            return 0.0
+        best = -np.partition(-worth, count - 1)[:count]
+        gains = sensor.pod * (1 - sensor.pod) ** np.arange(_MOST_PASSES)[:, np.newaxis] * best
+        totals = np.append(0, np.sort(gains, axis=None)[::-1].cumsum())
+        return float(np.interp(passes, np.arange(len(totals)), totals))

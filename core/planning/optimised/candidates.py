@@ -1,0 +1,80 @@
+"""Plans that keep all constraints, with their exact scores, and the choice among them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ...flight.drone import Flight
+from ...scoring.gains import gains_of
+from ...sensing.outcome import outcome_of
+from ...sensing.searched import earlier_sweeps
+from ...values.feedback import SILENT, Feedback
+from ..problem import PlanningProblem, Routes
+from .polishing import Sortie
+
+_STRAIGHTNESS_COST = 0.003  # the share of the score that may be given up for fewer waypoints
+_AHEAD = 1 + 1e-9  # a lead that survives rounding
+_MANY_VERTICES = 200
+_FAR_FEWER = 3
+
+
+@dataclass(frozen=True)
+class Candidate:
+    routes: Routes
+    score: float
+
+    @classmethod
+    def scored(cls, problem: PlanningProblem, routes: Routes) -> Candidate:
+        return cls(routes, score_of(problem, problem.plan_of(routes).flights))
+
+    @property
+    def vertices(self) -> int:
+        return sum(len(xy) for sorties in self.routes for xy in sorties)
+
+
+def score_of(problem: PlanningProblem, flights: Sequence[Flight]) -> float:
+    """On the whole map and beside the teammates' flights, as the user will score them."""
+    scenario = problem.scored_on
+    flights = [*problem.teammates, *flights]
+    outcome = outcome_of(scenario.landscape, flights, earlier_sweeps(scenario), quiet(problem.feedback))
+    return float(gains_of(scenario, outcome.detected, problem.mission)[problem.settings.objective].sum())
+
+
+def nearly_best_score(candidates: Sequence[Candidate]) -> float:
+    """The least score that is accepted for the sake of fewer waypoints."""
+    return max(candidate.score for candidate in candidates) * (1 - _STRAIGHTNESS_COST)
+
+
+def straightest_of_the_best(candidates: Sequence[Candidate], baseline: Candidate) -> Candidate:
+    """Of those that are nearly the best, the one with the fewest vertices.
+
+    It scores more than the baseline, or is the baseline, unless that has very many vertices and it has far fewer.
+    """
+    least_score = nearly_best_score([*candidates, baseline])
+    good = [baseline] if baseline.score * _AHEAD >= least_score else []
+    for candidate in candidates:
+        is_far_straighter = baseline.vertices > max(_MANY_VERTICES, _FAR_FEWER * candidate.vertices)
+        if candidate.score >= least_score and (candidate.score >= baseline.score * _AHEAD or is_far_straighter):
+            good.append(candidate)
+    return min(good or [baseline], key=lambda candidate: candidate.vertices)
+
+
+def within_budget(problem: PlanningProblem, sorties: list[Sortie]) -> Routes:
+    """Each sortie held exactly to the budget, by drone. Those that go nowhere are left out, but a drone keeps one."""
+    per_drone = problem.mission.sorties
+    routes = []
+    for index, budget in enumerate(problem.budgets):
+        paths = []
+        for sortie in sorties[index * per_drone : (index + 1) * per_drone]:
+            way_home = problem.airspace.way if sortie.comes_home else None
+            xy, _ = budget.within(sortie.xy, way_home)
+            paths.append(xy)
+        moving = [xy for xy in paths if (xy != xy[0]).any()]
+        routes.append(moving or paths[:1])
+    return routes
+
+
+def quiet(feedback: Feedback) -> Feedback:
+    """Feedback that says nothing, but can still be cancelled."""
+    return replace(SILENT, is_cancelled=feedback.is_cancelled)

@@ -1,0 +1,191 @@
+"""A fine raster of what a pass finds and how high the ground is, on which routes are strokes from cell to cell."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import shapely
+
+from ...geo.arrays import Bools, Floats, Ints, distances_along, simple_parts
+from ...geo.grid import Grid
+from ...geo.lines import points_at
+from ...geo.rasterise import centres_inside
+from ..pace import Pace
+from ..problem import PlanningProblem
+from .strokes import LONGEST, SWATH, number_of, strokes
+
+ROW_BLOCK = 64
+"""A chart's width is an odd multiple of this, so that cells near each other differ in their index's last bits."""
+_MOST_CELLS = 2_500_000
+_BORDER = 2 * LONGEST + SWATH
+_PROMISING = 12  # times the ground that the team can search
+_MARGIN_SWATHS = 5
+_JOLT_S_PER_MPS = 0.2  # what a change of the vertical speed costs
+_BEND_S = 0.3  # what the slightest bend costs, so that straight legs win ties
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Chart:
+    """Cells go by their flat index. `worth` is what a pass detects in each, and `is_open` whether a route may use it.
+
+    A further pass detects `missed` times as much as the one before.
+    """
+
+    grid: Grid
+    worth: Floats
+    missed: float
+    heights_m: Floats
+    is_open: Bools
+    pace: Pace
+
+    @cached_property
+    def reach(self) -> Ints:
+        """For each stroke, the change of index from its start to its end."""
+        return self._flat(strokes().vector)
+
+    @cached_property
+    def halfway(self) -> Ints:
+        """Likewise to its middle."""
+        return self._flat(strokes().vector // 2)
+
+    @cached_property
+    def swept(self) -> Ints:
+        return self._flat(strokes().swept)
+
+    @cached_property
+    def probes(self) -> Ints:
+        return self._flat(strokes().probes)
+
+    def _flat(self, rows_and_columns: Ints) -> Ints:
+        return np.asarray(rows_and_columns @ [self.grid.columns, 1])
+
+    @cached_property
+    def turns_s(self) -> Floats:
+        """What it costs to follow each stroke with each other."""
+        angle = strokes().turns
+        return np.asarray(self.pace.turn_s(angle) + np.minimum(angle, 1) * _BEND_S, np.float32)
+
+    @cached_property
+    def _lengths_m(self) -> Floats:
+        return np.asarray(strokes().length * self.grid.cell_m, np.float32)
+
+    def stroke_s(self, start: Ints, stroke: Ints) -> tuple[Floats, Floats]:
+        """The time that strokes take from some cells, and their mean vertical speed."""
+        half_m = self._lengths_m.take(stroke) / 2
+        if not self.pace.minds_terrain:
+            no_rise = np.zeros_like(half_m)
+            return self.pace.straight_s(2 * half_m, no_rise), no_rise
+        end = start + self.reach.take(stroke)
+        halfway = self.halfway.take(stroke)
+        middle_m = (self.heights_m.take(start + halfway) + self.heights_m.take(end - halfway)) / 2
+        first_rise_m = middle_m - self.heights_m.take(start)
+        second_rise_m = self.heights_m.take(end) - middle_m
+        time_s = self.pace.straight_s(half_m, first_rise_m) + self.pace.straight_s(half_m, second_rise_m)
+        vertical_mps = (first_rise_m + second_rise_m) / (time_s + 1e-6)
+        return time_s + self.pace.sag_s((first_rise_m - second_rise_m) / 2), vertical_mps
+
+    def corner_s(self, before: Ints, after: Ints, jolt_mps: Floats) -> Floats:
+        """What it costs to go from one stroke into another, whose vertical speeds differ by `jolt_mps`."""
+        return np.asarray(self.turns_s[before, after] + _JOLT_S_PER_MPS * np.abs(jolt_mps))
+
+    def strokes_of(self, route: Ints) -> Ints:
+        row, column = np.divmod(route, self.grid.columns)
+        return number_of(np.diff(row), np.diff(column))
+
+    def times_s(self, route: Ints) -> Floats:
+        """The time of each of a route's strokes, with the corner before it."""
+        stroke = self.strokes_of(route)
+        time_s, vertical_mps = self.stroke_s(route[:-1], stroke)
+        time_s[1:] += self.corner_s(stroke[:-1], stroke[1:], np.diff(vertical_mps))
+        return time_s
+
+    def offsets_to(self, cells: Ints, target: int) -> tuple[Ints, Ints]:
+        """How many rows and columns lead from each cell to the target."""
+        row, column = np.divmod(cells, self.grid.columns)
+        return target // self.grid.columns - row, target % self.grid.columns - column
+
+    def least_time_s(self, cells: Ints, target: int) -> Floats:
+        """From each cell to the target, if nothing lay between."""
+        rows, columns = self.offsets_to(cells, target)
+        length_m = np.sqrt(rows * rows + columns * columns, dtype=np.float32) * self.grid.cell_m
+        return self.pace.straight_s(length_m, self.heights_m[target] - self.heights_m.take(cells))
+
+    @cached_property
+    def open_cells(self) -> Ints:
+        return np.flatnonzero(self.is_open)
+
+    def nearest_open_cell(self, xy: Floats) -> int:
+        cell = int(self.grid.cells_at(xy[np.newaxis])[0])
+        if cell >= 0 and self.is_open[cell]:
+            return cell
+        return int(self.open_cells[((self.grid.centres(self.open_cells) - xy) ** 2).sum(axis=1).argmin()])
+
+    def route_along(self, xy: Floats) -> Ints:
+        """Strokes of about the usual length along a line. Where that leaves the chart, they keep to its border."""
+        along_m = distances_along(xy)
+        count = math.ceil(along_m[-1] / (SWATH * self.grid.cell_m))
+        stations = points_at(xy, along_m, np.linspace(0, along_m[-1], count + 1))
+        column, row = np.floor(self.grid.to_cell_units(stations)).astype(np.int64).T
+        row = row.clip(_BORDER, self.grid.rows - 1 - _BORDER)
+        return np.asarray(row * self.grid.columns + column.clip(_BORDER, self.grid.columns - 1 - _BORDER))
+
+
+def draw_chart(problem: PlanningProblem) -> Chart | None:
+    """The chart of the promising ground. There is none if that is too wide for the swath, or too narrow to fly in."""
+    cell_m = problem.spacing_m / SWATH
+    area = problem.area.intersection(_promising_box(problem)).buffer(-cell_m / 3, join_style="mitre")
+    if area.is_empty:
+        return None
+    grid = _grid_over(area, cell_m)
+    if grid.rows * grid.columns > _MOST_CELLS:
+        return None
+
+    xy = np.stack(np.broadcast_arrays(*grid.centre_axes()), axis=-1).reshape(-1, 2)
+    heights_m = problem.pace.heights_at(xy)
+    is_open = centres_inside(grid, simple_parts(np.array([area]))[0])[0].ravel() & np.isfinite(heights_m)
+    if not is_open.any():
+        return None
+    return Chart(
+        grid=grid,
+        worth=(problem.worth.at(xy, is_smooth=False) * cell_m**2).astype(np.float32),
+        missed=problem.worth.missed,
+        heights_m=np.nan_to_num(heights_m, nan=float(heights_m[is_open].mean())),
+        is_open=is_open,
+        pace=problem.pace,
+    )
+
+
+def _promising_box(problem: PlanningProblem) -> shapely.Geometry:
+    """Around the launch points, and far more of the best ground in reach than the team can search."""
+    scenario = problem.scenario
+    mission = problem.mission
+    cells = np.flatnonzero(scenario.probability)
+    centres = scenario.grid.centres(cells)
+    starts = np.unique([begun[-1] for begun in problem.begun], axis=0)
+    ways_m = np.min([np.hypot(*(centres - start).T) for start in starts], axis=0)
+    ways_m *= 2 if mission.return_to_launch else 1
+    promise = problem.worth.unsearched.values.take(problem.scored_on.grid.cells_at(centres))
+    promise *= np.maximum(1 - ways_m / mission.budget_m, 0)
+
+    count = min(math.ceil(_PROMISING * problem.coverable_m2 / scenario.grid.cell_area_m2), len(cells))
+    best = np.argpartition(-promise, count - 1)[:count]
+    corners = np.concatenate([centres[best[promise[best] > 0]], starts, problem.airspace.launches])
+    margin_m = _MARGIN_SWATHS * problem.spacing_m + scenario.grid.cell_m
+    return shapely.box(*corners.min(axis=0) - margin_m, *corners.max(axis=0) + margin_m)
+
+
+def _grid_over(area: shapely.Geometry, cell_m: float) -> Grid:
+    """With a border so wide that no stroke from the area, nor its swath, leaves the grid."""
+    west, south, east, north = area.bounds
+    blocks = math.ceil(((east - west) / cell_m + 2 * _BORDER + 1) / ROW_BLOCK)
+    return Grid(
+        crs="",
+        west=west - _BORDER * cell_m,
+        north=north + _BORDER * cell_m,
+        cell_m=cell_m,
+        rows=math.ceil((north - south) / cell_m) + 2 * _BORDER + 1,
+        columns=(blocks | 1) * ROW_BLOCK,
+    )

@@ -1,0 +1,258 @@
+"""Routes on a chart, improved by taking out a stretch and searching for a better one in its place.
+
+A route earns what it detects and pays for its time. Its price of time follows how far it is over or under its budget.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...geo.arrays import Floats, Ints
+from ...values.feedback import Feedback
+from .beam import Beam, Errand
+from .chart import Chart
+from .strokes import STILL, SWATH, reverse_of, strokes
+
+_USUAL_PACE = 0.8  # of the full speed
+_LEAST_PRICE = 0.03  # of the usual one, so that budget to spare is not flown for nothing
+_STIFFNESS = 2.0  # usual prices that a second costs more, half a budget over the budget
+_PRICE_FOLLOWS = 0.08  # the share of the way to what a second costs now, at each try
+_WIDTH = 24
+_STEP_OVERHEAD = 50  # a beam's step takes as long as if it kept this many more ways
+_STRETCH_STROKES = (4, 22)
+_DETOUR_SHARE = 0.1
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Route:
+    """The cells of a sortie that starts at `start_s` and may take `most_s`. One that `has_target` ends there."""
+
+    cells: Ints
+    has_target: bool
+    start_s: float
+    most_s: float
+
+
+@dataclass(frozen=True, eq=False)
+class _Passes:
+    """Each time that a route passes over a cell: the cell, its weight, the stroke's place and the time."""
+
+    cell: Ints
+    weight: Floats
+    place: Ints
+    time_s: Floats
+    stroke_times_s: Floats
+
+    @classmethod
+    def of(cls, chart: Chart, route: Route) -> _Passes:
+        stroke = chart.strokes_of(route.cells)
+        weights = strokes().weights[stroke]
+        place, slot = np.nonzero(weights)
+        times_s = chart.times_s(route.cells)
+        cell = route.cells[place] + chart.swept[stroke[place], slot]
+        return cls(cell, weights[place, slot], place, route.start_s + times_s.cumsum()[place], times_s)
+
+    @property
+    def total_s(self) -> float:
+        return float(self.stroke_times_s.sum())
+
+
+class Rerouter:
+    """`work` counts the ways that its beams have grown by a stroke, which is what takes the time."""
+
+    def __init__(self, chart: Chart, routes: list[Route], rate_per_s: float, rng: np.random.Generator) -> None:
+        self.routes = list(routes)
+        self.work = 0
+        self._chart = chart
+        self._rate_per_s = rate_per_s
+        self._rng = rng
+        self._left = chart.worth.copy()
+        self._passes = [_Passes.of(chart, route) for route in routes]
+        self._gain = self._gain_of(self._passes)
+        self._rich_cells, self._marginal_worth = _richest(chart, sum(route.most_s for route in routes))
+        cells_per_s = _USUAL_PACE * SWATH * chart.pace.drone.speed_mps / chart.grid.cell_m
+        self._usual_price = self._marginal_worth * cells_per_s
+        self._prices = [self._usual_price * math.exp(-rate_per_s * (route.start_s + route.most_s)) for route in routes]
+
+    def merit(self) -> float:
+        """The gain, as it would be if each route took just its budget. Time to spare is seldom used as well."""
+        excess_s = np.array([passes.total_s for passes in self._passes]) - [route.most_s for route in self.routes]
+        return self._gain - float(np.dot(self._prices, np.maximum(excess_s, excess_s / 2)))
+
+    def pace(self) -> float:
+        """The share of the full speed at which the routes are flown."""
+        cells = sum(strokes().length[self._chart.strokes_of(route.cells)].sum() for route in self.routes)
+        level_s = self._chart.pace.drone.seconds_for(float(cells) * self._chart.grid.cell_m)
+        return float((level_s + 1) / (sum(passes.total_s for passes in self._passes) + 1))
+
+    def draft(self, width: int, is_roaming: bool, feedback: Feedback) -> None:
+        """Search each route anew, in turn. One that `is_roaming` first goes straight to some rich ground."""
+        for index, route in enumerate(self.routes):
+            feedback.progress(index / len(self.routes))
+            last = len(route.cells) - 1
+            price = self._usual_price * self._rng.uniform(0.6, 1.2)
+            errand = replace(self._errand(index, 0, last, route.most_s, price), last_price=_LEAST_PRICE * price)
+            stretch = self._search(index, 0, last, errand, width, is_roaming)
+            if stretch is not None:
+                self._adopt(index, stretch, threshold=-math.inf)
+
+    def improve(self, work: float, feedback: Feedback) -> None:
+        """Try other stretches, for this much more work."""
+        end = self.work + work
+        while self.work < end:
+            feedback.progress(1 - (end - self.work) / work)
+            index = int(self._rng.integers(len(self.routes)))
+            spare_share = 1 - self._passes[index].total_s / max(self.routes[index].most_s, 1)
+            self._reroute(index, is_roaming=self._rng.random() < max(_DETOUR_SHARE, min(spare_share, 0.5)))
+            self._prices[index] += _PRICE_FOLLOWS * (self._price_now(index) - self._prices[index])
+            self.work += _STEP_OVERHEAD + sum(len(route.cells) for route in self.routes) // 2
+
+    def _reroute(self, index: int, is_roaming: bool) -> None:
+        """Try another way for a random stretch of a route."""
+        cells = self.routes[index].cells
+        times_s = self._passes[index].stroke_times_s
+        count = len(times_s)
+        shortest, longest = (count / 8 + 1, 2 * count / 3 + 1) if is_roaming else _STRETCH_STROKES
+        length = min(round(shortest * (longest / shortest) ** self._rng.random()), count)
+        first = int(np.clip(self._rng.integers(-length // 2, count - length // 2 + 1), 0, count - length))
+        last = first + length
+
+        spare_s = max(self.routes[index].most_s - self._passes[index].total_s, 0)
+        stroke_s = self._chart.pace.drone.seconds_for(SWATH * self._chart.grid.cell_m)
+        most_s = float(times_s[first:last].sum()) * self._rng.uniform(1, 1.3) + stroke_s
+        most_s += spare_s if is_roaming else min(spare_s, _STRETCH_STROKES[1] * stroke_s)
+        price = self._price_of_delay(index, last) * math.exp(self._rng.normal(0, 0.15))
+        stretch = self._search(index, first, last, self._errand(index, first, last, most_s, price), _WIDTH, is_roaming)
+        if stretch is not None:
+            self._adopt(index, np.concatenate([cells[:first], stretch, cells[last + 1 :]]), threshold=0)
+
+    def _errand(self, index: int, first: int, last: int, most_s: float, price: float) -> Errand:
+        """To replace the strokes from `first` to before `last`."""
+        route = self.routes[index]
+        stroke = [STILL, *self._chart.strokes_of(route.cells).tolist(), STILL]
+        is_open_ended = last + 1 == len(route.cells) and not route.has_target
+        return Errand(
+            start=int(route.cells[first]),
+            target=None if is_open_ended else int(route.cells[last]),
+            before=stroke[first],
+            after=stroke[last + 1],
+            most_s=most_s,
+            price=price,
+            last_price=price,
+            rate_per_s=self._rate_per_s,
+        )
+
+    def _search(self, index: int, first: int, last: int, errand: Errand, width: int, is_roaming: bool) -> Ints | None:
+        """The best way for an errand, on what all but that stretch of the route leaves."""
+        now_s = self.routes[index].start_s + float(self._passes[index].stroke_times_s[:first].sum())
+        touched = []
+        for other, passes in enumerate(self._passes):
+            stays = (other != index) | (passes.place < first) | (passes.place >= last)
+            # A later pass takes less away, where it counts to be early.
+            lateness = np.exp(-self._rate_per_s * np.maximum(passes.time_s[stays] - now_s, 0))
+            touched.append(passes.cell[stays])
+            np.multiply.at(self._left, touched[-1], (1 - (1 - self._chart.missed) * lateness).astype(np.float32))
+        if is_roaming:
+            way = self._way_by_rich_ground(errand, width)
+        elif errand.target is not None and not self._rate_per_s and self._rng.random() < 0.5:
+            way = self._way_from_the_end(errand, errand.target, width)
+        else:
+            way = self._way(errand, width)
+        for cells in touched:
+            self._left[cells] = self._chart.worth[cells]
+        return way
+
+    def _way(self, errand: Errand, width: int) -> Ints | None:
+        beam = Beam(self._chart, self._left, errand, width)
+        way = beam.best_way()
+        self.work += beam.steps * (width + _STEP_OVERHEAD)
+        return way
+
+    def _way_from_the_end(self, errand: Errand, end: int, width: int) -> Ints | None:
+        """A beam is choosy where it starts and hurried where it ends, so the other direction finds other ways."""
+        turned = {"before": reverse_of(errand.after), "after": reverse_of(errand.before)}
+        way = self._way(replace(errand, start=end, target=errand.start, **turned), width)
+        return None if way is None else way[::-1]
+
+    def _way_by_rich_ground(self, errand: Errand, width: int) -> Ints | None:
+        """Straight to a cell that is drawn by what is left in it, and on from there. No beam would look that far."""
+        chart = self._chart
+        cells = self._rich_cells[self._rich_cells != errand.start]
+        ways_s = chart.least_time_s(cells, errand.start)
+        if errand.target is not None:
+            ways_s += chart.least_time_s(cells, errand.target)
+        odds = (self._left[cells] - self._marginal_worth).clip(0) * (errand.most_s - ways_s).clip(0) * ways_s
+        if not odds.any():
+            return self._way(errand, width)
+        site = self._rng.choice(cells, p=odds.astype(float) / odds.sum(dtype=float))
+        lead = chart.route_along(chart.grid.centres(np.array([errand.start, site])))
+        if not chart.is_open[lead].all():
+            return None
+        onward = replace(
+            errand,
+            start=int(site),
+            before=int(chart.strokes_of(lead)[-1]),
+            most_s=errand.most_s - float(chart.times_s(lead).sum()),
+        )
+        way = self._way(onward, width)
+        return None if way is None else np.concatenate([lead[:-1], way])
+
+    def _adopt(self, index: int, cells: Ints, threshold: float) -> None:
+        """Give a route these cells, if that gains more than `threshold`."""
+        route = replace(self.routes[index], cells=cells)
+        passes = list(self._passes)
+        passes[index] = _Passes.of(self._chart, route)
+        gain = self._gain_of(passes)
+        cost = self._cost(index, passes[index].total_s) - self._cost(index, self._passes[index].total_s)
+        if gain - self._gain - cost > threshold:
+            self.routes[index] = route
+            self._passes = passes
+            self._gain = gain
+
+    def _gain_of(self, passes: list[_Passes]) -> float:
+        """Each pass over a cell detects less than the one before."""
+        cell = np.concatenate([each.cell for each in passes])
+        time_s = np.concatenate([each.time_s for each in passes])
+        order = np.argsort(cell + time_s.astype(float) / (time_s.max(initial=0) + 1))
+        cell = cell[order]
+        place = np.arange(len(cell))
+        earlier = place - np.maximum.accumulate(np.where(np.diff(cell, prepend=-1) > 0, place, 0))
+        weight = np.concatenate([each.weight for each in passes]) * np.exp(-self._rate_per_s * time_s)
+        return float(np.dot(self._chart.worth[cell] * self._chart.missed**earlier, weight[order]))
+
+    def _cost(self, index: int, time_s: float) -> float:
+        """A parabola about the budget, which never falls as the time grows."""
+        most_s = max(self.routes[index].most_s, 1)
+        stiffness = _STIFFNESS * self._usual_price / most_s
+        price = self._prices[index]
+        excess_s = max(time_s - most_s, -price / (2 * stiffness))
+        return (price + stiffness * excess_s) * excess_s + _LEAST_PRICE * self._usual_price * time_s
+
+    def _price_now(self, index: int) -> float:
+        """What one more second costs a route."""
+        time_s = self._passes[index].total_s
+        return self._cost(index, time_s + 0.5) - self._cost(index, time_s - 0.5) - _LEAST_PRICE * self._usual_price
+
+    def _price_of_delay(self, index: int, place: int) -> float:
+        """What a second costs before the stroke at `place`, in what is found then: all that follows is found later."""
+        passes = self._passes[index]
+        price = self._price_now(index) + _LEAST_PRICE * self._usual_price
+        if not self._rate_per_s:
+            return price
+        later = passes.place >= place
+        found = self._chart.worth[passes.cell[later]] * np.exp(-self._rate_per_s * passes.time_s[later])
+        then_s = self.routes[index].start_s + float(passes.stroke_times_s[:place].sum())
+        return (price + self._rate_per_s * float(found.sum())) * math.exp(min(self._rate_per_s * then_s, 50))
+
+
+def _richest(chart: Chart, time_s: float) -> tuple[Ints, float]:
+    """The best cells, as many as can be passed over in this time; and what the last such pass detects in a cell."""
+    cells = chart.open_cells
+    passes = math.ceil(_USUAL_PACE * time_s * chart.pace.drone.speed_mps / chart.grid.cell_m * SWATH) + 1
+    count = min(passes, len(cells))
+    cells = cells[np.argpartition(-chart.worth[cells], count - 1)[:count]]
+    ranked = np.sort(chart.worth[cells] * chart.missed ** np.arange(4)[:, np.newaxis], axis=None)[::-1][:passes]
+    return cells, float(max(ranked[-1], 0.05 * ranked.mean(), 1e-30))

@@ -1,0 +1,107 @@
+"""What a drone's next pass would find, anywhere on the map."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import binary_dilation, map_coordinates
+
+from ..flight.drone import Flight
+from ..geo.arrays import Bools, Floats
+from ..geo.grid import Grid
+from ..landscape.landscape import Landscape
+from ..probability.scenario import Scenario
+from ..sensing.passes import remaining_share
+from ..sensing.searched import SearchedScenario, earlier_sweeps
+from ..sensing.sensor import Sensor
+from ..sensing.sweeps import Sweep, sweeps_of
+from ..values.feedback import SILENT
+
+_SPOTS_PER_SWATH = 5
+_MOST_SPOTS = 4_000_000
+_DEPTHS_OF_COVER = (np.arange(4) + 0.5) / 4
+
+
+@dataclass(frozen=True, eq=False)
+class _Field:
+    """Values on a grid, with the value `beyond` it."""
+
+    grid: Grid
+    values: Floats
+    beyond: float
+
+    def at(self, xy: Floats, order: int) -> Floats:
+        column, row = (self.grid.to_cell_units(xy) - 0.5).T
+        options = {"order": order, "mode": "grid-constant", "cval": self.beyond, "prefilter": False}
+        return np.asarray(map_coordinates(self.values, [row, column], **options))
+
+
+@dataclass(frozen=True, eq=False)
+class Worth:
+    """The probability per square metre that one pass detects. Each further pass detects `missed` times as much.
+
+    `unsearched` is that worth without any other flights, and `left` the share of it that they have left.
+    """
+
+    unsearched: _Field
+    left: _Field | None
+    missed: float
+
+    @classmethod
+    def of(cls, scenario: Scenario, sensor: Sensor, planned: Sequence[Flight] = ()) -> Worth:
+        """After the scenario's earlier searches, and beside the flights that are `planned` already."""
+        gaps = scenario.landscape.gaps if sensor.minds_cover else None
+        in_view = np.ones(scenario.grid.shape) if gaps is None else gaps
+        density = scenario.probability * in_view * (sensor.pod / scenario.grid.cell_area_m2)
+        sweeps = [*earlier_sweeps(scenario), *sweeps_of(planned)]
+        is_searched = np.zeros(scenario.grid.shape, bool)
+        if isinstance(scenario, SearchedScenario):
+            density /= scenario.share_left.clip(1e-9)
+            is_searched |= scenario.share_left < 1
+        if planned:
+            is_searched |= remaining_share(scenario.landscape, sweeps_of(planned), SILENT) < 1
+        left = _left_by(sweeps, scenario.landscape, is_searched, in_view, sensor.swath_m) if is_searched.any() else None
+        return cls(_Field(scenario.grid, density, 0), left, 1 - sensor.pod)
+
+    def at(self, xy: Floats, is_smooth: bool = True) -> Floats:
+        """A smooth value is interpolated between the cells' centres."""
+        worth = self.unsearched.at(xy, int(is_smooth))
+        return worth if self.left is None else worth * self.left.at(xy, int(is_smooth))
+
+
+def _left_by(
+    sweeps: Sequence[Sweep], landscape: Landscape, is_searched: Bools, in_view: Floats, swath_m: float
+) -> _Field:
+    """Of the persons that the next pass has in view, the share that all other passes miss, in parts of cells.
+
+    Those who are in view lie at depths of cover up to `in_view`. Another pass may not see that deep.
+    """
+    is_searched = binary_dilation(is_searched)
+    rows, columns = np.nonzero(is_searched)
+    window = (slice(rows.min(), rows.max() + 1), slice(columns.min(), columns.max() + 1))
+    cells = is_searched[window]
+    coarse = landscape.grid
+    parts = max(min(math.ceil(_SPOTS_PER_SWATH * coarse.cell_m / swath_m), math.isqrt(_MOST_SPOTS // cells.size)), 1)
+    grid = Grid(
+        crs=coarse.crs,
+        west=coarse.west + columns.min() * coarse.cell_m,
+        north=coarse.north - rows.min() * coarse.cell_m,
+        cell_m=coarse.cell_m / parts,
+        rows=cells.shape[0] * parts,
+        columns=cells.shape[1] * parts,
+    )
+    spots = np.flatnonzero(cells.repeat(parts, axis=0).repeat(parts, axis=1))
+    xy = grid.centres(spots)
+    depths = in_view.take(coarse.cells_at(xy))[:, np.newaxis] * _DEPTHS_OF_COVER
+
+    missed = np.ones_like(depths)
+    for sweep in sweeps:
+        passes = sweep.sensor.passes_over(xy, landscape, sweep.flights, SILENT)
+        saw = passes.in_view[:, np.newaxis] > depths[passes.person]
+        np.multiply.at(missed, passes.person, 1 - saw * passes.pod[:, np.newaxis])
+    left = np.ones(grid.shape)
+    left.ravel()[spots] = missed.mean(axis=1)
+    return _Field(grid, left, 1)
