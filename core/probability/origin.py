@@ -26,7 +26,8 @@ class PastSearch:
 class DataFiles:
     """Where a map's data was read, so that it can be read again when the map grows.
 
-    With `use_osm` and no `osm_file` it was a download. `canopy` is empty for a download, and None without any.
+    With `use_osm` and no `osm_file` it was a download. `canopy` is empty for a download, and None without any. `size`
+    is the ring that was asked for, which a far polygon can hide.
     """
 
     use_osm: bool
@@ -36,6 +37,7 @@ class DataFiles:
     multiplier: str | None
     canopy: Sequence[str] | None
     canopy_unit: str | None
+    size: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

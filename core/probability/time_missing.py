@@ -36,7 +36,7 @@ def with_reach(scenario: Scenario, shapes: gpd.GeoDataFrame, feedback: Feedback)
     if is_enclosed:
         finding = f"{beyond:.1%} of the probability lies beyond that, {beyond_on_map:.1%} of it on the map"
     else:
-        finding = f"They can have left the map. At least {beyond:.1%} of the probability lies beyond their reach"
+        finding = f"They can have left the map. On it, {beyond:.1%} of the probability lies beyond their reach"
     feedback.info(
         f"In {hours:g} h the person can have reached {whole.intersection(scenario.search_area).area / 1e6:,.1f} km² "
         f"of the map, {ground}. {finding}. This takes a fit adult who never rests, at Tobler's speed on roads and "

@@ -224,7 +224,7 @@ def _scenario(
 ) -> Scenario:
     """The map with its cover, its elevation and its reach."""
     scenario = _map(data, settings, sources, feedback.part(0, 0.6), whole_rings)
-    scenario = replace(scenario, case=settings.case, data_files=sources.data_files())
+    scenario = replace(scenario, case=settings.case, data_files=replace(sources.data_files(), size=settings.size))
     scenario = with_elevation(scenario, sources.elevation, feedback.part(0.6, 0.9))
     return with_reach(scenario, data.surroundings, feedback.part(0.9, 1))
 

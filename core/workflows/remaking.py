@@ -111,11 +111,13 @@ def _settings(old: Scenario, case: Case) -> MapSettings:
     sizes = [size for size in SIZES if math.isclose(radius_holding(old.parts, size), old.radius_m)]
     if not sizes and old.boundary is None:
         raise InputError(f"The map does not end at one of its rings. {_BUILD_AGAIN}", "scenario")
+    if old.data_files and old.data_files.size in sizes:  # several fit if a polygon sets the radius
+        sizes = [old.data_files.size]
     is_calibrated = old.origin.model == "calibrated"
     return MapSettings(
         ipp=old.ipp,
         profile=old.profile,
-        size=(sizes or SIZES)[-1],  # several fit if a polygon sets the radius, and the largest loses no ground
+        size=(sizes or SIZES)[-1],
         boundary=old.boundary,
         cell_m=old.grid.cell_m,
         model=old.origin.model,

@@ -20,7 +20,7 @@ from ...values.position import Position
 from ..vectors.polygon_files import check_read_whole
 from ..vectors.vector import read_layers
 from .cells import Line
-from .tables import Row, Table, key_of, read_table
+from .tables import Row, Table, key_of, keys_in_percent, read_table
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".ods")
 _KEYS = {
@@ -128,7 +128,7 @@ def _as_table(layer: gpd.GeoDataFrame) -> Table:
         raise InputError("A shapefile has cut the names of the two fields for the direction short. Use a GeoPackage.")
     rows = values.to_numpy(dtype=object)
     lines = [Line(at, ["" if pd.isna(cell) else str(cell).strip() for cell in row]) for at, row in enumerate(rows, 1)]
-    return Table("", keys, lines)
+    return Table("", keys, lines, in_percent=keys_in_percent(map(str, values)))
 
 
 def _key(row: Row, field: str) -> str:
@@ -169,10 +169,11 @@ def _hypothesis(
 
 
 def _chance(row: Row, key: str) -> float | None:
-    """From “0.3” or “30%”."""
+    """From “0.3” or “30%”, or from “30” under a heading with a per cent sign."""
     if not key:
         return None
-    return row.number(key) / 100 if row[key].endswith("%") else row.number(key)
+    is_percent = row[key].endswith("%") or key in row.table.in_percent
+    return row.number(key) / 100 if is_percent else row.number(key)
 
 
 def _placed(error: InputError, row: Row, is_layer: bool) -> InputError:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -30,6 +30,11 @@ _NO_VALUE = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-")
 def key_of(heading: str) -> str:
     """A heading without its case, spacing and punctuation: “Distance (km)” gives distance_km."""
     return "_".join(re.findall(r"[^\W_]+", heading.casefold()))
+
+
+def keys_in_percent(headings: Iterable[str]) -> frozenset[str]:
+    """Those of the headings with a per cent sign, which their keys lose."""
+    return frozenset(key_of(heading) for heading in headings if "%" in heading)
 
 
 @dataclass(frozen=True)
@@ -72,6 +77,7 @@ class Table:
     keys: list[str]
     _lines: list[Line]
     _thousands_mark: str = ""
+    in_percent: frozenset[str] = frozenset()
 
     def __len__(self) -> int:
         return len(self._lines)
@@ -155,7 +161,7 @@ def read_table(
         if len(keys) == 1 and delimiter == ",":
             # With one column, a spreadsheet saves decimal commas without quotes.
             body = [Line(number, [",".join(filter(None, cells))]) for number, cells in body]
-        return Table(path.name, keys, body)
+        return Table(path.name, keys, body, in_percent=keys_in_percent(header.cells))
     raise InputError(f"“{path.name}” has no header line with {expected}. Add one above the rows.")
 
 

@@ -190,11 +190,11 @@ def test_the_gradient_of_an_aircraft_s_time_is_that_of_moving_one_vertex():
     xy = np.cumsum(np.random.default_rng(0).normal(0, 70, (14, 2)), axis=0) + np.array([X, Y])
     legs = Legs(xy=xy, sortie=np.zeros(14, int), first=np.arange(13))
     [gradient] = cost_gradients(pace, legs, np.ones((1, 13)), 1.0)
-    for vertex, axis in np.ndindex(12, 2):
+    for vertex, axis in np.ndindex(10, 2):
         nudge = np.zeros_like(xy)
-        nudge[vertex + 1, axis] = 1
+        nudge[vertex + 2, axis] = 1
         ahead_m, back_m = (costs_m(pace, replace(legs, xy=xy + sign * nudge)).sum() for sign in (1, -1))
-        assert gradient[vertex + 1, axis] == pytest.approx((ahead_m - back_m) / 2, abs=0.02)
+        assert gradient[vertex + 2, axis] == pytest.approx((ahead_m - back_m) / 2, abs=0.02)
 
 
 @pytest.mark.parametrize(

@@ -210,11 +210,12 @@ def test_an_update_says_that_it_removes_no_clue_or_lifts_the_cut():
     assert log.warned("no longer cut")
 
 
-def test_a_map_that_grew_for_a_polygon_keeps_its_size():
+@pytest.mark.parametrize("size", ["small", "medium"])
+def test_a_map_that_grew_for_a_polygon_keeps_its_size(size):
     lake = Hypothesis(in_degrees(shapely.box(-1500, -150, -1200, 150)), 0.3)
     clue = {"clue": maps.at(900, 0), "clue_confidence": 0.3}
-    later = update_scenario(steg(hypotheses=[lake]), **clue, feedback=SILENT)
-    assert np.array_equal(later.probability, steg(hypotheses=[lake], **clue).probability)
+    later = update_scenario(steg(hypotheses=[lake], size=size), **clue, feedback=SILENT)
+    assert np.array_equal(later.probability, steg(hypotheses=[lake], size=size, **clue).probability)
 
 
 def test_a_later_subject_that_needs_the_terrain_says_how_to_give_it():
