@@ -1,0 +1,123 @@
+"""The parts of a layer's style in QGIS's QML format. They are text, so the command line needs no QGIS for them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from html import escape
+from typing import NamedTuple, cast
+
+_MAP_OPACITY = 0.75
+_LAYER_CLASSES = {"fill": "SimpleFill", "line": "SimpleLine", "marker": "SimpleMarker"}
+
+_INNER = "symbol"  # the option of a geometry generator that holds what it draws
+
+
+class Symbol(NamedTuple):
+    """`kind` is "fill", "line" or "marker". Each of `layers` holds the options of a symbol layer, the lowest first."""
+
+    kind: str
+    layers: list[dict[str, object]]
+
+
+class Category(NamedTuple):
+    """Features whose field has this `value` are drawn with `symbol`, and shown as `label` in the legend."""
+
+    value: object
+    label: str
+    symbol: Symbol
+
+
+def ramp(stops: Sequence[float], colours: Sequence[str], texts: Sequence[str]) -> str:
+    items = [
+        tag("item", value=stop, color=colour, alpha=255, label=label)
+        for stop, colour, label in zip(stops, colours, texts, strict=True)
+    ]
+    legend = tag("rampLegendSettings", useContinuousLegend=0)
+    shader = tag("colorrampshader", *items, legend, colorRampType="INTERPOLATED", clip=0, classificationMode=2)
+    clear = tag("singleValuePixelList", tag("pixelListEntry", min=0, max=0, percentTransparent=100))
+    renderer = tag(
+        "rasterrenderer",
+        tag("rasterTransparency", clear),
+        tag("rastershader", shader),
+        type="singlebandpseudocolor",
+        band=1,
+        opacity=_MAP_OPACITY,
+        classificationMin=stops[0],
+        classificationMax=stops[-1],
+    )
+    return document(tag("pipe", renderer))
+
+
+def generated(expression: str, symbol: Symbol) -> dict[str, object]:
+    """A symbol layer that draws the geometry of `expression` with `symbol`."""
+    return {"geometryModifier": expression, "SymbolType": symbol.kind.capitalize(), "units": "MapUnit", _INNER: symbol}
+
+
+def fill(colour: str) -> Symbol:
+    return Symbol("fill", [{"color": colour, "outline_style": "no"}])
+
+
+def line(colour: str, width_mm: float = 0.45) -> Symbol:
+    return Symbol("line", [{"line_color": colour, "line_width": width_mm, "joinstyle": "round", "capstyle": "round"}])
+
+
+def dot(colour: str, outline: str, size_mm: float = 2.0, shape: str = "circle") -> Symbol:
+    options = {"name": shape, "size": size_mm, "color": colour, "outline_color": outline, "outline_width": 0.3}
+    return Symbol("marker", [options])
+
+
+def _symbol(name: object, symbol: Symbol) -> str:
+    layers = [_symbol_layer(f"@{name}@{index}", symbol.kind, options) for index, options in enumerate(symbol.layers)]
+    return tag("symbol", *layers, name=name, type=symbol.kind, alpha=1)
+
+
+def _symbol_layer(inner_name: str, kind: str, options: dict[str, object]) -> str:
+    """A simple layer of that `kind`, or a geometry generator whose own symbol is called `inner_name`."""
+    items = [tag("Option", name=key, value=value, type="QString") for key, value in options.items() if key != _INNER]
+    children = [tag("Option", *items, type="Map")]
+    layer_class = _LAYER_CLASSES[kind]
+    if _INNER in options:
+        layer_class = "GeometryGenerator"
+        children.append(_symbol(inner_name, cast("Symbol", options[_INNER])))
+    return tag("layer", *children, enabled=1, **{"class": layer_class})
+
+
+def single(symbol: Symbol) -> str:
+    return tag("renderer-v2", tag("symbols", _symbol(0, symbol)), type="singleSymbol")
+
+
+def categories(field: str, listed: Iterable[Category]) -> str:
+    """A renderer that chooses the symbol by the value of `field`, which may be an expression."""
+    entries = []
+    symbols = []
+    for number, (value, label, symbol) in enumerate(listed):
+        entries.append(tag("category", value=value, label=label, symbol=number, render="true", type="string"))
+        symbols.append(_symbol(number, symbol))
+    children = [tag("categories", *entries), tag("symbols", *symbols)]
+    return tag("renderer-v2", *children, type="categorizedSymbol", attr=field)
+
+
+def labels(placement: str, expression: str = '"label"') -> str:
+    halo = tag("text-buffer", bufferDraw=1, bufferSize=0.9, bufferColor="255,255,255,255", bufferOpacity=0.9)
+    text = tag(
+        "text-style",
+        halo,
+        fieldName=expression,
+        isExpression=1,
+        fontSize=9,
+        fontWeight=75,
+        textColor="34,38,43,255",
+        textOpacity=1,
+    )
+    return tag("labeling", tag("settings", text, placement, tag("rendering", drawLabels=1)), type="simple")
+
+
+def document(*children: str) -> str:
+    labelled = any(child.startswith("<labeling") for child in children)
+    root = tag("qgis", *children, version="3.40.0", styleCategories="Symbology|Labeling", labelsEnabled=int(labelled))
+    return f"<!DOCTYPE qgis>\n{root}\n"
+
+
+def tag(name: str, /, *children: str, **attributes: object) -> str:
+    listed = "".join(f' {key}="{escape(str(value))}"' for key, value in attributes.items())
+    return f"<{name}{listed}>{''.join(children)}</{name}>"
