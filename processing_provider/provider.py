@@ -8,6 +8,7 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..core.values import planners
 from ..core.values.product import NAME, VERSION
+from .algorithms.base_map import BaseMap
 from .algorithms.build_dataset import BuildDataset
 from .algorithms.build_scenario import BuildScenario
 from .algorithms.check_installation import CheckInstallation
@@ -37,6 +38,7 @@ ALGORITHMS = (
     ExtractFeatures,
     ProbabilityMap,
     ExplainCell,
+    BaseMap,
     FitProfile,
     SamplePersons,
     PlanPaths,

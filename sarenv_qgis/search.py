@@ -13,6 +13,7 @@ from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 from ..core.values.errors import SearchError
 from ..core.values.feedback import Feedback
 from ..core.values.planners import planner_names
+from ..core.values.vocabulary import MOUNTAIN_PLANNERS
 from ..processing_provider.resources import tr
 from ..processing_provider.runtime.layers import Records, read_records
 from .background import Background
@@ -107,7 +108,9 @@ class Search(QObject):
     def planning_parameters(self, planner: str) -> dict[str, Any]:
         """For the algorithm planpaths. Layers are copied, because the user may remove them meanwhile."""
         map_layer, no_fly = self.layer("map"), self.layer("no_fly")
+        features = project_layers.of_map(self.state.map, "features") if planner == "trails" else []
         return self.state.mission_arguments() | {
+            "FEATURES": features[0].source() if features else None,
             "MAP": map_layer and map_layer.source(),
             "PLANNER": planner,
             "NO_FLY": snapshot(no_fly, "MultiPolygon") if no_fly is not None else None,
@@ -193,15 +196,21 @@ class Search(QObject):
         self.stage_changed.emit()
         for key in self.state.attempts:
             self._mark_stale(key)
-        self._plan(sorted(planner_names(), key=lambda name: name == "optimised"))
+        self._plan(sorted(planner_names(), key=lambda name: name == "optimised"), [])
 
-    def _plan(self, planners: list[str]) -> None:
-        """One after another, so that the quick ones are on the leaderboard while the slow one works."""
+    def _plan(self, planners: list[str], planned: list[Records]) -> None:
+        """One after another, so that the quick ones are on the leaderboard while the slow one works.
+
+        With nothing to follow, contour and trails fly a pattern that is `planned` already, and then get no row.
+        """
         if planners:
-            name, go_on = planners[0], partial(self._plan, planners[1:])
+            name, go_on = planners[0], partial(self._plan, planners[1:], planned)
 
             def take(results: dict[str, Any]) -> None:
-                self._score(name, name, records_of(results["OUTPUT"]))
+                records = records_of(results["OUTPUT"])
+                if name not in MOUNTAIN_PLANNERS or all(records.wkb != each.wkb for each in planned):
+                    planned.append(records)
+                    self._score(name, name, records)
                 go_on()
 
             # The last planner's warnings about the mission stand for all.

@@ -14,6 +14,7 @@ import warnings
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyogrio
@@ -76,7 +77,7 @@ def building_peak_mb(osm_file: Path, ipp: Position, cell_m: float, *more: str) -
 def real_planning_table(osm_file: Path, ipp: Position, elevation: Path, u: float) -> None:
     """For five aircraft with cameras, over the terrain."""
     mission = Mission(aircraft="M3T", camera="M3T-thermal", battery_min=30)
-    hiker = {"terrain": sample.TERRAIN, "climate": sample.CLIMATE}
+    hiker: dict[str, Any] = {"terrain": sample.TERRAIN, "climate": sample.CLIMATE}
     scenario = core.build_scenario(
         ipp, osm=osm_file, model="empirical", size="medium", elevation=elevation, feedback=SILENT, **hiker
     )

@@ -26,7 +26,7 @@ from qsarenv.core.reports import styles
 from qsarenv.core.values import sample
 from qsarenv.core.values.product import OSM_CREDIT
 from qsarenv.core.workflows.demo import AIRCRAFT
-from qsarenv.processing_provider.runtime.styling import apply_style
+from qsarenv.processing_provider.runtime.styling import apply_style, hide_band_name
 
 # A line such as a user might draw: from the IPP down to Steg, and south up the valley.
 DRAWN = "LineString (9.58 47.11, 9.5755 47.113, 9.5735 47.108, 9.5765 47.098, 9.5785 47.091, 9.581 47.086)"
@@ -77,9 +77,11 @@ def run_chain(folder: Path) -> None:
         TERRAIN=sample.TERRAIN,
         CLIMATE=sample.CLIMATE,
         SIZE=sample.SIZE,
+        MODEL="empirical",
         MAP="TEMPORARY_OUTPUT",
         FOLDER=folder,
     )
+    run("basemap", MAP=raster, **{key: folder / f"{key.lower()}.gpkg" for key in ("LINES", "AREAS", "CONTOURS")})
     run("samplepersons", MAP=raster, OUTPUT=persons)
     run("planpaths", MAP=raster, PLANNER="optimised", AIRCRAFT=AIRCRAFT, OUTPUT=paths)
     tables = {key: folder / f"{key.lower()}.gpkg" for key in ("SWATH", "MARKED_PERSONS", "PER_DRONE", "TIMELINE")}
@@ -97,6 +99,7 @@ def save_project(folder: Path) -> Path:
         node = project.layerTreeRoot().addLayer(project.addMapLayer(layer, False))
         node.setItemVisibilityChecked(visible)
         node.setExpanded(expanded)
+        hide_band_name(node)
         return layer
 
     def vector(file: str, name: str) -> QgsVectorLayer:
@@ -110,8 +113,8 @@ def save_project(folder: Path) -> Path:
     add(vector("swath.gpkg", "Swath"), visible=False)
     add(vector("scenario.gpkg|layername=rings", "Rings"))
     raster = add(QgsRasterLayer(str(folder / "probability.tif"), "Probability"), expanded=True)
-    features = add(vector("scenario.gpkg|layername=features", f"Features ({OSM_CREDIT})"), expanded=True)
-    features.setOpacity(0.35)
+    add(vector("lines.gpkg", f"Roads, trails and streams ({OSM_CREDIT})"))
+    add(vector("areas.gpkg", "Land cover and buildings"))
     for file, name in (("ranking", "Ranking"), ("per_drone", "Scores per drone"), ("timeline", "Scores over time")):
         add(vector(f"{file}.gpkg", name))
 

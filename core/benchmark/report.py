@@ -19,7 +19,7 @@ from .design import Design
 from .tables import SETTING_COLUMNS, mean_and_margin, samples
 
 _SCORES = {
-    "probability": "Probability of detection",
+    "probability": "Chance of finding (POS)",
     "discounted_probability": "Time-discounted probability",
     "persons_found_share": "Persons found",
 }
@@ -80,7 +80,7 @@ def _tables(results: pd.DataFrame, planners: Sequence[str]) -> list[Html]:
     parts = [element("h3", "Means"), _means(results)]
     if len(planners) > 1:
         parts += [element("h3", "Paired differences"), *_differences(results)]
-    return [*parts, element("h3", "Probability of detection by terrain and climate"), _breakdown(results)]
+    return [*parts, element("h3", "Chance of finding by terrain and climate"), _breakdown(results)]
 
 
 def _settings(design: Design) -> Html:
@@ -123,7 +123,7 @@ def _failed_planners(results: pd.DataFrame) -> set[str]:
 
 
 def _best_first(results: pd.DataFrame) -> list[str]:
-    """The planners by their mean probability of detection."""
+    """The planners by their mean chance of finding."""
     return list(samples(results, "probability").mean().sort_values(ascending=False).index)
 
 
@@ -168,7 +168,7 @@ def _difference(differences: pd.Series) -> Html:
 
 
 def _breakdown(results: pd.DataFrame) -> Html:
-    """The probability of detection, with a row per terrain and climate and a column per planner."""
+    """The chance of finding, with a row per terrain and climate and a column per planner."""
     labelled = results.fillna({"terrain": "unknown", "climate": "unknown"})
     rows = []
     for (terrain, climate), part in labelled.groupby(["terrain", "climate"]):

@@ -126,6 +126,11 @@ COMMANDS = {
             _layer_out("point"),
         ],
     ),
+    "basemap": Command(
+        "draw a base map from a scenario's own data",
+        "basemap",
+        [*_SCENARIO, _out("DIR", "The folder for basemap.gpkg and hillshade.tif. It may be the scenario's.")],
+    ),
     "plan": Command(
         "plan a path for each drone",
         "planpaths",

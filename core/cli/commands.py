@@ -32,6 +32,7 @@ from ..values.feedback import Feedback
 from ..values.parameters import case, maps
 from ..values.sites import find_site
 from ..values.tile_server import WORLDCOVER, TileServer
+from ..workflows.base_maps import base_map_of, save_base_map
 from ..workflows.building import Sources, build_scenario
 from ..workflows.converting import is_own_folder, save_converted, unprotected
 from ..workflows.dataset import Recipe, build_dataset, choose_sites
@@ -91,6 +92,13 @@ def sample(options: Namespace, feedback: Feedback) -> None:
     )
     write_out(persons, options, styles.persons(), feedback)
     print(f"{len(persons):,} persons: {options.out}")
+
+
+def basemap(options: Namespace, feedback: Feedback) -> None:
+    landmarks = base_map_of(read_scenario(options, feedback), feedback)
+    with staged(input_files(options)) as staging, blaming("out"):
+        files = save_base_map(landmarks, options.out, staging)
+    print(*files, sep="\n")
 
 
 def plan(options: Namespace, feedback: Feedback) -> None:

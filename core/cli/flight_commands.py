@@ -67,7 +67,7 @@ def import_(options: Namespace, feedback: Feedback) -> None:
     reading = reading_options(options, feedback)
     with blaming("files"):
         paths = import_flights(options.files, feedback, options.max_speed_mps, options.clean, **reading)
-    write_out(paths, options, styles.paths(paths["drone"]), feedback, *options.files)
+    write_out(paths, options, styles.flown(paths["drone"]), feedback, *options.files)
     print(f"{len(paths):,} paths, {paths['length_km'].sum():,.2f} km: {options.out}")
 
 

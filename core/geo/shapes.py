@@ -12,6 +12,8 @@ from ..values.feedback import Feedback
 from ..values.vocabulary import SEA
 from .arrays import Bools, Floats, Geometries, Ints, simple_parts
 
+REPAIRED = "Repaired"
+"""How the warning about repairs starts."""
 _SHORE_M = 0.1
 _MARGIN_M = 9
 
@@ -31,7 +33,7 @@ def clip_shapes(shapes: gpd.GeoDataFrame, area: shapely.Geometry, feedback: Feed
 def report_repairs(count: int, feedback: Feedback) -> None:
     """Warn that `count` polygons were repaired, if any were."""
     if count:
-        feedback.warn(f"Repaired {count:,} invalid {'polygon' if count == 1 else 'polygons'}.")
+        feedback.warn(f"{REPAIRED} {count:,} invalid {'polygon' if count == 1 else 'polygons'}.")
 
 
 def off_the_sea(shapes: gpd.GeoDataFrame) -> gpd.GeoDataFrame:

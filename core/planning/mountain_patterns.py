@@ -7,12 +7,12 @@ from itertools import pairwise
 
 import numpy as np
 import shapely
-from contourpy import contour_generator
 from scipy.ndimage import gaussian_filter
 from scipy.spatial import KDTree
 
 from ..flight.sorties import joined
 from ..geo.arrays import Floats, Geometries, distances_along, simple_parts
+from ..geo.contours import contour_lines
 from ..geo.lines import equal_pieces, points_at
 from ..geo.shapes import spots_in
 from .problem import PlanningProblem
@@ -61,11 +61,10 @@ def _contours(problem: PlanningProblem, area: shapely.Geometry, interval_m: floa
     heights_m = gaussian_filter(problem.pace.heights_at(np.stack([x, y], axis=-1)), spacing_m / 3 / step_m, truncate=2)
     if np.isnan(heights_m).all():
         return []
-    tracer = contour_generator(x, y, heights_m)
+    levels_m = np.arange(np.nanmax(heights_m) - interval_m / 2, np.nanmin(heights_m), -interval_m)
     lines = []
-    for level_m in np.arange(np.nanmax(heights_m) - interval_m / 2, np.nanmin(heights_m), -interval_m):
+    for whole in contour_lines(x, y, heights_m, levels_m):
         problem.feedback.progress(0)
-        whole = np.array([shapely.linestrings(xy) for xy in tracer.lines(level_m) if len(xy) > 1], dtype=object)
         lines += [shapely.get_coordinates(line) for line in _tracks_along(whole, area, problem)]
     return lines
 
@@ -90,7 +89,10 @@ def _nearest_first(lines: list[Floats]) -> list[Floats]:
 
 
 def trails(problem: PlanningProblem) -> list[Floats]:
-    """Drones take turns to fly the stretch of trail, road or stream that holds most for the way to its end."""
+    """Drones take turns to fly the stretch of trail, road or stream that holds most for the way to its end.
+
+    A hop to a stretch counts by its square, so that a drone keeps to its trail and does not dart about.
+    """
     stretches = _stretches(problem)
     if not stretches:
         cause = "A raster alone has no" if not problem.trails.has_features else "The area has no mapped"
@@ -110,10 +112,11 @@ def trails(problem: PlanningProblem) -> list[Floats]:
     while flown_m.min() < problem.range_m and unseen.any():
         drone = int(flown_m.argmin())
         problem.feedback.progress(flown_m[drone] / problem.range_m)
-        ways_m = np.linalg.norm(ends - pieces[drone][-1][-1], axis=2) + lengths_m[:, np.newaxis]
-        chosen, end = divmod(int((unseen.sum(axis=1)[:, np.newaxis] / (ways_m + problem.radius_m)).argmax()), 2)
+        hops_m = np.linalg.norm(ends - pieces[drone][-1][-1], axis=2)
+        costs_m = lengths_m[:, np.newaxis] + problem.radius_m + hops_m * (1 + hops_m / problem.spacing_m)
+        chosen, end = divmod(int((unseen.sum(axis=1)[:, np.newaxis] / costs_m).argmax()), 2)
         pieces[drone].append(stretches[chosen][:: 1 - 2 * end])
-        flown_m[drone] += ways_m[chosen, end]
+        flown_m[drone] += hops_m[chosen, end] + lengths_m[chosen]
         unseen.ravel()[np.concatenate(sample_tree.query_ball_point(samples[chosen], problem.radius_m))] = 0
     return [joined(own[1:], problem.airspace) for own in pieces]
 

@@ -17,7 +17,7 @@ from ..values.vocabulary import SCORE_TITLES
 from . import charts
 from .aircraft_facts import aircraft_facts, describe_team
 from .html_page import Html, element, facts, page, swatch, table
-from .palette import PROBABILITY_COLOURS, line_colour, percent_per_km2, probability_stops
+from .palette import PROBABILITY_COLOURS, densities_in_words, line_colour, probability_stops
 
 
 def comparison_report(comparison: Comparison, warnings: Sequence[str], feedback: Feedback) -> str:
@@ -79,8 +79,8 @@ def _ranking(comparison: Comparison) -> list[Html]:
         for index, row in enumerate(comparison.ranking().itertuples())
     ]
     note = (
-        f"Ranked by {SCORE_TITLES[comparison.rank_by].lower()}. Probability of detection is the chance that the "
-        "person is on ground that a camera passes over; it assumes that whoever is in view is seen. The discounted "
+        f"Ranked by: {SCORE_TITLES[comparison.rank_by]}. The chance of finding is the probability on the ground in "
+        "view, times the POD there. With no camera and no POD, whoever is in view is taken to be seen. The discounted "
         "score counts early finds more. No plan of the same length can exceed the upper bound. Sampled persons "
         "all lie inside the search area, so the share of them found is higher than the probability."
     )
@@ -131,15 +131,14 @@ def _maps(comparison: Comparison, feedback: Feedback) -> list[Html]:
 
 def _map_legend(comparison: Comparison) -> Html:
     stops = probability_stops(comparison.scenario)
-    lowest = percent_per_km2(comparison.scenario, stops[0])
-    highest = percent_per_km2(comparison.scenario, stops[-1])
+    lowest, highest = densities_in_words(comparison.scenario, [stops[0], stops[-1]])
     ramp = element("span", css="ramp", style=f"background:linear-gradient(90deg,{','.join(PROBABILITY_COLOURS)})")
     symbols = (
         "Each drone has a colour. The star is the IPP; green dots are persons found, white ones missed. North is up."
     )
     if comparison.no_fly is not None:
         symbols += " No-fly zones are hatched."
-    return element("p", f"Probability per km², log scale: {lowest}%", ramp, f"{highest}%. {symbols}", css="note")
+    return element("p", f"Probability, on a log scale: {lowest}", ramp, f"{highest}. {symbols}", css="note")
 
 
 def _scenario_facts(scenario: Scenario) -> dict[str, object]:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import colorsys
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -28,10 +30,10 @@ PROBABILITY_COLOURS = ("#ffffcc", "#ffeda0", "#fed976", "#feb24c", "#fd8d3c", "#
 POD_COLOURS = ("#deebf7", "#9ecae1", "#4292c6", "#08519c", "#08306b")
 CAUSE_COLOURS = {NOT_FLOWN: "#d7301f", TREES: "#1b7837", TOO_HIGH: "#e69f00", LOW_POD: "#8c510a", HIDDEN: "#8e24aa"}
 CLUE_COLOUR = "#1a237e"
-REACH_COLOUR = "#00695c"
+REACH_COLOUR = "#6a1b9a"
 CONFLICT_COLOUR = "#b3ff00e6"  # translucent magenta, which the map has nowhere
 _LINE_COLOURS = ("#0b57d0", "#00875a", "#8e24aa", "#00a5bd", "#22262b", "#6a9a00", "#d02f9a", "#5e6fd8")
-_LOWEST_QUANTILE = 0.01
+_SHARES_BELOW_THE_ENDS = (0.1, 0.98)
 
 
 def line_colour(index: int) -> str:
@@ -46,14 +48,20 @@ def line_colour(index: int) -> str:
 
 
 def probability_stops(scenario: Scenario) -> list[float]:
-    """The cell value at each of `PROBABILITY_COLOURS`, evenly spaced in logs because values span decades."""
-    positive = scenario.probability[scenario.probability > 0]
-    highest = float(positive.max())
-    lowest = float(np.clip(np.quantile(positive, _LOWEST_QUANTILE), highest * 1e-6, highest / 2))
+    """The cell value at each of `PROBABILITY_COLOURS`, evenly spaced in logs because values span decades.
+
+    The colours are spent on the ground that holds nearly all of the probability, and not on a few extreme cells.
+    """
+    values = np.sort(scenario.probability[scenario.probability > 0])
+    low, high = values[np.searchsorted(values.cumsum(), np.multiply(_SHARES_BELOW_THE_ENDS, values.sum()))]
+    highest = float(high)
+    lowest = float(np.clip(low, highest * 1e-6, highest / 2))
     return [float(stop) for stop in np.geomspace(lowest, highest, len(PROBABILITY_COLOURS))]
 
 
-def percent_per_km2(scenario: Scenario, cell_value: float) -> str:
-    """A cell's value as a density, in two significant digits."""
-    density = cell_value * 1e8 / scenario.grid.cell_area_m2
-    return np.format_float_positional(density, precision=2, fractional=False, unique=False, trim="-")
+def densities_in_words(scenario: Scenario, cell_values: Sequence[float]) -> list[str]:
+    """In two significant digits, for a hectare or, where that would hold over half of all, for 100 m²."""
+    per_m2 = np.divide(cell_values, scenario.grid.cell_area_m2)
+    area_m2, unit = (10_000, "hectare") if per_m2.max() * 10_000 <= 0.5 else (100, "100 m²")
+    digits = partial(np.format_float_positional, precision=2, fractional=False, unique=False, trim="-")
+    return [f"{digits(100 * area_m2 * each)}% per {unit}" for each in per_m2]

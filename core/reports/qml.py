@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import NamedTuple, cast
 
-_MAP_OPACITY = 0.75
 _LAYER_CLASSES = {"fill": "SimpleFill", "line": "SimpleLine", "marker": "SimpleMarker"}
 
-_INNER = "symbol"  # the option of a geometry generator that holds what it draws
+_INNER = "symbol"  # the option of a geometry generator or a line of markers that holds what it draws
+_MULTIPLY = 6
 
 
 class Symbol(NamedTuple):
@@ -27,10 +27,21 @@ class Category(NamedTuple):
     symbol: Symbol
 
 
-def ramp(stops: Sequence[float], colours: Sequence[str], texts: Sequence[str]) -> str:
+class Lettering(NamedTuple):
+    size_pt: float
+    colour: str
+    is_bold: bool = False
+    halo_mm: float = 0.6
+
+
+_BOLD = Lettering(9, "#22262b", is_bold=True, halo_mm=0.9)
+
+
+def ramp(stops: Sequence[float], colours: Sequence[str], opacities: Sequence[float], texts: Sequence[str]) -> str:
+    """A smooth wash, which tints what lies under it and so hides no line. Cells of 0 are clear."""
     items = [
-        tag("item", value=stop, color=colour, alpha=255, label=label)
-        for stop, colour, label in zip(stops, colours, texts, strict=True)
+        tag("item", value=stop, color=colour, alpha=round(255 * opacity), label=label)
+        for stop, colour, opacity, label in zip(stops, colours, opacities, texts, strict=True)
     ]
     legend = tag("rampLegendSettings", useContinuousLegend=0)
     shader = tag("colorrampshader", *items, legend, colorRampType="INTERPOLATED", clip=0, classificationMode=2)
@@ -41,11 +52,24 @@ def ramp(stops: Sequence[float], colours: Sequence[str], texts: Sequence[str]) -
         tag("rastershader", shader),
         type="singlebandpseudocolor",
         band=1,
-        opacity=_MAP_OPACITY,
+        opacity=1,
         classificationMin=stops[0],
         classificationMax=stops[-1],
     )
-    return document(tag("pipe", renderer))
+    smoothing = tag("rasterresampler", zoomedInResampler="bilinear", zoomedOutResampler="bilinear", maxOversampling=2)
+    return document(tag("pipe", renderer, smoothing), tag("blendMode", str(_MULTIPLY)))
+
+
+def arrows(colour: str, size_mm: float, every_mm: float) -> dict[str, object]:
+    """A symbol layer that shows which way a line runs."""
+    head = Symbol("marker", [{"name": "filled_arrowhead", "size": size_mm, "color": colour, "outline_style": "no"}])
+    return {
+        "placements": "Interval",
+        "interval": every_mm,
+        "offset_along_line": every_mm / 3,
+        "rotate": 1,
+        _INNER: head,
+    }
 
 
 def generated(expression: str, symbol: Symbol) -> dict[str, object]:
@@ -72,12 +96,12 @@ def _symbol(name: object, symbol: Symbol) -> str:
 
 
 def _symbol_layer(inner_name: str, kind: str, options: dict[str, object]) -> str:
-    """A simple layer of that `kind`, or a geometry generator whose own symbol is called `inner_name`."""
+    """A simple layer of that `kind`, or one with a symbol of its own, which is called `inner_name`."""
     items = [tag("Option", name=key, value=value, type="QString") for key, value in options.items() if key != _INNER]
     children = [tag("Option", *items, type="Map")]
     layer_class = _LAYER_CLASSES[kind]
     if _INNER in options:
-        layer_class = "GeometryGenerator"
+        layer_class = "GeometryGenerator" if "geometryModifier" in options else "MarkerLine"
         children.append(_symbol(inner_name, cast("Symbol", options[_INNER])))
     return tag("layer", *children, enabled=1, **{"class": layer_class})
 
@@ -97,19 +121,25 @@ def categories(field: str, listed: Iterable[Category]) -> str:
     return tag("renderer-v2", *children, type="categorizedSymbol", attr=field)
 
 
-def labels(placement: str, expression: str = '"label"') -> str:
-    halo = tag("text-buffer", bufferDraw=1, bufferSize=0.9, bufferColor="255,255,255,255", bufferOpacity=0.9)
+def labels(placement: str, expression: str = '"label"', lettering: Lettering = _BOLD, nearer_than: int = 0) -> str:
+    """With a white halo. They show at all scales, or only when the map is `nearer_than` 1 : that."""
+    halo = tag(
+        "text-buffer", bufferDraw=1, bufferSize=lettering.halo_mm, bufferColor="255,255,255,255", bufferOpacity=0.9
+    )
     text = tag(
         "text-style",
         halo,
         fieldName=expression,
         isExpression=1,
-        fontSize=9,
-        fontWeight=75,
-        textColor="34,38,43,255",
+        fontSize=lettering.size_pt,
+        fontWeight=75 if lettering.is_bold else 50,
+        textColor=lettering.colour,
         textOpacity=1,
     )
-    return tag("labeling", tag("settings", text, placement, tag("rendering", drawLabels=1)), type="simple")
+    rendering = tag(
+        "rendering", drawLabels=1, mergeLines=1, obstacle=0, scaleVisibility=int(nearer_than > 0), scaleMax=nearer_than
+    )
+    return tag("labeling", tag("settings", text, placement, rendering), type="simple")
 
 
 def document(*children: str) -> str:

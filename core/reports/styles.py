@@ -14,25 +14,26 @@ from .palette import (
     POD_COLOURS,
     PROBABILITY_COLOURS,
     REACH_COLOUR,
+    densities_in_words,
     line_colour,
-    percent_per_km2,
     probability_stops,
 )
 from .qml import Category, Symbol
 
 _INK = "#22262b"
+_WASH_OPACITIES = (0.2, 0.35, 0.45, 0.52, 0.56, 0.56, 0.58, 0.62)
 
 
 def probability(scenario: Scenario) -> str:
-    """Graded colours on a log scale, which let a base map show through. Cells of 0 are clear."""
+    """Graded colours on a log scale, from a faint tint to a strong one."""
     stops = probability_stops(scenario)
-    return qml.ramp(stops, PROBABILITY_COLOURS, [f"{percent_per_km2(scenario, stop)}% per km²" for stop in stops])
+    return qml.ramp(stops, PROBABILITY_COLOURS, _WASH_OPACITIES, densities_in_words(scenario, stops))
 
 
 def pod() -> str:
     """Darker where more is cleared. Ground that nothing saw is clear."""
     stops = [index / (len(POD_COLOURS) - 1) for index in range(len(POD_COLOURS))]
-    return qml.ramp(stops, POD_COLOURS, [f"POD {stop:.0%}" for stop in stops])
+    return qml.ramp(stops, POD_COLOURS, [0.65] * len(stops), [f"POD {stop:.0%}" for stop in stops])
 
 
 def gaps(causes: Iterable[str]) -> str:
@@ -105,15 +106,27 @@ def marked_persons() -> str:
 
 
 def paths(drones: Iterable[object], width_mm: float = 0.45, for_print: bool = False) -> str:
-    """A line colour per drone, and one for drones added later. In print, a dot marks each start instead."""
+    """A line colour per drone with arrows, and one for later drones. In print, a dot marks each start instead."""
     categories = []
     for drone, colour in _colours(drones).items():
         line = qml.line(colour, width_mm)
+        line.layers.append(qml.arrows(colour, size_mm=1.8 + 2 * width_mm, every_mm=24))
         if for_print:
             line.layers.append(qml.generated("start_point($geometry)", qml.dot(colour, "#ffffff", 2.6)))
         categories.append(Category(drone, f"Drone {drone}", line))
     if not for_print:
         categories.append(Category("", "Other", qml.line("#6b7280", width_mm)))
+    return qml.document(qml.categories("drone", categories))
+
+
+def flown(drones: Iterable[object]) -> str:
+    """White dots on a wide line in the drone's colour, so that what was flown cannot pass for a plan."""
+    categories = []
+    for drone, colour in _colours(drones).items():
+        dots = {"line_color": "#ffffff", "line_width": 0.3, "line_style": "dot"}
+        layers = [*qml.line(colour, 0.9).layers, dots, qml.arrows(colour, size_mm=3.2, every_mm=40)]
+        categories.append(Category(drone, f"Drone {drone}, as flown", Symbol("line", layers)))
+    categories.append(Category("", "Other", qml.line("#6b7280")))
     return qml.document(qml.categories("drone", categories))
 
 

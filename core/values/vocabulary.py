@@ -25,7 +25,7 @@ DEFAULT_MAX_SPEED_MPS = 50.0
 SEGMENT_RANKS = ("density", "poa")
 FOLDER_FORMATS = ("qsarenv", "sarenv")
 SCORE_TITLES = {
-    "probability": "Probability of detection",
+    "probability": "Chance of finding (POS)",
     "discounted_probability": "Time-discounted probability",
     "persons_found": "Persons found",
 }

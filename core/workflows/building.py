@@ -19,7 +19,7 @@ from ..files.rasters.elevation_sources import Elevation, with_elevation
 from ..geo.grid import Grid
 from ..geo.positions import describe_position
 from ..geo.projection import moved, swap_advice
-from ..geo.shapes import clip_shapes, off_the_sea
+from ..geo.shapes import REPAIRED, clip_shapes, off_the_sea
 from ..landscape.canopy import LAND_COVER, OSM_SOURCE, RasterCover
 from ..landscape.features import no_shapes
 from ..landscape.own_layers import NamedLayer, classed_shapes
@@ -176,7 +176,7 @@ def gather(settings: MapSettings, sources: Sources, layers_key: str, feedback: F
         source="; ".join(filter(None, [origin.source, *(f"layer {name}" for name, _ in sources.layers)])) or "none",
         data_date=min(filter(None, [origin.data_date, *dates]), default=None),
         attribution=OSM_CREDIT if sources.use_osm or shapes["osm_id"].notna().any() else None,
-        warnings=tuple(warnings),
+        warnings=tuple(text for text in warnings if not text.startswith(REPAIRED)),  # too slight to be repeated
     )
     return Gathered(shapes=shapes, surroundings=surroundings, origin=origin)
 

@@ -155,4 +155,4 @@ def save_operation(operation: Operation, folder: Path, staging: Staging, feedbac
     write_map(operation.first, staging.path_for(folder / FIRST_MAP_FILE))
     flights = flights_layer(operation)
     scratch = _stage_with_other_layers(folder / FLIGHTS_FILE, ["flights"], staging, feedback)
-    write_layer(flights, scratch, "flights", styles.paths(flights["drone"]))
+    write_layer(flights, scratch, "flights", styles.flown(flights["drone"]))

@@ -23,6 +23,7 @@ class BuildScenario(Algorithm):
         return About(
             id="buildscenario",
             title=tr("Build scenario"),
+            advises=True,
             group="scenario",
             tags=tr("openstreetmap,osm,heatmap,probability,rings,ipp,start,dementia,child,clue,direction"),
             help=tr(

@@ -74,6 +74,7 @@ class ComparePlanners(Algorithm):
             planning.RULES,
         )
         yield flight_parameters.planner_file(tr("Its planners join those chosen above."))
+        yield flight_parameters.trail_features()
         yield from map_parameters.ipp_of_raster()
         yield sink("RANKING", tr("Ranking"), TABLE, tr("A row per plan, the best first."))
         yield report(tr("One HTML file that needs no other: the ranking, the scores over time and a map of each plan."))
@@ -88,7 +89,7 @@ class ComparePlanners(Algorithm):
 
         mission = inputs.mission("plan")
         comparison, report = compare_and_report(
-            inputs.scenario(feedback),
+            inputs.scenario_to_plan_on(feedback),
             mission,
             [planner.name for planner in inputs.planners()],
             inputs.named_frames("PATHS"),

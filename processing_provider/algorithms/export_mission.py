@@ -33,6 +33,7 @@ class ExportMission(Algorithm):
         return About(
             id="exportmission",
             title=tr("Export mission"),
+            advises=True,
             group="flights",
             tags=tr("gpx,kml,qgroundcontrol,mission planner,litchi,dji,wpml,djifly,camera,waypoints,terrain"),
             help=tr(

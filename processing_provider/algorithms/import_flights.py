@@ -56,5 +56,5 @@ class ImportFlights(Algorithm):
         area = inputs.polygons("KEEP_WITHIN")
         with blaming("files"):
             paths = import_flights(inputs.paths("FILES"), feedback, keep_within=area, **values)
-        outputs.layer("OUTPUT", paths, "MultiLineStringZ", tr("Flights"), styles.paths(paths["drone"]))
+        outputs.layer("OUTPUT", paths, "MultiLineStringZ", tr("Flights"), styles.flown(paths["drone"]))
         outputs.values(LENGTH_KM=paths["length_km"].sum(), RAW_LENGTH_KM=paths["raw_length_km"].sum())

@@ -25,6 +25,7 @@ class PlanPaths(Algorithm):
         return About(
             id="planpaths",
             title=tr("Plan paths"),
+            advises=True,
             group="search",
             tags=tr(
                 "route,flight,coverage,pattern,optimised,lawnmower,square,contour,trails,spiral,pizza,greedy,no-fly"
@@ -49,6 +50,7 @@ class PlanPaths(Algorithm):
         yield from flight_parameters.mission_and_constraints()
         yield from from_table(planning.AFTER, planning.OBJECTIVE, planning.EFFORT, planning.SEED, planning.RULES)
         yield flight_parameters.planner_file(tr("It is used in place of the planner chosen above."))
+        yield flight_parameters.trail_features()
         yield from map_parameters.ipp_of_raster()
         yield sink(
             "OUTPUT",
@@ -68,7 +70,7 @@ class PlanPaths(Algorithm):
         if file := inputs.path("PLANNER_FILE"):
             planner = choose_planner(str(file), planner).name
         paths = plan_paths(
-            inputs.scenario(feedback, size_to_plan_in(planner, mission)),
+            inputs.scenario_to_plan_on(feedback, size_to_plan_in(planner, mission)),
             planner,
             mission,
             inputs.integer("SEED"),

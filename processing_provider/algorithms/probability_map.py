@@ -23,6 +23,7 @@ class ProbabilityMap(Algorithm):
         return About(
             id="probabilitymap",
             title=tr("Probability map"),
+            advises=True,
             group="scenario",
             tags=tr("heatmap,raster,poa,prior"),
             help=tr(

@@ -28,6 +28,7 @@ class RankSegments(Algorithm):
         return About(
             id="ranksegments",
             title=tr("Rank segments"),
+            advises=True,
             group="flights",
             tags=tr("poa,pod,pden,regions,assignments,caltopo,rest of the world"),
             help=tr(

@@ -27,6 +27,7 @@ class UpdateProbability(Algorithm):
         return About(
             id="updateprobability",
             title=tr("Update probability"),
+            advises=True,
             group="flights",
             tags=tr("bayes,remaining,pod,pos,success,next search,period,clue,hypothesis"),
             help=tr(

@@ -9,7 +9,7 @@ from qgis.core import Qgis, QgsProcessingParameterMultipleLayers
 from ...core.values.parameters import kinds, planning
 from ...core.values.parameters.mission import OF_A_SENSOR, mission_parameters
 from ..resources import tr
-from .definitions import LINES, POINTS, Parameter, advanced, file, flag, helped, sink, source, text
+from .definitions import LINES, POINTS, POLYGONS, Parameter, advanced, file, flag, helped, sink, source, text
 from .per_drone import AS_RECORDED, further_definitions
 from .table import from_table
 
@@ -98,6 +98,11 @@ def as_planned(more_help: str = "") -> Parameter:
 def conflicts() -> Parameter:
     help = tr("Where drones could come too near each other, whenever each is launched.")
     return sink("CONFLICTS", tr("Conflicts"), LINES, help, optional=True, by_default=False)
+
+
+def trail_features() -> Parameter:
+    help = tr("A scenario's feature layer, whose lines the planner trails follows. A map in its folder needs none.")
+    return advanced(source("FEATURES", tr("Features, for the planner trails"), POLYGONS, help, optional=True))
 
 
 def planner_file(use: str) -> Parameter:

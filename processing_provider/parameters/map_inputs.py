@@ -192,3 +192,8 @@ class MapInputs(LayerInputs):
         scenario = load_scenario(source, None if whole else size, ipp=self.ipp(), feedback=feedback)
         is_temporary = Path(self._run.thread.call(QgsProcessingUtils.tempFolder)) in Path(source).parents
         return replace(scenario, name="") if is_temporary else scenario
+
+    def scenario_to_plan_on(self, feedback: Feedback, auto_size: str | None = AUTO_SIZE) -> Scenario:
+        """Likewise, with any layer FEATURES as its features."""
+        scenario = self.scenario(feedback, auto_size)
+        return replace(scenario, feature_source=self.frame("FEATURES")) if self.is_given("FEATURES") else scenario

@@ -34,13 +34,17 @@ Definition: TypeAlias = "QgsProcessingParameterDefinition | QgsProcessingOutputD
 
 @dataclass(frozen=True, kw_only=True)
 class About:
-    """How an algorithm appears in the toolbox. Blank lines part the paragraphs of `help`; the first is the summary."""
+    """How an algorithm appears in the toolbox. Blank lines part the paragraphs of `help`; the first is the summary.
+
+    One that `advises` where to search, or what was cleared, ends its help with the disclaimer.
+    """
 
     id: str
     title: str
     group: str
     tags: str
     help: str
+    advises: bool = False
 
 
 class Algorithm(QgsProcessingAlgorithm):
@@ -86,7 +90,9 @@ class Algorithm(QgsProcessingAlgorithm):
         return self.about().help.split("\n\n")[0]
 
     def shortHelpString(self) -> str:
-        return "".join(f"<p>{escape(text)}</p>" for text in [*self.about().help.split("\n\n"), PLANNING_AID])
+        about = self.about()
+        paragraphs = [*about.help.split("\n\n"), *([PLANNING_AID] if about.advises else [])]
+        return "".join(f"<p>{escape(text)}</p>" for text in paragraphs)
 
     def icon(self) -> QIcon:
         return icon(self.name())

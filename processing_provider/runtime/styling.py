@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from qgis.core import (
+    QgsLayerTreeLayer,
     QgsMapLayer,
+    QgsMapLayerLegendUtils,
     QgsProcessingContext,
     QgsProcessingFeedback,
     QgsProcessingLayerPostProcessorInterface,
     QgsProcessingUtils,
+    QgsRasterLayer,
 )
 from qgis.PyQt import sip
 from qgis.PyQt.QtXml import QDomDocument
@@ -35,6 +38,13 @@ def apply_style(layer: QgsMapLayer, style: str) -> None:
     layer.triggerRepaint()
 
 
+def hide_band_name(node: QgsLayerTreeLayer) -> None:
+    """A raster's legend starts with “Band 1 (Gray)”, which says nothing."""
+    if isinstance(layer := node.layer(), QgsRasterLayer) and (renderer := layer.renderer()) is not None:
+        QgsMapLayerLegendUtils.setLegendNodeOrder(node, list(range(1, len(renderer.legendSymbologyItems()) + 1)))
+        layer.legendChanged.emit()
+
+
 class _Styler(QgsProcessingLayerPostProcessorInterface):
     def __init__(self, look: Look) -> None:
         super().__init__()
@@ -45,8 +55,10 @@ class _Styler(QgsProcessingLayerPostProcessorInterface):
     ) -> None:
         if self._look.style:
             apply_style(layer, self._look.style)
-        if self._look.hidden and layer.project() and (node := layer.project().layerTreeRoot().findLayer(layer)):
-            node.setItemVisibilityChecked(False)
+        if layer.project() and (node := layer.project().layerTreeRoot().findLayer(layer)):
+            hide_band_name(node)
+            if self._look.hidden:
+                node.setItemVisibilityChecked(False)
 
 
 # QGIS owns each styler but keeps no Python reference to it, and without one it does nothing.

@@ -41,7 +41,9 @@ def background_layers(map_layer: QgsMapLayer, left_out: Sequence[str]) -> list[Q
 
     def is_wanted(layer: QgsMapLayer) -> bool:
         has_drones = isinstance(layer, QgsVectorLayer) and "drone" in layer.fields().names()
-        is_plain = project_layers.role_of(layer) in ("", "rings", "features") and layer.id() not in left_out
+        is_plain = (
+            project_layers.role_of(layer) in ("", "clues", "rings", "features", "base") and layer.id() not in left_out
+        )
         return layer is map_layer or (layer in root.checkedLayers() and is_plain and not has_drones)
 
     return list(filter(is_wanted, root.layerOrder()))

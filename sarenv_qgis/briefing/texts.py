@@ -43,7 +43,7 @@ def facts(score: Score, stage: Stage) -> str:
             _each((drone.altitude_m for drone in drones), 0), _each((drone.speed_mps for drone in drones), 1)
         ),
         *_sensors(drones),
-        tr("Probability of detection: {}").format(percent(score.probability)),
+        tr("Chance of finding (POS): {}").format(percent(score.probability)),
         *_person(scenario),
         tr("Date of the map data: {}").format(scenario.origin.data_date or tr("not recorded")),
     ]

@@ -17,21 +17,30 @@ from qgis.core import (
 
 from ...core.values.errors import OutputError
 from ...processing_provider.runtime.layers import Records, qgis_fields, write_records
-from ...processing_provider.runtime.styling import apply_style
+from ...processing_provider.runtime.styling import apply_style, hide_band_name
 
 _ROLE = "qsarenv/role"
 # From the top of the layer tree down.
-_ROLES = ("ipp", "persons", "playback", "paths", "plan", "briefing", "rings", "unsearched", "map", "features")
-
+_OVERLAYS = ("ipp", "clues", "persons", "playback", "paths", "plan", "briefing")
+_UNDERLAYS = ("rings", "unsearched", "map", "features", "base")
+_ROLES = (*_OVERLAYS, *_UNDERLAYS)
 
 TRANSIENT = ("plan", "playback", "persons")
 """The roles of layers in memory, which follow the leaderboard."""
+
+
+MAP_OF = "qsarenv/map"
+"""The property in which a layer that belongs to a map holds that map's id."""
 
 
 def role_of(layer: QgsMapLayer) -> str:
     """Empty for a layer that the dock did not add, and for a user's duplicate of one."""
     role, _, owner = str(layer.customProperty(_ROLE, "")).partition(" ")
     return role if owner == layer.id() else ""
+
+
+def of_map(key: str, *roles: str) -> list[QgsMapLayer]:
+    return [layer for layer in with_role(*roles) if layer.customProperty(MAP_OF) == key]
 
 
 def with_role(*roles: str) -> list[QgsMapLayer]:
@@ -44,16 +53,44 @@ def add(source: str | Records, name: str, role: str, style: str, group: QgsLayer
     if isinstance(source, Records):
         layer = in_memory(source, name)
     else:
-        layer = QgsRasterLayer(source, name) if role in ("map", "unsearched") else QgsVectorLayer(source, name)
+        layer = QgsRasterLayer(source, name) if source.endswith(".tif") else QgsVectorLayer(source, name)
     if not layer.isValid():
         raise OutputError(f"QGIS cannot open the layer “{name}”. Check that the disk has room.")
     layer.setCustomProperty(_ROLE, f"{role} {layer.id()}")
     apply_style(layer, style)
-    parent, above = QgsProject.instance().layerTreeRoot() if group is None else group, _ROLES[: _ROLES.index(role)]
-    roles = [role_of(node.layer()) if QgsLayerTree.isLayer(node) and node.layer() else "" for node in parent.children()]
-    place = max((index + 1 for index, other in enumerate(roles) if other in above), default=0)
-    parent.insertLayer(place, QgsProject.instance().addMapLayer(layer, False)).setExpanded(role == "map")
+    parent = QgsProject.instance().layerTreeRoot() if group is None else group
+    node = parent.insertLayer(_place_for(role, parent), QgsProject.instance().addMapLayer(layer, False))
+    node.setExpanded(role == "map")
+    hide_band_name(node)
     return layer
+
+
+def add_group(name: str, role: str) -> QgsLayerTreeGroup:
+    """A closed group, in the place of the layers of this role."""
+    root = QgsProject.instance().layerTreeRoot()
+    group = root.insertGroup(_place_for(role, root), name)
+    group.setExpanded(False)
+    return group
+
+
+def _place_for(role: str, parent: QgsLayerTreeGroup) -> int:
+    """Below the roles that come first. The map and what goes with it also lie below the user's own vector layers."""
+    above = _ROLES[: _ROLES.index(role)]
+
+    def stays_above(layer: QgsMapLayer | None) -> bool:
+        is_the_user_s = isinstance(layer, QgsVectorLayer) and not role_of(layer)
+        return layer is not None and (role_of(layer) in above or (is_the_user_s and role in _UNDERLAYS))
+
+    place = 0
+    for index, node in enumerate(parent.children()):
+        members = [node] if QgsLayerTree.isLayer(node) else node.findLayers()
+        if any(
+            stays_above(member.layer())
+            for member in members
+            if member.layer() and role_of(member.layer()) != "briefing"
+        ):
+            place = index + 1
+    return place
 
 
 def in_memory(records: Records, name: str) -> QgsVectorLayer:
@@ -67,8 +104,13 @@ def in_memory(records: Records, name: str) -> QgsVectorLayer:
 
 
 def remove(*roles: str) -> None:
-    """Remove the layers of these roles, and any files of theirs that are attached to the project."""
-    project, layers = QgsProject.instance(), with_role(*roles)
+    """Remove the layers of these roles."""
+    remove_layers(with_role(*roles))
+
+
+def remove_layers(layers: list[QgsMapLayer]) -> None:
+    """With any files of theirs that are attached to the project."""
+    project = QgsProject.instance()
     files = [layer.source() for layer in layers]
     project.removeMapLayers([layer.id() for layer in layers])
     for file in set(files) - {layer.source() for layer in project.mapLayers().values()}:

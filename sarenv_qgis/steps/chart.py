@@ -19,11 +19,12 @@ OWN_COLOUR, SELECTED_COLOUR = "#2f8bff", "#f07b12"
 
 @dataclass(frozen=True)
 class Curve:
-    """`timeline` has time_min and probability. A curve without a colour stays in the background."""
+    """`timeline` has time_min and probability. A curve without a colour stays in the background, unnamed."""
 
     timeline: pd.DataFrame
     colour: str = ""
     dashed: bool = False
+    name: str = ""
 
 
 class Chart(QWidget):
@@ -31,7 +32,7 @@ class Chart(QWidget):
         super().__init__(
             objectName="chart",
             minimumHeight=100,
-            toolTip=tr("Probability over time. The dashed line is the upper bound."),
+            toolTip=tr("The chance of finding, over time. The grey lines are the other plans."),
         )
         self.curves: Sequence[Curve] = ()
         self._sample = QLabel(self, maximumWidth=0)  # themes colour labels, but not widgets that they do not know
@@ -75,6 +76,12 @@ class Chart(QWidget):
             painter.setPen(pen)
             rows = curve.timeline[["time_min", "probability"]].to_numpy().tolist()
             painter.drawPolyline(QPolygonF([at(*row) for row in rows]))
+        named = [curve for curve in reversed(self.curves) if curve.colour or curve.dashed]
+        for place, curve in enumerate(named):
+            painter.setPen(QColor(curve.colour) if curve.colour else ink)
+            text = self.fontMetrics().elidedText(curve.name, Qt.TextElideMode.ElideRight, int(plot.width() / 2))
+            box = QRectF(plot.left() + 2, place * line, plot.width(), line)
+            painter.drawText(box, Qt.AlignmentFlag.AlignLeft, f"{'- -' if curve.dashed else '—'} {text}")
         painter.end()
 
 

@@ -30,7 +30,9 @@ class ResultsBox(Box):
         super().__init__(search, tr("4. Leaderboard"))
         self._iface, self.display, self.playback = iface, Display(search, iface.mapCanvas()), Playback(iface)
         self.board = QTreeWidget(objectName="board", rootIsDecorated=False, uniformRowHeights=True, minimumHeight=110)
-        self.board.setHeaderLabels([tr("Plan"), tr("Found"), tr("Discounted"), tr("km")])
+        self.board.setHeaderLabels([tr("Plan"), tr("POS"), tr("Discounted"), tr("km")])
+        self.board.headerItem().setToolTip(1, tr("Chance of finding (POS)"))
+        self.board.headerItem().setToolTip(2, tr("The chance of finding, with early finds counted more"))
         self.board.header().setStretchLastSection(False)
         self.board.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.board.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
@@ -109,7 +111,7 @@ class ResultsBox(Box):
             )
             item.setFlags(Qt.ItemFlag.ItemIsEnabled)
             item.setToolTip(0, tr("No plan within the budget can find more"))
-            curves.append(Curve(stage.bound, dashed=True))
+            curves.append(Curve(stage.bound, dashed=True, name=tr("upper bound")))
         for rank, (key, score) in enumerate(sorted(scores.items(), key=lambda item: -item[1].probability), start=1):
             entry, is_own = self.search.entries[key], key in state.attempts
             colour = OWN_COLOUR if key == state.paths else SELECTED_COLOUR if key == state.selected else ""
@@ -124,7 +126,7 @@ class ResultsBox(Box):
                 bold=is_own,
             )
             item.setToolTip(0, f"<p>{escape(entry.notes or entry.name)}</p>")
-            curves.append(Curve(score.timeline, colour))
+            curves.append(Curve(score.timeline, colour, name=entry.name))
             if key == state.selected:
                 self.board.setCurrentItem(item)
         self.board.blockSignals(False)

@@ -21,8 +21,10 @@ from qgis.gui import QgsFileWidget, QgsMapCanvas
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QFileDialog, QLabel, QLineEdit
 
-from ...core.files.folders.layout import LAYERS_FILE, MAP_FILE
+from ...core.files.folders.layout import AREAS_LAYER, LAYERS_FILE, MAP_FILE, POINTS_LAYER, REACH_LAYER
 from ...core.files.scratch import new_folder
+from ...core.files.vectors.vector import geometry_types
+from ...core.probability.parts import radius_holding
 from ...core.reports import styles
 from ...core.values import sample
 from ...core.values.errors import InputError
@@ -30,13 +32,13 @@ from ...core.values.parameters import maps
 from ...processing_provider.parameters.table import help_of
 from ...processing_provider.resources import tr
 from ..canvas import project_files, project_layers
+from ..canvas.base_map import add_base_map, draw_base_map
+from ..canvas.project_layers import MAP_OF
 from ..canvas.why_tool import WhyTool
 from ..search import Search
 from .widgets import Box, label
 
-_FEATURE_OPACITY = 0.35
 _LONGEST_NAME = 22
-_MAP_OF = "qsarenv/map"
 _MODEL = {"MODEL": maps.MODEL.in_dock().default}
 
 
@@ -92,10 +94,8 @@ class ScenarioBox(Box):
         self.add_row(answer)
 
     def _features_file(self) -> Path | None:
-        for layer in project_layers.with_role("features"):
-            if layer.customProperty(_MAP_OF) == self.search.state.map:
-                return Path(layer.source().rpartition("|")[0])
-        return None
+        layers = project_layers.of_map(self.search.state.map, "features")
+        return Path(layers[0].source().rpartition("|")[0]) if layers else None
 
     def _add_builder(self) -> None:
         search = self.search
@@ -179,6 +179,18 @@ class ScenarioBox(Box):
         else:
             project_layers.show(layer, False)
             self._choose(_add_map(folder, layer.name()))
+        self._draw_base_map(folder, self._features_file())
+
+    def _draw_base_map(self, folder: Path, features_file: Path | None = None) -> None:
+        """Under the map that is open."""
+        key = self.search.state.map
+
+        def add(filled: list[str]) -> None:
+            self.attempt(lambda: add_base_map(key, folder, filled))
+            for layer in project_layers.of_map(key, "base"):
+                project_layers.show(layer, key == self.search.state.map)
+
+        self.search.background.compute(f"base map/{key}", partial(draw_base_map, folder, features_file), add)
 
     def open_folder(self, folder: Path) -> None:
         self._make("importscenario", {"INPUT": str(folder)}, folder.name, tr("Opening the folder"))
@@ -226,30 +238,36 @@ class ScenarioBox(Box):
         was_empty = not QgsProject.instance().count()
         layers = project_files.copy_of(folder / LAYERS_FILE)
         raster = _add_map(folder, name)
-        for role, title, look in (
-            ("features", tr("Features"), styles.features()),
-            ("rings", tr("Rings"), styles.rings()),
-            ("ipp", tr("IPP"), styles.ipp()),
+        present = geometry_types(folder / LAYERS_FILE)
+        for name_in_file, role, title, look in (
+            ("features", "features", tr("Features"), styles.features()),
+            ("rings", "rings", tr("Rings"), styles.rings()),
+            (REACH_LAYER, "rings", tr("Reach on foot"), styles.reach()),
+            (AREAS_LAYER, "clues", tr("Areas of hypotheses"), styles.hypothesis_areas()),
+            (POINTS_LAYER, "clues", tr("Clues and hypotheses"), styles.hypothesis_points()),
+            ("ipp", "ipp", tr("IPP"), styles.ipp()),
         ):
-            layer = project_layers.add(f"{layers}|layername={role}", title, role, look)
-            layer.setCustomProperty(_MAP_OF, raster.id())
-            if role == "features":
-                layer.setOpacity(_FEATURE_OPACITY)
+            if name_in_file in present:
+                layer = project_layers.add(f"{layers}|layername={name_in_file}", title, role, look)
+                layer.setCustomProperty(MAP_OF, raster.id())
         if was_empty or not QgsProject.instance().crs().isValid():
             QgsProject.instance().setCrs(raster.crs())
-        self.search.change(launch="", paths="", attempts=[], selected="", drone=1)
+        self.search.change(paths="", attempts=[], selected="", drone=1)
         self._choose(raster)
+        self._draw_base_map(folder)
 
     def _choose(self, raster: QgsMapLayer | None) -> None:
         """Show this map and go there. Other scenarios stay in the project, hidden."""
         self.search.change(unsearched=False)
         key = "" if raster is None else raster.id()
         self._is_new = True
-        own = project_layers.with_role("map", "features", "rings", "ipp")
-        has_own = any(layer.customProperty(_MAP_OF) == key for layer in own)
+        own = project_layers.with_role("map", "features", "rings", "clues", "ipp", "base")
+        has_own = any(layer.customProperty(MAP_OF) == key for layer in own)
         for layer in own if raster is None else [*own, raster]:
-            if has_own or layer.customProperty(_MAP_OF) is None:
-                project_layers.show(layer, key in (layer.id(), layer.customProperty(_MAP_OF)))
+            if has_own or layer.customProperty(MAP_OF) is None:
+                is_of_it = key in (layer.id(), layer.customProperty(MAP_OF))
+                # The base map draws the features, whose own colours would mix with the probability's.
+                project_layers.show(layer, is_of_it and project_layers.role_of(layer) != "features")
         self.search.change(map=key)
 
     def _show_stage(self) -> None:
@@ -263,7 +281,7 @@ class ScenarioBox(Box):
             scenario = stage.scenario
             reach_m = scenario.radius_m
             if scenario.profile:
-                reach_m = min(reach_m, 1.15 * scenario.profile.radius_m("small"))
+                reach_m = min(reach_m, 1.15 * radius_holding(scenario.parts, "small"))
             view = QgsRectangle.fromCenterAndSize(QgsPointXY(*scenario.ipp_xy), 2 * reach_m, 2 * reach_m)
             self._canvas.setReferencedExtent(QgsReferencedRectangle(view, QgsCoordinateReferenceSystem(scenario.crs)))
             self._canvas.refresh()

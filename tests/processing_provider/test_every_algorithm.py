@@ -23,11 +23,12 @@ def help_paragraphs(name):
 
 
 @every_algorithm
-def test_its_help_is_its_own_and_goes_from_a_summary_to_the_disclaimer(name):
-    summary, *details, disclaimer = help_paragraphs(name)
+def test_its_help_is_its_own_and_has_the_disclaimer_where_that_applies(name):
+    summary, *details = help_paragraphs(name)
     assert summary == algorithm(name).shortDescription()
     assert re.fullmatch(r"[A-Z].{20,200}\.", summary), "the toolbox shows it as a tooltip"
-    assert disclaimer == PLANNING_AID
+    advisers = "buildscenario probabilitymap planpaths exportmission updateprobability ranksegments"
+    assert (details[-1] == PLANNING_AID) == (name in advisers.split())
     of_others = {text for kind in ALGORITHMS if kind().name() != name for text in help_paragraphs(kind().name())}
     assert summary not in of_others
     assert len(" ".join(text for text in (summary, *details) if text not in of_others)) > 100

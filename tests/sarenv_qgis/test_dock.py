@@ -16,7 +16,7 @@ from qgis.core import (
     QgsProject,
 )
 from qgis.gui import QgsMapToolPan, QgsModelDesignerDialog, QgsRubberBand
-from qgis.PyQt.QtCore import QCoreApplication, QEvent, QTranslator
+from qgis.PyQt.QtCore import QCoreApplication, QEvent, Qt, QTranslator
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QAbstractButton, QApplication, QDockWidget, QLabel, QScrollArea
 from qgis.utils import iface, loadPlugin, startPlugin, unloadPlugin
@@ -44,7 +44,7 @@ def test_a_newcomer_goes_from_the_sample_to_the_leaderboard():
     window.press("sample")
     window.settle()
     window.draw((300, 400), (-500, 200))
-    assert set(window.rows()) == {"upper bound", "My paths", *BUILT_IN_PLANNERS}
+    assert set(window.rows()) == {"upper bound", "My paths", *BUILT_IN_PLANNERS} - {"contour"}, "it has no elevation"
     shares = [found(window, name) for name in window.rows()]
     assert shares == sorted(shares, reverse=True)
     assert len(window["chart"].curves) == len(shares)
@@ -86,8 +86,34 @@ def test_a_click_on_the_map_builds_a_scenario_and_errors_are_shown(window):
         "IPP",
         "Rings",
         "Probability: steg",
-        "Features",
+        "Roads, trails and streams",
+        "Land cover and buildings",
     ]
+
+
+def test_a_new_map_buries_no_layer_of_the_user_s_and_keeps_the_launch_point(window, steg):
+    mine = QgsProject.instance().addMapLayer(memory_layer(f"Point?crs={CRS}", f"Point ({X} {Y + 99})", name="mine"))
+    window.panel.mission.setCollapsed(False)
+    window.type_in("launch", "47.112, 9.575")
+    earlier = window.search.state.map
+    window.panel.scenario.open_folder(steg)
+    wait_until(lambda: window.search.state.map != earlier)
+    window.settle()
+    assert window.search.state.launch == "47.112, 9.575"
+    root = QgsProject.instance().layerTreeRoot()
+    shown = [layer.name() for layer in root.checkedLayers()]
+    assert shown[shown.index(mine.name()) :][-4:] == [
+        "Rings",
+        "Probability: steg",
+        "Roads, trails and streams",
+        "Land cover and buildings",
+    ]
+    node = root.findLayer(window.search.layer("map"))
+    legend = [
+        each.data(Qt.ItemDataRole.DisplayRole) for each in iface.layerTreeView().layerTreeModel().layerLegendNodes(node)
+    ]
+    assert len(legend) == 8
+    assert all(text.endswith("% per hectare") for text in legend)
 
 
 def test_the_mission_and_its_zones_reach_the_planners(window):

@@ -35,6 +35,7 @@ def working_parameters(steg):
         "exportmission": raster | {"PATHS": f"{steg / 'scenario.gpkg'}|layername=rings", "FORMAT": "wpml"},
         "importflights": {"FILES": [str(Path(__file__).with_name("track.gpx"))]},
         "updateprobability": raster | {"PATHS": f"{steg / 'scenario.gpkg'}|layername=rings"},
+        "basemap": raster,
         "coveragemap": raster | {"PATHS": f"{steg / 'scenario.gpkg'}|layername=rings", "CAMERA": "M3T-thermal"},
         "ranksegments": raster | {"SEGMENTS_FILE": str(Path(__file__).with_name("segments.json"))},
         "importscenario": {"INPUT": str(steg)},

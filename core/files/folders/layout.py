@@ -5,6 +5,11 @@ from __future__ import annotations
 from pathlib import Path
 
 MAP_FILE = "probability.tif"
+BASE_MAP_FILE = "basemap.gpkg"
+AREAS_OF_BASE = "areas"
+CONTOURS_OF_BASE = "contours"
+LINES_OF_BASE = "lines"
+HILLSHADE_FILE = "hillshade.tif"
 LAYERS_FILE = "scenario.gpkg"
 FIRST_MAP_FILE = "first.tif"
 FLIGHTS_FILE = "flights.gpkg"

@@ -1,0 +1,58 @@
+"""sarenv:basemap"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+from qgis.core import QgsProcessingParameterRasterDestination
+
+from ...core.values.feedback import Feedback
+from ...core.values.parameters import maps
+from ..parameters import map_parameters
+from ..parameters.definitions import LINES, POLYGONS, Parameter, helped, sink
+from ..parameters.table import from_table
+from ..resources import tr
+from ..runtime.base import About, Algorithm
+
+if TYPE_CHECKING:
+    from ..parameters.inputs import Inputs
+    from ..runtime.outputs import Outputs
+
+
+class BaseMap(Algorithm):
+    def about(self) -> About:
+        return About(
+            id="basemap",
+            title=tr("Base map"),
+            group="scenario",
+            tags=tr("landmarks,hillshade,contours,roads,trails,streams,names,offline,topographic"),
+            help=tr(
+                "Draws a map to find your way by, from a scenario's own data and with no network.\n\n"
+                "Roads, trails and streams are lines with their names. Land cover, water and buildings are areas. A "
+                "map with elevation also gets contours and hillshade. The probability above them only tints them."
+            ),
+        )
+
+    def define(self) -> Iterator[Parameter]:
+        yield from from_table(maps.MAP)
+        yield from map_parameters.ipp_of_raster()
+        yield sink("LINES", tr("Roads, trails and streams"), LINES, tr("With their class and name."))
+        yield sink("AREAS", tr("Land cover and buildings"), POLYGONS, tr("With their class and name."))
+        yield sink("CONTOURS", tr("Contours"), LINES, tr("With their heights in metres. Empty without elevation."))
+        yield helped(
+            QgsProcessingParameterRasterDestination("HILLSHADE", tr("Hillshade"), optional=True),
+            tr("A GeoTIFF, lit from the north-west. There is none without elevation."),
+        )
+
+    def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
+        from ...core.reports import base_styles
+        from ...core.workflows.base_maps import base_map_of, save_hillshade
+
+        landmarks = base_map_of(inputs.scenario(feedback), feedback)
+        outputs.layer("AREAS", landmarks.areas, "MultiPolygon", tr("Land cover and buildings"), base_styles.areas())
+        if landmarks.shade is not None and outputs.is_wanted("HILLSHADE"):
+            outputs.raster("HILLSHADE", partial(save_hillshade, landmarks), tr("Hillshade"), base_styles.hillshade())
+        outputs.layer("CONTOURS", landmarks.contours, "MultiLineString", tr("Contours"), base_styles.contours())
+        outputs.layer("LINES", landmarks.lines, "MultiLineString", tr("Roads, trails and streams"), base_styles.lines())
