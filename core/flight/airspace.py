@@ -204,11 +204,17 @@ def _check_reach(scenario: Scenario, mission: Mission, airspace: Airspace, feedb
     cells = np.flatnonzero(scenario.probability)
     centres = scenario.grid.centres(cells)
     open_to_fly = airspace.searches(centres)
+    if not open_to_fly.any() and airspace.free is None:
+        raise InputError(
+            f"The polygon is too narrow for the map's cells of {scenario.grid.cell_m:g} m. Widen it, or build the map "
+            "with smaller cells.",
+            "within",
+        )
     if not open_to_fly.any():
         raise InputError(
             "The search area cannot be reached: no-fly zones cover it or part it from the launch point. "
             "Change the zones, the margin or the launch point.",
-            "no_fly" if airspace.free is not None else "within",
+            "no_fly",
         )
     shut = scenario.probability.take(cells[~open_to_fly]).sum() / scenario.total
     if airspace.free is not None and shut > _NOTABLE_SHARE:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,9 +11,12 @@ from scipy.ndimage import gaussian_filter
 
 from ..flight.drone import Drone
 from ..flight.export_settings import ExportSettings
+from ..flight.reach import within_reach
 from ..geo.arrays import Floats
 from ..sensing.sweeps import sensor_of
 from ..values.errors import InputError
+from ..values.feedback import SILENT
+from .apart.splitting import world_of
 from .problem import PlanningProblem
 from .worth import Worth
 
@@ -56,6 +60,7 @@ def _best_altitude(problem: PlanningProblem, drone: Drone, launch: Floats) -> tu
     if drone.is_on_foot:
         return float(drone.altitude_m), "none, as this is a team on foot."
     heights_m, limit = _heights_to_try(drone)
+    heights_m = _with_room_to_take_off(heights_m, problem, drone, launch)
     ground = _Ground(problem, drone, launch)
     drones = [replace(drone, altitude_m=height_m) for height_m in heights_m]
     choices = [_Choice(each, ground.found_by(each)) for each in drones]
@@ -64,12 +69,12 @@ def _best_altitude(problem: PlanningProblem, drone: Drone, launch: Floats) -> tu
         return heights_m[0], f"{choices[0]}, the lowest. No height reaches the search area."
 
     others = [
-        f"{1 - each.found / best.found:.0%} less at {each}" for each in (choices[0], choices[-1]) if each is not best
+        f"{1 - each.found / best.found:.1%} less at {each}" for each in (choices[0], choices[-1]) if each is not best
     ]
     reason = f"{best}. Of {heights_m[0]:g} to {heights_m[-1]:g} m, {limit}, that is estimated to find most"
     reason += f": {'; '.join(dict.fromkeys(others))}." if others else "."
-    if len({sensor_of(each).pod for each in drones}) == 1:
-        reason += " The POD is taken to be the same from any height, which flatters a high one. Name a camera alone."
+    if len(drones) > 1 and len({sensor_of(each).pod for each in drones}) == 1:
+        reason += " The POD is taken to be the same from any height, which flatters a high one. A camera's own falls."
     return float(best.drone.altitude_m), reason
 
 
@@ -91,6 +96,24 @@ def _heights_to_try(drone: Drone) -> tuple[list[float], str]:
     return np.arange(LOWEST_M, highest_m + 1e-6, step_m).tolist(), limit
 
 
+def _with_room_to_take_off(
+    heights_m: list[float], problem: PlanningProblem, drone: Drone, launch: Floats
+) -> list[float]:
+    """On a slope, the ground around the launch point may leave no room under the height limit. The lowest stays."""
+
+    def lacks_room(height_m: float) -> bool:
+        terrain = problem.scored_on.landscape.terrain
+        try:
+            within_reach(world_of(problem), launch, replace(drone, altitude_m=height_m), terrain, SILENT)
+        except InputError:
+            return True
+        return False
+
+    if drone.max_height_m is None:
+        return heights_m
+    return heights_m[: max(bisect_left(heights_m, True, key=lacks_room), 1)]
+
+
 class _Ground:
     """What is to be found in each cell in a drone's reach, by a pass that notices everybody in view."""
 
@@ -105,7 +128,7 @@ class _Ground:
         is_open = (scenario.probability[window].ravel() > 0) & (distance_m <= reach_m) & problem.airspace.searches(xy)
 
         sensor = sensor_of(drone)
-        worth = Worth.of(problem.scored_on, sensor).at(xy) / sensor.pod * is_open
+        worth = Worth.of(scenario, sensor).at(xy) / sensor.pod * is_open
         # Far ground is worth less, by the share of a sortie that the way takes.
         self._worth = (worth * (1 - ways * distance_m / drone.budget_m).clip(0)).reshape(self._grid.shape)
         self._rise_m = np.zeros(self._grid.shape)

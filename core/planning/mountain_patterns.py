@@ -36,7 +36,7 @@ def contour(problem: PlanningProblem) -> list[Floats]:
     slope = float(np.median(slopes[np.isfinite(slopes)])) if np.isfinite(slopes).any() else 0.0
     lines = _contours(problem, area, slope * spacing_m) if slope >= _LEAST_SLOPE else []
     if not lines:
-        cause = "The map has no elevation" if pace.terrain is None else "The ground is nearly level"
+        cause = "The map has no elevation" if pace.terrain is None else "The area is nearly level, or very small"
         problem.feedback.warn(f"{cause}, so there are no contours to follow. The planner contour flies lawnmower.")
         return lawnmower(problem)
     problem.feedback.info(

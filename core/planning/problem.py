@@ -71,12 +71,12 @@ class PlanningProblem:
 
     @cached_property
     def worth(self) -> Worth:
-        """To the first drone's sensor, beside its teammates' flights and the lines that the user drew."""
+        """Of the search area to the first drone's sensor, beside its teammates' flights and any drawn lines."""
         landscape = self.scored_on.landscape
         drawn = [
             drone.fly_evenly(xy, landscape) for drone, xy in zip(self.drones, self.begun, strict=True) if len(xy) > 1
         ]
-        return Worth.of(self.scored_on, sensor_of(self.drones[0]), [*self.teammates, *drawn])
+        return Worth.of(self.scenario, sensor_of(self.drones[0]), [*self.teammates, *drawn])
 
     @cached_property
     def pace(self) -> Pace:

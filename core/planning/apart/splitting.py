@@ -25,7 +25,7 @@ _SMALL_SHARE = 0.25  # of an equal share
 
 def one_for_each(team: PlanningProblem, avoids_voids: bool = False) -> list[PlanningProblem | None]:
     """None stands for a drone that can reach no ground of its own."""
-    world = _world(team)
+    world = world_of(team)
     space = world if team.airspace.free is None else world.intersection(team.airspace.free)
     claims = _claims(team, _without_voids(team, space) if avoids_voids else space)
     if len(claims) == 1:
@@ -35,13 +35,19 @@ def one_for_each(team: PlanningProblem, avoids_voids: bool = False) -> list[Plan
         areas = own_areas(claims, targets, world, team.mission.separation_m)
         _warn_of_small_shares(team, areas, targets)
     problems = [_alone(team, place, area) for place, area in enumerate(areas)]
+    if not any(problems) and len(claims) > 1:
+        raise InputError(
+            "What the drones can reach of the search area is too small to share, with a gap between them. Plan for "
+            "one drone, or for a larger area.",
+            "drones",
+        )
     if not any(problems):
         raise _out_of_reach()
     _warn_of_limits(team, claims)
     return problems
 
 
-def _world(team: PlanningProblem) -> shapely.Geometry:
+def world_of(team: PlanningProblem) -> shapely.Geometry:
     """A box around all that the drones may need."""
     shapes = [team.scenario.search_area, shapely.multipoints(np.concatenate(team.begun))]
     box = shapely.GeometryCollection(shapes).envelope

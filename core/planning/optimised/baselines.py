@@ -55,7 +55,8 @@ def _flattered_score(problem: PlanningProblem, planner: Baseline) -> float:
         [route] = planner(replace(problem, scenario=problem.scenario.within_radius(radius_m)))
     else:
         [route] = planner(problem)
-    route = joined([problem.begun[0], keep_inside(route, problem.airspace)], problem.airspace)
+    route = keep_inside(route, problem.airspace)
+    route = joined([problem.begun[0], route], problem.airspace) if len(route) else problem.begun[0]
     along_m = distances_along(route)
     if not along_m[-1]:
         return 0.0

@@ -103,7 +103,7 @@ class Beam:
         tried = strokes().usual[np.newaxis] if ways.stroke[0] == STILL else strokes().onward[ways.stroke]
         start = ways.cell[:, np.newaxis]
         end = start + chart.reach.take(tried)
-        allowed = np.flatnonzero(chart.is_open.take(end) & chart.is_open.take(start + chart.halfway.take(tried)))
+        allowed = np.flatnonzero(chart.allows(start, tried))
         parent = allowed // tried.shape[1]
         stroke = tried.take(allowed)
         start = ways.cell.take(parent)
@@ -164,7 +164,7 @@ class Beam:
         found = np.einsum("ij,ij->i", self._left.take(cells), shares) / _UNSEEN
         lateness = _LATENESS * errand.price * np.maximum(time_s - errand.most_s, 0)
         merits = ways.gain + self._discounted(found, time_s) - errand.last_price * time_s - lateness
-        merits[~chart.is_open.take(ways.cell + chart.halfway.take(stroke))] = -np.inf
+        merits[~chart.allows(ways.cell, stroke)] = -np.inf
         return float(merits.max()), int(near[merits.argmax()])
 
     def _places(self, ways: Ints, cells: Ints) -> Ints:

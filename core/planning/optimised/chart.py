@@ -9,10 +9,11 @@ from functools import cached_property
 import numpy as np
 import shapely
 
+from ...flight.airspace import Airspace
 from ...geo.arrays import Bools, Floats, Ints, distances_along, simple_parts
 from ...geo.grid import Grid
 from ...geo.lines import points_at
-from ...geo.rasterise import centres_inside
+from ...geo.rasterise import centres_inside, marked_cells
 from ..pace import Pace
 from ..problem import PlanningProblem
 from .strokes import LONGEST, SWATH, number_of, strokes
@@ -40,6 +41,7 @@ class Chart:
     heights_m: Floats
     is_open: Bools
     pace: Pace
+    airspace: Airspace
 
     @cached_property
     def reach(self) -> Ints:
@@ -58,6 +60,14 @@ class Chart:
     @cached_property
     def probes(self) -> Ints:
         return self._flat(strokes().probes)
+
+    @cached_property
+    def _crossed(self) -> Ints:
+        return self._flat(strokes().crossed)
+
+    def allows(self, start: Ints, stroke: Ints) -> Bools:
+        """Whether strokes from some cells keep to open ones."""
+        return np.asarray(self.is_open.take(start[..., np.newaxis] + self._crossed.take(stroke, axis=0)).all(axis=-1))
 
     def _flat(self, rows_and_columns: Ints) -> Ints:
         return np.asarray(rows_and_columns @ [self.grid.columns, 1])
@@ -123,6 +133,10 @@ class Chart:
             return cell
         return int(self.open_cells[((self.grid.centres(self.open_cells) - xy) ** 2).sum(axis=1).argmin()])
 
+    def way(self, start: int, target: int) -> Ints:
+        """The shortest route between two open cells: around zones, and across to another part of the area."""
+        return self.route_along(self.airspace.way(*self.grid.centres(np.array([start, target]))))
+
     def route_along(self, xy: Floats) -> Ints:
         """Strokes of about the usual length along a line. Where that leaves the chart, they keep to its border."""
         along_m = distances_along(xy)
@@ -135,8 +149,8 @@ class Chart:
 
 def draw_chart(problem: PlanningProblem) -> Chart | None:
     """The chart of the promising ground. There is none if that is too wide for the swath, or too narrow to fly in."""
-    cell_m = problem.spacing_m / SWATH
-    area = problem.area.intersection(_promising_box(problem)).buffer(-cell_m / 3, join_style="mitre")
+    cell_m = 2 * problem.radius_m / SWATH
+    area = problem.area.intersection(_promising_box(problem)).buffer(0)
     if area.is_empty:
         return None
     grid = _grid_over(area, cell_m)
@@ -145,7 +159,10 @@ def draw_chart(problem: PlanningProblem) -> Chart | None:
 
     xy = np.stack(np.broadcast_arrays(*grid.centre_axes()), axis=-1).reshape(-1, 2)
     heights_m = problem.pace.heights_at(xy)
-    is_open = centres_inside(grid, simple_parts(np.array([area]))[0])[0].ravel() & np.isfinite(heights_m)
+    parts, _ = simple_parts(np.array([area]))
+    # With every cell on the outline closed, no stroke can hop over a zone, however thin.
+    is_open = centres_inside(grid, parts)[0] & ~marked_cells(grid, shapely.get_rings(parts))
+    is_open = is_open.ravel() & np.isfinite(heights_m)
     if not is_open.any():
         return None
     return Chart(
@@ -155,6 +172,7 @@ def draw_chart(problem: PlanningProblem) -> Chart | None:
         heights_m=np.nan_to_num(heights_m, nan=float(heights_m[is_open].mean())),
         is_open=is_open,
         pace=problem.pace,
+        airspace=problem.airspace,
     )
 
 
@@ -167,7 +185,7 @@ def _promising_box(problem: PlanningProblem) -> shapely.Geometry:
     starts = np.unique([begun[-1] for begun in problem.begun], axis=0)
     ways_m = np.min([np.hypot(*(centres - start).T) for start in starts], axis=0)
     ways_m *= 2 if mission.return_to_launch else 1
-    promise = problem.worth.unsearched.values.take(problem.scored_on.grid.cells_at(centres))
+    promise = problem.worth.unsearched.values.take(cells)
     promise *= np.maximum(1 - ways_m / mission.budget_m, 0)
 
     count = min(math.ceil(_PROMISING * problem.coverable_m2 / scenario.grid.cell_area_m2), len(cells))

@@ -83,11 +83,12 @@ class Charting:
         problem = self._problem
         drone = problem.drones[0]
         ends = [sortie.xy[-1], sortie.xy[0] if sortie.comes_home else sortie.xy[-1]]
-        first, last = self._chart.grid.centres(np.array([self._cell_near[xy.tobytes()] for xy in ends]))
+        cells = [self._cell_near[xy.tobytes()] for xy in ends]
+        first, last = self._chart.grid.centres(np.array(cells))
         way_in_s = self._time_s(joined([sortie.xy, first[np.newaxis]], problem.airspace))
         way_home_s = self._time_s(problem.airspace.way(sortie.xy[0], last)) if sortie.comes_home else 0
         return Route(
-            cells=self._chart.route_along(np.array([first, last])),
+            cells=self._chart.way(*cells),
             has_target=sortie.comes_home,
             start_s=sortie.start_s + way_in_s,
             most_s=max(_SLACK * drone.seconds_for(sortie.budget_m) - way_in_s - way_home_s, 0),

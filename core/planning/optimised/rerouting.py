@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,8 @@ _WIDTH = 24
 _STEP_OVERHEAD = 50  # a beam's step takes as long as if it kept this many more ways
 _STRETCH_STROKES = (4, 22)
 _DETOUR_SHARE = 0.1
+_GREAT_FALL = 0.03
+_USABLE_SPARE = 0.05  # of the budget
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -60,6 +63,12 @@ class _Passes:
         return float(self.stroke_times_s.sum())
 
 
+class _State(NamedTuple):
+    routes: list[Route]
+    passes: list[_Passes]
+    gain: float
+
+
 class Rerouter:
     """`work` counts the ways that its beams have grown by a stroke, which is what takes the time."""
 
@@ -78,9 +87,15 @@ class Rerouter:
         self._prices = [self._usual_price * math.exp(-rate_per_s * (route.start_s + route.most_s)) for route in routes]
 
     def merit(self) -> float:
-        """The gain, as it would be if each route took just its budget. Time to spare is seldom used as well."""
-        excess_s = np.array([passes.total_s for passes in self._passes]) - [route.most_s for route in self.routes]
-        return self._gain - float(np.dot(self._prices, np.maximum(excess_s, excess_s / 2)))
+        """The gain, as it would be if each route took just its budget."""
+        return self._merit_of(_State(self.routes, self._passes, self._gain))
+
+    def _merit_of(self, state: _State) -> float:
+        """Time to spare is seldom used as well as the rest, so only a little of it counts, and that half."""
+        most_s = np.array([route.most_s for route in state.routes])
+        excess_s = np.array([passes.total_s for passes in state.passes]) - most_s
+        counted_s = np.maximum(excess_s, np.maximum(excess_s, -_USABLE_SPARE * most_s) / 2)
+        return state.gain - float(np.dot(self._prices, counted_s))
 
     def pace(self) -> float:
         """The share of the full speed at which the routes are flown."""
@@ -89,7 +104,7 @@ class Rerouter:
         return float((level_s + 1) / (sum(passes.total_s for passes in self._passes) + 1))
 
     def draft(self, width: int, is_roaming: bool, feedback: Feedback) -> None:
-        """Search each route anew, in turn. One that `is_roaming` first goes straight to some rich ground."""
+        """Search each route anew, in turn. One that `is_roaming` first goes to some rich ground."""
         for index, route in enumerate(self.routes):
             feedback.progress(index / len(self.routes))
             last = len(route.cells) - 1
@@ -100,7 +115,11 @@ class Rerouter:
                 self._adopt(index, stretch, threshold=-math.inf)
 
     def improve(self, work: float, feedback: Feedback) -> None:
-        """Try other stretches, for this much more work."""
+        """Try other stretches, for this much more work, and end with the best routes that were seen.
+
+        A price cannot tell that the time saved by dropping a far excursion is of no use, so a great fall is undone.
+        """
+        best = _State(self.routes, self._passes, self._gain)
         end = self.work + work
         while self.work < end:
             feedback.progress(1 - (end - self.work) / work)
@@ -109,6 +128,11 @@ class Rerouter:
             self._reroute(index, is_roaming=self._rng.random() < max(_DETOUR_SHARE, min(spare_share, 0.5)))
             self._prices[index] += _PRICE_FOLLOWS * (self._price_now(index) - self._prices[index])
             self.work += _STEP_OVERHEAD + sum(len(route.cells) for route in self.routes) // 2
+            if self.merit() >= self._merit_of(best):
+                best = _State(self.routes, self._passes, self._gain)
+            elif self.merit() < (1 - _GREAT_FALL) * self._merit_of(best):
+                self.routes, self._passes, self._gain = best
+        self.routes, self._passes, self._gain = best
 
     def _reroute(self, index: int, is_roaming: bool) -> None:
         """Try another way for a random stretch of a route."""
@@ -178,27 +202,35 @@ class Rerouter:
         return None if way is None else way[::-1]
 
     def _way_by_rich_ground(self, errand: Errand, width: int) -> Ints | None:
-        """Straight to a cell that is drawn by what is left in it, and on from there. No beam would look that far."""
+        """The shortest way to a cell that is drawn by what is left in it, and on from there. No beam looks that far."""
         chart = self._chart
+        if not chart.is_open[[errand.start, errand.start if errand.target is None else errand.target]].all():
+            return None
         cells = self._rich_cells[self._rich_cells != errand.start]
         ways_s = chart.least_time_s(cells, errand.start)
         if errand.target is not None:
             ways_s += chart.least_time_s(cells, errand.target)
-        odds = (self._left[cells] - self._marginal_worth).clip(0) * (errand.most_s - ways_s).clip(0) * ways_s
+        odds = (self._left[cells] - self._marginal_worth / 2).clip(0) * (errand.most_s - ways_s).clip(0) * ways_s
         if not odds.any():
             return self._way(errand, width)
-        site = self._rng.choice(cells, p=odds.astype(float) / odds.sum(dtype=float))
-        lead = chart.route_along(chart.grid.centres(np.array([errand.start, site])))
-        if not chart.is_open[lead].all():
-            return None
-        onward = replace(
-            errand,
-            start=int(site),
-            before=int(chart.strokes_of(lead)[-1]),
-            most_s=errand.most_s - float(chart.times_s(lead).sum()),
-        )
-        way = self._way(onward, width)
+        site = int(self._rng.choice(cells, p=odds.astype(float) / odds.sum(dtype=float)))
+        lead = chart.way(errand.start, site)
+        left_s = errand.most_s - float(chart.times_s(lead).sum())
+        onward = replace(errand, start=site, before=int(chart.strokes_of(lead)[-1]), most_s=left_s)
+        way = self._way_onward(onward, width)
         return None if way is None else np.concatenate([lead[:-1], way])
+
+    def _way_onward(self, errand: Errand, width: int) -> Ints | None:
+        """A beam finds no target that lies behind something. Then it ends anywhere, and the shortest way follows."""
+        chart = self._chart
+        if errand.target is None:
+            return self._way(errand, width)
+        straight = chart.route_along(chart.grid.centres(np.array([errand.start, errand.target])))
+        if chart.allows(straight[:-1], chart.strokes_of(straight)).all():
+            return self._way(errand, width)
+        left_s = errand.most_s - float(chart.times_s(chart.way(errand.start, errand.target)).sum())
+        way = self._way(replace(errand, target=None, most_s=left_s), width)
+        return None if way is None or left_s < 0 else np.concatenate([way[:-1], chart.way(way[-1], errand.target)])
 
     def _adopt(self, index: int, cells: Ints, threshold: float) -> None:
         """Give a route these cells, if that gains more than `threshold`."""
@@ -208,7 +240,7 @@ class Rerouter:
         gain = self._gain_of(passes)
         cost = self._cost(index, passes[index].total_s) - self._cost(index, self._passes[index].total_s)
         if gain - self._gain - cost > threshold:
-            self.routes[index] = route
+            self.routes = [*self.routes[:index], route, *self.routes[index + 1 :]]
             self._passes = passes
             self._gain = gain
 

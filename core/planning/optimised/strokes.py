@@ -26,6 +26,7 @@ class Strokes:
 
     `swept` are the cells that enter the footprint on the way, which is one pass over each. Their `weights` sum to the
     area swept, and are 0 where a row is merely filled up. `probes` are a few of them, spread across the swath.
+    `crossed` are the cells under the step itself, each of which touches the one before.
     `turns` holds the angle between any two strokes. The `usual` ones are about a swath long; `onward` lists those of
     them that are tried after each stroke, and `octant` is each stroke's rough heading.
     """
@@ -35,6 +36,7 @@ class Strokes:
     swept: Ints
     weights: Floats
     probes: Ints
+    crossed: Ints
     turns: Floats
     usual: Ints
     onward: Ints
@@ -76,6 +78,7 @@ def strokes() -> Strokes:
         swept=swept,
         weights=weights,
         probes=probes,
+        crossed=np.rint(vector[:, np.newaxis] * np.linspace(0, 1, LONGEST + 1)[1:, np.newaxis]).astype(np.int64),
         turns=turns,
         usual=usual,
         onward=usual[(most_alike[:, np.newaxis] + _TURNS_TRIED) % len(usual)],

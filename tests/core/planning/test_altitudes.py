@@ -65,6 +65,12 @@ def test_under_a_height_limit_it_flies_low_enough_to_reach_the_probability_uphil
     assert altitudes_m(scenario, aircraft="M3T", max_height_m=120, budget_m=9000) < [70.1]
 
 
+def test_on_a_slope_it_leaves_room_to_take_off_under_the_height_limit():
+    scenario = over(maps.uniform(61), lambda xy: 2000 + 0.7 * (xy[..., 0] - maps.X))
+    [chosen] = altitudes_m(scenario, aircraft="M3T", max_height_m=100, budget_m=9000)
+    assert 40 <= chosen < 100
+
+
 def test_what_has_no_room_under_the_ceiling_is_refused():
     with pytest.raises(InputError, match="no room for that under the ceiling of 40 m"):
         altitudes_m(ceiling_m=40)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import shapely
 
-from qsarenv.core import Mission, build_scenario, plan_paths, save_scenario, score_paths, update_scenario
+from qsarenv.core import InputError, Mission, build_scenario, plan_paths, save_scenario, score_paths, update_scenario
 from qsarenv.core.flight.drone import Drone
 from qsarenv.core.landscape.canopy import Canopy
 from qsarenv.core.planning.optimised.costs import cost_gradients, costs_m
@@ -171,6 +171,45 @@ def test_previews_can_be_flown_and_leave_the_result_alone(aircraft):
         assert (preview["flight_min"] <= 8).all()
         assert preview.is_closed.all()
         assert score(scenario, preview).probability > 0.8 * score(scenario, paths).probability
+
+
+@pytest.mark.parametrize("equipment", [{"budget_m": 5000}, {"aircraft": "M3T", "camera": "M3T-thermal"}])
+@pytest.mark.parametrize("side_m", [40, 300])
+def test_richer_ground_does_not_draw_it_out_of_the_polygon_to_search(equipment, side_m):
+    values = np.ones((61, 61))
+    values[:, :45] = 10
+    square = around_ipp(shapely.box(520, -side_m / 2, 520 + side_m, side_m / 2))
+    paths = plan(maps.scenario_of(values), Mission(drones=1, **equipment), within=square)
+    line = paths.geometry[0]
+    assert line.buffer(33).intersection(square).area > 0.95 * square.area
+    assert line.difference(square.buffer(1)).length < 700 * (2 if "aircraft" in equipment else 1)
+
+
+def test_it_visits_each_of_several_polygons():
+    squares = [around_ipp(shapely.box(x, y, x + 240, y + 240)) for x, y in ((-700, 300), (400, 400), (100, -800))]
+    mission = Mission(drones=1, aircraft="M3T", camera="M3T-thermal")
+    swath = plan(maps.uniform(61), mission, within=squares).geometry[0].buffer(37)
+    assert min(swath.intersection(square).area / square.area for square in squares) > 0.9
+
+
+def test_a_power_line_costs_no_more_than_a_wide_zone_around_it():
+    values = np.ones((81, 81))
+    values[30:50, 30:60] = 10
+    scenario = maps.scenario_of(values, radius_m=1200)
+    mission = Mission(drones=1, aircraft="M3T", battery_min=20)
+    thin, wide = (
+        score(
+            scenario, plan(scenario, mission, effort=1, no_fly=around_ipp(shapely.box(100, -900, 100 + width_m, 900)))
+        )
+        for width_m in (1, 80)
+    )
+    assert thin.probability > 0.95 * wide.probability
+
+
+def test_an_area_too_small_for_two_aircraft_says_so():
+    square = around_ipp(shapely.box(520, -20, 560, 20))
+    with pytest.raises(InputError, match="too small to share"):
+        plan(maps.uniform(61), Mission(drones=2, aircraft="M3T"), within=square)
 
 
 def test_it_plans_around_a_void_in_the_elevation():
