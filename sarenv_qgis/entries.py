@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,6 +20,7 @@ from ..core.flight.plan_from_layer import plan_from_layer
 from ..core.flight.plan_to_layer import mission_cells, sortie_layer
 from ..core.geo.arrays import Floats
 from ..core.geo.polygons import as_zones
+from ..core.planning.planning import plan_paths, size_to_plan_in
 from ..core.planning.violations import NO_RETURN, violations
 from ..core.probability.persons import sample_persons
 from ..core.probability.scenario import Scenario
@@ -28,6 +30,7 @@ from ..core.scoring.overlays import over_budget, ways_home
 from ..core.scoring.score import Score
 from ..core.scoring.scoring import score_plan
 from ..core.sensing.coverage import outline
+from ..core.values.errors import SearchError
 from ..core.values.feedback import SILENT, Feedback
 from ..core.values.vocabulary import AUTO_SIZE
 from ..processing_provider.runtime.layers import Records, from_frame, to_frame
@@ -87,6 +90,18 @@ def set_stage(source: str | Scenario, mission: Mission, no_fly: Records | None, 
         bound=bound_over_time(scenario, mission),
         cells=mission_cells(Drone.of(mission), launch, scenario.landscape, zones),
     )
+
+
+def first_plan(stage: Stage, feedback: Feedback) -> Records | None:
+    """What the planner optimised has after a moment. Its full run reports whatever is wrong with the mission."""
+    previews: list[gpd.GeoDataFrame] = []
+    until_then = replace(feedback, warn=SILENT.warn, is_cancelled=lambda: bool(previews) or feedback.is_cancelled())
+    with suppress(SearchError):
+        scenario = stage.scenario.cut(size_to_plan_in("optimised", stage.mission), SILENT)
+        plan_paths(
+            scenario, "optimised", stage.mission, no_fly=stage.no_fly, preview=previews.append, feedback=until_then
+        )
+    return from_frame(previews[0], "LineString") if previews else None
 
 
 def make_entry(name: str, records: Records, stage: Stage, is_own: bool, feedback: Feedback) -> Entry:

@@ -19,7 +19,7 @@ from ..processing_provider.runtime.layers import Records, read_records
 from .background import Background
 from .canvas import project_files, project_layers
 from .canvas.mission_fields import record_mission
-from .entries import Entry, Stage, make_entry, set_stage
+from .entries import Entry, Stage, first_plan, make_entry, set_stage
 from .state import MISSION_PARAMETERS, State
 
 _STAGE_KEYS = {"map", "no_fly", *MISSION_PARAMETERS}
@@ -196,7 +196,12 @@ class Search(QObject):
         self.stage_changed.emit()
         for key in self.state.attempts:
             self._mark_stale(key)
+        self.background.compute("stage/first plan", partial(first_plan, stage), self._take_first_plan)
         self._plan(sorted(planner_names(), key=lambda name: name == "optimised"), [])
+
+    def _take_first_plan(self, records: Records | None) -> None:
+        if records is not None:
+            self._score("optimised", tr("optimised (first draft)"), records)
 
     def _plan(self, planners: list[str], planned: list[Records]) -> None:
         """One after another, so that the quick ones are on the leaderboard while the slow one works.
@@ -208,6 +213,8 @@ class Search(QObject):
 
             def take(results: dict[str, Any]) -> None:
                 records = records_of(results["OUTPUT"])
+                if name == "optimised":
+                    self.background.cancel("stage/first plan")
                 if name not in MOUNTAIN_PLANNERS or all(records.wkb != each.wkb for each in planned):
                     planned.append(records)
                     self._score(name, name, records)
@@ -232,7 +239,7 @@ class Search(QObject):
     def _score(self, key: str, name: str, records: Records) -> None:
         def take(entry: Entry | None = None) -> None:
             self.entries.pop(key, None)
-            self.entries |= {key: entry} if entry and (key in self.state.attempts or key == name) else {}
+            self.entries |= {key: entry} if entry and (key in self.state.attempts or key in planner_names()) else {}
             self.stale.discard(key)
             self.entries_changed.emit()
 

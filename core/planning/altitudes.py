@@ -17,6 +17,7 @@ from ..sensing.sweeps import sensor_of
 from ..values.errors import InputError
 from ..values.feedback import SILENT
 from .apart.splitting import world_of
+from .pace import USUAL_PACE
 from .problem import PlanningProblem
 from .worth import Worth
 
@@ -24,7 +25,6 @@ LOWEST_M = 40.0
 """Tall trees and masts, and the elevation's own error, leave little room below this."""
 _STEP_M = 5.0
 _MOST_HEIGHTS = 40
-_USUAL_PACE = 0.8  # of an aircraft's full speed
 _MOST_PASSES = 4
 
 
@@ -142,7 +142,7 @@ class _Ground:
         sensor = sensor_of(drone)
         length_m = drone.budget_m
         if drone.aircraft is not None:
-            length_m = min(length_m, _USUAL_PACE * drone.metres_in(drone.battery_s - drone.up_and_down_s))
+            length_m = min(length_m, USUAL_PACE * drone.metres_in(drone.battery_s - drone.up_and_down_s))
         passes = mission.drones * mission.sorties * max(length_m, 0) * sensor.swath_m / self._grid.cell_area_m2
 
         is_low_enough = self._rise_m + drone.altitude_m <= (drone.max_height_m or math.inf)

@@ -14,6 +14,8 @@ from ..geo.arrays import Floats
 from ..landscape.relief import Relief
 from ..landscape.terrain import Terrain
 
+USUAL_PACE = 0.8
+"""The share of its full speed that an aircraft makes good, with its turns and climbs."""
 _TURNS = np.linspace(0, np.pi, 19)
 _LONG_LEG_M = 200.0
 _CHECKS_ALONG_LEG = np.array([0.25, 0.5, 0.75], np.float32)[:, np.newaxis]

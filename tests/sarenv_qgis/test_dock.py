@@ -67,6 +67,14 @@ def test_a_newcomer_goes_from_the_sample_to_the_leaderboard():
     assert found(window, "pizza (copy)") == found(window, "pizza")
 
 
+def test_a_first_draft_of_the_optimised_plan_stands_in_until_that_is_done(window):
+    wait_until(lambda: "optimised (first draft)" in window.rows())
+    draft = found(window, "optimised (first draft)")
+    window.settle()
+    assert "optimised (first draft)" not in window.rows()
+    assert found(window, "pizza") < draft < found(window, "optimised")
+
+
 def test_a_click_on_the_map_builds_a_scenario_and_errors_are_shown(window):
     window.panel.scenario.setCollapsed(False)
     wait(0.2)

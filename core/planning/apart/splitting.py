@@ -24,7 +24,7 @@ _SMALL_SHARE = 0.25  # of an equal share
 
 
 def one_for_each(team: PlanningProblem, avoids_voids: bool = False) -> list[PlanningProblem | None]:
-    """None stands for a drone that can reach no ground of its own."""
+    """None stands for a drone that can reach no ground of its own. One that `avoids_voids` keeps to known heights."""
     world = world_of(team)
     space = world if team.airspace.free is None else world.intersection(team.airspace.free)
     claims = _claims(team, _without_voids(team, space) if avoids_voids else space)

@@ -13,6 +13,7 @@ _POLISHING_STEPS = 60
 _USUAL_SWATHS = 1_200  # a smaller plan is quicker to polish, and gets more steps
 _MOST_SIZE_FACTOR = 8
 _TOLERANCES_RADII = (0.12, 0.25, 0.4)
+_AIRCRAFT_TOLERANCES_RADII = (0.12, 0.25)
 _FIRST_STRIDE = (0.2, 0.03)
 _LATER_STRIDE = (0.08, 0.015)
 _FITTING_STEPS = 3
@@ -31,8 +32,9 @@ def refinements(problem: PlanningProblem, sorties: list[Sortie], feedback: Feedb
     sorties = [respaced(problem, sortie, tolerance_m=0.02 * radius_m, longest_m=longest_m) for sortie in sorties]
     sorties = polish(problem, paced(problem, sorties), steps, stride=_FIRST_STRIDE, feedback=feedback.part(0, 0.5))
     plans = [] if has_aircraft else [sorties]
-    for done, tolerance_radii in enumerate(_TOLERANCES_RADII):
-        part = feedback.part(0.5, 1).part(done / len(_TOLERANCES_RADII), (done + 1) / len(_TOLERANCES_RADII))
+    tolerances_radii = _AIRCRAFT_TOLERANCES_RADII if has_aircraft else _TOLERANCES_RADII
+    for done, tolerance_radii in enumerate(tolerances_radii):
+        part = feedback.part(0.5, 1).part(done / len(tolerances_radii), (done + 1) / len(tolerances_radii))
         sorties = [respaced(problem, sortie, tolerance_m=tolerance_radii * radius_m) for sortie in sorties]
         sorties = polish(problem, paced(problem, sorties), steps // 3, stride=_LATER_STRIDE, feedback=part)
         plans.append(_fitted(problem, sorties, part.part(1, 1)) if has_aircraft else sorties)

@@ -13,11 +13,11 @@ import numpy as np
 
 from ...geo.arrays import Floats, Ints
 from ...values.feedback import Feedback
+from ..pace import USUAL_PACE
 from .beam import Beam, Errand
 from .chart import Chart
 from .strokes import STILL, SWATH, reverse_of, strokes
 
-_USUAL_PACE = 0.8  # of the full speed
 _LEAST_PRICE = 0.03  # of the usual one, so that budget to spare is not flown for nothing
 _STIFFNESS = 2.0  # usual prices that a second costs more, half a budget over the budget
 _PRICE_FOLLOWS = 0.08  # the share of the way to what a second costs now, at each try
@@ -82,7 +82,7 @@ class Rerouter:
         self._passes = [_Passes.of(chart, route) for route in routes]
         self._gain = self._gain_of(self._passes)
         self._rich_cells, self._marginal_worth = _richest(chart, sum(route.most_s for route in routes))
-        cells_per_s = _USUAL_PACE * SWATH * chart.pace.drone.speed_mps / chart.grid.cell_m
+        cells_per_s = USUAL_PACE * SWATH * chart.pace.drone.speed_mps / chart.grid.cell_m
         self._usual_price = self._marginal_worth * cells_per_s
         self._prices = [self._usual_price * math.exp(-rate_per_s * (route.start_s + route.most_s)) for route in routes]
 
@@ -283,7 +283,7 @@ class Rerouter:
 def _richest(chart: Chart, time_s: float) -> tuple[Ints, float]:
     """The best cells, as many as can be passed over in this time; and what the last such pass detects in a cell."""
     cells = chart.open_cells
-    passes = math.ceil(_USUAL_PACE * time_s * chart.pace.drone.speed_mps / chart.grid.cell_m * SWATH) + 1
+    passes = math.ceil(USUAL_PACE * time_s * chart.pace.drone.speed_mps / chart.grid.cell_m * SWATH) + 1
     count = min(passes, len(cells))
     cells = cells[np.argpartition(-chart.worth[cells], count - 1)[:count]]
     ranked = np.sort(chart.worth[cells] * chart.missed ** np.arange(4)[:, np.newaxis], axis=None)[::-1][:passes]

@@ -10,6 +10,7 @@ from ...sensing.sweeps import sensor_of
 from ...values.errors import InputError
 from ...values.feedback import Feedback
 from ...values.limits import MAX_OPTIMISED_SORTIES, MAX_OPTIMISED_SWATHS
+from ..pace import USUAL_PACE
 from ..problem import PlanningProblem, Routes
 from .baselines import Baseline, best_baseline
 from .candidates import Candidate, nearly_best_score, quiet, straightest_of_the_best, within_budget
@@ -19,7 +20,6 @@ from .drafting import draft, unflown_sorties
 from .polishing import Sortie, respaced
 from .refining import refinements
 
-_USUAL_PACE = 0.75  # of an aircraft's full speed
 _WORK = 1_200_000
 _MOST_WORK_PER_SWATH = 16_000
 _USUAL_SWATHS = 1_000
@@ -29,7 +29,7 @@ _DRAFT_WIDTH = 60
 _QUICK_WIDTH = 24
 _WORK_PER_DRAFTED_SWATH = 600
 _MOST_DRAFTS = 8
-_LATTICE_SHARE = 0.3
+_LATTICE_SHARE = 0.2
 
 
 def optimise(problem: PlanningProblem, baselines: Sequence[Baseline]) -> Routes:
@@ -140,7 +140,7 @@ def _lattice_draft(problem: PlanningProblem, pace: float, share: float, feedback
 
 
 def _usual_pace(problem: PlanningProblem) -> float:
-    return 1 if problem.mission.aircraft is None else _USUAL_PACE
+    return 1 if problem.mission.aircraft is None else USUAL_PACE
 
 
 def _as_sorties(problem: PlanningProblem, routes: Routes) -> list[Sortie]:
