@@ -49,14 +49,15 @@ def nearly_best_score(candidates: Sequence[Candidate]) -> float:
 def straightest_of_the_best(candidates: Sequence[Candidate], baseline: Candidate) -> Candidate:
     """Of those that are nearly the best, the one with the fewest vertices.
 
-    It scores more than the baseline, or is the baseline, unless that has very many vertices and it has far fewer.
+    If none is ahead of the baseline, that is returned, unless it has very many vertices and one has far fewer.
     """
     least_score = nearly_best_score([*candidates, baseline])
-    good = [baseline] if baseline.score * _AHEAD >= least_score else []
-    for candidate in candidates:
-        is_far_straighter = baseline.vertices > max(_MANY_VERTICES, _FAR_FEWER * candidate.vertices)
-        if candidate.score >= least_score and (candidate.score >= baseline.score * _AHEAD or is_far_straighter):
-            good.append(candidate)
+    nearly_best = [candidate for candidate in candidates if candidate.score >= least_score]
+    good = [candidate for candidate in nearly_best if candidate.score >= baseline.score * _AHEAD]
+    if not good and baseline.vertices > _MANY_VERTICES:
+        good = [candidate for candidate in nearly_best if _FAR_FEWER * candidate.vertices < baseline.vertices]
+    if baseline.score * _AHEAD >= least_score:
+        good.append(baseline)
     return min(good or [baseline], key=lambda candidate: candidate.vertices)
 
 
