@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -140,14 +141,19 @@ class PlanningProblem:
         )
 
     def alone(self, place: int) -> PlanningProblem:
-        """That of the drone at `place` by itself, with its share of the effort."""
+        """That of the drone at `place` by itself, with its share of the effort.
+
+        Each drone's chart and scores take their time whatever the effort, so a team of over two has less to share.
+        """
+        count = self.mission.drones
+        effort = self.settings.effort / count * min(math.sqrt(2 / count), 1)
         return replace(
             self,
             mission=self._mission_of(place).alone(place),
             altitudes_m=(),
             airspace=replace(self.airspace, launches=self.airspace.launches[place : place + 1]),
             begun=[self.begun[place]],
-            settings=replace(self.settings, effort=max(self.settings.effort / self.mission.drones, 0.01)),
+            settings=replace(self.settings, effort=max(effort, 0.01)),
             seed=self.seed + place,
             first_number=self.first_number + place,
         )
