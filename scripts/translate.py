@@ -13,6 +13,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from qsarenv.core.cli.catalogue import COMMANDS
+from qsarenv.core.values.labels import all_labels
 from qsarenv.core.values.parameters.maps import DOWNLOAD_CANOPY, DOWNLOAD_ELEVATION
 from qsarenv.core.values.parameters.mission import dock_parameters
 
@@ -20,7 +21,7 @@ ROOT = Path(__file__).resolve().parent.parent
 
 
 def texts() -> list[str]:
-    return list(dict.fromkeys(filter(None, [*literal_texts(), *table_texts()])))
+    return list(dict.fromkeys(filter(None, [*literal_texts(), *table_texts(), *all_labels()])))
 
 
 def literal_texts() -> list[str]:

@@ -1,0 +1,104 @@
+"""Plain labels for the names that scripts use. They are in English; the dock translates them."""
+
+from __future__ import annotations
+
+from .planners import is_own_planner
+
+_PLANNERS = {
+    "optimised": "Optimised",
+    "lawnmower": "Parallel tracks",
+    "square": "Expanding square",
+    "spiral": "Spiral",
+    "concentric": "Concentric circles",
+    "pizza": "Wedges (pizza)",
+    "greedy": "Greedy",
+    "random": "Random walk",
+    "contour": "Contour search",
+    "trails": "Along trails",
+}
+_SIZES = {
+    "small": "25% of past finds",
+    "medium": "50% of past finds",
+    "large": "75% of past finds",
+    "xlarge": "95% of past finds",
+    "auto": "Automatic",
+}
+_FORMATS = {
+    "wpml": "DJI Pilot 2",
+    "djifly": "DJI Fly (unofficial)",
+    "litchi": "Litchi",
+    "plan": "QGroundControl",
+    "waypoints": "Mission Planner",
+    "gpx": "GPX",
+    "kml": "KML (Google Earth)",
+}
+_AIRCRAFT = {
+    "M3E": "DJI Mavic 3E",
+    "M3T": "DJI Mavic 3T",
+    "M30": "DJI Matrice 30",
+    "M30T": "DJI Matrice 30T",
+    "M3D": "DJI Matrice 3D",
+    "M3TD": "DJI Matrice 3TD",
+    "M4E": "DJI Matrice 4E",
+    "M4T": "DJI Matrice 4T",
+    "M300": "DJI Matrice 300 RTK",
+    "M350": "DJI Matrice 350 RTK",
+    "Mini4Pro": "DJI Mini 4 Pro",
+    "X10": "Skydio X10",
+    "ardupilot": "ArduPilot copter",
+}
+_CAMERAS = {
+    "M3E-wide": "Mavic 3E wide",
+    "M3T-thermal": "Mavic 3T thermal",
+    "M3T-wide": "Mavic 3T wide",
+    "M30T-thermal": "Matrice 30T thermal",
+    "M30T-wide": "Matrice 30T wide",
+    "M4T-thermal": "Matrice 4T thermal",
+    "M4T-wide": "Matrice 4T wide",
+    "H20T-thermal": "Zenmuse H20T thermal",
+    "H20T-wide": "Zenmuse H20T wide",
+    "H30T-thermal": "Zenmuse H30T thermal",
+    "Mini4Pro-wide": "Mini 4 Pro wide",
+    "X10-thermal": "Skydio X10 thermal",
+    "X10-wide": "Skydio X10 wide",
+    "foot": "On foot, by day",
+    "foot-night": "On foot, at night",
+}
+_SUBJECTS = {
+    "hiker": "Hiker",
+    "child": "Child",
+    "dementia": "Person with dementia",
+    "despondent": "Despondent person",
+}
+
+
+def planner_label(name: str) -> str:
+    """A user's planner keeps its name, even one that replaces a built-in planner."""
+    return name if is_own_planner(name) else _PLANNERS.get(name, name)
+
+
+def size_label(name: str) -> str:
+    return _SIZES.get(name, name)
+
+
+def format_label(name: str) -> str:
+    """The app that reads a mission file of this format."""
+    return _FORMATS.get(name, name)
+
+
+def aircraft_label(name: str) -> str:
+    return _AIRCRAFT.get(name, name)
+
+
+def camera_label(name: str) -> str:
+    return _CAMERAS.get(name, name)
+
+
+def subject_label(name: str) -> str:
+    return _SUBJECTS.get(name, name)
+
+
+def all_labels() -> list[str]:
+    """All that a translator must translate."""
+    tables = (_PLANNERS, _SIZES, _FORMATS, _AIRCRAFT, _CAMERAS, _SUBJECTS)
+    return [label for table in tables for label in table.values()]
