@@ -15,10 +15,10 @@ from ..processing_provider.resources import tr
 from .background import Background
 from .canvas.tools import put_away
 from .search import Search
-from .steps.mission_box import MissionBox
-from .steps.paths_box import PathsBox
-from .steps.results_box import ResultsBox
-from .steps.scenario_box import ScenarioBox
+from .steps.team_page import MissionBox
+from .steps.drawing import PathsBox
+from .steps.leaderboard import ResultsBox
+from .steps.case_page import ScenarioBox
 
 
 class Panel(QWidget):

@@ -19,7 +19,7 @@ from ..canvas.playback import Playback
 from ..entries import Entry, Stage, plain_lines
 from ..search import Search, records_of, snapshot
 from .chart import OWN_COLOUR, SELECTED_COLOUR, Chart, Curve
-from .paths_box import new_attempt
+from .drawing import new_attempt
 from .widgets import Box, decimal, label, percent
 
 _KEY = Qt.ItemDataRole.UserRole
