@@ -15,6 +15,7 @@ from ..reports import charts
 from ..reports.aircraft_facts import aircraft_facts, describe_team
 from ..reports.html_page import Html, element, facts, page, swatch, table
 from ..reports.palette import line_colour
+from ..values.labels import planner_label, size_label
 from .design import Design
 from .tables import SETTING_COLUMNS, mean_and_margin, samples
 
@@ -62,12 +63,12 @@ def benchmark_report(
 
 def _heading(design: Design, size: str, drones: int, budget_km: float) -> Html:
     mission = replace(design.mission, drones=int(drones), budget_m=1000 * float(budget_km))
-    return element("h2", f"{size.capitalize()} size, {describe_team(mission)}")
+    return element("h2", f"{size.capitalize()} size ({size_label(size)}), {describe_team(mission)}")
 
 
 def _charts(results: pd.DataFrame, timelines: pd.DataFrame, planners: Sequence[str]) -> list[Html]:
     """A legend, and each score as bars and over time, for the runs of one size and team."""
-    legend = [element("span", swatch(line_colour(index)), name) for index, name in enumerate(planners)]
+    legend = [element("span", swatch(line_colour(index)), planner_label(name)) for index, name in enumerate(planners)]
     images = [_bars(results, column) for column in _SCORES]
     if len(timelines):
         images += [_curves(timelines, planners, column) for column in _SCORES]
@@ -98,8 +99,8 @@ def _failures(results: pd.DataFrame) -> list[Html]:
     return [
         element(
             "p",
-            f"{count:,} runs of {planner} failed, so its means, marked *, cannot be compared with the others; only "
-            f"the paired differences can. The cause: {error}",
+            f"{count:,} runs of {planner_label(planner)} failed, so its means, marked *, cannot be compared with the "
+            f"others; only the paired differences can. The cause: {error}",
             css="warning",
         )
         for (planner, error), count in failed.head(20).items()
@@ -134,7 +135,7 @@ def _means(results: pd.DataFrame) -> Html:
     flying = _flying(results)
     rows = []
     for planner in sorted(_best_first(results), key=lambda planner: planner in failed):
-        label = f"{planner}*" if planner in failed else planner
+        label = planner_label(planner) + ("*" if planner in failed else "")
         intervals = [_interval(values[planner]) for values in by_score.values()]
         flown = [f"{values[planner]:.1f}" for values in flying.values()]
         rows.append([label, by_score["probability"][planner].count(), *intervals, *flown])
@@ -156,7 +157,7 @@ def _differences(results: pd.DataFrame) -> list[Html]:
     rows = []
     for first, second in combinations(_best_first(results), 2):
         cells = [_difference(values[first] - values[second]) for values in by_score]
-        rows.append([f"{first} − {second}", *cells])
+        rows.append([f"{planner_label(first)} − {planner_label(second)}", *cells])
     note = "In percentage points, on the same samples. Bold differences have an interval that excludes 0."
     return [table(["Planners", *_SCORES.values()], rows), element("p", note, css="note")]
 
@@ -174,7 +175,8 @@ def _breakdown(results: pd.DataFrame) -> Html:
     for (terrain, climate), part in labelled.groupby(["terrain", "climate"]):
         intervals = [_interval(values) for _, values in samples(part, "probability").items()]
         rows.append([f"{terrain}, {climate}", part["scenario"].nunique(), *intervals])
-    return table(["Terrain, climate", "Scenarios", *(f"{name} (%)" for name in results["planner"].unique())], rows)
+    planners = [f"{planner_label(name)} (%)" for name in results["planner"].unique()]
+    return table(["Terrain, climate", "Scenarios", *planners], rows)
 
 
 def _bars(results: pd.DataFrame, column: str) -> Html:
@@ -190,7 +192,7 @@ def _bars(results: pd.DataFrame, column: str) -> Html:
         capsize=3,
     )
     failed = _failed_planners(results)
-    labels = [f"{name[:_LONGEST_LABEL]}*" if name in failed else name[:_LONGEST_LABEL] for name in mean.index]
+    labels = [planner_label(name)[:_LONGEST_LABEL] + ("*" if name in failed else "") for name in mean.index]
     axes.set_yticks(places, labels, parse_math=False)
     axes.invert_yaxis()
     axes.set_xlim(left=0)

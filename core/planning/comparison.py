@@ -37,7 +37,7 @@ _FIGURES = (
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Comparison:
-    """`scores` holds each plan by name, the best first."""
+    """`scores` holds each plan by name, the best first. `planners` are the names of those that a planner made."""
 
     scenario: Scenario
     mission: Mission
@@ -45,6 +45,7 @@ class Comparison:
     rank_by: str
     persons: int
     seed: int
+    planners: Sequence[str] = ()
     no_fly: shapely.Geometry | None = None
     within: shapely.Geometry | None = None
 
@@ -122,6 +123,7 @@ def compare_plans(
         rank_by=rank_by,
         persons=len(persons),
         seed=seed,
+        planners=tuple(planners),
         no_fly=options["no_fly"],
         within=options["within"],
     )

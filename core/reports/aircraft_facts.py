@@ -7,6 +7,7 @@ import math
 from ..flight.drone import Drone
 from ..flight.flight_notes import ASSUMPTIONS, describe_aircraft
 from ..flight.mission import Mission
+from ..values.labels import aircraft_label
 from ..values.parameters.kinds import is_given
 
 
@@ -29,7 +30,7 @@ def describe_team(mission: Mission) -> str:
     budget_km = f"{mission.budget_m / 1000:g} km"
     if not has_battery(mission):
         return f"{mission.drones} × {budget_km}"
-    names = aircraft_names(mission)
+    names = _once_or_each([aircraft_label(str(drone.aircraft or "")) for drone in _drones(mission)])
     team = names if ";" in names else f"{mission.drones} × {names or 'drone'}"
     text = f"{team}, for {usable_minutes(mission)} min of battery"
     return f"{text} or {budget_km}, whichever ends first" if is_given(mission.budget_m) else text

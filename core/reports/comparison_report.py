@@ -13,6 +13,7 @@ from ..probability.subjects import describe_profile
 from ..sensing.notes import ASSUMPTIONS, sensor_lines
 from ..sensing.sweeps import sensor_of
 from ..values.feedback import Feedback
+from ..values.labels import planner_label
 from ..values.vocabulary import SCORE_TITLES
 from . import charts
 from .aircraft_facts import aircraft_facts, describe_team
@@ -48,6 +49,11 @@ def comparison_report(comparison: Comparison, warnings: Sequence[str], feedback:
     )
 
 
+def _label(comparison: Comparison, name: str) -> str:
+    """A plan of the user's own keeps its name, even if that is a planner's."""
+    return planner_label(name) if name in comparison.planners else name
+
+
 def _ranking(comparison: Comparison) -> list[Html]:
     headings = [
         "Rank",
@@ -64,7 +70,7 @@ def _ranking(comparison: Comparison) -> list[Html]:
     rows = [
         [
             row.rank,
-            element("b", swatch(line_colour(index)), row.plan),
+            element("b", swatch(line_colour(index)), _label(comparison, row.plan)),
             f"{row.probability:.2%}",
             f"{row.discounted_probability:.2%}",
             f"{row.persons_found:,} of {comparison.persons:,}",
@@ -101,13 +107,15 @@ def _flying(comparison: Comparison) -> list[Html]:
         notes.append(f"The hidden share of the length is by {RADIO_ASSUMPTIONS}.")
     if not columns:
         return []
-    rows = zip(comparison.scores, *columns.values(), strict=True)
+    labels = [_label(comparison, name) for name in comparison.scores]
+    rows = zip(labels, *columns.values(), strict=True)
     return [element("h2", "Flying"), table(["Plan", *columns], rows), element("p", " ".join(notes), css="note")]
 
 
 def _over_time(comparison: Comparison) -> list[Html]:
     timelines = {name: score.timeline for name, score in comparison.scores.items()}
-    legend = [element("span", swatch(line_colour(index)), name) for index, name in enumerate(timelines)]
+    labels = [_label(comparison, name) for name in timelines]
+    legend = [element("span", swatch(line_colour(index)), label) for index, label in enumerate(labels)]
     images = [charts.over_time(timelines, column, title) for column, title in SCORE_TITLES.items()]
     figures = [element("figure", Html(image)) for image in images]
     return [
@@ -123,8 +131,9 @@ def _maps(comparison: Comparison, feedback: Feedback) -> list[Html]:
     figures = []
     for index, (name, score) in enumerate(comparison.scores.items()):
         feedback.progress(index / len(comparison.scores))
-        caption = element("figcaption", element("b", name), f": {score.probability:.2%}")
-        image = charts.plan_map(scenario, score, bounds, f"Map of {name}", comparison.no_fly, comparison.within)
+        label = _label(comparison, name)
+        caption = element("figcaption", element("b", label), f": {score.probability:.2%}")
+        image = charts.plan_map(scenario, score, bounds, f"Map of {label}", comparison.no_fly, comparison.within)
         figures.append(element("figure", caption, Html(image)))
     return [element("h2", "Plans"), _map_legend(comparison), element("div", *figures, css="figures maps")]
 

@@ -93,6 +93,15 @@ def test_curves_heights_and_a_drone_field(working):
     assert column(table, "length_km") == pytest.approx([0.2 * np.pi, 0.1 * np.pi], rel=0.001)
 
 
+def test_the_report_labels_planners_but_not_own_plans(working):
+    own = memory_layer(LINES, "LineString (9.57 47.113, 9.575 47.09)", name="square")
+    results = run("compareplanners", working["compareplanners"] | {"PATHS": [own]})
+    assert set(column(results["RANKING"], "plan")) == {"pizza", "greedy", "square"}
+    report = Path(results["REPORT"]).read_text(encoding="utf-8")
+    for label in ("Wedges (pizza)", "Greedy", "square"):
+        assert report.count(f"{label}<") == 3, "in the ranking, in the legend and over its map"
+
+
 def test_own_plans_are_ranked_flagged_and_stay_text_in_the_report(working):
     own = memory_layer(LINES, "LineString (9.57 47.113, 9.575 47.09)", name="<script>$\\frac$</script>")
     results = run("compareplanners", working["compareplanners"] | {"PATHS": [own]})

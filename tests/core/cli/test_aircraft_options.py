@@ -169,5 +169,6 @@ def test_the_comparison_describes_its_aircraft(hilly):
     _, report = compare_and_report(
         scenario, Mission(drones=2, aircraft="M3T", battery_min=5), ["pizza"], feedback=SILENT
     )
-    for text in ("2 × M3T, for 4 min of battery, at 10 m/s", "never against a real", "Longest sortie", "Fresnel"):
+    team = "2 × DJI Mavic 3T, for 4 min of battery, at 10 m/s"
+    for text in (team, "never against a real", "Longest sortie", "Fresnel"):
         assert text in report
