@@ -173,6 +173,8 @@ def update_scenario(
     paths: Paths | None = None,
     mission: Mission | None = None,
     *,
+    direction_deg: float | None = None,
+    direction_confidence: float = 1.0,
     clue: Place | Sequence[Place] | None = None,
     clue_confidence: float | None = None,
     clues: Guesses | None = None,
@@ -184,13 +186,15 @@ def update_scenario(
 ) -> Scenario:
     """Give the map that remains after a search that found nobody, or once more is known, or both.
 
-    With a clue, a hypothesis or a time, the map is made anew, and all earlier flights count on it.
+    With a clue, a direction, a hypothesis or a time, the map is made anew, and all earlier flights count on it.
 
     Args:
         scenario: The map so far. If it was cut after earlier searches, the whole one is updated.
         paths: What was flown, as for `score_paths`.
         mission: How it was flown and seen, as for `score_paths`. It needs a POD or a sweep width, unless it or
             the paths name a camera.
+        direction_deg: The direction of travel from the IPP, clockwise from true north. It replaces any earlier one.
+        direction_confidence: The chance that the person did set out that way. With 0, the map keeps no direction.
         clue: Where something was found that may be the person's: text, (latitude, longitude), or a list of those.
         clue_confidence: The chance that a clue is the person's. The clues without one share 0.5.
         clues: Clues as points in a frame or a file, which may have the fields `confidence` and `name`.
@@ -212,6 +216,8 @@ def update_scenario(
     """
     check_kind(scenario, Scenario, "scenario", _OPEN_IT)
     news = News(
+        direction_deg=direction_deg,
+        direction_confidence=direction_confidence,
         hypotheses=hypotheses_of(hypotheses, clues, clue, clue_confidence, feedback),
         hours_missing=hours_missing,
         cut_at_reach=cut_at_reach,

@@ -204,6 +204,7 @@ COMMANDS = {
         [
             *_SCENARIO,
             case.FLOWN,
+            *case.NEW_DIRECTION,
             *case.NEWS,
             *case.DATA_FOR_NEWS,
             *flights.READING,

@@ -74,6 +74,8 @@ def import_(options: Namespace, feedback: Feedback) -> None:
 def update(options: Namespace, feedback: Feedback) -> None:
     mission = read_mission(options, "update", feedback)
     news = News(
+        direction_deg=options.direction_deg,
+        direction_confidence=options.direction_confidence,
         hypotheses=read_hypotheses_of(options, feedback),
         hours_missing=options.hours_missing,
         cut_at_reach=options.cut_at_reach,

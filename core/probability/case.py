@@ -88,6 +88,19 @@ class Case:
             feedback.warn("The map is no longer cut at the reach. To cut it at the new time, ask for that again.")
         return replace(changed, hours_missing=hours_missing, cut_at_reach=cut_at_reach)
 
+    def with_direction(self, direction_deg: float | None, confidence: float, feedback: Feedback) -> Case:
+        """With any new direction of travel. It replaces the earlier one, or at a confidence of 0 removes it."""
+        if direction_deg is None:
+            return self
+        if self.direction_deg is not None:
+            outcome = "removed" if confidence == 0 else "replaced"
+            feedback.info(f"The earlier direction of travel, {self.direction_deg:g}°, is {outcome}.")
+        elif confidence == 0:
+            feedback.warn("The map has no direction of travel, so the confidence of 0 removes none.")
+        if confidence == 0:
+            return replace(self, direction_deg=None, direction_confidence=1.0)
+        return replace(self, direction_deg=direction_deg, direction_confidence=confidence)
+
     def record(self) -> dict[str, Any]:
         """Ready for JSON."""
         values = {each.name: getattr(self, each.name) for each in fields(self)}

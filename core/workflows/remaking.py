@@ -35,19 +35,27 @@ _BUILD_AGAIN = (
 class News:
     """What has become known. `sources` say how to reach OpenStreetMap; their file replaces the recorded one."""
 
+    direction_deg: float | None = None
+    direction_confidence: float = 1.0
     hypotheses: Sequence[Hypothesis] = ()
     hours_missing: float | None = None
     cut_at_reach: bool = False
     sources: Sources = field(default_factory=Sources)
     canopy_server: TileServer | None = None
 
+    def __post_init__(self) -> None:
+        Case(direction_deg=self.direction_deg, direction_confidence=self.direction_confidence)  # it checks them
+
     def __bool__(self) -> bool:
-        return bool(self.hypotheses) or self.hours_missing is not None or self.cut_at_reach
+        has_figure = self.direction_deg is not None or self.hours_missing is not None
+        return has_figure or bool(self.hypotheses) or self.cut_at_reach
 
     def require(self, has_paths: bool) -> None:
         """Refuse an update that would change nothing."""
         if not self and not has_paths:
-            raise InputError("There is nothing new. Give flown paths, a clue, hypotheses or a time missing.", "paths")
+            raise InputError(
+                "There is nothing new. Give flown paths, a clue, a direction, hypotheses or a time missing.", "paths"
+            )
 
 
 def searches_in(source: Path | str) -> Operation:
@@ -72,11 +80,14 @@ def remade(operation: Operation, news: News, feedback: Feedback) -> Operation:
     """The operation as if the news had been known from the start. The map's data is read again, as it may grow."""
     if not news:
         if news.sources.osm_file:
-            raise InputError("The file is read only for a clue, a hypothesis or a time. Leave it out.", "osm_file")
+            raise InputError(
+                "The file is read only for a clue, a direction, a hypothesis or a time. Leave it out.", "osm_file"
+            )
         return operation
     check_flights_known(operation, "scenario")
     old = operation.first
     case = old.case.with_news(news.hypotheses, news.hours_missing, news.cut_at_reach, feedback)
+    case = case.with_direction(news.direction_deg, news.direction_confidence, feedback)
     try:
         settings = _settings(old, case)
     except InputError as error:
@@ -186,7 +197,7 @@ def _from_stored_features(
     return _warned(
         new,
         f"{cause}, so the map is made from the scenario's stored features. Ground beyond them counts as unmapped. To "
-        "mend that, add the clue or the time again with an OpenStreetMap file (--osm).",
+        "mend that, add the clue, the direction or the time again with an OpenStreetMap file (--osm).",
         feedback,
     )
 

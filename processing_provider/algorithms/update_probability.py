@@ -29,7 +29,7 @@ class UpdateProbability(Algorithm):
             title=tr("Update probability"),
             advises=True,
             group="flights",
-            tags=tr("bayes,remaining,pod,pos,success,next search,period,clue,hypothesis"),
+            tags=tr("bayes,remaining,pod,pos,success,next search,period,clue,direction,hypothesis"),
             help=tr(
                 "Makes the map that remains after a search that found nobody, for planning the next one.\n\n"
                 "Ground keeps 1 - POD of its probability for each pass. Then all is scaled up, the rest of the world "
@@ -38,8 +38,9 @@ class UpdateProbability(Algorithm):
                 "Name the camera. Its POD then falls with height and under trees, by assumed constants, and a person "
                 "who was hidden on one pass stays hidden on the next. Imported tracks count at their own heights and "
                 "gimbal angles, without what the terrain hid.\n\n"
-                "A clue, a hypothesis or a time missing makes the map anew, as if it had been known from the start. "
-                "All earlier flights count on it. A clue at the place of an earlier one replaces that.\n\n"
+                "A clue, a direction of travel, a hypothesis or a time missing makes the map anew, as if it had been "
+                "known from the start. All earlier flights count on it. A new direction replaces the earlier one, and "
+                "so does a clue at the same place.\n\n"
                 "Save the scenario folder, and use its probability.tif for the next update: the folder keeps the first "
                 "map and all flights. A raster alone forgets which part of a cell was seen."
             ),
@@ -50,6 +51,7 @@ class UpdateProbability(Algorithm):
         yield flight_parameters.as_planned()
         for parameter in flight_parameters.mission("update"):
             yield advanced(parameter) if parameter.name() == "AIRCRAFT" else parameter
+        yield from from_table(*case.NEW_DIRECTION)
         yield from map_parameters.news()
         yield from from_table(*case.DATA_FOR_NEWS)
         yield from map_parameters.ipp_of_raster()

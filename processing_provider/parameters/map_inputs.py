@@ -117,7 +117,7 @@ class MapInputs(LayerInputs):
     def news(self) -> News:
         return News(
             hypotheses=self.hypotheses(),
-            **self.values([case.HOURS_MISSING, case.CUT_AT_REACH]),
+            **self.values([*case.NEW_DIRECTION, case.HOURS_MISSING, case.CUT_AT_REACH]),
             sources=Sources(**self._osm_access()),
             canopy_server=self._run.thread.call(tile_server, False, WORLDCOVER),
         )

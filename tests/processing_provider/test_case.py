@@ -58,6 +58,14 @@ def test_a_table_of_clues_needs_no_geometry(tmp_path):
     assert column(results["HYPOTHESIS_POINTS"], "label") == ["jacket: 40%"]
 
 
+def test_a_direction_is_added_in_an_update():
+    flown = {"PATHS": memory_layer("LineString?crs=EPSG:4326", DRAWN), "POD": 0.7}
+    direction = {"DIRECTION_DEG": 0, "DIRECTION_CONFIDENCE": 0.6}
+    aware = run("updateprobability", {"MAP": run("buildscenario", PLACE | direction)["MAP"]} | flown)
+    added = run("updateprobability", {"MAP": run("buildscenario", PLACE)["MAP"]} | flown | direction)
+    assert cells(added["OUTPUT"]) == pytest.approx(cells(aware["OUTPUT"]), rel=1e-6)
+
+
 def test_a_clue_is_added_after_a_search_and_explained():
     flown = {"PATHS": memory_layer("LineString?crs=EPSG:4326", DRAWN), "POD": 0.7}
     clue = {"CLUE_TEXT": "47.115, 9.588"}

@@ -93,11 +93,19 @@ SEARCHED = Layer(
     command={"metavar": "SCENARIO", "help": "The folder of an update. All its flights count on the new map too."},
 )
 DIRECTION = (DIRECTION_DEG, DIRECTION_CONFIDENCE)
+NEW_DIRECTION = (
+    DIRECTION_DEG.but(if_empty="as the map has it"),
+    DIRECTION_CONFIDENCE.but(
+        help="The chance that the person did set out that way. The direction replaces any earlier one, or with 0 here "
+        "removes it."
+    ),
+)
+"""The same, as an update takes them."""
 NEWS = (CLUE, CLUE_CONFIDENCE, CLUES, HYPOTHESES, HOURS_MISSING, CUT_AT_REACH)
 """What can be added in the course of a search."""
 FLOWN = flights.FLOWN_SINCE.but(
     help="Those of this search only, such as from Import flights.",
-    if_empty="none, to add only a clue, a hypothesis or a time",
+    if_empty="none, to add only a clue, a direction, a hypothesis or a time",
 ).but_as_option(help="Logs, mission files or line layers of this search only.")
 DATA_FOR_NEWS = (
     maps.OSM_FILE.but(

@@ -79,6 +79,25 @@ def test_a_clue_added_after_a_search_gives_the_map_of_one_known_before(searches,
         assert "not beside it" not in qsarenv.log
 
 
+def test_a_direction_added_after_a_search_gives_the_map_of_one_known_before(searches, qsarenv, tmp_path):
+    news = ["--direction-deg", 0, "--direction-confidence", 0.7]
+    mistaken = searches("mistaken")
+    place = PLACE[: PLACE.index("--direction-deg")]
+    qsarenv("build", *place, *searches.data, *news, "--out", tmp_path / "aware0")
+    qsarenv("update", tmp_path / "aware0", tmp_path / "spiral.gpkg", "--camera", "M3T-thermal", "--out", tmp_path / "a")
+    qsarenv("update", tmp_path / "a", tmp_path / "pizza.gpkg", "--pod", 0.6, "--out", tmp_path / "aware")
+    aware = opened(tmp_path / "aware")
+
+    qsarenv("update", mistaken, *news, "--out", tmp_path / "added")
+    assert "The earlier direction of travel, 20°, is replaced." in qsarenv.log
+    qsarenv("update", tmp_path / "mistaken1", tmp_path / "pizza.gpkg", "--pod", 0.6, *news, "--out", tmp_path / "both")
+    in_python = update_scenario(opened(mistaken), direction_deg=0, direction_confidence=0.7, feedback=SILENT)
+    assert opened(mistaken).probability != pytest.approx(aware.probability, rel=0.1)
+    for later in (opened(tmp_path / "added"), opened(tmp_path / "both"), in_python):
+        assert later.probability == pytest.approx(aware.probability, rel=1e-5)
+        assert later.origin.success == pytest.approx(aware.origin.success, rel=1e-6)
+
+
 def steg(**known):
     usual = {"osm": sample.OSM_FILE, "model": "empirical", "subject": "dementia", "size": "medium", "feedback": SILENT}
     return build_scenario(maps.IPP, **usual | known)
@@ -98,6 +117,34 @@ def test_a_clue_given_again_replaces_the_first_and_at_0_is_removed():
     assert np.array_equal(surer.probability, steg(clue=CLUE, clue_confidence=0.7).probability)
     removed = update_scenario(surer, clue=CLUE, clue_confidence=0, feedback=SILENT)
     assert np.array_equal(removed.probability, steg().probability)
+
+
+def test_a_direction_is_added_outlasts_a_clue_and_at_0_is_removed():
+    heading = update_scenario(steg(), direction_deg=0, feedback=SILENT)
+    assert np.array_equal(heading.probability, steg(direction_deg=0).probability)
+    with_clue = update_scenario(heading, clue=CLUE, feedback=SILENT)
+    assert np.array_equal(with_clue.probability, steg(direction_deg=0, clue=CLUE).probability)
+    removed = update_scenario(with_clue, direction_deg=90, direction_confidence=0, feedback=SILENT)
+    assert np.array_equal(removed.probability, steg(clue=CLUE).probability)
+    assert removed.case.direction_deg is None
+
+    log = Log()
+    update_scenario(removed, direction_deg=90, direction_confidence=0, feedback=log.feedback)
+    assert log.warned("removes none")
+
+
+@pytest.mark.parametrize(
+    ("news", "blamed"),
+    [
+        ({"direction_confidence": 0.5}, "direction_deg"),
+        ({"direction_deg": 400, "direction_confidence": 0}, "direction_deg"),
+        ({"direction_deg": 40, "direction_confidence": 50}, "direction_confidence"),
+    ],
+)
+def test_a_direction_that_cannot_count_is_refused_even_beside_flights(news, blamed):
+    with pytest.raises(InputError) as refusal:
+        update_scenario(steg(), FLOWN, DISC, **news, feedback=SILENT)
+    assert refusal.value.parameter == blamed
 
 
 def test_without_its_data_the_map_is_made_from_its_features_and_says_so(tmp_path):
