@@ -38,7 +38,8 @@ class Terrain:
     """Heights above sea level at points in the metric `crs`, interpolated between the centres of a raster's cells.
 
     `heights_m` has a value for each cell of `raster`, whose cells are about `cell_m` wide, and NaN where none is known.
-    They are searched for fill values, unless `fill` gives those. `file` is the stored file that they were loaded from.
+    They are searched for fill values, unless `fill` gives those. `filled_voids` are the cells whose heights were
+    interpolated. `file` is the stored file that they were loaded from.
     """
 
     def __init__(
@@ -49,11 +50,13 @@ class Terrain:
         crs: str,
         *,
         fill: checks.Fill | None = None,
+        filled_voids: Bools | None = None,
         origin: TerrainOrigin | None = None,
         file: Path | None = None,
     ) -> None:
         self.origin = origin or TerrainOrigin()
         self.file = file
+        self.filled_voids = np.zeros(heights_m.shape, dtype=bool) if filled_voids is None else filled_voids
         self._raster = raster
         self.cell_m = cell_m
         self._crs = crs
@@ -171,6 +174,8 @@ class Terrain:
         return f" The ground under the routes is then {known_m.min():,.0f} to {known_m.max():,.0f} m above sea level."
 
     def warn_of_doubtful_fill(self, routes: list[Floats], feedback: Feedback) -> None:
+        """Of each route over a patch that may be a fill value, and once of all routes over filled voids."""
+        over_voids = []
         for xy in (_stations(route, self.cell_m / 2) for route in routes):
             samples = self._sample(xy)
             doubtful = samples.touches(self._fill.doubtful)
@@ -181,6 +186,15 @@ class Terrain:
                     f"with sheer edges at {self._place_along(xy, at)}. It is flown as water under cliffs, or as a "
                     f"roof. If it is a fill value, the heights there are wrong: {_DECLARE_NODATA}."
                 )
+            filled = samples.touches(self.filled_voids)
+            if filled.any():
+                over_voids.append(self._place_along(xy, int(filled.argmax())))
+        if over_voids:
+            feedback.warn(
+                f"Small voids in the elevation lie under {len(over_voids):,} of {len(routes):,} routes, first at "
+                f"{over_voids[0]}. They were filled from their rims, so a peak or a mast there is not known. Check "
+                "the place on a map."
+            )
 
 
 @dataclass(frozen=True, eq=False)

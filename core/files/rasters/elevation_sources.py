@@ -52,6 +52,7 @@ def with_elevation(scenario: Scenario, elevation: Elevation | Terrain | None, fe
         _check_cover(elevation, scenario, feedback)
         return scenario.with_terrain(elevation)
     warnings: list[str] = []
+    unrecorded = feedback
     feedback = feedback.recording(warnings).without_repeats()
     area = shapely.box(*scenario.grid.bounds).buffer(SURROUNDINGS_M, join_style="mitre")
     area = area.segmentize(area.length / 200)
@@ -61,7 +62,7 @@ def with_elevation(scenario: Scenario, elevation: Elevation | Terrain | None, fe
         else:
             server = elevation.server or TileServer.configured()
             pieces, source = download_pieces(area, scenario.crs, server, feedback.part(0, 0.8))
-        terrain = _terrain_of(mosaic(pieces, area, scenario.crs), source, scenario, feedback)
+        terrain = _terrain_of(mosaic(pieces, area, scenario.crs), source, scenario, unrecorded)
         _check_cover(terrain, scenario, feedback)
     terrain.origin = replace(terrain.origin, warnings=tuple(warnings))
     feedback.progress(1)
@@ -96,11 +97,15 @@ def _read_rasters(
 
 
 def _terrain_of(whole: Piece, source: str, scenario: Scenario, feedback: Feedback) -> Terrain:
-    """With its small voids filled, and rounded as in a GeoTIFF so that it is the same before and after it is saved."""
+    """With its small voids filled, and rounded as in a GeoTIFF so that it is the same before and after it is saved.
+
+    The warning of those voids is given only here. The terrain keeps their cells, to warn of a route over them.
+    """
     ipp_xy = np.array(scenario.ipp_xy)
     heights_m, voids = fill_small_voids(whole.heights.values, spacing_m_at(whole.heights, ipp_xy, scenario.crs))
+    filled_voids = np.isnan(whole.heights.values) & ~np.isnan(heights_m)
     if voids:
-        cells = np.isnan(whole.heights.values).sum() - np.isnan(heights_m).sum()
+        cells = filled_voids.sum()
         feedback.warn(
             f"Small voids in the elevation are filled from their rims: {voids:,}, of {cells:,} cells in all. A peak or "
             f"a mast inside one is not known. Voids that reach over {SMALL_VOID_M:g} m from known ground stay unknown."
@@ -112,6 +117,7 @@ def _terrain_of(whole: Piece, source: str, scenario: Scenario, feedback: Feedbac
         cell_m_at(whole.heights, ipp_xy, scenario.crs),
         scenario.crs,
         fill=Fill(certain=np.zeros_like(whole.doubtful), doubtful=whole.doubtful),
+        filled_voids=filled_voids,
         origin=TerrainOrigin(source=source, credit=whole.credit),
     )
 

@@ -28,6 +28,7 @@ def write_stored(terrain: Terrain, path: Path) -> None:
         "cell_m": terrain.cell_m,
         "origin": asdict(terrain.origin),
         "doubtful": _packed(terrain.doubtful),
+        "filled_voids": _packed(terrain.filled_voids),
     }
     tags = {TAG: json.dumps(record), "TIFFTAG_SOFTWARE": f"{NAME} {VERSION}"}
     if terrain.origin.credit:
@@ -50,7 +51,18 @@ def read_stored(path: Path, crs: str) -> Terrain | None:
         doubtful = _unpacked(record["doubtful"], raster.values.shape)
         origin = TerrainOrigin(**record["origin"] | {"warnings": tuple(record["origin"]["warnings"])})
         fill = Fill(certain=np.zeros_like(doubtful), doubtful=doubtful)
-        terrain = Terrain(raster, raster.values, record["cell_m"], crs, fill=fill, origin=origin, file=path.resolve())
+        # A file that does not record its filled voids has a warning of them among those that are repeated.
+        filled_voids = _unpacked(record["filled_voids"], raster.values.shape) if "filled_voids" in record else None
+        terrain = Terrain(
+            raster,
+            raster.values,
+            record["cell_m"],
+            crs,
+            fill=fill,
+            filled_voids=filled_voids,
+            origin=origin,
+            file=path.resolve(),
+        )
         # GIS tools carry the metadata along, whatever they do to the heights.
         return terrain if terrain.fingerprint == record["fingerprint"] else None
     except (InputError, ValueError, KeyError, TypeError, zlib.error):

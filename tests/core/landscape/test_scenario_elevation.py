@@ -5,8 +5,10 @@ import pickle
 import shutil
 import sys
 
+import geopandas as gpd
 import numpy as np
 import pytest
+import shapely
 from osgeo import gdal
 
 from qsarenv.core import InputError, load_scenario
@@ -133,6 +135,26 @@ def test_small_voids_are_filled_and_large_ones_stay(steg, tmp_path, log):
     assert log.warned("patches of 0 with sheer edges")
     with pytest.raises(InputError, match="has a void"):
         scenario.landscape.terrain.heights_along(np.array([[X + EAST_M[280, 280], Y + NORTH_M[280, 280]]]))
+
+
+def test_small_voids_are_told_once_and_then_only_for_a_route_over_them(qsarenv, steg, tmp_path):
+    values = GROUND_M.copy()
+    values[240, 240] = -9999
+    dem = write_raster(tmp_path / "dem.tif", values, nodata=-9999)
+    qsarenv("convert", steg, "--elevation", dem, "--out", tmp_path / "hills")
+    assert "Small voids" in qsarenv.log
+
+    void_x, void_y = X + EAST_M[240, 240], Y + NORTH_M[240, 240]
+    for name, north_m in (("beside", 100), ("over", 0)):
+        route = shapely.LineString([(void_x - 400, void_y + north_m), (void_x + 400, void_y + north_m)])
+        paths = tmp_path / f"{name}.gpkg"
+        gpd.GeoSeries([route], crs=CRS).to_file(paths)
+        qsarenv("score", tmp_path / "hills", paths)
+        assert "void" not in qsarenv.log.replace(str(tmp_path), "")
+        qsarenv("export", paths, "--scenario", tmp_path / "hills", "--format", "plan", "--out", tmp_path / name)
+        assert qsarenv.log.count("Small voids") == (name == "over")
+    assert "under 1 of 1 routes" in qsarenv.log
+    assert "0.37 km along" in qsarenv.log or "0.38 km along" in qsarenv.log  # a cell of 30 m before the void's centre
 
 
 def test_a_doubtful_patch_is_remembered_without_a_new_search(steg, tmp_path, log, monkeypatch):
