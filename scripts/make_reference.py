@@ -15,6 +15,7 @@ from qgis.core import Qgis, QgsApplication
 from qsarenv import classFactory
 from qsarenv.core.cli.catalogue import COMMANDS, Command
 from qsarenv.core.cli.options import flags_of
+from qsarenv.processing_provider.parameters.definitions import NOT_SET
 from qsarenv.processing_provider.provider import ALGORITHMS
 from qsarenv.processing_provider.runtime.base import Algorithm
 
@@ -32,6 +33,7 @@ MOST_OPTIONS = 12
 # The keys that one option stands for, besides its own.
 SAME_OPTION = {
     "IPP": ["IPP_TEXT"],
+    "CLUE": ["CLUE_TEXT"],
     "LAUNCH": ["LAUNCH_TEXT"],
     "AREA": ["AREA_LAYERS"],
     "NO_FLY": ["NO_FLY_LAYERS"],
@@ -67,7 +69,7 @@ def default(parameter: Any) -> str:
     else:
         text = "" if parameter.flags() & Qgis.ProcessingParameterFlag.Optional else "required"
     if (in_dialog := parameter.guiDefaultValueOverride()) is not None:
-        return f"{text} (dialog: {shown(in_dialog)})".strip()
+        return f"{text} (dialog: {'empty' if in_dialog == NOT_SET else shown(in_dialog)})".strip()
     return text
 
 

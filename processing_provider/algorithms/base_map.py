@@ -27,6 +27,7 @@ class BaseMap(Algorithm):
             id="basemap",
             title=tr("Base map"),
             group="scenario",
+            shown="MAP",
             tags=tr("landmarks,hillshade,contours,roads,trails,streams,names,offline,topographic"),
             help=tr(
                 "Draws a map to find your way by, from a scenario's own data and with no network.\n\n"

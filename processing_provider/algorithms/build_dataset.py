@@ -26,6 +26,7 @@ class BuildDataset(Algorithm):
             id="builddataset",
             title=tr("Build dataset"),
             group="research",
+            shown="SITES POINTS SUBJECT SIZE MODEL OSM_FILE FORMAT",
             tags=tr("sarenv,sites,many,batch,scenarios"),
             help=tr(
                 "Builds a scenario folder for each of the paper's 60 sites, some of them, or your own points.\n\n"

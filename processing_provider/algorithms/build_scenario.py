@@ -25,15 +25,17 @@ class BuildScenario(Algorithm):
             title=tr("Build scenario"),
             advises=True,
             group="scenario",
+            shown="IPP_TEXT SUBJECT TERRAIN CLIMATE SIZE CLUE_TEXT OSM_FILE DOWNLOAD_ELEVATION",
             tags=tr("openstreetmap,osm,heatmap,probability,rings,ipp,start,dementia,child,clue,direction"),
             help=tr(
                 "Start here: from the point where a person was last seen to a map of where they may be.\n\n"
                 "This is Extract features and Probability map in one step, with the distance rings and the IPP as "
                 "layers. The probability map alone is enough for every later step.\n\n"
-                "Say what you know: who is missing, which way they went, what was found, and for how long they have "
-                "been gone. Clues can also be added later, in Update probability.\n\n"
-                "Without a file, the data is downloaded from an Overpass server. Your own layers and rasters are "
-                "among the advanced parameters."
+                "Type the IPP like “47.11, 9.58”, or in UTM or MGRS. Without a file, the data is downloaded from an "
+                "Overpass server.\n\n"
+                "Under Advanced Parameters are the IPP by a click, the direction of travel, the time missing, a file "
+                "of elevation, and your own layers and rasters. A clue or a direction can also be added later, in "
+                "Update probability."
             ),
         )
 

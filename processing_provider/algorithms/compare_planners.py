@@ -39,6 +39,7 @@ class ComparePlanners(Algorithm):
             id="compareplanners",
             title=tr("Compare planners"),
             group="search",
+            shown="MAP PLANNERS PATHS DRONES AIRCRAFT CAMERA LAUNCH_TEXT NO_FLY",
             tags=tr("rank,report,baselines,evaluate,leaderboard"),
             help=tr(
                 "Ranks planners and your own plans on one map, and writes a report with a map of each.\n\n"
@@ -62,7 +63,10 @@ class ComparePlanners(Algorithm):
             tr("Rank by"),
             list(SCORE_TITLES),
             "probability",
-            tr("The score that orders the plans, and that optimised aims for."),
+            tr(
+                "The score that orders the plans, and that optimised aims for. probability: the chance of finding. "
+                "discounted_probability: the same, with late finds counting less. persons_found: of the lost persons."
+            ),
         )
         yield from from_table(
             planning.DRONE_FIELD.but(
@@ -80,7 +84,7 @@ class ComparePlanners(Algorithm):
         yield report(tr("One HTML file that needs no other: the ranking, the scores over time and a map of each plan."))
         yield sink("PLANS", tr("All plans"), LINES, tr("The lines of every plan."), optional=True, by_default=False)
         yield QgsProcessingOutputString("BEST_PLAN", tr("Name of the best plan"))
-        yield QgsProcessingOutputNumber("BEST_PROBABILITY", tr("The best plan's probability of detection"))
+        yield QgsProcessingOutputNumber("BEST_PROBABILITY", tr("The best plan's chance of finding (POS)"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.planning.comparison import describe_ranking

@@ -11,7 +11,7 @@ from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterRasterDes
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import flights, maps
 from ..parameters import flight_parameters, map_parameters
-from ..parameters.definitions import POLYGONS, Parameter, advanced, helped, sink
+from ..parameters.definitions import POLYGONS, Parameter, helped, sink
 from ..parameters.table import from_table
 from ..resources import tr
 from ..runtime.base import About, Algorithm
@@ -27,6 +27,7 @@ class CoverageMap(Algorithm):
             id="coveragemap",
             title=tr("Coverage map"),
             group="flights",
+            shown="MAP PATHS CAMERA ENOUGH_POD",
             tags=tr("pod,gaps,holes,trees,canopy,hidden,cleared,searched,debrief"),
             help=tr(
                 "Shows the POD so far in each cell, and the gaps that matter, ranked by the probability left in "
@@ -40,9 +41,8 @@ class CoverageMap(Algorithm):
 
     def define(self) -> Iterator[Parameter]:
         yield from from_table(maps.MAP, flights.FLOWN_SINCE)
-        yield advanced(flight_parameters.as_planned())
-        for parameter in flight_parameters.sensor("coverage"):
-            yield parameter if parameter.name() == "CAMERA" else advanced(parameter)
+        yield flight_parameters.as_planned()
+        yield from flight_parameters.sensor("coverage")
         yield from from_table(flights.ENOUGH_POD)
         yield from map_parameters.ipp_of_raster()
         yield helped(

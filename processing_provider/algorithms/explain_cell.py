@@ -26,6 +26,7 @@ class ExplainCell(Algorithm):
             id="explaincell",
             title=tr("Why here?"),
             group="scenario",
+            shown="MAP PLACE",
             tags=tr("explain,cell,factors,identify,distance,direction,clue"),
             help=tr(
                 "Says what gives a cell its value: distance, direction, clues, features and earlier searches.\n\n"
@@ -35,10 +36,9 @@ class ExplainCell(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from from_table(maps.MAP, case.PLACE)
-        yield text(
-            "PLACE_TEXT", tr("Place as text"), tr("In place of a click: degrees with latitude first, UTM or MGRS.")
-        )
+        yield from from_table(maps.MAP, case.PLACE.but(title=tr("Place, by a click on the map")))
+        help = f"{tr('In place of a click.')} {map_parameters.how_to_type()}"
+        yield text("PLACE_TEXT", tr("Place (latitude, longitude)"), help)
         yield from map_parameters.ipp_of_raster()
         help = tr("A row for each cause, with its factor and a detail.")
         yield sink("OUTPUT", tr("Factors"), TABLE, help, optional=True, by_default=False)
@@ -52,7 +52,7 @@ class ExplainCell(Algorithm):
         from ...core.values.errors import InputError, blaming
 
         if inputs.is_given("PLACE") == inputs.is_given("PLACE_TEXT"):
-            raise InputError("Give the place once: click on the map, or type it as text.", "place")
+            raise InputError("Give the place once: click on the map, or type it under Advanced Parameters.", "place")
         with blaming("PLACE_TEXT"):
             place = inputs.position("PLACE") or parse_position(inputs.text("PLACE_TEXT"), feedback)
         explanation = explain(Operation.of(inputs.scenario(feedback), feedback), place)

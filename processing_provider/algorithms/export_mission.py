@@ -35,6 +35,7 @@ class ExportMission(Algorithm):
             title=tr("Export mission"),
             advises=True,
             group="flights",
+            shown="PATHS FORMAT RECORDING AIRCRAFT LAUNCH_TEXT MAP",
             tags=tr("gpx,kml,qgroundcontrol,mission planner,litchi,dji,wpml,djifly,camera,waypoints,terrain"),
             help=tr(
                 "Writes a file for each sortie, for a flight app. Where the format can, it points the camera down and "

@@ -24,6 +24,7 @@ class ExportScenario(Algorithm):
             id="exportscenario",
             title=tr("Export scenario"),
             group="research",
+            shown="MAP SIZE FEATURES",
             tags=tr("sarenv,dataset,heatmap,npy,save,folder"),
             help=tr(
                 "Saves a map and its features in the SAREnv authors' format: heatmap.npy and features.geojson.\n\n"

@@ -25,6 +25,7 @@ class FitProfile(Algorithm):
             id="fitprofile",
             title=tr("Fit profile"),
             group="scenario",
+            shown="PERCENTILES CASES NAME SOURCE CLIMATE",
             tags=tr("statistics,distance,percentiles,cases,log-normal,gamma,child,dementia"),
             help=tr(
                 "Makes a lost-person profile from your own statistics, for use in place of terrain and climate.\n\n"

@@ -27,6 +27,7 @@ class ImportFlights(Algorithm):
             id="importflights",
             title=tr("Import flights"),
             group="flights",
+            shown="FILES UTC_OFFSET_H KEEP_FROM KEEP_UNTIL KEEP_WITHIN",
             tags=tr(
                 "gpx,kml,kmz,track,log,airdata,caltopo,litchi,dji,qgroundcontrol,csv,srt,photos,ardupilot,px4,trim"
             ),

@@ -26,6 +26,7 @@ class ImportScenario(Algorithm):
             id="importscenario",
             title=tr("Import scenario"),
             group="research",
+            shown="INPUT ELEVATION DOWNLOAD_ELEVATION CANOPY DOWNLOAD_CANOPY",
             tags=tr("sarenv,dataset,heatmap,npy,open,folder,elevation,dem,canopy,worldcover"),
             help=tr(
                 "Opens a folder of the SAREnv dataset, or a scenario folder, as layers.\n\n"

@@ -27,6 +27,7 @@ class PlanPaths(Algorithm):
             title=tr("Plan paths"),
             advises=True,
             group="search",
+            shown="MAP PLANNER DRONES AIRCRAFT CAMERA ALTITUDE_M LAUNCH_TEXT NO_FLY",
             tags=tr(
                 "route,flight,coverage,pattern,optimised,lawnmower,square,contour,trails,spiral,pizza,greedy,no-fly"
             ),

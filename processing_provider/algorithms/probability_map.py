@@ -25,6 +25,7 @@ class ProbabilityMap(Algorithm):
             title=tr("Probability map"),
             advises=True,
             group="scenario",
+            shown="FEATURES IPP_TEXT SUBJECT TERRAIN CLIMATE SIZE CLUE_TEXT DOWNLOAD_ELEVATION",
             tags=tr("heatmap,raster,poa,prior"),
             help=tr(
                 "Turns classed features into a raster of where the person may be.\n\n"

@@ -13,7 +13,7 @@ from ...core.values.errors import InputError, blaming
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import flights, maps
 from ..parameters import flight_parameters
-from ..parameters.definitions import POLYGONS, Parameter, advanced, file, sink
+from ..parameters.definitions import POLYGONS, Parameter, file, sink
 from ..parameters.table import from_table
 from ..resources import tr
 from ..runtime.base import About, Algorithm
@@ -30,6 +30,7 @@ class RankSegments(Algorithm):
             title=tr("Rank segments"),
             advises=True,
             group="flights",
+            shown="MAP SEGMENTS SEGMENTS_FILE RANK_BY PATHS CAMERA POD",
             tags=tr("poa,pod,pden,regions,assignments,caltopo,rest of the world"),
             help=tr(
                 "Gives each of your search segments its probability of area (POA), its probability per km², the POD "
@@ -48,9 +49,8 @@ class RankSegments(Algorithm):
         )
         yield from from_table(flights.NAME_FIELD, flights.RANK_BY)
         yield from from_table(flights.FLOWN_SINCE)
-        yield advanced(flight_parameters.as_planned())
-        for parameter in flight_parameters.sensor("update"):
-            yield parameter if parameter.name() in ("CAMERA", "POD") else advanced(parameter)
+        yield flight_parameters.as_planned()
+        yield from flight_parameters.sensor("update")
         yield sink("OUTPUT", tr("Ranked segments"), POLYGONS, tr("The best first. The last row has no geometry."))
         yield QgsProcessingOutputNumber("REST_OF_WORLD", tr("Probability outside all segments"))
 

@@ -32,6 +32,7 @@ class RunBenchmark(Algorithm):
             id="runbenchmark",
             title=tr("Run benchmark"),
             group="research",
+            shown="SCENARIOS MAPS PLANNERS SIZES TEAM_SIZES BUDGETS_KM SEEDS",
             tags=tr("sarenv,evaluate,experiment,figure 6,statistics,planners"),
             help=tr(
                 "Runs planners on many scenarios, sizes, teams, budgets and seeds, and reports means with confidence "

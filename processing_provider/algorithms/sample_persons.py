@@ -25,6 +25,7 @@ class SamplePersons(Algorithm):
             id="samplepersons",
             title=tr("Sample lost persons"),
             group="scenario",
+            shown="MAP SIZE COUNT",
             tags=tr("random,points,victims,simulate"),
             help=tr(
                 "Places imaginary lost persons, to count how many of them a plan finds.\n\n"

@@ -10,7 +10,7 @@ from qgis.core import QgsProcessingOutputNumber, QgsProcessingOutputString, QgsP
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import maps, planning
 from ..parameters import flight_parameters
-from ..parameters.definitions import LINES, POINTS, POLYGONS, TABLE, Parameter, helped, sink
+from ..parameters.definitions import LINES, POINTS, POLYGONS, TABLE, Parameter, advanced, helped, sink
 from ..parameters.table import from_table, help_of, title_of
 from ..resources import tr
 from ..runtime.base import About, Algorithm
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 def _figures() -> dict[str, str]:
     """The numeric outputs. Each key, in lower case, is an attribute of core's Score."""
     return {
-        "PROBABILITY": tr("Probability of detection"),
+        "PROBABILITY": tr("Chance of finding (POS)"),
         "DISCOUNTED_PROBABILITY": tr("Time-discounted probability"),
         "PERSONS_FOUND": tr("Persons found"),
         "PERSONS_FOUND_SHARE": tr("Share of the persons found"),
@@ -46,11 +46,12 @@ class ScorePaths(Algorithm):
             id="scorepaths",
             title=tr("Score paths"),
             group="search",
+            shown="MAP PATHS PERSONS AS_PLANNED AIRCRAFT CAMERA ALTITUDE_M",
             tags=tr("evaluate,judge,metrics,detection,pod,swath,coverage,drawn"),
             help=tr(
                 "Scores any lines as drone paths, above all those that you drew.\n\n"
-                "Probability of detection is the map's probability on all ground in view, times the POD there. With a "
-                "camera, the POD falls with height and under trees, by assumed constants. The time-discounted "
+                "The chance of finding (POS) is the map's probability on all ground in view, times the POD there. With "
+                "a camera, the POD falls with height and under trees, by assumed constants. The time-discounted "
                 "probability counts early ground more. No paths of the same length can exceed the upper bound.\n\n"
                 "Each drone flies from its first vertex, at time 0 or at its recorded start. Gaps between parts are "
                 "not flown. Unsaved edits count. Imported tracks are flown at their recorded times, heights and "
@@ -84,21 +85,14 @@ class ScorePaths(Algorithm):
             tr("A drone is credited with what it sees first."),
             optional=True,
         )
-        yield sink(
-            "TIMELINE", tr("Scores over time"), TABLE, tr("The team's scores at even steps of time."), optional=True
-        )
+        help = tr("The team's scores at even steps of time.")
+        yield advanced(sink("TIMELINE", tr("Scores over time"), TABLE, help, optional=True))
         yield flight_parameters.conflicts()
-        yield sink(
-            "RADIO_SHADOW",
-            tr("Radio shadow"),
-            LINES,
-            tr(
-                "Where the terrain hides a drone from its launch point. It needs a map with elevation, and makes no "
-                "allowance for trees, buildings, the Fresnel zone or the radio's range."
-            ),
-            optional=True,
-            by_default=False,
+        help = tr(
+            "Where the terrain hides a drone from its launch point. It needs a map with elevation, and makes no "
+            "allowance for trees, buildings, the Fresnel zone or the radio's range."
         )
+        yield advanced(sink("RADIO_SHADOW", tr("Radio shadow"), LINES, help, optional=True, by_default=False))
         yield from (QgsProcessingOutputNumber(key, title) for key, title in _figures().items())
         yield QgsProcessingOutputString("CONVENTIONS_USED", tr("Conventions used"))
 

@@ -12,7 +12,7 @@ from qgis.core import (
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import case, maps
 from ..parameters import flight_parameters, map_parameters
-from ..parameters.definitions import Parameter, advanced, folder_output
+from ..parameters.definitions import Parameter
 from ..parameters.table import from_table
 from ..resources import tr
 from ..runtime.base import About, Algorithm
@@ -29,6 +29,7 @@ class UpdateProbability(Algorithm):
             title=tr("Update probability"),
             advises=True,
             group="flights",
+            shown="MAP PATHS CAMERA POD CLUE_TEXT CLUE_CONFIDENCE DIRECTION_DEG HOURS_MISSING",
             tags=tr("bayes,remaining,pod,pos,success,next search,period,clue,direction,hypothesis"),
             help=tr(
                 "Makes the map that remains after a search that found nobody, for planning the next one.\n\n"
@@ -49,17 +50,14 @@ class UpdateProbability(Algorithm):
     def define(self) -> Iterator[Parameter]:
         yield from from_table(maps.MAP, case.FLOWN)
         yield flight_parameters.as_planned()
-        for parameter in flight_parameters.mission("update"):
-            yield advanced(parameter) if parameter.name() == "AIRCRAFT" else parameter
+        yield from flight_parameters.mission("update")
         yield from from_table(*case.NEW_DIRECTION)
         yield from map_parameters.news()
         yield from from_table(*case.DATA_FOR_NEWS)
         yield from map_parameters.ipp_of_raster()
         yield from map_parameters.map_output("OUTPUT", tr("Updated map"))
+        yield from map_parameters.scenario_folder(tr("A new folder, with the first map and all flights."))
         yield from map_parameters.case_outputs()
-        yield folder_output(
-            "FOLDER", tr("Scenario folder"), tr("A new folder, with the first map and all flights."), optional=True
-        )
         yield QgsProcessingOutputNumber("POS", tr("This search's probability of success"))
         yield QgsProcessingOutputNumber("CUMULATIVE_POS", tr("Cumulative probability of success"))
         yield QgsProcessingOutputNumber("REST_OF_WORLD", tr("Probability that the person is off the map"))
@@ -81,5 +79,5 @@ class UpdateProbability(Algorithm):
         outputs.map("OUTPUT", operation.now, tr("Probability after search {}").format(searches) if searches else None)
         if news:
             outputs.case(operation.now)
-        outputs.file("FOLDER", lambda folder, staging: save_operation(operation, folder, staging, feedback))
+        outputs.scenario_folder(lambda folder, staging: save_operation(operation, folder, staging, feedback))
         outputs.values(**{key.upper(): value for key, value in operation.figures().items()})

@@ -26,6 +26,7 @@ class ValidateMap(Algorithm):
             id="validatemap",
             title=tr("Validate map"),
             group="research",
+            shown="CASES SUBJECT TERRAIN CLIMATE MODELS PROFILE OSM_FILE",
             tags=tr("mapscore,finds,cases,history,test,gain,profile"),
             help=tr(
                 "Judges the models, or a profile of your own, by where people were really found.\n\n"

@@ -9,7 +9,21 @@ from qgis.core import Qgis, QgsProcessingParameterMultipleLayers
 from ...core.values.parameters import kinds, planning
 from ...core.values.parameters.mission import OF_A_SENSOR, mission_parameters
 from ..resources import tr
-from .definitions import LINES, POINTS, POLYGONS, Parameter, advanced, file, flag, helped, sink, source, text
+from .definitions import (
+    LINES,
+    POINTS,
+    POLYGONS,
+    Parameter,
+    advanced,
+    file,
+    flag,
+    helped,
+    opening_empty,
+    sink,
+    source,
+    text,
+)
+from .map_parameters import how_to_click, how_to_type
 from .per_drone import AS_RECORDED, further_definitions
 from .table import from_table
 
@@ -47,25 +61,49 @@ def flight_files() -> Parameter:
 def mission(step: str) -> Iterator[Parameter]:
     """`Inputs.mission` reads them."""
     for parameter in mission_parameters(step):
-        for definition in from_table(_in_dialog(parameter, step)):
-            if parameter.key == "budget_km":
-                definition.setFlags(definition.flags() | Qgis.ProcessingParameterFlag.Optional)
-            yield definition
-        yield from further_definitions(parameter)
+        yield from _definitions(parameter, step)
 
 
 def sensor(step: str) -> Iterator[Parameter]:
     """Those of a step that decide what was seen. `Inputs.mission` gives the others their defaults."""
     for parameter in mission_parameters(step):
         if parameter.key in OF_A_SENSOR:
-            yield from from_table(_in_dialog(parameter, step))
-            yield from further_definitions(parameter)
+            yield from _definitions(parameter, step)
+
+
+def _definitions(parameter: kinds.Parameter, step: str) -> Iterator[Parameter]:
+    """Each way to give it. A budget or a POD that nobody typed must not overrule a battery or a camera."""
+    (definition,) = from_table(_in_dialog(parameter, step))
+    if parameter.key == "launch":
+        yield from _launch(definition)
+    elif parameter.key in ("budget_km", "pod") and parameter.default is not None:
+        yield opening_empty(definition)
+    else:
+        yield definition
+    yield from further_definitions(parameter)
+
+
+def _launch(click: Parameter) -> Iterator[Parameter]:
+    """As text, and by a click."""
+    yield text("LAUNCH_TEXT", tr("Launch point (latitude, longitude)"), f"{click.help()} {how_to_type()}")
+    click.setDescription(tr("Launch point by a click on the map"))
+    yield helped(click, how_to_click())
 
 
 def _in_dialog(parameter: kinds.Parameter, step: str) -> kinds.Parameter:
     """A new plan opens with an aircraft, and a step that takes paths opens with theirs."""
     if parameter.key == "budget_km":
         return parameter.but(if_empty=tr("all of the battery, or 20 km without one"))
+    if parameter.key == "pod" and step == "update":
+        return parameter.but(
+            help=tr(
+                "The chance that one pass detects a person in view. While the paths are flown as they were planned, a "
+                "value of 0.8 yields to a camera's."
+            ),
+            if_empty=tr("the camera's, or 0.8 without one"),
+        )
+    if parameter.key == "pod" and step != "plan":
+        return parameter.but(if_empty=tr("as the paths record it, or else the camera's, or else 1"))
     if parameter.key != "aircraft" or not isinstance(parameter, kinds.Choice):
         return parameter
     if step == "plan":
@@ -78,8 +116,7 @@ def _in_dialog(parameter: kinds.Parameter, step: str) -> kinds.Parameter:
 def mission_and_constraints() -> Iterator[Parameter]:
     """All that planners keep to."""
     yield from mission("plan")
-    yield advanced(text("LAUNCH_TEXT", tr("Launch point as text"), tr("In place of a click, written like the IPP.")))
-    help = tr("In place of a click: one point for all drones, or one for each in the layer's order.")
+    help = tr("In place of the text: one point for all drones, or one for each in the layer's order.")
     yield advanced(source("LAUNCH_LAYER", tr("Launch points as a layer"), POINTS, help, optional=True))
     yield from from_table(planning.NO_FLY, planning.WITHIN, planning.HEADING_DEG)
 
@@ -87,7 +124,7 @@ def mission_and_constraints() -> Iterator[Parameter]:
 def as_planned(more_help: str = "") -> Parameter:
     help = tr(
         "Where the paths record an altitude, a field of view or a speed, or are logs with heights, that counts before "
-        "the values here. A camera's POD counts too, unless you change the POD here."
+        "the values here. A camera's POD counts too, unless you give a POD other than the default."
     )
     help = f"{help} {more_help}".strip()
     parameter = flag("AS_PLANNED", tr("Fly the paths as they were planned"), False, help)
@@ -97,7 +134,7 @@ def as_planned(more_help: str = "") -> Parameter:
 
 def conflicts() -> Parameter:
     help = tr("Where drones could come too near each other, whenever each is launched.")
-    return sink("CONFLICTS", tr("Conflicts"), LINES, help, optional=True, by_default=False)
+    return advanced(sink("CONFLICTS", tr("Conflicts"), LINES, help, optional=True, by_default=False))
 
 
 def trail_features() -> Parameter:

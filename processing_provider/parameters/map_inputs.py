@@ -125,7 +125,11 @@ class MapInputs(LayerInputs):
     def map_settings(self) -> MapSettings:
         ipp = self.ipp()
         if ipp is None:
-            raise InputError("There is no IPP. Click on the map, or give it as text or as a layer.", "ipp")
+            raise InputError(
+                "There is no IPP. Type it with the latitude first, like “47.11, 9.58”. A click on the map and a layer "
+                "are under Advanced Parameters.",
+                "ipp",
+            )
         return MapSettings(
             ipp=ipp,
             profile=self.profile(),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterRasterDestination
+from qgis.core import QgsProcessingOutputNumber, QgsProcessingOutputRasterLayer, QgsProcessingParameterRasterDestination
 
 from ...core.values.parameters import case, maps
 from ...core.values.position import EXAMPLES
@@ -13,12 +13,20 @@ from .definitions import LINES, POINTS, POLYGONS, Parameter, advanced, file, fol
 from .table import from_table
 
 
+def how_to_type() -> str:
+    return tr("Type degrees with the latitude first, UTM or MGRS, like {}.").format(EXAMPLES)
+
+
+def how_to_click() -> str:
+    return tr("In place of the text. A script writes x,y and the CRS, so the longitude first: 9.58,47.11 [EPSG:4326].")
+
+
 def ipp() -> Iterator[Parameter]:
-    """Three ways to give the IPP."""
-    yield from from_table(maps.IPP)
-    help = tr("In place of a click: degrees with latitude first, UTM or MGRS, like {}.").format(EXAMPLES)
-    yield text("IPP_TEXT", tr("IPP as text"), help)
-    help = tr("In place of a click: a layer or selection of one point.")
+    """Three ways to give the IPP, of which dialogs show the first."""
+    help = tr("The initial planning point: where the person was last seen.")
+    yield text("IPP_TEXT", tr("IPP (latitude, longitude)"), f"{help} {how_to_type()}")
+    yield from from_table(maps.IPP.but(title=tr("IPP by a click on the map"), help=how_to_click()))
+    help = tr("In place of the text: a layer or selection of one point.")
     yield source("IPP_LAYER", tr("IPP as a layer"), POINTS, help, optional=True)
 
 
@@ -51,16 +59,15 @@ def map_settings() -> Iterator[Parameter]:
 
 def news() -> Iterator[Parameter]:
     """What `Inputs.hypotheses` reads, and the time missing."""
-    yield from from_table(case.CLUE)
-    help = tr("In place of a click: degrees with latitude first, UTM or MGRS.")
-    yield advanced(text("CLUE_TEXT", tr("Clue as text"), help))
+    yield text("CLUE_TEXT", tr("Clue (latitude, longitude)"), f"{tr(case.CLUE.help)} {how_to_type()}")
+    yield from from_table(case.CLUE.but(title=tr("Clue by a click on the map"), help=how_to_click()))
     yield from from_table(*case.NEWS[1:])
 
 
 def case_outputs() -> Iterator[Parameter | QgsProcessingOutputNumber]:
     """Each is made only if the map has such a thing."""
     help = tr("With a time missing: how far the person can have walked.")
-    yield sink("REACH", tr("Reach on foot"), POLYGONS, help, optional=True)
+    yield advanced(sink("REACH", tr("Reach on foot"), POLYGONS, help, optional=True))
     help = tr("The clues and the points of hypotheses, if there are any, with their shares of the map.")
     yield sink("HYPOTHESIS_POINTS", tr("Clues and hypotheses"), POINTS, help, optional=True)
     help = tr("The polygons of hypotheses, if there are any.")
@@ -86,9 +93,15 @@ def features_output(key: str, optional: bool = False) -> Parameter:
 
 def scenario_outputs() -> Iterator[Parameter]:
     yield from map_output("MAP")
-    yield features_output("FEATURES", optional=True)
+    help = tr("Saves probability.tif and scenario.gpkg, with their styles. The command line opens this folder too.")
+    yield from scenario_folder(help)
+    yield advanced(features_output("FEATURES", optional=True))
     yield sink("RINGS", tr("Rings"), LINES, tr("The distances that hold 25, 50, 75 and 95% of finds."), optional=True)
     yield sink("IPP_POINT", tr("IPP"), POINTS, tr("The initial planning point."), optional=True)
     yield from case_outputs()
-    help = tr("Saves probability.tif and scenario.gpkg, with their styles. The command line opens this folder too.")
+
+
+def scenario_folder(help: str) -> Iterator[Parameter | QgsProcessingOutputRasterLayer]:
+    """The folder, and the map in it. A model passes that on, because it alone knows the features and the flights."""
     yield folder_output("FOLDER", tr("Scenario folder"), help, optional=True)
+    yield QgsProcessingOutputRasterLayer("FOLDER_MAP", tr("Map in the scenario folder"))

@@ -71,7 +71,7 @@ def _definition(parameter: kinds.Parameter) -> Parameter:
             plain = float(default) if isinstance(default, float) else default  # QGIS reads a subclass of float as 0
             return number(key, title, plain, help, parameter.decimals)
         case kinds.Choice():
-            return _choice(parameter, key, title, help)
+            return _choice(parameter, key, title, f"{help} {tr(parameter.glossary)}".strip())
         case kinds.Switch():
             return flag(key, title, default, help)
         case kinds.Text():
@@ -110,5 +110,5 @@ def _further_layers(areas: kinds.Areas) -> Parameter:
     """`Inputs.polygons` reads these with the first."""
     key = f"{areas.key.upper()}_LAYERS"
     definition = QgsProcessingParameterMultipleLayers(key, tr(areas.more_title), POLYGONS, optional=True)
-    definition.setHelp(tr("Any number of further layers. All count, with the one above."))
+    definition.setHelp(tr("Any number of further layers. All count, with “{}”.").format(tr(areas.title)))
     return advanced(definition) if areas.more_is_advanced else definition

@@ -22,6 +22,7 @@ from qgis.PyQt.QtGui import QIcon
 from ...core.values.feedback import Feedback
 from ...core.values.planners import planner_names
 from ...core.values.product import PLANNING_AID
+from ..parameters.arranging import arranged
 from ..resources import icon, icon_path, tr
 
 if TYPE_CHECKING:
@@ -36,7 +37,8 @@ Definition: TypeAlias = "QgsProcessingParameterDefinition | QgsProcessingOutputD
 class About:
     """How an algorithm appears in the toolbox. Blank lines part the paragraphs of `help`; the first is the summary.
 
-    One that `advises` where to search, or what was cleared, ends its help with the disclaimer.
+    One that `advises` where to search, or what was cleared, ends its help with the disclaimer. `shown` are the keys
+    of the few inputs that most runs need, in the dialog's order; all others are under Advanced.
     """
 
     id: str
@@ -45,6 +47,7 @@ class About:
     tags: str
     help: str
     advises: bool = False
+    shown: str = ""
 
 
 class Algorithm(QgsProcessingAlgorithm):
@@ -60,6 +63,10 @@ class Algorithm(QgsProcessingAlgorithm):
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         """Read the inputs, call core, write the outputs. This runs on a thread of its own: see `threads`."""
         raise NotImplementedError
+
+    def definitions(self) -> list[Definition]:
+        """Those of `define`, as the dialog has them."""
+        return arranged(list(self.define()), self.about().shown.split())
 
     def protected_files(self, inputs: Inputs) -> list[Path]:
         """The files that no output may replace."""
@@ -148,7 +155,8 @@ class Algorithm(QgsProcessingAlgorithm):
 @cache
 def _definitions(kind: type, _planners: tuple[str, ...]) -> list[Definition]:
     """QGIS makes an algorithm anew for each step of each model, and copying these is quicker than defining them."""
-    return list(kind().define())
+    definitions: list[Definition] = kind().definitions()
+    return definitions
 
 
 def _choices_for(

@@ -21,8 +21,10 @@ from .replacing import ProjectFiles, reopen, replace_under
 from .threads import QgisThread, keep_task_threads
 
 _KEY_OF = {**USER_NAMES, "scenario": "map"}
+_TYPED_AS = {"IPP": "IPP_TEXT", "CLUE": "CLUE_TEXT", "LAUNCH": "LAUNCH_TEXT"}
 _ALSO_GIVEN_AS = {
     "IPP": ("IPP", "IPP_TEXT", "IPP_LAYER"),
+    "CLUE": ("CLUE", "CLUE_TEXT"),
     "LAUNCH": ("LAUNCH", "LAUNCH_TEXT", "LAUNCH_LAYER"),
     **{key.upper(): (each_key(key), file_key) for key, file_key in FILE_KEYS.items()},
 }
@@ -93,8 +95,9 @@ class Execution:
 
 
 def _message(error: SearchError, run: AlgorithmRun) -> str:
-    """With the parameter at fault, in the way in which it was given."""
+    """With the parameter at fault, in the way in which it was given, or else in the way that the dialog shows."""
     key = _KEY_OF.get(error.parameter or "", error.parameter or "").upper()
-    key = next((other for other in _ALSO_GIVEN_AS.get(key, [each_key(key)]) if run.is_given(other)), key)
+    given = [other for other in _ALSO_GIVEN_AS.get(key, [each_key(key)]) if run.is_given(other)]
+    key = given[0] if given else _TYPED_AS.get(key, key)
     definition = run.algorithm.parameterDefinition(key)
     return f"{definition.description()} [{key}]: {error}" if definition else str(error)

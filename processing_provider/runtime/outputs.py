@@ -21,7 +21,7 @@ from qgis.core import (
     QgsProperty,
 )
 
-from ...core.files.folders.layout import AREAS_LAYER, POINTS_LAYER, REACH_LAYER
+from ...core.files.folders.layout import AREAS_LAYER, MAP_FILE, POINTS_LAYER, REACH_LAYER
 from ...core.files.staging import Staging
 from ...core.files.tables.writing import guarded_frame
 from ...core.files.vectors.fitting import fitted_to
@@ -121,10 +121,16 @@ class Outputs:
         self.case(scenario)
         feedback = self._run.core_feedback()
         if source is None:
-            self.file("FOLDER", partial(save_operation, Operation.of(scenario, feedback), feedback=feedback))
+            self.scenario_folder(partial(save_operation, Operation.of(scenario, feedback), feedback=feedback))
         else:
-            self.file("FOLDER", partial(save_converted, scenario, features, source, feedback=feedback))
+            self.scenario_folder(partial(save_converted, scenario, features, source, feedback=feedback))
         self.values(MAP_PROBABILITY=scenario.total)
+
+    def scenario_folder(self, write: Callable[[Path, Staging], object]) -> None:
+        """Those of `parameters.scenario_folder`, if the folder is wanted."""
+        self.file("FOLDER", write)
+        if "FOLDER" in self.results:
+            self.values(FOLDER_MAP=str(Path(self.results["FOLDER"], MAP_FILE)))
 
     def case(self, scenario: Scenario) -> None:
         """Those of `parameters.case_outputs` that the scenario has."""

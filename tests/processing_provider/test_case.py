@@ -89,7 +89,7 @@ def test_a_clue_is_added_after_a_search_and_explained():
 @pytest.mark.parametrize(
     ("known", "words"),
     [
-        ({"CLUE_TEXT": "51.6, 9.58"}, r"\[CLUE\].*km from the IPP"),
+        ({"CLUE_TEXT": "51.6, 9.58"}, r"\[CLUE_TEXT\].*km from the IPP"),
         ({"SUBJECT": "hunter"}, "hunter"),
         ({"HYPOTHESES": ("Polygon?crs=EPSG:4326&field=weight:double", (LAKE, -1.0))}, r"\[HYPOTHESES\].*Feature 1"),
     ],

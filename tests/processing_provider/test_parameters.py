@@ -61,7 +61,7 @@ def test_each_instance_has_the_definitions_that_its_algorithm_gives():
 
     for kind in ALGORITHMS:
         instance = kind().create()
-        for definition in kind().define():
+        for definition in kind().definitions():
             is_output = isinstance(definition, QgsProcessingOutputDefinition)
             find = instance.outputDefinition if is_output else instance.parameterDefinition
             assert described(find(definition.name())) == described(definition)

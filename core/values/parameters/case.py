@@ -140,6 +140,8 @@ JUDGED_MODELS = Choice(
     title="Models",
     help="Those to judge. Cases with an IPP are also judged by the distance alone.",
     choices=MODELS,
+    glossary="empirical: probability fades with the distance from features. calibrated: a feature counts only in its "
+    "own cells. paper: the SAREnv paper's equations as written.",
     default=("empirical", "calibrated", "paper"),
     several=True,
     flags=("--models", "--model"),

@@ -79,6 +79,8 @@ class DroneSettings:
             "return on their battery, and the drones stay apart.",
             if_empty="time is length / speed",
             choices=presets,
+            glossary="M3E and M3T are DJI's Mavic 3, and the other names with M its Matrices; a T has a thermal "
+            "camera. Mini4Pro is DJI's too, X10 is Skydio's, and ardupilot is a copter with ArduPilot's defaults.",
             is_open=True,
             per_drone=True,
             metavar="NAME|FILE",
@@ -92,6 +94,8 @@ class DroneSettings:
             "constants. The names foot and foot-night are teams on the ground.",
             if_empty="a disc, with one POD for all ground",
             choices=cameras.presets,
+            glossary="The other names start with the aircraft, or with DJI's Zenmuse H20T or H30T; wide is its colour "
+            "camera.",
             is_open=True,
             per_drone=True,
             metavar="NAME|FILE",

@@ -109,5 +109,6 @@ RANK_BY = Choice(
     title="Rank by",
     help="density is the POA per km², which is what an hour of searching yields.",
     choices=SEGMENT_RANKS,
+    glossary="poa is the chance that the person is in the segment.",
     default=SEGMENT_RANKS[0],
 )

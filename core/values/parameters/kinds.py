@@ -91,7 +91,7 @@ class Parameter(_Attributes):
         default: What a script gets that leaves it out. None is no value.
         if_empty: What no value means, as the end of a sentence.
         required: Whether the user must give it.
-        advanced: Whether dialogs show it under Advanced.
+        advanced: Whether it is rarely wanted. Dialogs list those last under Advanced.
         repeatable: Whether its option may be given several times, which makes a list.
         per_drone: Whether a mission takes it once for all drones, or once for each.
         instead_of: The key of a parameter whose option excludes this one's.
@@ -229,12 +229,14 @@ class Count(Number):
 class Choice(Parameter):
     """One of some names, or `several` of them. `choices` is a function where the names must be looked up.
 
-    A choice that `is_open` takes other text too, such as a file's name, wherever text can be typed.
+    A choice that `is_open` takes other text too, such as a file's name, wherever text can be typed. A dialog lists
+    the bare names, and so ends its help with the `glossary`, which says what they stand for.
     """
 
     choices: Collection[str] | Callable[[], Collection[str]]
     several: bool = False
     is_open: bool = False
+    glossary: str = ""
 
     @property
     def names(self) -> list[str]:
@@ -243,6 +245,9 @@ class Choice(Parameter):
     def check(self, value: Any, blamed: str | None = None) -> None:
         if not self.is_open and (value is not None or self.default is not None):
             check_choice(value, self.names, self.key.replace("_", " "), blamed or self.key)
+
+    def texts(self) -> list[str]:
+        return [*super().texts(), self.glossary]
 
 
 class Switch(Parameter):
@@ -256,7 +261,7 @@ class Text(Parameter):
 
 
 class Point(Parameter):
-    """A position: a click in a dialog, and text on the command line."""
+    """A position: a click in a dialog, beside a way to type it, and text on the command line."""
 
     metavar: str = "POSITION"
 

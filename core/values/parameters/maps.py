@@ -33,7 +33,7 @@ _CLASSES = ", ".join(CLASSES)
 IPP = Point(
     key="ipp",
     title="Initial planning point (IPP)",
-    help="Where the person was last seen. Click on the map, or write x,y and the CRS: 9.58,47.11 [EPSG:4326].",
+    help="Where the person was last seen.",
     command={"help": 'Where the person was last seen: "47.11, 9.58", UTM or MGRS.'},
 )
 SITE = Choice(
@@ -359,6 +359,7 @@ FOLDER_FORMAT = Choice(
     title="Format",
     help="sarenv is the authors' format.",
     choices=FOLDER_FORMATS,
+    glossary="qsarenv is a scenario folder, which QGIS opens with its styles.",
     default=FOLDER_FORMATS[0],
 )
 DATASET = (SITES, POINTS, *OSM_DATA, SUBJECT, TERRAIN, CLIMATE, PROFILE, *MODELLING, FOLDER_FORMAT)

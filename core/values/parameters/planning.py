@@ -7,11 +7,18 @@ from ..planners import planner_names
 from ..vocabulary import BASELINES, CONVENTIONS, OBJECTIVES, SIZES
 from .kinds import Areas, Choice, Count, Layer, Number, Switch, Text
 
+_PLANNERS = (
+    "optimised: the routes that find most. lawnmower: parallel tracks. square: an expanding square. contour: along the "
+    "contours. trails: along trails, roads and streams. spiral: one spiral from the IPP. concentric: circles around "
+    "it. pizza: a wedge for each drone. greedy: always to the best neighbouring cell. random: to any neighbouring cell."
+)
+
 PLANNER = Choice(
     key="planner",
     title="Planner",
     help="Compare planners shows which does best here.",
     choices=planner_names,
+    glossary=_PLANNERS,
     default="optimised",
     is_open=True,
     command={"required": True, "default": None, "metavar": "NAME", "help": "A name, or a Python file."},
@@ -21,6 +28,7 @@ PLANNERS = Choice(
     title="Planners",
     help="The planners to run.",
     choices=planner_names,
+    glossary=_PLANNERS,
     several=True,
     default=BASELINES,
     command={"help": "Names or Python files."},
@@ -61,6 +69,7 @@ OBJECTIVE = Choice(
     title="Optimise",
     help="The score that the planner optimised maximises. The discounted one favours early finds.",
     choices=OBJECTIVES,
+    glossary="probability: the chance of finding. discounted_probability: the same, with late finds counting less.",
     default=OBJECTIVES[0],
     advanced=True,
 )
@@ -79,6 +88,7 @@ RULES = Choice(
     title="Conventions",
     help="published: plan and score by the rules behind the SAREnv authors' tables, only to compare with those.",
     choices=CONVENTIONS,
+    glossary="exact: by the true geometry, for all other use.",
     default=CONVENTIONS[0],
     advanced=True,
 )
@@ -147,6 +157,7 @@ RINGS = Choice(
     title="Sizes",
     help="The rings to cut each map to.",
     choices=SIZES,
+    glossary="small holds 25% of past finds, medium 50%, large 75% and xlarge 95%.",
     several=True,
     default=("medium",),
     flags=("--sizes", "--size"),

@@ -153,7 +153,7 @@ class TeamSettings(DroneSettings):
             at_most=50_000,
             advanced=True,
             steps=("plan", "export"),
-            dock=None,
+            dock={"decimals": 0},
         )
     )
     overlap: float = declared(

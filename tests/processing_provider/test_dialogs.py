@@ -1,0 +1,93 @@
+"""What the algorithms' dialogs show, and what they send if nothing is touched."""
+
+import pytest
+from qgis.core import Qgis, QgsApplication, QgsProcessingException
+
+from qsarenv.core.values.vocabulary import BUILT_IN_PLANNERS
+from support.algorithms import algorithm, column, memory_layer, run, untouched
+
+PLACES = ("IPP", "CLUE", "LAUNCH")
+
+
+def all_algorithms():
+    """With the example models."""
+    return QgsApplication.processingRegistry().providerById("sarenv").algorithms()
+
+
+def shown(made):
+    inputs = [each for each in made.parameterDefinitions() if not each.isDestination()]
+    return [each.name() for each in inputs if not each.flags() & Qgis.ProcessingParameterFlag.Advanced]
+
+
+def test_no_dialog_shows_more_than_eight_inputs_or_hides_one_that_is_needed():
+    for made in all_algorithms():
+        assert len(shown(made)) <= 8, made.name()
+        for each in made.parameterDefinitions():
+            is_needed = each.defaultValueForGui() is None and not each.flags() & Qgis.ProcessingParameterFlag.Optional
+            assert not is_needed or each.isDestination() or each.name() in shown(made), (made.name(), each.name())
+
+
+def test_a_place_is_shown_in_one_way_which_states_the_order():
+    for made in all_algorithms():
+        for place in PLACES:
+            ways = {place, f"{place}_TEXT", f"{place}_LAYER", f"{place}S"} & set(shown(made))
+            assert ways <= {f"{place}_TEXT"}, made.name()
+            if made.parameterDefinition(place):
+                typed = made.parameterDefinition(f"{place}_TEXT")
+                assert typed.description().endswith("(latitude, longitude)")
+                assert "UTM or MGRS" in typed.help()
+    for name in ("buildscenario", "extractfeatures", "probabilitymap", "pointtobaselines", "ownlayerstoplan"):
+        assert "IPP_TEXT" in shown(algorithm(name))
+    assert "CLUE_TEXT" in shown(algorithm("updateprobability"))
+    assert "LAUNCH_TEXT" in shown(algorithm("planpaths"))
+
+
+def test_the_help_of_a_choice_names_each_size_planner_and_format():
+    for made in all_algorithms():
+        for each in made.parameterDefinitions():
+            if each.name() in ("SIZE", "SIZES", "PLANNER", "PLANNERS", "FORMAT", "MODEL", "MODELS", "RANK_BY"):
+                built_in = [
+                    name for name in each.options() if "PLANNER" not in each.name() or name in BUILT_IN_PLANNERS
+                ]
+                assert [name for name in built_in if name not in each.help().lower()] == [], (made.name(), each.name())
+
+
+def test_a_missing_ipp_is_blamed_on_the_field_that_is_shown():
+    with pytest.raises(
+        QgsProcessingException, match=r"IPP \(latitude, longitude\) \[IPP_TEXT\]: There is no IPP. Type"
+    ):
+        run("buildscenario", {})
+
+
+def test_an_export_takes_its_launch_point_as_text(working, tmp_path):
+    line = memory_layer("LineString?crs=EPSG:4326", "LineString (9.58 47.11, 9.58 47.113)")
+    for key, place in (("LAUNCH", "9.579,47.109 [EPSG:4326]"), ("LAUNCH_TEXT", "47.109, 9.579")):
+        run("exportmission", {"PATHS": line, "FORMAT": "waypoints", key: place, "OUTPUT": str(tmp_path / key)})
+        (file,) = (tmp_path / key).glob("*.waypoints")
+        home = file.read_text().splitlines()[1].split()
+        assert [float(home[8]), float(home[9])] == pytest.approx([47.109, 9.579])
+
+
+@pytest.mark.parametrize("as_planned", [True, False])
+@pytest.mark.parametrize("name", ["updateprobability", "ranksegments", "scorepaths", "coveragemap"])
+def test_an_untouched_pod_yields_to_a_camera(name, as_planned, working):
+    def outcome(values):
+        line = memory_layer("LineString?crs=EPSG:4326", "LineString (9.57 47.11, 9.59 47.11)")
+        results = run(name, working[name] | values | {"PATHS": line})
+        if name == "ranksegments":
+            return column(results["OUTPUT"], "poa")
+        return results["PROBABILITY" if name == "scorepaths" else "CUMULATIVE_POS"]
+
+    dialog = untouched(name) | {"AS_PLANNED": as_planned}
+    camera = {"CAMERA": "M3T-thermal"}
+    default = algorithm(name).parameterDefinition("POD").defaultValue()
+    assert outcome(dialog | camera) == pytest.approx(outcome(camera))
+    assert outcome(dialog | camera) != pytest.approx(outcome(camera | {"POD": default}))
+    assert outcome(dialog) == pytest.approx(outcome({"CAMERA": None, "POD": default}))
+
+
+@pytest.mark.parametrize(("aircraft", "least_km", "most_km"), [("M350", 20.1, 26.4), (None, 19.9, 20.001)])
+def test_an_untouched_budget_ends_no_sortie_before_its_battery(working, aircraft, least_km, most_km):
+    """An M350 has 55 minutes, less a reserve of 20%, at 10 m/s."""
+    chosen = {"MAP": working["planpaths"]["MAP"], "PLANNER": "spiral", "DRONES": 1, "AIRCRAFT": aircraft}
+    assert least_km < run("planpaths", untouched("planpaths") | chosen)["LENGTH_KM"] < most_km
