@@ -3,69 +3,131 @@
 from __future__ import annotations
 
 from pathlib import Path
+from string import digits
 from typing import Any
 
+from qgis.analysis import QgsNativeAlgorithms
 from qgis.core import (
     Qgis,
     QgsApplication,
     QgsProcessingModelAlgorithm,
     QgsProcessingModelChildAlgorithm,
+    QgsProcessingModelChildDependency,
     QgsProcessingModelChildParameterSource,
     QgsProcessingModelOutput,
     QgsProcessingModelParameter,
     QgsProcessingParameters,
 )
-from qgis.PyQt.QtCore import QPointF
+from qgis.PyQt.QtCore import QPointF, QSizeF
 
 from qsarenv import classFactory
 from qsarenv.core.values.vocabulary import BASELINES
+from qsarenv.processing_provider.parameters.definitions import flag
 
 FOLDER = Path(__file__).resolve().parent.parent / "models"
 Source = QgsProcessingModelChildParameterSource
 
+# The Model Designer's units
+INPUTS_X = 180
+FIRST_STEP_X = 520  # its links run down beside the later steps
+STEPS_X = 740
+OUTPUTS_X = 1040
+ROW = 62
+STEP_HEIGHT = 100
+INPUT_SIZE = QSizeF(320, 30)
+
 
 class Model:
-    """Inputs stand in a column on the left, steps in the middle and outputs on the right."""
+    """Inputs stand in a column on the left, steps in the middle and outputs on the right.
 
-    def __init__(self, title: str, help: str) -> None:
-        self.model, self._order, self._outputs = QgsProcessingModelAlgorithm(title, "QSAREnv"), list[str](), 0
+    A step stands beside the first of its own inputs and outputs, so the model reads from top to bottom.
+    """
+
+    def __init__(self, title: str, help: str, advanced: str = "") -> None:
+        """`advanced` lists the inputs that the model's dialog has under Advanced."""
+        self.model = QgsProcessingModelAlgorithm(title, "QSAREnv")
         self.model.setHelpContent({"ALG_DESC": help, "SHORT_DESCRIPTION": help})
+        self._advanced = advanced.split()
+        self._order: list[str] = []
+        self._top = ROW
+        self._conditions: list[QgsProcessingModelChildDependency] = []
 
-    def step(self, name: str, ask: str, outputs: dict[str, str], **given: Any) -> None:
-        """`ask` lists the parameters that become the model's. A `given` pair names an earlier step's output."""
-        child = QgsProcessingModelChildAlgorithm(f"sarenv:{name}")
+    def step(self, name: str, ask: str, outputs: dict[str, str], title: str = "", **given: Any) -> None:
+        """`name` is an algorithm's id, after any number that orders the outputs in the dialog.
+
+        `ask` lists the parameters that become the model's. A `given` pair names an earlier step's output.
+        """
+        child = QgsProcessingModelChildAlgorithm(f"sarenv:{name.lstrip(digits)}")
         child.setChildId(name)
-        child.setDescription(child.algorithm().displayName())
-        child.setPosition(QPointF(520, 110 + 170 * len(self.model.childAlgorithms())))
+        child.setDescription(title or child.algorithm().displayName())
+        new_keys = [key for key in ask.split() if key not in self._order]
+        for row, key in enumerate(new_keys):
+            self._ask(child.algorithm().parameterDefinition(key), given.pop(key, None), row)
         for key in ask.split():
-            if key not in self._order:
-                self._ask(child.algorithm().parameterDefinition(key), given.pop(key, None))
             child.addParameterSources(key, [Source.fromModelParameter(key)])
         for key, value in given.items():
-            child.addParameterSources(
-                key, [Source.fromChildOutput(*value) if isinstance(value, tuple) else Source.fromStaticValue(value)]
-            )
+            source = Source.fromChildOutput(*value) if isinstance(value, tuple) else Source.fromStaticValue(value)
+            child.addParameterSources(key, [source])
         made = {}
-        for key, title in outputs.items():
-            made[title] = output = QgsProcessingModelOutput(title, title)
+        for row, (key, output_title) in enumerate(outputs.items()):
+            output = QgsProcessingModelOutput(output_title, output_title)
             output.setChildId(name)
             output.setChildOutputName(key)
-            output.setPosition(QPointF(880, 60 + 65 * self._outputs))
-            self._outputs += 1
+            output.setMandatory(key == "FOLDER")  # later steps read it
+            output.setPosition(QPointF(OUTPUTS_X, self._top + ROW * row))
+            made[output_title] = output
         child.setModelOutputs(made)
-        self.model.addChildAlgorithm(child)
+        self._add(child, rows=max(len(new_keys), len(outputs)))
 
-    def _ask(self, definition: Any, default: Any) -> None:
-        copy, box = (
-            QgsProcessingParameters.parameterFromVariantMap(definition.toVariantMap()),
-            QgsProcessingModelParameter(definition.name()),
-        )
-        copy.setFlags(copy.flags() & ~Qgis.ProcessingParameterFlag.Advanced)
+    def stop_if(self, key: str, title: str, help: str) -> None:
+        """A switch that leaves out the next step, and all that need it."""
+        self._ask(flag(key, title, False, help), None, row=0)
+        condition = "Go on"
+        child = QgsProcessingModelChildAlgorithm("native:condition")
+        child.setChildId(key.lower())
+        child.setDescription("Stop, or go on")
+        child.setConfiguration({"conditions": [{"name": condition, "expression": f"not coalesce(@{key}, false)"}]})
+        self._add(child, rows=1)
+        self._conditions = [QgsProcessingModelChildDependency(child.childId(), condition)]
+
+    def retitle(self, key: str, title: str, is_optional: bool) -> None:
+        """An input that means more in the model than in its algorithm."""
+        definition = self.model.parameterDefinition(key)
+        definition.setDescription(title)
+        optional = Qgis.ProcessingParameterFlag.Optional
+        definition.setFlags(definition.flags() | optional if is_optional else definition.flags() & ~optional)
+
+    def open_with(self, **values: Any) -> None:
+        """Inputs that a dialog fills in and a script must give. QGIS would not pass a model's default on to a step."""
+        for key, value in values.items():
+            definition = self.model.parameterDefinition(key)
+            definition.setDefaultValue(None)
+            definition.setGuiDefaultValueOverride(value)
+            definition.setFlags(definition.flags() & ~Qgis.ProcessingParameterFlag.Optional)
+
+    def _add(self, child: QgsProcessingModelChildAlgorithm, rows: int) -> None:
+        child.setPosition(QPointF(STEPS_X if self.model.childAlgorithms() else FIRST_STEP_X, self._top))
+        child.setDependencies(self._conditions)
+        self._conditions = []
+        self.model.addChildAlgorithm(child)
+        self._top += max(ROW * rows, STEP_HEIGHT)
+
+    def _ask(self, definition: Any, default: Any, row: int) -> None:
+        key = definition.name()
+        copy = QgsProcessingParameters.parameterFromVariantMap(definition.toVariantMap())
+        flags = copy.flags() & ~Qgis.ProcessingParameterFlag.Advanced
+        if key in self._advanced:
+            flags |= Qgis.ProcessingParameterFlag.Advanced
+        copy.setFlags(flags)
+        copy.setGuiDefaultValueOverride(None)
         if default is not None:
             copy.setDefaultValue(default)
-        box.setPosition(QPointF(140, 60 + 65 * len(self._order)))
+        box = QgsProcessingModelParameter(key)
+        box.setPosition(QPointF(INPUTS_X, self._top + ROW * row))
+        box.setSize(INPUT_SIZE)
         self.model.addModelParameter(copy, box)
-        self._order.append(definition.name())
+        self.model.setHelpContent(self.model.helpContent() | {key: definition.help()})
+        self._order.append(key)
 
     def save(self, name: str) -> None:
         self.model.setParameterOrder(self._order)
@@ -73,14 +135,53 @@ class Model:
         self.model.toFile(str(FOLDER / f"{name}.model3"))
 
 
-def main() -> None:
+def call_out() -> None:
+    """A map is passed on as FOLDER_MAP, which brings its elevation, its features and the flights so far."""
+    model = Model(
+        "A whole call-out",
+        "Builds a map for a person with dementia, plans two drones' flights and writes their mission files. Run it "
+        "again with the logs to get the coverage, the gaps and the plan for the second period.",
+        advanced="OSM_FILE DRONES AIRCRAFT CAMERA BATTERY_MIN FORMAT",
+    )
+    first_map = ("1buildscenario", "FOLDER_MAP")
+    first_plan = ("2planpaths", "OUTPUT")
+    flown = {"MAP": first_map, "PATHS": ("5importflights", "OUTPUT"), "AS_PLANNED": True}
+    team = "LAUNCH_TEXT NO_FLY DRONES AIRCRAFT BATTERY_MIN CAMERA"
+
+    model.step(
+        "1buildscenario",
+        "IPP_TEXT DIRECTION_DEG CLUE_TEXT OSM_FILE ELEVATION",
+        {"FOLDER": "First scenario", "MAP": "Probability", "HYPOTHESIS_POINTS": "Clue"},
+        SUBJECT="dementia",
+        MODEL="empirical",
+        SIZE="medium",
+    )
+    model.step("2planpaths", team, {"OUTPUT": "First plan"}, "Plan the first period", MAP=first_map)
+    model.step("3scorepaths", "", {"PER_DRONE": "Scores"}, MAP=first_map, PATHS=first_plan, AS_PLANNED=True)
+    model.step("4exportmission", "FORMAT", {"OUTPUT": "Mission files"}, MAP=first_map, PATHS=first_plan)
+    model.stop_if("NO_LOGS_YET", "No logs yet: stop after the mission files", "Switch it off for the second run.")
+    model.step("5importflights", "FILES", {"OUTPUT": "Flights"})
+    model.step("6coveragemap", "CAMERA", {"OUTPUT": "POD so far", "GAPS": "Gaps"}, **flown)
+    model.step("7updateprobability", "CAMERA", {"FOLDER": "Second scenario", "OUTPUT": "Probability left"}, **flown)
+    second_map = ("7updateprobability", "FOLDER_MAP")
+    model.step("8planpaths", team, {"OUTPUT": "Second plan"}, "Plan the second period", MAP=second_map)
+    model.open_with(DRONES=2, AIRCRAFT="M3T", CAMERA="M3T-thermal", FORMAT="wpml")
+    model.retitle("IPP_TEXT", "IPP (latitude, longitude)", is_optional=False)
+    model.retitle("FILES", "Logs of the first period", is_optional=True)
+    model.save("callout")
+
+
+def small_models() -> None:
     built, persons = ("buildscenario", "MAP"), ("samplepersons", "OUTPUT")
 
     model = Model(
-        "Point to scored baselines", "Builds a scenario around the IPP, and ranks the paper's planners on it."
+        "Point to scored baselines", "Builds a scenario around the IPP, and ranks the paper's planners on it.", "IPP"
     )
     model.step(
-        "buildscenario", "IPP OSM_FILE TERRAIN CLIMATE SIZE", {"MAP": "Probability", "RINGS": "Rings"}, SIZE="medium"
+        "buildscenario",
+        "IPP_TEXT IPP OSM_FILE TERRAIN CLIMATE SIZE",
+        {"MAP": "Probability", "RINGS": "Rings"},
+        SIZE="medium",
     )
     model.step("samplepersons", "", {"OUTPUT": "Lost persons"}, MAP=built)
     results = {"RANKING": "Ranking", "PLANS": "Plans", "REPORT": "Report"}
@@ -96,9 +197,15 @@ def main() -> None:
     )
     model.save("scoredrawnpaths")
 
-    model = Model("Own layers to a scenario and a plan", "Builds a scenario from your layers alone, and plans on it.")
+    model = Model(
+        "Own layers to a scenario and a plan",
+        "Builds a scenario from your layers alone, and plans on it.",
+        "IPP CLIMATE",
+    )
     results = {"MAP": "Probability", "RINGS": "Rings"}
-    model.step("buildscenario", "IPP LAYERS CLASSES TERRAIN CLIMATE SIZE", results, SIZE="medium", USE_OSM=False)
+    model.step(
+        "buildscenario", "IPP_TEXT IPP LAYERS CLASSES TERRAIN CLIMATE SIZE", results, SIZE="medium", USE_OSM=False
+    )
     model.step("planpaths", "DRONES BUDGET_KM NO_FLY", {"OUTPUT": "Paths"}, MAP=built, PLANNER="optimised")
     model.step("scorepaths", "", {"PER_DRONE": "Scores"}, MAP=built, PATHS=("planpaths", "OUTPUT"))
     model.save("ownlayerstoplan")
@@ -107,9 +214,11 @@ def main() -> None:
 if __name__ == "__main__":
     application = QgsApplication([], False)
     application.initQgis()
+    application.processingRegistry().addProvider(QgsNativeAlgorithms())
     plugin = classFactory(None)
     plugin.initProcessing()
     FOLDER.mkdir(exist_ok=True)
-    main()
+    small_models()
+    call_out()
     plugin.unload()
     application.exitQgis()
