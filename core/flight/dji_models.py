@@ -52,6 +52,14 @@ def preset_name(aircraft: object) -> str | None:
     return None if preset is None else preset.name
 
 
+def usual_format(aircraft: object) -> str:
+    """That of the aircraft's own app, or GPX if that is not known."""
+    name = preset_name(aircraft)
+    if name in PILOT_MODELS:
+        return "wpml"
+    return {FLY_MODEL: "djifly", "ardupilot": "plan"}.get(name or "", "gpx")
+
+
 def pilot_model(aircraft: object, own_model: str | None, payload: str | None) -> DjiModel:
     """For the format wpml. `own_model` stands for an aircraft that is no preset. A built-in camera stays."""
     name = preset_name(aircraft) or own_model or USUAL_MODEL

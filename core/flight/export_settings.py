@@ -66,6 +66,7 @@ class ExportSettings:
             help="plan: QGroundControl. waypoints: Mission Planner. litchi: Litchi's CSV. wpml: DJI Pilot 2. "
             "djifly: DJI Fly, unofficial.",
             choices=FORMATS,
+            glossary="gpx: for GPS units and map apps. kml: Google Earth.",
             default="gpx",
             command={"required": True, "default": None},
         )

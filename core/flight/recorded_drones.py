@@ -27,7 +27,7 @@ _SUSPECT_ALTITUDE_M = 400
 
 def drones_of(layer: gpd.GeoDataFrame, mission: Mission, drone_field: str | None, feedback: Feedback) -> list[Drone]:
     """For each feature. A setting is the mission's if the user gave it, or else the feature's, or else the default."""
-    names = _names(layer, drone_field, feedback)
+    names = drone_names(layer, drone_field, feedback)
     recorded = _recorded_settings(layer, feedback)
     places = {name: place for place, name in enumerate(dict.fromkeys(names))}
     mission.check_team(len(places))
@@ -174,7 +174,7 @@ def _warn_of_other_heights(layer: gpd.GeoDataFrame, drones: list[Drone], feedbac
         )
 
 
-def _names(layer: gpd.GeoDataFrame, field: str | None, feedback: Feedback) -> list[str]:
+def drone_names(layer: gpd.GeoDataFrame, field: str | None, feedback: Feedback) -> list[str]:
     """The name of each feature's drone. The field `drone` groups them unasked only if they are numbered sorties."""
     if not field and "drone" in layer and any(label_of(cell) not in ("", "0", "1") for cell in _sorties(layer)):
         field = "drone"

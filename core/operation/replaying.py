@@ -36,3 +36,12 @@ def replayed(earlier: Operation | None, scenario: Scenario, feedback: Feedback) 
         f"{operation.now.origin.success:.2%} on it, and was {earlier.now.origin.success:.2%}."
     )
     return operation
+
+
+def without_last_period(operation: Operation, feedback: Feedback) -> Operation:
+    """As it stood before that was flown, but on the map as it is known now."""
+    earlier = Operation.starting_at(operation.first)
+    searches = operation.now.origin.searches[-len(operation.periods) :]
+    for flown, search in zip(operation.periods[:-1], searches, strict=False):
+        earlier = earlier.with_period(flown, search.source, feedback)
+    return earlier

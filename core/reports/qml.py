@@ -72,6 +72,11 @@ def arrows(colour: str, size_mm: float, every_mm: float) -> dict[str, object]:
     }
 
 
+def at_the_end(marker: Symbol) -> dict[str, object]:
+    """A symbol layer that puts a marker on a line's last vertex, turned as the line runs."""
+    return {"placements": "LastVertex", "rotate": 1, _INNER: marker}
+
+
 def generated(expression: str, symbol: Symbol) -> dict[str, object]:
     """A symbol layer that draws the geometry of `expression` with `symbol`."""
     return {"geometryModifier": expression, "SymbolType": symbol.kind.capitalize(), "units": "MapUnit", _INNER: symbol}

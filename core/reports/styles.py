@@ -73,6 +73,19 @@ def ipp() -> str:
     return qml.document(qml.single(Symbol("marker", [options])), qml.labels(around_point))
 
 
+def direction() -> str:
+    """An arrow, labelled along it."""
+    head = Symbol("marker", [{"name": "filled_arrowhead", "size": 7, "color": CLUE_COLOUR, "outline_style": "no"}])
+    arrow = Symbol("line", [*qml.line(CLUE_COLOUR, 0.9).layers, qml.at_the_end(head)])
+    return qml.document(qml.single(arrow), qml.labels(qml.tag("placement", placement=2, placementFlags=10, dist=1.5)))
+
+
+def launch_points() -> str:
+    """Labelled squares."""
+    square = qml.dot(_INK, "#ffffff", 3.4, "square")
+    return qml.document(qml.single(square), qml.labels(qml.tag("placement", placement=0, dist=2.5)))
+
+
 def hypothesis_points() -> str:
     """Labelled: a diamond for a clue, and a triangle for another start."""
     clue = Category("clue", "Clue", qml.dot(CLUE_COLOUR, "#ffffff", 4.6, "diamond"))
@@ -130,6 +143,12 @@ def flown(drones: Iterable[object]) -> str:
     return qml.document(qml.categories("drone", categories))
 
 
+def faint_lines(dashed: bool) -> str:
+    """Thin and grey, for flights that are only there to be seen beside another."""
+    options = {"line_color": "#4b5563", "line_width": 0.25, "line_style": "dash" if dashed else "solid"}
+    return qml.document(qml.single(Symbol("line", [options])))
+
+
 def plans(names: Iterable[object]) -> str:
     """A line colour per plan."""
     categories = [Category(name, str(name), qml.line(colour)) for name, colour in _colours(names).items()]
@@ -158,6 +177,16 @@ def radio_shadow() -> str:
     hidden = Category("terrain", "Hidden by the terrain", qml.line("#99311b92", width_mm=2.0))
     unknown = Category("no elevation", "Not known: no elevation", qml.line("#806b7280", width_mm=2.0))
     return qml.document(qml.categories("cause", [hidden, unknown]))
+
+
+def no_link() -> str:
+    """The radio shadow, whatever its cause, faint enough for print."""
+    return qml.document(qml.single(qml.line("#55311b92", width_mm=1.8)))
+
+
+def outlines() -> str:
+    """Plain ones."""
+    return qml.document(qml.single(Symbol("fill", [{"style": "no", "outline_color": _INK, "outline_width": 0.3}])))
 
 
 def segments() -> str:

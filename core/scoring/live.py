@@ -72,14 +72,15 @@ class LiveScore:
         """The figures if the flight `after` went on along `xy` from its end, or if a new drone flew that."""
         return self.with_flight(self.extended(xy, after), after)
 
-    def extended(self, xy: Floats, after: Flight | None) -> Flight:
-        """The whole flight that `after` becomes with the leg `xy`, or a new drone's. Unknown ground is an error.
+    def extended(self, xy: Floats, after: Flight | None, drone: Drone | None = None) -> Flight:
+        """The whole flight that `after` becomes with the leg `xy`, or that of a new `drone`, or of the mission's next.
 
-        An aircraft's time for a leg depends on the corner before it, so all of its flight is timed again.
+        Unknown ground is an error. An aircraft's time for a leg depends on the corner before it, so all of its
+        flight is timed again.
         """
         landscape = self._scenario.landscape
         if after is None:
-            return self._new_flight(xy)
+            return self._new_flight(xy, drone or Drone.of(self._mission, len(self.plan.by_drone)))
         route = np.concatenate([after.xy, xy[1:]])
         if after.drone.aircraft is not None and not after.is_recorded:
             return after.drone.fly(route, landscape, after.start_s, self.plan.zones)
@@ -107,9 +108,9 @@ class LiveScore:
         ends_s = [flight.end_s for flight in (*self.plan.flights, whole) if flight is not after]
         return self._changed(gain, leg.length_m, max(ends_s))
 
-    def _new_flight(self, xy: Floats) -> Flight:
+    def _new_flight(self, xy: Floats, drone: Drone) -> Flight:
         """An aircraft waits its turn, behind the first sorties of those that share its launch point."""
-        drone = replace(Drone.of(self._mission, len(self.plan.by_drone)), name="")
+        drone = replace(drone, name="")
         flight = drone.fly(xy, self._scenario.landscape, zones=self.plan.zones)
         if drone.aircraft is None or flight.length_m == 0:
             return flight

@@ -99,6 +99,15 @@ def ways_home(flights: Iterable[Flight]) -> list[Floats]:
     return [flight.xy[[-1, 0]] for flight in timed if math.dist(flight.xy[0], flight.xy[-1]) >= HOME_M]
 
 
+def legs_in_zones(routes: Iterable[Floats], zones: shapely.Geometry | None, margin_m: float) -> shapely.MultiLineString:
+    """The legs that enter the zones or their margin."""
+    if zones is None:
+        return shapely.MultiLineString()
+    shapely.prepare(zones)
+    legs = [leg for xy in routes for leg in shapely.linestrings(np.stack([xy[:-1], xy[1:]], axis=1))]
+    return shapely.MultiLineString([leg for leg in legs if zones.dwithin(leg, margin_m)])
+
+
 def unsearched(scenario: Scenario, plan: Plan, feedback: Feedback) -> Floats:
     """Each cell's probability, less what the plan would find."""
     outcome = outcome_of(scenario.landscape, plan.flights, earlier_sweeps(scenario), feedback)
