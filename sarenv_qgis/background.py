@@ -78,13 +78,23 @@ class Background(QObject):
     def __init__(self) -> None:
         super().__init__()
         self._jobs: list[_Job] = []
-        self._threads = ThreadPoolExecutor(2, "qsarenv-window")
+        self._threads = ThreadPoolExecutor(3, "qsarenv-window")
         self._computed.connect(self._take_computed)
 
     def shown(self) -> tuple[str, float] | None:
         """The title and the percentage of the oldest job that has a title."""
         jobs = [job for job in self._jobs if job.title and not job.log.isCanceled()]
         return (jobs[0].title, jobs[0].log.progress()) if jobs else None
+
+    def attempt(self, action: Callable[[], object]) -> None:
+        """Do something at once, and say the reason if it fails."""
+        try:
+            action()
+        except SearchError as error:
+            self.said.emit(str(error), True)
+
+    def is_busy_with(self, key: str) -> bool:
+        return any(job.key == key and not job.log.isCanceled() for job in self._jobs)
 
     def compute(
         self,
@@ -188,7 +198,7 @@ class Background(QObject):
             for warning in job.log.warnings * (not job.quiet):
                 self.said.emit(warning, False)
             if succeeded:
-                job.then(result)
+                self.attempt(lambda: job.then(result))
             else:
                 self.said.emit(next(iter(job.log.errors), "").strip(), True)
                 job.otherwise()

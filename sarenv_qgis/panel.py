@@ -1,114 +1,117 @@
-"""The dock's contents: the four steps, and below them what is going on."""
+"""The dock's contents: a page for each step, and below them what is going on."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable
+from functools import partial
 
 from qgis.core import QgsApplication
 from qgis.gui import QgisInterface, QgsMapTool, QgsScrollArea
-from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtWidgets import QFrame, QHBoxLayout, QPlainTextEdit, QProgressBar, QToolButton, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QFrame, QMenu, QTabWidget, QToolButton, QVBoxLayout, QWidget
 
-from ..core.flight.flight_notes import LEVEL_GROUND
+from ..core.probability.scenario import Scenario
 from ..processing_provider.resources import tr
+from . import dialogs
 from .background import Background
+from .canvas import view
 from .canvas.tools import put_away
+from .mapping import Mapping
+from .results import Results
 from .search import Search
-from .steps.team_page import MissionBox
-from .steps.drawing import PathsBox
-from .steps.leaderboard import ResultsBox
-from .steps.case_page import ScenarioBox
+from .state import CASE_PAGE, FLY_PAGE, PLAN_PAGE, RESULTS_PAGE
+from .steps.case_page import CasePage
+from .steps.drawing import Drawing
+from .steps.fly_page import FlyPage
+from .steps.form import Form
+from .steps.leaderboard import Leaderboard
+from .steps.results_page import ResultsPage
+from .steps.status import Status
+from .steps.team_page import TeamPage
 
 
 class Panel(QWidget):
     def __init__(self, iface: QgisInterface, background: Background) -> None:
         super().__init__()
-        self._canvas, self.search = iface.mapCanvas(), Search(background)
-        self.scenario, self.mission = ScenarioBox(self.search, self._canvas), MissionBox(self.search, self._canvas)
-        self.paths, self.results = PathsBox(self.search, iface), ResultsBox(self.search, iface)
-        self.paths.tool.activated.connect(self._make_room)
-        self.scenario.opened.connect(self._make_room)
+        self._iface = iface
+        canvas = iface.mapCanvas()
+        self.search = search = Search(background)
+        self.mapping = Mapping(search)
+        self.results = Results(search)
+        self.drawing = Drawing(search, iface)
+        self.leaderboard = Leaderboard(search, iface)
+        self.fly = FlyPage(search, iface)
+        plan = Form(search)
+        plan.add_row(self.drawing)
+        plan.add_row(self.leaderboard, stretch=1)
 
-        steps = QVBoxLayout(inner := QWidget())
-        steps.setContentsMargins(3, 3, 3, 0)
-        steps.setSpacing(2)
-        for box in (self.scenario, self.mission, self.paths, self.results):
-            steps.addWidget(box, 100 * (box is self.results))
-        steps.addStretch(1)
-        scroll = QgsScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
-        scroll.setWidget(inner)
-        scroll.setVerticalOnly(True)
-
-        self.notices = QPlainTextEdit(
-            objectName="notices", readOnly=True, maximumHeight=4 * self.fontMetrics().height()
-        )
-        self.progress = QProgressBar(objectName="progress", alignment=Qt.AlignmentFlag.AlignCenter)
-        self._notice_row = _closable(self.notices, "dismiss", tr("Dismiss"), self._clear_notices)
-        self._progress_row = _closable(self.progress, "cancel", tr("Cancel"), background.cancel_shown)
+        self.pages = QTabWidget(objectName="pages", documentMode=True, usesScrollButtons=False)
+        self._add_page(tr("1 Case"), CasePage(search, self.mapping, canvas))
+        self._add_page(tr("2 Team"), TeamPage(search, canvas))
+        self._add_page(tr("3 Plan"), plan)
+        self._add_page(tr("4 Fly"), self.fly)
+        self._add_page(tr("5 Results"), ResultsPage(search, self.results, canvas))
+        self.pages.setCornerWidget(self._toolbox_button())
+        self.pages.currentChanged.connect(self._turn_to)
+        self.status = Status(search, self.mapping, canvas)
         whole = QVBoxLayout(self)
         whole.setContentsMargins(0, 0, 0, 0)
         whole.setSpacing(2)
-        for widget in (scroll, self._notice_row, self._progress_row):
-            whole.addWidget(widget, widget is scroll)
+        whole.addWidget(self.pages, 1)
+        whole.addWidget(self.status)
 
-        background.changed.connect(self._show_progress)
-        background.said.connect(self._notice)
-        self.search.restarted.connect(self._clear_notices)
-        self.search.state_changed.connect(self._enable)
-        self.search.restore()
-        if self.search.state.map:
-            self._make_room()
+        self.mapping.moved.connect(self._show_new_map)
+        search.state_changed.connect(self._follow_the_state)
+        search.restore()
 
     def close_down(self) -> None:
         """Take everything off the canvas. The layers are the user's, and stay."""
-        self.results.playback.stop()
+        self.leaderboard.playback.stop()
         self.search.close()
+        self._put_tools_away()
+        self.drawing.tool.remove()
+        self.leaderboard.display.remove()
+
+    def _add_page(self, title: str, page: Form) -> None:
+        page.grid.setContentsMargins(5, 5, 5, 2)
+        scroll = QgsScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        scroll.setWidget(page)
+        scroll.setVerticalOnly(True)
+        self.pages.addTab(scroll, title)
+
+    def _toolbox_button(self) -> QToolButton:
+        tip = tr("This step's dialogs, with all options. They start with the dock's values.")
+        button = QToolButton(objectName="toolbox", toolTip=tip, autoRaise=True)
+        button.setIcon(QgsApplication.getThemeIcon("/processingAlgorithm.svg"))
+        button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        button.setMenu(QMenu(button))
+        button.menu().aboutToShow.connect(lambda: self._list_dialogs(button.menu()))
+        return button
+
+    def _list_dialogs(self, menu: QMenu) -> None:
+        menu.clear()
+        for algorithm in dialogs.algorithms_of(self.search.state.page):
+            menu.addAction(algorithm.icon(), f"{algorithm.displayName()}…", partial(self._open_dialog, algorithm.id()))
+
+    def _open_dialog(self, algorithm_id: str) -> None:
+        self.search.background.attempt(lambda: dialogs.open_dialog(self.search, algorithm_id))
+
+    def _turn_to(self, page: int) -> None:
+        self._put_tools_away()
+        self.search.change(page=page)
+
+    def _put_tools_away(self) -> None:
         for tool in self.findChildren(QgsMapTool):
             put_away(tool)
-        self.paths.tool.remove()
-        self.results.display.marks.remove()
-        self.results.display.launch.remove()
-        self.results.display.conflicts.remove()
 
-    def _make_room(self) -> None:
-        self.scenario.setCollapsed(True)
-        self.mission.setCollapsed(self.mission.isCollapsed() or self.height() < 45 * self.fontMetrics().height())
+    def _follow_the_state(self) -> None:
+        state = self.search.state
+        needing_a_map = (PLAN_PAGE, FLY_PAGE, RESULTS_PAGE)
+        self.pages.blockSignals(True)
+        for page in needing_a_map:
+            self.pages.setTabEnabled(page, bool(state.map))
+        self.pages.setCurrentIndex(CASE_PAGE if state.page in needing_a_map and not state.map else state.page)
+        self.pages.blockSignals(False)
 
-    def _enable(self) -> None:
-        for box in (self.paths, self.results):
-            box.setEnabled(bool(self.search.state.map))
-        self.results.setVisible(bool(self.search.state.map))
-
-    def _show_progress(self) -> None:
-        shown = self.search.background.shown()
-        self._progress_row.setVisible(shown is not None)
-        if shown is not None:
-            self.progress.setFormat(f"{shown[0]}…")
-            self.progress.setValue(int(shown[1]))
-
-    def _notice(self, text: str, is_error: bool) -> None:
-        """The newest error comes first. That the ground is level is said beside the figures."""
-        if text == LEVEL_GROUND:
-            return
-        text = re.sub(r" \[[A-Z_]+\]:", ":", text)  # the toolbox's key for a parameter
-        line, old = (tr("Error: {}") if is_error else tr("Warning: {}")).format(text), self.notices.toPlainText()
-        if text.removeprefix("When the map was built: ") not in old:
-            self.notices.setPlainText(f"{line}\n{old}".strip() if is_error else f"{old}\n{line}".strip())
-        self._notice_row.show()
-
-    def _clear_notices(self) -> None:
-        self.notices.clear()
-        self._notice_row.hide()
-
-
-def _closable(widget: QWidget, name: str, tip: str, close: Callable[[], None]) -> QWidget:
-    row = QHBoxLayout(holder := QWidget(visible=False))
-    button = QToolButton(
-        objectName=name, toolTip=tip, autoRaise=True, icon=QgsApplication.getThemeIcon("/mIconClose.svg")
-    )
-    button.clicked.connect(lambda: close())
-    row.setContentsMargins(3, 0, 3, 2)
-    row.addWidget(widget)
-    row.addWidget(button, alignment=Qt.AlignmentFlag.AlignTop)
-    return holder
+    def _show_new_map(self, scenario: Scenario, was_opened: bool) -> None:
+        """One that was built stays on its page, where a direction and clues come next."""
+        view.go_to(self._iface, scenario)
+        self.search.change(page=PLAN_PAGE if was_opened else self.pages.currentIndex())

@@ -45,9 +45,7 @@ class Plugin:
 
         self.initProcessing()
         iface, project = self._iface, QgsProject.instance()
-        self._action = QAction(
-            icon("plugin"), tr("Draw and score search paths"), checkable=True, objectName="QSAREnvAction"
-        )
+        self._action = QAction(icon("plugin"), tr("Plan a drone search"), checkable=True, objectName="QSAREnvAction")
         self._action.triggered.connect(self._show_dock)
         iface.addToolBarIcon(self._action)
         iface.addPluginToMenu(NAME, self._action)

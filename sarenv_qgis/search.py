@@ -10,20 +10,25 @@ from typing import Any
 from qgis.core import QgsFeedback, QgsMapLayer, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
-from ..core.values.errors import SearchError
+from ..core.files.folders.scenarios import load_scenario
+from ..core.probability.scenario import Scenario
+from ..core.values.errors import InputError
 from ..core.values.feedback import Feedback
+from ..core.values.labels import planner_label
 from ..core.values.planners import planner_names
 from ..core.values.vocabulary import MOUNTAIN_PLANNERS
 from ..processing_provider.resources import tr
-from ..processing_provider.runtime.layers import Records, read_records
+from ..processing_provider.runtime.layers import Records, from_frame, read_records
 from .background import Background
 from .canvas import project_files, project_layers
 from .canvas.mission_fields import record_mission
 from .entries import Entry, Stage, first_plan, make_entry, set_stage
 from .state import MISSION_PARAMETERS, State
+from .team import mission_arguments, mission_from
 
-_STAGE_KEYS = {"map", "no_fly", *MISSION_PARAMETERS}
-_LAYER_KEYS = ("map", "no_fly", "paths", "elevation")
+_STAGE_KEYS = {"map", "zones", "own", *MISSION_PARAMETERS}
+_LAYER_KEYS = ("map", "paths", "segments")
+_LIST_KEYS = ("attempts", "zones", "logs")
 _SETTLE_MS = 250
 
 
@@ -37,15 +42,36 @@ def snapshot(layer: QgsVectorLayer, geometry_type: str) -> QgsVectorLayer | None
     return project_layers.in_memory(records, layer.name()) if records.rows else None
 
 
+def planner_title(name: str) -> str:
+    return tr(planner_label(name))
+
+
+def _edits_of(layer: QgsVectorLayer) -> list[Any]:
+    """The signals that tell of other contents."""
+    return [
+        layer.layerModified,
+        layer.dataChanged,
+        layer.afterRollBack,
+        layer.afterCommitChanges,
+        layer.crsChanged,
+        layer.subsetStringChanged,
+    ]
+
+
+def _read_map(source: str, feedback: Feedback) -> Scenario:
+    return load_scenario(source, feedback=feedback)
+
+
 class Search(QObject):
     """`entries` holds a row for each planner and attempt that is scored for the present `stage`.
 
-    `stale` names the attempts whose layers have changed since.
+    `stale` names the attempts whose layers have changed since. `scenario` is the map's, once that is read.
     """
 
     state_changed = pyqtSignal()
     stage_changed = pyqtSignal()
     entries_changed = pyqtSignal()
+    results_edited = pyqtSignal()
     restarted = pyqtSignal()
 
     def __init__(self, background: Background) -> None:
@@ -54,7 +80,8 @@ class Search(QObject):
         self.stage: Stage | None = None
         self.entries: dict[str, Entry] = {}
         self.stale: set[str] = set()
-        self._loaded: Stage | None = None
+        self.scenario: Scenario | None = None
+        self._is_gathering = False
         self._watched: list[tuple[Any, Callable[..., None]]] = []
         self._restage, self._rescore = QTimer(self), QTimer(self)
         for timer, wait_ms, slot in (
@@ -68,7 +95,8 @@ class Search(QObject):
         self._links: list[tuple[Any, Callable[..., None]]] = [
             (project.aboutToBeCleared, self._forget),
             (project.readProject, self.restore),
-            (project.writeProject, self._save_edits),
+            (project.cleared, project_files.remove_scratch),
+            (project.writeProject, self._save_layers),
             (project.layersWillBeRemoved, self._let_go),
         ]
         for signal, handler in self._links:
@@ -78,12 +106,34 @@ class Search(QObject):
         """The layer that a field of the state names."""
         return QgsProject.instance().mapLayer(getattr(self.state, key))
 
+    def layers(self, key: str) -> list[QgsMapLayer]:
+        """Likewise for a field that names several."""
+        return project_layers.with_ids(getattr(self.state, key))
+
+    def map_source(self) -> str | None:
+        layer = self.layer("map")
+        return None if layer is None else layer.source()
+
+    def chosen(self) -> tuple[Entry, Stage]:
+        """The leaderboard's chosen row."""
+        entry = self.entries.get(self.state.selected)
+        if entry is None or entry.score is None or self.stage is None:
+            raise InputError(tr("No plan is chosen. Click a row of the leaderboard, on the page Plan."))
+        return entry, self.stage
+
     def change(self, **changes: Any) -> None:
         """Change the state, save it with the project, and bring all that follows from it up to date."""
         if changed := {key for key, value in changes.items() if getattr(self.state, key) != value}:
             state = replace(self.state, **changes)
             state.save()
             self._enter(state, changed)
+
+    def choose(self, key: str) -> None:
+        """A row of the leaderboard. One of the user's becomes the layer that is drawn in."""
+        if key in self.state.attempts:
+            self.draw_in(QgsProject.instance().mapLayer(key))
+        else:
+            self.change(selected=key)
 
     def draw_in(self, layer: QgsVectorLayer | None) -> None:
         """Make this the layer of the user's paths."""
@@ -96,26 +146,33 @@ class Search(QObject):
         project_layers.remove(*project_layers.TRANSIENT)
         state, layers = State.load(), QgsProject.instance().mapLayers()
         gone: dict[str, Any] = {key: "" for key in _LAYER_KEYS if getattr(state, key) not in layers}
-        state = replace(state, **gone, attempts=[key for key in state.attempts if key in layers])
+        gone |= {key: [each for each in getattr(state, key) if each in layers] for key in _LIST_KEYS}
+        state = replace(state, **gone)
         self._enter(state, set(asdict(state)))
 
     def close(self) -> None:
-        self._save_edits()
+        if QgsProject.instance().fileName():
+            self._save_layers()
+        else:
+            self._commit_edits()
         for signal, slot in self._links:
             signal.disconnect(slot)
         self._forget()
 
     def planning_parameters(self, planner: str) -> dict[str, Any]:
         """For the algorithm planpaths. Layers are copied, because the user may remove them meanwhile."""
-        map_layer, no_fly = self.layer("map"), self.layer("no_fly")
         features = project_layers.of_map(self.state.map, "features") if planner == "trails" else []
-        return self.state.mission_arguments() | {
+        zones = [copy for layer in self.layers("zones") if (copy := snapshot(layer, "MultiPolygon")) is not None]
+        parameters = mission_arguments(self.state) | {
             "FEATURES": features[0].source() if features else None,
-            "MAP": map_layer and map_layer.source(),
+            "MAP": self.map_source(),
             "PLANNER": planner,
-            "NO_FLY": snapshot(no_fly, "MultiPolygon") if no_fly is not None else None,
+            "NO_FLY_LAYERS": zones or None,
             "OUTPUT": "TEMPORARY_OUTPUT",
         }
+        if self.stage is not None and len(self.stage.mission.launches) > 1:
+            parameters["LAUNCH_LAYER"] = project_layers.in_memory(from_frame(self.stage.launch_layer(), "Point"), "")
+        return parameters
 
     def _enter(self, state: State, changed: set[str]) -> None:
         new_attempts, self.state = set(state.attempts) - set(self.state.attempts), state
@@ -138,58 +195,87 @@ class Search(QObject):
 
     def _let_go(self, ids: list[str]) -> None:
         gone = {key: "" for key in (*_LAYER_KEYS, "selected") if getattr(self.state, key) in ids}
-        self.change(**gone, attempts=[key for key in self.state.attempts if key not in ids])
+        left = {key: [each for each in getattr(self.state, key) if each not in ids] for key in _LIST_KEYS}
+        self.change(**gone, **left)
 
-    def _save_edits(self, *_: object) -> None:
-        """The dock's own layers are saved with the project. The user's files are theirs to save."""
-        for layer in project_layers.with_role("paths"):
+    def _commit_edits(self) -> None:
+        """Those in the dock's own layers. The user's files are theirs to save."""
+        for layer in project_layers.with_role("paths", "zones", "outlines", "logs"):
             if layer.isModified() and not layer.commitChanges(False):
                 self.background.said.emit(" ".join(layer.commitErrors()), True)
+
+    def _save_layers(self, *_: object) -> None:
+        """With the project go the dock's own layers, and those of the user's in use that would not outlast QGIS."""
+        used = [self.state.map, self.state.segments, *self.state.zones, *self.state.attempts]
+        used += [key for period in self.state.earlier for key in period["attempts"]]
+        layers = [layer for layer in project_layers.with_ids(used) if project_files.is_temporary(layer)]
+        layers += project_layers.with_role()
+        lasting = [
+            each for each in dict.fromkeys(layers) if project_layers.role_of(each) not in project_layers.TRANSIENT
+        ]
+        self._is_gathering = True
         try:
-            project_files.gather(project_layers.with_role())
-        except SearchError as error:
-            self.background.said.emit(str(error), True)
+            self._commit_edits()
+            self.background.attempt(lambda: project_files.gather(lasting))
+        finally:
+            self._is_gathering = False
+        for key in self.state.attempts:
+            self._mark_stale(key)  # saved lines have new ids
 
     def _watch(self) -> None:
         for signal, slot in self._watched:
             signal.disconnect(slot)
         self._watched = []
         if (map_layer := self.layer("map")) is not None:
-            self._watched.append((map_layer.dataSourceChanged, lambda: self._reset_stage(reload=True)))
-        slots: dict[str, Callable[..., None]] = {key: partial(self._mark_stale, key) for key in self.state.attempts}
-        for key, slot in (slots | {self.state.no_fly: lambda *_: self._reset_stage(reload=False)}).items():
-            if (layer := QgsProject.instance().mapLayer(key)) is not None:
-                edits = (layer.layerModified, layer.dataChanged, layer.afterRollBack, layer.afterCommitChanges)
-                self._watched += [
-                    (signal, slot)
-                    for signal in (*edits, layer.crsChanged, layer.subsetStringChanged, layer.nameChanged)
-                ]
-        for signal, slot in self._watched:
+            self._watch_for([map_layer.dataSourceChanged], partial(self._reset_stage, reload=True))
+        for layer in self.layers("attempts"):
+            self._watch_for([*_edits_of(layer), layer.nameChanged], partial(self._mark_stale, layer.id()))
+        for layer in self.layers("zones"):
+            self._watch_for(_edits_of(layer), partial(self._reset_stage, reload=False))
+        for layer in project_layers.with_ids([*self.state.logs, self.state.segments]):
+            self._watch_for(_edits_of(layer), self.results_edited.emit)
+
+    def _watch_for(self, signals: list[Any], action: Callable[[], None]) -> None:
+        """Saving moves the layers' files, but changes nothing in them."""
+
+        def slot(*_: object) -> None:
+            if not self._is_gathering:
+                action()
+
+        for signal in signals:
             signal.connect(slot)
+            self._watched.append((signal, slot))
 
     def _reset_stage(self, reload: bool) -> None:
         """Nothing that was computed for other settings stays on show."""
         self.background.cancel("stage")
-        self.stage, self._loaded, self.entries, self.stale = None, None if reload else self._loaded, {}, set()
+        self.stage = None
+        self.entries = {}
+        self.stale = set()
+        if reload:
+            self.scenario = None
         self._restage.start() if self.state.map else self._restage.stop()
-        self.restarted.emit()
+        if not reload or not self.state.map:
+            self.restarted.emit()
         self.stage_changed.emit()
         self.entries_changed.emit()
 
     def _set_stage(self) -> None:
-        map_layer, no_fly = self.layer("map"), self.layer("no_fly")
-        try:
-            mission = self.state.mission(Feedback(warn=lambda text: self.background.said.emit(text, False)))
-        except SearchError as error:
-            self.background.said.emit(str(error), True)
-            return
-        if map_layer is not None:
-            source = self._loaded.scenario if self._loaded else map_layer.source()
-            work = partial(set_stage, source, mission, None if no_fly is None else records_of(no_fly))
-            self.background.compute("stage/set", work, self._take_stage, tr("Opening the map"))
+        if self.scenario is not None:
+            self.background.attempt(partial(self._take_scenario, self.scenario))
+        elif (source := self.map_source()) is not None:
+            work = partial(_read_map, source)
+            self.background.compute("stage/set", work, self._take_scenario, tr("Opening the map"))
+
+    def _take_scenario(self, scenario: Scenario) -> None:
+        self.scenario = scenario
+        self.stage_changed.emit()
+        mission = mission_from(self.state, Feedback(warn=lambda text: self.background.said.emit(text, False)))
+        work = partial(set_stage, scenario, mission, [records_of(layer) for layer in self.layers("zones")])
+        self.background.compute("stage/set", work, self._take_stage, tr("Opening the map"))
 
     def _take_stage(self, stage: Stage) -> None:
-        self.stage = self._loaded = stage
+        self.stage = stage
         for layer in project_layers.with_role("paths"):
             if layer.id() in self.state.attempts:
                 record_mission(layer, stage.cells)
@@ -197,14 +283,16 @@ class Search(QObject):
         for key in self.state.attempts:
             self._mark_stale(key)
         self.background.compute("stage/first plan", partial(first_plan, stage), self._take_first_plan)
-        self._plan(sorted(planner_names(), key=lambda name: name == "optimised"), [])
+        # For an aircraft, the patterns take too long for the plan that will be flown to wait for them.
+        patterns = [name for name in planner_names() if name != "optimised"]
+        self._plan([*patterns, "optimised"] if stage.mission.aircraft is None else ["optimised", *patterns], [])
 
     def _take_first_plan(self, records: Records | None) -> None:
         if records is not None:
-            self._score("optimised", tr("optimised (first draft)"), records)
+            self._score("optimised", tr("{} (first draft)").format(planner_title("optimised")), records)
 
     def _plan(self, planners: list[str], planned: list[Records]) -> None:
-        """One after another, so that the quick ones are on the leaderboard while the slow one works.
+        """One after another, so that each is on the leaderboard as soon as it is done.
 
         With nothing to follow, contour and trails fly a pattern that is `planned` already, and then get no row.
         """
@@ -217,14 +305,14 @@ class Search(QObject):
                     self.background.cancel("stage/first plan")
                 if name not in MOUNTAIN_PLANNERS or all(records.wkb != each.wkb for each in planned):
                     planned.append(records)
-                    self._score(name, name, records)
+                    self._score(name, planner_title(name), records)
                 go_on()
 
-            # The last planner's warnings about the mission stand for all.
-            title, quiet = tr("Planning: {}").format(name), len(planners) > 1
+            quiet = name != "optimised"  # whose warnings about the mission stand for all
+            title = tr("Planning: {}").format(planner_title(name))
             self.background.run("stage/plan", "planpaths", self.planning_parameters(name), take, title, go_on, quiet)
 
-    def _mark_stale(self, key: str, *_: object) -> None:
+    def _mark_stale(self, key: str) -> None:
         self.stale.add(key)
         if key == self.state.paths:
             self.background.cancel("stage/finish")

@@ -3,90 +3,110 @@
 from __future__ import annotations
 
 import json
-import math
-from dataclasses import asdict, dataclass, field, fields, make_dataclass, replace
+from dataclasses import asdict, dataclass, field, fields, make_dataclass
 from typing import Any
 
-from ..core.flight.mission import Mission
-from ..core.values.errors import InputError
-from ..core.values.feedback import SILENT, Feedback
-from ..core.values.parameters import maps
-from ..core.values.parameters.kinds import Choice, Count, Number, Parameter, as_default
-from ..core.values.parameters.mission import dock_parameters
-from ..processing_provider.parameters.per_drone import FILE_KEYS
-from ..processing_provider.resources import tr
+from ..core.values.parameters import case, maps
+from ..core.values.parameters.kinds import Choice, Count, Number, Parameter
+from ..core.values.parameters.mission import dock_parameters, mission_parameters
 from .project_entry import read_entry, write_entry
 
 FORMAT_VERSION = 2
+CASE_PAGE, TEAM_PAGE, PLAN_PAGE, FLY_PAGE, RESULTS_PAGE = range(5)
 MISSION_PARAMETERS = {parameter.key: parameter for parameter in dock_parameters()}
+CASE_PARAMETERS = {
+    parameter.key: parameter.in_dock()
+    for parameter in (maps.SUBJECT, maps.TERRAIN, maps.CLIMATE, maps.SIZE, case.HOURS_MISSING, *case.DIRECTION)
+}
+POD = next(each for each in mission_parameters("update") if each.key == "pod").in_dock()
+PARAMETERS = MISSION_PARAMETERS | CASE_PARAMETERS | {POD.key: POD}
+
+DRONE_KEYS = ("aircraft", "camera", "battery_min", "launch")
+"""What each drone may have of its own."""
+NEWS_KEYS = ("hypotheses", "hours_missing", "direction_deg", "direction_confidence")
+ELEVATION_KEYS = ("elevation", "elevation_unit")
+CASE_KEYS = ("ipp", "subject", "terrain", "climate", "size", "osm_file", "canopy", *ELEVATION_KEYS, *NEWS_KEYS)
+"""What a map is made from."""
+PERIOD_KEYS = ("map", "paths", "attempts", "selected", "logs")
+OF_THE_MAP = "map"
+"""As the elevation: that which the map came with."""
 _NEED_AN_AIRCRAFT = ("battery_min", "reserve_percent", "max_height_m", "max_range_m")
 
-_MissionFields: Any = make_dataclass(
-    "_MissionFields",
-    [(key, Any, field(default=parameter.default)) for key, parameter in MISSION_PARAMETERS.items()],
+_DeclaredFields: Any = make_dataclass(
+    "_DeclaredFields",
+    [(key, Any, field(default=parameter.default)) for key, parameter in PARAMETERS.items()],
     frozen=True,
     kw_only=True,
 )
 
 
 @dataclass(frozen=True, kw_only=True)
-class State(_MissionFields):
-    """A field for each of `MISSION_PARAMETERS`, in users' units, and those below.
+class State(_DeclaredFields):
+    """A field for each of `PARAMETERS`, in users' units, and those below. Layers are held by id."""
 
-    Layers are held by id. `attempts` are all path layers on the leaderboard, and `paths` the one being drawn in.
-    `selected` is the leaderboard's row: a planner's name or a layer's id. `aircraft` and `camera` are a preset's name,
-    or FILE|NAME.
-    """
+    page: int = CASE_PAGE
 
-    map: str = ""
-    no_fly: str = ""
-    paths: str = ""
-    attempts: list[str] = field(default_factory=list)
-    selected: str = ""
-    drone: int = 1
-    unsearched: bool = False
+    name: str = ""
     ipp: str = ""
-    subject: str = maps.SUBJECT.in_dock().default
-    terrain: str = maps.TERRAIN.in_dock().default
-    climate: str = maps.CLIMATE.in_dock().default
-    size: str = maps.SIZE.in_dock().default
+    hypotheses: list[dict[str, Any]] = field(default_factory=list)
+    """With the clues, as a map records them."""
     osm_file: str = ""
     elevation: str = ""
-    download_elevation: bool = False
+    """A file, "download", `OF_THE_MAP` or nothing."""
     elevation_unit: str = ""
+    canopy: str = ""
+    built: dict[str, Any] = field(default_factory=dict)
+    """The values of `CASE_KEYS` that the map shows."""
+
+    own: list[dict[str, Any]] = field(default_factory=list)
+    """Each drone's values of `DRONE_KEYS`, unless all are alike. Equipment is a preset's name, or FILE|NAME."""
+    zones: list[str] = field(default_factory=list)
+
+    map: str = ""
+    attempts: list[str] = field(default_factory=list)
+    """All path layers on the leaderboard."""
+    paths: str = ""
+    """The one of them that is drawn in."""
+    selected: str = ""
+    """The leaderboard's row: a planner's name or a layer's id."""
+    drone: int = 1
+    unsearched: bool = False
+
+    format: str = ""
+    recording: str = "video"
+    lost_link: str = ""
+    missions_folder: str = ""
+
+    logs: list[str] = field(default_factory=list)
+    """A layer for each import of this period."""
+    segments: str = ""
+    earlier: list[dict[str, Any]] = field(default_factory=list)
+    """The values of `PERIOD_KEYS` for each period that has ended."""
+
+    @property
+    def period(self) -> int:
+        return len(self.earlier) + 1
+
+    def values(self, keys: tuple[str, ...]) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in keys}
+
+    def not_on_the_map(self) -> set[str]:
+        """The keys of the case that have changed since the map was made."""
+        return {key for key, value in self.built.items() if getattr(self, key) != value} if self.map else set()
+
+    def team(self) -> list[dict[str, Any]]:
+        """Each drone's values of `DRONE_KEYS`. A drone that was added is like the one before it."""
+        own = self.own or [self.values(DRONE_KEYS)]
+        return [own[min(place, len(own) - 1)] for place in range(self.drones)]
 
     def counts(self, key: str) -> bool:
         """Whether a parameter is part of the mission. The others keep their values for when they count again."""
+        first = self.team()[0]
         if key == "fov_deg":
-            return self.camera is None
-        if self.aircraft is None:
+            return first["camera"] is None
+        if first["aircraft"] is None:
             return key not in _NEED_AN_AIRCRAFT
         return key != "budget_km"
-
-    def mission_values(self) -> dict[str, Any]:
-        """By the table's keys, in users' units."""
-        values = {key: getattr(self, key) for key in MISSION_PARAMETERS if self.counts(key)}
-        return values | {"launch": self.launch or None}
-
-    def mission(self, feedback: Feedback = SILENT) -> Mission:
-        from ..core.workflows.missions import mission_of  # the plugin loads without the packages that this needs
-
-        mission = mission_of(self.mission_values(), feedback)
-        if mission.aircraft is not None and math.isinf(mission.usable_s(0)):
-            raise InputError(tr("This aircraft's battery is not known. Type its minutes under Mission, Battery."))
-        # The dock's layers record a budget with this reserve taken off, so it is not one that overrules them.
-        return replace(mission, reserve_percent=as_default(mission.reserve_percent))
-
-    def mission_arguments(self) -> dict[str, Any]:
-        """The same mission for an algorithm."""
-        values = self.mission_values()
-        values["launch_text"] = values.pop("launch")
-        if values.get("reserve_percent") == MISSION_PARAMETERS["reserve_percent"].default:
-            del values["reserve_percent"]
-        for key, file_key in FILE_KEYS.items():
-            if "|" in (values[key] or ""):
-                values[file_key] = values.pop(key)
-        return {key.upper(): value for key, value in values.items()}
 
     def save(self) -> None:
         write_entry(json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}))
@@ -99,13 +119,19 @@ class State(_MissionFields):
         except (ValueError, TypeError):
             return cls()
         if stored.get("format_version") == 1:
-            stored["aircraft"] = None  # that format knows none, and its searches keep their numbers
+            stored = _from_version_1(stored)
         usual = cls()
         values = {}
         for key in (each.name for each in fields(cls) if each.name in stored):
-            if _fits(stored[key], getattr(usual, key), MISSION_PARAMETERS.get(key)):
+            if _fits(stored[key], getattr(usual, key), PARAMETERS.get(key)):
                 values[key] = stored[key]
         return cls(**values)
+
+
+def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
+    """That knows no aircraft, and its searches keep their numbers. It has one layer of zones, and one page."""
+    zones = [stored["no_fly"]] if stored.get("no_fly") else []
+    return stored | {"aircraft": None, "zones": zones, "page": PLAN_PAGE if stored.get("map") else CASE_PAGE}
 
 
 def _fits(value: object, default: object, parameter: Parameter | None) -> bool:
@@ -113,5 +139,5 @@ def _fits(value: object, default: object, parameter: Parameter | None) -> bool:
     if type(value) is type(default):
         return True
     if isinstance(parameter, Number):
-        return type(value) is (int if isinstance(parameter, Count) else float)
+        return type(value) in ((int,) if isinstance(parameter, Count) else (int, float))
     return isinstance(parameter, Choice) and (isinstance(value, str) or (value is None and bool(parameter.if_empty)))

@@ -1,1 +1,1 @@
-"""The printed briefing."""
+"""The printed tasking sheets."""

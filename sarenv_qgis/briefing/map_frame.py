@@ -1,4 +1,4 @@
-"""The briefing's map, with its grid, scale bar, north arrow and legend."""
+"""A sheet's map, with its grid, scale bar, north arrow and legend."""
 
 from __future__ import annotations
 
@@ -17,51 +17,40 @@ from qgis.core import (
     QgsLegendStyle,
     QgsMapLayer,
     QgsMapLayerLegendUtils,
-    QgsPrintLayout,
-    QgsProject,
     QgsRectangle,
-    QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QRectF, Qt
 from qgis.PyQt.QtGui import QColor
 
-from ...core.scoring.score import Score
 from ...processing_provider.resources import tr
-from ..canvas import project_layers
-from ..entries import Stage
 from .items import add_item, add_label, round_up, text_format
+from .page import Page
 
-_MAP = QRectF(14, 22, 176, 166)  # in millimetres
 _LEGEND_PART = getattr(Qgis, "LegendComponent", None) or QgsLegendStyle.Style  # renamed after QGIS 3.40
 
 
-def background_layers(map_layer: QgsMapLayer, left_out: Sequence[str]) -> list[QgsMapLayer]:
-    """The layers on show, without other plans and their swaths, which would pass for this one's."""
-    root = QgsProject.instance().layerTreeRoot()
+def add_map(
+    page: Page, box: QRectF, shapes: Sequence[shapely.Geometry], crs: str, layers: list[QgsMapLayer]
+) -> QgsLayoutItemMap:
+    """At a round scale at which all `shapes` are on it."""
+    layout = page.layout
+    box = page.box(box)
+    frame = add_item(layout, QgsLayoutItemMap(layout), f"map{page.suffix}", box)
+    frame.setLayers(layers)
+    frame.setKeepLayerSet(True)
+    frame.setCrs(QgsCoordinateReferenceSystem(crs))
+    view = QgsRectangle(*shapely.total_bounds(shapes))
+    frame.zoomToExtent(view.buffered(max(100, 0.06 * max(view.width(), view.height()))))
+    frame.setScale(round_up(frame.scale(), (1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 7.5, 10)))
+    frame.setFrameEnabled(True)
+    _add_grid(frame)
+    _add_scale_and_north(frame, box)
+    return frame
 
-    def is_wanted(layer: QgsMapLayer) -> bool:
-        has_drones = isinstance(layer, QgsVectorLayer) and "drone" in layer.fields().names()
-        is_plain = (
-            project_layers.role_of(layer) in ("", "clues", "rings", "features", "base") and layer.id() not in left_out
-        )
-        return layer is map_layer or (layer in root.checkedLayers() and is_plain and not has_drones)
 
-    return list(filter(is_wanted, root.layerOrder()))
-
-
-def add_map(layout: QgsPrintLayout, score: Score, stage: Stage, layers: list[QgsMapLayer]) -> QgsLayoutItemMap:
-    page = add_item(layout, QgsLayoutItemMap(layout), "map", _MAP)
-    page.setLayers(layers)
-    page.setKeepLayerSet(True)
-    page.setCrs(QgsCoordinateReferenceSystem(stage.scenario.crs))
-    view = QgsRectangle(
-        *shapely.total_bounds([*(flight.line for flight in score.plan.flights), shapely.Point(stage.scenario.ipp_xy)])
-    )
-    page.zoomToExtent(view.buffered(max(100, 0.1 * max(view.width(), view.height()))))
-    page.setScale(round_up(page.scale(), (1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 7.5, 10)))
-    page.setFrameEnabled(True)
-
-    grid, step_m = page.grid(), round_up(page.extent().width() / 8, (1, 2, 5, 10))
+def _add_grid(frame: QgsLayoutItemMap) -> None:
+    grid = frame.grid()
+    step_m = round_up(frame.extent().width() / 8, (1, 2, 5, 10))
     grid.setEnabled(True)
     grid.setIntervalX(step_m)
     grid.setIntervalY(step_m)
@@ -72,12 +61,15 @@ def add_map(layout: QgsPrintLayout, score: Score, stage: Stage, layers: list[Qgs
     grid.setAnnotationTextFormat(text_format(7))
     for side in (QgsLayoutItemMapGrid.BorderSide.Left, QgsLayoutItemMapGrid.BorderSide.Right):
         grid.setAnnotationDirection(QgsLayoutItemMapGrid.AnnotationDirection.Vertical, side)
-    page.updateBoundingRect()
+    frame.updateBoundingRect()
 
+
+def _add_scale_and_north(frame: QgsLayoutItemMap, box: QRectF) -> None:
+    layout = frame.layout()
     bar = add_item(
-        layout, QgsLayoutItemScaleBar(layout), "scale bar", QRectF(_MAP.left() + 2, _MAP.bottom() - 9.5, 60, 7.5)
+        layout, QgsLayoutItemScaleBar(layout), "scale bar", QRectF(box.left() + 2, box.bottom() - 9.5, 60, 7.5)
     )
-    bar.setLinkedMap(page)
+    bar.setLinkedMap(frame)
     bar.applyDefaultSettings()
     bar.setTextFormat(text_format(7))
     bar.applyDefaultSize(Qgis.DistanceUnit.Meters)
@@ -86,33 +78,32 @@ def add_map(layout: QgsPrintLayout, score: Score, stage: Stage, layers: list[Qgs
     bar.setBackgroundEnabled(True)
     bar.attemptResize(QgsLayoutSize(1, 7.5))  # it keeps the least width that it needs
     arrow = add_item(
-        layout, QgsLayoutItemPicture(layout), "north arrow", QRectF(_MAP.right() - 13, _MAP.top() + 3, 10, 13)
+        layout, QgsLayoutItemPicture(layout), "north arrow", QRectF(box.right() - 13, box.top() + 3, 10, 13)
     )
     arrow.setPicturePath(":/images/north_arrows/layout_default_north_arrow.svg")
-    arrow.setLinkedMap(page)
-    add_label(layout, "north", tr("Grid north"), QRectF(_MAP.right() - 18, _MAP.top() + 16.5, 20, 4), 7).setHAlign(
+    arrow.setLinkedMap(frame)
+    add_label(layout, "north", tr("Grid north"), QRectF(box.right() - 18, box.top() + 16.5, 20, 4), 7).setHAlign(
         Qt.AlignmentFlag.AlignHCenter
     )
-    return page
 
 
-def add_legend(layout: QgsPrintLayout, page: QgsLayoutItemMap, layers: list[QgsMapLayer], box: QRectF) -> None:
+def add_legend(frame: QgsLayoutItemMap, layers: list[QgsMapLayer], box: QRectF) -> None:
+    layout = frame.layout()
     legend = add_item(layout, QgsLayoutItemLegend(layout), "legend", box)
-    legend.setLinkedMap(page)
+    legend.setLinkedMap(frame)
     legend.setAutoUpdateModel(False)
     root = legend.model().rootGroup()
     root.removeAllChildren()
     for layer in layers:
         node = root.addLayer(layer)
         if layer is layers[-1]:
-            node.setCustomProperty("legend/title-label", tr("Probability"))
             # The first entry is the band's name, which says nothing.
             QgsMapLayerLegendUtils.setLegendNodeOrder(node, list(range(1, len(legend.model().layerLegendNodes(node)))))
             legend.model().refreshLayerLegend(node)
             node.setCustomProperty("legend/column-break", True)
     for part in (_LEGEND_PART.Subgroup, _LEGEND_PART.SymbolLabel):
-        legend.rstyle(part).setTextFormat(text_format(8, bold=part == _LEGEND_PART.Subgroup))
-    legend.rstyle(_LEGEND_PART.Symbol).setMargin(0.8)
-    legend.setSymbolHeight(3)
+        legend.rstyle(part).setTextFormat(text_format(7, bold=part == _LEGEND_PART.Subgroup))
+    legend.rstyle(_LEGEND_PART.Symbol).setMargin(0.7)
+    legend.setSymbolHeight(2.6)
     legend.setColumnCount(2)
     legend.setBoxSpace(0)

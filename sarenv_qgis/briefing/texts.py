@@ -1,126 +1,214 @@
-"""The briefing's facts, warnings and assumptions."""
+"""What the sheets say, a block of lines for each function."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from qgis.core import (
-    QgsCoordinateReferenceSystem,
-)
+from qgis.core import QgsCoordinateReferenceSystem
+from qgis.PyQt.QtCore import QDateTime
 
-from ...core.flight.drone import Drone
+from ...core.flight.drone import Drone, Flight
 from ...core.flight.flight_notes import overrun
-from ...core.flight.returning import Return
-from ...core.geo.positions import to_mgrs
+from ...core.flight.radio import hidden_share
+from ...core.geo.notations import notations
 from ...core.geo.projection import to_position
+from ...core.planning.violations import TOO_NEAR
 from ...core.probability.scenario import Scenario
 from ...core.probability.subjects import limits_of
-from ...core.scoring.score import Score
 from ...core.sensing.notes import sensor_lines
 from ...core.sensing.sweeps import sensor_of
+from ...core.values.labels import aircraft_label, format_label, subject_label
+from ...core.values.product import NAME, OSM_CREDIT, PLANNING_AID, VERSION
 from ...processing_provider.resources import tr
-from ..entries import Entry, Stage, pairs_in
+from ..entries import pairs_in
 from ..steps.widgets import decimal, percent
+from .tasking import Sortie, Tasking
 
 
-def facts(score: Score, stage: Stage) -> str:
-    scenario = stage.scenario
-    crs = QgsCoordinateReferenceSystem(scenario.crs)
-    drones = [flight.drone for flight in score.plan.flights]
-    starts = {tuple(flights[0].xy[0].round()) for flights in score.plan.by_drone.values()}
-    x, y = score.plan.flights[0].xy[0]
-    launch = to_position(x, y, scenario.crs)
-    at_ipp = len(starts) == 1 and math.dist(next(iter(starts)), scenario.ipp_xy) < 2
-    lines = [
-        tr("IPP: {}").format(scenario.ipp) + tr(" (assumed)") * scenario.ipp_is_assumed,
-        tr("MGRS: {}").format(to_mgrs(scenario.ipp)),
-        tr("Launch: {}").format(
-            tr("at the IPP") if at_ipp else launch if len(starts) == 1 else tr("at the dots on the map")
-        ),
-        tr("Datum and grid: {}, in metres").format(crs.description() or scenario.crs[:60]),
-        tr("Altitude {} m above ground, speed {} m/s").format(
-            _each((drone.altitude_m for drone in drones), 0), _each((drone.speed_mps for drone in drones), 1)
-        ),
-        *_sensors(drones),
-        tr("Chance of finding (POS): {}").format(percent(score.probability)),
-        *_person(scenario),
-        tr("Date of the map data: {}").format(scenario.origin.data_date or tr("not recorded")),
-    ]
-    if (share := score.radio_hidden_share) is not None:
-        lines.append(tr("Radio link hidden by terrain: {}% of the length").format(decimal(100 * share)))
-    return "\n".join(lines)
+def subtitle(tasking: Tasking) -> str:
+    state = tasking.state
+    return "  ·  ".join(
+        filter(None, [state.name, tr("Period {}").format(state.period), tr("Plan: {}").format(tasking.entry.name)])
+    )
 
 
-def _person(scenario: Scenario) -> list[str]:
-    """The profile with its limits, and in short what else shaped the map."""
+def credit(tasking: Tasking) -> str:
+    scenario = tasking.stage.scenario
+    sources = scenario.credit if scenario.origin.attribution else "; ".join(filter(None, [OSM_CREDIT, scenario.credit]))
+    crs = QgsCoordinateReferenceSystem(scenario.crs).description() or scenario.crs[:60]
+    now = QDateTime.currentDateTime().toString("yyyy-MM-dd HH:mm t")
+    data = tr("Grid: {}, in metres. Map data {}. Date of the data: {}.").format(
+        crs, sources.rstrip("."), scenario.origin.data_date or tr("not recorded")
+    )
+    return f"{data}\n{PLANNING_AID} " + tr("Made with {} {} on {}.").format(NAME, VERSION, now)
+
+
+def search(tasking: Tasking, in_short: bool = False) -> list[str]:
+    """Who is missing, what is known, and what was searched before."""
+    scenario = tasking.stage.scenario
+    case = scenario.case
+    written = notations(scenario.ipp)
+    ipp = "; ".join(written[name] for name in ("Degrees", "MGRS") if name in written)
+    lines = [_subject(scenario, in_short), tr("IPP: {}").format(ipp) + tr(" (assumed)") * scenario.ipp_is_assumed]
+    if case.hours_missing is not None:
+        lines.append(tr("Missing for {} h").format(decimal(case.hours_missing)))
+    if case.direction_deg is not None:
+        lines.append(tr("Direction of travel: {}° from true north").format(decimal(case.direction_deg, 0)))
+    for each, weight in zip(case.hypotheses, case.weights, strict=True):
+        text = tr("Clue: {}, chance {}%") if each.is_clue else tr("Hypothesis: {}, chance {}%")
+        lines.append(text.format(" at ".join(filter(None, [each.name, str(each.position)])), decimal(100 * weight, 0)))
+    return [*lines, *_earlier_searches(scenario, in_short)]
+
+
+def _subject(scenario: Scenario, in_short: bool) -> str:
     if scenario.profile is None:
-        return [tr("Profile: {}").format(tr("none"))]
-    lines = [tr("Profile: {}").format(f"{scenario.profile.name}. {limits_of(scenario.profile)}")]
-    known = list(scenario.hypotheses()["label"])
-    if scenario.case.direction_deg is not None:
-        known.insert(0, tr("heading {}°").format(decimal(scenario.case.direction_deg, 0)))
-    if scenario.case.hours_missing is not None:
-        known.append(tr("missing for {} h").format(decimal(scenario.case.hours_missing)))
-    return [*lines, tr("Also known: {}").format("; ".join(known))] if known else lines
+        return tr("Subject: not recorded with the map")
+    subject, comma, rest = scenario.profile.name.partition(",")
+    line = tr("Subject: {}").format(tr(subject_label(subject)) + comma + rest)
+    return line if in_short else f"{line}. {limits_of(scenario.profile)}"
 
 
-def _sensors(drones: Sequence[Drone]) -> list[str]:
-    """The lines of each different camera, and one for all plain discs."""
-    lines = list(dict.fromkeys(" ".join(sensor_lines(drone)) for drone in drones if drone.camera is not None))
-    if discs := [drone for drone in drones if drone.camera is None]:
-        angles = _each((drone.fov_deg for drone in discs), 0)
-        swaths = _each((sensor_of(drone).swath_m for drone in discs), 0)
-        lines.append(tr("Field of view {}°, swath {} m").format(angles, swaths))
+def _earlier_searches(scenario: Scenario, in_short: bool) -> list[str]:
+    searches = scenario.origin.searches
+    if not searches:
+        return [tr("Earlier searches: none")]
+    length_km = sum(each.length_km for each in searches)
+    lines = [tr("Searched before (dashed): {} km, POS {}").format(decimal(length_km), percent(scenario.origin.success))]
+    if not in_short:
+        text = tr("Period {}: {} km at an assumed POD of {}% per pass")
+        lines += [
+            text.format(number, decimal(each.length_km), decimal(100 * each.pod, 0))
+            for number, each in enumerate(searches, start=1)
+        ]
     return lines
 
 
-def cautions(entry: Entry, score: Score, stage: Stage, returns: Sequence[Return], warnings: Sequence[str]) -> str:
-    """What the pilots must know before they take off, a line each."""
-    flights = list(zip(score.plan.flights, returns, strict=True))
-    drones_by_caution = {
+def plan(tasking: Tasking) -> list[str]:
+    score = tasking.score
+    lines = [tr("Chance of finding (POS): {}").format(percent(score.probability))]
+    lines += dict.fromkeys(_sensor(flight.drone) for flight in score.plan.flights)
+    if (share := score.radio_hidden_share) is not None:
+        lines.append(_radio(share))
+    lines.append(tr("Set the return height and the limit on each aircraft, above take-off."))
+    if tasking.plan.zones is not None and not any(each.home.crosses_zone for each in tasking.sorties):
+        lines.append(tr("No straight way home crosses a no-fly zone."))
+    return [*lines, _clock(tasking)]
+
+
+def cautions(tasking: Tasking, sorties: Sequence[Sortie]) -> list[str]:
+    """What the pilots of these sorties must know before they take off."""
+    concerned_by_caution = {
         tr("Drone {}: a sortie outlasts the battery less its reserve."): [
-            flight for flight, _ in flights if flight.drone.aircraft and overrun(flight)
+            each for each in sorties if each.flight.drone.aircraft and overrun(each.flight)
         ],
         tr("Drone {}: from parts of the route, the straight way home crosses a no-fly zone."): [
-            flight for flight, home in flights if home.crosses_zone
+            each for each in sorties if each.home.crosses_zone
         ],
         tr("Drone {}: the way home from the route's end is not clear. Bring it home by hand."): [
-            flight for flight, home in flights if not home.may_return
+            each for each in sorties if not each.home.may_return
         ],
         tr("Drone {}: the return height is above the mission's height limit."): [
-            flight for flight, home in flights if home.return_m > (flight.drone.max_height_m or math.inf)
+            each for each in sorties if each.home.return_m > (each.flight.drone.max_height_m or math.inf)
         ],
     }
     lines = [
-        text.format(", ".join(dict.fromkeys(flight.drone.name for flight in concerned)))
-        for text, concerned in drones_by_caution.items()
+        text.format(", ".join(dict.fromkeys(each.flight.drone.name for each in concerned)))
+        for text, concerned in concerned_by_caution.items()
         if concerned
     ]
-    if not score.conflicts.empty:
-        text = tr("Drones {} could collide: see the conflicts on the map. Fly them one at a time.")
-        lines.insert(0, text.format(pairs_in(score.conflicts)))
-    lines += filter(None, [entry.notes, *dict.fromkeys(warnings), *stage.scenario.origin.warnings])
-    return "\n".join(tr("Warning: {}").format(line) for line in lines)
+    conflicts = tasking.score.conflicts
+    names = {each.flight.drone.name for each in sorties}
+    conflicts = conflicts[conflicts["drone"].isin(names) | conflicts["other_drone"].isin(names)]
+    if not conflicts.empty:
+        text = tr("Drones {} could collide where the map is pink. Fly them one at a time.")
+        lines.insert(0, text.format(pairs_in(conflicts)))
+    if notes := [note for note in tasking.entry.notes.split("; ") if note and note != TOO_NEAR]:
+        lines.append(tr("The plan: {}").format("; ".join(notes)))
+    if len(sorties) == len(tasking.sorties):
+        lines += tasking.all_warnings
+    elif tasking.all_warnings:
+        lines.append(tr("See the overview's warnings too."))
+    return [f"• {line}" for line in lines]
 
 
-def assumptions(score: Score, has_clear_ways_home: bool) -> str:
-    """How to read the table, and what its figures rest on."""
-    sentences = [tr("Set the return height and the height limit on each aircraft. Both count from take-off.")]
-    if has_clear_ways_home:
-        sentences.append(tr("No straight way home crosses a no-fly zone."))
-    if score.plan.has_aircraft:
-        sentences.append(tr("Minutes run from take-off to landing, out of the battery less its reserve."))
-        sentences.append(tr("They are for still air, by a model checked against a simulator and never flown."))
-    else:
-        sentences.append(tr("Times are length / speed, without take-off, climbs and landing."))
-    if score.landscape.terrain is None:
-        sentences.append(tr("There is no elevation: times and heights are for level ground."))
-    else:
-        sentences.append(tr("The radio figure is line of sight over the elevation alone."))
-    return " ".join(sentences)
+def file(tasking: Tasking, sortie: Sortie) -> list[str]:
+    settings = tasking.settings
+    names = tasking.files.get((sortie.flight.drone.name, sortie.number))
+    if settings is None or tasking.folder is None or not names:
+        return [tr("None was made with this sheet.")]
+    lines = [
+        ", ".join(names),
+        tr("For {}; in the folder {}").format(tr(format_label(settings.format)), tasking.folder.name),
+    ]
+    if settings.limits.holds_lost_link:
+        actions = {None: tr("returns"), "hover": tr("hovers"), "land": tr("lands"), "continue": tr("flies on")}
+        lines.append(tr("On a lost link, the aircraft {}.").format(actions[settings.lost_link]))
+    return [*lines, tr("Review it in the flight app: it has not been flown.")]
 
 
-def _each(values: Iterable[float], decimals: int) -> str:
-    """The different values, in the order of the drones."""
-    return " / ".join(dict.fromkeys(decimal(value, decimals) for value in values))
+def launch(tasking: Tasking, sortie: Sortie) -> list[str]:
+    x, y = sortie.flight.xy[0]
+    names = {"Degrees": tr("Degrees"), "Degrees and minutes": tr("Minutes")}
+    written = notations(to_position(x, y, tasking.plan.crs))
+    lines = [f"{names.get(name, name)}: {text}" for name, text in written.items()]
+    if sortie.home.ground_m is None:
+        return [*lines, tr("Datum: WGS 84")]
+    return [*lines, tr("Datum: WGS 84; ground at {} m above sea level").format(decimal(sortie.home.ground_m, 0))]
+
+
+def heights(tasking: Tasking, sortie: Sortie) -> list[str]:
+    lines = [
+        tr("Flies {} m above the ground").format(decimal(sortie.flight.drone.altitude_m, 0)),
+        tr("Highest waypoint: {} m above take-off").format(decimal(sortie.home.top_m, 0)),
+        tr("Set the return height to {} m above take-off").format(sortie.return_m),
+        tr("Set the height limit to {} m").format(f"{sortie.limit_m:.0f}"),
+    ]
+    if tasking.score.landscape.terrain is None:
+        lines.append(tr("There is no elevation: these are for level ground."))
+    return lines
+
+
+def flight(tasking: Tasking, sortie: Sortie) -> list[str]:
+    flown = sortie.flight
+    drone = flown.drone
+    figures = tr("{} km at {} m/s").format(decimal(flown.length_m / 1000), decimal(drone.speed_mps))
+    lines = [
+        f"{tr(aircraft_label(str(drone.aircraft)))}: {figures}" if drone.aircraft else figures,
+        tr("Take-off at minute {}; minutes of flight: {}").format(decimal(flown.start_s / 60), minutes_of(flown)),
+        _sensor(drone),
+    ]
+    score = tasking.score
+    if score.landscape.terrain is not None:
+        shadow = score.radio_shadow
+        lines.append(_radio(hidden_share(shadow[shadow["sortie"] == sortie.number], [flown])))
+    return [*lines, _clock(tasking)]
+
+
+def minutes_of(flown: Flight) -> str:
+    """Out of those that its battery gives."""
+    minutes = decimal(flown.duration_s / 60)
+    if math.isinf(flown.drone.battery_s):
+        return minutes
+    return tr("{} of {}").format(minutes, decimal(flown.drone.battery_s / 60))
+
+
+def _sensor(drone: Drone) -> str:
+    if drone.camera is not None:
+        return " ".join(sensor_lines(drone))
+    text = tr("No camera is named: a view of {}° at {} m, a swath of {} m, and everyone in view counts as found.")
+    return text.format(*(decimal(value, 0) for value in (drone.fov_deg, drone.altitude_m, sensor_of(drone).swath_m)))
+
+
+def _radio(share: float) -> str:
+    return tr("Radio link hidden by terrain: {}% of the length, by line of sight alone.").format(decimal(100 * share))
+
+
+def _clock(tasking: Tasking) -> str:
+    """What the times rest on."""
+    if not tasking.plan.has_aircraft:
+        return tr("Times are length / speed, without take-off, climbs and landing.")
+    text = tr("Minutes run from take-off to landing, out of the battery less its reserve, in still air")
+    if tasking.score.landscape.terrain is None:
+        text += tr(" over level ground")
+    return text + tr(". The model was checked against a simulator and never flown.")

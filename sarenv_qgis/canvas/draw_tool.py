@@ -24,12 +24,14 @@ from ...core.flight.drone import Drone, Flight
 from ...core.geo.arrays import Floats
 from ...core.reports.palette import line_colour
 from ...core.scoring.live import Figures
-from ...core.scoring.overlays import Spending, budget_of, leg_over_budget, spending, ways_home
+from ...core.scoring.overlays import Spending, budget_of, leg_over_budget, legs_in_zones, spending, ways_home
 from ...core.sensing.sweeps import sensor_of
 from ...core.values.errors import SearchError
+from ...processing_provider.resources import tr
 from ...processing_provider.runtime.threads import RIGHT_OF_WAY
 from ..entries import Entry, Stage
 from ..search import Search
+from ..state import PLAN_PAGE
 from . import path_editing
 from .marks import OVER_BUDGET, Marks
 from .tools import put_away
@@ -42,7 +44,7 @@ class DrawTool(QgsMapTool):
     """A click adds a leg, Backspace takes one back, a digit picks the drone, and a right click or Esc ends.
 
     `moved` gives the team's `Figures` and the sortie's `Spending`, both with the leg under the pointer. If that leg
-    cannot be flown, they are without it, and the text says why.
+    cannot be flown, they are without it. The text says what is wrong with the leg.
     """
 
     moved = pyqtSignal(object, object, str)
@@ -77,9 +79,9 @@ class DrawTool(QgsMapTool):
             self._pointer = self._snapped(event)
             try:
                 self._check_ground(layer, self._pointer, stage)
-                start = _transform(stage.scenario.crs, layer.crs()).transform(QgsPointXY(*stage.launch))
+                start = _transform(stage.scenario.crs, layer.crs()).transform(QgsPointXY(*self._launch(stage)))
                 point = self.toLayerCoordinates(layer, self._pointer)
-                path_editing.extend(layer, self._search.state.drone, start, point, stage.cells)
+                path_editing.extend(layer, self._search.state.drone, start, point, stage.cells[self._place(stage)])
             except (SearchError, QgsCsException) as error:
                 self._search.background.said.emit(str(error), True)
 
@@ -125,12 +127,22 @@ class DrawTool(QgsMapTool):
         self._snap.setMatch(event.mapPointMatch())
         if (stage := self._search.stage) is not None and not event.mapPointMatch().isValid():
             try:
-                launch = _transform(stage.scenario.crs, self._map_crs()).transform(QgsPointXY(*stage.launch))
+                launch = _transform(stage.scenario.crs, self._map_crs()).transform(QgsPointXY(*self._launch(stage)))
             except QgsCsException:
                 return point
             if launch.distance(point) < _SNAP_PIXELS * self.canvas().mapUnitsPerPixel():
                 return launch
         return point
+
+    def _place(self, stage: Stage) -> int:
+        """That in the team of the drone which is drawn for."""
+        return int((self._search.state.drone - 1) % stage.mission.drones)
+
+    def _drone(self, stage: Stage) -> Drone:
+        return Drone.of(stage.mission, self._place(stage))
+
+    def _launch(self, stage: Stage) -> Floats:
+        return np.asarray(stage.launches[self._place(stage)])
 
     def _map_crs(self) -> QgsCoordinateReferenceSystem:
         return self.canvas().mapSettings().destinationCrs()
@@ -142,7 +154,12 @@ class DrawTool(QgsMapTool):
                 None if layer is None or entry is None else path_editing.feature_of(layer, self._search.state.drone)
             )
             self._flight = None if feature is None or entry is None else entry.flight_of(feature.id())
-        if layer is None or not self._search.state.map or self._search.state.selected != self._search.state.paths:
+        if (
+            layer is None
+            or not self._search.state.map
+            or self._search.state.selected != self._search.state.paths
+            or self._search.state.page != PLAN_PAGE
+        ):
             put_away(self)
         self._point_at(self._pointer)
 
@@ -157,7 +174,7 @@ class DrawTool(QgsMapTool):
         if stage is None or (entry is None and search.state.paths):
             self.moved.emit(None, None, "")
         elif entry is None:
-            unspent = spending(None, Budget(Drone.of(stage.mission), stage.scenario.landscape), stage.mission)
+            unspent = spending(None, Budget(self._drone(stage), stage.scenario.landscape), stage.mission)
             self.moved.emit(Figures(), unspent, "")
         else:
             with RIGHT_OF_WAY:
@@ -167,15 +184,19 @@ class DrawTool(QgsMapTool):
     def _preview(self, point: QgsPointXY | None, entry: Entry, stage: Stage) -> tuple[Figures, Spending, str]:
         """Mark the leg to `point`, and give what `moved` gives."""
         before = self._flight
-        budget = budget_of(before, entry.live.plan, stage.mission, stage.scenario.landscape)
+        landscape = stage.scenario.landscape
+        if before is None:
+            budget = Budget(self._drone(stage), landscape, entry.live.plan.zones)
+        else:
+            budget = budget_of(before, entry.live.plan, entry.mission, landscape)
         as_drawn = (entry.live.figures, spending(before, budget, stage.mission))
-        leg = self._leg(stage.launch if before is None else before.xy[-1], point, stage.scenario.crs)
+        leg = self._leg(self._launch(stage) if before is None else before.xy[-1], point, stage.scenario.crs)
         if leg is None:
             return *as_drawn, ""
 
         line = shapely.linestrings(leg)
         try:
-            whole = entry.live.extended(leg, before)
+            whole = entry.live.extended(leg, before, self._drone(stage))
             excess = leg_over_budget(whole, before, budget, stage.mission)
         except SearchError as error:
             self.marks.show(stage.scenario.crs, OVER_BUDGET, b"", line.wkb, b"")
@@ -183,20 +204,23 @@ class DrawTool(QgsMapTool):
         colour = line_colour(self._search.state.drone - 1)
         swath = sensor_of(whole.drone).outline(line)
         dashed = shapely.MultiLineString([leg, *ways_home([whole])])
-        self.marks.show(stage.scenario.crs, colour, swath.wkb, dashed.wkb, shapely.LineString(excess).wkb)
-        return entry.live.with_flight(whole, before), spending(whole, budget, stage.mission), ""
+        is_in_zone = not legs_in_zones([leg], stage.no_fly, stage.mission.no_fly_margin_m).is_empty
+        red = line if is_in_zone else shapely.LineString(excess)
+        self.marks.show(stage.scenario.crs, colour, swath.wkb, dashed.wkb, red.wkb)
+        caution = tr("This leg enters a no-fly zone or its margin.") if is_in_zone else ""
+        return entry.live.with_flight(whole, before), spending(whole, budget, stage.mission), caution
 
     def _check_ground(self, layer: QgsVectorLayer, point: QgsPointXY, stage: Stage) -> None:
         """Refuse an aircraft's leg over unknown ground, with which the layer could not be scored."""
         if stage.mission.aircraft is None:
             return
-        start = stage.launch
+        start = self._launch(stage)
         if (feature := path_editing.feature_of(layer, self._search.state.drone)) is not None:
             *_, last = feature.geometry().vertices()
             end = _transform(layer.crs(), stage.scenario.crs).transform(QgsPointXY(last))
             start = np.array([end.x(), end.y()])
         if (leg := self._leg(start, point, stage.scenario.crs)) is not None:
-            Drone.of(stage.mission).fly(leg, stage.scenario.landscape)
+            self._drone(stage).fly(leg, stage.scenario.landscape)
 
     def _leg(self, start: Floats, point: QgsPointXY | None, crs: str) -> Floats | None:
         if point is None:

@@ -7,9 +7,9 @@ from qgis.gui import QgsMapCanvas, QgsRubberBand
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor
 
-from ...core.reports.palette import CONFLICT_COLOUR
-
 OVER_BUDGET = "#e0001b"
+IN_A_ZONE = "#99e0001b"
+OUT_OF_SIGHT = "#66311b92"
 
 
 class Marks:
@@ -52,11 +52,17 @@ class Marks:
             band.setToGeometry(shape, self._crs)
 
 
-class ConflictMarks(Marks):
-    """A halo around the stretches on which drones come too near each other."""
+class Halo:
+    """A wide, translucent band around the stretches of a plan that something is wrong with."""
 
-    def __init__(self, canvas: QgsMapCanvas) -> None:
-        super().__init__(canvas)
-        self.excess.setColor(QColor(CONFLICT_COLOUR))
-        self.excess.setSecondaryStrokeColor(QColor())
-        self.excess.setWidth(16)
+    def __init__(self, canvas: QgsMapCanvas, colour: str, width_px: int) -> None:
+        self._marks = Marks(canvas)
+        self.band = self._marks.excess
+        self.band.setColor(QColor(colour))
+        self.band.setSecondaryStrokeColor(QColor())
+        self.band.setWidth(width_px)
+        self.clear = self._marks.clear
+        self.remove = self._marks.remove
+
+    def show(self, crs: str, stretches: bytes) -> None:
+        self._marks.show(crs, "#ffffff", b"", b"", stretches)

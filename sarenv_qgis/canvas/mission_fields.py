@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 from qgis.core import QgsField, QgsVariantUtils, QgsVectorLayer
 from qgis.PyQt.QtCore import QMetaType
 
-from ...core.flight.plan_fields import BUDGET
+from ...core.flight.plan_fields import BUDGET, label_of
 from ...core.values.aircraft import FIGURES
 from ...processing_provider.resources import tr
 
@@ -29,16 +29,18 @@ def attributes(layer: QgsVectorLayer, cells: Mapping[str, Any]) -> dict[int, Any
     return {fields.indexOf(name): value for name, value in _plain(cells).items() if fields.indexOf(name) >= 0}
 
 
-def record_mission(layer: QgsVectorLayer, cells: Mapping[str, Any]) -> None:
-    """Write what has changed in the dock to all lines, and fill in empty cells. A line's other values stay its own."""
-    values = _plain(cells)
+def record_mission(layer: QgsVectorLayer, team: Sequence[Mapping[str, Any]]) -> None:
+    """Write what has changed in the dock to each drone's lines, and fill in empty cells. Other values stay.
+
+    `team` has the cells of each drone.
+    """
+    values = [_plain(cells) for cells in team]
     last = json.loads(layer.customProperty(_LAST_WRITTEN) or json.dumps(values))
-    changed = {name: values.get(name) for name in last | values if values.get(name) != last.get(name)}
-    if "aircraft" in changed:
-        changed |= {name: values.get(name) for name in _OF_THE_AIRCRAFT}
+    changed = [_changes(last[place % len(last)], new) for place, new in enumerate(values)]
     layer.setCustomProperty(_LAST_WRITTEN, json.dumps(values))
 
-    missing = {name: kind for name, kind in field_kinds(cells).items() if layer.fields().indexOf(name) < 0}
+    kinds = {name: kind for cells in team for name, kind in field_kinds(cells).items()}
+    missing = {name: kind for name, kind in kinds.items() if layer.fields().indexOf(name) < 0}
     if not missing and not _edits(layer, values, changed):
         return
     was_editable = layer.isEditable()
@@ -53,14 +55,24 @@ def record_mission(layer: QgsVectorLayer, cells: Mapping[str, Any]) -> None:
         layer.commitChanges()
 
 
-def _edits(layer: QgsVectorLayer, values: Mapping[str, Any], changed: Mapping[str, Any]) -> dict[int, dict[int, Any]]:
+def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
+    changed = {name: new.get(name) for name in {*old, *new} if new.get(name) != old.get(name)}
+    if "aircraft" in changed:
+        changed |= {name: new.get(name) for name in _OF_THE_AIRCRAFT}
+    return changed
+
+
+def _edits(
+    layer: QgsVectorLayer, values: Sequence[Mapping[str, Any]], changed: Sequence[Mapping[str, Any]]
+) -> dict[int, dict[int, Any]]:
     """The new attributes of each feature that needs any."""
-    usual = attributes(layer, values)
-    forced = attributes(layer, changed)
     edits = {}
     for feature in layer.getFeatures():
+        name = label_of(feature["drone"]) if "drone" in layer.fields().names() else ""
+        place = (int(name) - 1) % len(values) if name.isdecimal() else 0
         old = [None if QgsVariantUtils.isNull(cell) else cell for cell in feature.attributes()]
-        new = {at: value for at, value in usual.items() if old[at] is None} | forced
+        new = {at: value for at, value in attributes(layer, values[place]).items() if old[at] is None}
+        new |= attributes(layer, changed[place])
         if differing := {at: value for at, value in new.items() if value != old[at]}:
             edits[feature.id()] = differing
     return edits

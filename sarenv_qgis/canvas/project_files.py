@@ -1,88 +1,148 @@
-"""Where the data of the dock's layers lives: in temporary files at first, and then in a folder beside the project."""
+"""Where the data of the dock's layers lives: in temporary files, and from the next save on beside the project."""
 
 from __future__ import annotations
 
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
 from qgis.core import (
     Qgis,
+    QgsApplication,
     QgsCoordinateReferenceSystem,
     QgsFeedback,
     QgsMapLayer,
+    QgsProcessingUtils,
     QgsProject,
     QgsVectorFileWriter,
+    QgsVectorLayer,
 )
 
-from ...core.files.folders.layout import companions_of
+from ...core.files.folders.layout import MAP_FILE, companions_of
+from ...core.files.scratch import new_folder
 from ...core.values.errors import OutputError
 from ...processing_provider.runtime.layers import Records, qgis_fields, write_records
 
+_SCENARIO_PREFIX = "scenario-"
+_scratch: list[Path] = []
 
-def data_folder() -> Path | None:
-    """None until the project is saved as a file."""
+
+def data_folder() -> Path:
+    """That of a project which is being saved. One in a database has no place beside it, and uses the user's profile."""
     project = QgsProject.instance()
-    if not project.fileName() or project.projectStorage() is not None:
-        return None
+    if project.projectStorage() is not None:
+        return Path(QgsApplication.qgisSettingsDirPath()) / "qsarenv" / "searches"
     file = Path(project.absoluteFilePath())
     return file.with_name(f"{file.stem}_qsarenv")
 
 
-def new_file(name: str, unique: bool = True) -> Path:
-    """Until the project is saved, this is an attachment, which a project in a database keeps."""
-    if (folder := data_folder()) is None:
-        return Path(QgsProject.instance().createAttachedFile(name))
-    try:
-        folder.mkdir(exist_ok=True)
-    except OSError as error:
-        raise OutputError(f"Cannot make “{folder}”: {error.strerror}. Save the project in another folder.") from error
-    return folder / (f"{uuid4().hex[:6]}_{name}" if unique else name)
+def scratch_folder() -> Path:
+    """A new one, which lasts as long as the project is open. If a scenario is written there, it is saved whole."""
+    _scratch.append(new_folder(Path(QgsProcessingUtils.tempFolder()), _SCENARIO_PREFIX))
+    return _scratch[-1]
 
 
-def copy_of(file: Path, name: str = "", unique: bool = True) -> str:
-    """A map's elevation and cover are copied with it, to the names under which the copy looks for them."""
-    target = new_file(name or file.name, unique)
-    try:
+def remove_scratch() -> None:
+    while _scratch:
+        shutil.rmtree(_scratch.pop(), ignore_errors=True)
+
+
+def copy_of(file: Path) -> str:
+    """One that lasts as long as the project is open."""
+    target = scratch_folder() / f"copy_{file.name}"
+    with _writing(target):
         shutil.copyfile(file, target)
-        for companion, copy in zip(companions_of(file), companions_of(target), strict=True):
-            if companion.is_file():
-                shutil.copyfile(companion, copy)
-    except OSError as error:
-        raise OutputError(f"Cannot write “{target}”: {error.strerror}. Make room on the disk.") from error
     return str(target)
 
 
 def vector_file(records: Records) -> str:
     """A new file with the records. It is no GeoPackage, whose edits wait in a second file and are lost to a copy."""
-    path, options = str(new_file("layer.sqlite")), QgsVectorFileWriter.SaveVectorOptions()
-    options.driverName = "SQLite"
-    kind, crs = getattr(Qgis.WkbType, records.geometry_type), QgsCoordinateReferenceSystem(records.crs)
-    writer = QgsVectorFileWriter.create(
-        path, qgis_fields(records), kind, crs, QgsProject.instance().transformContext(), options
-    )
+    path = str(scratch_folder() / "layer.sqlite")
+    kind = getattr(Qgis.WkbType, records.geometry_type)
+    crs = QgsCoordinateReferenceSystem(records.crs)
+    context = QgsProject.instance().transformContext()
+    writer = QgsVectorFileWriter.create(path, qgis_fields(records), kind, crs, context, _as_sqlite())
     if writer.hasError():
         raise OutputError(f"Cannot add a layer to the project: {writer.errorMessage()} Make room on the disk.")
     write_records(records, writer, QgsFeedback())
     return path
 
 
+def is_temporary(layer: QgsMapLayer) -> bool:
+    """Whether its data would be gone when QGIS closes."""
+    file = Path(layer.source().partition("|")[0])
+    return layer.providerType() == "memory" or Path(QgsProcessingUtils.tempFolder()) in file.parents
+
+
 def gather(layers: list[QgsMapLayer]) -> None:
-    """Bring the layers' files into the project's folder, so that a project saved under a new name has its own."""
-    folder, copies = data_folder(), dict[str, str]()
+    """Bring the layers' data into the project's folder, so that a project saved under a new name has its own."""
+    folder = data_folder()
+    copies: dict[Path, Path] = {}
     for layer in layers:
-        if layer.providerType() == "memory":  # its source lists its fields, and is too long to be asked for as a file
-            continue
-        file, bar, rest = layer.source().partition("|")
-        if folder is None or not Path(file).is_file() or Path(file).parent.resolve() == folder.resolve():
+        is_in_memory = layer.providerType() == "memory"
+        name, bar, rest = ("", "", "") if is_in_memory else layer.source().partition("|")
+        file = Path(name)
+        if not is_in_memory and (not file.is_file() or folder.resolve() in file.resolve().parents):
             continue
         was_editable = layer.isEditable()
         if was_editable and not layer.commitChanges():
             continue
-        if file not in copies:
-            copies[file] = copy_of(Path(file), Path(file).name.rpartition("_")[2])
-        layer.setDataSource(copies[file] + bar + rest, layer.name(), layer.providerType())
+        with _writing(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            if is_in_memory:
+                copies[file] = _written(layer, folder)
+            elif file not in copies:
+                copies[file] = _copied(file, folder)
+        layer.setDataSource(f"{copies[file]}{bar}{rest}", layer.name(), "ogr" if is_in_memory else layer.providerType())
         if was_editable:
             layer.startEditing()
     for file in copies:
-        QgsProject.instance().removeAttachedFile(file)
+        QgsProject.instance().removeAttachedFile(str(file))
+
+
+def _copied(file: Path, folder: Path) -> Path:
+    """A scenario's file takes all of its folder along, and a map by itself its elevation and cover."""
+    if file.parent.name.startswith(_SCENARIO_PREFIX) and (file.parent / MAP_FILE).is_file():
+        target = folder / file.parent.name / file.name
+        target.parent.mkdir(exist_ok=True)
+        sources = [
+            each for each in file.parent.iterdir() if each.is_file() and not each.name.endswith(("-wal", "-shm"))
+        ]
+        pairs = [(each, target.with_name(each.name)) for each in sources]
+    else:
+        target = folder / f"{uuid4().hex[:6]}_{file.name.rpartition('_')[2]}"
+        pairs = [(file, target), *zip(companions_of(file), companions_of(target), strict=True)]
+    for source, copy in pairs:
+        if source.is_file() and not copy.exists():
+            part = copy.with_name(f"{copy.name}.part")
+            shutil.copyfile(source, part)
+            part.replace(copy)
+    return target
+
+
+def _written(layer: QgsVectorLayer, folder: Path) -> Path:
+    target = folder / f"{uuid4().hex[:6]}_layer.sqlite"
+    context = QgsProject.instance().transformContext()
+    error, message, *_ = QgsVectorFileWriter.writeAsVectorFormatV3(layer, str(target), context, _as_sqlite())
+    if error != QgsVectorFileWriter.WriterError.NoError:
+        raise OutputError(f"Cannot save the layer “{layer.name()}”: {message} Save it yourself, with Export.")
+    return target
+
+
+def _as_sqlite() -> QgsVectorFileWriter.SaveVectorOptions:
+    options = QgsVectorFileWriter.SaveVectorOptions()
+    options.driverName = "SQLite"
+    options.layerOptions = ["LAUNDER=NO"]
+    return options
+
+
+@contextmanager
+def _writing(target: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(
+            f"Cannot write “{target}”: {error.strerror}. Make room on the disk, or save the project in another folder."
+        ) from error

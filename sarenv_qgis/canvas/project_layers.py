@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
@@ -21,13 +23,25 @@ from ...processing_provider.runtime.styling import apply_style, hide_band_name
 
 _ROLE = "qsarenv/role"
 # From the top of the layer tree down.
-_OVERLAYS = ("ipp", "clues", "persons", "playback", "paths", "plan", "briefing")
-_UNDERLAYS = ("rings", "unsearched", "map", "features", "base")
-_ROLES = (*_OVERLAYS, *_UNDERLAYS)
+_OVERLAYS = (
+    "ipp",
+    "launch",
+    "clues",
+    "zones",
+    "outlines",
+    "persons",
+    "playback",
+    "paths",
+    "plan",
+    "logs",
+    "ranking",
+    "gaps",
+)
+_UNDERLAYS = ("rings", "unsearched", "coverage", "map", "features", "base", "online")
+_ROLES = (*_OVERLAYS, "briefing", *_UNDERLAYS)
 
-TRANSIENT = ("plan", "playback", "persons")
-"""The roles of layers in memory, which follow the leaderboard."""
-
+TRANSIENT = ("plan", "playback", "persons", "launch", "unsearched")
+"""The roles of layers that follow the dock, and are not saved."""
 
 MAP_OF = "qsarenv/map"
 """The property in which a layer that belongs to a map holds that map's id."""
@@ -37,6 +51,11 @@ def role_of(layer: QgsMapLayer) -> str:
     """Empty for a layer that the dock did not add, and for a user's duplicate of one."""
     role, _, owner = str(layer.customProperty(_ROLE, "")).partition(" ")
     return role if owner == layer.id() else ""
+
+
+def with_ids(keys: Iterable[str]) -> list[QgsMapLayer]:
+    """Those that are still in the project."""
+    return [layer for layer in map(QgsProject.instance().mapLayer, keys) if layer is not None]
 
 
 def of_map(key: str, *roles: str) -> list[QgsMapLayer]:
@@ -56,21 +75,38 @@ def add(source: str | Records, name: str, role: str, style: str, group: QgsLayer
         layer = QgsRasterLayer(source, name) if source.endswith(".tif") else QgsVectorLayer(source, name)
     if not layer.isValid():
         raise OutputError(f"QGIS cannot open the layer “{name}”. Check that the disk has room.")
-    layer.setCustomProperty(_ROLE, f"{role} {layer.id()}")
     apply_style(layer, style)
+    return adopt(layer, role, group)
+
+
+def adopt(layer: QgsMapLayer, role: str, group: QgsLayerTreeGroup | None = None) -> QgsMapLayer:
+    """Likewise for a layer that is made already."""
+    layer.setCustomProperty(_ROLE, f"{role} {layer.id()}")
     parent = QgsProject.instance().layerTreeRoot() if group is None else group
     node = parent.insertLayer(_place_for(role, parent), QgsProject.instance().addMapLayer(layer, False))
     node.setExpanded(role == "map")
-    hide_band_name(node)
+    if role != "online":
+        hide_band_name(node)
     return layer
 
 
 def add_group(name: str, role: str) -> QgsLayerTreeGroup:
-    """A closed group, in the place of the layers of this role."""
+    """In the place of the layers of this role."""
     root = QgsProject.instance().layerTreeRoot()
-    group = root.insertGroup(_place_for(role, root), name)
-    group.setExpanded(False)
-    return group
+    return root.insertGroup(_place_for(role, root), name)
+
+
+def move(layer: QgsMapLayer, group: QgsLayerTreeGroup, place: int | None = None) -> None:
+    """To this place in `group`, or else to that of its role."""
+    node = QgsProject.instance().layerTreeRoot().findLayer(layer)
+    if node is not None and node.parent() is not group:
+        group.insertChildNode(_place_for(role_of(layer), group) if place is None else place, node.clone())
+        node.parent().removeChildNode(node)
+
+
+def is_underlay(role: str) -> bool:
+    """Whether it lies below the user's own layers."""
+    return role in _UNDERLAYS
 
 
 def _place_for(role: str, parent: QgsLayerTreeGroup) -> int:
@@ -103,16 +139,32 @@ def in_memory(records: Records, name: str) -> QgsVectorLayer:
     return layer
 
 
+def put(
+    source: str, name: str, role: str, style: str, old: QgsMapLayer | None, group: QgsLayerTreeGroup | None = None
+) -> QgsMapLayer:
+    """`add`, or give an `old` layer the file. That keeps its place, and the layouts that show it."""
+    if old is None:
+        return add(source, name, role, style, group)
+    old.setDataSource(source, old.name(), old.providerType())
+    apply_style(old, style)
+    return old
+
+
 def remove(*roles: str) -> None:
     """Remove the layers of these roles."""
     remove_layers(with_role(*roles))
 
 
 def remove_layers(layers: list[QgsMapLayer]) -> None:
-    """With any files of theirs that are attached to the project."""
+    """With any files of theirs that are attached to the project, and the groups that they leave empty."""
     project = QgsProject.instance()
+    root = project.layerTreeRoot()
+    groups = {node.parent() for node in map(root.findLayer, layers) if node is not None} - {root}
     files = [layer.source() for layer in layers]
     project.removeMapLayers([layer.id() for layer in layers])
+    for group in groups:
+        if not group.children():
+            group.parent().removeChildNode(group)
     for file in set(files) - {layer.source() for layer in project.mapLayers().values()}:
         project.removeAttachedFile(file)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from html import escape
@@ -21,34 +20,34 @@ from ...core.values.feedback import SILENT, Feedback
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import crs_text
 from ..search import Search
+from . import case_layers
 
 
 class WhyTool(QgsMapToolEmitPoint):
-    """`explained` gives the answer to each click, as HTML. `features_file` names that of the open map's features."""
+    """`explained` gives the answer to each click, as HTML."""
 
     explained = pyqtSignal(str)
 
-    def __init__(self, canvas: QgsMapCanvas, search: Search, features_file: Callable[[], Path | None]) -> None:
+    def __init__(self, canvas: QgsMapCanvas, search: Search) -> None:
         super().__init__(canvas)
         self._search = search
-        self._features_file = features_file
         self._operations: dict[Scenario, Operation] = {}
         self.canvasClicked.connect(self._ask)
 
     def _ask(self, point: QgsPointXY) -> None:
-        stage = self._search.stage
+        scenario = self._search.scenario
         crs = crs_text(self.canvas().mapSettings().destinationCrs())
-        if stage is None or crs is None:
+        if scenario is None or crs is None:
             return
-        if stage.scenario not in self._operations:
-            self._operations = {stage.scenario: _operation(stage.scenario, self._features_file())}
-        work = partial(_answer, self._operations[stage.scenario], point.x(), point.y(), crs)
+        if scenario not in self._operations:
+            self._operations = {scenario: _operation(scenario, case_layers.features_file(self._search.state.map))}
+        work = partial(_answer, self._operations[scenario], point.x(), point.y(), crs)
         self._search.background.cancel("stage/why")
         self._search.background.compute("stage/why", work, self.explained.emit, "")
 
 
 def _operation(scenario: Scenario, features_file: Path | None) -> Operation:
-    """The dock keeps a map's features in a file of their own."""
+    """Version 1 kept a map's features in a file of their own."""
     if features_file is not None and not scenario.origin.searches:
         scenario = replace(scenario, feature_source=partial(read_layer, features_file, "Polygon", "features"))
     return Operation.of(scenario, SILENT)

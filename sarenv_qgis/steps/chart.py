@@ -31,7 +31,7 @@ class Chart(QWidget):
     def __init__(self) -> None:
         super().__init__(
             objectName="chart",
-            minimumHeight=100,
+            minimumHeight=80,
             toolTip=tr("The chance of finding, over time. The grey lines are the other plans."),
         )
         self.curves: Sequence[Curve] = ()
@@ -59,13 +59,13 @@ class Chart(QWidget):
         def faint(alpha: int) -> QColor:
             return QColor(ink.red(), ink.green(), ink.blue(), alpha)
 
-        for share in _ticks(top, 3):
+        for share in ticks(0, top, 3):
             painter.setPen(faint(45))
             painter.drawLine(at(0, share), at(end, share))
             painter.setPen(ink)
             box = QRectF(0, at(0, share).y() - line / 2, plot.left() - 4, line)
             painter.drawText(box, Qt.AlignmentFlag.AlignRight, f"{QLocale().toString(100 * share, 'g', 3)}%")
-        for minutes in _ticks(0.93 * end, 4)[1:]:
+        for minutes in ticks(0, 0.93 * end, 4)[1:]:
             box = QRectF(at(minutes, 0).x() - 50, plot.bottom() + 1, 100, line)
             painter.drawText(box, Qt.AlignmentFlag.AlignHCenter, f"{QLocale().toString(minutes, 'g', 4)} min")
         for curve in self.curves:
@@ -85,5 +85,7 @@ class Chart(QWidget):
         painter.end()
 
 
-def _ticks(most: float, count: int) -> list[float]:
-    return [float(tick) for tick in MaxNLocator(count, steps=[1, 2, 5, 10]).tick_values(0, most) if 0 <= tick <= most]
+def ticks(least: float, most: float, count: int) -> list[float]:
+    """About `count` round values for an axis."""
+    values = MaxNLocator(count, steps=[1, 2, 5, 10]).tick_values(least, most)
+    return [float(tick) for tick in values if least <= tick <= most]

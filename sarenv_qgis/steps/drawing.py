@@ -1,28 +1,27 @@
-"""Step 3: drawing, and the figures that follow the pointer."""
+"""Drawing paths, and the figures that follow the pointer."""
 
 from __future__ import annotations
 
 from qgis.core import Qgis, QgsVectorLayer
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtGui import QColor, QIcon, QPixmap
-from qgis.PyQt.QtWidgets import QComboBox
+from qgis.PyQt.QtWidgets import QComboBox, QSizePolicy
 
 from ...core.planning.violations import TOO_NEAR
 from ...core.reports import styles
 from ...core.reports.palette import line_colour
 from ...core.scoring.live import Figures
 from ...core.scoring.overlays import Spending
-from ...core.values.errors import InputError
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import Records
-from ..canvas import project_files, project_layers
+from ..canvas import periods, project_files, project_layers
 from ..canvas.draw_tool import DrawTool
 from ..canvas.mission_fields import record_mission
 from ..canvas.tools import put_away
 from ..entries import Entry, pairs_in
 from ..search import Search
 from .budget_bar import BudgetBar
-from .widgets import Box, decimal, label, percent
+from .form import Form
+from .widgets import big_figure, decimal, label, percent, swatch
 
 _LEAST_STYLED_DRONES = 5
 _LONGEST_HINT = 200
@@ -33,7 +32,9 @@ def new_attempt(iface: QgisInterface, search: Search, name: str, records: Record
     numbers = range(1, max(search.state.drones, _LEAST_STYLED_DRONES) + 1) if records.fields["drone"] == "i" else ()
     drones = [*numbers, *(row[0] for row in records.rows)]
     source = project_files.vector_file(records)
-    layer = project_layers.add(source, project_layers.unused_name(name), "paths", styles.paths(drones, width_mm=0.7))
+    layer = periods.add(
+        source, project_layers.unused_name(name), "paths", styles.paths(drones, width_mm=0.7), search.state.period
+    )
     if search.stage is not None:
         record_mission(layer, search.stage.cells)
     layer.startEditing()
@@ -42,11 +43,11 @@ def new_attempt(iface: QgisInterface, search: Search, name: str, records: Record
     return layer
 
 
-class PathsBox(Box):
+class Drawing(Form):
     """`figures` and `spending` are those on show."""
 
     def __init__(self, search: Search, iface: QgisInterface) -> None:
-        super().__init__(search, tr("3. Your paths"))
+        super().__init__(search)
         self._iface, self.tool = iface, DrawTool(iface.mapCanvas(), search)
         self.figures: Figures | None = None
         self.spending: Spending | None = None
@@ -55,8 +56,11 @@ class PathsBox(Box):
             "paths",
             Qgis.LayerFilter.LineLayer,
             tr("a new layer"),
-            lambda layer: self.attempt(lambda: self._choose(layer)),
+            search.draw_in,
         )
+        self._layers = layers
+        self.follow(layers, self._offer_layers)
+        search.entries_changed.connect(self._offer_layers)
         layers.setToolTip(tr("Any line layer is scored, also while you edit it with QGIS's own tools"))
         self.add_row(
             layers,
@@ -92,14 +96,12 @@ class PathsBox(Box):
                 wide=False,
             ),
         )
-        self._found, self._details = label(name="found"), label(name="details")
-        font = self._found.font()
-        font.setPointSizeF(font.pointSizeF() * 1.7)
-        font.setBold(True)
-        self._found.setFont(font)
-        self._found.setToolTip(tr("The probability that your drones find the person. A plain disc finds all it sees."))
-        self._details.setToolTip(tr("The discounted score counts early finds more. Length and time are the team's."))
+        self._found = big_figure("found")
+        self._details = label(name="details")
+        self._found.setToolTip(tr("The chance that your drones find the person. A plain disc finds all it sees."))
+        self._details.setToolTip(tr("Of your paths. Length and time are the team's."))
         self.add_row(self._found, self._details)
+        self._details.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self._budget, self._hint = BudgetBar(), label(name="hint", wrap=True)
         self.add_row(self._budget)
         self.add_row(self._hint)
@@ -107,22 +109,23 @@ class PathsBox(Box):
         self.tool.activated.connect(self._advise)
         self.tool.deactivated.connect(self._advise)
         search.entries_changed.connect(self._advise)
+        search.state_changed.connect(self._advise)
         self._show(None, None, "")
 
-    def _choose(self, layer: QgsVectorLayer | None) -> None:
-        if layer is not None and project_layers.role_of(layer) in project_layers.TRANSIENT:
-            self.search.state_changed.emit()
-            raise InputError(tr("This layer only shows a plan. Press Copy to edit."))
-        self.search.draw_in(layer)
+    def _offer_layers(self) -> None:
+        """Those that only show something are no paths to draw in, nor are those of other periods."""
+        attempts = self.search.state.attempts
+        self._layers.blockSignals(True)
+        self._layers.setExceptedLayerList([each for each in project_layers.with_role() if each.id() not in attempts])
+        self._layers.setLayer(self.search.layer("paths"))
+        self._layers.blockSignals(False)
 
     def _list_drones(self) -> None:
         state = self.search.state
         if self._drone.count() != (count := max(state.drones, state.drone)):
             self._drone.clear()
             for index in range(count):
-                swatch = QPixmap(12, 12)
-                swatch.fill(QColor(line_colour(index)))
-                self._drone.addItem(QIcon(swatch), tr("Drone {}").format(index + 1))
+                self._drone.addItem(swatch(line_colour(index)), tr("Drone {}").format(index + 1))
         self._drone.setCurrentIndex(state.drone - 1)
 
     def _start_anew(self) -> None:
@@ -150,12 +153,10 @@ class PathsBox(Box):
         self.spending = spending
         self._found.setText(percent(figures.probability) if figures else "–")
         shown = figures or Figures()
-        has_camera = self.search.state.camera is not None
-        found = tr("found (assumed POD)\n{} discounted") if has_camera else tr("found; {} discounted")
+        has_camera = not self.search.state.counts("fov_deg")
+        title = tr("Chance of finding (POS), assumed POD") if has_camera else tr("Chance of finding (POS)")
         self._details.setText(
-            found.format(percent(shown.discounted_probability))
-            + f"\n{decimal(shown.length_km, 2)} km, {decimal(shown.duration_min)} min"
-            + self._assumptions()
+            f"{title}\n{decimal(shown.length_km, 2)} km, {decimal(shown.duration_min)} min{self._assumptions()}"
         )
         self._budget.show_spending(self.search.state.drone, spending)
         if obstacle != self._obstacle:
@@ -169,22 +170,26 @@ class PathsBox(Box):
         return tr(" (level, still air)") if stage.scenario.landscape.terrain is None else tr(" (still air)")
 
     def _advise(self) -> None:
-        entry = self.search.entries.get(self.search.state.paths)
+        entry = self.search.entries.get(self.search.state.selected)
         if self._obstacle:
             text = f"⚠ {self._obstacle}"
-        elif entry is not None and (warnings := _warnings_of(entry)):
+        elif entry is not None and (warnings := warnings_of(entry)):
             text = f"⚠ {warnings[:_LONGEST_HINT]}"
         elif self._draw.isChecked():
             text = tr("Click to add a leg. Right-click ends this drone.")
         else:
-            text = "" if entry is not None and entry.score else tr("Press Draw, and fly where it is darkest.")
+            text = (
+                ""
+                if entry is not None and entry.score
+                else tr("Press Draw and fly where it is darkest, or click a plan below.")
+            )
         self._hint.setText(text)
         self._hint.setVisible(bool(text))
 
 
-def _warnings_of(entry: Entry) -> str:
+def warnings_of(entry: Entry) -> str:
     """Its notes, with a fuller one on conflicts."""
-    if entry.conflicts is None or entry.conflicts.empty:
-        return entry.notes
-    conflicts = tr("Drones {} could collide where the map is marked pink").format(pairs_in(entry.conflicts))
-    return "; ".join(filter(None, [conflicts, *(note for note in entry.notes.split("; ") if note != TOO_NEAR)]))
+    notes = [note for note in entry.notes.split("; ") if note and note != TOO_NEAR]
+    if entry.conflicts is not None and not entry.conflicts.empty:
+        notes.insert(0, tr("Drones {} could collide where the map is marked pink").format(pairs_in(entry.conflicts)))
+    return "; ".join(notes)

@@ -14,11 +14,12 @@ from ...core.files.tables.cameras import camera_names, read_camera
 from ...core.values import aircraft, cameras
 from ...core.values.errors import SearchError
 from ...core.values.feedback import SILENT, Feedback
+from ...core.values.labels import aircraft_label, camera_label
 from ...core.values.parameters.maps import TABLES
 from ...processing_provider.parameters.table import help_of
 from ...processing_provider.resources import tr
-from ..search import Search
 from ..state import MISSION_PARAMETERS
+from .form import Form
 
 
 def short_name(choice: str) -> str:
@@ -36,6 +37,7 @@ class Equipment:
     presets: Mapping[str, aircraft.Aircraft | cameras.Camera]
     names_in: Callable[[Path], list[str]]
     read: Callable[[str, str | None, Feedback], aircraft.Aircraft | cameras.Camera]
+    label_of: Callable[[str], str]
     its_settings: tuple[str, ...] = ()
 
 
@@ -44,20 +46,22 @@ def equipment() -> dict[str, Equipment]:
     kinds = (
         Equipment(
             key="aircraft",
-            none_title=tr("none"),
+            none_title=tr("None: a budget in km"),
             file_title=tr("Open a table of aircraft"),
             presets=aircraft.presets(),
             names_in=aircraft_names,
             read=read_aircraft,
+            label_of=aircraft_label,
             its_settings=("battery_min",),
         ),
         Equipment(
             key="camera",
-            none_title=tr("plain disc"),
+            none_title=tr("None: a plain disc"),
             file_title=tr("Open a table of cameras"),
             presets=cameras.presets(),
             names_in=camera_names,
             read=read_camera,
+            label_of=camera_label,
         ),
     )
     return {kind.key: kind for kind in kinds}
@@ -66,40 +70,43 @@ def equipment() -> dict[str, Equipment]:
 class EquipmentChoice(QComboBox):
     """Its last item asks for a table. A choice from one is listed before that, for as long as it is chosen."""
 
-    def __init__(self, search: Search, kind: Equipment) -> None:
+    def __init__(self, form: Form, kind: Equipment) -> None:
         super().__init__(objectName=kind.key, toolTip=help_of(MISSION_PARAMETERS[kind.key]))
-        self._search = search
+        self._form = form
         self._kind = kind
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.activated.connect(self._take)
-        search.state_changed.connect(self._fill)
-        self._fill()
+        form.follow(self, self._fill)
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 2 * self.fontMetrics().height())
 
     @property
     def _chosen(self) -> str | None:
-        chosen: str | None = getattr(self._search.state, self._kind.key)
+        chosen: str | None = self._form.value(self._kind.key)
         return chosen
 
     def _fill(self) -> None:
         chosen = self._chosen
+        if self.count() and self.currentIndex() < self.count() - 1 and self.currentData() == chosen:
+            return
         self.clear()
         self.addItem(self._kind.none_title, None)
         for name, preset in self._kind.presets.items():
             self._add(name, preset.source)
         if chosen is not None and chosen not in self._kind.presets:
             self._add(chosen, chosen)
-        self.addItem(tr("from a table…"))
+        self.addItem(tr("From a table…"))
         self.setCurrentIndex(0 if chosen is None else self.findData(chosen))
 
     def _add(self, choice: str, tip: str) -> None:
-        self.addItem(short_name(choice), choice)
+        self.addItem(tr(self._kind.label_of(short_name(choice))), choice)
         self.setItemData(self.count() - 1, tip, Qt.ItemDataRole.ToolTipRole)
 
     def _take(self, index: int) -> None:
         choice = self._ask_for_table() if index == self.count() - 1 else self.itemData(index)
         if choice != self._chosen:
-            self._search.change(**{self._kind.key: choice}, **dict.fromkeys(self._kind.its_settings))
+            self._form.set_value(self._kind.key, choice)
+            for key in self._kind.its_settings:
+                self._form.set_value(key, None)
         self._fill()
 
     def _ask_for_table(self) -> str | None:
@@ -118,5 +125,5 @@ class EquipmentChoice(QComboBox):
                     return self._chosen
             return f"{file}|{self._kind.read(file, name, SILENT).name}"
         except SearchError as error:
-            self._search.background.said.emit(str(error), True)
+            self._form.search.background.said.emit(str(error), True)
             return self._chosen

@@ -1,47 +1,46 @@
-"""Step 4: the leaderboard, its chart, and what can be done with a plan."""
+"""The leaderboard, its chart, the height profile, and what can be done with a plan."""
 
 from __future__ import annotations
 
 from html import escape
 from typing import Any
 
-from qgis.core import QgsProject
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtGui import QColor, QIcon, QPixmap
-from qgis.PyQt.QtWidgets import QHeaderView, QSizePolicy, QTreeWidget, QTreeWidgetItem
+from qgis.PyQt.QtWidgets import QTabWidget, QTreeWidgetItem
 
-from ...core.values.errors import InputError
 from ...processing_provider.resources import tr
-from ..briefing.sheet import make_briefing
 from ..canvas.display import Display
 from ..canvas.playback import Playback
-from ..entries import Entry, Stage, plain_lines
+from ..entries import Entry, plain_lines
 from ..search import Search, records_of, snapshot
+from ..state import PLAN_PAGE
 from .chart import OWN_COLOUR, SELECTED_COLOUR, Chart, Curve
 from .drawing import new_attempt
-from .widgets import Box, decimal, label, percent
+from .form import Form
+from .height_profile import HeightProfile
+from .widgets import decimal, label, percent, swatch, table
 
 _KEY = Qt.ItemDataRole.UserRole
 
 
-class ResultsBox(Box):
+class Leaderboard(Form):
     def __init__(self, search: Search, iface: QgisInterface) -> None:
-        super().__init__(search, tr("4. Leaderboard"))
-        self._iface, self.display, self.playback = iface, Display(search, iface.mapCanvas()), Playback(iface)
-        self.board = QTreeWidget(objectName="board", rootIsDecorated=False, uniformRowHeights=True, minimumHeight=110)
-        self.board.setHeaderLabels([tr("Plan"), tr("POS"), tr("Discounted"), tr("km")])
+        super().__init__(search)
+        self._iface = iface
+        self.display = Display(search, iface.mapCanvas())
+        self.playback = Playback(iface)
+        self.board = table("board", [tr("Plan"), tr("POS"), tr("Discounted"), tr("km")])
         self.board.headerItem().setToolTip(1, tr("Chance of finding (POS)"))
         self.board.headerItem().setToolTip(2, tr("The chance of finding, with early finds counted more"))
-        self.board.header().setStretchLastSection(False)
-        self.board.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.board.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.board.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         self.board.itemSelectionChanged.connect(self._choose)
         self.chart = Chart()
-        for row, (widget, stretch) in enumerate(((self.board, 2), (self.chart, 1))):
-            self.grid.addWidget(widget, row, 0)
-            self.grid.setRowStretch(row, stretch)
+        self.profile = HeightProfile(search)
+        self._charts = QTabWidget(objectName="charts", documentMode=True)
+        self._charts.addTab(self.chart, tr("POS over time"))
+        self._charts.addTab(self.profile, tr("Height profile"))
+        self.add_row(self.board, stretch=5)
+        self.add_row(self._charts, stretch=4)
         self._radio = label(name="radio")
         self._radio.setToolTip(tr("The share of the chosen plan's length, by line of sight over the elevation alone"))
         self.add_row(self._radio)
@@ -73,29 +72,17 @@ class ResultsBox(Box):
             "temporal_navigation/forward",
             self._toggle_playback,
         )
-        self._brief = self.button(
-            "brief", tr("Briefing"), tr("Make a print layout of the chosen plan"), "mIconLayout", self._brief_plan
-        )
         self._unsearched.setCheckable(True)
         self._play.setCheckable(True)
         self.add_row(self._finish, self._copy)
-        self.add_row(self._unsearched, self._play, self._brief)
+        self.add_row(self._unsearched, self._play)
         self._played: Entry | None = None
         search.entries_changed.connect(self._fill)
         search.state_changed.connect(self._fill)
 
-    def _chosen(self) -> tuple[Entry, Stage]:
-        entry, stage = self.search.entries.get(self.search.state.selected), self.search.stage
-        if entry is None or entry.score is None or stage is None:
-            raise InputError(tr("No plan is chosen. Click a row of the leaderboard."))
-        return entry, stage
-
     def _choose(self) -> None:
         for item in self.board.selectedItems():
-            if (key := item.data(0, _KEY)) in self.search.state.attempts:
-                self.search.draw_in(QgsProject.instance().mapLayer(key))
-            else:
-                self.search.change(selected=key)
+            self.search.choose(item.data(0, _KEY))
 
     def _fill(self) -> None:
         state, stage = self.search.state, self.search.stage
@@ -107,11 +94,11 @@ class ResultsBox(Box):
         if stage is not None:
             length_km = stage.mission.drones * state.sorties * stage.mission.budget_m / 1000
             item = self._add_row(
-                "", tr("upper bound"), percent(stage.bound["probability"].iloc[-1]), "", decimal(length_km)
+                "", tr("Upper bound"), percent(stage.bound["probability"].iloc[-1]), "", decimal(length_km)
             )
             item.setFlags(Qt.ItemFlag.ItemIsEnabled)
             item.setToolTip(0, tr("No plan within the budget can find more"))
-            curves.append(Curve(stage.bound, dashed=True, name=tr("upper bound")))
+            curves.append(Curve(stage.bound, dashed=True, name=tr("Upper bound")))
         for rank, (key, score) in enumerate(sorted(scores.items(), key=lambda item: -item[1].probability), start=1):
             entry, is_own = self.search.entries[key], key in state.attempts
             colour = OWN_COLOUR if key == state.paths else SELECTED_COLOUR if key == state.selected else ""
@@ -138,23 +125,27 @@ class ResultsBox(Box):
 
         self._finish.setEnabled(state.paths in scores)
         self._unsearched.setChecked(state.unsearched)
-        for button in (self._copy, self._play, self._brief):
+        for button in (self._copy, self._play):
             button.setEnabled(state.selected in scores)
-        if self._played is not None and self._played is not self.search.entries.get(state.selected):
+        if self._played is not None and (
+            self._played is not self.search.entries.get(state.selected) or state.page != PLAN_PAGE
+        ):
             self._stop_playback()
 
     def _show_radio(self) -> None:
         entry = self.search.entries.get(self.search.state.selected)
         share = None if entry is None else entry.radio_hidden_share
-        self._radio.setVisible(share is not None)
-        if share is not None:
-            self._radio.setText(tr("Radio link hidden by terrain: {}%").format(decimal(100 * share)))
+        self._radio.setVisible(bool(share))
+        if share:
+            self._radio.setText(
+                tr("Radio link hidden by terrain: {}% (violet on the map)").format(decimal(100 * share))
+            )
 
     def _add_row(self, key: str, *cells: str, colour: str = "", bold: bool = False) -> QTreeWidgetItem:
-        item, swatch, font = QTreeWidgetItem(self.board, cells), QPixmap(10, 10), self.board.font()
+        item = QTreeWidgetItem(self.board, cells)
+        font = self.board.font()
         item.setData(0, _KEY, key)
-        swatch.fill(QColor(colour or "transparent"))
-        item.setIcon(0, QIcon(swatch))
+        item.setIcon(0, swatch(colour or "transparent", 10))
         font.setBold(bold)
         font.setItalic(not key)
         for column in range(len(cells)):
@@ -166,7 +157,7 @@ class ResultsBox(Box):
         return item
 
     def _copy_plan(self) -> None:
-        entry, stage = self._chosen()
+        entry, stage = self.search.chosen()
         new_attempt(self._iface, self.search, tr("{} (copy)").format(entry.name), plain_lines(entry.records, stage))
 
     def _use_what_is_left(self) -> None:
@@ -186,7 +177,7 @@ class ResultsBox(Box):
 
     def _toggle_playback(self) -> None:
         if self._played is None:
-            self._played, _ = self._chosen()
+            self._played, _ = self.search.chosen()
             self.display.set_hidden(True)
             self.playback.start(self._played)
         else:
@@ -197,10 +188,3 @@ class ResultsBox(Box):
         self._play.setChecked(False)
         self.playback.stop()
         self.display.set_hidden(False)
-
-    def _brief_plan(self) -> None:
-        self._iface.openLayoutDesigner(
-            make_briefing(
-                *self._chosen(), self.search.layer("map"), [*self.search.state.attempts, self.search.state.no_fly]
-            )
-        )

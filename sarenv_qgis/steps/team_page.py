@@ -1,111 +1,182 @@
-"""Step 2: the team, its aircraft, its budget and its sensor."""
+"""Page 2: the drones, how they fly, and where they may not."""
 
 from __future__ import annotations
 
-from qgis.core import Qgis
-from qgis.gui import QgsDoubleSpinBox, QgsMapCanvas
-from qgis.PyQt.QtWidgets import QGridLayout, QLabel, QVBoxLayout, QWidget
+from functools import partial
+
+import shapely
+from qgis.core import Qgis, QgsProject, QgsVectorLayer
+from qgis.gui import QgsMapCanvas
+from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QInputDialog, QMenu, QTabBar, QToolButton
 
 from ...core.flight.drone import Drone
+from ...core.reports import styles
+from ...core.reports.palette import line_colour
 from ...core.sensing.notes import ASSUMPTIONS, sensor_lines
-from ...core.values.aircraft import find_preset
-from ...core.values.parameters.kinds import Choice, Number, Switch
 from ...processing_provider.resources import tr
+from .. import saved_teams
+from ..canvas import project_layers
+from ..canvas.drawn_areas import add_area, remove_last_area
+from ..canvas.shape_tools import PolygonTool
 from ..search import Search
-from ..state import MISSION_PARAMETERS
-from .equipment_choice import EquipmentChoice, equipment, short_name
-from .widgets import Box, decimal, label
+from ..state import DRONE_KEYS, MISSION_PARAMETERS
+from .drone_form import DroneForm
+from .form import Form
+from .widgets import label, narrow, swatch
 
-_FIRST = ("aircraft", "drones", "budget_km", "battery_min", "reserve_percent", "sorties", "camera", "fov_deg")
-_GREYED = ("fov_deg",)
-"""These stay in their place when they do not count. The others are hidden."""
+_FIRST = ("budget_km", "altitude_m", "sorties")
+_APART = ("drones", "no_fly_margin_m", "return_to_launch", *DRONE_KEYS)
 
 
-class MissionBox(Box):
-    """The numbers and choices that count, two to a row; then the launch point and the zones; then the switches."""
-
+class TeamPage(Form):
     def __init__(self, search: Search, canvas: QgsMapCanvas) -> None:
-        super().__init__(search, tr("2. Mission"))
-        self._holder = QWidget()  # opening the box shows all its own children, but not this one's
-        self._holder_rows = QVBoxLayout(self._holder)
-        self._holder_rows.setContentsMargins(0, 0, 0, 0)
-        self._pairs = QGridLayout()
-        self._holder_rows.addLayout(self._pairs)
-        self._editors: dict[str, tuple[QLabel, QWidget]] = {}
-        self._shown: list[str] = []
-        self._add_numbers_and_choices()
+        super().__init__(search)
+        self._add_saved_teams()
+        self._add_drones(canvas)
+        self._add_flying()
+        self._add_zones(canvas)
+        self.fill_up()
+
+    def _add_saved_teams(self) -> None:
+        self._teams = narrow(QComboBox(objectName="team", toolTip=tr("Teams that you saved on this computer")))
+        self._teams.activated.connect(self._load_team)
+        tip = tr("Save this team for the next call-out")
+        save = self.button("save_team", "", tip, "mActionFileSave", self._save_team, wide=False)
+        tip = tr("Forget this saved team")
+        self._forget = self.button("forget_team", "", tip, "mActionDeleteSelected", self._forget_team, wide=False)
+        self.add_field(tr("Saved team"), self._teams, save, self._forget)
+        self.follow(self._teams, self._list_teams)
+
+    def _list_teams(self) -> None:
+        name = saved_teams.name_of(self.search.state)
+        self._teams.clear()
+        if name is None:
+            self._teams.addItem(tr("Not saved"))
+        for each in saved_teams.names():
+            self._teams.addItem(each, each)
+        self._teams.setCurrentIndex(0 if name is None else self._teams.findData(name))
+        self._forget.setEnabled(name is not None)
+
+    def _load_team(self) -> None:
+        if (name := self._teams.currentData()) is not None:
+            self.search.change(**saved_teams.changes_for(name, self.search.state))
+
+    def _save_team(self) -> None:
+        name, is_named = QInputDialog.getText(
+            self, tr("Save the team"), tr("Its name. A team of that name is replaced.")
+        )
+        if is_named and name.strip():
+            saved_teams.save(name.strip(), self.search.state)
+            self._list_teams()
+
+    def _forget_team(self) -> None:
+        saved_teams.forget(self._teams.currentData())
+        self._list_teams()
+
+    def _add_drones(self, canvas: QgsMapCanvas) -> None:
+        alike = QCheckBox(tr("All alike"), objectName="alike")
+        alike.setToolTip(tr("Untick it to give each drone its own aircraft, camera, battery and launch point"))
+        self.follow(alike, lambda: alike.setChecked(not self.value("own")))
+        alike.toggled.connect(self._make_alike)
+        self.add_field(tr("Drones"), self.editor(MISSION_PARAMETERS["drones"]), alike)
+        self._tabs = QTabBar(objectName="which_drone", expanding=False, drawBase=False)
+        self.add_row(self._tabs)
+        self._drone = DroneForm(self.search, canvas)
+        self.add_row(self._drone)
+        self._tabs.currentChanged.connect(self._show_drone)
+        self.follow(self._tabs, self._list_drones)
+
+    def _make_alike(self, is_alike: bool) -> None:
+        """Like the drone that is on show."""
+        team = self.search.state.team()
+        if is_alike:
+            self.search.change(**team[min(self._drone.place, len(team) - 1)], own=[])
+        else:
+            self.search.change(own=team)
+
+    def _list_drones(self) -> None:
+        count = self.value("drones")
+        while self._tabs.count() > count:
+            self._tabs.removeTab(self._tabs.count() - 1)
+        for place in range(self._tabs.count(), count):
+            self._tabs.addTab(swatch(line_colour(place)), tr("Drone {}").format(place + 1))
+        self._tabs.setVisible(bool(self.value("own")))
+
+    def _show_drone(self, place: int) -> None:
+        self._drone.show_drone(max(place, 0))
+        self._show_sensor()
+
+    def _add_flying(self) -> None:
+        for key in _FIRST:
+            self._add_setting(self, key)
         self._sensor = label(name="sensor", wrap=True)
         self._sensor.setToolTip(f"<p>{ASSUMPTIONS}</p>")
-        self._holder_rows.addWidget(self._sensor)
-        search.stage_changed.connect(self._show_sensor)
+        self.add_row(self._sensor)
+        self.search.stage_changed.connect(self._show_sensor)
         self._show_sensor()
-        launch = MISSION_PARAMETERS["launch"]
-        self.add_row(label(tr(launch.title)), *self.position(launch.key, tr(launch.if_empty), canvas))
-        self.add_row(label(tr("No-fly")), self.layer_choice("no_fly", Qgis.LayerFilter.PolygonLayer, tr("no zones")))
-        switches = {key: self.editor(each) for key, each in MISSION_PARAMETERS.items() if isinstance(each, Switch)}
-        for switch in switches.values():
-            self.add_row(switch)
-        self._return = switches["return_to_launch"]
-        self.follow(self._return, self._show_return)
-        self.follow(self, self._arrange)
-        self.follow(self, self._show_budget)
+        more = self.add_more("more_team", tr("Speed, reserve and limits"))
+        for key in MISSION_PARAMETERS:
+            if key not in (*_FIRST, *_APART):
+                self._add_setting(more, key)
+        returning = more.editor(MISSION_PARAMETERS["return_to_launch"])
+        more.add_row(returning)
+        more.show_if(returning, lambda: self.search.state.counts("budget_km"))  # an aircraft always returns
+        self.align(self._drone, more)
 
-    def _add_numbers_and_choices(self) -> None:
-        kinds = equipment()
-        for key in dict.fromkeys([*_FIRST, *MISSION_PARAMETERS]):
-            parameter = MISSION_PARAMETERS[key]
-            if isinstance(parameter, Number | Choice):
-                editor = EquipmentChoice(self.search, kinds[key]) if key in kinds else self.editor(parameter)
-                self._editors[key] = (label(tr(parameter.title)), editor)
-                for widget in self._editors[key]:
-                    widget.setParent(self._holder)
-        self._pairs.setColumnStretch(1, 1)
-        self._pairs.setColumnStretch(3, 1)
-        self._pairs.setContentsMargins(0, 0, 0, 0)
-        self._pairs.setSpacing(self.grid.spacing())
-        self.add_row(self._holder)
-
-    def _arrange(self) -> None:
-        state = self.search.state
-        for key in _GREYED:
-            for widget in self._editors[key]:
-                widget.setEnabled(state.counts(key))
-        shown = [key for key in self._editors if key in _GREYED or state.counts(key)]
-        if shown == self._shown:
-            return
-        self._shown = shown
-        for key, widgets in self._editors.items():
-            for widget in widgets:
-                self._pairs.removeWidget(widget)
-                widget.setVisible(key in shown)
-        for place, key in enumerate(shown):
-            row, half = divmod(place, 2)
-            for column, widget in enumerate(self._editors[key], start=2 * half):
-                self._pairs.addWidget(widget, row, column)
+    def _add_setting(self, form: Form, key: str) -> None:
+        parameter = MISSION_PARAMETERS[key]
+        form.add_field(tr(parameter.title), form.editor(parameter), shown_if=lambda: self.search.state.counts(key))
 
     def _show_sensor(self) -> None:
         stage = self.search.stage
-        lines = [] if stage is None else sensor_lines(Drone.of(stage.mission))
+        lines = [] if stage is None else sensor_lines(Drone.of(stage.mission, self._drone.place))
+        if self.search.state.counts("fov_deg"):
+            lines = [tr("A plain disc finds everyone in view, even under trees. Name the camera for a real search.")]
         self._sensor.setText(" ".join(lines))
-        self._sensor.setVisible(bool(lines))
 
-    def _show_return(self) -> None:
-        """An aircraft always returns. The user's own choice is kept for when there is none."""
-        state = self.search.state
-        self._return.setEnabled(state.aircraft is None)
-        self._return.setChecked(state.return_to_launch or state.aircraft is not None)
+    def _add_zones(self, canvas: QgsMapCanvas) -> None:
+        self.add_heading(tr("No-fly zones"))
+        tool = PolygonTool(canvas, self.search, self._add_zone)
+        draw = self.tool_button("draw_zone", tr("Draw a zone"), tool.advice, "mActionCapturePolygon", tool)
+        layers = self.button(
+            "zones", tr("From layers"), tr("Tick any polygon layers"), "mIconPolygonLayer", lambda: None
+        )
+        layers.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        layers.setMenu(QMenu(layers))
+        layers.menu().aboutToShow.connect(lambda: self._list_polygon_layers(layers.menu()))
+        undo = self.button(
+            "undo_zone", "", tr("Remove the last zone that was drawn"), "mActionUndo", self._remove_zone, wide=False
+        )
+        self.add_row(draw, layers, undo)
+        self.add_field(tr("Margin"), self.editor(MISSION_PARAMETERS["no_fly_margin_m"]))
+        self._zones = label(name="zones_in_use", wrap=True)
+        self.add_row(self._zones)
+        self.search.stage_changed.connect(self._name_zones)
+        self.follow(self._zones, self._name_zones)
 
-    def _show_budget(self) -> None:
-        state = self.search.state
-        camera = "" if state.camera is None else f", {short_name(state.camera)}"
-        if state.aircraft is None:
-            self.summarise(f"{state.drones} × {decimal(state.budget_km)} km{camera}")
-            return
-        preset = find_preset(state.aircraft)
-        own_min = None if preset is None else preset.battery_min
-        battery: QgsDoubleSpinBox = self._editors["battery_min"][1]
-        battery.setSpecialValueText(tr("its own") if own_min is None else tr("own: {} min").format(decimal(own_min, 0)))
-        summary = f"{state.drones} × {short_name(state.aircraft)}"
-        if minutes := state.battery_min or own_min:
-            summary += tr(", battery {} min").format(decimal(minutes, 0))
-        self.summarise(summary + camera)
+    def _name_zones(self) -> None:
+        names = [f"{layer.name()} ({layer.featureCount()})" for layer in self.search.layers("zones")]
+        self._zones.setText(tr("In use: {}").format(", ".join(names)) if names else tr("No zone is in use."))
+
+    def _add_zone(self, polygon: shapely.Polygon) -> None:
+        self._use_zones(add_area(polygon, "zones", tr("No-fly zones"), styles.no_fly()).id(), True)
+
+    def _remove_zone(self) -> None:
+        for layer in project_layers.with_role("zones"):
+            remove_last_area(layer)
+
+    def _use_zones(self, key: str, is_used: bool) -> None:
+        others = [each for each in self.value("zones") if each != key]
+        self.search.change(zones=[*others, key] if is_used else others)
+
+    def _list_polygon_layers(self, menu: QMenu) -> None:
+        menu.clear()
+        for layer in QgsProject.instance().layerTreeRoot().layerOrder():
+            has_polygons = isinstance(layer, QgsVectorLayer) and layer.geometryType() == Qgis.GeometryType.Polygon
+            if has_polygons and project_layers.role_of(layer) in ("", "zones"):
+                action = menu.addAction(layer.name().replace("&", "&&"))
+                action.setCheckable(True)
+                action.setChecked(layer.id() in self.value("zones"))
+                action.toggled.connect(partial(self._use_zones, layer.id()))
+        if menu.isEmpty():
+            menu.addAction(tr("The project has no polygon layer of yours")).setEnabled(False)

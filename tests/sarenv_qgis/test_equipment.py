@@ -1,43 +1,19 @@
 """Choosing the camera, and a team's own aircraft or camera."""
 
 import math
-from contextlib import contextmanager
 
 import processing
 import pytest
 from qgis.core import QgsApplication, QgsProject
-from qgis.PyQt.QtCore import Qt, QTimer
-from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QApplication, QFileDialog, QInputDialog, QLineEdit
 from qgis.utils import iface
 
 from support.algorithms import column
-from support.window import wait_until
+from support.window import answering, wait_until
 
 TABLES = {
     "aircraft": "name,battery_min,climb_mps,descent_mps\nFirst,30,2,2\nSecond,5,4,3\n",
     "camera": "name,kind,width_px,height_px,diagonal_deg\nFirst,thermal,640,512,50\nSecond,colour,4000,3000,90\n",
 }
-
-
-@contextmanager
-def answering(file, name=None):
-    """Works the dialogs that ask for a table and for a name in it. None cancels."""
-
-    def answer():
-        dialog = QApplication.activeModalWidget()
-        if isinstance(dialog, QFileDialog):
-            name_field = dialog.findChild(QLineEdit, "fileNameEdit")
-            name_field.setText(str(file or ""))
-            QTest.keyClick(name_field, Qt.Key.Key_Return) if file else dialog.reject()
-        elif isinstance(dialog, QInputDialog):
-            dialog.setTextValue(name or "")
-            dialog.accept() if name else dialog.reject()
-
-    timer = QTimer(interval=50, timeout=answer)
-    timer.start()
-    yield
-    timer.stop()
 
 
 def pick_from_table(window, key, file, name=None):

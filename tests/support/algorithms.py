@@ -11,6 +11,7 @@ from qgis.core import (
     QgsProject,
     QgsVectorLayer,
 )
+from qgis.gui import QgsGui, QgsProcessingGui
 
 from qsarenv.core.values import sample
 
@@ -95,6 +96,20 @@ def run(name, parameters, feedback=None):
     return processing.run(
         f"sarenv:{name}", temporary_outputs(name) | parameters, feedback=feedback or QgsProcessingFeedback()
     )
+
+
+def untouched(name):
+    """The numbers, choices and switches as a dialog's widgets send them if nobody changes them."""
+    sent = {}
+    context = project_context()
+    for definition in algorithm(name).parameterDefinitions():
+        if definition.type() in ("number", "enum", "boolean"):
+            registry = QgsGui.processingGuiRegistry()
+            wrapper = registry.createParameterWidgetWrapper(definition, QgsProcessingGui.WidgetType.Standard)
+            widget = wrapper.createWrappedWidget(context)
+            sent[definition.name()] = wrapper.parameterValue()
+            del widget
+    return sent
 
 
 def memory_layer(definition, *rows, name="drawn"):

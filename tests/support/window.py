@@ -1,12 +1,14 @@
 """Working the real QGIS window with mouse and key events, as the tests and the manual's pictures do."""
 
 import time
+from contextlib import contextmanager
 
 from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsPointXY, QgsProject
-from qgis.PyQt.QtCore import QEvent, QEventLoop, QPoint, QPointF, Qt, QTimer
-from qgis.PyQt.QtGui import QMouseEvent
+from qgis.gui import QgsFileWidget
+from qgis.PyQt.QtCore import QEvent, QEventLoop, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
+from qgis.PyQt.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QApplication, QToolBar, QWidget
+from qgis.PyQt.QtWidgets import QApplication, QFileDialog, QInputDialog, QLineEdit, QToolBar, QToolButton, QWidget
 from qgis.utils import iface, plugins
 
 LEFT, RIGHT, NONE = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.KeyboardModifier.NoModifier
@@ -40,25 +42,83 @@ class Window:
     def __getitem__(self, name):
         return self.panel.findChild(QWidget, name)
 
+    def turn_to(self, page):
+        """By a click on the tab with this word."""
+        bar = self.panel.pages.tabBar()
+        (index,) = [at for at in range(bar.count()) if page in bar.tabText(at)]
+        QTest.mouseClick(bar, LEFT, NONE, bar.tabRect(index).center())
+        assert bar.currentIndex() == index
+        wait(0.05)
+
+    def reveal(self, name):
+        """Go to a widget as a user would: turn to its page, and open what hides it."""
+        pages, widget = self.panel.pages, self[name]
+        for index in range(pages.count()):
+            if pages.widget(index).isAncestorOf(widget):
+                if index != pages.currentIndex():
+                    self.turn_to(pages.tabText(index))
+                for more in pages.widget(index).findChildren(QToolButton):
+                    if more.objectName().startswith("more_") and not more.isChecked() and not widget.isVisible():
+                        QTest.mouseClick(more, LEFT)
+                        wait(0.05)
+                pages.widget(index).ensureWidgetVisible(widget)
+        assert widget.isVisible(), name
+        assert widget.isEnabled(), (name, self.notices())
+        return widget
+
+    def notices(self):
+        return self["notices"].toPlainText()
+
     def press(self, name):
-        assert self[name].isEnabled(), (name, self.panel.notices.toPlainText())
-        QTest.mouseClick(self[name], LEFT)
+        QTest.mouseClick(self.reveal(name), LEFT)
+
+    def tick(self, name):
+        QTest.keyClick(self.reveal(name), Qt.Key.Key_Space)
+
+    def from_menu(self, name, text):
+        """Choose the entry that holds this text in a button's menu."""
+        menu, chosen = self.reveal(name).menu(), []
+
+        def choose():
+            chosen.extend(action for action in menu.actions() if text in action.text())
+            if not chosen:
+                menu.close()
+                return
+            menu.setActiveAction(chosen[0])
+            QTest.keyClick(menu, Qt.Key.Key_Return)
+
+        QTimer.singleShot(50, choose)
+        self[name].showMenu()
+        assert chosen, (text, [action.text() for action in menu.actions()])
+
+    def drop(self, name, files):
+        """Drag files onto the page of this widget."""
+        widget, data = self.reveal(name), QMimeData()
+        data.setUrls([QUrl.fromLocalFile(str(file)) for file in files])
+        copy = Qt.DropAction.CopyAction
+        QApplication.sendEvent(widget, QDragEnterEvent(widget.rect().center(), copy, data, LEFT, NONE))
+        QApplication.sendEvent(widget, QDropEvent(QPointF(widget.rect().center()), copy, data, LEFT, NONE))
 
     def type_in(self, name, text):
-        self[name].selectAll()
-        QTest.keyClicks(self[name], text)
-        QTest.keyClick(self[name], Qt.Key.Key_Return)
+        edit = self.reveal(name)
+        if isinstance(edit, QgsFileWidget):
+            edit = edit.lineEdit()
+        edit.selectAll()
+        QTest.keyClicks(edit, text)
+        QTest.keyClick(edit, Qt.Key.Key_Return)
 
     def pick(self, name, text):
         """Choose an item of a combo box from its list."""
-        box = self[name]
+        box = self.reveal(name)
         target = [box.itemText(index) for index in range(box.count())].index(text)
         box.showPopup()
         box.view().setCurrentIndex(box.model().index(target, 0))
         QTest.keyClick(box.view(), Qt.Key.Key_Return)
 
     def open(self, folder):
-        self.panel.scenario.open_folder(folder)
+        earlier = self.search.state.map
+        self.panel.mapping.open_folder(folder)
+        wait_until(lambda: self.search.state.map != earlier)
         wait_until(lambda: self.search.stage is not None and not self.canvas.isDrawing())
 
     def draw(self, *places):
@@ -80,12 +140,12 @@ class Window:
         return {item.text(0).split(". ", 1)[-1]: item for item in items}
 
     def click_row(self, name):
-        board, item = self["board"], self.rows()[name]
+        board, item = self.reveal("board"), self.rows()[name]
         board.scrollToItem(item)
         QTest.mouseClick(board.viewport(), LEFT, NONE, board.visualItemRect(item).center())
 
     def pixel(self, east_m, north_m):
-        scenario = self.search.stage.scenario
+        scenario = self.search.scenario
         systems = QgsCoordinateReferenceSystem(scenario.crs), self.canvas.mapSettings().destinationCrs()
         point = QgsPointXY(scenario.ipp_xy[0] + east_m, scenario.ipp_xy[1] + north_m)
         place = self.canvas.getCoordinateTransform().transform(
@@ -108,3 +168,23 @@ class Window:
     def key(self, key, modifier=NONE):
         QTest.keyClick(self.canvas, key, modifier)
         self.scored()
+
+
+@contextmanager
+def answering(file=None, name=None):
+    """Works the dialogs that ask for a file and for a name. None cancels."""
+
+    def answer():
+        dialog = QApplication.activeModalWidget()
+        if isinstance(dialog, QFileDialog):
+            name_field = dialog.findChild(QLineEdit, "fileNameEdit")
+            name_field.setText(str(file or ""))
+            QTest.keyClick(name_field, Qt.Key.Key_Return) if file else dialog.reject()
+        elif isinstance(dialog, QInputDialog):
+            dialog.setTextValue(name or "")
+            dialog.accept() if name else dialog.reject()
+
+    timer = QTimer(interval=50, timeout=answer)
+    timer.start()
+    yield
+    timer.stop()

@@ -1,0 +1,108 @@
+"""The layers on the sheets' maps."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import geopandas as gpd
+import shapely
+from qgis.core import QgsMapLayer, QgsProject, QgsVectorLayer
+
+from ...core.flight.plan import lines_of
+from ...core.operation.operation import Operation
+from ...core.reports import styles
+from ...core.values.feedback import SILENT
+from ...processing_provider.resources import tr
+from ...processing_provider.runtime.layers import from_frame
+from ..canvas import project_files, project_layers
+from ..canvas.case_layers import direction_arrow
+from .tasking import Tasking
+
+_DRONES_IN_THE_LEGEND = 4
+# The overview's map has the id "map", and that of the first sortie "map 1".
+_DRONE_IF_ON_ITS_SHEET = """if(left(@map_id, 4) = 'map ' AND @map_id <> concat('map ', "sheet"), NULL, "drone")"""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SheetLayers:
+    """From the top down. `copies` were added to the project for the sheets. The legend ends with the map."""
+
+    copies: list[QgsMapLayer]
+    of_overview: list[QgsMapLayer]
+    of_sortie: list[QgsMapLayer]
+    in_legend: list[QgsMapLayer]
+
+
+def sheet_layers(tasking: Tasking, map_layer: QgsMapLayer, name: str) -> SheetLayers:
+    """The copies stand in a hidden group of this name."""
+    scenario = tasking.stage.scenario
+    score = tasking.score
+    group = QgsProject.instance().layerTreeRoot().addGroup(name)
+    group.setItemVisibilityChecked(False)
+    group.setExpanded(False)
+
+    def copy(frame: gpd.GeoDataFrame | None, geometry_type: str, title: str, style: str) -> list[QgsMapLayer]:
+        """None of an empty frame."""
+        if frame is None or frame.empty:
+            return []
+        file = project_files.vector_file(from_frame(frame, geometry_type))
+        return [project_layers.add(file, title, "briefing", style, group)]
+
+    def shapes(listed: list[shapely.Geometry]) -> gpd.GeoDataFrame:
+        return gpd.GeoDataFrame({"number": range(len(listed))}, geometry=listed, crs=scenario.crs)
+
+    guesses = scenario.hypotheses()
+    is_point = guesses.geom_type == "Point"
+    marks = [
+        *copy(scenario.ipp_layer(), "Point", tr("IPP"), styles.ipp()),
+        *copy(_launches(tasking), "Point", tr("Launch points"), styles.launch_points()),
+        *copy(guesses[is_point], "Point", tr("Clues and hypotheses"), styles.hypothesis_points()),
+        *copy(guesses[~is_point], "MultiPolygon", tr("Areas of hypotheses"), styles.hypothesis_areas()),
+        *copy(direction_arrow(scenario), "LineString", tr("Direction of travel"), styles.direction()),
+    ]
+    lines = shapes([flight.line for flight in tasking.plan.flights])
+    lines = lines.assign(sheet=lines["number"] + 1, drone=[flight.drone.name for flight in tasking.plan.flights])
+    (paths,) = copy(lines, "LineString", tr("Paths"), styles.paths(lines["drone"], 0.55, for_print=True))
+    paths.renderer().setClassAttribute(_DRONE_IF_ON_ITS_SHEET)
+    other_paths = copy(lines, "LineString", tr("Other sorties"), styles.faint_lines(dashed=False))
+    earlier = shapes([lines_of(plan.flights) for plan in Operation.of(scenario, SILENT).periods])
+    zones = shapes([] if tasking.plan.zones is None else [tasking.plan.zones])
+    keyed = [
+        *copy(score.conflicts, "LineString", tr("Conflicts"), styles.conflicts()),
+        *copy(score.radio_shadow, "LineString", tr("No radio link"), styles.no_link()),
+        *copy(zones, "MultiPolygon", tr("No-fly zones"), styles.no_fly()),
+        *copy(earlier, "MultiLineString", tr("Searched before"), styles.faint_lines(dashed=True)),
+    ]
+    source = (
+        project_files.copy_of(Path(map_layer.source())) if Path(map_layer.source()).is_file() else map_layer.source()
+    )
+    wash = project_layers.add(source, tr("Probability"), "briefing", styles.probability(scenario), group)
+    below = [wash if layer is map_layer else layer for layer in _background(map_layer, tasking)]
+    return SheetLayers(
+        copies=[*marks, paths, *other_paths, *keyed, wash],
+        of_overview=[*marks, paths, *keyed, *below],
+        of_sortie=[*marks, paths, *other_paths, *keyed, *below],
+        in_legend=[*[paths] * (len(tasking.plan.by_drone) <= _DRONES_IN_THE_LEGEND), *keyed, wash],
+    )
+
+
+def _launches(tasking: Tasking) -> gpd.GeoDataFrame:
+    """Where the plan's drones take off, unless that is the IPP."""
+    scenario = tasking.stage.scenario
+    points = {shapely.Point(flights[0].xy[0].round()) for flights in tasking.plan.by_drone.values()}
+    away = [point for point in points if point.distance(shapely.Point(scenario.ipp_xy)) > 2]
+    return gpd.GeoDataFrame({"label": [tr("Launch")] * len(away)}, geometry=away, crs=scenario.crs)
+
+
+def _background(map_layer: QgsMapLayer, tasking: Tasking) -> list[QgsMapLayer]:
+    """The layers on show, without other plans and their swaths, which would pass for this one's."""
+    root = QgsProject.instance().layerTreeRoot()
+    left_out = [*tasking.state.attempts, *tasking.state.zones]
+
+    def is_wanted(layer: QgsMapLayer) -> bool:
+        has_drones = isinstance(layer, QgsVectorLayer) and "drone" in layer.fields().names()
+        is_plain = project_layers.role_of(layer) in ("", "outlines", "rings", "features", "base", "online")
+        return layer in root.checkedLayers() and is_plain and not has_drones and layer.id() not in left_out
+
+    return [layer for layer in root.layerOrder() if layer is map_layer or is_wanted(layer)]

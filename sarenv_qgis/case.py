@@ -1,0 +1,134 @@
+"""The dock's case as the parameters of an algorithm, and the case that a map shows."""
+
+from __future__ import annotations
+
+import csv
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsProject, QgsRasterLayer
+
+from ..core.files.rasters.given_rasters import DOWNLOAD
+from ..core.probability.hypothesis import hypothesis_record
+from ..core.probability.scenario import Scenario
+from ..core.values.errors import InputError
+from ..core.values.parameters import maps
+from ..core.values.position import Position
+from ..core.values.subjects import subject_names
+from ..core.values.vocabulary import SIZES
+from ..processing_provider.resources import tr
+from .canvas import project_files
+from .state import CASE_KEYS, NEWS_KEYS, OF_THE_MAP, State
+
+MODEL = maps.MODEL.in_dock().default
+
+
+def position_text(position: Position) -> str:
+    return f"{round(position.lat, 6)}, {round(position.lon, 6)}"
+
+
+def case_of(scenario: Scenario) -> dict[str, Any]:
+    """The values of `CASE_KEYS`. What the map does not record has its default."""
+    case = scenario.case
+    values = State().values(CASE_KEYS) | {
+        "ipp": position_text(scenario.ipp),
+        "hypotheses": [hypothesis_record(each) for each in case.hypotheses],
+        "hours_missing": case.hours_missing,
+        "direction_deg": case.direction_deg,
+        "direction_confidence": float(case.direction_confidence),
+        "elevation": "" if scenario.landscape.terrain is None else OF_THE_MAP,
+    }
+    if (profile := scenario.profile) is not None:
+        subject = profile.name.partition(",")[0]
+        known = {
+            "subject": subject if subject in subject_names() else None,
+            "terrain": case.terrain or profile.terrain,
+            "climate": case.climate or profile.climate,
+            "size": next((size for size in SIZES if profile.radius_m(size) >= scenario.radius_m - 1), None),
+        }
+        values |= {key: value for key, value in known.items() if value}
+    if (files := scenario.data_files) is not None:
+        values["size"] = files.size or values["size"]
+        if files.canopy is not None:
+            values["canopy"] = files.canopy[0] if files.canopy else DOWNLOAD
+    return values
+
+
+def is_only_news(state: State) -> bool:
+    """Whether an update can give the map all changes. It cannot forget a time, nor the last hypothesis."""
+    changed = state.not_on_the_map()
+    forgets_time = "hours_missing" in changed and state.hours_missing is None
+    had_guesses, has_guesses = (
+        any(not each["is_clue"] for each in listed) for listed in (state.built.get("hypotheses", []), state.hypotheses)
+    )
+    return bool(changed) and changed <= set(NEWS_KEYS) and not forgets_time and (has_guesses or not had_guesses)
+
+
+def build_arguments(state: State, scenario: Scenario | None, map_source: str | None) -> dict[str, Any]:
+    """For buildscenario. The `scenario` that is open gives its searches and, at the same IPP, its data."""
+    arguments = {"IPP_TEXT": state.ipp, "MODEL": MODEL, "OSM_FILE": state.osm_file or _file_of(state, scenario)}
+    arguments |= {key.upper(): getattr(state, key) for key in ("subject", "terrain", "climate", "size")}
+    arguments |= _places(state.hypotheses) | {"HOURS_MISSING": state.hours_missing}
+    if state.direction_deg is not None:
+        arguments |= {"DIRECTION_DEG": state.direction_deg, "DIRECTION_CONFIDENCE": state.direction_confidence}
+    if scenario is not None and scenario.origin.searches:
+        arguments["SEARCHED"] = map_source
+    return arguments | elevation_arguments(state, scenario) | _raster_arguments("CANOPY", state.canopy)
+
+
+def news_arguments(state: State) -> dict[str, Any]:
+    """For updateprobability, in which a chance of 0 takes something back."""
+    kept = [each["place"] for each in state.hypotheses]
+    removed = [each | {"weight": 0} for each in state.built["hypotheses"] if each["place"] not in kept]
+    arguments = _places([*state.hypotheses, *removed])
+    if "hours_missing" in state.not_on_the_map():
+        arguments["HOURS_MISSING"] = state.hours_missing
+    if state.direction_deg is not None:
+        arguments |= {"DIRECTION_DEG": state.direction_deg, "DIRECTION_CONFIDENCE": state.direction_confidence}
+    elif state.built["direction_deg"] is not None:
+        arguments |= {"DIRECTION_DEG": state.built["direction_deg"], "DIRECTION_CONFIDENCE": 0}
+    if state.osm_file and Path(state.osm_file).is_file():
+        arguments["OSM_FILE"] = state.osm_file
+    return arguments
+
+
+def elevation_arguments(state: State, scenario: Scenario | None) -> dict[str, Any]:
+    if state.elevation != OF_THE_MAP:
+        unit = state.elevation_unit if state.elevation not in ("", DOWNLOAD) else ""
+        return _raster_arguments("ELEVATION", state.elevation) | {"ELEVATION_UNIT": unit or None}
+    terrain = None if scenario is None else scenario.landscape.terrain
+    if terrain is None:
+        raise InputError(tr("The map whose elevation is chosen is not open. Choose another elevation."))
+    return {"ELEVATION": [str(terrain.file)]}
+
+
+def _raster_arguments(key: str, source: str) -> dict[str, Any]:
+    """A layer of the project may have another CRS than its file, which the algorithm must learn. It gets a copy."""
+    if source in ("", DOWNLOAD):
+        return {f"DOWNLOAD_{key}": source == DOWNLOAD}
+    layers = QgsProject.instance().mapLayers().values()
+    layer = next((each for each in layers if isinstance(each, QgsRasterLayer) and each.source() == source), None)
+    return {key: [source if layer is None else layer.clone()]}
+
+
+def _file_of(state: State, scenario: Scenario | None) -> str | None:
+    """That of a map which was opened, and not built here."""
+    if scenario is None or scenario.data_files is None or {"ipp", "osm_file"} & state.not_on_the_map():
+        return None
+    file = scenario.data_files.osm_file
+    return file if file and Path(file).is_file() else None
+
+
+def _places(hypotheses: list[dict[str, Any]]) -> dict[str, Any]:
+    """As two tables."""
+    tables = {}
+    for key, is_clue in (("CLUES", True), ("HYPOTHESES", False)):
+        if rows := [each | {"wkt": each["place"]} for each in hypotheses if each["is_clue"] == is_clue]:
+            file = project_files.scratch_folder() / f"{key.lower()}.csv"
+            with file.open("w", encoding="utf-8", newline="") as stream:
+                columns = ("wkt", "weight", "name", "subject", "direction_deg", "direction_confidence")
+                writer = csv.DictWriter(stream, columns, extrasaction="ignore")
+                writer.writeheader()
+                writer.writerows(rows)
+            tables[key] = str(file)
+    return tables

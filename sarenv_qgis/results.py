@@ -1,0 +1,220 @@
+"""What was flown in a period, what came of it, and the step to the next period and back."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsMapLayer, QgsProject
+from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
+
+from ..core.files.staging import staged
+from ..core.flight.mission import Mission
+from ..core.flight.plan import Plan
+from ..core.flight.plan_fields import cells_of
+from ..core.operation.debrief import Debrief, debrief
+from ..core.operation.operation import Operation
+from ..core.operation.replaying import without_last_period
+from ..core.probability.scenario import Scenario
+from ..core.values.errors import InputError
+from ..core.values.feedback import SILENT, Feedback
+from ..core.values.parameters.drone import UsualPod
+from ..core.values.parameters.kinds import as_default
+from ..core.workflows.covering import save_pod
+from ..core.workflows.importing import import_flights
+from ..core.workflows.saving import save_operation
+from ..processing_provider.resources import tr
+from ..processing_provider.runtime.layers import Records, from_frame, to_frame
+from .canvas import case_layers, period_layers, periods, project_files, project_layers
+from .entries import Stage
+from .search import Search, records_of
+from .state import PERIOD_KEYS, PLAN_PAGE, State
+
+_MOST_NAMES = 3
+
+
+class Results(QObject):
+    """`debrief` is for the map, the imports and the segments as they are now. It is None while it is computed."""
+
+    changed = pyqtSignal()
+
+    def __init__(self, search: Search) -> None:
+        super().__init__(search)
+        self._search = search
+        self.debrief: Debrief | None = None
+        self._inputs: tuple[object, ...] = ()
+        self._settle = QTimer(self, singleShot=True, interval=100, timeout=self._compute)
+        search.state_changed.connect(self._follow)
+        search.stage_changed.connect(self._follow)
+        search.results_edited.connect(self._forget)
+
+    def add_files(self, files: Sequence[Path], place: int) -> None:
+        """Logs, mission files, photos and folders of photos, flown with the camera of the drone at `place`."""
+        names = [file.name for file in files]
+        source = ", ".join(names[:_MOST_NAMES]) + ", …" * (len(names) > _MOST_NAMES)
+
+        def read(feedback: Feedback) -> Records:
+            return from_frame(import_flights(files, feedback), "MultiLineStringZ")
+
+        add = partial(self.add_lines, source=source, place=place)
+        self._stage()
+        self._search.background.compute(f"logs/read {source}/", read, add, tr("Reading the logs"))
+
+    def add_lines(self, records: Records, source: str, place: int) -> None:
+        """What they record of their height and camera counts before the team's."""
+        search = self._search
+        work = partial(_as_flown, records, self._stage(), place, search.state.pod)
+
+        def add(flown: Plan) -> None:
+            layer = period_layers.add_flown(flown, source, search.state.period)
+            search.change(logs=[*search.state.logs, layer.id()])
+
+        search.background.compute(f"logs/add {source}/", work, add, tr("Reading the logs"))
+
+    def take_back(self, key: str) -> None:
+        """One of this period's imports."""
+        self._search.restarted.emit()
+        project_layers.remove_layers([QgsProject.instance().mapLayer(key)])
+
+    def start_next_period(self) -> None:
+        state = self._search.state
+        if not state.logs or self.debrief is None:
+            raise InputError(tr("Nothing was flown in this period. Add its logs first."))
+        folder = project_files.scratch_folder()
+        work = partial(_save, self.debrief.operation, folder)
+        then = partial(self._enter_next_period, folder, state)
+        self._search.background.compute("scenario", work, then, tr("Making the next period's map"))
+
+    def reopen_last_period(self) -> None:
+        """Its imports can then be taken back or added to. Paths that were drawn since go with it."""
+        state = self._search.state
+        operation = Operation.of(self._stage().scenario, SILENT)
+        if state.logs:
+            raise InputError(tr("Period {} has imports of its own. Take those back first.").format(state.period))
+        if not operation.periods:
+            raise InputError(tr("The map was opened without the flights of its earlier periods. Open their folder."))
+        folder = project_files.scratch_folder()
+
+        def work(feedback: Feedback) -> None:
+            _save(without_last_period(operation, feedback), folder, feedback)
+
+        then = partial(self._enter_last_period, folder, operation)
+        self._search.background.compute("scenario", work, then, tr("Reopening the period"))
+
+    def _stage(self) -> Stage:
+        if self._search.stage is None:
+            raise InputError(tr("The map is not open yet, or the team is not complete. See the pages Case and Team."))
+        return self._search.stage
+
+    def _enter_next_period(self, folder: Path, asked_in: State, _: None) -> None:
+        search = self._search
+        if (search.state.map, search.state.logs) != (asked_in.map, asked_in.logs):
+            return
+        ended = search.state.values(PERIOD_KEYS)
+        search.draw_in(None)
+        search.change(unsearched=False)
+        _file_under(search.state.period, [ended["map"], *ended["attempts"]])
+        raster = period_layers.add_map(folder, search.state.period + 1)
+        self._enter(raster, State().values(PERIOD_KEYS), [*search.state.earlier, ended], page=PLAN_PAGE)
+
+    def _enter_last_period(self, folder: Path, operation: Operation, _: None) -> None:
+        search = self._search
+        state = search.state
+        last = dict(state.earlier[-1])
+        project = QgsProject.instance()
+        logs = [project.mapLayer(key) for key in last["logs"]]
+        outdated = [
+            *periods.layers_in(state.period - 1, "map"),
+            *periods.layers_in(state.period, "map", *period_layers.RESULT_ROLES),
+        ]
+        if not logs or None in logs:
+            outdated += [layer for layer in logs if layer is not None]
+            source = operation.now.origin.searches[-1].source
+            last["logs"] = [period_layers.add_flown(operation.periods[-1], source, state.period - 1).id()]
+        last["attempts"] = [key for key in (*last["attempts"], *state.attempts) if project.mapLayer(key)]
+        search.draw_in(None)
+        _file_under(state.period - 1, state.attempts)
+        self._enter(period_layers.add_map(folder, state.period - 1), last, state.earlier[:-1], page=state.page)
+        project_layers.remove_layers(outdated)
+
+    def _enter(self, raster: QgsMapLayer, period: dict[str, Any], earlier: list[dict[str, Any]], page: int) -> None:
+        case_layers.hand_over(self._search.state.map, raster.id())
+        self._search.change(**period | {"map": raster.id()}, earlier=earlier, page=page, drone=1)
+
+    def _follow(self) -> None:
+        state = self._search.state
+        if (inputs := (self._search.scenario, state.logs, state.segments)) != self._inputs:
+            self._inputs = inputs
+            self._forget()
+
+    def _forget(self) -> None:
+        self._search.background.cancel("results")
+        self.debrief = None
+        self._settle.start()
+        self.changed.emit()
+
+    def _compute(self) -> None:
+        search = self._search
+        scenario = search.scenario
+        if scenario is None:
+            return
+        imports = [(layer.customProperty(period_layers.SOURCE), records_of(layer)) for layer in search.layers("logs")]
+        segments = search.layer("segments")
+        outlines = None if segments is None else records_of(segments)
+        pod_file = project_files.scratch_folder() / "pod.tif"
+        period = search.state.period
+
+        def take(result: tuple[Debrief, str]) -> None:
+            self.debrief, made_of = result
+            period_layers.put_results(self.debrief, pod_file, made_of, period)
+            self.changed.emit()
+
+        def fail() -> None:
+            project_layers.remove_layers(periods.layers_in(period, *period_layers.RESULT_ROLES))
+
+        work = partial(_debrief, scenario, imports, outlines, pod_file)
+        search.background.compute("results", work, take, tr("Scoring the flights") if imports else "", fail)
+
+
+def _as_flown(records: Records, stage: Stage, place: int, pod: float, feedback: Feedback) -> Plan:
+    lines = to_frame(records)
+    team = stage.mission
+    usual = {key: as_default(getattr(team, key)) for key in ("altitude_m", "fov_deg", "speed_mps")}
+    camera = None if all(cells_of(lines, "camera")) else team.value_for("camera", place)
+    mission = Mission(camera=camera, pod=UsualPod(pod), **usual)
+    return Operation.of(stage.scenario, SILENT).as_flown(lines, mission, feedback)
+
+
+def _debrief(
+    scenario: Scenario,
+    imports: list[tuple[str, Records]],
+    segments: Records | None,
+    pod_file: Path,
+    feedback: Feedback,
+) -> tuple[Debrief, str]:
+    """With a fingerprint of what it was made of."""
+    frames = [(source, to_frame(records)) for source, records in imports]
+    outlines = to_frame(segments) if segments and segments.rows else None
+    result = debrief(Operation.of(scenario, feedback), frames, outlines, feedback)
+    if result.coverage is not None:
+        with staged() as staging:
+            save_pod(result.coverage, pod_file, staging)
+    made_of = repr((result.operation.now.fingerprint, segments and (segments.rows, segments.wkb)))
+    return result, sha256(made_of.encode()).hexdigest()
+
+
+def _save(operation: Operation, folder: Path, feedback: Feedback) -> None:
+    with staged() as staging:
+        save_operation(operation, folder, staging, feedback)
+
+
+def _file_under(period: int, keys: Sequence[str]) -> None:
+    """Move the dock's own layers into that period's groups, and switch the user's off."""
+    for layer in project_layers.with_ids(keys):
+        if role := project_layers.role_of(layer):
+            project_layers.move(layer, periods.group_for(role, period))
+        else:
+            project_layers.show(layer, False)

@@ -1,0 +1,144 @@
+"""Page 4: mission files and tasking sheets."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from qgis.core import QgsProject
+from qgis.gui import QgisInterface, QgsFileWidget
+from qgis.PyQt.QtCore import QUrl
+from qgis.PyQt.QtGui import QDesktopServices
+from qgis.PyQt.QtWidgets import QComboBox
+
+from ...core.flight.dji_models import usual_format
+from ...core.flight.export_settings import FORMATS, ExportSettings
+from ...core.values.labels import format_label
+from ...core.values.parameters.fields import parameters_of
+from ...core.values.product import PLANNING_AID
+from ...processing_provider.resources import tr
+from .. import flying
+from ..briefing.sheets import add_sheets
+from ..briefing.tasking import Tasking
+from ..entries import plain_lines
+from ..search import Search
+from ..state import FLY_PAGE
+from .drawing import new_attempt, warnings_of
+from .form import Form
+from .widgets import decimal, label, narrow, percent
+
+
+class FlyPage(Form):
+    """`folder` is where the last files went."""
+
+    def __init__(self, search: Search, iface: QgisInterface) -> None:
+        super().__init__(search)
+        self._iface = iface
+        self.folder: Path | None = None
+        self._plans = narrow(QComboBox(objectName="plan_to_fly"))
+        self._plans.activated.connect(lambda _: search.choose(self._plans.currentData()))
+        self.add_field(tr("Plan"), self._plans)
+        self._summary = label(name="plan_summary", wrap=True)
+        self.add_row(self._summary)
+        self._add_settings()
+        tip = tr("A file for each sortie and a PDF, in a new folder")
+        self._fly = self.main_button("fly", tr("Make mission files and sheets"), tip, "mActionFileSaveAs", self._write)
+        self.add_row(self._fly)
+        self._written = label(name="written", wrap=True)
+        self.add_row(self._written)
+        self._open = [
+            self.button(
+                "open_sheets", tr("Open the sheets"), "", "mActionSaveAsPDF", lambda: self._show(flying.SHEETS_FILE)
+            ),
+            self.button("open_missions", tr("Open the folder"), "", "mActionFileOpen", lambda: self._show("")),
+        ]
+        self.add_row(*self._open)
+        tip = tr("The sheets alone, as a print layout that you can change")
+        self._brief = self.button("brief", tr("Sheets as a layout"), tip, "mIconLayout", self._open_layout)
+        self.add_row(self._brief)
+        self.fill_up()
+        self.add_row(
+            label(tr("The files have not been flown. Review each in the flight app.") + f" {PLANNING_AID}", wrap=True)
+        )
+        search.entries_changed.connect(self._fill)
+        search.state_changed.connect(self._fill)
+        search.restarted.connect(self._forget)
+        self._forget()
+
+    def _add_settings(self) -> None:
+        parameters = parameters_of(ExportSettings)
+        formats = {"": ""} | {name: tr(format_label(name)) for name in FORMATS}
+        self._format = self.choice("format", formats, tr("The app that will fly the files"))
+        self.add_field(tr("Flight app"), self._format)
+        recordings = {"video": tr("Video"), "photos": tr("Photos"), "none": tr("Nothing")}
+        self.add_field(tr("Record"), self.choice("recording", recordings, tr(parameters["recording"].help)))
+        actions = {"": tr("Return"), "hover": tr("Hover"), "land": tr("Land"), "continue": tr("Fly on")}
+        lost_link = self.choice("lost_link", actions, tr("What the aircraft does without its remote control"))
+        self.add_field(tr("On a lost link"), lost_link, shown_if=lambda: FORMATS[self._format_in_use()].holds_lost_link)
+        self._folder = self.file_edit("missions_folder", "")
+        self._folder.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
+        self.add_field(tr("Folder"), self._folder)
+        QgsProject.instance().fileNameChanged.connect(self._fill)
+
+    def _format_in_use(self) -> str:
+        return self.search.state.format or usual_format(self.search.state.team()[0]["aircraft"])
+
+    def _fill(self) -> None:
+        search = self.search
+        state = search.state
+        usual = usual_format(state.team()[0]["aircraft"])
+        self._format.setItemText(0, tr("The aircraft's: {}").format(tr(format_label(usual))))
+        self._folder.lineEdit().setPlaceholderText(flying.missions_folder(state).name)
+        self._folder.setToolTip(str(flying.missions_folder(state)))
+        scores = {key: entry.score for key, entry in search.entries.items() if entry.score is not None}
+        if state.page == FLY_PAGE and not state.selected and "optimised" in scores:
+            search.choose("optimised")
+            return
+        self._plans.clear()
+        for key in sorted(scores, key=lambda key: -scores[key].probability):
+            self._plans.addItem(search.entries[key].name, key)
+        self._plans.setCurrentIndex(self._plans.findData(state.selected))
+        for button in (self._fly, self._brief):
+            button.setEnabled(state.selected in scores)
+        self._summary.setText(self._describe() if state.selected in scores else tr("No plan is chosen or ready yet."))
+
+    def _describe(self) -> str:
+        entry, _ = self.search.chosen()
+        figures = entry.live.figures
+        text = tr("Chance of finding (POS): {}\nSorties: {}; {} km and {} min in all").format(
+            percent(figures.probability),
+            len(entry.live.plan.flights),
+            decimal(figures.length_km),
+            decimal(figures.duration_min, 0),
+        )
+        return f"{text}\n⚠ {warnings}" if (warnings := warnings_of(entry)) else text
+
+    def _write(self) -> None:
+        self.search.restarted.emit()
+        flying.fly(self.search, self._take_written)
+
+    def _take_written(self, written: Tasking, folder: Path) -> None:
+        """A planner's plan becomes a layer of the period, which is saved with the project."""
+        if written.state.selected not in written.state.attempts:
+            name = tr("{} (tasked)").format(written.entry.name)
+            new_attempt(self._iface, self.search, name, plain_lines(written.entry.records, written.stage))
+        self.folder = folder
+        names = [name for files in written.files.values() for name in files]
+        listed = "\n".join([*names[:6], *["…"] * (len(names) > 6), flying.SHEETS_FILE])
+        self._written.setText(tr("In the folder {}:\n{}").format(f"{folder.parent.name}/{folder.name}", listed))
+        self._written.setToolTip(str(folder))
+        for widget in (self._written, *self._open):
+            widget.show()
+
+    def _forget(self) -> None:
+        self.folder = None
+        for widget in (self._written, *self._open):
+            widget.hide()
+
+    def _show(self, name: str) -> None:
+        if self.folder is not None:
+            QDesktopServices.openUrl(QUrl.fromLocalFile(str(self.folder / name)))
+
+    def _open_layout(self) -> None:
+        entry, stage = self.search.chosen()
+        sheets = Tasking(entry=entry, stage=stage, state=self.search.state)
+        self._iface.openLayoutDesigner(add_sheets(sheets, self.search.layer("map")))

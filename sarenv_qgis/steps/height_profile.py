@@ -1,0 +1,113 @@
+"""A sortie from the side: the ground, and the drone above it. The dock and the sheets draw it alike."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+from qgis.PyQt.QtCore import QLocale, QPointF, QRectF, Qt
+from qgis.PyQt.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
+from qgis.PyQt.QtWidgets import QLabel, QWidget
+
+from ...core.reports.palette import line_colour
+from ...processing_provider.resources import tr
+from ..search import Search
+from .chart import ticks
+
+_GROUND = "#a09c8468"
+
+
+class HeightProfile(QWidget):
+    """Of the chosen plan: all sorties of the drone that is chosen for drawing, one after another."""
+
+    def __init__(self, search: Search) -> None:
+        tip = tr("The chosen plan and drone, along the waypoints of its mission files. Trees and masts are not known.")
+        super().__init__(objectName="profile", minimumHeight=80, toolTip=tip)
+        self._search = search
+        self._sample = QLabel(self, maximumWidth=0)  # themes colour labels, but not widgets that they do not know
+        search.entries_changed.connect(self.update)
+        search.state_changed.connect(self.update)
+
+    def heights(self) -> pd.DataFrame | None:
+        """Those on show."""
+        state = self._search.state
+        entry = self._search.entries.get(state.selected)
+        if entry is None or entry.score is None:
+            return None
+        plan = entry.score.plan
+        names = list(plan.by_drone)
+        name = str(state.drone) if str(state.drone) in names else names[(state.drone - 1) % len(names)]
+        sorties = [
+            heights for heights, flight in zip(entry.profiles, plan.flights, strict=True) if flight.drone.name == name
+        ]
+        starts_km = np.cumsum([0, *(each["distance_km"].iloc[-1] for each in sorties[:-1])])
+        joined = pd.concat(
+            each.assign(distance_km=each["distance_km"] + km) for each, km in zip(sorties, starts_km, strict=True)
+        )
+        joined.attrs = {"drone": name}
+        return joined
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        painter = QPainter(self)
+        ink = self._sample.palette().windowText().color()
+        heights = self.heights()
+        stage = self._search.stage
+        if heights is None or stage is None:
+            painter.setPen(ink)
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, tr("Draw a path, or click a plan."))
+        else:
+            name = heights.attrs["drone"]
+            colour = line_colour(int(name) - 1 if name.isdecimal() else 0)
+            title = tr("Drone {}").format(name)
+            paint_profile(
+                painter,
+                QRectF(self.rect()),
+                heights,
+                title,
+                QColor(colour),
+                ink,
+                stage.scenario.landscape.terrain is not None,
+            )
+        painter.end()
+
+
+def paint_profile(
+    painter: QPainter, box: QRectF, heights: pd.DataFrame, title: str, colour: QColor, ink: QColor, has_terrain: bool
+) -> None:
+    """`heights` are those of `height_profile`. Sizes follow the painter's font."""
+    known = heights.dropna()
+    if known.empty:
+        return
+    line = painter.fontMetrics().height()
+    plot = box.adjusted(painter.fontMetrics().horizontalAdvance("8,888 m") + 4, 1.2 * line, -line / 2, -line - 1)
+    end_km = max(known["distance_km"].max(), 1e-3)
+    span_m = known["drone_m"].max() - known["ground_m"].min()
+    low_m = known["ground_m"].min() - 0.08 * span_m
+    high_m = known["drone_m"].max() + 0.04 * span_m
+
+    def at(km: float, height_m: float) -> QPointF:
+        return QPointF(
+            plot.left() + plot.width() * km / end_km,
+            plot.bottom() - plot.height() * (height_m - low_m) / (high_m - low_m),
+        )
+
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for height_m in ticks(low_m, high_m, 3):
+        painter.setPen(QPen(QColor(ink.red(), ink.green(), ink.blue(), 45), line / 16))
+        painter.drawLine(at(0, height_m), at(end_km, height_m))
+        painter.setPen(ink)
+        beside = QRectF(box.left(), at(0, height_m).y() - line / 2, plot.left() - box.left() - 4, line)
+        painter.drawText(beside, Qt.AlignmentFlag.AlignRight, f"{QLocale().toString(round(height_m))} m")
+    for km in ticks(0, 0.95 * end_km, 5)[1:]:
+        below = QRectF(at(km, low_m).x() - 4 * line, plot.bottom() + 1, 8 * line, line)
+        painter.drawText(below, Qt.AlignmentFlag.AlignHCenter, f"{QLocale().toString(km, 'g', 4)} km")
+    reference = tr("above sea level") if has_terrain else tr("level ground is assumed")
+    painter.drawText(
+        QRectF(plot.left(), box.top(), plot.width(), line), Qt.AlignmentFlag.AlignLeft, f"{title}; {reference}"
+    )
+
+    ground = [at(*row) for row in known[["distance_km", "ground_m"]].to_numpy().tolist()]
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(_GROUND))
+    painter.drawPolygon(QPolygonF([at(0, low_m), *ground, at(end_km, low_m)]))
+    painter.setPen(QPen(colour, line / 8))
+    painter.drawPolyline(QPolygonF([at(*row) for row in known[["distance_km", "drone_m"]].to_numpy().tolist()]))

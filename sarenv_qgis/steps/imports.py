@@ -1,0 +1,123 @@
+"""The list of a period's imports, onto which logs are dropped."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from qgis.core import Qgis, QgsProject, QgsVectorLayer
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QListWidget, QListWidgetItem, QMenu, QToolButton
+
+from ...core.values.labels import camera_label
+from ...processing_provider.parameters.flight_parameters import flight_files
+from ...processing_provider.resources import tr
+from ..canvas import project_layers
+from ..canvas.period_layers import SOURCE
+from ..entries import plain_lines
+from ..results import Results
+from ..search import Search, records_of
+from ..state import POD
+from .equipment_choice import short_name
+from .form import Form
+from .widgets import label, narrow
+
+_KEY = Qt.ItemDataRole.UserRole
+
+
+class Imports(Form):
+    def __init__(self, search: Search, results: Results) -> None:
+        super().__init__(search)
+        self._results = results
+        self._camera = narrow(
+            QComboBox(objectName="flown_with", toolTip=tr("The camera of the logs that you add next"))
+        )
+        self.add_field(tr("Flown with"), self._camera, shown_if=lambda: len(self._cameras()) > 1)
+        self.follow(self._camera, self._list_cameras)
+        pod = self.editor(POD)
+        pod.setToolTip(tr("For the logs that you add next. Without a camera on the page Team, it is yours to judge."))
+        self.add_field(tr(POD.title), pod, shown_if=lambda: search.state.counts("fov_deg"))
+        self._hint = label(tr("Drop flight logs or a folder of photos here."), name="drop")
+        self._hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._hint.setStyleSheet("border: 1px dashed gray; border-radius: 3px; padding: 18px")
+        self.add_row(self._hint)
+        self._list = QListWidget(objectName="logs", maximumHeight=3 * self.fontMetrics().height() + 8)
+        self._list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.add_row(self._list)
+        add = self.button(
+            "add_logs", tr("Add logs…"), tr("Logs, mission files or photos"), "mActionAdd", self._ask_for_files
+        )
+        add.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
+        add.setMenu(QMenu(add))
+        add.menu().aboutToShow.connect(lambda: self._list_other_ways(add.menu()))
+        tip = tr("Take back the import that is chosen in the list")
+        self._take_back = self.button("take_back", tr("Take back"), tip, "mActionUndo", self._take_back_chosen)
+        self.add_row(add, self._take_back)
+        self.follow(self._list, self._list_imports)
+
+    def add_files(self, files: list[Path]) -> None:
+        self.search.restarted.emit()
+        self._results.add_files(files, self._place())
+
+    def _place(self) -> int:
+        return int(self._camera.currentData() or 0)
+
+    def _cameras(self) -> dict[str | None, int]:
+        """Each of the team's, with the place of a drone that has it."""
+        return {drone["camera"]: place for place, drone in enumerate(self.search.state.team())}
+
+    def _list_cameras(self) -> None:
+        cameras = self._cameras()
+        titles = [tr(camera_label(short_name(camera or ""))) for camera in cameras]
+        listed = [(self._camera.itemText(at), self._camera.itemData(at)) for at in range(self._camera.count())]
+        if listed != (wanted := list(zip(titles, cameras.values(), strict=True))):
+            self._camera.clear()
+            for title, place in wanted:
+                self._camera.addItem(title, place)
+
+    def _list_imports(self) -> None:
+        layers = self.search.layers("logs")
+        if [layer.id() for layer in layers] != [self._list.item(row).data(_KEY) for row in range(self._list.count())]:
+            self._list.clear()
+            for layer in layers:
+                QListWidgetItem(layer.customProperty(SOURCE), self._list).setData(_KEY, layer.id())
+            self._list.setCurrentRow(len(layers) - 1)
+        self._list.setVisible(bool(layers))
+        self._hint.setVisible(not layers)
+        self._take_back.setEnabled(bool(layers))
+
+    def _take_back_chosen(self) -> None:
+        if (item := self._list.currentItem()) is not None:
+            self._results.take_back(item.data(_KEY))
+
+    def _ask_for_files(self) -> None:
+        files, _ = QFileDialog.getOpenFileNames(self, tr("Add logs"), "", flight_files().createFileFilter())
+        if files:
+            self.add_files([Path(file) for file in files])
+
+    def _ask_for_photos(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, tr("Add a folder of photos")):
+            self.add_files([Path(folder)])
+
+    def _list_other_ways(self, menu: QMenu) -> None:
+        menu.clear()
+        menu.addAction(tr("A folder of photos…"), lambda: self.attempt(self._ask_for_photos))
+        if (entry := self.search.entries.get(self.search.state.selected)) is not None and entry.score is not None:
+            title = tr("“{}”, flown as planned").format(entry.name.replace("&", "&&"))
+            menu.addAction(title, lambda: self.attempt(self._add_chosen_plan))
+        menu.addSeparator()
+        for layer in QgsProject.instance().layerTreeRoot().layerOrder():
+            has_lines = isinstance(layer, QgsVectorLayer) and layer.geometryType() == Qgis.GeometryType.Line
+            if has_lines and not project_layers.role_of(layer):
+                title = tr("The layer “{}”").format(layer.name().replace("&", "&&"))
+                menu.addAction(title, lambda chosen=layer: self.attempt(lambda: self._add_layer(chosen)))
+
+    def _add_chosen_plan(self) -> None:
+        entry, stage = self.search.chosen()
+        self._results.add_lines(
+            plain_lines(entry.records, stage), tr("{}, as planned").format(entry.name), self._place()
+        )
+
+    def _add_layer(self, layer: QgsVectorLayer) -> None:
+        """The period gets a copy."""
+        self._results.add_lines(records_of(layer), layer.name(), self._place())
+        project_layers.show(layer, False)

@@ -1,0 +1,95 @@
+"""Below the pages: how to use the tool in hand, a map that is out of date, messages and progress."""
+
+from __future__ import annotations
+
+import re
+
+from qgis.core import QgsProject
+from qgis.gui import QgsMapCanvas
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import QPlainTextEdit, QProgressBar, QWidget
+
+from ...core.flight.flight_notes import LEVEL_GROUND
+from ...processing_provider.resources import tr
+from ..canvas.shape_tools import ShapeTool
+from ..mapping import Mapping
+from ..search import Search
+from .form import Form
+from .widgets import label
+
+_REPEATED = re.compile("^When the (map was built|elevation was added): ")
+
+
+class Status(Form):
+    def __init__(self, search: Search, mapping: Mapping, canvas: QgsMapCanvas) -> None:
+        super().__init__(search)
+        self._canvas = canvas
+        self._mapping = mapping
+        self._said: set[str] = set()
+        self.grid.setContentsMargins(5, 0, 5, 2)
+        self._advice = label(name="advice", wrap=True)
+        self._advice.setStyleSheet("font-weight: bold")
+        self._add_hidden(self._advice)
+        update = self.button("update_map", tr("Update"), "", "mActionRefresh", mapping.build)
+        self._outdated = self._add_hidden(label(tr("⚠ The map lacks your last changes."), name="outdated"), update)
+        self.notices = QPlainTextEdit(
+            objectName="notices", readOnly=True, maximumHeight=4 * self.fontMetrics().height()
+        )
+        dismiss = self.button("dismiss", "", tr("Dismiss"), "mIconClose", self._clear, wide=False)
+        self._notice_row = self._add_hidden(self.notices, dismiss)
+        self.progress = QProgressBar(objectName="progress", alignment=Qt.AlignmentFlag.AlignCenter)
+        cancel = self.button("cancel", "", tr("Cancel"), "mIconClose", search.background.cancel_shown, wide=False)
+        self._progress_row = self._add_hidden(self.progress, cancel)
+
+        canvas.mapToolSet.connect(self._advise)
+        search.background.changed.connect(self._show_progress)
+        search.background.said.connect(self._notice)
+        search.restarted.connect(self._clear)
+        QgsProject.instance().cleared.connect(self._forget)
+        self.follow(self, self._show_outdated)
+
+    def _add_hidden(self, *widgets: QWidget) -> tuple[QWidget, ...]:
+        self.add_row(*widgets)
+        _set_visible(widgets, False)
+        return widgets
+
+    def _advise(self) -> None:
+        tool = self._canvas.mapTool()
+        self._advice.setText(tool.advice if isinstance(tool, ShapeTool) else "")
+        self._advice.setVisible(isinstance(tool, ShapeTool))
+
+    def _show_outdated(self) -> None:
+        _set_visible(self._outdated, bool(self.search.state.not_on_the_map()) and not self._mapping.is_under_way())
+
+    def _show_progress(self) -> None:
+        shown = self.search.background.shown()
+        _set_visible(self._progress_row, shown is not None)
+        self._show_outdated()
+        if shown is not None:
+            self.progress.setFormat(f"{shown[0]}…")
+            self.progress.setValue(int(shown[1]))
+
+    def _notice(self, text: str, is_error: bool) -> None:
+        """The newest error comes first. What a map repeats is said once, and level ground beside the figures."""
+        text = re.sub(r" \[[A-Z_]+\]:", ":", text)  # the toolbox's key for a parameter
+        plain = _REPEATED.sub("", text)
+        if text == LEVEL_GROUND or (plain != text and plain in self._said):
+            return
+        self._said.add(plain)
+        line = (tr("Error: {}") if is_error else tr("Warning: {}")).format(text)
+        old = self.notices.toPlainText()
+        if plain not in old:
+            self.notices.setPlainText(f"{line}\n{old}".strip() if is_error else f"{old}\n{line}".strip())
+        _set_visible(self._notice_row, True)
+
+    def _forget(self) -> None:
+        self._said.clear()
+
+    def _clear(self) -> None:
+        self.notices.clear()
+        _set_visible(self._notice_row, False)
+
+
+def _set_visible(widgets: tuple[QWidget, ...], is_visible: bool) -> None:
+    for widget in widgets:
+        widget.setVisible(is_visible)
