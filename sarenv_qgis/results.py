@@ -142,6 +142,7 @@ class Results(QObject):
 
     def _enter(self, raster: QgsMapLayer, period: dict[str, Any], earlier: list[dict[str, Any]], page: int) -> None:
         case_layers.hand_over(self._search.state.map, raster.id())
+        self._search.restarted.emit()
         self._search.change(**period | {"map": raster.id()}, earlier=earlier, page=page, drone=1)
 
     def _follow(self) -> None:

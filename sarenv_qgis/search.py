@@ -119,6 +119,10 @@ class Search(QObject):
         entry = self.entries.get(self.state.selected)
         if entry is None or entry.score is None or self.stage is None:
             raise InputError(tr("No plan is chosen. Click a row of the leaderboard, on the page Plan."))
+        if self.state.selected in self.stale:
+            raise InputError(
+                tr("Your last change to “{}” is not scored yet. Try again in a moment.").format(entry.name)
+            )
         return entry, self.stage
 
     def change(self, **changes: Any) -> None:
@@ -211,7 +215,9 @@ class Search(QObject):
         layers = [layer for layer in project_layers.with_ids(used) if project_files.is_temporary(layer)]
         layers += project_layers.with_role()
         lasting = [
-            each for each in dict.fromkeys(layers) if project_layers.role_of(each) not in project_layers.TRANSIENT
+            each
+            for each in dict.fromkeys(layers)
+            if each.providerType() != "memory" or not project_layers.role_of(each)
         ]
         self._is_gathering = True
         try:

@@ -49,6 +49,7 @@ def no_real_server(tmp_path_factory):
         patch.setenv("QSARENV_ELEVATION_PAUSE_S", "0.05")
         patch.setenv("QSARENV_CANOPY_URL", f"http://127.0.0.1:{unserved.getsockname()[1]}/worldcover")
         patch.setenv("QSARENV_CANOPY_PAUSE_S", "0.05")
+        patch.setenv("QSARENV_BASE_MAP_URL", f"http://127.0.0.1:{unserved.getsockname()[1]}/tiles")
         patch.setenv("QSARENV_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("QSARENV_OVERPASS_PAUSE_S", "0.05")
         patch.setenv("no_proxy", "127.0.0.1")

@@ -17,7 +17,7 @@ def points_at(vertices: Floats, along_m: Floats, stations_m: Floats) -> Floats:
 def stretch(xy: Floats, along_m: Floats, start_m: float, end_m: float) -> Floats:
     """The part of a line between two distances along it."""
     first, last = np.searchsorted(along_m, [start_m + _SAME_M, end_m - _SAME_M])
-    near = slice(max(first - 1, 0), last + 1)
+    near = slice(max(min(first, last) - 1, 0), max(first, last) + 1)
     ends = points_at(xy[near], along_m[near], np.array([start_m, end_m]))
     return np.concatenate([ends[:1], xy[first:last], ends[1:]])
 

@@ -14,9 +14,9 @@ def notations(position: Position) -> dict[str, str]:
         return written
     mgrs = to_mgrs(position)
     zone_and_band = mgrs.split()[0]
-    code = (32600 if position.lat >= 0 else 32700) + int(zone_and_band[:-1])
+    code = (32600 if zone_and_band[-1] >= "N" else 32700) + int(zone_and_band[:-1])
     easting, northing = to_xy(position, f"EPSG:{code}")
-    return written | {"UTM": f"{zone_and_band} {int(easting)} {int(northing)}", "MGRS": mgrs}
+    return written | {"UTM": f"{zone_and_band} {int(easting)} {max(int(northing), 0)}", "MGRS": mgrs}
 
 
 def _in_minutes(position: Position) -> str:

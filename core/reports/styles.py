@@ -43,13 +43,13 @@ def gaps(causes: Iterable[str]) -> str:
     for cause, colour in CAUSE_COLOURS.items():
         if cause in present:
             options = {
-                "color": f"#70{colour[1:]}",
+                "color": f"#50{colour[1:]}",
                 "style": "b_diagonal",
                 "outline_color": colour,
-                "outline_width": 0.5,
+                "outline_width": 0.35,
             }
             categories.append(Category(cause, cause[0].upper() + cause[1:], Symbol("fill", [options])))
-    label = """if("rank" <= 15, concat("rank", '. ', "cause", ' ', format_number(100 * "poa", 1), '%'), NULL)"""
+    label = """if("rank" <= 8, concat("rank", '. ', "cause", ' ', format_number(100 * "poa", 1), '%'), NULL)"""
     return qml.document(qml.categories("cause", categories), qml.labels(qml.tag("placement", placement=4), label))
 
 
@@ -143,10 +143,14 @@ def flown(drones: Iterable[object]) -> str:
     return qml.document(qml.categories("drone", categories))
 
 
-def faint_lines(dashed: bool) -> str:
+def other_sorties() -> str:
     """Thin and grey, for flights that are only there to be seen beside another."""
-    options = {"line_color": "#4b5563", "line_width": 0.25, "line_style": "dash" if dashed else "solid"}
-    return qml.document(qml.single(Symbol("line", [options])))
+    return qml.document(qml.single(Symbol("line", [{"line_color": "#4b5563", "line_width": 0.25}])))
+
+
+def searched_before() -> str:
+    """A translucent band, which cannot pass for a trail."""
+    return qml.document(qml.single(Symbol("line", [{"line_color": "#4d22262b", "line_width": 1.3}])))
 
 
 def plans(names: Iterable[object]) -> str:
@@ -185,8 +189,9 @@ def no_link() -> str:
 
 
 def outlines() -> str:
-    """Plain ones."""
-    return qml.document(qml.single(Symbol("fill", [{"style": "no", "outline_color": _INK, "outline_width": 0.3}])))
+    """Thin ones, labelled with their names."""
+    symbol = Symbol("fill", [{"style": "no", "outline_color": _INK, "outline_width": 0.3}])
+    return qml.document(qml.single(symbol), qml.labels(qml.tag("placement", placement=4), '"name"'))
 
 
 def segments() -> str:

@@ -65,14 +65,14 @@ def sheet_layers(tasking: Tasking, map_layer: QgsMapLayer, name: str) -> SheetLa
     lines = lines.assign(sheet=lines["number"] + 1, drone=[flight.drone.name for flight in tasking.plan.flights])
     (paths,) = copy(lines, "LineString", tr("Paths"), styles.paths(lines["drone"], 0.55, for_print=True))
     paths.renderer().setClassAttribute(_DRONE_IF_ON_ITS_SHEET)
-    other_paths = copy(lines, "LineString", tr("Other sorties"), styles.faint_lines(dashed=False))
+    other_paths = copy(lines, "LineString", tr("Other sorties"), styles.other_sorties())
     earlier = shapes([lines_of(plan.flights) for plan in Operation.of(scenario, SILENT).periods])
     zones = shapes([] if tasking.plan.zones is None else [tasking.plan.zones])
     keyed = [
         *copy(score.conflicts, "LineString", tr("Conflicts"), styles.conflicts()),
         *copy(score.radio_shadow, "LineString", tr("No radio link"), styles.no_link()),
         *copy(zones, "MultiPolygon", tr("No-fly zones"), styles.no_fly()),
-        *copy(earlier, "MultiLineString", tr("Searched before"), styles.faint_lines(dashed=True)),
+        *copy(earlier, "MultiLineString", tr("Searched before"), styles.searched_before()),
     ]
     source = (
         project_files.copy_of(Path(map_layer.source())) if Path(map_layer.source()).is_file() else map_layer.source()

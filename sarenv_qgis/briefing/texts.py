@@ -74,7 +74,7 @@ def _earlier_searches(scenario: Scenario, in_short: bool) -> list[str]:
     if not searches:
         return [tr("Earlier searches: none")]
     length_km = sum(each.length_km for each in searches)
-    lines = [tr("Searched before (dashed): {} km, POS {}").format(decimal(length_km), percent(scenario.origin.success))]
+    lines = [tr("Searched before (grey): {} km, POS {}").format(decimal(length_km), percent(scenario.origin.success))]
     if not in_short:
         text = tr("Period {}: {} km at an assumed POD of {}% per pass")
         lines += [

@@ -30,9 +30,8 @@ def add_map(folder: Path, period: int) -> QgsMapLayer:
 def add_flown(flown: Plan, source: str, period: int) -> QgsMapLayer:
     """The layer records how they were flown, so later changes to the team leave them as they are."""
     lines = drone_layer(flown)
-    layer = periods.add(
-        file_of_lines(lines), tr("Flown: {}").format(source), "logs", styles.flown(lines["drone"]), period
-    )
+    title = project_layers.unused_name(tr("Flown in period {}").format(period))
+    layer = periods.add(file_of_lines(lines), title, "logs", styles.flown(lines["drone"]), period)
     layer.setCustomProperty(SOURCE, source)
     return layer
 

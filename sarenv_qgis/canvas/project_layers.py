@@ -82,6 +82,7 @@ def add(source: str | Records, name: str, role: str, style: str, group: QgsLayer
 def adopt(layer: QgsMapLayer, role: str, group: QgsLayerTreeGroup | None = None) -> QgsMapLayer:
     """Likewise for a layer that is made already."""
     layer.setCustomProperty(_ROLE, f"{role} {layer.id()}")
+    layer.setCustomProperty("skipMemoryLayersCheck", 1)  # saving the project gives it a lasting file
     parent = QgsProject.instance().layerTreeRoot() if group is None else group
     node = parent.insertLayer(_place_for(role, parent), QgsProject.instance().addMapLayer(layer, False))
     node.setExpanded(role == "map")
@@ -135,7 +136,6 @@ def in_memory(records: Records, name: str) -> QgsVectorLayer:
     layer = QgsMemoryProviderUtils.createMemoryLayer(name, qgis_fields(records), kind, crs)
     write_records(records, layer.dataProvider(), QgsFeedback())
     layer.setReadOnly(True)
-    layer.setCustomProperty("skipMemoryLayersCheck", 1)
     return layer
 
 

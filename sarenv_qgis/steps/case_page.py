@@ -39,6 +39,7 @@ class CasePage(Form):
         self._add_build()
         self._add_news()
         self._add_why()
+        self._add_limits()
         self.fill_up()
 
     def _add_ways_to_open(self) -> None:
@@ -114,6 +115,8 @@ class CasePage(Form):
         build = self.main_button("build", "", tip, "mActionStart", self._build)
         self.follow(build, lambda: build.setText(tr("Update the map") if self.value("map") else tr("Build the map")))
         self.add_row(build)
+
+    def _add_limits(self) -> None:
         self._about = label(name="ground", wrap=True)
         self.add_row(self._about)
         self.search.stage_changed.connect(self._describe_map)
@@ -143,7 +146,7 @@ class CasePage(Form):
         self.follow(arrow, lambda: arrow.setEnabled(bool(self.value("map"))))
         direction = self.editor(CASE_PARAMETERS["direction_deg"].but(decimals=0))
         self.add_field(tr("Direction"), direction, arrow)
-        confidence = self.editor(CASE_PARAMETERS["direction_confidence"].but(at_least=0.01))
+        confidence = self.percent_box("direction_confidence", tr("The chance that the person did set out that way"))
         self.add_field(tr("Its chance"), confidence, shown_if=lambda: self.value("direction_deg") is not None)
         self.add_row(ClueList(self.search, self._canvas))
 

@@ -6,7 +6,7 @@ from itertools import count
 from typing import Any
 
 import shapely
-from qgis.gui import QgsDoubleSpinBox, QgsMapCanvas
+from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtWidgets import QLineEdit, QVBoxLayout
 
 from ...core.geo.positions import parse_position
@@ -84,17 +84,12 @@ class _Row(Form):
         name = self.line_edit("name", tr("clue") if hypothesis.is_clue else tr("hypothesis"))
         name.setObjectName(f"clue_name_{place + 1}")
         name.setToolTip(str(hypothesis.position))
-        chance = QgsDoubleSpinBox(objectName=f"clue_chance_{place + 1}", decimals=0, suffix="%", keyboardTracking=False)
-        chance.setRange(0 if hypothesis.is_clue else 1, 100)
-        chance.setSingleStep(5)
-        chance.setShowClearButton(False)
         if hypothesis.is_clue:
-            chance.setSpecialValueText(tr("not rated"))
-            chance.setToolTip(tr("The chance that it is the person's. Clues that are not rated share 50%."))
+            tip = tr("The chance that it is the person's. Clues that are not rated share 50%.")
         else:
-            chance.setToolTip(tr("The chance that the person is there, or set out from there. The IPP keeps the rest."))
-        self.follow(chance, lambda: chance.setValue(100 * (self.value("weight") or 0)))
-        chance.valueChanged.connect(lambda percent: self.set_value("weight", percent / 100 or None))
+            tip = tr("The chance that the person is there, or set out from there. The IPP keeps the rest.")
+        chance = self.percent_box("weight", tip, tr("not rated") if hypothesis.is_clue else "")
+        chance.setObjectName(f"clue_chance_{place + 1}")
         remove = self.button(
             f"remove_clue_{place + 1}", "", tr("Remove it"), "mActionDeleteSelected", self._remove, wide=False
         )

@@ -44,7 +44,7 @@ def new_attempt(iface: QgisInterface, search: Search, name: str, records: Record
 
 
 class Drawing(Form):
-    """`figures` and `spending` are those on show."""
+    """`figures` and `spending` are those of the user's paths. A planner's plan that is chosen is shown instead."""
 
     def __init__(self, search: Search, iface: QgisInterface) -> None:
         super().__init__(search)
@@ -99,7 +99,7 @@ class Drawing(Form):
         self._found = big_figure("found")
         self._details = label(name="details")
         self._found.setToolTip(tr("The chance that your drones find the person. A plain disc finds all it sees."))
-        self._details.setToolTip(tr("Of your paths. Length and time are the team's."))
+        self._details.setToolTip(tr("Of the chosen plan. Length and time are the team's."))
         self.add_row(self._found, self._details)
         self._details.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self._budget, self._hint = BudgetBar(), label(name="hint", wrap=True)
@@ -118,6 +118,7 @@ class Drawing(Form):
         self._layers.blockSignals(True)
         self._layers.setExceptedLayerList([each for each in project_layers.with_role() if each.id() not in attempts])
         self._layers.setLayer(self.search.layer("paths"))
+        self._layers.setCurrentIndex(max(self._layers.currentIndex(), 0))
         self._layers.blockSignals(False)
 
     def _list_drones(self) -> None:
@@ -151,6 +152,10 @@ class Drawing(Form):
     def _show(self, figures: Figures | None, spending: Spending | None, obstacle: str) -> None:
         self.figures = figures
         self.spending = spending
+        state = self.search.state
+        planned = None if state.selected in state.attempts else self.search.entries.get(state.selected)
+        if planned is not None:
+            figures = planned.live.figures
         self._found.setText(percent(figures.probability) if figures else "–")
         shown = figures or Figures()
         has_camera = not self.search.state.counts("fov_deg")
@@ -158,7 +163,8 @@ class Drawing(Form):
         self._details.setText(
             f"{title}\n{decimal(shown.length_km, 2)} km, {decimal(shown.duration_min)} min{self._assumptions()}"
         )
-        self._budget.show_spending(self.search.state.drone, spending)
+        self._budget.show_spending(state.drone, spending)
+        self._budget.setVisible(planned is None)
         if obstacle != self._obstacle:
             self._obstacle = obstacle
             self._advise()

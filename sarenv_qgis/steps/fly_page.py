@@ -102,7 +102,7 @@ class FlyPage(Form):
         self._summary.setText(self._describe() if state.selected in scores else tr("No plan is chosen or ready yet."))
 
     def _describe(self) -> str:
-        entry, _ = self.search.chosen()
+        entry = self.search.entries[self.search.state.selected]
         figures = entry.live.figures
         text = tr("Chance of finding (POS): {}\nSorties: {}; {} km and {} min in all").format(
             percent(figures.probability),

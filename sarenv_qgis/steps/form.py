@@ -11,6 +11,7 @@ from qgis.gui import QgsDoubleSpinBox, QgsFileWidget, QgsMapCanvas, QgsMapLayerC
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import (
+    QAbstractSpinBox,
     QCheckBox,
     QComboBox,
     QGridLayout,
@@ -115,8 +116,14 @@ class Form(QWidget):
         if wide:
             button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
             button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        button.pressed.connect(self._take_what_is_typed)
         button.clicked.connect(lambda: self.attempt(action))
         return button
+
+    def _take_what_is_typed(self) -> None:
+        """A tool button takes no focus, so a field would keep its text to itself."""
+        if isinstance(field := self.window().focusWidget(), QLineEdit | QAbstractSpinBox):
+            field.clearFocus()
 
     def main_button(self, name: str, text: str, tip: str, icon: str, action: Callable[[], object]) -> QToolButton:
         """The one that a page leads up to."""
@@ -205,6 +212,22 @@ class Form(QWidget):
 
         self.follow(box, show)
         box.valueChanged.connect(take)
+        return box
+
+    def percent_box(self, key: str, tip: str, if_empty: str = "") -> QgsDoubleSpinBox:
+        """For a chance. With `if_empty`, 0 stands for none."""
+        box = QgsDoubleSpinBox(objectName=key, toolTip=tip, decimals=0, suffix="%", keyboardTracking=False)
+        box.setRange(0 if if_empty else 1, 100)
+        box.setSingleStep(5)
+        box.setShowClearButton(False)
+        box.setSpecialValueText(if_empty)
+
+        def show() -> None:
+            if (wanted := round(100 * (self.value(key) or 0))) != box.value() or not box.hasFocus():
+                box.setValue(wanted)
+
+        self.follow(box, show)
+        box.valueChanged.connect(lambda percent: self.set_value(key, percent / 100 or None))
         return box
 
     def _check_box(self, switch: Switch) -> QCheckBox:

@@ -12,7 +12,7 @@ from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsGeometry, QgsRefere
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QDragEnterEvent, QDropEvent
-from qgis.PyQt.QtWidgets import QComboBox, QSizePolicy, QTabWidget, QTreeWidget, QTreeWidgetItem
+from qgis.PyQt.QtWidgets import QComboBox, QSizePolicy, QTabWidget, QTreeWidget, QTreeWidgetItem, QWidget
 
 from ...core.reports import styles
 from ...core.reports.palette import CAUSE_COLOURS
@@ -53,8 +53,9 @@ class ResultsPage(Form):
         self._next = self.main_button("next_period", "", tip, "mActionArrowRight", results.start_next_period)
         tip = tr("Go back into the last period, to take back or add logs")
         self._reopen = self.button("reopen_period", "", tip, "mActionUndo", results.reopen_last_period)
-        self.add_row(self._next)
-        self.add_row(self._reopen)
+        self._instead = label(tr("The map shows this period as it stood when it ended."), wrap=True)
+        for widget in (self._next, self._instead, self._reopen, QWidget()):
+            self.add_row(widget)
         results.changed.connect(self._refresh)
         search.state_changed.connect(self._refresh)
 
@@ -89,10 +90,8 @@ class ResultsPage(Form):
         self._tables.addTab(self._gaps, tr("Gaps"))
         self._tables.addTab(segments, tr("Segments"))
         self._tables.currentChanged.connect(self._refresh)
+        self._tables_row = self.grid.rowCount()
         self.add_row(self._tables, stretch=1)
-        self._instead = label(wrap=True)
-        self._instead.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.add_row(self._instead)
 
     def _add_segment(self, polygon: shapely.Polygon) -> None:
         self.search.change(segments=add_area(polygon, "outlines", tr("Segments"), styles.outlines()).id())
@@ -115,7 +114,8 @@ class ResultsPage(Form):
         for widget in (self._imports, self._tables, self._next):
             widget.setVisible(is_now)
         self._instead.setVisible(not is_now)
-        self._instead.setText(tr("The map shows this period as it stood when it ended."))
+        self.grid.setRowStretch(self._tables_row, int(is_now))
+        self.grid.setRowStretch(self.grid.rowCount() - 1, int(not is_now))
         self._next.setText(tr("Start period {}").format(state.period + 1))
         self._next.setEnabled(bool(state.logs) and self._results.debrief is not None)
         self._reopen.setText(tr("Reopen period {}").format(period))
@@ -139,6 +139,8 @@ class ResultsPage(Form):
         hidden = "gaps" if self._tables.currentIndex() else "ranking"
         for layer in periods.layers_in(period, *RESULT_ROLES):
             project_layers.show(layer, state.page == RESULTS_PAGE and project_layers.role_of(layer) != hidden)
+        for layer in project_layers.with_role("outlines"):
+            project_layers.show(layer, not (state.page == RESULTS_PAGE and hidden == "gaps"))  # the ranking has them
         self._list_gaps(None if debrief is None else debrief.gaps)
         self._list_segments(None if debrief is None else debrief.segments)
 

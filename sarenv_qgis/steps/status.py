@@ -6,10 +6,11 @@ import re
 
 from qgis.core import QgsProject
 from qgis.gui import QgsMapCanvas
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import QSizeF, Qt
 from qgis.PyQt.QtWidgets import QPlainTextEdit, QProgressBar, QWidget
 
 from ...core.flight.flight_notes import LEVEL_GROUND
+from ...core.geo.shapes import REPAIRED
 from ...processing_provider.resources import tr
 from ..canvas.shape_tools import ShapeTool
 from ..mapping import Mapping
@@ -17,6 +18,7 @@ from ..search import Search
 from .form import Form
 from .widgets import label
 
+_MOST_LINES = 4
 _REPEATED = re.compile("^When the (map was built|elevation was added): ")
 
 
@@ -32,9 +34,8 @@ class Status(Form):
         self._add_hidden(self._advice)
         update = self.button("update_map", tr("Update"), "", "mActionRefresh", mapping.build)
         self._outdated = self._add_hidden(label(tr("⚠ The map lacks your last changes."), name="outdated"), update)
-        self.notices = QPlainTextEdit(
-            objectName="notices", readOnly=True, maximumHeight=4 * self.fontMetrics().height()
-        )
+        self.notices = QPlainTextEdit(objectName="notices", readOnly=True)
+        self.notices.document().documentLayout().documentSizeChanged.connect(self._fit_notices)
         dismiss = self.button("dismiss", "", tr("Dismiss"), "mIconClose", self._clear, wide=False)
         self._notice_row = self._add_hidden(self.notices, dismiss)
         self.progress = QProgressBar(objectName="progress", alignment=Qt.AlignmentFlag.AlignCenter)
@@ -73,7 +74,8 @@ class Status(Form):
         """The newest error comes first. What a map repeats is said once, and level ground beside the figures."""
         text = re.sub(r" \[[A-Z_]+\]:", ":", text)  # the toolbox's key for a parameter
         plain = _REPEATED.sub("", text)
-        if text == LEVEL_GROUND or (plain != text and plain in self._said):
+        is_repeat = (plain != text or text.startswith(REPAIRED)) and plain in self._said
+        if text == LEVEL_GROUND or is_repeat:
             return
         self._said.add(plain)
         line = (tr("Error: {}") if is_error else tr("Warning: {}")).format(text)
@@ -81,6 +83,10 @@ class Status(Form):
         if plain not in old:
             self.notices.setPlainText(f"{line}\n{old}".strip() if is_error else f"{old}\n{line}".strip())
         _set_visible(self._notice_row, True)
+
+    def _fit_notices(self, size_in_lines: QSizeF) -> None:
+        lines = min(max(size_in_lines.height(), 1), _MOST_LINES)
+        self.notices.setFixedHeight(round((lines + 0.9) * self.fontMetrics().lineSpacing()))
 
     def _forget(self) -> None:
         self._said.clear()

@@ -52,7 +52,8 @@ def test_it_reports_progress_and_writes_its_files(name, working, tmp_path):
     assert progress[-1] == 100
     assert all(type(value) in (int, float, str, bool, type(None)) for value in results.values())
     outputs.pop("MARKED_PERSONS", None)  # needs persons
-    outputs.pop("RADIO_SHADOW", None)  # needs elevation
+    for key in ("RADIO_SHADOW", "HILLSHADE"):  # need elevation
+        outputs.pop(key, None)
     for key in ("REACH", "HYPOTHESIS_POINTS", "HYPOTHESIS_AREAS"):  # need a time missing, or a clue
         outputs.pop(key, None)
     assert all(results[key] == path and Path(path).exists() for key, path in outputs.items())

@@ -8,6 +8,7 @@ from qgis.core import QgsProcessingFeedback, QgsProcessingOutputDefinition
 from qsarenv.core.values.parameters.kinds import is_given
 from qsarenv.processing_provider.provider import ALGORITHMS
 from qsarenv.sarenv_qgis.state import State
+from qsarenv.sarenv_qgis.team import mission_arguments, mission_from
 from support.algorithms import run
 
 
@@ -36,7 +37,7 @@ def test_an_unknown_key_gets_a_warning_with_the_near_one(steg, key, near):
 
 
 def test_the_docks_mission_reaches_the_planner_under_known_keys(steg):
-    results, warnings = plan(steg, **State(aircraft=None, drones=3, budget_km=0.5, altitude_m=60.0).mission_arguments())
+    results, warnings = plan(steg, **mission_arguments(State(aircraft=None, drones=3, budget_km=0.5, altitude_m=60.0)))
     assert warnings == []
     assert [feature["altitude_m"] for feature in results["OUTPUT"].getFeatures()] == [60] * 3
 
@@ -45,7 +46,7 @@ def test_the_docks_state_is_saved_whole_and_its_values_are_given():
     state = State(drones=3, altitude_m=60.0, return_to_launch=True, launch="47.11, 9.58", size="large")
     state.save()
     assert State.load() == state
-    assert is_given(State().mission().altitude_m)
+    assert is_given(mission_from(State()).altitude_m)
 
 
 def test_a_stored_value_of_the_wrong_type_has_its_default(project):

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 from qsarenv.sarenv_qgis.state import State
+from qsarenv.sarenv_qgis.team import mission_from
 from support.interface import interface
 
 ROOT = Path(__file__).parents[2]
@@ -53,7 +54,7 @@ def test_the_qt6_check_finds_what_qt6_lacks(tmp_path):
 
 
 def test_the_docks_state_of_format_version_1_opens(project):
-    stored = {"map": "m", "no_fly": "z", "paths": "p", "attempts": ["p"], "selected": "pizza", "drone": 2, "drones": 3}
+    stored = {"map": "m", "paths": "p", "attempts": ["p"], "selected": "pizza", "drone": 2, "drones": 3}
     stored |= {
         "budget_km": 7.5,
         "sorties": 2,
@@ -64,8 +65,10 @@ def test_the_docks_state_of_format_version_1_opens(project):
     }
     stored |= {"return_to_launch": True, "unsearched": True, "ipp": "47.11, 9.58", "osm_file": "steg.osm.pbf"}
     stored |= {"terrain": "mountainous", "climate": "dry", "size": "large"}
-    project.writeEntry("qsarenv", "dock", json.dumps({"format_version": 1, **stored}))
+    project.writeEntry("qsarenv", "dock", json.dumps({"format_version": 1, "no_fly": "z", **stored}))
     assert {key: getattr(State.load(), key) for key in stored} == stored
-    assert (State.load().mission().aircraft, State.load().mission().budget_m) == (None, 7500)
+    assert State.load().zones == ["z"]
+    mission = mission_from(State.load())
+    assert (mission.aircraft, mission.budget_m) == (None, 7500)
     State.load().save()
     assert State.load().aircraft is None

@@ -27,10 +27,9 @@ def flying(window, tmp_path):
     QgsProject.instance().addMapLayer(
         QgsRasterLayer(str(write_raster(tmp_path / "dem.tif", heights_m, nodata=-9999)), "dem")
     )
-    window.search.change(
-        aircraft="M3T", battery_min=7.5, elevation=QgsProject.instance().mapLayersByName("dem")[0].id()
-    )
-    window["add_elevation"].click()
+    window.search.change(aircraft="M3T", battery_min=7.5)
+    window.pick("elevation", "dem")
+    window.press("build")
     wait_until(lambda: has_terrain(window), 20)
     return window
 
@@ -40,8 +39,8 @@ def test_the_figures_the_bar_and_the_red_part_keep_the_clock_of_scorepaths(flyin
     flying.click(0, 0, RIGHT)
     flying.draw((-300, 500))
     flying.move(700, 300)
-    promised = flying.panel.paths.figures
-    spending = flying.panel.paths.spending
+    promised = flying.panel.drawing.figures
+    spending = flying.panel.drawing.spending
     flying.click(700, 300)
     scores = processing.run(
         "sarenv:scorepaths", {"MAP": flying.search.layer("map"), "PATHS": flying.search.layer("paths")}
@@ -51,13 +50,13 @@ def test_the_figures_the_bar_and_the_red_part_keep_the_clock_of_scorepaths(flyin
     assert spending.used == pytest.approx(scores["DURATION_MIN"] - 1)  # the second drone waits a minute
     assert spending.used + spending.left == pytest.approx(6, rel=0.01)
     assert "could collide" in flying["hint"].text()
-    assert flying.panel.results.display.conflicts.excess.asGeometry().length() > 30
+    assert flying.panel.leaderboard.display.conflicts.band.asGeometry().length() > 30
 
     flying.move(-900, 700)
-    red_m = flying.panel.paths.tool.marks.excess.asGeometry().length()
+    red_m = flying.panel.drawing.tool.marks.excess.asGeometry().length()
     assert "over the budget" in flying["budget"].format()
     flying.click(-900, 700)
-    assert 0 < red_m == pytest.approx(flying.panel.results.display.marks.excess.asGeometry().length(), abs=30)
+    assert 0 < red_m == pytest.approx(flying.panel.leaderboard.display.marks.excess.asGeometry().length(), abs=30)
 
 
 def test_a_plan_of_the_dock_is_exported_for_its_aircraft_over_its_ground(flying, tmp_path):
@@ -107,16 +106,15 @@ def test_the_layer_follows_the_aircraft_and_the_elevation_outlives_the_project(f
     assert "search_qsarenv" in column(flying.search.layer("paths"), "elevation_file")[0]
 
 
-def test_the_briefing_tells_each_pilot_what_to_set(flying, tmp_path):
-    from qsarenv.sarenv_qgis.briefing.sheet import make_briefing  # the plugin's present modules, after any reload
+def test_the_sheets_tell_each_pilot_what_to_set(flying, tmp_path):
+    from qsarenv.sarenv_qgis.briefing.sheets import add_sheets  # the plugin's present modules, after any reload
+    from qsarenv.sarenv_qgis.briefing.tasking import Tasking
 
     flying.draw((300, 400), (-500, 200))
     flying.click(0, 0, RIGHT)
     flying.draw((-300, 500), (700, 300))
-    search = flying.search
-    layout = make_briefing(
-        search.entries[search.state.paths], search.stage, search.layer("map"), [search.state.elevation]
-    )
+    entry, stage = flying.search.chosen()
+    layout = add_sheets(Tasking(entry=entry, stage=stage, state=flying.search.state), flying.search.layer("map"))
     first, second = (
         [cell.content() for cell in row] for row in layout.itemById("sorties").multiFrame().tableContents()
     )
@@ -124,7 +122,7 @@ def test_the_briefing_tells_each_pilot_what_to_set(flying, tmp_path):
     assert first[3].endswith(" of 6.0")
     assert abs(int(first[5][:-2]) - int(second[5][:-2])) >= 10
     assert "1 + 2 could collide" in layout.itemById("cautions").text()
-    assert "never flown" in layout.itemById("assumptions").text()
-    assert "Radio link" in layout.itemById("facts").text()
+    assert "never flown" in layout.itemById("plan").text()
+    assert "Radio link" in layout.itemById("plan").text()
     QgsLayoutExporter(layout).exportToPdf(str(tmp_path / "sheet.pdf"), QgsLayoutExporter.PdfExportSettings())
     assert (tmp_path / "sheet.pdf").read_bytes().startswith(b"%PDF")

@@ -3,14 +3,12 @@
 import numpy as np
 import pytest
 from qgis.core import QgsProject, QgsRasterLayer
-from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtTest import QTest
 
 from qsarenv.core.values import sample
 from support.maps import X, Y
 from support.rasters import write_raster
 from support.tile_server import Tiles
-from support.window import Window, wait, wait_until
+from support.window import Window, wait_until
 
 PLACES = np.array([[X - 500, Y], [X + 500, Y]])
 
@@ -19,11 +17,9 @@ PLACES = np.array([[X - 500, Y], [X + 500, Y]])
 def builder():
     """An empty project, with all but the elevation filled in."""
     window = Window()
-    window.panel.scenario.setCollapsed(False)
-    wait(0.2)  # for the box to be laid out
     window.type_in("ipp", "47.11, 9.58")
-    window.pick("size", "25% ring")
-    window["osm_file"].setFilePath(str(sample.OSM_FILE))
+    window.pick("size", "25% of past finds")
+    window.type_in("osm_file", str(sample.OSM_FILE))
     return window
 
 
@@ -38,12 +34,12 @@ def tiles(tmp_path, monkeypatch):
 
 def built_heights(window):
     window.press("build")
-    wait_until(lambda: window.search.stage is not None or "Error" in window.panel.notices.toPlainText())
-    assert "with elevation" in window.panel.scenario.title(), window.panel.notices.toPlainText()
+    wait_until(lambda: window.search.stage is not None or "Error" in window.notices())
+    assert "Elevation: " in window["ground"].text(), window.notices()
     return window.search.stage.scenario.landscape.terrain.heights_at(PLACES)
 
 
-@pytest.mark.parametrize(("unit", "unit_m"), [("its own unit", 1), ("ft", 0.3048)])
+@pytest.mark.parametrize(("unit", "unit_m"), [("As its file says", 1), ("Feet", 0.3048)])
 def test_build_takes_the_elevation_from_a_layer(builder, tmp_path, unit, unit_m):
     east_m = np.tile(np.arange(400) * 30.0 - 5985, (400, 1))
     file = write_raster(tmp_path / "dem.tif", 1500 + east_m / 10, geotransform=(X - 6000, 30, 0, Y + 6000, 0, -30))
@@ -56,7 +52,7 @@ def test_build_takes_the_elevation_from_a_layer(builder, tmp_path, unit, unit_m)
 
 def test_build_downloads_the_elevation(builder, tiles):
     tiles.add(47, 9, lambda lon, lat: 1500 + 10_000 * (lon - 9.58))
-    QTest.keyClick(builder["download_elevation"], Qt.Key.Key_Space)
+    builder.pick("elevation", "Download")
     rise_m = 10_000 * 500 / (111_320 * np.cos(np.radians(47.11)))
     assert built_heights(builder) == pytest.approx([1500 - rise_m, 1500 + rise_m], abs=1)
     assert "Copernicus" in builder["ground"].text()
@@ -64,22 +60,20 @@ def test_build_downloads_the_elevation(builder, tiles):
 
 def test_a_failed_download_is_shown_and_adds_no_map(builder, tiles):
     tiles.fault = lambda number, handler: handler.answer(500, b"")
-    QTest.keyClick(builder["download_elevation"], Qt.Key.Key_Space)
+    builder.pick("elevation", "Download")
     builder.press("build")
     builder.settle()
-    assert builder.panel.notices.toPlainText().startswith("Error")
-    assert "elevation" in builder.panel.notices.toPlainText()
+    assert builder.notices().startswith("Error")
+    assert "elevation" in builder.notices()
     assert not QgsProject.instance().count()
 
 
 def test_build_makes_the_empirical_map_of_the_subject_and_a_click_says_why(builder):
-    builder.pick("subject", "dementia")
+    builder.pick("subject", "Person with dementia")
     builder.press("build")
     wait_until(lambda: builder.search.stage is not None and not builder.canvas.isDrawing())
     scenario = builder.search.stage.scenario
     assert (scenario.origin.model, scenario.profile.name) == ("empirical", "dementia")
-    builder.panel.scenario.setCollapsed(False)
-    wait(0.2)
     builder.press("why")
     builder.click(0, 300)
     wait_until(builder["why_answer"].text)

@@ -18,20 +18,19 @@ from qgis.core import (
 from qgis.gui import QgsMapToolPan, QgsModelDesignerDialog, QgsRubberBand
 from qgis.PyQt.QtCore import QCoreApplication, QEvent, Qt, QTranslator
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QAbstractButton, QApplication, QDockWidget, QLabel, QScrollArea
+from qgis.PyQt.QtWidgets import QAbstractButton, QApplication, QDockWidget, QLabel
 from qgis.utils import iface, loadPlugin, startPlugin, unloadPlugin
 
 from qsarenv.core.values import sample
+from qsarenv.core.values.labels import planner_label
 from qsarenv.core.values.vocabulary import BUILT_IN_PLANNERS
 from support.algorithms import column, memory_layer
 from support.locks import DESCRIPTORS, open_files
 from support.maps import CRS, X, Y
-from support.window import LEFT, NONE, Window, wait, wait_until
+from support.window import LEFT, NONE, PIZZA, Window, layers_on_show, named, wait, wait_until
 
-
-def named(name):
-    (layer,) = QgsProject.instance().mapLayersByName(name)
-    return layer
+BANDS = 15
+BASE_MAP = ["Roads, trails and streams", "Land cover and buildings"]
 
 
 def found(window, name):
@@ -40,82 +39,71 @@ def found(window, name):
 
 def test_a_newcomer_goes_from_the_sample_to_the_leaderboard():
     window = Window()
-    wait(0.2)  # for the scenario's box to be laid out, if an earlier test left it closed
     window.press("sample")
     window.settle()
     window.draw((300, 400), (-500, 200))
-    assert set(window.rows()) == {"upper bound", "My paths", *BUILT_IN_PLANNERS} - {"contour"}, "it has no elevation"
+    planners = [planner_label(name) for name in BUILT_IN_PLANNERS if name != "contour"]  # it has no elevation
+    assert set(window.rows()) == {"Upper bound", "My paths", *planners}
     shares = [found(window, name) for name in window.rows()]
     assert shares == sorted(shares, reverse=True)
     assert len(window["chart"].curves) == len(shares)
-    assert not window.panel.findChild(QScrollArea).verticalScrollBar().maximum()
-    assert window.panel.notices.toPlainText() == ""
+    assert not window.panel.pages.currentWidget().verticalScrollBar().maximum()
+    assert window.notices() == ""
 
     window.press("finish")
     window.settle()
-    assert window.panel.notices.toPlainText() == ""
+    assert window.notices() == ""
     assert found(window, "My paths + optimised") > 2 * found(window, "My paths")
     first = next(named("My paths + optimised").getFeatures()).geometry()
     assert first.asPolyline()[:3] == next(named("My paths").getFeatures()).geometry().asPolyline()
     assert 14_000 < first.length() < 38 * 0.8 * 60 * 10  # an M3T's battery less the reserve, at 10 m/s
 
-    window.click_row("pizza")
-    assert named("Plan: pizza").featureCount() == 2
+    window.click_row(PIZZA)
+    assert window["found"].text() == window.rows()[PIZZA].text(1)
+    assert named(f"Plan: {PIZZA}").featureCount() == 2
     window.press("copy")
     window.settle()
-    assert named("pizza (copy)").isEditable()
-    assert found(window, "pizza (copy)") == found(window, "pizza")
+    assert named(f"{PIZZA} (copy)").isEditable()
+    assert found(window, f"{PIZZA} (copy)") == found(window, PIZZA)
 
 
 def test_a_first_draft_of_the_optimised_plan_stands_in_until_that_is_done(window):
-    wait_until(lambda: "optimised (first draft)" in window.rows())
-    draft = found(window, "optimised (first draft)")
+    wait_until(lambda: "Optimised (first draft)" in window.rows())
+    draft = found(window, "Optimised (first draft)")
     window.settle()
-    assert "optimised (first draft)" not in window.rows()
-    assert found(window, "pizza") < draft < found(window, "optimised")
+    assert "Optimised (first draft)" not in window.rows()
+    assert found(window, PIZZA) < draft < found(window, "Optimised")
 
 
 def test_a_click_on_the_map_builds_a_scenario_and_errors_are_shown(window):
-    window.panel.scenario.setCollapsed(False)
-    wait(0.2)
+    window.reveal("ipp").selectAll()
+    QTest.keyClick(window["ipp"], Qt.Key.Key_Delete)
     window.press("build")
-    assert "There is no IPP" in window.panel.notices.toPlainText()
+    assert "There is no IPP" in window.notices()
     window.press("click_ipp")
     QTest.mouseClick(window.canvas.viewport(), LEFT, NONE, window.pixel(500, 300))
     window.press("build")
-    wait_until(lambda: "Error" in window.panel.notices.toPlainText())  # the download goes to a port that is not served
-    window["osm_file"].setFilePath(str(sample.OSM_FILE))
+    wait_until(lambda: "Error" in window.notices())  # the download goes to a port that is not served
+    window.type_in("osm_file", str(sample.OSM_FILE))
     earlier = window.search.state.map
     window.press("build")
     wait_until(lambda: window.search.state.map != earlier and window.search.stage is not None)
     assert window.search.stage.scenario.ipp_xy == pytest.approx((X + 500, Y + 300), abs=8)
-    window.pick("map", "Probability: steg")
-    assert [layer.name() for layer in QgsProject.instance().layerTreeRoot().checkedLayers()] == [
-        "IPP",
-        "Rings",
-        "Probability: steg",
-        "Roads, trails and streams",
-        "Land cover and buildings",
-    ]
+    wait_until(lambda: not window.search.background.is_busy_with("base map"))
+    assert layers_on_show() == ["IPP", "Rings", "Probability", *BASE_MAP]
 
 
 def test_a_new_map_buries_no_layer_of_the_user_s_and_keeps_the_launch_point(window, steg):
     mine = QgsProject.instance().addMapLayer(memory_layer(f"Point?crs={CRS}", f"Point ({X} {Y + 99})", name="mine"))
-    window.panel.mission.setCollapsed(False)
     window.type_in("launch", "47.112, 9.575")
     earlier = window.search.state.map
-    window.panel.scenario.open_folder(steg)
+    window.panel.mapping.open_folder(steg)
     wait_until(lambda: window.search.state.map != earlier)
     window.settle()
     assert window.search.state.launch == "47.112, 9.575"
     root = QgsProject.instance().layerTreeRoot()
-    shown = [layer.name() for layer in root.checkedLayers()]
-    assert shown[shown.index(mine.name()) :][-4:] == [
-        "Rings",
-        "Probability: steg",
-        "Roads, trails and streams",
-        "Land cover and buildings",
-    ]
+    shown = layers_on_show()
+    assert shown[shown.index(mine.name()) + 1 :] == ["Rings", "Probability", *BASE_MAP]
     node = root.findLayer(window.search.layer("map"))
     legend = [
         each.data(Qt.ItemDataRole.DisplayRole) for each in iface.layerTreeView().layerTreeModel().layerLegendNodes(node)
@@ -131,14 +119,13 @@ def test_the_mission_and_its_zones_reach_the_planners(window):
         name="zone",
     )
     QgsProject.instance().addMapLayer(zone)
-    window.panel.mission.setCollapsed(False)
     window.type_in("drones", "3")
     window.type_in("budget_km", "2")
     window.type_in("launch", "47.112, 9.575")
-    window.pick("no_fly", "zone")
+    window.from_menu("zones", "zone")
     window.settle()
-    window.click_row("optimised")
-    lines = [feature.geometry() for feature in named("Plan: optimised").getFeatures()]
+    window.click_row("Optimised")
+    lines = [feature.geometry() for feature in named("Plan: Optimised").getFeatures()]
     assert [round(line.length(), -2) for line in lines] == [2000] * 3
     assert all(
         line.vertexAt(0).x() < X - 300 and not line.intersects(next(zone.getFeatures()).geometry()) for line in lines
@@ -153,15 +140,15 @@ def test_what_is_unsearched_is_the_map_less_what_was_found(window):
         gdal.Open(layer.source()).ReadAsArray() for layer in (window.search.layer("map"), named("Still unsearched"))
     )
     assert whole.sum(dtype=float) - left.sum(dtype=float) == pytest.approx(
-        window.panel.paths.figures.probability, rel=1e-4
+        window.panel.drawing.figures.probability, rel=1e-4
     )
     window.press("unsearched")
     assert not QgsProject.instance().mapLayersByName("Still unsearched")
 
 
 def test_playback_grows_the_swath_and_turns_persons_to_found(window):
-    wait_until(lambda: "pizza" in window.rows())
-    window.click_row("pizza")
+    wait_until(lambda: PIZZA in window.rows())
+    window.click_row(PIZZA)
     window.press("play")
     controller = window.canvas.temporalController()
     controller.pause()
@@ -178,31 +165,31 @@ def test_playback_grows_the_swath_and_turns_persons_to_found(window):
         return np.frombuffer(image.constBits().asstring(image.sizeInBytes()), np.uint32)
 
     frames = [0, controller.totalFrameCount() // 2, controller.totalFrameCount() - 1]
-    start, middle, end = ((pixels("Playback: pizza", frame) != 0xFFFFFFFF).sum() for frame in frames)
-    assert 0 < start < 0.1 * end
+    start, middle, end = ((pixels(f"Playback: {PIZZA}", frame) != 0xFFFFFFFF).sum() for frame in frames)
+    assert 0 < start < 0.1 * end, (window.canvas.size(), window.canvas.extent(), window.dock.size())
     assert middle == pytest.approx(end / 2, rel=0.2)
     green = [(pixels("Imaginary lost persons", frame) == 0xFF12B052).sum() for frame in frames]
     assert green[0] < green[1] < green[2]
     window.press("play")
     assert not window.canvas.mapSettings().isTemporal()
-    assert not QgsProject.instance().mapLayersByName("Playback: pizza")
+    assert not QgsProject.instance().mapLayersByName(f"Playback: {PIZZA}")
 
 
-@pytest.mark.parametrize(("drones", "pages"), [(2, 1), (24, 2)])
-def test_the_briefing_sheet_has_its_parts_and_becomes_a_pdf(window, tmp_path, drones, pages):
+@pytest.mark.parametrize(("drones", "pages"), [(2, 3), (24, 26)])
+def test_the_sheets_have_their_parts_and_become_a_pdf(window, tmp_path, drones, pages):
     window.type_in("drones", str(drones))
-    wait_until(lambda: window.search.stage is not None and "pizza" in window.rows())
+    wait_until(lambda: window.search.stage is not None and PIZZA in window.rows())
     other = QgsProject.instance().addMapLayer(
         memory_layer(f"LineString?crs={CRS}&field=drone:integer", (f"LineString ({X} {Y}, {X} {Y + 99})", 1))
     )
-    window.click_row("pizza")
+    window.click_row(PIZZA)
     window.press("brief")
     (layout,) = QgsProject.instance().layoutManager().printLayouts()
     assert all(layout.itemById(name) for name in ("map", "scale bar", "north arrow", "legend", "sorties"))
     assert other not in layout.itemById("map").layers()
     assert layout.itemById("map").grid().enabled()
     assert "47.11000° N, 9.58000° E" in layout.itemById("facts").text()
-    assert "WGS 84 / UTM zone 32N" in layout.itemById("facts").text()
+    assert "WGS 84 / UTM zone 32N" in layout.itemById("credit").text()
     assert "OpenStreetMap" in layout.itemById("credit").text()
     assert len(layout.itemById("sorties").multiFrame().tableContents()) == drones
     assert layout.pageCollection().pageCount() == pages
@@ -213,26 +200,26 @@ def test_the_briefing_sheet_has_its_parts_and_becomes_a_pdf(window, tmp_path, dr
     QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)  # as QGIS's own event loop would
 
 
-@pytest.mark.parametrize("name", ["My paths", "Probability: steg"])
+@pytest.mark.parametrize("name", ["My paths", "Probability"])
 def test_removing_a_layer_in_use_ends_the_drawing(window, name):
     window.draw((300, 400))
     QgsProject.instance().removeMapLayer(named(name))
     window.settle()
     assert not window["draw"].isChecked()
     assert "My paths" not in window.rows()
-    assert not window.panel.results.display.marks.swath.asGeometry().area() > 0
-    assert ("pizza" in window.rows()) == (name == "My paths")
+    assert not window.panel.leaderboard.display.marks.swath.asGeometry().area() > 0
+    assert (PIZZA in window.rows()) == (name == "My paths")
 
 
 def test_closing_the_project_during_a_run_leaves_the_next_one_empty(window):
-    wait_until(lambda: "optimised" in window.panel.progress.format())
+    wait_until(lambda: "Optimised" in window.panel.status.progress.format())
     window.press("sample")
     iface.newProject(False)
     window.settle()
     assert not QgsProject.instance().count()
     assert not QgsProject.instance().isDirty()
     assert window.rows() == {}
-    assert window.panel.notices.toPlainText() == ""
+    assert window.notices() == ""
 
 
 @pytest.mark.skipif(not DESCRIPTORS.is_dir(), reason="needs /proc")
@@ -241,7 +228,9 @@ def test_no_run_holds_the_map_open_when_the_project_deletes_it(window, is_runnin
     file = Path(window.search.layer("map").source())
     gc.disable()
     try:
-        wait_until(lambda: "optimised" in window.panel.progress.format() and window.panel.progress.value() > 0)
+        wait_until(
+            lambda: "Optimised" in window.panel.status.progress.format() and window.panel.status.progress.value() > 0
+        )
         if not is_running:
             window.settle()
         QgsProject.instance().clear()
@@ -258,7 +247,7 @@ def test_a_saved_project_reopens_with_its_lines_and_settings(window, tmp_path, f
     window.draw((300, 400), (-500, 200))
     window.key(ord("2"))
     window.draw((-300, -300))
-    state, figures = window.search.state, window.panel.paths.figures
+    state, figures = window.search.state, window.panel.drawing.figures
     assert QgsProject.instance().write(str(tmp_path / "first.qgz"))
     (tmp_path / "saved").mkdir()
     assert QgsProject.instance().write(str(tmp_path / "saved" / file))
@@ -269,10 +258,10 @@ def test_a_saved_project_reopens_with_its_lines_and_settings(window, tmp_path, f
     assert window.search.layer("map").renderer().type() == "singlebandpseudocolor"
     window.scored()
     assert (window.search.state, window["altitude_m"].value()) == (state, 110)
-    assert window.panel.paths.figures == figures
+    assert window.panel.drawing.figures == figures
     assert column(named("My paths"), "drone") == [1, 2]
     window.draw((0, -600))
-    assert window.panel.paths.figures.length_km > figures.length_km
+    assert window.panel.drawing.figures.length_km > figures.length_km
 
 
 def test_unloading_during_a_run_leaves_nothing_and_reloading_resumes(window):
@@ -283,11 +272,11 @@ def test_unloading_during_a_run_leaves_nothing_and_reloading_resumes(window):
         return len(bands), "QSAREnv" in menus, bool(iface.mainWindow().findChild(QDockWidget, "QSAREnvDock"))
 
     window.draw((300, 400), (-500, 200))
-    figures, (bands, *_) = window.panel.paths.figures, traces()
-    wait_until(lambda: "optimised" in window.panel.progress.format())
+    figures, (bands, *_) = window.panel.drawing.figures, traces()
+    wait_until(lambda: "Optimised" in window.panel.status.progress.format())
     assert unloadPlugin("qsarenv")
     wait(0.5)
-    assert traces() == (bands - 12, False, False)
+    assert traces() == (bands - BANDS, False, False)
     assert QgsApplication.processingRegistry().providerById("sarenv") is None
     assert not QgsApplication.taskManager().countActiveTasks()
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("qsarenv")]
@@ -299,7 +288,7 @@ def test_unloading_during_a_run_leaves_nothing_and_reloading_resumes(window):
     assert startPlugin("qsarenv")
     again = Window()
     again.scored()
-    assert again.panel.paths.figures.probability == figures.probability
+    assert again.panel.drawing.figures.probability == figures.probability
 
 
 def test_every_text_of_the_dock_can_be_translated():
@@ -326,7 +315,7 @@ def test_every_text_of_the_dock_can_be_translated():
 def test_the_example_models_open_in_the_modeler():
     (menu,) = [action.menu() for action in iface.pluginMenu().actions() if action.text() == "QSAREnv"]
     entries = [action for action in menu.actions() if "Example model" in action.text()]
-    assert len(entries) == 3
+    assert len(entries) == 4
     for entry in entries:
         entry.trigger()
         (dialog,) = [

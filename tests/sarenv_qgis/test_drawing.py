@@ -12,13 +12,13 @@ from qgis.utils import iface
 
 from support.algorithms import memory_layer
 from support.maps import CRS, X, Y
-from support.window import LEFT, NONE, RIGHT, wait, wait_until
+from support.window import LEFT, NONE, PIZZA, RIGHT, wait, wait_until
 
 FIGURES = ("probability", "discounted_probability", "length_km", "duration_min")
 
 
 def shown(window):
-    return [getattr(window.panel.paths.figures, name) for name in FIGURES]
+    return [getattr(window.panel.drawing.figures, name) for name in FIGURES]
 
 
 def by_the_algorithm(window):
@@ -46,7 +46,7 @@ def test_the_figures_under_the_pointer_are_those_of_scorepaths_after_the_click(w
     promised = shown(window)
     assert promised[0] > before[0]
     assert window["found"].text() == f"{promised[0]:.2%}"
-    assert window.panel.paths.tool.marks.swath.asGeometry().area() > 0
+    assert window.panel.drawing.tool.marks.swath.asGeometry().area() > 0
     window.click(400, -300)
     assert promised == by_the_algorithm(window)
     assert shown(window) == by_the_algorithm(window)
@@ -77,10 +77,10 @@ def test_the_part_over_the_budget_is_marked(window):
     window.scored()
     window.draw((600, 0))
     window.move(600, 700)
-    assert window.panel.paths.tool.marks.excess.asGeometry().length() == pytest.approx(300, abs=10)
+    assert window.panel.drawing.tool.marks.excess.asGeometry().length() == pytest.approx(300, abs=10)
     assert "over the budget" in window["budget"].format()
     window.click(600, 700)
-    assert window.panel.results.display.marks.excess.asGeometry().length() == pytest.approx(300, abs=10)
+    assert window.panel.leaderboard.display.marks.excess.asGeometry().length() == pytest.approx(300, abs=10)
     assert "⚠ My paths" in window.rows()
 
 
@@ -134,7 +134,7 @@ def test_with_a_return_the_budget_counts_the_way_home(window):
     window.scored()
     window.draw((0, 700))
     assert "0.40 km over" in window["budget"].format()
-    assert window.panel.results.display.marks.excess.asGeometry().length() == pytest.approx(200, abs=5)
+    assert window.panel.leaderboard.display.marks.excess.asGeometry().length() == pytest.approx(200, abs=5)
 
 
 def test_the_docks_mission_reaches_the_exported_files(window, tmp_path):
@@ -148,17 +148,17 @@ def test_the_docks_mission_reaches_the_exported_files(window, tmp_path):
     window.press("new")
     window.type_in("altitude_m", "60")
     window.type_in("speed_mps", "8")
-    wait_until(lambda: window.search.stage is not None and "pizza" in window.rows())
+    wait_until(lambda: window.search.stage is not None and PIZZA in window.rows())
     window.draw((-300, 400))
     assert shown(window) == by_the_algorithm(window)
-    window.click_row("pizza")
-    assert exported("Plan: pizza") == (60, 8)
+    window.click_row(PIZZA)
+    assert exported(f"Plan: {PIZZA}") == (60, 8)
     window.press("copy")
-    assert exported("My paths") == exported("My paths 2") == exported("pizza (copy)") == (60, 8)
+    assert exported("My paths") == exported("My paths 2") == exported(f"{PIZZA} (copy)") == (60, 8)
 
     window.type_in("altitude_m", "45")
     window.scored()
-    assert exported("My paths") == exported("pizza (copy)") == (45, 8)
+    assert exported("My paths") == exported(f"{PIZZA} (copy)") == (45, 8)
 
 
 def test_a_layer_is_flown_at_the_height_and_pod_that_it_records(window):
@@ -190,7 +190,7 @@ def test_a_tool_that_is_done_gives_way_to_panning(window, end):
     elif end == "new project":
         QgsProject.instance().clear()
     else:
-        window["click_launch"].click()
+        window.press("click_launch")
         window.click(100, 100)
     assert isinstance(window.canvas.mapTool(), QgsMapToolPan)
     assert iface.actionPan().isChecked()

@@ -5,7 +5,6 @@ import math
 import processing
 import pytest
 from qgis.core import QgsApplication, QgsProject
-from qgis.utils import iface
 
 from support.algorithms import column
 from support.window import answering, wait_until
@@ -18,7 +17,7 @@ TABLES = {
 
 def pick_from_table(window, key, file, name=None):
     with answering(file, name):
-        window.pick(key, "from a table…")
+        window.pick(key, "From a table…")
 
 
 def by_the_algorithm(window):
@@ -26,66 +25,61 @@ def by_the_algorithm(window):
     return processing.run("sarenv:scorepaths", layers)["PROBABILITY"]
 
 
-def reopen(window, file):
-    assert QgsProject.instance().write(str(file))
-    iface.newProject(False)
-    assert iface.addProject(str(file))
-    window.scored()
-
-
 def test_the_figures_of_a_camera_are_those_of_scorepaths(window, tmp_path):
-    assert window["camera"].currentText() == "plain disc"
+    assert window["camera"].currentText() == "None: a plain disc"
     window.draw((300, 400), (-500, 200))
-    of_the_disc = window.panel.paths.figures.probability
-    window.pick("camera", "M3T-thermal")
+    of_the_disc = window.panel.drawing.figures.probability
+    window.pick("camera", "Mavic 3T thermal")
     window.scored()
-    assert not window["fov_deg"].isEnabled()
+    assert window["fov_deg"].isHidden()
     swath_m = 2 * 80 * math.tan(math.radians(61 / 2)) * 640 / math.hypot(640, 512)
     assert f"swath of {swath_m:.0f} m" in window["sensor"].text()
     assert "under trees (assumed)" in window["sensor"].text()
     assert "assumed" in window["details"].text()
 
+    window.draw()
     window.move(320, 380)  # back over ground that was seen once
-    promised = window.panel.paths.figures.probability
+    promised = window.panel.drawing.figures.probability
     window.click(320, 380)
     assert column(window.search.layer("paths"), "camera") == ["M3T-thermal"]
     scored = by_the_algorithm(window)
-    assert window.panel.paths.figures.probability == pytest.approx(scored, rel=1e-6)
+    assert window.panel.drawing.figures.probability == pytest.approx(scored, rel=1e-6)
     assert promised == pytest.approx(scored, rel=0.003)
 
-    reopen(window, tmp_path / "search.qgz")
-    assert window["camera"].currentText() == "M3T-thermal"
-    assert window.panel.paths.figures.probability == pytest.approx(scored, rel=1e-6)
+    window.reopen(tmp_path / "saved" / "search.qgz")
+    assert window["camera"].currentText() == "Mavic 3T thermal"
+    assert window.panel.drawing.figures.probability == pytest.approx(scored, rel=1e-6)
 
-    window.pick("camera", "plain disc")
+    window.pick("camera", "None: a plain disc")
     window.scored()
     window["undo"].click()
     window.scored()
-    assert window["fov_deg"].isEnabled()
-    assert window["sensor"].isHidden()
-    assert window.panel.paths.figures.probability == pytest.approx(of_the_disc)
+    assert not window["fov_deg"].isHidden()
+    assert "finds everyone in view" in window["sensor"].text()
+    assert window.panel.drawing.figures.probability == pytest.approx(of_the_disc)
 
 
 def test_the_trees_of_the_scenario_outlive_the_project(window, steg, tmp_path):
-    window.pick("camera", "M3T-thermal")
+    window.pick("camera", "Mavic 3T thermal")
     window.scored()
     window.draw((300, 400), (-500, 200))
-    reopen(window, tmp_path / "search.qgz")
+    window.reopen(tmp_path / "saved" / "search.qgz")
     original = {"MAP": str(steg / "probability.tif"), "PATHS": window.search.layer("paths")}
     assert window.search.stage.scenario.landscape.gaps.min() < 0.5
     assert by_the_algorithm(window) == pytest.approx(processing.run("sarenv:scorepaths", original)["PROBABILITY"])
 
 
-def test_the_briefing_names_the_camera_and_no_field_of_view(window):
-    from qsarenv.sarenv_qgis.briefing.texts import facts  # the plugin's present modules, after any reload
+def test_the_sheets_name_the_camera_and_no_field_of_view(window):
+    from qsarenv.sarenv_qgis.briefing import tasking, texts  # the plugin's present modules, after any reload
 
-    window.pick("camera", "M3T-thermal")
+    window.pick("camera", "Mavic 3T thermal")
     window.scored()
     window.draw((300, 400))
-    text = facts(window.search.entries[window.search.state.paths].score, window.search.stage)
+    entry, stage = window.search.chosen()
+    text = " ".join(texts.plan(tasking.Tasking(entry=entry, stage=stage, state=window.search.state)))
     assert "M3T-thermal at 80 m" in text
     assert "assumed" in text
-    assert "Field of view" not in text
+    assert "a view of" not in text
 
 
 @pytest.mark.parametrize(
@@ -97,11 +91,11 @@ def test_a_choice_from_a_table_reaches_the_planners_and_is_saved(window, tmp_pat
     table.write_text(TABLES[key])
     pick_from_table(window, key, table, "Second")
     assert window[key].currentText() == "Second"
-    wait_until(lambda: "square" in window.rows())
-    window.click_row("square")
-    (plan,) = QgsProject.instance().mapLayersByName("Plan: square")
+    wait_until(lambda: "Expanding square" in window.rows())
+    window.click_row("Expanding square")
+    (plan,) = QgsProject.instance().mapLayersByName("Plan: Expanding square")
     assert column(plan, field) == [value, value]
-    reopen(window, tmp_path / "search.qgz")
+    window.reopen(tmp_path / "saved" / "search.qgz")
     assert window[key].currentText() == "Second"
 
 
@@ -112,10 +106,10 @@ def test_a_cancelled_or_unfit_table_leaves_the_choice(window, tmp_path, key):
     table.write_text(TABLES[key])
     pick_from_table(window, key, None)
     pick_from_table(window, key, table)
-    assert "Error" not in window.panel.notices.toPlainText()
+    assert "Error" not in window.notices()
     table.write_text("name,weight\nFirst,2\n")
     pick_from_table(window, key, table)
-    assert "ours.csv" in window.panel.notices.toPlainText()
+    assert "ours.csv" in window.notices()
     assert window[key].currentText() == before
     assert getattr(window.search.state, key) is None
 

@@ -12,11 +12,7 @@ from qgis.utils import iface, loadPlugin, plugins, startPlugin, unloadPlugin
 
 from support.algorithms import model_parameters, run, working_parameters
 from support.locks import DESCRIPTORS, lock_open_files
-from support.window import wait_until
-
-
-def algorithm_dialogs():
-    return {each for each in QApplication.topLevelWidgets() if each.inherits("QgsProcessingAlgorithmDialogBase")}
+from support.window import algorithm_dialogs, wait_until
 
 
 def from_the_locator(algorithm_id):

@@ -12,6 +12,7 @@ from qgis.PyQt.QtWidgets import QApplication, QFileDialog, QInputDialog, QLineEd
 from qgis.utils import iface, plugins
 
 LEFT, RIGHT, NONE = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.KeyboardModifier.NoModifier
+PIZZA = "Wedges (pizza)"
 
 
 def wait(seconds):
@@ -57,6 +58,7 @@ class Window:
             if pages.widget(index).isAncestorOf(widget):
                 if index != pages.currentIndex():
                     self.turn_to(pages.tabText(index))
+                wait(0.02)  # for a new row to be shown
                 for more in pages.widget(index).findChildren(QToolButton):
                     if more.objectName().startswith("more_") and not more.isChecked() and not widget.isVisible():
                         QTest.mouseClick(more, LEFT)
@@ -132,6 +134,16 @@ class Window:
         wait_until(lambda: not self.search.background._jobs and not any(timer.isActive() for timer in timers))
         wait_until(lambda: not self.canvas.isDrawing())
 
+    def reopen(self, file):
+        """Save the project, close it, move its folder, and open it there."""
+        file.parent.mkdir(exist_ok=True)
+        assert QgsProject.instance().write(str(file))
+        iface.newProject(False)
+        moved = file.parent.rename(file.parent.with_name(f"{file.parent.name}, moved"))
+        assert iface.addProject(str(moved / file.name))
+        assert [layer.name() for layer in QgsProject.instance().mapLayers().values() if not layer.isValid()] == []
+        self.scored()
+
     def scored(self):
         wait_until(lambda: self.search.stage is not None and not self.search.stale)
 
@@ -168,6 +180,21 @@ class Window:
     def key(self, key, modifier=NONE):
         QTest.keyClick(self.canvas, key, modifier)
         self.scored()
+
+
+def algorithm_dialogs():
+    return {each for each in QApplication.topLevelWidgets() if each.inherits("QgsProcessingAlgorithmDialogBase")}
+
+
+def named(name):
+    (layer,) = QgsProject.instance().mapLayersByName(name)
+    return layer
+
+
+def layers_on_show():
+    """From the top down."""
+    root = QgsProject.instance().layerTreeRoot()
+    return [node.name() for node in root.findLayers() if node.isVisible()]
 
 
 @contextmanager

@@ -26,7 +26,6 @@ _USUAL_SWATHS = 1_000
 _MOST_SWATHS_ON_A_CHART = 20_000
 _MOST_PLAIN_SWATHS_ON_A_CHART = 320
 _DRAFT_WIDTH = 60
-_QUICK_WIDTH = 24
 _WORK_PER_DRAFTED_SWATH = 600
 _MOST_DRAFTS = 8
 _LATTICE_SHARE = 0.2
@@ -65,7 +64,7 @@ def first_plan(problem: PlanningProblem) -> Routes:
     sorties = []
     if chart is not None:
         charting = Charting(problem, chart, unflown_sorties(problem))
-        sorties = charting.sorties_of(charting.drafted(_QUICK_WIDTH, False, problem.feedback))
+        sorties = charting.sorties_of(charting.drafted(_DRAFT_WIDTH, False, problem.feedback))
     if all(len(sortie.xy) <= sortie.fixed + 1 for sortie in sorties):
         sorties = draft(problem, _usual_pace(problem), stages=1, share=0.02, feedback=problem.feedback)
     return within_budget(problem, [respaced(problem, sortie, 0.25 * problem.radius_m) for sortie in sorties])

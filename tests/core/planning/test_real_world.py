@@ -197,13 +197,14 @@ def test_a_power_line_costs_no_more_than_a_wide_zone_around_it():
     values[30:50, 30:60] = 10
     scenario = maps.scenario_of(values, radius_m=1200)
     mission = Mission(drones=1, aircraft="M3T", battery_min=20)
-    thin, wide = (
-        score(
-            scenario, plan(scenario, mission, effort=1, no_fly=around_ipp(shapely.box(100, -900, 100 + width_m, 900)))
-        )
-        for width_m in (1, 80)
-    )
-    assert thin.probability > 0.95 * wide.probability
+
+    def found(width_m):
+        """One seed's score is a few per cent from another's."""
+        zone = around_ipp(shapely.box(100, -900, 100 + width_m, 900))
+        plans = [plan(scenario, mission, effort=1, no_fly=zone, seed=seed) for seed in range(4)]
+        return np.mean([score(scenario, paths).probability for paths in plans])
+
+    assert found(1) > 0.97 * found(80)
 
 
 def test_an_area_too_small_for_two_aircraft_says_so():

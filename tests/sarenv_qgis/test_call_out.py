@@ -1,0 +1,132 @@
+"""From a phone call to mission files, and round again."""
+
+import re
+import subprocess
+from zipfile import ZipFile
+
+import geopandas as gpd
+import numpy as np
+import processing
+import pytest
+import shapely
+from qgis.core import QgsProject
+from qgis.PyQt.QtCore import Qt
+
+from support import call_out
+from support.call_out import CLUE, GEOD, IPP, LAUNCH, ZONE
+from support.window import Window, layers_on_show, wait_until
+
+
+def sheets_in(folder):
+    """The text of each page."""
+    done = subprocess.run(
+        ["pdftotext", "-raw", folder / "tasking.pdf", "-"], capture_output=True, text=True, check=True
+    )
+    return [" ".join(page.split()) for page in done.stdout.split("\f")[:-1]]
+
+
+def metres_from_the_ipp(window, waypoints):
+    scenario = window.search.scenario
+    points = gpd.GeoSeries.from_xy(*np.array(waypoints)[:, :2].T, crs=4326).to_crs(scenario.crs)
+    return shapely.get_coordinates(points) - scenario.ipp_xy
+
+
+def numbers(window):
+    """All that the pages Plan and Results show of the search."""
+    wait_until(lambda: "Optimised" in window.rows())
+    call_out.debriefed(window)
+    gaps = [window["gaps"].topLevelItem(row) for row in range(window["gaps"].topLevelItemCount())]
+    return {
+        "map": window.search.scenario.probability.tobytes(),
+        "plans": [window.rows()[name].text(1) for name in ("Upper bound", "Optimised", "My paths")],
+        "so far": (window["pos_so_far"].text(), window["results_details"].text()),
+        "gaps": [[gap.text(column) for column in range(4)] for gap in gaps],
+    }
+
+
+def check_the_case(window):
+    case = window.search.scenario.case
+    assert window.search.scenario.profile.name == "dementia"
+    assert (case.hours_missing, case.direction_deg) == (3, pytest.approx(314, abs=2))
+    (clue,) = case.hypotheses
+    assert (clue.name, clue.is_clue) == ("jacket", True)
+    assert GEOD.inv(IPP[1], IPP[0], clue.position.lon, clue.position.lat)[2] == pytest.approx(np.hypot(*CLUE), abs=15)
+
+
+def edit_the_plan(window):
+    """The last leg of the first drone is taken back."""
+    planned = window.rows()["Optimised"].text(3)
+    window.press("copy")
+    window.scored()
+    window.draw()
+    for _ in range(3):
+        window.key(Qt.Key.Key_Backspace)
+    window.key(Qt.Key.Key_Escape)
+    assert float(window.rows()["Optimised (copy)"].text(3)) < float(planned)
+
+
+def check_the_files(window, folder):
+    files = sorted(folder.glob("*.kmz"))
+    overview, *sheets = sheets_in(folder)
+    assert [file.name for file in files] == ["drone-1-sortie-1.kmz", "drone-2-sortie-1.kmz"]
+    for words in ("Encamp 12", "Period 1", "Person with dementia", "Clue: jacket", "Earlier searches: none"):
+        assert words in overview
+    assert f"Chance of finding (POS): {window['found'].text()}" in overview
+    for file, sheet in zip(files, sheets, strict=True):
+        route = metres_from_the_ipp(window, call_out.waypoints_in(file))
+        assert route[0] == pytest.approx(LAUNCH, abs=10)
+        assert shapely.LineString(route).distance(shapely.Polygon(ZONE)) > 10  # 20 m, less a click's error
+        assert file.name in sheet
+        assert "MGRS: 31T" in sheet
+        (return_m,) = re.findall(r"globalRTHHeight>([0-9.]+)<", ZipFile(file).read("wpmz/waylines.wpml").decode())
+        assert f"Set the return height to {float(return_m):.0f} m" in sheet
+    return files
+
+
+def pos_by_the_algorithms(window, logs):
+    flown = processing.run("sarenv:importflights", {"FILES": list(map(str, logs)), "OUTPUT": "TEMPORARY_OUTPUT"})
+    parameters = {"MAP": window.search.layer("map"), "PATHS": flown["OUTPUT"], "CAMERA": "M3T-thermal"}
+    return processing.run("sarenv:updateprobability", parameters | {"OUTPUT": "TEMPORARY_OUTPUT"})["CUMULATIVE_POS"]
+
+
+def test_a_call_out_over_andorra(shared_data, tmp_path):
+    window = Window()
+    call_out.take_the_call(window, shared_data / "osm" / "andorra.osm.pbf", shared_data / "dem" / "N42E001.hgt.zip")
+    call_out.add_direction_and_clue(window)
+    check_the_case(window)
+    call_out.set_up_the_team(window)
+    call_out.choose_the_optimised_plan(window)
+    edit_the_plan(window)
+    window.type_in("missions_folder", str(tmp_path / "missions"))
+    first, second = check_the_files(window, call_out.fly(window))
+
+    logs = [call_out.log_of(first, tmp_path / "one.csv"), call_out.log_of(second, tmp_path / "two.csv", share=0.6)]
+    call_out.drop_logs(window, logs)
+    so_far = window["pos_so_far"].text()
+    assert float(so_far.rstrip("%")) == pytest.approx(100 * pos_by_the_algorithms(window, logs), abs=0.006)
+    assert 0 < float(so_far.rstrip("%")) < float(window["found"].text().rstrip("%"))
+
+    call_out.start_next_period(window)
+    window.draw((-500, 500), (-900, 300))
+    window.key(Qt.Key.Key_Escape)
+    before = numbers(window)
+    assert before["so far"][0] == so_far
+    shown = layers_on_show()
+    assert len(shown) == len(set(shown))
+    assert not {"Optimised (copy)", "Flown in period 1"} & set(shown)
+
+    state = window.search.state
+    window.reopen(tmp_path / "incident" / "search.qgz")
+    assert window.search.state == state
+    assert numbers(window) == before
+    assert layers_on_show() == shown
+    check_the_case(window)
+    sources = [
+        layer.source() for layer in QgsProject.instance().mapLayers().values() if layer.providerType() != "memory"
+    ]
+    assert [source for source in sources if "incident, moved" not in source] == []
+
+    window.click_row("Optimised")
+    overview, *_ = sheets_in(call_out.fly(window))
+    assert "Period 2" in overview
+    assert f"POS {so_far}" in overview
