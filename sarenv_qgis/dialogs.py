@@ -10,6 +10,7 @@ from ..core.flight.dji_models import usual_format
 from ..core.operation.debrief import together
 from ..core.values.errors import InputError
 from ..processing_provider.resources import tr
+from ..processing_provider.runtime.dialogs import keep_dialogs
 from ..processing_provider.runtime.layers import crs_text, to_frame
 from . import case
 from .canvas import project_layers
@@ -40,7 +41,9 @@ def open_dialog(search: Search, algorithm_id: str) -> None:
     algorithm = QgsApplication.processingRegistry().algorithmById(algorithm_id)
     values = _values(search, algorithm.name())
     known = {key: value for key, value in values.items() if algorithm.parameterDefinition(key) is not None}
-    createAlgorithmDialog(algorithm_id, known).show()
+    dialog = createAlgorithmDialog(algorithm_id, known)
+    keep_dialogs()
+    dialog.show()
 
 
 def _values(search: Search, name: str) -> dict[str, Any]:

@@ -18,6 +18,7 @@ _LEAST_REACH_M = 1200
 def go_to(iface: QgisInterface, scenario: Scenario) -> None:
     """A project without layers of the user's gets the scenario's CRS. One in degrees is offered it."""
     project = QgsProject.instance()
+    iface.layerTreeCanvasBridge().setCanvasLayers()  # now, because for a project's first layers it zooms out
     if not project.crs().isValid() or len(project_layers.with_role()) == project.count():
         project.setCrs(QgsCoordinateReferenceSystem(scenario.crs))
     elif project.crs().isGeographic():

@@ -74,8 +74,8 @@ class CasePage(Form):
 
     def _add_person(self) -> None:
         self.add_field(tr("Incident"), self.line_edit("name", tr("its name or number, for the sheets")))
-        self._ipp, click = self.position("ipp", tr("latitude, longitude; or UTM or MGRS"), self._canvas)
-        self.add_field(tr("Last seen (IPP)"), self._ipp, click)
+        hint = tr("latitude, longitude; or UTM or MGRS")
+        self.add_field(tr("Last seen (IPP)"), *self.position("ipp", hint, self._canvas))
         self.add_field(tr("Subject"), self._labelled("subject", subject_label))
         terrain = self.choice("terrain", {"flat": tr("Flat"), "mountainous": tr("Mountainous")}, tr(maps.TERRAIN.help))
         climate = self.choice("climate", {"temperate": tr("Temperate"), "dry": tr("Dry")}, tr(maps.CLIMATE.help))
@@ -112,7 +112,7 @@ class CasePage(Form):
 
     def _add_build(self) -> None:
         tip = tr("Earlier periods count on the new map, and your paths stay")
-        build = self.main_button("build", "", tip, "mActionStart", self._build)
+        build = self.main_button("build", "", tip, "mActionStart", self._mapping.build)
         self.follow(build, lambda: build.setText(tr("Update the map") if self.value("map") else tr("Build the map")))
         self.add_row(build)
 
@@ -121,10 +121,6 @@ class CasePage(Form):
         self.add_row(self._about)
         self.search.stage_changed.connect(self._describe_map)
         self._describe_map()
-
-    def _build(self) -> None:
-        self._ipp.editingFinished.emit()
-        self._mapping.build()
 
     def _describe_map(self) -> None:
         """What it rests on."""

@@ -11,7 +11,6 @@ from qgis.gui import QgsDoubleSpinBox, QgsFileWidget, QgsMapCanvas, QgsMapLayerC
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import (
-    QAbstractSpinBox,
     QCheckBox,
     QComboBox,
     QGridLayout,
@@ -40,6 +39,7 @@ class Form(QWidget):
 
     def __init__(self, search: Search) -> None:
         super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # tool buttons take none, and a field would keep what is typed
         self.search = search
         self.attempt = search.background.attempt
         self.grid = QGridLayout(self)
@@ -116,14 +116,8 @@ class Form(QWidget):
         if wide:
             button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
             button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        button.pressed.connect(self._take_what_is_typed)
         button.clicked.connect(lambda: self.attempt(action))
         return button
-
-    def _take_what_is_typed(self) -> None:
-        """A tool button takes no focus, so a field would keep its text to itself."""
-        if isinstance(field := self.window().focusWidget(), QLineEdit | QAbstractSpinBox):
-            field.clearFocus()
 
     def main_button(self, name: str, text: str, tip: str, icon: str, action: Callable[[], object]) -> QToolButton:
         """The one that a page leads up to."""

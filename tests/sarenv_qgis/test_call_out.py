@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from unicodedata import normalize
 from zipfile import ZipFile
 
 import geopandas as gpd
@@ -22,7 +23,7 @@ def sheets_in(folder):
     done = subprocess.run(
         ["pdftotext", "-raw", folder / "tasking.pdf", "-"], capture_output=True, text=True, check=True
     )
-    return [" ".join(page.split()) for page in done.stdout.split("\f")[:-1]]
+    return [" ".join(normalize("NFKC", page).split()) for page in done.stdout.split("\f")[:-1]]
 
 
 def metres_from_the_ipp(window, waypoints):
@@ -54,12 +55,14 @@ def check_the_case(window):
 
 
 def edit_the_plan(window):
-    """The last leg of the first drone is taken back."""
+    """The first drone's last legs are taken back, until the straight way home fits the battery."""
     planned = window.rows()["Optimised"].text(3)
     window.press("copy")
     window.scored()
     window.draw()
-    for _ in range(3):
+    window.key(Qt.Key.Key_Backspace)
+    window.key(Qt.Key.Key_Backspace)
+    while "⚠" in window["hint"].text():
         window.key(Qt.Key.Key_Backspace)
     window.key(Qt.Key.Key_Escape)
     assert float(window.rows()["Optimised (copy)"].text(3)) < float(planned)

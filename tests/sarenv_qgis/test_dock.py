@@ -76,7 +76,7 @@ def test_a_first_draft_of_the_optimised_plan_stands_in_until_that_is_done(window
 
 
 def test_a_click_on_the_map_builds_a_scenario_and_errors_are_shown(window):
-    window.reveal("ipp").selectAll()
+    window.focus("ipp").selectAll()
     QTest.keyClick(window["ipp"], Qt.Key.Key_Delete)
     window.press("build")
     assert "There is no IPP" in window.notices()
@@ -166,7 +166,7 @@ def test_playback_grows_the_swath_and_turns_persons_to_found(window):
 
     frames = [0, controller.totalFrameCount() // 2, controller.totalFrameCount() - 1]
     start, middle, end = ((pixels(f"Playback: {PIZZA}", frame) != 0xFFFFFFFF).sum() for frame in frames)
-    assert 0 < start < 0.1 * end, (window.canvas.size(), window.canvas.extent(), window.dock.size())
+    assert 0 < start < 0.1 * end
     assert middle == pytest.approx(end / 2, rel=0.2)
     green = [(pixels("Imaginary lost persons", frame) == 0xFF12B052).sum() for frame in frames]
     assert green[0] < green[1] < green[2]

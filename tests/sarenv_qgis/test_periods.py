@@ -104,7 +104,7 @@ def test_a_folder_that_was_updated_opens_with_its_history(window, steg, tmp_path
 
     window.reopen(tmp_path / "saved" / "search.qgz")
     assert segments(window) == ranked
-    assert named("Ranked segments").featureCount() == 2
+    assert named("Ranked segments").featureCount() == len(ranked)
 
 
 def test_a_map_from_the_toolbox_and_a_scratch_zone_are_saved_with_the_project(steg, tmp_path):
@@ -123,12 +123,13 @@ def test_a_map_from_the_toolbox_and_a_scratch_zone_are_saved_with_the_project(st
     window.press("unsearched")
     wait_until(lambda: "Still unsearched" in layers_on_show())
     before = window.search.stage
+    trees = before.scenario.landscape.gaps
     theirs = [layer for layer in QgsProject.instance().mapLayers().values() if not layer.customProperty("qsarenv/role")]
     QgsProject.instance().removeMapLayers([layer.id() for layer in theirs if layer.name() != "zone"])
     window.reopen(tmp_path / "saved" / "search.qgz")
     assert np.array_equal(window.search.scenario.probability, before.scenario.probability)
     assert window.search.stage.no_fly.equals(before.no_fly)
-    assert len(window.search.scenario.features) == len(before.scenario.features) > 0
+    assert np.array_equal(window.search.scenario.landscape.gaps, trees)
 
 
 def test_a_project_of_version_1_opens_whole_and_goes_on(tmp_path):

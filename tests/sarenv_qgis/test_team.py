@@ -116,8 +116,7 @@ def test_a_change_to_the_team_leaves_the_map_and_a_name_leaves_the_plans(window)
 
 
 def test_a_button_takes_a_number_that_is_half_typed(window):
-    altitude = window.reveal("altitude_m")
-    altitude.setFocus()
+    altitude = window.focus("altitude_m")
     altitude.selectAll()
     QTest.keyClicks(altitude, "55")
     window.press("draw_zone")
@@ -139,6 +138,7 @@ def test_a_dialog_starts_with_the_dock_s_values(window, page, title, expected):
     window.turn_to(page)
     others = algorithm_dialogs()
     window.from_menu("toolbox", title)
+    gc.collect()
     (dialog,) = algorithm_dialogs() - others
     values = {key: dialog.mainWidget().wrappers[key].parameterValue() for key in expected}
     dialog.close()

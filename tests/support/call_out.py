@@ -67,6 +67,7 @@ def choose_the_optimised_plan(window):
 
 def fly(window):
     """The folder with the mission files."""
+    window.scored()
     window.press("fly")
     wait_until(lambda: window.panel.fly.folder is not None or "Error" in window.notices())
     assert window.panel.fly.folder is not None, window.notices()

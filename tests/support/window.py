@@ -68,6 +68,12 @@ class Window:
         assert widget.isEnabled(), (name, self.notices())
         return widget
 
+    def focus(self, name):
+        """Without a window manager, no window is active by itself."""
+        QApplication.setActiveWindow(iface.mainWindow())
+        self.reveal(name).setFocus()
+        return self[name]
+
     def notices(self):
         return self["notices"].toPlainText()
 
