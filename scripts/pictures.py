@@ -3,25 +3,31 @@
 from __future__ import annotations
 
 import os
+import subprocess
 import sys
+import tempfile
 import traceback
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsApplication, QgsLayoutExporter, QgsProject
+from qgis.core import QgsProject
 from qgis.PyQt.QtCore import Qt, QTimer
 from qgis.PyQt.QtGui import QImage
 from qgis.PyQt.QtWidgets import QDockWidget, QToolBar
 from qgis.utils import iface
 
-FOLDER = Path(os.environ.get("QSARENV_PICTURES", "docs/pictures"))
+from qsarenv.core.values import sample
+
+FOLDER = Path("docs/pictures")
 TOOLBARS = ("mFileToolBar", "mMapNavToolBar", "mDigitizeToolBar", "mPluginToolBar")
 FIRST = [(60, 150), (-170, 200), (-330, 380), (-250, 440), (-90, 330), (60, 560), (420, 440), (620, 120), (200, 60)]
 SECOND = [(-200, 20), (-420, 230), (-700, 420), (-520, -40), (-200, -130), (100, -130), (330, -330), (-300, -480)]
+ROADSIDE = (-390, 120)
 
 sys.path.append("tests")
 support: Any = import_module("support.window")
+call_out: Any = import_module("support.call_out")
 
 
 def save(image: QImage, name: str) -> None:
@@ -52,42 +58,38 @@ def demo_project() -> None:
     iface.newProject(False)
 
 
-def tutorial() -> None:
+def first_line() -> None:
     window = support.Window()
-    shoot("1-dock")
     window.press("sample")
     window.settle()
-    shoot("2-sample")
-    window.press("draw")
-    for place in FIRST:
-        window.click(*place)
+    window.draw(*FIRST)
     window.click(0, 0, support.RIGHT)
-    for place in SECOND:
-        window.click(*place)
+    window.draw(*SECOND)
     window.move(900, -800)
-    shoot("3-draw")
-    window.key(Qt.Key.Key_Backspace)
+    shoot("draw")
     window.key(Qt.Key.Key_Escape)
-    window.press("finish")
+    QgsProject.instance().clear()
+
+
+def whole_call_out(scratch: Path) -> None:
+    window = support.Window()
+    call_out.take_the_call(window, "Steg 12", (sample.IPP.lat, sample.IPP.lon), sample.OSM_FILE)
+    call_out.add_direction_and_clue(window)
     window.settle()
-    window.press("unsearched")
+    shoot("1-case")
+    call_out.set_up_the_team(window, ROADSIDE)
     window.settle()
-    shoot("4-unsearched")
-    window.press("unsearched")
-    window.click_row("optimised")
-    window.press("play")
-    controller = iface.mapCanvas().temporalController()
-    controller.pause()
-    controller.setCurrentFrameNumber(controller.totalFrameCount() // 2)
-    shoot("5-playback")
-    window.press("play")
-    window.press("brief")
-    (layout,) = QgsProject.instance().layoutManager().printLayouts()
-    save(QgsLayoutExporter(layout).renderPageToImage(0, dpi=115), "6-briefing")
-    if "QSARENV_PICTURES" in os.environ:
-        QgsLayoutExporter(layout).exportToPdf(str(FOLDER / "briefing.pdf"), QgsLayoutExporter.PdfExportSettings())
-        QgsApplication.setUITheme("Night Mapping")
-        shoot("dark")
+    shoot("2-team")
+    call_out.choose_the_optimised_plan(window)
+    shoot("3-plan")
+    window.search.change(missions_folder=str(scratch))
+    folder = call_out.fly(window)
+    first_sortie = ["-f", "2", "-l", "2", "-r", "110", "-jpeg", "-singlefile"]
+    subprocess.run(["pdftoppm", *first_sortie, folder / "tasking.pdf", FOLDER / "4-sheet"], check=True)
+    missions = sorted(folder.glob("*.kmz"))
+    call_out.drop_logs(window, [call_out.log_of(file, scratch / f"{file.stem}.csv") for file in missions])
+    window.press("dismiss")
+    shoot("5-results")
 
 
 def main() -> None:
@@ -96,7 +98,9 @@ def main() -> None:
         FOLDER.mkdir(exist_ok=True)
         tidy_window()
         demo_project()
-        tutorial()
+        first_line()
+        with tempfile.TemporaryDirectory() as scratch:
+            whole_call_out(Path(scratch))
         status = 0
     except Exception:  # noqa: BLE001 - QGIS would show a dialog that nobody closes
         os.write(2, traceback.format_exc().encode())

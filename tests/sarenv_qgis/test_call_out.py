@@ -14,8 +14,10 @@ from qgis.core import QgsProject
 from qgis.PyQt.QtCore import Qt
 
 from support import call_out
-from support.call_out import CLUE, GEOD, IPP, LAUNCH, ZONE
+from support.call_out import CLUE, GEOD, LAUNCH, ZONE
 from support.window import Window, layers_on_show, wait_until
+
+IPP = (42.54, 1.60)
 
 
 def sheets_in(folder):
@@ -94,7 +96,8 @@ def pos_by_the_algorithms(window, logs):
 
 def test_a_call_out_over_andorra(shared_data, tmp_path):
     window = Window()
-    call_out.take_the_call(window, shared_data / "osm" / "andorra.osm.pbf", shared_data / "dem" / "N42E001.hgt.zip")
+    data = (shared_data / "osm" / "andorra.osm.pbf", shared_data / "dem" / "N42E001.hgt.zip")
+    call_out.take_the_call(window, "Encamp 12", IPP, *data)
     call_out.add_direction_and_clue(window)
     check_the_case(window)
     call_out.set_up_the_team(window)

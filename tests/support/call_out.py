@@ -1,4 +1,4 @@
-"""A call-out over Andorra, step by step with mouse and keys, as the tests and the manual's pictures do it."""
+"""A call-out, step by step with mouse and keys, as the tests and the manual's pictures do it."""
 
 import math
 import re
@@ -9,7 +9,6 @@ import pyproj
 
 from .window import RIGHT, answering, wait_until
 
-IPP = (42.54, 1.60)
 # Metres east and north of the IPP.
 HEADING = (-500, 500)
 CLUE = (-780, 450)
@@ -27,14 +26,15 @@ def shows_the_case(window):
     wait_until(lambda: not window.canvas.isDrawing())
 
 
-def take_the_call(window, osm_file, elevation_file):
-    window.type_in("name", "Encamp 12")
-    window.type_in("ipp", "{}, {}".format(*IPP))
+def take_the_call(window, name, ipp, osm_file, elevation_file=None):
+    window.type_in("name", name)
+    window.type_in("ipp", "{}, {}".format(*ipp))
     window.pick("subject", "Person with dementia")
     window.type_in("hours_missing", "3")
     window.type_in("osm_file", str(osm_file))
-    with answering(elevation_file):
-        window.pick("elevation", "From a file…")
+    if elevation_file:
+        with answering(elevation_file):
+            window.pick("elevation", "From a file…")
     window.press("build")
     shows_the_case(window)
 
@@ -48,11 +48,11 @@ def add_direction_and_clue(window):
     shows_the_case(window)
 
 
-def set_up_the_team(window):
+def set_up_the_team(window, launch=LAUNCH):
     window.pick("camera", "Mavic 3T thermal")
     window.type_in("battery_min", "15")
     window.press("click_launch")
-    window.click(*LAUNCH)
+    window.click(*launch)
     window.press("draw_zone")
     for corner in ZONE:
         window.click(*corner)
