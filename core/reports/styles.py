@@ -150,7 +150,7 @@ def other_sorties() -> str:
 
 def searched_before() -> str:
     """A translucent band, which cannot pass for a trail."""
-    return qml.document(qml.single(Symbol("line", [{"line_color": "#4d22262b", "line_width": 1.3}])))
+    return qml.document(qml.single(Symbol("line", [{"line_color": "#3322262b", "line_width": 2.4}])))
 
 
 def plans(names: Iterable[object]) -> str:

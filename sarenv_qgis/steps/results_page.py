@@ -167,6 +167,7 @@ class ResultsPage(Form):
         for gap in [] if gaps is None else gaps.itertuples():
             cells = [f"{gap.rank}. {gap.cause}", gap.advice, _share(gap.poa), decimal(gap.area_km2, 2)]
             item = _add_row(self._gaps, cells, gap.geometry, first_figure=2)
+            item.setToolTip(1, gap.advice)
             item.setIcon(0, swatch(CAUSE_COLOURS[gap.cause], 10))
 
     def _list_segments(self, segments: gpd.GeoDataFrame | None) -> None:
