@@ -15,6 +15,7 @@ from .values.aircraft import Aircraft
 from .values.cameras import Camera
 from .values.errors import InputError, SearchError, SearchWarning
 from .values.planners import planner_names, register_planner
+from .values.sample import OSM_FILE as SAMPLE_OSM
 
 if TYPE_CHECKING:
     from .api.scenarios import build_scenario, explain_cell, save_scenario, update_scenario
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from .scoring.scoring import score_paths
 
 __all__ = [
+    "SAMPLE_OSM",
     "Aircraft",
     "Camera",
     "Explanation",

@@ -145,7 +145,7 @@ def call_out() -> None:
     )
     first_map = ("1buildscenario", "FOLDER_MAP")
     first_plan = ("2planpaths", "OUTPUT")
-    flown = {"MAP": first_map, "PATHS": ("5importflights", "OUTPUT"), "AS_PLANNED": True}
+    flown: dict[str, Any] = {"MAP": first_map, "PATHS": ("5importflights", "OUTPUT"), "AS_PLANNED": True}
     team = "LAUNCH_TEXT NO_FLY DRONES AIRCRAFT BATTERY_MIN CAMERA"
 
     model.step(
