@@ -24,19 +24,17 @@ from ..workflows.building import Sources
 from ..workflows.covering import coverage_of, save_pod
 from ..workflows.exporting import Export, export_missions
 from ..workflows.importing import import_flights
+from ..workflows.named_files import read_areas, read_paths, split_name
 from ..workflows.remaking import News, remade
 from ..workflows.saving import save_operation
 from .options import values_of
 from .reading import (
     input_files,
     news_files,
-    read_areas,
     read_hypotheses_of,
     read_mission,
-    read_paths,
     read_scenario,
     reading_options,
-    split_name,
     write_out,
 )
 from .repeats import listed
@@ -93,7 +91,9 @@ def update(options: Namespace, feedback: Feedback) -> None:
 
 def _after_flights(operation: Operation, options: Namespace, mission: Mission, feedback: Feedback) -> Operation:
     source = ", ".join(split_name(name)[0].name for name in options.paths)
-    flown = operation.as_flown(read_paths(options.paths, feedback, options), mission, feedback)
+    flown = operation.as_flown(
+        read_paths(options.paths, feedback, reading_options(options, feedback)), mission, feedback
+    )
     if (
         options.pod is None
         and options.sweep_width_m is None
@@ -108,7 +108,7 @@ def _after_flights(operation: Operation, options: Namespace, mission: Mission, f
 def coverage(options: Namespace, feedback: Feedback) -> None:
     mission = read_mission(options, "coverage", feedback)
     operation = Operation.of(read_scenario(options, feedback), feedback)
-    paths = read_paths(options.paths, feedback, options) if options.paths else None
+    paths = read_paths(options.paths, feedback, reading_options(options, feedback)) if options.paths else None
     covered = coverage_of(operation, paths, mission, feedback)
     gaps = gaps_of(covered, options.enough_pod)
     gaps_file = options.gaps or options.out.with_name(f"{options.out.stem}-gaps.gpkg")
