@@ -7,7 +7,6 @@ import shapely
 
 from qsarenv.core import Mission
 from qsarenv.core.cli import main
-from qsarenv.core.cli.reading import read_paths
 from qsarenv.core.files.staging import staged
 from qsarenv.core.files.vectors.vector import save_layer
 from qsarenv.core.flight.plan_from_layer import plan_from_layer
@@ -15,6 +14,7 @@ from qsarenv.core.geo.grid import Grid
 from qsarenv.core.landscape.landscape import Landscape
 from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.workflows.importing import import_flights
+from qsarenv.core.workflows.named_files import read_paths
 from support.log import Log
 
 CRS = "EPSG:32632"
