@@ -15,7 +15,7 @@ from ..sensing.sweeps import sensor_of
 from ..values.feedback import Feedback
 from ..values.labels import planner_label
 from ..values.vocabulary import SCORE_TITLES
-from . import charts
+from . import charts, map_figures
 from .aircraft_facts import aircraft_facts, describe_team
 from .html_page import Html, element, facts, page, swatch, table
 from .palette import PROBABILITY_COLOURS, densities_in_words, line_colour, probability_stops
@@ -127,13 +127,13 @@ def _over_time(comparison: Comparison) -> list[Html]:
 
 def _maps(comparison: Comparison, feedback: Feedback) -> list[Html]:
     scenario = comparison.scenario
-    bounds = charts.map_bounds(scenario, list(comparison.scores.values()))
+    bounds = map_figures.map_bounds(scenario, list(comparison.scores.values()))
     figures = []
     for index, (name, score) in enumerate(comparison.scores.items()):
         feedback.progress(index / len(comparison.scores))
         label = _label(comparison, name)
         caption = element("figcaption", element("b", label), f": {score.probability:.2%}")
-        image = charts.plan_map(scenario, score, bounds, f"Map of {label}", comparison.no_fly, comparison.within)
+        image = map_figures.plan_map(scenario, score, bounds, f"Map of {label}", comparison.no_fly, comparison.within)
         figures.append(element("figure", caption, Html(image)))
     return [element("h2", "Plans"), _map_legend(comparison), element("div", *figures, css="figures maps")]
 
