@@ -28,11 +28,12 @@ def straight(origin: Floats, target: Floats) -> Floats:
     return np.array([origin, target])
 
 
-def with_way_home(route: Floats, way_home: Way | None) -> Floats:
-    """The route, and then the way back to its start if there is to be one."""
-    if way_home is None or (route[-1] == route[0]).all():
+def with_way_home(route: Floats, way_home: Way | None, home: Floats | None = None) -> Floats:
+    """The route, and then the way back to `home`, or else to its start, if there is to be one."""
+    home = route[0] if home is None else home
+    if way_home is None or (route[-1] == home).all():
         return route
-    return np.concatenate([route, way_home(route[0], route[-1])[-2::-1]])
+    return np.concatenate([route, way_home(home, route[-1])[-2::-1]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +47,15 @@ class Budget:
     def spare_m(self, route: Floats) -> float:
         """How much farther the drone could fly after the route, straight and level. Below 0, it is over the budget."""
         drone = self.drone
-        by_length_m = drone.budget_m - _MARGIN_M - float(distances_along(route)[-1])
+        by_length_m = self.spare_by_length_m(float(distances_along(route)[-1]))
         if drone.aircraft is None or by_length_m < -drone.budget_m:
             return by_length_m
         flight = drone.fly(route, self.landscape, zones=self.zones)
         return min(by_length_m, drone.metres_in(self.spare_s(flight)))
+
+    def spare_by_length_m(self, length_m: float) -> float:
+        """What a route of this length leaves. Without an aircraft, that is all that counts."""
+        return self.drone.budget_m - _MARGIN_M - length_m
 
     def spare_s(self, flight: Flight) -> float:
         """What an aircraft's flight leaves of the time that may be planned."""

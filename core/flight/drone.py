@@ -96,6 +96,14 @@ class Drone(DroneSettings):
             self.altitude_m, self.performance
         )
 
+    def check_ceiling(self) -> None:
+        if self.ceiling_m is not None and self.altitude_m > self.ceiling_m and not self.is_on_foot:
+            raise InputError(
+                f"The altitude of {self.altitude_m:g} m is above the ceiling of {self.ceiling_m:g} m. Lower the one, "
+                "or raise the other.",
+                "altitude_m",
+            )
+
     def seconds_for(self, length_m: float) -> float:
         """The time that a straight and level leg takes."""
         return length_m / self.speed_mps

@@ -98,11 +98,25 @@ class Grid:
 
     def crop(self, centre: tuple[float, float], reach_m: float) -> tuple[Grid, Window]:
         """The part of the grid within `reach_m` of `centre` along both axes, and the slices that cut it out."""
-        corners = self.to_cell_units(np.add(centre, [[-reach_m, reach_m], [reach_m, -reach_m]]))
-        north_west, south_east = np.floor(corners)
+        rows, columns = self.window(np.subtract(centre, reach_m), np.add(centre, reach_m))
+        return self._part(columns.start, rows.start, columns.stop, rows.stop)
+
+    def window(self, south_west: Floats, north_east: Floats) -> Window:
+        """The slices of the cells that meet the box with these corners."""
+        corners = np.array([[south_west[0], north_east[1]], [north_east[0], south_west[1]]])
+        north_west, south_east = np.floor(self.to_cell_units(corners))
         left, top = np.clip(north_west, 0, (self.columns, self.rows))
         right, bottom = np.clip(south_east + 1, 0, (self.columns, self.rows))
-        return self._part(left, top, right, bottom)
+        return slice(int(top), int(bottom)), slice(int(left), int(right))
+
+    def sums_in(self, window: Window, cells: Ints, amounts: Floats) -> Floats:
+        """The amounts summed by cell, in the window's shape. All `cells` lie in it, and are given by flat index."""
+        rows, columns = window
+        height = rows.stop - rows.start
+        width = columns.stop - columns.start
+        row, column = np.divmod(cells, self.columns)
+        places = (row - rows.start) * width + column - columns.start
+        return np.bincount(places, amounts, height * width).astype(float).reshape(height, width)
 
     def crop_by_truncation(self, centre: tuple[float, float], reach_m: float) -> tuple[Grid, Window]:
         """Like `crop`, as the SAREnv authors do it: counted from the south-west, and with both ends truncated."""
@@ -111,6 +125,11 @@ class Grid:
         left, low = south_west
         right, high = north_east
         return self._part(left, self.rows - high, right, self.rows - low)
+
+    def window_of(self, part: Grid) -> Window:
+        """The slices that cut out a grid which was cropped from this one."""
+        left, top = np.rint(self.to_cell_units(np.array([part.west, part.north]))).astype(int)
+        return slice(top, top + part.rows), slice(left, left + part.columns)
 
     def _part(self, left: float, top: float, right: float, bottom: float) -> tuple[Grid, Window]:
         part = replace(

@@ -153,10 +153,10 @@ def _map_tallies(scenario: Scenario, outcome: Outcome, mission: Mission) -> dict
     return tallies | {"area_km2": Tally(seen.area_m2 / 1e6, seen.time_s, seen.flight)}
 
 
-def _marked_persons(
-    scenario: Scenario, persons: gpd.GeoDataFrame, plan: Plan, feedback: Feedback
-) -> tuple[gpd.GeoDataFrame, Tally]:
-    """The persons with their fate, and the tally of the finds."""
+def placed_persons(
+    scenario: Scenario, persons: gpd.GeoDataFrame, feedback: Feedback
+) -> tuple[gpd.GeoDataFrame, Floats]:
+    """The persons in the scenario's CRS, and the x and y of each."""
     persons = reproject(persons, scenario.crs) if len(persons) else persons
     points, owner = simple_parts(persons.geometry.to_numpy())
     if not len(points) or not np.array_equal(owner, np.arange(len(persons))) or shapely.get_dimensions(points).any():
@@ -167,7 +167,14 @@ def _marked_persons(
             f"{outside:,} of {len(xy):,} persons lie outside the search area, and count all the same. "
             "Sample and score at the same size to compare the share found with the map."
         )
+    return persons, xy
 
+
+def _marked_persons(
+    scenario: Scenario, persons: gpd.GeoDataFrame, plan: Plan, feedback: Feedback
+) -> tuple[gpd.GeoDataFrame, Tally]:
+    """The persons with their fate, and the tally of the finds."""
+    persons, xy = placed_persons(scenario, persons, feedback)
     time_s, finder = finds(xy, scenario.landscape, plan.flights, earlier_sweeps(scenario), feedback)
     is_found = finder >= 0
     names = np.array([*(flight.drone.name for flight in plan.flights), None], dtype=object)

@@ -53,6 +53,11 @@ class Blocks:
         column, row = self._places(xy)
         return _numbers(row, column)
 
+    def covering(self, low: Floats, high: Floats) -> Ints:
+        """In order, those that meet the box with these south-west and north-east corners."""
+        (left, right), (bottom, top) = self._places(np.array([low, high]))
+        return _numbers(np.arange(top, bottom + 1)[:, np.newaxis], np.arange(left, right + 1)).ravel()
+
     def tiles_of(self, blocks: Ints) -> tuple[Ints, Ints]:
         """Their rows and columns, by place in the block and by block."""
         row, column = (values.astype(np.int32) - _OFFSET for values in (blocks >> 31, blocks & (2**31 - 1)))

@@ -39,40 +39,45 @@ class Disc(Sensor):
         return self.swath_m / _TILES_PER_SWATH
 
     def in_view(self, tiling: Tiling, flights: Sequence[Flight], feedback: Feedback) -> Iterator[TileHits]:
-        return disc_hits(self._legs(tiling, flights), self.radius_m / tiling.tile_m, feedback)
+        return disc_hits(_in_tiles(self.legs(tiling, flights), tiling), self.radius_m / tiling.tile_m, feedback)
 
     def passes(self, tiling: Tiling, flights: Sequence[Flight], feedback: Feedback) -> Passes:
-        hits = pass_starts(self._legs(tiling, flights), self.radius_m / tiling.tile_m, feedback)
-        return Passes.even(hits, self.pod)
+        return self.passes_along(tiling, self.legs(tiling, flights), feedback)
 
     def passes_over(
         self, persons: Floats, landscape: Landscape, flights: Sequence[Flight], feedback: Feedback
     ) -> PersonPasses:
-        legs = legs_of(flights, self.swath_m)
+        return self.passes_along_over(persons, legs_of(flights, self.swath_m), feedback)
+
+    def passes_along(self, tiling: Tiling, legs: Legs, feedback: Feedback) -> Passes:
+        """`passes`, for some of the flights' legs."""
+        hits = pass_starts(_in_tiles(legs, tiling), self.radius_m / tiling.tile_m, feedback)
+        return Passes.even(hits, self.pod)
+
+    def passes_along_over(self, persons: Floats, legs: Legs, feedback: Feedback) -> PersonPasses:
+        """`passes_over`, for some of the flights' legs. One that reaches a person must follow the leg before it."""
         middles = cKDTree((legs.start + legs.end) / 2, balanced_tree=False, compact_nodes=False)
         batches = []
         for first in range(0, len(persons), _PERSONS_PER_BATCH):
             feedback.progress(first / len(persons))
             batch = self._entries(persons[first : first + _PERSONS_PER_BATCH], legs, middles)
             batches.append(batch._replace(person=batch.person + first))
-        return PersonPasses._make(np.concatenate(values) for values in zip(*batches, strict=True))
+        return PersonPasses.in_a_row(batches)
 
-    def _legs(self, tiling: Tiling, flights: Sequence[Flight]) -> Legs:
-        """The flights as short legs, measured in tiles. Flights that are too long are refused."""
+    def legs(self, tiling: Tiling, flights: Sequence[Flight]) -> Legs:
+        """The flights as short legs. Flights that are too long are refused."""
         length_m = sum(flight.length_m for flight in flights)
-        if length_m > (longest_m := MAX_SWATH_TILES * tiling.tile_m**2 / self.swath_m):
+        if length_m > (longest_m := self.longest_m(tiling)):
             raise InputError(
                 f"The paths are {length_m / 1000:,.0f} km long; with this footprint and cell size the limit is "
                 f"{longest_m / 1000:,.0f} km. Look for a stray vertex or a wrong coordinate system, or score fewer "
                 "paths."
             )
-        legs = legs_of(flights, self.swath_m)
-        legs = legs._replace(start=tiling.to_tile_units(legs.start), end=tiling.to_tile_units(legs.end))
-        if not np.abs(legs.end).max() < _FARTHEST_TILE:
-            raise InputError(
-                "The paths lie farther from the map than the Earth is wide. Check their coordinate system."
-            )
-        return legs
+        return legs_of(flights, self.swath_m)
+
+    def longest_m(self, tiling: Tiling) -> float:
+        """The most that can be scored at once."""
+        return MAX_SWATH_TILES * tiling.tile_m**2 / self.swath_m
 
     def _entries(self, persons: Floats, legs: Legs, middles: cKDTree) -> PersonPasses:
         """The legs that reach a person whom the leg before did not end on."""
@@ -92,3 +97,10 @@ class Disc(Sensor):
         leg = leg[enters]
         time_s = legs.start_s[leg] + share * (legs.end_s[leg] - legs.start_s[leg])
         return PersonPasses(person[enters], time_s, legs.flight[leg], np.full(len(leg), self.pod), np.ones(len(leg)))
+
+
+def _in_tiles(legs: Legs, tiling: Tiling) -> Legs:
+    legs = legs._replace(start=tiling.to_tile_units(legs.start), end=tiling.to_tile_units(legs.end))
+    if not np.abs(legs.end).max() < _FARTHEST_TILE:
+        raise InputError("The paths lie farther from the map than the Earth is wide. Check their coordinate system.")
+    return legs

@@ -8,7 +8,8 @@ the paths, not the size of the map. The arrays are 32-bit and are reused, becaus
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from .tile_masks import FRINGE, Masks, half_plane
 _TILES_PER_BATCH = 100_000
 # A spot has left a footprint only when it is this many tiles outside. The masks are not exact enough for less.
 _LEEWAY = 0.2
+_SHAPES_KEPT = 256
 
 
 class _Reached(NamedTuple):
@@ -33,6 +35,10 @@ class _Reached(NamedTuple):
     along: Floats
     across: Floats
     distance: Floats
+
+
+LegHit = tuple[int, int, int, float]
+"""A tile's row and column in a leg's square, the mask of what the leg sees, and the share of the leg flown by then."""
 
 
 def disc_hits(legs: Legs, radius: float, feedback: Feedback) -> Iterator[TileHits]:
@@ -47,6 +53,29 @@ def disc_hits(legs: Legs, radius: float, feedback: Feedback) -> Iterator[TileHit
             batch = members[first : first + size]
             done += len(batch)
             yield _hits(legs.take(batch), width, radius)
+
+
+def hits_of_leg(start: Sequence[float], end: Sequence[float], radius: float) -> tuple[int, int, list[LegHit]]:
+    """`disc_hits` for a single leg, in plain numbers: the first row and column of its square, and the hits in it.
+
+    Hits depend only on how the leg lies in its square. Steps from cell to cell lie in few ways, so those are kept.
+    """
+    dx = end[0] - start[0]
+    dy = end[1] - start[1]
+    length = math.sqrt(dx * dx + dy * dy)
+    cos, sin = (dx / length, dy / length) if length else (1.0, 0.0)
+    width = math.ceil(max(abs(dx), abs(dy)) + 2 * (radius + FRINGE))
+    left = math.ceil(min(start[0], end[0]) - (radius + FRINGE) - 0.5)
+    top = math.ceil(min(start[1], end[1]) - (radius + FRINGE) - 0.5)
+    shape = np.array([left + 0.5 - start[0], top + 0.5 - start[1], length, cos, sin], np.float32)
+    return top, left, _hits_of_shape(shape.tobytes(), width, radius)
+
+
+@lru_cache(maxsize=_SHAPES_KEPT)
+def _hits_of_shape(shape: bytes, width: int, radius: float) -> list[LegHit]:
+    values = np.frombuffer(shape, np.float32)
+    tiles, mask, share = _seen(values[np.newaxis, :2], values[2:3], values[3:4], values[4:], width, radius)
+    return list(zip(tiles.row.tolist(), tiles.column.tolist(), mask.tolist(), share.tolist(), strict=True))
 
 
 def pass_starts(legs: Legs, radius: float, feedback: Feedback) -> TileHits:
@@ -89,17 +118,14 @@ def _counted(mask: Masks, stayed: Masks) -> Masks:
 
 
 def _hits(legs: Legs, width: int, radius: float) -> TileHits:
-    """Find the tiles that each leg reaches in a square around it, then their masks, then their times."""
+    """What each leg sees in a square around it, and when."""
     corner = np.ceil(np.minimum(legs.start, legs.end) - (radius + FRINGE) - 0.5)
     length, direction = (values.astype(np.float32) for values in legs.lengths_and_directions())
     cos, sin = np.ascontiguousarray(direction.T)
-    tiles = _reached((corner + 0.5 - legs.start).astype(np.float32), length, cos, sin, width, radius)
-
-    leg_length = length.take(tiles.leg)
-    mask = _masks(tiles, leg_length, np.arctan2(sin, cos).take(tiles.leg), radius)
+    tiles, mask, share = _seen((corner + 0.5 - legs.start).astype(np.float32), length, cos, sin, width, radius)
 
     time_ms = ((legs.end_s - legs.start_s) * 1000).take(tiles.leg)
-    time_ms *= entry_share(tiles.along, tiles.across, leg_length, radius)
+    time_ms *= share
     time_ms += (legs.start_s * 1000 + 0.5).take(tiles.leg)
 
     left, top = corner.astype(np.int32).T
@@ -110,6 +136,16 @@ def _hits(legs: Legs, width: int, radius: float) -> TileHits:
         time_ms=time_ms.astype(np.int64),
         flight=legs.flight.take(tiles.leg),
     )
+
+
+def _seen(
+    first_centre: Floats, length: Floats, cos: Floats, sin: Floats, width: int, radius: float
+) -> tuple[_Reached, Masks, Floats]:
+    """The tiles that the legs reach, their masks, and the share of its leg that is flown when each is reached."""
+    tiles = _reached(first_centre, length, cos, sin, width, radius)
+    leg_length = length.take(tiles.leg)
+    mask = _masks(tiles, leg_length, np.arctan2(sin, cos).take(tiles.leg), radius)
+    return tiles, mask, entry_share(tiles.along, tiles.across, leg_length, radius)
 
 
 def _reached(first_centre: Floats, length: Floats, cos: Floats, sin: Floats, width: int, radius: float) -> _Reached:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,32 +21,50 @@ _MOST_DRAWS = 200
 def finds(
     persons: Floats, landscape: Landscape, flights: Sequence[Flight], earlier: Sequence[Sweep], feedback: Feedback
 ) -> tuple[Floats, Ints]:
-    """When each person is found, and by which flight: infinity and -1 if never.
-
-    Each pass that has a person in view uses up some of that person's luck, and finds the one who has none left.
-    """
+    """When each person is found, and by which flight: infinity and -1 if never."""
     sweeps = sweeps_of(flights)
     passes = _passes_over(persons, landscape, sweeps, feedback)
     has_cover = any(sweep.sensor.minds_cover for sweep in sweeps)
-    if has_cover:
-        is_in_view = passes.in_view > _depths_of_cover(persons, landscape, earlier)[passes.person]
-        passes = PersonPasses._make(values[is_in_view] for values in passes)
-    order = np.lexsort((passes.flight, passes.time_s, passes.person))
-    person = passes.person[order]
-
-    used = -log_missed(passes.pod[order])
-    so_far = used.cumsum()
-    so_far -= (so_far - used)[np.searchsorted(person, person)]
-    pods = np.unique(passes.pod[passes.pod > 0])
-    luck = _stream(1).exponential(size=len(persons)) if has_cover or len(pods) != 1 else _whole_passes(persons, pods)
-    finding = order[so_far >= luck[person]]
-    found, first = np.unique(passes.person[finding], return_index=True)
+    finding = Chances.of(persons, landscape, earlier, has_cover, passes.pod).finding(passes)
 
     time_s = np.full(len(persons), np.inf)
     flight = np.full(len(persons), -1)
-    time_s[found] = passes.time_s[finding[first]]
-    flight[found] = passes.flight[finding[first]]
+    time_s[finding.person] = finding.time_s
+    flight[finding.person] = finding.flight
     return time_s, flight
+
+
+class Chances(NamedTuple):
+    """Each person's luck, and depth of cover. There are no depths if no sensor minds cover."""
+
+    luck: Floats
+    depths: Floats | None
+
+    @staticmethod
+    def of(persons: Floats, landscape: Landscape, earlier: Sequence[Sweep], has_cover: bool, pods: Floats) -> Chances:
+        """Against passes with these `pods`, after the `earlier` searches."""
+        if has_cover:
+            return Chances(_stream(1).exponential(size=len(persons)), _depths_of_cover(persons, landscape, earlier))
+        pods = np.unique(pods[pods > 0])
+        luck = _whole_passes(persons, pods) if len(pods) == 1 else _stream(1).exponential(size=len(persons))
+        return Chances(luck, None)
+
+    def finding(self, passes: PersonPasses) -> PersonPasses:
+        """The passes that find a person.
+
+        Each pass that has a person in view uses up some of that person's luck, and finds the one who has none left.
+        """
+        if self.depths is not None:
+            passes = passes.take(passes.in_view > self.depths[passes.person])
+        order = np.lexsort((passes.flight, passes.time_s, passes.person))
+        person = passes.person[order]
+
+        used = -log_missed(passes.pod[order])
+        so_far = used.cumsum()
+        so_far -= (so_far - used)[np.searchsorted(person, person)]
+        out_of_luck = order[so_far >= self.luck[person]]
+        _, first = np.unique(passes.person[out_of_luck], return_index=True)
+        return passes.take(out_of_luck[first])
 
 
 def _passes_over(persons: Floats, landscape: Landscape, sweeps: Sequence[Sweep], feedback: Feedback) -> PersonPasses:
@@ -53,7 +72,7 @@ def _passes_over(persons: Floats, landscape: Landscape, sweeps: Sequence[Sweep],
     for sweep in sweeps:
         passes = sweep.sensor.passes_over(persons, landscape, sweep.flights, feedback)
         several.append(passes._replace(flight=sweep.numbers.take(passes.flight)))
-    return PersonPasses._make(np.concatenate(values) for values in zip(*several, strict=True))
+    return PersonPasses.in_a_row(several)
 
 
 def _stream(number: int) -> np.random.Generator:
@@ -75,7 +94,7 @@ def _depths_of_cover(persons: Floats, landscape: Landscape, earlier: Sequence[Sw
         return depths
     passes = _passes_over(persons, landscape, with_cameras, SILENT)
     # A pass that had everybody in view says nothing of how deep a person lies.
-    passes = PersonPasses._make(values[passes.in_view < 1] for values in passes)
+    passes = passes.take(passes.in_view < 1)
     for _ in range(_MOST_DRAWS):
         doubtful, which = np.unique(passes.person, return_inverse=True)
         if not len(doubtful):
@@ -83,5 +102,5 @@ def _depths_of_cover(persons: Floats, landscape: Landscape, earlier: Sequence[Sw
         misses = np.bincount(which, log_missed(passes.pod) * (passes.in_view > depths[passes.person]))
         was_found = rng.random(len(doubtful)) > np.exp(misses)
         depths[doubtful[was_found]] = rng.random(was_found.sum())
-        passes = PersonPasses._make(values[was_found[which]] for values in passes)
+        passes = passes.take(was_found[which])
     return depths

@@ -60,6 +60,16 @@ def legs_of(flights: Sequence[Flight], longest_m: float) -> Legs:
     return Legs(start[:, :2], end[:, :2], start[:, 2], end[:, 2], flight[edge].astype(np.int32), takes_off)
 
 
+def legs_of_edge(start: Floats, end: Floats, longest_m: float) -> list[Floats]:
+    """`legs_of` for a single edge, whose ends are x, y and time. Each leg is two such rows."""
+    change = end - start
+    length_m = math.sqrt(change[0] ** 2 + change[1] ** 2)
+    share = longest_m / max(length_m, 1e-12)
+    shares = [min(place * share, 1) for place in range(math.ceil(length_m / longest_m) + 1)]
+    ends = start + np.multiply.outer(shares, change)
+    return [ends[place : place + 2] for place in range(len(ends) - 1)]
+
+
 def resumes(flights: Sequence[Flight], within_m: float) -> Bools:
     """Whether each flight begins near the end of the one before it, by the same drone."""
     goes_on = [

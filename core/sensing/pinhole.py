@@ -17,7 +17,7 @@ from scipy.optimize import brentq
 
 from ..flight.drone import Flight
 from ..flight.plan import lines_of
-from ..geo.arrays import Floats, batches_of, expand
+from ..geo.arrays import Floats, Ints, batches_of, expand
 from ..geo.cell_outlines import outline_of_cells
 from ..landscape.landscape import Landscape
 from ..values.cameras import Camera
@@ -30,7 +30,7 @@ from .sensor import Passes, PersonPasses, Sensor
 from .tile_hits import TileHits
 from .tile_masks import WHOLE
 from .tiling import Tiling
-from .views import HEIGHT, views_of
+from .views import HEIGHT, Views, views_of
 
 _SPOTS_PER_SWATH = 10
 _SPOTS_PER_LOGGED_SWATH = 16
@@ -71,9 +71,27 @@ class Pinhole(Sensor):
         yield self.passes(tiling, flights, feedback).in_sight().hits
 
     def passes(self, tiling: Tiling, flights: Sequence[Flight], feedback: Feedback) -> Passes:
+        return self.passes_along(tiling, _looking(self, tiling.landscape, tuple(flights)), feedback)
+
+    def passes_over(
+        self, persons: Floats, landscape: Landscape, flights: Sequence[Flight], feedback: Feedback
+    ) -> PersonPasses:
+        return self.passes_along_over(persons, landscape, _looking(self, landscape, tuple(flights)), feedback)
+
+    def looking(self, landscape: Landscape, views: Views) -> Looking:
+        motions = Motions.of(views, self.farthest_m(np.maximum(views.start[:, HEIGHT], views.end[:, HEIGHT])))
+        return Looking(
+            views=views,
+            reach=Reach(motions, self.frustum, landscape.terrain),
+            noticing=self.noticing,
+            gaps=landscape.gaps if self.minds_cover else None,
+            hiding=landscape.terrain if self.is_logged else None,
+        )
+
+    def passes_along(self, tiling: Tiling, looking: Looking, feedback: Feedback, among: Ints | None = None) -> Passes:
+        """`passes`, for some of the flights' views, and over all blocks or those `among`."""
         blocks = Blocks(tiling)
-        looking = _looking(self, tiling.landscape, tuple(flights))
-        block, view = blocks.near(looking.reach, feedback.part(0, 0.2))
+        block, view = blocks.near(looking.reach, feedback.part(0, 0.2), among)
         numbers, firsts, counts = np.unique(block, return_index=True, return_counts=True)
         several = [Passes.none()]
         for batch in batches_of(counts, _LOOKS_PER_BATCH // SIDE**2):
@@ -87,24 +105,24 @@ class Pinhole(Sensor):
             several.append(Passes(hits, found.pod, found.in_view))
         return Passes.in_a_row(several)
 
-    def passes_over(
-        self, persons: Floats, landscape: Landscape, flights: Sequence[Flight], feedback: Feedback
+    def passes_along_over(
+        self, persons: Floats, landscape: Landscape, looking: Looking, feedback: Feedback
     ) -> PersonPasses:
+        """`passes_over`, for some of the flights' views."""
         blocks = Blocks(Tiling.fitting(landscape, 2 * self.tile_m))
-        looking = _looking(self, landscape, tuple(flights))
         own_block = blocks.holding(persons)
         block, view = blocks.near(looking.reach, feedback.part(0, 0.2), among=np.unique(own_block))
         firsts = np.searchsorted(block, own_block)
         counts = np.searchsorted(block, own_block, "right") - firsts
         near = np.flatnonzero(counts)
-        several = [PersonPasses(near[:0], np.zeros(0), view[:0], np.zeros(0), np.zeros(0))]
+        several = [PersonPasses.none()]
         for batch in batches_of(counts[near], _LOOKS_PER_BATCH):
             feedback.progress(0.2 + 0.8 * batch.start / len(near))
             members = near[batch]
             group, place = expand(counts[members])
             found = looking.passes(Spots.at(persons[members], landscape), group, view[firsts[members][group] + place])
             several.append(PersonPasses(members[found.spot], *found[1:]))
-        return PersonPasses._make(np.concatenate(values) for values in zip(*several, strict=True))
+        return PersonPasses.in_a_row(several)
 
     def ground_seen(self, landscape: Landscape, flights: Sequence[Flight], rough: bool = False) -> shapely.Geometry:
         if not self.is_logged:
@@ -122,15 +140,7 @@ class Pinhole(Sensor):
 @lru_cache(maxsize=1)
 def _looking(sensor: Pinhole, landscape: Landscape, flights: tuple[Flight, ...]) -> Looking:
     """The last is kept, since a score asks for the map and then for the persons."""
-    views = views_of(flights, landscape, sensor.swath_m)
-    motions = Motions.of(views, sensor.farthest_m(np.maximum(views.start[:, HEIGHT], views.end[:, HEIGHT])))
-    return Looking(
-        views=views,
-        reach=Reach(motions, sensor.frustum, landscape.terrain),
-        noticing=sensor.noticing,
-        gaps=landscape.gaps if sensor.minds_cover else None,
-        hiding=landscape.terrain if sensor.is_logged else None,
-    )
+    return sensor.looking(landscape, views_of(flights, landscape, sensor.swath_m))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,7 +12,7 @@ import shapely
 
 from ..flight.drone import Flight
 from ..flight.plan import lines_of
-from ..geo.arrays import Floats, Ints
+from ..geo.arrays import Bools, Floats, Ints
 from ..landscape.landscape import Landscape
 from ..values.feedback import Feedback
 from .tile_hits import TileHits
@@ -65,6 +65,17 @@ class PersonPasses(NamedTuple):
     flight: Ints
     pod: Floats
     in_view: Floats
+
+    @staticmethod
+    def none() -> PersonPasses:
+        return PersonPasses(np.zeros(0, np.int64), np.zeros(0), np.zeros(0, np.int32), np.zeros(0), np.zeros(0))
+
+    @staticmethod
+    def in_a_row(several: Sequence[PersonPasses]) -> PersonPasses:
+        return PersonPasses._make(np.concatenate(values) for values in zip(*several, strict=True))
+
+    def take(self, chosen: Ints | Bools) -> PersonPasses:
+        return PersonPasses._make(values[chosen] for values in self)
 
 
 class Sensor(ABC):
