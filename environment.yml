@@ -15,6 +15,7 @@ dependencies:
   - osmnx>=2
   - matplotlib-base
   - distributed
+  - gymnasium>=1
   - pytest
   - hypothesis
   - ruff=0.16

@@ -18,6 +18,14 @@ from .values.planners import planner_names, register_planner
 from .values.sample import OSM_FILE as SAMPLE_OSM
 
 if TYPE_CHECKING:
+    from .api.benchmarks import run_benchmark
+    from .api.figures import animate, plot_benchmark, plot_features, plot_paths, plot_scenario, plot_scores
+    from .api.flights import CoverageMap, coverage_map, export_mission, rank_segments, read_flights
+    from .api.plans import compare_plans, plan_paths, score_paths
+    from .api.scenarios import save_base_map
+    from .benchmark.running import Benchmark
+    from .planning.comparison import Comparison
+    from .planning.sarenv_planners import sarenv_planner
     from .api.scenarios import build_scenario, explain_cell, save_scenario, update_scenario
     from .api.validation import validate_models
     from .files.folders.scenarios import load_scenario
@@ -25,15 +33,32 @@ if TYPE_CHECKING:
     from .files.tables.cameras import read_camera
     from .flight.mission import Mission
     from .operation.explanation import Explanation
-    from .planning.planning import plan_paths
     from .probability.hypothesis import Hypothesis
     from .probability.persons import sample_persons
     from .probability.scenario import Scenario
     from .probability.validation import Validation
     from .scoring.score import Score
-    from .scoring.scoring import score_paths
+    from .stepping.gym import gym_env
+    from .stepping.search import Search, Step
 
 __all__ = [
+    "run_benchmark",
+    "animate",
+    "plot_benchmark",
+    "plot_features",
+    "plot_paths",
+    "plot_scenario",
+    "plot_scores",
+    "CoverageMap",
+    "coverage_map",
+    "export_mission",
+    "rank_segments",
+    "read_flights",
+    "compare_plans",
+    "save_base_map",
+    "Benchmark",
+    "Comparison",
+    "sarenv_planner",
     "SAMPLE_OSM",
     "Aircraft",
     "Camera",
@@ -43,11 +68,14 @@ __all__ = [
     "Mission",
     "Scenario",
     "Score",
+    "Search",
     "SearchError",
     "SearchWarning",
+    "Step",
     "Validation",
     "build_scenario",
     "explain_cell",
+    "gym_env",
     "load_scenario",
     "plan_paths",
     "planner_names",
@@ -62,21 +90,41 @@ __all__ = [
 ]
 
 _MODULES = {
+    "Benchmark": ".benchmark.running",
+    "Comparison": ".planning.comparison",
+    "CoverageMap": ".api.flights",
     "Explanation": ".operation.explanation",
     "Hypothesis": ".probability.hypothesis",
     "Mission": ".flight.mission",
     "Scenario": ".probability.scenario",
     "Score": ".scoring.score",
+    "Search": ".stepping.search",
+    "Step": ".stepping.search",
     "Validation": ".probability.validation",
+    "animate": ".api.figures",
     "build_scenario": ".api.scenarios",
+    "compare_plans": ".api.plans",
+    "coverage_map": ".api.flights",
     "explain_cell": ".api.scenarios",
+    "export_mission": ".api.flights",
+    "gym_env": ".stepping.gym",
     "load_scenario": ".files.folders.scenarios",
-    "plan_paths": ".planning.planning",
+    "plan_paths": ".api.plans",
+    "plot_benchmark": ".api.figures",
+    "plot_features": ".api.figures",
+    "plot_paths": ".api.figures",
+    "plot_scenario": ".api.figures",
+    "plot_scores": ".api.figures",
+    "rank_segments": ".api.flights",
     "read_aircraft": ".files.tables.aircraft",
     "read_camera": ".files.tables.cameras",
+    "read_flights": ".api.flights",
+    "run_benchmark": ".api.benchmarks",
     "sample_persons": ".probability.persons",
+    "sarenv_planner": ".planning.sarenv_planners",
+    "save_base_map": ".api.scenarios",
     "save_scenario": ".api.scenarios",
-    "score_paths": ".scoring.scoring",
+    "score_paths": ".api.plans",
     "update_scenario": ".api.scenarios",
     "validate_models": ".api.validation",
 }

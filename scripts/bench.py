@@ -32,6 +32,7 @@ from qsarenv.core.values.position import Position
 from qsarenv.core.workflows.building import Sources, build_scenario
 from qsarenv.core.workflows.saving import save_scenario
 from qsarenv.scripts.bench_cameras import camera_tables
+from qsarenv.scripts.bench_steps import step_table
 from qsarenv.scripts.timing import peak_mb, row, seconds
 
 ANDORRA = Position(lat=42.54, lon=1.60)
@@ -109,7 +110,7 @@ def main(osm_file: Path, ipp: Position, elevation: Path | None = None) -> None:
     print(f"On {osm_file.name}, with {os.cpu_count()} cores: U = {u:.3f} s, O = {o:.3f} s.\n")
     print("| Work | Seconds | Ratio | Target | Met |\n|---|---|---|---|---|")
     scoring_s = seconds(lambda: score_paths(scenario, pizza, mission, persons))
-    row("Score the pizza plan, with 100 persons", scoring_s, "U", u, 0.2)
+    row("Score the pizza plan, with 100 persons", scoring_s, "U", u, 0.15)
     row("Plan greedy, 5 × 20 km", seconds(lambda: plan_paths(scenario, "greedy", mission)), "U", u, 0.2)
     row("Plan optimised, 5 × 20 km", seconds(lambda: plan_paths(scenario, "optimised", mission), 2), "U", u, 30)
     sampling_s = seconds(lambda: sample_persons(scenario, 100_000))
@@ -165,6 +166,7 @@ def main(osm_file: Path, ipp: Position, elevation: Path | None = None) -> None:
     more = ["--model", "empirical", *(["--elevation", str(elevation)] if elevation else [])]
     print(f"| Cells of 30 m, {empirical} | {building_peak_mb(osm_file, ipp, 30, *more):,.0f} MB | 700 MB |")
     camera_tables(scenario, features, u)
+    step_table(scenario, u)
     if elevation:
         real_planning_table(osm_file, ipp, elevation, u)
 
