@@ -83,7 +83,11 @@ def zones_as_text(zones: shapely.Geometry, crs: str) -> str:
 
 def zones_of_text(text: object, crs: str) -> shapely.Geometry | None:
     """The reverse of `zones_as_text`, or None if the text is cut short or is something else."""
-    zones = shapely.from_wkt(text, on_invalid="ignore") if isinstance(text, str) else None
-    if zones is None or zones.geom_type not in ("Polygon", "MultiPolygon"):
+    try:
+        zones = shapely.from_wkt(text, on_invalid="ignore") if isinstance(text, str) else None
+    except NotImplementedError:  # a curve
         return None
-    return shapely.make_valid(moved(zones, WGS84, crs))
+    if zones is None or zones.is_empty or zones.geom_type not in ("Polygon", "MultiPolygon"):
+        return None
+    zones = moved(zones, WGS84, crs)
+    return shapely.make_valid(zones) if np.isfinite(shapely.get_coordinates(zones)).all() else None

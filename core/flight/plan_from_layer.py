@@ -15,7 +15,7 @@ from ..geo.projection import GEOD, WGS84, moved, reproject
 from ..landscape.landscape import Landscape
 from ..values.errors import InputError
 from ..values.feedback import Feedback
-from ..values.limits import MAX_VERTICES
+from ..values.limits import MAX_HEIGHT_M, MAX_VERTICES
 from .drone import Drone, Flight
 from .mission import Mission
 from .plan import Plan, elevation_name
@@ -127,6 +127,11 @@ def _as_its_file_has_it(
 def _above_take_off(line: shapely.LineString, reference: str, drone: Drone, landscape: Landscape) -> Floats:
     """The waypoints with their own heights. Where those count from the sea, the first is at the drone's altitude."""
     xyz: Floats = shapely.get_coordinates(line, include_z=True)
+    if not (is_height := np.abs(xyz[:, 2]) <= MAX_HEIGHT_M).all():
+        raise InputError(
+            f"A waypoint of drone {drone.name} has the height {xyz[~is_height, 2][0]:,g} m, and the limit is "
+            f"{MAX_HEIGHT_M:,g} m. Correct it, or import the mission again."
+        )
     if reference == "ground":
         xyz[:, 2] += landscape.rise_along(xyz[:, :2])
     elif reference != "take-off":

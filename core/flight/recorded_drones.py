@@ -108,8 +108,8 @@ def _recorded_cameras(cells: list[Any], feedback: Feedback) -> list[Camera | Non
 
 def _with_budget(drone: Drone, budget_s: float) -> Drone:
     """A layer records the budget as a time, which stays the same at another speed, as a battery does."""
-    check_number(drone.turnaround_s / 60, "The turnaround", "paths", at_least=0, unit=" min")
-    check_number(drone.no_fly_margin_m, "The margin", "paths", at_least=0, unit=" m")
+    check_number(drone.turnaround_s / 60, "The turnaround", "paths", at_least=0, at_most=1440, unit=" min")
+    check_number(drone.no_fly_margin_m, "The margin", "paths", at_least=0, at_most=50_000, unit=" m")
     if not math.isfinite(budget_s):
         return drone
     check_number(budget_s / 60, "The budget", "paths", above=0, unit=" min")

@@ -25,6 +25,7 @@ _KNOWN_REFERENCES = ("ground", "take-off", "sea level")
 _LEAST_USUAL_HEIGHT_M = 5.0
 _NOTABLE_SHARE = 0.05
 _OTHER_LENS = 0.1
+_LARGEST_ANGLE_DEG = 720
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -84,6 +85,7 @@ class LoggedSights:
         heights_m = None if is_given(drone.altitude_m) else self._heights_m(log, drone)
         if heights_m is not None:
             drone = replace(drone, altitude_m=Default(self._usual_height_m(log, heights_m, drone)))
+            heights_m = self._without_spikes(heights_m, drone)
             if self._landscape.terrain is None and np.allclose(heights_m, drone.altitude_m, rtol=0, atol=0.01):
                 drone = replace(drone, altitude_m=float(drone.altitude_m))
                 heights_m = None
@@ -117,6 +119,11 @@ class LoggedSights:
             raise InputError(
                 f"The field {name} of feature {row + 1} does not have a number for each vertex: the line was edited, "
                 "or its file cannot hold so long a text. Import the log again into a GeoPackage, and trim it as you do."
+            )
+        if (np.abs(angles_deg) > _LARGEST_ANGLE_DEG).any():
+            raise InputError(
+                f"The field {name} of feature {row + 1} holds {max(angles_deg, key=abs):g}, which is no angle in "
+                "degrees. Correct it, or import the log again."
             )
         return np.resize(angles_deg, vertices)
 
@@ -157,6 +164,15 @@ class LoggedSights:
         if np.isnan(heights_m).any():
             self.assumptions.add(drone, "where the ground's height is not known, the flight counts for nothing.")
         return np.nan_to_num(heights_m, nan=0).round(3)
+
+    def _without_spikes(self, heights_m: Floats, drone: Drone) -> Floats:
+        """One false height would otherwise show the camera the whole map."""
+        highest_m = limits.MAX_FOOTPRINT_RADIUS_M
+        is_spike = np.abs(heights_m) > highest_m
+        if is_spike.any():
+            text = f"where the log puts it over {highest_m:,g} m from the ground, the flight counts for nothing."
+            self.assumptions.add(drone, text)
+        return np.where(is_spike, 0, heights_m)
 
     def _take_off_m(self, log: _Log, drone: Drone) -> float:
         """The height above the sea of the place that the log's heights count from."""

@@ -9,6 +9,7 @@ import numpy as np
 import shapely
 
 from ..geo.arrays import Floats
+from ..values.limits import MAX_HEIGHT_M
 from .plan_to_layer import times_as_text
 from .recordings import HEIGHT, PITCH, TIME, YAW, Recording, leg_lengths_m
 
@@ -61,6 +62,6 @@ def _camera_fields(fixes: Floats, recording: Recording) -> dict[str, object]:
 
 def _home_fields(recording: Recording) -> dict[str, float]:
     fields = dict(zip(("home_lon", "home_lat"), recording.home or (), strict=False))
-    if recording.home_m is not None:
+    if recording.home_m is not None and abs(recording.home_m) <= MAX_HEIGHT_M:
         fields["home_m"] = recording.home_m
     return fields

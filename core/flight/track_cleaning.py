@@ -8,11 +8,11 @@ import numpy as np
 
 from ..geo.arrays import Bools, Floats
 from ..geo.projection import GEOD
+from ..values.limits import MAX_HEIGHT_M
 from .recordings import HEIGHT, LAT, LON, TIME, leg_lengths_m
 
 LATEST_TIME_S = 9e9
 _FARTHEST_FROM_USUAL_S = 30 * 86_400
-_HIGHEST_M = 1e6
 # A leg is a hole in the record if it lasts this long, and this many times the usual, and is this long.
 _HOLE_S = 10.0
 _HOLE_RATIO = 10
@@ -31,6 +31,7 @@ class Faults:
     """How many of each were left out of a file, and of the last three how many were mended or let pass."""
 
     points: int = 0
+    heights: int = 0
     jumps: int = 0
     holes: int = 0
     empty: int = 0
@@ -43,6 +44,7 @@ class Faults:
     def __str__(self) -> str:
         counts = {
             "points at 0, 0 or without a position": self.points,
+            f"heights beyond {MAX_HEIGHT_M:,g} m": self.heights,
             "jumps": self.jumps,
             "legs across holes in the record": self.holes,
             "tracks without a leg": self.empty,
@@ -60,8 +62,10 @@ def is_placed(fixes: Floats) -> Bools:
 def placed_runs(segment: Floats, kind: str, faults: Faults) -> list[Floats]:
     """Without the points that have no place. A track breaks there; in a plan they mean “where the drone is”."""
     segment = segment.copy()
-    segment[~(np.abs(segment[:, HEIGHT]) < _HIGHEST_M), HEIGHT] = np.nan
     has_place = is_placed(segment)
+    is_too_high = np.abs(segment[:, HEIGHT]) > MAX_HEIGHT_M
+    segment[is_too_high, HEIGHT] = np.nan
+    faults.heights += int((is_too_high & has_place).sum())
     faults.points += int((~has_place).sum())
     if kind in ("plan", "photos"):
         return [segment[has_place]]

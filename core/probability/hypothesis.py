@@ -109,7 +109,7 @@ def _in_degrees(place: Any) -> shapely.Geometry:
         place = shapely.Point(position.lon, position.lat)
     if place.is_empty:
         raise InputError("The shape is empty. Draw it again, or delete it.")
-    if not (np.abs(place.bounds) <= (180, 90, 180, 90)).all():
+    if not (np.abs(shapely.get_coordinates(place)) <= (180, 90)).all():
         raise InputError("The shape is not in degrees. Give its x as the longitude, and its y as the latitude.")
     if isinstance(place, shapely.MultiPoint) and len(place.geoms) == 1:
         place = place.geoms[0]

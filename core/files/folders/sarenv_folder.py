@@ -29,6 +29,7 @@ from ...values.product import OSM_CREDIT
 from ...values.vocabulary import CLASSES
 from ..rasters.probability_raster import check_values, record_of, scenario_of_record
 from ..rasters.regrid import in_utm
+from ..records import DAMAGE
 from ..staging import Staging
 from ..text import text_of
 
@@ -55,7 +56,7 @@ def read_sarenv_map(folder: Path, feedback: Feedback) -> Scenario:
         return _scenario(document, values[::-1], folder.resolve().name)
     except InputError:
         raise
-    except (KeyError, IndexError, TypeError, ValueError, ArithmeticError) as error:
+    except (*DAMAGE, IndexError, ArithmeticError) as error:
         problem = (
             f"lacks the member {error}" if isinstance(error, KeyError) else f"has a member that is not valid ({error})"
         )

@@ -26,6 +26,7 @@ from ...values.errors import InputError, OutputError
 from ...values.feedback import Feedback
 from ...values.position import Position
 from ...values.product import NAME, VERSION
+from ..records import DAMAGE, checked
 from . import stored_canopy, stored_elevation
 from .raster import read_raster, read_tags, write_geotiff
 from .regrid import centre_of, native_grid, on_metric_grid
@@ -40,6 +41,7 @@ _OTHER_RASTERS = {
     stored_elevation.TAG: "a scenario's elevation",
 }
 _SUM_TOLERANCE = 1e-5
+_WIDEST_RADIUS_M = 20e6  # half way round the Earth
 
 
 def write_map(scenario: Scenario, path: Path) -> None:
@@ -94,9 +96,11 @@ def read_map(
         record = json.loads(raster.tags[TAG])
         scenario = _recorded_map(raster, record, name, feedback)
         fingerprint = record["elevation"]["fingerprint"] if "elevation" in record else None
+        if "canopy" in record:
+            checked(CanopyRecord(**record["canopy"]))
     except InputError:
         raise
-    except (ValueError, KeyError, TypeError, shapely.errors.ShapelyError, pyproj.exceptions.CRSError) as error:
+    except (*DAMAGE, shapely.errors.ShapelyError, pyproj.exceptions.CRSError) as error:
         raise InputError(f"The {TAG} metadata of “{source}” is damaged ({error!r}). Build the map again.") from error
     if ipp is not None and math.dist(to_xy(ipp, scenario.crs), scenario.ipp_xy) > scenario.grid.cell_m:
         raise InputError(
@@ -111,7 +115,7 @@ def recorded_canopy(map_file: Path) -> CanopyRecord | None:
     """What the file records of its cover, if it is one of our maps."""
     try:
         return CanopyRecord(**json.loads(read_tags(map_file)[TAG])["canopy"]) if map_file.is_file() else None
-    except (ValueError, KeyError, TypeError):
+    except DAMAGE:
         return None
 
 
@@ -138,6 +142,8 @@ def _check_version(record: dict[str, Any]) -> None:
 
 def _recorded_map(raster: Raster, record: dict[str, Any], name: str, feedback: Feedback) -> Scenario:
     _check_version(record)
+    if not 0 < record["total"] <= 1 + _SUM_TOLERANCE:
+        raise ValueError(f"total is {record['total']}")
     grid, values, _ = on_metric_grid(raster)
     # GIS tools carry the metadata along. A clip keeps the values true; resampling or arithmetic does not.
     resampled = native_grid(raster) is None or not math.isclose(grid.cell_m, record["cell_m"], rel_tol=1e-6)
@@ -161,6 +167,11 @@ def scenario_of_record(record: dict[str, Any], grid: Grid, values: Floats, name:
     same_crs = pyproj.CRS(grid.crs) == pyproj.CRS(record["crs"])
     boundary = shapely.from_wkt(record["boundary"])
     profile = record["profile"] and Profile(**record["profile"] | {"radii_km": tuple(record["profile"]["radii_km"])})
+    origin = checked(Origin.from_record(record["origin"]))
+    if not all(-_SUM_TOLERANCE <= search.success <= 1 for search in origin.searches):
+        raise ValueError("success is no probability")
+    if not 0 < record["radius_m"] <= _WIDEST_RADIUS_M:
+        raise ValueError(f"radius_m is {record['radius_m']}")
     return Scenario(
         grid=grid,
         probability=values,
@@ -168,11 +179,11 @@ def scenario_of_record(record: dict[str, Any], grid: Grid, values: Floats, name:
         ipp_is_assumed=record["ipp_is_assumed"],
         radius_m=record["radius_m"],
         boundary=boundary if same_crs or boundary is None else moved(boundary, record["crs"], grid.crs),
-        profile=profile,
-        origin=Origin.from_record(record["origin"]),
+        profile=checked(profile) if profile else None,
+        origin=origin,
         name=name,
         case=Case.from_record(record.get("case", {})),
-        data_files=DataFiles(**record["data_files"]) if "data_files" in record else None,
+        data_files=checked(DataFiles(**record["data_files"])) if "data_files" in record else None,
     ).trimmed()
 
 

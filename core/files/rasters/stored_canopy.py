@@ -17,6 +17,7 @@ from ...landscape.canopy import GAP_DECIMALS, OPEN_GAP, Canopy, CanopyRecord, St
 from ...landscape.landscape import Landscape
 from ...values.errors import InputError
 from ...values.product import NAME, VERSION
+from ..records import DAMAGE
 from .raster import read_raster, read_tags, warp, write_geotiff
 
 TAG = "QSARENV_CANOPY"
@@ -42,7 +43,7 @@ def record_in(path: Path) -> CanopyRecord | None:
     """The file's own record, if it was written as a scenario's cover."""
     try:
         return CanopyRecord(**json.loads(read_tags(path)[TAG])) if path.is_file() else None
-    except (ValueError, KeyError, TypeError):
+    except DAMAGE:
         return None
 
 

@@ -13,13 +13,15 @@ import numpy as np
 from ...geo.arrays import Bools
 from ...landscape.elevation_checks import Fill
 from ...landscape.terrain import Terrain, TerrainOrigin
-from ...values.errors import InputError
 from ...values.feedback import Feedback
 from ...values.product import NAME, VERSION
 from ..folders.layout import ELEVATION_FILE, elevation_file_of
+from ..records import DAMAGE, checked
 from .raster import read_raster, read_tags, write_raster
 
 TAG = "QSARENV_ELEVATION"
+_FINEST_CELL_M = 0.01
+_COARSEST_CELL_M = 1e6
 
 
 def write_stored(terrain: Terrain, path: Path) -> None:
@@ -48,6 +50,8 @@ def read_stored(path: Path, crs: str) -> Terrain | None:
     try:
         raster = read_raster(path)
         record = json.loads(raster.tags[TAG])
+        if not _FINEST_CELL_M <= record["cell_m"] <= _COARSEST_CELL_M:
+            return None
         doubtful = _unpacked(record["doubtful"], raster.values.shape)
         origin = TerrainOrigin(**record["origin"] | {"warnings": tuple(record["origin"]["warnings"])})
         fill = Fill(certain=np.zeros_like(doubtful), doubtful=doubtful)
@@ -60,12 +64,12 @@ def read_stored(path: Path, crs: str) -> Terrain | None:
             crs,
             fill=fill,
             filled_voids=filled_voids,
-            origin=origin,
+            origin=checked(origin),
             file=path.resolve(),
         )
         # GIS tools carry the metadata along, whatever they do to the heights.
         return terrain if terrain.fingerprint == record["fingerprint"] else None
-    except (InputError, ValueError, KeyError, TypeError, zlib.error):
+    except (*DAMAGE, zlib.error):
         return None
 
 
@@ -89,5 +93,9 @@ def _packed(cells: Bools) -> str:
 
 
 def _unpacked(text: str, shape: tuple[int, ...]) -> Bools:
-    bits = np.frombuffer(zlib.decompress(base64.b64decode(text)), dtype=np.uint8)
-    return np.unpackbits(bits, count=shape[0] * shape[1]).reshape(shape).astype(bool)
+    count = shape[0] * shape[1]
+    unpacker = zlib.decompressobj()
+    bits = np.frombuffer(unpacker.decompress(base64.b64decode(text), count), dtype=np.uint8)
+    if not unpacker.eof:
+        raise ValueError("The cells are cut short, or too many.")
+    return np.unpackbits(bits, count=count).reshape(shape).astype(bool)

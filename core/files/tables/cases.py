@@ -53,9 +53,7 @@ def read_cases_km(path: Path, feedback: Feedback) -> list[float]:
 def read_past_cases(path: Path, feedback: Feedback) -> list[PastCase]:
     """Each case with its find and, where that is filled in, its IPP. Rows without a find are left out and counted."""
     expected = "the columns “find_lat” and “find_lon”, or a column “find”"
-    table = read_table(path, lambda keys: bool(_place_columns(keys, "find")), expected, feedback)
-    if len(table) > MAX_CASES:
-        raise InputError(f"“{path.name}” has {len(table):,} cases, and the limit is {MAX_CASES:,}. Split it.")
+    table = read_table(path, lambda keys: bool(_place_columns(keys, "find")), expected, feedback, most_rows=MAX_CASES)
     of_find = _place_columns(table.keys, "find")
     of_ipp = _place_columns(table.keys, "ipp")
     if not of_ipp and (strays := [key for key in table.keys if re.search("(^|_)(ipp|lkp|pls)", key)]):

@@ -7,15 +7,17 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
+from zipfile import BadZipFile, ZipFile
 
 import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from ...values.errors import InputError
 from ...values.feedback import Feedback
-from ...values.limits import MAX_TABLE_BYTES
+from ...values.limits import MAX_SHORT_TABLE_BYTES, MAX_TABLE_BYTES
 from ..gdal_names import plain_name
 from ..text import text_of
 from .writing import unguarded
@@ -33,32 +35,52 @@ class Line(NamedTuple):
     cells: list[str]
 
 
-def ways_to_read(path: Path, feedback: Feedback) -> Iterator[tuple[str, list[Line]]]:
+def ways_to_read(path: Path, feedback: Feedback, most_lines: int | None = None) -> Iterator[tuple[str, list[Line]]]:
     """Each delimiter with the lines that it gives, the likeliest first; or each sheet, with no delimiter.
 
-    Cells are trimmed, and empty lines are left out.
+    Cells are trimmed, and empty lines are left out. With `most_lines`, reading ends there, and the file must be small.
     """
-    data = _contents(path)
+    data = _contents(path, MAX_TABLE_BYTES if most_lines is None else MAX_SHORT_TABLE_BYTES)
     if data.startswith(b"PK\x03\x04"):
-        for lines in _sheets(path):
+        if most_lines is not None:
+            _check_unpacked_size(path, data)
+        for lines in _sheets(path, most_lines):
             yield "", lines
         return
     text = text_of(data, path.name, feedback).rstrip(_DOS_END_OF_FILE)
     for delimiter in _likeliest_delimiters(text):
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
         try:
-            yield delimiter, _filled((reader.line_num, cells) for cells in reader)
+            yield delimiter, _filled(((reader.line_num, cells) for cells in reader), most_lines)
         except csv.Error as error:
+            if "field limit" in str(error):
+                raise InputError(
+                    f"“{path.name}”, line {reader.line_num}: a cell is longer than the limit of "
+                    f"{csv.field_size_limit():,} letters. Close any open quote. Give a large polygon in a GeoPackage."
+                ) from error
             raise InputError(f"“{path.name}” is not a table: {error}. Save it as CSV.") from error
 
 
-def _contents(path: Path) -> bytes:
+def _contents(path: Path, most_bytes: int) -> bytes:
     try:
-        if path.stat().st_size > MAX_TABLE_BYTES:
-            raise InputError(f"“{path.name}” is larger than the limit of {MAX_TABLE_BYTES // 2**20} MB. Split it.")
+        if path.stat().st_size > most_bytes:
+            raise InputError(f"“{path.name}” is larger than the limit of {most_bytes // 2**20} MB. Split it.")
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot open “{path}”: {error.strerror}. Check the name.") from error
+
+
+def _check_unpacked_size(path: Path, data: bytes) -> None:
+    try:
+        with ZipFile(io.BytesIO(data)) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+    except (BadZipFile, ValueError, NotImplementedError) as error:
+        raise InputError(f"Cannot read “{path.name}” as a spreadsheet: {error}. Save it as CSV.") from error
+    if size > MAX_SHORT_TABLE_BYTES:
+        raise InputError(
+            f"“{path.name}” unpacks to {size / 2**20:,.0f} MB, and the limit is {MAX_SHORT_TABLE_BYTES // 2**20} MB. "
+            "Save only the sheet that you need, as CSV."
+        )
 
 
 def _likeliest_delimiters(text: str) -> list[str]:
@@ -71,21 +93,21 @@ def _likeliest_delimiters(text: str) -> list[str]:
     return sorted(_DELIMITERS, key=lambda mark: (-lines_with[mark], mark == ","))
 
 
-def _sheets(path: Path) -> Iterator[list[Line]]:
+def _sheets(path: Path, most_lines: int | None) -> Iterator[list[Line]]:
     try:
         with plain_name(path) as file:
             for name, _ in pyogrio.list_layers(file):
                 sheet = pyogrio.read_dataframe(
                     file, layer=name, HEADERS="DISABLE", FIELD_TYPES="STRING", read_geometry=False
                 )
-                yield _filled(enumerate(sheet.fillna("").astype(str).to_numpy().tolist(), start=1))
+                yield _filled(enumerate(sheet.fillna("").astype(str).to_numpy().tolist(), start=1), most_lines)
     except (DataLayerError, DataSourceError) as error:
         raise InputError(f"Cannot read “{path.name}” as a spreadsheet: {error} Save it as CSV.") from error
 
 
-def _filled(rows: Iterable[tuple[int, list[str]]]) -> list[Line]:
-    lines = (Line(number, [_trimmed(cell) for cell in cells]) for number, cells in rows)
-    return [line for line in lines if any(line.cells)]
+def _filled(rows: Iterable[tuple[int, list[str]]], most_lines: int | None) -> list[Line]:
+    lines = (Line(number, [_trimmed(cell) for cell in cells]) for number, cells in rows if any(cells))
+    return list(islice((line for line in lines if any(line.cells)), most_lines))
 
 
 def _trimmed(cell: str) -> str:

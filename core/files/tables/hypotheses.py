@@ -61,7 +61,7 @@ def read_hypotheses(
     """One for each row of a table, or each feature of a layer. `confidence` is for the clues that state none."""
     with blaming("clues" if are_clues else "hypotheses"):
         if isinstance(source, Path):
-            table = read_table(source, _has_places, _EXPECTED, feedback)
+            table = read_table(source, _has_places, _EXPECTED, feedback, most_rows=MAX_HYPOTHESES)
             _check_count(len(table), f"“{source.name}”")
             places = [_place(row, feedback) for row in table.rows]
         else:
@@ -145,7 +145,12 @@ def _place(row: Row, feedback: Feedback) -> Position | shapely.Geometry | None:
             return parse_position(row[key], feedback)
     except InputError as error:
         raise row.error(str(error)) from None
-    return shapely.from_wkt(row[_key(row, "wkt") or "wkt"], on_invalid="ignore")
+    try:
+        return shapely.from_wkt(row[_key(row, "wkt") or "wkt"], on_invalid="ignore")
+    except NotImplementedError:
+        raise row.error(
+            "The shape has curves. Give it straight edges (in QGIS: Segmentize by maximum angle)."
+        ) from None
 
 
 def _hypothesis(

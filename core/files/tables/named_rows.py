@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ...values.errors import InputError
 from ...values.feedback import SILENT, Feedback
+from ...values.limits import MAX_NAMED_ROWS
 from .tables import Row, Table, read_table
 from .writing import unguarded
 
@@ -33,7 +34,9 @@ class NamedRows:
 
     def _table(self, path: Path, feedback: Feedback) -> Table:
         expected = f"the columns {', '.join(self.needed)}"
-        return read_table(path, lambda keys: set(self.needed) <= set(keys), expected, feedback)
+        return read_table(
+            path, lambda keys: set(self.needed) <= set(keys), expected, feedback, most_rows=MAX_NAMED_ROWS
+        )
 
     def _chosen(self, rows: list[Row], name: str | None, path: Path) -> Row:
         matches = [row for row in rows if name is None or name_of(row).casefold() == name.strip().casefold()]

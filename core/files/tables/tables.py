@@ -24,6 +24,7 @@ _IN_THOUSANDS = re.compile(r"[-+]?\d{1,3}([.,]\d{3})+")
 _DECIMALS_OR_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _WITH_DECIMALS = re.compile(r"[-+]?(?:\d+|\d{1,3}(?:[.,]\d{3})+(?=[.,]\d{1,2}$))(?P<mark>[.,])\d+")
 _COMMENT = re.compile(r"#(?:\s+\D|#)")
+_MOST_OTHER_LINES = 1_000  # titles, comments and summaries
 _NO_VALUE = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-")
 
 
@@ -145,19 +146,26 @@ def read_table(
     feedback: Feedback,
     has_names: bool = True,
     is_read: Callable[[str], bool] = bool,
+    most_rows: int | None = None,
 ) -> Table:
     """Read CSV in any usual dialect, or a spreadsheet. The header is the first line whose keys pass `is_header`.
 
     `has_names` says that a row may be about someone or something of any name, such as Max. Two columns may have
-    one key, unless that `is_read`.
+    one key, unless that `is_read`. A table of more than `most_rows` is refused without being read to its end.
     """
-    for delimiter, lines in ways_to_read(path, feedback):
+    most_lines = None if most_rows is None else most_rows + _MOST_OTHER_LINES
+    for delimiter, lines in ways_to_read(path, feedback, most_lines):
         header = _header(lines, is_header)
         if header is None:
             continue
         keys = _keys(path.name, header, is_read)
         body = _below(header, lines, path.name, feedback)
         body = _without_summaries(path.name, body, has_names, feedback)
+        if most_rows is not None and (len(body) > most_rows or len(lines) == most_lines):
+            count = f"at least {len(lines):,} lines" if len(lines) == most_lines else f"{len(body):,} rows"
+            raise InputError(
+                f"“{path.name}” has {count}, and the limit is {most_rows:,} rows. Keep only those you need."
+            )
         if len(keys) == 1 and delimiter == ",":
             # With one column, a spreadsheet saves decimal commas without quotes.
             body = [Line(number, [",".join(filter(None, cells))]) for number, cells in body]

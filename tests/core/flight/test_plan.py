@@ -109,7 +109,9 @@ def test_the_paths_of_a_score_give_that_score_again(plan):
 def test_three_sorties_keep_their_schedule_in_a_score_and_in_all_plans():
     mission = Mission(drones=1, budget_m=2000, sorties=3, turnaround_s=600, return_to_launch=True)
     score = score_paths(SCENARIO, plan_paths(SCENARIO, "pizza", mission), mission)
-    compared = compare_plans(SCENARIO, mission, ["pizza"], [], sample_persons(SCENARIO), options={}, feedback=SILENT)
+    compared = compare_plans(
+        SCENARIO, mission, {"pizza": "pizza"}, [], sample_persons(SCENARIO), options={}, feedback=SILENT
+    )
     for paths in (score.paths(), compared.paths()):
         assert len(paths) == 1
         assert score_paths(SCENARIO, paths).duration_min == pytest.approx(3 * 200 / 60 + 2 * 10, abs=0.05)
