@@ -39,7 +39,7 @@ from ..values.feedback import Feedback
 from ..values.product import OSM_CREDIT
 from ..values.server import Server
 from ..values.vocabulary import RASTER_ROLES, SEA, TAG_TABLES
-from .osm import shapes_from_file, shapes_from_server
+from .osm import shapes_from_file, shapes_from_frames, shapes_from_server
 from .own_rasters import multiplied, raster_as_map
 
 _FULL_REACH = 0.9
@@ -49,11 +49,13 @@ _FULL_REACH = 0.9
 class Sources:
     """What a scenario is built from.
 
-    OpenStreetMap data comes from `osm_file`, or else from `server`: through osmnx, or where that is missing through
-    `transport`. `layers` are added to it, classed as `classed_shapes` describes. `raster` multiplies the map or is it.
+    OpenStreetMap data comes from `osm_file` or `osm_frames`, or else from `server`: through osmnx, or where that is
+    missing through `transport`. `layers` are added to it, classed as `classed_shapes` describes. `raster` multiplies
+    the map or is it.
     """
 
     osm_file: Path | None = None
+    osm_frames: Sequence[gpd.GeoDataFrame] = ()
     use_osm: bool = True
     server: Server = field(default_factory=Server.configured)
     transport: Transport = missing_transport
@@ -70,15 +72,15 @@ class Sources:
         check_choice(self.raster_role, RASTER_ROLES, "role for a raster", "raster_role")
         if self.raster_role == "map" and self.raster is None:
             raise InputError("A raster is to be the map, but none is given. Choose one.", "raster")
-        if self.osm_file and not self.use_osm:
+        if (self.osm_file or self.osm_frames) and not self.use_osm:
             raise InputError("A file is given, but OpenStreetMap is switched off. Change one of the two.", "osm_file")
         if self.classes and not self.layers:
             raise InputError("Classes are given, but no layers of your own. Choose the layers.", "classes")
 
     def data_files(self) -> DataFiles:
-        """By names that hold wherever a later step runs."""
+        """By names that hold wherever a later step runs. Frames have none, so such a step takes the stored features."""
         return DataFiles(
-            use_osm=self.use_osm,
+            use_osm=self.use_osm and not self.osm_frames,
             osm_file=_whole_name(self.osm_file) if self.osm_file else None,
             tags=str(self.tags) if self.tags in TAG_TABLES else _whole_name(self.tags),
             has_own_layers=bool(self.layers),
@@ -183,6 +185,9 @@ def gather(settings: MapSettings, sources: Sources, layers_key: str, feedback: F
 
 def _from_osm(settings: MapSettings, sources: Sources, feedback: Feedback) -> tuple[gpd.GeoDataFrame, Origin]:
     table = load_tag_table(sources.tags, feedback)
+    if sources.osm_frames:
+        with blaming("osm"):
+            return shapes_from_frames(sources.osm_frames, table, settings, feedback)
     if sources.osm_file is None:
         return shapes_from_server(sources.server, osmnx_transport() or sources.transport, table, settings, feedback)
     with blaming("osm_file"):

@@ -12,7 +12,8 @@ import pandas as pd
 import shapely
 import shapely.affinity
 
-from ..files.osm.elements import covered_areas, read_elements
+from ..files.osm.elements import covered_areas, extents_of, read_elements
+from ..files.osm.frames import elements_of_frames
 from ..files.osm.overpass import Transport, open_reply
 from ..files.osm.overpass_query import enclosing_query, features_query
 from ..files.osm.source import OsmSource, open_osm
@@ -38,9 +39,20 @@ def shapes_from_file(
 ) -> tuple[gpd.GeoDataFrame, Origin]:
     """The classed shapes that reach into the circle, unclipped, in the settings' CRS."""
     with open_osm(path, feedback) as source:
-        covered = _covered(source, settings, feedback)
+        probably, at_most = covered_areas(source, _circle_in_degrees(settings).bounds)
+        covered = _covered(source.name, probably, at_most, bool(source.boxes), settings, feedback)
         elements = read_elements(source, table, _circle_in_degrees(settings).bounds, feedback)
         return _shapes([source], elements, path.name, table, settings, covered, feedback)
+
+
+def shapes_from_frames(
+    frames: Sequence[gpd.GeoDataFrame], table: TagTable, settings: MapSettings, feedback: Feedback
+) -> tuple[gpd.GeoDataFrame, Origin]:
+    """Likewise from what osmnx returned, which is taken to cover the box around its features."""
+    elements = elements_of_frames(frames, table)
+    probably, at_most = extents_of(shapely.bounds(elements.geometry.to_numpy()).T)
+    covered = _covered("the frames", probably, at_most, False, settings, feedback)
+    return _shapes([], elements, "frames from osmnx", table, settings, covered, feedback)
 
 
 def shapes_from_server(
@@ -110,16 +122,22 @@ def _circle_in_degrees(settings: MapSettings) -> shapely.MultiPolygon:
     return shapely.MultiPolygon([piece for piece in pieces if piece.area])
 
 
-def _covered(source: OsmSource, settings: MapSettings, feedback: Feedback) -> shapely.Geometry:
-    """The part of the circle that the file covers, in metres."""
-    probably, at_most = covered_areas(source, _circle_in_degrees(settings).bounds)
+def _covered(
+    name: str,
+    probably: shapely.Geometry,
+    at_most: shapely.Geometry,
+    is_declared: bool,
+    settings: MapSettings,
+    feedback: Feedback,
+) -> shapely.Geometry:
+    """The part of the circle that the data covers, in metres."""
     ipp = settings.ipp
     if at_most.is_empty:
-        raise InputError(f"“{source.name}” holds no features and names no bounds. Choose another file.")
+        raise InputError(f"“{name}” holds no features and names no bounds. Choose another file.")
     if not shapely.intersects_xy(at_most, ipp.lon, ipp.lat):
         west, south, east, north = at_most.bounds
         raise InputError(
-            f"The IPP {ipp} lies outside “{source.name}”, which covers latitude {south:.4f} to {north:.4f} and "
+            f"The IPP {ipp} lies outside “{name}”, which covers latitude {south:.4f} to {north:.4f} and "
             f"longitude {west:.4f} to {east:.4f}. "
             + swap_advice(
                 ipp, gpd.GeoSeries([at_most], crs=WGS84), "Check the position, or choose a file that covers it."
@@ -132,9 +150,9 @@ def _covered(source: OsmSource, settings: MapSettings, feedback: Feedback) -> sh
     share = covered.intersection(settings.disc).area / settings.disc.area
     if share < _FULLY_COVERED:
         percent = f"{share:.0%}" if share >= 0.01 else f"{share:.1%}"
-        figure = percent if source.boxes else f"about {percent}"
+        figure = percent if is_declared else f"about {percent}"
         feedback.warn(
-            f"“{source.name}” covers only {figure} of the search circle. The rest counts as unmapped land, so its "
+            f"“{name}” covers only {figure} of the search circle. The rest counts as unmapped land, so its "
             "share of the probability is wrong. Use a larger file or a smaller size."
         )
     return covered

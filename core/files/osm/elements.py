@@ -79,6 +79,11 @@ def covered_areas(source: OsmSource, near: Box) -> tuple[shapely.Geometry, shape
         )
     if not bounds.size:
         return shapely.Polygon(), shapely.Polygon()
+    return extents_of(bounds)
+
+
+def extents_of(bounds: Floats) -> tuple[shapely.Geometry, shapely.Geometry]:
+    """What elements cover, probably and at most, given their west, south, east and north as four rows."""
     lon, lat = np.concatenate([bounds[:2], bounds[2:]], axis=1)
     across_180 = np.ptp(lon % 360) < np.ptp(lon) - 1
     corners = np.array([lon % 360 if across_180 else lon, lat])
