@@ -6,31 +6,38 @@ import hashlib
 import importlib.util
 import inspect
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
+from ..planning.sarenv_planners import names_their_keywords, takes_only_keywords
 from ..values.checks import check_choice
 from ..values.errors import InputError, blaming, described
-from ..values.planners import OwnPlanner, planner_names, register_planner
+from ..values.planners import Planner, planner_names, register_planner
 from .scratch import scratch_folder
 
 
 @dataclass(frozen=True)
 class PlannerChoice:
-    """A planner by name. One from a file carries the file's `code`, so that other processes can load it too."""
+    """A planner by name. One from a file carries the file's `code`, so that other processes can load it too.
+
+    A Python user may have `given` a function, or a planner that is to go by another name.
+    """
 
     name: str
     file_name: str | None = None
     code: bytes | None = None
     folder: Path | None = None
+    given: Planner | None = None
 
     def install(self) -> None:
         """Make the name known in this process."""
         if self.file_name is not None and self.code is not None:
-            register_planner(self.name, _planners_in(self.file_name, self.code, self.folder)[self.name])
+            register_planner(self.name, _functions_in(self.file_name, self.code, self.folder)[self.name])
 
 
 def choose_planners(items: Iterable[str]) -> list[PlannerChoice]:
@@ -74,7 +81,8 @@ def _from_file(path: Path, only: str) -> list[PlannerChoice]:
         code = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot open “{path}”: {error.strerror}. Check the name.") from error
-    names = list(_planners_in(path.name, code, path.resolve().parent))
+    kinds = _planners_among(_functions_in(path.name, code, path.resolve().parent))
+    names = list(dict.fromkeys(chain(*kinds))) if only else next(filter(None, kinds), [])
     if not names:
         raise InputError(f"“{path.name}” has no planner. Define one, as in “def sweep(scenario, mission, rng):”.")
     if only:
@@ -87,20 +95,25 @@ def _from_file(path: Path, only: str) -> list[PlannerChoice]:
 
 
 @cache
-def _planners_in(file_name: str, code: bytes, home: Path | None) -> dict[str, OwnPlanner]:
-    """The public functions that take a scenario, a mission and more or, if there are none, any three arguments."""
+def _functions_in(file_name: str, code: bytes, home: Path | None) -> dict[str, Callable[..., Any]]:
+    """The public ones that the file itself defines."""
     module = _load_module(file_name, code, home)
-    with_usual_names: dict[str, OwnPlanner] = {}
-    with_three_arguments: dict[str, OwnPlanner] = {}
-    for name, function in vars(module).items():
-        if name.startswith("_") or not inspect.isfunction(function) or function.__module__ != module.__name__:
-            continue
-        arguments = list(inspect.signature(function).parameters)
-        if arguments[:2] == ["scenario", "mission"] and len(arguments) > 2:
-            with_usual_names[name] = function
-        if len(arguments) == 3:
-            with_three_arguments[name] = function
-    return with_usual_names or with_three_arguments
+    return {
+        name: function
+        for name, function in vars(module).items()
+        if not name.startswith("_") and inspect.isfunction(function) and function.__module__ == module.__name__
+    }
+
+
+def _planners_among(functions: dict[str, Callable[..., Any]]) -> list[list[str]]:
+    """The names of those that may be planners, by kind. The first kind that a file has keeps its helpers out."""
+    arguments = {name: list(inspect.signature(function).parameters) for name, function in functions.items()}
+    return [
+        [name for name, listed in arguments.items() if listed[:2] == ["scenario", "mission"] and len(listed) > 2],
+        [name for name, function in functions.items() if names_their_keywords(function)],
+        [name for name, listed in arguments.items() if len(listed) == 3],
+        [name for name, function in functions.items() if takes_only_keywords(function)],
+    ]
 
 
 def _load_module(file_name: str, code: bytes, home: Path | None) -> ModuleType:

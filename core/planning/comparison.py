@@ -19,6 +19,7 @@ from ..scoring.scoring import score_paths
 from ..values.checks import check_choice
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
+from ..values.planners import Planner
 from ..values.vocabulary import OBJECTIVES, SCORE_TITLES
 from .planning import PlanOptions, plan_paths
 from .violations import violations
@@ -37,7 +38,17 @@ _FIGURES = (
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Comparison:
-    """`scores` holds each plan by name, the best first. `planners` are the names of those that a planner made."""
+    """Several plans on one map. `compare_plans` makes one.
+
+    Attributes:
+        scores: Each plan's `Score` by its name, the best first.
+        planners: The names of the plans that the planner of that name made.
+
+    Example:
+        >>> compared = compare_plans(load_scenario("steg"), ["pizza", "random"], Mission(drones=2, budget_m=3000))
+        >>> compared.ranking()[["rank", "plan"]].to_numpy().tolist()
+        [[1, 'pizza'], [2, 'random']]
+    """
 
     scenario: Scenario
     mission: Mission
@@ -56,6 +67,9 @@ class Comparison:
         ranking.insert(0, "rank", ranks.astype(int))
         return ranking
 
+    def _repr_html_(self) -> str:
+        return str(self.ranking().to_html(index=False))
+
     def _row(self, name: str, score: Score) -> dict[str, object]:
         figures = {figure: getattr(score, figure) for figure in _FIGURES}
         notes = violations(score.plan, self.scenario, self.mission, self.no_fly)
@@ -71,7 +85,7 @@ class Comparison:
 def compare_plans(
     scenario: Scenario,
     mission: Mission,
-    planners: Sequence[str],
+    planners: Mapping[str, Planner],
     own_plans: Sequence[tuple[str, gpd.GeoDataFrame]],
     persons: gpd.GeoDataFrame,
     *,
@@ -93,14 +107,14 @@ def compare_plans(
 
     options = _options_for_all(options, rank_by, scenario, feedback)
     conventions = options.get("conventions", "exact")
-    plans = [*((name, None) for name in dict.fromkeys(planners)), *own_plans]
+    plans = [*((name, None) for name in planners), *own_plans]
     scores: dict[str, Score] = {}
     warned: set[str] = set()
     for done, (name, paths) in enumerate(plans):
         step = feedback.part(done / len(plans), (done + 1) / len(plans))
         step = _each_warning_once(step, warned, name, is_own=paths is not None)
         if paths is None:
-            paths = plan_paths(scenario, name, mission, seed, **options, feedback=step.part(0, 0.7))
+            paths = plan_paths(scenario, planners[name], mission, seed, **options, feedback=step.part(0, 0.7))
             field = None
         else:
             field = drone_field if drone_field in paths else None
@@ -123,7 +137,7 @@ def compare_plans(
         rank_by=rank_by,
         persons=len(persons),
         seed=seed,
-        planners=tuple(planners),
+        planners=tuple(name for name, planner in planners.items() if planner == name),
         no_fly=options["no_fly"],
         within=options["within"],
     )

@@ -12,17 +12,19 @@ from ..geo.arrays import Floats
 from ..geo.projection import reproject
 from ..values.errors import CancelledError, PlannerError, described
 from ..values.limits import MAX_VERTICES
-from ..values.planners import own_planner
+from ..values.planners import OwnPlanner, Planner, name_of, own_planner
 from .problem import PlanningProblem
+from .sarenv_planners import SarenvPlanner, names_their_keywords, takes_only_keywords
 
 _FARTHEST_RADII = 10
 
 
-def run_own_planner(name: str, problem: PlanningProblem) -> list[Floats]:
-    """The vertices of each line that the planner registered as `name` returns."""
-    planner = own_planner(name)
+def run_own_planner(planner: Planner, problem: PlanningProblem) -> list[Floats]:
+    """The vertices of each line that the planner returns."""
+    name = name_of(planner)
+    function = own_planner(planner)
     try:
-        result = planner(problem.scenario, problem.mission, problem.rng)
+        result = _called(function, problem)
         lines = _as_lines(result, problem)  # a generator runs the user's code only here
     except CancelledError:
         raise
@@ -36,6 +38,20 @@ def run_own_planner(name: str, problem: PlanningProblem) -> list[Floats]:
     return [_vertices(name, line, problem) for line in lines]
 
 
+def _called(function: OwnPlanner, problem: PlanningProblem) -> Any:
+    """One that was written for the SAREnv authors' library is known by its parameters."""
+    if names_their_keywords(function) or takes_only_keywords(function):
+        function = SarenvPlanner(function)
+    if isinstance(function, SarenvPlanner):
+        lines = _as_lines(function(problem.scenario, problem.mission, problem.rng, problem.published), problem)
+        # Their planners give an empty line to a drone that has nothing to fly.
+        return [
+            problem.begun[place % len(problem.begun)][-1:] if getattr(line, "is_empty", False) else line
+            for place, line in enumerate(lines)
+        ]
+    return function(problem.scenario, problem.mission, problem.rng)
+
+
 def _as_lines(result: Any, problem: PlanningProblem) -> list[Any]:
     """The items of a planner's result, not yet checked. A layer that has a CRS is put into the scenario's."""
     if result is None:
@@ -47,7 +63,8 @@ def _as_lines(result: Any, problem: PlanningProblem) -> list[Any]:
         return list(frame.geometry)
     if isinstance(result, shapely.Geometry):
         return list(shapely.get_parts(result))
-    return list(result)
+    is_one_line = isinstance(result, np.ndarray) and result.ndim == 2
+    return [result] if is_one_line else list(result)
 
 
 def _vertices(name: str, line: Any, problem: PlanningProblem) -> Floats:

@@ -22,11 +22,11 @@ from ..geo.arrays import Floats, distances_along
 from ..geo.polygons import Polygons
 from ..probability.scenario import Scenario
 from ..sensing.notes import report_sensors
-from ..values.checks import check_choice, check_kind
+from ..values.checks import check_choice
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.parameters.planning import SEED
-from ..values.planners import is_own_planner, planner_names
+from ..values.planners import Planner, is_own_planner, name_of, planner_names
 from ..values.vocabulary import AUTO_SIZE
 from . import mountain_patterns, patterns, team_patterns, walks
 from .altitudes import with_best_altitudes
@@ -36,7 +36,7 @@ from .own import run_own_planner
 from .problem import PlanningProblem, Routes
 from .trails import Trails
 
-PUBLISHED_AIRCRAFT = (
+_PUBLISHED_AIRCRAFT = (
     "The published conventions know no aircraft. Name none (in a dialog, set Aircraft to [Not selected]), or use the "
     "conventions exact."
 )
@@ -66,7 +66,7 @@ class PlanOptions(TypedDict, total=False):
 
 def plan_paths(
     scenario: Scenario,
-    planner: str,
+    planner: Planner,
     mission: Mission | None = None,
     seed: int = 0,
     *,
@@ -80,42 +80,12 @@ def plan_paths(
     preview: Callable[[gpd.GeoDataFrame], None] | None = None,
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> gpd.GeoDataFrame:
-    """Plan a line for each drone and sortie. Each starts at its launch point and keeps the budget.
-
-    With an aircraft, each drone gets an area of its own, and every sortie comes home on its battery.
-
-    Polygons are GeoDataFrames in any CRS, shapely polygons in the scenario's, or a list of those.
-
-    Args:
-        scenario: The map. All of its search area is planned on.
-        planner: One of `planner_names()`.
-        mission: The team, its budget and its sensor. Without one, five drones fly 20 km each.
-        seed: The same seed gives the same plan.
-        no_fly: Polygons that no line enters.
-        within: Polygons that the drones leave only on their way to them, from them and between them.
-        after: Lines that drones fly first, one each. The plan goes on from their ends with the budget that is left.
-        conventions: "exact", or "published" to start the drones as the SAREnv authors did.
-        objective: What the planner optimised maximises: "probability" or "discounted_probability".
-        effort: Multiplies the work of the planner optimised.
-        heading_deg: Of lawnmower's tracks or square's first leg, clockwise from grid north.
-        preview: Is given the plan so far while optimised works: a first one soon, and a better one as each aircraft
-            is done. Each can be flown. The result is the same without it.
-        feedback: Where messages and progress go.
-
-    Returns:
-        The lines, in the scenario's CRS. Their fields record each drone's settings, its schedule and its budget, and
-        the zones, so that scoring and exporting need none of them again.
-
-    Example:
-        >>> paths = plan_paths(load_scenario("steg"), "pizza", Mission(drones=2, budget_m=3000, altitude_m=60))
-        >>> paths[["drone", "length_km", "altitude_m"]].round(1).to_numpy().tolist()
-        [[1.0, 3.0, 60.0], [2.0, 3.0, 60.0]]
-    """
+    """The public function of this name, once its files are read."""
     mission = Mission() if mission is None else mission
-    check_kind(scenario, Scenario, "scenario", "Open it with load_scenario.")
-    check_kind(mission, Mission, "mission", "Make one, as in Mission(drones=2).")
     settings = PlannerSettings(conventions=conventions, objective=objective, effort=effort, heading_deg=heading_deg)
-    check_choice(planner, planner_names(), "planner", "planner")
+    if not callable(planner):
+        check_choice(planner, planner_names(), "planner", "planner")
+    name = name_of(planner)
     SEED.check(seed)
     check_batteries(mission)
     if scenario.ipp_is_assumed and not mission.launches:
@@ -127,7 +97,7 @@ def plan_paths(
         starts = {at: xy[0] for at, xy in drawn.items()}
         searched, airspace = constrain(scenario, mission, no_fly, within, starts, feedback)
     else:
-        _refuse_constraints(mission, has_others=no_fly is not None or within is not None or bool(drawn))
+        refuse_constraints(mission, has_others=no_fly is not None or within is not None or bool(drawn))
         searched, airspace = scenario, Airspace(launches=launch_points(scenario, mission))
     problem = PlanningProblem(
         scenario=searched,
@@ -148,15 +118,15 @@ def plan_paths(
 
     def show(routes: Routes) -> None:
         if preview is not None:
-            preview(_layer(problem.plan_of(routes), planner, conventions))
+            preview(_layer(problem.plan_of(routes), name, conventions))
 
     plan = problem.plan_of(_team_routes(problem, planner, show if preview and planner == "optimised" else None))
     report_aircraft(plan, scenario.landscape, feedback)
     report_sensors(plan, scenario.landscape, feedback)
-    paths = _layer(plan, planner, conventions)
+    paths = _layer(plan, name, conventions)
     feedback.progress(1)
     if idle := (paths.groupby("drone")["length_km"].sum() == 0).sum():
-        feedback.warn(f"The planner {planner} leaves {idle} of {mission.drones} drones nothing to fly in this area.")
+        feedback.warn(f"The planner {name} leaves {idle} of {mission.drones} drones nothing to fly in this area.")
     return paths
 
 
@@ -182,7 +152,7 @@ def _layer(plan: Plan, planner: str, conventions: str) -> gpd.GeoDataFrame:
     return paths
 
 
-def _team_routes(team: PlanningProblem, planner: str, show: Callable[[Routes], None] | None) -> Routes:
+def _team_routes(team: PlanningProblem, planner: Planner, show: Callable[[Routes], None] | None) -> Routes:
     """Each aircraft is planned for by itself, in an area of its own. `show` is given the plans on the way."""
     if team.mission.aircraft is None:
         if show:
@@ -204,8 +174,8 @@ def _team_routes(team: PlanningProblem, planner: str, show: Callable[[Routes], N
     return routes
 
 
-def _routes(problem: PlanningProblem, planner: str) -> Routes:
-    if is_own_planner(planner):
+def _routes(problem: PlanningProblem, planner: Planner) -> Routes:
+    if callable(planner) or is_own_planner(planner):
         return problem.as_sorties(run_own_planner(planner, problem))
     if planner == "optimised":
         return optimise(problem, list(_ROUTE_PLANNERS.values()))
@@ -242,9 +212,9 @@ def check_batteries(mission: Mission) -> None:
             )
 
 
-def _refuse_constraints(mission: Mission, has_others: bool) -> None:
+def refuse_constraints(mission: Mission, has_others: bool) -> None:
     if mission.aircraft is not None:
-        raise InputError(PUBLISHED_AIRCRAFT, "conventions")
+        raise InputError(_PUBLISHED_AIRCRAFT, "conventions")
     if has_others or mission.launches or mission.return_to_launch or mission.sorties > 1:
         raise InputError(
             "The published conventions know no launch points, sorties, returns or zones. Use exact.",

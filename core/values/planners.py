@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from .checks import check_choice
 from .errors import InputError, PlannerError
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 ENTRY_POINT_GROUP = "qsarenv.planners"
 
 OwnPlanner = Callable[[Any, Any, Any], Any]
+Planner: TypeAlias = str | OwnPlanner
+"""By its name, or the function itself."""
 
 _registered: dict[str, OwnPlanner] = {}
 listeners: list[Callable[[], None]] = []
@@ -70,15 +72,25 @@ def planner_names() -> list[str]:
     return list(dict.fromkeys([*BUILT_IN_PLANNERS, *_installed(), *_registered]))
 
 
-def is_own_planner(name: str) -> bool:
+def name_of(planner: str | Callable[..., Any]) -> str:
+    if isinstance(planner, str):
+        return planner
+    if isinstance(planner, partial):
+        return name_of(planner.func)
+    return str(getattr(planner, "__name__", type(planner).__name__)).strip("<>")
+
+
+def is_own_planner(planner: Planner) -> bool:
     """Users had planners called contour and trails before those were built in, and theirs still come first."""
-    return name not in BUILT_IN_PLANNERS or (
-        name in MOUNTAIN_PLANNERS and (name in _registered or name in _installed())
-    )
+    if planner in MOUNTAIN_PLANNERS:
+        return planner in _registered or planner in _installed()
+    return planner not in BUILT_IN_PLANNERS
 
 
-def own_planner(name: str) -> OwnPlanner:
+def own_planner(name: Planner) -> OwnPlanner:
     """A planner that is not built in."""
+    if callable(name):
+        return name
     check_choice(name, planner_names(), "planner", "planner")
     if name in _registered:
         return _registered[name]

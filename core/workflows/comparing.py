@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import geopandas as gpd
 
@@ -13,12 +13,13 @@ from ..probability.persons import sample_persons
 from ..probability.scenario import Scenario
 from ..reports.comparison_report import comparison_report
 from ..values.feedback import Feedback
+from ..values.planners import Planner
 
 
 def compare_and_report(
     scenario: Scenario,
     mission: Mission,
-    planners: Sequence[str],
+    planners: Sequence[str] | Mapping[str, Planner],
     own_plans: Sequence[tuple[str, gpd.GeoDataFrame]] = (),
     persons: gpd.GeoDataFrame | int = 100,
     *,
@@ -26,16 +27,17 @@ def compare_and_report(
     rank_by: str = "probability",
     seed: int = 0,
     options: PlanOptions | None = None,
+    with_report: bool = True,
     feedback: Feedback,
 ) -> tuple[Comparison, str]:
     """The comparison and its HTML report, which repeats every warning. `persons` may be a number to sample."""
     warnings = list(scenario.origin.warnings)
-    if isinstance(persons, int):
+    if not isinstance(persons, gpd.GeoDataFrame):
         persons = sample_persons(scenario, persons, seed=seed, feedback=feedback.part(0, 0.05))
     comparison = compare_plans(
         scenario,
         mission,
-        planners,
+        planners if isinstance(planners, Mapping) else {name: name for name in planners},
         own_plans,
         persons,
         drone_field=drone_field,
@@ -44,4 +46,4 @@ def compare_and_report(
         options=options or {},
         feedback=feedback.part(0.05, 0.6).recording(warnings),
     )
-    return comparison, comparison_report(comparison, warnings, feedback.part(0.6, 1))
+    return comparison, comparison_report(comparison, warnings, feedback.part(0.6, 1)) if with_report else ""
