@@ -16,6 +16,7 @@ dependencies:
   - matplotlib-base
   - distributed
   - gymnasium>=1
+  - ffmpeg
   - pytest
   - hypothesis
   - ruff=0.16

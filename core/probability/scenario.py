@@ -11,19 +11,22 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 import shapely
+from numpy.typing import ArrayLike
 from shapely.affinity import rotate
 
 from ..geo.arrays import Bools, Floats
 from ..geo.grid import Grid
+from ..geo.positions import parse_position
 from ..geo.projection import circle, to_xy
 from ..landscape.canopy import Canopy, StoredCanopy
 from ..landscape.landscape import Landscape
 from ..landscape.terrain import Terrain
 from ..values.checks import check_choice
-from ..values.errors import InputError
+from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
-from ..values.position import Position
+from ..values.position import Position, text_or_position
 from ..values.vocabulary import AUTO_SIZE, SIZE_SHARES, SIZES
+from .arrays import array_as_probability, grid_of_array
 from .case import Case
 from .origin import DataFiles, Origin
 from .parts import Part, describe_parts, parts_layer, parts_of, radius_holding
@@ -97,6 +100,61 @@ class Scenario:
         self.__dict__.update(state)
         self.probability.flags.writeable = False
 
+    @classmethod
+    def from_array(
+        cls,
+        values: ArrayLike,
+        ipp: str | Position | tuple[float, float],
+        cell_m: float = 30.0,
+        *,
+        south_west: tuple[float, float] | None = None,
+        first_row: str = "north",
+        name: str = "array",
+        feedback: Feedback = DEFAULT_FEEDBACK,
+    ) -> Scenario:
+        """Make a scenario of your own numbers, on square cells in the IPP's UTM zone. All of it is the search area.
+
+        Args:
+            values: By row and column. A sum of at most 1 makes them probabilities, with the rest outside the map. A
+                larger one makes them weights, which are scaled to a sum of 1. NaN and masked cells count as 0.
+            ipp: Where the person was last seen: text such as "47.11, 9.58", or (latitude, longitude).
+            cell_m: The side of a cell, in metres.
+            south_west: The array's corner as x and y in metres. Without it, the array is centred on the IPP.
+            first_row: Whether row 0 is in the "north", as in a picture, or in the "south", as in SAREnv's heatmaps.
+            name: What reports call the scenario.
+            feedback: Where messages go.
+
+        Returns:
+            The scenario. It has no profile, and so no rings.
+
+        Example:
+            >>> scenario = Scenario.from_array([[1, 1], [0, 2]], "47.11, 9.58", cell_m=100)
+            >>> scenario.probability.tolist()
+            [[0.25, 0.25], [0.0, 0.5]]
+        """
+        with blaming("ipp"):
+            given = text_or_position(ipp)
+            position = parse_position(given, feedback) if isinstance(given, str) else given
+        with blaming("values"):
+            probability = array_as_probability(values, first_row, feedback)
+        grid = grid_of_array(probability.shape, position, cell_m, south_west)
+        outline = shapely.box(*grid.bounds)
+        radius_m = shapely.hausdorff_distance(shapely.Point(to_xy(position, grid.crs)), outline)
+        return cls(
+            grid=grid,
+            probability=probability,
+            ipp=position,
+            radius_m=float(radius_m),
+            boundary=outline,
+            origin=Origin(source=name),
+            name=name,
+        )
+
+    def _repr_html_(self) -> str:
+        from ..reports.notebook import scenario_html
+
+        return scenario_html(self)
+
     @property
     def crs(self) -> str:
         """The metric coordinate system of the grid, and of all x and y."""
@@ -119,6 +177,20 @@ class Scenario:
     def features(self) -> gpd.GeoDataFrame | None:
         """The classed polygons that the map was built from, with their `poa`. A raster alone has none."""
         return self.feature_source() if callable(self.feature_source) else self.feature_source
+
+    @cached_property
+    def elevation(self) -> Floats | None:
+        """The ground's height above sea level at each cell's centre, in metres: NaN in a void, and None without any."""
+        if self.landscape.terrain is None:
+            return None
+        centres = self.grid.centres(np.arange(self.probability.size))
+        return self.landscape.terrain.heights_at(centres).reshape(self.grid.shape)
+
+    @property
+    def canopy_gap(self) -> Floats | None:
+        """For each cell, the share of persons in view from straight above. None if nothing is known of the cover."""
+        gaps = self.landscape.gaps
+        return None if gaps is None else gaps.copy()
 
     @cached_property
     def parts(self) -> list[Part]:

@@ -6,6 +6,7 @@ import base64
 import io
 from collections.abc import Mapping
 from html import escape
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -19,30 +20,46 @@ INK = "#22262b"
 
 
 def over_time(timelines: Mapping[str, pd.DataFrame], column: str, title: str) -> str:
+    """`draw_over_time` as an image."""
+    figure, axes = chart(title, "")
+    draw_over_time(axes, timelines, column)
+    return image(figure, f"{title} over time")
+
+
+def draw_over_time(axes: Axes, timelines: Mapping[str, pd.DataFrame], column: str) -> None:
     """One score against time, with a line per plan in the colour of its place in `timelines`."""
-    figure, axes = chart(title, "Minutes since the start")
-    for index, timeline in enumerate(timelines.values()):
-        axes.plot(timeline["time_min"], timeline[column], color=line_colour(index), linewidth=1.8)
+    for index, (name, timeline) in enumerate(timelines.items()):
+        axes.plot(timeline["time_min"], timeline[column], color=line_colour(index), linewidth=1.8, label=name)
     if column != "persons_found":
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     else:
         axes.locator_params(axis="y", integer=True)
+    axes.set_xlabel("Minutes since the start", fontsize=9)
     axes.set_xlim(left=0)
     axes.set_ylim(bottom=0)
-    return image(figure, f"{title} over time")
+
+
+def add_legend(axes: Axes, **placing: Any) -> None:
+    """Users' names stay text."""
+    for text in axes.legend(fontsize=8, **placing).get_texts():
+        text.set_parse_math(False)
 
 
 def chart(title: str, x_label: str) -> tuple[Figure, Axes]:
     """An empty chart in the reports' style."""
     figure = Figure(figsize=(4.4, 3.3), layout="constrained")
     axes = figure.add_subplot()
-    axes.set_title(title, loc="left", fontsize=11, fontweight="bold", color=INK)
+    style(axes, title)
     axes.set_xlabel(x_label, fontsize=9)
+    return figure, axes
+
+
+def style(axes: Axes, title: str) -> None:
+    axes.set_title(title, loc="left", fontsize=11, fontweight="bold", color=INK)
     axes.tick_params(labelsize=9)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(color="#e5e7eb", linewidth=0.7)
     axes.set_axisbelow(True)
-    return figure, axes
 
 
 def image(figure: Figure, alt: str) -> str:

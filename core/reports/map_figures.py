@@ -3,25 +3,35 @@
 from __future__ import annotations
 
 import math
+import textwrap
 from collections.abc import Sequence
 
 import geopandas as gpd
 import numpy as np
+import pyproj
 import shapely
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
-from ..flight.plan import lines_of
-from ..geo.arrays import simple_parts
+from ..flight.plan import Plan, lines_of
+from ..geo.arrays import Bools, Geometries, simple_parts
+from ..geo.grid import Grid
+from ..landscape.landmarks import landmarks_of
 from ..probability.scenario import Scenario
 from ..scoring.score import Score
-from .charts import INK, image
-from .palette import PROBABILITY_COLOURS, line_colour, probability_stops
+from ..values.feedback import SILENT
+from .charts import INK, add_legend, image
+from .palette import CLASS_COLOURS, CLUE_COLOUR, PROBABILITY_COLOURS, densities_in_words, line_colour, probability_stops
 
-_MAX_DOTS = 2_000
+MAX_DOTS = 2_000
+_LONGEST_LEGEND = 12
+_LINE_COLOURS = {"road": "#4a4a52", "linear": "#5b4432", "drainage": "#2f7fc9", "water": "#2f7fc9"}
 
 
 def map_bounds(scenario: Scenario, scores: Sequence[Score]) -> tuple[float, float, float, float]:
@@ -50,14 +60,12 @@ def plan_map(
     """The paths over the probability map, with the persons found and missed, north up."""
     figure = Figure(figsize=(4.4, 4.4))
     axes = figure.add_axes((0, 0, 1, 1))
-    _draw_probability(axes, scenario)
-    _draw_areas(axes, scenario, no_fly, within)
-    for index, flights in enumerate(score.plan.by_drone.values()):
-        for flight in flights:
-            axes.plot(*flight.xy.T, color=line_colour(index), linewidth=0.8)
+    draw_probability(axes, scenario)
+    draw_areas(axes, scenario, no_fly, within)
+    draw_paths(axes, score.plan, width=0.8)
     if score.persons is not None:
-        _draw_persons(axes, score.persons.iloc[:_MAX_DOTS])
-    axes.scatter(*scenario.ipp_xy, s=130, marker="*", c="white", edgecolors=INK, linewidths=0.8, zorder=4)
+        draw_persons(axes, score.persons)
+    draw_case(axes, scenario)
     west, south, east, north = bounds
     axes.set(xlim=(west, east), ylim=(south, north))
     axes.set_axis_off()
@@ -65,35 +73,150 @@ def plan_map(
     return image(figure, alt)
 
 
-def _draw_probability(axes: Axes, scenario: Scenario) -> None:
-    west, south, east, north = scenario.grid.bounds
+def draw_scenario(axes: Axes, scenario: Scenario, landmarks: bool = True, colour_bar: bool = True) -> None:
+    """The probability with its rings and its case."""
+    wash = draw_probability(axes, scenario)
+    if landmarks:
+        draw_landmarks(axes, scenario)
+    for ring in scenario.rings().geometry:
+        axes.plot(*ring.xy, color=INK, linewidth=0.6, linestyle=(0, (4, 3)))
+    draw_case(axes, scenario)
+    if colour_bar:
+        add_colour_bar(axes, scenario, wash)
+
+
+def draw_score(axes: Axes, scenario: Scenario, score: Score, swath: bool) -> None:
+    """The paths with their zones and any persons, in a frame that holds them."""
+    draw_areas(axes, scenario, score.plan.zones, None)
+    if swath:
+        draw_swaths(axes, score)
+    handles = draw_paths(axes, score.plan, width=1)
+    if len(handles) <= _LONGEST_LEGEND:
+        add_legend(axes, handles=handles, loc="upper right")
+    if score.persons is not None:
+        draw_persons(axes, score.persons)
+    frame(axes, scenario, map_bounds(scenario, [score]))
+
+
+def frame(axes: Axes, scenario: Scenario, bounds: tuple[float, float, float, float]) -> None:
+    """True to scale, with coordinates and the credit for the data."""
+    west, south, east, north = bounds
+    axes.set(xlim=(west, east), ylim=(south, north), aspect="equal")
+    axes.ticklabel_format(style="plain", useOffset=False)
+    axes.locator_params(nbins=4)
+    axes.tick_params(labelsize=8)
+    axes.tick_params(axis="y", labelrotation=90)
+    for label in axes.get_yticklabels():
+        label.set_verticalalignment("center")
+    words = "; ".join(filter(None, [f"Metres in {pyproj.CRS(scenario.crs).name}", scenario.credit]))
+    axes.set_xlabel(textwrap.fill(words, 90), fontsize=7, parse_math=False)
+    _scale_bar(axes, east - west)
+
+
+def draw_probability(axes: Axes, scenario: Scenario) -> AxesImage:
     stops = probability_stops(scenario)
-    axes.imshow(
+    return axes.imshow(
         np.ma.masked_less_equal(scenario.probability, 0),
-        extent=(west, east, south, north),
+        extent=_extent(scenario.grid),
         cmap=LinearSegmentedColormap.from_list("probability", PROBABILITY_COLOURS),
         norm=LogNorm(stops[0], stops[-1], clip=True),
         alpha=0.7,
     )
 
 
-def _draw_areas(
+def add_colour_bar(axes: Axes, scenario: Scenario, wash: AxesImage) -> None:
+    stops = probability_stops(scenario)
+    shares, _, units = zip(*(text.partition(" ") for text in densities_in_words(scenario, stops)), strict=True)
+    bar = axes.figure.colorbar(wash, ax=axes, shrink=0.6)
+    bar.set_ticks(stops, labels=shares, fontsize=8)
+    bar.minorticks_off()
+    bar.set_label(f"Probability {units[0]}", fontsize=9)
+
+
+def draw_landmarks(axes: Axes, scenario: Scenario) -> None:
+    """The hills' shade, and roads, trails and streams, over the probability."""
+    landmarks = landmarks_of(scenario.grid, scenario.features, scenario.landscape.terrain, SILENT)
+    if landmarks.shade is not None:
+        darkness = np.nan_to_num(0.4 * landmarks.shade)
+        axes.imshow(np.dstack([np.zeros((*darkness.shape, 3)), darkness]), extent=_extent(landmarks.grid))
+    for name, colour in _LINE_COLOURS.items():
+        lines = landmarks.lines.geometry[landmarks.lines["class"] == name].to_numpy()
+        parts, _ = simple_parts(shapely.intersection(lines, scenario.search_area))
+        vertices = [shapely.get_coordinates(part) for part in parts]
+        axes.add_collection(LineCollection(vertices, colors=colour, linewidths=0.35), autolim=False)
+
+
+def draw_features(axes: Axes, features: gpd.GeoDataFrame) -> list[Artist]:
+    """The classes that cover most come first, and so lie below. Gives a handle for each."""
+    handles: list[Artist] = []
+    for name in features.area.groupby(features["class"]).sum().sort_values(ascending=False).index:
+        shapes = features.geometry[features["class"] == name].to_numpy()
+        colour = CLASS_COLOURS.get(name, INK)
+        handles.append(axes.add_artist(PathPatch(_outline(shapes), color=colour, linewidth=0, label=name)))
+    return handles
+
+
+def draw_areas(
     axes: Axes, scenario: Scenario, no_fly: shapely.Geometry | None, within: shapely.Geometry | None
 ) -> None:
     """The search area and the polygon to search within as dashed outlines, and the no-fly zones hatched."""
     outlines, _ = simple_parts(np.array([scenario.search_area.boundary, shapely.boundary(within)]))
     for line in outlines:
         axes.plot(*line.xy, color=INK, linewidth=0.6, linestyle=(0, (4, 3)))
-    zones, _ = simple_parts(np.array([no_fly]))
-    for zone in zones:
-        rings = [Path(shapely.get_coordinates(ring), closed=True) for ring in shapely.get_rings(zone.normalize())]
-        axes.add_patch(PathPatch(Path.make_compound_path(*rings), fill=False, hatch="////", color=INK, linewidth=0.6))
+    if no_fly is not None:
+        axes.add_patch(PathPatch(_outline(np.array([no_fly])), fill=False, hatch="////", color=INK, linewidth=0.6))
 
 
-def _draw_persons(axes: Axes, persons: gpd.GeoDataFrame) -> None:
-    for status, fill, edge in (("missed", "white", INK), ("found", "#12b052", "white")):
-        x, y = shapely.get_coordinates(persons.geometry[persons["status"] == status].to_numpy()).T
-        axes.scatter(x, y, s=13, c=fill, edgecolors=edge, linewidths=0.5, zorder=3)
+def draw_case(axes: Axes, scenario: Scenario) -> None:
+    """The IPP as a star, and the clues and hypotheses."""
+    for place in scenario.hypotheses().geometry:
+        if isinstance(place, shapely.Point):
+            axes.scatter(place.x, place.y, s=35, marker="D", c=CLUE_COLOUR, edgecolors="white", zorder=4)
+        else:
+            axes.add_patch(PathPatch(_outline(np.array([place])), fill=False, color=CLUE_COLOUR))
+    axes.scatter(*scenario.ipp_xy, s=130, marker="*", c="white", edgecolors=INK, linewidths=0.8, zorder=4)
+
+
+def draw_paths(axes: Axes, plan: Plan, width: float) -> list[Artist]:
+    """A colour for each drone. Gives a handle for each."""
+    handles: list[Artist] = []
+    for index, (name, flights) in enumerate(plan.by_drone.items()):
+        for flight in flights:
+            (line,) = axes.plot(*flight.xy.T, color=line_colour(index), linewidth=width, label=f"Drone {name}")
+        handles.append(line)
+    return handles
+
+
+def draw_swaths(axes: Axes, score: Score) -> None:
+    for index, swath in enumerate(score.swath().geometry):
+        axes.add_artist(PathPatch(_outline(np.array([swath])), color=line_colour(index), alpha=0.25, linewidth=0))
+
+
+def draw_persons(axes: Axes, persons: gpd.GeoDataFrame) -> PathCollection:
+    """The first `MAX_DOTS`: green if they are marked as found, and else white."""
+    shown = persons.iloc[:MAX_DOTS]
+    x, y = shapely.get_coordinates(shown.geometry.to_numpy()).T
+    dots = axes.scatter(x, y, s=13, linewidths=0.5, zorder=3)
+    colour_persons(dots, (shown["status"] == "found").to_numpy() if "status" in shown else np.zeros(len(x), bool))
+    return dots
+
+
+def colour_persons(dots: PathCollection, is_found: Bools) -> None:
+    dots.set_facecolor(np.where(is_found, "#12b052", "#ffffff").tolist())
+    dots.set_edgecolor(np.where(is_found, "#ffffff", INK).tolist())
+
+
+def _outline(shapes: Geometries) -> Path:
+    """Of their polygons, with the holes left open."""
+    parts, _ = simple_parts(shapely.normalize(shapes))
+    return Path.make_compound_path(
+        *(Path(shapely.get_coordinates(ring), closed=True) for ring in shapely.get_rings(parts))
+    )
+
+
+def _extent(grid: Grid) -> tuple[float, float, float, float]:
+    west, south, east, north = grid.bounds
+    return west, east, south, north
 
 
 def _scale_bar(axes: Axes, width_m: float) -> None:

@@ -89,6 +89,11 @@ class Score:
         """The share of the length that lies in `radio_shadow`; None without elevation."""
         return None if self.landscape.terrain is None else hidden_share(self.radio_shadow, self.plan.flights)
 
+    def _repr_html_(self) -> str:
+        from ..reports.notebook import score_html
+
+        return score_html(self)
+
     def summary(self) -> dict[str, Any]:
         """The single figures, as plain Python values."""
         figures = {item.name: getattr(self, item.name) for item in fields(self) if item.repr}

@@ -23,7 +23,7 @@ from ..sensing.notes import report_sensors
 from ..sensing.outcome import Outcome, outcome_of
 from ..sensing.searched import FORGOTTEN_FLIGHTS, earlier_sweeps
 from ..sensing.sweeps import mean_pod
-from ..values.checks import check_choice, check_kind
+from ..values.checks import check_choice
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.vocabulary import CONVENTIONS
@@ -45,34 +45,8 @@ def score_paths(
     conventions: str = "exact",
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> Score:
-    """Score paths as they are: each is flown from its first vertex, and no budget cuts it short.
-
-    Args:
-        scenario: The map.
-        paths: A GeoDataFrame or GeoSeries in any CRS, or shapely lines in the scenario's. What their fields record,
-            such as each drone's altitude, speed and schedule, counts.
-        mission: The values given in it overrule those that the paths record. It also gives the time horizon.
-        persons: Points, such as those of `sample_persons`, to be marked as found or missed.
-        drone_field: Features with the same value in this field are one drone. Without it, each feature is a drone,
-            unless the features are numbered sorties.
-        conventions: "exact", or "published" to compute the two probabilities as the SAREnv authors did.
-        feedback: Where messages and progress go.
-
-    Returns:
-        The scores, with their tables by drone and over time.
-
-    Example:
-        >>> scenario = load_scenario("steg")
-        >>> x, y = scenario.ipp_xy
-        >>> line = shapely.LineString([(x, y), (x + 600, y), (x + 600, y + 600)])
-        >>> score_paths(scenario, [line], Mission(speed_mps=5)).duration_min
-        4.0
-    """
+    """The public function of this name, once its files are read."""
     mission = Mission() if mission is None else mission
-    check_kind(scenario, Scenario, "scenario", "Open it with load_scenario.")
-    check_kind(mission, Mission, "mission", "Make one, as in Mission(drones=2).")
-    if persons is not None:
-        check_kind(persons, gpd.GeoDataFrame, "persons", "Use the result of sample_persons.")
     check_choice(conventions, CONVENTIONS, "conventions", "conventions")
     with blaming("paths"):
         plan = plan_from_layer(paths, scenario.landscape, mission, feedback, drone_field)

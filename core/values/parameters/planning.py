@@ -191,3 +191,35 @@ SEEDS = Count(
 AUTHORS_TABLE = Switch(
     key="authors_table", title="Also write the authors' table", help="With SAREnv's column names.", advanced=True
 )
+LAUNCH_OFFSET_M = Text(
+    key="launch_offset_m",
+    title="Launch point from each IPP (m east, north)",
+    help="For scenarios in different places, such as 500, -200.",
+    default=None,
+    if_empty="the launch point, or else the IPP",
+    advanced=True,
+    metavar="EAST,NORTH",
+)
+SAVE_PATHS = Switch(
+    key="save_paths", title="Also save each run's paths", help="As files, which results.csv names.", advanced=True
+)
+WORKERS = Count(
+    key="workers",
+    noun="The number of workers",
+    help="The number of processes.",
+    if_empty="one per core",
+    at_least=1,
+    at_most=1024,
+)
+
+# Figures
+
+SECONDS = Number(
+    key="seconds",
+    title="Length of an animation",
+    help="How long an animation runs.",
+    default=8,
+    unit="s",
+    at_least=0.2,
+    at_most=60,
+)

@@ -91,7 +91,7 @@ class TeamSettings(DroneSettings):
             help="Where all drones take off.",
             if_empty="the IPP",
             repeatable=True,
-            steps=("plan", "export"),
+            steps=("plan", "export", "benchmark"),
             command={"help": "Once for all drones, or once for each."},
             dock={"title": "Launch", "default": "", "if_empty": "at the IPP"},
         )
@@ -111,7 +111,7 @@ class TeamSettings(DroneSettings):
             title="Return to launch",
             help="The last sortie ends at the launch point too, inside the budget. With an aircraft, it always does.",
             flags=("--return",),
-            steps=("plan",),
+            steps=("plan", "benchmark"),
             dock={"title": "Return to launch, inside the budget"},
         )
     )
@@ -124,7 +124,7 @@ class TeamSettings(DroneSettings):
             at_least=1,
             at_most=limits.MAX_SORTIES,
             advanced=True,
-            steps=("plan",),
+            steps=("plan", "benchmark"),
             dock={"title": "Sorties", "at_most": 20},
         )
     )
@@ -139,7 +139,7 @@ class TeamSettings(DroneSettings):
             at_least=0,
             at_most=_MINUTES_A_DAY,
             advanced=True,
-            steps=("plan",),
+            steps=("plan", "benchmark"),
             dock=None,
         )
     )
