@@ -11,12 +11,14 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..files.folders.scenarios import is_scenario_folder
 from ..files.planner_files import PlannerChoice
 from ..flight.mission import Mission, PlannerSettings
-from ..planning.planning import PUBLISHED_AIRCRAFT, check_batteries, plan_paths
+from ..geo.projection import to_position
+from ..planning.planning import check_batteries, plan_paths, refuse_constraints
 from ..probability.persons import sample_persons
 from ..probability.scenario import Scenario
 from ..reports.aircraft_facts import aircraft_names, has_battery, usable_minutes
@@ -24,7 +26,7 @@ from ..scoring.scoring import score_paths
 from ..values.checks import check_choice
 from ..values.errors import CancelledError, InputError, SearchError, described
 from ..values.feedback import SILENT, Feedback
-from ..values.limits import MAX_RUNS
+from ..values.limits import MAX_RADIUS_KM, MAX_RUNS
 from ..values.parameters.mission import mission_fields
 from ..values.parameters.planning import COUNT, SEED
 from ..values.vocabulary import SIZES
@@ -46,6 +48,8 @@ class Run:
     seed: int
     planning: PlannerSettings
     persons: int
+    launch_offset_m: Sequence[float] | None
+    keeps_paths: bool
 
     @property
     def key(self) -> tuple[Any, ...]:
@@ -58,9 +62,10 @@ class Design:
     """Every combination of the lists is run. `mission` gives the sensor and any aircraft.
 
     Budgets are per drone. Where there is a battery too, a sortie ends with whichever of the two runs out first.
+    `launch_offset_m` is the launch point in metres east and north of each scenario's IPP.
     """
 
-    scenarios: Mapping[str, Path]
+    scenarios: Mapping[str, Path | Scenario]
     planners: Sequence[PlannerChoice]
     sizes: Sequence[str]
     drones: Sequence[int]
@@ -69,6 +74,8 @@ class Design:
     mission: Mission
     planning: PlannerSettings
     persons: int
+    launch_offset_m: Sequence[float] | None = None
+    keeps_paths: bool = False
 
     def __post_init__(self) -> None:
         count = 1
@@ -84,12 +91,23 @@ class Design:
         for seed in self.seeds:
             SEED.check(seed)
         COUNT.check(self.persons)
+        self._check_launch()
         self._check_teams()
+
+    def _check_launch(self) -> None:
+        offset_m = self.launch_offset_m
+        if offset_m is not None and (len(offset_m) != 2 or not math.hypot(*offset_m) <= 1000 * MAX_RADIUS_KM):
+            raise InputError(
+                f"Give two numbers, the metres east and north of the IPP, within {MAX_RADIUS_KM:g} km of it.",
+                "launch_offset_m",
+            )
+        if offset_m is not None and self.mission.launches:
+            raise InputError("The launch point is given twice. Leave out the point or the offset.", "launch_offset_m")
+        if self.planning.conventions == "published":
+            refuse_constraints(self.mission, has_others=offset_m is not None)
 
     def _check_teams(self) -> None:
         """Refuse at once what would fail in every run."""
-        if self.mission.aircraft is not None and self.planning.conventions == "published":
-            raise InputError(PUBLISHED_AIRCRAFT, "conventions")
         for mission in self.missions():
             try:
                 mission.check_team(mission.drones)
@@ -117,6 +135,8 @@ class Design:
                 seed=seed,
                 planning=self.planning,
                 persons=self.persons,
+                launch_offset_m=self.launch_offset_m,
+                keeps_paths=self.keeps_paths,
             )
 
     def settings(self) -> dict[str, Any]:
@@ -125,6 +145,9 @@ class Design:
         usual = asdict(Mission())
         sensor = {key: value for key, value in asdict(self.mission).items() if key in _STORED or value != usual[key]}
         sensor.pop("budget_m", None)
+        sensor.pop("drones", None)
+        if self.launch_offset_m is not None:
+            sensor["launch_offset_m"] = list(self.launch_offset_m)
         lists = {key: list(getattr(self, key)) for key in ("sizes", "drones", "budgets_km", "seeds")}
         planners = {each.name: each.code and f"{each.file_name} {fingerprint(each.code)}" for each in self.planners}
         planning = {key: getattr(self.planning, key) for key in ("conventions", "objective", "effort")}
@@ -176,19 +199,21 @@ def carry_out(run: Run, scenario: Scenario, feedback: Feedback = SILENT) -> dict
     """The run's record. Whatever the planner does wrong becomes its `error`."""
     try:
         run.planner.install()
+        mission = run.mission
+        if run.launch_offset_m is not None:
+            x, y = np.add(scenario.ipp_xy, run.launch_offset_m)
+            mission = replace(mission, launch=to_position(x, y, scenario.crs))
+        planner = run.planner.given or run.planner.name
         # The planner gets a copy, so that nothing it does to the scenario reaches other runs.
-        paths = plan_paths(
-            replace(scenario), run.planner.name, run.mission, run.seed, **asdict(run.planning), feedback=feedback
-        )
+        paths = plan_paths(replace(scenario), planner, mission, run.seed, **asdict(run.planning), feedback=feedback)
         persons = sample_persons(scenario, run.persons, seed=run.seed)
-        score = score_paths(
-            scenario, paths, run.mission, persons, conventions=run.planning.conventions, feedback=feedback
-        )
+        score = score_paths(scenario, paths, mission, persons, conventions=run.planning.conventions, feedback=feedback)
     except CancelledError:
         raise
     except Exception as error:  # noqa: BLE001 - the row says why, and the other runs go on
         return failure(run, scenario, str(error) if isinstance(error, SearchError) else described(error))
-    return {**_record(run, scenario, error=""), **score.summary(), "timeline": _thinned(score.timeline)}
+    record = {**_record(run, scenario, error=""), **score.summary(), "timeline": _thinned(score.timeline)}
+    return record | {"paths": paths} if run.keeps_paths else record
 
 
 def _thinned(timeline: pd.DataFrame) -> dict[str, list[float]]:

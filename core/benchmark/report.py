@@ -8,24 +8,15 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import PercentFormatter
 
-from ..geo.arrays import Floats
 from ..reports import charts
 from ..reports.aircraft_facts import aircraft_facts, describe_team
 from ..reports.html_page import Html, element, facts, page, swatch, table
 from ..reports.palette import line_colour
 from ..values.labels import planner_label, size_label
 from .design import Design
-from .tables import SETTING_COLUMNS, mean_and_margin, samples
-
-_SCORES = {
-    "probability": "Chance of finding (POS)",
-    "discounted_probability": "Time-discounted probability",
-    "persons_found_share": "Persons found",
-}
-_MOMENTS = 80
-_LONGEST_LABEL = 18
+from .figures import SCORES, draw_bars, draw_curves
+from .tables import SETTING_COLUMNS, failed_planners, mean_and_margin, samples
 
 
 def benchmark_report(
@@ -47,7 +38,6 @@ def benchmark_report(
         *_failures(results),
     ]
     planners = [planner.name for planner in design.planners]
-    timelines = timelines.assign(persons_found_share=timelines["persons_found"] / design.persons)
     for setting, part in results.groupby(SETTING_COLUMNS, sort=False):
         has_setting = (timelines[SETTING_COLUMNS] == setting).all(axis=1)
         sections += [
@@ -63,15 +53,16 @@ def benchmark_report(
 
 def _heading(design: Design, size: str, drones: int, budget_km: float) -> Html:
     mission = replace(design.mission, drones=int(drones), budget_m=1000 * float(budget_km))
-    return element("h2", f"{size.capitalize()} size ({size_label(size)}), {describe_team(mission)}")
+    sorties = f", {mission.sorties} sorties each" if mission.sorties > 1 else ""
+    return element("h2", f"{size.capitalize()} size ({size_label(size)}), {describe_team(mission)}{sorties}")
 
 
 def _charts(results: pd.DataFrame, timelines: pd.DataFrame, planners: Sequence[str]) -> list[Html]:
     """A legend, and each score as bars and over time, for the runs of one size and team."""
     legend = [element("span", swatch(line_colour(index)), planner_label(name)) for index, name in enumerate(planners)]
-    images = [_bars(results, column) for column in _SCORES]
+    images = [_bars(results, column) for column in SCORES]
     if len(timelines):
-        images += [_curves(timelines, planners, column) for column in _SCORES]
+        images += [_curves(timelines, planners, column) for column in SCORES]
     figures = [element("figure", image) for image in images]
     return [element("p", *legend, css="legend"), element("div", *figures, css="figures")]
 
@@ -118,20 +109,15 @@ def _interval(values: pd.Series, sign: str = "") -> str:
     return text
 
 
-def _failed_planners(results: pd.DataFrame) -> set[str]:
-    """The planners with a failed run. Their means cannot be set beside the others', and are marked with a star."""
-    return set(results["planner"][results["error"] != ""])
-
-
 def _best_first(results: pd.DataFrame) -> list[str]:
     """The planners by their mean chance of finding."""
     return list(samples(results, "probability").mean().sort_values(ascending=False).index)
 
 
 def _means(results: pd.DataFrame) -> Html:
-    titles = {**_SCORES, "upper_bound": "Upper bound"}
+    titles = {**SCORES, "upper_bound": "Upper bound"}
     by_score = {column: samples(results, column) for column in titles}
-    failed = _failed_planners(results)
+    failed = failed_planners(results)
     flying = _flying(results)
     rows = []
     for planner in sorted(_best_first(results), key=lambda planner: planner in failed):
@@ -153,13 +139,13 @@ def _flying(results: pd.DataFrame) -> dict[str, pd.Series]:
 
 
 def _differences(results: pd.DataFrame) -> list[Html]:
-    by_score = [samples(results, column) for column in _SCORES]
+    by_score = [samples(results, column) for column in SCORES]
     rows = []
     for first, second in combinations(_best_first(results), 2):
         cells = [_difference(values[first] - values[second]) for values in by_score]
         rows.append([f"{planner_label(first)} − {planner_label(second)}", *cells])
     note = "In percentage points, on the same samples. Bold differences have an interval that excludes 0."
-    return [table(["Planners", *_SCORES.values()], rows), element("p", note, css="note")]
+    return [table(["Planners", *SCORES.values()], rows), element("p", note, css="note")]
 
 
 def _difference(differences: pd.Series) -> Html:
@@ -180,44 +166,13 @@ def _breakdown(results: pd.DataFrame) -> Html:
 
 
 def _bars(results: pd.DataFrame, column: str) -> Html:
-    mean, margin = mean_and_margin(samples(results, column))
-    figure, axes = charts.chart(_SCORES[column], "")
-    places = np.arange(len(mean))
-    axes.barh(
-        places,
-        mean.fillna(0),
-        xerr=margin.fillna(0),
-        color=[line_colour(index) for index in range(len(mean))],
-        ecolor="#8a919b",
-        capsize=3,
-    )
-    failed = _failed_planners(results)
-    labels = [planner_label(name)[:_LONGEST_LABEL] + ("*" if name in failed else "") for name in mean.index]
-    axes.set_yticks(places, labels, parse_math=False)
-    axes.invert_yaxis()
-    axes.set_xlim(left=0)
-    axes.locator_params(axis="x", nbins=5)
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    return Html(charts.image(figure, _SCORES[column]))
+    figure, axes = charts.chart(SCORES[column], "")
+    draw_bars(axes, results, column)
+    return Html(charts.image(figure, SCORES[column]))
 
 
 def _curves(timelines: pd.DataFrame, planners: Sequence[str], column: str) -> Html:
-    figure, axes = charts.chart(f"{_SCORES[column]} over time", "Minutes since the start")
-    minutes = np.linspace(0, timelines["time_min"].max(), _MOMENTS)
-    unit = "scenario" if timelines["scenario"].nunique() > 1 else "seed"
-    for planner, runs in timelines.groupby("planner"):
-        mean, margin = mean_and_margin(_at_minutes(runs, column, minutes).groupby(unit).mean())
-        colour = line_colour(planners.index(planner))
-        axes.fill_between(minutes, mean - margin, mean + margin, color=colour, alpha=0.1, linewidth=0)
-        axes.plot(minutes, mean, color=colour, linewidth=1.6)
-    axes.set_xlim(left=0)
-    axes.set_ylim(bottom=0)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    return Html(charts.image(figure, f"{_SCORES[column]} over time"))
-
-
-def _at_minutes(timelines: pd.DataFrame, column: str, minutes: Floats) -> pd.DataFrame:
-    """One planner's score, with a row per scenario and seed and a column for each of `minutes`."""
-    runs = timelines.groupby(["scenario", "seed"])
-    curves = {key: np.interp(minutes, run["time_min"], run[column]) for key, run in runs}
-    return pd.DataFrame(curves).T.rename_axis(["scenario", "seed"])
+    title = f"{SCORES[column]} over time"
+    figure, axes = charts.chart(title, "")
+    draw_curves(axes, timelines, planners, column)
+    return Html(charts.image(figure, title))

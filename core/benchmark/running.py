@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import platform
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from ..files.folders.run_folder import Journal, claim_folder
 from ..files.folders.scenarios import load_scenario
 from ..files.staging import staged
 from ..files.tables.writing import write_csv
+from ..files.vectors.vector import save_layer
+from ..flight.airspace import launch_points
 from ..flight.flight_notes import LEVEL_GROUND
 from ..probability.scenario import Scenario
 from ..sensing.notes import NO_COVER
@@ -21,8 +24,9 @@ from ..values.feedback import SILENT, Feedback
 from ..values.packages import examine
 from ..values.product import NAME, VERSION
 from .design import KEY_COLUMNS, Design, Run, fingerprint
+from .figures import figures_of
 from .report import benchmark_report
-from .tables import authors_table, results_table, timelines_table
+from .tables import authors_table, means_table, results_table, timelines_table
 from .workers import Record, Task, Workers, one_by_one
 
 RESULTS_FILE = "results.csv"
@@ -30,28 +34,64 @@ REPORT_FILE = "report.html"
 _JOURNAL_FILE = "runs.jsonl"
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Benchmark:
+    """The tables of a benchmark. `run_benchmark` makes one.
+
+    Attributes:
+        results: A row per run, with its scores. A run that failed has none, and its reason in `error`.
+        timelines: The scores over time, a row per run and time.
+
+    Example:
+        >>> benchmark = run_benchmark("steg", ["pizza", "random"], drones=[2], budgets_km=[3], seeds=2)
+        >>> len(benchmark.results), benchmark.means()["planner"].tolist()
+        (4, ['pizza', 'random'])
+    """
+
+    results: pd.DataFrame
+    timelines: pd.DataFrame
+
+    def means(self) -> pd.DataFrame:
+        """A row per size, team, budget and planner, the best first."""
+        return means_table(self.results)
+
+    def _repr_html_(self) -> str:
+        return str(self.means().to_html(index=False))
+
+
 def run_benchmark(
-    design: Design, folder: Path, feedback: Feedback, *, workers: Workers = one_by_one, authors_columns: bool = False
-) -> pd.DataFrame:
-    """Carry out the runs that `folder` lacks, write the tables and the report, and give the results."""
+    design: Design,
+    folder: Path | None,
+    feedback: Feedback,
+    *,
+    workers: Workers = one_by_one,
+    authors_columns: bool = False,
+) -> Benchmark:
+    """Carry out the runs that `folder` lacks, and write the tables, the figures and the report into any folder."""
     warnings: list[str] = []
     fingerprints, credit, profiles = _survey(design, feedback.recording(warnings).part(0, 0.03))
-    settings = {"version": VERSION, "scenarios": fingerprints, **design.settings()}
-    claim_folder(folder / "benchmark.json", settings, [_JOURNAL_FILE, RESULTS_FILE])
-    records = _records(design, Journal(folder / _JOURNAL_FILE), workers, feedback.part(0.03, 0.93))
+    if folder is not None:
+        settings = {"version": VERSION, "scenarios": fingerprints, **design.settings()}
+        claim_folder(folder / "benchmark.json", settings, [_JOURNAL_FILE, RESULTS_FILE])
+    records = _records(design, folder, workers, feedback.part(0.03, 0.93))
 
     results = results_table(records)
     timelines = timelines_table(records)
+    timelines["persons_found_share"] = timelines["persons_found"] / design.persons
     _report_failures(results, feedback)
-    report = benchmark_report(design, results, timelines, _versions(), warnings, credit, profiles)
-    feedback.progress(0.99)
-    with staged() as staging:
-        write_csv(results, staging.path_for(folder / RESULTS_FILE))
-        write_csv(timelines, staging.path_for(folder / "timelines.csv"))
-        if authors_columns:
-            write_csv(authors_table(results), staging.path_for(folder / "sarenv_results.csv"))
-        staging.path_for(folder / REPORT_FILE).write_text(report, encoding="utf-8")
-    return results
+    if folder is not None:
+        report = benchmark_report(design, results, timelines, _versions(), warnings, credit, profiles)
+        with staged() as staging:
+            write_csv(results, staging.path_for(folder / RESULTS_FILE))
+            write_csv(timelines, staging.path_for(folder / "timelines.csv"))
+            if authors_columns:
+                write_csv(authors_table(results), staging.path_for(folder / "sarenv_results.csv"))
+            staging.path_for(folder / REPORT_FILE).write_text(report, encoding="utf-8")
+            for name, figure in figures_of(results, timelines):
+                feedback.progress(0.97)
+                for extension in ("png", "pdf"):
+                    figure.savefig(staging.path_for(folder / "figures" / f"{name}.{extension}"), dpi=200)
+    return Benchmark(results=results, timelines=timelines)
 
 
 def _survey(design: Design, feedback: Feedback) -> tuple[dict[str, str], str, list[str]]:
@@ -86,21 +126,45 @@ def _survey(design: Design, feedback: Feedback) -> tuple[dict[str, str], str, li
     return fingerprints, "; ".join(sorted(attributions)), sorted(profiles)
 
 
-def _records(design: Design, journal: Journal, workers: Workers, feedback: Feedback) -> list[Record]:
-    """A record for each run, in the design's order. Runs that the journal lacks are carried out and added to it."""
+def _records(design: Design, folder: Path | None, workers: Workers, feedback: Feedback) -> list[Record]:
+    """A record for each run, in the design's order. Runs that the folder lacks are carried out and added to it."""
     runs = list(design.runs())
-    records = {_key_of(record): record for record in journal.read()}
+    numbers = {run.key: number for number, run in enumerate(runs, start=1)}
+    records = {} if folder is None else _finished(runs, folder)
     missing = [run for run in runs if run.key not in records]
     feedback.info(
-        f"{len(runs):,} runs, of which {len(runs) - len(missing):,} are done. Conventions: "
-        f"{design.planning.conventions}."
+        f"{len(runs):,} runs, of which {len(records):,} are done. Conventions: {design.planning.conventions}."
     )
     if missing:
         for record in workers(_tasks(design, missing), feedback):
-            journal.append(record)
+            if folder is not None:
+                _keep(record, numbers[_key_of(record)], folder)
             records[_key_of(record)] = record
             feedback.progress(len(records) / len(runs))
     return [records[run.key] for run in runs]
+
+
+def _finished(runs: Sequence[Run], folder: Path) -> dict[tuple[object, ...], Record]:
+    """Nothing shows whether a function that was given is the same as before, so its runs are never among them."""
+    stored = {_key_of(record): record for record in Journal(folder / _JOURNAL_FILE).read()}
+    finished = {}
+    for run in runs:
+        if run.key in stored and run.planner.given is None:
+            record = stored[run.key]
+            has_paths = "paths" in record and (folder / record["paths"]).is_file()
+            if has_paths or record["error"] or not run.keeps_paths:
+                finished[run.key] = record
+    return finished
+
+
+def _keep(record: Record, number: int, folder: Path) -> None:
+    """Any paths go into a file, whose name takes their place."""
+    if "paths" in record:
+        name = f"paths/run-{number:05d}.geojson"
+        with staged() as staging:
+            save_layer(record["paths"], folder / name, staging, feedback=SILENT)
+        record["paths"] = name
+    Journal(folder / _JOURNAL_FILE).append(record)
 
 
 def _key_of(record: Record) -> tuple[object, ...]:
@@ -124,16 +188,21 @@ def _checked(design: Design, name: str, feedback: Feedback) -> Scenario:
     """Open a scenario at every size, so that a bad one is refused before any run."""
     named = Feedback(info=SILENT.info, warn=lambda text: feedback.warn(f"{name}: {text}"))
     try:
-        scenario = load_scenario(design.scenarios[name], feedback=named)
+        scenario = _opened(design.scenarios[name], named)
+        launch_points(scenario, design.missions()[0])
         for size in design.sizes:
             scenario.cut(size, named)
     except InputError as error:
-        raise InputError(f"{name}: {error}", "scenarios") from None
+        raise InputError(f"{name}: {error}", "launch" if error.parameter == "launch" else "scenarios") from None
     return scenario
 
 
 def _tasks(design: Design, runs: Sequence[Run]) -> Iterator[Task]:
     """Each run with its scenario, which is opened once for all runs in a row that share it."""
     for (name, size), group in groupby(runs, lambda run: (run.scenario, run.size)):
-        scenario = load_scenario(design.scenarios[name], size, feedback=SILENT)
+        scenario = _opened(design.scenarios[name], SILENT).cut(size, SILENT)
         yield from ((run, scenario) for run in group)
+
+
+def _opened(source: Path | Scenario, feedback: Feedback) -> Scenario:
+    return source if isinstance(source, Scenario) else load_scenario(source, feedback=feedback)

@@ -43,7 +43,8 @@ def results_table(records: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
     """A row per run. Runs on batteries also have their `aircraft` and `usable_min`, the battery less the reserve."""
     table = pd.DataFrame(records)
     batteries = [column for column in _OF_BATTERIES if column in table]
-    table = table.reindex(columns=[*KEY_COLUMNS, *batteries, "terrain", "climate", "conventions", *_FIGURES, "error"])
+    columns = [*KEY_COLUMNS, *batteries, "terrain", "climate", "conventions", *_FIGURES, "error"]
+    table = table.reindex(columns=[*columns, "paths"] if "paths" in table else columns)
     return table.astype(dict.fromkeys(_FIGURES, float)).astype({"persons_found": "Int64"})
 
 
@@ -78,6 +79,11 @@ def authors_table(results: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns | {name.title(): results[name] for name in ("seed", "conventions", "error")})
 
 
+def failed_planners(results: pd.DataFrame) -> set[str]:
+    """The planners with a failed run. Their means cannot be set beside the others', and are marked with a star."""
+    return set(results["planner"][results["error"] != ""])
+
+
 def samples(results: pd.DataFrame, column: str) -> pd.DataFrame:
     """A column per planner, and a row per sample: a scenario's mean over seeds or, with one scenario, a seed."""
     unit = "scenario" if results["scenario"].nunique() > 1 else "seed"
@@ -93,14 +99,18 @@ def mean_and_margin(values: pd.Series | pd.DataFrame) -> tuple[Any, Any]:
 
 def describe_results(results: pd.DataFrame) -> list[str]:
     """The means as lines of a fixed-width table."""
+    lines = str(means_table(results).to_string(index=False, float_format="{:.4g}".format, na_rep="failed")).splitlines()
+    if "usable_min" in results:
+        minutes = results["usable_min"].iloc[0]
+        lines.append(f"A sortie ends at budget_km or after {minutes} min of battery, whichever comes first.")
+    return lines
+
+
+def means_table(results: pd.DataFrame) -> pd.DataFrame:
+    """A row per setting and planner, the best first. Those with failed runs come last."""
     groups = results.assign(failed_runs=results["error"] != "").groupby([*SETTING_COLUMNS, "planner"], sort=False)
     means = groups.agg(
         {"probability": "mean", "discounted_probability": "mean", "persons_found_share": "mean", "failed_runs": "sum"}
     ).reset_index()
     order = [*SETTING_COLUMNS, "failed_runs", "probability"]
-    means = means.sort_values(order, ascending=[column != "probability" for column in order])
-    lines = str(means.to_string(index=False, float_format="{:.4g}".format, na_rep="failed")).splitlines()
-    if "usable_min" in results:
-        minutes = results["usable_min"].iloc[0]
-        lines.append(f"A sortie ends at budget_km or after {minutes} min of battery, whichever comes first.")
-    return lines
+    return means.sort_values(order, ascending=[column != "probability" for column in order], ignore_index=True)

@@ -58,10 +58,13 @@ class RunBenchmark(Algorithm):
             planning.PLANNERS, planning.RINGS, planning.TEAM_SIZES, planning.BUDGETS_KM, planning.SEEDS
         )
         yield from flight_parameters.mission("benchmark")
+        yield from from_table(planning.LAUNCH_OFFSET_M)
         yield from from_table(planning.COUNT.but(advanced=True), planning.OBJECTIVE, planning.EFFORT, planning.RULES)
         yield flight_parameters.planner_file(tr("Its planners join those chosen above."))
-        yield from from_table(planning.AUTHORS_TABLE)
-        yield folder_output("OUTPUT", tr("Results folder"), tr("Gets results.csv, timelines.csv and report.html."))
+        yield from from_table(planning.AUTHORS_TABLE, planning.SAVE_PATHS)
+        yield folder_output(
+            "OUTPUT", tr("Results folder"), tr("Gets results.csv, timelines.csv, the figures and report.html.")
+        )
         yield QgsProcessingOutputHtml("REPORT", tr("Report"))
         yield QgsProcessingOutputFile("RESULTS", tr("Table of runs"))
         yield QgsProcessingOutputNumber("RUNS", tr("Runs"))
@@ -86,9 +89,11 @@ class RunBenchmark(Algorithm):
             mission=inputs.mission("benchmark"),
             planning=PlannerSettings(**inputs.values([planning.RULES, planning.OBJECTIVE, planning.EFFORT])),
             persons=inputs.integer("COUNT"),
+            launch_offset_m=parse_numbers(inputs.text("LAUNCH_OFFSET_M"), "launch_offset_m") or None,
+            keeps_paths=inputs.flag("SAVE_PATHS"),
         )
         target = outputs.path("OUTPUT")
-        results = run_benchmark(design, target, feedback, authors_columns=inputs.flag("AUTHORS_TABLE"))
+        results = run_benchmark(design, target, feedback, authors_columns=inputs.flag("AUTHORS_TABLE")).results
         outputs.log_table(describe_results(results))
         outputs.values(REPORT=str(target / REPORT_FILE), RESULTS=str(target / RESULTS_FILE))
         outputs.values(RUNS=len(results), FAILED=(results["error"] != "").sum())
