@@ -22,17 +22,16 @@ if TYPE_CHECKING:
     from .api.figures import animate, plot_benchmark, plot_features, plot_paths, plot_scenario, plot_scores
     from .api.flights import CoverageMap, coverage_map, export_mission, rank_segments, read_flights
     from .api.plans import compare_plans, plan_paths, score_paths
-    from .api.scenarios import save_base_map
-    from .benchmark.running import Benchmark
-    from .planning.comparison import Comparison
-    from .planning.sarenv_planners import sarenv_planner
-    from .api.scenarios import build_scenario, explain_cell, save_scenario, update_scenario
+    from .api.scenarios import build_scenario, explain_cell, save_base_map, save_scenario, update_scenario
     from .api.validation import validate_models
+    from .benchmark.running import Benchmark
     from .files.folders.scenarios import load_scenario
     from .files.tables.aircraft import read_aircraft
     from .files.tables.cameras import read_camera
     from .flight.mission import Mission
     from .operation.explanation import Explanation
+    from .planning.comparison import Comparison
+    from .planning.sarenv_planners import sarenv_planner
     from .probability.hypothesis import Hypothesis
     from .probability.persons import sample_persons
     from .probability.scenario import Scenario
@@ -42,26 +41,12 @@ if TYPE_CHECKING:
     from .stepping.search import Search, Step
 
 __all__ = [
-    "run_benchmark",
-    "animate",
-    "plot_benchmark",
-    "plot_features",
-    "plot_paths",
-    "plot_scenario",
-    "plot_scores",
-    "CoverageMap",
-    "coverage_map",
-    "export_mission",
-    "rank_segments",
-    "read_flights",
-    "compare_plans",
-    "save_base_map",
-    "Benchmark",
-    "Comparison",
-    "sarenv_planner",
     "SAMPLE_OSM",
     "Aircraft",
+    "Benchmark",
     "Camera",
+    "Comparison",
+    "CoverageMap",
     "Explanation",
     "Hypothesis",
     "InputError",
@@ -73,16 +58,30 @@ __all__ = [
     "SearchWarning",
     "Step",
     "Validation",
+    "animate",
     "build_scenario",
+    "compare_plans",
+    "coverage_map",
     "explain_cell",
+    "export_mission",
     "gym_env",
     "load_scenario",
     "plan_paths",
     "planner_names",
+    "plot_benchmark",
+    "plot_features",
+    "plot_paths",
+    "plot_scenario",
+    "plot_scores",
+    "rank_segments",
     "read_aircraft",
     "read_camera",
+    "read_flights",
     "register_planner",
+    "run_benchmark",
     "sample_persons",
+    "sarenv_planner",
+    "save_base_map",
     "save_scenario",
     "score_paths",
     "update_scenario",

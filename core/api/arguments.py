@@ -2,29 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import geopandas as gpd
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
 
 from ..files.tables.hypotheses import place_sources, read_hypotheses, typed_clues
 from ..files.vectors.vector import read_layer
+from ..flight.mission import Mission
+from ..flight.plan_from_layer import Paths
+from ..geo.polygons import Polygons
 from ..geo.positions import parse_position
 from ..landscape.own_layers import NamedLayer
 from ..probability.hypothesis import Hypothesis
+from ..probability.scenario import Scenario
+from ..scoring.score import Score
+from ..values.checks import check_kind
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.parameters.case import CLUE_CONFIDENCE
+from ..values.planners import name_of
 from ..values.position import Position, is_pair, text_or_position
 from ..values.vocabulary import TAG_TABLES
 from ..workflows.building import Sources
+from ..workflows.named_files import read_areas, read_file, read_paths
 
 File: TypeAlias = str | PathLike[str]
+Files: TypeAlias = File | Sequence[File]
+Lines: TypeAlias = Paths | Score | Files | ArrayLike
+Points: TypeAlias = gpd.GeoDataFrame | gpd.GeoSeries | File | Iterable[Any]
 Place: TypeAlias = str | Position | tuple[float, float]
 Layer: TypeAlias = gpd.GeoDataFrame | File
 Layers: TypeAlias = Layer | Sequence[Layer] | Mapping[str, Layer]
+OsmData: TypeAlias = Layer | Sequence[gpd.GeoDataFrame]
 Guesses: TypeAlias = Hypothesis | Layer | Sequence[Hypothesis | Layer]
 
 
@@ -38,9 +54,14 @@ def position_of(place: Place, parameter: str, feedback: Feedback) -> Position:
         return parse_position(given, feedback) if isinstance(given, str) else given
 
 
-def sources_of(osm: File | None, use_osm: bool, tags: File, layers: Layers | None) -> Sources:
+def sources_of(osm: OsmData | None, use_osm: bool, tags: File, layers: Layers | None) -> Sources:
+    file = osm if isinstance(osm, str | PathLike) else None
+    frames = [] if file is not None else _items(osm)
+    for frame in frames:
+        check_kind(frame, gpd.GeoDataFrame, "osm", "Give one file, or frames that osmnx returned.")
     return Sources(
-        osm_file=path_of(osm),
+        osm_file=path_of(file),
+        osm_frames=frames,
         use_osm=use_osm,
         tags=str(tags) if tags in TAG_TABLES else Path(tags).expanduser(),
         layers=_named_layers(layers),
@@ -81,6 +102,96 @@ def _read(given: Any, are_clues: bool, confidence: float | None, feedback: Feedb
         for source in sources
         for each in read_hypotheses(source, feedback, are_clues=are_clues, confidence=confidence)
     ]
+
+
+def scenario_of(scenario: Scenario, parameter: str = "scenario") -> Scenario:
+    check_kind(scenario, Scenario, parameter, "Open it with load_scenario.")
+    return scenario
+
+
+def mission_or_default(mission: Mission | None) -> Mission:
+    mission = Mission() if mission is None else mission
+    check_kind(mission, Mission, "mission", "Make one, as in Mission(drones=2).")
+    return mission
+
+
+def lines_of(paths: Lines, crs: str | None, feedback: Feedback, parameter: str = "paths") -> gpd.GeoDataFrame:
+    """Bare lines and coordinates are taken to be in `crs`."""
+    with blaming(parameter):
+        if isinstance(paths, Score):
+            return paths.paths()
+        if isinstance(paths, gpd.GeoDataFrame):
+            return paths
+        if isinstance(paths, gpd.GeoSeries):
+            return gpd.GeoDataFrame(geometry=paths)
+        items = [paths] if isinstance(paths, str) or not isinstance(paths, Iterable) else list(paths)
+        if files := _file_names(items):
+            return read_paths(files, feedback)
+        if crs is None:
+            raise InputError("Bare lines have no coordinate system. Give their scenario, or a GeoDataFrame.")
+        is_one_line = bool(items) and all(isinstance(value, Real) for value in _values_in(items[0]))
+        return gpd.GeoDataFrame(geometry=[_line(each) for each in ([items] if is_one_line else items)], crs=crs)
+
+
+def polygons_of(polygons: Polygons | Files, parameter: str, feedback: Feedback) -> Polygons:
+    files = _file_names(_items(polygons))
+    return read_areas(files, parameter, feedback) if files else polygons
+
+
+def points_of(points: Points | None, crs: str, parameter: str) -> gpd.GeoDataFrame | None:
+    """Bare points and coordinates are taken to be in `crs`."""
+    if points is None or isinstance(points, gpd.GeoDataFrame):
+        return points
+    if isinstance(points, gpd.GeoSeries):
+        return gpd.GeoDataFrame(geometry=points)
+    if isinstance(points, str | PathLike):
+        return read_file(str(Path(points).expanduser()), "Point", parameter)
+    try:
+        return gpd.GeoDataFrame(geometry=[shapely.Point(each) for each in points], crs=crs)
+    except (TypeError, ValueError):
+        raise InputError(
+            "These are not points. Use the result of sample_persons, or rows of x and y.", parameter
+        ) from None
+
+
+def by_name(planners: Any, parameter: str) -> dict[str, Any]:
+    """One planner or a list by their own names, or a mapping by its keys."""
+    if isinstance(planners, Mapping):
+        return {str(name): planner for name, planner in planners.items()}
+    named: dict[str, Any] = {}
+    for planner in _items(planners):
+        if not isinstance(planner, str) and not callable(planner):
+            raise InputError(
+                "This is no planner's name and no function. Give paths in a dictionary, by name.", parameter
+            )
+        if named.setdefault(name_of(planner), planner) != planner:
+            raise InputError(f"Two planners are called “{name_of(planner)}”. Name them in a dictionary.", parameter)
+    return named
+
+
+def _file_names(items: list[Any]) -> list[str]:
+    """None unless all are files."""
+    are_files = all(isinstance(each, str | PathLike) for each in items)
+    return [str(Path(each).expanduser()) for each in items] if are_files else []
+
+
+def _values_in(item: Any) -> list[Any]:
+    return (list(item) if isinstance(item, Iterable) else None) or [None]
+
+
+def _line(given: Any) -> shapely.Geometry:
+    if isinstance(given, shapely.Geometry):
+        return given
+    try:
+        vertices = np.asarray(given, dtype=float)
+    except (TypeError, ValueError):
+        vertices = np.zeros(0)
+    if vertices.ndim != 2 or vertices.shape[1] not in (2, 3) or len(vertices) < 2 or not np.isfinite(vertices).all():
+        raise InputError(
+            "The paths are not geometries. Give a GeoDataFrame, a file, shapely lines, or for each line at least two "
+            "rows of finite x and y."
+        )
+    return shapely.LineString(vertices)
 
 
 def _items(given: Any) -> list[Any]:

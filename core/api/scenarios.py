@@ -12,7 +12,6 @@ from ..files.rasters.given_rasters import Rasters
 from ..files.staging import staged
 from ..files.tables.profiles import choose_profile
 from ..flight.mission import Mission
-from ..flight.plan_from_layer import Paths
 from ..geo.polygons import Polygons
 from ..operation.explanation import Explanation, explain
 from ..operation.operation import Operation
@@ -20,21 +19,35 @@ from ..operation.replaying import replayed
 from ..probability.case import Case
 from ..probability.scenario import Scenario
 from ..probability.settings import MapSettings, search_boundary
-from ..values.checks import check_kind
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from ..values.parameters.kinds import is_given
-from ..workflows import building, saving
+from ..values.parameters.maps import FOLDER_FORMAT
+from ..workflows import base_maps, building, saving
 from ..workflows.remaking import News, remade, searches_of
-from .arguments import File, Guesses, Layers, Place, hypotheses_of, path_of, position_of, sources_of
-
-_OPEN_IT = "Open it with load_scenario."
+from .arguments import (
+    File,
+    Files,
+    Guesses,
+    Layers,
+    Lines,
+    OsmData,
+    Place,
+    hypotheses_of,
+    lines_of,
+    mission_or_default,
+    path_of,
+    polygons_of,
+    position_of,
+    scenario_of,
+    sources_of,
+)
 
 
 def build_scenario(
     ipp: Place,
     *,
-    osm: File | None = None,
+    osm: OsmData | None = None,
     use_osm: bool = True,
     tags: File = "default",
     layers: Layers | None = None,
@@ -45,7 +58,7 @@ def build_scenario(
     radii_km: Sequence[float] | None = None,
     weights: Mapping[str, float] | None = None,
     size: str = "xlarge",
-    area: Polygons = None,
+    area: Polygons | Files = None,
     model: str = "calibrated",
     cell_m: float = 30.0,
     background_weight: float = 3.0,
@@ -70,7 +83,8 @@ def build_scenario(
 
     Args:
         ipp: Where the person was last seen: text such as "47.11, 9.58", or (latitude, longitude).
-        osm: An OpenStreetMap file that covers the ground. Without one, the data is downloaded.
+        osm: An OpenStreetMap file that covers the ground, or one or more frames that osmnx returned: features, or a
+            graph's edges. Without it, the data is downloaded.
         use_osm: False uses `layers` alone.
         tags: Which tags make which class: "default", "sarenv" or a table of your own.
         layers: Your own features, as frames or files with a field `class`; or by class, as in `{"linear": trails}`.
@@ -81,7 +95,7 @@ def build_scenario(
         radii_km: Your own distances, within which 25, 50, 75 and 95% are found.
         weights: Your own weights for some classes, as shares of finds in per cent.
         size: The ring to build out to: "small", "medium", "large" or "xlarge".
-        area: Polygons to search, in place of that ring: a frame, or a shapely polygon in the IPP's UTM zone.
+        area: Polygons to search, in place of that ring: a frame, a file, or a shapely polygon in the IPP's UTM zone.
         model: "empirical", which fits real finds best, "calibrated" or "paper".
         cell_m: The side of a cell, in metres.
         background_weight: The weight of unmapped land in the model calibrated.
@@ -126,7 +140,7 @@ def build_scenario(
         ipp=position,
         profile=chosen.adjusted(None if radii_km is None else tuple(map(float, radii_km)), weights),
         size=size,
-        boundary=search_boundary(area, position, feedback),
+        boundary=search_boundary(polygons_of(area, "area", feedback), position, feedback),
         cell_m=cell_m,
         model=model,
         background_weight=background_weight,
@@ -139,19 +153,20 @@ def build_scenario(
         elevation=Elevation.given(elevation, elevation_unit),
         canopy=CanopySource.given(canopy, canopy_unit),
     )
-    if searched is not None:
-        check_kind(searched, Scenario, "searched", _OPEN_IT)
-    earlier = None if searched is None else searches_of(searched)
+    earlier = None if searched is None else searches_of(scenario_of(searched, "searched"))
     scenario, _ = building.build_scenario(settings, sources, feedback)
     return replayed(earlier, scenario, feedback).now
 
 
-def save_scenario(scenario: Scenario, folder: File, *, feedback: Feedback = DEFAULT_FEEDBACK) -> None:
+def save_scenario(
+    scenario: Scenario, folder: File, *, format: str = "qsarenv", feedback: Feedback = DEFAULT_FEEDBACK
+) -> None:
     """Write a scenario folder, which QGIS, the command line and `load_scenario` open.
 
     Args:
         scenario: The map, with its features, its elevation and any earlier searches.
         folder: It is made if need be. Other files in it stay.
+        format: "qsarenv", or "sarenv" for the authors' heatmap.npy and features.geojson, without elevation or flights.
         feedback: Where messages go.
 
     Example:
@@ -159,8 +174,12 @@ def save_scenario(scenario: Scenario, folder: File, *, feedback: Feedback = DEFA
         >>> load_scenario("small").radius_m
         1100.0
     """
-    check_kind(scenario, Scenario, "scenario", _OPEN_IT)
-    operation = Operation.of(scenario, SILENT)
+    FOLDER_FORMAT.check(format)
+    operation = Operation.of(scenario_of(scenario), SILENT)
+    if format == "sarenv":
+        with blaming("folder"), staged() as staging:
+            saving.save_folder(scenario, scenario.features, Path(folder).expanduser(), format, staging, feedback)
+        return
     if operation.periods and operation.first.grid != scenario.grid:
         feedback.warn("The map was cut after its searches, so it is saved without their flights. Save it whole.")
         operation = Operation.starting_at(scenario)
@@ -168,9 +187,29 @@ def save_scenario(scenario: Scenario, folder: File, *, feedback: Feedback = DEFA
         saving.save_operation(operation, Path(folder).expanduser(), staging, feedback)
 
 
+def save_base_map(scenario: Scenario, folder: File, *, feedback: Feedback = DEFAULT_FEEDBACK) -> list[Path]:
+    """Write styled layers to find your way by: roads, trails, streams and land cover, and with elevation the relief.
+
+    Args:
+        scenario: A map with features or elevation.
+        folder: It is made if need be.
+        feedback: Where messages and progress go.
+
+    Returns:
+        The files.
+
+    Example:
+        >>> [file.name for file in save_base_map(load_scenario("steg"), "base")]
+        ['basemap.gpkg']
+    """
+    landmarks = base_maps.base_map_of(scenario_of(scenario), feedback)
+    with blaming("folder"), staged() as staging:
+        return base_maps.save_base_map(landmarks, Path(folder).expanduser(), staging)
+
+
 def update_scenario(
     scenario: Scenario,
-    paths: Paths | None = None,
+    paths: Lines | None = None,
     mission: Mission | None = None,
     *,
     direction_deg: float | None = None,
@@ -214,7 +253,6 @@ def update_scenario(
         >>> after.total < scenario.total
         True
     """
-    check_kind(scenario, Scenario, "scenario", _OPEN_IT)
     news = News(
         direction_deg=direction_deg,
         direction_confidence=direction_confidence,
@@ -224,11 +262,10 @@ def update_scenario(
         sources=building.Sources(osm_file=path_of(osm)),
     )
     news.require(has_paths=paths is not None)
-    operation = remade(Operation.of(scenario, feedback), news, feedback)
+    operation = remade(Operation.of(scenario_of(scenario), feedback), news, feedback)
     if paths is not None:
-        mission = Mission() if mission is None else mission
-        check_kind(mission, Mission, "mission", "Make one with Mission(...).")
-        flown = operation.as_flown(paths, mission, feedback)
+        mission = mission_or_default(mission)
+        flown = operation.as_flown(lines_of(paths, scenario.crs, feedback), mission, feedback)
         if not any(map(is_given, (mission.pod, mission.sweep_width_m))) and any(
             each.drone.camera is None for each in flown.flights
         ):
@@ -258,5 +295,4 @@ def explain_cell(scenario: Scenario, place: Place, *, feedback: Feedback = DEFAU
         >>> round(float(why.mean_probability * why.factors["factor"].prod() / why.probability), 6)
         1.0
     """
-    check_kind(scenario, Scenario, "scenario", _OPEN_IT)
-    return explain(Operation.of(scenario, feedback), position_of(place, "place", feedback))
+    return explain(Operation.of(scenario_of(scenario), feedback), position_of(place, "place", feedback))

@@ -11,13 +11,13 @@ from ..probability.validation import Validation
 from ..values.errors import blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..workflows.validating import Trial, save_validation, validate
-from .arguments import File, Layers, path_of, sources_of
+from .arguments import File, Layers, OsmData, path_of, sources_of
 
 
 def validate_models(
     cases: File,
     *,
-    osm: File | None = None,
+    osm: OsmData | None = None,
     use_osm: bool = True,
     tags: File = "default",
     layers: Layers | None = None,
@@ -37,7 +37,7 @@ def validate_models(
     Args:
         cases: A table with `find_lat` and `find_lon` and, where the IPP is known, `ipp_lat` and `ipp_lon`. It may have
             the columns `subject`, `terrain` and `climate`.
-        osm: An OpenStreetMap file that covers the ground. Without one, the data is downloaded.
+        osm: An OpenStreetMap file that covers the ground, or frames from osmnx. Without it, the data is downloaded.
         use_osm: False uses `layers` alone.
         tags: Which tags make which class: "default", "sarenv" or a table of your own.
         layers: Your own features, as frames or files with a field `class`; or by class, as in `{"linear": trails}`.

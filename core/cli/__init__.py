@@ -14,7 +14,7 @@ from .repeats import repeat_warnings
 
 # A command is the function of its name, in `commands` unless it is listed here.
 _MODULES = {
-    **dict.fromkeys(("demo", "fit", "validate", "benchmark"), ".report_commands"),
+    **dict.fromkeys(("demo", "fit", "validate", "compare", "plot", "benchmark"), ".report_commands"),
     **dict.fromkeys(("export", "import", "update", "coverage", "rank"), ".flight_commands"),
 }
 

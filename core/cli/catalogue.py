@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from ..flight.export_settings import ExportSettings
 from ..values.parameters import case, flights, maps, planning
 from ..values.parameters.fields import parameters_of
-from ..values.parameters.kinds import Count, File, Parameter, Switch, Text
+from ..values.parameters.kinds import File, Parameter, Switch, Text
 from ..values.parameters.mission import mission_parameters
+from ..values.vocabulary import AUTO_SIZE, USUAL_PLANNERS
 
 
 @dataclass(frozen=True)
@@ -29,14 +30,6 @@ def _layer_out(geometry: str) -> File:
     return _out("FILE", f"A {geometry} layer, in the format of its extension.")
 
 
-WORKERS = Count(
-    key="workers",
-    noun="The number of workers",
-    help="The number of processes.",
-    if_empty="one per core",
-    at_least=1,
-    at_most=1024,
-)
 _CONFLICTS = File(key="conflicts", help="A line layer to write, of where drones come too near each other.")
 _RADIO_SHADOW = File(
     key="radio_shadow", help="A line layer to write, of where the terrain hides a drone from its launch point."
@@ -170,6 +163,36 @@ COMMANDS = {
             _JSON,
         ],
     ),
+    "compare": Command(
+        "rank planners and your own plans, and write a report",
+        "compareplanners",
+        [
+            *_SCENARIO,
+            maps.SEARCH_SIZE.but(default=AUTO_SIZE),
+            planning.PATHS.but_as_option(flags=("--paths",), required=False, help="Each file is one plan of yours."),
+            planning.PLANNERS.but(default=USUAL_PLANNERS),
+            *mission_parameters("plan"),
+            planning.NO_FLY,
+            planning.WITHIN,
+            planning.COUNT,
+            planning.EFFORT,
+            planning.RULES,
+            planning.SEED,
+            _out("FILE", "The report, an HTML file."),
+        ],
+    ),
+    "plot": Command(
+        "draw the map and any paths, as a picture or an animation",
+        None,
+        [
+            *_SCENARIO,
+            maps.SEARCH_SIZE,
+            planning.PATHS.but_as_option(flags=("--paths",), required=False),
+            planning.PERSONS,
+            planning.SECONDS,
+            _out("FILE", "A .png, .pdf or .svg, or for an animation a .gif or .mp4."),
+        ],
+    ),
     "export": Command(
         "write a mission file for each sortie",
         "exportmission",
@@ -269,13 +292,15 @@ COMMANDS = {
             planning.SEEDS,
             planning.COUNT,
             *mission_parameters("benchmark"),
+            planning.LAUNCH_OFFSET_M,
             planning.OBJECTIVE,
             planning.EFFORT,
             planning.RULES,
             planning.AUTHORS_TABLE,
-            WORKERS,
+            planning.SAVE_PATHS,
+            planning.WORKERS,
             Text(key="scheduler", default=None, metavar="ADDRESS", help="A running Dask scheduler to use instead."),
-            _out("DIR", "The folder for the tables and the report."),
+            _out("DIR", "The folder for the tables, the figures and the report."),
         ],
     ),
 }

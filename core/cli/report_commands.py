@@ -18,17 +18,20 @@ from ..flight.mission import PlannerSettings
 from ..planning.comparison import describe_ranking
 from ..reports.fit_report import fit_report
 from ..reports.validation_report import describe_validation
-from ..values.errors import blaming
+from ..scoring.scoring import score_paths
+from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.parameters.case import VALIDATING
-from ..values.parameters.planning import SEEDS
+from ..values.parameters.planning import SEEDS, WORKERS
 from ..values.typed_text import parse_counts, parse_numbers
 from ..workflows import validating
+from ..workflows.comparing import compare_and_report
 from ..workflows.demo import REPORT_FILE, run_demo
+from ..workflows.drawing import save_figure
 from ..workflows.fitting import fit_profile
-from .catalogue import WORKERS
+from ..workflows.named_files import read_areas, read_files, read_paths, split_name
 from .options import values_of
-from .reading import input_files, read_mission, read_sources
+from .reading import input_files, read_mission, read_scenario, read_sources
 from .repeats import listed
 
 
@@ -71,6 +74,41 @@ def validate(options: Namespace, feedback: Feedback) -> None:
         print(*describe_validation(validation), f"Report: {options.out / validating.REPORT_FILE}", sep="\n")
 
 
+def compare(options: Namespace, feedback: Feedback) -> None:
+    files = listed(options.paths)
+    comparison, report = compare_and_report(
+        read_scenario(options, feedback),
+        read_mission(options, "plan", feedback),
+        [planner.name for planner in choose_planners(",".join(listed(options.planners)).split(","))],
+        [(split_name(file)[0].stem, read_paths([file], feedback)) for file in files],
+        options.count,
+        seed=options.seed,
+        options={
+            "no_fly": read_areas(options.no_fly, "no_fly", feedback),
+            "within": read_areas(options.within, "within", feedback),
+            "conventions": options.conventions,
+            "effort": options.effort,
+        },
+        feedback=feedback,
+    )
+    inputs = input_files(options, *files, *listed(options.no_fly), *listed(options.within))
+    with blaming("out"), staged(inputs) as staging:
+        staging.path_for(options.out).write_text(report, encoding="utf-8")
+    print(*describe_ranking(comparison.ranking()), f"Report: {options.out}", sep="\n")
+
+
+def plot(options: Namespace, feedback: Feedback) -> None:
+    scenario = read_scenario(options, feedback)
+    persons = read_files(options.persons, "Point", "persons")
+    if persons is not None and not options.paths:
+        raise InputError("Persons are drawn as found or missed by paths. Give some.", "paths")
+    paths = read_paths(options.paths, feedback) if options.paths else None
+    score = None if paths is None else score_paths(scenario, paths, persons=persons, feedback=feedback)
+    with blaming("out"), staged(input_files(options)) as staging:
+        save_figure(scenario, score, options.out, options.seconds, staging, feedback)
+    print(f"Figure: {options.out}")
+
+
 def benchmark(options: Namespace, feedback: Feedback) -> None:
     count = core_count() if options.workers is None else options.workers
     WORKERS.check(count)
@@ -85,11 +123,13 @@ def benchmark(options: Namespace, feedback: Feedback) -> None:
         mission=read_mission(options, "benchmark", feedback),
         planning=PlannerSettings(conventions=options.conventions, objective=options.objective, effort=options.effort),
         persons=options.count,
+        launch_offset_m=parse_numbers(options.launch_offset_m or "", "launch_offset_m") or None,
+        keeps_paths=options.save_paths,
     )
     workers = partial(on_dask, options.scheduler) if options.scheduler else partial(on_processes, count)
     results = run_benchmark(
         design, options.out, _with_progress(feedback), workers=workers, authors_columns=options.authors_table
-    )
+    ).results
     print(
         *describe_results(results), f"Conventions: {options.conventions}. Report: {options.out / REPORT_FILE}", sep="\n"
     )

@@ -7,16 +7,18 @@ import shutil
 
 import pytest
 import shapely
+from matplotlib import pyplot
 
 from qsarenv import core
 from qsarenv.core.values import planners
 
-PUBLIC = {name: getattr(core, name) for name in core.__all__}
+PUBLIC = {name: getattr(core, name) for name in core.__all__ if name != "SAMPLE_OSM"}
 METHODS = {
-    f"Scenario.{name}": getattr(core.Scenario, name) for name in ("cut", "contains", "probability_within", "rings")
+    f"Scenario.{name}": getattr(core.Scenario, name)
+    for name in ("from_array", "cut", "contains", "probability_within", "rings")
 }
 DOCUMENTED = PUBLIC | METHODS
-CALLED = [name for name, value in DOCUMENTED.items() if inspect.isfunction(value)] + ["SearchError", "InputError"]
+CALLED = [name for name, value in DOCUMENTED.items() if inspect.isroutine(value)] + ["SearchError", "InputError"]
 
 
 @pytest.fixture
@@ -26,6 +28,9 @@ def in_folder_with_steg(steg, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(planners, "_registered", {})
     monkeypatch.setattr(planners, "listeners", [])
+    pyplot.switch_backend("agg")
+    yield
+    pyplot.close("all")
 
 
 @pytest.mark.parametrize("name", PUBLIC)

@@ -1,0 +1,247 @@
+"""From a plan to mission files, and from logs to what they cleared."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import geopandas as gpd
+
+from ..files.staging import staged
+from ..files.vectors.polygon_files import read_segments
+from ..flight.export_settings import ExportSettings
+from ..flight.mission import Mission
+from ..geo.arrays import Floats
+from ..geo.polygons import Polygons
+from ..operation import segments as ranking
+from ..operation.gaps import gaps_of
+from ..operation.operation import Operation
+from ..probability.scenario import Scenario
+from ..values.checks import check_kind
+from ..values.errors import blaming
+from ..values.feedback import DEFAULT_FEEDBACK, Feedback
+from ..values.parameters.kinds import is_given
+from ..values.parameters.mission import mission_parameters
+from ..values.vocabulary import DEFAULT_MAX_SPEED_MPS
+from ..workflows.covering import coverage_of
+from ..workflows.exporting import Export, export_missions
+from ..workflows.importing import import_flights
+from ..workflows.named_files import split_name
+from .arguments import File, Files, Layer, Lines, lines_of, mission_or_default, polygons_of, scenario_of
+
+
+def export_mission(
+    paths: Lines,
+    folder: File,
+    format: str,
+    mission: Mission | None = None,
+    *,
+    scenario: Scenario | None = None,
+    no_fly: Polygons | Files = None,
+    elevation: File | None = None,
+    elevation_unit: str | None = None,
+    recording: str = "video",
+    photo_overlap: float = 0.6,
+    lost_link: str | None = None,
+    payload: str | None = None,
+    dji_model: str | None = None,
+    tolerance_m: float = 2,
+    height_tolerance_m: float = 5,
+    max_waypoints: int | None = None,
+    feedback: Feedback = DEFAULT_FEEDBACK,
+) -> list[Path]:
+    """Write a mission file for each sortie. The files have not been flown: review each in the flight app.
+
+    Args:
+        paths: As for `score_paths`. Bare lines need their `scenario`.
+        folder: It is made if need be.
+        format: "wpml" for DJI Pilot 2, "djifly", "litchi", "plan" for QGroundControl, "waypoints" for Mission
+            Planner, "gpx" or "kml".
+        mission: The values given in it, such as a launch point or a ceiling, overrule those that the paths record.
+        scenario: For its elevation.
+        no_fly: Polygons that the files must keep out of, besides those that the paths were planned around.
+        elevation: A raster of the ground's heights, in place of the scenario's or the plan's own.
+        elevation_unit: "m" or "ft", for a raster that does not state the unit of its heights.
+        recording: "video", "photos" or "none".
+        photo_overlap: The share of the footprint's length that each photo has in common with the last.
+        lost_link: For DJI's formats: "return", "hover", "land" or "continue".
+        payload: The camera of an M300 or M350, for the format wpml.
+        dji_model: Which model an aircraft of your own is, for the format wpml.
+        tolerance_m: How far the thinned path may lie from the plan, in metres.
+        height_tolerance_m: How far the height above the ground may stray from the altitude, in metres.
+        max_waypoints: The most in one file, in place of the format's limit.
+        feedback: Where messages and progress go. They include the return height to set on each aircraft.
+
+    Returns:
+        The files.
+
+    Example:
+        >>> paths = plan_paths(load_scenario("steg"), "square", Mission(drones=1, aircraft="M3T", battery_min=10))
+        >>> [file.name for file in export_mission(paths, "missions", "wpml")]
+        ['drone-1-sortie-1.kmz']
+    """
+    mission = mission_or_default(mission)
+    settings = ExportSettings(
+        format=format,
+        recording=recording,
+        photo_overlap=photo_overlap,
+        lost_link=lost_link,
+        payload=payload,
+        dji_model=dji_model,
+        tolerance_m=tolerance_m,
+        height_tolerance_m=height_tolerance_m,
+        ceiling_m=ExportSettings.ceiling_m if mission.ceiling_m is None else mission.ceiling_m,
+        max_waypoints=max_waypoints,
+    )
+    values = {each.key: getattr(mission, each.key) for each in mission_parameters("export")}
+    export = Export(
+        paths=lines_of(paths, None if scenario is None else scenario_of(scenario).crs, feedback),
+        settings=settings,
+        given={key: value for key, value in values.items() if is_given(value)},
+        no_fly=polygons_of(no_fly, "no_fly", feedback),
+        elevation=None if elevation is None else str(Path(elevation).expanduser()),
+        elevation_unit=elevation_unit,
+        scenario=scenario,
+    )
+    target = Path(folder).expanduser()
+    with blaming("folder"), staged() as staging:
+        exported = export_missions(export, target, staging, feedback)
+    return [target / f"{file.name}{settings.limits.extension}" for file in exported.files]
+
+
+def read_flights(
+    files: Files,
+    *,
+    utc_offset_h: float | None = None,
+    date_order: str | None = None,
+    keep_from: str | None = None,
+    keep_until: str | None = None,
+    keep_within: Polygons | Files = None,
+    max_speed_mps: float = DEFAULT_MAX_SPEED_MPS,
+    clean: bool = True,
+    feedback: Feedback = DEFAULT_FEEDBACK,
+) -> gpd.GeoDataFrame:
+    """Read what was flown, with its times, heights and camera angles.
+
+    Args:
+        files: Logs, mission files, photos and folders of photos. Give those of one search together.
+        utc_offset_h: The hours that local clocks are ahead of UTC, in the logs and in the two times below.
+        date_order: "day-first" or "month-first", for logs whose dates could be either.
+        keep_from: Minutes into each log ("5"), a time of day ("15:20") or a date and time ("2025-06-14 15:20").
+        keep_until: Likewise.
+        keep_within: Polygons, as frames or files. What lies outside them is left out.
+        max_speed_mps: A faster leg of a track is a jump, in metres a second.
+        clean: Whether jumps and holes are left out.
+        feedback: Is told what was read, left out and trimmed.
+
+    Returns:
+        Paths in longitude and latitude, for `score_paths` and `update_scenario`: a row for each track or route.
+
+    Example:
+        >>> with open("log.csv", "w") as file:
+        ...     print("time,latitude,longitude", "0,47.11,9.58", "10,47.111,9.58", sep="\\n", file=file)
+        >>> read_flights("log.csv")["length_km"].round(2).tolist()
+        [0.11]
+    """
+    listed = [files] if isinstance(files, str | PathLike) else files
+    with blaming("files"):
+        return import_flights(
+            [Path(file).expanduser() for file in listed],
+            feedback,
+            max_speed_mps,
+            clean,
+            utc_offset_h=utc_offset_h,
+            date_order=date_order,
+            keep_from=keep_from,
+            keep_until=keep_until,
+            keep_within=polygons_of(keep_within, "keep_within", feedback),
+        )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class CoverageMap:
+    """What the searches so far have cleared. `coverage_map` makes one. A camera's POD rests on assumed constants.
+
+    Attributes:
+        pod: By row and column of the scenario, the chance that a person in that cell would have been found.
+        gaps: The patches that are not cleared, each with its `cause`, `poa` and `advice`, the most likely first.
+        cumulative_pos: The chance that all the searches would have found the person.
+
+    Example:
+        >>> scenario = load_scenario("steg")
+        >>> mission = Mission(drones=1, budget_m=2000, pod=0.5)
+        >>> coverage_map(scenario, plan_paths(scenario, "square", mission), mission).gaps["cause"].iloc[0]
+        'not flown'
+    """
+
+    pod: Floats
+    gaps: gpd.GeoDataFrame
+    cumulative_pos: float
+
+
+def coverage_map(
+    scenario: Scenario,
+    paths: Lines | None = None,
+    mission: Mission | None = None,
+    *,
+    enough_pod: float = 0.5,
+    feedback: Feedback = DEFAULT_FEEDBACK,
+) -> CoverageMap:
+    """Give the POD so far in each cell, and the gaps.
+
+    Args:
+        scenario: The map. The searches of an updated one count.
+        paths: What was flown since, as for `score_paths`.
+        mission: How that was flown and seen.
+        enough_pod: Ground with a lower POD so far is a gap.
+        feedback: Where messages and progress go.
+
+    Returns:
+        The POD by cell, and the gaps.
+
+    Example:
+        >>> scenario = load_scenario("steg")
+        >>> x, y = scenario.ipp_xy
+        >>> round(float(coverage_map(scenario, [(x, y), (x + 500, y)], Mission(pod=0.6)).pod.max()), 2)
+        0.6
+    """
+    operation = Operation.of(scenario_of(scenario), feedback)
+    flown = None if paths is None else lines_of(paths, scenario.crs, feedback)
+    coverage = coverage_of(operation, flown, mission_or_default(mission), feedback)
+    window = operation.first.grid.window_of(scenario.grid)
+    return CoverageMap(pod=coverage.pod[window], gaps=gaps_of(coverage, enough_pod), cumulative_pos=coverage.success)
+
+
+def rank_segments(
+    scenario: Scenario,
+    segments: Layer,
+    *,
+    name_field: str = "",
+    rank_by: str = "density",
+    feedback: Feedback = DEFAULT_FEEDBACK,
+) -> gpd.GeoDataFrame:
+    """Give each of your search segments its probability of area (POA) and its POD so far.
+
+    Args:
+        scenario: The map. The searches of an updated one count.
+        segments: Polygons in a frame or a file, such as CalTopo's export.
+        name_field: The field that names them, if it is not a usual one.
+        rank_by: "density", which is the POA per km², or "poa".
+        feedback: Where messages and progress go.
+
+    Returns:
+        A row per segment, the best first, and one without geometry for the rest of the world.
+
+    Example:
+        >>> scenario = load_scenario("steg")
+        >>> small = scenario.rings().iloc[:1]
+        >>> rank_segments(scenario, small.set_geometry(small.convex_hull))["poa"].round(1).tolist()
+        [0.2, 0.8]
+    """
+    operation = Operation.of(scenario_of(scenario), feedback)
+    with blaming("segments"):
+        if isinstance(segments, str | PathLike):
+            segments = read_segments(*split_name(str(Path(segments).expanduser())), feedback)
+        check_kind(segments, gpd.GeoDataFrame, "segments", "Give a frame of polygons, or a file.")
+        return ranking.rank_segments(operation, segments, name_field, rank_by, feedback)
