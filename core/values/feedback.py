@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
+import inspect
 import logging
+import traceback
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from .errors import CancelledError, SearchWarning
 
+_CORE = __name__.removesuffix("values.feedback")
+
 
 def _python_warning(text: str) -> None:
-    warnings.warn(text, SearchWarning, stacklevel=3)
+    """It points at the user's own line."""
+    callers = [frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(inspect.currentframe())]
+    ours = list(takewhile(lambda module: module.startswith(_CORE), callers))
+    warnings.warn(text, SearchWarning, stacklevel=len(ours) + 1)
 
 
 @dataclass(frozen=True)
