@@ -82,7 +82,7 @@ def plot_features(scenario: Scenario, ax: Axes | None = None) -> Axes:
         raise InputError("This map has no features. Open its folder, or use plot_scenario.", "scenario")
     ax = ax or _new_axes(_MAP_IN)
     handles = map_figures.draw_features(ax, reproject(features, scenario.crs))
-    charts.add_legend(ax, handles=handles, loc="upper left", bbox_to_anchor=(1, 1))
+    charts.add_legend(ax, handles, loc="upper left", bbox_to_anchor=(1, 1))
     map_figures.draw_case(ax, scenario)
     map_figures.frame(ax, scenario, scenario.grid.bounds)
     return ax
@@ -154,7 +154,7 @@ def plot_scores(
     charts.style(ax, SCORE_TITLES[score])
     charts.draw_over_time(ax, {name: each.timeline for name, each in named.items()}, score)
     if any(named):
-        charts.add_legend(ax)
+        charts.add_legend(ax, ax.lines[-len(named) :])
     return ax
 
 

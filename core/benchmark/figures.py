@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -39,7 +40,7 @@ def figures_of(results: pd.DataFrame, timelines: pd.DataFrame) -> Iterator[tuple
         for axes, (column, title) in zip(figure.subplots(1, len(SCORES)), SCORES.items(), strict=True):
             charts.style(axes, title)
             draw_curves(axes, part, planners, column)
-        charts.add_legend(figure.axes[0])
+        charts.add_legend(figure.axes[0], figure.axes[0].lines)
         yield f"over-time-{size}-{drones}-drones-{budget_km:g}-km", figure
 
 
@@ -51,20 +52,20 @@ def draw_figure_6(three_axes: Sequence[Axes], results: pd.DataFrame) -> None:
     width = 0.8 / len(settings)
     for axes, (column, title) in zip(three_axes, SCORES.items(), strict=True):
         charts.style(axes, title)
+        bars = []
         for index, (setting, part) in enumerate(settings):
             mean, margin = mean_and_margin(samples(part, column).reindex(columns=planners))
             label = ", ".join(_SETTING_WORDS[key].format(value) for key, value in zip(varying, setting, strict=True))
             places = np.arange(len(planners)) + (index + 0.5) * width - 0.4
-            axes.bar(
-                places, mean, width, yerr=margin, color=line_colour(index), ecolor=charts.INK, capsize=2, label=label
-            )
+            colours: dict[str, Any] = {"color": line_colour(index), "ecolor": charts.INK}
+            bars.append(axes.bar(places, mean, width, yerr=margin, capsize=2, label=label, **colours))
         names = _labels(planners, results)
         axes.set_xticks(range(len(planners)), names, rotation=30, ha="right", rotation_mode="anchor", parse_math=False)
         axes.grid(False, axis="x")
         axes.margins(y=0.2)
         axes.set_ylim(bottom=0)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-    charts.add_legend(three_axes[0])
+    charts.add_legend(three_axes[0], bars)
 
 
 def draw_bars(axes: Axes, results: pd.DataFrame, column: str) -> None:

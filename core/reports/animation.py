@@ -30,7 +30,7 @@ def save_animation(scenario: Scenario, score: Score, file: Path, seconds: float,
     writer = _writer_for(file)
     figure = Figure(figsize=(6, 6.4))
     FigureCanvasAgg(figure)
-    axes = figure.add_axes((0.06, 0.08, 0.92, 0.8625))
+    axes = figure.add_axes((0.06, 0.09, 0.89, 0.835))
     map_figures.draw_scenario(axes, scenario, colour_bar=False)
     map_figures.draw_areas(axes, scenario, score.plan.zones, None)
     map_figures.frame(axes, scenario, map_figures.map_bounds(scenario, [score]))
@@ -63,7 +63,7 @@ class _Track:
         swath_pt = sensor_of(flight.drone).swath_m * points_per_m
         (self._swath,) = axes.plot([], [], color=colour, alpha=0.25, linewidth=swath_pt, solid_capstyle="round")
         (self._line,) = axes.plot([], [], color=colour, linewidth=0.9)
-        (self._drone,) = axes.plot([], [], "D", color=colour, markeredgecolor="white", markersize=7, zorder=5)
+        (self._drone,) = axes.plot([], [], "X", color=colour, markeredgecolor="white", markersize=10, zorder=5)
 
     def show(self, time_s: float) -> None:
         flight = self._flight

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
 
@@ -39,10 +39,11 @@ def draw_over_time(axes: Axes, timelines: Mapping[str, pd.DataFrame], column: st
     axes.set_ylim(bottom=0)
 
 
-def add_legend(axes: Axes, **placing: Any) -> None:
-    """Users' names stay text."""
-    for text in axes.legend(fontsize=8, **placing).get_texts():
-        text.set_parse_math(False)
+def add_legend(axes: Axes, handles: Sequence[Any], **placing: Any) -> None:
+    """Users' names stay text, even one that starts with the underscore that matplotlib takes to mean “leave out”."""
+    legend = axes.legend(handles, [""] * len(handles), fontsize=8, **placing)
+    for text, handle in zip(legend.get_texts(), handles, strict=True):
+        text.set(text=handle.get_label(), parse_math=False)
 
 
 def chart(title: str, x_label: str) -> tuple[Figure, Axes]:

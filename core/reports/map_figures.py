@@ -92,7 +92,7 @@ def draw_score(axes: Axes, scenario: Scenario, score: Score, swath: bool) -> Non
         draw_swaths(axes, score)
     handles = draw_paths(axes, score.plan, width=1)
     if len(handles) <= _LONGEST_LEGEND:
-        add_legend(axes, handles=handles, loc="upper right")
+        add_legend(axes, handles, loc="upper right")
     if score.persons is not None:
         draw_persons(axes, score.persons)
     frame(axes, scenario, map_bounds(scenario, [score]))
