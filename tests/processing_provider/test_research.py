@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import geopandas as gpd
 import pandas as pd
 import pytest
 from qgis.core import QgsProcessingException
@@ -8,6 +9,7 @@ from qsarenv.core import load_scenario, register_planner
 from qsarenv.core.values import sample
 from qsarenv.core.values.feedback import SILENT
 from support.algorithms import algorithm, column, memory_layer, run
+from support.maps import CRS, X, Y
 from support.overpass import FakeOverpass
 
 EXAMPLE = str(Path(__file__).resolve().parents[2] / "examples" / "spokes.py")
@@ -103,3 +105,22 @@ def test_a_planner_file_is_used_in_place_of_the_choice(working):
         column(run("planpaths", working["planpaths"] | {"PLANNER_FILE": EXAMPLE})["OUTPUT"], "planner")
         == ["spokes"] * 2
     )
+
+
+def test_a_planner_written_for_the_authors_library_runs_from_its_file(working, tmp_path):
+    (tmp_path / "theirs.py").write_text(
+        "from shapely import LineString\n"
+        "def north(center_x, center_y, num_drones, **kwargs):\n"
+        "    return [LineString([(center_x, center_y), (center_x, center_y + 400)])] * num_drones\n"
+    )
+    planned = run("planpaths", working["planpaths"] | {"PLANNER_FILE": str(tmp_path / "theirs.py")})
+    assert (column(planned["OUTPUT"], "planner"), planned["LENGTH_KM"]) == (["north"] * 2, pytest.approx(0.8))
+
+
+@pytest.mark.parametrize("launch", [{"LAUNCH_OFFSET_M": "100, 0"}, {"LAUNCH": f"{X + 100},{Y} [{CRS}]"}])
+def test_the_benchmark_takes_launch_return_and_sorties(steg, tmp_path, launch):
+    design = {"SCENARIOS": str(steg), "PLANNERS": ["pizza"], "SIZES": ["small"], "TEAM_SIZES": "1", "BUDGETS_KM": "1"}
+    real = {"RETURN_TO_LAUNCH": True, "SORTIES": 2, "SAVE_PATHS": True}
+    table = pd.read_csv(run("runbenchmark", design | real | launch | {"OUTPUT": str(tmp_path)})["RESULTS"])
+    paths = gpd.read_file(tmp_path / table["paths"][0]).to_crs(CRS)
+    assert [line.coords[-1][:2] for line in paths.geometry] == [pytest.approx((X + 100, Y), abs=0.6)] * 2

@@ -187,7 +187,7 @@ def test_a_launch_point_may_be_two_numbers(steg, launch):
         (lambda _: sample_persons("steg"), "scenario"),
         (lambda scenario: plan_paths(scenario, "pizza", {"drones": 2}), "mission"),
         (lambda scenario: score_paths(scenario, None), "paths"),
-        (lambda scenario: score_paths(scenario, [], persons=[(1, 2)]), "persons"),
+        (lambda scenario: score_paths(scenario, [], persons=["north"]), "persons"),
     ],
 )
 def test_an_argument_of_the_wrong_kind_is_named(steg, call, parameter):
