@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 from zipfile import ZipFile
 
+import pandas as pd
 import pytest
 
 from qsarenv.core.values.product import VERSION
@@ -78,25 +79,62 @@ def test_the_zip_runs_the_chain_through_qgis_process(qgis_process, tmp_path):
     assert len(outputs["RANKING"].read_text().splitlines()) == 4
 
 
-@pytest.mark.parametrize("route", ["wheel", "git"])
-def test_the_demo_runs_outside_the_checkout_without_qgis(tmp_path, route):
+def installed(route, folder):
+    """The folder into which pip has put the package."""
     source = shutil.copytree(
-        ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "build", "__pycache__", "*.egg-info")
+        ROOT, folder / "source", ignore=shutil.ignore_patterns(".*", "build", "__pycache__", "*.egg-info")
     )
     pip, offline = (sys.executable, "-m", "pip"), ("--no-deps", "--no-build-isolation", "--no-index")
     if route == "wheel":
-        call(*pip, "wheel", *offline, source, cwd=tmp_path)
-        (package,) = tmp_path.glob("*.whl")
+        call(*pip, "wheel", *offline, source, cwd=folder)
+        (package,) = folder.glob("*.whl")
     else:
         for command in (["init"], ["add", "."], ["-c", "user.name=test", "-c", "user.email=", "commit", "-m", "test"]):
             call("git", *command, cwd=source)
         package = f"git+{source.as_uri()}"
-    call(*pip, "install", *offline, "--target", tmp_path / "site", package, cwd=tmp_path)
-    printed = call(
-        tmp_path / "site" / "bin" / "qsarenv", "demo", "--out", "demo", cwd=tmp_path, PYTHONPATH=tmp_path / "site"
-    )
+    call(*pip, "install", *offline, "--target", folder / "site", package, cwd=folder)
+    shutil.rmtree(source)
+    return folder / "site"
+
+
+@pytest.fixture(scope="module")
+def from_wheel(tmp_path_factory):
+    return installed("wheel", tmp_path_factory.mktemp("wheel"))
+
+
+def test_the_demo_runs_outside_the_checkout_without_qgis(tmp_path):
+    site = installed("git", tmp_path)
+    printed = call(site / "bin" / "qsarenv", "demo", "--out", "demo", cwd=tmp_path, PYTHONPATH=site)
     assert "pizza" in printed
     assert (tmp_path / "demo" / "report.html").stat().st_size > 100_000
+
+
+def test_the_wheel_has_every_module(from_wheel):
+    def modules(folder):
+        packages = ("core", "examples", "processing_provider", "sarenv_qgis")
+        return {file.relative_to(folder) for package in packages for file in (folder / package).rglob("*.py")}
+
+    assert modules(from_wheel / "qsarenv") == modules(ROOT)
+
+
+def run_example(name, site, folder):
+    return call(sys.executable, site / "qsarenv" / "examples" / name, cwd=folder, PYTHONPATH=site, MPLBACKEND="agg")
+
+
+def test_the_paper_s_listings_run_from_the_wheel(from_wheel, tmp_path):
+    run_example("listing_2_dataset.py", from_wheel, tmp_path)
+    assert {file.name for file in (tmp_path / "sarenv_dataset" / "1").iterdir()} == {"heatmap.npy", "features.geojson"}
+
+    printed = run_example("listing_1_baselines.py", from_wheel, tmp_path)
+    assert all(planner in printed for planner in ("spiral", "concentric", "pizza", "greedy", "random"))
+    assert (tmp_path / "baselines.png").stat().st_size > 10_000
+
+    run_example("listing_3_own_planner.py", from_wheel, tmp_path)
+    results = pd.read_csv(tmp_path / "results" / "results.csv").set_index(["planner", "size"])
+    assert results["error"].isna().all()
+    # Five lines to the rims of 1.1 and 3.1 km, and five whole budgets.
+    assert results["length_km"]["CustomLine"].tolist() == pytest.approx([5.5, 15.5], rel=1e-3)
+    assert results["length_km"]["Greedy"].tolist() == pytest.approx([100, 100])
 
 
 def test_the_qgis_demo_prints_the_ranking_and_leaves_a_project(tmp_path):
