@@ -6,6 +6,6 @@ from qsarenv.core import plot_benchmark, run_benchmark
 
 benchmark = run_benchmark("sarenv_dataset/1", sizes=["medium"], drones=[10], persons=100)
 
-print(benchmark.means())
+print(benchmark.means().to_string())
 plot_benchmark(benchmark)
 pyplot.savefig("baselines.png")

@@ -3,6 +3,7 @@
 import configparser
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -135,6 +136,20 @@ def test_the_paper_s_listings_run_from_the_wheel(from_wheel, tmp_path):
     # Five lines to the rims of 1.1 and 3.1 km, and five whole budgets.
     assert results["length_km"]["CustomLine"].tolist() == pytest.approx([5.5, 15.5], rel=1e-3)
     assert results["length_km"]["Greedy"].tolist() == pytest.approx([100, 100])
+
+
+def test_the_adaptive_planner_runs_from_the_wheel_and_its_totals_are_the_scores(from_wheel, tmp_path):
+    rows = [line.split() for line in run_example("adaptive.py", from_wheel, tmp_path).splitlines()[2:]]
+    assert len(rows) == 4
+    assert all(float(stepped) == pytest.approx(float(scored), rel=1e-4) for _, stepped, scored in rows)
+    assert float(rows[0][1]) > 0
+
+
+@pytest.mark.parametrize("page", ["python.md", "stepping.md"])
+def test_the_manual_s_python_runs_from_the_wheel(from_wheel, tmp_path, page):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
+    printed = call(sys.executable, "-c", "\n".join(blocks), cwd=tmp_path, PYTHONPATH=from_wheel, MPLBACKEND="agg")
+    assert 0 < float(printed.split()[0]) < 1
 
 
 def test_the_qgis_demo_prints_the_ranking_and_leaves_a_project(tmp_path):
