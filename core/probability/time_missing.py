@@ -46,7 +46,8 @@ def with_reach(scenario: Scenario, shapes: gpd.GeoDataFrame, feedback: Feedback)
         if part.hypothesis is not None and not whole.intersects(part.place):
             feedback.warn(f"The {part.name} lies farther than the person can have walked in {hours:g} h.")
 
-    columns = {"hours": [hours], "share_beyond": [beyond], "label": [f"{hours:g} h on foot"]}
+    label = f"{hours:g} h on foot" if is_enclosed else f"{hours:g} h on foot reaches past the map's edge"
+    columns = {"hours": [hours], "share_beyond": [beyond], "label": [label]}
     area = shapely.MultiPolygon([each for each in shapely.get_parts(whole & scenario.search_area) if each.area])
     scenario = replace(scenario, reach=gpd.GeoDataFrame(columns, geometry=[area], crs=scenario.crs))
     if not scenario.case.cut_at_reach:

@@ -71,6 +71,7 @@ def test_a_reach_that_leaves_the_map_counts_only_what_is_on_it():
     log = Log()
     scenario = build(hours_missing=24, feedback=log.feedback)
     assert scenario.reach["share_beyond"][0] == 0
+    assert scenario.reach["label"][0] == "24 h on foot reaches past the map's edge"
     assert any("can have left the map" in text for text in log.infos)
 
 
