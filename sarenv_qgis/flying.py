@@ -73,12 +73,14 @@ def fly(search: Search, then: Callable[[Tasking, Path], None]) -> None:
 
 def _export(tasking: Tasking, settings: ExportSettings, folder: Path, feedback: Feedback) -> Tasking:
     stage = tasking.stage
+    period = tasking.state.period
     export = Export(
         paths=to_frame(plain_lines(tasking.entry.records, stage)),
         settings=settings,
         given={} if stage.no_fly is None else {"no_fly_margin_m": stage.mission.no_fly_margin_m},
         no_fly=None if stage.no_fly is None else gpd.GeoDataFrame(geometry=[stage.no_fly], crs=stage.scenario.crs),
         scenario=stage.scenario,
+        prefix=f"period-{period}-" if period > 1 else "",  # the controller still holds the earlier files
     )
     warnings: list[str] = []
     with staged() as staging:

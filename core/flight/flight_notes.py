@@ -15,6 +15,7 @@ from .radio import report_radio
 from .returning import Return, returns_of
 
 UNNOTICED_S = 3.0
+WAY_HOME_CROSSES = "From parts of its route, the straight way home"
 LEVEL_GROUND = "There is no elevation, so the times are for level ground. Over hills, a sortie takes longer."
 ASSUMPTIONS = (
     "Times are for still air, by a model that was checked against ArduCopter's simulator and never against a real "
@@ -94,6 +95,6 @@ def report_returns(plan: Plan, returns: Sequence[Return], feedback: Feedback) ->
             )
         if any(each.crosses_zone for each in own):
             feedback.warn(
-                f"From parts of its route, the straight way home of drone {name} crosses a no-fly zone. The autopilot "
-                "takes that way on a lost link or a low battery."
+                f"{WAY_HOME_CROSSES} of drone {name} crosses a no-fly zone. The autopilot takes that way on a lost "
+                "link or a low battery."
             )

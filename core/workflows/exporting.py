@@ -57,6 +57,8 @@ class Export:
     elevation: str | None = None
     elevation_unit: str | None = None
     scenario: Scenario | None = None
+    prefix: str = ""
+    """Of each file's name."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -190,7 +192,7 @@ def _sorties(plan: Plan, export: Export, feedback: Feedback) -> Iterator[Sortie]
         if flight.length_m < SHORTEST_M:
             feedback.warn(f"Sortie {number} of drone {flight.drone.name} goes nowhere, and gets no file.")
             continue
-        name = f"drone-{names[owner]}-sortie-{number}"
+        name = f"{export.prefix}drone-{names[owner]}-sortie-{number}"
         yield Sortie(
             name=name,
             xy=xy,

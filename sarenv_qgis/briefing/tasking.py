@@ -12,6 +12,7 @@ import shapely
 
 from ...core.flight.drone import Flight
 from ...core.flight.export_settings import ExportSettings
+from ...core.flight.flight_notes import WAY_HOME_CROSSES
 from ...core.flight.plan import Plan
 from ...core.flight.returning import Return, returns_of
 from ...core.scoring.score import Score
@@ -64,7 +65,9 @@ class Tasking:
 
     @property
     def all_warnings(self) -> list[str]:
-        return list(dict.fromkeys([*self._returns[1], *self.warnings, *self.stage.scenario.origin.warnings]))
+        """Without those that the sheets word for each sortie themselves."""
+        warnings = dict.fromkeys([*self._returns[1], *self.warnings, *self.stage.scenario.origin.warnings])
+        return [text for text in warnings if not text.startswith(WAY_HOME_CROSSES)]
 
     @cached_property
     def sorties(self) -> list[Sortie]:

@@ -9,6 +9,7 @@ from qgis.core import QgsCoordinateReferenceSystem
 from qgis.PyQt.QtCore import QDateTime
 
 from ...core.flight.drone import Drone, Flight
+from ...core.flight.export_settings import ExportSettings
 from ...core.flight.flight_notes import overrun
 from ...core.flight.radio import hidden_share
 from ...core.geo.notations import notations
@@ -102,7 +103,10 @@ def cautions(tasking: Tasking, sorties: Sequence[Sortie]) -> list[str]:
         tr("Drone {}: a sortie outlasts the battery less its reserve."): [
             each for each in sorties if each.flight.drone.aircraft and overrun(each.flight)
         ],
-        tr("Drone {}: from parts of the route, the straight way home crosses a no-fly zone."): [
+        tr("Drone {}: terrain hides the radio link where the route is violet. Settle what to do on a lost link."): [
+            each for each in sorties if _hidden_share(tasking, each)
+        ],
+        tr("Drone {}: on a lost link or a low battery, the straight way home can cross a no-fly zone."): [
             each for each in sorties if each.home.crosses_zone
         ],
         tr("Drone {}: the way home from the route's end is not clear. Bring it home by hand."): [
@@ -110,6 +114,9 @@ def cautions(tasking: Tasking, sorties: Sequence[Sortie]) -> list[str]:
         ],
         tr("Drone {}: the return height is above the mission's height limit."): [
             each for each in sorties if each.home.return_m > (each.flight.drone.max_height_m or math.inf)
+        ],
+        tr("Drone {}: at its return height it comes home far above the ground. Check that your rules allow that."): [
+            each for each in sorties if each.return_m > ExportSettings.ceiling_m
         ],
     }
     lines = [
@@ -178,11 +185,16 @@ def flight(tasking: Tasking, sortie: Sortie) -> list[str]:
         tr("Take-off at minute {}; minutes of flight: {}").format(decimal(flown.start_s / 60), minutes_of(flown)),
         _sensor(drone),
     ]
-    score = tasking.score
-    if score.landscape.terrain is not None:
-        shadow = score.radio_shadow
-        lines.append(_radio(hidden_share(shadow[shadow["sortie"] == sortie.number], [flown])))
+    if tasking.score.landscape.terrain is not None:
+        lines.append(_radio(_hidden_share(tasking, sortie)))
     return [*lines, _clock(tasking)]
+
+
+def _hidden_share(tasking: Tasking, sortie: Sortie) -> float:
+    if tasking.score.landscape.terrain is None:
+        return 0
+    shadow = tasking.score.radio_shadow
+    return hidden_share(shadow[shadow["sortie"] == sortie.number], [sortie.flight])
 
 
 def minutes_of(flown: Flight) -> str:

@@ -85,6 +85,8 @@ def check_the_files(window, folder):
         assert "MGRS: 31T" in sheet
         (return_m,) = re.findall(r"globalRTHHeight>([0-9.]+)<", ZipFile(file).read("wpmz/waylines.wpml").decode())
         assert f"Set the return height to {float(return_m):.0f} m" in sheet
+        assert ("comes home far above the ground" in sheet) == (float(return_m) > 120)
+        assert ("Settle what to do on a lost link" in sheet) == ("hidden by terrain: 0.0%" not in sheet)
     return files
 
 
@@ -133,6 +135,9 @@ def test_a_call_out_over_andorra(shared_data, tmp_path):
     assert [source for source in sources if "incident, moved" not in source] == []
 
     window.click_row("Optimised")
-    overview, *_ = sheets_in(call_out.fly(window))
+    folder = call_out.fly(window)
+    overview, sheet, _ = sheets_in(folder)
+    assert (folder / "period-2-drone-1-sortie-1.kmz").is_file()
+    assert "period-2-drone-1-sortie-1.kmz" in sheet
     assert "Period 2" in overview
     assert f"POS {so_far}" in overview
