@@ -119,6 +119,9 @@ class Results(QObject):
         _file_under(search.state.period, [ended["map"], *ended["attempts"]])
         raster = period_layers.add_map(folder, search.state.period + 1)
         self._enter(raster, State().values(PERIOD_KEYS), [*search.state.earlier, ended], page=PLAN_PAGE)
+        if (hours := search.state.hours_missing) is not None:
+            text = tr("The person still counts as missing for {:g} h. Bring that up to date on the page Case.")
+            search.background.said.emit(text.format(hours), False)
 
     def _enter_last_period(self, folder: Path, operation: Operation, _: None) -> None:
         search = self._search

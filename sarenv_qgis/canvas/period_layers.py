@@ -30,7 +30,9 @@ def add_map(folder: Path, period: int) -> QgsMapLayer:
 def add_flown(flown: Plan, source: str, period: int) -> QgsMapLayer:
     """The layer records how they were flown, so later changes to the team leave them as they are."""
     lines = drone_layer(flown)
-    title = project_layers.unused_name(tr("Flown in period {}").format(period))
+    title = tr("Flown in period {}").format(period)
+    if periods.layers_in(period, "logs"):
+        title = project_layers.unused_name(f"{title}: {source}")
     layer = periods.add(file_of_lines(lines), title, "logs", styles.flown(lines["drone"]), period)
     layer.setCustomProperty(SOURCE, source)
     return layer

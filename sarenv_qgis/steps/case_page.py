@@ -141,7 +141,7 @@ class CasePage(Form):
         arrow = self.tool_button("draw_direction", "", tr("Draw it as an arrow from the IPP"), "mActionAddArrow", tool)
         self.follow(arrow, lambda: arrow.setEnabled(bool(self.value("map"))))
         direction = self.editor(CASE_PARAMETERS["direction_deg"].but(decimals=0))
-        self.add_field(tr("Direction"), direction, arrow)
+        self.add_field(tr("Direction (°)"), direction, arrow)
         confidence = self.percent_box("direction_confidence", tr("The chance that the person did set out that way"))
         self.add_field(tr("Its chance"), confidence, shown_if=lambda: self.value("direction_deg") is not None)
         self.add_row(ClueList(self.search, self._canvas))

@@ -11,6 +11,7 @@ from ...core.reports import styles
 from ...core.reports.palette import line_colour
 from ...core.scoring.live import Figures
 from ...core.scoring.overlays import Spending
+from ...core.values.errors import InputError
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import Records
 from ..canvas import periods, project_files, project_layers
@@ -55,7 +56,7 @@ class Drawing(Form):
         layers = self.layer_choice(
             "paths",
             Qgis.LayerFilter.LineLayer,
-            tr("a new layer"),
+            tr("Draw in a new layer"),
             search.draw_in,
         )
         self._layers = layers
@@ -80,10 +81,17 @@ class Drawing(Form):
             self._drone,
             self._draw,
             self.button(
+                "move",
+                tr("Move"),
+                tr("Move a point of your lines: click it, then its new place. Ctrl+Z undoes that."),
+                "mActionVertexToolActiveLayer",
+                self._move_points,
+            ),
+            self.button(
                 "undo",
                 "",
-                tr("Take back the last leg. Key: Backspace."),
-                "mActionUndo",
+                tr("Delete this drone's last leg. Key: Backspace."),
+                "mIconClearText",
                 self.tool.take_back,
                 wide=False,
             ),
@@ -148,6 +156,15 @@ class Drawing(Form):
             self._iface.setActiveLayer(layer)
             canvas.setMapTool(self.tool)
             canvas.setFocus()
+
+    def _move_points(self) -> None:
+        """With QGIS's own vertex tool."""
+        state = self.search.state
+        if (layer := self.search.layer("paths")) is None or state.selected != state.paths:
+            raise InputError(tr("Only your own lines can be changed. Choose a plan below, and press Copy to edit."))
+        self._iface.setActiveLayer(layer)
+        layer.startEditing()
+        self._iface.actionVertexToolActiveLayer().trigger()
 
     def _show(self, figures: Figures | None, spending: Spending | None, obstacle: str) -> None:
         self.figures = figures

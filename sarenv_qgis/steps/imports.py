@@ -28,6 +28,7 @@ class Imports(Form):
     def __init__(self, search: Search, results: Results) -> None:
         super().__init__(search)
         self._results = results
+        self._last_folder = ""
         self._camera = narrow(
             QComboBox(objectName="flown_with", toolTip=tr("The camera of the logs that you add next"))
         )
@@ -55,6 +56,7 @@ class Imports(Form):
         self.follow(self._list, self._list_imports)
 
     def add_files(self, files: list[Path]) -> None:
+        self._last_folder = str(files[0].parent)
         self.search.restarted.emit()
         self._results.add_files(files, self._place())
 
@@ -90,12 +92,14 @@ class Imports(Form):
             self._results.take_back(item.data(_KEY))
 
     def _ask_for_files(self) -> None:
-        files, _ = QFileDialog.getOpenFileNames(self, tr("Add logs"), "", flight_files().createFileFilter())
+        files, _ = QFileDialog.getOpenFileNames(
+            self, tr("Add logs"), self._last_folder, flight_files().createFileFilter()
+        )
         if files:
             self.add_files([Path(file) for file in files])
 
     def _ask_for_photos(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, tr("Add a folder of photos")):
+        if folder := QFileDialog.getExistingDirectory(self, tr("Add a folder of photos"), self._last_folder):
             self.add_files([Path(folder)])
 
     def _list_other_ways(self, menu: QMenu) -> None:

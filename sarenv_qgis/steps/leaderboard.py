@@ -97,7 +97,8 @@ class Leaderboard(Form):
                 "", tr("Upper bound"), percent(stage.bound["probability"].iloc[-1]), "", decimal(length_km)
             )
             item.setFlags(Qt.ItemFlag.ItemIsEnabled)
-            item.setToolTip(0, tr("No plan within the budget can find more"))
+            tip = tr("No plan can find more. It ignores the way there, and who stayed hidden from earlier passes.")
+            item.setToolTip(0, tip)
             curves.append(Curve(stage.bound, dashed=True, name=tr("Upper bound")))
         for rank, (key, score) in enumerate(sorted(scores.items(), key=lambda item: -item[1].probability), start=1):
             entry, is_own = self.search.entries[key], key in state.attempts

@@ -6,7 +6,8 @@ import re
 
 from qgis.core import QgsProject
 from qgis.gui import QgsMapCanvas
-from qgis.PyQt.QtCore import QSizeF, Qt
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QResizeEvent
 from qgis.PyQt.QtWidgets import QPlainTextEdit, QProgressBar, QWidget
 
 from ...core.flight.flight_notes import LEVEL_GROUND
@@ -19,6 +20,9 @@ from .form import Form
 from .widgets import label
 
 _MOST_LINES = 4
+_MOST_LINES_OF_ERRORS = 7
+_BESIDE_NOTICES_PX = 60  # the margins and the button
+_OF_AN_ERROR = "QPlainTextEdit {border: 2px solid #d92d20}"
 _REPEATED = re.compile("^When the (map was built|elevation was added): ")
 
 
@@ -28,6 +32,8 @@ class Status(Form):
         self._canvas = canvas
         self._mapping = mapping
         self._said: set[str] = set()
+        self._errors: list[str] = []
+        self._warnings: list[str] = []
         self.grid.setContentsMargins(5, 0, 5, 2)
         self._advice = label(name="advice", wrap=True)
         self._advice.setStyleSheet("font-weight: bold")
@@ -35,7 +41,6 @@ class Status(Form):
         update = self.button("update_map", tr("Update"), "", "mActionRefresh", mapping.build)
         self._outdated = self._add_hidden(label(tr("⚠ The map lacks your last changes."), name="outdated"), update)
         self.notices = QPlainTextEdit(objectName="notices", readOnly=True)
-        self.notices.document().documentLayout().documentSizeChanged.connect(self._fit_notices)
         dismiss = self.button("dismiss", "", tr("Dismiss"), "mIconClose", self._clear, wide=False)
         self._notice_row = self._add_hidden(self.notices, dismiss)
         self.progress = QProgressBar(objectName="progress", alignment=Qt.AlignmentFlag.AlignCenter)
@@ -71,29 +76,42 @@ class Status(Form):
             self.progress.setValue(int(shown[1]))
 
     def _notice(self, text: str, is_error: bool) -> None:
-        """The newest error comes first. What a map repeats is said once, and level ground beside the figures."""
+        """The newest comes first, but no warning before an error. What a map repeats is said once, and level ground beside the figures."""
         text = re.sub(r" \[[A-Z_]+\]:", ":", text)  # the toolbox's key for a parameter
         plain = _REPEATED.sub("", text)
         is_repeat = (plain != text or text.startswith(REPAIRED)) and plain in self._said
         if text == LEVEL_GROUND or is_repeat:
             return
         self._said.add(plain)
-        line = (tr("Error: {}") if is_error else tr("Warning: {}")).format(text)
-        old = self.notices.toPlainText()
-        if plain not in old:
-            self.notices.setPlainText(f"{line}\n{old}".strip() if is_error else f"{old}\n{line}".strip())
-        _set_visible(self._notice_row, True)
+        if plain not in self.notices.toPlainText():
+            (self._errors if is_error else self._warnings).insert(0, text)
+            self._show_notices()
 
-    def _fit_notices(self, size_in_lines: QSizeF) -> None:
-        lines = min(max(size_in_lines.height(), 1), _MOST_LINES)
-        self.notices.setFixedHeight(round((lines + 0.9) * self.fontMetrics().lineSpacing()))
+    def _show_notices(self) -> None:
+        lines = [*map(tr("Error: {}").format, self._errors), *map(tr("Warning: {}").format, self._warnings)]
+        _set_visible(self._notice_row, bool(lines))
+        self.notices.setStyleSheet(_OF_AN_ERROR if self._errors else "")
+        self.notices.setPlainText("\n".join(lines))
+        self._fit_notices()
+
+    def _fit_notices(self) -> None:
+        metrics = self.fontMetrics()
+        width = self.width() - _BESIDE_NOTICES_PX
+        text_px = metrics.boundingRect(0, 0, width, 0, Qt.TextFlag.TextWordWrap, self.notices.toPlainText()).height()
+        most_lines = _MOST_LINES_OF_ERRORS if self._errors else _MOST_LINES
+        self.notices.setFixedHeight(min(text_px, most_lines * metrics.lineSpacing()) + metrics.lineSpacing())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_notices()
 
     def _forget(self) -> None:
         self._said.clear()
 
     def _clear(self) -> None:
-        self.notices.clear()
-        _set_visible(self._notice_row, False)
+        self._errors.clear()
+        self._warnings.clear()
+        self._show_notices()
 
 
 def _set_visible(widgets: tuple[QWidget, ...], is_visible: bool) -> None:

@@ -72,6 +72,21 @@ def test_keys_take_back_undo_and_change_the_drone(window):
     assert not window["draw"].isChecked()
 
 
+def test_a_point_is_moved_with_two_clicks(window):
+    window.press("move")
+    assert "Copy to edit" in window.notices()
+    window.draw((300, 400), (-500, 200))
+    window.press("move")
+    for place in ((300, 400), (600, 100)):
+        window.move(*place)
+        wait(300)
+        window.move(*place)
+        QTest.mouseClick(window.canvas.viewport(), LEFT, NONE, window.pixel(*place))
+    window.scored()
+    assert lines(window)[0][1] == pytest.approx((600, 100), abs=8)
+    assert shown(window) == by_the_algorithm(window)
+
+
 def test_the_part_over_the_budget_is_marked(window):
     window.type_in("budget_km", "1")
     window.scored()
