@@ -75,4 +75,4 @@ def bound_over_time(scenario: Scenario, mission: Mission) -> pd.DataFrame:
 
 def _distinct_starts(flights: Sequence[Flight]) -> int:
     starts = np.array([flight.xy[0] for flight in flights])
-    return len(np.unique(np.rint((starts - starts[0]) / _SAME_START_M).astype(np.int64), axis=0))
+    return len({(x, y) for x, y in np.rint((starts - starts[0]) / _SAME_START_M).tolist()})

@@ -12,6 +12,10 @@ from ..sensing.tiling import Sightings
 
 def gains_of(scenario: Scenario, seen: Sightings, mission: Mission) -> dict[str, Floats]:
     """What each sighting adds to the two probabilities."""
-    cell_value = scenario.probability.take(seen.cell) * (seen.cell >= 0)
-    gain = cell_value * (seen.area_m2 / scenario.grid.cell_area_m2)
-    return {"probability": gain, "discounted_probability": gain * np.exp(-mission.discount_rate_per_s * seen.time_s)}
+    gain = scenario.probability.take(seen.cell)
+    gain[seen.cell < 0] = 0
+    gain *= seen.area_m2 / scenario.grid.cell_area_m2
+    discounted = -mission.discount_rate_per_s * seen.time_s
+    np.exp(discounted, out=discounted)
+    discounted *= gain
+    return {"probability": gain, "discounted_probability": discounted}

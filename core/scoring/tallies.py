@@ -33,14 +33,22 @@ def timeline_times_s(end_s: float) -> Floats:
 def summed(tallies: Mapping[str, Tally], plan: Plan, times_s: Floats) -> dict[str, Floats]:
     """Each tally as a table, with a row for each of `times_s` and a column for each drone."""
     drones = len(plan.by_drone)
-    step_s = times_s[1] if len(times_s) > 1 else 1.0
     bins: dict[int, Ints] = {}  # once for the tallies that share their times
     tables: dict[str, Floats] = {}
     for name, tally in tallies.items():
         if id(tally.time_s) not in bins:
-            row = np.minimum(np.ceil(tally.time_s / step_s), len(times_s) - 1).astype(np.int64)
-            drone = tally.flight if drones == len(plan.flights) else plan.owners.take(tally.flight)
-            bins[id(tally.time_s)] = row * drones + drone
+            bins[id(tally.time_s)] = _bins(tally, plan, times_s)
         sums = np.bincount(bins[id(tally.time_s)], tally.amount, len(times_s) * drones)
         tables[name] = sums.astype(float).reshape(len(times_s), drones)
     return tables
+
+
+def _bins(tally: Tally, plan: Plan, times_s: Floats) -> Ints:
+    """Each amount's flat index in the table. The arrays are long, so they are changed in place."""
+    drones = len(plan.by_drone)
+    steps = tally.time_s / (times_s[1] if len(times_s) > 1 else 1.0)
+    np.ceil(steps, out=steps)
+    bins = steps.clip(0, len(times_s) - 1, out=steps).astype(np.int32)
+    bins *= drones
+    bins += tally.flight if drones == len(plan.flights) else plan.owners.take(tally.flight)
+    return bins.astype(np.intp)

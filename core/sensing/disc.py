@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from ..flight.drone import Flight
 from ..geo.arrays import Floats
@@ -16,6 +16,7 @@ from ..values.feedback import Feedback
 from ..values.limits import MAX_SWATH_TILES
 from .disc_hits import disc_hits, entry_share, pass_starts
 from .legs import Legs, legs_of
+from .neighbours import Neighbours
 from .sensor import Passes, PersonPasses, Sensor
 from .tile_hits import TileHits
 from .tiling import Tiling
@@ -47,7 +48,7 @@ class Disc(Sensor):
     def passes_over(
         self, persons: Floats, landscape: Landscape, flights: Sequence[Flight], feedback: Feedback
     ) -> PersonPasses:
-        return self.passes_along_over(persons, legs_of(flights, self.swath_m), feedback)
+        return self.passes_along_over(persons, _legs(tuple(flights), self.swath_m), feedback)
 
     def passes_along(self, tiling: Tiling, legs: Legs, feedback: Feedback) -> Passes:
         """`passes`, for some of the flights' legs."""
@@ -56,7 +57,9 @@ class Disc(Sensor):
 
     def passes_along_over(self, persons: Floats, legs: Legs, feedback: Feedback) -> PersonPasses:
         """`passes_over`, for some of the flights' legs. One that reaches a person must follow the leg before it."""
-        middles = cKDTree((legs.start + legs.end) / 2, balanced_tree=False, compact_nodes=False)
+        length_m, _ = legs.lengths_and_directions()
+        reach_m = 1.001 * (self.radius_m + float(length_m.max(initial=0)) / 2)
+        middles = Neighbours((legs.start + legs.end) / 2, reach_m)
         batches = []
         for first in range(0, len(persons), _PERSONS_PER_BATCH):
             feedback.progress(first / len(persons))
@@ -73,16 +76,15 @@ class Disc(Sensor):
                 f"{longest_m / 1000:,.0f} km. Look for a stray vertex or a wrong coordinate system, or score fewer "
                 "paths."
             )
-        return legs_of(flights, self.swath_m)
+        return _legs(tuple(flights), self.swath_m)
 
     def longest_m(self, tiling: Tiling) -> float:
         """The most that can be scored at once."""
         return MAX_SWATH_TILES * tiling.tile_m**2 / self.swath_m
 
-    def _entries(self, persons: Floats, legs: Legs, middles: cKDTree) -> PersonPasses:
+    def _entries(self, persons: Floats, legs: Legs, middles: Neighbours) -> PersonPasses:
         """The legs that reach a person whom the leg before did not end on."""
-        near = cKDTree(persons).sparse_distance_matrix(middles, 2.001 * self.radius_m, output_type="ndarray")
-        person, leg = near["i"], near["j"]
+        person, leg = middles.around(persons)
         length_m, direction = legs.take(leg).lengths_and_directions()
         dx, dy = (persons[person] - legs.start[leg]).T
         cos, sin = direction.T
@@ -97,6 +99,12 @@ class Disc(Sensor):
         leg = leg[enters]
         time_s = legs.start_s[leg] + share * (legs.end_s[leg] - legs.start_s[leg])
         return PersonPasses(person[enters], time_s, legs.flight[leg], np.full(len(leg), self.pod), np.ones(len(leg)))
+
+
+@lru_cache(maxsize=1)
+def _legs(flights: tuple[Flight, ...], longest_m: float) -> Legs:
+    """The last are kept, since a score asks for the map and then for the persons."""
+    return legs_of(flights, longest_m)
 
 
 def _in_tiles(legs: Legs, tiling: Tiling) -> Legs:

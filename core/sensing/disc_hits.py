@@ -26,6 +26,41 @@ _LEEWAY = 0.2
 _SHAPES_KEPT = 256
 
 
+class _Squares(NamedTuple):
+    """Legs, each in a square of tiles that holds all that it reaches.
+
+    `left` and `top` are the square's first column and row. `first_x` and `first_y` are the centre of that tile, from
+    the leg's start.
+    """
+
+    left: Ints
+    top: Ints
+    first_x: Floats
+    first_y: Floats
+    length: Floats
+    cos: Floats
+    sin: Floats
+    start_ms: Floats
+    duration_ms: Floats
+    flight: Ints
+
+    @staticmethod
+    def of(legs: Legs, radius: float) -> _Squares:
+        corner = np.ceil(np.minimum(legs.start, legs.end) - (radius + FRINGE) - 0.5)
+        left, top = corner.astype(np.int32).T
+        first_x, first_y = (corner + 0.5 - legs.start).astype(np.float32).T
+        length, direction = legs.lengths_and_directions()
+        cos, sin = direction.astype(np.float32).T
+        start_ms = legs.start_s * 1000 + 0.5  # rounds the times, whose fractions are cut off
+        duration_ms = (legs.end_s - legs.start_s) * 1000
+        return _Squares(
+            left, top, first_x, first_y, length.astype(np.float32), cos, sin, start_ms, duration_ms, legs.flight
+        )
+
+    def take(self, index: Ints) -> _Squares:
+        return _Squares._make(values[index] for values in self)
+
+
 class _Reached(NamedTuple):
     """Tiles that legs reach: where each lies in its leg's square, and where its centre is as seen from the leg."""
 
@@ -34,7 +69,6 @@ class _Reached(NamedTuple):
     column: Ints
     along: Floats
     across: Floats
-    distance: Floats
 
 
 LegHit = tuple[int, int, int, float]
@@ -44,15 +78,16 @@ LegHit = tuple[int, int, int, float]
 def disc_hits(legs: Legs, radius: float, feedback: Feedback) -> Iterator[TileHits]:
     """What each leg moves onto. Legs that need a square of one size go together, as many as fit the cache."""
     widths = np.ceil(np.maximum(*np.abs(legs.end - legs.start).T) + 2 * (radius + FRINGE)).astype(np.int64)
+    squares = _Squares.of(legs, radius)
     done = 0
-    for width in np.unique(widths).tolist():
+    for width in np.flatnonzero(np.bincount(widths)).tolist():
         members = np.flatnonzero(widths == width)
         size = max(1, _TILES_PER_BATCH // width**2)
         for first in range(0, len(members), size):
             feedback.progress(done / len(widths))
             batch = members[first : first + size]
             done += len(batch)
-            yield _hits(legs.take(batch), width, radius)
+            yield _hits(squares.take(batch), width, radius)
 
 
 def hits_of_leg(start: Sequence[float], end: Sequence[float], radius: float) -> tuple[int, int, list[LegHit]]:
@@ -73,8 +108,8 @@ def hits_of_leg(start: Sequence[float], end: Sequence[float], radius: float) -> 
 
 @lru_cache(maxsize=_SHAPES_KEPT)
 def _hits_of_shape(shape: bytes, width: int, radius: float) -> list[LegHit]:
-    values = np.frombuffer(shape, np.float32)
-    tiles, mask, share = _seen(values[np.newaxis, :2], values[2:3], values[3:4], values[4:], width, radius)
+    first_x, first_y, length, cos, sin = np.frombuffer(shape, np.float32)[:, np.newaxis]
+    tiles, mask, share = _seen((first_x, first_y), length, cos, sin, width, radius)
     return list(zip(tiles.row.tolist(), tiles.column.tolist(), mask.tolist(), share.tolist(), strict=True))
 
 
@@ -100,8 +135,8 @@ def pass_starts(legs: Legs, radius: float, feedback: Feedback) -> TileHits:
 
 def entry_share(along: Floats, across: Floats, length: Floats, radius: float) -> Floats:
     """The share of a leg flown when the disc first reaches a point."""
-    ahead = np.sqrt(np.maximum(radius**2 - across * across, 0))
-    share: Floats = np.minimum(np.maximum((along - ahead) / (length + 1e-9), 0), 1)
+    ahead = np.sqrt(np.clip(radius**2 - across * across, 0, np.inf))
+    share: Floats = np.clip((along - ahead) / (length + 1e-9), 0, 1)
     return share
 
 
@@ -117,29 +152,25 @@ def _counted(mask: Masks, stayed: Masks) -> Masks:
     return counted
 
 
-def _hits(legs: Legs, width: int, radius: float) -> TileHits:
-    """What each leg sees in a square around it, and when."""
-    corner = np.ceil(np.minimum(legs.start, legs.end) - (radius + FRINGE) - 0.5)
-    length, direction = (values.astype(np.float32) for values in legs.lengths_and_directions())
-    cos, sin = np.ascontiguousarray(direction.T)
-    tiles, mask, share = _seen((corner + 0.5 - legs.start).astype(np.float32), length, cos, sin, width, radius)
+def _hits(squares: _Squares, width: int, radius: float) -> TileHits:
+    """What each leg sees in its square, and when."""
+    first_centre = squares.first_x, squares.first_y
+    tiles, mask, share = _seen(first_centre, squares.length, squares.cos, squares.sin, width, radius)
 
-    time_ms = ((legs.end_s - legs.start_s) * 1000).take(tiles.leg)
+    time_ms = squares.duration_ms.take(tiles.leg)
     time_ms *= share
-    time_ms += (legs.start_s * 1000 + 0.5).take(tiles.leg)
-
-    left, top = corner.astype(np.int32).T
+    time_ms += squares.start_ms.take(tiles.leg)
     return TileHits(
-        row=top.take(tiles.leg) + tiles.row,
-        column=left.take(tiles.leg) + tiles.column,
+        row=squares.top.take(tiles.leg) + tiles.row,
+        column=squares.left.take(tiles.leg) + tiles.column,
         mask=mask,
         time_ms=time_ms.astype(np.int64),
-        flight=legs.flight.take(tiles.leg),
+        flight=squares.flight.take(tiles.leg),
     )
 
 
 def _seen(
-    first_centre: Floats, length: Floats, cos: Floats, sin: Floats, width: int, radius: float
+    first_centre: tuple[Floats, Floats], length: Floats, cos: Floats, sin: Floats, width: int, radius: float
 ) -> tuple[_Reached, Masks, Floats]:
     """The tiles that the legs reach, their masks, and the share of its leg that is flown when each is reached."""
     tiles = _reached(first_centre, length, cos, sin, width, radius)
@@ -148,50 +179,61 @@ def _seen(
     return tiles, mask, entry_share(tiles.along, tiles.across, leg_length, radius)
 
 
-def _reached(first_centre: Floats, length: Floats, cos: Floats, sin: Floats, width: int, radius: float) -> _Reached:
+def _reached(
+    first_centre: tuple[Floats, Floats], length: Floats, cos: Floats, sin: Floats, width: int, radius: float
+) -> _Reached:
     """The tiles that lie ahead of a leg's start, beyond the footprint there, and within reach of the leg.
 
     `first_centre` is the centre of each square's first tile, from the leg's start. The squares have the axes row,
     column and leg, which makes numpy's inner loops long.
     """
     steps = np.arange(width, dtype=np.float32)[:, np.newaxis]
-    dx = steps + first_centre[:, 0]
-    dy = steps + first_centre[:, 1]
+    dx = steps + first_centre[0]
+    dy = steps + first_centre[1]
     along = (dx * cos)[np.newaxis] + (dy * sin)[:, np.newaxis]
     across = (dy * cos)[:, np.newaxis] - (dx * sin)[np.newaxis]
-    across_squared = across**2
+    across_squared = np.square(across)
 
-    is_new = along > np.where(length == 0, np.float32(-np.inf), np.float32(-FRINGE))
+    is_new = along > np.float32(-FRINGE)
     squared = np.square(along)
     squared += across_squared
-    is_new &= squared > np.where(length == 0, -1, (radius - FRINGE) ** 2).astype(np.float32)
+    is_new &= squared > np.float32((radius - FRINGE) ** 2)
+    is_new[:, :, length == 0] = True  # a first footprint is new all over
 
-    nearest_on_leg = np.minimum(np.maximum(along, 0, out=squared), length, out=squared)
-    np.subtract(along, nearest_on_leg, out=squared)
+    _beyond_ends(along, length, out=squared)
     squared *= squared
     squared += across_squared
     is_new &= squared < (radius + FRINGE) ** 2
 
     index = np.flatnonzero(is_new)
-    tile = index.astype(np.int32) // len(length)
+    narrow_index = index.astype(np.int32)
+    tile = narrow_index // len(length)
     row = tile // width
     return _Reached(
-        leg=index - tile * len(length),
+        leg=(narrow_index - tile * len(length)).astype(np.intp),
         row=row,
         column=tile - row * width,
         along=along.take(index),
         across=across.take(index),
-        distance=np.sqrt(squared.take(index)),
     )
+
+
+def _beyond_ends(along: Floats, length: Floats, out: Floats | None = None) -> Floats:
+    """How far each point lies ahead of its leg's end or, below 0, behind its start."""
+    # numpy compares with an array of zeros several times faster than with the number.
+    nearest_on_leg: Floats = np.maximum(along, np.zeros_like(length), out=out)
+    np.minimum(nearest_on_leg, length, out=nearest_on_leg)
+    return np.subtract(along, nearest_on_leg, out=nearest_on_leg)
 
 
 def _masks(tiles: _Reached, length: Floats, heading: Floats, radius: float) -> Masks:
     """The points of each tile on the inner side of the swath's edge, which is taken as straight across the tile."""
-    beyond = tiles.along - np.minimum(np.maximum(tiles.along, 0), length)
+    beyond = _beyond_ends(tiles.along, length)
+    distance = np.sqrt(beyond * beyond + tiles.across * tiles.across)
     # At the round ends the tangent overshoots the arc, by this much on average over a tile.
     overshoot = (beyond != 0) * np.float32(1 / (24 * radius))
-    outward = heading + _bearing(tiles.across, beyond, tiles.distance)
-    mask = half_plane(outward, radius - tiles.distance - overshoot)
+    outward = heading + _bearing(tiles.across, beyond, distance)
+    mask = half_plane(outward, radius - distance - overshoot)
 
     # Where an end meets a side, the side cuts the tile too.
     at_side = np.flatnonzero(np.abs(tiles.across) > radius - FRINGE)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geo.arrays import Bools, Ints
-from .tile_masks import Masks
+from .tile_masks import WHOLE, Masks
 
 _KEY_BITS = 63
 _BANDS = 32
@@ -29,6 +29,12 @@ class TileHits(NamedTuple):
         """A number for each tile, which rises with the row and then with the column."""
         return self.row.astype(np.int64) * 2**32 + self.column
 
+    def tile_starts(self) -> Ints:
+        """The index of the first hit on each tile, for hits that are sorted by tile."""
+        is_first = np.ones(len(self.mask), bool)
+        is_first[1:] = (self.row[1:] != self.row[:-1]) | (self.column[1:] != self.column[:-1])
+        return np.flatnonzero(is_first)
+
     def take(self, index: Ints) -> TileHits:
         return TileHits._make(values.take(index) for values in self)
 
@@ -38,7 +44,10 @@ class TileHits(NamedTuple):
             fields = [_KeyField.of(values) for values in (self.row, self.column, self.time_ms, self.flight)]
             index_bits = len(self.mask).bit_length()
             if sum(field.bits for field in fields) + index_bits <= _KEY_BITS:
-                return np.asarray(np.sort(_packed(fields, index_bits)) & (2**index_bits - 1))
+                keys = _packed(fields, index_bits)
+                keys.sort()
+                keys &= 2**index_bits - 1
+                return keys
             if sum(field.bits for field in fields) <= _KEY_BITS:
                 return np.argsort(_packed(fields, index_bits=0), kind="stable")
         return np.lexsort((self.flight, self.time_ms, self.tiles))
@@ -84,8 +93,10 @@ def first_hits(batches: Sequence[TileHits]) -> TileHits:
         tile=keys >> (time_ms.bits + flight.bits + index_bits),
         mask=hits.mask.take(keys & (2**index_bits - 1)),
     )
-    has_points = mask != 0
-    return _unpacked(keys[has_points] >> index_bits, fields, mask[has_points])
+    with_points = np.flatnonzero(mask != 0)
+    keys = keys.take(with_points)
+    keys >>= index_bits
+    return _unpacked(keys, fields, mask.take(with_points))
 
 
 def _packed(fields: Sequence[_KeyField], index_bits: int) -> Ints:
@@ -124,8 +135,10 @@ def _by_bands(hits: TileHits) -> TileHits:
 
 def first_on_each_point(ordered: TileHits) -> TileHits:
     """`first_hits` for hits that are in order already."""
+    if (ordered.mask == WHOLE).all():
+        return ordered.take(ordered.tile_starts())
     unseen = _unseen(ordered.tiles, ordered.mask.copy())
-    return ordered._replace(mask=unseen).take(np.flatnonzero(unseen))
+    return ordered._replace(mask=unseen).take(np.flatnonzero(unseen != 0))
 
 
 def _unseen(tile: Ints, mask: Masks) -> Masks:

@@ -1,0 +1,15 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+
+from qsarenv.core.sensing.neighbours import Neighbours
+
+
+@pytest.mark.parametrize("centre", [(0, 0), (540_000, 5_200_000), (-3e6, -7e6)])
+@pytest.mark.parametrize(("points", "places"), [(500, 200), (0, 5), (5, 0)])
+def test_the_pairs_are_those_within_the_reach_each_once(centre, points, places):
+    rng = np.random.default_rng(0)
+    xy = centre + rng.uniform(-300, 300, (points, 2))
+    others = centre + rng.uniform(-400, 400, (places, 2))
+    pairs = np.column_stack(Neighbours(xy, 45.0).around(others))
+    assert sorted(pairs.tolist()) == np.argwhere(cdist(others, xy) <= 45).tolist()
