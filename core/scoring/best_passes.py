@@ -33,9 +33,10 @@ def best_passes(scenario: Scenario, effort_m2: float, best_pod: float, minds_cov
     def total(log_price: float) -> float:
         price = math.exp(log_price)
         worth_it = first_gain > price
-        taken = np.ceil(np.log(price / first_gain[worth_it]) / log_miss)
+        price_share = price / first_gain[worth_it]
+        taken = np.ceil(np.log(price_share) / log_miss)
         profit = at_first[worth_it] * -np.expm1(taken * log_miss) - taken * price
-        profit_on_rest = findable[worth_it] * (1 - price / first_gain[worth_it])
+        profit_on_rest = findable[worth_it] * (1 - price_share)
         return float(np.minimum(profit, profit_on_rest).sum() + passes * price)
 
     highest = math.log(first_gain.max())

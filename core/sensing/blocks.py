@@ -26,7 +26,8 @@ _MOST_PAIRS = 400_000_000
 class Spots(NamedTuple):
     """Points on the ground, in groups. The other arrays are by place in the group and by group; `anchor` is by group.
 
-    `east_m` and `north_m` count from the anchor, and `ground_m` from the sea. `cell` is -1 off the grid.
+    `east_m` and `north_m` count from the anchor, and `ground_m` from the sea; without terrain, it has one row for
+    all places. `cell` is -1 off the grid.
     """
 
     anchor: Floats
@@ -150,5 +151,5 @@ def _fraction(values: Floats) -> Floats:
 
 def _ground_m(landscape: Landscape, anchors: Floats, east_m: Floats, north_m: Floats) -> Floats:
     if landscape.terrain is None:
-        return np.zeros((len(east_m), len(anchors)), np.float32)
+        return np.zeros((1, len(anchors)), np.float32)
     return landscape.terrain.around(anchors).heights_at(east_m, north_m)

@@ -26,16 +26,16 @@ def detected_points(passes: Passes, feedback: Feedback) -> Floats:
     The passes are sorted by tile and time. One that sees everybody on a part of its tile misses by place, and one on a
     whole tile misses by depth of cover. The two are independent, so their chances multiply.
     """
-    tiles = passes.hits.tiles
-    starts = np.flatnonzero(np.diff(tiles, prepend=tiles[:1] - 1))
-    counts = np.diff(starts, append=len(tiles))
-    is_by_place = (passes.in_view == 1) & (passes.hits.mask != WHOLE)
-    depths = _missed_depths(passes.in_view, np.where(is_by_place, 0, passes.pod), starts, counts)
-    if (passes.hits.mask == WHOLE).all():
-        return np.asarray(passes.pod * depths * POINTS)
+    starts = passes.hits.tile_starts()
+    counts = np.diff(starts, append=len(passes.pod))
+    is_partial = passes.hits.mask != WHOLE
+    if not is_partial.any():
+        return np.asarray(passes.pod * _missed_depths(passes.in_view, passes.pod, starts, counts) * POINTS)
 
+    is_by_place = (passes.in_view == 1) & is_partial
+    depths = _missed_depths(passes.in_view, np.where(is_by_place, 0, passes.pod), starts, counts)
     pods_by_place = np.where(is_by_place, passes.pod, 0)
-    points = np.zeros(len(tiles))
+    points = np.zeros(len(passes.pod))
     for batch in batches_of(counts, _HITS_PER_BATCH):
         feedback.progress(batch.start / len(counts))
         own = slice(starts[batch.start], starts[batch.start] + counts[batch].sum())
@@ -65,7 +65,10 @@ def _missed_depths(in_view: Floats, pods: Floats, starts: Ints, counts: Ints) ->
     with equally many passes go together.
     """
     depths = in_view.astype(float)
-    for count in np.unique(counts[counts > 1]).tolist():
+    shared = np.flatnonzero(counts > 1)
+    starts = starts.take(shared)
+    counts = counts.take(shared)
+    for count in np.flatnonzero(np.bincount(counts)).tolist():
         members = starts[counts == count] + np.arange(count)[:, np.newaxis]
         shares = depths[members]
         bottoms = np.sort(shares, axis=0) if (shares < 1).any() else shares[:1]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geo.arrays import Floats, Ints
-from .views import PITCH, Views, axes_of
+from .views import PITCH, TIME, Views, axes_of
 
 _CONE_SIDES = 24
 
@@ -46,7 +46,7 @@ class Frustum:
 
 class Motions(NamedTuple):
     """Views in the form that the geometry needs, along the last axis: where each starts, how far it moves, its axes
-    at both ends, and the depth beyond which it sees nothing."""
+    at both ends, and the depth beyond which it sees nothing. If no view turns, the axes are one array."""
 
     origin: Floats
     move: Floats
@@ -58,10 +58,20 @@ class Motions(NamedTuple):
     def of(views: Views, farthest_m: Floats) -> Motions:
         origin = np.ascontiguousarray(views.start[:, :PITCH].T)
         move = (views.end[:, :PITCH].T - origin).astype(np.float32)
-        return Motions(origin, move, axes_of(views.start), axes_of(views.end), farthest_m.astype(np.float32))
+        first_axes = axes_of(views.start)
+        turns = not np.array_equal(views.start[:, PITCH:TIME], views.end[:, PITCH:TIME])
+        last_axes = axes_of(views.end) if turns else first_axes
+        return Motions(origin, move, first_axes, last_axes, farthest_m.astype(np.float32))
 
     def take(self, index: Ints) -> Motions:
-        return Motions._make(values.take(index, axis=-1) for values in self)
+        first_axes = self.first_axes.take(index, axis=-1)
+        return Motions(
+            origin=self.origin.take(index, axis=-1),
+            move=self.move.take(index, axis=-1),
+            first_axes=first_axes,
+            last_axes=first_axes if self.last_axes is self.first_axes else self.last_axes.take(index, axis=-1),
+            farthest_m=self.farthest_m.take(index),
+        )
 
 
 class Stays(NamedTuple):
@@ -78,7 +88,7 @@ class Stays(NamedTuple):
         return np.flatnonzero(self.enters <= self.leaves)
 
 
-def stays_of(offsets: list[Floats], motions: Motions, frustum: Frustum, margin_m: Floats | float = 0) -> Stays:
+def stays_of(offsets: list[Floats], motions: Motions, frustum: Frustum, margin_m: Floats | None = None) -> Stays:
     """`offsets` are x, y and z from each view's start. A point counts as inside up to `margin_m` outside.
 
     Over a short view, a point's distance from each side changes evenly, so each side cuts off a start or an end.
@@ -89,7 +99,8 @@ def stays_of(offsets: list[Floats], motions: Motions, frustum: Frustum, margin_m
     lost_at_end = np.zeros_like(first[0])
 
     def cut_off(outside_m: Floats, change_m: Floats) -> None:
-        outside_m -= margin_m
+        if margin_m is not None:
+            outside_m -= margin_m
         per_m = 1 / (np.abs(change_m) + 1e-6)
         outside_m *= per_m
         np.maximum(lost_at_start, outside_m, out=lost_at_start)
@@ -104,7 +115,7 @@ def stays_of(offsets: list[Floats], motions: Motions, frustum: Frustum, margin_m
 
 def _changes(offsets: list[Floats], first: list[Floats], motions: Motions) -> list[Floats]:
     """How far each point goes right, up and deeper during its view. If no view turns, all its points go alike."""
-    if np.array_equal(motions.first_axes, motions.last_axes):
+    if motions.first_axes is motions.last_axes or np.array_equal(motions.first_axes, motions.last_axes):
         return [-_along(axis, list(motions.move)) for axis in motions.first_axes]
     moved = [offset - move for offset, move in zip(offsets, motions.move, strict=True)]
     return [_along(axis, moved) - before for axis, before in zip(motions.last_axes, first, strict=True)]

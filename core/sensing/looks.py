@@ -11,7 +11,7 @@ import numpy as np
 from ..geo.arrays import Bools, Floats, Ints, group_maxima
 from ..landscape.terrain import Terrain
 from .blocks import Spots
-from .frustum import stays_of
+from .frustum import Stays, stays_of
 from .reach import Reach
 from .views import BREAK_S, TIME, Views
 
@@ -29,6 +29,23 @@ class SpotPasses(NamedTuple):
     flight: Ints
     pod: Floats
     in_view: Floats
+
+
+class _Pairs(NamedTuple):
+    """Spots and views, by place in the group and by pair. A look is an item that is `inside`, by its flat index.
+
+    `offsets` are x, y and z from the view's start, and `move` is the view's, by pair alone. The geometry is worked out
+    for all items, since that is quicker than picking out its inputs for the looks.
+    """
+
+    offsets: list[Floats]
+    move: Floats
+    stays: Stays
+    inside: Ints
+
+    def from_camera(self, share: Floats) -> list[Floats]:
+        """The offsets from where the camera is at this share of its view."""
+        return [offset - share * move for offset, move in zip(self.offsets, self.move, strict=True)]
 
 
 class _Looks(NamedTuple):
@@ -62,25 +79,25 @@ class Looking:
         ]
         stays = stays_of(offsets, motions, self.reach.frustum)
 
-        # From here on there is an item for each look. They stand by spot, and then by view.
+        # The looks stand by spot, and then by view.
         inside = stays.inside
         place = inside // len(view)
         pair = inside - place * len(view)
         spot = place * len(spots.anchor) + group.take(pair)
-        view = view.astype(np.intp).take(pair)
-        enters, leaves, *depths_m = (values.take(inside) for values in stays)
-        offset = np.array([values.take(inside) for values in offsets])
-        move = self.reach.motions.move.take(view, axis=1)
-        looks = self._best_moments(offset, move, (enters, leaves), depths_m, self._log_gaps(spots).take(spot))
+        enters = stays.enters.take(inside)
+        looks = self._best_moments(_Pairs(offsets, motions.move, stays, inside), self._log_gaps(spots).take(spot))
 
-        starts = self._pass_starts(spot, view, enters, leaves)
+        starts = self._pass_starts(spot, view, pair, enters, stays.leaves.take(inside))
         best = group_maxima(looks.worth, starts)
         if self.hiding is not None:
-            best = self._best_in_sight(self.hiding, spots, spot, move * looks.share - offset, looks, starts, best)
-        first_view = view.take(starts)
-        start_s = self.views.start[first_view, TIME]
-        time_s = start_s + enters.take(starts) * (self.views.end[first_view, TIME] - start_s)
-        flight = self.views.flight.take(first_view)
+            offset = np.array([values.take(inside) for values in offsets])
+            to_camera = motions.move.take(pair, axis=1) * looks.share - offset
+            best = self._best_in_sight(self.hiding, spots, spot, to_camera, looks, starts, best)
+        first_pair = pair.take(starts)
+        start_s = self.views.start[view, TIME]
+        duration_s = self.views.end[view, TIME] - start_s
+        time_s = start_s.take(first_pair) + enters.take(starts) * duration_s.take(first_pair)
+        flight = self.views.flight.take(view).take(first_pair)
         return SpotPasses(spot.take(starts), time_s, flight, looks.pod.take(best), looks.in_view.take(best))
 
     def _log_gaps(self, spots: Spots) -> Floats:
@@ -89,32 +106,46 @@ class Looking:
         gap = np.where(spots.cell >= 0, self.gaps.take(spots.cell), 1).astype(np.float32)
         return np.asarray(np.log(np.maximum(gap, 1e-9)))
 
-    def _best_moments(
-        self, offset: Floats, move: Floats, stay: tuple[Floats, Floats], depths_m: list[Floats], log_gap: Floats
-    ) -> _Looks:
+    def _best_moments(self, pairs: _Pairs, log_gap: Floats) -> _Looks:
         """A look is steepest where the camera passes nearest, and sharpest at the end of its stay with less depth."""
-        nearest = (offset[0] * move[0] + offset[1] * move[1]) / (move[0] ** 2 + move[1] ** 2 + 1e-9)
-        best = self._moments(np.minimum(np.maximum(nearest, stay[0]), stay[1]), offset, move, depths_m, log_gap)
-        deepening_m = depths_m[1] - depths_m[0]
-        if np.abs(deepening_m).max(initial=0) < _SAME_DEPTH_M:
+        offsets, move, stays, _ = pairs
+        nearest = offsets[0] * move[0]
+        nearest += offsets[1] * move[1]
+        nearest /= move[0] ** 2 + move[1] ** 2 + 1e-9
+        np.maximum(nearest, stays.enters, out=nearest)
+        np.minimum(nearest, stays.leaves, out=nearest)
+        deepening_m = stays.last_depth_m - stays.first_depth_m
+        best = self._moments(pairs, nearest, deepening_m, log_gap)
+        if not ((np.abs(deepening_m) >= _SAME_DEPTH_M) & (stays.enters <= stays.leaves)).any():
             return best
-        sharpest = self._moments(np.where(deepening_m > 0, *stay), offset, move, depths_m, log_gap)
+        sharpest = self._moments(pairs, np.where(deepening_m > 0, stays.enters, stays.leaves), deepening_m, log_gap)
         better = np.flatnonzero(sharpest.worth > best.worth)
         for values, others in zip(best, sharpest, strict=True):
             values[better] = others.take(better)
         return best
 
-    def _moments(self, share: Floats, offset: Floats, move: Floats, depths_m: list[Floats], log_gap: Floats) -> _Looks:
-        pod = self.noticing(np.maximum(depths_m[0] + share * (depths_m[1] - depths_m[0]), 0.1))
-        east_m, north_m, up_m = offset - share * move
-        cosine = np.maximum(-up_m / np.sqrt(east_m**2 + north_m**2 + up_m**2 + 1e-9), _LEAST_COSINE)
-        in_view = np.exp(log_gap / cosine)
-        return _Looks(share, pod, in_view, pod * (in_view + _STEEPNESS_WEIGHT * cosine))
+    def _moments(self, pairs: _Pairs, share: Floats, deepening_m: Floats, log_gap: Floats) -> _Looks:
+        depth_m = share * deepening_m
+        depth_m += pairs.stays.first_depth_m
+        pod = self.noticing(np.clip(depth_m.take(pairs.inside), 0.1, np.inf))
 
-    def _pass_starts(self, spot: Ints, view: Ints, enters: Floats, leaves: Floats) -> Ints:
+        east_m, north_m, up_m = pairs.from_camera(share)
+        squared = east_m**2 + north_m**2 + up_m**2
+        distance_m = np.sqrt(squared.take(pairs.inside) + 1e-9)
+        cosine = np.clip(-up_m.take(pairs.inside) / distance_m, _LEAST_COSINE, np.inf)
+        in_view = np.exp(log_gap / cosine)
+        return _Looks(share.take(pairs.inside), pod, in_view, pod * (in_view + _STEEPNESS_WEIGHT * cosine))
+
+    def _pass_starts(self, spot: Ints, view: Ints, pair: Ints, enters: Floats, leaves: Floats) -> Ints:
+        """`view` is by pair, and the others by look."""
         start_s, end_s = self.views.stay_s.T.take(view, axis=1)
-        duration_s = end_s - start_s
-        away_s = (start_s + enters * duration_s)[1:] - (start_s + leaves * duration_s)[:-1]
+        duration_s = (end_s - start_s).take(pair)
+        start_s = start_s.take(pair)
+        enters_s = enters * duration_s
+        enters_s += start_s
+        leaves_s = np.multiply(leaves, duration_s, out=duration_s)
+        leaves_s += start_s
+        away_s = enters_s[1:] - leaves_s[:-1]
         is_start = np.ones(len(spot), bool)
         is_start[1:] = (spot[1:] != spot[:-1]) | (away_s > BREAK_S)
         return np.flatnonzero(is_start)
