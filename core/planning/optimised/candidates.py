@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+import shapely
+
+from ...flight.budget import Budget
 from ...flight.drone import Flight
+from ...geo.arrays import Floats
 from ...scoring.gains import gains_of
 from ...sensing.outcome import outcome_of
 from ...sensing.searched import earlier_sweeps
@@ -69,11 +75,24 @@ def within_budget(problem: PlanningProblem, sorties: list[Sortie]) -> Routes:
         paths = []
         for sortie in sorties[index * per_drone : (index + 1) * per_drone]:
             way_home = problem.airspace.way if sortie.comes_home else None
-            xy, _ = budget.within(sortie.xy, way_home)
+            xy, _ = budget.within(_flown_on(problem, sortie, budget), way_home)
             paths.append(xy)
         moving = [xy for xy in paths if (xy != xy[0]).any()]
         routes.append(moving or paths[:1])
     return routes
+
+
+def _flown_on(problem: PlanningProblem, sortie: Sortie, budget: Budget) -> Floats:
+    """Thinning leaves some budget over. A sortie that need not come home spends it by going on along its last leg."""
+    xy = sortie.xy
+    if sortie.comes_home or len(xy) <= sortie.fixed or (xy[-1] == xy[-2]).all():
+        return xy
+    direction = (xy[-1] - xy[-2]) / math.dist(xy[-1], xy[-2])
+    end = xy[-1:] + max(budget.spare_m(xy), 0) * direction
+    if problem.airspace.area is not None and not problem.airspace.inside.allows(xy[-1:], end).all():
+        return xy
+    is_searched = shapely.intersects_xy(problem.area, *end[0])
+    return np.concatenate([xy[:-1], end]) if is_searched else xy
 
 
 def quiet(feedback: Feedback) -> Feedback:
