@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
+import numpy as np
 import shapely
 
 from ..flight.airspace import launch_points
@@ -18,6 +19,7 @@ from ..sensing.sweeps import sensor_of
 from ..values.feedback import SILENT
 
 _BUDGET_TOLERANCE = 0.001
+_ROUNDING_M = 1.0
 NO_RETURN = "does not return"
 TOO_NEAR = "drones come too near each other"
 
@@ -26,7 +28,7 @@ def violations(plan: Plan, scenario: Scenario, mission: Mission, no_fly: shapely
     """As a few words each, for a ranking."""
     places = list(_of_places(plan, scenario, mission))
     notes = [note for note in places if note != NO_RETURN]
-    notes += [*_of_budget(plan, scenario, mission), *_of_settings(plan, mission)]
+    notes += [*_of_budget(plan, scenario, mission), *_of_limits(plan, mission), *_of_settings(plan, mission)]
     if NO_RETURN in places:
         notes.append(NO_RETURN)
     margin_m = mission.no_fly_margin_m
@@ -63,6 +65,17 @@ def _of_budget(plan: Plan, scenario: Scenario, mission: Mission) -> Iterator[str
         yield f"up to {over_m / 1000:,.2f} km over the budget"
     else:
         yield f"up to {Drone.of(mission).seconds_for(over_m) / 60:,.1f} min over the budget"
+
+
+def _of_limits(plan: Plan, mission: Mission) -> Iterator[str]:
+    """Only an aircraft's heights are known here."""
+    routes = [flight.waypoints for flight in plan.flights if flight.waypoints is not None]
+    top_m = max((xyz[:, 2].max() for xyz in routes), default=0)
+    if mission.max_height_m is not None and top_m > mission.max_height_m + _ROUNDING_M:
+        yield f"climbs to {top_m:,.0f} m, and the limit is {mission.max_height_m:g} m"
+    farthest_m = max(np.hypot(*(flight.xy - flight.xy[0]).T).max() for flight in plan.flights)
+    if mission.max_range_m is not None and farthest_m > mission.max_range_m + _ROUNDING_M:
+        yield f"goes {farthest_m:,.0f} m away, and the range is {mission.max_range_m:g} m"
 
 
 def _of_settings(plan: Plan, mission: Mission) -> Iterator[str]:

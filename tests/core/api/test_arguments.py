@@ -19,7 +19,7 @@ from qsarenv.core import (
     read_flights,
     score_paths,
 )
-from support import maps
+from support import hills, maps
 
 XY = np.array([(-500, 0), (500, 0)]) + np.array([maps.X, maps.Y])
 LINE = shapely.LineString(XY)
@@ -99,6 +99,15 @@ def test_planners_functions_and_own_lines_are_compared_and_reported(tmp_path):
     for html in ((tmp_path / "report.html").read_text(encoding="utf-8"), compared._repr_html_()):
         assert "&lt;b&gt;mine" in html
         assert "<b>mine" not in html
+
+
+def test_an_own_line_beyond_the_height_limit_and_the_range_is_noted():
+    slope = hills.over(maps.uniform(), lambda xy: 1000 + 0.2 * (xy[..., 0] - maps.X))
+    mission = Mission(drones=1, aircraft="M3T", max_height_m=120, max_range_m=400)
+    plans = {"mine": [(maps.X, maps.Y), XY[1], (maps.X, maps.Y)], "pizza": "pizza"}
+    notes = compare_plans(slope, plans, mission).ranking().set_index("plan")["notes"]
+    assert notes["mine"] == "climbs to 180 m, and the limit is 120 m; goes 500 m away, and the range is 400 m"
+    assert notes["pizza"] == ""
 
 
 def test_two_functions_of_one_name_are_not_taken_for_one():
