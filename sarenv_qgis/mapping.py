@@ -60,8 +60,10 @@ class Mapping(QObject):
     def open_layer(self, layer: QgsMapLayer) -> None:
         """The search gets a copy, which is saved with the project. The layer is switched off."""
         project_layers.show(layer, False)
-        then = partial(self._start_anew, layer.name().removeprefix(tr("Probability: {}").format("")))
-        self._run("importscenario", {"INPUT": layer.source()}, then, tr("Opening the map"))
+        file = Path(layer.source())
+        name = periods.search_of(layer) or layer.name().removeprefix(tr("Probability: {}").format(""))
+        source = str(file.parent) if file.name == MAP_FILE else layer.source()
+        self._run("importscenario", {"INPUT": source}, partial(self._start_anew, name), tr("Opening the map"))
 
     def build(self) -> None:
         """In the quickest way that gives the map all changes. Earlier periods count on it, and the paths stay."""

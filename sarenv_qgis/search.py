@@ -326,7 +326,7 @@ class Search(QObject):
         self._rescore.start()
 
     def _score_stale(self) -> None:
-        for key in self.stale:
+        for key in list(self.stale):
             if (layer := QgsProject.instance().mapLayer(key)) is not None:
                 self._score(key, layer.name(), records_of(layer))
 

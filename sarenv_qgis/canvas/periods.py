@@ -11,6 +11,7 @@ from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import Records
 from . import project_layers
 
+_SEARCH = "qsarenv/search"
 _PERIOD = "qsarenv/period"
 
 
@@ -51,7 +52,14 @@ def set_aside(name: str) -> None:
     show(0)
     for group in _groups():
         group.removeCustomProperty(_PERIOD)
+        group.setCustomProperty(_SEARCH, name)
         group.setName(f"{name}, {group.name()}")
+
+
+def search_of(layer: QgsMapLayer) -> str:
+    """The name under which it was set aside, if it was."""
+    node = QgsProject.instance().layerTreeRoot().findLayer(layer)
+    return "" if node is None else str(node.parent().customProperty(_SEARCH, ""))
 
 
 def _let_the_user_s_layers_out(group: QgsLayerTreeGroup) -> None:

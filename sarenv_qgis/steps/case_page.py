@@ -8,7 +8,7 @@ from pathlib import Path
 from qgis.core import QgsProject, QgsRasterLayer
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QFileDialog, QLabel, QMenu, QToolButton
+from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QFileDialog, QLabel, QMenu, QMessageBox, QToolButton
 
 from ...core.probability.subjects import limits_of
 from ...core.values.labels import size_label, subject_label
@@ -44,7 +44,7 @@ class CasePage(Form):
 
     def _add_ways_to_open(self) -> None:
         tip = tr("The Alps around Steg, Liechtenstein. It needs no network.")
-        sample = self.button("sample", tr("Open the sample"), tip, "mIconRaster", self._mapping.open_sample)
+        sample = self.button("sample", tr("Open the sample"), tip, "mIconRaster", self._open_sample)
         tip = tr("A scenario folder with any earlier searches, one of the SAREnv dataset, or a raster of the project")
         other = self.button("open", tr("Open a map"), tip, "mActionFileOpen", lambda: None)
         other.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
@@ -66,11 +66,33 @@ class CasePage(Form):
                 and layer.id() not in own
             ):
                 title = " / ".join(filter(None, [node.parent().name(), layer.name()])).replace("&", "&&")
-                menu.addAction(title, lambda chosen=layer: self._mapping.open_layer(chosen))
+                menu.addAction(title, lambda chosen=layer: self._open_layer(chosen))
+
+    def _open_sample(self) -> None:
+        if self._may_leave_the_search():
+            self._mapping.open_sample()
+
+    def _open_layer(self, layer: QgsRasterLayer) -> None:
+        if self._may_leave_the_search():
+            self._mapping.open_layer(layer)
 
     def _ask_for_folder(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, tr("Open a scenario folder")):
+        folder = QFileDialog.getExistingDirectory(self, tr("Open a scenario folder"))
+        if folder and self._may_leave_the_search():
             self._mapping.open_folder(Path(folder))
+
+    def _may_leave_the_search(self) -> bool:
+        """The user is asked once it has clues or flights."""
+        state = self.search.state
+        if not (state.map and (state.hypotheses or state.logs or state.earlier)):
+            return True
+        text = tr(
+            "This ends the search that is under way. Its maps and paths stay in the project, switched off. To keep it "
+            "as it is, cancel, save the project and start a new one."
+        )
+        buttons = QMessageBox.StandardButton.Ok | QMessageBox.StandardButton.Cancel
+        answer = QMessageBox.question(self, tr("Open another map?"), text, buttons, QMessageBox.StandardButton.Cancel)
+        return bool(answer == QMessageBox.StandardButton.Ok)
 
     def _add_person(self) -> None:
         self.add_field(tr("Incident"), self.line_edit("name", tr("its name or number, for the sheets")))

@@ -88,7 +88,7 @@ class _Row(Form):
             tip = tr("The chance that it is the person's. Clues that are not rated share 50%.")
         else:
             tip = tr("The chance that the person is there, or set out from there. The IPP keeps the rest.")
-        chance = self.percent_box("weight", tip, tr("not rated") if hypothesis.is_clue else "")
+        chance = self.percent_box("weight", tip, tr("shares 50%") if hypothesis.is_clue else "")
         chance.setObjectName(f"clue_chance_{place + 1}")
         remove = self.button(
             f"remove_clue_{place + 1}", "", tr("Remove it"), "mActionDeleteSelected", self._remove, wide=False

@@ -104,12 +104,15 @@ class FlyPage(Form):
     def _describe(self) -> str:
         entry = self.search.entries[self.search.state.selected]
         figures = entry.live.figures
-        text = tr("Chance of finding (POS): {}\nSorties: {}; {} km and {} min in all").format(
+        text = tr("Chance of finding (POS): {}\nSorties: {}, of {} km in all. The last lands at minute {}.").format(
             percent(figures.probability),
             len(entry.live.plan.flights),
             decimal(figures.length_km),
             decimal(figures.duration_min, 0),
         )
+        if entry.radio_hidden_share:
+            caution = tr("Terrain hides the radio link on {}% of the route. Mind what a lost link does, below.")
+            text += "\n⚠ " + caution.format(decimal(100 * entry.radio_hidden_share, 0))
         return f"{text}\n⚠ {warnings}" if (warnings := warnings_of(entry)) else text
 
     def _write(self) -> None:

@@ -53,6 +53,8 @@ class Status(Form):
         search.restarted.connect(self._clear)
         QgsProject.instance().cleared.connect(self._forget)
         self.follow(self, self._show_outdated)
+        self._selected = search.state.selected
+        self.follow(self, self._drop_errors_of_another_plan)
 
     def _add_hidden(self, *widgets: QWidget) -> tuple[QWidget, ...]:
         self.add_row(*widgets)
@@ -67,6 +69,12 @@ class Status(Form):
     def _show_outdated(self) -> None:
         _set_visible(self._outdated, bool(self.search.state.not_on_the_map()) and not self._mapping.is_under_way())
 
+    def _drop_errors_of_another_plan(self) -> None:
+        if self._selected != self.search.state.selected:
+            self._selected = self.search.state.selected
+            self._errors.clear()
+            self._show_notices()
+
     def _show_progress(self) -> None:
         shown = self.search.background.shown()
         _set_visible(self._progress_row, shown is not None)
@@ -76,7 +84,7 @@ class Status(Form):
             self.progress.setValue(int(shown[1]))
 
     def _notice(self, text: str, is_error: bool) -> None:
-        """The newest comes first, but no warning before an error. What a map repeats is said once, and level ground beside the figures."""
+        """Errors come first, and the newest. What a map repeats is said once, and level ground beside the figures."""
         text = re.sub(r" \[[A-Z_]+\]:", ":", text)  # the toolbox's key for a parameter
         plain = _REPEATED.sub("", text)
         is_repeat = (plain != text or text.startswith(REPAIRED)) and plain in self._said
@@ -97,7 +105,8 @@ class Status(Form):
     def _fit_notices(self) -> None:
         metrics = self.fontMetrics()
         width = self.width() - _BESIDE_NOTICES_PX
-        text_px = metrics.boundingRect(0, 0, width, 0, Qt.TextFlag.TextWordWrap, self.notices.toPlainText()).height()
+        text = self.notices.toPlainText()
+        text_px = metrics.boundingRect(0, 0, width, 0, Qt.TextFlag.TextWordWrap, text).height()
         most_lines = _MOST_LINES_OF_ERRORS if self._errors else _MOST_LINES
         self.notices.setFixedHeight(min(text_px, most_lines * metrics.lineSpacing()) + metrics.lineSpacing())
 

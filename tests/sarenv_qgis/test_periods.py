@@ -7,7 +7,8 @@ import numpy as np
 import processing
 import pytest
 from qgis.core import QgsProject
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import Qt, QTimer
+from qgis.PyQt.QtWidgets import QApplication, QMessageBox
 from qgis.utils import iface
 
 from support import call_out
@@ -107,6 +108,33 @@ def test_a_folder_that_was_updated_opens_with_its_history(window, steg, tmp_path
     assert named("Ranked segments").featureCount() == len(ranked)
 
 
+def answer(button):
+    QTimer.singleShot(0, lambda: QApplication.activeModalWidget().button(button).click())
+
+
+def test_a_search_with_flights_is_left_only_if_the_user_agrees_and_its_map_opens_again(window, tmp_path):
+    window.type_in("name", "Ridge 4")
+    call_out.drop_logs(window, [log(tmp_path / "log.csv", 9.578)])
+    call_out.start_next_period(window)
+    before, features = so_far(window), len(window.search.scenario.features)
+    answer(QMessageBox.StandardButton.Cancel)
+    window.press("sample")
+    assert not window.panel.mapping.is_under_way()
+
+    answer(QMessageBox.StandardButton.Ok)
+    window.press("sample")
+    wait_until(lambda: window.search.state.period == 1)
+    window.scored()
+    window.from_menu("open", "Ridge 4, Period 2: map / Probability")
+    wait_until(lambda: window.search.state.period == 2)
+    window.scored()
+    assert (window.search.state.name, so_far(window), len(window.search.scenario.features)) == (
+        "Ridge 4",
+        before,
+        features,
+    )
+
+
 def test_a_map_from_the_toolbox_and_a_scratch_zone_are_saved_with_the_project(steg, tmp_path):
     window = Window()
     processing.runAndLoadResults(
@@ -117,6 +145,7 @@ def test_a_map_from_the_toolbox_and_a_scratch_zone_are_saved_with_the_project(st
     )
     window.from_menu("open", "Probability")
     window.scored()
+    assert all(layer.crs().isValid() for layer in QgsProject.instance().mapLayers().values())
     window.from_menu("zones", "zone")
     window.scored()
     window.draw((-300, 300))
