@@ -41,6 +41,7 @@ _OTHER_RASTERS = {
     stored_elevation.TAG: "a scenario's elevation",
 }
 _SUM_TOLERANCE = 1e-5
+_LARGEST_TOTAL = 2  # not 1, because the update after a thorough search magnifies the rounding of a map's sum
 _WIDEST_RADIUS_M = 20e6  # half way round the Earth
 
 
@@ -142,7 +143,7 @@ def _check_version(record: dict[str, Any]) -> None:
 
 def _recorded_map(raster: Raster, record: dict[str, Any], name: str, feedback: Feedback) -> Scenario:
     _check_version(record)
-    if not 0 < record["total"] <= 1 + _SUM_TOLERANCE:
+    if not 0 < record["total"] < _LARGEST_TOTAL:
         raise ValueError(f"total is {record['total']}")
     grid, values, _ = on_metric_grid(raster)
     # GIS tools carry the metadata along. A clip keeps the values true; resampling or arithmetic does not.
@@ -166,7 +167,12 @@ def scenario_of_record(record: dict[str, Any], grid: Grid, values: Floats, name:
     _check_version(record)
     same_crs = pyproj.CRS(grid.crs) == pyproj.CRS(record["crs"])
     boundary = shapely.from_wkt(record["boundary"])
-    profile = record["profile"] and Profile(**record["profile"] | {"radii_km": tuple(record["profile"]["radii_km"])})
+    try:
+        ipp = Position(**record["ipp"])
+        profile = _profile_of_record(record["profile"]) if record["profile"] else None
+        case = Case.from_record(record.get("case", {}))
+    except InputError as error:  # which would ask the user to correct a value that they did not give
+        raise ValueError(str(error).partition(". ")[0]) from error
     origin = checked(Origin.from_record(record["origin"]))
     if not all(-_SUM_TOLERANCE <= search.success <= 1 for search in origin.searches):
         raise ValueError("success is no probability")
@@ -175,16 +181,21 @@ def scenario_of_record(record: dict[str, Any], grid: Grid, values: Floats, name:
     return Scenario(
         grid=grid,
         probability=values,
-        ipp=Position(**record["ipp"]),
+        ipp=ipp,
         ipp_is_assumed=record["ipp_is_assumed"],
         radius_m=record["radius_m"],
         boundary=boundary if same_crs or boundary is None else moved(boundary, record["crs"], grid.crs),
-        profile=checked(profile) if profile else None,
+        profile=profile,
         origin=origin,
         name=name,
-        case=Case.from_record(record.get("case", {})),
+        case=case,
         data_files=checked(DataFiles(**record["data_files"])) if "data_files" in record else None,
     ).trimmed()
+
+
+def _profile_of_record(record: dict[str, Any]) -> Profile:
+    values: dict[str, Any] = record | {"radii_km": tuple(record["radii_km"])}
+    return checked(Profile(**values))
 
 
 def foreign_map(raster: Raster, name: str, ipp: Position | None, feedback: Feedback) -> Scenario:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import json
+import math
 import zlib
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -94,8 +95,9 @@ def _packed(cells: Bools) -> str:
 
 def _unpacked(text: str, shape: tuple[int, ...]) -> Bools:
     count = shape[0] * shape[1]
+    size = math.ceil(count / 8)
     unpacker = zlib.decompressobj()
-    bits = np.frombuffer(unpacker.decompress(base64.b64decode(text), count), dtype=np.uint8)
-    if not unpacker.eof:
+    bits = np.frombuffer(unpacker.decompress(base64.b64decode(text), size + 1), dtype=np.uint8)
+    if len(bits) != size or not unpacker.eof:
         raise ValueError("The cells are cut short, or too many.")
     return np.unpackbits(bits, count=count).reshape(shape).astype(bool)
