@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ...values.errors import InputError
-from .raster import gdal_options
+from .raster import as_text, gdal_options
 
 _XMP = "xml:XMP"
 # Otherwise GDAL lists the folder anew for each photo, to look for files that go with it.
@@ -53,13 +53,8 @@ def _with_gdal(gdal: Any, name: str, driver: str) -> PhotoTags:
         with gdal.ExceptionMgr(useExceptions=True), gdal.quiet_errors():
             photo = gdal.OpenEx(name, gdal.OF_RASTER, allowed_drivers=[driver])
             exif = (photo.GetMetadata() or {}) | (photo.GetMetadata("EXIF") or {})
-            xmp = "".join(map(_as_text, photo.GetMetadata_List(_XMP) or ()))
-            texts = {_as_text(key): _as_text(value) for key, value in exif.items()}
+            xmp = "".join(map(as_text, photo.GetMetadata_List(_XMP) or ()))
+            texts = {as_text(key): as_text(value) for key, value in exif.items()}
             return PhotoTags(photo.RasterXSize, photo.RasterYSize, texts, xmp)
     except RuntimeError as error:
         raise InputError(f"“{Path(name).name}” is damaged. Copy it again.") from error
-
-
-def _as_text(value: str | bytes) -> str:
-    """GDAL gives bytes for what is not UTF-8."""
-    return value if isinstance(value, str) else value.decode(errors="replace")

@@ -18,6 +18,7 @@ import shapely
 
 from ...geo.arrays import Floats
 from ...geo.grid import Grid
+from ...geo.projection import WGS84, transformer
 from ...geo.raster import Raster
 from ...values.errors import InputError, MissingPackageError, OutputError
 from ...values.limits import MAX_CELLS
@@ -25,6 +26,9 @@ from ...values.packages import how_to_install
 
 _TIFF_OPTIONS = {"COMPRESS": "DEFLATE", "PREDICTOR": "3", "TILED": "YES"}
 _NO_GEOTRANSFORM = (0, 1, 0, 0, 0, 1)
+_FARTHEST = 1e9  # in any CRS's unit, of a corner from the origin
+_CELL_SIDES = (1e-10, 1e7)  # in any CRS's unit
+_MOST_OBLONG = 1_000  # a cell's long side over its short one
 _GDAL_CONNECTION = re.compile(r"/vsi|\w+://|[A-Z]\w+:")  # such as /vsizip/a.zip/b.tif or GPKG:a.gpkg:heights
 
 
@@ -33,6 +37,11 @@ def read_raster(source: Path | str, around: gpd.GeoSeries | None = None, margin:
     backend = _backend()
     try:
         raster = backend.read(_name_to_open(str(source)), around, margin)
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"The unit or the coordinate system of “{source}” is named in text that is not UTF-8. Set it again "
+            "(gdal_edit -units, or -a_srs)."
+        ) from error
     except Exception as error:
         if not backend.raised(error):
             raise
@@ -53,9 +62,14 @@ def read_tags(path: Path) -> Mapping[str, str]:
     try:
         return backend.tags(str(path.absolute()))
     except Exception as error:
-        if not backend.raised(error):
+        if not backend.raised(error) and not isinstance(error, UnicodeDecodeError):
             raise
         return {}
+
+
+def as_text(value: str | bytes) -> str:
+    """GDAL gives bytes for what is not UTF-8."""
+    return value if isinstance(value, str) else value.decode(errors="replace")
 
 
 def gdal_options(options: Mapping[str, str]) -> AbstractContextManager[object]:
@@ -103,6 +117,8 @@ def _window(
     whole: Raster, size: tuple[int, int], bands: int, around: gpd.GeoSeries | None, margin: int
 ) -> tuple[Raster, list[int]]:
     """The raster moved to the part to read, and that part's left, top, width and height. `size` is the whole's."""
+    if whole.crs:
+        _check_place(whole)
     low, high = np.zeros(2), np.array(size)
     if around is not None and whole.crs:
         xy = shapely.get_coordinates(around.to_crs(whole.crs).to_numpy())
@@ -125,6 +141,26 @@ def _window(
     x, y = whole.to_xy(low[:1], low[1:])
     moved = (float(x[0]), *whole.geotransform[1:3], float(y[0]), *whole.geotransform[4:])
     return replace(whole, geotransform=moved), [int(low[0]), int(low[1]), columns, rows]
+
+
+def _check_place(raster: Raster) -> None:
+    """Refuse a CRS that is no map of the Earth, and cells that cannot be on one."""
+    crs = transformer(WGS84, raster.crs).target_crs
+    if crs is None or not (crs.is_geographic or crs.is_projected):
+        raise InputError(
+            "The raster's coordinate system is not that of a map. Assign the right one (in QGIS: Raster, Projections, "
+            "Assign projection)."
+        )
+    terms = np.reshape(raster.geotransform, (2, 3))
+    if (np.abs(terms) <= _FARTHEST).all():
+        long_side, short_side = np.linalg.svd(terms[:, 1:], compute_uv=False)
+        if short_side >= _CELL_SIDES[0] and long_side <= min(_CELL_SIDES[1], _MOST_OBLONG * short_side):
+            return
+    listed = ", ".join(f"{term:.8g}" for term in raster.geotransform)
+    raise InputError(
+        f"The raster's corner or the size of its cells is impossible: its geotransform is {listed}. Copy it again, or "
+        "georeference it."
+    )
 
 
 def _backend() -> _Rasterio | _Gdal:
@@ -222,21 +258,23 @@ class _Gdal:
 
     def tags(self, source: str) -> Mapping[str, str]:
         with self.gdal.ExceptionMgr(useExceptions=True):
-            return dict(self.gdal.Open(source).GetMetadata())
+            return self._tags_of(self.gdal.Open(source))
 
     def read(self, source: str, around: gpd.GeoSeries | None, margin: int) -> Raster:
         with self.gdal.ExceptionMgr(useExceptions=True):
             dataset = self.gdal.Open(source)
             bands = [dataset.GetRasterBand(number + 1) for number in range(dataset.RasterCount)]
             count = sum(band.GetColorInterpretation() != self.gdal.GCI_AlphaBand for band in bands)
-            whole = Raster(np.zeros(0), dataset.GetGeoTransform(), dataset.GetProjection(), dataset.GetMetadata())
+            whole = Raster(
+                np.zeros(0), dataset.GetGeoTransform(), as_text(dataset.GetProjection()), self._tags_of(dataset)
+            )
             raster, part = _window(whole, (dataset.RasterXSize, dataset.RasterYSize), count, around, margin)
             values = self._values(bands[0], part) * (bands[0].GetScale() or 1) + (bands[0].GetOffset() or 0)
             values[self._values(bands[0].GetMaskBand(), part) == 0] = np.nan
             return replace(
                 raster,
                 values=values,
-                unit=bands[0].GetUnitType(),
+                unit=as_text(bands[0].GetUnitType()),
                 is_8_bit=bands[0].DataType == self.gdal.GDT_Byte,
                 has_palette=bands[0].GetColorInterpretation() == self.gdal.GCI_PaletteIndex,
             )
@@ -259,6 +297,9 @@ class _Gdal:
                 target, source, resampleAlg=resampling, srcNodata="nan", dstNodata="nan", warpMemoryLimit=2048
             )
             return self._values(target.GetRasterBand(1), [0, 0, grid.columns, grid.rows]).copy()
+
+    def _tags_of(self, dataset: Any) -> dict[str, str]:
+        return {as_text(key): as_text(value) for key, value in dataset.GetMetadata().items()}
 
     def _values(self, band: Any, part: list[int]) -> Floats:
         return np.frombuffer(band.ReadRaster(*part, buf_type=self.gdal.GDT_Float64)).reshape(part[3], part[2])
