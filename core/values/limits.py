@@ -11,6 +11,7 @@ MAX_FOOTPRINT_RADIUS_M = 2_000.0
 MAX_SWATH_TILES = 8_000_000
 MAX_TABLE_BYTES = 200 * 2**20
 MAX_SHORT_TABLE_BYTES = 50 * 2**20  # one whose rows have a limit
+MAX_COLUMNS = 20_000  # more than a spreadsheet has
 MAX_NAMED_ROWS = 1_000  # aircraft or cameras in a table
 MAX_DOWNLOAD_BYTES = 2000 * 2**20
 MAX_RUNS = 1_000_000

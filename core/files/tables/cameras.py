@@ -46,7 +46,7 @@ def _camera(row: Row) -> Camera:
     figures = ("sweep_width_m",) if kind == FOOT else FRAME_FIGURES
     if missing := [key for key in figures if not row[key]]:
         raise row.error(f"“{name_of(row)}” has no {missing[0]}. Give {', '.join(figures)}.")
-    numbers = {key: row.number(key) for key in figures}
+    numbers = {key: row.pixels(key) if key.endswith("_px") else row.number(key) for key in figures}
     try:
         return Camera(name=name_of(row), kind=kind, source=row["source"] or row.table.name, **numbers)
     except InputError as error:

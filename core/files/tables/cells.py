@@ -17,7 +17,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from ...values.errors import InputError
 from ...values.feedback import Feedback
-from ...values.limits import MAX_SHORT_TABLE_BYTES, MAX_TABLE_BYTES
+from ...values.limits import MAX_COLUMNS, MAX_SHORT_TABLE_BYTES, MAX_TABLE_BYTES
 from ..gdal_names import plain_name
 from ..text import text_of
 from .writing import unguarded
@@ -51,7 +51,7 @@ def ways_to_read(path: Path, feedback: Feedback, most_lines: int | None = None) 
     for delimiter in _likeliest_delimiters(text):
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
         try:
-            yield delimiter, _filled(((reader.line_num, cells) for cells in reader), most_lines)
+            yield delimiter, _filled(path, ((reader.line_num, cells) for cells in reader), most_lines)
         except csv.Error as error:
             if "field limit" in str(error):
                 raise InputError(
@@ -100,14 +100,24 @@ def _sheets(path: Path, most_lines: int | None) -> Iterator[list[Line]]:
                 sheet = pyogrio.read_dataframe(
                     file, layer=name, HEADERS="DISABLE", FIELD_TYPES="STRING", read_geometry=False
                 )
-                yield _filled(enumerate(sheet.fillna("").astype(str).to_numpy().tolist(), start=1), most_lines)
+                rows = sheet.astype("string").to_numpy(dtype=object, na_value="").tolist()
+                yield _filled(path, enumerate(rows, start=1), most_lines)
     except (DataLayerError, DataSourceError) as error:
         raise InputError(f"Cannot read “{path.name}” as a spreadsheet: {error} Save it as CSV.") from error
 
 
-def _filled(rows: Iterable[tuple[int, list[str]]], most_lines: int | None) -> list[Line]:
-    lines = (Line(number, [_trimmed(cell) for cell in cells]) for number, cells in rows if any(cells))
+def _filled(path: Path, rows: Iterable[tuple[int, list[str]]], most_lines: int | None) -> list[Line]:
+    lines = (_line(path, number, cells) for number, cells in rows if any(cells))
     return list(islice((line for line in lines if any(line.cells)), most_lines))
+
+
+def _line(path: Path, number: int, cells: list[str]) -> Line:
+    if len(cells) > MAX_COLUMNS:
+        raise InputError(
+            f"“{path.name}”, line {number}: there are {len(cells):,} cells, and the limit is {MAX_COLUMNS:,}. Save the "
+            "table as CSV, with a line for each row."
+        )
+    return Line(number, [_trimmed(cell) for cell in cells])
 
 
 def _trimmed(cell: str) -> str:

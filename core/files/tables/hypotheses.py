@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 import shapely
 
@@ -146,7 +147,8 @@ def _place(row: Row, feedback: Feedback) -> Position | shapely.Geometry | None:
     except InputError as error:
         raise row.error(str(error)) from None
     try:
-        return shapely.from_wkt(row[_key(row, "wkt") or "wkt"], on_invalid="ignore")
+        with np.errstate(all="ignore"):  # a coordinate that is not finite is refused later
+            return shapely.from_wkt(row[_key(row, "wkt") or "wkt"], on_invalid="ignore")
     except NotImplementedError:
         raise row.error(
             "The shape has curves. Give it straight edges (in QGIS: Segmentize by maximum angle)."

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -22,15 +23,22 @@ _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _SPACE_IN_THOUSANDS = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")
 _IN_THOUSANDS = re.compile(r"[-+]?\d{1,3}([.,]\d{3})+")
 _DECIMALS_OR_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_PIXELS_IN_THOUSANDS = re.compile(r"[1-9]\d?[.,]\d{3}", re.ASCII)
 _WITH_DECIMALS = re.compile(r"[-+]?(?:\d+|\d{1,3}(?:[.,]\d{3})+(?=[.,]\d{1,2}$))(?P<mark>[.,])\d+")
 _COMMENT = re.compile(r"#(?:\s+\D|#)")
 _MOST_OTHER_LINES = 1_000  # titles, comments and summaries
+_SHOWN_LETTERS = 40
 _NO_VALUE = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-")
 
 
 def key_of(heading: str) -> str:
     """A heading without its case, spacing and punctuation: “Distance (km)” gives distance_km."""
     return "_".join(re.findall(r"[^\W_]+", heading.casefold()))
+
+
+def shortened(cell: str) -> str:
+    """As much of it as a message shows."""
+    return cell if len(cell) <= _SHOWN_LETTERS else f"{cell[:_SHOWN_LETTERS]}…"
 
 
 def keys_in_percent(headings: Iterable[str]) -> frozenset[str]:
@@ -62,9 +70,13 @@ class Row:
                 raise self.error(f"“{text}” could have decimals or thousands. Write it without thousands separators.")
         plain = _with_decimal_point(text, decimal_mark)
         if not _NUMBER.fullmatch(plain) or not math.isfinite(float(plain)):
-            shown = f"“{self[key]}”" if self[key] else "an empty cell"
-            raise self.error(f"{shown} under “{key}” is not a number.")
+            shown = f"“{shortened(self[key])}”" if self[key] else "an empty cell"
+            raise self.error(f"{shown} under “{key}” is not a number. Write one, without a unit.")
         return float(plain)
+
+    def pixels(self, key: str) -> float:
+        """A picture's side, in which a mark before three digits parts thousands: 4,000 and 4.000, but not 640.000."""
+        return float(re.sub("[.,]", "", self[key])) if _PIXELS_IN_THOUSANDS.fullmatch(self[key]) else self.number(key)
 
 
 @dataclass(frozen=True)
@@ -166,11 +178,28 @@ def read_table(
             raise InputError(
                 f"“{path.name}” has {count}, and the limit is {most_rows:,} rows. Keep only those you need."
             )
+        if delimiter and len(keys) > 1:
+            _warn_of_open_quotes(path.name, lines, delimiter, len(keys), feedback)
         if len(keys) == 1 and delimiter == ",":
             # With one column, a spreadsheet saves decimal commas without quotes.
             body = [Line(number, [",".join(filter(None, cells))]) for number, cells in body]
         return Table(path.name, keys, body, in_percent=keys_in_percent(header.cells))
     raise InputError(f"“{path.name}” has no header line with {expected}. Add one above the rows.")
+
+
+def _warn_of_open_quotes(name: str, lines: list[Line], delimiter: str, columns: int, feedback: Feedback) -> None:
+    """A quote that is not closed takes the rows below into its cell, and in a column of notes nothing else shows it."""
+    for before, line in pairwise(lines):
+        if line.number == before.number + 1:
+            continue
+        for cell in line.cells:
+            start, *rest = cell.splitlines() or [""]
+            if any(text.count(delimiter) >= columns - 1 for text in rest):
+                feedback.warn(
+                    f"In “{name}”, the cell that starts with “{shortened(start)}” runs on to line {line.number}, and "
+                    "seems to hold rows, which are not read. If so, close its quote."
+                )
+                return
 
 
 def _too_many_cells(cells: list[str], headings: int) -> str:
