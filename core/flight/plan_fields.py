@@ -28,6 +28,7 @@ LOG_FIELDS = ("times_s", "kind", "height_reference", "pitch_deg", "yaw_deg")
 """Those that a flight from a log or a mission file has beside them."""
 
 SHAPEFILE_NAME_LETTERS = 10
+_LARGEST = 1e15  # far beyond any setting, and still safe to compute with
 _LONGEST_EDGE_M = 500
 _DECIMALS = 9  # of a degree: a tenth of a millimetre
 
@@ -51,6 +52,8 @@ def numbers_of(layer: pd.DataFrame, field: str) -> Floats:
                 f"Feature {row + 1} has “{cell}” in its field “{field}”. Give a plain number with a decimal point, "
                 "or leave the cell empty."
             ) from None
+        if _LARGEST < abs(numbers[-1]) < np.inf:
+            raise InputError(f"Feature {row + 1} has {numbers[-1]:g} in its field “{field}”. Correct it, or empty it.")
     return np.array(numbers, dtype=float)
 
 
@@ -84,7 +87,8 @@ def zones_as_text(zones: shapely.Geometry, crs: str) -> str:
 def zones_of_text(text: object, crs: str) -> shapely.Geometry | None:
     """The reverse of `zones_as_text`, or None if the text is cut short or is something else."""
     try:
-        zones = shapely.from_wkt(text, on_invalid="ignore") if isinstance(text, str) else None
+        with np.errstate(all="ignore"):
+            zones = shapely.from_wkt(text, on_invalid="ignore") if isinstance(text, str) else None
     except NotImplementedError:  # a curve
         return None
     if zones is None or zones.is_empty or zones.geom_type not in ("Polygon", "MultiPolygon"):

@@ -40,6 +40,7 @@ Trim: TypeAlias = Callable[[Floats], list[Floats]]
 
 _DAY_S = 86_400
 _AT_TAKE_OFF_M = 3
+_SUSPECT_LEG_M = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +74,9 @@ def path_layer(
     `trim` gets each run after cleaning, with its times in UTC where that is known.
     """
     MAX_SPEED_MPS.check(max_speed_mps)
-    check_positions(files)
+    count = sum(len(segment) for file in files for recording in file.recordings for segment in recording.segments)
+    if count > MAX_VERTICES:
+        raise InputError(f"The files hold {count:,} positions; the limit is {MAX_VERTICES:,}. Import fewer at once.")
     if clean:
         files = [with_outlines_marked(file) for file in files]
     paths = []
@@ -90,13 +93,6 @@ def path_layer(
     layer.insert(5, "start_time", start_times)
     layer.insert(6, "start_min", starts_s / 60)
     return _with_records(layer, paths)
-
-
-def check_positions(files: Sequence[FlightFile]) -> None:
-    """Refuse more than a path layer may hold."""
-    count = sum(len(segment) for file in files for recording in file.recordings for segment in recording.segments)
-    if count > MAX_VERTICES:
-        raise InputError(f"The files hold {count:,} positions; the limit is {MAX_VERTICES:,}. Import fewer at once.")
 
 
 def _in_utc(recording: Recording, clock: Clock) -> Recording:
@@ -230,6 +226,9 @@ def _report(name: str, paths: Sequence[_Path], raw_length_m: float, faults: Faul
     if faults.long_legs:
         summary += f" Long legs at their neighbours' speed and heading, which count as flown: {faults.long_legs:,}."
     feedback.info(summary)
+    longest_m = max((leg_lengths_m(run).max() for path in paths for run in path.runs), default=0)
+    if longest_m > _SUSPECT_LEG_M:
+        feedback.warn(f"“{name}” has a leg of {longest_m / 1000:,.0f} km, which is kept. Look for a stray position.")
     if faults.restarts:
         feedback.warn(
             f"The times in “{name}” start again, so each stretch is taken to follow the one "

@@ -5,9 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from ..geo.arrays import Bools, Floats
 from ..geo.projection import GEOD
+from ..values.aircraft import FASTEST_MPS
 from ..values.limits import MAX_HEIGHT_M
 from .recordings import HEIGHT, LAT, LON, TIME, leg_lengths_m
 
@@ -24,6 +26,8 @@ _STRAIGHT = 0.99  # the distance between a stretch's ends, over its length
 _JUMP_RATIO = 100
 _JUMP_M = 2_000.0
 _SHORTEST_S = 0.3  # over less, the scatter of fixes would pass for speed
+_SPIKE_FIXES = 3  # the most in a row whose heights can be told to be false
+_HEIGHT_SCATTER_M = 50.0
 
 
 @dataclass
@@ -32,6 +36,7 @@ class Faults:
 
     points: int = 0
     heights: int = 0
+    spikes: int = 0
     jumps: int = 0
     holes: int = 0
     empty: int = 0
@@ -45,6 +50,7 @@ class Faults:
         counts = {
             "points at 0, 0 or without a position": self.points,
             f"heights beyond {MAX_HEIGHT_M:,g} m": self.heights,
+            "heights that leap and come back": self.spikes,
             "jumps": self.jumps,
             "legs across holes in the record": self.holes,
             "tracks without a leg": self.empty,
@@ -95,6 +101,7 @@ def cleaned(run: Floats, kind: str, max_speed_mps: float, faults: Faults) -> lis
     """The run without the legs that were not flown as they are drawn, and without stretches that jumped aside."""
     legs_m = leg_lengths_m(run)
     if np.isfinite(run[0, TIME]):
+        run = _without_height_spikes(run, faults)
         jumps, holes = _timed_faults(run, legs_m, max_speed_mps, faults)
     else:
         jumps = _untimed_jumps(run, legs_m, kind)
@@ -119,6 +126,27 @@ def _plausible_times_s(recorded_s: Floats) -> Floats:
     runs_ahead = (times_s[1:-1] > times_s[2:]) & (times_s[:-2] <= times_s[2:])
     times_s[1:-1][runs_ahead] = np.nan
     return times_s
+
+
+def _without_height_spikes(run: Floats, faults: Faults) -> Floats:
+    """NaN for heights that are further from their neighbours' median than any aircraft could climb in the time.
+
+    A camera would otherwise see square kilometres from one false height.
+    """
+    known = np.flatnonzero(np.isfinite(run[:, HEIGHT]))
+    window = 2 * _SPIKE_FIXES + 1
+    if len(known) < window:
+        return run
+    heights_m = run[known, HEIGHT]
+    times_s = np.pad(run[known, TIME], _SPIKE_FIXES, mode="edge")
+    before_s = run[known, TIME] - times_s[: len(known)]
+    after_s = times_s[-len(known) :] - run[known, TIME]
+    possible_m = _HEIGHT_SCATTER_M + FASTEST_MPS * np.maximum(before_s, after_s)
+    spikes = known[np.abs(heights_m - median_filter(heights_m, window, mode="mirror")) > possible_m]
+    faults.spikes += len(spikes)
+    run = run.copy()
+    run[spikes, HEIGHT] = np.nan
+    return run
 
 
 def _without_detours(pieces: list[Floats], ends_in_jump: Bools) -> list[Floats]:

@@ -10,6 +10,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 
 from ...values.errors import InputError
+from ...values.limits import MAX_HEIGHT_M
 from ..rasters.photo_tags import PhotoTags, read_photo_tags
 from .markup import Node, parse_xml
 
@@ -74,8 +75,8 @@ def read_photo(path: Path) -> Photo:
         frame=_frame(tags, exif),
         lon=lon,
         lat=lat,
-        above_take_off_m=_number(xmp.get("RelativeAltitude")),
-        above_sea_m=_number(xmp.get("AbsoluteAltitude"), _gps_altitude(exif)),
+        above_take_off_m=_height_m(xmp.get("RelativeAltitude")),
+        above_sea_m=_height_m(xmp.get("AbsoluteAltitude"), _gps_altitude(exif)),
         clock_s=_clock_s(exif),
         utc_offset_s=_utc_offset_s(exif.get("OffsetTimeOriginal", "")),
         pitch_deg=pitch_deg if abs(pitch_deg) <= 180 else math.nan,
@@ -98,6 +99,11 @@ def _number(*texts: str | None) -> float:
     """The first of the texts that holds a finite number, which GDAL may have put in brackets; or else NaN."""
     numbers = (float(text) for each in texts if (text := (each or "").strip("() ")) and _NUMBER.fullmatch(text))
     return next(filter(math.isfinite, numbers), math.nan)
+
+
+def _height_m(*texts: str | None) -> float:
+    """The first of the texts that holds a possible height, or else NaN."""
+    return next((height_m for height_m in map(_number, texts) if abs(height_m) <= MAX_HEIGHT_M), math.nan)
 
 
 def _xmp_values(packet: str) -> dict[str, str]:

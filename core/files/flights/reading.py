@@ -29,7 +29,7 @@ from .markup import Node, parse_xml
 from .mavlink import read_plan, read_waypoints
 from .missions import say_what_missions_lack
 from .photo import photo_driver
-from .photos import is_photo, photos_in, read_photos
+from .photos import PHOTO_EXTENSIONS, is_photo, photos_in, read_photos
 from .px4 import read_px4
 from .subtitles import is_subtitles, read_subtitles
 from .tabular import read_tabular
@@ -38,6 +38,7 @@ from .wpml import is_wpml, read_wpml
 
 _EXTENSIONS = (".gpx", ".kml", ".kmz", ".wpml", ".plan", ".waypoints", ".txt", ".tsv", ".xlsx", ".ods")
 _LAYER_EXTENSIONS = (".gpkg", ".shp", ".fgb", ".sqlite", ".gml", ".gdb")
+_BINARY_EXTENSIONS = (".bin", ".tlog", ".ulg", ".fit", ".kmz", *PHOTO_EXTENSIONS)
 _LIMIT = f"the limit of {MAX_FLIGHT_BYTES // 2**20} MB"
 _START_BYTES = 2**16
 _NOT_ASCII = bytes([0, *range(128, 256)])
@@ -124,6 +125,10 @@ def _read_document(path: Path, feedback: Feedback, clock: Clock) -> list[Recordi
     data = _contents(path)
     if data.startswith(_ZIP):
         data = _document_in(data, feedback)
+        if data.startswith(_ZIP) and path.suffix.lower() == ".kmz":
+            raise InputError("it holds no KML or WPML file. Export it again")
+    elif path.suffix.lower() in _BINARY_EXTENSIONS and b"\0" in data[:_START_BYTES]:
+        raise InputError(f"it does not begin as a {path.suffix} file does, so it is damaged or misnamed. Copy it again")
     start = _ascii_start(data)
     if start.startswith(b"<"):
         return _from_xml(parse_xml(data), feedback)
