@@ -91,7 +91,7 @@ def first_hits(batches: Sequence[TileHits]) -> TileHits:
     keys.sort()
     mask = _unseen(
         tile=keys >> (time_ms.bits + flight.bits + index_bits),
-        mask=hits.mask.take(keys & (2**index_bits - 1)),
+        mask=hits.mask[keys & (2**index_bits - 1)],
     )
     with_points = np.flatnonzero(mask != 0)
     keys = keys.take(with_points)

@@ -31,7 +31,7 @@ def half_plane(normal_rad: Floats, offset: Floats) -> Masks:
     """The points p with p · normal <= offset, measured in tiles from the tile's centre."""
     angle = np.rint(normal_rad * (_ANGLES / (2 * math.pi))).astype(np.int32) & (_ANGLES - 1)
     step = np.clip((offset + HALF_DIAGONAL) * (_OFFSETS / (2 * HALF_DIAGONAL)), 0, _OFFSETS - 1).astype(np.int32)
-    masks: Masks = _table().take(angle * _OFFSETS + step)
+    masks: Masks = _table()[(angle * _OFFSETS + step).astype(np.intp)]
     return masks
 
 
@@ -40,7 +40,13 @@ def count_points(masks: Masks) -> Ints:
     if hasattr(np, "bitwise_count"):
         counts: Ints = np.bitwise_count(masks)
         return counts
-    return np.asarray(np.unpackbits(masks.view(np.uint8)).reshape(-1, POINTS).sum(axis=1, dtype=np.uint8))
+    # Before numpy 2: count the bits of each pair, then of each four and each byte. The product sums the bytes.
+    sums = masks - ((masks >> 1) & 0x5555_5555_5555_5555)
+    sums = (sums & 0x3333_3333_3333_3333) + ((sums >> 2) & 0x3333_3333_3333_3333)
+    sums += sums >> 4
+    sums &= 0x0F0F_0F0F_0F0F_0F0F
+    sums *= 0x0101_0101_0101_0101
+    return np.asarray(sums >> 56, np.uint8)
 
 
 def lattice() -> Floats:
