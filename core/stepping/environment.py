@@ -11,6 +11,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
+from ..api.arguments import Files
 from ..flight.mission import Mission
 from ..geo.arrays import Floats
 from ..geo.polygons import Polygons
@@ -40,7 +41,7 @@ class SearchEnv(gymnasium.Env[Observation, ArrayLike]):
         person_count: int,
         objective: str,
         view_cells: int,
-        no_fly: Polygons,
+        no_fly: Polygons | Files,
         feedback: Feedback,
     ) -> None:
         check_count(person_count, "The number of persons", "person_count", at_least=0, at_most=MAX_PERSONS)

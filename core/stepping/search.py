@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import geopandas as gpd
 import numpy as np
 
+from ..api.arguments import Files, Points, mission_or_default, points_of, polygons_of, scenario_of
 from ..flight.airspace import constrain
 from ..flight.budget import Budget
 from ..flight.drone import Drone
@@ -21,7 +22,7 @@ from ..probability.scenario import Scenario
 from ..scoring.scoring import placed_persons
 from ..sensing.notes import report_sensors
 from ..sensing.searched import FORGOTTEN_FLIGHTS, earlier_sweeps
-from ..values.checks import check_count, check_kind
+from ..values.checks import check_count
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.limits import MAX_RADIUS_KM
@@ -72,9 +73,8 @@ class Search:
         scenario: The map.
         mission: The team, its launch points, its budget and its sensor. Without one, five drones may fly 20 km each.
             Several sorties, the altitude "auto", `max_height_m` and `max_range_m` are refused.
-        persons: Points, such as those of `sample_persons`, to be found.
-        no_fly: Polygons that the drones fly around: a GeoDataFrame in any CRS, shapely polygons in the scenario's, or
-            a list of those.
+        persons: Points to be found, as for `score_paths`.
+        no_fly: Polygons that the drones fly around, as for `plan_paths`.
         feedback: Where messages and warnings go.
 
     Example:
@@ -93,14 +93,13 @@ class Search:
         self,
         scenario: Scenario,
         mission: Mission | None = None,
-        persons: gpd.GeoDataFrame | None = None,
+        persons: Points | None = None,
         *,
-        no_fly: Polygons = None,
+        no_fly: Polygons | Files = None,
         feedback: Feedback = DEFAULT_FEEDBACK,
     ) -> None:
-        mission = Mission() if mission is None else mission
-        check_kind(scenario, Scenario, "scenario", "Open it with load_scenario.")
-        check_kind(mission, Mission, "mission", "Make one, as in Mission(drones=2).")
+        scenario = scenario_of(scenario)
+        mission = mission_or_default(mission)
         check_mission(mission)
         if scenario.ipp_is_assumed and not mission.launches:
             feedback.warn(
@@ -112,7 +111,7 @@ class Search:
         self._scenario = scenario
         self._mission = mission
         self._feedback = feedback
-        _, self._airspace = constrain(scenario, mission, no_fly, None, {}, feedback)
+        _, self._airspace = constrain(scenario, mission, polygons_of(no_fly, "no_fly", feedback), None, {}, feedback)
         self._drones = [Drone.of(mission, place) for place in range(mission.drones)]
         self._ledger = ledger_for(scenario, mission, self._drones)
         self._persons: Floats = np.zeros((0, 2))
@@ -120,7 +119,7 @@ class Search:
         self.reset(persons)
         report_sensors(self._plan(), scenario.landscape, feedback)
 
-    def reset(self, persons: gpd.GeoDataFrame | None = None) -> None:
+    def reset(self, persons: Points | None = None) -> None:
         """Start again, with the drones at their launch points and the whole map.
 
         Args:
@@ -135,10 +134,9 @@ class Search:
             0.0
         """
         xy = self._persons
-        if persons is not None:
-            check_kind(persons, gpd.GeoDataFrame, "persons", "Use the result of sample_persons.")
+        if (points := points_of(persons, self._scenario.crs, "persons")) is not None:
             with blaming("persons"):
-                _, xy = placed_persons(self._scenario, persons, self._feedback)
+                _, xy = placed_persons(self._scenario, points, self._feedback)
         airspace = self._airspace
         budgets = [Budget(drone, self._scenario.landscape, airspace.zones) for drone in self._drones]
         routes = [

@@ -10,6 +10,7 @@ import shapely
 from qsarenv.core import (
     InputError,
     Mission,
+    Search,
     SearchWarning,
     compare_plans,
     coverage_map,
@@ -85,6 +86,13 @@ def test_a_zone_may_be_a_file(tmp_path):
     paths = plan_paths(maps.uniform(), lambda *_: [XY[1:]], Mission(drones=1), no_fly=file)
     assert paths.length[0] > 550
     assert not paths.intersects(zone.buffer(-0.01)).any()
+
+
+def test_a_search_takes_rows_of_persons_and_a_file_of_zones(tmp_path):
+    file = saved(maps.around_ipp(shapely.box(100, -100, 300, 100)), tmp_path / "zone.gpkg")
+    search = Search(maps.uniform(), Mission(drones=1), persons=XY, no_fly=file)
+    assert search.move(1, XY[1]).found == (1,)
+    assert search.length_km > 0.55
 
 
 def test_planners_functions_and_own_lines_are_compared_and_reported(tmp_path):

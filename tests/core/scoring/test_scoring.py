@@ -210,7 +210,7 @@ def test_warnings(paths, warning):
         ([shapely.Point(0, 0)], "points or polygons"),
         ([line((0, 0), (20_000_000, 0))], "20,000 km long"),
         (gpd.GeoSeries([line((0, 0), (9, 0))], crs=4326), "true coordinate system"),
-        ("paths.gpkg", "not geometries"),
+        ("paths.gpkg", "no file"),
     ],
 )
 def test_bad_paths_are_refused(paths, message):
