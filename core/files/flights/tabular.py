@@ -92,7 +92,7 @@ def _are_whole_degrees(positions: Floats) -> bool:
     """Autopilots write degrees times ten million."""
     sizes = np.abs(positions).max(axis=1)
     sizes = sizes[sizes > 0]
-    return len(sizes) > 0 and bool(np.median(sizes) > _WHOLE_DEGREES_FROM)
+    return len(sizes) > 0 and bool(np.mean(sizes > _WHOLE_DEGREES_FROM) >= 0.5)
 
 
 def _rows_by_drone(log: _Log) -> dict[str, Ints]:

@@ -36,7 +36,8 @@ def read_raster(source: Path | str, around: gpd.GeoSeries | None = None, margin:
     """Read a single-band raster that has a place on Earth: all of it, or `margin` cells `around` some geometries."""
     backend = _backend()
     try:
-        raster = backend.read(_name_to_open(str(source)), around, margin)
+        with np.errstate(all="ignore"):  # a scale that is not finite gives cells without a value
+            raster = backend.read(_name_to_open(str(source)), around, margin)
     except UnicodeDecodeError as error:
         raise InputError(
             f"The unit or the coordinate system of “{source}” is named in text that is not UTF-8. Set it again "

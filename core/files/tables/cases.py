@@ -14,7 +14,7 @@ from ...values.feedback import Feedback
 from ...values.limits import MAX_CASES, MAX_RADIUS_KM
 from ...values.position import Position
 from ...values.vocabulary import CLIMATES, TERRAINS
-from .tables import Row, read_table
+from .tables import Row, read_table, shortened
 
 _KM_PER_UNIT = {
     "km|kilomet(?:er|re)s": 1.0,
@@ -104,7 +104,9 @@ def _check_distance(row: Row, distance_km: float) -> None:
 def _one_of(row: Row, key: str, choices: Collection[str]) -> str:
     """The cell in lower case, which may be empty."""
     if (value := row[key].casefold()) and value not in choices:
-        raise row.error(f"there is no {key} “{row[key]}”. Use {' or '.join(choices)}, or leave the cell empty.")
+        raise row.error(
+            f"there is no {key} “{shortened(row[key])}”. Use {' or '.join(choices)}, or leave the cell empty."
+        )
     return value
 
 

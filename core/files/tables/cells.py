@@ -96,11 +96,15 @@ def _likeliest_delimiters(text: str) -> list[str]:
 def _sheets(path: Path, most_lines: int | None) -> Iterator[list[Line]]:
     try:
         with plain_name(path) as file:
-            for name, _ in pyogrio.list_layers(file):
+            for layer, _ in pyogrio.list_layers(file):
                 sheet = pyogrio.read_dataframe(
-                    file, layer=name, HEADERS="DISABLE", FIELD_TYPES="STRING", read_geometry=False
+                    file, layer=layer, HEADERS="DISABLE", FIELD_TYPES="STRING", read_geometry=False
                 )
                 rows = sheet.astype("string").to_numpy(dtype=object, na_value="").tolist()
+                # In an XLSX file's later sheets, GDAL may take the first row for headings whatever it is told.
+                headings = ["" if re.fullmatch(r"Field\d+", name) else name for name in sheet.columns]
+                if any(headings):
+                    rows.insert(0, headings)
                 yield _filled(path, enumerate(rows, start=1), most_lines)
     except (DataLayerError, DataSourceError) as error:
         raise InputError(f"Cannot read “{path.name}” as a spreadsheet: {error} Save it as CSV.") from error

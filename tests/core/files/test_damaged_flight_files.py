@@ -39,3 +39,8 @@ def test_a_stray_waypoint_is_pointed_out(tmp_path, latitude, is_warned):
     layer_of(written(tmp_path, f"<gpx><rte>{points}</rte></gpx>", "route.gpx"), feedback=log.feedback)
     assert log.warned("has a leg of 111 km") == is_warned
     assert len(log.warnings) == is_warned
+
+
+def test_positions_too_large_to_add_up_are_no_positions(tmp_path):
+    with pytest.raises(InputError, match="without a position: 2"):
+        layer_of(written(tmp_path, "lat,lon\n1e308,9.58\n1e308,9.59\n"))

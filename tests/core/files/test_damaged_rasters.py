@@ -80,3 +80,11 @@ def test_a_unit_in_latin_1_is_read_or_clearly_refused(tmp_path, backend):
     else:
         with pytest.raises(InputError, match=r"not UTF-8\. Set it again"):
             read_raster(file)
+
+
+def test_an_infinite_scale_gives_no_heights(tmp_path, folder):
+    file = write_raster(tmp_path / "given.tif", RAMP)
+    with gdal.ExceptionMgr(), gdal.Open(str(file), gdal.GA_Update) as dataset:
+        dataset.GetRasterBand(1).SetScale(math.inf)
+    with pytest.raises(InputError, match="no height anywhere"):
+        load_scenario(folder, elevation=file, feedback=SILENT)

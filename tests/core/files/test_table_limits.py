@@ -110,3 +110,13 @@ def test_a_spreadsheet_may_have_empty_cells_and_dates(tmp_path, suffix):
     sheet = pd.DataFrame({"lat": [47.11, 47.12], "lon": 9.58, "confidence": [0.3, None], "found": found})
     pyogrio.write_dataframe(sheet, tmp_path / f"clues{suffix}")
     assert [(clue.place.y, clue.weight) for clue in clues(tmp_path / f"clues{suffix}")] == [(47.11, 0.3), (47.12, None)]
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".ods"])
+def test_the_table_may_stand_on_a_later_sheet(tmp_path, suffix):
+    file = tmp_path / f"cases{suffix}"
+    pyogrio.write_dataframe(pd.DataFrame({"About": ["Our cases", "Since 2019"]}), file, layer="Read me")
+    finds = pd.DataFrame({"find_lat": [47.11, 47.12], "find_lon": [9.58, 9.59]})
+    pyogrio.write_dataframe(finds, file, layer="Cases", append=True)
+    cases = read_past_cases(file, SILENT)
+    assert [(case.line, case.find.lat, case.find.lon) for case in cases] == [(2, 47.11, 9.58), (3, 47.12, 9.59)]
