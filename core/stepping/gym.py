@@ -5,6 +5,7 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from ..api.arguments import Files
 from ..flight.mission import Mission
 from ..geo.polygons import Polygons
 from ..probability.scenario import Scenario
@@ -22,7 +23,7 @@ def gym_env(
     person_count: int = 0,
     objective: str = "probability",
     view_cells: int = 10,
-    no_fly: Polygons = None,
+    no_fly: Polygons | Files = None,
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> SearchEnv:
     """A Gymnasium environment around a `Search`, in which each step moves every drone by one cell.

@@ -28,8 +28,9 @@ def put_case_layers(map_key: str, folder: Path, scenario: Scenario) -> None:
     """Those of a scenario's folder, in place of the ones that the map with this id had."""
     file = folder / LAYERS_FILE
     kinds = set(scenario.hypotheses().geom_type)
+    has_features = scenario.features is not None and not scenario.features.empty
     wanted = [
-        ("features", "features", tr("Features"), styles.features(), scenario.features is not None),
+        ("features", "features", tr("Features"), styles.features(), has_features),
         ("rings", "rings", tr("Rings"), styles.rings(), True),
         (REACH_LAYER, "rings", tr("Reach on foot"), styles.reach(), scenario.reach is not None),
         (AREAS_LAYER, "clues", tr("Areas of hypotheses"), styles.hypothesis_areas(), bool(kinds - {"Point"})),
@@ -42,7 +43,7 @@ def put_case_layers(map_key: str, folder: Path, scenario: Scenario) -> None:
         for part, role, title, style, is_there in wanted
         if is_there
     ]
-    if is_first and scenario.features is not None:
+    if is_first and has_features:
         project_layers.show(kept[0], False)  # the base map draws them, without colours that mix with the probability's
     if (arrow := direction_arrow(scenario)) is not None:
         source = project_files.vector_file(from_frame(arrow, "LineString"))

@@ -80,7 +80,7 @@ def test_a_click_on_the_map_builds_a_scenario_and_errors_are_shown(window):
     QTest.keyClick(window["ipp"], Qt.Key.Key_Delete)
     window.press("build")
     assert "There is no IPP" in window.notices()
-    wait(100)
+    wait(0.1)
     assert window["notices"].verticalScrollBar().maximum() == 0, "the message is cut off"
     window.press("click_ipp")
     QTest.mouseClick(window.canvas.viewport(), LEFT, NONE, window.pixel(500, 300))

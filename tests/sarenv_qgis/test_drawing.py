@@ -79,7 +79,7 @@ def test_a_point_is_moved_with_two_clicks(window):
     window.press("move")
     for place in ((300, 400), (600, 100)):
         window.move(*place)
-        wait(300)
+        wait(0.3)
         window.move(*place)
         QTest.mouseClick(window.canvas.viewport(), LEFT, NONE, window.pixel(*place))
     window.scored()
