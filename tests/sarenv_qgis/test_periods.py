@@ -16,7 +16,7 @@ from support.algorithms import memory_layer, working_parameters
 from support.maps import CRS, X, Y
 from support.window import RIGHT, Window, layers_on_show, named, wait_until
 
-RELEASED = Path(__file__).parents[1] / "released" / "version-1"
+RELEASED = Path(__file__).parents[1] / "released"
 HALVES = [
     f"Polygon (({x} {Y - 900}, {x + 900} {Y - 900}, {x + 900} {Y + 900}, {x} {Y + 900}, {x} {Y - 900}))"
     for x in (X - 900, X)
@@ -109,7 +109,11 @@ def test_a_folder_that_was_updated_opens_with_its_history(window, steg, tmp_path
 
 
 def answer(button):
-    QTimer.singleShot(0, lambda: QApplication.activeModalWidget().button(button).click())
+    """As soon as the question is asked."""
+    if (box := QApplication.activeModalWidget()) is None:
+        QTimer.singleShot(50, lambda: answer(button))
+    else:
+        box.button(button).click()
 
 
 def test_a_search_with_flights_is_left_only_if_the_user_agrees_and_its_map_opens_again(window, tmp_path):
@@ -162,7 +166,7 @@ def test_a_map_from_the_toolbox_and_a_scratch_zone_are_saved_with_the_project(st
 
 
 def test_a_project_of_version_1_opens_whole_and_goes_on(tmp_path):
-    folder = shutil.copytree(RELEASED / "project", tmp_path / "project")
+    folder = shutil.copytree(RELEASED / "version-1" / "project", tmp_path / "project")
     window = Window()
     assert iface.addProject(str(folder / "search.qgs"))
     window.scored()
@@ -184,3 +188,32 @@ def test_a_project_of_version_1_opens_whole_and_goes_on(tmp_path):
     call_out.start_next_period(window)
     window.reopen(tmp_path / "saved" / "search.qgz")
     assert (window.search.state.period, so_far(window)) == (2, first)
+
+
+def test_a_project_of_version_2_opens_whole_and_goes_on(tmp_path):
+    folder = shutil.copytree(RELEASED / "version-2" / "project", tmp_path / "project")
+    window = Window()
+    assert iface.addProject(str(folder / "search.qgz"))
+    window.scored()
+    assert all(layer.isValid() for layer in QgsProject.instance().mapLayers().values())
+    assert {"Clues and hypotheses", "Flown in period 3", "Gaps", "Reach on foot", "Contours"} <= set(layers_on_show())
+    state = window.search.state
+    assert (state.name, state.subject, state.period) == ("Made-up search", "child", 3)
+    assert (state.aircraft, state.camera, state.battery_min, state.launch) == (
+        "M3T",
+        "M3T-thermal",
+        6,
+        "47.1105, 9.5787",
+    )
+    assert window["zones_in_use"].text() == "In use: No-fly zones (1)"
+    assert so_far(window) == "44.46%"
+    figures = window.panel.drawing.figures
+    as_that_release_showed = (0.021597, 0.478326, 2.70915)
+    assert (figures.probability, figures.length_km, figures.duration_min) == pytest.approx(
+        as_that_release_showed, rel=1e-4
+    )
+    assert not window["outdated"].isVisible()
+
+    call_out.start_next_period(window)
+    assert (window.search.state.period, so_far(window)) == (4, "44.46%")
+    assert "Error" not in window.notices()
