@@ -47,26 +47,31 @@ INTERNAL = {
     "feature_source",
     "parameter",
     "parts",
+    *(f"Comparison.{name}" for name in ("mission", "no_fly", "persons", "rank_by", "scenario", "seed", "within")),
 }
+
+
+def arguments(name, function):
+    given = [each for each in inspect.signature(function).parameters.values() if each.name != "self"]
+    for place, each in enumerate(given):
+        default = "required" if each.default is each.empty else repr(each.default)
+        default = "optional" if each.name == "feedback" and each.default is not each.empty else default
+        yield f"python {name}({each.name}) {'keyword' if each.kind is each.KEYWORD_ONLY else place} {default}"
 
 
 def python_names():
     for name in core.__all__:
         value = getattr(core, name)
         yield f"python {name}"
-        if inspect.isfunction(value) or name in ("Mission", "Hypothesis"):
-            for place, each in enumerate(inspect.signature(value).parameters.values()):
-                default = (
-                    "required"
-                    if each.default is each.empty
-                    else "optional"
-                    if each.name == "feedback"
-                    else repr(each.default)
-                )
-                yield f"python {name}({each.name}) {'keyword' if each.kind is each.KEYWORD_ONLY else place} {default}"
-        if dataclasses.is_dataclass(value):
-            members = {*(field.name for field in dataclasses.fields(value)), *dir(value)} - INTERNAL
-            yield from (f"python {name}.{member}" for member in members if not member.startswith("_"))
+        if inspect.isfunction(value) or name in ("Mission", "Hypothesis", "Search"):
+            yield from arguments(name, value)
+        if dataclasses.is_dataclass(value) or name == "Search":
+            fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
+            for member in {*(field.name for field in fields), *dir(value)} - INTERNAL:
+                if not member.startswith("_") and f"{name}.{member}" not in INTERNAL:
+                    yield f"python {name}.{member}"
+                    if callable(getattr(value, member, None)):
+                        yield from arguments(f"{name}.{member}", getattr(value, member))
     yield from (f"planner {name}" for name in BUILT_IN_PLANNERS)
 
 
