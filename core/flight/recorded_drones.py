@@ -32,7 +32,7 @@ def drones_of(layer: gpd.GeoDataFrame, mission: Mission, drone_field: str | None
     places = {name: place for place, name in enumerate(dict.fromkeys(names))}
     mission.check_team(len(places))
     budgets_s = numbers_of(layer, BUDGET) * 60
-    turnarounds_s = np.nan_to_num(numbers_of(layer, TURNAROUND)) * 60
+    turnarounds_s = np.nan_to_num(numbers_of(layer, TURNAROUND) * 60, posinf=math.inf, neginf=-math.inf)
 
     drones = []
     for row, name in enumerate(names):

@@ -83,6 +83,7 @@ def test_a_layer_with_one_false_height_does_not_see_the_whole_map():
         ({"pitch_deg": "-9000"}, "pitch_deg of feature 1 holds -9000, which is no angle"),
         ({"yaw_deg": "1e308"}, r"yaw_deg of feature 1 holds 1e\+308, which is no angle"),
         ({"turnaround_min": 1441}, "Feature 1: The turnaround .* at most 1,440 min"),
+        ({"turnaround_min": math.inf}, "Feature 1: The turnaround"),
         ({"margin_m": 50_001}, "Feature 1: The margin .* at most 50,000 m"),
         ({"budget_min": 1e308}, r"Feature 1 has 1e\+308 in its field “budget_min”"),
         ({"home_m": -1e308}, r"Feature 1 has -1e\+308 in its field “home_m”"),
