@@ -74,9 +74,7 @@ def path_layer(
     `trim` gets each run after cleaning, with its times in UTC where that is known.
     """
     MAX_SPEED_MPS.check(max_speed_mps)
-    count = sum(len(segment) for file in files for recording in file.recordings for segment in recording.segments)
-    if count > MAX_VERTICES:
-        raise InputError(f"The files hold {count:,} positions; the limit is {MAX_VERTICES:,}. Import fewer at once.")
+    check_positions(files)
     if clean:
         files = [with_outlines_marked(file) for file in files]
     paths = []
@@ -93,6 +91,13 @@ def path_layer(
     layer.insert(5, "start_time", start_times)
     layer.insert(6, "start_min", starts_s / 60)
     return _with_records(layer, paths)
+
+
+def check_positions(files: Sequence[FlightFile]) -> None:
+    """Refuse more than a path layer may hold."""
+    count = sum(len(segment) for file in files for recording in file.recordings for segment in recording.segments)
+    if count > MAX_VERTICES:
+        raise InputError(f"The files hold {count:,} positions; the limit is {MAX_VERTICES:,}. Import fewer at once.")
 
 
 def _in_utc(recording: Recording, clock: Clock) -> Recording:

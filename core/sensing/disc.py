@@ -17,7 +17,7 @@ from ..values.limits import MAX_SWATH_TILES
 from .disc_hits import disc_hits, entry_share, pass_starts
 from .legs import Legs, legs_of
 from .neighbours import Neighbours
-from .sensor import Passes, PersonPasses, Sensor
+from .sensor import Passes, PersonPasses, Sensor, check_length
 from .tile_hits import TileHits
 from .tiling import Tiling
 
@@ -69,13 +69,7 @@ class Disc(Sensor):
 
     def legs(self, tiling: Tiling, flights: Sequence[Flight]) -> Legs:
         """The flights as short legs. Flights that are too long are refused."""
-        length_m = sum(flight.length_m for flight in flights)
-        if length_m > (longest_m := self.longest_m(tiling)):
-            raise InputError(
-                f"The paths are {length_m / 1000:,.0f} km long; with this footprint and cell size the limit is "
-                f"{longest_m / 1000:,.0f} km. Look for a stray vertex or a wrong coordinate system, or score fewer "
-                "paths."
-            )
+        check_length(sum(flight.length_m for flight in flights), self.longest_m(tiling))
         return _legs(tuple(flights), self.swath_m)
 
     def longest_m(self, tiling: Tiling) -> float:

@@ -22,11 +22,12 @@ from ..geo.cell_outlines import outline_of_cells
 from ..landscape.landscape import Landscape
 from ..values.cameras import Camera
 from ..values.feedback import SILENT, Feedback
+from ..values.limits import MAX_CAMERA_SWATHS, MAX_LOGGED_SWATHS
 from .blocks import SIDE, Blocks, Spots
 from .frustum import Frustum, Motions
 from .looks import Looking
 from .reach import Reach
-from .sensor import Passes, PersonPasses, Sensor
+from .sensor import Passes, PersonPasses, Sensor, check_length
 from .tile_hits import TileHits
 from .tile_masks import WHOLE
 from .tiling import Tiling
@@ -140,6 +141,8 @@ class Pinhole(Sensor):
 @lru_cache(maxsize=1)
 def _looking(sensor: Pinhole, landscape: Landscape, flights: tuple[Flight, ...]) -> Looking:
     """The last is kept, since a score asks for the map and then for the persons."""
+    length_m = sum(flight.length_m for flight in flights)
+    check_length(length_m, sensor.swath_m * (MAX_LOGGED_SWATHS if isinstance(sensor, Cone) else MAX_CAMERA_SWATHS))
     return sensor.looking(landscape, views_of(flights, landscape, sensor.swath_m))
 
 

@@ -14,6 +14,7 @@ from ..flight.drone import Flight
 from ..flight.plan import lines_of
 from ..geo.arrays import Bools, Floats, Ints
 from ..landscape.landscape import Landscape
+from ..values.errors import InputError
 from ..values.feedback import Feedback
 from .tile_hits import TileHits
 from .tiling import Tiling
@@ -132,3 +133,12 @@ class Sensor(ABC):
     def most_area_m2(self, length_m: float, starts: int) -> float:
         """The level ground that flights of this total length, from this many places, can pass over."""
         return self.swath_m * length_m + starts * math.pi * (self.swath_m / 2) ** 2
+
+
+def check_length(length_m: float, longest_m: float) -> None:
+    """Of the flights that one sensor is asked about."""
+    if length_m > longest_m:
+        raise InputError(
+            f"The paths are {length_m / 1000:,.0f} km long; with this footprint and cell size the limit is "
+            f"{longest_m / 1000:,.0f} km. Look for a stray vertex or a wrong coordinate system, or score fewer paths."
+        )

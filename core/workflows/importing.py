@@ -12,7 +12,7 @@ from ..files.flights.photos import is_photo, photos_in, read_photos
 from ..files.flights.reading import is_flight_file, read_flights
 from ..flight.recorded_plans import as_recorded
 from ..flight.recordings import Clock, FlightFile
-from ..flight.recordings_to_layer import path_layer
+from ..flight.recordings_to_layer import check_positions, path_layer
 from ..flight.trimming import Trimming
 from ..geo.polygons import Polygons
 from ..values.errors import InputError, SearchError
@@ -57,6 +57,7 @@ def import_flights(
         step = feedback.part(0.9 * done / len(sources), 0.9 * (done + 1) / len(sources))
         step.progress(0)
         read.append(_flight_file(source, clock, step))
+        check_positions(read)
     return path_layer(read, feedback, max_speed_mps, clean, clock, trimming.of(read, clock, feedback))
 
 
