@@ -153,8 +153,8 @@ def _free_space(
     for x, y in np.unique(launches, axis=0):
         if shapely.intersects_xy(zones, x, y):
             raise InputError(
-                f"The launch point {to_position(x, y, scenario.crs)} lies inside a no-fly zone or its margin of "
-                f"{margin_m:g} m. Give a launch point outside it.",
+                f"The launch point {to_position(x, y, scenario.crs)} lies inside a no-fly zone, or within "
+                f"{margin_m:g} m of one. Give a launch point outside it.",
                 "launch",
             )
     scene = shapely.GeometryCollection([scenario.search_area, shapely.multipoints(launches)]).envelope

@@ -33,6 +33,7 @@ from .plan_fields import (
     zones_of_text,
 )
 from .recorded_drones import drones_of
+from .recorded_heights import warn_of_other_heights
 from .recorded_sights import LoggedSights, logged_rows
 from .schedule import staggered
 from .sights import Sight
@@ -73,9 +74,11 @@ def plan_from_layer(
             flight = drone.fly(xy, landscape, start_s, zones)
         earlier.append(replace(flight, row=row, sight=sight))
 
+    flights = [flight for each in by_drone.values() for flight in each]
+    warn_of_other_heights(layer, flights, landscape, feedback)
     return Plan(
         crs=crs,
-        flights=staggered([flight for each in by_drone.values() for flight in each]),
+        flights=staggered(flights),
         zones=zones,
         lacks_zones=lacks_zones,
         elevation=elevation_name(landscape) or next(filter(None, map(label_of, cells_of(layer, ELEVATION))), None),

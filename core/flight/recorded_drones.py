@@ -19,9 +19,7 @@ from ..values.parameters.kinds import is_given
 from .drone import NEED_AN_AIRCRAFT, Drone
 from .mission import Mission
 from .plan_fields import BUDGET, MARGIN, SETTINGS, TURNAROUND, cells_of, label_of, numbers_of, records_aircraft
-from .recorded_sights import logged_rows
 
-_NOTABLE_HEIGHT_SHARE = 0.2
 _SUSPECT_ALTITUDE_M = 400
 
 
@@ -48,7 +46,6 @@ def drones_of(layer: gpd.GeoDataFrame, mission: Mission, drone_field: str | None
     if is_given(mission.reserve_percent) and mission.battery_min is None and np.isfinite(budgets_s).any():
         feedback.warn("A budget that the paths record has its reserve taken off already. Give the battery too.")
     _report(recorded, drones, mission, feedback)
-    _warn_of_other_heights(layer, drones, feedback)
     return drones
 
 
@@ -150,28 +147,6 @@ def _is_same(one: object, other: object) -> bool:
 
 def _shown(value: object) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)
-
-
-def _warn_of_other_heights(layer: gpd.GeoDataFrame, drones: list[Drone], feedback: Feedback) -> None:
-    """Of imported flights, whose mean height is known but is not followed."""
-    if not {"height_m", "height_reference"} <= set(layer):
-        return
-    is_above_ground = layer["height_reference"].isin(("ground", "take-off"))
-    is_followed = [
-        is_logged and not is_given(drone.altitude_m)
-        for is_logged, drone in zip(logged_rows(layer), drones, strict=True)
-    ]
-    flown = zip(numbers_of(layer, "height_m"), is_above_ground & ~np.array(is_followed), drones, strict=True)
-    odd = [
-        (height_m, drone.altitude_m)
-        for height_m, counts, drone in flown
-        if counts and not drone.is_on_foot and abs(height_m / drone.altitude_m - 1) > _NOTABLE_HEIGHT_SHARE
-    ]
-    if odd:
-        feedback.warn(
-            f"{len(odd):,} paths record another height, such as {odd[0][0]:.0f} m, but the footprint is that of "
-            f"an altitude of {odd[0][1]:g} m. Give the height above ground at which they flew."
-        )
 
 
 def drone_names(layer: gpd.GeoDataFrame, field: str | None, feedback: Feedback) -> list[str]:

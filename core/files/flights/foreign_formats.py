@@ -44,6 +44,7 @@ _FORMATS = (
     _Format("a Garmin TCX file", _WITH_GPSBABEL, rb"[^\w<]{0,9}<.{0,500}TrainingCenterDatabase"),
     _Format("a receiver's NMEA sentences", _WITH_GPSBABEL, rb"(?:.{0,200}\n)?\$G[A-Z]{4},"),
     _Format("a glider's IGC file", _WITH_GPSBABEL, extensions=(".igc",)),
+    _Format("a PDF", "Import the log that the flight app saved", rb"%PDF"),
     _Format("compressed", "Unpack it, and import what is inside", rb"\x1f\x8b|7z\xbc\xaf|Rar!\x1a"),
 )
 

@@ -21,6 +21,7 @@ from qsarenv.core import (
     score_paths,
 )
 from support import hills, maps
+from support.log import Log
 
 XY = np.array([(-500, 0), (500, 0)]) + np.array([maps.X, maps.Y])
 LINE = shapely.LineString(XY)
@@ -132,6 +133,21 @@ def test_an_exported_mission_is_that_of_the_command_line_and_reads_back(steg, qs
     assert json.loads(file.read_text()) == json.loads((tmp_path / "command" / file.name).read_text())
     flown = read_flights(file).to_crs(scenario.crs)
     assert flown.hausdorff_distance(paths.geometry[0])[0] < 2.1
+
+
+@pytest.mark.parametrize(("flown_m", "is_warned_of"), [(80, False), (40, True)])
+def test_a_mission_file_over_hills_is_judged_by_its_height_above_the_ground(tmp_path, flown_m, is_warned_of):
+    slope = hills.over(maps.uniform(), lambda xy: 1000 + 0.3 * (xy[..., 0] - maps.X))
+    files = export_mission(XY, tmp_path, "waypoints", Mission(altitude_m=flown_m), scenario=slope)
+    log = Log()
+    score_paths(slope, files, Mission(altitude_m=80), feedback=log.feedback)
+    assert log.warned("record another height") == is_warned_of
+    assert log.warned("such as 40 m") == is_warned_of
+
+
+def test_a_camera_s_path_with_a_stray_vertex_is_refused():
+    with pytest.raises(InputError, match=r"5,000 km long.*stray vertex"):
+        score_paths(maps.uniform(), [(maps.X, maps.Y), (maps.X, maps.Y - 5e6)], Mission(camera="M3T-thermal"))
 
 
 def test_bare_lines_are_exported_only_with_their_scenario(tmp_path):

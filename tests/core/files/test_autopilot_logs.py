@@ -157,6 +157,7 @@ def test_a_log_has_a_limit_of_its_own(tmp_path, monkeypatch):
         ("DJI_0001.MP4", b"\0\0\0\x1cftypisom", r"a video.*\.srt"),
         ("IMG_1.HEIC", b"\0\0\0\x1cftypheic", "HEIF picture.*JPEG"),
         ("DJI_0001.DNG", b"II*\0\x08\0\0\0", "raw photo"),
+        ("tasking.pdf", b"%PDF-1.4\n%\xe2\xe3\n", "a PDF. Import the log"),
         ("walk.tcx", b'<?xml version="1.0"?>\n<TrainingCenterDatabase/>', "TCX.*GPSBabel"),
         ("gps.txt", b"$GPGGA,132000,4706.6,N", "NMEA"),
     ],
