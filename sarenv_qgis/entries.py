@@ -14,12 +14,12 @@ import shapely
 from ..core.flight.airspace import launch_points
 from ..core.flight.drone import Drone, Flight
 from ..core.flight.height_profile import height_profile
+from ..core.flight.layers.part_of_team import mission_of_layer
+from ..core.flight.layers.plan_fields import PLAN_FIELDS
+from ..core.flight.layers.plan_from_layer import plan_from_layer
+from ..core.flight.layers.plan_to_layer import mission_cells, sortie_layer
 from ..core.flight.mission import Mission
-from ..core.flight.part_of_team import mission_of_layer
 from ..core.flight.plan import Plan
-from ..core.flight.plan_fields import PLAN_FIELDS
-from ..core.flight.plan_from_layer import plan_from_layer
-from ..core.flight.plan_to_layer import mission_cells, sortie_layer
 from ..core.geo.arrays import Floats
 from ..core.geo.polygons import as_zones
 from ..core.planning.planning import plan_paths, size_to_plan_in

@@ -12,9 +12,9 @@ from qgis.core import QgsMapLayer, QgsProject
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from ..core.files.staging import staged
+from ..core.flight.layers.plan_fields import cells_of
 from ..core.flight.mission import Mission
 from ..core.flight.plan import Plan
-from ..core.flight.plan_fields import cells_of
 from ..core.operation.debrief import Debrief, debrief
 from ..core.operation.operation import Operation
 from ..core.operation.replaying import without_last_period

@@ -15,8 +15,8 @@ from numpy.typing import ArrayLike
 
 from ..files.tables.hypotheses import place_sources, read_hypotheses, typed_clues
 from ..files.vectors.vector import read_layer
+from ..flight.layers.plan_from_layer import Paths
 from ..flight.mission import Mission
-from ..flight.plan_from_layer import Paths
 from ..geo.polygons import Polygons
 from ..geo.positions import parse_position
 from ..landscape.own_layers import NamedLayer

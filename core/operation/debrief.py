@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import geopandas as gpd
 import pandas as pd
 
+from ..flight.layers.plan_fields import label_of
 from ..flight.mission import Mission
-from ..flight.plan_fields import label_of
 from ..values.feedback import Feedback
 from ..values.vocabulary import SEGMENT_RANKS
 from .coverage import Coverage

@@ -7,10 +7,10 @@ import math
 import geopandas as gpd
 import pandas as pd
 
+from ..flight.layers.plan_from_layer import plan_from_layer
+from ..flight.layers.plan_to_layer import drone_layer
 from ..flight.mission import Mission
 from ..flight.plan import Plan
-from ..flight.plan_from_layer import plan_from_layer
-from ..flight.plan_to_layer import drone_layer
 from ..landscape.landscape import Landscape
 from ..sensing.pinhole import Frame
 from ..sensing.sweeps import sensor_of

@@ -8,11 +8,11 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
+from ..flight.layers.plan_fields import cells_of
+from ..flight.layers.plan_from_layer import Paths, plan_from_layer
+from ..flight.logs.unsearched_lines import UNSEARCHED_KINDS
 from ..flight.mission import Mission
 from ..flight.plan import Plan, lines_of
-from ..flight.plan_fields import cells_of
-from ..flight.plan_from_layer import Paths, plan_from_layer
-from ..flight.unsearched_lines import UNSEARCHED_KINDS
 from ..probability.origin import PastSearch
 from ..probability.scenario import Scenario
 from ..scoring.places import warn_of_places

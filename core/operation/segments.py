@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..flight.plan_fields import label_of
+from ..flight.layers.plan_fields import label_of
 from ..geo.arrays import Floats, Ints
 from ..geo.grid import Grid
 from ..geo.projection import reproject_outlines

@@ -10,8 +10,8 @@ import geopandas as gpd
 import pandas as pd
 import shapely
 
+from ..flight.layers.plan_fields import LOG_FIELDS, PLAN_FIELDS
 from ..flight.mission import Mission
-from ..flight.plan_fields import LOG_FIELDS, PLAN_FIELDS
 from ..geo.polygons import as_polygon
 from ..probability.scenario import Scenario
 from ..scoring.score import Score

@@ -14,10 +14,10 @@ from ..flight.airspace import Airspace, constrain, launch_points
 from ..flight.budget import Budget
 from ..flight.drone import Drone
 from ..flight.flight_notes import report_aircraft
+from ..flight.layers.plan_from_layer import Paths, plan_from_layer
+from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.mission import Mission, PlannerSettings
 from ..flight.plan import Plan
-from ..flight.plan_from_layer import Paths, plan_from_layer
-from ..flight.plan_to_layer import sortie_layer
 from ..geo.arrays import Floats, distances_along
 from ..geo.polygons import Polygons
 from ..probability.scenario import Scenario

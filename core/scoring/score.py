@@ -10,8 +10,8 @@ import geopandas as gpd
 import pandas as pd
 
 from ..flight.conflicts import conflicts_of
+from ..flight.layers.plan_to_layer import drone_layer
 from ..flight.plan import Plan
-from ..flight.plan_to_layer import drone_layer
 from ..flight.radio import RADIO_ASSUMPTIONS, describe_shadow, hidden_share, radio_shadow_of
 from ..landscape.landscape import Landscape
 from ..sensing.coverage import outline

@@ -12,9 +12,9 @@ import shapely
 
 from ..flight.conflicts import CONFLICT_ADVICE, warn_of_conflicts
 from ..flight.flight_notes import report_clock, warn_of_batteries
+from ..flight.layers.plan_from_layer import Paths, plan_from_layer
 from ..flight.mission import Mission
 from ..flight.plan import Plan
-from ..flight.plan_from_layer import Paths, plan_from_layer
 from ..geo.arrays import Floats, simple_parts
 from ..geo.projection import reproject
 from ..probability.scenario import Scenario

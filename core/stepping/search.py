@@ -13,9 +13,9 @@ from ..api.arguments import Files, Points, mission_or_default, points_of, polygo
 from ..flight.airspace import constrain
 from ..flight.budget import Budget
 from ..flight.drone import Drone
+from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.mission import Mission
 from ..flight.plan import Plan
-from ..flight.plan_to_layer import sortie_layer
 from ..geo.arrays import Floats
 from ..geo.polygons import Polygons
 from ..probability.scenario import Scenario

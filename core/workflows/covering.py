@@ -7,8 +7,8 @@ from pathlib import Path
 from ..files.rasters.probability_raster import POD_TAG
 from ..files.rasters.raster import write_geotiff
 from ..files.staging import Staging
+from ..flight.layers.plan_from_layer import Paths
 from ..flight.mission import Mission
-from ..flight.plan_from_layer import Paths
 from ..operation.coverage import Coverage
 from ..operation.operation import Operation
 from ..reports import styles

@@ -22,12 +22,12 @@ from ..flight.conflicts import CONFLICT_ADVICE, conflicts_of, warn_of_conflicts
 from ..flight.export_notes import report_format
 from ..flight.export_settings import ExportSettings
 from ..flight.flight_notes import report_clock, report_returns
+from ..flight.layers.plan_fields import PLAN_FIELDS, numbers_of, records_aircraft
+from ..flight.layers.plan_from_layer import plan_from_layer
+from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.mission import Mission
 from ..flight.mission_files import SHORTEST_M, MissionFile, Sortie, flight_of, mission_files
 from ..flight.plan import Plan
-from ..flight.plan_fields import PLAN_FIELDS, numbers_of, records_aircraft
-from ..flight.plan_from_layer import plan_from_layer
-from ..flight.plan_to_layer import sortie_layer
 from ..flight.returning import returns_of
 from ..geo.grid import Grid
 from ..geo.polygons import Polygons, as_zones

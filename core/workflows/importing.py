@@ -10,10 +10,10 @@ import geopandas as gpd
 
 from ..files.flights.photos import is_photo, photos_in, read_photos
 from ..files.flights.reading import is_flight_file, read_flights
-from ..flight.recorded_plans import as_recorded
-from ..flight.recordings import Clock, FlightFile
-from ..flight.recordings_to_layer import check_positions, path_layer
-from ..flight.trimming import Trimming
+from ..flight.logs.recorded_plans import as_recorded
+from ..flight.logs.recordings import Clock, FlightFile
+from ..flight.logs.recordings_to_layer import check_positions, path_layer
+from ..flight.logs.trimming import Trimming
 from ..geo.polygons import Polygons
 from ..values.errors import InputError, SearchError
 from ..values.feedback import SILENT, Feedback

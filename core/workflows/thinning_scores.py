@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..flight.drone import Flight
+from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.plan import Plan
-from ..flight.plan_to_layer import sortie_layer
 from ..landscape.landscape import Landscape
 from ..probability.scenario import Scenario
 from ..scoring.scoring import score_paths

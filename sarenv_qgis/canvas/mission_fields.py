@@ -10,7 +10,7 @@ import pandas as pd
 from qgis.core import QgsField, QgsVariantUtils, QgsVectorLayer
 from qgis.PyQt.QtCore import QMetaType
 
-from ...core.flight.plan_fields import BUDGET, label_of
+from ...core.flight.layers.plan_fields import BUDGET, label_of
 from ...core.values.aircraft import FIGURES
 from ...processing_provider.resources import tr
 

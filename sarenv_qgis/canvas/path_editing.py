@@ -16,7 +16,7 @@ from qgis.core import (
     QgsVectorLayerUtils,
 )
 
-from ...core.flight.plan_fields import label_of
+from ...core.flight.layers.plan_fields import label_of
 from ...core.values.errors import OutputError
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import place_in_layer

@@ -8,8 +8,8 @@ import geopandas as gpd
 from qgis.core import QgsMapLayer
 
 from ...core.files.folders.layout import MAP_FILE
+from ...core.flight.layers.plan_to_layer import drone_layer
 from ...core.flight.plan import Plan
-from ...core.flight.plan_to_layer import drone_layer
 from ...core.operation.debrief import Debrief
 from ...core.reports import styles
 from ...processing_provider.resources import tr

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...flight.recordings import Recording
+from ...flight.logs.recordings import Recording
 from ...geo.arrays import Floats
 from ...values.feedback import Feedback
 from .log_packages import LogFormat, Reading, no_positions, numeric_table, reading

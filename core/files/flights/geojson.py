@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...flight.recordings import HEIGHT, TIME, UNKNOWN_CLOCK, Clock, Recording
+from ...flight.logs.recordings import HEIGHT, TIME, UNKNOWN_CLOCK, Clock, Recording
 from ...geo.arrays import Floats
 from ...values.errors import InputError
 from ...values.feedback import Feedback

@@ -9,8 +9,8 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
+from ...flight.logs.recordings import HEIGHT, TIME, Recording
 from ...flight.mission_files import MissionFile
-from ...flight.recordings import HEIGHT, TIME, Recording
 from ...geo.arrays import Floats
 from ...geo.projection import WGS84
 from ...values.errors import InputError

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ...flight.recordings import DATED_FROM_S, Clock, leg_lengths_m
+from ...flight.logs.recordings import DATED_FROM_S, Clock, leg_lengths_m
 from ...geo.arrays import Floats
 from ...values.feedback import Feedback
 from ..tables.tables import Table

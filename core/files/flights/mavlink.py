@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...flight.recordings import HEIGHT, Recording
+from ...flight.logs.recordings import HEIGHT, Recording
 from ...geo.arrays import Floats
 from ...values.errors import InputError
 from ...values.feedback import Feedback

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...flight.recordings import Recording
+from ...flight.logs.recordings import Recording
 from ...geo.arrays import Floats
 from ...values.feedback import Feedback
 

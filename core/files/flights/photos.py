@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...flight.recordings import Recording
+from ...flight.logs.recordings import Recording
 from ...values.errors import InputError
 from ...values.feedback import Feedback
 from ...values.limits import MAX_PHOTOS

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
-from ...flight.recordings import UNKNOWN_CLOCK, Clock, Recording
+from ...flight.logs.recordings import UNKNOWN_CLOCK, Clock, Recording
 from ...values.errors import InputError
 from ...values.feedback import SILENT, Feedback
 from ...values.limits import MAX_AUTOPILOT_LOG_BYTES, MAX_FLIGHT_BYTES

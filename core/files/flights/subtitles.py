@@ -19,7 +19,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ...flight.recordings import Recording
+from ...flight.logs.recordings import Recording
 from ...geo.arrays import Floats
 from ...values.errors import InputError
 from ...values.feedback import Feedback

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...flight.recordings import HEIGHT, UNKNOWN_CLOCK, Clock, Recording, leg_lengths_m
+from ...flight.logs.recordings import HEIGHT, UNKNOWN_CLOCK, Clock, Recording, leg_lengths_m
 from ...geo.arrays import Floats, Ints
 from ...values.errors import InputError
 from ...values.feedback import Feedback

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...flight.recordings import Recording
+from ...flight.logs.recordings import Recording
 from ...geo.arrays import Bools, Floats
 from ...values.feedback import Feedback
 

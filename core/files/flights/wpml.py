@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...flight.recordings import HEIGHT, Recording
+from ...flight.logs.recordings import HEIGHT, Recording
 from .fields import number, number_or_nan
 from .kml import coordinates
 from .markup import Node

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pandas as pd
 
-from ...flight.plan_fields import SCHEDULE, ZONES
+from ...flight.layers.plan_fields import SCHEDULE, ZONES
 from ...values.feedback import Feedback
 
 # A shapefile cuts longer text short. GDAL, and so QGIS, takes a GPX file with longer text for a damaged one.

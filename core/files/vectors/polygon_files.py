@@ -12,7 +12,7 @@ import geopandas as gpd
 import pandas as pd
 import shapely
 
-from ...flight.unsearched_lines import is_ring
+from ...flight.logs.unsearched_lines import is_ring
 from ...geo.projection import WGS84, reproject
 from ...values.errors import InputError
 from ...values.feedback import Feedback

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from qsarenv.core import InputError
 from qsarenv.core.files.flights.dates import read_dates
-from qsarenv.core.flight.recordings import Clock
+from qsarenv.core.flight.logs.recordings import Clock
 from support.log import Log
 from support.log_files import layer_of, northward, numbers
 

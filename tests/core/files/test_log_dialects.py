@@ -11,7 +11,7 @@ from qsarenv.core import InputError
 from qsarenv.core.files.flights.log_columns import DIALECTS_FILE, columns_for
 from qsarenv.core.files.staging import staged
 from qsarenv.core.files.vectors.vector import save_layer
-from qsarenv.core.flight.recordings import Clock
+from qsarenv.core.flight.logs.recordings import Clock
 from support.log import Log
 from support.log_files import LOGS, layer_of, northward, numbers, written
 

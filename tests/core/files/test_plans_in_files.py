@@ -9,7 +9,7 @@ from qsarenv.core import Mission
 from qsarenv.core.cli import main
 from qsarenv.core.files.staging import staged
 from qsarenv.core.files.vectors.vector import save_layer
-from qsarenv.core.flight.plan_from_layer import plan_from_layer
+from qsarenv.core.flight.layers.plan_from_layer import plan_from_layer
 from qsarenv.core.geo.grid import Grid
 from qsarenv.core.landscape.landscape import Landscape
 from qsarenv.core.values.feedback import SILENT

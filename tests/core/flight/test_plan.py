@@ -18,9 +18,9 @@ from qsarenv.core import Aircraft, InputError, Mission, load_scenario, plan_path
 from qsarenv.core.files.staging import staged
 from qsarenv.core.files.vectors.vector import save_layer
 from qsarenv.core.flight.drone import Drone
+from qsarenv.core.flight.layers.plan_from_layer import plan_from_layer
+from qsarenv.core.flight.layers.plan_to_layer import drone_layer, sortie_layer
 from qsarenv.core.flight.plan import Plan
-from qsarenv.core.flight.plan_from_layer import plan_from_layer
-from qsarenv.core.flight.plan_to_layer import drone_layer, sortie_layer
 from qsarenv.core.planning.comparison import compare_plans
 from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.workflows.named_files import read_paths

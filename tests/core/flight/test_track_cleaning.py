@@ -3,8 +3,8 @@ import pytest
 import shapely
 
 from qsarenv.core import InputError
-from qsarenv.core.flight.recordings import TIME, Clock, FlightFile, Recording
-from qsarenv.core.flight.recordings_to_layer import path_layer
+from qsarenv.core.flight.logs.recordings import TIME, Clock, FlightFile, Recording
+from qsarenv.core.flight.logs.recordings_to_layer import path_layer
 from qsarenv.core.values.feedback import SILENT
 from support.log import Log
 from support.log_files import LOGS, layer_of, numbers, track

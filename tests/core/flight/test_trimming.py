@@ -4,9 +4,9 @@ import pytest
 import shapely
 
 from qsarenv.core import InputError
-from qsarenv.core.flight.recordings import Clock, FlightFile, Recording
-from qsarenv.core.flight.recordings_to_layer import path_layer
-from qsarenv.core.flight.trimming import Trimming
+from qsarenv.core.flight.logs.recordings import Clock, FlightFile, Recording
+from qsarenv.core.flight.logs.recordings_to_layer import path_layer
+from qsarenv.core.flight.logs.trimming import Trimming
 from qsarenv.core.values.feedback import SILENT
 from support.log import Log
 

@@ -4,7 +4,7 @@ import pytest
 import shapely
 
 from qsarenv.core import Mission
-from qsarenv.core.flight.plan_to_layer import drone_layer
+from qsarenv.core.flight.layers.plan_to_layer import drone_layer
 from qsarenv.core.operation.debrief import debrief
 from qsarenv.core.operation.operation import Operation
 from qsarenv.core.operation.replaying import without_last_period

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..values.parameters.drone import DroneSettings
-from .plan_fields import BUDGET, MARGIN, PLAN_FIELDS, SCHEDULE, TURNAROUND, label_of
+from ...values.parameters.drone import DroneSettings
+from ..layers.plan_fields import BUDGET, MARGIN, PLAN_FIELDS, SCHEDULE, TURNAROUND, label_of
 from .recordings import LAT, LON, PITCH, TIME, YAW, FlightFile, Recording
 
 _TIMING = ("start_min", SCHEDULE, "start_time", "times_s")

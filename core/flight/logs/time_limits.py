@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from datetime import datetime, time, timezone
 
-from ..values.errors import InputError
+from ...values.errors import InputError
 
 DAY_S = 86_400
 _MOST_MINUTES = 1_000  # so that 1520 is not taken for minutes where 15:20 was meant

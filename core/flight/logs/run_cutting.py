@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from ..geo.arrays import Bools, Floats
-from ..geo.projection import WGS84, transformer
+from ...geo.arrays import Bools, Floats
+from ...geo.projection import WGS84, transformer
 from .recordings import LAT, LON, TIME, YAW
 
 _LEAST_SHARE = 1e-6  # of a leg: a cut nearer to a fix is at that fix

@@ -9,17 +9,17 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
-from ..geo.arrays import Floats, Geometries, distances_along
-from ..geo.projection import WGS84, transformer
-from ..landscape.landscape import Landscape
-from ..values import limits
-from ..values.cameras import Camera
-from ..values.errors import InputError
-from ..values.feedback import Feedback
-from ..values.parameters.kinds import Default, is_given
-from .drone import Drone
+from ...geo.arrays import Floats, Geometries, distances_along
+from ...geo.projection import WGS84, transformer
+from ...landscape.landscape import Landscape
+from ...values import limits
+from ...values.cameras import Camera
+from ...values.errors import InputError
+from ...values.feedback import Feedback
+from ...values.parameters.kinds import Default, is_given
+from ..drone import Drone
+from ..sights import AIRBORNE_M, FLATTEST_DEG, STRAIGHT_DOWN_DEG, Sight
 from .plan_fields import cells_of, listed_numbers, numbers_of
-from .sights import AIRBORNE_M, FLATTEST_DEG, STRAIGHT_DOWN_DEG, Sight
 
 _KNOWN_REFERENCES = ("ground", "take-off", "sea level")
 _LEAST_USUAL_HEIGHT_M = 5.0

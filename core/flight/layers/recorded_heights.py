@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import geopandas as gpd
 import numpy as np
 
-from ..geo.arrays import distances_along
-from ..landscape.landscape import Landscape
-from ..values.feedback import Feedback
-from ..values.parameters.kinds import is_given
-from .drone import Flight
+from ...geo.arrays import distances_along
+from ...landscape.landscape import Landscape
+from ...values.feedback import Feedback
+from ...values.parameters.kinds import is_given
+from ..drone import Flight
 from .plan_fields import cells_of, numbers_of
 from .recorded_sights import logged_rows
 

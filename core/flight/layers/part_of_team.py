@@ -7,8 +7,8 @@ from typing import Any
 
 import geopandas as gpd
 
-from ..values.feedback import SILENT
-from .mission import Mission
+from ...values.feedback import SILENT
+from ..mission import Mission
 from .recorded_drones import drone_names
 
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from ..geo.arrays import Floats
-from ..values.feedback import Feedback
+from ...geo.arrays import Floats
+from ...values.feedback import Feedback
 from .recorded_plans import as_recorded
 from .recordings import HEIGHT, LAT, LON, TIME, FlightFile, Recording, leg_lengths_m
 from .track_cleaning import is_placed

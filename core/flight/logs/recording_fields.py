@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..geo.arrays import Floats
-from ..values.limits import MAX_HEIGHT_M
-from .plan_to_layer import times_as_text
+from ...geo.arrays import Floats
+from ...values.limits import MAX_HEIGHT_M
+from ..layers.plan_to_layer import times_as_text
 from .recordings import HEIGHT, PITCH, TIME, YAW, Recording, leg_lengths_m
 
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import median_filter
 
-from ..geo.arrays import Bools, Floats
-from ..geo.projection import GEOD
-from ..values.aircraft import FASTEST_MPS
-from ..values.limits import MAX_HEIGHT_M
+from ...geo.arrays import Bools, Floats
+from ...geo.projection import GEOD
+from ...values.aircraft import FASTEST_MPS
+from ...values.limits import MAX_HEIGHT_M
 from .recordings import HEIGHT, LAT, LON, TIME, leg_lengths_m
 
 LATEST_TIME_S = 9e9

@@ -10,14 +10,14 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from ..values.aircraft import FIGURES, find_preset
-from ..values.cameras import Camera, find_camera
-from ..values.checks import check_number
-from ..values.errors import InputError
-from ..values.feedback import Feedback
-from ..values.parameters.kinds import is_given
-from .drone import NEED_AN_AIRCRAFT, Drone
-from .mission import Mission
+from ...values.aircraft import FIGURES, find_preset
+from ...values.cameras import Camera, find_camera
+from ...values.checks import check_number
+from ...values.errors import InputError
+from ...values.feedback import Feedback
+from ...values.parameters.kinds import is_given
+from ..drone import NEED_AN_AIRCRAFT, Drone
+from ..mission import Mission
 from .plan_fields import BUDGET, MARGIN, SETTINGS, TURNAROUND, cells_of, label_of, numbers_of, records_aircraft
 
 _SUSPECT_ALTITUDE_M = 400

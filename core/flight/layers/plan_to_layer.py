@@ -12,14 +12,14 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..geo.arrays import Floats
-from ..landscape.landscape import Landscape
-from ..values.cameras import Camera
-from ..values.parameters.kinds import is_given
-from .drone import Drone, Flight
-from .plan import Plan, lines_of
+from ...geo.arrays import Floats
+from ...landscape.landscape import Landscape
+from ...values.cameras import Camera
+from ...values.parameters.kinds import is_given
+from ..drone import Drone, Flight
+from ..plan import Plan, lines_of
+from ..sights import Sight
 from .plan_fields import ALWAYS_WRITTEN, BUDGET, ELEVATION, MARGIN, SCHEDULE, SETTINGS, TURNAROUND, ZONES, zones_as_text
-from .sights import Sight
 
 _LEAST_REACH_M = 20_000
 

@@ -10,15 +10,17 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
-from ..geo.arrays import Floats, Geometries, Ints, simple_parts
-from ..geo.projection import GEOD, WGS84, moved, reproject
-from ..landscape.landscape import Landscape
-from ..values.errors import InputError
-from ..values.feedback import Feedback
-from ..values.limits import MAX_HEIGHT_M, MAX_VERTICES
-from .drone import Drone, Flight
-from .mission import Mission
-from .plan import Plan, elevation_name
+from ...geo.arrays import Floats, Geometries, Ints, simple_parts
+from ...geo.projection import GEOD, WGS84, moved, reproject
+from ...landscape.landscape import Landscape
+from ...values.errors import InputError
+from ...values.feedback import Feedback
+from ...values.limits import MAX_HEIGHT_M, MAX_VERTICES
+from ..drone import Drone, Flight
+from ..mission import Mission
+from ..plan import Plan, elevation_name
+from ..schedule import staggered
+from ..sights import Sight
 from .plan_fields import (
     ELEVATION,
     LOG_FIELDS,
@@ -35,8 +37,6 @@ from .plan_fields import (
 from .recorded_drones import drones_of
 from .recorded_heights import warn_of_other_heights
 from .recorded_sights import LoggedSights, logged_rows
-from .schedule import staggered
-from .sights import Sight
 
 Paths: TypeAlias = gpd.GeoDataFrame | gpd.GeoSeries | Iterable[shapely.Geometry] | shapely.Geometry
 

@@ -12,11 +12,11 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
-from ..geo.arrays import Floats
-from ..geo.polygons import Polygons, as_polygon
-from ..geo.projection import WGS84
-from ..values.errors import InputError, blaming
-from ..values.feedback import Feedback
+from ...geo.arrays import Floats
+from ...geo.polygons import Polygons, as_polygon
+from ...geo.projection import WGS84
+from ...values.errors import InputError, blaming
+from ...values.feedback import Feedback
 from .recorded_plans import as_recorded
 from .recordings import DATED_FROM_S, LAT, LON, TIME, Clock, FlightFile, Recording
 from .recordings_to_layer import Trim

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..geo.arrays import Floats
-from ..geo.projection import WGS84, moved
-from ..values.errors import InputError
-from ..values.parameters.drone import DroneSettings
+from ...geo.arrays import Floats
+from ...geo.projection import WGS84, moved
+from ...values.errors import InputError
+from ...values.parameters.drone import DroneSettings
 
 SETTINGS = tuple(each.name for each in fields(DroneSettings))
 """Each of a drone's settings has a field of its own name."""

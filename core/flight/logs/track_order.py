@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ..geo.arrays import Floats
+from ...geo.arrays import Floats
 from .recordings import TIME, leg_lengths_m
 from .track_cleaning import Faults, is_placed, times_of_a_set_clock_s
 

@@ -10,13 +10,13 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from ..geo.arrays import Floats
-from ..geo.projection import WGS84
-from ..values.errors import InputError
-from ..values.feedback import Feedback
-from ..values.limits import MAX_VERTICES
-from ..values.parameters.flights import MAX_SPEED_MPS
-from ..values.vocabulary import DEFAULT_MAX_SPEED_MPS
+from ...geo.arrays import Floats
+from ...geo.projection import WGS84
+from ...values.errors import InputError
+from ...values.feedback import Feedback
+from ...values.limits import MAX_VERTICES
+from ...values.parameters.flights import MAX_SPEED_MPS
+from ...values.vocabulary import DEFAULT_MAX_SPEED_MPS
 from .recorded_plans import as_recorded, drone_names, typed_column, with_parts_joined
 from .recording_fields import fields_of
 from .recordings import (

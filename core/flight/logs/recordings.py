@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..geo.arrays import Floats
-from ..geo.projection import GEOD
-from ..values.errors import InputError
+from ...geo.arrays import Floats
+from ...geo.projection import GEOD
+from ...values.errors import InputError
 
 COLUMNS = 6
 LON, LAT, HEIGHT, TIME, PITCH, YAW = range(COLUMNS)

@@ -1,0 +1,1 @@
+"""A plan as a path layer, and any path layer as a plan."""
