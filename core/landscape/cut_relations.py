@@ -27,7 +27,7 @@ def with_cut_relations(
     """
     built = set(elements["osm_id"][elements["osm_type"] == "relation"])
     ways = elements[elements["osm_type"] == "way"].drop_duplicates("osm_id")
-    geometry_of = dict(zip(ways["osm_id"], ways.geometry, strict=True))
+    geometry_of = dict(zip(ways["osm_id"].tolist(), ways.geometry.to_numpy(), strict=True))
     rescued = []
     lost = []
     for relation in relations:

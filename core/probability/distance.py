@@ -5,11 +5,10 @@ from __future__ import annotations
 import math
 
 import numpy as np
-import shapely
 from scipy.optimize import brentq
 from scipy.special import ndtr
 
-from ..geo.arrays import Floats, Geometries, polygon_edges, simple_parts
+from ..geo.arrays import Floats, Geometries, expand, polygon_edges, simple_parts
 from ..geo.grid import Grid
 from .direction import Direction
 from .profile import Profile
@@ -116,15 +115,17 @@ def integrals_over(profile: Profile, model: str, polygons: Geometries, ipp_xy: t
     angle that each edge sweeps times the term's integral along the ray out to that edge.
     """
     parts, owner = simple_parts(polygons)
-    start, end, part = polygon_edges(shapely.segmentize(parts, _LONGEST_EDGE_M))
-    step = end - start
-    start = start - ipp_xy
+    start, end, part = polygon_edges(parts)
+    pieces = np.ceil(np.hypot(*(end - start).T) / _LONGEST_EDGE_M).astype(np.int64)
+    edge, place = expand(pieces)
+    step = (end - start)[edge] / pieces[edge, np.newaxis]
+    start = start[edge] + place[:, np.newaxis] * step - ipp_xy
     twice_triangle = start[:, 1] * step[:, 0] - start[:, 0] * step[:, 1]
     swept = np.zeros(len(start))
     for share in _GAUSS_POINTS:
         distance_m = np.maximum(np.hypot(*(start + share * step).T), 1e-6)
         swept += _ray_integral(profile, model, distance_m) / distance_m**2
-    return np.maximum(np.bincount(owner[part], twice_triangle * swept, len(polygons)), 0.0)
+    return np.maximum(np.bincount(owner[part[edge]], twice_triangle * swept, len(polygons)), 0.0)
 
 
 def _ray_integral(profile: Profile, model: str, distance_m: Floats) -> Floats:
