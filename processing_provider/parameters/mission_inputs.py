@@ -43,7 +43,7 @@ class MissionInputs(LayerInputs):
         return unasked
 
     def _note_short_budget(self, mission: Mission) -> None:
-        """A budget in km may end sorties before the battery does. At the dialog's own value, that is an oversight."""
+        """A budget in km may end sorties before the battery does. At the default value, that is an oversight."""
         reach_m = max(mission.usable_s(place) for place in range(mission.drones)) * mission.speed_mps
         if math.isinf(reach_m) or mission.budget_m >= reach_m:
             return

@@ -90,13 +90,13 @@ def test_the_dialogs_budget_does_not_cap_a_battery_unnoticed(usual):
     wrapper, widget = field("planpaths", "BUDGET_KM", context)
     given = usual | {"SIZE": "medium", "DRONES": 1, "AIRCRAFT": "M350"}
     log = Log()
-    assert run("planpaths", given | {"BUDGET_KM": wrapper.parameterValue()}, log)["LENGTH_KM"] <= 20
-    assert "at 20 km, though a battery may last for up to 26.4 km" in log.warnings
-
-    (widget if isinstance(widget, QDoubleSpinBox) else widget.findChild(QDoubleSpinBox)).clear()
-    log = Log()
     assert run("planpaths", given | {"BUDGET_KM": wrapper.parameterValue()}, log)["LENGTH_KM"] > 20.5
     assert "Clear the budget" not in log.warnings
+
+    (widget if isinstance(widget, QDoubleSpinBox) else widget.findChild(QDoubleSpinBox)).setValue(20)
+    log = Log()
+    assert run("planpaths", given | {"BUDGET_KM": wrapper.parameterValue()}, log)["LENGTH_KM"] <= 20
+    assert "at 20 km, though a battery may last for up to 26.4 km" in log.warnings
 
 
 def test_score_paths_as_it_opens_flies_the_plan_as_recorded(usual, plan):

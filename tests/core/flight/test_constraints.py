@@ -134,7 +134,7 @@ def test_the_turnaround_delays_the_next_sortie_and_lowers_only_the_discounted_sc
     ("changes", "options", "parameter", "message"),
     [
         ({}, {"no_fly": shapely.Point(0, 0).buffer(50)}, "launch", "inside a no-fly zone"),
-        ({"no_fly_margin_m": 60}, {"no_fly": shapely.box(50, -9, 70, 9)}, "launch", "margin of 60 m"),
+        ({"no_fly_margin_m": 60}, {"no_fly": shapely.box(50, -9, 70, 9)}, "launch", "within 60 m of one"),
         (
             {"launch": at(0, 2000)},
             {"no_fly": shapely.Point(0, 0).buffer(1000).exterior.buffer(20)},
