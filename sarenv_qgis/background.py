@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import traceback
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -21,11 +21,12 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 from ..core.values.errors import SearchError, described
 from ..core.values.feedback import Feedback
 from ..processing_provider.resources import tr
-from ..processing_provider.runtime.threads import give_way
+from ..processing_provider.runtime.threads import give_way, lasting_threads
 
 T = TypeVar("T")
 
 _PATIENCE_MS = 3000
+_THREADS = lasting_threads(3, "qsarenv-window")
 
 
 class _Log(QgsProcessingFeedback):
@@ -78,7 +79,7 @@ class Background(QObject):
     def __init__(self) -> None:
         super().__init__()
         self._jobs: list[_Job] = []
-        self._threads = ThreadPoolExecutor(3, "qsarenv-window")
+        self._computing: set[Future[Any]] = set()
         self._computed.connect(self._take_computed)
 
     def shown(self) -> tuple[str, float] | None:
@@ -114,7 +115,9 @@ class Background(QObject):
             feedback.progress(0)
             return work(feedback)
 
-        self._threads.submit(unless_cancelled).add_done_callback(lambda future: self._computed.emit(job, future))
+        computing = _THREADS.submit(unless_cancelled)
+        self._computing.add(computing)
+        computing.add_done_callback(lambda future: self._computed.emit(job, future))
 
     def run(
         self,
@@ -171,7 +174,7 @@ class Background(QObject):
     def close(self) -> None:
         """Cancel everything, and wait until no thread runs the plugin's code."""
         self.cancel()
-        self._threads.shutdown()
+        wait(self._computing)
         self._wait_for_runs(0)
 
     def _wait_for_runs(self, timeout_ms: int) -> None:
@@ -187,6 +190,7 @@ class Background(QObject):
         return job
 
     def _take_computed(self, job: _Job, future: Future[Any]) -> None:
+        self._computing.remove(future)
         if (error := future.exception()) is not None:
             job.log.errors.append(str(error) if isinstance(error, SearchError) else described(error))
             traceback.clear_frames(error.__traceback__)

@@ -148,7 +148,7 @@ class Algorithm(QgsProcessingAlgorithm):
         return self._execution.finish(context)
 
     def body(self, run: AlgorithmRun) -> dict[str, Any]:
-        """All that runs on the fresh thread."""
+        """All that runs on Python's thread."""
         return self._execution.execute_staged(run)
 
 

@@ -1,13 +1,14 @@
-"""The threads of a run: a fresh Python thread for its body, and one of QGIS's that must outlive it.
+"""The threads of a run: one of Python's for its body, and the one that QGIS chose. Neither may end afterwards.
 
 pyproj 3.7 keeps a context per thread and frees it when Python drops its state for that thread. QGIS reuses its
 background threads, and Python drops their state after every call, so the second run there uses freed memory and
-QGIS crashes. A fresh thread is safe. QGIS's own objects belong to the thread that QGIS chose, so calls to them are
-handed back to it.
+QGIS crashes. Python's own threads keep their state. QGIS's objects belong to the thread that QGIS chose, so calls to
+them are handed back to it.
 """
 
 from __future__ import annotations
 
+import atexit
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
@@ -41,6 +42,21 @@ def keep_task_threads() -> None:
     QgsApplication.taskManager().threadPool().setExpiryTimeout(-1)
 
 
+def lasting_threads(at_most: int, name: str) -> ThreadPoolExecutor:
+    """Threads that start when they are needed and end only with QGIS, even if the plugin is unloaded.
+
+    GDAL 3.10 caches a warp's transformations for all threads, each with the PROJ context of the thread that made it.
+    Once that thread has ended, the next warp writes to freed memory.
+    """
+    threads = ThreadPoolExecutor(at_most, name)
+    atexit.register(threads.shutdown)  # which also holds them: they would end with their last reference
+    return threads
+
+
+_BODY_THREADS = lasting_threads(256, "qsarenv")
+"""More than QGIS runs tasks at once, so that no run waits for another."""
+
+
 class QgisThread:
     """The thread on which QGIS called the algorithm."""
 
@@ -48,17 +64,16 @@ class QgisThread:
         self._requests: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
 
     def serve(self, body: Callable[[], T]) -> T:
-        """Run `body` on a fresh thread, and carry out its calls here until it ends."""
-        with ThreadPoolExecutor(1, "qsarenv") as fresh:
-            outcome = fresh.submit(body)
-            outcome.add_done_callback(lambda _: self._requests.put(None))
-            while request := self._requests.get():
-                function, answer = request
-                try:
-                    answer.set_result(function())
-                except BaseException as error:  # noqa: BLE001 - raised again in the body, which is waiting for it
-                    answer.set_exception(error)
-            return outcome.result()
+        """Run `body` on a thread of Python's, and carry out its calls here until it returns."""
+        outcome = _BODY_THREADS.submit(body)
+        outcome.add_done_callback(lambda _: self._requests.put(None))
+        while request := self._requests.get():
+            function, answer = request
+            try:
+                answer.set_result(function())
+            except BaseException as error:  # noqa: BLE001 - raised again in the body, which is waiting for it
+                answer.set_exception(error)
+        return outcome.result()
 
     def call(self, function: Callable[..., T], *arguments: Any) -> T:
         """From the body: run `function` on QGIS's thread and wait for its result."""

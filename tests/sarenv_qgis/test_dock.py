@@ -3,7 +3,7 @@
 import gc
 import shutil
 import sys
-import threading
+import traceback
 from pathlib import Path
 
 import numpy as np
@@ -281,7 +281,8 @@ def test_unloading_during_a_run_leaves_nothing_and_reloading_resumes(window):
     assert traces() == (bands - BANDS, False, False)
     assert QgsApplication.processingRegistry().providerById("sarenv") is None
     assert not QgsApplication.taskManager().countActiveTasks()
-    assert not [thread for thread in threading.enumerate() if thread.name.startswith("qsarenv")]
+    frames = [frame for top in sys._current_frames().values() for frame, _ in traceback.walk_stack(top)]
+    assert not [frame for frame in frames if frame.f_globals.get("__name__", "").startswith("qsarenv.")]
     assert not [name for name in sys.modules if name.startswith("qsarenv.")]
     assert isinstance(window.canvas.mapTool(), QgsMapToolPan)
     assert not [action for action in iface.pluginToolBar().actions() if "QSAREnv" in action.objectName()]
