@@ -15,8 +15,9 @@ MAKERS = [("buildscenario", "MAP"), ("probabilitymap", "OUTPUT"), ("importscenar
 
 
 @pytest.fixture
-def half(tmp_path):
-    return QgsRasterLayer(str(write_raster(tmp_path / "half.tif", np.full((400, 400), 50))))
+def half(project, tmp_path):
+    """The project deletes the layer. One that lasts longer than QGIS crashes Python as it exits."""
+    return project.addMapLayer(QgsRasterLayer(str(write_raster(tmp_path / "half.tif", np.full((400, 400), 50)))))
 
 
 def usual_gap(source):
