@@ -8,7 +8,7 @@ from pathlib import Path
 import geopandas as gpd
 import pandas as pd
 import shapely
-from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsGeometry, QgsReferencedRectangle
+from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsGeometry, QgsProject, QgsReferencedRectangle
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QDragEnterEvent, QDropEvent
@@ -58,6 +58,7 @@ class ResultsPage(Form):
             self.add_row(widget)
         results.changed.connect(self._refresh)
         search.state_changed.connect(self._refresh)
+        QgsProject.instance().cleared.connect(self._turn_to_gaps)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -92,6 +93,10 @@ class ResultsPage(Form):
         self._tables.currentChanged.connect(self._refresh)
         self._tables_row = self.grid.rowCount()
         self.add_row(self._tables, stretch=1)
+
+    def _turn_to_gaps(self) -> None:
+        """The tab Segments hides the gaps, and the next project may have no segments."""
+        self._tables.setCurrentIndex(0)
 
     def _add_segment(self, polygon: shapely.Polygon) -> None:
         self.search.change(segments=add_area(polygon, "outlines", tr("Segments"), styles.outlines()).id())

@@ -193,6 +193,7 @@ def test_a_project_of_version_1_opens_whole_and_goes_on(tmp_path):
 def test_a_project_of_version_2_opens_whole_and_goes_on(tmp_path):
     folder = shutil.copytree(RELEASED / "version-2" / "project", tmp_path / "project")
     window = Window()
+    window["result_tables"].setCurrentIndex(1)  # as another search left it
     assert iface.addProject(str(folder / "search.qgz"))
     window.scored()
     assert all(layer.isValid() for layer in QgsProject.instance().mapLayers().values())
