@@ -139,7 +139,7 @@ def main(osm_file: Path, ipp: Position, elevation: Path | None = None) -> None:
         # The first start compiles the plugin, as it does for users.
         variables = os.environ | {"PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
         command = [sys.executable, "-c", LOAD_THE_PLUGIN]
-        loads_s = [float(subprocess.check_output(command, env=variables, stderr=subprocess.DEVNULL)) for _ in range(4)]
+        loads_s = [float(subprocess.check_output(command, env=variables, stderr=subprocess.DEVNULL)) for _ in range(16)]
     row("Load the plugin", float(np.median(loads_s[1:])), "U", u, 0.3)
 
     whole = build(osm_file, ipp, "xlarge")
