@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from .files.tables.aircraft import read_aircraft
     from .files.tables.cameras import read_camera
     from .flight.mission import Mission
+    from .flight.team import Team
     from .operation.explanation import Explanation
     from .planning.comparison import Comparison
     from .planning.sarenv_planners import sarenv_planner
@@ -57,6 +58,7 @@ __all__ = [
     "SearchError",
     "SearchWarning",
     "Step",
+    "Team",
     "Validation",
     "animate",
     "build_scenario",
@@ -99,6 +101,7 @@ _MODULES = {
     "Score": ".scoring.score",
     "Search": ".stepping.search",
     "Step": ".stepping.search",
+    "Team": ".flight.team",
     "Validation": ".probability.validation",
     "animate": ".api.figures",
     "build_scenario": ".api.scenarios",

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from qsarenv.core import Mission, Scenario
+from qsarenv.core import Scenario, Team
 
 
-def spokes(scenario: Scenario, mission: Mission, rng: np.random.Generator) -> list[np.ndarray]:
+def spokes(scenario: Scenario, mission: Team, rng: np.random.Generator) -> list[np.ndarray]:
     """Each drone flies from the IPP to a point on the rim and back, again and again, at random bearings."""
     lines = []
     for _ in range(mission.drones):

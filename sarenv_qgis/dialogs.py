@@ -61,7 +61,7 @@ def _values(search: Search, name: str) -> dict[str, Any]:
     if features := project_layers.of_map(state.map, "features"):
         values["FEATURES"] = features[0].id()
     if name in ("planpaths", "compareplanners"):
-        values |= {"BUDGET_KM": None} | mission_arguments(state)
+        values |= mission_arguments(state)
         if "LAUNCH_TEXT" not in values:
             values["LAUNCH_LAYER"] = next((layer.id() for layer in project_layers.with_role("launch")), None)
     elif name in _OF_PAGE[RESULTS_PAGE]:

@@ -20,6 +20,7 @@ from ..core.flight.layers.plan_from_layer import plan_from_layer
 from ..core.flight.layers.plan_to_layer import mission_cells, sortie_layer
 from ..core.flight.mission import Mission
 from ..core.flight.plan import Plan
+from ..core.flight.team import Team
 from ..core.geo.arrays import Floats
 from ..core.geo.polygons import as_zones
 from ..core.planning.planning import plan_paths, size_to_plan_in
@@ -49,7 +50,7 @@ class Stage:
     """
 
     scenario: Scenario
-    mission: Mission
+    mission: Team
     launches: Floats
     no_fly: shapely.Geometry | None
     persons: gpd.GeoDataFrame
@@ -78,7 +79,7 @@ class Entry:
     records: Records
     score: Score | None
     live: LiveScore
-    mission: Mission
+    mission: Team
     notes: str = ""
     conflicts: gpd.GeoDataFrame | None = None
     radio_hidden_share: float | None = None
@@ -95,7 +96,7 @@ class Entry:
         return next((flight for flight in last_flights if self.records.ids[flight.row] == feature_id), None)
 
 
-def set_stage(scenario: Scenario, mission: Mission, no_fly: Sequence[Records], feedback: Feedback) -> Stage:
+def set_stage(scenario: Scenario, mission: Team, no_fly: Sequence[Records], feedback: Feedback) -> Stage:
     launches = launch_points(scenario, mission, feedback)
     layers = [to_frame(records) for records in no_fly if records.rows]
     zones = as_zones(layers, scenario.crs, scenario.search_area, feedback) if layers else None
@@ -132,7 +133,7 @@ def make_entry(name: str, records: Records, stage: Stage, is_own: bool, feedback
     """
     scenario = stage.scenario
     frame = to_frame(records)
-    mission = mission_of_layer(stage.mission, frame).yielding()
+    mission = mission_of_layer(stage.mission, frame)
     if (frame.geometry.isna() | frame.geometry.is_empty).all():
         nothing = Plan(crs=scenario.crs, flights=(), zones=stage.no_fly)
         return Entry(
@@ -141,7 +142,7 @@ def make_entry(name: str, records: Records, stage: Stage, is_own: bool, feedback
 
     warnings: list[str] = []
     noting = replace(feedback, warn=warnings.append)
-    plan = plan_from_layer(frame, scenario.landscape, mission, noting)
+    plan = plan_from_layer(frame, scenario.landscape, Mission(), noting, usual=mission)
     score = score_plan(scenario, plan, mission, stage.persons, "exact", noting)
     return Entry(
         name=name,
@@ -161,7 +162,7 @@ def make_entry(name: str, records: Records, stage: Stage, is_own: bool, feedback
     )
 
 
-def _violations(plan: Plan, mission: Mission, stage: Stage) -> list[str]:
+def _violations(plan: Plan, mission: Team, stage: Stage) -> list[str]:
     """An aircraft's line may end anywhere, because its time counts the way home, which the map shows."""
     other_zones = None if plan.entering(plan.zones) else stage.no_fly  # the score has warned of its own
     notes = violations(plan, stage.scenario, mission, other_zones).split("; ")
@@ -180,6 +181,8 @@ def pairs_in(conflicts: gpd.GeoDataFrame) -> str:
 def plain_lines(records: Records, stage: Stage) -> Records:
     """A line per sortie with all that the plan records, and nothing that editing would make untrue."""
     frame = to_frame(records)
-    plan = plan_from_layer(frame, stage.scenario.landscape, mission_of_layer(stage.mission, frame).yielding(), SILENT)
+    plan = plan_from_layer(
+        frame, stage.scenario.landscape, Mission(), SILENT, usual=mission_of_layer(stage.mission, frame)
+    )
     layer = sortie_layer(plan)
     return from_frame(layer[[*(name for name in PLAN_FIELDS if name in layer), "geometry"]], "LineString")

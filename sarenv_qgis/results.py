@@ -21,8 +21,6 @@ from ..core.operation.replaying import without_last_period
 from ..core.probability.scenario import Scenario
 from ..core.values.errors import InputError
 from ..core.values.feedback import SILENT, Feedback
-from ..core.values.parameters.drone import UsualPod
-from ..core.values.parameters.kinds import as_default
 from ..core.workflows.covering import save_pod
 from ..core.workflows.importing import import_flights
 from ..core.workflows.saving import save_operation
@@ -66,7 +64,8 @@ class Results(QObject):
     def add_lines(self, records: Records, source: str, place: int) -> None:
         """What they record of their height and camera counts before the team's."""
         search = self._search
-        work = partial(_as_flown, records, self._stage(), place, search.state.pod)
+        is_camera_chosen = search.state.team()[place]["camera"] is not None
+        work = partial(_as_flown, records, self._stage(), place, is_camera_chosen, search.state.pod)
 
         def add(flown: Plan) -> None:
             layer = period_layers.add_flown(flown, source, search.state.period)
@@ -183,13 +182,19 @@ class Results(QObject):
         search.background.compute("results", work, take, tr("Scoring the flights") if imports else "", fail)
 
 
-def _as_flown(records: Records, stage: Stage, place: int, pod: float, feedback: Feedback) -> Plan:
+def _as_flown(
+    records: Records, stage: Stage, place: int, is_camera_chosen: bool, pod: float | None, feedback: Feedback
+) -> Plan:
+    """Return the flights of the drone at `place`. What the lines record counts before what the team has."""
     lines = to_frame(records)
-    team = stage.mission
-    usual = {key: as_default(getattr(team, key)) for key in ("altitude_m", "fov_deg", "speed_mps")}
-    camera = None if all(cells_of(lines, "camera")) else team.value_for("camera", place)
-    mission = Mission(camera=camera, pod=UsualPod(pod), **usual)
-    return Operation.of(stage.scenario, SILENT).as_flown(lines, mission, feedback)
+    drone = stage.mission.alone(place)
+    if all(cells_of(lines, "camera")):
+        flown_with = Mission(pod=pod)
+    elif is_camera_chosen:
+        flown_with = Mission(camera=drone.camera, pod=pod)
+    else:
+        flown_with = Mission(aircraft=drone.aircraft, fov_deg=drone.fov_deg, pod=pod)
+    return Operation.of(stage.scenario, SILENT).as_flown(lines, flown_with, feedback, usual=drone)
 
 
 def _debrief(

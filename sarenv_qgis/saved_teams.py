@@ -7,7 +7,7 @@ from typing import Any
 
 from qgis.core import QgsSettings
 
-from .state import MISSION_PARAMETERS, State
+from .state import FORMAT_VERSION, MISSION_PARAMETERS, State, team_from_version_2
 
 _SETTING = "qsarenv/teams"
 _KEYS = tuple(key for key in MISSION_PARAMETERS if key != "launch")
@@ -32,9 +32,9 @@ def name_of(state: State) -> str | None:
 def changes_for(name: str, state: State) -> dict[str, Any]:
     """What makes it the state's team. Launch points that are set stay."""
     team = _all()[name]
-    changes = {key: team.get(key, getattr(State(), key)) for key in _KEYS}
+    changes = {key: team[key] for key in _KEYS}
     launches = [drone["launch"] for drone in state.team()]
-    own = team.get("own", [])
+    own = team["own"]
     if not own and len(set(launches)) > 1:
         own = [{key: changes[key] for key in ("aircraft", "camera", "battery_min")}] * changes["drones"]
     own = [drone | {"launch": launches[min(place, len(launches) - 1)]} for place, drone in enumerate(own)]
@@ -50,8 +50,13 @@ def forget(name: str) -> None:
 
 
 def _all() -> dict[str, dict[str, Any]]:
-    return dict(json.loads(QgsSettings().value(_SETTING, "{}")))
+    stored = dict(json.loads(QgsSettings().value(_SETTING, "{}")))
+    teams = {name: team if "format_version" in team else team_from_version_2(team) for name, team in stored.items()}
+    usual = team_of(State())
+    return {name: {key: team.get(key, value) for key, value in usual.items()} for name, team in teams.items()}
 
 
 def _store(teams: dict[str, dict[str, Any]]) -> None:
-    QgsSettings().setValue(_SETTING, json.dumps(teams))
+    QgsSettings().setValue(
+        _SETTING, json.dumps({name: team | {"format_version": FORMAT_VERSION} for name, team in teams.items()})
+    )

@@ -291,7 +291,7 @@ class Search(QObject):
         self.background.compute("stage/first plan", partial(first_plan, stage), self._take_first_plan)
         # For an aircraft, the patterns take too long for the plan that will be flown to wait for them.
         patterns = [name for name in planner_names() if name != "optimised"]
-        self._plan([*patterns, "optimised"] if stage.mission.aircraft is None else ["optimised", *patterns], [])
+        self._plan([*patterns, "optimised"] if not stage.mission.has_aircraft else ["optimised", *patterns], [])
 
     def _take_first_plan(self, records: Records | None) -> None:
         if records is not None:

@@ -6,19 +6,20 @@ import json
 from dataclasses import asdict, dataclass, field, fields, make_dataclass
 from typing import Any
 
+from ..core.values.aircraft import IDEAL, USUAL_AIRCRAFT, is_ideal
 from ..core.values.parameters import case, maps
 from ..core.values.parameters.kinds import Choice, Count, Number, Parameter
 from ..core.values.parameters.mission import dock_parameters, mission_parameters
 from .project_entry import read_entry, write_entry
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 CASE_PAGE, TEAM_PAGE, PLAN_PAGE, FLY_PAGE, RESULTS_PAGE = range(5)
 MISSION_PARAMETERS = {parameter.key: parameter for parameter in dock_parameters()}
 CASE_PARAMETERS = {
     parameter.key: parameter.in_dock()
     for parameter in (maps.SUBJECT, maps.TERRAIN, maps.CLIMATE, maps.SIZE, case.HOURS_MISSING, *case.DIRECTION)
 }
-POD = next(each for each in mission_parameters("update") if each.key == "pod").in_dock()
+POD = next(each for each in mission_parameters("update") if each.key == "pod").but(if_empty="the camera's")
 PARAMETERS = MISSION_PARAMETERS | CASE_PARAMETERS | {POD.key: POD}
 
 DRONE_KEYS = ("aircraft", "camera", "battery_min", "launch")
@@ -103,10 +104,14 @@ class State(_DeclaredFields):
         """Whether a parameter is part of the mission. The others keep their values for when they count again."""
         first = self.team()[0]
         if key == "fov_deg":
-            return first["camera"] is None
-        if first["aircraft"] is None:
+            return all(drone["camera"] is None for drone in self.team())
+        if is_ideal(first["aircraft"]):
             return key not in _NEED_AN_AIRCRAFT
         return key != "budget_km"
+
+    def sees_a_disc(self) -> bool:
+        """Whether the drones have no camera: the paper's drone, or any that is given a field of view."""
+        return self.counts("fov_deg") and (self.fov_deg is not None or is_ideal(self.team()[0]["aircraft"]))
 
     def save(self) -> None:
         write_entry(json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}))
@@ -120,6 +125,8 @@ class State(_DeclaredFields):
             return cls()
         if stored.get("format_version") == 1:
             stored = _from_version_1(stored)
+        if stored.get("format_version") in (1, 2):
+            stored = _from_version_2(stored)
         usual = cls()
         values = {}
         for key in (each.name for each in fields(cls) if each.name in stored):
@@ -134,10 +141,29 @@ def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
     return stored | {"aircraft": None, "zones": zones, "page": PLAN_PAGE if stored.get("map") else CASE_PAGE}
 
 
+def _from_version_2(stored: dict[str, Any]) -> dict[str, Any]:
+    """That has a POD even where a camera gives one, and its team is as `team_from_version_2` says."""
+    team = team_from_version_2(stored)
+    return team | {"pod": None if team["fov_deg"] is None else stored.get("pod", 0.8)}
+
+
+def team_from_version_2(stored: dict[str, Any]) -> dict[str, Any]:
+    """Return a team of the format versions 1 and 2, in which no aircraft is the paper's and no camera is a disc."""
+    team = {"drones": 2, "budget_km": 5.0, "fov_deg": 45.0, "no_fly_margin_m": 0.0} | stored
+    team["aircraft"] = stored.get("aircraft", USUAL_AIRCRAFT) or IDEAL
+    own = stored.get("own")
+    if isinstance(own, list) and own and all(isinstance(drone, dict) for drone in own):
+        team["own"] = [drone | {"aircraft": drone.get("aircraft") or IDEAL} for drone in own]
+        first = own[0]
+    else:
+        first = stored
+    return team | {"fov_deg": None} if first.get("camera") else team
+
+
 def _fits(value: object, default: object, parameter: Parameter | None) -> bool:
     """Whether a stored value has the type of its field."""
     if type(value) is type(default):
         return True
     if isinstance(parameter, Number):
         return type(value) in ((int,) if isinstance(parameter, Count) else (int, float))
-    return isinstance(parameter, Choice) and (isinstance(value, str) or (value is None and bool(parameter.if_empty)))
+    return isinstance(parameter, Choice) and (isinstance(value, str) or (value is None and parameter.default is None))

@@ -3,26 +3,23 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 from typing import Any
 
-from ..core.flight.mission import Mission
-from ..core.values.aircraft import as_aircraft
+from ..core.flight.team import Team
+from ..core.values.aircraft import Aircraft, as_aircraft, is_ideal
 from ..core.values.errors import InputError
 from ..core.values.feedback import SILENT, Feedback
-from ..core.values.parameters.kinds import as_default
 from ..core.workflows.missions import mission_of
 from ..processing_provider.parameters.per_drone import FILE_KEYS, each_key
 from ..processing_provider.resources import tr
 from .state import MISSION_PARAMETERS, State
 
 
-def mission_from(state: State, feedback: Feedback = SILENT) -> Mission:
-    mission = mission_of(_values(state), feedback)
-    if mission.aircraft is not None and math.isinf(mission.usable_s(0)):
+def mission_from(state: State, feedback: Feedback = SILENT) -> Team:
+    team = Team.of(mission_of(_values(state), feedback))
+    if team.has_aircraft and math.isinf(team.usable_s(0)):
         raise _no_battery()
-    # The dock's layers record a budget with this reserve taken off, so it is not one that overrules them.
-    return replace(mission, reserve_percent=as_default(mission.reserve_percent))
+    return team
 
 
 def mission_arguments(state: State) -> dict[str, Any]:
@@ -30,8 +27,6 @@ def mission_arguments(state: State) -> dict[str, Any]:
     values = _values(state)
     if isinstance(launch := values.pop("launch"), str):
         values["launch_text"] = launch
-    if values.get("reserve_percent") == MISSION_PARAMETERS["reserve_percent"].default:
-        del values["reserve_percent"]
     arguments = {}
     for key, value in values.items():
         if isinstance(value, list):
@@ -47,11 +42,14 @@ def _values(state: State) -> dict[str, Any]:
     """By the table's keys, in users' units. What differs between the drones is a list."""
     team = state.team()
     of_each = {key: [drone[key] for drone in team] for key in team[0]}
-    for key, noun in (("aircraft", tr("an aircraft")), ("camera", tr("a camera"))):
-        if None in of_each[key] and any(of_each[key]):
-            raise InputError(tr("Only some drones have {}. On the page Team, give one to all or to none.").format(noun))
+    if len(set(map(is_ideal, of_each["aircraft"]))) > 1:
+        raise InputError(tr("Only some drones are the paper's. On the page Team, choose that for all or for none."))
+    if any(of_each["camera"]) and None in map(camera_of, team):
+        raise InputError(tr("Only some drones have a camera. On the page Team, give one to all or to none."))
     if any(of_each["launch"]):
         of_each["launch"] = [launch or state.built.get("ipp", state.ipp) for launch in of_each["launch"]]
+    if any(of_each["camera"]):
+        of_each["camera"] = [camera_of(drone) for drone in team]
     if state.own and state.counts("battery_min"):
         of_each["battery_min"] = [drone["battery_min"] or _own_battery_min(drone["aircraft"]) for drone in team]
 
@@ -61,8 +59,19 @@ def _values(state: State) -> dict[str, Any]:
     return {key: value for key, value in values.items() if state.counts(key)}
 
 
+def camera_of(drone: dict[str, Any]) -> str | None:
+    """Return the camera that is chosen for one of the state's drones, or else its aircraft's own, if it has one."""
+    if drone["camera"] is not None or is_ideal(drone["aircraft"]):
+        return drone["camera"] and str(drone["camera"])
+    return str(_aircraft(drone["aircraft"]).camera)
+
+
+def _aircraft(choice: str) -> Aircraft:
+    return as_aircraft(mission_of({"aircraft": choice}, SILENT).aircraft)
+
+
 def _own_battery_min(aircraft: str) -> float:
-    minutes = as_aircraft(mission_of({"aircraft": aircraft}, SILENT).value_for("aircraft", 0)).battery_min
+    minutes = _aircraft(aircraft).battery_min
     if minutes is None:
         raise _no_battery()
     return minutes

@@ -101,7 +101,7 @@ def real_planning_table(osm_file: Path, ipp: Position, elevation: Path, u: float
 def main(osm_file: Path, ipp: Position, elevation: Path | None = None) -> None:
     settings = MapSettings(ipp=ipp, profile=hiker_profile(sample.TERRAIN, sample.CLIMATE), size="medium")
     scenario, features = build_scenario(settings, Sources(osm_file=osm_file), SILENT)
-    mission, persons = Mission(), sample_persons(scenario)
+    mission, persons = Mission(aircraft="ideal"), sample_persons(scenario)
     pizza = plan_paths(scenario, "pizza", mission)
     u = seconds(
         lambda: shapely.union_all(shapely.buffer(pizza.geometry.to_numpy(), mission.footprint_radius_m, quad_segs=8))

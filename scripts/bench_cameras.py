@@ -64,12 +64,12 @@ def write_log(scenario: Scenario, minutes: float, path: Path) -> None:
 
 
 def log_seconds(scenario: Scenario, path: Path, repeats: int) -> float:
-    mission = Mission(camera=CAMERA)
+    mission = Mission(aircraft="ideal", camera=CAMERA)
     return seconds(lambda: score_paths(scenario, import_flights([path], SILENT), mission), repeats)
 
 
 def camera_tables(scenario: Scenario, features: gpd.GeoDataFrame, u: float) -> None:
-    mission = Mission(camera=CAMERA)
+    mission = Mission(aircraft="ideal", camera=CAMERA)
     persons = sample_persons(scenario)
     pizza = plan_paths(scenario, "pizza", mission)
     hilly = in_the_mountains(scenario)

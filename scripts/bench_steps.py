@@ -43,8 +43,8 @@ def step_times_s(scenario: Scenario, mission: Mission, steps: int, on_grid: bool
 
 def step_table(scenario: Scenario, u: float) -> None:
     """Each figure is the mean of a tenth of the episode."""
-    far = Mission(drones=1, budget_m=500_000)
-    team = Mission(budget_m=100_000)
+    far = Mission(aircraft="ideal", drones=1, budget_m=500_000)
+    team = Mission(aircraft="ideal", budget_m=100_000)
     aircraft = Mission(aircraft="M3T", camera=CAMERA)
     print("\n| A step of one cell in `Search` | Seconds | Ratio | Target | Met |\n|---|---|---|---|---|")
     for work, times_s, target in (

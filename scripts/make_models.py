@@ -139,13 +139,13 @@ def call_out() -> None:
     """A map is passed on as FOLDER_MAP, which brings its elevation, its features and the flights so far."""
     model = Model(
         "A whole call-out",
-        "Builds a map for a person with dementia, plans two drones' flights and writes their mission files. Run it "
+        "Builds a map for a person with dementia, plans the drones' flights and writes their mission files. Run it "
         "again with the logs to get the coverage, the gaps and the plan for the second period.",
         advanced="OSM_FILE DRONES AIRCRAFT CAMERA BATTERY_MIN FORMAT",
     )
     first_map = ("1buildscenario", "FOLDER_MAP")
     first_plan = ("2planpaths", "OUTPUT")
-    flown: dict[str, Any] = {"MAP": first_map, "PATHS": ("5importflights", "OUTPUT"), "AS_PLANNED": True}
+    flown: dict[str, Any] = {"MAP": first_map, "PATHS": ("5importflights", "OUTPUT")}
     team = "LAUNCH_TEXT NO_FLY DRONES AIRCRAFT BATTERY_MIN CAMERA"
 
     model.step(
@@ -157,15 +157,17 @@ def call_out() -> None:
         SIZE="medium",
     )
     model.step("2planpaths", team, {"OUTPUT": "First plan"}, "Plan the first period", MAP=first_map)
-    model.step("3scorepaths", "", {"PER_DRONE": "Scores"}, MAP=first_map, PATHS=first_plan, AS_PLANNED=True)
+    model.step("3scorepaths", "", {"PER_DRONE": "Scores"}, MAP=first_map, PATHS=first_plan)
     model.step("4exportmission", "FORMAT", {"OUTPUT": "Mission files"}, MAP=first_map, PATHS=first_plan)
     model.stop_if("NO_LOGS_YET", "No logs yet: stop after the mission files", "Switch it off for the second run.")
     model.step("5importflights", "FILES", {"OUTPUT": "Flights"})
-    model.step("6coveragemap", "CAMERA", {"OUTPUT": "POD so far", "GAPS": "Gaps"}, **flown)
-    model.step("7updateprobability", "CAMERA", {"FOLDER": "Second scenario", "OUTPUT": "Probability left"}, **flown)
+    model.step("6coveragemap", "AIRCRAFT CAMERA", {"OUTPUT": "POD so far", "GAPS": "Gaps"}, **flown)
+    model.step(
+        "7updateprobability", "AIRCRAFT CAMERA", {"FOLDER": "Second scenario", "OUTPUT": "Probability left"}, **flown
+    )
     second_map = ("7updateprobability", "FOLDER_MAP")
     model.step("8planpaths", team, {"OUTPUT": "Second plan"}, "Plan the second period", MAP=second_map)
-    model.open_with(DRONES=2, AIRCRAFT="M3T", CAMERA="M3T-thermal", FORMAT="wpml")
+    model.open_with(FORMAT="wpml")
     model.retitle("IPP_TEXT", "IPP (latitude, longitude)", is_optional=False)
     model.retitle("FILES", "Logs of the first period", is_optional=True)
     model.save("callout")
@@ -185,15 +187,20 @@ def small_models() -> None:
     )
     model.step("samplepersons", "", {"OUTPUT": "Lost persons"}, MAP=built)
     results = {"RANKING": "Ranking", "PLANS": "Plans", "REPORT": "Report"}
-    model.step("compareplanners", "DRONES BUDGET_KM", results, MAP=built, PERSONS=persons, PLANNERS=list(BASELINES))
+    model.step(
+        "compareplanners", "DRONES AIRCRAFT BUDGET_KM", results, MAP=built, PERSONS=persons, PLANNERS=list(BASELINES)
+    )
     model.save("pointtobaselines")
 
     model = Model("Score my drawn paths", "Scores your lines on a probability map, and ranks them beside the planners.")
     model.step("samplepersons", "MAP", {})
     results = {"SWATH": "Swath", "MARKED_PERSONS": "Persons", "PER_DRONE": "Scores"}
-    model.step("scorepaths", "MAP PATHS", results, PERSONS=persons)
+    model.step("scorepaths", "MAP PATHS AIRCRAFT", results, PERSONS=persons)
     model.step(
-        "compareplanners", "MAP PATHS DRONES BUDGET_KM", {"RANKING": "Ranking", "REPORT": "Report"}, PERSONS=persons
+        "compareplanners",
+        "MAP PATHS DRONES AIRCRAFT BUDGET_KM",
+        {"RANKING": "Ranking", "REPORT": "Report"},
+        PERSONS=persons,
     )
     model.save("scoredrawnpaths")
 
@@ -206,7 +213,7 @@ def small_models() -> None:
     model.step(
         "buildscenario", "IPP_TEXT IPP LAYERS CLASSES TERRAIN CLIMATE SIZE", results, SIZE="medium", USE_OSM=False
     )
-    model.step("planpaths", "DRONES BUDGET_KM NO_FLY", {"OUTPUT": "Paths"}, MAP=built, PLANNER="optimised")
+    model.step("planpaths", "DRONES AIRCRAFT BUDGET_KM NO_FLY", {"OUTPUT": "Paths"}, MAP=built, PLANNER="optimised")
     model.step("scorepaths", "", {"PER_DRONE": "Scores"}, MAP=built, PATHS=("planpaths", "OUTPUT"))
     model.save("ownlayerstoplan")
 

@@ -15,7 +15,6 @@ from qgis.core import Qgis, QgsApplication
 from qsarenv import classFactory
 from qsarenv.core.cli.catalogue import COMMANDS, Command
 from qsarenv.core.cli.options import flags_of
-from qsarenv.processing_provider.parameters.definitions import NOT_SET
 from qsarenv.processing_provider.provider import ALGORITHMS
 from qsarenv.processing_provider.runtime.base import Algorithm
 
@@ -69,7 +68,7 @@ def default(parameter: Any) -> str:
     else:
         text = "" if parameter.flags() & Qgis.ProcessingParameterFlag.Optional else "required"
     if (in_dialog := parameter.guiDefaultValueOverride()) is not None:
-        return f"{text} (dialog: {'empty' if in_dialog == NOT_SET else shown(in_dialog)})".strip()
+        return f"{text} (dialog: {shown(in_dialog)})".strip()
     return text
 
 

@@ -17,15 +17,15 @@ from typing import Any
 
 import numpy as np
 
-from qsarenv.core import Mission, Scenario, Score, load_scenario, plan_paths, score_paths
+from qsarenv.core import Mission, Scenario, Score, Team, load_scenario, plan_paths, score_paths
 from qsarenv.core.scoring.bound import upper_bound
 from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.values.vocabulary import BUILT_IN_PLANNERS, OBJECTIVES
 
 TEAMS = ((5, 20), (5, 5), (1, 20), (1, 5))
 CASES: dict[str, dict[str, Any]] = {
-    "`ardupilot`, disc, `calibrated`": {"aircraft": "ardupilot"},
-    "The same at 6 m/s up and down": {"aircraft": "ardupilot", "climb_mps": 6, "descent_mps": 6},
+    "`ardupilot`, disc, `calibrated`": {"aircraft": "ardupilot", "fov_deg": 45},
+    "The same at 6 m/s up and down": {"aircraft": "ardupilot", "fov_deg": 45, "climb_mps": 6, "descent_mps": 6},
     "`M3T`, `M3T-thermal`, `empirical`": {"aircraft": "M3T", "camera": "M3T-thermal"},
 }
 _BUDGET_STEP = 0.98
@@ -43,7 +43,7 @@ def scores_of(scenario: Scenario, mission: Mission, objective: str) -> tuple[Sco
 def flat_figures(source: str, objective: str, team: tuple[int, int]) -> tuple[float, float]:
     """The optimised and the best other score, as shares of the upper bound."""
     scenario = load_scenario(source, "medium", feedback=SILENT)
-    mission = Mission(drones=team[0], budget_m=team[1] * 1000)
+    mission = Team.of(Mission(aircraft="ideal", drones=team[0], budget_m=team[1] * 1000))
     ours, others = scores_of(scenario, mission, objective)
     bound = upper_bound(scenario, mission, mission.drones * mission.budget_m)
     return getattr(ours, objective) / bound, max(others.values()) / bound
@@ -62,12 +62,14 @@ def flat_table(sources: list[str]) -> None:
     print(f"\nThe least lead over the best other planner is {(table[..., 0] / table[..., 1]).min() - 1:.2%}.")
 
 
-def cut_to_fit(scenario: Scenario, mission: Mission) -> Score:
+def cut_to_fit(scenario: Scenario, mission: Team) -> Score:
     """Of the plan for level ground and a plain disc, with the longest budget that fits the battery, to within 2%."""
     fov_deg = 2 * math.degrees(math.atan(mission.footprint_radius_m / mission.altitude_m))
 
     def score_with(budget_m: float) -> Score:
-        plain = Mission(drones=mission.drones, budget_m=budget_m, fov_deg=fov_deg, return_to_launch=True)
+        plain = Mission(
+            aircraft="ideal", drones=mission.drones, budget_m=budget_m, fov_deg=fov_deg, return_to_launch=True
+        )
         lines = plan_paths(scenario.with_terrain(None), "optimised", plain, feedback=SILENT).geometry
         return score_paths(scenario, list(lines), mission, feedback=SILENT)
 
@@ -81,7 +83,7 @@ def cut_to_fit(scenario: Scenario, mission: Mission) -> Score:
 
 def real_row(source: str, case: str) -> str:
     scenario = load_scenario(source, "medium", feedback=SILENT)
-    mission = Mission(drones=2, battery_min=30, **CASES[case])
+    mission = Team.of(Mission(drones=2, battery_min=30, **CASES[case]))
     ours, others = scores_of(scenario, mission, OBJECTIVES[0])
     cut = cut_to_fit(scenario, mission).probability
     mountain = [others.pop("contour"), others.pop("trails")]

@@ -14,6 +14,7 @@ from ..benchmark.running import Benchmark
 from ..benchmark.workers import Workers, on_dask, on_processes, one_by_one
 from ..files.planner_files import PlannerChoice, choose_planner, choose_planners
 from ..flight.mission import Mission, PlannerSettings
+from ..flight.team import Team
 from ..probability.scenario import Scenario
 from ..values.errors import InputError
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
@@ -51,7 +52,8 @@ def run_benchmark(
     Args:
         scenarios: Scenarios, their folders or a folder of those; or a dictionary of them by name.
         planners: Names, functions or Python files; or a dictionary of them by name.
-        mission: All else about the team: its aircraft, cameras, launch point, return and sorties.
+        mission: All else about the team: its aircraft, cameras, launch point, return and sorties. Unless it
+            names an aircraft, the paper's drone flies.
         sizes: The rings to cut each map to.
         drones: The sizes of the teams, in place of the mission's.
         budgets_km: The budgets per drone and sortie, in place of the mission's. A battery may end a sortie sooner.
@@ -79,7 +81,7 @@ def run_benchmark(
         >>> run_benchmark("steg", ["square"], real, sizes=["small"]).results["usable_min"].tolist()
         ['4']
     """
-    mission = mission_or_default(mission)
+    mission = mission_or_default(mission).or_ideal()
     SEEDS.check(seeds)
     WORKERS.check(workers)
     if authors_table and out is None:
@@ -89,7 +91,7 @@ def run_benchmark(
         planners=_planners(planners),
         sizes=_listed(sizes),
         drones=_listed(mission.drones if drones is None else drones),
-        budgets_km=_listed(mission.budget_m / 1000 if budgets_km is None else budgets_km),
+        budgets_km=_listed(Team.of(mission).budget_m / 1000 if budgets_km is None else budgets_km),
         seeds=range(seeds),
         mission=mission,
         planning=PlannerSettings(conventions=conventions, objective=objective, effort=effort),

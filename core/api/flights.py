@@ -21,7 +21,6 @@ from ..probability.scenario import Scenario
 from ..values.checks import check_kind
 from ..values.errors import blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
-from ..values.parameters.kinds import is_given
 from ..values.parameters.mission import mission_parameters
 from ..values.vocabulary import DEFAULT_MAX_SPEED_MPS
 from ..workflows.covering import coverage_of
@@ -91,14 +90,13 @@ def export_mission(
         dji_model=dji_model,
         tolerance_m=tolerance_m,
         height_tolerance_m=height_tolerance_m,
-        ceiling_m=ExportSettings.ceiling_m if mission.ceiling_m is None else mission.ceiling_m,
         max_waypoints=max_waypoints,
     )
     values = {each.key: getattr(mission, each.key) for each in mission_parameters("export")}
     export = Export(
         paths=lines_of(paths, None if scenario is None else scenario_of(scenario).crs, feedback),
         settings=settings,
-        given={key: value for key, value in values.items() if is_given(value)},
+        given={key: value for key, value in values.items() if value is not None},
         no_fly=polygons_of(no_fly, "no_fly", feedback),
         elevation=None if elevation is None else str(Path(elevation).expanduser()),
         elevation_unit=elevation_unit,
@@ -193,7 +191,7 @@ def coverage_map(
     Args:
         scenario: The map. The searches of an updated one count.
         paths: What was flown since, as for `score_paths`.
-        mission: How that was flown and seen.
+        mission: How that was flown and seen, as for `update_scenario`.
         enough_pod: Ground with a lower POD so far is a gap.
         feedback: Where messages and progress go.
 

@@ -19,9 +19,8 @@ from ..operation.replaying import replayed
 from ..probability.case import Case
 from ..probability.scenario import Scenario
 from ..probability.settings import MapSettings, search_boundary
-from ..values.errors import InputError, blaming
+from ..values.errors import blaming
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
-from ..values.parameters.kinds import is_given
 from ..values.parameters.maps import FOLDER_FORMAT
 from ..workflows import base_maps, building, saving
 from ..workflows.remaking import News, remade, searches_of
@@ -230,8 +229,8 @@ def update_scenario(
     Args:
         scenario: The map so far. If it was cut after earlier searches, the whole one is updated.
         paths: What was flown, as for `score_paths`.
-        mission: How it was flown and seen, as for `score_paths`. It needs a POD or a sweep width, unless it or
-            the paths name a camera.
+        mission: How it was flown and seen, as for `score_paths`. Unless the paths record it, it must name the
+            camera, the aircraft, a POD or a sweep width.
         direction_deg: The direction of travel from the IPP, clockwise from true north. It replaces any earlier one.
         direction_confidence: The chance that the person did set out that way. With 0, the map keeps no direction.
         clue: Where something was found that may be the person's: text, (latitude, longitude), or a list of those.
@@ -264,16 +263,9 @@ def update_scenario(
     news.require(has_paths=paths is not None)
     operation = remade(Operation.of(scenario_of(scenario), feedback), news, feedback)
     if paths is not None:
-        mission = mission_or_default(mission)
-        flown = operation.as_flown(lines_of(paths, scenario.crs, feedback), mission, feedback)
-        if not any(map(is_given, (mission.pod, mission.sweep_width_m))) and any(
-            each.drone.camera is None for each in flown.flights
-        ):
-            raise InputError(
-                "An update needs to know how well the ground was seen. Give a camera, a pod or a sweep_width_m.",
-                "mission",
-            )
-        operation = operation.with_period(flown, "paths", feedback)
+        operation = operation.after(
+            lines_of(paths, scenario.crs, feedback), mission_or_default(mission), "paths", feedback
+        )
     for line in operation.describe():
         feedback.info(line)
     return operation.now

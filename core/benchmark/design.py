@@ -17,8 +17,9 @@ import pandas as pd
 from ..files.folders.scenarios import is_scenario_folder
 from ..files.planner_files import PlannerChoice
 from ..flight.mission import Mission, PlannerSettings
+from ..flight.team import Team
 from ..geo.projection import to_position
-from ..planning.planning import check_batteries, plan_paths, refuse_constraints
+from ..planning.planning import check_drones, plan_paths, refuse_constraints
 from ..probability.persons import sample_persons
 from ..probability.scenario import Scenario
 from ..reports.aircraft_facts import aircraft_names, has_battery, usable_minutes
@@ -44,7 +45,7 @@ class Run:
     scenario: str
     size: str
     planner: PlannerChoice
-    mission: Mission
+    mission: Team
     seed: int
     planning: PlannerSettings
     persons: int
@@ -59,7 +60,7 @@ class Run:
 
 @dataclass(frozen=True, kw_only=True)
 class Design:
-    """Every combination of the lists is run. `mission` gives the sensor and any aircraft.
+    """Every combination of the lists is run. `mission` gives the sensor, and any aircraft but the paper's.
 
     Budgets are per drone. Where there is a battery too, a sortie ends with whichever of the two runs out first.
     `launch_offset_m` is the launch point in metres east and north of each scenario's IPP.
@@ -78,6 +79,7 @@ class Design:
     keeps_paths: bool = False
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "mission", self.mission.or_ideal())
         count = 1
         for name in ("scenarios", "planners", "sizes", "drones", "budgets_km", "seeds"):
             values = getattr(self, name)
@@ -104,7 +106,7 @@ class Design:
         if offset_m is not None and self.mission.launches:
             raise InputError("The launch point is given twice. Leave out the point or the offset.", "launch_offset_m")
         if self.planning.conventions == "published":
-            refuse_constraints(self.mission, has_others=offset_m is not None)
+            refuse_constraints(self.team, has_others=offset_m is not None)
 
     def _check_teams(self) -> None:
         """Refuse at once what would fail in every run."""
@@ -116,12 +118,17 @@ class Design:
                     raise
                 advice = "A value for each drone suits only one number of drones: run a benchmark for each."
                 raise InputError(f"{error} {advice}", error.parameter) from None
-            check_batteries(mission)
+            check_drones(mission)
 
-    def missions(self) -> list[Mission]:
+    @property
+    def team(self) -> Team:
+        """The mission with its defaults filled in."""
+        return Team.of(self.mission)
+
+    def missions(self) -> list[Team]:
         """A mission for each number of drones and each budget."""
         teams = product(self.drones, self.budgets_km)
-        return [replace(self.mission, **mission_fields({"drones": count, "budget_km": km})) for count, km in teams]
+        return [replace(self.team, **mission_fields({"drones": count, "budget_km": km})) for count, km in teams]
 
     def runs(self) -> Iterator[Run]:
         """In the order of the results."""
@@ -141,9 +148,8 @@ class Design:
 
     def settings(self) -> dict[str, Any]:
         """All that decides the results, but for the maps."""
-        # Any other field is stored only where it is changed, so that a folder from before it existed resumes.
-        usual = asdict(Mission())
-        sensor = {key: value for key, value in asdict(self.mission).items() if key in _STORED or value != usual[key]}
+        usual = asdict(Team.of(Mission().or_ideal()))
+        sensor = {key: value for key, value in asdict(self.team).items() if key in _STORED or value != usual[key]}
         sensor.pop("budget_m", None)
         sensor.pop("drones", None)
         if self.launch_offset_m is not None:
@@ -231,11 +237,10 @@ def failure(run: Run, scenario: Scenario, error: str) -> dict[str, Any]:
 def _record(run: Run, scenario: Scenario, error: str) -> dict[str, Any]:
     """What the record of every run holds."""
     profile = scenario.profile
-    battery = {}
-    if has_battery(run.mission):
-        battery = {"aircraft": aircraft_names(run.mission), "usable_min": usable_minutes(run.mission)}
+    battery = {"usable_min": usable_minutes(run.mission)} if has_battery(run.mission) else {}
     return {
         **dict(zip(KEY_COLUMNS, run.key, strict=True)),
+        "aircraft": aircraft_names(run.mission),
         **battery,
         "terrain": profile.terrain if profile else None,
         "climate": profile.climate if profile else None,

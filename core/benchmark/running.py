@@ -108,9 +108,9 @@ def _survey(design: Design, feedback: Feedback) -> tuple[dict[str, str], str, li
         fingerprints[name] = fingerprint(scenario.probability.tobytes() + place_and_profile.encode())
         if (terrain := scenario.landscape.terrain) is not None:
             fingerprints[name] += f" {terrain.fingerprint}"
-        elif design.mission.aircraft is not None:
+        elif design.team.has_aircraft:
             level.append(name)
-        if design.mission.camera is not None:
+        if design.team.camera is not None:
             if (canopy := scenario.landscape.canopy_on_grid) is not None:
                 fingerprints[name] += f" {canopy.fingerprint}"
             else:

@@ -171,7 +171,7 @@ COMMANDS = {
             maps.SEARCH_SIZE.but(default=AUTO_SIZE),
             planning.PATHS.but_as_option(flags=("--paths",), required=False, help="Each file is one plan of yours."),
             planning.PLANNERS.but(default=USUAL_PLANNERS),
-            *mission_parameters("plan"),
+            *mission_parameters("compare"),
             planning.NO_FLY,
             planning.WITHIN,
             planning.COUNT,

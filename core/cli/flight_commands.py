@@ -15,7 +15,7 @@ from ..operation.gaps import describe_coverage, describe_gaps, gaps_of
 from ..operation.operation import Operation
 from ..operation.segments import describe_segments, rank_segments
 from ..reports import styles
-from ..values.errors import InputError, blaming
+from ..values.errors import blaming
 from ..values.feedback import Feedback
 from ..values.parameters.fields import parameters_of
 from ..values.parameters.mission import mission_parameters
@@ -91,18 +91,8 @@ def update(options: Namespace, feedback: Feedback) -> None:
 
 def _after_flights(operation: Operation, options: Namespace, mission: Mission, feedback: Feedback) -> Operation:
     source = ", ".join(split_name(name)[0].name for name in options.paths)
-    flown = operation.as_flown(
-        read_paths(options.paths, feedback, reading_options(options, feedback)), mission, feedback
-    )
-    if (
-        options.pod is None
-        and options.sweep_width_m is None
-        and any(each.drone.camera is None for each in flown.flights)
-    ):
-        raise InputError(
-            "An update needs to know how well the ground was seen. Give --camera, --pod or --sweep-width-m."
-        )
-    return operation.with_period(flown, source, feedback)
+    paths = read_paths(options.paths, feedback, reading_options(options, feedback))
+    return operation.after(paths, mission, source, feedback)
 
 
 def coverage(options: Namespace, feedback: Feedback) -> None:

@@ -78,7 +78,7 @@ def compare(options: Namespace, feedback: Feedback) -> None:
     files = listed(options.paths)
     comparison, report = compare_and_report(
         read_scenario(options, feedback),
-        read_mission(options, "plan", feedback),
+        read_mission(options, "compare", feedback),
         [planner.name for planner in choose_planners(",".join(listed(options.planners)).split(","))],
         [(split_name(file)[0].stem, read_paths([file], feedback)) for file in files],
         options.count,

@@ -20,6 +20,7 @@ from ..values.feedback import SILENT, Feedback
 from ..values.limits import MAX_RADIUS_KM
 from ..values.position import Position
 from .mission import Mission
+from .team import Team
 from .timing import WAYPOINT_RADIUS_M
 from .waypoints import USUAL_TOLERANCE_M
 
@@ -101,7 +102,7 @@ def launch_points(scenario: Scenario, mission: Mission, feedback: Feedback = SIL
 
 def constrain(
     scenario: Scenario,
-    mission: Mission,
+    mission: Team,
     no_fly: Polygons,
     within: Polygons,
     starts: Mapping[int, Floats],
@@ -144,11 +145,11 @@ def _cut_to(scenario: Scenario, polygon: shapely.Geometry) -> Scenario:
 
 
 def _free_space(
-    zones: shapely.Geometry, scenario: Scenario, mission: Mission, launches: Floats, feedback: Feedback
+    zones: shapely.Geometry, scenario: Scenario, mission: Team, launches: Floats, feedback: Feedback
 ) -> shapely.Geometry:
     """The connected space around the launch points that keeps the margin."""
     # A buffer's chords cut inside the true margin, by 2% with four to a quarter circle.
-    margin_m = mission.no_fly_margin_m if mission.aircraft is None else mission.no_fly_margin_m + STRAY_M
+    margin_m = mission.no_fly_margin_m + STRAY_M if mission.has_aircraft else mission.no_fly_margin_m
     zones = zones.buffer(margin_m * 1.03 + GUARD_M, quad_segs=4)
     for x, y in np.unique(launches, axis=0):
         if shapely.intersects_xy(zones, x, y):
@@ -198,7 +199,7 @@ def _passable(
     return shapely.union_all([free, pads.buffer(2 * _NARROWEST_M, quad_segs=1).intersection(exact)])
 
 
-def _check_reach(scenario: Scenario, mission: Mission, airspace: Airspace, feedback: Feedback) -> None:
+def _check_reach(scenario: Scenario, mission: Team, airspace: Airspace, feedback: Feedback) -> None:
     if airspace.area is None and not mission.launches:
         return
     cells = np.flatnonzero(scenario.probability)

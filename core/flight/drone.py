@@ -5,77 +5,119 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import shapely
 
 from ..geo.arrays import Floats, distances_along
 from ..landscape.landscape import Landscape
-from ..values.aircraft import FIGURES, as_aircraft
+from ..values.aircraft import FIGURES, IDEAL, Aircraft, as_aircraft, find_preset
 from ..values.cameras import Camera
 from ..values.errors import InputError
 from ..values.feedback import SILENT
-from ..values.parameters.drone import DroneSettings, UsualPod
-from ..values.parameters.kinds import Default
-from . import timing
+from ..values.parameters.drone import DroneSettings
+from . import equipment, timing
 from .export_settings import ExportSettings
 from .mission import Mission
+from .resolving import DEFAULTS, Settings, not_given, resolved
 from .sights import Sight
 from .waypoints import Zones, needed_vertices, over_terrain
 
 HOME_M = 1.0
 """A route that ends this near its start has come home."""
 _TURN_DEG = 20
-NEED_AN_AIRCRAFT = (*FIGURES, "max_height_m", "max_range_m")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Drone(DroneSettings):
-    """An aircraft with its camera's figures, and the rules that it flies by.
+    """An aircraft with its camera's figures, and the rules that it flies by, with all defaults filled in.
 
-    `budget_m` is how far one sortie may go and, with an `aircraft`, `battery_s` is how long it may last.
-    `turnaround_s` is the least time on the ground between two. It keeps `no_fly_margin_m` from the zones. A line that
-    was only drawn has no budget. An aircraft's figures that are not given are taken from its preset.
+    The `aircraft` is None for the paper's drone and for a team on foot. Without a `camera`, it sees a disc.
+    `budget_m` is how far one sortie may go and, with an `aircraft`, `battery_s` is how long it may last once
+    `reserve_percent` is taken off. `turnaround_s` is the least time on the ground between two. It keeps
+    `no_fly_margin_m` from the zones. `assumed` names the settings that neither the user nor the paths gave.
     """
+
+    aircraft: str | None = None
+    camera: Camera | None = None
+    altitude_m: float = DEFAULTS["altitude_m"]
+    fov_deg: float = DEFAULTS["fov_deg"]
+    speed_mps: float = DEFAULTS["speed_mps"]
+    corners: str = DEFAULTS["corners"]
+    separation_m: float = DEFAULTS["separation_m"]
+    vertical_separation_m: float = DEFAULTS["vertical_separation_m"]
 
     name: str = "1"
     budget_m: float = math.inf
     battery_s: float = math.inf
+    reserve_percent: float = DEFAULTS["reserve_percent"]
     turnaround_s: float = 0.0
     no_fly_margin_m: float = 0.0
+    assumed: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.camera is not None and isinstance(self.pod, UsualPod):
-            object.__setattr__(self, "pod", Default(1))
-        if self.is_on_foot and self.aircraft is not None:
-            raise InputError("A team on foot has no aircraft. Leave the aircraft out, or choose a camera.", "camera")
-        if self.aircraft is None:
-            if stray := [name for name in NEED_AN_AIRCRAFT if getattr(self, name) is not None]:
-                raise InputError(f"{stray[0]} counts only with an aircraft. Name one, such as ardupilot.", "aircraft")
-        elif not isinstance(self.aircraft, str) or any(getattr(self, name) is None for name in FIGURES):
+        equipment.check_together(vars(self))
+        if self.aircraft is not None and any(getattr(self, name) is None for name in FIGURES):
             aircraft = as_aircraft(self.aircraft)
-            object.__setattr__(self, "aircraft", aircraft.name)
             for name in FIGURES:
                 object.__setattr__(self, name, getattr(self, name) or getattr(aircraft, name))
 
     @classmethod
     def of(cls, mission: Mission, index: int = 0) -> Drone:
-        """The mission's drone at `index`, counted from 0."""
-        shared = {each.name: mission.value_for(each.name, index) for each in fields(cls) if hasattr(mission, each.name)}
-        if mission.aircraft is not None:
-            shared["battery_s"] = mission.usable_s(index)
-        shared["budget_m"] = min(mission.budget_m, mission.usable_s(index) * mission.speed_mps)
-        return cls(name=str(index + 1), **shared)
+        """Return the mission's drone at `index`, counted from 0."""
+        given = mission.given_for(index)
+        settings = resolved(given)
+        battery_s = equipment.usable_s(settings)
+        by_battery_m = battery_s * settings["speed_mps"]
+        has_distance = "budget_m" in given or math.isinf(battery_s)
+        return cls.with_settings(
+            settings,
+            name=str(index + 1),
+            budget_m=min(settings["budget_m"], by_battery_m) if has_distance else by_battery_m,
+            battery_s=math.inf if settings["aircraft"] is None else battery_s,
+            assumed=not_given(given),
+        )
+
+    @classmethod
+    def with_settings(cls, settings: Settings, **others: Any) -> Drone:
+        """Return the drone that has the settings from `resolved`, and these other values."""
+        aircraft: Aircraft | None = settings["aircraft"]
+        own = {each.name: settings[each.name] for each in fields(cls) if each.name in settings}
+        own["aircraft"] = None if aircraft is None else aircraft.name
+        return cls(**own | others)
+
+    @property
+    def aircraft_name(self) -> str:
+        return self.aircraft or IDEAL
+
+    @property
+    def description(self) -> str:
+        """What flies and what looks, as results name it."""
+        if self.is_on_foot:
+            return "a team on foot"
+        sensor = f"a disc of {self.fov_deg:g}°" if self.camera is None else f"the camera {self.camera.name}"
+        return f"{self.aircraft_name} with {sensor}"
+
+    def impossibilities(self) -> list[InputError]:
+        """Return an error for each thing that is asked of a preset aircraft and that it cannot do."""
+        preset = find_preset(self.aircraft or "")
+        return [] if preset is None else list(equipment.impossibilities(preset, vars(self)))
+
+    @cached_property
+    def footprint_radius_m(self) -> float:
+        """How far to each side it sees level ground."""
+        return equipment.footprint_radius_m(vars(self))
 
     @property
     def is_on_foot(self) -> bool:
-        return isinstance(self.camera, Camera) and self.camera.is_on_foot
+        return self.camera is not None and self.camera.is_on_foot
 
     @property
     def frame(self) -> Camera | None:
         """Its camera, if it has one that takes pictures."""
-        return self.camera if isinstance(self.camera, Camera) and not self.camera.is_on_foot else None
+        return None if self.is_on_foot else self.camera
 
     @property
     def footprint_length_m(self) -> float:

@@ -136,16 +136,6 @@ class ExportSettings:
             advanced=True,
         )
     )
-    ceiling_m: float = setting(
-        Number(
-            title="Ceiling",
-            help="More than this above the ground gets a warning. Left at its default, it yields to a plan's own.",
-            default=120,
-            unit="m",
-            above=0,
-            advanced=True,
-        )
-    )
     max_waypoints: int | None = setting(
         Count(
             title="Waypoints per file",

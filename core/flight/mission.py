@@ -5,59 +5,65 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
-from ..values.aircraft import as_aircraft
+from ..values.aircraft import IDEAL
 from ..values.errors import InputError, blaming
 from ..values.parameters import planning
 from ..values.parameters.fields import check_declared, parameters_of, setting
-from ..values.parameters.kinds import Default, as_default, as_given, is_given
-from ..values.parameters.mission import PLANNED_SETTINGS, mission_fields
+from ..values.parameters.mission import mission_fields
 from ..values.parameters.team import TeamSettings
 from ..values.position import Position, is_pair, text_or_position
 from ..values.vocabulary import AUTO_ALTITUDE
+from .equipment import check_together, footprint_radius_m, impossibilities, usable_s
+from .resolving import DEFAULTS, resolved
 
 DISCOUNT_AT_HORIZON = 0.05
+_Mission = TypeVar("_Mission", bound="Mission")
 _PER_DRONE = {name: each.title for name, each in parameters_of(TeamSettings).items() if each.per_drone}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Mission(TeamSettings):
-    """How a search is flown. Where paths record a drone's setting that is not given here, theirs counts.
+    """How a search is flown. A setting that you leave at None is not given: what the paths record counts then, or
+    else the default. A value that equals the default is given like any other.
 
     Attributes:
         drones: How many fly. All start at time 0, but aircraft that share a launch point take off in turn.
-        budget_m: How far each drone may fly in a sortie, in metres. If it is not given, a battery's time sets it.
-        aircraft: A preset's name, such as "M3T", or an `Aircraft`; one for all drones or a sequence with one for each.
-            Time then counts take-off, climbs, corners, the way home and landing. Planned sorties return on their
-            battery, and the drones stay apart. Without one, time is length / speed.
+        budget_m: How far each drone may fly in a sortie, in metres. By default it flies all of its battery, and the
+            paper's drone 20 km.
+        aircraft: A preset's name or an `Aircraft`; one for all drones or a sequence with one for each. The default is
+            "M3T". Time counts take-off, climbs, corners, the way home and landing. Planned sorties return on their
+            battery, and the drones stay apart. "ideal" is the paper's drone, which has none of that: it sees all in
+            a disc, and its time is length / speed.
         battery_min: The minutes until a battery is empty, in place of the aircraft's own; for all or for each.
-        reserve_percent: The share of that time that is not flown.
+        reserve_percent: The share of that time that is not flown; 20 by default.
         climb_mps: The fastest climb in metres a second, in place of the aircraft's own; for all or for each.
         descent_mps: The same for the fastest descent.
         acceleration_mps2: The hardest level acceleration, in place of the aircraft's own.
         corners: "through" or "stop": whether the aircraft flies through its waypoints, or stops at each.
         max_height_m: The most that an aircraft may fly above its launch point, in metres.
         max_range_m: The farthest that an aircraft may fly from its launch point, in metres.
-        separation_m: The least level distance between two drones' routes, in metres.
-        vertical_separation_m: The difference in height, in metres, from which routes may be nearer than that.
-        altitude_m: The height above the ground, in metres. "auto" sets `auto_altitude`.
+        separation_m: The least level distance between two drones' routes, in metres; 30 by default.
+        vertical_separation_m: The difference in height, in metres, from which routes may be nearer than that; 10.
+        altitude_m: The height above the ground, in metres; 80 by default. "auto" sets `auto_altitude`.
         auto_altitude: Whether `plan_paths` chooses each drone's height: that at which it is estimated to find most.
-        ceiling_m: The most above the ground that a drone may fly, in metres. A chosen height stays under this or 120.
+        ceiling_m: The most above the ground that a drone may fly, in metres. It is 120 by default; "ideal" has none.
         camera: A preset's name, such as "M3T-thermal", or a `Camera`; one for all drones or a sequence with one for
-            each. The swath is then its picture's, and the POD falls with height and under trees.
-        fov_deg: Without a camera: the full angle of the disc that a drone sees, in degrees.
-        speed_mps: The speed over the ground, in metres a second.
+            each. The default is the aircraft's own. The swath is its picture's, and the POD falls with height and
+            under trees.
+        fov_deg: In place of a camera: the full angle of a disc in which trees hide nobody, in degrees.
+        speed_mps: The speed over the ground, in metres a second; 10 by default.
         pod: The chance that one pass detects a person in view, in place of a camera's own. The planner
             optimised flies a spot again where that finds more than new ground.
         sweep_width_m: The effective sweep width in metres, in place of `pod`.
         launch: A position for all drones or a sequence with one for each, as text such as "47.11, 9.58" or as
             (latitude, longitude) in degrees. None is the IPP.
-        return_to_launch: Whether the last sortie ends at the launch point too, inside the budget. With an aircraft,
-            it always does.
+        return_to_launch: Whether the last sortie ends at the launch point too, inside the budget. All aircraft but
+            "ideal" always do.
         sorties: How many each drone flies. It returns to its launch point between them.
         turnaround_s: The time on the ground between sorties, in seconds.
-        no_fly_margin_m: The distance to keep from no-fly zones, in metres.
+        no_fly_margin_m: The distance to keep from no-fly zones, in metres. It is 20 by default, and 0 for "ideal".
         overlap: The share of a swath that the next track covers again, from 0 to below 1.
         horizon_s: The time, in seconds, at which a find counts 5% as much as one at the start.
 
@@ -70,35 +76,31 @@ class Mission(TeamSettings):
     def __post_init__(self) -> None:
         if isinstance(self.altitude_m, str) and self.altitude_m == AUTO_ALTITUDE:
             object.__setattr__(self, "auto_altitude", True)
-            object.__setattr__(self, "altitude_m", TeamSettings.altitude_m)
-        super().__post_init__()
         if self.auto_altitude:
-            # What a plan then records counts in its scores.
-            object.__setattr__(self, "altitude_m", as_default(self.altitude_m))
+            object.__setattr__(self, "altitude_m", None)
+        super().__post_init__()
         if len(self.launches) not in (0, 1, self.drones):
             raise InputError(
                 f"There are {len(self.launches)} launch points for {self.drones} drones. Give one for all, or one for "
                 "each.",
                 "launch",
             )
-        if self.aircraft is not None:
-            object.__setattr__(self, "return_to_launch", True)
-        places = range(max(len(value) for value in [(None,), *self._lists().values()]))
-        self.check_team(len(places))
-        longest_s = max(self.usable_s(place) for place in places)
-        if math.isfinite(longest_s) and not is_given(self.budget_m):
-            object.__setattr__(self, "budget_m", Default(longest_s * self.speed_mps))
+        self.check_team(len(self.unlike_places))
+        for place in self.unlike_places:
+            self._check_drone(place)
+
+    def _check_drone(self, place: int) -> None:
+        """Refuse settings that cannot hold together. Until an aircraft is named, the paths may bring any."""
+        settings = resolved(self.given_for(place))
+        check_together(settings)
+        if self.aircraft is not None and settings["aircraft"] is not None:
+            for error in impossibilities(settings["aircraft"], settings):
+                raise error
 
     @classmethod
     def from_user_units(cls, given: Mapping[str, Any]) -> Mission:
-        """The mission of a dialog's or a command's values, which are in km and minutes. An unknown key is refused.
-
-        `battery_min`, less `reserve_percent`, takes the place of `budget_km`.
-        """
-        values = mission_fields(given)
-        if "battery_min" in values:
-            values.pop("budget_m", None)
-        return cls(**values)
+        """The mission of a dialog's or a command's values, which are in km and minutes. An unknown key is refused."""
+        return cls(**mission_fields(given))
 
     def check_team(self, drones: int) -> None:
         """Refuse a setting that is given neither once nor for each of this many drones."""
@@ -113,19 +115,26 @@ class Mission(TeamSettings):
     def value_for(self, name: str, place: int) -> Any:
         """A setting of the drone at `place`, counted from 0."""
         value = getattr(self, name)
-        return value[place % len(value)] if name in self._lists() else value
+        return value[place % len(value)] if name in _PER_DRONE and isinstance(value, tuple) else value
+
+    def given_for(self, place: int) -> dict[str, Any]:
+        """Return the settings that are given for the drone at `place`."""
+        values = {name: self.value_for(name, place) for name in DEFAULTS}
+        return {name: value for name, value in values.items() if value is not None}
 
     def usable_s(self, place: int) -> float:
         """The battery's time less the reserve, for the drone at `place`. It is infinite if none is known."""
-        aircraft = self.value_for("aircraft", place)
-        own_min = None if aircraft is None else as_aircraft(aircraft).battery_min
-        minutes = self.value_for("battery_min", place) or own_min or math.inf
-        return float(minutes * 60 * (1 - self.reserve_percent / 100))
+        return usable_s(resolved(self.given_for(place)))
 
-    def alone(self, place: int) -> Mission:
+    def alone(self: _Mission, place: int) -> _Mission:
         """The mission of the drone at `place` by itself."""
         launch = self.launches[place % len(self.launches)] if self.launches else None
         return replace(self, drones=1, launch=launch, **{name: self.value_for(name, place) for name in _PER_DRONE})
+
+    @property
+    def unlike_places(self) -> range:
+        """The places of all drones if a setting is given for each, and else that of the first."""
+        return range(max(map(len, self._lists().values()), default=1))
 
     def _lists(self) -> dict[str, tuple[Any, ...]]:
         return {name: getattr(self, name) for name in _PER_DRONE if isinstance(getattr(self, name), tuple)}
@@ -140,13 +149,14 @@ class Mission(TeamSettings):
         with blaming("launch"):
             return tuple(map(text_or_position, listed))
 
-    def insisting(self) -> Mission:
-        """This mission with settings of its drones that overrule a plan's, even as defaults."""
-        return replace(self, **{name: as_given(getattr(self, name)) for name in PLANNED_SETTINGS})
+    def or_ideal(self) -> Mission:
+        """Return the mission with the paper's drone, unless it names an aircraft."""
+        return replace(self, aircraft=IDEAL) if self.aircraft is None else self
 
-    def yielding(self) -> Mission:
-        """This mission with settings of its drones that serve only where a plan records none."""
-        return replace(self, **{name: as_default(getattr(self, name)) for name in PLANNED_SETTINGS})
+    @property
+    def footprint_radius_m(self) -> float:
+        """How far to each side a drone sees level ground. Of several cameras, the narrowest counts."""
+        return min(footprint_radius_m(resolved(self.given_for(place))) for place in self.unlike_places)
 
     @property
     def track_spacing_m(self) -> float:

@@ -90,9 +90,7 @@ def flight_of(sortie: Sortie, landscape: Landscape, settings: ExportSettings, fe
 
     route, strays_m = over_terrain(thinned(sortie.xy, settings, zones), landscape.terrain, settings)
     flight = drone.fly_waypoints(np.column_stack([route, landscape.rise_along(route) + drone.altitude_m]), landscape)
-    is_as_planned = settings.ceiling_m == ExportSettings.ceiling_m
-    ceiling_m = drone.ceiling_m if drone.ceiling_m and is_as_planned else settings.ceiling_m
-    if (highest_m := drone.altitude_m + strays_m) > ceiling_m:
+    if (ceiling_m := drone.ceiling_m) and (highest_m := drone.altitude_m + strays_m) > ceiling_m:
         feedback.warn(
             f"{sortie.name} flies up to {highest_m:,.0f} m above the ground, which is more than {ceiling_m:g} m."
         )

@@ -66,6 +66,11 @@ class Plan:
         return [number for flights in self.by_drone.values() for number in range(1, len(flights) + 1)]
 
     @property
+    def drones(self) -> list[Drone]:
+        """The drone of each flight."""
+        return [flight.drone for flight in self.flights]
+
+    @property
     def length_m(self) -> float:
         return sum(flight.length_m for flight in self.flights)
 

@@ -11,7 +11,7 @@ from ..geo.arrays import Floats, distances_along, simple_parts
 from ..geo.lines import stretch
 from .airspace import Airspace
 from .budget import Budget
-from .mission import Mission
+from .team import Team
 
 _SAME_M = 1e-6
 _RUNS_AHEAD = 6
@@ -73,7 +73,7 @@ def joined(pieces: list[Floats], airspace: Airspace) -> Floats:
     return np.concatenate(vertices)
 
 
-def sorties_along(route: Floats, begun: Floats, budget: Budget, mission: Mission, airspace: Airspace) -> list[Floats]:
+def sorties_along(route: Floats, begun: Floats, budget: Budget, mission: Team, airspace: Airspace) -> list[Floats]:
     """As much of the route as the drone's sorties can fly. The first starts with `begun`, from the launch point."""
     last_way_home = airspace.way if mission.return_to_launch else None
     sorties: list[Floats] = []

@@ -8,6 +8,7 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
+from ..flight.basis import describe_basis
 from ..flight.layers.plan_fields import cells_of
 from ..flight.layers.plan_from_layer import Paths, plan_from_layer
 from ..flight.logs.unsearched_lines import UNSEARCHED_KINDS
@@ -22,6 +23,7 @@ from ..sensing.searched import FORGOTTEN_FLIGHTS, SearchedScenario, with_sweeps
 from ..sensing.sweeps import Sweep, mean_pod, sweeps_of
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
+from .detection import with_known_detection
 
 _ALIKE = 3.0  # metres for bounds, and per cent for lengths
 _CERTAIN = 1 - 1e-6
@@ -60,15 +62,17 @@ class Operation:
             feedback.warn(FORGOTTEN_FLIGHTS)
         return cls.starting_at(scenario)
 
-    def as_flown(self, paths: Paths, mission: Mission, feedback: Feedback) -> Plan:
-        """The plan of a further period."""
+    def as_flown(self, paths: Paths, mission: Mission, feedback: Feedback, usual: Mission | None = None) -> Plan:
+        """The plan of a further period. `usual` is as for `plan_from_layer`."""
         with blaming("paths"):
             if isinstance(paths, gpd.GeoDataFrame) and set(cells_of(paths, "kind")) & set(UNSEARCHED_KINDS):
                 raise InputError(
                     "Assignments and outlines are not searched tracks. Give the logs; if a closed line was flown, "
                     "import it without cleaning."
                 )
-            flown = plan_from_layer(paths, self.first.landscape, mission, feedback)
+            flown = plan_from_layer(paths, self.first.landscape, mission, feedback, usual=usual)
+        flown = with_known_detection(flown, mission)
+        with blaming("paths"):
             report_sensors(flown, self.first.landscape, feedback)
             warn_of_places(self.first, flown, feedback)
             self._warn_of_repeats(flown, feedback)
@@ -129,6 +133,7 @@ class Operation:
         where = " in the open, by assumed constants" if has_camera else ""
         return [
             f"Search {len(searches)}: {last.length_km:,.2f} km at a POD of {last.pod:.3g} per pass{where}",
+            describe_basis(self.periods[-1].drones, self.now.origin.model),
             f"Its probability of success: {figures['pos']:.2%}",
             f"Cumulative probability of success: {figures['cumulative_pos']:.2%}",
             f"The map now holds {figures['map_probability']:.2%}, and the rest of the world "

@@ -12,6 +12,7 @@ from scipy.ndimage import gaussian_filter
 from ..flight.drone import Drone
 from ..flight.export_settings import ExportSettings
 from ..flight.reach import within_reach
+from ..flight.resolving import DEFAULTS
 from ..geo.arrays import Floats
 from ..sensing.sweeps import sensor_of
 from ..values.errors import InputError
@@ -80,7 +81,7 @@ def _best_altitude(problem: PlanningProblem, drone: Drone, launch: Floats) -> tu
 
 def _heights_to_try(drone: Drone) -> tuple[list[float], str]:
     """With what limits them, in words. Following the terrain strays from the altitude, so room is left for that."""
-    ceiling_m = drone.ceiling_m or ExportSettings.ceiling_m
+    ceiling_m = drone.ceiling_m or DEFAULTS["ceiling_m"]
     highest_m = ceiling_m - ExportSettings.height_tolerance_m
     limit = f"under the ceiling of {ceiling_m:g} m"
     if drone.max_height_m is not None and drone.max_height_m < highest_m:

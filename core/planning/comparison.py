@@ -12,6 +12,7 @@ import shapely
 
 from ..flight.layers.plan_fields import LOG_FIELDS, PLAN_FIELDS
 from ..flight.mission import Mission
+from ..flight.team import Team
 from ..geo.polygons import as_polygon
 from ..probability.scenario import Scenario
 from ..scoring.score import Score
@@ -21,7 +22,7 @@ from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.planners import Planner
 from ..values.vocabulary import OBJECTIVES, SCORE_TITLES
-from .planning import PlanOptions, plan_paths
+from .planning import PlanOptions, plan_paths, with_usual_aircraft
 from .violations import violations
 
 _FIGURES = (
@@ -33,6 +34,9 @@ _FIGURES = (
     "turns_per_km",
     "waypoints_per_km",
     "conventions",
+    "aircraft",
+    "camera",
+    "model",
 )
 
 
@@ -51,7 +55,7 @@ class Comparison:
     """
 
     scenario: Scenario
-    mission: Mission
+    mission: Team
     scores: Mapping[str, Score]
     rank_by: str
     persons: int
@@ -107,6 +111,8 @@ def compare_plans(
 
     options = _options_for_all(options, rank_by, scenario, feedback)
     conventions = options.get("conventions", "exact")
+    mission = with_usual_aircraft(mission, planners.values(), conventions)
+    team = Team.of(mission)
     plans = [*((name, None) for name in planners), *own_plans]
     scores: dict[str, Score] = {}
     warned: set[str] = set()
@@ -132,7 +138,7 @@ def compare_plans(
     ranked = dict(sorted(scores.items(), key=lambda item: -getattr(item[1], rank_by)))
     return Comparison(
         scenario=scenario,
-        mission=mission,
+        mission=team,
         scores=ranked,
         rank_by=rank_by,
         persons=len(persons),
@@ -195,4 +201,8 @@ def describe_ranking(ranking: pd.DataFrame) -> list[str]:
         f"{row.persons_found:>7,}  {row.upper_bound:>11.2%}  {row.length_km:.1f} km  {row.notes}".rstrip()
         for row in ranking.itertuples()
     ]
-    return lines
+    kinds = dict.fromkeys(
+        f"{row.aircraft} with {row.camera if isinstance(row.camera, str) else 'a disc'}" for row in ranking.itertuples()
+    )
+    model = ranking["model"].iloc[0]
+    return [*lines, f"For: {'; '.join(kinds)}" + (f", on the model {model}" if isinstance(model, str) else "")]

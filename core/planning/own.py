@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import geopandas as gpd
@@ -12,7 +13,7 @@ from ..geo.arrays import Floats
 from ..geo.projection import reproject
 from ..values.errors import CancelledError, PlannerError, described
 from ..values.limits import MAX_VERTICES
-from ..values.planners import OwnPlanner, Planner, name_of, own_planner
+from ..values.planners import OwnPlanner, Planner, is_own_planner, name_of, own_planner
 from .problem import PlanningProblem
 from .sarenv_planners import SarenvPlanner, names_their_keywords, takes_only_keywords
 
@@ -38,9 +39,17 @@ def run_own_planner(planner: Planner, problem: PlanningProblem) -> list[Floats]:
     return [_vertices(name, line, problem) for line in lines]
 
 
+def is_written_for_sarenv(planner: Planner) -> bool:
+    """Return whether this is a planner for the SAREnv authors' library, which is known by its parameters."""
+    if not callable(planner) and not is_own_planner(planner):
+        return False
+    function = own_planner(planner)
+    return isinstance(function, SarenvPlanner) or names_their_keywords(function) or takes_only_keywords(function)
+
+
 def _called(function: OwnPlanner, problem: PlanningProblem) -> Any:
-    """One that was written for the SAREnv authors' library is known by its parameters."""
-    if names_their_keywords(function) or takes_only_keywords(function):
+    """Return what a planner gives. Its mission has every number filled in, a disc's POD too."""
+    if not isinstance(function, SarenvPlanner) and is_written_for_sarenv(function):
         function = SarenvPlanner(function)
     if isinstance(function, SarenvPlanner):
         lines = _as_lines(function(problem.scenario, problem.mission, problem.rng, problem.published), problem)
@@ -49,7 +58,10 @@ def _called(function: OwnPlanner, problem: PlanningProblem) -> Any:
             problem.begun[place % len(problem.begun)][-1:] if getattr(line, "is_empty", False) else line
             for place, line in enumerate(lines)
         ]
-    return function(problem.scenario, problem.mission, problem.rng)
+    mission = problem.mission
+    if mission.camera is None and mission.pod is None:
+        mission = replace(mission, pod=1.0)
+    return function(problem.scenario, mission, problem.rng)
 
 
 def _as_lines(result: Any, problem: PlanningProblem) -> list[Any]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TypedDict
 
@@ -11,13 +11,16 @@ import geopandas as gpd
 import numpy as np
 
 from ..flight.airspace import Airspace, constrain, launch_points
+from ..flight.basis import describe_basis
 from ..flight.budget import Budget
+from ..flight.budget_notes import report_budget
 from ..flight.drone import Drone
 from ..flight.flight_notes import report_aircraft
 from ..flight.layers.plan_from_layer import Paths, plan_from_layer
 from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.mission import Mission, PlannerSettings
 from ..flight.plan import Plan
+from ..flight.team import Team
 from ..geo.arrays import Floats, distances_along
 from ..geo.polygons import Polygons
 from ..probability.scenario import Scenario
@@ -32,13 +35,12 @@ from . import mountain_patterns, patterns, team_patterns, walks
 from .altitudes import with_best_altitudes
 from .apart.splitting import one_for_each
 from .optimised.search import first_plan, optimise
-from .own import run_own_planner
+from .own import is_written_for_sarenv, run_own_planner
 from .problem import PlanningProblem, Routes
 from .trails import Trails
 
 _PUBLISHED_AIRCRAFT = (
-    "The published conventions know no aircraft. Name none (in a dialog, set Aircraft to [Not selected]), or use the "
-    "conventions exact."
+    "The published conventions know only the paper's drone. Choose the aircraft ideal, or use the conventions exact."
 )
 _ROUTE_PLANNERS = {
     "spiral": patterns.spiral,
@@ -81,13 +83,14 @@ def plan_paths(
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> gpd.GeoDataFrame:
     """The public function of this name, once its files are read."""
-    mission = Mission() if mission is None else mission
     settings = PlannerSettings(conventions=conventions, objective=objective, effort=effort, heading_deg=heading_deg)
     if not callable(planner):
         check_choice(planner, planner_names(), "planner", "planner")
     name = name_of(planner)
     SEED.check(seed)
-    check_batteries(mission)
+    given = with_usual_aircraft(mission or Mission(), [planner], conventions)
+    mission = Team.of(given)
+    check_drones(mission)
     if scenario.ipp_is_assumed and not mission.launches:
         feedback.warn(f"The raster records no IPP, so the drones start at its centre, {scenario.ipp}. Give the IPP.")
     feedback.progress(0)
@@ -112,7 +115,8 @@ def plan_paths(
     )
     if mission.auto_altitude:
         problem = with_best_altitudes(problem)
-    _check_ceiling(problem)
+    for drone in problem.drones:
+        drone.check_ceiling()
     for at, xy in drawn.items():
         _check_drawn_line(xy, problem.budgets[at], problem)
 
@@ -121,6 +125,8 @@ def plan_paths(
             preview(_layer(problem.plan_of(routes), name, conventions))
 
     plan = problem.plan_of(_team_routes(problem, planner, show if preview and planner == "optimised" else None))
+    feedback.info(describe_basis(plan.drones, scenario.origin.model))
+    report_budget(given, plan.flights, feedback)
     report_aircraft(plan, scenario.landscape, feedback)
     report_sensors(plan, scenario.landscape, feedback)
     paths = _layer(plan, name, conventions)
@@ -128,6 +134,12 @@ def plan_paths(
     if idle := (paths.groupby("drone")["length_km"].sum() == 0).sum():
         feedback.warn(f"The planner {name} leaves {idle} of {mission.drones} drones nothing to fly in this area.")
     return paths
+
+
+def with_usual_aircraft(mission: Mission, planners: Iterable[Planner], conventions: str) -> Mission:
+    """Return the mission with the paper's drone if it names none, and the conventions or a planner are the paper's."""
+    is_the_papers = conventions == "published" or any(map(is_written_for_sarenv, planners))
+    return mission.or_ideal() if is_the_papers else mission
 
 
 def describe_paths(paths: gpd.GeoDataFrame) -> str:
@@ -141,7 +153,8 @@ def describe_paths(paths: gpd.GeoDataFrame) -> str:
 
 def size_to_plan_in(planner: str, mission: Mission) -> str | None:
     """Where the user names none. The patterns need a ring, but with an aircraft or a camera optimised needs none."""
-    is_equipped = mission.aircraft is not None or mission.camera is not None or mission.auto_altitude
+    team = Team.of(mission)
+    is_equipped = team.has_aircraft or team.camera is not None or team.auto_altitude
     return None if planner == "optimised" and is_equipped else AUTO_SIZE
 
 
@@ -154,7 +167,7 @@ def _layer(plan: Plan, planner: str, conventions: str) -> gpd.GeoDataFrame:
 
 def _team_routes(team: PlanningProblem, planner: Planner, show: Callable[[Routes], None] | None) -> Routes:
     """Each aircraft is planned for by itself, in an area of its own. `show` is given the plans on the way."""
-    if team.mission.aircraft is None:
+    if not team.mission.has_aircraft:
         if show:
             show(first_plan(team))
         return _routes(team, planner)
@@ -182,23 +195,15 @@ def _routes(problem: PlanningProblem, planner: Planner) -> Routes:
     return problem.as_sorties(_ROUTE_PLANNERS[planner](problem))
 
 
-def _check_ceiling(problem: PlanningProblem) -> None:
-    for drone in problem.drones:
-        if drone.ceiling_m is not None and drone.altitude_m > drone.ceiling_m and not drone.is_on_foot:
-            raise InputError(
-                f"The altitude of {drone.altitude_m:g} m is above the ceiling of {drone.ceiling_m:g} m. Lower the one, "
-                "or raise the other.",
-                "altitude_m",
-            )
-
-
-def check_batteries(mission: Mission) -> None:
+def check_drones(mission: Team) -> None:
     """Refuse a team with a drone that cannot be planned for."""
     mission.check_team(mission.drones)
-    if mission.aircraft is None and isinstance(mission.battery_min, tuple):
-        raise InputError("Drones can have different batteries only if an aircraft is named. Name one.", "aircraft")
+    if not mission.has_aircraft and isinstance(mission.battery_min, tuple):
+        raise InputError("Drones can have different batteries only with a real aircraft. Name one.", "aircraft")
     for place in range(mission.drones):
         drone = Drone.of(mission, place)
+        for error in drone.impossibilities():
+            raise error
         if drone.aircraft is not None and math.isinf(drone.battery_s):
             raise InputError(
                 f"The time that a battery of the aircraft {drone.aircraft} lasts is not known. Give it in minutes.",
@@ -212,8 +217,8 @@ def check_batteries(mission: Mission) -> None:
             )
 
 
-def refuse_constraints(mission: Mission, has_others: bool) -> None:
-    if mission.aircraft is not None:
+def refuse_constraints(mission: Team, has_others: bool) -> None:
+    if mission.has_aircraft:
         raise InputError(_PUBLISHED_AIRCRAFT, "conventions")
     if has_others or mission.launches or mission.return_to_launch or mission.sorties > 1:
         raise InputError(
@@ -222,9 +227,9 @@ def refuse_constraints(mission: Mission, has_others: bool) -> None:
         )
 
 
-def _drawn_lines(paths: Paths, scenario: Scenario, mission: Mission, feedback: Feedback) -> dict[int, Floats]:
+def _drawn_lines(paths: Paths, scenario: Scenario, mission: Team, feedback: Feedback) -> dict[int, Floats]:
     """By the index of the drone: the one of that number, or else in their order."""
-    drones = plan_from_layer(paths, scenario.landscape, mission.alone(0).insisting(), feedback).by_drone
+    drones = plan_from_layer(paths, scenario.landscape, mission.alone(0), feedback).by_drone
     if len(drones) > mission.drones:
         raise InputError(f"There are {len(drones)} lines, and the number of drones is {mission.drones}. Raise it.")
     if any(len(flights) > 1 for flights in drones.values()):

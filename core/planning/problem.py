@@ -12,9 +12,10 @@ import shapely
 from ..flight.airspace import Airspace
 from ..flight.budget import Budget
 from ..flight.drone import Drone, Flight
-from ..flight.mission import Mission, PlannerSettings
+from ..flight.mission import PlannerSettings
 from ..flight.plan import Plan
 from ..flight.sorties import keep_inside, sorties_along
+from ..flight.team import Team
 from ..geo.arrays import Floats
 from ..probability.scenario import Scenario
 from ..sensing.sweeps import sensor_of
@@ -38,7 +39,7 @@ class PlanningProblem:
 
     scenario: Scenario
     scored_on: Scenario
-    mission: Mission
+    mission: Team
     airspace: Airspace
     trails: Trails
     begun: list[Floats]
@@ -58,7 +59,7 @@ class PlanningProblem:
         drones = [Drone.of(self._mission_of(index), index) for index in range(self.mission.drones)]
         return [replace(drone, name=str(self.first_number + index)) for index, drone in enumerate(drones)]
 
-    def _mission_of(self, place: int) -> Mission:
+    def _mission_of(self, place: int) -> Team:
         return replace(self.mission, altitude_m=self.altitudes_m[place]) if self.altitudes_m else self.mission
 
     @cached_property

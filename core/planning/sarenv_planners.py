@@ -14,6 +14,7 @@ import numpy as np
 
 from ..flight.drone import Drone
 from ..flight.mission import Mission
+from ..flight.team import Team
 from ..probability.scenario import Scenario
 from ..scoring.published import PublishedMap, published_map
 from ..sensing.sweeps import sensor_of
@@ -105,6 +106,7 @@ def _unknown_needs(function: Callable[..., Any]) -> list[str]:
 
 def _keywords(scenario: Scenario, cut: PublishedMap, mission: Mission) -> dict[str, Any]:
     """A camera becomes the field of view that gives its swath."""
+    mission = Team.of(mission.or_ideal())
     drone = Drone.of(mission, 0)
     fov_deg = drone.fov_deg
     if drone.camera is not None:

@@ -12,8 +12,8 @@ from ..flight.airspace import launch_points
 from ..flight.budget import Budget, with_budgets
 from ..flight.conflicts import conflicts_of
 from ..flight.drone import Drone
-from ..flight.mission import Mission
 from ..flight.plan import Plan
+from ..flight.team import Team
 from ..probability.scenario import Scenario
 from ..sensing.sweeps import sensor_of
 from ..values.feedback import SILENT
@@ -24,7 +24,7 @@ NO_RETURN = "does not return"
 TOO_NEAR = "drones come too near each other"
 
 
-def violations(plan: Plan, scenario: Scenario, mission: Mission, no_fly: shapely.Geometry | None = None) -> str:
+def violations(plan: Plan, scenario: Scenario, mission: Team, no_fly: shapely.Geometry | None = None) -> str:
     """As a few words each, for a ranking."""
     places = list(_of_places(plan, scenario, mission))
     notes = [note for note in places if note != NO_RETURN]
@@ -41,7 +41,7 @@ def violations(plan: Plan, scenario: Scenario, mission: Mission, no_fly: shapely
     return "; ".join(notes)
 
 
-def _of_places(plan: Plan, scenario: Scenario, mission: Mission) -> Iterator[str]:
+def _of_places(plan: Plan, scenario: Scenario, mission: Team) -> Iterator[str]:
     launches = shapely.multipoints(launch_points(scenario, mission))
     near_m = sensor_of(Drone.of(mission)).swath_m / 2
     start_m = max(launches.distance(shapely.Point(flights[0].xy[0])) for flights in plan.by_drone.values())
@@ -52,7 +52,7 @@ def _of_places(plan: Plan, scenario: Scenario, mission: Mission) -> Iterator[str
         yield NO_RETURN
 
 
-def _of_budget(plan: Plan, scenario: Scenario, mission: Mission) -> Iterator[str]:
+def _of_budget(plan: Plan, scenario: Scenario, mission: Team) -> Iterator[str]:
     spares_m = []
     for place, flights in enumerate(plan.by_drone.values()):
         drones = with_budgets(flights, Drone.of(mission, place), mission.sorties)
@@ -61,13 +61,13 @@ def _of_budget(plan: Plan, scenario: Scenario, mission: Mission) -> Iterator[str
     over_m = -min(spares_m)
     if over_m <= mission.budget_m * _BUDGET_TOLERANCE:
         return
-    if mission.aircraft is None:
+    if not mission.has_aircraft:
         yield f"up to {over_m / 1000:,.2f} km over the budget"
     else:
         yield f"up to {Drone.of(mission).seconds_for(over_m) / 60:,.1f} min over the budget"
 
 
-def _of_limits(plan: Plan, mission: Mission) -> Iterator[str]:
+def _of_limits(plan: Plan, mission: Team) -> Iterator[str]:
     """Only an aircraft's heights are known here."""
     routes = [flight.waypoints for flight in plan.flights if flight.waypoints is not None]
     top_m = max((xyz[:, 2].max() for xyz in routes), default=0)
@@ -78,7 +78,7 @@ def _of_limits(plan: Plan, mission: Mission) -> Iterator[str]:
         yield f"goes {farthest_m:,.0f} m away, and the range is {mission.max_range_m:g} m"
 
 
-def _of_settings(plan: Plan, mission: Mission) -> Iterator[str]:
+def _of_settings(plan: Plan, mission: Team) -> Iterator[str]:
     drones = [flight.drone for flight in plan.flights]
     usual_cameras = [Drone.of(mission, place).camera for place in range(mission.drones)]
     if other_cameras := [drone.camera for drone in drones if drone.camera not in usual_cameras]:

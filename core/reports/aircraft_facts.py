@@ -6,45 +6,46 @@ import math
 
 from ..flight.drone import Drone
 from ..flight.flight_notes import ASSUMPTIONS, describe_aircraft
-from ..flight.mission import Mission
+from ..flight.team import Team
+from ..values.aircraft import IDEAL
 from ..values.labels import aircraft_label
-from ..values.parameters.kinds import is_given
 
 
-def has_battery(mission: Mission) -> bool:
+def has_battery(mission: Team) -> bool:
     return math.isfinite(mission.usable_s(0))
 
 
-def aircraft_names(mission: Mission) -> str:
-    """One name if all drones share it, and else each drone's. It is empty without aircraft."""
-    return _once_or_each([str(drone.aircraft or "") for drone in _drones(mission)])
+def aircraft_names(mission: Team) -> str:
+    """One name if all drones share it, and else each drone's."""
+    return _once_or_each([drone.aircraft_name for drone in _drones(mission)])
 
 
-def usable_minutes(mission: Mission) -> str:
+def usable_minutes(mission: Team) -> str:
     """The battery less the reserve, once or for each drone."""
     return _once_or_each([f"{mission.usable_s(place) / 60:.4g}" for place in range(mission.drones)])
 
 
-def describe_team(mission: Mission) -> str:
+def describe_team(mission: Team) -> str:
     """The drones, and what ends a sortie."""
     budget_km = f"{mission.budget_m / 1000:g} km"
     if not has_battery(mission):
-        return f"{mission.drones} × {budget_km}"
-    names = _once_or_each([aircraft_label(str(drone.aircraft or "")) for drone in _drones(mission)])
-    team = names if ";" in names else f"{mission.drones} × {names or 'drone'}"
+        return f"{mission.drones} × {budget_km}, with the paper's drone ({IDEAL})"
+    names = _once_or_each([aircraft_label(drone.aircraft) if drone.aircraft else IDEAL for drone in _drones(mission)])
+    team = names if ";" in names else f"{mission.drones} × {names}"
     text = f"{team}, for {usable_minutes(mission)} min of battery"
-    return f"{text} or {budget_km}, whichever ends first" if is_given(mission.budget_m) else text
+    return f"{text} or {budget_km}, whichever ends first" if mission.has_distance_budget else text
 
 
-def aircraft_facts(mission: Mission) -> dict[str, object]:
+def aircraft_facts(mission: Team) -> dict[str, object]:
     """The figures and the assumptions that the times rest on. There are none without an aircraft."""
-    if mission.aircraft is None:
+    if not mission.has_aircraft:
         return {}
     values: dict[str, object] = {
         "Aircraft": " ".join(dict.fromkeys(map(describe_aircraft, _drones(mission)))),
         "Reserve": f"{mission.reserve_percent:g}%",
         "Separation": f"{mission.separation_m:g} m across, or {mission.vertical_separation_m:g} m in height",
     }
+    values["Ceiling"] = f"{mission.ceiling_m:g} m above the ground"
     if mission.max_height_m:
         values["Height limit"] = f"{mission.max_height_m:g} m above the launch point"
     if mission.max_range_m:
@@ -52,7 +53,7 @@ def aircraft_facts(mission: Mission) -> dict[str, object]:
     return values | {"Assumptions": ASSUMPTIONS}
 
 
-def _drones(mission: Mission) -> list[Drone]:
+def _drones(mission: Team) -> list[Drone]:
     return [Drone.of(mission, place) for place in range(mission.drones)]
 
 

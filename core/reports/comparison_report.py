@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..flight.drone import Drone
-from ..flight.mission import Mission
 from ..flight.radio import RADIO_ASSUMPTIONS
+from ..flight.team import Team
 from ..planning.comparison import Comparison
 from ..probability.scenario import Scenario
 from ..probability.subjects import describe_profile
@@ -170,7 +170,7 @@ def _scenario_facts(scenario: Scenario) -> dict[str, object]:
     return values
 
 
-def _mission_facts(mission: Mission) -> dict[str, object]:
+def _mission_facts(mission: Team) -> dict[str, object]:
     values: dict[str, object] = {}
     values["Team"] = f"{describe_team(mission)}, at {mission.speed_mps:g} m/s"
     values |= aircraft_facts(mission)
@@ -187,9 +187,9 @@ def _mission_facts(mission: Mission) -> dict[str, object]:
     return values
 
 
-def _sensor_facts(mission: Mission) -> dict[str, object]:
+def _sensor_facts(mission: Team) -> dict[str, object]:
     if mission.camera is None:
-        swath = f"a swath of {sensor_of(mission).swath_m:.1f} m, with {mission.overlap:.0%} overlap"
+        swath = f"a swath of {sensor_of(Drone.of(mission)).swath_m:.1f} m, with {mission.overlap:.0%} overlap"
         return {"Sensor": f"{mission.fov_deg:g}° from {mission.altitude_m:g} m: {swath}"}
     drones = [Drone.of(mission, place) for place in range(mission.drones)]
     lines = dict.fromkeys(" ".join(sensor_lines(drone)) for drone in drones)

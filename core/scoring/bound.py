@@ -46,7 +46,7 @@ def upper_bound(scenario: Scenario, mission: Mission, length_m: float) -> float:
     starts = max(len(set(mission.launches)), 1)
     sensors = {sensor_of(Drone.of(mission, place)) for place in range(mission.drones)}
     in_view = scenario.best_probability(max(sensor.most_area_m2(length_m, starts) for sensor in sensors))
-    if mission.camera is None:
+    if all(Drone.of(mission, place).camera is None for place in mission.unlike_places):
         return in_view
     effort_m2 = max(sensor.most_area_m2(length_m, starts) * sensor.pod for sensor in sensors)
     minds_cover = all(sensor.minds_cover for sensor in sensors)

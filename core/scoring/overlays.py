@@ -12,8 +12,8 @@ import shapely
 
 from ..flight.budget import Budget, Way, straight, with_budgets, with_way_home
 from ..flight.drone import HOME_M, Drone, Flight
-from ..flight.mission import Mission
 from ..flight.plan import Plan
+from ..flight.team import Team
 from ..geo.arrays import Floats, distances_along
 from ..geo.lines import stretch
 from ..landscape.landscape import Landscape
@@ -41,7 +41,7 @@ class Spending:
     is_timed: bool
 
 
-def budget_of(flight: Flight | None, plan: Plan, mission: Mission, landscape: Landscape) -> Budget:
+def budget_of(flight: Flight | None, plan: Plan, mission: Team, landscape: Landscape) -> Budget:
     """What the mission allows to one of the plan's flights, or to a new drone's."""
     if flight is None:
         return Budget(Drone.of(mission, len(plan.by_drone)), landscape, plan.zones)
@@ -51,7 +51,7 @@ def budget_of(flight: Flight | None, plan: Plan, mission: Mission, landscape: La
     return Budget(drones[flights.index(flight)], landscape, plan.zones)
 
 
-def spending(flight: Flight | None, budget: Budget, mission: Mission) -> Spending:
+def spending(flight: Flight | None, budget: Budget, mission: Team) -> Spending:
     """Of a sortie, or of one that is still to be drawn."""
     drone = budget.drone
     length_m = 0.0
@@ -65,7 +65,7 @@ def spending(flight: Flight | None, budget: Budget, mission: Mission) -> Spendin
     return Spending(used=used_s / 60, left=min(left_s, drone.seconds_for(left_m)) / 60, is_timed=True)
 
 
-def over_budget(plan: Plan, mission: Mission, landscape: Landscape) -> shapely.MultiLineString:
+def over_budget(plan: Plan, mission: Team, landscape: Landscape) -> shapely.MultiLineString:
     """The parts of the plan that the mission's budget does not cover."""
     parts = []
     for flight in plan.flights:
@@ -75,7 +75,7 @@ def over_budget(plan: Plan, mission: Mission, landscape: Landscape) -> shapely.M
     return shapely.MultiLineString([xy for xy in parts if len(xy)])
 
 
-def leg_over_budget(whole: Flight, before: Flight | None, budget: Budget, mission: Mission) -> Floats:
+def leg_over_budget(whole: Flight, before: Flight | None, budget: Budget, mission: Team) -> Floats:
     """The part of its last leg that the budget does not cover, where `before` is the flight without that leg.
 
     Timing an aircraft is costly, so the budget's end is searched for only if it lies on that leg.
@@ -88,7 +88,7 @@ def leg_over_budget(whole: Flight, before: Flight | None, budget: Budget, missio
     return budget.beyond(whole.xy, _way_home(whole.drone, mission))[-2:]
 
 
-def _way_home(drone: Drone, mission: Mission) -> Way | None:
+def _way_home(drone: Drone, mission: Team) -> Way | None:
     """To add to a route. An aircraft's clock counts the way home by itself."""
     return straight if mission.return_to_launch and drone.aircraft is None else None
 

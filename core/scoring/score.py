@@ -9,6 +9,7 @@ from typing import Any
 import geopandas as gpd
 import pandas as pd
 
+from ..flight.basis import describe_basis
 from ..flight.conflicts import conflicts_of
 from ..flight.layers.plan_to_layer import drone_layer
 from ..flight.plan import Plan
@@ -38,6 +39,9 @@ class Score:
         waypoints_per_km: Vertices.
         pod: The chance that one pass detects a person in the open; its mean by length where the drones differ.
         conventions: The rules of the two probabilities: "exact" or "published".
+        aircraft: What the score is for: the aircraft's name, or "ideal". Several are separated by semicolons.
+        camera: The camera's name likewise, or None for a plain disc.
+        model: The model of the map, or None for a raster that records none.
         drones: A row per drone, which is credited with what it sees first.
         timeline: The team's scores over time.
         persons: The sampled persons, each marked as found or missed.
@@ -64,6 +68,9 @@ class Score:
     flight_min: float = 0.0
     pod: float = 1.0
     conventions: str = "exact"
+    aircraft: str
+    camera: str | None
+    model: str | None
     drones: pd.DataFrame = field(repr=False)
     timeline: pd.DataFrame = field(repr=False)
     persons: gpd.GeoDataFrame | None = field(repr=False)
@@ -143,6 +150,7 @@ def describe_score(score: Score) -> list[str]:
     if score.landscape.terrain is not None:
         hidden = describe_shadow(score.radio_shadow, score.plan.flights)
         lines.append(f"Radio link hidden: {hidden} ({RADIO_ASSUMPTIONS})")
+    lines.append(describe_basis(score.plan.drones, score.model))
     if score.persons is not None:
         lines.insert(2, f"Persons found: {score.persons_found:,} of {len(score.persons):,}")
     return lines

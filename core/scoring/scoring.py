@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ..flight.basis import aircraft_names, camera_names
 from ..flight.conflicts import CONFLICT_ADVICE, warn_of_conflicts
 from ..flight.flight_notes import report_clock, warn_of_batteries
 from ..flight.layers.plan_from_layer import Paths, plan_from_layer
@@ -48,8 +49,9 @@ def score_paths(
     """The public function of this name, once its files are read."""
     mission = Mission() if mission is None else mission
     check_choice(conventions, CONVENTIONS, "conventions", "conventions")
+    usual = Mission().or_ideal() if conventions == "published" else None
     with blaming("paths"):
-        plan = plan_from_layer(paths, scenario.landscape, mission, feedback, drone_field)
+        plan = plan_from_layer(paths, scenario.landscape, mission, feedback, drone_field, usual)
     report_sensors(plan, scenario.landscape, feedback)
     score = score_plan(scenario, plan, mission, persons, conventions, feedback)
     if plan.has_aircraft:
@@ -76,7 +78,10 @@ def score_plan(
     """Of the mission, only the time horizon counts: the plan has its own drones."""
     pod = mean_pod(plan.flights)
     if conventions == "published" and (pod != 1 or any(flight.drone.camera is not None for flight in plan.flights)):
-        raise InputError("The published conventions know no POD below 1, and no camera. Use exact.", "conventions")
+        raise InputError(
+            "The published conventions know no POD below 1, and no camera. Choose the aircraft ideal, or use exact.",
+            "conventions",
+        )
     if scenario.origin.searches and not earlier_sweeps(scenario):
         feedback.warn(FORGOTTEN_FLIGHTS)
     with blaming("paths"):
@@ -110,6 +115,9 @@ def score_plan(
         waypoints_per_km=sum(len(flight.xy) for flight in plan.flights) * per_km,
         pod=pod,
         conventions=conventions,
+        aircraft=aircraft_names(plan.drones),
+        camera=camera_names(plan.drones),
+        model=scenario.origin.model,
         drones=_drone_table(scenario, plan, tables, conventions),
         timeline=_timeline(times_s, tables, conventions),
         persons=persons,

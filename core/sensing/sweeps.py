@@ -8,27 +8,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..flight.drone import Flight
+from ..flight.drone import Drone, Flight
 from ..geo.arrays import Ints
-from ..values.cameras import Camera, as_camera
-from ..values.parameters.drone import DroneSettings
-from ..values.parameters.kinds import is_given
 from .disc import Disc
 from .pinhole import Cone, Frame
 from .sensor import Sensor
 
 
-def sensor_of(drone: DroneSettings, is_logged: bool = False) -> Sensor:
+def sensor_of(drone: Drone, is_logged: bool = False) -> Sensor:
     """The sensor that a drone's figures describe. A flight `is_logged` if it has heights or angles of its own."""
-    camera = _narrowest_camera(drone)
+    camera = drone.camera
     radius_m = drone.footprint_radius_m
-    given_pod = float(drone.pod) if camera is None or is_given(drone.pod) else None
+    given_pod = None if drone.pod is None else float(drone.pod)
     if drone.sweep_width_m is not None:
         given_pod = _pod_of_sweep(drone.sweep_width_m, radius_m)
     altitude_m = float(drone.altitude_m)
     if camera is not None and not camera.is_on_foot:
         return Frame(camera=camera, altitude_m=altitude_m, given_pod=given_pod, is_logged=is_logged)
-    pod = given_pod or _pod_of_sweep(radius_m, radius_m)
+    pod = given_pod or (1.0 if camera is None else _pod_of_sweep(radius_m, radius_m))
     if is_logged:
         return Cone(fov_deg=float(drone.fov_deg), altitude_m=altitude_m, pod=pod, is_logged=True)
     return Disc(radius_m=radius_m, pod=pod)
@@ -42,15 +39,6 @@ def sensor_on(flight: Flight) -> Sensor:
 def _pod_of_sweep(sweep_width_m: float, radius_m: float) -> float:
     """Koopman's random search: k passes give 1 - exp(-coverage), the coverage being k sweep widths per swath."""
     return -math.expm1(-sweep_width_m / (2 * radius_m))
-
-
-def _narrowest_camera(drone: DroneSettings) -> Camera | None:
-    """A mission may have one for each of its drones."""
-    if drone.camera is None:
-        return None
-    return min(
-        map(as_camera, drone.camera if isinstance(drone.camera, tuple) else [drone.camera]), key=drone.radius_with
-    )
 
 
 @dataclass(frozen=True, eq=False)

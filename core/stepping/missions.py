@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..flight.drone import Drone
-from ..flight.mission import Mission
-from ..planning.planning import check_batteries
+from ..flight.team import Team
+from ..planning.planning import check_drones
 from ..probability.scenario import Scenario
 from ..sensing.disc import Disc
 from ..sensing.searched import earlier_sweeps
@@ -18,7 +18,7 @@ from .sure_ledger import SureLedger
 from .window_ledger import WindowLedger
 
 
-def check_mission(mission: Mission) -> None:
+def check_mission(mission: Team) -> None:
     """Refuse what `plan_paths` would honour, and a search in steps would not."""
     if mission.sorties > 1:
         raise InputError(
@@ -31,19 +31,19 @@ def check_mission(mission: Mission) -> None:
     for name in ("max_height_m", "max_range_m"):
         if getattr(mission, name) is not None:
             raise InputError(f"A search in steps does not keep to {name}. Leave it out, or use plan_paths.", name)
-    check_batteries(mission)
+    check_drones(mission)
     for place in range(mission.drones):
         Drone.of(mission, place).check_ceiling()
 
 
-def ledger_for(scenario: Scenario, mission: Mission, drones: Sequence[Drone]) -> Ledger:
+def ledger_for(scenario: Scenario, mission: Team, drones: Sequence[Drone]) -> Ledger:
     """On the tiling that `score_paths` uses."""
     sensors = [sensor_of(drone) for drone in drones]
     earlier = [sweep.sensor for sweep in earlier_sweeps(scenario)]
     tiling = Tiling.fitting(scenario.landscape, min(sensor.tile_m for sensor in (*sensors, *earlier)))
     _check_budgets(drones, tiling)
     disc = sensors[0]
-    is_plain = len(set(sensors)) == 1 and not earlier and mission.aircraft is None
+    is_plain = len(set(sensors)) == 1 and not earlier and not mission.has_aircraft
     if is_plain and isinstance(disc, Disc) and disc.is_sure:
         return SureLedger(scenario, mission, tiling, disc)
     return WindowLedger(scenario, mission, tiling, sensors)

@@ -12,10 +12,12 @@ import numpy as np
 from ..api.arguments import Files, Points, mission_or_default, points_of, polygons_of, scenario_of
 from ..flight.airspace import constrain
 from ..flight.budget import Budget
+from ..flight.budget_notes import report_budget
 from ..flight.drone import Drone
 from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.mission import Mission
 from ..flight.plan import Plan
+from ..flight.team import Team
 from ..geo.arrays import Floats
 from ..geo.polygons import Polygons
 from ..probability.scenario import Scenario
@@ -99,8 +101,10 @@ class Search:
         feedback: Feedback = DEFAULT_FEEDBACK,
     ) -> None:
         scenario = scenario_of(scenario)
-        mission = mission_or_default(mission)
+        given = mission_or_default(mission)
+        mission = Team.of(given)
         check_mission(mission)
+        report_budget(given, (), feedback)
         if scenario.ipp_is_assumed and not mission.launches:
             feedback.warn(
                 f"The raster records no IPP, so the drones start at its centre, {scenario.ipp}. Give the IPP."

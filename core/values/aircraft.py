@@ -6,11 +6,16 @@ import csv
 from dataclasses import dataclass
 from functools import cache
 
+from . import cameras
+from .cameras import Camera, as_camera
 from .checks import check_kind, check_number
 from .errors import InputError
 from .product import DATA_FOLDER
 
 PRESETS_FILE = DATA_FOLDER / "aircraft.csv"
+IDEAL = "ideal"
+"""The paper's drone: a disc that sees all, whose time is length / speed."""
+USUAL_AIRCRAFT = "M3T"
 FIGURES = ("climb_mps", "descent_mps", "acceleration_mps2")
 """What the clock needs to know of an aircraft."""
 
@@ -29,12 +34,16 @@ class Aircraft:
         descent_mps: The fastest descent, in metres a second.
         battery_min: The minutes until a battery is empty, or None if each mission gives them.
         acceleration_mps2: The hardest level acceleration, in metres a second squared.
+        top_speed_mps: The fastest that it flies, in metres a second, or None if that is not known.
+        camera: The camera that it usually has: a preset's name, or a `Camera`. Unless you say, one like the M3T's
+            is assumed.
+        carries: The names of all preset cameras that it can have. If there are none, it can have any.
         source: Where the figures come from.
 
     Example:
         >>> ours = Aircraft(name="Our quad", climb_mps=4, descent_mps=3, battery_min=25)
-        >>> Mission(aircraft=ours).return_to_launch
-        True
+        >>> Team.of(Mission(aircraft=ours)).budget_m
+        12000.0
     """
 
     name: str
@@ -42,18 +51,37 @@ class Aircraft:
     descent_mps: float
     battery_min: float | None = None
     acceleration_mps2: float = 2.5
+    top_speed_mps: float | None = None
+    camera: str | Camera = "M3T-thermal"
+    carries: tuple[str, ...] = ()
     source: str = ""
 
     def __post_init__(self) -> None:
         check_kind(self.name, str, "name", "Give the aircraft's name as text.")
         if not self.name.strip():
             raise InputError("The aircraft has no name. Give it one.", "aircraft")
+        if is_ideal(self.name):
+            raise InputError(f"The name {IDEAL} is that of the paper's drone. Give the aircraft another.", "aircraft")
+        if as_camera(self.camera).is_on_foot:
+            raise InputError(f"{self.camera} is a team on foot, and no aircraft's camera. Name a camera.", "aircraft")
+        if self.top_speed_mps is not None:
+            check_number(self.top_speed_mps, "The top speed", "aircraft", above=0, at_most=100, unit=" m/s")
         for rate_mps, noun in ((self.climb_mps, "The climb rate"), (self.descent_mps, "The descent rate")):
             check_number(rate_mps, noun, "aircraft", at_least=SLOWEST_MPS, at_most=FASTEST_MPS, unit=" m/s")
         check_number(self.acceleration_mps2, "The acceleration", "aircraft", at_least=0.1, at_most=20, unit=" m/s²")
         if self.battery_min is not None:
             noun = "The battery's time"
             check_number(self.battery_min, noun, "aircraft", above=0, at_most=LONGEST_BATTERY_MIN, unit=" min")
+
+    def can_carry(self, camera: Camera) -> bool:
+        """Return whether it can have this camera. A team's own camera need only be of a kind that it has."""
+        if camera.is_on_foot:
+            return False
+        if not self.carries:
+            return True
+        if cameras.find_preset(camera.name) == camera:
+            return camera.name in self.carries
+        return camera.kind in (as_camera(name).kind for name in self.carries)
 
 
 @cache
@@ -63,11 +91,30 @@ def presets() -> dict[str, Aircraft]:
             row["name"]: Aircraft(
                 name=row["name"],
                 battery_min=float(row["battery_min"]) if row["battery_min"] else None,
+                top_speed_mps=float(row["top_speed_mps"]),
+                camera=row["camera"],
+                carries=tuple(row["carries"].split()),
                 source=row["source"],
                 **{figure: float(row[figure]) for figure in FIGURES},
             )
             for row in csv.DictReader(file)
         }
+
+
+def aircraft_choices() -> list[str]:
+    """Return the names that users choose from: the presets, and the paper's drone."""
+    return [*presets(), IDEAL]
+
+
+def is_ideal(aircraft: object) -> bool:
+    """Return whether this is the name of the paper's drone, in any letter case."""
+    return isinstance(aircraft, str) and aircraft.strip().casefold() == IDEAL
+
+
+def aircraft_for(camera: Camera | None) -> Aircraft:
+    """Return the aircraft that flies where none is named: the M3T, or else the first preset that has the camera."""
+    candidates = [presets()[USUAL_AIRCRAFT], *presets().values()]
+    return next(each for each in candidates if camera is None or each.can_carry(camera))
 
 
 def find_preset(name: str) -> Aircraft | None:
@@ -81,8 +128,8 @@ def as_aircraft(aircraft: object) -> Aircraft:
     found = find_preset(aircraft) if isinstance(aircraft, str) else aircraft
     if not isinstance(found, Aircraft):
         raise InputError(
-            f"There is no aircraft “{aircraft}”. Name one of {', '.join(presets())}, or give a table of your own (in "
-            "Python, through read_aircraft).",
+            f"There is no aircraft “{aircraft}”. Name one of {', '.join(aircraft_choices())}, or give a table of your "
+            "own (in Python, through read_aircraft).",
             "aircraft",
         )
     return found

@@ -46,6 +46,7 @@ _AIRCRAFT = {
     "Mini4Pro": "DJI Mini 4 Pro",
     "X10": "Skydio X10",
     "ardupilot": "ArduPilot copter",
+    "ideal": "Ideal: the paper's drone",
 }
 _CAMERAS = {
     "M3E-wide": "Mavic 3E wide",

@@ -7,12 +7,12 @@ from pathlib import Path
 from ..files.rasters.probability_raster import POD_TAG
 from ..files.rasters.raster import write_geotiff
 from ..files.staging import Staging
+from ..flight.basis import describe_basis
 from ..flight.layers.plan_from_layer import Paths
 from ..flight.mission import Mission
 from ..operation.coverage import Coverage
 from ..operation.operation import Operation
 from ..reports import styles
-from ..sensing.sweeps import sweeps_of
 from ..values.errors import InputError, OutputError, blaming
 from ..values.feedback import Feedback
 from ..values.product import NAME, VERSION
@@ -27,11 +27,7 @@ def coverage_of(operation: Operation, paths: Paths | None, mission: Mission, fee
         raise InputError("Nothing was flown on this map. Give the flown paths, or an updated scenario folder.", "paths")
     if operation.first.origin.searches:
         feedback.warn("The POD so far leaves out the searches whose flights are not beside the map.")
-    if any(sweep.sensor.is_sure for plan in periods for sweep in sweeps_of(plan.flights)):
-        feedback.warn(
-            "Some flights have neither a camera nor a POD below 1, so all ground in their view counts as cleared, even "
-            "under trees. Name the camera."
-        )
+    feedback.info(describe_basis((drone for plan in periods for drone in plan.drones), operation.first.origin.model))
     with blaming("paths"):
         return Coverage.of(operation.first, periods, feedback)
 

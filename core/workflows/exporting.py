@@ -22,7 +22,7 @@ from ..flight.conflicts import CONFLICT_ADVICE, conflicts_of, warn_of_conflicts
 from ..flight.export_notes import report_format
 from ..flight.export_settings import ExportSettings
 from ..flight.flight_notes import report_clock, report_returns
-from ..flight.layers.plan_fields import PLAN_FIELDS, numbers_of, records_aircraft
+from ..flight.layers.plan_fields import PLAN_FIELDS, numbers_of
 from ..flight.layers.plan_from_layer import plan_from_layer
 from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.mission import Mission
@@ -37,7 +37,6 @@ from ..probability.scenario import Scenario
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.limits import MAX_MISSION_FILES
-from ..values.parameters.kinds import is_given
 from ..values.vocabulary import DEFAULT_CELL_M
 from .missions import mission_of
 from .thinning_scores import log_scores
@@ -140,13 +139,11 @@ def _level_ground(export: Export) -> Landscape:
 
 def _plan(export: Export, landscape: Landscape, feedback: Feedback) -> Plan:
     """The paths' plan, with the zones that are given besides its own."""
-    mission = mission_of(
-        {key: value for key, value in export.given.items() if key != "launch" and is_given(value)}, feedback
-    )
+    mission = mission_of({key: value for key, value in export.given.items() if key != "launch"}, feedback)
     plan = plan_from_layer(_with_altitudes(export.paths, feedback), landscape, mission, feedback)
     for key, words in (("altitude_m", "altitude, so {:g} m"), ("speed_mps", "speed, so {:g} m/s")):
-        if not all(is_given(getattr(flight.drone, key)) for flight in plan.flights):
-            feedback.warn(f"A path records no {words.format(getattr(mission, key))} is used. Give one to change that.")
+        if drone := next((flight.drone for flight in plan.flights if key in flight.drone.assumed), None):
+            feedback.warn(f"A path records no {words.format(getattr(drone, key))} is used. Give one to change that.")
     if export.no_fly is None:
         return plan
     with blaming("no_fly"):
@@ -174,9 +171,6 @@ def _with_altitudes(paths: gpd.GeoDataFrame, feedback: Feedback) -> gpd.GeoDataF
 def _sorties(plan: Plan, export: Export, feedback: Feedback) -> Iterator[Sortie]:
     """One for each flight that goes anywhere, from its drone's launch point if any are given."""
     positions = positions_at_launch(Mission(drones=len(plan.by_drone), launch=export.given.get("launch")), feedback)
-    # Naming an aircraft only now, as calls have always done for DJI's format, gets a warning and not a refusal.
-    recorded = records_aircraft(export.paths)
-    has_battery = is_given(export.given.get("battery_min"))
     launches = [to_xy(position, plan.crs) for position in positions]
     names = _file_names(list(plan.by_drone))
     layer = sortie_layer(plan)
@@ -199,7 +193,7 @@ def _sorties(plan: Plan, export: Export, feedback: Feedback) -> Iterator[Sortie]
             drone=flight.drone,
             zones=plan.zones,
             lacks_zones=plan.lacks_zones,
-            must_keep_battery=has_battery or recorded[flight.row],
+            must_keep_battery=True,
             record=record,
         )
 

@@ -9,7 +9,7 @@ from typing import Any
 from ..files.tables.aircraft import read_aircraft
 from ..files.tables.cameras import read_camera
 from ..flight.mission import Mission
-from ..values.aircraft import find_preset
+from ..values.aircraft import find_preset, is_ideal
 from ..values.cameras import find_camera
 from ..values.feedback import Feedback
 
@@ -24,7 +24,7 @@ def mission_of(given: Mapping[str, Any], feedback: Feedback) -> Mission:
             listed = value if isinstance(value, list | tuple) else [value]
             values[key] = [_looked_up(key, each, feedback) for each in listed]
     mission = Mission.from_user_units(values)
-    if mission.camera is not None and mission.fov_deg != Mission().fov_deg:
+    if mission.camera is not None and mission.fov_deg is not None:
         feedback.warn(f"The field of view of {mission.fov_deg:g}° is not used, because the camera has its own.")
     return mission
 
@@ -35,7 +35,7 @@ def aircraft_files(names: Iterable[str]) -> list[Path]:
 
 
 def _table_of(name: Any) -> Path | None:
-    if not isinstance(name, str) or find_preset(name) or find_camera(name):
+    if not isinstance(name, str) or is_ideal(name) or find_preset(name) or find_camera(name):
         return None
     file = Path(name.partition("|")[0])
     return file if file.suffix or file.is_file() else None

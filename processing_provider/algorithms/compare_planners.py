@@ -45,7 +45,7 @@ class ComparePlanners(Algorithm):
                 "Ranks planners and your own plans on one map, and writes a report with a map of each.\n\n"
                 "Your plans are scored as drawn. The ranking notes those that start elsewhere, exceed the "
                 "budget or the battery, enter a no-fly zone, fail to return or use more drones than the planners "
-                "get. With an aircraft, the planners keep their drones apart, and the ranking notes plans that do not."
+                "get. A value that you give here overrules what your plans record, and the log says so."
             ),
         )
 
@@ -56,8 +56,7 @@ class ComparePlanners(Algorithm):
             tr("Each line layer is one plan, ranked under the layer's name."),
         )
         yield from from_table(planning.PERSONS.but(if_empty=tr("they are sampled from the map")))
-        yield flight_parameters.as_planned(tr("So do their aircraft, corners and separations."))
-        yield from flight_parameters.mission_and_constraints()
+        yield from flight_parameters.mission_and_constraints("compare")
         yield choice(
             "RANK_BY",
             tr("Rank by"),
@@ -91,7 +90,7 @@ class ComparePlanners(Algorithm):
         from ...core.reports import styles
         from ...core.workflows.comparing import compare_and_report
 
-        mission = inputs.mission("plan")
+        mission = inputs.mission("compare")
         comparison, report = compare_and_report(
             inputs.scenario_to_plan_on(feedback),
             mission,

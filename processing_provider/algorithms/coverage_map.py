@@ -27,7 +27,7 @@ class CoverageMap(Algorithm):
             id="coveragemap",
             title=tr("Coverage map"),
             group="flights",
-            shown="MAP PATHS CAMERA ENOUGH_POD",
+            shown="MAP PATHS AIRCRAFT CAMERA POD ENOUGH_POD",
             tags=tr("pod,gaps,holes,trees,canopy,hidden,cleared,searched,debrief"),
             help=tr(
                 "Shows the POD so far in each cell, and the gaps that matter, ranked by the probability left in "
@@ -41,7 +41,6 @@ class CoverageMap(Algorithm):
 
     def define(self) -> Iterator[Parameter]:
         yield from from_table(maps.MAP, flights.FLOWN_SINCE)
-        yield flight_parameters.as_planned()
         yield from flight_parameters.sensor("coverage")
         yield from from_table(flights.ENOUGH_POD)
         yield from map_parameters.ipp_of_raster()

@@ -39,16 +39,16 @@ class PlanPaths(Algorithm):
                 "the IPP, and trails the trails, roads and streams.\n\n"
                 "The rest are the paper's baselines. spiral and concentric cut one pattern into a piece per drone. "
                 "pizza gives each drone a wedge. greedy steps to the best neighbouring cell, and random to any.\n\n"
-                "With an aircraft, each sortie comes home on its battery, in still air, and each drone gets an area of "
+                "Each sortie comes home on its battery, in still air, and each drone gets an area of "
                 "its own, in which the planner plans for it alone. The log gives the heights to set and, on a map with "
                 "elevation, how much of each route the terrain hides from the pilot.\n\n"
-                "With no aircraft selected, time is length / speed, and the drones are not kept apart."
+                "The aircraft ideal is the paper's drone: its time is length / speed, and it is not kept apart."
             ),
         )
 
     def define(self) -> Iterator[Parameter]:
         yield from from_table(maps.MAP, maps.SEARCH_SIZE, planning.PLANNER)
-        yield from flight_parameters.mission_and_constraints()
+        yield from flight_parameters.mission_and_constraints("plan")
         yield from from_table(planning.AFTER, planning.OBJECTIVE, planning.EFFORT, planning.SEED, planning.RULES)
         yield flight_parameters.planner_file(tr("It is used in place of the planner chosen above."))
         yield flight_parameters.trail_features()

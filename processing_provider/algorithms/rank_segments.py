@@ -49,7 +49,6 @@ class RankSegments(Algorithm):
         )
         yield from from_table(flights.NAME_FIELD, flights.RANK_BY)
         yield from from_table(flights.FLOWN_SINCE)
-        yield flight_parameters.as_planned()
         yield from flight_parameters.sensor("update")
         yield sink("OUTPUT", tr("Ranked segments"), POLYGONS, tr("The best first. The last row has no geometry."))
         yield QgsProcessingOutputNumber("REST_OF_WORLD", tr("Probability outside all segments"))

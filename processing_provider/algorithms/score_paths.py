@@ -46,7 +46,7 @@ class ScorePaths(Algorithm):
             id="scorepaths",
             title=tr("Score paths"),
             group="search",
-            shown="MAP PATHS PERSONS AS_PLANNED AIRCRAFT CAMERA ALTITUDE_M",
+            shown="MAP PATHS PERSONS AIRCRAFT CAMERA ALTITUDE_M",
             tags=tr("evaluate,judge,metrics,detection,pod,swath,coverage,drawn"),
             help=tr(
                 "Scores any lines as drone paths, above all those that you drew.\n\n"
@@ -56,9 +56,10 @@ class ScorePaths(Algorithm):
                 "Each drone flies from its first vertex, at time 0 or at its recorded start. Gaps between parts are "
                 "not flown. Unsaved edits count. Imported tracks are flown at their recorded times, heights and "
                 "gimbal angles.\n\n"
-                "With an aircraft, time counts take-off, climbs, corners, the way home and landing, in still air. "
-                "Warnings name sorties that outlast their battery, and drones that could come too near each other. A "
-                "map with elevation also shows where the terrain hides a drone from its launch point."
+                "What the paths record counts, unless you give another value. A line that records nothing is flown "
+                "by an M3T with its thermal camera. Time counts take-off, climbs, corners, the way home and landing, "
+                "in still air. Warnings name the rules that a sortie breaks, such as its battery. A map with elevation "
+                "also shows where the terrain hides a drone from its launch point."
             ),
         )
 
@@ -67,7 +68,6 @@ class ScorePaths(Algorithm):
         field = QgsProcessingParameterField("DRONE_FIELD", title_of(planning.DRONE_FIELD), None, "PATHS", optional=True)
         yield helped(field, help_of(planning.DRONE_FIELD))
         yield from from_table(planning.PERSONS)
-        yield flight_parameters.as_planned()
         yield from flight_parameters.mission("score")
         yield from from_table(planning.RULES)
         yield sink("SWATH", tr("Swath"), POLYGONS, tr("The ground that each drone sees."), optional=True)
@@ -95,6 +95,9 @@ class ScorePaths(Algorithm):
         yield advanced(sink("RADIO_SHADOW", tr("Radio shadow"), LINES, help, optional=True, by_default=False))
         yield from (QgsProcessingOutputNumber(key, title) for key, title in _figures().items())
         yield QgsProcessingOutputString("CONVENTIONS_USED", tr("Conventions used"))
+        yield QgsProcessingOutputString("AIRCRAFT_USED", tr("The aircraft that the scores are for"))
+        yield QgsProcessingOutputString("CAMERA_USED", tr("The camera that the scores are for"))
+        yield QgsProcessingOutputString("MODEL_USED", tr("The model of the map"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.flight.radio import NO_ELEVATION
@@ -116,6 +119,7 @@ class ScorePaths(Algorithm):
         for line in describe_score(score):
             feedback.info(line)
         outputs.values(**{key: getattr(score, key.lower()) for key in _figures()}, CONVENTIONS_USED=score.conventions)
+        outputs.values(AIRCRAFT_USED=score.aircraft, CAMERA_USED=score.camera or "", MODEL_USED=score.model or "")
         if outputs.is_wanted("SWATH"):
             outputs.layer("SWATH", score.swath(), "MultiPolygon", tr("Swath"), styles.swath(score.drones["drone"]))
         if score.persons is not None:

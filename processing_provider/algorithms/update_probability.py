@@ -34,9 +34,9 @@ class UpdateProbability(Algorithm):
             help=tr(
                 "Makes the map that remains after a search that found nobody, for planning the next one.\n\n"
                 "Ground keeps 1 - POD of its probability for each pass. Then all is scaled up, the rest of the world "
-                "too, so that it sums to 1 again. An aircraft does not change the map: it is only kept with the "
-                "flights.\n\n"
-                "Name the camera. Its POD then falls with height and under trees, by assumed constants, and a person "
+                "too, so that it sums to 1 again.\n\n"
+                "Unless the paths record it, name the camera or the aircraft, or give a POD. A camera's POD falls "
+                "with height and under trees, by assumed constants, and a person "
                 "who was hidden on one pass stays hidden on the next. Imported tracks count at their own heights and "
                 "gimbal angles, without what the terrain hid.\n\n"
                 "A clue, a direction of travel, a hypothesis or a time missing makes the map anew, as if it had been "
@@ -49,7 +49,6 @@ class UpdateProbability(Algorithm):
 
     def define(self) -> Iterator[Parameter]:
         yield from from_table(maps.MAP, case.FLOWN)
-        yield flight_parameters.as_planned()
         yield from flight_parameters.mission("update")
         yield from from_table(*case.NEW_DIRECTION)
         yield from map_parameters.news()

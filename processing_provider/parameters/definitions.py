@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -30,9 +29,6 @@ POLYGONS = Qgis.ProcessingSourceType.VectorPolygon
 ANY_GEOMETRY = Qgis.ProcessingSourceType.VectorAnyGeometry
 TABLE = Qgis.ProcessingSourceType.Vector
 
-NOT_SET = -sys.float_info.max
-"""The lowest value of an optional number's box, which QGIS shows as “Not set” and sends as no value."""
-
 
 def helped(parameter: Parameter, help: str) -> Parameter:
     parameter.setHelp(help)
@@ -50,13 +46,6 @@ def number(key: str, title: str, default: float | None, help: str, decimals: int
     parameter = QgsProcessingParameterNumber(key, title, kind, default, optional=default is None)
     parameter.setMetadata({"widget_wrapper": {"decimals": decimals}})
     return helped(parameter, help)
-
-
-def opening_empty(parameter: Parameter) -> Parameter:
-    """A number that keeps its default for scripts, but that a dialog sends only if the user types it."""
-    parameter.setFlags(parameter.flags() | Qgis.ProcessingParameterFlag.Optional)
-    parameter.setGuiDefaultValueOverride(NOT_SET)  # None would mean that there is no override
-    return parameter
 
 
 def choice(key: str, title: str, options: Sequence[str], default: Any, help: str, several: bool = False) -> Parameter:

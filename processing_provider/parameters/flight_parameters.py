@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from qgis.core import Qgis, QgsProcessingParameterMultipleLayers
 
+from ...core.values.aircraft import IDEAL, USUAL_AIRCRAFT
 from ...core.values.parameters import kinds, planning
 from ...core.values.parameters.mission import OF_A_SENSOR, mission_parameters
 from ..resources import tr
@@ -16,18 +17,15 @@ from .definitions import (
     Parameter,
     advanced,
     file,
-    flag,
     helped,
-    opening_empty,
     sink,
     source,
     text,
 )
 from .map_parameters import how_to_click, how_to_type
-from .per_drone import AS_RECORDED, further_definitions
+from .per_drone import further_definitions
 from .table import from_table
 
-_USUAL_AIRCRAFT = "M3T"
 _LOG_EXTENSIONS = "gpx kml kmz wpml plan waypoints json geojson csv tsv txt xlsx ods srt bin log tlog ulg fit"
 _PHOTO_EXTENSIONS = "jpg jpeg tif tiff"
 
@@ -72,12 +70,15 @@ def sensor(step: str) -> Iterator[Parameter]:
 
 
 def _definitions(parameter: kinds.Parameter, step: str) -> Iterator[Parameter]:
-    """Each way to give it. A budget or a POD that nobody typed must not overrule a battery or a camera."""
-    (definition,) = from_table(_in_dialog(parameter, step))
+    """Yield each way to give it. Where a new plan takes an aircraft, the title says which flies if none is chosen."""
+    (definition,) = from_table(parameter)
+    if parameter.key == "aircraft" and step in ("plan", "compare", "benchmark"):
+        usual = IDEAL if step == "benchmark" else USUAL_AIRCRAFT
+        definition.setDescription(tr("Aircraft (empty: {})").format(usual))
+    if parameter.key == "camera" and step in ("plan", "compare"):
+        definition.setDescription(tr("Camera (empty: the aircraft's own)"))
     if parameter.key == "launch":
         yield from _launch(definition)
-    elif parameter.key in ("budget_km", "pod") and parameter.default is not None:
-        yield opening_empty(definition)
     else:
         yield definition
     yield from further_definitions(parameter)
@@ -90,46 +91,12 @@ def _launch(click: Parameter) -> Iterator[Parameter]:
     yield helped(click, how_to_click())
 
 
-def _in_dialog(parameter: kinds.Parameter, step: str) -> kinds.Parameter:
-    """A new plan opens with an aircraft, and a step that takes paths opens with theirs."""
-    if parameter.key == "budget_km":
-        return parameter.but(if_empty=tr("all of the battery, or 20 km without one"))
-    if parameter.key == "pod" and step == "update":
-        return parameter.but(
-            help=tr(
-                "The chance that one pass detects a person in view. While the paths are flown as they were planned, a "
-                "value of 0.8 yields to a camera's."
-            ),
-            if_empty=tr("the camera's, or 0.8 without one"),
-        )
-    if parameter.key == "pod" and step != "plan":
-        return parameter.but(if_empty=tr("as the paths record it, or else the camera's, or else 1"))
-    if parameter.key != "aircraft" or not isinstance(parameter, kinds.Choice):
-        return parameter
-    if step == "plan":
-        return parameter.but(dialog_default=_USUAL_AIRCRAFT)
-    if step == "benchmark":
-        return parameter.but(dialog_default=None)
-    return parameter.but(choices=(AS_RECORDED, *parameter.names), dialog_default=AS_RECORDED)
-
-
-def mission_and_constraints() -> Iterator[Parameter]:
+def mission_and_constraints(step: str) -> Iterator[Parameter]:
     """All that planners keep to."""
-    yield from mission("plan")
+    yield from mission(step)
     help = tr("In place of the text: one point for all drones, or one for each in the layer's order.")
     yield advanced(source("LAUNCH_LAYER", tr("Launch points as a layer"), POINTS, help, optional=True))
     yield from from_table(planning.NO_FLY, planning.WITHIN, planning.HEADING_DEG)
-
-
-def as_planned(more_help: str = "") -> Parameter:
-    help = tr(
-        "Where the paths record an altitude, a field of view or a speed, or are logs with heights, that counts before "
-        "the values here. A camera's POD counts too, unless you give a POD other than the default."
-    )
-    help = f"{help} {more_help}".strip()
-    parameter = flag("AS_PLANNED", tr("Fly the paths as they were planned"), False, help)
-    parameter.setGuiDefaultValueOverride(True)
-    return parameter
 
 
 def conflicts() -> Parameter:

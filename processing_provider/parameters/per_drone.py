@@ -14,8 +14,6 @@ from .table import title_of
 FILE_KEYS = {"aircraft": "AIRCRAFT_FILE", "camera": "CAMERA_FILE"}
 """For each parameter that may come from a table, the key that takes the file."""
 _EXAMPLES = {"aircraft": "M3T; M30T", "camera": "M3T-thermal; M3T-wide"}
-AS_RECORDED = "as the paths record it"
-"""A choice of aircraft or camera that is the same as none."""
 
 
 def each_key(key: str) -> str:

@@ -65,11 +65,10 @@ def _definition(parameter: kinds.Parameter) -> Parameter:
     key = parameter.key.upper()
     title = title_of(parameter)
     help = help_of(parameter)
-    default = kinds.as_given(parameter.default)
+    default = parameter.default
     match parameter:
         case kinds.Number():
-            plain = float(default) if isinstance(default, float) else default  # QGIS reads a subclass of float as 0
-            return number(key, title, plain, help, parameter.decimals)
+            return number(key, title, default, help, parameter.decimals)
         case kinds.Choice():
             return _choice(parameter, key, title, f"{help} {tr(parameter.glossary)}".strip())
         case kinds.Switch():
@@ -90,7 +89,7 @@ def _choice(parameter: kinds.Choice, key: str, title: str, help: str) -> Paramet
         return optional_choice(key, title, parameter.names, help)
     if parameter.several:
         return choice(key, title, parameter.names, list(parameter.default), help, several=True)
-    return choice(key, title, parameter.names, kinds.as_given(parameter.default), help)
+    return choice(key, title, parameter.names, parameter.default, help)
 
 
 def _layer(layer: kinds.Layer, key: str, title: str, help: str) -> Parameter:

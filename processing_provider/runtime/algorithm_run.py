@@ -17,13 +17,14 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QVariant
 
 from ...core.values.checks import key_advice
+from ...core.values.errors import InputError
 from ...core.values.feedback import Feedback
 from ..resources import tr
 from .threads import QgisThread, give_way
 
 
 def plain(value: Any) -> Any:
-    """Parameters with built-in floats and strings. Qt reads a subclass of either, such as a `Mission`'s, as empty."""
+    """Parameters with built-in floats and strings. Qt reads a subclass of either, such as numpy's, as empty."""
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list):
@@ -63,14 +64,12 @@ class AlgorithmRun:
             return self.has(key) and bool(value)
         return self.has(key) and value is not None and not (isinstance(value, QVariant) and value.isNull())
 
-    def unknown_key_warnings(self) -> list[str]:
-        """A warning for each key that the algorithm does not read. QGIS passes such keys on without a word."""
+    def check_keys(self) -> None:
+        """Refuse a key that the algorithm does not read. QGIS passes such keys on without a word."""
         known = [definition.name() for definition in self.algorithm.parameterDefinitions()]
-        return [
-            tr("There is no parameter “{}”, so its value is not used. {}").format(key, key_advice(key, known))
-            for key in self.parameters
-            if key not in known
-        ]
+        for key in self.parameters:
+            if key not in known:
+                raise InputError(tr("There is no parameter “{}”. {}").format(key, key_advice(key, known)))
 
     def core_feedback(self) -> Feedback:
         """Core's messages, progress and cancelling, joined to QGIS's."""

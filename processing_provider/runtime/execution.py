@@ -49,9 +49,8 @@ class Execution:
     ) -> dict[str, Any] | str:
         """The results of the algorithm's `body`, or the message for the user."""
         run = AlgorithmRun(algorithm, plain(parameters), context, feedback, QgisThread())
-        for warning in run.unknown_key_warnings():
-            feedback.pushWarning(warning)
         try:
+            run.check_keys()
             # Not a lambda: a cleared frame keeps its closure, and matplotlib's first import holds on to the frames.
             self._results = run.thread.serve(partial(algorithm.body, run))
         except SearchError as error:

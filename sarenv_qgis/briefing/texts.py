@@ -9,9 +9,9 @@ from qgis.core import QgsCoordinateReferenceSystem
 from qgis.PyQt.QtCore import QDateTime
 
 from ...core.flight.drone import Drone, Flight
-from ...core.flight.export_settings import ExportSettings
 from ...core.flight.flight_notes import overrun
 from ...core.flight.radio import hidden_share
+from ...core.flight.resolving import DEFAULTS
 from ...core.geo.notations import notations
 from ...core.geo.projection import to_position
 from ...core.planning.violations import TOO_NEAR
@@ -116,7 +116,7 @@ def cautions(tasking: Tasking, sorties: Sequence[Sortie]) -> list[str]:
             each for each in sorties if each.home.return_m > (each.flight.drone.max_height_m or math.inf)
         ],
         tr("Drone {}: at its return height it comes home far above the ground. Check that your rules allow that."): [
-            each for each in sorties if each.return_m > ExportSettings.ceiling_m
+            each for each in sorties if each.return_m > DEFAULTS["ceiling_m"]
         ],
     }
     lines = [

@@ -212,7 +212,7 @@ class DrawTool(QgsMapTool):
 
     def _check_ground(self, layer: QgsVectorLayer, point: QgsPointXY, stage: Stage) -> None:
         """Refuse an aircraft's leg over unknown ground, with which the layer could not be scored."""
-        if stage.mission.aircraft is None:
+        if not stage.mission.has_aircraft:
             return
         start = self._launch(stage)
         if (feature := path_editing.feature_of(layer, self._search.state.drone)) is not None:

@@ -188,7 +188,7 @@ class Drawing(Form):
 
     def _assumptions(self) -> str:
         stage = self.search.stage
-        if stage is None or stage.mission.aircraft is None:
+        if stage is None or not stage.mission.has_aircraft:
             return ""
         return tr(" (level, still air)") if stage.scenario.landscape.terrain is None else tr(" (still air)")
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from qgis.gui import QgsMapCanvas
 
-from ...core.values.aircraft import find_preset
+from ...core.values.aircraft import find_preset, is_ideal
 from ...processing_provider.resources import tr
 from ..search import Search
 from ..state import MISSION_PARAMETERS
@@ -24,7 +24,7 @@ class DroneForm(Form):
         for key, kind in equipment().items():
             self.add_field(tr(MISSION_PARAMETERS[key].title), EquipmentChoice(self, kind))
         self._battery = self.editor(MISSION_PARAMETERS["battery_min"])
-        self.add_field(tr("Battery"), self._battery, shown_if=lambda: self.value("aircraft") is not None)
+        self.add_field(tr("Battery"), self._battery, shown_if=lambda: not is_ideal(self.value("aircraft")))
         self.follow(self._battery, self._name_its_own_battery)
         self.add_field(tr("Launch"), *self.position("launch", tr("at the IPP; or latitude, longitude"), canvas))
 
@@ -46,7 +46,7 @@ class DroneForm(Form):
         self.search.change(own=team)
 
     def _name_its_own_battery(self) -> None:
-        preset = find_preset(self.value("aircraft") or "")
+        preset = find_preset(self.value("aircraft"))
         minutes = None if preset is None else preset.battery_min
         text = tr("the aircraft's own") if minutes is None else tr("its own: {} min").format(decimal(minutes, 0))
         self._battery.setSpecialValueText(text)

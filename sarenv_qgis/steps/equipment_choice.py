@@ -1,4 +1,4 @@
-"""The mission's aircraft or camera: none, a preset, or one from a team's own table."""
+"""The mission's aircraft or camera: a preset, or one from a team's own table."""
 
 from __future__ import annotations
 
@@ -29,10 +29,14 @@ def short_name(choice: str) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Equipment:
-    """A kind of thing to choose. `its_settings` are the state's fields that another choice empties."""
+    """A kind of thing to choose. `plain` is the choice that is no preset, which is listed first.
+
+    `its_settings` are the state's fields that another choice empties.
+    """
 
     key: str
-    none_title: str
+    plain: str | None
+    plain_title: str
     file_title: str
     presets: Mapping[str, aircraft.Aircraft | cameras.Camera]
     names_in: Callable[[Path], list[str]]
@@ -46,17 +50,19 @@ def equipment() -> dict[str, Equipment]:
     kinds = (
         Equipment(
             key="aircraft",
-            none_title=tr("None: a budget in km"),
+            plain=aircraft.IDEAL,
+            plain_title=tr(aircraft_label(aircraft.IDEAL)),
             file_title=tr("Open a table of aircraft"),
             presets=aircraft.presets(),
             names_in=aircraft_names,
             read=read_aircraft,
             label_of=aircraft_label,
-            its_settings=("battery_min",),
+            its_settings=("battery_min", "camera"),
         ),
         Equipment(
             key="camera",
-            none_title=tr("None: a plain disc"),
+            plain=None,
+            plain_title=tr("The aircraft's own"),
             file_title=tr("Open a table of cameras"),
             presets=cameras.presets(),
             names_in=camera_names,
@@ -89,10 +95,10 @@ class EquipmentChoice(QComboBox):
         if self.count() and self.currentIndex() < self.count() - 1 and self.currentData() == chosen:
             return
         self.clear()
-        self.addItem(self._kind.none_title, None)
+        self.addItem(self._kind.plain_title, self._kind.plain)
         for name, preset in self._kind.presets.items():
             self._add(name, preset.source)
-        if chosen is not None and chosen not in self._kind.presets:
+        if chosen is not None and chosen != self._kind.plain and chosen not in self._kind.presets:
             self._add(chosen, chosen)
         self.addItem(tr("From a table…"))
         self.setCurrentIndex(0 if chosen is None else self.findData(chosen))

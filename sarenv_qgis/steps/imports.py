@@ -8,7 +8,7 @@ from qgis.core import Qgis, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QListWidget, QListWidgetItem, QMenu, QToolButton
 
-from ...core.values.labels import camera_label
+from ...core.values.labels import aircraft_label, camera_label
 from ...processing_provider.parameters.flight_parameters import flight_files
 from ...processing_provider.resources import tr
 from ..canvas import project_layers
@@ -32,11 +32,11 @@ class Imports(Form):
         self._camera = narrow(
             QComboBox(objectName="flown_with", toolTip=tr("The camera of the logs that you add next"))
         )
-        self.add_field(tr("Flown with"), self._camera, shown_if=lambda: len(self._cameras()) > 1)
+        self.add_field(tr("Flown with"), self._camera)
         self.follow(self._camera, self._list_cameras)
         pod = self.editor(POD)
-        pod.setToolTip(tr("For the logs that you add next. Without a camera on the page Team, it is yours to judge."))
-        self.add_field(tr(POD.title), pod, shown_if=lambda: search.state.counts("fov_deg"))
+        pod.setToolTip(tr("For the logs that you add next, in place of the camera's own. A plain disc needs one."))
+        self.add_field(tr(POD.title), pod)
         self._hint = label(tr("Drop flight logs or a folder of photos here."), name="drop")
         self._hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._hint.setStyleSheet("border: 1px dashed gray; border-radius: 3px; padding: 18px")
@@ -63,15 +63,24 @@ class Imports(Form):
     def _place(self) -> int:
         return int(self._camera.currentData() or 0)
 
-    def _cameras(self) -> dict[str | None, int]:
-        """Each of the team's, with the place of a drone that has it."""
-        return {drone["camera"]: place for place, drone in enumerate(self.search.state.team())}
+    def _cameras(self) -> dict[str, int]:
+        """Return what each of the team's drones looks with, in words, with the place of one that does."""
+        state = self.search.state
+        titles = {}
+        for place, drone in enumerate(state.team()):
+            if drone["camera"] is not None:
+                title = tr(camera_label(short_name(drone["camera"])))
+            elif state.sees_a_disc():
+                title = tr("A plain disc")
+            else:
+                title = tr("{}, with its own camera").format(tr(aircraft_label(short_name(drone["aircraft"]))))
+            titles[title] = place
+        return titles
 
     def _list_cameras(self) -> None:
         cameras = self._cameras()
-        titles = [tr(camera_label(short_name(camera or ""))) for camera in cameras]
         listed = [(self._camera.itemText(at), self._camera.itemData(at)) for at in range(self._camera.count())]
-        if listed != (wanted := list(zip(titles, cameras.values(), strict=True))):
+        if listed != (wanted := list(cameras.items())):
             self._camera.clear()
             for title, place in wanted:
                 self._camera.addItem(title, place)

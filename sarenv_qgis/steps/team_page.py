@@ -130,8 +130,8 @@ class TeamPage(Form):
     def _show_sensor(self) -> None:
         stage = self.search.stage
         lines = [] if stage is None else sensor_lines(Drone.of(stage.mission, self._drone.place))
-        if self.search.state.counts("fov_deg"):
-            lines = [tr("A plain disc finds everyone in view, even under trees. Name the camera for a real search.")]
+        if self.search.state.sees_a_disc():
+            lines = [tr("A plain disc finds everyone in view, even under trees. A real search needs a camera.")]
         self._sensor.setText(" ".join(lines))
 
     def _add_zones(self, canvas: QgsMapCanvas) -> None:

@@ -205,7 +205,7 @@ def test_the_radio_shadow_lies_behind_the_ridge(working, tmp_path):
 
 
 def test_a_missions_own_values_can_be_passed(usual):
-    mission = Mission()
+    mission = Mission(aircraft="ideal")
     given = {"ALTITUDE_M": mission.altitude_m, "SPEED_MPS": mission.speed_mps, "CORNERS": mission.corners}
     paths = run("planpaths", usual | given | {"BUDGET_KM": np.float64(1.5), "AIRCRAFT": np.str_("M30")})["OUTPUT"]
     assert column(paths, "altitude_m") == [80, 80]

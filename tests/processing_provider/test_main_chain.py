@@ -38,7 +38,9 @@ def test_the_steps_chain_and_give_core_s_figures(working):
     paths = run("planpaths", {"MAP": raster, "SIZE": "small", "PLANNER": "spiral", "OVERLAP": 0.2} | team)["OUTPUT"]
     results = run("scorepaths", {"MAP": raster, "PATHS": paths, "PERSONS": persons, "HORIZON_MIN": 20} | team)
 
-    mission = Mission(drones=3, budget_m=4000, altitude_m=60, fov_deg=70, speed_mps=8, overlap=0.2, horizon_s=1200)
+    mission = Mission(
+        aircraft="ideal", drones=3, budget_m=4000, altitude_m=60, fov_deg=70, speed_mps=8, overlap=0.2, horizon_s=1200
+    )
     expected = score_paths(
         scenario, plan_paths(scenario, "spiral", mission), mission, sample_persons(scenario, 200, seed=3)
     )

@@ -68,14 +68,22 @@ def plans(folder, planners):
     area = translate(shapely.Polygon([(-700, -500), (800, -400), (100, 0), (600, 700), (-500, 600)]), *scenario.ipp_xy)
     first = [translate(shapely.LineString([(0, 0), (-200, 300)]), *scenario.ipp_xy)]
     cases = {
-        "plain": (Mission(drones=3, budget_m=6000), {}),
-        "low": (Mission(drones=2, budget_m=3000, altitude_m=45, fov_deg=60, overlap=0.2, speed_mps=6, pod=0.7), {}),
-        "published": (Mission(drones=3, budget_m=4000), {"conventions": "published"}),
+        "plain": (Mission(aircraft="ideal", drones=3, budget_m=6000), {}),
+        "low": (
+            Mission(
+                aircraft="ideal", drones=2, budget_m=3000, altitude_m=45, fov_deg=60, overlap=0.2, speed_mps=6, pod=0.7
+            ),
+            {},
+        ),
+        "published": (Mission(aircraft="ideal", drones=3, budget_m=4000), {"conventions": "published"}),
         "sorties": (
-            Mission(drones=2, budget_m=2500, sorties=3, launch="47.112, 9.575", no_fly_margin_m=15),
+            Mission(aircraft="ideal", drones=2, budget_m=2500, sorties=3, launch="47.112, 9.575", no_fly_margin_m=15),
             {"no_fly": zone, "objective": "discounted_probability"},
         ),
-        "within": (Mission(drones=2, budget_m=5000, return_to_launch=True), {"within": area, "after": first}),
+        "within": (
+            Mission(aircraft="ideal", drones=2, budget_m=5000, return_to_launch=True),
+            {"within": area, "after": first},
+        ),
     }
     for planner in planners:
         for case, (mission, options) in cases.items():

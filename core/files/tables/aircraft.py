@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from ...values.aircraft import Aircraft
+from ...values.cameras import as_camera
 from ...values.errors import InputError, blaming
 from ...values.feedback import DEFAULT_FEEDBACK, Feedback
 from .named_rows import NamedRows, name_of
 from .tables import Row
 
-_OPTIONAL_NUMBERS = ("battery_min", "acceleration_mps2")
+_OPTIONAL_NUMBERS = ("battery_min", "acceleration_mps2", "top_speed_mps")
 _TABLE = NamedRows(
-    noun="aircraft", needed=("name", "climb_mps", "descent_mps"), optional=(*_OPTIONAL_NUMBERS, "source")
+    noun="aircraft",
+    needed=("name", "climb_mps", "descent_mps"),
+    optional=(*_OPTIONAL_NUMBERS, "camera", "carries", "source"),
 )
 
 
@@ -24,7 +28,7 @@ def read_aircraft(
 
     Args:
         path: The table. It has the columns `name`, `climb_mps` and `descent_mps`, and may have `battery_min`,
-            `acceleration_mps2` and `source`.
+            `acceleration_mps2`, `top_speed_mps`, `camera`, `carries` and `source`.
         name: The aircraft to take. A table of one needs none.
         feedback: Where warnings about the table go.
 
@@ -47,9 +51,12 @@ def aircraft_names(path: Path) -> list[str]:
 
 
 def _aircraft(row: Row) -> Aircraft:
-    numbers = {key: row.number(key) for key in ("climb_mps", "descent_mps")}
-    numbers |= {key: row.number(key) for key in _OPTIONAL_NUMBERS if row[key]}
+    values: dict[str, Any] = {key: row.number(key) for key in ("climb_mps", "descent_mps")}
+    values |= {key: row.number(key) for key in _OPTIONAL_NUMBERS if row[key]}
     try:
-        return Aircraft(name=name_of(row), source=row["source"] or row.table.name, **numbers)
+        carries = tuple(as_camera(name).name for name in row["carries"].split())
+        if camera := row["camera"] or next(iter(carries), None):
+            values["camera"] = camera
+        return Aircraft(name=name_of(row), carries=carries, source=row["source"] or row.table.name, **values)
     except InputError as error:
         raise row.error(str(error)) from None

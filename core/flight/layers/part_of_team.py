@@ -8,11 +8,11 @@ from typing import Any
 import geopandas as gpd
 
 from ...values.feedback import SILENT
-from ..mission import Mission
+from ..team import Team
 from .recorded_drones import drone_names
 
 
-def mission_of_layer(mission: Mission, layer: gpd.GeoDataFrame) -> Mission:
+def mission_of_layer(mission: Team, layer: gpd.GeoDataFrame) -> Team:
     """With the settings of the layer's drones, in the layer's order. A team of like drones stays as it is.
 
     A drone that is called by a number is the team's drone of that number, and any other goes by its place.

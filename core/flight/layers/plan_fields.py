@@ -13,17 +13,32 @@ from ...geo.arrays import Floats
 from ...geo.projection import WGS84, moved
 from ...values.errors import InputError
 from ...values.parameters.drone import DroneSettings
+from ...values.parameters.fields import parameters_of
+from ...values.parameters.kinds import Number
 
 SETTINGS = tuple(each.name for each in fields(DroneSettings))
 """Each of a drone's settings has a field of its own name."""
-ALWAYS_WRITTEN = ("altitude_m", "fov_deg", "speed_mps")
+NUMBER_SETTINGS = tuple(name for name, each in parameters_of(DroneSettings).items() if isinstance(each, Number))
 BUDGET = "budget_min"
+RESERVE = "reserve_percent"
 TURNAROUND = "turnaround_min"
 MARGIN = "margin_m"
 ZONES = "zones"
 SCHEDULE = "schedule"
 ELEVATION = "elevation_file"
-PLAN_FIELDS = ("drone", "sortie", "start_min", SCHEDULE, *SETTINGS, BUDGET, TURNAROUND, MARGIN, ZONES, ELEVATION)
+PLAN_FIELDS = (
+    "drone",
+    "sortie",
+    "start_min",
+    SCHEDULE,
+    *SETTINGS,
+    BUDGET,
+    RESERVE,
+    TURNAROUND,
+    MARGIN,
+    ZONES,
+    ELEVATION,
+)
 LOG_FIELDS = ("times_s", "kind", "height_reference", "pitch_deg", "yaw_deg")
 """Those that a flight from a log or a mission file has beside them."""
 
@@ -61,12 +76,6 @@ def listed_numbers(text: object) -> Floats:
     """Those of a cell that has one for each vertex or part, with NaN for a word that is none."""
     words = text.split() if isinstance(text, str) else []
     return np.asarray(pd.to_numeric(words, errors="coerce"), dtype=float) if words else np.zeros(0)
-
-
-def records_aircraft(layer: pd.DataFrame) -> list[bool]:
-    """For each feature. A plan writes the rates with the name; a field `aircraft` alone may be any note of a user's."""
-    columns = [cells_of(layer, field) for field in ("aircraft", "climb_mps", "descent_mps")]
-    return [None not in cells for cells in zip(*columns, strict=True)]
 
 
 def label_of(value: object) -> str:

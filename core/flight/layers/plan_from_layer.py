@@ -44,16 +44,22 @@ _LATEST_S = 1e7
 
 
 def plan_from_layer(
-    paths: Paths, landscape: Landscape, mission: Mission, feedback: Feedback, drone_field: str | None = None
+    paths: Paths,
+    landscape: Landscape,
+    mission: Mission,
+    feedback: Feedback,
+    drone_field: str | None = None,
+    usual: Mission | None = None,
 ) -> Plan:
     """A drone for each feature, or for each value of `drone_field`. Each part of a feature is a flight.
 
-    A drone flies its parts in order, none before its recorded start; the gaps between them are not flown.
+    A drone flies its parts in order, none before its recorded start; the gaps between them are not flown. What `usual`
+    gives takes the place of the defaults, and so yields to what the paths record.
     """
     crs = landscape.grid.crs
     layer = _as_layer(paths, crs)
     lines, rows = _lines(layer, feedback)
-    drones = drones_of(layer, mission, drone_field, feedback)
+    drones = drones_of(layer, mission, usual, drone_field, feedback)
     sights = _sights(layer, lines, rows, drones, landscape, feedback)
     starts_s = _starts_s(layer, rows, feedback)
     recorded_s = _recorded_times_s(layer, lines, rows, feedback)

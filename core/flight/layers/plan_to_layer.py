@@ -15,13 +15,14 @@ import shapely
 from ...geo.arrays import Floats
 from ...landscape.landscape import Landscape
 from ...values.cameras import Camera
-from ...values.parameters.kinds import is_given
 from ..drone import Drone, Flight
 from ..plan import Plan, lines_of
+from ..resolving import DEFAULTS
 from ..sights import Sight
-from .plan_fields import ALWAYS_WRITTEN, BUDGET, ELEVATION, MARGIN, SCHEDULE, SETTINGS, TURNAROUND, ZONES, zones_as_text
+from .plan_fields import BUDGET, ELEVATION, MARGIN, RESERVE, SCHEDULE, SETTINGS, TURNAROUND, ZONES, zones_as_text
 
 _LEAST_REACH_M = 20_000
+_IDLE_FOR_IDEAL = {name: DEFAULTS[name] for name in ("corners", "separation_m", "vertical_separation_m")}
 
 
 def sortie_layer(plan: Plan) -> gpd.GeoDataFrame:
@@ -101,18 +102,18 @@ def _elevation_cell(plan: Plan) -> dict[str, str]:
 
 def _drone_cells(drone: Drone, zones: str | None, lacks_zones: bool = False) -> dict[str, Any]:
     """What each of a drone's features records. A margin says that there are zones, even if their text is lost."""
-    settings = {name: getattr(drone, name) for name in SETTINGS}
-    cells = {name: _plain(value) for name, value in settings.items() if _is_written(name, value)}
+    settings = {name: getattr(drone, name) for name in SETTINGS} | {"aircraft": drone.aircraft_name}
+    if drone.aircraft is None:
+        settings = {name: value for name, value in settings.items() if value != _IDLE_FOR_IDEAL.get(name)}
+    elif math.isfinite(drone.battery_s):
+        settings[RESERVE] = drone.reserve_percent
+    cells = {name: _plain(value) for name, value in settings.items() if value is not None}
     return cells | {
         BUDGET: drone.budget_s / 60 if math.isfinite(drone.budget_s) else math.nan,
         TURNAROUND: drone.turnaround_s / 60,
         MARGIN: float(drone.no_fly_margin_m) if zones or lacks_zones else math.nan,
         ZONES: None if lacks_zones else zones,
     }
-
-
-def _is_written(name: str, value: object) -> bool:
-    return name in ALWAYS_WRITTEN or is_given(value) or (name == "aircraft" and value is not None)
 
 
 def times_as_text(times_s: Floats) -> str:

@@ -10,7 +10,6 @@ import numpy as np
 from ...geo.arrays import distances_along
 from ...landscape.landscape import Landscape
 from ...values.feedback import Feedback
-from ...values.parameters.kinds import is_given
 from ..drone import Flight
 from .plan_fields import cells_of, numbers_of
 from .recorded_sights import logged_rows
@@ -27,9 +26,8 @@ def warn_of_other_heights(
     odd = {}
     for flight in flights:
         drone, row = flight.drone, flight.row
-        follows_log = is_logged[row] and not is_given(drone.altitude_m)
         follows_file = flight.has_own_heights and drone.frame is not None
-        if references[row] not in ("ground", "take-off") or follows_log or follows_file or drone.is_on_foot:
+        if references[row] not in ("ground", "take-off") or is_logged[row] or follows_file or drone.is_on_foot:
             continue
         height_m = heights_m[row] - (_mean_rise_m(flight, landscape) if references[row] == "take-off" else 0)
         if abs(height_m / drone.altitude_m - 1) > _NOTABLE_SHARE:

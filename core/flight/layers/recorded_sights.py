@@ -16,7 +16,6 @@ from ...values import limits
 from ...values.cameras import Camera
 from ...values.errors import InputError
 from ...values.feedback import Feedback
-from ...values.parameters.kinds import Default, is_given
 from ..drone import Drone
 from ..sights import AIRBORNE_M, FLATTEST_DEG, STRAIGHT_DOWN_DEG, Sight
 from .plan_fields import cells_of, listed_numbers, numbers_of
@@ -82,12 +81,11 @@ class LoggedSights:
             return drone, [None] * len(lines)
         log = self._log(row, lines)
         drone = self._with_own_camera(drone, log)
-        heights_m = None if is_given(drone.altitude_m) else self._heights_m(log, drone)
+        heights_m = self._heights_m(log, drone) if "altitude_m" in drone.assumed else self._not_followed(log, drone)
         if heights_m is not None:
-            drone = replace(drone, altitude_m=Default(self._usual_height_m(log, heights_m, drone)))
+            drone = replace(drone, altitude_m=self._usual_height_m(log, heights_m, drone))
             heights_m = self._without_spikes(heights_m, drone)
             if self._landscape.terrain is None and np.allclose(heights_m, drone.altitude_m, rtol=0, atol=0.01):
-                drone = replace(drone, altitude_m=float(drone.altitude_m))
                 heights_m = None
         sight = self._pointed(Sight(height_m=heights_m, is_photos=log.is_photos), log, drone)
         if not sight.columns and not sight.is_photos:
@@ -132,7 +130,7 @@ class LoggedSights:
         if not np.isfinite(log.frame).all():
             return drone
         width_px, height_px, diagonal_deg = log.frame.tolist()
-        if drone.frame is not None:
+        if drone.frame is not None and "camera" not in drone.assumed:
             if abs(drone.frame.diagonal_deg / diagonal_deg - 1) > _OTHER_LENS:
                 self.assumptions.add(
                     drone,
@@ -140,11 +138,19 @@ class LoggedSights:
                     f"{drone.frame.diagonal_deg:g}°. Check the camera.",
                 )
             return drone
-        if is_given(drone.fov_deg):
+        if "fov_deg" not in drone.assumed:
+            self.assumptions.add(drone, f"a disc of {drone.fov_deg:g}° is used in place of the photos' own frame.")
             return drone
         self.assumptions.add(drone, "no camera is named, so the photos' own frame is used, as a colour camera's.")
         own = Camera(name="Photos", kind="colour", width_px=width_px, height_px=height_px, diagonal_deg=diagonal_deg)
-        return replace(drone, camera=own)
+        return replace(drone, camera=own, assumed=drone.assumed - {"camera"})
+
+    def _not_followed(self, log: _Log, drone: Drone) -> Floats | None:
+        """Return no heights, and say so if an altitude that is given overrules a log's own."""
+        if log.reference in _KNOWN_REFERENCES:
+            text = f"an altitude of {drone.altitude_m:g} m is given, and used in place of the log's own heights."
+            self.assumptions.add(drone, text)
+        return None
 
     def _heights_m(self, log: _Log, drone: Drone) -> Floats | None:
         """Above the ground, or None if the log does not tell."""

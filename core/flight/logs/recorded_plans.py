@@ -11,15 +11,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...values.parameters.drone import DroneSettings
-from ..layers.plan_fields import BUDGET, MARGIN, PLAN_FIELDS, SCHEDULE, TURNAROUND, label_of
+from ..layers.plan_fields import BUDGET, MARGIN, NUMBER_SETTINGS, PLAN_FIELDS, RESERVE, SCHEDULE, TURNAROUND, label_of
 from .recordings import LAT, LON, PITCH, TIME, YAW, FlightFile, Recording
 
 _TIMING = ("start_min", SCHEDULE, "start_time", "times_s")
 _ANGLES = {"pitch_deg": PITCH, "yaw_deg": YAW}
 _OF_A_LOG = ("home_lon", "home_lat", "home_m", "frame_w_px", "frame_h_px", "frame_deg")
 _CARRIED = (*PLAN_FIELDS, "start_time", "times_s", "height_reference", *_ANGLES, *_OF_A_LOG)
-_NUMBERS = ("sortie", "start_min", BUDGET, TURNAROUND, MARGIN, *_OF_A_LOG)
+_NUMBERS = ("sortie", "start_min", BUDGET, RESERVE, TURNAROUND, MARGIN, *_OF_A_LOG, *NUMBER_SETTINGS)
 _PART = re.compile(r"(.+)-part-(\d+)")
 
 
@@ -87,7 +86,7 @@ def drone_names(plans: Sequence[str], recorded: Sequence[object]) -> list[int] |
 
 def typed_column(field: str, cells: pd.Series) -> Any:
     """Numbers, if the field is one of numbers. Text that is none stays, for reading the plan to refuse."""
-    if field not in _NUMBERS and not DroneSettings.is_number(field):
+    if field not in _NUMBERS:
         return cells
     try:
         numbers = cells.astype(float)

@@ -36,7 +36,7 @@ def best_baseline(
         # A copy of the problem draws its random numbers afresh, as the planner does when it runs alone.
         fresh = replace(problem, feedback=quiet(feedback))
         try:
-            if problem.mission.aircraft is not None and _flattered_score(fresh, planner) < _HOPELESS * to_beat:
+            if problem.mission.has_aircraft and _flattered_score(fresh, planner) < _HOPELESS * to_beat:
                 continue
             fresh = replace(fresh)
             candidate = Candidate.scored(problem, fresh.as_sorties(planner(fresh)))

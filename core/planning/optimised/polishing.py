@@ -141,7 +141,7 @@ def paced(problem: PlanningProblem, sorties: list[Sortie], spares_m: list[float]
 
     That makes up for the estimate's error.
     """
-    if problem.mission.aircraft is None:
+    if not problem.mission.has_aircraft:
         return sorties
     spares_m = spares_m or [problem.budgets[0].spare_m(sortie.xy) for sortie in sorties]
     estimates_m = [problem.drones[0].metres_in(float(problem.pace.legs_s(sortie.xy).sum())) for sortie in sorties]

@@ -26,7 +26,7 @@ def refinements(problem: PlanningProblem, sorties: list[Sortie], feedback: Feedb
     radius_m = problem.radius_m
     size_factor = min(max(_USUAL_SWATHS / problem.swaths, 1), _MOST_SIZE_FACTOR)
     steps = math.ceil(_POLISHING_STEPS * math.sqrt(problem.settings.effort * size_factor))
-    has_aircraft = problem.mission.aircraft is not None
+    has_aircraft = problem.mission.has_aircraft
     # Without an aircraft, a vertex costs no time, so the first polish gets more of them to work with.
     longest_m = math.inf if has_aircraft else 4 * radius_m
     sorties = [respaced(problem, sortie, tolerance_m=0.02 * radius_m, longest_m=longest_m) for sortie in sorties]

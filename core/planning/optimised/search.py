@@ -101,7 +101,7 @@ def _drafts(problem: PlanningProblem, feedback: Feedback) -> list[list[Sortie]]:
     So it drafts alone for a large team in the paper's world, and beside the chart for a small one. In any other world,
     its draft is one of several that are improved on the chart.
     """
-    is_plain = problem.mission.aircraft is None and not problem.worth.missed
+    is_plain = not problem.mission.has_aircraft and not problem.worth.missed
     swaths = problem.swaths
     has_ground_to_choose = problem.coverable_m2 < problem.area.area
     is_for_a_chart = swaths <= _MOST_SWATHS_ON_A_CHART
@@ -139,7 +139,7 @@ def _lattice_draft(problem: PlanningProblem, pace: float, share: float, feedback
 
 
 def _usual_pace(problem: PlanningProblem) -> float:
-    return 1 if problem.mission.aircraft is None else USUAL_PACE
+    return 1 if not problem.mission.has_aircraft else USUAL_PACE
 
 
 def _as_sorties(problem: PlanningProblem, routes: Routes) -> list[Sortie]:

@@ -2,20 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
-from .. import cameras, limits
-from ..aircraft import FASTEST_MPS, SLOWEST_MPS, Aircraft, presets
+from .. import cameras
+from ..aircraft import FASTEST_MPS, SLOWEST_MPS, USUAL_AIRCRAFT, Aircraft, aircraft_choices
 from ..cameras import Camera, as_camera
-from ..errors import InputError
 from .fields import check_declared, declared
 from .kinds import Choice, Number
-
-
-class UsualPod(float):
-    """An update's POD where the user names none. It overrules what a plan records, but yields to a camera."""
 
 
 def _rate(title: str, help: str) -> Number:
@@ -37,10 +31,10 @@ class DroneSettings:
     """A `Number` or `Choice` that is declared here is a field of `Mission` and `Drone`, and path layers record it.
 
     It is also an option of the commands, a parameter of the algorithms and a widget of the dock, unless its `steps`
-    and `dock` say otherwise.
+    and `dock` say otherwise. A field is None unless it is given; `flight.resolving` decides what counts then.
     """
 
-    altitude_m: float = declared(
+    altitude_m: float | None = declared(
         Number(
             title="Altitude",
             help="The height above the ground.",
@@ -50,18 +44,20 @@ class DroneSettings:
             dock={"at_least": 2, "at_most": 2000, "decimals": 0},
         )
     )
-    fov_deg: float = declared(
+    fov_deg: float | None = declared(
         Number(
             title="Field of view",
-            help="Without a camera, the drone sees a disc with a radius of altitude × tan(this full angle / 2).",
+            help="In place of a camera: the drone sees a disc with a radius of altitude × tan(this full angle / 2), "
+            "and trees hide nobody.",
             default=45,
+            if_empty="the camera's, or 45° for ideal",
             unit="°",
             above=0,
             below=180,
             dock={"title": "View", "at_least": 1, "at_most": 170},
         )
     )
-    speed_mps: float = declared(
+    speed_mps: float | None = declared(
         Number(
             title="Speed",
             help="The speed over the ground.",
@@ -75,24 +71,25 @@ class DroneSettings:
     aircraft: str | Aircraft | Sequence[str | Aircraft] | None = declared(  # noqa: RUF009
         Choice(
             title="Aircraft",
-            help="With one, time counts take-off, climbs, corners, the way home and landing. Planned sorties then "
-            "return on their battery, and the drones stay apart.",
-            if_empty="time is length / speed",
-            choices=presets,
+            help="Its time counts take-off, climbs, corners, the way home and landing. Planned sorties return on "
+            "their battery, and the drones stay apart. The paper's drone, ideal, has none of that: it sees all in a "
+            "disc, and its time is length / speed.",
+            default=USUAL_AIRCRAFT,
+            if_empty=f"{USUAL_AIRCRAFT}, or the aircraft of the camera",
+            choices=aircraft_choices,
             glossary="M3E and M3T are DJI's Mavic 3, and the other names with M its Matrices; a T has a thermal "
             "camera. Mini4Pro is DJI's too, X10 is Skydio's, and ardupilot is a copter with ArduPilot's defaults.",
             is_open=True,
             per_drone=True,
             metavar="NAME|FILE",
-            dock={"default": "M3T"},
         )
     )
-    camera: str | Camera | Sequence[str | Camera] | None = declared(  # noqa: RUF009
+    camera: str | Camera | Sequence[str | Camera | None] | None = declared(  # noqa: RUF009
         Choice(
             title="Camera",
-            help="With one, the swath is its picture's, and the POD falls with height and under trees, by assumed "
-            "constants. The names foot and foot-night are teams on the ground.",
-            if_empty="a disc, with one POD for all ground",
+            help="The swath is its picture's, and the POD falls with height and under trees, by assumed constants. "
+            "The names foot and foot-night are teams on the ground.",
+            if_empty="the aircraft's own",
             choices=cameras.presets,
             glossary="The other names start with the aircraft, or with DJI's Zenmuse H20T or H30T; wide is its colour "
             "camera.",
@@ -116,7 +113,7 @@ class DroneSettings:
             dock=None,
         )
     )
-    corners: str = declared(
+    corners: str | None = declared(
         Choice(
             title="Corners",
             help="Whether the aircraft flies through its waypoints, or stops at each.",
@@ -145,14 +142,14 @@ class DroneSettings:
         Number(
             title="Ceiling",
             help="The most above the ground that a drone may fly. An altitude that is chosen for you stays under it.",
-            if_empty="120 m, for an altitude that is chosen for you",
+            default=120,
+            if_empty="120 m, or none for ideal",
             unit="m",
             decimals=0,
             above=0,
             at_most=2_000,
             advanced=True,
-            steps=("plan",),
-            dock=None,
+            steps=("plan", "score", "export"),
         )
     )
     max_range_m: float | None = declared(
@@ -169,7 +166,7 @@ class DroneSettings:
             dock={"title": "Range", "at_most": 99_999},
         )
     )
-    separation_m: float = declared(
+    separation_m: float | None = declared(
         Number(
             title="Separation",
             help="Drones that are nearer than this across, and than the vertical separation in height, are too near.",
@@ -183,7 +180,7 @@ class DroneSettings:
             dock=None,
         )
     )
-    vertical_separation_m: float = declared(
+    vertical_separation_m: float | None = declared(
         Number(
             title="Vertical separation",
             help="Drones that differ by this much in height may cross. Their return heights differ by it too.",
@@ -197,17 +194,17 @@ class DroneSettings:
             dock=None,
         )
     )
-    pod: float = declared(
+    pod: float | None = declared(
         Number(
             title="POD per pass",
             noun="The POD",
-            help="The chance that one pass detects a person in view. It is yours to judge, unless a camera gives it.",
-            default=1,
+            help="The chance that one pass detects a person in view, in place of the camera's own.",
+            if_empty="the camera's, or 1 for a disc",
             decimals=2,
             above=0,
             at_most=1,
-            steps=("score", "update"),
-            command={"default": None, "if_empty": "as the paths record it, or else the camera's, or else 1"},
+            steps=("plan", "score", "update"),
+            dock=None,
         )
     )
     sweep_width_m: float | None = declared(
@@ -226,34 +223,6 @@ class DroneSettings:
     def __post_init__(self) -> None:
         check_declared(self)
         if isinstance(self.camera, tuple):
-            object.__setattr__(self, "camera", tuple(map(as_camera, self.camera)))
+            object.__setattr__(self, "camera", tuple(None if each is None else as_camera(each) for each in self.camera))
         elif self.camera is not None:
             object.__setattr__(self, "camera", as_camera(self.camera))
-        if not limits.MIN_FOOTPRINT_RADIUS_M <= self.footprint_radius_m <= limits.MAX_FOOTPRINT_RADIUS_M:
-            has_camera = self.camera is not None
-            subject = "The camera" if has_camera else f"A field of view of {self.fov_deg:g}°"
-            raise InputError(
-                f"{subject} at {self.altitude_m:g} m sees a footprint with a radius of "
-                f"{self.footprint_radius_m:,.4g} m. Change the {'camera' if has_camera else 'field of view'} or the "
-                f"altitude so that it lies between {limits.MIN_FOOTPRINT_RADIUS_M:g} and "
-                f"{limits.MAX_FOOTPRINT_RADIUS_M:,g} m.",
-                "camera" if has_camera else "fov_deg",
-            )
-
-    @property
-    def footprint_radius_m(self) -> float:
-        """How far to each side the camera sees level ground. Of several cameras, the narrowest counts."""
-        if self.camera is None:
-            return self.altitude_m * math.tan(math.radians(self.fov_deg) / 2)
-        listed = self.camera if isinstance(self.camera, tuple) else [self.camera]
-        return min(self.radius_with(as_camera(camera)) for camera in listed)
-
-    def radius_with(self, camera: Camera) -> float:
-        """A team on foot is taken to look one sweep width to each side."""
-        if camera.is_on_foot:
-            return self.sweep_width_m or camera.sweep_width_m
-        return self.altitude_m * camera.half_frame[0]
-
-    @classmethod
-    def is_number(cls, key: str) -> bool:
-        return any(each.name == key and isinstance(each.metadata.get("parameter"), Number) for each in fields(cls))

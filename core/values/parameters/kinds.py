@@ -7,7 +7,6 @@ with all the inherited fields, would be a good part of the time that the plugin 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
-from numbers import Real
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 
@@ -24,36 +23,6 @@ else:
 
 STEPS = ("plan", "score", "update", "export", "benchmark")
 _Kind = TypeVar("_Kind", bound="Parameter")
-
-
-class Default(float):
-    """A number that the user did not give. It yields to what a plan records, and is otherwise like any other."""
-
-
-class DefaultChoice(str):
-    """A choice that the user did not give, like `Default`."""
-
-
-def is_given(value: object) -> bool:
-    return value is not None and not isinstance(value, Default | DefaultChoice)
-
-
-def as_default(value: Any) -> Any:
-    """The same number or choice, marked as not given."""
-    if isinstance(value, str):
-        return DefaultChoice(value)
-    if isinstance(value, Real) and not isinstance(value, bool):
-        return Default(value)
-    return value
-
-
-def as_given(value: Any) -> Any:
-    """The same value without that mark."""
-    if isinstance(value, DefaultChoice):
-        return str(value)
-    if isinstance(value, Default):
-        return float(value)
-    return value
 
 
 @dataclass_transform(kw_only_default=True, frozen_default=True, eq_default=False)
@@ -88,7 +57,7 @@ class Parameter(_Attributes):
         key: In capitals, an algorithm's parameter; with dashes, an option. A dataclass field gives its own name.
         title: Its label, without the unit.
         help: What it means, in sentences.
-        default: What a script gets that leaves it out. None is no value.
+        default: What counts where it is not given, in every front end. None is no value.
         if_empty: What no value means, as the end of a sentence.
         required: Whether the user must give it.
         advanced: Whether it is rarely wanted. Dialogs list those last under Advanced.
@@ -134,7 +103,7 @@ class Parameter(_Attributes):
     def in_dock(self: _Kind) -> _Kind:
         """As the dock shows it, which starts from the dialogs' default."""
         default = self.default if self.dialog_default is None else self.dialog_default
-        return self.but(**{"default": as_given(default), **(self.dock or {})})
+        return self.but(**{"default": default, **(self.dock or {})})
 
     @property
     def allowed(self) -> str:
@@ -197,8 +166,7 @@ class Number(Parameter):
         """A user's value in core's unit. This is the one place that converts."""
         if self.core_unit is None or value is None:
             return value
-        converted = value * self.core_unit[1]
-        return converted if is_given(value) else Default(converted)
+        return value * self.core_unit[1]
 
     def in_core_unit(self) -> Number:
         """The same quantity, declared in core's unit."""

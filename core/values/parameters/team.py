@@ -9,7 +9,7 @@ from .. import limits
 from ..aircraft import LONGEST_BATTERY_MIN
 from ..position import Position
 from .drone import DroneSettings
-from .fields import declared
+from .fields import declared, setting
 from .kinds import Count, Number, Point, Switch
 
 Place = str | Position | tuple[float, float]
@@ -23,7 +23,7 @@ _MINUTES_A_DAY = 1440
 class TeamSettings(DroneSettings):
     """The fields of `Mission`. One that is declared here reaches the front ends as one of `DroneSettings` does."""
 
-    drones: int = declared(
+    drones: int = setting(
         Count(
             title="Number of drones",
             help="All start at time 0, but aircraft that share a launch point take off in turn.",
@@ -31,10 +31,10 @@ class TeamSettings(DroneSettings):
             at_least=1,
             at_most=limits.MAX_DRONES,
             steps=("plan",),
-            dock={"title": "Drones", "default": 2, "at_most": 50},
+            dock={"title": "Drones", "at_most": 50},
         )
     )
-    budget_m: float = declared(
+    budget_m: float | None = declared(
         Number(
             key="budget_km",
             title="Budget per drone",
@@ -42,37 +42,32 @@ class TeamSettings(DroneSettings):
             help="How far each drone may fly in a sortie, the way to its part of the pattern included. An "
             "aircraft's battery may end it sooner.",
             default=20,
+            if_empty="all of the battery, or 20 km for ideal",
             unit="km",
             core_unit=_METRES,
             decimals=2,
             above=0,
             at_most=limits.MAX_BUDGET_M / 1000,
             steps=("plan",),
-            dock={"title": "Budget", "default": 5, "at_least": 0.1, "at_most": 500, "decimals": 1},
+            dock={"title": "Budget", "at_least": 0.1, "at_most": 500, "decimals": 1},
         )
     )
     battery_min: float | Sequence[float] | None = declared(
         Number(
             title="Time per battery",
             noun="The battery's time",
-            help="Until it is empty. Less the reserve, this is the budget, in place of one in km.",
-            if_empty="the aircraft's own, if one is named",
+            help="Until it is empty. Less the reserve, this is how long a sortie may last.",
+            if_empty="the aircraft's own",
             unit="min",
             above=0,
             at_most=LONGEST_BATTERY_MIN,
-            instead_of="budget_km",
             per_drone=True,
             advanced=True,
             steps=("plan", "score", "export", "benchmark"),
-            dock={
-                "title": "Battery",
-                "help": "The time until it is empty. Less the reserve, this is the budget of a sortie.",
-                "if_empty": "the aircraft's own",
-                "at_least": 1,
-            },
+            dock={"title": "Battery", "at_least": 1},
         )
     )
-    reserve_percent: float = declared(
+    reserve_percent: float | None = declared(
         Number(
             title="Reserve",
             help="The share of the time per battery that is not flown. It is all that stands for wind and cold.",
@@ -96,7 +91,7 @@ class TeamSettings(DroneSettings):
             dock={"title": "Launch", "default": "", "if_empty": "at the IPP"},
         )
     )
-    auto_altitude: bool = declared(
+    auto_altitude: bool = setting(
         Switch(
             title="Choose the altitude for me",
             help="Each drone flies at the height at which it is estimated to find most, trading its swath against its "
@@ -106,16 +101,16 @@ class TeamSettings(DroneSettings):
             dock=None,
         )
     )
-    return_to_launch: bool = declared(
+    return_to_launch: bool = setting(
         Switch(
             title="Return to launch",
-            help="The last sortie ends at the launch point too, inside the budget. With an aircraft, it always does.",
+            help="The last sortie ends at the launch point too, inside the budget. All but ideal always do.",
             flags=("--return",),
             steps=("plan", "benchmark"),
             dock={"title": "Return to launch, inside the budget"},
         )
     )
-    sorties: int = declared(
+    sorties: int = setting(
         Count(
             title="Sorties per drone",
             noun="The number of sorties",
@@ -128,7 +123,7 @@ class TeamSettings(DroneSettings):
             dock={"title": "Sorties", "at_most": 20},
         )
     )
-    turnaround_s: float = declared(
+    turnaround_s: float = setting(
         Number(
             key="turnaround_min",
             title="Turnaround",
@@ -143,11 +138,12 @@ class TeamSettings(DroneSettings):
             dock=None,
         )
     )
-    no_fly_margin_m: float = declared(
+    no_fly_margin_m: float | None = declared(
         Number(
             title="Margin",
             help="The distance to keep from the no-fly zones.",
-            default=0,
+            default=20,
+            if_empty="20 m, or 0 for ideal",
             unit="m",
             at_least=0,
             at_most=50_000,
@@ -156,7 +152,7 @@ class TeamSettings(DroneSettings):
             dock={"decimals": 0},
         )
     )
-    overlap: float = declared(
+    overlap: float = setting(
         Number(
             title="Overlap",
             help="The share of a swath that the next track of a pattern covers again.",
@@ -169,7 +165,7 @@ class TeamSettings(DroneSettings):
             dock=None,
         )
     )
-    horizon_s: float = declared(
+    horizon_s: float = setting(
         Number(
             key="horizon_min",
             title="Time horizon",

@@ -84,14 +84,14 @@ def test_persons_may_be_rows_of_coordinates(form):
 def test_a_zone_may_be_a_file(tmp_path):
     zone = maps.around_ipp(shapely.box(100, -100, 300, 100))
     file = saved(zone, tmp_path / "zone.gpkg")
-    paths = plan_paths(maps.uniform(), lambda *_: [XY[1:]], Mission(drones=1), no_fly=file)
+    paths = plan_paths(maps.uniform(), lambda *_: [XY[1:]], Mission(aircraft="ideal", drones=1), no_fly=file)
     assert paths.length[0] > 550
     assert not paths.intersects(zone.buffer(-0.01)).any()
 
 
 def test_a_search_takes_rows_of_persons_and_a_file_of_zones(tmp_path):
     file = saved(maps.around_ipp(shapely.box(100, -100, 300, 100)), tmp_path / "zone.gpkg")
-    search = Search(maps.uniform(), Mission(drones=1), persons=XY, no_fly=file)
+    search = Search(maps.uniform(), Mission(aircraft="ideal", drones=1), persons=XY, no_fly=file)
     assert search.move(1, XY[1]).found == (1,)
     assert search.length_km > 0.55
 
@@ -101,7 +101,9 @@ def test_planners_functions_and_own_lines_are_compared_and_reported(tmp_path):
         return [XY[1:]]
 
     plans = {"<b>mine": XY, "half": half, "wedges": "pizza"}
-    compared = compare_plans(maps.uniform(), plans, Mission(drones=1, budget_m=3000), report=tmp_path / "report.html")
+    compared = compare_plans(
+        maps.uniform(), plans, Mission(aircraft="ideal", drones=1, budget_m=3000), report=tmp_path / "report.html"
+    )
     ranking = compared.ranking()
     assert ranking["plan"].tolist() == ["wedges", "<b>mine", "half"]
     assert ranking["length_km"].tolist() == pytest.approx([3, 1, 0.5])
@@ -112,7 +114,7 @@ def test_planners_functions_and_own_lines_are_compared_and_reported(tmp_path):
 
 def test_an_own_line_beyond_the_height_limit_and_the_range_is_noted():
     slope = hills.over(maps.uniform(), lambda xy: 1000 + 0.2 * (xy[..., 0] - maps.X))
-    mission = Mission(drones=1, aircraft="M3T", max_height_m=120, max_range_m=400)
+    mission = Mission(drones=1, aircraft="M3T", fov_deg=45, max_height_m=120, max_range_m=400)
     plans = {"mine": [(maps.X, maps.Y), XY[1], (maps.X, maps.Y)], "pizza": "pizza"}
     notes = compare_plans(slope, plans, mission).ranking().set_index("plan")["notes"]
     assert notes["mine"] == "climbs to 180 m, and the limit is 120 m; goes 500 m away, and the range is 400 m"
@@ -126,7 +128,7 @@ def test_two_functions_of_one_name_are_not_taken_for_one():
 
 def test_an_exported_mission_is_that_of_the_command_line_and_reads_back(steg, qsarenv, tmp_path):
     scenario = load_scenario(steg)
-    paths = plan_paths(scenario, "square", Mission(drones=1, aircraft="M3T", battery_min=8))
+    paths = plan_paths(scenario, "square", Mission(drones=1, aircraft="M3T", fov_deg=45, battery_min=8))
     paths.to_file(tmp_path / "paths.gpkg")
     qsarenv("export", tmp_path / "paths.gpkg", "--format", "plan", "--out", tmp_path / "command")
     (file,) = export_mission(paths, tmp_path / "python", "plan")
@@ -138,16 +140,18 @@ def test_an_exported_mission_is_that_of_the_command_line_and_reads_back(steg, qs
 @pytest.mark.parametrize(("flown_m", "is_warned_of"), [(80, False), (40, True)])
 def test_a_mission_file_over_hills_is_judged_by_its_height_above_the_ground(tmp_path, flown_m, is_warned_of):
     slope = hills.over(maps.uniform(), lambda xy: 1000 + 0.3 * (xy[..., 0] - maps.X))
-    files = export_mission(XY, tmp_path, "waypoints", Mission(altitude_m=flown_m), scenario=slope)
+    files = export_mission(XY, tmp_path, "waypoints", Mission(aircraft="ideal", altitude_m=flown_m), scenario=slope)
     log = Log()
-    score_paths(slope, files, Mission(altitude_m=80), feedback=log.feedback)
+    score_paths(slope, files, Mission(aircraft="ideal", altitude_m=80), feedback=log.feedback)
     assert log.warned("record another height") == is_warned_of
     assert log.warned("such as 40 m") == is_warned_of
 
 
 def test_a_camera_s_path_with_a_stray_vertex_is_refused():
     with pytest.raises(InputError, match=r"5,000 km long.*stray vertex"):
-        score_paths(maps.uniform(), [(maps.X, maps.Y), (maps.X, maps.Y - 5e6)], Mission(camera="M3T-thermal"))
+        score_paths(
+            maps.uniform(), [(maps.X, maps.Y), (maps.X, maps.Y - 5e6)], Mission(aircraft="ideal", camera="M3T-thermal")
+        )
 
 
 def test_bare_lines_are_exported_only_with_their_scenario(tmp_path):
@@ -159,7 +163,7 @@ def test_bare_lines_are_exported_only_with_their_scenario(tmp_path):
 
 def test_the_coverage_has_the_cells_of_its_scenario():
     scenario = maps.uniform()
-    coverage = coverage_map(scenario, XY + np.array([0, 600]), Mission(pod=0.6))
+    coverage = coverage_map(scenario, XY + np.array([0, 600]), Mission(aircraft="ideal", pod=0.6))
     assert np.flatnonzero(coverage.pod.max(axis=1) > 0.59).tolist() == [39, 40]
     assert coverage.cumulative_pos == pytest.approx(0.6 * SWEPT, rel=0.005)
     assert (coverage.pod * scenario.probability).sum() == pytest.approx(coverage.cumulative_pos)
@@ -169,7 +173,9 @@ def test_the_command_compare_ranks_as_python_does(steg, qsarenv, tmp_path):
     file = saved(LINE, tmp_path / "mine.gpkg")
     team = ["--drones", 1, "--budget-km", 3]
     printed = qsarenv("compare", steg, "--paths", file, "--planners", "pizza", *team, "--out", tmp_path / "report.html")
-    compared = compare_plans(load_scenario(steg), {"pizza": "pizza", "mine": file}, Mission(drones=1, budget_m=3000))
+    compared = compare_plans(
+        load_scenario(steg), {"pizza": "pizza", "mine": file}, Mission(aircraft="ideal", drones=1, budget_m=3000)
+    )
     assert printed.index("pizza") < printed.index("mine")
     assert all(f"{score.probability:.2%}" in printed for score in compared.scores.values())
     assert "mine" in (tmp_path / "report.html").read_text(encoding="utf-8")

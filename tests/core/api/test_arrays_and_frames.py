@@ -64,7 +64,7 @@ def test_an_array_is_saved_whole(tmp_path, format):
 
 def test_an_array_is_planned_on_and_updated():
     scenario = Scenario.from_array(np.ones((20, 30)), IPP)
-    mission = Mission(drones=1, budget_m=30_000, pod=0.5)
+    mission = Mission(aircraft="ideal", drones=1, budget_m=30_000, pod=0.5)
     paths = plan_paths(scenario, "lawnmower", mission)
     found = score_paths(scenario, paths).probability
     assert found == pytest.approx(0.5, abs=0.05)

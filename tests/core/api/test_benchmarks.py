@@ -84,9 +84,9 @@ def test_a_function_that_fails_gets_a_row_that_says_why(steg):
     [
         ({"launch_offset_m": (1, 2, 3)}, "two numbers"),
         ({"launch_offset_m": (np.nan, 0)}, "two numbers"),
-        ({"launch_offset_m": (0, 9), "mission": Mission(launch="47.11, 9.58")}, "given twice"),
-        ({"mission": Mission(launch="40, 9.58")}, "launch"),
-        ({"mission": Mission(sorties=2), "conventions": "published"}, "know no launch points"),
+        ({"launch_offset_m": (0, 9), "mission": Mission(aircraft="ideal", launch="47.11, 9.58")}, "given twice"),
+        ({"mission": Mission(aircraft="ideal", launch="40, 9.58")}, "launch"),
+        ({"mission": Mission(aircraft="ideal", sorties=2), "conventions": "published"}, "know no launch points"),
         ({"authors_table": True}, "Give a folder"),
         ({"planners": ["piza"]}, "pizza"),
     ],

@@ -64,7 +64,7 @@ def test_paths_are_drawn_whole_even_beyond_the_map(axes):
 
 
 def test_a_score_over_time_ends_at_the_score_and_names_stay_text(axes, tmp_path):
-    score = score_paths(maps.uniform(), XY, Mission(speed_mps=10))
+    score = score_paths(maps.uniform(), XY, Mission(aircraft="ideal", speed_mps=10))
     names = [r"$\nosuch$", "_mine"]
     plot_scores(dict.fromkeys(names, score), axes)
     assert axes.lines[0].get_xydata()[-1] == pytest.approx((350 / 60, score.probability))
@@ -114,7 +114,7 @@ def test_without_ffmpeg_the_message_offers_a_gif(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("name", "start"), [("a.png", b"\x89PNG"), ("a.PDF", b"%PDF"), ("a.gif", b"GIF8")])
 def test_the_command_draws_in_the_format_of_the_extension(steg, qsarenv, tmp_path, name, start):
-    plan_paths(load_scenario(steg), "pizza", Mission(budget_m=900)).to_file(tmp_path / "paths.gpkg")
+    plan_paths(load_scenario(steg), "pizza", Mission(aircraft="ideal", budget_m=900)).to_file(tmp_path / "paths.gpkg")
     options = ["--size", "small", "--paths", tmp_path / "paths.gpkg", "--seconds", 0.2]
     qsarenv("plot", steg, *options, "--out", tmp_path / name)
     assert (tmp_path / name).read_bytes().startswith(start)

@@ -53,7 +53,7 @@ def wait_for_rows(folder, count, process):
 def test_each_row_is_what_planning_and_scoring_give(study, steg):
     results = pd.read_csv(study[1] / "results.csv").set_index(["scenario", "planner", "drones", "budget_km", "seed"])
     assert len(results) == 2 * 2 * 2 * 2 * 3
-    scenario, mission = load_scenario(steg, "small"), Mission(drones=2, budget_m=1000)
+    scenario, mission = load_scenario(steg, "small"), Mission(aircraft="ideal", drones=2, budget_m=1000)
     expected = score_paths(
         scenario, plan_paths(scenario, "greedy", mission, 2), mission, sample_persons(scenario, 100, seed=2)
     )

@@ -152,8 +152,8 @@ def test_a_list_of_aircraft_suits_one_team_size(qsarenv, steg):
 @pytest.mark.parametrize(
     "mission",
     [
-        Mission(drones=2, aircraft="M3T", battery_min=[2, 8]),
-        Mission(drones=3, budget_m=20, launch=["47.11, 9.58", "47.111, 9.58", "47.11, 9.581"]),
+        Mission(drones=2, aircraft="M3T", fov_deg=45, battery_min=[2, 8]),
+        Mission(aircraft="ideal", drones=3, budget_m=20, launch=["47.11, 9.58", "47.111, 9.58", "47.11, 9.581"]),
     ],
 )
 def test_no_plan_exceeds_the_bound_over_time(steg, mission):
@@ -167,7 +167,7 @@ def test_no_plan_exceeds_the_bound_over_time(steg, mission):
 def test_the_comparison_describes_its_aircraft(hilly):
     scenario = load_scenario(hilly, "small", feedback=SILENT)
     _, report = compare_and_report(
-        scenario, Mission(drones=2, aircraft="M3T", battery_min=5), ["pizza"], feedback=SILENT
+        scenario, Mission(drones=2, aircraft="M3T", fov_deg=45, battery_min=5), ["pizza"], feedback=SILENT
     )
     team = "2 × DJI Mavic 3T, for 4 min of battery, at 10 m/s"
     for text in (team, "never against a real", "Longest sortie", "Fresnel"):

@@ -21,7 +21,7 @@ def test_the_chain_gives_python_s_figures_in_every_format(qsarenv, steg, tmp_pat
     figures = json.loads(qsarenv("score", steg / "probability.tif", paths, "--persons", persons, "--json"))
     if extension not in ("gpx", "kml"):
         assert list(gpd.read_file(paths)["planner"]) == ["greedy"] * 2
-    scenario, mission = load_scenario(steg, size="medium"), Mission(drones=2, budget_m=3000)
+    scenario, mission = load_scenario(steg, size="medium"), Mission(aircraft="ideal", drones=2, budget_m=3000)
     expected = score_paths(scenario, plan_paths(scenario, "greedy", mission, seed=0), mission)
     for name in ("probability", "discounted_probability", "upper_bound", "area_km2", "length_km"):
         assert figures[name] == pytest.approx(getattr(expected, name), rel=1e-3)
@@ -68,7 +68,9 @@ def test_an_output_never_replaces_an_input(qsarenv, steg, tmp_path):
 
 def test_a_layer_must_be_named_where_a_file_has_several(qsarenv, steg, tmp_path):
     for planner in ("pizza", "random"):
-        plan_paths(load_scenario(steg), planner, Mission(budget_m=500)).to_file(tmp_path / "a.gpkg", layer=planner)
+        plan_paths(load_scenario(steg), planner, Mission(aircraft="ideal", budget_m=500)).to_file(
+            tmp_path / "a.gpkg", layer=planner
+        )
     assert "several layers: pizza, random" in qsarenv("score", steg, tmp_path / "a.gpkg", status=1)
     assert "2.50 km by 5 drones" in qsarenv("score", steg, f"{tmp_path / 'a.gpkg'}|random")
 

@@ -37,7 +37,9 @@ def test_every_folder_of_a_kml_counts(qsarenv, steg, tmp_path):
 
 def test_python_takes_a_list_of_zone_layers(steg):
     zones = [gpd.GeoSeries([EAST], crs=4326), gpd.GeoDataFrame(geometry=[WEST], crs=4326).to_crs(3857)]
-    paths = plan_paths(load_scenario(steg), "pizza", Mission(drones=3, budget_m=8000), no_fly=zones, feedback=SILENT)
+    paths = plan_paths(
+        load_scenario(steg), "pizza", Mission(aircraft="ideal", drones=3, budget_m=8000), no_fly=zones, feedback=SILENT
+    )
     assert metres_inside(paths, EAST) == metres_inside(paths, WEST) == 0
 
 
@@ -105,14 +107,18 @@ def test_zones_with_swapped_axes_get_a_warning(steg, count):
     swapped = [shapely.transform(zone, lambda xy: xy[:, ::-1]) for zone in (EAST, WEST)[:count]]
     log = Log()
     zones = gpd.GeoSeries([WEST, *swapped], crs=4326)
-    plan_paths(load_scenario(steg), "pizza", Mission(budget_m=500), no_fly=zones, feedback=log.feedback)
+    plan_paths(
+        load_scenario(steg), "pizza", Mission(aircraft="ideal", budget_m=500), no_fly=zones, feedback=log.feedback
+    )
     assert log.warned(f"{count} of the no-fly zones lie far from all the others")
 
 
 def test_a_regions_zones_get_no_such_warning(steg):
     log = Log()
     zones = gpd.GeoSeries([shapely.affinity.translate(WEST, 0.6 * step) for step in range(6)], crs=4326)
-    plan_paths(load_scenario(steg), "pizza", Mission(budget_m=500), no_fly=zones, feedback=log.feedback)
+    plan_paths(
+        load_scenario(steg), "pizza", Mission(aircraft="ideal", budget_m=500), no_fly=zones, feedback=log.feedback
+    )
     assert not log.warned("far")
 
 
@@ -120,7 +126,9 @@ def test_a_regions_zones_get_no_such_warning(steg):
 def test_a_long_edge_stays_on_its_parallel(steg, crs):
     zone = shapely.box(9.45, 47.112, 9.71, 47.2)
     zones = gpd.GeoSeries([zone], crs=4326).to_crs(crs)
-    paths = plan_paths(load_scenario(steg), "pizza", Mission(drones=3, budget_m=6000), no_fly=zones, feedback=SILENT)
+    paths = plan_paths(
+        load_scenario(steg), "pizza", Mission(aircraft="ideal", drones=3, budget_m=6000), no_fly=zones, feedback=SILENT
+    )
     assert 47.1119 < paths.segmentize(5).to_crs(4326).total_bounds[3] < 47.112
 
 
@@ -173,16 +181,20 @@ def test_a_kml_that_mentions_gpx_gives_its_lines(tmp_path):
 
 @pytest.mark.parametrize("launch", [(47.111, 9.581), [47.111, 9.581], [(47.111, 9.581), "47.111, 9.581"]])
 def test_a_launch_point_may_be_two_numbers(steg, launch):
-    paths = plan_paths(load_scenario(steg, ipp=(47.11, 9.58)), "pizza", Mission(drones=2, budget_m=500, launch=launch))
+    paths = plan_paths(
+        load_scenario(steg, ipp=(47.11, 9.58)),
+        "pizza",
+        Mission(aircraft="ideal", drones=2, budget_m=500, launch=launch),
+    )
     assert [line.coords[0] for line in paths.to_crs(4326).geometry] == [pytest.approx((9.581, 47.111))] * 2
 
 
 @pytest.mark.parametrize(
     ("call", "parameter"),
     [
-        (lambda _: Mission(launch=shapely.Point(9.58, 47.11)), "launch"),
-        (lambda _: Mission(launch=47.11), "launch"),
-        (lambda _: Mission(launch=(544004, 5217551)), "launch"),
+        (lambda _: Mission(aircraft="ideal", launch=shapely.Point(9.58, 47.11)), "launch"),
+        (lambda _: Mission(aircraft="ideal", launch=47.11), "launch"),
+        (lambda _: Mission(aircraft="ideal", launch=(544004, 5217551)), "launch"),
         (lambda _: plan_paths("steg", "pizza"), "scenario"),
         (lambda _: sample_persons("steg"), "scenario"),
         (lambda scenario: plan_paths(scenario, "pizza", {"drones": 2}), "mission"),

@@ -82,7 +82,7 @@ def test_a_map_whose_update_magnified_its_rounding_opens_with_its_history(tmp_pa
     """A search that would have found 90% leaves a sum that is ten times as far over 1."""
     first = maps.scenario_of(np.ones((4, 4)), total=1 + 8e-6)
     over_all = maps.around_ipp(shapely.LineString([(-200, 0), (200, 0)]))
-    updated = update_scenario(first, [over_all], Mission(altitude_m=300, pod=0.9), feedback=SILENT)
+    updated = update_scenario(first, [over_all], Mission(aircraft="ideal", altitude_m=300, pod=0.9), feedback=SILENT)
     save_scenario(updated, tmp_path / "searched", feedback=SILENT)
     opened = load_scenario(tmp_path / "searched", feedback=SILENT)
     assert opened.total == pytest.approx(1 + 8e-5, abs=2e-6)

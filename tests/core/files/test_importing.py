@@ -104,7 +104,7 @@ def test_the_discounted_score_uses_the_recorded_times(tmp_path):
     layer = import_flights([tmp_path / "late.csv", tmp_path / "early.csv"], SILENT)
     assert list(layer["start_time"]) == ["2025-06-30T15:00:00Z", "2025-06-30T14:00:00Z"]
     late, early = score_paths(maps.uniform(), layer).drones["discounted_probability"]
-    at_that_pace = score_paths(maps.uniform(), layer.geometry[1:], Mission(speed_mps=11.117 / 60))
+    at_that_pace = score_paths(maps.uniform(), layer.geometry[1:], Mission(aircraft="ideal", speed_mps=11.117 / 60))
     assert early == pytest.approx(at_that_pace.discounted_probability, rel=1e-3)
     assert late == pytest.approx(0.05 * early, rel=5e-3)
 
@@ -186,7 +186,9 @@ def test_dropouts_do_not_pass_for_further_passes(tmp_path):
         imported(tmp_path, log_of(each))
         for each in (NORTHWARD, [lat if n % 4 != 2 else 0 for n, lat in enumerate(NORTHWARD)])
     )
-    scores = [score_paths(maps.uniform(), layer, Mission(pod=0.3)).probability for layer in (whole, broken)]
+    scores = [
+        score_paths(maps.uniform(), layer, Mission(aircraft="ideal", pod=0.3)).probability for layer in (whole, broken)
+    ]
     assert 0.97 * scores[0] < scores[1] <= scores[0]
 
 

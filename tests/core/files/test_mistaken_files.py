@@ -141,7 +141,7 @@ def test_a_score_on_an_updated_raster_alone_warns(qsarenv, steg, line):
     score_paths(
         load_scenario(shutil.copy("day2/probability.tif", "alone.tif")),
         gpd.read_file(line),
-        Mission(),
+        Mission(aircraft="ideal"),
         feedback=log.feedback,
     )
     assert log.warned("overrates flying the same line again")

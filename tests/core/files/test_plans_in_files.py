@@ -55,7 +55,9 @@ def save(layer, path, feedback=SILENT):
 
 
 def plan_in(*files, feedback=SILENT):
-    return plan_from_layer(read_paths([str(file) for file in files], feedback), LEVEL, Mission(), feedback)
+    return plan_from_layer(
+        read_paths([str(file) for file in files], feedback), LEVEL, Mission(aircraft="ideal"), feedback
+    )
 
 
 def assert_whole(plan, zones=None):

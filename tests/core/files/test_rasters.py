@@ -65,7 +65,7 @@ def test_a_foreign_raster_takes_an_ipp_or_says_that_it_assumed_one(tmp_path):
     plan_paths(load_scenario(path, "medium", feedback=log.feedback), "pizza", feedback=log.feedback)
     assert log.warned("has no medium ring")
     assert log.warned("start at its centre, 47.11000° N, 9.58000° E")
-    paths = plan_paths(load_scenario(path, ipp="47.112, 9.583"), "greedy", Mission(budget_m=100))
+    paths = plan_paths(load_scenario(path, ipp="47.112, 9.583"), "greedy", Mission(aircraft="ideal", budget_m=100))
     assert paths.to_crs(4326).geometry[0].coords[0] == pytest.approx((9.583, 47.112))
     with pytest.raises(InputError, match="outside the raster"):
         load_scenario(path, ipp="9.583, 47.112")

@@ -29,7 +29,7 @@ def published(shared_data, budget_km):
 
 
 def reproduced(scenario, planner, budget_km, seed=0):
-    mission = Mission(drones=5, budget_m=budget_km * 1000)
+    mission = Mission(aircraft="ideal", drones=5, budget_m=budget_km * 1000)
     paths = plan_paths(scenario, planner, mission, seed, conventions="published")
     score = score_paths(scenario, paths, mission, conventions="published")
     return [score.probability, score.discounted_probability]
@@ -77,7 +77,9 @@ def test_published_drones_appear_at_their_starts():
     scenario = maps.uniform(radius_m=1800)
     starts = [
         line.coords[0]
-        for line in plan_paths(scenario, "greedy", Mission(budget_m=90), conventions="published").geometry
+        for line in plan_paths(
+            scenario, "greedy", Mission(aircraft="ideal", budget_m=90), conventions="published"
+        ).geometry
     ]
     assert np.subtract(starts, (maps.X + 15, maps.Y + 15)) / 30 == pytest.approx(
         np.array([[0, 0], [0, 1], [-1, 1], [-1, -1], [0, -1]]), abs=0.01
@@ -135,7 +137,7 @@ def test_a_raster_in_a_national_grid_is_exported_in_utm(tmp_path):
     )
     assert main(["convert", str(raster), "--format", "sarenv", "--out", str(tmp_path / "out")]) == 0
     first, second = load_scenario(raster), load_scenario(tmp_path / "out")
-    paths = plan_paths(first, "spiral", Mission(drones=1), feedback=SILENT)
+    paths = plan_paths(first, "spiral", Mission(aircraft="ideal", drones=1), feedback=SILENT)
     assert (first.crs, second.crs, second.total) == ("EPSG:2056", "EPSG:32632", pytest.approx(1))
     assert score_paths(second, paths).probability == pytest.approx(score_paths(first, paths).probability, rel=0.01)
 

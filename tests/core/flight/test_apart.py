@@ -70,7 +70,7 @@ def test_the_commands_warn_of_an_old_plan_and_write_where(command, steg, qsarenv
 
 
 def test_every_take_off_from_a_shared_point_waits_for_the_one_before():
-    mission = Mission(drones=4, aircraft="M3T", battery_min=[6, 5, 6, 5], sorties=3, turnaround_s=120)
+    mission = Mission(drones=4, aircraft="M3T", fov_deg=45, battery_min=[6, 5, 6, 5], sorties=3, turnaround_s=120)
     paths = plan_paths(LEVEL, "pizza", mission, feedback=SILENT)
     assert len(paths) == 12
     assert np.diff(np.sort(paths["start_min"])).min() * 60 > 80 / 6 + 100 / 10
@@ -80,13 +80,13 @@ def test_every_take_off_from_a_shared_point_waits_for_the_one_before():
 
 
 def test_drones_at_different_points_take_off_at_once():
-    mission = Mission(drones=2, aircraft="M3T", battery_min=6, launch=[maps.at(-300, 0), maps.at(300, 0)])
+    mission = Mission(drones=2, aircraft="M3T", fov_deg=45, battery_min=6, launch=[maps.at(-300, 0), maps.at(300, 0)])
     assert plan_paths(LEVEL, "pizza", mission, feedback=SILENT)["start_min"].tolist() == [0, 0]
 
 
 def test_each_aircraft_has_a_return_height_of_its_own():
     log = Log()
-    plan_paths(LEVEL, "pizza", Mission(drones=3, aircraft="M3T", battery_min=6), feedback=log.feedback)
+    plan_paths(LEVEL, "pizza", Mission(drones=3, aircraft="M3T", fov_deg=45, battery_min=6), feedback=log.feedback)
     for drone, height_m in ((1, 80), (2, 90), (3, 100)):
         words = (
             f"Drone {drone}: set its return height to {height_m} m, and its height limit to at least {height_m + 5} m"
@@ -97,7 +97,7 @@ def test_each_aircraft_has_a_return_height_of_its_own():
 def test_the_return_height_clears_a_hill_that_the_route_goes_around():
     scenario = hills.over(LEVEL, lambda xy: 500 + 300 * np.exp(-((xy - (maps.X + 700, maps.Y)) ** 2).sum(-1) / 200**2))
     around = layer([(0, 0), (0, 700), (1400, 700), (1400, -700), (0, -700), (0, 0)])
-    plan = score_paths(scenario, around, Mission(aircraft="M3T"), feedback=SILENT).plan
+    plan = score_paths(scenario, around, Mission(aircraft="M3T", fov_deg=45), feedback=SILENT).plan
     (home,) = returns_of(plan, scenario.landscape, SILENT)
     assert home.top_m == pytest.approx(80, abs=1)
     assert home.return_m == pytest.approx(300 + 40, abs=4)
@@ -108,6 +108,6 @@ def test_the_return_height_clears_a_hill_that_the_route_goes_around():
 )
 def test_the_log_says_if_the_straight_way_home_crosses_a_zone(zone, crosses):
     log = Log()
-    mission = Mission(drones=1, aircraft="M3T", battery_min=15)
+    mission = Mission(drones=1, aircraft="M3T", fov_deg=45, battery_min=15)
     plan_paths(LEVEL, "square", mission, no_fly=maps.around_ipp(zone), feedback=log.feedback)
     assert log.warned("the straight way home of drone 1 crosses a no-fly zone") == crosses

@@ -108,7 +108,7 @@ def test_unknown_ground_under_a_route_is_an_error_only_where_it_is_timed():
 @pytest.fixture(scope="module")
 def mixed_team():
     ours = Aircraft(name="Ours", climb_mps=3, descent_mps=2, battery_min=10)
-    mission = Mission(drones=2, aircraft=["M3T", ours], battery_min=[8, 12], reserve_percent=25)
+    mission = Mission(drones=2, aircraft=["M3T", ours], fov_deg=45, battery_min=[8, 12], reserve_percent=25)
     return plan_paths(SLOPE, "pizza", mission, feedback=SILENT)
 
 
@@ -126,7 +126,7 @@ def test_a_plan_is_scored_on_its_own_clock_unasked(mixed_team):
 def test_another_aircraft_brings_its_own_figures_and_the_same_one_keeps_the_plans(mixed_team):
     def first_drone(aircraft):
         paths = mixed_team[:1].assign(climb_mps=2.0)
-        return score_paths(SLOPE, paths, Mission(aircraft=aircraft), feedback=SILENT).plan.flights[0].drone
+        return score_paths(SLOPE, paths, Mission(aircraft=aircraft, fov_deg=45), feedback=SILENT).plan.flights[0].drone
 
     assert (first_drone("M4T").climb_mps, first_drone("M4T").battery_s) == (10, pytest.approx(42 * 60 * 0.8))
     assert (first_drone("m3t").climb_mps, first_drone("m3t").battery_s) == (2, 360)
@@ -134,7 +134,7 @@ def test_another_aircraft_brings_its_own_figures_and_the_same_one_keeps_the_plan
 
 def test_a_reserve_alone_leaves_a_recorded_budget_and_says_so(mixed_team):
     log = Log()
-    result = score_paths(SLOPE, mixed_team, Mission(reserve_percent=50), feedback=log.feedback)
+    result = score_paths(SLOPE, mixed_team, Mission(aircraft="ideal", reserve_percent=50), feedback=log.feedback)
     assert result.plan.flights[0].drone.battery_s == 360
     assert log.warned("has its reserve taken off already")
 
@@ -142,13 +142,13 @@ def test_a_reserve_alone_leaves_a_recorded_budget_and_says_so(mixed_team):
 def test_a_missions_own_heights_are_timed_and_survive_a_rescore():
     line = shapely.LineString([(maps.X, maps.Y, 50), (maps.X + 500, maps.Y, 550)])
     imported = gpd.GeoDataFrame({"kind": ["plan"], "height_reference": ["take-off"]}, geometry=[line], crs=maps.CRS)
-    result = score_paths(LEVEL, imported, Mission(aircraft="ardupilot"), feedback=SILENT)
+    result = score_paths(LEVEL, imported, Mission(aircraft="ardupilot", fov_deg=45), feedback=SILENT)
     assert result.route_min * 60 == pytest.approx(500 / 2.5 + 4, abs=2)
     assert score_paths(LEVEL, result.paths(), feedback=SILENT).flight_min == pytest.approx(result.flight_min)
 
 
 def test_a_budget_in_km_still_ends_a_sortie_sooner():
-    paths = plan_paths(LEVEL, "pizza", Mission(drones=1, aircraft="M3T", budget_m=3000), feedback=SILENT)
+    paths = plan_paths(LEVEL, "pizza", Mission(drones=1, aircraft="M3T", fov_deg=45, budget_m=3000), feedback=SILENT)
     assert 2.95 < paths["length_km"][0] <= 3
 
 

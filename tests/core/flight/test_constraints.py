@@ -70,6 +70,7 @@ def test_no_sortie_exceeds_its_budget_enters_a_zone_or_fails_to_come_home(
     )
     scenario = maps.scenario_of(maps.random_values(("speckled", "striped")[seed % 2], 41, seed), radius_m=600)
     mission = Mission(
+        aircraft="ideal",
         drones=len(launches),
         budget_m=budget_m,
         launch=[at(*each) for each in launches],
@@ -94,7 +95,12 @@ def test_no_sortie_exceeds_its_budget_enters_a_zone_or_fails_to_come_home(
 def test_the_search_stays_in_a_concave_polygon_with_a_hole(planner):
     polygon = shapely.box(-500, -500, 500, 500).difference(shapely.box(150, -100, 600, 150))
     polygon = around_ipp(polygon.difference(shapely.Point(-250, 200).buffer(120)))
-    paths = plan(maps.uniform(41), planner, Mission(drones=2, budget_m=6000, return_to_launch=True), within=polygon)
+    paths = plan(
+        maps.uniform(41),
+        planner,
+        Mission(aircraft="ideal", drones=2, budget_m=6000, return_to_launch=True),
+        within=polygon,
+    )
     assert paths.covered_by(polygon).all()
     assert paths.length.sum() > 6000
 
@@ -102,7 +108,7 @@ def test_the_search_stays_in_a_concave_polygon_with_a_hole(planner):
 @every_planner
 def test_a_plan_goes_on_from_the_lines_that_were_drawn(planner):
     drawn = around_ipp(shapely.LineString([(20, 0), (400, 0), (400, 300)]))
-    mission = Mission(drones=2, budget_m=2500, return_to_launch=True)
+    mission = Mission(aircraft="ideal", drones=2, budget_m=2500, return_to_launch=True)
     first, second = plan(maps.uniform(41, radius_m=600), planner, mission, after=[drawn]).geometry
     assert relative(first)[[0, 1, 2, -1]] == pytest.approx(np.array([(20, 0), (400, 0), (400, 300), (20, 0)]))
     assert 2000 < first.length <= 2500
@@ -112,14 +118,14 @@ def test_a_plan_goes_on_from_the_lines_that_were_drawn(planner):
 def test_the_way_around_a_zone_is_the_shortest():
     register_planner("beyond", lambda scenario, mission, rng: [[(maps.X + 400, maps.Y)]])
     wall = around_ipp(shapely.box(100, -300, 200, 100))
-    (line,) = plan(maps.uniform(41), "beyond", Mission(drones=1), no_fly=wall).geometry
+    (line,) = plan(maps.uniform(41), "beyond", Mission(aircraft="ideal", drones=1), no_fly=wall).geometry
     assert line.length == pytest.approx(np.hypot(100, 100) + 100 + np.hypot(200, 100), abs=2)
 
 
 def test_the_turnaround_delays_the_next_sortie_and_lowers_only_the_discounted_score():
     scenario, scores = maps.uniform(41, radius_m=600), []
     for turnaround_s in (0, 3600):
-        mission = Mission(drones=1, budget_m=3000, sorties=2, turnaround_s=turnaround_s)
+        mission = Mission(aircraft="ideal", drones=1, budget_m=3000, sorties=2, turnaround_s=turnaround_s)
         paths = plan(scenario, "square", mission)
         assert list(paths["start_min"]) == pytest.approx([0, 5 + turnaround_s / 60], abs=0.01)
         scores.append(score_paths(scenario, paths, mission))
@@ -165,7 +171,7 @@ def test_what_cannot_be_flown_is_refused(changes, options, parameter, message):
 
 def test_ground_that_is_walled_in_is_left_out_with_its_share():
     log, wall = Log(), around_ipp(shapely.box(90, -300, 360, 0).difference(shapely.box(120, -270, 330, -30)))
-    paths = plan(maps.uniform(40), "lawnmower", Mission(), no_fly=wall, feedback=log.feedback)
+    paths = plan(maps.uniform(40), "lawnmower", Mission(aircraft="ideal"), no_fly=wall, feedback=log.feedback)
     assert not paths.intersects(wall.convex_hull).any()
     assert log.warned("5.6% of the search area's probability")
 
@@ -173,7 +179,7 @@ def test_ground_that_is_walled_in_is_left_out_with_its_share():
 @pytest.mark.parametrize("angle", [0, 27, 118])
 def test_lawnmower_runs_along_a_strip_and_covers_it(angle):
     strip = around_ipp(rotate(shapely.box(-500, -130, 500, 130), angle))
-    (line,) = plan(maps.uniform(41), "lawnmower", Mission(drones=1), within=strip).geometry
+    (line,) = plan(maps.uniform(41), "lawnmower", Mission(aircraft="ideal", drones=1), within=strip).geometry
     legs = np.diff(relative(line), axis=0)
     tracks = legs[np.hypot(*legs.T) > 900]
     assert len(tracks) == 4
@@ -183,13 +189,15 @@ def test_lawnmower_runs_along_a_strip_and_covers_it(angle):
 
 def test_lawnmower_takes_a_heading():
     strip = around_ipp(shapely.box(-500, -130, 500, 130))
-    (line,) = plan(maps.uniform(41), "lawnmower", Mission(drones=1), within=strip, heading_deg=0).geometry
+    (line,) = plan(
+        maps.uniform(41), "lawnmower", Mission(aircraft="ideal", drones=1), within=strip, heading_deg=0
+    ).geometry
     east, north = np.diff(relative(line), axis=0).T
     assert ((np.abs(east) < 1e-6) & (np.abs(north) > 259)).sum() == 16
 
 
 def test_the_square_expands_by_a_spacing_every_second_leg():
-    (line,) = plan(maps.uniform(41, radius_m=600), "square", Mission(drones=1)).geometry
+    (line,) = plan(maps.uniform(41, radius_m=600), "square", Mission(aircraft="ideal", drones=1)).geometry
     expected = [(0, 0), (0, 1), (1, 1), (1, -1), (-1, -1), (-1, 2), (2, 2)]
     assert relative(line)[:7] / 66.27417 == pytest.approx(np.array(expected), abs=1e-5)
 
@@ -214,7 +222,7 @@ def test_a_drawn_line_stays_with_its_drone_and_a_cut_is_reported():
     drawn = gpd.GeoDataFrame(
         {"drone": [3]}, geometry=[around_ipp(shapely.LineString([(0, 0), (0, 550)]))], crs=maps.CRS
     )
-    log, mission = Log(), Mission(drones=3, budget_m=1000, return_to_launch=True)
+    log, mission = Log(), Mission(aircraft="ideal", drones=3, budget_m=1000, return_to_launch=True)
     paths = plan(maps.uniform(41), "optimised", mission, after=drawn, feedback=log.feedback)
     assert relative(paths.geometry[2])[1] == pytest.approx((0, 500), abs=0.01)
     assert log.warned("last 0.05 km are cut off")
@@ -225,7 +233,11 @@ def test_hundreds_of_small_zones_are_merged_and_avoided():
     houses = around_ipp(shapely.union_all(shapely.box(*corners.T, *(corners + 9).T)))
     log = Log()
     paths = plan(
-        maps.uniform(41), "lawnmower", Mission(drones=1, launch=at(-400, 0)), no_fly=houses, feedback=log.feedback
+        maps.uniform(41),
+        "lawnmower",
+        Mission(aircraft="ideal", drones=1, launch=at(-400, 0)),
+        no_fly=houses,
+        feedback=log.feedback,
     )
     assert log.warned("very detailed")
     assert paths.length[0] > 15_000
@@ -234,5 +246,10 @@ def test_hundreds_of_small_zones_are_merged_and_avoided():
 
 def test_a_drone_that_cannot_reach_its_piece_is_named():
     log = Log()
-    plan(maps.uniform(41, radius_m=600), "spiral", Mission(drones=2, budget_m=300), feedback=log.feedback)
+    plan(
+        maps.uniform(41, radius_m=600),
+        "spiral",
+        Mission(aircraft="ideal", drones=2, budget_m=300),
+        feedback=log.feedback,
+    )
     assert log.warned("does not take drone 2 as far")

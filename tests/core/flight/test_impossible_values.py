@@ -102,7 +102,7 @@ def test_a_waypoint_beyond_the_highest_is_refused():
     plan = level_log(kind="plan").drop(columns="times_s")
     plan.geometry = [shapely.LineString([(maps.X, maps.Y, 30), (maps.X + 100, maps.Y, 30_000)])]
     with pytest.raises(InputError, match="has the height 30,000 m, and the limit is 20,000 m"):
-        score_paths(maps.uniform(30), plan, Mission(aircraft="M3T"), feedback=SILENT)
+        score_paths(maps.uniform(30), plan, Mission(aircraft="M3T", fov_deg=45), feedback=SILENT)
 
 
 @pytest.mark.parametrize(

@@ -87,7 +87,9 @@ def test_a_plan_survives_every_layer_and_file(as_layer, extension, plan):
         file = Path(folder) / f"plan.{extension}"
         with staged() as staging:
             save_layer(as_layer(plan), file, staging, feedback=written.feedback)
-        back = plan_from_layer(read_paths([str(file)], read.feedback), SCENARIO.landscape, Mission(), read.feedback)
+        back = plan_from_layer(
+            read_paths([str(file)], read.feedback), SCENARIO.landscape, Mission(aircraft="ideal"), read.feedback
+        )
     assert_same(back, plan)
     if extension == "shp" and back.lacks_zones:
         assert written.warned("zones")
@@ -107,7 +109,7 @@ def test_the_paths_of_a_score_give_that_score_again(plan):
 
 
 def test_three_sorties_keep_their_schedule_in_a_score_and_in_all_plans():
-    mission = Mission(drones=1, budget_m=2000, sorties=3, turnaround_s=600, return_to_launch=True)
+    mission = Mission(aircraft="ideal", drones=1, budget_m=2000, sorties=3, turnaround_s=600, return_to_launch=True)
     score = score_paths(SCENARIO, plan_paths(SCENARIO, "pizza", mission), mission)
     compared = compare_plans(
         SCENARIO, mission, {"pizza": "pizza"}, [], sample_persons(SCENARIO), options={}, feedback=SILENT
@@ -118,7 +120,9 @@ def test_three_sorties_keep_their_schedule_in_a_score_and_in_all_plans():
 
 
 def test_a_sortie_that_is_drawn_longer_delays_the_next():
-    paths = plan_paths(SCENARIO, "pizza", Mission(drones=1, budget_m=1200, sorties=2, turnaround_s=300))
+    paths = plan_paths(
+        SCENARIO, "pizza", Mission(aircraft="ideal", drones=1, budget_m=1200, sorties=2, turnaround_s=300)
+    )
     paths.loc[0, "geometry"] = maps.around_ipp(shapely.LineString([(0, 0), (1500, 0), (0, 0)]))
     assert score_paths(SCENARIO, paths).duration_min == pytest.approx(5 + 5 + 2, abs=0.01)
 
@@ -153,8 +157,10 @@ def test_each_drone_has_its_own_pod_also_for_persons():
 
 def test_only_a_value_that_is_given_overrules_the_plans():
     log = Log()
-    assert score_paths(SCENARIO, two_heights(), Mission(pod=0.5)).area_km2 == pytest.approx(0.25, abs=0.005)
-    score = score_paths(SCENARIO, two_heights(), Mission(altitude_m=80), feedback=log.feedback)
+    assert score_paths(SCENARIO, two_heights(), Mission(aircraft="ideal", pod=0.5)).area_km2 == pytest.approx(
+        0.25, abs=0.005
+    )
+    score = score_paths(SCENARIO, two_heights(), Mission(aircraft="ideal", altitude_m=80), feedback=log.feedback)
     assert list(score.drones["area_km2"]) == pytest.approx(seen_km2(80, 80), rel=0.005)
     assert log.warned("planned with altitude_m = 40, 120, but 80 is given")
 
@@ -167,7 +173,7 @@ def test_a_recorded_setting_that_cannot_be_used_is_refused(cell, message):
 
 def test_an_update_keeps_each_drones_footprint(qsarenv, steg, tmp_path):
     two_heights().to_file(paths := tmp_path / "two.gpkg")
-    expected = score_paths(load_scenario(steg), two_heights(), Mission(pod=0.5)).probability
+    expected = score_paths(load_scenario(steg), two_heights(), Mission(aircraft="ideal", pod=0.5)).probability
     first = json.loads(qsarenv("update", steg, paths, "--pod", 0.5, "--json", "--out", tmp_path / "a"))
     second = json.loads(qsarenv("update", tmp_path / "a", paths, "--pod", 0.5, "--json", "--out", tmp_path / "b"))
     assert (first["pos"], second["cumulative_pos"]) == pytest.approx((expected, 1.5 * expected), rel=1e-3)
@@ -197,7 +203,11 @@ def test_a_plan_saved_as_kml_keeps_its_altitude_and_sends_no_drone_home_through_
 
 def test_a_path_that_is_edited_into_its_own_zone_is_not_exported(qsarenv, steg, tmp_path):
     paths = plan_paths(
-        load_scenario(steg), "pizza", Mission(drones=1), no_fly=gpd.GeoSeries([EAST], crs=4326), feedback=SILENT
+        load_scenario(steg),
+        "pizza",
+        Mission(aircraft="ideal", drones=1),
+        no_fly=gpd.GeoSeries([EAST], crs=4326),
+        feedback=SILENT,
     )
     paths.set_geometry([maps.around_ipp(shapely.LineString([(0, 0), (900, 0)]))], crs=maps.CRS).to_file(
         tmp_path / "a.gpkg"

@@ -16,7 +16,9 @@ def test_the_profile_shows_the_ground_and_the_drone_above_it(slope):
     if slope:
         scenario = over(scenario, lambda xy: 2000 + slope * (xy[..., 0] - X))
     line = around_ipp(shapely.LineString([(0, 0), (500, 0), (0, 0)]))
-    (flight,) = score_paths(scenario, [line], Mission(aircraft="M3T", altitude_m=60), feedback=SILENT).plan.flights
+    (flight,) = score_paths(
+        scenario, [line], Mission(aircraft="M3T", fov_deg=45, altitude_m=60), feedback=SILENT
+    ).plan.flights
     heights = height_profile(flight, scenario.landscape, None)
     east_m = 500 - np.abs(500 - 1000 * heights["distance_km"].to_numpy())
     ground_m = 2000 + slope * east_m if slope else 0 * east_m

@@ -201,7 +201,7 @@ def test_a_plan_made_over_hills_is_not_exported_without_them(tmp_path):
 
 def test_an_aircraft_that_is_named_only_at_export_gets_a_warning(tmp_path):
     scenario = usual().scenario
-    paths = plan_paths(scenario, "greedy", Mission(drones=1, budget_m=20_000), feedback=SILENT)
+    paths = plan_paths(scenario, "greedy", Mission(aircraft="ideal", drones=1, budget_m=20_000), feedback=SILENT)
     log = Log()
     assert exported(paths, scenario, tmp_path, log, aircraft="M30T")
     assert log.warned("the battery less the reserve lasts 28.8")

@@ -122,6 +122,6 @@ def test_a_circle_across_longitude_180(tmp_path, lon, reach_m):
     assert not log.warnings
     assert list(features["class"]) == ["field", "field"]
     assert value_at(scenario, -420, 0) == pytest.approx(value_at(scenario, 420, 0), rel=0.01)
-    paths = plan_paths(scenario, "spiral", Mission(drones=1))
+    paths = plan_paths(scenario, "spiral", Mission(aircraft="ideal", drones=1))
     assert np.ptp(shapely.get_coordinates(paths.to_crs(4326).geometry)[:, 0]) > 359
     assert score_paths(scenario, paths.to_crs(4326)).probability == pytest.approx(scenario.total, rel=0.03)

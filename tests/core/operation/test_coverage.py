@@ -36,7 +36,9 @@ def cause_at(gaps, east_m, north_m):
 def test_the_pod_by_cell_is_the_share_that_an_update_takes_away():
     scenario = rays.with_gaps(maps.scenario_of(maps.random_values("speckled", 20, 1), total=0.7), 0.6)
     coverage = covered(scenario, [ACROSS], camera="M3T-thermal")
-    now = Operation.starting_at(scenario).after([ACROSS], Mission(camera="M3T-thermal"), "", SILENT).now
+    now = (
+        Operation.starting_at(scenario).after([ACROSS], Mission(aircraft="ideal", camera="M3T-thermal"), "", SILENT).now
+    )
     assert coverage.success == pytest.approx(now.origin.success, rel=1e-5)
     assert 1 - coverage.pod == pytest.approx(now.probability * (1 - coverage.success) / scenario.probability, rel=1e-5)
     assert sum(coverage.shares_left.values()) == pytest.approx(1 - coverage.pod, abs=1e-6)
@@ -98,7 +100,7 @@ def test_nothing_flown_is_refused_and_a_sure_disc_is_warned_of():
 )
 def test_a_segment_narrower_than_a_cell_has_its_own_pod(south_m, north_m, pod):
     """The swath ends 25 m north of the line, in the middle of a cell."""
-    mission = Mission(altitude_m=25, fov_deg=90, pod=0.8)
+    mission = Mission(aircraft="ideal", altitude_m=25, fov_deg=90, pod=0.8)
     operation = Operation.starting_at(maps.uniform(20)).after([ACROSS], mission, "", SILENT)
     segments = gpd.GeoDataFrame(geometry=[around_ipp(shapely.box(-200, south_m, 200, north_m))], crs=maps.CRS)
     table = rank_segments(operation, segments, "", "poa", SILENT)

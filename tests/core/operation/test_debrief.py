@@ -12,7 +12,7 @@ from qsarenv.core.values.feedback import SILENT
 from support import maps
 from support.maps import around_ipp
 
-TWO_OF_TEN_ROWS = Mission(altitude_m=30, fov_deg=90, pod=0.5)
+TWO_OF_TEN_ROWS = Mission(aircraft="ideal", altitude_m=30, fov_deg=90, pod=0.5)
 ACROSS = around_ipp(shapely.LineString([(-400, 0), (400, 0)]))
 
 

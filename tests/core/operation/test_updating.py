@@ -46,7 +46,12 @@ def test_a_pass_is_one_stay_however_many_vertices_it_spans(spacing_m, turns, sha
     scenario = maps.uniform(10)
     line = around_ipp(shapely.LineString([(-400, -130), (400, 170)] * 2)).coords[: turns + 2]
     once, again = (
-        score_paths(scenario, [shapely.LineString(line).segmentize(spacing_m)], Mission(pod=pod), feedback=SILENT)
+        score_paths(
+            scenario,
+            [shapely.LineString(line).segmentize(spacing_m)],
+            Mission(aircraft="ideal", pod=pod),
+            feedback=SILENT,
+        )
         for pod in (1, 0.5)
     )
     assert again.probability == pytest.approx(share * once.probability, rel=0.002)
@@ -75,7 +80,10 @@ def test_passes_agree_with_counting_them_at_points(routes, pod):
             )
     density = scenario.probability[((300 - y) // 30).astype(int), ((x + 300) // 30).astype(int)] / 400
     score = score_paths(
-        scenario, [around_ipp(shapely.LineString(route)) for route in routes], Mission(pod=pod), feedback=SILENT
+        scenario,
+        [around_ipp(shapely.LineString(route)) for route in routes],
+        Mission(aircraft="ideal", pod=pod),
+        feedback=SILENT,
     )
     assert score.probability == pytest.approx((density * (1 - (1 - pod) ** passes)).sum(), rel=0.02)
 
@@ -130,7 +138,9 @@ def test_two_updates_of_a_folder_equal_one_with_both_flights(steg, tmp_path, cap
     assert twice.total + (1 - load_scenario(steg).total) / (1 - second["cumulative_pos"]) == pytest.approx(1)
     assert [search.source for search in twice.origin.searches] == ["a.gpkg", "b.geojson"]
     for planner in BUILT_IN_PLANNERS:
-        assert plan_paths(twice, planner, Mission(drones=1, budget_m=500), effort=0.05).length[0] > 400
+        assert (
+            plan_paths(twice, planner, Mission(aircraft="ideal", drones=1, budget_m=500), effort=0.05).length[0] > 400
+        )
 
     shutil.copy(tmp_path / "one" / "probability.tif", tmp_path / "bare.tif")
     bare, _, warnings = update(tmp_path / "bare.tif", "three", "b.geojson")

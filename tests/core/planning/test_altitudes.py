@@ -77,11 +77,11 @@ def test_what_has_no_room_under_the_ceiling_is_refused():
     with pytest.raises(InputError, match="100 m is above the ceiling of 90 m"):
         altitudes_m(altitude_m=100, ceiling_m=90)
     with pytest.raises(InputError, match="altitude"):
-        Mission(altitude_m="high")
+        Mission(aircraft="ideal", altitude_m="high")
 
 
 def test_the_score_takes_the_chosen_altitude_even_from_a_mission_that_also_names_one():
-    mission = Mission(drones=1, budget_m=2000, altitude_m=80, auto_altitude=True)
+    mission = Mission(aircraft="ideal", drones=1, budget_m=2000, altitude_m=80, auto_altitude=True)
     score = score_paths(WIDE, plan_paths(WIDE, "square", mission, feedback=SILENT), mission, feedback=SILENT)
     assert score.area_km2 == pytest.approx(2 * 0.115 * np.tan(np.radians(22.5)) * 2, rel=0.04)
     assert violations(score.plan, WIDE, mission) == ""

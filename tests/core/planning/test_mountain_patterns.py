@@ -12,7 +12,7 @@ from support.hills import dense, over
 from support.log import Log
 from support.maps import X, Y, around_ipp
 
-ONE = Mission(drones=1, budget_m=12_000)
+ONE = Mission(aircraft="ideal", drones=1, budget_m=12_000)
 
 
 def points(paths):
@@ -41,7 +41,7 @@ def test_trails_flies_the_mapped_lines_also_from_a_folder(tmp_path):
     scenario = build([("linear", trail), ("drainage", stream), ("woodland", shapely.box(0, -900, 900, -100))])
     save_scenario(scenario, tmp_path / "map")
     for each in (scenario, load_scenario(tmp_path / "map", feedback=SILENT)):
-        paths = plan_paths(each, "trails", Mission(drones=2, budget_m=4000), feedback=SILENT)
+        paths = plan_paths(each, "trails", Mission(aircraft="ideal", drones=2, budget_m=4000), feedback=SILENT)
         assert paths.union_all().buffer(12).covers(around_ipp(trail.union(stream)))
         assert paths["length_km"].sum() < 2 * (trail.length + stream.length) / 1000
         assert (paths["length_km"] > 0.5).all()
@@ -73,7 +73,7 @@ def test_a_planner_of_the_user_s_with_one_of_these_names_still_runs():
 @pytest.mark.parametrize("uphill_deg", [0, 40, 115])
 def test_lawnmower_takes_the_quickest_heading_over_the_terrain(uphill_deg):
     scenario = over(maps.uniform(31, radius_m=400), slope_towards(uphill_deg))
-    mission = Mission(drones=1, aircraft="ardupilot", battery_min=120)
+    mission = Mission(drones=1, aircraft="ardupilot", fov_deg=45, battery_min=120)
 
     def minutes(heading_deg):
         return plan_paths(scenario, "lawnmower", mission, heading_deg=heading_deg, feedback=SILENT)["flight_min"][0]

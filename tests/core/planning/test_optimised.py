@@ -28,7 +28,9 @@ def scored(scenario, planner, mission, seed=0, **options):
 )
 def test_it_is_never_behind_a_baseline_even_at_the_least_effort(kind, objective, drones, budget_m, sorties, zone, seed):
     scenario = maps.scenario_of(maps.random_values(kind, 41, seed), radius_m=600)
-    mission = Mission(drones=drones, budget_m=budget_m, sorties=sorties, return_to_launch=seed % 2 == 0)
+    mission = Mission(
+        aircraft="ideal", drones=drones, budget_m=budget_m, sorties=sorties, return_to_launch=seed % 2 == 0
+    )
     options = {
         "objective": objective,
         "effort": 0.01,
@@ -44,7 +46,10 @@ def test_it_is_never_behind_a_baseline_even_at_the_least_effort(kind, objective,
 
 
 def test_the_same_seed_gives_the_same_plan():
-    scenario, mission = maps.scenario_of(maps.random_values("striped", 61, 1)), Mission(drones=2, budget_m=3000)
+    scenario, mission = (
+        maps.scenario_of(maps.random_values("striped", 61, 1)),
+        Mission(aircraft="ideal", drones=2, budget_m=3000),
+    )
     first, again, other = (plan_paths(scenario, "optimised", mission, seed, effort=0.1) for seed in (4, 4, 5))
     assert first.equals(again)
     assert not first.geometry.equals(other.geometry)
@@ -54,7 +59,7 @@ def test_it_follows_a_thin_trail_in_straight_legs():
     values = np.full((101, 101), 1e-3)
     values[np.arange(50, 101), np.arange(50, 101)] = 1
     scenario = maps.scenario_of(values)
-    score = scored(scenario, "optimised", Mission(drones=1, budget_m=2150), effort=0.2)
+    score = scored(scenario, "optimised", Mission(aircraft="ideal", drones=1, budget_m=2150), effort=0.2)
     assert score.probability > 0.98 * 51 / values.sum()
     assert score.waypoints_per_km < 4
 
@@ -63,19 +68,22 @@ def test_it_crosses_empty_ground_to_where_the_probability_is():
     values = np.zeros((101, 101))
     values[5:15, 80:90] = 1
     assert (
-        scored(maps.scenario_of(values), "optimised", Mission(drones=1, budget_m=3500), effort=0.2).probability > 0.97
+        scored(
+            maps.scenario_of(values), "optimised", Mission(aircraft="ideal", drones=1, budget_m=3500), effort=0.2
+        ).probability
+        > 0.97
     )
 
 
 def test_budget_to_spare_is_not_flown_for_nothing():
     scenario = maps.uniform(21, radius_m=300)
-    score = scored(scenario, "optimised", Mission(drones=2, budget_m=20_000), effort=0.2)
+    score = scored(scenario, "optimised", Mission(aircraft="ideal", drones=2, budget_m=20_000), effort=0.2)
     assert score.search_area_share > 0.99
     assert score.length_km < 8
 
 
 def test_each_objective_wins_on_its_own_score(steg):
-    scenario, mission = load_scenario(steg), Mission(drones=1, budget_m=20_000, horizon_s=1200)
+    scenario, mission = load_scenario(steg), Mission(aircraft="ideal", drones=1, budget_m=20_000, horizon_s=1200)
     plain, early = (scored(scenario, "optimised", mission, objective=objective, effort=0.3) for objective in OBJECTIVES)
     assert plain.probability > early.probability
     assert early.discounted_probability > plain.discounted_probability
@@ -88,6 +96,6 @@ def test_it_comes_close_to_the_upper_bound_on_the_authors_maps(shared_data, budg
         scenario = load_scenario(folder, "medium", feedback=SILENT)
         cells = (2 * 33.137 * 5 * budget_m + np.pi * 33.137**2) / scenario.grid.cell_m**2
         bound = np.sort(scenario.probability, axis=None)[::-1][: int(cells) + 1].sum()
-        shares.append(scored(scenario, "optimised", Mission(budget_m=budget_m)).probability / bound)
+        shares.append(scored(scenario, "optimised", Mission(aircraft="ideal", budget_m=budget_m)).probability / bound)
     assert len(shares) == 8
     assert np.mean(shares) >= target

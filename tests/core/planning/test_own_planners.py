@@ -19,7 +19,7 @@ def test_an_own_planner_starts_at_the_ipp_and_is_cut_at_the_budget():
         "far", lambda scenario, mission, rng: [np.add(scenario.ipp_xy, [(300, 0), (300, 9000 + rng.random())])]
     )
     assert "far" in planner_names()
-    (line,) = plan_paths(maps.uniform(), "far", Mission(drones=1, budget_m=1000)).geometry
+    (line,) = plan_paths(maps.uniform(), "far", Mission(aircraft="ideal", drones=1, budget_m=1000)).geometry
     assert shapely.get_coordinates(line) - (maps.X, maps.Y) == pytest.approx(
         np.array([(0, 0), (300, 0), (300, 700)]), abs=1e-5
     )
@@ -41,7 +41,7 @@ def test_an_own_planner_starts_at_the_ipp_and_is_cut_at_the_budget():
 def test_a_planner_s_mistakes_are_named(planner, message):
     register_planner("bad", planner)
     with pytest.raises(SearchError, match=message):
-        plan_paths(maps.uniform(), "bad", Mission(drones=2))
+        plan_paths(maps.uniform(), "bad", Mission(aircraft="ideal", drones=2))
 
 
 def test_a_built_in_planner_cannot_be_replaced():

@@ -27,7 +27,7 @@ def vertices(paths):
 )
 def test_plans_start_at_the_ipp_keep_the_budget_and_repeat(planner, drones, budget_m, altitude_m, overlap, seed, cells):
     scenario = maps.scenario_of(maps.random_values("speckled", cells, seed), radius_m=600)
-    mission = Mission(drones=drones, budget_m=budget_m, altitude_m=altitude_m, overlap=overlap)
+    mission = Mission(aircraft="ideal", drones=drones, budget_m=budget_m, altitude_m=altitude_m, overlap=overlap)
     paths = plan_paths(scenario, planner, mission, seed)
     assert list(paths["drone"]) == list(range(1, drones + 1))
     assert paths.length.max() <= budget_m
@@ -39,19 +39,23 @@ def test_plans_start_at_the_ipp_keep_the_budget_and_repeat(planner, drones, budg
 
 @pytest.mark.parametrize("planner", ["greedy", "random"])
 def test_walks_spend_the_budget_in_steps_to_neighbours(planner):
-    paths = plan_paths(maps.uniform(41, radius_m=300), planner, Mission(drones=3, budget_m=5000))
+    paths = plan_paths(maps.uniform(41, radius_m=300), planner, Mission(aircraft="ideal", drones=3, budget_m=5000))
     assert list(paths.length) == pytest.approx([5000] * 3)
     for xy in vertices(paths):
         assert np.abs(np.diff(xy[:-1], axis=0)).max(axis=1) == pytest.approx(30)
 
 
 def test_another_seed_gives_another_random_walk():
-    first, second = (plan_paths(maps.uniform(), "random", Mission(budget_m=900), seed) for seed in (0, 1))
+    first, second = (
+        plan_paths(maps.uniform(), "random", Mission(aircraft="ideal", budget_m=900), seed) for seed in (0, 1)
+    )
     assert not first.geometry.equals(second.geometry)
 
 
 def test_the_spiral_grows_by_one_spacing_per_turn():
-    (xy,) = vertices(plan_paths(maps.uniform(radius_m=900), "spiral", Mission(drones=1, budget_m=FAR)))
+    (xy,) = vertices(
+        plan_paths(maps.uniform(radius_m=900), "spiral", Mission(aircraft="ideal", drones=1, budget_m=FAR))
+    )
     angle = np.unwrap(np.arctan2(xy[1:, 1], xy[1:, 0]))
     assert np.hypot(*xy[1:].T) == pytest.approx(SPACING_M * angle / (2 * np.pi), rel=1e-5)
     assert np.hypot(*xy[-1]) == pytest.approx(900)
@@ -60,7 +64,9 @@ def test_the_spiral_grows_by_one_spacing_per_turn():
 
 @pytest.mark.parametrize("planner", ["spiral", "concentric"])
 def test_pieces_are_equal_and_join_up(planner):
-    pieces = vertices(plan_paths(maps.uniform(radius_m=900), planner, Mission(drones=3, budget_m=FAR)))
+    pieces = vertices(
+        plan_paths(maps.uniform(radius_m=900), planner, Mission(aircraft="ideal", drones=3, budget_m=FAR))
+    )
     pieces = [xy if planner == "spiral" and index == 0 else xy[1:] for index, xy in enumerate(pieces)]
     lengths = [shapely.LineString(xy).length for xy in pieces]
     assert lengths == pytest.approx([lengths[0]] * 3)
@@ -68,7 +74,9 @@ def test_pieces_are_equal_and_join_up(planner):
 
 
 def test_concentric_rings_stop_50_m_short_and_the_last_closes():
-    (xy,) = vertices(plan_paths(maps.uniform(radius_m=210), "concentric", Mission(drones=1, budget_m=FAR)))
+    (xy,) = vertices(
+        plan_paths(maps.uniform(radius_m=210), "concentric", Mission(aircraft="ideal", drones=1, budget_m=FAR))
+    )
     ring = np.hypot(*xy.T) / SPACING_M
     assert ring == pytest.approx(ring.round(), abs=1e-5)
     first = xy[ring.round() == 1]
@@ -79,7 +87,9 @@ def test_concentric_rings_stop_50_m_short_and_the_last_closes():
 
 def test_pizza_skips_empty_arcs_without_turning_round():
     # A wedge of 18° leaves nothing of the first arc (20.8 m), so the second runs counter-clockwise.
-    xy = vertices(plan_paths(maps.uniform(radius_m=210), "pizza", Mission(drones=20, budget_m=FAR)))[1][1:]
+    xy = vertices(plan_paths(maps.uniform(radius_m=210), "pizza", Mission(aircraft="ideal", drones=20, budget_m=FAR)))[
+        1
+    ][1:]
     radius_m, angle, wedge = np.hypot(*xy.T), np.arctan2(xy[:, 1], xy[:, 0]), np.radians(18)
     assert radius_m / SPACING_M == pytest.approx([2, 2, 3, 3, 3])
     inner, outer = 15 / (2 * SPACING_M), 15 / (3 * SPACING_M)
@@ -90,7 +100,8 @@ def test_pizza_skips_empty_arcs_without_turning_round():
 def test_patterns_cover_the_circle_given_the_budget(planner):
     scenario = maps.uniform(radius_m=900)
     assert (
-        score_paths(scenario, plan_paths(scenario, planner, Mission(budget_m=FAR))).probability > 0.96 * scenario.total
+        score_paths(scenario, plan_paths(scenario, planner, Mission(aircraft="ideal", budget_m=FAR))).probability
+        > 0.96 * scenario.total
     )
 
 
@@ -108,7 +119,7 @@ def test_greedy_agrees_with_a_plain_version():
         route.append(max(around, key=lambda at: sum(value[cell] for cell in footprint(*at) - seen)))
         seen |= footprint(*route[-1])
     for xy, route in zip(
-        vertices(plan_paths(scenario, "greedy", Mission(drones=2, budget_m=900))), routes, strict=True
+        vertices(plan_paths(scenario, "greedy", Mission(aircraft="ideal", drones=2, budget_m=900))), routes, strict=True
     ):
         assert xy[:13] == pytest.approx(np.array(route), abs=1e-6)
 

@@ -23,8 +23,8 @@ from support.hills import dense, hills, least_distance_m, over
 from support.log import Log
 from support.maps import X, Y, around_ipp
 
-SLOW_CLIMBER = Mission(drones=1, aircraft="ardupilot", battery_min=15)
-THERMAL = Mission(drones=1, budget_m=4000, camera="M3T-thermal")
+SLOW_CLIMBER = Mission(drones=1, aircraft="ardupilot", fov_deg=45, battery_min=15)
+THERMAL = Mission(aircraft="ideal", drones=1, budget_m=4000, camera="M3T-thermal")
 
 
 def plan(scenario, mission, planner="optimised", **options):
@@ -70,7 +70,7 @@ def test_it_flies_a_trail_again_where_that_beats_new_ground(contrast, passes):
     values = np.ones((101, 101))
     values[50, 50:84] = 2 * contrast - 1  # it is half as wide as the swath
     scenario = maps.scenario_of(values)
-    paths = plan(scenario, Mission(drones=1, budget_m=3000, pod=0.5))
+    paths = plan(scenario, Mission(aircraft="ideal", drones=1, budget_m=3000, pod=0.5))
     east_m, north_m = points(paths).T
     on_trail_m = ((east_m > 100) & (east_m < 900) & (np.abs(north_m) < 25)).sum()
     assert on_trail_m / 800 == pytest.approx(passes, abs=0.3)
@@ -109,7 +109,7 @@ def test_after_a_search_it_goes_back_to_open_ground_rather_than_to_those_whom_tr
 
 def test_drones_without_an_aircraft_fly_by_their_own_swaths():
     scenario = maps.uniform(61, radius_m=900)
-    mission = Mission(drones=2, budget_m=4000, camera=["M3T-wide", "X10-thermal"], pod=1)
+    mission = Mission(aircraft="ideal", drones=2, budget_m=4000, camera=["M3T-wide", "X10-thermal"], pod=1)
     result = score(scenario, plan(scenario, mission))
     swaths_m = [2 * Drone.of(mission, place).footprint_radius_m for place in range(2)]
     assert swaths_m[0] > 2 * swaths_m[1]
@@ -120,7 +120,9 @@ def test_it_searches_two_far_places_with_one_battery():
     values = np.full((161, 161), 1e-4)
     values[76:85, 76:85] = values[20:29, 120:129] = 1
     scenario = maps.scenario_of(values)
-    assert score(scenario, plan(scenario, Mission(drones=1, aircraft="M3T", battery_min=22))).probability > 0.9
+    assert (
+        score(scenario, plan(scenario, Mission(drones=1, aircraft="M3T", fov_deg=45, battery_min=22))).probability > 0.9
+    )
 
 
 def test_with_an_aircraft_no_ring_holds_it_in(qsarenv, tmp_path):
@@ -151,7 +153,7 @@ def test_over_hills_it_is_ahead_of_every_other_planner_and_keeps_the_drones_apar
 
 def test_where_a_pattern_covers_everything_a_straight_plan_takes_its_place():
     scenario = maps.uniform(41, radius_m=600)
-    mission = Mission(drones=1, budget_m=25_000)
+    mission = Mission(aircraft="ideal", drones=1, budget_m=25_000)
     spiral, optimised = (plan(scenario, mission, name, effort=0.3) for name in ("spiral", "optimised"))
     assert spiral["waypoints"].sum() > 1000
     assert optimised["waypoints"].sum() < 300
@@ -161,7 +163,7 @@ def test_where_a_pattern_covers_everything_a_straight_plan_takes_its_place():
 @pytest.mark.parametrize("aircraft", [None, "M3T"])
 def test_previews_can_be_flown_and_leave_the_result_alone(aircraft):
     scenario = over(maps.scenario_of(maps.random_values("striped", 61, 1), radius_m=900), hills(1, 200))
-    mission = Mission(drones=2, aircraft=aircraft, battery_min=10, return_to_launch=True)
+    mission = Mission(drones=2, aircraft=aircraft, fov_deg=45, battery_min=10, return_to_launch=True)
     previews = []
     paths = plan(scenario, mission, preview=previews.append)
     assert paths.equals(plan(scenario, mission))
@@ -196,7 +198,7 @@ def test_a_power_line_costs_no_more_than_a_wide_zone_around_it():
     values = np.ones((81, 81))
     values[30:50, 30:60] = 10
     scenario = maps.scenario_of(values, radius_m=1200)
-    mission = Mission(drones=1, aircraft="M3T", battery_min=20)
+    mission = Mission(drones=1, aircraft="M3T", fov_deg=45, battery_min=20)
 
     def found(width_m):
         """One seed's score is a few per cent from another's."""
@@ -210,7 +212,7 @@ def test_a_power_line_costs_no_more_than_a_wide_zone_around_it():
 def test_an_area_too_small_for_two_aircraft_says_so():
     square = around_ipp(shapely.box(520, -20, 560, 20))
     with pytest.raises(InputError, match="too small to share"):
-        plan(maps.uniform(61), Mission(drones=2, aircraft="M3T"), within=square)
+        plan(maps.uniform(61), Mission(drones=2, aircraft="M3T", fov_deg=45), within=square)
 
 
 def test_it_plans_around_a_void_in_the_elevation():
@@ -219,7 +221,7 @@ def test_it_plans_around_a_void_in_the_elevation():
 
     scenario = over(maps.uniform(41, radius_m=600), ground)
     log = Log()
-    paths = plan(scenario, Mission(drones=1, aircraft="M3T", battery_min=15), feedback=log.feedback)
+    paths = plan(scenario, Mission(drones=1, aircraft="M3T", fov_deg=45, battery_min=15), feedback=log.feedback)
     assert log.warned("The elevation has no height for about 0.0")
     assert np.hypot(*(points(paths) - (300, 0)).T).min() > 110
 

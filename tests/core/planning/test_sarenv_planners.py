@@ -48,7 +48,9 @@ def offsets(paths):
 
 
 def test_it_gets_the_keywords_of_their_library():
-    given = keywords_given(maps.uniform(40, radius_m=600), Mission(drones=3, budget_m=2000, altitude_m=70, overlap=0.1))
+    given = keywords_given(
+        maps.uniform(40, radius_m=600), Mission(aircraft="ideal", drones=3, budget_m=2000, altitude_m=70, overlap=0.1)
+    )
     assert given.pop("probability_map").shape == (40, 40)
     assert given.pop("bounds") == pytest.approx((maps.X - 600, maps.Y - 600, maps.X + 600, maps.Y + 600))
     assert given == pytest.approx(
@@ -72,7 +74,9 @@ def test_it_gets_the_keywords_of_their_library():
 def test_its_map_has_row_0_in_the_south(adapt):
     values = np.ones((20, 30))
     values[2, 25] = 9
-    (line,) = offsets(plan_paths(maps.scenario_of(values), adapt(to_the_best_cell), Mission(drones=1)))
+    (line,) = offsets(
+        plan_paths(maps.scenario_of(values), adapt(to_the_best_cell), Mission(aircraft="ideal", drones=1))
+    )
     assert line[-1] == pytest.approx((25.5 * 30 - 450, 300 - 2.5 * 30))
 
 
@@ -83,7 +87,7 @@ def test_it_may_write_on_its_map():
         return lines
 
     scenario = maps.uniform(20)
-    plan_paths(scenario, greedy_like, Mission(drones=1))
+    plan_paths(scenario, greedy_like, Mission(aircraft="ideal", drones=1))
     assert scenario.total == pytest.approx(1)
 
 
@@ -92,14 +96,16 @@ def test_its_lines_keep_the_budget_and_start_as_the_conventions_say(conventions,
     def afar(center_x, center_y):
         return [shapely.LineString([(center_x + 200, center_y), (center_x + 900, center_y)])]
 
-    (line,) = offsets(plan_paths(maps.uniform(), afar, Mission(drones=1, budget_m=500), conventions=conventions))
+    (line,) = offsets(
+        plan_paths(maps.uniform(), afar, Mission(aircraft="ideal", drones=1, budget_m=500), conventions=conventions)
+    )
     assert line[:, 0] == pytest.approx(expected, abs=1e-3)
 
 
 def test_under_the_published_conventions_it_gets_the_authors_cut(shared_data):
     folder = shared_data / "sarenv" / "maps" / "1"
     scenario = load_scenario(folder, "medium")
-    given = keywords_given(scenario, Mission(drones=1), conventions="published")
+    given = keywords_given(scenario, Mission(aircraft="ideal", drones=1), conventions="published")
 
     west, south, *_ = json.loads((folder / "features.geojson").read_text())["bounds"]
     (x, y), radius_m = scenario.ipp_xy, scenario.radius_m
@@ -118,7 +124,7 @@ def test_the_seed_reaches_the_global_generators_and_leaves_them_as_they_were():
 
     before = random.getstate()
     first, again, other = (
-        offsets(plan_paths(maps.uniform(), wander, Mission(drones=1), seed))[0] for seed in (1, 1, 2)
+        offsets(plan_paths(maps.uniform(), wander, Mission(aircraft="ideal", drones=1), seed))[0] for seed in (1, 1, 2)
     )
     assert (first == again).all()
     assert (first[-1] != other[-1]).all()
@@ -130,7 +136,7 @@ def test_an_empty_line_is_a_drone_that_stays():
         return [shapely.LineString(), shapely.LineString([(center_x, center_y), (center_x + 400, center_y)])]
 
     with pytest.warns(SearchWarning, match="leaves 1 of 2 drones nothing to fly"):
-        paths = plan_paths(maps.uniform(), one_of_two, Mission(drones=2))
+        paths = plan_paths(maps.uniform(), one_of_two, Mission(aircraft="ideal", drones=2))
     assert paths["length_km"].tolist() == pytest.approx([0, 0.4])
 
 
@@ -140,7 +146,7 @@ def test_an_argument_that_their_library_does_not_give_is_named():
 
     with pytest.raises(InputError, match="“needy” needs “reach_m”"):
         sarenv_planner(needy)
-    paths = plan_paths(maps.uniform(), sarenv_planner(partial(needy, reach_m=250)), Mission(drones=1))
+    paths = plan_paths(maps.uniform(), sarenv_planner(partial(needy, reach_m=250)), Mission(aircraft="ideal", drones=1))
     assert (paths["planner"][0], paths["length_km"][0]) == ("needy", pytest.approx(0.25))
 
 

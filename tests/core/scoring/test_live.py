@@ -20,7 +20,7 @@ points = st.tuples(st.floats(-700, 700), st.floats(-700, 700))
 )
 def test_one_leg_more_scores_as_the_whole_does(pod, is_updated, rel, drawn, start, end, goes_on, altitude_m):
     scenario = maps.scenario_of(maps.random_values("speckled", 41, 3))
-    mission = Mission(altitude_m=altitude_m, pod=pod)
+    mission = Mission(aircraft="ideal", altitude_m=altitude_m, pod=pod)
     lines = [np.add(line, (maps.X, maps.Y)) for line in drawn]
     leg = np.add([start, end], (maps.X, maps.Y))
     if is_updated:

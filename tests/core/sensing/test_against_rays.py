@@ -61,7 +61,11 @@ def test_the_pos_is_that_of_the_rays(case, camera):
 def test_the_ridge_hides_the_ground_behind_it():
     scenario = scenario_on(ridge)
     poses = rays.poses_along([(-200, 0), (200, 0)], ridge, pitch_deg=-30, yaw_deg=0)
-    swath = score_paths(scenario, rays.log_of(poses), Mission(camera="M3T-wide"), feedback=SILENT).swath().union_all()
+    swath = (
+        score_paths(scenario, rays.log_of(poses), Mission(aircraft="ideal", camera="M3T-wide"), feedback=SILENT)
+        .swath()
+        .union_all()
+    )
     assert [swath.contains(shapely.Point(X, Y + north_m)) for north_m in (70, 150, 250)] == [True, False, False]
 
 

@@ -19,7 +19,7 @@ from support import hills, maps, rays
 from support.log import Log
 from support.maps import around_ipp
 
-THERMAL = Mission(camera="M3T-thermal")
+THERMAL = Mission(aircraft="ideal", camera="M3T-thermal")
 SWATH_M = 80 * 640 * 2 * math.tan(math.radians(30.5)) / math.hypot(640, 512)
 ACROSS = around_ipp(shapely.LineString([(-500, 7), (500, 7)]))
 GROUND = hills.hills(5, 120)
@@ -36,7 +36,9 @@ def patchy_hills():
 
 @pytest.mark.parametrize(("camera", "pod"), [("M3T-thermal", 0.49), ("M3T-wide", 0.81)])
 def test_the_pod_at_80_m_is_the_methods(camera, pod):
-    assert score(maps.uniform(20), [ACROSS], Mission(camera=camera)).pod == pytest.approx(pod, abs=0.005)
+    assert score(maps.uniform(20), [ACROSS], Mission(aircraft="ideal", camera=camera)).pod == pytest.approx(
+        pod, abs=0.005
+    )
 
 
 def test_one_pass_over_open_ground_clears_its_swath_by_its_pod():
@@ -47,7 +49,7 @@ def test_one_pass_over_open_ground_clears_its_swath_by_its_pod():
 @pytest.mark.parametrize("passes", [1, 2, 6])
 def test_a_person_under_a_tree_is_still_there_on_the_next_pass(passes):
     """A narrow camera looks nearly straight down, where equal passes give gap × (1 - (1 - p)^k)."""
-    mission = Mission(camera="Narrow (thermal, 640x512 px, 6 deg)", altitude_m=600, pod=0.5)
+    mission = Mission(aircraft="ideal", camera="Narrow (thermal, 640x512 px, 6 deg)", altitude_m=600, pod=0.5)
     open_ground = score(maps.uniform(20), [ACROSS], mission).probability / 0.5
     wooded = score(rays.with_gaps(maps.uniform(20), 0.3), [ACROSS] * passes, mission)
     assert wooded.probability == pytest.approx(open_ground * 0.3 * (1 - 0.5**passes), rel=0.002)
@@ -55,7 +57,7 @@ def test_a_person_under_a_tree_is_still_there_on_the_next_pass(passes):
 
 def test_a_disc_takes_no_notice_of_trees():
     plain = maps.uniform(20)
-    mission = Mission(pod=0.7)
+    mission = Mission(aircraft="ideal", pod=0.7)
     assert (
         score(rays.with_gaps(plain, 0.3), [ACROSS], mission).probability == score(plain, [ACROSS], mission).probability
     )
@@ -63,14 +65,17 @@ def test_a_disc_takes_no_notice_of_trees():
 
 def test_each_drone_has_its_own_camera():
     lines = [ACROSS, shapely.affinity.translate(ACROSS, 0, 200)]
-    both = score(maps.uniform(20), lines, Mission(drones=2, camera=["M3T-thermal", "M3T-wide"]))
-    alone = [score(maps.uniform(20), [lines[0]]), score(maps.uniform(20), [lines[1]], Mission(camera="M3T-wide"))]
+    both = score(maps.uniform(20), lines, Mission(aircraft="ideal", drones=2, camera=["M3T-thermal", "M3T-wide"]))
+    alone = [
+        score(maps.uniform(20), [lines[0]]),
+        score(maps.uniform(20), [lines[1]], Mission(aircraft="ideal", camera="M3T-wide")),
+    ]
     assert both.drones["probability"].tolist() == pytest.approx([each.probability for each in alone], rel=0.01)
 
 
 def test_a_team_on_foot_finds_by_its_sweep_width_even_under_trees():
     """Koopman: lanes that are two sweep widths apart have a coverage of a half."""
-    result = score(rays.with_gaps(maps.uniform(20), 0.3), [ACROSS], Mission(camera="foot"))
+    result = score(rays.with_gaps(maps.uniform(20), 0.3), [ACROSS], Mission(aircraft="ideal", camera="foot"))
     assert result.probability == pytest.approx(128 / 600 * (1 - math.exp(-0.5)), rel=0.003)
     with pytest.raises(InputError, match="on foot has no aircraft"):
         score(maps.uniform(20), [ACROSS], Mission(camera="foot", aircraft="M3T"))
@@ -142,7 +147,9 @@ points = st.tuples(st.integers(-400, 400), st.integers(-400, 400))
 def test_no_path_exceeds_the_bound(corners, altitude_m, has_hills):
     scenario = patchy_hills() if has_hills else patchy_hills().with_terrain(None)
     result = score(
-        scenario, [around_ipp(shapely.LineString(corners))], Mission(camera="M3T-thermal", altitude_m=altitude_m)
+        scenario,
+        [around_ipp(shapely.LineString(corners))],
+        Mission(aircraft="ideal", camera="M3T-thermal", altitude_m=altitude_m),
     )
     assert result.probability <= result.upper_bound * (1 + 1e-6)
 
@@ -173,11 +180,13 @@ def test_the_first_leg_of_all_has_the_missions_camera():
 
 def test_a_plan_carries_its_cameras_and_spaces_its_tracks_by_their_swath():
     scenario = patchy_hills().with_terrain(None)
-    mission = Mission(drones=2, budget_m=2500, camera=["M3T-thermal", "Own (colour, 4000x3000 px, 70 deg)"])
+    mission = Mission(
+        aircraft="ideal", drones=2, budget_m=2500, camera=["M3T-thermal", "Own (colour, 4000x3000 px, 70 deg)"]
+    )
     paths = plan_paths(scenario, "lawnmower", mission, feedback=SILENT)
     assert mission.track_spacing_m == pytest.approx(SWATH_M)
-    assert score(scenario, paths, Mission()).probability == score(scenario, paths, mission).probability
-    assert score(scenario, paths, Mission()).pod < 0.85
+    assert score(scenario, paths, Mission(aircraft="ideal")).probability == score(scenario, paths, mission).probability
+    assert score(scenario, paths, Mission(aircraft="ideal")).pod < 0.85
 
 
 def test_the_published_conventions_refuse_a_camera():

@@ -62,7 +62,7 @@ def test_the_rewards_sum_to_the_score(objective, settings):
 
 
 def test_the_seed_draws_the_persons_and_the_observations_tell_nothing_of_them():
-    env = gym_env(speckled(), Mission(drones=2, budget_m=900), person_count=500)
+    env = gym_env(speckled(), Mission(aircraft="ideal", drones=2, budget_m=900), person_count=500)
     runs = [(episode(env, seed), env.persons.geometry) for seed in (1, 1, 2)]
     (first, first_persons), (_, same_persons), (other, other_persons) = runs
     assert first_persons.equals(same_persons)
@@ -73,7 +73,9 @@ def test_the_seed_draws_the_persons_and_the_observations_tell_nothing_of_them():
 def test_directions_run_clockwise_from_north_and_the_view_has_north_in_row_0():
     values = np.ones((41, 41))
     values[15, 24] = 4
-    env = gym_env(maps.scenario_of(values, radius_m=600), Mission(drones=3, budget_m=300), view_cells=25)
+    env = gym_env(
+        maps.scenario_of(values, radius_m=600), Mission(aircraft="ideal", drones=3, budget_m=300), view_cells=25
+    )
     env.reset()
     observation, *_ = env.step([0, 2, 5])
     assert observation["position"] * 20 == pytest.approx(np.array([(0, 1), (1, 0), (-1, -1)]))
@@ -88,7 +90,9 @@ def test_directions_run_clockwise_from_north_and_the_view_has_north_in_row_0():
 
 def test_a_drone_that_keeps_running_into_a_zone_is_sent_home_in_the_end():
     zone = maps.around_ipp(shapely.box(-100, 50, 100, 200))
-    env = gym_env(speckled(), Mission(drones=1, budget_m=300, no_fly_margin_m=0), no_fly=zone, feedback=SILENT)
+    env = gym_env(
+        speckled(), Mission(aircraft="ideal", drones=1, budget_m=300, no_fly_margin_m=0), no_fly=zone, feedback=SILENT
+    )
     env.reset()
     ends = [env.step([0])[2:4] for _ in range(22)]
     assert ends == [(False, False)] * 21 + [(False, True)]
@@ -98,7 +102,7 @@ def test_a_drone_that_keeps_running_into_a_zone_is_sent_home_in_the_end():
 @pytest.mark.parametrize("action", [[0], [0, 8], [-1, 0], [0.5, 1]])
 def test_a_mistaken_action_is_refused(action):
     with pytest.raises(InputError, match="from 0 to 7 for each of 2 drones"):
-        gym_env(speckled(), Mission(drones=2)).step(action)
+        gym_env(speckled(), Mission(aircraft="ideal", drones=2)).step(action)
 
 
 def test_core_needs_no_gymnasium_and_says_how_to_get_it():

@@ -122,7 +122,7 @@ def test_the_map_that_remains_is_that_of_an_update_before_it_is_normalised(setti
 
 
 def test_row_0_is_in_the_north_and_the_map_cannot_be_written_to():
-    search = Search(maps.uniform(41), Mission(drones=1))
+    search = Search(maps.uniform(41), Mission(aircraft="ideal", drones=1))
     remaining = search.remaining
     search.move(1, np.add(IPP, (0, 600)))
     assert not remaining[:20, 20].any()
@@ -132,7 +132,7 @@ def test_row_0_is_in_the_north_and_the_map_cannot_be_written_to():
 
 
 def test_a_straight_line_in_steps_gains_its_swath():
-    search = Search(maps.uniform(), Mission(drones=1, launch=maps.at(-1500, 7)))
+    search = Search(maps.uniform(), Mission(aircraft="ideal", drones=1, launch=maps.at(-1500, 7)))
     assert search.probability == pytest.approx(math.pi * RADIUS_M**2 / 3600**2, rel=0.01)
     steps = [search.move(1, np.add(search.positions[1], (30, 0))) for _ in range(100)]
     assert [step.gain for step in steps] == pytest.approx([30 * 2 * RADIUS_M / 3600**2] * 100, rel=0.005)
@@ -141,14 +141,14 @@ def test_a_straight_line_in_steps_gains_its_swath():
 
 
 def test_a_second_pass_finds_a_share_of_what_the_first_left():
-    search = Search(maps.uniform(), Mission(drones=2, pod=0.6))
+    search = Search(maps.uniform(), Mission(aircraft="ideal", drones=2, pod=0.6))
     first, second = (search.move(drone, np.add(IPP, (1500, 0))).gain for drone in (1, 2))
     assert first == pytest.approx(0.6 * 1500 * 2 * RADIUS_M / 3600**2, rel=0.005)
     assert second == pytest.approx(0.4 * first, rel=0.005)
 
 
 def test_a_drone_that_is_moved_later_but_arrives_sooner_gains_only_time():
-    search = Search(maps.uniform(), Mission(drones=2))
+    search = Search(maps.uniform(), Mission(aircraft="ideal", drones=2))
     for offset_m in [(-1500, 0), (0, 0), (1500, 0)]:
         search.move(1, IPP + offset_m)
     step = search.move(2, np.add(IPP, (1500, 0)))
@@ -161,7 +161,7 @@ def test_a_drone_that_is_moved_later_but_arrives_sooner_gains_only_time():
 @pytest.mark.parametrize("aircraft", [None, "M3T"])
 def test_each_person_is_found_once_by_the_move_that_reaches_them(aircraft):
     persons = persons_at((500, 33), (500, 33.3), (10, 10), (230, 0), (3000, 0))
-    search = Search(maps.uniform(41), Mission(drones=1, aircraft=aircraft), persons, feedback=SILENT)
+    search = Search(maps.uniform(41), Mission(drones=1, aircraft=aircraft, fov_deg=45), persons, feedback=SILENT)
     assert search.persons_found == 1
     found = [search.move(1, np.add(IPP, (east_m, 0))).found for east_m in (196, 198, 600, 0, 3000)]
     assert found == [(), (3,), (0,), (), (4,)]
@@ -172,7 +172,9 @@ def test_each_person_is_found_once_by_the_move_that_reaches_them(aircraft):
 
 
 def test_the_budget_keeps_the_way_home():
-    search = Search(maps.uniform(), Mission(drones=2, budget_m=2000, return_to_launch=True), feedback=SILENT)
+    search = Search(
+        maps.uniform(), Mission(aircraft="ideal", drones=2, budget_m=2000, return_to_launch=True), feedback=SILENT
+    )
     assert search.move(2, np.add(IPP, (300, 0))).status == "flown"
     assert search.move(2, np.add(IPP, (300, 400))).status == "flown"
     assert search.budget_left_m == pytest.approx({1: 2000, 2: 800})
@@ -188,7 +190,7 @@ def test_the_budget_keeps_the_way_home():
 
 
 def test_without_a_return_the_way_home_may_be_cut():
-    search = Search(maps.uniform(), Mission(drones=1, budget_m=1000))
+    search = Search(maps.uniform(), Mission(aircraft="ideal", drones=1, budget_m=1000))
     search.move(1, np.add(IPP, (700, 0)))
     assert search.go_home(1).status == "cut"
     assert np.subtract(search.positions[1], IPP) == pytest.approx([400, 0], abs=0.001)
@@ -196,7 +198,9 @@ def test_without_a_return_the_way_home_may_be_cut():
 
 def test_an_aircraft_has_left_what_its_flight_from_take_off_to_landing_leaves():
     scenario = hills.over(maps.uniform(), hills.hills(2, 300))
-    search = Search(scenario, Mission(drones=1, aircraft="M3T", battery_min=20, reserve_percent=25), feedback=SILENT)
+    search = Search(
+        scenario, Mission(drones=1, aircraft="M3T", fov_deg=45, battery_min=20, reserve_percent=25), feedback=SILENT
+    )
     at_first_s = search.battery_left_s[1]
     search.move(1, np.add(IPP, (0.1, 0)))
     assert search.battery_left_s[1] <= at_first_s
@@ -212,7 +216,7 @@ def test_an_aircraft_has_left_what_its_flight_from_take_off_to_landing_leaves():
 
 def test_paths_warn_of_a_drone_that_is_not_home_and_have_the_fields_of_a_plan():
     scenario = maps.uniform(41)
-    mission = Mission(drones=2, budget_m=2000, altitude_m=60, return_to_launch=True)
+    mission = Mission(aircraft="ideal", drones=2, budget_m=2000, altitude_m=60, return_to_launch=True)
     search = Search(scenario, mission)
     search.move(2, np.add(IPP, (300, 0)))
     with pytest.warns(SearchWarning, match="drone 2 does not end at its launch point"):
@@ -225,7 +229,7 @@ def test_paths_warn_of_a_drone_that_is_not_home_and_have_the_fields_of_a_plan():
 def test_drones_fly_around_zones_and_not_into_them(aircraft):
     scenario = maps.uniform()
     zone = maps.around_ipp(shapely.box(300, -400, 500, 400))
-    mission = Mission(drones=1, budget_m=3000, return_to_launch=True, no_fly_margin_m=0, aircraft=aircraft)
+    mission = Mission(drones=1, budget_m=3000, return_to_launch=True, no_fly_margin_m=0, aircraft=aircraft, fov_deg=45)
     search = Search(scenario, mission, no_fly=zone, feedback=SILENT)
     assert search.move(1, np.add(IPP, (400, 0))).status == "refused"
     assert search.length_km == 0
@@ -243,7 +247,7 @@ def test_drones_fly_around_zones_and_not_into_them(aircraft):
 
 def test_a_move_over_unknown_ground_is_an_error_that_changes_nothing():
     scenario = hills.over(maps.uniform(41), hills.hills(1, 100), cells=80)
-    search = Search(scenario, Mission(drones=1, aircraft="M3T"), feedback=SILENT)
+    search = Search(scenario, Mission(drones=1, aircraft="M3T", fov_deg=45), feedback=SILENT)
     search.move(1, np.add(IPP, (300, 0)))
     before = totals(search), search.positions, search.budget_left_m
     with pytest.raises(InputError, match="elevation raster ends"):
@@ -265,7 +269,7 @@ def test_a_move_over_unknown_ground_is_an_error_that_changes_nothing():
 )
 def test_what_cannot_be_kept_to_is_refused(settings, parameter):
     with pytest.raises(InputError) as raised:
-        Search(maps.uniform(41), replace(Mission(drones=2), **settings))
+        Search(maps.uniform(41), replace(Mission(aircraft="ideal", drones=2), **settings))
     assert raised.value.parameter == parameter
 
 
@@ -278,5 +282,5 @@ def test_what_cannot_be_kept_to_is_refused(settings, parameter):
 )
 def test_a_mistaken_move_is_refused(drone, to, parameter):
     with pytest.raises(InputError) as raised:
-        Search(maps.uniform(41), Mission(drones=2)).move(drone, to)
+        Search(maps.uniform(41), Mission(aircraft="ideal", drones=2)).move(drone, to)
     assert raised.value.parameter == parameter

@@ -36,15 +36,15 @@ def test_a_range_is_stated_in_the_unit_of_the_value():
     with pytest.raises(InputError, match=r"is 6,000 km\. Give a value above 0 km and at most 5,000 km"):
         Mission.from_user_units({"budget_km": 6000})
     with pytest.raises(InputError, match=r"is 6,000,000 m\. Give a value above 0 m and at most 5,000,000 m"):
-        Mission(budget_m=6e6)
+        Mission(aircraft="ideal", budget_m=6e6)
 
 
 def test_yielding_and_insisting_change_only_what_a_plan_is_made_with():
-    mission = Mission(altitude_m=60, pod=0.5)
+    mission = Mission(aircraft="ideal", altitude_m=60, pod=0.5)
     assert (mission.yielding().altitude_m, is_given(mission.yielding().altitude_m)) == (60, False)
     assert is_given(mission.yielding().pod)
     assert (is_given(mission.speed_mps), is_given(mission.insisting().speed_mps)) == (False, True)
-    assert not is_given(Mission().insisting().pod)
+    assert not is_given(Mission(aircraft="ideal").insisting().pod)
 
 
 def test_a_choice_is_checked_and_knows_whether_it_was_given():

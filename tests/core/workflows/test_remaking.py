@@ -31,7 +31,7 @@ CLUE = "47.115, 9.588"
 PLACE = ["--ipp", "47.11, 9.58", "--model", "empirical", "--subject", "dementia", "--size", "medium"]
 PLACE += ["--direction-deg", "20"]
 FLOWN = [maps.around_ipp(line((-600, 300), (2500, 300)))]
-DISC = Mission(drones=1, pod=0.8)
+DISC = Mission(aircraft="ideal", drones=1, pod=0.8)
 
 
 def opened(folder):

@@ -1,0 +1,26 @@
+"""What a result is for: the drones that fly, and the model of the map."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from .drone import Drone
+
+_MOST_KINDS = 5
+
+
+def aircraft_names(drones: Iterable[Drone]) -> str:
+    """Return the name of each kind of aircraft, once."""
+    return "; ".join(dict.fromkeys(drone.aircraft_name for drone in drones))
+
+
+def camera_names(drones: Iterable[Drone]) -> str | None:
+    """Return the name of each kind of camera, once, or None if all see a disc."""
+    return "; ".join(dict.fromkeys(drone.camera.name for drone in drones if drone.camera is not None)) or None
+
+
+def describe_basis(drones: Iterable[Drone], model: str | None) -> str:
+    """Return a line for a log, such as “For: M3T with the camera M3T-thermal, on the model empirical”."""
+    kinds = list(dict.fromkeys(drone.description for drone in drones))
+    listed = "; ".join(kinds[:_MOST_KINDS]) + ("; and others" if len(kinds) > _MOST_KINDS else "")
+    return f"For: {listed}, on {f'the model {model}' if model else 'a map that records no model'}"
