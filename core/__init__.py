@@ -15,6 +15,7 @@ from .values.aircraft import Aircraft
 from .values.cameras import Camera
 from .values.errors import InputError, SearchError, SearchWarning
 from .values.planners import planner_names, register_planner
+from .values.sample import ELEVATION_FILE as SAMPLE_ELEVATION
 from .values.sample import OSM_FILE as SAMPLE_OSM
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from .stepping.search import Search, Step
 
 __all__ = [
+    "SAMPLE_ELEVATION",
     "SAMPLE_OSM",
     "Aircraft",
     "Benchmark",

@@ -12,7 +12,7 @@ from matplotlib import pyplot
 from qsarenv import core
 from qsarenv.core.values import planners
 
-PUBLIC = {name: getattr(core, name) for name in core.__all__ if name != "SAMPLE_OSM"}
+PUBLIC = {name: getattr(core, name) for name in core.__all__ if not name.startswith("SAMPLE_")}
 METHODS = {
     f"Scenario.{name}": getattr(core.Scenario, name)
     for name in ("from_array", "cut", "contains", "probability_within", "rings")
