@@ -23,7 +23,7 @@ from ..core.flight.plan import Plan
 from ..core.flight.team import Team
 from ..core.geo.arrays import Floats
 from ..core.geo.polygons import as_zones
-from ..core.planning.planning import plan_paths, size_to_plan_in
+from ..core.planning.planning import plan_paths
 from ..core.planning.violations import NO_RETURN, violations
 from ..core.probability.persons import sample_persons
 from ..core.probability.scenario import Scenario
@@ -35,7 +35,6 @@ from ..core.scoring.scoring import score_plan
 from ..core.sensing.coverage import outline
 from ..core.values.errors import SearchError
 from ..core.values.feedback import SILENT, Feedback
-from ..core.values.vocabulary import AUTO_SIZE
 from ..processing_provider.resources import tr
 from ..processing_provider.runtime.layers import Records, from_frame, to_frame
 
@@ -105,7 +104,7 @@ def set_stage(scenario: Scenario, mission: Team, no_fly: Sequence[Records], feed
         mission=mission,
         launches=launches,
         no_fly=zones,
-        persons=sample_persons(scenario.cut(AUTO_SIZE), feedback=feedback),
+        persons=sample_persons(scenario, feedback=feedback),
         bound=bound_over_time(scenario, mission),
         cells=[
             mission_cells(Drone.of(mission, place), launch, scenario.landscape, zones)
@@ -119,9 +118,13 @@ def first_plan(stage: Stage, feedback: Feedback) -> Records | None:
     previews: list[gpd.GeoDataFrame] = []
     until_then = replace(feedback, warn=SILENT.warn, is_cancelled=lambda: bool(previews) or feedback.is_cancelled())
     with suppress(SearchError):
-        scenario = stage.scenario.cut(size_to_plan_in("optimised", stage.mission), SILENT)
         plan_paths(
-            scenario, "optimised", stage.mission, no_fly=stage.no_fly, preview=previews.append, feedback=until_then
+            stage.scenario,
+            "optimised",
+            stage.mission,
+            no_fly=stage.no_fly,
+            preview=previews.append,
+            feedback=until_then,
         )
     return from_frame(previews[0], "LineString") if previews else None
 

@@ -144,7 +144,10 @@ def main(osm_file: Path, ipp: Position, elevation: Path | None = None) -> None:
 
     whole = build(osm_file, ipp, "xlarge")
     fine = build(osm_file, ipp, "xlarge", 10)
-    longer, short = plan_paths(whole, "pizza", replace(mission, budget_m=200_000)), pizza.geometry[0].coords[:100]
+    longer, short = (
+        plan_paths(whole.cut("whole"), "pizza", replace(mission, budget_m=200_000)),
+        pizza.geometry[0].coords[:100],
+    )
     on_maps_s = [
         seconds(partial(score_paths, each, [shapely.LineString(short)], mission))
         for each in (whole, whole.cut("small"))

@@ -66,9 +66,10 @@ def shared_data():
 
 @pytest.fixture(scope="session")
 def steg(tmp_path_factory):
-    """The sample's scenario folder, at medium size."""
+    """The sample's scenario folder, at medium size, in the model calibrated and without elevation."""
     folder = tmp_path_factory.mktemp("scenarios") / "steg"
     options = ["--terrain", "mountainous", "--climate", "temperate", "--size", "medium", "--out", str(folder)]
+    options += ["--model", "calibrated"]
     assert main(["build", "--ipp", "47.11, 9.58", "--osm", str(sample.OSM_FILE), *options]) == 0
     return folder
 

@@ -58,7 +58,7 @@ def plan_paths(
     Polygons are GeoDataFrames in any CRS, files, shapely polygons in the scenario's CRS, or a list of those.
 
     Args:
-        scenario: The map. All of its search area is planned on.
+        scenario: The map. Unless it was given a size, the patterns keep to its medium ring: see `Scenario.cut`.
         planner: One of `planner_names()`, or a function as `register_planner` takes it.
         mission: The team, its budget and its sensor. Without one, five drones fly 20 km each.
         seed: The same seed gives the same plan.
@@ -163,7 +163,7 @@ def compare_plans(
     """Rank planners and your own plans on one map.
 
     Args:
-        scenario: The map. All of its search area is planned on.
+        scenario: The map. Each planner searches the same part of it as in `plan_paths`, and all of it is scored.
         plans: Planners, as for `plan_paths`. Or a dictionary from any names to planners and to paths, as for
             `score_paths`; there, give a file as a `Path`.
         mission: What the planners plan for. Your own paths are scored as they are, with a note where they break it.

@@ -10,7 +10,7 @@ from ..values.parameters import case, flights, maps, planning
 from ..values.parameters.fields import parameters_of
 from ..values.parameters.kinds import File, Parameter, Switch, Text
 from ..values.parameters.mission import mission_parameters
-from ..values.vocabulary import AUTO_SIZE, USUAL_PLANNERS
+from ..values.vocabulary import USUAL_PLANNERS
 
 
 @dataclass(frozen=True)
@@ -129,10 +129,7 @@ COMMANDS = {
         "planpaths",
         [
             *_SCENARIO,
-            maps.SEARCH_SIZE.but_as_option(
-                if_empty="medium; the whole map if it has no such ring, a polygon is searched, or optimised plans for "
-                "an aircraft or a camera"
-            ),
+            maps.SEARCH_SIZE,
             planning.PLANNER,
             *mission_parameters("plan"),
             planning.NO_FLY,
@@ -168,7 +165,7 @@ COMMANDS = {
         "compareplanners",
         [
             *_SCENARIO,
-            maps.SEARCH_SIZE.but(default=AUTO_SIZE),
+            maps.SEARCH_SIZE,
             planning.PATHS.but_as_option(flags=("--paths",), required=False, help="Each file is one plan of yours."),
             planning.PLANNERS.but(default=USUAL_PLANNERS),
             *mission_parameters("compare"),

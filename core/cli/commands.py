@@ -20,7 +20,7 @@ from ..geo.positions import parse_position
 from ..operation.explanation import explain
 from ..operation.operation import Operation
 from ..operation.replaying import replayed
-from ..planning.planning import describe_paths, plan_paths, size_to_plan_in
+from ..planning.planning import describe_paths, plan_paths
 from ..probability.case import Case
 from ..probability.persons import sample_persons
 from ..probability.settings import MapSettings, search_boundary
@@ -32,6 +32,7 @@ from ..values.feedback import Feedback
 from ..values.parameters import case, maps
 from ..values.sites import find_site
 from ..values.tile_server import WORLDCOVER, TileServer
+from ..values.vocabulary import SIZES
 from ..workflows.base_maps import base_map_of, save_base_map
 from ..workflows.building import Sources, build_scenario
 from ..workflows.converting import is_own_folder, save_converted, unprotected
@@ -103,7 +104,7 @@ def basemap(options: Namespace, feedback: Feedback) -> None:
 def plan(options: Namespace, feedback: Feedback) -> None:
     mission = read_mission(options, "plan", feedback)
     planner = choose_planner(options.planner).name
-    scenario = read_scenario(options, feedback, None if options.within else size_to_plan_in(planner, mission))
+    scenario = read_scenario(options, feedback)
     paths = plan_paths(
         scenario,
         planner,
@@ -175,7 +176,11 @@ def convert(options: Namespace, feedback: Feedback) -> None:
     scenario = open_scenario(options.scenario, options.size, options.ipp, elevation, feedback, _canopy(options))
     features = load_features(options.scenario, scenario, feedback)
     inputs = scenario_files(options.scenario)
-    if (options.elevation or options.canopy) and not options.size and is_own_folder(options.scenario, options.out):
+    if (
+        (options.elevation or options.canopy)
+        and options.size not in SIZES
+        and is_own_folder(options.scenario, options.out)
+    ):
         inputs = unprotected(inputs, options.out)
     inputs += map(Path, [*listed(options.elevation), *listed(options.canopy)])
     with blaming("out"), staged(inputs) as staging:

@@ -34,9 +34,8 @@ def read_mission(options: Namespace, step: str, feedback: Feedback) -> Mission:
     return mission_of(values_of(options, mission_parameters(step)), feedback)
 
 
-def read_scenario(options: Namespace, feedback: Feedback, default_size: str | None = None) -> Scenario:
-    size = getattr(options, "size", None) or default_size
-    return load_scenario(options.scenario, size, ipp=options.ipp, feedback=feedback)
+def read_scenario(options: Namespace, feedback: Feedback) -> Scenario:
+    return load_scenario(options.scenario, getattr(options, "size", None), ipp=options.ipp, feedback=feedback)
 
 
 def read_hypotheses_of(options: Namespace, feedback: Feedback) -> list[Hypothesis]:

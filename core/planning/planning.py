@@ -23,6 +23,7 @@ from ..flight.plan import Plan
 from ..flight.team import Team
 from ..geo.arrays import Floats, distances_along
 from ..geo.polygons import Polygons
+from ..probability.parts import radius_holding
 from ..probability.scenario import Scenario
 from ..sensing.notes import report_sensors
 from ..values.checks import check_choice
@@ -30,7 +31,6 @@ from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.parameters.planning import SEED
 from ..values.planners import Planner, is_own_planner, name_of, planner_names
-from ..values.vocabulary import AUTO_SIZE
 from . import mountain_patterns, patterns, team_patterns, walks
 from .altitudes import with_best_altitudes
 from .apart.splitting import one_for_each
@@ -91,6 +91,7 @@ def plan_paths(
     given = with_usual_aircraft(mission or Mission(), [planner], conventions)
     mission = Team.of(given)
     check_drones(mission)
+    scenario = area_to_plan_in(scenario, planner, mission, has_polygon=within is not None)
     if scenario.ipp_is_assumed and not mission.launches:
         feedback.warn(f"The raster records no IPP, so the drones start at its centre, {scenario.ipp}. Give the IPP.")
     feedback.progress(0)
@@ -151,11 +152,18 @@ def describe_paths(paths: gpd.GeoDataFrame) -> str:
     )
 
 
-def size_to_plan_in(planner: str, mission: Mission) -> str | None:
-    """Where the user names none. The patterns need a ring, but with an aircraft or a camera optimised needs none."""
-    team = Team.of(mission)
+def area_to_plan_in(scenario: Scenario, planner: Planner, team: Team, has_polygon: bool) -> Scenario:
+    """Return the part of the map that a planner searches.
+
+    A size or a polygon that the user chose counts. Otherwise the patterns, which would spread too thinly over a
+    larger area, keep to the medium ring. The planner optimised needs no ring if it has an aircraft or a camera.
+    """
+    if scenario.size is not None or has_polygon or scenario.boundary is not None or scenario.profile is None:
+        return scenario
     is_equipped = team.has_aircraft or team.camera is not None or team.auto_altitude
-    return None if planner == "optimised" and is_equipped else AUTO_SIZE
+    if planner == "optimised" and is_equipped:
+        return scenario
+    return scenario.within_radius(radius_holding(scenario.parts, "medium"))
 
 
 def _layer(plan: Plan, planner: str, conventions: str) -> gpd.GeoDataFrame:

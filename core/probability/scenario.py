@@ -25,7 +25,7 @@ from ..values.checks import check_choice
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.position import Position, text_or_position
-from ..values.vocabulary import AUTO_SIZE, SIZE_SHARES, SIZES
+from ..values.vocabulary import AUTO_SIZE, SIZE_SHARES, SIZES, WHOLE_MAP
 from .arrays import array_as_probability, grid_of_array
 from .case import Case
 from .origin import DataFiles, Origin
@@ -53,6 +53,7 @@ class Scenario:
         origin: The model, the data and the earlier searches that the map was made from.
         name: What reports call the scenario.
         ipp_is_assumed: Whether the IPP is merely the centre of a raster that records none.
+        size: The ring that `cut` or `load_scenario` was given, or "whole". With None, planners choose their area.
         uncut: The grid and the cells around the rim from before a cut, because the conventions "published" draw the
             rim differently.
         landscape: What is known of the ground on `grid`.
@@ -77,6 +78,7 @@ class Scenario:
     origin: Origin = field(default_factory=Origin)
     name: str = "scenario"
     ipp_is_assumed: bool = False
+    size: str | None = None
     uncut: tuple[Grid, Floats] | None = field(default=None, repr=False)
     landscape: Landscape = field(default=_UNKNOWN, repr=False)
     case: Case = field(default_factory=Case, repr=False)
@@ -275,9 +277,9 @@ class Scenario:
         """The part of the map inside one of the profile's rings.
 
         Args:
-            size: The ring: "small", "medium", "large" or "xlarge". None keeps the whole map. "auto" is the medium ring,
-                unless the map has none or its search area is a polygon. The circle grows to hold that ring around
-                each clue and hypothesis too.
+            size: The ring: "small", "medium", "large" or "xlarge". The circle grows to hold that ring around each
+                clue and hypothesis too. "whole" keeps all of the map, and has every planner search all of it. None and
+                "auto" change nothing.
             feedback: Where the warning goes if the map has no such ring, and so stays whole.
 
         Returns:
@@ -288,12 +290,12 @@ class Scenario:
             >>> small.radius_m, round(small.total, 1)
             (1100.0, 0.2)
         """
-        if size == AUTO_SIZE:
-            has_ring = self.boundary is None and self.profile and radius_holding(self.parts, "medium") < self.radius_m
-            size = "medium" if has_ring else None
-        if size is None:
+        if size is None or size == AUTO_SIZE:
             return self
-        check_choice(size, SIZES, "size", "size")
+        check_choice(size, (*SIZES, WHOLE_MAP), "size", "size")
+        return replace(self if size == WHOLE_MAP else self._within_ring(size, feedback), size=size)
+
+    def _within_ring(self, size: str, feedback: Feedback) -> Scenario:
         if self.profile is None:
             feedback.warn(f"The raster records no profile, so it has no {size} ring. The whole raster is used.")
             return self

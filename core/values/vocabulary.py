@@ -12,6 +12,7 @@ RASTER_ROLES = ("multiplier", "map")
 ELEVATION_UNITS = ("m", "ft")
 CANOPY_UNITS = ("fraction", "percent", "worldcover")
 AUTO_SIZE = "auto"
+WHOLE_MAP = "whole"
 AUTO_ALTITUDE = "auto"
 DEFAULT_CELL_M = 30.0
 DEFAULT_BACKGROUND_WEIGHT = 3.0

@@ -33,7 +33,7 @@ class ExportScenario(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from from_table(maps.MAP, maps.SEARCH_SIZE.but(default=maps.WHOLE_MAP))
+        yield from from_table(maps.MAP, maps.SEARCH_SIZE)
         yield source(
             "FEATURES", tr("Features"), POLYGONS, tr("The authors' library samples persons from them."), optional=True
         )

@@ -63,7 +63,7 @@ class PlanPaths(Algorithm):
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.files.planner_files import choose_planner
-        from ...core.planning.planning import describe_paths, plan_paths, size_to_plan_in
+        from ...core.planning.planning import describe_paths, plan_paths
         from ...core.reports import styles
 
         mission = inputs.mission("plan")
@@ -71,7 +71,7 @@ class PlanPaths(Algorithm):
         if file := inputs.path("PLANNER_FILE"):
             planner = choose_planner(str(file), planner).name
         paths = plan_paths(
-            inputs.scenario_to_plan_on(feedback, size_to_plan_in(planner, mission)),
+            inputs.scenario_to_plan_on(feedback),
             planner,
             mission,
             inputs.integer("SEED"),

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ...core.values.errors import InputError
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import maps, planning
-from ...core.values.vocabulary import AUTO_SIZE
+from ...core.values.vocabulary import SIZES
 from ..parameters.definitions import POINTS, POLYGONS, Parameter, sink, source
 from ..parameters.table import from_table
 from ..resources import tr
@@ -50,7 +50,7 @@ class SamplePersons(Algorithm):
         from ...core.probability.persons import sample_persons
         from ...core.reports import styles
 
-        if not inputs.is_given("MAP") and inputs.choice("SIZE") not in (AUTO_SIZE, maps.WHOLE_MAP):
+        if not inputs.is_given("MAP") and inputs.choice("SIZE") in SIZES:
             raise InputError("The rings are recorded in the map. Give the map too, or choose the size “whole”.", "size")
         persons = sample_persons(
             inputs.scenario(feedback) if inputs.is_given("MAP") else None,

@@ -64,7 +64,7 @@ class ScorePaths(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from from_table(maps.MAP, maps.SEARCH_SIZE.but(default=maps.WHOLE_MAP), planning.PATHS)
+        yield from from_table(maps.MAP, maps.SEARCH_SIZE, planning.PATHS)
         field = QgsProcessingParameterField("DRONE_FIELD", title_of(planning.DRONE_FIELD), None, "PATHS", optional=True)
         yield helped(field, help_of(planning.DRONE_FIELD))
         yield from from_table(planning.PERSONS)

@@ -28,12 +28,11 @@ from ...core.probability.settings import MapSettings, search_boundary
 from ...core.values.errors import InputError, blaming
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import case, maps
-from ...core.values.parameters.maps import NO_SITE, WHOLE_MAP
+from ...core.values.parameters.maps import NO_SITE
 from ...core.values.position import Position
 from ...core.values.server import Server
 from ...core.values.sites import Site, find_site
 from ...core.values.tile_server import WORLDCOVER
-from ...core.values.vocabulary import AUTO_SIZE
 from ...core.workflows.building import Sources
 from ...core.workflows.remaking import News
 from ..runtime.network import qgis_transport
@@ -187,17 +186,14 @@ class MapInputs(LayerInputs):
         server = self._run.thread.call(tile_server, self._run.has("REFRESH") and self.flag("REFRESH"), WORLDCOVER)
         return CanopySource.given([*rasters, DOWNLOAD], unit, server)
 
-    def scenario(self, feedback: Feedback, auto_size: str | None = AUTO_SIZE) -> Scenario:
-        """The raster MAP, cut to SIZE. `auto_size` is what that means by auto, and None the whole map."""
+    def scenario(self, feedback: Feedback) -> Scenario:
+        """The raster MAP, cut to any SIZE."""
         source = self.raster("MAP")
-        size = self.choice("SIZE") if self._run.has("SIZE") else WHOLE_MAP
-        needs_no_ring = auto_size is None or self.is_given("WITHIN") or self.is_given("WITHIN_LAYERS")
-        whole = size == WHOLE_MAP or (size == AUTO_SIZE and needs_no_ring)
-        scenario = load_scenario(source, None if whole else size, ipp=self.ipp(), feedback=feedback)
+        scenario = load_scenario(source, self.value(maps.SEARCH_SIZE), ipp=self.ipp(), feedback=feedback)
         is_temporary = Path(self._run.thread.call(QgsProcessingUtils.tempFolder)) in Path(source).parents
         return replace(scenario, name="") if is_temporary else scenario
 
-    def scenario_to_plan_on(self, feedback: Feedback, auto_size: str | None = AUTO_SIZE) -> Scenario:
+    def scenario_to_plan_on(self, feedback: Feedback) -> Scenario:
         """Likewise, with any layer FEATURES as its features."""
-        scenario = self.scenario(feedback, auto_size)
+        scenario = self.scenario(feedback)
         return replace(scenario, feature_source=self.frame("FEATURES")) if self.is_given("FEATURES") else scenario

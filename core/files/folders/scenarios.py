@@ -47,7 +47,8 @@ def load_scenario(
     Args:
         source: A scenario folder, a folder of the SAREnv authors, or a raster. A raster from elsewhere is normalised
             to 1.
-        size: The ring to cut the map to: "small", "medium", "large" or "xlarge". Without it, the map is whole.
+        size: The ring to cut the map to: "small", "medium", "large" or "xlarge". Without it, the map is whole, and the
+            patterns keep to its medium ring. With "whole", they search all of it.
         ipp: For a raster that records no IPP: text such as "47.11, 9.58", or (latitude, longitude).
         elevation: A raster of the ground's heights, several tiles, or "download" for Copernicus GLO-30. It takes the
             place of any that the scenario has. Nothing is written into the scenario.

@@ -20,11 +20,11 @@ from ..vocabulary import (
     SIZES,
     TAG_TABLES,
     TERRAINS,
+    WHOLE_MAP,
 )
 from .kinds import Areas, Choice, Count, File, Layer, Layers, Number, Point, Switch, Text
 
 NO_SITE = "none"
-WHOLE_MAP = "whole"
 TABLES = "Tables (*.csv *.tsv *.txt *.xlsx *.ods)"
 _CLASSES = ", ".join(CLASSES)
 
@@ -383,8 +383,7 @@ SEARCH_SIZE = Choice(
     key="size",
     title="Size of the search area",
     help="Work inside the ring of 25% (small), 50% (medium), 75% (large) or 95% (xlarge) of finds, or on the whole "
-    "map. auto is the medium ring, or the whole map if it has no such ring or a polygon is searched.",
+    "map. auto is the whole map, but the patterns keep to the medium ring unless a polygon is searched.",
     choices=(AUTO_SIZE, *SIZES, WHOLE_MAP),
     default=AUTO_SIZE,
-    command={"choices": SIZES, "default": None, "help": "The ring to work in.", "if_empty": "the whole map"},
 )

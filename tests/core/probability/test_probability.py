@@ -113,7 +113,7 @@ def test_cutting_never_renormalises():
     assert value_at(small, 300, 300) == value_at(whole, 300, 300)
     assert (value_at(small, 600, 0) > 0, value_at(small, 600, 30)) == (True, 0)
     log = Log()
-    assert whole.cut("xlarge", log.feedback) is whole
+    assert whole.cut("xlarge", log.feedback).fingerprint == whole.fingerprint
     assert log.warned("the map ends at 3.2 km")
 
 
