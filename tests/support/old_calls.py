@@ -1,7 +1,6 @@
-"""A spread of calls that name no option newer than the first release, each reduced to a few numbers.
+"""The first release's calls for the paper's drone, each reduced to a few numbers.
 
-`python -m support.old_calls`, run in tests/, prints them as JSON. It uses the public interface alone, so it runs on
-any release.
+`python -m support.old_calls`, run in tests/, prints them as JSON. It uses the public interface alone.
 """
 
 import contextlib
@@ -101,7 +100,9 @@ def plans(folder, planners):
 def chain(folder):
     drawn, plan = folder / "drawn.geojson", folder / "plan.gpkg"
     gpd.GeoSeries([shapely.LineString(line) for line in DRAWN], crs=4326).to_file(drawn)
-    command("plan", folder / "calibrated", "--planner", "pizza", "--drones", 2, "--battery-min", 6, "--out", plan)
+    ideal = ["--aircraft", "ideal"]
+    team = ["--drones", 2, "--battery-min", 6, *ideal]
+    command("plan", folder / "calibrated", "--planner", "pizza", *team, "--out", plan)
     calls = {
         "score drawn": ["score", folder / "own", drawn, "--altitude-m", 50, "--sweep-width-m", 30, "--horizon-min", 9],
         "score both": ["score", folder / "calibrated", drawn, plan, "--speed-mps", 7],
@@ -109,7 +110,7 @@ def chain(folder):
         "update again": ["update", folder / "day2", drawn, "--pod", 1, "--altitude-m", 40, "--out", folder / "day3"],
     }
     for name, words in calls.items():
-        figures = json.loads(command(*words, "--json"))
+        figures = json.loads(command(*words, *ideal, "--json"))
         yield name, [value for value in list(figures.values())[:11] if isinstance(value, float)]
     yield "map updated", digest(load_scenario(folder / "day3").probability)
     for file in command("export", plan, "--format", "waypoints", "--out", folder / "missions").splitlines():
