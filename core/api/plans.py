@@ -53,14 +53,14 @@ def plan_paths(
 ) -> gpd.GeoDataFrame:
     """Plan a line for each drone and sortie. Each starts at its launch point and keeps the budget.
 
-    With an aircraft, each drone gets an area of its own, and every sortie comes home on its battery.
+    Unless the aircraft is "ideal", each drone gets an area of its own, and every sortie comes home on its battery.
 
     Polygons are GeoDataFrames in any CRS, files, shapely polygons in the scenario's CRS, or a list of those.
 
     Args:
         scenario: The map. Unless it was given a size, the patterns keep to its medium ring: see `Scenario.cut`.
         planner: One of `planner_names()`, or a function as `register_planner` takes it.
-        mission: The team, its budget and its sensor. Without one, five drones fly 20 km each.
+        mission: The team, its budget and its sensor. Without one, five M3T fly a battery each.
         seed: The same seed gives the same plan.
         no_fly: Polygons that no line enters.
         within: Polygons that the drones leave only on their way to them, from them and between them.
@@ -130,7 +130,10 @@ def score_paths(
         >>> scenario = load_scenario("steg")
         >>> x, y = scenario.ipp_xy
         >>> line = shapely.LineString([(x, y), (x + 600, y), (x + 600, y + 600)])
-        >>> score_paths(scenario, [line], Mission(speed_mps=5)).duration_min
+        >>> score = score_paths(scenario, [line])
+        >>> score.aircraft, score.camera, round(score.length_km, 1)
+        ('M3T', 'M3T-thermal', 1.2)
+        >>> score_paths(scenario, [line], Mission(aircraft="ideal", speed_mps=5)).duration_min
         4.0
     """
     crs = scenario_of(scenario).crs

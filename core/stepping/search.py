@@ -46,7 +46,7 @@ class Step:
             "refused" if it did not move: its flight was over, or no-fly zones cover the place or shut it off.
 
     Example:
-        >>> search = Search(load_scenario("steg"), Mission(drones=1, budget_m=1000))
+        >>> search = Search(load_scenario("steg"), Mission(aircraft="ideal", drones=1, budget_m=1000))
         >>> x, y = search.positions[1]
         >>> [search.move(1, (x + east_m, y)).status for east_m in (600, 1200, 1800)]
         ['flown', 'cut', 'refused']
@@ -73,7 +73,7 @@ class Search:
 
     Args:
         scenario: The map.
-        mission: The team, its launch points, its budget and its sensor. Without one, five drones may fly 20 km each.
+        mission: The team, its launch points, its budget and its sensor. Without one, five M3T fly a battery each.
             Several sorties, the altitude "auto", `max_height_m` and `max_range_m` are refused.
         persons: Points to be found, as for `score_paths`.
         no_fly: Polygons that the drones fly around, as for `plan_paths`.
@@ -85,8 +85,8 @@ class Search:
         >>> x, y = search.positions[1]
         >>> search.move(1, (x + 600, y)).gain > 0
         True
-        >>> round(search.budget_left_m[1]), round(search.budget_left_m[2])
-        (2400, 3000)
+        >>> round(search.budget_left_m[1]), round(search.budget_left_m[2])  # an aircraft keeps its way home in hand
+        (1800, 3000)
         >>> abs(search.probability - score_paths(scenario, search.paths()).probability) < 1e-12
         True
     """
@@ -165,7 +165,7 @@ class Search:
             What the move brought.
 
         Example:
-            >>> search = Search(load_scenario("steg"), Mission(drones=1, budget_m=1000, return_to_launch=True))
+            >>> search = Search(load_scenario("steg"), Mission(drones=1, budget_m=1000))
             >>> x, y = search.positions[1]
             >>> search.move(1, (x + 800, y)).status, round(search.length_km, 3), search.positions[1] == (x, y)
             ('cut', 1.0, True)
@@ -181,10 +181,10 @@ class Search:
             drone: Its number, from 1.
 
         Returns:
-            What the way home brought. Only a mission that returns is sure to have the budget for it.
+            What the way home brought. The budget is sure to cover it, unless "ideal" flies without `return_to_launch`.
 
         Example:
-            >>> search = Search(load_scenario("steg"), Mission(drones=2, return_to_launch=True))
+            >>> search = Search(load_scenario("steg"), Mission(drones=2))
             >>> x, y = search.positions[1]
             >>> search.move(1, (x + 800, y)).status, search.go_home(1).status, search.flying
             ('flown', 'flown', (2,))

@@ -17,7 +17,6 @@ from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.workflows.covering import coverage_of
 from qsarenv.core.workflows.saving import save_map
 from support import hills, maps, rays
-from support.log import Log
 from support.maps import X, Y, around_ipp
 
 ACROSS = around_ipp(shapely.LineString([(-500, 0), (500, 0)]))
@@ -26,7 +25,7 @@ TRACK = "time,latitude,longitude,altitude_agl\n0,47.11,9.58,60\n40,47.11,9.575,6
 
 
 def covered(scenario, paths, feedback=SILENT, **mission):
-    return coverage_of(Operation.starting_at(scenario), paths, Mission(**mission), feedback)
+    return coverage_of(Operation.starting_at(scenario), paths, Mission(aircraft="ideal", **mission), feedback)
 
 
 def cause_at(gaps, east_m, north_m):
@@ -87,12 +86,18 @@ def test_large_gaps_are_cut_into_tasks():
     assert gaps["area_km2"].max() == pytest.approx(0.36)
 
 
-def test_nothing_flown_is_refused_and_a_sure_disc_is_warned_of():
+def test_nothing_flown_is_refused():
     with pytest.raises(InputError, match="Nothing was flown"):
         covered(maps.uniform(20), None)
-    log = Log()
-    covered(maps.uniform(20), [ACROSS], log.feedback)
-    assert log.warned("even under trees")
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [({}, "no camera, aircraft or POD"), ({"altitude_m": 60}, "no camera"), ({"fov_deg": 45}, "even under trees")],
+)
+def test_what_was_used_to_look_is_never_guessed(settings, cause):
+    with pytest.raises(InputError, match=cause):
+        coverage_of(Operation.starting_at(maps.uniform(20)), [ACROSS], Mission(**settings), SILENT)
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ ACROSS = around_ipp(shapely.LineString([(-400, 0), (400, 0)]))
 
 
 def searched(scenario, lines, **mission):
-    return Operation.starting_at(scenario).after(lines, Mission(**mission), "test", SILENT)
+    return Operation.starting_at(scenario).after(lines, Mission(aircraft="ideal", **mission), "test", SILENT)
 
 
 def test_a_worked_example():
@@ -91,7 +91,7 @@ def test_passes_agree_with_counting_them_at_points(routes, pod):
 def test_persons_are_found_as_often_as_the_pod_says():
     scenario, there_and_back = maps.uniform(10), [shapely.LineString([*ACROSS.coords, ACROSS.coords[0]])]
     score = score_paths(
-        scenario, there_and_back, Mission(pod=0.4, **TWO_ROWS), sample_persons(scenario, 40_000), feedback=SILENT
+        scenario, there_and_back, Mission(aircraft="ideal", pod=0.4, **TWO_ROWS), sample_persons(scenario, 40_000), feedback=SILENT
     )
     assert score.probability == pytest.approx(0.2 * 0.64, rel=1e-3)
     assert score.persons_found_share == pytest.approx(0.128, abs=4 * (0.128 * 0.872 / 40_000) ** 0.5)
@@ -108,21 +108,9 @@ def test_a_certain_find_is_refused():
 
 def test_two_updates_of_a_folder_equal_one_with_both_flights(steg, tmp_path, capsys):
     def update(source, out, *files):
-        assert (
-            main(
-                [
-                    "update",
-                    str(source),
-                    *(str(tmp_path / name) for name in files),
-                    "--pod",
-                    "0.8",
-                    "--json",
-                    "--out",
-                    str(tmp_path / out),
-                ]
-            )
-            == 0
-        )
+        paths = [str(tmp_path / name) for name in files]
+        options = ["--aircraft", "ideal", "--pod", "0.8", "--json", "--out", str(tmp_path / out)]
+        assert main(["update", str(source), *paths, *options]) == 0
         said = capsys.readouterr()
         return json.loads(said.out), load_scenario(tmp_path / out), said.err
 

@@ -14,6 +14,7 @@ from support.log import Log
 
 pytestmark = pytest.mark.filterwarnings("ignore::qsarenv.core.SearchWarning")
 
+IDEAL = Mission(aircraft="ideal")
 RADIUS_M = 33.137085
 kinds = st.sampled_from(["uniform", "speckled", "striped"])
 seeds = st.integers(0, 10_000)
@@ -30,7 +31,7 @@ def points(*offsets):
 
 
 def seeing(radius_m, **more):
-    return Mission(altitude_m=radius_m, fov_deg=90, **more)
+    return Mission(aircraft="ideal", altitude_m=radius_m, fov_deg=90, speed_mps=10, **more)
 
 
 @st.composite
@@ -52,7 +53,7 @@ def routes(draw):
 @pytest.mark.parametrize("offset_m", [0, 7, 15])
 def test_a_straight_3_km_line_on_a_uniform_map(heading_deg, offset_m):
     direction = np.array([np.cos(np.radians(heading_deg)), np.sin(np.radians(heading_deg))])
-    score = score_paths(maps.uniform(), [line(offset_m - 1500 * direction, offset_m + 1500 * direction)])
+    score = score_paths(maps.uniform(), [line(offset_m - 1500 * direction, offset_m + 1500 * direction)], IDEAL)
     assert score.probability == pytest.approx(0.015607, rel=0.002)
     assert score.upper_bound == pytest.approx(0.015607, rel=1e-4)
     assert score.area_km2 == pytest.approx((2 * RADIUS_M * 3000 + np.pi * RADIUS_M**2) / 1e6, rel=0.002)
@@ -138,7 +139,7 @@ def test_persons_are_marked_with_the_first_time_and_drone():
 def test_tables_add_up_to_the_team_scores():
     scenario = maps.scenario_of(maps.random_values("speckled", 60, 1))
     lines = [line((0, 0), (800, 0), (800, 500)), line((0, 0), (700, 40))]
-    score = score_paths(scenario, lines, persons=sample_persons(scenario, 500))
+    score = score_paths(scenario, lines, IDEAL, sample_persons(scenario, 500))
     for name in ("probability", "discounted_probability", "area_km2", "persons_found"):
         assert score.drones[name].sum() == pytest.approx(getattr(score, name))
         assert score.timeline[name].iloc[-1] == pytest.approx(getattr(score, name))
@@ -152,9 +153,10 @@ def test_tables_add_up_to_the_team_scores():
 
 def test_gaps_between_parts_are_not_flown_and_a_field_groups_features():
     first, second = line((-1000, 0), (-500, 0)), line((500, 0), (1000, 0))
-    multi = score_paths(maps.uniform(), [shapely.MultiLineString([first, second])])
+    multi = score_paths(maps.uniform(), [shapely.MultiLineString([first, second])], IDEAL)
     frame = gpd.GeoDataFrame({"team": [7, 7]}, geometry=[first, second], crs=maps.CRS)
-    grouped, apart = score_paths(maps.uniform(), frame, drone_field="team"), score_paths(maps.uniform(), frame)
+    grouped = score_paths(maps.uniform(), frame, IDEAL, drone_field="team")
+    apart = score_paths(maps.uniform(), frame, IDEAL)
     assert multi.summary() == grouped.summary()
     assert multi.area_km2 == pytest.approx(2 * (2 * RADIUS_M * 500 + np.pi * RADIUS_M**2) / 1e6, rel=0.002)
     assert multi.upper_bound == pytest.approx(multi.probability, rel=0.002)
@@ -174,13 +176,13 @@ def test_one_path_gets_one_score_in_any_crs(steg, crs):
 def test_a_hovering_drone_sees_one_footprint():
     jitter = np.random.default_rng(0).normal(0, 0.001, (3000, 2))
     for path in (line((5, 5), (5, 5)), line(*jitter)):
-        assert score_paths(maps.uniform(), [path]).area_km2 == pytest.approx(np.pi * RADIUS_M**2 / 1e6, rel=0.01)
+        assert score_paths(maps.uniform(), [path], IDEAL).area_km2 == pytest.approx(np.pi * RADIUS_M**2 / 1e6, rel=0.01)
 
 
 def test_a_long_flight_merges_its_batches():
     tracks = [(x, y) for index, y in enumerate(np.arange(0, 60) * 100) for x in (0, 9000)[:: 1 - index % 2 * 2]]
     path = line(*tracks)
-    assert score_paths(maps.uniform(), [path, path]).area_km2 == pytest.approx(
+    assert score_paths(maps.uniform(), [path, path], IDEAL).area_km2 == pytest.approx(
         path.buffer(RADIUS_M).area / 1e6, rel=0.002
     )
 
@@ -197,7 +199,7 @@ def test_a_long_flight_merges_its_batches():
 )
 def test_warnings(paths, warning):
     log = Log()
-    score_paths(maps.uniform(radius_m=1000), paths, feedback=log.feedback)
+    score_paths(maps.uniform(radius_m=1000), paths, IDEAL, feedback=log.feedback)
     assert len(log.warnings) == 1
     assert log.warned(warning)
 
@@ -227,7 +229,7 @@ def test_a_line_beyond_the_fringe_cuts_no_point_off_a_tile():
 
 def test_long_searches_are_sorted_in_bands_to_the_same_result(monkeypatch):
     scenario = maps.scenario_of(maps.random_values("speckled", 120, 0))
-    paths = plan_paths(scenario, "pizza")
+    paths = plan_paths(scenario, "pizza", IDEAL)
     usual = score_paths(scenario, paths)
     for bits in (57, 0):
         monkeypatch.setattr(tile_hits, "_KEY_BITS", bits)

@@ -40,7 +40,7 @@ def episode(env, seed):
     return observations, rewards, info
 
 
-@pytest.mark.parametrize("settings", [{}, {"aircraft": "M3T", "camera": "M3T-thermal"}])
+@pytest.mark.parametrize("settings", [{"aircraft": "ideal"}, {}])
 def test_it_passes_the_checker_of_gymnasium(settings):
     env = gym_env(speckled(), Mission(drones=2, budget_m=600, **settings), person_count=20, feedback=SILENT)
     with warnings.catch_warnings():
@@ -49,7 +49,7 @@ def test_it_passes_the_checker_of_gymnasium(settings):
 
 
 @pytest.mark.parametrize("objective", ["probability", "discounted_probability"])
-@pytest.mark.parametrize("settings", [{}, {"aircraft": "M3T", "camera": "M3T-thermal"}])
+@pytest.mark.parametrize("settings", [{"aircraft": "ideal"}, {}])
 def test_the_rewards_sum_to_the_score(objective, settings):
     scenario = speckled()
     mission = Mission(drones=2, budget_m=900, **settings)

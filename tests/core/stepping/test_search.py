@@ -13,6 +13,7 @@ from qsarenv.core import (
     Mission,
     Search,
     SearchWarning,
+    Team,
     plan_paths,
     sample_persons,
     score_paths,
@@ -39,7 +40,7 @@ def wooded_hills():
 
 def searched(scenario, **settings):
     cross = [shapely.LineString(IPP + line) for line in ([(-400, 10), (400, -20)], [(30, -400), (0, 400), (-90, 0)])]
-    return update_scenario(scenario, cross, Mission(**settings), feedback=SILENT)
+    return update_scenario(scenario, cross, Mission(aircraft="ideal", **settings), feedback=SILENT)
 
 
 def persons_at(*offsets_m):
@@ -56,12 +57,12 @@ WORLDS = {
     "launch points": (speckled, {"launch": [maps.at(-200, 35), maps.at(0, 0), maps.at(700, -100)]}),
     "pod": (speckled, {"pod": 0.6, "horizon_s": 200}),
     "updated": (lambda: searched(speckled(), pod=0.7, altitude_m=50), {}),
-    "aircraft": (wooded_hills, {"aircraft": "M3T", "battery_min": 6}),
+    "aircraft": (wooded_hills, {"aircraft": "M3T", "fov_deg": 45, "battery_min": 6}),
     "camera": (speckled, {"camera": "M3T-thermal"}),
     "on foot too": (wooded_hills, {"camera": ("foot", "M3T-thermal", "foot-night")}),
     "everything": (
         lambda: searched(wooded_hills(), camera="M3T-thermal"),
-        {"aircraft": "M3T", "battery_min": 6, "camera": ("M3T-thermal", "M3T-wide", "M4T-thermal")},
+        {"aircraft": ("M3T", "M3T", "M4T"), "battery_min": 6, "camera": ("M3T-thermal", "M3T-wide", "M4T-thermal")},
     ),
 }
 cell_steps = st.tuples(st.sampled_from([-30, 0, 30]), st.sampled_from([-30, 0, 30]))
@@ -74,7 +75,7 @@ def world(request):
     """One search for all examples, so that each also tries `reset`."""
     make, settings = WORLDS[request.param]
     scenario = make()
-    mission = Mission(drones=3, budget_m=1200, **settings)
+    mission = Mission(drones=3, budget_m=1200, **{"aircraft": "ideal", **settings})
     persons = sample_persons(scenario, 1500)
     return scenario, mission, persons, Search(scenario, mission, persons, feedback=SILENT)
 
@@ -107,14 +108,14 @@ def test_a_long_walk_comes_home_on_its_budget_with_the_totals_of_score_paths(wor
     score = score_paths(scenario, search.paths(), mission, persons, feedback=SILENT)
     assert totals(search) == pytest.approx(totals(score), rel=1e-6 if mission.camera else 1e-9)
     assert search.persons_found == score.persons_found
-    faults = violations(score.plan, scenario, mission)
+    faults = violations(score.plan, scenario, Team.of(mission))
     assert not any(words in faults for words in ("budget", "does not return", "starts"))
 
 
 @pytest.mark.parametrize("settings", [{"pod": 1}, {"pod": 0.6}, {"camera": "M3T-thermal"}])
 def test_the_map_that_remains_is_that_of_an_update_before_it_is_normalised(settings):
     scenario = speckled()
-    search = Search(scenario, Mission(drones=1, **settings), feedback=SILENT)
+    search = Search(scenario, Mission(aircraft="ideal", drones=1, **settings), feedback=SILENT)
     for offset_m in [(0, 400), (300, 450), (-200, 300)]:
         search.move(1, IPP + offset_m)
     updated = update_scenario(scenario, search.paths(), Mission(**settings), feedback=SILENT)
@@ -158,7 +159,7 @@ def test_a_drone_that_is_moved_later_but_arrives_sooner_gains_only_time():
     assert step.discounted_gain == pytest.approx(at_once * -math.expm1(-rate * 300), rel=0.005)
 
 
-@pytest.mark.parametrize("aircraft", [None, "M3T"])
+@pytest.mark.parametrize("aircraft", ["ideal", "M3T"])
 def test_each_person_is_found_once_by_the_move_that_reaches_them(aircraft):
     persons = persons_at((500, 33), (500, 33.3), (10, 10), (230, 0), (3000, 0))
     search = Search(maps.uniform(41), Mission(drones=1, aircraft=aircraft, fov_deg=45), persons, feedback=SILENT)
@@ -225,7 +226,7 @@ def test_paths_warn_of_a_drone_that_is_not_home_and_have_the_fields_of_a_plan():
     assert score_paths(scenario, paths).probability == pytest.approx(search.probability)
 
 
-@pytest.mark.parametrize("aircraft", [None, "M3T"])
+@pytest.mark.parametrize("aircraft", ["ideal", "M3T"])
 def test_drones_fly_around_zones_and_not_into_them(aircraft):
     scenario = maps.uniform()
     zone = maps.around_ipp(shapely.box(300, -400, 500, 400))

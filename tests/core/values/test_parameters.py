@@ -1,15 +1,15 @@
 """What follows from a parameter's declaration."""
 
-import pickle
 import subprocess
 import sys
 from dataclasses import dataclass
 
 import pytest
 
-from qsarenv.core import InputError, Mission
+from qsarenv.core import InputError, Mission, Team
+from qsarenv.core.flight.drone import Drone
 from qsarenv.core.values.parameters.fields import check_declared, declared
-from qsarenv.core.values.parameters.kinds import Choice, as_default, as_given, is_given
+from qsarenv.core.values.parameters.kinds import Choice
 
 
 @pytest.mark.parametrize(
@@ -26,35 +26,50 @@ def test_users_units_become_metres_and_seconds():
     assert (mission.budget_m, mission.horizon_s, mission.turnaround_s) == (2500, 1800, 90)
 
 
-@pytest.mark.parametrize(("reserve", "budget_m"), [({}, 2400), ({"reserve_percent": 50}, 1500)])
-def test_a_battery_takes_the_budgets_place(reserve, budget_m):
-    mission = Mission.from_user_units({"budget_km": 9, "battery_min": 10, "speed_mps": 5, **reserve})
-    assert mission.budget_m == pytest.approx(budget_m)
+@pytest.mark.parametrize(
+    ("given", "budget_m"), [({}, 2400), ({"reserve_percent": 50}, 1500), ({"budget_km": 9}, 2400), ({"budget_km": 2}, 2000)]
+)
+@pytest.mark.parametrize("aircraft", ["ideal", None])
+def test_a_sortie_ends_with_its_battery_or_its_budget_whichever_is_less(aircraft, given, budget_m):
+    mission = Mission.from_user_units({"aircraft": aircraft, "battery_min": 10, "speed_mps": 5, **given})
+    assert Drone.of(mission).budget_m == pytest.approx(budget_m)
 
 
 def test_a_range_is_stated_in_the_unit_of_the_value():
     with pytest.raises(InputError, match=r"is 6,000 km\. Give a value above 0 km and at most 5,000 km"):
         Mission.from_user_units({"budget_km": 6000})
     with pytest.raises(InputError, match=r"is 6,000,000 m\. Give a value above 0 m and at most 5,000,000 m"):
-        Mission(aircraft="ideal", budget_m=6e6)
+        Mission(budget_m=6e6)
 
 
-def test_yielding_and_insisting_change_only_what_a_plan_is_made_with():
-    mission = Mission(aircraft="ideal", altitude_m=60, pod=0.5)
-    assert (mission.yielding().altitude_m, is_given(mission.yielding().altitude_m)) == (60, False)
-    assert is_given(mission.yielding().pod)
-    assert (is_given(mission.speed_mps), is_given(mission.insisting().speed_mps)) == (False, True)
-    assert not is_given(Mission(aircraft="ideal").insisting().pod)
+def test_a_value_that_equals_the_default_is_still_given():
+    unset, typed = Mission(), Mission(altitude_m=80, speed_mps=10, ceiling_m=120)
+    assert (unset.altitude_m, unset.speed_mps, unset.ceiling_m) == (None, None, None)
+    assert typed != unset
+    assert Team.of(typed) == Team.of(unset)
+    assert Drone.of(unset).assumed - Drone.of(typed).assumed == {"altitude_m", "speed_mps", "ceiling_m"}
 
 
-def test_a_choice_is_checked_and_knows_whether_it_was_given():
+@pytest.mark.parametrize(
+    ("given", "filled_in"),
+    [
+        ({}, ("M3T", "M3T-thermal", None, 120, 20, True)),
+        ({"fov_deg": 45}, ("M3T", None, 45, 120, 20, True)),
+        ({"aircraft": "ideal"}, ("ideal", None, 45, None, 0, False)),
+    ],
+)
+def test_the_defaults_follow_the_aircraft(given, filled_in):
+    team = Team.of(Mission(**given))
+    camera = team.camera and team.camera.name
+    assert (team.aircraft, camera, team.fov_deg, team.ceiling_m, team.no_fly_margin_m, team.return_to_launch) == filled_in
+
+
+def test_a_choice_is_checked():
     @dataclass
     class Payload:
         lamp_colour: str = declared(Choice(choices=("white", "red"), default="white"))
 
-    default = pickle.loads(pickle.dumps(Payload().lamp_colour))
-    assert (default, is_given(default), is_given(as_given(default))) == ("white", False, True)
-    assert not is_given(as_default("red"))
+    check_declared(Payload("red"))
     with pytest.raises(InputError, match=r"no lamp colour “blue”\. Choose one of: white, red"):
         check_declared(Payload("blue"))
 
