@@ -92,6 +92,10 @@ class Landscape:
         """The ground's height above sea level, with NaN where none is known. Level ground is at 0."""
         return np.zeros(len(xy)) if self.terrain is None else self.terrain.heights_at(xy)
 
+    def with_gaps_bridged(self) -> Landscape:
+        """Return the landscape on which lines that are given are timed: a void or an edge is no error there."""
+        return self if self.terrain is None else replace(self, terrain=self.terrain.with_gaps_bridged())
+
     def rise_along(self, route: Floats) -> Floats:
         """How many metres the ground under each vertex lies above that under the first. A void is an error."""
         if self.terrain is None:

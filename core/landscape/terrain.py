@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -64,6 +65,7 @@ class Terrain:
         self._fill = fill or checks.find_fill(heights_m, cell_m)
         self._void = np.isnan(heights_m) | self._fill.certain
         self._heights_m = np.where(self._void, 0, heights_m)
+        self._bridges_gaps = False
 
     @property
     def heights(self) -> Raster:
@@ -114,11 +116,32 @@ class Terrain:
     def _cells_at(self, xy: Floats) -> Floats:
         return self._raster.locate(np.column_stack(self._to_raster.transform(*xy.T)))
 
+    def with_gaps_bridged(self) -> Terrain:
+        """Return a terrain whose `heights_along` runs evenly across each gap, and level beyond the last known ground.
+
+        That serves to time a line that is given, but never to fly one.
+        """
+        bridged = copy.copy(self)
+        bridged._bridges_gaps = True
+        return bridged
+
+    def gap_under(self, route: Floats) -> tuple[Floats, float] | None:
+        """Return a route's first point over unknown ground, and how many metres of it run over such ground."""
+        xy = _stations(route, self.cell_m / 2)
+        lacking = self._sample(xy).lacking
+        if not lacking.any():
+            return None
+        shares = (lacking[:-1].astype(float) + lacking[1:]) / 2
+        return xy[lacking.argmax()], float(np.diff(distances_along(xy)) @ shares)
+
     def heights_along(self, xy: Floats) -> Floats:
         """The heights along a route. A void, a fill value or an edge under it is an error that says where."""
         samples = self._sample(xy)
         if not samples.lacking.any():
             return samples.heights_m
+        if self._bridges_gaps:
+            along_m, known = distances_along(xy), ~samples.lacking
+            return np.interp(along_m, along_m[known], samples.heights_m[known]) if known.any() else np.zeros(len(xy))
         at = int(samples.lacking.argmax())
         place = self._place_along(xy, at)
         if samples.outside[at]:

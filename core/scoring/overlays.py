@@ -43,6 +43,7 @@ class Spending:
 
 def budget_of(flight: Flight | None, plan: Plan, mission: Team, landscape: Landscape) -> Budget:
     """What the mission allows to one of the plan's flights, or to a new drone's."""
+    landscape = landscape.with_gaps_bridged()
     if flight is None:
         return Budget(Drone.of(mission, len(plan.by_drone)), landscape, plan.zones)
     flights = plan.by_drone[flight.drone.name]

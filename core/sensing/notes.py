@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..flight.drone import Drone
 from ..flight.plan import Plan
+from ..geo.projection import to_position
 from ..landscape.canopy import BUILDING_GAP, SCRUB_GAP, WOODLAND_GAP
 from ..landscape.landscape import Landscape
 from ..values.cameras import BEST_POD, CYCLES_FOR_HALF, PERSON_M
@@ -54,6 +55,7 @@ def report_sensors(plan: Plan, landscape: Landscape, feedback: Feedback) -> None
     lines = dict.fromkeys(" ".join(sensor_lines(drone)) for drone in drones if drone.camera is not None)
     for line in list(lines)[:_MOST_LINES]:
         feedback.info(line)
+    _warn_of_unknown_ground(plan, landscape, feedback)
     if not any(drone.frame for drone in drones):
         return
     feedback.info(ASSUMPTIONS)
@@ -61,3 +63,19 @@ def report_sensors(plan: Plan, landscape: Landscape, feedback: Feedback) -> None
         feedback.warn(NO_COVER)
     else:
         feedback.info(f"The cover comes from {landscape.cover_source}.")
+
+
+def _warn_of_unknown_ground(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:
+    """Warn of cameras over a gap in the elevation. A log with heights has had its own warning."""
+    if (terrain := landscape.terrain) is None:
+        return
+    flights = [
+        each for each in plan.flights if each.drone.frame and not (each.sight and each.sight.height_m is not None)
+    ]
+    if gaps := [gap for flight in flights if (gap := terrain.gap_under(flight.xy))]:
+        x, y = gaps[0][0]
+        feedback.warn(
+            f"The elevation has no height under {sum(length_m for _, length_m in gaps) / 1000:,.2f} km of the paths, "
+            f"first at {to_position(x, y, plan.crs)}. The camera counts for nothing there, and an aircraft is timed "
+            "as over even ground. Give an elevation that covers the paths."
+        )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from typing import Any
 
 import geopandas as gpd
@@ -98,7 +99,9 @@ class SearchEnv(gymnasium.Env[Observation, ArrayLike]):
         cell_m = self._scenario.grid.cell_m
         for (drone, (x, y)), direction in zip(search.positions.items(), directions.tolist(), strict=True):
             east, north = _DIRECTIONS[direction]
-            search.move(drone, (x + east * cell_m, y + north * cell_m))
+            # A step over unknown ground, or one from which no way leads home, leaves the drone where it is.
+            with suppress(InputError):
+                search.move(drone, (x + east * cell_m, y + north * cell_m))
         self._steps += 1
         is_terminated = not search.flying
         is_truncated = not is_terminated and self._steps >= self._most_steps

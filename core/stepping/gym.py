@@ -35,6 +35,8 @@ def gym_env(
     - `position`: its way east and north from the IPP, in radii of the search area;
     - `budget_left`: the share of its budget that is left, which is 0 once its flight is over.
 
+    An aircraft does not step over ground that has no elevation, but stays where it is.
+
     An episode ends when all flights are over. Its rewards sum to the `objective` that `score_paths` gives for
     `env.unwrapped.search.paths()`.
 

@@ -65,6 +65,7 @@ def plan_from_layer(
     recorded_s = _recorded_times_s(layer, lines, rows, feedback)
     zones, lacks_zones = _zones(layer, crs, feedback)
     references = _height_references(layer)
+    bridged = landscape.with_gaps_bridged()
 
     by_drone: dict[str, list[Flight]] = {}
     for line, row, planned_s, times_s, sight in zip(lines, rows.tolist(), starts_s, recorded_s, sights, strict=True):
@@ -75,9 +76,9 @@ def plan_from_layer(
         if times_s is not None:
             flight = replace(drone.fly_evenly(xy, landscape), time_s=times_s, is_recorded=True)
         elif drone.aircraft is not None and references[row] and line.has_z:
-            flight = _as_its_file_has_it(line, references[row], drone, landscape, start_s)
+            flight = _as_its_file_has_it(line, references[row], drone, bridged, start_s)
         else:
-            flight = drone.fly(xy, landscape, start_s, zones)
+            flight = drone.fly(xy, bridged, start_s, zones)
         earlier.append(replace(flight, row=row, sight=sight))
 
     flights = [flight for each in by_drone.values() for flight in each]

@@ -9,7 +9,7 @@ from gymnasium.utils.env_checker import check_env
 
 from qsarenv.core import InputError, Mission, gym_env, score_paths
 from qsarenv.core.values.feedback import SILENT
-from support import maps
+from support import hills, maps
 
 WITHOUT_GYMNASIUM = """
 import sys
@@ -97,6 +97,15 @@ def test_a_drone_that_keeps_running_into_a_zone_is_sent_home_in_the_end():
     ends = [env.step([0])[2:4] for _ in range(22)]
     assert ends == [(False, False)] * 21 + [(False, True)]
     assert env.search.length_km == pytest.approx(0.06)
+
+
+def test_an_aircraft_stays_at_the_edge_of_the_elevation_and_the_episode_goes_on():
+    env = gym_env(hills.over(speckled(), hills.hills(1, 50), cells=20), Mission(drones=1), feedback=SILENT)
+    env.reset()
+    assert [env.step([0])[2:4] for _ in range(10)] == [(False, False)] * 10
+    assert env.search.length_km == pytest.approx(0.18)
+    env.step([2])
+    assert env.search.length_km == pytest.approx(0.21)
 
 
 @pytest.mark.parametrize("action", [[0], [0, 8], [-1, 0], [0.5, 1]])
