@@ -25,6 +25,7 @@ from support.log import Log
 
 XY = np.array([(-500, 0), (500, 0)]) + np.array([maps.X, maps.Y])
 LINE = shapely.LineString(XY)
+IDEAL = Mission(aircraft="ideal")
 RADIUS_M = 80 * np.tan(np.radians(22.5))
 SWEPT = (1000 * 2 * RADIUS_M + np.pi * RADIUS_M**2) / 3600**2
 
@@ -54,11 +55,11 @@ def saved(geometry, file):
         lambda _: frame(LINE).geometry,
         lambda folder: saved(LINE, folder / "line.gpkg"),
         lambda folder: [str(saved(LINE, folder / "line.geojson"))],
-        lambda _: score_paths(maps.uniform(), [LINE]),
+        lambda _: score_paths(maps.uniform(), [LINE], IDEAL),
     ],
 )
 def test_a_line_scores_the_same_in_every_form(form, tmp_path):
-    assert score_paths(maps.uniform(), form(tmp_path)).probability == pytest.approx(SWEPT, rel=0.005)
+    assert score_paths(maps.uniform(), form(tmp_path), IDEAL).probability == pytest.approx(SWEPT, rel=0.005)
 
 
 @pytest.mark.parametrize("paths", [XY[:1], XY[:, :1], XY * np.nan, [["a", "b"]], 5, None, {"a": LINE}])
@@ -77,7 +78,7 @@ def test_degrees_in_place_of_metres_are_warned_of_at_the_user_s_own_line():
 @pytest.mark.parametrize("form", [np.array, shapely.points, lambda xy: gpd.GeoSeries(shapely.points(xy), crs=maps.CRS)])
 def test_persons_may_be_rows_of_coordinates(form):
     persons = [(maps.X, maps.Y + 30), (maps.X, maps.Y + 40), (maps.X + 400, maps.Y)]
-    marked = score_paths(maps.uniform(), XY, persons=form(persons)).persons
+    marked = score_paths(maps.uniform(), XY, IDEAL, form(persons)).persons
     assert marked["status"].tolist() == ["found", "missed", "found"]
 
 
@@ -149,9 +150,7 @@ def test_a_mission_file_over_hills_is_judged_by_its_height_above_the_ground(tmp_
 
 def test_a_camera_s_path_with_a_stray_vertex_is_refused():
     with pytest.raises(InputError, match=r"5,000 km long.*stray vertex"):
-        score_paths(
-            maps.uniform(), [(maps.X, maps.Y), (maps.X, maps.Y - 5e6)], Mission(aircraft="ideal", camera="M3T-thermal")
-        )
+        score_paths(maps.uniform(), [(maps.X, maps.Y), (maps.X, maps.Y - 5e6)], Mission(camera="M3T-thermal"))
 
 
 def test_bare_lines_are_exported_only_with_their_scenario(tmp_path):
@@ -173,9 +172,7 @@ def test_the_command_compare_ranks_as_python_does(steg, qsarenv, tmp_path):
     file = saved(LINE, tmp_path / "mine.gpkg")
     team = ["--drones", 1, "--budget-km", 3]
     printed = qsarenv("compare", steg, "--paths", file, "--planners", "pizza", *team, "--out", tmp_path / "report.html")
-    compared = compare_plans(
-        load_scenario(steg), {"pizza": "pizza", "mine": file}, Mission(aircraft="ideal", drones=1, budget_m=3000)
-    )
+    compared = compare_plans(load_scenario(steg), {"pizza": "pizza", "mine": file}, Mission(drones=1, budget_m=3000))
     assert printed.index("pizza") < printed.index("mine")
     assert all(f"{score.probability:.2%}" in printed for score in compared.scores.values())
     assert "mine" in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -89,7 +89,8 @@ def test_figure_6_has_the_means_and_their_intervals():
 
 
 def test_a_gif_shows_more_of_the_path_in_each_frame(tmp_path):
-    with Image.open(animate(maps.uniform(), XY, tmp_path / "search.gif", seconds=0.4)) as gif:
+    score = score_paths(maps.uniform(), XY, Mission(aircraft="ideal"))
+    with Image.open(animate(maps.uniform(), score, tmp_path / "search.gif", seconds=0.4)) as gif:
         frames = []
         for index in range(gif.n_frames):
             gif.seek(index)

@@ -6,15 +6,18 @@ from qsarenv.core.cli.arguments import label_of, parser
 from qsarenv.core.cli.catalogue import COMMANDS
 from qsarenv.core.cli.reading import read_mission
 from qsarenv.core.values.feedback import SILENT
-from qsarenv.core.values.parameters.kinds import is_given
 
 PLAN = ["plan", "steg", "--planner", "pizza", "--out", "plan.gpkg"]
 
 
 def test_only_a_typed_value_counts_as_given_even_if_it_is_the_default():
     mission = read_mission(parser().parse_args(["score", "steg", "plan.gpkg", "--altitude-m", "80"]), "score", SILENT)
-    assert (mission.altitude_m, mission.speed_mps, mission.pod) == (80, 10, 1)
-    assert [is_given(value) for value in (mission.altitude_m, mission.speed_mps, mission.pod)] == [True, False, False]
+    assert (mission.altitude_m, mission.speed_mps, mission.pod) == (80, None, None)
+
+
+def test_a_budget_and_a_battery_may_be_given_together():
+    mission = read_mission(parser().parse_args([*PLAN, "--budget-km", "2", "--battery-min", "9"]), "plan", SILENT)
+    assert (mission.budget_m, mission.battery_min) == (2000, 9)
 
 
 def test_a_value_may_start_with_a_minus():
@@ -25,7 +28,6 @@ def test_a_value_may_start_with_a_minus():
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ([*PLAN, "--budget-km", "2", "--battery-min", "9"], "not allowed with"),
         (["score", "steg", "a.gpkg", "--pod", "0.5", "--sweep-width-m", "9"], "not allowed with"),
         ([*PLAN, "--altitude", "60"], "unrecognized arguments: --altitude"),
     ],

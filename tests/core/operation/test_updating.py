@@ -91,7 +91,11 @@ def test_passes_agree_with_counting_them_at_points(routes, pod):
 def test_persons_are_found_as_often_as_the_pod_says():
     scenario, there_and_back = maps.uniform(10), [shapely.LineString([*ACROSS.coords, ACROSS.coords[0]])]
     score = score_paths(
-        scenario, there_and_back, Mission(aircraft="ideal", pod=0.4, **TWO_ROWS), sample_persons(scenario, 40_000), feedback=SILENT
+        scenario,
+        there_and_back,
+        Mission(aircraft="ideal", pod=0.4, **TWO_ROWS),
+        sample_persons(scenario, 40_000),
+        feedback=SILENT,
     )
     assert score.probability == pytest.approx(0.2 * 0.64, rel=1e-3)
     assert score.persons_found_share == pytest.approx(0.128, abs=4 * (0.128 * 0.872 / 40_000) ** 0.5)

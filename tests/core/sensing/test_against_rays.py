@@ -30,7 +30,9 @@ def scenario_on(ground, gaps=1.0):
 
 
 def pos(scenario, paths, camera, **mission):
-    return score_paths(scenario, paths, Mission(aircraft="ideal", camera=camera, **mission), feedback=SILENT).probability
+    return score_paths(
+        scenario, paths, Mission(aircraft="ideal", camera=camera, **mission), feedback=SILENT
+    ).probability
 
 
 PATCHY = np.random.default_rng(2).choice([0.3, 0.3, 0.6, 1.0, 0.1], (20, 20))

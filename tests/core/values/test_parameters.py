@@ -27,7 +27,8 @@ def test_users_units_become_metres_and_seconds():
 
 
 @pytest.mark.parametrize(
-    ("given", "budget_m"), [({}, 2400), ({"reserve_percent": 50}, 1500), ({"budget_km": 9}, 2400), ({"budget_km": 2}, 2000)]
+    ("given", "budget_m"),
+    [({}, 2400), ({"reserve_percent": 50}, 1500), ({"budget_km": 9}, 2400), ({"budget_km": 2}, 2000)],
 )
 @pytest.mark.parametrize("aircraft", ["ideal", None])
 def test_a_sortie_ends_with_its_battery_or_its_budget_whichever_is_less(aircraft, given, budget_m):
@@ -61,7 +62,14 @@ def test_a_value_that_equals_the_default_is_still_given():
 def test_the_defaults_follow_the_aircraft(given, filled_in):
     team = Team.of(Mission(**given))
     camera = team.camera and team.camera.name
-    assert (team.aircraft, camera, team.fov_deg, team.ceiling_m, team.no_fly_margin_m, team.return_to_launch) == filled_in
+    assert (
+        team.aircraft,
+        camera,
+        team.fov_deg,
+        team.ceiling_m,
+        team.no_fly_margin_m,
+        team.return_to_launch,
+    ) == filled_in
 
 
 def test_a_choice_is_checked():
