@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from .files.tables.cameras import read_camera
     from .flight.mission import Mission
     from .flight.team import Team
+    from .flight.violations import Violation
     from .operation.explanation import Explanation
     from .planning.comparison import Comparison
     from .planning.sarenv_planners import sarenv_planner
@@ -62,6 +63,7 @@ __all__ = [
     "Step",
     "Team",
     "Validation",
+    "Violation",
     "animate",
     "build_scenario",
     "compare_plans",
@@ -105,6 +107,7 @@ _MODULES = {
     "Step": ".stepping.search",
     "Team": ".flight.team",
     "Validation": ".probability.validation",
+    "Violation": ".flight.violations",
     "animate": ".api.figures",
     "build_scenario": ".api.scenarios",
     "compare_plans": ".api.plans",

@@ -71,7 +71,11 @@ def _values(search: Search, name: str) -> dict[str, Any]:
         values["PATHS"] = state.selected if state.selected in state.attempts else next(iter(shown), None)
     if name == "exportmission":
         values["FORMAT"] = state.format or usual_format(state.team()[0]["aircraft"])
-        values |= {"RECORDING": state.recording, "LOST_LINK": state.lost_link or None}
+        values |= {
+            "RECORDING": state.recording,
+            "LOST_LINK": state.lost_link or None,
+            "LEVEL_GROUND": state.level_ground,
+        }
     return values
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -15,16 +17,17 @@ from ..core.flight.airspace import launch_points
 from ..core.flight.drone import Drone, Flight
 from ..core.flight.height_profile import height_profile
 from ..core.flight.layers.part_of_team import mission_of_layer
-from ..core.flight.layers.plan_fields import PLAN_FIELDS
+from ..core.flight.layers.plan_fields import ELEVATION, PLAN_FIELDS
 from ..core.flight.layers.plan_from_layer import plan_from_layer
 from ..core.flight.layers.plan_to_layer import mission_cells, sortie_layer
 from ..core.flight.mission import Mission
 from ..core.flight.plan import Plan
 from ..core.flight.team import Team
+from ..core.flight.violations import Violation, summaries_of
 from ..core.geo.arrays import Floats
 from ..core.geo.polygons import as_zones
+from ..core.planning.differences import differences
 from ..core.planning.planning import plan_paths
-from ..core.planning.violations import NO_RETURN, violations
 from ..core.probability.persons import sample_persons
 from ..core.probability.scenario import Scenario
 from ..core.scoring.bound import bound_over_time
@@ -46,6 +49,7 @@ class Stage:
     """What all rows share. As in the algorithms' defaults, scores are on the whole map.
 
     For each drone, there is a row of `launches`, and the `cells` in which a line that is drawn records its mission.
+    The `fingerprint` changes with the map, the team, the launch points and the zones.
     """
 
     scenario: Scenario
@@ -55,6 +59,7 @@ class Stage:
     persons: gpd.GeoDataFrame
     bound: pd.DataFrame
     cells: list[dict[str, Any]]
+    fingerprint: str
 
     def launch_layer(self) -> gpd.GeoDataFrame:
         """A point for each drone. Where several start, the first has the label."""
@@ -71,7 +76,8 @@ class Stage:
 class Entry:
     """`score` is None for a layer without lines. The shapes are WKB in the scenario's CRS.
 
-    `mission` is that of the drones which have lines here.
+    `mission` is that of the drones which have lines here. `notes` say how the plan differs from it, and what its
+    score assumes. A plan that was tasked before the stage changed `is_out_of_date`.
     """
 
     name: str
@@ -79,7 +85,9 @@ class Entry:
     score: Score | None
     live: LiveScore
     mission: Team
-    notes: str = ""
+    violations: Sequence[Violation] = ()
+    notes: Sequence[str] = ()
+    is_out_of_date: bool = False
     conflicts: gpd.GeoDataFrame | None = None
     radio_hidden_share: float | None = None
     swath: bytes = b""
@@ -88,6 +96,15 @@ class Entry:
     in_zones: bytes = b""
     out_of_sight: bytes = b""
     profiles: Sequence[pd.DataFrame] = ()
+
+    @property
+    def warnings(self) -> list[str]:
+        """A few words on each thing that the user should know of the plan, the gravest first."""
+        warnings = [tr("out of date")] if self.is_out_of_date else []
+        if self.conflicts is not None and not self.conflicts.empty:
+            warnings.append(tr("Drones {} could collide where the map is marked pink").format(pairs_in(self.conflicts)))
+        others = [violation for violation in self.violations if violation.rule != "separation"]
+        return [*warnings, *summaries_of(others), *self.notes]
 
     def flight_of(self, feature_id: int) -> Flight | None:
         """The last flight of this feature, if its drone flies no other after it."""
@@ -99,6 +116,10 @@ def set_stage(scenario: Scenario, mission: Team, no_fly: Sequence[Records], feed
     launches = launch_points(scenario, mission, feedback)
     layers = [to_frame(records) for records in no_fly if records.rows]
     zones = as_zones(layers, scenario.crs, scenario.search_area, feedback) if layers else None
+    cells = [
+        mission_cells(Drone.of(mission, place), launch, scenario.landscape, zones)
+        for place, launch in enumerate(launches)
+    ]
     return Stage(
         scenario=scenario,
         mission=mission,
@@ -106,11 +127,18 @@ def set_stage(scenario: Scenario, mission: Team, no_fly: Sequence[Records], feed
         no_fly=zones,
         persons=sample_persons(scenario, feedback=feedback),
         bound=bound_over_time(scenario, mission),
-        cells=[
-            mission_cells(Drone.of(mission, place), launch, scenario.landscape, zones)
-            for place, launch in enumerate(launches)
-        ],
+        cells=cells,
+        fingerprint=_fingerprint(scenario, mission, launches, cells),
     )
+
+
+def _fingerprint(scenario: Scenario, mission: Team, launches: Floats, cells: Sequence[dict[str, Any]]) -> str:
+    """Return a short text for all that a plan is made for. It stays the same when saving moves the map's files."""
+    terrain = scenario.landscape.terrain
+    team = [{name: cell for name, cell in each.items() if name != ELEVATION} for each in cells]
+    distance_m = mission.budget_m if mission.has_distance_budget else None
+    settings = [team, mission.sorties, distance_m, launches.round(2).tolist(), terrain and terrain.fingerprint]
+    return hashlib.sha256(json.dumps(settings).encode() + scenario.probability.tobytes()).hexdigest()[:16]
 
 
 def first_plan(stage: Stage, feedback: Feedback) -> Records | None:
@@ -129,10 +157,10 @@ def first_plan(stage: Stage, feedback: Feedback) -> Records | None:
     return from_frame(previews[0], "LineString") if previews else None
 
 
-def make_entry(name: str, records: Records, stage: Stage, is_own: bool, feedback: Feedback) -> Entry:
+def make_entry(name: str, records: Records, stage: Stage, tasked_for: str | None, feedback: Feedback) -> Entry:
     """A layer is flown as it records; the dock's mission serves for what it does not.
 
-    Without an aircraft the planners do not keep drones apart, so then only the user's own paths show their conflicts.
+    `tasked_for` is the fingerprint of the stage on which mission files were made of the plan, if it is a planner's.
     """
     scenario = stage.scenario
     frame = to_frame(records)
@@ -145,7 +173,7 @@ def make_entry(name: str, records: Records, stage: Stage, is_own: bool, feedback
 
     warnings: list[str] = []
     noting = replace(feedback, warn=warnings.append)
-    plan = plan_from_layer(frame, scenario.landscape, Mission(), noting, usual=mission)
+    plan = _plan_on(stage, frame, noting)
     score = score_plan(scenario, plan, mission, stage.persons, "exact", noting)
     return Entry(
         name=name,
@@ -153,8 +181,10 @@ def make_entry(name: str, records: Records, stage: Stage, is_own: bool, feedback
         score=score,
         live=LiveScore(scenario, plan, mission, feedback),
         mission=mission,
-        notes="; ".join([*_violations(plan, mission, stage), *warnings]),
-        conflicts=score.conflicts if is_own or plan.has_aircraft else None,
+        violations=score.violations,
+        notes=[*_differences(plan, mission, stage), *warnings],
+        is_out_of_date=tasked_for not in (None, stage.fingerprint),
+        conflicts=score.conflicts if plan.has_aircraft else None,
         radio_hidden_share=score.radio_hidden_share,
         swath=outline(plan.flights, rough=True, landscape=scenario.landscape).wkb,
         ways_home=shapely.MultiLineString(ways_home(plan.flights)).wkb,
@@ -165,13 +195,24 @@ def make_entry(name: str, records: Records, stage: Stage, is_own: bool, feedback
     )
 
 
-def _violations(plan: Plan, mission: Team, stage: Stage) -> list[str]:
-    """An aircraft's line may end anywhere, because its time counts the way home, which the map shows."""
-    other_zones = None if plan.entering(plan.zones) else stage.no_fly  # the score has warned of its own
-    notes = violations(plan, stage.scenario, mission, other_zones).split("; ")
+def _plan_on(stage: Stage, frame: gpd.GeoDataFrame, feedback: Feedback) -> Plan:
+    """Return a layer's plan with the dock's zones beside its own, and with the launch points that the dock shows."""
+    usual = mission_of_layer(stage.mission, frame)
+    plan = plan_from_layer(frame, stage.scenario.landscape, Mission(), feedback, usual=usual)
+    launches = {
+        name: stage.launches[(int(name) - 1 if name.isdecimal() else place) % len(stage.launches)]
+        for place, name in enumerate(plan.by_drone)
+    }
+    plan = replace(plan, launches=launches)
+    return plan if stage.no_fly is None else plan.with_zones(stage.no_fly)
+
+
+def _differences(plan: Plan, mission: Team, stage: Stage) -> list[str]:
+    """Return how a plan differs from the dock's team, of which `mission` is the part that has lines."""
+    notes = differences(plan, stage.scenario, mission)
     if mission.drones > stage.mission.drones:
         notes.append(tr("uses {} drones, not {}").format(mission.drones, stage.mission.drones))
-    return [note for note in notes if note and not (note == NO_RETURN and plan.has_aircraft)]
+    return notes
 
 
 def pairs_in(conflicts: gpd.GeoDataFrame) -> str:
@@ -183,9 +224,5 @@ def pairs_in(conflicts: gpd.GeoDataFrame) -> str:
 
 def plain_lines(records: Records, stage: Stage) -> Records:
     """A line per sortie with all that the plan records, and nothing that editing would make untrue."""
-    frame = to_frame(records)
-    plan = plan_from_layer(
-        frame, stage.scenario.landscape, Mission(), SILENT, usual=mission_of_layer(stage.mission, frame)
-    )
-    layer = sortie_layer(plan)
+    layer = sortie_layer(_plan_on(stage, to_frame(records), SILENT))
     return from_frame(layer[[*(name for name in PLAN_FIELDS if name in layer), "geometry"]], "LineString")

@@ -6,15 +6,14 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
-import geopandas as gpd
 from qgis.core import QgsProject
 from qgis.PyQt.QtCore import QStandardPaths
 
 from ..core.files.staging import staged
-from ..core.flight.dji_models import usual_format
+from ..core.flight.dji_models import lacks_payload, preset_name, usual_format
 from ..core.flight.export_settings import ExportSettings
 from ..core.values.errors import InputError
 from ..core.values.feedback import Feedback
@@ -49,45 +48,87 @@ def format_for(state: State, entry: Entry) -> str:
     return formats.pop()
 
 
-def fly(search: Search, then: Callable[[Tasking, Path], None]) -> None:
-    """Each time into a new folder, so that the files of two plans are never mixed. `then` gets that."""
+def asks_for_model(state: State, entry: Entry) -> bool:
+    """Return whether the files must name DJI's model of an aircraft that is the team's own."""
+    drones = entry.live.plan.drones
+    return state.format == "wpml" and any(drone.aircraft and not preset_name(drone.aircraft) for drone in drones)
+
+
+def asks_for_payload(state: State, entry: Entry) -> bool:
+    """Return whether the files must name a payload that the plan's camera does not tell."""
+    own_model = state.dji_model if asks_for_model(state, entry) else None
+    drones = entry.live.plan.drones
+    return state.format in ("", "wpml") and any(lacks_payload(each.aircraft, own_model, each.frame) for each in drones)
+
+
+def out_of_date(entry: Entry) -> str:
+    """Return why a tasked plan cannot be handed out again, and what to do."""
+    return tr(
+        "“{}” is out of date: the map, the team, the launch point or the zones have changed since it was planned. "
+        "Choose a planner's new plan."
+    ).format(entry.name)
+
+
+def tasking_of(search: Search) -> Tasking:
+    """Return the chosen plan, unless it is out of date."""
     entry, stage = search.chosen()
+    if entry.is_out_of_date:
+        raise InputError(out_of_date(entry))
+    return Tasking(entry=entry, stage=stage, state=search.state)
+
+
+def fly(search: Search, then: Callable[[Tasking, Path], None]) -> None:
+    """Each time into a new folder and under new names, so that two plans are never mixed. `then` gets the folder."""
+    tasking = tasking_of(search)
     state = search.state
     if state.not_on_the_map():
         raise InputError(tr("The map does not show your last changes to the case. Update it first."))
-    settings = ExportSettings(
-        format=format_for(state, entry), recording=state.recording, lost_link=state.lost_link or None
-    )
-    if not settings.limits.holds_lost_link:
-        settings = replace(settings, lost_link=None)
-    names = (f"period-{state.period}" + f"-version-{number}" * (number > 1) for number in count(1))
-    folder = next(place for name in names if not (place := missions_folder(state) / name).exists())
+    settings = _settings(state, tasking.entry)
+    version = _new_version(state)
+    folder = missions_folder(state) / version
+    # A controller shows no folders, and still holds the earlier files.
+    prefix = "" if version == "period-1" else f"{version}-"
 
-    def print_sheets(tasking: Tasking) -> None:
-        save_sheets(tasking, search.layer("map"), folder / SHEETS_FILE)
-        then(tasking, folder)
+    def print_sheets(written: Tasking) -> None:
+        search.change(versions=[*search.state.versions, version])
+        save_sheets(written, search.layer("map"), folder / SHEETS_FILE)
+        then(written, folder)
 
-    work = partial(_export, Tasking(entry=entry, stage=stage, state=state), settings, folder)
+    work = partial(_export, tasking, settings, folder, prefix)
     search.background.compute("stage/fly", work, print_sheets, tr("Writing the mission files"))
 
 
-def _export(tasking: Tasking, settings: ExportSettings, folder: Path, feedback: Feedback) -> Tasking:
+def _settings(state: State, entry: Entry) -> ExportSettings:
+    """Return the choices of the page Fly, as far as it shows them for this plan."""
+    settings = ExportSettings(
+        format=format_for(state, entry),
+        recording=state.recording,
+        level_ground=state.level_ground,
+        dji_model=state.dji_model or None if asks_for_model(state, entry) else None,
+        payload=state.payload or None if asks_for_payload(state, entry) else None,
+    )
+    return replace(settings, lost_link=state.lost_link or None) if settings.limits.holds_lost_link else settings
+
+
+def _new_version(state: State) -> str:
+    """Return a name that no earlier files of this search had, in this folder or any other."""
+    names = (f"period-{state.period}-version-{number}" for number in count(2))
+    names_in_order = chain([f"period-{state.period}"], names)
+    return next(
+        name for name in names_in_order if name not in state.versions and not (missions_folder(state) / name).exists()
+    )
+
+
+def _export(tasking: Tasking, settings: ExportSettings, folder: Path, prefix: str, feedback: Feedback) -> Tasking:
     stage = tasking.stage
-    period = tasking.state.period
     export = Export(
         paths=to_frame(plain_lines(tasking.entry.records, stage)),
         settings=settings,
-        given={} if stage.no_fly is None else {"no_fly_margin_m": stage.mission.no_fly_margin_m},
-        no_fly=None if stage.no_fly is None else gpd.GeoDataFrame(geometry=[stage.no_fly], crs=stage.scenario.crs),
+        given={},
         scenario=stage.scenario,
-        prefix=f"period-{period}-" if period > 1 else "",  # the controller still holds the earlier files
+        prefix=prefix,
     )
     warnings: list[str] = []
     with staged() as staging:
         exported = export_missions(export, folder, staging, feedback.recording(warnings))
-    extension = settings.limits.extension
-    files: dict[tuple[str, int], list[str]] = {}
-    for file in exported.files:
-        sortie = (str(file.record["drone"]), int(str(file.record["sortie"])))
-        files[sortie] = [*files.get(sortie, []), f"{file.name}{extension}"]
-    return replace(tasking, settings=settings, folder=folder, files=files, warnings=tuple(warnings))
+    return replace(tasking, settings=settings, folder=folder, exported=exported, warnings=tuple(warnings))

@@ -129,6 +129,9 @@ class Search(QObject):
         """Change the state, save it with the project, and bring all that follows from it up to date."""
         if changed := {key for key, value in changes.items() if getattr(self.state, key) != value}:
             state = replace(self.state, **changes)
+            if "ipp" in changed and self.state.ipp:
+                state = replace(state, level_ground=False)  # that was said of another place
+                changed.add("level_ground")
             state.save()
             self._enter(state, changed)
 
@@ -338,5 +341,5 @@ class Search(QObject):
             self.entries_changed.emit()
 
         if self.stage is not None:
-            work = partial(make_entry, name, records, self.stage, key in self.state.attempts)
+            work = partial(make_entry, name, records, self.stage, self.state.tasked.get(key))
             self.background.compute(f"stage/score/{key}/", work, take, "", take)

@@ -76,7 +76,14 @@ class State(_DeclaredFields):
     format: str = ""
     recording: str = "video"
     lost_link: str = ""
+    payload: str = ""
+    dji_model: str = ""
+    level_ground: bool = False
     missions_folder: str = ""
+    versions: list[str] = field(default_factory=list)
+    """The name of each set of mission files that was made, which is never given to another."""
+    tasked: dict[str, str] = field(default_factory=dict)
+    """For each layer that keeps a planner's plan as it was handed out, the fingerprint of the stage at that time."""
 
     logs: list[str] = field(default_factory=list)
     """A layer for each import of this period."""

@@ -24,10 +24,23 @@ from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.parameters.mission import mission_parameters
 from ..values.vocabulary import DEFAULT_MAX_SPEED_MPS
 from ..workflows.covering import coverage_of
-from ..workflows.exporting import Export, export_missions
+from ..workflows.exporting import Export, Exported, export_missions
 from ..workflows.importing import import_flights
 from ..workflows.named_files import split_name
 from .arguments import File, Files, Layer, Lines, lines_of, mission_or_default, polygons_of, scenario_of
+
+
+class MissionFiles(list[Path]):
+    """The files that `export_mission` wrote, as a list, with what their pilots must know."""
+
+    def __init__(self, folder: Path, exported: Exported) -> None:
+        self.sorties = [briefing for briefing in exported.briefings if briefing.files]
+        self.notes = exported.notes
+        self.violations = exported.violations
+        super().__init__(folder / name for briefing in self.sorties for name in briefing.files)
+
+    def __repr__(self) -> str:
+        return f"MissionFiles({super().__repr__()}, sorties={self.sorties!r})"
 
 
 def export_mission(
@@ -40,6 +53,7 @@ def export_mission(
     no_fly: Polygons | Files = None,
     elevation: File | None = None,
     elevation_unit: str | None = None,
+    level_ground: bool = False,
     recording: str = "video",
     photo_overlap: float = 0.6,
     lost_link: str | None = None,
@@ -49,8 +63,10 @@ def export_mission(
     height_tolerance_m: float = 5,
     max_waypoints: int | None = None,
     feedback: Feedback = DEFAULT_FEEDBACK,
-) -> list[Path]:
-    """Write a mission file for each sortie. The files have not been flown: review each in the flight app.
+) -> MissionFiles:
+    """Write a mission file for each sortie, and notes for the pilots. Review each file in the flight app.
+
+    A plan that is not safe to fly is refused with an `InputError`, except as GPX or KML, which are for looking at.
 
     Args:
         paths: As for `score_paths`. Bare lines need their `scenario`.
@@ -62,27 +78,35 @@ def export_mission(
         no_fly: Polygons that the files must keep out of, besides those that the paths were planned around.
         elevation: A raster of the ground's heights, in place of the scenario's or the plan's own.
         elevation_unit: "m" or "ft", for a raster that does not state the unit of its heights.
+        level_ground: Your word that the ground is level. Without it, files for an aircraft need elevation.
         recording: "video", "photos" or "none".
         photo_overlap: The share of the footprint's length that each photo has in common with the last.
         lost_link: For DJI's formats: "return", "hover", "land" or "continue".
-        payload: The camera of an M300 or M350, for the format wpml.
+        payload: The camera of an M300 or M350, for the format wpml, in place of that of the plan's camera.
         dji_model: Which model an aircraft of your own is, for the format wpml.
         tolerance_m: How far the thinned path may lie from the plan, in metres.
         height_tolerance_m: How far the height above the ground may stray from the altitude, in metres.
         max_waypoints: The most in one file, in place of the format's limit.
-        feedback: Where messages and progress go. They include the return height to set on each aircraft.
+        feedback: Where messages and progress go.
 
     Returns:
-        The files.
+        The mission files, as a list of paths. Its `sorties` each have a `drone`, `sortie`, `launch` point,
+        `launch_height_m` above the sea, `start_min`, `flight_min`, `return_height_m`, `height_limit_m` and `files`.
+        Its `notes` is the path of the text file that tells the pilots the same, and its `violations` are those of a
+        GPX or KML file.
 
     Example:
         >>> paths = plan_paths(load_scenario("steg"), "square", Mission(drones=1, aircraft="M3T", battery_min=10))
-        >>> [file.name for file in export_mission(paths, "missions", "wpml")]
-        ['drone-1-sortie-1.kmz']
+        >>> files = export_mission(paths, "missions", "wpml", level_ground=True)
+        >>> [file.name for file in files], files.notes.name
+        (['drone-1-sortie-1.kmz'], 'pilot-notes-kmz.txt')
+        >>> print(files.sorties[0].launch)
+        47.11000° N, 9.58000° E
     """
     mission = mission_or_default(mission)
     settings = ExportSettings(
         format=format,
+        level_ground=level_ground,
         recording=recording,
         photo_overlap=photo_overlap,
         lost_link=lost_link,
@@ -105,7 +129,7 @@ def export_mission(
     target = Path(folder).expanduser()
     with blaming("folder"), staged() as staging:
         exported = export_missions(export, target, staging, feedback)
-    return [target / f"{file.name}{settings.limits.extension}" for file in exported.files]
+    return MissionFiles(target, exported)
 
 
 def read_flights(

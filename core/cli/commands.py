@@ -16,6 +16,7 @@ from ..files.staging import staged
 from ..files.tables.profiles import choose_profile, read_profile
 from ..files.vectors.vector import save_layer
 from ..flight.radio import NO_ELEVATION
+from ..flight.violations import as_record
 from ..geo.positions import parse_position
 from ..operation.explanation import explain
 from ..operation.operation import Operation
@@ -26,7 +27,7 @@ from ..probability.persons import sample_persons
 from ..probability.settings import MapSettings, search_boundary
 from ..reports import styles
 from ..scoring.score import Score, describe_score
-from ..scoring.scoring import score_paths, warn_of_untimed_conflicts
+from ..scoring.scoring import score_paths
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.parameters import case, maps
@@ -145,9 +146,9 @@ def score(options: Namespace, feedback: Feedback) -> None:
         conventions=options.conventions,
         feedback=feedback,
     )
-    warn_of_untimed_conflicts(result, feedback)
     _save_hazards(result, options, feedback)
-    print(json.dumps(result.summary(), indent=2) if options.json else "\n".join(describe_score(result)))
+    figures = result.summary() | {"violations": [as_record(each) for each in result.violations]}
+    print(json.dumps(figures, indent=2) if options.json else "\n".join(describe_score(result)))
 
 
 def _save_hazards(result: Score, options: Namespace, feedback: Feedback) -> None:

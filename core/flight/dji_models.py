@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from ..values.aircraft import find_preset
+from ..values.cameras import Camera
 from ..values.errors import InputError
 
 
@@ -34,7 +35,6 @@ PILOT_MODELS = {
 }
 """The aircraft that DJI Pilot 2 flies."""
 PAYLOADS = {"H20T": 43, "H30T": 83}
-USUAL_MODEL = "M3E"
 FLY_MODEL = "Mini4Pro"
 
 _MINI_4_PRO = DjiModel(drone=68)
@@ -60,15 +60,41 @@ def usual_format(aircraft: object) -> str:
     return {FLY_MODEL: "djifly", "ardupilot": "plan"}.get(name or "", "gpx")
 
 
-def pilot_model(aircraft: object, own_model: str | None, payload: str | None) -> DjiModel:
-    """For the format wpml. `own_model` stands for an aircraft that is no preset. A built-in camera stays."""
-    name = preset_name(aircraft) or own_model or USUAL_MODEL
+def pilot_model(aircraft: object, own_model: str | None, payload: str | None, camera: Camera | None) -> DjiModel:
+    """Return the numbers for the format wpml. `own_model` stands for an aircraft that is no preset.
+
+    A built-in camera stays. Any other is the `payload`, or else the one that the plan's `camera` belongs to.
+    """
+    name = preset_name(aircraft) or own_model
+    if name is None:
+        raise InputError(
+            f"It is not known which of DJI's models “{aircraft}” is, and the files must name it. Give the DJI model.",
+            "dji_model",
+        )
     if name not in PILOT_MODELS:
         raise _not_flown(name, "DJI Pilot 2")
     model = PILOT_MODELS[name]
-    if payload is None or model.camera is not None:
+    if model.camera is not None:
         return model
+    payload = payload or _payload_of(camera)
+    if payload is None:
+        raise InputError(
+            f"The {name} would ignore the camera actions of a file that names no camera. Give the payload: "
+            f"{' or '.join(PAYLOADS)}.",
+            "payload",
+        )
     return replace(model, camera=PAYLOADS[payload], lenses=_THERMAL_TOO)
+
+
+def lacks_payload(aircraft: object, own_model: str | None, camera: Camera | None) -> bool:
+    """Return whether `pilot_model` must be given the payload."""
+    model = PILOT_MODELS.get(preset_name(aircraft) or own_model or "")
+    return model is not None and model.camera is None and _payload_of(camera) is None
+
+
+def _payload_of(camera: Camera | None) -> str | None:
+    """Return the payload that a camera is a lens of, if its name says so."""
+    return next((name for name in PAYLOADS if camera is not None and camera.name.startswith(name)), None)
 
 
 def fly_model(aircraft: object) -> DjiModel:

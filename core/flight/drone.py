@@ -138,13 +138,28 @@ class Drone(DroneSettings):
             self.altitude_m, self.performance
         )
 
-    def check_ceiling(self) -> None:
-        if self.ceiling_m is not None and self.altitude_m > self.ceiling_m and not self.is_on_foot:
+    def check_ceiling(self, landscape: Landscape) -> None:
+        """Refuse an altitude above the ceiling. Over terrain, an aircraft needs room to stray from its altitude."""
+        if self.ceiling_m is None or self.is_on_foot:
+            return
+        if self.altitude_m > self.ceiling_m:
             raise InputError(
                 f"The altitude of {self.altitude_m:g} m is above the ceiling of {self.ceiling_m:g} m. Lower the one, "
                 "or raise the other.",
                 "altitude_m",
             )
+        room_m = self.height_tolerance_m(ExportSettings.height_tolerance_m)
+        if self.aircraft is not None and landscape.terrain is not None and self.altitude_m + room_m > self.ceiling_m:
+            raise InputError(
+                f"Between waypoints, an aircraft strays up to {room_m:g} m above its altitude of {self.altitude_m:g} "
+                f"m, and the ceiling is {self.ceiling_m:g} m. Fly at {self.ceiling_m - room_m:g} m or lower, or raise "
+                "the ceiling if your rules allow that.",
+                "altitude_m",
+            )
+
+    def height_tolerance_m(self, asked_m: float) -> float:
+        """Return how far it may stray from its altitude: as asked, but no more than half of that."""
+        return min(asked_m, max(self.altitude_m / 2, 0.5))
 
     def seconds_for(self, length_m: float) -> float:
         """The time that a straight and level leg takes."""
@@ -181,9 +196,9 @@ class Drone(DroneSettings):
         self, route: Floats, landscape: Landscape, zones: shapely.Geometry | None
     ) -> tuple[list[int], Floats]:
         """The route's vertices that export keeps by default, and its waypoints: x, y and the height above take-off."""
-        usual = ExportSettings(height_tolerance_m=min(ExportSettings.height_tolerance_m, max(self.altitude_m / 2, 0.5)))
+        usual = ExportSettings(height_tolerance_m=self.height_tolerance_m(ExportSettings.height_tolerance_m))
         kept = needed_vertices(route, usual.tolerance_m, Zones(zones, self.no_fly_margin_m))
-        xy, _ = over_terrain(route[kept], landscape.terrain, usual)
+        xy = over_terrain(route[kept], landscape.terrain, usual)
         return kept, np.column_stack([xy, landscape.rise_along(xy) + self.altitude_m])
 
     def fly_waypoints(self, xyz: Floats, landscape: Landscape, start_s: float = 0.0) -> Flight:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from ..values.errors import InputError
 from ..values.feedback import Feedback
-from .dji_models import FLY_MODEL, PAYLOADS, USUAL_MODEL, preset_name
+from .dji_models import FLY_MODEL, PAYLOADS, preset_name
 from .drone import Drone
 from .export_settings import ExportSettings
-from .mission_files import MissionFile, photo_spacing_m
+from .mission_files import LOADING_S, MissionFile, photo_spacing_m
 
 _USUAL_PHOTO_INTERVAL_S = 2.0
 
@@ -19,7 +19,7 @@ def report_format(
 ) -> None:
     """`drones` has the drone of each sortie."""
     if settings.format == "wpml":
-        _report_pilot_2(files, drones, settings, feedback)
+        _check_pilot_2(files, drones, settings)
     elif settings.format == "djifly":
         _report_dji_fly(drones, feedback)
     elif settings.format == "litchi":
@@ -27,6 +27,11 @@ def report_format(
     elif settings.limits.is_mavlink:
         _report_autopilot(drones, settings, feedback)
     _report_camera(drones, settings, feedback)
+    if settings.limits.is_for_aircraft and not all(file.return_home for file in files):
+        feedback.warn(
+            f"A sortie in several files hovers while each next one is loaded. Load it within {LOADING_S:g} s: that "
+            "time comes out of the reserve."
+        )
     if settings.lost_link is not None and not settings.limits.holds_lost_link:
         feedback.warn(
             f"The format {settings.format} cannot hold the action on a lost link. Set “{settings.lost_link}” in the "
@@ -67,29 +72,15 @@ def _report_photos(drone: Drone, settings: ExportSettings, feedback: Feedback) -
         )
 
 
-def _report_pilot_2(
-    files: Sequence[MissionFile], drones: Sequence[Drone], settings: ExportSettings, feedback: Feedback
-) -> None:
-    """A payload that none of the aircraft can carry is refused."""
+def _check_pilot_2(files: Sequence[MissionFile], drones: Sequence[Drone], settings: ExportSettings) -> None:
+    """Refuse a payload that none of the aircraft can carry, and a DJI model that stands for none of them."""
     cameras = {file.dji_model.camera for file in files if file.dji_model is not None}
     if settings.payload is not None and PAYLOADS[settings.payload] not in cameras:
         raise InputError(
             f"Only the M300 and the M350 carry the {settings.payload}. Name one of them, or give no payload.", "payload"
         )
-    if None in cameras:
-        feedback.warn(
-            "The files of the M300 or M350 name no camera, so the aircraft may ignore their camera actions. Give the "
-            f"payload: {' or '.join(PAYLOADS)}."
-        )
-
     presets = {preset_name(drone.aircraft) for drone in drones}
-    if settings.dji_model is None:
-        for name in _own_aircraft(drones):
-            feedback.warn(
-                f"It is not known which of DJI's models “{name}” is, so its files are written for the {USUAL_MODEL}. "
-                "Give the DJI model."
-            )
-    elif not presets & {None, settings.dji_model}:
+    if settings.dji_model is not None and not presets & {None, settings.dji_model}:
         raise InputError(
             f"The DJI model {settings.dji_model} counts only for an aircraft of your own, and these are presets. Give "
             "it as the aircraft instead.",
@@ -112,6 +103,7 @@ def _own_aircraft(drones: Sequence[Drone]) -> list[str]:
 
 
 def _report_litchi(files: Sequence[MissionFile], feedback: Feedback) -> None:
+    feedback.info("Litchi's files do not hold the finish action: choose Return to Home for a sortie's last file.")
     if any(file.dampings_m.any() for file in files):
         feedback.info(
             "Litchi's files do not hold the path mode: choose Curved Turns, and keep the curve sizes. Litchi may skip "

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ..values.errors import InputError
 from ..values.parameters.fields import check_declared, setting
-from ..values.parameters.kinds import Choice, Count, Number
+from ..values.parameters.kinds import Choice, Count, Number, Switch
 from .dji_models import PAYLOADS, PILOT_MODELS
 
 
@@ -29,6 +29,11 @@ class Format:
     can_stop: bool = False
     holds_lost_link: bool = False
     is_mavlink: bool = False
+
+    @property
+    def is_for_aircraft(self) -> bool:
+        """Whether an aircraft flies its files. The others are for looking at, and are written whatever they break."""
+        return not self.holds_plan
 
 
 # PX4 holds 500 items by default, and small ArduPilot boards about 300, of which home is one.
@@ -79,6 +84,13 @@ class ExportSettings:
             default="video",
         )
     )
+    level_ground: bool = setting(
+        Switch(
+            title="The ground is level",
+            help="Without elevation, files for an aircraft are written only if you state this. They keep one height "
+            "above take-off, and fly into any ground that rises.",
+        )
+    )
     photo_overlap: float = setting(
         Number(
             title="Photo overlap",
@@ -102,7 +114,7 @@ class ExportSettings:
         Choice(
             title="Payload",
             help="The camera of an M300 or M350, for the format wpml.",
-            if_empty="the files name none",
+            if_empty="that of its camera",
             choices=PAYLOADS,
             advanced=True,
         )
@@ -111,7 +123,7 @@ class ExportSettings:
         Choice(
             title="DJI model",
             help="Which model an aircraft of your own is, for the format wpml.",
-            if_empty="the M3E",
+            if_empty="the aircraft is a preset",
             choices=PILOT_MODELS,
             advanced=True,
         )

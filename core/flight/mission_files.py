@@ -1,9 +1,12 @@
-"""One sortie as mission files: its checks, its waypoints, its way home and its battery."""
+"""One sortie as mission files: its waypoints, its turns, and the time that the aircraft takes over them."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import shapely
@@ -12,36 +15,49 @@ from ..geo.arrays import Floats, distances_along
 from ..geo.projection import WGS84, to_position, transformer
 from ..landscape.landscape import Landscape
 from ..values.errors import InputError
-from ..values.feedback import Feedback
+from ..values.feedback import SILENT, Feedback
 from ..values.limits import MAX_BUDGET_M
-from .budget import straight, with_way_home
 from .dji_models import DjiModel, fly_model, pilot_model
-from .drone import Drone, Flight
+from .drone import HOME_M, Drone, Flight
 from .export_settings import ExportSettings
-from .flight_notes import UNNOTICED_S, overrun
+from .own_heights import OwnHeights, usual_height_m, waypoints_through
+from .plan import Plan
 from .returning import Return
-from .timing import WAYPOINT_RADIUS_M
+from .rules import violation_of
+from .timing import WAYPOINT_RADIUS_M, arrival_times_s
 from .turns import corners_cutting, dampings_m
+from .violations import Violation
 from .waypoints import Zones, over_terrain, pieces, thinned
 
 SHORTEST_M = 1.0
-_ROUNDING_M = 0.05
+LOADING_S = 30.0
+"""How long an aircraft is assumed to hover while the next file of its sortie is loaded."""
+_LOADING_SHARE = 0.5  # of the reserve
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Sortie:
-    """`xy` starts at the launch point. One that `must_keep_battery` is refused if it does not.
+class Line:
+    """A planned flight as it goes to export, with any `heights` that its file gives, and any other `launch` point."""
 
-    One that `lacks_zones` was planned around zones that are not at hand.
-    """
+    flight: Flight
+    heights: OwnHeights | None
+    launch: Floats | None
 
-    name: str
-    xy: Floats
-    drone: Drone
-    zones: shapely.Geometry | None
-    lacks_zones: bool
-    must_keep_battery: bool
-    record: Mapping[str, object]
+    @property
+    def xy(self) -> Floats:
+        """The route from the launch point."""
+        if self.launch is None or math.dist(self.launch, self.flight.xy[0]) < HOME_M:
+            return self.flight.xy
+        return np.vstack([self.launch, self.flight.xy])
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Fitted:
+    """A flight through the waypoints that its files hold. Each of its `parts` is a file, with its `dampings_m`."""
+
+    flight: Flight
+    parts: list[Floats]
+    dampings_m: list[Floats]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -49,13 +65,13 @@ class MissionFile:
     """Rows of `waypoints` are longitude, latitude and metres above take-off, which is at `home`.
 
     `home_m` is its height above sea level, if that is known. At `return_m` above take-off, the way home from any
-    waypoint clears the ground. A file that does not `take_off` goes on from the one
-    before, and one that does not `return_home` ends in a hover. `record` has the sortie's fields of a path layer,
-    for the formats that can hold them. An aircraft that `stops` comes to rest at each waypoint.
+    waypoint clears the ground. A file that does not `take_off` goes on from the one before, and one that does not
+    `return_home` ends in a hover until the next. `record` has the sortie's fields of a path layer, for the formats
+    that can hold them. An aircraft that `stops` comes to rest at each waypoint.
 
     In a format that can say so, each turn begins `dampings_m` before its waypoint, and 0 is a stop. `route_s` is the
-    aircraft's time from the first waypoint to the last, if there is an aircraft. Each file starts and ends its own
-    `recording`, so that it can be flown by itself; photos are `photo_spacing_m` apart.
+    time from the first waypoint to the last. Each file starts and ends its own `recording`, so that it can be flown by
+    itself; photos are `photo_spacing_m` apart.
     """
 
     name: str
@@ -69,68 +85,122 @@ class MissionFile:
     dji_model: DjiModel | None
     stops: bool
     dampings_m: Floats
-    route_s: float | None
+    route_s: float
     recording: str
     photo_spacing_m: float
     lost_link: str
     record: Mapping[str, object]
 
 
-def flight_of(sortie: Sortie, landscape: Landscape, settings: ExportSettings, feedback: Feedback) -> Flight:
-    """The flight through the waypoints that the files will hold. One that must not be flown is refused."""
-    drone = sortie.drone
-    zones = Zones(sortie.zones, drone.no_fly_margin_m)
-    _check(sortie, landscape, settings, zones)
-    if drone.corners == "stop" and not (settings.limits.can_stop or settings.limits.holds_plan):
+def fitted_to_format(
+    line: Line, zones: shapely.Geometry | None, landscape: Landscape, settings: ExportSettings, feedback: Feedback
+) -> Fitted:
+    """Return the line as the format's files will fly it. What the format cannot hold is refused."""
+    if line.flight.length_m < SHORTEST_M:
+        return Fitted(flight=line.flight, parts=[], dampings_m=[])
+    drone = line.flight.drone
+    _check_fits(line, settings)
+    if drone.corners == "stop" and settings.limits.is_mavlink:
         feedback.warn(f"The format {settings.format} flies through its corners, and is timed that way.")
         drone = replace(drone, corners="through")
-    if sortie.lacks_zones and settings.limits.can_stop and drone.corners != "stop":
-        feedback.warn("Without the zones, the aircraft stops at each waypoint. Give them to fly through the corners.")
-        drone = replace(drone, corners="stop")
 
-    route, strays_m = over_terrain(thinned(sortie.xy, settings, zones), landscape.terrain, settings)
-    flight = drone.fly_waypoints(np.column_stack([route, landscape.rise_along(route) + drone.altitude_m]), landscape)
-    if (ceiling_m := drone.ceiling_m) and (highest_m := drone.altitude_m + strays_m) > ceiling_m:
-        feedback.warn(
-            f"{sortie.name} flies up to {highest_m:,.0f} m above the ground, which is more than {ceiling_m:g} m."
+    above_ground = _own_heights(line, landscape, settings, feedback)
+    if above_ground is not None:
+        drone = replace(drone, altitude_m=usual_height_m(above_ground) or drone.altitude_m)
+    settings = replace(settings, height_tolerance_m=drone.height_tolerance_m(settings.height_tolerance_m))
+    avoided = Zones(zones, drone.no_fly_margin_m)
+
+    keeps_heights = above_ground is not None and line.heights is not None and not line.heights.is_log
+    if above_ground is not None and keeps_heights:
+        xyz = _at_own_heights(line, above_ground, landscape, settings)
+    else:
+        xy = over_terrain(thinned(line.xy, settings, avoided), landscape.terrain, settings)
+        xyz = np.column_stack([xy, landscape.rise_along(xy) + drone.altitude_m])
+    if settings.limits.is_for_aircraft:
+        xyz = _with_way_home(xyz, drone, avoided, landscape, settings)
+
+    parts = pieces(xyz, settings)
+    turns = [_dampings_m(part, drone, avoided, landscape, settings) for part in parts]
+    flight = replace(drone.fly_waypoints(xyz, landscape, line.flight.start_s), has_own_heights=keeps_heights)
+    if settings.limits.can_stop and drone.corners != "stop" and drone.aircraft is not None:
+        flight = _with_stops(flight, turns)
+    return Fitted(flight=flight, parts=parts, dampings_m=turns)
+
+
+def format_violations(
+    plan: Plan, index: int, fitted: Fitted, home: Return, settings: ExportSettings
+) -> Iterator[Violation]:
+    """Yield what makes the plan's flight at `index` unsafe in this format for aircraft, beside what `check` finds."""
+    flight, drone = fitted.flight, fitted.flight.drone
+    breaks = partial(violation_of, plan, index)
+    if drone.is_on_foot:
+        yield breaks("aircraft", "is that of a team on foot", "Use the format gpx or kml.", parameter="format")
+        return
+
+    # The margin is there to be used for corners, so only the zones themselves count.
+    zones = Zones(plan.zones, margin_m=0)
+    xyz = np.column_stack([flight.xy, flight.z])
+    if settings.limits.is_mavlink and len(corners := corners_cutting(xyz, zones)):
+        yield breaks(
+            "zone",
+            f"may cut {len(corners):,} of its corners into a no-fly zone, by the autopilot's waypoint radius",
+            f"Plan it with a margin of at least {WAYPOINT_RADIUS_M:g} m.",
+            xy=corners[0],
+            parameter="no_fly",
         )
-    _check_limits(flight)
-    _check_battery(flight, sortie, landscape, feedback)
-    return flight
+
+    loading_s = LOADING_S * (len(fitted.parts) - 1)
+    reserve_s = drone.battery_s * drone.reserve_percent / (100 - drone.reserve_percent)
+    if loading_s > max(drone.battery_s - flight.duration_s, 0) + _LOADING_SHARE * reserve_s:
+        yield breaks(
+            "battery",
+            f"needs {len(fitted.parts):,} files, and hovers for {loading_s / 60:,.1f} minutes while they are loaded, "
+            "which is more than its reserve can spare",
+            "Raise the tolerances or the waypoints per file, use a format that holds more, or shorten it.",
+            xy=fitted.parts[-1][0, :2],
+            figure=(flight.duration_s + loading_s) / 60,
+            parameter="format",
+        )
+
+    highest_m = settings.limits.height_m[1]
+    if settings.limits.holds_lost_link and home.return_m > highest_m:
+        yield breaks(
+            "return height",
+            f"needs a return height of {home.return_m:,.0f} m, and the format holds at most {highest_m:,.0f} m",
+            "Launch from higher ground, or keep it on this side of the high ground.",
+            figure=home.return_m,
+        )
 
 
 def mission_files(
-    sortie: Sortie, flight: Flight, home: Return, landscape: Landscape, settings: ExportSettings, feedback: Feedback
+    name: str, fitted: Fitted, home: Return, record: Mapping[str, object], crs: str, settings: ExportSettings
 ) -> list[MissionFile]:
-    """The flight's waypoints, in as many files as the format needs."""
-    drone = flight.drone
-    crs = landscape.grid.crs
-    parts = pieces(np.column_stack([flight.xy, flight.z]), settings)
+    """Return a file for each part of the sortie that has this name."""
+    flight, drone = fitted.flight, fitted.flight.drone
     launch = to_position(flight.xy[0, 0], flight.xy[0, 1], crs)
-    _report_sortie(sortie.name, flight, home, str(launch), len(parts), feedback)
-    turns = _turns(sortie, drone, parts, landscape, settings, feedback)
-
     to_degrees = transformer(crs, WGS84).transform
+    count = len(fitted.parts)
+    ends = np.cumsum([0, *(len(part) - 1 for part in fitted.parts)])
     return [
         MissionFile(
-            name=_part_name(sortie.name, number, len(parts)),
+            name=name if count == 1 else f"{name}-part-{number:0{len(str(count))}}",
             waypoints=np.column_stack([*np.round(to_degrees(*part[:, :2].T), 8), part[:, 2].round(2)]),
             home=(round(launch.lon, 8), round(launch.lat, 8)),
             home_m=home.ground_m,
             return_m=home.return_m,
             speed_mps=float(drone.speed_mps),
             take_off=number == 1,
-            return_home=home.may_return and number == len(parts),
+            return_home=number == count,
             dji_model=_dji_model(drone, settings),
             stops=drone.corners == "stop",
-            dampings_m=turns[number - 1],
-            route_s=None if drone.aircraft is None else drone.fly_waypoints(part, landscape).route_s,
+            dampings_m=fitted.dampings_m[number - 1],
+            route_s=float(flight.time_s[ends[number]] - flight.time_s[ends[number - 1]]),
             recording=settings.recording,
             photo_spacing_m=photo_spacing_m(drone, settings),
             lost_link=settings.lost_link or "return",
-            record=sortie.record,
+            record=record,
         )
-        for number, part in enumerate(parts, start=1)
+        for number, part in enumerate(fitted.parts, start=1)
     ]
 
 
@@ -140,140 +210,87 @@ def photo_spacing_m(drone: Drone, settings: ExportSettings) -> float:
     return max(round(spacing_m, 1), 0.1)
 
 
-def _dji_model(drone: Drone, settings: ExportSettings) -> DjiModel | None:
-    if settings.format == "wpml":
-        return pilot_model(drone.aircraft, settings.dji_model, settings.payload)
-    if settings.format == "djifly":
-        return fly_model(drone.aircraft)
-    return None
-
-
-def _turns(
-    sortie: Sortie,
-    drone: Drone,
-    parts: list[Floats],
-    landscape: Landscape,
-    settings: ExportSettings,
-    feedback: Feedback,
-) -> list[Floats]:
-    """The dampings of each part."""
-    if settings.limits.is_mavlink:
-        _warn_of_cut_corners(sortie, parts, feedback)
-    if drone.corners == "stop" or not settings.limits.can_stop:
-        return [np.zeros(len(part)) for part in parts]
-
-    zones = Zones(sortie.zones, drone.no_fly_margin_m)
-    turns = [dampings_m(part, zones, landscape.terrain, settings.height_tolerance_m) for part in parts]
-    if stops := sum(int((each[1:-1] == 0).sum()) for each in turns):
-        _report_stops(sortie.name, stops, drone, feedback)
-    return turns
-
-
-def _report_stops(name: str, stops: int, drone: Drone, feedback: Feedback) -> None:
-    """Braking and speeding up again cost speed / acceleration."""
-    text = f"{name} stops at {stops:,} of its corners, which leave no room for a turn."
-    if drone.acceleration_mps2 is None:
-        feedback.info(text)
-    else:
-        added_s = stops * drone.speed_mps / drone.acceleration_mps2
-        feedback.warn(f"{text} That may add about {added_s:,.0f} s, which its time does not count.")
-
-
-def _warn_of_cut_corners(sortie: Sortie, parts: list[Floats], feedback: Feedback) -> None:
-    """The margin is there to be used for this, so only the zones themselves count."""
-    zones = Zones(sortie.zones, margin_m=0)
-    if corners := sum(corners_cutting(part, zones) for part in parts):
-        feedback.warn(
-            f"{sortie.name} may touch a no-fly zone at {corners:,} of its corners, which an autopilot cuts by its "
-            f"waypoint radius, taken as {WAYPOINT_RADIUS_M:g} m. Plan with a margin of at least that."
-        )
-
-
-def _report_sortie(name: str, flight: Flight, home: Return, launch: str, count: int, feedback: Feedback) -> None:
-    drone = flight.drone
-    files = "1 file" if count == 1 else f"{count} files"
-    lasting = "" if drone.aircraft is None else f", for {flight.duration_s / 60:,.1f} min"
-    feedback.info(
-        f"{name}: {len(flight.xy):,} waypoints at {drone.altitude_m:g} m and {drone.speed_mps:g} m/s "
-        f"in {files}{lasting}. Take off at {launch}{_about_heights(home)}"
-    )
-    if not home.may_return:
-        feedback.warn(
-            f"{name} ends in a hover, because the straight way home may cross a no-fly zone or higher ground."
-        )
-    if drone.aircraft is not None and count > 1:
-        feedback.warn(f"{name} hovers while each next file is loaded, and that time is not counted.")
-
-
-def _check(sortie: Sortie, landscape: Landscape, settings: ExportSettings, zones: Zones) -> None:
-    drone = sortie.drone
-    if not (length_m := distances_along(sortie.xy)[-1]) <= MAX_BUDGET_M:
+def _check_fits(line: Line, settings: ExportSettings) -> None:
+    """Refuse a line that is too long for any file, or whose speed or aircraft the format cannot hold."""
+    if not (length_m := distances_along(line.xy)[-1]) <= MAX_BUDGET_M:
         raise InputError(
             f"It is {length_m / 1000:,.0f} km long. Look for a stray vertex, or a wrong launch point.", "paths"
         )
-    if not zones.allow(sortie.xy, spare_m=-1e-3 if drone.no_fly_margin_m else 0):
-        raise InputError(
-            f"It enters a no-fly zone or its margin of {drone.no_fly_margin_m:g} m. Move it out. The zones in the "
-            "paths' field “zones” count too.",
-            "no_fly",
-        )
-    if drone.speed_mps > settings.limits.speed_mps:
+    if line.flight.drone.speed_mps > settings.limits.speed_mps:
         raise InputError(
             f"The format {settings.format} holds at most {settings.limits.speed_mps:g} m/s. Plan for less.", "speed_mps"
         )
-    if landscape.terrain is not None and settings.height_tolerance_m > drone.altitude_m / 2:
-        raise InputError(f"At an altitude of {drone.altitude_m:g} m, give at most half of that.", "height_tolerance_m")
+    if not line.flight.drone.is_on_foot:
+        _dji_model(line.flight.drone, settings)
 
 
-def _check_limits(flight: Flight) -> None:
-    drone = flight.drone
-    if drone.max_height_m is not None and flight.z.max() > drone.max_height_m + _ROUNDING_M:
-        raise InputError(
-            f"It climbs to {flight.z.max():,.0f} m above take-off, and the height limit is {drone.max_height_m:g} m. "
-            "Plan it with this limit, altitude and launch point, or raise the limit.",
-            "max_height_m",
-        )
-    farthest_m = np.hypot(*(flight.xy - flight.xy[0]).T).max()
-    if drone.max_range_m is not None and farthest_m > drone.max_range_m + SHORTEST_M:
-        raise InputError(
-            f"It goes {farthest_m:,.0f} m from the launch point, and the range is {drone.max_range_m:g} m. Plan it "
-            "with this range and launch point, or raise the range.",
-            "max_range_m",
-        )
+def _own_heights(line: Line, landscape: Landscape, settings: ExportSettings, feedback: Feedback) -> Floats | None:
+    """Return the vertices with the heights above the ground that the line's file gives them, if it gives any."""
+    if line.heights is None:
+        return None
+    try:
+        above_ground = line.heights.above_ground(landscape)
+    except InputError as error:
+        if settings.limits.is_for_aircraft or error.parameter is None:
+            raise
+        feedback.warn(f"A path's own heights are not kept. {error}")
+        above_ground = None
+    if above_ground is None:
+        feedback.warn(f"A path gives no height above the ground, so {line.flight.drone.altitude_m:g} m is used.")
+    return above_ground
 
 
-def _check_battery(flight: Flight, sortie: Sortie, landscape: Landscape, feedback: Feedback) -> None:
-    if flight.drone.aircraft is None:
-        _warn_of_budget(flight, sortie.name, landscape, feedback)
-    elif figures := overrun(flight):
-        advice = "Shorten it, or plan it again with the settings that it will fly."
-        if sortie.must_keep_battery:
-            raise InputError(f"It outlasts its battery: it {figures}. {advice}", "paths")
-        feedback.warn(f"{sortie.name} outlasts its battery: it {figures}. {advice}")
+def _at_own_heights(line: Line, above_ground: Floats, landscape: Landscape, settings: ExportSettings) -> Floats:
+    """Return a mission's waypoints as its file has them. Any way to them from the launch point follows the ground."""
+    follows_ground = line.heights is not None and line.heights.reference == "ground"
+    xyz = waypoints_through(above_ground, follows_ground, landscape, settings)
+    if len(line.xy) == len(above_ground):
+        return xyz
+    ends = np.array([[*line.xy[0], above_ground[0, 2]], above_ground[0]])
+    way_there = waypoints_through(ends, True, landscape, settings)
+    xyz[:, 2] += way_there[-1, 2] - xyz[0, 2]
+    return np.vstack([way_there[:-1], xyz])
 
 
-def _about_heights(home: Return) -> str:
-    if home.ground_m is None:
-        return "."
-    return (
-        f", {home.ground_m:,.0f} m above sea level: the heights are right only from there. To clear the ground, a "
-        f"straight way home needs {home.return_m:,.0f} m above take-off."
-    )
+def _with_way_home(xyz: Floats, drone: Drone, zones: Zones, landscape: Landscape, settings: ExportSettings) -> Floats:
+    """Return the waypoints, followed by a way home over the ground if the ground rises too high for a level one.
+
+    A way home through a zone is left for `check` to find.
+    """
+    way = xyz[[-1, 0], :2]
+    if landscape.terrain is None or math.dist(*way) < HOME_M or not zones.allow(way):
+        return xyz
+    end_m, launch_m = landscape.ground_at(way)
+    if xyz[-1, 2] >= landscape.terrain.highest_on_ways(way[:1], way[1], SILENT) - launch_m + drone.clearance_m:
+        return xyz
+    way_home = waypoints_through(np.column_stack([way, [xyz[-1, 2] + launch_m - end_m] * 2]), True, landscape, settings)
+    way_home[:, 2] += end_m - launch_m
+    return np.vstack([xyz, way_home[1:]])
 
 
-def _warn_of_budget(flight: Flight, name: str, landscape: Landscape, feedback: Feedback) -> None:
-    """The drone has to come home, whether the file or the pilot brings it."""
-    drone = flight.drone
-    round_trip = drone.fly(with_way_home(flight.xy, straight), landscape)
-    if round_trip.duration_s <= drone.budget_s + UNNOTICED_S:
-        return
-    way_home_s = round_trip.duration_s - flight.duration_s
-    of_which = f", of which {way_home_s / 60:,.1f} are the way home" if way_home_s > UNNOTICED_S else ""
-    feedback.warn(
-        f"{name} outlasts the plan's battery: it takes {round_trip.duration_s / 60:,.1f} minutes{of_which}, and the "
-        f"budget is {drone.budget_s / 60:,.1f}. Plan it with a return to launch, at the speed that it will fly."
-    )
+def _dampings_m(part: Floats, drone: Drone, zones: Zones, landscape: Landscape, settings: ExportSettings) -> Floats:
+    """Return how early each turn of a part begins. Turns stay under the ceiling, as the legs do."""
+    if drone.corners == "stop" or not settings.limits.can_stop:
+        return np.zeros(len(part))
+    room_m = (drone.ceiling_m or math.inf) - drone.altitude_m
+    return dampings_m(part, zones, landscape.terrain, min(settings.height_tolerance_m, max(room_m, 0)))
 
 
-def _part_name(name: str, number: int, count: int) -> str:
-    return name if count == 1 else f"{name}-part-{number:0{len(str(count))}}"
+def _with_stops(flight: Flight, turns: list[Floats]) -> Flight:
+    """Return the flight with the time that it loses at the corners that leave no room for a turn."""
+    is_stop = np.concatenate([[True], *(np.append(each[1:-1] == 0, False) for each in turns)])
+    is_stop[-1] = True
+    if is_stop.sum() == 2:
+        return flight
+    xyz = np.column_stack([flight.xy, flight.z])
+    stretches = [xyz[first : last + 1] for first, last in pairwise(np.flatnonzero(is_stop))]
+    legs_s = np.concatenate([np.diff(arrival_times_s(each, flight.drone.performance)) for each in stretches])
+    return replace(flight, time_s=flight.time_s[0] + np.concatenate([[0], legs_s.cumsum()]))
+
+
+def _dji_model(drone: Drone, settings: ExportSettings) -> DjiModel | None:
+    if settings.format == "wpml":
+        return pilot_model(drone.aircraft, settings.dji_model, settings.payload, drone.frame)
+    if settings.format == "djifly":
+        return fly_model(drone.aircraft)
+    return None

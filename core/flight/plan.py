@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -29,6 +29,8 @@ class Plan:
     zones: shapely.Geometry | None = field(default=None, repr=False)
     lacks_zones: bool = False
     elevation: str | None = None
+    launches: Mapping[str, Floats] = field(default_factory=dict, repr=False)
+    """The launch points that drones are known to have, by name, wherever their lines start."""
 
     @classmethod
     def of_routes(
@@ -82,12 +84,13 @@ class Plan:
     def has_aircraft(self) -> bool:
         return any(flight.drone.aircraft is not None for flight in self.flights)
 
-    def entering(self, zones: shapely.Geometry | None) -> list[Flight]:
-        """The flights that enter the zones, or come nearer than their drone's margin."""
-        if zones is None:
-            return []
-        shapely.prepare(zones)
-        return [flight for flight in self.flights if zones.dwithin(flight.line, flight.drone.no_fly_margin_m)]
+    def launch_of(self, drone: str) -> Floats:
+        """Return the launch point of the drone of this name: the one that is known, or else its first vertex."""
+        return self.launches.get(drone, self.by_drone[drone][0].xy[0])
+
+    def with_zones(self, zones: shapely.Geometry) -> Plan:
+        """Return the plan with these zones beside its own. They stand for any that its file lost."""
+        return replace(self, zones=shapely.union_all([zones, self.zones]), lacks_zones=False)
 
 
 def elevation_name(landscape: Landscape) -> str | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import shapely
@@ -12,9 +13,8 @@ from ..geo.arrays import Floats, distances_along
 from ..geo.lines import points_at
 from ..landscape.landscape import Landscape
 from ..values.feedback import Feedback
-from .drone import HOME_M, Flight
+from .drone import Flight
 from .plan import Plan
-from .waypoints import Zones
 
 _WAYS_HOME = 200
 _LIMIT_STEP_M = 5
@@ -24,15 +24,15 @@ _LIMIT_STEP_M = 5
 class Return:
     """Of one sortie. Heights are above the launch point, whose own is `ground_m` above the sea if that is known.
 
-    The route's highest waypoint is at `top_m`. At `return_m`, the straight way home from anywhere clears the ground.
-    That way `crosses_zone` if it does so from any point of the route. From its end, the sortie `may_return` by itself.
+    The route's highest waypoint is at `top_m`. From `clear_m` up, the straight way home from anywhere clears the
+    ground, and `return_m` is the height to set for it. That way `crosses_zone` if it does so from any point.
     """
 
     ground_m: float | None
     top_m: float
+    clear_m: float
     return_m: float
     crosses_zone: bool
-    may_return: bool
 
     @property
     def height_limit_m(self) -> float:
@@ -41,43 +41,50 @@ class Return:
 
 
 def returns_of(plan: Plan, landscape: Landscape, feedback: Feedback) -> list[Return]:
-    """For each flight. An aircraft has one return height for all its sorties, which no other aircraft shares."""
+    """Return the heights of each flight. An aircraft has one return height for all its sorties.
+
+    That is above its route and apart from other aircraft's, as far as its height limit leaves room. It always clears
+    the ground.
+    """
     returns = [_return_of(flight, plan, landscape, feedback) for flight in plan.flights]
     if not plan.has_aircraft:
         return returns
 
-    needed_m = np.full(len(plan.by_drone), -np.inf)
-    np.maximum.at(needed_m, plan.owners, [each.return_m + (each.ground_m or 0) for each in returns])
+    # Between drones, heights count from the sea.
+    ground_m = np.array([each.ground_m or 0 for each in returns])
+    firsts = np.flatnonzero(np.diff(plan.owners, prepend=-1))
+    limits_m = np.floor([flight.drone.max_height_m or math.inf for flight in plan.flights])
+    allowed_m = np.minimum.reduceat(ground_m + limits_m, firsts)
+    clear_m = np.maximum.reduceat(ground_m + [each.clear_m for each in returns], firsts)
+    levels_m = np.maximum.reduceat(ground_m + np.ceil([each.return_m - 1e-6 for each in returns]), firsts)
     step_m = max(flight.drone.vertical_separation_m for flight in plan.flights)
-    below_m = -math.inf
-    for owner in np.argsort(needed_m, kind="stable"):
-        level_m = max(needed_m[owner], below_m + step_m)
-        for place in np.flatnonzero(plan.owners == owner):
-            ground_m = returns[place].ground_m or 0
-            returns[place] = replace(returns[place], return_m=math.ceil(level_m - ground_m - 1e-6))
-            below_m = max(below_m, ground_m + returns[place].return_m)
-    return returns
+    order = np.argsort(levels_m, kind="stable")
+    for lower, upper in pairwise(order):
+        rise_m = max(levels_m[lower] + step_m - levels_m[upper], 0)
+        levels_m[upper] += math.ceil(rise_m - 1e-6)
+    above_m = math.inf
+    for owner in order[::-1]:
+        levels_m[owner] = above_m = max(min(levels_m[owner], allowed_m[owner], above_m - step_m), clear_m[owner])
+    return [
+        replace(each, return_m=math.ceil(levels_m[owner] - own_ground_m - 1e-6))
+        for each, owner, own_ground_m in zip(returns, plan.owners, ground_m, strict=True)
+    ]
 
 
 def _return_of(flight: Flight, plan: Plan, landscape: Landscape, feedback: Feedback) -> Return:
+    """Return the heights of a flight by itself."""
     xyz = flight.as_flown(landscape, plan.zones)
     xy, top_m = xyz[:, :2], float(xyz[:, 2].max())
-    is_home = math.dist(xy[0], xy[-1]) < HOME_M
-    is_clear = is_home or (not plan.lacks_zones and Zones(plan.zones, flight.drone.no_fly_margin_m).allow(xy[[-1, 0]]))
-    crosses_zone = _crosses(xy, plan.zones)
-    terrain = landscape.terrain
-    if terrain is None:
-        return Return(ground_m=None, top_m=top_m, return_m=top_m, crosses_zone=crosses_zone, may_return=is_clear)
-
-    ground_m = round(float(terrain.heights_along(xy[:1])[0]), 2)
-    from_anywhere_m = terrain.highest_on_ways(_spread_along(xy), xy[0], feedback) - ground_m
-    from_end_m = terrain.highest_on_ways(xy[-1:], xy[0], feedback) - ground_m
+    ground_m, clear_m = None, flight.drone.clearance_m
+    if (terrain := landscape.terrain) is not None:
+        ground_m = round(float(terrain.heights_along(xy[:1])[0]), 2)
+        clear_m += terrain.highest_on_ways(_spread_along(xy), xy[0], feedback) - ground_m
     return Return(
         ground_m=ground_m,
         top_m=top_m,
-        return_m=max(top_m, max(from_anywhere_m, from_end_m) + flight.drone.clearance_m),
-        crosses_zone=crosses_zone,
-        may_return=is_clear and bool(xyz[-1, 2] >= from_end_m + flight.drone.clearance_m),
+        clear_m=clear_m,
+        return_m=max(top_m, clear_m),
+        crosses_zone=_crosses(xy, plan.zones),
     )
 
 

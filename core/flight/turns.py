@@ -39,14 +39,14 @@ def dampings_m(xyz: Floats, zones: Zones, terrain: Terrain | None, height_tolera
     return found_m
 
 
-def corners_cutting(xyz: Floats, zones: Zones) -> int:
-    """How many turns would touch a zone, if each used all of the waypoint's radius."""
+def corners_cutting(xyz: Floats, zones: Zones) -> Floats:
+    """Return the x and y of the waypoints whose turns would touch a zone, if each used all of the waypoint's radius."""
     widest_m = _widest_m(xyz)
     turns = np.flatnonzero(widest_m)
     if not len(turns):
-        return 0
+        return xyz[:0, :2]
     triangles = _triangles(xyz, turns, widest_m[turns])
-    return int((~zones.allow_each(_from_above(triangles))).sum())
+    return xyz[turns[~zones.allow_each(_from_above(triangles))], :2]
 
 
 def _widest_m(xyz: Floats) -> Floats:

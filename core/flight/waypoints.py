@@ -64,15 +64,12 @@ def needed_vertices(xy: Floats, within_m: float, zones: Zones) -> list[int]:
     return _subdivide([0, len(xy) - 1], offsets_m, tolerance_m)
 
 
-def over_terrain(xy: Floats, terrain: Terrain | None, settings: ExportSettings) -> tuple[Floats, float]:
-    """The route with the vertices that following the terrain needs, and how far above its altitude it then strays.
-
-    No leg is longer than the format allows.
-    """
+def over_terrain(xy: Floats, terrain: Terrain | None, settings: ExportSettings) -> Floats:
+    """Return the route with the vertices that following the terrain needs. No leg is longer than the format allows."""
     longest_m = settings.limits.leg_m[1]
     legs_m = np.diff(distances_along(xy))
     if terrain is None:
-        return _stations(xy, np.ceil(legs_m / longest_m))[0], 0.0
+        return _stations(xy, np.ceil(legs_m / longest_m))[0]
 
     points, stations_m, vertices = _stations(xy, legs_m // _SAMPLE_M)
     heights_m = terrain.heights_along(points)
@@ -86,8 +83,7 @@ def over_terrain(xy: Floats, terrain: Terrain | None, settings: ExportSettings) 
             gaps_m[len(gaps_m) // 2] = math.inf
         return gaps_m
 
-    kept = _subdivide(vertices.tolist(), offsets_m, tolerance_m)
-    return points[kept], float((np.interp(stations_m, stations_m[kept], heights_m[kept]) - heights_m).max())
+    return points[_subdivide(vertices.tolist(), offsets_m, tolerance_m)]
 
 
 def _stations(xy: Floats, steps: Floats) -> tuple[Floats, Floats, Ints]:

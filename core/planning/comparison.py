@@ -12,7 +12,9 @@ import shapely
 
 from ..flight.layers.plan_fields import LOG_FIELDS, PLAN_FIELDS
 from ..flight.mission import Mission
+from ..flight.rules import check
 from ..flight.team import Team
+from ..flight.violations import summaries_of
 from ..geo.polygons import as_polygon
 from ..probability.scenario import Scenario
 from ..scoring.score import Score
@@ -22,8 +24,8 @@ from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.planners import Planner
 from ..values.vocabulary import OBJECTIVES, SCORE_TITLES
+from .differences import differences
 from .planning import PlanOptions, plan_paths, with_usual_aircraft
-from .violations import violations
 
 _FIGURES = (
     *SCORE_TITLES,
@@ -65,7 +67,7 @@ class Comparison:
     within: shapely.Geometry | None = None
 
     def ranking(self) -> pd.DataFrame:
-        """A row per plan. Equal scores share a rank; `notes` says why a plan is not like for like."""
+        """A row per plan. Equal scores share a rank; `notes` has what makes a plan unsafe, or not like for like."""
         ranking = pd.DataFrame([self._row(name, score) for name, score in self.scores.items()])
         ranks = ranking[self.rank_by].round(12).rank(method="min", ascending=False)
         ranking.insert(0, "rank", ranks.astype(int))
@@ -76,7 +78,10 @@ class Comparison:
 
     def _row(self, name: str, score: Score) -> dict[str, object]:
         figures = {figure: getattr(score, figure) for figure in _FIGURES}
-        notes = violations(score.plan, self.scenario, self.mission, self.no_fly)
+        violations = score.violations
+        if self.no_fly is not None:
+            violations = check(score.plan.with_zones(self.no_fly), score.landscape)
+        notes = "; ".join([*summaries_of(violations), *differences(score.plan, self.scenario, self.mission)])
         return {"plan": name, **figures, "drones": len(score.drones), "notes": notes}
 
     def paths(self) -> gpd.GeoDataFrame:

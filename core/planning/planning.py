@@ -117,7 +117,7 @@ def plan_paths(
     if mission.auto_altitude:
         problem = with_best_altitudes(problem)
     for drone in problem.drones:
-        drone.check_ceiling()
+        drone.check_ceiling(scenario.landscape)
     for at, xy in drawn.items():
         _check_drawn_line(xy, problem.budgets[at], problem)
 

@@ -176,6 +176,11 @@ def conflicts() -> str:
     return qml.document(qml.single(qml.line(CONFLICT_COLOUR, width_mm=2.4)))
 
 
+def violations() -> str:
+    """Return a style of diamonds in a warning's colour."""
+    return qml.document(qml.single(qml.dot("#d7191c", "#ffffff", 4.6, "diamond")))
+
+
 def radio_shadow() -> str:
     """Wide and dark, with the paths showing through. Stretches that lack elevation are paler."""
     hidden = Category("terrain", "Hidden by the terrain", qml.line("#99311b92", width_mm=2.0))

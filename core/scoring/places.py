@@ -1,4 +1,4 @@
-"""Warnings about where a plan flies."""
+"""Warnings about paths that leave the map."""
 
 from __future__ import annotations
 
@@ -11,14 +11,7 @@ _NOTABLE_SHARE = 0.01
 
 
 def warn_of_places(scenario: Scenario, plan: Plan, feedback: Feedback) -> None:
-    """Warn of paths that lie outside the search area, wholly or in part, or that enter the plan's own zones."""
-    _warn_off_map(scenario, plan, feedback)
-    if entering := plan.entering(plan.zones):
-        names = ", ".join(dict.fromkeys(flight.drone.name for flight in entering[:10]))
-        feedback.warn(f"The path of drone {names} enters a no-fly zone that the plan records, or its margin.")
-
-
-def _warn_off_map(scenario: Scenario, plan: Plan, feedback: Feedback) -> None:
+    """Warn of paths that lie outside the search area, wholly or in part."""
     straying = {
         name: lines_of(flights)
         for name, flights in plan.by_drone.items()

@@ -14,6 +14,8 @@ from ..flight.conflicts import conflicts_of
 from ..flight.layers.plan_to_layer import drone_layer
 from ..flight.plan import Plan
 from ..flight.radio import RADIO_ASSUMPTIONS, describe_shadow, hidden_share, radio_shadow_of
+from ..flight.rules import check
+from ..flight.violations import Violation
 from ..landscape.landscape import Landscape
 from ..sensing.coverage import outline
 from ..values.feedback import SILENT
@@ -76,6 +78,11 @@ class Score:
     persons: gpd.GeoDataFrame | None = field(repr=False)
     plan: Plan = field(repr=False)
     landscape: Landscape = field(repr=False)
+
+    @cached_property
+    def violations(self) -> list[Violation]:
+        """The rules of safe flight that the sorties break. The paper's drone keeps none but its zones."""
+        return check(self.plan, self.landscape, conflicts=self.conflicts if self.plan.has_aircraft else None)
 
     @cached_property
     def conflicts(self) -> gpd.GeoDataFrame:

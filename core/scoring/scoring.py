@@ -11,11 +11,11 @@ import pandas as pd
 import shapely
 
 from ..flight.basis import aircraft_names, camera_names
-from ..flight.conflicts import CONFLICT_ADVICE, warn_of_conflicts
-from ..flight.flight_notes import report_clock, warn_of_batteries
+from ..flight.flight_notes import report_clock
 from ..flight.layers.plan_from_layer import Paths, plan_from_layer
 from ..flight.mission import Mission
 from ..flight.plan import Plan
+from ..flight.violations import warn_of
 from ..geo.arrays import Floats, simple_parts
 from ..geo.projection import reproject
 from ..probability.scenario import Scenario
@@ -54,17 +54,9 @@ def score_paths(
         plan = plan_from_layer(paths, scenario.landscape, mission, feedback, drone_field, usual)
     report_sensors(plan, scenario.landscape, feedback)
     score = score_plan(scenario, plan, mission, persons, conventions, feedback)
-    if plan.has_aircraft:
-        report_clock(plan, scenario.landscape, feedback)
-        warn_of_batteries(plan, feedback)
-        warn_of_conflicts(score.conflicts, plan, CONFLICT_ADVICE, feedback)
+    report_clock(plan, scenario.landscape, feedback)
+    warn_of(score.violations, feedback)
     return score
-
-
-def warn_of_untimed_conflicts(score: Score, feedback: Feedback) -> None:
-    """Of conflicts between drones without an aircraft, which `score_paths` leaves to those who ask."""
-    if not score.plan.has_aircraft:
-        warn_of_conflicts(score.conflicts, score.plan, CONFLICT_ADVICE, feedback)
 
 
 def score_plan(

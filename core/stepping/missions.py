@@ -18,7 +18,7 @@ from .sure_ledger import SureLedger
 from .window_ledger import WindowLedger
 
 
-def check_mission(mission: Team) -> None:
+def check_mission(mission: Team, scenario: Scenario) -> None:
     """Refuse what `plan_paths` would honour, and a search in steps would not."""
     if mission.sorties > 1:
         raise InputError(
@@ -33,7 +33,7 @@ def check_mission(mission: Team) -> None:
             raise InputError(f"A search in steps does not keep to {name}. Leave it out, or use plan_paths.", name)
     check_drones(mission)
     for place in range(mission.drones):
-        Drone.of(mission, place).check_ceiling()
+        Drone.of(mission, place).check_ceiling(scenario.landscape)
 
 
 def ledger_for(scenario: Scenario, mission: Team, drones: Sequence[Drone]) -> Ledger:

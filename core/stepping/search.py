@@ -103,7 +103,7 @@ class Search:
         scenario = scenario_of(scenario)
         given = mission_or_default(mission)
         mission = Team.of(given)
-        check_mission(mission)
+        check_mission(mission, scenario)
         report_budget(given, (), feedback)
         if scenario.ipp_is_assumed and not mission.launches:
             feedback.warn(

@@ -1,8 +1,7 @@
-"""From a path layer to a mission file for each sortie."""
+"""From a path layer to a mission file for each sortie. No file that an aircraft could fly breaks a rule."""
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -17,20 +16,21 @@ import shapely
 from ..files.flights.writing import WRITERS
 from ..files.rasters.elevation import read_terrain
 from ..files.staging import Staging
-from ..flight.airspace import positions_at_launch
-from ..flight.conflicts import CONFLICT_ADVICE, conflicts_of, warn_of_conflicts
+from ..flight.conflicts import conflicts_of
 from ..flight.export_notes import report_format
 from ..flight.export_settings import ExportSettings
 from ..flight.flight_notes import report_clock, report_returns
-from ..flight.layers.plan_fields import PLAN_FIELDS, numbers_of
-from ..flight.layers.plan_from_layer import plan_from_layer
+from ..flight.layers.plan_fields import PLAN_FIELDS
 from ..flight.layers.plan_to_layer import sortie_layer
-from ..flight.mission import Mission
-from ..flight.mission_files import SHORTEST_M, MissionFile, Sortie, flight_of, mission_files
+from ..flight.mission_files import Fitted, Line, MissionFile, fitted_to_format, format_violations, mission_files
+from ..flight.pilot_notes import NOTES_STEM, Briefing, briefings_of, pilot_notes
 from ..flight.plan import Plan
-from ..flight.returning import returns_of
+from ..flight.returning import Return, returns_of
+from ..flight.rules import check
+from ..flight.schedule import staggered
+from ..flight.violations import Violation, messages_of, refuse, warn_of
 from ..geo.grid import Grid
-from ..geo.polygons import Polygons, as_zones
+from ..geo.polygons import Polygons
 from ..geo.projection import require_crs, to_position, to_xy, utm_crs
 from ..landscape.landscape import Landscape
 from ..probability.scenario import Scenario
@@ -38,11 +38,13 @@ from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.limits import MAX_MISSION_FILES
 from ..values.vocabulary import DEFAULT_CELL_M
-from .missions import mission_of
+from .exported_lines import lines_to_export, plan_to_export
 from .thinning_scores import log_scores
 
-_NOTABLE_SHARE = 0.05
-_LOWEST_FLOWN_M = 5
+_NOT_FLOWN = (
+    "These files were checked against specifications and samples, and have not been flown. Review each in the flight "
+    "app."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,65 +64,76 @@ class Export:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Exported:
-    """The files, and the stretches on which their drones come too near each other."""
+    """The files, and the `plan` as they fly it, with the `returns` and the `briefings` of each of its flights.
+
+    `notes` is the text file for the pilots, if there are any. Only GPX and KML files can have `violations`.
+    """
 
     files: list[MissionFile]
+    plan: Plan
+    returns: list[Return]
+    briefings: list[Briefing]
+    notes: Path | None
+    violations: list[Violation]
     conflicts: gpd.GeoDataFrame
 
 
 def export_missions(export: Export, folder: Path, staging: Staging, feedback: Feedback) -> Exported:
-    """Stage the files, each named after its `MissionFile`."""
+    """Stage the files, each named after its `MissionFile`, and the notes for the pilots."""
     feedback = feedback.without_repeats()
     with blaming("paths"):
         level = _level_ground(export)
-        plan = _plan(export, level, feedback)
-        sorties = list(_sorties(plan, export, feedback))
-        if not sorties:
-            raise InputError("No path is longer than a metre. Choose another layer.")
-    settings = _settings_for(export, plan, feedback)
-    landscape = _with_terrain(level, export, plan, sorties, feedback)
+        plan = plan_to_export(export.paths, export.given, export.no_fly, level, export.settings, feedback)
+        lines = lines_to_export(plan, export.paths, export.given, export.settings, feedback)
+    export = replace(export, settings=_settings_for(export.settings, plan, feedback))
+    settings = export.settings
 
-    flights = []
-    for done, sortie in enumerate(sorties):
-        feedback.progress(0.6 * done / len(sorties))
-        with _naming(sortie):
-            flights.append(flight_of(sortie, landscape, settings, feedback))
-    flown = replace(plan, flights=tuple(flights))
-    report_clock(flown, landscape, feedback)
-    files = _files(sorties, flown, landscape, settings, feedback)
+    landscape, fitted = _over_the_ground(export, plan, lines, level, feedback)
+    flown = replace(plan, flights=staggered([each.flight for each in fitted]))
+    if export.given.get("launch"):
+        flown = replace(flown, launches={})
+    cautions: list[str] = []
+    noting = feedback.recording(cautions)
+    returns = returns_of(flown, landscape, noting)
     conflicts = conflicts_of(flown, landscape, feedback.part(0.6, 0.7))
-    warn_of_conflicts(conflicts, flown, CONFLICT_ADVICE, feedback)
+    violations = check(flown, landscape, needs_elevation=not settings.level_ground, conflicts=conflicts)
+    if settings.limits.is_for_aircraft:
+        for index, each in enumerate(fitted):
+            violations += format_violations(flown, index, each, returns[index], settings)
+        refuse(violations)
+    warn_of(violations, feedback)
 
-    planned = [sortie.drone.fly_evenly(sortie.xy, level) for sortie in sorties]
-    log_scores(planned, flights, level, export.scenario, feedback.part(0.7, 0.9))
-    _write(files, settings, folder, staging, feedback)
-    return Exported(files=files, conflicts=conflicts)
+    by_sortie = _files(export, flown, fitted, returns)
+    files = [file for own in by_sortie for file in own]
+    briefings = [
+        replace(briefing, files=tuple(file.name + settings.limits.extension for file in own))
+        for briefing, own in zip(briefings_of(flown, returns), by_sortie, strict=True)
+    ]
+    advice: list[str] = []
+    report_clock(flown, landscape, feedback)
+    report_format(files, [flight.drone for flight in flown.flights], settings, _also_into(advice, noting))
+    _report_sorties(briefings, flown, feedback)
+    report_returns(flown, returns, noting)
+    planned = [line.flight.drone.fly_evenly(line.xy, level) for line in lines]
+    log_scores(planned, flown.flights, level, export.scenario, feedback.part(0.7, 0.9))
 
-
-@contextmanager
-def _naming(sortie: Sortie) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{sortie.name}: {error}", error.parameter or "elevation") from None
-
-
-def _files(
-    sorties: Sequence[Sortie], flown: Plan, landscape: Landscape, settings: ExportSettings, feedback: Feedback
-) -> list[MissionFile]:
-    returns = returns_of(flown, landscape, feedback)
-    files: list[MissionFile] = []
-    for sortie, flight, home in zip(sorties, flown.flights, returns, strict=True):
-        with _naming(sortie):
-            files += mission_files(sortie, flight, home, landscape, settings, feedback)
-        if len(files) > MAX_MISSION_FILES:
-            raise InputError(
-                f"That makes more than {MAX_MISSION_FILES:,} files. Raise the tolerance, or export fewer paths.",
-                "tolerance_m",
-            )
-    report_format(files, [flight.drone for flight in flown.flights], settings, feedback)
-    report_returns(flown, returns, feedback)
-    return files
+    _write(files, export, folder, staging, feedback)
+    notes = None
+    if flown.has_aircraft:
+        notes = folder / f"{export.prefix}{NOTES_STEM}-{settings.limits.extension[1:]}.txt"
+        unsafe = [f"NOT SAFE TO FLY. {message}" for message in messages_of(violations)]
+        text = pilot_notes([each for each in briefings if each.files], [*unsafe, *cautions], [*advice, _NOT_FLOWN])
+        staging.path_for(notes).write_text(text, encoding="utf-8")
+        feedback.info(f"Give the pilots {notes.name}, which has the take-off points and the heights to set.")
+    return Exported(
+        files=files,
+        plan=flown,
+        returns=returns,
+        briefings=briefings,
+        notes=notes,
+        violations=violations,
+        conflicts=conflicts,
+    )
 
 
 def _level_ground(export: Export) -> Landscape:
@@ -137,101 +150,36 @@ def _level_ground(export: Export) -> Landscape:
     return Landscape(grid=Grid.around(crs, to_xy(start, crs), DEFAULT_CELL_M, DEFAULT_CELL_M))
 
 
-def _plan(export: Export, landscape: Landscape, feedback: Feedback) -> Plan:
-    """The paths' plan, with the zones that are given besides its own."""
-    mission = mission_of({key: value for key, value in export.given.items() if key != "launch"}, feedback)
-    plan = plan_from_layer(_with_altitudes(export.paths, feedback), landscape, mission, feedback)
-    for key, words in (("altitude_m", "altitude, so {:g} m"), ("speed_mps", "speed, so {:g} m/s")):
-        if drone := next((flight.drone for flight in plan.flights if key in flight.drone.assumed), None):
-            feedback.warn(f"A path records no {words.format(getattr(drone, key))} is used. Give one to change that.")
-    if export.no_fly is None:
-        return plan
-    with blaming("no_fly"):
-        scene = shapely.multipoints([flight.xy[0] for flight in plan.flights])
-        given = as_zones(export.no_fly, plan.crs, scene, feedback)
-    return replace(plan, zones=shapely.union_all([given, plan.zones]), lacks_zones=False)
-
-
-def _with_altitudes(paths: gpd.GeoDataFrame, feedback: Feedback) -> gpd.GeoDataFrame:
-    """An imported path that records no altitude gets its mean height, if that is above the ground or the take-off."""
-    if not {"height_m", "height_reference"} <= set(paths):
-        return paths
-    heights_m = numbers_of(paths, "height_m")
-    altitudes_m = numbers_of(paths, "altitude_m")
-    if (np.isfinite(heights_m) & np.isnan(altitudes_m)).any():
-        feedback.warn(
-            "The imported paths' own heights and actions are not exported. Each is flown at one altitude: the one "
-            "given, or else its mean height above ground or take-off, or else the default."
-        )
-    serves = np.isnan(altitudes_m) & paths["height_reference"].isin(("ground", "take-off"))
-    serves &= heights_m > _LOWEST_FLOWN_M
-    return paths.drop(columns="height_m").assign(altitude_m=np.where(serves, heights_m.round(1), altitudes_m))
-
-
-def _sorties(plan: Plan, export: Export, feedback: Feedback) -> Iterator[Sortie]:
-    """One for each flight that goes anywhere, from its drone's launch point if any are given."""
-    positions = positions_at_launch(Mission(drones=len(plan.by_drone), launch=export.given.get("launch")), feedback)
-    launches = [to_xy(position, plan.crs) for position in positions]
-    names = _file_names(list(plan.by_drone))
-    layer = sortie_layer(plan)
-    records = layer[[name for name in PLAN_FIELDS if name in layer]].to_dict("records")
-
-    for flight, owner, number, record in zip(plan.flights, plan.owners, plan.sortie_numbers, records, strict=True):
-        xy = np.vstack([launches[owner % len(launches)], flight.xy]) if launches else flight.xy
-        if (added_m := math.dist(xy[0], flight.xy[0])) > _NOTABLE_SHARE * flight.length_m:
-            feedback.warn(
-                f"The way from the launch point adds {added_m / 1000:,.2f} km to sortie {number} of drone "
-                f"{flight.drone.name}. Check the point, and the battery."
-            )
-        if flight.length_m < SHORTEST_M:
-            feedback.warn(f"Sortie {number} of drone {flight.drone.name} goes nowhere, and gets no file.")
-            continue
-        name = f"{export.prefix}drone-{names[owner]}-sortie-{number}"
-        yield Sortie(
-            name=name,
-            xy=xy,
-            drone=flight.drone,
-            zones=plan.zones,
-            lacks_zones=plan.lacks_zones,
-            must_keep_battery=True,
-            record=record,
-        )
-
-
-def _file_names(drones: Sequence[str]) -> list[str]:
-    """For each drone, a part of a file's name that no other has, in any letter case."""
-    names: list[str] = []
-    for place, drone in enumerate(drones, start=1):
-        name = "-".join(re.findall(r"[^\W_]+", drone))[:30] or str(place)
-        while name.casefold() in map(str.casefold, names):
-            name += f"-{place}"
-        names.append(name)
-    return names
-
-
-def _settings_for(export: Export, plan: Plan, feedback: Feedback) -> ExportSettings:
+def _settings_for(settings: ExportSettings, plan: Plan, feedback: Feedback) -> ExportSettings:
     """Paths that were planned around zones which are not at hand must stay exactly where they are."""
-    settings = export.settings
     if (settings.max_waypoints or 0) > settings.limits.waypoints:
         feedback.warn(
             f"The format {settings.format} usually holds only {settings.limits.waypoints} waypoints per file."
         )
     if not plan.lacks_zones:
         return settings
-    if export.given.get("launch"):
-        raise InputError(
-            "The way from the launch point could cross the zones that the paths were planned around. Give the zones.",
-            "no_fly",
-        )
     feedback.warn("Without the zones, no corner is cut. Give them to get fewer waypoints.")
     return replace(settings, tolerance_m=0)
 
 
-def _with_terrain(
-    level: Landscape, export: Export, plan: Plan, sorties: Sequence[Sortie], feedback: Feedback
-) -> Landscape:
+def _over_the_ground(
+    export: Export, plan: Plan, lines: Sequence[Line], level: Landscape, feedback: Feedback
+) -> tuple[Landscape, list[Fitted]]:
+    """Return the ground, and the lines as they follow it. Files for looking at do without ground that is not known."""
+    try:
+        with blaming("elevation"):
+            landscape = _with_terrain(level, export, plan, lines, feedback)
+            return landscape, _fitted(export, plan, lines, landscape, feedback)
+    except InputError as error:
+        if export.settings.limits.is_for_aircraft or error.parameter != "elevation":
+            raise
+        feedback.warn(f"The files are written without elevation. {error}")
+    return level, _fitted(export, plan, lines, level, feedback)
+
+
+def _with_terrain(level: Landscape, export: Export, plan: Plan, lines: Sequence[Line], feedback: Feedback) -> Landscape:
     """The raster that is given counts first, then the scenario's elevation, and then the plan's own."""
-    routes = [sortie.xy for sortie in sorties]
+    routes = [line.xy for line in lines]
     terrain = None if export.scenario is None else export.scenario.landscape.terrain
     if terrain is not None and not export.elevation:
         feedback.info(f"The elevation is the scenario's.{terrain.range_under(routes)}")
@@ -239,12 +187,7 @@ def _with_terrain(
         return replace(level, terrain=terrain)
     if source := export.elevation or _recorded_elevation(plan):
         unit = export.elevation_unit if export.elevation else None
-        with blaming("elevation"):
-            return replace(level, terrain=read_terrain(source, routes, level.grid.crs, unit, feedback))
-    feedback.warn(
-        "There is no elevation raster, so heights are relative to take-off and ignore the terrain. Where the "
-        "ground rises, the drone may fly into it."
-    )
+        return replace(level, terrain=read_terrain(source, routes, level.grid.crs, unit, feedback))
     return level
 
 
@@ -258,24 +201,100 @@ def _recorded_elevation(plan: Plan) -> str | None:
     )
 
 
-def _write(
-    files: Sequence[MissionFile], settings: ExportSettings, folder: Path, staging: Staging, feedback: Feedback
-) -> None:
+def _fitted(
+    export: Export, plan: Plan, lines: Sequence[Line], landscape: Landscape, feedback: Feedback
+) -> list[Fitted]:
+    """Return each line as the format's files will fly it over this landscape."""
+    fitted = []
+    for done, (line, name) in enumerate(zip(lines, _sortie_names(plan, export.prefix), strict=True)):
+        feedback.progress(0.6 * done / len(lines))
+        with _naming(name):
+            fitted.append(fitted_to_format(line, plan.zones, landscape, export.settings, feedback))
+        if sum(len(each.parts) for each in fitted) > MAX_MISSION_FILES:
+            raise InputError(
+                f"That makes more than {MAX_MISSION_FILES:,} files. Raise the tolerance, or export fewer paths.",
+                "tolerance_m",
+            )
+    return fitted
+
+
+def _files(export: Export, flown: Plan, fitted: Sequence[Fitted], returns: Sequence[Return]) -> list[list[MissionFile]]:
+    """Return the files of each sortie. One with heights of its own records no altitude, which would replace them."""
+    layer = sortie_layer(flown)
+    records = layer[[name for name in PLAN_FIELDS if name in layer]].to_dict("records")
+    files = []
+    for name, each, home, record in zip(_sortie_names(flown, export.prefix), fitted, returns, records, strict=True):
+        if each.flight.has_own_heights and np.ptp(each.flight.z) > 0:
+            del record["altitude_m"]
+        with _naming(name):
+            files.append(mission_files(name, each, home, record, flown.crs, export.settings))
+    return files
+
+
+def _sortie_names(plan: Plan, prefix: str) -> list[str]:
+    """Return the stem of each sortie's files. No two drones get the same, in any letter case."""
+    drones: list[str] = []
+    for place, drone in enumerate(plan.by_drone, start=1):
+        name = "-".join(re.findall(r"[^\W_]+", drone))[:30] or str(place)
+        while name.casefold() in map(str.casefold, drones):
+            name += f"-{place}"
+        drones.append(name)
+    pairs = zip(plan.owners, plan.sortie_numbers, strict=True)
+    return [f"{prefix}drone-{drones[owner]}-sortie-{number}" for owner, number in pairs]
+
+
+@contextmanager
+def _naming(sortie: str) -> Iterator[None]:
+    """Put the sortie's name before the message of an InputError."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{sortie}: {error}", error.parameter) from None
+
+
+def _also_into(said: list[str], feedback: Feedback) -> Feedback:
+    """Return feedback that also appends its messages to `said`."""
+
+    def info(text: str) -> None:
+        said.append(text)
+        feedback.info(text)
+
+    return replace(feedback, info=info)
+
+
+def _report_sorties(briefings: Sequence[Briefing], flown: Plan, feedback: Feedback) -> None:
+    """Say of each sortie what its files hold, and where and when it takes off."""
+    for briefing, flight in zip(briefings, flown.flights, strict=True):
+        if not briefing.files:
+            continue
+        files = "1 file" if len(briefing.files) == 1 else f"{len(briefing.files)} files"
+        ground = "" if briefing.launch_height_m is None else f", {briefing.launch_height_m:,.0f} m above sea level"
+        feedback.info(
+            f"Sortie {briefing.sortie} of drone {briefing.drone}: {len(flight.xy):,} waypoints at "
+            f"{flight.drone.altitude_m:g} m and {flight.drone.speed_mps:g} m/s in {files}, for "
+            f"{briefing.flight_min:,.1f} min. Take off in minute {briefing.start_min:,.1f} at "
+            f"{briefing.launch}{ground}."
+        )
+
+
+def _write(files: Sequence[MissionFile], export: Export, folder: Path, staging: Staging, feedback: Feedback) -> None:
+    """Stage the files. Those for aircraft are not mixed with an earlier export's, which `check` has not seen."""
+    settings = export.settings
     extension = settings.limits.extension
+    written = {file.name for file in files}
+    earlier = folder.glob(f"{export.prefix}drone-*{extension}")
+    if stale := sorted(path.name for path in earlier if path.stem not in written):
+        text = f"The folder holds {len(stale):,} files of an earlier export that this one leaves, such as {stale[0]}."
+        if settings.limits.is_for_aircraft:
+            raise InputError(f"{text} They could be flown by mistake. Choose another folder, or remove them.")
+        feedback.warn(text)
+
     for file in files:
         feedback.progress(0.9)
         WRITERS[settings.format](file, staging.path_for(folder / f"{file.name}{extension}"))
-    written = {file.name for file in files}
-    if stale := sorted(path.name for path in folder.glob(f"drone-*{extension}") if path.stem not in written):
-        feedback.warn(
-            f"The folder also holds {len(stale):,} files of an earlier export, such as {stale[0]}. Do not fly those."
-        )
     if not settings.limits.holds_plan:
         feedback.info(
             f"The format {settings.format} holds heights and speed, but not the field of view, the battery, the "
             "schedule or the zones. Keep the path layer, to score the plan or to export it again."
         )
-    feedback.info(
-        "These files were checked against specifications and samples, and have not been flown. Review each in the "
-        "flight app."
-    )
+    feedback.info(_NOT_FLOWN)

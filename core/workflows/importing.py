@@ -14,12 +14,13 @@ from ..flight.logs.recorded_plans import as_recorded
 from ..flight.logs.recordings import Clock, FlightFile
 from ..flight.logs.recordings_to_layer import check_positions, path_layer
 from ..flight.logs.trimming import Trimming
+from ..flight.pilot_notes import is_pilot_notes
 from ..geo.polygons import Polygons
 from ..values.errors import InputError, SearchError
 from ..values.feedback import SILENT, Feedback
 from ..values.vocabulary import DEFAULT_MAX_SPEED_MPS
 
-_EXPORTED = re.compile(r"drone-.+-sortie-\d+(-part-\d+)?")
+_EXPORTED = re.compile(r"(period-.+-)?drone-.+-sortie-\d+(-part-\d+)?")
 
 
 def import_flights(
@@ -47,6 +48,7 @@ def import_flights(
         keep_until: Likewise.
         keep_within: Polygons, as one layer or several.
     """
+    files = [file for file in files if not is_pilot_notes(file)]
     if not files:
         raise InputError("There are no files. Choose at least one.")
     clock = Clock(utc_offset_h, date_order)

@@ -12,10 +12,8 @@ from ..landscape.landscape import Landscape
 from ..probability.scenario import Scenario
 from ..scoring.scoring import score_paths
 from ..sensing.coverage import sightings
-from ..values.aircraft import FIGURES
+from ..values.aircraft import IDEAL
 from ..values.feedback import SILENT, Feedback
-
-_OF_AN_AIRCRAFT = ["aircraft", *FIGURES, "max_height_m", "max_range_m"]
 
 
 def log_scores(
@@ -38,6 +36,6 @@ def log_scores(
             feedback.info(f"{text}, {area_km2:,.3f} km² seen{advice}")
         else:
             only_first_warnings = SILENT if done else replace(SILENT, warn=feedback.warn)
-            untimed = sortie_layer(plan).drop(columns=_OF_AN_AIRCRAFT, errors="ignore")
+            untimed = sortie_layer(plan).assign(aircraft=IDEAL).drop(columns="ceiling_m", errors="ignore")
             score = score_paths(scenario, untimed, drone_field="drone", feedback=only_first_warnings)
             feedback.info(f"{text}, {score.area_km2:,.3f} km² seen, probability of detection {score.probability:.3%}")

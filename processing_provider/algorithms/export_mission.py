@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from qgis.core import (
+    QgsProcessingOutputFile,
     QgsProcessingOutputNumber,
 )
 
@@ -35,16 +36,17 @@ class ExportMission(Algorithm):
             title=tr("Export mission"),
             advises=True,
             group="flights",
-            shown="PATHS FORMAT RECORDING AIRCRAFT LAUNCH_TEXT MAP",
+            shown="PATHS FORMAT RECORDING AIRCRAFT LAUNCH_TEXT MAP LEVEL_GROUND",
             tags=tr("gpx,kml,qgroundcontrol,mission planner,litchi,dji,wpml,djifly,camera,waypoints,terrain"),
             help=tr(
                 "Writes a file for each sortie, for a flight app. Where the format can, it points the camera down and "
                 "records.\n\n"
                 "Waypoints are thinned, and what does not fit the format is split into numbered files. Heights "
-                "follow the terrain of the elevation raster, or else of the map, or else of the plan. Without any, "
-                "they ignore it.\n\n"
-                "A sortie that was planned for an aircraft is refused if it would outlast its battery. A warning names "
-                "drones that could come too near each other.\n\n"
+                "follow the terrain of the elevation raster, or else of the map, or else of the plan.\n\n"
+                "No file for an aircraft is written if a sortie is not safe to fly: if it has no elevation, outlasts "
+                "its battery, breaks the ceiling, enters a zone or meets another drone, for example. GPX and KML are "
+                "for looking at, and are always written.\n\n"
+                "A text file in the folder tells the pilots where and when to take off, and what heights to set.\n\n"
                 "The files were checked against specifications and sample files, and have not been flown. Review each "
                 "in the flight app, with its return height and what it does when the link is lost."
             ),
@@ -64,6 +66,7 @@ class ExportMission(Algorithm):
         yield flight_parameters.conflicts()
         yield QgsProcessingOutputNumber("FILES", tr("Files written"))
         yield QgsProcessingOutputNumber("WAYPOINTS", tr("Waypoints in all files"))
+        yield QgsProcessingOutputFile("NOTES", tr("Notes for the pilots"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.files.staging import Staging
@@ -84,6 +87,7 @@ class ExportMission(Algorithm):
         def write(folder: Path, staging: Staging) -> None:
             exported = export_missions(export, folder, staging, feedback)
             outputs.values(FILES=len(exported.files), WAYPOINTS=sum(len(each.waypoints) for each in exported.files))
+            outputs.values(NOTES=str(exported.notes or ""))
             outputs.layer("CONFLICTS", exported.conflicts, "LineString", tr("Conflicts"), styles.conflicts())
 
         outputs.file("OUTPUT", write)

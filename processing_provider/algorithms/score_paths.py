@@ -87,6 +87,8 @@ class ScorePaths(Algorithm):
         )
         help = tr("The team's scores at even steps of time.")
         yield advanced(sink("TIMELINE", tr("Scores over time"), TABLE, help, optional=True))
+        help = tr("A point for each rule of safe flight that a sortie breaks, with its figure and its fix.")
+        yield advanced(sink("VIOLATIONS", tr("Violations"), POINTS, help, optional=True, by_default=False))
         yield flight_parameters.conflicts()
         help = tr(
             "Where the terrain hides a drone from its launch point. It needs a map with elevation, and makes no "
@@ -94,6 +96,7 @@ class ScorePaths(Algorithm):
         )
         yield advanced(sink("RADIO_SHADOW", tr("Radio shadow"), LINES, help, optional=True, by_default=False))
         yield from (QgsProcessingOutputNumber(key, title) for key, title in _figures().items())
+        yield QgsProcessingOutputNumber("VIOLATION_COUNT", tr("Violations of the rules of safe flight"))
         yield QgsProcessingOutputString("CONVENTIONS_USED", tr("Conventions used"))
         yield QgsProcessingOutputString("AIRCRAFT_USED", tr("The aircraft that the scores are for"))
         yield QgsProcessingOutputString("CAMERA_USED", tr("The camera that the scores are for"))
@@ -101,9 +104,10 @@ class ScorePaths(Algorithm):
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.flight.radio import NO_ELEVATION
+        from ...core.flight.violations import violations_layer
         from ...core.reports import styles
         from ...core.scoring.score import describe_score, drone_table
-        from ...core.scoring.scoring import score_paths, warn_of_untimed_conflicts
+        from ...core.scoring.scoring import score_paths
 
         mission = inputs.mission("score")
         score = score_paths(
@@ -115,7 +119,6 @@ class ScorePaths(Algorithm):
             conventions=inputs.choice("CONVENTIONS"),
             feedback=feedback,
         )
-        warn_of_untimed_conflicts(score, feedback)
         for line in describe_score(score):
             feedback.info(line)
         outputs.values(**{key: getattr(score, key.lower()) for key in _figures()}, CONVENTIONS_USED=score.conventions)
@@ -127,6 +130,11 @@ class ScorePaths(Algorithm):
             outputs.layer("MARKED_PERSONS", score.persons, "Point", name, styles.marked_persons())
         outputs.table("PER_DRONE", drone_table(score), tr("Scores per drone"))
         outputs.table("TIMELINE", score.timeline, tr("Scores over time"))
+        outputs.values(VIOLATION_COUNT=len(score.violations))
+        if outputs.is_wanted("VIOLATIONS"):
+            outputs.layer(
+                "VIOLATIONS", violations_layer(score.violations), "Point", tr("Violations"), styles.violations()
+            )
         if outputs.is_wanted("CONFLICTS"):
             outputs.layer("CONFLICTS", score.conflicts, "LineString", tr("Conflicts"), styles.conflicts())
         if score.landscape.terrain is not None:

@@ -68,8 +68,9 @@ def sheet_layers(tasking: Tasking, map_layer: QgsMapLayer, name: str) -> SheetLa
     other_paths = copy(lines, "LineString", tr("Other sorties"), styles.other_sorties())
     earlier = shapes([lines_of(plan.flights) for plan in Operation.of(scenario, SILENT).periods])
     zones = shapes([] if tasking.plan.zones is None else [tasking.plan.zones])
+    conflicts = shapes([]) if tasking.entry.conflicts is None else tasking.entry.conflicts
     keyed = [
-        *copy(score.conflicts, "LineString", tr("Conflicts"), styles.conflicts()),
+        *copy(conflicts, "LineString", tr("Conflicts"), styles.conflicts()),
         *copy(score.radio_shadow, "LineString", tr("No radio link"), styles.no_link()),
         *copy(zones, "MultiPolygon", tr("No-fly zones"), styles.no_fly()),
         *copy(earlier, "MultiLineString", tr("Searched before"), styles.searched_before()),

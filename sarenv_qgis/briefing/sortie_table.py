@@ -65,13 +65,13 @@ def add_sorties(layout: QgsPrintLayout, sorties: Sequence[Sortie], box: QRectF) 
 
 
 def _row(sortie: Sortie) -> list[str]:
-    flight = sortie.flight
+    flight = sortie.flown
     return [
         f"{flight.drone.name} {flight.drone.aircraft or ''}".strip()[:12],
         str(sortie.number),
         tr("min {}").format(decimal(flight.start_s / 60)),
         minutes_of(flight),
         decimal(flight.length_m / 1000),
-        f"{sortie.return_m} m",
-        f"{sortie.limit_m:.0f} m",
+        f"{sortie.briefing.return_height_m} m",
+        f"{sortie.briefing.height_limit_m:.0f} m",
     ]

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-
-import shapely
 
 from ...core.flight.drone import Flight
 from ...core.flight.export_settings import ExportSettings
 from ...core.flight.flight_notes import WAY_HOME_CROSSES
+from ...core.flight.pilot_notes import Briefing, briefings_of
 from ...core.flight.plan import Plan
 from ...core.flight.returning import Return, returns_of
+from ...core.flight.violations import Violation, messages_of
 from ...core.scoring.score import Score
 from ...core.values.errors import InputError
 from ...core.values.feedback import Feedback
+from ...core.workflows.exporting import Exported
 from ...processing_provider.resources import tr
 from ..entries import Entry, Stage
 from ..state import State
@@ -25,30 +25,33 @@ from ..state import State
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Sortie:
-    """`place` is its own in the plan, and `owner` its drone's. Heights are above the launch point.
+    """`flight` is on the map as it was planned, and `flown` has the aircraft and the times of its mission files.
 
-    A drone has one return height and one height limit for all its sorties.
+    `place` is its own in the plan, and `owner` its drone's.
     """
 
     flight: Flight
+    flown: Flight
     place: int
     owner: int
-    number: int
     home: Return
-    return_m: int
-    limit_m: float
+    briefing: Briefing
+
+    @property
+    def number(self) -> int:
+        return self.briefing.sortie
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Tasking:
-    """After an export, `files` has the names of each drone's and sortie's, and `warnings` are the export's."""
+    """After an export, the sheets give the figures of the files that were `exported`, and that export's `warnings`."""
 
     entry: Entry
     stage: Stage
     state: State
     settings: ExportSettings | None = None
     folder: Path | None = None
-    files: Mapping[tuple[str, int], Sequence[str]] = field(default_factory=dict)
+    exported: Exported | None = None
     warnings: Sequence[str] = ()
 
     @property
@@ -57,43 +60,40 @@ class Tasking:
             raise InputError(tr("This layer has no lines yet. Draw some, or choose another plan."))
         return self.entry.score
 
-    @cached_property
+    @property
     def plan(self) -> Plan:
-        """With the dock's zones beside its own."""
-        zones = [each for each in (self.score.plan.zones, self.stage.no_fly) if each is not None]
-        return replace(self.score.plan, zones=shapely.union_all(zones) if zones else None)
+        return self.score.plan
+
+    @property
+    def violations(self) -> Sequence[Violation]:
+        return self.entry.violations if self.exported is None else self.exported.violations
 
     @property
     def all_warnings(self) -> list[str]:
         """Without those that the sheets word for each sortie themselves."""
-        warnings = dict.fromkeys([*self._returns[1], *self.warnings, *self.stage.scenario.origin.warnings])
-        return [text for text in warnings if not text.startswith(WAY_HOME_CROSSES)]
+        own = self._returns[1] if self.exported is None else self.warnings
+        worded = messages_of(self.violations)
+        warnings = dict.fromkeys([*own, *self.stage.scenario.origin.warnings])
+        return [text for text in warnings if not text.startswith(WAY_HOME_CROSSES) and text not in worded]
 
     @cached_property
     def sorties(self) -> list[Sortie]:
-        plan = self.plan
-        returns, _ = self._returns
-        sorties = []
-        for place, (flight, number, owner) in enumerate(
-            zip(plan.flights, plan.sortie_numbers, plan.owners.tolist(), strict=True)
-        ):
-            own = [each for each, its_owner in zip(returns, plan.owners, strict=True) if its_owner == owner]
-            return_m = math.ceil(max(each.return_m for each in own))
-            limit_m = max(each.height_limit_m for each in own)
-            if flight.drone.max_height_m is not None and return_m <= flight.drone.max_height_m:
-                limit_m = min(limit_m, flight.drone.max_height_m)
-            sorties.append(
-                Sortie(
-                    flight=flight,
-                    place=place,
-                    owner=owner,
-                    number=number,
-                    home=returns[place],
-                    return_m=return_m,
-                    limit_m=limit_m,
-                )
+        if self.exported is None:
+            flown, returns = self.plan, self._returns[0]
+            briefings = briefings_of(flown, returns)
+        else:
+            flown, returns, briefings = self.exported.plan, self.exported.returns, self.exported.briefings
+        return [
+            Sortie(
+                flight=flight,
+                flown=flown.flights[place],
+                place=place,
+                owner=int(self.plan.owners[place]),
+                home=returns[place],
+                briefing=briefings[place],
             )
-        return sorties
+            for place, flight in enumerate(self.plan.flights)
+        ]
 
     @cached_property
     def _returns(self) -> tuple[list[Return], list[str]]:

@@ -9,12 +9,9 @@ from qgis.core import QgsCoordinateReferenceSystem
 from qgis.PyQt.QtCore import QDateTime
 
 from ...core.flight.drone import Drone, Flight
-from ...core.flight.flight_notes import overrun
 from ...core.flight.radio import hidden_share
-from ...core.flight.resolving import DEFAULTS
+from ...core.flight.violations import messages_of
 from ...core.geo.notations import notations
-from ...core.geo.projection import to_position
-from ...core.planning.violations import TOO_NEAR
 from ...core.probability.scenario import Scenario
 from ...core.probability.subjects import limits_of
 from ...core.sensing.notes import sensor_lines
@@ -100,23 +97,14 @@ def plan(tasking: Tasking) -> list[str]:
 def cautions(tasking: Tasking, sorties: Sequence[Sortie]) -> list[str]:
     """What the pilots of these sorties must know before they take off."""
     concerned_by_caution = {
-        tr("Drone {}: a sortie outlasts the battery less its reserve."): [
-            each for each in sorties if each.flight.drone.aircraft and overrun(each.flight)
-        ],
         tr("Drone {}: terrain hides the radio link where the route is violet. Settle what to do on a lost link."): [
             each for each in sorties if _hidden_share(tasking, each)
         ],
         tr("Drone {}: on a lost link or a low battery, the straight way home can cross a no-fly zone."): [
             each for each in sorties if each.home.crosses_zone
         ],
-        tr("Drone {}: the way home from the route's end is not clear. Bring it home by hand."): [
-            each for each in sorties if not each.home.may_return
-        ],
-        tr("Drone {}: the return height is above the mission's height limit."): [
-            each for each in sorties if each.home.return_m > (each.flight.drone.max_height_m or math.inf)
-        ],
         tr("Drone {}: at its return height it comes home far above the ground. Check that your rules allow that."): [
-            each for each in sorties if each.return_m > DEFAULTS["ceiling_m"]
+            each for each in sorties if each.briefing.return_height_m > (each.flown.drone.ceiling_m or math.inf)
         ],
     }
     lines = [
@@ -124,14 +112,9 @@ def cautions(tasking: Tasking, sorties: Sequence[Sortie]) -> list[str]:
         for text, concerned in concerned_by_caution.items()
         if concerned
     ]
-    conflicts = tasking.score.conflicts
-    names = {each.flight.drone.name for each in sorties}
-    conflicts = conflicts[conflicts["drone"].isin(names) | conflicts["other_drone"].isin(names)]
-    if not conflicts.empty:
-        text = tr("Drones {} could collide where the map is pink. Fly them one at a time.")
-        lines.insert(0, text.format(pairs_in(conflicts)))
-    if notes := [note for note in tasking.entry.notes.split("; ") if note and note != TOO_NEAR]:
-        lines.append(tr("The plan: {}").format("; ".join(notes)))
+    lines = [*_violations(tasking, sorties), *lines]
+    if tasking.entry.notes:
+        lines.append(tr("The plan: {}").format("; ".join(tasking.entry.notes)))
     if len(sorties) == len(tasking.sorties):
         lines += tasking.all_warnings
     elif tasking.all_warnings:
@@ -139,9 +122,21 @@ def cautions(tasking: Tasking, sorties: Sequence[Sortie]) -> list[str]:
     return [f"• {line}" for line in lines]
 
 
+def _violations(tasking: Tasking, sorties: Sequence[Sortie]) -> list[str]:
+    """Return the rules that these sorties break. A conflict concerns the other drone as well."""
+    keys = {(each.briefing.drone, each.number) for each in sorties}
+    lines = messages_of([each for each in tasking.violations if (each.drone, each.sortie) in keys])
+    if (conflicts := tasking.entry.conflicts) is not None:
+        names = {name for name, _ in keys}
+        conflicts = conflicts[conflicts["drone"].isin(names) | conflicts["other_drone"].isin(names)]
+        if not conflicts.empty:
+            lines.append(tr("Drones {} could collide where the map is pink.").format(pairs_in(conflicts)))
+    return [tr("NOT SAFE TO FLY. {}").format(line) for line in lines]
+
+
 def file(tasking: Tasking, sortie: Sortie) -> list[str]:
     settings = tasking.settings
-    names = tasking.files.get((sortie.flight.drone.name, sortie.number))
+    names = sortie.briefing.files
     if settings is None or tasking.folder is None or not names:
         return [tr("None was made with this sheet.")]
     lines = [
@@ -155,9 +150,8 @@ def file(tasking: Tasking, sortie: Sortie) -> list[str]:
 
 
 def launch(tasking: Tasking, sortie: Sortie) -> list[str]:
-    x, y = sortie.flight.xy[0]
     names = {"Degrees": tr("Degrees"), "Degrees and minutes": tr("Minutes")}
-    written = notations(to_position(x, y, tasking.plan.crs))
+    written = notations(sortie.briefing.launch)
     lines = [f"{names.get(name, name)}: {text}" for name, text in written.items()]
     if sortie.home.ground_m is None:
         return [*lines, tr("Datum: WGS 84")]
@@ -168,8 +162,8 @@ def heights(tasking: Tasking, sortie: Sortie) -> list[str]:
     lines = [
         tr("Flies {} m above the ground").format(decimal(sortie.flight.drone.altitude_m, 0)),
         tr("Highest waypoint: {} m above take-off").format(decimal(sortie.home.top_m, 0)),
-        tr("Set the return height to {} m above take-off").format(sortie.return_m),
-        tr("Set the height limit to {} m").format(f"{sortie.limit_m:.0f}"),
+        tr("Set the return height to {} m above take-off").format(sortie.briefing.return_height_m),
+        tr("Set the height limit to {} m").format(f"{sortie.briefing.height_limit_m:.0f}"),
     ]
     if tasking.score.landscape.terrain is None:
         lines.append(tr("There is no elevation: these are for level ground."))
@@ -177,13 +171,13 @@ def heights(tasking: Tasking, sortie: Sortie) -> list[str]:
 
 
 def flight(tasking: Tasking, sortie: Sortie) -> list[str]:
-    flown = sortie.flight
+    flown = sortie.flown
     drone = flown.drone
     figures = tr("{} km at {} m/s").format(decimal(flown.length_m / 1000), decimal(drone.speed_mps))
     lines = [
         f"{tr(aircraft_label(str(drone.aircraft)))}: {figures}" if drone.aircraft else figures,
         tr("Take-off at minute {}; minutes of flight: {}").format(decimal(flown.start_s / 60), minutes_of(flown)),
-        _sensor(drone),
+        _sensor(sortie.flight.drone),
     ]
     if tasking.score.landscape.terrain is not None:
         lines.append(_radio(_hidden_share(tasking, sortie)))
@@ -218,7 +212,7 @@ def _radio(share: float) -> str:
 
 def _clock(tasking: Tasking) -> str:
     """What the times rest on."""
-    if not tasking.plan.has_aircraft:
+    if all(each.flown.drone.aircraft is None for each in tasking.sorties):
         return tr("Times are length / speed, without take-off, climbs and landing.")
     text = tr("Minutes run from take-off to landing, out of the battery less its reserve, in still air")
     if tasking.score.landscape.terrain is None:

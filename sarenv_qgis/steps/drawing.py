@@ -6,7 +6,6 @@ from qgis.core import Qgis, QgsVectorLayer
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtWidgets import QComboBox, QSizePolicy
 
-from ...core.planning.violations import TOO_NEAR
 from ...core.reports import styles
 from ...core.reports.palette import line_colour
 from ...core.scoring.live import Figures
@@ -18,7 +17,6 @@ from ..canvas import periods, project_files, project_layers
 from ..canvas.draw_tool import DrawTool
 from ..canvas.mission_fields import record_mission
 from ..canvas.tools import put_away
-from ..entries import Entry, pairs_in
 from ..search import Search
 from .budget_bar import BudgetBar
 from .form import Form
@@ -196,8 +194,8 @@ class Drawing(Form):
         entry = self.search.entries.get(self.search.state.selected)
         if self._obstacle:
             text = f"⚠ {self._obstacle}"
-        elif entry is not None and (warnings := warnings_of(entry)):
-            text = f"⚠ {warnings[:_LONGEST_HINT]}"
+        elif entry is not None and entry.warnings:
+            text = f"⚠ {'; '.join(entry.warnings)[:_LONGEST_HINT]}"
         elif self._draw.isChecked():
             text = tr("Click to add a leg. Right-click ends this drone.")
         else:
@@ -208,11 +206,3 @@ class Drawing(Form):
             )
         self._hint.setText(text)
         self._hint.setVisible(bool(text))
-
-
-def warnings_of(entry: Entry) -> str:
-    """Its notes, with a fuller one on conflicts."""
-    notes = [note for note in entry.notes.split("; ") if note and note != TOO_NEAR]
-    if entry.conflicts is not None and not entry.conflicts.empty:
-        notes.insert(0, tr("Drones {} could collide where the map is marked pink").format(pairs_in(entry.conflicts)))
-    return "; ".join(notes)

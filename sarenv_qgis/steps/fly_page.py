@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from qgis.core import QgsProject
@@ -10,8 +12,9 @@ from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QComboBox
 
-from ...core.flight.dji_models import usual_format
+from ...core.flight.dji_models import PAYLOADS, PILOT_MODELS, usual_format
 from ...core.flight.export_settings import FORMATS, ExportSettings
+from ...core.flight.violations import messages_of
 from ...core.values.labels import format_label
 from ...core.values.parameters.fields import parameters_of
 from ...core.values.product import PLANNING_AID
@@ -19,10 +22,10 @@ from ...processing_provider.resources import tr
 from .. import flying
 from ..briefing.sheets import add_sheets
 from ..briefing.tasking import Tasking
-from ..entries import plain_lines
+from ..entries import Entry, plain_lines
 from ..search import Search
-from ..state import FLY_PAGE
-from .drawing import new_attempt, warnings_of
+from ..state import FLY_PAGE, State
+from .drawing import new_attempt
 from .form import Form
 from .widgets import decimal, label, narrow, percent
 
@@ -74,10 +77,29 @@ class FlyPage(Form):
         actions = {"": tr("Return"), "hover": tr("Hover"), "land": tr("Land"), "continue": tr("Fly on")}
         lost_link = self.choice("lost_link", actions, tr("What the aircraft does without its remote control"))
         self.add_field(tr("On a lost link"), lost_link, shown_if=lambda: FORMATS[self._format_in_use()].holds_lost_link)
+        for key, names, is_asked in (
+            ("dji_model", PILOT_MODELS, flying.asks_for_model),
+            ("payload", PAYLOADS, flying.asks_for_payload),
+        ):
+            box = self.choice(key, {"": tr("Choose…")} | {name: name for name in names}, tr(parameters[key].help))
+            self.add_field(tr(parameters[key].title), box, shown_if=partial(self._asks, is_asked))
+        level = self.editor(parameters["level_ground"])
+        self.add_row(level)
+        self.show_if(level, self._lacks_elevation)
+        self.search.entries_changed.connect(self._follow_the_state)
         self._folder = self.file_edit("missions_folder", "")
         self._folder.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
         self.add_field(tr("Folder"), self._folder)
         QgsProject.instance().fileNameChanged.connect(self._fill)
+
+    def _asks(self, is_asked: Callable[[State, Entry], bool]) -> bool:
+        """Return whether the chosen plan needs an answer that most plans do not."""
+        entry = self.search.entries.get(self.search.state.selected)
+        return entry is not None and is_asked(self.search.state, entry)
+
+    def _lacks_elevation(self) -> bool:
+        scenario = self.search.scenario
+        return scenario is not None and scenario.landscape.terrain is None
 
     def _format_in_use(self) -> str:
         return self.search.state.format or usual_format(self.search.state.team()[0]["aircraft"])
@@ -110,10 +132,19 @@ class FlyPage(Form):
             decimal(figures.length_km),
             decimal(figures.duration_min, 0),
         )
+        if entry.is_out_of_date:
+            return f"{text}\n⚠ {flying.out_of_date(entry)}"
+        cautions = messages_of(entry.violations)
+        if cautions:
+            cautions.insert(0, tr("Not safe to fly, so only GPX and KML files can be made."))
+        if self._lacks_elevation() and not self.search.state.level_ground:
+            cautions.append(tr("The map has no elevation. Add it on the page Case, or state that the ground is level."))
         if entry.radio_hidden_share:
             caution = tr("Terrain hides the radio link on {}% of the route. Mind what a lost link does, below.")
-            text += "\n⚠ " + caution.format(decimal(100 * entry.radio_hidden_share, 0))
-        return f"{text}\n⚠ {warnings}" if (warnings := warnings_of(entry)) else text
+            cautions.append(caution.format(decimal(100 * entry.radio_hidden_share, 0)))
+        if entry.notes:
+            cautions.append("; ".join(entry.notes))
+        return "\n⚠ ".join([text, *cautions])
 
     def _write(self) -> None:
         self.search.restarted.emit()
@@ -123,9 +154,10 @@ class FlyPage(Form):
         """A planner's plan becomes a layer of the period, which is saved with the project."""
         if written.state.selected not in written.state.attempts:
             name = tr("{} (tasked)").format(written.entry.name)
-            new_attempt(self._iface, self.search, name, plain_lines(written.entry.records, written.stage))
+            layer = new_attempt(self._iface, self.search, name, plain_lines(written.entry.records, written.stage))
+            self.search.change(tasked=self.search.state.tasked | {layer.id(): written.stage.fingerprint})
         self.folder = folder
-        names = [name for files in written.files.values() for name in files]
+        names = [name for sortie in written.sorties for name in sortie.briefing.files]
         listed = "\n".join([*names[:6], *["…"] * (len(names) > 6), flying.SHEETS_FILE])
         self._written.setText(tr("In the folder {}:\n{}").format(f"{folder.parent.name}/{folder.name}", listed))
         self._written.setToolTip(str(folder))
@@ -142,6 +174,5 @@ class FlyPage(Form):
             QDesktopServices.openUrl(QUrl.fromLocalFile(str(self.folder / name)))
 
     def _open_layout(self) -> None:
-        entry, stage = self.search.chosen()
-        sheets = Tasking(entry=entry, stage=stage, state=self.search.state)
+        sheets = flying.tasking_of(self.search)
         self._iface.openLayoutDesigner(add_sheets(sheets, self.search.layer("map")))

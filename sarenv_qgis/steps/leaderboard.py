@@ -103,7 +103,7 @@ class Leaderboard(Form):
         for rank, (key, score) in enumerate(sorted(scores.items(), key=lambda item: -item[1].probability), start=1):
             entry, is_own = self.search.entries[key], key in state.attempts
             colour = OWN_COLOUR if key == state.paths else SELECTED_COLOUR if key == state.selected else ""
-            name = f"{rank}. {'⚠ ' * bool(entry.notes)}{entry.name}"
+            name = f"{rank}. ⚠ {entry.name}" if entry.warnings else f"{rank}. {entry.name}"
             item = self._add_row(
                 key,
                 name,
@@ -113,7 +113,7 @@ class Leaderboard(Form):
                 colour=colour,
                 bold=is_own,
             )
-            item.setToolTip(0, f"<p>{escape(entry.notes or entry.name)}</p>")
+            item.setToolTip(0, "".join(f"<p>{escape(text)}</p>" for text in entry.warnings or [entry.name]))
             curves.append(Curve(score.timeline, colour, name=entry.name))
             if key == state.selected:
                 self.board.setCurrentItem(item)

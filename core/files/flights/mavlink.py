@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from ...geo.arrays import Floats
 from ...values.errors import InputError
 from ...values.feedback import Feedback
 from . import mavlink_items as mav
-from .fields import fixes, number
+from .fields import fixes, number, number_or_nan
 from .mavlink_items import Item
 from .missions import mission_recording
 
@@ -39,7 +40,7 @@ def read_plan(document: dict[str, Any], feedback: Feedback) -> list[Recording]:
                 "import the flight's log"
             )
         feedback.warn(f"A part of the plan is left out: {pattern} stores no waypoints.")
-    return [recording]
+    return [_with_home(recording, document["mission"].get("plannedHomePosition"))]
 
 
 def read_waypoints(text: str, feedback: Feedback) -> list[Recording]:
@@ -51,7 +52,17 @@ def read_waypoints(text: str, feedback: Feedback) -> list[Recording]:
             raise InputError(f"its item {index} has {len(row)} fields, not {_FIELDS_PER_ROW}")
     flown = rows if "120" in header else rows[1:]
     items = [Item(command=number(row[3]), frame=number(row[2]), parameters=row[4:11]) for row in flown]
-    return [_recording(items, feedback)]
+    home = None if "120" in header or not rows else rows[0][8:10]
+    return [_with_home(_recording(items, feedback), home)]
+
+
+def _with_home(recording: Recording, home: object) -> Recording:
+    """Return the mission with the point that its heights count from, if `home` lists a latitude and a longitude."""
+    if not isinstance(home, list) or len(home) < 2:
+        return recording
+    lat, lon = (number_or_nan(str(value)) for value in home[:2])
+    is_placed = abs(lat) <= 90 and abs(lon) <= 180 and (lat, lon) != (0, 0)
+    return replace(recording, home=(lon, lat)) if is_placed else recording
 
 
 def _flattened(entries: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:

@@ -30,7 +30,6 @@ _HEADING = {
 }
 _FIRST_CLIMB_M = 20
 _LOWEST_RETURN_M = 20
-_HIGHEST_RETURN_M = 1500
 
 
 def write_wpml(mission: MissionFile, path: Path) -> None:
@@ -57,7 +56,7 @@ def _configuration(mission: MissionFile) -> str:
         **_ON_LOST_LINK[mission.lost_link],
         "takeOffSecurityHeight": _FIRST_CLIMB_M,
         "globalTransitionalSpeed": _speed_mps(mission),
-        "globalRTHHeight": min(max(_LOWEST_RETURN_M, math.ceil(mission.return_m)), _HIGHEST_RETURN_M),
+        "globalRTHHeight": max(_LOWEST_RETURN_M, math.ceil(mission.return_m)),
     }
     if model := mission.dji_model:
         settings["droneInfo"] = {"droneEnumValue": model.drone, "droneSubEnumValue": model.variant}
@@ -113,7 +112,7 @@ def _waylines(mission: MissionFile) -> str:
         executeHeightMode=_ABOVE_TAKE_OFF,
         waylineId=0,
         distance=round(length_m, 1),
-        duration=round(mission.route_s or length_m / speed_mps, 1),
+        duration=round(mission.route_s, 1),
         autoFlightSpeed=speed_mps,
     )
     groups = action_groups(mission)

@@ -26,6 +26,7 @@ MARGIN = "margin_m"
 ZONES = "zones"
 SCHEDULE = "schedule"
 ELEVATION = "elevation_file"
+LAUNCH = ("launch_lon", "launch_lat")
 PLAN_FIELDS = (
     "drone",
     "sortie",
@@ -38,6 +39,7 @@ PLAN_FIELDS = (
     MARGIN,
     ZONES,
     ELEVATION,
+    *LAUNCH,
 )
 LOG_FIELDS = ("times_s", "kind", "height_reference", "pitch_deg", "yaw_deg")
 """Those that a flight from a log or a mission file has beside them."""

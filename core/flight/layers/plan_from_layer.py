@@ -11,7 +11,7 @@ import numpy as np
 import shapely
 
 from ...geo.arrays import Floats, Geometries, Ints, simple_parts
-from ...geo.projection import GEOD, WGS84, moved, reproject
+from ...geo.projection import GEOD, WGS84, moved, reproject, transformer
 from ...landscape.landscape import Landscape
 from ...values.errors import InputError
 from ...values.feedback import Feedback
@@ -23,6 +23,7 @@ from ..schedule import staggered
 from ..sights import Sight
 from .plan_fields import (
     ELEVATION,
+    LAUNCH,
     LOG_FIELDS,
     MARGIN,
     PLAN_FIELDS,
@@ -88,6 +89,7 @@ def plan_from_layer(
         flights=staggered(flights),
         zones=zones,
         lacks_zones=lacks_zones,
+        launches=_launches(layer, drones, crs),
         elevation=elevation_name(landscape) or next(filter(None, map(label_of, cells_of(layer, ELEVATION))), None),
     )
 
@@ -135,7 +137,7 @@ def _as_its_file_has_it(
 
 
 def _above_take_off(line: shapely.LineString, reference: str, drone: Drone, landscape: Landscape) -> Floats:
-    """The waypoints with their own heights. Where those count from the sea, the first is at the drone's altitude."""
+    """The waypoints with their own heights. Where their base is not known, the first is at the drone's altitude."""
     xyz: Floats = shapely.get_coordinates(line, include_z=True)
     if not (is_height := np.abs(xyz[:, 2]) <= MAX_HEIGHT_M).all():
         raise InputError(
@@ -144,6 +146,10 @@ def _above_take_off(line: shapely.LineString, reference: str, drone: Drone, land
         )
     if reference == "ground":
         xyz[:, 2] += landscape.rise_along(xyz[:, :2])
+    elif (
+        reference == "sea level" and landscape.terrain and np.isfinite(ground_m := landscape.ground_at(xyz[:1, :2])[0])
+    ):
+        xyz[:, 2] -= ground_m
     elif reference != "take-off":
         xyz[:, 2] += drone.altitude_m - xyz[0, 2]
     return xyz
@@ -231,6 +237,15 @@ def _recorded_times_s(
 
 def _are_times(values_s: Floats) -> bool:
     return bool((np.diff(values_s, prepend=0, append=_LATEST_S) >= 0).all())
+
+
+def _launches(layer: gpd.GeoDataFrame, drones: list[Drone], crs: str) -> dict[str, Floats]:
+    """Return the first launch point that each drone's features record, by the drone's name."""
+    lon, lat = (numbers_of(layer, field) for field in LAUNCH)
+    if np.isnan(lon).all():
+        return {}
+    points = np.column_stack(transformer(WGS84, crs).transform(lon.tolist(), lat.tolist()))
+    return {drone.name: xy for drone, xy in zip(drones[::-1], points[::-1], strict=True) if np.isfinite(xy).all()}
 
 
 def _zones(layer: gpd.GeoDataFrame, crs: str, feedback: Feedback) -> tuple[shapely.Geometry | None, bool]:

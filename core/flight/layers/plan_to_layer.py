@@ -13,13 +13,25 @@ import pandas as pd
 import shapely
 
 from ...geo.arrays import Floats
+from ...geo.projection import to_position
 from ...landscape.landscape import Landscape
 from ...values.cameras import Camera
 from ..drone import Drone, Flight
 from ..plan import Plan, lines_of
 from ..resolving import DEFAULTS
 from ..sights import Sight
-from .plan_fields import BUDGET, ELEVATION, MARGIN, RESERVE, SCHEDULE, SETTINGS, TURNAROUND, ZONES, zones_as_text
+from .plan_fields import (
+    BUDGET,
+    ELEVATION,
+    LAUNCH,
+    MARGIN,
+    RESERVE,
+    SCHEDULE,
+    SETTINGS,
+    TURNAROUND,
+    ZONES,
+    zones_as_text,
+)
 
 _LEAST_REACH_M = 20_000
 _IDLE_FOR_IDEAL = {name: DEFAULTS[name] for name in ("corners", "separation_m", "vertical_separation_m")}
@@ -40,6 +52,7 @@ def sortie_layer(plan: Plan) -> gpd.GeoDataFrame:
             "turns": flight.turns,
             **_drone_cells(flight.drone, zones, plan.lacks_zones),
             **_elevation_cell(plan),
+            **_launch_cells(plan, flight),
             **_recorded_times([flight]),
         }
         for flight, number in zip(plan.flights, plan.sortie_numbers, strict=True)
@@ -60,7 +73,7 @@ def drone_layer(plan: Plan) -> gpd.GeoDataFrame:
                 "start_min": parts[0].start_s / 60,
                 SCHEDULE: " ".join(repr(flight.start_s / 60) for flight in parts),
             }
-            cells = _drone_cells(drone, zones, plan.lacks_zones) | _elevation_cell(plan)
+            cells = _drone_cells(drone, zones, plan.lacks_zones) | _elevation_cell(plan) | _launch_cells(plan, parts[0])
             rows.append({"drone": name, **schedule, **cells, **_recorded_times(parts)} | _shape(parts))
             sortie += len(parts)
     return gpd.GeoDataFrame(pd.DataFrame(rows), geometry="geometry", crs=plan.crs)
@@ -69,7 +82,7 @@ def drone_layer(plan: Plan) -> gpd.GeoDataFrame:
 def mission_cells(drone: Drone, launch: Floats, landscape: Landscape, zones: shapely.Geometry | None) -> dict[str, Any]:
     """What a line that is still to be drawn from `launch` should record."""
     plan = Plan.of_routes([drone], [[np.array([launch, launch])]], landscape, zones)
-    return _drone_cells(drone, _zones_cell(plan)) | _elevation_cell(plan)
+    return _drone_cells(drone, _zones_cell(plan)) | _elevation_cell(plan) | _launch_cells(plan, plan.flights[0])
 
 
 def _what_a_feature_shares(flight: Flight) -> tuple[Drone, bool, object]:
@@ -98,6 +111,16 @@ def _shape(flights: Sequence[Flight]) -> dict[str, Any]:
 
 def _elevation_cell(plan: Plan) -> dict[str, str]:
     return {} if plan.elevation is None else {ELEVATION: plan.elevation}
+
+
+def _launch_cells(plan: Plan, flight: Flight) -> dict[str, float]:
+    """Return an aircraft's launch point, by which a line that was cut or moved is known to start somewhere else."""
+    has_launch = flight.drone.aircraft is not None or flight.drone.name in plan.launches
+    if not has_launch or flight.is_recorded or flight.sight is not None:
+        return {}
+    x, y = plan.launch_of(flight.drone.name)
+    launch = to_position(x, y, plan.crs)
+    return dict(zip(LAUNCH, (round(launch.lon, 8), round(launch.lat, 8)), strict=True))
 
 
 def _drone_cells(drone: Drone, zones: str | None, lacks_zones: bool = False) -> dict[str, Any]:

@@ -11,14 +11,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..layers.plan_fields import BUDGET, MARGIN, NUMBER_SETTINGS, PLAN_FIELDS, RESERVE, SCHEDULE, TURNAROUND, label_of
+from ..layers.plan_fields import (
+    BUDGET,
+    LAUNCH,
+    MARGIN,
+    NUMBER_SETTINGS,
+    PLAN_FIELDS,
+    RESERVE,
+    SCHEDULE,
+    TURNAROUND,
+    label_of,
+)
 from .recordings import LAT, LON, PITCH, TIME, YAW, FlightFile, Recording
 
 _TIMING = ("start_min", SCHEDULE, "start_time", "times_s")
 _ANGLES = {"pitch_deg": PITCH, "yaw_deg": YAW}
 _OF_A_LOG = ("home_lon", "home_lat", "home_m", "frame_w_px", "frame_h_px", "frame_deg")
 _CARRIED = (*PLAN_FIELDS, "start_time", "times_s", "height_reference", *_ANGLES, *_OF_A_LOG)
-_NUMBERS = ("sortie", "start_min", BUDGET, RESERVE, TURNAROUND, MARGIN, *_OF_A_LOG, *NUMBER_SETTINGS)
+_NUMBERS = ("sortie", "start_min", BUDGET, RESERVE, TURNAROUND, MARGIN, *LAUNCH, *_OF_A_LOG, *NUMBER_SETTINGS)
 _PART = re.compile(r"(.+)-part-(\d+)")
 
 

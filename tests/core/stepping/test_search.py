@@ -20,7 +20,7 @@ from qsarenv.core import (
     update_scenario,
 )
 from qsarenv.core.landscape.canopy import Canopy
-from qsarenv.core.planning.violations import violations
+from qsarenv.core.planning.differences import differences
 from qsarenv.core.values.feedback import SILENT
 from support import hills, maps
 
@@ -108,7 +108,7 @@ def test_a_long_walk_comes_home_on_its_budget_with_the_totals_of_score_paths(wor
     score = score_paths(scenario, search.paths(), mission, persons, feedback=SILENT)
     assert totals(search) == pytest.approx(totals(score), rel=1e-6 if mission.camera else 1e-9)
     assert search.persons_found == score.persons_found
-    faults = violations(score.plan, scenario, Team.of(mission))
+    faults = " ".join(differences(score.plan, scenario, Team.of(mission)))
     assert not any(words in faults for words in ("budget", "does not return", "starts"))
 
 

@@ -1,0 +1,378 @@
+"""The rules of safe flight. Scores, rankings, the dock, the sheets and export all judge a plan by `check`.
+
+A rule is a function that yields the violations of one `Sortie`. To add one, write it here and list it at the end.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import geopandas as gpd
+import numpy as np
+import shapely
+from shapely.ops import nearest_points
+
+from ..geo.arrays import Floats, distances_along
+from ..geo.projection import to_position
+from ..landscape.landscape import Landscape
+from ..values.feedback import SILENT
+from .conflicts import conflicts_of
+from .drone import HOME_M, Drone, Flight
+from .own_heights import LOWEST_FLOWN_M, without_touchdowns
+from .plan import Plan
+from .returning import Return, returns_of
+from .violations import Violation
+
+COARSEST_CELL_M = 100.0
+LAUNCH_RADIUS_M = 10.0
+"""A sortie that starts this near its drone's launch point takes off there."""
+_UNNOTICED_S = 3.0
+_UNNOTICED_HEIGHT_M = 0.05
+_UNNOTICED_RANGE_M = 1.0
+_UNNOTICED_MARGIN_M = 1e-3
+_SAMPLE_M = 1.0
+_MOST_SAMPLES = 200_000
+
+
+def check(
+    plan: Plan, landscape: Landscape, *, needs_elevation: bool = False, conflicts: gpd.GeoDataFrame | None = None
+) -> list[Violation]:
+    """Return the rules that the plan's sorties break, rule by rule.
+
+    The paper's drone and teams on foot keep only the zones and a ceiling that they were given, and flights that are
+    over keep no rule. A landscape without elevation is taken to be level, unless the caller `needs_elevation`.
+    `conflicts` are the plan's, if they are at hand.
+    """
+    team = _Team(plan, landscape, needs_elevation, conflicts)
+    sorties = [
+        Sortie(team, flight, number, index)
+        for index, (flight, number) in enumerate(zip(plan.flights, plan.sortie_numbers, strict=True))
+        if not flight.is_recorded and flight.sight is None
+    ]
+    aircraft = [each for each in sorties if each.drone.aircraft is not None and each.flight.length_m > 0]
+    violations = [found for rule in _RULES_FOR_AIRCRAFT for sortie in aircraft for found in rule(sortie)]
+    return violations + [found for rule in _RULES_FOR_ALL for sortie in sorties for found in rule(sortie)]
+
+
+def outlasts_battery(flight: Flight) -> bool:
+    """Return whether a flight that is still to be flown takes longer than its battery less the reserve."""
+    return not flight.is_recorded and flight.duration_s > flight.drone.battery_s + _UNNOTICED_S
+
+
+def violation_of(
+    plan: Plan,
+    index: int,
+    rule: str,
+    summary: str,
+    fix: str,
+    *,
+    cause: str = "",
+    xy: Floats | None = None,
+    figure: float | None = None,
+    parameter: str = "paths",
+) -> Violation:
+    """Return a violation by the plan's flight at `index`, at the point `xy` or else at its launch point.
+
+    `cause` completes a sentence that starts with the sortie's name, where the `summary` is too short for that.
+    """
+    flight = plan.flights[index]
+    number = plan.sortie_numbers[index]
+    x, y = flight.xy[0] if xy is None else xy
+    place = to_position(x, y, plan.crs)
+    where = "" if xy is None else f" (at {place})"
+    return Violation(
+        rule=rule,
+        drone=flight.drone.name,
+        sortie=number,
+        place=place,
+        figure=None if figure is None else float(figure),
+        summary=summary,
+        fix=fix,
+        message=f"Sortie {number} of drone {flight.drone.name} {cause or summary}{where}. {fix}",
+        parameter=parameter,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Team:
+    """The plan under check, with what is worked out once for all its sorties, and only if a rule asks."""
+
+    plan: Plan
+    landscape: Landscape
+    needs_elevation: bool
+    known_conflicts: gpd.GeoDataFrame | None
+
+    @cached_property
+    def conflicts(self) -> gpd.GeoDataFrame:
+        if self.known_conflicts is None:
+            return conflicts_of(self.plan, self.landscape, SILENT)
+        return self.known_conflicts
+
+    @cached_property
+    def returns(self) -> list[Return]:
+        return returns_of(self.plan, self.landscape, SILENT)
+
+
+@dataclass(frozen=True, eq=False)
+class Sortie:
+    """A flight under check. It has this `number` among its drone's, and this `index` in the plan."""
+
+    team: _Team
+    flight: Flight
+    number: int
+    index: int
+
+    @property
+    def drone(self) -> Drone:
+        return self.flight.drone
+
+    @property
+    def breaks(self) -> Callable[..., Violation]:
+        """`violation_of` for this sortie."""
+        return partial(violation_of, self.team.plan, self.index)
+
+    @cached_property
+    def clearances(self) -> Floats:
+        """Rows of x, y and the height above the ground, at the waypoints and at every metre between them."""
+        flight, landscape = self.flight, self.team.landscape
+        if flight.waypoints is None:
+            return np.array([[*flight.xy[0], self.drone.altitude_m]])
+        xyz = without_touchdowns(flight.waypoints) if flight.has_own_heights else flight.waypoints
+        if landscape.terrain is None:
+            return xyz
+        along_m = distances_along(xyz[:, :2])
+        stations_m = np.arange(0, along_m[-1], max(_SAMPLE_M, along_m[-1] / _MOST_SAMPLES))
+        points = np.vstack([xyz, np.column_stack([np.interp(stations_m, along_m, values) for values in xyz.T])])
+        ground_m = landscape.ground_at(points[:, :2])
+        points[:, 2] -= np.nan_to_num(ground_m - ground_m[0], nan=np.inf)
+        return points[np.isfinite(points[:, 2])] if np.isfinite(ground_m[0]) else xyz[:1]
+
+
+def _has_elevation(sortie: Sortie) -> Iterator[Violation]:
+    """The heights follow an elevation that is fine enough to show ridges."""
+    terrain = sortie.team.landscape.terrain
+    if terrain is None and sortie.team.needs_elevation:
+        yield sortie.breaks(
+            "elevation",
+            "has no elevation",
+            "Give an elevation raster or a map that has one, or state that the ground is level.",
+            cause="has no elevation to follow, and would fly into any ground that rises",
+            parameter="elevation",
+        )
+    if terrain is not None and terrain.cell_m > COARSEST_CELL_M:
+        yield sortie.breaks(
+            "elevation",
+            f"has elevation in cells of {terrain.cell_m:,.0f} m",
+            f"Give elevation in cells of at most {COARSEST_CELL_M:g} m.",
+            cause=f"follows elevation in cells of {terrain.cell_m:,.0f} m, which hide ridges and peaks",
+            figure=terrain.cell_m,
+            parameter="elevation",
+        )
+
+
+def _suits_aircraft(sortie: Sortie) -> Iterator[Violation]:
+    """The aircraft has the camera, and reaches the speed."""
+    for error in sortie.drone.impossibilities():
+        summary = f"asks what the {sortie.drone.aircraft} cannot do"
+        yield sortie.breaks("aircraft", summary, str(error), parameter=error.parameter)
+
+
+def _starts_at_launch(sortie: Sortie) -> Iterator[Violation]:
+    """All heights count from the take-off, so a drone's sorties start where it is launched."""
+    start = sortie.flight.xy[0]
+    launch = sortie.team.plan.launch_of(sortie.drone.name)
+    if (away_m := math.dist(start, launch)) > LAUNCH_RADIUS_M:
+        place = to_position(launch[0], launch[1], sortie.team.plan.crs)
+        yield sortie.breaks(
+            "launch",
+            f"starts {away_m:,.0f} m from its launch point",
+            f"Start the line at {place} or plan again. An export that is given the launch point adds the way from it.",
+            cause=f"starts {away_m:,.0f} m from its drone's launch point, so its heights count from other ground",
+            xy=start,
+            figure=away_m,
+        )
+
+
+def _keeps_battery(sortie: Sortie) -> Iterator[Violation]:
+    """The time from take-off to landing fits the battery less the reserve."""
+    flight, battery_s = sortie.flight, sortie.drone.battery_s
+    minutes = flight.duration_s / 60
+    if math.isinf(battery_s):
+        yield sortie.breaks(
+            "battery",
+            "has a battery whose time is not known",
+            "Give the minutes that a battery lasts.",
+            cause=f"takes {minutes:,.1f} minutes, and it is not known how long the aircraft's battery lasts",
+            figure=minutes,
+            parameter="battery_min",
+        )
+    elif outlasts_battery(flight):
+        yield sortie.breaks(
+            "battery",
+            f"outlasts its battery by {minutes - battery_s / 60:,.1f} min",
+            f"Shorten it, or plan it again for the {sortie.drone.aircraft} with the settings that it will fly.",
+            cause=f"outlasts its battery: it takes {minutes:,.1f} minutes from take-off to landing, and the battery "
+            f"less the reserve lasts {battery_s / 60:,.1f}",
+            xy=np.array([np.interp(flight.start_s + battery_s, flight.time_s, values) for values in flight.xy.T]),
+            figure=minutes,
+        )
+
+
+def _clears_ground(sortie: Sortie) -> Iterator[Violation]:
+    """A route with heights of its own stays above the ground. Any other follows it."""
+    if not sortie.flight.has_own_heights:
+        return
+    *xy, lowest_m = sortie.clearances[sortie.clearances[:, 2].argmin()]
+    if lowest_m < LOWEST_FLOWN_M:
+        yield sortie.breaks(
+            "ground",
+            f"runs {-lowest_m:,.0f} m under the ground" if lowest_m < 0 else f"comes {lowest_m:.0f} m above the ground",
+            "Raise its waypoints, or give an altitude, at which it then follows the ground.",
+            xy=xy,
+            figure=lowest_m,
+        )
+
+
+def _keeps_height_limit(sortie: Sortie) -> Iterator[Violation]:
+    """The route, and the autopilot's straight way home from it, stay under the limit above take-off."""
+    limit_m = sortie.drone.max_height_m
+    if limit_m is None:
+        return
+    xyz = sortie.flight.as_flown(sortie.team.landscape)
+    *xy, top_m = xyz[xyz[:, 2].argmax()]
+    if top_m > limit_m + _UNNOTICED_HEIGHT_M:
+        yield sortie.breaks(
+            "height limit",
+            f"climbs to {top_m:,.0f} m, and the limit is {limit_m:g} m",
+            "Plan it with this limit, altitude and launch point, or raise the limit.",
+            cause=f"climbs to {top_m:,.0f} m above take-off, and the height limit is {limit_m:g} m",
+            xy=xy,
+            figure=top_m,
+            parameter="max_height_m",
+        )
+    elif (needed_m := sortie.team.returns[sortie.index].clear_m) > limit_m + _UNNOTICED_HEIGHT_M:
+        yield sortie.breaks(
+            "return height",
+            f"needs a return height of {needed_m:,.0f} m, and the limit is {limit_m:g} m",
+            "Keep it on this side of the high ground, or raise the limit.",
+            cause=f"needs {needed_m:,.0f} m above take-off to clear the ground on a straight way home, and the height "
+            f"limit is {limit_m:g} m",
+            figure=needed_m,
+            parameter="max_height_m",
+        )
+
+
+def _keeps_range(sortie: Sortie) -> Iterator[Violation]:
+    """The route stays within the range from the pilot."""
+    range_m, xy = sortie.drone.max_range_m, sortie.flight.xy
+    if range_m is None:
+        return
+    away_m = np.hypot(*(xy - xy[0]).T)
+    if away_m.max() > range_m + _UNNOTICED_RANGE_M:
+        yield sortie.breaks(
+            "range",
+            f"goes {away_m.max():,.0f} m away, and the range is {range_m:g} m",
+            "Plan it with this range and launch point, or raise the range.",
+            cause=f"goes {away_m.max():,.0f} m from the launch point, and the range is {range_m:g} m",
+            xy=xy[away_m.argmax()],
+            figure=away_m.max(),
+            parameter="max_range_m",
+        )
+
+
+def _keeps_apart(sortie: Sortie) -> Iterator[Violation]:
+    """No other drone comes within the separation. Each other drone counts once, where it is nearest."""
+    drone, conflicts = sortie.drone, sortie.team.conflicts
+    if conflicts.empty:
+        return
+    own = conflicts[(conflicts["drone"] == drone.name) & (conflicts["sortie"] == sortie.number)]
+    for nearest in own.sort_values("across_m", kind="stable").drop_duplicates("other_drone").itertuples():
+        yield sortie.breaks(
+            "separation",
+            "drones come too near each other",
+            "Move their routes and launch points apart, or plan them together for an aircraft, which keeps them apart.",
+            cause=f"could collide with drone {nearest.other_drone}: they come within {nearest.across_m:,.0f} m across "
+            f"at the same height, and the separation is {drone.separation_m:g} m",
+            xy=nearest.geometry.interpolate(0.5, normalized=True).coords[0],
+            figure=nearest.across_m,
+        )
+
+
+def _has_way_home(sortie: Sortie) -> Iterator[Violation]:
+    """From the end of a route that does not return, the straight way home keeps out of the zones."""
+    way = sortie.flight.xy[[-1, 0]]
+    if math.dist(*way) < HOME_M or _in_zones(sortie, sortie.flight.line) is not None:
+        return
+    if (xy := _in_zones(sortie, shapely.linestrings(way))) is not None:
+        yield sortie.breaks(
+            "way home",
+            "comes home through a no-fly zone",
+            "Draw the line on around the zone to the launch point, or plan it again for an aircraft.",
+            cause="ends away from its launch point, and the straight way home enters a no-fly zone or its margin",
+            xy=xy,
+        )
+
+
+def _avoids_zones(sortie: Sortie) -> Iterator[Violation]:
+    """The route keeps its margin from the no-fly zones."""
+    zones, margin_m = sortie.team.plan.zones, sortie.drone.no_fly_margin_m
+    if zones is not None and (xy := _in_zones(sortie, line := sortie.flight.line)) is not None:
+        distance_m = zones.distance(line)
+        too_near = f"comes within {distance_m:,.1f} m of a no-fly zone, and the margin is {margin_m:g} m"
+        yield sortie.breaks(
+            "zone",
+            "enters a no-fly zone or its margin" if margin_m else "enters a no-fly zone",
+            "Move it out, or plan it again with the zones. Those in the paths' field “zones” count too.",
+            cause=too_near if distance_m else "enters a no-fly zone",
+            xy=xy,
+            figure=distance_m,
+            parameter="no_fly",
+        )
+
+
+def _in_zones(sortie: Sortie, line: shapely.LineString) -> Floats | None:
+    """Return a point of the line that lies in a zone or its margin, or None if there is none."""
+    zones = sortie.team.plan.zones
+    if zones is None:
+        return None
+    shapely.prepare(zones)
+    if not zones.dwithin(line, max(sortie.drone.no_fly_margin_m - _UNNOTICED_MARGIN_M, 0)):
+        return None
+    return np.array(nearest_points(line, zones)[0].coords[0])
+
+
+def _keeps_ceiling(sortie: Sortie) -> Iterator[Violation]:
+    """No point between the waypoints is higher above the ground than the ceiling."""
+    drone = sortie.drone
+    if drone.ceiling_m is None or drone.is_on_foot:
+        return
+    *xy, highest_m = sortie.clearances[sortie.clearances[:, 2].argmax()]
+    if (over_m := highest_m - drone.ceiling_m) > _UNNOTICED_HEIGHT_M:
+        lower = f"Give an altitude of at most {math.floor(drone.altitude_m - over_m):,} m"
+        if sortie.flight.has_own_heights:
+            lower = "Lower its waypoints, give an altitude at which it then follows the ground"
+        yield sortie.breaks(
+            "ceiling",
+            f"flies {highest_m:,.1f} m above the ground, and the ceiling is {drone.ceiling_m:g} m",
+            f"{lower}, or raise the ceiling if your rules allow that.",
+            xy=xy,
+            figure=highest_m,
+            parameter="altitude_m",
+        )
+
+
+_RULES_FOR_AIRCRAFT = (
+    _has_elevation,
+    _suits_aircraft,
+    _starts_at_launch,
+    _keeps_battery,
+    _clears_ground,
+    _keeps_height_limit,
+    _keeps_range,
+    _keeps_apart,
+    _has_way_home,
+)
+_RULES_FOR_ALL = (_avoids_zones, _keeps_ceiling)
