@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import shapely
 
 from ..geo.arrays import Bools, Floats
+from ..geo.projection import to_position
 from ..geo.routing import MOST_CORNERS, corners_of
 from ..landscape.terrain import Terrain
 from ..values.errors import InputError
 from ..values.feedback import Feedback
+from .airspace import STRAY_M
 from .drone import Drone
+from .schedule import SHARED_RADIUS_M
 from .waypoints import USUAL_TOLERANCE_M
 
 _MOST_SAMPLES = 700  # along a side of the ground that is looked at
 _SAMPLES_PER_CELL = 2
+_ROOM_AT_LAUNCH_M = 4.0
 _RANGE_CORNERS = 16  # to a quarter of the circle
 
 
@@ -55,12 +59,32 @@ def within_reach(
     return space.difference(too_high)
 
 
-def with_known_ground(space: shapely.Geometry, launches: Floats, terrain: Terrain | None) -> shapely.Geometry:
-    """The part of `space` whose height is known. If a launch point lies outside that, the flight will say so."""
-    if terrain is None or terrain.has_no_gap_in(space):
+def with_known_ground(space: shapely.Geometry, begun: Sequence[Floats], terrain: Terrain | None) -> shapely.Geometry:
+    """Return the part of `space` whose height is known, with room for export to move a line.
+
+    `begun` are the launch points or the lines drawn from them, near which the unknown ground keeps its exact outline.
+    """
+    if terrain is None:
         return space
-    unknown = _ground_where(lambda corners_m: np.isnan(corners_m).any(axis=0), space.bounds, terrain)
-    return space if shapely.intersects_xy(unknown, *launches.T).any() else space.difference(unknown)
+    world = shapely.box(*space.bounds)
+    unknown = terrain.unknown_in(world.buffer(STRAY_M, join_style="mitre"))
+    if unknown.is_empty:
+        return space
+    starts = shapely.union_all([shapely.linestrings(xy) if len(xy) > 1 else shapely.points(xy[0]) for xy in begun])
+    if unknown.dwithin(starts, STRAY_M + _ROOM_AT_LAUNCH_M):
+        x, y = shapely.get_coordinates(shapely.shortest_line(starts, unknown))[0]
+        is_launch = any(math.dist(xy[0], (x, y)) < _ROOM_AT_LAUNCH_M for xy in begun)
+        raise InputError(
+            f"The elevation has no height at or right beside {to_position(x, y, terrain.crs)}, "
+            f"{'the launch point. Launch elsewhere' if is_launch else 'on a line to fly first. Move the line'}, or "
+            "add a raster that covers the place.",
+            "launch" if is_launch else "after",
+        )
+    exact = unknown.buffer(STRAY_M, join_style="mitre", mitre_limit=math.sqrt(2))
+    if len(corners_of(world.difference(exact))) <= MOST_CORNERS:
+        return space.difference(exact)
+    coarse = _with_few_corners(exact, world, terrain.cell_m / _SAMPLES_PER_CELL)
+    return space.difference(exact.union(coarse.difference(starts.buffer(SHARED_RADIUS_M, quad_segs=2))))
 
 
 def _ground_where(is_such: Callable[[Floats], Bools], bounds: tuple[float, ...], terrain: Terrain) -> shapely.Geometry:
@@ -76,10 +100,11 @@ def _ground_where(is_such: Callable[[Floats], Bools], bounds: tuple[float, ...],
     corners_m = np.stack([heights_m[:-1, :-1], heights_m[:-1, 1:], heights_m[1:, :-1], heights_m[1:, 1:]])
     row, column = np.nonzero(np.diff(np.pad(is_such(corners_m), ((0, 0), (1, 1))), axis=1))
     runs = shapely.box(x[0, column[::2]], y[row[::2], 0], x[0, column[1::2]], y[row[::2] + 1, 0])
-    exact = shapely.union_all(runs)
+    return _with_few_corners(shapely.union_all(runs), shapely.box(*bounds), step_m)
 
-    world = shapely.box(*bounds)
-    tolerance_m = step_m
+
+def _with_few_corners(exact: shapely.Geometry, world: shapely.Geometry, tolerance_m: float) -> shapely.Geometry:
+    """Return a polygon around `exact` that is simple enough to route around, and no finer than the tolerance."""
     while True:
         widening_m = tolerance_m + USUAL_TOLERANCE_M
         outline = exact.simplify(tolerance_m).buffer(widening_m, join_style="mitre", mitre_limit=math.sqrt(2))

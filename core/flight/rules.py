@@ -173,6 +173,23 @@ def _has_elevation(sortie: Sortie) -> Iterator[Violation]:
         )
 
 
+def _keeps_off_sea_bed(sortie: Sortie) -> Iterator[Violation]:
+    """Ground far below sea level is followed only where the map shows it to be land."""
+    terrain = sortie.team.landscape.terrain
+    if terrain is not None and (deepest := terrain.possible_sea_bed(sortie.flight.xy)):
+        xy, height_m = deepest
+        yield sortie.breaks(
+            "elevation",
+            "may follow the sea bed",
+            "Give a scenario whose map data covers the place and has the whole coast, which tells sea from land, or "
+            "elevation without depths.",
+            cause=f"follows ground {-height_m:,.0f} m below sea level, which may be the sea bed",
+            xy=xy,
+            figure=height_m,
+            parameter="elevation",
+        )
+
+
 def _suits_aircraft(sortie: Sortie) -> Iterator[Violation]:
     """The aircraft has the camera, and reaches the speed."""
     for error in sortie.drone.impossibilities():
@@ -366,6 +383,7 @@ def _keeps_ceiling(sortie: Sortie) -> Iterator[Violation]:
 
 _RULES_FOR_AIRCRAFT = (
     _has_elevation,
+    _keeps_off_sea_bed,
     _suits_aircraft,
     _starts_at_launch,
     _keeps_battery,

@@ -13,6 +13,7 @@ import shapely
 from scipy.ndimage import map_coordinates
 
 from ..geo.arrays import Bools, Floats, distances_along
+from ..geo.cell_outlines import outline_of_cells
 from ..geo.lines import points_at
 from ..geo.projection import to_position, transformer
 from ..geo.raster import Raster
@@ -21,6 +22,9 @@ from ..values.feedback import Feedback
 from . import elevation_checks as checks
 from .relief import Relief
 
+DEEP_M = -10.0
+"""Polders and tidal flats lie above this height. Lower ground is the sea bed, or one of a few dry basins."""
+_STRAIGHT_M = 500.0  # an edge this short is straight in any projection
 _WAY_STEP_M = 10.0
 _MOST_STEPS = 100_000
 _DECLARE_NODATA = "declare it as NoData (in QGIS: Translate) and fill the gap (Fill NoData), or plan around it"
@@ -40,7 +44,8 @@ class Terrain:
 
     `heights_m` has a value for each cell of `raster`, whose cells are about `cell_m` wide, and NaN where none is known.
     They are searched for fill values, unless `fill` gives those. `filled_voids` are the cells whose heights were
-    interpolated. `file` is the stored file that they were loaded from.
+    interpolated. `low_land` are the deep cells that are known to be land, or None if no coast has been consulted.
+    `file` is the stored file that they were loaded from.
     """
 
     def __init__(
@@ -52,15 +57,17 @@ class Terrain:
         *,
         fill: checks.Fill | None = None,
         filled_voids: Bools | None = None,
+        low_land: Bools | None = None,
         origin: TerrainOrigin | None = None,
         file: Path | None = None,
     ) -> None:
         self.origin = origin or TerrainOrigin()
         self.file = file
+        self.low_land = low_land
         self.filled_voids = np.zeros(heights_m.shape, dtype=bool) if filled_voids is None else filled_voids
         self._raster = raster
         self.cell_m = cell_m
-        self._crs = crs
+        self.crs = crs
         self._to_raster = transformer(crs, raster.crs)
         self._fill = fill or checks.find_fill(heights_m, cell_m)
         self._void = np.isnan(heights_m) | self._fill.certain
@@ -89,9 +96,59 @@ class Terrain:
         samples = self._sample(xy)
         return np.where(samples.lacking, np.nan, samples.heights_m)
 
-    def has_no_gap_in(self, area: shapely.Geometry) -> bool:
-        """Whether it is sure that each height in the area is known."""
-        return not self._void.any() and bool(np.isfinite(self.heights_at(shapely.get_coordinates(area.envelope))).all())
+    def unknown_in(self, area: shapely.Geometry) -> shapely.Geometry:
+        """Return the part of an area that has no height: beyond the raster, or where a void has a part in it."""
+        unknown = area.difference(self._outline)
+        return unknown.union(area.intersection(self._voids)) if self._void.any() else unknown
+
+    @cached_property
+    def _outline(self) -> shapely.Geometry:
+        return self._placed(shapely.box(0, 0, *self._void.shape[::-1]))
+
+    @cached_property
+    def _voids(self) -> shapely.Geometry:
+        """A void cell has a part in each height as far as its neighbours' centres."""
+        blocks = np.pad(self._void, 1)
+        blocks = blocks[:-1, :-1] | blocks[:-1, 1:] | blocks[1:, :-1] | blocks[1:, 1:]
+        outline = outline_of_cells(*np.nonzero(blocks), west=-0.5, north=0.5, cell_m=1)
+        return self._placed(shapely.transform(outline, lambda xy: xy * (1, -1)))
+
+    def _placed(self, in_cells: shapely.Geometry) -> shapely.Geometry:
+        """Return a polygon of columns and rows in the metric CRS."""
+        return shapely.transform(in_cells.segmentize(max(_STRAIGHT_M / self.cell_m, 1)), self.points_of).buffer(0)
+
+    def points_of(self, cells: Floats) -> Floats:
+        """Return the points in the metric CRS at rows of a fractional column and row."""
+        return np.column_stack(transformer(self._raster.crs, self.crs).transform(*self._raster.to_xy(*cells.T)))
+
+    def with_sea(self, sea: Bools, surface_m: float, low_land: Bools) -> Terrain:
+        """Return the terrain with the cells `sea` at `surface_m`, and with `low_land` known to be no sea bed."""
+        heights_m = np.where(sea, surface_m, self.heights.values)
+        return Terrain(
+            replace(self._raster, values=heights_m),
+            heights_m,
+            self.cell_m,
+            self.crs,
+            fill=checks.Fill(certain=np.zeros_like(sea), doubtful=self.doubtful & ~sea),
+            filled_voids=self.filled_voids & ~sea,
+            low_land=low_land,
+            origin=self.origin,
+            file=self.file,
+        )
+
+    def possible_sea_bed(self, route: Floats) -> tuple[Floats, float] | None:
+        """Return a route's lowest point over deep ground that is not known to be land, and the height there.
+
+        The raster may hold the sea's depths, and a route that followed those would run under water.
+        """
+        if self._heights_m.min() >= DEEP_M:
+            return None
+        xy = _stations(route, self.cell_m / 2)
+        samples = self._sample(xy)
+        is_known = samples.lacking if self.low_land is None else samples.lacking | samples.touches(self.low_land)
+        heights_m = np.where(is_known, 0, samples.heights_m)
+        lowest = int(heights_m.argmin())
+        return (xy[lowest], float(heights_m[lowest])) if heights_m[lowest] < DEEP_M else None
 
     def around(self, anchors: Floats) -> Relief:
         """For many heights near these points, more quickly than by `heights_at`."""
@@ -101,7 +158,7 @@ class Terrain:
     @cached_property
     def _relief(self) -> Relief:
         rows, columns = self._void.shape
-        middle = transformer(self._raster.crs, self._crs).transform(*self._raster.to_xy(columns / 2, rows / 2))
+        middle = transformer(self._raster.crs, self.crs).transform(*self._raster.to_xy(columns / 2, rows / 2))
         cells = self._cells_at(np.add(middle, [(0, 0), (1, 0), (0, 1)]))
         heights_m = np.pad(self.heights.values.astype(np.float32), 1, mode="edge")
         no_anchors = np.zeros(0)
@@ -161,11 +218,11 @@ class Terrain:
         xy = np.linspace(starts, end, steps).reshape(-1, 2)
         samples = self._sample(xy)
         unknown = samples.lacking | samples.touches(self._fill.doubtful)
-        home = str(to_position(end[0], end[1], self._crs))
+        home = str(to_position(end[0], end[1], self.crs))
         if unknown.any():
             x, y = xy[unknown.argmax()]
             feedback.warn(
-                f"A straight way home to {home} crosses {to_position(x, y, self._crs)}, where the elevation raster "
+                f"A straight way home to {home} crosses {to_position(x, y, self.crs)}, where the elevation raster "
                 "has no height, or what looks like a fill value. The return height may be too low: check it on a map, "
                 "or give a raster without gaps."
             )
@@ -179,7 +236,7 @@ class Terrain:
         return _Samples(places, heights_m, outside, lacking=outside | _touches(self._void, places))
 
     def _place_along(self, xy: Floats, at: int) -> str:
-        position = to_position(xy[at, 0], xy[at, 1], self._crs)
+        position = to_position(xy[at, 0], xy[at, 1], self.crs)
         return f"{position}, {distances_along(xy)[at] / 1000:,.2f} km along the route"
 
     def _patch_value(self, samples: _Samples, at: int, patches: Bools) -> float:

@@ -180,7 +180,7 @@ def _team_routes(team: PlanningProblem, planner: Planner, show: Callable[[Routes
             show(first_plan(team))
         return _routes(team, planner)
 
-    alone = one_for_each(team.in_reach(), avoids_voids=True) if planner == "optimised" else one_for_each(team)
+    alone = one_for_each(team.in_reach() if planner == "optimised" else team)
     problems = {place: problem for place, problem in enumerate(alone) if problem is not None}
     routes = [[budget.within(xy, team.airspace.way)[0]] for budget, xy in zip(team.budgets, team.begun, strict=True)]
     if show:

@@ -230,7 +230,10 @@ def _scenario(
     """The map with its cover, its elevation and its reach."""
     scenario = _map(data, settings, sources, feedback.part(0, 0.6), whole_rings)
     scenario = replace(scenario, case=settings.case, data_files=replace(sources.data_files(), size=settings.size))
-    scenario = with_elevation(scenario, sources.elevation, feedback.part(0.6, 0.9))
+    with_coast = with_elevation(
+        replace(scenario, feature_source=data.shapes), sources.elevation, feedback.part(0.6, 0.9)
+    )
+    scenario = scenario.with_terrain(with_coast.landscape.terrain)
     return with_reach(scenario, data.surroundings, feedback.part(0.9, 1))
 
 

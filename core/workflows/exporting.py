@@ -14,6 +14,7 @@ import numpy as np
 import shapely
 
 from ..files.flights.writing import WRITERS
+from ..files.folders.scenarios import with_known_coast
 from ..files.rasters.elevation import read_terrain
 from ..files.staging import Staging
 from ..flight.conflicts import conflicts_of
@@ -187,7 +188,8 @@ def _with_terrain(level: Landscape, export: Export, plan: Plan, lines: Sequence[
         return replace(level, terrain=terrain)
     if source := export.elevation or _recorded_elevation(plan):
         unit = export.elevation_unit if export.elevation else None
-        return replace(level, terrain=read_terrain(source, routes, level.grid.crs, unit, feedback))
+        terrain = read_terrain(source, routes, level.grid.crs, unit, feedback)
+        return replace(level, terrain=with_known_coast(terrain, export.scenario))
     return level
 
 

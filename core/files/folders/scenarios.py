@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from os import PathLike
@@ -11,12 +12,14 @@ from pathlib import Path
 import geopandas as gpd
 
 from ...geo.positions import parse_position
+from ...landscape.sea import may_hold_sea_bed
+from ...landscape.terrain import Terrain
 from ...probability.scenario import Scenario
 from ...values.errors import InputError, blaming
-from ...values.feedback import DEFAULT_FEEDBACK, Feedback
+from ...values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from ...values.position import Position, text_or_position
 from ..rasters.canopy_sources import CanopySource
-from ..rasters.elevation_sources import Elevation, with_elevation
+from ..rasters.elevation_sources import Elevation, over_the_sea, with_elevation
 from ..rasters.probability_raster import read_map
 from ..vectors.vector import geometry_types, read_layer
 from .earlier_searches import stored_operation
@@ -91,6 +94,8 @@ def open_scenario(
     if terrain := scenario.landscape.terrain:
         for warning in terrain.origin.warnings:
             feedback.warn(f"When the elevation was added: {warning}")
+        if terrain.low_land is None:
+            scenario = scenario.with_terrain(over_the_sea(terrain, scenario))
     scenario = with_elevation(scenario, new_elevation, feedback)
     if new_canopy is None:
         scenario = with_stored_cover(scenario, path, feedback)
@@ -101,6 +106,14 @@ def open_scenario(
     for warning in scenario.origin.warnings:
         feedback.warn(f"When the map was built: {warning}")
     return scenario.cut(size, feedback)
+
+
+def with_known_coast(terrain: Terrain, scenario: Scenario | None) -> Terrain:
+    """Return a terrain that was read by itself with the sea of `scenario`, or else of the folder that it is stored in."""
+    if scenario is None and terrain.file and terrain.low_land is None and may_hold_sea_bed(terrain):
+        with suppress(InputError):
+            scenario = _with_layers(read_map(terrain.file.with_name(MAP_FILE), "", None, SILENT), terrain.file.parent)
+    return terrain if scenario is None else over_the_sea(terrain, scenario)
 
 
 def _read(

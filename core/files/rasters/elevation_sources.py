@@ -8,8 +8,10 @@ from pathlib import Path
 import numpy as np
 import shapely
 
+from ...geo.projection import moved
 from ...landscape.elevation_checks import Fill
 from ...landscape.mosaic import SMALL_VOID_M, Piece, cell_m_at, fill_small_voids, mosaic, spacing_m_at
+from ...landscape.sea import BROKEN_COAST, at_sea_level, may_hold_sea_bed
 from ...landscape.terrain import Terrain, TerrainOrigin
 from ...probability.scenario import Scenario
 from ...values.errors import InputError, blaming
@@ -49,8 +51,9 @@ def with_elevation(scenario: Scenario, elevation: Elevation | Terrain | None, fe
     if elevation is None:
         return scenario
     if isinstance(elevation, Terrain):
-        _check_cover(elevation, scenario, feedback)
-        return scenario.with_terrain(elevation)
+        terrain = over_the_sea(elevation, scenario)
+        _check_cover(terrain, scenario, feedback)
+        return scenario.with_terrain(terrain)
     warnings: list[str] = []
     unrecorded = feedback
     feedback = feedback.recording(warnings).without_repeats()
@@ -63,10 +66,20 @@ def with_elevation(scenario: Scenario, elevation: Elevation | Terrain | None, fe
             server = elevation.server or TileServer.configured()
             pieces, source = download_pieces(area, scenario.crs, server, feedback.part(0, 0.8))
         terrain = _terrain_of(mosaic(pieces, area, scenario.crs), source, scenario, unrecorded)
+        terrain = over_the_sea(terrain, scenario)
         _check_cover(terrain, scenario, feedback)
     terrain.origin = replace(terrain.origin, warnings=tuple(warnings))
     feedback.progress(1)
     return scenario.with_terrain(terrain)
+
+
+def over_the_sea(terrain: Terrain, scenario: Scenario) -> Terrain:
+    """Return the terrain with the surface of the scenario's sea in place of its bed."""
+    if not may_hold_sea_bed(terrain) or scenario.features is None:
+        return terrain
+    is_whole = not any(BROKEN_COAST in warning for warning in scenario.origin.warnings)
+    mapped = moved(scenario.search_area, scenario.crs, terrain.crs)
+    return at_sea_level(terrain, scenario.features.to_crs(terrain.crs), mapped, is_whole)
 
 
 def _read_rasters(

@@ -33,6 +33,8 @@ def write_stored(terrain: Terrain, path: Path) -> None:
         "doubtful": _packed(terrain.doubtful),
         "filled_voids": _packed(terrain.filled_voids),
     }
+    if terrain.low_land is not None:
+        record["low_land"] = _packed(terrain.low_land)
     tags = {TAG: json.dumps(record), "TIFFTAG_SOFTWARE": f"{NAME} {VERSION}"}
     if terrain.origin.credit:
         tags["TIFFTAG_COPYRIGHT"] = terrain.origin.credit
@@ -65,6 +67,7 @@ def read_stored(path: Path, crs: str) -> Terrain | None:
             crs,
             fill=fill,
             filled_voids=filled_voids,
+            low_land=_unpacked(record["low_land"], raster.values.shape) if "low_land" in record else None,
             origin=checked(origin),
             file=path.resolve(),
         )

@@ -23,11 +23,11 @@ _NOTABLE_SHARE = 0.005
 _SMALL_SHARE = 0.25  # of an equal share
 
 
-def one_for_each(team: PlanningProblem, avoids_voids: bool = False) -> list[PlanningProblem | None]:
-    """None stands for a drone that can reach no ground of its own. One that `avoids_voids` keeps to known heights."""
+def one_for_each(team: PlanningProblem) -> list[PlanningProblem | None]:
+    """None stands for a drone that can reach no ground of its own. Each keeps to ground of known height."""
     world = world_of(team)
     space = world if team.airspace.free is None else world.intersection(team.airspace.free)
-    claims = _claims(team, _without_voids(team, space) if avoids_voids else space)
+    claims = _claims(team, _without_voids(team, space))
     if len(claims) == 1:
         areas = [OwnArea(free=claims[0].reachable(world), ground=world)]
     else:
@@ -59,7 +59,7 @@ def world_of(team: PlanningProblem) -> shapely.Geometry:
 
 
 def _without_voids(team: PlanningProblem, space: shapely.Geometry) -> shapely.Geometry:
-    known = with_known_ground(space, np.concatenate(team.begun), team.scored_on.landscape.terrain)
+    known = with_known_ground(space, team.begun, team.scored_on.landscape.terrain)
     if known is not space and (area_m2 := team.area.intersection(space).difference(known).area) > 1:
         team.feedback.warn(
             f"The elevation has no height for about {area_m2 / 1e6:,.2g} km² of the search area, so the drones keep "
