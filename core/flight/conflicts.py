@@ -1,30 +1,30 @@
-"""Where two drones could come too near each other, whenever each is launched."""
+"""Where two drones could come too near each other: on their routes, on the way up or down, or on the way home.
+
+Routes must be apart whenever each is flown. Only around a launch point that drones share do their times count.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import geopandas as gpd
 import numpy as np
 import shapely
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from ..geo.arrays import Bools, Floats, Ints, distances_along
 from ..geo.lines import points_at
-from ..geo.projection import to_position
 from ..landscape.landscape import Landscape
-from ..values.feedback import Feedback
-from .drone import Drone, Flight
+from ..values.feedback import SILENT, Feedback
+from .drone import HOME_M, Drone, Flight
 from .plan import Plan
-from .schedule import SAME_LAUNCH_M, SHARED_RADIUS_M
+from .returning import returns_of
+from .schedule import ROUNDING_S, SAME_LAUNCH_M, SHARED_RADIUS_M, SLOT_S, visits_of
 
-CONFLICT_ADVICE = (
-    "Fly them one at a time, give them different altitudes, or plan with an aircraft, which keeps them apart. The "
-    "layer of conflicts shows where."
-)
 _STEPS_PER_SEPARATION = 10
 _MOST_POINTS = 300_000
 _POINTS_PER_BATCH = 5_000
@@ -33,96 +33,159 @@ _COLUMNS = {"drone": str, "sortie": int, "other_drone": str, "across_m": float, 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class _Trace:
-    """Points along all flights of a drone. For each: its height, the number of its sortie, and its launch point."""
+    """Points along all flights of a drone, with the way home of those that end elsewhere.
+
+    At each point the drone may be anywhere from `low_m` to `high_m`, which over its launch point is the whole column
+    of air. `visit` is the point's row in `visits`, or -1 outside the ground around its launch point.
+    """
 
     drone: Drone
     xy: Floats
-    height_m: Floats
+    low_m: Floats
+    high_m: Floats
     sortie: Ints
-    launch: Floats
+    is_homeward: Bools
+    visit: Ints
+    visits: Floats
+    """For each stay near a launch point: that point's x and y, its first and last second, and the seconds of its
+    take-off and its landing, or NaN."""
     tree: KDTree
-
-    def is_near_launch(self, points: Ints) -> Bools:
-        return np.asarray(np.hypot(*(self.xy[points] - self.launch[points]).T) <= SHARED_RADIUS_M)
 
 
 def conflicts_of(plan: Plan, landscape: Landscape, feedback: Feedback) -> gpd.GeoDataFrame:
     """The stretches of a drone's sorties that are within the separation of a later drone's, across and in height.
 
+    A sortie includes the column of air over its launch point, and the straight way home if it ends elsewhere. Near a
+    launch point that both share, there is no conflict if they are there at different times, and their take-offs and
+    landings are half a minute apart.
+
     `across_m` is the least level distance on a stretch. Recorded flights and teams on foot are left out.
     """
-    drones = [flights for flights in plan.by_drone.values() if _is_still_to_fly(flights[0])]
+    drones = [flights for flights in plan.by_drone.values() if any(map(_is_still_to_fly, flights))]
     rows: list[dict[str, object]] = []
     if len(drones) > 1:
         separation_m = min(flights[0].drone.separation_m for flights in drones)
         step_m = min(max(separation_m / _STEPS_PER_SEPARATION, plan.length_m / _MOST_POINTS), separation_m)
-        pairs = list(combinations([_trace(flights, landscape, step_m) for flights in drones], 2))
+        returns_m = _return_heights_m(plan, landscape)
+        pairs = list(combinations([_trace(flights, returns_m, landscape, step_m) for flights in drones], 2))
         for done, (one, other) in enumerate(pairs):
             feedback.progress(done / len(pairs))
-            rows += _stretches(one, other, _least_across_m(one, other))
+            rows += _stretches(one, other, _without_repeats(one, _least_across_m(one, other), step_m))
     layer = gpd.GeoDataFrame(rows, columns=[*_COLUMNS, "geometry"], geometry="geometry", crs=plan.crs)
     return layer.astype(_COLUMNS)
 
 
-def warn_of_conflicts(conflicts: gpd.GeoDataFrame, plan: Plan, advice: str, feedback: Feedback) -> None:
-    if conflicts.empty:
-        return
-    worst = conflicts.loc[conflicts["across_m"].idxmin()]
-    drone = plan.by_drone[worst["drone"]][0].drone
-    middle = worst.geometry.interpolate(0.5, normalized=True)
-    places = "1 place" if len(conflicts) == 1 else f"{len(conflicts):,} places"
-    feedback.warn(
-        f"Drones that fly together could collide: their paths come within {drone.separation_m:g} m across and "
-        f"{drone.vertical_separation_m:g} m in height in {places}, such as those of drones {worst['drone']} and "
-        f"{worst['other_drone']} at {to_position(middle.x, middle.y, plan.crs)}. {advice}"
-    )
-
-
 def _is_still_to_fly(flight: Flight) -> bool:
-    return not flight.is_recorded and flight.sight is None and not flight.drone.is_on_foot
+    return not flight.is_recorded and flight.sight is None and not flight.drone.is_on_foot and flight.length_m > 0
 
 
-def _trace(flights: Sequence[Flight], landscape: Landscape, step_m: float) -> _Trace:
-    points = [_points(flight, landscape, step_m) for flight in flights]
-    counts = [len(each) for each in points]
-    xyz = np.concatenate(points)
+def _ends_away(flight: Flight) -> bool:
+    return math.dist(flight.xy[0], flight.xy[-1]) >= HOME_M
+
+
+def _return_heights_m(plan: Plan, landscape: Landscape) -> dict[Flight, float]:
+    """Return the height above take-off that each aircraft is set to come home at, if any route ends elsewhere."""
+    flights = tuple(each for each in plan.flights if each.drone.aircraft is not None and _is_still_to_fly(each))
+    if not any(map(_ends_away, flights)):
+        return {}
+    returns = returns_of(replace(plan, flights=flights), landscape, SILENT)
+    return {flight: home.return_m for flight, home in zip(flights, returns, strict=True)}
+
+
+def _trace(flights: Sequence[Flight], returns_m: dict[Flight, float], landscape: Landscape, step_m: float) -> _Trace:
+    points, sorties, homeward, visit = [], [], [], []
+    visits: list[Floats] = []
+    for number, flight in enumerate(flights, start=1):
+        if not _is_still_to_fly(flight):
+            continue
+        own = _points(flight, returns_m.get(flight, 0), landscape, step_m)
+        times_s = visits_of(flight)
+        is_near = np.hypot(*(own[:, :2] - flight.xy[0]).T) < SHARED_RADIUS_M
+        rows = np.searchsorted(times_s[:, 0], own[:, 4] + ROUNDING_S) - 1
+        visit.append(np.where(is_near, rows + sum(map(len, visits)), -1))
+        events_s = np.full(times_s.shape, np.nan)
+        events_s[0, 0], events_s[-1, 1] = times_s[0, 0], times_s[-1, 1]
+        visits.append(np.column_stack([np.broadcast_to(flight.xy[0], times_s.shape), times_s, events_s]))
+        points.append(own)
+        homeward.append(own[:, 4] > flight.time_s[-1])
+        sorties.append(np.full(len(own), number))
+    whole = np.concatenate(points)
     return _Trace(
         drone=flights[0].drone,
-        xy=xyz[:, :2],
-        height_m=xyz[:, 2],
-        sortie=np.repeat(np.arange(1, len(flights) + 1), counts),
-        launch=np.repeat([flight.xy[0] for flight in flights], counts, axis=0),
-        tree=KDTree(xyz[:, :2]),
+        xy=whole[:, :2],
+        low_m=whole[:, 2],
+        high_m=whole[:, 3],
+        sortie=np.concatenate(sorties),
+        is_homeward=np.concatenate(homeward),
+        visit=np.concatenate(visit),
+        visits=np.concatenate(visits),
+        tree=KDTree(whole[:, :2]),
     )
 
 
-def _points(flight: Flight, landscape: Landscape, step_m: float) -> Floats:
-    """At most `step_m` apart, with heights above the sea, or above the ground where that is level."""
+def _points(flight: Flight, return_m: float, landscape: Landscape, step_m: float) -> Floats:
+    """Return rows of x, y, the least and the greatest height, and the time, at most `step_m` apart.
+
+    Heights are above the sea, or above the ground where that is level. The way home takes up all heights from that of
+    the route's end to the return height, since the aircraft's own setting decides between them.
+    """
     along_m = distances_along(flight.xy)
     stations_m = np.linspace(0, along_m[-1], math.ceil(along_m[-1] / step_m) + 2)
     xy = points_at(flight.xy, along_m, stations_m)
+    ground_m = landscape.ground_at(xy)
     if flight.has_own_heights:
-        heights_m = landscape.ground_at(xy[:1]) + np.interp(stations_m, along_m, flight.z)
+        heights_m = ground_m[0] + np.interp(stations_m, along_m, flight.z)
     else:
-        heights_m = landscape.ground_at(xy) + flight.drone.altitude_m
-    return np.column_stack([xy, heights_m])
+        heights_m = ground_m + flight.drone.altitude_m
+    points = np.column_stack([xy, heights_m, heights_m, np.interp(stations_m, along_m, flight.time_s)])
+
+    if _ends_away(flight):
+        away_m = math.dist(xy[-1], xy[0])
+        way = np.linspace(xy[-1], xy[0], math.ceil(away_m / step_m) + 2)
+        clear_m = landscape.ground_at(way).max() + flight.drone.clearance_m
+        top_m = np.max([heights_m.max(), clear_m, ground_m[0] + return_m])
+        times_s = flight.time_s[-1] + np.linspace(0, flight.drone.seconds_for(away_m), len(way))
+        points = np.vstack([points, np.column_stack([way, np.tile([heights_m[-1], top_m], (len(way), 1)), times_s])])
+    points[[0, -1], 2] = -np.inf
+    return points
+
+
+def _take_turns(one: Floats, other: Floats) -> Bools:
+    """Return a table of whether each of one drone's visits and each of another's share a point, at different times."""
+    is_shared = cdist(one[:, :2], other[:, :2]) <= SAME_LAUNCH_M
+    overlap = np.less_equal.outer(one[:, 2], other[:, 3]) & np.greater_equal.outer(one[:, 3], other[:, 2])
+    is_crowded = (np.abs(np.subtract.outer(one[:, 4:], other[:, 4:])) < SLOT_S - ROUNDING_S).any(axis=(1, 3))
+    return np.asarray(is_shared & ~overlap & ~is_crowded)
 
 
 def _least_across_m(one: _Trace, other: _Trace) -> Floats:
     """For each point of `one`, the level distance to the nearest of `other` that it conflicts with, or infinity."""
     across_m = max(one.drone.separation_m, other.drone.separation_m)
     height_m = max(one.drone.vertical_separation_m, other.drone.vertical_separation_m)
+    take_turns = _take_turns(one.visits, other.visits)
     least_m = np.full(len(one.xy), np.inf)
     near = np.flatnonzero(other.tree.query(one.xy, distance_upper_bound=across_m)[0] < across_m)
     for first in range(0, len(near), _POINTS_PER_BATCH):
         batch = near[first : first + _POINTS_PER_BATCH]
         pairs = KDTree(one.xy[batch]).sparse_distance_matrix(other.tree, across_m, output_type="ndarray")
         own, others = batch[pairs["i"]], pairs["j"]
-        is_level = ~(np.abs(one.height_m[own] - other.height_m[others]) >= height_m)  # so is an unknown height
-        share_launch = np.hypot(*(one.launch[own] - other.launch[others]).T) <= SAME_LAUNCH_M
-        is_exempt = share_launch & one.is_near_launch(own) & other.is_near_launch(others)
+        between_m = np.maximum(one.low_m[own] - other.high_m[others], other.low_m[others] - one.high_m[own])
+        is_level = ~(between_m >= height_m)  # so is an unknown height
+        visit, other_visit = one.visit[own], other.visit[others]
+        is_exempt = (visit >= 0) & (other_visit >= 0) & take_turns[visit, other_visit]
         counts = is_level & ~is_exempt & (pairs["v"] < across_m)
         np.minimum.at(least_m, own[counts], pairs["v"][counts])
+    return least_m
+
+
+def _without_repeats(trace: _Trace, least_m: Floats, step_m: float) -> Floats:
+    """Return the distances without those of a way home that merely runs back over a conflict of its own route."""
+    on_route = np.isfinite(least_m) & ~trace.is_homeward
+    on_way_home = np.flatnonzero(np.isfinite(least_m) & trace.is_homeward)
+    if on_route.any() and len(on_way_home):
+        places = np.column_stack([trace.xy, trace.sortie * 10 * step_m])
+        is_repeated = KDTree(places[on_route]).query(places[on_way_home])[0] <= 2 * step_m
+        least_m[on_way_home[is_repeated]] = np.inf
     return least_m
 
 

@@ -1,55 +1,113 @@
-"""When each sortie takes off."""
+"""When each sortie takes off, so that aircraft take turns in the air around a launch point that they share."""
 
 from __future__ import annotations
 
 import math
 from collections import deque
 from collections.abc import Sequence
+from itertools import combinations
 
-from .drone import Flight
+import numpy as np
+
+from ..geo.arrays import Floats
+from .drone import HOME_M, Flight
 
 SHARED_RADIUS_M = 100.0
-"""Around a launch point that drones share, they are kept apart by their take-off times and not by their routes."""
+"""Around a launch point that drones share, they are kept apart by their times and not by their routes."""
 SAME_LAUNCH_M = 1.0
-_SLOT_S = 30.0  # pilots count in half minutes
-_ROUNDING_S = 1e-3
+SLOT_S = 30.0
+"""The least time between two take-offs or landings at one point. Pilots count in half minutes."""
+ROUNDING_S = 1e-2
+_SCHEDULED_RADIUS_M = SHARED_RADIUS_M + 5  # export and corners move an aircraft off its line
 
 
 def staggered(flights: Sequence[Flight]) -> tuple[Flight, ...]:
-    """The flights, each put off until the aircraft that last left its launch point is clear of it.
+    """Put each flight off until it has the shared ground to itself whenever it is there, with a slot to spare.
 
-    A drone's later sorties keep their turnaround. Flights without an aircraft, and recorded ones, are not moved.
+    That holds for its take-off, its landing, and each pass in between. A drone's later sorties keep their turnaround.
+    Flights without an aircraft, and recorded ones, are not moved.
     """
     if not any(map(_takes_turns, flights)):
         return tuple(flights)
     waiting: dict[str, deque[int]] = {}
-    for place, flight in enumerate(flights):
-        waiting.setdefault(flight.drone.name, deque()).append(place)
+    for index, flight in enumerate(flights):
+        waiting.setdefault(flight.drone.name, deque()).append(index)
 
     timed = list(flights)
-    departed: list[Flight] = []
+    departed: list[tuple[Flight, Floats]] = []
     while queues := [queue for queue in waiting.values() if queue]:
         queue = min(queues, key=lambda each: timed[each[0]].start_s)
-        place = queue.popleft()
-        if not _takes_turns(timed[place]):
+        index = queue.popleft()
+        flight = timed[index]
+        if not _takes_turns(flight):
             continue
-        before = [each for each in departed if math.dist(each.xy[0], timed[place].xy[0]) <= SAME_LAUNCH_M]
-        timed[place] = _not_before(timed[place], max(map(_clear_s, before), default=0))
-        departed.append(timed[place])
+        if len(waiting) > 1:
+            visits_s = visits_of(flight, _SCHEDULED_RADIUS_M) - flight.start_s
+            taken_s = [times_s for other, times_s in departed if _share_launch(flight, other)]
+            flight = timed[index] = _not_before(flight, _first_free_s(flight.start_s, visits_s, taken_s))
+            departed.append((flight, visits_s + flight.start_s))
         if queue and not timed[queue[0]].is_recorded:
-            timed[queue[0]] = _not_before(timed[queue[0]], timed[place].end_s + timed[place].drone.turnaround_s)
+            timed[queue[0]] = _not_before(timed[queue[0]], flight.end_s + flight.drone.turnaround_s)
     return tuple(timed)
+
+
+def take_off_in_turn(flights: Sequence[Flight]) -> bool:
+    """Return whether the aircraft that share a launch point leave it at least a slot apart."""
+    pairs = combinations(filter(_takes_turns, flights), 2)
+    return not any(
+        abs(one.start_s - other.start_s) < SLOT_S - ROUNDING_S and _share_launch(one, other) for one, other in pairs
+    )
+
+
+def visits_of(flight: Flight, radius_m: float = SHARED_RADIUS_M) -> Floats:
+    """Return when a flight is within `radius_m` of its launch point, as rows of a first and a last second.
+
+    The first visit begins with the take-off, and the last ends with the landing. A route that ends elsewhere is
+    followed by the straight way home, at the drone's speed.
+    """
+    xy, time_s = flight.xy - flight.xy[0], flight.time_s
+    if (away_m := math.hypot(*xy[-1])) >= HOME_M:
+        xy = np.vstack([xy, xy[0]])
+        time_s = np.append(time_s, time_s[-1] + flight.drone.seconds_for(away_m))
+
+    # Each leg is inside the circle between the two roots of a quadratic, as shares of its length.
+    starts, steps = xy[:-1], np.diff(xy, axis=0)
+    squares_m2 = np.maximum((steps**2).sum(axis=1), 1e-12)
+    nearest = -(starts * steps).sum(axis=1) / squares_m2
+    half_chords = np.sqrt(np.maximum(nearest**2 + (radius_m**2 - (starts**2).sum(axis=1)) / squares_m2, 0))
+    enters, leaves = np.clip(nearest - half_chords, 0, 1), np.clip(nearest + half_chords, 0, 1)
+    legs = np.flatnonzero(enters < leaves)
+    first_s, last_s = (time_s[legs] + share[legs] * np.diff(time_s)[legs] for share in (enters, leaves))
+
+    is_new = first_s[1:] > last_s[:-1] + ROUNDING_S
+    return np.column_stack(
+        [[flight.start_s, *first_s[1:][is_new]], [*last_s[:-1][is_new], max(time_s[-1], flight.end_s)]]
+    )
 
 
 def _takes_turns(flight: Flight) -> bool:
     return flight.drone.aircraft is not None and not flight.is_recorded and flight.length_m > 0
 
 
-def _clear_s(flight: Flight) -> float:
-    """When it has climbed and could have left the shared ground, rounded up to a slot."""
-    needed_s = flight.take_off_s + flight.drone.seconds_for(SHARED_RADIUS_M)
-    return flight.start_s + _SLOT_S * math.ceil(needed_s / _SLOT_S)
+def _share_launch(one: Flight, other: Flight) -> bool:
+    return one.drone.name != other.drone.name and math.dist(one.xy[0], other.xy[0]) <= SAME_LAUNCH_M
+
+
+def _first_free_s(earliest_s: float, visits_s: Floats, taken_s: Sequence[Floats]) -> float:
+    """Return the first start at which visits, counted from it, keep a slot away from those that are taken.
+
+    A start that has to wait falls on a whole slot.
+    """
+    if not taken_s:
+        return earliest_s
+    taken = np.concatenate(taken_s)
+    closes_s = np.subtract.outer(taken[:, 0], visits_s[:, 1]).ravel() - SLOT_S + ROUNDING_S
+    opens_s = np.subtract.outer(taken[:, 1], visits_s[:, 0]).ravel() + SLOT_S - ROUNDING_S
+    start_s = earliest_s
+    while (is_closed := (closes_s < start_s) & (start_s < opens_s)).any():
+        start_s = SLOT_S * math.ceil(opens_s[is_closed].max() / SLOT_S)
+    return start_s
 
 
 def _not_before(flight: Flight, start_s: float) -> Flight:
-    return flight if flight.start_s > start_s - _ROUNDING_S else flight.starting_at(start_s)
+    return flight if flight.start_s > start_s - ROUNDING_S else flight.starting_at(start_s)

@@ -19,7 +19,7 @@ from ...values.limits import MAX_HEIGHT_M, MAX_VERTICES
 from ..drone import Drone, Flight
 from ..mission import Mission
 from ..plan import Plan, elevation_name
-from ..schedule import staggered
+from ..schedule import staggered, take_off_in_turn
 from ..sights import Sight
 from .plan_fields import (
     ELEVATION,
@@ -42,6 +42,7 @@ from .recorded_sights import LoggedSights, logged_rows
 Paths: TypeAlias = gpd.GeoDataFrame | gpd.GeoSeries | Iterable[shapely.Geometry] | shapely.Geometry
 
 _LATEST_S = 1e7
+_EDITED_SHARE = 0.003  # of a length: more than another projection changes it
 
 
 def plan_from_layer(
@@ -55,7 +56,8 @@ def plan_from_layer(
     """A drone for each feature, or for each value of `drone_field`. Each part of a feature is a flight.
 
     A drone flies its parts in order, none before its recorded start; the gaps between them are not flown. What `usual`
-    gives takes the place of the defaults, and so yields to what the paths record.
+    gives takes the place of the defaults, and so yields to what the paths record. A schedule that they record is kept,
+    and aircraft on lines that were drawn or edited get a new one.
     """
     crs = landscape.grid.crs
     layer = _as_layer(paths, crs)
@@ -86,7 +88,7 @@ def plan_from_layer(
     warn_of_other_heights(layer, flights, landscape, feedback)
     return Plan(
         crs=crs,
-        flights=staggered(flights),
+        flights=tuple(flights) if _is_as_scheduled(layer) and take_off_in_turn(flights) else staggered(flights),
         zones=zones,
         lacks_zones=lacks_zones,
         launches=_launches(layer, drones, crs),
@@ -189,6 +191,12 @@ def _lines(layer: gpd.GeoDataFrame, feedback: Feedback) -> tuple[Geometries, Int
 def _take_off_s(earlier: list[Flight], drone: Drone, planned_s: float) -> float:
     """As planned, or later if the drone is not back and ready by then."""
     return max(planned_s, earlier[-1].end_s + drone.turnaround_s) if earlier else planned_s
+
+
+def _is_as_scheduled(layer: gpd.GeoDataFrame) -> bool:
+    """Return whether each feature records its start, and still has any length that it records."""
+    is_edited = np.abs(numbers_of(layer, "length_km") * 1000 - layer.length) > _EDITED_SHARE * layer.length + 1
+    return bool(np.isfinite(numbers_of(layer, "start_min")).all() and not is_edited.any())
 
 
 def _feature_starts_s(layer: gpd.GeoDataFrame) -> Floats:

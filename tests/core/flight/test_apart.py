@@ -38,20 +38,20 @@ def test_a_crossing_conflicts_for_the_separation_on_each_side_whatever_the_times
     ("across_m", "higher_m", "count"), [(29.5, 0, 1), (30.5, 0, 0), (0, 9.5, 1), (0, 10, 0), (29, 9, 1)]
 )
 def test_drones_are_apart_if_either_distance_is_kept(across_m, higher_m, count):
-    paths = layer(EASTWARD, [(300, across_m), (-300, across_m)], altitude_m=[80, 80 + higher_m])
+    paths = layer(EASTWARD, [(700, across_m), (-300, across_m)], altitude_m=[80, 80 + higher_m])
     assert len(conflicts(paths)) == count
 
 
 def test_both_distances_are_settings():
-    paths = layer(EASTWARD, [(300, 45), (-300, 45)], altitude_m=[80, 95])
+    paths = layer(EASTWARD, [(700, 45), (-300, 45)], altitude_m=[80, 95])
     assert conflicts(paths, separation_m=50).empty
     assert len(conflicts(paths, separation_m=50, vertical_separation_m=20)) == 1
 
 
 def test_only_a_shared_launch_point_excuses_its_surroundings():
-    assert conflicts(layer([(0, 0), (500, 0)], [(0, 0), (400, 300)])).empty
-    assert len(conflicts(layer([(0, 0), (500, 0)], [(0, 10), (400, 300)]))) == 1
-    (row,) = conflicts(layer([(0, 0), (500, 0)], [(0, 0), (500, 100)])).itertuples()
+    assert conflicts(layer([(0, 0), (500, 0)], [(0, 0), (400, 300)], start_min=[0, 10])).empty
+    assert len(conflicts(layer([(0, 0), (500, 0)], [(0, 10), (400, 300)], start_min=[0, 10]))) == 1
+    (row,) = conflicts(layer([(0, 0), (500, 0)], [(0, 0), (500, 100)], start_min=[0, 10])).itertuples()
     assert row.geometry.bounds[2] - maps.X == pytest.approx(153, abs=4)  # 30 m / sin(11.3°)
 
 
