@@ -195,19 +195,15 @@ def small_models() -> None:
     model = Model("Score my drawn paths", "Scores your lines on a probability map, and ranks them beside the planners.")
     model.step("samplepersons", "MAP", {})
     results = {"SWATH": "Swath", "MARKED_PERSONS": "Persons", "PER_DRONE": "Scores"}
+    ranked = {"RANKING": "Ranking", "REPORT": "Report"}
+    model.step("compareplanners", "MAP PATHS DRONES AIRCRAFT BUDGET_KM", ranked, PERSONS=persons)
     model.step("scorepaths", "MAP PATHS AIRCRAFT", results, PERSONS=persons)
-    model.step(
-        "compareplanners",
-        "MAP PATHS DRONES AIRCRAFT BUDGET_KM",
-        {"RANKING": "Ranking", "REPORT": "Report"},
-        PERSONS=persons,
-    )
     model.save("scoredrawnpaths")
 
     model = Model(
         "Own layers to a scenario and a plan",
         "Builds a scenario from your layers alone, and plans on it.",
-        "IPP CLIMATE",
+        "IPP CLIMATE BUDGET_KM",
     )
     results = {"MAP": "Probability", "RINGS": "Rings"}
     model.step(

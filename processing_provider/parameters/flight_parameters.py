@@ -23,7 +23,7 @@ from .definitions import (
     text,
 )
 from .map_parameters import how_to_click, how_to_type
-from .per_drone import further_definitions
+from .per_drone import AS_RECORDED, further_definitions
 from .table import from_table
 
 _LOG_EXTENSIONS = "gpx kml kmz wpml plan waypoints json geojson csv tsv txt xlsx ods srt bin log tlog ulg fit"
@@ -71,8 +71,13 @@ def sensor(step: str) -> Iterator[Parameter]:
 
 def _definitions(parameter: kinds.Parameter, step: str) -> Iterator[Parameter]:
     """Yield each way to give it. Where a new plan takes an aircraft, the title says which flies if none is chosen."""
+    is_new_plan = step in ("plan", "compare", "benchmark")
+    if isinstance(parameter, kinds.Choice) and parameter.key == "aircraft" and not is_new_plan:
+        parameter = parameter.but(choices=(AS_RECORDED, *parameter.names))
     (definition,) = from_table(parameter)
-    if parameter.key == "aircraft" and step in ("plan", "compare", "benchmark"):
+    if parameter.key == "aircraft" and not is_new_plan:
+        definition.setDefaultValue(AS_RECORDED)
+    if parameter.key == "aircraft" and is_new_plan:
         usual = IDEAL if step == "benchmark" else USUAL_AIRCRAFT
         definition.setDescription(tr("Aircraft (empty: {})").format(usual))
     if parameter.key == "camera" and step in ("plan", "compare"):

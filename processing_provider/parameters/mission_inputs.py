@@ -14,7 +14,7 @@ from ...core.values.parameters.mission import mission_parameters
 from ...core.values.position import Position
 from ...core.workflows.missions import mission_of
 from .layer_inputs import LayerInputs
-from .per_drone import FILE_KEYS, each_key, parse_each
+from .per_drone import AS_RECORDED, FILE_KEYS, each_key, parse_each
 
 
 class MissionInputs(LayerInputs):
@@ -38,7 +38,8 @@ class MissionInputs(LayerInputs):
             return parse_each(parameter, self.text(each))
         if parameter.key in FILE_KEYS and self.is_given(single):
             return str(self.path(single))
-        return self.value(parameter)
+        value = self.value(parameter)
+        return None if value == AS_RECORDED else value
 
     def launches(self) -> list[Position] | None:
         given = [key for key in ("LAUNCH", "LAUNCH_TEXT", "LAUNCH_LAYER") if self.is_given(key)]

@@ -14,6 +14,8 @@ from .table import title_of
 FILE_KEYS = {"aircraft": "AIRCRAFT_FILE", "camera": "CAMERA_FILE"}
 """For each parameter that may come from a table, the key that takes the file."""
 _EXAMPLES = {"aircraft": "M3T; M30T", "camera": "M3T-thermal; M3T-wide"}
+AS_RECORDED = "as the paths record it"
+"""What the list of aircraft calls none, in a step that takes paths. Saved models hold it."""
 
 
 def each_key(key: str) -> str:

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from qgis.core import QgsProcessingException, QgsProcessingFeedback
 from qgis.gui import QgsGui, QgsProcessingGui
-from qgis.PyQt.QtWidgets import QComboBox, QDoubleSpinBox
+from qgis.PyQt.QtWidgets import QDoubleSpinBox
 
-from qsarenv.core import Mission
+from qsarenv.core import Mission, Team
 from support.algorithms import DRAWN, algorithm, column, memory_layer, project_context, run
 from support.maps import X, Y
 from support.rasters import write_raster
@@ -64,39 +64,35 @@ def plan(usual, tmp_path):
     return run("planpaths", usual | own | {"SPEED_MPS": 7, "OUTPUT": str(tmp_path / "plan.gpkg")})["OUTPUT"]
 
 
-@pytest.mark.parametrize("name", ["planpaths", "compareplanners"])
-def test_planning_opens_with_an_aircraft_and_can_do_without(name):
-    context = project_context()
-    wrapper, widget = field(name, "AIRCRAFT", context)
-    assert wrapper.parameterValue() == "M3T"
-    (widget if isinstance(widget, QComboBox) else widget.findChild(QComboBox)).setCurrentIndex(0)
-    assert wrapper.parameterValue() is None
-    assert algorithm(name).parameterDefinition("AIRCRAFT").defaultValue() is None
+@pytest.mark.parametrize(
+    ("name", "usual"), [("planpaths", "M3T"), ("compareplanners", "M3T"), ("runbenchmark", "ideal")]
+)
+def test_a_dialog_says_which_aircraft_flies_unless_one_is_chosen(name, usual):
+    definition = algorithm(name).parameterDefinition("AIRCRAFT")
+    assert as_opened(name)["AIRCRAFT"] is None
+    assert usual in definition.description()
+    assert {"M3T", "ideal"} <= set(definition.options())
 
 
-def test_a_benchmark_opens_without_an_aircraft():
-    assert as_opened("runbenchmark")["AIRCRAFT"] is None
-
-
-def test_the_published_conventions_say_how_to_do_without(usual):
+def test_the_published_conventions_fly_the_papers_drone_and_no_other(usual):
     given = as_opened("planpaths") | usual | {"CONVENTIONS": "published", "BUDGET_KM": 1}
-    with pytest.raises(QgsProcessingException, match=r"set Aircraft to \[Not selected\]"):
-        run("planpaths", given)
-    assert run("planpaths", given | {"AIRCRAFT": None})["LENGTH_KM"] == pytest.approx(2, rel=0.01)
+    assert run("planpaths", given)["LENGTH_KM"] == pytest.approx(2, rel=0.01)
+    with pytest.raises(QgsProcessingException, match="Choose the aircraft ideal"):
+        run("planpaths", given | {"AIRCRAFT": "M3T"})
 
 
 def test_the_dialogs_budget_does_not_cap_a_battery_unnoticed(usual):
     context = project_context()
     wrapper, widget = field("planpaths", "BUDGET_KM", context)
-    given = usual | {"SIZE": "medium", "DRONES": 1, "AIRCRAFT": "M350"}
+    given = usual | {"SIZE": "medium", "DRONES": 1, "AIRCRAFT": "M350", "FOV_DEG": 45}
     log = Log()
     assert run("planpaths", given | {"BUDGET_KM": wrapper.parameterValue()}, log)["LENGTH_KM"] > 20.5
-    assert "Clear the budget" not in log.warnings
+    assert "budget" not in log.text + log.warnings
 
     (widget if isinstance(widget, QDoubleSpinBox) else widget.findChild(QDoubleSpinBox)).setValue(20)
     log = Log()
     assert run("planpaths", given | {"BUDGET_KM": wrapper.parameterValue()}, log)["LENGTH_KM"] <= 20
-    assert "at 20 km, though a battery may last for up to 26.4 km" in log.warnings
+    assert "at 20 km, though a battery may last for up to 26.4 km" in log.text
 
 
 def test_score_paths_as_it_opens_flies_the_plan_as_recorded(usual, plan):
@@ -136,9 +132,10 @@ def test_compare_planners_as_it_opens_leaves_an_own_plan_its_aircraft(usual, pla
 @pytest.mark.parametrize("name", ["updateprobability", "ranksegments"])
 def test_an_update_as_it_opens_overrules_nothing(working, plan, name):
     log = Log()
-    opened = run(name, as_opened(name) | working[name] | {"PATHS": plan}, log)
+    given = working[name] | {"PATHS": plan, "POD": None}
+    opened = run(name, as_opened(name) | given, log)
     assert "is given and used" not in log.warnings
-    assert opened["REST_OF_WORLD"] == run(name, working[name] | {"PATHS": plan})["REST_OF_WORLD"]
+    assert opened["REST_OF_WORLD"] == run(name, given)["REST_OF_WORLD"]
 
 
 def test_each_drone_can_have_its_own(usual, table):
@@ -205,7 +202,7 @@ def test_the_radio_shadow_lies_behind_the_ridge(working, tmp_path):
 
 
 def test_a_missions_own_values_can_be_passed(usual):
-    mission = Mission(aircraft="ideal")
+    mission = Team.of(Mission())
     given = {"ALTITUDE_M": mission.altitude_m, "SPEED_MPS": mission.speed_mps, "CORNERS": mission.corners}
     paths = run("planpaths", usual | given | {"BUDGET_KM": np.float64(1.5), "AIRCRAFT": np.str_("M30")})["OUTPUT"]
     assert column(paths, "altitude_m") == [80, 80]

@@ -95,7 +95,7 @@ def test_own_layers_a_polygon_and_a_multiplier_make_a_scenario_that_planners_tak
     scenario = load_scenario(results["MAP"])
     assert column(results["FEATURES"], "class") == ["structure", "linear"]
     assert [value_at(scenario, *at) > 0 for at in [(2900, 0), (0, 600), (-600, 0)]] == [True, False, False]
-    paths = run("planpaths", {"MAP": results["MAP"], "PLANNER": "greedy"})["OUTPUT"]
+    paths = run("planpaths", {"MAP": results["MAP"], "PLANNER": "greedy", "AIRCRAFT": "ideal"})["OUTPUT"]
     assert paths.extent().xMaximum() > 546_000
 
 

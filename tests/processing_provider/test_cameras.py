@@ -6,7 +6,7 @@ import math
 import pytest
 from qgis.core import QgsProcessingFeedback, QgsRasterLayer
 
-from support.algorithms import column, memory_layer, run
+from support.algorithms import column, memory_layer, run, untouched
 from support.maps import CRS, X, Y
 
 # From the village's meadows into the forest east of it.
@@ -29,10 +29,9 @@ def flown(steg, log):
     [
         ({"CAMERA": "M3T-thermal"}, ["--camera", "M3T-thermal"]),
         ({"CAMERA": "M3T-thermal", "POD": 0.8}, ["--camera", "M3T-thermal", "--pod", "0.8"]),
-        ({"CAMERA": "M3T-thermal", "POD": 0.8, "ALTITUDE_M": 80, "AS_PLANNED": True}, ["--camera", "M3T-thermal"]),
-        ({"CAMERA": "M3T-thermal", "POD": 0.3, "AS_PLANNED": True}, ["--camera", "M3T-thermal", "--pod", "0.3"]),
-        ({}, ["--pod", "0.8"]),
-        ({"ALTITUDE_M": 80}, ["--pod", "0.8", "--altitude-m", "80"]),
+        ({"CAMERA": "M3T-thermal", "ALTITUDE_M": 80}, ["--camera", "M3T-thermal", "--altitude-m", "80"]),
+        ({"AIRCRAFT": "M4T"}, ["--camera", "M4T-thermal"]),
+        ({"POD": 0.8}, ["--pod", "0.8"]),
     ],
 )
 def test_a_default_overrules_neither_a_camera_nor_a_logs_heights(qsarenv, steg, log, flown, given, options):
@@ -40,15 +39,14 @@ def test_a_default_overrules_neither_a_camera_nor_a_logs_heights(qsarenv, steg, 
     assert run("updateprobability", flown | given)["POS"] == pytest.approx(expected, rel=1e-4)
 
 
-@pytest.mark.parametrize("sent", [{}, {"ALTITUDE_M": 80, "FOV_DEG": 45, "POD": 1, "AS_PLANNED": True}])
-def test_a_default_overrules_no_setting_that_the_paths_record(steg, sent):
+def test_a_default_overrules_no_setting_that_the_paths_record(steg):
     line = f"LineString ({X} {Y}, {X + 400} {Y})"
     fields = "field=altitude_m:double&field=fov_deg:double&field=pod:double"
     recording = memory_layer(f"LineString?crs={CRS}&{fields}", (line, 40.0, 90.0, 0.5))
     bare = memory_layer(f"LineString?crs={CRS}", line)
     the_map = {"MAP": str(steg / "probability.tif")}
 
-    as_recorded = run("scorepaths", the_map | {"PATHS": recording} | sent)
+    as_recorded = run("scorepaths", the_map | {"PATHS": recording} | untouched("scorepaths"))
     as_given = run("scorepaths", the_map | {"PATHS": bare, "ALTITUDE_M": 40, "FOV_DEG": 90, "POD": 0.5})
     assert as_recorded["AREA_KM2"] == pytest.approx((400 * 80 + math.pi * 40**2) / 1e6, rel=0.01)
     assert as_recorded["PROBABILITY"] == pytest.approx(as_given["PROBABILITY"])

@@ -68,26 +68,25 @@ def test_an_export_takes_its_launch_point_as_text(working, tmp_path):
         assert [float(home[8]), float(home[9])] == pytest.approx([47.109, 9.579])
 
 
-@pytest.mark.parametrize("as_planned", [True, False])
 @pytest.mark.parametrize("name", ["updateprobability", "ranksegments", "scorepaths", "coveragemap"])
-def test_an_untouched_pod_yields_to_a_camera(name, as_planned, working):
+def test_an_untouched_pod_yields_to_a_camera(name, working):
     def outcome(values):
         line = memory_layer("LineString?crs=EPSG:4326", "LineString (9.57 47.11, 9.59 47.11)")
-        results = run(name, working[name] | values | {"PATHS": line})
+        results = run(name, working[name] | {"POD": None} | values | {"PATHS": line})
         if name == "ranksegments":
             return column(results["OUTPUT"], "poa")
         return results["PROBABILITY" if name == "scorepaths" else "CUMULATIVE_POS"]
 
-    dialog = untouched(name) | {"AS_PLANNED": as_planned}
+    dialog = untouched(name)
     camera = {"CAMERA": "M3T-thermal"}
-    default = algorithm(name).parameterDefinition("POD").defaultValue()
     assert outcome(dialog | camera) == pytest.approx(outcome(camera))
-    assert outcome(dialog | camera) != pytest.approx(outcome(camera | {"POD": default}))
-    assert outcome(dialog) == pytest.approx(outcome({"CAMERA": None, "POD": default}))
+    for typed in (0.8, 1):
+        assert outcome(dialog | camera | {"POD": typed}) == pytest.approx(outcome(camera | {"POD": typed}))
+        assert outcome(dialog | camera | {"POD": typed}) != pytest.approx(outcome(camera))
 
 
-@pytest.mark.parametrize(("aircraft", "least_km", "most_km"), [("M350", 20.1, 26.4), (None, 19.9, 20.001)])
+@pytest.mark.parametrize(("aircraft", "least_km", "most_km"), [("M350", 20.1, 26.4), ("ideal", 19.9, 20.001)])
 def test_an_untouched_budget_ends_no_sortie_before_its_battery(working, aircraft, least_km, most_km):
     """An M350 has 55 minutes, less a reserve of 20%, at 10 m/s."""
-    chosen = {"MAP": working["planpaths"]["MAP"], "PLANNER": "spiral", "DRONES": 1, "AIRCRAFT": aircraft}
+    chosen = {"MAP": working["planpaths"]["MAP"], "PLANNER": "spiral", "DRONES": 1, "AIRCRAFT": aircraft, "FOV_DEG": 45}
     assert least_km < run("planpaths", untouched("planpaths") | chosen)["LENGTH_KM"] < most_km

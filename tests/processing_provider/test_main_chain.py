@@ -34,9 +34,10 @@ def test_the_steps_chain_and_give_core_s_figures(working):
     assert np.abs(load_scenario(raster).probability - scenario.probability).sum() < 1e-6
 
     persons = run("samplepersons", {"MAP": raster, "COUNT": 200, "SEED": 3})["OUTPUT"]
-    team = {"DRONES": 3, "BUDGET_KM": 4, "ALTITUDE_M": 60, "FOV_DEG": 70, "SPEED_MPS": 8}
+    drone = {"AIRCRAFT": "ideal", "ALTITUDE_M": 60, "FOV_DEG": 70, "SPEED_MPS": 8}
+    team = drone | {"DRONES": 3, "BUDGET_KM": 4}
     paths = run("planpaths", {"MAP": raster, "SIZE": "small", "PLANNER": "spiral", "OVERLAP": 0.2} | team)["OUTPUT"]
-    results = run("scorepaths", {"MAP": raster, "PATHS": paths, "PERSONS": persons, "HORIZON_MIN": 20} | team)
+    results = run("scorepaths", {"MAP": raster, "PATHS": paths, "PERSONS": persons, "HORIZON_MIN": 20} | drone)
 
     mission = Mission(
         aircraft="ideal", drones=3, budget_m=4000, altitude_m=60, fov_deg=70, speed_mps=8, overlap=0.2, horizon_s=1200
@@ -165,7 +166,11 @@ def test_the_steps_chain_in_a_model(working):
     raster = source.fromChildOutput("buildscenario", "MAP")
     steps = {
         "buildscenario": {key: source.fromStaticValue(value) for key, value in working["buildscenario"].items()},
-        "planpaths": {"MAP": raster, "BUDGET_KM": source.fromStaticValue(1)},
+        "planpaths": {
+            "MAP": raster,
+            "BUDGET_KM": source.fromStaticValue(1),
+            "AIRCRAFT": source.fromStaticValue("ideal"),
+        },
         "scorepaths": {"MAP": raster, "PATHS": source.fromChildOutput("planpaths", "OUTPUT")},
     }
     for name, sources in steps.items():

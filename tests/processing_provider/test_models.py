@@ -42,7 +42,12 @@ def case(tmp_path):
 
 @pytest.fixture
 def team():
-    return {"LAUNCH_TEXT": "47.109, 9.579", "NO_FLY": memory_layer(f"Polygon?crs={CRS}", ZONE.wkt), "BATTERY_MIN": 5}
+    return {
+        "LAUNCH_TEXT": "47.109, 9.579",
+        "NO_FLY": memory_layer(f"Polygon?crs={CRS}", ZONE.wkt),
+        "BATTERY_MIN": 5,
+        "DRONES": 2,
+    }
 
 
 def test_without_logs_the_call_out_ends_with_the_mission_files(case, team):
@@ -57,10 +62,11 @@ def test_without_logs_the_call_out_ends_with_the_mission_files(case, team):
 def test_the_call_out_gives_what_its_algorithms_give_one_by_one(case, team, tmp_path):
     (tmp_path / "log.csv").write_text(TRACK)
     logs = {"FILES": [str(tmp_path / "log.csv")]}
+    team |= {"AIRCRAFT": "M3T"}
     made = run("callout", untouched("callout") | case | team | logs | outputs_in(tmp_path, "callout"))
 
     camera = {"CAMERA": "M3T-thermal"}
-    team |= camera | {"DRONES": 2, "AIRCRAFT": "M3T"}
+    team |= camera
     built = run("buildscenario", case | {"SUBJECT": "dementia", "MODEL": "empirical", "SIZE": "medium"})
     first = {"MAP": f"{built['FOLDER']}/probability.tif"}
     plan = run("planpaths", first | team | {"OUTPUT": str(tmp_path / "one.gpkg")})["OUTPUT"]

@@ -12,8 +12,9 @@ def test_a_second_search_period(working, tmp_path):
     plan = run("planpaths", team)["OUTPUT"]
     assert run("exportmission", {"PATHS": plan, "FORMAT": "wpml", "OUTPUT": str(tmp_path / "missions")})["FILES"] == 2
     flown = run("importflights", {"FILES": [str(file) for file in (tmp_path / "missions").iterdir()]})["OUTPUT"]
+    disc = {"FOV_DEG": 45, "POD": 0.8}
     expected = run("scorepaths", {"MAP": first_map, "PATHS": plan, "POD": 0.8})["PROBABILITY"]
-    updated = run("updateprobability", {"MAP": first_map, "PATHS": flown, "FOLDER": str(tmp_path / "second")})
+    updated = run("updateprobability", {"MAP": first_map, "PATHS": flown, **disc, "FOLDER": str(tmp_path / "second")})
     assert updated["CUMULATIVE_POS"] == pytest.approx(expected, rel=0.01)
     assert updated["MAP_PROBABILITY"] + updated["REST_OF_WORLD"] == pytest.approx(1)
 
@@ -22,7 +23,7 @@ def test_a_second_search_period(working, tmp_path):
     old, new = (run("scorepaths", {"MAP": second_map, "PATHS": paths})["PROBABILITY"] for paths in (plan, again))
     assert new > 1.5 * old
     ranked = run("ranksegments", working["ranksegments"] | {"MAP": second_map})["OUTPUT"]
-    direct = run("ranksegments", working["ranksegments"] | {"PATHS": flown})["OUTPUT"]
+    direct = run("ranksegments", working["ranksegments"] | {"PATHS": flown} | disc)["OUTPUT"]
     assert column(ranked, "name") == ["=near", "far", "Rest of the world"]
     assert column(ranked, "pod") == pytest.approx(column(direct, "pod"))
     assert column(ranked, "pod")[0] > 0.2

@@ -1,52 +1,69 @@
 """The table of parameters in the algorithms and in the dock's state."""
 
 import json
+from dataclasses import replace
 
 import pytest
-from qgis.core import QgsProcessingFeedback, QgsProcessingOutputDefinition
+from qgis.core import QgsProcessingException, QgsProcessingOutputDefinition, QgsSettings
 
-from qsarenv.core.values.parameters.kinds import is_given
+from qsarenv.core import Mission, Team
+from qsarenv.core.flight.drone import Drone
 from qsarenv.processing_provider.provider import ALGORITHMS
+from qsarenv.sarenv_qgis import saved_teams
 from qsarenv.sarenv_qgis.state import State
 from qsarenv.sarenv_qgis.team import mission_arguments, mission_from
 from support.algorithms import run
 
 
-class Warnings(QgsProcessingFeedback):
-    def __init__(self):
-        super().__init__()
-        self.unknown = []
-
-    def pushWarning(self, text):
-        if "no parameter" in text:
-            self.unknown.append(text)
-
-
 def plan(steg, **parameters):
-    feedback = Warnings()
     usual = {"MAP": str(steg / "probability.tif"), "PLANNER": "pizza", "DRONES": 1, "BUDGET_KM": 1}
-    return run("planpaths", usual | parameters, feedback), feedback.unknown
+    return run("planpaths", usual | parameters)
 
 
 @pytest.mark.parametrize(("key", "near"), [("NOFLY", "NO_FLY"), ("sorties", "SORTIES")])
-def test_an_unknown_key_gets_a_warning_with_the_near_one(steg, key, near):
-    results, (warning,) = plan(steg, **{key: 2})
-    assert f"“{key}”" in warning
-    assert f"Did you mean {near}" in warning
-    assert results["LENGTH_KM"] == pytest.approx(1)
+def test_an_unknown_key_is_refused_with_the_near_one(steg, key, near):
+    with pytest.raises(QgsProcessingException, match=f"“{key}”.*Did you mean {near}"):
+        plan(steg, **{key: 2})
 
 
 def test_the_docks_mission_reaches_the_planner_under_known_keys(steg):
-    results, warnings = plan(steg, **mission_arguments(State(aircraft=None, drones=3, budget_km=0.5, altitude_m=60.0)))
-    assert warnings == []
+    results = plan(steg, **mission_arguments(State(aircraft="ideal", drones=3, budget_km=0.5, altitude_m=60.0)))
     assert [feature["altitude_m"] for feature in results["OUTPUT"].getFeatures()] == [60] * 3
 
 
-def test_the_docks_state_is_saved_whole_and_its_values_are_given():
+def test_the_docks_state_is_saved_whole():
     state = State(drones=3, altitude_m=60.0, return_to_launch=True, launch="47.11, 9.58", size="large")
     state.save()
     assert State.load() == state
-    assert is_given(mission_from(State()).altitude_m)
+
+
+def test_the_docks_team_is_at_first_that_of_every_front_end():
+    assert mission_from(State()) == Team.of(Mission())
+
+
+@pytest.mark.parametrize(
+    ("stored", "aircraft", "camera", "pod"),
+    [
+        ({"aircraft": None, "camera": None}, None, None, 0.8),
+        ({"aircraft": "M3T", "camera": None}, "M3T", None, 0.8),
+        ({"aircraft": "M30T", "camera": "M30T-wide"}, "M30T", "M30T-wide", None),
+        ({"own": [{"aircraft": None, "camera": None, "battery_min": None, "launch": ""}]}, None, None, 0.8),
+    ],
+)
+def test_a_team_of_format_version_2_flies_as_it_did(project, stored, aircraft, camera, pod):
+    stored = {"drones": 2, "fov_deg": 50.0, "budget_km": 5.0, "no_fly_margin_m": 0.0} | stored
+    project.writeEntry("qsarenv", "dock", json.dumps(stored | {"format_version": 2, "pod": 0.8}))
+    QgsSettings().setValue("qsarenv/teams", json.dumps({"ours": stored}))
+    try:
+        saved = replace(State(), **saved_teams.changes_for("ours", State()))
+    finally:
+        QgsSettings().remove("qsarenv/teams")
+
+    assert State.load().pod == pod
+    for state in (State.load(), saved):
+        drone = Drone.of(mission_from(state))
+        assert (drone.aircraft, drone.camera and drone.camera.name, drone.no_fly_margin_m) == (aircraft, camera, 0)
+        assert camera or drone.fov_deg == 50
 
 
 def test_a_stored_value_of_the_wrong_type_has_its_default(project):

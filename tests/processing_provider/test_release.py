@@ -69,6 +69,6 @@ def test_the_docks_state_of_format_version_1_opens(project):
     assert {key: getattr(State.load(), key) for key in stored} == stored
     assert State.load().zones == ["z"]
     mission = mission_from(State.load())
-    assert (mission.aircraft, mission.budget_m) == (None, 7500)
+    assert (mission.aircraft, mission.budget_m) == ("ideal", 7500)
     State.load().save()
-    assert State.load().aircraft is None
+    assert State.load().aircraft == "ideal"

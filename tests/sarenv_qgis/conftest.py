@@ -47,6 +47,6 @@ def discard_edits(no_error_in_a_slot):
 def window(steg):
     """The dock with the sample's scenario and no aircraft, while the planners are still at work."""
     opened = Window()
-    opened.pick("aircraft", "None: a budget in km")
+    opened.pick("aircraft", "Ideal: the paper's drone")
     opened.open(steg)
     return opened

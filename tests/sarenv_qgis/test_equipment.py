@@ -26,7 +26,7 @@ def by_the_algorithm(window):
 
 
 def test_the_figures_of_a_camera_are_those_of_scorepaths(window, tmp_path):
-    assert window["camera"].currentText() == "None: a plain disc"
+    assert window["camera"].currentText() == "The aircraft's own"
     window.draw((300, 400), (-500, 200))
     of_the_disc = window.panel.drawing.figures.probability
     window.pick("camera", "Mavic 3T thermal")
@@ -50,7 +50,7 @@ def test_the_figures_of_a_camera_are_those_of_scorepaths(window, tmp_path):
     assert window["camera"].currentText() == "Mavic 3T thermal"
     assert window.panel.drawing.figures.probability == pytest.approx(scored, rel=1e-6)
 
-    window.pick("camera", "None: a plain disc")
+    window.pick("camera", "The aircraft's own")
     window.scored()
     window["undo"].click()
     window.scored()
