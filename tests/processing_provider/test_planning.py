@@ -16,6 +16,7 @@ def constrained(working):
 def test_batteries_launch_points_and_zones_reach_the_planner(constrained):
     launches = memory_layer("Point?crs=EPSG:4326", "Point (9.575 47.11)", "Point (9.59 47.112)")
     options = {"LAUNCH_LAYER": launches, "BATTERY_MIN": 5, "SORTIES": 2, "TURNAROUND_MIN": 3, "RETURN_TO_LAUNCH": True}
+    options["BUDGET_KM"] = None
     paths = run("planpaths", constrained | options)["OUTPUT"]
     assert column(paths, "drone") == [1, 1, 2, 2]
     assert column(paths, "start_min") == pytest.approx([0, 7, 0, 7], abs=0.2)
