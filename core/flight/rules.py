@@ -113,7 +113,7 @@ class _Team:
 
     @cached_property
     def returns(self) -> list[Return]:
-        return returns_of(self.plan, self.landscape, SILENT)
+        return returns_of(self.plan, self.landscape.with_gaps_bridged(), SILENT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,6 +135,12 @@ class Sortie:
         return partial(violation_of, self.team.plan, self.index)
 
     @cached_property
+    def gap(self) -> tuple[Floats, float] | None:
+        """Where it first meets ground without elevation, and for how many metres it runs over such ground."""
+        terrain = self.team.landscape.terrain
+        return None if terrain is None else terrain.gap_under(self.flight.xy)
+
+    @cached_property
     def clearances(self) -> Floats:
         """Rows of x, y and the height above the ground, at the waypoints and at every metre between them."""
         flight, landscape = self.flight, self.team.landscape
@@ -152,7 +158,7 @@ class Sortie:
 
 
 def _has_elevation(sortie: Sortie) -> Iterator[Violation]:
-    """The heights follow an elevation that is fine enough to show ridges."""
+    """The heights follow an elevation that has no gap, and is fine enough to show ridges."""
     terrain = sortie.team.landscape.terrain
     if terrain is None and sortie.team.needs_elevation:
         yield sortie.breaks(
@@ -160,6 +166,18 @@ def _has_elevation(sortie: Sortie) -> Iterator[Violation]:
             "has no elevation",
             "Give an elevation raster or a map that has one, or state that the ground is level.",
             cause="has no elevation to follow, and would fly into any ground that rises",
+            parameter="elevation",
+        )
+    if sortie.gap is not None:
+        xy, length_m = sortie.gap
+        yield sortie.breaks(
+            "elevation",
+            f"crosses {length_m:,.0f} m of ground without elevation",
+            "Move it off that ground, or give an elevation that covers it.",
+            cause=f"crosses {length_m:,.0f} m of a void in the elevation or of ground beyond its edge, and is timed "
+            "there as over even ground",
+            xy=xy,
+            figure=length_m,
             parameter="elevation",
         )
     if terrain is not None and terrain.cell_m > COARSEST_CELL_M:
@@ -256,7 +274,7 @@ def _clears_ground(sortie: Sortie) -> Iterator[Violation]:
 def _keeps_height_limit(sortie: Sortie) -> Iterator[Violation]:
     """The route, and the autopilot's straight way home from it, stay under the limit above take-off."""
     limit_m = sortie.drone.max_height_m
-    if limit_m is None:
+    if limit_m is None or sortie.gap is not None:
         return
     xyz = sortie.flight.as_flown(sortie.team.landscape)
     *xy, top_m = xyz[xyz[:, 2].argmax()]

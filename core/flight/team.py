@@ -64,8 +64,8 @@ class Team(Mission):
         values: dict[str, Any] = {each.name: getattr(mission, each.name) for each in fields(Mission)}
         values |= {name: first[name] for name in _FILLED_IN}
         values |= {
-            "aircraft": _once_or_each([_by_name(each["aircraft"]) for each in settings]),
-            "camera": _once_or_each([each["camera"] for each in settings]),
+            "aircraft": _once_or_each([_by_name(each["aircraft"]) for each in settings], mission.aircraft),
+            "camera": _once_or_each([each["camera"] for each in settings], mission.camera),
             "fov_deg": None if has_camera else first["fov_deg"],
             "return_to_launch": mission.return_to_launch or first["aircraft"] is not None,
         }
@@ -76,7 +76,7 @@ class Team(Mission):
     @property
     def has_aircraft(self) -> bool:
         """Whether its drones are real aircraft, and neither the paper's drone nor teams on foot."""
-        return not is_ideal(self.aircraft)
+        return not is_ideal(self.value_for("aircraft", 0))
 
     @property
     def has_distance_budget(self) -> bool:
@@ -92,5 +92,6 @@ def _by_name(aircraft: Aircraft | None) -> str | Aircraft:
     return aircraft.name if find_preset(aircraft.name) == aircraft else aircraft
 
 
-def _once_or_each(values: list[Any]) -> Any:
-    return values[0] if len(set(values)) == 1 else tuple(values)
+def _once_or_each(values: list[Any], given: object) -> Any:
+    """Return one value if all are alike. A list that was given stays one, so that its length can be checked."""
+    return values[0] if len(set(values)) == 1 and not isinstance(given, tuple) else tuple(values)

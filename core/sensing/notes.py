@@ -76,6 +76,6 @@ def _warn_of_unknown_ground(plan: Plan, landscape: Landscape, feedback: Feedback
         x, y = gaps[0][0]
         feedback.warn(
             f"The elevation has no height under {sum(length_m for _, length_m in gaps) / 1000:,.2f} km of the paths, "
-            f"first at {to_position(x, y, plan.crs)}. The camera counts for nothing there, and an aircraft is timed "
-            "as over even ground. Give an elevation that covers the paths."
+            f"first at {to_position(x, y, plan.crs)}. The camera counts for nothing there. Give an elevation that "
+            "covers the paths."
         )

@@ -83,9 +83,11 @@ def _budget_s(settings: Settings, given: Settings, recorded: Settings) -> float:
 def _recorded_settings(layer: gpd.GeoDataFrame, feedback: Feedback) -> list[dict[str, Any]]:
     """Return for each feature the settings that it has a value for."""
     names = [label_of(cell) for cell in cells_of(layer, "aircraft")]
+    rates = zip(names, cells_of(layer, "climb_mps"), strict=True)
+    has_aircraft = any(find_preset(name) or (name and rate is not None) for name, rate in rates)
     columns: dict[str, list[Any]] = {"no_fly_margin_m": numbers_of(layer, MARGIN).tolist()}
     for key in (*SETTINGS, BUDGET, RESERVE, TURNAROUND):
-        if key != "aircraft" and (any(names) or key not in NEED_AN_AIRCRAFT):
+        if key != "aircraft" and (has_aircraft or key not in NEED_AN_AIRCRAFT):
             is_number = key in NUMBER_SETTINGS or key not in SETTINGS
             columns[key] = numbers_of(layer, key).tolist() if is_number else cells_of(layer, key)
     columns["camera"] = _recorded_cameras(columns["camera"], feedback)

@@ -74,8 +74,8 @@ def test_a_plan_records_the_aircraft_as_given(qsarenv, steg, options, expected):
         (["--aircraft", "two.csv|Fast"], "--aircraft", "It lists Slow, Quick one"),
         (["--aircraft", "nameless.csv|Fast"], "--aircraft", "line 2: The aircraft has no name"),
         (["--aircraft", "ardupilot"], "--battery-min", "is not known"),
-        (["--climb-mps", 3], "--aircraft", "counts only with an aircraft"),
-        (["--aircraft", "M3T", "--conventions", "published"], "--conventions", "know no aircraft"),
+        (["--aircraft", "ideal", "--climb-mps", 3], "--aircraft", "counts only with a real aircraft"),
+        (["--aircraft", "M3T", "--conventions", "published"], "--conventions", "know only the paper's drone"),
     ],
 )
 @pytest.mark.parametrize("command", ["plan", "benchmark"])
@@ -102,11 +102,11 @@ def test_score_gives_the_radio_shadow_only_with_elevation(qsarenv, steg, hilly):
 
 
 @pytest.mark.parametrize("flown", ["plan", "log", "log of an aircraft"])
-def test_the_ground_has_no_say_in_an_update(qsarenv, steg, hilly, flown):
+def test_the_ground_has_no_say_in_an_update_by_a_disc(qsarenv, steg, hilly, flown):
     """The logs leave the elevation."""
-    options = ["--aircraft", "M3T"] if "aircraft" in flown else []
+    options = {"plan": [], "log": ["--aircraft", "ideal"]}.get(flown, ["--aircraft", "M3T", "--fov-deg", 45])
     if flown == "plan":
-        qsarenv("plan", hilly, *SMALL, "--aircraft", "one.csv", "--out", "line.gpkg")
+        qsarenv("plan", hilly, *SMALL, "--aircraft", "one.csv", "--fov-deg", 45, "--out", "line.gpkg")
         assert "Drone 2 is hidden from its launch point for" in qsarenv.log
     else:
         eastwards(9000, times_s=["0 900"])
@@ -129,7 +129,8 @@ def test_a_benchmark_says_what_ends_a_sortie_and_resumes(qsarenv, steg, hilly, t
     assert 4.5 < results.loc[("hilly", 20), "flight_min"] <= 4.8
     assert list(results["radio_hidden_share"].notna()) == [True, True, False, False]
     report = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
-    for text in ("4; 4.8 min of battery or 20 km, whichever ends first", "still air", "1 of 2 scenarios, such as steg"):
+    headings = ["4; 4.8 min of battery or 0.5 km, whichever ends first", "4; 4.8 min of battery</h2>"]
+    for text in (*headings, "still air", "1 of 2 scenarios, such as steg"):
         assert text in report
 
     qsarenv(*options)

@@ -16,7 +16,7 @@ BUILD = ["build", "--osm", sample.OSM_FILE, "--terrain", "flat", "--climate", "d
 @pytest.mark.parametrize("extension", ["gpkg", "geojson", "shp", "fgb", "kml", "gpx", "csv"])
 def test_the_chain_gives_python_s_figures_in_every_format(qsarenv, steg, tmp_path, extension):
     paths, persons = tmp_path / f"paths.{extension}", tmp_path / f"persons.{extension}"
-    qsarenv("plan", steg, "--planner", "greedy", "--drones", 2, "--budget-km", 3, "--out", paths)
+    qsarenv("plan", steg, "--planner", "greedy", "--aircraft", "ideal", "--drones", 2, "--budget-km", 3, "--out", paths)
     qsarenv("sample", steg, "--size", "small", "--count", 300, "--out", persons)
     figures = json.loads(qsarenv("score", steg / "probability.tif", paths, "--persons", persons, "--json"))
     if extension not in ("gpx", "kml"):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import shapely
 
-from qsarenv.core import Aircraft, InputError, Mission, plan_paths, score_paths
+from qsarenv.core import Aircraft, Mission, plan_paths, score_paths
 from qsarenv.core.scoring.overlays import timed_pieces
 from qsarenv.core.values.feedback import SILENT
 from support import hills, maps
@@ -20,7 +20,9 @@ SLOPE = hills.over(LEVEL, lambda xy: 1000 + (xy[..., 0] - maps.X) / 2)
 
 def score(points, scenario=LEVEL, feedback=SILENT, **mission):
     line = maps.around_ipp(shapely.LineString(points))
-    return score_paths(scenario, [line], Mission(**{"aircraft": "ardupilot", **mission}), feedback=feedback)
+    return score_paths(
+        scenario, [line], Mission(**{"aircraft": "ardupilot", "fov_deg": 45, **mission}), feedback=feedback
+    )
 
 
 def test_it_is_near_every_run_of_the_simulator_and_never_far_short(shared_data, steg, qsarenv):
@@ -70,8 +72,8 @@ def test_the_flight_has_the_take_off_the_way_home_and_the_landing():
     assert result.duration_min == result.flight_min
 
 
-def test_without_an_aircraft_both_times_are_length_over_speed_even_on_a_slope():
-    result = score([(0, 0), (1200, 0)], SLOPE, aircraft=None)
+def test_for_the_papers_drone_both_times_are_length_over_speed_even_on_a_slope():
+    result = score([(0, 0), (1200, 0)], SLOPE, aircraft="ideal")
     assert (result.route_min, result.flight_min) == (2, 2)
 
 
@@ -98,11 +100,12 @@ def test_a_drawn_line_that_outlasts_the_battery_is_warned_of():
     assert any("still air" in line for line in log.infos)
 
 
-def test_unknown_ground_under_a_route_is_an_error_only_where_it_is_timed():
+def test_unknown_ground_under_a_route_breaks_a_rule_only_where_it_is_timed():
     beyond = [(0, 0), (4000, 0)]
-    with pytest.raises(InputError, match="elevation raster ends before"):
-        score(beyond, SLOPE)
-    assert score(beyond, SLOPE, aircraft=None).length_km == pytest.approx(4)
+    (violation,) = score(beyond, SLOPE, battery_min=60).violations
+    assert (violation.rule, violation.figure) == ("elevation", pytest.approx(1000, abs=10))
+    ideal = score(beyond, SLOPE, aircraft="ideal")
+    assert (ideal.length_km, ideal.violations) == (pytest.approx(4), [])
 
 
 @pytest.fixture(scope="module")
@@ -128,15 +131,15 @@ def test_another_aircraft_brings_its_own_figures_and_the_same_one_keeps_the_plan
         paths = mixed_team[:1].assign(climb_mps=2.0)
         return score_paths(SLOPE, paths, Mission(aircraft=aircraft, fov_deg=45), feedback=SILENT).plan.flights[0].drone
 
-    assert (first_drone("M4T").climb_mps, first_drone("M4T").battery_s) == (10, pytest.approx(42 * 60 * 0.8))
+    assert (first_drone("M4T").climb_mps, first_drone("M4T").battery_s) == (10, pytest.approx(42 * 60 * 0.75))
     assert (first_drone("m3t").climb_mps, first_drone("m3t").battery_s) == (2, 360)
 
 
-def test_a_reserve_alone_leaves_a_recorded_budget_and_says_so(mixed_team):
+def test_another_reserve_takes_the_place_of_the_recorded_one_and_says_so(mixed_team):
     log = Log()
-    result = score_paths(SLOPE, mixed_team, Mission(aircraft="ideal", reserve_percent=50), feedback=log.feedback)
-    assert result.plan.flights[0].drone.battery_s == 360
-    assert log.warned("has its reserve taken off already")
+    result = score_paths(SLOPE, mixed_team, Mission(reserve_percent=50), feedback=log.feedback)
+    assert result.plan.flights[0].drone.battery_s == pytest.approx(8 * 60 * 0.5)
+    assert log.warned("planned with reserve_percent = 25, but 50 is given")
 
 
 def test_a_missions_own_heights_are_timed_and_survive_a_rescore():
@@ -155,6 +158,7 @@ def test_a_budget_in_km_still_ends_a_sortie_sooner():
 def test_a_users_own_fields_of_the_same_names_are_no_aircraft(qsarenv, tmp_path):
     fields = {"aircraft": ["the red one"], "corners": [4], "max_height_m": ["high"], "elevation": [1500]}
     drawn = gpd.GeoDataFrame(fields, geometry=[maps.around_ipp(shapely.LineString([(0, 0), (600, 0)]))], crs=maps.CRS)
-    assert score_paths(LEVEL, drawn, feedback=SILENT).flight_min == 1
+    with_fields, bare = (score_paths(LEVEL, paths, feedback=SILENT) for paths in (drawn, drawn.geometry))
+    assert with_fields.summary() == bare.summary()
     drawn.to_file(tmp_path / "drawn.gpkg")
     assert "sortie-1.plan" in qsarenv("export", tmp_path / "drawn.gpkg", "--format", "plan", "--out", tmp_path)

@@ -165,7 +165,7 @@ def test_what_cannot_be_flown_is_refused(changes, options, parameter, message):
         key: around_ipp(value) if isinstance(value, shapely.Geometry) else value for key, value in options.items()
     }
     with pytest.raises(InputError, match=message) as caught:
-        plan(maps.uniform(41, radius_m=600), "pizza", Mission(**changes), **options)
+        plan(maps.uniform(41, radius_m=600), "pizza", Mission(aircraft="ideal", **changes), **options)
     assert caught.value.parameter == parameter
 
 
@@ -208,7 +208,7 @@ def test_the_command_line_plans_batteries_around_a_zone(steg, tmp_path, capsys):
     out = tmp_path / "paths.gpkg"
     options = "--planner pizza --drones 2 --battery-min 10 --reserve-percent 25 --sorties 2 --turnaround-min 4 --return"
     places = ["--launch", "47.11, 9.575", "--launch", "47.112, 9.59", "--no-fly", str(tmp_path / "zone.geojson")]
-    assert main(["plan", str(steg), *options.split(), *places, "--out", str(out)]) == 0
+    assert main(["plan", str(steg), "--aircraft", "ideal", *options.split(), *places, "--out", str(out)]) == 0
     assert "turns and" in capsys.readouterr().out
     paths = gpd.read_file(out)
     assert list(paths.length) == pytest.approx([4500] * 4, abs=1)

@@ -71,7 +71,9 @@ def test_a_layer_with_one_false_height_does_not_see_the_whole_map():
     poses = rays.poses_along([(x, 7) for x in range(-200, 201, 10)], height_m=30)
     poses[len(poses) // 2, 2] = 9000
     log = Log()
-    score = score_paths(maps.uniform(30), rays.log_of(poses, reference="ground"), feedback=log.feedback)
+    score = score_paths(
+        maps.uniform(30), rays.log_of(poses, reference="ground"), Mission(fov_deg=45), feedback=log.feedback
+    )
     radius_m = 30 * math.tan(math.radians(22.5))
     assert score.area_km2 == pytest.approx((2 * radius_m * 400 + math.pi * radius_m**2) / 1e6, rel=0.05)
     assert log.warned("over 2,000 m from the ground")

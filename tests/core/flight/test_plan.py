@@ -14,7 +14,7 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qsarenv.core import Aircraft, InputError, Mission, load_scenario, plan_paths, sample_persons, score_paths
+from qsarenv.core import InputError, Mission, load_scenario, plan_paths, sample_persons, score_paths
 from qsarenv.core.files.staging import staged
 from qsarenv.core.files.vectors.vector import save_layer
 from qsarenv.core.flight.drone import Drone
@@ -43,11 +43,14 @@ settings = st.fixed_dictionaries(
 )
 aircraft = st.fixed_dictionaries(
     {
-        "aircraft": st.sampled_from(["M3T", "X10", Aircraft(name="Ours, <2>", climb_mps=3.3, descent_mps=2.1)]),
+        "aircraft": st.sampled_from(["M3T", "X10", "Ours, <2>"]),
+        "climb_mps": st.floats(1, 9),
+        "descent_mps": st.floats(1, 6),
+        "acceleration_mps2": st.floats(1, 4),
+        "ceiling_m": st.sampled_from([120.0, 200.0]),
         "battery_s": st.floats(300, 3000),
     },
     optional={
-        "climb_mps": st.floats(1, 9),
         "corners": st.just("stop"),
         "max_height_m": st.floats(150, 500),
         "max_range_m": st.floats(100, 5000),
@@ -63,17 +66,25 @@ settings |= st.builds(
 @st.composite
 def plans(draw):
     zones = draw(st.lists(points.map(lambda xy: maps.around_ipp(shapely.Point(xy).buffer(90, 2))), max_size=3))
-    margin_m = draw(st.floats(0, 50)) if zones else 0.0
+    margin_m = draw(st.floats(0, 50))
     team = draw(st.lists(st.tuples(settings, st.lists(routes, min_size=1, max_size=3)), min_size=1, max_size=3))
-    drones = [Drone(name=str(at + 1), no_fly_margin_m=margin_m, **own) for at, (own, _) in enumerate(team)]
+    # Without zones, a plan records no margin.
+    drones = [
+        Drone(name=str(at + 1), no_fly_margin_m=margin_m if zones else 20 if "aircraft" in own else 0, **own)
+        for at, (own, _) in enumerate(team)
+    ]
     sorties = [own for _, own in team]
     return Plan.of_routes(drones, sorties, SCENARIO.landscape, shapely.union_all(zones) if zones else None)
+
+
+def settings_of(drone):
+    return {name: value for name, value in asdict(drone).items() if name != "assumed"}
 
 
 def assert_same(back, plan):
     assert len(back.flights) == len(plan.flights)
     for flight, original in zip(back.flights, plan.flights, strict=True):
-        assert asdict(flight.drone) == pytest.approx(asdict(original.drone), rel=1e-6, abs=1e-6)
+        assert settings_of(flight.drone) == pytest.approx(settings_of(original.drone), rel=1e-6, abs=1e-6)
         assert flight.xy == pytest.approx(original.xy, abs=0.02)
         assert flight.time_s == pytest.approx(original.time_s, abs=0.2)
 
@@ -87,9 +98,7 @@ def test_a_plan_survives_every_layer_and_file(as_layer, extension, plan):
         file = Path(folder) / f"plan.{extension}"
         with staged() as staging:
             save_layer(as_layer(plan), file, staging, feedback=written.feedback)
-        back = plan_from_layer(
-            read_paths([str(file)], read.feedback), SCENARIO.landscape, Mission(aircraft="ideal"), read.feedback
-        )
+        back = plan_from_layer(read_paths([str(file)], read.feedback), SCENARIO.landscape, Mission(), read.feedback)
     assert_same(back, plan)
     if extension == "shp" and back.lacks_zones:
         assert written.warned("zones")
@@ -129,7 +138,7 @@ def test_a_sortie_that_is_drawn_longer_delays_the_next():
 
 def two_heights(**fields):
     lines = [maps.around_ipp(shapely.LineString([(-900, north), (900, north)])) for north in (300, -300)]
-    return gpd.GeoDataFrame({"altitude_m": [40, 120], **fields}, geometry=lines, crs=maps.CRS)
+    return gpd.GeoDataFrame({"aircraft": "ideal", "altitude_m": [40, 120], **fields}, geometry=lines, crs=maps.CRS)
 
 
 def seen_km2(*altitudes_m):
@@ -157,10 +166,8 @@ def test_each_drone_has_its_own_pod_also_for_persons():
 
 def test_only_a_value_that_is_given_overrules_the_plans():
     log = Log()
-    assert score_paths(SCENARIO, two_heights(), Mission(aircraft="ideal", pod=0.5)).area_km2 == pytest.approx(
-        0.25, abs=0.005
-    )
-    score = score_paths(SCENARIO, two_heights(), Mission(aircraft="ideal", altitude_m=80), feedback=log.feedback)
+    assert score_paths(SCENARIO, two_heights(), Mission(pod=0.5)).area_km2 == pytest.approx(0.25, abs=0.005)
+    score = score_paths(SCENARIO, two_heights(), Mission(altitude_m=80), feedback=log.feedback)
     assert list(score.drones["area_km2"]) == pytest.approx(seen_km2(80, 80), rel=0.005)
     assert log.warned("planned with altitude_m = 40, 120, but 80 is given")
 
@@ -173,7 +180,7 @@ def test_a_recorded_setting_that_cannot_be_used_is_refused(cell, message):
 
 def test_an_update_keeps_each_drones_footprint(qsarenv, steg, tmp_path):
     two_heights().to_file(paths := tmp_path / "two.gpkg")
-    expected = score_paths(load_scenario(steg), two_heights(), Mission(aircraft="ideal", pod=0.5)).probability
+    expected = score_paths(load_scenario(steg), two_heights(), Mission(pod=0.5)).probability
     first = json.loads(qsarenv("update", steg, paths, "--pod", 0.5, "--json", "--out", tmp_path / "a"))
     second = json.loads(qsarenv("update", tmp_path / "a", paths, "--pod", 0.5, "--json", "--out", tmp_path / "b"))
     assert (first["pos"], second["cumulative_pos"]) == pytest.approx((expected, 1.5 * expected), rel=1e-3)

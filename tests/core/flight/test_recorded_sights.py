@@ -22,7 +22,9 @@ def slope(xy):
 
 def scored(log, scenario=None, **mission):
     said = Log()
-    return score_paths(scenario or maps.uniform(30), log, Mission(**mission), feedback=said.feedback), said
+    return score_paths(
+        scenario or maps.uniform(30), log, Mission(aircraft="ideal", **mission), feedback=said.feedback
+    ), said
 
 
 def disc_km2(height_m):
@@ -112,4 +114,4 @@ def test_an_updated_folder_keeps_how_its_flights_looked(qsarenv, steg, tmp_path)
 
 def test_an_update_needs_a_camera_or_a_pod(qsarenv, steg, tmp_path):
     message = qsarenv("update", steg, LOGS / "same-flight.gpx", "--out", tmp_path / "next", status=1)
-    assert "Give --camera, --pod or --sweep-width-m" in message
+    assert "Error in --camera: It is not known how well the ground was seen" in message

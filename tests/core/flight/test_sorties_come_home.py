@@ -12,7 +12,7 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qsarenv.core import Aircraft, InputError, Mission, plan_paths, planner_names, register_planner
+from qsarenv.core import Aircraft, InputError, Mission, Team, plan_paths, planner_names, register_planner
 from qsarenv.core.files.staging import staged
 from qsarenv.core.flight.export_settings import ExportSettings
 from qsarenv.core.values.feedback import SILENT
@@ -97,7 +97,7 @@ def exported(paths, scenario, folder, log=None, **given):
 
 
 def assert_safe(case, routes):
-    mission = case.mission
+    mission = Team.of(case.mission)
     for (drone, _), xyz in routes.items():
         own = case.aircraft[drone]
         launch = np.add(case.launches[drone], (maps.X, maps.Y))
@@ -227,7 +227,7 @@ def test_export_refuses_what_breaks_a_limit(limit, words, tmp_path):
         ({"aircraft": "M3T", "drones": 2, "launch": [maps.at(0, 0), maps.at(15, 0)]}, "too near each other"),
         ({"aircraft": "M3T", "max_height_m": 60}, "above the height limit"),
         ({"aircraft": "M3T", "launch": maps.at(2000, 0), "max_range_m": 500}, "No drone can reach"),
-        ({"climb_mps": 3}, "only with an aircraft"),
+        ({"aircraft": "ideal", "climb_mps": 3}, "only with a real aircraft"),
     ],
 )
 def test_what_cannot_be_flown_is_refused(mission, words):

@@ -12,6 +12,7 @@ from qsarenv.core import (
     coverage_map,
     export_mission,
     load_scenario,
+    read_flights,
     save_scenario,
     score_paths,
     update_scenario,
@@ -45,6 +46,8 @@ def test_the_time_is_bridged_across_a_void_and_the_camera_counts_for_nothing_the
     assert score.flight_min == pytest.approx(whole.flight_min, rel=0.005)
     assert score.probability == pytest.approx(0.78 * whole.probability, rel=0.05)
     assert log.warned("no height under 0.22 km of the paths")
+    assert log.warned("timed there as over even ground")
+    assert [(each.rule, each.figure) for each in score.violations] == [("elevation", pytest.approx(220, abs=10))]
 
 
 def test_beyond_the_edge_the_ground_is_timed_as_level():
@@ -58,6 +61,7 @@ def test_a_line_may_start_or_end_over_a_void(ends):
     lines = [maps.around_ipp(shapely.LineString(ends)), EAST]
     score = score_paths(on(slope_with_a_void), lines, Mission(max_height_m=2000), feedback=SILENT)
     assert np.isfinite([score.probability, score.discounted_probability, score.duration_min]).all()
+    assert {each.drone for each in score.violations if each.rule == "elevation"} == {"1", "2"}
 
 
 def test_a_mission_that_follows_the_ground_is_timed_across_a_void():
@@ -88,3 +92,9 @@ def test_no_mission_is_written_across_a_void(tmp_path):
     with pytest.raises(InputError, match=r"void|no height"):
         export_mission([EAST], tmp_path / "missions", "waypoints", scenario=on(slope_with_a_void), feedback=SILENT)
     assert not (tmp_path / "missions").exists()
+
+
+def test_a_file_to_look_at_is_written_across_a_void(tmp_path):
+    export_mission([EAST], tmp_path, "gpx", scenario=on(slope_with_a_void), feedback=SILENT)
+    (file,) = tmp_path.glob("*.gpx")
+    assert read_flights(file, feedback=SILENT).to_crs(maps.CRS).hausdorff_distance(EAST)[0] < 0.1
