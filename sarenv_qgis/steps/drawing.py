@@ -6,6 +6,8 @@ from qgis.core import Qgis, QgsVectorLayer
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtWidgets import QComboBox, QSizePolicy
 
+from ...core.flight.basis import aircraft_names
+from ...core.flight.drone import Drone
 from ...core.reports import styles
 from ...core.reports.palette import line_colour
 from ...core.scoring.live import Figures
@@ -173,16 +175,26 @@ class Drawing(Form):
             figures = planned.live.figures
         self._found.setText(percent(figures.probability) if figures else "–")
         shown = figures or Figures()
-        has_camera = not self.search.state.counts("fov_deg")
+        has_camera = not self.search.state.sees_a_disc()
         title = tr("Chance of finding (POS), assumed POD") if has_camera else tr("Chance of finding (POS)")
         self._details.setText(
             f"{title}\n{decimal(shown.length_km, 2)} km, {decimal(shown.duration_min)} min{self._assumptions()}"
+            f"{self._basis()}"
         )
         self._budget.show_spending(state.drone, spending)
         self._budget.setVisible(planned is None)
         if obstacle != self._obstacle:
             self._obstacle = obstacle
             self._advise()
+
+    def _basis(self) -> str:
+        """Return a further line that names the drone and the model that the figure is for."""
+        stage = self.search.stage
+        if stage is None:
+            return ""
+        entry = self.search.entries.get(self.search.state.selected)
+        drones = entry.score.plan.drones if entry and entry.score else [Drone.of(stage.mission)]
+        return "\n" + ", ".join(filter(None, [aircraft_names(drones), stage.scenario.origin.model]))
 
     def _assumptions(self) -> str:
         stage = self.search.stage

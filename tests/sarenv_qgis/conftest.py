@@ -45,8 +45,9 @@ def discard_edits(no_error_in_a_slot):
 
 @pytest.fixture
 def window(steg):
-    """The dock with the sample's scenario and no aircraft, while the planners are still at work."""
+    """The dock with the sample's scenario and two of the paper's drones, while the planners are still at work."""
     opened = Window()
     opened.pick("aircraft", "Ideal: the paper's drone")
+    opened.search.change(drones=2, budget_km=5.0)
     opened.open(steg)
     return opened

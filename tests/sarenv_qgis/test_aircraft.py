@@ -96,8 +96,8 @@ def test_the_layer_follows_the_aircraft_and_the_elevation_outlives_the_project(f
         column(processing.run("sarenv:planpaths", flying.search.planning_parameters("square"))["OUTPUT"], "aircraft")
         == ["Quad"] * 2
     )
-    flying.search.change(aircraft=None)
-    assert recorded() == [None, None, pytest.approx(5000 / 10 / 60)]
+    flying.search.change(aircraft="ideal")
+    assert recorded() == ["ideal", None, pytest.approx(5000 / 10 / 60)]
     assert QgsProject.instance().write(str(tmp_path / "search.qgz"))
     iface.newProject(False)
     assert iface.addProject(str(tmp_path / "search.qgz"))

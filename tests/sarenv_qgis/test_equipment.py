@@ -111,7 +111,7 @@ def test_a_cancelled_or_unfit_table_leaves_the_choice(window, tmp_path, key):
     pick_from_table(window, key, table)
     assert "ours.csv" in window.notices()
     assert window[key].currentText() == before
-    assert getattr(window.search.state, key) is None
+    assert getattr(window.search.state, key) == {"aircraft": "ideal", "camera": None}[key]
 
 
 @pytest.mark.parametrize("name", ["planpaths", "scorepaths", "updateprobability", "exportmission"])

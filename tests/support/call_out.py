@@ -49,7 +49,7 @@ def add_direction_and_clue(window):
 
 
 def set_up_the_team(window, launch=LAUNCH):
-    window.pick("camera", "Mavic 3T thermal")
+    window.type_in("drones", "2")
     window.type_in("battery_min", "15")
     window.press("click_launch")
     window.click(*launch)
@@ -57,7 +57,6 @@ def set_up_the_team(window, launch=LAUNCH):
     for corner in ZONE:
         window.click(*corner)
     window.click(*ZONE[0], RIGHT)
-    window.type_in("no_fly_margin_m", "20")
 
 
 def choose_the_optimised_plan(window):

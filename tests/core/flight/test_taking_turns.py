@@ -93,7 +93,18 @@ def seconds_near_launch(flight):
 @pytest.mark.parametrize("seed", range(10))
 def test_the_planners_keep_any_team_apart(seed):
     rng = np.random.default_rng(seed)
-    planner = ["spiral", "concentric", "pizza", "greedy", "random", "lawnmower", "square", "contour", "trails", "optimised"][seed]
+    planner = [
+        "spiral",
+        "concentric",
+        "pizza",
+        "greedy",
+        "random",
+        "lawnmower",
+        "square",
+        "contour",
+        "trails",
+        "optimised",
+    ][seed]
     drones = int(rng.integers(2, 6))
     pads = [maps.at(*xy) for xy in [(0, 0), rng.uniform(60, 300, 2), rng.uniform(-300, -60, 2)]]
     mission = Mission(
