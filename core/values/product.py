@@ -3,7 +3,7 @@
 from pathlib import Path
 
 NAME = "QSAREnv"
-VERSION = "0.2.0"
+VERSION = "0.3.0"
 DATA_FOLDER = Path(__file__).parent.parent / "data"
 
 OSM_CREDIT = "© OpenStreetMap contributors, ODbL"

@@ -1,4 +1,4 @@
-"""What a release promises. Lines may be added to released/interface.txt, but none may change or go.
+"""What a release promises. A line of released/interface.txt changes only with an upgrade step in CHANGELOG.md.
 
 What was required may become optional.
 """

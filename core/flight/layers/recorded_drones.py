@@ -26,7 +26,8 @@ def drones_of(
 ) -> list[Drone]:
     """Return each feature's drone. A setting is the mission's, or else the feature's, `usual`'s or the default."""
     names = drone_names(layer, drone_field, feedback)
-    recorded = _recorded_settings(layer, feedback)
+    recorded = _recorded_settings(layer)
+    _check_names(layer, recorded, mission, feedback)
     places = {name: place for place, name in enumerate(dict.fromkeys(names))}
     mission.check_team(len(places))
 
@@ -80,7 +81,7 @@ def _budget_s(settings: Settings, given: Settings, recorded: Settings) -> float:
     return budget_s
 
 
-def _recorded_settings(layer: gpd.GeoDataFrame, feedback: Feedback) -> list[dict[str, Any]]:
+def _recorded_settings(layer: gpd.GeoDataFrame) -> list[dict[str, Any]]:
     """Return for each feature the settings that it has a value for."""
     names = [label_of(cell) for cell in cells_of(layer, "aircraft")]
     rates = zip(names, cells_of(layer, "climb_mps"), strict=True)
@@ -90,7 +91,8 @@ def _recorded_settings(layer: gpd.GeoDataFrame, feedback: Feedback) -> list[dict
         if key != "aircraft" and (has_aircraft or key not in NEED_AN_AIRCRAFT):
             is_number = key in NUMBER_SETTINGS or key not in SETTINGS
             columns[key] = numbers_of(layer, key).tolist() if is_number else cells_of(layer, key)
-    columns["camera"] = _recorded_cameras(columns["camera"], feedback)
+    cameras = {text: find_camera(text) for text in set(map(label_of, columns["camera"]))}
+    columns["camera"] = [cameras[label_of(cell)] for cell in columns["camera"]]
 
     rows = []
     for row, name in enumerate(names):
@@ -99,8 +101,6 @@ def _recorded_settings(layer: gpd.GeoDataFrame, feedback: Feedback) -> list[dict
             rows.append(_with_aircraft(cells, name))
         except InputError as error:
             raise InputError(f"Feature {row + 1}: {error}") from None
-    if unknown := [name for name, cells in zip(names, rows, strict=True) if name and not _is_named(cells, name)]:
-        feedback.warn(f"The field aircraft says “{unknown[0]}”, which is none of the presets, and is not used.")
     return rows
 
 
@@ -121,16 +121,19 @@ def _with_aircraft(cells: dict[str, Any], name: str) -> dict[str, Any]:
     return cells | {"aircraft": IDEAL} if is_ideal(name) or "fov_deg" in cells else cells
 
 
-def _is_named(cells: Settings, name: str) -> bool:
-    return is_ideal(name) or isinstance(cells.get("aircraft"), Aircraft)
-
-
-def _recorded_cameras(cells: list[Any], feedback: Feedback) -> list[Camera | None]:
-    """A field `camera` may also be any note of a user's."""
-    by_text = {text: find_camera(text) for text in map(label_of, cells) if text}
-    if unknown := [text for text, camera in by_text.items() if camera is None]:
-        feedback.warn(f"The field camera says “{unknown[0]}”, which is none of the presets, and is not used.")
-    return [by_text.get(label_of(cell)) for cell in cells]
+def _check_names(layer: gpd.GeoDataFrame, recorded: list[dict[str, Any]], mission: Mission, feedback: Feedback) -> None:
+    """Refuse an aircraft or a camera that a feature names and that is not known, where the default would stand in."""
+    is_given = {"aircraft": mission.aircraft is not None, "camera": (mission.camera or mission.fov_deg) is not None}
+    for key in ("aircraft", "camera"):
+        for row, (cell, cells) in enumerate(zip(cells_of(layer, key), recorded, strict=True)):
+            name = label_of(cell)
+            if not name or is_ideal(name) or isinstance(cells.get(key), Aircraft | Camera):
+                continue
+            text = f"The field {key} says “{name}”, which is none of the presets"
+            if not is_given[key] and "fov_deg" not in cells:
+                raise InputError(f"Feature {row + 1}: {text}. Give the {key}, or correct or empty the field.", key)
+            feedback.warn(f"{text}, and is not used.")
+            break
 
 
 def drone_names(layer: gpd.GeoDataFrame, field: str | None, feedback: Feedback) -> list[str]:
