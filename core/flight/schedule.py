@@ -18,11 +18,12 @@ SAME_LAUNCH_M = 1.0
 SLOT_S = 30.0
 """The least time between two take-offs or landings at one point. Pilots count in half minutes."""
 ROUNDING_S = 1e-2
+_SPARE_S = SLOT_S / 2  # between two visits, and as much again after a landing
 _SCHEDULED_RADIUS_M = SHARED_RADIUS_M + 5  # export and corners move an aircraft off its line
 
 
 def staggered(flights: Sequence[Flight]) -> tuple[Flight, ...]:
-    """Put each flight off until it has the shared ground to itself whenever it is there, with a slot to spare.
+    """Put each flight off until it has the shared ground to itself whenever it is there, with time to spare.
 
     That holds for its take-off, its landing, and each pass in between. A drone's later sorties keep their turnaround.
     Flights without an aircraft, and recorded ones, are not moved.
@@ -43,6 +44,7 @@ def staggered(flights: Sequence[Flight]) -> tuple[Flight, ...]:
             continue
         if len(waiting) > 1:
             visits_s = visits_of(flight, _SCHEDULED_RADIUS_M) - flight.start_s
+            visits_s[-1, 1] += SLOT_S - _SPARE_S
             taken_s = [times_s for other, times_s in departed if _share_launch(flight, other)]
             flight = timed[index] = _not_before(flight, _first_free_s(flight.start_s, visits_s, taken_s))
             departed.append((flight, visits_s + flight.start_s))
@@ -94,15 +96,15 @@ def _share_launch(one: Flight, other: Flight) -> bool:
 
 
 def _first_free_s(earliest_s: float, visits_s: Floats, taken_s: Sequence[Floats]) -> float:
-    """Return the first start at which visits, counted from it, keep a slot away from those that are taken.
+    """Return the first start at which visits, counted from it, keep clear of those that are taken.
 
     A start that has to wait falls on a whole slot.
     """
     if not taken_s:
         return earliest_s
     taken = np.concatenate(taken_s)
-    closes_s = np.subtract.outer(taken[:, 0], visits_s[:, 1]).ravel() - SLOT_S + ROUNDING_S
-    opens_s = np.subtract.outer(taken[:, 1], visits_s[:, 0]).ravel() + SLOT_S - ROUNDING_S
+    closes_s = np.subtract.outer(taken[:, 0], visits_s[:, 1]).ravel() - _SPARE_S + ROUNDING_S
+    opens_s = np.subtract.outer(taken[:, 1], visits_s[:, 0]).ravel() + _SPARE_S - ROUNDING_S
     start_s = earliest_s
     while (is_closed := (closes_s < start_s) & (start_s < opens_s)).any():
         start_s = SLOT_S * math.ceil(opens_s[is_closed].max() / SLOT_S)

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
 from ..geo.arrays import Bools, Floats, Ints
 from ..geo.grid import Grid
@@ -49,9 +50,17 @@ def _routes(problem: PlanningProblem, *, is_greedy: bool) -> list[Floats]:
     allowed = scenario.contains(*grid.centre_axes())
     if problem.airspace.area is not None:
         allowed[allowed] = problem.airspace.searches(grid.centres(np.flatnonzero(allowed)))
+    if problem.airspace.is_own_area:
+        allowed = _main_part(allowed, scenario.probability)
     starts = np.array([_start(grid, allowed, begun[-1]) for begun in problem.begun])
     ground = _Ground(grid, scenario.probability, allowed, starts, stretch=np.ones(2))
     return _walk(ground, problem, is_greedy)
+
+
+def _main_part(allowed: Bools, probability: Floats) -> Bools:
+    """Return the connected cells that hold most. The narrow tip of a drone's own area leaves a few by themselves."""
+    parts, _ = ndimage.label(allowed, np.ones((3, 3)))
+    return np.asarray(allowed & (parts == np.bincount(parts[allowed], probability[allowed]).argmax()))
 
 
 def _start(grid: Grid, allowed: Bools, launch: Floats) -> Floats:

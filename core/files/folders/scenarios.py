@@ -109,7 +109,7 @@ def open_scenario(
 
 
 def with_known_coast(terrain: Terrain, scenario: Scenario | None) -> Terrain:
-    """Return a terrain that was read by itself with the sea of `scenario`, or else of the folder that it is stored in."""
+    """Return a terrain with the sea of `scenario`, or else with that of the folder in which it is stored."""
     if scenario is None and terrain.file and terrain.low_land is None and may_hold_sea_bed(terrain):
         with suppress(InputError):
             scenario = _with_layers(read_map(terrain.file.with_name(MAP_FILE), "", None, SILENT), terrain.file.parent)

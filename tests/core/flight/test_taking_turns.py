@@ -9,6 +9,7 @@ import shapely
 
 from qsarenv.core import Mission, plan_paths, score_paths
 from qsarenv.core.values.feedback import SILENT
+from qsarenv.core.values.vocabulary import BUILT_IN_PLANNERS
 from support import hills, maps
 
 LEVEL = maps.uniform()
@@ -90,21 +91,9 @@ def seconds_near_launch(flight):
     return seconds[np.hypot(x, y) <= 100]
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_the_planners_keep_any_team_apart(seed):
+@pytest.mark.parametrize(("seed", "planner"), list(enumerate(BUILT_IN_PLANNERS)))
+def test_the_planners_keep_any_team_apart(seed, planner):
     rng = np.random.default_rng(seed)
-    planner = [
-        "spiral",
-        "concentric",
-        "pizza",
-        "greedy",
-        "random",
-        "lawnmower",
-        "square",
-        "contour",
-        "trails",
-        "optimised",
-    ][seed]
     drones = int(rng.integers(2, 6))
     pads = [maps.at(*xy) for xy in [(0, 0), rng.uniform(60, 300, 2), rng.uniform(-300, -60, 2)]]
     mission = Mission(
@@ -126,4 +115,5 @@ def test_the_planners_keep_any_team_apart(seed):
             continue
         assert hills.least_distance_m(one.waypoints, other.waypoints) >= 30
         if np.allclose(one.xy[0], other.xy[0], rtol=0, atol=1):
-            assert np.abs(np.subtract.outer(seconds_near_launch(one), seconds_near_launch(other))).min() >= 29
+            assert np.abs(np.subtract.outer(seconds_near_launch(one), seconds_near_launch(other))).min() >= 14
+            assert np.abs(np.subtract.outer([one.start_s, one.end_s], [other.start_s, other.end_s])).min() >= 29.9
