@@ -6,12 +6,16 @@ import csv
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from qgis.core import QgsProject, QgsRasterLayer
 
-from ..core.files.rasters.given_rasters import DOWNLOAD
+from ..core.files.rasters.given_rasters import DOWNLOAD, NONE
+from ..core.geo.positions import parse_position
+from ..core.geo.projection import to_xy
 from ..core.probability.hypothesis import hypothesis_record
 from ..core.probability.scenario import Scenario
 from ..core.values.errors import InputError
+from ..core.values.feedback import SILENT
 from ..core.values.parameters import maps
 from ..core.values.position import Position
 from ..core.values.subjects import subject_names
@@ -19,8 +23,6 @@ from ..core.values.vocabulary import SIZES
 from ..processing_provider.resources import tr
 from .canvas import project_files
 from .state import CASE_KEYS, NEWS_KEYS, OF_THE_MAP, State
-
-MODEL = maps.MODEL.in_dock().default
 
 
 def position_text(position: Position) -> str:
@@ -42,7 +44,7 @@ def case_of(scenario: Scenario) -> dict[str, Any]:
         subject = profile.name.partition(",")[0]
         known = {
             "subject": subject if subject in subject_names() else None,
-            "terrain": case.terrain or profile.terrain,
+            "terrain": (case.terrain or profile.terrain) if case.height_span_m is None else None,
             "climate": case.climate or profile.climate,
             "size": next((size for size in SIZES if profile.radius_m(size) >= scenario.radius_m - 1), None),
         }
@@ -51,7 +53,18 @@ def case_of(scenario: Scenario) -> dict[str, Any]:
         values["size"] = files.size or values["size"]
         if files.canopy is not None:
             values["canopy"] = files.canopy[0] if files.canopy else DOWNLOAD
+        if files.use_osm and files.osm_file is None:
+            values |= {key: NONE for key in ("elevation", "canopy") if not values[key]}
     return values
+
+
+def has_left_the_elevation(state: State, scenario: Scenario | None) -> bool:
+    """Return whether the map's own elevation is chosen, although the IPP has moved to where that has no height."""
+    if state.elevation != OF_THE_MAP or scenario is None or "ipp" not in state.not_on_the_map():
+        return False
+    terrain = scenario.landscape.terrain
+    ipp_xy = to_xy(parse_position(state.ipp, SILENT), scenario.crs)
+    return terrain is None or bool(np.isnan(terrain.heights_at(np.array([ipp_xy]))[0]))
 
 
 def is_only_news(state: State) -> bool:
@@ -66,7 +79,7 @@ def is_only_news(state: State) -> bool:
 
 def build_arguments(state: State, scenario: Scenario | None, map_source: str | None) -> dict[str, Any]:
     """For buildscenario. The `scenario` that is open gives its searches and, at the same IPP, its data."""
-    arguments = {"IPP_TEXT": state.ipp, "MODEL": MODEL, "OSM_FILE": state.osm_file or _file_of(state, scenario)}
+    arguments = {"IPP_TEXT": state.ipp, "OSM_FILE": osm_file_of(state, scenario)}
     arguments |= {key.upper(): getattr(state, key) for key in ("subject", "terrain", "climate", "size")}
     arguments |= _places(state.hypotheses) | {"HOURS_MISSING": state.hours_missing}
     if state.direction_deg is not None:
@@ -94,7 +107,7 @@ def news_arguments(state: State) -> dict[str, Any]:
 
 def elevation_arguments(state: State, scenario: Scenario | None) -> dict[str, Any]:
     if state.elevation != OF_THE_MAP:
-        unit = state.elevation_unit if state.elevation not in ("", DOWNLOAD) else ""
+        unit = state.elevation_unit if state.elevation not in ("", DOWNLOAD, NONE) else ""
         return _raster_arguments("ELEVATION", state.elevation) | {"ELEVATION_UNIT": unit or None}
     terrain = None if scenario is None else scenario.landscape.terrain
     if terrain is None:
@@ -104,15 +117,18 @@ def elevation_arguments(state: State, scenario: Scenario | None) -> dict[str, An
 
 def _raster_arguments(key: str, source: str) -> dict[str, Any]:
     """A layer of the project may have another CRS than its file, which the algorithm must learn. It gets a copy."""
-    if source in ("", DOWNLOAD):
-        return {f"DOWNLOAD_{key}": source == DOWNLOAD}
+    answers = {"": None, DOWNLOAD: maps.YES, NONE: maps.NO}
+    if source in answers:
+        return {f"DOWNLOAD_{key}": answers[source]}
     layers = QgsProject.instance().mapLayers().values()
     layer = next((each for each in layers if isinstance(each, QgsRasterLayer) and each.source() == source), None)
     return {key: [source if layer is None else layer.clone()]}
 
 
-def _file_of(state: State, scenario: Scenario | None) -> str | None:
-    """That of a map which was opened, and not built here."""
+def osm_file_of(state: State, scenario: Scenario | None) -> str | None:
+    """Return the file of map data that is chosen, or else that of a map which was opened. None is a download."""
+    if state.osm_file:
+        return state.osm_file
     if scenario is None or scenario.data_files is None or {"ipp", "osm_file"} & state.not_on_the_map():
         return None
     file = scenario.data_files.osm_file

@@ -12,6 +12,7 @@ from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from ..core.files.folders.layout import MAP_FILE
 from ..core.files.folders.scenarios import load_scenario
+from ..core.files.rasters.given_rasters import NONE
 from ..core.geo.positions import parse_position
 from ..core.geo.projection import distance_between_m
 from ..core.operation.operation import Operation
@@ -19,6 +20,7 @@ from ..core.probability.scenario import Scenario
 from ..core.values import sample
 from ..core.values.errors import InputError, SearchError
 from ..core.values.feedback import SILENT, Feedback
+from ..core.values.parameters import maps
 from ..processing_provider.resources import tr
 from . import case
 from .canvas import case_layers, periods, project_files, project_layers
@@ -49,8 +51,8 @@ class Mapping(QObject):
         search.stage_changed.connect(self._learn_what_the_map_shows)
 
     def open_sample(self) -> None:
-        place = {"IPP_TEXT": str(sample.IPP), "TERRAIN": sample.TERRAIN, "CLIMATE": sample.CLIMATE, "SIZE": sample.SIZE}
-        parameters = place | {"OSM_FILE": str(sample.OSM_FILE), "MODEL": case.MODEL}
+        data = {"OSM_FILE": str(sample.OSM_FILE), "ELEVATION": [str(sample.ELEVATION_FILE)]}
+        parameters = {"IPP_TEXT": str(sample.IPP), "CLIMATE": sample.CLIMATE, **data}
         self._run("buildscenario", parameters, partial(self._start_anew, sample.NAME), tr("Building the sample"))
 
     def open_folder(self, folder: Path) -> None:
@@ -68,6 +70,8 @@ class Mapping(QObject):
     def build(self) -> None:
         """In the quickest way that gives the map all changes. Earlier periods count on it, and the paths stay."""
         search = self._search
+        if search.state.ipp and case.has_left_the_elevation(search.state, search.scenario):
+            search.change(elevation="")
         state = search.state
         source = search.map_source()
         if not state.ipp:
@@ -98,11 +102,13 @@ class Mapping(QObject):
         return self._has_folder() and case.is_only_news(self._search.state)
 
     def _can_add_elevation(self) -> bool:
-        """The reach on foot depends on the slopes, and so needs a new map."""
+        """The reach on foot and a terrain class that is not given depend on the elevation, and so need a new map."""
         state = self._search.state
+        if state.elevation in ("", NONE) or (state.terrain is None and state.depends_on("terrain")):
+            return False
         changed = state.not_on_the_map()
         is_only_change = bool(changed) and changed <= set(ELEVATION_KEYS)
-        return self._has_folder() and is_only_change and bool(state.elevation) and state.hours_missing is None
+        return self._has_folder() and is_only_change and state.hours_missing is None
 
     def _wait_for_more_news(self) -> None:
         if self._can_update() and self._search.state.values(CASE_KEYS) != self._tried:
@@ -118,7 +124,7 @@ class Mapping(QObject):
             return
         files = scenario.data_files
         has_own_data = files is not None and (files.has_own_layers or files.multiplier is not None)
-        if has_own_data or scenario.boundary is not None or scenario.origin.model != case.MODEL:
+        if has_own_data or scenario.boundary is not None or scenario.origin.model != maps.MODEL.default:
             self._search.background.said.emit(
                 tr("The new map is made from the page Case alone, without the earlier one's model, area or own data."),
                 False,

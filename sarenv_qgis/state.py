@@ -10,6 +10,7 @@ from ..core.values.aircraft import IDEAL, USUAL_AIRCRAFT, is_ideal
 from ..core.values.parameters import case, maps
 from ..core.values.parameters.kinds import Choice, Count, Number, Parameter
 from ..core.values.parameters.mission import dock_parameters, mission_parameters
+from ..core.values.subjects import HIKER, depends_on
 from .project_entry import read_entry, write_entry
 
 FORMAT_VERSION = 3
@@ -17,7 +18,14 @@ CASE_PAGE, TEAM_PAGE, PLAN_PAGE, FLY_PAGE, RESULTS_PAGE = range(5)
 MISSION_PARAMETERS = {parameter.key: parameter for parameter in dock_parameters()}
 CASE_PARAMETERS = {
     parameter.key: parameter.in_dock()
-    for parameter in (maps.SUBJECT, maps.TERRAIN, maps.CLIMATE, maps.SIZE, case.HOURS_MISSING, *case.DIRECTION)
+    for parameter in (
+        maps.SUBJECT.but(default=HIKER, if_empty=""),
+        maps.TERRAIN,
+        maps.CLIMATE,
+        maps.SIZE,
+        case.HOURS_MISSING,
+        *case.DIRECTION,
+    )
 }
 POD = next(each for each in mission_parameters("update") if each.key == "pod").but(if_empty="the camera's")
 PARAMETERS = MISSION_PARAMETERS | CASE_PARAMETERS | {POD.key: POD}
@@ -53,7 +61,7 @@ class State(_DeclaredFields):
     """With the clues, as a map records them."""
     osm_file: str = ""
     elevation: str = ""
-    """A file, "download", `OF_THE_MAP` or nothing."""
+    """A file, "download", "none" or `OF_THE_MAP`. Empty is not given."""
     elevation_unit: str = ""
     canopy: str = ""
     built: dict[str, Any] = field(default_factory=dict)
@@ -101,6 +109,11 @@ class State(_DeclaredFields):
     def not_on_the_map(self) -> set[str]:
         """The keys of the case that have changed since the map was made."""
         return {key for key, value in self.built.items() if getattr(self, key) != value} if self.map else set()
+
+    def depends_on(self, key: str) -> bool:
+        """Return whether the "terrain" or the "climate" bears on the subject, or on that of a hypothesis."""
+        subjects = [self.subject, *(each.get("subject") for each in self.hypotheses)]
+        return any(depends_on(subject, key) for subject in subjects if subject)
 
     def team(self) -> list[dict[str, Any]]:
         """Each drone's values of `DRONE_KEYS`. A drone that was added is like the one before it."""

@@ -74,10 +74,8 @@ def run_chain(folder: Path) -> None:
         "buildscenario",
         IPP=f"{sample.IPP.lon},{sample.IPP.lat} [EPSG:4326]",
         OSM_FILE=sample.OSM_FILE,
-        TERRAIN=sample.TERRAIN,
+        ELEVATION=[str(sample.ELEVATION_FILE)],
         CLIMATE=sample.CLIMATE,
-        SIZE=sample.SIZE,
-        MODEL="empirical",
         MAP="TEMPORARY_OUTPUT",
         FOLDER=folder,
     )

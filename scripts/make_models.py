@@ -141,7 +141,7 @@ def call_out() -> None:
         "A whole call-out",
         "Builds a map for a person with dementia, plans the drones' flights and writes their mission files. Run it "
         "again with the logs to get the coverage, the gaps and the plan for the second period.",
-        advanced="OSM_FILE DRONES AIRCRAFT CAMERA BATTERY_MIN FORMAT",
+        advanced="OSM_FILE DOWNLOAD_ELEVATION DOWNLOAD_CANOPY DRONES AIRCRAFT CAMERA BATTERY_MIN FORMAT",
     )
     first_map = ("1buildscenario", "FOLDER_MAP")
     first_plan = ("2planpaths", "OUTPUT")
@@ -150,11 +150,9 @@ def call_out() -> None:
 
     model.step(
         "1buildscenario",
-        "IPP_TEXT DIRECTION_DEG CLUE_TEXT OSM_FILE ELEVATION",
+        "IPP_TEXT DIRECTION_DEG CLUE_TEXT OSM_FILE ELEVATION DOWNLOAD_ELEVATION DOWNLOAD_CANOPY",
         {"FOLDER": "First scenario", "MAP": "Probability", "HYPOTHESIS_POINTS": "Clue"},
         SUBJECT="dementia",
-        MODEL="empirical",
-        SIZE="medium",
     )
     model.step("2planpaths", team, {"OUTPUT": "First plan"}, "Plan the first period", MAP=first_map)
     model.step("3scorepaths", "", {"PER_DRONE": "Scores"}, MAP=first_map, PATHS=first_plan)
@@ -177,13 +175,14 @@ def small_models() -> None:
     built, persons = ("buildscenario", "MAP"), ("samplepersons", "OUTPUT")
 
     model = Model(
-        "Point to scored baselines", "Builds a scenario around the IPP, and ranks the paper's planners on it.", "IPP"
+        "Point to scored baselines",
+        "Builds a scenario around the IPP, and ranks the paper's planners on it.",
+        "IPP SIZE ELEVATION BUDGET_KM",
     )
     model.step(
         "buildscenario",
-        "IPP_TEXT IPP OSM_FILE TERRAIN CLIMATE SIZE",
+        "IPP_TEXT IPP CLIMATE TERRAIN SIZE OSM_FILE DOWNLOAD_ELEVATION ELEVATION DOWNLOAD_CANOPY",
         {"MAP": "Probability", "RINGS": "Rings"},
-        SIZE="medium",
     )
     model.step("samplepersons", "", {"OUTPUT": "Lost persons"}, MAP=built)
     results = {"RANKING": "Ranking", "PLANS": "Plans", "REPORT": "Report"}
@@ -203,12 +202,10 @@ def small_models() -> None:
     model = Model(
         "Own layers to a scenario and a plan",
         "Builds a scenario from your layers alone, and plans on it.",
-        "IPP CLIMATE BUDGET_KM",
+        "IPP SIZE ELEVATION BUDGET_KM",
     )
     results = {"MAP": "Probability", "RINGS": "Rings"}
-    model.step(
-        "buildscenario", "IPP_TEXT IPP LAYERS CLASSES TERRAIN CLIMATE SIZE", results, SIZE="medium", USE_OSM=False
-    )
+    model.step("buildscenario", "IPP_TEXT IPP LAYERS CLASSES CLIMATE TERRAIN SIZE ELEVATION", results, USE_OSM=False)
     model.step("planpaths", "DRONES AIRCRAFT BUDGET_KM NO_FLY", {"OUTPUT": "Paths"}, MAP=built, PLANNER="optimised")
     model.step("scorepaths", "", {"PER_DRONE": "Scores"}, MAP=built, PATHS=("planpaths", "OUTPUT"))
     model.save("ownlayerstoplan")

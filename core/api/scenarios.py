@@ -10,7 +10,7 @@ from ..files.rasters.canopy_sources import CanopySource
 from ..files.rasters.elevation_sources import Elevation
 from ..files.rasters.given_rasters import Rasters
 from ..files.staging import staged
-from ..files.tables.profiles import choose_profile
+from ..files.tables.profiles import read_profile
 from ..flight.mission import Mission
 from ..geo.polygons import Polygons
 from ..operation.explanation import Explanation, explain
@@ -18,11 +18,11 @@ from ..operation.operation import Operation
 from ..operation.replaying import replayed
 from ..probability.case import Case
 from ..probability.scenario import Scenario
-from ..probability.settings import MapSettings, search_boundary
 from ..values.errors import blaming
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from ..values.parameters.maps import FOLDER_FORMAT
 from ..workflows import base_maps, building, saving
+from ..workflows.map_request import MapRequest
 from ..workflows.remaking import News, remade, searches_of
 from .arguments import (
     File,
@@ -50,17 +50,17 @@ def build_scenario(
     use_osm: bool = True,
     tags: File = "default",
     layers: Layers | None = None,
-    subject: str = "hiker",
+    subject: str | None = None,
     terrain: str | None = None,
     climate: str | None = None,
     profile: File | None = None,
     radii_km: Sequence[float] | None = None,
     weights: Mapping[str, float] | None = None,
-    size: str = "xlarge",
+    size: str | None = None,
     area: Polygons | Files = None,
-    model: str = "calibrated",
+    model: str = "empirical",
     cell_m: float = 30.0,
-    background_weight: float = 3.0,
+    background_weight: float | None = None,
     direction_deg: float | None = None,
     direction_confidence: float = 1.0,
     clue: Place | Sequence[Place] | None = None,
@@ -87,17 +87,18 @@ def build_scenario(
         use_osm: False uses `layers` alone.
         tags: Which tags make which class: "default", "sarenv" or a table of your own.
         layers: Your own features, as frames or files with a field `class`; or by class, as in `{"linear": trails}`.
-        subject: Who is missing: "hiker", "child", "dementia" or "despondent".
-        terrain: "flat" or "mountainous". A hiker needs it.
+        subject: Who is missing: "hiker", "child", "dementia" or "despondent". Without it or a profile, a hiker.
+        terrain: "flat" or "mountainous". Without it, the elevation tells it. A hiker needs one of the two.
         climate: "temperate" or "dry". A hiker and a child need it.
         profile: A profile file, in place of subject, terrain and climate.
         radii_km: Your own distances, within which 25, 50, 75 and 95% are found.
         weights: Your own weights for some classes, as shares of finds in per cent.
-        size: The ring to build out to: "small", "medium", "large" or "xlarge".
+        size: The ring to build out to: "small", "medium", "large" or "xlarge". Without it, xlarge, or the largest
+            that `osm` covers.
         area: Polygons to search, in place of that ring: a frame, a file, or a shapely polygon in the IPP's UTM zone.
         model: "empirical", which fits real finds best, "calibrated" or "paper".
         cell_m: The side of a cell, in metres.
-        background_weight: The weight of unmapped land in the model calibrated.
+        background_weight: The weight of unmapped land in the model calibrated, which is otherwise 3.
         direction_deg: The direction of travel from the IPP, clockwise from true north.
         direction_confidence: The chance that the person did set out that way.
         clue: Where something was found that may be the person's: a position like `ipp`, or a list of them.
@@ -108,9 +109,11 @@ def build_scenario(
         cut_at_reach: Whether what lies beyond that counts as off the map.
         raster: A raster of your own.
         raster_role: Whether that is a "multiplier" on the map, or the "map" itself.
-        elevation: A raster of the ground's heights, several tiles, or "download" for Copernicus GLO-30.
+        elevation: A raster of the ground's heights, several tiles, "download" for Copernicus GLO-30, or "none".
+            Without it, the elevation is downloaded whenever the map data is.
         elevation_unit: "m" or "ft", for rasters that do not state the unit of their heights.
-        canopy: Rasters of what hides a person from a camera, or "download" for ESA WorldCover.
+        canopy: Rasters of what hides a person from a camera, "download" for ESA WorldCover, or "none" for the land
+            cover of the features. Without it, WorldCover is downloaded whenever the map data is, but for "paper".
         canopy_unit: "fraction", "percent" or "worldcover", for rasters whose values do not show what they are.
         searched: An updated scenario. All its flights count on the new map too.
         feedback: Where messages and progress go.
@@ -120,7 +123,7 @@ def build_scenario(
 
     Example:
         >>> known = {"subject": "dementia", "direction_deg": 0, "clue": "47.115, 9.58"}
-        >>> scenario = build_scenario("47.11, 9.58", use_osm=False, model="empirical", size="medium", **known)
+        >>> scenario = build_scenario("47.11, 9.58", use_osm=False, size="medium", **known)
         >>> scenario.radius_m, scenario.hypotheses()["label"].tolist()
         (1816.0, ['Clue 1: 50%'])
     """
@@ -131,17 +134,20 @@ def build_scenario(
         hypotheses=tuple(hypotheses_of(hypotheses, clues, clue, clue_confidence, feedback)),
         hours_missing=hours_missing,
         cut_at_reach=cut_at_reach,
+    )
+    profile_file = path_of(profile)
+    request = MapRequest(
+        ipp=position,
+        subject=subject,
         terrain=terrain,
         climate=climate,
-    )
-    chosen = choose_profile(terrain, climate, path_of(profile), feedback=feedback, subject=subject)
-    settings = MapSettings(
-        ipp=position,
-        profile=chosen.adjusted(None if radii_km is None else tuple(map(float, radii_km)), weights),
+        profile=read_profile(profile_file, feedback) if profile_file else None,
+        radii_km=None if radii_km is None else tuple(map(float, radii_km)),
+        weights=weights,
+        area=polygons_of(area, "area", feedback),
         size=size,
-        boundary=search_boundary(polygons_of(area, "area", feedback), position, feedback),
-        cell_m=cell_m,
         model=model,
+        cell_m=cell_m,
         background_weight=background_weight,
         case=case,
     )
@@ -153,7 +159,7 @@ def build_scenario(
         canopy=CanopySource.given(canopy, canopy_unit),
     )
     earlier = None if searched is None else searches_of(scenario_of(searched, "searched"))
-    scenario, _ = building.build_scenario(settings, sources, feedback)
+    scenario, _ = building.build_scenario(request.settings(sources, feedback), sources, feedback)
     return replayed(earlier, scenario, feedback).now
 
 
@@ -212,7 +218,7 @@ def update_scenario(
     mission: Mission | None = None,
     *,
     direction_deg: float | None = None,
-    direction_confidence: float = 1.0,
+    direction_confidence: float | None = None,
     clue: Place | Sequence[Place] | None = None,
     clue_confidence: float | None = None,
     clues: Guesses | None = None,
@@ -233,6 +239,7 @@ def update_scenario(
             camera, the aircraft, a POD or a sweep width.
         direction_deg: The direction of travel from the IPP, clockwise from true north. It replaces any earlier one.
         direction_confidence: The chance that the person did set out that way. With 0, the map keeps no direction.
+            Without it, the direction has 1.
         clue: Where something was found that may be the person's: text, (latitude, longitude), or a list of those.
         clue_confidence: The chance that a clue is the person's. The clues without one share 0.5.
         clues: Clues as points in a frame or a file, which may have the fields `confidence` and `name`.

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from ..files.rasters.elevation_sources import Elevation
+from ..files.rasters.given_rasters import Rasters
 from ..files.staging import staged
 from ..files.tables.profiles import read_profile
 from ..probability.validation import Validation
@@ -26,6 +29,8 @@ def validate_models(
     subject: str | None = None,
     terrain: str | None = None,
     climate: str | None = None,
+    elevation: Rasters | None = None,
+    elevation_unit: str | None = None,
     cell_m: float = 30.0,
     background_weight: float = 3.0,
     near_trail_m: float = 1000.0,
@@ -44,8 +49,10 @@ def validate_models(
         models: Those to judge.
         profile: A profile file to judge, in place of the subjects' own.
         subject: Only this subject's cases are judged. In a table without that column, all are taken to be of it.
-        terrain: For the rows that name none.
+        terrain: For the rows that name none. Without it, the elevation tells it.
         climate: For the rows that name none.
+        elevation: Rasters, "download" or "none", as for `build_scenario`. It only tells the terrain of those rows.
+        elevation_unit: "m" or "ft", for rasters that do not state the unit of their heights.
         cell_m: The side of a cell, in metres.
         background_weight: The weight of unmapped land in the model calibrated.
         near_trail_m: Without an IPP, only finds and ground this near a trail are compared. 0 sets no limit.
@@ -74,7 +81,8 @@ def validate_models(
         background_weight=background_weight,
         near_trail_m=near_trail_m,
     )
-    validation = validate(table, trial, sources_of(osm, use_osm, tags, layers), feedback)
+    sources = replace(sources_of(osm, use_osm, tags, layers), elevation=Elevation.given(elevation, elevation_unit))
+    validation = validate(table, trial, sources, feedback)
     if folder := path_of(out):
         with blaming("out"), staged(filter(None, [table, profile_file])) as staging:
             save_validation(validation, trial, table.name, folder, staging)

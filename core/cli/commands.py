@@ -11,9 +11,8 @@ from ..files.folders.scenarios import load_features, open_scenario, scenario_fil
 from ..files.planner_files import choose_planner
 from ..files.rasters.canopy_sources import CanopySource
 from ..files.rasters.elevation_sources import Elevation
-from ..files.rasters.given_rasters import DOWNLOAD
 from ..files.staging import staged
-from ..files.tables.profiles import choose_profile, read_profile
+from ..files.tables.profiles import own_weights, read_profile
 from ..files.vectors.vector import save_layer
 from ..flight.radio import NO_ELEVATION
 from ..flight.violations import as_record
@@ -24,7 +23,6 @@ from ..operation.replaying import replayed
 from ..planning.planning import describe_paths, plan_paths
 from ..probability.case import Case
 from ..probability.persons import sample_persons
-from ..probability.settings import MapSettings, search_boundary
 from ..reports import styles
 from ..scoring.score import Score, describe_score
 from ..scoring.scoring import score_paths
@@ -33,11 +31,13 @@ from ..values.feedback import Feedback
 from ..values.parameters import case, maps
 from ..values.sites import find_site
 from ..values.tile_server import WORLDCOVER, TileServer
+from ..values.typed_text import parse_radii_km
 from ..values.vocabulary import SIZES
 from ..workflows.base_maps import base_map_of, save_base_map
 from ..workflows.building import Sources, build_scenario
 from ..workflows.converting import is_own_folder, save_converted, unprotected
 from ..workflows.dataset import Recipe, build_dataset, choose_sites
+from ..workflows.map_request import MapRequest
 from ..workflows.named_files import read_areas, read_files, read_paths
 from ..workflows.remaking import searches_in
 from ..workflows.saving import save_folder, save_operation
@@ -56,14 +56,15 @@ from .repeats import listed
 
 
 def build(options: Namespace, feedback: Feedback) -> None:
-    settings = _map_settings(options, feedback)
+    request = _map_request(options, feedback)
     inputs = input_files(options, options.osm_file, *listed(options.area), options.raster, *options.layers)
     inputs += map(Path, [*listed(options.elevation), *listed(options.canopy), *news_files(options)])
     earlier = None
     if options.searched:
         earlier = searches_in(options.searched)
         inputs += scenario_files(Path(options.searched))
-    scenario, _ = build_scenario(settings, _sources(options), feedback)
+    sources = replace(_sources(options), raster=options.raster, raster_role=options.raster_role)
+    scenario, _ = build_scenario(request.settings(sources, feedback), sources, feedback)
     with blaming("out"), staged(inputs) as staging:
         save_operation(replayed(earlier, scenario, feedback), options.out, staging, feedback)
     print(f"Scenario: {options.out}")
@@ -174,7 +175,10 @@ def convert(options: Namespace, feedback: Feedback) -> None:
     if options.canopy and options.format != "qsarenv":
         raise InputError("The SAREnv authors' format holds no canopy. Leave one of the two out.", "canopy")
     elevation = Elevation.given(listed(options.elevation), options.elevation_unit)
-    scenario = open_scenario(options.scenario, options.size, options.ipp, elevation, feedback, _canopy(options))
+    canopy = CanopySource.given(listed(options.canopy), options.canopy_unit)
+    server = _canopy_server(options, canopy)
+    canopy = canopy and replace(canopy, server=server)
+    scenario = open_scenario(options.scenario, options.size, options.ipp, elevation, feedback, canopy)
     features = load_features(options.scenario, scenario, feedback)
     inputs = scenario_files(options.scenario)
     if (
@@ -195,59 +199,44 @@ def convert(options: Namespace, feedback: Feedback) -> None:
 def dataset(options: Namespace, feedback: Feedback) -> None:
     points = read_files(options.points, "Point", "points")
     recipe = Recipe(
-        **values_of(options, maps.MODELLING),
+        **values_of(options, maps.RECIPE),
         profile=read_profile(options.profile, feedback) if options.profile else None,
-        format=options.format,
-        subject=options.subject,
     )
-    sites = choose_sites(",".join(listed(options.sites)), points, options.terrain, options.climate)
-    summary = build_dataset(sites, recipe, read_sources(options), options.out, feedback)
+    sites = choose_sites(",".join(listed(options.sites)), points, options.terrain, options.climate, feedback)
+    summary = build_dataset(sites, recipe, _sources(options), options.out, feedback)
     print(f"{(summary['status'] == 'built').sum()} of {len(summary)} sites: {options.out}")
 
 
-def _map_settings(options: Namespace, feedback: Feedback) -> MapSettings:
+def _map_request(options: Namespace, feedback: Feedback) -> MapRequest:
     if (options.ipp is None) == (not options.site):
         raise InputError("Give either the position or a site.", "ipp")
     site = find_site(options.site) if options.site else None
     with blaming("ipp"):
         ipp = site.ipp if site else parse_position(options.ipp, feedback)
-    area = read_areas(options.area, "area", feedback)
-    terrain = options.terrain or (site.terrain if site else None)
-    climate = options.climate or (site.climate if site else None)
-    profile = choose_profile(
-        terrain,
-        climate,
-        options.profile,
-        options.radii_km,
-        ", ".join(listed(options.weights)),
-        options.weights_file,
-        feedback,
-        options.subject,
+    return MapRequest(
+        ipp=ipp,
+        site=site,
+        **values_of(options, [maps.SUBJECT, maps.TERRAIN, maps.CLIMATE, *maps.MODELLING]),
+        profile=read_profile(options.profile, feedback) if options.profile else None,
+        radii_km=parse_radii_km(options.radii_km),
+        weights=own_weights(", ".join(listed(options.weights)), options.weights_file, feedback),
+        area=read_areas(options.area, "area", feedback),
+        case=Case(
+            **values_of(options, [*case.DIRECTION, case.HOURS_MISSING, case.CUT_AT_REACH]),
+            hypotheses=tuple(read_hypotheses_of(options, feedback)),
+        ),
     )
-    known = Case(
-        **values_of(options, [*case.DIRECTION, case.HOURS_MISSING, case.CUT_AT_REACH]),
-        hypotheses=tuple(read_hypotheses_of(options, feedback)),
-        terrain=terrain,
-        climate=climate,
-    )
-    boundary = search_boundary(area, ipp, feedback)
-    return MapSettings(ipp=ipp, profile=profile, boundary=boundary, case=known, **values_of(options, maps.MODELLING))
 
 
 def _sources(options: Namespace) -> Sources:
-    server = TileServer.configured(refresh=options.refresh) if options.elevation else None
-    return replace(
-        read_sources(options),
-        raster=options.raster,
-        raster_role=options.raster_role,
-        elevation=Elevation.given(listed(options.elevation), options.elevation_unit, server),
-        canopy=_canopy(options, options.refresh),
-    )
+    """Return the map data with the elevation and the canopy."""
+    sources = replace(read_sources(options), canopy=CanopySource.given(listed(options.canopy), options.canopy_unit))
+    server = _canopy_server(options, sources.chosen_canopy(options.model), options.refresh)
+    return replace(sources, canopy_server=server)
 
 
-def _canopy(options: Namespace, refresh: bool = False) -> CanopySource | None:
-    is_download = DOWNLOAD in listed(options.canopy)
+def _canopy_server(options: Namespace, canopy: CanopySource | None, refresh: bool = False) -> TileServer | None:
+    is_download = canopy is not None and not canopy.rasters and not canopy.is_declined
     if options.canopy_url and not is_download:
         raise InputError("A server is given, but no download. Add --canopy download, or leave it out.", "canopy_url")
-    server = TileServer.configured(options.canopy_url, refresh, WORLDCOVER) if is_download else None
-    return CanopySource.given(listed(options.canopy), options.canopy_unit, server)
+    return TileServer.configured(options.canopy_url, refresh, WORLDCOVER) if is_download else None

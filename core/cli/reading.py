@@ -10,6 +10,7 @@ from typing import Any
 import geopandas as gpd
 
 from ..files.folders.scenarios import load_scenario, scenario_files
+from ..files.rasters.elevation_sources import Elevation
 from ..files.staging import staged
 from ..files.tables.hypotheses import place_sources, read_hypotheses, typed_clues
 from ..files.vectors.vector import save_layer
@@ -22,6 +23,7 @@ from ..values.parameters.case import CLUE_CONFIDENCE
 from ..values.parameters.flights import READING_VALUES
 from ..values.parameters.mission import mission_parameters
 from ..values.server import Server
+from ..values.tile_server import TileServer
 from ..values.vocabulary import TAG_TABLES
 from ..workflows.building import Sources
 from ..workflows.missions import aircraft_files, mission_of
@@ -89,11 +91,13 @@ def write_out(
 
 
 def read_sources(options: Namespace) -> Sources:
-    """OpenStreetMap and, where the command takes them, the user's own layers."""
+    """OpenStreetMap, the elevation and, where the command takes them, the user's own layers."""
     osm = Sources(
         osm_file=options.osm_file,
         server=Server.configured(options.overpass_url, refresh=options.refresh),
         tags=options.tags if options.tags in TAG_TABLES else Path(options.tags),
+        elevation=Elevation.given(listed(options.elevation), options.elevation_unit),
+        elevation_server=TileServer.configured(refresh=options.refresh),
     )
     if "layers" not in options:
         return osm

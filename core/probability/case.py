@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from ..values.checks import check_kind
+from ..values.checks import check_kind, check_number
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.limits import MAX_HYPOTHESES
@@ -20,7 +20,10 @@ _SAME_PLACE_DEG = 1e-5
 
 @dataclass(frozen=True, kw_only=True)
 class Case:
-    """`hypotheses` include the clues. `terrain` and `climate` choose the profiles of their subjects."""
+    """`hypotheses` include the clues. `terrain` and `climate` choose the profiles of their subjects.
+
+    `height_span_m` is that of the ground near the IPP, if the terrain class was told from it.
+    """
 
     direction_deg: float | None = setting(case.DIRECTION_DEG)
     direction_confidence: float = setting(case.DIRECTION_CONFIDENCE)
@@ -29,9 +32,12 @@ class Case:
     cut_at_reach: bool = False
     terrain: str | None = None
     climate: str | None = None
+    height_span_m: float | None = None
 
     def __post_init__(self) -> None:
         check_declared(self)
+        if self.height_span_m is not None:
+            check_number(self.height_span_m, "The span of the heights", "terrain", at_least=0)
         if self.direction_deg is None and self.direction_confidence != 1:
             raise InputError("A confidence is given, but no direction of travel. Give one.", "direction_deg")
         if self.cut_at_reach and self.hours_missing is None:
@@ -88,9 +94,15 @@ class Case:
             feedback.warn("The map is no longer cut at the reach. To cut it at the new time, ask for that again.")
         return replace(changed, hours_missing=hours_missing, cut_at_reach=cut_at_reach)
 
-    def with_direction(self, direction_deg: float | None, confidence: float, feedback: Feedback) -> Case:
+    def with_direction(self, direction_deg: float | None, confidence: float | None, feedback: Feedback) -> Case:
         """With any new direction of travel. It replaces the earlier one, or at a confidence of 0 removes it."""
         if direction_deg is None:
+            # Any other confidence than 1 is refused without a direction. Saved models hold 1, although nobody typed it.
+            if confidence is not None and confidence != self.direction_confidence:
+                feedback.warn(
+                    f"A confidence is given, but no direction of travel, so the map's keeps its "
+                    f"{self.direction_confidence:.0%}. To change that, give the direction again."
+                )
             return self
         if self.direction_deg is not None:
             outcome = "removed" if confidence == 0 else "replaced"
@@ -99,11 +111,11 @@ class Case:
             feedback.warn("The map has no direction of travel, so the confidence of 0 removes none.")
         if confidence == 0:
             return replace(self, direction_deg=None, direction_confidence=1.0)
-        return replace(self, direction_deg=direction_deg, direction_confidence=confidence)
+        return replace(self, direction_deg=direction_deg, direction_confidence=confidence or 1.0)
 
     def record(self) -> dict[str, Any]:
-        """Ready for JSON."""
-        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        """Ready for JSON. The span of the heights is stored beside it, where earlier releases pass it over."""
+        values = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "height_span_m"}
         return values | {"hypotheses": [hypothesis_record(each) for each in self.hypotheses]}
 
     @classmethod

@@ -13,6 +13,7 @@ import shapely
 from ..geo.arrays import Floats
 from ..geo.polygons import as_polygon
 from ..geo.projection import GEOD, WGS84, to_xy
+from ..landscape.terrain_class import span_in_words
 from ..values.errors import InputError, blaming
 from ..values.feedback import SILENT, Feedback
 from ..values.limits import MAX_RADIUS_KM
@@ -80,6 +81,19 @@ def radius_holding(parts: Sequence[Part], size: str) -> float:
         farthest_m = np.hypot(*(shapely.get_coordinates(part.place) - of_ipp.xy).T).max()
         reaches_m.append(math.ceil(farthest_m + (part.profile.radius_m(size) if part.is_point else 1)))
     return float(max([of_ipp.profile.radius_m(size), *reaches_m]))
+
+
+def terrain_in_use(parts: Sequence[Part]) -> str | None:
+    """Return the terrain class that chose the profile of a part, if it bears on any."""
+    return next((part.profile.terrain for part in parts if part.profile.terrain), None)
+
+
+def describe_terrain(parts: Sequence[Part], case: Case) -> list[str]:
+    """Return a line on which terrain class is used and why, or none if no profile depends on it."""
+    if (terrain := terrain_in_use(parts)) is None:
+        return []
+    reason = "as given" if case.height_span_m is None else f"because {span_in_words(case.height_span_m)}"
+    return [f"Terrain: {terrain}, {reason}."]
 
 
 def describe_parts(parts: Sequence[Part], case: Case) -> list[str]:

@@ -29,7 +29,7 @@ from ..values.vocabulary import AUTO_SIZE, SIZE_SHARES, SIZES, WHOLE_MAP
 from .arrays import array_as_probability, grid_of_array
 from .case import Case
 from .origin import DataFiles, Origin
-from .parts import Part, describe_parts, parts_layer, parts_of, radius_holding
+from .parts import Part, describe_parts, describe_terrain, parts_layer, parts_of, radius_holding
 from .profile import Profile
 from .subjects import describe_profile
 
@@ -345,7 +345,8 @@ class Scenario:
         """The profile with its limits, and what else is known of the person, as lines for a log."""
         if self.profile is None:
             return []
-        lines = [f"Profile: {describe_profile(self.profile)}", *describe_parts(self.parts, self.case)]
+        lines = [f"Profile: {describe_profile(self.profile)}", *describe_terrain(self.parts, self.case)]
+        lines += describe_parts(self.parts, self.case)
         if (hours := self.case.hours_missing) is not None:
             cut = " The map is cut where they cannot have walked." if self.case.cut_at_reach else ""
             lines.append(f"Time missing: {hours:g} h.{cut}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import geopandas as gpd
@@ -18,6 +18,7 @@ from ..values.limits import MAX_CELLS, MAX_RADIUS_KM
 from ..values.parameters import maps
 from ..values.parameters.fields import check_declared, setting
 from ..values.position import Position
+from ..values.vocabulary import DEFAULT_BACKGROUND_WEIGHT, SIZES
 from .case import Case
 from .parts import Part, parts_of, radius_holding
 from .profile import Profile
@@ -31,16 +32,17 @@ _MARGIN_M = 20.0
 class MapSettings:
     """`boundary`, a polygon in `crs`, takes the place of the ring called `size` as the search area.
 
-    Without one, the circle grows to hold the clues and hypotheses of the `case`.
+    Without one, the circle grows to hold the clues and hypotheses of the `case`. Without a `size`, the ring is the
+    largest, unless `within_data` finds that the data ends sooner.
     """
 
     ipp: Position
     profile: Profile
-    size: str = setting(maps.SIZE)
+    size: str | None = setting(maps.SIZE)
     boundary: shapely.Geometry | None = field(default=None, repr=False)
     cell_m: float = setting(maps.CELL_M)
     model: str = setting(maps.MODEL)
-    background_weight: float = setting(maps.BACKGROUND_WEIGHT)
+    background_weight: float = setting(maps.BACKGROUND_WEIGHT.but(default=DEFAULT_BACKGROUND_WEIGHT))
     case: Case = field(default_factory=Case)
 
     def __post_init__(self) -> None:
@@ -60,6 +62,30 @@ class MapSettings:
                 "cell_m",
             )
 
+    @property
+    def ring(self) -> str:
+        """The size that is built."""
+        return self.size or SIZES[-1]
+
+    def within_data(self, covered: shapely.Geometry, least_share: float, name: str, feedback: Feedback) -> MapSettings:
+        """Return the settings with the largest ring of which the data covers `least_share`, unless the user chose.
+
+        Ground without data would count as unmapped, and lose its probability to the mapped ground of its ring.
+        """
+        if self.size is not None or self.boundary is not None:
+            return self
+        for size in reversed(SIZES):
+            ring = circle(self.ipp_xy, self.profile.radius_m(size))
+            if covered.intersection(ring).area >= least_share * ring.area:
+                if size != self.ring:
+                    feedback.info(f"The size is {size}, because “{name}” covers no larger ring.")
+                return replace(self, size=size)
+        raise InputError(
+            f"“{name}” does not cover even the small ring, of {self.profile.radii_km[0]:g} km around the IPP. Give "
+            "data that does, or choose a size to build with the rest as unmapped land.",
+            "size",
+        )
+
     @cached_property
     def crs(self) -> str:
         return utm_crs(self.ipp)
@@ -76,7 +102,7 @@ class MapSettings:
     def radius_m(self) -> float:
         """The radius of the circle around the IPP that holds the search area."""
         if self.boundary is None:
-            return radius_holding(self.parts, self.size)
+            return radius_holding(self.parts, self.ring)
         offsets = shapely.get_coordinates(self.boundary) - self.ipp_xy
         farthest_m = np.hypot(offsets[:, 0], offsets[:, 1]).max()
         return float(np.ceil(farthest_m + 1))

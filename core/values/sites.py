@@ -15,13 +15,13 @@ from .product import DATA_FOLDER
 
 @dataclass(frozen=True, kw_only=True)
 class Site:
-    """`key` names the site's folder in a dataset."""
+    """`key` names the site's folder in a dataset. A site of the user's may name no terrain or climate."""
 
     key: str
     name: str
     ipp: Position
-    terrain: str
-    climate: str
+    terrain: str | None
+    climate: str | None
 
     @property
     def label(self) -> str:

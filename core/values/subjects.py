@@ -63,18 +63,28 @@ def subject_names() -> list[str]:
     return list(dict.fromkeys(row.subject for row in all_statistics()))
 
 
+def depends_on(subject: str, key: str) -> bool:
+    """Return whether the subject's figures differ by "terrain" or by "climate"."""
+    return any(row.subject == subject and getattr(row, key) for row in all_statistics())
+
+
+def require_given(subject: str, key: str, given: str | None) -> None:
+    """Refuse a "terrain" or a "climate" that is missing or unknown, if the subject's figures depend on it."""
+    if not depends_on(subject, key):
+        return
+    choices = TERRAINS if key == "terrain" else CLIMATES
+    if not given:
+        raise InputError(f"The figures for a {subject} depend on the {key}. Give {' or '.join(choices)}.", key)
+    check_choice(given, choices, key, key)
+
+
 def statistics_of(subject: str, terrain: str | None, climate: str | None) -> Statistics:
     """The subject's row. The terrain and the climate are needed only where its rows differ by them."""
     check_choice(subject, subject_names(), "subject", "subject")
-    rows = [row for row in all_statistics() if row.subject == subject]
-    for key, given, choices in (("terrain", terrain, TERRAINS), ("climate", climate, CLIMATES)):
-        if not getattr(rows[0], key):
-            continue
-        if not given:
-            raise InputError(f"The figures for a {subject} depend on the {key}. Give {' or '.join(choices)}.", key)
-        check_choice(given, choices, key, key)
-        rows = [row for row in rows if getattr(row, key) == given]
-    return rows[0]
+    require_given(subject, "terrain", terrain)
+    require_given(subject, "climate", climate)
+    rows = (row for row in all_statistics() if row.subject == subject)
+    return next(row for row in rows if row.terrain in (None, terrain) and row.climate in (None, climate))
 
 
 def _pairs(cell: str) -> list[list[str]]:

@@ -1,4 +1,4 @@
-"""The names that users choose from, and the defaults that dialogs show."""
+"""The names that users choose from, and some defaults."""
 
 CLASSES = ("structure", "road", "linear", "drainage", "water", "brush", "scrub", "woodland", "field", "rock")
 SEA = "sea"  # not a class of finds: it gets no probability
@@ -6,7 +6,7 @@ SIZES = ("small", "medium", "large", "xlarge")
 SIZE_SHARES = (0.25, 0.50, 0.75, 0.95)
 TERRAINS = ("flat", "mountainous")
 CLIMATES = ("temperate", "dry")
-MODELS = ("calibrated", "paper", "empirical")
+MODELS = ("empirical", "calibrated", "paper")
 TAG_TABLES = ("default", "sarenv")
 RASTER_ROLES = ("multiplier", "map")
 ELEVATION_UNITS = ("m", "ft")

@@ -24,11 +24,12 @@ from ..landscape.canopy import LAND_COVER, OSM_SOURCE, RasterCover
 from ..landscape.features import no_shapes
 from ..landscape.own_layers import NamedLayer, classed_shapes
 from ..landscape.terrain import Terrain
+from ..landscape.terrain_class import height_span_m, span_in_words, terrain_class
 from ..probability.cover import OWN_SOURCE, Mapped, with_cover
 from ..probability.feature_layer import feature_layer
 from ..probability.models import probability_map
 from ..probability.origin import DataFiles, Origin
-from ..probability.parts import describe_parts, warn_of_parts
+from ..probability.parts import describe_parts, describe_terrain, terrain_in_use, warn_of_parts
 from ..probability.scenario import Scenario
 from ..probability.settings import MapSettings
 from ..probability.subjects import describe_profile
@@ -38,6 +39,7 @@ from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.product import OSM_CREDIT
 from ..values.server import Server
+from ..values.tile_server import TileServer
 from ..values.vocabulary import RASTER_ROLES, SEA, TAG_TABLES
 from .osm import shapes_from_file, shapes_from_frames, shapes_from_server
 from .own_rasters import multiplied, raster_as_map
@@ -51,7 +53,7 @@ class Sources:
 
     OpenStreetMap data comes from `osm_file` or `osm_frames`, or else from `server`: through osmnx, or where that is
     missing through `transport`. `layers` are added to it, classed as `classed_shapes` describes. `raster` multiplies
-    the map or is it.
+    the map or is it. An `elevation` or a `canopy` of None was not given, and is downloaded whenever the map data is.
     """
 
     osm_file: Path | None = None
@@ -66,7 +68,9 @@ class Sources:
     raster: str | None = None
     raster_role: str = "multiplier"
     elevation: Elevation | Terrain | None = None
+    elevation_server: TileServer | None = None
     canopy: CanopySource | None = None
+    canopy_server: TileServer | None = None
 
     def __post_init__(self) -> None:
         check_choice(self.raster_role, RASTER_ROLES, "role for a raster", "raster_role")
@@ -77,23 +81,50 @@ class Sources:
         if self.classes and not self.layers:
             raise InputError("Classes are given, but no layers of your own. Choose the layers.", "classes")
 
-    def data_files(self) -> DataFiles:
+    @property
+    def is_download(self) -> bool:
+        """Whether the map data comes from a server."""
+        return self.use_osm and self.osm_file is None and not self.osm_frames
+
+    @property
+    def chosen_elevation(self) -> Elevation | Terrain | None:
+        """The elevation to read, or None to do without."""
+        elevation = self.elevation or Elevation(is_declined=not self.is_download)
+        if isinstance(elevation, Terrain):
+            return elevation
+        return None if elevation.is_declined else replace(elevation, server=elevation.server or self.elevation_server)
+
+    def chosen_canopy(self, model: str) -> CanopySource | None:
+        """Return the canopy to read, or None to do without.
+
+        WorldCover gives unmapped ground a weight, so the paper's model gets it only on request.
+        """
+        canopy = self.canopy or CanopySource(is_declined=not self.is_download or model == "paper")
+        return None if canopy.is_declined else replace(canopy, server=canopy.server or self.canopy_server)
+
+    def data_files(self, settings: MapSettings) -> DataFiles:
         """By names that hold wherever a later step runs. Frames have none, so such a step takes the stored features."""
+        canopy = self.chosen_canopy(settings.model)
         return DataFiles(
             use_osm=self.use_osm and not self.osm_frames,
             osm_file=_whole_name(self.osm_file) if self.osm_file else None,
             tags=str(self.tags) if self.tags in TAG_TABLES else _whole_name(self.tags),
             has_own_layers=bool(self.layers),
             multiplier=_whole_name(self.raster) if self.raster else None,
-            canopy=None if self.canopy is None else [_whole_name(each) for each in self.canopy.rasters],
-            canopy_unit=None if self.canopy is None else self.canopy.unit,
+            canopy=None if canopy is None else [_whole_name(each) for each in canopy.rasters],
+            canopy_unit=None if canopy is None else canopy.unit,
+            size=settings.ring,
         )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Gathered:
-    """The classed shapes of all sources. `shapes` end at the circle, and `surroundings` reach a little beyond it."""
+    """The classed shapes of all sources. `shapes` end at the circle, and `surroundings` reach a little beyond it.
 
+    The `settings` have the size that the data allows, if none was given.
+    """
+
+    settings: MapSettings
     shapes: gpd.GeoDataFrame
     surroundings: gpd.GeoDataFrame
     origin: Origin
@@ -105,20 +136,21 @@ class Gathered:
 def build_scenario(settings: MapSettings, sources: Sources, feedback: Feedback) -> tuple[Scenario, gpd.GeoDataFrame]:
     """The map and the feature layer."""
     data = gather(settings, sources, "layers", feedback.part(0, 0.4))
-    features = _features(data, settings, feedback.part(0.4, 0.7))
-    scenario = _scenario(data, settings, sources, feedback.part(0.7, 1))
+    features = _features(data, feedback.part(0.4, 0.7))
+    scenario = _scenario(data, sources, feedback.part(0.7, 1))
     return replace(scenario, feature_source=features), features
 
 
 def extract_features(settings: MapSettings, sources: Sources, feedback: Feedback) -> gpd.GeoDataFrame:
     """The feature layer alone."""
     data = gather(settings, sources, "layers", feedback.part(0, 0.6))
-    return _features(data, settings, feedback.part(0.6, 1))
+    return _features(data, feedback.part(0.6, 1))
 
 
 def map_from_features(settings: MapSettings, sources: Sources, feedback: Feedback) -> Scenario:
     """The map of a feature layer that was extracted earlier and perhaps edited, given as the one layer of `sources`."""
-    data = gather(settings, sources, "features", feedback.part(0, 0.3))
+    data = gather(settings, sources, "features", feedback.part(0, 0.3), ends_with_layer=True)
+    settings = data.settings
     span = _hull(data.shapes) if len(data.shapes) else settings.disc
     whole_rings = settings.boundary is None or not settings.boundary.convex_hull.buffer(settings.cell_m).covers(span)
     warning = None
@@ -135,30 +167,35 @@ def map_from_features(settings: MapSettings, sources: Sources, feedback: Feedbac
     if warning:
         feedback.warn(warning)
         data = replace(data, origin=replace(data.origin, warnings=(*data.origin.warnings, warning)))
-    return _scenario(data, settings, sources, feedback.part(0.3, 1), whole_rings)
+    return _scenario(data, sources, feedback.part(0.3, 1), whole_rings)
 
 
-def gather(settings: MapSettings, sources: Sources, layers_key: str, feedback: Feedback) -> Gathered:
-    """`layers_key` is the parameter that is blamed for a bad layer."""
+def gather(
+    settings: MapSettings, sources: Sources, layers_key: str, feedback: Feedback, ends_with_layer: bool = False
+) -> Gathered:
+    """Read the data. `layers_key` is the parameter that is blamed for a bad layer.
+
+    With `ends_with_layer`, nothing is known of the ground beyond the one layer's features.
+    """
     warnings: list[str] = []
     feedback = feedback.recording(warnings)
     for line in describe_position(settings.ipp):
         feedback.info(line)
-    size = f"Size {settings.size}:" if settings.boundary is None else "The search area reaches"
     feedback.info(f"Profile: {describe_profile(settings.profile)}")
-    for line in describe_parts(settings.parts, settings.case):
+    for line in (*describe_terrain(settings.parts, settings.case), *describe_parts(settings.parts, settings.case)):
         feedback.info(line)
-    grown = ", to hold the clues and hypotheses" if settings.boundary is None and len(settings.parts) > 1 else ""
-    feedback.info(f"{size} {settings.radius_m / 1000:g} km{grown}.")
     warn_of_parts(settings.parts, settings.case, settings.boundary, feedback)
 
     with blaming(layers_key):
         own = classed_shapes(sources.layers, sources.classes, sources.class_field, settings.crs, feedback)
     for (name, _), shapes in zip(sources.layers, own, strict=True):
         _check_nearness(name, shapes, settings, feedback, alone=len(own) == 1 and not sources.use_osm)
-    osm, origin = (
-        _from_osm(settings, sources, feedback.part(0, 0.8)) if sources.use_osm else (no_shapes(settings.crs), Origin())
-    )
+    if ends_with_layer and len(own[0]):
+        settings = settings.within_data(_hull(own[0]), _FULL_REACH, sources.layers[0][0], feedback)
+    osm, origin, settings = _from_osm(settings, sources, feedback.part(0, 0.8))
+    size = f"Size {settings.ring}:" if settings.boundary is None else "The search area reaches"
+    grown = ", to hold the clues and hypotheses" if settings.boundary is None and len(settings.parts) > 1 else ""
+    feedback.info(f"{size} {settings.radius_m / 1000:g} km{grown}.")
     # The sea is taken off before the last clip, or slivers of what lies in it would stay along the rim.
     shapes = clip_shapes(pd.concat([osm, *filter(len, own)], ignore_index=True), settings.surroundings, feedback)
     surroundings = off_the_sea(shapes)
@@ -180,16 +217,21 @@ def gather(settings: MapSettings, sources: Sources, layers_key: str, feedback: F
         attribution=OSM_CREDIT if sources.use_osm or shapes["osm_id"].notna().any() else None,
         warnings=tuple(text for text in warnings if not text.startswith(REPAIRED)),  # too slight to be repeated
     )
-    return Gathered(shapes=shapes, surroundings=surroundings, origin=origin)
+    return Gathered(settings=settings, shapes=shapes, surroundings=surroundings, origin=origin)
 
 
-def _from_osm(settings: MapSettings, sources: Sources, feedback: Feedback) -> tuple[gpd.GeoDataFrame, Origin]:
+def _from_osm(
+    settings: MapSettings, sources: Sources, feedback: Feedback
+) -> tuple[gpd.GeoDataFrame, Origin, MapSettings]:
+    if not sources.use_osm:
+        return no_shapes(settings.crs), Origin(), settings
     table = load_tag_table(sources.tags, feedback)
     if sources.osm_frames:
         with blaming("osm"):
             return shapes_from_frames(sources.osm_frames, table, settings, feedback)
     if sources.osm_file is None:
-        return shapes_from_server(sources.server, osmnx_transport() or sources.transport, table, settings, feedback)
+        transport = osmnx_transport() or sources.transport
+        return *shapes_from_server(sources.server, transport, table, settings, feedback), settings
     with blaming("osm_file"):
         return shapes_from_file(sources.osm_file, table, settings, feedback)
 
@@ -216,29 +258,42 @@ def _hull(shapes: gpd.GeoDataFrame) -> shapely.Geometry:
     return shapely.convex_hull(shapely.linestrings(np.concatenate([xy, xy[:1]])))
 
 
-def _features(data: Gathered, settings: MapSettings, feedback: Feedback) -> gpd.GeoDataFrame:
+def _features(data: Gathered, feedback: Feedback) -> gpd.GeoDataFrame:
     origin = data.origin
-    features = feature_layer(data.shapes, settings, origin.data_date, feedback)
+    features = feature_layer(data.shapes, data.settings, origin.data_date, feedback)
     counts = ", ".join(f"{name} {count:,}" for name, count in features["class"].value_counts().items())
     feedback.info(f"Features: {counts or 'none'}. Date of the data: {origin.data_date or 'not recorded'}.")
     return features
 
 
-def _scenario(
-    data: Gathered, settings: MapSettings, sources: Sources, feedback: Feedback, whole_rings: bool = True
-) -> Scenario:
+def _scenario(data: Gathered, sources: Sources, feedback: Feedback, whole_rings: bool = True) -> Scenario:
     """The map with its cover, its elevation and its reach."""
-    scenario = _map(data, settings, sources, feedback.part(0, 0.6), whole_rings)
-    scenario = replace(scenario, case=settings.case, data_files=replace(sources.data_files(), size=settings.size))
+    scenario = _map(data, sources, feedback.part(0, 0.6), whole_rings)
+    scenario = replace(scenario, case=data.settings.case, data_files=sources.data_files(data.settings))
     with_coast = with_elevation(
-        replace(scenario, feature_source=data.shapes), sources.elevation, feedback.part(0.6, 0.9)
+        replace(scenario, feature_source=data.shapes), sources.chosen_elevation, feedback.part(0.6, 0.9)
     )
     scenario = scenario.with_terrain(with_coast.landscape.terrain)
+    _point_out_other_terrain(scenario, feedback)
     return with_reach(scenario, data.surroundings, feedback.part(0.9, 1))
 
 
-def _map(data: Gathered, settings: MapSettings, sources: Sources, feedback: Feedback, whole_rings: bool) -> Scenario:
+def _point_out_other_terrain(scenario: Scenario, feedback: Feedback) -> None:
+    """Warn if the terrain class that was given overrules that of the elevation."""
+    given = terrain_in_use(scenario.parts)
+    if given is None or scenario.case.height_span_m is not None or scenario.landscape.terrain is None:
+        return
+    span_m = height_span_m(scenario.landscape.terrain, scenario.crs, scenario.ipp_xy)
+    if span_m is not None and terrain_class(span_m) != given:
+        feedback.warn(
+            f"The terrain is {given}, as given, although {span_in_words(span_m)}, which is {terrain_class(span_m)}."
+        )
+
+
+def _map(data: Gathered, sources: Sources, feedback: Feedback, whole_rings: bool) -> Scenario:
     """The map with its cover."""
+    settings = data.settings
+    canopy = sources.chosen_canopy(settings.model)
     shapes = data.shapes
     area = settings.disc if whole_rings else settings.search_area
     if sources.raster is not None and sources.raster_role == "map":
@@ -252,9 +307,9 @@ def _map(data: Gathered, settings: MapSettings, sources: Sources, feedback: Feed
             feedback.warn("The raster is the map as it is, so the sea keeps whatever probability it has there.")
         with blaming("raster"):
             scenario = raster_as_map(sources.raster, settings, feedback)
-        rasters = _raster_cover(sources, scenario.grid, feedback)
+        rasters = _raster_cover(canopy, scenario.grid, feedback)
     else:
-        rasters = _raster_cover(sources, settings.grid, feedback.part(0, 0.5))
+        rasters = _raster_cover(canopy, settings.grid, feedback.part(0, 0.5))
         weighed = data.for_model(settings.model)
         scenario = probability_map(weighed, settings, data.origin, feedback.part(0.5, 1), whole_rings, rasters)
         with blaming("raster"):
@@ -262,8 +317,8 @@ def _map(data: Gathered, settings: MapSettings, sources: Sources, feedback: Feed
     return with_cover(scenario, _mapped(shapes, area, scenario.crs), rasters, feedback)
 
 
-def _raster_cover(sources: Sources, grid: Grid, feedback: Feedback) -> RasterCover | None:
-    return None if sources.canopy is None else read_cover(sources.canopy, grid, feedback)
+def _raster_cover(canopy: CanopySource | None, grid: Grid, feedback: Feedback) -> RasterCover | None:
+    return None if canopy is None else read_cover(canopy, grid, feedback)
 
 
 def _mapped(shapes: gpd.GeoDataFrame, area: shapely.Geometry, crs: str) -> Mapped:

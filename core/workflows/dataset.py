@@ -15,21 +15,23 @@ from ..files.folders.layout import MAP_FILE, companions_of
 from ..files.folders.run_folder import Journal, claim_folder
 from ..files.folders.scenarios import scenario_files
 from ..files.osm.tag_tables import load_tag_table
+from ..files.rasters.canopy_sources import CanopySource
+from ..files.rasters.elevation_sources import Elevation
 from ..files.staging import staged
 from ..files.tables.writing import write_csv
 from ..geo.projection import WGS84, reproject
 from ..landscape.features import field_named
 from ..probability.profile import Profile
-from ..probability.settings import MapSettings
-from ..probability.subjects import subject_profile
 from ..values.checks import check_choice
 from ..values.errors import DownloadError, InputError, blaming
 from ..values.feedback import SILENT, Feedback
+from ..values.parameters import maps
 from ..values.position import Position
 from ..values.sites import Site, find_sites
 from ..values.subjects import HIKER
-from ..values.vocabulary import CLIMATES, FOLDER_FORMATS, TERRAINS
+from ..values.vocabulary import DEFAULT_BACKGROUND_WEIGHT, FOLDER_FORMATS, TERRAINS
 from .building import Sources, build_scenario
+from .map_request import MapRequest
 from .saving import save_folder
 
 SUMMARY_FILE = "sites.csv"
@@ -43,38 +45,56 @@ class Recipe:
     size: str
     cell_m: float
     model: str
-    background_weight: float
+    background_weight: float | None = None
     profile: Profile | None = None
     format: str = FOLDER_FORMATS[0]
-    subject: str = HIKER
+    subject: str | None = None
 
     def record(self) -> dict[str, Any]:
         """By which a later run sees whether the recipe has changed. A dataset that names no subject is of hikers."""
-        return {key: value for key, value in asdict(self).items() if (key, value) != ("subject", HIKER)}
+        record = asdict(self)
+        if self.background_weight is None:
+            record["background_weight"] = DEFAULT_BACKGROUND_WEIGHT
+        if self.subject in (None, HIKER):
+            del record["subject"]
+        return record
 
-    def settings(self, site: Site) -> MapSettings:
-        """The settings of one site's map."""
-        return MapSettings(
+    def request(self, site: Site) -> MapRequest:
+        """Return what is asked of one site's map."""
+        return MapRequest(
             ipp=site.ipp,
-            profile=self.profile or subject_profile(self.subject, site.terrain, site.climate),
+            site=site,
+            subject=self.subject,
+            profile=self.profile,
             size=self.size,
             cell_m=self.cell_m,
             model=self.model,
             background_weight=self.background_weight,
         )
 
+    def stored(self, sources: Sources) -> Sources:
+        """Return the sources of a site's map. The authors' format holds no elevation, and gets no cover unasked."""
+        if self.format != "sarenv":
+            return sources
+        canopy = sources.canopy or CanopySource(is_declined=True)
+        return replace(sources, elevation=Elevation(is_declined=True), canopy=canopy)
 
-def choose_sites(listed: str, points: gpd.GeoDataFrame | None, terrain: str, climate: str) -> list[Site]:
-    """Some of the paper's sites, or the user's points."""
+
+def choose_sites(
+    listed: str, points: gpd.GeoDataFrame | None, terrain: str | None, climate: str | None, feedback: Feedback
+) -> list[Site]:
+    """Some of the paper's sites, or the user's points. The terrain and the climate are for points that name none."""
     if bool(listed.strip()) == (points is not None):
         raise InputError("Give either a list of the paper's sites, such as “1-5” or “all”, or a point layer.", "sites")
+    if points is None and (terrain or climate):
+        feedback.warn("The paper's sites have their own terrain and climate, so what is given for those is not used.")
     try:
         return find_sites(listed) if points is None else _sites_of_layer(points, terrain, climate)
     except InputError as error:
         raise InputError(str(error), "sites" if points is None else "points") from None
 
 
-def _sites_of_layer(layer: gpd.GeoDataFrame, terrain: str, climate: str) -> list[Site]:
+def _sites_of_layer(layer: gpd.GeoDataFrame, terrain: str | None, climate: str | None) -> list[Site]:
     """A site per point. The fields name, terrain and climate count where the layer has them."""
     with blaming("points"):
         points = reproject(layer, WGS84).explode()
@@ -87,8 +107,8 @@ def _sites_of_layer(layer: gpd.GeoDataFrame, terrain: str, climate: str) -> list
         name = given.get("name", "")
         own_terrain = given.get("terrain", "").lower() or terrain
         own_climate = given.get("climate", "").lower() or climate
-        check_choice(own_terrain, TERRAINS, "terrain", "points")
-        check_choice(own_climate, CLIMATES, "climate", "points")
+        maps.TERRAIN.check(own_terrain, "points")
+        maps.CLIMATE.check(own_climate, "points")
         sites.append(
             Site(
                 key=_folder_name(number, name),
@@ -114,13 +134,15 @@ def build_dataset(
     A site that the data does not fit gets its reason and the rest go on. A failing server stops the run.
     """
     check_choice(recipe.format, FOLDER_FORMATS, "format", "format")
-    if recipe.profile is not None and recipe.subject != HIKER:
-        raise InputError(f"Both the subject {recipe.subject} and a profile file are given. Leave one out.", "subject")
     if not sites:
         raise InputError("There are no sites. Name some of the paper's, or give a point layer.", "sites")
+    checking = feedback.without_repeats()
     for site in sites:
-        recipe.settings(site)  # refuses bad settings before any work is done
-    claim_folder(folder / "dataset.json", {**recipe.record(), "tags": _tag_rules(sources)}, [_JOURNAL_FILE])
+        # Bad settings are refused before any work is done. Any terrain serves for one that the elevation will tell.
+        terrain = site.terrain or (TERRAINS[-1] if sources.chosen_elevation else None)
+        recipe.request(replace(site, terrain=terrain)).settings(sources, checking)
+    record = {**recipe.record(), "tags": _tag_rules(sources), **_ground_record(recipe, sources)}
+    claim_folder(folder / "dataset.json", record, [_JOURNAL_FILE])
     journal = Journal(folder / _JOURNAL_FILE)
     rows = {row["site"]: row for row in journal.read() if _is_whole(folder / row["site"])}
     keys = {site.key for site in sites}
@@ -152,6 +174,13 @@ def _tag_rules(sources: Sources) -> list[str]:
     return texts
 
 
+def _ground_record(recipe: Recipe, sources: Sources) -> dict[str, bool]:
+    """Return which of elevation and canopy the maps get, so that a later run does not mix maps with and without."""
+    stored = recipe.stored(sources)
+    chosen = {"elevation": stored.chosen_elevation, "canopy": stored.chosen_canopy(recipe.model)}
+    return {key: True for key, source in chosen.items() if source is not None}
+
+
 def _description(site: Site) -> dict[str, Any]:
     """The first columns of a site's row."""
     return {"site": site.key, "name": site.name, **asdict(site.ipp), "terrain": site.terrain, "climate": site.climate}
@@ -161,7 +190,7 @@ def _check_not_mixed(site: Site, rows: dict[str, dict[str, Any]], wanted_keys: s
     """Refuse a folder that holds another site under this one's key, or this site under another key."""
     new = _description(site)
     if site.key in rows:
-        if any(rows[site.key][column] != new[column] for column in ("lat", "lon", "terrain", "climate")):
+        if any(new[column] not in (None, rows[site.key][column]) for column in ("lat", "lon", "terrain", "climate")):
             raise InputError(f"“{folder / site.key}” holds another site. Choose a new folder for these.", "sites")
         return
     for key, old in rows.items():
@@ -181,7 +210,8 @@ def _is_whole(folder: Path) -> bool:
 def _build(site: Site, recipe: Recipe, sources: Sources, folder: Path, feedback: Feedback) -> dict[str, object]:
     """Build and save one site, and give the last columns of its row."""
     try:
-        scenario, features = build_scenario(recipe.settings(site), sources, feedback)
+        settings = recipe.request(site).settings(sources, replace(feedback, warn=SILENT.warn))
+        scenario, features = build_scenario(settings, recipe.stored(sources), feedback)
     except DownloadError as error:
         raise DownloadError(f"Site {site.label}: {error} Run again to resume here.", error.parameter) from None
     except InputError as error:
@@ -191,4 +221,9 @@ def _build(site: Site, recipe: Recipe, sources: Sources, folder: Path, feedback:
         return {"status": "failed", "data_date": None, "notes": str(error)}
     with staged() as staging:
         save_folder(scenario, features, folder / site.key, recipe.format, staging, feedback)
-    return {"status": "built", "data_date": scenario.origin.data_date, "notes": " ".join(scenario.origin.warnings)}
+    return {
+        "terrain": settings.case.terrain,
+        "status": "built",
+        "data_date": scenario.origin.data_date,
+        "notes": " ".join(scenario.origin.warnings),
+    }

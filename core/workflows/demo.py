@@ -5,19 +5,19 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
+from ..files.rasters.elevation_sources import Elevation
 from ..files.staging import staged
 from ..files.vectors.vector import save_layer
 from ..flight.mission import Mission
 from ..planning.comparison import Comparison
 from ..probability.persons import sample_persons
-from ..probability.settings import MapSettings
-from ..probability.subjects import hiker_profile
 from ..reports import styles
 from ..values import sample
 from ..values.feedback import Feedback
 from ..values.vocabulary import USUAL_PLANNERS
 from .building import Sources, build_scenario
 from .comparing import compare_and_report
+from .map_request import MapRequest
 from .saving import save_scenario
 
 REPORT_FILE = "report.html"
@@ -26,9 +26,9 @@ AIRCRAFT = "M3T"
 
 def run_demo(folder: Path, feedback: Feedback) -> Comparison:
     """Make `folder` a scenario folder that also holds persons, the planners' paths, their ranking and the report."""
-    profile = hiker_profile(sample.TERRAIN, sample.CLIMATE)
-    settings = MapSettings(ipp=sample.IPP, profile=profile, size=sample.SIZE, model="empirical")
-    scenario, features = build_scenario(settings, Sources(osm_file=sample.OSM_FILE), feedback.part(0, 0.4))
+    sources = Sources(osm_file=sample.OSM_FILE, elevation=Elevation.given(sample.ELEVATION_FILE))
+    settings = MapRequest(ipp=sample.IPP, climate=sample.CLIMATE).settings(sources, feedback)
+    scenario, features = build_scenario(settings, sources, feedback.part(0, 0.4))
     scenario = replace(scenario, name=sample.NAME)
     persons = sample_persons(scenario)
     comparison, report = compare_and_report(

@@ -36,23 +36,26 @@ _FULLY_COVERED = 0.995
 
 def shapes_from_file(
     path: Path, table: TagTable, settings: MapSettings, feedback: Feedback
-) -> tuple[gpd.GeoDataFrame, Origin]:
-    """The classed shapes that reach into the circle, unclipped, in the settings' CRS."""
+) -> tuple[gpd.GeoDataFrame, Origin, MapSettings]:
+    """The classed shapes that reach into the circle, unclipped, in the settings' CRS.
+
+    The settings come back with the size that the file allows, if they had none.
+    """
     with open_osm(path, feedback) as source:
         probably, at_most = covered_areas(source, _circle_in_degrees(settings).bounds)
-        covered = _covered(source.name, probably, at_most, bool(source.boxes), settings, feedback)
+        settings, covered = _covered(source.name, probably, at_most, bool(source.boxes), settings, feedback)
         elements = read_elements(source, table, _circle_in_degrees(settings).bounds, feedback)
-        return _shapes([source], elements, path.name, table, settings, covered, feedback)
+        return *_shapes([source], elements, path.name, table, settings, covered, feedback), settings
 
 
 def shapes_from_frames(
     frames: Sequence[gpd.GeoDataFrame], table: TagTable, settings: MapSettings, feedback: Feedback
-) -> tuple[gpd.GeoDataFrame, Origin]:
+) -> tuple[gpd.GeoDataFrame, Origin, MapSettings]:
     """Likewise from what osmnx returned, which is taken to cover the box around its features."""
     elements = elements_of_frames(frames, table)
     probably, at_most = extents_of(shapely.bounds(elements.geometry.to_numpy()).T)
-    covered = _covered("the frames", probably, at_most, False, settings, feedback)
-    return _shapes([], elements, "frames from osmnx", table, settings, covered, feedback)
+    settings, covered = _covered("the frames", probably, at_most, False, settings, feedback)
+    return *_shapes([], elements, "frames from osmnx", table, settings, covered, feedback), settings
 
 
 def shapes_from_server(
@@ -129,8 +132,8 @@ def _covered(
     is_declared: bool,
     settings: MapSettings,
     feedback: Feedback,
-) -> shapely.Geometry:
-    """The part of the circle that the data covers, in metres."""
+) -> tuple[MapSettings, shapely.Geometry]:
+    """Return the settings with a size that suits the data, and the part of their circle that it covers, in metres."""
     ipp = settings.ipp
     if at_most.is_empty:
         raise InputError(f"“{name}” holds no features and names no bounds. Choose another file.")
@@ -147,6 +150,9 @@ def _covered(
     pieces = moved(_circle_in_degrees(settings).intersection(probably).segmentize(0.005), WGS84, settings.crs)
     # Out and in again closes the seam at 180, and leaves the edge a metre inside what the file surely holds.
     covered = shapely.union_all(shapely.buffer(shapely.get_parts(pieces), 0.5)).buffer(-1.5)
+    fitted = settings.within_data(covered, _FULLY_COVERED, name, feedback)
+    if fitted.radius_m < settings.radius_m:
+        return _covered(name, probably, at_most, is_declared, fitted, feedback)
     share = covered.intersection(settings.disc).area / settings.disc.area
     if share < _FULLY_COVERED:
         percent = f"{share:.0%}" if share >= 0.01 else f"{share:.1%}"
@@ -155,4 +161,4 @@ def _covered(
             f"“{name}” covers only {figure} of the search circle. The rest counts as unmapped land, so its "
             "share of the probability is wrong. Use a larger file or a smaller size."
         )
-    return covered
+    return fitted, covered

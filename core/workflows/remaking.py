@@ -11,6 +11,8 @@ import geopandas as gpd
 
 from ..files.folders.scenarios import load_scenario
 from ..files.rasters.canopy_sources import CanopySource
+from ..files.rasters.copernicus import is_download
+from ..files.rasters.elevation_sources import Elevation, with_elevation
 from ..operation.operation import Operation
 from ..operation.replaying import check_flights_known, replayed
 from ..probability.case import Case
@@ -21,9 +23,9 @@ from ..probability.scenario import Scenario
 from ..probability.settings import MapSettings
 from ..values.errors import DownloadError, InputError
 from ..values.feedback import SILENT, Feedback
-from ..values.tile_server import TileServer
 from ..values.vocabulary import DEFAULT_BACKGROUND_WEIGHT, MODELS, SIZES, TAG_TABLES
 from .building import Sources, build_scenario, map_from_features
+from .map_request import with_terrain_class
 
 _BUILD_AGAIN = (
     "Build it again with all that is known, and name this scenario as the earlier searches (--searched): its flights "
@@ -36,15 +38,15 @@ class News:
     """What has become known. `sources` say how to reach OpenStreetMap; their file replaces the recorded one."""
 
     direction_deg: float | None = None
-    direction_confidence: float = 1.0
+    direction_confidence: float | None = None
     hypotheses: Sequence[Hypothesis] = ()
     hours_missing: float | None = None
     cut_at_reach: bool = False
     sources: Sources = field(default_factory=Sources)
-    canopy_server: TileServer | None = None
 
     def __post_init__(self) -> None:
-        Case(direction_deg=self.direction_deg, direction_confidence=self.direction_confidence)  # it checks them
+        confidence = 1.0 if self.direction_confidence is None else self.direction_confidence
+        Case(direction_deg=self.direction_deg, direction_confidence=confidence)  # it checks them
 
     def __bool__(self) -> bool:
         has_figure = self.direction_deg is not None or self.hours_missing is not None
@@ -78,6 +80,8 @@ def searches_of(searched: Scenario) -> Operation:
 
 def remade(operation: Operation, news: News, feedback: Feedback) -> Operation:
     """The operation as if the news had been known from the start. The map's data is read again, as it may grow."""
+    old = operation.first
+    case = old.case.with_direction(news.direction_deg, news.direction_confidence, feedback)
     if not news:
         if news.sources.osm_file:
             raise InputError(
@@ -85,11 +89,9 @@ def remade(operation: Operation, news: News, feedback: Feedback) -> Operation:
             )
         return operation
     check_flights_known(operation, "scenario")
-    old = operation.first
-    case = old.case.with_news(news.hypotheses, news.hours_missing, news.cut_at_reach, feedback)
-    case = case.with_direction(news.direction_deg, news.direction_confidence, feedback)
+    case = case.with_news(news.hypotheses, news.hours_missing, news.cut_at_reach, feedback)
     try:
-        settings = _settings(old, case)
+        settings = _settings(old, case, feedback)
     except InputError as error:
         if error.parameter not in ("terrain", "climate"):
             raise
@@ -110,10 +112,11 @@ def remade(operation: Operation, news: News, feedback: Feedback) -> Operation:
         except DownloadError as error:
             feedback.warn(str(error))
             new = _from_stored_features(old, settings, sources, "The download failed", building)
+    new = _with_grown_elevation(old, new, sources, building.part(1, 1))
     return replayed(operation, replace(new, name=old.name), feedback.part(0.8, 1))
 
 
-def _settings(old: Scenario, case: Case) -> MapSettings:
+def _settings(old: Scenario, case: Case, feedback: Feedback) -> MapSettings:
     """Those that `old` was built with, but for the case."""
     if old.profile is None or old.origin.model not in MODELS:
         raise InputError(
@@ -124,6 +127,7 @@ def _settings(old: Scenario, case: Case) -> MapSettings:
         raise InputError(f"The map does not end at one of its rings. {_BUILD_AGAIN}", "scenario")
     if old.data_files and old.data_files.size in sizes:  # several fit if a polygon sets the radius
         sizes = [old.data_files.size]
+    case = replace(case, terrain=case.terrain or old.profile.terrain, climate=case.climate or old.profile.climate)
     is_calibrated = old.origin.model == "calibrated"
     return MapSettings(
         ipp=old.ipp,
@@ -133,7 +137,7 @@ def _settings(old: Scenario, case: Case) -> MapSettings:
         cell_m=old.grid.cell_m,
         model=old.origin.model,
         background_weight=(old.origin.background_weight or 0.0) if is_calibrated else DEFAULT_BACKGROUND_WEIGHT,
-        case=replace(case, terrain=case.terrain or old.profile.terrain, climate=case.climate or old.profile.climate),
+        case=with_terrain_class(case, None, old.ipp, old.landscape.terrain, feedback),
     )
 
 
@@ -164,16 +168,29 @@ def _sources(old: Scenario, files: DataFiles, news: News) -> Sources:
     for name in filter(None, [files.multiplier, own_tags, *(files.canopy or ())]):
         if Path(name).is_absolute() and not name.startswith("/vsi") and not Path(name).exists():
             raise InputError(f"The map was built with “{name}”, which is gone. {_BUILD_AGAIN}", "scenario")
-    cover = CanopySource(rasters=tuple(files.canopy or ()), unit=files.canopy_unit, server=news.canopy_server)
     return replace(
         news.sources,
         osm_file=news.sources.osm_file or (Path(files.osm_file) if files.osm_file else None),
         use_osm=files.use_osm or news.sources.osm_file is not None,
         tags=Path(own_tags) if own_tags else files.tags,
         raster=files.multiplier,
-        elevation=old.landscape.terrain,
-        canopy=None if files.canopy is None else cover,
+        elevation=old.landscape.terrain or Elevation(is_declined=True),
+        canopy=CanopySource(
+            rasters=tuple(files.canopy or ()), unit=files.canopy_unit, is_declined=files.canopy is None
+        ),
     )
+
+
+def _with_grown_elevation(old: Scenario, new: Scenario, sources: Sources, feedback: Feedback) -> Scenario:
+    """Return the new map with a new download of the elevation, if it has grown and the old one's was downloaded."""
+    terrain = old.landscape.terrain
+    if terrain is None or new.radius_m <= old.radius_m or not is_download(terrain.origin.source):
+        return new
+    try:
+        return with_elevation(new, Elevation(server=sources.elevation_server), feedback)
+    except DownloadError:
+        feedback.warn("The download of the elevation failed, so it reaches as far as it did. No route may leave it.")
+        return new
 
 
 def _from_osm(old: Scenario, settings: MapSettings, sources: Sources, files: DataFiles, feedback: Feedback) -> Scenario:
@@ -191,7 +208,10 @@ def _from_stored_features(
     """For a search that must go on without the data."""
     features = _stored_features(old, cause)
     only_features = replace(sources, use_osm=False, osm_file=None, layers=[("features", features)])
-    new = map_from_features(settings, only_features, feedback)
+    try:
+        new = map_from_features(settings, only_features, feedback)
+    except DownloadError as error:
+        raise DownloadError(f"{error} That needs a new map. {_BUILD_AGAIN}", "scenario") from None
     origin = replace(old.origin, warnings=tuple(dict.fromkeys([*old.origin.warnings, *new.origin.warnings])))
     new = replace(new, origin=origin, data_files=old.data_files, feature_source=features)
     return _warned(

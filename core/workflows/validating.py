@@ -15,7 +15,7 @@ from ..files.tables.cases import read_past_cases
 from ..files.tables.writing import write_csv
 from ..probability.origin import Origin
 from ..probability.profile import Profile
-from ..probability.subjects import describe_profile, subject_profile
+from ..probability.subjects import describe_profile
 from ..probability.validation import WITH_IPP, WITHOUT_IPP, PastCase, Validation
 from ..reports.validation_report import data_warnings, validation_report
 from ..values.checks import check_choice
@@ -23,10 +23,11 @@ from ..values.errors import InputError, blaming
 from ..values.feedback import SILENT, Feedback
 from ..values.parameters import case, maps
 from ..values.parameters.fields import check_declared, setting
-from ..values.subjects import HIKER, subject_names
+from ..values.subjects import subject_names
 from ..values.vocabulary import CLIMATES, MODELS, SIZES, TERRAINS
 from .building import Sources
 from .case_scores import Judge, Scores
+from .map_request import MapRequest
 
 REPORT_FILE = "report.html"
 _COLUMNS = [
@@ -47,7 +48,7 @@ class Trial:
     terrain: str | None = setting(case.CASES_TERRAIN)
     climate: str | None = setting(case.CASES_CLIMATE)
     cell_m: float = setting(maps.CELL_M)
-    background_weight: float = setting(maps.BACKGROUND_WEIGHT)
+    background_weight: float = setting(case.JUDGED_BACKGROUND)
     near_trail_m: float = setting(case.NEAR_TRAIL_M)
 
     def __post_init__(self) -> None:
@@ -63,7 +64,7 @@ def validate(cases_file: Path, trial: Trial, sources: Sources, feedback: Feedbac
     with blaming("cases"):
         cases = read_past_cases(cases_file, feedback)
     reasons = {each.line: reason for each in cases if (reason := _why_not(each, trial, sources))}
-    chosen = [(each, _profile(each, trial)) for each in cases if each.line not in reasons]
+    chosen = [(each, _profile(each, trial, sources, feedback)) for each in cases if each.line not in reasons]
     judge = Judge(
         sources=sources,
         models=_models(trial, sources, feedback),
@@ -138,16 +139,20 @@ def _why_not(past: PastCase, trial: Trial, sources: Sources) -> str:
     return ""
 
 
-def _profile(past: PastCase, trial: Trial) -> Profile:
+def _profile(past: PastCase, trial: Trial, sources: Sources, feedback: Feedback) -> Profile:
     """Without an IPP the distances do not count, and so neither does the terrain."""
     if trial.profile is not None:
         return trial.profile
     terrain = past.terrain or trial.terrain or (None if past.ipp else TERRAINS[0])
     climate = past.climate or trial.climate or (None if past.ipp else CLIMATES[0])
+    request = MapRequest(
+        ipp=past.ipp or past.find, subject=past.subject or trial.subject, terrain=terrain, climate=climate
+    )
     try:
-        return subject_profile(past.subject or trial.subject or HIKER, terrain, climate)
+        return request.profile_and_case(sources, feedback)[0]
     except InputError as error:
-        raise InputError(f"Line {past.line} names no {error.parameter}. {error}", error.parameter) from None
+        lacking = "climate" if error.parameter == "climate" else "terrain"
+        raise InputError(f"Line {past.line} names no {lacking}. {error}", error.parameter) from None
 
 
 def _scores(judge: Judge, past: PastCase, profile: Profile, feedback: Feedback) -> Scores:

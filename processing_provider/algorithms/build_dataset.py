@@ -38,6 +38,7 @@ class BuildDataset(Algorithm):
     def define(self) -> Iterator[Parameter]:
         yield from from_table(*maps.DATASET)
         yield map_parameters.tag_file()
+        yield from map_parameters.elevation_and_canopy()
         yield folder_output("OUTPUT", tr("Dataset folder"), tr("Gets a folder per site."))
         yield QgsProcessingOutputNumber("BUILT", tr("Sites that are built"))
         yield QgsProcessingOutputNumber("FAILED", tr("Sites that could not be built"))
@@ -46,14 +47,13 @@ class BuildDataset(Algorithm):
         from ...core.files.tables.profiles import read_profile
         from ...core.workflows.dataset import Recipe, build_dataset, choose_sites
 
+        points = inputs.optional_frame("POINTS")
         sites = choose_sites(
-            inputs.text("SITES"), inputs.optional_frame("POINTS"), inputs.choice("TERRAIN"), inputs.choice("CLIMATE")
+            inputs.text("SITES"), points, inputs.value(maps.TERRAIN), inputs.value(maps.CLIMATE), feedback
         )
         recipe = Recipe(
-            **inputs.values(maps.MODELLING),
+            **inputs.values(maps.RECIPE),
             profile=read_profile(file, feedback) if (file := inputs.path("PROFILE")) else None,
-            format=inputs.choice("FORMAT"),
-            subject=inputs.value(maps.SUBJECT),
         )
         built = build_dataset(sites, recipe, inputs.sources(), outputs.path("OUTPUT"), feedback)["status"] == "built"
         outputs.values(BUILT=built.sum(), FAILED=(~built).sum())

@@ -25,17 +25,19 @@ class BuildScenario(Algorithm):
             title=tr("Build scenario"),
             advises=True,
             group="scenario",
-            shown="IPP_TEXT SUBJECT TERRAIN CLIMATE SIZE CLUE_TEXT OSM_FILE DOWNLOAD_ELEVATION",
+            shown="IPP_TEXT SUBJECT CLIMATE TERRAIN SIZE OSM_FILE DOWNLOAD_ELEVATION DOWNLOAD_CANOPY",
             tags=tr("openstreetmap,osm,heatmap,probability,rings,ipp,start,dementia,child,clue,direction"),
             help=tr(
                 "Start here: from the point where a person was last seen to a map of where they may be.\n\n"
                 "This is Extract features and Probability map in one step, with the distance rings and the IPP as "
                 "layers. The probability map alone is enough for every later step.\n\n"
-                "Type the IPP like “47.11, 9.58”, or in UTM or MGRS. Without a file, the data is downloaded from an "
-                "Overpass server.\n\n"
-                "Under Advanced Parameters are the IPP by a click, the direction of travel, the time missing, a file "
-                "of elevation, and your own layers and rasters. A clue or a direction can also be added later, in "
-                "Update probability."
+                "Type the IPP like “47.11, 9.58”, or in UTM or MGRS. Without a subject, the map is for a hiker. A "
+                "hiker and a child need the climate. The terrain is told from the elevation, unless you choose it.\n\n"
+                "Without a file, the map data, the elevation and the canopy are downloaded. With a file, nothing is "
+                "downloaded unless you choose yes. Missions for aircraft need the elevation.\n\n"
+                "Under Advanced Parameters are the IPP by a click, clues, the direction of travel, the time missing, a "
+                "file of elevation, and your own layers and rasters. A clue or a direction can also be added "
+                "later, in Update probability."
             ),
         )
 
@@ -48,7 +50,7 @@ class BuildScenario(Algorithm):
         yield from from_table(case.SEARCHED, maps.BACKGROUND_WEIGHT)
         yield from map_parameters.own_layers()
         yield from from_table(maps.RASTER, maps.RASTER_ROLE)
-        yield from from_table(*maps.ELEVATION_IN_DIALOGS, *maps.CANOPY_IN_DIALOGS)
+        yield from map_parameters.elevation_and_canopy()
         yield from map_parameters.scenario_outputs()
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
@@ -57,5 +59,5 @@ class BuildScenario(Algorithm):
         from ...core.workflows.remaking import searches_in
 
         earlier = searches_in(inputs.raster("SEARCHED")) if inputs.is_given("SEARCHED") else None
-        scenario, _ = build_scenario(inputs.map_settings(), inputs.sources(), feedback)
+        scenario, _ = build_scenario(*inputs.settings_and_sources(), feedback)
         outputs.scenario(replayed(earlier, scenario, feedback).now)

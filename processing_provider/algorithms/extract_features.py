@@ -24,7 +24,7 @@ class ExtractFeatures(Algorithm):
             id="extractfeatures",
             title=tr("Extract features"),
             group="scenario",
-            shown="IPP_TEXT SUBJECT TERRAIN CLIMATE SIZE OSM_FILE",
+            shown="IPP_TEXT SUBJECT CLIMATE TERRAIN SIZE OSM_FILE DOWNLOAD_ELEVATION",
             tags=tr("openstreetmap,osm,land cover,trails,classes,poa"),
             help=tr(
                 "Sorts OpenStreetMap data around the IPP into the ten classes of places where lost people "
@@ -40,6 +40,7 @@ class ExtractFeatures(Algorithm):
         yield from map_parameters.osm_data()
         yield from map_parameters.map_settings()
         yield from map_parameters.own_layers()
+        yield from map_parameters.elevation_for_terrain()
         yield map_parameters.features_output("OUTPUT")
         yield QgsProcessingOutputNumber("FEATURE_COUNT", tr("Number of features"))
 
@@ -47,6 +48,6 @@ class ExtractFeatures(Algorithm):
         from ...core.reports import styles
         from ...core.workflows.building import extract_features
 
-        features = extract_features(inputs.map_settings(), inputs.sources(), feedback)
+        features = extract_features(*inputs.settings_and_sources(), feedback)
         outputs.layer("OUTPUT", features, "MultiPolygon", tr("Features"), styles.features())
         outputs.values(FEATURE_COUNT=len(features))

@@ -8,10 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...core.values.feedback import Feedback
-from ...core.values.parameters import maps
 from ..parameters import map_parameters
 from ..parameters.definitions import Parameter, folder
-from ..parameters.table import from_table
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 
@@ -38,7 +36,7 @@ class ImportScenario(Algorithm):
 
     def define(self) -> Iterator[Parameter]:
         yield folder("INPUT", tr("Folder"), tr("With heatmap.npy and features.geojson, or with probability.tif."))
-        yield from from_table(*maps.ELEVATION_IN_DIALOGS, *maps.CANOPY_IN_DIALOGS)
+        yield from map_parameters.elevation_and_canopy(if_empty=tr("nothing is downloaded"))
         yield from map_parameters.scenario_outputs()
 
     def protected_files(self, inputs: Inputs) -> list[Path]:

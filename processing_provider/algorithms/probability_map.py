@@ -25,7 +25,7 @@ class ProbabilityMap(Algorithm):
             title=tr("Probability map"),
             advises=True,
             group="scenario",
-            shown="FEATURES IPP_TEXT SUBJECT TERRAIN CLIMATE SIZE CLUE_TEXT DOWNLOAD_ELEVATION",
+            shown="FEATURES IPP_TEXT SUBJECT CLIMATE TERRAIN SIZE DOWNLOAD_ELEVATION DOWNLOAD_CANOPY",
             tags=tr("heatmap,raster,poa,prior"),
             help=tr(
                 "Turns classed features into a raster of where the person may be.\n\n"
@@ -49,15 +49,14 @@ class ProbabilityMap(Algorithm):
         yield from from_table(maps.BACKGROUND_WEIGHT)
         yield from from_table(maps.LAYER_CLASSES, maps.CLASS_FIELD)
         yield from from_table(maps.RASTER, maps.RASTER_ROLE)
-        yield from from_table(*maps.ELEVATION_IN_DIALOGS, *maps.CANOPY_IN_DIALOGS)
+        yield from map_parameters.elevation_and_canopy(if_empty=tr("nothing is downloaded"))
         yield from map_parameters.map_output("OUTPUT")
         yield from map_parameters.case_outputs()
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.workflows.building import map_from_features
 
-        settings = inputs.map_settings()
-        scenario = map_from_features(settings, inputs.sources(), feedback)
+        scenario = map_from_features(*inputs.settings_and_sources(), feedback)
         outputs.map("OUTPUT", scenario)
         outputs.case(scenario)
         outputs.values(MAP_PROBABILITY=scenario.total)

@@ -42,6 +42,7 @@ class ValidateMap(Algorithm):
         yield from map_parameters.osm_data()
         yield from map_parameters.own_layers()
         yield from from_table(case.JUDGED_MODELS, maps.PROFILE, *case.VALIDATING)
+        yield from map_parameters.elevation_for_terrain()
         yield folder_output("OUTPUT", tr("Folder"), tr("Gets the report, and the scores as tables."))
         help = tr("For each model: the gain and R with their standard errors, and the shares inside the rings.")
         yield sink("SUMMARY", tr("Summary"), TABLE, help, optional=True)

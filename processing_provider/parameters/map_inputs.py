@@ -15,16 +15,15 @@ from qgis.core import (
 from ...core.files.folders.scenarios import load_scenario
 from ...core.files.rasters.canopy_sources import CanopySource
 from ...core.files.rasters.elevation_sources import Elevation
-from ...core.files.rasters.given_rasters import DOWNLOAD
+from ...core.files.rasters.given_rasters import DOWNLOAD, NONE
 from ...core.files.tables.hypotheses import TABLE_SUFFIXES, read_hypotheses, typed_clues
-from ...core.files.tables.profiles import choose_profile
+from ...core.files.tables.profiles import own_weights, read_profile
 from ...core.files.vectors.polygon_files import check_read_whole
 from ...core.geo.positions import only_position, parse_position
 from ...core.probability.case import Case
 from ...core.probability.hypothesis import Hypothesis
-from ...core.probability.profile import Profile
 from ...core.probability.scenario import Scenario
-from ...core.probability.settings import MapSettings, search_boundary
+from ...core.probability.settings import MapSettings
 from ...core.values.errors import InputError, blaming
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import case, maps
@@ -33,11 +32,14 @@ from ...core.values.position import Position
 from ...core.values.server import Server
 from ...core.values.sites import Site, find_site
 from ...core.values.tile_server import WORLDCOVER
+from ...core.values.typed_text import parse_radii_km
 from ...core.workflows.building import Sources
+from ...core.workflows.map_request import MapRequest
 from ...core.workflows.remaking import News
 from ..runtime.network import qgis_transport
 from ..settings import server_settings, tile_server
 from .layer_inputs import LayerInputs
+from .yes_or_no import is_yes
 
 
 class MapInputs(LayerInputs):
@@ -60,29 +62,6 @@ class MapInputs(LayerInputs):
 
     def site(self) -> Site | None:
         return find_site(self.choice("SITE")) if self.is_given("SITE") and self.choice("SITE") != NO_SITE else None
-
-    def profile(self) -> Profile:
-        site = self.site()
-        return choose_profile(
-            site.terrain if site else self.choice("TERRAIN"),
-            site.climate if site else self.choice("CLIMATE"),
-            self.path("PROFILE"),
-            self.text("RADII_KM"),
-            self.text("WEIGHTS"),
-            self.path("WEIGHTS_FILE"),
-            self._feedback,
-            self.value(maps.SUBJECT),
-        )
-
-    def case(self) -> Case:
-        """What is known of the person. An algorithm without those parameters knows nothing."""
-        site = self.site()
-        return Case(
-            **self.values([*case.DIRECTION, case.HOURS_MISSING, case.CUT_AT_REACH]),
-            hypotheses=tuple(self.hypotheses()),
-            terrain=site.terrain if site else self.choice("TERRAIN"),
-            climate=site.climate if site else self.choice("CLIMATE"),
-        )
 
     def hypotheses(self) -> list[Hypothesis]:
         """With the clues, in whichever ways they are given."""
@@ -117,11 +96,16 @@ class MapInputs(LayerInputs):
         return News(
             hypotheses=self.hypotheses(),
             **self.values([*case.NEW_DIRECTION, case.HOURS_MISSING, case.CUT_AT_REACH]),
-            sources=Sources(**self._osm_access()),
-            canopy_server=self._run.thread.call(tile_server, False, WORLDCOVER),
+            sources=Sources(**self._osm_access(), **self._tile_servers()),
         )
 
-    def map_settings(self) -> MapSettings:
+    def settings_and_sources(self) -> tuple[MapSettings, Sources]:
+        """Return how to build the map, and from what."""
+        request = self._map_request()
+        sources = self.sources()
+        return request.settings(sources, self._feedback), sources
+
+    def _map_request(self) -> MapRequest:
         ipp = self.ipp()
         if ipp is None:
             raise InputError(
@@ -129,12 +113,19 @@ class MapInputs(LayerInputs):
                 "are under Advanced Parameters.",
                 "ipp",
             )
-        return MapSettings(
+        profile = self.path("PROFILE")
+        return MapRequest(
             ipp=ipp,
-            profile=self.profile(),
-            boundary=search_boundary(self.polygons("AREA"), ipp, self._feedback),
-            case=self.case(),
-            **self.values(maps.MODELLING),
+            site=self.site(),
+            **self.values([maps.SUBJECT, maps.TERRAIN, maps.CLIMATE, *maps.MODELLING]),
+            profile=read_profile(profile, self._feedback) if profile else None,
+            radii_km=parse_radii_km(self.text("RADII_KM")),
+            weights=own_weights(self.text("WEIGHTS"), self.path("WEIGHTS_FILE"), self._feedback),
+            area=self.polygons("AREA"),
+            case=Case(
+                **self.values([*case.DIRECTION, case.HOURS_MISSING, case.CUT_AT_REACH]),
+                hypotheses=tuple(self.hypotheses()),
+            ),
         )
 
     def sources(self) -> Sources:
@@ -154,10 +145,9 @@ class MapInputs(LayerInputs):
                 "raster": self.raster("RASTER") if self.is_given("RASTER") else None,
                 "raster_role": self.choice("RASTER_ROLE"),
             }
-        if self._run.has("DOWNLOAD_ELEVATION"):
-            values["elevation"] = self.elevation()
-            values["canopy"] = self.canopy()
-        return Sources(**values)
+        elevation = Elevation.given(self._ground("ELEVATION", if_no=[NONE]), self.value(maps.ELEVATION_UNIT))
+        canopy = CanopySource.given(self._ground("CANOPY", if_no=[NONE]), self.value(maps.CANOPY_UNIT))
+        return Sources(**values, elevation=elevation, canopy=canopy, **self._tile_servers())
 
     def _osm_access(self) -> dict[str, Any]:
         """The file, and the way to the server."""
@@ -168,23 +158,32 @@ class MapInputs(LayerInputs):
             "transport": partial(qgis_transport, self._run.thread),
         }
 
+    def _tile_servers(self) -> dict[str, Any]:
+        """Return the servers of the elevation and the canopy, as keywords of `Sources`."""
+        refresh = self.value(maps.REFRESH)
+        return {
+            "elevation_server": self._run.thread.call(tile_server, refresh),
+            "canopy_server": self._run.thread.call(tile_server, refresh, WORLDCOVER),
+        }
+
+    def _ground(self, key: str, if_no: list[str]) -> list[str]:
+        """Return the rasters of ELEVATION or CANOPY, with any word for a download. `if_no` stands for no."""
+        rasters: list[str] = self._run.thread.call(self._raster_sources, key) if self.is_given(key) else []
+        if not self.is_given(f"DOWNLOAD_{key}"):
+            return rasters
+        answer = self.text(f"DOWNLOAD_{key}")
+        with blaming(f"DOWNLOAD_{key}"):
+            return [*rasters, DOWNLOAD] if is_yes(answer) else rasters or if_no
+
     def elevation(self) -> Elevation | None:
-        """The elevation to store with a map: rasters, a download, or none."""
-        rasters = self._run.thread.call(self._raster_sources, "ELEVATION") if self.is_given("ELEVATION") else []
-        unit = self.value(maps.ELEVATION_UNIT)
-        if not self.flag("DOWNLOAD_ELEVATION"):
-            return Elevation.given(rasters, unit)
-        server = self._run.thread.call(tile_server, self._run.has("REFRESH") and self.flag("REFRESH"))
-        return Elevation.given([*rasters, DOWNLOAD], unit, server)
+        """The elevation to add to a map that exists: rasters, a download, or nothing."""
+        server = self._tile_servers()["elevation_server"]
+        return Elevation.given(self._ground("ELEVATION", if_no=[]), self.value(maps.ELEVATION_UNIT), server)
 
     def canopy(self) -> CanopySource | None:
         """Likewise for the cover."""
-        rasters = self._run.thread.call(self._raster_sources, "CANOPY") if self.is_given("CANOPY") else []
-        unit = self.value(maps.CANOPY_UNIT)
-        if not self.flag("DOWNLOAD_CANOPY"):
-            return CanopySource.given(rasters, unit)
-        server = self._run.thread.call(tile_server, self._run.has("REFRESH") and self.flag("REFRESH"), WORLDCOVER)
-        return CanopySource.given([*rasters, DOWNLOAD], unit, server)
+        server = self._tile_servers()["canopy_server"]
+        return CanopySource.given(self._ground("CANOPY", if_no=[]), self.value(maps.CANOPY_UNIT), server)
 
     def scenario(self, feedback: Feedback) -> Scenario:
         """The raster MAP, cut to any SIZE."""

@@ -11,6 +11,7 @@ from ...core.values.position import EXAMPLES
 from ..resources import tr
 from .definitions import LINES, POINTS, POLYGONS, Parameter, advanced, file, folder_output, helped, sink, source, text
 from .table import from_table
+from .yes_or_no import yes_or_no
 
 
 def how_to_type() -> str:
@@ -51,8 +52,25 @@ def own_layers() -> Iterator[Parameter]:
     return from_table(maps.LAYERS, maps.LAYER_CLASSES, maps.CLASS_FIELD, maps.USE_OSM)
 
 
+def elevation_and_canopy(if_empty: str = maps.DOWNLOAD_ELEVATION.if_empty) -> Iterator[Parameter]:
+    """Yield the rasters, the download and the unit of each. `if_empty` says what a download that is left open means."""
+    for rasters, download, unit in (
+        (maps.ELEVATION, maps.DOWNLOAD_ELEVATION, maps.ELEVATION_UNIT),
+        (maps.CANOPY, maps.DOWNLOAD_CANOPY, maps.CANOPY_UNIT),
+    ):
+        yield from from_table(rasters)
+        yield yes_or_no(download.but(if_empty=if_empty))
+        yield from from_table(unit)
+
+
+def elevation_for_terrain() -> Iterator[Parameter]:
+    """Yield the elevation of an algorithm that stores none, and only tells the terrain class from it."""
+    yield from from_table(*maps.ELEVATION_FOR_TERRAIN)
+    yield yes_or_no(maps.DOWNLOAD_ELEVATION)
+
+
 def map_settings() -> Iterator[Parameter]:
-    """What `Inputs.map_settings` reads, but for the IPP and the weight of unmapped land."""
+    """What `Inputs.settings_and_sources` reads, but for the IPP and the weight of unmapped land."""
     yield from from_table(maps.SUBJECT, maps.TERRAIN, maps.CLIMATE, maps.PROFILE, maps.SIZE, maps.MODEL, maps.CELL_M)
     yield from from_table(maps.RADII_KM, maps.WEIGHTS, maps.WEIGHTS_FILE, maps.SITE, maps.AREA)
 

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from pathlib import Path
 
 from qgis.core import QgsProject, QgsRasterLayer
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QFileDialog, QLabel, QMenu, QMessageBox, QToolButton
+from qgis.PyQt.QtWidgets import QCheckBox, QFileDialog, QLabel, QMenu, QMessageBox, QToolButton
 
+from ...core.probability.parts import describe_terrain
 from ...core.probability.subjects import limits_of
 from ...core.values.labels import size_label, subject_label
 from ...core.values.parameters import maps
-from ...core.values.subjects import HIKER
 from ...processing_provider.parameters.table import help_of
 from ...processing_provider.resources import tr
 from ..canvas import online_map, project_layers
@@ -98,15 +97,15 @@ class CasePage(Form):
         self.add_field(tr("Incident"), self.line_edit("name", tr("its name or number, for the sheets")))
         hint = tr("latitude, longitude; or UTM or MGRS")
         self.add_field(tr("Last seen (IPP)"), *self.position("ipp", hint, self._canvas))
-        self.add_field(tr("Subject"), self._labelled("subject", subject_label))
-        terrain = self.choice("terrain", {"flat": tr("Flat"), "mountainous": tr("Mountainous")}, tr(maps.TERRAIN.help))
-        climate = self.choice("climate", {"temperate": tr("Temperate"), "dry": tr("Dry")}, tr(maps.CLIMATE.help))
-        self.add_field(tr("Country"), terrain, climate, shown_if=lambda: self.value("subject") == HIKER)
+        subjects = {name: tr(subject_label(name)) for name in maps.SUBJECT.names}
+        self.add_field(tr("Subject"), self.choice("subject", subjects, tr(maps.SUBJECT.help)))
+        climates = {None: tr("Choose one"), "temperate": tr("Temperate"), "dry": tr("Dry")}
+        climate = self.choice("climate", climates, help_of(maps.CLIMATE))
+        self.add_field(tr("Climate"), climate, shown_if=lambda: self.search.state.depends_on("climate"))
+        terrains = {None: tr("From the elevation"), "flat": tr("Flat"), "mountainous": tr("Mountainous")}
+        terrain = self.choice("terrain", terrains, help_of(maps.TERRAIN))
+        self.add_field(tr("Terrain"), terrain, shown_if=lambda: self.search.state.depends_on("terrain"))
         self.add_field(tr("Missing for"), self.editor(CASE_PARAMETERS["hours_missing"].but(decimals=1)))
-
-    def _labelled(self, key: str, label_of: Callable[[str], str]) -> QComboBox:
-        parameter = getattr(maps, key.upper())
-        return self.choice(key, {name: tr(label_of(name)) for name in parameter.names}, help_of(parameter))
 
     def _add_data(self) -> None:
         file = self.file_edit("osm_file", tr("download, or an OpenStreetMap file"))
@@ -114,12 +113,13 @@ class CasePage(Form):
         self.add_field(tr("Map data"), file)
         tip = tr("The ground's height above sea level. Without it, times and heights are for level ground.")
         self.add_field(tr("Elevation"), RasterChoice(self, "elevation", tr("None: level ground"), tr("Download"), tip))
-        more = self.add_more("more_case", tr("Size and tree cover"))
-        more.add_field(tr("Map holds"), self._labelled("size", size_label))
         canopy = RasterChoice(
-            more, "canopy", tr("From the map data"), tr("Download (WorldCover)"), tr(maps.CANOPY.help)
+            self, "canopy", tr("None: from the map data"), tr("Download (WorldCover)"), tr(maps.CANOPY.help)
         )
-        more.add_field(tr("Tree cover"), canopy)
+        self.add_field(tr("Tree cover"), canopy)
+        more = self.add_more("more_case", tr("Size and unit"))
+        sizes = {None: tr("95%, or what the file covers")} | {name: tr(size_label(name)) for name in maps.SIZE.names}
+        more.add_field(tr("Map holds"), more.choice("size", sizes, help_of(maps.SIZE)))
         units = {"": tr("As its file says"), "m": tr("Metres"), "ft": tr("Feet")}
         more.add_field(tr("Elevation in"), more.choice("elevation_unit", units, help_of(maps.ELEVATION_UNIT)))
         self.align(more)
@@ -151,6 +151,7 @@ class CasePage(Form):
         if scenario is None:
             return
         sentences = [] if scenario.profile is None else [limits_of(scenario.profile)]
+        sentences += describe_terrain(scenario.parts, scenario.case)
         if (terrain := scenario.landscape.terrain) is None:
             sentences.append(tr("The map has no elevation, so its ground counts as level."))
         else:

@@ -7,32 +7,39 @@ from pathlib import Path
 from qgis.core import QgsProject, QgsRasterLayer
 from qgis.PyQt.QtWidgets import QComboBox, QFileDialog
 
-from ...core.files.rasters.given_rasters import DOWNLOAD
+from ...core.files.rasters.given_rasters import DOWNLOAD, NONE
 from ...processing_provider.resources import tr
 from ..canvas import project_layers
+from ..case import osm_file_of
 from ..state import OF_THE_MAP
 from .form import Form
 from .widgets import narrow
 
 
 class RasterChoice(QComboBox):
-    """Its last item asks for a file, which is not added to the project."""
+    """Its last item asks for a file, which is not added to the project.
+
+    While nothing is chosen, it shows what the map will then get: a download, unless the map data is a file.
+    """
 
     def __init__(self, form: Form, key: str, none_title: str, download_title: str, tip: str) -> None:
         super().__init__(objectName=key, toolTip=tip)
         self._form = form
         self._key = key
-        self._usual = {"": none_title, DOWNLOAD: download_title}
+        self._usual = {DOWNLOAD: download_title, NONE: none_title}
         narrow(self)
         self.activated.connect(self._take)
         QgsProject.instance().layersAdded.connect(self._fill)
         QgsProject.instance().layersRemoved.connect(self._fill)
+        form.search.stage_changed.connect(self._fill)
         form.follow(self, self._fill)
 
     def _fill(self) -> None:
         chosen = self._form.value(self._key)
+        search = self._form.search
+        chosen = chosen or (NONE if osm_file_of(search.state, search.scenario) else DOWNLOAD)
         titles = dict(self._usual)
-        if OF_THE_MAP in (chosen, self._form.search.state.built.get(self._key)):
+        if OF_THE_MAP in (chosen, search.state.built.get(self._key)):
             titles[OF_THE_MAP] = tr("That of the map")
         for layer in QgsProject.instance().mapLayers().values():
             if (

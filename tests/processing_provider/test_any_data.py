@@ -13,7 +13,7 @@ from support.algorithms import column, memory_layer, run
 from support.osm import value_at
 from support.rasters import write_raster
 
-ALONE = {"USE_OSM": False, "SIZE": "small"}
+ALONE = {"USE_OSM": False, "SIZE": "small", "TERRAIN": "flat", "CLIMATE": "temperate"}
 POINT = "Point?crs=EPSG:32632"
 
 

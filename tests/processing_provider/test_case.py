@@ -19,9 +19,9 @@ def cells(source):
 
 
 @pytest.mark.parametrize("name", ["buildscenario", "probabilitymap"])
-def test_dialogs_open_with_empirical_and_scripts_keep_calibrated(name):
+def test_dialogs_and_scripts_have_the_model_empirical(name):
     model = algorithm(name).parameterDefinition("MODEL")
-    assert (model.defaultValueForGui(), model.defaultValue()) == ("empirical", "calibrated")
+    assert (model.defaultValueForGui(), model.defaultValue()) == ("empirical", "empirical")
 
 
 def test_all_that_is_known_gives_the_map_that_python_gives():

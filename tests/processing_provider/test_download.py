@@ -16,7 +16,8 @@ from support.algorithms import IPP, column, outputs_in, run
 from support.osm import OsmFile, square
 from support.overpass import TURNED_OFF, FakeOverpass, elements_of_xml, error_page
 
-PLACE = {"IPP": IPP, "SIZE": "small"}
+ONLY_OSM = {"TERRAIN": "flat", "CLIMATE": "temperate", "DOWNLOAD_ELEVATION": "no", "DOWNLOAD_CANOPY": "no"}
+PLACE = {"IPP": IPP, "SIZE": "small", "MODEL": "calibrated", **ONLY_OSM}
 HAS_OSMNX = "osmnx" not in os.environ.get("QSARENV_TEST_BLOCK", "")
 
 
@@ -68,7 +69,7 @@ def difference(first, second):
 def test_a_download_of_real_data_gives_the_file_s_map(serve, shared_data, tags, always_json):
     file = shared_data / "overpass" / "heerhugowaard.json"
     serve(json.loads(file.read_text(encoding="utf-8"))["elements"]).always_json = always_json
-    place = {"IPP_TEXT": "52.646, 4.806", "SIZE": "small", "TAGS": tags}
+    place = PLACE | {"IPP": None, "IPP_TEXT": "52.646, 4.806", "TAGS": tags}
     downloaded = run("buildscenario", place)
     assert downloaded["FEATURES"].featureCount() > 1000
     assert difference(downloaded, run("buildscenario", place | {"OSM_FILE": str(file)})) < 0.005
@@ -117,7 +118,7 @@ def test_a_circle_across_longitude_180_asks_for_both_sides(serve):
     osm.way(square(-300, 0, 50), landuse="forest")
     osm.way(square(400, 0, 50), landuse="meadow")
     serve(elements_of_xml(osm.text()))
-    assert column(run("extractfeatures", {"IPP_TEXT": "-16.8, 179.999", "SIZE": "small"})["OUTPUT"], "class") == [
+    assert column(run("extractfeatures", PLACE | {"IPP": None, "IPP_TEXT": "-16.8, 179.999"})["OUTPUT"], "class") == [
         "woodland",
         "field",
     ]
@@ -257,6 +258,7 @@ def test_the_command_line_needs_osmnx_and_puts_back_what_that_changes(server, ro
         "flat",
         "--climate",
         "dry",
+        *("--elevation", "none", "--canopy", "none"),
         "--size",
         "small",
         "--out",

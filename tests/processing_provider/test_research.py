@@ -42,6 +42,8 @@ def test_a_dataset_stops_at_a_failing_server_and_resumes_there(tmp_path):
         "SIZE": "small",
         "OVERPASS_URL": server.url,
         "REFRESH": True,
+        "DOWNLOAD_ELEVATION": "no",
+        "DOWNLOAD_CANOPY": "no",
         "OUTPUT": str(tmp_path),
     }
     try:
@@ -68,6 +70,8 @@ def test_own_points_build_from_a_regional_file_and_go_into_a_benchmark(tmp_path)
         "POINTS": points,
         "OSM_FILE": str(sample.OSM_FILE),
         "SIZE": "small",
+        "TERRAIN": "flat",
+        "CLIMATE": "temperate",
         "FORMAT": "sarenv",
         "OUTPUT": str(tmp_path),
     }

@@ -18,6 +18,8 @@ def builder():
     """An empty project, with all but the elevation filled in."""
     window = Window()
     window.type_in("ipp", "47.11, 9.58")
+    window.pick("climate", "Temperate")
+    window.pick("terrain", "Flat")
     window.pick("size", "25% of past finds")
     window.type_in("osm_file", str(sample.OSM_FILE))
     return window

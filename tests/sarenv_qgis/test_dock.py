@@ -42,7 +42,7 @@ def test_a_newcomer_goes_from_the_sample_to_the_leaderboard():
     window.press("sample")
     window.settle()
     window.draw((300, 400), (-500, 200))
-    planners = [planner_label(name) for name in BUILT_IN_PLANNERS if name != "contour"]  # it has no elevation
+    planners = [planner_label(name) for name in BUILT_IN_PLANNERS]
     assert set(window.rows()) == {"Upper bound", "My paths", *planners}
     shares = [found(window, name) for name in window.rows()]
     assert shares == sorted(shares, reverse=True)

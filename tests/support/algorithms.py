@@ -21,7 +21,7 @@ DRAWN = "LineString (9.58 47.11, 9.57 47.113, 9.575 47.10)"
 
 def working_parameters(steg):
     """By algorithm id, without the outputs."""
-    place = {"IPP": IPP, "TERRAIN": "mountainous", "SIZE": "small"}
+    place = {"IPP": IPP, "TERRAIN": "mountainous", "CLIMATE": "temperate", "SIZE": "small"}
     raster = {"MAP": str(steg / "probability.tif")}
     return {
         "buildscenario": place | {"OSM_FILE": str(sample.OSM_FILE)},
@@ -44,6 +44,8 @@ def working_parameters(steg):
         "builddataset": {
             "POINTS": f"{steg / 'scenario.gpkg'}|layername=ipp",
             "OSM_FILE": str(sample.OSM_FILE),
+            "TERRAIN": "flat",
+            "CLIMATE": "temperate",
             "SIZE": "small",
         },
         "runbenchmark": {"SCENARIOS": str(steg), "PLANNERS": ["pizza", "random"], "BUDGETS_KM": "1"},
@@ -57,10 +59,11 @@ MODELS = ("pointtobaselines", "scoredrawnpaths", "ownlayerstoplan")
 
 def model_parameters(steg):
     team, layers = {"DRONES": 2, "BUDGET_KM": 1}, steg / "scenario.gpkg"
+    country = {"TERRAIN": "flat", "CLIMATE": "temperate", "SIZE": "medium"}
     return {
-        "pointtobaselines": team | {"IPP": IPP, "OSM_FILE": str(sample.OSM_FILE)},
+        "pointtobaselines": team | country | {"IPP": IPP, "OSM_FILE": str(sample.OSM_FILE)},
         "scoredrawnpaths": team | {"MAP": str(steg / "probability.tif"), "PATHS": f"{layers}|layername=rings"},
-        "ownlayerstoplan": team | {"IPP": IPP, "LAYERS": f"{layers}|layername=rings", "CLASSES": "linear"},
+        "ownlayerstoplan": team | country | {"IPP": IPP, "LAYERS": f"{layers}|layername=rings", "CLASSES": "linear"},
     }
 
 

@@ -19,6 +19,7 @@ if __name__ == "__main__":
     degrees = QgsCoordinateReferenceSystem("EPSG:4326")
 
     parameters = {"IPP": "544000,5217550 [EPSG:25832]", "OSM_FILE": str(sample.OSM_FILE), "SIZE": "small"}
+    parameters |= {"TERRAIN": "flat", "CLIMATE": "temperate"}
     assert in_background("buildscenario", parameters, cancel=False)
 
     systems = [QgsCoordinateReferenceSystem(code) for code in ("EPSG:25832", "EPSG:32632")]

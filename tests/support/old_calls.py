@@ -25,9 +25,10 @@ PLANNERS = ("spiral", "concentric", "pizza", "greedy", "random", "lawnmower", "s
 SAMPLE = Path(qsarenv.__file__).parent / "core" / "data" / "steg.osm.pbf"
 DRAWN = [[(9.572, 47.108), (9.587, 47.111), (9.581, 47.116)], [(9.58, 47.11), (9.575, 47.102), (9.584, 47.114)]]
 MAPS = {
-    "calibrated": "--terrain flat --climate temperate --size medium",
+    "calibrated": "--terrain flat --climate temperate --size medium --model calibrated",
     "paper": "--terrain mountainous --climate dry --size small --model paper --tags sarenv",
-    "own": "--terrain flat --climate dry --radii-km 0.2;0.5;0.9;2 --size large --cell 12 --weights road=40",
+    "own": "--terrain flat --climate dry --radii-km 0.2;0.5;0.9;2 --size large --cell 12 --weights road=40 "
+    "--model calibrated",
 }
 
 

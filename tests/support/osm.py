@@ -24,8 +24,10 @@ def square(x, y, half):
 
 
 def settings(ipp=IPP, **changes):
-    """A circle of 600 m unless another size is given."""
-    return MapSettings(**{"ipp": ipp, "profile": hiker_profile("flat", "temperate"), "size": "small"} | changes)
+    """A circle of 600 m in the model calibrated, unless others are given."""
+    return MapSettings(
+        **{"ipp": ipp, "profile": hiker_profile("flat", "temperate"), "size": "small", "model": "calibrated"} | changes
+    )
 
 
 def build_scenario(chosen, osm_file, feedback=SILENT, **sources):

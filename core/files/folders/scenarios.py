@@ -54,11 +54,11 @@ def load_scenario(
             patterns keep to its medium ring. With "whole", they search all of it.
         ipp: For a raster that records no IPP: text such as "47.11, 9.58", or (latitude, longitude).
         elevation: A raster of the ground's heights, several tiles, or "download" for Copernicus GLO-30. It takes the
-            place of any that the scenario has. Nothing is written into the scenario.
+            place of any that the scenario has, and "none" leaves that out. Nothing is written into the scenario.
         elevation_unit: "m" or "ft", for rasters that do not state the unit of their heights.
         canopy: What hides a person from a camera: a raster of the share of the ground under crowns, a tile of ESA
             WorldCover, several such files, or "download" for WorldCover. It takes the place of the scenario's cover.
-            The probabilities stay as they are, and nothing is written.
+            "none" leaves that of its features. The probabilities stay as they are, and nothing is written.
         canopy_unit: "fraction", "percent" or "worldcover", for rasters whose values do not show what they are.
         feedback: Where messages go. The warnings from when the map was built are repeated.
 
@@ -98,7 +98,7 @@ def open_scenario(
             scenario = scenario.with_terrain(over_the_sea(terrain, scenario))
     scenario = with_elevation(scenario, new_elevation, feedback)
     if new_canopy is None:
-        scenario = with_stored_cover(scenario, path, feedback)
+        scenario = with_stored_cover(scenario, path)
     else:
         scenario = with_new_cover(scenario, path, new_canopy, feedback)
     if operation := stored_operation(folder_of(path), scenario):

@@ -25,10 +25,13 @@ from ..vectors.vector import read_layer
 from .layout import CANOPY_FILE, FIRST_MAP_FILE, LAYERS_FILE, MAP_FILE, canopy_file_of, folder_of
 from .sarenv_folder import is_sarenv_folder, read_sarenv_shapes
 
-_ADD_AGAIN = "Put the map's own file there, or add the cover again (Import scenario, or qsarenv convert --canopy)."
+_ADD_AGAIN = (
+    "Put the map's own file there, or add the cover again (Import scenario, or qsarenv convert --canopy). With "
+    "--canopy none, the cover is that of the folder's features."
+)
 
 
-def with_stored_cover(scenario: Scenario, source: Path, feedback: Feedback) -> Scenario:
+def with_stored_cover(scenario: Scenario, source: Path) -> Scenario:
     """The scenario from `source`, a folder or a raster, with its cover. That is not read until a step needs it."""
     features = _Features.of(scenario, source)
     map_file = source / MAP_FILE if source.is_dir() else source
@@ -36,24 +39,18 @@ def with_stored_cover(scenario: Scenario, source: Path, feedback: Feedback) -> S
     if map_file.name == FIRST_MAP_FILE and not file.exists():
         file = map_file.with_name(CANOPY_FILE)
     record = recorded_canopy(map_file)
-    if record and file.is_file():
+    if record and (file.is_file() or not record.is_from_features):
         read = partial(_read, file.absolute(), record, scenario.grid, features)
         return scenario.with_canopy(StoredCanopy(read=read, record=record))
-    if record and not record.is_from_features:
-        instead = "only the cover of the folder's features" if features else "no cover"
-        feedback.warn(
-            f"The map was saved with cover from {record.source}, but “{file}” is missing, so a camera knows "
-            f"{instead}. {_ADD_AGAIN}"
-        )
     return scenario.with_canopy(StoredCanopy(read=features.canopy) if features else None)
 
 
 def with_new_cover(scenario: Scenario, source: Path, canopy: CanopySource, feedback: Feedback) -> Scenario:
     """The scenario from `source`, with this cover and that of its features in place of what it had."""
-    rasters = read_cover(canopy, scenario.grid, feedback)
+    rasters = None if canopy.is_declined else read_cover(canopy, scenario.grid, feedback)
     features = _Features.of(scenario, source)
     scenario = with_cover(scenario, features.mapped() if features else None, rasters, feedback)
-    if rasters.land_cover is not None:
+    if rasters is not None and rasters.land_cover is not None:
         feedback.info("The probability map stays as it is. To give it this land cover too, build it again.")
     return scenario
 
@@ -64,8 +61,8 @@ def _read(file: Path, record: CanopyRecord, grid: Grid, features: _Features | No
     # A file of the user's own keeps the scenario's from being written.
     if features and record.is_from_features and not is_stored(file):
         return features.canopy()
-    advice = f"{_ADD_AGAIN} Without the file, the cover is that of the folder's features." if features else _ADD_AGAIN
-    raise InputError(f"The map's cover, “{file}”, was replaced, edited or damaged. {advice}", "scenario")
+    fault = "was replaced, edited or damaged" if file.exists() else "is missing"
+    raise InputError(f"The map's cover, “{file}”, {fault}. {_ADD_AGAIN}", "scenario")
 
 
 @dataclass(frozen=True, kw_only=True)

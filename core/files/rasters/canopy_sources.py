@@ -26,7 +26,7 @@ from ...values.tile_server import WORLDCOVER, TileServer
 from ...values.vocabulary import CANOPY_UNITS
 from . import canopy_units as units
 from . import worldcover
-from .given_rasters import Rasters, naming, rasters_in
+from .given_rasters import Rasters, is_declined, naming, rasters_in
 from .raster import read_raster, warp
 
 _BLOCK_CELLS = 2_000  # of a raster, along the side of what is read at once
@@ -37,22 +37,25 @@ _MOST_CELLS_ACROSS = 40_000  # of a raster, from one side of the map to the othe
 class CanopySource:
     """The source of a scenario's cover: `rasters`, whose values are in `unit`, or else a download.
 
-    That is from `server`, or else from the one that the environment names.
+    That is from `server`, or else from the one that the environment names. One that `is_declined` is neither.
     """
 
     rasters: tuple[str, ...] = ()
     unit: str | None = None
     server: TileServer | None = None
+    is_declined: bool = False
 
     @classmethod
     def given(
         cls, canopy: Rasters | None, unit: str | None = None, server: TileServer | None = None
     ) -> CanopySource | None:
-        """From what a user gives: a file, several files, "download", or nothing."""
+        """From what a user gives: a file, several files, "download", "none", or nothing."""
         rasters = rasters_in(canopy, unit, "canopy")
         if unit is not None:
             check_choice(unit, CANOPY_UNITS, "unit of a canopy", "canopy_unit")
-        return None if rasters is None else cls(rasters=rasters, unit=unit, server=server)
+        if rasters is None:
+            return None
+        return cls(rasters=rasters, unit=unit, server=server, is_declined=is_declined(canopy))
 
 
 def read_cover(source: CanopySource, grid: Grid, feedback: Feedback) -> RasterCover:

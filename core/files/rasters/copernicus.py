@@ -15,6 +15,7 @@ from ...landscape.mosaic import Piece
 from ...values.errors import DownloadError
 from ...values.feedback import Feedback
 from ...values.tile_server import TileServer
+from .given_rasters import how_to_decline
 from .tiles import SEAM_DEGREES, Tile, TileSet, windows_over
 
 CREDIT = (
@@ -38,7 +39,7 @@ def download_pieces(area: shapely.Polygon, crs: str, server: TileServer, feedbac
     except DownloadError as error:
         raise DownloadError(
             f"{error} No elevation was added. Check the connection and the elevation server's address, try again "
-            "later, or give an elevation raster."
+            f"later, or give an elevation raster. {how_to_decline('elevation')}"
         ) from None
 
     sea = [window.tile for window in lacking if window.tile not in coarse_parts]
@@ -59,6 +60,11 @@ def download_pieces(area: shapely.Polygon, crs: str, server: TileServer, feedbac
     if not coarse_parts:
         return pieces, "Copernicus GLO-30"
     return pieces, "Copernicus GLO-30 and GLO-90" if fine_parts else "Copernicus GLO-90"
+
+
+def is_download(source: str) -> bool:
+    """Return whether this is the name that `download_pieces` gives its source."""
+    return source.startswith("Copernicus GLO-")
 
 
 class _Model(TileSet):

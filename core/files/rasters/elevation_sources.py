@@ -8,18 +8,19 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from ...geo.projection import moved
+from ...geo.projection import circle, moved, to_xy, utm_crs
 from ...landscape.elevation_checks import Fill
 from ...landscape.mosaic import SMALL_VOID_M, Piece, cell_m_at, fill_small_voids, mosaic, spacing_m_at
 from ...landscape.sea import BROKEN_COAST, at_sea_level, may_hold_sea_bed
 from ...landscape.terrain import Terrain, TerrainOrigin
 from ...probability.scenario import Scenario
 from ...values.errors import InputError, blaming
-from ...values.feedback import Feedback
+from ...values.feedback import SILENT, Feedback
+from ...values.position import Position
 from ...values.tile_server import TileServer
 from .copernicus import download_pieces
 from .elevation import read_piece
-from .given_rasters import Rasters, naming, rasters_in
+from .given_rasters import Rasters, is_declined, naming, rasters_in
 
 SURROUNDINGS_M = 3_000
 """How far the elevation reaches beyond the map, for launch points and detours."""
@@ -30,20 +31,23 @@ _MOST_PROBES_ACROSS = 1_000
 class Elevation:
     """The source of a scenario's elevation: `rasters`, whose heights are in `unit`, or else a download.
 
-    That is from `server`, or else from the one that the environment names.
+    That is from `server`, or else from the one that the environment names. One that `is_declined` is neither.
     """
 
     rasters: tuple[str, ...] = ()
     unit: str | None = None
     server: TileServer | None = None
+    is_declined: bool = False
 
     @classmethod
     def given(
         cls, elevation: Rasters | None, unit: str | None = None, server: TileServer | None = None
     ) -> Elevation | None:
-        """From what a user gives: a file, several files, "download", or nothing."""
+        """From what a user gives: a file, several files, "download", "none", or nothing."""
         rasters = rasters_in(elevation, unit, "elevation")
-        return None if rasters is None else cls(rasters=rasters, unit=unit, server=server)
+        if rasters is None:
+            return None
+        return cls(rasters=rasters, unit=unit, server=server, is_declined=is_declined(elevation))
 
 
 def with_elevation(scenario: Scenario, elevation: Elevation | Terrain | None, feedback: Feedback) -> Scenario:
@@ -54,18 +58,15 @@ def with_elevation(scenario: Scenario, elevation: Elevation | Terrain | None, fe
         terrain = over_the_sea(elevation, scenario)
         _check_cover(terrain, scenario, feedback)
         return scenario.with_terrain(terrain)
+    if elevation.is_declined:
+        return scenario.with_terrain(None)
     warnings: list[str] = []
     unrecorded = feedback
     feedback = feedback.recording(warnings).without_repeats()
-    area = shapely.box(*scenario.grid.bounds).buffer(SURROUNDINGS_M, join_style="mitre")
-    area = area.segmentize(area.length / 200)
     with blaming("elevation"):
-        if elevation.rasters:
-            pieces, source = _read_rasters(elevation, area, scenario, feedback.part(0, 0.8))
-        else:
-            server = elevation.server or TileServer.configured()
-            pieces, source = download_pieces(area, scenario.crs, server, feedback.part(0, 0.8))
-        terrain = _terrain_of(mosaic(pieces, area, scenario.crs), source, scenario, unrecorded)
+        area = shapely.box(*scenario.grid.bounds).buffer(SURROUNDINGS_M, join_style="mitre")
+        whole, source = _read(elevation, area, scenario.ipp, scenario.crs, feedback.part(0, 0.8))
+        terrain = _terrain_of(whole, source, scenario.ipp, scenario.crs, unrecorded)
         terrain = over_the_sea(terrain, scenario)
         _check_cover(terrain, scenario, feedback)
     terrain.origin = replace(terrain.origin, warnings=tuple(warnings))
@@ -82,8 +83,29 @@ def over_the_sea(terrain: Terrain, scenario: Scenario) -> Terrain:
     return at_sea_level(terrain, scenario.features.to_crs(terrain.crs), mapped, is_whole)
 
 
+def terrain_around(elevation: Elevation, ipp: Position, radius_m: float, feedback: Feedback) -> Terrain:
+    """Return the ground near the IPP, in its UTM zone. Nothing is logged, since a map reads the elevation again."""
+    crs = utm_crs(ipp)
+    quiet = replace(feedback.part(0, 0), info=SILENT.info, warn=SILENT.warn)
+    with blaming("elevation"):
+        whole, source = _read(elevation, circle(to_xy(ipp, crs), radius_m).envelope, ipp, crs, quiet)
+        return _terrain_of(whole, source, ipp, crs, quiet)
+
+
+def _read(
+    elevation: Elevation, area: shapely.Polygon, ipp: Position, crs: str, feedback: Feedback
+) -> tuple[Piece, str]:
+    """Return the heights in `area` as one piece, and the name of their source."""
+    area = area.segmentize(area.length / 200)
+    if elevation.rasters:
+        pieces, source = _read_rasters(elevation, area, ipp, crs, feedback)
+    else:
+        pieces, source = download_pieces(area, crs, elevation.server or TileServer.configured(), feedback)
+    return mosaic(pieces, area, crs), source
+
+
 def _read_rasters(
-    elevation: Elevation, area: shapely.Polygon, scenario: Scenario, feedback: Feedback
+    elevation: Elevation, area: shapely.Polygon, ipp: Position, crs: str, feedback: Feedback
 ) -> tuple[list[Piece], str]:
     """The pieces of the rasters that reach into `area`, and those rasters' names."""
     pieces = []
@@ -93,7 +115,7 @@ def _read_rasters(
         feedback.progress(done / len(elevation.rasters))
         name = Path(raster).name
         with naming(name):
-            piece = read_piece(raster, area, scenario.crs, elevation.unit, feedback)
+            piece = read_piece(raster, area, crs, elevation.unit, feedback)
         if piece is None:
             unused.append(f"“{name}”")
         else:
@@ -101,7 +123,7 @@ def _read_rasters(
             used.append(name)
     if not pieces:
         raise InputError(
-            f"There are no heights around the IPP {scenario.ipp} in {', '.join(unused)}. Give a raster that covers "
+            f"There are no heights around the IPP {ipp} in {', '.join(unused)}. Give a raster that covers "
             "the search area, or check its coordinate system."
         )
     if unused:
@@ -109,13 +131,13 @@ def _read_rasters(
     return pieces, ", ".join(used)
 
 
-def _terrain_of(whole: Piece, source: str, scenario: Scenario, feedback: Feedback) -> Terrain:
+def _terrain_of(whole: Piece, source: str, ipp: Position, crs: str, feedback: Feedback) -> Terrain:
     """With its small voids filled, and rounded as in a GeoTIFF so that it is the same before and after it is saved.
 
     The warning of those voids is given only here. The terrain keeps their cells, to warn of a route over them.
     """
-    ipp_xy = np.array(scenario.ipp_xy)
-    heights_m, voids = fill_small_voids(whole.heights.values, spacing_m_at(whole.heights, ipp_xy, scenario.crs))
+    ipp_xy = np.array(to_xy(ipp, crs))
+    heights_m, voids = fill_small_voids(whole.heights.values, spacing_m_at(whole.heights, ipp_xy, crs))
     filled_voids = np.isnan(whole.heights.values) & ~np.isnan(heights_m)
     if voids:
         cells = filled_voids.sum()
@@ -127,8 +149,8 @@ def _terrain_of(whole: Piece, source: str, scenario: Scenario, feedback: Feedbac
     return Terrain(
         replace(whole.heights, values=heights_m),
         heights_m,
-        cell_m_at(whole.heights, ipp_xy, scenario.crs),
-        scenario.crs,
+        cell_m_at(whole.heights, ipp_xy, crs),
+        crs,
         fill=Fill(certain=np.zeros_like(whole.doubtful), doubtful=whole.doubtful),
         filled_voids=filled_voids,
         origin=TerrainOrigin(source=source, credit=whole.credit),

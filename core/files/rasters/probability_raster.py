@@ -79,6 +79,7 @@ def record_of(scenario: Scenario) -> dict[str, Any]:
         "profile": None if scenario.profile is None else asdict(scenario.profile),
         "origin": asdict(scenario.origin),
         "case": scenario.case.record(),
+        "height_span_m": scenario.case.height_span_m,
     }
 
 
@@ -108,7 +109,7 @@ def read_map(
             f"The map was built for the IPP {scenario.ipp}, not {ipp}. Leave the IPP out, or build a new map.", "ipp"
         )
     if with_elevation and fingerprint:
-        return scenario.with_terrain(stored_elevation.find_stored(Path(source), fingerprint, scenario.crs, feedback))
+        return scenario.with_terrain(stored_elevation.find_stored(Path(source), fingerprint, scenario.crs))
     return scenario
 
 
@@ -170,7 +171,7 @@ def scenario_of_record(record: dict[str, Any], grid: Grid, values: Floats, name:
     try:
         ipp = Position(**record["ipp"])
         profile = _profile_of_record(record["profile"]) if record["profile"] else None
-        case = Case.from_record(record.get("case", {}))
+        case = Case.from_record(record.get("case", {}) | {"height_span_m": record.get("height_span_m")})
     except InputError as error:  # which would ask the user to correct a value that they did not give
         raise ValueError(str(error).partition(". ")[0]) from error
     origin = checked(Origin.from_record(record["origin"]))

@@ -14,7 +14,7 @@ import numpy as np
 from ...geo.arrays import Bools
 from ...landscape.elevation_checks import Fill
 from ...landscape.terrain import Terrain, TerrainOrigin
-from ...values.feedback import Feedback
+from ...values.errors import InputError
 from ...values.product import NAME, VERSION
 from ..folders.layout import ELEVATION_FILE, elevation_file_of
 from ..records import DAMAGE, checked
@@ -77,19 +77,18 @@ def read_stored(path: Path, crs: str) -> Terrain | None:
         return None
 
 
-def find_stored(map_file: Path, fingerprint: str, crs: str, feedback: Feedback) -> Terrain | None:
-    """The elevation with this fingerprint beside a map: in its own file, or in that of the folder. Else a warning."""
+def find_stored(map_file: Path, fingerprint: str, crs: str) -> Terrain:
+    """Return the elevation with this fingerprint beside a map: in its own file, or in that of the folder."""
     own_file = elevation_file_of(map_file)
     for file in dict.fromkeys([own_file, map_file.with_name(ELEVATION_FILE)]):
         terrain = read_stored(file, crs)
         if terrain and terrain.fingerprint == fingerprint:
             return terrain
     fault = "is another map's, or was edited or damaged" if own_file.exists() else "is missing"
-    feedback.warn(
-        f"The map was saved with elevation, but “{own_file}” {fault}. The ground is taken to be level. Put the map's "
-        "own file there, or add elevation again (Import scenario, or qsarenv convert --elevation)."
+    raise InputError(
+        f"The map was saved with elevation, but “{own_file}” {fault}. Put the map's own file there, or add elevation "
+        "again (Import scenario, or qsarenv convert --elevation). With --elevation none, the ground is level."
     )
-    return None
 
 
 def _packed(cells: Bools) -> str:

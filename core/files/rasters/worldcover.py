@@ -15,6 +15,7 @@ from ...landscape.landscape import COVERS, UNMAPPED
 from ...values.errors import DownloadError
 from ...values.feedback import Feedback
 from ...values.tile_server import TileServer
+from .given_rasters import how_to_decline
 from .tiles import Tile, TileSet, windows_over
 
 NAME = "ESA WorldCover"
@@ -79,7 +80,7 @@ def download_parts(
     except DownloadError as error:
         raise DownloadError(
             f"{error} No canopy was added. Check the connection and the canopy server's address, try again later, or "
-            "give a canopy raster."
+            f"give a canopy raster. {how_to_decline('canopy')}"
         ) from None
     if missing:
         feedback.info(f"{NAME} has no tile {', '.join(map(str, missing))}, as is usual for open sea.")

@@ -5,12 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 
 from ...probability.profile import Profile
-from ...probability.subjects import subject_profile
 from ...values.errors import InputError, blaming
 from ...values.feedback import DEFAULT_FEEDBACK, Feedback
 from ...values.product import NAME
-from ...values.subjects import HIKER
-from ...values.typed_text import parse_radii_km, parse_weights
+from ...values.typed_text import parse_weights
 from ...values.vocabulary import CLASSES, SIZES
 from .tables import Row, Table, key_of, read_table
 from .writing import csv_text
@@ -19,25 +17,6 @@ FORMAT_VERSION = 1
 _RADII = [f"radius_{size}_km" for size in SIZES]
 _WEIGHTS = [f"weight_{name}" for name in CLASSES]
 _OPTIONAL = ("format_version", "name", "source", "sample_size")
-
-
-def choose_profile(
-    terrain: str | None,
-    climate: str | None,
-    file: Path | None,
-    radii_km: str = "",
-    weights: str = "",
-    weights_file: Path | None = None,
-    feedback: Feedback = DEFAULT_FEEDBACK,
-    subject: str = HIKER,
-) -> Profile:
-    """The file's profile or else the subject's, with the user's changes. Typed weights count before a table's."""
-    if file is not None and subject != HIKER:
-        raise InputError(f"Both the subject {subject} and a profile file are given. Leave one out.", "subject")
-    if file is None and subject == HIKER and not (terrain and climate):
-        raise InputError("There is no profile. Give both the terrain and the climate, or a profile file.")
-    profile = read_profile(file, feedback) if file else subject_profile(subject, terrain, climate)
-    return profile.adjusted(parse_radii_km(radii_km), own_weights(weights, weights_file, feedback))
 
 
 def own_weights(typed: str, file: Path | None, feedback: Feedback = DEFAULT_FEEDBACK) -> dict[str, float]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..limits import MAX_HOURS_MISSING
-from ..vocabulary import MODELS
+from ..vocabulary import DEFAULT_BACKGROUND_WEIGHT, MODELS
 from . import flights, maps
 from .kinds import Choice, File, Layer, Number, Point, Switch
 
@@ -97,7 +97,9 @@ NEW_DIRECTION = (
     DIRECTION_DEG.but(if_empty="as the map has it"),
     DIRECTION_CONFIDENCE.but(
         help="The chance that the person did set out that way. The direction replaces any earlier one, or with 0 here "
-        "removes it."
+        "removes it.",
+        default=None,
+        if_empty="1",
     ),
 )
 """The same, as an update takes them."""
@@ -142,18 +144,17 @@ JUDGED_MODELS = Choice(
     choices=MODELS,
     glossary="empirical: probability fades with the distance from features. calibrated: a feature counts only in its "
     "own cells. paper: the SAREnv paper's equations as written.",
-    default=("empirical", "calibrated", "paper"),
+    default=MODELS,
     several=True,
     flags=("--models", "--model"),
 )
 CASES_SUBJECT = maps.SUBJECT.but(
-    default=None,
     help="Only this subject's cases are judged. In a table without that column, all are taken to be of it.",
     if_empty="each row's own, or hiker without that column",
 )
-CASES_TERRAIN = maps.TERRAIN.but(default=None, help="For the rows that name none.", if_empty="each row's own")
+CASES_TERRAIN = maps.TERRAIN.but(help="For the rows that name none.", if_empty="from the elevation")
 CASES_CLIMATE = maps.CLIMATE.but(
-    default=None, help="For the rows that name none.", if_empty="each row's own; without an IPP, else temperate"
+    help="For the rows that name none.", if_empty="each row's own; without an IPP, else temperate"
 )
 NEAR_TRAIL_M = Number(
     key="near_trail_m",
@@ -166,4 +167,5 @@ NEAR_TRAIL_M = Number(
     at_most=2000,
     advanced=True,
 )
-VALIDATING = (CASES_SUBJECT, CASES_TERRAIN, CASES_CLIMATE, maps.CELL_M, maps.BACKGROUND_WEIGHT, NEAR_TRAIL_M)
+JUDGED_BACKGROUND = maps.BACKGROUND_WEIGHT.but(default=DEFAULT_BACKGROUND_WEIGHT, if_empty="")
+VALIDATING = (CASES_SUBJECT, CASES_TERRAIN, CASES_CLIMATE, maps.CELL_M, JUDGED_BACKGROUND, NEAR_TRAIL_M)

@@ -25,6 +25,9 @@ from ..vocabulary import (
 from .kinds import Areas, Choice, Count, File, Layer, Layers, Number, Point, Switch, Text
 
 NO_SITE = "none"
+YES = "yes"
+NO = "no"
+_WITH_THE_DATA = "it is downloaded whenever the map data is"
 TABLES = "Tables (*.csv *.tsv *.txt *.xlsx *.ods)"
 _CLASSES = ", ".join(CLASSES)
 
@@ -39,12 +42,12 @@ IPP = Point(
 SITE = Choice(
     key="site",
     title="One of the paper's 60 sites",
-    help="In place of the IPP, the terrain and the climate: one of the sites of the SAREnv dataset.",
+    help="In place of the IPP: one of the sites of the SAREnv dataset, with its terrain and its climate.",
     choices=lambda: [NO_SITE, *(site.label for site in paper_sites())],
     default=NO_SITE,
     is_open=True,
     advanced=True,
-    command={"default": None, "choices": (), "help": "By number or name, in place of IPP, terrain and climate."},
+    command={"default": None, "choices": (), "help": "By number or name. It has an IPP, a terrain and a climate."},
 )
 AREA = Areas(
     key="area",
@@ -154,15 +157,18 @@ ELEVATION = Layers(
     "are joined; where they overlap, the first counts.",
     holds="raster",
     command={
-        "metavar": "FILE|download",
-        "help": "A raster of the ground's height above sea level, or download for Copernicus GLO-30. It is stored with "
-        "the map for all later steps. Tiles are joined; where they overlap, the first counts.",
+        "metavar": "FILE|download|none",
+        "help": "A raster of the ground's height above sea level, download for Copernicus GLO-30, or none. It is "
+        "stored with the map for all later steps. Tiles are joined; where they overlap, the first counts.",
+        "if_empty": _WITH_THE_DATA,
     },
 )
-DOWNLOAD_ELEVATION = Switch(
+DOWNLOAD_ELEVATION = Choice(
     key="download_elevation",
     title="Download the elevation",
     help="From Copernicus GLO-30, in place of rasters. It is cached, and then there offline too.",
+    choices=(YES, NO),
+    if_empty=_WITH_THE_DATA,
 )
 ELEVATION_UNIT = Choice(
     key="elevation_unit",
@@ -173,7 +179,8 @@ ELEVATION_UNIT = Choice(
     advanced=True,
 )
 ELEVATION_OPTIONS = (ELEVATION, ELEVATION_UNIT)
-ELEVATION_IN_DIALOGS = (ELEVATION, DOWNLOAD_ELEVATION, ELEVATION_UNIT)
+_FOR_TERRAIN = "Rasters of the ground's height above sea level, to tell the terrain from where that is not given."
+ELEVATION_FOR_TERRAIN = (ELEVATION.but(help=_FOR_TERRAIN).but_as_option(help=_FOR_TERRAIN), ELEVATION_UNIT)
 
 # Cover
 
@@ -183,16 +190,17 @@ CANOPY = Layers(
     title="Canopy",
     help=f"What hides a person from a camera: rasters of {_CANOPY_RASTERS}, or tiles of ESA WorldCover. Where they "
     "overlap, the first counts. In a new map, WorldCover also gives unmapped ground its class.",
-    if_empty="the land cover in OpenStreetMap",
+    if_empty="a download, or else the land cover in OpenStreetMap",
     holds="raster",
     command={
-        "metavar": "FILE|download",
-        "help": f"What hides a person from a camera: a raster of {_CANOPY_RASTERS}, a tile of ESA WorldCover, or "
-        "download for WorldCover. Where files overlap, the first counts. In a new map, WorldCover also gives unmapped "
-        "ground its class.",
+        "metavar": "FILE|download|none",
+        "help": f"What hides a person from a camera: a raster of {_CANOPY_RASTERS}, a tile of ESA WorldCover, download "
+        "for WorldCover, or none for the land cover in OpenStreetMap. Where files overlap, the first counts. In a new "
+        "map, WorldCover also gives unmapped ground its class.",
+        "if_empty": _WITH_THE_DATA,
     },
 )
-DOWNLOAD_CANOPY = Switch(
+DOWNLOAD_CANOPY = DOWNLOAD_ELEVATION.but(
     key="download_canopy",
     title="Download the canopy",
     help="From ESA WorldCover, in place of rasters. It is cached, and then there offline too.",
@@ -213,7 +221,6 @@ CANOPY_URL = Text(
     metavar="URL",
 )
 CANOPY_OPTIONS = (CANOPY, CANOPY_UNIT, CANOPY_URL)
-CANOPY_IN_DIALOGS = (CANOPY, DOWNLOAD_CANOPY, CANOPY_UNIT)
 
 # The profile
 
@@ -222,21 +229,20 @@ SUBJECT = Choice(
     title="Subject",
     help="Who is missing. Each has its own distances and class weights; the log gives their source and limits.",
     choices=subject_names,
-    default=HIKER,
+    if_empty=HIKER,
 )
 TERRAIN = Choice(
     key="terrain",
     title="Terrain",
     help="It bears only on how far a hiker is found from the IPP.",
     choices=TERRAINS,
-    default=TERRAINS[0],
+    if_empty="from the elevation, without which a hiker needs it",
 )
 CLIMATE = Choice(
     key="climate",
     title="Climate",
-    help="Sets the distances and the class weights of a hiker or a child.",
+    help="A hiker and a child need it. It sets their distances and their class weights.",
     choices=CLIMATES,
-    default=CLIMATES[0],
 )
 PROFILE = File(
     key="profile",
@@ -289,7 +295,9 @@ SOURCE = Text(key="source", title="Source", help="Where the figures come from.")
 SAMPLE_SIZE = Count(
     key="sample_size", title="Sample size", help="The number of cases behind the percentiles.", at_least=1
 )
-WEIGHTS_CLIMATE = CLIMATE.but(title="Class weights of the climate", help="For the classes that you give no weight.")
+WEIGHTS_CLIMATE = CLIMATE.but(
+    title="Class weights of the climate", help="For the classes that you give no weight.", default=CLIMATES[0]
+)
 FITTING = (PERCENTILES, CASES, NAME, SOURCE, SAMPLE_SIZE, WEIGHTS_CLIMATE, WEIGHTS, WEIGHTS_FILE)
 
 # The model
@@ -299,8 +307,7 @@ SIZE = Choice(
     title="Size",
     help="The ring to build out to. Small holds 25% of past finds, medium 50%, large 75% and xlarge 95%.",
     choices=SIZES,
-    default="xlarge",
-    dock={"default": "medium"},
+    if_empty="xlarge, or the largest ring that a file of map data covers",
 )
 MODEL = Choice(
     key="model",
@@ -311,7 +318,6 @@ MODEL = Choice(
     "compare with published work.",
     choices=MODELS,
     default=MODELS[0],
-    dialog_default="empirical",
 )
 CELL_M = Number(
     key="cell_m",
@@ -330,7 +336,7 @@ BACKGROUND_WEIGHT = Number(
     noun="The background weight",
     help="For the model calibrated, on the scale of the class weights. It is an assumption. The model empirical "
     "takes unmapped land for woodland, and paper gives it 0.",
-    default=DEFAULT_BACKGROUND_WEIGHT,
+    if_empty=f"{DEFAULT_BACKGROUND_WEIGHT:g}",
     decimals=2,
     at_least=0,
     at_most=1e9,
@@ -362,7 +368,10 @@ FOLDER_FORMAT = Choice(
     glossary="qsarenv is a scenario folder, which QGIS opens with its styles.",
     default=FOLDER_FORMATS[0],
 )
-DATASET = (SITES, POINTS, *OSM_DATA, SUBJECT, TERRAIN, CLIMATE, PROFILE, *MODELLING, FOLDER_FORMAT)
+SITES_SIZE = SIZE.but(default=SIZES[-1], if_empty="")
+"""The sites of a dataset are compared with each other, so no file makes one smaller."""
+RECIPE = (SUBJECT, SITES_SIZE, MODEL, CELL_M, BACKGROUND_WEIGHT, FOLDER_FORMAT)
+DATASET = (SITES, POINTS, *OSM_DATA, TERRAIN, CLIMATE, PROFILE, *RECIPE)
 
 # Opening a map
 

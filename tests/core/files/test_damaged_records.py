@@ -17,7 +17,6 @@ from osgeo import gdal
 from qsarenv.core import InputError, Mission, load_scenario, save_scenario, update_scenario
 from qsarenv.core.values.feedback import SILENT
 from support import hills, maps
-from support.log import Log
 
 VERSION_1 = Path(__file__).parents[2] / "released" / "version-1"
 CANOPY = {"fingerprint": "0", "source": "trees.tif", "credit": "", "is_from_features": False}
@@ -103,11 +102,12 @@ def test_a_map_whose_update_magnified_its_rounding_opens_with_its_history(tmp_pa
     ],
     ids=lambda value: f"{value!s:.20}",
 )
-def test_a_damaged_elevation_is_left_out_with_a_warning(tmp_path, keys, value, is_sound):
+def test_a_damaged_elevation_is_refused(tmp_path, keys, value, is_sound):
     """Its 60 × 60 cells take 450 bytes."""
     save_scenario(hills.over(maps.uniform(10), hills.hills(1, 50), cells=60), tmp_path / "hill", feedback=SILENT)
     edit_record(tmp_path / "hill" / "elevation.tif", "QSARENV_ELEVATION", keys, value)
-    log = Log()
-    scenario = load_scenario(tmp_path / "hill", feedback=log.feedback)
-    assert (scenario.landscape.terrain is not None) == is_sound
-    assert log.warned("edited or damaged") != is_sound
+    if is_sound:
+        assert load_scenario(tmp_path / "hill", feedback=SILENT).landscape.terrain is not None
+    else:
+        with pytest.raises(InputError, match="edited or damaged"):
+            load_scenario(tmp_path / "hill", feedback=SILENT)

@@ -160,9 +160,9 @@ def test_a_canopy_is_added_in_place_and_keeps_the_searches(steg, tmp_path, qsare
     assert load_scenario(steg, canopy=folder / "canopy.tif").landscape.gaps == pytest.approx(gaps)
 
     shutil.move(folder / "canopy.tif", tmp_path)
-    log = Log()
-    assert load_scenario(folder, feedback=log.feedback).landscape.cover_source == "the land cover in OpenStreetMap"
-    assert log.warned("canopy.tif” is missing")
+    with pytest.raises(InputError, match=r"canopy.tif”, is missing.*--canopy none"):
+        load_scenario(folder).landscape.gaps  # noqa: B018
+    assert load_scenario(folder, canopy="none").landscape.cover_source == "the land cover in OpenStreetMap"
     (folder / "canopy.tif").write_bytes((tmp_path / "canopy.tif").read_bytes()[:200])
     with pytest.raises(InputError, match="damaged"):
         load_scenario(folder).landscape.gaps  # noqa: B018

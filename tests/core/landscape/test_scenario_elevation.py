@@ -203,7 +203,7 @@ def test_a_raster_of_another_place_is_refused(steg, tmp_path):
         load_scenario(steg, elevation=far)
 
 
-def test_a_map_uses_only_its_own_elevation(steg, dem, tmp_path, log):
+def test_a_map_uses_only_its_own_elevation(steg, dem, tmp_path):
     higher = write_raster(tmp_path / "higher.tif", GROUND_M + 1)
     for name, source in (("a.tif", dem), ("b.tif", higher)):
         with staged() as staging:
@@ -212,8 +212,9 @@ def test_a_map_uses_only_its_own_elevation(steg, dem, tmp_path, log):
 
     shutil.move(tmp_path / "b.elevation.tif", tmp_path / "a.elevation.tif")
     for name, said in (("a.tif", "is another map's"), ("b.tif", "b.elevation.tif” is missing")):
-        assert load_scenario(tmp_path / name, feedback=log.feedback).landscape.terrain is None
-        assert log.warned(said)
+        with pytest.raises(InputError, match=said):
+            load_scenario(tmp_path / name)
+        assert load_scenario(tmp_path / name, elevation="none").landscape.terrain is None
 
 
 def test_a_map_without_elevation_removes_the_earlier_maps_but_no_file_of_the_user(steg, dem, tmp_path, log):

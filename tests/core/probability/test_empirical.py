@@ -142,7 +142,7 @@ def test_places_are_divided_among_the_classes_as_hikers_are():
 
 @pytest.mark.parametrize(("subject", "cases"), [("child", "903"), ("dementia", "279"), ("despondent", "457")])
 def test_logs_name_the_profile_and_no_hikers(subject, cases, qsarenv, tmp_path):
-    place = ["--ipp", "47.11, 9.58", "--no-osm", "--size", "small", "--climate", "temperate"]
+    place = ["--ipp", "47.11, 9.58", "--no-osm", "--size", "small", "--climate", "temperate", "--model", "calibrated"]
     qsarenv("build", *place, "--subject", subject, "--out", tmp_path / "map")
     logs = [qsarenv.log]
     qsarenv("plan", tmp_path / "map", "--planner", "spiral", "--out", tmp_path / "paths.gpkg")
@@ -160,7 +160,6 @@ def test_logs_name_the_profile_and_no_hikers(subject, cases, qsarenv, tmp_path):
     [
         ({"subject": "hunter"}, "no subject “hunter”. Choose one of: hiker, child, dementia, despondent"),
         ({"subject": "child", "climate": None}, "depend on the climate"),
-        ({"subject": "child", "profile": "own.csv"}, "Leave one out"),
         ({"direction_deg": 361}, "at most 360"),
         ({"direction_deg": 10, "direction_confidence": 80}, "at most 1"),
         ({"direction_confidence": 0.5}, "no direction of travel"),
@@ -201,7 +200,7 @@ def test_confidence_mixes_the_direction_with_none(model):
 )
 def test_real_extracts_keep_the_rings_shares_and_show_no_rings(shared_data, file, ipp, climate, subject):
     usual = {"model": "empirical", "terrain": "flat", "climate": climate, "subject": subject, "feedback": SILENT}
-    plain = build_scenario(ipp, osm=shared_data / "osm" / file, **usual)
+    plain = build_scenario(ipp, osm=shared_data / "osm" / file, size="xlarge", **usual)
     heading = build_scenario(ipp, osm=shared_data / "osm" / file, direction_deg=200, **usual | {"size": "large"})
     radii_m = np.multiply(plain.profile.radii_km, 1000)
     shares = fitted_share(subject, climate, radii_m)
