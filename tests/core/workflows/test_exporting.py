@@ -14,7 +14,7 @@ import shapely
 from pymavlink import mavwp
 from scipy.interpolate import RegularGridInterpolator
 
-from qsarenv.core import Mission, load_scenario, plan_paths
+from qsarenv.core import Aircraft, Mission, load_scenario, plan_paths
 from qsarenv.core.cli import main
 from qsarenv.core.flight.export_settings import FORMATS
 from qsarenv.core.values.feedback import SILENT
@@ -29,8 +29,12 @@ OVER_ANDORRA = shapely.LineString([(385040, 4710700), (386900, 4711500), (386000
 @pytest.fixture(scope="module")
 def planned(steg, tmp_path_factory):
     folder = tmp_path_factory.mktemp("plan")
-    mission = Mission(drones=2, budget_m=9000, altitude_m=60, speed_mps=8, sorties=2, no_fly_margin_m=10)
-    plan_paths(load_scenario(steg), "pizza", mission, no_fly=ZONE, feedback=SILENT).to_file(folder / "plan.gpkg")
+    # Both of DJI's formats take an aircraft that is no preset.
+    ours = Aircraft(name="Ours", climb_mps=6, descent_mps=6, battery_min=40)
+    team = {"drones": 2, "aircraft": ours, "fov_deg": 45, "sorties": 2, "no_fly_margin_m": 10}
+    mission = Mission(budget_m=9000, altitude_m=60, speed_mps=8, **team)
+    scenario = load_scenario(steg).with_terrain(None)
+    plan_paths(scenario, "pizza", mission, no_fly=ZONE, feedback=SILENT).to_file(folder / "plan.gpkg")
     gpd.GeoSeries([ZONE], crs=CRS).to_crs(4326).to_file(folder / "zone.gpkg")
     return folder
 
@@ -38,7 +42,11 @@ def planned(steg, tmp_path_factory):
 def export(paths, format, out, *options):
     if isinstance(paths, shapely.Geometry):
         gpd.GeoSeries([paths], crs=32631).to_file(paths := out.with_suffix(".gpkg"))
-    return main(["export", str(paths), "--format", format, "--out", str(out), *map(str, options)])
+    return main(["export", str(paths), "--format", format, "--out", str(out), "--level-ground", *map(str, options)])
+
+
+def missions_in(folder):
+    return sorted(folder.glob("drone-*"))
 
 
 def read_back(files, crs=CRS):
@@ -52,10 +60,11 @@ def test_each_export_reads_back_within_the_tolerance_and_out_of_the_zones(
     planned, steg, tmp_path, capsys, format, tolerance_m
 ):
     options = ["--no-fly", planned / "zone.gpkg", "--tolerance-m", tolerance_m, "--scenario", steg]
+    options += ["--dji-model", "M3T"] if format == "wpml" else []
+    options += ["--separation-m", 1]  # thinning by 15 m takes up the room between the drones' areas
     assert export(planned / "plan.gpkg", format, tmp_path, *options) == 0
     log = capsys.readouterr().err
     assert log.count("probability of detection") == 2
-    assert "relative to take-off and ignore the terrain" in log
     for sortie in gpd.read_file(planned / "plan.gpkg").itertuples():
         xyz = read_back(tmp_path.glob(f"drone-{sortie.drone}-sortie-{sortie.sortie}*"))
         line = shapely.LineString(xyz[:, :2])
@@ -69,14 +78,14 @@ def test_without_the_zones_a_plan_made_around_them_cuts_no_corner(planned, tmp_p
     gpd.read_file(planned / "plan.gpkg").drop(columns="zones").to_file(planned / "bare.gpkg")
     assert export(planned / "bare.gpkg", "gpx", tmp_path, "--tolerance-m", 50) == 0
     assert "planned around no-fly zones" in capsys.readouterr().err
-    assert all(shapely.LineString(read_back([file])).distance(ZONE) >= 10 for file in tmp_path.iterdir())
+    assert all(shapely.LineString(read_back([file])).distance(ZONE) >= 10 for file in missions_in(tmp_path))
 
 
 def test_litchi_files_keep_its_limits_and_nothing_is_cut_off(tmp_path):
     zigzag = [(385000 + 30 * n, 4710000 + 50 * (n % 2)) for n in range(150)]
     line = shapely.LineString([*zigzag, (389470.2, 4710050.3), (389500, 4745000)])
-    assert export(line, "litchi", tmp_path / "out", "--tolerance-m", 0.3) == 0
-    parts = [read_back([file], 32631) for file in sorted((tmp_path / "out").iterdir())]
+    assert export(line, "litchi", tmp_path / "out", "--tolerance-m", 0.3, "--battery-min", 240) == 0
+    parts = [read_back([file], 32631) for file in missions_in(tmp_path / "out")]
     assert len(parts) == 3
     for xyz in parts:
         legs_m = np.linalg.norm(np.diff(xyz, axis=0), axis=1)
@@ -155,7 +164,7 @@ def test_heights_follow_the_terrain_at_every_ten_metres(andorra, tmp_path, forma
     archive, ground = andorra
     route = OVER_ANDORRA if format != "litchi" else shapely.LineString(shapely.segmentize(OVER_ANDORRA, 500).coords[:2])
     assert export(route, format, tmp_path / "out", "--elevation", archive, "--height-tolerance-m", 3) == 0
-    xyz = read_back((tmp_path / "out").iterdir(), 32631)
+    xyz = read_back(missions_in(tmp_path / "out"), 32631)
     line = shapely.LineString(xyz)
     x, y, z = shapely.get_coordinates(line.interpolate(np.arange(0, line.length, 10)), include_z=True).T
     ground_m = ground(np.column_stack(pyproj.Transformer.from_crs(32631, 4326).transform(x, y)))
@@ -178,10 +187,10 @@ def test_a_void_or_an_edge_is_an_error_that_says_where(andorra, tmp_path, capsys
         assert not (tmp_path / "out").exists()
 
 
-def test_flying_above_the_ceiling_gets_a_warning(tmp_path, capsys):
+def test_a_file_for_looking_at_tells_of_the_ceiling(tmp_path, capsys):
     for options, warned in (([], True), (["--ceiling-m", 150], False)):
         assert export(OVER_ANDORRA, "kml", tmp_path / "out", "--altitude-m", 130, *options) == 0
-        assert ("130 m above the ground" in capsys.readouterr().err) == warned
+        assert ("130.0 m above the ground" in capsys.readouterr().err) == warned
 
 
 def test_the_files_are_the_same_in_a_german_locale(tmp_path):
@@ -198,7 +207,8 @@ def test_the_files_are_the_same_in_a_german_locale(tmp_path):
     script = (
         "import locale, sys; from qsarenv.core.cli import main\n"
         "locale.setlocale(locale.LC_NUMERIC, sys.argv[1]); assert locale.str(0.5) == sys.argv[2]\n"
-        f"for format in {list(FORMATS)}: assert not main(['export', 'route.gpkg', '--format', format, '--out', 'in ' "
+        f"for format in {list(FORMATS)}: assert not main(['export', 'route.gpkg', '--level-ground', '--format', format, "
+        "'--out', 'in ' "
         "+ sys.argv[1] + '/' + format])"
     )
     for name, half in (("C", "0.5"), ("de_DE", "0,5")):
@@ -209,10 +219,10 @@ def test_the_files_are_the_same_in_a_german_locale(tmp_path):
             check=True,
         )
     plain, german = (
-        {file.parent.name: file.read_bytes() for file in (tmp_path / f"in {name}").glob("*/*")}
+        {(file.parent.name, file.name): file.read_bytes() for file in (tmp_path / f"in {name}").glob("*/*")}
         for name in ("C", "de_DE")
     )
-    assert len(plain) == len(FORMATS)
+    assert len(plain) == 2 * len(FORMATS)
     assert german == plain
 
 
@@ -221,15 +231,21 @@ def test_heights_that_litchi_cannot_hold_are_refused(andorra, tmp_path, capsys):
     assert "holds -200 to 500 m" in capsys.readouterr().err
 
 
-def test_a_drone_is_not_sent_home_through_a_mountain(andorra, tmp_path, capsys):
+def test_a_drone_whose_way_home_meets_a_mountain_follows_the_ground_over_it(andorra, tmp_path):
+    archive, ground = andorra
     valley = shapely.LineString([(1.52, 42.505), (1.4923, 42.4892), (1.4913, 42.4602)])
     gpd.GeoSeries([valley], crs=4326).to_file(tmp_path / "valley.gpkg")
-    assert export(tmp_path / "valley.gpkg", "wpml", tmp_path / "out", "--elevation", andorra[0]) == 0
-    assert "ends in a hover" in capsys.readouterr().err
-    mission = ElementTree.fromstring(zipfile.ZipFile(next((tmp_path / "out").iterdir())).read("wpmz/waylines.wpml"))
-    ground_m = andorra[1](np.linspace((42.505, 1.52), (42.4602, 1.4913), 500))
-    assert mission.findtext(".//{*}finishAction") == "noAction"
+    assert export(tmp_path / "valley.gpkg", "wpml", tmp_path / "out", "--elevation", archive) == 0
+    (file,) = missions_in(tmp_path / "out")
+    mission = ElementTree.fromstring(zipfile.ZipFile(file).read("wpmz/waylines.wpml"))
+    ground_m = ground(np.linspace((42.505, 1.52), (42.4602, 1.4913), 500))
+    assert mission.findtext(".//{*}finishAction") == "goHome"
     assert float(mission.findtext(".//{*}globalRTHHeight")) > ground_m.max() - ground_m[0] + 30
+
+    waypoints = read_back([file], 4326)
+    assert waypoints[-1] == pytest.approx(waypoints[0])
+    lon, lat, z = np.linspace(waypoints[:-1], waypoints[1:], 50).reshape(-1, 3).T
+    assert np.abs(z + ground_m[0] - ground((lat, lon)) - 80).max() <= 5
 
 
 def test_thinning_keeps_a_stretch_that_doubles_back(tmp_path):

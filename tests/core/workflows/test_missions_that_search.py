@@ -3,6 +3,7 @@
 import csv
 import json
 import zipfile
+from functools import partial
 from xml.etree import ElementTree
 
 import geopandas as gpd
@@ -44,9 +45,11 @@ class Exporter:
         if zones is not None:
             gpd.GeoSeries([zones], crs=UTM).to_file(out.with_suffix(".gpkg"))
             options = (*options, "--no-fly", out.with_suffix(".gpkg"))
-        status = main(["export", str(paths), "--format", format, "--out", str(out), *map(str, options)])
+        status = main(
+            ["export", str(paths), "--format", format, "--out", str(out), "--level-ground", *map(str, options)]
+        )
         self.log = self.capsys.readouterr().err
-        files = sorted(out.glob("*"))
+        files = sorted(out.glob("drone-*"))
         assert bool(files) == (status == 0)
         return files
 
@@ -198,6 +201,8 @@ def test_a_full_file_keeps_to_the_limit_with_all_its_commands(export):
     def zigzag(count):
         return ORIGIN + np.array([(20 * step, 30 * (step % 2)) for step in range(count)])
 
+    export = partial(export, budget_min=240)
+
     home = 1
     assert [len(mavlink_items(file)) for file in export("plan", route=zigzag(494))] == [500]
     assert len(export("plan", route=zigzag(495))) == 2
@@ -221,33 +226,35 @@ def test_corners_are_flown_through_unless_stops_are_chosen(export, format):
 
 
 def test_the_duration_is_the_aircrafts(export):
-    (plain,) = export("wpml")
-    assert float(*texts(member(plain), "duration")) == pytest.approx(120, abs=0.1)
+    (through,) = export("wpml")
+    assert 120 < float(*texts(member(through), "duration")) < 136
     # Each leg takes 300 / 10 + 10 / 2.5 seconds.
     (timed,) = export("wpml", "--aircraft", "M3T", "--corners", "stop")
     assert float(*texts(member(timed), "duration")) == pytest.approx(136, abs=0.1)
 
 
-def test_without_its_zones_a_plan_stops_at_each_corner_and_is_timed_so(export):
-    (file,) = export("wpml", margin_m=5, aircraft="M3T", climb_mps=6, descent_mps=6)
-    assert not turns(file)[1].any()
-    assert float(*texts(member(file), "duration")) == pytest.approx(136, abs=0.1)
+def test_a_plan_that_lost_its_zones_asks_for_them(export):
+    assert not export("wpml", margin_m=5)
+    assert "Give the zones" in export.log
+    assert export("wpml", margin_m=5, zones=translate(shapely.box(100, 100, 200, 200), *ORIGIN))
 
 
 def test_a_zone_inside_a_corner_shortens_the_turn_or_makes_it_a_stop(export):
     near = translate(shapely.box(250, 0.4, 299.6, 50), *ORIGIN)
     nearer = translate(shapely.box(250, 250, 299.95, 299.95), *ORIGIN)
-    (file,) = export("wpml", "--aircraft", "M3T", zones=near | nearer)
+    (free,) = export("wpml", "--aircraft", "M3T")
+    (file,) = export("wpml", "--aircraft", "M3T", "--no-fly-margin-m", 0, zones=near | nearer)
     dampings_m = turns(file)[1]
     assert 0.6 < dampings_m[1] < 0.8
     assert dampings_m[2] == 0
     assert dampings_m[3] > 2.7
-    assert "stops at 1 of its corners, which leave no room for a turn. That may add about 4 s" in export.log
+    # A stop takes less than braking and speeding up again, 10 / 2.5 s, and 1.5 s of jerk and lag, more than a corner.
+    free_s, stopping_s = (float(*texts(member(each), "duration")) for each in (free, file))
+    assert 1 < stopping_s - free_s < 5.5
 
-    assert export("waypoints", zones=near | nearer)
-    assert "may touch a no-fly zone at 2 of its corners" in export.log
+    assert not export("waypoints", "--no-fly-margin-m", 0, zones=near | nearer)
+    assert "may cut 2 of its corners into a no-fly zone" in export.log
     assert export("waypoints", "--no-fly-margin-m", 2, zones=near.buffer(-2))
-    assert "may touch" not in export.log
 
 
 def rough_ground(rng, file):
@@ -272,6 +279,7 @@ def test_turns_keep_near_their_waypoints_out_of_the_zones_and_above_the_ground(e
     headings = rng.uniform(-2.8, 2.8, 25).cumsum()
     steps = rng.uniform(2, 50, (25, 1)) * np.column_stack([np.cos(headings), np.sin(headings)])
     route = ORIGIN + steps.cumsum(axis=0)
+    route = np.vstack([route, route[:1]])
     margin_m = rng.choice([0, 3])
     # The zones reach into half of the corners, to just outside the margin.
     around = shapely.MultiPoint(route[::2]).buffer(15)
@@ -302,13 +310,15 @@ def test_turns_keep_near_their_waypoints_out_of_the_zones_and_above_the_ground(e
 @pytest.mark.parametrize(
     ("options", "numbers", "lenses"),
     [
-        ([], ("77", "0", "66"), "wide"),
+        ([], ("77", "1", "67"), "wide,ir"),
+        (["--aircraft", "M3E"], ("77", "0", "66"), "wide"),
         (["--aircraft", "M3T"], ("77", "1", "67"), "wide,ir"),
         (["--aircraft", "M4E"], ("99", "0", "88"), "wide"),
         (["--aircraft", "m4t"], ("99", "1", "89"), "wide,ir"),
         (["--aircraft", "M300", "--payload", "H20T"], ("60", "0", "43"), "wide,ir"),
         (["--aircraft", "M350", "--payload", "H30T"], ("89", "0", "83"), "wide,ir"),
-        (["--aircraft", "M350"], ("89", "0", None), None),
+        (["--aircraft", "M350"], ("89", "0", "43"), "wide,ir"),
+        (["--aircraft", "M350", "--camera", "H30T-thermal"], ("89", "0", "83"), "wide,ir"),
     ],
 )
 def test_wpml_names_the_aircraft_its_camera_and_its_lenses(export, options, numbers, lenses):
@@ -316,7 +326,6 @@ def test_wpml_names_the_aircraft_its_camera_and_its_lenses(export, options, numb
     for root in (member(file), member(file, "template.kml")):
         assert texts(root, "droneEnumValue", "droneSubEnumValue", "payloadEnumValue") == numbers
         assert texts(root, "payloadLensIndex") == (lenses,)
-    assert ("may ignore their camera actions" in export.log) == (lenses is None)
 
 
 @pytest.mark.parametrize(
@@ -329,6 +338,7 @@ def test_wpml_names_the_aircraft_its_camera_and_its_lenses(export, options, numb
         ("wpml", ["--aircraft", "M3T", "--payload", "H20T"], "Only the M300 and the M350"),
         ("wpml", ["--payload", "H20T"], "Only the M300 and the M350"),
         ("wpml", ["--aircraft", "M3T", "--dji-model", "M30"], "only for an aircraft of your own"),
+        ("wpml", ["--aircraft", "M350", "--fov-deg", 60], "Give the payload: H20T or H30T"),
         ("plan", ["--aircraft", "M350", "--payload", "H20T"], "only for the format wpml"),
     ],
 )
@@ -337,10 +347,10 @@ def test_an_aircraft_or_payload_that_does_not_fit_is_refused(export, format, opt
     assert said in export.log
 
 
-def test_an_own_aircraft_says_which_model_it_is_or_gets_a_warning(export, tmp_path):
+def test_an_own_aircraft_says_which_model_it_is(export, tmp_path):
     table = tmp_path / "ours.csv"
     table.write_text("name,battery_min,climb_mps,descent_mps\nOurs,30,4,3\n")
-    assert export("wpml", "--aircraft", table)
+    assert not export("wpml", "--aircraft", table)
     assert "which of DJI's models “Ours” is" in export.log
     (file,) = export("wpml", "--aircraft", table, "--dji-model", "M30T")
     assert texts(member(file), "droneEnumValue", "droneSubEnumValue", "payloadEnumValue") == ("67", "1", "53")
@@ -375,6 +385,6 @@ def test_the_action_on_a_lost_link_is_written_or_left_to_the_pilot(export, optio
 
 
 def test_the_log_gives_the_rates_to_set_on_an_autopilot(export):
-    assert export("waypoints", "--aircraft", "ardupilot", "--climb-mps", 4)
+    assert export("waypoints", "--aircraft", "ardupilot", "--climb-mps", 4, "--battery-min", 20)
     assert "WPNAV_SPEED_UP" in export.log
     assert "4 m/s up and 1.5 m/s down on drone 1" in export.log
