@@ -103,7 +103,7 @@ def test_the_discounted_score_uses_the_recorded_times(tmp_path):
     (tmp_path / "early.csv").write_text(dated(14))
     layer = import_flights([tmp_path / "late.csv", tmp_path / "early.csv"], SILENT)
     assert list(layer["start_time"]) == ["2025-06-30T15:00:00Z", "2025-06-30T14:00:00Z"]
-    late, early = score_paths(maps.uniform(), layer).drones["discounted_probability"]
+    late, early = score_paths(maps.uniform(), layer, Mission(aircraft="ideal")).drones["discounted_probability"]
     at_that_pace = score_paths(maps.uniform(), layer.geometry[1:], Mission(aircraft="ideal", speed_mps=11.117 / 60))
     assert early == pytest.approx(at_that_pace.discounted_probability, rel=1e-3)
     assert late == pytest.approx(0.05 * early, rel=5e-3)

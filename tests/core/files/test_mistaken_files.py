@@ -18,7 +18,8 @@ from qsarenv.core.files.tables.profiles import own_weights
 from qsarenv.core.values import sample
 from support.log import Log
 
-PLAN = ["--planner", "pizza", "--drones", 1, "--budget-km", 2]
+IDEAL = ["--aircraft", "ideal"]
+PLAN = ["--planner", "pizza", *IDEAL, "--drones", 1, "--budget-km", 2]
 LINE = shapely.LineString([(9.572, 47.108), (9.587, 47.111), (9.581, 47.116)])
 BUILD = ["build", "--ipp", "47.11, 9.58", "--terrain", "flat", "--climate", "dry", "--size", "small"]
 
@@ -125,8 +126,8 @@ def test_no_scratch_folder_is_private(qsarenv, steg, monkeypatch):
 @pytest.mark.parametrize("altitude_m", [80, 40])
 @pytest.mark.parametrize("pod", [0.8, 1])
 def test_a_score_on_an_updated_folder_is_the_next_updates_success(qsarenv, steg, line, pod, altitude_m):
-    first = figures(qsarenv, "update", steg, line, "--pod", 0.8, "--out", "day2")["pos"]
-    again = ["--pod", pod, "--altitude-m", altitude_m]
+    first = figures(qsarenv, "update", steg, line, *IDEAL, "--pod", 0.8, "--out", "day2")["pos"]
+    again = [*IDEAL, "--pod", pod, "--altitude-m", altitude_m]
     score = figures(qsarenv, "score", "day2", line, *again)
     update = figures(qsarenv, "update", "day2", line, *again, "--out", "day3")
     assert score["probability"] == pytest.approx(update["pos"], rel=0.01)

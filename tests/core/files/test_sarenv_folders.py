@@ -118,7 +118,7 @@ def test_an_export_has_the_authors_layout_and_scores_the_same_again(steg, export
     )
     for size in (None, "small"):
         for conventions in ("exact", "published"):
-            paths = plan_paths(first, "pizza")
+            paths = plan_paths(first, "pizza", Mission(aircraft="ideal"))
             before, after = (
                 score_paths(load_scenario(each, size), paths, conventions=conventions, feedback=SILENT)
                 for each in (steg, exported)

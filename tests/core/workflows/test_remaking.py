@@ -51,7 +51,8 @@ def searches(qsarenv, tmp_path):
         for number, (planner, *sensor) in enumerate([("spiral", "--camera", "M3T-thermal"), ("pizza", "--pod", 0.6)]):
             paths, before = tmp_path / f"{planner}.gpkg", tmp_path / f"{name}{number}"
             if not paths.exists():
-                qsarenv("plan", before, "--planner", planner, "--drones", 2, "--budget-km", 3, "--out", paths)
+                team = ["--aircraft", "ideal", "--drones", 2, "--budget-km", 3]
+                qsarenv("plan", before, "--planner", planner, *team, "--out", paths)
             qsarenv("update", before, paths, *sensor, "--out", tmp_path / f"{name}{number + 1}")
         return tmp_path / f"{name}2"
 
