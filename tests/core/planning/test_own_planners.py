@@ -50,7 +50,8 @@ def test_a_built_in_planner_cannot_be_replaced():
 
 
 def test_the_example_runs_from_its_file(steg, tmp_path, capsys):
-    assert main(["plan", str(steg), "--planner", str(EXAMPLE), "--out", str(tmp_path / "a.geojson")]) == 0
+    options = ["--planner", str(EXAMPLE), "--aircraft", "ideal", "--out", str(tmp_path / "a.geojson")]
+    assert main(["plan", str(steg), *options]) == 0
     assert "5 paths, 100.00 km" in capsys.readouterr().out
     assert json.loads((tmp_path / "a.geojson").read_text())["features"][0]["properties"]["planner"] == "spokes"
 

@@ -158,4 +158,4 @@ def test_bad_missions_are_refused(changes, parameter, message):
 )
 def test_impossible_plans_are_refused(planner, changes, message):
     with pytest.raises(InputError, match=message):
-        plan_paths(maps.uniform(radius_m=600), planner, Mission(**changes))
+        plan_paths(maps.uniform(radius_m=600), planner, Mission(aircraft="ideal", **changes))

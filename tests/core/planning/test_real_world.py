@@ -87,7 +87,7 @@ def test_the_worth_of_a_pass_knows_what_an_earlier_one_could_see(is_wooded, gap)
     first = under_trees(maps.uniform(41), np.full((41, 41), is_wooded))
     mission = replace(THERMAL, pod=0.6)
     searched = update_scenario(first, [around_ipp(shapely.LineString([(-500, 0), (500, 0)]))], mission, feedback=SILENT)
-    worth = Worth.of(searched, sensor_of(mission))
+    worth = Worth.of(searched, sensor_of(Drone.of(mission)))
     flown, at_its_edge, beside = worth.at(np.array([[X, Y], [X, Y + 28], [X, Y + 44]]), is_smooth=False)
     # The swath ends at 37 m, inside a cell. Those whom trees hid from one pass are hidden from the next too.
     assert [flown / beside, at_its_edge / beside] == pytest.approx([0.4, 0.4], rel=0.01)
@@ -135,7 +135,7 @@ def test_with_an_aircraft_no_ring_holds_it_in(qsarenv, tmp_path):
 
     assert farthest_m("--planner", "optimised", "--aircraft", "M3T") > 400
     assert farthest_m("--planner", "optimised", "--aircraft", "M3T", "--size", "medium") < 250
-    assert farthest_m("--planner", "optimised", "--budget-km", 15) < 250
+    assert farthest_m("--planner", "optimised", "--aircraft", "ideal", "--budget-km", 15) < 250
     assert farthest_m("--planner", "spiral", "--aircraft", "M3T") < 250
 
 
@@ -143,7 +143,7 @@ def test_with_an_aircraft_no_ring_holds_it_in(qsarenv, tmp_path):
 def test_over_hills_it_is_ahead_of_every_other_planner_and_keeps_the_drones_apart(objective):
     values = maps.random_values("striped", 61, 3)
     scenario = under_trees(over(maps.scenario_of(values, radius_m=900), hills(2, 250)), values == 13)
-    mission = Mission(drones=2, aircraft=["ardupilot", "M3T"], battery_min=10, camera=["M3T-thermal", "M4T-thermal"])
+    mission = Mission(drones=2, aircraft=["ardupilot", "M4T"], battery_min=10, camera=["M3T-thermal", "M4T-thermal"])
     plans = {name: plan(scenario, mission, name, objective=objective) for name in BUILT_IN_PLANNERS}
     scores = {name: getattr(score(scenario, paths), objective) for name, paths in plans.items()}
     assert scores.pop("optimised") > 1.1 * max(scores.values())
@@ -160,14 +160,14 @@ def test_where_a_pattern_covers_everything_a_straight_plan_takes_its_place():
     assert score(scenario, optimised).probability > 0.997 * score(scenario, spiral).probability
 
 
-@pytest.mark.parametrize("aircraft", [None, "M3T"])
+@pytest.mark.parametrize("aircraft", ["ideal", "M3T"])
 def test_previews_can_be_flown_and_leave_the_result_alone(aircraft):
     scenario = over(maps.scenario_of(maps.random_values("striped", 61, 1), radius_m=900), hills(1, 200))
     mission = Mission(drones=2, aircraft=aircraft, fov_deg=45, battery_min=10, return_to_launch=True)
     previews = []
     paths = plan(scenario, mission, preview=previews.append)
     assert paths.equals(plan(scenario, mission))
-    assert len(previews) == (2 if aircraft else 1)
+    assert len(previews) == (1 if aircraft == "ideal" else 2)
     for preview in previews:
         assert list(preview.columns) == list(paths.columns)
         assert (preview["flight_min"] <= 8).all()
@@ -175,7 +175,7 @@ def test_previews_can_be_flown_and_leave_the_result_alone(aircraft):
         assert score(scenario, preview).probability > 0.8 * score(scenario, paths).probability
 
 
-@pytest.mark.parametrize("equipment", [{"budget_m": 5000}, {"aircraft": "M3T", "camera": "M3T-thermal"}])
+@pytest.mark.parametrize("equipment", [{"aircraft": "ideal", "budget_m": 5000}, {"aircraft": "M3T"}])
 @pytest.mark.parametrize("side_m", [40, 300])
 def test_richer_ground_does_not_draw_it_out_of_the_polygon_to_search(equipment, side_m):
     values = np.ones((61, 61))
@@ -184,7 +184,7 @@ def test_richer_ground_does_not_draw_it_out_of_the_polygon_to_search(equipment, 
     paths = plan(maps.scenario_of(values), Mission(drones=1, **equipment), within=square)
     line = paths.geometry[0]
     assert line.buffer(33).intersection(square).area > 0.95 * square.area
-    assert line.difference(square.buffer(1)).length < 700 * (2 if "aircraft" in equipment else 1)
+    assert line.difference(square.buffer(1)).length < 700 * (1 if equipment["aircraft"] == "ideal" else 2)
 
 
 def test_it_visits_each_of_several_polygons():
@@ -242,8 +242,8 @@ def test_the_gradient_of_an_aircraft_s_time_is_that_of_moving_one_vertex():
 @pytest.mark.parametrize(
     ("model", "equipment", "cut_to_fit", "target"),
     [
-        ("calibrated", {"aircraft": "ardupilot"}, 0.0844, 1.15),
-        ("calibrated", {"aircraft": "ardupilot", "climb_mps": 6, "descent_mps": 6}, 0.1292, 1.03),
+        ("calibrated", {"aircraft": "ardupilot", "fov_deg": 45}, 0.0844, 1.15),
+        ("calibrated", {"aircraft": "ardupilot", "fov_deg": 45, "climb_mps": 6, "descent_mps": 6}, 0.1292, 1.03),
         ("empirical", {"aircraft": "M3T", "camera": "M3T-thermal"}, 0.0430, 1.15),
     ],
 )
