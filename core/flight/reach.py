@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import shapely
 
-from ..geo.arrays import Bools, Floats
+from ..geo.arrays import Bools, Floats, line_edges, simple_parts
 from ..geo.projection import to_position
 from ..geo.routing import MOST_CORNERS, corners_of
 from ..landscape.terrain import Terrain
@@ -22,6 +23,7 @@ from .waypoints import USUAL_TOLERANCE_M
 _MOST_SAMPLES = 700  # along a side of the ground that is looked at
 _SAMPLES_PER_CELL = 2
 _ROOM_AT_LAUNCH_M = 4.0
+_SLIVER_M = 0.1
 _RANGE_CORNERS = 16  # to a quarter of the circle
 
 
@@ -45,18 +47,37 @@ def within_reach(
 
     highest_m = float(terrain.heights_along(launch[np.newaxis])[0]) + drone.max_height_m - drone.altitude_m
 
-    def is_too_high(corners_m: Floats) -> Bools:
+    def is_above(height_m: float, corners_m: Floats) -> Bools:
         """Between samples, a crest may stand higher than they do, by up to half their greatest difference."""
-        return np.asarray(corners_m.max(axis=0) + np.ptp(corners_m, axis=0) / 2 > highest_m)
+        return np.asarray(corners_m.max(axis=0) + np.ptp(corners_m, axis=0) / 2 > height_m)
 
-    too_high = _ground_where(is_too_high, space.bounds, terrain)
+    too_high = _ground_where(partial(is_above, highest_m), space.bounds, terrain)
     if shapely.intersects_xy(too_high, *launch):
         raise InputError(
             f"At an altitude of {drone.altitude_m:g} m, the ground around the launch point leaves no room under the "
             f"height limit of {drone.max_height_m:g} m. Raise the limit, fly lower, or launch from higher ground.",
             "max_height_m",
         )
-    return space.difference(too_high)
+    # The autopilot's way home is straight, and must clear the ground under the limit too.
+    in_the_way = _ground_where(
+        partial(is_above, highest_m + drone.altitude_m - drone.clearance_m), space.bounds, terrain
+    )
+    return space.difference(too_high).difference(_behind(in_the_way.intersection(too_high), launch, space))
+
+
+def _behind(obstacles: shapely.Geometry, launch: Floats, space: shapely.Geometry) -> shapely.Geometry:
+    """Return a polygon around all of `space` from which the straight way to the launch point crosses one."""
+    parts = simple_parts(np.array([obstacles]))[0]
+    rings = shapely.get_rings(parts[shapely.get_dimensions(parts) == 2])
+    if not len(rings):
+        return shapely.Polygon()
+    point = shapely.Point(launch)
+    scale = 1 + shapely.hausdorff_distance(point, space.envelope) / point.distance(obstacles)
+    edges = np.stack(line_edges(rings)[:2], axis=1)
+    shadows = shapely.multipoints(np.concatenate([edges, launch + scale * (edges - launch)], axis=1))
+    return shapely.union_all(shapely.buffer(shapely.convex_hull(shadows), _SLIVER_M, join_style="bevel")).simplify(
+        _SLIVER_M
+    )
 
 
 def with_known_ground(space: shapely.Geometry, begun: Sequence[Floats], terrain: Terrain | None) -> shapely.Geometry:

@@ -85,13 +85,13 @@ def cases(draw):
     return Case(draw(st.integers(0, 999)), draw(st.integers(0, 160)), team, launches, zones, draw(options))
 
 
-def exported(paths, scenario, folder, log=None, **given):
+def exported(paths, scenario, folder, **given):
     """Each file's waypoints, under its drone's place and its sortie's number."""
     export = Export(
         paths=paths, settings=ExportSettings(format="waypoints", max_waypoints=9999), given=given, scenario=scenario
     )
     with staged() as staging:
-        export_missions(export, Path(folder), staging, log.feedback if log else SILENT)
+        export_missions(export, Path(folder), staging, SILENT)
     files = {tuple(file.stem.split("-")[1::2]): file for file in Path(folder).glob("*.waypoints")}
     return {(int(drone) - 1, int(sortie)): hills.read_waypoints(file) for (drone, sortie), file in files.items()}
 
@@ -178,7 +178,7 @@ def test_a_plan_goes_on_from_a_drawn_line_and_the_others_keep_away_from_it(tmp_p
 def test_export_refuses_a_mission_that_outlasts_the_battery(change, tmp_path):
     case = usual(drones=1)
     paths = plan_paths(case.scenario, "pizza", case.mission, feedback=SILENT)
-    with pytest.raises(InputError, match=r"drone-1-sortie-1: It outlasts its battery: it takes \d+\.\d minutes"):
+    with pytest.raises(InputError, match=r"Sortie 1 of drone 1 outlasts its battery: it takes \d+\.\d minutes"):
         exported(paths, case.scenario, tmp_path, **change)
     assert not list(tmp_path.iterdir())
 
@@ -199,12 +199,11 @@ def test_a_plan_made_over_hills_is_not_exported_without_them(tmp_path):
         exported(paths, None, tmp_path)
 
 
-def test_an_aircraft_that_is_named_only_at_export_gets_a_warning(tmp_path):
+def test_an_aircraft_that_is_named_only_at_export_keeps_its_battery_too(tmp_path):
     scenario = usual().scenario
     paths = plan_paths(scenario, "greedy", Mission(aircraft="ideal", drones=1, budget_m=20_000), feedback=SILENT)
-    log = Log()
-    assert exported(paths, scenario, tmp_path, log, aircraft="M30T")
-    assert log.warned("the battery less the reserve lasts 28.8")
+    with pytest.raises(InputError, match=r"the battery less the reserve lasts 28\.8"):
+        exported(paths, scenario, tmp_path, aircraft="M30T")
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ OVER_ANDORRA = shapely.LineString([(385040, 4710700), (386900, 4711500), (386000
 def planned(steg, tmp_path_factory):
     folder = tmp_path_factory.mktemp("plan")
     # Both of DJI's formats take an aircraft that is no preset.
-    ours = Aircraft(name="Ours", climb_mps=6, descent_mps=6, battery_min=40)
+    ours = Aircraft(name="Ours", climb_mps=6, descent_mps=6, battery_min=90)
     team = {"drones": 2, "aircraft": ours, "fov_deg": 45, "sorties": 2, "no_fly_margin_m": 10}
     mission = Mission(budget_m=9000, altitude_m=60, speed_mps=8, **team)
     scenario = load_scenario(steg).with_terrain(None)
