@@ -32,7 +32,7 @@ def fly(scenario: Scenario, search: Search) -> None:
 
 def main() -> None:
     scenario = build_scenario("47.11, 9.58", osm=SAMPLE_OSM, terrain="mountainous", climate="temperate", size="medium")
-    mission = Mission(drones=3, battery_min=25)
+    mission = Mission(aircraft="ideal", drones=3, battery_min=25)  # a search in steps does not keep aircraft apart
     person = sample_persons(scenario, 1, seed=0)
     search = Search(scenario, mission, person)
     fly(scenario, search)

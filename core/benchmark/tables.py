@@ -29,7 +29,6 @@ _FIGURES = (
     "flight_min",
     "radio_hidden_share",
 )
-_OF_BATTERIES = ("aircraft", "usable_min")
 _AUTHORS_PLANNERS = {
     "spiral": "Spiral",
     "concentric": "Concentric",
@@ -40,10 +39,11 @@ _AUTHORS_PLANNERS = {
 
 
 def results_table(records: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
-    """A row per run. Runs on batteries also have their `aircraft` and `usable_min`, the battery less the reserve."""
+    """A row per run. Runs on batteries also have their `usable_min`, the battery less the reserve."""
     table = pd.DataFrame(records)
-    batteries = [column for column in _OF_BATTERIES if column in table]
-    columns = [*KEY_COLUMNS, *batteries, "terrain", "climate", "conventions", *_FIGURES, "error"]
+    batteries = ["usable_min"] if "usable_min" in table else []
+    basis = ["aircraft", *batteries, "camera", "model", "terrain", "climate", "conventions"]
+    columns = [*KEY_COLUMNS, *basis, *_FIGURES, "error"]
     table = table.reindex(columns=[*columns, "paths"] if "paths" in table else columns)
     return table.astype(dict.fromkeys(_FIGURES, float)).astype({"persons_found": "Int64"})
 

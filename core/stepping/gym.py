@@ -42,7 +42,8 @@ def gym_env(
 
     Args:
         scenario: The map.
-        mission: The team, its budget and its sensor, as for `Search`.
+        mission: The team, its budget and its sensor, as for `Search`. The aircraft "ideal" steps far more
+            quickly than a real one with a camera.
         person_count: How many persons each reset draws from the map. They are kept in `env.unwrapped.persons`, and
             `info["persons_found"]` counts the finds.
         objective: The score whose gain is the reward: "probability" or "discounted_probability".
