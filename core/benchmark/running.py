@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import platform
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
 import pandas as pd
 
-from ..files.folders.run_folder import Journal, claim_folder
+from ..files.folders.run_folder import Journal, claimed_folder
 from ..files.folders.scenarios import load_scenario
 from ..files.staging import staged
 from ..files.tables.writing import write_csv
@@ -70,10 +71,11 @@ def run_benchmark(
     """Carry out the runs that `folder` lacks, and write the tables, the figures and the report into any folder."""
     warnings: list[str] = []
     fingerprints, credit, profiles = _survey(design, feedback.recording(warnings).part(0, 0.03))
-    if folder is not None:
-        settings = {"version": VERSION, "scenarios": fingerprints, **design.settings()}
-        claim_folder(folder / "benchmark.json", settings, [_JOURNAL_FILE, RESULTS_FILE])
-    records = _records(design, folder, workers, feedback.part(0.03, 0.93))
+    with ExitStack() as stack:
+        if folder is not None:
+            settings = {"version": VERSION, "scenarios": fingerprints, **design.settings()}
+            stack.enter_context(claimed_folder(folder / "benchmark.json", settings, [_JOURNAL_FILE, RESULTS_FILE]))
+        records = _records(design, folder, workers, feedback.part(0.03, 0.93))
 
     results = results_table(records)
     timelines = timelines_table(records)

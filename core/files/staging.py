@@ -9,20 +9,28 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ..values.errors import OutputError
+from .folder_locks import locked
 from .scratch import new_folder
 
 # Files that describe another file, and would misdescribe its replacement.
 _SIDECAR_ENDINGS = (".aux.xml", ".ovr", "-wal", "-shm", "-journal")
 _SHAPEFILE_INDEXES = (".qix", ".sbn", ".sbx")
+_DATABASES = (".gpkg", ".sqlite")
+_PATIENCE_S = 60.0
 
 
 class Staging:
-    """Scratch places beside the outputs of one run. Use `staged` to get one."""
+    """Scratch places beside the outputs of one run. Use `staged` to get one.
+
+    What a run writes may rest on what it found in its outputs' places. So it is refused if another run has changed
+    one of them in the meantime.
+    """
 
     def __init__(self, inputs: Iterable[Path]) -> None:
         self._inputs = list(inputs)
         self._scratch: dict[Path, Path] = {}
         self._targets: set[Path] = set()
+        self._found: dict[Path, tuple[int, ...] | None] = {}
         self._removed: list[tuple[Path, Path]] = []
         self._new_folders: list[Path] = []
 
@@ -44,6 +52,8 @@ class Staging:
             except OSError as error:
                 reason = "a file has that name" if isinstance(error, FileExistsError) else error.strerror
                 raise OutputError(f"Cannot write into “{target.parent}”: {reason}. Choose another folder.") from error
+        with locked(target.parent, "commit", _PATIENCE_S):
+            self._found.setdefault(target, _version_of(target))
         return self._scratch[target.parent] / target.name
 
     def remove(self, target: Path) -> None:
@@ -62,12 +72,23 @@ class Staging:
         moves = self._moves()
         for written, _ in moves:
             _settle(written)
-        with ExitStack() as undo:
+        with ExitStack() as locks, ExitStack() as undo:
+            for folder in sorted(self._scratch):
+                locks.enter_context(locked(folder, "commit", _PATIENCE_S))
+            self._check_unchanged()
             for target, aside in self._removed:
                 _set_aside(target, aside, undo)
             for written, target in moves:
                 _put_in_place(written, target, undo)
             undo.pop_all()
+
+    def _check_unchanged(self) -> None:
+        for target, version in self._found.items():
+            if _version_of(target) != version:
+                raise OutputError(
+                    f"Another run wrote “{target}” in the meantime, so this one has written nothing. Look at what is "
+                    "there, and run this one again."
+                )
 
     def _moves(self) -> list[tuple[Path, Path]]:
         """Each written file, with its place."""
@@ -84,6 +105,20 @@ class Staging:
         for folder in reversed(self._new_folders):
             with suppress(OSError):
                 folder.rmdir()
+
+
+def _version_of(file: Path) -> tuple[int, ...] | None:
+    """Return numbers that change when a file is replaced, or None if there is none.
+
+    A database's size and time do not count, since they change when QGIS merely closes it.
+    """
+    try:
+        status = file.stat()
+    except FileNotFoundError:
+        return None
+    return (
+        (status.st_ino,) if file.suffix.lower() in _DATABASES else (status.st_ino, status.st_size, status.st_mtime_ns)
+    )
 
 
 def _put_in_place(written: Path, target: Path, undo: ExitStack) -> None:

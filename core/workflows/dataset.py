@@ -12,7 +12,7 @@ import geopandas as gpd
 import pandas as pd
 
 from ..files.folders.layout import MAP_FILE, companions_of
-from ..files.folders.run_folder import Journal, claim_folder
+from ..files.folders.run_folder import Journal, claimed_folder
 from ..files.folders.scenarios import scenario_files
 from ..files.osm.tag_tables import load_tag_table
 from ..files.rasters.canopy_sources import CanopySource
@@ -25,6 +25,7 @@ from ..probability.profile import Profile
 from ..values.checks import check_choice
 from ..values.errors import DownloadError, InputError, blaming
 from ..values.feedback import SILENT, Feedback
+from ..values.file_references import without_folders
 from ..values.parameters import maps
 from ..values.position import Position
 from ..values.sites import Site, find_sites
@@ -142,7 +143,13 @@ def build_dataset(
         terrain = site.terrain or (TERRAINS[-1] if sources.chosen_elevation else None)
         recipe.request(replace(site, terrain=terrain)).settings(sources, checking)
     record = {**recipe.record(), "tags": _tag_rules(sources), **_ground_record(recipe, sources)}
-    claim_folder(folder / "dataset.json", record, [_JOURNAL_FILE])
+    with claimed_folder(folder / "dataset.json", record, [_JOURNAL_FILE]):
+        return _build_missing(sites, recipe, sources, folder, feedback)
+
+
+def _build_missing(
+    sites: Sequence[Site], recipe: Recipe, sources: Sources, folder: Path, feedback: Feedback
+) -> pd.DataFrame:
     journal = Journal(folder / _JOURNAL_FILE)
     rows = {row["site"]: row for row in journal.read() if _is_whole(folder / row["site"])}
     keys = {site.key for site in sites}
@@ -218,7 +225,7 @@ def _build(site: Site, recipe: Recipe, sources: Sources, folder: Path, feedback:
         if error.parameter == "osm_file":
             raise
         feedback.warn(f"Site {site.label} is left out. {error}")
-        return {"status": "failed", "data_date": None, "notes": str(error)}
+        return {"status": "failed", "data_date": None, "notes": without_folders(str(error))}
     with staged() as staging:
         save_folder(scenario, features, folder / site.key, recipe.format, staging, feedback)
     return {

@@ -4,17 +4,29 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from ...values.errors import OutputError
+from ..folder_locks import locked
 from ..staging import staged
 
 FORMAT_VERSION = 1
 
 
-def claim_folder(file: Path, settings: Mapping[str, Any], work: Sequence[str]) -> None:
+@contextmanager
+def claimed_folder(file: Path, settings: Mapping[str, Any], work: Sequence[str]) -> Iterator[None]:
+    """Hold the folder of `file` for the block, as the only run in it and with the settings of the work that it has."""
+    with suppress(OSError):  # writing the settings says what is wrong
+        file.parent.mkdir(parents=True, exist_ok=True)
+    with locked(file.parent, "run", patience_s=0):
+        _record_settings(file, settings, work)
+        yield
+
+
+def _record_settings(file: Path, settings: Mapping[str, Any], work: Sequence[str]) -> None:
     """Record the settings in `file`, or refuse if the files beside it that `work` names were made with others."""
     wanted = json.loads(json.dumps({"format_version": FORMAT_VERSION, **settings}))
     if not any(file.with_name(name).exists() for name in work):
