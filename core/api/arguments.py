@@ -45,7 +45,14 @@ Guesses: TypeAlias = Hypothesis | Layer | Sequence[Hypothesis | Layer]
 
 
 def path_of(file: File | None) -> Path | None:
-    return None if file is None else Path(file).expanduser()
+    return None if file is None else named_path(file)
+
+
+def named_path(file: File) -> Path:
+    """Return the path that a name gives. An empty one is refused, and not taken for the working directory."""
+    if isinstance(file, str) and not file.strip():
+        raise InputError("The name of a file or folder is empty. Give one, or “.” for the working directory.")
+    return Path(file).expanduser()
 
 
 def position_of(place: Place, parameter: str, feedback: Feedback) -> Position:
@@ -63,7 +70,7 @@ def sources_of(osm: OsmData | None, use_osm: bool, tags: File, layers: Layers | 
         osm_file=path_of(file),
         osm_frames=frames,
         use_osm=use_osm,
-        tags=str(tags) if tags in TAG_TABLES else Path(tags).expanduser(),
+        tags=str(tags) if tags in TAG_TABLES else named_path(tags),
         layers=_named_layers(layers),
     )
 
@@ -94,7 +101,7 @@ def _read(given: Any, are_clues: bool, confidence: float | None, feedback: Feedb
     if isinstance(given, gpd.GeoDataFrame):
         sources: list[Path | gpd.GeoDataFrame] = [given]
     elif isinstance(given, str | PathLike):
-        sources = place_sources(Path(given).expanduser())
+        sources = place_sources(named_path(given))
     else:
         raise InputError(f"{given!r} is not a Hypothesis, a GeoDataFrame or a file. Give a bare position as clue.")
     return [
@@ -145,7 +152,7 @@ def points_of(points: Points | None, crs: str, parameter: str) -> gpd.GeoDataFra
     if isinstance(points, gpd.GeoSeries):
         return gpd.GeoDataFrame(geometry=points)
     if isinstance(points, str | PathLike):
-        return read_file(str(Path(points).expanduser()), "Point", parameter)
+        return read_file(str(named_path(points)), "Point", parameter)
     try:
         return gpd.GeoDataFrame(geometry=[shapely.Point(each) for each in points], crs=crs)
     except (TypeError, ValueError):
@@ -172,7 +179,7 @@ def by_name(planners: Any, parameter: str) -> dict[str, Any]:
 def _file_names(items: list[Any]) -> list[str]:
     """None unless all are files."""
     are_files = all(isinstance(each, str | PathLike) for each in items)
-    return [str(Path(each).expanduser()) for each in items] if are_files else []
+    return [str(named_path(each)) for each in items] if are_files else []
 
 
 def _values_in(item: Any) -> list[Any]:
@@ -216,7 +223,7 @@ def _name_of(layer: Layer, number: int) -> str:
 
 def _frame(layer: Layer) -> gpd.GeoDataFrame:
     if isinstance(layer, str | PathLike):
-        return read_layer(Path(layer).expanduser(), "")
+        return read_layer(named_path(layer), "")
     if not isinstance(layer, gpd.GeoDataFrame):
         raise InputError(f"A layer is a GeoDataFrame or a file, not a {type(layer).__name__}.")
     return layer

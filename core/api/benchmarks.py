@@ -21,7 +21,7 @@ from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.parameters.planning import SEEDS, WORKERS
 from ..values.planners import Planner, is_own_planner, own_planner
 from ..values.vocabulary import BASELINES
-from .arguments import File, by_name, mission_or_default, path_of
+from .arguments import File, by_name, mission_or_default, named_path, path_of
 
 Source: TypeAlias = File | Scenario
 
@@ -125,7 +125,7 @@ def _scenarios(given: Any) -> dict[str, Path | Scenario]:
 
 def _source(given: object) -> Path | Scenario:
     if isinstance(given, str | PathLike):
-        return Path(given).expanduser()
+        return named_path(given)
     if not isinstance(given, Scenario):
         raise InputError(f"A scenario is a Scenario, a folder or a raster, not a {type(given).__name__}.", "scenarios")
     return given

@@ -27,7 +27,7 @@ from ..workflows.covering import coverage_of
 from ..workflows.exporting import Export, Exported, export_missions
 from ..workflows.importing import import_flights
 from ..workflows.named_files import split_name
-from .arguments import File, Files, Layer, Lines, lines_of, mission_or_default, polygons_of, scenario_of
+from .arguments import File, Files, Layer, Lines, lines_of, mission_or_default, named_path, polygons_of, scenario_of
 
 
 class MissionFiles(list[Path]):
@@ -122,11 +122,11 @@ def export_mission(
         settings=settings,
         given={key: value for key, value in values.items() if value is not None},
         no_fly=polygons_of(no_fly, "no_fly", feedback),
-        elevation=None if elevation is None else str(Path(elevation).expanduser()),
+        elevation=None if elevation is None else str(named_path(elevation)),
         elevation_unit=elevation_unit,
         scenario=scenario,
     )
-    target = Path(folder).expanduser()
+    target = named_path(folder)
     with blaming("folder"), staged() as staging:
         exported = export_missions(export, target, staging, feedback)
     return MissionFiles(target, exported)
@@ -169,7 +169,7 @@ def read_flights(
     listed = [files] if isinstance(files, str | PathLike) else files
     with blaming("files"):
         return import_flights(
-            [Path(file).expanduser() for file in listed],
+            [named_path(file) for file in listed],
             feedback,
             max_speed_mps,
             clean,
@@ -264,6 +264,6 @@ def rank_segments(
     operation = Operation.of(scenario_of(scenario), feedback)
     with blaming("segments"):
         if isinstance(segments, str | PathLike):
-            segments = read_segments(*split_name(str(Path(segments).expanduser())), feedback)
+            segments = read_segments(*split_name(str(named_path(segments))), feedback)
         check_kind(segments, gpd.GeoDataFrame, "segments", "Give a frame of polygons, or a file.")
         return ranking.rank_segments(operation, segments, name_field, rank_by, feedback)

@@ -35,6 +35,7 @@ from .arguments import (
     hypotheses_of,
     lines_of,
     mission_or_default,
+    named_path,
     path_of,
     polygons_of,
     position_of,
@@ -183,13 +184,13 @@ def save_scenario(
     operation = Operation.of(scenario_of(scenario), SILENT)
     if format == "sarenv":
         with blaming("folder"), staged() as staging:
-            saving.save_folder(scenario, scenario.features, Path(folder).expanduser(), format, staging, feedback)
+            saving.save_folder(scenario, scenario.features, named_path(folder), format, staging, feedback)
         return
     if operation.periods and operation.first.grid != scenario.grid:
         feedback.warn("The map was cut after its searches, so it is saved without their flights. Save it whole.")
         operation = Operation.starting_at(scenario)
     with blaming("folder"), staged() as staging:
-        saving.save_operation(operation, Path(folder).expanduser(), staging, feedback)
+        saving.save_operation(operation, named_path(folder), staging, feedback)
 
 
 def save_base_map(scenario: Scenario, folder: File, *, feedback: Feedback = DEFAULT_FEEDBACK) -> list[Path]:
@@ -209,7 +210,7 @@ def save_base_map(scenario: Scenario, folder: File, *, feedback: Feedback = DEFA
     """
     landmarks = base_maps.base_map_of(scenario_of(scenario), feedback)
     with blaming("folder"), staged() as staging:
-        return base_maps.save_base_map(landmarks, Path(folder).expanduser(), staging)
+        return base_maps.save_base_map(landmarks, named_path(folder), staging)
 
 
 def update_scenario(

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import errno
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from keyword import iskeyword
+from pathlib import Path
+from typing import TextIO
 
 from ..values.errors import SearchError
 from ..values.feedback import Feedback
@@ -17,6 +21,7 @@ _MODULES = {
     **dict.fromkeys(("demo", "fit", "validate", "compare", "plot", "benchmark"), ".report_commands"),
     **dict.fromkeys(("export", "import", "update", "coverage", "rank"), ".flight_commands"),
 }
+_CLOSED_PIPE_STATUS = 141  # as a shell reports a program that a closed pipe ended
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -24,6 +29,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
+    try:
+        try:
+            return _run(argv)
+        finally:
+            sys.stdout.flush()
+    except OSError as error:
+        if not _is_closed_pipe(error):
+            raise
+        _discard(sys.stdout)
+        return _CLOSED_PIPE_STATUS
+
+
+def _run(argv: Sequence[str] | None) -> int:
     options = parser().parse_args(argv)
     feedback = Feedback(info=_say, warn=lambda text: _say(f"Warning: {text}"))
     for warning in repeat_warnings(options):
@@ -43,4 +61,22 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _say(text: str) -> None:
-    print(text, file=sys.stderr)
+    """Print a message. The work goes on if nobody reads them any more."""
+    try:
+        print(text, file=sys.stderr)
+    except OSError as error:
+        if not _is_closed_pipe(error):
+            raise
+        _discard(sys.stderr)
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Return whether a write failed because the reader has gone, which Windows calls an invalid argument."""
+    is_on_windows = sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None
+    return isinstance(error, BrokenPipeError) or is_on_windows
+
+
+def _discard(stream: TextIO) -> None:
+    """Send the rest of a stream nowhere, so that Python's last flush does not fail too."""
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from argparse import Action, ArgumentParser, Namespace
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..values.parameters.kinds import Choice, Count, File, Number, Parameter, Switch
-from .repeats import Several, Single
+from ..values.parameters.kinds import Choice, Count, File, Layer, Number, Parameter, Switch
+from .repeats import OneFile, Several, Single
 
-_TYPES: dict[type, Callable[[str], Any]] = {Number: float, Count: int, File: Path}
+_TYPES: dict[type, Callable[[str], Any]] = {Number: float, Count: int}
 
 
 class _Suggestions(list[str]):
@@ -74,7 +74,9 @@ def _option_settings(option: Parameter) -> dict[str, Any]:
         "default": option.default,
         "metavar": option.metavar or None,
     }
-    if isinstance(option, Choice) and option.several:
+    if isinstance(option, File | Layer) and not option.repeatable:
+        settings["action"] = OneFile
+    elif isinstance(option, Choice) and option.several:
         settings |= {"action": Several, "default": _shown(option.default), "metavar": "LIST"}
     elif isinstance(option, Choice) and not option.is_open:
         settings["choices"] = option.names
@@ -87,7 +89,14 @@ def _type_of(option: Parameter) -> Callable[[str], Any] | None:
     """What turns the typed text into the value. Layers stay text, which may be FILE|LAYER or one of GDAL's names."""
     if isinstance(option, Number) and option.word:
         return _number_or(option.word)
-    return Path if option.key == "scenario" else _TYPES.get(type(option))
+    return _path if option.key == "scenario" or isinstance(option, File) else _TYPES.get(type(option))
+
+
+def _path(text: str) -> Path:
+    """Return the path of a name. An empty one, as from a shell's unset variable, is not the working directory."""
+    if not text.strip():
+        raise ArgumentTypeError("the name is empty. Give one, or “.” for the working directory")
+    return Path(text)
 
 
 def _number_or(word: str) -> Callable[[str], float | str]:

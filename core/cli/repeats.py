@@ -23,6 +23,15 @@ class Several(Action):
         setattr(options, self.dest, [value] if earlier is self.default else [*earlier, value])
 
 
+class OneFile(Action):
+    """A second file is refused, since it would be taken to count too."""
+
+    def __call__(self, parser: ArgumentParser, options: Namespace, value: Any, flag: str | None = None) -> None:
+        if getattr(options, self.dest) not in (self.default, value):
+            parser.error(f"{flag} takes one file, and is given twice. Leave one out, or merge them.")
+        setattr(options, self.dest, value)
+
+
 def listed(value: Any) -> list[Any]:
     """The values of an option that takes `Several`, or its default."""
     if isinstance(value, list):

@@ -15,6 +15,7 @@ from ..geo.arrays import Bools, Geometries
 from ..geo.projection import WGS84
 from ..geo.shapes import with_geometry
 from ..values.feedback import Feedback
+from ..values.typed_text import name_key
 
 _AREA_TOLERANCE = 0.01
 _END_TOLERANCE_M = 1.0
@@ -69,5 +70,5 @@ def _holds_ends(polygons: Geometries, sources: Geometries) -> Bools:
 
 def field_named(layer: pd.DataFrame, name: str) -> str | None:
     """The layer's field of that name, in any letter case."""
-    fields = [field for field in layer.columns if str(field).casefold() == name.casefold()]
+    fields = [field for field in layer.columns if name_key(str(field)) == name_key(name)]
     return name if name in fields else next(iter(fields), None)

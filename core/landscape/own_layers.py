@@ -14,6 +14,7 @@ from ..geo.projection import reproject
 from ..values.checks import check_choice
 from ..values.errors import InputError
 from ..values.feedback import Feedback
+from ..values.typed_text import name_key
 from ..values.vocabulary import CLASSES, SEA
 from .features import field_named, unwrapped
 from .tags import IGNORE
@@ -57,7 +58,7 @@ def _class_counts(shapes: gpd.GeoDataFrame) -> str:
 def _parse(text: str, names: Sequence[str]) -> tuple[list[str | None], dict[str, str]]:
     """The class that `text` gives each layer, if it is a list, and the class for each key, if it holds pairs."""
     separators = r"[;\n]" if ";" in text else r"[,\n]"
-    items = [item.strip().casefold() for item in re.split(separators, text) if item.strip()]
+    items = [name_key(item) for item in re.split(separators, text) if item.strip()]
     lookup = {}
     for item in items:
         key, _, feature_class = item.rpartition("=")
@@ -78,7 +79,7 @@ def _parse(text: str, names: Sequence[str]) -> tuple[list[str | None], dict[str,
 
 def _keys(name: str, layer: gpd.GeoDataFrame, given: str | None, class_field: str, lookup: dict[str, str]) -> pd.Series:
     """For each feature a class, or a key of `lookup`."""
-    key = name.strip().casefold()
+    key = name_key(name)
     field = field_named(layer, class_field)
     if given or key in lookup or (field is None and key in _ALLOWED):
         return pd.Series(given or key, index=layer.index, dtype=object)
@@ -87,7 +88,7 @@ def _keys(name: str, layer: gpd.GeoDataFrame, given: str | None, class_field: st
             f"The layer has no field “{class_field}”. Name its class, as in “{name}=linear”, or the field that "
             f"holds one of: {', '.join(CLASSES)}."
         )
-    keys = layer[field].convert_dtypes().astype("string").str.strip().str.casefold().fillna("").astype(object)
+    keys = layer[field].convert_dtypes().astype("string").fillna("").astype(object).map(name_key)
     if unknown := sorted(set(keys) - set(_ALLOWED) - set(lookup)):
         listed = ", ".join(f"“{value}”" if value else "empty values" for value in unknown[:8])
         raise InputError(

@@ -92,8 +92,10 @@ def describe_segments(table: pd.DataFrame) -> list[str]:
 def _named_polygons(
     segments: gpd.GeoDataFrame, field: str, crs: str, feedback: Feedback
 ) -> tuple[list[str], list[shapely.Geometry]]:
-    if field and field not in segments:
-        raise InputError(f"The segments have no field “{field}”. Check its name.", "name_field")
+    if field:
+        if (found := field_named(segments, field)) is None:
+            raise InputError(f"The segments have no field “{field}”. Check its name.", "name_field")
+        field = found
     if len(segments) > MAX_SEGMENTS:
         raise InputError(
             f"There are {len(segments):,} segments; the limit is {MAX_SEGMENTS:,}. Select some.", "segments"

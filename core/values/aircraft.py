@@ -11,6 +11,7 @@ from .cameras import Camera, as_camera
 from .checks import check_kind, check_number
 from .errors import InputError
 from .product import DATA_FOLDER
+from .typed_text import name_key
 
 PRESETS_FILE = DATA_FOLDER / "aircraft.csv"
 IDEAL = "ideal"
@@ -108,7 +109,7 @@ def aircraft_choices() -> list[str]:
 
 def is_ideal(aircraft: object) -> bool:
     """Return whether this is the name of the paper's drone, in any letter case."""
-    return isinstance(aircraft, str) and aircraft.strip().casefold() == IDEAL
+    return isinstance(aircraft, str) and name_key(aircraft) == IDEAL
 
 
 def aircraft_for(camera: Camera | None) -> Aircraft:
@@ -119,7 +120,7 @@ def aircraft_for(camera: Camera | None) -> Aircraft:
 
 def find_preset(name: str) -> Aircraft | None:
     """In any letter case, and with or without spaces."""
-    plain = name.replace(" ", "").casefold()
+    plain = name_key(name).replace(" ", "")
     return next((preset for key, preset in presets().items() if key.casefold() == plain), None)
 
 

@@ -12,6 +12,7 @@ from typing import Any
 from .checks import check_choice, check_kind, check_number
 from .errors import InputError
 from .product import DATA_FOLDER
+from .typed_text import name_key
 
 PRESETS_FILE = DATA_FOLDER / "cameras.csv"
 FOOT = "foot"
@@ -110,7 +111,7 @@ def presets() -> dict[str, Camera]:
 
 def find_preset(name: str) -> Camera | None:
     """In any letter case, and with a space or a hyphen."""
-    plain = "-".join(name.split()).casefold()
+    plain = name_key(name).replace(" ", "-")
     return next((preset for key, preset in presets().items() if key.casefold() == plain), None)
 
 

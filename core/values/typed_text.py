@@ -1,13 +1,26 @@
-"""Lists of numbers as people type them into a dialog or a command line."""
+"""Names and lists of numbers as people type them into a dialog or a command line."""
 
 from __future__ import annotations
 
 import re
+import unicodedata
 
 from .errors import InputError
 from .vocabulary import SIZE_SHARES
 
 _DECIMAL = r"[-+]?(?:\d+(?:[.,]\d+)?|\.\d+)"
+_INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
+_HYPHENS = re.compile("[\u2010-\u2013]")
+
+
+def with_plain_spaces(text: str) -> str:
+    """Return the text with one ordinary space for each run of any kind of space, and none at its ends."""
+    return " ".join(_INVISIBLE.sub("", text).split())
+
+
+def name_key(name: str) -> str:
+    """Return what two spellings of a name share, whatever their letter case and their kinds of space and hyphen."""
+    return _HYPHENS.sub("-", with_plain_spaces(unicodedata.normalize("NFC", name))).casefold()
 
 
 def parse_radii_km(text: str) -> tuple[float, ...]:

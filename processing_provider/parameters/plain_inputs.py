@@ -78,8 +78,8 @@ class PlainInputs:
         return Path(name) if name else None
 
     def paths(self, key: str) -> list[Path]:
-        """A list of files."""
-        return [Path(name) for name in self._run.value(self._algorithm.parameterAsFileList, key)]
+        """Return a list of files. A model gives an empty name for none, which must not mean the working directory."""
+        return [Path(name) for name in self._run.value(self._algorithm.parameterAsFileList, key) if name.strip()]
 
     def position(self, key: str) -> Position | None:
         """A point without a CRS is in the project's."""

@@ -5,7 +5,7 @@ import geopandas as gpd
 import numpy as np
 import pytest
 import shapely
-from qgis.core import QgsProcessingException, QgsRasterLayer
+from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsRasterLayer
 
 from qsarenv.core import load_scenario
 from qsarenv.core.values import sample
@@ -13,6 +13,7 @@ from qsarenv.core.values.feedback import SILENT
 from support.algorithms import MODELS, column, memory_layer, model_parameters, outputs_in, run, untouched
 from support.hills import hills
 from support.maps import CRS, X, Y
+from support.photos import write_photo
 from support.rasters import write_raster
 
 ZONE = shapely.box(X - 150, Y + 100, X + 150, Y + 250)
@@ -50,13 +51,17 @@ def team():
     }
 
 
-def test_without_logs_the_call_out_ends_with_the_mission_files(case, team):
+def test_without_logs_the_call_out_ends_with_the_mission_files(case, team, tmp_path, monkeypatch):
+    write_photo(tmp_path / "holiday.jpg", (9.58, 47.11))
+    monkeypatch.chdir(tmp_path)
     results = run("callout", untouched("callout") | case | team | {"NO_LOGS_YET": True})
     assert len(list(Path(results["mission_files"]).glob("*.kmz"))) == 2
     assert column(results["first_plan"], "aircraft") == ["M3T", "M3T"]
     assert "second_plan" not in results
-    with pytest.raises(QgsProcessingException, match="Import flights"):
-        run("callout", untouched("callout") | case | team | {"BATTERY_MIN": 2})
+    feedback = QgsProcessingFeedback()
+    with pytest.raises(QgsProcessingException, match="Import flights") as refusal:
+        run("callout", untouched("callout") | case | team | {"BATTERY_MIN": 2}, feedback)
+    assert "There are no files" in f"{refusal.value} {feedback.textLog()}"
 
 
 def test_the_call_out_gives_what_its_algorithms_give_one_by_one(case, team, tmp_path):

@@ -9,6 +9,7 @@ from pathlib import Path
 from ...values.errors import InputError
 from ...values.feedback import SILENT, Feedback
 from ...values.limits import MAX_NAMED_ROWS
+from ...values.typed_text import name_key
 from .tables import Row, Table, read_table, shortened
 from .writing import unguarded
 
@@ -41,7 +42,7 @@ class NamedRows:
         )
 
     def _chosen(self, rows: list[Row], name: str | None, path: Path) -> Row:
-        matches = [row for row in rows if name is None or name_of(row).casefold() == name.strip().casefold()]
+        matches = [row for row in rows if name is None or name_key(name_of(row)) == name_key(name)]
         if len(matches) == 1:
             return matches[0]
         if not rows:

@@ -14,6 +14,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from ...geo.projection import WGS84, looks_like_degrees
 from ...values.errors import InputError, OutputError
 from ...values.feedback import DEFAULT_FEEDBACK, Feedback
+from ...values.typed_text import name_key
 from ..gdal_names import plain_name
 from ..staging import Staging
 from ..tables.writing import guarded_frame
@@ -52,7 +53,10 @@ def read_layers(path: Path, kind: str, layer: str | None = None) -> dict[str, gp
     """The file's layers that may be of `kind` and have features, by name; or only the one called `layer`."""
     types = geometry_types(path)
     if layer is not None and layer not in types:
-        raise InputError(f"“{path}” has no layer “{layer}”. Its layers are: {', '.join(types)}.")
+        alike = [name for name in types if name_key(name) == name_key(layer)]
+        if len(alike) != 1:
+            raise InputError(f"“{path}” has no layer “{layer}”. Its layers are: {', '.join(types)}.")
+        [layer] = alike
     fitting = [name for name, found in types.items() if found and (kind in found or "Unknown" in found)]
     frames = _read(path, [layer] if layer else fitting or list(types)[:1])
     filled = {name: frame for name, frame in frames.items() if len(frame)}
