@@ -16,6 +16,7 @@ from ..core.probability.hypothesis import hypothesis_record
 from ..core.probability.scenario import Scenario
 from ..core.values.errors import InputError
 from ..core.values.feedback import SILENT
+from ..core.values.file_references import name_in, place_of
 from ..core.values.parameters import maps
 from ..core.values.position import Position
 from ..core.values.subjects import subject_names
@@ -52,7 +53,7 @@ def case_of(scenario: Scenario) -> dict[str, Any]:
     if (files := scenario.data_files) is not None:
         values["size"] = files.size or values["size"]
         if files.canopy is not None:
-            values["canopy"] = files.canopy[0] if files.canopy else DOWNLOAD
+            values["canopy"] = (place_of(files.canopy[0]) or name_in(files.canopy[0])) if files.canopy else DOWNLOAD
         if files.use_osm and files.osm_file is None:
             values |= {key: NONE for key in ("elevation", "canopy") if not values[key]}
     return values
@@ -132,7 +133,7 @@ def osm_file_of(state: State, scenario: Scenario | None) -> str | None:
     if scenario is None or scenario.data_files is None or {"ipp", "osm_file"} & state.not_on_the_map():
         return None
     file = scenario.data_files.osm_file
-    return file if file and Path(file).is_file() else None
+    return place_of(file) if file else None
 
 
 def _places(hypotheses: list[dict[str, Any]]) -> dict[str, Any]:

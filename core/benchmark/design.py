@@ -7,7 +7,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import product
+from itertools import chain, count, product
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,7 @@ from ..scoring.scoring import score_paths
 from ..values.checks import check_choice
 from ..values.errors import CancelledError, InputError, SearchError, described
 from ..values.feedback import SILENT, Feedback
+from ..values.file_references import without_folders
 from ..values.limits import MAX_RADIUS_KM, MAX_RUNS
 from ..values.parameters.mission import mission_fields
 from ..values.parameters.planning import COUNT, SEED
@@ -185,13 +186,13 @@ def _with_padded_numbers(path: Path) -> str:
 
 
 def _unique_names(paths: Sequence[Path]) -> list[str]:
-    """The scenarios' names, with as many of the folders above them as it takes to tell all apart."""
-    parts = [_named_path(path).parts for path in paths]
-    for depth in range(1, max(map(len, parts), default=0) + 1):
-        names = ["/".join(each[-depth:]) for each in parts]
-        if len(set(names)) == len(names):
-            return names
-    return [str(path) for path in paths]
+    """Return the scenarios' names. One that is taken gets a number, since the folders above it are private."""
+    names: list[str] = []
+    for path in paths:
+        name = _named_path(path).name
+        numbered = (f"{name} ({number})" for number in count(2))
+        names.append(next(each for each in chain([name], numbered) if each not in names))
+    return names
 
 
 def _named_path(scenario: Path) -> Path:
@@ -231,7 +232,7 @@ def _thinned(timeline: pd.DataFrame) -> dict[str, list[float]]:
 
 def failure(run: Run, scenario: Scenario, error: str) -> dict[str, Any]:
     """The record of a run that failed, which has no scores."""
-    return _record(run, scenario, error)
+    return _record(run, scenario, without_folders(error))
 
 
 def _record(run: Run, scenario: Scenario, error: str) -> dict[str, Any]:

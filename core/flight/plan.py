@@ -14,6 +14,8 @@ from ..landscape.landscape import Landscape
 from .drone import Drone, Flight
 from .schedule import staggered
 
+UNSAVED_ELEVATION = "not saved"
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Plan:
@@ -21,7 +23,7 @@ class Plan:
 
     The flights stand drone by drone, and each drone's in the order in which it flies them. A flight's first vertex is
     its launch point. A plan `lacks_zones` if it was made around some that its file could not hold. `elevation`
-    names the file of the terrain that it was made for.
+    refers to the file of the terrain that it was made for.
     """
 
     crs: str
@@ -96,7 +98,7 @@ class Plan:
 def elevation_name(landscape: Landscape) -> str | None:
     if landscape.terrain is None:
         return None
-    return "not saved" if landscape.terrain.file is None else str(landscape.terrain.file.resolve())
+    return landscape.terrain.reference or UNSAVED_ELEVATION
 
 
 def lines_of(flights: Sequence[Flight]) -> shapely.MultiLineString:

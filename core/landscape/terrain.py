@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import shapely
-from scipy.ndimage import map_coordinates
+from scipy.ndimage import distance_transform_edt, map_coordinates
 
 from ..geo.arrays import Bools, Floats, distances_along
 from ..geo.cell_outlines import outline_of_cells
@@ -26,6 +26,7 @@ DEEP_M = -10.0
 """Polders and tidal flats lie above this height. Lower ground is the sea bed, or one of a few dry basins."""
 _STRAIGHT_M = 500.0  # an edge this short is straight in any projection
 _WAY_STEP_M = 10.0
+_HIDDEN_PEAK_M = 300.0  # by which a summit in a void may top the raster's highest cell
 _MOST_STEPS = 100_000
 _DECLARE_NODATA = "declare it as NoData (in QGIS: Translate) and fill the gap (Fill NoData), or plan around it"
 
@@ -45,7 +46,7 @@ class Terrain:
     `heights_m` has a value for each cell of `raster`, whose cells are about `cell_m` wide, and NaN where none is known.
     They are searched for fill values, unless `fill` gives those. `filled_voids` are the cells whose heights were
     interpolated. `low_land` are the deep cells that are known to be land, or None if no coast has been consulted.
-    `file` is the stored file that they were loaded from.
+    `file` is the stored file that they were loaded from, and `reference` is how outputs name it.
     """
 
     def __init__(
@@ -60,9 +61,11 @@ class Terrain:
         low_land: Bools | None = None,
         origin: TerrainOrigin | None = None,
         file: Path | None = None,
+        reference: str | None = None,
     ) -> None:
         self.origin = origin or TerrainOrigin()
         self.file = file
+        self.reference = reference
         self.low_land = low_land
         self.filled_voids = np.zeros(heights_m.shape, dtype=bool) if filled_voids is None else filled_voids
         self._raster = raster
@@ -110,7 +113,8 @@ class Terrain:
         """A void cell has a part in each height as far as its neighbours' centres."""
         blocks = np.pad(self._void, 1)
         blocks = blocks[:-1, :-1] | blocks[:-1, 1:] | blocks[1:, :-1] | blocks[1:, 1:]
-        outline = outline_of_cells(*np.nonzero(blocks), west=-0.5, north=0.5, cell_m=1)
+        rows, columns = np.nonzero(blocks)
+        outline = outline_of_cells(rows, columns, west=-0.5, north=0.5, cell_m=1)
         return self._placed(shapely.transform(outline, lambda xy: xy * (1, -1)))
 
     def _placed(self, in_cells: shapely.Geometry) -> shapely.Geometry:
@@ -134,6 +138,7 @@ class Terrain:
             low_land=low_land,
             origin=self.origin,
             file=self.file,
+            reference=self.reference,
         )
 
     def possible_sea_bed(self, route: Floats) -> tuple[Floats, float] | None:
@@ -213,20 +218,28 @@ class Terrain:
         )
 
     def highest_on_ways(self, starts: Floats, end: Floats, feedback: Feedback) -> float:
-        """The highest known ground on the straight ways from `starts` to `end`. Unknown ground gets a warning."""
+        """Return the highest ground on the straight ways from `starts` to `end`, with a void as high as it may be."""
         steps = min(int(np.hypot(*(starts - end).T).max() / _WAY_STEP_M), 10_000) + 2
         xy = np.linspace(starts, end, steps).reshape(-1, 2)
         samples = self._sample(xy)
+        heights_m = samples.heights_m
+        if (in_void := samples.lacking & ~samples.outside).any():
+            heights_m[in_void] = map_coordinates(self._void_tops_m, samples.places[:, in_void], order=1, mode="nearest")
         unknown = samples.lacking | samples.touches(self._fill.doubtful)
-        home = str(to_position(end[0], end[1], self.crs))
         if unknown.any():
             x, y = xy[unknown.argmax()]
             feedback.warn(
-                f"A straight way home to {home} crosses {to_position(x, y, self.crs)}, where the elevation raster "
-                "has no height, or what looks like a fill value. The return height may be too low: check it on a map, "
-                "or give a raster without gaps."
+                f"A straight way home to {to_position(end[0], end[1], self.crs)} crosses {to_position(x, y, self.crs)}"
+                ", where the elevation raster has no height, or what looks like a fill value. The return height allows "
+                "for a void to rise at 45° from its rim: check the place on a map, or give a raster without gaps."
             )
-        return float(samples.heights_m[~samples.lacking].max(initial=checks.LOWEST_M))
+        return float(heights_m[~samples.outside].max(initial=checks.LOWEST_M))
+
+    @cached_property
+    def _void_tops_m(self) -> Floats:
+        """The heights, with each void rising at 45° from its rim, up to a little above all known ground."""
+        away_m, nearest = distance_transform_edt(self._void, sampling=self.cell_m, return_indices=True)
+        return np.asarray(np.minimum(self._heights_m[tuple(nearest)] + away_m, self._heights_m.max() + _HIDDEN_PEAK_M))
 
     def _sample(self, xy: Floats) -> _Samples:
         cells = self._cells_at(xy)

@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ..values.file_references import reference_to, without_folders
+from ..values.vocabulary import TAG_TABLES
+
 
 @dataclass(frozen=True, kw_only=True)
 class PastSearch:
@@ -24,7 +27,7 @@ class PastSearch:
 
 @dataclass(frozen=True, kw_only=True)
 class DataFiles:
-    """Where a map's data was read, so that it can be read again when the map grows.
+    """References to the files of a map's data, so that it can be read again when the map grows.
 
     With `use_osm` and no `osm_file` it was a download. `canopy` is empty for a download, and None without any. `size`
     is the ring that was asked for, which a far polygon can hide.
@@ -38,6 +41,16 @@ class DataFiles:
     canopy: Sequence[str] | None
     canopy_unit: str | None
     size: str | None = None
+
+    def as_references(self) -> DataFiles:
+        """Return these files with a reference in place of each path."""
+        return replace(
+            self,
+            osm_file=self.osm_file and reference_to(self.osm_file),
+            tags=self.tags if self.tags in TAG_TABLES else reference_to(self.tags),
+            multiplier=self.multiplier and reference_to(self.multiplier),
+            canopy=self.canopy and [reference_to(each) for each in self.canopy],
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +70,7 @@ class Origin:
         """The reverse of `dataclasses.asdict` by way of JSON."""
         origin = cls(**record)
         searches = tuple(PastSearch(**each) for each in record.get("searches", ()))
-        return replace(origin, warnings=tuple(origin.warnings), searches=searches)
+        return replace(origin, warnings=tuple(map(without_folders, origin.warnings)), searches=searches)
 
     @property
     def success(self) -> float:

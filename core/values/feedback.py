@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from .errors import CancelledError, SearchWarning
+from .file_references import without_folders
 
 _CORE = __name__.removesuffix("values.feedback")
 
@@ -53,10 +54,10 @@ class Feedback:
         return replace(self, warn=warn)
 
     def recording(self, record: list[str]) -> Feedback:
-        """Feedback that also appends its warnings to `record`."""
+        """Feedback that also appends its warnings to `record`, without the folders that they name."""
 
         def warn(text: str) -> None:
-            record.append(text)
+            record.append(without_folders(text))
             self.warn(text)
 
         return replace(self, warn=warn)

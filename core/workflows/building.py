@@ -40,7 +40,7 @@ from ..values.feedback import Feedback
 from ..values.product import OSM_CREDIT
 from ..values.server import Server
 from ..values.tile_server import TileServer
-from ..values.vocabulary import RASTER_ROLES, SEA, TAG_TABLES
+from ..values.vocabulary import RASTER_ROLES, SEA
 from .osm import shapes_from_file, shapes_from_frames, shapes_from_server
 from .own_rasters import multiplied, raster_as_map
 
@@ -103,18 +103,18 @@ class Sources:
         return None if canopy.is_declined else replace(canopy, server=canopy.server or self.canopy_server)
 
     def data_files(self, settings: MapSettings) -> DataFiles:
-        """By names that hold wherever a later step runs. Frames have none, so such a step takes the stored features."""
+        """Return references to the files. Frames have none, so a later step takes the stored features."""
         canopy = self.chosen_canopy(settings.model)
         return DataFiles(
             use_osm=self.use_osm and not self.osm_frames,
-            osm_file=_whole_name(self.osm_file) if self.osm_file else None,
-            tags=str(self.tags) if self.tags in TAG_TABLES else _whole_name(self.tags),
+            osm_file=str(self.osm_file) if self.osm_file else None,
+            tags=str(self.tags),
             has_own_layers=bool(self.layers),
-            multiplier=_whole_name(self.raster) if self.raster else None,
-            canopy=None if canopy is None else [_whole_name(each) for each in canopy.rasters],
+            multiplier=self.raster or None,
+            canopy=None if canopy is None else list(canopy.rasters),
             canopy_unit=None if canopy is None else canopy.unit,
             size=settings.ring,
-        )
+        ).as_references()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -327,8 +327,3 @@ def _mapped(shapes: gpd.GeoDataFrame, area: shapely.Geometry, crs: str) -> Mappe
     is_own = shapes["osm_id"].isna()
     source = OWN_SOURCE if is_own.all() else f"{OSM_SOURCE} and in your own layers" if is_own.any() else OSM_SOURCE
     return Mapped(shapes=shapes.to_crs(crs), area=moved(area, shapes.crs.srs, crs), source=source)
-
-
-def _whole_name(file: str | Path) -> str:
-    """With all its folders. One of GDAL's other names stays as it is."""
-    return str(Path(file).absolute()) if Path(file).exists() else str(file)

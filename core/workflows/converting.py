@@ -7,7 +7,7 @@ from pathlib import Path
 import geopandas as gpd
 
 from ..files.folders.earlier_searches import stored_operation
-from ..files.folders.layout import CANOPY_FILE, ELEVATION_FILE, FIRST_MAP_FILE, MAP_FILE, folder_of
+from ..files.folders.layout import CANOPY_FILE, ELEVATION_FILE, FIRST_MAP_FILE, MAP_FILE
 from ..files.rasters.probability_raster import write_map
 from ..files.staging import Staging
 from ..probability.scenario import Scenario
@@ -39,7 +39,7 @@ def save_converted(
     feedback: Feedback,
 ) -> None:
     """Stage the scenario from `source` with its earlier searches. In its own folder, the layers stay as they are."""
-    operation = stored_operation(folder_of(source), scenario)
+    operation = stored_operation(source, scenario)
     if is_own_folder(source, folder):
         save_map(scenario, folder / MAP_FILE, staging, feedback)
         if operation:

@@ -37,6 +37,7 @@ from ..landscape.landscape import Landscape
 from ..probability.scenario import Scenario
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
+from ..values.file_references import name_in, place_of
 from ..values.limits import MAX_MISSION_FILES
 from ..values.vocabulary import DEFAULT_CELL_M
 from .exported_lines import lines_to_export, plan_to_export
@@ -194,11 +195,13 @@ def _with_terrain(level: Landscape, export: Export, plan: Plan, lines: Sequence[
 
 
 def _recorded_elevation(plan: Plan) -> str | None:
-    if plan.elevation is None or Path(plan.elevation).is_file():
-        return plan.elevation
+    if plan.elevation is None:
+        return None
+    if place := place_of(plan.elevation):
+        return place
     raise InputError(
-        f"The paths were planned over terrain whose file is not at hand ({plan.elevation}). Give their scenario, or "
-        "an elevation raster.",
+        f"The paths were planned over terrain whose file is not at hand, or has changed ({name_in(plan.elevation)}). "
+        "Give their scenario, or an elevation raster.",
         "elevation",
     )
 

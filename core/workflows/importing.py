@@ -63,19 +63,15 @@ def import_flights(
     return path_layer(read, feedback, max_speed_mps, clean, clock, trimming.of(read, clock, feedback))
 
 
-def warn_if_opened_directly(file: Path, feedback: Feedback) -> None:
-    """For a layer of paths that QGIS opened from this file. Of a log, QGIS keeps only the line."""
+def is_log(file: Path) -> bool:
+    """Return whether a file holds a recorded track. Of that, QGIS keeps only the line, with any jumps and holes."""
     if not is_flight_file(file):
-        return
+        return False
     try:
         recordings = read_flights(file, SILENT)
     except SearchError:
-        return
-    if any(as_recorded(recording).kind == "track" for recording in recordings):
-        feedback.warn(
-            f"QGIS opened “{file.name}” without its times and heights, and with any jumps and holes, which then count "
-            "as searched. Run Import flights on it, and use that layer."
-        )
+        return False
+    return any(as_recorded(recording).kind == "track" for recording in recordings)
 
 
 def _sources(files: Sequence[Path], feedback: Feedback) -> list[list[Path]]:
@@ -93,7 +89,8 @@ def _flight_file(source: Sequence[Path], clock: Clock, feedback: Feedback) -> Fl
     if len(source) == 1:
         return FlightFile(name=first.name, plan=_plan_of(first), recordings=read_flights(first, feedback, clock))
     folder = first.parent.resolve()
-    return FlightFile(name=folder.name, plan=str(folder), recordings=read_photos(folder.name, source, feedback))
+    name = f"{first.name} and {len(source) - 1:,} more"
+    return FlightFile(name=name, plan=str(folder), recordings=read_photos(folder.name, source, feedback))
 
 
 def _plan_of(file: Path) -> str:

@@ -23,6 +23,7 @@ from ..probability.scenario import Scenario
 from ..probability.settings import MapSettings
 from ..values.errors import DownloadError, InputError
 from ..values.feedback import SILENT, Feedback
+from ..values.file_references import name_in, place_of
 from ..values.vocabulary import DEFAULT_BACKGROUND_WEIGHT, MODELS, SIZES, TAG_TABLES
 from .building import Sources, build_scenario, map_from_features
 from .map_request import with_terrain_class
@@ -102,10 +103,11 @@ def remade(operation: Operation, news: News, feedback: Feedback) -> Operation:
     files = old.data_files or _files_of_older_map(old)
     sources = _sources(old, files, news)
     building = feedback.part(0, 0.8)
-    if not sources.use_osm:
+    if files.osm_file and not sources.osm_file:
+        cause = f"“{name_in(files.osm_file)}” is not at hand or has changed"
+        new = _from_stored_features(old, settings, sources, cause, building)
+    elif not sources.use_osm:
         new = _from_stored_features(old, settings, sources, "No OpenStreetMap data is recorded", building)
-    elif sources.osm_file and not news.sources.osm_file and not sources.osm_file.exists():
-        new = _from_stored_features(old, settings, sources, f"“{sources.osm_file}” is gone", building)
     else:
         try:
             new = _from_osm(old, settings, sources, files, building)
@@ -164,20 +166,16 @@ def _sources(old: Scenario, files: DataFiles, news: News) -> Sources:
         raise InputError(
             f"The map got its canopy after it was built, and cannot grow with it. {_BUILD_AGAIN}", "scenario"
         )
-    own_tags = None if files.tags in TAG_TABLES else files.tags
-    for name in filter(None, [files.multiplier, own_tags, *(files.canopy or ())]):
-        if Path(name).is_absolute() and not name.startswith("/vsi") and not Path(name).exists():
-            raise InputError(f"The map was built with “{name}”, which is gone. {_BUILD_AGAIN}", "scenario")
+    rasters = tuple(map(_needed, files.canopy or ()))
+    osm_file = news.sources.osm_file or (files.osm_file and place_of(files.osm_file))
     return replace(
         news.sources,
-        osm_file=news.sources.osm_file or (Path(files.osm_file) if files.osm_file else None),
+        osm_file=Path(osm_file) if osm_file else None,
         use_osm=files.use_osm or news.sources.osm_file is not None,
-        tags=Path(own_tags) if own_tags else files.tags,
-        raster=files.multiplier,
+        tags=files.tags if files.tags in TAG_TABLES else Path(_needed(files.tags)),
+        raster=files.multiplier and _needed(files.multiplier),
         elevation=old.landscape.terrain or Elevation(is_declined=True),
-        canopy=CanopySource(
-            rasters=tuple(files.canopy or ()), unit=files.canopy_unit, is_declined=files.canopy is None
-        ),
+        canopy=CanopySource(rasters=rasters, unit=files.canopy_unit, is_declined=files.canopy is None),
     )
 
 
@@ -191,6 +189,16 @@ def _with_grown_elevation(old: Scenario, new: Scenario, sources: Sources, feedba
     except DownloadError:
         feedback.warn("The download of the elevation failed, so it reaches as far as it did. No route may leave it.")
         return new
+
+
+def _needed(reference: str) -> str:
+    """Return the place of a file that the map cannot be made without."""
+    if place := place_of(reference):
+        return place
+    raise InputError(
+        f"The map was built with “{name_in(reference)}”, which is not at hand or has changed. {_BUILD_AGAIN}",
+        "scenario",
+    )
 
 
 def _from_osm(old: Scenario, settings: MapSettings, sources: Sources, files: DataFiles, feedback: Feedback) -> Scenario:

@@ -10,14 +10,13 @@ import geopandas as gpd
 from ..files.folders.earlier_searches import set_searches_aside
 from ..files.folders.layout import (
     AREAS_LAYER,
-    FIRST_MAP_FILE,
-    FLIGHTS_FILE,
     LAYERS_FILE,
     MAP_FILE,
     POINTS_LAYER,
     REACH_LAYER,
     canopy_file_of,
     elevation_file_of,
+    history_of,
 )
 from ..files.folders.sarenv_folder import is_sarenv_folder, save_sarenv_folder
 from ..files.rasters import stored_canopy
@@ -32,7 +31,7 @@ from ..operation.operation import Operation
 from ..probability.scenario import Scenario
 from ..reports import styles
 from ..values.errors import InputError, OutputError
-from ..values.feedback import DEFAULT_FEEDBACK, Feedback
+from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 
 
 def save_map(scenario: Scenario, path: Path, staging: Staging, feedback: Feedback = DEFAULT_FEEDBACK) -> None:
@@ -150,9 +149,22 @@ def save_folder(
 def save_operation(operation: Operation, folder: Path, staging: Staging, feedback: Feedback) -> None:
     """Stage a scenario folder, with the first map and all flights if there are any."""
     save_scenario(operation.now, operation.first.features, folder, staging, feedback)
+    _save_history(operation, folder / MAP_FILE, staging, feedback)
+
+
+def save_map_alone(scenario: Scenario, path: Path, staging: Staging, feedback: Feedback) -> None:
+    """Stage a map outside a scenario folder. One that was searched takes its first version and its flights along."""
+    save_map(scenario, path, staging, feedback)
+    if scenario.origin.searches:
+        _save_history(Operation.of(scenario, SILENT), path, staging, feedback)
+
+
+def _save_history(operation: Operation, map_file: Path, staging: Staging, feedback: Feedback) -> None:
+    """Stage the first map and all flights beside the operation's map, if there are any."""
     if not operation.periods:
         return
-    write_map(operation.first, staging.path_for(folder / FIRST_MAP_FILE))
+    first_file, flights_file = history_of(map_file)
+    write_map(operation.first, staging.path_for(first_file))
     flights = flights_layer(operation)
-    scratch = _stage_with_other_layers(folder / FLIGHTS_FILE, ["flights"], staging, feedback)
+    scratch = _stage_with_other_layers(flights_file, ["flights"], staging, feedback)
     write_layer(flights, scratch, "flights", styles.flown(flights["drone"]))

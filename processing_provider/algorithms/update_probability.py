@@ -42,8 +42,8 @@ class UpdateProbability(Algorithm):
                 "A clue, a direction of travel, a hypothesis or a time missing makes the map anew, as if it had been "
                 "known from the start. All earlier flights count on it. A new direction replaces the earlier one, and "
                 "so does a clue at the same place.\n\n"
-                "Save the scenario folder, and use its probability.tif for the next update: the folder keeps the first "
-                "map and all flights. A raster alone forgets which part of a cell was seen."
+                "The first map and all flights are kept beside the updated map, and in the scenario folder. Keep them "
+                "with it: they tell the next update which part of a cell was seen."
             ),
         )
 

@@ -13,8 +13,9 @@ from qgis.core import (
 )
 
 from ...core.files.vectors.polygon_files import other_polygons, spatial_layers
+from ...core.files.vectors.vector import geometry_types, read_layers
 from ...core.values.errors import InputError, blaming
-from ...core.workflows.importing import warn_if_opened_directly
+from ...core.workflows.importing import import_flights, is_log
 from ..runtime.layers import Records, read_records, to_frame
 from .plain_inputs import PlainInputs
 from .sublayers import LayerFile, file_of
@@ -32,11 +33,11 @@ class LayerInputs(PlainInputs):
 
     def frame(self, key: str) -> gpd.GeoDataFrame:
         """A feature source, with its unsaved edits, or only its selection if the user asked for that."""
-        for file in self._run.thread.call(self._layer_files, key):
-            self._warn_of_other_layers(file)
-            if key == "PATHS":
-                warn_if_opened_directly(file.path, self._feedback)
         with blaming(key):
+            for file in self._run.thread.call(self._layer_files, key):
+                if key == "PATHS" and is_log(file.path):
+                    return self._imported(file, key)
+                self._check_other_layers(file)
             return to_frame(self._run.thread.call(self._source_records, key))
 
     def optional_frame(self, key: str) -> gpd.GeoDataFrame | None:
@@ -65,8 +66,25 @@ class LayerInputs(PlainInputs):
                 frames += other_polygons(path, [file.layer for file in files if file.path == path], self._feedback)
         return frames
 
-    def _warn_of_other_layers(self, file: LayerFile) -> None:
+    def _imported(self, log: LayerFile, key: str) -> gpd.GeoDataFrame:
+        """Return the flights of a log that is given by its name, as the command line reads them."""
+        given = self._run.parameters.get(key)
+        if not isinstance(given, str) or not Path(given).is_file():
+            raise InputError(
+                f"QGIS opened “{log.path.name}” without its times and heights, and with any jumps and holes, which "
+                "would count as searched. Run Import flights on it, and use that layer."
+            )
+        return import_flights([log.path], self._feedback)
+
+    def _check_other_layers(self, file: LayerFile) -> None:
+        """Refuse a whole file with several layers of one kind, of which QGIS would take only the first."""
         if file.layer is None and len(names := spatial_layers(file.path)) > 1:
+            kind = str(geometry_types(file.path).get(names[0])).removeprefix("Multi").partition(" ")[0]
+            if len(alike := read_layers(file.path, kind)) > 1:
+                raise InputError(
+                    f"“{file.path.name}” has several layers: {', '.join(alike)}. Add it to the project and choose one, "
+                    f"or name one, as in “{file.path.name}|layername={next(iter(alike))}”."
+                )
             self._feedback.warn(
                 f"Only the layer “{names[0]}” of “{file.path.name}” is used, and not {', '.join(names[1:])}. Add "
                 "the file to the project, and choose or merge its layers."

@@ -33,7 +33,7 @@ from ...core.probability.scenario import Scenario
 from ...core.reports import styles
 from ...core.values.errors import OutputError, blaming
 from ...core.workflows.converting import save_converted
-from ...core.workflows.saving import case_layers, save_map, save_operation
+from ...core.workflows.saving import case_layers, save_map_alone, save_operation
 from ..resources import tr
 from .algorithm_run import AlgorithmRun
 from .layers import Records, from_frame, qgis_fields, write_records
@@ -91,7 +91,7 @@ class Outputs:
 
     def map(self, key: str, scenario: Scenario, name: str | None = None) -> None:
         """The probability raster."""
-        write = partial(save_map, scenario, feedback=self._run.core_feedback())
+        write = partial(save_map_alone, scenario, feedback=self._run.core_feedback())
         self.raster(key, write, name or tr("Probability"), styles.probability(scenario))
 
     def raster(

@@ -4,7 +4,7 @@ import json
 import math
 
 import pytest
-from qgis.core import QgsProcessingFeedback, QgsRasterLayer
+from qgis.core import QgsProcessingException, QgsRasterLayer
 
 from support.algorithms import column, memory_layer, run, untouched
 from support.maps import CRS, X, Y
@@ -63,11 +63,13 @@ def test_score_and_coverage_agree_with_the_update(flown, tmp_path):
         assert 0.7 < QgsRasterLayer(results["OUTPUT"]).dataProvider().bandStatistics(1).maximumValue <= 1
 
 
-def test_a_log_that_qgis_opened_itself_gets_a_warning(steg, working):
-    feedback = QgsProcessingFeedback()
-    track = f"{working['importflights']['FILES'][0]}|layername=tracks"
-    run("scorepaths", {"MAP": str(steg / "probability.tif"), "PATHS": track}, feedback)
-    assert "Run Import flights on it" in feedback.textLog()
+def test_a_log_is_imported_by_its_name_and_refused_as_qgis_opened_it(steg, working):
+    given = {"MAP": str(steg / "probability.tif")}
+    [log] = working["importflights"]["FILES"]
+    imported = run("scorepaths", given | {"PATHS": run("importflights", {"FILES": [log]})["OUTPUT"]})
+    assert run("scorepaths", given | {"PATHS": log})["PROBABILITY"] == pytest.approx(imported["PROBABILITY"])
+    with pytest.raises(QgsProcessingException, match="Run Import flights on it"):
+        run("scorepaths", given | {"PATHS": f"{log}|layername=tracks"})
 
 
 def test_a_comparison_names_its_camera_and_its_assumptions(working, tmp_path):

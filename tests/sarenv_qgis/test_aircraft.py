@@ -9,6 +9,7 @@ import pytest
 from qgis.core import QgsLayoutExporter, QgsProcessingException, QgsProject, QgsRasterLayer
 from qgis.utils import iface
 
+from qsarenv.core.values.file_references import place_of
 from support.algorithms import column
 from support.rasters import write_raster
 from support.window import RIGHT, wait_until
@@ -103,7 +104,7 @@ def test_the_layer_follows_the_aircraft_and_the_elevation_outlives_the_project(f
     assert iface.addProject(str(tmp_path / "search.qgz"))
     flying.scored()
     assert has_terrain(flying)
-    assert "search_qsarenv" in column(flying.search.layer("paths"), "elevation_file")[0]
+    assert "search_qsarenv" in place_of(column(flying.search.layer("paths"), "elevation_file")[0])
 
 
 def test_the_sheets_tell_each_pilot_what_to_set(flying, tmp_path):

@@ -18,17 +18,32 @@ from ..rasters.probability_raster import read_map
 from ..staging import Staging
 from ..vectors.geopackage import copy_database
 from ..vectors.vector import read_layer
-from .layout import CANOPY_FILE, ELEVATION_FILE, FIRST_MAP_FILE, FLIGHTS_FILE, LAYERS_FILE, MAP_FILE
+from .layout import (
+    CANOPY_FILE,
+    ELEVATION_FILE,
+    FIRST_MAP_FILE,
+    FLIGHTS_FILE,
+    LAYERS_FILE,
+    MAP_FILE,
+    folder_of,
+    history_of,
+)
 
 
-def stored_operation(folder: Path, scenario: Scenario) -> Operation | None:
-    """The operation in `folder`, if it is whole and led to this very map."""
+def stored_operation(source: Path, scenario: Scenario) -> Operation | None:
+    """Return the operation that is stored with the folder or raster `source`, if it is whole and led to this map."""
+    own_files = [] if source.is_dir() else [history_of(source)]
+    places = dict.fromkeys([*own_files, history_of(folder_of(source) / MAP_FILE)])
+    return next(filter(None, (_operation_in(*files, scenario) for files in places)), None)
+
+
+def _operation_in(first_file: Path, flights_file: Path, scenario: Scenario) -> Operation | None:
     searches = scenario.origin.searches
     if not searches:
         return None
     try:
-        first = read_map(folder / FIRST_MAP_FILE, scenario.name, None, SILENT)
-        flights = read_layer(folder / FLIGHTS_FILE, "LineString", "flights")
+        first = read_map(first_file, scenario.name, None, SILENT)
+        flights = read_layer(flights_file, "LineString", "flights")
     except InputError:
         return None
     if (first.fingerprint, scenario.fingerprint) != (searches[-1].before, searches[-1].after):

@@ -36,9 +36,14 @@ def canopy_file_of(map_file: Path) -> Path:
     return _beside(map_file, CANOPY_FILE)
 
 
+def history_of(map_file: Path) -> tuple[Path, Path]:
+    """Return where an updated map's first version and its flights are written."""
+    return _beside(map_file, FIRST_MAP_FILE), _beside(map_file, FLIGHTS_FILE)
+
+
 def companions_of(map_file: Path) -> list[Path]:
     """The files that must go with a copy of the map, where they exist."""
-    return [elevation_file_of(map_file), canopy_file_of(map_file)]
+    return [elevation_file_of(map_file), canopy_file_of(map_file), *history_of(map_file)]
 
 
 def _beside(map_file: Path, name: str) -> Path:

@@ -101,7 +101,7 @@ def open_scenario(
         scenario = with_stored_cover(scenario, path)
     else:
         scenario = with_new_cover(scenario, path, new_canopy, feedback)
-    if operation := stored_operation(folder_of(path), scenario):
+    if operation := stored_operation(path, scenario):
         scenario = operation.now
     for warning in scenario.origin.warnings:
         feedback.warn(f"When the map was built: {warning}")

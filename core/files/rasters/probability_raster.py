@@ -51,7 +51,7 @@ def write_map(scenario: Scenario, path: Path) -> None:
         raise OutputError(f"A probability map is a GeoTIFF, so “{path.name}” must end in .tif.")
     record = record_of(scenario)
     if scenario.data_files:
-        record["data_files"] = asdict(scenario.data_files)
+        record["data_files"] = asdict(scenario.data_files.as_references())
     if terrain := scenario.landscape.terrain:
         record["format_version"] = FORMAT_VERSION
         record["elevation"] = {"fingerprint": terrain.fingerprint, "source": terrain.origin.source}

@@ -15,6 +15,7 @@ from ...geo.arrays import Bools
 from ...landscape.elevation_checks import Fill
 from ...landscape.terrain import Terrain, TerrainOrigin
 from ...values.errors import InputError
+from ...values.file_references import reference_to, without_folders
 from ...values.product import NAME, VERSION
 from ..folders.layout import ELEVATION_FILE, elevation_file_of
 from ..records import DAMAGE, checked
@@ -56,7 +57,8 @@ def read_stored(path: Path, crs: str) -> Terrain | None:
         if not _FINEST_CELL_M <= record["cell_m"] <= _COARSEST_CELL_M:
             return None
         doubtful = _unpacked(record["doubtful"], raster.values.shape)
-        origin = TerrainOrigin(**record["origin"] | {"warnings": tuple(record["origin"]["warnings"])})
+        warnings = tuple(map(without_folders, record["origin"]["warnings"]))
+        origin = TerrainOrigin(**record["origin"] | {"warnings": warnings})
         fill = Fill(certain=np.zeros_like(doubtful), doubtful=doubtful)
         # A file that does not record its filled voids has a warning of them among those that are repeated.
         filled_voids = _unpacked(record["filled_voids"], raster.values.shape) if "filled_voids" in record else None
@@ -70,6 +72,7 @@ def read_stored(path: Path, crs: str) -> Terrain | None:
             low_land=_unpacked(record["low_land"], raster.values.shape) if "low_land" in record else None,
             origin=checked(origin),
             file=path.resolve(),
+            reference=reference_to(path),
         )
         # GIS tools carry the metadata along, whatever they do to the heights.
         return terrain if terrain.fingerprint == record["fingerprint"] else None

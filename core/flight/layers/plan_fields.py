@@ -12,9 +12,12 @@ import shapely
 from ...geo.arrays import Floats
 from ...geo.projection import WGS84, moved
 from ...values.errors import InputError
+from ...values.file_references import reference_to
 from ...values.parameters.drone import DroneSettings
 from ...values.parameters.fields import parameters_of
 from ...values.parameters.kinds import Number
+from ...values.typed_text import with_plain_spaces
+from ..plan import UNSAVED_ELEVATION
 
 SETTINGS = tuple(each.name for each in fields(DroneSettings))
 """Each of a drone's settings has a field of its own name."""
@@ -86,7 +89,15 @@ def label_of(value: object) -> str:
         return ""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return str(value).strip()
+    return with_plain_spaces(str(value))
+
+
+def elevation_reference(cell: object) -> str | None:
+    """Return what a cell of the field `ELEVATION` refers to. One that holds a path gives a reference to that file."""
+    text = str(cell or "").strip()
+    if text in ("", UNSAVED_ELEVATION):
+        return text or None
+    return reference_to(text)
 
 
 def zones_as_text(zones: shapely.Geometry, crs: str) -> str:

@@ -30,7 +30,7 @@ from .plan_fields import (
     SCHEDULE,
     ZONES,
     cells_of,
-    label_of,
+    elevation_reference,
     listed_numbers,
     numbers_of,
     zones_of_text,
@@ -92,7 +92,8 @@ def plan_from_layer(
         zones=zones,
         lacks_zones=lacks_zones,
         launches=_launches(layer, drones, crs),
-        elevation=elevation_name(landscape) or next(filter(None, map(label_of, cells_of(layer, ELEVATION))), None),
+        elevation=elevation_name(landscape)
+        or next(filter(None, map(elevation_reference, cells_of(layer, ELEVATION))), None),
     )
 
 

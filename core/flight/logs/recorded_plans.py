@@ -13,6 +13,7 @@ import pandas as pd
 
 from ..layers.plan_fields import (
     BUDGET,
+    ELEVATION,
     LAUNCH,
     MARGIN,
     NUMBER_SETTINGS,
@@ -20,6 +21,7 @@ from ..layers.plan_fields import (
     RESERVE,
     SCHEDULE,
     TURNAROUND,
+    elevation_reference,
     label_of,
 )
 from .recordings import LAT, LON, PITCH, TIME, YAW, FlightFile, Recording
@@ -37,6 +39,8 @@ def as_recorded(recording: Recording) -> Recording:
     # GDAL reads a GPX file's <ogr:drone> as the field ogr_drone, which keeps that name when it is saved again.
     cells = {field.removeprefix("ogr_"): cell for field, cell in recording.record.items()}
     record = {field: cell for field, cell in cells.items() if field in _CARRIED and cell != ""}
+    if ELEVATION in record:
+        record[ELEVATION] = elevation_reference(record[ELEVATION])
     if "height_reference" in record and cells.get("kind"):
         record["kind"] = cells["kind"]
     recording = _with_angles_in_fixes(replace(recording, record=record))

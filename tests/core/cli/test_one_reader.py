@@ -7,9 +7,8 @@ import pytest
 import shapely
 
 from qsarenv.core.files.flights.reading import is_flight_file
-from qsarenv.core.workflows.importing import warn_if_opened_directly
+from qsarenv.core.workflows.importing import is_log
 from support import autopilots
-from support.log import Log
 from support.photos import write_photo
 
 POSITIONS = [[9.58, 47.11, 1340, 1_749_907_200_000], [9.58, 47.115, 1340, 1_749_907_260_000]]
@@ -81,11 +80,8 @@ def test_import_and_update_trim_alike(qsarenv, steg, tmp_path):
     assert "input" in qsarenv("import", tmp_path / "a.gpx", *limits, "--out", area, status=1)
 
 
-def test_a_log_that_qgis_opened_gets_a_warning_and_a_route_none(tmp_path):
-    log = Log()
+def test_a_track_is_a_log_and_a_route_is_none(tmp_path):
     (tmp_path / "route.gpx").write_text('<gpx><rte><rtept lon="9" lat="47"/><rtept lon="9" lat="48"/></rte></gpx>')
     (tmp_path / "track.gpx").write_text(GPX)
-    warn_if_opened_directly(tmp_path / "route.gpx", log.feedback)
-    assert not log.warnings
-    warn_if_opened_directly(tmp_path / "track.gpx", log.feedback)
-    assert log.warned("Run Import flights")
+    assert not is_log(tmp_path / "route.gpx")
+    assert is_log(tmp_path / "track.gpx")

@@ -154,7 +154,7 @@ def test_a_fill_beside_the_route_gets_a_warning_on_the_way_home(tmp_path, log):
     assert terrain.highest_on_ways(route[1:2], route[0], log.feedback) == pytest.approx(1000)
     assert not log.warnings
     terrain.highest_on_ways(route[2:], route[0], log.feedback)
-    assert log.warned("The return height may be too low")
+    assert log.warned("allows for a void to rise at 45°")
 
 
 @pytest.mark.parametrize(

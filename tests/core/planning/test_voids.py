@@ -52,3 +52,12 @@ def test_a_launch_point_without_a_height_is_refused():
     with pytest.raises(InputError, match=r"no height at or right beside 47\.11.*Launch elsewhere") as caught:
         plan(scenario, "square")
     assert caught.value.parameter == "launch"
+
+
+def test_the_way_home_clears_a_summit_that_a_void_hides():
+    def cone(xy):
+        return 500 + np.maximum(240 - 0.8 * np.hypot(xy[..., 0] - maps.X - 500, xy[..., 1] - maps.Y), 0)
+
+    terrain = hills.over(AREA, lambda xy: np.where(cone(xy) > 580, np.nan, cone(xy))).landscape.terrain
+    highest_m = terrain.highest_on_ways(np.array([[maps.X + 1000, maps.Y]]), np.array([maps.X, maps.Y]), SILENT)
+    assert 740 <= highest_m < 790

@@ -148,14 +148,15 @@ def test_a_direction_that_cannot_count_is_refused_even_beside_flights(news, blam
     assert refusal.value.parameter == blamed
 
 
-def test_without_its_data_the_map_is_made_from_its_features_and_says_so(tmp_path):
+def test_without_its_data_the_map_is_made_from_its_features_and_says_so(tmp_path, monkeypatch):
+    monkeypatch.setenv("QSARENV_CACHE", str(tmp_path / "cache"))  # which has seen no other copy of the sample
     osm = Path(shutil.copy(sample.OSM_FILE, tmp_path))
     save_scenario(steg(osm=osm), tmp_path / "map")
     osm.unlink()
     log = Log()
     added = update_scenario(opened(tmp_path / "map"), clue=CLUE, feedback=log.feedback)
     known = steg(clue=CLUE)
-    assert log.warned("is gone, so the map is made from the scenario's stored features")
+    assert log.warned("is not at hand or has changed, so the map is made from the scenario's stored features")
     assert any("stored features" in warning for warning in added.origin.warnings)
     from_features = steg(clue=CLUE, osm=None, use_osm=False, layers=opened(tmp_path / "map").features)
     assert added.probability == pytest.approx(from_features.probability, rel=1e-4)
@@ -171,7 +172,7 @@ def test_a_multiplier_and_own_layers_are_kept(tmp_path):
     added = update_scenario(build(ground, raster=raster), clue=maps.at(-300, 0), feedback=SILENT)
     assert added.probability == pytest.approx(build(ground, raster=raster, clue=maps.at(-300, 0)).probability, 1e-4)
     raster.unlink()
-    with pytest.raises(InputError, match=r"which is gone\. Build it again"):
+    with pytest.raises(InputError, match=r"which is not at hand or has changed\. Build it again"):
         update_scenario(added, clue=CLUE, feedback=SILENT)
 
 
