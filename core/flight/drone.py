@@ -252,7 +252,7 @@ class Flight:
 
     The times are those of a log if it `is_recorded`. One that `has_own_heights` is a mission file's, and does not
     follow the terrain. One that `goes_on` continues another without a break. `sight` is what a log tells of its camera.
-    `row` is its feature in the layer that it was read from.
+    `row` is its feature in the layer that it was read from. But for other aircraft, it would start at `earliest_s`.
     """
 
     drone: Drone
@@ -266,6 +266,7 @@ class Flight:
     has_own_heights: bool = False
     sight: Sight | None = field(default=None, repr=False)
     goes_on: bool = False
+    earliest_s: float = 0.0
     row: int = 0
 
     @cached_property

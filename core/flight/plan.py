@@ -47,7 +47,7 @@ class Plan:
         for drone, sorties in zip(drones, routes, strict=False):
             start_s = 0.0
             for route in sorties:
-                flights.append(drone.fly(route, landscape, start_s, zones))
+                flights.append(replace(drone.fly(route, landscape, start_s, zones), earliest_s=start_s))
                 start_s = flights[-1].end_s + drone.turnaround_s
         return cls(crs=landscape.grid.crs, flights=staggered(flights), zones=zones, elevation=elevation_name(landscape))
 

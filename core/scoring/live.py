@@ -10,7 +10,7 @@ import numpy as np
 from ..flight.drone import Drone, Flight
 from ..flight.mission import Mission
 from ..flight.plan import Plan
-from ..flight.schedule import SAME_LAUNCH_M, staggered
+from ..flight.schedule import ROUNDING_S, SAME_LAUNCH_M, staggered
 from ..geo.arrays import Floats, distances_along, expand
 from ..geo.lines import stretch
 from ..probability.scenario import Scenario
@@ -83,7 +83,8 @@ class LiveScore:
             return self._new_flight(xy, drone or Drone.of(self._mission, len(self.plan.by_drone)))
         route = np.concatenate([after.xy, xy[1:]])
         if after.drone.aircraft is not None and not after.is_recorded:
-            return after.drone.fly(route, landscape, after.start_s, self.plan.zones)
+            whole = after.drone.fly(route, landscape, after.start_s, self.plan.zones)
+            return self._in_turn(whole, after)[self.plan.flights.index(after)]
         leg = after.drone.fly_evenly(xy, landscape, after.end_s)
         z = np.concatenate([after.z, after.z[-1] + leg.z[1:] - leg.z[0]])
         return replace(after, xy=route, z=z, time_s=np.concatenate([after.time_s, leg.time_s[1:]]))
@@ -96,6 +97,9 @@ class LiveScore:
         leg = whole if after is None else _rest_of(whole, len(after.xy) - 1)
         if after is not None and leg.length_m == 0:
             return self.figures
+        if after is not None and not math.isclose(whole.start_s, after.start_s, abs_tol=ROUNDING_S):
+            plan = replace(self.plan, flights=self._in_turn(whole, after))
+            return LiveScore(self._scenario, plan, self._mission).figures
 
         if after is None or self._is_sure:
             with_leg = self._passes_of(sweeps_of([leg]), (), SILENT)
@@ -107,6 +111,14 @@ class LiveScore:
         gain -= self._worth(self._patches(self._joined(others, without)))
         ends_s = [flight.end_s for flight in (*self.plan.flights, whole) if flight is not after]
         return self._changed(gain, leg.length_m, max(ends_s))
+
+    def _in_turn(self, whole: Flight, after: Flight) -> tuple[Flight, ...]:
+        """Return all flights with `whole` in place of `after`, at the times that they then get.
+
+        A longer flight lands later, and may meet another's take-off or landing.
+        """
+        flights = [replace(whole, earliest_s=after.earliest_s) if each is after else each for each in self.plan.flights]
+        return staggered([each if each.is_recorded else each.starting_at(each.earliest_s) for each in flights])
 
     def _new_flight(self, xy: Floats, drone: Drone) -> Flight:
         """An aircraft waits its turn, behind the first sorties of those that share its launch point."""

@@ -39,6 +39,7 @@ def found(window, name):
 
 def test_a_newcomer_goes_from_the_sample_to_the_leaderboard():
     window = Window()
+    window.search.change(drones=2)
     window.press("sample")
     window.settle()
     window.draw((300, 400), (-500, 200))

@@ -22,9 +22,8 @@ def shown(window):
 
 
 def by_the_algorithm(window):
-    results = processing.run(
-        "sarenv:scorepaths", {"MAP": window.search.layer("map"), "PATHS": window.search.layer("paths")}
-    )
+    layers = {"MAP": window.search.layer("map"), "PATHS": window.search.layer("paths")}
+    results = processing.run("sarenv:scorepaths", layers | {"AIRCRAFT": window.search.state.aircraft})
     return pytest.approx([results[name.upper()] for name in FIGURES], rel=1e-6)
 
 

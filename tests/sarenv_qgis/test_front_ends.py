@@ -6,14 +6,13 @@ Each front end gives a chance of finding, or the message with which it refuses. 
 import json
 import re
 import warnings
+from importlib import import_module
 
 import processing
 import pytest
 from qgis.core import QgsApplication, QgsProcessingException, QgsProcessingFeedback
 from qgis.utils import iface
 
-from qsarenv import core
-from qsarenv.core.cli import main
 from support import call_out
 from support.algorithms import run, temporary_outputs
 from support.window import Window, wait_until
@@ -53,30 +52,35 @@ UPDATES = {
 ALGORITHMS = {"plan": "planpaths", "score": "scorepaths", "update": "updateprobability", "coverage": "coveragemap"}
 
 
+def core():
+    """The plugin's present module, after any reload."""
+    return import_module("qsarenv.core")
+
+
 class FrontEnds:
     """Each method does a step with the typed values, and returns the chance of finding."""
 
     def __init__(self, steg, folder, capsys):
         self.steg, self.folder, self.capsys = steg, folder, capsys
         self.map = str(steg / "probability.tif")
-        self.scenario = core.load_scenario(steg)
+        self.scenario = core().load_scenario(steg)
         self.log = folder / "log.csv"
         self.log.write_text(TRACK)
         self.plan = str(folder / "at 50 m.gpkg")
-        core.plan_paths(self.scenario, "spiral", core.Mission(**SHORT, altitude_m=50)).to_file(self.plan)
+        core().plan_paths(self.scenario, "spiral", core().Mission(**SHORT, altitude_m=50)).to_file(self.plan)
 
     def python(self, step, typed):
         values = dict(typed)
         if "budget_km" in values:
             values["budget_m"] = 1000 * values.pop("budget_km")
-        mission = core.Mission(**values)
+        mission = core().Mission(**values)
         if step == "plan":
-            return core.score_paths(self.scenario, core.plan_paths(self.scenario, "spiral", mission)).probability
+            return core().score_paths(self.scenario, core().plan_paths(self.scenario, "spiral", mission)).probability
         if step == "score":
-            return core.score_paths(self.scenario, self.plan, mission).probability
+            return core().score_paths(self.scenario, self.plan, mission).probability
         if step == "coverage":
-            return core.coverage_map(self.scenario, self.log, mission).cumulative_pos
-        return core.update_scenario(self.scenario, self.log, mission).origin.success
+            return core().coverage_map(self.scenario, self.log, mission).cumulative_pos
+        return core().update_scenario(self.scenario, self.log, mission).origin.success
 
     def command_line(self, step, typed):
         options = [word for key, value in typed.items() for word in (f"--{key.replace('_', '-')}", value)]
@@ -90,10 +94,10 @@ class FrontEnds:
 
     def _command(self, *words):
         self.capsys.readouterr()
-        status = main([str(word) for word in words])
+        status = import_module("qsarenv.core.cli").main([str(word) for word in words])
         printed = self.capsys.readouterr()
         if status:
-            raise core.InputError(printed.err)
+            raise core().InputError(printed.err)
         return printed.out
 
     def processing_run(self, step, typed):
@@ -142,9 +146,9 @@ class FrontEnds:
             window.drop("add_logs", [self.log])
             wait_until(lambda: (window.search.state.logs and window.panel.results.debrief) or refused())
         if refused():
-            raise core.InputError(window.notices())
+            raise core().InputError(window.notices())
         if step == "plan":
-            return window.search.entries["spiral"].score.probability
+            return window.search.entries["spiral"].score().probability
         call_out.debriefed(window)
         return window.panel.results.debrief.operation.now.origin.success
 
@@ -166,14 +170,14 @@ class FrontEnds:
 @pytest.fixture
 def front_ends(steg, tmp_path, capsys):
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", core.SearchWarning)
+        warnings.simplefilter("ignore", core().SearchWarning)
         yield FrontEnds(steg, tmp_path, capsys)
 
 
 def outcome(front_end, step, typed):
     try:
         return front_end(step, typed)
-    except (core.SearchError, QgsProcessingException) as error:
+    except (core().SearchError, QgsProcessingException) as error:
         return str(error)
 
 

@@ -89,7 +89,7 @@ def test_a_clue_in_the_second_period_keeps_the_first_period_s_flights(window, tm
 def test_a_folder_that_was_updated_opens_with_its_history(window, steg, tmp_path):
     flown = memory_layer(f"LineString?crs={CRS}", f"LineString ({X - 400} {Y - 800}, {X - 400} {Y + 800})")
     parameters = {"MAP": str(steg / "probability.tif"), "PATHS": flown, "FOLDER": str(tmp_path / "updated")}
-    updated = processing.run("sarenv:updateprobability", parameters | {"OUTPUT": "TEMPORARY_OUTPUT"})
+    updated = processing.run("sarenv:updateprobability", parameters | {"POD": 0.8, "OUTPUT": "TEMPORARY_OUTPUT"})
     window.open(tmp_path / "updated")
     QgsProject.instance().addMapLayer(
         memory_layer(f"Polygon?crs={CRS}&field=name:string", *zip(HALVES, ("west", "east"), strict=True), name="halves")

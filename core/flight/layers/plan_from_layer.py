@@ -82,7 +82,7 @@ def plan_from_layer(
             flight = _as_its_file_has_it(line, references[row], drone, bridged, start_s)
         else:
             flight = drone.fly(xy, bridged, start_s, zones)
-        earlier.append(replace(flight, row=row, sight=sight))
+        earlier.append(replace(flight, row=row, sight=sight, earliest_s=start_s))
 
     flights = [flight for each in by_drone.values() for flight in each]
     warn_of_other_heights(layer, flights, landscape, feedback)
