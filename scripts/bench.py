@@ -52,7 +52,9 @@ import os; os._exit(0)
 
 def build(osm_file: Path, ipp: Position, size: str, cell_m: float = 30) -> Scenario:
     """From the file to a saved folder."""
-    settings = MapSettings(ipp=ipp, profile=hiker_profile(sample.TERRAIN, sample.CLIMATE), size=size, cell_m=cell_m)
+    settings = MapSettings(
+        ipp=ipp, profile=hiker_profile(sample.TERRAIN, sample.CLIMATE), size=size, cell_m=cell_m, model="calibrated"
+    )
     scenario, features = build_scenario(settings, Sources(osm_file=osm_file), SILENT)
     with tempfile.TemporaryDirectory() as folder, staged() as staging:
         save_scenario(scenario, features, Path(folder), staging)
@@ -62,7 +64,7 @@ def build(osm_file: Path, ipp: Position, size: str, cell_m: float = 30) -> Scena
 def build_empirical(osm_file: Path, ipp: Position, elevation: Path | None) -> None:
     """Likewise at the largest size, in the model empirical."""
     scenario = core.build_scenario(
-        ipp, osm=osm_file, model="empirical", terrain=sample.TERRAIN, climate=sample.CLIMATE, elevation=elevation
+        ipp, osm=osm_file, size="xlarge", terrain=sample.TERRAIN, climate=sample.CLIMATE, elevation=elevation
     )
     with tempfile.TemporaryDirectory() as folder:
         core.save_scenario(scenario, folder)
@@ -71,7 +73,7 @@ def build_empirical(osm_file: Path, ipp: Position, elevation: Path | None) -> No
 def building_peak_mb(osm_file: Path, ipp: Position, cell_m: float, *more: str) -> float:
     """Of a whole process that builds at the largest size."""
     with tempfile.TemporaryDirectory() as folder:
-        options = f"build --terrain {sample.TERRAIN} --climate {sample.CLIMATE} --cell {cell_m}".split()
+        options = f"build --terrain {sample.TERRAIN} --climate {sample.CLIMATE} --cell {cell_m} --size xlarge".split()
         return peak_mb(["-m", "qsarenv", *options, *more, "--ipp", str(ipp), "--osm", str(osm_file), "--out", folder])
 
 
@@ -99,7 +101,9 @@ def real_planning_table(osm_file: Path, ipp: Position, elevation: Path, u: float
 
 
 def main(osm_file: Path, ipp: Position, elevation: Path | None = None) -> None:
-    settings = MapSettings(ipp=ipp, profile=hiker_profile(sample.TERRAIN, sample.CLIMATE), size="medium")
+    settings = MapSettings(
+        ipp=ipp, profile=hiker_profile(sample.TERRAIN, sample.CLIMATE), size="medium", model="calibrated"
+    )
     scenario, features = build_scenario(settings, Sources(osm_file=osm_file), SILENT)
     mission, persons = Mission(aircraft="ideal"), sample_persons(scenario)
     pizza = plan_paths(scenario, "pizza", mission)
@@ -165,7 +169,9 @@ def main(osm_file: Path, ipp: Position, elevation: Path | None = None) -> None:
         print(f"| {work} | {ratio:.1f} × |")
     print("\n| Building xlarge | Peak memory | Target |\n|---|---|---|")
     for cell_m, target in ((30, 600), (10, 1500)):
-        print(f"| Cells of {cell_m} m | {building_peak_mb(osm_file, ipp, cell_m):,.0f} MB | {target:,} MB |")
+        print(
+            f"| Cells of {cell_m} m | {building_peak_mb(osm_file, ipp, cell_m, '--model', 'calibrated'):,.0f} MB | {target:,} MB |"
+        )
     more = ["--model", "empirical", *(["--elevation", str(elevation)] if elevation else [])]
     print(f"| Cells of 30 m, {empirical} | {building_peak_mb(osm_file, ipp, 30, *more):,.0f} MB | 700 MB |")
     camera_tables(scenario, features, u)

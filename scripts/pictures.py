@@ -73,7 +73,7 @@ def first_line() -> None:
 
 def whole_call_out(scratch: Path) -> None:
     window = support.Window()
-    call_out.take_the_call(window, "Steg 12", (sample.IPP.lat, sample.IPP.lon), sample.OSM_FILE)
+    call_out.take_the_call(window, "Steg 12", (sample.IPP.lat, sample.IPP.lon), sample.OSM_FILE, sample.ELEVATION_FILE)
     call_out.add_direction_and_clue(window)
     window.settle()
     shoot("1-case")

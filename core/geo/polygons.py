@@ -20,6 +20,7 @@ Polygons: TypeAlias = PolygonLayer | Sequence[PolygonLayer] | None
 
 _NEAR_M = 50_000
 _APART_M = 100_000
+_SWAPPED_FROM_M = 500_000  # nearer than this, the zones of one country may be mirror images of each other
 
 
 def as_polygon(given: Polygons, crs: str, feedback: Feedback) -> shapely.Geometry:
@@ -32,10 +33,17 @@ def as_polygon(given: Polygons, crs: str, feedback: Feedback) -> shapely.Geometr
 
 
 def as_zones(given: Polygons, crs: str, scene: shapely.Geometry, feedback: Feedback) -> shapely.Geometry:
-    """No-fly zones as one shape, with a warning of any that seem misplaced. `scene` is where the drones fly."""
+    """No-fly zones as one shape. Misplaced ones get a warning or an error. `scene` is where the drones fly."""
     zones = as_polygon(given, crs, feedback)
     parts = shapely.get_parts(zones)
     far = shapely.distance(parts, scene) > _NEAR_M
+    for part in parts[shapely.distance(parts, scene) > _SWAPPED_FROM_M]:
+        if _fits_swapped(part, crs, scene):
+            point = part.representative_point()
+            raise InputError(
+                f"The no-fly zone at {to_position(point.x, point.y, crs)} lies {point.distance(scene) / 1000:,.0f} km "
+                "away, but would lie here with latitude and longitude swapped. Correct their order, or remove the zone."
+            )
     if far.all():
         feedback.warn(
             f"The nearest no-fly zone is {zones.distance(scene) / 1000:,.0f} km away. Check their coordinate system, "
@@ -87,5 +95,10 @@ def _is_stray(zones: Geometries, at: int, crs: str, scene: shapely.Geometry) -> 
     """Whether a zone has no neighbour, or would be near the scene with latitude and longitude swapped."""
     if shapely.dwithin(zones[at].centroid, zones, _APART_M).sum() <= 1:
         return True
-    place = moved(zones[at].centroid, crs, WGS84)
+    return _fits_swapped(zones[at], crs, scene)
+
+
+def _fits_swapped(zone: shapely.Geometry, crs: str, scene: shapely.Geometry) -> bool:
+    """Return whether the zone would be near the scene with latitude and longitude swapped."""
+    place = moved(zone.centroid, crs, WGS84)
     return bool(moved(shapely.Point(place.y, place.x), WGS84, crs).dwithin(scene, _NEAR_M))

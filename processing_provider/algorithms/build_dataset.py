@@ -38,7 +38,7 @@ class BuildDataset(Algorithm):
     def define(self) -> Iterator[Parameter]:
         yield from from_table(*maps.DATASET)
         yield map_parameters.tag_file()
-        yield from map_parameters.elevation_and_canopy()
+        yield from map_parameters.elevation_and_canopy(with_map_data=True)
         yield folder_output("OUTPUT", tr("Dataset folder"), tr("Gets a folder per site."))
         yield QgsProcessingOutputNumber("BUILT", tr("Sites that are built"))
         yield QgsProcessingOutputNumber("FAILED", tr("Sites that could not be built"))

@@ -50,7 +50,7 @@ class BuildScenario(Algorithm):
         yield from from_table(case.SEARCHED, maps.BACKGROUND_WEIGHT)
         yield from map_parameters.own_layers()
         yield from from_table(maps.RASTER, maps.RASTER_ROLE)
-        yield from map_parameters.elevation_and_canopy()
+        yield from map_parameters.elevation_and_canopy(with_map_data=True)
         yield from map_parameters.scenario_outputs()
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:

@@ -36,7 +36,7 @@ class ImportScenario(Algorithm):
 
     def define(self) -> Iterator[Parameter]:
         yield folder("INPUT", tr("Folder"), tr("With heatmap.npy and features.geojson, or with probability.tif."))
-        yield from map_parameters.elevation_and_canopy(if_empty=tr("nothing is downloaded"))
+        yield from map_parameters.elevation_and_canopy(with_map_data=False)
         yield from map_parameters.scenario_outputs()
 
     def protected_files(self, inputs: Inputs) -> list[Path]:

@@ -49,7 +49,7 @@ class ProbabilityMap(Algorithm):
         yield from from_table(maps.BACKGROUND_WEIGHT)
         yield from from_table(maps.LAYER_CLASSES, maps.CLASS_FIELD)
         yield from from_table(maps.RASTER, maps.RASTER_ROLE)
-        yield from map_parameters.elevation_and_canopy(if_empty=tr("nothing is downloaded"))
+        yield from map_parameters.elevation_and_canopy(with_map_data=False)
         yield from map_parameters.map_output("OUTPUT")
         yield from map_parameters.case_outputs()
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from qgis.core import QgsProcessingOutputNumber, QgsProcessingOutputRasterLayer, QgsProcessingParameterRasterDestination
 
 from ...core.values.parameters import case, maps
+from ...core.values.parameters.kinds import Choice
 from ...core.values.position import EXAMPLES
 from ..resources import tr
 from .definitions import LINES, POINTS, POLYGONS, Parameter, advanced, file, folder_output, helped, sink, source, text
@@ -52,26 +53,39 @@ def own_layers() -> Iterator[Parameter]:
     return from_table(maps.LAYERS, maps.LAYER_CLASSES, maps.CLASS_FIELD, maps.USE_OSM)
 
 
-def elevation_and_canopy(if_empty: str = maps.DOWNLOAD_ELEVATION.if_empty) -> Iterator[Parameter]:
-    """Yield the rasters, the download and the unit of each. `if_empty` says what a download that is left open means."""
-    for rasters, download, unit in (
-        (maps.ELEVATION, maps.DOWNLOAD_ELEVATION, maps.ELEVATION_UNIT),
-        (maps.CANOPY, maps.DOWNLOAD_CANOPY, maps.CANOPY_UNIT),
-    ):
-        yield from from_table(rasters)
-        yield yes_or_no(download.but(if_empty=if_empty))
-        yield from from_table(unit)
+def elevation_and_canopy(with_map_data: bool) -> Iterator[Parameter]:
+    """Yield the rasters, the download and the unit of each. `with_map_data` is whether that may be downloaded too."""
+    if with_map_data:
+        elevation = _elevation_with_map_data()
+        canopy = maps.DOWNLOAD_CANOPY.but(title=tr("Download the canopy (empty: if the map data is downloaded)"))
+    else:
+        elevation = maps.DOWNLOAD_ELEVATION.but(title=tr("Download the elevation (empty: no)"), if_empty="")
+        canopy = maps.DOWNLOAD_CANOPY.but(title=tr("Download the canopy (empty: no)"), if_empty="")
+    yield from (*from_table(maps.ELEVATION), yes_or_no(elevation), *from_table(maps.ELEVATION_UNIT))
+    yield from (*from_table(maps.CANOPY), yes_or_no(canopy), *from_table(maps.CANOPY_UNIT))
 
 
 def elevation_for_terrain() -> Iterator[Parameter]:
     """Yield the elevation of an algorithm that stores none, and only tells the terrain class from it."""
     yield from from_table(*maps.ELEVATION_FOR_TERRAIN)
-    yield yes_or_no(maps.DOWNLOAD_ELEVATION)
+    yield yes_or_no(_elevation_with_map_data())
+
+
+def _elevation_with_map_data() -> Choice:
+    return maps.DOWNLOAD_ELEVATION.but(title=tr("Download the elevation (empty: if the map data is downloaded)"))
 
 
 def map_settings() -> Iterator[Parameter]:
     """What `Inputs.settings_and_sources` reads, but for the IPP and the weight of unmapped land."""
-    yield from from_table(maps.SUBJECT, maps.TERRAIN, maps.CLIMATE, maps.PROFILE, maps.SIZE, maps.MODEL, maps.CELL_M)
+    yield from from_table(
+        maps.SUBJECT.but(title=tr("Subject (empty: hiker)")),
+        maps.TERRAIN.but(title=tr("Terrain (empty: from the elevation)")),
+        maps.CLIMATE.but(title=tr("Climate (a hiker or a child needs it)")),
+        maps.PROFILE,
+        maps.SIZE.but(title=tr("Size (empty: xlarge, or what the file covers)")),
+        maps.MODEL,
+        maps.CELL_M,
+    )
     yield from from_table(maps.RADII_KM, maps.WEIGHTS, maps.WEIGHTS_FILE, maps.SITE, maps.AREA)
 
 

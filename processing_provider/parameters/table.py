@@ -38,8 +38,6 @@ def from_table(*parameters: kinds.Parameter) -> Iterator[Parameter]:
     """A definition for each parameter, and for `Areas` a second one that takes further layers."""
     for parameter in parameters:
         definition = _definition(parameter)
-        if parameter.dialog_default is not None:
-            definition.setGuiDefaultValueOverride(parameter.dialog_default)
         if parameter.allowed:
             definition.setMetadata(definition.metadata() | {"range": parameter.allowed})
         yield advanced(definition) if parameter.advanced else definition

@@ -64,7 +64,11 @@ def test_the_zip_has_what_qgis_wants_and_no_tooling(plugin_zip):
 
 def test_the_zip_runs_the_chain_through_qgis_process(qgis_process, tmp_path):
     osm_file = qgis_process.plugin_folder / "core" / "data" / "steg.osm.pbf"
-    place = {"IPP": "9.58,47.11 [EPSG:4326]", "TERRAIN": "mountainous", "CLIMATE": "temperate", "SIZE": "medium"}
+    place = {
+        "IPP": "9.58,47.11 [EPSG:4326]",
+        "CLIMATE": "temperate",
+        "ELEVATION": osm_file.with_name("steg-elevation.tif"),
+    }
     built = qgis_process("sarenv:buildscenario", **place, OSM_FILE=osm_file, MAP=tmp_path / "map.tif")
     assert built["MAP_PROBABILITY"] == pytest.approx(0.549, abs=0.005)
     raster = built["MAP"]

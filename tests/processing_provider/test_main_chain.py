@@ -29,8 +29,9 @@ LINES = "LineString?crs=EPSG:4326"
 def test_the_steps_chain_and_give_core_s_figures(working):
     features = run("extractfeatures", working["extractfeatures"])["OUTPUT"]
     assert features.fields().names()[:6] == ["class", "osm_type", "osm_id", "name", "area_m2", "poa"]
-    raster = run("probabilitymap", working["probabilitymap"] | {"FEATURES": features})["OUTPUT"]
-    scenario = load_scenario(run("buildscenario", working["buildscenario"])["FOLDER"])
+    model = {"MODEL": "calibrated"}  # in empirical, features beyond the layer's rim pull too
+    raster = run("probabilitymap", working["probabilitymap"] | model | {"FEATURES": features})["OUTPUT"]
+    scenario = load_scenario(run("buildscenario", working["buildscenario"] | model)["FOLDER"])
     assert np.abs(load_scenario(raster).probability - scenario.probability).sum() < 1e-6
 
     persons = run("samplepersons", {"MAP": raster, "COUNT": 200, "SEED": 3})["OUTPUT"]

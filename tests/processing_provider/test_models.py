@@ -72,7 +72,7 @@ def test_the_call_out_gives_what_its_algorithms_give_one_by_one(case, team, tmp_
 
     camera = {"CAMERA": "M3T-thermal"}
     team |= camera
-    built = run("buildscenario", case | {"SUBJECT": "dementia", "MODEL": "empirical", "SIZE": "medium"})
+    built = run("buildscenario", case | {"SUBJECT": "dementia"})
     first = {"MAP": f"{built['FOLDER']}/probability.tif"}
     plan = run("planpaths", first | team | {"OUTPUT": str(tmp_path / "one.gpkg")})["OUTPUT"]
     scores = run("scorepaths", first | {"PATHS": plan})["PER_DRONE"]

@@ -66,7 +66,6 @@ class Parameter(_Attributes):
         instead_of: The key of a parameter whose option excludes this one's.
         flags: Its option's names, where they do not follow from the key. None makes it a positional argument.
         metavar: What stands for its value in the command's help.
-        dialog_default: What a dialog opens with, where that is not `default`.
         command: The attributes that differ on the command line.
         dock: The attributes that differ in the dock. None keeps a mission's parameter out of the dock.
         steps: Those of `STEPS` that take a mission's parameter.
@@ -84,7 +83,6 @@ class Parameter(_Attributes):
     instead_of: str = ""
     flags: tuple[str, ...] | None = ()
     metavar: str = ""
-    dialog_default: Any = None
     command: Mapping[str, Any] = MappingProxyType({})
     dock: Mapping[str, Any] | None = MappingProxyType({})
     steps: tuple[str, ...] = STEPS
@@ -101,9 +99,8 @@ class Parameter(_Attributes):
         return self.but(**{"repeatable": self.repeatable or self.per_drone, **self.command})
 
     def in_dock(self: _Kind) -> _Kind:
-        """As the dock shows it, which starts from the dialogs' default."""
-        default = self.default if self.dialog_default is None else self.dialog_default
-        return self.but(**{"default": default, **(self.dock or {})})
+        """Return this parameter as the dock shows it."""
+        return self.but(**(self.dock or {}))
 
     @property
     def allowed(self) -> str:

@@ -102,15 +102,20 @@ def test_a_segment_that_cannot_be_read_stops_the_ranking(qsarenv, steg, tmp_path
     assert "Error in SEGMENTS" in qsarenv("rank", steg, segments, status=1)
 
 
-@pytest.mark.parametrize("count", [1, 2])
-def test_zones_with_swapped_axes_get_a_warning(steg, count):
-    swapped = [shapely.transform(zone, lambda xy: xy[:, ::-1]) for zone in (EAST, WEST)[:count]]
+@pytest.mark.parametrize("others", [[], [WEST]])
+def test_zones_with_swapped_axes_are_refused(steg, others):
+    zones = gpd.GeoSeries([*others, shapely.transform(EAST, lambda xy: xy[:, ::-1])], crs=4326)
+    with pytest.raises(InputError, match="would lie here with latitude and longitude swapped"):
+        plan_paths(load_scenario(steg), "pizza", Mission(aircraft="ideal", budget_m=500), no_fly=zones)
+
+
+def test_a_zone_far_from_all_others_gets_a_warning(steg):
     log = Log()
-    zones = gpd.GeoSeries([WEST, *swapped], crs=4326)
+    zones = gpd.GeoSeries([WEST, shapely.transform(EAST, lambda xy: xy + 2)], crs=4326)
     plan_paths(
         load_scenario(steg), "pizza", Mission(aircraft="ideal", budget_m=500), no_fly=zones, feedback=log.feedback
     )
-    assert log.warned(f"{count} of the no-fly zones lie far from all the others")
+    assert log.warned("1 of the no-fly zones lie far from all the others")
 
 
 def test_a_regions_zones_get_no_such_warning(steg):
