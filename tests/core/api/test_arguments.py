@@ -131,8 +131,8 @@ def test_an_exported_mission_is_that_of_the_command_line_and_reads_back(steg, qs
     scenario = load_scenario(steg)
     paths = plan_paths(scenario, "square", Mission(drones=1, aircraft="M3T", fov_deg=45, battery_min=8))
     paths.to_file(tmp_path / "paths.gpkg")
-    qsarenv("export", tmp_path / "paths.gpkg", "--format", "plan", "--out", tmp_path / "command")
-    (file,) = export_mission(paths, tmp_path / "python", "plan")
+    qsarenv("export", tmp_path / "paths.gpkg", "--format", "plan", "--level-ground", "--out", tmp_path / "command")
+    (file,) = export_mission(paths, tmp_path / "python", "plan", level_ground=True)
     assert json.loads(file.read_text()) == json.loads((tmp_path / "command" / file.name).read_text())
     flown = read_flights(file).to_crs(scenario.crs)
     assert flown.hausdorff_distance(paths.geometry[0])[0] < 2.1

@@ -60,11 +60,12 @@ def test_repeated_areas_persons_and_lists_all_count(qsarenv, steg, tmp_path):
 
 
 def test_export_takes_a_launch_point_for_each_drone(qsarenv, steg, tmp_path):
-    qsarenv("plan", steg, "--planner", "pizza", "--drones", 2, "--budget-km", 1, "--out", tmp_path / "plan.gpkg")
-    launches = ["--launch", "47.1101, 9.58", "--launch", "47.1099, 9.58"]
+    lines = [shapely.LineString([(9.581, lat), (9.585, lat)]) for lat in (47.111, 47.109)]
+    gpd.GeoSeries(lines, crs=4326).to_file(tmp_path / "plan.gpkg")
+    launches = ["--launch", "47.111, 9.58", "--launch", "47.109, 9.58", "--level-ground"]
     files = qsarenv("export", tmp_path / "plan.gpkg", "--format", "plan", *launches, "--out", tmp_path).split()
     homes = [json.loads((tmp_path / file).read_text())["mission"]["plannedHomePosition"][0] for file in files]
-    assert homes == pytest.approx([47.1101, 47.1099])
+    assert homes == pytest.approx([47.111, 47.109])
 
 
 def test_repeating_another_option_names_the_value_used(qsarenv, steg, tmp_path):

@@ -53,7 +53,10 @@ def folder(steg, tmp_path, monkeypatch):
             (f"plan steg --planner spiral --out out.{kind}", FULL_DISK)
             for kind in ("gpkg", "gpx", "kml", "geojson", "shp", "csv")
         ),
-        *((f"export plan.gpkg --tolerance-m 0 --format {kind} --out out", FULL_DISK) for kind in ("gpx", "plan")),
+        *(
+            (f"export plan.gpkg --level-ground --tolerance-m 0 --format {kind} --out out", FULL_DISK)
+            for kind in ("gpx", "plan")
+        ),
         ("update steg plan.gpkg --pod 0.5 --out out", FULL_DISK),
         ("update steg plan.gpkg --pod 0.5 --out out", KILL),
     ],

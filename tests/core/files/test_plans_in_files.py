@@ -102,8 +102,8 @@ def test_a_plan_comes_back_whole_after_qgis_saved_it(qgis_app, tmp_path, source,
     assert_whole(plan_in(tmp_path / name))
 
 
-def export(tmp_path, format, folder, *options):
-    plan = save(layer_of(), tmp_path / "plan.gpkg")
+def export(tmp_path, format, folder, *options, layer=None):
+    plan = save(layer_of() if layer is None else layer, tmp_path / "plan.gpkg")
     assert main(["export", str(plan), "--format", format, "--out", str(tmp_path / folder), *options]) == 0
     return sorted((tmp_path / folder).iterdir())
 
@@ -147,7 +147,10 @@ def test_a_shapefile_holds_no_part_of_a_long_schedule(tmp_path):
 @pytest.mark.parametrize("format", ["plan", "waypoints", "litchi", "wpml", "djifly"])
 def test_a_mission_file_gives_its_altitude_and_speed_and_says_what_it_lacks(tmp_path, format):
     log = Log()
-    layer = import_flights(export(tmp_path, format, "out"), log.feedback)
+    apart = layer_of().set_geometry(
+        [shapely.MultiLineString([ROUTE, ROUTE]), shapely.MultiLineString([ROUTE + 200])], crs=CRS
+    )
+    layer = import_flights(export(tmp_path, format, "out", "--level-ground", layer=apart), log.feedback)
     assert list(layer["altitude_m"]) == [65.5, 110, 110]
     assert list(layer["speed_mps"]) == [12, 12, 12]
     assert sum("cannot hold the field of view, the battery, the schedule" in line for line in log.infos) == 3

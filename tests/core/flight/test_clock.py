@@ -161,4 +161,6 @@ def test_a_users_own_fields_of_the_same_names_are_no_aircraft(qsarenv, tmp_path)
     with_fields, bare = (score_paths(LEVEL, paths, feedback=SILENT) for paths in (drawn, drawn.geometry))
     assert with_fields.summary() == bare.summary()
     drawn.to_file(tmp_path / "drawn.gpkg")
-    assert "sortie-1.plan" in qsarenv("export", tmp_path / "drawn.gpkg", "--format", "plan", "--out", tmp_path)
+    assert "sortie-1.plan" in qsarenv(
+        "export", tmp_path / "drawn.gpkg", "--format", "plan", "--level-ground", "--out", tmp_path
+    )

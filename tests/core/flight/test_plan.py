@@ -2,13 +2,13 @@
 
 import json
 import math
+import re
 import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
-import pyproj
 import pytest
 import shapely
 from hypothesis import given
@@ -152,7 +152,7 @@ def test_each_drone_has_its_own_footprint(qsarenv, tmp_path):
     assert list(score.swath().area / 1e6) == pytest.approx(seen_km2(40, 120), rel=0.005)
     assert score.upper_bound == pytest.approx(seen_km2(40, 120).sum() / 3.6**2)
     two_heights().to_file(tmp_path / "two.gpkg")
-    qsarenv("export", tmp_path / "two.gpkg", "--format", "plan", "--out", tmp_path)
+    qsarenv("export", tmp_path / "two.gpkg", "--format", "gpx", "--out", tmp_path)
     assert f"{seen_km2(40, 120).sum():.3f} km² seen" in qsarenv.log
 
 
@@ -198,14 +198,13 @@ def test_a_plan_saved_as_kml_keeps_its_altitude_and_sends_no_drone_home_through_
     zones = write_geojson(tmp_path / "zones.geojson", feature(polygon(EAST)))
     team = ["--drones", 3, "--budget-km", 8, "--altitude-m", 110, "--no-fly", zones]
     qsarenv("plan", steg, "--planner", "pizza", *team, "--out", tmp_path / "plan.kml")
-    files = qsarenv("export", tmp_path / "plan.kml", "--format", "plan", "--out", tmp_path).split()
-    crossing = []
+    files = qsarenv("export", tmp_path / "plan.kml", "--format", "plan", "--level-ground", "--out", tmp_path).split()
+    assert len(files) == 3
     for points, returns in (waypoints(Path(file)) for file in files):
         assert set(points[:, 2]) == {110}
         assert not shapely.LineString(points).intersects(EAST)
-        crossing.append(shapely.LineString(points[[-1, 0]]).intersects(EAST))
-        assert returns != crossing[-1]
-    assert any(crossing)
+        assert points[-1] == pytest.approx(points[0])
+        assert returns
 
 
 def test_a_path_that_is_edited_into_its_own_zone_is_not_exported(qsarenv, steg, tmp_path):
@@ -223,24 +222,17 @@ def test_a_path_that_is_edited_into_its_own_zone_is_not_exported(qsarenv, steg, 
         "export", tmp_path / "a.gpkg", "--format", "plan", "--out", tmp_path, status=1
     )
     qsarenv("score", steg, tmp_path / "a.gpkg")
-    assert "enters a no-fly zone that the plan records" in qsarenv.log
+    assert "Sortie 1 of drone 1 enters a no-fly zone" in qsarenv.log
 
 
-@pytest.mark.parametrize(("planning", "speed_mps"), [([], 10), (["--return"], 5)])
-def test_a_mission_that_outlasts_the_battery_gets_a_warning_with_its_time(qsarenv, steg, tmp_path, planning, speed_mps):
-    qsarenv(
-        "plan", steg, "--planner", "pizza", "--drones", 1, "--battery-min", 10, *planning, "--out", tmp_path / "a.gpkg"
-    )
-    file = qsarenv("export", tmp_path / "a.gpkg", "--format", "plan", "--speed-mps", speed_mps, "--out", tmp_path)
-    points, _ = waypoints(Path(file.strip()))
-    minutes = pyproj.Geod(ellps="WGS84").line_length(*np.vstack([points, points[0]]).T[:2]) / speed_mps / 60
-    assert minutes > 8.2
-    assert f"outlasts the plan's battery: it takes {minutes:.1f} minutes" in qsarenv.log
-    assert "the budget is 8.0" in qsarenv.log
+def test_a_mission_that_outlasts_the_battery_is_refused_with_its_time(qsarenv, steg, tmp_path):
+    qsarenv("plan", steg, "--planner", "pizza", "--drones", 1, "--battery-min", 10, "--out", tmp_path / "a.gpkg")
+    export = ["export", tmp_path / "a.gpkg", "--format", "litchi", "--level-ground", "--out", tmp_path]
+    said = qsarenv(*export, "--speed-mps", 5, status=1)
+    (minutes,) = re.findall(r"it takes ([\d.]+) minutes from take-off to landing, and .* lasts 8\.0", said)
+    on_the_route_min = gpd.read_file(tmp_path / "a.gpkg").length.sum() / 5 / 60
+    assert 8.2 < on_the_route_min < float(minutes) < on_the_route_min + 3
 
-
-def test_a_mission_within_the_battery_gets_none(qsarenv, steg, tmp_path):
-    qsarenv("plan", steg, "--planner", "pizza", "--battery-min", 10, "--return", "--out", tmp_path / "a.gpkg")
-    qsarenv("export", tmp_path / "a.gpkg", "--format", "litchi", "--out", tmp_path)
+    qsarenv(*export)
     assert "outlasts" not in qsarenv.log
     assert "not the field of view, the battery, the schedule or the zones" in qsarenv.log

@@ -126,7 +126,7 @@ def test_without_elevation_the_user_must_state_that_the_ground_is_level(format, 
 
 @pytest.mark.parametrize("format", FOR_AIRCRAFT)
 def test_a_team_on_foot_gets_no_file_for_an_aircraft(format, tmp_path):
-    with pytest.raises(InputError, match="team on foot. Use the format gpx or kml"):
+    with pytest.raises(InputError, match=r"team on foot\. Use the format gpx or kml"):
         export(layer(LOOP, camera="foot"), tmp_path, format)
     assert export(layer(LOOP, camera="foot"), tmp_path, "gpx").violations == []
 

@@ -207,9 +207,8 @@ def test_the_files_are_the_same_in_a_german_locale(tmp_path):
     script = (
         "import locale, sys; from qsarenv.core.cli import main\n"
         "locale.setlocale(locale.LC_NUMERIC, sys.argv[1]); assert locale.str(0.5) == sys.argv[2]\n"
-        f"for format in {list(FORMATS)}: assert not main(['export', 'route.gpkg', '--level-ground', '--format', format, "
-        "'--out', 'in ' "
-        "+ sys.argv[1] + '/' + format])"
+        f"for format in {list(FORMATS)}: assert not main(['export', 'route.gpkg', '--level-ground', "
+        "'--format', format, '--out', 'in ' + sys.argv[1] + '/' + format])"
     )
     for name, half in (("C", "0.5"), ("de_DE", "0,5")):
         subprocess.run(

@@ -1,0 +1,98 @@
+"""The page Fly hands out nothing that is unsafe or out of date."""
+
+import subprocess
+
+import pytest
+
+from qsarenv.core import SAMPLE_ELEVATION, SAMPLE_OSM
+from support import call_out
+from support.inspector import faults_in, sorties_in
+from support.window import Window, answering, wait_until
+
+TASKED = "(tasked)"
+
+
+def first_plan(window):
+    """Chooses what the planner optimised has first."""
+    wait_until(lambda: "optimised" in window.search.entries or "Error" in window.notices())
+    window.search.choose("optimised")
+
+
+def refusal(window):
+    window.scored()
+    window.press("fly")
+    wait_until(lambda: "Error" in window.notices() or window.panel.fly.folder is not None)
+    assert window.panel.fly.folder is None
+    return window.notices()
+
+
+def built(ipp, osm, elevation, folder):
+    window = Window()
+    window.type_in("ipp", ipp)
+    window.type_in("osm_file", str(osm))
+    with answering(elevation):
+        window.pick("elevation", "From a file…")
+    window.press("build")
+    call_out.shows_the_case(window)
+    window.type_in("missions_folder", str(folder))
+    return window
+
+
+@pytest.mark.parametrize("place", ["sample", "Andorra"])
+def test_with_every_default_accepted_the_files_pass_a_separate_checker(place, request, tmp_path):
+    ipp, osm, elevation = "47.11, 9.58", SAMPLE_OSM, SAMPLE_ELEVATION
+    if place == "Andorra":
+        data = request.getfixturevalue("shared_data")
+        ipp, osm, elevation = "42.54, 1.60", data / "osm" / "andorra.osm.pbf", data / "dem" / "N42E001.hgt.zip"
+    window = built(ipp, osm, elevation, tmp_path)
+    first_plan(window)
+    assert faults_in(call_out.fly(window), elevation) == []
+    assert not window["level_ground"].isVisible()
+
+
+def test_a_plan_is_not_handed_out_again_once_the_launch_point_or_the_altitude_has_changed(tmp_path):
+    window = built("47.11, 9.58", SAMPLE_OSM, SAMPLE_ELEVATION, tmp_path / "a")
+    window.search.change(drones=1, battery_min=10.0)
+    window.scored()
+    first_plan(window)
+    first = call_out.fly(window)
+    window.reopen(tmp_path / "project" / "search.qgz")
+    assert TASKED in window.search.entries[window.search.state.selected].name
+    again = call_out.fly(window)
+
+    window.search.change(altitude_m=60.0)
+    assert "is out of date" in refusal(window)
+    assert "is out of date" in window["plan_summary"].text()
+    window.search.change(altitude_m=80.0, launch="47.113, 9.585")
+    assert "is out of date" in refusal(window)
+
+    window.press("copy")
+    assert "from its drone's launch point" in refusal(window)
+    assert sorted((tmp_path / "a").iterdir()) == [first, again]
+
+    window.type_in("missions_folder", str(tmp_path / "b"))
+    first_plan(window)
+    moved = call_out.fly(window)
+    assert sorties_in(moved, SAMPLE_ELEVATION)[0].start == pytest.approx((9.585, 47.113))
+    assert faults_in(moved, SAMPLE_ELEVATION, usable_min=8) == []
+    names = [file.name for folder in (first, again, moved) for file in folder.iterdir() if file.suffix != ".pdf"]
+    assert len(set(names)) == len(names) == 6
+
+
+def test_level_ground_is_stated_with_a_tick_and_the_sheets_show_what_is_broken(window, tmp_path):
+    window.search.change(aircraft="M3T", drones=1, battery_min=5.0, missions_folder=str(tmp_path))
+    window.scored()
+    window.draw((300, 400))
+    assert "state that the ground is level" in refusal(window)
+    window.tick("level_ground")
+    assert [file.name for file in call_out.fly(window).glob("*.kmz")] == ["drone-1-sortie-1.kmz"]
+
+    window.draw((-900, 700), (-900, -700))
+    (violation,) = window.search.entries[window.search.state.selected].violations
+    assert violation.message in refusal(window)
+    assert violation.message in window["plan_summary"].text()
+    window.search.change(format="gpx")
+    sheets = subprocess.run(
+        ["pdftotext", "-raw", call_out.fly(window) / "tasking.pdf", "-"], capture_output=True, text=True, check=True
+    )
+    assert " ".join(sheets.stdout.split()).count("NOT SAFE TO FLY. Sortie 1 of drone 1 outlasts its battery") == 2
