@@ -177,7 +177,8 @@ def test_a_table_is_read_and_no_output_replaces_it(usual, table, key):
 def test_lines_that_cross_give_a_warning_and_a_layer(working, name):
     lines = memory_layer("LineString?crs=EPSG:4326", DRAWN, "LineString (9.572 47.105, 9.58 47.115)")
     log = Log()
-    conflicts = run(name, working[name] | {"PATHS": lines}, log)["CONFLICTS"]
+    to_look_at = {"FORMAT": "gpx"} if name == "exportmission" else {}
+    conflicts = run(name, working[name] | {"PATHS": lines} | to_look_at, log)["CONFLICTS"]
     assert "could collide" in log.warnings
     assert column(conflicts, "other_drone") == ["2", "2"]
 

@@ -62,7 +62,10 @@ def test_a_missing_ipp_is_blamed_on_the_field_that_is_shown():
 def test_an_export_takes_its_launch_point_as_text(working, tmp_path):
     line = memory_layer("LineString?crs=EPSG:4326", "LineString (9.58 47.11, 9.58 47.113)")
     for key, place in (("LAUNCH", "9.579,47.109 [EPSG:4326]"), ("LAUNCH_TEXT", "47.109, 9.579")):
-        run("exportmission", {"PATHS": line, "FORMAT": "waypoints", key: place, "OUTPUT": str(tmp_path / key)})
+        run(
+            "exportmission",
+            {"PATHS": line, "FORMAT": "waypoints", "LEVEL_GROUND": True, key: place, "OUTPUT": str(tmp_path / key)},
+        )
         (file,) = (tmp_path / key).glob("*.waypoints")
         home = file.read_text().splitlines()[1].split()
         assert [float(home[8]), float(home[9])] == pytest.approx([47.109, 9.579])

@@ -7,7 +7,7 @@ from support.algorithms import run
 
 
 def waylines(folder):
-    with zipfile.ZipFile(next(folder.iterdir())) as archive:
+    with zipfile.ZipFile(next(folder.glob("*.kmz"))) as archive:
         return archive.read("wpmz/waylines.wpml").decode()
 
 

@@ -9,8 +9,9 @@ from support.maps import CRS, X, Y
 
 def test_a_second_search_period(working, tmp_path):
     first_map, team = working["planpaths"]["MAP"], working["planpaths"]
-    plan = run("planpaths", team)["OUTPUT"]
-    assert run("exportmission", {"PATHS": plan, "FORMAT": "wpml", "OUTPUT": str(tmp_path / "missions")})["FILES"] == 2
+    plan = run("planpaths", team | {"AIRCRAFT": "M3T", "FOV_DEG": 45})["OUTPUT"]
+    export = {"PATHS": plan, "FORMAT": "wpml", "LEVEL_GROUND": True, "OUTPUT": str(tmp_path / "missions")}
+    assert run("exportmission", export)["FILES"] == 2
     flown = run("importflights", {"FILES": [str(file) for file in (tmp_path / "missions").iterdir()]})["OUTPUT"]
     disc = {"FOV_DEG": 45, "POD": 0.8}
     expected = run("scorepaths", {"MAP": first_map, "PATHS": plan, "POD": 0.8})["PROBABILITY"]
@@ -47,15 +48,15 @@ def test_a_ridge_between_two_waypoints_gets_one_of_its_own(working, tmp_path):
     dataset.GetRasterBand(1).SetUnitType("ft")
     del dataset
 
-    def heights(east_m):
+    def heights(east_m, format="kml"):
         paths = memory_layer(f"LineString?crs={CRS}", f"LineString ({X} {Y}, {X + east_m} {Y})")
         run(
             "exportmission",
-            {"PATHS": paths, "FORMAT": "kml", "ELEVATION": str(tmp_path / "ridge.tif"), "OUTPUT": str(tmp_path)},
+            {"PATHS": paths, "FORMAT": format, "ELEVATION": str(tmp_path / "ridge.tif"), "OUTPUT": str(tmp_path)},
         )
         layer = run("importflights", {"FILES": [str(tmp_path / "drone-1-sortie-1.kml")]})["OUTPUT"]
         return [vertex.z() for vertex in next(layer.getFeatures()).geometry().vertices()]
 
     assert heights(600) == pytest.approx([1080, 1180, 1080], abs=0.5)
     with pytest.raises(QgsProcessingException, match=r"ELEVATION.*ends before.*1\.01 km along"):
-        heights(1200)
+        heights(1200, "plan")

@@ -40,5 +40,5 @@ def test_the_ranking_says_which_constraints_a_drawn_plan_breaks(constrained):
     ranking = run("compareplanners", constrained | options)["RANKING"]
     notes = dict(zip(column(ranking, "plan"), column(ranking, "notes"), strict=True))
     assert next(iter(notes)) == "optimised"
-    broken = "up to 0.50 km over the budget; does not return; enters a no-fly zone or its margin"
+    broken = "enters a no-fly zone or its margin; up to 0.50 km over the budget; does not return"
     assert notes == {"optimised": "", "square": "", "drawn": broken}

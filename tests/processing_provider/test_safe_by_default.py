@@ -30,7 +30,8 @@ def place(request, tmp_path_factory):
         data = request.getfixturevalue("shared_data")
         ipp, osm, elevation = "42.54, 1.60", data / "osm" / "andorra.osm.pbf", data / "dem" / "N42E001.hgt.zip"
     folder = tmp_path_factory.mktemp("place") / "scenario"
-    assert main(["build", "--ipp", ipp, "--osm", str(osm), "--elevation", str(elevation), "--out", str(folder)]) == 0
+    data = ["--osm", str(osm), "--elevation", str(elevation)]
+    assert main(["build", "--ipp", ipp, "--climate", "temperate", *data, "--out", str(folder)]) == 0
     return folder, elevation
 
 

@@ -24,7 +24,7 @@ def test_further_layers_of_zones_count(plan):
         assert metres_inside(paths, EAST) == metres_inside(paths, WEST) == 0
     careless = plan(NO_FLY=east)
     with pytest.raises(QgsProcessingException, match="enters a no-fly zone"):
-        run("exportmission", {"PATHS": careless, "NO_FLY": east, "NO_FLY_LAYERS": [west]})
+        run("exportmission", {"PATHS": careless, "FORMAT": "plan", "NO_FLY": east, "NO_FLY_LAYERS": [west]})
 
 
 def test_a_kml_brings_all_its_folders(plan, tmp_path):

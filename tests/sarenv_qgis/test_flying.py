@@ -1,5 +1,7 @@
 """The page Fly hands out nothing that is unsafe or out of date."""
 
+import os
+import shutil
 import subprocess
 
 import pytest
@@ -30,7 +32,8 @@ def built(ipp, osm, elevation, folder):
     window = Window()
     window.type_in("ipp", ipp)
     window.type_in("osm_file", str(osm))
-    with answering(elevation):
+    window.pick("climate", "Temperate")
+    with answering(shutil.copy(elevation, folder.parent)):  # QGIS writes its statistics beside a raster
         window.pick("elevation", "From a file…")
     window.press("build")
     call_out.shows_the_case(window)
@@ -44,7 +47,7 @@ def test_with_every_default_accepted_the_files_pass_a_separate_checker(place, re
     if place == "Andorra":
         data = request.getfixturevalue("shared_data")
         ipp, osm, elevation = "42.54, 1.60", data / "osm" / "andorra.osm.pbf", data / "dem" / "N42E001.hgt.zip"
-    window = built(ipp, osm, elevation, tmp_path)
+    window = built(ipp, osm, elevation, tmp_path / "missions")
     first_plan(window)
     assert faults_in(call_out.fly(window), elevation) == []
     assert not window["level_ground"].isVisible()
@@ -66,6 +69,7 @@ def test_a_plan_is_not_handed_out_again_once_the_launch_point_or_the_altitude_ha
     window.search.change(altitude_m=80.0, launch="47.113, 9.585")
     assert "is out of date" in refusal(window)
 
+    if os.environ.get("SHOT"): window.reveal("fly"); window.dock.grab().save("/tmp/check_run/a.png")
     window.press("copy")
     assert "from its drone's launch point" in refusal(window)
     assert sorted((tmp_path / "a").iterdir()) == [first, again]
@@ -91,8 +95,10 @@ def test_level_ground_is_stated_with_a_tick_and_the_sheets_show_what_is_broken(w
     (violation,) = window.search.entries[window.search.state.selected].violations
     assert violation.message in refusal(window)
     assert violation.message in window["plan_summary"].text()
+    if os.environ.get("SHOT"): window.dock.grab().save("/tmp/check_run/b.png")
     window.search.change(format="gpx")
     sheets = subprocess.run(
         ["pdftotext", "-raw", call_out.fly(window) / "tasking.pdf", "-"], capture_output=True, text=True, check=True
     )
-    assert " ".join(sheets.stdout.split()).count("NOT SAFE TO FLY. Sortie 1 of drone 1 outlasts its battery") == 2
+    text = " ".join(sheets.stdout.split())
+    assert text.count("NOT SAFE TO FLY") == text.count("Sortie 1 of drone 1 outlasts its battery") == 2

@@ -23,6 +23,7 @@ def working_parameters(steg):
     """By algorithm id, without the outputs."""
     place = {"IPP": IPP, "TERRAIN": "mountainous", "CLIMATE": "temperate", "SIZE": "small"}
     raster = {"MAP": str(steg / "probability.tif")}
+    small_ring = f"{steg / 'scenario.gpkg'}|layername=rings|subset=size = 'small'"
     return {
         "buildscenario": place | {"OSM_FILE": str(sample.OSM_FILE)},
         "extractfeatures": place | {"OSM_FILE": str(sample.OSM_FILE)},
@@ -34,7 +35,7 @@ def working_parameters(steg):
         "planpaths": raster | {"AIRCRAFT": "ideal", "DRONES": 2, "BUDGET_KM": 2, "EFFORT": 0.2},
         "scorepaths": raster | {"PATHS": f"{steg / 'scenario.gpkg'}|layername=rings"},
         "compareplanners": raster | {"AIRCRAFT": "ideal", "PLANNERS": ["pizza", "greedy"], "BUDGET_KM": 1},
-        "exportmission": raster | {"PATHS": f"{steg / 'scenario.gpkg'}|layername=rings", "FORMAT": "wpml"},
+        "exportmission": raster | {"PATHS": small_ring, "FORMAT": "wpml", "LEVEL_GROUND": True},
         "importflights": {"FILES": [str(Path(__file__).with_name("track.gpx"))]},
         "updateprobability": raster | {"PATHS": f"{steg / 'scenario.gpkg'}|layername=rings", "POD": 0.8},
         "coveragemap": raster | {"PATHS": f"{steg / 'scenario.gpkg'}|layername=rings", "CAMERA": "M3T-thermal"},
