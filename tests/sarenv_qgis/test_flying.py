@@ -1,6 +1,5 @@
 """The page Fly hands out nothing that is unsafe or out of date."""
 
-import os
 import shutil
 import subprocess
 
@@ -69,7 +68,6 @@ def test_a_plan_is_not_handed_out_again_once_the_launch_point_or_the_altitude_ha
     window.search.change(altitude_m=80.0, launch="47.113, 9.585")
     assert "is out of date" in refusal(window)
 
-    if os.environ.get("SHOT"): window.reveal("fly"); window.dock.grab().save("/tmp/check_run/a.png")
     window.press("copy")
     assert "from its drone's launch point" in refusal(window)
     assert sorted((tmp_path / "a").iterdir()) == [first, again]
@@ -95,7 +93,6 @@ def test_level_ground_is_stated_with_a_tick_and_the_sheets_show_what_is_broken(w
     (violation,) = window.search.entries[window.search.state.selected].violations
     assert violation.message in refusal(window)
     assert violation.message in window["plan_summary"].text()
-    if os.environ.get("SHOT"): window.dock.grab().save("/tmp/check_run/b.png")
     window.search.change(format="gpx")
     sheets = subprocess.run(
         ["pdftotext", "-raw", call_out.fly(window) / "tasking.pdf", "-"], capture_output=True, text=True, check=True
