@@ -73,13 +73,14 @@ def test_the_zip_runs_the_chain_through_qgis_process(qgis_process, tmp_path):
     assert built["MAP_PROBABILITY"] == pytest.approx(0.549, abs=0.005)
     raster = built["MAP"]
     persons = qgis_process("sarenv:samplepersons", MAP=raster, OUTPUT=tmp_path / "persons.shp")["OUTPUT"]
-    paths = qgis_process("sarenv:planpaths", MAP=raster, PLANNER="greedy", OUTPUT=tmp_path / "mine.geojson")["OUTPUT"]
+    ideal = {"MAP": raster, "AIRCRAFT": "ideal"}
+    paths = qgis_process("sarenv:planpaths", **ideal, PLANNER="greedy", OUTPUT=tmp_path / "mine.geojson")["OUTPUT"]
     score = qgis_process("sarenv:scorepaths", MAP=raster, PATHS=paths, PERSONS=persons)
     assert score["LENGTH_KM"] == pytest.approx(100)
     assert 0 < score["DISCOUNTED_PROBABILITY"] < score["PROBABILITY"] < score["UPPER_BOUND"]
     assert score["PERSONS_FOUND"] > 10
     outputs = {"RANKING": tmp_path / "ranking.csv", "REPORT": tmp_path / "report.html"}
-    best = qgis_process("sarenv:compareplanners", MAP=raster, PLANNERS="spiral,random", PATHS=paths, **outputs)
+    best = qgis_process("sarenv:compareplanners", **ideal, PLANNERS="spiral,random", PATHS=paths, **outputs)
     assert (best["BEST_PLAN"], best["BEST_PROBABILITY"]) == ("mine", pytest.approx(score["PROBABILITY"]))
     assert len(outputs["RANKING"].read_text().splitlines()) == 4
 

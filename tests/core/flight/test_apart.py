@@ -64,8 +64,8 @@ def test_the_commands_warn_of_an_old_plan_and_write_where(command, steg, qsarenv
     layer(EASTWARD, NORTHWARD).to_file(tmp_path / "drawn.gpkg")
     start = ["score", steg] if command == "score" else ["export", "--format", "gpx", "--out", tmp_path / "files"]
     qsarenv(*start, tmp_path / "drawn.gpkg", "--conflicts", tmp_path / "conflicts.gpkg")
-    assert "could collide" in qsarenv.log
-    assert "drones 1 and 2 at 47.110" in qsarenv.log
+    assert "drone 1 could collide with drone 2" in qsarenv.log
+    assert "(at 47.110" in qsarenv.log
     assert len(gpd.read_file(tmp_path / "conflicts.gpkg")) == 1
 
 

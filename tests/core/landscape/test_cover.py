@@ -147,8 +147,9 @@ def test_an_edited_file_stops_only_what_needs_the_cover(folder, line, qsarenv, b
     stored = read_raster(folder / "canopy.tif")
     stored.values[100, 100] = 0.123
     write_raster(folder / "canopy.tif", stored)
-    qsarenv("score", folder, line)
-    qsarenv("update", folder, line, "--pod", 0.5, "--out", folder.with_name("next"))
+    assert "edited or damaged" in qsarenv("score", folder, line, status=1)
+    qsarenv("score", folder, line, "--fov-deg", 45)
+    qsarenv("update", folder, line, "--fov-deg", 45, "--pod", 0.5, "--out", folder.with_name("next"))
     assert "saved without its cover" in qsarenv.log
     with pytest.raises(InputError, match="edited or damaged"):
         gaps_of(folder)
