@@ -41,6 +41,8 @@ class Plan:
         routes: Sequence[Sequence[Floats]],
         landscape: Landscape,
         zones: shapely.Geometry | None = None,
+        *,
+        only_take_offs: bool = False,
     ) -> Plan:
         """Each drone flies its routes one after another, as early as it can, with its turnaround between them."""
         flights = []
@@ -49,7 +51,12 @@ class Plan:
             for route in sorties:
                 flights.append(replace(drone.fly(route, landscape, start_s, zones), earliest_s=start_s))
                 start_s = flights[-1].end_s + drone.turnaround_s
-        return cls(crs=landscape.grid.crs, flights=staggered(flights), zones=zones, elevation=elevation_name(landscape))
+        return cls(
+            crs=landscape.grid.crs,
+            flights=staggered(flights, only_take_offs=only_take_offs),
+            zones=zones,
+            elevation=elevation_name(landscape),
+        )
 
     @cached_property
     def by_drone(self) -> dict[str, list[Flight]]:

@@ -22,11 +22,12 @@ _SPARE_S = SLOT_S / 2  # between two visits, and as much again after a landing
 _SCHEDULED_RADIUS_M = SHARED_RADIUS_M + 5  # export and corners move an aircraft off its line
 
 
-def staggered(flights: Sequence[Flight]) -> tuple[Flight, ...]:
+def staggered(flights: Sequence[Flight], *, only_take_offs: bool = False) -> tuple[Flight, ...]:
     """Put each flight off until it has the shared ground to itself whenever it is there, with time to spare.
 
     That holds for its take-off, its landing, and each pass in between. A drone's later sorties keep their turnaround.
-    Flights without an aircraft, and recorded ones, are not moved.
+    Flights without an aircraft, and recorded ones, are not moved. `only_take_offs` is for flights that are still under
+    way, whose take-off cannot wait for a landing that is not yet known.
     """
     if not any(map(_takes_turns, flights)):
         return tuple(flights)
@@ -43,8 +44,7 @@ def staggered(flights: Sequence[Flight]) -> tuple[Flight, ...]:
         if not _takes_turns(flight):
             continue
         if len(waiting) > 1:
-            visits_s = visits_of(flight, _SCHEDULED_RADIUS_M) - flight.start_s
-            visits_s[-1, 1] += SLOT_S - _SPARE_S
+            visits_s = _take_off_s(flight) if only_take_offs else _needed_s(flight)
             taken_s = [times_s for other, times_s in departed if _share_launch(flight, other)]
             flight = timed[index] = _not_before(flight, _first_free_s(flight.start_s, visits_s, taken_s))
             departed.append((flight, visits_s + flight.start_s))
@@ -85,6 +85,19 @@ def visits_of(flight: Flight, radius_m: float = SHARED_RADIUS_M) -> Floats:
     return np.column_stack(
         [[flight.start_s, *first_s[1:][is_new]], [*last_s[:-1][is_new], max(time_s[-1], flight.end_s)]]
     )
+
+
+def _needed_s(flight: Flight) -> Floats:
+    """Return the times from a flight's start for which it needs the shared ground, with a pause after it lands."""
+    visits_s = visits_of(flight, _SCHEDULED_RADIUS_M) - flight.start_s
+    visits_s[-1, 1] += SLOT_S - _SPARE_S
+    return visits_s
+
+
+def _take_off_s(flight: Flight) -> Floats:
+    """Return the time from a flight's start until it could have left the shared ground, as its only visit."""
+    leaving_s = flight.take_off_s + flight.drone.seconds_for(SHARED_RADIUS_M)
+    return np.array([[0, SLOT_S * math.ceil(leaving_s / SLOT_S) - _SPARE_S]])
 
 
 def _takes_turns(flight: Flight) -> bool:

@@ -52,7 +52,7 @@ class WindowLedger(Ledger):
     def follow(self, place: int) -> list[int]:
         """An aircraft's first move may also put off the start of others at its launch point."""
         found = []
-        for other, flight in enumerate(staggered([route.flight for route in self._routes])):
+        for other, flight in enumerate(staggered([route.flight for route in self._routes], only_take_offs=True)):
             is_put_off = other in self._flights and flight.start_s != self._flights[other].start_s
             if other == place or is_put_off:
                 self._tracks[other] = track_of(flight, self._tiling, self._tracks.get(other))
