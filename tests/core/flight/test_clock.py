@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import shapely
 
-from qsarenv.core import Aircraft, Mission, plan_paths, score_paths
+from qsarenv.core import Aircraft, InputError, Mission, plan_paths, score_paths
 from qsarenv.core.scoring.overlays import timed_pieces
 from qsarenv.core.values.feedback import SILENT
 from support import hills, maps
@@ -158,9 +158,11 @@ def test_a_budget_in_km_still_ends_a_sortie_sooner():
 def test_a_users_own_fields_of_the_same_names_are_no_aircraft(qsarenv, tmp_path):
     fields = {"aircraft": ["the red one"], "corners": [4], "max_height_m": ["high"], "elevation": [1500]}
     drawn = gpd.GeoDataFrame(fields, geometry=[maps.around_ipp(shapely.LineString([(0, 0), (600, 0)]))], crs=maps.CRS)
-    with_fields, bare = (score_paths(LEVEL, paths, feedback=SILENT) for paths in (drawn, drawn.geometry))
+    with pytest.raises(InputError, match="“the red one”, which is none of the presets"):
+        score_paths(LEVEL, drawn, feedback=SILENT)
+    given = Mission(aircraft="M3T")
+    with_fields, bare = (score_paths(LEVEL, paths, given, feedback=SILENT) for paths in (drawn, drawn.geometry))
     assert with_fields.summary() == bare.summary()
     drawn.to_file(tmp_path / "drawn.gpkg")
-    assert "sortie-1.plan" in qsarenv(
-        "export", tmp_path / "drawn.gpkg", "--format", "plan", "--level-ground", "--out", tmp_path
-    )
+    options = ["--aircraft", "M3T", "--format", "plan", "--level-ground", "--out", tmp_path]
+    assert "sortie-1.plan" in qsarenv("export", tmp_path / "drawn.gpkg", *options)
