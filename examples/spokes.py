@@ -6,11 +6,16 @@ from qsarenv.core import Scenario, Team
 
 
 def spokes(scenario: Scenario, mission: Team, rng: np.random.Generator) -> list[np.ndarray]:
-    """Each drone flies from the IPP to a point on the rim and back, again and again, at random bearings."""
+    """Each drone flies from the IPP to a random cell of the map and back, again and again.
+
+    For real aircraft, a planner is called once for each, with the map of that aircraft's own area.
+    """
+    cells = scenario.grid.centres(np.flatnonzero(scenario.probability))
+    mean_m = max(np.hypot(*(cells - scenario.ipp_xy).T).mean(), scenario.grid.cell_m)
     lines = []
     for _ in range(mission.drones):
-        angles = rng.uniform(0, 2 * np.pi, int(mission.budget_m / scenario.radius_m) + 1)
-        reach_m = scenario.radius_m * (np.arange(len(angles) * 2) % 2)
-        bearings = np.repeat(angles, 2)
-        lines.append(np.column_stack([reach_m * np.cos(bearings), reach_m * np.sin(bearings)]) + scenario.ipp_xy)
+        targets = rng.choice(cells, int(mission.budget_m / mean_m) + 2)
+        line = np.full((2 * len(targets), 2), scenario.ipp_xy)
+        line[1::2] = targets
+        lines.append(line)
     return lines

@@ -56,6 +56,12 @@ def test_the_example_runs_from_its_file(steg, tmp_path, capsys):
     assert json.loads((tmp_path / "a.geojson").read_text())["features"][0]["properties"]["planner"] == "spokes"
 
 
+def test_the_example_gives_each_real_aircraft_a_full_battery(qsarenv, steg, tmp_path):
+    qsarenv("plan", steg, "--planner", EXAMPLE, "--out", tmp_path / "a.geojson")
+    sorties = [each["properties"] for each in json.loads((tmp_path / "a.geojson").read_text())["features"]]
+    assert [each["flight_min"] / each["budget_min"] for each in sorties] == pytest.approx([1] * 5, abs=0.02)
+
+
 @pytest.mark.parametrize(
     ("code", "message"),
     [("def f(:", "SyntaxError"), ("x = 1", "has no planner"), ("import nothing_such", "nothing_such")],
