@@ -23,7 +23,7 @@ from ..flight.plan import Plan
 from ..geo.polygons import Polygons, as_zones
 from ..geo.projection import to_xy
 from ..landscape.landscape import Landscape
-from ..values.aircraft import USUAL_AIRCRAFT
+from ..values.aircraft import USUAL_AIRCRAFT, Aircraft
 from ..values.errors import InputError, blaming
 from ..values.feedback import SILENT, Feedback
 from .missions import mission_of
@@ -39,7 +39,7 @@ def plan_to_export(
     settings: ExportSettings,
     feedback: Feedback,
 ) -> Plan:
-    """Return the paths' plan over level ground, with the zones and the launch points that are given.
+    """Return the paths' plan over level ground, with the zones that are given beside its own.
 
     Logs and mission files are read as plain lines, since they are to be flown anew.
     """
@@ -57,6 +57,8 @@ def plan_to_export(
         pairs = zip(plan.flights, real.flights, strict=True)
         plan = replace(plan, flights=tuple(new if _is_ideal(old) else old for old, new in pairs))
 
+    if settings.limits.is_for_aircraft:
+        _check_own_aircraft(plan, mission)
     if no_fly is not None:
         with blaming("no_fly"):
             scene = shapely.multipoints([flight.xy[0] for flight in plan.flights])
@@ -96,6 +98,14 @@ def lines_to_export(
     if all(flight.length_m < SHORTEST_M for flight in plan.flights):
         raise InputError("No path is longer than a metre. Choose another layer.")
     return lines
+
+
+def _check_own_aircraft(plan: Plan, mission: Mission) -> None:
+    """Refuse what an aircraft from the user's table cannot do. `check` knows the limits of the presets only."""
+    for flight, owner in zip(plan.flights, plan.owners.tolist(), strict=True):
+        if isinstance(aircraft := mission.value_for("aircraft", owner), Aircraft):
+            for error in flight.drone.impossibilities(aircraft):
+                raise error
 
 
 def _is_ideal(flight: Flight) -> bool:

@@ -114,7 +114,10 @@ def chain(folder):
         figures = json.loads(command(*words, *ideal, "--json"))
         yield name, [value for value in list(figures.values())[:11] if isinstance(value, float)]
     yield "map updated", digest(load_scenario(folder / "day3").probability)
-    for file in command("export", plan, "--format", "waypoints", "--out", folder / "missions").splitlines():
+    # Together, the paper's drones would meet, and get no files.
+    for drone, sorties in gpd.read_file(plan).groupby("drone"):
+        sorties.to_file(alone := folder / f"drone-{drone}.gpkg")
+        file = command("export", alone, "--format", "waypoints", "--level-ground", "--out", folder / str(drone)).strip()
         rows = np.loadtxt(file, skiprows=1)
         yield f"export {Path(file).stem}", digest(rows[rows[:, 3] == 16, 8:11] % 1)
 

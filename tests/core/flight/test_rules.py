@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import shapely
 
-from qsarenv.core import InputError, Mission, export_mission, plan_paths, score_paths
+from qsarenv.core import Aircraft, InputError, Mission, export_mission, plan_paths, score_paths
 from qsarenv.core.flight.export_settings import FORMATS
 from qsarenv.core.geo.projection import to_xy
 from qsarenv.core.values.feedback import SILENT
@@ -109,6 +109,21 @@ def test_a_violation_says_where(case, place):
     assert offset[0] == pytest.approx(place[0], abs=5)
     assert offset[1] == pytest.approx(place[1], abs=5) or case == "separation"  # the lines cross twice
     assert str(violation.place) in violation.message
+
+
+def test_an_own_aircraft_is_not_sent_faster_than_it_flies(tmp_path):
+    slow = Aircraft(name="Slow", climb_mps=3, descent_mps=3, battery_min=20, top_speed_mps=8)
+    with pytest.raises(InputError, match="flies at most 8 m/s"):
+        export(layer(LOOP), tmp_path, aircraft=slow)
+
+
+def test_a_plan_saved_as_a_shapefile_asks_for_its_zones_and_is_then_exported(qsarenv, steg, tmp_path):
+    gpd.GeoSeries([ZONE.buffer(20)], crs=maps.CRS).to_file(zones := tmp_path / "zones.gpkg")
+    team = ["--drones", 1, "--battery-min", 12, "--no-fly", zones]
+    qsarenv("plan", steg, "--planner", "spiral", *team, "--out", tmp_path / "plan.shp")
+    command = ["export", tmp_path / "plan.shp", "--format", "plan", "--level-ground", "--out", tmp_path / "out"]
+    assert "Give the zones" in qsarenv(*command, status=1)
+    assert qsarenv(*command, "--no-fly", zones).strip().endswith("drone-1-sortie-1.plan")
 
 
 def test_the_papers_drone_breaks_no_rule_of_an_aircraft():
