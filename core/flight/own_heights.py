@@ -21,6 +21,8 @@ from .layers.recorded_sights import logged_rows
 from .waypoints import over_terrain
 
 LOWEST_FLOWN_M = 5.0
+_ELEVATIONS_DIFFER_M = 30.0  # by which two sources may disagree on the same ground
+_MISSION_FILES = (".plan", ".waypoints", ".txt", ".kmz", ".csv")
 _GIVE_ALTITUDE = "give an altitude, at which it then follows the ground"
 
 
@@ -28,21 +30,23 @@ _GIVE_ALTITUDE = "give an altitude, at which it then follows the ground"
 class OwnHeights:
     """The vertices of a line, with heights above its `reference`. `home` is the take-off point, if its file names one.
 
-    A line that `is_log` was flown already, with all the take-offs, dips and errors of a real flight.
+    A line that `is_log` was flown already, with all the take-offs, dips and errors of a real flight. The heights of one
+    that `is_mission` are meant to be flown, while those of any other may be the ground's own.
     """
 
     xyz: Floats
     reference: str
     home: Floats | None
     is_log: bool
+    is_mission: bool
 
     def above_ground(self, landscape: Landscape) -> Floats | None:
         """Return the vertices with their heights above the ground, or None for a line that was drawn on it.
 
-        Heights that cannot be set against the ground are refused, unless they are a log's.
+        Heights that cannot be set against the ground are refused, if they are a mission's.
         """
         if not (self.reference in ("ground", "take-off") or (self.reference == "sea level" and landscape.terrain)):
-            if self.is_log:
+            if not self.is_mission:
                 return None
             raise InputError(self._why_unknown(), "altitude_m")
         if not (np.abs(self.xyz[:, 2]) <= MAX_HEIGHT_M).all():
@@ -54,7 +58,8 @@ class OwnHeights:
             return xyz
         if self.reference == "sea level":
             xyz[:, 2] -= landscape.rise_along(xyz[:, :2]) + landscape.ground_at(xyz[:1, :2])
-        return xyz if np.median(xyz[:, 2]) > LOWEST_FLOWN_M else None
+        on_the_ground_m = _ELEVATIONS_DIFFER_M if self.reference == "sea level" else LOWEST_FLOWN_M
+        return xyz if self.is_mission or np.median(xyz[:, 2]) > on_the_ground_m else None
 
     def _why_unknown(self) -> str:
         """Return why the heights above the ground are not known, and what to do."""
@@ -62,7 +67,9 @@ class OwnHeights:
             return (
                 f"Its heights are above the sea, and the ground's are not known. Give elevation, or {_GIVE_ALTITUDE}."
             )
-        return f"Its heights are above the {self.reference}, which is not the sea's level. So {_GIVE_ALTITUDE}."
+        if self.reference == "ellipsoid":
+            return f"Its heights are above the ellipsoid, which is not the sea's level. So {_GIVE_ALTITUDE}."
+        return f"Its heights count from several levels, or from one that is not known. So {_GIVE_ALTITUDE}."
 
 
 def own_heights_of(layer: gpd.GeoDataFrame, crs: str) -> dict[int, list[OwnHeights]]:
@@ -75,6 +82,7 @@ def own_heights_of(layer: gpd.GeoDataFrame, crs: str) -> dict[int, list[OwnHeigh
         return {}
     has_altitude = np.isfinite(numbers_of(layer, "altitude_m"))
     is_logged = logged_rows(layer)
+    is_mission = _mission_rows(layer)
     degrees = numbers_of(layer, "home_lon").tolist(), numbers_of(layer, "home_lat").tolist()
     homes = np.column_stack(transformer(WGS84, crs).transform(*degrees))
 
@@ -84,16 +92,27 @@ def own_heights_of(layer: gpd.GeoDataFrame, crs: str) -> dict[int, list[OwnHeigh
     for line, in_metres, row in zip(lines, flat, rows.tolist(), strict=True):
         reference = references[row]
         keeps_altitude = has_altitude[row] and (reference != "take-off" or is_logged[row])
-        if line.has_z and reference not in (None, "none", "unknown") and not keeps_altitude:
+        has_heights = line.has_z and (is_mission[row] or reference not in (None, "none", "unknown"))
+        if has_heights and not keeps_altitude:
             z = shapely.get_coordinates(line, include_z=True)[:, 2]
             own = OwnHeights(
                 xyz=np.column_stack([shapely.get_coordinates(in_metres), z]),
                 reference=reference,
                 home=homes[row] if np.isfinite(homes[row]).all() else None,
                 is_log=is_logged[row],
+                is_mission=is_mission[row],
             )
             found.setdefault(row, []).append(own)
     return found
+
+
+def _mission_rows(layer: gpd.GeoDataFrame) -> list[bool]:
+    """Return for each feature whether it came from a flight app's mission file, or from a sortie of an export."""
+    columns = (cells_of(layer, field) for field in ("kind", "source", "sortie"))
+    return [
+        kind == "plan" and (sortie is not None or str(source).lower().endswith(_MISSION_FILES))
+        for kind, source, sortie in zip(*columns, strict=True)
+    ]
 
 
 def without_touchdowns(xyz: Floats) -> Floats:

@@ -154,10 +154,10 @@ def test_with_a_return_the_budget_counts_the_way_home(window):
 def test_the_docks_mission_reaches_the_exported_files(window, tmp_path):
     def exported(name):
         (layer,) = QgsProject.instance().mapLayersByName(name)
-        processing.run(
-            "sarenv:exportmission", {"PATHS": layer, "FORMAT": "plan", "LEVEL_GROUND": True, "OUTPUT": str(tmp_path)}
-        )
-        mission = json.loads((tmp_path / "drone-1-sortie-1.plan").read_text())["mission"]
+        folder = tmp_path / name.replace(":", "")
+        parameters = {"PATHS": layer, "FORMAT": "plan", "LEVEL_GROUND": True, "OUTPUT": str(folder)}
+        processing.run("sarenv:exportmission", parameters)
+        mission = json.loads((folder / "drone-1-sortie-1.plan").read_text())["mission"]
         return mission["items"][0]["params"][6], mission["cruiseSpeed"]
 
     window.draw((300, 400))

@@ -59,6 +59,7 @@ def test_each_drone_has_its_own_aircraft_camera_battery_and_launch_point(window,
 
     window.click_row("Optimised")
     window.type_in("missions_folder", str(tmp_path))
+    window.tick("level_ground")
     assert sorted(file.name for file in call_out.fly(window).iterdir() if file.suffix in (".kmz", ".pdf")) == [
         "drone-1-sortie-1.kmz",
         "drone-2-sortie-1.kmz",
@@ -95,6 +96,7 @@ def test_a_leg_into_a_zone_s_margin_is_marked_and_not_exported(window, tmp_path)
     window.click(600, 170)
     assert band.asGeometry().length() == pytest.approx(600, abs=10)
     window.type_in("missions_folder", str(tmp_path))
+    window.search.change(format="plan", level_ground=True)
     window.press("fly")
     wait_until(lambda: "Error" in window.notices() or window.panel.fly.folder is not None)
     assert "no-fly" in window.notices()

@@ -86,7 +86,11 @@ def _recording(items: Sequence[Item | None], feedback: Feedback) -> Recording:
     waypoints = [item for run in runs for item in run]
     segments = [_positions(run) for run in runs]
     heights_m = [number(item.parameters[6]) for item in waypoints if item.command not in _AT_THE_GROUND]
-    references = {_REFERENCES[int(item.frame)] for item in waypoints}
+    in_the_air = [item for item in waypoints if item.command not in _AT_THE_GROUND]
+    references = {_REFERENCES[int(item.frame)] for item in in_the_air or waypoints}
+    # A take-off or a landing often has a frame of its own, and then gives no height in the waypoints' frame.
+    for run, segment in zip(runs, segments, strict=True):
+        segment[[_REFERENCES[int(item.frame)] not in references for item in run], HEIGHT] = 0
     if len(references) > 1:
         heights_m = []
         for segment in segments:

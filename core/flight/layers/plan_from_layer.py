@@ -140,7 +140,7 @@ def _as_its_file_has_it(
 
 
 def _above_take_off(line: shapely.LineString, reference: str, drone: Drone, landscape: Landscape) -> Floats:
-    """The waypoints with their own heights. Where their base is not known, the first is at the drone's altitude."""
+    """The waypoints with their own heights. Where those count from the sea, the first is at the drone's altitude."""
     xyz: Floats = shapely.get_coordinates(line, include_z=True)
     if not (is_height := np.abs(xyz[:, 2]) <= MAX_HEIGHT_M).all():
         raise InputError(
@@ -149,10 +149,6 @@ def _above_take_off(line: shapely.LineString, reference: str, drone: Drone, land
         )
     if reference == "ground":
         xyz[:, 2] += landscape.rise_along(xyz[:, :2])
-    elif (
-        reference == "sea level" and landscape.terrain and np.isfinite(ground_m := landscape.ground_at(xyz[:1, :2])[0])
-    ):
-        xyz[:, 2] -= ground_m
     elif reference != "take-off":
         xyz[:, 2] += drone.altitude_m - xyz[0, 2]
     return xyz

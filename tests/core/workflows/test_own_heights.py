@@ -94,6 +94,31 @@ def test_heights_that_cannot_be_set_against_the_ground_are_not_guessed(tmp_path)
         export(read_flights(paths, feedback=SILENT).assign(height_reference="ellipsoid"), tmp_path / "out")
 
 
+def test_a_take_off_may_have_another_frame_but_the_waypoints_may_not(tmp_path):
+    paths = mission_file(tmp_path / "theirs.plan", "ground", UPHILL, [30] * 5)
+    document = json.loads(paths.read_text())
+    first = document["mission"]["items"][0]
+    first["frame"] = FRAMES["take-off"]
+    paths.write_text(json.dumps(document))
+    with pytest.raises(InputError, match="count from several levels"):
+        export(paths, tmp_path / "out")
+
+    first["command"] = 22
+    paths.write_text(json.dumps(document))
+    export(paths, tmp_path / "out")
+    assert sorties_in(tmp_path / "out", SAMPLE_ELEVATION)[0].above_ground_m == pytest.approx(30, abs=5)
+
+
+def test_a_route_whose_heights_are_another_sources_ground_is_flown_at_the_altitude(tmp_path):
+    points = "".join(
+        f'<rtept lon="{lon}" lat="{lat}"><ele>{ground_m + 12}</ele></rtept>'
+        for (lon, lat), ground_m in zip(UPHILL, GROUND(UPHILL), strict=True)
+    )
+    (tmp_path / "walk.gpx").write_text(f"<gpx><rte>{points}</rte></gpx>")
+    export(tmp_path / "walk.gpx", tmp_path / "out")
+    assert sorties_in(tmp_path / "out", SAMPLE_ELEVATION)[0].above_ground_m == pytest.approx(80, abs=5)
+
+
 def test_a_log_is_flown_again_at_its_usual_height_above_the_ground(tmp_path):
     points = np.linspace(HOME, UPHILL[3], 60)
     heights_m = GROUND(points) - GROUND([HOME]) + 50
