@@ -13,6 +13,7 @@ import shapely
 from ..flight.airspace import positions_at_launch
 from ..flight.dji_models import FLY_MODEL
 from ..flight.drone import Flight
+from ..flight.equipment import impossibilities
 from ..flight.export_settings import ExportSettings
 from ..flight.layers.plan_fields import LOG_FIELDS
 from ..flight.layers.plan_from_layer import plan_from_layer
@@ -104,7 +105,7 @@ def _check_own_aircraft(plan: Plan, mission: Mission) -> None:
     """Refuse what an aircraft from the user's table cannot do. `check` knows the limits of the presets only."""
     for flight, owner in zip(plan.flights, plan.owners.tolist(), strict=True):
         if isinstance(aircraft := mission.value_for("aircraft", owner), Aircraft):
-            for error in flight.drone.impossibilities(aircraft):
+            for error in impossibilities(aircraft, vars(flight.drone)):
                 raise error
 
 

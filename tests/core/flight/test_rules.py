@@ -112,9 +112,9 @@ def test_a_violation_says_where(case, place):
 
 
 def test_an_own_aircraft_is_not_sent_faster_than_it_flies(tmp_path):
-    slow = Aircraft(name="Slow", climb_mps=3, descent_mps=3, battery_min=20, top_speed_mps=8)
-    with pytest.raises(InputError, match="flies at most 8 m/s"):
-        export(layer(LOOP), tmp_path, aircraft=slow)
+    slow = Aircraft(name="Slow", climb_mps=3, descent_mps=3, battery_min=20, top_speed_mps=12)
+    with pytest.raises(InputError, match="flies at most 12 m/s"):
+        export(layer(LOOP, speed_mps=14), tmp_path, aircraft=slow)
 
 
 def test_a_plan_saved_as_a_shapefile_asks_for_its_zones_and_is_then_exported(qsarenv, steg, tmp_path):
