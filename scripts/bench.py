@@ -169,9 +169,8 @@ def main(osm_file: Path, ipp: Position, elevation: Path | None = None) -> None:
         print(f"| {work} | {ratio:.1f} × |")
     print("\n| Building xlarge | Peak memory | Target |\n|---|---|---|")
     for cell_m, target in ((30, 600), (10, 1500)):
-        print(
-            f"| Cells of {cell_m} m | {building_peak_mb(osm_file, ipp, cell_m, '--model', 'calibrated'):,.0f} MB | {target:,} MB |"
-        )
+        used_mb = building_peak_mb(osm_file, ipp, cell_m, "--model", "calibrated")
+        print(f"| Cells of {cell_m} m | {used_mb:,.0f} MB | {target:,} MB |")
     more = ["--model", "empirical", *(["--elevation", str(elevation)] if elevation else [])]
     print(f"| Cells of 30 m, {empirical} | {building_peak_mb(osm_file, ipp, 30, *more):,.0f} MB | 700 MB |")
     camera_tables(scenario, features, u)

@@ -16,8 +16,8 @@ from support.algorithms import IPP, column, outputs_in, run
 from support.osm import OsmFile, square
 from support.overpass import TURNED_OFF, FakeOverpass, elements_of_xml, error_page
 
-ONLY_OSM = {"TERRAIN": "flat", "CLIMATE": "temperate", "DOWNLOAD_ELEVATION": "no", "DOWNLOAD_CANOPY": "no"}
-PLACE = {"IPP": IPP, "SIZE": "small", "MODEL": "calibrated", **ONLY_OSM}
+PLACE = {"IPP": IPP, "SIZE": "small", "TERRAIN": "flat", "CLIMATE": "temperate"}
+ONLY_OSM = PLACE | {"MODEL": "calibrated", "DOWNLOAD_ELEVATION": "no", "DOWNLOAD_CANOPY": "no"}
 HAS_OSMNX = "osmnx" not in os.environ.get("QSARENV_TEST_BLOCK", "")
 
 
@@ -69,14 +69,14 @@ def difference(first, second):
 def test_a_download_of_real_data_gives_the_file_s_map(serve, shared_data, tags, always_json):
     file = shared_data / "overpass" / "heerhugowaard.json"
     serve(json.loads(file.read_text(encoding="utf-8"))["elements"]).always_json = always_json
-    place = PLACE | {"IPP": None, "IPP_TEXT": "52.646, 4.806", "TAGS": tags}
+    place = ONLY_OSM | {"IPP": None, "IPP_TEXT": "52.646, 4.806", "TAGS": tags}
     downloaded = run("buildscenario", place)
     assert downloaded["FEATURES"].featureCount() > 1000
     assert difference(downloaded, run("buildscenario", place | {"OSM_FILE": str(file)})) < 0.005
 
 
 def test_one_query_serves_all_classes_and_the_cache_serves_offline(server):
-    first = run("buildscenario", PLACE)
+    first = run("buildscenario", ONLY_OSM)
     assert sorted(column(first["FEATURES"], "class")) == ["field", "linear"]
     assert ["is_in" in request["query"] for request in server.requests] == [False, True]
     assert all(
@@ -84,7 +84,7 @@ def test_one_query_serves_all_classes_and_the_cache_serves_offline(server):
     )
     assert load_scenario(first["MAP"]).origin.data_date == "2022-04-06"
     server.close()
-    assert difference(first, run("buildscenario", PLACE | {"WEIGHTS": "rock=5"})) == 0
+    assert difference(first, run("buildscenario", ONLY_OSM | {"WEIGHTS": "rock=5"})) == 0
 
 
 def test_an_old_or_damaged_download_is_renewed_and_an_old_one_serves_if_that_fails(server, tmp_path):
@@ -127,7 +127,7 @@ def test_a_circle_across_longitude_180_asks_for_both_sides(serve):
 def test_an_empty_area_gives_a_distance_only_map_and_a_warning(serve):
     serve([])
     feedback = QgsProcessingFeedback()
-    assert run("buildscenario", PLACE, feedback)["MAP_PROBABILITY"] == pytest.approx(0.219, abs=0.005)
+    assert run("buildscenario", ONLY_OSM, feedback)["MAP_PROBABILITY"] == pytest.approx(0.219, abs=0.005)
     assert "only the distance from the IPP" in feedback.textLog()
 
 
@@ -148,7 +148,7 @@ def test_a_failed_download_is_no_map_and_is_not_cached(server, tmp_path, monkeyp
     monkeypatch.setenv("QSARENV_OVERPASS_TIMEOUT_S", "1" if script == ["silence"] else "60")
     server.script = list(script)
     with pytest.raises(QgsProcessingException, match=f"{message}.* No map was made"):
-        run("buildscenario", PLACE | outputs_in(tmp_path / "out", "buildscenario"))
+        run("buildscenario", ONLY_OSM | outputs_in(tmp_path / "out", "buildscenario"))
     assert len(server.requests) == len(script)
     assert not cached(tmp_path)
     assert not (tmp_path / "out").exists()
@@ -180,7 +180,7 @@ def test_a_failure_quotes_the_server_and_gives_advice_that_fits(server, reply, t
 def test_the_first_reply_is_kept_when_the_second_query_fails(server, tmp_path, fault, message):
     server.script = [None, fault]
     with pytest.raises(QgsProcessingException, match=message):
-        run("buildscenario", PLACE | outputs_in(tmp_path / "out", "buildscenario"))
+        run("buildscenario", ONLY_OSM | outputs_in(tmp_path / "out", "buildscenario"))
     assert not (tmp_path / "out").exists()
     assert len(cached(tmp_path)) == 1
     assert run("extractfeatures", PLACE)["FEATURE_COUNT"] == 2

@@ -1,7 +1,13 @@
 """A map is the same from Python, the command line, a script and a dialog. The dock's tests have the same table."""
 
+import processing
 import pytest
-from qgis.core import QgsProcessingException
+from qgis.core import (
+    QgsProcessingException,
+    QgsProcessingModelAlgorithm,
+    QgsProcessingModelChildAlgorithm,
+    QgsProcessingModelChildParameterSource,
+)
 
 from qsarenv.core import SearchError, load_scenario, plan_paths, sample_persons, score_paths
 from qsarenv.core.values.feedback import SILENT
@@ -84,3 +90,23 @@ def test_the_algorithms_plan_and_sample_where_python_does(size, tmp_path):
     assert column(ranking, "probability") == pytest.approx([probability])
     persons = run("samplepersons", given)["OUTPUT"].getFeatures()
     assert [each.geometry().asPoint().x() for each in persons] == pytest.approx(sample_persons(scenario).geometry.x)
+
+
+def test_a_model_whose_step_holds_ticks_and_every_default_builds_what_it_holds(tmp_path):
+    """These are the values that the modeler saved with the release 0.2.0."""
+    held = {"IPP_TEXT": IPP, "SUBJECT": "hiker", "TERRAIN": "flat", "CLIMATE": "temperate", "SIZE": "small"}
+    held |= {
+        "BACKGROUND_WEIGHT": 3.0,
+        "DIRECTION_CONFIDENCE": 1.0,
+        "DOWNLOAD_ELEVATION": False,
+        "DOWNLOAD_CANOPY": False,
+    }
+    step = QgsProcessingModelChildAlgorithm("sarenv:buildscenario")
+    for key, value in (held | {"MAP": str(tmp_path / "map.tif")}).items():
+        step.addParameterSources(key, [QgsProcessingModelChildParameterSource.fromStaticValue(value)])
+    model = QgsProcessingModelAlgorithm()
+    model.addChildAlgorithm(step)
+    case = CASES["a download without the ground"]
+    with ground_for(case, tmp_path) as ground:
+        (built,) = processing.run(model, {})["CHILD_RESULTS"].values()
+        ground.check(case, opened(built["MAP"]))
