@@ -79,7 +79,8 @@ def run_chain(folder: Path) -> None:
         MAP="TEMPORARY_OUTPUT",
         FOLDER=folder,
     )
-    run("basemap", MAP=raster, **{key: folder / f"{key.lower()}.gpkg" for key in ("LINES", "AREAS", "CONTOURS")})
+    landmarks = {key: folder / f"{key.lower()}.gpkg" for key in ("LINES", "AREAS", "CONTOURS")}
+    run("basemap", MAP=raster, HILLSHADE=folder / "hillshade.tif", **landmarks)
     run("samplepersons", MAP=raster, OUTPUT=persons)
     run("planpaths", MAP=raster, PLANNER="optimised", AIRCRAFT=AIRCRAFT, OUTPUT=paths)
     tables = {key: folder / f"{key.lower()}.gpkg" for key in ("SWATH", "MARKED_PERSONS", "PER_DRONE", "TIMELINE")}
@@ -112,6 +113,8 @@ def save_project(folder: Path) -> Path:
     add(vector("scenario.gpkg|layername=rings", "Rings"))
     raster = add(QgsRasterLayer(str(folder / "probability.tif"), "Probability"), expanded=True)
     add(vector("lines.gpkg", f"Roads, trails and streams ({OSM_CREDIT})"))
+    add(vector("contours.gpkg", "Contours"))
+    add(QgsRasterLayer(str(folder / "hillshade.tif"), "Hillshade"))
     add(vector("areas.gpkg", "Land cover and buildings"))
     for file, name in (("ranking", "Ranking"), ("per_drone", "Scores per drone"), ("timeline", "Scores over time")):
         add(vector(f"{file}.gpkg", name))

@@ -16,8 +16,8 @@ from support.algorithms import IPP, column, outputs_in, run
 from support.osm import OsmFile, square
 from support.overpass import TURNED_OFF, FakeOverpass, elements_of_xml, error_page
 
-PLACE = {"IPP": IPP, "SIZE": "small", "TERRAIN": "flat", "CLIMATE": "temperate"}
-ONLY_OSM = PLACE | {"MODEL": "calibrated", "DOWNLOAD_ELEVATION": "no", "DOWNLOAD_CANOPY": "no"}
+PLACE = {"IPP": IPP, "SIZE": "small", "TERRAIN": "flat", "CLIMATE": "temperate", "MODEL": "calibrated"}
+ONLY_OSM = PLACE | {"DOWNLOAD_ELEVATION": "no", "DOWNLOAD_CANOPY": "no"}
 HAS_OSMNX = "osmnx" not in os.environ.get("QSARENV_TEST_BLOCK", "")
 
 
