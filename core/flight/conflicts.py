@@ -88,7 +88,7 @@ def _return_heights_m(plan: Plan, landscape: Landscape) -> dict[Flight, float]:
     flights = tuple(each for each in plan.flights if each.drone.aircraft is not None and _is_still_to_fly(each))
     if not any(map(_ends_away, flights)):
         return {}
-    returns = returns_of(replace(plan, flights=flights), landscape, SILENT)
+    returns = returns_of(replace(plan, flights=flights), landscape.with_gaps_bridged(), SILENT)
     return {flight: home.return_m for flight, home in zip(flights, returns, strict=True)}
 
 

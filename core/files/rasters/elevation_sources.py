@@ -76,7 +76,7 @@ def with_elevation(scenario: Scenario, elevation: Elevation | Terrain | None, fe
 
 def over_the_sea(terrain: Terrain, scenario: Scenario) -> Terrain:
     """Return the terrain with the surface of the scenario's sea in place of its bed."""
-    if not may_hold_sea_bed(terrain) or scenario.features is None:
+    if not may_hold_sea_bed(terrain) or scenario.features is None or scenario.features.empty:
         return terrain
     is_whole = not any(BROKEN_COAST in warning for warning in scenario.origin.warnings)
     mapped = moved(scenario.search_area, scenario.crs, terrain.crs)
