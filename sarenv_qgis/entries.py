@@ -36,6 +36,7 @@ from ..core.scoring.overlays import legs_in_zones, over_budget, ways_home
 from ..core.scoring.score import Score
 from ..core.scoring.scoring import score_plan
 from ..core.sensing.coverage import outline
+from ..core.sensing.searched import earlier_periods
 from ..core.values.errors import SearchError
 from ..core.values.feedback import SILENT, Feedback
 from ..processing_provider.resources import tr
@@ -198,7 +199,9 @@ def make_entry(name: str, records: Records, stage: Stage, tasked_for: str | None
 def _plan_on(stage: Stage, frame: gpd.GeoDataFrame, feedback: Feedback) -> Plan:
     """Return a layer's plan with the dock's zones beside its own, and with the launch points that the dock shows."""
     usual = mission_of_layer(stage.mission, frame)
-    plan = plan_from_layer(frame, stage.scenario.landscape, Mission(), feedback, usual=usual)
+    plan = plan_from_layer(
+        frame, stage.scenario.landscape, Mission(), feedback, usual=usual, searched=earlier_periods(stage.scenario)
+    )
     launches = {
         name: stage.launches[(int(name) - 1 if name.isdecimal() else place) % len(stage.launches)]
         for place, name in enumerate(plan.by_drone)

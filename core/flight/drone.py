@@ -18,6 +18,7 @@ from ..values.errors import InputError
 from ..values.feedback import SILENT
 from ..values.parameters.drone import DroneSettings
 from . import equipment, timing
+from .dating import Dating
 from .export_settings import ExportSettings
 from .mission import Mission
 from .resolving import DEFAULTS, Settings, not_given, resolved
@@ -252,7 +253,8 @@ class Flight:
 
     The times are those of a log if it `is_recorded`. One that `has_own_heights` is a mission file's, and does not
     follow the terrain. One that `goes_on` continues another without a break. `sight` is what a log tells of its camera.
-    `row` is its feature in the layer that it was read from. But for other aircraft, it would start at `earliest_s`.
+    `dating` says when a recorded one took place. `row` is its feature in the layer that it was read from.
+    But for other aircraft, it would start at `earliest_s`.
     """
 
     drone: Drone
@@ -265,6 +267,7 @@ class Flight:
     is_recorded: bool = False
     has_own_heights: bool = False
     sight: Sight | None = field(default=None, repr=False)
+    dating: Dating | None = None
     goes_on: bool = False
     earliest_s: float = 0.0
     row: int = 0

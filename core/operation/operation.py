@@ -70,7 +70,7 @@ class Operation:
                     "Assignments and outlines are not searched tracks. Give the logs; if a closed line was flown, "
                     "import it without cleaning."
                 )
-            flown = plan_from_layer(paths, self.first.landscape, mission, feedback, usual=usual)
+            flown = plan_from_layer(paths, self.first.landscape, mission, feedback, usual=usual, searched=self.periods)
         flown = with_known_detection(flown, mission)
         with blaming("paths"):
             report_sensors(flown, self.first.landscape, feedback)
@@ -141,14 +141,15 @@ class Operation:
         ]
 
     def _warn_of_repeats(self, flown: Plan, feedback: Feedback) -> None:
-        """Of drones whose lines have the length and the bounds of another's."""
+        """Warn of planned lines that have the length and the bounds of another's. Those may have been flown again."""
         lines = [lines_of(flights) for plan in (*self.periods, flown) for flights in plan.by_drone.values()]
         marks = np.column_stack([shapely.bounds(lines), 100 * np.log1p(shapely.length(lines))])
-        new = range(len(lines) - len(flown.by_drone), len(lines))
+        drones = enumerate(flown.by_drone.values(), start=len(lines) - len(flown.by_drone))
+        new = [at for at, flights in drones if not flights[0].is_recorded]
         if repeats := sum(bool((np.abs(marks[:at] - marks[at]) < _ALIKE).all(axis=1).any()) for at in new):
             feedback.warn(
                 f"{repeats:,} of the paths repeat another, of this search or an earlier one, and count as flown "
-                "twice. Remove any that is the same flight from a second file."
+                "twice. They have no times, so remove any that was flown only once."
             )
 
 

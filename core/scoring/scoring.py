@@ -22,7 +22,7 @@ from ..probability.scenario import Scenario
 from ..sensing.finds import finds
 from ..sensing.notes import report_sensors
 from ..sensing.outcome import Outcome, outcome_of
-from ..sensing.searched import FORGOTTEN_FLIGHTS, earlier_sweeps
+from ..sensing.searched import FORGOTTEN_FLIGHTS, earlier_periods, earlier_sweeps
 from ..sensing.sweeps import mean_pod
 from ..values.checks import check_choice
 from ..values.errors import InputError, blaming
@@ -51,7 +51,9 @@ def score_paths(
     check_choice(conventions, CONVENTIONS, "conventions", "conventions")
     usual = Mission().or_ideal() if conventions == "published" else None
     with blaming("paths"):
-        plan = plan_from_layer(paths, scenario.landscape, mission, feedback, drone_field, usual)
+        plan = plan_from_layer(
+            paths, scenario.landscape, mission, feedback, drone_field, usual, earlier_periods(scenario)
+        )
     report_sensors(plan, scenario.landscape, feedback)
     score = score_plan(scenario, plan, mission, persons, conventions, feedback)
     report_clock(plan, scenario.landscape, feedback)

@@ -45,3 +45,7 @@ def with_sweeps(scenario: Scenario, sweeps: Sequence[Sweep]) -> Scenario:
 
 def earlier_sweeps(scenario: Scenario) -> tuple[Sweep, ...]:
     return scenario.searched if isinstance(scenario, SearchedScenario) else ()
+
+
+def earlier_periods(scenario: Scenario) -> tuple[Plan, ...]:
+    return scenario.periods if isinstance(scenario, SearchedScenario) else ()

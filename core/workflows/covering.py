@@ -9,6 +9,7 @@ from ..files.rasters.raster import write_geotiff
 from ..files.staging import Staging
 from ..flight.basis import describe_basis
 from ..flight.layers.plan_from_layer import Paths
+from ..flight.layers.repeats import NothingNewError
 from ..flight.mission import Mission
 from ..operation.coverage import Coverage
 from ..operation.operation import Operation
@@ -22,7 +23,10 @@ def coverage_of(operation: Operation, paths: Paths | None, mission: Mission, fee
     """Of the operation's searches, and of `paths` if they were flown since."""
     periods = operation.periods
     if paths is not None:
-        periods = (*periods, operation.as_flown(paths, mission, feedback))
+        try:
+            periods = (*periods, operation.as_flown(paths, mission, feedback))
+        except NothingNewError:
+            feedback.info("These flights are part of an earlier search of this map, and count once.")
     if not periods:
         raise InputError("Nothing was flown on this map. Give the flown paths, or an updated scenario folder.", "paths")
     if operation.first.origin.searches:

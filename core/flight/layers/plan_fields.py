@@ -17,6 +17,7 @@ from ...values.parameters.drone import DroneSettings
 from ...values.parameters.fields import parameters_of
 from ...values.parameters.kinds import Number
 from ...values.typed_text import with_plain_spaces
+from ..dating import START_TIME, TIME_ZONE
 from ..plan import UNSAVED_ELEVATION
 
 SETTINGS = tuple(each.name for each in fields(DroneSettings))
@@ -44,7 +45,7 @@ PLAN_FIELDS = (
     ELEVATION,
     *LAUNCH,
 )
-LOG_FIELDS = ("times_s", "kind", "height_reference", "pitch_deg", "yaw_deg")
+LOG_FIELDS = (START_TIME, TIME_ZONE, "times_s", "kind", "height_reference", "pitch_deg", "yaw_deg")
 """Those that a flight from a log or a mission file has beside them."""
 
 SHAPEFILE_NAME_LETTERS = 10

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -14,8 +14,9 @@ from ...geo.arrays import Floats, Geometries, Ints, simple_parts
 from ...geo.projection import GEOD, WGS84, moved, reproject, transformer
 from ...landscape.landscape import Landscape
 from ...values.errors import InputError
-from ...values.feedback import Feedback
+from ...values.feedback import SILENT, Feedback
 from ...values.limits import MAX_HEIGHT_M, MAX_VERTICES
+from ..dating import START_TIME, TIME_ZONE, Dating
 from ..drone import Drone, Flight
 from ..mission import Mission
 from ..plan import Plan, elevation_name
@@ -38,6 +39,8 @@ from .plan_fields import (
 from .recorded_drones import drones_of
 from .recorded_heights import warn_of_other_heights
 from .recorded_sights import LoggedSights, logged_rows
+from .repeats import Lines, counted_once
+from .walks import check_walks
 
 Paths: TypeAlias = gpd.GeoDataFrame | gpd.GeoSeries | Iterable[shapely.Geometry] | shapely.Geometry
 
@@ -52,22 +55,33 @@ def plan_from_layer(
     feedback: Feedback,
     drone_field: str | None = None,
     usual: Mission | None = None,
+    searched: Sequence[Plan] | None = None,
 ) -> Plan:
     """A drone for each feature, or for each value of `drone_field`. Each part of a feature is a flight.
 
     A drone flies its parts in order, none before its recorded start; the gaps between them are not flown. What `usual`
     gives takes the place of the defaults, and so yields to what the paths record. A schedule that they record is kept,
     and aircraft on lines that were drawn or edited get a new one.
+
+    For a plan that is to be credited with what it saw, give the periods that were `searched` before, if any. A recorded
+    flight then counts once, and a walk that would pass for a flight is refused.
     """
     crs = landscape.grid.crs
     layer = _as_layer(paths, crs)
     lines, rows = _lines(layer, feedback)
     drones = drones_of(layer, mission, usual, drone_field, feedback)
+    if searched is not None:
+        features = _features(layer, lines, rows)
+        check_walks(layer, features, drones)
+        if (once := counted_once(layer, features, drones, searched, feedback)) is not layer:
+            layer = once
+            lines, rows = _lines(layer, SILENT)
     sights = _sights(layer, lines, rows, drones, landscape, feedback)
     starts_s = _starts_s(layer, rows, feedback)
     recorded_s = _recorded_times_s(layer, lines, rows, feedback)
     zones, lacks_zones = _zones(layer, crs, feedback)
     references = _height_references(layer)
+    datings = _datings(layer)
     bridged = landscape.with_gaps_bridged()
 
     by_drone: dict[str, list[Flight]] = {}
@@ -77,7 +91,7 @@ def plan_from_layer(
         start_s = _take_off_s(earlier, drone, planned_s)
         xy = shapely.get_coordinates(line)
         if times_s is not None:
-            flight = replace(drone.fly_evenly(xy, landscape), time_s=times_s, is_recorded=True)
+            flight = replace(drone.fly_evenly(xy, landscape), time_s=times_s, is_recorded=True, dating=datings[row])
         elif drone.aircraft is not None and references[row] and line.has_z:
             flight = _as_its_file_has_it(line, references[row], drone, bridged, start_s)
         else:
@@ -95,6 +109,23 @@ def plan_from_layer(
         elevation=elevation_name(landscape)
         or next(filter(None, map(elevation_reference, cells_of(layer, ELEVATION))), None),
     )
+
+
+def _features(layer: gpd.GeoDataFrame, lines: Geometries, rows: Ints) -> list[Lines]:
+    """Return the lines of each feature that has any, with their times."""
+    recorded_s = _recorded_times_s(layer, lines, rows, SILENT)
+    datings = _datings(layer)
+    present, firsts, counts = np.unique(rows, return_index=True, return_counts=True)
+    features = []
+    for row, first, end in zip(present.tolist(), firsts, firsts + counts, strict=True):
+        times_s = [each for each in recorded_s[first:end] if each is not None]
+        features.append(Lines(row=row, lines=list(lines[first:end]), times_s=times_s or None, dating=datings[row]))
+    return features
+
+
+def _datings(layer: gpd.GeoDataFrame) -> list[Dating | None]:
+    cells = zip(cells_of(layer, START_TIME), cells_of(layer, TIME_ZONE), _feature_starts_s(layer), strict=True)
+    return [None if start is None else Dating.of_cells(start, zone, start_s) for start, zone, start_s in cells]
 
 
 def _sights(

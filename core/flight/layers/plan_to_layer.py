@@ -85,8 +85,8 @@ def mission_cells(drone: Drone, launch: Floats, landscape: Landscape, zones: sha
     return _drone_cells(drone, _zones_cell(plan)) | _elevation_cell(plan) | _launch_cells(plan, plan.flights[0])
 
 
-def _what_a_feature_shares(flight: Flight) -> tuple[Drone, bool, object]:
-    return flight.drone, flight.is_recorded, flight.sight and (flight.row, *flight.sight.columns)
+def _what_a_feature_shares(flight: Flight) -> tuple[Drone, bool, object, object]:
+    return flight.drone, flight.is_recorded, flight.dating, flight.sight and (flight.row, *flight.sight.columns)
 
 
 def _logged_shape(flights: Sequence[Flight], sights: Sequence[Sight]) -> dict[str, Any]:
@@ -151,7 +151,9 @@ def _plain(value: object) -> object:
 def _recorded_times(flights: Sequence[Flight]) -> dict[str, str]:
     if not flights[0].is_recorded:
         return {}
-    return {"times_s": " ".join(times_as_text(flight.time_s - flights[0].start_s) for flight in flights)}
+    first = flights[0]
+    date = {} if first.dating is None else first.dating.cells(first.start_s)
+    return date | {"times_s": " ".join(times_as_text(flight.time_s - first.start_s) for flight in flights)}
 
 
 def _zones_cell(plan: Plan) -> str | None:
