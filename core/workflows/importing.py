@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
+import filecmp
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import geopandas as gpd
+import numpy as np
 
 from ..files.flights.photos import is_photo, photos_in, read_photos
 from ..files.flights.reading import is_flight_file, read_flights
 from ..flight.logs.recorded_plans import as_recorded
-from ..flight.logs.recordings import Clock, FlightFile
+from ..flight.logs.recordings import TIME, Clock, FlightFile
 from ..flight.logs.recordings_to_layer import check_positions, path_layer
 from ..flight.logs.trimming import Trimming
+from ..flight.logs.unsearched_lines import UNSEARCHED_KINDS, with_unsearched_marked
 from ..flight.pilot_notes import is_pilot_notes
 from ..geo.polygons import Polygons
 from ..values.errors import InputError, SearchError
 from ..values.feedback import SILENT, Feedback
 from ..values.vocabulary import DEFAULT_MAX_SPEED_MPS
 
-_EXPORTED = re.compile(r"(period-.+-)?drone-.+-sortie-\d+(-part-\d+)?")
+_EXPORTED = re.compile(r"(period-.+-)?drone-.+-sortie-\d+|.+-part-\d+")
 
 
 def import_flights(
@@ -58,20 +61,36 @@ def import_flights(
     for done, source in enumerate(sources):
         step = feedback.part(0.9 * done / len(sources), 0.9 * (done + 1) / len(sources))
         step.progress(0)
-        read.append(_flight_file(source, clock, step))
+        file = _flight_file(source, clock, step)
+        # Equal files with times may be those of two lenses, and become one flight once their cameras are known.
+        if not _has_times(file) and any(_is_copy(source[0], other[0]) for other in sources[:done]):
+            feedback.info(f"{file.name} is a copy of another of the files, and counts once.")
+        else:
+            read.append(file)
         check_positions(read)
     return path_layer(read, feedback, max_speed_mps, clean, clock, trimming.of(read, clock, feedback))
 
 
 def is_log(file: Path) -> bool:
-    """Return whether a file holds a recorded track. Of that, QGIS keeps only the line, with any jumps and holes."""
+    """Return whether a file holds a recorded track, or lines that nobody searched. QGIS sees only lines in both."""
     if not is_flight_file(file):
         return False
     try:
         recordings = read_flights(file, SILENT)
     except SearchError:
         return False
-    return any(as_recorded(recording).kind == "track" for recording in recordings)
+    marked = with_unsearched_marked(FlightFile(name=file.name, plan="", recordings=recordings)).recordings
+    return any(as_recorded(recording).kind in ("track", *UNSEARCHED_KINDS) for recording in marked)
+
+
+def _is_copy(file: Path, other: Path) -> bool:
+    """Return whether two files are one. Two sorties of an export are not, even if they have the same route."""
+    are_sorties = file.stem != other.stem and all(_EXPORTED.fullmatch(each.stem) for each in (file, other))
+    return not are_sorties and filecmp.cmp(file, other, shallow=False)
+
+
+def _has_times(file: FlightFile) -> bool:
+    return any(np.isfinite(segment[:, TIME]).any() for each in file.recordings for segment in each.segments)
 
 
 def _sources(files: Sequence[Path], feedback: Feedback) -> list[list[Path]]:

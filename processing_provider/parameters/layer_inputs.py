@@ -71,8 +71,8 @@ class LayerInputs(PlainInputs):
         given = self._run.parameters.get(key)
         if not isinstance(given, str) or not Path(given).is_file():
             raise InputError(
-                f"QGIS opened “{log.path.name}” without its times and heights, and with any jumps and holes, which "
-                "would count as searched. Run Import flights on it, and use that layer."
+                f"QGIS opened “{log.path.name}” without its times and heights, and with any jumps, holes and "
+                "outlines, which would count as searched. Run Import flights on it, and use that layer."
             )
         return import_flights([log.path], self._feedback)
 

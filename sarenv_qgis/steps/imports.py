@@ -9,7 +9,9 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QListWidget, QListWidgetItem, QMenu, QToolButton
 
 from ...core.values.labels import aircraft_label, camera_label
+from ...core.workflows.importing import is_log
 from ...processing_provider.parameters.flight_parameters import flight_files
+from ...processing_provider.parameters.sublayers import file_of
 from ...processing_provider.resources import tr
 from ..canvas import project_layers
 from ..canvas.period_layers import SOURCE
@@ -131,6 +133,9 @@ class Imports(Form):
         )
 
     def _add_layer(self, layer: QgsVectorLayer) -> None:
-        """The period gets a copy."""
-        self._results.add_lines(records_of(layer), layer.name(), self._place())
+        """The period gets a copy. A log is read from its file, since QGIS drops its times and keeps its holes."""
+        if (file := file_of(layer)) is not None and is_log(file.path):
+            self._results.add_files([file.path], self._place())
+        else:
+            self._results.add_lines(records_of(layer), layer.name(), self._place())
         project_layers.show(layer, False)

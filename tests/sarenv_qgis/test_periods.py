@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 import processing
 import pytest
-from qgis.core import QgsProject
+from qgis.core import QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import Qt, QTimer
 from qgis.PyQt.QtWidgets import QApplication, QMessageBox
 from qgis.utils import iface
 
+from qsarenv.sarenv_qgis.steps.imports import Imports
 from support import call_out
 from support.algorithms import memory_layer, working_parameters
 from support.maps import CRS, X, Y
@@ -62,6 +63,25 @@ def test_a_wrong_import_is_taken_back_even_after_its_period_has_ended(window, tm
     assert so_far(window) == right
     assert window.search.scenario.probability == pytest.approx(first_map, rel=1e-5)
     assert len(QgsProject.instance().mapLayersByName("Probability")) == 1
+
+
+def test_a_log_counts_once_in_its_period_and_is_refused_in_the_next(window, tmp_path):
+    call_out.drop_logs(window, [log(tmp_path / "log.csv", 9.578)])
+    once = so_far(window)
+    call_out.drop_logs(window, [log(tmp_path / "copy.csv", 9.578)])
+    assert so_far(window) == once
+    call_out.start_next_period(window)
+    window.drop("add_logs", [tmp_path / "log.csv"])
+    wait_until(lambda: "a flight counts once" in window.notices())
+    assert not window.search.state.logs
+
+
+def test_a_log_that_qgis_has_opened_is_read_from_its_file(window):
+    tracker = RELEASED.with_name("support") / "awkward" / "tracker-10min.gpx"
+    layer = QgsProject.instance().addMapLayer(QgsVectorLayer(f"{tracker}|layername=tracks", "tracker"))
+    window.panel.findChild(Imports)._add_layer(layer)
+    wait_until(lambda: "too far apart" in window.notices())
+    assert not window.search.state.logs
 
 
 def test_a_file_that_is_no_log_is_named_and_changes_nothing(window, tmp_path):

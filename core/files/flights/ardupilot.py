@@ -21,12 +21,13 @@ _DATAFLASH = LogFormat(
     "Convert it with Mission Planner (DataFlash Logs, Create KML + gpx), and import the GPX.",
 )
 _FIELDS = {
-    "GPS": ("TimeUS", "I", "Status", "GWk", "GMS", "Lat", "Lng", "Alt"),
+    "GPS": ("TimeUS", "I", "Status", "GWk", "GMS", "Lat", "Lng", "Alt", "RelHomeAlt"),
     "POS": ("TimeUS", "Lat", "Lng", "Alt", "RelHomeAlt"),
     "ATT": ("TimeUS", "Yaw"),
     "MNT": ("TimeUS", "I", "Pitch", "YawB", "YawE"),
     "ORGN": ("TimeUS", "Type", "Lat", "Lng"),
 }
+_OLD_NAMES = {"GWk": "Week", "GMS": "TimeMS", "RelHomeAlt": "RelAlt"}
 _FIX_3D = 3
 _HOME = 1  # the other origin is that of the position estimate
 _GPS_EPOCH_S = 315_964_800
@@ -53,8 +54,18 @@ def _tables(log: Reading, path: Path, is_text: bool, feedback: Feedback) -> dict
     with log.up_to_damage():
         for message in _messages(log, path, is_text, feedback):
             if (kind := message.get_type()) in _FIELDS:
-                rows[kind].append([getattr(message, field, None) for field in _FIELDS[kind]])
+                rows[kind].append([_value(message, field) for field in _FIELDS[kind]])
     return {kind: numeric_table(rows[kind], fields) for kind, fields in _FIELDS.items()}
+
+
+def _value(message: Any, field: str) -> object:
+    """Return a field by its name of today. Firmware up to 2015 counts milliseconds, and in GPS has other names."""
+    if (value := getattr(message, field, None)) is not None:
+        return value
+    if field == "TimeUS":
+        since_boot_ms = getattr(message, "T" if message.get_type() == "GPS" else "TimeMS", None)
+        return since_boot_ms * 1000 if isinstance(since_boot_ms, int) else None
+    return getattr(message, _OLD_NAMES[field], None) if field in _OLD_NAMES else None
 
 
 def _messages(log: Reading, path: Path, is_text: bool, feedback: Feedback) -> Iterator[Any]:
@@ -100,7 +111,7 @@ def _telemetry(fixes: pd.DataFrame, receiver: pd.DataFrame, tables: dict[str, pd
         lon=fixes["Lng"].to_numpy(),
         lat=fixes["Lat"].to_numpy(),
         time_s=since_boot_us / 1e6 + _boot_time_s(receiver),
-        above_take_off_m=fixes["RelHomeAlt"].to_numpy() if "RelHomeAlt" in fixes else None,
+        above_take_off_m=fixes["RelHomeAlt"].to_numpy(),
         above_sea_m=fixes["Alt"].to_numpy(),
         pitch_deg=at_fixes(gimbal, "Pitch"),
         yaw_deg=or_else(gimbal_yaw_deg, aircraft_yaw_deg),

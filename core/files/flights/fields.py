@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from ...flight.logs.recordings import HEIGHT, TIME, Recording
 from ...geo.arrays import Floats
 from ...values.errors import InputError
 
@@ -34,3 +36,18 @@ def fixes(rows: Iterable[Sequence[object]]) -> Floats:
     """Rows of longitude, latitude, height and time, of which the last two may be missing."""
     padded = ((*row, None, None, None, None)[:4] for row in rows)
     return np.array([[number(value) for value in row] for row in padded]).reshape(-1, 4)
+
+
+def timed_by_points(recording: Recording, points: Floats) -> Recording:
+    """Return a line as a track, if its vertices are among these fixes. A satellite tracker's feed has both."""
+    if recording.kind != "line":
+        return recording
+    times_s: dict[tuple[float, ...], list[float]] = {}
+    for point in points[np.argsort(points[:, TIME])]:
+        times_s.setdefault(tuple(point[:HEIGHT].round(5)), []).append(point[TIME])
+    segments = [segment.copy() for segment in recording.segments]
+    for fix in (fix for segment in segments for fix in segment):
+        visits_s = times_s.get(tuple(fix[:HEIGHT].round(5)))
+        fix[TIME] = visits_s.pop(0) if visits_s else np.nan
+    is_timed = np.isfinite(np.concatenate(segments)[:, TIME])
+    return replace(recording, segments=segments, kind="track") if is_timed.sum() > len(is_timed) / 2 else recording

@@ -26,6 +26,11 @@ _FORMATS = (
     _Format("a DJI aircraft's own log, which is encrypted", _FOR_DJI, rb".{0,255}\0{4}", (".dat",)),
     _Format("Autel's own flight record", "Convert it to CSV with Airdata", rb"AUTEL_FR"),
     _Format(
+        "the subtitles of an Autel drone's video",
+        "Convert the flight's record to CSV with Airdata, or import the photos",
+        rb"[^\w[]{0,9}\[Script Info\]",
+    ),
+    _Format(
         "the log of Parrot's FreeFlight",
         "Convert it to CSV or GPX with Airdata",
         rb'[^\w{]{0,9}\{.*"details_(?:headers|data)"',

@@ -14,7 +14,7 @@ from ...values.feedback import Feedback
 from ..tables.cells import Line
 from ..tables.tables import Table, key_of
 from .dates import seconds
-from .fields import fixes
+from .fields import fixes, timed_by_points
 from .log_columns import columns_for
 from .tabular import table_recordings
 
@@ -32,15 +32,15 @@ def read_geojson(document: dict[str, Any], feedback: Feedback, clock: Clock = UN
     """A recording for each feature that has lines. Without any, points with times are the fixes of a track."""
     features = _features(document)
     recordings = [recording for recording in map(_recording, features) if recording.segments]
-    points = [] if recordings else _timed_points(features)
+    points = _timed_points(features)
+    if recordings and points:
+        key = columns_for("time", {key for point in points for key in point})[0].key
+        stamped = fixes([point["longitude"], point["latitude"]] for point in points)
+        stamped[:, TIME] = seconds([point.get(key, "") for point in points])
+        recordings = [timed_by_points(recording, stamped) for recording in recordings]
+        points = []
     if others := len(features) - len(recordings) - len(points):
         feedback.info(f"Left out {others:,} markers, clues, areas and folders, which are not tracks.")
-    kinds = [recording.kind for recording in recordings]
-    if is_caltopo(document) and "track" in kinds and "line" in kinds:
-        feedback.warn(
-            f"Beside its tracks, CalTopo's export has {kinds.count('line'):,} lines without times, which count as "
-            "searched too. If they were only drawn, export the tracks alone."
-        )
     return _point_tracks(points, feedback, clock) if points else recordings
 
 

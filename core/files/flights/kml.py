@@ -17,7 +17,7 @@ from ...values.errors import InputError
 from ...values.feedback import Feedback
 from ..vectors.line_markup import write_kml_lines
 from .dates import seconds
-from .fields import fixes
+from .fields import fixes, timed_by_points
 from .markup import Node
 
 _REFERENCES = {"absolute": "sea level", "relativeToGround": "ground"}
@@ -29,7 +29,12 @@ def read_kml(root: Node, feedback: Feedback) -> list[Recording]:
     recordings = [recording for recording in map(_recording, placemarks) if recording.segments]
     if others := len(placemarks) - len(recordings):
         feedback.info(f"Left out {others:,} placemarks that are not lines.")
-    return recordings
+    points = [each for each in placemarks if any(each.every("Point")) and each.value("when")]
+    if not points or not any(recording.kind == "line" for recording in recordings):
+        return recordings
+    stamped = fixes(point.value("coordinates").split(",")[:2] for point in points)
+    stamped[:, TIME] = seconds([point.value("when") for point in points])
+    return [timed_by_points(recording, stamped) for recording in recordings]
 
 
 def write_kml(mission: MissionFile, path: Path) -> None:

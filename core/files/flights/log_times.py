@@ -11,6 +11,7 @@ import pandas as pd
 
 from ...flight.logs.recordings import DATED_FROM_S, Clock, leg_lengths_m
 from ...geo.arrays import Floats
+from ...values.errors import InputError
 from ...values.feedback import Feedback
 from ..tables.tables import Table
 from .dates import DAY_S, Dates, read_dates
@@ -43,10 +44,10 @@ def times_of(table: Table, keys: Collection[str], positions: Floats, clock: Cloc
     candidates = [_column_times(table, keys, column, positions, clock) for column in columns]
     readable = [times for times in candidates if np.isfinite(times.seconds).any()]
     if not readable:
-        if columns:
-            feedback.warn(
-                f"The times under “{columns[0].key}” in “{table.name}” cannot be read. Write them as "
-                "2025-06-30 14:05:00."
+        if columns and any(cell.strip("0.") for cell in table.column(columns[0].key)):
+            raise InputError(
+                f"The times under “{columns[0].key}” in “{table.name}” cannot be read, so holes in the record would "
+                "count as searched. Write them as 2025-06-30 14:05:00, or delete the column."
             )
         return Times(np.full(len(positions), np.nan), "elapsed")
 

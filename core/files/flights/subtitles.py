@@ -5,8 +5,9 @@
     GPS (9.58, 47.11, 18), HOME (9.58, 47.11, 1300.0m), H 40.00m, G.PRY (-90.0°, 0.0°, 90.0°)
     HOME(9.58,47.11) GPS(9.58,47.11,18) BAROMETER:40.0
     GPS(47.11,9.58,0.0M) BAROMETER:40.0M
+    GPS(47.11,9.58,1340.0) BAROMETER(40.0) HOME(47.11,9.58)
 
-Only the last has the latitude first. It is told by the height in the place of the number of satellites.
+The last two have the latitude first. They are told by the height in the place of the number of satellites.
 """
 
 from __future__ import annotations
@@ -20,7 +21,7 @@ import numpy as np
 import pandas as pd
 
 from ...flight.logs.recordings import Recording
-from ...geo.arrays import Floats
+from ...geo.arrays import Bools, Floats
 from ...values.errors import InputError
 from ...values.feedback import Feedback
 from .telemetry import Telemetry, is_on_earth, or_else
@@ -34,7 +35,7 @@ _FIRST_CUE = re.compile(rb"\d+[ \t]*[\r\n]+(\d+:\d\d:\d\d[,.]\d+ *-->|\d{4}[-.]\
 _CUE_NUMBER = re.compile(r"^\d+[ \t]*$", re.MULTILINE)
 _VIDEO_TIME = r"(?m)^(\d{1,3}):(\d\d):(\d\d[,.]\d{1,3}) *-->"
 _DATE = r"(\d{4})[-.](\d\d?)[-.](\d\d?) (\d\d?):(\d\d):(\d\d(?:[,.]\d{3})?)"
-_LATITUDE_FIRST = re.compile(rf"gps{_PAIR} ?{_DIGITS}m ?\) ?barometer ?: ?{_DIGITS}m")
+_LATITUDE_FIRST = re.compile(rf"gps{_PAIR} ?(?:{_DIGITS}m ?\) ?barometer ?: ?{_DIGITS}m|-?\d+\.\d+ ?\) ?barometer ?\()")
 _LONGITUDE_FIRST = re.compile(rf"(?:gps|rtk){_PAIR} ?\d{{1,2}} ?\)(?! ?barometer ?: ?{_DIGITS}m)")
 _ZOOMED = 1.1
 _UNZOOMED_RATIO = 10_000  # as some models write a zoom of 1
@@ -50,6 +51,8 @@ def read_subtitles(text: str, name: str, feedback: Feedback) -> list[Recording]:
     text = text.lower().replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
     cues = _CUE_NUMBER.split(text)[1:]
     lon, lat, home = _positions(cues, text)
+    is_zoomed = _are_zoomed(cues, name, feedback)
+    lon[is_zoomed] = lat[is_zoomed] = 0
     dates_s = _dates_s(cues)
     video_times_s = _numbers(cues, _VIDEO_TIME) @ np.array([3600, 60, 1])
     gimbal = _numbers(cues, "g" + _ANGLES)
@@ -67,7 +70,6 @@ def read_subtitles(text: str, name: str, feedback: Feedback) -> list[Recording]:
         is_local_time=bool(np.isfinite(dates_s).any()),
     )
     recording = telemetry.recording(name, feedback)
-    _warn_of_zoom(cues, name, feedback)
     if recording.height_reference == "sea level" and "[altitude" in text and "longtitude" not in text:
         feedback.warn(
             f"“{name}” does not say whether its altitude is above sea level or above take-off, and DJI's models "
@@ -88,8 +90,8 @@ def _numbers(cues: Sequence[str], pattern: str) -> Floats:
 
 
 def _named(cues: Sequence[str], names: str) -> Floats:
-    """The number after one of the names and a colon."""
-    return _numbers(cues, rf"(?:{names}) ?: ?{_NUMBER}")[:, 0]
+    """The number after one of the names and a colon or a bracket."""
+    return _numbers(cues, rf"(?:{names}) ?[:(] ?{_NUMBER}")[:, 0]
 
 
 def _positions(cues: Sequence[str], text: str) -> tuple[Floats, Floats, tuple[float, float] | None]:
@@ -137,15 +139,19 @@ def _dates_s(cues: Sequence[str]) -> Floats:
     return np.asarray(midnights_s + parts[:, 3:] @ np.array([3600, 60, 1]))
 
 
-def _warn_of_zoom(cues: Sequence[str], name: str, feedback: Feedback) -> None:
-    """A zoomed camera sees far less than the one that the flight is scored with."""
+def _are_zoomed(cues: Sequence[str], name: str, feedback: Feedback) -> Bools:
+    """Return the cues that count for nothing, since their picture shows far less than the camera's whole frame."""
     digital = _numbers(cues, rf"dzoom(?:_ratio ?:)? ?({_DIGITS})")[:, 0]
     digital = np.where(digital >= _UNZOOMED_RATIO, digital / _UNZOOMED_RATIO, digital)
     focal_lengths = _named(cues, "focal_len")
     shortest = focal_lengths[focal_lengths > 0].min(initial=math.inf)
     is_zoomed = (digital > _ZOOMED) | (focal_lengths > _ZOOMED * shortest)
+    if is_zoomed.all():
+        raise InputError(
+            "the camera is zoomed in throughout, so the ground that it saw is not known. Import another lens's file"
+        )
     if is_zoomed.any():
         feedback.warn(
-            f"The camera is zoomed in for {is_zoomed.mean():.0%} of “{name}”. A score takes no account of that, and so "
-            "overrates the ground that was seen. Trim those parts away."
+            f"The camera is zoomed in for {is_zoomed.mean():.0%} of “{name}”, which does not count as searched."
         )
+    return np.asarray(is_zoomed)

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ...flight.logs.recordings import HEIGHT, UNKNOWN_CLOCK, Clock, Recording, leg_lengths_m
-from ...geo.arrays import Floats, Ints
+from ...flight.sights import AIRBORNE_M
+from ...geo.arrays import Bools, Floats, Ints
 from ...values.errors import InputError
 from ...values.feedback import Feedback
 from ..tables.tables import Table, read_table
@@ -80,8 +81,30 @@ def table_recordings(table: Table, feedback: Feedback, clock: Clock, facts: Coll
             is_local_time=times.zone == "local",
             lacks_zone=times.zone == "unknown",
         )
-        for name, rows in _rows_by_drone(log).items()
+        for name, own in _rows_by_drone(log).items()
+        for rows in np.split(own, _new_take_offs(fixes[own], homes[own]) if reference == "take-off" else [])
     ]
+
+
+def _new_take_offs(fixes: Floats, homes: Floats) -> list[int]:
+    """Return the rows at which the aircraft stands at a new home point, from which its heights then count.
+
+    A home point that moves during a flight, as with a pilot who walks, changes no height.
+    """
+    placed = np.flatnonzero(_are_placed(homes))
+    if len(placed) < 2:
+        return []
+    moves = placed[1:][leg_lengths_m(homes[placed]) > _SAME_HOME_M].tolist()
+    return [
+        row
+        for row in moves
+        if leg_lengths_m(np.array([homes[row], fixes[row, :HEIGHT]]))[0] <= _SAME_HOME_M
+        and abs(fixes[row, HEIGHT]) <= AIRBORNE_M
+    ]
+
+
+def _are_placed(homes: Floats) -> Bools:
+    return np.asarray((np.abs(homes) <= (180, 90)).all(axis=1) & homes.any(axis=1))
 
 
 def _has_positions(keys: Collection[str]) -> bool:
@@ -142,13 +165,18 @@ def _angles_deg(log: _Log, meaning: str, largest_deg: float, feedback: Feedback)
         if is_angle.sum() > np.isfinite(angles_deg).sum() / 2:
             return np.where(is_angle, angles_deg, np.nan)
         if any(log.table.column(column.key)):
+            if meaning == "pitch":
+                raise InputError(
+                    f"“{column.key}” in “{log.table.name}” does not hold plain degrees, so it is not known where the "
+                    "camera looked. Write -90 for straight down, or delete the column if it always looked down."
+                )
             feedback.warn(f"“{column.key}” in “{log.table.name}” does not hold plain degrees, and is left out.")
     return log.numbers(None)
 
 
 def _home(homes: Floats, name: str, feedback: Feedback) -> tuple[float, float] | None:
     """The first that is set."""
-    homes = homes[(np.abs(homes) <= (180, 90)).all(axis=1) & homes.any(axis=1)]
+    homes = homes[_are_placed(homes)]
     if not len(homes):
         return None
     if (moved_m := leg_lengths_m(homes[[0, -1]])[0]) > _SAME_HOME_M:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -114,8 +115,9 @@ def _part_of(file: FlightFile) -> tuple[str, int] | None:
     if len(file.recordings) != 1:
         return None
     recording = file.recordings[0]
-    match = _PART.fullmatch(recording.name)
-    if match is None or "sortie" not in recording.record or len(recording.segments) != 1:
+    # A flight app's file holds neither a name nor a sortie, so its own name has to tell.
+    match = _PART.fullmatch(Path(file.name).stem if recording.is_mission else recording.name)
+    if match is None or not (recording.is_mission or "sortie" in recording.record) or len(recording.segments) != 1:
         return None
     return (match[1], int(match[2])) if len(recording.segments[0]) else None
 
@@ -127,4 +129,7 @@ def _joined(first: FlightFile, second: FlightFile, name: str) -> FlightFile | No
     if not np.array_equal(before[-1, [LON, LAT]], after[0, [LON, LAT]]):
         return None
     whole = replace(first.recordings[0], name=name, segments=[np.concatenate([before, after[1:]])])
+    if whole.is_mission:
+        others = second.recordings[0].record
+        whole = replace(whole, record={key: cell for key, cell in whole.record.items() if others.get(key) == cell})
     return replace(first, name=f"{first.name}, {second.name}", recordings=[whole])

@@ -17,6 +17,7 @@ from ...values.feedback import Feedback
 from ...values.limits import MAX_VERTICES
 from ...values.parameters.flights import MAX_SPEED_MPS
 from ...values.vocabulary import DEFAULT_MAX_SPEED_MPS
+from ..dating import TIME_ZONE
 from .recorded_plans import as_recorded, drone_names, typed_column, with_parts_joined
 from .recording_fields import fields_of
 from .recordings import (
@@ -33,7 +34,7 @@ from .recordings import (
 )
 from .track_cleaning import LATEST_TIME_S, Faults, cleaned, placed_runs, with_sound_times
 from .track_order import in_time_order
-from .unsearched_lines import with_outlines_marked, without_unsearched
+from .unsearched_lines import with_unsearched_marked, without_unsearched
 
 Trim: TypeAlias = Callable[[Floats], list[Floats]]
 """Gives the parts of a run of fixes that are to be kept."""
@@ -76,11 +77,20 @@ def path_layer(
     MAX_SPEED_MPS.check(max_speed_mps)
     check_positions(files)
     if clean:
-        files = [with_outlines_marked(file) for file in files]
+        files = [with_unsearched_marked(file) for file in files]
     paths = []
+    sparse: list[str] = []
     for file in with_parts_joined(without_unsearched(files, feedback)):
         in_utc = replace(file, recordings=[_in_utc(recording, clock) for recording in file.recordings])
-        paths += _paths_of(in_utc, max_speed_mps if clean else None, trim, feedback)
+        paths += _paths_of(in_utc, max_speed_mps if clean else None, trim, sparse, feedback)
+    if sparse:
+        text = (
+            f"The fixes in “{'”, “'.join(sparse)}” are too far apart to tell the way between them, so none of it "
+            "counts as searched. Give the log of a receiver that records at least every minute."
+        )
+        if not paths:
+            raise InputError(text)
+        feedback.warn(text)
     if not paths:
         raise InputError(
             "Trimming leaves nothing of the tracks. Check the area and the times, and the time zone of those."
@@ -90,6 +100,8 @@ def path_layer(
     start_times, starts_s = _starts(paths, feedback)
     layer.insert(5, "start_time", start_times)
     layer.insert(6, "start_min", starts_s / 60)
+    if any(path.recording.lacks_zone for path in paths):
+        layer[TIME_ZONE] = ["unknown" if path.recording.lacks_zone else None for path in paths]
     return _with_records(layer, paths)
 
 
@@ -110,18 +122,25 @@ def _in_utc(recording: Recording, clock: Clock) -> Recording:
     return replace(recording, segments=segments, is_local_time=False, lacks_zone=False)
 
 
-def _paths_of(file: FlightFile, max_speed_mps: float | None, trim: Trim | None, feedback: Feedback) -> list[_Path]:
-    """Those that have a leg. Without a highest speed, none is cleaned."""
+def _paths_of(
+    file: FlightFile, max_speed_mps: float | None, trim: Trim | None, sparse: list[str], feedback: Feedback
+) -> list[_Path]:
+    """Those that have a leg. Without a highest speed, none is cleaned. A file that is all holes joins `sparse`."""
     faults = Faults()
     paths = [_path(file, as_recorded(recording), max_speed_mps, faults) for recording in file.recordings]
     whole = [_with_home(path) for path in paths if path.runs]
     faults.empty = len(paths) - len(whole)
+    if not whole and faults.holes:
+        sparse.append(file.name)
+        return []
     if not whole:
         causes = f" ({faults})" if str(faults) else ""
         raise InputError(
             f"“{file.name}” holds no line of two positions or more{causes}. Choose a file with a track or a route, in "
             "latitude and longitude."
         )
+    if max_speed_mps is not None:
+        _check_legs(file.name, whole)
     trimmed = [_trimmed(path, trim) for path in whole] if trim else whole
     kept = [path for path in trimmed if path.runs]
     faults.trimmed = len(whole) - len(kept)
@@ -130,6 +149,16 @@ def _paths_of(file: FlightFile, max_speed_mps: float | None, trim: Trim | None, 
         trimmed_m = sum(path.length_m for path in whole) - sum(path.length_m for path in kept)
         feedback.info(f"{file.name}: trimming took off {max(trimmed_m, 0) / 1000:,.2f} km.")
     return kept
+
+
+def _check_legs(name: str, paths: Sequence[_Path]) -> None:
+    """Refuse a leg that no search has, since all the ground along it would count."""
+    runs = [run for path in paths if path.recording.kind != "photos" for run in path.runs]
+    if (longest_m := max((leg_lengths_m(run).max() for run in runs), default=0)) > _SUSPECT_LEG_M:
+        raise InputError(
+            f"“{name}” has a leg of {longest_m / 1000:,.0f} km. Take the stray position out, or, if the leg was flown, "
+            "import the file without cleaning."
+        )
 
 
 def _path(file: FlightFile, recording: Recording, max_speed_mps: float | None, faults: Faults) -> _Path:
@@ -231,9 +260,6 @@ def _report(name: str, paths: Sequence[_Path], raw_length_m: float, faults: Faul
     if faults.long_legs:
         summary += f" Long legs at their neighbours' speed and heading, which count as flown: {faults.long_legs:,}."
     feedback.info(summary)
-    longest_m = max((leg_lengths_m(run).max() for path in paths for run in path.runs), default=0)
-    if longest_m > _SUSPECT_LEG_M:
-        feedback.warn(f"“{name}” has a leg of {longest_m / 1000:,.0f} km, which is kept. Look for a stray position.")
     if faults.restarts:
         feedback.warn(
             f"The times in “{name}” start again, so each stretch is taken to follow the one "

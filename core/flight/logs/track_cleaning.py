@@ -19,8 +19,13 @@ _FARTHEST_FROM_USUAL_S = 30 * 86_400
 _HOLE_S = 10.0
 _HOLE_RATIO = 10
 _HOLE_M = 50.0
+_SPARSE_S = 110.0  # between the fixes of a tracker that reports every two minutes or less often, the way is not known
 # Not so in a thinned record, if it ends within this share of its length of where a neighbour's velocity leads.
-_STEADY_SHARE = 0.1
+_STEADY_SHARE = 0.2
+# Nor if it is brief, and so fast beside its slower neighbour that it leaves no time for a detour.
+_BRIEF_S = 30.0
+_DIRECT_SHARE = 0.8
+_UNEVEN_SHARE = 0.15  # of the intervals: a receiver with more that are longer than usual has no fixed rate
 _STRAIGHT = 0.99  # the distance between a stretch's ends, over its length
 # Without times: a jump is this many times the usual leg, and this long; a spike, which comes back, a quarter of that.
 _JUMP_RATIO = 100
@@ -181,10 +186,11 @@ def _timed_faults(run: Floats, legs_m: Floats, max_speed_mps: float, faults: Fau
     shortest_s = _SHORTEST_S if steps_s.all() else max(min(usual_s, 60), _SHORTEST_S)
 
     jumps = legs_m > max_speed_mps * np.maximum(taken_s, shortest_s)
-    hole_s = max(_HOLE_S, _HOLE_RATIO * usual_s)
+    hole_s = min(max(_HOLE_S, _HOLE_RATIO * usual_s), _SPARSE_S)
     holes = ~jumps & (steps_s > hole_s) & (legs_m > _HOLE_M)
-    if holes.any() and not _records_straights(run, legs_m, hole_s):
-        flown = holes & _is_steady(run)
+    is_uneven = np.mean((steps_s > 1.5 * usual_s) & (steps_s <= hole_s)) > _UNEVEN_SHARE
+    if holes.any() and usual_s <= _BRIEF_S and (is_uneven or not _records_straights(run, legs_m, hole_s)):
+        flown = holes & _is_steady(run) & (steps_s <= _SPARSE_S)
         faults.long_legs += int(flown.sum())
         holes &= ~flown
     return jumps, holes
@@ -208,12 +214,15 @@ def _records_straights(run: Floats, legs_m: Floats, hole_s: float) -> bool:
 
 
 def _is_steady(run: Floats) -> Bools:
-    """Which legs have the speed and the heading of the leg before or the leg after."""
+    """Which legs have the speed and the heading of the leg before or the leg after, or are brief and direct."""
     headings_deg, _, legs_m = GEOD.inv(run[:-1, LON], run[:-1, LAT], run[1:, LON], run[1:, LAT])
     speeds_mps = legs_m / np.maximum(np.diff(run[:, TIME]), _SHORTEST_S)
     velocities = speeds_mps * np.exp(1j * np.radians(headings_deg))
     changes_mps = np.abs(np.diff(velocities, prepend=np.nan, append=np.nan))
-    return np.asarray(np.fmin(changes_mps[:-1], changes_mps[1:]) <= _STEADY_SHARE * speeds_mps)
+    beside_mps = np.pad(speeds_mps, 1, constant_values=np.nan)
+    is_direct = speeds_mps >= _DIRECT_SHARE * np.fmin(beside_mps[:-2], beside_mps[2:])
+    is_steady = np.fmin(changes_mps[:-1], changes_mps[1:]) <= _STEADY_SHARE * speeds_mps
+    return np.asarray(is_steady | (is_direct & (np.diff(run[:, TIME]) <= _BRIEF_S)))
 
 
 def _untimed_jumps(run: Floats, legs_m: Floats, kind: str) -> Bools:

@@ -14,11 +14,17 @@ from .recorded_plans import as_recorded
 from .recordings import HEIGHT, LAT, LON, TIME, FlightFile, Recording, leg_lengths_m
 from .track_cleaning import is_placed
 
-UNSEARCHED_KINDS = {"assignment": "assignments, which are tasks", "outline": "closed outlines without times"}
+UNSEARCHED_KINDS = {
+    "assignment": "assignments, which are tasks",
+    "outline": "closed outlines without times",
+    "drawing": "routes and lines without times, beside the recorded tracks",
+}
 """The kinds of a line that may be scored as a plan, but must clear no ground."""
 
 _CLOSED_M = 1.0
 _THINNEST = 0.1  # area over that of a circle as long: a strip of 1 by 29 has it, and a sweep of 7 lanes less
+_NARROWEST_M = 5.0  # a way there and back is less wide than any sector
+_MOST_WINDING = 2.0  # length over that of the convex hull: a strip in the shape of a U has 1.5, a sweep of 7 lanes 2.25
 _ALOFT_M = 5
 _MOST_NAMES = 5
 
@@ -28,8 +34,11 @@ def is_ring(lon_lat: Floats) -> bool:
     return len(lon_lat) > 3 and bool(leg_lengths_m(lon_lat[[0, -1]])[0] <= _CLOSED_M)
 
 
-def with_outlines_marked(file: FlightFile) -> FlightFile:
+def with_unsearched_marked(file: FlightFile) -> FlightFile:
+    """Return the file with a kind of their own for outlines, and for what was only drawn beside recorded tracks."""
     recordings = [replace(each, kind="outline") if _is_outline(each) else each for each in file.recordings]
+    if any(each.kind == "track" for each in recordings):
+        recordings = [replace(each, kind="drawing") if _is_drawn(each) else each for each in recordings]
     return replace(file, recordings=recordings)
 
 
@@ -52,10 +61,14 @@ def _warning(file_name: str, kind: str, names: Sequence[str], is_left_out: bool)
     lines = f"{UNSEARCHED_KINDS[kind]}: {len(names):,} ({listed})"
     advice = " Rank segments takes them as segments. If they were flown, import them without cleaning."
     if kind != "outline":
-        advice = ""
+        advice = " If they were flown, import them without cleaning." if kind == "drawing" else ""
     if is_left_out:
         return f"Left out of “{file_name}”: {lines}.{advice}"
     return f"“{file_name}” holds no searched track, only {lines}. They are read as routes still to be flown.{advice}"
+
+
+def _is_drawn(recording: Recording) -> bool:
+    return recording.kind in ("plan", "line") and not as_recorded(recording).record
 
 
 def _is_outline(recording: Recording) -> bool:
@@ -64,7 +77,9 @@ def _is_outline(recording: Recording) -> bool:
         return False
     fixes = np.concatenate(recording.segments)
     is_aloft = recording.height_reference in ("take-off", "ground") and (fixes[:, HEIGHT] > _ALOFT_M).any()
-    if is_aloft or np.isfinite(fixes[:, TIME]).any() or not is_placed(fixes).all():
+    # Some programs stamp each point with the time of the export.
+    is_timed = len(np.unique(fixes[np.isfinite(fixes[:, TIME]), TIME])) > 1
+    if is_aloft or is_timed or not is_placed(fixes).all():
         return False
     return all(map(_encloses_an_area, recording.segments))
 
@@ -75,4 +90,6 @@ def _encloses_an_area(fixes: Floats) -> bool:
         return False
     east = np.unwrap(fixes[:-1, LON], period=360) * np.cos(np.radians(fixes[0, LAT]))
     polygon = shapely.Polygon(np.column_stack([east, fixes[:-1, LAT]]))
-    return bool(4 * np.pi * polygon.area > _THINNEST * polygon.length**2)
+    is_compact = 4 * np.pi * polygon.area > _THINNEST * polygon.length**2
+    width_m = 2 * polygon.area * leg_lengths_m(fixes).sum() / max(polygon.length**2, 1e-18)
+    return bool(is_compact or (width_m > _NARROWEST_M and polygon.length < _MOST_WINDING * polygon.convex_hull.length))

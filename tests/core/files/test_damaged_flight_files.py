@@ -32,13 +32,14 @@ def test_a_photo_at_an_impossible_height_is_left_out(tmp_path):
     assert log.warned("lack a height above take-off: 1.jpg")
 
 
-@pytest.mark.parametrize(("latitude", "is_warned"), [(47.5, False), (48.11, True)])
-def test_a_stray_waypoint_is_pointed_out(tmp_path, latitude, is_warned):
-    points = "".join(f'<rtept lat="{lat}" lon="9.58"/>' for lat in (47.11, latitude))
-    log = Log()
-    layer_of(written(tmp_path, f"<gpx><rte>{points}</rte></gpx>", "route.gpx"), feedback=log.feedback)
-    assert log.warned("has a leg of 111 km") == is_warned
-    assert len(log.warnings) == is_warned
+def test_a_stray_waypoint_is_refused(tmp_path):
+    def route(latitude):
+        points = "".join(f'<rtept lat="{lat}" lon="9.58"/>' for lat in (47.11, latitude))
+        return written(tmp_path, f"<gpx><rte>{points}</rte></gpx>", "route.gpx")
+
+    assert len(layer_of(route(47.5))) == len(layer_of(route(48.11), clean=False)) == 1
+    with pytest.raises(InputError, match="has a leg of 111 km"):
+        layer_of(route(48.11))
 
 
 def test_positions_too_large_to_add_up_are_no_positions(tmp_path):

@@ -174,8 +174,8 @@ def test_a_kmz_that_unpacks_past_the_limit_is_refused(tmp_path):
 
 
 def test_score_takes_flight_files_directly(steg, tmp_path, capsys):
-    for name in ("a.csv", "b.txt"):
-        (tmp_path / name).write_text(log_of([*NORTHWARD, 0]))
+    for name, latitudes in (("a.csv", NORTHWARD), ("b.txt", np.add(NORTHWARD, 0.005))):
+        (tmp_path / name).write_text(log_of([*latitudes, 0]))
     assert main(["score", str(steg), str(tmp_path / "a.csv"), str(tmp_path / "b.txt"), "--json"]) == 0
     figures = json.loads(capsys.readouterr().out)
     assert (figures["length_km"], figures["duration_min"]) == pytest.approx((0.889, 40 / 60), abs=1e-3)

@@ -120,7 +120,7 @@ def test_an_app_that_writes_the_month_first_needs_no_question(tmp_path):
 def test_a_counters_unit_is_named_or_told_by_the_speed(tmp_path, heading, first, step, step_m, step_s, unit):
     log = Log()
     file = northward(tmp_path, heading, [int(first + n * step) for n in range(4)], step_m=step_m)
-    layer = layer_of(file, feedback=log.feedback)
+    layer = layer_of(file, feedback=log.feedback, clean=False)
     assert numbers(layer["times_s"][0]) == pytest.approx([n * step_s for n in range(4)])
     assert layer["start_time"].isna().all()
     assert log.warned(f"read as {unit}") if unit else not log.warnings
@@ -133,9 +133,8 @@ def test_a_counter_makes_a_clock_of_whole_minutes_finer(tmp_path):
 
 
 def test_times_that_cannot_be_read_are_named(tmp_path):
-    log = Log()
-    assert layer_of(northward(tmp_path, "time", ["20:00.0", "20:01.0"]), feedback=log.feedback)["times_s"][0] == ""
-    assert log.warned("The times under “time” in “log.csv” cannot be read")
+    with pytest.raises(InputError, match=r"The times under “time” in “log\.csv” cannot be read"):
+        layer_of(northward(tmp_path, "time", ["20:00.0", "20:01.0"]))
 
 
 @pytest.mark.parametrize("given", [{"utc_offset_h": 120}, {"utc_offset_h": float("nan")}, {"date_order": "dmy"}])

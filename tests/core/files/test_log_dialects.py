@@ -150,13 +150,10 @@ def test_the_heading_is_the_gimbals_or_else_the_aircrafts(tmp_path, headings, ce
     assert list(numbers(layer_of(northward(tmp_path, headings, cells))["yaw_deg"][0])) == yaws_deg
 
 
-@pytest.mark.parametrize(("heading", "is_warned"), [("pitch", False), ("gimbal_pitch", True)])
-def test_neither_the_aircrafts_pitch_nor_a_raw_one_is_the_cameras(tmp_path, heading, is_warned):
-    log = Log()
-    assert "pitch_deg" not in layer_of(
-        northward(tmp_path, heading, [-900 if is_warned else -9] * 3), feedback=log.feedback
-    )
-    assert log.warned("does not hold plain degrees") == is_warned
+def test_neither_the_aircrafts_pitch_nor_a_raw_one_is_the_cameras(tmp_path):
+    assert "pitch_deg" not in layer_of(northward(tmp_path, "pitch", [-9] * 3))
+    with pytest.raises(InputError, match="does not hold plain degrees"):
+        layer_of(northward(tmp_path, "gimbal_pitch", [-900] * 3))
 
 
 def test_the_take_off_point_is_named_or_seen_and_outlasts_trimming(tmp_path):

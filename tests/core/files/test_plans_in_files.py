@@ -115,9 +115,10 @@ def test_the_files_of_one_export_are_its_plan(tmp_path, format, options):
 
 
 def test_the_drones_of_different_plans_stay_apart(tmp_path):
-    two_exports = plan_in(*export(tmp_path, "gpx", "a"), *export(tmp_path, "gpx", "b"))
+    other = layer_of().assign(speed_mps=9.0)
+    two_exports = plan_in(*export(tmp_path, "gpx", "a"), *export(tmp_path, "gpx", "b", layer=other))
     assert [len(flights) for flights in two_exports.by_drone.values()] == [1, 2, 1, 2]
-    two_files = plan_in(save(layer_of(), tmp_path / "a.kml"), save(layer_of(), tmp_path / "b.kml"))
+    two_files = plan_in(save(layer_of(), tmp_path / "a.kml"), save(other, tmp_path / "b.kml"))
     assert [len(flights) for flights in two_files.by_drone.values()] == [2, 1, 2, 1]
 
 

@@ -92,12 +92,13 @@ def test_a_file_that_is_cut_anywhere_gives_no_wrong_fix(tmp_path, cue):
         ("[focal_len: 24.00]", "[focal_len: 162.00]"),
     ],
 )
-def test_zooming_gets_a_warning(tmp_path, usual, zoomed):
+def test_a_zoomed_picture_does_not_count(tmp_path, usual, zoomed):
     log = Log()
-    imported(tmp_path, subtitles(BRACKETS + usual), log.feedback)
+    whole = imported(tmp_path, subtitles(BRACKETS + usual), log.feedback)
     assert not log.warnings
-    imported(tmp_path, subtitles(BRACKETS + usual).replace(usual, zoomed, 2), log.feedback)
+    rest = imported(tmp_path, subtitles(BRACKETS + usual).replace(usual, zoomed, 2), log.feedback)
     assert log.warned("zoomed in for 40%")
+    assert rest["length_km"] == pytest.approx(whole["length_km"] / 2, rel=1e-3)
 
 
 def test_a_film_s_subtitles_are_refused(tmp_path):

@@ -38,12 +38,12 @@ def test_without_cleaning_a_closed_line_is_a_track():
     assert list(layer_of(SECTORS, clean=False)["kind"]) == ["track", "track"]
 
 
-@pytest.mark.parametrize(("classes", "is_warned"), [(["Shape"], False), (["Shape", None], True)])
-def test_a_drawn_line_counts_and_is_doubted_only_beside_tracks(tmp_path, classes, is_warned):
-    log = Log()
-    layer = layer_of(caltopo(tmp_path, *classes), feedback=log.feedback)
+def test_a_drawn_line_counts_unless_it_stands_beside_tracks(tmp_path):
+    layer = layer_of(caltopo(tmp_path, "Shape"))
     assert (layer["kind"][0], layer["length_km"][0]) == ("line", pytest.approx(2, abs=0.01))
-    assert log.warned("lines without times") == is_warned
+    log = Log()
+    assert list(layer_of(caltopo(tmp_path, "Shape", None), feedback=log.feedback)["kind"]) == ["track"]
+    assert log.warned("lines without times, beside the recorded tracks: 1 (AB)")
 
 
 @pytest.mark.parametrize(
