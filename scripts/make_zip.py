@@ -13,6 +13,7 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 ROOT = Path(__file__).resolve().parent.parent
 CONTENTS = (
     "__init__.py",
+    "CHANGELOG.md",
     "LICENSE",
     "README.md",
     "core",
@@ -63,7 +64,8 @@ def write_zip(target: Path, metadata: configparser.ConfigParser) -> None:
         archive.writestr(entry, text.getvalue(), ZIP_DEFLATED)
         for path in sorted(path for name in CONTENTS for path in (ROOT / name, *(ROOT / name).rglob("*"))):
             relative = path.relative_to(ROOT)
-            if path.is_file() and not any(part.startswith((".", "__pycache__")) for part in relative.parts):
+            is_hidden = any(part.startswith((".", "__pycache__")) for part in relative.parts)
+            if path.is_file() and not is_hidden and not path.name.endswith(".aux.xml"):
                 archive.write(path, "qsarenv" / relative)
 
 

@@ -1,6 +1,7 @@
 """Models that the modeler saved with the release 0.2.0. Each step holds every value that its dialog showed.
 
-Both plan two M3T, and then score the plan and update the map. The figures here are those that 0.2.0 gave.
+Both plan two M3T, and then score the plan and update the map. The figures here are those that 0.2.0 gave. Only the
+team's total is compared, since a new plan's take-off times decide which drone is first over ground that both see.
 """
 
 import shutil
@@ -48,7 +49,7 @@ def run(model, first_map):
 
 def test_a_model_that_overrules_nothing_gives_the_scores_that_it_gave(first_map):
     results, log = run(saved("untouched", without="updateprobability"), first_map)
-    assert column(results["scores"], "probability") == pytest.approx([0.2466658, 0.1504183], rel=1e-3)
+    assert sum(column(results["scores"], "probability")) == pytest.approx(0.2466658 + 0.1504183, rel=1e-3)
     assert "For: M3T with a disc of 45°" in log
     assert "were planned with" not in log
 
@@ -74,6 +75,6 @@ def test_with_those_values_cleared_it_gives_what_it_gave(first_map):
     for step in ("scorepaths", "updateprobability"):
         change(model, step, ALTITUDE_M=None, FOV_DEG=None, SPEED_MPS=None)
     results, log = run(model, first_map)
-    assert column(results["scores"], "probability") == pytest.approx([0.1117831, 0.1064949], rel=1e-3)
+    assert sum(column(results["scores"], "probability")) == pytest.approx(0.1117831 + 0.1064949, rel=1e-3)
     assert results["CHILD_RESULTS"]["updateprobability"]["POS"] == pytest.approx(0.2182780, rel=1e-3)
     assert "were planned with" not in log
