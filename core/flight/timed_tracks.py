@@ -27,9 +27,11 @@ _CLOCK_ERRORS_S = np.arange(-20, 20.1, 0.25)
 _ZONES_S = np.arange(-14 * 3600, 14 * 3600 + 1, 900)
 _LEAST_WAY_M = 30.0  # over less, two flights from one launch point agree too
 _SEAM_S = 3.0
-_SAME_PHOTO_S = 1.5
+_SAME_PHOTO_S = 0.3
+_OTHER_LENS_S = 1.5
 _ROUNDING_S = 2e-3
 _PROBES = 100
+_FEW_PROBES = 30
 _LANDMARKS = 7
 
 
@@ -89,10 +91,10 @@ class TimedTrack:
         """Return whether each time lies within one of the stretches."""
         return _are_within(times_s, self.spans_s + np.array([-_ROUNDING_S, _ROUNDING_S]))
 
-    def looks_at(self, times_s: Floats) -> Bools:
-        """Return whether the track shows each moment. Photos show only their own."""
+    def looks_at(self, times_s: Floats, photo_s: float) -> Bools:
+        """Return whether the track shows each moment. A photo shows those within `photo_s` of its own."""
         if self.is_photos:
-            return _are_within(times_s, np.add.outer(self.times_s, [-_SAME_PHOTO_S, _SAME_PHOTO_S]))
+            return _are_within(times_s, np.add.outer(self.times_s, [-photo_s, photo_s]))
         return self.runs_at(times_s)
 
     def later(self, shift_s: float) -> TimedTrack:
@@ -130,7 +132,7 @@ def shift_onto(one: TimedTrack, other: TimedTrack) -> float | None:
 
 def joined(one: TimedTrack, other: TimedTrack) -> TimedTrack:
     """Return `one` with the fixes of `other`, which is on the same clock, for the times that it lacks."""
-    is_new = ~one.looks_at(other.times_s)
+    is_new = ~one.looks_at(other.times_s, _SAME_PHOTO_S)
     if not is_new.any():
         return one
     fixes = np.concatenate([one.fixes, other.fixes[is_new]])
@@ -150,7 +152,7 @@ def without(track: TimedTrack, other: TimedTrack, footprint_m: float) -> TimedTr
     Where they meet, the length of a footprint is left out too, since the ground there would get two passes.
     """
     if track.is_photos:
-        fixes = track.fixes[~other.looks_at(track.times_s)]
+        fixes = track.fixes[~other.looks_at(track.times_s, _OTHER_LENS_S)]
         parts = [np.repeat(fixes, 2, axis=0) if len(fixes) == 1 else fixes] if len(fixes) else []
     else:
         parts = track.parts
@@ -216,6 +218,13 @@ def _best_shift_s(
 ) -> float | None:
     """Return the shift of `other` with which the tracks agree best, if with any they do over `least_way_m` or more."""
     sign, dense, sparse = (1, one, other) if one.step_s <= other.step_s else (-1, other, one)
+    # A few fixes rule out most shifts at once.
+    few = sparse.fixes[:: max(len(sparse.fixes) // _FEW_PROBES, 1)]
+    moments_s = np.add.outer(sign * shifts_s, few[:, TIME])
+    is_shared = dense.runs_at(moments_s)
+    is_apart = is_shared & (np.linalg.norm(dense.xy_at(moments_s) - few[:, :Z], axis=-1) > tolerance_m)
+    shifts_s = shifts_s[is_apart.sum(axis=1) <= is_shared.sum(axis=1) / 2 + 1]
+
     misses_m = {}
     for shift_s in shifts_s.tolist():
         first, last = np.searchsorted(sparse.times_s, dense.times_s[[0, -1]] - sign * shift_s + [-1e-3, 1e-3])

@@ -19,6 +19,7 @@ from qsarenv.core.workflows.importing import import_flights
 from qsarenv.core.workflows.saving import save_operation
 from support import maps
 from support.log_files import M_PER_DEG_EAST, M_PER_DEG_NORTH, written
+from support.photos import write_photo
 
 HALF = Mission(camera="M3T-thermal", pod=0.5)
 WHOLE = range(87)
@@ -117,6 +118,25 @@ def test_two_lenses_are_one_pass_with_the_better_pod(tmp_path, cameras):
     alone = [after(files[:1], mission=Mission(camera=camera)) for camera in cameras]
     better = max(alone, key=lambda operation: operation.now.origin.searches[0].pod)
     assert both.now.probability == pytest.approx(better.now.probability)
+
+
+def photos(folder, seconds, **tags):
+    for second in seconds:
+        time, lat, lon = fix(second, hours=2)
+        down = {"RelativeAltitude": "+60", "GimbalPitchDegree": "-90", "DateTimeOriginal": f"{time:%Y:%m:%d %H:%M:%S}"}
+        write_photo(folder / f"{second:02}.jpg", (float(lon), float(lat)), **down | tags)
+    return folder
+
+
+def test_photos_count_once_beside_their_copies_another_lens_and_their_log(tmp_path, once):
+    whole = photos(tmp_path / "whole", range(12))
+    start, rest = photos(tmp_path / "start", range(5)), photos(tmp_path / "rest", range(5, 12))
+    small = photos(tmp_path / "small", range(12), ExifImageWidth=640, ExifImageHeight=480, FocalLengthIn35mmFilm=40)
+    own = {"mission": Mission(pod=0.5)}
+    alone = success([whole], **own)
+    for folders in ([rest, start], [rest, whole], [small, whole]):
+        assert success(folders, **own) == pytest.approx(alone)
+    assert success([whole, log(tmp_path, "log")]) == pytest.approx(once)
 
 
 def test_a_score_counts_a_copy_once(tmp_path, once):
