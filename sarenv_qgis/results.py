@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from qgis.core import QgsMapLayer, QgsProject
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from ..core.files.staging import staged
 from ..core.flight.layers.plan_fields import cells_of
+from ..core.flight.layers.stated import with_stated
 from ..core.flight.mission import Mission
 from ..core.flight.plan import Plan
+from ..core.geo.projection import WGS84, reproject
 from ..core.operation.debrief import Debrief, debrief
 from ..core.operation.operation import Operation
 from ..core.operation.replaying import without_last_period
@@ -35,14 +38,20 @@ _MOST_NAMES = 3
 
 
 class Results(QObject):
-    """`debrief` is for the map, the imports and the segments as they are now. It is None while it is computed."""
+    """`debrief` is for the map, the imports and the segments as they are now. It is None while it is computed.
+
+    `stated` is what the user says of the next import alone: its `altitude_m`, and the arguments of `with_stated`.
+    """
 
     changed = pyqtSignal()
+    refused = pyqtSignal()
 
     def __init__(self, search: Search) -> None:
         super().__init__(search)
         self._search = search
         self.debrief: Debrief | None = None
+        self.stated: dict[str, Any] = {}
+        self._stated_for: tuple[object, ...] = ()
         self._inputs: tuple[object, ...] = ()
         self._settle = QTimer(self, singleShot=True, interval=100, timeout=self._compute)
         search.state_changed.connect(self._follow)
@@ -65,13 +74,16 @@ class Results(QObject):
         """What they record of their height and camera counts before the team's."""
         search = self._search
         is_camera_chosen = search.state.team()[place]["camera"] is not None
-        work = partial(_as_flown, records, self._stage(), place, is_camera_chosen, search.state.pod)
+        chosen = search.entries.get(search.state.selected)
+        plans = [entry.records for entry in ([chosen] if chosen else search.entries.values()) if entry.records.rows]
+        given = self.stated | {"pod": search.state.pod}
+        work = partial(_as_flown, records, self._stage(), place, is_camera_chosen, given, plans)
 
         def add(flown: Plan) -> None:
             layer = period_layers.add_flown(flown, source, search.state.period)
             search.change(logs=[*search.state.logs, layer.id()])
 
-        search.background.compute(f"logs/add {source}/", work, add, tr("Reading the logs"))
+        search.background.compute(f"logs/add {source}/", work, add, tr("Reading the logs"), self.refused.emit)
 
     def take_back(self, key: str) -> None:
         """One of this period's imports."""
@@ -149,6 +161,9 @@ class Results(QObject):
 
     def _follow(self) -> None:
         state = self._search.state
+        if (state.map, state.logs) != self._stated_for:
+            self._stated_for = (state.map, state.logs)
+            self.stated.clear()
         if (inputs := (self._search.scenario, state.logs, state.segments)) != self._inputs:
             self._inputs = inputs
             self._forget()
@@ -183,18 +198,24 @@ class Results(QObject):
 
 
 def _as_flown(
-    records: Records, stage: Stage, place: int, is_camera_chosen: bool, pod: float | None, feedback: Feedback
+    records: Records,
+    stage: Stage,
+    place: int,
+    is_camera_chosen: bool,
+    given: Mapping[str, Any],
+    plans: Sequence[Records],
+    feedback: Feedback,
 ) -> Plan:
     """Return the flights of the drone at `place`. What the lines record counts before what the team has."""
-    lines = to_frame(records)
+    stated = dict(given)
+    flown_with = {key: stated.pop(key, None) for key in ("pod", "altitude_m")}
+    plan = pd.concat([reproject(to_frame(each), WGS84) for each in plans], ignore_index=True) if plans else None
+    lines = with_stated(to_frame(records), feedback, plan=plan, **stated)
     drone = stage.mission.alone(place)
-    if all(cells_of(lines, "camera")):
-        flown_with = Mission(pod=pod)
-    elif is_camera_chosen:
-        flown_with = Mission(camera=drone.camera, pod=pod)
-    else:
-        flown_with = Mission(aircraft=drone.aircraft, fov_deg=drone.fov_deg, pod=pod)
-    return Operation.of(stage.scenario, SILENT).as_flown(lines, flown_with, feedback, usual=drone)
+    if not all(cells_of(lines, "camera")):
+        team = {"camera": drone.camera} if is_camera_chosen else {"aircraft": drone.aircraft, "fov_deg": drone.fov_deg}
+        flown_with |= team
+    return Operation.of(stage.scenario, SILENT).as_flown(lines, Mission(**flown_with), feedback, usual=drone)
 
 
 def _debrief(

@@ -11,6 +11,7 @@ import geopandas as gpd
 from ..files.staging import staged
 from ..files.vectors.polygon_files import read_segments
 from ..flight.export_settings import ExportSettings
+from ..flight.layers.stated import with_stated
 from ..flight.mission import Mission
 from ..geo.arrays import Floats
 from ..geo.polygons import Polygons
@@ -20,8 +21,9 @@ from ..operation.operation import Operation
 from ..probability.scenario import Scenario
 from ..values.checks import check_kind
 from ..values.errors import blaming
-from ..values.feedback import DEFAULT_FEEDBACK, Feedback
+from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from ..values.parameters.mission import mission_parameters
+from ..values.parameters.team import Place
 from ..values.vocabulary import DEFAULT_MAX_SPEED_MPS
 from ..workflows.covering import coverage_of
 from ..workflows.exporting import Export, Exported, export_missions
@@ -140,6 +142,10 @@ def read_flights(
     keep_from: str | None = None,
     keep_until: str | None = None,
     keep_within: Polygons | Files = None,
+    launch: Place | None = None,
+    plan: Lines | None = None,
+    gimbal_pitch_deg: float | None = None,
+    level_ground: bool = False,
     max_speed_mps: float = DEFAULT_MAX_SPEED_MPS,
     clean: bool = True,
     feedback: Feedback = DEFAULT_FEEDBACK,
@@ -153,6 +159,10 @@ def read_flights(
         keep_from: Minutes into each log ("5"), a time of day ("15:20") or a date and time ("2025-06-14 15:20").
         keep_until: Likewise.
         keep_within: Polygons, as frames or files. What lies outside them is left out.
+        launch: Where the flights took off, which their heights count from, as text or as (latitude, longitude).
+        plan: The paths that were planned. A flight that records no take-off point gets that of the one it follows.
+        gimbal_pitch_deg: For files that record none, in degrees: 0 is the horizon, and -90 straight down.
+        level_ground: Whether the ground is as high as the take-off point, for a scenario without elevation.
         max_speed_mps: A faster leg of a track is a jump, in metres a second.
         clean: Whether jumps and holes are left out.
         feedback: Is told what was read, left out and trimmed.
@@ -168,7 +178,7 @@ def read_flights(
     """
     listed = [files] if isinstance(files, str | PathLike) else files
     with blaming("files"):
-        return import_flights(
+        paths = import_flights(
             [named_path(file) for file in listed],
             feedback,
             max_speed_mps,
@@ -179,6 +189,10 @@ def read_flights(
             keep_until=keep_until,
             keep_within=polygons_of(keep_within, "keep_within", feedback),
         )
+    planned = None if plan is None else lines_of(plan, None, SILENT, "plan")
+    return with_stated(
+        paths, feedback, launch=launch, plan=planned, gimbal_pitch_deg=gimbal_pitch_deg, level_ground=level_ground
+    )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

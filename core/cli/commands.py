@@ -38,18 +38,18 @@ from ..workflows.building import Sources, build_scenario
 from ..workflows.converting import is_own_folder, save_converted, unprotected
 from ..workflows.dataset import Recipe, build_dataset, choose_sites
 from ..workflows.map_request import MapRequest
-from ..workflows.named_files import read_areas, read_files, read_paths
+from ..workflows.named_files import read_areas, read_files
 from ..workflows.remaking import searches_in
 from ..workflows.saving import save_folder, save_operation
 from .options import values_of
 from .reading import (
     input_files,
     news_files,
+    read_flown,
     read_hypotheses_of,
     read_mission,
     read_scenario,
     read_sources,
-    reading_options,
     write_out,
 )
 from .repeats import listed
@@ -136,7 +136,7 @@ def plan(options: Namespace, feedback: Feedback) -> None:
 def score(options: Namespace, feedback: Feedback) -> None:
     mission = read_mission(options, "score", feedback)
     scenario = read_scenario(options, feedback)
-    paths = read_paths(options.paths, feedback, reading_options(options, feedback))
+    paths = read_flown(options, feedback)
     persons = read_files(options.persons, "Point", "persons")
     result = score_paths(
         scenario,

@@ -29,8 +29,10 @@ from ..workflows.remaking import News, remade
 from ..workflows.saving import save_operation
 from .options import values_of
 from .reading import (
+    as_stated,
     input_files,
     news_files,
+    read_flown,
     read_hypotheses_of,
     read_mission,
     read_scenario,
@@ -65,6 +67,7 @@ def import_(options: Namespace, feedback: Feedback) -> None:
     reading = reading_options(options, feedback)
     with blaming("files"):
         paths = import_flights(options.files, feedback, options.max_speed_mps, options.clean, **reading)
+    paths = as_stated(paths, options, feedback)
     write_out(paths, options, styles.flown(paths["drone"]), feedback, *options.files)
     print(f"{len(paths):,} paths, {paths['length_km'].sum():,.2f} km: {options.out}")
 
@@ -91,14 +94,14 @@ def update(options: Namespace, feedback: Feedback) -> None:
 
 def _after_flights(operation: Operation, options: Namespace, mission: Mission, feedback: Feedback) -> Operation:
     source = ", ".join(split_name(name)[0].name for name in options.paths)
-    paths = read_paths(options.paths, feedback, reading_options(options, feedback))
+    paths = read_flown(options, feedback)
     return operation.after(paths, mission, source, feedback)
 
 
 def coverage(options: Namespace, feedback: Feedback) -> None:
     mission = read_mission(options, "coverage", feedback)
     operation = Operation.of(read_scenario(options, feedback), feedback)
-    paths = read_paths(options.paths, feedback, reading_options(options, feedback)) if options.paths else None
+    paths = read_flown(options, feedback) if options.paths else None
     covered = coverage_of(operation, paths, mission, feedback)
     gaps = gaps_of(covered, options.enough_pod)
     gaps_file = options.gaps or options.out.with_name(f"{options.out.stem}-gaps.gpkg")

@@ -14,20 +14,21 @@ from ..files.rasters.elevation_sources import Elevation
 from ..files.staging import staged
 from ..files.tables.hypotheses import place_sources, read_hypotheses, typed_clues
 from ..files.vectors.vector import save_layer
+from ..flight.layers.stated import with_stated
 from ..flight.mission import Mission
 from ..probability.hypothesis import Hypothesis
 from ..probability.scenario import Scenario
 from ..values.errors import InputError, blaming
-from ..values.feedback import Feedback
+from ..values.feedback import SILENT, Feedback
 from ..values.parameters.case import CLUE_CONFIDENCE
-from ..values.parameters.flights import READING_VALUES
+from ..values.parameters.flights import READING_VALUES, STATED_VALUES
 from ..values.parameters.mission import mission_parameters
 from ..values.server import Server
 from ..values.tile_server import TileServer
 from ..values.vocabulary import TAG_TABLES
 from ..workflows.building import Sources
 from ..workflows.missions import aircraft_files, mission_of
-from ..workflows.named_files import read_areas, read_file, split_name
+from ..workflows.named_files import read_areas, read_file, read_paths, split_name
 from .options import values_of
 from .repeats import listed
 
@@ -73,9 +74,20 @@ def reading_options(options: Namespace, feedback: Feedback) -> dict[str, Any]:
     return values_of(options, READING_VALUES) | {"keep_within": areas}
 
 
+def read_flown(options: Namespace, feedback: Feedback) -> gpd.GeoDataFrame:
+    """Return the paths, read and completed as the options say."""
+    return as_stated(read_paths(options.paths, feedback, reading_options(options, feedback)), options, feedback)
+
+
+def as_stated(paths: gpd.GeoDataFrame, options: Namespace, feedback: Feedback) -> gpd.GeoDataFrame:
+    """Return the paths with what the options state of them."""
+    plan = read_paths([options.plan], SILENT, parameter="plan") if options.plan else None
+    return with_stated(paths, feedback, launch=options.launch, plan=plan, **values_of(options, STATED_VALUES))
+
+
 def input_files(options: Namespace, *names: str | Path | None) -> list[Path]:
     """The scenario's files, the tables of aircraft and cameras, and the files named, which no output may replace."""
-    files = [split_name(str(name))[0] for name in names if name]
+    files = [split_name(str(name))[0] for name in (*names, getattr(options, "plan", None)) if name]
     files += [split_name(name)[0] for name in listed(getattr(options, "keep_within", None))]
     files += aircraft_files(name for key in ("aircraft", "camera") for name in listed(getattr(options, key, None)))
     if scenario := getattr(options, "scenario", None):

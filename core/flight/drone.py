@@ -252,7 +252,7 @@ class Flight:
     flies through the `waypoints`, which are rows of x, y and z.
 
     The times are those of a log if it `is_recorded`. One that `has_own_heights` is a mission file's, and does not
-    follow the terrain. One that `goes_on` continues another without a break. `sight` is what a log tells of its camera.
+    follow the terrain. One that `goes_on` continues another without a break. `sight` is what a file says of its camera.
     `dating` says when a recorded one took place. `row` is its feature in the layer that it was read from.
     But for other aircraft, it would start at `earliest_s`.
     """
@@ -275,6 +275,11 @@ class Flight:
     @cached_property
     def length_m(self) -> float:
         return float(distances_along(self.xy)[-1])
+
+    @property
+    def is_log(self) -> bool:
+        """Whether it was flown already, so that no rule of safe flight is checked on it."""
+        return self.is_recorded or (self.sight is not None and not self.sight.is_route)
 
     @property
     def start_s(self) -> float:

@@ -11,16 +11,16 @@ import numpy as np
 import shapely
 
 from ..geo.arrays import Floats, distances_along, simple_parts
-from ..geo.projection import WGS84, reproject, transformer
+from ..geo.projection import reproject
 from ..landscape.landscape import Landscape
 from ..values.errors import InputError
 from ..values.limits import MAX_HEIGHT_M
 from .export_settings import ExportSettings
 from .layers.plan_fields import cells_of, numbers_of
+from .layers.recorded_heights import LOWEST_FLOWN_M, above_ground_m, homes_of, without_touchdowns
 from .layers.recorded_sights import logged_rows
 from .waypoints import over_terrain
 
-LOWEST_FLOWN_M = 5.0
 _ELEVATIONS_DIFFER_M = 30.0  # by which two sources may disagree on the same ground
 _MISSION_FILES = (".plan", ".waypoints", ".txt", ".kmz", ".csv")
 _GIVE_ALTITUDE = "give an altitude, at which it then follows the ground"
@@ -52,12 +52,13 @@ class OwnHeights:
         if not (np.abs(self.xyz[:, 2]) <= MAX_HEIGHT_M).all():
             raise InputError(f"It has a height beyond {MAX_HEIGHT_M:,g} m. Correct it, or {_GIVE_ALTITUDE}.", "paths")
         xyz = without_touchdowns(self.xyz)
+        home = xyz[0, :2] if self.home is None or self.reference != "take-off" else self.home
+        take_off_m = float(landscape.ground_at(home[np.newaxis])[0])
+        if self.reference != "ground":
+            ground_m = take_off_m + landscape.rise_along(np.vstack([home, xyz[:, :2]]))[1:]
+            xyz[:, 2] = above_ground_m(xyz[:, 2], self.reference, ground_m, take_off_m)
         if self.reference == "take-off":
-            home = xyz[0, :2] if self.home is None else self.home
-            xyz[:, 2] -= landscape.rise_along(np.vstack([home, xyz[:, :2]]))[1:]
             return xyz
-        if self.reference == "sea level":
-            xyz[:, 2] -= landscape.rise_along(xyz[:, :2]) + landscape.ground_at(xyz[:1, :2])
         on_the_ground_m = _ELEVATIONS_DIFFER_M if self.reference == "sea level" else LOWEST_FLOWN_M
         return xyz if self.is_mission or np.median(xyz[:, 2]) > on_the_ground_m else None
 
@@ -83,8 +84,7 @@ def own_heights_of(layer: gpd.GeoDataFrame, crs: str) -> dict[int, list[OwnHeigh
     has_altitude = np.isfinite(numbers_of(layer, "altitude_m"))
     is_logged = logged_rows(layer)
     is_mission = _mission_rows(layer)
-    degrees = numbers_of(layer, "home_lon").tolist(), numbers_of(layer, "home_lat").tolist()
-    homes = np.column_stack(transformer(WGS84, crs).transform(*degrees))
+    homes = homes_of(layer, crs)
 
     found: dict[int, list[OwnHeights]] = {}
     lines, rows = simple_parts(layer.geometry.to_numpy())
@@ -113,15 +113,6 @@ def _mission_rows(layer: gpd.GeoDataFrame) -> list[bool]:
         kind == "plan" and (sortie is not None or str(source).lower().endswith(_MISSION_FILES))
         for kind, source, sortie in zip(*columns, strict=True)
     ]
-
-
-def without_touchdowns(xyz: Floats) -> Floats:
-    """Return a copy in which a take-off or landing at a height of 0, at either end, has its neighbour's height."""
-    xyz = xyz.copy()
-    if len(airborne := np.flatnonzero(xyz[:, 2])):
-        xyz[: airborne[0], 2] = xyz[airborne[0], 2]
-        xyz[airborne[-1] :, 2] = xyz[airborne[-1], 2]
-    return xyz
 
 
 def usual_height_m(above_ground: Floats) -> float | None:

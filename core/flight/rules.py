@@ -21,7 +21,7 @@ from ..landscape.landscape import Landscape
 from ..values.feedback import SILENT
 from .conflicts import conflicts_of
 from .drone import HOME_M, Drone, Flight
-from .own_heights import LOWEST_FLOWN_M, without_touchdowns
+from .layers.recorded_heights import LOWEST_FLOWN_M, without_touchdowns
 from .plan import Plan
 from .returning import Return, returns_of
 from .violations import Violation
@@ -50,7 +50,7 @@ def check(
     sorties = [
         Sortie(team, flight, number, index)
         for index, (flight, number) in enumerate(zip(plan.flights, plan.sortie_numbers, strict=True))
-        if not flight.is_recorded and flight.sight is None
+        if not flight.is_log
     ]
     aircraft = [each for each in sorties if each.drone.aircraft is not None and each.flight.length_m > 0]
     violations = [found for rule in _RULES_FOR_AIRCRAFT for sortie in aircraft for found in rule(sortie)]

@@ -19,12 +19,14 @@ class Sight:
 
     `height_m` is above the ground below. `pitch_deg` is 0 at the horizon and -90 straight down, and `yaw_deg` runs
     clockwise from true north. If the flight `is_photos`, each vertex is one look, and nothing is seen between them.
+    One that `is_route` comes from a mission file, and is no record of a flight.
     """
 
     height_m: Floats | None = None
     pitch_deg: Floats | None = None
     yaw_deg: Floats | None = None
     is_photos: bool = False
+    is_route: bool = False
 
     @property
     def columns(self) -> dict[str, Floats]:

@@ -70,7 +70,9 @@ class Operation:
                     "Assignments and outlines are not searched tracks. Give the logs; if a closed line was flown, "
                     "import it without cleaning."
                 )
-            flown = plan_from_layer(paths, self.first.landscape, mission, feedback, usual=usual, searched=self.periods)
+            flown = plan_from_layer(
+                paths, self.first.landscape, mission, feedback, usual=usual, searched=self.periods, clears_ground=True
+            )
         flown = with_known_detection(flown, mission)
         with blaming("paths"):
             report_sensors(flown, self.first.landscape, feedback)

@@ -50,7 +50,7 @@ def report_sensors(plan: Plan, landscape: Landscape, feedback: Feedback) -> None
     followed = dict.fromkeys(each.drone for each in plan.flights if each.sight and each.sight.height_m is not None)
     for drone in list(followed)[:_MOST_LINES]:
         feedback.info(
-            f"Drone {drone.name} is scored at its log's heights, mostly {drone.altitude_m:,.0f} m above the ground."
+            f"Drone {drone.name} is scored at its file's heights, mostly {drone.altitude_m:,.0f} m above the ground."
         )
     lines = dict.fromkeys(" ".join(sensor_lines(drone)) for drone in drones if drone.camera is not None)
     for line in list(lines)[:_MOST_LINES]:

@@ -120,7 +120,7 @@ def _poses(flight: Flight, landscape: Landscape) -> Floats:
     poses[:, TIME] = flight.time_s
     poses[:, PITCH] = STRAIGHT_DOWN_DEG if sight.pitch_deg is None else sight.pitch_deg
     poses[:, HEIGHT] = flight.drone.altitude_m if sight.height_m is None else sight.height_m
-    if flight.has_own_heights:
+    if flight.has_own_heights and flight.sight is None:
         ground_m = landscape.ground_at(flight.xy)
         poses[:, HEIGHT] = flight.z + ground_m[0] - ground_m
     if sight.yaw_deg is not None:
@@ -143,7 +143,7 @@ def _thinned(poses: Floats, flight: Flight) -> Floats:
 def _with_heights(poses: Floats, flight: Flight, landscape: Landscape) -> Floats:
     """A flight that has heights of its own goes straight between them. Any other follows the terrain."""
     sight = flight.sight or Sight()
-    has_heights = flight.has_own_heights or sight.height_m is not None or sight.is_photos
+    has_heights = (flight.has_own_heights and flight.sight is None) or sight.height_m is not None or sight.is_photos
     if landscape.terrain is not None and not has_heights:
         step_m = max(landscape.terrain.cell_m / 2, _FINEST_STEP_M)
         poses, _ = _divided(poses, np.hypot(*np.diff(poses[:, [X, Y]], axis=0).T) / step_m)

@@ -72,7 +72,10 @@ def import_flights(
 
 
 def is_log(file: Path) -> bool:
-    """Return whether a file holds a recorded track, or lines that nobody searched. QGIS sees only lines in both."""
+    """Return whether a file holds a recorded track, a route with its own heights, or lines that nobody searched.
+
+    QGIS sees only lines in all of them.
+    """
     if not is_flight_file(file):
         return False
     try:
@@ -80,7 +83,13 @@ def is_log(file: Path) -> bool:
     except SearchError:
         return False
     marked = with_unsearched_marked(FlightFile(name=file.name, plan="", recordings=recordings)).recordings
-    return any(as_recorded(recording).kind in ("track", *UNSEARCHED_KINDS) for recording in marked)
+    is_kml = file.suffix.lower() in (".kml", ".kmz")
+    return any(
+        each.kind in ("track", *UNSEARCHED_KINDS)
+        or each.is_mission
+        or (is_kml and each.height_reference != "unknown" and "fov_deg" not in each.record)
+        for each in map(as_recorded, marked)
+    )
 
 
 def _is_copy(file: Path, other: Path) -> bool:

@@ -49,7 +49,9 @@ def read_areas(arguments: Sequence[str] | None, parameter: str, feedback: Feedba
         return [frame for argument in arguments for frame in read_polygons(*split_name(argument), feedback)]
 
 
-def read_paths(arguments: Sequence[str], feedback: Feedback, reading: dict[str, Any] | None = None) -> gpd.GeoDataFrame:
+def read_paths(
+    arguments: Sequence[str], feedback: Feedback, reading: dict[str, Any] | None = None, parameter: str = "paths"
+) -> gpd.GeoDataFrame:
     """Line layers and flight files as one layer, in which no two of them share a drone.
 
     `reading` has arguments of `import_flights`.
@@ -57,9 +59,9 @@ def read_paths(arguments: Sequence[str], feedback: Feedback, reading: dict[str, 
     flown = [each for each in arguments if split_name(each)[1] is None and is_flight_file(Path(each))]
     layers = [each for each in arguments if each not in flown]
     reading = reading or {}
-    with blaming("paths"):
+    with blaming(parameter):
         frames = [import_flights([Path(each) for each in flown], feedback, **reading)] if flown else []
-        frames += [read_file(each, "LineString", "paths") for each in layers]
+        frames += [read_file(each, "LineString", parameter) for each in layers]
         _check_reading_applies(reading, layers, bool(flown), feedback)
         if len(frames) == 1:
             return frames[0]

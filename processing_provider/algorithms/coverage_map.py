@@ -42,6 +42,7 @@ class CoverageMap(Algorithm):
     def define(self) -> Iterator[Parameter]:
         yield from from_table(maps.MAP, flights.FLOWN_SINCE)
         yield from flight_parameters.sensor("coverage")
+        yield from flight_parameters.stated()
         yield from from_table(flights.ENOUGH_POD)
         yield from map_parameters.ipp_of_raster()
         yield helped(
@@ -60,7 +61,8 @@ class CoverageMap(Algorithm):
 
         mission = inputs.mission("coverage")
         operation = Operation.of(inputs.scenario(feedback), feedback)
-        coverage = coverage_of(operation, inputs.optional_frame("PATHS"), mission, feedback)
+        paths = inputs.as_stated(inputs.frame("PATHS")) if inputs.is_given("PATHS") else None
+        coverage = coverage_of(operation, paths, mission, feedback)
         gaps = gaps_of(coverage, inputs.number("ENOUGH_POD"))
         for line in describe_coverage(coverage):
             feedback.info(line)

@@ -27,7 +27,7 @@ class ImportFlights(Algorithm):
             id="importflights",
             title=tr("Import flights"),
             group="flights",
-            shown="FILES UTC_OFFSET_H KEEP_FROM KEEP_UNTIL KEEP_WITHIN",
+            shown="FILES UTC_OFFSET_H KEEP_FROM KEEP_UNTIL KEEP_WITHIN LAUNCH_TEXT PLAN",
             tags=tr(
                 "gpx,kml,kmz,track,log,airdata,caltopo,litchi,dji,qgroundcontrol,csv,srt,photos,ardupilot,px4,trim"
             ),
@@ -45,6 +45,7 @@ class ImportFlights(Algorithm):
     def define(self) -> Iterator[Parameter]:
         yield flight_parameters.flight_files()
         yield from from_table(flights.MAX_SPEED_MPS, flights.CLEAN, *flights.READING)
+        yield from flight_parameters.stated()
         yield sink("OUTPUT", tr("Flights"), LINES, tr("A feature for each track, route and camera."))
         yield QgsProcessingOutputNumber("LENGTH_KM", tr("Length (km)"))
         yield QgsProcessingOutputNumber("RAW_LENGTH_KM", tr("Length before cleaning (km)"))
@@ -57,5 +58,6 @@ class ImportFlights(Algorithm):
         area = inputs.polygons("KEEP_WITHIN")
         with blaming("files"):
             paths = import_flights(inputs.paths("FILES"), feedback, keep_within=area, **values)
+        paths = inputs.as_stated(paths)
         outputs.layer("OUTPUT", paths, "MultiLineStringZ", tr("Flights"), styles.flown(paths["drone"]))
         outputs.values(LENGTH_KM=paths["length_km"].sum(), RAW_LENGTH_KM=paths["raw_length_km"].sum())

@@ -50,6 +50,7 @@ class RankSegments(Algorithm):
         yield from from_table(flights.NAME_FIELD, flights.RANK_BY)
         yield from from_table(flights.FLOWN_SINCE)
         yield from flight_parameters.sensor("update")
+        yield from flight_parameters.stated()
         yield sink("OUTPUT", tr("Ranked segments"), POLYGONS, tr("The best first. The last row has no geometry."))
         yield QgsProcessingOutputNumber("REST_OF_WORLD", tr("Probability outside all segments"))
 
@@ -64,7 +65,8 @@ class RankSegments(Algorithm):
             raise InputError("Give either a layer of segments or CalTopo's export.", "segments")
         operation = Operation.of(inputs.scenario(feedback), feedback)
         if inputs.is_given("PATHS"):
-            operation = operation.after(inputs.frame("PATHS"), inputs.mission("update"), "", feedback.part(0, 0.5))
+            paths = inputs.as_stated(inputs.frame("PATHS"))
+            operation = operation.after(paths, inputs.mission("update"), "", feedback.part(0, 0.5))
         with blaming("segments" if export is None else "segments_file"):
             segments = inputs.frame("SEGMENTS") if export is None else read_segments(export, None, feedback)
             table = rank_segments(

@@ -69,6 +69,7 @@ class ScorePaths(Algorithm):
         yield helped(field, help_of(planning.DRONE_FIELD))
         yield from from_table(planning.PERSONS)
         yield from flight_parameters.mission("score")
+        yield from flight_parameters.stated()
         yield from from_table(planning.RULES)
         yield sink("SWATH", tr("Swath"), POLYGONS, tr("The ground that each drone sees."), optional=True)
         yield sink(
@@ -112,7 +113,7 @@ class ScorePaths(Algorithm):
         mission = inputs.mission("score")
         score = score_paths(
             inputs.scenario(feedback),
-            inputs.frame("PATHS"),
+            inputs.as_stated(inputs.frame("PATHS")),
             mission,
             inputs.optional_frame("PERSONS"),
             drone_field=inputs.text("DRONE_FIELD"),

@@ -50,6 +50,7 @@ class UpdateProbability(Algorithm):
     def define(self) -> Iterator[Parameter]:
         yield from from_table(maps.MAP, case.FLOWN)
         yield from flight_parameters.mission("update")
+        yield from flight_parameters.stated()
         yield from from_table(*case.NEW_DIRECTION)
         yield from map_parameters.news()
         yield from from_table(*case.DATA_FOR_NEWS)
@@ -71,7 +72,8 @@ class UpdateProbability(Algorithm):
         news.require(has_paths=inputs.is_given("PATHS"))
         operation = remade(Operation.of(inputs.scenario(feedback), feedback), news, feedback)
         if inputs.is_given("PATHS"):
-            operation = operation.after(inputs.frame("PATHS"), mission, inputs.source_name("PATHS"), feedback)
+            paths = inputs.as_stated(inputs.frame("PATHS"))
+            operation = operation.after(paths, mission, inputs.source_name("PATHS"), feedback)
         for line in operation.describe():
             feedback.info(line)
         searches = len(operation.now.origin.searches)

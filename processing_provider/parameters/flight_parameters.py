@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from qgis.core import Qgis, QgsProcessingParameterMultipleLayers
 
 from ...core.values.aircraft import IDEAL, USUAL_AIRCRAFT
-from ...core.values.parameters import kinds, planning
+from ...core.values.parameters import flights, kinds, planning
 from ...core.values.parameters.mission import OF_A_SENSOR, mission_parameters
 from ..resources import tr
 from .definitions import (
@@ -67,6 +67,12 @@ def sensor(step: str) -> Iterator[Parameter]:
     for parameter in mission_parameters(step):
         if parameter.key in OF_A_SENSOR:
             yield from _definitions(parameter, step)
+
+
+def stated() -> Iterator[Parameter]:
+    """What flight files may not say. `Inputs.as_stated` reads them."""
+    yield from _launch(*from_table(flights.TAKE_OFF))
+    yield from from_table(flights.FLOWN_PLAN, *flights.STATED_VALUES)
 
 
 def _definitions(parameter: kinds.Parameter, step: str) -> Iterator[Parameter]:

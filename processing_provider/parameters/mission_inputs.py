@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
+import geopandas as gpd
+
 from ...core.files.planner_files import PlannerChoice, choose_planners
+from ...core.flight.layers.stated import with_stated
 from ...core.flight.mission import Mission
 from ...core.geo.positions import parse_position, positions_of
 from ...core.planning.planning import PlanOptions
 from ...core.values.errors import InputError, blaming
-from ...core.values.parameters import kinds, planning
+from ...core.values.parameters import flights, kinds, planning
 from ...core.values.parameters.mission import mission_parameters
 from ...core.values.position import Position
 from ...core.workflows.missions import mission_of
@@ -52,6 +55,12 @@ class MissionInputs(LayerInputs):
                 return [parse_position(self.text("LAUNCH_TEXT"), self._feedback)]
             point = self.position("LAUNCH")
         return None if point is None else [point]
+
+    def as_stated(self, paths: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+        """Return the paths with what the parameters state of them."""
+        launch = next(iter(self.launches() or ()), None)
+        values = self.values(flights.STATED_VALUES)
+        return with_stated(paths, self._feedback, launch=launch, plan=self.optional_frame("PLAN"), **values)
 
     def planners(self) -> list[PlannerChoice]:
         """Those chosen by name, and those of the user's file."""

@@ -74,9 +74,9 @@ class Form(QWidget):
         heading.setStyleSheet("font-weight: bold; margin-top: 5px")
         self.add_row(heading)
 
-    def add_more(self, name: str, title: str) -> Form:
+    def add_more(self, name: str, title: str, form: Form | None = None) -> Form:
         """A form for what few need, which a click on its title opens."""
-        more = Form(self.search)
+        more = Form(self.search) if form is None else form
         more.hide()
         toggle = QToolButton(objectName=name, text=title, checkable=True, autoRaise=True)
         toggle.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)

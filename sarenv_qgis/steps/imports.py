@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 from qgis.core import Qgis, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QListWidget, QListWidgetItem, QMenu, QToolButton
 
 from ...core.values.labels import aircraft_label, camera_label
+from ...core.values.parameters import flights
+from ...core.values.parameters.mission import mission_parameters
 from ...core.workflows.importing import is_log
 from ...processing_provider.parameters.flight_parameters import flight_files
 from ...processing_provider.parameters.sublayers import file_of
@@ -24,6 +27,32 @@ from .form import Form
 from .widgets import label, narrow
 
 _KEY = Qt.ItemDataRole.UserRole
+_FLOWN = "flown_"  # before each widget's name, since the other pages have settings of the same keys
+
+
+class _Stated(Form):
+    """What the user says of the logs that are added next. Their layer records it, and the form is emptied."""
+
+    def __init__(self, search: Search, stated: dict[str, Any]) -> None:
+        super().__init__(search)
+        self._stated = stated
+        launch = self.line_edit(f"{_FLOWN}launch", tr("as logged, or the plan's"))
+        launch.setToolTip(tr(flights.TAKE_OFF.help))
+        self.add_field(tr("Launch"), launch)
+        altitude = next(each for each in mission_parameters("update") if each.key == "altitude_m")
+        numbers = {tr("Altitude"): altitude, tr("Pitch"): flights.GIMBAL_PITCH_DEG}
+        for title, number in numbers.items():
+            self.add_field(title, self.editor(number.but(key=_FLOWN + number.key, if_empty="as logged")))
+        self.add_row(self.editor(flights.LEVEL_GROUND.but(key=f"{_FLOWN}level_ground")))
+
+    def value(self, key: str) -> Any:
+        unset = {"launch": "", "level_ground": False}
+        return (unset | self._stated).get(key.removeprefix(_FLOWN))
+
+    def set_value(self, key: str, value: object) -> None:
+        self._stated.pop(key := key.removeprefix(_FLOWN), None)
+        if value not in (None, ""):
+            self._stated[key] = value
 
 
 class Imports(Form):
@@ -39,6 +68,8 @@ class Imports(Form):
         pod = self.editor(POD)
         pod.setToolTip(tr("For the logs that you add next, in place of the camera's own. A plain disc needs one."))
         self.add_field(tr(POD.title), pod)
+        self.align(self.add_more("more_stated", tr("What the logs do not say"), _Stated(search, results.stated)))
+        results.refused.connect(lambda: self.findChild(QToolButton, "more_stated").setChecked(True))
         self._hint = label(tr("Drop flight logs or a folder of photos here."), name="drop")
         self._hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._hint.setStyleSheet("border: 1px dashed gray; border-radius: 3px; padding: 18px")

@@ -13,7 +13,7 @@ def test_a_second_search_period(working, tmp_path):
     export = {"PATHS": plan, "FORMAT": "wpml", "LEVEL_GROUND": True, "OUTPUT": str(tmp_path / "missions")}
     assert run("exportmission", export)["FILES"] == 2
     flown = run("importflights", {"FILES": [str(file) for file in (tmp_path / "missions").iterdir()]})["OUTPUT"]
-    disc = {"FOV_DEG": 45, "POD": 0.8}
+    disc = {"FOV_DEG": 45, "POD": 0.8, "LEVEL_GROUND": True}
     expected = run("scorepaths", {"MAP": first_map, "PATHS": plan, "POD": 0.8})["PROBABILITY"]
     updated = run("updateprobability", {"MAP": first_map, "PATHS": flown, **disc, "FOLDER": str(tmp_path / "second")})
     assert updated["CUMULATIVE_POS"] == pytest.approx(expected, rel=0.01)

@@ -93,6 +93,7 @@ def check_the_files(window, folder):
 def pos_by_the_algorithms(window, logs):
     flown = processing.run("sarenv:importflights", {"FILES": list(map(str, logs)), "OUTPUT": "TEMPORARY_OUTPUT"})
     parameters = {"MAP": window.search.layer("map"), "PATHS": flown["OUTPUT"], "CAMERA": "M3T-thermal"}
+    parameters["PLAN"] = window.search.layers("attempts")[-1]
     return processing.run("sarenv:updateprobability", parameters | {"OUTPUT": "TEMPORARY_OUTPUT"})["CUMULATIVE_POS"]
 
 

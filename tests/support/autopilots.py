@@ -94,11 +94,13 @@ _TOPICS = {
 }
 
 
-def ulog(without=None):
+def ulog(without=None, commands_from=None):
     def message(kind, body):
         return struct.pack("<Hc", len(body), kind) + body
 
     topics = {name: topic for name, topic in _TOPICS.items() if name != without}
+    if commands_from is not None:
+        topics["gimbal_manager_set_attitude"] = ("4fI", "float[4] q;uint32_t flags;")
     data = b"ULog\x01\x12\x35\x01" + bytes(8)
     data += b"".join(message(b"F", f"{name}:uint64_t timestamp;{each[1]}".encode()) for name, each in topics.items())
     data += b"".join(message(b"A", struct.pack("<BH", 0, at) + name.encode()) for at, name in enumerate(topics))
@@ -110,8 +112,11 @@ def ulog(without=None):
             "home_position": (47.1, 9.58, 1300),
             "vehicle_attitude": quaternion(350),
             "gimbal_device_attitude_status": (*quaternion(20, -60), 0),
+            "gimbal_manager_set_attitude": (*quaternion(20, -70), 16),
         }
         for at, (name, (types, _)) in enumerate(topics.items()):
+            if name == "gimbal_manager_set_attitude" and second != commands_from:
+                continue
             data += message(b"D", struct.pack("<HQ" + types, at, (150 + second) * 10**6, *values[name]))
     return data
 

@@ -23,8 +23,9 @@ ABOVE_HOME = 3
 
 
 class Item(NamedTuple):
-    """`parameters` are seven; the last three are latitude, longitude and height."""
+    """`parameters` are seven; the last three are latitude, longitude and height. A jump names an item's `label`."""
 
     command: float
     frame: float
     parameters: list[Any]
+    label: float | None = None

@@ -6,10 +6,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...flight.logs.recordings import Recording
+from ...flight.logs.recordings import COLUMNS, LAT, LON, PITCH, Recording
+from ...flight.sights import STRAIGHT_DOWN_DEG
 from ...geo.arrays import Floats
 from ...values.feedback import Feedback
 
+LEVEL_DEG = 0.0
+"""The pitch of a gimbal that a mission has not yet turned, or has turned to where it is not known. It sees nothing."""
+_NEARLY_DOWN_DEG = 10
 _LOWEST_FLOWN_M = 5
 _SLOWEST_MPS = 0.01
 _ROUNDING = 0.005
@@ -34,6 +38,33 @@ def mission_recording(
     return Recording(
         name="", segments=segments, kind="plan", height_reference=height_reference, record=record, is_mission=True
     )
+
+
+def with_pitch(fixes: Floats, arriving_deg: Sequence[float], leaving_deg: Sequence[float]) -> Floats:
+    """Return the waypoints with the gimbal's pitch, which is NaN until the mission sets it.
+
+    A waypoint at which the gimbal turns stands twice, with the pitch on arrival and that on leaving.
+    """
+    angles_deg = np.column_stack([arriving_deg, leaving_deg])
+    if np.isnan(angles_deg).all():
+        return fixes
+    angles_deg = np.nan_to_num(angles_deg, nan=LEVEL_DEG)
+    moves = np.diff(fixes[:, [LON, LAT]], axis=0).any(axis=1)
+    for at in np.flatnonzero(~moves)[::-1]:
+        angles_deg[at, 1] = angles_deg[at + 1, 0] = angles_deg[at + 1, 1]
+    angles_deg[0, 0] = angles_deg[0, 1]
+    is_kept = np.ones(angles_deg.shape, bool)
+    is_kept[:, 1] = angles_deg[:, 0] != angles_deg[:, 1]
+    is_kept[-1, 1] = False
+    pointed = np.full((is_kept.sum(), COLUMNS), np.nan)
+    pointed[:, : fixes.shape[1]] = np.repeat(fixes, is_kept.sum(axis=1), axis=0)
+    pointed[:, PITCH] = angles_deg[is_kept]
+    return pointed
+
+
+def at_any_heading_deg(pitch_deg: float) -> float:
+    """Return the pitch that counts where the heading is not known: an oblique camera may have looked anywhere."""
+    return LEVEL_DEG if abs(pitch_deg - STRAIGHT_DOWN_DEG) > _NEARLY_DOWN_DEG else pitch_deg
 
 
 def say_what_missions_lack(name: str, recordings: Sequence[Recording], feedback: Feedback) -> None:

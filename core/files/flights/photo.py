@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime, timezone
 from pathlib import Path
 
+from ...values.cameras import find_preset
 from ...values.errors import InputError
 from ...values.limits import MAX_HEIGHT_M
 from ..rasters.photo_tags import PhotoTags, read_photo_tags
@@ -18,24 +19,40 @@ Frame = tuple[int, int, float]
 """A picture's width and height in pixels, and its diagonal angle in degrees."""
 
 _DRIVERS = {b"\xff\xd8\xff": "JPEG", b"II*\x00": "GTiff", b"MM\x00*": "GTiff", b"II+\x00": "GTiff"}
-_FILM_DIAGONAL_MM = math.hypot(36, 24)
+FILM_DIAGONAL_MM = math.hypot(36, 24)
 _WIDEST_SENSOR = 1.55  # width over height: a wider picture, such as 16:9, is cut from a sensor of 4:3 or 3:2
 _TURNED_ORIENTATIONS = ("5", "6", "7", "8")
 _SHAPE_TOLERANCE = 0.02
 _FOCAL_LENGTHS_MM = (8, 10_000)
 _MOST_PIXELS = 100_000
 _MOST_ZOOM = 200
-_NUMBER = re.compile(r"[-+]?\d+(?:\.\d*)?(?:e[-+]?\d+)?")
+_NUMBER = re.compile(r"([-+]?\d+(?:\.\d*)?(?:e[-+]?\d+)?)(?:/([1-9]\d{0,17}))?")
+_ANGLES = (
+    ("GimbalPitchDegree", "GimbalYawDegree", 0),  # DJI
+    ("CameraOrientationNED/Pitch", "CameraOrientationNED/Yaw", 0),  # Skydio
+    ("CameraPitchDegree", "CameraYawDegree", 0),  # Parrot
+    ("Pitch", "Yaw", -90),  # Pix4D's tags, which Autel writes
+)
+"""The XMP tags of the camera's pitch and heading, the preferred first, and the true pitch where the tag says 0."""
+_DJI_GIMBAL = ("GimbalPitchDegree", "GimbalYawDegree", "GimbalRollDegree")
+_SOURCE_TAGS = ("ImageSource", "CameraSource", "BandName")
+_THERMAL = re.compile("infrared|thermal|lwir", re.IGNORECASE)
+_THERMAL_SIZES_PX = ((640, 512), (320, 256), (336, 256))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Photo:
-    """NaN is what the tags do not say. Without a `utc_offset_s`, `clock_s` is a local time written as if UTC."""
+    """NaN is what the tags do not say. Without a `utc_offset_s`, `clock_s` is a local time written as if UTC.
+
+    If it `is_dji`, `above_sea_m` is a barometer's or counts from the ellipsoid, and may be tens of metres off.
+    """
 
     name: str
     camera: str
     serial_number: str
     frame: Frame | None
+    is_thermal: bool
+    is_dji: bool
     lon: float
     lat: float
     above_take_off_m: float
@@ -61,27 +78,54 @@ def photo_driver(start: bytes) -> str | None:
 
 
 def read_photo(path: Path) -> Photo:
-    """EXIF has the position, the time and the lens. DJI's XMP has the angles and the height above take-off."""
+    """EXIF has the position, the time and the lens. The maker's XMP has the angles and the height above take-off."""
     tags = _tags_of(path)
     exif = {name.removeprefix("EXIF_"): value.strip() for name, value in tags.exif.items()}
     xmp = _xmp_values(tags.xmp)
     lon, lat = _position(exif, xmp)
     compass = exif.get("GPSImgDirection") if exif.get("GPSImgDirectionRef") == "T" else None
-    pitch_deg = _number(xmp.get("GimbalPitchDegree"))
+    pitch_deg, yaw_deg = _angles_deg(xmp)
+    is_thermal = _is_thermal(tags, exif, xmp)
     return Photo(
         name=path.name,
         camera=" ".join(filter(None, (exif.get("Model"), xmp.get("ImageSource")))),
         serial_number=exif.get("BodySerialNumber", ""),
-        frame=_frame(tags, exif),
+        frame=(_preset_frame(exif) if is_thermal else None) or _frame(tags, exif),
+        is_thermal=is_thermal,
+        is_dji=exif.get("Make", "").upper() == "DJI" or "drone-dji" in tags.xmp,
         lon=lon,
         lat=lat,
-        above_take_off_m=_height_m(xmp.get("RelativeAltitude")),
+        above_take_off_m=_height_m(xmp.get("RelativeAltitude"), xmp.get("AboveGroundAltitude")),
         above_sea_m=_height_m(xmp.get("AbsoluteAltitude"), _gps_altitude(exif)),
         clock_s=_clock_s(exif),
         utc_offset_s=_utc_offset_s(exif.get("OffsetTimeOriginal", "")),
         pitch_deg=pitch_deg if abs(pitch_deg) <= 180 else math.nan,
-        yaw_deg=_number(xmp.get("GimbalYawDegree"), xmp.get("FlightYawDegree"), compass) % 360,
+        yaw_deg=_number(str(yaw_deg), xmp.get("FlightYawDegree"), compass) % 360,
     )
+
+
+def _angles_deg(xmp: Mapping[str, str]) -> tuple[float, float]:
+    """Return the camera's pitch and heading. Some of DJI's drones write 0 for all three angles, whatever they are."""
+    if all(_number(xmp.get(name, "0")) == 0 for name in _DJI_GIMBAL) and _DJI_GIMBAL[0] in xmp:
+        return math.nan, math.nan
+    for pitch, yaw, at_zero_deg in _ANGLES:
+        if math.isfinite(pitch_deg := _number(xmp.get(pitch))):
+            return pitch_deg + at_zero_deg, _number(xmp.get(yaw))
+    return math.nan, _number(xmp.get("GimbalYawDegree"))
+
+
+def _is_thermal(tags: PhotoTags, exif: Mapping[str, str], xmp: Mapping[str, str]) -> bool:
+    """Return whether the tags name a thermal camera, or else the picture has the size of a thermal sensor."""
+    source = " ".join(value for name, value in xmp.items() if name.startswith(_SOURCE_TAGS))
+    return _THERMAL.search(source) is not None if source.strip() else _size_as_taken(tags, exif) in _THERMAL_SIZES_PX
+
+
+def _preset_frame(exif: Mapping[str, str]) -> Frame | None:
+    """Return the frame of the model's thermal preset. The tags of such cameras round the lens and add pixels."""
+    preset = find_preset(f"{exif.get('Model', '').removeprefix('Z')}-thermal")
+    if preset is None:
+        return None
+    return _zoomed(preset.width_px, preset.height_px, preset.focal_px, exif)
 
 
 def _tags_of(path: Path) -> PhotoTags:
@@ -96,8 +140,9 @@ def _tags_of(path: Path) -> PhotoTags:
 
 
 def _number(*texts: str | None) -> float:
-    """The first of the texts that holds a finite number, which GDAL may have put in brackets; or else NaN."""
-    numbers = (float(text) for each in texts if (text := (each or "").strip("() ")) and _NUMBER.fullmatch(text))
+    """The first text that holds a finite number or a fraction, which GDAL may have put in brackets; or else NaN."""
+    matches = (_NUMBER.fullmatch((text or "").strip("() ")) for text in texts)
+    numbers = (float(match[1]) / int(match[2] or 1) for match in matches if match)
     return next(filter(math.isfinite, numbers), math.nan)
 
 
@@ -107,7 +152,10 @@ def _height_m(*texts: str | None) -> float:
 
 
 def _xmp_values(packet: str) -> dict[str, str]:
-    """By name without the prefix. Cameras write them as attributes, and editors rewrite them as elements."""
+    """Return the tags by their names without the prefix, and those within another as “outer/inner”.
+
+    Cameras write them as attributes, and editors rewrite them as elements.
+    """
     document = re.search(r"<rdf:RDF.*</rdf:RDF>", packet, re.DOTALL)
     try:
         return dict(_named_values(parse_xml(document[0].encode(errors="replace")))) if document else {}
@@ -115,12 +163,14 @@ def _xmp_values(packet: str) -> dict[str, str]:
         return {}
 
 
-def _named_values(node: Node) -> Iterator[tuple[str, str]]:
-    yield node.name, node.text.strip()
+def _named_values(node: Node, outer: str = "") -> Iterator[tuple[str, str]]:
+    if node.name not in ("", "RDF", "Description"):
+        yield outer + node.name, node.text.strip()
+        outer += f"{node.name}/"
     for name, value in node.attributes.items():
-        yield name.rpartition(":")[2], value.strip()
+        yield outer + name.rpartition(":")[2], value.strip()
     for child in node.children:
-        yield from _named_values(child)
+        yield from _named_values(child, outer)
 
 
 def _position(exif: Mapping[str, str], xmp: Mapping[str, str]) -> tuple[float, float]:
@@ -161,7 +211,7 @@ def _utc_offset_s(text: str) -> float:
 
 
 def _frame(tags: PhotoTags, exif: Mapping[str, str]) -> Frame | None:
-    """None without a focal length. A digital zoom narrows the picture, and adds no detail."""
+    """Return the frame that the size and the focal length give, or None without the latter."""
     focal_mm = _number(exif.get("FocalLengthIn35mmFilm"))
     if not _FOCAL_LENGTHS_MM[0] <= focal_mm <= _FOCAL_LENGTHS_MM[1]:
         return None
@@ -171,8 +221,12 @@ def _frame(tags: PhotoTags, exif: Mapping[str, str]) -> Frame | None:
     long_px = max(width_px, height_px)
     short_px = min(width_px, height_px)
     sensor_short_px = short_px if long_px / short_px <= _WIDEST_SENSOR else long_px * 3 / 4
-    focal_px = math.hypot(long_px, sensor_short_px) * focal_mm / _FILM_DIAGONAL_MM
+    focal_px = math.hypot(long_px, sensor_short_px) * focal_mm / FILM_DIAGONAL_MM
+    return _zoomed(width_px, height_px, focal_px, exif)
 
+
+def _zoomed(width_px: float, height_px: float, focal_px: float, exif: Mapping[str, str]) -> Frame:
+    """Return what is left of a frame after any digital zoom, which narrows the picture and adds no detail."""
     zoom = _number(exif.get("DigitalZoomRatio"))
     zoom = zoom if 1 < zoom <= _MOST_ZOOM else 1
     diagonal_deg = math.degrees(2 * math.atan(math.hypot(width_px, height_px) / zoom / 2 / focal_px))

@@ -156,9 +156,10 @@ def _recording(photos: Sequence[Photo]) -> Recording:
         name=_camera_name(photos[0]),
         segments=[np.array(looks)],
         kind="photos",
-        height_reference="take-off" if is_relative else "sea level",
+        height_reference="take-off" if is_relative else "unknown" if photos[0].is_dji else "sea level",
         home_m=float(np.median(homes_m)) if homes_m else None,
         frame=photos[0].frame,
+        is_thermal=photos[0].is_thermal,
         is_local_time=is_local_time,
     )
 

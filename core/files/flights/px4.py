@@ -21,7 +21,8 @@ _ULOG = LogFormat(
 _ESTIMATE = "vehicle_global_position"
 _RECEIVERS = ("vehicle_gps_position", "sensor_gps")
 _GIMBAL = "gimbal_device_attitude_status"
-_TOPICS = [_ESTIMATE, *_RECEIVERS, _GIMBAL, "vehicle_attitude", "home_position"]
+_GIMBAL_COMMANDS = "gimbal_manager_set_attitude"
+_TOPICS = [_ESTIMATE, *_RECEIVERS, _GIMBAL, _GIMBAL_COMMANDS, "vehicle_attitude", "home_position"]
 _FIX_3D = 3
 _READS_PER_STEP = 100_000
 _MOST_READS_PER_BYTE = 3  # pyulog reads twice for each byte of damage that it steps over
@@ -97,10 +98,7 @@ def _telemetry(topics: Mapping[str, _Topic], receiver: _Topic) -> Telemetry:
         lon, lat, above_sea_m = _receiver_positions(receiver)
     since_boot_us = fixes["timestamp"]
     _, aircraft_yaw_deg = topics["vehicle_attitude"].angles_at(since_boot_us)
-    pitch_deg, gimbal_yaw_deg = topics[_GIMBAL].angles_at(since_boot_us)
-    heading_deg = gimbal_heading_deg(
-        gimbal_yaw_deg, topics[_GIMBAL].at(since_boot_us, "device_flags"), aircraft_yaw_deg
-    )
+    pitch_deg, heading_deg = _gimbal_deg(topics, since_boot_us, aircraft_yaw_deg)
     home = topics["home_position"]
     homes = list(zip(home["lon"].tolist(), home["lat"].tolist(), strict=True))
     homes_m = np.where([is_on_earth(*place) for place in homes], home["alt"], np.nan)
@@ -114,6 +112,20 @@ def _telemetry(topics: Mapping[str, _Topic], receiver: _Topic) -> Telemetry:
         yaw_deg=or_else(heading_deg, aircraft_yaw_deg),
         home=next((place for place in reversed(homes) if is_on_earth(*place)), None),
     )
+
+
+def _gimbal_deg(topics: Mapping[str, _Topic], since_boot_us: Floats, aircraft_yaw_deg: Floats) -> tuple[Floats, Floats]:
+    """Return the gimbal's pitch and heading as it reports them, or else as commanded, which PX4 logs by default.
+
+    Until the first command, it is level.
+    """
+    is_reported = len(topics[_GIMBAL]) > 0
+    topic = topics[_GIMBAL if is_reported else _GIMBAL_COMMANDS]
+    pitch_deg, yaw_deg = topic.angles_at(since_boot_us)
+    if not is_reported and np.isfinite(pitch_deg).any():
+        pitch_deg = np.nan_to_num(pitch_deg)
+    flags = topic.at(since_boot_us, "device_flags" if is_reported else "flags")
+    return pitch_deg, gimbal_heading_deg(yaw_deg, flags, aircraft_yaw_deg)
 
 
 def _receiver_positions(receiver: _Topic) -> tuple[Floats, Floats, Floats]:

@@ -24,6 +24,7 @@ from ...flight.logs.recordings import Recording
 from ...geo.arrays import Bools, Floats
 from ...values.errors import InputError
 from ...values.feedback import Feedback
+from .photo import FILM_DIAGONAL_MM
 from .telemetry import Telemetry, is_on_earth, or_else
 
 # A number counts only if something follows it, so that the end of a file that was cut short gives no wrong one.
@@ -38,6 +39,8 @@ _DATE = r"(\d{4})[-.](\d\d?)[-.](\d\d?) (\d\d?):(\d\d):(\d\d(?:[,.]\d{3})?)"
 _LATITUDE_FIRST = re.compile(rf"gps{_PAIR} ?(?:{_DIGITS}m ?\) ?barometer ?: ?{_DIGITS}m|-?\d+\.\d+ ?\) ?barometer ?\()")
 _LONGITUDE_FIRST = re.compile(rf"(?:gps|rtk){_PAIR} ?\d{{1,2}} ?\)(?! ?barometer ?: ?{_DIGITS}m)")
 _ZOOMED = 1.1
+_TELE_MM = (65, 1000)
+_VIDEO_PX = (1920, 1080)
 _UNZOOMED_RATIO = 10_000  # as some models write a zoom of 1
 
 
@@ -69,11 +72,11 @@ def read_subtitles(text: str, name: str, feedback: Feedback) -> list[Recording]:
         home=home,
         is_local_time=bool(np.isfinite(dates_s).any()),
     )
-    recording = telemetry.recording(name, feedback)
-    if recording.height_reference == "sea level" and "[altitude" in text and "longtitude" not in text:
+    recording = replace(telemetry.recording(name, feedback), frame=_tele_frame(_focal_lengths_mm(cues)))
+    if recording.height_reference == "sea level":
         feedback.warn(
-            f"“{name}” does not say whether its altitude is above sea level or above take-off, and DJI's models "
-            "differ in that. Give the altitude when you score it, or import the flight's log."
+            f"“{name}” has no heights above one take-off point, and DJI's other altitudes may count from anywhere. "
+            "Give the altitude when you score it, or import the flight's log."
         )
         return [replace(recording, height_reference="unknown")]
     return [recording]
@@ -139,13 +142,29 @@ def _dates_s(cues: Sequence[str]) -> Floats:
     return np.asarray(midnights_s + parts[:, 3:] @ np.array([3600, 60, 1]))
 
 
+def _focal_lengths_mm(cues: Sequence[str]) -> Floats:
+    """Return each cue's focal length for 35 mm film, or NaN. Models that write no decimals count in tenths."""
+    lengths = _named(cues, "focal_len")
+    has_decimals = any(re.search(r"focal_len ?: ?\d+\.", cue) for cue in cues[:10])
+    is_in_tenths = not has_decimals and not (lengths < 100).any()
+    return np.where(lengths > 0, lengths / (10 if is_in_tenths else 1), np.nan)
+
+
+def _tele_frame(focal_lengths_mm: Floats) -> tuple[int, int, float] | None:
+    """Return the frame of a video that is all taken through a telephoto lens, as no preset has one."""
+    shortest_mm = np.fmin.reduce(focal_lengths_mm, initial=math.inf)
+    if not _TELE_MM[0] < shortest_mm < _TELE_MM[1]:
+        return None
+    return *_VIDEO_PX, round(math.degrees(2 * math.atan(FILM_DIAGONAL_MM / 2 / shortest_mm)), 2)
+
+
 def _are_zoomed(cues: Sequence[str], name: str, feedback: Feedback) -> Bools:
     """Return the cues that count for nothing, since their picture shows far less than the camera's whole frame."""
     digital = _numbers(cues, rf"dzoom(?:_ratio ?:)? ?({_DIGITS})")[:, 0]
     digital = np.where(digital >= _UNZOOMED_RATIO, digital / _UNZOOMED_RATIO, digital)
-    focal_lengths = _named(cues, "focal_len")
-    shortest = focal_lengths[focal_lengths > 0].min(initial=math.inf)
-    is_zoomed = (digital > _ZOOMED) | (focal_lengths > _ZOOMED * shortest)
+    focal_lengths_mm = _focal_lengths_mm(cues)
+    shortest_mm = np.fmin.reduce(focal_lengths_mm, initial=math.inf)
+    is_zoomed = (digital > _ZOOMED) | (focal_lengths_mm > min(_ZOOMED * shortest_mm, _TELE_MM[1]))
     if is_zoomed.all():
         raise InputError(
             "the camera is zoomed in throughout, so the ground that it saw is not known. Import another lens's file"

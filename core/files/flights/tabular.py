@@ -9,19 +9,22 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...flight.logs.recordings import HEIGHT, UNKNOWN_CLOCK, Clock, Recording, leg_lengths_m
-from ...flight.sights import AIRBORNE_M
+from ...flight.logs.recordings import COLUMNS, HEIGHT, PITCH, UNKNOWN_CLOCK, YAW, Clock, Recording, leg_lengths_m
+from ...flight.sights import AIRBORNE_M, STRAIGHT_DOWN_DEG
 from ...geo.arrays import Bools, Floats, Ints
 from ...values.errors import InputError
 from ...values.feedback import Feedback
 from ..tables.tables import Table, read_table
 from .log_columns import Column, columns_for, may_be_read
 from .log_times import times_of
-from .missions import mission_recording
+from .missions import LEVEL_DEG, mission_recording, with_pitch
 
 _WHOLE_DEGREES_FROM = 5e7  # 5° in ten-millionths, and more metres than any map grid has
 _FIX_IN_3D = 3
 _SAME_HOME_M = 50
+_LITCHI_ACTIONS = 15
+_LITCHI_TILT = 5
+_AT_A_PLACE, _INTERPOLATED = 1, 2  # the modes of Litchi's gimbal
 
 
 @dataclass(frozen=True)
@@ -188,18 +191,40 @@ def _home(homes: Floats, name: str, feedback: Feedback) -> tuple[float, float] |
 
 
 def _litchi_missions(log: _Log, positions: Floats, feedback: Feedback) -> list[Recording]:
-    fixes = np.column_stack([positions, _heights_m(log, feedback)[0]])
+    fixes = np.full((len(positions), COLUMNS), np.nan)
+    fixes[:, : HEIGHT + 1] = np.column_stack([positions, _heights_m(log, feedback)[0]])
+    fixes[:, PITCH], tilts_deg = _litchi_pitches_deg(log.table)
+    fixes[:, YAW] = log.table.numbers("heading_deg")
     speeds_mps = log.table.numbers("speed_m_s")
     curves_m = log.numbers(log.column("curve"))
     modes = tuple(pd.unique(np.nan_to_num(log.table.numbers("altitudemode"))))
     reference = {(0,): "take-off", (1,): "ground"}.get(modes, "unknown")
     return [
-        replace(_litchi_mission(fixes[rows], speeds_mps[rows], curves_m[rows], reference), name=name)
+        replace(_litchi_mission(fixes[rows], tilts_deg[rows], speeds_mps[rows], curves_m[rows], reference), name=name)
         for name, rows in _rows_by_drone(log).items()
     ]
 
 
-def _litchi_mission(fixes: Floats, speeds_mps: Floats, curves_m: Floats, reference: str) -> Recording:
+def _litchi_pitches_deg(table: Table) -> tuple[Floats, Floats]:
+    """Return the pitch that the gimbal's mode gives each waypoint, and that of its last action that tilts."""
+    modes = table.numbers("gimbalmode")
+    pitches_deg = np.where(modes == _INTERPOLATED, table.numbers("gimbalpitchangle"), np.nan)
+    tilts_deg = np.full(len(table), np.nan)
+    for action in range(1, _LITCHI_ACTIONS + 1):
+        is_tilt = table.numbers(f"actiontype{action}") == _LITCHI_TILT
+        tilts_deg = np.where(is_tilt, table.numbers(f"actionparam{action}"), tilts_deg)
+    return np.where(modes == _AT_A_PLACE, LEVEL_DEG, pitches_deg), tilts_deg
+
+
+def _litchi_mission(
+    fixes: Floats, tilts_deg: Floats, speeds_mps: Floats, curves_m: Floats, reference: str
+) -> Recording:
     """A waypoint's speed is that of the leg after it. 0 leaves it to the app. Without a curve, the aircraft stops."""
     stops = len(curves_m) > 2 and bool((curves_m[1:-1] == 0).all())
-    return mission_recording([fixes], reference, fixes[:, HEIGHT].tolist(), speeds_mps[:-1].tolist(), stops)
+    leaving_deg = pd.Series(np.where(np.isnan(tilts_deg), fixes[:, PITCH], tilts_deg)).ffill()
+    arriving_deg = pd.Series(fixes[:, PITCH]).fillna(leaving_deg.shift())
+    pointed = with_pitch(fixes, arriving_deg.tolist(), leaving_deg.tolist())
+    # The file does not say whether its headings are flown, and they matter only to a camera that is not straight down.
+    if not (pointed[:, PITCH] > STRAIGHT_DOWN_DEG).any():
+        pointed[:, YAW] = np.nan
+    return mission_recording([pointed], reference, fixes[:, HEIGHT].tolist(), speeds_mps[:-1].tolist(), stops)

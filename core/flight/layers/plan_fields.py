@@ -31,6 +31,7 @@ ZONES = "zones"
 SCHEDULE = "schedule"
 ELEVATION = "elevation_file"
 LAUNCH = ("launch_lon", "launch_lat")
+LEVEL = "is_level"
 PLAN_FIELDS = (
     "drone",
     "sortie",

@@ -16,6 +16,7 @@ from ...landscape.landscape import Landscape
 from ...values.errors import InputError
 from ...values.feedback import SILENT, Feedback
 from ...values.limits import MAX_HEIGHT_M, MAX_VERTICES
+from ..airspace import positions_at_launch
 from ..dating import START_TIME, TIME_ZONE, Dating
 from ..drone import Drone, Flight
 from ..mission import Mission
@@ -37,9 +38,9 @@ from .plan_fields import (
     zones_of_text,
 )
 from .recorded_drones import drones_of
-from .recorded_heights import warn_of_other_heights
-from .recorded_sights import LoggedSights, logged_rows
+from .recorded_sights import LoggedSights, logged_rows, route_rows
 from .repeats import Lines, counted_once
+from .stated import with_launches
 from .walks import check_walks
 
 Paths: TypeAlias = gpd.GeoDataFrame | gpd.GeoSeries | Iterable[shapely.Geometry] | shapely.Geometry
@@ -56,6 +57,7 @@ def plan_from_layer(
     drone_field: str | None = None,
     usual: Mission | None = None,
     searched: Sequence[Plan] | None = None,
+    clears_ground: bool = False,
 ) -> Plan:
     """A drone for each feature, or for each value of `drone_field`. Each part of a feature is a flight.
 
@@ -64,23 +66,26 @@ def plan_from_layer(
     and aircraft on lines that were drawn or edited get a new one.
 
     For a plan that is to be credited with what it saw, give the periods that were `searched` before, if any. A recorded
-    flight then counts once, and a walk that would pass for a flight is refused.
+    flight then counts once, and a walk that would pass for a flight is refused. If the plan `clears_ground`, so is a
+    file whose heights above the ground are not known.
     """
     crs = landscape.grid.crs
     layer = _as_layer(paths, crs)
     lines, rows = _lines(layer, feedback)
     drones = drones_of(layer, mission, usual, drone_field, feedback)
+    layer = with_launches(layer, positions_at_launch(mission), feedback)
     if searched is not None:
         features = _features(layer, lines, rows)
         check_walks(layer, features, drones)
         if (once := counted_once(layer, features, drones, searched, feedback)) is not layer:
             layer = once
             lines, rows = _lines(layer, SILENT)
-    sights = _sights(layer, lines, rows, drones, landscape, feedback)
+    references = _height_references(layer, mission)
+    drones = _without_altitudes_of_missions(layer, drones, mission)
+    sights = _sights(layer, lines, rows, drones, LoggedSights(layer, landscape, clears_ground), feedback)
     starts_s = _starts_s(layer, rows, feedback)
     recorded_s = _recorded_times_s(layer, lines, rows, feedback)
     zones, lacks_zones = _zones(layer, crs, feedback)
-    references = _height_references(layer)
     datings = _datings(layer)
     bridged = landscape.with_gaps_bridged()
 
@@ -99,7 +104,6 @@ def plan_from_layer(
         earlier.append(replace(flight, row=row, sight=sight, earliest_s=start_s))
 
     flights = [flight for each in by_drone.values() for flight in each]
-    warn_of_other_heights(layer, flights, landscape, feedback)
     return Plan(
         crs=crs,
         flights=tuple(flights) if _is_as_scheduled(layer) and take_off_in_turn(flights) else staggered(flights),
@@ -133,14 +137,13 @@ def _sights(
     lines: Geometries,
     rows: Ints,
     drones: list[Drone],
-    landscape: Landscape,
+    logged: LoggedSights,
     feedback: Feedback,
 ) -> list[Sight | None]:
-    """For each line. In `drones`, that of a log is replaced by one at the log's usual height."""
-    is_logged = logged_rows(layer)
+    """For each line. In `drones`, that of a log or a mission file is replaced by one at its usual height."""
+    is_logged = np.logical_or(logged_rows(layer), route_rows(layer))
     if not any(is_logged):
         return [None] * len(lines)
-    logged = LoggedSights(layer, landscape)
     sights: list[Sight | None] = []
     present, firsts = np.unique(rows, return_index=True)
     for row, own_lines in zip(present.tolist(), np.split(lines, firsts[1:]), strict=True):
@@ -153,10 +156,25 @@ def _sights(
     return sights
 
 
-def _height_references(layer: gpd.GeoDataFrame) -> list[str | None]:
-    """For each feature that was a mission file's route, what its heights count from."""
-    pairs = zip(cells_of(layer, "kind"), cells_of(layer, "height_reference"), strict=True)
-    return [reference if kind == "plan" and reference not in ("none", "unknown") else None for kind, reference in pairs]
+def _without_altitudes_of_missions(layer: gpd.GeoDataFrame, drones: list[Drone], mission: Mission) -> list[Drone]:
+    """Return the drones, of which a mission file's has no altitude if that is only its height above take-off."""
+    if mission.altitude_m is not None:
+        return drones
+    rows = zip(drones, route_rows(layer), cells_of(layer, "height_reference"), strict=True)
+    return [
+        replace(drone, assumed=drone.assumed | {"altitude_m"}) if is_mission and reference == "take-off" else drone
+        for drone, is_mission, reference in rows
+    ]
+
+
+def _height_references(layer: gpd.GeoDataFrame, mission: Mission) -> list[str | None]:
+    """For each feature that was a mission file's route, what its heights count from, unless an altitude is given."""
+    is_overruled = np.logical_and(route_rows(layer), mission.altitude_m is not None)
+    rows = zip(cells_of(layer, "kind"), cells_of(layer, "height_reference"), is_overruled, strict=True)
+    return [
+        reference if kind == "plan" and reference not in ("none", "unknown") and not overruled else None
+        for kind, reference, overruled in rows
+    ]
 
 
 def _as_its_file_has_it(

@@ -96,6 +96,8 @@ def _logged_shape(flights: Sequence[Flight], sights: Sequence[Sight]) -> dict[st
     if heights_m := columns.pop("height_m", None):
         parts = [np.column_stack([flight.xy, z]) for flight, z in zip(flights, heights_m, strict=True)]
         cells |= {"height_reference": "ground", "altitude_m": math.nan, "geometry": shapely.MultiLineString(parts)}
+    if sights[0].is_route:
+        cells["kind"] = "plan"
     return cells | {name: times_as_text(np.concatenate(values)) for name, values in columns.items()}
 
 
@@ -116,7 +118,7 @@ def _elevation_cell(plan: Plan) -> dict[str, str]:
 def _launch_cells(plan: Plan, flight: Flight) -> dict[str, float]:
     """Return an aircraft's launch point, by which a line that was cut or moved is known to start somewhere else."""
     has_launch = flight.drone.aircraft is not None or flight.drone.name in plan.launches
-    if not has_launch or flight.is_recorded or flight.sight is not None:
+    if not has_launch or flight.is_log:
         return {}
     x, y = plan.launch_of(flight.drone.name)
     launch = to_position(x, y, plan.crs)

@@ -1,7 +1,9 @@
-"""What the fields of an imported log say of its camera, and what is assumed where they say nothing."""
+"""What the fields of a log or a mission file say of its camera, and what is asked or assumed where they say nothing."""
 
 from __future__ import annotations
 
+import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -10,35 +12,47 @@ import numpy as np
 import shapely
 
 from ...geo.arrays import Floats, Geometries, distances_along
-from ...geo.projection import WGS84, transformer
 from ...landscape.landscape import Landscape
 from ...values import limits
 from ...values.cameras import Camera
 from ...values.errors import InputError
 from ...values.feedback import Feedback
-from ..drone import Drone
+from ..drone import HOME_M, Drone
 from ..sights import AIRBORNE_M, FLATTEST_DEG, STRAIGHT_DOWN_DEG, Sight
-from .plan_fields import cells_of, listed_numbers, numbers_of
+from .plan_fields import LEVEL, cells_of, listed_numbers, numbers_of
+from .recorded_heights import LOWEST_FLOWN_M, above_ground_m, homes_of, is_as_high_as_take_off, without_touchdowns
 
 _KNOWN_REFERENCES = ("ground", "take-off", "sea level")
-_LEAST_USUAL_HEIGHT_M = 5.0
 _NOTABLE_SHARE = 0.05
 _OTHER_LENS = 0.1
 _LARGEST_ANGLE_DEG = 720
+_EXPORTED = re.compile(r"drone-.+?-sortie-\d+(-part-0*1)?\.")
+_GIVE_ALTITUDE = "Give the altitude: the height above the ground that was flown."
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class _Log:
-    """One feature: the vertices of all its parts with their heights, and its fields."""
+    """One feature: the vertices of all its parts with their heights, and its fields.
+
+    One that `is_stored` was written by an earlier step, which has said what it assumed.
+    """
 
     xyz: Floats
     is_photos: bool
+    is_mission: bool
+    is_stored: bool
+    is_level: bool
+    is_thermal: bool
     reference: str | None
     pitch_deg: Floats | None
     yaw_deg: Floats | None
     home_xy: Floats
     home_m: float
     frame: Floats
+
+    @property
+    def noun(self) -> str:
+        return "mission" if self.is_mission else "log"
 
 
 @dataclass
@@ -62,18 +76,34 @@ def logged_rows(layer: gpd.GeoDataFrame) -> list[bool]:
     return [kind in ("track", "photos") or (kind == "line" and times is not None) for kind, times in pairs]
 
 
-class LoggedSights:
-    """Reads the features that `logged_rows` marks. Call `assumptions.warn` at the end."""
+def route_rows(layer: gpd.GeoDataFrame) -> list[bool]:
+    """For each feature, whether it is a route that counts at its own heights or pitch, as a mission file's does.
 
-    def __init__(self, layer: gpd.GeoDataFrame, landscape: Landscape) -> None:
+    A plan that records both its altitude and its field of view counts by those.
+    """
+    is_planned = np.isfinite(numbers_of(layer, "altitude_m") + numbers_of(layer, "fov_deg"))
+    has_heights = np.array([cell not in (None, "none") for cell in cells_of(layer, "height_reference")], bool)
+    has_pitch = np.array([cell is not None for cell in cells_of(layer, "pitch_deg")], bool)
+    rows = zip(cells_of(layer, "kind"), logged_rows(layer), (has_heights & ~is_planned) | has_pitch, strict=True)
+    return [kind in ("plan", "line") and not is_logged and bool(has_own) for kind, is_logged, has_own in rows]
+
+
+class LoggedSights:
+    """Reads the features that `logged_rows` or `route_rows` marks. Call `assumptions.warn` at the end.
+
+    Where the flights are to `clear_ground`, a height that is not known is refused instead of assumed.
+    """
+
+    def __init__(self, layer: gpd.GeoDataFrame, landscape: Landscape, clear_ground: bool) -> None:
         self.assumptions = Assumptions()
         self._landscape = landscape
-        self._cells = {name: cells_of(layer, name) for name in ("kind", "height_reference", "pitch_deg", "yaw_deg")}
+        self._clear_ground = clear_ground
+        self._is_mission = route_rows(layer)
+        texts = ("kind", "height_reference", "pitch_deg", "yaw_deg", "frame_kind", "source", "fov_deg", LEVEL)
+        self._cells = {name: cells_of(layer, name) for name in texts}
         self._home_m = numbers_of(layer, "home_m")
         self._frames = np.column_stack([numbers_of(layer, name) for name in ("frame_w_px", "frame_h_px", "frame_deg")])
-        to_map = transformer(WGS84, landscape.grid.crs)
-        homes = numbers_of(layer, "home_lon").tolist(), numbers_of(layer, "home_lat").tolist()
-        self._homes = np.column_stack(to_map.transform(*homes))
+        self._homes = homes_of(layer, landscape.grid.crs)
 
     def of(self, row: int, lines: Geometries, drone: Drone) -> tuple[Drone, Sequence[Sight | None]]:
         """The drone at its usual height, and a sight for each of the feature's lines, or None if it needs none."""
@@ -87,7 +117,7 @@ class LoggedSights:
             heights_m = self._without_spikes(heights_m, drone)
             if self._landscape.terrain is None and np.allclose(heights_m, drone.altitude_m, rtol=0, atol=0.01):
                 heights_m = None
-        sight = self._pointed(Sight(height_m=heights_m, is_photos=log.is_photos), log, drone)
+        sight = self._pointed(Sight(height_m=heights_m, is_photos=log.is_photos, is_route=log.is_mission), log, drone)
         if not sight.columns and not sight.is_photos:
             return drone, [None] * len(lines)
         ends = shapely.get_num_coordinates(lines).cumsum().tolist()
@@ -96,13 +126,21 @@ class LoggedSights:
     def _log(self, row: int, lines: Geometries) -> _Log:
         xyz = shapely.get_coordinates(lines, include_z=True)
         reference = self._cells["height_reference"][row]
+        is_mission = self._is_mission[row]
+        home_xy = self._homes[row]
+        if is_mission and not np.isfinite(home_xy).all() and _starts_at_take_off(xyz, self._cells["source"][row]):
+            home_xy = xyz[0, :2]
         return _Log(
-            xyz=xyz,
+            xyz=without_touchdowns(xyz) if is_mission and reference == "take-off" else xyz,
+            is_mission=is_mission,
+            is_stored=self._cells["fov_deg"][row] is not None,
+            is_level=bool(self._cells[LEVEL][row]),
+            is_thermal=self._cells["frame_kind"][row] == "thermal",
             is_photos=self._cells["kind"][row] == "photos",
             reference=reference if np.isfinite(xyz[:, 2]).all() and reference != "none" else None,
             pitch_deg=self._angles_deg("pitch_deg", row, len(xyz)),
             yaw_deg=self._angles_deg("yaw_deg", row, len(xyz)),
-            home_xy=self._homes[row],
+            home_xy=home_xy,
             home_m=float(self._home_m[row]),
             frame=self._frames[row],
         )
@@ -126,50 +164,77 @@ class LoggedSights:
         return np.resize(angles_deg, vertices)
 
     def _with_own_camera(self, drone: Drone, log: _Log) -> Drone:
-        """Photos say what their camera is, but for whether it is thermal. Colour is the cautious guess."""
+        """Return the drone with the pictures' own camera, unless one is named that can have taken them."""
         if not np.isfinite(log.frame).all():
             return drone
         width_px, height_px, diagonal_deg = log.frame.tolist()
+        kind = "thermal" if log.is_thermal else "colour"
         if drone.frame is not None and "camera" not in drone.assumed:
-            if abs(drone.frame.diagonal_deg / diagonal_deg - 1) > _OTHER_LENS:
-                self.assumptions.add(
-                    drone,
-                    f"the photos span {diagonal_deg:.0f}°, but {drone.frame.name}, which is used, spans "
-                    f"{drone.frame.diagonal_deg:g}°. Check the camera.",
-                )
+            if abs(drone.frame.diagonal_deg / diagonal_deg - 1) <= _OTHER_LENS:
+                return drone
+            self.assumptions.add(
+                drone,
+                f"the pictures span {diagonal_deg:.0f}°, but {drone.frame.name} spans {drone.frame.diagonal_deg:g}°, "
+                f"so their own frame is used, as a {kind} camera's. Check the camera.",
+            )
+        elif "fov_deg" not in drone.assumed:
+            self.assumptions.add(drone, f"a disc of {drone.fov_deg:g}° is used in place of the pictures' own frame.")
             return drone
-        if "fov_deg" not in drone.assumed:
-            self.assumptions.add(drone, f"a disc of {drone.fov_deg:g}° is used in place of the photos' own frame.")
-            return drone
-        self.assumptions.add(drone, "no camera is named, so the photos' own frame is used, as a colour camera's.")
-        own = Camera(name="Photos", kind="colour", width_px=width_px, height_px=height_px, diagonal_deg=diagonal_deg)
+        elif not log.is_thermal:
+            self.assumptions.add(drone, "no camera is named, so the pictures' own frame is used, as a colour camera's.")
+        name = "Photos" if log.is_photos else "Video"
+        own = Camera(name=name, kind=kind, width_px=width_px, height_px=height_px, diagonal_deg=diagonal_deg)
         return replace(drone, camera=own, assumed=drone.assumed - {"camera"})
 
     def _not_followed(self, log: _Log, drone: Drone) -> Floats | None:
-        """Return no heights, and say so if an altitude that is given overrules a log's own."""
-        if log.reference in _KNOWN_REFERENCES:
-            text = f"an altitude of {drone.altitude_m:g} m is given, and used in place of the log's own heights."
+        """Return no heights, and say so if an altitude that is given overrules a file's own."""
+        is_its_own = log.reference == "ground" and np.allclose(log.xyz[:, 2], drone.altitude_m)
+        if log.reference in _KNOWN_REFERENCES and not is_its_own:
+            text = f"an altitude of {drone.altitude_m:g} m is given, and used in place of the {log.noun}'s own heights."
             self.assumptions.add(drone, text)
         return None
 
+    def _ask(self, drone: Drone, cause: str, assumption: str, advice: str, parameter: str) -> None:
+        """Refuse a flight that is to clear ground, and say of any other what is assumed."""
+        if self._clear_ground:
+            raise InputError(f"It is not known how high drone {drone.name} flew: {cause}. {advice}", parameter)
+        self.assumptions.add(drone, f"{cause}, so {assumption}. {advice}")
+
     def _heights_m(self, log: _Log, drone: Drone) -> Floats | None:
-        """Above the ground, or None if the log does not tell."""
+        """Above the ground, or None if the file does not tell."""
         z = log.xyz[:, 2]
-        has_terrain = self._landscape.terrain is not None
-        if log.reference not in _KNOWN_REFERENCES or (log.reference == "sea level" and not has_terrain):
-            self.assumptions.add(drone, _no_heights(log, drone))
+        if cause := self._why_no_heights(log):
+            self._ask(drone, cause, f"an altitude of {drone.altitude_m:g} m is assumed", _GIVE_ALTITUDE, "altitude_m")
             return None
         if log.reference == "ground":
             return z
-        if not has_terrain:
-            text = "the log's heights are above take-off, and without elevation all ground is taken to be that level."
-            self.assumptions.add(drone, text)
+        if self._landscape.terrain is None:
+            if not log.is_level:
+                cause = f"the {log.noun}'s heights are above take-off, and the scenario has no elevation"
+                advice = "Build it with elevation, state that the ground is level, or give the altitude that was flown."
+                self._ask(drone, cause, "all ground is taken to be that level", advice, "level_ground")
             return z
-        base_m = 0.0 if log.reference == "sea level" else self._take_off_m(log, drone)
-        heights_m = z + base_m - self._landscape.ground_at(log.xyz[:, :2])
+        take_off_m = self._take_off_m(log, drone) if log.reference == "take-off" else 0.0
+        heights_m = above_ground_m(z, str(log.reference), self._landscape.ground_at(log.xyz[:, :2]), take_off_m)
         if np.isnan(heights_m).any():
             self.assumptions.add(drone, "where the ground's height is not known, the flight counts for nothing.")
         return np.nan_to_num(heights_m, nan=0).round(3)
+
+    def _why_no_heights(self, log: _Log) -> str | None:
+        """Return why a file's heights cannot be set against the ground, or None if they can."""
+        z = log.xyz[:, 2]
+        if log.reference is None:
+            return f"the {log.noun} has no heights"
+        if log.reference == "ellipsoid":
+            return f"the {log.noun}'s heights are above the ellipsoid, which is up to 100 m from the sea's level"
+        if log.reference not in _KNOWN_REFERENCES:
+            return f"the {log.noun} does not say what its heights, of about {np.median(z):,.0f} m, count from"
+        if log.reference == "sea level" and self._landscape.terrain is None:
+            return f"the {log.noun}'s heights are above the sea, and the scenario has no elevation"
+        is_route = log.is_mission and log.reference == "sea level"
+        if is_route and (np.abs(z - self._landscape.ground_at(log.xyz[:, :2])) <= LOWEST_FLOWN_M).mean() > 0.5:
+            return "the route was drawn on the ground"
+        return None
 
     def _without_spikes(self, heights_m: Floats, drone: Drone) -> Floats:
         """One false height would otherwise show the camera the whole map."""
@@ -181,19 +246,26 @@ class LoggedSights:
         return np.where(is_spike, 0, heights_m)
 
     def _take_off_m(self, log: _Log, drone: Drone) -> float:
-        """The height above the sea of the place that the log's heights count from."""
-        if np.isfinite(log.home_xy).all() and np.isfinite(at_home_m := self._landscape.ground_at(log.home_xy[None])[0]):
+        """The height above the sea of the place that the file's heights count from."""
+        has_home = np.isfinite(log.home_xy).all()
+        if has_home and np.isfinite(at_home_m := self._landscape.ground_at(log.home_xy[None])[0]):
             return float(at_home_m)
-        if np.isfinite(log.home_m):
-            self.assumptions.add(
-                drone,
-                f"the log does not say where the drone took off, so its own figure for that height, {log.home_m:,.0f} "
-                "m above the sea, is used. It can be off by tens of metres: if you know better, give the altitude.",
+        cause = f"the {log.noun} does not say where the drone took off"
+        assumption = "that is taken to be as high as the ground below its first position"
+        advice = "Give the launch point, or the plan that was flown."
+        if has_home:
+            cause = "the elevation has no height at the take-off point"
+            advice = (
+                "Check the launch point, build the scenario with an elevation that covers it, or give the altitude."
             )
-            return log.home_m
-        text = "the log does not say where the drone took off, so that is taken to be below its first position."
-        self.assumptions.add(drone, text)
-        return float(self._landscape.ground_at(log.xyz[:1, :2])[0])
+        below_m = float(self._landscape.ground_at(log.xyz[:1, :2])[0])
+        if is_as_high_as_take_off(log.xyz[0, :2], log.home_m, self._landscape):
+            self.assumptions.add(drone, f"{cause}, so {assumption}.")
+            return below_m
+        if log.home_m < below_m:
+            assumption = f"its own figure for that height, {log.home_m:,.0f} m, is used, which can be far off"
+        self._ask(drone, cause, assumption, advice, "launch")
+        return float(np.fmin(below_m, log.home_m))
 
     def _usual_height_m(self, log: _Log, heights_m: Floats, drone: Drone) -> float:
         """The median over the distance that the drone was in the air."""
@@ -202,14 +274,14 @@ class LoggedSights:
         if (grounded := np.average(~is_airborne, weights=weights)) > _NOTABLE_SHARE:
             self.assumptions.add(
                 drone,
-                f"for {grounded:.0%} of the way the log puts it on or under the ground, where it sees nothing. If that "
-                "is a team on foot, choose the camera foot. If the heights are wrong, give the altitude.",
+                f"for {grounded:.0%} of the way the {log.noun} puts it on or under the ground, where it sees nothing. "
+                "If that is a team on foot, choose the camera foot. If the heights are wrong, give the altitude.",
             )
         if not is_airborne.any():
             return float(drone.altitude_m)
         order = np.argsort(heights_m)
         so_far = (weights * is_airborne)[order].cumsum()
-        usual_m = max(float(heights_m[order][np.searchsorted(so_far, so_far[-1] / 2)]), _LEAST_USUAL_HEIGHT_M)
+        usual_m = max(float(heights_m[order][np.searchsorted(so_far, so_far[-1] / 2)]), LOWEST_FLOWN_M)
         if usual_m > limits.MAX_FOOTPRINT_RADIUS_M:
             raise InputError(
                 f"The log of drone {drone.name} puts it {usual_m:,.0f} m above the ground. Give the altitude."
@@ -219,7 +291,12 @@ class LoggedSights:
     def _pointed(self, sight: Sight, log: _Log, drone: Drone) -> Sight:
         """With the angles that make a difference. A disc that looks straight down is the same at any heading."""
         if log.pitch_deg is None:
-            self.assumptions.add(drone, "the log has no gimbal pitch, so the camera is taken to look straight down.")
+            if not log.is_stored:
+                self.assumptions.add(
+                    drone,
+                    f"the {log.noun} has no gimbal pitch, so the camera is taken to look straight down. If it did not, "
+                    "give the pitch.",
+                )
         elif (level := np.average(log.pitch_deg > FLATTEST_DEG, weights=_weights(log))) > 0.005:
             self.assumptions.add(
                 drone,
@@ -229,8 +306,10 @@ class LoggedSights:
         is_oblique = log.pitch_deg is not None and not np.allclose(log.pitch_deg, STRAIGHT_DOWN_DEG, rtol=0, atol=0.5)
         if not is_oblique and drone.frame is None:
             return sight
-        if log.yaw_deg is None:
-            self.assumptions.add(drone, "the log has no heading, so the camera is taken to face along the track.")
+        if log.yaw_deg is None and not log.is_stored and (is_oblique or not log.is_mission):
+            self.assumptions.add(
+                drone, f"the {log.noun} has no heading, so the camera is taken to face along the track."
+            )
         return replace(sight, pitch_deg=log.pitch_deg if is_oblique else None, yaw_deg=log.yaw_deg)
 
 
@@ -241,11 +320,6 @@ def _weights(log: _Log) -> Floats:
     return np.asarray(np.gradient(distances_along(log.xyz[:, :2])) + 1e-6)
 
 
-def _no_heights(log: _Log, drone: Drone) -> str:
-    if log.reference is None:
-        cause = "the log has no heights"
-    elif log.reference == "sea level":
-        cause = "the log's heights are above the sea, and the scenario has no elevation"
-    else:
-        cause = f"the log does not say what its heights, of about {np.median(log.xyz[:, 2]):,.0f} m, count from"
-    return f"{cause}, so an altitude of {drone.altitude_m:g} m is assumed. Give the height above ground that was flown."
+def _starts_at_take_off(xyz: Floats, source: object) -> bool:
+    """Return whether a route is one that export wrote, by its file's name or by ending where it starts."""
+    return math.dist(xyz[0, :2], xyz[-1, :2]) < HOME_M or _EXPORTED.search(str(source)) is not None

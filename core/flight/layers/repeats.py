@@ -102,6 +102,7 @@ def counted_once(
         "is in another record, of this search or an earlier one, and counts once."
     )
     rows = layer.to_dict("records")
+    _share_take_offs(given, rows)
     for record in given:
         row = record.rows[0]
         if row not in kept:
@@ -109,6 +110,16 @@ def counted_once(
         elif kept[row] is not record:
             rows[row] = _cells(kept[row], rows, layer.geometry.name)
     return gpd.GeoDataFrame(rows, geometry=layer.geometry.name, crs=layer.crs)
+
+
+def _share_take_offs(records: Sequence[_Record], rows: list[dict[str, Any]]) -> None:
+    """Give each record without a take-off point, such as a video's, that of another record of its flight."""
+    tracks = [(record.track, rows[record.rows[0]]) for record in records if record.track is not None]
+    with_home = [(track, cells) for track, cells in tracks if pd.notna(cells.get("home_lon"))]
+    for track, cells in tracks:
+        for other, known in with_home:
+            if pd.isna(cells.get("home_lon")) and shift_onto(track, other) is not None:
+                cells.update(home_lon=known["home_lon"], home_lat=known.get("home_lat"))
 
 
 def _records_of(layer: gpd.GeoDataFrame, features: Sequence[Lines], drones: Sequence[Drone]) -> list[_Record]:
@@ -153,7 +164,7 @@ def _records_in(plan: Plan) -> list[_Record]:
                 drone=first.drone,
                 xy=np.concatenate(parts)[:, :Z],
                 track=TimedTrack.of(parts, first.dating, is_photos) if first.is_recorded else None,
-                is_log=first.is_recorded or first.sight is not None,
+                is_log=first.is_log,
             )
         )
     return records

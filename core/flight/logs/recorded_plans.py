@@ -30,7 +30,7 @@ from .recordings import LAT, LON, PITCH, TIME, YAW, FlightFile, Recording
 _TIMING = ("start_min", SCHEDULE, "start_time", "times_s")
 _ANGLES = {"pitch_deg": PITCH, "yaw_deg": YAW}
 _OF_A_LOG = ("home_lon", "home_lat", "home_m", "frame_w_px", "frame_h_px", "frame_deg")
-_CARRIED = (*PLAN_FIELDS, "start_time", "times_s", "height_reference", *_ANGLES, *_OF_A_LOG)
+_CARRIED = (*PLAN_FIELDS, "frame_kind", "start_time", "times_s", "height_reference", *_ANGLES, *_OF_A_LOG)
 _NUMBERS = ("sortie", "start_min", BUDGET, RESERVE, TURNAROUND, MARGIN, *LAUNCH, *_OF_A_LOG, *NUMBER_SETTINGS)
 _PART = re.compile(r"(.+)-part-(\d+)")
 

@@ -57,6 +57,7 @@ def _camera_fields(fixes: Floats, recording: Recording) -> dict[str, object]:
         fields["yaw_deg"] = times_as_text(_filled(yaws_deg).round(3) % 360)
     if recording.frame is not None:
         fields.update(zip(("frame_w_px", "frame_h_px", "frame_deg"), recording.frame, strict=True))
+        fields["frame_kind"] = "thermal" if recording.is_thermal else "colour"
     return fields
 
 

@@ -48,7 +48,8 @@ class Recording:
     `is_mission` if the file is that of a flight app.
 
     `home` is the take-off point's longitude and latitude, and `home_m` its height above sea level. `frame` is a
-    picture's width and height in pixels, and its diagonal angle. `is_local_time` marks the times of a local clock,
+    picture's width and height in pixels, and its diagonal angle; `is_thermal` is said of it.
+    `is_local_time` marks the times of a local clock,
     which are written as if they were UTC. If it `lacks_zone`, the file does not say which they are.
     """
 
@@ -61,6 +62,7 @@ class Recording:
     home: tuple[float, float] | None = None
     home_m: float | None = None
     frame: tuple[int, int, float] | None = None
+    is_thermal: bool = False
     is_local_time: bool = False
     lacks_zone: bool = False
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..vocabulary import DEFAULT_MAX_SPEED_MPS, ELEVATION_UNITS, SEGMENT_RANKS
-from .kinds import Areas, Choice, Layer, Number, Parameter, Switch, Text
+from .kinds import Areas, Choice, Layer, Number, Parameter, Point, Switch, Text
 from .planning import NO_FLY, PATHS
 
 ELEVATION = Layer(
@@ -76,6 +76,37 @@ KEEP_WITHIN = Areas(
 READING_VALUES: tuple[Parameter, ...] = (UTC_OFFSET_H, DATE_ORDER, KEEP_FROM, KEEP_UNTIL)
 READING: tuple[Parameter, ...] = (*READING_VALUES, KEEP_WITHIN)
 """What every step takes that reads flight files. The keys are the arguments of `import_flights`."""
+TAKE_OFF = Point(
+    key="launch",
+    title="Launch point",
+    help="Where the logs and mission files took off, which is what their heights count from.",
+    if_empty="as the files record it, or else the plan's",
+)
+FLOWN_PLAN = Layer(
+    key="plan",
+    title="Plan that was flown",
+    help="A log that records no take-off point gets that of the line which it follows.",
+    holds="lines",
+)
+GIMBAL_PITCH_DEG = Number(
+    key="gimbal_pitch_deg",
+    title="Gimbal pitch",
+    noun="The pitch",
+    help="For logs, photos and mission files that record none. 0 is the horizon, and -90 straight down.",
+    if_empty="straight down",
+    unit="°",
+    decimals=0,
+    at_least=-90,
+    at_most=0,
+)
+LEVEL_GROUND = Switch(
+    key="level_ground",
+    title="The ground is level",
+    help="On a map without elevation, heights above take-off clear ground only if you state this.",
+)
+STATED_VALUES: tuple[Parameter, ...] = (GIMBAL_PITCH_DEG, LEVEL_GROUND)
+STATED: tuple[Parameter, ...] = (TAKE_OFF, FLOWN_PLAN, *STATED_VALUES)
+"""What the user may state of flights whose files do not say it. The keys are the arguments of `with_stated`."""
 FLOWN_SINCE = PATHS.but(
     title="Flown paths", help="A search that the map does not yet allow for.", required=False
 ).but_as_option(help="Logs or line layers of a search that the scenario does not yet allow for.", if_empty="none")

@@ -21,7 +21,6 @@ from qsarenv.core import (
     score_paths,
 )
 from support import hills, maps
-from support.log import Log
 
 XY = np.array([(-500, 0), (500, 0)]) + np.array([maps.X, maps.Y])
 LINE = shapely.LineString(XY)
@@ -138,14 +137,12 @@ def test_an_exported_mission_is_that_of_the_command_line_and_reads_back(steg, qs
     assert flown.hausdorff_distance(paths.geometry[0])[0] < 2.1
 
 
-@pytest.mark.parametrize(("flown_m", "is_warned_of"), [(80, False), (40, True)])
-def test_a_mission_file_over_hills_is_judged_by_its_height_above_the_ground(tmp_path, flown_m, is_warned_of):
+@pytest.mark.parametrize("flown_m", [80, 40])
+def test_a_mission_file_over_hills_is_judged_by_its_height_above_the_ground(tmp_path, flown_m):
     slope = hills.over(maps.uniform(), lambda xy: 1000 + 0.3 * (xy[..., 0] - maps.X))
     files = export_mission(XY, tmp_path, "waypoints", Mission(aircraft="ideal", altitude_m=flown_m), scenario=slope)
-    log = Log()
-    score_paths(slope, files, Mission(aircraft="ideal", altitude_m=80), feedback=log.feedback)
-    assert log.warned("record another height") == is_warned_of
-    assert log.warned("such as 40 m") == is_warned_of
+    (drone,) = {flight.drone for flight in score_paths(slope, files, Mission(aircraft="ideal")).plan.flights}
+    assert drone.altitude_m == pytest.approx(flown_m, abs=0.1)
 
 
 def test_a_camera_s_path_with_a_stray_vertex_is_refused():

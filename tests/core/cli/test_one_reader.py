@@ -69,7 +69,7 @@ def test_import_and_update_trim_alike(qsarenv, steg, tmp_path):
     gpd.GeoSeries([shapely.box(9.57, 47.1, 9.59, 47.114)], crs=4326).to_file(area)
     limits = ["--keep-from", "15:20:12", "--utc-offset-h", "2", "--keep-within", area]
     assert "0.33 km" in qsarenv("import", tmp_path / "a.gpx", *limits, "--out", tmp_path / "flown.gpkg")
-    update = ["update", "--pod", "0.8", steg]
+    update = ["update", "--pod", "0.8", "--altitude-m", "80", steg]
     direct = qsarenv(*update, tmp_path / "a.gpx", *limits, "--json", "--out", tmp_path / "direct")
     by_layer = qsarenv(*update, tmp_path / "flown.gpkg", "--json", "--out", tmp_path / "by layer")
     assert json.loads(direct)["pos"] == pytest.approx(json.loads(by_layer)["pos"])

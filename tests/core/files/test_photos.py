@@ -79,7 +79,7 @@ def test_each_camera_is_a_path_of_its_own(tmp_path):
         write_photo(tmp_path / f"{second}_T.jpg", ImageSource="InfraredCamera", **thermal, **at(second))
     log = Log()
     layer = import_flights([tmp_path], log.feedback)
-    assert list(layer["name"]) == ["M3T InfraredCamera 56.8°", "M3T 84.1°", "M3T 15.2°"]
+    assert list(layer["name"]) == ["M3T InfraredCamera 61°", "M3T 84.1°", "M3T 15.2°"]
     assert list(layer["times_s"]) == ["0 5"] * 3
     assert log.warned("photos of 3 cameras")
 
@@ -105,7 +105,7 @@ def test_a_plain_camera_gives_what_it_has_with_warnings(tmp_path, backend):
     photo = write_photo(tmp_path / "a.jpg", OffsetTimeOriginal="+05:30", **lacking)
     log = Log()
     row = import_flights([photo], log.feedback).iloc[0]
-    assert (row["height_m"], row["height_reference"]) == (1341.5, "sea level")
+    assert (row["height_m"], row["height_reference"]) == (1341.5, "unknown")
     assert row["start_time"] == "2025-06-14T09:50:00Z"
     assert not {"pitch_deg", "frame_deg", "home_m"} & set(row.index)
     assert all(map(log.warned, ["angles: a.jpg", "take-off: a.jpg", "focal length"]))

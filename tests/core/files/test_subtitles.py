@@ -42,7 +42,7 @@ def imported(tmp_path, text, feedback=SILENT, encoding="utf-8", **options):
         (PHANTOM, 40, {"home_lon": 9.58, "home_lat": 47.1, "pitch_deg": "-45 -45 -45 -45 -45"}),
         (MAVIC_PRO, 40, {"start_time": "2025-06-14T13:20:00Z", "home_lon": 9.58, "home_lat": 47.1}),
         (MATRICE, 40, {"start_time": "2025-06-14T13:20:00Z", "height_reference": "take-off"}),
-        (MAVIC_2, 1340, {"start_time": "2025-06-14T13:20:00Z", "height_reference": "sea level"}),
+        (MAVIC_2, 1340, {"start_time": "2025-06-14T13:20:00Z", "height_reference": "unknown"}),
     ],
 )
 @pytest.mark.parametrize(("encoding", "line_end"), [("utf-8", "\n"), ("utf-16", "\r\n"), ("cp1252", "\r")])
@@ -64,7 +64,7 @@ def test_an_altitude_that_may_be_either_is_not_given_a_reference(tmp_path):
     log = Log()
     row = imported(tmp_path, subtitles(MAVIC_2.replace("longtitude", "longitude")), log.feedback)
     assert row["height_reference"] == "unknown"
-    assert log.warned("above sea level or above take-off")
+    assert log.warned("may count from anywhere")
 
 
 def test_a_cue_for_each_frame_gives_five_fixes_a_second_and_no_jumps(tmp_path):

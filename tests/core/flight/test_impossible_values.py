@@ -101,7 +101,7 @@ def test_the_largest_turnaround_and_margin_of_a_mission_are_read():
 
 
 def test_a_waypoint_beyond_the_highest_is_refused():
-    plan = level_log(kind="plan").drop(columns="times_s")
+    plan = level_log(kind="plan").drop(columns=["times_s", "pitch_deg", "yaw_deg"])
     plan.geometry = [shapely.LineString([(maps.X, maps.Y, 30), (maps.X + 100, maps.Y, 30_000)])]
     with pytest.raises(InputError, match="has the height 30,000 m, and the limit is 20,000 m"):
         score_paths(maps.uniform(30), plan, Mission(aircraft="M3T", fov_deg=45), feedback=SILENT)

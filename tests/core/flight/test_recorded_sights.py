@@ -113,5 +113,7 @@ def test_an_updated_folder_keeps_how_its_flights_looked(qsarenv, steg, tmp_path)
 
 
 def test_an_update_needs_a_camera_or_a_pod(qsarenv, steg, tmp_path):
-    message = qsarenv("update", steg, LOGS / "same-flight.gpx", "--out", tmp_path / "next", status=1)
+    message = qsarenv(
+        "update", steg, LOGS / "same-flight.gpx", "--altitude-m", "40", "--out", tmp_path / "next", status=1
+    )
     assert "Error in --camera: It is not known how well the ground was seen" in message

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from qsarenv.core import InputError, Mission, load_scenario, score_paths
+from qsarenv.core import InputError, Mission, load_scenario, read_flights, score_paths
 from qsarenv.core.cli import main
 from qsarenv.core.files.staging import staged
 from qsarenv.core.flight.layers.plan_to_layer import drone_layer
@@ -15,7 +15,6 @@ from qsarenv.core.operation.debrief import debrief
 from qsarenv.core.operation.operation import Operation
 from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.workflows.covering import coverage_of
-from qsarenv.core.workflows.importing import import_flights
 from qsarenv.core.workflows.saving import save_operation
 from support import maps
 from support.log_files import M_PER_DEG_EAST, M_PER_DEG_NORTH, written
@@ -52,6 +51,10 @@ def subtitles(folder, name, seconds=WHOLE, hours=2.0, pitch="[gb_pitch: -90.0]")
     return written(folder, "".join(cues), f"{name}.srt")
 
 
+def imported(files, **reading):
+    return read_flights(files, level_ground=True, **reading, feedback=SILENT)
+
+
 def begun():
     return Operation.starting_at(maps.uniform(cells=40))
 
@@ -59,7 +62,7 @@ def begun():
 def after(*periods, mission=HALF, **reading):
     operation = begun()
     for files in periods:
-        operation = operation.after(import_flights(files, SILENT, **reading), mission, "", SILENT)
+        operation = operation.after(imported(files, **reading), mission, "", SILENT)
     return operation
 
 
@@ -150,11 +153,11 @@ def test_a_stored_search_knows_its_flights(tmp_path, once):
     with staged() as staging:
         save_operation(after([first]), tmp_path / "day1", staging, SILENT)
     stored = Operation.of(load_scenario(tmp_path / "day1", feedback=SILENT), SILENT)
-    again = import_flights([subtitles(tmp_path, "video", range(20, 60))], SILENT)
+    again = imported([subtitles(tmp_path, "video", range(20, 60))])
     with pytest.raises(InputError, match="a flight counts once"):
         stored.after(again, HALF, "", SILENT)
     assert coverage_of(stored, again, HALF, SILENT).success == pytest.approx(once, rel=1e-4)
-    grown = import_flights([first, log(tmp_path, "second", hours=1)], SILENT)
+    grown = imported([first, log(tmp_path, "second", hours=1)])
     assert stored.after(grown, HALF, "", SILENT).now.origin.success == pytest.approx(1.5 * once, rel=0.02)
 
 
@@ -164,12 +167,12 @@ def test_a_flight_over_two_periods_gets_no_second_pass_at_the_seam(tmp_path, onc
     operation = after(*periods)
     assert operation.now.origin.success == pytest.approx(once, rel=0.01)
     with pytest.raises(InputError, match="a flight counts once"):
-        operation.after(import_flights([log(tmp_path, "whole")], SILENT), HALF, "", SILENT)
+        operation.after(imported([log(tmp_path, "whole")]), HALF, "", SILENT)
 
 
 def test_imports_that_are_added_one_by_one_count_once(tmp_path, once):
     files = [subtitles(tmp_path, "b", range(30, 87)), log(tmp_path, "log"), subtitles(tmp_path, "a", range(30))]
-    imports = [("", drone_layer(begun().as_flown(import_flights([file], SILENT), HALF, SILENT))) for file in files]
+    imports = [("", drone_layer(begun().as_flown(imported([file]), HALF, SILENT))) for file in files]
     assert debrief(begun(), imports, None, SILENT).operation.now.origin.success == pytest.approx(once)
 
 
