@@ -7,6 +7,7 @@ from pathlib import Path
 import geopandas as gpd
 
 from ..files.folders.layout import AREAS_OF_BASE, BASE_MAP_FILE, CONTOURS_OF_BASE, HILLSHADE_FILE, LINES_OF_BASE
+from ..files.rasters.probability_raster import HILLSHADE_TAG
 from ..files.rasters.raster import write_geotiff
 from ..files.staging import Staging
 from ..files.vectors.geopackage import other_layers
@@ -56,5 +57,6 @@ def save_base_map(landmarks: Landmarks, folder: Path, staging: Staging) -> list[
 def save_hillshade(landmarks: Landmarks, path: Path, staging: Staging) -> None:
     """Stage it, and beside it the style that QGIS applies on opening it. Two decimals are enough for the eye."""
     if landmarks.shade is not None:
-        write_geotiff(staging.path_for(path), landmarks.shade.round(2), landmarks.grid, {})
+        tags = {HILLSHADE_TAG: "The relief's shading, from 0 to 1"}
+        write_geotiff(staging.path_for(path), landmarks.shade.round(2), landmarks.grid, tags)
         staging.path_for(path.with_suffix(".qml")).write_text(base_styles.hillshade(), encoding="utf-8")

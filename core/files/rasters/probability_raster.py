@@ -35,7 +35,9 @@ FORMAT_VERSION = 2
 _VERSION_WITHOUT_ELEVATION = 1  # which earlier releases read too
 TAG = "QSARENV"
 POD_TAG = "QSARENV_POD"
+HILLSHADE_TAG = "QSARENV_HILLSHADE"
 _OTHER_RASTERS = {
+    HILLSHADE_TAG: "a base map's hillshade",
     POD_TAG: "the POD so far",
     stored_canopy.TAG: "a scenario's cover",
     stored_elevation.TAG: "a scenario's elevation",

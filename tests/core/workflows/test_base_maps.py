@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import shapely
 
-from qsarenv.core import InputError, load_scenario, save_scenario
+from qsarenv.core import InputError, load_scenario, save_base_map, save_scenario
 from qsarenv.core.reports.palette import densities_in_words, probability_stops
 from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.workflows.base_maps import base_map_of
@@ -82,3 +82,10 @@ def test_a_repair_is_told_once_and_not_by_each_later_step(tmp_path):
     save_scenario(build([("woodland", bow_tie)], feedback=log.feedback), tmp_path)
     load_scenario(tmp_path, feedback=log.feedback)
     assert [text for text in log.warnings if "Repaired" in text] == ["Repaired 1 invalid polygon."]
+
+
+def test_the_hillshade_is_not_taken_for_a_map(tmp_path):
+    """A dialog opens with the project's first raster, which is often this one."""
+    save_base_map(over(maps.uniform(61), cone), tmp_path, feedback=SILENT)
+    with pytest.raises(InputError, match="hillshade, not probabilities"):
+        load_scenario(tmp_path / "hillshade.tif", feedback=SILENT)
