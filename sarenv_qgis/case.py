@@ -113,7 +113,8 @@ def elevation_arguments(state: State, scenario: Scenario | None) -> dict[str, An
     terrain = None if scenario is None else scenario.landscape.terrain
     if terrain is None:
         raise InputError(tr("The map whose elevation is chosen is not open. Choose another elevation."))
-    return {"ELEVATION": [str(terrain.file)]}
+    unit = state.elevation_unit if terrain.is_unit_assumed else ""
+    return {"ELEVATION": [str(terrain.file)], "ELEVATION_UNIT": unit or None}
 
 
 def _raster_arguments(key: str, source: str) -> dict[str, Any]:

@@ -75,6 +75,7 @@ def _values(search: Search, name: str) -> dict[str, Any]:
             "RECORDING": state.recording,
             "LOST_LINK": state.lost_link or None,
             "LEVEL_GROUND": state.level_ground,
+            "LAUNCH_HEIGHT_M": state.launch_height_m,
         }
     return values
 

@@ -83,7 +83,7 @@ def fly(search: Search, then: Callable[[Tasking, Path], None]) -> None:
     state = search.state
     if state.not_on_the_map():
         raise InputError(tr("The map does not show your last changes to the case. Update it first."))
-    settings = _settings(state, tasking.entry)
+    settings = _settings(state, tasking.entry, tasking.stage.scenario.landscape.terrain is not None)
     version = _new_version(state)
     folder = missions_folder(state) / version
     # A controller shows no folders, and still holds the earlier files.
@@ -98,12 +98,13 @@ def fly(search: Search, then: Callable[[Tasking, Path], None]) -> None:
     search.background.compute("stage/fly", work, print_sheets, tr("Writing the mission files"))
 
 
-def _settings(state: State, entry: Entry) -> ExportSettings:
+def _settings(state: State, entry: Entry, has_elevation: bool) -> ExportSettings:
     """Return the choices of the page Fly, as far as it shows them for this plan."""
     settings = ExportSettings(
         format=format_for(state, entry),
         recording=state.recording,
         level_ground=state.level_ground,
+        launch_height_m=state.launch_height_m if has_elevation else None,
         dji_model=state.dji_model or None if asks_for_model(state, entry) else None,
         payload=state.payload or None if asks_for_payload(state, entry) else None,
     )

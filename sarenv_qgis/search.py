@@ -132,6 +132,9 @@ class Search(QObject):
             if "ipp" in changed and self.state.ipp:
                 state = replace(state, level_ground=False)  # that was said of another place
                 changed.add("level_ground")
+            if changed & {"ipp", "launch", "own", "selected"} and self.state.launch_height_m is not None:
+                state = replace(state, launch_height_m=None)  # the launch point may be another
+                changed.add("launch_height_m")
             state.save()
             self._enter(state, changed)
 

@@ -87,6 +87,7 @@ class State(_DeclaredFields):
     payload: str = ""
     dji_model: str = ""
     level_ground: bool = False
+    launch_height_m: float | None = None
     missions_folder: str = ""
     versions: list[str] = field(default_factory=list)
     """The name of each set of mission files that was made, which is never given to another."""

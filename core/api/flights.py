@@ -55,7 +55,9 @@ def export_mission(
     no_fly: Polygons | Files = None,
     elevation: File | None = None,
     elevation_unit: str | None = None,
+    elevation_crs: str | None = None,
     level_ground: bool = False,
+    launch_height_m: float | None = None,
     recording: str = "video",
     photo_overlap: float = 0.6,
     lost_link: str | None = None,
@@ -79,8 +81,10 @@ def export_mission(
         scenario: For its elevation.
         no_fly: Polygons that the files must keep out of, besides those that the paths were planned around.
         elevation: A raster of the ground's heights, in place of the scenario's or the plan's own.
-        elevation_unit: "m" or "ft", for a raster that does not state the unit of its heights.
+        elevation_unit: "m" or "ft", for a raster or a scenario's elevation whose unit is not known.
+        elevation_crs: The coordinate system of a raster that names none, such as "EPSG:2056".
         level_ground: Your word that the ground is level. Without it, files for an aircraft need elevation.
+        launch_height_m: The launch point's height above sea level, where the elevation has trees or a roof there.
         recording: "video", "photos" or "none".
         photo_overlap: The share of the footprint's length that each photo has in common with the last.
         lost_link: For DJI's formats: "return", "hover", "land" or "continue".
@@ -109,6 +113,7 @@ def export_mission(
     settings = ExportSettings(
         format=format,
         level_ground=level_ground,
+        launch_height_m=launch_height_m,
         recording=recording,
         photo_overlap=photo_overlap,
         lost_link=lost_link,
@@ -126,6 +131,7 @@ def export_mission(
         no_fly=polygons_of(no_fly, "no_fly", feedback),
         elevation=None if elevation is None else str(named_path(elevation)),
         elevation_unit=elevation_unit,
+        elevation_crs=elevation_crs,
         scenario=scenario,
     )
     target = named_path(folder)

@@ -74,6 +74,7 @@ def build_scenario(
     raster_role: str = "multiplier",
     elevation: Rasters | None = None,
     elevation_unit: str | None = None,
+    elevation_crs: str | None = None,
     canopy: Rasters | None = None,
     canopy_unit: str | None = None,
     searched: Scenario | None = None,
@@ -113,6 +114,7 @@ def build_scenario(
         elevation: A raster of the ground's heights, several tiles, "download" for Copernicus GLO-30, or "none".
             Without it, the elevation is downloaded whenever the map data is.
         elevation_unit: "m" or "ft", for rasters that do not state the unit of their heights.
+        elevation_crs: The coordinate system of a raster that names none, such as "EPSG:2056".
         canopy: Rasters of what hides a person from a camera, "download" for ESA WorldCover, or "none" for the land
             cover of the features. Without it, WorldCover is downloaded whenever the map data is, but for "paper".
         canopy_unit: "fraction", "percent" or "worldcover", for rasters whose values do not show what they are.
@@ -156,7 +158,7 @@ def build_scenario(
         sources_of(osm, use_osm, tags, layers),
         raster=None if raster is None else str(raster),
         raster_role=raster_role,
-        elevation=Elevation.given(elevation, elevation_unit),
+        elevation=Elevation.given(elevation, elevation_unit, crs=elevation_crs),
         canopy=CanopySource.given(canopy, canopy_unit),
     )
     earlier = None if searched is None else searches_of(scenario_of(searched, "searched"))

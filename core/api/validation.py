@@ -31,6 +31,7 @@ def validate_models(
     climate: str | None = None,
     elevation: Rasters | None = None,
     elevation_unit: str | None = None,
+    elevation_crs: str | None = None,
     cell_m: float = 30.0,
     background_weight: float = 3.0,
     near_trail_m: float = 1000.0,
@@ -53,6 +54,7 @@ def validate_models(
         climate: For the rows that name none.
         elevation: Rasters, "download" or "none", as for `build_scenario`. It only tells the terrain of those rows.
         elevation_unit: "m" or "ft", for rasters that do not state the unit of their heights.
+        elevation_crs: The coordinate system of a raster that names none, such as "EPSG:2056".
         cell_m: The side of a cell, in metres.
         background_weight: The weight of unmapped land in the model calibrated.
         near_trail_m: Without an IPP, only finds and ground this near a trail are compared. 0 sets no limit.
@@ -81,7 +83,9 @@ def validate_models(
         background_weight=background_weight,
         near_trail_m=near_trail_m,
     )
-    sources = replace(sources_of(osm, use_osm, tags, layers), elevation=Elevation.given(elevation, elevation_unit))
+    sources = replace(
+        sources_of(osm, use_osm, tags, layers), elevation=Elevation.given(elevation, elevation_unit, crs=elevation_crs)
+    )
     validation = validate(table, trial, sources, feedback)
     if folder := path_of(out):
         with blaming("out"), staged(filter(None, [table, profile_file])) as staging:

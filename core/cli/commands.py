@@ -174,7 +174,7 @@ def convert(options: Namespace, feedback: Feedback) -> None:
         raise InputError("The SAREnv authors' format holds no elevation. Leave one of the two out.", "elevation")
     if options.canopy and options.format != "qsarenv":
         raise InputError("The SAREnv authors' format holds no canopy. Leave one of the two out.", "canopy")
-    elevation = Elevation.given(listed(options.elevation), options.elevation_unit)
+    elevation = Elevation.given(listed(options.elevation), options.elevation_unit, crs=options.elevation_crs)
     canopy = CanopySource.given(listed(options.canopy), options.canopy_unit)
     server = _canopy_server(options, canopy)
     canopy = canopy and replace(canopy, server=server)

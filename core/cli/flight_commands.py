@@ -51,6 +51,7 @@ def export(options: Namespace, feedback: Feedback) -> None:
         no_fly=read_areas(options.no_fly, "no_fly", feedback),
         elevation=options.elevation,
         elevation_unit=options.elevation_unit,
+        elevation_crs=options.elevation_crs,
         scenario=load_scenario(options.scenario, feedback=feedback) if options.scenario else None,
     )
     with (

@@ -108,7 +108,7 @@ def read_sources(options: Namespace) -> Sources:
         osm_file=options.osm_file,
         server=Server.configured(options.overpass_url, refresh=options.refresh),
         tags=options.tags if options.tags in TAG_TABLES else Path(options.tags),
-        elevation=Elevation.given(listed(options.elevation), options.elevation_unit),
+        elevation=Elevation.given(listed(options.elevation), options.elevation_unit, crs=options.elevation_crs),
         elevation_server=TileServer.configured(refresh=options.refresh),
     )
     if "layers" not in options:

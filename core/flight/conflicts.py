@@ -133,8 +133,9 @@ def _points(flight: Flight, return_m: float, landscape: Landscape, step_m: float
     stations_m = np.linspace(0, along_m[-1], math.ceil(along_m[-1] / step_m) + 2)
     xy = points_at(flight.xy, along_m, stations_m)
     ground_m = landscape.ground_at(xy)
+    launch_m = landscape.take_off_m(xy[0])
     if flight.has_own_heights:
-        heights_m = ground_m[0] + np.interp(stations_m, along_m, flight.z)
+        heights_m: Floats = launch_m + np.interp(stations_m, along_m, flight.z)
     else:
         heights_m = ground_m + flight.drone.altitude_m
     points = np.column_stack([xy, heights_m, heights_m, np.interp(stations_m, along_m, flight.time_s)])
@@ -143,7 +144,7 @@ def _points(flight: Flight, return_m: float, landscape: Landscape, step_m: float
         away_m = math.dist(xy[-1], xy[0])
         way = np.linspace(xy[-1], xy[0], math.ceil(away_m / step_m) + 2)
         clear_m = landscape.ground_at(way).max() + flight.drone.clearance_m
-        top_m = np.max([heights_m.max(), clear_m, ground_m[0] + return_m])
+        top_m = np.max([heights_m.max(), clear_m, launch_m + return_m])
         times_s = flight.time_s[-1] + np.linspace(0, flight.drone.seconds_for(away_m), len(way))
         points = np.vstack([points, np.column_stack([way, np.tile([heights_m[-1], top_m], (len(way), 1)), times_s])])
     points[[0, -1], 2] = -np.inf

@@ -228,7 +228,7 @@ class Drone(DroneSettings):
         height_m = last[2]
         if landscape.terrain is not None:
             highest_m = landscape.terrain.highest_on_ways(last[np.newaxis, :2], first[:2], SILENT)
-            height_m = max(height_m, highest_m - landscape.ground_at(xyz[:1, :2])[0] + self.clearance_m)
+            height_m = max(height_m, highest_m - landscape.take_off_m(first[:2]) + self.clearance_m)
         way = np.array([last, [*last[:2], height_m], [*first[:2], height_m]])
         return float(timing.arrival_times_s(way, self.performance)[-1]) + timing.landing_s(height_m, self.performance)
 

@@ -91,6 +91,18 @@ class ExportSettings:
             "above take-off, and fly into any ground that rises.",
         )
     )
+    launch_height_m: float | None = setting(
+        Number(
+            title="Height of the launch point",
+            help="Above sea level, from a map. Give it where the elevation is a surface model that has trees or a roof "
+            "there. A GPS receiver may show the height above the ellipsoid, which is another.",
+            if_empty="the elevation's",
+            unit="m",
+            at_least=-500,
+            at_most=9_000,
+            advanced=True,
+        )
+    )
     photo_overlap: float = setting(
         Number(
             title="Photo overlap",

@@ -260,7 +260,7 @@ def _with_way_home(xyz: Floats, drone: Drone, zones: Zones, landscape: Landscape
     way = xyz[[-1, 0], :2]
     if landscape.terrain is None or math.dist(*way) < HOME_M or not zones.allow(way):
         return xyz
-    end_m, launch_m = landscape.ground_at(way)
+    end_m, launch_m = landscape.ground_at(way)[0], landscape.take_off_m(way[1])
     if xyz[-1, 2] >= landscape.terrain.highest_on_ways(way[:1], way[1], SILENT) - launch_m + drone.clearance_m:
         return xyz
     way_home = waypoints_through(np.column_stack([way, [xyz[-1, 2] + launch_m - end_m] * 2]), True, landscape, settings)

@@ -53,7 +53,7 @@ class OwnHeights:
             raise InputError(f"It has a height beyond {MAX_HEIGHT_M:,g} m. Correct it, or {_GIVE_ALTITUDE}.", "paths")
         xyz = without_touchdowns(self.xyz)
         home = xyz[0, :2] if self.home is None or self.reference != "take-off" else self.home
-        take_off_m = float(landscape.ground_at(home[np.newaxis])[0])
+        take_off_m = landscape.take_off_m(home)
         if self.reference != "ground":
             ground_m = take_off_m + landscape.rise_along(np.vstack([home, xyz[:, :2]]))[1:]
             xyz[:, 2] = above_ground_m(xyz[:, 2], self.reference, ground_m, take_off_m)
@@ -133,7 +133,7 @@ def waypoints_through(
         if math.dist(point, points[-1]) > settings.limits.leg_m[0]:
             points.append(point)
     start = above_ground[:1, :2]
-    waypoints = [above_ground[:1]]
+    waypoints = [np.column_stack([start, above_ground[:1, 2] + landscape.rise_along(start)])]
     for first, last in pairwise(points):
         ends = np.array([first, last])
         xy = over_terrain(ends[:, :2], landscape.terrain if follows_ground else None, settings)

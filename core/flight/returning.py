@@ -77,7 +77,8 @@ def _return_of(flight: Flight, plan: Plan, landscape: Landscape, feedback: Feedb
     xy, top_m = xyz[:, :2], float(xyz[:, 2].max())
     ground_m, clear_m = None, flight.drone.clearance_m
     if (terrain := landscape.terrain) is not None:
-        ground_m = round(float(terrain.heights_along(xy[:1])[0]), 2)
+        over_launch_m = landscape.rise_along(xy[:1])[0]  # of trees or a roof, if the launch point's height is given
+        ground_m = round(float(terrain.heights_along(xy[:1])[0] - over_launch_m), 2)
         clear_m += terrain.highest_on_ways(_spread_along(xy), xy[0], feedback) - ground_m
     return Return(
         ground_m=ground_m,

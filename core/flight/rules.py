@@ -153,7 +153,7 @@ class Sortie:
         stations_m = np.arange(0, along_m[-1], max(_SAMPLE_M, along_m[-1] / _MOST_SAMPLES))
         points = np.vstack([xyz, np.column_stack([np.interp(stations_m, along_m, values) for values in xyz.T])])
         ground_m = landscape.ground_at(points[:, :2])
-        points[:, 2] -= np.nan_to_num(ground_m - ground_m[0], nan=np.inf)
+        points[:, 2] -= np.nan_to_num(ground_m - landscape.take_off_m(xyz[0, :2]), nan=np.inf)
         return points[np.isfinite(points[:, 2])] if np.isfinite(ground_m[0]) else xyz[:1]
 
 
@@ -188,6 +188,19 @@ def _has_elevation(sortie: Sortie) -> Iterator[Violation]:
             cause=f"follows elevation in cells of {terrain.cell_m:,.0f} m, which hide ridges and peaks",
             figure=terrain.cell_m,
             parameter="elevation",
+        )
+
+
+def _knows_unit(sortie: Sortie) -> Iterator[Violation]:
+    """The elevation's heights are known to be metres. Feet that are taken for metres put a route under the ground."""
+    terrain = sortie.team.landscape.terrain
+    if terrain is not None and terrain.is_unit_assumed:
+        yield sortie.breaks(
+            "elevation",
+            "follows elevation of unknown unit",
+            "Give the unit of the elevation, m or ft, as its maker states it.",
+            cause="follows an elevation that names no unit, and no heights in a map confirm that it is metres",
+            parameter="elevation_unit",
         )
 
 
@@ -400,6 +413,7 @@ def _keeps_ceiling(sortie: Sortie) -> Iterator[Violation]:
 
 
 _RULES_FOR_AIRCRAFT = (
+    _knows_unit,
     _has_elevation,
     _keeps_off_sea_bed,
     _suits_aircraft,

@@ -36,6 +36,10 @@ _MOST_CLASSES = 50
 _CLASS_STEP = 5
 _FEWEST_CLASS_PATCHES = 20
 
+_TERRARIUM_RED = (126, 163)  # 128 + height / 256 m
+_LEVEL_SHARE = 0.8
+_BYTE_WRAP = 192
+
 _DRAINAGE_CELL_M = 30.0  # larger than houses and trees
 _DRAINAGE_SIDE = 300
 _SCALE_TOPS = ((225, 255), (350, 360))  # of a hillshade and of an aspect
@@ -89,6 +93,22 @@ def can_only_be_feet(values: Floats) -> bool:
     high = np.where((values > HIGHEST_M) & (values <= HIGHEST_M / M_PER_FOOT), values, np.nan)
     steps = np.hypot(high[:-1, 1:] - high[:-1, :-1], high[1:, :-1] - high[:-1, :-1])
     return bool(np.count_nonzero((steps > 0) & (steps < _SMOOTH_STEP_FT)) >= _FEW)
+
+
+def may_be_colour_band(values: Floats) -> bool:
+    """Return whether the values are like one of the three bytes in which web tiles code a height.
+
+    The first byte changes every 256 m, and so forms wide terraces. The others wrap around from 255 to 0.
+    """
+    known = values[np.isfinite(values)]
+    if not known.size or known.min() < 0 or known.max() > 255 or (known != known.round()).any():
+        return False
+    steps = np.abs(np.concatenate([np.diff(values, axis=axis).ravel() for axis in (0, 1)]))
+    steps = steps[np.isfinite(steps)]
+    if _TERRARIUM_RED[0] <= known.min() and known.max() <= _TERRARIUM_RED[1]:
+        return bool(np.count_nonzero(steps == 0) > _LEVEL_SHARE * steps.size)
+    spans_a_byte = ((known > 0) & (known < 8)).any() and ((known > 247) & (known < 255)).any()
+    return bool(spans_a_byte and np.count_nonzero(steps > _BYTE_WRAP) >= _FEW)
 
 
 def find_fill(heights_m: Floats, cell_m: float) -> Fill:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -21,6 +22,7 @@ from .terrain import Terrain
 UNMAPPED = "unmapped"
 COVERS = (*CLASSES, UNMAPPED, SEA)
 """What a cell can be."""
+SAME_TAKE_OFF_M = 10.0
 _RIM_SLACK = 1e-5  # of the map's width: the sea ends at chords of the circle, just short of cells on the rim
 
 
@@ -29,13 +31,15 @@ class Landscape:
     """A grid, with whatever is known of the ground in its coordinate system.
 
     `shapes` are the mapped features: points, lines and polygons with a `class`. Without `terrain`, the ground is level.
-    Without `canopy`, the cover is that of the shapes.
+    Without `canopy`, the cover is that of the shapes. `launch` is the x, the y and the height above sea level of a
+    launch point whose height is known better than the terrain gives it, as in a clearing of a surface model.
     """
 
     grid: Grid
     shapes: gpd.GeoDataFrame | None = field(default=None, repr=False)
     terrain: Terrain | None = field(default=None, repr=False)
     canopy: Canopy | StoredCanopy | None = field(default=None, repr=False)
+    launch: tuple[float, float, float] | None = field(default=None, repr=False)
 
     def crop(self, grid: Grid) -> Landscape:
         """The landscape on a part of its grid. Terrain and canopy stay whole: drones also fly outside the map."""
@@ -92,13 +96,25 @@ class Landscape:
         """The ground's height above sea level, with NaN where none is known. Level ground is at 0."""
         return np.zeros(len(xy)) if self.terrain is None else self.terrain.heights_at(xy)
 
+    def take_off_m(self, xy: Floats) -> float:
+        """Return the height above sea level from which an aircraft takes off at a point, or NaN if it is not known."""
+        given_m = self._given_launch_m(xy)
+        return float(self.ground_at(xy[np.newaxis])[0]) if given_m is None else given_m
+
+    def _given_launch_m(self, xy: Floats) -> float | None:
+        """Return the height of the `launch` point, if this is that point."""
+        if self.launch is None or math.dist(xy, self.launch[:2]) > SAME_TAKE_OFF_M:
+            return None
+        return self.launch[2]
+
     def with_gaps_bridged(self) -> Landscape:
         """Return the landscape on which lines that are given are timed: a void or an edge is no error there."""
         return self if self.terrain is None else replace(self, terrain=self.terrain.with_gaps_bridged())
 
     def rise_along(self, route: Floats) -> Floats:
-        """How many metres the ground under each vertex lies above that under the first. A void is an error."""
+        """How many metres the ground under each vertex lies above a take-off at the first. A void is an error."""
         if self.terrain is None:
             return np.zeros(len(route))
         heights_m = self.terrain.heights_along(route)
-        return np.asarray(heights_m - heights_m[0])
+        given_m = self._given_launch_m(route[0])
+        return np.asarray(heights_m - (heights_m[0] if given_m is None else given_m))

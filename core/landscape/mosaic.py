@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
@@ -22,6 +22,10 @@ _RIM_CELLS = 2  # kept around the area, so that heights at its very edge are int
 _SAME_PLACE_CELLS = 1e-4
 _SAME_SIZE = 1.001
 _CELLS_AT_ONCE = 1_000_000
+_PROBES_ACROSS = 100
+_FEWEST_PROBES = 4
+_USUAL_DIFFERENCE_M = 15.0  # between two models of level ground, of which one may have trees
+_USUAL_SHIFT_CELLS = 0.25
 _ALL_NEIGHBOURS = np.ones((3, 3), dtype=bool)
 
 
@@ -32,6 +36,11 @@ class Piece:
     heights: Raster
     doubtful: Bools
     credit: str = ""
+
+    @property
+    def is_unit_assumed(self) -> bool:
+        """Whether the heights are only taken to be metres, since nothing names or confirms their unit."""
+        return not self.heights.unit
 
 
 def cell_m_at(raster: Raster, at: Floats, crs: str) -> float:
@@ -65,7 +74,43 @@ def mosaic(pieces: Sequence[Piece], area: shapely.Polygon, crs: str) -> Piece:
             centres = np.column_stack(whole.to_xy(columns + 0.5, rows + 0.5))
             whole.values[rows, columns], doubtful[rows, columns] = _sample(piece, centres, whole.crs)
     credit = "; ".join(dict.fromkeys(piece.credit for piece in pieces if piece.credit))
-    return Piece(whole, doubtful, credit)
+    unit = "" if any(piece.is_unit_assumed for piece in pieces) else "m"
+    return Piece(replace(whole, unit=unit), doubtful, credit)
+
+
+def heights_of(piece: Piece, xy: Floats, crs: str) -> Floats:
+    """Return the piece's heights at points in `crs`, with NaN where it has none, or one that may be a fill value."""
+    heights_m, is_doubtful = _sample(piece, xy, crs)
+    return np.where(is_doubtful, np.nan, heights_m)
+
+
+def difference_m(one: Piece, other: Piece, at: Floats, crs: str) -> tuple[float, float] | None:
+    """Return how far two pieces typically differ where both have land, and how far two sound models may differ there.
+
+    That allowance grows with the slope and the size of the cells, which is measured at a point in the metric `crs`.
+    Pieces that do not overlap give None.
+    """
+    fine, coarse = sorted((one, other), key=lambda piece: cell_m_at(piece.heights, at, crs))
+    low, high = np.clip(_box_of(coarse.heights, fine.heights), 0, fine.heights.values.shape[::-1])
+    if (high <= low).any():
+        return None
+    steps = (high - low) // _PROBES_ACROSS + 1
+    columns, rows = (each.ravel() + 0.5 for each in np.meshgrid(*map(np.arange, low, high, steps)))
+    xy = np.column_stack(fine.heights.to_xy(columns, rows))
+    fine_m, coarse_m = (heights_of(piece, xy, fine.heights.crs) for piece in (fine, coarse))
+    # At sea, one model may hold the surface and the other the bed.
+    is_land = np.maximum(fine_m, coarse_m) > 0
+    if np.count_nonzero(is_land) < _FEWEST_PROBES:
+        return None
+
+    cells = _cells_of(coarse.heights, xy[is_land], fine.heights.crs).astype(int)
+    column, row = np.clip(cells, 1, np.subtract(coarse.heights.values.shape[::-1], 1)).T
+    ground_m = coarse.heights.values
+    rise_m = np.hypot(
+        ground_m[row, column] - ground_m[row - 1, column], ground_m[row, column] - ground_m[row, column - 1]
+    )
+    allowed_m = _USUAL_DIFFERENCE_M + _USUAL_SHIFT_CELLS * np.median(np.nan_to_num(rise_m))
+    return float(np.median(np.abs(fine_m - coarse_m)[is_land])), float(allowed_m)
 
 
 def fill_small_voids(heights_m: Floats, spacing_m: tuple[float, float]) -> tuple[Floats, int]:

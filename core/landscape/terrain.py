@@ -17,8 +17,10 @@ from ..geo.cell_outlines import outline_of_cells
 from ..geo.lines import points_at
 from ..geo.projection import to_position, transformer
 from ..geo.raster import Raster
+from ..values.checks import check_choice
 from ..values.errors import InputError
 from ..values.feedback import Feedback
+from ..values.vocabulary import ELEVATION_UNITS
 from . import elevation_checks as checks
 from .relief import Relief
 
@@ -46,7 +48,8 @@ class Terrain:
     `heights_m` has a value for each cell of `raster`, whose cells are about `cell_m` wide, and NaN where none is known.
     They are searched for fill values, unless `fill` gives those. `filled_voids` are the cells whose heights were
     interpolated. `low_land` are the deep cells that are known to be land, or None if no coast has been consulted.
-    `file` is the stored file that they were loaded from, and `reference` is how outputs name it.
+    `file` is the stored file that they were loaded from, and `reference` is how outputs name it. Where the unit
+    `is_unit_assumed`, nothing has confirmed that the heights are metres, and no mission may follow them.
     """
 
     def __init__(
@@ -62,7 +65,9 @@ class Terrain:
         origin: TerrainOrigin | None = None,
         file: Path | None = None,
         reference: str | None = None,
+        is_unit_assumed: bool = False,
     ) -> None:
+        self.is_unit_assumed = is_unit_assumed
         self.origin = origin or TerrainOrigin()
         self.file = file
         self.reference = reference
@@ -79,8 +84,9 @@ class Terrain:
 
     @property
     def heights(self) -> Raster:
-        """The heights in metres on their own grid, with NaN where none is known."""
-        return replace(self._raster, values=np.where(self._void, np.nan, self._heights_m), tags={}, unit="m")
+        """The heights in metres on their own grid, with NaN where none is known. An assumed unit is not named."""
+        unit = "" if self.is_unit_assumed else "m"
+        return replace(self._raster, values=np.where(self._void, np.nan, self._heights_m), tags={}, unit=unit)
 
     @property
     def doubtful(self) -> Bools:
@@ -136,6 +142,32 @@ class Terrain:
             fill=checks.Fill(certain=np.zeros_like(sea), doubtful=self.doubtful & ~sea),
             filled_voids=self.filled_voids & ~sea,
             low_land=low_land,
+            origin=self.origin,
+            file=self.file,
+            reference=self.reference,
+            is_unit_assumed=self.is_unit_assumed,
+        )
+
+    def with_unit(self, unit: str | None) -> Terrain:
+        """Return the terrain with the unit that a user gives, "m" or "ft", in place of one that was assumed."""
+        if unit is None or (unit == "m" and not self.is_unit_assumed):
+            return self
+        check_choice(unit, ELEVATION_UNITS, "unit of the elevation", "elevation_unit")
+        if not self.is_unit_assumed:
+            raise InputError(
+                "The unit ft is given, but the scenario's elevation is stored in metres. Leave the unit out, or give "
+                "the raster that is in feet too.",
+                "elevation_unit",
+            )
+        heights_m = self.heights.values * (checks.M_PER_FOOT if unit == "ft" else 1)
+        return Terrain(
+            replace(self._raster, values=heights_m),
+            heights_m,
+            self.cell_m,
+            self.crs,
+            fill=self._fill,
+            filled_voids=self.filled_voids,
+            low_land=self.low_land,
             origin=self.origin,
             file=self.file,
             reference=self.reference,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..values.file_references import reference_to, without_folders
@@ -55,7 +55,10 @@ class DataFiles:
 
 @dataclass(frozen=True, kw_only=True)
 class Origin:
-    """`warnings` are those given while the map was built, which later steps repeat."""
+    """`warnings` are those given while the map was built, which later steps repeat.
+
+    `spot_heights` are those of the map data, as longitude, latitude and metres. They tell the unit of an elevation.
+    """
 
     model: str | None = None
     background_weight: float | None = None
@@ -64,13 +67,16 @@ class Origin:
     attribution: str | None = None
     warnings: tuple[str, ...] = ()
     searches: tuple[PastSearch, ...] = ()
+    spot_heights: Sequence[Sequence[float]] = field(default=(), repr=False)
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Origin:
         """The reverse of `dataclasses.asdict` by way of JSON."""
         origin = cls(**record)
         searches = tuple(PastSearch(**each) for each in record.get("searches", ()))
-        return replace(origin, warnings=tuple(map(without_folders, origin.warnings)), searches=searches)
+        spots = tuple((lon, lat, height_m) for lon, lat, height_m in origin.spot_heights)
+        warnings = tuple(map(without_folders, origin.warnings))
+        return replace(origin, warnings=warnings, searches=searches, spot_heights=spots)
 
     @property
     def success(self) -> float:

@@ -216,6 +216,7 @@ def gather(
         data_date=min(filter(None, [origin.data_date, *dates]), default=None),
         attribution=OSM_CREDIT if sources.use_osm or shapes["osm_id"].notna().any() else None,
         warnings=tuple(text for text in warnings if not text.startswith(REPAIRED)),  # too slight to be repeated
+        spot_heights=origin.spot_heights,
     )
     return Gathered(settings=settings, shapes=shapes, surroundings=surroundings, origin=origin)
 

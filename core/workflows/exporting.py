@@ -15,7 +15,7 @@ import shapely
 
 from ..files.flights.writing import WRITERS
 from ..files.folders.scenarios import with_known_coast
-from ..files.rasters.elevation import read_terrain
+from ..files.rasters.elevation_sources import Elevation, crs_as_wkt, terrain_under
 from ..files.staging import Staging
 from ..flight.conflicts import conflicts_of
 from ..flight.export_notes import report_format
@@ -33,7 +33,7 @@ from ..flight.violations import Violation, messages_of, refuse, warn_of
 from ..geo.grid import Grid
 from ..geo.polygons import Polygons
 from ..geo.projection import require_crs, to_position, to_xy, utm_crs
-from ..landscape.landscape import Landscape
+from ..landscape.landscape import SAME_TAKE_OFF_M, Landscape
 from ..probability.scenario import Scenario
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
@@ -43,6 +43,8 @@ from ..values.vocabulary import DEFAULT_CELL_M
 from .exported_lines import lines_to_export, plan_to_export
 from .thinning_scores import log_scores
 
+_LAUNCH_BELOW_M = 80.0  # the tallest trees
+_LAUNCH_ABOVE_M = 40.0  # a roof, or a knoll that the cells smooth away
 _NOT_FLOWN = (
     "These files were checked against specifications and samples, and have not been flown. Review each in the flight "
     "app."
@@ -59,6 +61,7 @@ class Export:
     no_fly: Polygons = None
     elevation: str | None = None
     elevation_unit: str | None = None
+    elevation_crs: str | None = None
     scenario: Scenario | None = None
     prefix: str = ""
     """Of each file's name."""
@@ -171,6 +174,7 @@ def _over_the_ground(
     try:
         with blaming("elevation"):
             landscape = _with_terrain(level, export, plan, lines, feedback)
+            landscape = _with_launch_height(landscape, export.settings.launch_height_m, lines, feedback)
             return landscape, _fitted(export, plan, lines, landscape, feedback)
     except InputError as error:
         if export.settings.limits.is_for_aircraft or error.parameter != "elevation":
@@ -183,15 +187,50 @@ def _with_terrain(level: Landscape, export: Export, plan: Plan, lines: Sequence[
     """The raster that is given counts first, then the scenario's elevation, and then the plan's own."""
     routes = [line.xy for line in lines]
     terrain = None if export.scenario is None else export.scenario.landscape.terrain
+    if export.elevation_crs and not export.elevation:
+        raise InputError("A CRS is given, but no elevation raster. Give one, or leave it out.", "elevation_crs")
     if terrain is not None and not export.elevation:
+        terrain = terrain.with_unit(export.elevation_unit)
         feedback.info(f"The elevation is the scenario's.{terrain.range_under(routes)}")
         terrain.warn_of_doubtful_fill(routes, feedback)
         return replace(level, terrain=terrain)
     if source := export.elevation or _recorded_elevation(plan):
-        unit = export.elevation_unit if export.elevation else None
-        terrain = read_terrain(source, routes, level.grid.crs, unit, feedback)
+        elevation = Elevation(rasters=(source,), unit=export.elevation_unit, crs=crs_as_wkt(export.elevation_crs))
+        spots = () if export.scenario is None else export.scenario.origin.spot_heights
+        terrain = terrain_under(routes, elevation, level.grid.crs, spots, feedback)
         return replace(level, terrain=with_known_coast(terrain, export.scenario))
     return level
+
+
+def _with_launch_height(
+    landscape: Landscape, height_m: float | None, lines: Sequence[Line], feedback: Feedback
+) -> Landscape:
+    """Return the landscape with any height that is given for the one point at which all the lines start."""
+    if height_m is None:
+        return landscape
+    if landscape.terrain is None:
+        raise InputError(
+            "The launch point's height counts only with elevation. Give one, or leave it out.", "launch_height_m"
+        )
+    starts = np.array([line.xy[0] for line in lines])
+    if np.hypot(*(starts - starts[0]).T).max() > SAME_TAKE_OFF_M:
+        raise InputError(
+            "One height is given, but the paths start at several launch points. Export those of each by themselves, "
+            "or give one launch point.",
+            "launch_height_m",
+        )
+    surface_m = landscape.terrain.heights_along(starts[:1])[0]
+    heights = (
+        f"The launch point is given as {height_m:,.0f} m above sea level, and the elevation has {surface_m:,.0f} m"
+    )
+    if not -_LAUNCH_BELOW_M <= height_m - surface_m <= _LAUNCH_ABOVE_M:
+        raise InputError(
+            f"{heights} there. Trees or a roof do not explain that. Give metres above sea level, not feet or a height "
+            "above the ellipsoid, or leave it out.",
+            "launch_height_m",
+        )
+    feedback.info(f"{heights} there. All heights count from the one that is given.")
+    return replace(landscape, launch=(starts[0, 0], starts[0, 1], height_m))
 
 
 def _recorded_elevation(plan: Plan) -> str | None:

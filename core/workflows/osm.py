@@ -22,6 +22,7 @@ from ..geo.projection import WGS84, moved, swap_advice
 from ..landscape.classify import classify, coastline_of
 from ..landscape.cut_relations import with_cut_relations
 from ..landscape.sea import sea_polygons
+from ..landscape.spot_heights import spot_heights
 from ..landscape.tags import TagTable
 from ..probability.origin import Origin
 from ..probability.settings import MapSettings
@@ -103,7 +104,12 @@ def _shapes(
     if len(sea):
         shapes = pd.concat([shapes, sea.assign(**{"class": SEA})], ignore_index=True)
     date = min((source.date for source in sources if source.date), default=None)
-    return shapes, Origin(source=f"{name}, tag table {table.name}", data_date=date, attribution=OSM_CREDIT)
+    return shapes, Origin(
+        source=f"{name}, tag table {table.name}",
+        data_date=date,
+        attribution=OSM_CREDIT,
+        spot_heights=spot_heights(elements, settings.ipp),
+    )
 
 
 def _joined_at_180(lines: Geometries) -> Geometries:

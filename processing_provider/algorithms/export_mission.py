@@ -58,6 +58,7 @@ class ExportMission(Algorithm):
             *parameters_of(ExportSettings).values(),
             flights.ELEVATION,
             flights.ELEVATION_UNIT,
+            maps.ELEVATION_CRS,
             flights.NO_FLY_IN_EXPORT,
             maps.MAP.but(help=tr("For its elevation, and the score before and after thinning."), required=False),
         )
@@ -81,6 +82,7 @@ class ExportMission(Algorithm):
             no_fly=inputs.polygons("NO_FLY"),
             elevation=inputs.raster("ELEVATION") if inputs.is_given("ELEVATION") else None,
             elevation_unit=inputs.value(flights.ELEVATION_UNIT),
+            elevation_crs=inputs.elevation_crs(),
             scenario=inputs.scenario(feedback) if inputs.is_given("MAP") else None,
         )
 

@@ -16,6 +16,7 @@ from ...core.files.vectors.polygon_files import other_polygons, spatial_layers
 from ...core.files.vectors.vector import geometry_types, read_layers
 from ...core.values.errors import InputError, blaming
 from ...core.workflows.importing import import_flights, is_log
+from ..runtime.algorithm_run import is_archive
 from ..runtime.layers import Records, read_records, to_frame
 from .plain_inputs import PlainInputs
 from .sublayers import LayerFile, file_of
@@ -25,6 +26,24 @@ class LayerInputs(PlainInputs):
     def raster(self, key: str) -> str:
         """The name by which GDAL opens a raster layer."""
         return self._run.thread.call(self._raster_source, key)
+
+    def elevation_crs(self) -> str | None:
+        """Return the CRS for elevation files that name none: the one that is typed, or else that of their layers."""
+        if self.is_given("ELEVATION_CRS") and (typed := self.text("ELEVATION_CRS")):
+            return typed
+        systems = self._run.thread.call(self._assigned_systems, "ELEVATION") if self.is_given("ELEVATION") else set()
+        if len(systems) > 1:
+            raise InputError(
+                "The files of these layers name no coordinate system, and the layers have different ones. Save them as "
+                "GeoTIFFs (Export, Save As).",
+                "ELEVATION",
+            )
+        return next(iter(systems), None)
+
+    def _assigned_systems(self, key: str) -> set[str]:
+        """Return the coordinate systems that are set on those layers whose files name none."""
+        layers = [layer for layer in self._layers(key) if layer is not None and layer.crs().isValid()]
+        return {layer.crs().toWkt() for layer in layers if not layer.dataProvider().crs().isValid()}
 
     def rasters(self, key: str) -> list[Path]:
         """The files of a list of raster layers."""
@@ -115,24 +134,36 @@ class LayerInputs(PlainInputs):
         ]
 
     def _raster_source(self, key: str) -> str:
+        if key == "ELEVATION" and is_archive(given := self._run.parameters.get(key)):
+            return str(given)
         return self._gdal_name(
             self._algorithm.parameterAsRasterLayer(self._run.parameters, key, self._run.context), key
         )
 
     def _raster_sources(self, key: str) -> list[str]:
-        layers = self._layers(key)
         given = self._run.parameters.get(key)
-        wanted = len(given) if isinstance(given, list) else 1
-        if len(layers) < wanted:
-            raise InputError(f"Only {len(layers)} of the {wanted} rasters can be opened. Check their names.", key)
-        return [self._gdal_name(layer, key) for layer in layers]
+        items = given if isinstance(given, list) else [given]
+        sources = []
+        opened = 0
+        for item in items:
+            if key == "ELEVATION" and is_archive(item):
+                names = [str(item)]
+            else:
+                layers = self._algorithm.parameterAsLayerList({key: item}, key, self._run.context)
+                names = [self._gdal_name(layer, key) for layer in layers]
+            sources += names
+            opened += bool(names)
+        if opened < len(items):
+            raise InputError(f"Only {opened} of the {len(items)} rasters can be opened. Check their names.", key)
+        return sources
 
     def _gdal_name(self, layer: QgsMapLayer | None, key: str) -> str:
         if layer is None or layer.providerType() != "gdal":
             raise InputError(
                 "There is no such raster file. Check the name; layers from web services cannot be used.", key
             )
-        if layer.crs().isValid() and layer.crs() != layer.dataProvider().crs():
+        takes_layer_crs = key == "ELEVATION" and not layer.dataProvider().crs().isValid()
+        if layer.crs().isValid() and layer.crs() != layer.dataProvider().crs() and not takes_layer_crs:
             raise InputError(
                 "The layer's coordinate system is set in the project only, and the file says otherwise. Store it in "
                 "the file with Raster, Projections, Assign projection.",

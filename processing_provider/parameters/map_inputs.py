@@ -145,7 +145,9 @@ class MapInputs(LayerInputs):
                 "raster": self.raster("RASTER") if self.is_given("RASTER") else None,
                 "raster_role": self.choice("RASTER_ROLE"),
             }
-        elevation = Elevation.given(self._ground("ELEVATION", if_no=[NONE]), self.value(maps.ELEVATION_UNIT))
+        elevation = Elevation.given(
+            self._ground("ELEVATION", if_no=[NONE]), self.value(maps.ELEVATION_UNIT), crs=self.elevation_crs()
+        )
         canopy = CanopySource.given(self._ground("CANOPY", if_no=[NONE]), self.value(maps.CANOPY_UNIT))
         return Sources(**values, elevation=elevation, canopy=canopy, **self._tile_servers())
 
@@ -178,7 +180,9 @@ class MapInputs(LayerInputs):
     def elevation(self) -> Elevation | None:
         """The elevation to add to a map that exists: rasters, a download, or nothing."""
         server = self._tile_servers()["elevation_server"]
-        return Elevation.given(self._ground("ELEVATION", if_no=[]), self.value(maps.ELEVATION_UNIT), server)
+        return Elevation.given(
+            self._ground("ELEVATION", if_no=[]), self.value(maps.ELEVATION_UNIT), server, self.elevation_crs()
+        )
 
     def canopy(self) -> CanopySource | None:
         """Likewise for the cover."""

@@ -61,7 +61,7 @@ def elevation_and_canopy(with_map_data: bool) -> Iterator[Parameter]:
     else:
         elevation = maps.DOWNLOAD_ELEVATION.but(title=tr("Download the elevation (empty: no)"), if_empty="")
         canopy = maps.DOWNLOAD_CANOPY.but(title=tr("Download the canopy (empty: no)"), if_empty="")
-    yield from (*from_table(maps.ELEVATION), yes_or_no(elevation), *from_table(maps.ELEVATION_UNIT))
+    yield from (*from_table(maps.ELEVATION), yes_or_no(elevation), *from_table(maps.ELEVATION_UNIT, maps.ELEVATION_CRS))
     yield from (*from_table(maps.CANOPY), yes_or_no(canopy), *from_table(maps.CANOPY_UNIT))
 
 

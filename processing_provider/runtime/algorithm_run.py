@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -34,6 +35,19 @@ def plain(value: Any) -> Any:
     if isinstance(value, str):
         return str.__str__(value)
     return value
+
+
+def is_archive(value: Any) -> bool:
+    """Return whether a value names a zip file. Core reads the elevation in one, of which QGIS makes no layer."""
+    return isinstance(value, str) and value.lower().endswith(".zip") and os.path.isfile(value)  # noqa: PTH113
+
+
+def without_archives(parameters: dict[str, Any]) -> dict[str, Any]:
+    """Return the parameters with only those rasters of elevation that QGIS is to open."""
+    given = parameters.get("ELEVATION")
+    if isinstance(given, list) and any(map(is_archive, given)):
+        return parameters | {"ELEVATION": [each for each in given if not is_archive(each)] or None}
+    return parameters | {"ELEVATION": None} if is_archive(given) else parameters
 
 
 @dataclass(frozen=True)

@@ -119,9 +119,9 @@ class Algorithm(QgsProcessingAlgorithm):
                 self.addParameter(_copy(definition))
 
     def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
-        from .algorithm_run import plain
+        from .algorithm_run import plain, without_archives
 
-        is_valid, message = super().checkParameterValues(plain(parameters), context)
+        is_valid, message = super().checkParameterValues(without_archives(plain(parameters)), context)
         if not is_valid:
             message += "".join(_choices_for(each, parameters, context) for each in self.parameterDefinitions())
         return is_valid, message

@@ -8,7 +8,7 @@ from qgis.core import QgsProcessingException, QgsRasterLayer, QgsSettings
 
 from qsarenv.core import load_scenario
 from support.algorithms import run
-from support.rasters import write_raster
+from support.rasters import write_shares
 from support.tile_server import Tiles
 
 MAKERS = [("buildscenario", "MAP"), ("probabilitymap", "OUTPUT"), ("importscenario", "MAP")]
@@ -17,7 +17,7 @@ MAKERS = [("buildscenario", "MAP"), ("probabilitymap", "OUTPUT"), ("importscenar
 @pytest.fixture
 def half(project, tmp_path):
     """The project deletes the layer. One that lasts longer than QGIS crashes Python as it exits."""
-    return project.addMapLayer(QgsRasterLayer(str(write_raster(tmp_path / "half.tif", np.full((400, 400), 50)))))
+    return project.addMapLayer(QgsRasterLayer(str(write_shares(tmp_path / "half.tif", np.full((400, 400), 50)))))
 
 
 def usual_gap(source):

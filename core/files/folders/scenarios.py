@@ -41,6 +41,7 @@ def load_scenario(
     ipp: str | Position | tuple[float, float] | None = None,
     elevation: str | PathLike[str] | Sequence[str | PathLike[str]] | None = None,
     elevation_unit: str | None = None,
+    elevation_crs: str | None = None,
     canopy: str | PathLike[str] | Sequence[str | PathLike[str]] | None = None,
     canopy_unit: str | None = None,
     feedback: Feedback = DEFAULT_FEEDBACK,
@@ -56,6 +57,7 @@ def load_scenario(
         elevation: A raster of the ground's heights, several tiles, or "download" for Copernicus GLO-30. It takes the
             place of any that the scenario has, and "none" leaves that out. Nothing is written into the scenario.
         elevation_unit: "m" or "ft", for rasters that do not state the unit of their heights.
+        elevation_crs: The coordinate system of a raster that names none, such as "EPSG:2056".
         canopy: What hides a person from a camera: a raster of the share of the ground under crowns, a tile of ESA
             WorldCover, several such files, or "download" for WorldCover. It takes the place of the scenario's cover.
             "none" leaves that of its features. The probabilities stay as they are, and nothing is written.
@@ -69,7 +71,7 @@ def load_scenario(
         >>> load_scenario("steg", size="small").radius_m
         1100.0
     """
-    new_elevation = Elevation.given(elevation, elevation_unit)
+    new_elevation = Elevation.given(elevation, elevation_unit, crs=elevation_crs)
     return open_scenario(source, size, ipp, new_elevation, feedback, CanopySource.given(canopy, canopy_unit))
 
 

@@ -16,6 +16,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from ...geo.arrays import Floats
 from ...geo.projection import WGS84
 from ...landscape.classify import tag_column
+from ...landscape.spot_heights import HEIGHT_TAG
 from ...landscape.tags import IGNORE, TagTable
 from ...values.errors import InputError
 from ...values.feedback import Feedback
@@ -39,7 +40,7 @@ _NOT_TAGS = "created_by,converted_by,source,time,ele,note,todo,openGeoDB:,fixme,
 
 def read_elements(source: OsmSource, table: TagTable, box: Box | None, feedback: Feedback) -> gpd.GeoDataFrame:
     """The nodes, ways and multipolygons that reach into `box`, with a column for each key of `table`."""
-    keys = sorted({"name", *table.keys})
+    keys = sorted({"name", HEIGHT_TAG, *table.keys})
     configuration = source.scratch / "osmconf.ini"
     configuration.write_text(_configuration(table, keys), encoding="utf-8")
     frames = []

@@ -11,6 +11,7 @@ import pandas as pd
 
 from ...geo.projection import WGS84, reproject
 from ...landscape.classify import tag_column
+from ...landscape.spot_heights import HEIGHT_TAG
 from ...landscape.tags import TagTable
 from ...values.errors import InputError
 
@@ -38,7 +39,7 @@ def _elements(frame: gpd.GeoDataFrame, table: TagTable) -> gpd.GeoDataFrame:
     """Only features are indexed by their kind and id. Several edges of a graph share one way's."""
     index = frame.index
     has_ids = index.nlevels == 2 and set(index.get_level_values(0)) <= _KINDS
-    tags = frame.reindex(columns=sorted({"name", *table.keys})).map(_as_text)
+    tags = frame.reindex(columns=sorted({"name", HEIGHT_TAG, *table.keys})).map(_as_text)
     columns = {
         "osm_type": index.get_level_values(0) if has_ids else "way",
         "osm_id": index.get_level_values(1).astype(float) if has_ids else np.nan,

@@ -89,7 +89,7 @@ class _Model(TileSet):
 
 def _piece(heights: Raster, resolution_m: int | None) -> Piece:
     credit = CREDIT.format(resolution=resolution_m) if resolution_m else ""
-    return Piece(replace(heights, crs=WGS84), np.zeros(heights.values.shape, dtype=bool), credit)
+    return Piece(replace(heights, crs=WGS84, unit="m"), np.zeros(heights.values.shape, dtype=bool), credit)
 
 
 def _over_the_seam(part: Raster) -> Raster:

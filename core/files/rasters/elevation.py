@@ -16,12 +16,13 @@ from ...geo.projection import to_position
 from ...geo.raster import Raster
 from ...landscape import elevation_checks as checks
 from ...landscape.mosaic import Piece, cell_m_at, reaches
+from ...landscape.spot_heights import SpotHeights, are_confirmed
 from ...landscape.terrain import Terrain
 from ...values.errors import InputError
 from ...values.feedback import DEFAULT_FEEDBACK, Feedback
 from ...values.limits import MAX_CELLS
 from .probability_raster import TAG
-from .raster import read_raster
+from .raster import NoCrsError, SeveralBandsError, read_raster
 from .stored_elevation import read_stored
 
 _SURROUNDINGS_M = 5_000
@@ -34,21 +35,42 @@ _UNIT_SPELLINGS = {
     "ft": re.compile(r"((us|u\.s\.|international|intl|survey)[ -]*)*(ft|foot|feet)(us)?\b(?!\s*[/^])"),
 }
 _CHOOSE_THE_DEM = "Choose the elevation model (DEM) itself, or leave the raster out to fly without terrain."
+_DECODE = (
+    "If it holds colour-coded heights, no single band is the height. Decode all three (in QGIS: Raster calculator), "
+    "for Terrarium as 256 * R + G + B / 256 - 32768 and for Terrain-RGB as (65536 * R + 256 * G + B) / 10 - 10000, and "
+    "give the result with the unit m."
+)
+_ASSUMED = "assumed, because the file names no unit"
 
 
 def read_terrain(
-    source: str, routes: list[Floats], crs: str, unit: str | None = None, feedback: Feedback = DEFAULT_FEEDBACK
+    source: str,
+    routes: list[Floats],
+    crs: str,
+    unit: str | None = None,
+    feedback: Feedback = DEFAULT_FEEDBACK,
+    *,
+    raster_crs: str = "",
+    spots: SpotHeights = (),
 ) -> Terrain:
-    """The terrain around `routes`, which are in the metric `crs`. `unit` is "m", "ft", or None for the file's."""
-    if unit in (None, "m") and (stored := read_stored(Path(source), crs)):
+    """Return the terrain around `routes`, which are in the metric `crs`.
+
+    `unit` is "m", "ft", or None for the file's, or else for the one that the `spots` confirm. `raster_crs` is for a
+    file that names no coordinate system.
+    """
+    if stored := read_stored(Path(source), crs):
+        stored = stored.with_unit(unit)
         feedback.info(f"The elevation is a scenario's, in metres.{stored.range_under(routes)}")
         stored.warn_of_doubtful_fill(routes, feedback)
         return stored
     lines = gpd.GeoSeries([shapely.linestrings(xy) for xy in routes], crs=crs)
-    raster, cell_m = _read_surroundings(source, lines, routes[0][0], crs)
+    raster, cell_m = _read_surroundings(source, raster_crs, lines, routes[0][0], crs)
     _require_terrain(raster, cell_m, str(to_position(routes[0][0, 0], routes[0][0, 1], crs)), feedback)
     unit, origin = _height_unit(raster, unit, feedback)
-    terrain = Terrain(raster, _in_metres(raster.values, unit), cell_m, crs)
+    heights = replace(raster, values=_in_metres(raster.values, unit))
+    if are_confirmed([Piece(heights, np.zeros(heights.values.shape, dtype=bool))], spots) and origin == _ASSUMED:
+        origin = "as the heights in the map data confirm"
+    terrain = Terrain(raster, heights.values, cell_m, crs, is_unit_assumed=origin == _ASSUMED)
     feedback.info(
         f"The elevation raster's heights are read as {_UNIT_NAMES[unit]} ({origin}).{terrain.range_under(routes)}"
     )
@@ -56,17 +78,19 @@ def read_terrain(
     return terrain
 
 
-def read_piece(source: str, area: shapely.Polygon, crs: str, unit: str | None, feedback: Feedback) -> Piece | None:
+def read_piece(
+    source: str, area: shapely.Polygon, crs: str, unit: str | None, feedback: Feedback, raster_crs: str = ""
+) -> Piece | None:
     """A raster's heights in and around `area`, which is in the metric `crs`, without its fill values.
 
     None if the raster has no data there.
     """
     outline = gpd.GeoSeries([area.exterior], crs=crs)
-    window = read_raster(source, around=outline)
+    window = _read(source, raster_crs, outline)
     if not reaches(window, area, crs) or np.isnan(window.values).all():
         return None
     centre = shapely.get_coordinates(area.centroid)[0]
-    raster, cell_m = _read_surroundings(source, outline, centre, crs)
+    raster, cell_m = _read_surroundings(source, raster_crs, outline, centre, crs)
     _require_terrain(raster, cell_m, str(to_position(centre[0], centre[1], crs)), feedback)
     unit, origin = _height_unit(raster, unit, feedback)
     heights_m = _in_metres(raster.values, unit)
@@ -82,22 +106,39 @@ def read_piece(source: str, area: shapely.Polygon, crs: str, unit: str | None, f
     # The vertical axis may be in feet, which the heights no longer are.
     flat_crs = pyproj.CRS(raster.crs).to_2d().to_wkt()
     heights = replace(raster, values=np.where(fill.certain, np.nan, heights_m), crs=flat_crs)
+    heights = replace(heights, unit="" if origin == _ASSUMED else "m")
     return Piece(heights, fill.doubtful, credit=raster.tags.get("TIFFTAG_COPYRIGHT", ""))
 
 
-def _read_surroundings(source: str, lines: gpd.GeoSeries, start: Floats, crs: str) -> tuple[Raster, float]:
+def _read(source: str, raster_crs: str, around: gpd.GeoSeries, margin: int = 3) -> Raster:
+    """Return a part of the raster, or refuse it with the advice that suits heights."""
+    try:
+        return read_raster(source, around, margin, raster_crs)
+    except SeveralBandsError:
+        raise InputError(f"The raster has several bands, as a picture has. {_DECODE} {_CHOOSE_THE_DEM}") from None
+    except NoCrsError:
+        raise InputError(
+            f"The raster “{Path(source).name}” has no coordinate system (CRS). Give the one that its maker names, such "
+            "as EPSG:2056; in QGIS, you can also set it on the layer.",
+            "elevation_crs",
+        ) from None
+
+
+def _read_surroundings(
+    source: str, raster_crs: str, lines: gpd.GeoSeries, start: Floats, crs: str
+) -> tuple[Raster, float]:
     """Enough of the raster around the lines to judge it by, and its cell size in metres.
 
     Where all of that is level, as on a lake or inside a fill, the window grows until it reaches something else.
     """
-    raster = read_raster(source, around=lines)
+    raster = _read(source, raster_crs, lines)
     rows, columns = raster.values.shape
     cell_m = cell_m_at(raster, start, crs)
     margin = int(np.clip(_SURROUNDINGS_M / cell_m, _FEWEST_MARGIN_CELLS, _MOST_MARGIN_CELLS))
     # The widest margin m with (rows + 2 m) (columns + 2 m) <= MAX_CELLS.
     widest = int((np.sqrt((rows - columns) ** 2 + 4 * MAX_CELLS) - rows - columns) / 4)
     while widest > _FEWEST_MARGIN_CELLS:
-        raster = read_raster(source, around=lines, margin=min(margin, widest))
+        raster = _read(source, raster_crs, lines, min(margin, widest))
         if margin >= widest or not checks.is_constant(raster.values):
             break
         margin *= 3
@@ -117,10 +158,15 @@ def _require_terrain(raster: Raster, cell_m: float, place: str, feedback: Feedba
         )
     known = np.where(raster.values < checks.LOWEST_M, np.nan, raster.values)
     likeness = checks.likeness(known, cell_m, raster.is_8_bit)
+    if likeness is not None and likeness.is_certain:
+        raise InputError(f"The raster around {place} is not terrain: {likeness.reason}. {_CHOOSE_THE_DEM}")
+    if not raster.unit and (raster.is_8_bit or checks.may_be_colour_band(known)):
+        raise InputError(
+            f"The raster around {place} is not terrain: it holds whole numbers from 0 to 255, like one band of a "
+            f"picture. {_DECODE} If these are true heights, store their unit in the file (gdal_edit -units m)."
+        )
     if likeness is None:
         return
-    if likeness.is_certain:
-        raise InputError(f"The raster around {place} is not terrain: {likeness.reason}. {_CHOOSE_THE_DEM}")
     feedback.warn(
         f"The raster around {place} may not be terrain: {likeness.reason}. Plains, dunes and karst can look the same. "
         "Check that it is the elevation model (DEM) itself, and that the height of the take-off is right."
@@ -163,7 +209,7 @@ def _height_unit(raster: Raster, given: str | None, feedback: Feedback) -> tuple
             "their unit: m or ft.",
             "elevation_unit",
         )
-    return "m", "assumed, because the file names no unit; if they are feet, give the unit ft"
+    return "m", _ASSUMED
 
 
 def _unit_named(text: str) -> str | None:

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
+import pyproj
 import shapely
 
-from ...geo.projection import circle, moved, to_xy, utm_crs
+from ...geo.arrays import Floats
+from ...geo.projection import circle, moved, to_position, to_xy, utm_crs
 from ...landscape.elevation_checks import Fill
-from ...landscape.mosaic import SMALL_VOID_M, Piece, cell_m_at, fill_small_voids, mosaic, spacing_m_at
+from ...landscape.mosaic import SMALL_VOID_M, Piece, cell_m_at, difference_m, fill_small_voids, mosaic, spacing_m_at
 from ...landscape.sea import BROKEN_COAST, at_sea_level, may_hold_sea_bed
+from ...landscape.spot_heights import SpotHeights, are_confirmed
 from ...landscape.terrain import Terrain, TerrainOrigin
 from ...probability.scenario import Scenario
 from ...values.errors import InputError, blaming
@@ -19,11 +24,13 @@ from ...values.feedback import SILENT, Feedback
 from ...values.position import Position
 from ...values.tile_server import TileServer
 from .copernicus import download_pieces
-from .elevation import read_piece
+from .elevation import read_piece, read_terrain
 from .given_rasters import Rasters, is_declined, naming, rasters_in
+from .raster import tiles_in
 
 SURROUNDINGS_M = 3_000
 """How far the elevation reaches beyond the map, for launch points and detours."""
+_BESIDE_ROUTES_M = 500
 _MOST_PROBES_ACROSS = 1_000
 
 
@@ -31,23 +38,41 @@ _MOST_PROBES_ACROSS = 1_000
 class Elevation:
     """The source of a scenario's elevation: `rasters`, whose heights are in `unit`, or else a download.
 
-    That is from `server`, or else from the one that the environment names. One that `is_declined` is neither.
+    That is from `server`, or else from the one that the environment names. One that `is_declined` is neither. `crs` is
+    that of the rasters which name none.
     """
 
     rasters: tuple[str, ...] = ()
     unit: str | None = None
     server: TileServer | None = None
     is_declined: bool = False
+    crs: str = ""
 
     @classmethod
     def given(
-        cls, elevation: Rasters | None, unit: str | None = None, server: TileServer | None = None
+        cls,
+        elevation: Rasters | None,
+        unit: str | None = None,
+        server: TileServer | None = None,
+        crs: str | None = None,
     ) -> Elevation | None:
         """From what a user gives: a file, several files, "download", "none", or nothing."""
         rasters = rasters_in(elevation, unit, "elevation")
+        if crs and not rasters:
+            raise InputError("A CRS is given, but no elevation raster. Give one, or leave it out.", "elevation_crs")
         if rasters is None:
             return None
-        return cls(rasters=rasters, unit=unit, server=server, is_declined=is_declined(elevation))
+        return cls(rasters=rasters, unit=unit, server=server, is_declined=is_declined(elevation), crs=crs_as_wkt(crs))
+
+
+def crs_as_wkt(crs: str | None) -> str:
+    """Return the coordinate system of a code or a definition, or nothing. From a bare name, PROJ would guess one."""
+    if not crs:
+        return ""
+    if str(crs).isdigit() or any(mark in str(crs) for mark in ":[="):
+        with suppress(pyproj.exceptions.CRSError):
+            return pyproj.CRS(crs).to_wkt()
+    raise InputError(f"“{crs}” is no known coordinate system. Give its code, such as EPSG:2056.", "elevation_crs")
 
 
 def with_elevation(scenario: Scenario, elevation: Elevation | Terrain | None, feedback: Feedback) -> Scenario:
@@ -65,10 +90,17 @@ def with_elevation(scenario: Scenario, elevation: Elevation | Terrain | None, fe
     feedback = feedback.recording(warnings).without_repeats()
     with blaming("elevation"):
         area = shapely.box(*scenario.grid.bounds).buffer(SURROUNDINGS_M, join_style="mitre")
-        whole, source = _read(elevation, area, scenario.ipp, scenario.crs, feedback.part(0, 0.8))
+        whole, source = _read(
+            elevation, area, scenario.ipp, scenario.crs, scenario.origin.spot_heights, feedback.part(0, 0.8)
+        )
         terrain = _terrain_of(whole, source, scenario.ipp, scenario.crs, unrecorded)
         terrain = over_the_sea(terrain, scenario)
         _check_cover(terrain, scenario, feedback)
+    if terrain.is_unit_assumed:
+        unrecorded.warn(
+            "The elevation names no unit, and the map data has too few heights to confirm that it is metres. No "
+            "mission is written until you give the unit, here or at the export."
+        )
     terrain.origin = replace(terrain.origin, warnings=tuple(warnings))
     feedback.progress(1)
     return scenario.with_terrain(terrain)
@@ -88,17 +120,36 @@ def terrain_around(elevation: Elevation, ipp: Position, radius_m: float, feedbac
     crs = utm_crs(ipp)
     quiet = replace(feedback.part(0, 0), info=SILENT.info, warn=SILENT.warn)
     with blaming("elevation"):
-        whole, source = _read(elevation, circle(to_xy(ipp, crs), radius_m).envelope, ipp, crs, quiet)
+        whole, source = _read(elevation, circle(to_xy(ipp, crs), radius_m).envelope, ipp, crs, (), quiet)
         return _terrain_of(whole, source, ipp, crs, quiet)
 
 
+def terrain_under(
+    routes: list[Floats], elevation: Elevation, crs: str, spots: SpotHeights, feedback: Feedback
+) -> Terrain:
+    """Return the ground around routes in the metric `crs`, from one raster or from the tiles in one archive."""
+    source, *others = (tile for raster in elevation.rasters for tile in tiles_in(raster))
+    if not others:
+        return read_terrain(source, routes, crs, elevation.unit, feedback, raster_crs=elevation.crs, spots=spots)
+    xy = np.concatenate(routes)
+    start = to_position(xy[0, 0], xy[0, 1], crs)
+    area = shapely.multipoints(xy).envelope.buffer(_BESIDE_ROUTES_M).envelope
+    whole, names = _read(elevation, area, start, crs, spots, feedback.part(0, 0))
+    terrain = _terrain_of(whole, names, start, crs, SILENT)
+    feedback.info(f"The elevation is joined from {names}.{terrain.range_under(routes)}")
+    terrain.warn_of_doubtful_fill(routes, feedback)
+    return terrain
+
+
 def _read(
-    elevation: Elevation, area: shapely.Polygon, ipp: Position, crs: str, feedback: Feedback
+    elevation: Elevation, area: shapely.Polygon, ipp: Position, crs: str, spots: SpotHeights, feedback: Feedback
 ) -> tuple[Piece, str]:
     """Return the heights in `area` as one piece, and the name of their source."""
     area = area.segmentize(area.length / 200)
     if elevation.rasters:
-        pieces, source = _read_rasters(elevation, area, ipp, crs, feedback)
+        pieces, names = _read_rasters(elevation, area, ipp, crs, feedback)
+        source = ", ".join(names)
+        pieces = _reconciled(pieces, names, spots, np.array(to_xy(ipp, crs)), crs, feedback)
     else:
         pieces, source = download_pieces(area, crs, elevation.server or TileServer.configured(), feedback)
     return mosaic(pieces, area, crs), source
@@ -106,16 +157,17 @@ def _read(
 
 def _read_rasters(
     elevation: Elevation, area: shapely.Polygon, ipp: Position, crs: str, feedback: Feedback
-) -> tuple[list[Piece], str]:
+) -> tuple[list[Piece], list[str]]:
     """The pieces of the rasters that reach into `area`, and those rasters' names."""
     pieces = []
     used = []
     unused = []
-    for done, raster in enumerate(elevation.rasters):
-        feedback.progress(done / len(elevation.rasters))
+    rasters = [tile for raster in elevation.rasters for tile in tiles_in(raster)]
+    for done, raster in enumerate(rasters):
+        feedback.progress(done / len(rasters))
         name = Path(raster).name
         with naming(name):
-            piece = read_piece(raster, area, crs, elevation.unit, feedback)
+            piece = read_piece(raster, area, crs, elevation.unit, feedback, elevation.crs)
         if piece is None:
             unused.append(f"“{name}”")
         else:
@@ -123,12 +175,51 @@ def _read_rasters(
             used.append(name)
     if not pieces:
         raise InputError(
-            f"There are no heights around the IPP {ipp} in {', '.join(unused)}. Give a raster that covers "
+            f"There are no heights around {ipp} in {', '.join(unused)}. Give a raster that covers "
             "the search area, or check its coordinate system."
         )
     if unused:
         feedback.info(f"Not used, for lack of heights near the map: {', '.join(unused)}.")
-    return pieces, ", ".join(used)
+    return pieces, used
+
+
+def _reconciled(
+    pieces: list[Piece], names: list[str], spots: SpotHeights, at: Floats, crs: str, feedback: Feedback
+) -> list[Piece]:
+    """Return the pieces with the units that the spot heights or their neighbours confirm. They must fit together.
+
+    Those that name no unit and have one kind of grid are taken for tiles of one model, which has one unit.
+    """
+    kinds = [
+        (piece.heights.crs, f"{piece.heights.geotransform[1]:.4g}") if piece.is_unit_assumed else None
+        for piece in pieces
+    ]
+    known: set[tuple[str, str] | None] = {None}
+    for kind in dict.fromkeys(kinds):
+        if are_confirmed([piece for piece, own in zip(pieces, kinds, strict=True) if own == kind], spots) and kind:
+            feedback.info("The heights in the map data confirm that the elevation is in metres.")
+            known.add(kind)
+    for first, second in combinations(range(len(pieces)), 2):
+        if (found := difference_m(pieces[first], pieces[second], at, crs)) is None:
+            continue
+        if found[0] > found[1]:
+            raise InputError(
+                f"“{names[first]}” and “{names[second]}” differ by about {found[0]:,.0f} m where they overlap, so a "
+                "drone would fly at the wrong height over one of them. One may count from the ellipsoid, be in feet or "
+                "hold treetops. Give only one of them, or convert it to the other's heights above sea level."
+            )
+        if known & (pair := {kinds[first], kinds[second]}):
+            known |= pair
+    unknown = [name for name, kind in zip(names, kinds, strict=True) if kind not in known]
+    if len(unknown) == len(pieces):
+        return pieces
+    if unknown:
+        raise InputError(
+            f"“{unknown[0]}” names no unit, so it cannot be joined to the rasters whose unit is known. Give the unit, "
+            "or if theirs is another, store it in that file (gdal_edit -units).",
+            "elevation_unit",
+        )
+    return [replace(piece, heights=replace(piece.heights, unit="m")) for piece in pieces]
 
 
 def _terrain_of(whole: Piece, source: str, ipp: Position, crs: str, feedback: Feedback) -> Terrain:
@@ -154,6 +245,7 @@ def _terrain_of(whole: Piece, source: str, ipp: Position, crs: str, feedback: Fe
         fill=Fill(certain=np.zeros_like(whole.doubtful), doubtful=whole.doubtful),
         filled_voids=filled_voids,
         origin=TerrainOrigin(source=source, credit=whole.credit),
+        is_unit_assumed=whole.is_unit_assumed,
     )
 
 

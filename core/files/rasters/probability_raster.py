@@ -79,7 +79,8 @@ def record_of(scenario: Scenario) -> dict[str, Any]:
         "cell_m": scenario.grid.cell_m,
         "total": scenario.total,
         "profile": None if scenario.profile is None else asdict(scenario.profile),
-        "origin": asdict(scenario.origin),
+        "origin": {key: value for key, value in asdict(scenario.origin).items() if key != "spot_heights"},
+        "spot_heights": scenario.origin.spot_heights,
         "case": scenario.case.record(),
         "height_span_m": scenario.case.height_span_m,
     }
@@ -176,7 +177,7 @@ def scenario_of_record(record: dict[str, Any], grid: Grid, values: Floats, name:
         case = Case.from_record(record.get("case", {}) | {"height_span_m": record.get("height_span_m")})
     except InputError as error:  # which would ask the user to correct a value that they did not give
         raise ValueError(str(error).partition(". ")[0]) from error
-    origin = checked(Origin.from_record(record["origin"]))
+    origin = checked(Origin.from_record(record["origin"] | {"spot_heights": record.get("spot_heights", ())}))
     if not all(-_SUM_TOLERANCE <= search.success <= 1 for search in origin.searches):
         raise ValueError("success is no probability")
     if not 0 < record["radius_m"] <= _WIDEST_RADIUS_M:

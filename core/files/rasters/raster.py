@@ -6,10 +6,11 @@ import importlib
 import os
 import re
 import warnings
+import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import geopandas as gpd
@@ -25,6 +26,7 @@ from ...values.limits import MAX_CELLS
 from ...values.packages import how_to_install
 
 _TIFF_OPTIONS = {"COMPRESS": "DEFLATE", "PREDICTOR": "3", "TILED": "YES"}
+_TILE_SUFFIXES = (".tif", ".tiff", ".hgt", ".asc", ".xyz", ".img", ".bil", ".flt", ".dem", ".dt1", ".dt2")
 _NO_GEOTRANSFORM = (0, 1, 0, 0, 0, 1)
 _FARTHEST = 1e9  # in any CRS's unit, of a corner from the origin
 _CELL_SIDES = (1e-10, 1e7)  # in any CRS's unit
@@ -32,12 +34,23 @@ _MOST_OBLONG = 1_000  # a cell's long side over its short one
 _GDAL_CONNECTION = re.compile(r"/vsi|\w+://|[A-Z]\w+:")  # such as /vsizip/a.zip/b.tif or GPKG:a.gpkg:heights
 
 
-def read_raster(source: Path | str, around: gpd.GeoSeries | None = None, margin: int = 3) -> Raster:
-    """Read a single-band raster that has a place on Earth: all of it, or `margin` cells `around` some geometries."""
+class SeveralBandsError(InputError):
+    """A raster has more than one band."""
+
+
+class NoCrsError(InputError):
+    """A raster names no coordinate system, and none is given for it."""
+
+
+def read_raster(source: Path | str, around: gpd.GeoSeries | None = None, margin: int = 3, crs: str = "") -> Raster:
+    """Read a single-band raster that has a place on Earth: all of it, or `margin` cells `around` some geometries.
+
+    `crs` is for a file that names none.
+    """
     backend = _backend()
     try:
         with np.errstate(all="ignore"):  # a scale that is not finite gives cells without a value
-            raster = backend.read(_name_to_open(str(source)), around, margin)
+            raster = backend.read(_name_to_open(str(source)), around, margin, crs)
     except UnicodeDecodeError as error:
         raise InputError(
             f"The unit or the coordinate system of “{source}” is named in text that is not UTF-8. Set it again "
@@ -50,11 +63,29 @@ def read_raster(source: Path | str, around: gpd.GeoSeries | None = None, margin:
             f"Cannot read “{source}” as a raster: {error.__cause__ or error} If the file was cut short, copy it again."
         ) from error
     if not raster.crs or raster.geotransform == _NO_GEOTRANSFORM:
-        raise InputError(
+        raise (InputError if raster.geotransform == _NO_GEOTRANSFORM else NoCrsError)(
             f"The raster “{source}” has no coordinate system (CRS) or no position. Store them in the file "
             "(in QGIS: Raster, Projections, Assign projection)."
         )
     return raster
+
+
+def tiles_in(source: str) -> list[str]:
+    """Return GDAL's names of the rasters in a zip archive. Any other source stands for itself."""
+    path = Path(source.removeprefix("/vsizip/"))
+    if path.suffix.lower() != ".zip" or path.name.endswith(".hgt.zip") or not os.path.isfile(path):  # noqa: PTH113
+        return [source]
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = sorted(name for name in archive.namelist() if not PurePosixPath(name).name.startswith("."))
+    except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError) as error:
+        raise InputError(f"The archive “{path.name}” is cut short or damaged: {error}. Copy it again.") from error
+    if not (tiles := [name for name in members if name.lower().endswith(_TILE_SUFFIXES)]):
+        raise InputError(
+            f"The archive “{path.name}” holds no file that ends in {', '.join(_TILE_SUFFIXES)}. Unpack it, and give "
+            "the rasters in it."
+        )
+    return [f"/vsizip/{path.absolute()}/{name}" for name in tiles]
 
 
 def read_tags(path: Path) -> Mapping[str, str]:
@@ -133,7 +164,9 @@ def _window(
         high = np.clip(np.ceil(cells.max(axis=0)) + margin, low + 1, high)
     columns, rows = (int(count) for count in high - low)
     if bands != 1:
-        raise InputError(f"The raster has {bands} bands. Give one with a single band (in QGIS: Rearrange bands).")
+        raise SeveralBandsError(
+            f"The raster has {bands} bands. Give one with a single band (in QGIS: Rearrange bands)."
+        )
     if rows * columns > MAX_CELLS:
         raise InputError(
             f"The raster has {rows * columns:,} cells; the limit is {MAX_CELLS:,}. Clip it to the search area, "
@@ -191,12 +224,12 @@ class _Rasterio:
             with self.rasterio.open(source) as dataset:
                 return dict(dataset.tags())
 
-    def read(self, source: str, around: gpd.GeoSeries | None, margin: int) -> Raster:
+    def read(self, source: str, around: gpd.GeoSeries | None, margin: int, crs: str) -> Raster:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", self.rasterio.errors.NotGeoreferencedWarning)
             with self.rasterio.open(source) as dataset:
                 crs, bands = (
-                    dataset.crs.to_wkt() if dataset.crs else "",
+                    dataset.crs.to_wkt() if dataset.crs else crs,
                     sum(c.name != "alpha" for c in dataset.colorinterp),
                 )
                 whole = Raster(np.zeros(0), dataset.transform.to_gdal(), crs, dataset.tags())
@@ -261,13 +294,13 @@ class _Gdal:
         with self.gdal.ExceptionMgr(useExceptions=True):
             return self._tags_of(self.gdal.Open(source))
 
-    def read(self, source: str, around: gpd.GeoSeries | None, margin: int) -> Raster:
+    def read(self, source: str, around: gpd.GeoSeries | None, margin: int, crs: str) -> Raster:
         with self.gdal.ExceptionMgr(useExceptions=True):
             dataset = self.gdal.Open(source)
             bands = [dataset.GetRasterBand(number + 1) for number in range(dataset.RasterCount)]
             count = sum(band.GetColorInterpretation() != self.gdal.GCI_AlphaBand for band in bands)
             whole = Raster(
-                np.zeros(0), dataset.GetGeoTransform(), as_text(dataset.GetProjection()), self._tags_of(dataset)
+                np.zeros(0), dataset.GetGeoTransform(), as_text(dataset.GetProjection()) or crs, self._tags_of(dataset)
             )
             raster, part = _window(whole, (dataset.RasterXSize, dataset.RasterYSize), count, around, margin)
             values = self._values(bands[0], part) * (bands[0].GetScale() or 1) + (bands[0].GetOffset() or 0)

@@ -54,7 +54,7 @@ def read_stored(path: Path, crs: str) -> Terrain | None:
     try:
         raster = read_raster(path)
         record = json.loads(raster.tags[TAG])
-        if not _FINEST_CELL_M <= record["cell_m"] <= _COARSEST_CELL_M:
+        if not _FINEST_CELL_M <= record["cell_m"] <= _COARSEST_CELL_M or raster.unit not in ("", "m"):
             return None
         doubtful = _unpacked(record["doubtful"], raster.values.shape)
         warnings = tuple(map(without_folders, record["origin"]["warnings"]))
@@ -73,6 +73,7 @@ def read_stored(path: Path, crs: str) -> Terrain | None:
             origin=checked(origin),
             file=path.resolve(),
             reference=reference_to(path),
+            is_unit_assumed=not raster.unit,
         )
         # GIS tools carry the metadata along, whatever they do to the heights.
         return terrain if terrain.fingerprint == record["fingerprint"] else None

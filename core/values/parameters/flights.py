@@ -16,8 +16,8 @@ ELEVATION = Layer(
 ELEVATION_UNIT = Choice(
     key="elevation_unit",
     title="Unit of the elevation",
-    help="Of the elevation's heights. QGIS's Save As drops the file's unit.",
-    if_empty="as the file says, or else metres",
+    help="Of the elevation's heights, also the map's. No file for an aircraft is written while it is not known.",
+    if_empty="as the file says, or as the heights in the map data confirm",
     choices=ELEVATION_UNITS,
 )
 NO_FLY_IN_EXPORT = NO_FLY.but(help="Thinning does not cut into them.")

@@ -154,12 +154,13 @@ ELEVATION = Layers(
     key="elevation",
     title="Elevation",
     help="Rasters of the ground's height above sea level, which are stored with the map for all later steps. Tiles "
-    "are joined; where they overlap, the first counts.",
+    "are joined; where they overlap, they must agree, and the first counts.",
     holds="raster",
     command={
         "metavar": "FILE|download|none",
         "help": "A raster of the ground's height above sea level, download for Copernicus GLO-30, or none. It is "
-        "stored with the map for all later steps. Tiles are joined; where they overlap, the first counts.",
+        "stored with the map for all later steps. Tiles are joined; where they overlap, they must agree, "
+        "and the first counts.",
         "if_empty": _WITH_THE_DATA,
     },
 )
@@ -174,13 +175,26 @@ ELEVATION_UNIT = Choice(
     key="elevation_unit",
     title="Unit of the elevation",
     help="Of the rasters' heights. QGIS's Save As drops a file's unit.",
-    if_empty="as each file says, or else metres",
+    if_empty="as each file says, or as the heights in the map data confirm",
     choices=ELEVATION_UNITS,
     advanced=True,
 )
-ELEVATION_OPTIONS = (ELEVATION, ELEVATION_UNIT)
+ELEVATION_CRS = Text(
+    key="elevation_crs",
+    title="CRS of the elevation",
+    help="For a raster whose file names none, such as an ASCII grid: a code like EPSG:2056.",
+    default=None,
+    if_empty="the file's or, in QGIS, the layer's",
+    metavar="CRS",
+    advanced=True,
+)
+ELEVATION_OPTIONS = (ELEVATION, ELEVATION_UNIT, ELEVATION_CRS)
 _FOR_TERRAIN = "Rasters of the ground's height above sea level, to tell the terrain from where that is not given."
-ELEVATION_FOR_TERRAIN = (ELEVATION.but(help=_FOR_TERRAIN).but_as_option(help=_FOR_TERRAIN), ELEVATION_UNIT)
+ELEVATION_FOR_TERRAIN = (
+    ELEVATION.but(help=_FOR_TERRAIN).but_as_option(help=_FOR_TERRAIN),
+    ELEVATION_UNIT,
+    ELEVATION_CRS,
+)
 
 # Cover
 

@@ -33,7 +33,7 @@ def case(qsarenv, tmp_path, monkeypatch):
     osm.save(folder / "a.osm")
     write_raster(folder / "dem.tif", HEIGHTS_M)
     write_raster(folder / "factor.tif", HEIGHTS_M / 1000)
-    write_raster(folder / "trees.tif", HEIGHTS_M / 2000)
+    write_raster(folder / "trees.tif", HEIGHTS_M / 2000, unit="")
     place = ["--ipp", "47.11, 9.58", "--terrain", "flat", "--climate", "temperate", "--size", "small"]
     rasters = ["--elevation", folder / "dem.tif", "--raster", "factor.tif", "--canopy", folder / "trees.tif"]
     qsarenv("build", *place, "--osm", "a.osm", *rasters, "--out", "s")

@@ -18,7 +18,7 @@ from qsarenv.core.values.feedback import SILENT
 from support.log import Log
 from support.maps import CRS, X, Y, around_ipp
 from support.osm import build_scenario, settings, value_at
-from support.rasters import write_raster
+from support.rasters import write_shares
 
 GRID = Grid.around(CRS, (X, Y), 300, 30)
 RAMP = np.tile(np.linspace(0, 1, 21), (21, 1))  # on GRID
@@ -58,7 +58,7 @@ def layer(*bounds):
 )
 def test_a_share_gives_its_gap(tmp_path, share, scale, options, unit, said):
     log = Log()
-    cover = cover_of(write_raster(tmp_path / "c.tif", share * scale, **options), unit, log.feedback)
+    cover = cover_of(write_shares(tmp_path / "c.tif", share * scale, **options), unit, log.feedback)
     assert cover.gap == pytest.approx(1 - 0.7 * share)
     assert cover.land_cover is None
     assert log.infos[0].endswith(f"{said}.")
@@ -88,7 +88,7 @@ def test_a_share_gives_its_gap(tmp_path, share, scale, options, unit, said):
 )
 def test_what_may_be_something_else_is_refused(tmp_path, values, options, unit, message):
     with pytest.raises(InputError, match=message) as raised:
-        cover_of(write_raster(tmp_path / "c.tif", values, **options), unit)
+        cover_of(write_shares(tmp_path / "c.tif", values, **options), unit)
     assert raised.value.parameter in ("canopy", "canopy_unit")
 
 
@@ -100,7 +100,7 @@ def test_a_map_is_no_canopy(steg):
 def test_fine_cells_are_averaged_block_by_block(tmp_path, monkeypatch):
     monkeypatch.setattr(canopy_sources, "_BLOCK_CELLS", 50)
     crowns = np.random.default_rng(0).random((126, 126)) < 0.4
-    file = write_raster(tmp_path / "c.tif", crowns, geotransform=(GRID.west, 5, 0, GRID.north, 0, -5), **BYTE)
+    file = write_shares(tmp_path / "c.tif", crowns, geotransform=(GRID.west, 5, 0, GRID.north, 0, -5), **BYTE)
     assert cover_of(file).gap == pytest.approx(1 - 0.7 * crowns.reshape(21, 6, 21, 6).mean(axis=(1, 3)))
 
 
@@ -108,19 +108,19 @@ def test_a_raster_in_degrees_lands_in_its_place(tmp_path):
     lon, lat = np.meshgrid(9.57 + (np.arange(200) + 0.5) * 1e-4, 47.12 - (np.arange(200) + 0.5) * 1e-4)
     x, y = pyproj.Proj(CRS)(lon, lat)
     share = (0.5 + (x - X) / 1000 + (y - Y) / 2000).clip(0, 1)
-    file = write_raster(tmp_path / "c.tif", share, 4326, (9.57, 1e-4, 0, 47.12, 0, -1e-4))
+    file = write_shares(tmp_path / "c.tif", share, 4326, (9.57, 1e-4, 0, 47.12, 0, -1e-4))
     x, y = GRID.centre_axes()
     assert cover_of(file).gap == pytest.approx(1 - 0.7 * (0.5 + (x - X) / 1000 + (y - Y) / 2000), abs=0.003)
 
 
 def test_the_first_raster_with_data_counts(tmp_path):
-    first = write_raster(tmp_path / "a.tif", np.where(RAMP > 0.5, 1, -1), nodata=-1)
-    second = write_raster(tmp_path / "b.tif", np.full((21, 21), 0.5))
+    first = write_shares(tmp_path / "a.tif", np.where(RAMP > 0.5, 1, -1), nodata=-1)
+    second = write_shares(tmp_path / "b.tif", np.full((21, 21), 0.5))
     assert cover_of([first, second]).gap == pytest.approx(np.where(RAMP > 0.5, 0.3, 0.65))
 
 
 def test_buildings_still_count_and_features_fill_in(tmp_path):
-    east_only = write_raster(tmp_path / "c.tif", np.full((99, 50), 0.5), geotransform=(X - 15, 30, 0, Y + 1485, 0, -30))
+    east_only = write_shares(tmp_path / "c.tif", np.full((99, 50), 0.5), geotransform=(X - 15, 30, 0, Y + 1485, 0, -30))
     layers = [("scrub", layer(-900, -900, 900, 900)), ("structure", layer(285, -15, 300, 15))]
     plain, _ = build_scenario(settings(), None, use_osm=False, layers=layers)
     scenario, _ = build_scenario(settings(), None, use_osm=False, layers=layers, canopy=CanopySource.given(east_only))
@@ -133,7 +133,7 @@ def test_worldcover_gives_unmapped_ground_its_class(tmp_path):
     codes = np.full((301, 301), 10)
     codes[:100] = 20
     codes[:, :125] = 30
-    file = write_raster(tmp_path / "ESA_WorldCover_clip.tif", codes, geotransform=(X - 1505, 10, 0, Y + 1505, 0, -10))
+    file = write_shares(tmp_path / "ESA_WorldCover_clip.tif", codes, geotransform=(X - 1505, 10, 0, Y + 1505, 0, -10))
     sources = {"use_osm": False, "layers": [("rock", layer(-90, -390, 90, -210))], "canopy": CanopySource.given(file)}
     scenario, _ = build_scenario(settings(model="paper"), None, **sources)
     weights = scenario.profile.weights
@@ -149,7 +149,7 @@ def test_a_canopy_is_added_in_place_and_keeps_the_searches(steg, tmp_path, qsare
     gpd.GeoSeries([around_ipp(shapely.LineString([(0, 0), (900, 0)]))], crs=CRS).to_file(tmp_path / "line.gpkg")
     qsarenv("update", steg, tmp_path / "line.gpkg", "--pod", 0.5, "--out", folder)
     before = load_scenario(folder).fingerprint
-    half = write_raster(tmp_path / "half.tif", np.full((300, 300), 50))
+    half = write_shares(tmp_path / "half.tif", np.full((300, 300), 50))
     assert "--canopy-unit" in qsarenv("convert", folder, "--canopy", half, "--out", folder, status=1)
     qsarenv("convert", folder, "--canopy", half, "--canopy-unit", "percent", "--out", folder)
     scenario = load_scenario(folder)

@@ -160,7 +160,7 @@ def test_a_file_of_the_users_own_stays(folder, steg, qsarenv):
     qsarenv("convert", steg, "--out", folder)
     assert "is left as it is" in qsarenv.log
     assert gaps_of(folder).mean() == pytest.approx(gaps_of(steg).mean(), abs=1e-3)
-    other = rasters.write_raster(folder / "other.tif", np.ones((300, 300)))
+    other = rasters.write_shares(folder / "other.tif", np.ones((300, 300)))
     assert "Rename or remove" in qsarenv("convert", folder, "--canopy", other, "--out", folder, status=1)
     assert (folder / "canopy.tif").read_bytes() == own
 

@@ -55,10 +55,10 @@ def patched(values, where, value):
 @pytest.mark.parametrize(
     ("metres_each", "given", "options", "said"),
     [
-        (1, None, {}, "metres (assumed"),
+        (1, None, {"unit": ""}, "metres (assumed"),
         (1, "m", {}, "metres (as given)"),
         (1, None, {"unit": "Meters"}, "metres (from the band's unit)"),
-        (0.3048, "ft", {}, "feet (as given)"),
+        (0.3048, "ft", {"unit": ""}, "feet (as given)"),
         (0.3048, None, {"unit": "US survey foot"}, "feet (from the band's unit)"),
         (0.3048, None, {"unit": "Foot_US"}, "feet (from the band's unit)"),
         (0.3048, None, {"epsg": "32632+6360"}, "feet (from the CRS's vertical axis)"),
@@ -93,7 +93,7 @@ def test_a_given_unit_stands_for_an_unknown_one_with_a_warning(fly, log):
 
 def test_a_crs_in_feet_needs_the_unit_of_the_heights(tmp_path):
     x, y = pyproj.Transformer.from_crs(32614, 32664).transform(500_000, 4_372_000)
-    path = str(write_raster(tmp_path / "a.tif", 5 * SLOPE_M, 32664, (x - 4500, 30, 0, y + 4500, 0, -30)))
+    path = str(write_raster(tmp_path / "a.tif", 5 * SLOPE_M, 32664, (x - 4500, 30, 0, y + 4500, 0, -30), unit=""))
     route = np.array([(500_000, 4_372_000), (499_500, 4_372_000)])
     with pytest.raises(InputError, match="coordinate system is in feet") as caught:
         read_terrain(path, [route], "EPSG:32614")

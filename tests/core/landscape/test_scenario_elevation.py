@@ -199,7 +199,7 @@ def test_arguments_that_name_no_elevation_are_refused(steg, arguments, said):
 
 def test_a_raster_of_another_place_is_refused(steg, tmp_path):
     far = write_raster(tmp_path / "far.tif", GROUND_M, geotransform=(X + 90_000, 30, 0, Y, 0, -30))
-    with pytest.raises(InputError, match="no heights around the IPP"):
+    with pytest.raises(InputError, match="no heights around 47"):
         load_scenario(steg, elevation=far)
 
 

@@ -268,6 +268,7 @@ def rough_ground(rng, file):
     transform = rasterio.Affine(5, 0, ORIGIN[0] - 500, 0, -5, ORIGIN[1] + 500)
     with rasterio.open(file, "w", "GTiff", 200, 200, 1, f"EPSG:{UTM}", transform, "float64") as raster:
         raster.write(heights_m[::-1], 1)
+        raster.set_band_unit(1, "m")
     return RegularGridInterpolator((y, x), heights_m)
 
 

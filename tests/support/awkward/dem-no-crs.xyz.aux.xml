@@ -1,0 +1,11 @@
+<PAMDataset>
+  <PAMRasterBand band="1">
+    <Metadata>
+      <MDI key="STATISTICS_MINIMUM">1186.1999511719</MDI>
+      <MDI key="STATISTICS_MAXIMUM">1488.8000488281</MDI>
+      <MDI key="STATISTICS_MEAN">1327.5464859009</MDI>
+      <MDI key="STATISTICS_STDDEV">87.304659541247</MDI>
+      <MDI key="STATISTICS_VALID_PERCENT">100</MDI>
+    </Metadata>
+  </PAMRasterBand>
+</PAMDataset>

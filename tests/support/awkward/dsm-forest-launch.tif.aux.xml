@@ -1,0 +1,11 @@
+<PAMDataset>
+  <PAMRasterBand band="1">
+    <Metadata>
+      <MDI key="STATISTICS_MINIMUM">982.20001220703</MDI>
+      <MDI key="STATISTICS_MAXIMUM">1617.8000488281</MDI>
+      <MDI key="STATISTICS_MEAN">1300.4374999905</MDI>
+      <MDI key="STATISTICS_STDDEV">147.71969214957</MDI>
+      <MDI key="STATISTICS_VALID_PERCENT">100</MDI>
+    </Metadata>
+  </PAMRasterBand>
+</PAMDataset>
