@@ -144,7 +144,7 @@ def _places(hypotheses: list[dict[str, Any]]) -> dict[str, Any]:
         if rows := [each | {"wkt": each["place"]} for each in hypotheses if each["is_clue"] == is_clue]:
             file = project_files.scratch_folder() / f"{key.lower()}.csv"
             with file.open("w", encoding="utf-8", newline="") as stream:
-                columns = ("wkt", "weight", "name", "subject", "direction_deg", "direction_confidence")
+                columns = ("wkt", "weight", "name", "subject", "direction_deg", "direction_confidence", "radius_m")
                 writer = csv.DictWriter(stream, columns, extrasaction="ignore")
                 writer.writeheader()
                 writer.writerows(rows)

@@ -89,7 +89,8 @@ def hypotheses_of(
         for each in _items(given):
             with blaming(parameter):
                 found += _read(each, parameter == "clues", confidence if parameter == "clues" else None, feedback)
-    positions = [position_of(each, "clue", feedback) for each in _items([clue] if is_pair(clue) else clue)]
+    with blaming("clue"):
+        positions = [text_or_position(each) for each in _items([clue] if is_pair(clue) else clue)]
     return found + typed_clues(positions, [] if confidence is None else [confidence], feedback)
 
 

@@ -14,7 +14,6 @@ from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.position import Position
 from .degrees import parse_degrees
-from .precision import report_uncertainty
 
 _NUMBER = r"[-+]?\d{1,3}(?:\.\d+)?"
 _PAIR = re.compile(rf"\s*(?:loc:)?\s*({_NUMBER})\s*[, ]\s*({_NUMBER})\s*(?:\(.*\))?", re.ASCII)
@@ -59,7 +58,7 @@ def read_link(text: str, feedback: Feedback) -> Position | None:
             "Copy the coordinates from its app, and give those."
         )
     if found := _GEO_URI.fullmatch(text):
-        return _from_geo_uri(found, feedback)
+        return _from_geo_uri(found)
     if found := _LINK.fullmatch(text):
         return _from_web_link(found, feedback)
     if re.search("https?://", text, re.IGNORECASE):
@@ -67,7 +66,7 @@ def read_link(text: str, feedback: Feedback) -> Position | None:
     return None
 
 
-def _from_geo_uri(found: re.Match[str], feedback: Feedback) -> Position:
+def _from_geo_uri(found: re.Match[str]) -> Position:
     parameters = dict(parse_qsl(found["parameters"].lower(), separator=";"))
     if parameters.get("crs", "wgs84") != "wgs84":
         raise InputError(f"“{found[0]}” is in the system {parameters['crs']}. Give the position on WGS 84.")
@@ -76,8 +75,6 @@ def _from_geo_uri(found: re.Match[str], feedback: Feedback) -> Position:
     positions = _positions(place)
     if not positions or positions[0] == Position(lat=0, lon=0):
         raise InputError(f"“{found[0]}” does not give its place as coordinates. Open it in a map. {_COPY}")
-    if re.fullmatch(r"\d+(\.\d+)?", parameters.get("u", "")):
-        report_uncertainty(float(parameters["u"]), feedback)
     return positions[0]
 
 

@@ -15,6 +15,7 @@ from .arrays import simple_parts
 from .degrees import parse_degrees, read_packed_degrees, spoken
 from .map_links import read_link
 from .national_grids import read_national_grid
+from .pings import split_radius
 from .plus_codes import read_plus_code
 from .precision import place_in_square, report_square, report_uncertainty
 from .projection import require_crs, to_position, to_xy
@@ -28,7 +29,6 @@ _LONGEST_TEXT = 120
 _LONGEST_LINK = 4000
 # Some countries stretch a zone a little, to keep a region in one piece.
 _ZONE_OVERLAP_DEGREES = 1
-_UNIT_M = {"M": 1.0, "K": 1000.0, "F": 0.3048}
 
 _MGRS = re.compile(
     r"""(?:MGRS|USNG)?[\s:]*(?P<zone>\d{1,2})\s*(?P<band>[A-Z])\s*(?P<column>[A-Z])(?P<row>[A-Z])\s*
@@ -42,11 +42,6 @@ _UTM = re.compile(
     (?:(?P<second_before>[EN])\s*:?\s*)?(?P<second>{_METRES})\s*M?\s*(?P<second_after>[EN])?""",
     re.VERBOSE | re.ASCII,
 )
-_UNCERTAINTY = re.compile(
-    r"[ ,;(]*(?:(?:UNCERTAINTY|UNC|ACCURACY|RADIUS)[ :=±]*|±|\+/-) ?(?P<size>\d+(?:\.\d+)?) ?"
-    r"(?P<unit>M|METERS?|METRES?|KM|FT|FEET)\)?(?:[ ,;]*(?:CONFIDENCE|CONF)[ :=]*\d+ ?%)?$",
-    re.IGNORECASE,
-)
 
 
 def parse_position(text: str, feedback: Feedback = DEFAULT_FEEDBACK) -> Position:
@@ -54,16 +49,20 @@ def parse_position(text: str, feedback: Feedback = DEFAULT_FEEDBACK) -> Position
 
     What could mean two places is refused. `feedback` is warned where the position is rough or may not be the one meant.
     """
-    text = " ".join(text.split())
+    position, radius_m = parse_ping(text, feedback)
+    if radius_m is not None:
+        report_uncertainty(position, radius_m, feedback)
+    return position
+
+
+def parse_ping(text: str, feedback: Feedback) -> tuple[Position, float | None]:
+    """Return the position that a text gives, and its radius in metres if it states one, as a phone's ping does."""
+    text, radius_m = split_radius(" ".join(text.split()))
     if len(text) <= _LONGEST_LINK and (position := read_link(text, feedback)):
-        return position
+        return position, radius_m
     if len(text) > _LONGEST_TEXT:
         raise InputError(f"“{text[:30]}…” is too long to be a position. Give only the coordinates.")
-    if stated := _UNCERTAINTY.search(text):
-        position = _parse_coordinates(text[: stated.start()], feedback)
-        report_uncertainty(float(stated["size"]) * _UNIT_M[stated["unit"][0].upper()], feedback)
-        return position
-    return _parse_coordinates(text, feedback)
+    return _parse_coordinates(text, feedback), radius_m
 
 
 def _parse_coordinates(text: str, feedback: Feedback) -> Position:

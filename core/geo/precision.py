@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..values.errors import InputError
 from ..values.feedback import Feedback
+from ..values.position import Position
 
 _ROUGH_M = 100
 
@@ -32,9 +33,12 @@ def report_square(text: str, side_m: float, feedback: Feedback) -> None:
         )
 
 
-def report_uncertainty(uncertainty_m: float, feedback: Feedback) -> None:
+def report_uncertainty(position: Position, uncertainty_m: float, feedback: Feedback) -> None:
     """Repeat the uncertainty that came with a position, as a warning if it is large."""
-    message = f"The position comes with an uncertainty of {uncertainty_m:,.0f} m. It is used as if it were exact."
+    message = (
+        f"The position {position} comes with an uncertainty of {uncertainty_m:,.0f} m. Its middle is used; only a clue "
+        "is spread over its radius."
+    )
     if uncertainty_m > _ROUGH_M:
         feedback.warn(message)
     else:

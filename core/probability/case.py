@@ -64,9 +64,13 @@ class Case:
 
     @property
     def weights(self) -> list[float]:
-        """Of each hypothesis. The clues that have no confidence share a half."""
-        unrated = sum(each.weight is None for each in self.hypotheses)
-        return [_OF_UNRATED_CLUES / unrated if each.weight is None else each.weight for each in self.hypotheses]
+        """The weight that each hypothesis is given."""
+        return weights_of(self.hypotheses)
+
+    @property
+    def shares(self) -> list[float]:
+        """The chance that each hypothesis has on the map, which is the figure to show."""
+        return shares_of(self.hypotheses)
 
     def with_news(
         self, hypotheses: Sequence[Hypothesis], hours_missing: float | None, cut_at_reach: bool, feedback: Feedback
@@ -123,6 +127,18 @@ class Case:
         hypotheses = tuple(map(hypothesis_of_record, record.get("hypotheses", ())))
         values: dict[str, Any] = record | {"hypotheses": hypotheses}
         return cls(**values)
+
+
+def weights_of(hypotheses: Sequence[Hypothesis]) -> list[float]:
+    """Return the weight of each hypothesis. The clues that have no confidence share a half."""
+    unrated = sum(each.weight is None for each in hypotheses)
+    return [_OF_UNRATED_CLUES / unrated if each.weight is None else each.weight for each in hypotheses]
+
+
+def shares_of(hypotheses: Sequence[Hypothesis]) -> list[float]:
+    """Return the chance of each hypothesis: its weight, scaled down if all add up to more than 1."""
+    weights = weights_of(hypotheses)
+    return [weight / max(sum(weights), 1) for weight in weights]
 
 
 def _is_same_guess(old: Hypothesis, new: Hypothesis) -> bool:

@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..geo.positions import parse_position
+from ..geo.positions import parse_ping
 from ..values.checks import check_choice, check_number
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK
 from ..values.parameters.case import DIRECTION_CONFIDENCE, DIRECTION_DEG
 from ..values.position import Position, text_or_position
 from ..values.subjects import subject_names
+
+_WIDEST_PING_M = 50_000
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Hypothesis:
         direction_confidence: The chance that this direction is right.
         name: What logs and layers call it.
         is_clue: Whether something was found there. Unlike another point, a clue is no start for the time missing.
+        radius_m: How far from the point the true place may lie, as for a phone's ping. The weight is spread evenly
+            over that circle. Without it, any radius that the position's text states counts.
 
     Example:
         >>> Hypothesis("47.115, 9.585", 0.4, name="jacket", is_clue=True).place.wkt
@@ -46,10 +50,14 @@ class Hypothesis:
     direction_confidence: float = 1.0
     name: str = ""
     is_clue: bool = False
+    radius_m: float | None = None
 
     def __post_init__(self) -> None:
         with blaming(self.parameter):
-            object.__setattr__(self, "place", _in_degrees(self.place))
+            place, radius_m = _shape_and_radius(self.place)
+            object.__setattr__(self, "place", _in_degrees(place))
+            if self.radius_m is None:
+                object.__setattr__(self, "radius_m", radius_m)
             self._check_place()
             self._check_weight()
         if self.subject is not None:
@@ -69,6 +77,8 @@ class Hypothesis:
         return Position(lat=point.y, lon=point.x)
 
     def _check_place(self) -> None:
+        if self.radius_m is not None:
+            check_number(self.radius_m, "The radius", self.parameter, unit=" m", at_least=0, at_most=_WIDEST_PING_M)
         if isinstance(self.place, shapely.Point):
             return
         if self.is_clue:
@@ -80,6 +90,8 @@ class Hypothesis:
             )
         if self.direction_deg is not None:
             raise InputError("A polygon has no direction of travel. Leave it empty, or give a point.")
+        if self.radius_m:
+            raise InputError("A polygon has no radius. Leave it empty, or give a point.")
 
     def _check_weight(self) -> None:
         if self.weight is None and not self.is_clue:
@@ -94,19 +106,27 @@ class Hypothesis:
 
 def hypothesis_record(hypothesis: Hypothesis) -> dict[str, Any]:
     """Ready for JSON."""
-    return asdict(hypothesis) | {"place": shapely.to_wkt(hypothesis.place, rounding_precision=-1)}
+    record = asdict(hypothesis) | {"place": shapely.to_wkt(hypothesis.place, rounding_precision=-1)}
+    if hypothesis.radius_m is None:
+        del record["radius_m"]
+    return record
 
 
 def hypothesis_of_record(record: dict[str, Any]) -> Hypothesis:
     return Hypothesis(**record | {"place": shapely.from_wkt(record["place"])})
 
 
-def _in_degrees(place: Any) -> shapely.Geometry:
+def _shape_and_radius(place: Any) -> tuple[shapely.Geometry, float | None]:
+    """Return a place as a shape, with any radius that its text states."""
+    if isinstance(place, shapely.Geometry):
+        return place, None
+    given = text_or_position(place)
+    position, radius_m = parse_ping(given, DEFAULT_FEEDBACK) if isinstance(given, str) else (given, None)
+    return shapely.Point(position.lon, position.lat), radius_m
+
+
+def _in_degrees(place: shapely.Geometry) -> shapely.Geometry:
     """Flat, and rounded to a tenth of a millimetre so that it is the same before and after it is stored."""
-    if not isinstance(place, shapely.Geometry):
-        given = text_or_position(place)
-        position = parse_position(given, DEFAULT_FEEDBACK) if isinstance(given, str) else given
-        place = shapely.Point(position.lon, position.lat)
     if place.is_empty:
         raise InputError("The shape is empty. Draw it again, or delete it.")
     if not (np.abs(shapely.get_coordinates(place)) <= (180, 90)).all():

@@ -15,6 +15,7 @@ from ..landscape.canopy import RasterCover
 from ..landscape.landscape import COVERS, Landscape
 from ..values.errors import InputError
 from ..values.feedback import Feedback
+from ..values.limits import MAX_CELLS
 from ..values.vocabulary import SEA
 from .calibration import calibrate
 from .distance import cell_probabilities, density_per_m, level_radius_m
@@ -79,6 +80,24 @@ def on_even_ground(part: Part, model: str, grid: Grid) -> Floats:
     """Each cell's probability in one part, if all ground were alike. A polygon's and the paper's need scaling."""
     if not part.is_point:
         return marked_cells(grid, np.array([part.place])).astype(float)
+    margin = round(part.radius_m / grid.cell_m)
+    if not margin:
+        return _from_point(part, model, grid)
+    margin_m = margin * grid.cell_m
+    wider = replace(grid, west=grid.west - margin_m, north=grid.north + margin_m)
+    wider = replace(wider, rows=grid.rows + 2 * margin, columns=grid.columns + 2 * margin)
+    if wider.rows * wider.columns > MAX_CELLS:
+        raise InputError(f"The radius of the {part.name} spans too many cells. Use larger cells.", "cell_m")
+    # Each cell of the circle is as likely a start as any other, and one on the rim counts in part.
+    offsets = np.arange(-margin, margin + 1)
+    circle = np.clip(part.radius_m / grid.cell_m + 0.5 - np.hypot(offsets, offsets[:, np.newaxis]), 0, 1)
+    from scipy.signal import fftconvolve  # it is slow to load, and few maps need it
+
+    return np.asarray(fftconvolve(_from_point(part, model, wider), circle / circle.sum(), mode="valid").clip(0))
+
+
+def _from_point(part: Part, model: str, grid: Grid) -> Floats:
+    """Return each cell's probability on even ground, for a start exactly at the part's point."""
     if model != "paper":
         level_m = level_radius_m(part.profile) if model == "empirical" else 0.0
         return cell_probabilities(part.profile, grid, part.xy, level_m=level_m, direction=part.direction)
@@ -173,7 +192,8 @@ def _check_ground(cover: Ints, weights: Floats) -> None:
 
 
 def _check_ashore(part: Part, cover: Ints, grid: Grid) -> None:
-    under = cover[marked_cells(grid, np.array([part.place]))]
+    place = part.place.buffer(part.radius_m) if part.radius_m else part.place
+    under = cover[marked_cells(grid, np.array([place]))]
     if len(under) and (under == COVERS.index(SEA)).all():
         raise InputError(
             f"The {part.name} lies in the sea, which gets no probability. Check its position; if something was "

@@ -48,6 +48,11 @@ class Part:
         return self.place.x, self.place.y
 
     @property
+    def radius_m(self) -> float:
+        """How far from its point the true start may lie."""
+        return (self.hypothesis and self.hypothesis.radius_m) or 0.0
+
+    @property
     def parameter(self) -> str:
         """The one that an error about it names."""
         return "ipp" if self.hypothesis is None else self.hypothesis.parameter
@@ -55,13 +60,12 @@ class Part:
 
 def parts_of(case: Case, ipp: Position, profile: Profile, crs: str) -> list[Part]:
     """The IPP's part, and then those of the hypotheses that have a weight. Their shares sum to 1."""
-    total = max(sum(case.weights), 1)
     parts = []
-    for hypothesis, weight, name in zip(case.hypotheses, case.weights, _names(case.hypotheses), strict=True):
+    for hypothesis, share, name in zip(case.hypotheses, case.shares, _names(case.hypotheses), strict=True):
         _check_nearness(hypothesis, name, ipp)
-        if weight:
+        if share:
             with blaming(hypothesis.parameter):
-                parts.append(_part(hypothesis, name, weight / total, case, profile, crs))
+                parts.append(_part(hypothesis, name, share, case, profile, crs))
     rest = 1 - sum(part.share for part in parts)
     of_ipp = Part(
         name="the IPP",
@@ -79,7 +83,7 @@ def radius_holding(parts: Sequence[Part], size: str) -> float:
     reaches_m = []
     for part in others:
         farthest_m = np.hypot(*(shapely.get_coordinates(part.place) - of_ipp.xy).T).max()
-        reaches_m.append(math.ceil(farthest_m + (part.profile.radius_m(size) if part.is_point else 1)))
+        reaches_m.append(math.ceil(farthest_m + part.radius_m + (part.profile.radius_m(size) if part.is_point else 1)))
     return float(max([of_ipp.profile.radius_m(size), *reaches_m]))
 
 
@@ -108,6 +112,8 @@ def describe_parts(parts: Sequence[Part], case: Case) -> list[str]:
         facts = [f"{part.share:.0%}", f"{part.place.distance(of_ipp.place) / 1000:.2f} km from the IPP"]
         if part.is_point:
             facts.append(f"at {hypothesis.position}")
+        if part.radius_m:
+            facts.append(f"within {part.radius_m:,.0f} m")
         if hypothesis.direction_deg is not None:
             facts.append(f"heading {_heading(hypothesis)}")
         of_subject = "" if part.profile == of_ipp.profile else f" Profile: {describe_profile(part.profile)}"
@@ -144,9 +150,17 @@ def parts_layer(parts: Sequence[Part], crs: str) -> gpd.GeoDataFrame:
         if (hypothesis := part.hypothesis) is not None:
             kind = "clue" if hypothesis.is_clue else "hypothesis"
             label = f"{hypothesis.name or part.name.capitalize()}: {part.share:.0%}"
-            direction = (hypothesis.direction_deg, hypothesis.direction_confidence)
-            rows.append((kind, hypothesis.name, part.share, hypothesis.subject, *direction, label, part.place))
-    kinds = {"weight": float, "subject": "string", "direction_deg": float, "direction_confidence": float}
+            if part.radius_m:
+                label += f", within {part.radius_m:,.0f} m"
+            more = (hypothesis.direction_deg, hypothesis.direction_confidence, hypothesis.radius_m)
+            rows.append((kind, hypothesis.name, part.share, hypothesis.subject, *more, label, part.place))
+    kinds = {
+        "weight": float,
+        "subject": "string",
+        "direction_deg": float,
+        "direction_confidence": float,
+        "radius_m": float,
+    }
     return gpd.GeoDataFrame(rows, columns=["kind", "name", *kinds, "label", "geometry"], crs=crs).astype(kinds)
 
 

@@ -59,13 +59,19 @@ def with_reach(scenario: Scenario, shapes: gpd.GeoDataFrame, feedback: Feedback)
 
 def _walkable(scenario: Scenario, shapes: gpd.GeoDataFrame, hours: float) -> shapely.Geometry:
     """From the IPP and the points of hypotheses, on cells that grow with the reach so that the work does not."""
-    starts = [part.xy for part in scenario.parts if _is_start(part)] or [scenario.ipp_xy]
+    starts = [xy for part in scenario.parts if _is_start(part) for xy in _starts_of(part)] or [scenario.ipp_xy]
     farthest_start_m = np.hypot(*np.subtract(starts, scenario.ipp_xy).T).max()
     radius_m = min(farthest_start_m + FASTEST_M_PER_H * hours, scenario.radius_m)
     cell_m = max(radius_m / _MOST_CELLS_PER_RADIUS, _FINEST_CELL_M)
     grid = Grid.around(scenario.crs, scenario.ipp_xy, radius_m + 2 * cell_m, cell_m)
     landscape = Landscape(grid=grid, shapes=shapes, terrain=scenario.landscape.terrain)
     return walkable_area(landscape, np.array(starts), hours)
+
+
+def _starts_of(part: Part) -> list[tuple[float, float]]:
+    """Return a part's point and, if it has a radius, points all over that circle."""
+    rings = [part.place.buffer(share * part.radius_m) for share in np.linspace(0.1, 1, 10)]
+    return [part.xy, *((x, y) for x, y in shapely.get_coordinates(rings))]
 
 
 def _is_start(part: Part) -> bool:

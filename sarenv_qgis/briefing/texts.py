@@ -53,9 +53,12 @@ def search(tasking: Tasking, in_short: bool = False) -> list[str]:
         lines.append(tr("Missing for {} h").format(decimal(case.hours_missing)))
     if case.direction_deg is not None:
         lines.append(tr("Direction of travel: {}° from true north").format(decimal(case.direction_deg, 0)))
-    for each, weight in zip(case.hypotheses, case.weights, strict=True):
+    for each, share in zip(case.hypotheses, case.shares, strict=True):
         text = tr("Clue: {}, chance {}%") if each.is_clue else tr("Hypothesis: {}, chance {}%")
-        lines.append(text.format(" at ".join(filter(None, [each.name, str(each.position)])), decimal(100 * weight, 0)))
+        place = " at ".join(filter(None, [each.name, str(each.position)]))
+        if each.radius_m:
+            place = tr("{}, within {} m").format(place, decimal(each.radius_m, 0))
+        lines.append(text.format(place, decimal(100 * share, 0)))
     return [*lines, *_earlier_searches(scenario, in_short)]
 
 

@@ -9,7 +9,8 @@ import shapely
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtWidgets import QLineEdit, QVBoxLayout
 
-from ...core.geo.positions import parse_position
+from ...core.geo.positions import parse_ping
+from ...core.probability.case import shares_of, weights_of
 from ...core.probability.hypothesis import Hypothesis, hypothesis_of_record, hypothesis_record
 from ...core.values.feedback import Feedback
 from ...core.values.position import Position
@@ -17,7 +18,7 @@ from ...processing_provider.resources import tr
 from ..canvas.shape_tools import PointTool, PolygonTool
 from ..search import Search
 from .form import Form
-from .widgets import label
+from .widgets import decimal, label
 
 _USUAL_WEIGHT = 0.3
 
@@ -42,6 +43,7 @@ class ClueList(Form):
             ),
         )
         self._typed = QLineEdit(objectName="clue", placeholderText=tr("or type a clue: latitude, longitude, Enter"))
+        self._typed.setToolTip(tr("A phone's ping is spread over its radius: paste its AML message, or add ±1200 m"))
         self._typed.returnPressed.connect(lambda: self.attempt(self._add_typed))
         self.add_row(self._typed)
         self._rows = QVBoxLayout()
@@ -51,16 +53,17 @@ class ClueList(Form):
 
     def _add_typed(self) -> None:
         feedback = Feedback(warn=lambda text: self.search.background.said.emit(text, False))
-        self._add(parse_position(self._typed.text(), feedback), is_clue=True)
+        position, radius_m = parse_ping(self._typed.text(), feedback)
+        self._add(position, is_clue=True, radius_m=radius_m)
         self._typed.clear()
 
-    def _add(self, place: Position | shapely.Polygon, is_clue: bool) -> None:
+    def _add(self, place: Position | shapely.Polygon, is_clue: bool, radius_m: float | None = None) -> None:
         listed = self.search.state.hypotheses
         noun = tr("clue {}") if is_clue else tr("area {}") if isinstance(place, shapely.Polygon) else tr("start {}")
         name = next(
             noun.format(number) for number in count(1) if all(each["name"] != noun.format(number) for each in listed)
         )
-        new = Hypothesis(place, None if is_clue else _USUAL_WEIGHT, name=name, is_clue=is_clue)
+        new = Hypothesis(place, None if is_clue else _USUAL_WEIGHT, name=name, is_clue=is_clue, radius_m=radius_m)
         self.search.change(hypotheses=[*listed, hypothesis_record(new)])
 
     def _list(self) -> None:
@@ -94,6 +97,24 @@ class _Row(Form):
             f"remove_clue_{place + 1}", "", tr("Remove it"), "mActionDeleteSelected", self._remove, wide=False
         )
         self.add_row(name, label(tr("chance")), chance, remove)
+        self._note = label(name=f"clue_note_{place + 1}", wrap=True)
+        self.add_row(self._note)
+        self.follow(self._note, self._explain)
+
+    def _explain(self) -> None:
+        """Say the radius of a ping, and the chance on the map where that is not the one in the box."""
+        listed = [hypothesis_of_record(each) for each in self.search.state.hypotheses]
+        notes = []
+        if self._place < len(listed):
+            own, share = listed[self._place], shares_of(listed)[self._place]
+            if own.radius_m:
+                notes.append(tr("Within {} m.").format(decimal(own.radius_m, 0)))
+            if share < weights_of(listed)[self._place] - 0.005:
+                notes.append(
+                    tr("Counts as {}%, since the chances add up to over 100%.").format(decimal(100 * share, 0))
+                )
+        self._note.setText(" ".join(notes))
+        self._note.setVisible(bool(notes))
 
     def value(self, key: str) -> Any:
         listed = self.search.state.hypotheses

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ...geo.positions import parse_position
+from ...geo.pings import UNIT_M, length_m
+from ...geo.positions import parse_ping
 from ...geo.projection import WGS84, reproject_outlines
 from ...probability.hypothesis import Hypothesis
 from ...values.errors import InputError, blaming
@@ -24,7 +25,13 @@ from .cells import Line
 from .tables import Row, Table, key_of, keys_in_percent, read_table
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".ods")
+_RADIUS_NAMES = ("radius", "accuracy", "uncertainty", "uncertaint", "unc", "horizontal_accuracy", "hacc", "rd")
+_RADIUS_UNITS = {"": "m", "_meters": "m", "_metres": "m", "_feet": "ft", "_miles": "mi"} | {
+    f"_{unit}": unit for unit in UNIT_M
+}
+_RADIUS_KEYS = {name + suffix: unit for name in _RADIUS_NAMES for suffix, unit in _RADIUS_UNITS.items()}
 _KEYS = {
+    "radius_m": tuple(_RADIUS_KEYS),
     "weight": ("weight", "confidence", "probability", "probabilit"),  # a shapefile keeps ten letters
     "percent": ("percent", "weight_percent", "confidence_percent"),
     "name": ("name", "title"),
@@ -33,13 +40,14 @@ _KEYS = {
     "direction_confidence": ("direction_confidence",),
     "lat": ("lat", "latitude"),
     "lon": ("lon", "lng", "long", "longitude"),
-    "position": ("position",),
+    "position": ("position", "aml"),
     "wkt": ("wkt", "geometry"),
 }
 _NEAR_MISSES = {
     "weight": r"weight|conf(?!irm)|prob(?!lem)|chance|likel|percent|^poa$",
     "direction_deg": r"^dir$|direction|bearing|heading|azimuth",
     "subject": r"subject|category",
+    "radius_m": r"radius|accura|uncert",
 }
 """Patterns of keys that may be meant as these fields."""
 _EXPECTED = "the columns “lat” and “lon”, or “position”, or “wkt”"
@@ -68,12 +76,12 @@ def read_hypotheses(
         else:
             _check_count(len(source), "The layer")
             table = _as_table(source)
-            places = list(reproject_outlines(source, WGS84).geometry)
+            places = [(shape, None) for shape in reproject_outlines(source, WGS84).geometry]
         _warn_of_near_misses(table, feedback)
         found = []
-        for row, place in zip(table.rows, places, strict=True):
+        for row, (place, radius_m) in zip(table.rows, places, strict=True):
             try:
-                found.append(_hypothesis(row, place, are_clues, confidence))
+                found.append(_hypothesis(row, place, radius_m, are_clues, confidence))
             except InputError as error:
                 raise _placed(error, row, is_layer=not isinstance(source, Path)) from None
         if not are_clues and not any(each.weight for each in found):
@@ -93,9 +101,9 @@ def typed_clues(
     clues = []
     for at, given in enumerate(positions):
         with blaming("clue"):
-            position = parse_position(given, feedback) if isinstance(given, str) else given
+            position, radius_m = parse_ping(given, feedback) if isinstance(given, str) else (given, None)
         confidence = confidences[at % len(confidences)] if confidences else None
-        clues.append(Hypothesis(position, confidence, is_clue=True))
+        clues.append(Hypothesis(position, confidence, is_clue=True, radius_m=radius_m))
     return clues
 
 
@@ -137,18 +145,19 @@ def _key(row: Row, field: str) -> str:
     return next((key for key in _KEYS[field] if row[key]), "")
 
 
-def _place(row: Row, feedback: Feedback) -> Position | shapely.Geometry | None:
+def _place(row: Row, feedback: Feedback) -> tuple[Position | shapely.Geometry | None, float | None]:
+    """Return a row's place, with any radius that the text of its position states."""
     degrees = [row.number(key) for key in (_key(row, "lat"), _key(row, "lon")) if key]
     try:
         if len(degrees) == 2:
-            return Position(lat=degrees[0], lon=degrees[1])
+            return Position(lat=degrees[0], lon=degrees[1]), None
         if key := _key(row, "position"):
-            return parse_position(row[key], feedback)
+            return parse_ping(row[key], feedback)
     except InputError as error:
         raise row.error(str(error)) from None
     try:
         with np.errstate(all="ignore"):  # a coordinate that is not finite is refused later
-            return shapely.from_wkt(row[_key(row, "wkt") or "wkt"], on_invalid="ignore")
+            return shapely.from_wkt(row[_key(row, "wkt") or "wkt"], on_invalid="ignore"), None
     except NotImplementedError:
         raise row.error(
             "The shape has curves. Give it straight edges (in QGIS: Segmentize by maximum angle)."
@@ -156,7 +165,7 @@ def _place(row: Row, feedback: Feedback) -> Position | shapely.Geometry | None:
 
 
 def _hypothesis(
-    row: Row, place: Position | shapely.Geometry | None, is_clue: bool, confidence: float | None
+    row: Row, place: Position | shapely.Geometry | None, radius_m: float | None, is_clue: bool, confidence: float | None
 ) -> Hypothesis:
     if place is None:
         raise InputError("It has no place that can be read. Give it one, or delete it.")
@@ -172,7 +181,16 @@ def _hypothesis(
         direction_confidence=1.0 if direction_confidence is None else direction_confidence,
         name=row[_key(row, "name") or "name"],
         is_clue=is_clue or row["kind"] == "clue",
+        radius_m=_radius_m(row, key) if (key := _key(row, "radius_m")) else radius_m,
     )
+
+
+def _radius_m(row: Row, key: str) -> float:
+    """Return the radius in a cell, which has the unit of its heading unless it names one."""
+    unit = _RADIUS_KEYS[key]
+    if row[key][-1].isalpha() or row[key].startswith("±"):
+        return length_m(row[key], unit)
+    return row.number(key, may_be_thousands=bool(row.table.name) and unit in ("m", "ft")) * UNIT_M[unit]
 
 
 def _chance(row: Row, key: str) -> float | None:

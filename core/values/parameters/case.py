@@ -33,13 +33,15 @@ CLUE = Point(
     key="clue",
     title="Clue",
     help="Where something was found that may be the person's. The same subject is added around it, and the map grows "
-    f"to hold that. {_UNTESTED}",
+    f"to hold that. A phone's ping is spread over its radius: type its AML message, or "
+    f"“47.11, 9.58 ±1200 m”. {_UNTESTED}",
     repeatable=True,
 )
 CLUES = Layer(
     key="clues",
     title="Clues as a layer",
-    help="Points, which may have the fields confidence, name and direction_deg. A table may give lat and lon instead.",
+    help="Points, which may have the fields confidence, name, direction_deg and, for a phone's ping, radius_m. A "
+    "table may give lat and lon instead.",
     holds="points",
     may_be_table=True,
     repeatable=True,
@@ -48,7 +50,8 @@ CLUES = Layer(
 CLUE_CONFIDENCE = Number(
     key="clue_confidence",
     title="Confidence in the clue",
-    help="The chance that a clue is the person's, which is its share of the map. A layer's field counts first.",
+    help="The chance that a clue is the person's, which is its share of the map. Chances that add up to more than "
+    "1 are scaled down. A layer's field counts first.",
     if_empty="the clues without one share 0.5",
     decimals=2,
     at_least=0,
@@ -63,7 +66,7 @@ HYPOTHESES = Layer(
     key="hypotheses",
     title="Hypotheses",
     help="Points to start from, or polygons to be in, each with a field weight: its chance, such as 0.3. The IPP keeps "
-    "the rest. Further fields: name, subject, direction_deg and direction_confidence.",
+    "the rest. Further fields: name, subject, radius_m, direction_deg and direction_confidence.",
     holds="features",
     may_be_table=True,
     repeatable=True,
