@@ -76,7 +76,7 @@ def plan_from_layer(
     layer = with_launches(layer, positions_at_launch(mission), feedback)
     if searched is not None:
         features = _features(layer, lines, rows)
-        check_walks(layer, features, drones)
+        check_walks(layer, features, drones, clears_ground)
         if (once := counted_once(layer, features, drones, searched, feedback)) is not layer:
             layer = once
             lines, rows = _lines(layer, SILENT)

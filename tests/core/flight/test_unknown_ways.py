@@ -66,6 +66,12 @@ def test_a_walk_is_not_credited_as_a_flight(tmp_path, given):
         assert score_paths(maps.uniform(), walk, Mission(**known), feedback=SILENT).probability > 0
 
 
+def test_a_track_that_may_be_a_walk_is_not_given_the_usual_aircraft(tmp_path):
+    untimed = northward(tmp_path, "amsl", [1345] * 40)
+    with pytest.raises(InputError, match="tells a flight from a walk"):
+        update_scenario(maps.uniform(), untimed, Mission(pod=0.5), feedback=SILENT)
+
+
 def test_a_route_beside_a_track_is_not_searched(tmp_path):
     route = '<rte><rtept lat="47.1" lon="9.58"/><rtept lat="47.12" lon="9.58"/></rte><trk>'
     file = written(tmp_path, (LOGS / "same-flight.gpx").read_text().replace("<trk>", route), "both.gpx")
