@@ -10,7 +10,10 @@ from support.algorithms import column, memory_layer, run, untouched
 from support.maps import CRS, X, Y
 
 # From the village's meadows into the forest east of it.
-TRACK = "time,latitude,longitude,altitude_agl\n0,47.11,9.575,40\n40,47.11,9.58,40\n160,47.113,9.595,40\n"
+TRACK = (
+    "time,latitude,longitude,altitude_agl\n0,47.11,9.575,40\n40,47.11,9.58,40\n100,47.1115,9.5875,40\n"
+    "160,47.113,9.595,40\n"
+)
 
 
 @pytest.fixture
