@@ -13,7 +13,7 @@ import geopandas as gpd
 import pandas as pd
 import shapely
 
-from ..core.flight.airspace import launch_points
+from ..core.flight.airspace import launch_points, scene_of
 from ..core.flight.drone import Drone, Flight
 from ..core.flight.height_profile import height_profile
 from ..core.flight.layers.part_of_team import mission_of_layer
@@ -24,8 +24,9 @@ from ..core.flight.mission import Mission
 from ..core.flight.plan import Plan
 from ..core.flight.team import Team
 from ..core.flight.violations import Violation, summaries_of
+from ..core.flight.zone_layers import as_zones
+from ..core.flight.zones import NoFlyZones
 from ..core.geo.arrays import Floats
-from ..core.geo.polygons import as_zones
 from ..core.planning.differences import differences
 from ..core.planning.planning import plan_paths
 from ..core.probability.persons import sample_persons
@@ -39,6 +40,7 @@ from ..core.sensing.coverage import outline
 from ..core.sensing.searched import earlier_periods
 from ..core.values.errors import SearchError
 from ..core.values.feedback import SILENT, Feedback
+from ..processing_provider.parameters.zone_sources import ZoneSource, zone_frames
 from ..processing_provider.resources import tr
 from ..processing_provider.runtime.layers import Records, from_frame, to_frame
 
@@ -50,12 +52,14 @@ class Stage:
     """What all rows share. As in the algorithms' defaults, scores are on the whole map.
 
     For each drone, there is a row of `launches`, and the `cells` in which a line that is drawn records its mission.
+    `no_fly` is the part of the `zones` that binds the team.
     The `fingerprint` changes with the map, the team, the launch points and the zones.
     """
 
     scenario: Scenario
     mission: Team
     launches: Floats
+    zones: NoFlyZones
     no_fly: shapely.Geometry | None
     persons: gpd.GeoDataFrame
     bound: pd.DataFrame
@@ -113,19 +117,20 @@ class Entry:
         return next((flight for flight in last_flights if self.records.ids[flight.row] == feature_id), None)
 
 
-def set_stage(scenario: Scenario, mission: Team, no_fly: Sequence[Records], feedback: Feedback) -> Stage:
+def set_stage(scenario: Scenario, mission: Team, no_fly: Sequence[ZoneSource], feedback: Feedback) -> Stage:
     launches = launch_points(scenario, mission, feedback)
-    layers = [to_frame(records) for records in no_fly if records.rows]
-    zones = as_zones(layers, scenario.crs, scenario.search_area, feedback) if layers else None
+    layers = [layer for layer in zone_frames(no_fly, feedback) if len(layer)]
+    zones = as_zones(layers or None, scenario.crs, scene_of(scenario, launches), feedback)
+    drones = [Drone.of(mission, place) for place in range(len(launches))]
     cells = [
-        mission_cells(Drone.of(mission, place), launch, scenario.landscape, zones)
-        for place, launch in enumerate(launches)
+        mission_cells(drone, launch, scenario.landscape, zones) for drone, launch in zip(drones, launches, strict=True)
     ]
     return Stage(
         scenario=scenario,
         mission=mission,
         launches=launches,
-        no_fly=zones,
+        zones=zones,
+        no_fly=zones.binding(drones, launches, scenario.landscape.terrain),
         persons=sample_persons(scenario, feedback=feedback),
         bound=bound_over_time(scenario, mission),
         cells=cells,
@@ -151,7 +156,7 @@ def first_plan(stage: Stage, feedback: Feedback) -> Records | None:
             stage.scenario,
             "optimised",
             stage.mission,
-            no_fly=stage.no_fly,
+            no_fly=stage.zones,
             preview=previews.append,
             feedback=until_then,
         )
@@ -167,7 +172,7 @@ def make_entry(name: str, records: Records, stage: Stage, tasked_for: str | None
     frame = to_frame(records)
     mission = mission_of_layer(stage.mission, frame)
     if (frame.geometry.isna() | frame.geometry.is_empty).all():
-        nothing = Plan(crs=scenario.crs, flights=(), zones=stage.no_fly)
+        nothing = Plan(crs=scenario.crs, flights=(), zones=stage.no_fly, all_zones=stage.zones)
         return Entry(
             name=name, records=records, score=None, live=LiveScore(scenario, nothing, mission), mission=mission
         )
@@ -207,7 +212,7 @@ def _plan_on(stage: Stage, frame: gpd.GeoDataFrame, feedback: Feedback) -> Plan:
         for place, name in enumerate(plan.by_drone)
     }
     plan = replace(plan, launches=launches)
-    return plan if stage.no_fly is None else plan.with_zones(stage.no_fly)
+    return plan.with_zones(stage.zones, stage.scenario.landscape) if stage.zones.zones else plan
 
 
 def _differences(plan: Plan, mission: Team, stage: Stage) -> list[str]:

@@ -17,11 +17,13 @@ from ..core.values.feedback import Feedback
 from ..core.values.labels import planner_label
 from ..core.values.planners import planner_names
 from ..core.values.vocabulary import MOUNTAIN_PLANNERS
+from ..processing_provider.parameters.zone_sources import zone_source
 from ..processing_provider.resources import tr
 from ..processing_provider.runtime.layers import Records, from_frame, read_records
 from .background import Background
 from .canvas import project_files, project_layers
 from .canvas.mission_fields import record_mission
+from .canvas.zone_files import zones_for_algorithm
 from .entries import Entry, Stage, first_plan, make_entry, set_stage
 from .state import MISSION_PARAMETERS, State
 from .team import mission_arguments, mission_from
@@ -172,7 +174,7 @@ class Search(QObject):
     def planning_parameters(self, planner: str) -> dict[str, Any]:
         """For the algorithm planpaths. Layers are copied, because the user may remove them meanwhile."""
         features = project_layers.of_map(self.state.map, "features") if planner == "trails" else []
-        zones = [copy for layer in self.layers("zones") if (copy := snapshot(layer, "MultiPolygon")) is not None]
+        zones = [each for layer in self.layers("zones") for each in zones_for_algorithm(layer)]
         parameters = mission_arguments(self.state) | {
             "FEATURES": features[0].source() if features else None,
             "MAP": self.map_source(),
@@ -283,7 +285,7 @@ class Search(QObject):
         self.scenario = scenario
         self.stage_changed.emit()
         mission = mission_from(self.state, Feedback(warn=lambda text: self.background.said.emit(text, False)))
-        work = partial(set_stage, scenario, mission, [records_of(layer) for layer in self.layers("zones")])
+        work = partial(set_stage, scenario, mission, [zone_source(layer) for layer in self.layers("zones")])
         self.background.compute("stage/set", work, self._take_stage, tr("Opening the map"))
 
     def _take_stage(self, stage: Stage) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 
 from ..geo.arrays import Bools, Floats
-from ..geo.polygons import Polygons, as_polygon, as_zones
+from ..geo.polygons import Polygons, as_polygon
 from ..geo.positions import parse_position
 from ..geo.projection import to_position, to_xy
 from ..geo.routing import MOST_CORNERS, Router, corners_of
@@ -19,10 +19,13 @@ from ..values.errors import InputError, blaming
 from ..values.feedback import SILENT, Feedback
 from ..values.limits import MAX_RADIUS_KM
 from ..values.position import Position
+from .drone import Drone
 from .mission import Mission
 from .team import Team
 from .timing import WAYPOINT_RADIUS_M
 from .waypoints import USUAL_TOLERANCE_M
+from .zone_layers import GivenZones, as_zones
+from .zones import NoFlyZones
 
 GUARD_M = 0.1  # keeps paths clear of an edge through rounding and reprojection
 STRAY_M = USUAL_TOLERANCE_M + WAYPOINT_RADIUS_M + 0.5  # by which thinning and corners move an aircraft off its line
@@ -35,7 +38,7 @@ _NOTABLE_SHARE = 0.005
 class Airspace:
     """`launches` has a point per drone. `free` is all that may be flown over, and `area` the part of it to search.
 
-    `zones` are the no-fly zones as given. None stands for no limit.
+    `zones` is the part of `all_zones` that binds at the drones' heights. None stands for no limit.
     Drones leave `area` only on their way to it, from it and between its parts. One that `is_own_area` is a single
     drone's part of the team's.
     """
@@ -44,6 +47,7 @@ class Airspace:
     free: shapely.Geometry | None = None
     area: shapely.Geometry | None = None
     zones: shapely.Geometry | None = None
+    all_zones: NoFlyZones | None = None
     is_own_area: bool = False
 
     @cached_property
@@ -103,36 +107,51 @@ def launch_points(scenario: Scenario, mission: Mission, feedback: Feedback = SIL
 def constrain(
     scenario: Scenario,
     mission: Team,
-    no_fly: Polygons,
+    no_fly: GivenZones,
     within: Polygons,
     starts: Mapping[int, Floats],
     feedback: Feedback,
+    drones: Sequence[Drone] | None = None,
 ) -> tuple[Scenario, Airspace]:
     """The scenario cut to `within`, and the airspace. What cannot be flown is refused here.
 
-    `starts` take the place of some drones' launch points.
+    `starts` take the place of some drones' launch points. The zones bind at the heights of `drones`, which are by
+    default the mission's. While its altitude is still to be chosen, only those bind that cover all heights.
     """
     launches = launch_points(scenario, mission, feedback)
     launches[list(starts)] = np.reshape(list(starts.values()), (-1, 2))
     if within is not None:
         with blaming("within"):
             scenario = _cut_to(scenario, as_polygon(within, scenario.crs, feedback))
-    free = area = zones = None
-    if no_fly is not None or scenario.boundary is not None:
-        area = scenario.boundary if scenario.boundary is not None else scenario.search_area.envelope.buffer(1)
-    if no_fly is not None and area is not None:
+    free = area = zones = all_zones = None
+    if no_fly is not None:
+        if drones is None:
+            drones = [] if mission.auto_altitude else [Drone.of(mission, place) for place in mission.unlike_places]
         with blaming("no_fly"):
-            zones = as_zones(no_fly, scenario.crs, scenario.search_area, feedback)
+            all_zones = as_zones(no_fly, scenario.crs, scene_of(scenario, launches), feedback)
+        zones = all_zones.binding(drones, launches, scenario.landscape.terrain)
+        if drones:
+            all_zones.report(drones, launches, scenario.landscape.terrain, scenario.search_area, feedback)
+    if zones is not None or scenario.boundary is not None:
+        area = scenario.boundary if scenario.boundary is not None else scenario.search_area.envelope.buffer(1)
+    if zones is not None and area is not None:
+        with blaming("no_fly"):
             free = _free_space(zones, scenario, mission, launches, feedback)
         area = area.intersection(free)
     airspace = Airspace(
         launches=launches,
         free=free,
         zones=zones,
+        all_zones=all_zones,
         area=None if area is None else area.buffer(-GUARD_M, join_style="mitre"),
     )
     _check_reach(scenario, mission, airspace, feedback)
     return scenario, airspace
+
+
+def scene_of(scenario: Scenario, launches: Floats) -> shapely.Geometry:
+    """Return the box that holds the search area and the launch points."""
+    return shapely.GeometryCollection([scenario.search_area, shapely.multipoints(launches)]).envelope
 
 
 def _cut_to(scenario: Scenario, polygon: shapely.Geometry) -> Scenario:
@@ -158,8 +177,7 @@ def _free_space(
                 f"{margin_m:g} m of one. Give a launch point outside it.",
                 "launch",
             )
-    scene = shapely.GeometryCollection([scenario.search_area, shapely.multipoints(launches)]).envelope
-    world = scene.buffer(min(mission.budget_m, 50_000) + 100, join_style="mitre")
+    world = scene_of(scenario, launches).buffer(min(mission.budget_m, 50_000) + 100, join_style="mitre")
     spaces = [
         space
         for space in shapely.get_parts(_passable(world, zones, launches, feedback))

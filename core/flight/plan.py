@@ -13,6 +13,7 @@ from ..geo.arrays import Floats, Ints
 from ..landscape.landscape import Landscape
 from .drone import Drone, Flight
 from .schedule import staggered
+from .zones import NoFlyZones
 
 UNSAVED_ELEVATION = "not saved"
 
@@ -23,12 +24,14 @@ class Plan:
 
     The flights stand drone by drone, and each drone's in the order in which it flies them. A flight's first vertex is
     its launch point. A plan `lacks_zones` if it was made around some that its file could not hold. `elevation`
-    refers to the file of the terrain that it was made for.
+    refers to the file of the terrain that it was made for. `zones` is the part of `all_zones` that binds any of its
+    drones.
     """
 
     crs: str
     flights: tuple[Flight, ...]
     zones: shapely.Geometry | None = field(default=None, repr=False)
+    all_zones: NoFlyZones = field(default_factory=NoFlyZones, repr=False)
     lacks_zones: bool = False
     elevation: str | None = None
     launches: Mapping[str, Floats] = field(default_factory=dict, repr=False)
@@ -41,6 +44,7 @@ class Plan:
         routes: Sequence[Sequence[Floats]],
         landscape: Landscape,
         zones: shapely.Geometry | None = None,
+        all_zones: NoFlyZones | None = None,
         *,
         only_take_offs: bool = False,
     ) -> Plan:
@@ -55,6 +59,7 @@ class Plan:
             crs=landscape.grid.crs,
             flights=staggered(flights, only_take_offs=only_take_offs),
             zones=zones,
+            all_zones=all_zones or NoFlyZones.at_all_heights(zones),
             elevation=elevation_name(landscape),
         )
 
@@ -97,9 +102,18 @@ class Plan:
         """Return the launch point of the drone of this name: the one that is known, or else its first vertex."""
         return self.launches.get(drone, self.by_drone[drone][0].xy[0])
 
-    def with_zones(self, zones: shapely.Geometry) -> Plan:
+    def with_zones(self, zones: NoFlyZones, landscape: Landscape) -> Plan:
         """Return the plan with these zones beside its own. They stand for any that its file lost."""
-        return replace(self, zones=shapely.union_all([zones, self.zones]), lacks_zones=False)
+        return replace(self, all_zones=zones.joined(self.all_zones), lacks_zones=False).with_zones_over(landscape)
+
+    def with_zones_over(self, landscape: Landscape) -> Plan:
+        """Return the plan with the zones that bind its drones over this ground."""
+        return replace(self, zones=self.all_zones.binding(self.drones, self.starts, landscape.terrain))
+
+    @property
+    def starts(self) -> Floats:
+        """The point at which each flight takes off."""
+        return np.reshape([flight.xy[0] for flight in self.flights], (-1, 2))
 
 
 def elevation_name(landscape: Landscape) -> str | None:

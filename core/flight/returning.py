@@ -66,8 +66,12 @@ def returns_of(plan: Plan, landscape: Landscape, feedback: Feedback) -> list[Ret
     for owner in order[::-1]:
         levels_m[owner] = above_m = max(min(levels_m[owner], allowed_m[owner], above_m - step_m), clear_m[owner])
     return [
-        replace(each, return_m=math.ceil(levels_m[owner] - own_ground_m - 1e-6))
-        for each, owner, own_ground_m in zip(returns, plan.owners, ground_m, strict=True)
+        replace(
+            each,
+            return_m=math.ceil(levels_m[owner] - own_ground_m - 1e-6),
+            crosses_zone=each.crosses_zone or _crosses_at_level(flight.xy, levels_m[owner], plan, landscape),
+        )
+        for each, flight, owner, own_ground_m in zip(returns, plan.flights, plan.owners, ground_m, strict=True)
     ]
 
 
@@ -93,6 +97,12 @@ def _spread_along(xy: Floats) -> Floats:
     along_m = distances_along(xy)
     stations_m = np.linspace(0, along_m[-1], _WAYS_HOME)
     return points_at(xy, along_m, stations_m)
+
+
+def _crosses_at_level(xy: Floats, level_m: float, plan: Plan, landscape: Landscape) -> bool:
+    """Return whether a straight way home at the return height enters a zone, which the route may pass beneath."""
+    zones = plan.all_zones.near(shapely.multipoints(xy).envelope, 0).zones
+    return any(_crosses(xy, zone.part_at_level(level_m, landscape.terrain)) for zone in zones)
 
 
 def _crosses(xy: Floats, zones: shapely.Geometry | None) -> bool:

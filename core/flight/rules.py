@@ -25,6 +25,7 @@ from .layers.recorded_heights import LOWEST_FLOWN_M, without_touchdowns
 from .plan import Plan
 from .returning import Return, returns_of
 from .violations import Violation
+from .zones import heights_of
 
 COARSEST_CELL_M = 100.0
 LAUNCH_RADIUS_M = 10.0
@@ -139,6 +140,18 @@ class Sortie:
         """Where it first meets ground without elevation, and for how many metres it runs over such ground."""
         terrain = self.team.landscape.terrain
         return None if terrain is None else terrain.gap_under(self.flight.xy)
+
+    @cached_property
+    def zones(self) -> shapely.Geometry | None:
+        """The no-fly zones that bind it, at its altitude and at the heights that its waypoints have."""
+        flight, terrain = self.flight, self.team.landscape.terrain
+        zones = self.team.plan.all_zones.near(flight.line.envelope, self.drone.no_fly_margin_m + 1)
+        if not zones.zones:
+            return None
+        heights_m = [] if flight.has_own_heights and not self.drone.is_on_foot else list(heights_of(self.drone))
+        if not self.drone.is_on_foot:
+            heights_m += [float(self.clearances[:, 2].min()), float(self.clearances[:, 2].max())]
+        return zones.binding([self.drone], flight.xy[:1], terrain, (min(heights_m), max(heights_m)))
 
     @cached_property
     def clearances(self) -> Floats:
@@ -366,7 +379,7 @@ def _has_way_home(sortie: Sortie) -> Iterator[Violation]:
 
 def _avoids_zones(sortie: Sortie) -> Iterator[Violation]:
     """The route keeps its margin from the no-fly zones."""
-    zones, margin_m = sortie.team.plan.zones, sortie.drone.no_fly_margin_m
+    zones, margin_m = sortie.zones, sortie.drone.no_fly_margin_m
     if zones is not None and (xy := _in_zones(sortie, line := sortie.flight.line)) is not None:
         distance_m = zones.distance(line)
         too_near = f"comes within {distance_m:,.1f} m of a no-fly zone, and the margin is {margin_m:g} m"
@@ -383,7 +396,7 @@ def _avoids_zones(sortie: Sortie) -> Iterator[Violation]:
 
 def _in_zones(sortie: Sortie, line: shapely.LineString) -> Floats | None:
     """Return a point of the line that lies in a zone or its margin, or None if there is none."""
-    zones = sortie.team.plan.zones
+    zones = sortie.zones
     if zones is None:
         return None
     shapely.prepare(zones)

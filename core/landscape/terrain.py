@@ -110,6 +110,14 @@ class Terrain:
         unknown = area.difference(self._outline)
         return unknown.union(area.intersection(self._voids)) if self._void.any() else unknown
 
+    def possibly_between(self, area: shapely.Geometry, lowest_m: float, highest_m: float) -> shapely.Geometry:
+        """Return the part of an area in which the ground may lie between two heights, as it may where none is known."""
+        not_lower, not_higher = self._heights_m >= lowest_m, self._heights_m <= highest_m
+        if not_lower.all() and not_higher.all():
+            return area
+        blocks = _blocks_with(not_lower) & _blocks_with(not_higher)
+        return self.unknown_in(area).union(area.intersection(self._outline_of(blocks)))
+
     @cached_property
     def _outline(self) -> shapely.Geometry:
         return self._placed(shapely.box(0, 0, *self._void.shape[::-1]))
@@ -117,8 +125,10 @@ class Terrain:
     @cached_property
     def _voids(self) -> shapely.Geometry:
         """A void cell has a part in each height as far as its neighbours' centres."""
-        blocks = np.pad(self._void, 1)
-        blocks = blocks[:-1, :-1] | blocks[:-1, 1:] | blocks[1:, :-1] | blocks[1:, 1:]
+        return self._outline_of(_blocks_with(self._void))
+
+    def _outline_of(self, blocks: Bools) -> shapely.Geometry:
+        """Return as a polygon the squares between the cells' centres that are marked."""
         rows, columns = np.nonzero(blocks)
         outline = outline_of_cells(rows, columns, west=-0.5, north=0.5, cell_m=1)
         return self._placed(shapely.transform(outline, lambda xy: xy * (1, -1)))
@@ -333,6 +343,12 @@ class _Samples:
 
     def touches(self, cells: Bools) -> Bools:
         return _touches(cells, self.places) & ~self.outside
+
+
+def _blocks_with(cells: Bools) -> Bools:
+    """Return for each square between four cells' centres whether any of the four is marked."""
+    padded = np.pad(cells, 1)
+    return np.asarray(padded[:-1, :-1] | padded[:-1, 1:] | padded[1:, :-1] | padded[1:, 1:])
 
 
 def _touches(cells: Bools, places: Floats) -> Bools:

@@ -7,13 +7,15 @@ from bisect import bisect_left
 from dataclasses import dataclass, replace
 
 import numpy as np
+import shapely
 from scipy.ndimage import gaussian_filter
 
+from ..flight.airspace import STRAY_M
 from ..flight.drone import Drone
 from ..flight.export_settings import ExportSettings
 from ..flight.reach import within_reach
 from ..flight.resolving import DEFAULTS
-from ..geo.arrays import Floats
+from ..geo.arrays import Bools, Floats
 from ..sensing.sweeps import sensor_of
 from ..values.errors import InputError
 from ..values.feedback import SILENT
@@ -119,7 +121,7 @@ class _Ground:
     """What is to be found in each cell in a drone's reach, by a pass that notices everybody in view."""
 
     def __init__(self, problem: PlanningProblem, drone: Drone, launch: Floats) -> None:
-        self._problem = problem
+        self._problem, self._launch = problem, launch
         scenario = problem.scenario
         ways = 2 if problem.mission.return_to_launch else 1
         reach_m = min(drone.budget_m / ways, drone.max_range_m or math.inf)
@@ -137,6 +139,17 @@ class _Ground:
             ground_m = scenario.landscape.ground_at(np.vstack([xy, launch]))
             self._rise_m = (ground_m[:-1] - ground_m[-1]).reshape(self._grid.shape)
 
+    def _outside_zones(self, drone: Drone) -> Bools:
+        """Return the cells that no zone closes at the drone's height, which are none if it cannot climb to that."""
+        zones, terrain = self._problem.airspace.all_zones, self._problem.scenario.landscape.terrain
+        closed = None if zones is None else zones.binding([drone], self._launch[np.newaxis], terrain)
+        if closed is None:
+            return np.ones(self._grid.shape, bool)
+        if closed.dwithin(shapely.Point(self._launch), 1.03 * (drone.no_fly_margin_m + STRAY_M) + 1):
+            return np.zeros(self._grid.shape, bool)
+        shapely.prepare(closed)
+        return np.asarray(~shapely.intersects_xy(closed, *self._grid.centre_axes()))
+
     def found_by(self, drone: Drone) -> float:
         """By the best passes that the team has time for. A swath cannot pick out what is narrower than itself."""
         mission = self._problem.mission
@@ -147,7 +160,8 @@ class _Ground:
         passes = mission.drones * mission.sorties * max(length_m, 0) * sensor.swath_m / self._grid.cell_area_m2
 
         is_low_enough = self._rise_m + drone.altitude_m <= (drone.max_height_m or math.inf)
-        worth = gaussian_filter(self._worth * is_low_enough, sensor.swath_m / math.sqrt(12) / self._grid.cell_m).ravel()
+        is_open = is_low_enough & self._outside_zones(drone)
+        worth = gaussian_filter(self._worth * is_open, sensor.swath_m / math.sqrt(12) / self._grid.cell_m).ravel()
         count = min(math.ceil(passes), len(worth))
         if not count:
             return 0.0

@@ -10,11 +10,14 @@ import geopandas as gpd
 import pandas as pd
 import shapely
 
+from ..flight.airspace import launch_points, scene_of
 from ..flight.layers.plan_fields import LOG_FIELDS, PLAN_FIELDS
 from ..flight.mission import Mission
 from ..flight.rules import check
 from ..flight.team import Team
 from ..flight.violations import summaries_of
+from ..flight.zone_layers import as_zones
+from ..flight.zones import NoFlyZones
 from ..geo.polygons import as_polygon
 from ..probability.scenario import Scenario
 from ..scoring.score import Score
@@ -65,6 +68,7 @@ class Comparison:
     planners: Sequence[str] = ()
     no_fly: shapely.Geometry | None = None
     within: shapely.Geometry | None = None
+    _zones: NoFlyZones | None = None
 
     def ranking(self) -> pd.DataFrame:
         """A row per plan. Equal scores share a rank; `notes` has what makes a plan unsafe, or not like for like."""
@@ -79,8 +83,8 @@ class Comparison:
     def _row(self, name: str, score: Score) -> dict[str, object]:
         figures = {figure: getattr(score, figure) for figure in _FIGURES}
         violations = score.violations
-        if self.no_fly is not None:
-            violations = check(score.plan.with_zones(self.no_fly), score.landscape)
+        if self._zones is not None:
+            violations = check(score.plan.with_zones(self._zones, score.landscape), score.landscape)
         notes = "; ".join([*summaries_of(violations), *differences(score.plan, self.scenario, self.mission)])
         return {"plan": name, **figures, "drones": len(score.drones), "notes": notes}
 
@@ -118,6 +122,12 @@ def compare_plans(
     conventions = options.get("conventions", "exact")
     mission = with_usual_aircraft(mission, planners.values(), conventions)
     team = Team.of(mission)
+    launches, zones = launch_points(scenario, team), None
+    if options.get("no_fly") is not None:
+        with blaming("no_fly"):
+            options["no_fly"] = zones = as_zones(
+                options["no_fly"], scenario.crs, scene_of(scenario, launches), feedback
+            )
     plans = [*((name, None) for name in planners), *own_plans]
     scores: dict[str, Score] = {}
     warned: set[str] = set()
@@ -141,6 +151,7 @@ def compare_plans(
             )
         scores[_unused_name(name, scores)] = score
     ranked = dict(sorted(scores.items(), key=lambda item: -getattr(item[1], rank_by)))
+    drones = [drone for score in scores.values() for drone in score.plan.drones]
     return Comparison(
         scenario=scenario,
         mission=team,
@@ -149,8 +160,9 @@ def compare_plans(
         persons=len(persons),
         seed=seed,
         planners=tuple(name for name, planner in planners.items() if planner == name),
-        no_fly=options["no_fly"],
+        no_fly=None if zones is None else zones.binding(drones, launches, scenario.landscape.terrain),
         within=options["within"],
+        _zones=zones,
     )
 
 
@@ -158,10 +170,9 @@ def _options_for_all(options: PlanOptions, rank_by: str, scenario: Scenario, fee
     """`options` with the objective that suits `rank_by`, and with the polygons read once for all planners."""
     options = options.copy()
     options["objective"] = rank_by if rank_by in OBJECTIVES else OBJECTIVES[0]
-    for key in ("no_fly", "within"):
-        with blaming(key):
-            given = options.get(key)
-            options[key] = None if given is None else as_polygon(given, scenario.crs, feedback)
+    with blaming("within"):
+        given = options.get("within")
+        options["within"] = None if given is None else as_polygon(given, scenario.crs, feedback)
     return options
 
 

@@ -21,6 +21,7 @@ from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.mission import Mission, PlannerSettings
 from ..flight.plan import Plan
 from ..flight.team import Team
+from ..flight.zone_layers import GivenZones
 from ..geo.arrays import Floats, distances_along
 from ..geo.polygons import Polygons
 from ..probability.parts import radius_holding
@@ -58,7 +59,7 @@ _ROUTE_PLANNERS = {
 class PlanOptions(TypedDict, total=False):
     """Keywords of `plan_paths`, for those who hand them on."""
 
-    no_fly: Polygons
+    no_fly: GivenZones
     within: Polygons
     conventions: str
     objective: str
@@ -72,7 +73,7 @@ def plan_paths(
     mission: Mission | None = None,
     seed: int = 0,
     *,
-    no_fly: Polygons = None,
+    no_fly: GivenZones = None,
     within: Polygons = None,
     after: Paths | None = None,
     conventions: str = "exact",
@@ -97,9 +98,10 @@ def plan_paths(
     feedback.progress(0)
     with blaming("after"):
         drawn = {} if after is None else _drawn_lines(after, scenario, mission, feedback)
+    starts = {at: xy[0] for at, xy in drawn.items()}
+    once = feedback.without_repeats()
     if conventions == "exact":
-        starts = {at: xy[0] for at, xy in drawn.items()}
-        searched, airspace = constrain(scenario, mission, no_fly, within, starts, feedback)
+        searched, airspace = constrain(scenario, mission, no_fly, within, starts, once)
     else:
         refuse_constraints(mission, has_others=no_fly is not None or within is not None or bool(drawn))
         searched, airspace = scenario, Airspace(launches=launch_points(scenario, mission))
@@ -116,6 +118,7 @@ def plan_paths(
     )
     if mission.auto_altitude:
         problem = with_best_altitudes(problem)
+        problem = _with_zones_at_its_heights(problem, starts, once)
     for drone in problem.drones:
         drone.check_ceiling(scenario.landscape)
     for at, xy in drawn.items():
@@ -233,6 +236,16 @@ def refuse_constraints(mission: Team, has_others: bool) -> None:
             "The published conventions know no launch points, sorties, returns or zones. Use exact.",
             "conventions",
         )
+
+
+def _with_zones_at_its_heights(
+    problem: PlanningProblem, starts: dict[int, Floats], feedback: Feedback
+) -> PlanningProblem:
+    """Return the problem with the zones that bind at the altitudes that were chosen for it."""
+    if (zones := problem.airspace.all_zones) is None:
+        return problem
+    _, airspace = constrain(problem.scenario, problem.mission, zones, None, starts, feedback, problem.drones)
+    return replace(problem, airspace=airspace)
 
 
 def _drawn_lines(paths: Paths, scenario: Scenario, mission: Team, feedback: Feedback) -> dict[int, Floats]:

@@ -178,4 +178,6 @@ class PlanningProblem:
 
     def plan_of(self, routes: Routes) -> Plan:
         """The sorties as they are flown."""
-        return Plan.of_routes(self.drones, routes, self.scored_on.landscape, self.airspace.zones)
+        return Plan.of_routes(
+            self.drones, routes, self.scored_on.landscape, self.airspace.zones, self.airspace.all_zones
+        )

@@ -304,4 +304,11 @@ class Search:
 
     def _plan(self) -> Plan:
         lines = [[route.flight.xy] for route in self._routes]
-        return Plan.of_routes(self._drones, lines, self._scenario.landscape, self._airspace.zones, only_take_offs=True)
+        return Plan.of_routes(
+            self._drones,
+            lines,
+            self._scenario.landscape,
+            self._airspace.zones,
+            self._airspace.all_zones,
+            only_take_offs=True,
+        )

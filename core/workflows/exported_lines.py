@@ -8,7 +8,6 @@ from typing import Any
 
 import geopandas as gpd
 import numpy as np
-import shapely
 
 from ..flight.airspace import positions_at_launch
 from ..flight.dji_models import FLY_MODEL
@@ -20,8 +19,9 @@ from ..flight.layers.plan_from_layer import plan_from_layer
 from ..flight.mission import Mission
 from ..flight.mission_files import SHORTEST_M, Line
 from ..flight.own_heights import own_heights_of
-from ..flight.plan import Plan
-from ..geo.polygons import Polygons, as_zones
+from ..flight.plan import Plan, lines_of
+from ..flight.zone_layers import as_zones
+from ..geo.polygons import Polygons
 from ..geo.projection import to_xy
 from ..landscape.landscape import Landscape
 from ..values.aircraft import USUAL_AIRCRAFT, Aircraft
@@ -62,8 +62,7 @@ def plan_to_export(
         _check_own_aircraft(plan, mission)
     if no_fly is not None:
         with blaming("no_fly"):
-            scene = shapely.multipoints([flight.xy[0] for flight in plan.flights])
-            plan = plan.with_zones(as_zones(no_fly, plan.crs, scene, feedback))
+            plan = plan.with_zones(as_zones(no_fly, plan.crs, lines_of(plan.flights), feedback), level)
     if plan.lacks_zones and settings.limits.is_for_aircraft:
         raise InputError(
             "The paths were planned around no-fly zones that their file does not hold, so the files cannot be kept out "

@@ -25,7 +25,7 @@ from ..flight.layers.plan_fields import PLAN_FIELDS
 from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.mission_files import Fitted, Line, MissionFile, fitted_to_format, format_violations, mission_files
 from ..flight.pilot_notes import NOTES_STEM, Briefing, briefings_of, pilot_notes
-from ..flight.plan import Plan
+from ..flight.plan import Plan, lines_of
 from ..flight.returning import Return, returns_of
 from ..flight.rules import check
 from ..flight.schedule import staggered
@@ -94,7 +94,9 @@ def export_missions(export: Export, folder: Path, staging: Staging, feedback: Fe
     settings = export.settings
 
     landscape, fitted = _over_the_ground(export, plan, lines, level, feedback)
-    flown = replace(plan, flights=staggered([each.flight for each in fitted]))
+    flown = replace(plan, flights=staggered([each.flight for each in fitted])).with_zones_over(landscape)
+    if export.no_fly is not None:
+        flown.all_zones.report(flown.drones, flown.starts, landscape.terrain, lines_of(flown.flights), feedback)
     if export.given.get("launch"):
         flown = replace(flown, launches={})
     cautions: list[str] = []
@@ -250,10 +252,11 @@ def _fitted(
 ) -> list[Fitted]:
     """Return each line as the format's files will fly it over this landscape."""
     fitted = []
+    zones = plan.with_zones_over(landscape).zones
     for done, (line, name) in enumerate(zip(lines, _sortie_names(plan, export.prefix), strict=True)):
         feedback.progress(0.6 * done / len(lines))
         with _naming(name):
-            fitted.append(fitted_to_format(line, plan.zones, landscape, export.settings, feedback))
+            fitted.append(fitted_to_format(line, zones, landscape, export.settings, feedback))
         if sum(len(each.parts) for each in fitted) > MAX_MISSION_FILES:
             raise InputError(
                 f"That makes more than {MAX_MISSION_FILES:,} files. Raise the tolerance, or export fewer paths.",

@@ -12,6 +12,7 @@ import pandas as pd
 from ..files.flights.reading import is_flight_file
 from ..files.vectors.polygon_files import read_polygons
 from ..files.vectors.vector import read_layer
+from ..files.zones.reading import read_zones
 from ..geo.projection import WGS84, reproject
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
@@ -42,11 +43,17 @@ def read_files(arguments: Sequence[str] | None, kind: str, parameter: str) -> gp
 
 
 def read_areas(arguments: Sequence[str] | None, parameter: str, feedback: Feedback) -> list[gpd.GeoDataFrame] | None:
-    """All polygon layers of the files that a repeated option names."""
+    """Return all polygon layers of the files that a repeated option names, or all their zones if it is `no_fly`."""
     if not arguments:
         return None
+    frames = []
     with blaming(parameter):
-        return [frame for argument in arguments for frame in read_polygons(*split_name(argument), feedback)]
+        for path, layer in map(split_name, arguments):
+            if parameter == "no_fly":
+                frames += read_zones(path, [layer] if layer else [], feedback)
+            else:
+                frames += read_polygons(path, layer, feedback)
+    return frames
 
 
 def read_paths(

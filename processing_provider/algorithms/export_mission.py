@@ -79,7 +79,7 @@ class ExportMission(Algorithm):
             paths=inputs.frame("PATHS"),
             settings=settings,
             given=inputs.mission_values("export"),
-            no_fly=inputs.polygons("NO_FLY"),
+            no_fly=inputs.zones(),
             elevation=inputs.raster("ELEVATION") if inputs.is_given("ELEVATION") else None,
             elevation_unit=inputs.value(flights.ELEVATION_UNIT),
             elevation_crs=inputs.elevation_crs(),

@@ -9,17 +9,22 @@ from qgis.core import (
     Qgis,
     QgsFeatureRequest,
     QgsMapLayer,
+    QgsProcessingFeatureSourceDefinition,
+    QgsVectorLayer,
     QgsVectorLayerFeatureSource,
 )
 
 from ...core.files.vectors.polygon_files import other_polygons, spatial_layers
 from ...core.files.vectors.vector import geometry_types, read_layers
+from ...core.files.zones.reading import has_own_reader
 from ...core.values.errors import InputError, blaming
 from ...core.workflows.importing import import_flights, is_log
 from ..runtime.algorithm_run import is_archive
 from ..runtime.layers import Records, read_records, to_frame
 from .plain_inputs import PlainInputs
 from .sublayers import LayerFile, file_of
+from .zone_sources import ZoneSource, zone_frames, zone_source
+from .zone_values import ZONE_KEYS, named_file, values_of
 
 
 class LayerInputs(PlainInputs):
@@ -85,6 +90,25 @@ class LayerInputs(PlainInputs):
                 frames += other_polygons(path, [file.layer for file in files if file.path == path], self._feedback)
         return frames
 
+    def zones(self) -> list[gpd.GeoDataFrame] | None:
+        """Return the layers of no-fly zones, with all that their files hold and QGIS does not show."""
+        given = [
+            (key, each) for key in ZONE_KEYS if self.is_given(key) for each in values_of(self._run.parameters, key)
+        ]
+        with blaming("NO_FLY"):
+            sources = [self._zone_source(key, each) for key, each in given]
+            return zone_frames(sources, self._feedback) if sources else None
+
+    def _zone_source(self, key: str, value: object) -> ZoneSource:
+        """Return the zones of one value: as QGIS opens them, unless it names a file that is not left to QGIS."""
+        path = named_file(value)
+        opened = None if path and has_own_reader(path) else self._run.thread.call(self._zone_layer, key, value)
+        if opened is not None:
+            return opened
+        if path is None:
+            raise InputError("A layer cannot be opened. Check its name, and that it is a vector layer.", key)
+        return ZoneSource(file=LayerFile(path, None))
+
     def _imported(self, log: LayerFile, key: str) -> gpd.GeoDataFrame:
         """Return the flights of a log that is given by its name, as the command line reads them."""
         given = self._run.parameters.get(key)
@@ -121,6 +145,17 @@ class LayerInputs(PlainInputs):
         source = self._source(key)
         features = source.getFeatures(QgsFeatureRequest(), Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks)
         return read_records(features, source.fields(), source.sourceCrs(), self._run.feedback)
+
+    def _zone_layer(self, key: str, value: object) -> ZoneSource | None:
+        """Return one of the layers of zones. A selection or a filter in the dialog takes just those features."""
+        named, is_narrowed = value, False
+        if isinstance(value, QgsProcessingFeatureSourceDefinition):
+            named = value.source
+            is_narrowed = bool(value.selectedFeaturesOnly or value.filterExpression or value.featureLimit >= 0)
+        layer = self._algorithm.parameterAsLayer({"NO_FLY": named}, "NO_FLY", self._run.context)
+        if not isinstance(layer, QgsVectorLayer):
+            return None
+        return ZoneSource(records=self._source_records(key)) if is_narrowed else zone_source(layer)
 
     def _layer_records(self, key: str) -> list[tuple[str, Records]]:
         layers = self._algorithm.parameterAsLayerList(self._run.parameters, key, self._run.context)

@@ -68,7 +68,7 @@ class MissionInputs(LayerInputs):
 
     def plan_options(self) -> PlanOptions:
         return {
-            "no_fly": self.polygons("NO_FLY"),
+            "no_fly": self.zones(),
             "within": self.polygons("WITHIN"),
             "conventions": self.choice("CONVENTIONS"),
             "effort": self.number("EFFORT"),

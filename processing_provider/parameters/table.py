@@ -106,6 +106,8 @@ def _layer(layer: kinds.Layer, key: str, title: str, help: str) -> Parameter:
 def _further_layers(areas: kinds.Areas) -> Parameter:
     """`Inputs.polygons` reads these with the first."""
     key = f"{areas.key.upper()}_LAYERS"
-    definition = QgsProcessingParameterMultipleLayers(key, tr(areas.more_title), POLYGONS, optional=True)
+    definition = QgsProcessingParameterMultipleLayers(
+        key, tr(areas.more_title), _SOURCE_TYPES[areas.holds], optional=True
+    )
     definition.setHelp(tr("Any number of further layers. All count, with “{}”.").format(tr(areas.title)))
     return advanced(definition) if areas.more_is_advanced else definition

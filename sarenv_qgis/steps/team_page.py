@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 from functools import partial
+from pathlib import Path
 
 import shapely
-from qgis.core import Qgis, QgsProject, QgsVectorLayer
+from qgis.core import QgsProject, QgsVectorLayer
 from qgis.gui import QgsMapCanvas
-from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QInputDialog, QMenu, QTabBar, QToolButton
+from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QFileDialog, QInputDialog, QMenu, QTabBar, QToolButton
 
 from ...core.flight.drone import Drone
 from ...core.reports import styles
 from ...core.reports.palette import line_colour
 from ...core.sensing.notes import ASSUMPTIONS, sensor_lines
 from ...processing_provider.resources import tr
+from ...processing_provider.runtime.layers import Records
 from .. import saved_teams
 from ..canvas import project_layers
 from ..canvas.drawn_areas import add_area, remove_last_area
 from ..canvas.shape_tools import PolygonTool
+from ..canvas.zone_files import add_zone_layers, zone_records
 from ..search import Search
 from ..state import DRONE_KEYS, MISSION_PARAMETERS
 from .drone_form import DroneForm
@@ -139,11 +142,15 @@ class TeamPage(Form):
         tool = PolygonTool(canvas, self.search, self._add_zone)
         draw = self.tool_button("draw_zone", tr("Draw a zone"), tool.advice, "mActionCapturePolygon", tool)
         layers = self.button(
-            "zones", tr("From layers"), tr("Tick any polygon layers"), "mIconPolygonLayer", lambda: None
+            "zones",
+            tr("From layers"),
+            tr("Tick any layers, or open a file of zones"),
+            "mIconPolygonLayer",
+            lambda: None,
         )
         layers.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         layers.setMenu(QMenu(layers))
-        layers.menu().aboutToShow.connect(lambda: self._list_polygon_layers(layers.menu()))
+        layers.menu().aboutToShow.connect(lambda: self._list_layers(layers.menu()))
         undo = self.button(
             "undo_zone", "", tr("Remove the last zone that was drawn"), "mActionUndo", self._remove_zone, wide=False
         )
@@ -169,14 +176,24 @@ class TeamPage(Form):
         others = [each for each in self.value("zones") if each != key]
         self.search.change(zones=[*others, key] if is_used else others)
 
-    def _list_polygon_layers(self, menu: QMenu) -> None:
+    def _open_zones(self) -> None:
+        kinds = tr("Zones (*.json *.geojson *.kml *.kmz *.txt *.air *.openair *.plan *.gpkg *.shp);;All files (*)")
+        if file := QFileDialog.getOpenFileName(self, tr("Open a file of no-fly zones"), "", kinds)[0]:
+            path = Path(file)
+            work, then = partial(zone_records, path), partial(self._use_file, path.stem)
+            self.search.background.compute(f"zones/{file}", work, then, tr("Reading the zones"))
+
+    def _use_file(self, name: str, layers: list[Records]) -> None:
+        self.search.change(zones=[*self.value("zones"), *add_zone_layers(name, layers)])
+
+    def _list_layers(self, menu: QMenu) -> None:
         menu.clear()
         for layer in QgsProject.instance().layerTreeRoot().layerOrder():
-            has_polygons = isinstance(layer, QgsVectorLayer) and layer.geometryType() == Qgis.GeometryType.Polygon
-            if has_polygons and project_layers.role_of(layer) in ("", "zones"):
+            has_shapes = isinstance(layer, QgsVectorLayer) and layer.isSpatial()
+            if has_shapes and project_layers.role_of(layer) in ("", "zones"):
                 action = menu.addAction(layer.name().replace("&", "&&"))
                 action.setCheckable(True)
                 action.setChecked(layer.id() in self.value("zones"))
                 action.toggled.connect(partial(self._use_zones, layer.id()))
-        if menu.isEmpty():
-            menu.addAction(tr("The project has no polygon layer of yours")).setEnabled(False)
+        menu.addSeparator()
+        menu.addAction(tr("Open a file of zones…")).triggered.connect(lambda: self._open_zones())

@@ -1,10 +1,24 @@
 """No zone is lost between a dialog and the planner."""
 
+from functools import partial
+
 import pytest
-from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsVectorLayer
+from qgis.core import Qgis, QgsProcessingException, QgsProcessingFeedback, QgsProviderRegistry, QgsVectorLayer
 
 from support.algorithms import memory_layer, run
-from support.zones import EAST, WEST, feature, kml_folders, metres_inside, polygon, write_geojson
+from support.zones import (
+    AWKWARD,
+    EAST,
+    WEST,
+    WITH_Z1_AND_Z2,
+    Z1,
+    Z2,
+    feature,
+    kml_folders,
+    metres_inside,
+    polygon,
+    write_geojson,
+)
 
 
 @pytest.fixture
@@ -59,3 +73,34 @@ def test_degrees_in_a_layer_of_metres_are_refused(plan):
     """As when QGIS gives a CSV the .prj of a shapefile beside it."""
     with pytest.raises(QgsProcessingException, match="look like degrees"):
         plan(NO_FLY=memory_layer("Polygon?crs=EPSG:32632", EAST.wkt))
+
+
+@pytest.fixture
+def mow(plan):
+    """The margin makes up for the corners of the circles that are drawn as polygons."""
+    return partial(plan, PLANNER="lawnmower", SIZE="small", AIRCRAFT="ideal", DRONES=1, BUDGET_KM=70, NO_FLY_MARGIN_M=2)
+
+
+@pytest.mark.parametrize("name", WITH_Z1_AND_Z2)
+def test_a_published_file_counts_whole_by_its_name_and_as_any_layer_of_it(mow, name):
+    file = str(AWKWARD / name)
+    parts = QgsProviderRegistry.instance().querySublayers(file, Qgis.SublayerQueryFlag.ResolveGeometryType)
+    layers = [QgsVectorLayer(part.uri()) for part in parts if part.providerKey() == "ogr"]
+    for zones in [{"NO_FLY": file}, *({"NO_FLY_LAYERS": [each]} for each in layers[:1] or [file])]:
+        paths = mow(**zones)
+        assert metres_inside(paths, Z1) == metres_inside(paths, Z2) == 0
+
+
+def test_a_layer_keeps_its_heights_and_restrictions(mow):
+    for name in ("zones-ceilings.geojson", "zones-ed318-no-restriction.json"):
+        assert metres_inside(mow(NO_FLY=QgsVectorLayer(str(AWKWARD / name))), Z1) > 0
+
+
+def test_a_filter_chooses_among_a_files_zones_but_loses_no_circle(mow):
+    layer = QgsVectorLayer(str(AWKWARD / "zones-ed318-circle.json"))
+    layer.setSubsetString("identifier = 'Z1'")
+    paths = mow(NO_FLY=layer)
+    assert metres_inside(paths, Z2) > metres_inside(paths, Z1) == 0
+    layer.setSubsetString("identifier = 'Z2'")
+    with pytest.raises(QgsProcessingException, match="lost their radius"):
+        mow(NO_FLY=layer)

@@ -1,6 +1,7 @@
 """No-fly zones beside the sample's IPP, and files that hold them."""
 
 import json
+from pathlib import Path
 
 import geopandas as gpd
 import shapely
@@ -39,3 +40,42 @@ def metres_inside(paths, zone):
     paths = paths if isinstance(paths, gpd.GeoDataFrame) else gpd.read_file(paths)
     zone = gpd.GeoSeries([zone.segmentize(0.001)], crs=4326).to_crs(32632)[0]
     return paths.to_crs(32632).intersection(zone).length.sum()
+
+
+AWKWARD = Path(__file__).parent / "awkward"
+_AROUND_IPP = "+proj=aeqd +lat_0=47.11 +lon_0=9.58 +ellps=WGS84"
+
+
+def in_degrees(shape):
+    """A shape that is given in metres east and north of the sample's IPP."""
+    return gpd.GeoSeries([shape], crs=_AROUND_IPP).to_crs(4326)[0]
+
+
+def in_metres(shape):
+    return gpd.GeoSeries([shape], crs=4326).to_crs(_AROUND_IPP)[0]
+
+
+# The zones of the files in AWKWARD
+Z1 = in_degrees(shapely.box(-700, -500, -400, -200))
+Z2 = in_degrees(shapely.Point(400, 200).buffer(250))
+WITH_Z1_AND_Z2 = [
+    "zones-inner-link.kmz",
+    "zones-networklink.kml",
+    "zones-ed318-circle.json",
+    "zones-ed269.json",
+    "zones-openair.txt",
+    "zones-fence.plan",
+    "zones-ring-as-line.kml",
+    "zones-linearring.kml",
+    "zones-multigeom.kml",
+]
+
+
+def ed318(path, *zones):
+    """A file of zones, each a shape in degrees with its lower and upper limit in metres and what they count from."""
+    features = []
+    for number, (shape, lower, upper, reference) in enumerate(zones, start=1):
+        layer = {"lower": lower, "upper": upper, "lowerReference": reference, "upperReference": reference, "uom": "m"}
+        fields = {"identifier": f"Z{number}", "type": "PROHIBITED", "variant": "COMMON"}
+        features.append({"type": "Feature", "properties": fields, "geometry": polygon(shape) | {"layer": layer}})
+    return write_geojson(path, *features)

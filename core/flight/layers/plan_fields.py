@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import fields
+from dataclasses import astuple, fields
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from ...values.parameters.kinds import Number
 from ...values.typed_text import with_plain_spaces
 from ..dating import START_TIME, TIME_ZONE
 from ..plan import UNSAVED_ELEVATION
+from ..zones import ALL_HEIGHTS, GROUND, SEA, Heights, NoFlyZones, Zone
 
 SETTINGS = tuple(each.name for each in fields(DroneSettings))
 """Each of a drone's settings has a field of its own name."""
@@ -102,17 +103,45 @@ def elevation_reference(cell: object) -> str | None:
     return reference_to(text)
 
 
-def zones_as_text(zones: shapely.Geometry, crs: str) -> str:
-    """WKT in longitude and latitude, which stays true when the layer is reprojected."""
-    in_degrees = moved(zones.segmentize(_LONGEST_EDGE_M), crs, WGS84)
-    return str(shapely.to_wkt(in_degrees, rounding_precision=_DECIMALS))
+def zones_as_text(zones: NoFlyZones, crs: str) -> str:
+    """Return WKT in longitude and latitude, which stays true when the layer is reprojected.
+
+    Zones at different heights are parted by “|”, and have their limits before them, as in “60 ground inf ground: ”.
+    """
+    texts = []
+    for zone in zones.merged:
+        limits = "" if zone.heights == ALL_HEIGHTS else " ".join(map(str, astuple(zone.heights))) + ": "
+        in_degrees = moved(zone.shape.segmentize(_LONGEST_EDGE_M), crs, WGS84)
+        texts.append(limits + shapely.to_wkt(in_degrees, rounding_precision=_DECIMALS))
+    return "|".join(texts)
 
 
-def zones_of_text(text: object, crs: str) -> shapely.Geometry | None:
-    """The reverse of `zones_as_text`, or None if the text is cut short or is something else."""
+def zones_of_text(text: object, crs: str) -> list[Zone] | None:
+    """Return the zones that `zones_as_text` wrote, or None if the text is cut short or is something else."""
+    zones = []
+    for entry in str(text).split("|"):
+        limits, _, wkt = entry.rpartition(": ")
+        heights, shape = _heights_of_text(limits), _polygons_of_text(wkt, crs)
+        if heights is None or shape is None:
+            return None
+        zones.append(Zone(shape, heights))
+    return zones
+
+
+def _heights_of_text(text: str) -> Heights | None:
+    try:
+        lower_m, lower_from, upper_m, upper_from = text.split() or astuple(ALL_HEIGHTS)
+        heights = Heights(float(lower_m), lower_from, float(upper_m), upper_from)
+    except ValueError:
+        return None
+    is_sound = {lower_from, upper_from} <= {GROUND, SEA} and heights.lower_m < np.inf and heights.upper_m > 0
+    return heights if is_sound else None
+
+
+def _polygons_of_text(text: str, crs: str) -> shapely.Geometry | None:
     try:
         with np.errstate(all="ignore"):
-            zones = shapely.from_wkt(text, on_invalid="ignore") if isinstance(text, str) else None
+            zones = shapely.from_wkt(text, on_invalid="ignore")
     except NotImplementedError:  # a curve
         return None
     if zones is None or zones.is_empty or zones.geom_type not in ("Polygon", "MultiPolygon"):

@@ -23,6 +23,7 @@ from ..mission import Mission
 from ..plan import Plan, elevation_name
 from ..schedule import staggered, take_off_in_turn
 from ..sights import Sight
+from ..zones import NoFlyZones
 from .plan_fields import (
     ELEVATION,
     LAUNCH,
@@ -85,7 +86,8 @@ def plan_from_layer(
     sights = _sights(layer, lines, rows, drones, LoggedSights(layer, landscape, clears_ground), feedback)
     starts_s = _starts_s(layer, rows, feedback)
     recorded_s = _recorded_times_s(layer, lines, rows, feedback)
-    zones, lacks_zones = _zones(layer, crs, feedback)
+    all_zones, lacks_zones = _zones(layer, crs, feedback)
+    zones = all_zones.binding(drones, shapely.get_coordinates(shapely.get_point(lines, 0)), landscape.terrain)
     datings = _datings(layer)
     bridged = landscape.with_gaps_bridged()
 
@@ -108,6 +110,7 @@ def plan_from_layer(
         crs=crs,
         flights=tuple(flights) if _is_as_scheduled(layer) and take_off_in_turn(flights) else staggered(flights),
         zones=zones,
+        all_zones=all_zones,
         lacks_zones=lacks_zones,
         launches=_launches(layer, drones, crs),
         elevation=elevation_name(landscape)
@@ -302,7 +305,7 @@ def _launches(layer: gpd.GeoDataFrame, drones: list[Drone], crs: str) -> dict[st
     return {drone.name: xy for drone, xy in zip(drones[::-1], points[::-1], strict=True) if np.isfinite(xy).all()}
 
 
-def _zones(layer: gpd.GeoDataFrame, crs: str, feedback: Feedback) -> tuple[shapely.Geometry | None, bool]:
+def _zones(layer: gpd.GeoDataFrame, crs: str, feedback: Feedback) -> tuple[NoFlyZones, bool]:
     """The zones that any feature records, and whether one was planned around zones that it does not hold."""
     texts = cells_of(layer, ZONES)
     by_text = {text: zones_of_text(text, crs) for text in dict.fromkeys(texts)}
@@ -310,5 +313,4 @@ def _zones(layer: gpd.GeoDataFrame, crs: str, feedback: Feedback) -> tuple[shape
     lacks_zones = any(margin and by_text[text] is None for margin, text in zip(has_margin, texts, strict=True))
     if lacks_zones:
         feedback.warn("The paths were planned around no-fly zones, but their file does not hold the zones.")
-    known = [zones for zones in by_text.values() if zones is not None]
-    return (shapely.union_all(known) if known else None), lacks_zones
+    return NoFlyZones(tuple(zone for zones in by_text.values() for zone in zones or ())), lacks_zones

@@ -20,6 +20,7 @@ from ..drone import Drone, Flight
 from ..plan import Plan, lines_of
 from ..resolving import DEFAULTS
 from ..sights import Sight
+from ..zones import NoFlyZones
 from .plan_fields import (
     BUDGET,
     ELEVATION,
@@ -79,9 +80,9 @@ def drone_layer(plan: Plan) -> gpd.GeoDataFrame:
     return gpd.GeoDataFrame(pd.DataFrame(rows), geometry="geometry", crs=plan.crs)
 
 
-def mission_cells(drone: Drone, launch: Floats, landscape: Landscape, zones: shapely.Geometry | None) -> dict[str, Any]:
+def mission_cells(drone: Drone, launch: Floats, landscape: Landscape, zones: NoFlyZones) -> dict[str, Any]:
     """What a line that is still to be drawn from `launch` should record."""
-    plan = Plan.of_routes([drone], [[np.array([launch, launch])]], landscape, zones)
+    plan = Plan.of_routes([drone], [[np.array([launch, launch])]], landscape, all_zones=zones)
     return _drone_cells(drone, _zones_cell(plan)) | _elevation_cell(plan) | _launch_cells(plan, plan.flights[0])
 
 
@@ -159,11 +160,9 @@ def _recorded_times(flights: Sequence[Flight]) -> dict[str, str]:
 
 
 def _zones_cell(plan: Plan) -> str | None:
-    """The zones that a drone could reach, also after its line is edited."""
-    if plan.zones is None:
+    """The zones that a drone could reach, also after its line is edited or its altitude is changed."""
+    if not plan.all_zones.zones:
         return None
     budgets_m = [flight.drone.budget_m for flight in plan.flights if math.isfinite(flight.drone.budget_m)]
     scene = lines_of(plan.flights).envelope
-    parts = shapely.get_parts(plan.zones)
-    near = parts[shapely.dwithin(parts, scene, max([*budgets_m, _LEAST_REACH_M]))]
-    return zones_as_text(shapely.multipolygons(near), plan.crs) if len(near) else None
+    return zones_as_text(plan.all_zones.near(scene, max([*budgets_m, _LEAST_REACH_M])), plan.crs) or None

@@ -113,6 +113,7 @@ def _alone(team: PlanningProblem, place: int, own: OwnArea) -> PlanningProblem |
         free=own.free,
         area=area,
         zones=team.airspace.zones,
+        all_zones=team.airspace.all_zones,
         is_own_area=True,
     )
     if not _holds(area, whole.grid.centres(np.flatnonzero(whole.probability))).any():

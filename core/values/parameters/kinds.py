@@ -261,7 +261,7 @@ class Layers(Layer):
 class Areas(Layer):
     """Polygons from any number of layers. A dialog takes one, and beside it a list that is titled `more_title`."""
 
-    holds: Literal["polygons"] = "polygons"
+    holds: Literal["polygons", "features"] = "polygons"
     repeatable: bool = True
     more_title: str
     more_is_advanced: bool = True

@@ -36,7 +36,9 @@ PLANNERS = Choice(
 NO_FLY = Areas(
     key="no_fly",
     title="No-fly zones",
-    help="No leg enters these polygons, not even on the way out or home.",
+    help="No leg enters them at the heights that they cover, not even on the way out or home. They are polygons, lines "
+    "or points, or a file of ED-269, ED-318, OpenAir or a .plan's fence.",
+    holds="features",
     more_title="More no-fly zones",
     more_is_advanced=False,
 )

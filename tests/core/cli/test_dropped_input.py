@@ -85,7 +85,7 @@ BROKEN = {
     "an open ring": feature({"type": "Polygon", "coordinates": [RING[:-1]]}),
     "no area": feature({"type": "Polygon", "coordinates": [[RING[0], RING[1], RING[1], RING[0]]]}),
     "no geometry": feature(None),
-    "a line": feature({"type": "LineString", "coordinates": RING}),
+    "a line of one point": feature({"type": "LineString", "coordinates": RING[:1]}),
 }
 
 

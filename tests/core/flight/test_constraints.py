@@ -150,7 +150,7 @@ def test_the_turnaround_delays_the_next_sortie_and_lowers_only_the_discounted_sc
         ({"launch": at(0, 2000), "budget_m": 2000, "return_to_launch": True}, {}, "launch", "there and back is 2.8 km"),
         ({"launch": "9.58, 47.11"}, {}, "launch", "order of latitude and longitude"),
         ({}, {"within": shapely.box(5000, 0, 6000, 900)}, "within", "none of the map's probability"),
-        ({}, {"no_fly": shapely.LineString([(99, 0), (99, 99)])}, "no_fly", "Give polygons"),
+        ({}, {"within": shapely.LineString([(99, 0), (99, 99)])}, "within", "Give polygons"),
         ({"sorties": 2}, {"conventions": "published"}, "conventions", "Use exact"),
         (
             {},

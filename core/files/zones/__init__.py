@@ -1,0 +1,1 @@
+"""Files of no-fly zones, as authorities publish them. Internal."""
