@@ -141,7 +141,7 @@ def call_out() -> None:
         "A whole call-out",
         "Builds a map for a person with dementia, plans the drones' flights and writes their mission files. Run it "
         "again with the logs to get the coverage, the gaps and the plan for the second period.",
-        advanced="OSM_FILE DOWNLOAD_ELEVATION DOWNLOAD_CANOPY DRONES AIRCRAFT CAMERA BATTERY_MIN FORMAT",
+        advanced="OSM_FILE ELEVATION_UNIT DOWNLOAD_ELEVATION DOWNLOAD_CANOPY DRONES AIRCRAFT CAMERA BATTERY_MIN FORMAT",
     )
     first_map = ("1buildscenario", "FOLDER_MAP")
     first_plan = ("2planpaths", "OUTPUT")
@@ -150,7 +150,7 @@ def call_out() -> None:
 
     model.step(
         "1buildscenario",
-        "IPP_TEXT DIRECTION_DEG CLUE_TEXT OSM_FILE ELEVATION DOWNLOAD_ELEVATION DOWNLOAD_CANOPY",
+        "IPP_TEXT DIRECTION_DEG CLUE_TEXT OSM_FILE ELEVATION ELEVATION_UNIT DOWNLOAD_ELEVATION DOWNLOAD_CANOPY",
         {"FOLDER": "First scenario", "MAP": "Probability", "HYPOTHESIS_POINTS": "Clue"},
         SUBJECT="dementia",
     )

@@ -34,7 +34,7 @@ _UNIT_SPELLINGS = {
     "m": re.compile(r"(m|met(er|re)s?|masl|mamsl)\b(?!\s*[/^])"),
     "ft": re.compile(r"((us|u\.s\.|international|intl|survey)[ -]*)*(ft|foot|feet)(us)?\b(?!\s*[/^])"),
 }
-_CHOOSE_THE_DEM = "Choose the elevation model (DEM) itself, or leave the raster out to fly without terrain."
+_CHOOSE_THE_DEM = "Choose the elevation model (DEM) itself."
 _DECODE = (
     "If it holds colour-coded heights, no single band is the height. Decode all three (in QGIS: Raster calculator), "
     "for Terrarium as 256 * R + G + B / 256 - 32768 and for Terrain-RGB as (65536 * R + 256 * G + B) / 10 - 10000, and "
@@ -115,7 +115,7 @@ def _read(source: str, raster_crs: str, around: gpd.GeoSeries, margin: int = 3) 
     try:
         return read_raster(source, around, margin, raster_crs)
     except SeveralBandsError:
-        raise InputError(f"The raster has several bands, as a picture has. {_DECODE} {_CHOOSE_THE_DEM}") from None
+        raise InputError(f"The raster has several bands, as a picture has. {_CHOOSE_THE_DEM} {_DECODE}") from None
     except NoCrsError:
         raise InputError(
             f"The raster “{Path(source).name}” has no coordinate system (CRS). Give the one that its maker names, such "
