@@ -19,7 +19,10 @@ from support.window import Window, wait_until
 
 SHORT = {"drones": 1, "battery_min": 4}
 USUAL = {"aircraft": "M3T", "camera": "M3T-thermal", "altitude_m": 80, "speed_mps": 10, "ceiling_m": 120}
-TRACK = "time,latitude,longitude,altitude_agl\n0,47.11,9.575,40\n40,47.11,9.58,40\n160,47.113,9.595,40\n"
+TRACK = (
+    "time,latitude,longitude,altitude_agl\n0,47.11,9.575,40\n40,47.11,9.58,40\n100,47.1115,9.5875,40\n"
+    "160,47.113,9.595,40\n"
+)
 UNKNOWN = "not known how well the ground was seen"
 
 # A case is what is typed, and then a refusal's words, or None. Cases under one name must give one result, and cases
