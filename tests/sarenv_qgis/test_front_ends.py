@@ -151,7 +151,7 @@ class FrontEnds:
         if refused():
             raise core().InputError(window.notices())
         if step == "plan":
-            return window.search.entries["spiral"].score().probability
+            return window.search.entries["spiral"].score.probability
         call_out.debriefed(window)
         return window.panel.results.debrief.operation.now.origin.success
 

@@ -156,7 +156,7 @@ def test_a_budget_in_km_still_ends_a_sortie_sooner():
 
 
 def test_a_users_own_fields_of_the_same_names_are_no_aircraft(qsarenv, tmp_path):
-    fields = {"corners": [4], "max_height_m": ["high"], "elevation": [1500]}
+    fields = {"aircraft": ["the red one"], "corners": [4], "max_height_m": ["high"], "elevation": [1500]}
     drawn = gpd.GeoDataFrame(fields, geometry=[maps.around_ipp(shapely.LineString([(0, 0), (600, 0)]))], crs=maps.CRS)
     with pytest.raises(InputError, match="“the red one”, which is none of the presets"):
         score_paths(LEVEL, drawn, feedback=SILENT)
