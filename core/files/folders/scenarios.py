@@ -12,6 +12,7 @@ from pathlib import Path
 import geopandas as gpd
 
 from ...geo.positions import parse_position
+from ...landscape.features import no_features
 from ...landscape.sea import may_hold_sea_bed
 from ...landscape.terrain import Terrain
 from ...probability.scenario import Scenario
@@ -156,7 +157,8 @@ def is_scenario_folder(path: Path) -> bool:
 def load_features(source: Path, scenario: Scenario, feedback: Feedback = DEFAULT_FEEDBACK) -> gpd.GeoDataFrame | None:
     """The feature layer of a folder of either kind. A raster has none."""
     if (source / LAYERS_FILE).is_file():
-        return read_layer(source / LAYERS_FILE, "Polygon", "features")
+        features = read_layer(source / LAYERS_FILE, "Polygon", "features")
+        return features if len(features) else no_features(scenario.crs)
     return read_sarenv_features(source, scenario, feedback) if is_sarenv_folder(source) else None
 
 

@@ -270,3 +270,11 @@ def test_a_map_that_grew_for_a_polygon_keeps_its_size(size):
 def test_a_later_subject_that_needs_the_terrain_says_how_to_give_it():
     with pytest.raises(InputError, match=r"needs the terrain, and the map was built without one\. Build it again"):
         update_scenario(steg(), hypotheses=[Hypothesis(CLUE, 0.3, subject="hiker")], feedback=SILENT)
+
+
+def test_a_saved_map_without_features_takes_a_clue(tmp_path):
+    known = {"use_osm": False, "subject": "dementia", "size": "medium", "feedback": SILENT}
+    save_scenario(build_scenario("47.11, 9.58", **known), tmp_path, feedback=SILENT)
+    later = update_scenario(load_scenario(tmp_path, feedback=SILENT), clue="47.115, 9.58", feedback=SILENT)
+    at_once = build_scenario("47.11, 9.58", clue="47.115, 9.58", **known)
+    assert later.probability == pytest.approx(at_once.probability, abs=1e-8)
