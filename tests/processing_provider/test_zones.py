@@ -3,7 +3,14 @@
 from functools import partial
 
 import pytest
-from qgis.core import Qgis, QgsProcessingException, QgsProcessingFeedback, QgsProviderRegistry, QgsVectorLayer
+from qgis.core import (
+    Qgis,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProject,
+    QgsProviderRegistry,
+    QgsVectorLayer,
+)
 
 from support.algorithms import memory_layer, run
 from support.zones import (
@@ -97,7 +104,8 @@ def test_a_layer_keeps_its_heights_and_restrictions(mow):
 
 
 def test_a_filter_chooses_among_a_files_zones_but_loses_no_circle(mow):
-    layer = QgsVectorLayer(str(AWKWARD / "zones-ed318-circle.json"))
+    # The project owns it, or else the exception's frames would keep it until QGIS has shut down.
+    layer = QgsProject.instance().addMapLayer(QgsVectorLayer(str(AWKWARD / "zones-ed318-circle.json")))
     layer.setSubsetString("identifier = 'Z1'")
     paths = mow(NO_FLY=layer)
     assert metres_inside(paths, Z2) > metres_inside(paths, Z1) == 0

@@ -7,7 +7,7 @@ from qgis.core import QgsProject, QgsVectorLayer
 from qsarenv.core.geo.projection import moved
 from support import call_out
 from support.maps import CRS
-from support.window import answering, named, wait_until
+from support.window import algorithm_dialogs, answering, named, wait_until
 from support.zones import AWKWARD, Z1, Z2
 
 BOX, CIRCLE = (moved(zone, "EPSG:4326", CRS) for zone in (Z1, Z2))
@@ -47,3 +47,16 @@ def test_a_ticked_layer_brings_the_circle_that_qgis_drops_and_a_line_counts(wind
             closed.distance(shapely.from_wkt(feature.geometry().asWkt()))
             >= window.search.stage.mission.no_fly_margin_m - 0.01
         )
+
+
+def test_a_dialog_takes_a_file_that_qgis_cannot_open(window):
+    file = str(AWKWARD / "zones-openair.txt")
+    window.turn_to("Plan")
+    others = algorithm_dialogs()
+    window.from_menu("toolbox", "Plan paths")
+    (dialog,) = algorithm_dialogs() - others
+    dialog.setParameters(dialog.createProcessingParameters() | {"NO_FLY": file})
+    parameters = dialog.createProcessingParameters()
+    is_valid, message = dialog.algorithm().checkParameterValues(parameters, dialog.processingContext())
+    dialog.close()
+    assert (parameters["NO_FLY"], is_valid, message) == (file, True, "")

@@ -16,6 +16,7 @@ from ...flight.logs.unsearched_lines import is_ring
 from ...geo.projection import WGS84, reproject
 from ...values.errors import InputError
 from ...values.feedback import Feedback
+from ..zones.kml_zones import has_links
 from .vector import geometry_types, read_layer, read_layers
 
 _MEMBERS_WITH_SHAPES = ("features", "geometry", "geometries", "coordinates")
@@ -97,7 +98,15 @@ def spatial_layers(path: Path) -> list[str]:
 
 
 def check_read_whole(path: Path) -> None:
-    """Refuse GeoJSON of which GDAL reads only a part. It passes over a malformed feature or ring without a word."""
+    """Refuse a file of which GDAL reads only a part.
+
+    Without a word, it passes over a malformed feature or ring of GeoJSON, and over shapes beside or behind a KML's link.
+    """
+    if path.suffix.lower() in (".kml", ".kmz") and has_links(path):
+        raise InputError(
+            f"“{path.name}” links to other files, so some of its shapes would be lost. Copy them all into one folder "
+            "in Google Earth, and save that."
+        )
     if path.suffix.lower() not in (".geojson", ".json"):
         return
     try:

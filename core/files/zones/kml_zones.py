@@ -41,6 +41,11 @@ def kml_zones(path: Path) -> list[Row]:
     return rows
 
 
+def has_links(path: Path) -> bool:
+    """Return whether a KML or KMZ links to other files."""
+    return any(re.search(rb"<(\w+:)?NetworkLink[\s>]", data) for _, data, _ in _documents(path))
+
+
 def _too_large() -> InputError:
     return InputError(f"it holds more than {MAX_ZONE_BYTES // 2**20} MB of KML. Give the zones of the region only")
 

@@ -11,7 +11,7 @@ import geopandas as gpd
 
 from ...geo.projection import WGS84
 from ...values.errors import InputError
-from ...values.feedback import SILENT, Feedback
+from ...values.feedback import Feedback
 from ...values.limits import MAX_ZONE_BYTES
 from ...values.typed_text import name_key
 from ..text import text_of
@@ -39,7 +39,7 @@ _FOREIGN = (
 def read_zones(path: Path, layers: Collection[str], feedback: Feedback) -> list[gpd.GeoDataFrame]:
     """Return the zones of the named layers of a file, or all its zones if none is named."""
     try:
-        rows = _rows(path, feedback) if path.is_file() else None
+        rows = _rows(path, feedback)
     except (InputError, OSError) as error:
         raise InputError(f"Cannot read the zones of “{path.name}”: {str(error).rstrip('.')}.") from None
     if rows is None:
@@ -52,17 +52,19 @@ def read_zones(path: Path, layers: Collection[str], feedback: Feedback) -> list[
 
 
 def has_own_reader(path: Path) -> bool:
-    """Return whether a file is in a format of zones that GDAL, and so QGIS, reads in part or not at all."""
+    """Return whether a file looks like a format of zones that GDAL, and so QGIS, reads in part or not at all."""
     try:
-        return path.is_file() and (path.suffix.lower() in _KML or _rows(path, SILENT) is not None)
+        return _format_of(path) is not None
     except (InputError, OSError):
         return True  # reading it gives the reason
 
 
-def _rows(path: Path, feedback: Feedback) -> list[Row] | None:
-    """Return the zones of a file that needs a reader of ours, or None for any other file."""
+def _format_of(path: Path) -> str | None:
+    """Return which of our readers a file is for, without parsing it, or None if it is GDAL's to read."""
+    if not path.is_file():
+        return None
     if path.suffix.lower() in _KML:
-        return kml_zones(path)
+        return "KML"
     with path.open("rb") as file:
         start = file.read(_START_BYTES).replace(b"\0", b"")  # UTF-16 has a zero beside each letter
     for signature, title, advice in _FOREIGN:
@@ -73,18 +75,25 @@ def _rows(path: Path, feedback: Feedback) -> list[Row] | None:
         return None
     if path.stat().st_size > MAX_ZONE_BYTES:
         raise InputError(f"it is larger than {MAX_ZONE_BYTES // 2**20} MB. Give the zones of the region only")
-
-    data = path.read_bytes()
     if not is_json:
-        return openair.openair_zones(text_of(data, path.name, feedback))
-    if not _JSON_WORDS.search(data.replace(b"\0", b"")):
+        return "OpenAir"
+    return "JSON" if _JSON_WORDS.search(path.read_bytes().replace(b"\0", b"")) else None
+
+
+def _rows(path: Path, feedback: Feedback) -> list[Row] | None:
+    """Return the zones of a file that needs a reader of ours, or None for any other file."""
+    if (kind := _format_of(path)) is None:
         return None
+    if kind == "KML":
+        return kml_zones(path)
+    text = text_of(path.read_bytes(), path.name, feedback)
+    if kind == "OpenAir":
+        return openair.openair_zones(text)
     try:
-        return json_zones(json.loads(text_of(data, path.name, feedback)))
-    except InputError:
-        raise
+        document = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"its JSON is cut short or damaged ({error}). Get the file again") from None
+    return json_zones(document)
 
 
 def _in_folders(zones: gpd.GeoDataFrame, path: Path, chosen: Collection[str], feedback: Feedback) -> gpd.GeoDataFrame:

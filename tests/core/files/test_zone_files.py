@@ -178,3 +178,8 @@ def test_distant_zones_are_only_counted_even_on_the_other_side_of_the_earth(tmp_
     far = [(shapely.box(lon, 0, lon + 0.1, 0.1), 0, 120, "AGL") for lon in range(-170, 170)]
     zones = zones_in(ed318(tmp_path / "a.json", (EAST, 0, 120, "AGL"), *far))
     assert (len(zones.zones), zones.distant) == (1, 340)
+
+
+def test_an_area_that_would_lose_a_polygon_to_a_link_is_refused():
+    with pytest.raises(InputError, match="links to other files"):
+        read_areas([str(AWKWARD / "zones-inner-link.kmz")], "within", SILENT)
