@@ -208,11 +208,11 @@ def _litchi_missions(log: _Log, positions: Floats, feedback: Feedback) -> list[R
 def _litchi_pitches_deg(table: Table) -> tuple[Floats, Floats]:
     """Return the pitch that the gimbal's mode gives each waypoint, and that of its last action that tilts."""
     modes = table.numbers("gimbalmode")
-    pitches_deg = np.where(modes == _INTERPOLATED, table.numbers("gimbalpitchangle"), np.nan)
+    pitches_deg = np.where(modes == _INTERPOLATED, table.numbers("gimbalpitchangle", strict=True), np.nan)
     tilts_deg = np.full(len(table), np.nan)
     for action in range(1, _LITCHI_ACTIONS + 1):
         is_tilt = table.numbers(f"actiontype{action}") == _LITCHI_TILT
-        tilts_deg = np.where(is_tilt, table.numbers(f"actionparam{action}"), tilts_deg)
+        tilts_deg = np.where(is_tilt, table.numbers(f"actionparam{action}", strict=True), tilts_deg)
     return np.where(modes == _AT_A_PLACE, LEVEL_DEG, pitches_deg), tilts_deg
 
 

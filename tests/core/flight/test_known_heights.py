@@ -292,3 +292,9 @@ def test_a_mission_that_is_flown_again_counts_again(gentle, tmp_path, mission):
     stored = load_scenario(tmp_path / "first", feedback=SILENT)
     assert seen_m2(stored, None) == pytest.approx(seen_m2(first, None), rel=1e-3)
     assert update_scenario(stored, file, mission, feedback=SILENT).origin.success > 1.05 * first.origin.success
+
+
+def test_a_mission_s_pitch_that_is_no_number_is_refused(tmp_path):
+    (tmp_path / "m.csv").write_text("\n".join([LITCHI, *(f"{lat},{lon},30,90,0,2,(60),-1,0" for lon, lat in EAST)]))
+    with pytest.raises(InputError, match="gimbalpitchangle"):
+        read_flights(tmp_path / "m.csv", feedback=SILENT)
