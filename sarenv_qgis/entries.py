@@ -52,7 +52,7 @@ class Stage:
     """What all rows share. As in the algorithms' defaults, scores are on the whole map.
 
     For each drone, there is a row of `launches`, and the `cells` in which a line that is drawn records its mission.
-    `no_fly` is the part of the `zones` that binds the team.
+    `no_fly` is the part of the `zones` that binds the team. The `zones_note` says which, unless all always do.
     The `fingerprint` changes with the map, the team, the launch points and the zones.
     """
 
@@ -61,6 +61,7 @@ class Stage:
     launches: Floats
     zones: NoFlyZones
     no_fly: shapely.Geometry | None
+    zones_note: str
     persons: gpd.GeoDataFrame
     bound: pd.DataFrame
     cells: list[dict[str, Any]]
@@ -122,6 +123,7 @@ def set_stage(scenario: Scenario, mission: Team, no_fly: Sequence[ZoneSource], f
     layers = [layer for layer in zone_frames(no_fly, feedback) if len(layer)]
     zones = as_zones(layers or None, scenario.crs, scene_of(scenario, launches), feedback)
     drones = [Drone.of(mission, place) for place in range(len(launches))]
+    terrain = scenario.landscape.terrain
     cells = [
         mission_cells(drone, launch, scenario.landscape, zones) for drone, launch in zip(drones, launches, strict=True)
     ]
@@ -130,7 +132,8 @@ def set_stage(scenario: Scenario, mission: Team, no_fly: Sequence[ZoneSource], f
         mission=mission,
         launches=launches,
         zones=zones,
-        no_fly=zones.binding(drones, launches, scenario.landscape.terrain),
+        no_fly=zones.binding(drones, launches, terrain),
+        zones_note="" if zones.always_bind else zones.summary(drones, launches, terrain, scenario.search_area),
         persons=sample_persons(scenario, feedback=feedback),
         bound=bound_over_time(scenario, mission),
         cells=cells,

@@ -131,7 +131,7 @@ def constrain(
             all_zones = as_zones(no_fly, scenario.crs, scene_of(scenario, launches), feedback)
         zones = all_zones.binding(drones, launches, scenario.landscape.terrain)
         if drones:
-            all_zones.report(drones, launches, scenario.landscape.terrain, scenario.search_area, feedback)
+            feedback.info(all_zones.summary(drones, launches, scenario.landscape.terrain, scenario.search_area))
     if zones is not None or scenario.boundary is not None:
         area = scenario.boundary if scenario.boundary is not None else scenario.search_area.envelope.buffer(1)
     if zones is not None and area is not None:

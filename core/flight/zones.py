@@ -12,7 +12,6 @@ import shapely
 
 from ..geo.arrays import Floats, simple_parts
 from ..landscape.terrain import Terrain
-from ..values.feedback import Feedback
 from .drone import Drone
 from .export_settings import ExportSettings
 
@@ -148,15 +147,15 @@ class NoFlyZones:
         parts = [part for zone in self.merged for part in zone.parts_that_bind(drones, launches, terrain, flown_m)]
         return _union(parts) if parts else None
 
-    def report(
-        self,
-        drones: Sequence[Drone],
-        launches: Floats,
-        terrain: Terrain | None,
-        scene: shapely.Geometry,
-        feedback: Feedback,
-    ) -> None:
-        """Name in the log the given zones that bind the drones in the scene, and count the others."""
+    @property
+    def always_bind(self) -> bool:
+        """Whether all of them bind, however high a drone flies."""
+        return not self.unrestricted and all(zone.heights == ALL_HEIGHTS for zone in self.zones)
+
+    def summary(
+        self, drones: Sequence[Drone], launches: Floats, terrain: Terrain | None, scene: shapely.Geometry
+    ) -> str:
+        """Return a text that names the given zones that bind the drones in the scene, and counts the others."""
         margin_m = max(drone.no_fly_margin_m for drone in drones)
         around = shapely.GeometryCollection([scene, shapely.multipoints(launches)]).convex_hull.buffer(margin_m + 1)
         shapely.prepare(around)
@@ -178,7 +177,7 @@ class NoFlyZones:
             text += f" Zones that do not: {', '.join(others)}."
         if terrain is None and any(zone.heights.lower_from == SEA for zone in binding):
             text += " Without elevation, a zone that starts at a height above the sea binds."
-        feedback.info(text)
+        return text
 
 
 def _union(shapes: Sequence[shapely.Geometry]) -> shapely.Geometry:

@@ -167,8 +167,26 @@ def swath(drones: Iterable[object]) -> str:
 
 def no_fly() -> str:
     """Hatched, so that zones cannot pass for a colour of the map."""
-    hatching = Symbol("fill", [{"color": _INK, "style": "diagonal_x", "outline_color": _INK, "outline_width": 0.4}])
-    return qml.document(qml.single(hatching))
+    return qml.document(qml.single(_hatching("diagonal_x", "solid")))
+
+
+def published_zones() -> str:
+    """Return a style in which only the zones that are closed from the ground up are hatched across."""
+    kind = (
+        "CASE WHEN attribute('restriction') = 'NO_RESTRICTION' THEN 'open' "
+        "WHEN attribute('lower_m') > 0 THEN 'overhead' ELSE 'closed' END"
+    )
+    categories = [
+        Category("closed", "No-fly zone", _hatching("diagonal_x", "solid")),
+        Category("overhead", "Closed above a height", _hatching("no", "dash")),
+        Category("open", "No restriction", _hatching("no", "dot")),
+    ]
+    return qml.document(qml.categories(kind, categories))
+
+
+def _hatching(inside: str, outline: str) -> Symbol:
+    options = {"color": _INK, "style": inside, "outline_color": _INK, "outline_width": 0.4, "outline_style": outline}
+    return Symbol("fill", [options])
 
 
 def conflicts() -> str:

@@ -96,7 +96,7 @@ def export_missions(export: Export, folder: Path, staging: Staging, feedback: Fe
     landscape, fitted = _over_the_ground(export, plan, lines, level, feedback)
     flown = replace(plan, flights=staggered([each.flight for each in fitted])).with_zones_over(landscape)
     if export.no_fly is not None:
-        flown.all_zones.report(flown.drones, flown.starts, landscape.terrain, lines_of(flown.flights), feedback)
+        feedback.info(flown.all_zones.summary(flown.drones, flown.starts, landscape.terrain, lines_of(flown.flights)))
     if export.given.get("launch"):
         flown = replace(flown, launches={})
     cautions: list[str] = []

@@ -48,7 +48,7 @@ def add_zone_layers(name: str, layers: list[Records]) -> list[str]:
     for records in layers:
         layer = QgsVectorLayer(project_files.vector_file(records), name)
         if records.geometry_type == "MultiPolygon":
-            apply_style(layer, styles.no_fly())
+            apply_style(layer, styles.published_zones())
         QgsProject.instance().layerTreeRoot().insertLayer(0, QgsProject.instance().addMapLayer(layer, False))
         added.append(layer.id())
     return added

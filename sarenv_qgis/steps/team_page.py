@@ -163,7 +163,9 @@ class TeamPage(Form):
 
     def _name_zones(self) -> None:
         names = [f"{layer.name()} ({layer.featureCount()})" for layer in self.search.layers("zones")]
-        self._zones.setText(tr("In use: {}").format(", ".join(names)) if names else tr("No zone is in use."))
+        in_use = tr("In use: {}").format(", ".join(names)) if names else tr("No zone is in use.")
+        note = "" if self.search.stage is None else self.search.stage.zones_note
+        self._zones.setText(f"{in_use}\n{note}".strip())
 
     def _add_zone(self, polygon: shapely.Polygon) -> None:
         self._use_zones(add_area(polygon, "zones", tr("No-fly zones"), styles.no_fly()).id(), True)

@@ -29,6 +29,7 @@ def test_a_file_becomes_a_layer_with_its_circles_and_heights(window, name, close
     open_zones(window, AWKWARD / name)
     assert window.search.stage.no_fly.hausdorff_distance(closed) < 4
     assert "Z2" in [feature["name"] for feature in named((AWKWARD / name).stem).getFeatures()]
+    assert "Z2." in window["zones_in_use"].text()
 
 
 def test_a_ticked_layer_brings_the_circle_that_qgis_drops_and_a_line_counts(window):
