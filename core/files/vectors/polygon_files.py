@@ -100,7 +100,7 @@ def spatial_layers(path: Path) -> list[str]:
 def check_read_whole(path: Path) -> None:
     """Refuse a file of which GDAL reads only a part.
 
-    Without a word, it passes over a malformed feature or ring of GeoJSON, and over shapes beside or behind a KML's link.
+    It silently passes over a malformed feature or ring of GeoJSON, and over shapes beside or behind a KML's link.
     """
     if path.suffix.lower() in (".kml", ".kmz") and has_links(path):
         raise InputError(
