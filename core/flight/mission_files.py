@@ -53,11 +53,15 @@ class Line:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Fitted:
-    """A flight through the waypoints that its files hold. Each of its `parts` is a file, with its `dampings_m`."""
+    """A flight through the waypoints that its files hold. Each of its `parts` is a file, with its `dampings_m`.
+
+    The last `homeward` of its legs are a way home that export added.
+    """
 
     flight: Flight
     parts: list[Floats]
     dampings_m: list[Floats]
+    homeward: int = 0
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -71,7 +75,8 @@ class MissionFile:
 
     In a format that can say so, each turn begins `dampings_m` before its waypoint, and 0 is a stop. `route_s` is the
     time from the first waypoint to the last. Each file starts and ends its own `recording`, so that it can be flown by
-    itself; photos are `photo_spacing_m` apart.
+    itself; photos are `photo_spacing_m` apart. From the waypoint `looks_ahead_from`, if there is one, the search is over
+    and the camera faces the way home.
     """
 
     name: str
@@ -88,6 +93,7 @@ class MissionFile:
     route_s: float
     recording: str
     photo_spacing_m: float
+    looks_ahead_from: int | None
     lost_link: str
     record: Mapping[str, object]
 
@@ -116,15 +122,18 @@ def fitted_to_format(
     else:
         xy = over_terrain(thinned(line.xy, settings, avoided), landscape.terrain, settings)
         xyz = np.column_stack([xy, landscape.rise_along(xy) + drone.altitude_m])
+    searching = len(xyz)
     if settings.limits.is_for_aircraft:
         xyz = _with_way_home(xyz, drone, avoided, landscape, settings)
+    if len(xyz) > searching and settings.limits.is_mavlink and settings.max_waypoints is None:
+        settings = replace(settings, max_waypoints=settings.limits.waypoints - 1)  # turning the camera takes an item
 
     parts = pieces(xyz, settings)
     turns = [_dampings_m(part, drone, avoided, landscape, settings) for part in parts]
     flight = replace(drone.fly_waypoints(xyz, landscape, line.flight.start_s), has_own_heights=keeps_heights)
     if settings.limits.can_stop and drone.corners != "stop" and drone.aircraft is not None:
         flight = _with_stops(flight, turns)
-    return Fitted(flight=flight, parts=parts, dampings_m=turns)
+    return Fitted(flight=flight, parts=parts, dampings_m=turns, homeward=len(xyz) - searching)
 
 
 def format_violations(
@@ -181,6 +190,7 @@ def mission_files(
     to_degrees = transformer(crs, WGS84).transform
     count = len(fitted.parts)
     ends = np.cumsum([0, *(len(part) - 1 for part in fitted.parts)])
+    last_searched = ends[-1] - fitted.homeward
     return [
         MissionFile(
             name=name if count == 1 else f"{name}-part-{number:0{len(str(count))}}",
@@ -197,6 +207,7 @@ def mission_files(
             route_s=float(flight.time_s[ends[number]] - flight.time_s[ends[number - 1]]),
             recording=settings.recording,
             photo_spacing_m=photo_spacing_m(drone, settings),
+            looks_ahead_from=max(int(last_searched - ends[number - 1]), 0) if last_searched < ends[number] else None,
             lost_link=settings.lost_link or "return",
             record=record,
         )

@@ -38,7 +38,9 @@ def _headings_deg(waypoints: Floats) -> list[int]:
 def _actions(mission: MissionFile, index: int) -> dict[str, int]:
     """The cells of a waypoint's actions."""
     actions = []
-    if index == 0:
+    if index == mission.looks_ahead_from:
+        actions.append((_TILT, 0))
+    elif index == 0:
         actions.append((_TILT, _STRAIGHT_DOWN_DEG))
     if mission.recording == "video" and index == 0:
         actions.append((_START_VIDEO, 0))
@@ -57,6 +59,7 @@ def _row(mission: MissionFile, index: int, heading_deg: int) -> dict[str, object
     """The cells by their headings, in the order that Litchi expects. An interval holds for the leg after it."""
     lon, lat, height_m = mission.waypoints[index].tolist()
     takes_photos = mission.recording == "photos" and index < len(mission.waypoints) - 1
+    looks_ahead = mission.looks_ahead_from is not None and index > mission.looks_ahead_from
     return {
         "latitude": f"{lat:.8f}",
         "longitude": f"{lon:.8f}",
@@ -65,7 +68,7 @@ def _row(mission: MissionFile, index: int, heading_deg: int) -> dict[str, object
         "curvesize(m)": f"{mission.dampings_m[index]:g}",
         "rotationdir": 0,
         "gimbalmode": _INTERPOLATE,
-        "gimbalpitchangle": _STRAIGHT_DOWN_DEG,
+        "gimbalpitchangle": 0 if looks_ahead else _STRAIGHT_DOWN_DEG,
         **_actions(mission, index),
         "altitudemode": _ABOVE_TAKE_OFF,
         "speed(m/s)": mission.speed_mps,

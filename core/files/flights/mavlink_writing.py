@@ -65,13 +65,19 @@ def _items(mission: MissionFile, any_yaw: float | None) -> list[Item]:
         items.append(Item(mav.TAKE_OFF, mav.ABOVE_HOME, points[0]))
     items.append(_command(mav.CHANGE_SPEED, _GROUND_SPEED, mission.speed_mps, _SAME_THROTTLE))
     first, *others = [Item(mav.WAYPOINT, mav.ABOVE_HOME, point) for point in points]
-    point_down = Item(mav.POINT_GIMBAL, mav.NO_POSITION, [_STRAIGHT_DOWN_DEG, 0, 0, 0, 0, 0, _BY_THESE_ANGLES])
+    ahead_from = mission.looks_ahead_from
     start, stop = _recording(mission)
     # A command runs when the waypoint before it is reached.
-    items += [first, point_down, *start, *others, *stop]
+    if ahead_from:
+        others.insert(ahead_from, _point_gimbal(0))
+    items += [first, _point_gimbal(0 if ahead_from == 0 else _STRAIGHT_DOWN_DEG), *start, *others, *stop]
     if mission.return_home:
         items.append(_command(mav.RETURN_TO_LAUNCH))
     return items
+
+
+def _point_gimbal(pitch_deg: float) -> Item:
+    return Item(mav.POINT_GIMBAL, mav.NO_POSITION, [pitch_deg, 0, 0, 0, 0, 0, _BY_THESE_ANGLES])
 
 
 def _recording(mission: MissionFile) -> tuple[list[Item], list[Item]]:

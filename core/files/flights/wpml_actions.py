@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import count
+
 from ...flight.mission_files import MissionFile
 
 Elements = dict[str, object]
@@ -29,16 +31,22 @@ def action_groups(mission: MissionFile) -> dict[int, list[Elements]]:
     of_lenses: Elements = {} if lenses is None else {"payloadLensIndex": lenses}
     capture = {"fileSuffix": _FILE_SUFFIX, "useGlobalPayloadLensIndex": 0, **of_lenses}
     point_down = _action("gimbalRotate", _POINT_DOWN)
+    look_ahead = _action("gimbalRotate", _POINT_DOWN | {"gimbalPitchRotateAngle": 0})
+    ahead_from = mission.looks_ahead_from
 
+    at_first = [look_ahead if ahead_from == 0 else point_down]
     if mission.recording == "video":
-        start = _group(0, (0, 0), _ON_ARRIVAL, point_down, _action("startRecord", capture))
-        stop = _group(1, (last, last), _ON_ARRIVAL, _action("stopRecord", of_lenses))
-        return {0: [start], last: [stop]}
-    groups = [_group(0, (0, 0), _ON_ARRIVAL, point_down)]
+        at_first.append(_action("startRecord", capture))
+    groups = {0: [_group(0, (0, 0), _ON_ARRIVAL, *at_first)]}
+    numbers = count(1)
     if mission.recording == "photos":
         by_distance = {"actionTriggerType": "multipleDistance", "actionTriggerParam": mission.photo_spacing_m}
-        groups.append(_group(1, (0, last), by_distance, _action("takePhoto", capture)))
-    return {0: groups}
+        groups[0].append(_group(next(numbers), (0, last), by_distance, _action("takePhoto", capture)))
+    if ahead_from:
+        groups[ahead_from] = [_group(next(numbers), (ahead_from, ahead_from), _ON_ARRIVAL, look_ahead)]
+    if mission.recording == "video":
+        groups[last] = [_group(next(numbers), (last, last), _ON_ARRIVAL, _action("stopRecord", of_lenses))]
+    return groups
 
 
 def _action(name: str, parameters: Elements) -> Elements:

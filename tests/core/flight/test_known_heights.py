@@ -298,3 +298,19 @@ def test_a_mission_s_pitch_that_is_no_number_is_refused(tmp_path):
     (tmp_path / "m.csv").write_text("\n".join([LITCHI, *(f"{lat},{lon},30,90,0,2,(60),-1,0" for lon, lat in EAST)]))
     with pytest.raises(InputError, match="gimbalpitchangle"):
         read_flights(tmp_path / "m.csv", feedback=SILENT)
+
+
+@pytest.mark.parametrize("most", [None, 3])
+@pytest.mark.parametrize("format", ["wpml", "plan", "waypoints", "litchi"])
+def test_a_file_with_a_way_home_that_export_added_clears_what_its_line_does(tmp_path, format, most):
+    """The line ends behind a ridge, so the file comes back over the same ground."""
+    scenario = hills.over(maps.uniform(61), lambda xy: 1100 - 0.3 * np.abs(xy[..., 0] - maps.X - 300))
+    line = maps.around_ipp(shapely.LineString([(0, 0), (700, 0)]))
+    mission = Mission(altitude_m=45, pod=0.5)
+    files = export_mission([line], tmp_path, format, mission, scenario=scenario, max_waypoints=most, feedback=SILENT)
+    flown = read_flights(files, launch=scenario.ipp, feedback=SILENT)
+    assert flown["length_km"].sum() == pytest.approx(1.4, abs=0.01)
+    planned = score_paths(scenario, [line], mission, feedback=SILENT).probability
+    assert score_paths(scenario, flown, Mission(pod=0.5), feedback=SILENT).probability == pytest.approx(
+        planned, rel=0.08
+    )
