@@ -21,6 +21,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QPointF, QSizeF
 
 from qsarenv import classFactory
+from qsarenv.core.values.aircraft import aircraft_choices
 from qsarenv.core.values.vocabulary import BASELINES
 from qsarenv.processing_provider.parameters.definitions import flag
 
@@ -195,8 +196,11 @@ def small_models() -> None:
     model.step("samplepersons", "MAP", {})
     results = {"SWATH": "Swath", "MARKED_PERSONS": "Persons", "PER_DRONE": "Scores"}
     ranked = {"RANKING": "Ranking", "REPORT": "Report"}
-    model.step("compareplanners", "MAP PATHS DRONES AIRCRAFT BUDGET_KM", ranked, PERSONS=persons)
     model.step("scorepaths", "MAP PATHS AIRCRAFT", results, PERSONS=persons)
+    model.step("compareplanners", "MAP PATHS DRONES AIRCRAFT BUDGET_KM", ranked, PERSONS=persons)
+    aircraft = model.model.parameterDefinition("AIRCRAFT")  # both steps must know each of its choices
+    aircraft.setOptions(aircraft_choices())
+    aircraft.setDefaultValue(None)
     model.save("scoredrawnpaths")
 
     model = Model(
