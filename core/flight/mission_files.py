@@ -75,8 +75,8 @@ class MissionFile:
 
     In a format that can say so, each turn begins `dampings_m` before its waypoint, and 0 is a stop. `route_s` is the
     time from the first waypoint to the last. Each file starts and ends its own `recording`, so that it can be flown by
-    itself; photos are `photo_spacing_m` apart. From the waypoint `looks_ahead_from`, if there is one, the search is over
-    and the camera faces the way home.
+    itself; photos are `photo_spacing_m` apart. From the waypoint `looks_ahead_from`, if there is one, the search is
+    over and the camera faces the way home.
     """
 
     name: str

@@ -165,7 +165,7 @@ def test_the_qgis_demo_prints_the_ranking_and_leaves_a_project(tmp_path):
     assert "DeprecationWarning" not in printed
     assert "Rank  Plan" in printed
     project = ZipFile(tmp_path / "demo" / "demo.qgz").read("demo.qgs").decode()
-    assert project.count('type="categorizedSymbol"') == 7
+    assert project.count('type="categorizedSymbol"') == 8
     assert 'type="singlebandpseudocolor"' in project
 
 

@@ -1,5 +1,7 @@
 """A map is the same from Python, the command line, a script and a dialog. The dock's tests have the same table."""
 
+import os
+
 import processing
 import pytest
 from qgis.core import (
@@ -15,6 +17,9 @@ from qsarenv.core.values.sites import find_site
 from support.algorithms import column, run, untouched
 from support.map_cases import CASES, DOWNLOADED, IPP, MapCase, as_parameters, ground_for
 
+# Outside QGIS, a download needs it.
+HAS_OSMNX = "osmnx" not in os.environ.get("QSARENV_TEST_BLOCK", "")
+
 
 def opened(source):
     return load_scenario(source, feedback=SILENT)
@@ -28,17 +33,20 @@ def test_all_front_ends_build_or_refuse_alike(case, qsarenv, tmp_path):
         words += ["--out", tmp_path / "map"]
         in_script = as_parameters(options)
         in_dialog = untouched("buildscenario") | in_script
+        runs_without_qgis = HAS_OSMNX or options.get("osm") is not None
         if case.refusal:
-            with pytest.raises(SearchError, match=case.refusal):
-                ground.in_python(case)
-            assert case.refusal in qsarenv(*words, status=1)
-            assert not (tmp_path / "map").exists()
+            if runs_without_qgis:
+                with pytest.raises(SearchError, match=case.refusal):
+                    ground.in_python(case)
+                assert case.refusal in qsarenv(*words, status=1)
+                assert not (tmp_path / "map").exists()
             for parameters in (in_script, in_dialog):
                 with pytest.raises(QgsProcessingException, match=case.refusal):
                     run("buildscenario", parameters)
         else:
-            qsarenv(*words)
-            ground.check(case, opened(tmp_path / "map"))
+            if runs_without_qgis:
+                qsarenv(*words)
+                ground.check(case, opened(tmp_path / "map"))
             for parameters in (in_script, in_dialog):
                 ground.check(case, opened(run("buildscenario", parameters)["MAP"]))
 

@@ -107,7 +107,8 @@ def test_the_share_of_persons_found_is_the_pos(is_updated):
     if is_updated:
         scenario = Operation.starting_at(scenario).after(first, THERMAL, "", SILENT).now
     persons = sample_persons(scenario, 60_000, seed=3)
-    for paths in (first, second, [ACROSS]):
+    slower = " ".join(f"{1.5 * float(time):.3f}" for time in first["times_s"].iloc[0].split())
+    for paths in (first.assign(times_s=slower), second, [ACROSS]):  # the first route, flown once more
         result = score(scenario, paths, persons=persons)
         share = result.search_area_share
         assert abs(result.persons_found_share - share) < 4 * math.sqrt(share * (1 - share) / len(persons))
