@@ -144,6 +144,9 @@ def _radii_m(shapes: gpd.GeoDataFrame, outlines: Geometries) -> Floats:
             f"The field “{field}” of feature {bad[0] + 1} is no radius. Give a number of metres, up to "
             f"{MAX_ZONE_RADIUS_M:,.0f}."
         )
+    for other in (name for name in map(str, shapes.columns) if "radius" in name.casefold() and name != field):
+        if (is_point & ~is_given & shapes[other].notna().to_numpy()).any():
+            raise InputError(f"The field “{other}” is not read as a radius. Give the metres in a field radius_m.")
     if (is_point & ~is_given & (_cells(shapes, "variant").notna() & _cells(shapes, "identifier").notna())).any():
         raise InputError(
             "The layer has circles of ED-318 that have lost their radius. Give the authority's file itself, whole."

@@ -61,7 +61,15 @@ class Zone:
             return shapely.Polygon()
         if terrain is None or ground_m == (-math.inf, math.inf):
             return self.shape
+        if self._is_underground(terrain):
+            return self.shape
         return _polygons_in(terrain.possibly_between(self.shape, *ground_m))
+
+    def _is_underground(self, terrain: Terrain) -> bool:
+        """Return whether it starts at the ground and ends below all of it, so that its upper limit must be wrong."""
+        if self.heights.lower_m > 0 or self.heights.upper_from != SEA:
+            return False
+        return bool(terrain.possibly_between(self.shape, -math.inf, self.heights.upper_m).area == 0)
 
     def part_at_level(self, level_m: float, terrain: Terrain | None) -> shapely.Geometry:
         """Return the part that is closed to a level flight at a height above the sea, or else above level ground."""

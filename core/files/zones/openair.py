@@ -19,6 +19,7 @@ SIGNATURE = re.compile(r"^[ \t]*AC[ \t]+\w.*\s(?:.*\s){0,30}?[ \t]*(?:DP|DY|V)[ 
 _MILE_M = 1852
 _ANGLE = r"(\d+(?:\.\d+)?(?::\d+(?:\.\d+)?){0,2})\s*"
 _POSITION = re.compile(rf"{_ANGLE}([NS])[\s,]*{_ANGLE}([EW])")
+_THOUSANDS = re.compile(r"(?<=\d)[.,' ](?=\d{3}(?!\d))")
 _HEIGHT = re.compile(r"(\d+(?:\.\d+)?)\s*(FT|F|M(?!SL))?\s*([A-Z]*)")
 
 
@@ -121,6 +122,6 @@ def _limit(text: str) -> Limit:
     text = text.upper().strip()
     if text.startswith("FL"):
         return text[2:], "FL", "STD"
-    if match := _HEIGHT.fullmatch(text):
+    if match := _HEIGHT.fullmatch(_THOUSANDS.sub("", text)):
         return match[1], match[2] or "FT", match[3] or "AMSL"
     return None, None, None

@@ -1,6 +1,7 @@
 """A zone binds at the heights that it covers, when a search is planned, scored and exported."""
 
 import json
+import re
 
 import geopandas as gpd
 import numpy as np
@@ -139,3 +140,18 @@ def test_the_level_way_home_may_enter_a_zone_that_the_route_passes_beneath(hills
     plan = score_paths(hills, paths, feedback=SILENT).plan
     assert plan.zones is None
     assert [each.crosses_zone for each in returns_of(plan, hills.landscape, SILENT)] == [crosses]
+
+
+@pytest.mark.parametrize("upper", ["9.000 ft MSL", "9,000 ft MSL", "9 ft MSL"])
+def test_an_upper_limit_with_thousands_or_under_the_ground_frees_no_zone(hills, tmp_path, upper):
+    text = (AWKWARD / "zones-openair.txt").read_text()
+    (tmp_path / "zones.txt").write_text(re.sub(r"(?m)^AH .*$", f"AH {upper}", text))
+    for zones, is_entered in ((tmp_path / "zones.txt", False), (None, True)):
+        paths = plan_paths(hills, "square", Mission(drones=1), no_fly=zones, feedback=SILENT)
+        assert (metres_inside(paths, Z2) > 0) == is_entered
+
+
+def test_a_radius_in_another_unit_is_not_dropped(level):
+    mast = gpd.GeoDataFrame({"radius_km": [0.25]}, geometry=[Z2.centroid], crs=4326)
+    with pytest.raises(InputError, match="“radius_km” is not read as a radius"):
+        planned(level, mast)
