@@ -9,6 +9,7 @@ from ..flight.mission import Mission
 from ..flight.plan import Plan
 from ..values.aircraft import is_ideal
 from ..values.errors import InputError
+from ..values.feedback import Feedback
 
 
 def with_known_detection(flown: Plan, mission: Mission) -> Plan:
@@ -26,6 +27,16 @@ def with_known_detection(flown: Plan, mission: Mission) -> Plan:
         else:
             raise InputError(_advice(drone), "pod" if drone.camera is None else "camera")
     return replace(flown, flights=tuple(flights))
+
+
+def warn_of_assumed_altitude(flown: Plan, feedback: Feedback) -> None:
+    """Say at what height lines count that were only drawn. A log or a mission without heights is refused earlier."""
+    drawn = [each for each in flown.flights if each.sight is None and not (each.is_recorded or each.has_own_heights)]
+    if drones := [each.drone for each in drawn if "altitude_m" in each.drone.assumed and not each.drone.is_on_foot]:
+        feedback.warn(
+            f"The line of drone {drones[0].name} records no altitude, so it counts as flown {drones[0].altitude_m:g} m "
+            "above the ground. If it was not, give the altitude."
+        )
 
 
 def _is_known(drone: Drone) -> bool:

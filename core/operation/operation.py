@@ -23,7 +23,7 @@ from ..sensing.searched import FORGOTTEN_FLIGHTS, SearchedScenario, with_sweeps
 from ..sensing.sweeps import Sweep, mean_pod, sweeps_of
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
-from .detection import with_known_detection
+from .detection import warn_of_assumed_altitude, with_known_detection
 
 _ALIKE = 3.0  # metres for bounds, and per cent for lengths
 _CERTAIN = 1 - 1e-6
@@ -74,6 +74,7 @@ class Operation:
                 paths, self.first.landscape, mission, feedback, usual=usual, searched=self.periods, clears_ground=True
             )
         flown = with_known_detection(flown, mission)
+        warn_of_assumed_altitude(flown, feedback)
         with blaming("paths"):
             report_sensors(flown, self.first.landscape, feedback)
             warn_of_places(self.first, flown, feedback)

@@ -24,6 +24,7 @@ from .recorded_heights import LOWEST_FLOWN_M, above_ground_m, homes_of, is_as_hi
 
 _KNOWN_REFERENCES = ("ground", "take-off", "sea level")
 _NOTABLE_SHARE = 0.05
+_HIGHEST_ON_FOOT_M = 10.0
 _OTHER_LENS = 0.1
 _LARGEST_ANGLE_DEG = 720
 _EXPORTED = re.compile(r"drone-.+?-sortie-\d+(-part-0*1)?\.")
@@ -108,6 +109,7 @@ class LoggedSights:
     def of(self, row: int, lines: Geometries, drone: Drone) -> tuple[Drone, Sequence[Sight | None]]:
         """The drone at its usual height, and a sight for each of the feature's lines, or None if it needs none."""
         if drone.is_on_foot:
+            self._check_walked(row, lines, drone)
             return drone, [None] * len(lines)
         log = self._log(row, lines)
         drone = self._with_own_camera(drone, log)
@@ -115,13 +117,29 @@ class LoggedSights:
         if heights_m is not None:
             drone = replace(drone, altitude_m=self._usual_height_m(log, heights_m, drone))
             heights_m = self._without_spikes(heights_m, drone)
-            if self._landscape.terrain is None and np.allclose(heights_m, drone.altitude_m, rtol=0, atol=0.01):
+            # A stored route is read without its terrain, and would pass for level if it lost its heights.
+            follows_ground = log.is_mission and log.reference == "ground"
+            is_even = np.allclose(heights_m, drone.altitude_m, rtol=0, atol=0.01)
+            if self._landscape.terrain is None and is_even and not follows_ground:
                 heights_m = None
         sight = self._pointed(Sight(height_m=heights_m, is_photos=log.is_photos, is_route=log.is_mission), log, drone)
         if not sight.columns and not sight.is_photos:
             return drone, [None] * len(lines)
         ends = shapely.get_num_coordinates(lines).cumsum().tolist()
         return drone, [sight.part(slice(start, end)) for start, end in zip([0, *ends], ends, strict=False)]
+
+    def _check_walked(self, row: int, lines: Geometries, drone: Drone) -> None:
+        """Refuse a drone's record as that of a team on foot, which would clear the ground under the trees too."""
+        if not self._clear_ground:
+            return
+        log = self._log(row, lines)
+        is_high = log.reference in ("ground", "take-off") and np.median(log.xyz[:, 2]) > _HIGHEST_ON_FOOT_M
+        if log.pitch_deg is not None or is_high:
+            raise InputError(
+                f"Path {drone.name} was flown and not walked: it has a gimbal's pitch, or heights in the air. "
+                "Give its camera, and give walks and flights in separate updates.",
+                "camera",
+            )
 
     def _log(self, row: int, lines: Geometries) -> _Log:
         xyz = shapely.get_coordinates(lines, include_z=True)

@@ -314,3 +314,28 @@ def test_a_file_with_a_way_home_that_export_added_clears_what_its_line_does(tmp_
     assert score_paths(scenario, flown, Mission(pod=0.5), feedback=SILENT).probability == pytest.approx(
         planned, rel=0.08
     )
+
+
+@pytest.mark.parametrize("format", ["wpml", "plan", "litchi"])
+def test_a_search_from_mission_files_is_the_same_when_its_folder_is_opened_again(tmp_path, format):
+    scenario = hills.over(maps.uniform(61), hills.hills(2, 150))
+    line = maps.around_ipp(shapely.LineString([(0, 0), (600, 100), (-300, 500), (0, 0)]))
+    files = export_mission([line], tmp_path / "missions", format, scenario=scenario, feedback=SILENT)
+    after = update_scenario(scenario, files, Mission(aircraft="M3T"), feedback=SILENT)
+    save_scenario(after, tmp_path / "after", feedback=SILENT)
+    opened = load_scenario(tmp_path / "after", feedback=SILENT)
+    assert coverage_map(opened, feedback=SILENT).cumulative_pos == pytest.approx(after.origin.success, rel=0.005)
+
+
+def test_a_drones_log_clears_no_ground_as_a_walk(tmp_path):
+    (tmp_path / "log.csv").write_text("time,latitude,longitude,altitude_agl\n0,47.11,9.58,60\n40,47.11,9.585,60\n")
+    with pytest.raises(InputError, match="flown and not walked"):
+        update_scenario(maps.uniform(61), tmp_path / "log.csv", Mission(camera="foot"), feedback=SILENT)
+
+
+def test_an_update_says_at_what_height_a_drawn_line_counts():
+    line = maps.around_ipp(shapely.LineString([(0, 0), (600, 0)]))
+    for altitude_m, is_said in ((None, True), (80, False)):
+        log = Log()
+        update_scenario(maps.uniform(61), [line], Mission(aircraft="M3T", altitude_m=altitude_m), feedback=log.feedback)
+        assert bool(log.warned("counts as flown 80 m above the ground")) == is_said
