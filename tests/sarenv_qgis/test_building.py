@@ -41,14 +41,15 @@ def built_heights(window):
     return window.search.stage.scenario.landscape.terrain.heights_at(PLACES)
 
 
-@pytest.mark.parametrize(("unit", "unit_m"), [("As its file says", 1), ("Feet", 0.3048)])
-def test_build_takes_the_elevation_from_a_layer(builder, tmp_path, unit, unit_m):
+@pytest.mark.parametrize(("unit", "in_file", "unit_m"), [("As its file says", "m", 1), ("Feet", "", 0.3048)])
+def test_build_takes_the_elevation_from_a_layer(builder, tmp_path, unit, in_file, unit_m):
     east_m = np.tile(np.arange(400) * 30.0 - 5985, (400, 1))
-    file = write_raster(tmp_path / "dem.tif", 1500 + east_m / 10, geotransform=(X - 6000, 30, 0, Y + 6000, 0, -30))
+    heights = (1500 + east_m / 10) / unit_m
+    file = write_raster(tmp_path / "dem.tif", heights, geotransform=(X - 6000, 30, 0, Y + 6000, 0, -30), unit=in_file)
     QgsProject.instance().addMapLayer(QgsRasterLayer(str(file), "dem"))
     builder.pick("elevation", "dem")
     builder.pick("elevation_unit", unit)
-    assert built_heights(builder) == pytest.approx([1450 * unit_m, 1550 * unit_m], abs=0.1)
+    assert built_heights(builder) == pytest.approx([1450, 1550], abs=0.1)
     assert "dem.tif" in builder["ground"].text()
 
 

@@ -11,7 +11,6 @@ from qgis.PyQt.QtCore import Qt, QTimer
 from qgis.PyQt.QtWidgets import QApplication, QMessageBox
 from qgis.utils import iface
 
-from qsarenv.sarenv_qgis.steps.imports import Imports
 from support import call_out
 from support.algorithms import memory_layer, working_parameters
 from support.maps import CRS, X, Y
@@ -78,8 +77,8 @@ def test_a_log_counts_once_in_its_period_and_is_refused_in_the_next(window, tmp_
 
 def test_a_log_that_qgis_has_opened_is_read_from_its_file(window):
     tracker = RELEASED.with_name("support") / "awkward" / "tracker-10min.gpx"
-    layer = QgsProject.instance().addMapLayer(QgsVectorLayer(f"{tracker}|layername=tracks", "tracker"))
-    window.panel.findChild(Imports)._add_layer(layer)
+    QgsProject.instance().addMapLayer(QgsVectorLayer(f"{tracker}|layername=tracks", "tracker"))
+    window.from_menu("add_logs", "tracker")
     wait_until(lambda: "too far apart" in window.notices())
     assert not window.search.state.logs
 
