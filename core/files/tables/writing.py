@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -27,8 +27,17 @@ def csv_text(rows: Iterable[Sequence[object]]) -> str:
 
 def guarded_frame(frame: pd.DataFrame) -> pd.DataFrame:
     """`frame` with all its text `guarded`."""
+    return _with_text_changed(frame, guarded)
+
+
+def unguarded_frame(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return a table that was read from a CSV file with all its text `unguarded`."""
+    return _with_text_changed(frame, lambda cell: unguarded(cell) if isinstance(cell, str) else cell)
+
+
+def _with_text_changed(frame: pd.DataFrame, change: Callable[[object], object]) -> pd.DataFrame:
     texts = [name for name in frame if frame[name].dtype.kind == "O" and name != "geometry"]
-    return frame.assign(**{name: frame[name].map(guarded) for name in texts})
+    return frame.assign(**{name: frame[name].map(change) for name in texts})
 
 
 def guarded(value: object) -> object:

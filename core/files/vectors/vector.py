@@ -17,7 +17,7 @@ from ...values.feedback import DEFAULT_FEEDBACK, Feedback
 from ...values.typed_text import name_key
 from ..gdal_names import plain_name
 from ..staging import Staging
-from ..tables.writing import guarded_frame
+from ..tables.writing import guarded_frame, unguarded_frame
 from .fitting import fitted_to
 from .geopackage import check_replaceable, layer_name_for, store_style
 from .line_markup import write_gpx_lines, write_kml_lines
@@ -63,7 +63,7 @@ def read_layers(path: Path, kind: str, layer: str | None = None) -> dict[str, gp
     if not all(isinstance(frame, gpd.GeoDataFrame) for frame in filled.values()):
         raise InputError(f"“{path}” is a table without geometry. Give a {kind or 'vector'} layer.")
     if path.suffix.lower() == ".csv":
-        return {name: _placed_table(frame, path) for name, frame in filled.items()}
+        return {name: placed_table(unguarded_frame(frame), path) for name, frame in filled.items()}
     return filled
 
 
@@ -94,7 +94,7 @@ def _read(path: Path, layers: Sequence[str]) -> dict[str, gpd.GeoDataFrame]:
         raise InputError(f"Cannot read “{path}” as a vector layer: {error}") from error
 
 
-def _placed_table(frame: gpd.GeoDataFrame, path: Path) -> gpd.GeoDataFrame:
+def placed_table(frame: gpd.GeoDataFrame, path: Path) -> gpd.GeoDataFrame:
     """GDAL gives a CSV the coordinate system of any .prj beside it, which may be a shapefile's or a leftover."""
     if path.with_suffix(".shp").exists():
         frame = frame.set_crs(None, allow_override=True)

@@ -33,6 +33,7 @@ _OF_A_LOG = ("home_lon", "home_lat", "home_m", "frame_w_px", "frame_h_px", "fram
 _CARRIED = (*PLAN_FIELDS, "frame_kind", "start_time", "times_s", "height_reference", *_ANGLES, *_OF_A_LOG)
 _NUMBERS = ("sortie", "start_min", BUDGET, RESERVE, TURNAROUND, MARGIN, *LAUNCH, *_OF_A_LOG, *NUMBER_SETTINGS)
 _PART = re.compile(r"(.+)-part-(\d+)")
+_SORTIE = re.compile(r"(?:period-.+?-)?drone-(.+?)-sortie-(\d+)(?:-part-\d+)?\.")
 
 
 def as_recorded(recording: Recording) -> Recording:
@@ -79,6 +80,14 @@ def with_parts_joined(files: Sequence[FlightFile]) -> list[FlightFile]:
             by_place[first_parts[key]] = joined
             del by_place[place]
     return list(by_place.values())
+
+
+def named_sortie(file: FlightFile) -> dict[str, object]:
+    """Return the drone and the sortie of an exported mission file, which only the file's name tells."""
+    match = _SORTIE.match(file.name)
+    if match is None or len(file.recordings) != 1 or not file.recordings[0].is_mission:
+        return {}
+    return {"drone": match[1], "sortie": int(match[2])}
 
 
 def drone_names(plans: Sequence[str], recorded: Sequence[object]) -> list[int] | list[str]:

@@ -18,7 +18,7 @@ from ...values.limits import MAX_VERTICES
 from ...values.parameters.flights import MAX_SPEED_MPS
 from ...values.vocabulary import DEFAULT_MAX_SPEED_MPS
 from ..dating import TIME_ZONE
-from .recorded_plans import as_recorded, drone_names, typed_column, with_parts_joined
+from .recorded_plans import as_recorded, drone_names, named_sortie, typed_column, with_parts_joined
 from .recording_fields import fields_of
 from .recordings import (
     DATED_FROM_S,
@@ -235,7 +235,7 @@ def _ask_for_offset(dated: Sequence[_Path], feedback: Feedback) -> None:
 
 def _with_records(layer: gpd.GeoDataFrame, paths: Sequence[_Path]) -> gpd.GeoDataFrame:
     """What a file records of a path counts before what its positions tell."""
-    records = [path.recording.record for path in paths]
+    records = [{**named_sortie(path.file), **path.recording.record} for path in paths]
     for field in dict.fromkeys(field for record in records for field in record if field != "drone"):
         derived = layer[field].tolist() if field in layer else [None] * len(layer)
         cells = [record.get(field, cell) for record, cell in zip(records, derived, strict=True)]
