@@ -10,7 +10,9 @@ from ...core.files.folders.scenarios import scenario_files
 from ...core.workflows.missions import aircraft_files
 from .map_inputs import MapInputs
 from .mission_inputs import MissionInputs
+from .path_values import path_file
 from .per_drone import FILE_KEYS, each_key
+from .zone_values import values_of
 
 
 class Inputs(MapInputs, MissionInputs):
@@ -21,7 +23,8 @@ class Inputs(MapInputs, MissionInputs):
         keys = [*FILE_KEYS.values(), *map(each_key, FILE_KEYS)]
         typed = [self.text(key) for key in keys if self.is_given(key)]
         names = [item.strip() for text in typed for item in text.split(";")]
-        return [*self._run.thread.call(self._files), *aircraft_files(names)]
+        paths = filter(None, map(path_file, values_of(self._run.parameters, "PATHS")))
+        return [*self._run.thread.call(self._files), *paths, *aircraft_files(names)]
 
     # The rest runs on QGIS's thread.
 

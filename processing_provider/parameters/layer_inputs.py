@@ -14,13 +14,16 @@ from qgis.core import (
     QgsVectorLayerFeatureSource,
 )
 
+from ...core.files.tables.writing import unguarded_frame
 from ...core.files.vectors.polygon_files import other_polygons, spatial_layers
-from ...core.files.vectors.vector import geometry_types, read_layers
+from ...core.files.vectors.vector import geometry_types, placed_table, read_layers
 from ...core.files.zones.reading import has_own_reader
 from ...core.values.errors import InputError, blaming
-from ...core.workflows.importing import import_flights, is_log
+from ...core.workflows.importing import is_log
+from ...core.workflows.named_files import read_paths
 from ..runtime.algorithm_run import is_archive
 from ..runtime.layers import Records, read_records, to_frame
+from .path_values import path_file, without_path_files
 from .plain_inputs import PlainInputs
 from .sublayers import LayerFile, file_of
 from .zone_sources import ZoneSource, zone_frames, zone_source
@@ -57,21 +60,45 @@ class LayerInputs(PlainInputs):
 
     def frame(self, key: str) -> gpd.GeoDataFrame:
         """A feature source, with its unsaved edits, or only its selection if the user asked for that."""
+        if named := self._path_file(key):
+            return read_paths([str(named)], self._feedback, parameter=key)
         with blaming(key):
-            for file in self._run.thread.call(self._layer_files, key):
+            files = self._run.thread.call(self._layer_files, key)
+            for file in files:
                 if key == "PATHS" and is_log(file.path):
-                    return self._imported(file, key)
+                    raise InputError(
+                        f"QGIS opened “{file.path.name}” without its times and heights, and with any jumps, holes and "
+                        "outlines, which would count as searched. Run Import flights on it, and use that layer."
+                    )
                 self._check_other_layers(file)
-            return to_frame(self._run.thread.call(self._source_records, key))
+            frame = to_frame(self._run.thread.call(self._source_records, key))
+            if not any(file.path.suffix.lower() == ".csv" for file in files):
+                return frame
+            return unguarded_frame(frame if frame.crs or key != "PATHS" else placed_table(frame, files[0].path))
 
     def optional_frame(self, key: str) -> gpd.GeoDataFrame | None:
         return self.frame(key) if self.is_given(key) else None
 
     def named_frames(self, key: str) -> list[tuple[str, gpd.GeoDataFrame]]:
         """Each layer of a list, with its name."""
-        return [(name, to_frame(records)) for name, records in self._run.thread.call(self._layer_records, key)]
+        given = self._run.parameters.get(key)
+        values = values_of(self._run.parameters, key)
+        if key != "PATHS" or not any(map(path_file, values)):
+            return self._named_layers(key, given)
+        frames = []
+        for value in values:
+            if file := path_file(value):
+                frames.append((file.stem, read_paths([str(file)], self._feedback, parameter=key)))
+            else:
+                frames += self._named_layers(key, [value])
+        return frames
+
+    def _named_layers(self, key: str, given: object) -> list[tuple[str, gpd.GeoDataFrame]]:
+        return [(name, to_frame(records)) for name, records in self._run.thread.call(self._layer_records, key, given)]
 
     def source_name(self, key: str) -> str:
+        if named := self._path_file(key):
+            return named.stem
         return str(self._run.thread.call(lambda: self._source(key).sourceName()))
 
     def polygons(self, key: str) -> list[gpd.GeoDataFrame] | None:
@@ -109,15 +136,8 @@ class LayerInputs(PlainInputs):
             raise InputError("A layer cannot be opened. Check its name, and that it is a vector layer.", key)
         return ZoneSource(file=LayerFile(path, None))
 
-    def _imported(self, log: LayerFile, key: str) -> gpd.GeoDataFrame:
-        """Return the flights of a log that is given by its name, as the command line reads them."""
-        given = self._run.parameters.get(key)
-        if not isinstance(given, str) or not Path(given).is_file():
-            raise InputError(
-                f"QGIS opened “{log.path.name}” without its times and heights, and with any jumps, holes and "
-                "outlines, which would count as searched. Run Import flights on it, and use that layer."
-            )
-        return import_flights([log.path], self._feedback)
+    def _path_file(self, key: str) -> Path | None:
+        return path_file(self._run.parameters.get(key)) if key == "PATHS" else None
 
     def _check_other_layers(self, file: LayerFile) -> None:
         """Refuse a whole file with several layers of one kind, of which QGIS would take only the first."""
@@ -157,9 +177,8 @@ class LayerInputs(PlainInputs):
             return None
         return ZoneSource(records=self._source_records(key)) if is_narrowed else zone_source(layer)
 
-    def _layer_records(self, key: str) -> list[tuple[str, Records]]:
-        layers = self._algorithm.parameterAsLayerList(self._run.parameters, key, self._run.context)
-        given = self._run.parameters.get(key)
+    def _layer_records(self, key: str, given: object) -> list[tuple[str, Records]]:
+        layers = self._algorithm.parameterAsLayerList({key: given}, key, self._run.context)
         if isinstance(given, list) and len(layers) < len(given):
             raise InputError(f"Only {len(layers)} of the {len(given)} layers can be opened. Check their names.", key)
         sources = [(layer, QgsVectorLayerFeatureSource(layer)) for layer in layers]
@@ -208,7 +227,7 @@ class LayerInputs(PlainInputs):
 
     def _layers(self, key: str) -> list[QgsMapLayer | None]:
         """The layers of a parameter that takes one or several."""
-        arguments = self._run.parameters
+        arguments = without_path_files(self._run.parameters)
         if self._algorithm.parameterDefinition(key).type() == "multilayer":
             return list(self._algorithm.parameterAsLayerList(arguments, key, self._run.context))
         source = getattr(arguments.get(key), "source", None)

@@ -119,10 +119,11 @@ class Algorithm(QgsProcessingAlgorithm):
                 self.addParameter(_copy(definition))
 
     def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
+        from ..parameters.path_values import without_path_files
         from ..parameters.zone_values import without_zone_files
         from .algorithm_run import plain, without_archives
 
-        checked = without_zone_files(without_archives(plain(parameters)))
+        checked = without_path_files(without_zone_files(without_archives(plain(parameters))))
         is_valid, message = super().checkParameterValues(checked, context)
         if not is_valid:
             message += "".join(_choices_for(each, parameters, context) for each in self.parameterDefinitions())

@@ -44,6 +44,11 @@ _DRAWING_ORDER = ("wash", "MultiPolygon", "raster", "MultiLineString", "MultiLin
 _SHAPEFILE_TEXT_BYTES = 254  # QGIS 3.40 asks for one more, and GDAL warns
 
 
+def _is_csv_of_lines(destination: str, geometry_type: str) -> bool:
+    """Return whether lines go to a CSV file, where they are kept as WKT in degrees. QGIS would leave them out."""
+    return destination.lower().endswith(".csv") and "LineString" in geometry_type
+
+
 class Outputs:
     """For the algorithm's body. `results` is what the algorithm returns."""
 
@@ -78,7 +83,8 @@ class Outputs:
         """A vector layer, if it is wanted. `geometry_type` is a name in `Qgis.WkbType`."""
         if self.is_wanted(key):
             destination = self._run.thread.call(self._destination, key).lower()
-            if isinstance(frame, gpd.GeoDataFrame) and destination.endswith(".gpx"):
+            in_degrees = destination.endswith(".gpx") or _is_csv_of_lines(destination, geometry_type)
+            if isinstance(frame, gpd.GeoDataFrame) and in_degrees:
                 frame = frame.to_crs(WGS84)
             frame = fitted_to(frame, Path(destination).suffix, self._run.core_feedback())
             frame = guarded_frame(frame) if destination.endswith(".csv") else frame
@@ -173,9 +179,10 @@ class Outputs:
         wkb_type, crs = getattr(Qgis.WkbType, records.geometry_type), QgsCoordinateReferenceSystem(records.crs or "")
         options = ["GPX_USE_EXTENSIONS=YES"] if scratch and scratch.suffix.lower() == ".gpx" else []
         fields = qgis_fields(records, _SHAPEFILE_TEXT_BYTES if scratch and scratch.suffix.lower() == ".shp" else 0)
+        layer_options = ["GEOMETRY=AS_WKT"] if _is_csv_of_lines(str(scratch), records.geometry_type) else []
         try:
             sink, destination = algorithm.parameterAsSink(
-                parameters, key, context, fields, wkb_type, crs, datasourceOptions=options
+                parameters, key, context, fields, wkb_type, crs, datasourceOptions=options, layerOptions=layer_options
             )
         except QgsProcessingException as error:
             cause = str(error).replace(str(scratch), str(target))

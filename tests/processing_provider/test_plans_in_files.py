@@ -1,6 +1,5 @@
 """The algorithms' outputs hold a plan's zones, or say that they do not."""
 
-import pandas as pd
 import pytest
 import shapely
 from qgis.core import QgsProcessingFeedback
@@ -17,9 +16,7 @@ def planned(steg, file):
     parameters = {"MAP": str(steg / "probability.tif"), "PLANNER": "pizza", "DRONES": 2, "BUDGET_KM": 2}
     zones = memory_layer("Polygon?crs=EPSG:4326", ZONE.wkt)
     run("planpaths", parameters | {"ALTITUDE_M": 110, "NO_FLY": zones, "OUTPUT": str(file)}, feedback)
-    # As everywhere in Processing, a CSV gets the fields without the geometry.
-    paths = pd.read_csv(file) if file.suffix == ".csv" else read_paths([str(file)], SILENT)
-    return paths, feedback.textLog()
+    return read_paths([str(file)], SILENT), feedback.textLog()
 
 
 @pytest.mark.parametrize("suffix", [".gpkg", ".geojson", ".fgb", ".csv", ".kml", ".gpx"])
