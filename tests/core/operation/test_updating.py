@@ -113,7 +113,7 @@ def test_a_certain_find_is_refused():
 def test_two_updates_of_a_folder_equal_one_with_both_flights(steg, tmp_path, capsys):
     def update(source, out, *files):
         paths = [str(tmp_path / name) for name in files]
-        options = ["--aircraft", "ideal", "--pod", "0.8", "--json", "--out", str(tmp_path / out)]
+        options = ["--aircraft", "ideal", "--pod", "0.8", "--altitude-m", "80", "--json", "--out", str(tmp_path / out)]
         assert main(["update", str(source), *paths, *options]) == 0
         said = capsys.readouterr()
         return json.loads(said.out), load_scenario(tmp_path / out), said.err
