@@ -8,11 +8,10 @@ from qgis.core import Qgis
 
 from ...core.files.folders.scenarios import scenario_files
 from ...core.workflows.missions import aircraft_files
+from .file_values import path_file, values_of
 from .map_inputs import MapInputs
 from .mission_inputs import MissionInputs
-from .path_values import path_file
 from .per_drone import FILE_KEYS, each_key
-from .zone_values import values_of
 
 
 class Inputs(MapInputs, MissionInputs):

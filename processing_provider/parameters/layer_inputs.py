@@ -23,11 +23,10 @@ from ...core.workflows.importing import is_log
 from ...core.workflows.named_files import read_paths
 from ..runtime.algorithm_run import is_archive
 from ..runtime.layers import Records, read_records, to_frame
-from .path_values import path_file, without_path_files
+from .file_values import ZONE_KEYS, named_file, path_file, values_of, without_path_files
 from .plain_inputs import PlainInputs
 from .sublayers import LayerFile, file_of
 from .zone_sources import ZoneSource, zone_frames, zone_source
-from .zone_values import ZONE_KEYS, named_file, values_of
 
 
 class LayerInputs(PlainInputs):

@@ -119,8 +119,7 @@ class Algorithm(QgsProcessingAlgorithm):
                 self.addParameter(_copy(definition))
 
     def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
-        from ..parameters.path_values import without_path_files
-        from ..parameters.zone_values import without_zone_files
+        from ..parameters.file_values import without_path_files, without_zone_files
         from .algorithm_run import plain, without_archives
 
         checked = without_path_files(without_zone_files(without_archives(plain(parameters))))
