@@ -19,12 +19,6 @@ from .values.sample import ELEVATION_FILE as SAMPLE_ELEVATION
 from .values.sample import OSM_FILE as SAMPLE_OSM
 
 if TYPE_CHECKING:
-    from .api.benchmarks import run_benchmark
-    from .api.figures import animate, plot_benchmark, plot_features, plot_paths, plot_scenario, plot_scores
-    from .api.flights import CoverageMap, coverage_map, export_mission, rank_segments, read_flights
-    from .api.plans import compare_plans, plan_paths, score_paths
-    from .api.scenarios import build_scenario, explain_cell, save_base_map, save_scenario, update_scenario
-    from .api.validation import validate_models
     from .benchmark.running import Benchmark
     from .files.folders.scenarios import load_scenario
     from .files.tables.aircraft import read_aircraft
@@ -32,6 +26,12 @@ if TYPE_CHECKING:
     from .flight.mission import Mission
     from .flight.team import Team
     from .flight.violations import Violation
+    from .jobs.benchmarks import run_benchmark
+    from .jobs.figures import animate, plot_benchmark, plot_features, plot_paths, plot_scenario, plot_scores
+    from .jobs.flights import CoverageMap, coverage_map, export_mission, rank_segments, read_flights
+    from .jobs.plans import compare_plans, plan_paths, score_paths
+    from .jobs.scenarios import build_scenario, explain_cell, save_base_map, save_scenario, update_scenario
+    from .jobs.validation import validate_models
     from .operation.explanation import Explanation
     from .planning.comparison import Comparison
     from .planning.sarenv_planners import sarenv_planner
@@ -97,7 +97,7 @@ __all__ = [
 _MODULES = {
     "Benchmark": ".benchmark.running",
     "Comparison": ".planning.comparison",
-    "CoverageMap": ".api.flights",
+    "CoverageMap": ".jobs.flights",
     "Explanation": ".operation.explanation",
     "Hypothesis": ".probability.hypothesis",
     "Mission": ".flight.mission",
@@ -108,32 +108,32 @@ _MODULES = {
     "Team": ".flight.team",
     "Validation": ".probability.validation",
     "Violation": ".flight.violations",
-    "animate": ".api.figures",
-    "build_scenario": ".api.scenarios",
-    "compare_plans": ".api.plans",
-    "coverage_map": ".api.flights",
-    "explain_cell": ".api.scenarios",
-    "export_mission": ".api.flights",
+    "animate": ".jobs.figures",
+    "build_scenario": ".jobs.scenarios",
+    "compare_plans": ".jobs.plans",
+    "coverage_map": ".jobs.flights",
+    "explain_cell": ".jobs.scenarios",
+    "export_mission": ".jobs.flights",
     "gym_env": ".stepping.gym",
     "load_scenario": ".files.folders.scenarios",
-    "plan_paths": ".api.plans",
-    "plot_benchmark": ".api.figures",
-    "plot_features": ".api.figures",
-    "plot_paths": ".api.figures",
-    "plot_scenario": ".api.figures",
-    "plot_scores": ".api.figures",
-    "rank_segments": ".api.flights",
+    "plan_paths": ".jobs.plans",
+    "plot_benchmark": ".jobs.figures",
+    "plot_features": ".jobs.figures",
+    "plot_paths": ".jobs.figures",
+    "plot_scenario": ".jobs.figures",
+    "plot_scores": ".jobs.figures",
+    "rank_segments": ".jobs.flights",
     "read_aircraft": ".files.tables.aircraft",
     "read_camera": ".files.tables.cameras",
-    "read_flights": ".api.flights",
-    "run_benchmark": ".api.benchmarks",
+    "read_flights": ".jobs.flights",
+    "run_benchmark": ".jobs.benchmarks",
     "sample_persons": ".probability.persons",
     "sarenv_planner": ".planning.sarenv_planners",
-    "save_base_map": ".api.scenarios",
-    "save_scenario": ".api.scenarios",
-    "score_paths": ".api.plans",
-    "update_scenario": ".api.scenarios",
-    "validate_models": ".api.validation",
+    "save_base_map": ".jobs.scenarios",
+    "save_scenario": ".jobs.scenarios",
+    "score_paths": ".jobs.plans",
+    "update_scenario": ".jobs.scenarios",
+    "validate_models": ".jobs.validation",
 }
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from qgis.core import QgsApplication, QgsProcessingAlgorithm
 
-from ..core.flight.dji_models import usual_format
+from ..core.export.dji_models import usual_format
 from ..core.operation.debrief import together
 from ..core.values.errors import InputError
 from ..processing_provider.resources import tr

@@ -14,7 +14,6 @@ import pandas as pd
 import shapely
 
 from ..core.flight.airspace import launch_points, scene_of
-from ..core.flight.drone import Drone, Flight
 from ..core.flight.height_profile import height_profile
 from ..core.flight.layers.part_of_team import mission_of_layer
 from ..core.flight.layers.plan_fields import ELEVATION, PLAN_FIELDS
@@ -22,6 +21,7 @@ from ..core.flight.layers.plan_from_layer import plan_from_layer
 from ..core.flight.layers.plan_to_layer import mission_cells, sortie_layer
 from ..core.flight.mission import Mission
 from ..core.flight.plan import Plan
+from ..core.flight.resource import Drone, Flight
 from ..core.flight.team import Team
 from ..core.flight.violations import Violation, summaries_of
 from ..core.flight.zone_layers import as_zones

@@ -12,12 +12,12 @@ from pathlib import Path
 from qgis.core import QgsProject
 from qgis.PyQt.QtCore import QStandardPaths
 
+from ..core.export.dji_models import lacks_payload, preset_name, usual_format
+from ..core.export.settings import ExportSettings
 from ..core.files.staging import staged
-from ..core.flight.dji_models import lacks_payload, preset_name, usual_format
-from ..core.flight.export_settings import ExportSettings
+from ..core.jobs.exporting import Export, export_missions
 from ..core.values.errors import InputError
 from ..core.values.feedback import Feedback
-from ..core.workflows.exporting import Export, export_missions
 from ..processing_provider.resources import tr
 from ..processing_provider.runtime.layers import to_frame
 from .briefing.sheets import save_sheets

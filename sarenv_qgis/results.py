@@ -18,15 +18,15 @@ from ..core.flight.layers.stated import with_stated
 from ..core.flight.mission import Mission
 from ..core.flight.plan import Plan
 from ..core.geo.projection import WGS84, reproject
+from ..core.jobs.covering import save_pod
+from ..core.jobs.importing import import_flights
+from ..core.jobs.saving import save_operation
 from ..core.operation.debrief import Debrief, debrief
 from ..core.operation.operation import Operation
 from ..core.operation.replaying import without_last_period
 from ..core.probability.scenario import Scenario
 from ..core.values.errors import InputError
 from ..core.values.feedback import SILENT, Feedback
-from ..core.workflows.covering import save_pod
-from ..core.workflows.importing import import_flights
-from ..core.workflows.saving import save_operation
 from ..processing_provider.resources import tr
 from ..processing_provider.runtime.layers import Records, from_frame, to_frame
 from .canvas import case_layers, period_layers, periods, project_files, project_layers

@@ -6,10 +6,10 @@ import math
 from typing import Any
 
 from ..core.flight.team import Team
+from ..core.jobs.missions import mission_of
 from ..core.values.aircraft import Aircraft, as_aircraft, is_ideal
 from ..core.values.errors import InputError
 from ..core.values.feedback import SILENT, Feedback
-from ..core.workflows.missions import mission_of
 from ..processing_provider.parameters.per_drone import FILE_KEYS, each_key
 from ..processing_provider.resources import tr
 from .state import MISSION_PARAMETERS, State

@@ -23,14 +23,14 @@ import shapely
 from qsarenv import core
 from qsarenv.core import Mission, Scenario, plan_paths, sample_persons, score_paths
 from qsarenv.core.files.staging import staged
+from qsarenv.core.jobs.building import Sources, build_scenario
+from qsarenv.core.jobs.saving import save_scenario
 from qsarenv.core.probability.settings import MapSettings
 from qsarenv.core.probability.subjects import hiker_profile
 from qsarenv.core.scoring.live import LiveScore
 from qsarenv.core.values import sample
 from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.values.position import Position
-from qsarenv.core.workflows.building import Sources, build_scenario
-from qsarenv.core.workflows.saving import save_scenario
 from qsarenv.scripts.bench_cameras import camera_tables
 from qsarenv.scripts.bench_steps import step_table
 from qsarenv.scripts.timing import peak_mb, row, seconds

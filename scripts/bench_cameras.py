@@ -15,11 +15,11 @@ from qsarenv.core.files.staging import staged
 from qsarenv.core.geo.arrays import Floats
 from qsarenv.core.geo.projection import WGS84, transformer
 from qsarenv.core.geo.raster import Raster
+from qsarenv.core.jobs.importing import import_flights
+from qsarenv.core.jobs.saving import save_scenario
 from qsarenv.core.landscape.terrain import Terrain
 from qsarenv.core.scoring.live import LiveScore
 from qsarenv.core.values.feedback import SILENT
-from qsarenv.core.workflows.importing import import_flights
-from qsarenv.core.workflows.saving import save_scenario
 from qsarenv.scripts.timing import peak_mb, row, seconds
 
 CAMERA = "M3T-thermal"

@@ -22,10 +22,10 @@ from qgis.core import (
 )
 
 from qsarenv import classFactory
+from qsarenv.core.jobs.demo import AIRCRAFT
 from qsarenv.core.reports import styles
 from qsarenv.core.values import sample
 from qsarenv.core.values.product import OSM_CREDIT
-from qsarenv.core.workflows.demo import AIRCRAFT
 from qsarenv.processing_provider.runtime.styling import apply_style, hide_band_name
 
 # A line such as a user might draw: from the IPP down to Steg, and south up the valley.

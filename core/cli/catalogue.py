@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..flight.export_settings import ExportSettings
+from ..export.settings import ExportSettings
 from ..values.parameters import case, flights, maps, planning
 from ..values.parameters.fields import parameters_of
 from ..values.parameters.kinds import File, Parameter, Switch, Text

@@ -17,6 +17,14 @@ from ..files.vectors.vector import save_layer
 from ..flight.radio import NO_ELEVATION
 from ..flight.violations import as_record
 from ..geo.positions import parse_position
+from ..jobs.base_maps import base_map_of, save_base_map
+from ..jobs.building import Sources, build_scenario
+from ..jobs.converting import is_own_folder, save_converted, unprotected
+from ..jobs.dataset import Recipe, build_dataset, choose_sites
+from ..jobs.map_request import MapRequest
+from ..jobs.named_files import read_areas, read_files
+from ..jobs.remaking import searches_in
+from ..jobs.saving import save_folder, save_operation
 from ..operation.explanation import explain
 from ..operation.operation import Operation
 from ..operation.replaying import replayed
@@ -33,14 +41,6 @@ from ..values.sites import find_site
 from ..values.tile_server import WORLDCOVER, TileServer
 from ..values.typed_text import parse_radii_km
 from ..values.vocabulary import SIZES
-from ..workflows.base_maps import base_map_of, save_base_map
-from ..workflows.building import Sources, build_scenario
-from ..workflows.converting import is_own_folder, save_converted, unprotected
-from ..workflows.dataset import Recipe, build_dataset, choose_sites
-from ..workflows.map_request import MapRequest
-from ..workflows.named_files import read_areas, read_files
-from ..workflows.remaking import searches_in
-from ..workflows.saving import save_folder, save_operation
 from .options import values_of
 from .reading import (
     input_files,

@@ -5,12 +5,19 @@ from __future__ import annotations
 import json
 from argparse import Namespace
 
+from ..export.settings import ExportSettings
 from ..files.folders.scenarios import load_scenario
 from ..files.staging import staged
 from ..files.vectors.polygon_files import read_segments
 from ..files.vectors.vector import save_layer
-from ..flight.export_settings import ExportSettings
 from ..flight.mission import Mission
+from ..jobs.building import Sources
+from ..jobs.covering import coverage_of, save_pod
+from ..jobs.exporting import Export, export_missions
+from ..jobs.importing import import_flights
+from ..jobs.named_files import read_areas, read_paths, split_name
+from ..jobs.remaking import News, remade
+from ..jobs.saving import save_operation
 from ..operation.gaps import describe_coverage, describe_gaps, gaps_of
 from ..operation.operation import Operation
 from ..operation.segments import describe_segments, rank_segments
@@ -20,13 +27,6 @@ from ..values.feedback import Feedback
 from ..values.parameters.fields import parameters_of
 from ..values.parameters.mission import mission_parameters
 from ..values.server import Server
-from ..workflows.building import Sources
-from ..workflows.covering import coverage_of, save_pod
-from ..workflows.exporting import Export, export_missions
-from ..workflows.importing import import_flights
-from ..workflows.named_files import read_areas, read_paths, split_name
-from ..workflows.remaking import News, remade
-from ..workflows.saving import save_operation
 from .options import values_of
 from .reading import (
     as_stated,

@@ -16,6 +16,9 @@ from ..files.tables.hypotheses import place_sources, read_hypotheses, typed_clue
 from ..files.vectors.vector import save_layer
 from ..flight.layers.stated import with_stated
 from ..flight.mission import Mission
+from ..jobs.building import Sources
+from ..jobs.missions import aircraft_files, mission_of
+from ..jobs.named_files import read_areas, read_file, read_paths, split_name
 from ..probability.hypothesis import Hypothesis
 from ..probability.scenario import Scenario
 from ..values.errors import InputError, blaming
@@ -26,9 +29,6 @@ from ..values.parameters.mission import mission_parameters
 from ..values.server import Server
 from ..values.tile_server import TileServer
 from ..values.vocabulary import TAG_TABLES
-from ..workflows.building import Sources
-from ..workflows.missions import aircraft_files, mission_of
-from ..workflows.named_files import read_areas, read_file, read_paths, split_name
 from .options import values_of
 from .repeats import listed
 

@@ -15,6 +15,12 @@ from ..files.planner_files import choose_planners
 from ..files.staging import staged
 from ..files.tables.profiles import own_weights, read_profile, write_profile
 from ..flight.mission import PlannerSettings
+from ..jobs import validating
+from ..jobs.comparing import compare_and_report
+from ..jobs.demo import REPORT_FILE, run_demo
+from ..jobs.drawing import save_figure
+from ..jobs.fitting import fit_profile
+from ..jobs.named_files import read_areas, read_files, read_paths, split_name
 from ..planning.comparison import describe_ranking
 from ..reports.fit_report import fit_report
 from ..reports.validation_report import describe_validation
@@ -24,12 +30,6 @@ from ..values.feedback import Feedback
 from ..values.parameters.case import VALIDATING
 from ..values.parameters.planning import SEEDS, WORKERS
 from ..values.typed_text import parse_counts, parse_numbers
-from ..workflows import validating
-from ..workflows.comparing import compare_and_report
-from ..workflows.demo import REPORT_FILE, run_demo
-from ..workflows.drawing import save_figure
-from ..workflows.fitting import fit_profile
-from ..workflows.named_files import read_areas, read_files, read_paths, split_name
 from .options import values_of
 from .reading import input_files, read_mission, read_scenario, read_sources
 from .repeats import listed

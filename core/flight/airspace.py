@@ -17,13 +17,12 @@ from ..geo.routing import MOST_CORNERS, Router, corners_of
 from ..probability.scenario import Scenario
 from ..values.errors import InputError, blaming
 from ..values.feedback import SILENT, Feedback
-from ..values.limits import MAX_RADIUS_KM
+from ..values.limits import MAX_RADIUS_KM, USUAL_TOLERANCE_M
 from ..values.position import Position
-from .drone import Drone
 from .mission import Mission
+from .resource import Drone
 from .team import Team
 from .timing import WAYPOINT_RADIUS_M
-from .waypoints import USUAL_TOLERANCE_M
 from .zone_layers import GivenZones, as_zones
 from .zones import NoFlyZones
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from .drone import Drone
+from .resource import Drone
 
 _MOST_KINDS = 5
 

@@ -11,7 +11,7 @@ import shapely
 from ..geo.arrays import Floats, distances_along
 from ..geo.lines import stretch
 from ..landscape.landscape import Landscape
-from .drone import Drone, Flight
+from .resource import Drone, Flight
 
 Way = Callable[[Floats, Floats], Floats]
 """Gives the vertices of the way between two points, both included."""

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from ..values.aircraft import IDEAL
 from ..values.feedback import Feedback
-from .drone import Drone, Flight
 from .mission import Mission
+from .resource import Drone, Flight
 
 _ALL_OF_IT = 0.97
 

@@ -20,8 +20,8 @@ from ..geo.arrays import Bools, Floats, Ints, distances_along
 from ..geo.lines import points_at
 from ..landscape.landscape import Landscape
 from ..values.feedback import SILENT, Feedback
-from .drone import HOME_M, Drone, Flight
 from .plan import Plan
+from .resource import HOME_M, Drone, Flight
 from .returning import returns_of
 from .schedule import ROUNDING_S, SAME_LAUNCH_M, SHARED_RADIUS_M, SLOT_S, visits_of
 

@@ -8,11 +8,10 @@ from collections.abc import Sequence
 from ..landscape.landscape import Landscape
 from ..values.aircraft import find_preset
 from ..values.feedback import Feedback
-from .drone import Drone
-from .pilot_notes import briefings_of
 from .plan import Plan
 from .radio import report_radio
-from .returning import Return, returns_of
+from .resource import Drone
+from .returning import Return, briefings_of, returns_of
 from .rules import check
 from .violations import warn_of
 

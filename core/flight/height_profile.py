@@ -9,7 +9,7 @@ import shapely
 from ..geo.arrays import distances_along
 from ..geo.lines import points_at
 from ..landscape.landscape import Landscape
-from .drone import Flight
+from .resource import Flight
 
 _STATIONS = 600
 

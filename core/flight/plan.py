@@ -11,7 +11,7 @@ import shapely
 
 from ..geo.arrays import Floats, Ints
 from ..landscape.landscape import Landscape
-from .drone import Drone, Flight
+from .resource import Drone, Flight
 from .schedule import staggered
 from .zones import NoFlyZones
 

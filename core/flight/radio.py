@@ -15,8 +15,8 @@ from ..geo.lines import points_at
 from ..landscape.landscape import Landscape
 from ..landscape.terrain import Terrain
 from ..values.feedback import Feedback
-from .drone import Flight
 from .plan import Plan
+from .resource import Flight
 
 ANTENNA_M = 2.0
 RADIO_ASSUMPTIONS = (

@@ -15,10 +15,10 @@ from ..geo.routing import MOST_CORNERS, corners_of
 from ..landscape.terrain import Terrain
 from ..values.errors import InputError
 from ..values.feedback import Feedback
+from ..values.limits import USUAL_TOLERANCE_M
 from .airspace import STRAY_M
-from .drone import Drone
+from .resource import Drone
 from .schedule import SHARED_RADIUS_M
-from .waypoints import USUAL_TOLERANCE_M
 
 _MOST_SAMPLES = 700  # along a side of the ground that is looked at
 _SAMPLES_PER_CELL = 2

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -11,10 +12,12 @@ import shapely
 
 from ..geo.arrays import Floats, distances_along
 from ..geo.lines import points_at
+from ..geo.projection import to_position
 from ..landscape.landscape import Landscape
 from ..values.feedback import Feedback
-from .drone import Flight
+from ..values.position import Position
 from .plan import Plan
+from .resource import Flight
 
 _WAYS_HOME = 200
 _LIMIT_STEP_M = 5
@@ -112,3 +115,48 @@ def _crosses(xy: Floats, zones: shapely.Geometry | None) -> bool:
     corners = np.stack([np.broadcast_to(xy[0], xy[1:].shape), xy[:-1], xy[1:]], axis=1)
     shapely.prepare(zones)
     return bool(shapely.intersects(zones, shapely.convex_hull(shapely.multipoints(corners))).any())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Briefing:
+    """The figures of one sortie. Heights are above the `launch` point, whose own above the sea is `launch_height_m`.
+
+    A drone has one return height and one height limit for all its sorties. `files` are the names of its mission files,
+    in the order in which they are flown.
+    """
+
+    drone: str
+    sortie: int
+    aircraft: str | None
+    launch: Position
+    launch_height_m: float | None
+    start_min: float
+    flight_min: float
+    return_height_m: int
+    height_limit_m: float
+    files: tuple[str, ...] = ()
+
+
+def briefings_of(plan: Plan, returns: Sequence[Return]) -> list[Briefing]:
+    """Return a briefing for each of the plan's flights, from the `returns_of` it."""
+    briefings = []
+    for flight, owner, number, home in zip(plan.flights, plan.owners, plan.sortie_numbers, returns, strict=True):
+        own = [each for each, its_owner in zip(returns, plan.owners, strict=True) if its_owner == owner]
+        return_m = math.ceil(max(each.return_m for each in own))
+        limit_m = max(each.height_limit_m for each in own)
+        if flight.drone.max_height_m is not None and return_m <= flight.drone.max_height_m:
+            limit_m = min(limit_m, flight.drone.max_height_m)
+        briefings.append(
+            Briefing(
+                drone=flight.drone.name,
+                sortie=number,
+                aircraft=flight.drone.aircraft,
+                launch=to_position(flight.xy[0, 0], flight.xy[0, 1], plan.crs),
+                launch_height_m=home.ground_m,
+                start_min=round(flight.start_s / 60, 2),
+                flight_min=round(flight.duration_s / 60, 2),
+                return_height_m=return_m,
+                height_limit_m=float(limit_m),
+            )
+        )
+    return briefings

@@ -20,9 +20,9 @@ from ..geo.projection import to_position
 from ..landscape.landscape import Landscape
 from ..values.feedback import SILENT
 from .conflicts import conflicts_of
-from .drone import HOME_M, Drone, Flight
 from .layers.recorded_heights import LOWEST_FLOWN_M, without_touchdowns
 from .plan import Plan
+from .resource import HOME_M, Drone, Flight
 from .returning import Return, returns_of
 from .violations import Violation
 from .zones import heights_of

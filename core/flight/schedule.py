@@ -10,7 +10,7 @@ from itertools import combinations
 import numpy as np
 
 from ..geo.arrays import Floats
-from .drone import HOME_M, Flight
+from .resource import HOME_M, Flight
 
 SHARED_RADIUS_M = 100.0
 """Around a launch point that drones share, they are kept apart by their times and not by their routes."""

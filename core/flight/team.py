@@ -8,9 +8,9 @@ from typing import Any
 
 from ..values.aircraft import IDEAL, Aircraft, find_preset, is_ideal
 from ..values.errors import InputError
-from .drone import Drone
 from .mission import Mission
 from .resolving import DEFAULTS, resolved
+from .resource import Drone
 
 _FILLED_IN = (
     "altitude_m",

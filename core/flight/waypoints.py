@@ -12,10 +12,7 @@ import shapely
 from ..geo.arrays import Bools, Floats, Geometries, Ints, distances_along
 from ..geo.lines import points_at
 from ..landscape.terrain import Terrain
-from ..values.errors import InputError
-from .export_settings import ExportSettings
 
-USUAL_TOLERANCE_M = ExportSettings.tolerance_m
 _SAMPLE_M = 1.0
 _ROOM_TO_CLIMB = 1.2  # a format's longest leg is measured along the slope
 _ROUNDING_M = 0.02  # files hold positions to about a centimetre
@@ -40,13 +37,6 @@ class Zones:
         return np.asarray(~shapely.dwithin(self._polygons, shapes, self._margin_m + _ROUNDING_M))
 
 
-def thinned(xy: Floats, settings: ExportSettings, zones: Zones) -> Floats:
-    """The vertices that a file needs, with no leg shorter than its format allows."""
-    kept = xy[needed_vertices(xy, settings.tolerance_m, zones)]
-    shortest_m = settings.limits.leg_m[0]
-    return _without_short_legs(kept, shortest_m, zones) if shortest_m else kept
-
-
 def needed_vertices(xy: Floats, within_m: float, zones: Zones) -> list[int]:
     """The fewest, by Douglas and Peucker, that keep `within_m` of the line and out of the zones."""
 
@@ -64,16 +54,15 @@ def needed_vertices(xy: Floats, within_m: float, zones: Zones) -> list[int]:
     return _subdivide([0, len(xy) - 1], offsets_m, tolerance_m)
 
 
-def over_terrain(xy: Floats, terrain: Terrain | None, settings: ExportSettings) -> Floats:
-    """Return the route with the vertices that following the terrain needs. No leg is longer than the format allows."""
-    longest_m = settings.limits.leg_m[1]
+def over_terrain(xy: Floats, terrain: Terrain | None, height_tolerance_m: float, longest_m: float) -> Floats:
+    """Return the route with the vertices that following the terrain needs. No leg is longer than `longest_m`."""
     legs_m = np.diff(distances_along(xy))
     if terrain is None:
         return _stations(xy, np.ceil(legs_m / longest_m))[0]
 
     points, stations_m, vertices = _stations(xy, legs_m // _SAMPLE_M)
     heights_m = terrain.heights_along(points)
-    tolerance_m = _SAFE_SHARE * settings.height_tolerance_m
+    tolerance_m = _SAFE_SHARE * height_tolerance_m
 
     def offsets_m(first: int, last: int) -> Floats:
         ends = [first, last]
@@ -94,26 +83,6 @@ def _stations(xy: Floats, steps: Floats) -> tuple[Floats, Floats, Ints]:
     return points_at(xy, along_m, stations_m), stations_m, vertices
 
 
-def pieces(xyz: Floats, settings: ExportSettings) -> list[Floats]:
-    """As many waypoints at a time as a file holds. Each piece starts where the one before ends."""
-    limits, first, result = settings.limits, 0, []
-    along_m = np.concatenate([[0], np.linalg.norm(np.diff(xyz, axis=0), axis=1).cumsum()])
-    low_m, high_m = limits.height_m
-    if xyz[:, 2].min() < low_m or xyz[:, 2].max() > high_m:
-        raise InputError(
-            f"The heights run from {xyz[:, 2].min():,.0f} to {xyz[:, 2].max():,.0f} m above take-off, and the format "
-            f"{settings.format} holds {low_m:,.0f} to {high_m:,.0f} m. Launch at another height, or use another "
-            "format.",
-            "format",
-        )
-    while first < len(xyz) - 1:
-        by_length = int(np.searchsorted(along_m, along_m[first] + limits.length_m, "right"))
-        beyond = min(first + (settings.max_waypoints or limits.waypoints), by_length)
-        result.append(xyz[first:beyond])
-        first = beyond - 1
-    return result
-
-
 def _subdivide(kept: list[int], offsets: Callable[[int, int], Floats], tolerance: float) -> list[int]:
     """Between each two kept indices, keep the one with the greatest offset, until none exceeds the tolerance."""
     waiting = list(pairwise(kept))
@@ -123,22 +92,3 @@ def _subdivide(kept: list[int], offsets: Callable[[int, int], Floats], tolerance
             kept.append(worst := first + int(gaps.argmax()))
             waiting += [(first, worst), (worst, last)]
     return sorted(kept)
-
-
-def _without_short_legs(xy: Floats, shortest_m: float, zones: Zones) -> Floats:
-    """Each short leg becomes one point, moved aside a little if the legs to and from it would touch a zone."""
-    aside = [
-        (0, 0),
-        *((r * math.cos(a), r * math.sin(a)) for r in (0.3, 0.6, 1.0) for a in np.arange(12) * math.pi / 6),
-    ]
-    while len(xy) > 2 and (legs_m := np.hypot(*np.diff(xy, axis=0).T)).min() < shortest_m:
-        at = int(legs_m.argmin())
-        point = xy[at] if at == 0 else xy[-1] if at == len(xy) - 2 else xy[at : at + 2].mean(axis=0)
-        tries = (np.concatenate([xy[:at], [point + offset], xy[at + 2 :]]) for offset in aside)
-        mended = next((each for each in tries if zones.allow(each[max(at - 1, 0) : at + 2])), None)
-        if mended is None:
-            raise InputError(
-                "A gap between no-fly zones is too narrow for this format's shortest leg. Plan with a margin."
-            )
-        xy = mended
-    return xy

@@ -13,13 +13,12 @@ from scipy.spatial import KDTree
 
 from ..geo.arrays import Floats, Geometries
 from ..geo.polygons import Polygons, as_layers, outlines_in, parts_of
-from ..geo.projection import GEOD, WGS84, circle, reproject, to_position
+from ..geo.projection import GEOD, WGS84, circle, is_ring, reproject, to_position
 from ..geo.shapes import repair
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.limits import MAX_ZONE_RADIUS_M, MAX_ZONES
 from ..values.position import Position
-from .logs.unsearched_lines import is_ring
 from .zones import ALL_HEIGHTS, GROUND, SEA, Heights, NoFlyZones, Zone
 
 GivenZones: TypeAlias = Polygons | NoFlyZones

@@ -12,8 +12,8 @@ import shapely
 
 from ..geo.arrays import Floats, simple_parts
 from ..landscape.terrain import Terrain
-from .drone import Drone
-from .export_settings import ExportSettings
+from ..values.limits import USUAL_HEIGHT_TOLERANCE_M
+from .resource import Drone
 
 GROUND, SEA = "ground", "sea"
 _MOST_NAMED = 20
@@ -107,7 +107,7 @@ def heights_of(drone: Drone) -> tuple[float, float]:
     """Return the least and the greatest height above the ground at which a drone follows its route."""
     if drone.is_on_foot:
         return 0.0, 2.0
-    stray_m = 0.0 if drone.aircraft is None else drone.height_tolerance_m(ExportSettings.height_tolerance_m)
+    stray_m = 0.0 if drone.aircraft is None else drone.height_tolerance_m(USUAL_HEIGHT_TOLERANCE_M)
     return drone.altitude_m - stray_m, drone.altitude_m + stray_m
 
 

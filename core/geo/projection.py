@@ -15,6 +15,7 @@ from .arrays import Floats
 
 WGS84 = "EPSG:4326"
 GEOD = pyproj.Geod(ellps="WGS84")
+_CLOSED_M = 1.0
 _CIRCLE_QUAD_SEGMENTS = 180
 _SCALE_TOLERANCE = 0.002
 _NEAR_DEGREES = 0.02
@@ -141,3 +142,8 @@ def swap_advice(ipp: Position, data: gpd.GeoDataFrame | gpd.GeoSeries, otherwise
     if lat_fits_as_lon and lon_fits_as_lat:
         return "It would fit with latitude and longitude swapped: check their order."
     return otherwise
+
+
+def is_ring(lon_lat: Floats) -> bool:
+    """Return whether a line in degrees ends where it began, and has room for corners between."""
+    return len(lon_lat) > 3 and bool(GEOD.inv(*lon_lat[0, :2], *lon_lat[-1, :2])[2] <= _CLOSED_M)

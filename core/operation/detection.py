@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ..flight.drone import Drone
 from ..flight.mission import Mission
 from ..flight.plan import Plan
+from ..flight.resource import Drone
 from ..values.aircraft import is_ideal
 from ..values.errors import InputError
 from ..values.feedback import Feedback

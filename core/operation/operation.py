@@ -9,9 +9,8 @@ import numpy as np
 import shapely
 
 from ..flight.basis import describe_basis
-from ..flight.layers.plan_fields import cells_of
+from ..flight.layers.plan_fields import UNSEARCHED_KINDS, cells_of
 from ..flight.layers.plan_from_layer import Paths, plan_from_layer
-from ..flight.logs.unsearched_lines import UNSEARCHED_KINDS
 from ..flight.mission import Mission
 from ..flight.plan import Plan, lines_of
 from ..probability.origin import PastSearch

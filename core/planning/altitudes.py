@@ -11,14 +11,14 @@ import shapely
 from scipy.ndimage import gaussian_filter
 
 from ..flight.airspace import STRAY_M
-from ..flight.drone import Drone
-from ..flight.export_settings import ExportSettings
 from ..flight.reach import within_reach
 from ..flight.resolving import DEFAULTS
+from ..flight.resource import Drone
 from ..geo.arrays import Bools, Floats
 from ..sensing.sweeps import sensor_of
 from ..values.errors import InputError
 from ..values.feedback import SILENT
+from ..values.limits import USUAL_HEIGHT_TOLERANCE_M
 from .apart.splitting import world_of
 from .pace import USUAL_PACE
 from .problem import PlanningProblem
@@ -84,7 +84,7 @@ def _best_altitude(problem: PlanningProblem, drone: Drone, launch: Floats) -> tu
 def _heights_to_try(drone: Drone) -> tuple[list[float], str]:
     """With what limits them, in words. Following the terrain strays from the altitude, so room is left for that."""
     ceiling_m = drone.ceiling_m or DEFAULTS["ceiling_m"]
-    highest_m = ceiling_m - ExportSettings.height_tolerance_m
+    highest_m = ceiling_m - USUAL_HEIGHT_TOLERANCE_M
     limit = f"under the ceiling of {ceiling_m:g} m"
     if drone.max_height_m is not None and drone.max_height_m < highest_m:
         highest_m = drone.max_height_m

@@ -9,8 +9,8 @@ import shapely
 
 from ..flight.airspace import launch_points
 from ..flight.budget import Budget, with_budgets
-from ..flight.drone import Drone
 from ..flight.plan import Plan
+from ..flight.resource import Drone
 from ..flight.rules import outlasts_battery
 from ..flight.team import Team
 from ..probability.scenario import Scenario

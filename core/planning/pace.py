@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from ..flight import timing
-from ..flight.drone import Drone
-from ..flight.export_settings import ExportSettings
+from ..flight.resource import Drone
 from ..geo.arrays import Floats
 from ..landscape.relief import Relief
 from ..landscape.terrain import Terrain
+from ..values.limits import USUAL_HEIGHT_TOLERANCE_M
 
 USUAL_PACE = 0.8
 """The share of its full speed that an aircraft makes good, with its turns and climbs."""
@@ -78,7 +78,7 @@ class Pace:
 
     def sag_s(self, sag_m: Floats) -> Floats:
         """What it costs that the ground under a straight leg strays from a straight line, by degrees."""
-        least_m = 0.9 * ExportSettings.height_tolerance_m - _SOFTNESS_M * 0.75
+        least_m = 0.9 * USUAL_HEIGHT_TOLERANCE_M - _SOFTNESS_M * 0.75
         return np.asarray((np.abs(sag_m) - least_m).clip(0, _SOFTNESS_M) * (_TERRAIN_WAYPOINT_S / _SOFTNESS_M))
 
     def legs_s(self, xy: Floats) -> Floats:

@@ -14,12 +14,12 @@ from ..flight.airspace import Airspace, constrain, launch_points
 from ..flight.basis import describe_basis
 from ..flight.budget import Budget
 from ..flight.budget_notes import report_budget
-from ..flight.drone import Drone
 from ..flight.flight_notes import report_aircraft
 from ..flight.layers.plan_from_layer import Paths, plan_from_layer
 from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.mission import Mission, PlannerSettings
 from ..flight.plan import Plan
+from ..flight.resource import Drone
 from ..flight.team import Team
 from ..flight.zone_layers import GivenZones
 from ..geo.arrays import Floats, distances_along

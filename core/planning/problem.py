@@ -11,9 +11,9 @@ import shapely
 
 from ..flight.airspace import Airspace
 from ..flight.budget import Budget
-from ..flight.drone import Drone, Flight
 from ..flight.mission import PlannerSettings
 from ..flight.plan import Plan
+from ..flight.resource import Drone, Flight
 from ..flight.sorties import keep_inside, sorties_along
 from ..flight.team import Team
 from ..geo.arrays import Floats

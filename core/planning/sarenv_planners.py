@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from ..flight.drone import Drone
 from ..flight.mission import Mission
+from ..flight.resource import Drone
 from ..flight.team import Team
 from ..probability.scenario import Scenario
 from ..scoring.published import PublishedMap, published_map

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import binary_dilation, map_coordinates
 
-from ..flight.drone import Flight
+from ..flight.resource import Flight
 from ..geo.arrays import Bools, Floats
 from ..geo.grid import Grid
 from ..landscape.landscape import Landscape

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 
-from ..flight.drone import Drone
 from ..flight.flight_notes import ASSUMPTIONS, describe_aircraft
+from ..flight.resource import Drone
 from ..flight.team import Team
 from ..values.aircraft import IDEAL
 from ..values.labels import aircraft_label

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from ..flight.drone import Flight
+from ..flight.resource import Flight
 from ..geo.arrays import Floats
 from ..geo.lines import points_at
 from ..probability.scenario import Scenario

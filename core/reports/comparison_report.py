@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..flight.drone import Drone
 from ..flight.radio import RADIO_ASSUMPTIONS
+from ..flight.resource import Drone
 from ..flight.team import Team
 from ..planning.comparison import Comparison
 from ..probability.scenario import Scenario

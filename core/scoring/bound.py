@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ..flight.drone import Drone, Flight
 from ..flight.mission import Mission
+from ..flight.resource import Drone, Flight
 from ..probability.scenario import Scenario
 from ..sensing.disc import Disc
 from ..sensing.outcome import Outcome

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..flight.drone import Drone, Flight
 from ..flight.mission import Mission
 from ..flight.plan import Plan
+from ..flight.resource import Drone, Flight
 from ..flight.schedule import ROUNDING_S, SAME_LAUNCH_M, staggered
 from ..geo.arrays import Floats, distances_along, expand
 from ..geo.lines import stretch

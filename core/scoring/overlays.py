@@ -11,8 +11,8 @@ import numpy as np
 import shapely
 
 from ..flight.budget import Budget, Way, straight, with_budgets, with_way_home
-from ..flight.drone import HOME_M, Drone, Flight
 from ..flight.plan import Plan
+from ..flight.resource import HOME_M, Drone, Flight
 from ..flight.team import Team
 from ..geo.arrays import Floats, distances_along
 from ..geo.lines import stretch

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..flight.drone import Flight
+from ..flight.resource import Flight
 from ..geo.arrays import Floats, Ints, distances_along
 from ..geo.grid import Grid
 from ..probability.scenario import Scenario

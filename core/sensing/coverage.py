@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import shapely
 
-from ..flight.drone import Flight
 from ..flight.plan import lines_of
+from ..flight.resource import Flight
 from ..landscape.landscape import Landscape
 from ..values.feedback import Feedback
 from .sweeps import Sweep, sweeps_of

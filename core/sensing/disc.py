@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..flight.drone import Flight
+from ..flight.resource import Flight
 from ..geo.arrays import Floats
 from ..landscape.landscape import Landscape
 from ..values.errors import InputError

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..flight.drone import Flight
+from ..flight.resource import Flight
 from ..geo.arrays import Floats, Ints
 from ..landscape.landscape import Landscape
 from ..values.feedback import SILENT, Feedback

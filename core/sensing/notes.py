@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ..flight.drone import Drone
 from ..flight.plan import Plan
+from ..flight.resource import Drone
 from ..geo.projection import to_position
 from ..landscape.canopy import BUILDING_GAP, SCRUB_GAP, WOODLAND_GAP
 from ..landscape.landscape import Landscape

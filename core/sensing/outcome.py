@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..flight.drone import Flight
+from ..flight.resource import Flight
 from ..landscape.landscape import Landscape
 from ..values.feedback import Feedback
 from .coverage import sightings, tiling_for

@@ -15,8 +15,8 @@ import numpy as np
 import shapely
 from scipy.optimize import brentq
 
-from ..flight.drone import Flight
 from ..flight.plan import lines_of
+from ..flight.resource import Flight
 from ..geo.arrays import Floats, Ints, batches_of, expand
 from ..geo.cell_outlines import outline_of_cells
 from ..landscape.landscape import Landscape

@@ -10,8 +10,8 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 import shapely
 
-from ..flight.drone import Flight
 from ..flight.plan import lines_of
+from ..flight.resource import Flight
 from ..geo.arrays import Bools, Floats, Ints
 from ..landscape.landscape import Landscape
 from ..values.errors import InputError

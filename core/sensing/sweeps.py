@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..flight.drone import Drone, Flight
+from ..flight.resource import Drone, Flight
 from ..geo.arrays import Ints
 from .disc import Disc
 from .pinhole import Cone, Frame

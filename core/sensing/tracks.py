@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..flight.drone import Flight
+from ..flight.resource import Flight
 from ..geo.arrays import Bools, Floats
 from ..values.feedback import SILENT
 from .blocks import Blocks

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..flight.drone import Flight
+from ..flight.resource import Flight
 from ..flight.sights import AIRBORNE_M, FLATTEST_DEG, STRAIGHT_DOWN_DEG, Sight
 from ..geo.arrays import Floats, Ints, expand
 from ..geo.projection import WGS84, transformer

@@ -12,10 +12,10 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
-from ..api.arguments import Files
 from ..flight.mission import Mission
 from ..geo.arrays import Floats
 from ..geo.polygons import Polygons
+from ..jobs.arguments import Files
 from ..probability.persons import sample_persons
 from ..probability.scenario import Scenario
 from ..values.checks import check_choice, check_count

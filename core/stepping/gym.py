@@ -5,9 +5,9 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from ..api.arguments import Files
 from ..flight.mission import Mission
 from ..geo.polygons import Polygons
+from ..jobs.arguments import Files
 from ..probability.scenario import Scenario
 from ..values.errors import MissingPackageError
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback

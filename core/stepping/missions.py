@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..flight.drone import Drone
+from ..flight.resource import Drone
 from ..flight.team import Team
 from ..planning.planning import check_drones
 from ..probability.scenario import Scenario

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..flight.airspace import Airspace
 from ..flight.budget import Budget, straight, with_way_home
-from ..flight.drone import Flight
+from ..flight.resource import Flight
 from ..geo.arrays import Floats, distances_along
 from ..geo.lines import stretch
 from ..values.errors import InputError

@@ -9,17 +9,17 @@ from dataclasses import dataclass
 import geopandas as gpd
 import numpy as np
 
-from ..api.arguments import Files, Points, mission_or_default, points_of, polygons_of, scenario_of
 from ..flight.airspace import constrain
 from ..flight.budget import Budget
 from ..flight.budget_notes import report_budget
-from ..flight.drone import Drone
 from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.mission import Mission
 from ..flight.plan import Plan
+from ..flight.resource import Drone
 from ..flight.team import Team
 from ..geo.arrays import Floats
 from ..geo.polygons import Polygons
+from ..jobs.arguments import Files, Points, mission_or_default, points_of, polygons_of, scenario_of
 from ..probability.scenario import Scenario
 from ..scoring.scoring import placed_persons
 from ..sensing.notes import report_sensors

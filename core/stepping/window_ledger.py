@@ -11,8 +11,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..flight.drone import Flight
 from ..flight.mission import Mission
+from ..flight.resource import Flight
 from ..flight.schedule import staggered
 from ..geo.arrays import Floats, Ints
 from ..geo.grid import Window

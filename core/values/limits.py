@@ -1,4 +1,7 @@
-"""Sizes past which work is refused before memory is taken. All lie well above real use."""
+"""Sizes past which work is refused before memory is taken. All lie well above real use.
+
+The two tolerances at the end are shared by the clock and by export.
+"""
 
 MAX_CELLS = 50_000_000
 MAX_DRONES = 1_000
@@ -34,3 +37,9 @@ MAX_SEGMENTS = 100_000
 MAX_HYPOTHESES = 100  # with the clues
 MAX_HOURS_MISSING = 1_000.0
 MAX_CASES = 10_000
+
+
+USUAL_TOLERANCE_M = 2.0
+"""How far a mission file's waypoints may lie from the planned line, unless the user says."""
+USUAL_HEIGHT_TOLERANCE_M = 5.0
+"""How far an aircraft may stray from its altitude between waypoints, unless the user says."""

@@ -48,8 +48,8 @@ class BaseMap(Algorithm):
         )
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
+        from ...core.jobs.base_maps import base_map_of, save_hillshade
         from ...core.reports import base_styles
-        from ...core.workflows.base_maps import base_map_of, save_hillshade
 
         landmarks = base_map_of(inputs.scenario(feedback), feedback)
         outputs.layer("AREAS", landmarks.areas, "MultiPolygon", tr("Land cover and buildings"), base_styles.areas())

@@ -45,7 +45,7 @@ class BuildDataset(Algorithm):
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.files.tables.profiles import read_profile
-        from ...core.workflows.dataset import Recipe, build_dataset, choose_sites
+        from ...core.jobs.dataset import Recipe, build_dataset, choose_sites
 
         points = inputs.optional_frame("POINTS")
         sites = choose_sites(

@@ -54,9 +54,9 @@ class BuildScenario(Algorithm):
         yield from map_parameters.scenario_outputs()
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
+        from ...core.jobs.building import build_scenario
+        from ...core.jobs.remaking import searches_in
         from ...core.operation.replaying import replayed
-        from ...core.workflows.building import build_scenario
-        from ...core.workflows.remaking import searches_in
 
         earlier = searches_in(inputs.raster("SEARCHED")) if inputs.is_given("SEARCHED") else None
         scenario, _ = build_scenario(*inputs.settings_and_sources(), feedback)

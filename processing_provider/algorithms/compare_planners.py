@@ -86,9 +86,9 @@ class ComparePlanners(Algorithm):
         yield QgsProcessingOutputNumber("BEST_PROBABILITY", tr("The best plan's chance of finding (POS)"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
+        from ...core.jobs.comparing import compare_and_report
         from ...core.planning.comparison import describe_ranking
         from ...core.reports import styles
-        from ...core.workflows.comparing import compare_and_report
 
         mission = inputs.mission("compare")
         comparison, report = compare_and_report(

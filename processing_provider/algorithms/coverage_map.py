@@ -54,10 +54,10 @@ class CoverageMap(Algorithm):
         yield QgsProcessingOutputNumber("CUMULATIVE_POS", tr("Cumulative probability of success"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
+        from ...core.jobs.covering import coverage_of, save_pod
         from ...core.operation.gaps import describe_coverage, describe_gaps, gaps_of
         from ...core.operation.operation import Operation
         from ...core.reports import styles
-        from ...core.workflows.covering import coverage_of, save_pod
 
         mission = inputs.mission("coverage")
         operation = Operation.of(inputs.scenario(feedback), feedback)

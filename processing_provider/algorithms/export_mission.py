@@ -11,7 +11,7 @@ from qgis.core import (
     QgsProcessingOutputNumber,
 )
 
-from ...core.flight.export_settings import ExportSettings
+from ...core.export.settings import ExportSettings
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import flights, maps, planning
 from ...core.values.parameters.fields import parameters_of
@@ -71,8 +71,8 @@ class ExportMission(Algorithm):
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.files.staging import Staging
+        from ...core.jobs.exporting import Export, export_missions
         from ...core.reports import styles
-        from ...core.workflows.exporting import Export, export_missions
 
         settings = ExportSettings(**inputs.values(parameters_of(ExportSettings).values()))
         export = Export(

@@ -45,8 +45,8 @@ class ExtractFeatures(Algorithm):
         yield QgsProcessingOutputNumber("FEATURE_COUNT", tr("Number of features"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
+        from ...core.jobs.building import extract_features
         from ...core.reports import styles
-        from ...core.workflows.building import extract_features
 
         features = extract_features(*inputs.settings_and_sources(), feedback)
         outputs.layer("OUTPUT", features, "MultiPolygon", tr("Features"), styles.features())

@@ -48,8 +48,8 @@ class FitProfile(Algorithm):
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.files.tables.profiles import own_weights, write_profile
+        from ...core.jobs.fitting import fit_profile
         from ...core.reports.fit_report import fit_report
-        from ...core.workflows.fitting import fit_profile
 
         profile, fitted = fit_profile(
             inputs.text("PERCENTILES"),

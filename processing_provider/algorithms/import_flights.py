@@ -51,8 +51,8 @@ class ImportFlights(Algorithm):
         yield QgsProcessingOutputNumber("RAW_LENGTH_KM", tr("Length before cleaning (km)"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
+        from ...core.jobs.importing import import_flights
         from ...core.reports import styles
-        from ...core.workflows.importing import import_flights
 
         values = inputs.values((flights.MAX_SPEED_MPS, flights.CLEAN, *flights.READING_VALUES))
         area = inputs.polygons("KEEP_WITHIN")

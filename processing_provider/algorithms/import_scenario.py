@@ -40,7 +40,7 @@ class ImportScenario(Algorithm):
         yield from map_parameters.scenario_outputs()
 
     def protected_files(self, inputs: Inputs) -> list[Path]:
-        from ...core.workflows.converting import is_own_folder, unprotected
+        from ...core.jobs.converting import is_own_folder, unprotected
 
         source = inputs.path("INPUT")
         folder = inputs.folder_output("FOLDER")

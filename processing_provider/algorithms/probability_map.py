@@ -54,7 +54,7 @@ class ProbabilityMap(Algorithm):
         yield from map_parameters.case_outputs()
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.workflows.building import map_from_features
+        from ...core.jobs.building import map_from_features
 
         scenario = map_from_features(*inputs.settings_and_sources(), feedback)
         outputs.map("OUTPUT", scenario)

@@ -63,9 +63,9 @@ class UpdateProbability(Algorithm):
         yield QgsProcessingOutputNumber("REST_OF_WORLD", tr("Probability that the person is off the map"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
+        from ...core.jobs.remaking import remade
+        from ...core.jobs.saving import save_operation
         from ...core.operation.operation import Operation
-        from ...core.workflows.remaking import remade
-        from ...core.workflows.saving import save_operation
 
         mission = inputs.mission("update")
         news = inputs.news()

@@ -51,9 +51,9 @@ class ValidateMap(Algorithm):
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.files.tables.profiles import read_profile
+        from ...core.jobs.validating import REPORT_FILE, Trial, save_validation, validate
         from ...core.reports.validation_report import describe_validation
         from ...core.values.errors import InputError
-        from ...core.workflows.validating import REPORT_FILE, Trial, save_validation, validate
 
         if (cases := inputs.path("CASES")) is None:
             raise InputError("There is no table of cases. Choose one.", "cases")

@@ -8,7 +8,7 @@ from typing import Any
 
 from qgis.core import QgsProperty
 
-from ...core.files.flights.reading import is_flight_file
+from ...core.logs.reading import is_flight_file
 
 ZONE_KEYS = ("NO_FLY", "NO_FLY_LAYERS")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from qgis.core import Qgis
 
 from ...core.files.folders.scenarios import scenario_files
-from ...core.workflows.missions import aircraft_files
+from ...core.jobs.missions import aircraft_files
 from .file_values import path_file, values_of
 from .map_inputs import MapInputs
 from .mission_inputs import MissionInputs

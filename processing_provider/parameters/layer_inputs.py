@@ -18,9 +18,9 @@ from ...core.files.tables.writing import unguarded_frame
 from ...core.files.vectors.polygon_files import other_polygons, spatial_layers
 from ...core.files.vectors.vector import geometry_types, placed_table, read_layers
 from ...core.files.zones.reading import has_own_reader
+from ...core.jobs.importing import is_log
+from ...core.jobs.named_files import read_paths
 from ...core.values.errors import InputError, blaming
-from ...core.workflows.importing import is_log
-from ...core.workflows.named_files import read_paths
 from ..runtime.algorithm_run import is_archive
 from ..runtime.layers import Records, read_records, to_frame
 from .file_values import ZONE_KEYS, named_file, path_file, values_of, without_path_files

@@ -20,6 +20,9 @@ from ...core.files.tables.hypotheses import TABLE_SUFFIXES, read_hypotheses, typ
 from ...core.files.tables.profiles import own_weights, read_profile
 from ...core.files.vectors.polygon_files import check_read_whole
 from ...core.geo.positions import only_position, parse_position
+from ...core.jobs.building import Sources
+from ...core.jobs.map_request import MapRequest
+from ...core.jobs.remaking import News
 from ...core.probability.case import Case
 from ...core.probability.hypothesis import Hypothesis
 from ...core.probability.scenario import Scenario
@@ -33,9 +36,6 @@ from ...core.values.server import Server
 from ...core.values.sites import Site, find_site
 from ...core.values.tile_server import WORLDCOVER
 from ...core.values.typed_text import parse_radii_km
-from ...core.workflows.building import Sources
-from ...core.workflows.map_request import MapRequest
-from ...core.workflows.remaking import News
 from ..runtime.network import qgis_transport
 from ..settings import server_settings, tile_server
 from .layer_inputs import LayerInputs

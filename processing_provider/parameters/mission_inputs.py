@@ -10,12 +10,12 @@ from ...core.files.planner_files import PlannerChoice, choose_planners
 from ...core.flight.layers.stated import with_stated
 from ...core.flight.mission import Mission
 from ...core.geo.positions import parse_position, positions_of
+from ...core.jobs.missions import mission_of
 from ...core.planning.planning import PlanOptions
 from ...core.values.errors import InputError, blaming
 from ...core.values.parameters import flights, kinds, planning
 from ...core.values.parameters.mission import mission_parameters
 from ...core.values.position import Position
-from ...core.workflows.missions import mission_of
 from .layer_inputs import LayerInputs
 from .per_drone import AS_RECORDED, FILE_KEYS, each_key, parse_each
 

@@ -27,13 +27,13 @@ from ...core.files.tables.writing import guarded_frame
 from ...core.files.vectors.fitting import fitted_to
 from ...core.files.vectors.geopackage import check_replaceable, layer_name_for, store_style
 from ...core.geo.projection import WGS84
+from ...core.jobs.converting import save_converted
+from ...core.jobs.saving import case_layers, save_map_alone, save_operation
 from ...core.landscape.features import no_features
 from ...core.operation.operation import Operation
 from ...core.probability.scenario import Scenario
 from ...core.reports import styles
 from ...core.values.errors import OutputError, blaming
-from ...core.workflows.converting import save_converted
-from ...core.workflows.saving import case_layers, save_map_alone, save_operation
 from ..resources import tr
 from .algorithm_run import AlgorithmRun
 from .layers import Records, from_frame, qgis_fields, write_records

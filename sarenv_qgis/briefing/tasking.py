@@ -7,17 +7,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ...core.flight.drone import Flight
-from ...core.flight.export_settings import ExportSettings
+from ...core.export.settings import ExportSettings
 from ...core.flight.flight_notes import WAY_HOME_CROSSES
-from ...core.flight.pilot_notes import Briefing, briefings_of
 from ...core.flight.plan import Plan
-from ...core.flight.returning import Return, returns_of
+from ...core.flight.resource import Flight
+from ...core.flight.returning import Briefing, Return, briefings_of, returns_of
 from ...core.flight.violations import Violation, messages_of
+from ...core.jobs.exporting import Exported
 from ...core.scoring.score import Score
 from ...core.values.errors import InputError
 from ...core.values.feedback import Feedback
-from ...core.workflows.exporting import Exported
 from ...processing_provider.resources import tr
 from ..entries import Entry, Stage
 from ..state import State

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from qgis.core import QgsCoordinateReferenceSystem
 from qgis.PyQt.QtCore import QDateTime
 
-from ...core.flight.drone import Drone, Flight
 from ...core.flight.radio import hidden_share
+from ...core.flight.resource import Drone, Flight
 from ...core.flight.violations import messages_of
 from ...core.geo.notations import notations
 from ...core.probability.scenario import Scenario

@@ -7,10 +7,10 @@ from pathlib import Path
 from ...core.files.folders.layout import AREAS_OF_BASE, BASE_MAP_FILE, CONTOURS_OF_BASE, HILLSHADE_FILE, LINES_OF_BASE
 from ...core.files.folders.scenarios import load_scenario
 from ...core.files.staging import staged
+from ...core.jobs.base_maps import layers_of, save_base_map
 from ...core.landscape.landmarks import landmarks_of
 from ...core.reports import base_styles
 from ...core.values.feedback import SILENT, Feedback
-from ...core.workflows.base_maps import layers_of, save_base_map
 from ...processing_provider.resources import tr
 from . import project_layers
 from .case_layers import put_part, remove_others

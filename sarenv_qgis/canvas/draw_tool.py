@@ -20,7 +20,7 @@ from qgis.PyQt.QtCore import QEvent, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QKeyEvent, QKeySequence
 
 from ...core.flight.budget import Budget
-from ...core.flight.drone import Drone, Flight
+from ...core.flight.resource import Drone, Flight
 from ...core.geo.arrays import Floats
 from ...core.reports.palette import line_colour
 from ...core.scoring.live import Figures

@@ -7,7 +7,7 @@ from qgis.gui import QgisInterface
 from qgis.PyQt.QtWidgets import QComboBox, QSizePolicy
 
 from ...core.flight.basis import aircraft_names
-from ...core.flight.drone import Drone
+from ...core.flight.resource import Drone
 from ...core.reports import styles
 from ...core.reports.palette import line_colour
 from ...core.scoring.live import Figures

@@ -12,8 +12,8 @@ from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QComboBox
 
-from ...core.flight.dji_models import PAYLOADS, PILOT_MODELS, usual_format
-from ...core.flight.export_settings import FORMATS, ExportSettings
+from ...core.export.dji_models import PAYLOADS, PILOT_MODELS, usual_format
+from ...core.export.settings import FORMATS, ExportSettings
 from ...core.flight.violations import messages_of
 from ...core.values.labels import format_label
 from ...core.values.parameters.fields import parameters_of

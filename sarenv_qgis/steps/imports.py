@@ -9,10 +9,10 @@ from qgis.core import Qgis, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QListWidget, QListWidgetItem, QMenu, QToolButton
 
+from ...core.jobs.importing import is_log
 from ...core.values.labels import aircraft_label, camera_label
 from ...core.values.parameters import flights
 from ...core.values.parameters.mission import mission_parameters
-from ...core.workflows.importing import is_log
 from ...processing_provider.parameters.flight_parameters import flight_files
 from ...processing_provider.parameters.sublayers import file_of
 from ...processing_provider.resources import tr

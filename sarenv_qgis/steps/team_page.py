@@ -10,7 +10,7 @@ from qgis.core import QgsProject, QgsVectorLayer
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QFileDialog, QInputDialog, QMenu, QTabBar, QToolButton
 
-from ...core.flight.drone import Drone
+from ...core.flight.resource import Drone
 from ...core.reports import styles
 from ...core.reports.palette import line_colour
 from ...core.sensing.notes import ASSUMPTIONS, sensor_lines

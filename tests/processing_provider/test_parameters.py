@@ -7,7 +7,7 @@ import pytest
 from qgis.core import QgsProcessingException, QgsProcessingOutputDefinition, QgsSettings
 
 from qsarenv.core import Mission, Team
-from qsarenv.core.flight.drone import Drone
+from qsarenv.core.flight.resource import Drone
 from qsarenv.processing_provider.provider import ALGORITHMS
 from qsarenv.sarenv_qgis import saved_teams
 from qsarenv.sarenv_qgis.state import State

@@ -4,8 +4,8 @@ import pytest
 import shapely
 from qgis.core import QgsProcessingFeedback
 
+from qsarenv.core.jobs.named_files import read_paths
 from qsarenv.core.values.feedback import SILENT
-from qsarenv.core.workflows.named_files import read_paths
 from support.algorithms import memory_layer, run
 
 ZONE = shapely.Point(9.5835, 47.11).buffer(0.001, quad_segs=100)

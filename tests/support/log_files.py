@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from qsarenv.core.files.flights.reading import read_flights
-from qsarenv.core.flight.logs.recordings import UNKNOWN_CLOCK, FlightFile
-from qsarenv.core.flight.logs.recordings_to_layer import path_layer
+from qsarenv.core.logs.reading import read_flights
+from qsarenv.core.logs.recordings import UNKNOWN_CLOCK, FlightFile
+from qsarenv.core.logs.recordings_to_layer import path_layer
 from qsarenv.core.values.feedback import SILENT
 
 LOGS = Path(__file__).with_name("logs")

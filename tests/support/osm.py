@@ -5,10 +5,10 @@ from xml.sax.saxutils import quoteattr
 import numpy as np
 import pyproj
 
+from qsarenv.core.jobs import building
 from qsarenv.core.probability.settings import MapSettings
 from qsarenv.core.probability.subjects import hiker_profile
 from qsarenv.core.values.feedback import SILENT
-from qsarenv.core.workflows import building
 
 from .maps import IPP
 

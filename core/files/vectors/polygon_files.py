@@ -12,8 +12,7 @@ import geopandas as gpd
 import pandas as pd
 import shapely
 
-from ...flight.logs.unsearched_lines import is_ring
-from ...geo.projection import WGS84, reproject
+from ...geo.projection import WGS84, is_ring, reproject
 from ...values.errors import InputError
 from ...values.feedback import Feedback
 from ..zones.kml_zones import has_links

@@ -16,7 +16,7 @@ import shapely
 from ...geo.arrays import Floats
 from ...values.errors import InputError
 from ...values.limits import MAX_LINKED_FILES, MAX_ZONE_BYTES
-from ..flights.markup import Node, parse_xml
+from ..markup import Node, parse_xml
 from .rows import Row
 
 _ELSEWHERE = re.compile(r"[a-z][a-z0-9+.-]*:|[/\\]", re.IGNORECASE)

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 
 from ...values.aircraft import FIGURES
 from ...values.feedback import Feedback
-from ..drone import Drone
 from ..mission import Mission
 from ..resolving import DEFAULTS, Settings, aircraft_name
+from ..resource import Drone
 from .plan_fields import BUDGET, RESERVE, SETTINGS
 
 _SUSPECT_ALTITUDE_M = 400

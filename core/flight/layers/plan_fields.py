@@ -148,3 +148,11 @@ def _polygons_of_text(text: str, crs: str) -> shapely.Geometry | None:
         return None
     zones = moved(zones, WGS84, crs)
     return shapely.make_valid(zones) if np.isfinite(shapely.get_coordinates(zones)).all() else None
+
+
+UNSEARCHED_KINDS = {
+    "assignment": "assignments, which are tasks",
+    "outline": "closed outlines without times",
+    "drawing": "routes and lines without times, beside the recorded tracks",
+}
+"""The kinds of a line that may be scored as a plan, but must clear no ground."""

@@ -18,9 +18,9 @@ from ...values.feedback import SILENT, Feedback
 from ...values.limits import MAX_HEIGHT_M, MAX_VERTICES
 from ..airspace import positions_at_launch
 from ..dating import START_TIME, TIME_ZONE, Dating
-from ..drone import Drone, Flight
 from ..mission import Mission
 from ..plan import Plan, elevation_name
+from ..resource import Drone, Flight
 from ..schedule import staggered, take_off_in_turn
 from ..sights import Sight
 from ..zones import NoFlyZones

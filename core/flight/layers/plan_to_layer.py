@@ -16,9 +16,9 @@ from ...geo.arrays import Floats
 from ...geo.projection import to_position
 from ...landscape.landscape import Landscape
 from ...values.cameras import Camera
-from ..drone import Drone, Flight
 from ..plan import Plan, lines_of
 from ..resolving import DEFAULTS
+from ..resource import Drone, Flight
 from ..sights import Sight
 from ..zones import NoFlyZones
 from .plan_fields import (

@@ -13,10 +13,10 @@ from ...values.cameras import Camera, find_camera
 from ...values.checks import check_number
 from ...values.errors import InputError
 from ...values.feedback import Feedback
-from ..drone import Drone
 from ..equipment import usable_s
 from ..mission import Mission
 from ..resolving import NEED_AN_AIRCRAFT, Settings, aircraft_name, not_given, resolved
+from ..resource import Drone
 from .overruled import report_settings
 from .plan_fields import BUDGET, MARGIN, NUMBER_SETTINGS, RESERVE, SETTINGS, TURNAROUND, cells_of, label_of, numbers_of
 

@@ -17,9 +17,9 @@ from ...geo.arrays import Floats
 from ...values.errors import InputError
 from ...values.feedback import Feedback
 from ..dating import Dating
-from ..drone import Drone
 from ..plan import Plan
 from ..resolving import DEFAULTS
+from ..resource import Drone
 from ..timed_tracks import PITCH, TIME, YAW, TimedTrack, Z, joined, shift_onto, without
 from .plan_fields import cells_of, listed_numbers
 from .plan_to_layer import times_as_text

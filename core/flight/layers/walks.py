@@ -10,7 +10,7 @@ import shapely
 
 from ...geo.arrays import Floats
 from ...values.errors import InputError
-from ..drone import Drone
+from ..resource import Drone
 from .plan_fields import cells_of
 from .repeats import Lines
 

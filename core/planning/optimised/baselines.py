@@ -9,11 +9,11 @@ import numpy as np
 import shapely
 
 from ...flight.sorties import joined, keep_inside
-from ...flight.waypoints import USUAL_TOLERANCE_M
 from ...geo.arrays import Floats, distances_along
 from ...geo.lines import stretch
 from ...values.errors import InputError
 from ...values.feedback import Feedback
+from ...values.limits import USUAL_TOLERANCE_M
 from ..patterns import concentric, pizza, spiral
 from ..problem import PlanningProblem
 from ..team_patterns import square

@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 
 from ...flight.budget import Budget
-from ...flight.drone import Flight
+from ...flight.resource import Flight
 from ...geo.arrays import Floats
 from ...scoring.gains import gains_of
 from ...sensing.outcome import outcome_of

@@ -10,9 +10,9 @@ import shapely
 
 from qsarenv.core import Mission, load_scenario, plan_paths, score_paths
 from qsarenv.core.cli import main
+from qsarenv.core.jobs.comparing import compare_and_report
 from qsarenv.core.scoring.bound import bound_over_time
 from qsarenv.core.values.feedback import SILENT
-from qsarenv.core.workflows.comparing import compare_and_report
 from support.maps import CRS, X, Y
 from support.rasters import write_raster
 

@@ -8,7 +8,7 @@ import pytest
 
 from qsarenv.core import InputError, Mission, read_aircraft, read_flights
 from qsarenv.core.cli import main
-from qsarenv.core.flight.drone import Drone
+from qsarenv.core.flight.resource import Drone
 
 
 @pytest.mark.parametrize("space", ["\u00a0", "\u202f", "  ", "\u200b "])

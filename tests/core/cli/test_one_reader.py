@@ -6,8 +6,8 @@ import geopandas as gpd
 import pytest
 import shapely
 
-from qsarenv.core.files.flights.reading import is_flight_file
-from qsarenv.core.workflows.importing import is_log
+from qsarenv.core.jobs.importing import is_log
+from qsarenv.core.logs.reading import is_flight_file
 from support import autopilots
 from support.photos import write_photo
 

@@ -11,10 +11,10 @@ from qsarenv.core.files.staging import staged
 from qsarenv.core.files.vectors.vector import save_layer
 from qsarenv.core.flight.layers.plan_from_layer import plan_from_layer
 from qsarenv.core.geo.grid import Grid
+from qsarenv.core.jobs.importing import import_flights
+from qsarenv.core.jobs.named_files import read_paths
 from qsarenv.core.landscape.landscape import Landscape
 from qsarenv.core.values.feedback import SILENT
-from qsarenv.core.workflows.importing import import_flights
-from qsarenv.core.workflows.named_files import read_paths
 from support.log import Log
 
 CRS = "EPSG:32632"

@@ -5,8 +5,8 @@ import pytest
 import shapely
 
 from qsarenv.core.files.vectors.vector import read_layer, write_layer
+from qsarenv.core.jobs.importing import import_flights
 from qsarenv.core.values.feedback import SILENT
-from qsarenv.core.workflows.importing import import_flights
 
 
 def write_mission(file, *longitudes):

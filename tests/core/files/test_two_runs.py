@@ -10,10 +10,10 @@ from qsarenv.core import Mission, load_scenario, update_scenario
 from qsarenv.core.files.folder_locks import locked
 from qsarenv.core.files.folders.run_folder import claimed_folder
 from qsarenv.core.files.staging import staged
+from qsarenv.core.jobs.saving import save_operation
 from qsarenv.core.operation.operation import Operation
 from qsarenv.core.values.errors import OutputError
 from qsarenv.core.values.feedback import SILENT
-from qsarenv.core.workflows.saving import save_operation
 from support import maps
 
 

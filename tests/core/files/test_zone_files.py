@@ -13,8 +13,8 @@ from qsarenv.core.files.zones import kml_zones, reading
 from qsarenv.core.flight.zone_layers import as_zones
 from qsarenv.core.flight.zones import ALL_HEIGHTS, Heights
 from qsarenv.core.geo.projection import moved
+from qsarenv.core.jobs.named_files import read_areas
 from qsarenv.core.values.feedback import SILENT
-from qsarenv.core.workflows.named_files import read_areas
 from support.zones import AWKWARD, EAST, WEST, WITH_Z1_AND_Z2, Z1, Z2, ed318, in_degrees, in_metres, kml_folders
 
 CRS = "EPSG:32632"

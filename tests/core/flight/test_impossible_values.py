@@ -8,8 +8,8 @@ import shapely
 
 from qsarenv.core import InputError, Mission, score_paths
 from qsarenv.core.flight.layers.plan_fields import zones_of_text
-from qsarenv.core.flight.logs.recordings import FlightFile, Recording
-from qsarenv.core.flight.logs.recordings_to_layer import path_layer
+from qsarenv.core.logs.recordings import FlightFile, Recording
+from qsarenv.core.logs.recordings_to_layer import path_layer
 from qsarenv.core.values.feedback import SILENT
 from support import maps, rays
 from support.log import Log

@@ -17,13 +17,13 @@ from hypothesis import strategies as st
 from qsarenv.core import InputError, Mission, load_scenario, plan_paths, sample_persons, score_paths
 from qsarenv.core.files.staging import staged
 from qsarenv.core.files.vectors.vector import save_layer
-from qsarenv.core.flight.drone import Drone
 from qsarenv.core.flight.layers.plan_from_layer import plan_from_layer
 from qsarenv.core.flight.layers.plan_to_layer import drone_layer, sortie_layer
 from qsarenv.core.flight.plan import Plan
+from qsarenv.core.flight.resource import Drone
+from qsarenv.core.jobs.named_files import read_paths
 from qsarenv.core.planning.comparison import compare_plans
 from qsarenv.core.values.feedback import SILENT
-from qsarenv.core.workflows.named_files import read_paths
 from support import maps
 from support.log import Log
 from support.zones import EAST, feature, polygon, write_geojson

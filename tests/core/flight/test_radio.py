@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import shapely
 
-from qsarenv.core.flight.drone import Drone
 from qsarenv.core.flight.plan import Plan
 from qsarenv.core.flight.radio import describe_shadow, hidden_share, radio_shadow_of
+from qsarenv.core.flight.resource import Drone
 from qsarenv.core.geo.grid import Grid
 from qsarenv.core.geo.raster import Raster
 from qsarenv.core.landscape.elevation_checks import Fill

@@ -9,7 +9,7 @@ import pytest
 import shapely
 
 from qsarenv.core import Aircraft, InputError, Mission, export_mission, plan_paths, score_paths
-from qsarenv.core.flight.export_settings import FORMATS
+from qsarenv.core.export.settings import FORMATS
 from qsarenv.core.geo.projection import to_xy
 from qsarenv.core.values.feedback import SILENT
 from support import hills, maps

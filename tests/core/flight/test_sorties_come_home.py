@@ -13,10 +13,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qsarenv.core import Aircraft, InputError, Mission, Team, plan_paths, planner_names, register_planner
+from qsarenv.core.export.settings import ExportSettings
 from qsarenv.core.files.staging import staged
-from qsarenv.core.flight.export_settings import ExportSettings
+from qsarenv.core.jobs.exporting import Export, export_missions
 from qsarenv.core.values.feedback import SILENT
-from qsarenv.core.workflows.exporting import Export, export_missions
 from support import hills, maps
 from support.log import Log
 

@@ -8,8 +8,8 @@ import pytest
 import shapely
 
 from qsarenv.core import InputError, Mission, score_paths, update_scenario
+from qsarenv.core.jobs.importing import is_log
 from qsarenv.core.values.feedback import SILENT
-from qsarenv.core.workflows.importing import is_log
 from support import maps
 from support.log import Log
 from support.log_files import LOGS, M_PER_DEG_EAST, M_PER_DEG_NORTH, layer_of, northward, track, written

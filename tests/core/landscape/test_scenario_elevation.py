@@ -15,9 +15,9 @@ from qsarenv.core import InputError, load_scenario
 from qsarenv.core.files.rasters.elevation import read_terrain
 from qsarenv.core.files.rasters.raster import read_raster
 from qsarenv.core.files.staging import staged
+from qsarenv.core.jobs.saving import save_map, save_scenario
 from qsarenv.core.landscape import elevation_checks
 from qsarenv.core.values.errors import OutputError
-from qsarenv.core.workflows.saving import save_map, save_scenario
 from support.log import Log
 from support.maps import CRS, X, Y
 from support.rasters import write_raster

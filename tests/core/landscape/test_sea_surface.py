@@ -10,8 +10,8 @@ from qsarenv.core.files.folders.scenarios import with_known_coast
 from qsarenv.core.files.rasters.elevation import read_terrain
 from qsarenv.core.files.rasters.stored_elevation import read_stored
 from qsarenv.core.files.staging import staged
+from qsarenv.core.jobs.saving import save_scenario
 from qsarenv.core.values.feedback import SILENT
-from qsarenv.core.workflows.saving import save_scenario
 from support import hills, maps
 from support.osm import OsmFile
 from support.rasters import write_raster

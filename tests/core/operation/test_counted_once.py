@@ -11,11 +11,11 @@ from qsarenv.core import InputError, Mission, load_scenario, read_flights, score
 from qsarenv.core.cli import main
 from qsarenv.core.files.staging import staged
 from qsarenv.core.flight.layers.plan_to_layer import drone_layer
+from qsarenv.core.jobs.covering import coverage_of
+from qsarenv.core.jobs.saving import save_operation
 from qsarenv.core.operation.debrief import debrief
 from qsarenv.core.operation.operation import Operation
 from qsarenv.core.values.feedback import SILENT
-from qsarenv.core.workflows.covering import coverage_of
-from qsarenv.core.workflows.saving import save_operation
 from support import maps
 from support.log_files import M_PER_DEG_EAST, M_PER_DEG_NORTH, written
 from support.photos import write_photo

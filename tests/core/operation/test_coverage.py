@@ -10,12 +10,12 @@ import shapely
 
 from qsarenv.core import InputError, Mission, load_scenario, score_paths
 from qsarenv.core.files.staging import staged
+from qsarenv.core.jobs.covering import coverage_of
+from qsarenv.core.jobs.saving import save_map
 from qsarenv.core.operation.gaps import gaps_of
 from qsarenv.core.operation.operation import Operation
 from qsarenv.core.operation.segments import rank_segments
 from qsarenv.core.values.feedback import SILENT
-from qsarenv.core.workflows.covering import coverage_of
-from qsarenv.core.workflows.saving import save_map
 from support import hills, maps, rays
 from support.maps import X, Y, around_ipp
 

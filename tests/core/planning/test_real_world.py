@@ -8,7 +8,7 @@ import pytest
 import shapely
 
 from qsarenv.core import InputError, Mission, build_scenario, plan_paths, save_scenario, score_paths, update_scenario
-from qsarenv.core.flight.drone import Drone
+from qsarenv.core.flight.resource import Drone
 from qsarenv.core.landscape.canopy import Canopy
 from qsarenv.core.planning.optimised.costs import cost_gradients, costs_m
 from qsarenv.core.planning.optimised.legs import Legs

@@ -9,8 +9,8 @@ import shapely
 from scipy.ndimage import gaussian_filter, laplace
 
 from qsarenv.core import load_scenario, score_paths
+from qsarenv.core.jobs.importing import import_flights
 from qsarenv.core.values.feedback import SILENT
-from qsarenv.core.workflows.importing import import_flights
 
 # From the photos' tags: the place in the surface's CRS, the height above the sea, and the yaw on that grid.
 POSES = {

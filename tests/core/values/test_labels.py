@@ -2,7 +2,7 @@
 
 import pytest
 
-from qsarenv.core.flight.export_settings import FORMATS
+from qsarenv.core.export.settings import FORMATS
 from qsarenv.core.values import aircraft, cameras, labels, planners
 from qsarenv.core.values.subjects import subject_names
 from qsarenv.core.values.vocabulary import AUTO_SIZE, BUILT_IN_PLANNERS, SIZE_SHARES, SIZES

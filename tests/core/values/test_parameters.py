@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pytest
 
 from qsarenv.core import InputError, Mission, Team
-from qsarenv.core.flight.drone import Drone
+from qsarenv.core.flight.resource import Drone
 from qsarenv.core.values.parameters.fields import check_declared, declared
 from qsarenv.core.values.parameters.kinds import Choice
 

@@ -1,1 +1,0 @@
-"""The public functions that join several steps. They take what a Python user has at hand, and call the workflows."""

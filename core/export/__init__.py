@@ -1,0 +1,1 @@
+"""Mission files: their waypoints, and a writer for each format."""

@@ -1,0 +1,172 @@
+"""Writing DJI's WPML: a KMZ with a template, which Pilot 2 edits, and the waylines, which the aircraft flies."""
+
+from __future__ import annotations
+
+import math
+from html import escape
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+from ..geo.projection import GEOD
+from .mission_files import MissionFile
+from .wpml_actions import Elements, action_groups
+
+_PILOT_2_NAMESPACE = "http://www.dji.com/wpmz/1.0.2"
+_DJI_FLY_NAMESPACE = "http://www.uav.com/wpmz/1.0.2"
+_ABOVE_TAKE_OFF = "relativeToStartPoint"
+_STOP_AND_TURN = "toPointAndStopWithDiscontinuityCurvature"
+_FLY_THROUGH = "toPointAndPassWithContinuityCurvature"
+_ON_LOST_LINK = {
+    "return": {"exitOnRCLost": "executeLostAction", "executeRCLostAction": "goBack"},
+    "hover": {"exitOnRCLost": "executeLostAction", "executeRCLostAction": "hover"},
+    "land": {"exitOnRCLost": "executeLostAction", "executeRCLostAction": "landing"},
+    "continue": {"exitOnRCLost": "goContinue", "executeRCLostAction": "goBack"},
+}
+_HEADING = {
+    "waypointHeadingMode": "followWayline",
+    "waypointHeadingAngle": 0,
+    "waypointPoiPoint": "0.000000,0.000000,0.000000",
+    "waypointHeadingPathMode": "followBadArc",
+}
+_FIRST_CLIMB_M = 20
+_LOWEST_RETURN_M = 20
+
+
+def write_wpml(mission: MissionFile, path: Path) -> None:
+    """For DJI Pilot 2, which builds the waylines anew from the template. So the two must agree."""
+    _write(mission, path, _PILOT_2_NAMESPACE, _folder(_template(mission)))
+
+
+def write_djifly(mission: MissionFile, path: Path) -> None:
+    """For DJI Fly, as others have found its files to be: the template holds no waypoints."""
+    _write(mission, path, _DJI_FLY_NAMESPACE, template="")
+
+
+def _write(mission: MissionFile, path: Path, namespace: str, template: str) -> None:
+    configuration = _configuration(mission)
+    with ZipFile(path, "w") as archive:
+        _add(archive, "wpmz/template.kml", _document(namespace, configuration + template))
+        _add(archive, "wpmz/waylines.wpml", _document(namespace, configuration + _folder(_waylines(mission))))
+
+
+def _configuration(mission: MissionFile) -> str:
+    settings: dict[str, object] = {
+        "flyToWaylineMode": "safely",
+        "finishAction": "goHome" if mission.return_home else "noAction",
+        **_ON_LOST_LINK[mission.lost_link],
+        "takeOffSecurityHeight": _FIRST_CLIMB_M,
+        "globalTransitionalSpeed": _speed_mps(mission),
+        "globalRTHHeight": max(_LOWEST_RETURN_M, math.ceil(mission.return_m)),
+    }
+    if model := mission.dji_model:
+        settings["droneInfo"] = {"droneEnumValue": model.drone, "droneSubEnumValue": model.variant}
+        if model.camera is not None:
+            settings["payloadInfo"] = {
+                "payloadEnumValue": model.camera,
+                "payloadSubEnumValue": 0,
+                "payloadPositionIndex": 0,
+            }
+    return _tags(missionConfig=settings)
+
+
+def _template(mission: MissionFile) -> str:
+    """The contents of the template's folder."""
+    waypoints = mission.waypoints.tolist()
+    settings = _tags(
+        templateType="waypoint",
+        templateId=0,
+        waylineCoordinateSysParam={"coordinateMode": "WGS84", "heightMode": _ABOVE_TAKE_OFF, "positioningType": "GPS"},
+        autoFlightSpeed=_speed_mps(mission),
+        globalHeight=waypoints[0][2],
+        caliFlightEnable=0,
+        gimbalPitchMode="manual",
+        globalWaypointHeadingParam=_HEADING,
+        globalWaypointTurnMode=_STOP_AND_TURN if mission.stops else _FLY_THROUGH,
+        globalUseStraightLine=1,
+    )
+    groups = action_groups(mission)
+    placemarks = []
+    for index, (lon, lat, height_m) in enumerate(waypoints):
+        tags = _tags(
+            index=index,
+            ellipsoidHeight=height_m,
+            height=height_m,
+            waypointTurnParam=_turn(mission.dampings_m[index]),
+            useGlobalHeight=0,
+            useGlobalSpeed=1,
+            useGlobalHeadingParam=1,
+            useGlobalTurnParam=0,
+            useStraightLine=1,
+            actionGroup=groups.get(index, []),
+        )
+        placemarks.append(_placemark(lon, lat, tags))
+    return settings + "".join(placemarks)
+
+
+def _waylines(mission: MissionFile) -> str:
+    """The contents of the waylines' folder."""
+    speed_mps = _speed_mps(mission)
+    length_m = GEOD.line_length(mission.waypoints[:, 0], mission.waypoints[:, 1])
+    settings = _tags(
+        templateId=0,
+        executeHeightMode=_ABOVE_TAKE_OFF,
+        waylineId=0,
+        distance=round(length_m, 1),
+        duration=round(mission.route_s, 1),
+        autoFlightSpeed=speed_mps,
+    )
+    groups = action_groups(mission)
+    placemarks = []
+    for index, (lon, lat, height_m) in enumerate(mission.waypoints.tolist()):
+        tags = _tags(
+            index=index,
+            executeHeight=height_m,
+            waypointSpeed=speed_mps,
+            waypointHeadingParam=_HEADING,
+            waypointTurnParam=_turn(mission.dampings_m[index]),
+            useStraightLine=1,
+            actionGroup=groups.get(index, []),
+        )
+        placemarks.append(_placemark(lon, lat, tags))
+    return settings + "".join(placemarks)
+
+
+def _turn(damping_m: float) -> Elements:
+    mode = _FLY_THROUGH if damping_m else _STOP_AND_TURN
+    return {"waypointTurnMode": mode, "waypointTurnDampingDist": f"{damping_m:g}"}
+
+
+def _speed_mps(mission: MissionFile) -> float:
+    return round(mission.speed_mps, 2)
+
+
+def _placemark(lon: float, lat: float, tags: str) -> str:
+    return f"<Placemark>\n<Point><coordinates>{lon:.8f},{lat:.8f}</coordinates></Point>\n{tags}</Placemark>\n"
+
+
+def _folder(contents: str) -> str:
+    return f"<Folder>\n{contents}</Folder>\n"
+
+
+def _document(namespace: str, contents: str) -> str:
+    return (
+        '<?xml version="1.0" encoding="UTF-8"?>\n'
+        f'<kml xmlns="http://www.opengis.net/kml/2.2" xmlns:wpml="{namespace}">\n'
+        f"<Document>\n{contents}</Document>\n</kml>\n"
+    )
+
+
+def _tags(**values: object) -> str:
+    """An element in DJI's namespace for each value. A dict gives nested elements, and a list repeats it."""
+    elements = []
+    for name, value in values.items():
+        for item in value if isinstance(value, list) else [value]:
+            contents = "\n" + _tags(**item) if isinstance(item, dict) else escape(str(item))
+            elements.append(f"<wpml:{name}>{contents}</wpml:{name}>\n")
+    return "".join(elements)
+
+
+def _add(archive: ZipFile, name: str, text: str) -> None:
+    member = ZipInfo(name)
+    member.external_attr = 0o644 << 16  # readable by all, once unpacked
+    archive.writestr(member, text, ZIP_DEFLATED)

@@ -1,0 +1,81 @@
+"""XML as a plain tree, read without entities or a document type, which flight files never need."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from xml.parsers import expat
+
+from ..values.errors import InputError
+
+_DEEPEST = 100
+
+
+@dataclass(slots=True)
+class Node:
+    """An element. `name` lacks its prefix, because namespaces vary between versions."""
+
+    name: str
+    attributes: dict[str, str] = field(default_factory=dict)
+    text: str = ""
+    children: list[Node] = field(default_factory=list)
+
+    def every(self, *names: str) -> Iterator[Node]:
+        """The outermost descendants of these names, in order."""
+        for child in self.children:
+            if child.name in names:
+                yield child
+            else:
+                yield from child.every(*names)
+
+    def value(self, name: str) -> str:
+        """The text of the first descendant of this name."""
+        return next((node.text.strip() for node in self.every(name)), "")
+
+    def own(self, name: str) -> list[Node]:
+        """The children of this name."""
+        return [child for child in self.children if child.name == name]
+
+    def own_value(self, name: str) -> str:
+        """The text of the first child of this name."""
+        return next((child.text.strip() for child in self.own(name)), "")
+
+
+def parse_xml(data: bytes) -> Node:
+    """The root element, with all its descendants."""
+    open_nodes = [Node("")]
+    pieces: list[str] = []
+
+    def start(name: str, attributes: dict[str, str]) -> None:
+        if len(open_nodes) > _DEEPEST:
+            raise InputError(f"its XML is nested more than {_DEEPEST} deep. Export it again")
+        node = Node(name.rpartition(":")[2], attributes)
+        open_nodes[-1].children.append(node)
+        open_nodes.append(node)
+        pieces.clear()
+
+    def end(_name: str) -> None:
+        open_nodes.pop().text = "".join(pieces)
+        pieces.clear()
+
+    parser = expat.ParserCreate()
+    parser.buffer_text = True
+    parser.StartElementHandler = start
+    parser.EndElementHandler = end
+    parser.CharacterDataHandler = pieces.append
+    parser.StartDoctypeDeclHandler = _refuse_document_type
+    try:
+        parser.Parse(data.lstrip(), True)
+    except InputError:
+        raise
+    except (expat.ExpatError, LookupError, ValueError) as error:
+        raise InputError(
+            f"its XML is cut short or damaged, or not in the encoding that it declares ({error}). Export it again, or "
+            "save it as UTF-8"
+        ) from None
+    return open_nodes[0].children[0]
+
+
+def _refuse_document_type(_name: str, system_id: str | None, public_id: str | None, has_subset: bool) -> None:
+    if system_id or public_id or has_subset:
+        raise InputError("its XML declares a document type or entities, which are not read. Export it again")

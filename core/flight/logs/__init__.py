@@ -1,1 +1,0 @@
-"""From the fixes of a flight file to a path layer: cleaning, ordering and trimming them."""

@@ -1,0 +1,94 @@
+"""Layers and flights by the names that users give their files: FILE, or FILE|LAYER for one of several layers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import pandas as pd
+
+from ..files.vectors.polygon_files import read_polygons
+from ..files.vectors.vector import read_layer
+from ..files.zones.reading import read_zones
+from ..geo.projection import WGS84, reproject
+from ..logs.reading import is_flight_file
+from ..values.errors import InputError, blaming
+from ..values.feedback import Feedback
+from .importing import import_flights
+
+
+def split_name(argument: str) -> tuple[Path, str | None]:
+    """FILE or FILE|LAYER."""
+    if Path(argument).exists():
+        return Path(argument), None
+    file, _, layer = argument.partition("|")
+    return Path(file), layer.removeprefix("layername=") or None
+
+
+def read_file(argument: str, kind: str, parameter: str) -> gpd.GeoDataFrame:
+    file, layer = split_name(argument)
+    with blaming(parameter):
+        return read_layer(file, kind, layer)
+
+
+def read_files(arguments: Sequence[str] | None, kind: str, parameter: str) -> gpd.GeoDataFrame | None:
+    """The layers that a repeated option names, as one."""
+    frames = [read_file(argument, kind, parameter) for argument in arguments or ()]
+    if len(frames) < 2:
+        return frames[0] if frames else None
+    with blaming(parameter):
+        return pd.concat([reproject(frame, WGS84) for frame in frames], ignore_index=True)
+
+
+def read_areas(arguments: Sequence[str] | None, parameter: str, feedback: Feedback) -> list[gpd.GeoDataFrame] | None:
+    """Return all polygon layers of the files that a repeated option names, or all their zones if it is `no_fly`."""
+    if not arguments:
+        return None
+    frames = []
+    with blaming(parameter):
+        for path, layer in map(split_name, arguments):
+            if parameter == "no_fly":
+                frames += read_zones(path, [layer] if layer else [], feedback)
+            else:
+                frames += read_polygons(path, layer, feedback)
+    return frames
+
+
+def read_paths(
+    arguments: Sequence[str], feedback: Feedback, reading: dict[str, Any] | None = None, parameter: str = "paths"
+) -> gpd.GeoDataFrame:
+    """Line layers and flight files as one layer, in which no two of them share a drone.
+
+    `reading` has arguments of `import_flights`.
+    """
+    flown = [each for each in arguments if split_name(each)[1] is None and is_flight_file(Path(each))]
+    layers = [each for each in arguments if each not in flown]
+    reading = reading or {}
+    with blaming(parameter):
+        frames = [import_flights([Path(each) for each in flown], feedback, **reading)] if flown else []
+        frames += [read_file(each, "LineString", parameter) for each in layers]
+        _check_reading_applies(reading, layers, bool(flown), feedback)
+        if len(frames) == 1:
+            return frames[0]
+        return pd.concat([_with_own_drones(frame, place) for place, frame in enumerate(frames, 1)], ignore_index=True)
+
+
+def _check_reading_applies(reading: dict[str, Any], layers: Sequence[str], has_logs: bool, feedback: Feedback) -> None:
+    given = [key for key, value in reading.items() if value not in (None, "")]
+    if not given or not layers:
+        return
+    names = ", ".join(f"“{split_name(layer)[0].name}”" for layer in layers)
+    if not has_logs:
+        raise InputError(
+            f"This holds for logs, and not for the layer {names}. Give the logs here, or give this to import.",
+            given[0],
+        )
+    feedback.warn(f"Only the logs are trimmed and have their clocks set. The layer {names} counts whole, as it is.")
+
+
+def _with_own_drones(frame: gpd.GeoDataFrame, place: int) -> gpd.GeoDataFrame:
+    """In degrees, and with the layer's place among the arguments before each drone's name."""
+    drones = frame.get("drone", frame.index + 1)
+    return reproject(frame, WGS84).assign(drone=[f"{place}.{drone}" for drone in drones])

@@ -1,0 +1,46 @@
+"""GPX. A route is a plan, and a track a recording, unless its extensions hold the fields of a path layer."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..files.markup import Node
+from ..geo.arrays import Floats
+from .dates import seconds
+from .fields import fixes, number_or_nan
+from .recordings import HEIGHT, TIME, Recording
+
+
+def read_gpx(root: Node) -> list[Recording]:
+    """A recording for each route and each track that has points."""
+    recordings = []
+    for route in root.every("rte"):
+        # Garmin's programs keep the way to the next point of a route inside each point.
+        if points := [each for point in route.own("rtept") for each in (point, *point.every("rpt"))]:
+            recordings.append(_recording(route, [_positions(points)], "plan"))
+    for track in root.every("trk"):
+        if segments := [_timed(points) for segment in track.own("trkseg") if (points := segment.own("trkpt"))]:
+            recordings.append(_recording(track, segments, "track"))
+    return recordings
+
+
+def _recording(element: Node, segments: Sequence[Floats], kind: str) -> Recording:
+    record = {
+        field.name: field.text.strip() for extensions in element.own("extensions") for field in extensions.children
+    }
+    name = element.own_value("name")
+    return Recording(name=name, segments=segments, kind=kind, height_reference="sea level", record=record)
+
+
+def _positions(points: Sequence[Node]) -> Floats:
+    rows = ((point.attributes.get("lon"), point.attributes.get("lat"), point.own_value("ele")) for point in points)
+    return fixes([number_or_nan(text) for text in row] for row in rows)
+
+
+def _timed(points: Sequence[Node]) -> Floats:
+    segment = _positions(points)
+    segment[[point.own_value("fix") == "none" for point in points], :HEIGHT] = 0
+    times = [point.own_value("time") for point in points]
+    if any(times):
+        segment[:, TIME] = seconds(times)
+    return segment

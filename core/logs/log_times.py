@@ -1,0 +1,170 @@
+"""The times of a table's rows, from the best of its clocks and counters."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ..files.tables.tables import Table
+from ..geo.arrays import Floats
+from ..values.errors import InputError
+from ..values.feedback import Feedback
+from .dates import DAY_S, Dates, read_dates
+from .log_columns import Column, columns_for
+from .recordings import DATED_FROM_S, Clock, leg_lengths_m
+
+_SPREADSHEET_DAYS_TO_1970 = 25_569
+_UNIT_NAMES = {1e-3: "milliseconds", 1e-6: "microseconds", 1e-9: "nanoseconds"}
+_SLOWEST_MPS = 0.05  # a thousandth of the fastest drone's speed, so that only one unit fits
+_SHORTEST_STEP_S = 0.004
+_TIME_OF_DAY = re.compile(r"\d{1,2}:\d\d")
+_MIDNIGHT = re.compile(r"[ T]0?0:00(:00)?$")
+
+
+@dataclass(frozen=True, eq=False)
+class Times:
+    """Each row's seconds. `zone` is utc, local or unknown if they count from 1970, and otherwise elapsed.
+
+    `doubt` is what the user has to know, if these times are used.
+    """
+
+    seconds: Floats
+    zone: str
+    is_counter: bool = False
+    doubt: str = ""
+
+
+def times_of(table: Table, keys: Collection[str], positions: Floats, clock: Clock, feedback: Feedback) -> Times:
+    """Those of a clock with dates, in UTC if there is one. A counter makes them finer, or stands in for them."""
+    columns = [column for column in columns_for("time", keys) if any(table.column(column.key))]
+    candidates = [_column_times(table, keys, column, positions, clock) for column in columns]
+    readable = [times for times in candidates if np.isfinite(times.seconds).any()]
+    if not readable:
+        if columns and any(cell.strip("0.") for cell in table.column(columns[0].key)):
+            raise InputError(
+                f"The times under “{columns[0].key}” in “{table.name}” cannot be read, so holes in the record would "
+                "count as searched. Write them as 2025-06-30 14:05:00, or delete the column."
+            )
+        return Times(np.full(len(positions), np.nan), "elapsed")
+
+    counter = next((times for times in readable if times.is_counter), None)
+    dated = [times for times in readable if times.zone != "elapsed"]
+    best = min(dated, key=lambda times: times.zone != "utc") if dated else counter or readable[0]
+    if best.doubt:
+        feedback.warn(best.doubt)
+    if dated and counter and not np.nan_to_num(best.seconds % 1).any():
+        return replace(best, seconds=_set_by(counter.seconds, best.seconds))
+    return best
+
+
+def _column_times(table: Table, keys: Collection[str], column: Column, positions: Floats, clock: Clock) -> Times:
+    cells = table.column(column.key)
+    sample = [cell for cell in cells if cell][:100]
+    if sum(":" in cell or "T" in cell for cell in sample) > len(sample) / 2:
+        return _written_times(table, keys, column, clock)
+    return _counted_times(table, column, positions)
+
+
+def _written_times(table: Table, keys: Collection[str], column: Column, clock: Clock) -> Times:
+    """Dates with times, or times of day, which may stand beside a column of dates."""
+    texts = table.column(column.key)
+    order = clock.date_order
+    for days in columns_for("date", keys)[:1]:
+        order = order or days.reference or None
+        plain_days = {cell: _plain_day(cell) for cell in set(table.column(days.key))}
+        pairs = zip(table.column(days.key), texts, strict=True)
+        texts = [f"{plain_days[day]} {text}" if _TIME_OF_DAY.match(text) else text for day, text in pairs]
+    dates = read_dates(texts, order)
+    if not (dates.seconds > DATED_FROM_S).any():
+        return Times(dates.seconds, "elapsed")
+    zone = "utc" if dates.has_zone else column.reference.replace("elapsed", "unknown")
+    return Times(dates.seconds, zone, doubt=_date_doubt(table.name, texts, dates, clock))
+
+
+def _plain_day(cell: str) -> str:
+    """A spreadsheet may give a date a time of 00:00, or write it as its number."""
+    if re.fullmatch(r"[3-7]\d{4}", cell):
+        return str(np.datetime64(int(cell) - _SPREADSHEET_DAYS_TO_1970, "D"))
+    return _MIDNIGHT.sub("", cell)
+
+
+def _date_doubt(name: str, texts: list[str], dates: Dates, clock: Clock) -> str:
+    row = int(np.argmax(np.isfinite(dates.seconds)))
+    day = pd.Timestamp(dates.seconds[row], unit="s")
+    reading = f"“{texts[row]}” in “{name}” is read as {day.day} {day.month_name()}"
+    if dates.is_guessed:
+        return f"{reading}, but day and month could be the other way round. Give the order of dates (date_order)."
+    if dates.order and clock.date_order and dates.order != clock.date_order:
+        return f"{reading}, because its dates cannot be {clock.date_order}."
+    return ""
+
+
+def _counted_times(table: Table, column: Column, positions: Floats) -> Times:
+    """Numbers: a spreadsheet's days, or any unit since 1970 or since the log's start."""
+    counts = table.numbers(column.key)
+    known = counts[np.isfinite(counts)]
+    if not len(known) or not known.any():
+        return Times(np.full(len(counts), np.nan), "elapsed")
+    usual = float(np.median(known[known != 0]))
+    if column.scale is None and 30_000 < usual < 80_000 and (column.key.startswith("date") or np.ptp(known) < 1):
+        return _spreadsheet_times(counts, column)
+
+    scale = column.scale or _likely_scale(counts, usual, positions)
+    if usual * scale > DATED_FROM_S:
+        seconds = np.where(counts > 0, counts * scale, np.nan)
+        return Times(seconds, "local" if column.reference == "local" else "utc")
+    doubt = ""
+    if column.scale is None and scale != 1:
+        doubt = (
+            f"The numbers under “{column.key}” in “{table.name}” are read as {_UNIT_NAMES[scale]}: as seconds they "
+            "would mean next to no speed. To settle it, call the column time(s), time(ms) or time(us)."
+        )
+    return Times(counts * scale, "elapsed", column.scale is not None, doubt)
+
+
+def _spreadsheet_times(days: Floats, column: Column) -> Times:
+    if not np.nan_to_num(days % 1).any():
+        return Times(np.full(len(days), np.nan), "elapsed")
+    seconds = ((days - _SPREADSHEET_DAYS_TO_1970) * DAY_S).round(3)
+    return Times(seconds, column.reference.replace("elapsed", "unknown"))
+
+
+def _likely_scale(counts: Floats, usual: float, positions: Floats) -> float:
+    """The seconds in one count. Times since 1970 tell it by their size, and others by the speed that they give."""
+    for scale in reversed(_UNIT_NAMES):
+        if 1e9 < usual * scale < 4e9:
+            return scale
+    is_known = np.isfinite(counts) & np.isfinite(positions).all(axis=1) & positions.any(axis=1)
+    in_order = np.flatnonzero(is_known)[np.argsort(counts[is_known], kind="stable")]
+    # A log may repeat a position until the next fix comes.
+    arrivals = in_order[np.diff(positions[in_order], axis=0, prepend=np.nan).any(axis=1)]
+    steps = np.diff(counts[arrivals])
+    if not steps.any():
+        return 1
+    metres_per_count = np.median(leg_lengths_m(positions[arrivals])[steps > 0] / steps[steps > 0])
+    usual_step = np.median(steps[steps > 0])
+    likely = 1.0
+    for finer in _UNIT_NAMES:
+        if metres_per_count / likely < _SLOWEST_MPS and usual_step * finer >= _SHORTEST_STEP_S:
+            likely = finer
+    is_unix_time = 1e9 < usual < 4e9 and usual_step <= 3600
+    return 1 if is_unix_time else likely
+
+
+def _set_by(counter_s: Floats, clock_s: Floats) -> Floats:
+    """The counter's finer times, placed by the clock's. The counter starts again with each battery."""
+    times_s = clock_s.copy()
+    restarts = np.flatnonzero(np.abs(np.diff(clock_s - counter_s)) > 60) + 1
+    for rows in np.split(np.arange(len(counter_s)), restarts):
+        offsets_s = clock_s[rows] - counter_s[rows]
+        offsets_s = offsets_s[np.isfinite(offsets_s)]
+        if not len(offsets_s):
+            continue
+        placed_s = counter_s[rows] + np.ceil(np.median(offsets_s))
+        if np.ptp(offsets_s) <= 60:
+            times_s[rows] = np.where(np.isfinite(placed_s), placed_s, clock_s[rows])
+    return times_s

@@ -1,0 +1,224 @@
+"""Opening a mission file or a flight log, whose format is told by its content."""
+
+from __future__ import annotations
+
+import io
+import json
+import lzma
+import re
+import zlib
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+from ..files.markup import Node, parse_xml
+from ..files.text import text_of
+from ..files.vectors.polygon_files import spatial_layers
+from ..values.errors import InputError
+from ..values.feedback import SILENT, Feedback
+from ..values.limits import MAX_AUTOPILOT_LOG_BYTES, MAX_FLIGHT_BYTES
+from .ardupilot import read_ardupilot
+from .foreign_formats import foreign_format
+from .garmin import read_garmin
+from .geojson import is_caltopo, read_geojson
+from .gpx import read_gpx
+from .kml import read_kml
+from .mavlink import read_plan, read_waypoints
+from .missions import say_what_missions_lack
+from .photo import photo_driver
+from .photos import PHOTO_EXTENSIONS, is_photo, photos_in, read_photos
+from .px4 import read_px4
+from .recordings import UNKNOWN_CLOCK, Clock, Recording
+from .subtitles import is_subtitles, read_subtitles
+from .tabular import read_tabular
+from .tlog import read_tlog
+from .wpml import is_wpml, read_wpml
+
+_EXTENSIONS = (".gpx", ".kml", ".kmz", ".wpml", ".plan", ".waypoints", ".txt", ".tsv", ".xlsx", ".ods")
+_LAYER_EXTENSIONS = (".gpkg", ".shp", ".fgb", ".sqlite", ".gml", ".gdb")
+_BINARY_EXTENSIONS = (".bin", ".tlog", ".ulg", ".fit", ".kmz", *PHOTO_EXTENSIONS)
+_LIMIT = f"the limit of {MAX_FLIGHT_BYTES // 2**20} MB"
+_START_BYTES = 2**16
+_NOT_ASCII = bytes([0, *range(128, 256)])
+_NOT_AS_EXPECTED = (KeyError, IndexError, TypeError, AttributeError, RecursionError)
+_ZIP = b"PK\x03\x04"
+_TRACK_MARKUP = re.compile(rb"<(\w+:)?(gpx|kml)\b")
+_QUOTED_POSITION = re.compile(rb'"coordinates"\s*:[\s\[]+"')
+
+_LogReader = Callable[[Path, Feedback], list[Recording]]
+_LOG_READERS: dict[bytes, _LogReader] = {
+    rb"\xa3\x95\x80": read_ardupilot,
+    rb"(\xef\xbb\xbf)?\s*FMT, ?128,": partial(read_ardupilot, is_text=True),
+    rb"ULog\x01\x12\x35": read_px4,
+    rb"[\x0c\x0e].{7}\.FIT": read_garmin,
+    rb"\0[\0-\x0f].{6}[\xfd\xfe]": read_tlog,  # a time in microseconds, and the mark of a MAVLink message
+}
+
+
+def is_flight_file(path: Path) -> bool:
+    """Whether a file or a folder is for `read_flights`, as opposed to a GIS layer, whose fields say more."""
+    suffix = path.suffix.lower()
+    if suffix in _LAYER_EXTENSIONS or not path.exists():
+        return suffix in _EXTENSIONS
+    if suffix in _EXTENSIONS or is_photo(path):
+        return True
+    if path.is_dir():
+        return not any(path.glob("*.shp"))
+    try:
+        start = _start_of(path)
+    except InputError:
+        return suffix not in (".json", ".geojson")
+    text = _ascii_start(start)
+    if foreign_format(start, suffix) or _log_reader(start) or _TRACK_MARKUP.search(text):
+        return True
+    if text.startswith((b"{", b"[")):
+        return _is_flight_json(path)
+    if suffix == ".csv":
+        return not re.search(rb"\bwkt\b", text.partition(b"\n")[0], re.IGNORECASE)
+    return not spatial_layers(path)
+
+
+def _is_flight_json(path: Path) -> bool:
+    """A plan, CalTopo's export, or GeoJSON of which GDAL would lose the times or the positions."""
+    try:
+        document = _json(_contents(path))
+        if "fileType" in document or is_caltopo(document):
+            return True
+        has_times = any(recording.kind == "track" for recording in read_geojson(document, SILENT))
+    except (InputError, *_NOT_AS_EXPECTED):
+        return False
+    is_path_layer = b'"times_s"' in _start_of(path)
+    return not is_path_layer and (has_times or _QUOTED_POSITION.search(_start_of(path)) is not None)
+
+
+def read_flights(path: Path, feedback: Feedback, clock: Clock = UNKNOWN_CLOCK) -> list[Recording]:
+    """The tracks, routes and lines of a file, as it holds them; or the looks of a photo or a folder of photos."""
+    if path.is_dir():
+        return read_photos(path.resolve().name, photos_in(path, feedback), feedback)
+    try:
+        start = _start_of(path)
+        if refusal := foreign_format(start, path.suffix):
+            raise InputError(refusal)
+        if log_reader := _log_reader(start):
+            _check_size(path, MAX_AUTOPILOT_LOG_BYTES)
+            return log_reader(path, feedback)
+        recordings = None if photo_driver(start) else _read_document(path, feedback, clock)
+    except InputError as error:
+        raise InputError(f"“{path.name}” cannot be imported: {str(error).removesuffix('.')}.") from None
+    if photo_driver(start):
+        return read_photos(path.name, [path], feedback)
+    if recordings is None:
+        recordings = read_tabular(path, feedback, clock)
+    say_what_missions_lack(path.name, recordings, feedback)
+    return recordings
+
+
+def _log_reader(start: bytes) -> _LogReader | None:
+    """For the log of an autopilot or of Garmin's that starts with these bytes."""
+    return next((reader for signature, reader in _LOG_READERS.items() if re.match(signature, start, re.DOTALL)), None)
+
+
+def _read_document(path: Path, feedback: Feedback, clock: Clock) -> list[Recording] | None:
+    """None if the file is not XML, JSON, subtitles or a list of waypoints, and so may be a table."""
+    data = _contents(path)
+    if data.startswith(_ZIP):
+        data = _document_in(data, feedback)
+        if data.startswith(_ZIP) and path.suffix.lower() == ".kmz":
+            raise InputError("it holds no KML or WPML file. Export it again")
+    elif path.suffix.lower() in _BINARY_EXTENSIONS and b"\0" in data[:_START_BYTES]:
+        raise InputError(f"it does not begin as a {path.suffix} file does, so it is damaged or misnamed. Copy it again")
+    start = _ascii_start(data)
+    if start.startswith(b"<"):
+        return _from_xml(parse_xml(data), feedback)
+    if start.startswith((b"{", b"[")):
+        return _from_json(_json(data), feedback, clock)
+    if start.upper().startswith(b"QGC WPL"):
+        return read_waypoints(text_of(data, path.name, feedback), feedback)
+    if is_subtitles(start) or path.suffix.lower() == ".srt":
+        return read_subtitles(text_of(data, path.name, feedback), path.name, feedback)
+    return None
+
+
+def _ascii_start(data: bytes) -> bytes:
+    """The first ASCII characters, which tell the format and are the same in every encoding that is read."""
+    return data[:_START_BYTES].translate(None, _NOT_ASCII).lstrip()
+
+
+def _start_of(path: Path) -> bytes:
+    return _bytes_of(path, _START_BYTES)
+
+
+def _contents(path: Path) -> bytes:
+    _check_size(path, MAX_FLIGHT_BYTES)
+    return _bytes_of(path, MAX_FLIGHT_BYTES)
+
+
+def _check_size(path: Path, most_bytes: int) -> None:
+    if path.stat().st_size > most_bytes:
+        raise InputError(f"it is larger than the limit of {most_bytes // 2**20:,} MB. Split it")
+
+
+def _bytes_of(path: Path, most_bytes: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            if data := file.read(most_bytes):
+                return data
+    except OSError as error:
+        raise InputError(f"{error.strerror}. Check the name") from None
+    raise InputError("it is empty. Export it again")
+
+
+def _document_in(data: bytes, feedback: Feedback) -> bytes:
+    """A KMZ's waylines or its KML. Any other archive is taken for a spreadsheet, and given back as it is."""
+    try:
+        with ZipFile(io.BytesIO(data)) as archive:
+            name = _document_name(archive, feedback)
+            if name is None:
+                return data
+            with archive.open(name) as file:
+                return file.read(MAX_FLIGHT_BYTES)
+    except InputError:
+        raise
+    except (BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError) as error:
+        raise InputError(f"the archive is cut short, damaged or locked ({error}). Export it again") from None
+
+
+def _document_name(archive: ZipFile, feedback: Feedback) -> str | None:
+    members = [member for member in archive.infolist() if not member.filename.startswith("__MACOSX")]
+    waylines = [member for member in members if member.filename.lower().endswith(".wpml")]
+    kml_files = [member for member in members if member.filename.lower().endswith(".kml")]
+    documents = waylines + kml_files
+    if (size := sum(member.file_size for member in documents or members)) > MAX_FLIGHT_BYTES:
+        raise InputError(f"it unpacks to {size / 2**20:,.0f} MB, which is more than {_LIMIT}. Split it")
+    if len(kml_files) > 1 and not waylines:
+        feedback.warn(
+            f"Only {kml_files[0].filename} is read of the KMZ's {len(kml_files)} KML files. Unzip it to import the "
+            "others."
+        )
+    return documents[0].filename if documents else None
+
+
+def _from_xml(root: Node, feedback: Feedback) -> list[Recording]:
+    if root.name == "gpx":
+        return read_gpx(root)
+    if root.name not in ("kml", "Document", "Folder", "Placemark"):
+        raise InputError(f"its XML is <{root.name[:30]}>, not GPX or KML. Export it as one of those")
+    return read_wpml(root) if is_wpml(root) else read_kml(root, feedback)
+
+
+def _json(data: bytes) -> Any:
+    try:
+        return json.loads(data)
+    except UnicodeDecodeError:
+        raise InputError("its JSON is not in Unicode. Save it as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"its JSON is cut short or damaged ({error}). Export it again") from None
+
+
+def _from_json(document: Any, feedback: Feedback, clock: Clock) -> list[Recording]:
+    try:
+        return read_plan(document, feedback) if "fileType" in document else read_geojson(document, feedback, clock)
+    except _NOT_AS_EXPECTED:
+        raise InputError("its JSON is neither a QGroundControl plan nor GeoJSON. Export it as one of those") from None

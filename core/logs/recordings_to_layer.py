@@ -1,0 +1,259 @@
+"""Recordings, cleaned and made into a path layer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from ..flight.dating import TIME_ZONE
+from ..geo.arrays import Floats
+from ..geo.projection import WGS84
+from ..values.errors import InputError
+from ..values.feedback import Feedback
+from ..values.limits import MAX_VERTICES
+from ..values.parameters.flights import MAX_SPEED_MPS
+from ..values.vocabulary import DEFAULT_MAX_SPEED_MPS
+from .recorded_plans import as_recorded, drone_names, named_sortie, typed_column, with_parts_joined
+from .recording_fields import fields_of
+from .recordings import DATED_FROM_S, HEIGHT, LAT, LON, TIME, UNKNOWN_CLOCK, Clock, FlightFile, Recording, leg_lengths_m
+from .track_cleaning import LATEST_TIME_S, Faults, cleaned, placed_runs, with_sound_times
+from .track_order import in_time_order
+from .unsearched_lines import with_unsearched_marked, without_unsearched
+
+Trim: TypeAlias = Callable[[Floats], list[Floats]]
+"""Gives the parts of a run of fixes that are to be kept."""
+
+_DAY_S = 86_400
+_AT_TAKE_OFF_M = 3
+_SUSPECT_LEG_M = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class _Path:
+    """What is left of a recording after cleaning."""
+
+    file: FlightFile
+    recording: Recording
+    runs: list[Floats]
+    raw_length_m: float
+
+    @property
+    def length_m(self) -> float:
+        return _length_m(self.runs)
+
+    @property
+    def first_s(self) -> float:
+        return float(self.runs[0][0, TIME])
+
+
+def path_layer(
+    files: Sequence[FlightFile],
+    feedback: Feedback,
+    max_speed_mps: float = DEFAULT_MAX_SPEED_MPS,
+    clean: bool = True,
+    clock: Clock = UNKNOWN_CLOCK,
+    trim: Trim | None = None,
+) -> gpd.GeoDataFrame:
+    """A feature for each recording, with the fields of a plan that it records. Time 0 is the earliest dated fix.
+
+    `trim` gets each run after cleaning, with its times in UTC where that is known.
+    """
+    MAX_SPEED_MPS.check(max_speed_mps)
+    check_positions(files)
+    if clean:
+        files = [with_unsearched_marked(file) for file in files]
+    paths = []
+    sparse: list[str] = []
+    for file in with_parts_joined(without_unsearched(files, feedback)):
+        in_utc = replace(file, recordings=[_in_utc(recording, clock) for recording in file.recordings])
+        paths += _paths_of(in_utc, max_speed_mps if clean else None, trim, sparse, feedback)
+    if sparse:
+        text = (
+            f"The fixes in “{'”, “'.join(sparse)}” are too far apart to tell the way between them, so none of it "
+            "counts as searched. Give the log of a receiver that records at least every minute."
+        )
+        if not paths:
+            raise InputError(text)
+        feedback.warn(text)
+    if not paths:
+        raise InputError(
+            "Trimming leaves nothing of the tracks. Check the area and the times, and the time zone of those."
+        )
+
+    layer = gpd.GeoDataFrame([_row(path) for path in paths], crs=WGS84)
+    start_times, starts_s = _starts(paths, feedback)
+    layer.insert(5, "start_time", start_times)
+    layer.insert(6, "start_min", starts_s / 60)
+    if any(path.recording.lacks_zone for path in paths):
+        layer[TIME_ZONE] = ["unknown" if path.recording.lacks_zone else None for path in paths]
+    return _with_records(layer, paths)
+
+
+def check_positions(files: Sequence[FlightFile]) -> None:
+    """Refuse more than a path layer may hold."""
+    count = sum(len(segment) for file in files for recording in file.recordings for segment in recording.segments)
+    if count > MAX_VERTICES:
+        raise InputError(f"The files hold {count:,} positions; the limit is {MAX_VERTICES:,}. Import fewer at once.")
+
+
+def _in_utc(recording: Recording, clock: Clock) -> Recording:
+    """Times that name no zone are a local clock's if the user gives an offset."""
+    if not (recording.is_local_time or recording.lacks_zone) or clock.utc_offset_h is None:
+        return recording
+    segments = [segment.copy() for segment in recording.segments]
+    for segment in segments:
+        segment[segment[:, TIME] > DATED_FROM_S, TIME] -= clock.utc_offset_h * 3600
+    return replace(recording, segments=segments, is_local_time=False, lacks_zone=False)
+
+
+def _paths_of(
+    file: FlightFile, max_speed_mps: float | None, trim: Trim | None, sparse: list[str], feedback: Feedback
+) -> list[_Path]:
+    """Those that have a leg. Without a highest speed, none is cleaned. A file that is all holes joins `sparse`."""
+    faults = Faults()
+    paths = [_path(file, as_recorded(recording), max_speed_mps, faults) for recording in file.recordings]
+    whole = [_with_home(path) for path in paths if path.runs]
+    faults.empty = len(paths) - len(whole)
+    if not whole and faults.holes:
+        sparse.append(file.name)
+        return []
+    if not whole:
+        causes = f" ({faults})" if str(faults) else ""
+        raise InputError(
+            f"“{file.name}” holds no line of two positions or more{causes}. Choose a file with a track or a route, in "
+            "latitude and longitude."
+        )
+    if max_speed_mps is not None:
+        _check_legs(file.name, whole)
+    trimmed = [_trimmed(path, trim) for path in whole] if trim else whole
+    kept = [path for path in trimmed if path.runs]
+    faults.trimmed = len(whole) - len(kept)
+    _report(file.name, kept, sum(path.raw_length_m for path in paths), faults, feedback)
+    if trim:
+        trimmed_m = sum(path.length_m for path in whole) - sum(path.length_m for path in kept)
+        feedback.info(f"{file.name}: trimming took off {max(trimmed_m, 0) / 1000:,.2f} km.")
+    return kept
+
+
+def _check_legs(name: str, paths: Sequence[_Path]) -> None:
+    """Refuse a leg that no search has, since all the ground along it would count."""
+    runs = [run for path in paths if path.recording.kind != "photos" for run in path.runs]
+    if (longest_m := max((leg_lengths_m(run).max() for run in runs), default=0)) > _SUSPECT_LEG_M:
+        raise InputError(
+            f"“{name}” has a leg of {longest_m / 1000:,.0f} km. Take the stray position out, or, if the leg was flown, "
+            "import the file without cleaning."
+        )
+
+
+def _path(file: FlightFile, recording: Recording, max_speed_mps: float | None, faults: Faults) -> _Path:
+    segments = in_time_order(recording.segments, faults) if recording.kind == "track" else recording.segments
+    runs = [run for segment in segments for run in placed_runs(segment, recording.kind, faults)]
+    runs = _as_lines(runs, recording.kind)
+    if recording.kind != "photos" or not all((np.diff(run[:, TIME]) >= 0).all() for run in runs):
+        runs = with_sound_times(runs, faults)
+    raw_length_m = _length_m(runs)
+    if recording.kind in ("track", "line") and max_speed_mps is not None:
+        runs = [piece for run in runs for piece in cleaned(run, recording.kind, max_speed_mps, faults)]
+    return _Path(file, recording, _as_lines(runs, recording.kind), raw_length_m)
+
+
+def _as_lines(runs: Sequence[Floats], kind: str) -> list[Floats]:
+    """The runs that have a leg. A lone photo stands twice."""
+    if kind == "photos":
+        runs = [np.repeat(run, 2, axis=0) if len(run) == 1 else run for run in runs]
+    return [run for run in runs if len(run) > 1]
+
+
+def _with_home(path: _Path) -> _Path:
+    """A log that names no take-off point shows it, if it starts on the ground."""
+    recording = path.recording
+    first = path.runs[0][0]
+    starts_on_ground = recording.height_reference == "take-off" and abs(first[HEIGHT]) <= _AT_TAKE_OFF_M
+    if recording.home is not None or recording.kind == "plan" or not starts_on_ground:
+        return path
+    return replace(path, recording=replace(recording, home=(float(first[LON]), float(first[LAT]))))
+
+
+def _trimmed(path: _Path, trim: Trim) -> _Path:
+    parts = [part for run in path.runs for part in trim(run)]
+    return replace(path, runs=_as_lines(parts, path.recording.kind))
+
+
+def _length_m(runs: Sequence[Floats]) -> float:
+    return sum(float(leg_lengths_m(run).sum()) for run in runs)
+
+
+def _row(path: _Path) -> dict[str, Any]:
+    return {"source": path.file.name, **fields_of(path.recording, path.runs, path.raw_length_m)}
+
+
+def _starts(paths: Sequence[_Path], feedback: Feedback) -> tuple[pd.Series, pd.Series]:
+    """Each path's date and time as text, with a Z if that is UTC, and its seconds after time 0."""
+    first_s = pd.Series([path.first_s for path in paths])
+    dated_s = first_s.where(first_s.between(DATED_FROM_S, LATEST_TIME_S))
+    is_local = pd.Series([path.recording.is_local_time for path in paths])
+    _ask_for_offset([path for path, is_dated in zip(paths, dated_s.notna(), strict=True) if is_dated], feedback)
+    starts_s = (dated_s - dated_s.groupby(is_local).transform("min")).fillna(0)
+    if (days := starts_s.max() / _DAY_S) > 1:
+        feedback.warn(
+            f"The tracks start up to {days:,.1f} days apart, so the later ones add next to nothing to the "
+            "time-discounted score."
+        )
+    texts = pd.to_datetime(dated_s, unit="s").dt.strftime("%Y-%m-%dT%H:%M:%S").astype("string")
+    return texts.where(is_local, texts + "Z"), starts_s
+
+
+def _ask_for_offset(dated: Sequence[_Path], feedback: Feedback) -> None:
+    """It matters only between clocks of different kinds."""
+    if len({(path.recording.is_local_time, path.recording.lacks_zone) for path in dated}) < 2:
+        return
+    question = "Give the hours that this clock is ahead of UTC (utc_offset_h)."
+    if local := dict.fromkeys(path.file.name for path in dated if path.recording.is_local_time):
+        feedback.warn(
+            f"The times in “{'”, “'.join(local)}” are a local clock's, and cannot be set against the others, so the "
+            f"first flight on each clock starts at time 0. {question}"
+        )
+    if unknown := dict.fromkeys(path.file.name for path in dated if path.recording.lacks_zone):
+        feedback.warn(f"The times in “{'”, “'.join(unknown)}” name no time zone, and are taken for UTC. {question}")
+
+
+def _with_records(layer: gpd.GeoDataFrame, paths: Sequence[_Path]) -> gpd.GeoDataFrame:
+    """What a file records of a path counts before what its positions tell."""
+    records = [{**named_sortie(path.file), **path.recording.record} for path in paths]
+    for field in dict.fromkeys(field for record in records for field in record if field != "drone"):
+        derived = layer[field].tolist() if field in layer else [None] * len(layer)
+        cells = [record.get(field, cell) for record, cell in zip(records, derived, strict=True)]
+        layer[field] = typed_column(field, pd.Series(cells, dtype=object))
+    plans = [path.file.plan for path in paths]
+    layer.insert(0, "drone", drone_names(plans, [record.get("drone") for record in records]))
+    return layer
+
+
+def _report(name: str, paths: Sequence[_Path], raw_length_m: float, faults: Faults, feedback: Feedback) -> None:
+    counted = "1 path" if len(paths) == 1 else f"{len(paths):,} paths"
+    timed = sum(bool(np.isfinite(path.first_s)) or "times_s" in path.recording.record for path in paths)
+    length_m = sum(path.length_m for path in paths)
+    summary = (
+        f"{name}: {counted}, {timed:,} with times; {length_m / 1000:,.2f} km, of {raw_length_m / 1000:,.2f} km before "
+        "cleaning."
+    )
+    if gaps := sum(len(path.recording.segments) - 1 for path in paths):
+        summary += f" Gaps between segments, which are not counted: {gaps:,}."
+    if faults.sorted:
+        summary += " The fixes were not in the order of their times, and are sorted."
+    if faults.long_legs:
+        summary += f" Long legs at their neighbours' speed and heading, which count as flown: {faults.long_legs:,}."
+    feedback.info(summary)
+    if faults.restarts:
+        feedback.warn(
+            f"The times in “{name}” start again, so each stretch is taken to follow the one "
+            "before at once. If they are several drones' flights, give each a file, or a name in a column “drone”."
+        )
+    if str(faults):
+        advice = " If the jumps were planned legs, import it without cleaning." if faults.jumps and not timed else ""
+        feedback.warn(f"Left out of “{name}”: {faults}.{advice}")

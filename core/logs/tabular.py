@@ -1,0 +1,230 @@
+"""Reading tables: the logs of flight apps and autopilots, Litchi's missions, and any other with positions."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..files.tables.tables import Table, read_table
+from ..flight.sights import AIRBORNE_M, STRAIGHT_DOWN_DEG
+from ..geo.arrays import Bools, Floats, Ints
+from ..values.errors import InputError
+from ..values.feedback import Feedback
+from .log_columns import Column, columns_for, may_be_read
+from .log_times import times_of
+from .missions import LEVEL_DEG, mission_recording, with_pitch
+from .recordings import COLUMNS, HEIGHT, PITCH, UNKNOWN_CLOCK, YAW, Clock, Recording, leg_lengths_m
+
+_WHOLE_DEGREES_FROM = 5e7  # 5° in ten-millionths, and more metres than any map grid has
+_FIX_IN_3D = 3
+_SAME_HOME_M = 50
+_LITCHI_ACTIONS = 15
+_LITCHI_TILT = 5
+_AT_A_PLACE, _INTERPOLATED = 1, 2  # the modes of Litchi's gimbal
+
+
+@dataclass(frozen=True)
+class _Log:
+    """`keys` are the table's, and the words for what else is known of it, by which dialects may be told apart."""
+
+    table: Table
+    keys: list[str]
+
+    def column(self, meaning: str) -> Column | None:
+        return next(iter(columns_for(meaning, self.keys)), None)
+
+    def numbers(self, column: Column | None, strict: bool = False) -> Floats:
+        """In degrees or metres."""
+        if column is None:
+            return np.full(len(self.table), np.nan)
+        return self.table.numbers(column.key, strict) * (column.scale or 1)
+
+    def positions(self, prefix: str = "", strict: bool = False) -> Floats:
+        meanings = (f"{prefix}longitude", f"{prefix}latitude")
+        return np.column_stack([self.numbers(self.column(meaning), strict) for meaning in meanings])
+
+
+def read_tabular(path: Path, feedback: Feedback, clock: Clock = UNKNOWN_CLOCK) -> list[Recording]:
+    """A recording for each drone that the table names, or one for all its rows."""
+    table = read_table(path, _has_positions, "the columns “latitude” and “longitude”", feedback, is_read=may_be_read)
+    return table_recordings(table, feedback, clock)
+
+
+def table_recordings(table: Table, feedback: Feedback, clock: Clock, facts: Collection[str] = ()) -> list[Recording]:
+    """`facts` count like keys in telling the table's dialect."""
+    table = table.with_decimal_mark_of(columns_for("latitude", table.keys)[0].key)
+    log = _Log(table, [*table.keys, *facts])
+    positions = log.positions(strict=True)
+    if _are_whole_degrees(positions):
+        log = _Log(table, [*log.keys, "whole_degrees"])
+        positions /= 1e7
+    if log.column("mission") and not log.column("time"):
+        return _litchi_missions(log, positions, feedback)
+
+    positions[_rows_without_fix(log, feedback)] = 0
+    heights_m, reference = _heights_m(log, feedback)
+    times = times_of(table, log.keys, positions, clock, feedback)
+    angles_deg = [_angles_deg(log, "pitch", 180, feedback), _angles_deg(log, "yaw", 360, feedback)]
+    fixes = np.column_stack([positions, heights_m, times.seconds, *angles_deg])
+    homes = log.positions("home ")
+    take_offs_m = _above_sea_m(log) - heights_m if reference == "take-off" else np.full(len(table), np.nan)
+    take_offs_m[~positions.any(axis=1)] = np.nan
+    return [
+        Recording(
+            name=name,
+            segments=[fixes[rows]],
+            kind="track",
+            height_reference=reference,
+            home=_home(homes[rows], table.name, feedback),
+            home_m=float(np.nanmedian(take_offs_m[rows])) if np.isfinite(take_offs_m[rows]).any() else None,
+            is_local_time=times.zone == "local",
+            lacks_zone=times.zone == "unknown",
+        )
+        for name, own in _rows_by_drone(log).items()
+        for rows in np.split(own, _new_take_offs(fixes[own], homes[own]) if reference == "take-off" else [])
+    ]
+
+
+def _new_take_offs(fixes: Floats, homes: Floats) -> list[int]:
+    """Return the rows at which the aircraft stands at a new home point, from which its heights then count.
+
+    A home point that moves during a flight, as with a pilot who walks, changes no height.
+    """
+    placed = np.flatnonzero(_are_placed(homes))
+    if len(placed) < 2:
+        return []
+    moves = placed[1:][leg_lengths_m(homes[placed]) > _SAME_HOME_M].tolist()
+    return [
+        row
+        for row in moves
+        if leg_lengths_m(np.array([homes[row], fixes[row, :HEIGHT]]))[0] <= _SAME_HOME_M
+        and abs(fixes[row, HEIGHT]) <= AIRBORNE_M
+    ]
+
+
+def _are_placed(homes: Floats) -> Bools:
+    return np.asarray((np.abs(homes) <= (180, 90)).all(axis=1) & homes.any(axis=1))
+
+
+def _has_positions(keys: Collection[str]) -> bool:
+    return bool(columns_for("latitude", keys) and columns_for("longitude", keys))
+
+
+def _are_whole_degrees(positions: Floats) -> bool:
+    """Autopilots write degrees times ten million."""
+    sizes = np.abs(positions).max(axis=1)
+    sizes = sizes[sizes > 0]
+    return len(sizes) > 0 and bool(np.mean(sizes > _WHOLE_DEGREES_FROM) >= 0.5)
+
+
+def _rows_by_drone(log: _Log) -> dict[str, Ints]:
+    column = log.column("drone")
+    rows: dict[str, list[int]] = {}
+    for row, name in enumerate(log.table.column(column.key if column else "")):
+        rows.setdefault(name, []).append(row)
+    return {name: np.array(each) for name, each in rows.items()}
+
+
+def _rows_without_fix(log: _Log, feedback: Feedback) -> Ints:
+    column = log.column("fix")
+    rows = np.flatnonzero(log.numbers(column) < _FIX_IN_3D)
+    if column is None or not len(rows):
+        return rows
+    if len(rows) == len(log.table):
+        raise InputError(
+            f"No row of “{log.table.name}” has a fix: “{column.key}” is always below {_FIX_IN_3D}. If that column "
+            "means something else, rename it."
+        )
+    feedback.info(f"{log.table.name}: {len(rows):,} rows have no fix, because “{column.key}” is below {_FIX_IN_3D}.")
+    return rows
+
+
+def _heights_m(log: _Log, feedback: Feedback) -> tuple[Floats, str]:
+    """The most useful of the table's heights, and what they stand above."""
+    for column in columns_for("height", log.keys):
+        heights_m = log.numbers(column)
+        if np.isfinite(heights_m).any():
+            return heights_m, column.reference
+        if any(log.table.column(column.key)):
+            feedback.warn(
+                f"The heights under “{column.key}” in “{log.table.name}” are not plain numbers, and are left out."
+            )
+    return log.numbers(None), "unknown"
+
+
+def _above_sea_m(log: _Log) -> Floats:
+    return log.numbers(next((each for each in columns_for("height", log.keys) if each.reference == "sea level"), None))
+
+
+def _angles_deg(log: _Log, meaning: str, largest_deg: float, feedback: Feedback) -> Floats:
+    """From the first column that holds angles. Autopilots write a number that is too large for one not known."""
+    for column in columns_for(meaning, log.keys):
+        angles_deg = log.numbers(column)
+        is_angle = np.abs(angles_deg) <= largest_deg
+        if is_angle.sum() > np.isfinite(angles_deg).sum() / 2:
+            return np.where(is_angle, angles_deg, np.nan)
+        if any(log.table.column(column.key)):
+            if meaning == "pitch":
+                raise InputError(
+                    f"“{column.key}” in “{log.table.name}” does not hold plain degrees, so it is not known where the "
+                    "camera looked. Write -90 for straight down, or delete the column if it always looked down."
+                )
+            feedback.warn(f"“{column.key}” in “{log.table.name}” does not hold plain degrees, and is left out.")
+    return log.numbers(None)
+
+
+def _home(homes: Floats, name: str, feedback: Feedback) -> tuple[float, float] | None:
+    """The first that is set."""
+    homes = homes[_are_placed(homes)]
+    if not len(homes):
+        return None
+    if (moved_m := leg_lengths_m(homes[[0, -1]])[0]) > _SAME_HOME_M:
+        feedback.warn(
+            f"The home point in “{name}” moves by {moved_m:,.0f} m, and the first is taken for the take-off point. If "
+            "the table holds flights from several places, give each a file of its own."
+        )
+    return float(homes[0, 0]), float(homes[0, 1])
+
+
+def _litchi_missions(log: _Log, positions: Floats, feedback: Feedback) -> list[Recording]:
+    fixes = np.full((len(positions), COLUMNS), np.nan)
+    fixes[:, : HEIGHT + 1] = np.column_stack([positions, _heights_m(log, feedback)[0]])
+    fixes[:, PITCH], tilts_deg = _litchi_pitches_deg(log.table)
+    fixes[:, YAW] = log.table.numbers("heading_deg")
+    speeds_mps = log.table.numbers("speed_m_s")
+    curves_m = log.numbers(log.column("curve"))
+    modes = tuple(pd.unique(np.nan_to_num(log.table.numbers("altitudemode"))))
+    reference = {(0,): "take-off", (1,): "ground"}.get(modes, "unknown")
+    return [
+        replace(_litchi_mission(fixes[rows], tilts_deg[rows], speeds_mps[rows], curves_m[rows], reference), name=name)
+        for name, rows in _rows_by_drone(log).items()
+    ]
+
+
+def _litchi_pitches_deg(table: Table) -> tuple[Floats, Floats]:
+    """Return the pitch that the gimbal's mode gives each waypoint, and that of its last action that tilts."""
+    modes = table.numbers("gimbalmode")
+    pitches_deg = np.where(modes == _INTERPOLATED, table.numbers("gimbalpitchangle", strict=True), np.nan)
+    tilts_deg = np.full(len(table), np.nan)
+    for action in range(1, _LITCHI_ACTIONS + 1):
+        is_tilt = table.numbers(f"actiontype{action}") == _LITCHI_TILT
+        tilts_deg = np.where(is_tilt, table.numbers(f"actionparam{action}", strict=True), tilts_deg)
+    return np.where(modes == _AT_A_PLACE, LEVEL_DEG, pitches_deg), tilts_deg
+
+
+def _litchi_mission(
+    fixes: Floats, tilts_deg: Floats, speeds_mps: Floats, curves_m: Floats, reference: str
+) -> Recording:
+    """A waypoint's speed is that of the leg after it. 0 leaves it to the app. Without a curve, the aircraft stops."""
+    stops = len(curves_m) > 2 and bool((curves_m[1:-1] == 0).all())
+    leaving_deg = pd.Series(np.where(np.isnan(tilts_deg), fixes[:, PITCH], tilts_deg)).ffill()
+    arriving_deg = pd.Series(fixes[:, PITCH]).fillna(leaving_deg.shift())
+    pointed = with_pitch(fixes, arriving_deg.tolist(), leaving_deg.tolist())
+    # The file does not say whether its headings are flown, and they matter only to a camera that is not straight down.
+    if not (pointed[:, PITCH] > STRAIGHT_DOWN_DEG).any():
+        pointed[:, YAW] = np.nan
+    return mission_recording([pointed], reference, fixes[:, HEIGHT].tolist(), speeds_mps[:-1].tolist(), stops)

@@ -1,0 +1,109 @@
+"""The telemetry that a ground station records (.tlog), through pymavlink."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..geo.arrays import Floats
+from ..values.feedback import Feedback
+from .log_packages import LogFormat, Reading, no_positions, numeric_table, reading
+from .recordings import Recording
+from .telemetry import Telemetry, gimbal_heading_deg, is_on_earth, latest_at, or_else, pitch_and_yaw_deg
+
+_TLOG = LogFormat(
+    "a MAVLink telemetry log",
+    "pymavlink.mavutil",
+    "Convert it with Mission Planner (Telemetry Logs, Tlog > Kml or Graph, Create KML + GPX), and import the GPX.",
+)
+_FIELDS = {
+    "GLOBAL_POSITION_INT": ("lon", "lat", "alt", "relative_alt", "hdg"),
+    "GPS_RAW_INT": ("lon", "lat", "alt", "fix_type"),
+    "HOME_POSITION": ("longitude", "latitude"),
+    "GIMBAL_DEVICE_ATTITUDE_STATUS": ("flags", "w", "x", "y", "z"),
+    "MOUNT_ORIENTATION": ("pitch", "yaw"),
+    "MOUNT_STATUS": ("pointing_a", "pointing_c"),
+}
+_MAVLINK_2 = b"\xfd"
+_FIX_3D = 3
+_NO_HEADING = 65_535
+_MESSAGES_PER_STEP = 10_000
+_Tables = Mapping[str, pd.DataFrame]
+
+
+def read_tlog(path: Path, feedback: Feedback) -> list[Recording]:
+    """A track for each vehicle, with the ground station's times."""
+    with reading(_TLOG, path.name, feedback) as log:
+        vehicles = {system: _telemetry(tables) for system, tables in _tables_by_system(log, path, feedback).items()}
+        placed = {system: telemetry for system, telemetry in vehicles.items() if len(telemetry.lon)}
+        if not placed:
+            raise no_positions(_TLOG, log)
+        return [telemetry.recording(path.name, feedback, f"vehicle {system}") for system, telemetry in placed.items()]
+
+
+def _tables_by_system(log: Reading, path: Path, feedback: Feedback) -> dict[int, _Tables]:
+    rows: dict[int, dict[str, list[list[object]]]] = defaultdict(lambda: defaultdict(list))
+    with log.up_to_damage():
+        for message in _messages(log, path, feedback):
+            if (kind := message.get_type()) in _FIELDS:
+                values = message.to_dict() | dict(zip("wxyz", getattr(message, "q", ()), strict=False))
+                row = [message._timestamp, *(values[field] for field in _FIELDS[kind])]
+                rows[message.get_srcSystem()][kind].append(row)
+    return {
+        system: {kind: numeric_table(own[kind], ("time_s", *fields)) for kind, fields in _FIELDS.items()}
+        for system, own in sorted(rows.items())
+    }
+
+
+def _messages(log: Reading, path: Path, feedback: Feedback) -> Iterator[Any]:
+    # Not mavlink_connection, which takes some names for a port to open or a program to run.
+    with closing(log.module.mavlogfile(str(path))) as reader:
+        reader.auto_mavlink_version(_MAVLINK_2)  # which reads version 1 too; a log may begin with either
+        for count, message in enumerate(iter(reader.recv_msg, None)):
+            if message.get_type() == "BAD_DATA":
+                log.note_damage()
+            if count % _MESSAGES_PER_STEP == 0:
+                feedback.progress(reader.percent / 100)
+            yield message
+
+
+def _telemetry(tables: _Tables) -> Telemetry:
+    """The autopilot's estimate of its position, or else the fixes of its receiver."""
+    fixes = tables["GLOBAL_POSITION_INT"]
+    if fixes.empty:
+        receiver = tables["GPS_RAW_INT"]
+        fixes = receiver[receiver["fix_type"] >= _FIX_3D].assign(relative_alt=np.nan, hdg=np.nan)
+    times_s = fixes["time_s"].to_numpy()
+    aircraft_yaw_deg = fixes["hdg"].where(fixes["hdg"] != _NO_HEADING).to_numpy() / 100
+    pitch_deg, yaw_deg = _gimbal_angles_deg(tables, times_s, aircraft_yaw_deg)
+    homes = (tables["HOME_POSITION"][["longitude", "latitude"]].to_numpy() / 1e7).tolist()
+    return Telemetry(
+        lon=fixes["lon"].to_numpy() / 1e7,
+        lat=fixes["lat"].to_numpy() / 1e7,
+        time_s=times_s,
+        above_take_off_m=fixes["relative_alt"].to_numpy() / 1000,
+        above_sea_m=fixes["alt"].to_numpy() / 1000,
+        pitch_deg=pitch_deg,
+        yaw_deg=or_else(yaw_deg, aircraft_yaw_deg),
+        home=next(((lon, lat) for lon, lat in reversed(homes) if is_on_earth(lon, lat)), None),
+    )
+
+
+def _gimbal_angles_deg(tables: _Tables, times_s: Floats, aircraft_yaw_deg: Floats) -> tuple[Floats, Floats]:
+    """The pitch and the heading, from the newest kind of message that the gimbal sends."""
+
+    def at_fixes(kind: str, field: str) -> Floats:
+        return latest_at(times_s, tables[kind]["time_s"].to_numpy(), tables[kind][field].to_numpy())
+
+    if len(tables[kind := "GIMBAL_DEVICE_ATTITUDE_STATUS"]):
+        pitch_deg, yaw_deg = pitch_and_yaw_deg(*(at_fixes(kind, part) for part in "wxyz"))
+        return pitch_deg, gimbal_heading_deg(yaw_deg, at_fixes(kind, "flags"), aircraft_yaw_deg)
+    if len(tables[kind := "MOUNT_ORIENTATION"]):
+        return at_fixes(kind, "pitch"), aircraft_yaw_deg + at_fixes(kind, "yaw")
+    return at_fixes("MOUNT_STATUS", "pointing_a") / 100, aircraft_yaw_deg + at_fixes("MOUNT_STATUS", "pointing_c") / 100

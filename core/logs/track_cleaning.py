@@ -1,0 +1,239 @@
+"""Taking the faults of a receiver out of its track. A run is an unbroken array of fixes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import median_filter
+
+from ..geo.arrays import Bools, Floats
+from ..geo.projection import GEOD
+from ..values.aircraft import FASTEST_MPS
+from ..values.limits import MAX_HEIGHT_M
+from .recordings import HEIGHT, LAT, LON, TIME, leg_lengths_m
+
+LATEST_TIME_S = 9e9
+_FARTHEST_FROM_USUAL_S = 30 * 86_400
+# A leg is a hole in the record if it lasts this long, and this many times the usual, and is this long.
+_HOLE_S = 10.0
+_HOLE_RATIO = 10
+_HOLE_M = 50.0
+_SPARSE_S = 110.0  # between the fixes of a tracker that reports every two minutes or less often, the way is not known
+# Not so in a thinned record, if it ends within this share of its length of where a neighbour's velocity leads.
+_STEADY_SHARE = 0.2
+# Nor if it is brief, and so fast beside its slower neighbour that it leaves no time for a detour.
+_BRIEF_S = 30.0
+_DIRECT_SHARE = 0.8
+_UNEVEN_SHARE = 0.15  # of the intervals: a receiver with more that are longer than usual has no fixed rate
+_STRAIGHT = 0.99  # the distance between a stretch's ends, over its length
+# Without times: a jump is this many times the usual leg, and this long; a spike, which comes back, a quarter of that.
+_JUMP_RATIO = 100
+_JUMP_M = 2_000.0
+_SHORTEST_S = 0.3  # over less, the scatter of fixes would pass for speed
+_SPIKE_FIXES = 3  # the most in a row whose heights can be told to be false
+_HEIGHT_SCATTER_M = 50.0
+
+
+@dataclass
+class Faults:
+    """How many of each were left out of a file, and of the last three how many were mended or let pass."""
+
+    points: int = 0
+    heights: int = 0
+    spikes: int = 0
+    jumps: int = 0
+    holes: int = 0
+    empty: int = 0
+    clocks: int = 0
+    trimmed: int = 0
+    sorted: int = 0
+    restarts: int = 0
+    long_legs: int = 0
+
+    def __str__(self) -> str:
+        counts = {
+            "points at 0, 0 or without a position": self.points,
+            f"heights beyond {MAX_HEIGHT_M:,g} m": self.heights,
+            "heights that leap and come back": self.spikes,
+            "jumps": self.jumps,
+            "legs across holes in the record": self.holes,
+            "tracks without a leg": self.empty,
+            "clocks that stand still or run backwards": self.clocks,
+            "tracks that are trimmed away whole": self.trimmed,
+        }
+        return ", ".join(f"{words}: {count:,}" for words, count in counts.items() if count)
+
+
+def is_placed(fixes: Floats) -> Bools:
+    degrees = np.abs(fixes[:, [LON, LAT]])
+    return np.asarray((degrees <= (180, 90)).all(axis=1) & (degrees > 1e-5).any(axis=1))
+
+
+def placed_runs(segment: Floats, kind: str, faults: Faults) -> list[Floats]:
+    """Without the points that have no place. A track breaks there; in a plan they mean “where the drone is”."""
+    segment = segment.copy()
+    has_place = is_placed(segment)
+    is_too_high = np.abs(segment[:, HEIGHT]) > MAX_HEIGHT_M
+    segment[is_too_high, HEIGHT] = np.nan
+    faults.heights += int((is_too_high & has_place).sum())
+    faults.points += int((~has_place).sum())
+    if kind in ("plan", "photos"):
+        return [segment[has_place]]
+    # A timed log may have rows for other sensors between its fixes. Their times tell whether that leaves a hole.
+    is_other_sensor = np.isnan(segment[:, LON]) & np.isfinite(segment[:, TIME])
+    breaks_before = np.cumsum(~has_place & ~is_other_sensor)[has_place]
+    return np.split(segment[has_place], np.flatnonzero(np.diff(breaks_before)) + 1)
+
+
+def with_sound_times(runs: list[Floats], faults: Faults) -> list[Floats]:
+    """Missing and backward times are filled in between their neighbours. If most are, none is kept."""
+    if not runs:
+        return runs
+    fixes = np.concatenate(runs)
+    times_s = _plausible_times_s(fixes[:, TIME])
+    sound = np.flatnonzero(times_s >= np.fmax.accumulate(times_s))
+    if len(sound) > len(fixes) / 2 and times_s[sound[-1]] > times_s[sound[0]]:
+        fixes[:, TIME] = np.interp(np.arange(len(fixes)), sound, times_s[sound])
+    else:
+        if np.isfinite(fixes[:, TIME]).any():
+            faults.clocks += 1
+        fixes[:, TIME] = np.nan
+    return np.split(fixes, np.cumsum([len(run) for run in runs])[:-1])
+
+
+def cleaned(run: Floats, kind: str, max_speed_mps: float, faults: Faults) -> list[Floats]:
+    """The run without the legs that were not flown as they are drawn, and without stretches that jumped aside."""
+    legs_m = leg_lengths_m(run)
+    if np.isfinite(run[0, TIME]):
+        run = _without_height_spikes(run, faults)
+        jumps, holes = _timed_faults(run, legs_m, max_speed_mps, faults)
+    else:
+        jumps = _untimed_jumps(run, legs_m, kind)
+        holes = np.zeros_like(jumps)
+    faults.jumps += int(jumps.sum())
+    faults.holes += int(holes.sum())
+    cuts = np.flatnonzero(jumps | holes)
+    return _without_detours(np.split(run, cuts + 1), jumps[cuts])
+
+
+def times_of_a_set_clock_s(recorded_s: Floats) -> Floats:
+    """NaN for those of a clock that was not yet set."""
+    times_s = np.where(np.abs(recorded_s) < LATEST_TIME_S, recorded_s, np.nan)
+    if np.isfinite(times_s).any():
+        times_s[np.abs(times_s - np.nanmedian(times_s)) > _FARTHEST_FROM_USUAL_S] = np.nan
+    return times_s
+
+
+def _plausible_times_s(recorded_s: Floats) -> Floats:
+    """NaN also for single times that run ahead of the next."""
+    times_s = times_of_a_set_clock_s(recorded_s)
+    runs_ahead = (times_s[1:-1] > times_s[2:]) & (times_s[:-2] <= times_s[2:])
+    times_s[1:-1][runs_ahead] = np.nan
+    return times_s
+
+
+def _without_height_spikes(run: Floats, faults: Faults) -> Floats:
+    """NaN for heights that are further from their neighbours' median than any aircraft could climb in the time.
+
+    A camera would otherwise see square kilometres from one false height.
+    """
+    known = np.flatnonzero(np.isfinite(run[:, HEIGHT]))
+    window = 2 * _SPIKE_FIXES + 1
+    if len(known) < window:
+        return run
+    heights_m = run[known, HEIGHT]
+    times_s = np.pad(run[known, TIME], _SPIKE_FIXES, mode="edge")
+    before_s = run[known, TIME] - times_s[: len(known)]
+    after_s = times_s[-len(known) :] - run[known, TIME]
+    possible_m = _HEIGHT_SCATTER_M + FASTEST_MPS * np.maximum(before_s, after_s)
+    spikes = known[np.abs(heights_m - median_filter(heights_m, window, mode="mirror")) > possible_m]
+    faults.spikes += len(spikes)
+    run = run.copy()
+    run[spikes, HEIGHT] = np.nan
+    return run
+
+
+def _without_detours(pieces: list[Floats], ends_in_jump: Bools) -> list[Floats]:
+    """A detour is a piece that the track jumps to and comes back from, and that has fewer fixes than went before."""
+    kept = pieces[:1]
+    kept_fixes = len(pieces[0])
+    for at, piece in enumerate(pieces[1:], start=1):
+        is_between_jumps = at < len(ends_in_jump) and ends_in_jump[at - 1] and ends_in_jump[at]
+        if is_between_jumps and len(piece) < kept_fixes:
+            aside_m = _distance_m(kept[-1][-1], piece[0])
+            across_m = _distance_m(kept[-1][-1], pieces[at + 1][0])
+            if across_m < aside_m / 2:
+                continue
+        kept.append(piece)
+        kept_fixes += len(piece)
+    return kept
+
+
+def _distance_m(one: Floats, other: Floats) -> float:
+    return float(leg_lengths_m(np.array([one, other]))[0])
+
+
+def _timed_faults(run: Floats, legs_m: Floats, max_speed_mps: float, faults: Faults) -> tuple[Bools, Bools]:
+    """Which legs are jumps, and which cross a hole in the record."""
+    times_s = run[:, TIME]
+    steps_s = np.diff(times_s)
+    usual_s = float(np.median(steps_s[steps_s > 0])) if steps_s.any() else 1.0
+    # A log may repeat a position until the next fix comes, and may stamp only whole seconds or minutes.
+    has_moved = np.append(True, legs_m[:-1] > 0)
+    arrivals = np.maximum.accumulate(np.where(has_moved, np.arange(len(legs_m)), 0))
+    taken_s = np.minimum(times_s[1:] - times_s[arrivals], steps_s + 1)
+    shortest_s = _SHORTEST_S if steps_s.all() else max(min(usual_s, 60), _SHORTEST_S)
+
+    jumps = legs_m > max_speed_mps * np.maximum(taken_s, shortest_s)
+    hole_s = min(max(_HOLE_S, _HOLE_RATIO * usual_s), _SPARSE_S)
+    holes = ~jumps & (steps_s > hole_s) & (legs_m > _HOLE_M)
+    is_uneven = np.mean((steps_s > 1.5 * usual_s) & (steps_s <= hole_s)) > _UNEVEN_SHARE
+    if holes.any() and usual_s <= _BRIEF_S and (is_uneven or not _records_straights(run, legs_m, hole_s)):
+        flown = holes & _is_steady(run) & (steps_s <= _SPARSE_S)
+        faults.long_legs += int(flown.sum())
+        holes &= ~flown
+    return jumps, holes
+
+
+def _records_straights(run: Floats, legs_m: Floats, hole_s: float) -> bool:
+    """Whether the run has a straight stretch that lasts as long as a hole, with its fixes.
+
+    Some receivers write few fixes while the way is straight. One that has such a stretch is not of that sort, so
+    its silence means that something failed.
+    """
+    times_s = run[:, TIME]
+    ends = np.searchsorted(times_s, times_s + hole_s)
+    starts = np.flatnonzero(ends < len(run))
+    ends = ends[starts]
+    silences = np.append(0, np.cumsum(np.diff(times_s) > hole_s / 2))
+    along_m = np.append(0, np.cumsum(legs_m))
+    across_m = np.asarray(GEOD.inv(run[starts, LON], run[starts, LAT], run[ends, LON], run[ends, LAT])[2])
+    is_straight = across_m > _STRAIGHT * (along_m[ends] - along_m[starts])
+    return bool((is_straight & (silences[starts] == silences[ends])).any())
+
+
+def _is_steady(run: Floats) -> Bools:
+    """Which legs have the speed and the heading of the leg before or the leg after, or are brief and direct."""
+    headings_deg, _, legs_m = GEOD.inv(run[:-1, LON], run[:-1, LAT], run[1:, LON], run[1:, LAT])
+    speeds_mps = legs_m / np.maximum(np.diff(run[:, TIME]), _SHORTEST_S)
+    velocities = speeds_mps * np.exp(1j * np.radians(headings_deg))
+    changes_mps = np.abs(np.diff(velocities, prepend=np.nan, append=np.nan))
+    beside_mps = np.pad(speeds_mps, 1, constant_values=np.nan)
+    is_direct = speeds_mps >= _DIRECT_SHARE * np.fmin(beside_mps[:-2], beside_mps[2:])
+    is_steady = np.fmin(changes_mps[:-1], changes_mps[1:]) <= _STEADY_SHARE * speeds_mps
+    return np.asarray(is_steady | (is_direct & (np.diff(run[:, TIME]) <= _BRIEF_S)))
+
+
+def _untimed_jumps(run: Floats, legs_m: Floats, kind: str) -> Bools:
+    """Both legs of each spike, and in a track also legs that are far longer than the rest."""
+    usual_m = float(np.median(legs_m))
+    jumps = np.zeros(len(legs_m), dtype=bool)
+    if len(run) > 3:
+        across_m = np.asarray(GEOD.inv(run[:-2, LON], run[:-2, LAT], run[2:, LON], run[2:, LAT])[2])
+        spikes = (legs_m[1:] > max(_JUMP_M / 4, _JUMP_RATIO * usual_m / 2)) & (across_m < legs_m[1:] / 10)
+        jumps[:-1] |= spikes
+        jumps[1:] |= spikes
+    if kind == "track":
+        jumps |= legs_m > max(_JUMP_M, _JUMP_RATIO * usual_m)
+    return jumps

@@ -1,1 +1,0 @@
-"""Whole jobs that join files and computing, shared by the command line and the algorithms. Internal."""
