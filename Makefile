@@ -16,7 +16,7 @@ test:
 	$(if $(ARGS),,QSARENV_TEST_BLOCK=$(NOT_IN_STOCK_QGIS) $(PYTEST) tests/processing_provider)
 	$(if $(ARGS),,$(MAKE) test-desktop)
 
-# The first case of each test that tests/slow.txt does not list.
+# The first case of each test that is not marked slow.
 test-quick:
 	$(PYTEST) --quick $(ARGS)
 

@@ -42,7 +42,7 @@ def format_for(state: State, entry: Entry) -> str:
     """The one that is chosen, or else that of the aircraft's own app."""
     if state.format:
         return state.format
-    formats = {usual_format(flight.drone.aircraft) for flight in entry.live.plan.flights}
+    formats = {usual_format(flight.resource.aircraft) for flight in entry.live.plan.flights}
     if len(formats) > 1:
         raise InputError(tr("The aircraft fly with different apps. Choose a format that all can use."))
     return formats.pop()

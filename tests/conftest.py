@@ -16,7 +16,7 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--quick", action="store_true", help="only the first case of each test, and none in slow.txt")
+    parser.addoption("--quick", action="store_true", help="only the first case of each test, and none marked slow")
 
 
 def pytest_configure(config):
@@ -28,11 +28,9 @@ def pytest_configure(config):
 def pytest_collection_modifyitems(config, items):
     if not config.getoption("quick"):
         return
-    lines = Path(__file__).with_name("slow.txt").read_text(encoding="utf-8").splitlines()
-    slow = [line for line in lines if line and not line.startswith("#")]
     first_cases = {}
     for item in items:
-        if not any(text in item.nodeid for text in slow):
+        if item.get_closest_marker("slow") is None:
             first_cases.setdefault(item.nodeid.partition("[")[0], item)
     kept = list(first_cases.values())
     config.hook.pytest_deselected(items=[item for item in items if item not in kept])

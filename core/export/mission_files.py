@@ -12,7 +12,7 @@ import numpy as np
 import shapely
 
 from ..flight.plan import Plan
-from ..flight.resource import HOME_M, Drone, Flight
+from ..flight.resource import HOME_M, Flight, Resource
 from ..flight.returning import Return
 from ..flight.rules import violation_of
 from ..flight.timing import WAYPOINT_RADIUS_M, arrival_times_s
@@ -105,7 +105,7 @@ def fitted_to_format(
     """Return the line as the format's files will fly it. What the format cannot hold is refused."""
     if line.flight.length_m < SHORTEST_M:
         return Fitted(flight=line.flight, parts=[], dampings_m=[])
-    drone = line.flight.drone
+    drone = line.flight.resource
     _check_fits(line, settings)
     if drone.corners == "stop" and settings.limits.is_mavlink:
         feedback.warn(f"The format {settings.format} flies through its corners, and is timed that way.")
@@ -146,7 +146,7 @@ def format_violations(
     plan: Plan, index: int, fitted: Fitted, home: Return, settings: ExportSettings
 ) -> Iterator[Violation]:
     """Yield what makes the plan's flight at `index` unsafe in this format for aircraft, beside what `check` finds."""
-    flight, drone = fitted.flight, fitted.flight.drone
+    flight, drone = fitted.flight, fitted.flight.resource
     breaks = partial(violation_of, plan, index)
     if drone.is_on_foot:
         yield breaks("aircraft", "is that of a team on foot", "Use the format gpx or kml.", parameter="format")
@@ -191,7 +191,7 @@ def mission_files(
     name: str, fitted: Fitted, home: Return, record: Mapping[str, object], crs: str, settings: ExportSettings
 ) -> list[MissionFile]:
     """Return a file for each part of the sortie that has this name."""
-    flight, drone = fitted.flight, fitted.flight.drone
+    flight, drone = fitted.flight, fitted.flight.resource
     launch = to_position(flight.xy[0, 0], flight.xy[0, 1], crs)
     to_degrees = transformer(crs, WGS84).transform
     count = len(fitted.parts)
@@ -221,7 +221,7 @@ def mission_files(
     ]
 
 
-def photo_spacing_m(drone: Drone, settings: ExportSettings) -> float:
+def photo_spacing_m(drone: Resource, settings: ExportSettings) -> float:
     """The distance between photos that overlap as the settings ask. It is never 0, which would turn them off."""
     spacing_m = drone.footprint_length_m * (1 - settings.photo_overlap)
     return max(round(spacing_m, 1), 0.1)
@@ -233,12 +233,12 @@ def _check_fits(line: Line, settings: ExportSettings) -> None:
         raise InputError(
             f"It is {length_m / 1000:,.0f} km long. Look for a stray vertex, or a wrong launch point.", "paths"
         )
-    if line.flight.drone.speed_mps > settings.limits.speed_mps:
+    if line.flight.resource.speed_mps > settings.limits.speed_mps:
         raise InputError(
             f"The format {settings.format} holds at most {settings.limits.speed_mps:g} m/s. Plan for less.", "speed_mps"
         )
-    if not line.flight.drone.is_on_foot:
-        _dji_model(line.flight.drone, settings)
+    if not line.flight.resource.is_on_foot:
+        _dji_model(line.flight.resource, settings)
 
 
 def _own_heights(line: Line, landscape: Landscape, settings: ExportSettings, feedback: Feedback) -> Floats | None:
@@ -253,7 +253,7 @@ def _own_heights(line: Line, landscape: Landscape, settings: ExportSettings, fee
         feedback.warn(f"A path's own heights are not kept. {error}")
         above_ground = None
     if above_ground is None:
-        feedback.warn(f"A path gives no height above the ground, so {line.flight.drone.altitude_m:g} m is used.")
+        feedback.warn(f"A path gives no height above the ground, so {line.flight.resource.altitude_m:g} m is used.")
     return above_ground
 
 
@@ -269,7 +269,9 @@ def _at_own_heights(line: Line, above_ground: Floats, landscape: Landscape, sett
     return np.vstack([way_there[:-1], xyz])
 
 
-def _with_way_home(xyz: Floats, drone: Drone, zones: Zones, landscape: Landscape, settings: ExportSettings) -> Floats:
+def _with_way_home(
+    xyz: Floats, drone: Resource, zones: Zones, landscape: Landscape, settings: ExportSettings
+) -> Floats:
     """Return the waypoints, followed by a way home over the ground if the ground rises too high for a level one.
 
     A way home through a zone is left for `check` to find.
@@ -285,7 +287,7 @@ def _with_way_home(xyz: Floats, drone: Drone, zones: Zones, landscape: Landscape
     return np.vstack([xyz, way_home[1:]])
 
 
-def _dampings_m(part: Floats, drone: Drone, zones: Zones, landscape: Landscape, settings: ExportSettings) -> Floats:
+def _dampings_m(part: Floats, drone: Resource, zones: Zones, landscape: Landscape, settings: ExportSettings) -> Floats:
     """Return how early each turn of a part begins. Turns stay under the ceiling, as the legs do."""
     if drone.corners == "stop" or not settings.limits.can_stop:
         return np.zeros(len(part))
@@ -301,11 +303,11 @@ def _with_stops(flight: Flight, turns: list[Floats]) -> Flight:
         return flight
     xyz = np.column_stack([flight.xy, flight.z])
     stretches = [xyz[first : last + 1] for first, last in pairwise(np.flatnonzero(is_stop))]
-    legs_s = np.concatenate([np.diff(arrival_times_s(each, flight.drone.performance)) for each in stretches])
+    legs_s = np.concatenate([np.diff(arrival_times_s(each, flight.resource.performance)) for each in stretches])
     return replace(flight, time_s=flight.time_s[0] + np.concatenate([[0], legs_s.cumsum()]))
 
 
-def _dji_model(drone: Drone, settings: ExportSettings) -> DjiModel | None:
+def _dji_model(drone: Resource, settings: ExportSettings) -> DjiModel | None:
     if settings.format == "wpml":
         return pilot_model(drone.aircraft, settings.dji_model, settings.payload, drone.frame)
     if settings.format == "djifly":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..flight.resource import Drone
+from ..flight.resource import Resource
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from .dji_models import FLY_MODEL, PAYLOADS, preset_name
@@ -15,7 +15,7 @@ _USUAL_PHOTO_INTERVAL_S = 2.0
 
 
 def report_format(
-    files: Sequence[MissionFile], drones: Sequence[Drone], settings: ExportSettings, feedback: Feedback
+    files: Sequence[MissionFile], drones: Sequence[Resource], settings: ExportSettings, feedback: Feedback
 ) -> None:
     """`drones` has the drone of each sortie."""
     if settings.format == "wpml":
@@ -39,7 +39,7 @@ def report_format(
         )
 
 
-def _report_camera(drones: Sequence[Drone], settings: ExportSettings, feedback: Feedback) -> None:
+def _report_camera(drones: Sequence[Resource], settings: ExportSettings, feedback: Feedback) -> None:
     if settings.limits.holds_plan:
         feedback.info(
             f"The format {settings.format} cannot point the camera or start it. Do both in the flight app, or by hand."
@@ -57,7 +57,7 @@ def _report_camera(drones: Sequence[Drone], settings: ExportSettings, feedback: 
                 _report_photos(drone, settings, feedback)
 
 
-def _report_photos(drone: Drone, settings: ExportSettings, feedback: Feedback) -> None:
+def _report_photos(drone: Resource, settings: ExportSettings, feedback: Feedback) -> None:
     spacing_m = photo_spacing_m(drone, settings)
     interval_s = drone.seconds_for(spacing_m)
     camera = drone.frame.name if drone.frame else f"a field of view of {drone.fov_deg:g}°"
@@ -72,7 +72,7 @@ def _report_photos(drone: Drone, settings: ExportSettings, feedback: Feedback) -
         )
 
 
-def _check_pilot_2(files: Sequence[MissionFile], drones: Sequence[Drone], settings: ExportSettings) -> None:
+def _check_pilot_2(files: Sequence[MissionFile], drones: Sequence[Resource], settings: ExportSettings) -> None:
     """Refuse a payload that none of the aircraft can carry, and a DJI model that stands for none of them."""
     cameras = {file.dji_model.camera for file in files if file.dji_model is not None}
     if settings.payload is not None and PAYLOADS[settings.payload] not in cameras:
@@ -88,7 +88,7 @@ def _check_pilot_2(files: Sequence[MissionFile], drones: Sequence[Drone], settin
         )
 
 
-def _report_dji_fly(drones: Sequence[Drone], feedback: Feedback) -> None:
+def _report_dji_fly(drones: Sequence[Resource], feedback: Feedback) -> None:
     feedback.warn(
         "The format djifly is unofficial: DJI Fly has no import, so put each file in place of a saved mission's KMZ. "
         "The app may ignore the camera actions, and may bend the legs into curves that leave the route. Check both "
@@ -98,7 +98,7 @@ def _report_dji_fly(drones: Sequence[Drone], feedback: Feedback) -> None:
         feedback.warn(f"The files of “{name}” are written for the {FLY_MODEL}, the only model known for this format.")
 
 
-def _own_aircraft(drones: Sequence[Drone]) -> list[str]:
+def _own_aircraft(drones: Sequence[Resource]) -> list[str]:
     return [str(drone.aircraft) for drone in drones if drone.aircraft is not None and not preset_name(drone.aircraft)]
 
 
@@ -113,7 +113,7 @@ def _report_litchi(files: Sequence[MissionFile], feedback: Feedback) -> None:
         feedback.info("Litchi's files do not hold the path mode: choose Straight Lines.")
 
 
-def _report_autopilot(drones: Sequence[Drone], settings: ExportSettings, feedback: Feedback) -> None:
+def _report_autopilot(drones: Sequence[Resource], settings: ExportSettings, feedback: Feedback) -> None:
     feedback.info(
         "The climb and descent rates are the autopilot's own parameters, and not in the files: WPNAV_SPEED_UP and "
         "WPNAV_SPEED_DN in ArduPilot (in cm/s), MPC_Z_V_AUTO_UP and MPC_Z_V_AUTO_DN in PX4."

@@ -20,7 +20,7 @@ from ..values.feedback import SILENT, Feedback
 from ..values.limits import MAX_RADIUS_KM, USUAL_TOLERANCE_M
 from ..values.position import Position
 from .mission import Mission
-from .resource import Drone
+from .resource import Resource
 from .team import Team
 from .timing import WAYPOINT_RADIUS_M
 from .zone_layers import GivenZones, as_zones
@@ -110,7 +110,7 @@ def constrain(
     within: Polygons,
     starts: Mapping[int, Floats],
     feedback: Feedback,
-    drones: Sequence[Drone] | None = None,
+    drones: Sequence[Resource] | None = None,
 ) -> tuple[Scenario, Airspace]:
     """The scenario cut to `within`, and the airspace. What cannot be flown is refused here.
 
@@ -125,7 +125,7 @@ def constrain(
     free = area = zones = all_zones = None
     if no_fly is not None:
         if drones is None:
-            drones = [] if mission.auto_altitude else [Drone.of(mission, place) for place in mission.unlike_places]
+            drones = [] if mission.auto_altitude else [Resource.of(mission, place) for place in mission.unlike_places]
         with blaming("no_fly"):
             all_zones = as_zones(no_fly, scenario.crs, scene_of(scenario, launches), feedback)
         zones = all_zones.binding(drones, launches, scenario.landscape.terrain)

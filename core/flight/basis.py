@@ -4,22 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from .resource import Drone
+from .resource import Resource
 
 _MOST_KINDS = 5
 
 
-def aircraft_names(drones: Iterable[Drone]) -> str:
+def aircraft_names(drones: Iterable[Resource]) -> str:
     """Return the name of each kind of aircraft, once."""
     return "; ".join(dict.fromkeys(drone.aircraft_name for drone in drones))
 
 
-def camera_names(drones: Iterable[Drone]) -> str | None:
+def camera_names(drones: Iterable[Resource]) -> str | None:
     """Return the name of each kind of camera, once, or None if all see a disc."""
     return "; ".join(dict.fromkeys(drone.camera.name for drone in drones if drone.camera is not None)) or None
 
 
-def describe_basis(drones: Iterable[Drone], model: str | None) -> str:
+def describe_basis(drones: Iterable[Resource], model: str | None) -> str:
     """Return a line for a log, such as “For: M3T with the camera M3T-thermal, on the model empirical”."""
     kinds = list(dict.fromkeys(drone.description for drone in drones))
     listed = "; ".join(kinds[:_MOST_KINDS]) + ("; and others" if len(kinds) > _MOST_KINDS else "")

@@ -11,7 +11,7 @@ import shapely
 from ..geo.arrays import Floats, distances_along
 from ..geo.lines import stretch
 from ..landscape.landscape import Landscape
-from .resource import Drone, Flight
+from .resource import Flight, Resource
 
 Way = Callable[[Floats, Floats], Floats]
 """Gives the vertices of the way between two points, both included."""
@@ -40,13 +40,13 @@ def with_way_home(route: Floats, way_home: Way | None, home: Floats | None = Non
 class Budget:
     """What a drone can fly in one sortie, over this ground and around these zones."""
 
-    drone: Drone
+    resource: Resource
     landscape: Landscape
     zones: shapely.Geometry | None = None
 
     def spare_m(self, route: Floats) -> float:
         """How much farther the drone could fly after the route, straight and level. Below 0, it is over the budget."""
-        drone = self.drone
+        drone = self.resource
         by_length_m = self.spare_by_length_m(float(distances_along(route)[-1]))
         if drone.aircraft is None or by_length_m < -drone.budget_m:
             return by_length_m
@@ -55,11 +55,11 @@ class Budget:
 
     def spare_by_length_m(self, length_m: float) -> float:
         """What a route of this length leaves. Without an aircraft, that is all that counts."""
-        return self.drone.budget_m - _MARGIN_M - length_m
+        return self.resource.budget_m - _MARGIN_M - length_m
 
     def spare_s(self, flight: Flight) -> float:
         """What an aircraft's flight leaves of the time that may be planned."""
-        return self.drone.battery_s * _PLANNED_SHARE - flight.duration_s
+        return self.resource.battery_s * _PLANNED_SHARE - flight.duration_s
 
     def within(self, route: Floats, way_home: Way | None) -> tuple[Floats, float]:
         """The longest start of `route` that keeps the budget, with any way home; and how far along it that gets."""
@@ -71,8 +71,8 @@ class Budget:
             part = route if reach_m >= along_m[-1] else stretch(route, along_m, 0, reach_m)
             return with_way_home(part, way_home)
 
-        longest_m = min(max(self.drone.budget_m - _MARGIN_M, 0), float(along_m[-1]))
-        if self.drone.aircraft is not None:
+        longest_m = min(max(self.resource.budget_m - _MARGIN_M, 0), float(along_m[-1]))
+        if self.resource.aircraft is not None:
             reach_m = self._reach_by_clock_m(sortie, longest_m)
         elif way_home is None:
             reach_m = longest_m
@@ -105,8 +105,8 @@ class Budget:
         if lack_m <= 0:
             return long_m
         short_m = 0.0
-        spare_m = self.drone.budget_m
-        near_enough_m = _NEAR_ENOUGH_SHARE * self.drone.budget_m
+        spare_m = self.resource.budget_m
+        near_enough_m = _NEAR_ENOUGH_SHARE * self.resource.budget_m
         for _ in range(_MOST_TIMINGS):
             middle_m = short_m + (long_m - short_m) * spare_m / (spare_m + lack_m)
             left_m = self.spare_m(sortie(middle_m))
@@ -119,12 +119,12 @@ class Budget:
         return short_m
 
 
-def with_budgets(flights: Sequence[Flight], allowed: Drone, sorties: int) -> list[Drone]:
+def with_budgets(flights: Sequence[Flight], allowed: Resource, sorties: int) -> list[Resource]:
     """For each of a drone's flights, the drone with what is left to it of `sorties` budgets like that of `allowed`."""
     left_m = allowed.budget_m * sorties
     drones = []
     for flight in flights:
-        battery_s = flight.drone.battery_s if allowed.aircraft is None else allowed.battery_s
-        drones.append(replace(flight.drone, budget_m=min(allowed.budget_m, left_m), battery_s=battery_s))
-        left_m -= flight.length_m if flight.drone.aircraft is None else allowed.budget_m
+        battery_s = flight.resource.battery_s if allowed.aircraft is None else allowed.battery_s
+        drones.append(replace(flight.resource, budget_m=min(allowed.budget_m, left_m), battery_s=battery_s))
+        left_m -= flight.length_m if flight.resource.aircraft is None else allowed.budget_m
     return drones

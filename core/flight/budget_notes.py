@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ..values.aircraft import IDEAL
 from ..values.feedback import Feedback
 from .mission import Mission
-from .resource import Drone, Flight
+from .resource import Flight, Resource
 
 _ALL_OF_IT = 0.97
 
@@ -18,13 +18,13 @@ def report_budget(mission: Mission, flights: Sequence[Flight], feedback: Feedbac
 
     `flights` are those that were planned, if there are any yet.
     """
-    drones = [Drone.of(mission, place) for place in mission.unlike_places]
+    drones = [Resource.of(mission, place) for place in mission.unlike_places]
     budget_m = mission.budget_m
     batteries_m = [mission.usable_s(place) * drone.speed_mps for place, drone in enumerate(drones)]
     if budget_m is None or math.isinf(min(batteries_m)):
         return
 
-    emptied_m = [each.length_m for each in flights if each.duration_s >= _ALL_OF_IT * each.drone.battery_s]
+    emptied_m = [each.length_m for each in flights if each.duration_s >= _ALL_OF_IT * each.resource.battery_s]
     reach_m = min(batteries_m + emptied_m)
     if reach_m < _ALL_OF_IT * budget_m:
         advice = f"choose the aircraft {IDEAL}, which has no battery" if drones[0].aircraft else "give no battery"

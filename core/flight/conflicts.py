@@ -21,7 +21,7 @@ from ..geo.lines import points_at
 from ..landscape.landscape import Landscape
 from ..values.feedback import SILENT, Feedback
 from .plan import Plan
-from .resource import HOME_M, Drone, Flight
+from .resource import HOME_M, Flight, Resource
 from .returning import returns_of
 from .schedule import ROUNDING_S, SAME_LAUNCH_M, SHARED_RADIUS_M, SLOT_S, visits_of
 
@@ -39,7 +39,7 @@ class _Trace:
     of air. `visit` is the point's row in `visits`, or -1 outside the ground around its launch point.
     """
 
-    drone: Drone
+    resource: Resource
     xy: Floats
     low_m: Floats
     high_m: Floats
@@ -64,7 +64,7 @@ def conflicts_of(plan: Plan, landscape: Landscape, feedback: Feedback) -> gpd.Ge
     drones = [flights for flights in plan.by_drone.values() if any(map(_is_still_to_fly, flights))]
     rows: list[dict[str, object]] = []
     if len(drones) > 1:
-        separation_m = min(flights[0].drone.separation_m for flights in drones)
+        separation_m = min(flights[0].resource.separation_m for flights in drones)
         step_m = min(max(separation_m / _STEPS_PER_SEPARATION, plan.length_m / _MOST_POINTS), separation_m)
         returns_m = _return_heights_m(plan, landscape)
         pairs = list(combinations([_trace(flights, returns_m, landscape, step_m) for flights in drones], 2))
@@ -76,7 +76,7 @@ def conflicts_of(plan: Plan, landscape: Landscape, feedback: Feedback) -> gpd.Ge
 
 
 def _is_still_to_fly(flight: Flight) -> bool:
-    return not flight.is_log and not flight.drone.is_on_foot and flight.length_m > 0
+    return not flight.is_log and not flight.resource.is_on_foot and flight.length_m > 0
 
 
 def _ends_away(flight: Flight) -> bool:
@@ -85,7 +85,7 @@ def _ends_away(flight: Flight) -> bool:
 
 def _return_heights_m(plan: Plan, landscape: Landscape) -> dict[Flight, float]:
     """Return the height above take-off that each aircraft is set to come home at, if any route ends elsewhere."""
-    flights = tuple(each for each in plan.flights if each.drone.aircraft is not None and _is_still_to_fly(each))
+    flights = tuple(each for each in plan.flights if each.resource.aircraft is not None and _is_still_to_fly(each))
     if not any(map(_ends_away, flights)):
         return {}
     returns = returns_of(replace(plan, flights=flights), landscape.with_gaps_bridged(), SILENT)
@@ -111,7 +111,7 @@ def _trace(flights: Sequence[Flight], returns_m: dict[Flight, float], landscape:
         sorties.append(np.full(len(own), number))
     whole = np.concatenate(points)
     return _Trace(
-        drone=flights[0].drone,
+        resource=flights[0].resource,
         xy=whole[:, :2],
         low_m=whole[:, 2],
         high_m=whole[:, 3],
@@ -137,15 +137,15 @@ def _points(flight: Flight, return_m: float, landscape: Landscape, step_m: float
     if flight.has_own_heights:
         heights_m: Floats = launch_m + np.interp(stations_m, along_m, flight.z)
     else:
-        heights_m = ground_m + flight.drone.altitude_m
+        heights_m = ground_m + flight.resource.altitude_m
     points = np.column_stack([xy, heights_m, heights_m, np.interp(stations_m, along_m, flight.time_s)])
 
     if _ends_away(flight):
         away_m = math.dist(xy[-1], xy[0])
         way = np.linspace(xy[-1], xy[0], math.ceil(away_m / step_m) + 2)
-        clear_m = landscape.ground_at(way).max() + flight.drone.clearance_m
+        clear_m = landscape.ground_at(way).max() + flight.resource.clearance_m
         top_m = np.max([heights_m.max(), clear_m, launch_m + return_m])
-        times_s = flight.time_s[-1] + np.linspace(0, flight.drone.seconds_for(away_m), len(way))
+        times_s = flight.time_s[-1] + np.linspace(0, flight.resource.seconds_for(away_m), len(way))
         points = np.vstack([points, np.column_stack([way, np.tile([heights_m[-1], top_m], (len(way), 1)), times_s])])
     points[[0, -1], 2] = -np.inf
     return points
@@ -161,8 +161,8 @@ def _take_turns(one: Floats, other: Floats) -> Bools:
 
 def _least_across_m(one: _Trace, other: _Trace) -> Floats:
     """For each point of `one`, the level distance to the nearest of `other` that it conflicts with, or infinity."""
-    across_m = max(one.drone.separation_m, other.drone.separation_m)
-    height_m = max(one.drone.vertical_separation_m, other.drone.vertical_separation_m)
+    across_m = max(one.resource.separation_m, other.resource.separation_m)
+    height_m = max(one.resource.vertical_separation_m, other.resource.vertical_separation_m)
     take_turns = _take_turns(one.visits, other.visits)
     least_m = np.full(len(one.xy), np.inf)
     near = np.flatnonzero(other.tree.query(one.xy, distance_upper_bound=across_m)[0] < across_m)
@@ -198,9 +198,9 @@ def _stretches(one: _Trace, other: _Trace, least_m: Floats) -> Iterator[dict[str
         around = np.arange(max(run[0] - 1, 0), min(run[-1] + 2, len(one.xy)))
         line = shapely.linestrings(one.xy[around[one.sortie[around] == one.sortie[run[0]]]])
         yield {
-            "drone": one.drone.name,
+            "drone": one.resource.name,
             "sortie": int(one.sortie[run[0]]),
-            "other_drone": other.drone.name,
+            "other_drone": other.resource.name,
             "across_m": round(float(least_m[run].min()), 1),
             "length_m": round(line.length, 1),
             "geometry": line.simplify(0.1),

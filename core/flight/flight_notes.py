@@ -10,7 +10,7 @@ from ..values.aircraft import find_preset
 from ..values.feedback import Feedback
 from .plan import Plan
 from .radio import report_radio
-from .resource import Drone
+from .resource import Resource
 from .returning import Return, briefings_of, returns_of
 from .rules import check
 from .violations import warn_of
@@ -40,17 +40,17 @@ def report_aircraft(plan: Plan, landscape: Landscape, feedback: Feedback) -> Non
 
 def report_clock(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:
     """The figures and the assumptions that the aircraft's times rest on."""
-    timed = [flight for flight in plan.flights if flight.drone.aircraft is not None and not flight.is_recorded]
+    timed = [flight for flight in plan.flights if flight.resource.aircraft is not None and not flight.is_recorded]
     if not timed:
         return
-    for line in dict.fromkeys(describe_aircraft(flight.drone) for flight in timed):
+    for line in dict.fromkeys(describe_aircraft(flight.resource) for flight in timed):
         feedback.info(line)
     feedback.info(ASSUMPTIONS)
     if landscape.terrain is None and not all(flight.has_own_heights for flight in timed):
         feedback.warn(LEVEL_GROUND)
 
 
-def describe_aircraft(drone: Drone) -> str:
+def describe_aircraft(drone: Resource) -> str:
     corners = "stopping at each waypoint" if drone.corners == "stop" else "flying through its corners"
     text = f"{drone.aircraft}: {drone.climb_mps:g} m/s up and {drone.descent_mps:g} down, {corners}."
     if math.isinf(drone.battery_s):

@@ -11,7 +11,7 @@ import shapely
 
 from ..geo.arrays import Floats, Ints
 from ..landscape.landscape import Landscape
-from .resource import Drone, Flight
+from .resource import Flight, Resource
 from .schedule import staggered
 from .zones import NoFlyZones
 
@@ -40,7 +40,7 @@ class Plan:
     @classmethod
     def of_routes(
         cls,
-        drones: Sequence[Drone],
+        drones: Sequence[Resource],
         routes: Sequence[Sequence[Floats]],
         landscape: Landscape,
         zones: shapely.Geometry | None = None,
@@ -68,7 +68,7 @@ class Plan:
         """Each drone's flights, under its name."""
         flights: dict[str, list[Flight]] = {}
         for flight in self.flights:
-            flights.setdefault(flight.drone.name, []).append(flight)
+            flights.setdefault(flight.resource.name, []).append(flight)
         return flights
 
     @cached_property
@@ -82,9 +82,9 @@ class Plan:
         return [number for flights in self.by_drone.values() for number in range(1, len(flights) + 1)]
 
     @property
-    def drones(self) -> list[Drone]:
+    def drones(self) -> list[Resource]:
         """The drone of each flight."""
-        return [flight.drone for flight in self.flights]
+        return [flight.resource for flight in self.flights]
 
     @property
     def length_m(self) -> float:
@@ -96,7 +96,7 @@ class Plan:
 
     @property
     def has_aircraft(self) -> bool:
-        return any(flight.drone.aircraft is not None for flight in self.flights)
+        return any(flight.resource.aircraft is not None for flight in self.flights)
 
     def launch_of(self, drone: str) -> Floats:
         """Return the launch point of the drone of this name: the one that is known, or else its first vertex."""

@@ -82,13 +82,13 @@ def report_radio(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:
         return
     shadow = radio_shadow_of(plan, landscape)
     for name, flights in plan.by_drone.items():
-        if not flights[0].drone.is_on_foot:
+        if not flights[0].resource.is_on_foot:
             feedback.info(f"Drone {name} is hidden from its launch point for {describe_shadow(shadow, flights)}.")
     feedback.info(f"That is by {RADIO_ASSUMPTIONS}.")
 
 
 def _own(shadow: gpd.GeoDataFrame, flights: Sequence[Flight]) -> gpd.GeoDataFrame:
-    return shadow[shadow["drone"].isin({flight.drone.name for flight in flights})]
+    return shadow[shadow["drone"].isin({flight.resource.name for flight in flights})]
 
 
 def _links(plan: Plan, terrain: Terrain) -> list[_Link]:
@@ -119,7 +119,7 @@ def _by_launch(plan: Plan) -> dict[tuple[float, ...], list[int]]:
     for place, flight in enumerate(plan.flights):
         if not (flight.goes_on and launch):
             launch = tuple(flight.xy[0].round(2))
-        if flight.length_m and not flight.drone.is_on_foot:
+        if flight.length_m and not flight.resource.is_on_foot:
             places.setdefault(launch, []).append(place)
     return places
 
@@ -130,7 +130,7 @@ def _middles(flight: Flight, terrain: Terrain, piece_m: float) -> Floats:
     shares = (np.arange(count) + 0.5) / count
     if flight.waypoints is None:
         xy = _at_shares(flight.xy, shares)
-        return np.column_stack([xy, terrain.heights_at(xy) + flight.drone.altitude_m])
+        return np.column_stack([xy, terrain.heights_at(xy) + flight.resource.altitude_m])
     xyz = _at_shares(flight.waypoints, shares)
     xyz[:, 2] += terrain.heights_at(flight.xy[:1])[0]
     return xyz
@@ -188,7 +188,7 @@ def _stretches(link: _Link, pieces: Bools, cause: str) -> Iterator[dict[str, obj
     for start_m, end_m in np.flatnonzero(np.diff(pieces, prepend=False, append=False)).reshape(-1, 2) * piece_m:
         stations_m = [start_m, *along_m[(along_m > start_m) & (along_m < end_m)], end_m]
         yield {
-            "drone": link.flight.drone.name,
+            "drone": link.flight.resource.name,
             "sortie": link.sortie,
             "length_m": round(end_m - start_m, 1),
             "cause": cause,

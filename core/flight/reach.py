@@ -17,7 +17,7 @@ from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.limits import USUAL_TOLERANCE_M
 from .airspace import STRAY_M
-from .resource import Drone
+from .resource import Resource
 from .schedule import SHARED_RADIUS_M
 
 _MOST_SAMPLES = 700  # along a side of the ground that is looked at
@@ -28,7 +28,7 @@ _RANGE_CORNERS = 16  # to a quarter of the circle
 
 
 def within_reach(
-    space: shapely.Geometry, launch: Floats, drone: Drone, terrain: Terrain | None, feedback: Feedback
+    space: shapely.Geometry, launch: Floats, drone: Resource, terrain: Terrain | None, feedback: Feedback
 ) -> shapely.Geometry:
     """The part of `space` in which the drone keeps its limits, if it takes off at `launch`."""
     if drone.max_range_m is not None:

@@ -31,7 +31,7 @@ _TURN_DEG = 20
 
 
 @dataclass(frozen=True, kw_only=True)
-class Drone(DroneSettings):
+class Resource(DroneSettings):
     """An aircraft with its camera's figures, and the rules that it flies by, with all defaults filled in.
 
     The `aircraft` is None for the paper's drone and for a team on foot. Without a `camera`, it sees a disc.
@@ -66,7 +66,7 @@ class Drone(DroneSettings):
                 object.__setattr__(self, name, getattr(self, name) or getattr(aircraft, name))
 
     @classmethod
-    def of(cls, mission: Mission, index: int = 0) -> Drone:
+    def of(cls, mission: Mission, index: int = 0) -> Resource:
         """Return the mission's drone at `index`, counted from 0."""
         given = mission.given_for(index)
         settings = resolved(given)
@@ -82,7 +82,7 @@ class Drone(DroneSettings):
         )
 
     @classmethod
-    def with_settings(cls, settings: Settings, **others: Any) -> Drone:
+    def with_settings(cls, settings: Settings, **others: Any) -> Resource:
         """Return the drone that has the settings from `resolved`, and these other values."""
         aircraft: Aircraft | None = settings["aircraft"]
         own = {each.name: settings[each.name] for each in fields(cls) if each.name in settings}
@@ -191,7 +191,7 @@ class Drone(DroneSettings):
         """In the paper's world, where time is length / speed."""
         ground_m = landscape.ground_at(route)
         time_s = start_s + distances_along(route) / self.speed_mps
-        return Flight(drone=self, xy=route, z=ground_m - ground_m[0] + self.altitude_m, time_s=time_s)
+        return Flight(resource=self, xy=route, z=ground_m - ground_m[0] + self.altitude_m, time_s=time_s)
 
     def waypoints_of(
         self, route: Floats, landscape: Landscape, zones: shapely.Geometry | None
@@ -207,10 +207,10 @@ class Drone(DroneSettings):
         if self.aircraft is None:
             return replace(self.fly_evenly(xy, landscape, start_s), z=z, waypoints=xyz)
         if not np.ptp(xyz, axis=0).any():
-            return Flight(drone=self, xy=xy, z=z, time_s=np.full(len(xy), start_s), waypoints=xyz)
+            return Flight(resource=self, xy=xy, z=z, time_s=np.full(len(xy), start_s), waypoints=xyz)
         take_off_s = timing.take_off_s(z[0], self.performance)
         return Flight(
-            drone=self,
+            resource=self,
             xy=xy,
             z=z,
             time_s=start_s + take_off_s + timing.arrival_times_s(xyz, self.performance),
@@ -256,7 +256,7 @@ class Flight:
     But for other aircraft, it would start at `earliest_s`.
     """
 
-    drone: Drone
+    resource: Resource
     xy: Floats = field(repr=False)
     z: Floats = field(repr=False)
     time_s: Floats = field(repr=False)
@@ -303,7 +303,7 @@ class Flight:
 
     def as_flown(self, landscape: Landscape, zones: shapely.Geometry | None = None) -> Floats:
         """Its waypoints, which are made now if the clock did not need them."""
-        return self.drone.waypoints_of(self.xy, landscape, zones)[1] if self.waypoints is None else self.waypoints
+        return self.resource.waypoints_of(self.xy, landscape, zones)[1] if self.waypoints is None else self.waypoints
 
     @property
     def line(self) -> shapely.LineString:

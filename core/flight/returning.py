@@ -56,11 +56,11 @@ def returns_of(plan: Plan, landscape: Landscape, feedback: Feedback) -> list[Ret
     # Between drones, heights count from the sea.
     ground_m = np.array([each.ground_m or 0 for each in returns])
     firsts = np.flatnonzero(np.diff(plan.owners, prepend=-1))
-    limits_m = np.floor([flight.drone.max_height_m or math.inf for flight in plan.flights])
+    limits_m = np.floor([flight.resource.max_height_m or math.inf for flight in plan.flights])
     allowed_m = np.minimum.reduceat(ground_m + limits_m, firsts)
     clear_m = np.maximum.reduceat(ground_m + [each.clear_m for each in returns], firsts)
     levels_m = np.maximum.reduceat(ground_m + np.ceil([each.return_m - 1e-6 for each in returns]), firsts)
-    step_m = max(flight.drone.vertical_separation_m for flight in plan.flights)
+    step_m = max(flight.resource.vertical_separation_m for flight in plan.flights)
     order = np.argsort(levels_m, kind="stable")
     for lower, upper in pairwise(order):
         rise_m = max(levels_m[lower] + step_m - levels_m[upper], 0)
@@ -82,7 +82,7 @@ def _return_of(flight: Flight, plan: Plan, landscape: Landscape, feedback: Feedb
     """Return the heights of a flight by itself."""
     xyz = flight.as_flown(landscape, plan.zones)
     xy, top_m = xyz[:, :2], float(xyz[:, 2].max())
-    ground_m, clear_m = None, flight.drone.clearance_m
+    ground_m, clear_m = None, flight.resource.clearance_m
     if (terrain := landscape.terrain) is not None:
         over_launch_m = landscape.rise_along(xy[:1])[0]  # of trees or a roof, if the launch point's height is given
         ground_m = round(float(terrain.heights_along(xy[:1])[0] - over_launch_m), 2)
@@ -144,13 +144,13 @@ def briefings_of(plan: Plan, returns: Sequence[Return]) -> list[Briefing]:
         own = [each for each, its_owner in zip(returns, plan.owners, strict=True) if its_owner == owner]
         return_m = math.ceil(max(each.return_m for each in own))
         limit_m = max(each.height_limit_m for each in own)
-        if flight.drone.max_height_m is not None and return_m <= flight.drone.max_height_m:
-            limit_m = min(limit_m, flight.drone.max_height_m)
+        if flight.resource.max_height_m is not None and return_m <= flight.resource.max_height_m:
+            limit_m = min(limit_m, flight.resource.max_height_m)
         briefings.append(
             Briefing(
-                drone=flight.drone.name,
+                drone=flight.resource.name,
                 sortie=number,
-                aircraft=flight.drone.aircraft,
+                aircraft=flight.resource.aircraft,
                 launch=to_position(flight.xy[0, 0], flight.xy[0, 1], plan.crs),
                 launch_height_m=home.ground_m,
                 start_min=round(flight.start_s / 60, 2),

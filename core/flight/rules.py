@@ -22,7 +22,7 @@ from ..values.feedback import SILENT
 from .conflicts import conflicts_of
 from .layers.recorded_heights import LOWEST_FLOWN_M, without_touchdowns
 from .plan import Plan
-from .resource import HOME_M, Drone, Flight
+from .resource import HOME_M, Flight, Resource
 from .returning import Return, returns_of
 from .violations import Violation
 from .zones import heights_of
@@ -53,14 +53,14 @@ def check(
         for index, (flight, number) in enumerate(zip(plan.flights, plan.sortie_numbers, strict=True))
         if not flight.is_log
     ]
-    aircraft = [each for each in sorties if each.drone.aircraft is not None and each.flight.length_m > 0]
+    aircraft = [each for each in sorties if each.resource.aircraft is not None and each.flight.length_m > 0]
     violations = [found for rule in _RULES_FOR_AIRCRAFT for sortie in aircraft for found in rule(sortie)]
     return violations + [found for rule in _RULES_FOR_ALL for sortie in sorties for found in rule(sortie)]
 
 
 def outlasts_battery(flight: Flight) -> bool:
     """Return whether a flight that is still to be flown takes longer than its battery less the reserve."""
-    return not flight.is_recorded and flight.duration_s > flight.drone.battery_s + _UNNOTICED_S
+    return not flight.is_recorded and flight.duration_s > flight.resource.battery_s + _UNNOTICED_S
 
 
 def violation_of(
@@ -86,13 +86,13 @@ def violation_of(
     where = "" if xy is None else f" (at {place})"
     return Violation(
         rule=rule,
-        drone=flight.drone.name,
+        drone=flight.resource.name,
         sortie=number,
         place=place,
         figure=None if figure is None else float(figure),
         summary=summary,
         fix=fix,
-        message=f"Sortie {number} of drone {flight.drone.name} {cause or summary}{where}. {fix}",
+        message=f"Sortie {number} of drone {flight.resource.name} {cause or summary}{where}. {fix}",
         parameter=parameter,
     )
 
@@ -127,8 +127,8 @@ class Sortie:
     index: int
 
     @property
-    def drone(self) -> Drone:
-        return self.flight.drone
+    def resource(self) -> Resource:
+        return self.flight.resource
 
     @property
     def breaks(self) -> Callable[..., Violation]:
@@ -145,20 +145,20 @@ class Sortie:
     def zones(self) -> shapely.Geometry | None:
         """The no-fly zones that bind it, at its altitude and at the heights that its waypoints have."""
         flight, terrain = self.flight, self.team.landscape.terrain
-        zones = self.team.plan.all_zones.near(flight.line.envelope, self.drone.no_fly_margin_m + 1)
+        zones = self.team.plan.all_zones.near(flight.line.envelope, self.resource.no_fly_margin_m + 1)
         if not zones.zones:
             return None
-        heights_m = [] if flight.has_own_heights and not self.drone.is_on_foot else list(heights_of(self.drone))
-        if not self.drone.is_on_foot:
+        heights_m = [] if flight.has_own_heights and not self.resource.is_on_foot else list(heights_of(self.resource))
+        if not self.resource.is_on_foot:
             heights_m += [float(self.clearances[:, 2].min()), float(self.clearances[:, 2].max())]
-        return zones.binding([self.drone], flight.xy[:1], terrain, (min(heights_m), max(heights_m)))
+        return zones.binding([self.resource], flight.xy[:1], terrain, (min(heights_m), max(heights_m)))
 
     @cached_property
     def clearances(self) -> Floats:
         """Rows of x, y and the height above the ground, at the waypoints and at every metre between them."""
         flight, landscape = self.flight, self.team.landscape
         if flight.waypoints is None:
-            return np.array([[*flight.xy[0], self.drone.altitude_m]])
+            return np.array([[*flight.xy[0], self.resource.altitude_m]])
         xyz = without_touchdowns(flight.waypoints) if flight.has_own_heights else flight.waypoints
         if landscape.terrain is None:
             return xyz
@@ -236,15 +236,15 @@ def _keeps_off_sea_bed(sortie: Sortie) -> Iterator[Violation]:
 
 def _suits_aircraft(sortie: Sortie) -> Iterator[Violation]:
     """The aircraft has the camera, and reaches the speed."""
-    for error in sortie.drone.impossibilities():
-        summary = f"asks what the {sortie.drone.aircraft} cannot do"
+    for error in sortie.resource.impossibilities():
+        summary = f"asks what the {sortie.resource.aircraft} cannot do"
         yield sortie.breaks("aircraft", summary, str(error), parameter=error.parameter)
 
 
 def _starts_at_launch(sortie: Sortie) -> Iterator[Violation]:
     """All heights count from the take-off, so a drone's sorties start where it is launched."""
     start = sortie.flight.xy[0]
-    launch = sortie.team.plan.launch_of(sortie.drone.name)
+    launch = sortie.team.plan.launch_of(sortie.resource.name)
     if (away_m := math.dist(start, launch)) > LAUNCH_RADIUS_M:
         place = to_position(launch[0], launch[1], sortie.team.plan.crs)
         yield sortie.breaks(
@@ -259,7 +259,7 @@ def _starts_at_launch(sortie: Sortie) -> Iterator[Violation]:
 
 def _keeps_battery(sortie: Sortie) -> Iterator[Violation]:
     """The time from take-off to landing fits the battery less the reserve."""
-    flight, battery_s = sortie.flight, sortie.drone.battery_s
+    flight, battery_s = sortie.flight, sortie.resource.battery_s
     minutes = flight.duration_s / 60
     if math.isinf(battery_s):
         yield sortie.breaks(
@@ -274,7 +274,7 @@ def _keeps_battery(sortie: Sortie) -> Iterator[Violation]:
         yield sortie.breaks(
             "battery",
             f"outlasts its battery by {minutes - battery_s / 60:,.1f} min",
-            f"Shorten it, or plan it again for the {sortie.drone.aircraft} with the settings that it will fly.",
+            f"Shorten it, or plan it again for the {sortie.resource.aircraft} with the settings that it will fly.",
             cause=f"outlasts its battery: it takes {minutes:,.1f} minutes from take-off to landing, and the battery "
             f"less the reserve lasts {battery_s / 60:,.1f}",
             xy=np.array([np.interp(flight.start_s + battery_s, flight.time_s, values) for values in flight.xy.T]),
@@ -299,7 +299,7 @@ def _clears_ground(sortie: Sortie) -> Iterator[Violation]:
 
 def _keeps_height_limit(sortie: Sortie) -> Iterator[Violation]:
     """The route, and the autopilot's straight way home from it, stay under the limit above take-off."""
-    limit_m = sortie.drone.max_height_m
+    limit_m = sortie.resource.max_height_m
     if limit_m is None or sortie.gap is not None:
         return
     xyz = sortie.flight.as_flown(sortie.team.landscape)
@@ -328,7 +328,7 @@ def _keeps_height_limit(sortie: Sortie) -> Iterator[Violation]:
 
 def _keeps_range(sortie: Sortie) -> Iterator[Violation]:
     """The route stays within the range from the pilot."""
-    range_m, xy = sortie.drone.max_range_m, sortie.flight.xy
+    range_m, xy = sortie.resource.max_range_m, sortie.flight.xy
     if range_m is None:
         return
     away_m = np.hypot(*(xy - xy[0]).T)
@@ -346,7 +346,7 @@ def _keeps_range(sortie: Sortie) -> Iterator[Violation]:
 
 def _keeps_apart(sortie: Sortie) -> Iterator[Violation]:
     """No other drone comes within the separation. Each other drone counts once, where it is nearest."""
-    drone, conflicts = sortie.drone, sortie.team.conflicts
+    drone, conflicts = sortie.resource, sortie.team.conflicts
     if conflicts.empty:
         return
     own = conflicts[(conflicts["drone"] == drone.name) & (conflicts["sortie"] == sortie.number)]
@@ -379,7 +379,7 @@ def _has_way_home(sortie: Sortie) -> Iterator[Violation]:
 
 def _avoids_zones(sortie: Sortie) -> Iterator[Violation]:
     """The route keeps its margin from the no-fly zones."""
-    zones, margin_m = sortie.zones, sortie.drone.no_fly_margin_m
+    zones, margin_m = sortie.zones, sortie.resource.no_fly_margin_m
     if zones is not None and (xy := _in_zones(sortie, line := sortie.flight.line)) is not None:
         distance_m = zones.distance(line)
         too_near = f"comes within {distance_m:,.1f} m of a no-fly zone, and the margin is {margin_m:g} m"
@@ -400,14 +400,14 @@ def _in_zones(sortie: Sortie, line: shapely.LineString) -> Floats | None:
     if zones is None:
         return None
     shapely.prepare(zones)
-    if not zones.dwithin(line, max(sortie.drone.no_fly_margin_m - _UNNOTICED_MARGIN_M, 0)):
+    if not zones.dwithin(line, max(sortie.resource.no_fly_margin_m - _UNNOTICED_MARGIN_M, 0)):
         return None
     return np.array(nearest_points(line, zones)[0].coords[0])
 
 
 def _keeps_ceiling(sortie: Sortie) -> Iterator[Violation]:
     """No point between the waypoints is higher above the ground than the ceiling."""
-    drone = sortie.drone
+    drone = sortie.resource
     if drone.ceiling_m is None or drone.is_on_foot:
         return
     *xy, highest_m = sortie.clearances[sortie.clearances[:, 2].argmax()]

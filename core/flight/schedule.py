@@ -33,7 +33,7 @@ def staggered(flights: Sequence[Flight], *, only_take_offs: bool = False) -> tup
         return tuple(flights)
     waiting: dict[str, deque[int]] = {}
     for index, flight in enumerate(flights):
-        waiting.setdefault(flight.drone.name, deque()).append(index)
+        waiting.setdefault(flight.resource.name, deque()).append(index)
 
     timed = list(flights)
     departed: list[tuple[Flight, Floats]] = []
@@ -49,7 +49,7 @@ def staggered(flights: Sequence[Flight], *, only_take_offs: bool = False) -> tup
             flight = timed[index] = _not_before(flight, _first_free_s(flight.start_s, visits_s, taken_s))
             departed.append((flight, visits_s + flight.start_s))
         if queue and not timed[queue[0]].is_recorded:
-            timed[queue[0]] = _not_before(timed[queue[0]], flight.end_s + flight.drone.turnaround_s)
+            timed[queue[0]] = _not_before(timed[queue[0]], flight.end_s + flight.resource.turnaround_s)
     return tuple(timed)
 
 
@@ -70,7 +70,7 @@ def visits_of(flight: Flight, radius_m: float = SHARED_RADIUS_M) -> Floats:
     xy, time_s = flight.xy - flight.xy[0], flight.time_s
     if (away_m := math.hypot(*xy[-1])) >= HOME_M:
         xy = np.vstack([xy, xy[0]])
-        time_s = np.append(time_s, time_s[-1] + flight.drone.seconds_for(away_m))
+        time_s = np.append(time_s, time_s[-1] + flight.resource.seconds_for(away_m))
 
     # Each leg is inside the circle between the two roots of a quadratic, as shares of its length.
     starts, steps = xy[:-1], np.diff(xy, axis=0)
@@ -96,16 +96,16 @@ def _needed_s(flight: Flight) -> Floats:
 
 def _take_off_s(flight: Flight) -> Floats:
     """Return the time from a flight's start until it could have left the shared ground, as its only visit."""
-    leaving_s = flight.take_off_s + flight.drone.seconds_for(SHARED_RADIUS_M)
+    leaving_s = flight.take_off_s + flight.resource.seconds_for(SHARED_RADIUS_M)
     return np.array([[0, SLOT_S * math.ceil(leaving_s / SLOT_S) - _SPARE_S]])
 
 
 def _takes_turns(flight: Flight) -> bool:
-    return flight.drone.aircraft is not None and not flight.is_recorded and flight.length_m > 0
+    return flight.resource.aircraft is not None and not flight.is_recorded and flight.length_m > 0
 
 
 def _share_launch(one: Flight, other: Flight) -> bool:
-    return one.drone.name != other.drone.name and math.dist(one.xy[0], other.xy[0]) <= SAME_LAUNCH_M
+    return one.resource.name != other.resource.name and math.dist(one.xy[0], other.xy[0]) <= SAME_LAUNCH_M
 
 
 def _first_free_s(earliest_s: float, visits_s: Floats, taken_s: Sequence[Floats]) -> float:

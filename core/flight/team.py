@@ -10,7 +10,7 @@ from ..values.aircraft import IDEAL, Aircraft, find_preset, is_ideal
 from ..values.errors import InputError
 from .mission import Mission
 from .resolving import DEFAULTS, resolved
-from .resource import Drone
+from .resource import Resource
 
 _FILLED_IN = (
     "altitude_m",
@@ -70,7 +70,7 @@ class Team(Mission):
             "return_to_launch": mission.return_to_launch or first["aircraft"] is not None,
         }
         if mission.budget_m is None:
-            values["budget_m"] = max(Drone.of(mission, place).budget_m for place in mission.unlike_places)
+            values["budget_m"] = max(Resource.of(mission, place).budget_m for place in mission.unlike_places)
         return cls(**values)
 
     @property

@@ -13,7 +13,7 @@ import shapely
 from ..geo.arrays import Floats, simple_parts
 from ..landscape.terrain import Terrain
 from ..values.limits import USUAL_HEIGHT_TOLERANCE_M
-from .resource import Drone
+from .resource import Resource
 
 GROUND, SEA = "ground", "sea"
 _MOST_NAMED = 20
@@ -83,7 +83,7 @@ class Zone:
         return _polygons_in(terrain.possibly_between(self.shape, lowest_m, highest_m))
 
     def parts_that_bind(
-        self, drones: Iterable[Drone], launches: Floats, terrain: Terrain | None, flown_m: Sequence[float] = ()
+        self, drones: Iterable[Resource], launches: Floats, terrain: Terrain | None, flown_m: Sequence[float] = ()
     ) -> list[shapely.Geometry]:
         """Return the parts that the drones would enter at their heights, or on their climb from the launch points.
 
@@ -103,7 +103,7 @@ class Zone:
         return [part for part in parts if not part.is_empty]
 
 
-def heights_of(drone: Drone) -> tuple[float, float]:
+def heights_of(drone: Resource) -> tuple[float, float]:
     """Return the least and the greatest height above the ground at which a drone follows its route."""
     if drone.is_on_foot:
         return 0.0, 2.0
@@ -149,7 +149,7 @@ class NoFlyZones:
         return NoFlyZones(tuple(zones))
 
     def binding(
-        self, drones: Sequence[Drone], launches: Floats, terrain: Terrain | None, flown_m: Sequence[float] = ()
+        self, drones: Sequence[Resource], launches: Floats, terrain: Terrain | None, flown_m: Sequence[float] = ()
     ) -> shapely.Geometry | None:
         """Return as one shape all that binds any of the drones, or None if nothing does."""
         parts = [part for zone in self.merged for part in zone.parts_that_bind(drones, launches, terrain, flown_m)]
@@ -161,7 +161,7 @@ class NoFlyZones:
         return not self.unrestricted and all(zone.heights == ALL_HEIGHTS for zone in self.zones)
 
     def summary(
-        self, drones: Sequence[Drone], launches: Floats, terrain: Terrain | None, scene: shapely.Geometry
+        self, drones: Sequence[Resource], launches: Floats, terrain: Terrain | None, scene: shapely.Geometry
     ) -> str:
         """Return a text that names the given zones that bind the drones in the scene, and counts the others."""
         margin_m = max(drone.no_fly_margin_m for drone in drones)

@@ -88,7 +88,7 @@ def lines_to_export(
             launch = own.home
         lines.append(Line(flight=flight, heights=own, launch=launch))
 
-        drone = flight.drone
+        drone = flight.resource
         if flight.length_m < SHORTEST_M:
             feedback.warn(f"Sortie {number} of drone {drone.name} goes nowhere, and gets no file.")
         if "altitude_m" in drone.assumed and own is None:
@@ -104,10 +104,10 @@ def _check_own_aircraft(plan: Plan, mission: Mission) -> None:
     """Refuse what an aircraft from the user's table cannot do. `check` knows the limits of the presets only."""
     for flight, owner in zip(plan.flights, plan.owners.tolist(), strict=True):
         if isinstance(aircraft := mission.value_for("aircraft", owner), Aircraft):
-            for error in impossibilities(aircraft, vars(flight.drone)):
+            for error in impossibilities(aircraft, vars(flight.resource)):
                 raise error
 
 
 def _is_ideal(flight: Flight) -> bool:
     """Return whether the paper's drone flies it."""
-    return flight.drone.aircraft is None and not flight.drone.is_on_foot
+    return flight.resource.aircraft is None and not flight.resource.is_on_foot

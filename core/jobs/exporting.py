@@ -118,10 +118,10 @@ def export_missions(export: Export, folder: Path, staging: Staging, feedback: Fe
     ]
     advice: list[str] = []
     report_clock(flown, landscape, feedback)
-    report_format(files, [flight.drone for flight in flown.flights], settings, _also_into(advice, noting))
+    report_format(files, [flight.resource for flight in flown.flights], settings, _also_into(advice, noting))
     _report_sorties(briefings, flown, feedback)
     report_returns(flown, returns, noting)
-    planned = [line.flight.drone.fly_evenly(line.xy, level) for line in lines]
+    planned = [line.flight.resource.fly_evenly(line.xy, level) for line in lines]
     log_scores(planned, flown.flights, level, export.scenario, feedback.part(0.7, 0.9))
 
     _write(files, export, folder, staging, feedback)
@@ -318,7 +318,7 @@ def _report_sorties(briefings: Sequence[Briefing], flown: Plan, feedback: Feedba
         ground = "" if briefing.launch_height_m is None else f", {briefing.launch_height_m:,.0f} m above sea level"
         feedback.info(
             f"Sortie {briefing.sortie} of drone {briefing.drone}: {len(flight.xy):,} waypoints at "
-            f"{flight.drone.altitude_m:g} m and {flight.drone.speed_mps:g} m/s in {files}, for "
+            f"{flight.resource.altitude_m:g} m and {flight.resource.speed_mps:g} m/s in {files}, for "
             f"{briefing.flight_min:,.1f} min. Take off in minute {briefing.start_min:,.1f} at "
             f"{briefing.launch}{ground}."
         )

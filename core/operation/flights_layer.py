@@ -26,7 +26,7 @@ def flights_layer(operation: Operation) -> gpd.GeoDataFrame:
     for number, plan in enumerate(operation.periods, start=len(operation.first.origin.searches) + 1):
         layer = drone_layer(plan)
         first_flights = zip(layer["drone"], layer["sortie"], strict=True)
-        sensors = [sensor_of(plan.by_drone[name][sortie - 1].drone) for name, sortie in first_flights]
+        sensors = [sensor_of(plan.by_drone[name][sortie - 1].resource) for name, sortie in first_flights]
         layer.insert(0, "search", number)
         pods = [each.given_pod or math.nan if isinstance(each, Frame) else each.pod for each in sensors]
         layers.append(layer.assign(pod=pods, radius_m=[each.swath_m / 2 for each in sensors]))

@@ -131,7 +131,7 @@ class Operation:
         if not self.periods:
             return [f"The map holds {figures['map_probability']:.2%} of the probability."]
         last = searches[-1]
-        has_camera = any(flight.drone.camera is not None for flight in self.periods[-1].flights)
+        has_camera = any(flight.resource.camera is not None for flight in self.periods[-1].flights)
         where = " in the open, by assumed constants" if has_camera else ""
         return [
             f"Search {len(searches)}: {last.length_km:,.2f} km at a POD of {last.pod:.3g} per pass{where}",

@@ -13,7 +13,7 @@ from scipy.ndimage import gaussian_filter
 from ..flight.airspace import STRAY_M
 from ..flight.reach import within_reach
 from ..flight.resolving import DEFAULTS
-from ..flight.resource import Drone
+from ..flight.resource import Resource
 from ..geo.arrays import Bools, Floats
 from ..sensing.sweeps import sensor_of
 from ..values.errors import InputError
@@ -35,17 +35,17 @@ _MOST_PASSES = 4
 class _Choice:
     """A drone at some height, and what the team would find if all its drones were like that one."""
 
-    drone: Drone
+    resource: Resource
     found: float
 
     def __str__(self) -> str:
-        sensor = sensor_of(self.drone)
-        return f"{self.drone.altitude_m:g} m (a swath of {sensor.swath_m:.0f} m, POD {sensor.pod:.0%} in the open)"
+        sensor = sensor_of(self.resource)
+        return f"{self.resource.altitude_m:g} m (a swath of {sensor.swath_m:.0f} m, POD {sensor.pod:.0%} in the open)"
 
 
 def with_best_altitudes(problem: PlanningProblem) -> PlanningProblem:
     """The problem with each drone at the height at which it finds most. The log says why."""
-    alike: dict[Drone, list[str]] = {}
+    alike: dict[Resource, list[str]] = {}
     for drone in problem.drones:
         alike.setdefault(replace(drone, name=""), []).append(drone.name)
     altitudes_m: dict[str, float] = {}
@@ -59,7 +59,7 @@ def with_best_altitudes(problem: PlanningProblem) -> PlanningProblem:
     return replace(problem, mission=mission, altitudes_m=chosen)
 
 
-def _best_altitude(problem: PlanningProblem, drone: Drone, launch: Floats) -> tuple[float, str]:
+def _best_altitude(problem: PlanningProblem, drone: Resource, launch: Floats) -> tuple[float, str]:
     if drone.is_on_foot:
         return float(drone.altitude_m), "none, as this is a team on foot."
     heights_m, limit = _heights_to_try(drone)
@@ -78,10 +78,10 @@ def _best_altitude(problem: PlanningProblem, drone: Drone, launch: Floats) -> tu
     reason += f": {'; '.join(dict.fromkeys(others))}." if others else "."
     if len(drones) > 1 and len({sensor_of(each).pod for each in drones}) == 1:
         reason += " The POD is taken to be the same from any height, which flatters a high one. A camera's own falls."
-    return float(best.drone.altitude_m), reason
+    return float(best.resource.altitude_m), reason
 
 
-def _heights_to_try(drone: Drone) -> tuple[list[float], str]:
+def _heights_to_try(drone: Resource) -> tuple[list[float], str]:
     """With what limits them, in words. Following the terrain strays from the altitude, so room is left for that."""
     ceiling_m = drone.ceiling_m or DEFAULTS["ceiling_m"]
     highest_m = ceiling_m - USUAL_HEIGHT_TOLERANCE_M
@@ -100,7 +100,7 @@ def _heights_to_try(drone: Drone) -> tuple[list[float], str]:
 
 
 def _with_room_to_take_off(
-    heights_m: list[float], problem: PlanningProblem, drone: Drone, launch: Floats
+    heights_m: list[float], problem: PlanningProblem, drone: Resource, launch: Floats
 ) -> list[float]:
     """On a slope, the ground around the launch point may leave no room under the height limit. The lowest stays."""
 
@@ -120,7 +120,7 @@ def _with_room_to_take_off(
 class _Ground:
     """What is to be found in each cell in a drone's reach, by a pass that notices everybody in view."""
 
-    def __init__(self, problem: PlanningProblem, drone: Drone, launch: Floats) -> None:
+    def __init__(self, problem: PlanningProblem, drone: Resource, launch: Floats) -> None:
         self._problem, self._launch = problem, launch
         scenario = problem.scenario
         ways = 2 if problem.mission.return_to_launch else 1
@@ -139,7 +139,7 @@ class _Ground:
             ground_m = scenario.landscape.ground_at(np.vstack([xy, launch]))
             self._rise_m = (ground_m[:-1] - ground_m[-1]).reshape(self._grid.shape)
 
-    def _outside_zones(self, drone: Drone) -> Bools:
+    def _outside_zones(self, drone: Resource) -> Bools:
         """Return the cells that no zone closes at the drone's height, which are none if it cannot climb to that."""
         zones, terrain = self._problem.airspace.all_zones, self._problem.scenario.landscape.terrain
         closed = None if zones is None else zones.binding([drone], self._launch[np.newaxis], terrain)
@@ -150,7 +150,7 @@ class _Ground:
         shapely.prepare(closed)
         return np.asarray(~shapely.intersects_xy(closed, *self._grid.centre_axes()))
 
-    def found_by(self, drone: Drone) -> float:
+    def found_by(self, drone: Resource) -> float:
         """By the best passes that the team has time for. A swath cannot pick out what is narrower than itself."""
         mission = self._problem.mission
         sensor = sensor_of(drone)

@@ -10,7 +10,7 @@ import shapely
 from ..flight.airspace import launch_points
 from ..flight.budget import Budget, with_budgets
 from ..flight.plan import Plan
-from ..flight.resource import Drone
+from ..flight.resource import Resource
 from ..flight.rules import outlasts_battery
 from ..flight.team import Team
 from ..probability.scenario import Scenario
@@ -34,11 +34,11 @@ def _of_start(plan: Plan, scenario: Scenario, mission: Team) -> Iterator[str]:
     launches = shapely.multipoints(launch_points(scenario, mission))
     # An aircraft that starts away from its own launch point breaks a rule.
     starts = [
-        flights[0].xy[0] if flights[0].drone.aircraft is None else plan.launch_of(name)
+        flights[0].xy[0] if flights[0].resource.aircraft is None else plan.launch_of(name)
         for name, flights in plan.by_drone.items()
     ]
     start_m = launches.distance(shapely.points(starts)).max()
-    if start_m > sensor_of(Drone.of(mission)).swath_m / 2:
+    if start_m > sensor_of(Resource.of(mission)).swath_m / 2:
         yield f"starts up to {start_m:,.0f} m from the {'launch point' if mission.launches else 'IPP'}"
 
 
@@ -48,14 +48,14 @@ def _stays_away(plan: Plan, scenario: Scenario, mission: Team) -> bool:
         return False
     launches = shapely.multipoints(launch_points(scenario, mission))
     end_m = max(launches.distance(shapely.Point(flights[-1].xy[-1])) for flights in plan.by_drone.values())
-    return bool(end_m > sensor_of(Drone.of(mission)).swath_m / 2)
+    return bool(end_m > sensor_of(Resource.of(mission)).swath_m / 2)
 
 
 def _of_budget(plan: Plan, scenario: Scenario, mission: Team) -> Iterator[str]:
     """Yield how far the plan is over the mission's budget. A sortie that outlasts its own battery breaks a rule."""
     spares_m = [0.0]
     for place, flights in enumerate(plan.by_drone.values()):
-        drones = with_budgets(flights, Drone.of(mission, place), mission.sorties)
+        drones = with_budgets(flights, Resource.of(mission, place), mission.sorties)
         for flight, drone in zip(flights, drones, strict=True):
             if not outlasts_battery(flight):
                 spares_m.append(Budget(drone, scenario.landscape, plan.zones).spare_m(flight.xy))
@@ -65,12 +65,12 @@ def _of_budget(plan: Plan, scenario: Scenario, mission: Team) -> Iterator[str]:
     if not mission.has_aircraft:
         yield f"up to {over_m / 1000:,.2f} km over the budget"
     else:
-        yield f"up to {Drone.of(mission).seconds_for(over_m) / 60:,.1f} min over the budget"
+        yield f"up to {Resource.of(mission).seconds_for(over_m) / 60:,.1f} min over the budget"
 
 
 def _of_settings(plan: Plan, mission: Team) -> Iterator[str]:
-    drones = [flight.drone for flight in plan.flights]
-    usual_cameras = [Drone.of(mission, place).camera for place in range(mission.drones)]
+    drones = [flight.resource for flight in plan.flights]
+    usual_cameras = [Resource.of(mission, place).camera for place in range(mission.drones)]
     if other_cameras := [drone.camera for drone in drones if drone.camera not in usual_cameras]:
         yield "has no camera" if other_cameras[0] is None else f"has the camera {other_cameras[0]}"
     for key, words in (("altitude_m", "flies at {:g} m"), ("fov_deg", "sees {:g}°"), ("speed_mps", "flies {:g} m/s")):

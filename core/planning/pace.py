@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..flight import timing
-from ..flight.resource import Drone
+from ..flight.resource import Resource
 from ..geo.arrays import Floats
 from ..landscape.relief import Relief
 from ..landscape.terrain import Terrain
@@ -27,13 +27,13 @@ _SOFTNESS_M = 2.0
 class Pace:
     """Of a drone that flies near the point `anchor`. Without an aircraft, time is length / speed."""
 
-    drone: Drone
+    resource: Resource
     terrain: Terrain | None
     anchor: Floats
 
     @property
     def minds_terrain(self) -> bool:
-        return self.drone.aircraft is not None and self.terrain is not None
+        return self.resource.aircraft is not None and self.terrain is not None
 
     def heights_at(self, xy: Floats) -> Floats:
         """The ground's height, with NaN where none is known. Level ground is at 0."""
@@ -54,10 +54,10 @@ class Pace:
 
     def straight_s(self, length_m: Floats, rise_m: Floats) -> Floats:
         """At full speed, or as slowly as the climb or the descent takes."""
-        level_s = length_m * (1 / self.drone.speed_mps)
+        level_s = length_m * (1 / self.resource.speed_mps)
         if not self.minds_terrain:
             return level_s
-        rates = self.drone.performance
+        rates = self.resource.performance
         vertical_s = np.maximum(rise_m * (1 / rates.climb_mps), rise_m * (-1 / rates.descent_mps))
         return np.asarray(np.maximum(level_s, vertical_s))
 
@@ -67,12 +67,13 @@ class Pace:
 
     @cached_property
     def _turns_s(self) -> Floats:
-        if self.drone.aircraft is None:
+        if self.resource.aircraft is None:
             return np.zeros(len(_TURNS))
         ends = _LONG_LEG_M * np.column_stack([np.cos(_TURNS), np.sin(_TURNS), np.zeros(len(_TURNS))])
         routes = [np.array([-ends[0], np.zeros(3), end]) for end in ends[1:]]
         times_s = [
-            timing.arrival_times_s(xyz, self.drone.performance)[-1] for xyz in [np.array([-ends[0], ends[0]]), *routes]
+            timing.arrival_times_s(xyz, self.resource.performance)[-1]
+            for xyz in [np.array([-ends[0], ends[0]]), *routes]
         ]
         return np.asarray(np.subtract(times_s, times_s[0]))
 
@@ -83,10 +84,10 @@ class Pace:
 
     def legs_s(self, xy: Floats) -> Floats:
         """The time of each leg of a route, with its share of the turns at its ends."""
-        if self.drone.aircraft is None:
-            return np.asarray(np.hypot(*np.diff(xy, axis=0).T) / self.drone.speed_mps)
+        if self.resource.aircraft is None:
+            return np.asarray(np.hypot(*np.diff(xy, axis=0).T) / self.resource.speed_mps)
         heights_m = np.nan_to_num(self.heights_at(xy))
-        times_s = np.diff(timing.arrival_times_s(np.column_stack([xy, heights_m]), self.drone.performance))
+        times_s = np.diff(timing.arrival_times_s(np.column_stack([xy, heights_m]), self.resource.performance))
         if self.minds_terrain:
             ground_m = self.heights_at(xy[:-1] + _CHECKS_ALONG_LEG[..., np.newaxis] * np.diff(xy, axis=0))
             sags_m = np.nan_to_num(ground_m - heights_m[:-1] - _CHECKS_ALONG_LEG * np.diff(heights_m))

@@ -19,7 +19,7 @@ from ..flight.layers.plan_from_layer import Paths, plan_from_layer
 from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.mission import Mission, PlannerSettings
 from ..flight.plan import Plan
-from ..flight.resource import Drone
+from ..flight.resource import Resource
 from ..flight.team import Team
 from ..flight.zone_layers import GivenZones
 from ..geo.arrays import Floats, distances_along
@@ -212,7 +212,7 @@ def check_drones(mission: Team) -> None:
     if not mission.has_aircraft and isinstance(mission.battery_min, tuple):
         raise InputError("Drones can have different batteries only with a real aircraft. Name one.", "aircraft")
     for place in range(mission.drones):
-        drone = Drone.of(mission, place)
+        drone = Resource.of(mission, place)
         for error in drone.impossibilities():
             raise error
         if drone.aircraft is not None and math.isinf(drone.battery_s):
@@ -261,7 +261,7 @@ def _drawn_lines(paths: Paths, scenario: Scenario, mission: Team, feedback: Feed
 
 
 def _check_drawn_line(xy: Floats, budget: Budget, problem: PlanningProblem) -> None:
-    airspace, drone = problem.airspace, budget.drone
+    airspace, drone = problem.airspace, budget.resource
     if not airspace.anywhere.allows(xy[:-1], xy[1:]).all():
         raise InputError(f"The line of drone {drone.name} enters a no-fly zone or its margin. Move it out.", "after")
     comes_home = problem.mission.return_to_launch or problem.mission.sorties > 1

@@ -13,7 +13,7 @@ from ..flight.airspace import Airspace
 from ..flight.budget import Budget
 from ..flight.mission import PlannerSettings
 from ..flight.plan import Plan
-from ..flight.resource import Drone, Flight
+from ..flight.resource import Flight, Resource
 from ..flight.sorties import keep_inside, sorties_along
 from ..flight.team import Team
 from ..geo.arrays import Floats
@@ -55,8 +55,8 @@ class PlanningProblem:
         return np.random.default_rng(self.seed)
 
     @cached_property
-    def drones(self) -> list[Drone]:
-        drones = [Drone.of(self._mission_of(index), index) for index in range(self.mission.drones)]
+    def drones(self) -> list[Resource]:
+        drones = [Resource.of(self._mission_of(index), index) for index in range(self.mission.drones)]
         return [replace(drone, name=str(self.first_number + index)) for index, drone in enumerate(drones)]
 
     def _mission_of(self, place: int) -> Team:
@@ -168,7 +168,7 @@ class PlanningProblem:
             route = keep_inside(route, self.airspace)
             planned.append(sorties_along(route, start, budget, self.mission, self.airspace))
             if len(route) and np.hypot(*(np.concatenate(planned[-1]) - route[0]).T).min() > 0.01:
-                stranded.append(budget.drone.name)
+                stranded.append(budget.resource.name)
         if stranded:
             self.feedback.warn(
                 f"The budget does not take drone {', '.join(stranded[:20])} as far as its part of the pattern. Search "

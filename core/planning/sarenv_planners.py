@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..flight.mission import Mission
-from ..flight.resource import Drone
+from ..flight.resource import Resource
 from ..flight.team import Team
 from ..probability.scenario import Scenario
 from ..scoring.published import PublishedMap, published_map
@@ -107,7 +107,7 @@ def _unknown_needs(function: Callable[..., Any]) -> list[str]:
 def _keywords(scenario: Scenario, cut: PublishedMap, mission: Mission) -> dict[str, Any]:
     """A camera becomes the field of view that gives its swath."""
     mission = Team.of(mission.or_ideal())
-    drone = Drone.of(mission, 0)
+    drone = Resource.of(mission, 0)
     fov_deg = drone.fov_deg
     if drone.camera is not None:
         fov_deg = 2 * math.degrees(math.atan2(sensor_of(drone).swath_m / 2, drone.altitude_m))

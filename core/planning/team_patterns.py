@@ -108,7 +108,7 @@ def _quickest_heading(problem: PlanningProblem, usual_deg: float) -> float:
     spots = spots_in(area, _SLOPE_SPOTS)
     slopes = np.nan_to_num(pace.slopes_at(spots, spacing_m))
     starts, ends, _ = polygon_edges(simple_parts(np.array([area]))[0])
-    turn_back_s = 2 * pace.turn_s(np.array(math.pi / 2)) + pace.drone.seconds_for(spacing_m)
+    turn_back_s = 2 * pace.turn_s(np.array(math.pi / 2)) + pace.resource.seconds_for(spacing_m)
 
     def time_s(heading_deg: float) -> float:
         """Half of the tracks run each way."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from ..flight.flight_notes import ASSUMPTIONS, describe_aircraft
-from ..flight.resource import Drone
+from ..flight.resource import Resource
 from ..flight.team import Team
 from ..values.aircraft import IDEAL
 from ..values.labels import aircraft_label
@@ -53,8 +53,8 @@ def aircraft_facts(mission: Team) -> dict[str, object]:
     return values | {"Assumptions": ASSUMPTIONS}
 
 
-def _drones(mission: Team) -> list[Drone]:
-    return [Drone.of(mission, place) for place in range(mission.drones)]
+def _drones(mission: Team) -> list[Resource]:
+    return [Resource.of(mission, place) for place in range(mission.drones)]
 
 
 def _once_or_each(texts: list[str]) -> str:

@@ -60,7 +60,7 @@ class _Track:
         self._flight = flight
         west, east = axes.get_xlim()
         points_per_m = 72 * axes.bbox.width / axes.figure.dpi / (east - west)
-        swath_pt = sensor_of(flight.drone).swath_m * points_per_m
+        swath_pt = sensor_of(flight.resource).swath_m * points_per_m
         (self._swath,) = axes.plot([], [], color=colour, alpha=0.25, linewidth=swath_pt, solid_capstyle="round")
         (self._line,) = axes.plot([], [], color=colour, linewidth=0.9)
         (self._drone,) = axes.plot([], [], "X", color=colour, markeredgecolor="white", markersize=10, zorder=5)

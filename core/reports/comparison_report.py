@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..flight.radio import RADIO_ASSUMPTIONS
-from ..flight.resource import Drone
+from ..flight.resource import Resource
 from ..flight.team import Team
 from ..planning.comparison import Comparison
 from ..probability.scenario import Scenario
@@ -189,9 +189,9 @@ def _mission_facts(mission: Team) -> dict[str, object]:
 
 def _sensor_facts(mission: Team) -> dict[str, object]:
     if mission.camera is None:
-        swath = f"a swath of {sensor_of(Drone.of(mission)).swath_m:.1f} m, with {mission.overlap:.0%} overlap"
+        swath = f"a swath of {sensor_of(Resource.of(mission)).swath_m:.1f} m, with {mission.overlap:.0%} overlap"
         return {"Sensor": f"{mission.fov_deg:g}° from {mission.altitude_m:g} m: {swath}"}
-    drones = [Drone.of(mission, place) for place in range(mission.drones)]
+    drones = [Resource.of(mission, place) for place in range(mission.drones)]
     lines = dict.fromkeys(" ".join(sensor_lines(drone)) for drone in drones)
     values: dict[str, object] = {"Sensor": " ".join(lines), "Overlap": f"{mission.overlap:.0%}"}
     if any(drone.frame for drone in drones):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..flight.mission import Mission
-from ..flight.resource import Drone, Flight
+from ..flight.resource import Flight, Resource
 from ..probability.scenario import Scenario
 from ..sensing.disc import Disc
 from ..sensing.outcome import Outcome
@@ -33,7 +33,7 @@ def bound_of(scenario: Scenario, flights: Sequence[Flight], outcome: Outcome) ->
     in_view = scenario.best_probability(
         sum(areas_m2) if is_plain else max(sum(areas_m2), float(outcome.seen.area_m2.sum()))
     )
-    if all(flight.drone.camera is None for flight in flights):
+    if all(flight.resource.camera is None for flight in flights):
         return in_view
     effort_m2 = sum(area_m2 * sweep.sensor.pod for area_m2, sweep in zip(areas_m2, sweeps, strict=True))
     best_pod = max(outcome.best_pod, *(sweep.sensor.pod for sweep in sweeps))
@@ -44,9 +44,9 @@ def bound_of(scenario: Scenario, flights: Sequence[Flight], outcome: Outcome) ->
 def upper_bound(scenario: Scenario, mission: Mission, length_m: float) -> float:
     """The probability that the mission's drones cannot exceed with this total length, over level ground."""
     starts = max(len(set(mission.launches)), 1)
-    sensors = {sensor_of(Drone.of(mission, place)) for place in range(mission.drones)}
+    sensors = {sensor_of(Resource.of(mission, place)) for place in range(mission.drones)}
     in_view = scenario.best_probability(max(sensor.most_area_m2(length_m, starts) for sensor in sensors))
-    if all(Drone.of(mission, place).camera is None for place in mission.unlike_places):
+    if all(Resource.of(mission, place).camera is None for place in mission.unlike_places):
         return in_view
     effort_m2 = max(sensor.most_area_m2(length_m, starts) * sensor.pod for sensor in sensors)
     minds_cover = all(sensor.minds_cover for sensor in sensors)
@@ -58,7 +58,7 @@ def bound_over_time(scenario: Scenario, mission: Mission) -> pd.DataFrame:
 
     No time goes on take-off, climbs, corners or turnarounds, so an aircraft stays well below it.
     """
-    drones = [Drone.of(mission, place) for place in range(mission.drones)]
+    drones = [Resource.of(mission, place) for place in range(mission.drones)]
     times_s = np.linspace(
         0, max(each.seconds_for(each.budget_m) for each in drones) * mission.sorties, _MOMENTS
     ).tolist()

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..flight.mission import Mission
 from ..flight.plan import Plan
-from ..flight.resource import Drone, Flight
+from ..flight.resource import Flight, Resource
 from ..flight.schedule import ROUNDING_S, SAME_LAUNCH_M, staggered
 from ..geo.arrays import Floats, distances_along, expand
 from ..geo.lines import stretch
@@ -51,7 +51,10 @@ class LiveScore:
         self._mission = mission
         earlier = earlier_sweeps(scenario)
         sweeps = sweeps_of(plan.flights)
-        sensors = [sensor_of(Drone.of(mission, len(plan.by_drone))), *(sweep.sensor for sweep in (*earlier, *sweeps))]
+        sensors = [
+            sensor_of(Resource.of(mission, len(plan.by_drone))),
+            *(sweep.sensor for sweep in (*earlier, *sweeps)),
+        ]
         self._tiling = Tiling.fitting(scenario.landscape, min(sensor.tile_m for sensor in sensors))
         self._is_sure = not earlier and all(sensor.is_sure for sensor in sensors)
         self._tails: dict[Flight, tuple[Flight, Passes]] = {}
@@ -72,7 +75,7 @@ class LiveScore:
         """The figures if the flight `after` went on along `xy` from its end, or if a new drone flew that."""
         return self.with_flight(self.extended(xy, after), after)
 
-    def extended(self, xy: Floats, after: Flight | None, drone: Drone | None = None) -> Flight:
+    def extended(self, xy: Floats, after: Flight | None, drone: Resource | None = None) -> Flight:
         """The whole flight that `after` becomes with the leg `xy`, or that of a new `drone`, or of the mission's next.
 
         Unknown ground is an error. An aircraft's time for a leg depends on the corner before it, so all of its
@@ -80,12 +83,12 @@ class LiveScore:
         """
         landscape = self._scenario.landscape
         if after is None:
-            return self._new_flight(xy, drone or Drone.of(self._mission, len(self.plan.by_drone)))
+            return self._new_flight(xy, drone or Resource.of(self._mission, len(self.plan.by_drone)))
         route = np.concatenate([after.xy, xy[1:]])
-        if after.drone.aircraft is not None and not after.is_recorded:
-            whole = after.drone.fly(route, landscape, after.start_s, self.plan.zones)
+        if after.resource.aircraft is not None and not after.is_recorded:
+            whole = after.resource.fly(route, landscape, after.start_s, self.plan.zones)
             return self._in_turn(whole, after)[self.plan.flights.index(after)]
-        leg = after.drone.fly_evenly(xy, landscape, after.end_s)
+        leg = after.resource.fly_evenly(xy, landscape, after.end_s)
         z = np.concatenate([after.z, after.z[-1] + leg.z[1:] - leg.z[0]])
         return replace(after, xy=route, z=z, time_s=np.concatenate([after.time_s, leg.time_s[1:]]))
 
@@ -120,7 +123,7 @@ class LiveScore:
         flights = [replace(whole, earliest_s=after.earliest_s) if each is after else each for each in self.plan.flights]
         return staggered([each if each.is_recorded else each.starting_at(each.earliest_s) for each in flights])
 
-    def _new_flight(self, xy: Floats, drone: Drone) -> Flight:
+    def _new_flight(self, xy: Floats, drone: Resource) -> Flight:
         """An aircraft waits its turn, behind the first sorties of those that share its launch point."""
         drone = replace(drone, name="")
         flight = drone.fly(xy, self._scenario.landscape, zones=self.plan.zones)
@@ -128,7 +131,7 @@ class LiveScore:
             return flight
         firsts = [flights[0] for flights in self.plan.by_drone.values()]
         ahead = [each for each in firsts if not each.is_recorded and math.dist(each.xy[0], xy[0]) <= SAME_LAUNCH_M]
-        last_s = max((each.start_s for each in ahead if each.drone.aircraft is not None), default=0)
+        last_s = max((each.start_s for each in ahead if each.resource.aircraft is not None), default=0)
         return staggered([*ahead, flight.starting_at(last_s)])[-1]
 
     def _passes_of(self, sweeps: list[Sweep], earlier: tuple[Sweep, ...], feedback: Feedback) -> Passes:
@@ -143,7 +146,7 @@ class LiveScore:
         The leg goes on with the passes that are under way at the end, and may give them a better look.
         """
         if after not in self._tails:
-            tail = _tail_of(after, _TAIL_SWATHS * sensor_of(after.drone).swath_m)
+            tail = _tail_of(after, _TAIL_SWATHS * sensor_of(after.resource).swath_m)
             self._tails[after] = tail, self._passes_of(sweeps_of([tail]), (), SILENT)
         tail, without = self._tails[after]
         with_leg = self._passes_of(sweeps_of([tail, leg]), (), SILENT)
@@ -207,4 +210,4 @@ def _tail_of(flight: Flight, length_m: float) -> Flight:
     """The end of a flight, at its drone's altitude and looking straight down, as a leg that is drawn on would."""
     vertices = np.column_stack([flight.xy, flight.z, flight.time_s])
     tail = stretch(vertices, distances_along(flight.xy), max(flight.length_m - length_m, 0), flight.length_m)
-    return Flight(drone=flight.drone, xy=tail[:, :2], z=tail[:, 2], time_s=tail[:, 3])
+    return Flight(resource=flight.resource, xy=tail[:, :2], z=tail[:, 2], time_s=tail[:, 3])

@@ -12,7 +12,7 @@ import shapely
 
 from ..flight.budget import Budget, Way, straight, with_budgets, with_way_home
 from ..flight.plan import Plan
-from ..flight.resource import HOME_M, Drone, Flight
+from ..flight.resource import HOME_M, Flight, Resource
 from ..flight.team import Team
 from ..geo.arrays import Floats, distances_along
 from ..geo.lines import stretch
@@ -45,16 +45,16 @@ def budget_of(flight: Flight | None, plan: Plan, mission: Team, landscape: Lands
     """What the mission allows to one of the plan's flights, or to a new drone's."""
     landscape = landscape.with_gaps_bridged()
     if flight is None:
-        return Budget(Drone.of(mission, len(plan.by_drone)), landscape, plan.zones)
-    flights = plan.by_drone[flight.drone.name]
-    place = list(plan.by_drone).index(flight.drone.name)
-    drones = with_budgets(flights, Drone.of(mission, place), mission.sorties)
+        return Budget(Resource.of(mission, len(plan.by_drone)), landscape, plan.zones)
+    flights = plan.by_drone[flight.resource.name]
+    place = list(plan.by_drone).index(flight.resource.name)
+    drones = with_budgets(flights, Resource.of(mission, place), mission.sorties)
     return Budget(drones[flights.index(flight)], landscape, plan.zones)
 
 
 def spending(flight: Flight | None, budget: Budget, mission: Team) -> Spending:
     """Of a sortie, or of one that is still to be drawn."""
-    drone = budget.drone
+    drone = budget.resource
     length_m = 0.0
     if flight is not None:
         length_m = float(distances_along(with_way_home(flight.xy, _way_home(drone, mission)))[-1])
@@ -72,7 +72,7 @@ def over_budget(plan: Plan, mission: Team, landscape: Landscape) -> shapely.Mult
     for flight in plan.flights:
         budget = budget_of(flight, plan, mission, landscape)
         if spending(flight, budget, mission).left < 0:
-            parts.append(budget.beyond(flight.xy, _way_home(flight.drone, mission)))
+            parts.append(budget.beyond(flight.xy, _way_home(flight.resource, mission)))
     return shapely.MultiLineString([xy for xy in parts if len(xy)])
 
 
@@ -86,17 +86,17 @@ def leg_over_budget(whole: Flight, before: Flight | None, budget: Budget, missio
         return leg[:0]
     if spending(before, budget, mission).left <= 0:
         return leg
-    return budget.beyond(whole.xy, _way_home(whole.drone, mission))[-2:]
+    return budget.beyond(whole.xy, _way_home(whole.resource, mission))[-2:]
 
 
-def _way_home(drone: Drone, mission: Team) -> Way | None:
+def _way_home(drone: Resource, mission: Team) -> Way | None:
     """To add to a route. An aircraft's clock counts the way home by itself."""
     return straight if mission.return_to_launch and drone.aircraft is None else None
 
 
 def ways_home(flights: Iterable[Flight]) -> list[Floats]:
     """The straight ways that the clock counts for aircraft whose routes end away from their launch points."""
-    timed = [flight for flight in flights if flight.drone.aircraft is not None and not flight.is_recorded]
+    timed = [flight for flight in flights if flight.resource.aircraft is not None and not flight.is_recorded]
     return [flight.xy[[-1, 0]] for flight in timed if math.dist(flight.xy[0], flight.xy[-1]) >= HOME_M]
 
 
@@ -130,9 +130,9 @@ def _pieces_with_swath(flight: Flight, landscape: Landscape) -> Iterator[tuple[f
     """An aircraft's speed changes at its waypoints, which follow the ground. On its way home it searches nothing."""
     finer = flight
     if flight.waypoints is not None and not flight.has_own_heights:
-        finer = flight.drone.fly_waypoints(flight.waypoints, landscape, flight.start_s)
+        finer = flight.resource.fly_waypoints(flight.waypoints, landscape, flight.start_s)
     for start_s, end_s, xy in _even_pieces(finer):
-        yield start_s, end_s, sensor_of(flight.drone).swath_m, xy
+        yield start_s, end_s, sensor_of(flight.resource).swath_m, xy
     for xy in ways_home([flight]):
         yield float(flight.time_s[-1]), flight.end_s, 0.0, xy
 

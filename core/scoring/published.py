@@ -59,7 +59,7 @@ def published_tallies(scenario: Scenario, flights: Sequence[Flight], feedback: F
     """The likelihood score and the time-discounted score, under the names of their exact counterparts."""
     cut = published_map(scenario)
     positions = _positions(flights, math.ceil(cut.grid.cell_m / 2))
-    radii_m = np.array([sensor_of(flight.drone).swath_m / 2 for flight in flights])
+    radii_m = np.array([sensor_of(flight.resource).swath_m / 2 for flight in flights])
     cells, position = _cells_seen(cut, positions.xy, radii_m[positions.flight], feedback)
 
     values = cut.probability.take(cells)

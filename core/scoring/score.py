@@ -149,7 +149,7 @@ def describe_score(score: Score) -> list[str]:
         f"Per km: {score.turns_per_km:.1f} turns, {score.waypoints_per_km:.1f} waypoints",
         f"Conventions: {score.conventions}; POD per pass: {score.pod:.3g}",
     ]
-    if any(flight.drone.camera is not None for flight in score.plan.flights):
+    if any(flight.resource.camera is not None for flight in score.plan.flights):
         lines[-1] += " in the open, by assumed constants"
     if score.plan.has_aircraft:
         longest = f"{score.flight_min:,.1f} min from take-off to landing, {score.route_min:,.1f} of them on its route"

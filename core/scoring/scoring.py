@@ -71,7 +71,7 @@ def score_plan(
 ) -> Score:
     """Of the mission, only the time horizon counts: the plan has its own drones."""
     pod = mean_pod(plan.flights)
-    if conventions == "published" and (pod != 1 or any(flight.drone.camera is not None for flight in plan.flights)):
+    if conventions == "published" and (pod != 1 or any(flight.resource.camera is not None for flight in plan.flights)):
         raise InputError(
             "The published conventions know no POD below 1, and no camera. Choose the aircraft ideal, or use exact.",
             "conventions",
@@ -153,7 +153,7 @@ def _marked_persons(
     persons, xy = placed_persons(scenario, persons, feedback)
     time_s, finder = finds(xy, scenario.landscape, plan.flights, earlier_sweeps(scenario), feedback)
     is_found = finder >= 0
-    names = np.array([*(flight.drone.name for flight in plan.flights), None], dtype=object)
+    names = np.array([*(flight.resource.name for flight in plan.flights), None], dtype=object)
     fate = {
         "status": np.where(is_found, "found", "missed"),
         "time_min": np.where(is_found, time_s / 60, np.nan),

@@ -73,7 +73,7 @@ def legs_of_edge(start: Floats, end: Floats, longest_m: float) -> list[Floats]:
 def resumes(flights: Sequence[Flight], within_m: float) -> Bools:
     """Whether each flight begins near the end of the one before it, by the same drone."""
     goes_on = [
-        before.drone.name == after.drone.name and math.dist(before.xy[-1], after.xy[0]) <= within_m
+        before.resource.name == after.resource.name and math.dist(before.xy[-1], after.xy[0]) <= within_m
         for before, after in pairwise(flights)
     ]
     return np.array([False, *goes_on])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..flight.plan import Plan
-from ..flight.resource import Drone
+from ..flight.resource import Resource
 from ..geo.projection import to_position
 from ..landscape.canopy import BUILDING_GAP, SCRUB_GAP, WOODLAND_GAP
 from ..landscape.landscape import Landscape
@@ -25,7 +25,7 @@ NO_COVER = (
 _MOST_LINES = 10
 
 
-def sensor_lines(drone: Drone) -> list[str]:
+def sensor_lines(drone: Resource) -> list[str]:
     """The figures of its camera or its team on foot. A plain disc has none."""
     sensor = sensor_of(drone)
     if drone.is_on_foot:
@@ -46,8 +46,8 @@ def sensor_lines(drone: Drone) -> list[str]:
 
 def report_sensors(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:
     """Nothing is said of plain discs, but for the height of one that follows a log."""
-    drones = dict.fromkeys(flight.drone for flight in plan.flights)
-    followed = dict.fromkeys(each.drone for each in plan.flights if each.sight and each.sight.height_m is not None)
+    drones = dict.fromkeys(flight.resource for flight in plan.flights)
+    followed = dict.fromkeys(each.resource for each in plan.flights if each.sight and each.sight.height_m is not None)
     for drone in list(followed)[:_MOST_LINES]:
         feedback.info(
             f"Drone {drone.name} is scored at its file's heights, mostly {drone.altitude_m:,.0f} m above the ground."
@@ -70,7 +70,7 @@ def _warn_of_unknown_ground(plan: Plan, landscape: Landscape, feedback: Feedback
     if (terrain := landscape.terrain) is None:
         return
     flights = [
-        each for each in plan.flights if each.drone.frame and not (each.sight and each.sight.height_m is not None)
+        each for each in plan.flights if each.resource.frame and not (each.sight and each.sight.height_m is not None)
     ]
     if gaps := [gap for flight in flights if (gap := terrain.gap_under(flight.xy))]:
         x, y = gaps[0][0]

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..flight.resource import Drone, Flight
+from ..flight.resource import Flight, Resource
 from ..geo.arrays import Ints
 from .disc import Disc
 from .pinhole import Cone, Frame
 from .sensor import Sensor
 
 
-def sensor_of(drone: Drone, is_logged: bool = False) -> Sensor:
+def sensor_of(drone: Resource, is_logged: bool = False) -> Sensor:
     """The sensor that a drone's figures describe. A flight `is_logged` if it has heights or angles of its own."""
     camera = drone.camera
     radius_m = drone.footprint_radius_m
@@ -32,8 +32,8 @@ def sensor_of(drone: Drone, is_logged: bool = False) -> Sensor:
 
 
 def sensor_on(flight: Flight) -> Sensor:
-    has_own_heights = flight.has_own_heights and flight.drone.frame is not None
-    return sensor_of(flight.drone, is_logged=flight.sight is not None or has_own_heights)
+    has_own_heights = flight.has_own_heights and flight.resource.frame is not None
+    return sensor_of(flight.resource, is_logged=flight.sight is not None or has_own_heights)
 
 
 def _pod_of_sweep(sweep_width_m: float, radius_m: float) -> float:
@@ -59,7 +59,7 @@ def sweeps_of(flights: Sequence[Flight]) -> list[Sweep]:
 
 def mean_pod(flights: Sequence[Flight]) -> float:
     """The flights' POD per pass, weighted by length where it differs."""
-    pods = [sensor_of(flight.drone).pod for flight in flights]
+    pods = [sensor_of(flight.resource).pod for flight in flights]
     if len(set(pods)) == 1:
         return pods[0]
     return float(np.average(pods, weights=[flight.length_m + 1e-9 for flight in flights]))

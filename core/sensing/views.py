@@ -79,7 +79,7 @@ def _of_photos(flight: Flight, landscape: Landscape) -> tuple[Floats, Floats, Fl
     """Photos that follow each other and show the same spot are one pass over it."""
     poses = _with_heights(_poses(flight, landscape), flight, landscape)
     if flight.sight is None or flight.sight.yaw_deg is None:
-        poses[:, YAW] = _courses_deg(np.diff(poses, axis=0), flight.drone.altitude_m).take(
+        poses[:, YAW] = _courses_deg(np.diff(poses, axis=0), flight.resource.altitude_m).take(
             np.arange(len(poses)), mode="clip"
         )
     is_late = np.diff(poses[:, TIME], prepend=poses[0, TIME]) > _LONGEST_PHOTO_GAP_S
@@ -89,7 +89,7 @@ def _of_photos(flight: Flight, landscape: Landscape) -> tuple[Floats, Floats, Fl
 
 def _of_video(flight: Flight, landscape: Landscape) -> tuple[Floats, Floats, Floats]:
     """Few views that follow the flight closely. Without a recorded heading, each looks along its own course."""
-    height_m = flight.drone.altitude_m
+    height_m = flight.resource.altitude_m
     poses = _with_heights(_thinned(_poses(flight, landscape), flight), flight, landscape)
     tolerances = [*[_PLACE_TOLERANCE * height_m] * 3, _ANGLE_TOLERANCE_DEG, _ANGLE_TOLERANCE_DEG, _TIME_TOLERANCE_S]
     poses = poses[salient_points(np.nan_to_num(poses[:, :HEIGHT], nan=-1e4) / tolerances)]
@@ -119,7 +119,7 @@ def _poses(flight: Flight, landscape: Landscape) -> Floats:
     poses[:, [X, Y]] = flight.xy
     poses[:, TIME] = flight.time_s
     poses[:, PITCH] = STRAIGHT_DOWN_DEG if sight.pitch_deg is None else sight.pitch_deg
-    poses[:, HEIGHT] = flight.drone.altitude_m if sight.height_m is None else sight.height_m
+    poses[:, HEIGHT] = flight.resource.altitude_m if sight.height_m is None else sight.height_m
     if flight.has_own_heights and flight.sight is None:
         ground_m = landscape.ground_at(flight.xy)
         poses[:, HEIGHT] = flight.z + ground_m[0] - ground_m

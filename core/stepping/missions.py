@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..flight.resource import Drone
+from ..flight.resource import Resource
 from ..flight.team import Team
 from ..planning.planning import check_drones
 from ..probability.scenario import Scenario
@@ -33,10 +33,10 @@ def check_mission(mission: Team, scenario: Scenario) -> None:
             raise InputError(f"A search in steps does not keep to {name}. Leave it out, or use plan_paths.", name)
     check_drones(mission)
     for place in range(mission.drones):
-        Drone.of(mission, place).check_ceiling(scenario.landscape)
+        Resource.of(mission, place).check_ceiling(scenario.landscape)
 
 
-def ledger_for(scenario: Scenario, mission: Team, drones: Sequence[Drone]) -> Ledger:
+def ledger_for(scenario: Scenario, mission: Team, drones: Sequence[Resource]) -> Ledger:
     """On the tiling that `score_paths` uses."""
     sensors = [sensor_of(drone) for drone in drones]
     earlier = [sweep.sensor for sweep in earlier_sweeps(scenario)]
@@ -49,7 +49,7 @@ def ledger_for(scenario: Scenario, mission: Team, drones: Sequence[Drone]) -> Le
     return WindowLedger(scenario, mission, tiling, sensors)
 
 
-def _check_budgets(drones: Sequence[Drone], tiling: Tiling) -> None:
+def _check_budgets(drones: Sequence[Resource], tiling: Tiling) -> None:
     """Refuse a team that could fly more than can be scored."""
     budgets_m: dict[Disc, float] = {}
     for drone in drones:

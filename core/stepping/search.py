@@ -15,7 +15,7 @@ from ..flight.budget_notes import report_budget
 from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.mission import Mission
 from ..flight.plan import Plan
-from ..flight.resource import Drone
+from ..flight.resource import Resource
 from ..flight.team import Team
 from ..geo.arrays import Floats
 from ..geo.polygons import Polygons
@@ -116,7 +116,7 @@ class Search:
         self._mission = mission
         self._feedback = feedback
         _, self._airspace = constrain(scenario, mission, polygons_of(no_fly, "no_fly", feedback), None, {}, feedback)
-        self._drones = [Drone.of(mission, place) for place in range(mission.drones)]
+        self._drones = [Resource.of(mission, place) for place in range(mission.drones)]
         self._ledger = ledger_for(scenario, mission, self._drones)
         self._persons: Floats = np.zeros((0, 2))
         self._routes: list[Route] = []
@@ -206,7 +206,7 @@ class Search:
             >>> search.paths()[["drone", "length_km"]].round(3).to_numpy().tolist()
             [[1.0, 0.0], [2.0, 0.5]]
         """
-        if away := [route.drone.name for route in self._routes if route.is_away]:
+        if away := [route.resource.name for route in self._routes if route.is_away]:
             self._feedback.warn(
                 f"The path of drone {', '.join(away[:20])} does not end at its launch point yet. Call go_home before "
                 "it is flown."
@@ -269,7 +269,7 @@ class Search:
     @property
     def battery_left_s(self) -> dict[int, float]:
         """`budget_left_m` as seconds of flight."""
-        return {number: route.drone.seconds_for(route.spare_m) for number, route in enumerate(self._routes, 1)}
+        return {number: route.resource.seconds_for(route.spare_m) for number, route in enumerate(self._routes, 1)}
 
     def _route_of(self, drone: int) -> Route:
         check_count(drone, "The drone's number", "drone", at_least=1, at_most=len(self._routes))

@@ -62,7 +62,7 @@ def sheet_layers(tasking: Tasking, map_layer: QgsMapLayer, name: str) -> SheetLa
         *copy(direction_arrow(scenario), "LineString", tr("Direction of travel"), styles.direction()),
     ]
     lines = shapes([flight.line for flight in tasking.plan.flights])
-    lines = lines.assign(sheet=lines["number"] + 1, drone=[flight.drone.name for flight in tasking.plan.flights])
+    lines = lines.assign(sheet=lines["number"] + 1, drone=[flight.resource.name for flight in tasking.plan.flights])
     (paths,) = copy(lines, "LineString", tr("Paths"), styles.paths(lines["drone"], 0.55, for_print=True))
     paths.renderer().setClassAttribute(_DRONE_IF_ON_ITS_SHEET)
     other_paths = copy(lines, "LineString", tr("Other sorties"), styles.other_sorties())

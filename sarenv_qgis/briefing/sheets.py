@@ -89,7 +89,7 @@ def _add_overview(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayers)
 
 
 def _add_sortie(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayers, sortie: Sortie) -> None:
-    title = tr("Drone {}, sortie {}").format(sortie.flight.drone.name, sortie.number)
+    title = tr("Drone {}, sortie {}").format(sortie.flight.resource.name, sortie.number)
     page = Page(layout, (title, texts.subtitle(tasking)), texts.credit(tasking), f" {sortie.place + 1}", text_pt=8)
     add_map(page, _SORTIE_MAP, [sortie.flight.line], tasking.stage.scenario.crs, layers.of_sortie)
     _add_profile(page, tasking, sortie)

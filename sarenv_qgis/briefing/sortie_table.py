@@ -67,7 +67,7 @@ def add_sorties(layout: QgsPrintLayout, sorties: Sequence[Sortie], box: QRectF) 
 def _row(sortie: Sortie) -> list[str]:
     flight = sortie.flown
     return [
-        f"{flight.drone.name} {flight.drone.aircraft or ''}".strip()[:12],
+        f"{flight.resource.name} {flight.resource.aircraft or ''}".strip()[:12],
         str(sortie.number),
         tr("min {}").format(decimal(flight.start_s / 60)),
         minutes_of(flight),

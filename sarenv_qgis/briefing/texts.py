@@ -9,7 +9,7 @@ from qgis.core import QgsCoordinateReferenceSystem
 from qgis.PyQt.QtCore import QDateTime
 
 from ...core.flight.radio import hidden_share
-from ...core.flight.resource import Drone, Flight
+from ...core.flight.resource import Flight, Resource
 from ...core.flight.violations import messages_of
 from ...core.geo.notations import notations
 from ...core.probability.scenario import Scenario
@@ -88,7 +88,7 @@ def _earlier_searches(scenario: Scenario, in_short: bool) -> list[str]:
 def plan(tasking: Tasking) -> list[str]:
     score = tasking.score
     lines = [tr("Chance of finding (POS): {}").format(percent(score.probability))]
-    lines += dict.fromkeys(_sensor(flight.drone) for flight in score.plan.flights)
+    lines += dict.fromkeys(_sensor(flight.resource) for flight in score.plan.flights)
     if (share := score.radio_hidden_share) is not None:
         lines.append(_radio(share))
     lines.append(tr("Set the return height and the limit on each aircraft, above take-off."))
@@ -107,11 +107,11 @@ def cautions(tasking: Tasking, sorties: Sequence[Sortie]) -> list[str]:
             each for each in sorties if each.home.crosses_zone
         ],
         tr("Drone {}: at its return height it comes home far above the ground. Check that your rules allow that."): [
-            each for each in sorties if each.briefing.return_height_m > (each.flown.drone.ceiling_m or math.inf)
+            each for each in sorties if each.briefing.return_height_m > (each.flown.resource.ceiling_m or math.inf)
         ],
     }
     lines = [
-        text.format(", ".join(dict.fromkeys(each.flight.drone.name for each in concerned)))
+        text.format(", ".join(dict.fromkeys(each.flight.resource.name for each in concerned)))
         for text, concerned in concerned_by_caution.items()
         if concerned
     ]
@@ -163,7 +163,7 @@ def launch(tasking: Tasking, sortie: Sortie) -> list[str]:
 
 def heights(tasking: Tasking, sortie: Sortie) -> list[str]:
     lines = [
-        tr("Flies {} m above the ground").format(decimal(sortie.flight.drone.altitude_m, 0)),
+        tr("Flies {} m above the ground").format(decimal(sortie.flight.resource.altitude_m, 0)),
         tr("Highest waypoint: {} m above take-off").format(decimal(sortie.home.top_m, 0)),
         tr("Set the return height to {} m above take-off").format(sortie.briefing.return_height_m),
         tr("Set the height limit to {} m").format(f"{sortie.briefing.height_limit_m:.0f}"),
@@ -175,12 +175,12 @@ def heights(tasking: Tasking, sortie: Sortie) -> list[str]:
 
 def flight(tasking: Tasking, sortie: Sortie) -> list[str]:
     flown = sortie.flown
-    drone = flown.drone
+    drone = flown.resource
     figures = tr("{} km at {} m/s").format(decimal(flown.length_m / 1000), decimal(drone.speed_mps))
     lines = [
         f"{tr(aircraft_label(str(drone.aircraft)))}: {figures}" if drone.aircraft else figures,
         tr("Take-off at minute {}; minutes of flight: {}").format(decimal(flown.start_s / 60), minutes_of(flown)),
-        _sensor(sortie.flight.drone),
+        _sensor(sortie.flight.resource),
     ]
     if tasking.score.landscape.terrain is not None:
         lines.append(_radio(_hidden_share(tasking, sortie)))
@@ -197,12 +197,12 @@ def _hidden_share(tasking: Tasking, sortie: Sortie) -> float:
 def minutes_of(flown: Flight) -> str:
     """Out of those that its battery gives."""
     minutes = decimal(flown.duration_s / 60)
-    if math.isinf(flown.drone.battery_s):
+    if math.isinf(flown.resource.battery_s):
         return minutes
-    return tr("{} of {}").format(minutes, decimal(flown.drone.battery_s / 60))
+    return tr("{} of {}").format(minutes, decimal(flown.resource.battery_s / 60))
 
 
-def _sensor(drone: Drone) -> str:
+def _sensor(drone: Resource) -> str:
     if drone.camera is not None:
         return " ".join(sensor_lines(drone))
     text = tr("No camera is named: a view of {}° at {} m, a swath of {} m, and everyone in view counts as found.")
@@ -215,7 +215,7 @@ def _radio(share: float) -> str:
 
 def _clock(tasking: Tasking) -> str:
     """What the times rest on."""
-    if all(each.flown.drone.aircraft is None for each in tasking.sorties):
+    if all(each.flown.resource.aircraft is None for each in tasking.sorties):
         return tr("Times are length / speed, without take-off, climbs and landing.")
     text = tr("Minutes run from take-off to landing, out of the battery less its reserve, in still air")
     if tasking.score.landscape.terrain is None:

@@ -20,7 +20,7 @@ from qgis.PyQt.QtCore import QEvent, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QKeyEvent, QKeySequence
 
 from ...core.flight.budget import Budget
-from ...core.flight.resource import Drone, Flight
+from ...core.flight.resource import Flight, Resource
 from ...core.geo.arrays import Floats
 from ...core.reports.palette import line_colour
 from ...core.scoring.live import Figures
@@ -138,8 +138,8 @@ class DrawTool(QgsMapTool):
         """That in the team of the drone which is drawn for."""
         return int((self._search.state.drone - 1) % stage.mission.drones)
 
-    def _drone(self, stage: Stage) -> Drone:
-        return Drone.of(stage.mission, self._place(stage))
+    def _drone(self, stage: Stage) -> Resource:
+        return Resource.of(stage.mission, self._place(stage))
 
     def _launch(self, stage: Stage) -> Floats:
         return np.asarray(stage.launches[self._place(stage)])
@@ -202,7 +202,7 @@ class DrawTool(QgsMapTool):
             self.marks.show(stage.scenario.crs, OVER_BUDGET, b"", line.wkb, b"")
             return *as_drawn, str(error)
         colour = line_colour(self._search.state.drone - 1)
-        swath = sensor_of(whole.drone).outline(line)
+        swath = sensor_of(whole.resource).outline(line)
         dashed = shapely.MultiLineString([leg, *ways_home([whole])])
         is_in_zone = not legs_in_zones([leg], stage.no_fly, stage.mission.no_fly_margin_m).is_empty
         red = line if is_in_zone else shapely.LineString(excess)

@@ -7,7 +7,7 @@ from qgis.gui import QgisInterface
 from qgis.PyQt.QtWidgets import QComboBox, QSizePolicy
 
 from ...core.flight.basis import aircraft_names
-from ...core.flight.resource import Drone
+from ...core.flight.resource import Resource
 from ...core.reports import styles
 from ...core.reports.palette import line_colour
 from ...core.scoring.live import Figures
@@ -193,7 +193,7 @@ class Drawing(Form):
         if stage is None:
             return ""
         entry = self.search.entries.get(self.search.state.selected)
-        drones = entry.score.plan.drones if entry and entry.score else [Drone.of(stage.mission)]
+        drones = entry.score.plan.drones if entry and entry.score else [Resource.of(stage.mission)]
         return "\n" + ", ".join(filter(None, [aircraft_names(drones), stage.scenario.origin.model]))
 
     def _assumptions(self) -> str:

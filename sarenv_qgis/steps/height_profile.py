@@ -37,7 +37,9 @@ class HeightProfile(QWidget):
         names = list(plan.by_drone)
         name = str(state.drone) if str(state.drone) in names else names[(state.drone - 1) % len(names)]
         sorties = [
-            heights for heights, flight in zip(entry.profiles, plan.flights, strict=True) if flight.drone.name == name
+            heights
+            for heights, flight in zip(entry.profiles, plan.flights, strict=True)
+            if flight.resource.name == name
         ]
         starts_km = np.cumsum([0, *(each["distance_km"].iloc[-1] for each in sorties[:-1])])
         joined = pd.concat(

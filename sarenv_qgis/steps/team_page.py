@@ -10,7 +10,7 @@ from qgis.core import QgsProject, QgsVectorLayer
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QFileDialog, QInputDialog, QMenu, QTabBar, QToolButton
 
-from ...core.flight.resource import Drone
+from ...core.flight.resource import Resource
 from ...core.reports import styles
 from ...core.reports.palette import line_colour
 from ...core.sensing.notes import ASSUMPTIONS, sensor_lines
@@ -132,7 +132,7 @@ class TeamPage(Form):
 
     def _show_sensor(self) -> None:
         stage = self.search.stage
-        lines = [] if stage is None else sensor_lines(Drone.of(stage.mission, self._drone.place))
+        lines = [] if stage is None else sensor_lines(Resource.of(stage.mission, self._drone.place))
         if self.search.state.sees_a_disc():
             lines = [tr("A plain disc finds everyone in view, even under trees. A real search needs a camera.")]
         self._sensor.setText(" ".join(lines))

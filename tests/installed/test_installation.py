@@ -16,6 +16,8 @@ import pytest
 from qsarenv.core.values.product import VERSION
 from support.algorithms import MODELS, model_parameters
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).resolve().parents[2]
 
 

@@ -81,6 +81,7 @@ def test_the_published_conventions_fly_the_papers_drone_and_no_other(usual):
         run("planpaths", given | {"AIRCRAFT": "M3T"})
 
 
+@pytest.mark.slow
 def test_the_dialogs_budget_does_not_cap_a_battery_unnoticed(usual):
     context = project_context()
     wrapper, widget = field("planpaths", "BUDGET_KM", context)
@@ -120,6 +121,7 @@ def test_export_keeps_the_plans_aircraft(plan, in_dialog):
     assert "is given and used" not in log.warnings
 
 
+@pytest.mark.slow
 def test_compare_planners_as_it_opens_leaves_an_own_plan_its_aircraft(usual, plan):
     given = {"MAP": usual["MAP"], "SIZE": "small", "DRONES": 2, "BUDGET_KM": 2, "PLANNERS": ["pizza"], "PATHS": [plan]}
     plans = run("compareplanners", as_opened("compareplanners") | given)["PLANS"]
@@ -129,6 +131,7 @@ def test_compare_planners_as_it_opens_leaves_an_own_plan_its_aircraft(usual, pla
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["updateprobability", "ranksegments"])
 def test_an_update_as_it_opens_overrules_nothing(working, plan, name):
     log = Log()
@@ -183,6 +186,7 @@ def test_lines_that_cross_give_a_warning_and_a_layer(working, name):
     assert column(conflicts, "other_drone") == ["2", "2"]
 
 
+@pytest.mark.slow
 def test_the_radio_shadow_lies_behind_the_ridge(working, tmp_path):
     east_m = np.arange(-6000, 6001, 30.0)
     ridge = np.tile(1000 + np.maximum(0, 100 - np.abs(east_m - 600) / 2), (401, 1))

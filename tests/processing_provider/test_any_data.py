@@ -17,6 +17,7 @@ ALONE = {"USE_OSM": False, "SIZE": "small", "TERRAIN": "flat", "CLIMATE": "tempe
 POINT = "Point?crs=EPSG:32632"
 
 
+@pytest.mark.slow
 def test_fitprofile_reproduces_the_paper_s_comparison():
     rows = ["1.1 3.1 5.8 18.3", "0.6 1.8 3.2 9.9", "1.6 3.2 6.5 19.3", "1.3 2.1 6.6 13.1"]
     results = [run("fitprofile", {"PERCENTILES": row}) for row in rows]
@@ -25,6 +26,7 @@ def test_fitprofile_reproduces_the_paper_s_comparison():
     assert (results[0]["MU"], results[0]["SIGMA"]) == pytest.approx((0.9859, 1.1841), abs=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["buildscenario", "probabilitymap", "extractfeatures"])
 def test_a_fitted_profile_takes_the_place_of_terrain_and_climate(working, tmp_path, name):
     (tmp_path / "cases.csv").write_text("distance_m\n" + "\n".join(str(m) for m in range(0, 2001, 50)))
@@ -99,6 +101,7 @@ def test_own_layers_a_polygon_and_a_multiplier_make_a_scenario_that_planners_tak
     assert paths.extent().xMaximum() > 546_000
 
 
+@pytest.mark.slow
 def test_checkinstallation_lists_what_is_there():
     feedback = QgsProcessingFeedback()
     assert run("checkinstallation", {}, feedback) == {"READY": True, "MISSING": ""}
@@ -112,6 +115,7 @@ def test_the_fix_is_that_of_the_platform(tmp_path, platform, fix):
     assert fix in how_to_install("geopandas", platform, str(tmp_path))
 
 
+@pytest.mark.slow
 def test_without_geopandas_the_plugin_loads_and_explains_itself():
     environment = os.environ | {"QSARENV_TEST_BLOCK": "geopandas,rasterio,osmnx"}
     command = [sys.executable, "-m", "support.bare"]

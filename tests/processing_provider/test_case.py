@@ -66,6 +66,7 @@ def test_a_direction_is_added_in_an_update():
     assert cells(added["OUTPUT"]) == pytest.approx(cells(aware["OUTPUT"]), rel=1e-6)
 
 
+@pytest.mark.slow
 def test_a_clue_is_added_after_a_search_and_explained():
     flown = {"PATHS": memory_layer("LineString?crs=EPSG:4326", DRAWN), "POD": 0.7}
     clue = {"CLUE_TEXT": "47.115, 9.588"}
@@ -100,6 +101,7 @@ def test_errors_name_the_parameter(known, words):
         run("buildscenario", PLACE | known)
 
 
+@pytest.mark.slow
 def test_validating_gives_the_command_s_figures(working, qsarenv, tmp_path):
     results = run("validatemap", working["validatemap"])
     qsarenv("validate", working["validatemap"]["CASES"], "--osm", sample.OSM_FILE, "--out", tmp_path)

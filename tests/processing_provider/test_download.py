@@ -65,6 +65,7 @@ def difference(first, second):
     return np.abs(first.probability - second.probability).sum() / first.total
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("tags", "always_json"), [("default", False), ("sarenv", True)])
 def test_a_download_of_real_data_gives_the_file_s_map(serve, shared_data, tags, always_json):
     file = shared_data / "overpass" / "heerhugowaard.json"
@@ -75,6 +76,7 @@ def test_a_download_of_real_data_gives_the_file_s_map(serve, shared_data, tags, 
     assert difference(downloaded, run("buildscenario", place | {"OSM_FILE": str(file)})) < 0.005
 
 
+@pytest.mark.slow
 def test_one_query_serves_all_classes_and_the_cache_serves_offline(server):
     first = run("buildscenario", ONLY_OSM)
     assert sorted(column(first["FEATURES"], "class")) == ["field", "linear"]
@@ -87,6 +89,7 @@ def test_one_query_serves_all_classes_and_the_cache_serves_offline(server):
     assert difference(first, run("buildscenario", ONLY_OSM | {"WEIGHTS": "rock=5"})) == 0
 
 
+@pytest.mark.slow
 def test_an_old_or_damaged_download_is_renewed_and_an_old_one_serves_if_that_fails(server, tmp_path):
     run("extractfeatures", PLACE)
     cached(tmp_path)[0].write_bytes(b"\x1f\x8b")
@@ -101,6 +104,7 @@ def test_an_old_or_damaged_download_is_renewed_and_an_old_one_serves_if_that_fai
     assert "Using the download of 2020-09-13 from the cache instead" in feedback.textLog()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_areas", [True, False])
 @pytest.mark.parametrize("as_relation", [False, True])
 def test_a_polygon_around_the_whole_area_is_not_lost(serve, as_relation, has_areas):
@@ -113,6 +117,7 @@ def test_a_polygon_around_the_whole_area_is_not_lost(serve, as_relation, has_are
     assert column(run("extractfeatures", PLACE)["OUTPUT"], "area_m2") == [pytest.approx(np.pi * 600**2, rel=0.001)]
 
 
+@pytest.mark.slow
 def test_a_circle_across_longitude_180_asks_for_both_sides(serve):
     osm = OsmFile(Position(lat=-16.8, lon=179.999))
     osm.way(square(-300, 0, 50), landuse="forest")
@@ -124,6 +129,7 @@ def test_a_circle_across_longitude_180_asks_for_both_sides(serve):
     ]
 
 
+@pytest.mark.slow
 def test_an_empty_area_gives_a_distance_only_map_and_a_warning(serve):
     serve([])
     feedback = QgsProcessingFeedback()
@@ -176,6 +182,7 @@ def test_a_failure_quotes_the_server_and_gives_advice_that_fits(server, reply, t
     assert len(server.requests) == tries
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("fault", "message"), [("remark", "it is partial"), (error_page("duplicate_query"), "Wait")])
 def test_the_first_reply_is_kept_when_the_second_query_fails(server, tmp_path, fault, message):
     server.script = [None, fault]
@@ -194,6 +201,7 @@ def test_a_reply_that_is_damaged_in_the_middle_is_not_kept(server, tmp_path):
     assert not cached(tmp_path)
 
 
+@pytest.mark.slow
 def test_a_server_without_areas_is_asked_without_them_and_the_cache_serves_offline(server):
     server.has_areas = False
     feedback = QgsProcessingFeedback()
@@ -204,6 +212,7 @@ def test_a_server_without_areas_is_asked_without_them_and_the_cache_serves_offli
     assert run("extractfeatures", PLACE)["FEATURE_COUNT"] == 2
 
 
+@pytest.mark.slow
 def test_a_download_does_without_mkdtemp(server, monkeypatch):
     monkeypatch.setattr("tempfile.mkdtemp", lambda *_, **__: pytest.fail("mkdtemp makes a private folder on Windows"))
     assert run("extractfeatures", PLACE)["FEATURE_COUNT"] == 2
@@ -224,11 +233,13 @@ def test_the_real_time_out_reply_is_refused(server, shared_data):
         run("extractfeatures", PLACE)
 
 
+@pytest.mark.slow
 def test_a_busy_server_is_tried_again(server):
     server.script = [429, 504]
     assert run("extractfeatures", PLACE)["FEATURE_COUNT"] == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["silence", 429])
 def test_waiting_can_be_cancelled(server, monkeypatch, tmp_path, fault):
     monkeypatch.setenv("QSARENV_OVERPASS_PAUSE_S", "600")
@@ -239,6 +250,7 @@ def test_waiting_can_be_cancelled(server, monkeypatch, tmp_path, fault):
     assert not cached(tmp_path)
 
 
+@pytest.mark.slow
 def test_the_server_is_a_setting_and_a_parameter(server, serve):
     other = serve([])
     QgsSettings().setValue("Processing/Configuration/SARENV_OVERPASS_URL", server.url)
@@ -249,6 +261,7 @@ def test_the_server_is_a_setting_and_a_parameter(server, serve):
         QgsSettings().remove("Processing/Configuration/SARENV_OVERPASS_URL")
 
 
+@pytest.mark.slow
 def test_the_command_line_needs_osmnx_and_puts_back_what_that_changes(server, route, tmp_path, capsys):
     build = [
         "build",

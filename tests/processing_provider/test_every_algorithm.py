@@ -41,6 +41,7 @@ def test_it_has_help_on_every_parameter_and_an_icon(name):
     assert not made.icon().pixmap(16, 16).isNull()
 
 
+@pytest.mark.slow
 @every_algorithm
 def test_it_reports_progress_and_writes_its_files(name, working, tmp_path):
     feedback = QgsProcessingFeedback()
@@ -78,6 +79,7 @@ def test_cancelling_keeps_the_earlier_outputs(name, at_percent, working, tmp_pat
     assert all(path.read_text() == "earlier" for path in earlier)
 
 
+@pytest.mark.slow
 def test_each_runs_five_times_as_a_background_task_and_can_be_cancelled(steg):
     """In a process of its own, because the failure is a crash."""
     command = [sys.executable, "-m", "support.background", steg]

@@ -3,7 +3,11 @@ import sys
 import threading
 from pathlib import Path
 
+import pytest
+
 from qsarenv.processing_provider.runtime.threads import QgisThread
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_crs_that_a_background_run_was_the_first_to_use_stays_whole():

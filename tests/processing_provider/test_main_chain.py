@@ -26,6 +26,7 @@ from support.rasters import write_raster
 LINES = "LineString?crs=EPSG:4326"
 
 
+@pytest.mark.slow
 def test_the_steps_chain_and_give_core_s_figures(working):
     features = run("extractfeatures", working["extractfeatures"])["OUTPUT"]
     assert features.fields().names()[:6] == ["class", "osm_type", "osm_id", "name", "area_m2", "poa"]
@@ -106,6 +107,7 @@ def test_the_report_labels_planners_but_not_own_plans(working):
         assert report.count(f"{label}<") == 3, "in the ranking, in the legend and over its map"
 
 
+@pytest.mark.slow
 def test_own_plans_are_ranked_flagged_and_stay_text_in_the_report(working):
     own = memory_layer(LINES, "LineString (9.57 47.113, 9.575 47.09)", name="<script>$\\frac$</script>")
     results = run("compareplanners", working["compareplanners"] | {"PATHS": [own]})
@@ -131,6 +133,7 @@ def test_own_plans_can_be_compared_without_planners(working):
     assert column(results["RANKING"], "plan") == ["drawn"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("in_files", [False, True])
 def test_outputs_load_with_names_and_styles(working, project, tmp_path, in_files, monkeypatch):
     # Load as Processing does where there is no window, and not into pytest-qgis's stand-in for one.
@@ -161,6 +164,7 @@ def test_a_folder_from_the_command_line_opens_styled(steg):
     assert raster.renderer().type() == "singlebandpseudocolor"
 
 
+@pytest.mark.slow
 def test_the_steps_chain_in_a_model(working):
     source = QgsProcessingModelChildParameterSource
     model = QgsProcessingModelAlgorithm("chain")
@@ -222,6 +226,7 @@ def test_bad_input_names_the_parameter_and_leaves_no_output(working, tmp_path, n
     assert not list((tmp_path / "out").iterdir())
 
 
+@pytest.mark.slow
 def test_a_failing_last_output_takes_the_others_with_it(working, tmp_path):
     outputs = outputs_in(tmp_path, "buildscenario")
     with pytest.raises(QgsProcessingException, match="Two outputs"):
@@ -229,6 +234,7 @@ def test_a_failing_last_output_takes_the_others_with_it(working, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_an_output_never_replaces_an_input(working, tmp_path):
     paths = run("planpaths", working["planpaths"] | {"OUTPUT": str(tmp_path / "paths.gpkg")})["OUTPUT"]
     with pytest.raises(QgsProcessingException, match="also an input"):
@@ -242,6 +248,7 @@ def test_blank_cells_of_the_batch_dialog_skip_optional_outputs(working, tmp_path
     assert sorted(path.name for path in tmp_path.iterdir()) == ["MAP.canopy.tif", "MAP.qml", "MAP.tif", "RINGS.gpkg"]
 
 
+@pytest.mark.slow
 def test_layers_that_are_open_show_the_file_that_replaces_theirs(working, project, tmp_path):
     files = {"MAP": str(tmp_path / "map.tif"), "RINGS": str(tmp_path / "rings.gpkg")}
     run("buildscenario", working["buildscenario"] | files)

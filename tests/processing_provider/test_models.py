@@ -20,6 +20,7 @@ ZONE = shapely.box(X - 150, Y + 100, X + 150, Y + 250)
 TRACK = "time,latitude,longitude,altitude_agl\n0,47.11,9.575,60\n40,47.11,9.58,60\n120,47.116,9.583,60\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MODELS)
 def test_each_model_runs_with_temporary_outputs(name, steg):
     results = {key.lower(): value for key, value in run(name, model_parameters(steg)[name]).items()}

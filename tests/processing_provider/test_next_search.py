@@ -7,6 +7,7 @@ from support.algorithms import column, memory_layer, run
 from support.maps import CRS, X, Y
 
 
+@pytest.mark.slow
 def test_a_second_search_period(working, tmp_path):
     first_map, team = working["planpaths"]["MAP"], working["planpaths"]
     plan = run("planpaths", team | {"AIRCRAFT": "M3T", "FOV_DEG": 45})["OUTPUT"]

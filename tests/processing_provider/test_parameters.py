@@ -7,7 +7,7 @@ import pytest
 from qgis.core import QgsProcessingException, QgsProcessingOutputDefinition, QgsSettings
 
 from qsarenv.core import Mission, Team
-from qsarenv.core.flight.resource import Drone
+from qsarenv.core.flight.resource import Resource
 from qsarenv.processing_provider.provider import ALGORITHMS
 from qsarenv.sarenv_qgis import saved_teams
 from qsarenv.sarenv_qgis.state import State
@@ -61,7 +61,7 @@ def test_a_team_of_format_version_2_flies_as_it_did(project, stored, aircraft, c
 
     assert State.load().pod == pod
     for state in (State.load(), saved):
-        drone = Drone.of(mission_from(state))
+        drone = Resource.of(mission_from(state))
         assert (drone.aircraft, drone.camera and drone.camera.name, drone.no_fly_margin_m) == (aircraft, camera, 0)
         assert camera or drone.fov_deg == 50
 

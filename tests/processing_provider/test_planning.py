@@ -13,6 +13,7 @@ def constrained(working):
     return working["planpaths"] | {"NO_FLY": memory_layer(f"Polygon?crs={CRS}", ZONE), "NO_FLY_MARGIN_M": 20}
 
 
+@pytest.mark.slow
 def test_batteries_launch_points_and_zones_reach_the_planner(constrained):
     launches = memory_layer("Point?crs=EPSG:4326", "Point (9.575 47.11)", "Point (9.59 47.112)")
     options = {"LAUNCH_LAYER": launches, "BATTERY_MIN": 5, "SORTIES": 2, "TURNAROUND_MIN": 3, "RETURN_TO_LAUNCH": True}
@@ -34,6 +35,7 @@ def test_an_error_names_the_way_in_which_the_launch_point_was_given(constrained)
         run("planpaths", constrained | {"LAUNCH_TEXT": "47.11, 9.5826"})
 
 
+@pytest.mark.slow
 def test_the_ranking_says_which_constraints_a_drawn_plan_breaks(constrained):
     drawn = memory_layer(f"LineString?crs={CRS}", f"LineString ({X} {Y}, {X + 2500} {Y})")
     options = {"PATHS": [drawn], "PLANNERS": ["optimised", "square"], "RETURN_TO_LAUNCH": True}

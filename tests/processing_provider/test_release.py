@@ -8,6 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from qsarenv.sarenv_qgis.state import State
 from qsarenv.sarenv_qgis.team import mission_from
 from support.interface import interface
@@ -22,11 +24,13 @@ def test_the_public_interface_is_the_released_one():
     assert now - released == set(), "add it to interface.txt if it is to stay for ever"
 
 
+@pytest.mark.slow
 def test_the_reference_is_up_to_date(tmp_path):
     subprocess.run([sys.executable, ROOT / "scripts" / "make_reference.py", tmp_path / "made.md"], check=True)
     assert (tmp_path / "made.md").read_text() == (ROOT / "docs" / "algorithms.md").read_text(), "run: make reference"
 
 
+@pytest.mark.slow
 def test_the_qt6_check_finds_what_qt6_lacks(tmp_path):
     lines = [
         "import PyQt5",

@@ -86,6 +86,7 @@ def test_a_layer_shows_the_new_file_with_its_style_and_place(project, persons, t
     assert threads == [QgsApplication.instance().thread()]
 
 
+@pytest.mark.slow
 def test_the_layers_of_a_scenario_folder_show_the_new_scenario(project, working, tmp_path):
     parameters = working["buildscenario"] | {"FOLDER": str(tmp_path), "CELL_M": 60}
     run("buildscenario", parameters)

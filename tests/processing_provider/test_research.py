@@ -15,6 +15,7 @@ from support.overpass import FakeOverpass
 EXAMPLE = str(Path(__file__).resolve().parents[2] / "examples" / "spokes.py")
 
 
+@pytest.mark.slow
 def test_a_scenario_exported_and_imported_scores_the_same(working):
     features = working["probabilitymap"]["FEATURES"]
     imported = run(
@@ -35,6 +36,7 @@ def test_a_site_gives_ipp_terrain_and_climate():
     assert (scenario.ipp.lat, scenario.profile.name) == (37.140462, "hiker, dry, mountainous")
 
 
+@pytest.mark.slow
 def test_a_dataset_stops_at_a_failing_server_and_resumes_there(tmp_path):
     server = FakeOverpass([])
     parameters = {
@@ -59,6 +61,7 @@ def test_a_dataset_stops_at_a_failing_server_and_resumes_there(tmp_path):
     assert load_scenario(tmp_path / "16", feedback=SILENT).radius_m == 1100
 
 
+@pytest.mark.slow
 def test_own_points_build_from_a_regional_file_and_go_into_a_benchmark(tmp_path):
     rows = [
         ("Point (9.58 47.11)", "../Steg", "Mountainous"),
@@ -92,6 +95,7 @@ def test_own_points_build_from_a_regional_file_and_go_into_a_benchmark(tmp_path)
     ]
 
 
+@pytest.mark.slow
 def test_a_registered_planner_is_offered_everywhere_and_its_name_stays_text(working, qgis_app, tmp_path):
     register_planner(
         "=1+1", lambda scenario, mission, rng: [[scenario.ipp_xy, (scenario.ipp_xy[0] + 500, scenario.ipp_xy[1])]]

@@ -44,6 +44,7 @@ def test_import_adds_a_canopy_in_place_and_the_update_keeps_it(working, half, tm
     assert [usual_gap(each) for each in (folder, later["OUTPUT"])] == [0.65, 0.65]
 
 
+@pytest.mark.slow
 def test_the_download_takes_its_address_from_the_options(working, steg, tmp_path):
     tiles = Tiles(tmp_path / "served")
     tiles.add_worldcover(45, 9, lambda lon, _: 20 + 0 * lon)

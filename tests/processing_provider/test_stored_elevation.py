@@ -30,6 +30,7 @@ def heights(source):
     return load_scenario(source).landscape.terrain.heights_at(PLACES)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "output"), [("buildscenario", "MAP"), ("probabilitymap", "OUTPUT"), ("importscenario", "MAP")]
 )
@@ -42,6 +43,7 @@ def test_a_tile_that_cannot_be_opened_is_not_passed_over(working, halves):
         run("importscenario", working["importscenario"] | {"ELEVATION": [halves[0], "nowhere.tif"]})
 
 
+@pytest.mark.slow
 def test_import_adds_elevation_in_place_and_keeps_the_searches(working, halves, tmp_path):
     folder = str(tmp_path / "updated")
     run("updateprobability", working["updateprobability"] | {"FOLDER": folder})
@@ -61,6 +63,7 @@ def test_no_output_replaces_the_elevation_of_an_input(working, halves, tmp_path)
         run("updateprobability", working["updateprobability"] | files)
 
 
+@pytest.mark.slow
 def test_the_download_takes_its_address_from_the_options(working, steg, tmp_path):
     tiles = Tiles(tmp_path / "served")
     tiles.add(47, 9, lambda lon, lat: 1000 + 0 * lon)

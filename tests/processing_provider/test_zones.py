@@ -38,6 +38,7 @@ def plan(steg, tmp_path):
     return planned
 
 
+@pytest.mark.slow
 def test_further_layers_of_zones_count(plan):
     east, west = (memory_layer("Polygon?crs=EPSG:4326", zone.wkt) for zone in (EAST, WEST))
     for zones in ({"NO_FLY": east, "NO_FLY_LAYERS": [west]}, {"NO_FLY_LAYERS": [east, west]}):

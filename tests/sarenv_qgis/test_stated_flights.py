@@ -26,7 +26,7 @@ def test_the_dock_asks_for_a_height_and_takes_it(window, tmp_path):
     window.type_in("flown_gimbal_pitch_deg", "-60")
     call_out.drop_logs(window, [log])
     (flight,) = window.panel.results.debrief.operation.periods[-1].flights
-    assert (flight.drone.altitude_m, flight.sight.pitch_deg.tolist()) == (30, [-60, -60])
+    assert (flight.resource.altitude_m, flight.sight.pitch_deg.tolist()) == (30, [-60, -60])
     assert window["flown_altitude_m"].text() == "as logged"
 
 

@@ -9,7 +9,7 @@ from ...values.aircraft import FIGURES
 from ...values.feedback import Feedback
 from ..mission import Mission
 from ..resolving import DEFAULTS, Settings, aircraft_name
-from ..resource import Drone
+from ..resource import Resource
 from .plan_fields import BUDGET, RESERVE, SETTINGS
 
 _SUSPECT_ALTITUDE_M = 400
@@ -19,7 +19,7 @@ _NAMED_IN_RESULTS = ("aircraft", "camera", *FIGURES, BUDGET)
 
 
 def report_settings(
-    recorded: Sequence[Settings], drones: Sequence[Drone], mission: Mission, feedback: Feedback
+    recorded: Sequence[Settings], drones: Sequence[Resource], mission: Mission, feedback: Feedback
 ) -> None:
     """Warn of each recorded setting that is overruled, and name those that are used and are not the default."""
     overruled: dict[str, list[tuple[object, object]]] = {}
@@ -44,7 +44,7 @@ def report_settings(
         )
 
 
-def _pairs(cells: Settings, drone: Drone, mission: Mission) -> Iterator[tuple[str, object, object]]:
+def _pairs(cells: Settings, drone: Resource, mission: Mission) -> Iterator[tuple[str, object, object]]:
     """Yield each setting that a feature records, with its value there and the value that is used."""
     keeps_aircraft = aircraft_name(cells["aircraft"]) == drone.aircraft_name if "aircraft" in cells else True
     if not keeps_aircraft:
@@ -58,7 +58,7 @@ def _pairs(cells: Settings, drone: Drone, mission: Mission) -> Iterator[tuple[st
             yield key, cells[key], used
 
 
-def _sensor_pairs(cells: Settings, drone: Drone) -> Iterator[tuple[str, object, object]]:
+def _sensor_pairs(cells: Settings, drone: Resource) -> Iterator[tuple[str, object, object]]:
     """Yield the same for what looks and how well, where one setting may take the place of another."""
     if "camera" in cells or ("fov_deg" in cells and drone.camera is not None):
         yield "camera", cells.get("camera", "a plain disc"), drone.camera or "a plain disc"

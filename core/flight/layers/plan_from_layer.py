@@ -20,7 +20,7 @@ from ..airspace import positions_at_launch
 from ..dating import START_TIME, TIME_ZONE, Dating
 from ..mission import Mission
 from ..plan import Plan, elevation_name
-from ..resource import Drone, Flight
+from ..resource import Flight, Resource
 from ..schedule import staggered, take_off_in_turn
 from ..sights import Sight
 from ..zones import NoFlyZones
@@ -139,7 +139,7 @@ def _sights(
     layer: gpd.GeoDataFrame,
     lines: Geometries,
     rows: Ints,
-    drones: list[Drone],
+    drones: list[Resource],
     logged: LoggedSights,
     feedback: Feedback,
 ) -> list[Sight | None]:
@@ -159,7 +159,7 @@ def _sights(
     return sights
 
 
-def _without_altitudes_of_missions(layer: gpd.GeoDataFrame, drones: list[Drone], mission: Mission) -> list[Drone]:
+def _without_altitudes_of_missions(layer: gpd.GeoDataFrame, drones: list[Resource], mission: Mission) -> list[Resource]:
     """Return the drones, of which a mission file's has no altitude if that is only its height above take-off."""
     if mission.altitude_m is not None:
         return drones
@@ -181,7 +181,7 @@ def _height_references(layer: gpd.GeoDataFrame, mission: Mission) -> list[str | 
 
 
 def _as_its_file_has_it(
-    line: shapely.LineString, reference: str, drone: Drone, landscape: Landscape, start_s: float
+    line: shapely.LineString, reference: str, drone: Resource, landscape: Landscape, start_s: float
 ) -> Flight:
     """A mission's time is worth having even far off the map, where the map's projection stretches it."""
     xyz = _above_take_off(line, reference, drone, landscape)
@@ -191,7 +191,7 @@ def _as_its_file_has_it(
     return replace(flight, xy=xyz[:, :2], waypoints=xyz, has_own_heights=True)
 
 
-def _above_take_off(line: shapely.LineString, reference: str, drone: Drone, landscape: Landscape) -> Floats:
+def _above_take_off(line: shapely.LineString, reference: str, drone: Resource, landscape: Landscape) -> Floats:
     """The waypoints with their own heights. Where those count from the sea, the first is at the drone's altitude."""
     xyz: Floats = shapely.get_coordinates(line, include_z=True)
     if not (is_height := np.abs(xyz[:, 2]) <= MAX_HEIGHT_M).all():
@@ -237,7 +237,7 @@ def _lines(layer: gpd.GeoDataFrame, feedback: Feedback) -> tuple[Geometries, Int
     return lines, rows
 
 
-def _take_off_s(earlier: list[Flight], drone: Drone, planned_s: float) -> float:
+def _take_off_s(earlier: list[Flight], drone: Resource, planned_s: float) -> float:
     """As planned, or later if the drone is not back and ready by then."""
     return max(planned_s, earlier[-1].end_s + drone.turnaround_s) if earlier else planned_s
 
@@ -296,7 +296,7 @@ def _are_times(values_s: Floats) -> bool:
     return bool((np.diff(values_s, prepend=0, append=_LATEST_S) >= 0).all())
 
 
-def _launches(layer: gpd.GeoDataFrame, drones: list[Drone], crs: str) -> dict[str, Floats]:
+def _launches(layer: gpd.GeoDataFrame, drones: list[Resource], crs: str) -> dict[str, Floats]:
     """Return the first launch point that each drone's features record, by the drone's name."""
     lon, lat = (numbers_of(layer, field) for field in LAUNCH)
     if np.isnan(lon).all():

@@ -18,7 +18,7 @@ from ...landscape.landscape import Landscape
 from ...values.cameras import Camera
 from ..plan import Plan, lines_of
 from ..resolving import DEFAULTS
-from ..resource import Drone, Flight
+from ..resource import Flight, Resource
 from ..sights import Sight
 from ..zones import NoFlyZones
 from .plan_fields import (
@@ -44,14 +44,14 @@ def sortie_layer(plan: Plan) -> gpd.GeoDataFrame:
     numbered = all(name.isdecimal() and str(int(name)) == name for name in plan.by_drone)
     rows = [
         {
-            "drone": int(flight.drone.name) if numbered else flight.drone.name,
+            "drone": int(flight.resource.name) if numbered else flight.resource.name,
             "sortie": number,
             "length_km": flight.length_m / 1000,
             "start_min": flight.start_s / 60,
             "flight_min": flight.duration_s / 60,
             "waypoints": len(flight.xy),
             "turns": flight.turns,
-            **_drone_cells(flight.drone, zones, plan.lacks_zones),
+            **_drone_cells(flight.resource, zones, plan.lacks_zones),
             **_elevation_cell(plan),
             **_launch_cells(plan, flight),
             **_recorded_times([flight]),
@@ -80,14 +80,14 @@ def drone_layer(plan: Plan) -> gpd.GeoDataFrame:
     return gpd.GeoDataFrame(pd.DataFrame(rows), geometry="geometry", crs=plan.crs)
 
 
-def mission_cells(drone: Drone, launch: Floats, landscape: Landscape, zones: NoFlyZones) -> dict[str, Any]:
+def mission_cells(drone: Resource, launch: Floats, landscape: Landscape, zones: NoFlyZones) -> dict[str, Any]:
     """What a line that is still to be drawn from `launch` should record."""
     plan = Plan.of_routes([drone], [[np.array([launch, launch])]], landscape, all_zones=zones)
     return _drone_cells(drone, _zones_cell(plan)) | _elevation_cell(plan) | _launch_cells(plan, plan.flights[0])
 
 
-def _what_a_feature_shares(flight: Flight) -> tuple[Drone, bool, object, object]:
-    return flight.drone, flight.is_recorded, flight.dating, flight.sight and (flight.row, *flight.sight.columns)
+def _what_a_feature_shares(flight: Flight) -> tuple[Resource, bool, object, object]:
+    return flight.resource, flight.is_recorded, flight.dating, flight.sight and (flight.row, *flight.sight.columns)
 
 
 def _logged_shape(flights: Sequence[Flight], sights: Sequence[Sight]) -> dict[str, Any]:
@@ -118,15 +118,15 @@ def _elevation_cell(plan: Plan) -> dict[str, str]:
 
 def _launch_cells(plan: Plan, flight: Flight) -> dict[str, float]:
     """Return an aircraft's launch point, by which a line that was cut or moved is known to start somewhere else."""
-    has_launch = flight.drone.aircraft is not None or flight.drone.name in plan.launches
+    has_launch = flight.resource.aircraft is not None or flight.resource.name in plan.launches
     if not has_launch or flight.is_log:
         return {}
-    x, y = plan.launch_of(flight.drone.name)
+    x, y = plan.launch_of(flight.resource.name)
     launch = to_position(x, y, plan.crs)
     return dict(zip(LAUNCH, (round(launch.lon, 8), round(launch.lat, 8)), strict=True))
 
 
-def _drone_cells(drone: Drone, zones: str | None, lacks_zones: bool = False) -> dict[str, Any]:
+def _drone_cells(drone: Resource, zones: str | None, lacks_zones: bool = False) -> dict[str, Any]:
     """What each of a drone's features records. A margin says that there are zones, even if their text is lost."""
     settings = {name: getattr(drone, name) for name in SETTINGS} | {"aircraft": drone.aircraft_name}
     if drone.aircraft is None:
@@ -163,6 +163,6 @@ def _zones_cell(plan: Plan) -> str | None:
     """The zones that a drone could reach, also after its line is edited or its altitude is changed."""
     if not plan.all_zones.zones:
         return None
-    budgets_m = [flight.drone.budget_m for flight in plan.flights if math.isfinite(flight.drone.budget_m)]
+    budgets_m = [flight.resource.budget_m for flight in plan.flights if math.isfinite(flight.resource.budget_m)]
     scene = lines_of(plan.flights).envelope
     return zones_as_text(plan.all_zones.near(scene, max([*budgets_m, _LEAST_REACH_M])), plan.crs) or None

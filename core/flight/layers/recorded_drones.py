@@ -16,14 +16,14 @@ from ...values.feedback import Feedback
 from ..equipment import usable_s
 from ..mission import Mission
 from ..resolving import NEED_AN_AIRCRAFT, Settings, aircraft_name, not_given, resolved
-from ..resource import Drone
+from ..resource import Resource
 from .overruled import report_settings
 from .plan_fields import BUDGET, MARGIN, NUMBER_SETTINGS, RESERVE, SETTINGS, TURNAROUND, cells_of, label_of, numbers_of
 
 
 def drones_of(
     layer: gpd.GeoDataFrame, mission: Mission, usual: Mission | None, drone_field: str | None, feedback: Feedback
-) -> list[Drone]:
+) -> list[Resource]:
     """Return each feature's drone. A setting is the mission's, or else the feature's, `usual`'s or the default."""
     names = drone_names(layer, drone_field, feedback)
     recorded = _recorded_settings(layer)
@@ -44,7 +44,7 @@ def drones_of(
     return drones
 
 
-def _drone(name: str, given: Settings, recorded: Settings, fallback: Settings) -> Drone:
+def _drone(name: str, given: Settings, recorded: Settings, fallback: Settings) -> Resource:
     """Return a drone whose budget is a time, which stays the same at another speed, as a battery does."""
     settings = resolved(given, recorded, fallback)
     turnaround_min = recorded.get(TURNAROUND, 0.0)
@@ -54,7 +54,7 @@ def _drone(name: str, given: Settings, recorded: Settings, fallback: Settings) -
     budget_s = _budget_s(settings, given, recorded)
     if math.isfinite(budget_s):
         check_number(budget_s / 60, "The budget", "paths", above=0, unit=" min")
-    return Drone.with_settings(
+    return Resource.with_settings(
         settings,
         name=name,
         turnaround_s=60 * turnaround_min,

@@ -17,7 +17,7 @@ from ...values import limits
 from ...values.cameras import Camera
 from ...values.errors import InputError
 from ...values.feedback import Feedback
-from ..resource import HOME_M, Drone
+from ..resource import HOME_M, Resource
 from ..sights import AIRBORNE_M, FLATTEST_DEG, STRAIGHT_DOWN_DEG, Sight
 from .plan_fields import LEVEL, cells_of, listed_numbers, numbers_of
 from .recorded_heights import LOWEST_FLOWN_M, above_ground_m, homes_of, is_as_high_as_take_off, without_touchdowns
@@ -62,7 +62,7 @@ class Assumptions:
 
     drones: dict[str, list[str]] = field(default_factory=dict)
 
-    def add(self, drone: Drone, text: str) -> None:
+    def add(self, drone: Resource, text: str) -> None:
         self.drones.setdefault(text, []).append(drone.name)
 
     def warn(self, feedback: Feedback) -> None:
@@ -106,7 +106,7 @@ class LoggedSights:
         self._frames = np.column_stack([numbers_of(layer, name) for name in ("frame_w_px", "frame_h_px", "frame_deg")])
         self._homes = homes_of(layer, landscape.grid.crs)
 
-    def of(self, row: int, lines: Geometries, drone: Drone) -> tuple[Drone, Sequence[Sight | None]]:
+    def of(self, row: int, lines: Geometries, drone: Resource) -> tuple[Resource, Sequence[Sight | None]]:
         """The drone at its usual height, and a sight for each of the feature's lines, or None if it needs none."""
         if drone.is_on_foot:
             self._check_walked(row, lines, drone)
@@ -128,7 +128,7 @@ class LoggedSights:
         ends = shapely.get_num_coordinates(lines).cumsum().tolist()
         return drone, [sight.part(slice(start, end)) for start, end in zip([0, *ends], ends, strict=False)]
 
-    def _check_walked(self, row: int, lines: Geometries, drone: Drone) -> None:
+    def _check_walked(self, row: int, lines: Geometries, drone: Resource) -> None:
         """Refuse a drone's record as that of a team on foot, which would clear the ground under the trees too."""
         if not self._clear_ground:
             return
@@ -181,7 +181,7 @@ class LoggedSights:
             )
         return np.resize(angles_deg, vertices)
 
-    def _with_own_camera(self, drone: Drone, log: _Log) -> Drone:
+    def _with_own_camera(self, drone: Resource, log: _Log) -> Resource:
         """Return the drone with the pictures' own camera, unless one is named that can have taken them."""
         if not np.isfinite(log.frame).all():
             return drone
@@ -204,7 +204,7 @@ class LoggedSights:
         own = Camera(name=name, kind=kind, width_px=width_px, height_px=height_px, diagonal_deg=diagonal_deg)
         return replace(drone, camera=own, assumed=drone.assumed - {"camera"})
 
-    def _not_followed(self, log: _Log, drone: Drone) -> Floats | None:
+    def _not_followed(self, log: _Log, drone: Resource) -> Floats | None:
         """Return no heights, and say so if an altitude that is given overrules a file's own."""
         is_its_own = log.reference == "ground" and np.allclose(log.xyz[:, 2], drone.altitude_m)
         if log.reference in _KNOWN_REFERENCES and not is_its_own:
@@ -212,13 +212,13 @@ class LoggedSights:
             self.assumptions.add(drone, text)
         return None
 
-    def _ask(self, drone: Drone, cause: str, assumption: str, advice: str, parameter: str) -> None:
+    def _ask(self, drone: Resource, cause: str, assumption: str, advice: str, parameter: str) -> None:
         """Refuse a flight that is to clear ground, and say of any other what is assumed."""
         if self._clear_ground:
             raise InputError(f"It is not known how high drone {drone.name} flew: {cause}. {advice}", parameter)
         self.assumptions.add(drone, f"{cause}, so {assumption}. {advice}")
 
-    def _heights_m(self, log: _Log, drone: Drone) -> Floats | None:
+    def _heights_m(self, log: _Log, drone: Resource) -> Floats | None:
         """Above the ground, or None if the file does not tell."""
         z = log.xyz[:, 2]
         if cause := self._why_no_heights(log):
@@ -254,7 +254,7 @@ class LoggedSights:
             return "the route was drawn on the ground"
         return None
 
-    def _without_spikes(self, heights_m: Floats, drone: Drone) -> Floats:
+    def _without_spikes(self, heights_m: Floats, drone: Resource) -> Floats:
         """One false height would otherwise show the camera the whole map."""
         highest_m = limits.MAX_FOOTPRINT_RADIUS_M
         is_spike = np.abs(heights_m) > highest_m
@@ -263,7 +263,7 @@ class LoggedSights:
             self.assumptions.add(drone, text)
         return np.where(is_spike, 0, heights_m)
 
-    def _take_off_m(self, log: _Log, drone: Drone) -> float:
+    def _take_off_m(self, log: _Log, drone: Resource) -> float:
         """The height above the sea of the place that the file's heights count from."""
         has_home = np.isfinite(log.home_xy).all()
         if has_home and np.isfinite(at_home_m := self._landscape.ground_at(log.home_xy[None])[0]):
@@ -285,7 +285,7 @@ class LoggedSights:
         self._ask(drone, cause, assumption, advice, "launch")
         return float(np.fmin(below_m, log.home_m))
 
-    def _usual_height_m(self, log: _Log, heights_m: Floats, drone: Drone) -> float:
+    def _usual_height_m(self, log: _Log, heights_m: Floats, drone: Resource) -> float:
         """The median over the distance that the drone was in the air."""
         weights = _weights(log)
         is_airborne = heights_m >= AIRBORNE_M
@@ -306,7 +306,7 @@ class LoggedSights:
             )
         return usual_m
 
-    def _pointed(self, sight: Sight, log: _Log, drone: Drone) -> Sight:
+    def _pointed(self, sight: Sight, log: _Log, drone: Resource) -> Sight:
         """With the angles that make a difference. A disc that looks straight down is the same at any heading."""
         if log.pitch_deg is None:
             if not log.is_stored:

@@ -19,7 +19,7 @@ from ...values.feedback import Feedback
 from ..dating import Dating
 from ..plan import Plan
 from ..resolving import DEFAULTS
-from ..resource import Drone
+from ..resource import Resource
 from ..timed_tracks import PITCH, TIME, YAW, TimedTrack, Z, joined, shift_onto, without
 from .plan_fields import cells_of, listed_numbers
 from .plan_to_layer import times_as_text
@@ -52,7 +52,7 @@ class _Record:
     """The track of the features `rows`, of which the first is to hold it. One of an earlier search has no rows."""
 
     rows: tuple[int, ...]
-    drone: Drone
+    resource: Resource
     xy: Floats
     track: TimedTrack | None
     is_log: bool
@@ -72,7 +72,7 @@ class _Record:
 def counted_once(
     layer: gpd.GeoDataFrame,
     features: Sequence[Lines],
-    drones: Sequence[Drone],
+    drones: Sequence[Resource],
     earlier: Sequence[Plan],
     feedback: Feedback,
 ) -> gpd.GeoDataFrame:
@@ -94,7 +94,7 @@ def counted_once(
             "These flights are part of an earlier search of this map, and a flight counts once. Give the logs of new "
             "flights, or use the map from before that search."
         )
-    changed = [record.drone.name for record in given if kept.get(record.rows[0]) is not record]
+    changed = [record.resource.name for record in given if kept.get(record.rows[0]) is not record]
     if not changed:
         return layer
     feedback.info(
@@ -122,7 +122,7 @@ def _share_take_offs(records: Sequence[_Record], rows: list[dict[str, Any]]) -> 
                 cells.update(home_lon=known["home_lon"], home_lat=known.get("home_lat"))
 
 
-def _records_of(layer: gpd.GeoDataFrame, features: Sequence[Lines], drones: Sequence[Drone]) -> list[_Record]:
+def _records_of(layer: gpd.GeoDataFrame, features: Sequence[Lines], drones: Sequence[Resource]) -> list[_Record]:
     is_logged = logged_rows(layer)
     frames = list(zip(*(cells_of(layer, name) for name in ("frame_w_px", "frame_h_px", "frame_deg")), strict=True))
     cells = {name: cells_of(layer, name) for name in ("kind", "height_reference", *_ANGLES)}
@@ -140,7 +140,7 @@ def _records_of(layer: gpd.GeoDataFrame, features: Sequence[Lines], drones: Sequ
         records.append(
             _Record(
                 rows=(row,),
-                drone=drones[row],
+                resource=drones[row],
                 xy=xyz[:, :Z],
                 track=track,
                 is_log=is_logged[row] or track is not None,
@@ -161,7 +161,7 @@ def _records_in(plan: Plan) -> list[_Record]:
         records.append(
             _Record(
                 rows=(),
-                drone=first.drone,
+                resource=first.resource,
                 xy=np.concatenate(parts)[:, :Z],
                 track=TimedTrack.of(parts, first.dating, is_photos) if first.is_recorded else None,
                 is_log=first.is_log,
@@ -175,7 +175,7 @@ def _merit(record: _Record) -> tuple[object, ...]:
 
     A zoom lens ranks below the others, since it sees next to nothing. The order of the features decides nothing.
     """
-    drone, track, camera = record.drone, record.track, record.drone.frame
+    drone, track, camera = record.resource, record.track, record.resource.frame
     if track is None:
         return (False, record.is_log)
     width_px, _, diagonal_deg = record.frame
@@ -211,7 +211,7 @@ def _with_alike_joined(records: Sequence[_Record]) -> list[_Record]:
 
 def _joined(one: _Record, other: _Record) -> _Record | None:
     """Return one record for two that are of one flight and see alike, or else None."""
-    if one.track is None or other.track is None or replace(other.drone, name=one.drone.name) != one.drone:
+    if one.track is None or other.track is None or replace(other.resource, name=one.resource.name) != one.resource:
         return None
     traits = [(each.reference, each.frame, each.angles, each.is_photos) for each in (one, other)]
     if traits[0] != traits[1] or (shift_s := shift_onto(one.track, other.track)) is None:
@@ -227,7 +227,7 @@ def _rest_of(record: _Record, better: Sequence[_Record]) -> _Record | None:
             if (record.is_log or other.is_log) and _have_same_vertices(record.xy, other.xy):
                 return None
         elif (shift_s := shift_onto(record.track, other.track)) is not None:
-            track = without(rest.track, other.track.later(shift_s), other.drone.footprint_length_m)
+            track = without(rest.track, other.track.later(shift_s), other.resource.footprint_length_m)
             if track is None:
                 return None
             rest = replace(record, track=track)

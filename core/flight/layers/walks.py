@@ -10,7 +10,7 @@ import shapely
 
 from ...geo.arrays import Floats
 from ...values.errors import InputError
-from ..resource import Drone
+from ..resource import Resource
 from .plan_fields import cells_of
 from .repeats import Lines
 
@@ -21,7 +21,7 @@ _WALKED_SHARE = 0.5
 
 
 def check_walks(
-    layer: gpd.GeoDataFrame, features: Sequence[Lines], drones: Sequence[Drone], clears_ground: bool
+    layer: gpd.GeoDataFrame, features: Sequence[Lines], drones: Sequence[Resource], clears_ground: bool
 ) -> None:
     """Refuse a track at a walking pace that is to count as a drone's, if nothing says that it was in the air.
 

@@ -47,7 +47,7 @@ def _fitted(problem: PlanningProblem, sorties: list[Sortie], feedback: Feedback)
     The clock jumps when export needs one more waypoint over the terrain, so each try is timed.
     """
     budget = problem.budgets[0]
-    unused_m = _UNUSED_SHARE * budget.drone.budget_m
+    unused_m = _UNUSED_SHARE * budget.resource.budget_m
     best: dict[int, tuple[float, Sortie]] = {}
     for _ in range(_MOST_FITTINGS):
         spares_m = [budget.spare_m(sortie.xy) for sortie in sorties]

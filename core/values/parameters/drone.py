@@ -28,7 +28,7 @@ def _rate(title: str, help: str) -> Number:
 
 @dataclass(frozen=True, kw_only=True)
 class DroneSettings:
-    """A `Number` or `Choice` that is declared here is a field of `Mission` and `Drone`, and path layers record it.
+    """A `Number` or `Choice` that is declared here is a field of `Mission` and `Resource`, and path layers record it.
 
     It is also an option of the commands, a parameter of the algorithms and a widget of the dock, unless its `steps`
     and `dock` say otherwise. A field is None unless it is given; `flight.resolving` decides what counts then.

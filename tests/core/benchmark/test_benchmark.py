@@ -50,6 +50,7 @@ def wait_for_rows(folder, count, process):
         time.sleep(0.02)
 
 
+@pytest.mark.slow
 def test_each_row_is_what_planning_and_scoring_give(study, steg):
     results = pd.read_csv(study[1] / "results.csv").set_index(["scenario", "planner", "drones", "budget_km", "seed"])
     assert len(results) == 2 * 2 * 2 * 2 * 3
@@ -74,6 +75,7 @@ def test_the_report_labels_the_planners_and_the_table_keeps_their_names(study):
     assert set(pd.read_csv(study[1] / "results.csv")["planner"]) == {"greedy", "slow"}
 
 
+@pytest.mark.slow
 def test_names_stay_text(study):
     report = (study[1] / "report.html").read_text(encoding="utf-8")
     assert "<script" not in report
@@ -83,6 +85,7 @@ def test_names_stay_text(study):
         assert set(pd.read_csv(study[1] / name).iloc[:, 0]) == {"<script>", "'=1+1"}
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_and_refuses_other_settings(study, tmp_path, capsys):
     options = [*study[0], "--workers", "2", "--out", str(tmp_path)]
     with subprocess.Popen([sys.executable, "-m", "qsarenv", *options], stderr=subprocess.DEVNULL) as process:
@@ -99,6 +102,7 @@ def test_a_killed_run_resumes_and_refuses_other_settings(study, tmp_path, capsys
     assert journal.read_text().count("\n") == 48 + 1
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_that_loses_a_worker_gives_the_serial_table(study, tmp_path):
     from distributed import LocalCluster
 
@@ -131,6 +135,7 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_serial_table(study, tmp_pa
     assert same_tables(tmp_path, study[1])
 
 
+@pytest.mark.slow
 def test_planners_that_fail_or_crash_become_rows(steg, tmp_path):
     (tmp_path / "bad.py").write_text(
         "import os\ndef raises(scenario, mission, rng):\n    raise KeyError('<b>')\ndef crashes(scenario, "

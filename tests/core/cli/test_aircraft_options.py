@@ -101,6 +101,7 @@ def test_score_gives_the_radio_shadow_only_with_elevation(qsarenv, steg, hilly):
     assert "has no elevation" in qsarenv("score", steg, line, "--radio-shadow", "flat.geojson", status=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flown", ["plan", "log", "log of an aircraft"])
 def test_the_ground_has_no_say_in_an_update_by_a_disc(qsarenv, steg, hilly, flown):
     """The logs leave the elevation."""
@@ -119,6 +120,7 @@ def test_the_ground_has_no_say_in_an_update_by_a_disc(qsarenv, steg, hilly, flow
     assert outcomes[0][0]["pos"] > 0
 
 
+@pytest.mark.slow
 def test_a_benchmark_says_what_ends_a_sortie_and_resumes(qsarenv, steg, hilly, tmp_path):
     aircraft = ["--aircraft", "one.csv", "--aircraft", "two.csv|Quick one", "--climb-mps", 3]
     options = ["benchmark", hilly, steg, *BENCHMARK, *aircraft, "--budgets-km", "0.5,20", "--out", "out"]
@@ -139,6 +141,7 @@ def test_a_benchmark_says_what_ends_a_sortie_and_resumes(qsarenv, steg, hilly, t
     assert "other settings" in qsarenv(*options, status=1)
 
 
+@pytest.mark.slow
 def test_a_benchmark_does_not_resume_on_other_ground(qsarenv, steg, tmp_path):
     qsarenv("benchmark", with_ridge(steg, tmp_path, 100), *BENCHMARK, "--budgets-km", 1, "--out", "out")
     higher = with_ridge(steg, tmp_path, 120)
@@ -165,6 +168,7 @@ def test_no_plan_exceeds_the_bound_over_time(steg, mission):
     assert (timeline["probability"] <= np.interp(timeline["time_min"], bound["time_min"], bound["probability"])).all()
 
 
+@pytest.mark.slow
 def test_the_comparison_describes_its_aircraft(hilly):
     scenario = load_scenario(hilly, "small", feedback=SILENT)
     _, report = compare_and_report(

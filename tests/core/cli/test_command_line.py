@@ -60,6 +60,7 @@ def test_an_unknown_extension_is_refused_and_leaves_nothing(qsarenv, steg, tmp_p
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_an_output_never_replaces_an_input(qsarenv, steg, tmp_path):
     layers = shutil.copytree(steg, tmp_path / "copy") / "scenario.gpkg"
     assert "also an input" in qsarenv("sample", tmp_path / "copy", "--out", layers, status=1)
@@ -82,6 +83,7 @@ def test_other_layers_of_a_geopackage_are_not_lost(qsarenv, steg, tmp_path):
     assert "other layers (mine)" in qsarenv("sample", steg, "--out", tmp_path / "a.gpkg", status=1)
 
 
+@pytest.mark.slow
 def test_the_manuals_second_search_period_runs(tmp_path, monkeypatch):
     manual = (Path(__file__).parents[3] / "docs" / "flights.md").read_text()
     commands = [line.split()[1:] for line in manual.splitlines() if line.startswith("qsarenv ")]

@@ -18,6 +18,7 @@ PLAN = ["--planner", "pizza", "--drones", 3, "--budget-km", 8]
 RING = polygon(EAST)["coordinates"][0]
 
 
+@pytest.mark.slow
 def test_every_no_fly_file_counts_in_plan_and_export(qsarenv, steg, tmp_path):
     east, west = (write_geojson(tmp_path / f"{n}.geojson", feature(polygon(z))) for n, z in enumerate((EAST, WEST)))
     plan, careless = tmp_path / "plan.gpkg", tmp_path / "careless.gpkg"
@@ -43,6 +44,7 @@ def test_python_takes_a_list_of_zone_layers(steg):
     assert metres_inside(paths, EAST) == metres_inside(paths, WEST) == 0
 
 
+@pytest.mark.slow
 def test_repeated_areas_persons_and_lists_all_count(qsarenv, steg, tmp_path):
     east, west = (write_geojson(tmp_path / f"{n}.geojson", feature(polygon(z))) for n, z in enumerate((EAST, WEST)))
     plan, persons = tmp_path / "plan.gpkg", tmp_path / "persons.gpkg"

@@ -8,7 +8,7 @@ import pytest
 
 from qsarenv.core import InputError, Mission, read_aircraft, read_flights
 from qsarenv.core.cli import main
-from qsarenv.core.flight.resource import Drone
+from qsarenv.core.flight.resource import Resource
 
 
 @pytest.mark.parametrize("space", ["\u00a0", "\u202f", "  ", "\u200b "])
@@ -18,7 +18,7 @@ def test_a_name_matches_whatever_its_kind_of_space(space, tmp_path):
     table.write_text(rows, encoding="utf-8")
     assert read_aircraft(table, "big quad").battery_min == 10
     assert read_aircraft(table, f"Small{space}quad").battery_min == 20
-    drone = Drone.of(Mission(aircraft=f"M3{space}T", camera=f"M3T{space}wide"))
+    drone = Resource.of(Mission(aircraft=f"M3{space}T", camera=f"M3T{space}wide"))
     assert (drone.aircraft, drone.camera.name) == ("M3T", "M3T-wide")
 
 

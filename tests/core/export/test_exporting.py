@@ -54,6 +54,7 @@ def read_back(files, crs=CRS):
     return shapely.get_coordinates(import_flights(sorted(files), SILENT).to_crs(crs).geometry, include_z=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", FORMATS)
 @pytest.mark.parametrize("tolerance_m", [0.5, 15])
 def test_each_export_reads_back_within_the_tolerance_and_out_of_the_zones(
@@ -111,6 +112,7 @@ def places_in_xml(data, parent=""):
     return {place}.union(*(places_in_xml(child, place) for child in node))
 
 
+@pytest.mark.slow
 def test_exports_have_the_structure_of_the_real_samples(shared_data, tmp_path):
     samples, ours = shared_data / "flights", {}
     for format, limits in FORMATS.items():
@@ -193,6 +195,7 @@ def test_a_file_for_looking_at_tells_of_the_ceiling(tmp_path, capsys):
         assert ("130.0 m above the ground" in capsys.readouterr().err) == warned
 
 
+@pytest.mark.slow
 def test_the_files_are_the_same_in_a_german_locale(tmp_path):
     """The locale is made here, because few machines have it."""
     source = 'LC_NUMERIC\ndecimal_point ","\nthousands_sep "."\ngrouping 3;3\nEND LC_NUMERIC\n'

@@ -197,6 +197,7 @@ def test_the_log_says_that_a_plain_route_has_no_camera(export, format):
     assert "cannot point the camera" in export.log
 
 
+@pytest.mark.slow
 def test_a_full_file_keeps_to_the_limit_with_all_its_commands(export):
     def zigzag(count):
         return ORIGIN + np.array([(20 * step, 30 * (step % 2)) for step in range(count)])

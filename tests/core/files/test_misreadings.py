@@ -78,6 +78,7 @@ def test_a_folder_holds_one_format_only(steg, tmp_path, capsys):
     assert "would be opened in its place" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_planner_that_fails_on_some_runs_ranks_last_and_runs_need_their_settings(steg, tmp_path, capsys):
     (tmp_path / "reach.py").write_text("REACH_M, TOUR = 150, [(1, 1), (-1, 1), (-1, -1), (1, -1)]")
     (tmp_path / "mine.py").write_text(

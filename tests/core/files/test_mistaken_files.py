@@ -48,6 +48,7 @@ def test_any_name_is_written_and_read_as_it_is(qsarenv, steg, line, stem, extens
     assert figures(qsarenv, "score", steg, f"{stem}.{extension}")["length_km"] == pytest.approx(2, abs=0.001)
 
 
+@pytest.mark.slow
 def test_the_whole_chain_runs_in_a_folder_with_an_exclamation_mark(qsarenv, line):
     folder = Path("Rescue!")
     folder.mkdir()
@@ -59,6 +60,7 @@ def test_the_whole_chain_runs_in_a_folder_with_an_exclamation_mark(qsarenv, line
     assert own_weights("", Path("weights.xlsx").rename(folder / "weights.xlsx")) == {"road": 2}
 
 
+@pytest.mark.slow
 def test_a_rebuilt_folder_keeps_own_layers_and_sets_its_searches_aside(qsarenv, steg, line):
     qsarenv("update", steg, line, "--pod", 0.8, "--out", "day2")
     updated = figures(qsarenv, "score", "day2", line)
@@ -74,6 +76,7 @@ def test_a_rebuilt_folder_keeps_own_layers_and_sets_its_searches_aside(qsarenv, 
     assert len(gpd.read_file("day2/earlier-searches-1/flights.gpkg", layer="mine")) == 1
 
 
+@pytest.mark.slow
 def test_an_update_sets_other_searches_aside_but_not_its_own(qsarenv, steg, line):
     for pod in (0.8, 0.8, 0.5, 0.3):
         qsarenv("update", steg, line, "--pod", pod, "--out", "day2")
@@ -93,6 +96,7 @@ def test_other_layers_are_noticed_on_a_windows_share(qsarenv, steg, two_layers, 
     assert "other layers (mine)" in qsarenv("plan", steg, *PLAN, "--out", two_layers, status=1)
 
 
+@pytest.mark.slow
 def test_a_geopackage_that_cannot_be_looked_into_is_not_replaced(qsarenv, steg, two_layers):
     with closing(sqlite3.connect(two_layers)) as database:
         database.execute("BEGIN EXCLUSIVE")

@@ -46,6 +46,7 @@ def folder(steg, tmp_path, monkeypatch):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "fault"),
     [
@@ -102,6 +103,7 @@ def test_an_output_never_overwrites_an_input(folder, capsys, command):
     assert contents(folder) == earlier
 
 
+@pytest.mark.slow
 def test_the_chain_works_under_any_name(folder):
     osm_file, out = folder / sample.OSM_FILE.name, folder / "день 2"
     assert main([*BUILD.split()[:-1], str(osm_file), "--size", "small", "--out", str(folder / "día 1")]) == 0

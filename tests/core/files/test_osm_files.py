@@ -33,6 +33,7 @@ def village():
     return osm
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("tags", "closed", "expected"),
     [
@@ -76,6 +77,7 @@ def test_features_are_clipped_and_keep_id_name_and_hole(tmp_path, village):
     assert (value_at(scenario, 0, 300), value_at(scenario, 150, 300) > 0) == (0, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["calibrated", "paper"])
 def test_poa_is_weight_times_area_times_the_mean_distance_term(tmp_path, village, model):
     village.way(square(20, 0, 50), landuse="meadow")
@@ -115,6 +117,7 @@ def test_invalid_polygons_are_repaired_and_counted(tmp_path, village):
     assert features.set_index("class").loc["scrub", "area_m2"] == pytest.approx(20_000, rel=0.001)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "encode"),
     [
@@ -218,6 +221,7 @@ def test_an_ipp_outside_the_file_is_refused(tmp_path, village, header, lat, lon,
     assert caught.value.parameter == "ipp"
 
 
+@pytest.mark.slow
 def test_a_circle_covered_in_part_gets_a_warning_with_the_figure(tmp_path, village):
     village.header = '<bounds minlat="47" minlon="9" maxlat="48" maxlon="9.58"/>'
     log = Log()

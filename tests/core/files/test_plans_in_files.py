@@ -62,13 +62,13 @@ def plan_in(*files, feedback=SILENT):
 
 def assert_whole(plan, zones=None):
     flights = sorted(plan.flights, key=lambda flight: flight.start_s)
-    assert [(each.drone.name, each.start_s, each.drone.altitude_m) for each in flights] == [
+    assert [(each.resource.name, each.start_s, each.resource.altitude_m) for each in flights] == [
         ("7", 0, 110),
         ("3", 1200, 65.5),
         ("7", 3000, 110),
     ]
     for flight, shift_m in zip(flights, (0, 200, 100), strict=True):
-        drone = flight.drone
+        drone = flight.resource
         assert (drone.fov_deg, drone.speed_mps, drone.pod, drone.no_fly_margin_m) == (60, 12, 0.7, 15)
         assert (drone.budget_s, drone.turnaround_s) == pytest.approx((1500, 240))
         assert flight.line.hausdorff_distance(shapely.LineString(ROUTE + shift_m)) < 0.02

@@ -46,6 +46,7 @@ def exported(steg, tmp_path):
     return tmp_path / "theirs"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("budget_km", [20, 50])
 @pytest.mark.parametrize("planner", ["spiral", "concentric", "pizza"])
 def test_patterns_match_every_published_row(shared_data, their_maps, planner, budget_km):
@@ -54,6 +55,7 @@ def test_patterns_match_every_published_row(shared_data, their_maps, planner, bu
         assert reproduced(scenario, planner, budget_km) == pytest.approx(list(table.loc[number, SCORES]), rel=0.005)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("budget_km", [20, 50])
 @pytest.mark.parametrize(("planner", "theirs", "tolerance"), [("greedy", "Greedy", 0.1), ("random", "RandomWalk", 0.2)])
 def test_walks_match_the_published_means(shared_data, their_maps, planner, theirs, tolerance, budget_km):
@@ -88,6 +90,7 @@ def test_published_drones_appear_at_their_starts():
     assert rings.geometry[0].coords[0] == pytest.approx((maps.X + 66.274, maps.Y), abs=0.001)
 
 
+@pytest.mark.slow
 def test_the_older_folder_imports_with_its_features_on_its_raster(shared_data):
     folder, log = shared_data / "sarenv" / "older-folder", Log()
     scenario = load_scenario(folder, feedback=log.feedback)
@@ -101,6 +104,7 @@ def test_the_older_folder_imports_with_its_features_on_its_raster(shared_data):
     assert (scenario.probability[::-1].take(cells) > 0).mean() < 0.3
 
 
+@pytest.mark.slow
 def test_an_export_has_the_authors_layout_and_scores_the_same_again(steg, exported):
     first, document = load_scenario(steg), json.loads((exported / "features.geojson").read_text())
     assert (document["center_point"], document["radius_km"], document["environment_type"]) == (
@@ -168,6 +172,7 @@ def test_a_bad_folder_is_named_for_what_it_is(exported, file, change, message):
         load_scenario(exported)
 
 
+@pytest.mark.slow
 def test_an_imported_folder_keeps_its_published_scores(shared_data, their_maps, tmp_path):
     theirs = shutil.copytree(shared_data / "sarenv" / "maps" / "4", tmp_path / "4")
     assert main(["convert", str(theirs), "--out", str(tmp_path / "ours")]) == 0

@@ -69,6 +69,7 @@ def test_the_commands_warn_of_an_old_plan_and_write_where(command, steg, qsarenv
     assert len(gpd.read_file(tmp_path / "conflicts.gpkg")) == 1
 
 
+@pytest.mark.slow
 def test_every_take_off_from_a_shared_point_waits_for_the_one_before():
     mission = Mission(drones=4, aircraft="M3T", fov_deg=45, battery_min=[6, 5, 6, 5], sorties=3, turnaround_s=120)
     paths = plan_paths(LEVEL, "pizza", mission, feedback=SILENT)
@@ -79,11 +80,13 @@ def test_every_take_off_from_a_shared_point_waits_for_the_one_before():
             assert after.start_min >= before.start_min + before.flight_min + 2 - 1e-9
 
 
+@pytest.mark.slow
 def test_drones_at_different_points_take_off_at_once():
     mission = Mission(drones=2, aircraft="M3T", fov_deg=45, battery_min=6, launch=[maps.at(-300, 0), maps.at(300, 0)])
     assert plan_paths(LEVEL, "pizza", mission, feedback=SILENT)["start_min"].tolist() == [0, 0]
 
 
+@pytest.mark.slow
 def test_each_aircraft_has_a_return_height_of_its_own():
     log = Log()
     plan_paths(LEVEL, "pizza", Mission(drones=3, aircraft="M3T", fov_deg=45, battery_min=6), feedback=log.feedback)

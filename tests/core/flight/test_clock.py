@@ -25,6 +25,7 @@ def score(points, scenario=LEVEL, feedback=SILENT, **mission):
     )
 
 
+@pytest.mark.slow
 def test_it_is_near_every_run_of_the_simulator_and_never_far_short(shared_data, steg, qsarenv):
     with (shared_data / "autopilot/runs.csv").open() as file:
         runs = list(csv.DictReader(file))
@@ -115,6 +116,7 @@ def mixed_team():
     return plan_paths(SLOPE, "pizza", mission, feedback=SILENT)
 
 
+@pytest.mark.slow
 def test_each_drone_has_its_own_aircraft_and_battery(mixed_team):
     assert mixed_team[["aircraft", "climb_mps", "budget_min"]].to_numpy().tolist() == [["M3T", 6, 6], ["Ours", 3, 9]]
     assert (mixed_team["flight_min"] / mixed_team["budget_min"]).between(0.97, 1).all()
@@ -129,7 +131,9 @@ def test_a_plan_is_scored_on_its_own_clock_unasked(mixed_team):
 def test_another_aircraft_brings_its_own_figures_and_the_same_one_keeps_the_plans(mixed_team):
     def first_drone(aircraft):
         paths = mixed_team[:1].assign(climb_mps=2.0)
-        return score_paths(SLOPE, paths, Mission(aircraft=aircraft, fov_deg=45), feedback=SILENT).plan.flights[0].drone
+        return (
+            score_paths(SLOPE, paths, Mission(aircraft=aircraft, fov_deg=45), feedback=SILENT).plan.flights[0].resource
+        )
 
     assert (first_drone("M4T").climb_mps, first_drone("M4T").battery_s) == (10, pytest.approx(42 * 60 * 0.75))
     assert (first_drone("m3t").climb_mps, first_drone("m3t").battery_s) == (2, 360)
@@ -138,7 +142,7 @@ def test_another_aircraft_brings_its_own_figures_and_the_same_one_keeps_the_plan
 def test_another_reserve_takes_the_place_of_the_recorded_one_and_says_so(mixed_team):
     log = Log()
     result = score_paths(SLOPE, mixed_team, Mission(reserve_percent=50), feedback=log.feedback)
-    assert result.plan.flights[0].drone.battery_s == pytest.approx(8 * 60 * 0.5)
+    assert result.plan.flights[0].resource.battery_s == pytest.approx(8 * 60 * 0.5)
     assert log.warned("planned with reserve_percent = 25, but 50 is given")
 
 

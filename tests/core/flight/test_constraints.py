@@ -46,6 +46,7 @@ def relative(line):
     return shapely.get_coordinates(line) - (maps.X, maps.Y)
 
 
+@pytest.mark.slow
 @every_planner
 @settings(max_examples=15)
 @given(
@@ -202,6 +203,7 @@ def test_the_square_expands_by_a_spacing_every_second_leg():
     assert relative(line)[:7] / 66.27417 == pytest.approx(np.array(expected), abs=1e-5)
 
 
+@pytest.mark.slow
 def test_the_command_line_plans_batteries_around_a_zone(steg, tmp_path, capsys):
     zone = gpd.GeoSeries([around_ipp(shapely.box(100, -600, 400, 600))], crs=maps.CRS)
     zone.to_crs(4326).to_file(tmp_path / "zone.geojson")

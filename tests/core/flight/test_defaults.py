@@ -41,7 +41,7 @@ def scored(scenario, paths, **given):
     """The first drone, and the warnings."""
     warnings = []
     score = score_paths(scenario, paths, Mission(**given), feedback=Feedback(warn=warnings.append))
-    return score.plan.flights[0].drone, "\n".join(warnings)
+    return score.plan.flights[0].resource, "\n".join(warnings)
 
 
 def test_the_default_team_is_five_m3t_under_a_ceiling_and_the_papers_drone_has_no_rules():

@@ -20,7 +20,7 @@ from qsarenv.core.files.vectors.vector import save_layer
 from qsarenv.core.flight.layers.plan_from_layer import plan_from_layer
 from qsarenv.core.flight.layers.plan_to_layer import drone_layer, sortie_layer
 from qsarenv.core.flight.plan import Plan
-from qsarenv.core.flight.resource import Drone
+from qsarenv.core.flight.resource import Resource
 from qsarenv.core.jobs.named_files import read_paths
 from qsarenv.core.planning.comparison import compare_plans
 from qsarenv.core.values.feedback import SILENT
@@ -70,7 +70,7 @@ def plans(draw):
     team = draw(st.lists(st.tuples(settings, st.lists(routes, min_size=1, max_size=3)), min_size=1, max_size=3))
     # Without zones, a plan records no margin.
     drones = [
-        Drone(name=str(at + 1), no_fly_margin_m=margin_m if zones else 20 if "aircraft" in own else 0, **own)
+        Resource(name=str(at + 1), no_fly_margin_m=margin_m if zones else 20 if "aircraft" in own else 0, **own)
         for at, (own, _) in enumerate(team)
     ]
     sorties = [own for _, own in team]
@@ -84,11 +84,12 @@ def settings_of(drone):
 def assert_same(back, plan):
     assert len(back.flights) == len(plan.flights)
     for flight, original in zip(back.flights, plan.flights, strict=True):
-        assert settings_of(flight.drone) == pytest.approx(settings_of(original.drone), rel=1e-6, abs=1e-6)
+        assert settings_of(flight.resource) == pytest.approx(settings_of(original.resource), rel=1e-6, abs=1e-6)
         assert flight.xy == pytest.approx(original.xy, abs=0.02)
         assert flight.time_s == pytest.approx(original.time_s, abs=0.2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("as_layer", [sortie_layer, drone_layer])
 @pytest.mark.parametrize("extension", ["gpkg", "geojson", "fgb", "csv", "kml", "gpx", "shp"])
 @given(plans())
@@ -109,6 +110,7 @@ def test_a_plan_survives_every_layer_and_file(as_layer, extension, plan):
         assert back.zones.symmetric_difference(plan.zones).area < 1
 
 
+@pytest.mark.slow
 @given(plans())
 def test_the_paths_of_a_score_give_that_score_again(plan):
     score = score_paths(SCENARIO, sortie_layer(plan), feedback=SILENT)
@@ -178,6 +180,7 @@ def test_a_recorded_setting_that_cannot_be_used_is_refused(cell, message):
         score_paths(SCENARIO, two_heights().assign(altitude_m=[40, cell]))
 
 
+@pytest.mark.slow
 def test_an_update_keeps_each_drones_footprint(qsarenv, steg, tmp_path):
     two_heights().to_file(paths := tmp_path / "two.gpkg")
     expected = score_paths(load_scenario(steg), two_heights(), Mission(pod=0.5)).probability

@@ -8,7 +8,7 @@ import shapely
 
 from qsarenv.core.flight.plan import Plan
 from qsarenv.core.flight.radio import describe_shadow, hidden_share, radio_shadow_of
-from qsarenv.core.flight.resource import Drone
+from qsarenv.core.flight.resource import Resource
 from qsarenv.core.geo.grid import Grid
 from qsarenv.core.geo.raster import Raster
 from qsarenv.core.landscape.elevation_checks import Fill
@@ -37,7 +37,7 @@ def ridge(x, y):
 
 
 def plan_of(landscape, *routes, **figures):
-    drones = [Drone(name=str(number), **figures) for number in range(1, len(routes) + 1)]
+    drones = [Resource(name=str(number), **figures) for number in range(1, len(routes) + 1)]
     return Plan.of_routes(drones, [[HOME + np.array(route, float)] for route in routes], landscape)
 
 
@@ -61,7 +61,7 @@ def test_a_ridge_hides_the_drone_from_where_it_sinks_under_the_line_over_the_cre
 
 def test_a_mission_with_its_own_heights_is_judged_at_those():
     landscape = ground(ridge)
-    flight = Drone(aircraft="M3T").fly_waypoints(np.array([[*HOME, 296], [HOME[0] + 2000, HOME[1], 296]]), landscape)
+    flight = Resource(aircraft="M3T").fly_waypoints(np.array([[*HOME, 296], [HOME[0] + 2000, HOME[1], 296]]), landscape)
     shadow = radio_shadow_of(Plan(crs=CRS, flights=(flight,)), landscape)
     assert spans(shadow) == pytest.approx(np.array([[294 / 0.196, 2000]]), abs=8)
 
@@ -69,7 +69,7 @@ def test_a_mission_with_its_own_heights_is_judged_at_those():
 def test_each_sortie_is_judged_from_its_own_launch_point():
     landscape = ground(ridge)
     routes = [[(0, 0), (-900, 0)], [(1000, 0), (2000, 0)], [(1000, 0), (0, 0)]]
-    plan = Plan.of_routes([Drone(altitude_m=50)], [[HOME + np.array(route) for route in routes]], landscape)
+    plan = Plan.of_routes([Resource(altitude_m=50)], [[HOME + np.array(route) for route in routes]], landscape)
     shadow = radio_shadow_of(plan, landscape)
     assert list(shadow["sortie"]) == [3]
     assert spans(shadow) == pytest.approx(np.array([[1000 - 398 / 0.696, 0]]), abs=8)

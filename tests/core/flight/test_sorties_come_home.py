@@ -128,6 +128,7 @@ def check(planner, case):
     return paths
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("planner", planner_names())
 @settings(max_examples=4)
 @given(case=cases())

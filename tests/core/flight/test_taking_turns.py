@@ -111,7 +111,7 @@ def test_the_planners_keep_any_team_apart(seed, planner):
     assert starts_s(score) == pytest.approx((paths["start_min"] * 60).tolist(), abs=0.01)
 
     for one, other in combinations([flight for flight in score.plan.flights if flight.length_m], 2):
-        if one.drone.name == other.drone.name:
+        if one.resource.name == other.resource.name:
             continue
         assert hills.least_distance_m(one.waypoints, other.waypoints) >= 30
         if np.allclose(one.xy[0], other.xy[0], rtol=0, atol=1):

@@ -147,6 +147,7 @@ def test_a_short_reference_is_the_middle_of_its_square():
     assert metres(parse_position("12 north 252000 3786000"), full.lat, full.lon) < 1
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(st.floats(-79.9, 83.9), st.floats(-179.999, 179.999), st.booleans(), st.booleans(), st.booleans())
 def test_positions_round_trip_through_every_notation(lat, lon, letters_first, longitude_first, commas):

@@ -86,6 +86,7 @@ def test_an_ipp_that_fits_own_data_only_swapped_is_told_so(tmp_path):
         load_scenario(write_raster(tmp_path / "a.tif", np.ones((9, 9))), ipp=swapped)
 
 
+@pytest.mark.slow
 def test_both_shipped_tag_tables_and_an_own_one(tmp_path):
     osm = OsmFile()
     osm.way([(0, 0), (0, 300)], highway="path")
@@ -102,6 +103,7 @@ def test_both_shipped_tag_tables_and_an_own_one(tmp_path):
     assert found == [["drainage", "field", "linear", "structure"], ["brush", "road"], ["linear", "rock"]]
 
 
+@pytest.mark.slow
 def test_a_polygon_s_map_is_a_cut_of_the_circle_s(tmp_path):
     polygon = shapely.Polygon([(-100, -100), (1700, -100), (-100, 1700)], [square(400, 400, 105)])
     chosen = settings(boundary=search_boundary(layer(polygon), maps.IPP, SILENT))

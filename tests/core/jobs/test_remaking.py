@@ -60,6 +60,7 @@ def searches(qsarenv, tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_a_clue_added_after_a_search_gives_the_map_of_one_known_before(searches, qsarenv, tmp_path):
     news = ["--clue", CLUE, "--clue-confidence", 0.4, "--hours-missing", 0.5]
     unaware, aware = searches("unaware"), opened(searches("aware", *news))

@@ -91,6 +91,7 @@ def test_subjects_are_each_row_s_own_or_chosen_or_replaced_by_a_profile(tmp_path
     assert (own["subject"], own["cases"], own["finds_in_large"], own["finds_in_xlarge"]) == ("ours", 4, 0, 1)
 
 
+@pytest.mark.slow
 def test_the_command_writes_a_report_and_leaves_out_what_the_file_lacks(tmp_path, qsarenv):
     rows = [((200, 300), with_ipp()), ((-300, 100), {}), ((90_000, 0), {})]
     file = table(tmp_path, rows, "<b>finds.csv")
@@ -144,6 +145,7 @@ def test_bad_tables_are_refused(text, words, tmp_path):
         judged(tmp_path / "cases.csv")
 
 
+@pytest.mark.slow
 def test_the_adirondack_finds(shared_data):
     finds = shared_data / "finds"
     summary = judged(finds / "adirondack-finds.csv", layers={"linear": finds / "adirondack-trails.geojson"}).summary()
@@ -153,6 +155,7 @@ def test_the_adirondack_finds(shared_data):
     assert gains["calibrated"] == pytest.approx(0.2, abs=0.03)
 
 
+@pytest.mark.slow
 def test_the_arizona_hikers(shared_data):
     summary = judged(shared_data / "finds" / "arizona-cases.csv", subject="hiker", models=["empirical"]).summary()
     assert summary["cases"][0] == 54

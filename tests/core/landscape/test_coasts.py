@@ -87,6 +87,7 @@ def test_a_multipolygon_with_an_open_outline_is_named_and_one_with_a_missing_hol
     assert features[["class", "area_m2"]].values.tolist() == [["woodland", pytest.approx(300**2 - 100**2, rel=0.001)]]
 
 
+@pytest.mark.slow
 def test_the_relations_of_a_pbf_are_those_that_gdal_builds(shared_data):
     import pyogrio
 
@@ -100,6 +101,7 @@ def test_the_relations_of_a_pbf_are_those_that_gdal_builds(shared_data):
     assert all("outer" in listed[int(number)].roles.values() for number in built["osm_id"])
 
 
+@pytest.mark.slow
 def test_an_area_without_features_gives_a_distance_only_map(tmp_path):
     log = Log()
     scenario, features = build_scenario(settings(), OsmFile().save(tmp_path / "a.osm"), log.feedback)

@@ -71,6 +71,7 @@ def cached(tmp_path):
     return [file.name for file in (tmp_path / "cache").rglob("*") if file.is_file()]
 
 
+@pytest.mark.slow
 def test_across_four_tiles_and_then_offline(tiles, log):
     for corner in CORNER:
         tiles.add(*corner, slope)
@@ -112,6 +113,7 @@ def test_across_180_degrees(tiles, log, lon):
     assert heights_m == pytest.approx(slope(lon, lat), abs=0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("missing", CORNER)
 def test_a_missing_tile_comes_from_glo_90_without_a_seam(tiles, log, missing):
     for corner in set(CORNER) - {missing}:
@@ -202,6 +204,7 @@ def test_a_tile_of_another_place_is_refused(tiles, log, tmp_path):
     assert not cached(tmp_path)
 
 
+@pytest.mark.slow
 def test_a_silent_server_times_out_and_can_be_cancelled(tiles, log):
     over = threading.Event()
     tiles.fault = lambda *_: over.wait(30)
@@ -223,6 +226,7 @@ def test_every_request_goes_through_the_proxy(tiles, log, monkeypatch):
     assert {path[:7] for _, path, _ in tiles.requests} == {"http://"}
 
 
+@pytest.mark.slow
 def test_real_heights_across_four_tiles(tiles, log, shared_data):
     """The mountains of Andorra, moved so that four tiles meet in them."""
     with zipfile.ZipFile(shared_data / "dem" / "N42E001.hgt.zip") as archive:
@@ -238,6 +242,7 @@ def test_real_heights_across_four_tiles(tiles, log, shared_data):
     assert heights_m == pytest.approx(andorra(lon, lat), abs=0.01)
 
 
+@pytest.mark.slow
 def test_real_heights_at_65_north(tiles, log, shared_data):
     """A tile of the true size there, which has half as many columns as rows."""
     with gdal.ExceptionMgr():

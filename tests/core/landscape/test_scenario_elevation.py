@@ -69,6 +69,7 @@ def record(map_file):
         return json.loads(gdal.Info(str(map_file), format="json")["metadata"][""]["QSARENV"])
 
 
+@pytest.mark.slow
 def test_a_saved_scenario_has_its_elevation_unasked(steg, dem, tmp_path, log):
     folder = saved(load_scenario(steg, elevation=dem, feedback=log.feedback), tmp_path / "hills", log)
     dem.unlink()
@@ -217,6 +218,7 @@ def test_a_map_uses_only_its_own_elevation(steg, dem, tmp_path):
         assert load_scenario(tmp_path / name, elevation="none").landscape.terrain is None
 
 
+@pytest.mark.slow
 def test_a_map_without_elevation_removes_the_earlier_maps_but_no_file_of_the_user(steg, dem, tmp_path, log):
     hilly = load_scenario(steg, elevation=dem)
     folder = saved(hilly, tmp_path / "hills", log)
@@ -232,6 +234,7 @@ def test_a_map_without_elevation_removes_the_earlier_maps_but_no_file_of_the_use
     assert load_scenario(folder).landscape.terrain is None
 
 
+@pytest.mark.slow
 def test_the_commands_carry_elevation_through_a_search(qsarenv, dem, tmp_path):
     built, updated, copy = (tmp_path / name for name in ("built", "updated", "copy"))
     build = ["build", "--ipp", "47.11, 9.58", "--no-osm", "--terrain", "mountainous", "--climate", "temperate"]
@@ -249,6 +252,7 @@ def test_the_commands_carry_elevation_through_a_search(qsarenv, dem, tmp_path):
     assert_on_the_plane(load_scenario(copy / "earlier-searches-1"))
 
 
+@pytest.mark.slow
 def test_elevation_is_added_in_place_and_the_searches_stay(qsarenv, steg, tmp_path, log):
     """The raster ends under the earlier flight."""
     folder = tmp_path / "updated"

@@ -58,6 +58,7 @@ def test_a_pass_is_one_stay_however_many_vertices_it_spans(spacing_m, turns, sha
     assert again.area_km2 == once.area_km2
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(
     st.lists(
@@ -110,6 +111,7 @@ def test_a_certain_find_is_refused():
         searched(maps.scenario_of(np.ones((2, 10))), [ACROSS], pod=1, **TWO_ROWS)
 
 
+@pytest.mark.slow
 def test_two_updates_of_a_folder_equal_one_with_both_flights(steg, tmp_path, capsys):
     def update(source, out, *files):
         paths = [str(tmp_path / name) for name in files]

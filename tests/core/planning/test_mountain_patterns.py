@@ -70,6 +70,7 @@ def test_a_planner_of_the_user_s_with_one_of_these_names_still_runs():
     assert plan_paths(maps.uniform(41), "trails", ONE, feedback=SILENT)["length_km"].tolist() == pytest.approx([0.5])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("uphill_deg", [0, 40, 115])
 def test_lawnmower_takes_the_quickest_heading_over_the_terrain(uphill_deg):
     scenario = over(maps.uniform(31, radius_m=400), slope_towards(uphill_deg))

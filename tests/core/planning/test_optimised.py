@@ -16,6 +16,7 @@ def scored(scenario, planner, mission, seed=0, **options):
     )
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(
     st.sampled_from(["uniform", "speckled", "striped"]),
@@ -45,6 +46,7 @@ def test_it_is_never_behind_a_baseline_even_at_the_least_effort(kind, objective,
     assert our_score >= scores[best] * (0.997 if is_far_straighter else 1)
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_plan():
     scenario, mission = (
         maps.scenario_of(maps.random_values("striped", 61, 1)),
@@ -82,6 +84,7 @@ def test_budget_to_spare_is_not_flown_for_nothing():
     assert score.length_km < 8
 
 
+@pytest.mark.slow
 def test_each_objective_wins_on_its_own_score(steg):
     scenario, mission = load_scenario(steg), Mission(aircraft="ideal", drones=1, budget_m=20_000, horizon_s=1200)
     plain, early = (scored(scenario, "optimised", mission, objective=objective, effort=0.3) for objective in OBJECTIVES)
@@ -89,6 +92,7 @@ def test_each_objective_wins_on_its_own_score(steg):
     assert early.discounted_probability > plain.discounted_probability
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("budget_m", "target"), [(5_000, 0.92), (20_000, 0.95)])
 def test_it_comes_close_to_the_upper_bound_on_the_authors_maps(shared_data, budget_m, target):
     shares = []

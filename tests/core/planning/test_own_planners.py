@@ -72,6 +72,7 @@ def test_a_bad_file_is_refused(steg, tmp_path, capsys, code, message):
     assert message in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_an_entry_point_adds_a_planner(steg, tmp_path):
     (tmp_path / "mine.py").write_text(EXAMPLE.read_text())
     (tmp_path / "mine-1.dist-info").mkdir()

@@ -16,6 +16,7 @@ def vertices(paths):
     return [shapely.get_coordinates(line) - (maps.X, maps.Y) for line in paths.geometry]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("planner", BASELINES)
 @given(
     st.integers(1, 7),
@@ -105,6 +106,7 @@ def test_patterns_cover_the_circle_given_the_budget(planner):
     )
 
 
+@pytest.mark.slow
 def test_greedy_agrees_with_a_plain_version():
     scenario = maps.scenario_of(maps.random_values("speckled", 41, 5), radius_m=600)
     value = {(30 * (c - 20), 30 * (20 - r)): v for (r, c), v in np.ndenumerate(scenario.probability)}

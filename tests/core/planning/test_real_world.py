@@ -8,7 +8,7 @@ import pytest
 import shapely
 
 from qsarenv.core import InputError, Mission, build_scenario, plan_paths, save_scenario, score_paths, update_scenario
-from qsarenv.core.flight.resource import Drone
+from qsarenv.core.flight.resource import Resource
 from qsarenv.core.landscape.canopy import Canopy
 from qsarenv.core.planning.optimised.costs import cost_gradients, costs_m
 from qsarenv.core.planning.optimised.legs import Legs
@@ -87,7 +87,7 @@ def test_the_worth_of_a_pass_knows_what_an_earlier_one_could_see(is_wooded, gap)
     first = under_trees(maps.uniform(41), np.full((41, 41), is_wooded))
     mission = replace(THERMAL, pod=0.6)
     searched = update_scenario(first, [around_ipp(shapely.LineString([(-500, 0), (500, 0)]))], mission, feedback=SILENT)
-    worth = Worth.of(searched, sensor_of(Drone.of(mission)))
+    worth = Worth.of(searched, sensor_of(Resource.of(mission)))
     flown, at_its_edge, beside = worth.at(np.array([[X, Y], [X, Y + 28], [X, Y + 44]]), is_smooth=False)
     # The swath ends at 37 m, inside a cell. Those whom trees hid from one pass are hidden from the next too.
     assert [flown / beside, at_its_edge / beside] == pytest.approx([0.4, 0.4], rel=0.01)
@@ -111,7 +111,7 @@ def test_drones_without_an_aircraft_fly_by_their_own_swaths():
     scenario = maps.uniform(61, radius_m=900)
     mission = Mission(aircraft="ideal", drones=2, budget_m=4000, camera=["M3T-wide", "X10-thermal"], pod=1)
     result = score(scenario, plan(scenario, mission))
-    swaths_m = [2 * Drone.of(mission, place).footprint_radius_m for place in range(2)]
+    swaths_m = [2 * Resource.of(mission, place).footprint_radius_m for place in range(2)]
     assert swaths_m[0] > 2 * swaths_m[1]
     assert result.area_km2 > 0.93 * 4 * sum(swaths_m) / 1000
 
@@ -125,6 +125,7 @@ def test_it_searches_two_far_places_with_one_battery():
     )
 
 
+@pytest.mark.slow
 def test_with_an_aircraft_no_ring_holds_it_in(qsarenv, tmp_path):
     known = {"osm": sample.OSM_FILE, "terrain": "flat", "climate": "dry", "radii_km": [0.1, 0.2, 0.9, 1.5]}
     save_scenario(build_scenario(maps.IPP, **known, feedback=SILENT), tmp_path / "map")
@@ -139,6 +140,7 @@ def test_with_an_aircraft_no_ring_holds_it_in(qsarenv, tmp_path):
     assert farthest_m("--planner", "spiral", "--aircraft", "M3T") < 250
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("objective", OBJECTIVES)
 def test_over_hills_it_is_ahead_of_every_other_planner_and_keeps_the_drones_apart(objective):
     values = maps.random_values("striped", 61, 3)
@@ -151,6 +153,7 @@ def test_over_hills_it_is_ahead_of_every_other_planner_and_keeps_the_drones_apar
     assert least_distance_m(*map(shapely.get_coordinates, plans["optimised"].geometry)) >= 30
 
 
+@pytest.mark.slow
 def test_where_a_pattern_covers_everything_a_straight_plan_takes_its_place():
     scenario = maps.uniform(41, radius_m=600)
     mission = Mission(aircraft="ideal", drones=1, budget_m=25_000)
@@ -194,6 +197,7 @@ def test_it_visits_each_of_several_polygons():
     assert min(swath.intersection(square).area / square.area for square in squares) > 0.9
 
 
+@pytest.mark.slow
 def test_a_power_line_costs_no_more_than_a_wide_zone_around_it():
     values = np.ones((81, 81))
     values[30:50, 30:60] = 10
@@ -228,7 +232,7 @@ def test_it_plans_around_a_void_in_the_elevation():
 
 def test_the_gradient_of_an_aircraft_s_time_is_that_of_moving_one_vertex():
     scenario = over(maps.uniform(41), hills(4, 300))
-    pace = Pace(Drone.of(SLOW_CLIMBER), scenario.landscape.terrain, np.array([X, Y]))
+    pace = Pace(Resource.of(SLOW_CLIMBER), scenario.landscape.terrain, np.array([X, Y]))
     xy = np.cumsum(np.random.default_rng(0).normal(0, 70, (14, 2)), axis=0) + np.array([X, Y])
     legs = Legs(xy=xy, sortie=np.zeros(14, int), first=np.arange(13))
     [gradient] = cost_gradients(pace, legs, np.ones((1, 13)), 1.0)
@@ -239,6 +243,7 @@ def test_the_gradient_of_an_aircraft_s_time_is_that_of_moving_one_vertex():
         assert gradient[vertex + 2, axis] == pytest.approx((ahead_m - back_m) / 2, abs=0.02)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "equipment", "cut_to_fit", "target"),
     [

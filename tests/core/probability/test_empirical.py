@@ -140,6 +140,7 @@ def test_places_are_divided_among_the_classes_as_hikers_are():
     assert (dry_child["structure"], dry_child["drainage"], dry_child["field"]) == (25, 1.6, 1.6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("subject", "cases"), [("child", "903"), ("dementia", "279"), ("despondent", "457")])
 def test_logs_name_the_profile_and_no_hikers(subject, cases, qsarenv, tmp_path):
     place = ["--ipp", "47.11, 9.58", "--no-osm", "--size", "small", "--climate", "temperate", "--model", "calibrated"]
@@ -189,6 +190,7 @@ def test_confidence_mixes_the_direction_with_none(model):
     assert unsure == pytest.approx(0.3 * sure + 0.7 * plain, rel=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("subject", SUBJECTS)
 @pytest.mark.parametrize(
     ("file", "ipp", "climate"),

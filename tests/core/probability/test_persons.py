@@ -21,6 +21,7 @@ def offsets(persons):
     return (shapely.get_coordinates(persons.geometry) - (maps.X, maps.Y)).T
 
 
+@pytest.mark.slow
 @given(st.integers(0, 999), st.floats(0, 1), st.booleans())
 def test_every_person_is_in_the_search_area_and_the_seed_decides(seed, share, from_features):
     scenario = maps.scenario_of(maps.random_values("speckled", 21, seed), radius_m=250)

@@ -46,6 +46,7 @@ def test_profiles_give_the_fits_of_the_method(kind, fit):
     assert "hiker" in profile.name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "lat", "lon", "kind"),
     [

@@ -14,6 +14,7 @@ from support import maps
 points = st.tuples(st.floats(-700, 700), st.floats(-700, 700))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("pod", "is_updated", "rel"), [(1, False, 1e-9), (0.6, False, 0.003), (0.6, True, 0.003)])
 @given(
     st.lists(st.lists(points, min_size=2, max_size=5), max_size=3), points, points, st.booleans(), st.floats(20, 200)

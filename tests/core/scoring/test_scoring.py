@@ -60,6 +60,7 @@ def test_a_straight_3_km_line_on_a_uniform_map(heading_deg, offset_m):
     assert (score.length_km, score.duration_min) == pytest.approx((3, 5))
 
 
+@pytest.mark.slow
 @settings(max_examples=80)
 @given(kinds, seeds, cell_sizes, footprints | st.just(1.0), st.lists(routes(), min_size=1, max_size=2))
 def test_probability_and_area_match_polygon_overlay(kind, seed, cell_m, footprint, team):
@@ -72,6 +73,7 @@ def test_probability_and_area_match_polygon_overlay(kind, seed, cell_m, footprin
     assert score.discounted_probability <= score.probability <= score.upper_bound * 1.005
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(kinds, seeds, st.floats(0.3, 3), st.sampled_from([600, 3600]), st.lists(routes(), min_size=1, max_size=2))
 def test_the_discounted_score_matches_overlay_in_time_steps(kind, seed, footprint, horizon_s, team):
@@ -81,6 +83,7 @@ def test_the_discounted_score_matches_overlay_in_time_steps(kind, seed, footprin
     assert score_paths(scenario, lines, mission).discounted_probability == pytest.approx(expected, rel=0.005)
 
 
+@pytest.mark.slow
 @given(st.floats(0, 360), st.floats(-20, 20), footprints)
 def test_a_grazed_hot_cell_is_right_within_2_percent_of_its_value(heading_deg, miss_m, footprint):
     values = np.zeros((31, 31))
@@ -93,6 +96,7 @@ def test_a_grazed_hot_cell_is_right_within_2_percent_of_its_value(heading_deg, m
     assert score_paths(scenario, [path], seeing(radius_m)).probability == pytest.approx(expected, abs=0.02)
 
 
+@pytest.mark.slow
 @given(seeds, footprints, st.lists(routes(), min_size=2, max_size=4), st.randoms(use_true_random=False))
 def test_the_order_of_the_drones_does_not_matter(seed, footprint, team, shuffler):
     scenario = maps.scenario_of(maps.random_values("speckled", 36, seed))
@@ -103,6 +107,7 @@ def test_the_order_of_the_drones_does_not_matter(seed, footprint, team, shuffler
     assert after.summary() == pytest.approx(before.summary(), rel=1e-12)
 
 
+@pytest.mark.slow
 @given(seeds, footprints, routes(), routes(), st.sampled_from(["onward", "back", "a centimetre"]))
 def test_extending_a_path_never_lowers_a_score(seed, footprint, route, other, how):
     scenario = maps.scenario_of(maps.random_values("speckled", 36, seed))
@@ -114,6 +119,7 @@ def test_extending_a_path_never_lowers_a_score(seed, footprint, route, other, ho
         assert getattr(long, name) >= getattr(short, name) * (1 - 1e-12)
 
 
+@pytest.mark.slow
 @given(kinds, seeds, footprints, routes(), st.floats(0.2, 1))
 def test_the_share_of_persons_found_follows_the_share_of_probability_seen(kind, seed, footprint, route, total):
     scenario = maps.scenario_of(maps.random_values(kind, 36, seed), total=total)

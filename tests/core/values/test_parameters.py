@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pytest
 
 from qsarenv.core import InputError, Mission, Team
-from qsarenv.core.flight.resource import Drone
+from qsarenv.core.flight.resource import Resource
 from qsarenv.core.values.parameters.fields import check_declared, declared
 from qsarenv.core.values.parameters.kinds import Choice
 
@@ -33,7 +33,7 @@ def test_users_units_become_metres_and_seconds():
 @pytest.mark.parametrize("aircraft", ["ideal", None])
 def test_a_sortie_ends_with_its_battery_or_its_budget_whichever_is_less(aircraft, given, budget_m):
     mission = Mission.from_user_units({"aircraft": aircraft, "battery_min": 10, "speed_mps": 5, **given})
-    assert Drone.of(mission).budget_m == pytest.approx(budget_m)
+    assert Resource.of(mission).budget_m == pytest.approx(budget_m)
 
 
 def test_a_range_is_stated_in_the_unit_of_the_value():
@@ -48,7 +48,7 @@ def test_a_value_that_equals_the_default_is_still_given():
     assert (unset.altitude_m, unset.speed_mps, unset.ceiling_m) == (None, None, None)
     assert typed != unset
     assert Team.of(typed) == Team.of(unset)
-    assert Drone.of(unset).assumed - Drone.of(typed).assumed == {"altitude_m", "speed_mps", "ceiling_m"}
+    assert Resource.of(unset).assumed - Resource.of(typed).assumed == {"altitude_m", "speed_mps", "ceiling_m"}
 
 
 @pytest.mark.parametrize(
