@@ -13,13 +13,13 @@ import numpy as np
 from ..export.pilot_notes import is_pilot_notes
 from ..flight.layers.plan_fields import UNSEARCHED_KINDS
 from ..geo.polygons import Polygons
+from ..logs.cleaning import with_unsearched_marked
 from ..logs.photos import is_photo, photos_in, read_photos
 from ..logs.reading import is_flight_file, read_flights
 from ..logs.recorded_plans import as_recorded
 from ..logs.recordings import TIME, Clock, FlightFile
 from ..logs.recordings_to_layer import check_positions, path_layer
 from ..logs.trimming import Trimming
-from ..logs.unsearched_lines import with_unsearched_marked
 from ..values.errors import InputError, SearchError
 from ..values.feedback import SILENT, Feedback
 from ..values.vocabulary import DEFAULT_MAX_SPEED_MPS

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..geo.arrays import Floats
 from ..values.feedback import Feedback
-from .log_packages import LogFormat, Reading, no_positions, numeric_table, reading
+from .optional_packages import LogFormat, Reading, no_positions, numeric_table, reading
 from .recordings import Recording
 from .telemetry import Telemetry, is_on_earth, latest_at, or_else
 

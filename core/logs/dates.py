@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from ..geo.arrays import Floats
+from .recordings import DAY_S
 
-DAY_S = 86_400
 DAY_FIRST = "day-first"
 MONTH_FIRST = "month-first"
 

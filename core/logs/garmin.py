@@ -11,7 +11,7 @@ import numpy as np
 
 from ..geo.arrays import Floats
 from ..values.feedback import Feedback
-from .log_packages import LogFormat, Reading, no_positions, numeric_table, reading
+from .optional_packages import LogFormat, Reading, no_positions, numeric_table, reading
 from .recordings import LAT, LON, TIME, Recording
 
 _FIT = LogFormat("a Garmin FIT file", "fitdecode", "Export it as GPX from Garmin Connect or BaseCamp, and import that.")

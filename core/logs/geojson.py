@@ -13,10 +13,9 @@ from ..geo.arrays import Floats
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from .dates import seconds
-from .fields import fixes, timed_by_points
-from .log_columns import columns_for
-from .recordings import HEIGHT, TIME, UNKNOWN_CLOCK, Clock, Recording
+from .recordings import HEIGHT, TIME, UNKNOWN_CLOCK, Clock, Recording, fixes, timed_by_points
 from .tabular import table_recordings
+from .tabular_columns import columns_for
 
 _RECORDED = ("AppTrack", "LiveTrack")
 _LONGEST_USUAL_STEP_S = 300

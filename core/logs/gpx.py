@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from ..files.markup import Node
 from ..geo.arrays import Floats
 from .dates import seconds
-from .fields import fixes, number_or_nan
-from .recordings import HEIGHT, TIME, Recording
+from .recordings import HEIGHT, TIME, Recording, fixes, number_or_nan
 
 
 def read_gpx(root: Node) -> list[Recording]:

@@ -11,8 +11,7 @@ from ..geo.arrays import Floats
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from .dates import seconds
-from .fields import fixes, timed_by_points
-from .recordings import HEIGHT, TIME, Recording
+from .recordings import HEIGHT, TIME, Recording, fixes, timed_by_points
 
 _REFERENCES = {"absolute": "sea level", "relativeToGround": "ground"}
 

@@ -14,10 +14,9 @@ from ..geo.projection import GEOD
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from . import mavlink_items as mav
-from .fields import fixes, number, number_or_nan
 from .mavlink_items import Item
 from .missions import LEVEL_DEG, at_any_heading_deg, mission_recording, with_pitch
-from .recordings import HEIGHT, Recording
+from .recordings import HEIGHT, Recording, fixes, number, number_or_nan
 from .telemetry import is_on_earth
 
 _AT_THE_GROUND = {mav.TAKE_OFF, mav.LAND, mav.VTOL_TAKE_OFF, mav.VTOL_LAND}

@@ -3,21 +3,50 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timezone
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
+from ..files.markup import Node, parse_xml
+from ..files.rasters.photo_tags import PhotoTags, read_photo_tags
+from ..values.cameras import find_preset
 from ..values.errors import InputError
 from ..values.feedback import Feedback
-from ..values.limits import MAX_PHOTOS
-from .photo import Photo, read_photo
+from ..values.limits import MAX_HEIGHT_M, MAX_PHOTOS
 from .recordings import Recording
 
 PHOTO_EXTENSIONS = (".jpg", ".jpeg", ".tif", ".tiff")
 _NAMED = 10
 _OTHER_TAKE_OFF_M = 5.0  # less than this is the barometer's drift from one photo to the next
+
+Frame = tuple[int, int, float]
+"""A picture's width and height in pixels, and its diagonal angle in degrees."""
+
+_DRIVERS = {b"\xff\xd8\xff": "JPEG", b"II*\x00": "GTiff", b"MM\x00*": "GTiff", b"II+\x00": "GTiff"}
+FILM_DIAGONAL_MM = math.hypot(36, 24)
+_WIDEST_SENSOR = 1.55  # width over height: a wider picture, such as 16:9, is cut from a sensor of 4:3 or 3:2
+_TURNED_ORIENTATIONS = ("5", "6", "7", "8")
+_SHAPE_TOLERANCE = 0.02
+_FOCAL_LENGTHS_MM = (8, 10_000)
+_MOST_PIXELS = 100_000
+_MOST_ZOOM = 200
+_NUMBER = re.compile(r"([-+]?\d+(?:\.\d*)?(?:e[-+]?\d+)?)(?:/([1-9]\d{0,17}))?")
+_ANGLES = (
+    ("GimbalPitchDegree", "GimbalYawDegree", 0),  # DJI
+    ("CameraOrientationNED/Pitch", "CameraOrientationNED/Yaw", 0),  # Skydio
+    ("CameraPitchDegree", "CameraYawDegree", 0),  # Parrot
+    ("Pitch", "Yaw", -90),  # Pix4D's tags, which Autel writes
+)
+"""The XMP tags of the camera's pitch and heading, the preferred first, and the true pitch where the tag says 0."""
+_DJI_GIMBAL = ("GimbalPitchDegree", "GimbalYawDegree", "GimbalRollDegree")
+_SOURCE_TAGS = ("ImageSource", "CameraSource", "BandName")
+_THERMAL = re.compile("infrared|thermal|lwir", re.IGNORECASE)
+_THERMAL_SIZES_PX = ((640, 512), (320, 256), (336, 256))
 
 
 def is_photo(path: Path) -> bool:
@@ -172,3 +201,206 @@ def _camera_name(photo: Photo) -> str:
 def _listed(names: Sequence[str]) -> str:
     more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
     return ", ".join(names[:_NAMED]) + more
+
+
+@dataclass(frozen=True, kw_only=True)
+class Photo:
+    """NaN is what the tags do not say. Without a `utc_offset_s`, `clock_s` is a local time written as if UTC.
+
+    If it `is_dji`, `above_sea_m` is a barometer's or counts from the ellipsoid, and may be tens of metres off.
+    """
+
+    name: str
+    camera: str
+    serial_number: str
+    frame: Frame | None
+    is_thermal: bool
+    is_dji: bool
+    lon: float
+    lat: float
+    above_take_off_m: float
+    above_sea_m: float
+    clock_s: float
+    utc_offset_s: float
+    pitch_deg: float
+    yaw_deg: float
+
+    @property
+    def has_position(self) -> bool:
+        """A camera without a fix writes 0, 0."""
+        return abs(self.lon) <= 180 and abs(self.lat) <= 90 and (self.lon, self.lat) != (0, 0)
+
+    @property
+    def has_angles(self) -> bool:
+        return math.isfinite(self.pitch_deg) and math.isfinite(self.yaw_deg)
+
+
+def photo_driver(start: bytes) -> str | None:
+    """GDAL's driver for a file that starts with these bytes, if it is a JPEG or a TIFF."""
+    return next((driver for signature, driver in _DRIVERS.items() if start.startswith(signature)), None)
+
+
+def read_photo(path: Path) -> Photo:
+    """EXIF has the position, the time and the lens. The maker's XMP has the angles and the height above take-off."""
+    tags = _tags_of(path)
+    exif = {name.removeprefix("EXIF_"): value.strip() for name, value in tags.exif.items()}
+    xmp = _xmp_values(tags.xmp)
+    lon, lat = _position(exif, xmp)
+    compass = exif.get("GPSImgDirection") if exif.get("GPSImgDirectionRef") == "T" else None
+    pitch_deg, yaw_deg = _angles_deg(xmp)
+    is_thermal = _is_thermal(tags, exif, xmp)
+    return Photo(
+        name=path.name,
+        camera=" ".join(filter(None, (exif.get("Model"), xmp.get("ImageSource")))),
+        serial_number=exif.get("BodySerialNumber", ""),
+        frame=(_preset_frame(exif) if is_thermal else None) or _frame(tags, exif),
+        is_thermal=is_thermal,
+        is_dji=exif.get("Make", "").upper() == "DJI" or "drone-dji" in tags.xmp,
+        lon=lon,
+        lat=lat,
+        above_take_off_m=_height_m(xmp.get("RelativeAltitude"), xmp.get("AboveGroundAltitude")),
+        above_sea_m=_height_m(xmp.get("AbsoluteAltitude"), _gps_altitude(exif)),
+        clock_s=_clock_s(exif),
+        utc_offset_s=_utc_offset_s(exif.get("OffsetTimeOriginal", "")),
+        pitch_deg=pitch_deg if abs(pitch_deg) <= 180 else math.nan,
+        yaw_deg=_number(str(yaw_deg), xmp.get("FlightYawDegree"), compass) % 360,
+    )
+
+
+def _angles_deg(xmp: Mapping[str, str]) -> tuple[float, float]:
+    """Return the camera's pitch and heading. Some of DJI's drones write 0 for all three angles, whatever they are."""
+    if all(_number(xmp.get(name, "0")) == 0 for name in _DJI_GIMBAL) and _DJI_GIMBAL[0] in xmp:
+        return math.nan, math.nan
+    for pitch, yaw, at_zero_deg in _ANGLES:
+        if math.isfinite(pitch_deg := _number(xmp.get(pitch))):
+            return pitch_deg + at_zero_deg, _number(xmp.get(yaw))
+    return math.nan, _number(xmp.get("GimbalYawDegree"))
+
+
+def _is_thermal(tags: PhotoTags, exif: Mapping[str, str], xmp: Mapping[str, str]) -> bool:
+    """Return whether the tags name a thermal camera, or else the picture has the size of a thermal sensor."""
+    source = " ".join(value for name, value in xmp.items() if name.startswith(_SOURCE_TAGS))
+    return _THERMAL.search(source) is not None if source.strip() else _size_as_taken(tags, exif) in _THERMAL_SIZES_PX
+
+
+def _preset_frame(exif: Mapping[str, str]) -> Frame | None:
+    """Return the frame of the model's thermal preset. The tags of such cameras round the lens and add pixels."""
+    preset = find_preset(f"{exif.get('Model', '').removeprefix('Z')}-thermal")
+    if preset is None:
+        return None
+    return _zoomed(preset.width_px, preset.height_px, preset.focal_px, exif)
+
+
+def _tags_of(path: Path) -> PhotoTags:
+    try:
+        with path.open("rb") as file:
+            driver = photo_driver(file.read(4))
+    except OSError as error:
+        raise InputError(f"“{path.name}” cannot be imported: {error.strerror}. Check the name.") from None
+    if driver is None:
+        raise InputError(f"“{path.name}” is neither a JPEG nor a TIFF. Copy it from the camera again.")
+    return read_photo_tags(path, driver)
+
+
+def _number(*texts: str | None) -> float:
+    """The first text that holds a finite number or a fraction, which GDAL may have put in brackets; or else NaN."""
+    matches = (_NUMBER.fullmatch((text or "").strip("() ")) for text in texts)
+    numbers = (float(match[1]) / int(match[2] or 1) for match in matches if match)
+    return next(filter(math.isfinite, numbers), math.nan)
+
+
+def _height_m(*texts: str | None) -> float:
+    """The first of the texts that holds a possible height, or else NaN."""
+    return next((height_m for height_m in map(_number, texts) if abs(height_m) <= MAX_HEIGHT_M), math.nan)
+
+
+def _xmp_values(packet: str) -> dict[str, str]:
+    """Return the tags by their names without the prefix, and those within another as “outer/inner”.
+
+    Cameras write them as attributes, and editors rewrite them as elements.
+    """
+    document = re.search(r"<rdf:RDF.*</rdf:RDF>", packet, re.DOTALL)
+    try:
+        return dict(_named_values(parse_xml(document[0].encode(errors="replace")))) if document else {}
+    except InputError:
+        return {}
+
+
+def _named_values(node: Node, outer: str = "") -> Iterator[tuple[str, str]]:
+    if node.name not in ("", "RDF", "Description"):
+        yield outer + node.name, node.text.strip()
+        outer += f"{node.name}/"
+    for name, value in node.attributes.items():
+        yield outer + name.rpartition(":")[2], value.strip()
+    for child in node.children:
+        yield from _named_values(child, outer)
+
+
+def _position(exif: Mapping[str, str], xmp: Mapping[str, str]) -> tuple[float, float]:
+    lon = _degrees(exif.get("GPSLongitude", ""), exif.get("GPSLongitudeRef", ""), {"E": 1, "W": -1})
+    lat = _degrees(exif.get("GPSLatitude", ""), exif.get("GPSLatitudeRef", ""), {"N": 1, "S": -1})
+    if math.isfinite(lon + lat):
+        return lon, lat
+    return _number(xmp.get("GpsLongitude"), xmp.get("GpsLongtitude")), _number(xmp.get("GpsLatitude"))
+
+
+def _degrees(text: str, side: str, signs: Mapping[str, int]) -> float:
+    """From “(47) (6) (36.5)”. Without its side of the equator or the meridian, it is not known."""
+    parts = [_number(part) for part in text.split()]
+    if len(parts) != 3:
+        return math.nan
+    return signs.get(side[:1].upper(), math.nan) * (parts[0] + parts[1] / 60 + parts[2] / 3600)
+
+
+def _gps_altitude(exif: Mapping[str, str]) -> str:
+    is_below_sea = exif.get("GPSAltitudeRef") in ("0x01", "1")
+    return ("-" if is_below_sea else "") + exif.get("GPSAltitude", "").strip("()")
+
+
+def _clock_s(exif: Mapping[str, str]) -> float:
+    try:
+        taken = datetime.strptime(exif.get("DateTimeOriginal", ""), "%Y:%m:%d %H:%M:%S")
+    except ValueError:
+        return math.nan
+    fraction_s = _number(f"0.{exif.get('SubSecTime_Original', '')}", "0")
+    return taken.replace(tzinfo=timezone.utc).timestamp() + fraction_s
+
+
+def _utc_offset_s(text: str) -> float:
+    offset = re.fullmatch(r"([-+])([01]\d):([0-5]\d)", text)
+    if offset is None:
+        return math.nan
+    return (-1 if offset[1] == "-" else 1) * (int(offset[2]) * 3600 + int(offset[3]) * 60)
+
+
+def _frame(tags: PhotoTags, exif: Mapping[str, str]) -> Frame | None:
+    """Return the frame that the size and the focal length give, or None without the latter."""
+    focal_mm = _number(exif.get("FocalLengthIn35mmFilm"))
+    if not _FOCAL_LENGTHS_MM[0] <= focal_mm <= _FOCAL_LENGTHS_MM[1]:
+        return None
+    width_px, height_px = _size_as_taken(tags, exif)
+    if exif.get("Orientation") in _TURNED_ORIENTATIONS:
+        width_px, height_px = height_px, width_px
+    long_px = max(width_px, height_px)
+    short_px = min(width_px, height_px)
+    sensor_short_px = short_px if long_px / short_px <= _WIDEST_SENSOR else long_px * 3 / 4
+    focal_px = math.hypot(long_px, sensor_short_px) * focal_mm / FILM_DIAGONAL_MM
+    return _zoomed(width_px, height_px, focal_px, exif)
+
+
+def _zoomed(width_px: float, height_px: float, focal_px: float, exif: Mapping[str, str]) -> Frame:
+    """Return what is left of a frame after any digital zoom, which narrows the picture and adds no detail."""
+    zoom = _number(exif.get("DigitalZoomRatio"))
+    zoom = zoom if 1 < zoom <= _MOST_ZOOM else 1
+    diagonal_deg = math.degrees(2 * math.atan(math.hypot(width_px, height_px) / zoom / 2 / focal_px))
+    return math.ceil(width_px / zoom), math.ceil(height_px / zoom), round(diagonal_deg, 2)
+
+
+def _size_as_taken(tags: PhotoTags, exif: Mapping[str, str]) -> tuple[int, int]:
+    """That in EXIF if the file is the same picture scaled, and perhaps turned upright; or else the file's own."""
+    noted = (_number(exif.get("PixelXDimension")), _number(exif.get("PixelYDimension")))
+    if all(1 <= side <= _MOST_PIXELS for side in noted):
+        for width_px, height_px in (noted, noted[::-1]):
+            if math.isclose(width_px / height_px, tags.width_px / tags.height_px, rel_tol=_SHAPE_TOLERANCE):
+                return int(width_px), int(height_px)
+    return tags.width_px, tags.height_px

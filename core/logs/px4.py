@@ -11,7 +11,7 @@ import numpy as np
 
 from ..geo.arrays import Floats
 from ..values.feedback import Feedback
-from .log_packages import LogFormat, Reading, no_positions, reading
+from .optional_packages import LogFormat, Reading, no_positions, reading
 from .recordings import Recording
 from .telemetry import Telemetry, gimbal_heading_deg, is_on_earth, latest_at, or_else, pitch_and_yaw_deg
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +19,7 @@ LON, LAT, HEIGHT, TIME, PITCH, YAW = range(COLUMNS)
 
 The camera's pitch is 0 at the horizon and -90 straight down, and its yaw counts clockwise from true north.
 """
+DAY_S = 86_400
 DATED_FROM_S = 1e8
 """Smaller times count from the start of a log, not from 1970."""
 
@@ -89,3 +92,42 @@ def _with_all_columns(segment: Floats) -> Floats:
         return np.empty((0, COLUMNS))
     unknown = np.full((len(segment), COLUMNS - segment.shape[1]), np.nan)
     return np.hstack([segment, unknown]) if unknown.size else segment
+
+
+def number(value: Any) -> float:
+    """NaN for a missing value."""
+    if value is None or value == "":
+        return math.nan
+    try:
+        return float(value)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"“{str(value)[:30]}” is not a number") from None
+
+
+def number_or_nan(text: str | None) -> float:
+    """NaN also for text that is no number. A decimal comma is read as a point."""
+    try:
+        return float((text or "").replace(",", "."))
+    except ValueError:
+        return math.nan
+
+
+def fixes(rows: Iterable[Sequence[object]]) -> Floats:
+    """Rows of longitude, latitude, height and time, of which the last two may be missing."""
+    padded = ((*row, None, None, None, None)[:4] for row in rows)
+    return np.array([[number(value) for value in row] for row in padded]).reshape(-1, 4)
+
+
+def timed_by_points(recording: Recording, points: Floats) -> Recording:
+    """Return a line as a track, if its vertices are among these fixes. A satellite tracker's feed has both."""
+    if recording.kind != "line":
+        return recording
+    times_s: dict[tuple[float, ...], list[float]] = {}
+    for point in points[np.argsort(points[:, TIME])]:
+        times_s.setdefault(tuple(point[:HEIGHT].round(5)), []).append(point[TIME])
+    segments = [segment.copy() for segment in recording.segments]
+    for fix in (fix for segment in segments for fix in segment):
+        visits_s = times_s.get(tuple(fix[:HEIGHT].round(5)))
+        fix[TIME] = visits_s.pop(0) if visits_s else np.nan
+    is_timed = np.isfinite(np.concatenate(segments)[:, TIME])
+    return replace(recording, segments=segments, kind="track") if is_timed.sum() > len(is_timed) / 2 else recording

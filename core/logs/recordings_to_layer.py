@@ -9,26 +9,47 @@ from typing import Any, TypeAlias
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import shapely
 
 from ..flight.dating import TIME_ZONE
+from ..flight.layers.plan_to_layer import times_as_text
 from ..geo.arrays import Floats
 from ..geo.projection import WGS84
 from ..values.errors import InputError
 from ..values.feedback import Feedback
-from ..values.limits import MAX_VERTICES
+from ..values.limits import MAX_HEIGHT_M, MAX_VERTICES
 from ..values.parameters.flights import MAX_SPEED_MPS
 from ..values.vocabulary import DEFAULT_MAX_SPEED_MPS
+from .cleaning import (
+    LATEST_TIME_S,
+    Faults,
+    cleaned,
+    in_time_order,
+    placed_runs,
+    with_sound_times,
+    with_unsearched_marked,
+    without_unsearched,
+)
 from .recorded_plans import as_recorded, drone_names, named_sortie, typed_column, with_parts_joined
-from .recording_fields import fields_of
-from .recordings import DATED_FROM_S, HEIGHT, LAT, LON, TIME, UNKNOWN_CLOCK, Clock, FlightFile, Recording, leg_lengths_m
-from .track_cleaning import LATEST_TIME_S, Faults, cleaned, placed_runs, with_sound_times
-from .track_order import in_time_order
-from .unsearched_lines import with_unsearched_marked, without_unsearched
+from .recordings import (
+    DATED_FROM_S,
+    DAY_S,
+    HEIGHT,
+    LAT,
+    LON,
+    PITCH,
+    TIME,
+    UNKNOWN_CLOCK,
+    YAW,
+    Clock,
+    FlightFile,
+    Recording,
+    leg_lengths_m,
+)
 
 Trim: TypeAlias = Callable[[Floats], list[Floats]]
 """Gives the parts of a run of fixes that are to be kept."""
 
-_DAY_S = 86_400
 _AT_TAKE_OFF_M = 3
 _SUSPECT_LEG_M = 100_000
 
@@ -199,7 +220,7 @@ def _starts(paths: Sequence[_Path], feedback: Feedback) -> tuple[pd.Series, pd.S
     is_local = pd.Series([path.recording.is_local_time for path in paths])
     _ask_for_offset([path for path, is_dated in zip(paths, dated_s.notna(), strict=True) if is_dated], feedback)
     starts_s = (dated_s - dated_s.groupby(is_local).transform("min")).fillna(0)
-    if (days := starts_s.max() / _DAY_S) > 1:
+    if (days := starts_s.max() / DAY_S) > 1:
         feedback.warn(
             f"The tracks start up to {days:,.1f} days apart, so the later ones add next to nothing to the "
             "time-discounted score."
@@ -257,3 +278,57 @@ def _report(name: str, paths: Sequence[_Path], raw_length_m: float, faults: Faul
     if str(faults):
         advice = " If the jumps were planned legs, import it without cleaning." if faults.jumps and not timed else ""
         feedback.warn(f"Left out of “{name}”: {faults}.{advice}")
+
+
+def fields_of(recording: Recording, runs: Sequence[Floats], raw_length_m: float) -> dict[str, Any]:
+    """The feature for the runs that are left of a recording."""
+    fixes = np.concatenate(runs)
+    cuts = np.cumsum([len(run) for run in runs])[:-1]
+    legs_m = leg_lengths_m(fixes)
+    legs_m[cuts - 1] = 0
+    times_s = fixes[:, TIME] - fixes[0, TIME]
+    has_heights = np.isfinite(fixes[:, HEIGHT]).any() and recording.record.get("height_reference") != "none"
+    fixes[:, HEIGHT] = _filled(fixes[:, HEIGHT]) if has_heights else 0
+    return {
+        "name": recording.name,
+        "kind": recording.kind,
+        "length_km": legs_m.sum() / 1000,
+        "raw_length_km": raw_length_m / 1000,
+        "flight_min": times_s[-1] / 60,
+        "height_m": _mean_height_m(fixes[:, HEIGHT], legs_m, recording.kind) if has_heights else np.nan,
+        "height_reference": recording.height_reference if has_heights else "none",
+        "times_s": times_as_text(times_s) if np.isfinite(fixes[0, TIME]) else "",
+        **_camera_fields(fixes, recording),
+        **_home_fields(recording),
+        "geometry": shapely.MultiLineString([shapely.linestrings(xyz) for xyz in np.split(fixes[:, :TIME], cuts)]),
+    }
+
+
+def _mean_height_m(heights_m: Floats, legs_m: Floats, kind: str) -> float:
+    return float(heights_m.mean() if kind == "photos" else np.average(heights_m[1:], weights=legs_m + 1e-9))
+
+
+def _filled(values: Floats) -> Floats:
+    known = np.flatnonzero(np.isfinite(values))
+    return np.interp(np.arange(len(values)), known, values[known])
+
+
+def _camera_fields(fixes: Floats, recording: Recording) -> dict[str, object]:
+    fields: dict[str, object] = {}
+    if np.isfinite(fixes[:, PITCH]).any():
+        fields["pitch_deg"] = times_as_text(_filled(fixes[:, PITCH]))
+    yaws_deg = fixes[:, YAW].copy()
+    if (is_known := np.isfinite(yaws_deg)).any():
+        yaws_deg[is_known] = np.unwrap(yaws_deg[is_known], period=360)
+        fields["yaw_deg"] = times_as_text(_filled(yaws_deg).round(3) % 360)
+    if recording.frame is not None:
+        fields.update(zip(("frame_w_px", "frame_h_px", "frame_deg"), recording.frame, strict=True))
+        fields["frame_kind"] = "thermal" if recording.is_thermal else "colour"
+    return fields
+
+
+def _home_fields(recording: Recording) -> dict[str, float]:
+    fields = dict(zip(("home_lon", "home_lat"), recording.home or (), strict=False))
+    if recording.home_m is not None and abs(recording.home_m) <= MAX_HEIGHT_M:
+        fields["home_m"] = recording.home_m
+    return fields

@@ -23,7 +23,7 @@ import pandas as pd
 from ..geo.arrays import Bools, Floats
 from ..values.errors import InputError
 from ..values.feedback import Feedback
-from .photo import FILM_DIAGONAL_MM
+from .photos import FILM_DIAGONAL_MM
 from .recordings import Recording
 from .telemetry import Telemetry, is_on_earth, or_else
 

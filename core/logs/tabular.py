@@ -14,10 +14,9 @@ from ..flight.sights import AIRBORNE_M, STRAIGHT_DOWN_DEG
 from ..geo.arrays import Bools, Floats, Ints
 from ..values.errors import InputError
 from ..values.feedback import Feedback
-from .log_columns import Column, columns_for, may_be_read
-from .log_times import times_of
 from .missions import LEVEL_DEG, mission_recording, with_pitch
 from .recordings import COLUMNS, HEIGHT, PITCH, UNKNOWN_CLOCK, YAW, Clock, Recording, leg_lengths_m
+from .tabular_columns import Column, columns_for, may_be_read, times_of
 
 _WHOLE_DEGREES_FROM = 5e7  # 5° in ten-millionths, and more metres than any map grid has
 _FIX_IN_3D = 3

@@ -13,7 +13,7 @@ import pandas as pd
 
 from ..geo.arrays import Floats
 from ..values.feedback import Feedback
-from .log_packages import LogFormat, Reading, no_positions, numeric_table, reading
+from .optional_packages import LogFormat, Reading, no_positions, numeric_table, reading
 from .recordings import Recording
 from .telemetry import Telemetry, gimbal_heading_deg, is_on_earth, latest_at, or_else, pitch_and_yaw_deg
 

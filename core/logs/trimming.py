@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime, time, timezone
 from functools import cached_property
 from itertools import chain
 
@@ -12,19 +14,27 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
-from ..geo.arrays import Floats
+from ..geo.arrays import Bools, Floats
 from ..geo.polygons import Polygons, as_polygon
-from ..geo.projection import WGS84
+from ..geo.projection import WGS84, transformer
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from .recorded_plans import as_recorded
-from .recordings import DATED_FROM_S, LAT, LON, TIME, Clock, FlightFile, Recording
+from .recordings import DATED_FROM_S, DAY_S, LAT, LON, TIME, YAW, Clock, FlightFile, Recording
 from .recordings_to_layer import Trim
-from .run_cutting import Area, are_kept, cut_run
-from .time_limits import DAY_S, TimeLimit, parse_time_limit
 
 _ALWAYS = (-math.inf, math.inf)
 _FARTHEST_FROM_USUAL_S = 30 * DAY_S  # further off is a clock that was not yet set
+
+_MOST_MINUTES = 1_000  # so that 1520 is not taken for minutes where 15:20 was meant
+_MINUTES = re.compile(r"(\d{1,9}(?:[.,]\d{1,9})?) ?(?:min|mins|minutes?)?")
+_CLOCK = re.compile(
+    r"(?:(?P<year>\d{4})-(?P<month>\d\d?)-(?P<day>\d\d?)[ t])?"
+    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))? ?(?P<half>am|pm)? ?"
+    r"(?P<zone>z|utc|(?:utc)?(?P<sign>[-+])(?P<zone_h>0?\d|1[0-4])(?::?(?P<zone_min>[0-5]\d))?)?"
+)
+
+_LEAST_SHARE = 1e-6  # of a leg: a cut nearer to a fix is at that fix
 
 
 @dataclass(frozen=True, eq=False)
@@ -198,3 +208,134 @@ def _as_places(fixes: Floats) -> Floats:
 
 def _names(logs: Sequence[_Log]) -> str:
     return ", ".join(dict.fromkeys(f"“{log.file_name}”" for log in logs))
+
+
+@dataclass(frozen=True, kw_only=True)
+class TimeLimit:
+    """`seconds` count from a log's start, from midnight or from 1970, as `kind` is minutes, time of day or date.
+
+    `zone_s` is how far its clock is ahead of UTC, if the text says so. `key` is the parameter that it came from.
+    """
+
+    key: str
+    text: str
+    kind: str
+    seconds: float
+    zone_s: float | None = None
+
+    def on_clock_s(self, first_s: float, last_s: float) -> float:
+        """Since 1970 on its own clock, on which the logs last from `first_s` to `last_s`."""
+        if self.kind == "date":
+            return self.seconds
+        if last_s - first_s >= DAY_S:
+            raise InputError(
+                f"The logs span more than a day, so {self.text} comes more than once. Give the date too, as in "
+                "2025-06-14 15:20.",
+                self.key,
+            )
+        moments_s = [math.floor(end_s / DAY_S) * DAY_S + self.seconds for end_s in (first_s, last_s)]
+        return min(moments_s, key=lambda moment_s: abs(moment_s - (first_s + last_s) / 2))
+
+
+def parse_time_limit(text: str | None, key: str) -> TimeLimit | None:
+    """None for no text."""
+    typed = " ".join(str("" if text is None else text).split())
+    if not typed:
+        return None
+    minutes = _MINUTES.fullmatch(typed.lower())
+    if minutes and (count := float(minutes[1].replace(",", "."))) < _MOST_MINUTES:
+        return TimeLimit(key=key, text=typed, kind="minutes", seconds=count * 60)
+    clock = _CLOCK.fullmatch(typed.lower())
+    if clock is None or (seconds := _clock_s(clock)) is None:
+        raise InputError(
+            f"“{typed[:40]}” is not a time. Give minutes into the log (5, and fewer than {_MOST_MINUTES:,}), a time of "
+            "day (15:20), or a date and time with the year first (2025-06-14 15:20).",
+            key,
+        )
+    kind = "date" if clock["year"] else "time of day"
+    return TimeLimit(key=key, text=typed, kind=kind, seconds=seconds, zone_s=_zone_s(clock))
+
+
+def _clock_s(clock: re.Match[str]) -> float | None:
+    """None for a day or an hour that does not exist."""
+    hour = int(clock["hour"])
+    if clock["half"]:
+        if not 1 <= hour <= 12:
+            return None
+        hour = hour % 12 + (12 if clock["half"] == "pm" else 0)
+    try:
+        day = datetime(int(clock["year"] or 1970), int(clock["month"] or 1), int(clock["day"] or 1))
+        time_of_day = time(hour, int(clock["minute"]), int(clock["second"] or 0))
+    except ValueError:
+        return None
+    return datetime.combine(day, time_of_day, timezone.utc).timestamp()
+
+
+def _zone_s(clock: re.Match[str]) -> float | None:
+    if not clock["zone"]:
+        return None
+    ahead_s = int(clock["zone_h"] or 0) * 3600 + int(clock["zone_min"] or 0) * 60
+    return -ahead_s if clock["sign"] == "-" else ahead_s
+
+
+@dataclass(frozen=True)
+class Area:
+    """A prepared `shape` in the projection `crs`. Its edge belongs to it."""
+
+    shape: shapely.Geometry
+    crs: str
+
+    def project(self, fixes: Floats) -> Floats:
+        return np.column_stack(transformer(WGS84, self.crs).transform(fixes[:, LON], fixes[:, LAT]))
+
+
+def are_kept(fixes: Floats, window_s: tuple[float, float], area: Area | None) -> Bools:
+    """For each fix, whether it is within both limits. One without a time is within any times."""
+    is_kept = ~((fixes[:, TIME] < window_s[0]) | (fixes[:, TIME] > window_s[1]))
+    if area is not None:
+        is_kept &= shapely.intersects_xy(area.shape, area.project(fixes))
+    return np.asarray(is_kept)
+
+
+def cut_run(run: Floats, window_s: tuple[float, float], area: Area | None) -> list[Floats]:
+    """The stretches within both limits. Each ends exactly at a limit, with all columns interpolated."""
+    cuts = _time_crossings(run[:, TIME], window_s)
+    if area is not None:
+        cuts = np.append(cuts, _edge_crossings(area.project(run), area.shape))
+    stations = np.union1d(np.arange(len(run)), cuts[np.abs(cuts - cuts.round()) > _LEAST_SHARE])
+    is_kept = are_kept(_fixes_at(run, (stations[:-1] + stations[1:]) / 2), window_s, area)
+    changes = np.flatnonzero(np.diff(is_kept, prepend=False, append=False))
+    fixes = _fixes_at(run, stations)
+    return [fixes[first : last + 1] for first, last in changes.reshape(-1, 2)]
+
+
+def _time_crossings(times_s: Floats, window_s: tuple[float, float]) -> Floats:
+    crossings = []
+    for limit_s in window_s:
+        legs = np.flatnonzero((times_s[:-1] < limit_s) & (limit_s < times_s[1:]))
+        crossings.append(legs + (limit_s - times_s[legs]) / (times_s[legs + 1] - times_s[legs]))
+    return np.concatenate(crossings)
+
+
+def _edge_crossings(xy: Floats, shape: shapely.Geometry) -> Floats:
+    edge = shape.boundary
+    shapely.prepare(edge)
+    lines = shapely.linestrings(np.stack([xy[:-1], xy[1:]], axis=1))
+    lengths_m = shapely.length(lines)
+    crossing = np.flatnonzero(shapely.intersects(edge, lines) & (lengths_m > 0))
+    points, owners = shapely.get_coordinates(shapely.intersection(lines[crossing], edge), return_index=True)
+    legs = crossing[owners]
+    return np.asarray(legs + np.hypot(*(points - xy[legs]).T) / lengths_m[legs])
+
+
+def _fixes_at(run: Floats, stations: Floats) -> Floats:
+    """Longitudes and headings go the short way round. A value that one end of a leg lacks is the other end's."""
+    before = run[np.floor(stations).astype(int)]
+    after = run[np.ceil(stations).astype(int)]
+    before = np.where(np.isnan(before), after, before)
+    steps = np.nan_to_num(after - before)
+    steps[:, [LON, YAW]] = (steps[:, [LON, YAW]] + 180) % 360 - 180
+    fixes = before + steps * (stations % 1)[:, None]
+    fixes[:, LON] -= 360 * np.sign(fixes[:, LON]) * (np.abs(fixes[:, LON]) > 180)
+    fixes[:, YAW] %= 360
+    return np.asarray(fixes)

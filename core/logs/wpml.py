@@ -8,10 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..files.markup import Node
-from .fields import number, number_or_nan
 from .kml import coordinates
 from .missions import at_any_heading_deg, mission_recording, with_pitch
-from .recordings import HEIGHT, Recording
+from .recordings import HEIGHT, Recording, number, number_or_nan
 from .telemetry import is_on_earth
 
 _REFERENCES = {

@@ -9,14 +9,13 @@ from functools import lru_cache
 import numpy as np
 
 from ..flight.resource import Flight
-from ..geo.arrays import Floats
+from ..geo.arrays import Floats, Ints, expand
 from ..landscape.landscape import Landscape
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.limits import MAX_SWATH_TILES
 from .disc_hits import disc_hits, entry_share, pass_starts
 from .legs import Legs, legs_of
-from .neighbours import Neighbours
 from .sensor import Passes, PersonPasses, Sensor, check_length
 from .tile_hits import TileHits
 from .tiling import Tiling
@@ -24,6 +23,9 @@ from .tiling import Tiling
 _TILES_PER_SWATH = 6
 _FARTHEST_TILE = 2**30
 _PERSONS_PER_BATCH = 20_000
+
+_FARTHEST_SQUARE = 2**30
+_ROW = 2**32  # a square's number is its row times this, plus its column
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,3 +108,32 @@ def _in_tiles(legs: Legs, tiling: Tiling) -> Legs:
     if not np.abs(legs.end).max() < _FARTHEST_TILE:
         raise InputError("The paths lie farther from the map than the Earth is wide. Check their coordinate system.")
     return legs
+
+
+class Neighbours:
+    """The points `xy`, in squares whose side is `reach_m`."""
+
+    def __init__(self, xy: Floats, reach_m: float) -> None:
+        self._reach_m = reach_m
+        squares = self._squares_of(xy)
+        self._order = np.argsort(squares)
+        self._squares = squares.take(self._order)
+        self._x, self._y = xy.T.take(self._order, axis=1)
+
+    def around(self, places: Floats) -> tuple[Ints, Ints]:
+        """Pairs of the index of a place and that of a point within the reach, which lies in the nine squares there."""
+        middles = (self._squares_of(places)[:, np.newaxis] + np.array([-_ROW, 0, _ROW])).ravel()
+        firsts = np.searchsorted(self._squares, middles - 1)
+        counts = np.searchsorted(self._squares, middles + 1, "right") - firsts
+        strip, rank = expand(counts)
+        place = strip // 3
+        point = firsts.take(strip) + rank
+
+        dx = self._x.take(point) - places[:, 0].take(place)
+        dy = self._y.take(point) - places[:, 1].take(place)
+        near = np.flatnonzero(dx * dx + dy * dy <= self._reach_m**2)
+        return place.take(near), self._order.take(point.take(near))
+
+    def _squares_of(self, xy: Floats) -> Ints:
+        column, row = np.floor(xy / self._reach_m).clip(-_FARTHEST_SQUARE, _FARTHEST_SQUARE).astype(np.int64).T
+        return np.asarray(row * _ROW + column)

@@ -23,10 +23,8 @@ from ..landscape.landscape import Landscape
 from ..values.cameras import Camera
 from ..values.feedback import SILENT, Feedback
 from ..values.limits import MAX_CAMERA_SWATHS, MAX_LOGGED_SWATHS
-from .blocks import SIDE, Blocks, Spots
-from .frustum import Frustum, Motions
-from .looks import Looking
-from .reach import Reach
+from .frustum import Frustum, Motions, Reach
+from .looks import SIDE, Blocks, Looking, Spots
 from .sensor import Passes, PersonPasses, Sensor, check_length
 from .tile_hits import TileHits
 from .tile_masks import WHOLE

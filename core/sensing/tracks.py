@@ -10,8 +10,8 @@ import numpy as np
 from ..flight.resource import Flight
 from ..geo.arrays import Bools, Floats
 from ..values.feedback import SILENT
-from .blocks import Blocks
 from .disc import Disc
+from .looks import Blocks
 from .pinhole import Pinhole
 from .sensor import Passes, PersonPasses
 from .sweeps import sensor_on

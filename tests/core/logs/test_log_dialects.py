@@ -10,8 +10,8 @@ import shapely
 from qsarenv.core import InputError
 from qsarenv.core.files.staging import staged
 from qsarenv.core.files.vectors.vector import save_layer
-from qsarenv.core.logs.log_columns import DIALECTS_FILE, columns_for
 from qsarenv.core.logs.recordings import Clock
+from qsarenv.core.logs.tabular_columns import DIALECTS_FILE, columns_for
 from support.log import Log
 from support.log_files import LOGS, layer_of, northward, numbers, written
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from qsarenv.core.sensing.neighbours import Neighbours
+from qsarenv.core.sensing.disc import Neighbours
 
 
 @pytest.mark.parametrize("centre", [(0, 0), (540_000, 5_200_000), (-3e6, -7e6)])

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
+import shapely
 from scipy.ndimage import median_filter
 
+from ..flight.layers.plan_fields import UNSEARCHED_KINDS
 from ..geo.arrays import Bools, Floats
-from ..geo.projection import GEOD
+from ..geo.projection import GEOD, is_ring
 from ..values.aircraft import FASTEST_MPS
+from ..values.feedback import Feedback
 from ..values.limits import MAX_HEIGHT_M
-from .recordings import HEIGHT, LAT, LON, TIME, leg_lengths_m
+from .recorded_plans import as_recorded
+from .recordings import HEIGHT, LAT, LON, TIME, FlightFile, Recording, leg_lengths_m
 
 LATEST_TIME_S = 9e9
 _FARTHEST_FROM_USUAL_S = 30 * 86_400
@@ -33,6 +39,14 @@ _JUMP_M = 2_000.0
 _SHORTEST_S = 0.3  # over less, the scatter of fixes would pass for speed
 _SPIKE_FIXES = 3  # the most in a row whose heights can be told to be false
 _HEIGHT_SCATTER_M = 50.0
+
+_RESTART_FIXES = 3  # a clock that stays behind for so many has started again
+
+_THINNEST = 0.1  # area over that of a circle as long: a strip of 1 by 29 has it, and a sweep of 7 lanes less
+_NARROWEST_M = 5.0  # a way there and back is less wide than any sector
+_MOST_WINDING = 2.0  # length over that of the convex hull: a strip in the shape of a U has 1.5, a sweep of 7 lanes 2.25
+_ALOFT_M = 5
+_MOST_NAMES = 5
 
 
 @dataclass
@@ -237,3 +251,114 @@ def _untimed_jumps(run: Floats, legs_m: Floats, kind: str) -> Bools:
     if kind == "track":
         jumps |= legs_m > max(_JUMP_M, _JUMP_RATIO * usual_m)
     return jumps
+
+
+def in_time_order(segments: Sequence[Floats], faults: Faults) -> list[Floats]:
+    """Each segment sorted by time, and the segments by their starts."""
+    pieces = [piece for segment in segments if len(segment) for piece in _ordered(segment, faults)]
+    starts_s = [pd.Series(times_of_a_set_clock_s(piece[:, TIME])).min() for piece in pieces]
+    if not np.isfinite(starts_s).all():
+        return pieces
+    return [pieces[at] for at in np.argsort(starts_s, kind="stable")]
+
+
+def _ordered(segment: Floats, faults: Faults) -> list[Floats]:
+    """Sorting untangles shuffled rows, and so shortens the track. Where it would tangle it, the clock is at fault."""
+    times_s = pd.Series(times_of_a_set_clock_s(segment[:, TIME])).ffill().bfill().to_numpy()
+    steps_back = np.flatnonzero(np.diff(times_s) < 0) + 1
+    if not len(steps_back):
+        return [segment]
+    forward = segment[np.argsort(times_s, kind="stable")]
+    # Rows that stand newest first do so also where their times are equal.
+    backward = segment[::-1][np.argsort(times_s[::-1], kind="stable")]
+    by_time = min(forward, backward, key=_length_m)
+    if _length_m(by_time) <= _length_m(segment) * (1 + 1e-9) or _are_apart(np.split(times_s, steps_back)):
+        faults.sorted += 1
+        return [by_time]
+    return _with_restarts_following_on(segment, times_s, faults)
+
+
+def _length_m(fixes: Floats) -> float:
+    placed = fixes[is_placed(fixes)]
+    return float(leg_lengths_m(placed).sum()) if len(placed) > 1 else 0.0
+
+
+def _are_apart(stretches_s: Sequence[Floats]) -> bool:
+    """Whether they are whole flights that were pasted together in the wrong order."""
+    in_order = sorted(stretches_s, key=lambda times_s: times_s[0])
+    ends_s = np.array([times_s[[0, -1]] for times_s in in_order]).ravel()
+    return min(map(len, in_order)) >= _RESTART_FIXES and bool((np.diff(ends_s) >= 0).all())
+
+
+def _with_restarts_following_on(segment: Floats, times_s: Floats, faults: Faults) -> list[Floats]:
+    """A piece for each time that the clock started, as with a new battery. Each begins when the one before ends."""
+    reached_s = pd.Series(times_s).rolling(_RESTART_FIXES).min().shift(1).to_numpy()
+    coming_s = pd.Series(times_s[::-1]).rolling(_RESTART_FIXES).max().to_numpy()[::-1]
+    restarts = np.flatnonzero(coming_s < reached_s)
+    faults.restarts += len(restarts)
+    pieces = np.split(segment.copy(), restarts)
+    delays_s = np.cumsum(times_s[restarts - 1] - times_s[restarts])
+    for piece, delay_s in zip(pieces[1:], delays_s, strict=True):
+        piece[:, TIME] += delay_s
+    return pieces
+
+
+def with_unsearched_marked(file: FlightFile) -> FlightFile:
+    """Return the file with a kind of their own for outlines, and for what was only drawn beside recorded tracks."""
+    recordings = [replace(each, kind="outline") if _is_outline(each) else each for each in file.recordings]
+    if any(each.kind == "track" for each in recordings):
+        recordings = [replace(each, kind="drawing") if _is_drawn(each) else each for each in recordings]
+    return replace(file, recordings=recordings)
+
+
+def without_unsearched(files: Sequence[FlightFile], feedback: Feedback) -> list[FlightFile]:
+    """The files less such lines. If there are no others, the user can only have meant these, and they stay."""
+    has_others = any(each.kind not in UNSEARCHED_KINDS for file in files for each in file.recordings)
+    kept = []
+    for file in files:
+        for kind in UNSEARCHED_KINDS:
+            if names := [each.name or "unnamed" for each in file.recordings if each.kind == kind]:
+                feedback.warn(_warning(file.name, kind, names, is_left_out=has_others))
+        others = [each for each in file.recordings if each.kind not in UNSEARCHED_KINDS]
+        if others or not has_others or not file.recordings:
+            kept.append(replace(file, recordings=others) if has_others else file)
+    return kept
+
+
+def _warning(file_name: str, kind: str, names: Sequence[str], is_left_out: bool) -> str:
+    listed = ", ".join(names[:_MOST_NAMES]) + (", ..." if len(names) > _MOST_NAMES else "")
+    lines = f"{UNSEARCHED_KINDS[kind]}: {len(names):,} ({listed})"
+    advice = " Rank segments takes them as segments. If they were flown, import them without cleaning."
+    if kind != "outline":
+        advice = " If they were flown, import them without cleaning." if kind == "drawing" else ""
+    if is_left_out:
+        return f"Left out of “{file_name}”: {lines}.{advice}"
+    return f"“{file_name}” holds no searched track, only {lines}. They are read as routes still to be flown.{advice}"
+
+
+def _is_drawn(recording: Recording) -> bool:
+    return recording.kind in ("plan", "line") and not as_recorded(recording).record
+
+
+def _is_outline(recording: Recording) -> bool:
+    """A flight may close too, but it has times, or a height above the ground, or the fields of a plan."""
+    if as_recorded(recording).kind not in ("track", "line") or not recording.segments:
+        return False
+    fixes = np.concatenate(recording.segments)
+    is_aloft = recording.height_reference in ("take-off", "ground") and (fixes[:, HEIGHT] > _ALOFT_M).any()
+    # Some programs stamp each point with the time of the export.
+    is_timed = len(np.unique(fixes[np.isfinite(fixes[:, TIME]), TIME])) > 1
+    if is_aloft or is_timed or not is_placed(fixes).all():
+        return False
+    return all(map(_encloses_an_area, recording.segments))
+
+
+def _encloses_an_area(fixes: Floats) -> bool:
+    """As opposed to a way there and back, or a sweep that returns to its start."""
+    if not is_ring(fixes):
+        return False
+    east = np.unwrap(fixes[:-1, LON], period=360) * np.cos(np.radians(fixes[0, LAT]))
+    polygon = shapely.Polygon(np.column_stack([east, fixes[:-1, LAT]]))
+    is_compact = 4 * np.pi * polygon.area > _THINNEST * polygon.length**2
+    width_m = 2 * polygon.area * leg_lengths_m(fixes).sum() / max(polygon.length**2, 1e-18)
+    return bool(is_compact or (width_m > _NARROWEST_M and polygon.length < _MOST_WINDING * polygon.convex_hull.length))
