@@ -1,4 +1,4 @@
-"""ArduPilot's own logs, binary or as text, through pymavlink."""
+"""ArduPilot's own logs, binary (.bin) or as text (.log), are read through pymavlink."""
 
 from __future__ import annotations
 
@@ -11,9 +11,9 @@ import pandas as pd
 
 from ..geo.arrays import Floats
 from ..values.feedback import Feedback
-from .optional_packages import LogFormat, Reading, no_positions, numeric_table, reading
-from .recordings import Recording
-from .telemetry import Telemetry, is_on_earth, latest_at, or_else
+from .optional_packages import LogFormat, OpenLog, no_positions, numeric_table, open_log
+from .recordings import FIX_3D, Recording, first_on_earth
+from .telemetry import Telemetry, latest_at, or_else
 
 _DATAFLASH = LogFormat(
     "an ArduPilot log",
@@ -28,7 +28,6 @@ _FIELDS = {
     "ORGN": ("TimeUS", "Type", "Lat", "Lng"),
 }
 _OLD_NAMES = {"GWk": "Week", "GMS": "TimeMS", "RelHomeAlt": "RelAlt"}
-_FIX_3D = 3
 _HOME = 1  # the other origin is that of the position estimate
 _GPS_EPOCH_S = 315_964_800
 _LEAP_S = 18  # GPS time is so far ahead of UTC since 2017
@@ -37,10 +36,10 @@ _MESSAGES_PER_STEP = 10_000
 
 
 def read_ardupilot(path: Path, feedback: Feedback, is_text: bool = False) -> list[Recording]:
-    """The autopilot's estimate of its position, or else the fixes of its receiver."""
-    with reading(_DATAFLASH, path.name, feedback) as log:
+    """Return the track of the autopilot's estimate of its position, or else that of its receiver's fixes."""
+    with open_log(_DATAFLASH, path.name, feedback) as log:
         tables = _tables(log, path, is_text, feedback)
-        receiver = _first_instance(tables["GPS"][tables["GPS"]["Status"] >= _FIX_3D])
+        receiver = _first_instance(tables["GPS"][tables["GPS"]["Status"] >= FIX_3D])
         fixes = tables["POS"] if len(tables["POS"]) else receiver
         if fixes.empty:
             raise no_positions(_DATAFLASH, log)
@@ -48,8 +47,8 @@ def read_ardupilot(path: Path, feedback: Feedback, is_text: bool = False) -> lis
         return [telemetry.recording(path.name, feedback)]
 
 
-def _tables(log: Reading, path: Path, is_text: bool, feedback: Feedback) -> dict[str, pd.DataFrame]:
-    """The messages of each kind, as numbers. A field that this firmware lacks is NaN."""
+def _tables(log: OpenLog, path: Path, is_text: bool, feedback: Feedback) -> dict[str, pd.DataFrame]:
+    """Return a table of numbers for each kind of message. A field that this firmware lacks is NaN."""
     rows: dict[str, list[list[object]]] = {kind: [] for kind in _FIELDS}
     with log.up_to_damage():
         for message in _messages(log, path, is_text, feedback):
@@ -68,8 +67,8 @@ def _value(message: Any, field: str) -> object:
     return getattr(message, _OLD_NAMES[field], None) if field in _OLD_NAMES else None
 
 
-def _messages(log: Reading, path: Path, is_text: bool, feedback: Feedback) -> Iterator[Any]:
-    """In the file's order, without pymavlink's index, which stops or loops for ever at damage."""
+def _messages(log: OpenLog, path: Path, is_text: bool, feedback: Feedback) -> Iterator[Any]:
+    """Yield the messages in the file's order, without pymavlink's index, which stops or loops for ever at damage."""
     base = log.module.DFReader_text if is_text else log.module.DFReader_binary
     skipped = dict.fromkeys(("init_arrays", "init_arrays_fast", "init_clock"), lambda *_given, **_named: None)
     reader = type("UnindexedReader", (base,), skipped)(str(path))
@@ -92,7 +91,7 @@ def _messages(log: Reading, path: Path, is_text: bool, feedback: Feedback) -> It
 
 
 def _first_instance(table: pd.DataFrame) -> pd.DataFrame:
-    """Of several receivers or gimbals."""
+    """Return the rows of the first receiver or gimbal, where an aircraft has several."""
     instances = table["I"].fillna(0)
     return table[instances == instances.min()]
 
@@ -115,12 +114,12 @@ def _telemetry(fixes: pd.DataFrame, receiver: pd.DataFrame, tables: dict[str, pd
         above_sea_m=fixes["Alt"].to_numpy(),
         pitch_deg=at_fixes(gimbal, "Pitch"),
         yaw_deg=or_else(gimbal_yaw_deg, aircraft_yaw_deg),
-        home=next(((lon, lat) for lon, lat in reversed(homes) if is_on_earth(lon, lat)), None),
+        home=first_on_earth(reversed(homes)),
     )
 
 
 def _boot_time_s(receiver: pd.DataFrame) -> float:
-    """In seconds since 1970, or 0 if the receiver never gave the date."""
+    """Return when the autopilot started, in seconds since 1970, or 0 if the receiver never gave the date."""
     dated = receiver[receiver["GWk"] > 0]
     utc_s = _GPS_EPOCH_S + dated["GWk"] * _WEEK_S + dated["GMS"] / 1000 - _LEAP_S
     boots_s = (utc_s - dated["TimeUS"] / 1e6).dropna()

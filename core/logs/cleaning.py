@@ -1,4 +1,8 @@
-"""Taking the faults of a receiver out of its track. A run is an unbroken array of fixes."""
+"""Cleaning takes out of a recording what was not searched. A run is an unbroken array of fixes.
+
+It removes a receiver's faults, puts shuffled fixes in order while telling them from a faulty clock, and sets apart the
+lines that a search manager drew and nobody is known to have searched, such as assignments and sectors' outlines.
+"""
 
 from __future__ import annotations
 
@@ -16,11 +20,12 @@ from ..geo.projection import GEOD, is_ring
 from ..values.aircraft import FASTEST_MPS
 from ..values.feedback import Feedback
 from ..values.limits import MAX_HEIGHT_M
-from .recorded_plans import as_recorded
-from .recordings import HEIGHT, LAT, LON, TIME, FlightFile, Recording, leg_lengths_m
+from .recorded_plans import with_layer_fields
+from .recordings import DAY_S, HEIGHT, LAT, LON, TIME, FlightFile, Recording, leg_lengths_m
 
 LATEST_TIME_S = 9e9
-_FARTHEST_FROM_USUAL_S = 30 * 86_400
+FARTHEST_FROM_USUAL_S = 30 * DAY_S
+"""A time this far from a log's median was written by a clock that was not yet set."""
 # A leg is a hole in the record if it lasts this long, and this many times the usual, and is this long.
 _HOLE_S = 10.0
 _HOLE_RATIO = 10
@@ -51,7 +56,7 @@ _MOST_NAMES = 5
 
 @dataclass
 class Faults:
-    """How many of each were left out of a file, and of the last three how many were mended or let pass."""
+    """Faults count what was left out of a file. The last three count what was mended or let pass."""
 
     points: int = 0
     heights: int = 0
@@ -79,15 +84,19 @@ class Faults:
         return ", ".join(f"{words}: {count:,}" for words, count in counts.items() if count)
 
 
-def is_placed(fixes: Floats) -> Bools:
+def _are_placed(fixes: Floats) -> Bools:
+    """Return for each fix whether its position is in range, and more than about a metre from 0, 0."""
     degrees = np.abs(fixes[:, [LON, LAT]])
     return np.asarray((degrees <= (180, 90)).all(axis=1) & (degrees > 1e-5).any(axis=1))
 
 
 def placed_runs(segment: Floats, kind: str, faults: Faults) -> list[Floats]:
-    """Without the points that have no place. A track breaks there; in a plan they mean “where the drone is”."""
+    """Return a segment's runs, without impossible heights and without the points that have no position.
+
+    A track breaks at such a point. In a plan it means “where the drone is”.
+    """
     segment = segment.copy()
-    has_place = is_placed(segment)
+    has_place = _are_placed(segment)
     is_too_high = np.abs(segment[:, HEIGHT]) > MAX_HEIGHT_M
     segment[is_too_high, HEIGHT] = np.nan
     faults.heights += int((is_too_high & has_place).sum())
@@ -100,15 +109,18 @@ def placed_runs(segment: Floats, kind: str, faults: Faults) -> list[Floats]:
     return np.split(segment[has_place], np.flatnonzero(np.diff(breaks_before)) + 1)
 
 
-def with_sound_times(runs: list[Floats], faults: Faults) -> list[Floats]:
-    """Missing and backward times are filled in between their neighbours. If most are, none is kept."""
+def with_repaired_times(runs: list[Floats], faults: Faults) -> list[Floats]:
+    """Return the runs with missing and backward times filled in between their neighbours.
+
+    If most times are missing or backward, none is kept.
+    """
     if not runs:
         return runs
     fixes = np.concatenate(runs)
     times_s = _plausible_times_s(fixes[:, TIME])
-    sound = np.flatnonzero(times_s >= np.fmax.accumulate(times_s))
-    if len(sound) > len(fixes) / 2 and times_s[sound[-1]] > times_s[sound[0]]:
-        fixes[:, TIME] = np.interp(np.arange(len(fixes)), sound, times_s[sound])
+    in_order = np.flatnonzero(times_s >= np.fmax.accumulate(times_s))
+    if len(in_order) > len(fixes) / 2 and times_s[in_order[-1]] > times_s[in_order[0]]:
+        fixes[:, TIME] = np.interp(np.arange(len(fixes)), in_order, times_s[in_order])
     else:
         if np.isfinite(fixes[:, TIME]).any():
             faults.clocks += 1
@@ -117,7 +129,7 @@ def with_sound_times(runs: list[Floats], faults: Faults) -> list[Floats]:
 
 
 def cleaned(run: Floats, kind: str, max_speed_mps: float, faults: Faults) -> list[Floats]:
-    """The run without the legs that were not flown as they are drawn, and without stretches that jumped aside."""
+    """Return a run's pieces, without the legs that were not flown as drawn and the stretches that jumped aside."""
     legs_m = leg_lengths_m(run)
     if np.isfinite(run[0, TIME]):
         run = _without_height_spikes(run, faults)
@@ -131,24 +143,24 @@ def cleaned(run: Floats, kind: str, max_speed_mps: float, faults: Faults) -> lis
     return _without_detours(np.split(run, cuts + 1), jumps[cuts])
 
 
-def times_of_a_set_clock_s(recorded_s: Floats) -> Floats:
-    """NaN for those of a clock that was not yet set."""
+def _valid_times_s(recorded_s: Floats) -> Floats:
+    """Return the times with NaN for those of a clock that was not yet set."""
     times_s = np.where(np.abs(recorded_s) < LATEST_TIME_S, recorded_s, np.nan)
     if np.isfinite(times_s).any():
-        times_s[np.abs(times_s - np.nanmedian(times_s)) > _FARTHEST_FROM_USUAL_S] = np.nan
+        times_s[np.abs(times_s - np.nanmedian(times_s)) > FARTHEST_FROM_USUAL_S] = np.nan
     return times_s
 
 
 def _plausible_times_s(recorded_s: Floats) -> Floats:
-    """NaN also for single times that run ahead of the next."""
-    times_s = times_of_a_set_clock_s(recorded_s)
+    """Return the times with NaN for those of a clock that was not yet set, and for single ones ahead of the next."""
+    times_s = _valid_times_s(recorded_s)
     runs_ahead = (times_s[1:-1] > times_s[2:]) & (times_s[:-2] <= times_s[2:])
     times_s[1:-1][runs_ahead] = np.nan
     return times_s
 
 
 def _without_height_spikes(run: Floats, faults: Faults) -> Floats:
-    """NaN for heights that are further from their neighbours' median than any aircraft could climb in the time.
+    """Return the run with NaN for heights further from their neighbours' median than any aircraft could climb in time.
 
     A camera would otherwise see square kilometres from one false height.
     """
@@ -169,14 +181,14 @@ def _without_height_spikes(run: Floats, faults: Faults) -> Floats:
 
 
 def _without_detours(pieces: list[Floats], ends_in_jump: Bools) -> list[Floats]:
-    """A detour is a piece that the track jumps to and comes back from, and that has fewer fixes than went before."""
+    """Drop each piece that the track jumps to and comes back from, if it has fewer fixes than went before."""
     kept = pieces[:1]
     kept_fixes = len(pieces[0])
-    for at, piece in enumerate(pieces[1:], start=1):
-        is_between_jumps = at < len(ends_in_jump) and ends_in_jump[at - 1] and ends_in_jump[at]
+    for index, piece in enumerate(pieces[1:], start=1):
+        is_between_jumps = index < len(ends_in_jump) and ends_in_jump[index - 1] and ends_in_jump[index]
         if is_between_jumps and len(piece) < kept_fixes:
             aside_m = _distance_m(kept[-1][-1], piece[0])
-            across_m = _distance_m(kept[-1][-1], pieces[at + 1][0])
+            across_m = _distance_m(kept[-1][-1], pieces[index + 1][0])
             if across_m < aside_m / 2:
                 continue
         kept.append(piece)
@@ -189,7 +201,7 @@ def _distance_m(one: Floats, other: Floats) -> float:
 
 
 def _timed_faults(run: Floats, legs_m: Floats, max_speed_mps: float, faults: Faults) -> tuple[Bools, Bools]:
-    """Which legs are jumps, and which cross a hole in the record."""
+    """Return which legs are jumps, and which cross a hole in the record."""
     times_s = run[:, TIME]
     steps_s = np.diff(times_s)
     usual_s = float(np.median(steps_s[steps_s > 0])) if steps_s.any() else 1.0
@@ -211,10 +223,10 @@ def _timed_faults(run: Floats, legs_m: Floats, max_speed_mps: float, faults: Fau
 
 
 def _records_straights(run: Floats, legs_m: Floats, hole_s: float) -> bool:
-    """Whether the run has a straight stretch that lasts as long as a hole, with its fixes.
+    """Return whether the run has a straight stretch, with its fixes, that lasts as long as a hole.
 
-    Some receivers write few fixes while the way is straight. One that has such a stretch is not of that sort, so
-    its silence means that something failed.
+    Some receivers write few fixes while the way is straight. One that has such a stretch is not of that sort, so its
+    silence means that something failed.
     """
     times_s = run[:, TIME]
     ends = np.searchsorted(times_s, times_s + hole_s)
@@ -228,7 +240,7 @@ def _records_straights(run: Floats, legs_m: Floats, hole_s: float) -> bool:
 
 
 def _is_steady(run: Floats) -> Bools:
-    """Which legs have the speed and the heading of the leg before or the leg after, or are brief and direct."""
+    """Return which legs have the speed and the heading of the leg before or the leg after, or are brief and direct."""
     headings_deg, _, legs_m = GEOD.inv(run[:-1, LON], run[:-1, LAT], run[1:, LON], run[1:, LAT])
     speeds_mps = legs_m / np.maximum(np.diff(run[:, TIME]), _SHORTEST_S)
     velocities = speeds_mps * np.exp(1j * np.radians(headings_deg))
@@ -240,7 +252,7 @@ def _is_steady(run: Floats) -> Bools:
 
 
 def _untimed_jumps(run: Floats, legs_m: Floats, kind: str) -> Bools:
-    """Both legs of each spike, and in a track also legs that are far longer than the rest."""
+    """Return which legs are jumps: both legs of each spike, and in a track also those far longer than the rest."""
     usual_m = float(np.median(legs_m))
     jumps = np.zeros(len(legs_m), dtype=bool)
     if len(run) > 3:
@@ -254,17 +266,20 @@ def _untimed_jumps(run: Floats, legs_m: Floats, kind: str) -> Bools:
 
 
 def in_time_order(segments: Sequence[Floats], faults: Faults) -> list[Floats]:
-    """Each segment sorted by time, and the segments by their starts."""
+    """Return the segments in the order of their starts, each sorted by time."""
     pieces = [piece for segment in segments if len(segment) for piece in _ordered(segment, faults)]
-    starts_s = [pd.Series(times_of_a_set_clock_s(piece[:, TIME])).min() for piece in pieces]
+    starts_s = [pd.Series(_valid_times_s(piece[:, TIME])).min() for piece in pieces]
     if not np.isfinite(starts_s).all():
         return pieces
-    return [pieces[at] for at in np.argsort(starts_s, kind="stable")]
+    return [pieces[index] for index in np.argsort(starts_s, kind="stable")]
 
 
 def _ordered(segment: Floats, faults: Faults) -> list[Floats]:
-    """Sorting untangles shuffled rows, and so shortens the track. Where it would tangle it, the clock is at fault."""
-    times_s = pd.Series(times_of_a_set_clock_s(segment[:, TIME])).ffill().bfill().to_numpy()
+    """Return a segment sorted by time, or else split where its clock starts again.
+
+    Sorting untangles shuffled rows, and so shortens the track. Where it would tangle it, the clock is at fault.
+    """
+    times_s = pd.Series(_valid_times_s(segment[:, TIME])).ffill().bfill().to_numpy()
     steps_back = np.flatnonzero(np.diff(times_s) < 0) + 1
     if not len(steps_back):
         return [segment]
@@ -272,26 +287,26 @@ def _ordered(segment: Floats, faults: Faults) -> list[Floats]:
     # Rows that stand newest first do so also where their times are equal.
     backward = segment[::-1][np.argsort(times_s[::-1], kind="stable")]
     by_time = min(forward, backward, key=_length_m)
-    if _length_m(by_time) <= _length_m(segment) * (1 + 1e-9) or _are_apart(np.split(times_s, steps_back)):
+    if _length_m(by_time) <= _length_m(segment) * (1 + 1e-9) or _are_separate_flights(np.split(times_s, steps_back)):
         faults.sorted += 1
         return [by_time]
-    return _with_restarts_following_on(segment, times_s, faults)
+    return _split_at_restarts(segment, times_s, faults)
 
 
 def _length_m(fixes: Floats) -> float:
-    placed = fixes[is_placed(fixes)]
+    placed = fixes[_are_placed(fixes)]
     return float(leg_lengths_m(placed).sum()) if len(placed) > 1 else 0.0
 
 
-def _are_apart(stretches_s: Sequence[Floats]) -> bool:
-    """Whether they are whole flights that were pasted together in the wrong order."""
+def _are_separate_flights(stretches_s: Sequence[Floats]) -> bool:
+    """Return whether the stretches of time are whole flights that were pasted together in the wrong order."""
     in_order = sorted(stretches_s, key=lambda times_s: times_s[0])
     ends_s = np.array([times_s[[0, -1]] for times_s in in_order]).ravel()
     return min(map(len, in_order)) >= _RESTART_FIXES and bool((np.diff(ends_s) >= 0).all())
 
 
-def _with_restarts_following_on(segment: Floats, times_s: Floats, faults: Faults) -> list[Floats]:
-    """A piece for each time that the clock started, as with a new battery. Each begins when the one before ends."""
+def _split_at_restarts(segment: Floats, times_s: Floats, faults: Faults) -> list[Floats]:
+    """Return a piece for each start of the clock, as with a new battery. Each begins when the one before ends."""
     reached_s = pd.Series(times_s).rolling(_RESTART_FIXES).min().shift(1).to_numpy()
     coming_s = pd.Series(times_s[::-1]).rolling(_RESTART_FIXES).max().to_numpy()[::-1]
     restarts = np.flatnonzero(coming_s < reached_s)
@@ -312,49 +327,58 @@ def with_unsearched_marked(file: FlightFile) -> FlightFile:
 
 
 def without_unsearched(files: Sequence[FlightFile], feedback: Feedback) -> list[FlightFile]:
-    """The files less such lines. If there are no others, the user can only have meant these, and they stay."""
+    """Return the files without the lines that nobody searched, and warn of those.
+
+    If there are no other lines, the user can only have meant these, and they stay.
+    """
     has_others = any(each.kind not in UNSEARCHED_KINDS for file in files for each in file.recordings)
     kept = []
     for file in files:
         for kind in UNSEARCHED_KINDS:
             if names := [each.name or "unnamed" for each in file.recordings if each.kind == kind]:
-                feedback.warn(_warning(file.name, kind, names, is_left_out=has_others))
+                feedback.warn(_unsearched_warning(file.name, kind, names, is_left_out=has_others))
         others = [each for each in file.recordings if each.kind not in UNSEARCHED_KINDS]
         if others or not has_others or not file.recordings:
             kept.append(replace(file, recordings=others) if has_others else file)
     return kept
 
 
-def _warning(file_name: str, kind: str, names: Sequence[str], is_left_out: bool) -> str:
+def _unsearched_warning(file_name: str, kind: str, names: Sequence[str], is_left_out: bool) -> str:
     listed = ", ".join(names[:_MOST_NAMES]) + (", ..." if len(names) > _MOST_NAMES else "")
     lines = f"{UNSEARCHED_KINDS[kind]}: {len(names):,} ({listed})"
-    advice = " Rank segments takes them as segments. If they were flown, import them without cleaning."
-    if kind != "outline":
-        advice = " If they were flown, import them without cleaning." if kind == "drawing" else ""
+    advice = ""
+    if kind == "outline":
+        advice += " Rank segments takes them as segments."
+    if kind in ("outline", "drawing"):
+        advice += " If they were flown, import them without cleaning."
     if is_left_out:
         return f"Left out of “{file_name}”: {lines}.{advice}"
     return f"“{file_name}” holds no searched track, only {lines}. They are read as routes still to be flown.{advice}"
 
 
 def _is_drawn(recording: Recording) -> bool:
-    return recording.kind in ("plan", "line") and not as_recorded(recording).record
+    """Return whether a recording is a route or a line that has no fields of a path layer."""
+    return recording.kind in ("plan", "line") and not with_layer_fields(recording).record
 
 
 def _is_outline(recording: Recording) -> bool:
-    """A flight may close too, but it has times, or a height above the ground, or the fields of a plan."""
-    if as_recorded(recording).kind not in ("track", "line") or not recording.segments:
+    """Return whether a recording is the closed outline of an area.
+
+    A flight may close too, but it has times, or a height above the ground, or the fields of a plan.
+    """
+    if with_layer_fields(recording).kind not in ("track", "line") or not recording.segments:
         return False
     fixes = np.concatenate(recording.segments)
     is_aloft = recording.height_reference in ("take-off", "ground") and (fixes[:, HEIGHT] > _ALOFT_M).any()
     # Some programs stamp each point with the time of the export.
     is_timed = len(np.unique(fixes[np.isfinite(fixes[:, TIME]), TIME])) > 1
-    if is_aloft or is_timed or not is_placed(fixes).all():
+    if is_aloft or is_timed or not _are_placed(fixes).all():
         return False
     return all(map(_encloses_an_area, recording.segments))
 
 
 def _encloses_an_area(fixes: Floats) -> bool:
-    """As opposed to a way there and back, or a sweep that returns to its start."""
+    """Return whether a line is a ring around an area, and not a way there and back or a sweep that returns."""
     if not is_ring(fixes):
         return False
     east = np.unwrap(fixes[:-1, LON], period=360) * np.cos(np.radians(fixes[0, LAT]))

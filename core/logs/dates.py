@@ -1,4 +1,4 @@
-"""Dates and times of day as logs and spreadsheets write them."""
+"""Dates and times of day are parsed here, in the forms that logs and spreadsheets write."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ _DAYS_IN_ORDER = {DAY_FIRST: ("%d %m %Y", "%d %m %y"), MONTH_FIRST: ("%m %d %Y",
 
 @dataclass(frozen=True, eq=False)
 class Dates:
-    """Seconds since 1970, or since the first midnight for bare times of day, with NaN for other text.
+    """Dates hold seconds since 1970, or since the first midnight for bare times of day, with NaN for other text.
 
     They are UTC if the text `has_zone`, and otherwise as its clock showed them. `order` is the one in which day and
     month were read, where that matters, and it `is_guessed` if the other is as likely.
@@ -44,7 +44,10 @@ class Dates:
 
 
 def read_dates(texts: Sequence[str], order: str | None = None) -> Dates:
-    """`order` settles 06/07/2025. Dates that can be read in only one order are read in that."""
+    """Parse texts as dates with times, or as times of day.
+
+    `order` settles a date like 06/07/2025. Dates that can be read in only one order are read in that.
+    """
     texts = [text.strip().upper() if len(text) <= _LONGEST_LETTERS else "" for text in texts]
     has_zone = any(_ZONE.search(text) for text in texts[:100])
     times_s = _iso_seconds(texts)
@@ -62,20 +65,23 @@ def read_dates(texts: Sequence[str], order: str | None = None) -> Dates:
     return Dates(times_s, has_zone, chosen if order_matters else None, is_guessed and order_matters)
 
 
-def seconds(texts: Sequence[str]) -> Floats:
-    """For formats whose times are UTC unless they say otherwise."""
+def utc_seconds(texts: Sequence[str]) -> Floats:
+    """Return the texts as seconds since 1970, for formats whose times are UTC unless they say otherwise."""
     return read_dates(texts).seconds
 
 
 def _iso_seconds(texts: Sequence[str]) -> Floats:
-    """A date without a time is no time."""
+    """Return ISO 8601 texts as seconds since 1970, with NaN for other text and for a date without a time."""
     stamps = pd.Series([text if text[:4].isdecimal() and len(text) > len("2025-06-30") else "" for text in texts])
     dates = pd.to_datetime(stamps, format="ISO8601", utc=True, errors="coerce").dt.tz_localize(None)
     return np.array((dates.to_numpy("datetime64[ms]") - np.datetime64(0, "ms")) / np.timedelta64(1, "s"))
 
 
 def _day_and_clock_s(text: str) -> tuple[str, float]:
-    """The date's text, and the seconds since its midnight. Alone, 13:20 might be minutes and seconds."""
+    """Split a text into its date and the seconds since that midnight.
+
+    A bare 13:20 gives NaN, because it might be minutes and seconds.
+    """
     stamp = _STAMP.fullmatch(text)
     if stamp is None or int(stamp["hour"]) > 24 or not (stamp["day"] or stamp["second"] or stamp["half"]):
         return "", math.nan
@@ -88,7 +94,7 @@ def _day_and_clock_s(text: str) -> tuple[str, float]:
 
 
 def _since_first_midnight(clock_s: Floats) -> Floats:
-    """A clock that goes back by more than half a day has passed midnight."""
+    """Return times of day as seconds since the first midnight. A step back of over half a day passes a midnight."""
     midnights = (pd.Series(clock_s).ffill().diff() < -DAY_S / 2).cumsum()
     return np.asarray(clock_s + midnights * DAY_S, dtype=float)
 
@@ -99,6 +105,7 @@ def _days_s(days: Sequence[str], order: str) -> Floats:
 
 
 def _midnight_s(day: str, order: str) -> float:
+    """Return the start of a day in seconds since 1970, or NaN if the text is no date in this order."""
     words = " ".join(re.findall(r"\w+", day))
     for form in (*_DAYS_IN_ORDER[order], *_PLAIN_DAYS):
         with contextlib.suppress(ValueError):
@@ -107,7 +114,10 @@ def _midnight_s(day: str, order: str) -> float:
 
 
 def _likelier_order(readings: dict[str, Floats], days: Sequence[str], given: str | None) -> tuple[str, bool]:
-    """The order, and whether it is a guess. A log that passes midnight tells it, and so do dates with points."""
+    """Return the order of day and month, and whether it is a guess.
+
+    A log that passes midnight tells the order, and so do dates that are written with points.
+    """
     unread = {order: int(np.isnan(times_s).sum()) for order, times_s in readings.items()}
     if unread[DAY_FIRST] != unread[MONTH_FIRST]:
         return min(unread, key=unread.__getitem__), False

@@ -1,4 +1,4 @@
-"""Garmin's activities and courses (.fit), through fitdecode."""
+"""Garmin's activities and courses (.fit) are read through fitdecode."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from ..geo.arrays import Floats
 from ..values.feedback import Feedback
-from .optional_packages import LogFormat, Reading, no_positions, numeric_table, reading
+from .optional_packages import LogFormat, OpenLog, no_positions, numeric_table, open_log
 from .recordings import LAT, LON, TIME, Recording
 
 _FIT = LogFormat("a Garmin FIT file", "fitdecode", "Export it as GPX from Garmin Connect or BaseCamp, and import that.")
@@ -21,10 +21,13 @@ _MESSAGES_PER_STEP = 2_000
 
 
 def read_garmin(path: Path, feedback: Feedback) -> list[Recording]:
-    """A track, with a gap wherever the timer was stopped. A course is a plan, and its times are made up."""
+    """Return an activity as a track, with a gap wherever the timer was stopped.
+
+    A course is returned as a plan without times, since its own are made up.
+    """
     stretches: list[list[list[object]]] = [[]]
     is_course = False
-    with reading(_FIT, path.name, feedback) as log:
+    with open_log(_FIT, path.name, feedback) as log:
         with log.up_to_damage():
             for message in _messages(log, path, feedback):
                 if message.name == "record" and _value(message, "position_lat") is not None:
@@ -39,8 +42,8 @@ def read_garmin(path: Path, feedback: Feedback) -> list[Recording]:
     return [Recording(name="", segments=segments, kind="plan" if is_course else "track", height_reference="sea level")]
 
 
-def _messages(log: Reading, path: Path, feedback: Feedback) -> Iterator[Any]:
-    """Left to itself, fitdecode would report a wrong checksum or a field of an odd size as a Python warning."""
+def _messages(log: OpenLog, path: Path, feedback: Feedback) -> Iterator[Any]:
+    """Yield the data messages. Left to itself, fitdecode reports a wrong checksum or an odd field size as a warning."""
     fitdecode = log.module
     size = path.stat().st_size
     with path.open("rb") as file:
@@ -63,7 +66,10 @@ def _is_stop(event: Any) -> bool:
 
 
 def _row(record: Any) -> list[object]:
-    """A device that does not yet know the date counts seconds from its start."""
+    """Return a record's longitude, latitude, height and time.
+
+    A device that does not yet know the date counts seconds from its start.
+    """
     time = _value(record, "timestamp")
     height_m = _value(record, "enhanced_altitude")
     return [

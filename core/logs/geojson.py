@@ -1,4 +1,4 @@
-"""GeoJSON as CalTopo writes it. GDAL would drop the fourth value of a position, which is its time."""
+"""GeoJSON, as CalTopo writes it, is read here because GDAL would drop a position's fourth value, which is its time."""
 
 from __future__ import annotations
 
@@ -12,30 +12,31 @@ from ..files.tables.tables import Table, key_of
 from ..geo.arrays import Floats
 from ..values.errors import InputError
 from ..values.feedback import Feedback
-from .dates import seconds
-from .recordings import HEIGHT, TIME, UNKNOWN_CLOCK, Clock, Recording, fixes, timed_by_points
+from .dates import utc_seconds
+from .recordings import HEIGHT, TIME, UNKNOWN_CLOCK, LogClock, Recording, timed_by_points, to_fixes
 from .tabular import table_recordings
 from .tabular_columns import columns_for
 
 _RECORDED = ("AppTrack", "LiveTrack")
 _LONGEST_USUAL_STEP_S = 300
 _POSITION_KEYS = ("longitude", "latitude", "amsl")
-"""The headings of a point's coordinates, which come first, and so count before its properties."""
+"""A point's coordinates get these headings. They come first, and so count before its properties."""
 
 
 def is_caltopo(document: dict[str, Any]) -> bool:
+    """Return whether any feature has the properties that CalTopo gives to all of its own."""
     return any({"class", "title"} <= set(feature.get("properties") or ()) for feature in _features(document))
 
 
-def read_geojson(document: dict[str, Any], feedback: Feedback, clock: Clock = UNKNOWN_CLOCK) -> list[Recording]:
-    """A recording for each feature that has lines. Without any, points with times are the fixes of a track."""
+def read_geojson(document: dict[str, Any], feedback: Feedback, clock: LogClock = UNKNOWN_CLOCK) -> list[Recording]:
+    """Return a recording for each feature that has lines. Without any, points with times are the fixes of a track."""
     features = _features(document)
     recordings = [recording for recording in map(_recording, features) if recording.segments]
     points = _timed_points(features)
     if recordings and points:
         key = columns_for("time", {key for point in points for key in point})[0].key
-        stamped = fixes([point["longitude"], point["latitude"]] for point in points)
-        stamped[:, TIME] = seconds([point.get(key, "") for point in points])
+        stamped = to_fixes([point["longitude"], point["latitude"]] for point in points)
+        stamped[:, TIME] = utc_seconds([point.get(key, "") for point in points])
         recordings = [timed_by_points(recording, stamped) for recording in recordings]
         points = []
     if others := len(features) - len(recordings) - len(points):
@@ -44,7 +45,10 @@ def read_geojson(document: dict[str, Any], feedback: Feedback, clock: Clock = UN
 
 
 def _timed_points(features: list[dict[str, Any]]) -> list[dict[str, str]]:
-    """Each as the cells of a table's row. CalTopo's points are markers and clues, whatever times they have."""
+    """Return each point that has a time as the cells of a table's row.
+
+    CalTopo's points are left out: they are markers and clues, whatever times they have.
+    """
     rows = []
     for feature in features:
         geometry = feature.get("geometry") or {}
@@ -57,7 +61,8 @@ def _timed_points(features: list[dict[str, Any]]) -> list[dict[str, str]]:
     return [row for row in rows if any(row.get(key) for key in time_keys)]
 
 
-def _point_tracks(points: list[dict[str, str]], feedback: Feedback, clock: Clock) -> list[Recording]:
+def _point_tracks(points: list[dict[str, str]], feedback: Feedback, clock: LogClock) -> list[Recording]:
+    """Read the points as a table of fixes. Points that are mostly minutes apart are refused as markers."""
     if not any(point.get("amsl", "0").strip("0.") for point in points):
         points = [{key: cell for key, cell in point.items() if key != "amsl"} for point in points]
     keys = list(dict.fromkeys(key for point in points for key in point))
@@ -73,6 +78,7 @@ def _point_tracks(points: list[dict[str, str]], feedback: Feedback, clock: Clock
 
 
 def _listed_times(feature: dict[str, Any]) -> list[object]:
+    """Return the times that a feature's properties list for its vertices."""
     properties = feature.get("properties") or {}
     return properties.get("coordTimes") or (properties.get("coordinateProperties") or {}).get("times") or []
 
@@ -89,7 +95,7 @@ def _recording(feature: dict[str, Any]) -> Recording:
     segments = [_segment(line) for line in _lines(feature.get("geometry") or {})]
     listed_times = _listed_times(feature)
     if listed_times and len(segments) == 1 and len(listed_times) == len(segments[0]):
-        segments[0][:, TIME] = seconds([str(time) for time in listed_times])
+        segments[0][:, TIME] = utc_seconds([str(time) for time in listed_times])
     return Recording(
         name=str(properties.get("title") or properties.get("name") or ""),
         segments=segments,
@@ -99,8 +105,11 @@ def _recording(feature: dict[str, Any]) -> Recording:
 
 
 def _segment(positions: list[list[object]]) -> Floats:
-    """CalTopo's times are milliseconds, and some programs' are seconds since 1970. 0 is a value that is not known."""
-    segment = fixes(positions)
+    """Return a line's fixes. A time of 0, or a height of 0 throughout, is not known.
+
+    CalTopo's times are milliseconds since 1970, and some other programs' are seconds.
+    """
+    segment = to_fixes(positions)
     if not segment[:, HEIGHT].any():
         segment[:, HEIGHT] = np.nan
     times = np.where(segment[:, TIME] > 0, segment[:, TIME], np.nan)
@@ -109,7 +118,7 @@ def _segment(positions: list[list[object]]) -> Floats:
 
 
 def _features(document: dict[str, Any]) -> list[dict[str, Any]]:
-    """Of a collection, a single feature or a bare geometry."""
+    """Return the features of a collection, of a single feature or of a bare geometry."""
     if "features" in document:
         return list(document["features"])
     return [document if "geometry" in document else {"geometry": document}]

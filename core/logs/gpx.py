@@ -1,4 +1,4 @@
-"""GPX. A route is a plan, and a track a recording, unless its extensions hold the fields of a path layer."""
+"""In GPX, a route is read as a plan and a track as recorded, unless its extensions hold the fields of a path layer."""
 
 from __future__ import annotations
 
@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 from ..files.markup import Node
 from ..geo.arrays import Floats
-from .dates import seconds
-from .recordings import HEIGHT, TIME, Recording, fixes, number_or_nan
+from .dates import utc_seconds
+from .recordings import HEIGHT, TIME, Recording, number_or_nan, to_fixes
 
 
 def read_gpx(root: Node) -> list[Recording]:
-    """A recording for each route and each track that has points."""
+    """Return a recording for each route and each track that has points."""
     recordings = []
     for route in root.every("rte"):
         # Garmin's programs keep the way to the next point of a route inside each point.
@@ -33,13 +33,14 @@ def _recording(element: Node, segments: Sequence[Floats], kind: str) -> Recordin
 
 def _positions(points: Sequence[Node]) -> Floats:
     rows = ((point.attributes.get("lon"), point.attributes.get("lat"), point.own_value("ele")) for point in points)
-    return fixes([number_or_nan(text) for text in row] for row in rows)
+    return to_fixes([number_or_nan(text) for text in row] for row in rows)
 
 
 def _timed(points: Sequence[Node]) -> Floats:
+    """Return the fixes of a track's points with their times. A point that is marked as having no fix gets 0, 0."""
     segment = _positions(points)
     segment[[point.own_value("fix") == "none" for point in points], :HEIGHT] = 0
     times = [point.own_value("time") for point in points]
     if any(times):
-        segment[:, TIME] = seconds(times)
+        segment[:, TIME] = utc_seconds(times)
     return segment

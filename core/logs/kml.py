@@ -1,4 +1,4 @@
-"""KML. GDAL does not read the times of a gx:Track, nor ExtendedData where it was built without libkml."""
+"""KML is read here, because GDAL reads neither the times of a gx:Track nor, without libkml, ExtendedData."""
 
 from __future__ import annotations
 
@@ -10,14 +10,14 @@ from ..files.markup import Node
 from ..geo.arrays import Floats
 from ..values.errors import InputError
 from ..values.feedback import Feedback
-from .dates import seconds
-from .recordings import HEIGHT, TIME, Recording, fixes, timed_by_points
+from .dates import utc_seconds
+from .recordings import HEIGHT, TIME, Recording, timed_by_points, to_fixes
 
 _REFERENCES = {"absolute": "sea level", "relativeToGround": "ground"}
 
 
 def read_kml(root: Node, feedback: Feedback) -> list[Recording]:
-    """A recording for each placemark that has lines."""
+    """Return a recording for each placemark that has lines."""
     placemarks = [root] if root.name == "Placemark" else list(root.every("Placemark"))
     recordings = [recording for recording in map(_recording, placemarks) if recording.segments]
     if others := len(placemarks) - len(recordings):
@@ -25,18 +25,18 @@ def read_kml(root: Node, feedback: Feedback) -> list[Recording]:
     points = [each for each in placemarks if any(each.every("Point")) and each.value("when")]
     if not points or not any(recording.kind == "line" for recording in recordings):
         return recordings
-    stamped = fixes(point.value("coordinates").split(",")[:2] for point in points)
-    stamped[:, TIME] = seconds([point.value("when") for point in points])
+    stamped = to_fixes(point.value("coordinates").split(",")[:2] for point in points)
+    stamped[:, TIME] = utc_seconds([point.value("when") for point in points])
     return [timed_by_points(recording, stamped) for recording in recordings]
 
 
 def coordinates(node: Node) -> Floats:
-    """The fixes of the first <coordinates> in `node`."""
+    """Return the fixes of the first <coordinates> in `node`."""
     text = re.sub(r",\s+(?=\S)", ",", node.value("coordinates"))
     points = [point.rstrip(",").split(",") for point in text.split()]
     if odd := [point for point in points if len(point) not in (2, 3)]:
         raise InputError(f"“{','.join(odd[0])[:60]}” is not longitude,latitude,height with decimal points")
-    return fixes(points)
+    return to_fixes(points)
 
 
 def _recording(placemark: Node) -> Recording:
@@ -57,18 +57,19 @@ def _recording(placemark: Node) -> Recording:
 
 
 def _extended_data(placemark: Node) -> dict[str, str]:
-    """The placemark's fields, with a schema or without."""
+    """Return the placemark's fields, with a schema or without."""
     typed = {node.attributes.get("name", ""): node.text.strip() for node in placemark.every("SimpleData")}
     untyped = {node.attributes.get("name", ""): node.value("value") for node in placemark.every("Data")}
     return untyped | typed
 
 
 def _track(track: Node) -> Floats:
-    segment = fixes(node.text.split()[:3] for node in track.every("coord"))
+    """Return the fixes of a gx:Track, with its times if it has any."""
+    segment = to_fixes(node.text.split()[:3] for node in track.every("coord"))
     times = [node.text for node in track.every("when")]
     if not times:
         return segment
     if len(times) != len(segment):
         raise InputError(f"a track has {len(times):,} times for {len(segment):,} positions")
-    segment[:, TIME] = seconds(times)
+    segment[:, TIME] = utc_seconds(times)
     return segment

@@ -1,4 +1,4 @@
-"""Reading MAVLink missions: QGroundControl's .plan, and Mission Planner's .waypoints."""
+"""MAVLink missions are read here: QGroundControl's .plan, and Mission Planner's .waypoints."""
 
 from __future__ import annotations
 
@@ -16,8 +16,7 @@ from ..values.feedback import Feedback
 from . import mavlink_items as mav
 from .mavlink_items import Item
 from .missions import LEVEL_DEG, at_any_heading_deg, mission_recording, with_pitch
-from .recordings import HEIGHT, Recording, fixes, number, number_or_nan
-from .telemetry import is_on_earth
+from .recordings import HEIGHT, Recording, is_on_earth, number, number_or_nan, to_fixes
 
 _AT_THE_GROUND = {mav.TAKE_OFF, mav.LAND, mav.VTOL_TAKE_OFF, mav.VTOL_LAND}
 _LOITER_FOR_EVER = 17
@@ -31,20 +30,20 @@ _LOOK_AT_A_PLACE = {195, 196, 201}
 _SPLINE_WAYPOINT = 82
 _GOES_SOMEWHERE = {mav.WAYPOINT, _SPLINE_WAYPOINT, *_LOITERS, *_AT_THE_GROUND}
 _REFERENCES = {0: "sea level", 5: "sea level", 3: "take-off", 6: "take-off", 10: "ground", 11: "ground"}
-"""By the number of a frame, what its heights stand above."""
+"""The number of a frame tells what its heights stand above."""
 _AIR_OR_GROUND_SPEED = (0, 1)
 _FIELDS_PER_ROW = 12
 
 
 class _Waypoint(NamedTuple):
-    """An item that goes somewhere, with the gimbal's pitch on the way there."""
+    """A waypoint is an item that goes somewhere, with the gimbal's pitch on the way there."""
 
     item: Item
     pitch_deg: float
 
 
 def read_plan(document: dict[str, Any], feedback: Feedback) -> list[Recording]:
-    """The mission of a .plan, with the waypoints that its surveys store."""
+    """Return the mission of a .plan, with the waypoints that its surveys store."""
     entries = list(_flattened(document["mission"]["items"]))
     home = _home(document["mission"].get("plannedHomePosition"))
     recording = _recording([_item(entry) for entry in entries], home, feedback)
@@ -60,7 +59,7 @@ def read_plan(document: dict[str, Any], feedback: Feedback) -> list[Recording]:
 
 
 def read_waypoints(text: str, feedback: Feedback) -> list[Recording]:
-    """In version 110 the first row is home, which is not flown."""
+    """Return the mission of a .waypoints file. In version 110 the first row is home, which is not flown."""
     header, *lines = [line.strip() for line in text.splitlines() if line.strip() and not line.startswith("#")]
     rows = [line.replace(",", ".").split() if len(line.split()) > 1 else line.split(",") for line in lines]
     for index, row in enumerate(rows):
@@ -81,7 +80,7 @@ def _home(listed: object) -> tuple[float, float, float] | None:
 
 
 def _flattened(entries: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    """A plan's entries, with those that a survey stores in its place."""
+    """Yield a plan's entries, with each survey replaced by the entries that it stores."""
     for entry in entries:
         if stored := entry.get("TransectStyleComplexItem", {}).get("Items"):
             yield from _flattened(stored)
@@ -90,6 +89,7 @@ def _flattened(entries: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
 
 
 def _item(entry: dict[str, Any]) -> Item | None:
+    """Return a plan's entry as an item, or None for a pattern that stores no waypoints."""
     if entry["type"] != "SimpleItem":
         return None
     parameters = [*entry["params"], *entry.get("coordinate", ())]
@@ -97,7 +97,7 @@ def _item(entry: dict[str, Any]) -> Item | None:
 
 
 def _recording(items: Sequence[Item | None], home: tuple[float, float, float] | None, feedback: Feedback) -> Recording:
-    """None stands for a stretch whose way is not known."""
+    """Return a mission's items as a plan. None among them stands for a stretch whose way is not known."""
     items = list(_as_flown(items, feedback))
     runs = _runs(items)
     flown = [item for run in runs for item, _ in run if item.command not in _AT_THE_GROUND]
@@ -131,8 +131,8 @@ def _as_flown(items: Sequence[Item | None], feedback: Feedback) -> Iterator[Item
     """Yield the items without those that a jump skips, and without those after a loiter or a loop that never ends."""
     labels = [item and item.label for item in items]
     resume_at = 0
-    for at, item in enumerate(items):
-        if at < resume_at:
+    for index, item in enumerate(items):
+        if index < resume_at:
             continue
         yield item
         if item is None:
@@ -144,15 +144,15 @@ def _as_flown(items: Sequence[Item | None], feedback: Feedback) -> Iterator[Item
             )
             target = number(item.parameters[0])
             resume_at = labels.index(target) if target in labels else 0
-            is_endless = repeats < 0 and resume_at <= at
+            is_endless = repeats < 0 and resume_at <= index
         if is_endless:
-            if any(later and _goes_somewhere(later) for later in items[at + 1 :]):
+            if any(later and _goes_somewhere(later) for later in items[index + 1 :]):
                 feedback.warn("The mission loiters or loops without end. The waypoints after that are left out.")
             return
 
 
 def _runs(items: Sequence[Item | None]) -> list[list[_Waypoint]]:
-    """The items that go somewhere, parted where the way is not known, as is that of a return to launch."""
+    """Return the items that go somewhere, split wherever the way is not known, as on a return to launch."""
     runs: list[list[_Waypoint]] = [[]]
     pitch_deg = math.nan
     for item in items:
@@ -205,11 +205,11 @@ def _goes_somewhere(item: Item) -> bool:
 
 
 def _positions(items: Sequence[Item]) -> Floats:
-    return fixes((item.parameters[5], item.parameters[4], item.parameters[6]) for item in items)
+    return to_fixes((item.parameters[5], item.parameters[4], item.parameters[6]) for item in items)
 
 
 def _speeds_mps(items: Sequence[Item]) -> list[float]:
-    """The speed on each leg between waypoints. It is NaN until the mission sets one."""
+    """Return the speed on each leg between waypoints. It is NaN until the mission sets one."""
     speed_mps = math.nan
     arrivals_mps = []
     for item in items:

@@ -1,4 +1,4 @@
-"""The items of a MAVLink mission, with the numbers of its commands and frames."""
+"""A MAVLink mission is a list of items, whose commands and frames have these numbers."""
 
 from __future__ import annotations
 
@@ -23,7 +23,10 @@ ABOVE_HOME = 3
 
 
 class Item(NamedTuple):
-    """`parameters` are seven; the last three are latitude, longitude and height. A jump names an item's `label`."""
+    """An item is one command of a mission. A jump names another item's `label`.
+
+    It has seven `parameters`, of which the last three are latitude, longitude and height.
+    """
 
     command: float
     frame: float

@@ -1,4 +1,4 @@
-"""How much of a plan the mission file of a flight app holds."""
+"""The readers of flight apps' mission files share these functions, which tell how much of a plan such a file holds."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from ..values.feedback import Feedback
 from .recordings import COLUMNS, LAT, LON, PITCH, Recording
 
 LEVEL_DEG = 0.0
-"""The pitch of a gimbal that a mission has not yet turned, or has turned to where it is not known. It sees nothing."""
+"""A gimbal gets this pitch, at which it sees nothing, before a mission turns it and where its direction is unknown."""
 _NEARLY_DOWN_DEG = 10
 _LOWEST_FLOWN_M = 5
 _SLOWEST_MPS = 0.01
@@ -26,14 +26,15 @@ def mission_recording(
     speeds_mps: Sequence[float],
     stops: bool = False,
 ) -> Recording:
-    """With the fields `altitude_m` and `speed_mps`, where the waypoints agree on one. NaN is a value not known.
+    """Return a mission as a plan, with the fields `altitude_m` and `speed_mps` where its waypoints agree on one.
 
-    One that `stops` at each waypoint says so in the field `corners`.
+    NaN is a height or a speed that is not known. A mission that `stops` at each waypoint says so in the field
+    `corners`.
     """
     record: dict[str, object] = {"corners": "stop"} if stops else {}
-    if height_reference in ("take-off", "ground") and _are_one(heights_m) and heights_m[0] > _LOWEST_FLOWN_M:
+    if height_reference in ("take-off", "ground") and _all_equal(heights_m) and heights_m[0] > _LOWEST_FLOWN_M:
         record["altitude_m"] = float(heights_m[0])
-    if _are_one(speeds_mps) and speeds_mps[0] >= _SLOWEST_MPS:
+    if _all_equal(speeds_mps) and speeds_mps[0] >= _SLOWEST_MPS:
         record["speed_mps"] = float(speeds_mps[0])
     return Recording(
         name="", segments=segments, kind="plan", height_reference=height_reference, record=record, is_mission=True
@@ -50,8 +51,8 @@ def with_pitch(fixes: Floats, arriving_deg: Sequence[float], leaving_deg: Sequen
         return fixes
     angles_deg = np.nan_to_num(angles_deg, nan=LEVEL_DEG)
     moves = np.diff(fixes[:, [LON, LAT]], axis=0).any(axis=1)
-    for at in np.flatnonzero(~moves)[::-1]:
-        angles_deg[at, 1] = angles_deg[at + 1, 0] = angles_deg[at + 1, 1]
+    for index in np.flatnonzero(~moves)[::-1]:
+        angles_deg[index, 1] = angles_deg[index + 1, 0] = angles_deg[index + 1, 1]
     angles_deg[0, 0] = angles_deg[0, 1]
     is_kept = np.ones(angles_deg.shape, bool)
     is_kept[:, 1] = angles_deg[:, 0] != angles_deg[:, 1]
@@ -67,8 +68,8 @@ def at_any_heading_deg(pitch_deg: float) -> float:
     return LEVEL_DEG if abs(pitch_deg - STRAIGHT_DOWN_DEG) > _NEARLY_DOWN_DEG else pitch_deg
 
 
-def say_what_missions_lack(name: str, recordings: Sequence[Recording], feedback: Feedback) -> None:
-    """Nothing is said of other files."""
+def report_missing_fields(name: str, recordings: Sequence[Recording], feedback: Feedback) -> None:
+    """Say which parts of a plan a mission file does not hold. Nothing is said of other files."""
     missions = [recording for recording in recordings if recording.is_mission]
     if not missions:
         return
@@ -80,5 +81,6 @@ def say_what_missions_lack(name: str, recordings: Sequence[Recording], feedback:
     feedback.info(text)
 
 
-def _are_one(values: Sequence[float]) -> bool:
+def _all_equal(values: Sequence[float]) -> bool:
+    """Return whether there are values, all known and the same but for rounding."""
     return len(values) > 0 and bool(np.isfinite(values).all() and np.ptp(values) < _ROUNDING)

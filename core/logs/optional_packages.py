@@ -1,4 +1,4 @@
-"""The optional packages that read autopilots' and Garmin's logs, kept quiet and in bounds."""
+"""Optional packages read autopilots' and Garmin's logs. This module imports them, and catches their complaints."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _ONE_AT_A_TIME = threading.Lock()
 
 @dataclass(frozen=True)
 class LogFormat:
-    """`title` names such a log, `module` reads it, and `conversion` is what to do without that module."""
+    """A log format has a `title` for messages, a `module` that reads it, and a `conversion` to do without that."""
 
     title: str
     module: str
@@ -28,18 +28,19 @@ class LogFormat:
 
 
 @dataclass
-class Reading:
-    """A log that `module` is reading."""
+class OpenLog:
+    """An open log holds the `module` that is reading it, and whether that has met damage."""
 
     module: Any
     is_damaged: bool = False
 
     def note_damage(self, *_complaint: object, **_how: object) -> None:
+        """Mark the log as damaged. This takes any arguments, because it stands in for the package's `print`."""
         self.is_damaged = True
 
     @contextmanager
     def up_to_damage(self) -> Iterator[None]:
-        """The block ends where the package fails, and what it has read until then stands."""
+        """End the block where the package fails, and mark the log as damaged. What was read until then stands."""
         try:
             yield
         except SearchError:
@@ -49,13 +50,13 @@ class Reading:
 
 
 @contextmanager
-def reading(log_format: LogFormat, name: str, feedback: Feedback) -> Iterator[Reading]:
-    """For the block that reads the log called `name`. If the log proves damaged, a warning follows.
+def open_log(log_format: LogFormat, name: str, feedback: Feedback) -> Iterator[OpenLog]:
+    """Yield the log called `name` with its package imported, and warn afterwards if it proved damaged.
 
     The packages print their complaints. Their module gets a `print` of its own meanwhile, because a redirected
     `sys.stdout` would hold for all of QGIS.
     """
-    log = Reading(_imported(log_format, name))
+    log = OpenLog(_imported(log_format, name))
     with _ONE_AT_A_TIME, np.errstate(all="ignore"):
         log.module.print = log.note_damage
         try:
@@ -67,18 +68,20 @@ def reading(log_format: LogFormat, name: str, feedback: Feedback) -> Iterator[Re
 
 
 def numeric_table(rows: Sequence[Sequence[object]], fields: Sequence[str]) -> pd.DataFrame:
-    """NaN stands for whatever is no number."""
+    """Return the rows as a table of floats, with NaN for whatever is no number."""
     numbers = [[cell if isinstance(cell, int | float) else np.nan for cell in row] for row in rows]
     return pd.DataFrame(np.array(numbers, dtype=float).reshape(-1, len(fields)), columns=list(fields))
 
 
-def no_positions(log_format: LogFormat, log: Reading) -> InputError:
+def no_positions(log_format: LogFormat, log: OpenLog) -> InputError:
+    """Return the error for a log that gave no position, which names damage as the cause if there was any."""
     if log.is_damaged:
         return InputError(f"it is {log_format.title}, but so damaged that no position can be read. Copy it again")
     return InputError(f"it is {log_format.title} without any position. Choose one that was recorded with a GPS fix")
 
 
 def _imported(log_format: LogFormat, name: str) -> Any:
+    """Import the module that reads a format, or say how to install it and how to do without."""
     package = log_format.module.partition(".")[0]
     try:
         return importlib.import_module(log_format.module)

@@ -1,4 +1,4 @@
-"""Geotagged photos as recordings, in which each photo is one look."""
+"""Geotagged photos are read as recordings, in which each photo is one look, placed and aimed by its tags."""
 
 from __future__ import annotations
 
@@ -18,14 +18,11 @@ from ..values.cameras import find_preset
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.limits import MAX_HEIGHT_M, MAX_PHOTOS
-from .recordings import Recording
+from .recordings import PictureFrame, Recording, is_on_earth
 
 PHOTO_EXTENSIONS = (".jpg", ".jpeg", ".tif", ".tiff")
-_NAMED = 10
+_MOST_NAMES = 10
 _OTHER_TAKE_OFF_M = 5.0  # less than this is the barometer's drift from one photo to the next
-
-Frame = tuple[int, int, float]
-"""A picture's width and height in pixels, and its diagonal angle in degrees."""
 
 _DRIVERS = {b"\xff\xd8\xff": "JPEG", b"II*\x00": "GTiff", b"MM\x00*": "GTiff", b"II+\x00": "GTiff"}
 FILM_DIAGONAL_MM = math.hypot(36, 24)
@@ -42,19 +39,52 @@ _ANGLES = (
     ("CameraPitchDegree", "CameraYawDegree", 0),  # Parrot
     ("Pitch", "Yaw", -90),  # Pix4D's tags, which Autel writes
 )
-"""The XMP tags of the camera's pitch and heading, the preferred first, and the true pitch where the tag says 0."""
+"""These XMP tags hold the camera's pitch and heading, the preferred first, with the true pitch where the tag says 0."""
 _DJI_GIMBAL = ("GimbalPitchDegree", "GimbalYawDegree", "GimbalRollDegree")
 _SOURCE_TAGS = ("ImageSource", "CameraSource", "BandName")
 _THERMAL = re.compile("infrared|thermal|lwir", re.IGNORECASE)
 _THERMAL_SIZES_PX = ((640, 512), (320, 256), (336, 256))
 
 
+@dataclass(frozen=True, kw_only=True)
+class Photo:
+    """A photo holds what the tags of one picture say, with NaN for what they do not.
+
+    Without a `utc_offset_s`, `clock_s` is a local time written as if it were UTC. If the photo `is_dji`, `above_sea_m`
+    is a barometer's or counts from the ellipsoid, and may be tens of metres off.
+    """
+
+    name: str
+    camera: str
+    serial_number: str
+    frame: PictureFrame | None
+    is_thermal: bool
+    is_dji: bool
+    lon: float
+    lat: float
+    above_take_off_m: float
+    above_sea_m: float
+    clock_s: float
+    utc_offset_s: float
+    pitch_deg: float
+    yaw_deg: float
+
+    @property
+    def has_position(self) -> bool:
+        return is_on_earth(self.lon, self.lat)
+
+    @property
+    def has_angles(self) -> bool:
+        return math.isfinite(self.pitch_deg) and math.isfinite(self.yaw_deg)
+
+
 def is_photo(path: Path) -> bool:
+    """Return whether a path names a JPEG or a TIFF file."""
     return path.suffix.lower() in PHOTO_EXTENSIONS and not path.is_dir()
 
 
 def photos_in(folder: Path, feedback: Feedback) -> list[Path]:
-    """Those directly in the folder. Hidden files, such as those that macOS adds to a card, are passed over."""
+    """Return the photos directly in a folder, without hidden files such as those that macOS adds to a card."""
     try:
         entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
     except OSError as error:
@@ -73,10 +103,10 @@ def photos_in(folder: Path, feedback: Feedback) -> list[Path]:
 
 
 def read_photos(name: str, files: Sequence[Path], feedback: Feedback) -> list[Recording]:
-    """A recording for each camera and take-off height among the photos, which together are called `name`."""
+    """Return a recording for each camera and take-off height among the photos, which together are called `name`."""
     if len(files) > MAX_PHOTOS:
         raise InputError(f"“{name}” holds {len(files):,} photos; the limit is {MAX_PHOTOS:,}. Import fewer at once.")
-    photos = _placed(name, _readable(name, files, feedback), feedback)
+    photos = _with_positions(name, _readable(name, files, feedback), feedback)
     cameras: dict[object, list[Photo]] = {}
     for photo in sorted(photos, key=lambda photo: (np.nan_to_num(photo.clock_s), photo.name)):
         cameras.setdefault((photo.camera, photo.serial_number, photo.frame), []).append(photo)
@@ -94,12 +124,13 @@ def read_photos(name: str, files: Sequence[Path], feedback: Feedback) -> list[Re
 
 
 def _readable(name: str, files: Sequence[Path], feedback: Feedback) -> list[Photo]:
+    """Read the photos, and warn of those that cannot be read. If none can, the first one's error is raised."""
     photos = []
     errors = {}
     for done, file in enumerate(files):
         feedback.progress(done / len(files))
         try:
-            photos.append(read_photo(file))
+            photos.append(_read_photo(file))
         except InputError as error:
             errors[file.name] = error
     if not photos:
@@ -109,7 +140,8 @@ def _readable(name: str, files: Sequence[Path], feedback: Feedback) -> list[Phot
     return photos
 
 
-def _placed(name: str, photos: Sequence[Photo], feedback: Feedback) -> list[Photo]:
+def _with_positions(name: str, photos: Sequence[Photo], feedback: Feedback) -> list[Photo]:
+    """Return the photos that have a position, and warn of the others. If none has one, they are refused."""
     unplaced = [photo.name for photo in photos if not photo.has_position]
     if len(unplaced) == len(photos):
         raise InputError(
@@ -122,7 +154,10 @@ def _placed(name: str, photos: Sequence[Photo], feedback: Feedback) -> list[Phot
 
 
 def _usable(name: str, photos: list[Photo], feedback: Feedback) -> list[Photo]:
-    """Of one camera. A photo that lacks what the others have is left out: its neighbours say nothing of it."""
+    """Return one camera's photos without copies, and without those that lack angles or a height that others have.
+
+    A photo's neighbours say nothing of what it lacks.
+    """
     wanted: dict[str, Callable[[Photo], bool]] = {
         "the camera's angles": lambda photo: photo.has_angles,
         "a height above take-off": lambda photo: math.isfinite(photo.above_take_off_m),
@@ -143,7 +178,7 @@ def _usable(name: str, photos: list[Photo], feedback: Feedback) -> list[Photo]:
 
 
 def _without_copies(name: str, photos: Sequence[Photo], feedback: Feedback) -> list[Photo]:
-    """A copy of a photo, or another exposure of it, is no second look."""
+    """Return one photo for each time, place and direction. A copy, or another exposure, is no second look."""
     firsts: dict[str, Photo] = {}
     copies = []
     for photo in photos:
@@ -156,7 +191,7 @@ def _without_copies(name: str, photos: Sequence[Photo], feedback: Feedback) -> l
 
 
 def _by_take_off(photos: Sequence[Photo]) -> list[Sequence[Photo]]:
-    """Heights above take-off points at different heights cannot share a path."""
+    """Split the photos where the take-off point's height changes, since heights above both cannot share a path."""
     steps_m = np.abs(np.diff(_take_off_heights_m(photos)))
     cuts = [0, *(np.flatnonzero(steps_m > _OTHER_TAKE_OFF_M) + 1), len(photos)]
     return [photos[start:end] for start, end in pairwise(cuts)]
@@ -180,12 +215,18 @@ def _recording(photos: Sequence[Photo]) -> Recording:
         )
         for photo in photos
     ]
+    if is_relative:
+        reference = "take-off"
+    elif photos[0].is_dji:
+        reference = "unknown"
+    else:
+        reference = "sea level"
     homes_m = list(filter(math.isfinite, _take_off_heights_m(photos)))
     return Recording(
         name=_camera_name(photos[0]),
         segments=[np.array(looks)],
         kind="photos",
-        height_reference="take-off" if is_relative else "unknown" if photos[0].is_dji else "sea level",
+        height_reference=reference,
         home_m=float(np.median(homes_m)) if homes_m else None,
         frame=photos[0].frame,
         is_thermal=photos[0].is_thermal,
@@ -199,49 +240,17 @@ def _camera_name(photo: Photo) -> str:
 
 
 def _listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
-    return ", ".join(names[:_NAMED]) + more
-
-
-@dataclass(frozen=True, kw_only=True)
-class Photo:
-    """NaN is what the tags do not say. Without a `utc_offset_s`, `clock_s` is a local time written as if UTC.
-
-    If it `is_dji`, `above_sea_m` is a barometer's or counts from the ellipsoid, and may be tens of metres off.
-    """
-
-    name: str
-    camera: str
-    serial_number: str
-    frame: Frame | None
-    is_thermal: bool
-    is_dji: bool
-    lon: float
-    lat: float
-    above_take_off_m: float
-    above_sea_m: float
-    clock_s: float
-    utc_offset_s: float
-    pitch_deg: float
-    yaw_deg: float
-
-    @property
-    def has_position(self) -> bool:
-        """A camera without a fix writes 0, 0."""
-        return abs(self.lon) <= 180 and abs(self.lat) <= 90 and (self.lon, self.lat) != (0, 0)
-
-    @property
-    def has_angles(self) -> bool:
-        return math.isfinite(self.pitch_deg) and math.isfinite(self.yaw_deg)
+    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+    return ", ".join(names[:_MOST_NAMES]) + more
 
 
 def photo_driver(start: bytes) -> str | None:
-    """GDAL's driver for a file that starts with these bytes, if it is a JPEG or a TIFF."""
+    """Return GDAL's driver for a file that starts with these bytes, or None if it is neither a JPEG nor a TIFF."""
     return next((driver for signature, driver in _DRIVERS.items() if start.startswith(signature)), None)
 
 
-def read_photo(path: Path) -> Photo:
-    """EXIF has the position, the time and the lens. The maker's XMP has the angles and the height above take-off."""
+def _read_photo(path: Path) -> Photo:
+    """Read the position, time and lens from EXIF, and the angles and the height above take-off from the maker's XMP."""
     tags = _tags_of(path)
     exif = {name.removeprefix("EXIF_"): value.strip() for name, value in tags.exif.items()}
     xmp = _xmp_values(tags.xmp)
@@ -283,7 +292,7 @@ def _is_thermal(tags: PhotoTags, exif: Mapping[str, str], xmp: Mapping[str, str]
     return _THERMAL.search(source) is not None if source.strip() else _size_as_taken(tags, exif) in _THERMAL_SIZES_PX
 
 
-def _preset_frame(exif: Mapping[str, str]) -> Frame | None:
+def _preset_frame(exif: Mapping[str, str]) -> PictureFrame | None:
     """Return the frame of the model's thermal preset. The tags of such cameras round the lens and add pixels."""
     preset = find_preset(f"{exif.get('Model', '').removeprefix('Z')}-thermal")
     if preset is None:
@@ -303,14 +312,14 @@ def _tags_of(path: Path) -> PhotoTags:
 
 
 def _number(*texts: str | None) -> float:
-    """The first text that holds a finite number or a fraction, which GDAL may have put in brackets; or else NaN."""
+    """Return the first finite number or fraction among the texts, or NaN. GDAL may have put it in brackets."""
     matches = (_NUMBER.fullmatch((text or "").strip("() ")) for text in texts)
     numbers = (float(match[1]) / int(match[2] or 1) for match in matches if match)
     return next(filter(math.isfinite, numbers), math.nan)
 
 
 def _height_m(*texts: str | None) -> float:
-    """The first of the texts that holds a possible height, or else NaN."""
+    """Return the first possible height among the texts, or NaN."""
     return next((height_m for height_m in map(_number, texts) if abs(height_m) <= MAX_HEIGHT_M), math.nan)
 
 
@@ -337,6 +346,7 @@ def _named_values(node: Node, outer: str = "") -> Iterator[tuple[str, str]]:
 
 
 def _position(exif: Mapping[str, str], xmp: Mapping[str, str]) -> tuple[float, float]:
+    """Return the longitude and the latitude from EXIF, or else from XMP."""
     lon = _degrees(exif.get("GPSLongitude", ""), exif.get("GPSLongitudeRef", ""), {"E": 1, "W": -1})
     lat = _degrees(exif.get("GPSLatitude", ""), exif.get("GPSLatitudeRef", ""), {"N": 1, "S": -1})
     if math.isfinite(lon + lat):
@@ -345,7 +355,7 @@ def _position(exif: Mapping[str, str], xmp: Mapping[str, str]) -> tuple[float, f
 
 
 def _degrees(text: str, side: str, signs: Mapping[str, int]) -> float:
-    """From “(47) (6) (36.5)”. Without its side of the equator or the meridian, it is not known."""
+    """Return text like “(47) (6) (36.5)” in degrees, or NaN without its side of the equator or the meridian."""
     parts = [_number(part) for part in text.split()]
     if len(parts) != 3:
         return math.nan
@@ -373,7 +383,7 @@ def _utc_offset_s(text: str) -> float:
     return (-1 if offset[1] == "-" else 1) * (int(offset[2]) * 3600 + int(offset[3]) * 60)
 
 
-def _frame(tags: PhotoTags, exif: Mapping[str, str]) -> Frame | None:
+def _frame(tags: PhotoTags, exif: Mapping[str, str]) -> PictureFrame | None:
     """Return the frame that the size and the focal length give, or None without the latter."""
     focal_mm = _number(exif.get("FocalLengthIn35mmFilm"))
     if not _FOCAL_LENGTHS_MM[0] <= focal_mm <= _FOCAL_LENGTHS_MM[1]:
@@ -388,7 +398,7 @@ def _frame(tags: PhotoTags, exif: Mapping[str, str]) -> Frame | None:
     return _zoomed(width_px, height_px, focal_px, exif)
 
 
-def _zoomed(width_px: float, height_px: float, focal_px: float, exif: Mapping[str, str]) -> Frame:
+def _zoomed(width_px: float, height_px: float, focal_px: float, exif: Mapping[str, str]) -> PictureFrame:
     """Return what is left of a frame after any digital zoom, which narrows the picture and adds no detail."""
     zoom = _number(exif.get("DigitalZoomRatio"))
     zoom = zoom if 1 < zoom <= _MOST_ZOOM else 1
@@ -397,7 +407,7 @@ def _zoomed(width_px: float, height_px: float, focal_px: float, exif: Mapping[st
 
 
 def _size_as_taken(tags: PhotoTags, exif: Mapping[str, str]) -> tuple[int, int]:
-    """That in EXIF if the file is the same picture scaled, and perhaps turned upright; or else the file's own."""
+    """Return the size in EXIF if the file is that picture scaled, and perhaps turned, or else the file's own size."""
     noted = (_number(exif.get("PixelXDimension")), _number(exif.get("PixelYDimension")))
     if all(1 <= side <= _MOST_PIXELS for side in noted):
         for width_px, height_px in (noted, noted[::-1]):

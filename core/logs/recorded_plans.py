@@ -1,4 +1,4 @@
-"""The fields of a path layer that come back with the lines of a KML, GPX or mission file."""
+"""A plan that was saved as KML, GPX or mission files gets its fields, its drones and its whole sorties back here."""
 
 from __future__ import annotations
 
@@ -29,15 +29,18 @@ from .recordings import LAT, LON, PITCH, TIME, YAW, FlightFile, Recording
 
 _TIMING = ("start_min", SCHEDULE, "start_time", "times_s")
 _ANGLES = {"pitch_deg": PITCH, "yaw_deg": YAW}
-_OF_A_LOG = ("home_lon", "home_lat", "home_m", "frame_w_px", "frame_h_px", "frame_deg")
-_CARRIED = (*PLAN_FIELDS, "frame_kind", "start_time", "times_s", "height_reference", *_ANGLES, *_OF_A_LOG)
-_NUMBERS = ("sortie", "start_min", BUDGET, RESERVE, TURNAROUND, MARGIN, *LAUNCH, *_OF_A_LOG, *NUMBER_SETTINGS)
+_LOG_FIELDS = ("home_lon", "home_lat", "home_m", "frame_w_px", "frame_h_px", "frame_deg")
+_CARRIED = (*PLAN_FIELDS, "frame_kind", "start_time", "times_s", "height_reference", *_ANGLES, *_LOG_FIELDS)
+_NUMBERS = ("sortie", "start_min", BUDGET, RESERVE, TURNAROUND, MARGIN, *LAUNCH, *_LOG_FIELDS, *NUMBER_SETTINGS)
 _PART = re.compile(r"(.+)-part-(\d+)")
 _SORTIE = re.compile(r"(?:period-.+?-)?drone-(.+?)-sortie-(\d+)(?:-part-\d+)?\.")
 
 
-def as_recorded(recording: Recording) -> Recording:
-    """With only the fields of a path layer. A line that has any, and no times of its own, is meant as it is."""
+def with_layer_fields(recording: Recording) -> Recording:
+    """Return the recording with only the fields of a path layer in its record.
+
+    A line that has any, and no times of its own, becomes a plan, which is meant as it is.
+    """
     # GDAL reads a GPX file's <ogr:drone> as the field ogr_drone, which keeps that name when it is saved again.
     cells = {field.removeprefix("ogr_"): cell for field, cell in recording.record.items()}
     record = {field: cell for field, cell in cells.items() if field in _CARRIED and cell != ""}
@@ -53,7 +56,10 @@ def as_recorded(recording: Recording) -> Recording:
 
 
 def _with_angles_in_fixes(recording: Recording) -> Recording:
-    """There they stay with their vertices when the line is trimmed. A list that does not fit stays a field."""
+    """Move the camera's angles from the record into the fixes, where they stay with their vertices in trimming.
+
+    A list that does not fit the vertices stays a field.
+    """
     counts = [len(segment) for segment in recording.segments]
     for field, column in _ANGLES.items():
         words = str(recording.record.get(field, "")).split()
@@ -67,19 +73,19 @@ def _with_angles_in_fixes(recording: Recording) -> Recording:
 
 
 def with_parts_joined(files: Sequence[FlightFile]) -> list[FlightFile]:
-    """A sortie that an export cut into several files is one line again, in the place of its first part."""
-    by_place = dict(enumerate(files))
+    """Return the files with each sortie that an export cut into parts as one line again, where its first part stood."""
+    by_index = dict(enumerate(files))
     first_parts: dict[tuple[str, str], int] = {}
-    parts = [(place, part) for place, file in by_place.items() if (part := _part_of(file))]
-    for place, (sortie, _) in sorted(parts, key=lambda each: each[1]):
-        key = (files[place].plan, sortie)
-        joined = _joined(by_place[first_parts[key]], files[place], sortie) if key in first_parts else None
+    parts = [(index, part) for index, file in by_index.items() if (part := _part_of(file))]
+    for index, (sortie, _) in sorted(parts, key=lambda each: each[1]):
+        key = (files[index].plan, sortie)
+        joined = _joined(by_index[first_parts[key]], files[index], sortie) if key in first_parts else None
         if joined is None:
-            first_parts[key] = place
+            first_parts[key] = index
         else:
-            by_place[first_parts[key]] = joined
-            del by_place[place]
-    return list(by_place.values())
+            by_index[first_parts[key]] = joined
+            del by_index[index]
+    return list(by_index.values())
 
 
 def named_sortie(file: FlightFile) -> dict[str, object]:
@@ -91,7 +97,7 @@ def named_sortie(file: FlightFile) -> dict[str, object]:
 
 
 def drone_names(plans: Sequence[str], recorded: Sequence[object]) -> list[int] | list[str]:
-    """For each path, its recorded drone or else a free number.
+    """Return each path's recorded drone, or else a free number.
 
     Where two plans use one name, all names get the number of their plan before them, as in 2.1.
     """
@@ -101,15 +107,15 @@ def drone_names(plans: Sequence[str], recorded: Sequence[object]) -> list[int] |
     free_numbers = (str(number) for number in count(1) if str(number) not in taken)
     names = [label or next(free_numbers) for label in labels]
     if len(set(zip(plans, names, strict=True))) > len(set(names)):
-        places = {plan: place for place, plan in enumerate(dict.fromkeys(plans), start=1)}
-        return [f"{places[plan]}.{name}" for plan, name in zip(plans, names, strict=True)]
+        numbers = {plan: number for number, plan in enumerate(dict.fromkeys(plans), start=1)}
+        return [f"{numbers[plan]}.{name}" for plan, name in zip(plans, names, strict=True)]
     if all(re.fullmatch("0|[1-9][0-9]{0,8}", name) for name in names):
         return [int(name) for name in names]
     return names
 
 
 def typed_column(field: str, cells: pd.Series) -> Any:
-    """Numbers, if the field is one of numbers. Text that is none stays, for reading the plan to refuse."""
+    """Return the cells as numbers if the field holds numbers. Other text stays, for the plan's reader to refuse."""
     if field not in _NUMBERS:
         return cells
     try:
@@ -120,7 +126,7 @@ def typed_column(field: str, cells: pd.Series) -> Any:
 
 
 def _part_of(file: FlightFile) -> tuple[str, int] | None:
-    """The name of the sortie and the number of the part, if the file is one."""
+    """Return the name of the sortie and the number of the part, or None if the file is no part of a sortie."""
     if len(file.recordings) != 1:
         return None
     recording = file.recordings[0]
@@ -132,7 +138,7 @@ def _part_of(file: FlightFile) -> tuple[str, int] | None:
 
 
 def _joined(first: FlightFile, second: FlightFile, name: str) -> FlightFile | None:
-    """None unless the second starts where the first ends."""
+    """Return two parts of a sortie as one file, or None unless the second starts where the first ends."""
     before = first.recordings[0].segments[0]
     after = second.recordings[0].segments[0]
     if not np.array_equal(before[-1, [LON, LAT]], after[0, [LON, LAT]]):

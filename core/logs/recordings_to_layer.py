@@ -1,4 +1,4 @@
-"""Recordings, cleaned and made into a path layer."""
+"""Recordings are cleaned, trimmed and made into a path layer here, with a report of what was left out."""
 
 from __future__ import annotations
 
@@ -13,11 +13,12 @@ import shapely
 
 from ..flight.dating import TIME_ZONE
 from ..flight.layers.plan_to_layer import times_as_text
+from ..flight.sights import AIRBORNE_M
 from ..geo.arrays import Floats
 from ..geo.projection import WGS84
 from ..values.errors import InputError
 from ..values.feedback import Feedback
-from ..values.limits import MAX_HEIGHT_M, MAX_VERTICES
+from ..values.limits import MAX_HEIGHT_M
 from ..values.parameters.flights import MAX_SPEED_MPS
 from ..values.vocabulary import DEFAULT_MAX_SPEED_MPS
 from .cleaning import (
@@ -26,11 +27,11 @@ from .cleaning import (
     cleaned,
     in_time_order,
     placed_runs,
-    with_sound_times,
+    with_repaired_times,
     with_unsearched_marked,
     without_unsearched,
 )
-from .recorded_plans import as_recorded, drone_names, named_sortie, typed_column, with_parts_joined
+from .recorded_plans import drone_names, named_sortie, typed_column, with_layer_fields, with_parts_joined
 from .recordings import (
     DATED_FROM_S,
     DAY_S,
@@ -41,22 +42,22 @@ from .recordings import (
     TIME,
     UNKNOWN_CLOCK,
     YAW,
-    Clock,
     FlightFile,
+    LogClock,
     Recording,
+    check_positions,
     leg_lengths_m,
 )
 
 Trim: TypeAlias = Callable[[Floats], list[Floats]]
-"""Gives the parts of a run of fixes that are to be kept."""
+"""A trim returns the parts of a run of fixes that are to be kept."""
 
-_AT_TAKE_OFF_M = 3
 _SUSPECT_LEG_M = 100_000
 
 
 @dataclass(frozen=True, eq=False)
 class _Path:
-    """What is left of a recording after cleaning."""
+    """A path is what is left of a recording after cleaning."""
 
     file: FlightFile
     recording: Recording
@@ -77,12 +78,12 @@ def path_layer(
     feedback: Feedback,
     max_speed_mps: float = DEFAULT_MAX_SPEED_MPS,
     clean: bool = True,
-    clock: Clock = UNKNOWN_CLOCK,
+    clock: LogClock = UNKNOWN_CLOCK,
     trim: Trim | None = None,
 ) -> gpd.GeoDataFrame:
-    """A feature for each recording, with the fields of a plan that it records. Time 0 is the earliest dated fix.
+    """Return a layer with a feature for each recording, and the fields of a plan that it records.
 
-    `trim` gets each run after cleaning, with its times in UTC where that is known.
+    Time 0 is the earliest dated fix. `trim` gets each run after cleaning, with its times in UTC where that is known.
     """
     MAX_SPEED_MPS.check(max_speed_mps)
     check_positions(files)
@@ -115,15 +116,8 @@ def path_layer(
     return _with_records(layer, paths)
 
 
-def check_positions(files: Sequence[FlightFile]) -> None:
-    """Refuse more than a path layer may hold."""
-    count = sum(len(segment) for file in files for recording in file.recordings for segment in recording.segments)
-    if count > MAX_VERTICES:
-        raise InputError(f"The files hold {count:,} positions; the limit is {MAX_VERTICES:,}. Import fewer at once.")
-
-
-def _in_utc(recording: Recording, clock: Clock) -> Recording:
-    """Times that name no zone are a local clock's if the user gives an offset."""
+def _in_utc(recording: Recording, clock: LogClock) -> Recording:
+    """Return the recording in UTC if the user gave an offset. Times that name no zone then count as local."""
     if not (recording.is_local_time or recording.lacks_zone) or clock.utc_offset_h is None:
         return recording
     segments = [segment.copy() for segment in recording.segments]
@@ -135,9 +129,12 @@ def _in_utc(recording: Recording, clock: Clock) -> Recording:
 def _paths_of(
     file: FlightFile, max_speed_mps: float | None, trim: Trim | None, sparse: list[str], feedback: Feedback
 ) -> list[_Path]:
-    """Those that have a leg. Without a highest speed, none is cleaned. A file that is all holes joins `sparse`."""
+    """Return a file's paths that have a leg, cleaned and trimmed, and report on them.
+
+    Without a highest speed, none is cleaned. The name of a file that is all holes is added to `sparse`.
+    """
     faults = Faults()
-    paths = [_path(file, as_recorded(recording), max_speed_mps, faults) for recording in file.recordings]
+    paths = [_path(file, with_layer_fields(recording), max_speed_mps, faults) for recording in file.recordings]
     whole = [_with_home(path) for path in paths if path.runs]
     faults.empty = len(paths) - len(whole)
     if not whole and faults.holes:
@@ -172,11 +169,12 @@ def _check_legs(name: str, paths: Sequence[_Path]) -> None:
 
 
 def _path(file: FlightFile, recording: Recording, max_speed_mps: float | None, faults: Faults) -> _Path:
+    """Return a recording in order of time and cut into runs, and count what is left out in `faults`."""
     segments = in_time_order(recording.segments, faults) if recording.kind == "track" else recording.segments
     runs = [run for segment in segments for run in placed_runs(segment, recording.kind, faults)]
     runs = _as_lines(runs, recording.kind)
     if recording.kind != "photos" or not all((np.diff(run[:, TIME]) >= 0).all() for run in runs):
-        runs = with_sound_times(runs, faults)
+        runs = with_repaired_times(runs, faults)
     raw_length_m = _length_m(runs)
     if recording.kind in ("track", "line") and max_speed_mps is not None:
         runs = [piece for run in runs for piece in cleaned(run, recording.kind, max_speed_mps, faults)]
@@ -184,17 +182,17 @@ def _path(file: FlightFile, recording: Recording, max_speed_mps: float | None, f
 
 
 def _as_lines(runs: Sequence[Floats], kind: str) -> list[Floats]:
-    """The runs that have a leg. A lone photo stands twice."""
+    """Return the runs that have a leg. A lone photo is doubled, so that it makes a line."""
     if kind == "photos":
         runs = [np.repeat(run, 2, axis=0) if len(run) == 1 else run for run in runs]
     return [run for run in runs if len(run) > 1]
 
 
 def _with_home(path: _Path) -> _Path:
-    """A log that names no take-off point shows it, if it starts on the ground."""
+    """Return the path with its first fix as the take-off point, if its log names none and starts on the ground."""
     recording = path.recording
     first = path.runs[0][0]
-    starts_on_ground = recording.height_reference == "take-off" and abs(first[HEIGHT]) <= _AT_TAKE_OFF_M
+    starts_on_ground = recording.height_reference == "take-off" and abs(first[HEIGHT]) <= AIRBORNE_M
     if recording.home is not None or recording.kind == "plan" or not starts_on_ground:
         return path
     return replace(path, recording=replace(recording, home=(float(first[LON]), float(first[LAT]))))
@@ -210,11 +208,11 @@ def _length_m(runs: Sequence[Floats]) -> float:
 
 
 def _row(path: _Path) -> dict[str, Any]:
-    return {"source": path.file.name, **fields_of(path.recording, path.runs, path.raw_length_m)}
+    return {"source": path.file.name, **_feature_fields(path.recording, path.runs, path.raw_length_m)}
 
 
 def _starts(paths: Sequence[_Path], feedback: Feedback) -> tuple[pd.Series, pd.Series]:
-    """Each path's date and time as text, with a Z if that is UTC, and its seconds after time 0."""
+    """Return each path's date and time as text, with a Z if that is UTC, and its seconds after time 0."""
     first_s = pd.Series([path.first_s for path in paths])
     dated_s = first_s.where(first_s.between(DATED_FROM_S, LATEST_TIME_S))
     is_local = pd.Series([path.recording.is_local_time for path in paths])
@@ -230,7 +228,7 @@ def _starts(paths: Sequence[_Path], feedback: Feedback) -> tuple[pd.Series, pd.S
 
 
 def _ask_for_offset(dated: Sequence[_Path], feedback: Feedback) -> None:
-    """It matters only between clocks of different kinds."""
+    """Warn that the offset from UTC is needed, which it is only between clocks of different kinds."""
     if len({(path.recording.is_local_time, path.recording.lacks_zone) for path in dated}) < 2:
         return
     question = "Give the hours that this clock is ahead of UTC (utc_offset_h)."
@@ -244,7 +242,7 @@ def _ask_for_offset(dated: Sequence[_Path], feedback: Feedback) -> None:
 
 
 def _with_records(layer: gpd.GeoDataFrame, paths: Sequence[_Path]) -> gpd.GeoDataFrame:
-    """What a file records of a path counts before what its positions tell."""
+    """Add the drones and the recorded fields to the layer. A recorded field counts before what the positions tell."""
     records = [{**named_sortie(path.file), **path.recording.record} for path in paths]
     for field in dict.fromkeys(field for record in records for field in record if field != "drone"):
         derived = layer[field].tolist() if field in layer else [None] * len(layer)
@@ -256,6 +254,7 @@ def _with_records(layer: gpd.GeoDataFrame, paths: Sequence[_Path]) -> gpd.GeoDat
 
 
 def _report(name: str, paths: Sequence[_Path], raw_length_m: float, faults: Faults, feedback: Feedback) -> None:
+    """Say what was read from a file, and warn of what was left out."""
     counted = "1 path" if len(paths) == 1 else f"{len(paths):,} paths"
     timed = sum(bool(np.isfinite(path.first_s)) or "times_s" in path.recording.record for path in paths)
     length_m = sum(path.length_m for path in paths)
@@ -280,8 +279,8 @@ def _report(name: str, paths: Sequence[_Path], raw_length_m: float, faults: Faul
         feedback.warn(f"Left out of “{name}”: {faults}.{advice}")
 
 
-def fields_of(recording: Recording, runs: Sequence[Floats], raw_length_m: float) -> dict[str, Any]:
-    """The feature for the runs that are left of a recording."""
+def _feature_fields(recording: Recording, runs: Sequence[Floats], raw_length_m: float) -> dict[str, Any]:
+    """Return the fields and the geometry for the runs that are left of a recording."""
     fixes = np.concatenate(runs)
     cuts = np.cumsum([len(run) for run in runs])[:-1]
     legs_m = leg_lengths_m(fixes)
@@ -305,10 +304,12 @@ def fields_of(recording: Recording, runs: Sequence[Floats], raw_length_m: float)
 
 
 def _mean_height_m(heights_m: Floats, legs_m: Floats, kind: str) -> float:
+    """Return the mean height: by photo for photos, and by length for any other path."""
     return float(heights_m.mean() if kind == "photos" else np.average(heights_m[1:], weights=legs_m + 1e-9))
 
 
 def _filled(values: Floats) -> Floats:
+    """Return the values with each NaN interpolated between its neighbours."""
     known = np.flatnonzero(np.isfinite(values))
     return np.interp(np.arange(len(values)), known, values[known])
 

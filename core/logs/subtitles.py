@@ -1,4 +1,4 @@
-"""The subtitles that DJI's drones write beside a video. Their dialects:
+"""DJI's drones write subtitles (.srt) beside a video, in these dialects:
 
     [latitude: 47.11] [longitude: 9.58] [rel_alt: 40.0 abs_alt: 1340.0] [gb_yaw: 90.0 gb_pitch: -90.0]
     [latitude : 47.11] [longtitude : 9.58] [altitude: 1340.0]
@@ -24,8 +24,8 @@ from ..geo.arrays import Bools, Floats
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from .photos import FILM_DIAGONAL_MM
-from .recordings import Recording
-from .telemetry import Telemetry, is_on_earth, or_else
+from .recordings import PictureFrame, Recording, first_on_earth
+from .telemetry import Telemetry, or_else
 
 # A number counts only if something follows it, so that the end of a file that was cut short gives no wrong one.
 _DIGITS = r"[-+]?\d{1,9}(?:\.\d{1,20})?"
@@ -45,12 +45,12 @@ _UNZOOMED_RATIO = 10_000  # as some models write a zoom of 1
 
 
 def is_subtitles(start: bytes) -> bool:
-    """By the first ASCII characters of a file."""
+    """Return whether a file with these first ASCII characters holds subtitles."""
     return _FIRST_CUE.match(start) is not None
 
 
 def read_subtitles(text: str, name: str, feedback: Feedback) -> list[Recording]:
-    """The track of the video called `name`. Its dates are those of the drone's local clock."""
+    """Return the track of the video called `name`. Its dates are those of the drone's local clock."""
     text = text.lower().replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
     cues = _CUE_NUMBER.split(text)[1:]
     lon, lat, home = _positions(cues, text)
@@ -83,7 +83,7 @@ def read_subtitles(text: str, name: str, feedback: Feedback) -> list[Recording]:
 
 
 def _numbers(cues: Sequence[str], pattern: str) -> Floats:
-    """A row for each cue and a column for each of the pattern's groups. NaN where a cue lacks it."""
+    """Return a row for each cue and a column for each of the pattern's groups, with NaN where a cue has no match."""
     compiled = re.compile(pattern)
     rows = np.full((len(cues), compiled.groups), np.nan)
     for row, match in enumerate(map(compiled.search, cues)):
@@ -93,12 +93,12 @@ def _numbers(cues: Sequence[str], pattern: str) -> Floats:
 
 
 def _named(cues: Sequence[str], names: str) -> Floats:
-    """The number after one of the names and a colon or a bracket."""
+    """Return each cue's number after one of the names and a colon or a bracket."""
     return _numbers(cues, rf"(?:{names}) ?[:(] ?{_NUMBER}")[:, 0]
 
 
 def _positions(cues: Sequence[str], text: str) -> tuple[Floats, Floats, tuple[float, float] | None]:
-    """Longitudes, latitudes and the first home point."""
+    """Return the cues' longitudes, their latitudes, and the first home point."""
     lat = _named(cues, "latitude")
     if np.isfinite(lat).any():
         return _named(cues, "longt?itude"), lat, None
@@ -112,12 +112,11 @@ def _positions(cues: Sequence[str], text: str) -> tuple[Floats, Floats, tuple[fl
     if _is_latitude_first(pairs, text):
         pairs = pairs[:, ::-1]
         homes = homes[:, ::-1]
-    home = next(((lon, lat) for lon, lat in homes.tolist() if is_on_earth(lon, lat)), None)
-    return pairs[:, 0], pairs[:, 1], home
+    return pairs[:, 0], pairs[:, 1], first_on_earth(homes.tolist())
 
 
 def _is_latitude_first(pairs: Floats, text: str) -> bool:
-    """A value beyond 90 is a longitude. Otherwise only a known dialect tells."""
+    """Return whether the latitude comes first. A value beyond 90 is a longitude; otherwise the dialect must tell."""
     placed = pairs[(np.abs(pairs) > 0).any(axis=1)]
     first, second = np.median(placed, axis=0) if len(placed) else (0, 0)
     if max(abs(first), abs(second)) > 90:
@@ -134,7 +133,7 @@ def _is_latitude_first(pairs: Floats, text: str) -> bool:
 
 
 def _dates_s(cues: Sequence[str]) -> Floats:
-    """Seconds since 1970, as if the clock showed UTC."""
+    """Return each cue's date and time in seconds since 1970, as if its clock showed UTC."""
     parts = _numbers(cues, _DATE)
     packed_days = pd.Series(np.nan_to_num(parts[:, :3] @ np.array([10_000, 100, 1]))).astype(int).astype(str)
     days = pd.to_datetime(packed_days, format="%Y%m%d", errors="coerce").to_numpy("datetime64[s]")
@@ -150,7 +149,7 @@ def _focal_lengths_mm(cues: Sequence[str]) -> Floats:
     return np.where(lengths > 0, lengths / (10 if is_in_tenths else 1), np.nan)
 
 
-def _tele_frame(focal_lengths_mm: Floats) -> tuple[int, int, float] | None:
+def _tele_frame(focal_lengths_mm: Floats) -> PictureFrame | None:
     """Return the frame of a video that is all taken through a telephoto lens, as no preset has one."""
     shortest_mm = np.fmin.reduce(focal_lengths_mm, initial=math.inf)
     if not _TELE_MM[0] < shortest_mm < _TELE_MM[1]:
@@ -159,7 +158,7 @@ def _tele_frame(focal_lengths_mm: Floats) -> tuple[int, int, float] | None:
 
 
 def _are_zoomed(cues: Sequence[str], name: str, feedback: Feedback) -> Bools:
-    """Return the cues that count for nothing, since their picture shows far less than the camera's whole frame."""
+    """Return which cues count for nothing, since their picture shows far less than the camera's whole frame."""
     digital = _numbers(cues, rf"dzoom(?:_ratio ?:)? ?({_DIGITS})")[:, 0]
     digital = np.where(digital >= _UNZOOMED_RATIO, digital / _UNZOOMED_RATIO, digital)
     focal_lengths_mm = _focal_lengths_mm(cues)

@@ -1,4 +1,4 @@
-"""Reading tables: the logs of flight apps and autopilots, Litchi's missions, and any other with positions."""
+"""Tables are read here: the logs of flight apps and autopilots, Litchi's missions, and any other with positions."""
 
 from __future__ import annotations
 
@@ -11,15 +11,25 @@ import pandas as pd
 
 from ..files.tables.tables import Table, read_table
 from ..flight.sights import AIRBORNE_M, STRAIGHT_DOWN_DEG
-from ..geo.arrays import Bools, Floats, Ints
+from ..geo.arrays import Floats, Ints
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from .missions import LEVEL_DEG, mission_recording, with_pitch
-from .recordings import COLUMNS, HEIGHT, PITCH, UNKNOWN_CLOCK, YAW, Clock, Recording, leg_lengths_m
+from .recordings import (
+    COLUMNS,
+    FIX_3D,
+    HEIGHT,
+    PITCH,
+    UNKNOWN_CLOCK,
+    YAW,
+    LogClock,
+    Recording,
+    are_on_earth,
+    leg_lengths_m,
+)
 from .tabular_columns import Column, columns_for, may_be_read, times_of
 
 _WHOLE_DEGREES_FROM = 5e7  # 5° in ten-millionths, and more metres than any map grid has
-_FIX_IN_3D = 3
 _SAME_HOME_M = 50
 _LITCHI_ACTIONS = 15
 _LITCHI_TILT = 5
@@ -27,17 +37,21 @@ _AT_A_PLACE, _INTERPOLATED = 1, 2  # the modes of Litchi's gimbal
 
 
 @dataclass(frozen=True)
-class _Log:
-    """`keys` are the table's, and the words for what else is known of it, by which dialects may be told apart."""
+class _LogTable:
+    """A log table finds its columns by their meanings.
+
+    `keys` has the table's keys, and words for what else is known of it, by which dialects may be told apart.
+    """
 
     table: Table
     keys: list[str]
 
     def column(self, meaning: str) -> Column | None:
+        """Return the preferred column with this meaning, or None if there is none."""
         return next(iter(columns_for(meaning, self.keys)), None)
 
     def numbers(self, column: Column | None, strict: bool = False) -> Floats:
-        """In degrees or metres."""
+        """Return a column's numbers in degrees or metres, or all NaN for no column."""
         if column is None:
             return np.full(len(self.table), np.nan)
         return self.table.numbers(column.key, strict) * (column.scale or 1)
@@ -47,19 +61,19 @@ class _Log:
         return np.column_stack([self.numbers(self.column(meaning), strict) for meaning in meanings])
 
 
-def read_tabular(path: Path, feedback: Feedback, clock: Clock = UNKNOWN_CLOCK) -> list[Recording]:
-    """A recording for each drone that the table names, or one for all its rows."""
+def read_tabular(path: Path, feedback: Feedback, clock: LogClock = UNKNOWN_CLOCK) -> list[Recording]:
+    """Return a recording for each drone that a file's table names, or one for all its rows."""
     table = read_table(path, _has_positions, "the columns “latitude” and “longitude”", feedback, is_read=may_be_read)
     return table_recordings(table, feedback, clock)
 
 
-def table_recordings(table: Table, feedback: Feedback, clock: Clock, facts: Collection[str] = ()) -> list[Recording]:
-    """`facts` count like keys in telling the table's dialect."""
+def table_recordings(table: Table, feedback: Feedback, clock: LogClock, facts: Collection[str] = ()) -> list[Recording]:
+    """Return the recordings in a table. The words in `facts` count like keys in telling its dialect."""
     table = table.with_decimal_mark_of(columns_for("latitude", table.keys)[0].key)
-    log = _Log(table, [*table.keys, *facts])
+    log = _LogTable(table, [*table.keys, *facts])
     positions = log.positions(strict=True)
     if _are_whole_degrees(positions):
-        log = _Log(table, [*log.keys, "whole_degrees"])
+        log = _LogTable(table, [*log.keys, "whole_degrees"])
         positions /= 1e7
     if log.column("mission") and not log.column("time"):
         return _litchi_missions(log, positions, feedback)
@@ -93,7 +107,7 @@ def _new_take_offs(fixes: Floats, homes: Floats) -> list[int]:
 
     A home point that moves during a flight, as with a pilot who walks, changes no height.
     """
-    placed = np.flatnonzero(_are_placed(homes))
+    placed = np.flatnonzero(are_on_earth(homes))
     if len(placed) < 2:
         return []
     moves = placed[1:][leg_lengths_m(homes[placed]) > _SAME_HOME_M].tolist()
@@ -105,22 +119,18 @@ def _new_take_offs(fixes: Floats, homes: Floats) -> list[int]:
     ]
 
 
-def _are_placed(homes: Floats) -> Bools:
-    return np.asarray((np.abs(homes) <= (180, 90)).all(axis=1) & homes.any(axis=1))
-
-
 def _has_positions(keys: Collection[str]) -> bool:
     return bool(columns_for("latitude", keys) and columns_for("longitude", keys))
 
 
 def _are_whole_degrees(positions: Floats) -> bool:
-    """Autopilots write degrees times ten million."""
+    """Return whether most positions are degrees times ten million, as autopilots write them."""
     sizes = np.abs(positions).max(axis=1)
     sizes = sizes[sizes > 0]
     return len(sizes) > 0 and bool(np.mean(sizes > _WHOLE_DEGREES_FROM) >= 0.5)
 
 
-def _rows_by_drone(log: _Log) -> dict[str, Ints]:
+def _rows_by_drone(log: _LogTable) -> dict[str, Ints]:
     column = log.column("drone")
     rows: dict[str, list[int]] = {}
     for row, name in enumerate(log.table.column(column.key if column else "")):
@@ -128,22 +138,23 @@ def _rows_by_drone(log: _Log) -> dict[str, Ints]:
     return {name: np.array(each) for name, each in rows.items()}
 
 
-def _rows_without_fix(log: _Log, feedback: Feedback) -> Ints:
+def _rows_without_fix(log: _LogTable, feedback: Feedback) -> Ints:
+    """Return the rows whose fix type is too low, and say how many they are. A table with no others is refused."""
     column = log.column("fix")
-    rows = np.flatnonzero(log.numbers(column) < _FIX_IN_3D)
+    rows = np.flatnonzero(log.numbers(column) < FIX_3D)
     if column is None or not len(rows):
         return rows
     if len(rows) == len(log.table):
         raise InputError(
-            f"No row of “{log.table.name}” has a fix: “{column.key}” is always below {_FIX_IN_3D}. If that column "
+            f"No row of “{log.table.name}” has a fix: “{column.key}” is always below {FIX_3D}. If that column "
             "means something else, rename it."
         )
-    feedback.info(f"{log.table.name}: {len(rows):,} rows have no fix, because “{column.key}” is below {_FIX_IN_3D}.")
+    feedback.info(f"{log.table.name}: {len(rows):,} rows have no fix, because “{column.key}” is below {FIX_3D}.")
     return rows
 
 
-def _heights_m(log: _Log, feedback: Feedback) -> tuple[Floats, str]:
-    """The most useful of the table's heights, and what they stand above."""
+def _heights_m(log: _LogTable, feedback: Feedback) -> tuple[Floats, str]:
+    """Return the most useful of the table's heights, and what they stand above."""
     for column in columns_for("height", log.keys):
         heights_m = log.numbers(column)
         if np.isfinite(heights_m).any():
@@ -155,12 +166,15 @@ def _heights_m(log: _Log, feedback: Feedback) -> tuple[Floats, str]:
     return log.numbers(None), "unknown"
 
 
-def _above_sea_m(log: _Log) -> Floats:
+def _above_sea_m(log: _LogTable) -> Floats:
     return log.numbers(next((each for each in columns_for("height", log.keys) if each.reference == "sea level"), None))
 
 
-def _angles_deg(log: _Log, meaning: str, largest_deg: float, feedback: Feedback) -> Floats:
-    """From the first column that holds angles. Autopilots write a number that is too large for one not known."""
+def _angles_deg(log: _LogTable, meaning: str, largest_deg: float, feedback: Feedback) -> Floats:
+    """Return the pitch or the yaw from the first column that holds such angles.
+
+    Autopilots write a number that is too large for an angle that they do not know.
+    """
     for column in columns_for(meaning, log.keys):
         angles_deg = log.numbers(column)
         is_angle = np.abs(angles_deg) <= largest_deg
@@ -177,8 +191,8 @@ def _angles_deg(log: _Log, meaning: str, largest_deg: float, feedback: Feedback)
 
 
 def _home(homes: Floats, name: str, feedback: Feedback) -> tuple[float, float] | None:
-    """The first that is set."""
-    homes = homes[_are_placed(homes)]
+    """Return the first home point that is set, and warn if the last lies elsewhere."""
+    homes = homes[are_on_earth(homes)]
     if not len(homes):
         return None
     if (moved_m := leg_lengths_m(homes[[0, -1]])[0]) > _SAME_HOME_M:
@@ -189,7 +203,8 @@ def _home(homes: Floats, name: str, feedback: Feedback) -> tuple[float, float] |
     return float(homes[0, 0]), float(homes[0, 1])
 
 
-def _litchi_missions(log: _Log, positions: Floats, feedback: Feedback) -> list[Recording]:
+def _litchi_missions(log: _LogTable, positions: Floats, feedback: Feedback) -> list[Recording]:
+    """Return a mission for each drone in a table of Litchi's waypoints."""
     fixes = np.full((len(positions), COLUMNS), np.nan)
     fixes[:, : HEIGHT + 1] = np.column_stack([positions, _heights_m(log, feedback)[0]])
     fixes[:, PITCH], tilts_deg = _litchi_pitches_deg(log.table)
@@ -218,7 +233,10 @@ def _litchi_pitches_deg(table: Table) -> tuple[Floats, Floats]:
 def _litchi_mission(
     fixes: Floats, tilts_deg: Floats, speeds_mps: Floats, curves_m: Floats, reference: str
 ) -> Recording:
-    """A waypoint's speed is that of the leg after it. 0 leaves it to the app. Without a curve, the aircraft stops."""
+    """Return one drone's waypoints as a mission.
+
+    A waypoint's speed is that of the leg after it, and 0 leaves it to the app. Without a curve, the aircraft stops.
+    """
     stops = len(curves_m) > 2 and bool((curves_m[1:-1] == 0).all())
     leaving_deg = pd.Series(np.where(np.isnan(tilts_deg), fixes[:, PITCH], tilts_deg)).ffill()
     arriving_deg = pd.Series(fixes[:, PITCH]).fillna(leaving_deg.shift())

@@ -1,6 +1,7 @@
-"""What the columns of a flight log mean. Each app's headings are rows of data/log-columns.csv, the preferred first.
+"""This module tells what the columns of a flight log mean, and gets each row's time from its clocks and counters.
 
-A row's `heading` and `beside` are regular expressions for a key as `key_of` gives it. Underscores count in neither.
+Each app's headings are rows of data/log-columns.csv, the preferred first. A row's `heading` and `beside` are regular
+expressions for a key as `key_of` gives it. Underscores count in neither.
 """
 
 from __future__ import annotations
@@ -21,7 +22,7 @@ from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.product import DATA_FOLDER
 from .dates import Dates, read_dates
-from .recordings import DATED_FROM_S, DAY_S, Clock, leg_lengths_m
+from .recordings import DATED_FROM_S, DAY_S, LogClock, leg_lengths_m
 
 DIALECTS_FILE = DATA_FOLDER / "log-columns.csv"
 
@@ -39,7 +40,7 @@ _UNITS: dict[str, dict[str, float]] = {
     **dict.fromkeys(("pitch", "yaw"), _ANGLES),
     "time": _SECONDS,
 }
-"""By meaning, the units in which a heading may end."""
+"""A heading may end in one of the units that are listed for its meaning."""
 
 _SPREADSHEET_DAYS_TO_1970 = 25_569
 _UNIT_NAMES = {1e-3: "milliseconds", 1e-6: "microseconds", 1e-9: "nanoseconds"}
@@ -51,7 +52,7 @@ _MIDNIGHT = re.compile(r"[ T]0?0:00(:00)?$")
 
 @dataclass(frozen=True)
 class Column:
-    """`scale` turns its numbers into degrees, metres or seconds, and is None if their unit is not known.
+    """A column has a `scale` that turns its numbers into degrees, metres or seconds, or None for an unknown unit.
 
     `reference` is what a height stands above, which clock a time is of, or the order of a date.
     """
@@ -63,7 +64,7 @@ class Column:
 
 @dataclass(frozen=True)
 class _Dialect:
-    """A row of the file. It holds only in a table that has a key like `beside`, if there is that."""
+    """A dialect is a row of log-columns.csv. With a `beside`, it holds only in a table that has such a key too."""
 
     heading: re.Pattern[str]
     unit: str
@@ -72,7 +73,7 @@ class _Dialect:
 
 
 def columns_for(meaning: str, keys: Collection[str]) -> list[Column]:
-    """Those of a table's keys that have this meaning, the preferred first. The first row that fits a key counts."""
+    """Return the columns that have this meaning, the preferred first. The first dialect that fits a key counts."""
     columns: dict[str, Column] = {}
     words = {key: _joined(key) for key in keys}
     for dialect in _dialects()[meaning]:
@@ -86,7 +87,7 @@ def columns_for(meaning: str, keys: Collection[str]) -> list[Column]:
 
 
 def may_be_read(key: str) -> bool:
-    """Whether any dialect has this heading."""
+    """Return whether any dialect has this heading."""
     return any(row.heading.fullmatch(_joined(key)) for rows in _dialects().values() for row in rows)
 
 
@@ -96,6 +97,7 @@ def _joined(key: str) -> str:
 
 @cache
 def _dialects() -> dict[str, list[_Dialect]]:
+    """Return the rows of log-columns.csv by their meanings."""
     by_meaning: dict[str, list[_Dialect]] = {}
     for row in csv.DictReader(DIALECTS_FILE.read_text(encoding="utf-8").splitlines()):
         units = "|".join(_UNITS.get(row["meaning"], ()))
@@ -108,19 +110,22 @@ def _dialects() -> dict[str, list[_Dialect]]:
 
 @dataclass(frozen=True, eq=False)
 class Times:
-    """Each row's seconds. `zone` is utc, local or unknown if they count from 1970, and otherwise elapsed.
+    """Times hold each row's seconds. `zone` is utc, local or unknown if they count from 1970, and otherwise elapsed.
 
-    `doubt` is what the user has to know, if these times are used.
+    `warning` is what the user has to know if these times are used.
     """
 
     seconds: Floats
     zone: str
     is_counter: bool = False
-    doubt: str = ""
+    warning: str = ""
 
 
-def times_of(table: Table, keys: Collection[str], positions: Floats, clock: Clock, feedback: Feedback) -> Times:
-    """Those of a clock with dates, in UTC if there is one. A counter makes them finer, or stands in for them."""
+def times_of(table: Table, keys: Collection[str], positions: Floats, clock: LogClock, feedback: Feedback) -> Times:
+    """Return the rows' times from a clock with dates, in UTC if there is such a clock.
+
+    A counter makes those times finer, or stands in for them.
+    """
     columns = [column for column in columns_for("time", keys) if any(table.column(column.key))]
     candidates = [_column_times(table, keys, column, positions, clock) for column in columns]
     readable = [times for times in candidates if np.isfinite(times.seconds).any()]
@@ -135,14 +140,15 @@ def times_of(table: Table, keys: Collection[str], positions: Floats, clock: Cloc
     counter = next((times for times in readable if times.is_counter), None)
     dated = [times for times in readable if times.zone != "elapsed"]
     best = min(dated, key=lambda times: times.zone != "utc") if dated else counter or readable[0]
-    if best.doubt:
-        feedback.warn(best.doubt)
+    if best.warning:
+        feedback.warn(best.warning)
     if dated and counter and not np.nan_to_num(best.seconds % 1).any():
-        return replace(best, seconds=_set_by(counter.seconds, best.seconds))
+        return replace(best, seconds=_refined_by_counter(counter.seconds, best.seconds))
     return best
 
 
-def _column_times(table: Table, keys: Collection[str], column: Column, positions: Floats, clock: Clock) -> Times:
+def _column_times(table: Table, keys: Collection[str], column: Column, positions: Floats, clock: LogClock) -> Times:
+    """Return the times in one column, which may be written out or counted."""
     cells = table.column(column.key)
     sample = [cell for cell in cells if cell][:100]
     if sum(":" in cell or "T" in cell for cell in sample) > len(sample) / 2:
@@ -150,8 +156,8 @@ def _column_times(table: Table, keys: Collection[str], column: Column, positions
     return _counted_times(table, column, positions)
 
 
-def _written_times(table: Table, keys: Collection[str], column: Column, clock: Clock) -> Times:
-    """Dates with times, or times of day, which may stand beside a column of dates."""
+def _written_times(table: Table, keys: Collection[str], column: Column, clock: LogClock) -> Times:
+    """Read a column of dates with times, or of times of day, which may stand beside a column of dates."""
     texts = table.column(column.key)
     order = clock.date_order
     for days in columns_for("date", keys)[:1]:
@@ -163,17 +169,18 @@ def _written_times(table: Table, keys: Collection[str], column: Column, clock: C
     if not (dates.seconds > DATED_FROM_S).any():
         return Times(dates.seconds, "elapsed")
     zone = "utc" if dates.has_zone else column.reference.replace("elapsed", "unknown")
-    return Times(dates.seconds, zone, doubt=_date_doubt(table.name, texts, dates, clock))
+    return Times(dates.seconds, zone, warning=_date_warning(table.name, texts, dates, clock))
 
 
 def _plain_day(cell: str) -> str:
-    """A spreadsheet may give a date a time of 00:00, or write it as its number."""
+    """Return a cell's date alone. A spreadsheet may give a date a time of 00:00, or write it as its number."""
     if re.fullmatch(r"[3-7]\d{4}", cell):
         return str(np.datetime64(int(cell) - _SPREADSHEET_DAYS_TO_1970, "D"))
     return _MIDNIGHT.sub("", cell)
 
 
-def _date_doubt(name: str, texts: list[str], dates: Dates, clock: Clock) -> str:
+def _date_warning(name: str, texts: list[str], dates: Dates, clock: LogClock) -> str:
+    """Return a warning if the order of day and month is a guess or is not the given one, or else an empty text."""
     row = int(np.argmax(np.isfinite(dates.seconds)))
     day = pd.Timestamp(dates.seconds[row], unit="s")
     reading = f"“{texts[row]}” in “{name}” is read as {day.day} {day.month_name()}"
@@ -185,7 +192,7 @@ def _date_doubt(name: str, texts: list[str], dates: Dates, clock: Clock) -> str:
 
 
 def _counted_times(table: Table, column: Column, positions: Floats) -> Times:
-    """Numbers: a spreadsheet's days, or any unit since 1970 or since the log's start."""
+    """Read a column of numbers as a spreadsheet's days, or as any unit since 1970 or since the log's start."""
     counts = table.numbers(column.key)
     known = counts[np.isfinite(counts)]
     if not len(known) or not known.any():
@@ -198,16 +205,17 @@ def _counted_times(table: Table, column: Column, positions: Floats) -> Times:
     if usual * scale > DATED_FROM_S:
         seconds = np.where(counts > 0, counts * scale, np.nan)
         return Times(seconds, "local" if column.reference == "local" else "utc")
-    doubt = ""
+    warning = ""
     if column.scale is None and scale != 1:
-        doubt = (
+        warning = (
             f"The numbers under “{column.key}” in “{table.name}” are read as {_UNIT_NAMES[scale]}: as seconds they "
             "would mean next to no speed. To settle it, call the column time(s), time(ms) or time(us)."
         )
-    return Times(counts * scale, "elapsed", column.scale is not None, doubt)
+    return Times(counts * scale, "elapsed", column.scale is not None, warning)
 
 
 def _spreadsheet_times(days: Floats, column: Column) -> Times:
+    """Read a spreadsheet's days. Whole days alone are no times."""
     if not np.nan_to_num(days % 1).any():
         return Times(np.full(len(days), np.nan), "elapsed")
     seconds = ((days - _SPREADSHEET_DAYS_TO_1970) * DAY_S).round(3)
@@ -215,7 +223,7 @@ def _spreadsheet_times(days: Floats, column: Column) -> Times:
 
 
 def _likely_scale(counts: Floats, usual: float, positions: Floats) -> float:
-    """The seconds in one count. Times since 1970 tell it by their size, and others by the speed that they give."""
+    """Return the seconds in one count. Times since 1970 tell it by their size, and others by the speed they give."""
     for scale in reversed(_UNIT_NAMES):
         if 1e9 < usual * scale < 4e9:
             return scale
@@ -236,8 +244,8 @@ def _likely_scale(counts: Floats, usual: float, positions: Floats) -> float:
     return 1 if is_unix_time else likely
 
 
-def _set_by(counter_s: Floats, clock_s: Floats) -> Floats:
-    """The counter's finer times, placed by the clock's. The counter starts again with each battery."""
+def _refined_by_counter(counter_s: Floats, clock_s: Floats) -> Floats:
+    """Return the counter's finer times, placed by the clock's. The counter starts again with each battery."""
     times_s = clock_s.copy()
     restarts = np.flatnonzero(np.abs(np.diff(clock_s - counter_s)) > 60) + 1
     for rows in np.split(np.arange(len(counter_s)), restarts):

@@ -1,4 +1,4 @@
-"""What a drone logs many times a second, as a recording."""
+"""Telemetry is what a drone logs many times a second. Autopilots' logs and subtitles become recordings through it."""
 
 from __future__ import annotations
 
@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..flight.sights import AIRBORNE_M
 from ..geo.arrays import Bools, Floats
 from ..values.feedback import Feedback
-from .recordings import Recording
+from .recordings import Recording, is_on_earth
 
 _INTERVAL_S = 0.2  # between the fixes that are kept
-_AIRBORNE_M = 3.0
 _OTHER_TAKE_OFF_M = 15.0  # less than this is the drift between a barometer and a receiver
 _HIGHEST_M = 1e6
 _LATEST_S = 1e10
@@ -22,7 +22,7 @@ _YAW_FROM_NORTH = 64
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Telemetry:
-    """A value for each fix, with NaN where there is none. None stands for a column that the log lacks."""
+    """Telemetry has a value for each fix, with NaN where there is none. None stands for a column that the log lacks."""
 
     lon: Floats
     lat: Floats
@@ -35,7 +35,10 @@ class Telemetry:
     is_local_time: bool = False
 
     def recording(self, file_name: str, feedback: Feedback, name: str = "") -> Recording:
-        """A track of at most five fixes a second."""
+        """Return the telemetry as a track of at most five fixes a second.
+
+        Its heights count from the take-off point, unless the log lacks those or takes off at several heights.
+        """
         relative_m = self._column(self.above_take_off_m, _HIGHEST_M)
         absolute_m = self._column(self.above_sea_m, _HIGHEST_M)
         is_relative = bool(np.isfinite(relative_m).any())
@@ -65,18 +68,14 @@ class Telemetry:
         )
 
     def _column(self, values: Floats | None, largest: float) -> Floats:
+        """Return the values with NaN for those beyond ±`largest`, or all NaN for a column that the log lacks."""
         if values is None:
             return np.full(len(self.lon), np.nan)
         return np.where(np.abs(values) <= largest, values, np.nan)
 
 
-def is_on_earth(lon: float, lat: float) -> bool:
-    """A receiver without a fix writes 0, 0."""
-    return abs(lon) <= 180 and abs(lat) <= 90 and (lon, lat) != (0, 0)
-
-
 def latest_at(times_s: Floats, logged_s: Floats, values: Floats) -> Floats:
-    """At each of `times_s`, the value that was last logged, or NaN before the first."""
+    """Return the value that was last logged at each of `times_s`, or NaN before the first."""
     is_known = np.isfinite(values) & np.isfinite(logged_s)
     order = np.argsort(logged_s[is_known], kind="stable")
     count_before = np.searchsorted(logged_s[is_known][order], times_s, side="right")
@@ -84,12 +83,12 @@ def latest_at(times_s: Floats, logged_s: Floats, values: Floats) -> Floats:
 
 
 def or_else(values: Floats, fallback: Floats) -> Floats:
-    """A gimbal's headings if there are any, or else the aircraft's; and likewise for other columns."""
+    """Return `values` if any is known, or else `fallback`, such as the aircraft's headings for a gimbal's."""
     return values if np.isfinite(values).any() else fallback
 
 
 def pitch_and_yaw_deg(w: Floats, x: Floats, y: Floats, z: Floats) -> tuple[Floats, Floats]:
-    """Of a quaternion in a frame that points forward, right and down.
+    """Return the pitch and the yaw of quaternions in a frame that points forward, right and down.
 
     The yaw is read from the right-hand axis, which stays level when a camera looks straight down.
     """
@@ -100,22 +99,25 @@ def pitch_and_yaw_deg(w: Floats, x: Floats, y: Floats, z: Floats) -> tuple[Float
 
 
 def gimbal_heading_deg(yaw_deg: Floats, flags: Floats, aircraft_yaw_deg: Floats) -> Floats:
-    """From north. MAVLink's flags say whether a gimbal's yaw counts from there or from the aircraft's nose."""
+    """Return a gimbal's heading from north. MAVLink's flags say whether its yaw counts from there or from the nose."""
     bits = np.where(np.abs(flags) < 2**16, flags, 0).astype(int)
     is_from_north = np.where(bits & (_YAW_FROM_NOSE | _YAW_FROM_NORTH), bits & _YAW_FROM_NORTH, bits & _YAW_LOCKED)
     return np.where(is_from_north, yaw_deg, yaw_deg + aircraft_yaw_deg)
 
 
 def _take_off_heights_m(relative_m: Floats, absolute_m: Floats) -> Floats:
-    """As the fixes in flight give it, or else all. On the ground, a receiver is still settling."""
+    """Return the take-off point's height above the sea as each fix in flight gives it, or each fix if none flies.
+
+    On the ground, a receiver is still settling.
+    """
     heights_m = absolute_m - relative_m
     is_known = np.isfinite(heights_m)
-    is_in_flight = is_known & (np.abs(relative_m) > _AIRBORNE_M)
+    is_in_flight = is_known & (np.abs(relative_m) > AIRBORNE_M)
     return heights_m[is_in_flight if is_in_flight.any() else is_known]
 
 
 def _first_of_each_interval(times_s: Floats) -> Bools:
-    """And the last fix of all, and those without a time."""
+    """Return which fixes are kept: the first of each interval, the last of all, and those without a time."""
     intervals = np.floor(times_s / _INTERVAL_S + 1e-3)
     is_kept = np.diff(intervals, prepend=np.nan) != 0
     is_kept[-1:] = True

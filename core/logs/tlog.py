@@ -1,4 +1,4 @@
-"""The telemetry that a ground station records (.tlog), through pymavlink."""
+"""The telemetry that a ground station records (.tlog) is read through pymavlink."""
 
 from __future__ import annotations
 
@@ -13,9 +13,9 @@ import pandas as pd
 
 from ..geo.arrays import Floats
 from ..values.feedback import Feedback
-from .optional_packages import LogFormat, Reading, no_positions, numeric_table, reading
-from .recordings import Recording
-from .telemetry import Telemetry, gimbal_heading_deg, is_on_earth, latest_at, or_else, pitch_and_yaw_deg
+from .optional_packages import LogFormat, OpenLog, no_positions, numeric_table, open_log
+from .recordings import FIX_3D, Recording, first_on_earth
+from .telemetry import Telemetry, gimbal_heading_deg, latest_at, or_else, pitch_and_yaw_deg
 
 _TLOG = LogFormat(
     "a MAVLink telemetry log",
@@ -31,15 +31,14 @@ _FIELDS = {
     "MOUNT_STATUS": ("pointing_a", "pointing_c"),
 }
 _MAVLINK_2 = b"\xfd"
-_FIX_3D = 3
 _NO_HEADING = 65_535
 _MESSAGES_PER_STEP = 10_000
 _Tables = Mapping[str, pd.DataFrame]
 
 
 def read_tlog(path: Path, feedback: Feedback) -> list[Recording]:
-    """A track for each vehicle, with the ground station's times."""
-    with reading(_TLOG, path.name, feedback) as log:
+    """Return a track for each vehicle in a telemetry log, with the ground station's times."""
+    with open_log(_TLOG, path.name, feedback) as log:
         vehicles = {system: _telemetry(tables) for system, tables in _tables_by_system(log, path, feedback).items()}
         placed = {system: telemetry for system, telemetry in vehicles.items() if len(telemetry.lon)}
         if not placed:
@@ -47,7 +46,8 @@ def read_tlog(path: Path, feedback: Feedback) -> list[Recording]:
         return [telemetry.recording(path.name, feedback, f"vehicle {system}") for system, telemetry in placed.items()]
 
 
-def _tables_by_system(log: Reading, path: Path, feedback: Feedback) -> dict[int, _Tables]:
+def _tables_by_system(log: OpenLog, path: Path, feedback: Feedback) -> dict[int, _Tables]:
+    """Return a table of numbers for each MAVLink system and each kind of message."""
     rows: dict[int, dict[str, list[list[object]]]] = defaultdict(lambda: defaultdict(list))
     with log.up_to_damage():
         for message in _messages(log, path, feedback):
@@ -61,7 +61,7 @@ def _tables_by_system(log: Reading, path: Path, feedback: Feedback) -> dict[int,
     }
 
 
-def _messages(log: Reading, path: Path, feedback: Feedback) -> Iterator[Any]:
+def _messages(log: OpenLog, path: Path, feedback: Feedback) -> Iterator[Any]:
     # Not mavlink_connection, which takes some names for a port to open or a program to run.
     with closing(log.module.mavlogfile(str(path))) as reader:
         reader.auto_mavlink_version(_MAVLINK_2)  # which reads version 1 too; a log may begin with either
@@ -74,11 +74,11 @@ def _messages(log: Reading, path: Path, feedback: Feedback) -> Iterator[Any]:
 
 
 def _telemetry(tables: _Tables) -> Telemetry:
-    """The autopilot's estimate of its position, or else the fixes of its receiver."""
+    """Return a vehicle's telemetry at the autopilot's estimates of its position, or else at its receiver's fixes."""
     fixes = tables["GLOBAL_POSITION_INT"]
     if fixes.empty:
         receiver = tables["GPS_RAW_INT"]
-        fixes = receiver[receiver["fix_type"] >= _FIX_3D].assign(relative_alt=np.nan, hdg=np.nan)
+        fixes = receiver[receiver["fix_type"] >= FIX_3D].assign(relative_alt=np.nan, hdg=np.nan)
     times_s = fixes["time_s"].to_numpy()
     aircraft_yaw_deg = fixes["hdg"].where(fixes["hdg"] != _NO_HEADING).to_numpy() / 100
     pitch_deg, yaw_deg = _gimbal_angles_deg(tables, times_s, aircraft_yaw_deg)
@@ -91,12 +91,12 @@ def _telemetry(tables: _Tables) -> Telemetry:
         above_sea_m=fixes["alt"].to_numpy() / 1000,
         pitch_deg=pitch_deg,
         yaw_deg=or_else(yaw_deg, aircraft_yaw_deg),
-        home=next(((lon, lat) for lon, lat in reversed(homes) if is_on_earth(lon, lat)), None),
+        home=first_on_earth(reversed(homes)),
     )
 
 
 def _gimbal_angles_deg(tables: _Tables, times_s: Floats, aircraft_yaw_deg: Floats) -> tuple[Floats, Floats]:
-    """The pitch and the heading, from the newest kind of message that the gimbal sends."""
+    """Return the gimbal's pitch and heading, from the newest kind of message that it sends."""
 
     def at_fixes(kind: str, field: str) -> Floats:
         return latest_at(times_s, tables[kind]["time_s"].to_numpy(), tables[kind][field].to_numpy())

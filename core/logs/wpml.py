@@ -1,4 +1,4 @@
-"""Reading DJI's WPML: a KMZ with a template and the waylines that Pilot 2 builds from it."""
+"""DJI's WPML is read here. It is a KMZ with a template, and the waylines that Pilot 2 builds from that."""
 
 from __future__ import annotations
 
@@ -10,8 +10,7 @@ import numpy as np
 from ..files.markup import Node
 from .kml import coordinates
 from .missions import at_any_heading_deg, mission_recording, with_pitch
-from .recordings import HEIGHT, Recording, number, number_or_nan
-from .telemetry import is_on_earth
+from .recordings import HEIGHT, Recording, is_on_earth, number, number_or_nan
 
 _REFERENCES = {
     "relativeToStartPoint": "take-off",
@@ -23,11 +22,12 @@ _REFERENCES = {
 
 
 def is_wpml(root: Node) -> bool:
+    """Return whether a KML document is a DJI mission."""
     return any(root.every("missionConfig"))
 
 
 def read_wpml(root: Node) -> list[Recording]:
-    """Waylines, or a template of waypoints. The template of a mapping mission holds only an outline."""
+    """Return a plan for each wayline, or each template of waypoints. A mapping template holds only an outline."""
     recordings = []
     for folder in root.every("Folder"):
         waypoints = [placemark for placemark in folder.every("Placemark") if any(placemark.every("Point"))]
@@ -64,11 +64,11 @@ def _pitches_deg(folder: Node, waypoints: list[Node]) -> tuple[list[float], list
     arriving_deg, leaving_deg = [], []
     for waypoint in waypoints:
         if folder.value("gimbalPitchMode") == "usePointSetting" and waypoint.value("gimbalPitchAngle"):
-            pitch_deg = _as_headed(number(waypoint.value("gimbalPitchAngle")), waypoint, folder)
+            pitch_deg = _pitch_on_leg_deg(number(waypoint.value("gimbalPitchAngle")), waypoint, folder)
         arriving_deg.append(pitch_deg)
         on_leaving_deg, at_next_deg = _after_actions(waypoint, pitch_deg)
-        leaving_deg.append(_as_headed(on_leaving_deg, waypoint, folder))
-        pitch_deg = _as_headed(at_next_deg, waypoint, folder)
+        leaving_deg.append(_pitch_on_leg_deg(on_leaving_deg, waypoint, folder))
+        pitch_deg = _pitch_on_leg_deg(at_next_deg, waypoint, folder)
     return arriving_deg, leaving_deg
 
 
@@ -89,7 +89,7 @@ def _after_actions(node: Node, pitch_deg: float) -> tuple[float, float]:
     return pitch_deg, pitch_deg if at_next_deg is None else at_next_deg
 
 
-def _as_headed(pitch_deg: float, waypoint: Node, folder: Node) -> float:
+def _pitch_on_leg_deg(pitch_deg: float, waypoint: Node, folder: Node) -> float:
     """Return the pitch that counts on the leg after a waypoint, where the aircraft may not face along its way."""
     own = "" if waypoint.value("useGlobalHeadingParam") == "1" else waypoint.value("waypointHeadingMode")
     mode = own or folder.value("waypointHeadingMode")

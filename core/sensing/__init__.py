@@ -1,1 +1,5 @@
-"""What flights see, and with what POD. Internal."""
+"""This package tells what flights see, and with what POD.
+
+`sensor` says what a sensor must answer, and `sweeps` gives each flight its own. There are two engines: `disc` works
+through `legs` and `disc_hits`, and the cameras of `pinhole` through `views`, `frustum` and `looks`.
+"""

@@ -1,4 +1,4 @@
-"""What flights see, and when. Every score and every live figure comes from here and from `passes`."""
+"""This module tells what flights see, and when. Every score and every live figure comes from here and from `passes`."""
 
 from __future__ import annotations
 
@@ -19,12 +19,12 @@ _HITS_PER_MERGE = 5_000_000
 
 
 def tiling_for(landscape: Landscape, sweeps: Sequence[Sweep]) -> Tiling:
-    """The tiling that the narrowest swath needs."""
+    """Return the tiling that the narrowest swath among the sweeps needs."""
     return Tiling.fitting(landscape, min(sweep.sensor.tile_m for sweep in sweeps))
 
 
 def sightings(landscape: Landscape, flights: Sequence[Flight], feedback: Feedback) -> Sightings:
-    """All ground that comes into view, each spot once: when it is first seen."""
+    """Return all ground that comes into view, each spot once, at the time when it is first seen."""
     sweeps = sweeps_of(flights)
     tiling = tiling_for(landscape, sweeps)
     hits = first_seen(tiling, sweeps, feedback)
@@ -33,7 +33,7 @@ def sightings(landscape: Landscape, flights: Sequence[Flight], feedback: Feedbac
 
 
 def first_seen(tiling: Tiling, sweeps: Sequence[Sweep], feedback: Feedback) -> TileHits:
-    """The hits by tile and time, each reduced to the points that no earlier one holds."""
+    """Return the sweeps' hits by tile and time, each reduced to the points that no earlier one holds."""
     merged: list[TileHits] = []
     waiting: list[TileHits] = []
     for done, sweep in enumerate(sweeps):
@@ -47,7 +47,7 @@ def first_seen(tiling: Tiling, sweeps: Sequence[Sweep], feedback: Feedback) -> T
 
 
 def outline(flights: Sequence[Flight], rough: bool = False, landscape: Landscape | None = None) -> shapely.Geometry:
-    """The ground that the flights see, as a polygon. With the landscape, it follows what their logs tell."""
+    """Return the ground that the flights see, as a polygon. With the landscape, it follows what their logs tell."""
     sweeps = sweeps_of(flights)
     if landscape is None:
         parts = [sweep.sensor.outline(lines_of(sweep.flights), rough) for sweep in sweeps]

@@ -1,4 +1,4 @@
-"""The paper's sensor: a disc of level ground below the drone, with one POD for all of it."""
+"""The paper's sensor is a disc of level ground below the drone, with one POD for all of it."""
 
 from __future__ import annotations
 
@@ -30,6 +30,8 @@ _ROW = 2**32  # a square's number is its row times this, plus its column
 
 @dataclass(frozen=True, kw_only=True)
 class Disc(Sensor):
+    """A disc sees all ground within `radius_m` of the path, whatever the terrain and the cover."""
+
     radius_m: float
     pod: float = 1.0
 
@@ -53,12 +55,15 @@ class Disc(Sensor):
         return self.passes_along_over(persons, _legs(tuple(flights), self.swath_m), feedback)
 
     def passes_along(self, tiling: Tiling, legs: Legs, feedback: Feedback) -> Passes:
-        """`passes`, for some of the flights' legs."""
+        """Return the start of each pass over each spot, for some of the flights' legs."""
         hits = pass_starts(_in_tiles(legs, tiling), self.radius_m / tiling.tile_m, feedback)
         return Passes.even(hits, self.pod)
 
     def passes_along_over(self, persons: Floats, legs: Legs, feedback: Feedback) -> PersonPasses:
-        """`passes_over`, for some of the flights' legs. One that reaches a person must follow the leg before it."""
+        """Return the start of each pass over each person, for some of the flights' legs.
+
+        A leg that reaches a person must come after the leg that was flown before it.
+        """
         length_m, _ = legs.lengths_and_directions()
         reach_m = 1.001 * (self.radius_m + float(length_m.max(initial=0)) / 2)
         middles = Neighbours((legs.start + legs.end) / 2, reach_m)
@@ -70,16 +75,16 @@ class Disc(Sensor):
         return PersonPasses.in_a_row(batches)
 
     def legs(self, tiling: Tiling, flights: Sequence[Flight]) -> Legs:
-        """The flights as short legs. Flights that are too long are refused."""
+        """Return the flights as short legs. Flights that are too long are refused."""
         check_length(sum(flight.length_m for flight in flights), self.longest_m(tiling))
         return _legs(tuple(flights), self.swath_m)
 
     def longest_m(self, tiling: Tiling) -> float:
-        """The most that can be scored at once."""
+        """Return the greatest length of flights that can be scored at once."""
         return MAX_SWATH_TILES * tiling.tile_m**2 / self.swath_m
 
     def _entries(self, persons: Floats, legs: Legs, middles: Neighbours) -> PersonPasses:
-        """The legs that reach a person whom the leg before did not end on."""
+        """Return a pass for each leg that reaches a person who was not in the disc at the end of the leg before."""
         person, leg = middles.around(persons)
         length_m, direction = legs.take(leg).lengths_and_directions()
         dx, dy = (persons[person] - legs.start[leg]).T
@@ -99,11 +104,12 @@ class Disc(Sensor):
 
 @lru_cache(maxsize=1)
 def _legs(flights: tuple[Flight, ...], longest_m: float) -> Legs:
-    """The last are kept, since a score asks for the map and then for the persons."""
+    """Return the flights as legs. The last result is kept, since a score asks for the map and then for the persons."""
     return legs_of(flights, longest_m)
 
 
 def _in_tiles(legs: Legs, tiling: Tiling) -> Legs:
+    """Return the legs in units of tiles. Legs that are impossibly far from the map are refused."""
     legs = legs._replace(start=tiling.to_tile_units(legs.start), end=tiling.to_tile_units(legs.end))
     if not np.abs(legs.end).max() < _FARTHEST_TILE:
         raise InputError("The paths lie farther from the map than the Earth is wide. Check their coordinate system.")
@@ -111,7 +117,10 @@ def _in_tiles(legs: Legs, tiling: Tiling) -> Legs:
 
 
 class Neighbours:
-    """The points `xy`, in squares whose side is `reach_m`."""
+    """This index finds which of the points `xy` lie near others, by sorting them into squares with sides of `reach_m`.
+
+    That is quicker to set up than a tree.
+    """
 
     def __init__(self, xy: Floats, reach_m: float) -> None:
         self._reach_m = reach_m
@@ -120,19 +129,22 @@ class Neighbours:
         self._squares = squares.take(self._order)
         self._x, self._y = xy.T.take(self._order, axis=1)
 
-    def around(self, places: Floats) -> tuple[Ints, Ints]:
-        """Pairs of the index of a place and that of a point within the reach, which lies in the nine squares there."""
-        middles = (self._squares_of(places)[:, np.newaxis] + np.array([-_ROW, 0, _ROW])).ravel()
+    def around(self, others: Floats) -> tuple[Ints, Ints]:
+        """Return the index in `others` and the index in `xy` of each pair of points within reach of each other.
+
+        Only the nine squares around each of `others` are searched.
+        """
+        middles = (self._squares_of(others)[:, np.newaxis] + np.array([-_ROW, 0, _ROW])).ravel()
         firsts = np.searchsorted(self._squares, middles - 1)
         counts = np.searchsorted(self._squares, middles + 1, "right") - firsts
         strip, rank = expand(counts)
-        place = strip // 3
+        other = strip // 3
         point = firsts.take(strip) + rank
 
-        dx = self._x.take(point) - places[:, 0].take(place)
-        dy = self._y.take(point) - places[:, 1].take(place)
+        dx = self._x.take(point) - others[:, 0].take(other)
+        dy = self._y.take(point) - others[:, 1].take(other)
         near = np.flatnonzero(dx * dx + dy * dy <= self._reach_m**2)
-        return place.take(near), self._order.take(point.take(near))
+        return other.take(near), self._order.take(point.take(near))
 
     def _squares_of(self, xy: Floats) -> Ints:
         column, row = np.floor(xy / self._reach_m).clip(-_FARTHEST_SQUARE, _FARTHEST_SQUARE).astype(np.int64).T

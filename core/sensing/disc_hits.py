@@ -1,8 +1,8 @@
-"""The tiles that a moving disc touches. All lengths are in tiles.
+"""This is the disc's engine, which finds the tiles that a moving disc touches. All lengths are in tiles.
 
-Each short leg gives a mask and a time to the tiles that the disc moves onto. A leg's masks depend on that leg alone,
-so adding legs never takes anything away, and the order of the drones does not matter. The work follows the length of
-the paths, not the size of the map. The arrays are 32-bit and are reused, because memory traffic decides the speed.
+Each short leg gives a mask and a time to the tiles that the disc moves onto. A leg's masks depend on that leg alone, so
+adding legs never takes anything away, and the order of the drones does not matter. The work follows the length of the
+paths, not the size of the map. The arrays are 32-bit and are reused, because memory traffic decides the speed.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ _SHAPES_KEPT = 256
 
 
 class _Squares(NamedTuple):
-    """Legs, each in a square of tiles that holds all that it reaches.
+    """Each leg lies in a square of tiles that holds all that it reaches.
 
     `left` and `top` are the square's first column and row. `first_x` and `first_y` are the centre of that tile, from
     the leg's start.
@@ -62,7 +62,7 @@ class _Squares(NamedTuple):
 
 
 class _Reached(NamedTuple):
-    """Tiles that legs reach: where each lies in its leg's square, and where its centre is as seen from the leg."""
+    """Each tile that a leg reaches has a row and a column in its square, and a centre along and across the leg."""
 
     leg: Ints
     row: Ints
@@ -72,11 +72,14 @@ class _Reached(NamedTuple):
 
 
 LegHit = tuple[int, int, int, float]
-"""A tile's row and column in a leg's square, the mask of what the leg sees, and the share of the leg flown by then."""
+"""A leg's hit is a tile's row and column in its square, the mask of what it sees, and the share of it flown by then."""
 
 
 def disc_hits(legs: Legs, radius: float, feedback: Feedback) -> Iterator[TileHits]:
-    """What each leg moves onto. Legs that need a square of one size go together, as many as fit the cache."""
+    """Yield the hits on the tiles that each leg moves onto.
+
+    Legs that need a square of one size go together, as many as fit the processor's cache.
+    """
     widths = np.ceil(np.maximum(*np.abs(legs.end - legs.start).T) + 2 * (radius + FRINGE)).astype(np.int64)
     squares = _Squares.of(legs, radius)
     done = 0
@@ -91,9 +94,9 @@ def disc_hits(legs: Legs, radius: float, feedback: Feedback) -> Iterator[TileHit
 
 
 def hits_of_leg(start: Sequence[float], end: Sequence[float], radius: float) -> tuple[int, int, list[LegHit]]:
-    """`disc_hits` for a single leg, in plain numbers: the first row and column of its square, and the hits in it.
+    """Return the first row and column of a single leg's square, and the hits in it, as plain numbers.
 
-    Hits depend only on how the leg lies in its square. Steps from cell to cell lie in few ways, so those are kept.
+    Hits depend only on how the leg lies in its square. Steps from cell to cell lie in few ways, so those are cached.
     """
     dx = end[0] - start[0]
     dy = end[1] - start[1]
@@ -114,7 +117,7 @@ def _hits_of_shape(shape: bytes, width: int, radius: float) -> list[LegHit]:
 
 
 def pass_starts(legs: Legs, radius: float, feedback: Feedback) -> TileHits:
-    """The hits, each reduced to the points whose stay in the disc it begins."""
+    """Return the legs' hits, each reduced to the points whose stay in the disc it begins."""
     numbered = legs._replace(flight=np.arange(len(legs.flight), dtype=np.int32))
     hits = TileHits.joined(list(disc_hits(numbered, radius, feedback)))
     hits = hits.take(np.lexsort((hits.flight, hits.tiles)))
@@ -126,6 +129,7 @@ def pass_starts(legs: Legs, radius: float, feedback: Feedback) -> TileHits:
     depth = radius - np.hypot(dx, dy)
     follows_on_tile = np.diff(hits.tiles, prepend=hits.tiles[0] - 1) == 0
     stayed = half_plane(np.arctan2(dy, dx), depth + _LEEWAY)
+    # Here and below, a product with booleans clears values without a branch.
     stayed *= ~legs.takes_off[leg] & (depth > 1e-4 - FRINGE) & follows_on_tile
 
     counted = _counted(hits.mask, stayed)
@@ -134,14 +138,14 @@ def pass_starts(legs: Legs, radius: float, feedback: Feedback) -> TileHits:
 
 
 def entry_share(along: Floats, across: Floats, length: Floats, radius: float) -> Floats:
-    """The share of a leg flown when the disc first reaches a point."""
+    """Return the share of a leg that is flown when the disc first reaches a point."""
     ahead = np.sqrt(np.clip(radius**2 - across * across, 0, np.inf))
     share: Floats = np.clip((along - ahead) / (length + 1e-9), 0, 1)
     return share
 
 
 def _counted(mask: Masks, stayed: Masks) -> Masks:
-    """counted[i] = mask[i] | counted[i - 1] & stayed[i], in doubling steps."""
+    """Return counted[i] = mask[i] | counted[i - 1] & stayed[i], which is computed in doubling steps."""
     counted = mask.copy()
     carried = stayed.copy()
     step = 1
@@ -153,7 +157,7 @@ def _counted(mask: Masks, stayed: Masks) -> Masks:
 
 
 def _hits(squares: _Squares, width: int, radius: float) -> TileHits:
-    """What each leg sees in its square, and when."""
+    """Return what each leg sees in its square, and when."""
     first_centre = squares.first_x, squares.first_y
     tiles, mask, share = _seen(first_centre, squares.length, squares.cos, squares.sin, width, radius)
 
@@ -172,7 +176,7 @@ def _hits(squares: _Squares, width: int, radius: float) -> TileHits:
 def _seen(
     first_centre: tuple[Floats, Floats], length: Floats, cos: Floats, sin: Floats, width: int, radius: float
 ) -> tuple[_Reached, Masks, Floats]:
-    """The tiles that the legs reach, their masks, and the share of its leg that is flown when each is reached."""
+    """Return the tiles that the legs reach, their masks, and the share of its leg flown when each is reached."""
     tiles = _reached(first_centre, length, cos, sin, width, radius)
     leg_length = length.take(tiles.leg)
     mask = _masks(tiles, leg_length, np.arctan2(sin, cos).take(tiles.leg), radius)
@@ -182,7 +186,7 @@ def _seen(
 def _reached(
     first_centre: tuple[Floats, Floats], length: Floats, cos: Floats, sin: Floats, width: int, radius: float
 ) -> _Reached:
-    """The tiles that lie ahead of a leg's start, beyond the footprint there, and within reach of the leg.
+    """Return the tiles that lie ahead of a leg's start, beyond the footprint there, and within reach of the leg.
 
     `first_centre` is the centre of each square's first tile, from the leg's start. The squares have the axes row,
     column and leg, which makes numpy's inner loops long.
@@ -219,7 +223,7 @@ def _reached(
 
 
 def _beyond_ends(along: Floats, length: Floats, out: Floats | None = None) -> Floats:
-    """How far each point lies ahead of its leg's end or, below 0, behind its start."""
+    """Return how far each point lies ahead of its leg's end or, below 0, behind its start."""
     # numpy compares with an array of zeros several times faster than with the number.
     nearest_on_leg: Floats = np.maximum(along, np.zeros_like(length), out=out)
     np.minimum(nearest_on_leg, length, out=nearest_on_leg)
@@ -227,7 +231,7 @@ def _beyond_ends(along: Floats, length: Floats, out: Floats | None = None) -> Fl
 
 
 def _masks(tiles: _Reached, length: Floats, heading: Floats, radius: float) -> Masks:
-    """The points of each tile on the inner side of the swath's edge, which is taken as straight across the tile."""
+    """Return each tile's points on the inner side of the swath's edge, which is taken as straight across the tile."""
     beyond = _beyond_ends(tiles.along, length)
     distance = np.sqrt(beyond * beyond + tiles.across * tiles.across)
     # At the round ends the tangent overshoots the arc, by this much on average over a tile.
@@ -244,7 +248,7 @@ def _masks(tiles: _Reached, length: Floats, heading: Floats, radius: float) -> M
 
 
 def _bearing(across: Floats, beyond: Floats, distance: Floats) -> Floats:
-    """arctan2(across, beyond) to a tenth of a degree, by the half angle's tangent, in a quarter of the time."""
+    """Return arctan2(across, beyond) to a tenth of a degree, by the half angle's tangent, in a quarter of the time."""
     tangent = across / (distance + np.abs(beyond) + 1e-9)
     squared = tangent * tangent
     angle: Floats = tangent * (1.9907 + squared * (0.1587 * squared - 0.5774))

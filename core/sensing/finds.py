@@ -1,4 +1,4 @@
-"""Which of the sampled persons a search finds. A person's luck and depth of cover are the same against every plan."""
+"""This module tells which sampled persons a search finds. Their luck and depth of cover are the same for every plan."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _MOST_DRAWS = 200
 def finds(
     persons: Floats, landscape: Landscape, flights: Sequence[Flight], earlier: Sequence[Sweep], feedback: Feedback
 ) -> tuple[Floats, Ints]:
-    """When each person is found, and by which flight: infinity and -1 if never."""
+    """Return when each person is found and by which flight, or infinity and -1 for one who never is."""
     sweeps = sweeps_of(flights)
     passes = _passes_over(persons, landscape, sweeps, feedback)
     has_cover = any(sweep.sensor.minds_cover for sweep in sweeps)
@@ -35,14 +35,14 @@ def finds(
 
 
 class Chances(NamedTuple):
-    """Each person's luck, and depth of cover. There are no depths if no sensor minds cover."""
+    """Chances hold each person's luck and depth of cover. There are no depths if no sensor minds cover."""
 
     luck: Floats
     depths: Floats | None
 
     @staticmethod
     def of(persons: Floats, landscape: Landscape, earlier: Sequence[Sweep], has_cover: bool, pods: Floats) -> Chances:
-        """Against passes with these `pods`, after the `earlier` searches."""
+        """Draw the persons' chances against passes with these `pods`, after the `earlier` searches."""
         if has_cover:
             return Chances(_stream(1).exponential(size=len(persons)), _depths_of_cover(persons, landscape, earlier))
         pods = np.unique(pods[pods > 0])
@@ -50,7 +50,7 @@ class Chances(NamedTuple):
         return Chances(luck, None)
 
     def finding(self, passes: PersonPasses) -> PersonPasses:
-        """The passes that find a person.
+        """Return the passes that find a person.
 
         Each pass that has a person in view uses up some of that person's luck, and finds the one who has none left.
         """
@@ -76,17 +76,20 @@ def _passes_over(persons: Floats, landscape: Landscape, sweeps: Sequence[Sweep],
 
 
 def _stream(number: int) -> np.random.Generator:
-    """One that no sampling of persons uses."""
+    """Return a seeded random generator that no sampling of persons uses."""
     return np.random.default_rng(np.random.SeedSequence(0, spawn_key=(number,)))
 
 
 def _whole_passes(persons: Floats, pods: Floats) -> Floats:
-    """Each person's luck, where all passes have one POD."""
+    """Draw each person's luck as a number of passes, where all passes have one POD."""
     return np.asarray((_stream(1).geometric(pods[0], len(persons)) - 0.5) * -log_missed(pods))
 
 
 def _depths_of_cover(persons: Floats, landscape: Landscape, earlier: Sequence[Sweep]) -> Floats:
-    """Uniform from 0 to 1, but a depth at which an earlier search would have found the person is drawn again."""
+    """Draw each person's depth of cover, uniformly from 0 to 1.
+
+    A depth at which an earlier search would have found the person is drawn again.
+    """
     rng = _stream(2)
     depths = rng.random(len(persons))
     with_cameras = [sweep for sweep in earlier if sweep.sensor.minds_cover]
@@ -96,11 +99,11 @@ def _depths_of_cover(persons: Floats, landscape: Landscape, earlier: Sequence[Sw
     # A pass that had everybody in view says nothing of how deep a person lies.
     passes = passes.take(passes.in_view < 1)
     for _ in range(_MOST_DRAWS):
-        doubtful, which = np.unique(passes.person, return_inverse=True)
-        if not len(doubtful):
+        pending, which = np.unique(passes.person, return_inverse=True)
+        if not len(pending):
             break
         misses = np.bincount(which, log_missed(passes.pod) * (passes.in_view > depths[passes.person]))
-        was_found = rng.random(len(doubtful)) > np.exp(misses)
-        depths[doubtful[was_found]] = rng.random(was_found.sum())
+        was_found = rng.random(len(pending)) > np.exp(misses)
+        depths[pending[was_found]] = rng.random(was_found.sum())
         passes = passes.take(was_found[which])
     return depths

@@ -1,4 +1,4 @@
-"""The space that a camera sees, and when a point is inside it."""
+"""A frustum is the space that a camera sees. This module tells when a point is inside it, and how far it may reach."""
 
 from __future__ import annotations
 
@@ -23,36 +23,43 @@ _DIP_M = 10.0  # below the lowest sample, for gullies between them
 
 @dataclass(frozen=True, eq=False)
 class Frustum:
-    """A pyramid. `corners` are the picture's, counter-clockwise, as metres right and up for each metre of depth."""
+    """A frustum is a pyramid through the picture's `corners`.
+
+    They run counter-clockwise, and are metres right and up for each metre of depth.
+    """
 
     corners: Floats
 
     @classmethod
     def of_frame(cls, half_width: float, half_height: float) -> Frustum:
+        """Return the frustum of a rectangular picture."""
         return cls(np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)]) * (half_width, half_height))
 
     @classmethod
     def of_cone(cls, radius: float) -> Frustum:
-        """With so many sides that it is round to within 1%, and exactly as wide as the cone."""
+        """Return a frustum with so many sides that it is round to within 1%, and exactly as wide as the cone."""
         angles = (np.arange(_CONE_SIDES) + 0.5) * (2 * math.pi / _CONE_SIDES)
         return cls(np.column_stack([np.cos(angles), np.sin(angles)]) * radius / math.cos(math.pi / _CONE_SIDES))
 
     @cached_property
     def rays(self) -> Floats:
-        """The corners with their depth of 1."""
+        """Return the corners with a third column, which is their depth of 1."""
         return np.column_stack([self.corners, np.ones(len(self.corners))])
 
     @cached_property
     def sides(self) -> list[list[float]]:
-        """Each side's unit normal, which points inwards."""
+        """Return each side's unit normal, which points inwards."""
         normals = np.cross(self.rays, np.roll(self.rays, -1, axis=0))
         sides: list[list[float]] = (normals / np.linalg.norm(normals, axis=1, keepdims=True)).round(9).tolist()
         return sides
 
 
 class Motions(NamedTuple):
-    """Views in the form that the geometry needs, along the last axis: where each starts, how far it moves, its axes
-    at both ends, and the depth beyond which it sees nothing. If no view turns, the axes are one array."""
+    """Motions are views in the form that the geometry needs, along the last axis of each array.
+
+    They hold where each view starts, how far it moves, its axes at both ends, and the depth beyond which it sees
+    nothing. If no view turns, the first and last axes are one array.
+    """
 
     origin: Floats
     move: Floats
@@ -81,7 +88,10 @@ class Motions(NamedTuple):
 
 
 class Stays(NamedTuple):
-    """The shares of its view at which a point `enters` the frustum and `leaves` it, and its depth at both ends."""
+    """A stay has the shares of its view at which a point `enters` the frustum and `leaves` it.
+
+    The two depths are the point's at the start and at the end of the view.
+    """
 
     enters: Floats
     leaves: Floats
@@ -90,14 +100,15 @@ class Stays(NamedTuple):
 
     @property
     def inside(self) -> Ints:
-        """The flat indexes of the points that are in the frustum at some time."""
+        """Return the flat indexes of the points that are in the frustum at some time."""
         return np.flatnonzero(self.enters <= self.leaves)
 
 
 def stays_of(offsets: list[Floats], motions: Motions, frustum: Frustum, margin_m: Floats | None = None) -> Stays:
-    """`offsets` are x, y and z from each view's start. A point counts as inside up to `margin_m` outside.
+    """Return when points are in the frustum. Their `offsets` are x, y and z from each view's start.
 
-    Over a short view, a point's distance from each side changes evenly, so each side cuts off a start or an end.
+    A point counts as inside up to `margin_m` outside. Over a short view, a point's distance from each side changes
+    evenly, so each side cuts off a start or an end.
     """
     first = [_along(axis, offsets) for axis in motions.first_axes]
     changes = _changes(offsets, first, motions)
@@ -120,7 +131,7 @@ def stays_of(offsets: list[Floats], motions: Motions, frustum: Frustum, margin_m
 
 
 def _changes(offsets: list[Floats], first: list[Floats], motions: Motions) -> list[Floats]:
-    """How far each point goes right, up and deeper during its view. If no view turns, all its points go alike."""
+    """Return how far each point goes right, up and deeper during its view. Without a turn, all points go alike."""
     if motions.first_axes is motions.last_axes or np.array_equal(motions.first_axes, motions.last_axes):
         return [-_along(axis, list(motions.move)) for axis in motions.first_axes]
     moved = [offset - move for offset, move in zip(offsets, motions.move, strict=True)]
@@ -128,6 +139,7 @@ def _changes(offsets: list[Floats], first: list[Floats], motions: Motions) -> li
 
 
 def _along(axis: Floats, offsets: list[Floats]) -> Floats:
+    """Return how far each offset goes along an axis."""
     total: Floats = axis[0] * offsets[0]
     total += axis[1] * offsets[1]
     total += axis[2] * offsets[2]
@@ -135,7 +147,7 @@ def _along(axis: Floats, offsets: list[Floats]) -> Floats:
 
 
 def _outside(side: list[float], point: list[Floats]) -> Floats:
-    """How far the point, given as right, up and depth, lies outside one side."""
+    """Return how far a point, given as right, up and depth, lies outside one side."""
     total: Floats = point[2] * -side[2]
     for part, values in zip(side[:2], point, strict=False):
         if part:
@@ -145,13 +157,15 @@ def _outside(side: list[float], point: list[Floats]) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Reach:
+    """A reach tells how far over the ground a camera's views may see."""
+
     motions: Motions
     frustum: Frustum
     terrain: Terrain | None
 
     @cached_property
     def boxes(self) -> tuple[Floats, Floats]:
-        """The south-west and north-east corners of a box around all ground that each view may see."""
+        """Return the south-west and north-east corners of a box around all ground that each view may see."""
         return _bounds(self.motions, self.frustum, self.terrain)
 
 
@@ -169,7 +183,7 @@ def _bounds(motions: Motions, frustum: Frustum, terrain: Terrain | None) -> tupl
 
 
 def _depths_m(motions: Motions, terrain: Terrain, highest_m: Floats, fall_per_depth: Floats, spread: Floats) -> Floats:
-    """The depth at which each frustum is surely below the ground.
+    """Return the depth at which each frustum is surely below the ground.
 
     The lowest ground within a frustum's reach limits its depth, and so its reach. That is repeated in ever smaller
     squares, for the views that fit them.
@@ -180,14 +194,14 @@ def _depths_m(motions: Motions, terrain: Terrain, highest_m: Floats, fall_per_de
     reach_m = float((depth_m * spread + half_move_m).max())
     step_m = max(_RELIEF_STEP_M, (np.ptp(middle, axis=0).max() + 2 * reach_m) / _MOST_RELIEF_STEPS)
     steps = int(reach_m / step_m) + 2
-    place = np.rint(middle / step_m).astype(np.int64)
-    corner = place.min(axis=0) - steps
-    x, y = np.indices((place.max(axis=0) + steps + 1 - corner).tolist()) + corner[:, np.newaxis, np.newaxis]
+    node = np.rint(middle / step_m).astype(np.int64)
+    corner = node.min(axis=0) - steps
+    x, y = np.indices((node.max(axis=0) + steps + 1 - corner).tolist()) + corner[:, np.newaxis, np.newaxis]
     ground_m = terrain.heights_at(np.column_stack([x.ravel(), y.ravel()]) * step_m).reshape(x.shape)
     ground_m[np.isnan(ground_m)] = np.inf
 
     while steps >= 2:
-        lowest_m = minimum_filter(ground_m, 2 * steps + 1)[tuple((place - corner).T)] - _DIP_M
+        lowest_m = minimum_filter(ground_m, 2 * steps + 1)[tuple((node - corner).T)] - _DIP_M
         fits = depth_m * spread + half_move_m <= (steps - 0.5) * step_m
         depth_m = np.where(fits, np.clip((highest_m - lowest_m) / fall_per_depth, 0, depth_m), depth_m)
         steps = steps * 3 // 4

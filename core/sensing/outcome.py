@@ -1,4 +1,4 @@
-"""All that one search sees and detects."""
+"""An outcome is all that one search sees and detects."""
 
 from __future__ import annotations
 
@@ -21,10 +21,10 @@ from .tiling import Sightings
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Outcome:
-    """`seen` has each spot once. The areas of `detected` may be multiplied by the map that earlier searches left.
+    """An outcome holds the ground that one search has `seen`, each spot once, and that on which it has `detected`.
 
-    `effort_m2` sums the passes' areas times their PODs, of which `best_pod` is the highest. Both are 0 for plain
-    discs, whose length tells as much.
+    The areas of `detected` may be multiplied by the map that earlier searches left. `effort_m2` sums the passes' areas
+    times their PODs, of which `best_pod` is the highest. Both are 0 for plain discs, whose length tells as much.
     """
 
     seen: Sightings
@@ -36,7 +36,7 @@ class Outcome:
 def outcome_of(
     landscape: Landscape, flights: Sequence[Flight], earlier: Sequence[Sweep], feedback: Feedback
 ) -> Outcome:
-    """Of flights that follow the `earlier` searches."""
+    """Return what the flights see and detect after the `earlier` searches."""
     sweeps = sweeps_of(flights)
     if not earlier and all(sweep.sensor.is_sure for sweep in sweeps):
         seen = sightings(landscape, flights, feedback)

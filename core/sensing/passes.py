@@ -1,4 +1,4 @@
-"""What flights find when a pass detects only with some probability, its POD."""
+"""This module tells what flights find when a pass detects only with some probability, its POD."""
 
 from __future__ import annotations
 
@@ -18,12 +18,12 @@ from .tile_masks import count_points
 from .tiling import Sightings, Tiling
 
 EARLIER = -1
-"""In place of the flight and the time of a pass from an earlier search."""
+"""This stands for the flight and the time of a pass from an earlier search."""
 _LEAST_SHARE = 1e-12
 
 
 def passes_of(tiling: Tiling, sweeps: Sequence[Sweep], earlier: Sequence[Sweep], feedback: Feedback) -> Passes:
-    """The passes of `sweeps`, and before them those of `earlier` searches, by tile and time."""
+    """Return the passes of `sweeps`, and before them those of `earlier` searches, by tile and time."""
     every = [*earlier, *sweeps]
     several = []
     for done, sweep in enumerate(every):
@@ -39,12 +39,15 @@ def passes_of(tiling: Tiling, sweeps: Sequence[Sweep], earlier: Sequence[Sweep],
 
 
 def first_detections(tiling: Tiling, passes: Passes, feedback: Feedback) -> Sightings:
-    """A patch for each pass, whose area is scaled by the chance that this pass is the first to detect."""
+    """Return a patch for each pass, whose area is scaled by the chance that this pass is the first to detect."""
     return tiling.sightings(passes.hits, detected_points(passes, feedback))
 
 
 def on_what_is_left(patches: Sightings, left: Floats) -> Sightings:
-    """The patches of the present search. A searched cell holds its probability on the share `left` of its area."""
+    """Return the patches of the present search, with their areas scaled for the map that earlier searches left.
+
+    A searched cell holds its probability on the share `left` of its area.
+    """
     now = patches.flight != EARLIER
     cell = patches.cell[now]
     area_m2 = patches.area_m2[now] / np.maximum(left.take(cell), _LEAST_SHARE)
@@ -52,14 +55,16 @@ def on_what_is_left(patches: Sightings, left: Floats) -> Sightings:
 
 
 def share_left(grid: Grid, patches: Sightings, only_earlier: bool = False) -> Floats:
-    """The share of each cell's probability that the patches do not find."""
-    area_m2 = patches.area_m2 * (patches.flight == EARLIER) if only_earlier else patches.area_m2
+    """Return the share of each cell's probability that the patches, or only those of earlier searches, do not find."""
+    area_m2 = patches.area_m2
+    if only_earlier:
+        area_m2 = np.where(patches.flight == EARLIER, area_m2, 0)
     found_m2 = np.bincount(patches.cell + 1, area_m2, grid.rows * grid.columns + 1)[1:]
     return np.asarray((1 - found_m2 / grid.cell_area_m2).round(12).clip(0).reshape(grid.shape))
 
 
 def remaining_share(landscape: Landscape, sweeps: Sequence[Sweep], feedback: Feedback) -> Floats:
-    """The share of each cell's probability that the sweeps would not have found."""
+    """Return the share of each cell's probability that the sweeps would not have found."""
     tiling = tiling_for(landscape, sweeps)
     if all(sweep.sensor.is_sure for sweep in sweeps):
         hits = first_seen(tiling, sweeps, feedback)

@@ -1,4 +1,4 @@
-"""Sensors that look from a place in the air, in a direction, at ground that may be hilly.
+"""Pinhole sensors look from a point in the air, in a direction, at ground that may be hilly.
 
 Each tile is judged by one sample spot, and a sampled person is a spot like any other.
 """
@@ -24,7 +24,7 @@ from ..values.cameras import Camera
 from ..values.feedback import SILENT, Feedback
 from ..values.limits import MAX_CAMERA_SWATHS, MAX_LOGGED_SWATHS
 from .frustum import Frustum, Motions, Reach
-from .looks import SIDE, Blocks, Looking, Spots
+from .looks import BLOCK_SIDE, Blocks, Footage, Spots
 from .sensor import Passes, PersonPasses, Sensor, check_length
 from .tile_hits import TileHits
 from .tile_masks import WHOLE
@@ -43,8 +43,11 @@ GIVEN_POD_DEPTH = 4
 
 @dataclass(frozen=True, kw_only=True)
 class Pinhole(Sensor):
-    """`altitude_m` is the usual height above the ground. One that `is_logged` is sampled more finely, and the terrain
-    hides ground from it; from straight above, only a cliff would."""
+    """A pinhole sensor sees the ground in its frustum. `altitude_m` is its usual height above the ground.
+
+    One that `is_logged` is sampled more finely, and the terrain hides ground from it; from straight above, only a cliff
+    would.
+    """
 
     altitude_m: float
     is_logged: bool = False
@@ -52,14 +55,14 @@ class Pinhole(Sensor):
     @property
     @abstractmethod
     def frustum(self) -> Frustum:
-        """The space that it sees."""
+        """Return the space that the sensor sees."""
 
     @abstractmethod
     def farthest_m(self, heights_m: Floats) -> Floats:
-        """The depth beyond which it notices nobody, from these heights above the ground."""
+        """Return the depth beyond which the sensor notices nobody, from these heights above the ground."""
 
     def noticing(self, depth_m: Floats) -> Floats:
-        """The chance to notice an uncovered person at each depth."""
+        """Return the chance to notice a person in the open at each depth."""
         return np.full_like(depth_m, self.pod)
 
     @property
@@ -70,34 +73,35 @@ class Pinhole(Sensor):
         yield self.passes(tiling, flights, feedback).in_sight().hits
 
     def passes(self, tiling: Tiling, flights: Sequence[Flight], feedback: Feedback) -> Passes:
-        return self.passes_along(tiling, _looking(self, tiling.landscape, tuple(flights)), feedback)
+        return self.passes_along(tiling, _footage(self, tiling.landscape, tuple(flights)), feedback)
 
     def passes_over(
         self, persons: Floats, landscape: Landscape, flights: Sequence[Flight], feedback: Feedback
     ) -> PersonPasses:
-        return self.passes_along_over(persons, landscape, _looking(self, landscape, tuple(flights)), feedback)
+        return self.passes_along_over(persons, landscape, _footage(self, landscape, tuple(flights)), feedback)
 
-    def looking(self, landscape: Landscape, views: Views) -> Looking:
+    def footage(self, landscape: Landscape, views: Views) -> Footage:
+        """Return the sensor's footage of a landscape along these views."""
         motions = Motions.of(views, self.farthest_m(np.maximum(views.start[:, HEIGHT], views.end[:, HEIGHT])))
-        return Looking(
+        return Footage(
             views=views,
             reach=Reach(motions, self.frustum, landscape.terrain),
             noticing=self.noticing,
             gaps=landscape.gaps if self.minds_cover else None,
-            hiding=landscape.terrain if self.is_logged else None,
+            terrain=landscape.terrain if self.is_logged else None,
         )
 
-    def passes_along(self, tiling: Tiling, looking: Looking, feedback: Feedback, among: Ints | None = None) -> Passes:
-        """`passes`, for some of the flights' views, and over all blocks or those `among`."""
+    def passes_along(self, tiling: Tiling, footage: Footage, feedback: Feedback, among: Ints | None = None) -> Passes:
+        """Return the start of each of the footage's passes over each spot, in all blocks or in those `among`."""
         blocks = Blocks(tiling)
-        block, view = blocks.near(looking.reach, feedback.part(0, 0.2), among)
+        block, view = blocks.near(footage.reach, feedback.part(0, 0.2), among)
         numbers, firsts, counts = np.unique(block, return_index=True, return_counts=True)
         several = [Passes.none()]
-        for batch in batches_of(counts, _LOOKS_PER_BATCH // SIDE**2):
+        for batch in batches_of(counts, _LOOKS_PER_BATCH // BLOCK_SIDE**2):
             feedback.progress(0.2 + 0.8 * batch.start / len(numbers))
             group, _ = expand(counts[batch])
             own_views = view[firsts[batch.start] :][: len(group)]
-            found = looking.passes(blocks.spots_of(numbers[batch]), group, own_views)
+            found = footage.passes(blocks.spots_of(numbers[batch]), group, own_views)
             row, column = (values.take(found.spot) for values in blocks.tiles_of(numbers[batch]))
             time_ms = np.rint(found.time_s * 1000).astype(np.int64)
             hits = TileHits(row, column, np.full(len(row), WHOLE), time_ms, found.flight)
@@ -105,12 +109,12 @@ class Pinhole(Sensor):
         return Passes.in_a_row(several)
 
     def passes_along_over(
-        self, persons: Floats, landscape: Landscape, looking: Looking, feedback: Feedback
+        self, persons: Floats, landscape: Landscape, footage: Footage, feedback: Feedback
     ) -> PersonPasses:
-        """`passes_over`, for some of the flights' views."""
+        """Return the start of each of the footage's passes over each person."""
         blocks = Blocks(Tiling.fitting(landscape, 2 * self.tile_m))
-        own_block = blocks.holding(persons)
-        block, view = blocks.near(looking.reach, feedback.part(0, 0.2), among=np.unique(own_block))
+        own_block = blocks.containing(persons)
+        block, view = blocks.near(footage.reach, feedback.part(0, 0.2), among=np.unique(own_block))
         firsts = np.searchsorted(block, own_block)
         counts = np.searchsorted(block, own_block, "right") - firsts
         near = np.flatnonzero(counts)
@@ -118,8 +122,8 @@ class Pinhole(Sensor):
         for batch in batches_of(counts[near], _LOOKS_PER_BATCH):
             feedback.progress(0.2 + 0.8 * batch.start / len(near))
             members = near[batch]
-            group, place = expand(counts[members])
-            found = looking.passes(Spots.at(persons[members], landscape), group, view[firsts[members][group] + place])
+            group, rank = expand(counts[members])
+            found = footage.passes(Spots.at(persons[members], landscape), group, view[firsts[members][group] + rank])
             several.append(PersonPasses(members[found.spot], *found[1:]))
         return PersonPasses.in_a_row(several)
 
@@ -137,16 +141,19 @@ class Pinhole(Sensor):
 
 
 @lru_cache(maxsize=1)
-def _looking(sensor: Pinhole, landscape: Landscape, flights: tuple[Flight, ...]) -> Looking:
-    """The last is kept, since a score asks for the map and then for the persons."""
+def _footage(sensor: Pinhole, landscape: Landscape, flights: tuple[Flight, ...]) -> Footage:
+    """Return the footage of flights, and refuse those that are too long.
+
+    The last result is kept, since a score asks for the map and then for the persons.
+    """
     length_m = sum(flight.length_m for flight in flights)
     check_length(length_m, sensor.swath_m * (MAX_LOGGED_SWATHS if isinstance(sensor, Cone) else MAX_CAMERA_SWATHS))
-    return sensor.looking(landscape, views_of(flights, landscape, sensor.swath_m))
+    return sensor.footage(landscape, views_of(flights, landscape, sensor.swath_m))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Cone(Pinhole):
-    """The paper's disc, for a flight whose log tells its height or where it looked."""
+    """A cone is the paper's disc, for a flight whose log tells its height or where it looked."""
 
     fov_deg: float
     pod: float = 1.0
@@ -165,7 +172,7 @@ class Cone(Pinhole):
 
 @dataclass(frozen=True, kw_only=True)
 class Frame(Pinhole):
-    """A camera's picture. Its POD falls with the depth, unless the user's `given_pod` takes the place of that."""
+    """A frame is a camera's picture. Its POD falls with the depth, unless the user's `given_pod` replaces that."""
 
     camera: Camera
     given_pod: float | None = None

@@ -1,4 +1,4 @@
-"""A map that knows where in each cell earlier searches have left the probability."""
+"""A searched map knows where in each cell earlier searches have left the probability."""
 
 from __future__ import annotations
 
@@ -22,7 +22,10 @@ FORGOTTEN_FLIGHTS = (
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SearchedScenario(Scenario):
-    """A scenario after the sweeps `searched` found nobody. Where it is known, it is the map `first` after `periods`."""
+    """A searched scenario is a map after the sweeps `searched` found nobody.
+
+    Where that is known, it is the map `first` after `periods`.
+    """
 
     searched: tuple[Sweep, ...] = field(repr=False)
     first: Scenario | None = field(default=None, repr=False)
@@ -30,7 +33,7 @@ class SearchedScenario(Scenario):
 
     @cached_property
     def share_left(self) -> Floats:
-        """The share of each cell's first probability that the sweeps did not find."""
+        """Return the share of each cell's first probability that the sweeps did not find."""
         return remaining_share(self.landscape, self.searched, SILENT)
 
     def _holding_share(self) -> Floats:
@@ -38,14 +41,16 @@ class SearchedScenario(Scenario):
 
 
 def with_sweeps(scenario: Scenario, sweeps: Sequence[Sweep]) -> Scenario:
-    """The scenario as these sweeps left it. Without any, it is a plain map."""
+    """Return the scenario as these sweeps left it. Without any, it is a plain map."""
     values = {each.name: getattr(scenario, each.name) for each in fields(Scenario)}
     return SearchedScenario(**values, searched=tuple(sweeps)) if sweeps else Scenario(**values)
 
 
 def earlier_sweeps(scenario: Scenario) -> tuple[Sweep, ...]:
+    """Return the sweeps that have searched a scenario, which for a plain map are none."""
     return scenario.searched if isinstance(scenario, SearchedScenario) else ()
 
 
 def earlier_periods(scenario: Scenario) -> tuple[Plan, ...]:
+    """Return the plans that were flown on a scenario, as far as they are known."""
     return scenario.periods if isinstance(scenario, SearchedScenario) else ()

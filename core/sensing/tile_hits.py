@@ -1,4 +1,4 @@
-"""What legs see of tiles, and which of them sees each point first."""
+"""A hit is what a leg sees of a tile. This module finds the hit that sees each point first."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _FEWEST_FOR_BANDS = 100_000
 
 
 class TileHits(NamedTuple):
-    """An item for each time that a leg sees a tile: the tile, the points seen, when, and by which flight."""
+    """Tile hits have an item for each time that a leg sees a tile: the tile, the points seen, when, and the flight."""
 
     row: Ints
     column: Ints
@@ -26,11 +26,11 @@ class TileHits(NamedTuple):
 
     @property
     def tiles(self) -> Ints:
-        """A number for each tile, which rises with the row and then with the column."""
+        """Return a number for each hit's tile, which rises with the row and then with the column."""
         return self.row.astype(np.int64) * 2**32 + self.column
 
     def tile_starts(self) -> Ints:
-        """The index of the first hit on each tile, for hits that are sorted by tile."""
+        """Return the index of the first hit on each tile, for hits that are sorted by tile."""
         is_first = np.ones(len(self.mask), bool)
         is_first[1:] = (self.row[1:] != self.row[:-1]) | (self.column[1:] != self.column[:-1])
         return np.flatnonzero(is_first)
@@ -39,7 +39,7 @@ class TileHits(NamedTuple):
         return TileHits._make(values.take(index) for values in self)
 
     def order(self) -> Ints:
-        """The indexes that sort the hits by tile, time and flight."""
+        """Return the indexes that sort the hits by tile, time and flight."""
         if len(self.mask):
             fields = [_KeyField.of(values) for values in (self.row, self.column, self.time_ms, self.flight)]
             index_bits = len(self.mask).bit_length()
@@ -58,7 +58,7 @@ class TileHits(NamedTuple):
 
 
 class _KeyField(NamedTuple):
-    """Values that are packed into a sort key, as their excess over `lowest` in so many `bits`."""
+    """A key field holds values that are packed into a sort key, as their excess over `lowest` in so many `bits`."""
 
     values: Ints
     lowest: int
@@ -71,7 +71,7 @@ class _KeyField(NamedTuple):
 
 
 def first_hits(batches: Sequence[TileHits]) -> TileHits:
-    """The hits in order of tile and time, each reduced to the points that no earlier one holds. Empty ones are dropped.
+    """Return the hits by tile and time, each reduced to the points that no earlier one holds, without empty ones.
 
     Sorting one number that holds row, column, time, flight and index is several times faster than sorting by these and
     looking them up. Where they do not fit in one number, the hits are cut into bands, or sorted the slow way.
@@ -100,7 +100,7 @@ def first_hits(batches: Sequence[TileHits]) -> TileHits:
 
 
 def _packed(fields: Sequence[_KeyField], index_bits: int) -> Ints:
-    """A number for each hit, with the first field in its highest bits and the hit's index in its lowest."""
+    """Return a sort key for each hit, with the first field in its highest bits and the hit's index in its lowest."""
     keys = np.zeros(len(fields[0].values), np.int64)
     for field in fields:
         keys <<= field.bits
@@ -112,7 +112,7 @@ def _packed(fields: Sequence[_KeyField], index_bits: int) -> Ints:
 
 
 def _unpacked(keys: Ints, fields: Sequence[_KeyField], mask: Masks) -> TileHits:
-    """The hits for `keys`, which hold no index and are used up."""
+    """Return the hits that sort keys stand for. The keys hold no index, and are overwritten."""
     lowest_bits_first = []
     for field in reversed(fields):
         values = np.empty(len(keys), field.values.dtype)
@@ -125,7 +125,7 @@ def _unpacked(keys: Ints, fields: Sequence[_KeyField], mask: Masks) -> TileHits:
 
 
 def _by_bands(hits: TileHits) -> TileHits:
-    """`first_hits` for one band of rows after another. A band needs fewer bits, and fits the processor's cache."""
+    """Return the first hits of one band of rows after another. A band needs fewer bits, and fits the cache."""
     rows_per_band = int(np.ptp(hits.row)) // _BANDS + 1
     band = ((hits.row - hits.row.min()) // rows_per_band).astype(np.uint8)
     band_ends = np.bincount(band).cumsum()
@@ -134,7 +134,7 @@ def _by_bands(hits: TileHits) -> TileHits:
 
 
 def first_on_each_point(ordered: TileHits) -> TileHits:
-    """`first_hits` for hits that are in order already."""
+    """Reduce hits that are sorted already to the points that no earlier one holds, and drop the empty ones."""
     if (ordered.mask == WHOLE).all():
         return ordered.take(ordered.tile_starts())
     unseen = _unseen(ordered.tiles, ordered.mask.copy())
@@ -152,7 +152,7 @@ def _unseen(tile: Ints, mask: Masks) -> Masks:
 
 
 def _running_union(tile: Ints, mask: Masks, follows: Bools) -> Masks:
-    """The OR of each mask and all before it in its tile. `follows` tells which neighbours share a tile.
+    """Return the OR of each mask and all before it in its tile. `follows` tells which neighbours share a tile.
 
     Each round joins a mask with the one `step` before it, and doubles `step`.
     """

@@ -1,4 +1,4 @@
-"""Bit masks for the part of a square tile on one side of a line.
+"""A bit mask stands for the part of a square tile on one side of a line.
 
 A tile holds 64 fixed points, one per bit. A half-plane gets the points that lie deepest in it, as many as its exact
 share of the tile's area. So one edge is right to 1/128 of a tile at any heading, and OR and AND stand for union and
@@ -28,7 +28,7 @@ _LATTICE_STEP = 27  # of all steps modulo 64, one that spreads the points most e
 
 
 def half_plane(normal_rad: Floats, offset: Floats) -> Masks:
-    """The points p with p · normal <= offset, measured in tiles from the tile's centre."""
+    """Return the masks of the points p with p · normal <= offset, measured in tiles from the tile's centre."""
     angle = np.rint(normal_rad * (_ANGLES / (2 * math.pi))).astype(np.int32) & (_ANGLES - 1)
     step = np.clip((offset + HALF_DIAGONAL) * (_OFFSETS / (2 * HALF_DIAGONAL)), 0, _OFFSETS - 1).astype(np.int32)
     masks: Masks = _table()[(angle * _OFFSETS + step).astype(np.intp)]
@@ -36,7 +36,7 @@ def half_plane(normal_rad: Floats, offset: Floats) -> Masks:
 
 
 def count_points(masks: Masks) -> Ints:
-    """The number of points in each mask."""
+    """Return the number of points in each mask."""
     if hasattr(np, "bitwise_count"):
         counts: Ints = np.bitwise_count(masks)
         return counts
@@ -50,14 +50,14 @@ def count_points(masks: Masks) -> Ints:
 
 
 def lattice() -> Floats:
-    """The points of a tile, bit by bit: a row of columns and a row of rows, in tiles from its centre."""
+    """Return the points of a tile, bit by bit, as a row of columns and a row of rows, in tiles from its centre."""
     index = np.arange(POINTS)
     return (np.array([index, index * _LATTICE_STEP % POINTS]) + 0.5) / POINTS - 0.5
 
 
 @cache
 def _table() -> Masks:
-    """The mask of each half-plane, flat, by angle and then by offset."""
+    """Return the mask of each half-plane in a flat array, by angle and then by offset."""
     angles = np.arange(_ANGLES // 2) * (2 * math.pi / _ANGLES)
     normals = np.column_stack([np.cos(angles), np.sin(angles)])
     point_counts = np.rint(_area_shares(normals) * POINTS).astype(np.int64)
@@ -68,14 +68,14 @@ def _table() -> Masks:
 
 
 def _deepest_points(normals: Floats) -> Masks:
-    """For each normal, the masks of the 0, 1, 2 and so on to 64 points that lie farthest against it."""
+    """Return for each normal the masks of the 0, 1, 2 and so on to 64 points that lie farthest against it."""
     deepest_first = np.argsort((normals @ lattice()).round(9), axis=1, kind="stable").astype(np.uint64)
     masks = np.bitwise_or.accumulate(np.uint64(1) << deepest_first, axis=1)
     return np.pad(masks, ((0, 0), (1, 0)))
 
 
 def _area_shares(normals: Floats) -> Floats:
-    """For each normal and each offset of the table, the share of the tile's area in the half-plane."""
+    """Return the share of the tile's area in the half-plane, for each normal and each offset of the table."""
     # Projected on a normal, the tile is a sum of two uniform spreads, whose CDF is a parabola from each corner.
     half_spreads = np.maximum(np.abs(normals), 1e-4) / 2
     half_x = half_spreads[:, :1]

@@ -1,4 +1,4 @@
-"""Cells cut into tiles, which are small beside a swath. What is seen is worked out tile by tile."""
+"""Cells are cut into tiles, which are small beside a swath. What is seen is worked out tile by tile."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .tile_masks import POINTS
 
 @dataclass(frozen=True, eq=False)
 class Sightings:
-    """Patches of ground: for each its cell (-1 off the grid), its area, and when and by which flight it is seen."""
+    """Sightings are patches of ground, each with its cell (-1 off the grid), its area, its time and its flight."""
 
     cell: Ints
     area_m2: Floats
@@ -24,14 +24,14 @@ class Sightings:
 
 @dataclass(frozen=True)
 class Tiling:
-    """A landscape whose cells are each cut into `split` × `split` tiles."""
+    """A tiling cuts each of a landscape's cells into `split` × `split` tiles."""
 
     landscape: Landscape
     split: int
 
     @classmethod
     def fitting(cls, landscape: Landscape, tile_m: float) -> Tiling:
-        """The coarsest tiling whose tiles are no wider than this."""
+        """Return the coarsest tiling whose tiles are no wider than `tile_m`."""
         return cls(landscape, math.ceil(landscape.grid.cell_m / tile_m - 1e-12))
 
     @property
@@ -46,7 +46,7 @@ class Tiling:
         return self.grid.to_cell_units(xy) * self.split
 
     def sightings(self, hits: TileHits, points: Floats | Ints) -> Sightings:
-        """The hits as patches, each with the area of that many of a tile's points."""
+        """Return the hits as patches of ground, each with the area of so many of a tile's `points`."""
         return Sightings(
             cell=self.grid.flat_index(hits.row // self.split, hits.column // self.split),
             area_m2=points * (self.tile_m**2 / POINTS),

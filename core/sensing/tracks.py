@@ -1,4 +1,4 @@
-"""One flight as its sensor takes it, in short pieces, so that a small area can be looked at by itself."""
+"""A flight is cut into the short pieces that its sensor takes, so that a small area can be scored by itself."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _SAME = 1e-7  # in metres, seconds and degrees
 
 
 class Box(NamedTuple):
-    """By its south-west and north-east corners."""
+    """A box is given by its south-west and north-east corners."""
 
     low: Floats
     high: Floats
@@ -32,14 +32,15 @@ class Box(NamedTuple):
 
 
 class Track(ABC):
-    """Each piece has a row of `figures`, which decide what it sees and when, and a box around that ground.
+    """A track is one flight in short pieces, each with a box around the ground that it may see.
 
-    `changed` has the corners of the boxes of all pieces that are not the same as in the track `before`.
+    Each piece has a row of `parameters`, which decide what it sees and when. `changed` has the corners of the boxes of
+    all pieces that are not the same as in the track `before`.
     """
 
-    def __init__(self, figures: Floats, before: Track | None) -> None:
-        self._figures = figures
-        kept = 0 if before is None else _same_rows(figures, before._figures)
+    def __init__(self, parameters: Floats, before: Track | None) -> None:
+        self._parameters = parameters
+        kept = 0 if before is None else _same_rows(parameters, before._parameters)
         old = np.zeros((0, 2, 2)) if before is None else before._boxes
         new = self._boxes_from(kept)
         self._boxes: Floats = np.concatenate([old[:kept], new])
@@ -47,21 +48,24 @@ class Track(ABC):
 
     @abstractmethod
     def _boxes_from(self, first: int) -> Floats:
-        """For the pieces from this one on, indexed by piece, by corner, and by x and y."""
+        """Return the boxes of the pieces from `first` on, indexed by piece, by corner, and by x and y."""
 
     @abstractmethod
     def passes(self, box: Box, persons: Floats) -> tuple[Passes, PersonPasses]:
-        """The passes over the tiles in the box, and over `persons`, who are in it. Those on other tiles are wrong."""
+        """Return the passes over the tiles in the box, and over `persons`, who are in it.
+
+        Any passes over other tiles are wrong.
+        """
 
     def near(self, box: Box) -> Bools:
-        """Whether each piece may see ground in the box."""
+        """Return whether each piece may see ground in the box."""
         (west, south), (east, north) = self._boxes.transpose(1, 2, 0)
         is_near: Bools = (east >= box.low[0]) & (west <= box.high[0]) & (north >= box.low[1]) & (south <= box.high[1])
         return is_near
 
 
 def track_of(flight: Flight, tiling: Tiling, before: Track | None) -> Track:
-    """`before` is the track of an earlier version of the flight."""
+    """Return a flight's track. `before` is the track of an earlier version of the flight."""
     sensor = sensor_on(flight)
     if isinstance(sensor, Disc):
         return _DiscTrack(sensor, flight, tiling, before)
@@ -71,7 +75,7 @@ def track_of(flight: Flight, tiling: Tiling, before: Track | None) -> Track:
 
 
 class _DiscTrack(Track):
-    """Its pieces are legs."""
+    """A disc's track has legs for its pieces."""
 
     def __init__(self, disc: Disc, flight: Flight, tiling: Tiling, before: Track | None) -> None:
         self._disc = disc
@@ -93,7 +97,7 @@ class _DiscTrack(Track):
 
 
 class _CameraTrack(Track):
-    """Its pieces are views."""
+    """A camera's track has views for its pieces."""
 
     def __init__(self, camera: Pinhole, flight: Flight, tiling: Tiling, before: Track | None) -> None:
         self._camera = camera
@@ -105,19 +109,19 @@ class _CameraTrack(Track):
         views = self._views.take(np.arange(first, len(self._views.flight)))
         if not len(views.flight):
             return np.zeros((0, 2, 2))
-        return np.stack(self._camera.looking(self._tiling.landscape, views).reach.boxes, axis=1)
+        return np.stack(self._camera.footage(self._tiling.landscape, views).reach.boxes, axis=1)
 
     def passes(self, box: Box, persons: Floats) -> tuple[Passes, PersonPasses]:
         landscape = self._tiling.landscape
-        looking = self._camera.looking(landscape, self._views.take(np.flatnonzero(self.near(box))))
-        over_tiles = self._camera.passes_along(self._tiling, looking, SILENT, Blocks(self._tiling).covering(*box))
+        footage = self._camera.footage(landscape, self._views.take(np.flatnonzero(self.near(box))))
+        over_tiles = self._camera.passes_along(self._tiling, footage, SILENT, Blocks(self._tiling).in_box(*box))
         if not len(persons):
             return over_tiles, PersonPasses.none()
-        return over_tiles, self._camera.passes_along_over(persons, landscape, looking, SILENT)
+        return over_tiles, self._camera.passes_along_over(persons, landscape, footage, SILENT)
 
 
 def _same_rows(one: Floats, other: Floats) -> int:
-    """How many rows at the start of both are the same."""
+    """Return how many rows at the start of two arrays are the same."""
     common = min(len(one), len(other))
     differing = np.flatnonzero(np.abs(one[:common] - other[:common]) > _SAME)
     return int(differing[0]) // one.shape[1] if len(differing) else common

@@ -1,4 +1,4 @@
-"""Flights as the short, even movements of a camera."""
+"""Flights are cut into views, which are the short, even movements of a camera."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from ..landscape.landscape import Landscape
 from .legs import resumes
 
 X, Y, Z, PITCH, YAW, TIME, HEIGHT = range(7)
-"""The columns of an array of poses. Z is above the sea, HEIGHT above the ground, and YAW from the grid's north."""
+"""An array of poses has these columns. Z is above the sea, HEIGHT above the ground, and YAW from the grid's north."""
 
 BREAK_S = 0.1
 """A spot that is out of view for longer than this begins a new pass when it comes back."""
@@ -33,7 +33,7 @@ _FINEST_STEP_M = 10.0
 
 
 class Views(NamedTuple):
-    """Pieces of flight over which the camera moves and turns evenly, from the pose `start` to the pose `end`.
+    """Views are pieces of flight over which the camera moves and turns evenly, from the pose `start` to the pose `end`.
 
     `stay_s` has two columns: a clock at the start and at the end, which jumps wherever a stay in view must break.
     """
@@ -48,12 +48,12 @@ class Views(NamedTuple):
 
 
 def views_of(flights: Sequence[Flight], landscape: Landscape, swath_m: float) -> Views:
-    """Without those on which the camera is on the ground, points at the horizon, or is over unknown ground."""
+    """Return the flights' views, but none that is on the ground, points at the horizon or is over unknown ground."""
     several = []
     clock_s = 0.0
     for number, (flight, goes_on) in enumerate(zip(flights, resumes(flights, swath_m), strict=True)):
         is_photos = flight.sight is not None and flight.sight.is_photos
-        start, end, stay_s = _of_photos(flight, landscape) if is_photos else _of_video(flight, landscape)
+        start, end, stay_s = _photo_views(flight, landscape) if is_photos else _video_views(flight, landscape)
         stay_s += clock_s + (0 if goes_on else 2 * BREAK_S)
         clock_s = stay_s[-1, 1]
         several.append(Views(start, end, stay_s, np.full(len(start), number, np.int32)))
@@ -64,7 +64,7 @@ def views_of(flights: Sequence[Flight], landscape: Landscape, swath_m: float) ->
 
 
 def axes_of(poses: Floats) -> Floats:
-    """The camera's right, up and forward directions, indexed by direction, by x, y and z, and by pose."""
+    """Return the camera's right, up and forward directions, indexed by direction, by x, y and z, and by pose."""
     pitch = np.radians(poses[:, PITCH])
     yaw = np.radians(poses[:, YAW])
     east = np.sin(yaw)
@@ -75,8 +75,11 @@ def axes_of(poses: Floats) -> Floats:
     return np.array([right, up, forward], np.float32)
 
 
-def _of_photos(flight: Flight, landscape: Landscape) -> tuple[Floats, Floats, Floats]:
-    """Photos that follow each other and show the same spot are one pass over it."""
+def _photo_views(flight: Flight, landscape: Landscape) -> tuple[Floats, Floats, Floats]:
+    """Return the start, the end and the clock of a view for each photo.
+
+    The clock makes one pass of photos that follow each other and show the same spot.
+    """
     poses = _with_heights(_poses(flight, landscape), flight, landscape)
     if flight.sight is None or flight.sight.yaw_deg is None:
         poses[:, YAW] = _courses_deg(np.diff(poses, axis=0), flight.resource.altitude_m).take(
@@ -87,8 +90,11 @@ def _of_photos(flight: Flight, landscape: Landscape) -> tuple[Floats, Floats, Fl
     return poses, poses, np.column_stack([clock_s, clock_s])
 
 
-def _of_video(flight: Flight, landscape: Landscape) -> tuple[Floats, Floats, Floats]:
-    """Few views that follow the flight closely. Without a recorded heading, each looks along its own course."""
+def _video_views(flight: Flight, landscape: Landscape) -> tuple[Floats, Floats, Floats]:
+    """Return the starts, the ends and the clocks of few views that follow the flight closely.
+
+    Without a recorded heading, each looks along its own course.
+    """
     height_m = flight.resource.altitude_m
     poses = _with_heights(_thinned(_poses(flight, landscape), flight), flight, landscape)
     tolerances = [*[_PLACE_TOLERANCE * height_m] * 3, _ANGLE_TOLERANCE_DEG, _ANGLE_TOLERANCE_DEG, _TIME_TOLERANCE_S]
@@ -113,7 +119,7 @@ def _of_video(flight: Flight, landscape: Landscape) -> tuple[Floats, Floats, Flo
 
 
 def _poses(flight: Flight, landscape: Landscape) -> Floats:
-    """One for each vertex, and at least two. Z is still to be found."""
+    """Return a pose for each vertex of a flight, and at least two. Their Z is still to be found."""
     sight = flight.sight or Sight()
     poses = np.zeros((len(flight.xy), HEIGHT + 1))
     poses[:, [X, Y]] = flight.xy
@@ -129,7 +135,7 @@ def _poses(flight: Flight, landscape: Landscape) -> Floats:
 
 
 def _thinned(poses: Floats, flight: Flight) -> Floats:
-    """A log's fixes, no more often than a look needs, and those around each sudden swing."""
+    """Return a log's poses no more often than a look needs, with those around each sudden swing."""
     if not flight.is_recorded:
         return poses
     moment = np.floor((poses[:, TIME] - poses[0, TIME]) / _SHORTEST_LOOK_S + 1e-6)
@@ -141,7 +147,7 @@ def _thinned(poses: Floats, flight: Flight) -> Floats:
 
 
 def _with_heights(poses: Floats, flight: Flight, landscape: Landscape) -> Floats:
-    """A flight that has heights of its own goes straight between them. Any other follows the terrain."""
+    """Return the poses with their Z. A flight goes straight between its own heights, or else follows the terrain."""
     sight = flight.sight or Sight()
     has_heights = (flight.has_own_heights and flight.sight is None) or sight.height_m is not None or sight.is_photos
     if landscape.terrain is not None and not has_heights:
@@ -152,16 +158,16 @@ def _with_heights(poses: Floats, flight: Flight, landscape: Landscape) -> Floats
 
 
 def _divided(poses: Floats, pieces: Floats) -> tuple[Floats, Ints]:
-    """The poses with each edge cut into at least so many equal pieces, and the edge of each piece."""
+    """Return the poses with each edge cut into at least so many equal `pieces`, and the edge of each piece."""
     counts = np.maximum(np.ceil(pieces - 1e-6), 1).astype(np.int64)
-    edge, place = expand(counts)
-    starts = poses[edge] + (place / counts[edge])[:, np.newaxis] * np.diff(poses, axis=0)[edge]
-    starts[place == 0] = poses[:-1]
+    edge, rank = expand(counts)
+    starts = poses[edge] + (rank / counts[edge])[:, np.newaxis] * np.diff(poses, axis=0)[edge]
+    starts[rank == 0] = poses[:-1]
     return np.concatenate([starts, poses[-1:]]), edge
 
 
 def _courses_deg(change: Floats, height_m: float) -> Floats:
-    """The course of each edge. A short one keeps that of the last long one, and with none the camera faces north."""
+    """Return each edge's course. A short one keeps that of the last long one, and with none the camera faces north."""
     is_long = np.hypot(change[:, X], change[:, Y]) >= _LEAST_COURSE * height_m
     if not is_long.any():
         return np.zeros(len(change))
@@ -170,7 +176,7 @@ def _courses_deg(change: Floats, height_m: float) -> Floats:
 
 
 def _true_north_deg(xy: Floats, crs: str) -> float:
-    """The bearing of true north on the grid."""
+    """Return the bearing of true north on the grid."""
     lon, lat = transformer(crs, WGS84).transform(*xy)
     x, y = transformer(WGS84, crs).transform(lon, lat + 0.001)
     return math.degrees(math.atan2(x - xy[0], y - xy[1]))
