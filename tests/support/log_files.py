@@ -8,9 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from qsarenv.core.logs.reading import read_flights
-from qsarenv.core.logs.recordings import UNKNOWN_CLOCK, FlightFile
-from qsarenv.core.logs.recordings_to_layer import path_layer
+from qsarenv.core.jobs.importing import import_flights
 from qsarenv.core.values.feedback import SILENT
 
 LOGS = Path(__file__).with_name("logs")
@@ -18,9 +16,8 @@ M_PER_DEG_NORTH = 111_173
 M_PER_DEG_EAST = 75_901
 
 
-def layer_of(*paths, feedback=SILENT, clock=UNKNOWN_CLOCK, **options):
-    files = [FlightFile(name=p.name, plan=p.name, recordings=read_flights(p, feedback, clock)) for p in paths]
-    return path_layer(files, feedback, clock=clock, **options)
+def layer_of(*paths, feedback=SILENT, **options):
+    return import_flights(paths, feedback, **options)
 
 
 def written(folder, text, name="log.csv"):

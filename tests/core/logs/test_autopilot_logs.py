@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 from qsarenv.core import InputError
-from qsarenv.core.jobs.importing import import_flights
 from qsarenv.core.logs import reading
 from qsarenv.core.values.errors import CancelledError, MissingPackageError
 from qsarenv.core.values.feedback import SILENT
 from support import autopilots
 from support.autopilots import quaternion
 from support.log import Log
+from support.log_files import layer_of, written
 
 LOGS = {
     "a.bin": autopilots.dataflash,
@@ -23,8 +23,7 @@ LOGS = {
 
 
 def imported(tmp_path, data, feedback=SILENT, name="log"):
-    (tmp_path / name).write_bytes(data)
-    return import_flights([tmp_path / name], feedback)
+    return layer_of(written(tmp_path, data, name), feedback=feedback)
 
 
 def numbers(text):
@@ -121,9 +120,8 @@ def test_a_mutated_log_is_read_or_refused_in_silence(tmp_path, name, capfd):
 
 @pytest.mark.parametrize("name", ["a.tlog", "a.fit"])
 def test_cancelling_is_not_taken_for_damage(tmp_path, name):
-    (tmp_path / name).write_bytes(LOGS[name]())
     with pytest.raises(CancelledError):
-        reading.read_flights(tmp_path / name, replace(SILENT, is_cancelled=lambda: True))
+        reading.read_flights(written(tmp_path, LOGS[name](), name), replace(SILENT, is_cancelled=lambda: True))
 
 
 @pytest.mark.parametrize(
@@ -170,6 +168,6 @@ def test_a_format_that_is_not_read_is_named(tmp_path, name, data, words):
 
 @pytest.mark.parametrize("name", ["mavlink.tlog", "ardupilot.bin", "ardupilot.log", "px4.ulg", "garmin.fit"])
 def test_the_sample_logs(shared_data, name):
-    layer = import_flights([shared_data / "logs" / name], SILENT)
+    layer = layer_of(shared_data / "logs" / name)
     assert layer.count_coordinates().tolist() == [87]
     assert (layer["length_km"][0], layer["flight_min"][0] * 60) == pytest.approx((0.860, 86), abs=1e-4)

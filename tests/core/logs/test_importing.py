@@ -7,17 +7,15 @@ import shapely
 
 from qsarenv.core import InputError, Mission, score_paths
 from qsarenv.core.cli import main
-from qsarenv.core.jobs.importing import import_flights
-from qsarenv.core.values.feedback import SILENT
 from support import maps
 from support.log import Log
+from support.log_files import layer_of, written
 
 STEP_DEG = 0.0001  # 11.117 m to the north
 
 
-def imported(tmp_path, text, name="log.csv", feedback=SILENT, **options):
-    (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-    return import_flights([tmp_path / name], feedback, **options)
+def imported(tmp_path, text, name="log.csv", **options):
+    return layer_of(written(tmp_path, text, name), **options)
 
 
 def log_of(latitudes, times=None):
@@ -49,7 +47,7 @@ NORTHWARD = list(47.11 + STEP_DEG * np.arange(41))
     ],
 )
 def test_real_files_import_whole(shared_data, name, paths, vertices, reference):
-    layer = import_flights([shared_data / "flights" / name], SILENT)
+    layer = layer_of(shared_data / "flights" / name)
     assert (len(layer), layer["height_reference"].iloc[-1]) == (paths, reference)
     assert vertices in (None, layer.count_coordinates().sum())
     assert list(layer["length_km"]) == pytest.approx(list(layer["raw_length_km"]))
@@ -69,7 +67,7 @@ def test_real_files_import_whole(shared_data, name, paths, vertices, reference):
 )
 def test_real_files_without_a_line_are_refused_with_the_cause(shared_data, name, cause):
     with pytest.raises(InputError, match=cause):
-        import_flights([shared_data / "flights" / name], SILENT)
+        layer_of(shared_data / "flights" / name)
 
 
 @pytest.mark.parametrize(
@@ -101,7 +99,7 @@ def test_the_discounted_score_uses_the_recorded_times(tmp_path):
 
     (tmp_path / "late.csv").write_text(dated(15).replace("9.58", "9.585"))
     (tmp_path / "early.csv").write_text(dated(14))
-    layer = import_flights([tmp_path / "late.csv", tmp_path / "early.csv"], SILENT)
+    layer = layer_of(tmp_path / "late.csv", tmp_path / "early.csv")
     assert list(layer["start_time"]) == ["2025-06-30T15:00:00Z", "2025-06-30T14:00:00Z"]
     late, early = score_paths(maps.uniform(), layer, Mission(aircraft="ideal")).drones["discounted_probability"]
     at_that_pace = score_paths(maps.uniform(), layer.geometry[1:], Mission(aircraft="ideal", speed_mps=11.117 / 60))
@@ -170,7 +168,7 @@ def test_a_kmz_that_unpacks_past_the_limit_is_refused(tmp_path):
         for _ in range(110):
             file.write(b" " * 2**20)
     with pytest.raises(InputError, match="unpacks to 110 MB"):
-        import_flights([tmp_path / "a.kmz"], SILENT)
+        layer_of(tmp_path / "a.kmz")
 
 
 def test_score_takes_flight_files_directly(steg, tmp_path, capsys):

@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 
 from qsarenv.core import InputError
 from qsarenv.core.logs.dates import read_dates
-from qsarenv.core.logs.recordings import Clock
 from support.log import Log
-from support.log_files import layer_of, northward, numbers
+from support.log_files import LOGS, layer_of, northward, numbers
 
 
 def clock_log(folder, heading, start, name="log.csv"):
@@ -41,7 +40,7 @@ def test_a_local_clock_beside_utc_is_set_or_asked_about(tmp_path, heading, offse
     log = Log()
     in_utc = clock_log(tmp_path, "datetime(utc)", "2025-06-30 12:00", "a.csv")
     other = clock_log(tmp_path, heading, "2025-06-30 14:05", "b.csv")
-    layer = layer_of(in_utc, other, feedback=log.feedback, clock=Clock(utc_offset_h=offset_h))
+    layer = layer_of(in_utc, other, feedback=log.feedback, utc_offset_h=offset_h)
     assert list(layer["start_min"]) == starts_min
     assert log.warned(said) and log.warned("utc_offset_h") if said else not log.warnings
 
@@ -56,7 +55,7 @@ def test_local_clocks_alone_need_no_question_and_claim_no_utc(tmp_path):
 @pytest.mark.parametrize("day", ["2025-06-30T", "30.06.2025 "])
 def test_a_zone_in_the_cells_counts_before_the_heading(tmp_path, day):
     file = northward(tmp_path, "time(local)", [f"{day}08:00:0{n}-04:00" for n in range(3)])
-    assert layer_of(file, clock=Clock(utc_offset_h=2))["start_time"][0] == "2025-06-30T12:00:00Z"
+    assert layer_of(file, utc_offset_h=2)["start_time"][0] == "2025-06-30T12:00:00Z"
 
 
 @pytest.mark.parametrize(
@@ -74,7 +73,7 @@ def test_a_zone_in_the_cells_counts_before_the_heading(tmp_path, day):
 def test_day_and_month_are_told_apart_or_asked_about(tmp_path, day, order, read, said):
     log = Log()
     file = clock_log(tmp_path, "datetime(utc)", f"{day} 12:00")
-    assert layer_of(file, feedback=log.feedback, clock=Clock(date_order=order))["start_time"][0][:10] == read
+    assert layer_of(file, feedback=log.feedback, date_order=order)["start_time"][0][:10] == read
     assert log.warned(said) if said else not log.warnings
 
 
@@ -140,5 +139,5 @@ def test_times_that_cannot_be_read_are_named(tmp_path):
 @pytest.mark.parametrize("given", [{"utc_offset_h": 120}, {"utc_offset_h": float("nan")}, {"date_order": "dmy"}])
 def test_a_clock_that_cannot_be_names_its_parameter(given):
     with pytest.raises(InputError) as refusal:
-        Clock(**given)
+        layer_of(LOGS / "same-flight.gpx", **given)
     assert refusal.value.parameter in given

@@ -10,7 +10,6 @@ import shapely
 from qsarenv.core import InputError
 from qsarenv.core.files.staging import staged
 from qsarenv.core.files.vectors.vector import save_layer
-from qsarenv.core.logs.recordings import Clock
 from qsarenv.core.logs.tabular_columns import DIALECTS_FILE, columns_for
 from support.log import Log
 from support.log_files import LOGS, layer_of, northward, numbers, written
@@ -42,7 +41,7 @@ TRACKS = [
 
 
 def check_flight(path, length_km, height_m, reference, start, pitch_deg, home_m):
-    layer = layer_of(path, clock=Clock(utc_offset_h=2)).fillna({"start_time": ""})
+    layer = layer_of(path, utc_offset_h=2).fillna({"start_time": ""})
     (row,) = layer.to_dict("records")
     assert (row["kind"], row["height_reference"], row["start_time"]) == ("track", reference, start)
     assert (row["length_km"], row["flight_min"]) == pytest.approx((length_km, 86 / 60), abs=5e-4)
@@ -161,7 +160,8 @@ def test_the_take_off_point_is_named_or_seen_and_outlasts_trimming(tmp_path):
     named = northward(tmp_path, "home_lat,home_lon", ["0,0", "47.1,9.5", "47.101,9.5"], "named.csv")
     seen = northward(tmp_path, "rel_alt", [0.4, 20, 40], "seen.csv")
     aloft = northward(tmp_path, "rel_alt", [20, 20, 40], "aloft.csv")
-    layer = layer_of(named, seen, aloft, feedback=log.feedback, trim=lambda run: [run[1:]])
+    layer = layer_of(named, seen, aloft, feedback=log.feedback, keep_within=shapely.box(9.5, 47.11005, 9.6, 47.2))
+    assert layer.total_bounds[1] > 47.11004
     assert list(layer["home_lat"]) == pytest.approx([47.1, 47.11, np.nan], nan_ok=True)
     assert log.warned("home point in “named.csv” moves by 111 m")
 

@@ -2,9 +2,9 @@ import pytest
 import shapely
 
 from qsarenv.core import InputError
-from qsarenv.core.jobs.importing import import_flights
 from qsarenv.core.values.feedback import SILENT
 from support.log import Log
+from support.log_files import layer_of, written
 
 BRACKETS = (
     '<font size="28">FrameCnt: 1\n2025-06-14 15:20:{second:06.3f}\n[latitude: {lat}] [longitude: {lon}] '
@@ -31,8 +31,7 @@ def subtitles(cue, lon=9.58, per_second=1, seconds=4):
 
 
 def imported(tmp_path, text, feedback=SILENT, encoding="utf-8", **options):
-    (tmp_path / "DJI_0001.SRT").write_bytes(text.encode(encoding))
-    return import_flights([tmp_path / "DJI_0001.SRT"], feedback, **options).iloc[0]
+    return layer_of(written(tmp_path, text.encode(encoding), "DJI_0001.SRT"), feedback=feedback, **options).iloc[0]
 
 
 @pytest.mark.parametrize(
@@ -76,7 +75,7 @@ def test_a_cue_for_each_frame_gives_five_fixes_a_second_and_no_jumps(tmp_path):
     assert not log.warned("jumps")
 
 
-@pytest.mark.parametrize("cue", [BRACKETS, MATRICE, PHANTOM])
+@pytest.mark.parametrize("cue", [BRACKETS, MATRICE, PHANTOM], ids=["brackets", "matrice", "phantom"])
 def test_a_file_that_is_cut_anywhere_gives_no_wrong_fix(tmp_path, cue):
     text = subtitles(cue)
     for end in range(text.rindex("-->"), len(text), 4):
@@ -119,7 +118,7 @@ def test_a_film_s_subtitles_are_refused(tmp_path):
     ],
 )
 def test_the_sample_files(shared_data, name, vertices, length_km, first):
-    row = import_flights([shared_data / "logs" / name], SILENT).iloc[0]
+    row = layer_of(shared_data / "logs" / name).iloc[0]
     assert row.geometry.geoms[0].coords[0] == first
     assert vertices in (None, shapely.get_num_coordinates(row.geometry))
     assert length_km in (None, round(row["length_km"], 3))

@@ -47,10 +47,11 @@ CASES = {
     "again under trees": (rays.level, 0.3, TO_AND_FRO, {}),
     "again and oblique under trees": (slope, PATCHY, TO_AND_FRO, {"pitch_deg": -60, "height_m": 60}),
 }
+SLOW = {"again and oblique under trees": pytest.mark.slow}
 
 
 @pytest.mark.parametrize("camera", rays.CAMERAS)
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("case", [pytest.param(case, marks=SLOW.get(case, ())) for case in CASES])
 def test_the_pos_is_that_of_the_rays(case, camera):
     ground, gaps, corners, pose = CASES[case]
     scenario = scenario_on(ground, gaps)
