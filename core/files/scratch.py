@@ -1,7 +1,7 @@
-"""Folders for work in progress.
+"""Scratch folders hold work in progress, and copies of files whose names pyogrio would misread.
 
-They are made with a plain mkdir. On Windows, `tempfile.mkdtemp` makes one that only its owner can read, which files
-keep when they move out of it, and it tries for hours in a folder that cannot be written to.
+The folders are made with a plain mkdir. On Windows, `tempfile.mkdtemp` makes one that only its owner can read, which
+files keep when they move out of it, and it tries for hours in a folder that cannot be written to.
 """
 
 from __future__ import annotations
@@ -29,3 +29,30 @@ def scratch_folder() -> Iterator[Path]:
         yield folder
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def plain_name(path: Path, writing: bool = False) -> Iterator[Path]:
+    """A name under which pyogrio opens this very file, with those that belong to it, such as a shapefile's."""
+    path = path.absolute()
+    if _plain(str(path)) == str(path):
+        yield path
+        return
+    with scratch_folder() as folder:
+        stand_in = folder / _plain(path.name)
+        _copy_family(path, stand_in)
+        yield stand_in
+        if writing:
+            _copy_family(stand_in, path)
+
+
+def _plain(name: str) -> str:
+    return "".join(letter if letter.isprintable() and letter not in "!;?" else "_" for letter in name)
+
+
+def _copy_family(source: Path, target: Path) -> None:
+    """Copy the files that have the stem of `source`, and give them the stem of `target`."""
+    for member in source.parent.iterdir():
+        if member == source or (member.is_file() and member.name.startswith(f"{source.stem}.")):
+            copy = shutil.copytree if member.is_dir() else shutil.copyfile
+            copy(member, target.with_name(target.stem + member.name.removeprefix(source.stem)))

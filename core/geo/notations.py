@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from ..values.position import Position
-from .positions import to_mgrs
-from .projection import to_xy
+from .grid_references import to_mgrs
+from .projection import to_xy, utm_zone_crs
 
 
 def notations(position: Position) -> dict[str, str]:
@@ -14,8 +14,8 @@ def notations(position: Position) -> dict[str, str]:
         return written
     mgrs = to_mgrs(position)
     zone_and_band = mgrs.split()[0]
-    code = (32600 if zone_and_band[-1] >= "N" else 32700) + int(zone_and_band[:-1])
-    easting, northing = to_xy(position, f"EPSG:{code}")
+    crs = utm_zone_crs(int(zone_and_band[:-1]), northern=zone_and_band[-1] >= "N")
+    easting, northing = to_xy(position, crs)
     return written | {"UTM": f"{zone_and_band} {int(easting)} {max(int(northing), 0)}", "MGRS": mgrs}
 
 

@@ -27,7 +27,12 @@ def utm_crs(position: Position) -> str:
     if not -80 <= position.lat <= 84:
         raise InputError(f"{position} lies beyond UTM, which ends at 80° S and 84° N. Check the position.", "ipp")
     zone = min(math.floor((position.lon + 180) / 6) + 1, 60)
-    return f"EPSG:{(32600 if position.lat >= 0 else 32700) + zone}"
+    return utm_zone_crs(zone, northern=position.lat >= 0)
+
+
+def utm_zone_crs(zone: int, northern: bool) -> str:
+    """Return the CRS of a UTM zone in one hemisphere."""
+    return f"EPSG:{(32600 if northern else 32700) + zone}"
 
 
 def transformer(source: str, target: str) -> pyproj.Transformer:

@@ -1,10 +1,12 @@
-"""Which cells points, lines and polygons mark.
+"""Find the cells that points, lines and polygons mark, and the share of each cell that polygons take.
 
 GDAL's rasteriser cannot tell which polygons hold no cell centre, and its rule for lines differs between versions.
 """
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +17,11 @@ from .grid import Grid
 
 _TOUCH = 1e-7  # cells: a line that runs less than this through a cell only touches it
 
+_LINE_SPACING_M = 5.0
+_MOST_LINES = 20  # through a row
 
-class Crossings(NamedTuple):
+
+class _Crossings(NamedTuple):
     """An item for each time that an `edge` passes a whole `number`, with the `share` of the edge before that."""
 
     edge: Ints
@@ -48,7 +53,7 @@ def centres_inside(grid: Grid, polygons: Geometries) -> tuple[Bools, Bools]:
     # In these units, centres lie on whole numbers.
     start_column, start_row = (grid.to_cell_units(start) - 0.5).T
     end_column, end_row = (grid.to_cell_units(end) - 0.5).T
-    edge, row, share = crossings(start_row, end_row, grid.rows)
+    edge, row, share = _crossings(start_row, end_row, grid.rows)
     next_column = np.ceil(start_column[edge] + share * (end_column - start_column)[edge])
     next_column = np.clip(next_column, 0, grid.columns).astype(np.int64)
     entering = np.where(end_row[edge] < start_row[edge], 1, -1).astype(np.int32)
@@ -69,8 +74,8 @@ def _crossed_cells(grid: Grid, lines: Geometries) -> Ints:
 
 def _middles_of_stretches(grid: Grid, start: Floats, end: Floats) -> tuple[Ints, Floats]:
     """For edges in cell units, the edge of each stretch within one cell, and the share of it before the middle."""
-    columns = crossings(start[:, 0], end[:, 0], grid.columns + 1)
-    rows = crossings(start[:, 1], end[:, 1], grid.rows + 1)
+    columns = _crossings(start[:, 0], end[:, 0], grid.columns + 1)
+    rows = _crossings(start[:, 1], end[:, 1], grid.rows + 1)
     # Each edge is cut at its two ends and at its crossings.
     all_edges = np.arange(len(start))
     edge = np.concatenate([all_edges, all_edges, columns.edge, rows.edge])
@@ -84,10 +89,49 @@ def _middles_of_stretches(grid: Grid, start: Floats, end: Floats) -> tuple[Ints,
     return edge[stretch], (share[stretch] + share[stretch + 1]) / 2
 
 
-def crossings(start: Floats, end: Floats, count: int) -> Crossings:
+def _crossings(start: Floats, end: Floats, count: int) -> _Crossings:
     """Where edges, given by one coordinate of their ends, pass the whole numbers from 0 to below `count`."""
     low = np.clip(np.ceil(np.minimum(start, end)), 0, count).astype(np.int64)
     high = np.clip(np.ceil(np.maximum(start, end)), 0, count).astype(np.int64)
     edge, place = expand(high - low)
     number = low[edge] + place
-    return Crossings(edge, number, share=(number - start[edge]) / (end - start)[edge])
+    return _Crossings(edge, number, share=(number - start[edge]) / (end - start)[edge])
+
+
+def area_shares(grid: Grid, layers: Sequence[Geometries]) -> Iterator[Floats]:
+    """For each layer of single polygons, the share of each cell that lies in it and in no earlier layer."""
+    lines = min(math.ceil(grid.cell_m / _LINE_SPACING_M), _MOST_LINES)
+    by_layer = [_line_crossings(grid, lines, polygons) for polygons in layers]
+    line, column, entering = (np.concatenate(each) for each in zip(*by_layer, strict=True))
+    layer = np.repeat(np.arange(len(layers)), [len(passages[0]) for passages in by_layer])
+    order = np.argsort(line * (grid.columns + 1.0) + column)
+
+    is_taken = np.zeros(len(order), bool)
+    for number in range(len(layers)):
+        is_inside = np.cumsum((entering * (layer == number))[order]) > 0
+        steps = np.diff((is_inside & ~is_taken).astype(np.int8), prepend=0)
+        is_taken |= is_inside
+        at = order[steps != 0]
+        yield _cell_means(grid, line[at] // lines, column[at], steps[steps != 0] / lines)
+
+
+def _line_crossings(grid: Grid, lines: int, polygons: Geometries) -> tuple[Ints, Floats, Ints]:
+    """Each place where a line meets an edge: the line, the fractional column, and 1 if it enters or else -1."""
+    start, end, _ = polygon_edges(polygons)
+    start_column, start_row = grid.to_cell_units(start).T
+    end_column, end_row = grid.to_cell_units(end).T
+    edge, line, share = _crossings(start_row * lines - 0.5, end_row * lines - 0.5, grid.rows * lines)
+    column = start_column[edge] + share * (end_column - start_column)[edge]
+    entering = np.where(end_row[edge] < start_row[edge], 1, -1)
+    return line, column.clip(0, grid.columns), entering
+
+
+def _cell_means(grid: Grid, row: Ints, column: Floats, step: Floats) -> Floats:
+    """Each cell's mean of a value that starts at 0 in the west, and changes by `step` at these places."""
+    whole_column = column.astype(np.int64)
+    share_before = column - whole_column
+    changes = np.zeros((grid.rows, grid.columns + 2))
+    np.add.at(changes, (row, whole_column), step * (1 - share_before))
+    np.add.at(changes, (row, whole_column + 1), step * share_before)
+    changes.cumsum(axis=1, out=changes)
+    return changes.clip(0, 1, out=changes)[:, :-2]

@@ -11,9 +11,9 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
-from ..geo.area_shares import area_shares
 from ..geo.arrays import Floats, Geometries, Ints, simple_parts
 from ..geo.grid import Grid
+from ..geo.rasterise import area_shares
 
 # All four are assumptions. Brush is heath or lawn, which does not reach over a person, so it counts as open.
 OPEN_GAP = 1.0

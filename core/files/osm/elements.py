@@ -20,7 +20,7 @@ from ...landscape.spot_heights import HEIGHT_TAG
 from ...landscape.tags import IGNORE, TagTable
 from ...values.errors import InputError
 from ...values.feedback import Feedback
-from ..gdal_names import plain_name
+from ..scratch import plain_name
 from .pbf import Box
 from .source import OsmSource, damaged
 

@@ -1,15 +1,19 @@
-"""Opening an OpenStreetMap file: unpacking it, checking that it is whole, and reading its header."""
+"""Open an OpenStreetMap file: unpack it, convert it if it is JSON, check that it is whole, and read its header."""
 
 from __future__ import annotations
 
 import bz2
 import gzip
+import json
+import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from html import escape
 from pathlib import Path
+from typing import Any
 
 from ...landscape.tags import Relation
 from ...values.errors import DamagedFileError, InputError
@@ -17,12 +21,14 @@ from ...values.feedback import Feedback
 from ..scratch import scratch_folder
 from . import pbf
 from .osm_xml import NotOsmError, XmlSurvey, copy_for_gdal, start_of
-from .overpass_json import is_json, json_to_xml
 from .pbf import Box
 
 _CHUNK_BYTES = 2**20
 _GZIP_MARK = b"\x1f\x8b"
 _BZIP2_MARK = b"BZh"
+
+_KINDS = ("node", "way", "relation")
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -140,3 +146,52 @@ def _unpacked(path: Path, target: Path, feedback: Feedback) -> Path:
             feedback.progress(0)
             copy.write(chunk)
     return target
+
+
+def is_json(start: bytes) -> bool:
+    """Whether a file that starts so is JSON: a brace comes before any word or XML tag."""
+    return re.match(rb"[^\w<]*\{", start) is not None
+
+
+def json_to_xml(source: Path, target: Path) -> None:
+    """Raises ValueError if the JSON is cut short or is not Overpass's."""
+    try:
+        reply = json.loads(source.read_bytes())
+        date = reply.get("osm3s", {}).get("timestamp_osm_base")
+        with target.open("w", encoding="utf-8") as file:
+            file.write(f'<osm version="0.6">\n<meta osm_base="{_xml_text(date)}"/>\n')
+            file.writelines(map(_xml_element, _in_file_order(reply["elements"])))
+            if "remark" in reply:
+                file.write(f"<remark>{_xml_text(reply['remark'])}</remark>")
+            file.write("</osm>\n")
+    except json.JSONDecodeError as error:
+        raise ValueError(f"its JSON breaks off at character {error.pos:,}") from error
+    except (KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise ValueError("its JSON is not a reply from Overpass") from error
+
+
+def _in_file_order(elements: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Nodes, ways and relations, each once and by id. Of one that also comes as a skeleton, that with tags is kept."""
+    by_key = {}
+    for element in sorted(elements, key=lambda element: "tags" in element):
+        if element["type"] in _KINDS:
+            by_key[_KINDS.index(element["type"]), int(element["id"])] = element
+    return [by_key[key] for key in sorted(by_key)]
+
+
+def _xml_element(element: dict[str, Any]) -> str:
+    kind = element["type"]
+    place = f' lat="{float(element["lat"])}" lon="{float(element["lon"])}"' if kind == "node" else ""
+    children = [
+        *(f'<nd ref="{int(node)}"/>' for node in element.get("nodes", ())),
+        *(
+            f'<member type="{_xml_text(member["type"])}" ref="{int(member["ref"])}" role="{_xml_text(member["role"])}"/>'
+            for member in element.get("members", ())
+        ),
+        *(f'<tag k="{_xml_text(key)}" v="{_xml_text(value)}"/>' for key, value in element.get("tags", {}).items()),
+    ]
+    return f'<{kind} id="{int(element["id"])}"{place}>{"".join(children)}</{kind}>\n'
+
+
+def _xml_text(value: object) -> str:
+    return escape(_NOT_IN_XML.sub(" ", str(value)))

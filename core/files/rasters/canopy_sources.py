@@ -1,10 +1,10 @@
-"""Reading cover onto a map's cells, from the user's rasters or from a download."""
+"""Read the canopy onto a map's cells, from the user's rasters or from a download."""
 
 from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -24,13 +24,36 @@ from ...values.errors import InputError, blaming
 from ...values.feedback import Feedback
 from ...values.tile_server import WORLDCOVER, TileServer
 from ...values.vocabulary import CANOPY_UNITS
-from . import canopy_units as units
-from . import worldcover
+from . import probability_raster, stored_canopy, stored_elevation, worldcover
 from .given_rasters import Rasters, is_declined, naming, rasters_in
 from .raster import read_raster, warp
 
 _BLOCK_CELLS = 2_000  # of a raster, along the side of what is read at once
 _MOST_CELLS_ACROSS = 40_000  # of a raster, from one side of the map to the other
+
+_FRACTION = "fraction"
+_PERCENT = "percent"
+_WORLDCOVER = "worldcover"
+_HIDDEN = "hidden"
+"""The values of a scenario's own file: the share of persons who are hidden."""
+_UNIT_WORDS = {
+    _FRACTION: "the share of the ground under crowns, from 0 to 1",
+    _PERCENT: "the share of the ground under crowns, in per cent",
+    _WORLDCOVER: f"the classes of {worldcover.NAME}",
+    _HIDDEN: "a scenario's cover: the share of persons who are hidden",
+}
+
+_HIGHEST = {_FRACTION: 1, _PERCENT: 100, _WORLDCOVER: 100, _HIDDEN: 1}
+_ROUNDING = 1.001
+_TALL_TREES_M = 60
+_MOST_CLASSES = 20
+_CODES_OF_VEGETATION = {10, 20, 30, 40}
+_LENGTH_UNITS = {"m", "metre", "metres", "meter", "meters", "cm", "dm", "ft", "foot", "feet", "us survey foot"}
+_PERCENT_UNITS = {"%", "percent", "per cent", "percentage"}
+_NOT_HEIGHTS = (
+    "A canopy raster holds the share of the ground under crowns. From heights of trees, make one that is 1 where they "
+    "are over 3 m, and else 0 (in QGIS: Raster calculator)."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,7 +90,7 @@ def read_cover(source: CanopySource, grid: Grid, feedback: Feedback) -> RasterCo
         server = source.server or TileServer.configured(service=WORLDCOVER)
         area = _outline(*grid.bounds)
         for part, outline in worldcover.download_parts(area, grid.crs, server, feedback):
-            cells.add(part, outline, units.WORLDCOVER)
+            cells.add(part, outline, _WORLDCOVER)
     return cells.cover(worldcover.NAME, worldcover.credit())
 
 
@@ -94,7 +117,7 @@ class _Cells:
         taken = ~np.isnan(gap) & ~self._is_settled[window]
         self._gap[window][taken] = gap[taken]
         self._is_settled[window] |= taken & centres_inside(grid, np.array([outline]))[0]
-        if unit == units.WORLDCOVER:
+        if unit == _WORLDCOVER:
             # As with a polygon, a cell has the class at its centre.
             covers = warp(replace(part, values=worldcover.covers_of(part.values)), grid, "nearest")
             taken &= ~np.isnan(covers)
@@ -107,18 +130,18 @@ class _Cells:
         return RasterCover(
             gap=self._gap,
             trees=self._trees,
-            land_cover=self._land_cover if units.WORLDCOVER in self._units else None,
+            land_cover=self._land_cover if _WORLDCOVER in self._units else None,
             source=source,
             credit=credit if self._units else "",
-            has_buildings=self._units == {units.HIDDEN},
+            has_buildings=self._units == {_HIDDEN},
         )
 
 
 def _gaps_of(part: Raster, unit: str) -> Floats:
-    if unit == units.WORLDCOVER:
+    if unit == _WORLDCOVER:
         return worldcover.gaps_of(part.values)
-    share = np.minimum(part.values / 100 if unit == units.PERCENT else part.values, 1)
-    return 1 - share if unit == units.HIDDEN else gap_under(share)
+    share = np.minimum(part.values / 100 if unit == _PERCENT else part.values, 1)
+    return 1 - share if unit == _HIDDEN else gap_under(share)
 
 
 def _read_rasters(source: CanopySource, cells: _Cells, feedback: Feedback) -> RasterCover:
@@ -130,17 +153,17 @@ def _read_rasters(source: CanopySource, cells: _Cells, feedback: Feedback) -> Ra
         with naming(name):
             sample = _sample_of(raster, cells.grid)
             blocks = _blocks(sample, cells.grid)
-            values = units.Values.of(part for part, _ in _parts(raster, blocks, step.part(0, 0.3)))
+            values = _ValueRange.of(part for part, _ in _parts(raster, blocks, step.part(0, 0.3)))
             if values is None:
                 feedback.info(f"“{name}” is not used, because it has no data near the map.")
                 continue
-            unit = units.unit_of(name, sample, values, source.unit)
-            feedback.info(f"“{name}” has {values} near the map, which are taken as {units.WORDS[unit]}.")
+            unit = _unit_of(name, sample, values, source.unit)
+            feedback.info(f"“{name}” has {values} near the map, which are taken as {_UNIT_WORDS[unit]}.")
             if not values.high:
                 feedback.warn(f"“{name}” is 0 all over the map, so no tree hides anyone. Check the file.")
             for part, outline in _parts(raster, blocks, step.part(0.3, 1)):
                 cells.add(part, outline, unit)
-        names.append(worldcover.NAME if unit == units.WORLDCOVER else name)
+        names.append(worldcover.NAME if unit == _WORLDCOVER else name)
         credits.append(_credit_of(sample, unit))
     if not names:
         listed = ", ".join(f"“{Path(raster).name}”" for raster in source.rasters)
@@ -152,7 +175,7 @@ def _read_rasters(source: CanopySource, cells: _Cells, feedback: Feedback) -> Ra
 
 
 def _credit_of(raster: Raster, unit: str) -> str:
-    if unit == units.WORLDCOVER:
+    if unit == _WORLDCOVER:
         return worldcover.credit(raster.tags.get("time_start", worldcover.LATEST_YEAR)[:4])
     return raster.tags.get("TIFFTAG_COPYRIGHT", "")
 
@@ -192,3 +215,98 @@ def _outline(west: float, south: float, east: float, north: float) -> shapely.Po
     """A rectangle with enough vertices to keep its shape in another CRS."""
     box = shapely.box(west, south, east, north)
     return box.segmentize(box.length / 40)
+
+
+@dataclass(frozen=True)
+class _ValueRange:
+    """The range of a raster's values. `whole` has the distinct ones, if all are whole numbers from 0 to 100."""
+
+    low: float
+    high: float
+    whole: frozenset[int] | None
+
+    @classmethod
+    def of(cls, parts: Iterable[Raster]) -> _ValueRange | None:
+        """None if the parts have no data."""
+        each = [cls._of_part(part) for part in parts if not np.isnan(part.values).all()]
+        if not each:
+            return None
+        sets = [values.whole for values in each if values.whole is not None]
+        whole = frozenset[int]().union(*sets) if len(sets) == len(each) else None
+        return cls(min(values.low for values in each), max(values.high for values in each), whole)
+
+    @classmethod
+    def _of_part(cls, part: Raster) -> _ValueRange:
+        known = part.values[~np.isnan(part.values)]
+        low = float(known.min())
+        high = float(known.max())
+        if low < 0 or high > _HIGHEST[_PERCENT] or (known % 1).any():
+            return cls(low, high, None)
+        return cls(low, high, frozenset(np.flatnonzero(np.bincount(known.astype(np.uint8))).tolist()))
+
+    @property
+    def are_codes(self) -> bool:
+        return self.whole is not None and self.whole <= {worldcover.NO_DATA, *worldcover.CLASS_OF_CODE}
+
+    def __str__(self) -> str:
+        return f"values from {self.low:g} to {self.high:g}"
+
+
+def _unit_of(name: str, raster: Raster, values: _ValueRange, given: str | None) -> str:
+    """What the `values` near the map are, in the file `name` of which `raster` is any part."""
+    if probability_raster.TAG in raster.tags or stored_elevation.TAG in raster.tags:
+        raise InputError("It is a scenario's probability map or elevation, and no canopy raster. Choose another file.")
+    unit = given or _stated_unit(name, raster, values)
+    if values.low < 0 or values.high > _HIGHEST[_PERCENT] * _ROUNDING:
+        raise InputError(
+            f"It has {values} near the map, so it is no share from 0 to 1 or in per cent. Is it an elevation? If a "
+            "value means “no data” or water, declare it as NoData (in QGIS: Translate)."
+        )
+    unit = unit or _evident_unit(raster, values)
+    if values.high > _HIGHEST[unit] * _ROUNDING or (unit == _WORLDCOVER and not values.are_codes):
+        raise InputError(
+            f"It has {values} near the map, which are not {_UNIT_WORDS[unit]}. Check the file and its unit."
+            + (" Resample classes by nearest neighbour only." if unit == _WORLDCOVER else ""),
+            "canopy_unit" if given else None,
+        )
+    return unit
+
+
+def _stated_unit(name: str, raster: Raster, values: _ValueRange) -> str | None:
+    """What the file's metadata or its name says."""
+    if stored_canopy.TAG in raster.tags:
+        return _HIDDEN
+    if raster.unit.strip().lower() in _LENGTH_UNITS:
+        raise InputError(f"Its unit is “{raster.unit}”, so it holds heights. {_NOT_HEIGHTS}")
+    if raster.unit.strip().lower() in _PERCENT_UNITS:
+        return _PERCENT
+    # A mask of trees that was made from a tile may keep the tile's name and metadata.
+    names_worldcover = _WORLDCOVER in f"{name} {raster.tags.get('title', '')}".lower()
+    is_mask = values.high <= 1 or values.whole == frozenset({0, 100})
+    return _WORLDCOVER if names_worldcover and not is_mask else None
+
+
+def _evident_unit(raster: Raster, values: _ValueRange) -> str:
+    if values.high <= _ROUNDING:
+        return _FRACTION
+    whole = values.whole or frozenset()
+    if values.are_codes and whole & _CODES_OF_VEGETATION:
+        raise InputError(
+            f"Its values near the map ({', '.join(map(str, sorted(whole)))}) may be the classes of {worldcover.NAME}, "
+            f"or per cent. Give the canopy's unit: {_WORLDCOVER} or {_PERCENT}.",
+            "canopy_unit",
+        )
+    if values.low > 0 and 2 < len(whole) <= _MOST_CLASSES:
+        raise InputError(
+            f"It has only {len(whole)} distinct {values} near the map, like codes of land cover. Of those, only "
+            f"{worldcover.NAME}'s are known. If they are per cent of the ground, give the canopy's unit: {_PERCENT}.",
+            "canopy_unit",
+        )
+    ends_at_100 = values.high * _ROUNDING >= _HIGHEST[_PERCENT]
+    if ends_at_100 or (values.high > _TALL_TREES_M and (raster.is_8_bit or 0 < len(whole) <= 2)):
+        return _PERCENT
+    raise InputError(
+        f"Its {values} near the map may be per cent, or heights of trees or of the ground. If they are per cent, give "
+        f"the canopy's unit: {_PERCENT}. {_NOT_HEIGHTS}",
+        "canopy_unit",
+    )

@@ -18,7 +18,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from ...values.errors import InputError
 from ...values.feedback import Feedback
 from ...values.limits import MAX_COLUMNS, MAX_SHORT_TABLE_BYTES, MAX_TABLE_BYTES
-from ..gdal_names import plain_name
+from ..scratch import plain_name
 from ..text import text_of
 from .writing import unguarded
 

@@ -1,11 +1,12 @@
-"""Reading tables as people and spreadsheets save them: the header, the rows below it, and their numbers."""
+"""Read tables as people and spreadsheets save them: the header, the rows below it, and their numbers."""
 
 from __future__ import annotations
 
 import math
 import re
+import statistics
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -17,7 +18,6 @@ from ...geo.arrays import Floats
 from ...values.errors import InputError
 from ...values.feedback import Feedback
 from .cells import HEADER_WITHIN_LINES, Line, ways_to_read
-from .summary_rows import STATISTICS, is_summary
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _SPACE_IN_THOUSANDS = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")
@@ -29,6 +29,20 @@ _COMMENT = re.compile(r"#(?:\s+\D|#)")
 _MOST_OTHER_LINES = 1_000  # titles, comments and summaries
 _SHOWN_LETTERS = 40
 _NO_VALUE = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-")
+
+_Statistic = Callable[[Sequence[float]], float]
+
+_TOTALS = ("total", "totals", "grand_total", "sum", "summe", "gesamt", "somme", "suma", "totale")
+_STATISTICS: dict[str, tuple[_Statistic, ...]] = {
+    **dict.fromkeys(_TOTALS, (math.fsum, len)),
+    **dict.fromkeys(("mean", "average"), (statistics.fmean,)),
+    **dict.fromkeys(("min", "minimum"), (min,)),
+    **dict.fromkeys(("max", "maximum"), (max,)),
+    "median": (statistics.median,),
+    "count": (len,),
+}
+"""By the key of a label, what its row may hold."""
+_EXACT = (min, max, len)
 
 
 def key_of(heading: str) -> str:
@@ -268,12 +282,12 @@ def _without_summaries(name: str, body: list[Line], has_names: bool, feedback: F
     first_cells = {number: next(filter(None, cells)) for number, cells in body}
     labels = {number: "" if cell[0].isdigit() else key_of(cell) for number, cell in first_cells.items()}
     uses = Counter(labels.values())
-    suspects = {number: cells for number, cells in body if labels[number] in STATISTICS and uses[labels[number]] == 1}
+    suspects = {number: cells for number, cells in body if labels[number] in _STATISTICS and uses[labels[number]] == 1}
     others = [cells for number, cells in body if number not in suspects]
     left_out = set()
     for number, cells in suspects.items():
         label = next(filter(None, cells))
-        if not has_names or is_summary(labels[number], cells, others):
+        if not has_names or _is_summary(labels[number], cells, others):
             left_out.add(number)
             feedback.warn(f"Left out line {number} of “{name}” (“{label}”), which sums up the other rows.")
         else:
@@ -283,3 +297,48 @@ def _without_summaries(name: str, body: list[Line], has_names: bool, feedback: F
                 "sum them up. If it is a summary, delete it."
             )
     return [line for line in body if line.number not in left_out]
+
+
+def _is_summary(label: str, cells: Sequence[str], others: Sequence[Sequence[str]]) -> bool:
+    """Whether each number among `cells` is what `label` says of its column in the rows `others`.
+
+    A label that stands where the other rows have numbers or times names nobody, whatever follows it.
+    """
+    place = next(at for at, cell in enumerate(cells) if cell)
+    beside_label = _filled_cells(others, place)
+    if not any(cells[place + 1 :]):
+        return True
+    if beside_label and all(_is_measure(cell) for cell in beside_label):
+        return True
+    numbers = {at: cell for at, cell in enumerate(cells) if _plain_number(cell) is not None}
+    return bool(numbers) and all(_sums_up(label, cell, _filled_cells(others, at)) for at, cell in numbers.items())
+
+
+def _sums_up(label: str, cell: str, column: Sequence[str]) -> bool:
+    values = [value for value in map(_plain_number, column) if value is not None]
+    shown = _plain_number(cell)
+    if not values or shown is None:
+        return shown == len(column)
+    fraction = re.search(r"[.,](\d+)$", cell)
+    decimals = len(fraction[1]) if fraction else 0
+    rounding = 0.5 * 10**-decimals
+    return any(
+        math.isclose(shown, statistic(values), rel_tol=1e-9, abs_tol=0 if statistic in _EXACT else rounding)
+        for statistic in _STATISTICS[label]
+    )
+
+
+def _filled_cells(rows: Sequence[Sequence[str]], at: int) -> list[str]:
+    return [row[at] for row in rows if at < len(row) and row[at]]
+
+
+def _is_measure(cell: str) -> bool:
+    """A time or a number with decimals. Whole numbers may stand for names, as those of cases and drones do."""
+    return re.fullmatch(r"[-+]?\d+[.,]\d+|[\d./ T-]*\d:\d\d[\d:.,+ APMZ-]*", cell) is not None
+
+
+def _plain_number(cell: str) -> float | None:
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return None

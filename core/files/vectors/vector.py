@@ -15,7 +15,7 @@ from ...geo.projection import WGS84, looks_like_degrees
 from ...values.errors import InputError, OutputError
 from ...values.feedback import DEFAULT_FEEDBACK, Feedback
 from ...values.typed_text import name_key
-from ..gdal_names import plain_name
+from ..scratch import plain_name
 from ..staging import Staging
 from ..tables.writing import guarded_frame, unguarded_frame
 from .fitting import fitted_to

@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qsarenv.core import InputError
-from qsarenv.core.geo.positions import describe_position, parse_position, to_mgrs
+from qsarenv.core.geo.grid_references import to_mgrs
+from qsarenv.core.geo.positions import describe_position, parse_position
 from qsarenv.core.values.feedback import SILENT, Feedback
 from qsarenv.core.values.position import Position
 

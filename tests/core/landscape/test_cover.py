@@ -12,8 +12,8 @@ import shapely
 
 from qsarenv.core import InputError, load_scenario
 from qsarenv.core.files.rasters.raster import read_raster, write_raster
-from qsarenv.core.geo.area_shares import area_shares
 from qsarenv.core.geo.grid import Grid
+from qsarenv.core.geo.rasterise import area_shares
 from qsarenv.core.landscape.landscape import Landscape
 from qsarenv.core.operation.operation import Operation
 from qsarenv.core.probability.settings import MapSettings
