@@ -10,12 +10,12 @@ from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtNetwork import QNetworkProxy, QNetworkProxyQuery
 
-from ..core.values.server import DEFAULT_TIMEOUT_S, DEFAULT_URL
-from ..core.values.tile_server import COPERNICUS, WORLDCOVER, Service, TileServer
+from ..core.values.server import OVERPASS, Service
+from ..core.values.tile_server import COPERNICUS, WORLDCOVER, TileServer
 from .resources import tr
 
-_URL, _TIMEOUT = "SARENV_OVERPASS_URL", "SARENV_OVERPASS_TIMEOUT_S"
-_TILE_URLS = {COPERNICUS: "SARENV_ELEVATION_URL", WORLDCOVER: "SARENV_CANOPY_URL"}
+_TIMEOUT = "SARENV_OVERPASS_TIMEOUT_S"
+_URLS = {OVERPASS: "SARENV_OVERPASS_URL", COPERNICUS: "SARENV_ELEVATION_URL", WORLDCOVER: "SARENV_CANOPY_URL"}
 _PROXY_SCHEMES = {
     QNetworkProxy.ProxyType.HttpProxy: "http",
     QNetworkProxy.ProxyType.HttpCachingProxy: "http",
@@ -31,16 +31,16 @@ def add_settings(group: str, icon: QIcon) -> None:
         return
     ProcessingConfig.settingIcons[group] = icon
     for setting in (
-        Setting(group, _URL, tr("Overpass server"), DEFAULT_URL),
+        Setting(group, _URLS[OVERPASS], tr("Overpass server"), OVERPASS.default_url),
         Setting(
             group,
             _TIMEOUT,
             tr("Time that the server gets for a query (s)"),
-            int(DEFAULT_TIMEOUT_S),
+            int(OVERPASS.default_timeout_s),
             valuetype=Setting.INT,
         ),
-        Setting(group, _TILE_URLS[COPERNICUS], tr("Elevation server"), COPERNICUS.default_url),
-        Setting(group, _TILE_URLS[WORLDCOVER], tr("Canopy server (ESA WorldCover)"), WORLDCOVER.default_url),
+        Setting(group, _URLS[COPERNICUS], tr("Elevation server"), COPERNICUS.default_url),
+        Setting(group, _URLS[WORLDCOVER], tr("Canopy server (ESA WorldCover)"), WORLDCOVER.default_url),
     ):
         ProcessingConfig.addSetting(setting)
         setting.read()
@@ -51,15 +51,14 @@ def remove_settings() -> None:
         from processing.core.ProcessingConfig import ProcessingConfig
     except ImportError:
         return
-    for name in (_URL, _TIMEOUT, *_TILE_URLS.values()):
+    for name in (_TIMEOUT, *_URLS.values()):
         ProcessingConfig.settings.pop(name, None)
 
 
 def tile_server(refresh: bool, service: Service = COPERNICUS) -> TileServer:
     """The service's server, with the proxy that QGIS would take to it. On QGIS's thread."""
-    url = str(QgsSettings().value(f"Processing/Configuration/{_TILE_URLS[service]}") or service.default_url)
-    server = TileServer.configured(None if url == service.default_url else url, refresh, service)
-    query = QNetworkProxyQuery(QUrl(server.address(30)))
+    server = TileServer.configured(_changed_url(service), refresh, service)
+    query = QNetworkProxyQuery(QUrl(server.at_resolution(30).url))
     proxies = QgsNetworkAccessManager.instance().proxyFactory().queryProxy(query)
     if not proxies or proxies[0].type() not in _PROXY_SCHEMES:
         return server
@@ -69,7 +68,12 @@ def tile_server(refresh: bool, service: Service = COPERNICUS) -> TileServer:
 
 
 def server_settings() -> tuple[str | None, float | None]:
-    """The server and its time-out, where the user has changed them."""
-    url = str(QgsSettings().value(f"Processing/Configuration/{_URL}") or DEFAULT_URL)
-    timeout_s = float(QgsSettings().value(f"Processing/Configuration/{_TIMEOUT}") or DEFAULT_TIMEOUT_S)
-    return None if url == DEFAULT_URL else url, None if timeout_s == DEFAULT_TIMEOUT_S else timeout_s
+    """Return the address and the time-out of the Overpass server. Each is None unless the user has changed it."""
+    timeout_s = float(QgsSettings().value(f"Processing/Configuration/{_TIMEOUT}") or OVERPASS.default_timeout_s)
+    return _changed_url(OVERPASS), None if timeout_s == OVERPASS.default_timeout_s else timeout_s
+
+
+def _changed_url(service: Service) -> str | None:
+    """Return a service's address if the user has changed it. Otherwise the environment's counts."""
+    url = str(QgsSettings().value(f"Processing/Configuration/{_URLS[service]}") or service.default_url)
+    return None if url == service.default_url else url

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import html
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from xml.parsers import expat
@@ -9,6 +11,7 @@ from xml.parsers import expat
 from ..values.errors import InputError
 
 _DEEPEST = 100
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(slots=True)
@@ -79,3 +82,8 @@ def parse_xml(data: bytes) -> Node:
 def _refuse_document_type(_name: str, system_id: str | None, public_id: str | None, has_subset: bool) -> None:
     if system_id or public_id or has_subset:
         raise InputError("its XML declares a document type or entities, which are not read. Export it again")
+
+
+def escaped(value: object, stand_in: str = "") -> str:
+    """Return a value as text for XML, with `stand_in` in place of each character that XML cannot hold."""
+    return html.escape(_NOT_IN_XML.sub(stand_in, str(value)))

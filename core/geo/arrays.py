@@ -36,8 +36,8 @@ def group_maxima(values: Floats, starts: Ints) -> Ints:
     group = group.cumsum()
     largest = values.take(starts)
     np.maximum.at(largest, group, values)
-    places = np.flatnonzero(values == largest.take(group))
-    return np.asarray(places[np.diff(group.take(places), prepend=-1) > 0])
+    indexes = np.flatnonzero(values == largest.take(group))
+    return np.asarray(indexes[np.diff(group.take(indexes), prepend=-1) > 0])
 
 
 def distances_along(xy: Floats) -> Floats:

@@ -115,8 +115,8 @@ class Grid:
         height = rows.stop - rows.start
         width = columns.stop - columns.start
         row, column = np.divmod(cells, self.columns)
-        places = (row - rows.start) * width + column - columns.start
-        return np.bincount(places, amounts, height * width).astype(float).reshape(height, width)
+        indexes = (row - rows.start) * width + column - columns.start
+        return np.bincount(indexes, amounts, height * width).astype(float).reshape(height, width)
 
     def crop_by_truncation(self, centre: tuple[float, float], reach_m: float) -> tuple[Grid, Window]:
         """Like `crop`, as the SAREnv authors do it: counted from the south-west, and with both ends truncated."""

@@ -117,7 +117,7 @@ def _from_mgrs(found: re.Match[str], text: str, feedback: Feedback) -> Position:
     """The centre of the square that the reference names."""
     zone = _zone(found["zone"], text)
     band = _band(found["band"], text)
-    east_m, north_m, side_m = _middle_of_reference(found["first"], found["second"], text)
+    east_m, north_m, side_m = _offset_in_square(found["first"], found["second"], text)
     letters = found["column"] + found["row"]
     column = _COLUMNS.find(found["column"]) - _first_column_letter(zone)
     if not 0 <= column < 8 or found["row"] not in _ROWS:
@@ -274,7 +274,7 @@ def _middle_of_square(found: re.Match[str], crs: str, text: str, feedback: Feedb
             f"The grid has no square {letters}. British squares have two letters and Irish squares one, and never "
             f"an I. Check “{text}”."
         )
-    east_m, north_m, side_m = _middle_of_reference(found["first"], found["second"], text)
+    east_m, north_m, side_m = _offset_in_square(found["first"], found["second"], text)
     column, row = _column_and_row(letters[-1])
     if crs == _BRITISH:
         # The first letter names a block of 5 × 5 squares, and the grid begins at the block S.
@@ -385,7 +385,7 @@ def _decode_plus_code(code: str, feedback: Feedback) -> Position:
     return Position(lat=south + height / 2, lon=west + width / 2)
 
 
-def _middle_of_reference(first: str, second: str, text: str) -> tuple[float, float, int]:
+def _offset_in_square(first: str, second: str, text: str) -> tuple[float, float, int]:
     """Read the digits of a grid reference, in two groups or all in `first`, which name a part of a 100 km square.
 
     Gives that part's middle in metres east and north of the square's south-west corner, and its side in metres.

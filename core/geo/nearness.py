@@ -31,7 +31,9 @@ def distances_to(grid: Grid, geometries: Geometries, within_m: float) -> Floats:
     rows, columns = _window_around(edge_of_cell >= 0, margin + 1)
     padded_m = np.full(padded.shape, np.inf, np.float32)
     corner = np.array([columns.start, rows.start])
-    padded_m[rows, columns] = grid.cell_m * _gaps_within(edge_of_cell[rows, columns], start - corner, step, margin + 1)
+    padded_m[rows, columns] = grid.cell_m * _distances_within(
+        edge_of_cell[rows, columns], start - corner, step, margin + 1
+    )
     return padded_m[margin:-margin, margin:-margin]
 
 
@@ -45,20 +47,22 @@ def _window_around(is_marked: Bools, margin: int) -> tuple[slice, slice]:
     )
 
 
-def _gaps_within(edge_of_cell: Ints, start: Floats, step: Floats, reach: int) -> Floats:
+def _distances_within(edge_of_cell: Ints, start: Floats, step: Floats, reach: int) -> Floats:
     """Each cell's distance to the edge of the nearest cell that has one, if that lies within `reach` cells."""
-    gaps = np.full(edge_of_cell.shape, np.inf, np.float32)
+    distances = np.full(edge_of_cell.shape, np.inf, np.float32)
     nearest_row, nearest_column = distance_transform_edt(edge_of_cell < 0, return_distances=False, return_indices=True)
-    columns = np.arange(gaps.shape[1], dtype=np.int32)
+    columns = np.arange(distances.shape[1], dtype=np.int32)
     rows_per_batch = max(_CELLS_PER_BATCH // len(columns), 1)
-    for first in range(0, len(gaps), rows_per_batch):
+    for first in range(0, len(distances), rows_per_batch):
         batch = slice(first, first + rows_per_batch)
-        rows = np.arange(len(gaps))[batch, np.newaxis]
+        rows = np.arange(len(distances))[batch, np.newaxis]
         is_near = (nearest_row[batch] - rows) ** 2 + (nearest_column[batch] - columns) ** 2 <= reach**2
         row, column = np.nonzero(is_near)
         edge = edge_of_cell[nearest_row[batch][is_near], nearest_column[batch][is_near]]
-        gaps[batch][is_near] = _gaps(column, first + row, start.take(edge, axis=0), step.take(edge, axis=0))
-    return gaps
+        distances[batch][is_near] = _distances_to_edges(
+            column, first + row, start.take(edge, axis=0), step.take(edge, axis=0)
+        )
+    return distances
 
 
 def _edges(geometries: Geometries) -> tuple[Floats, Floats]:
@@ -73,18 +77,18 @@ def _edges(geometries: Geometries) -> tuple[Floats, Floats]:
 def _nearest_edges(grid: Grid, start: Floats, step: Floats) -> Ints:
     """For each cell, the edge in it that comes nearest to its centre, or -1. The edges are in cell units."""
     counts = np.ceil(2 * np.hypot(*step.T)).astype(np.int64).clip(1)
-    edge, place = expand(counts)
-    samples = start[edge] + step[edge] * ((place + 0.5) / counts[edge])[:, np.newaxis]
+    edge, rank = expand(counts)
+    samples = start[edge] + step[edge] * ((rank + 0.5) / counts[edge])[:, np.newaxis]
     column, row = np.floor(samples).astype(np.int64).T
     cells = grid.flat_index(row, column)
-    farthest_first = np.argsort(-_gaps(column, row, start[edge], step[edge]), kind="stable")
+    farthest_first = np.argsort(-_distances_to_edges(column, row, start[edge], step[edge]), kind="stable")
     farthest_first = farthest_first[cells[farthest_first] >= 0]
     edge_of_cell = np.full(grid.shape, -1, np.int32)
     edge_of_cell.ravel()[cells[farthest_first]] = edge[farthest_first]
     return edge_of_cell
 
 
-def _gaps(column: Ints, row: Ints, start: Floats, step: Floats) -> Floats:
+def _distances_to_edges(column: Ints, row: Ints, start: Floats, step: Floats) -> Floats:
     """The distance from each cell's centre to its edge, in cells."""
     across = column + 0.5 - start[:, 0]
     down = row + 0.5 - start[:, 1]

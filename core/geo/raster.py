@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pyproj
+import shapely
 
-from .arrays import Floats
+from .arrays import Floats, Ints
+from .projection import transformer
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,3 +60,37 @@ class Raster:
     @cached_property
     def _is_in_degrees(self) -> bool:
         return bool(pyproj.CRS(self.crs).axis_info[0].unit_name.lower().startswith("degree"))
+
+
+def cells_of(raster: Raster, xy: Floats, crs: str) -> Floats:
+    """Points in `crs` as the raster's fractional columns and rows."""
+    if crs != raster.crs:
+        xy = np.column_stack(transformer(crs, raster.crs).transform(*xy.T))
+    return raster.locate(xy)
+
+
+def cell_m_at(raster: Raster, at: Floats, crs: str) -> float:
+    """The side of a square with the area of the raster's cells at a point in the metric `crs`."""
+    corners = at + np.array([[0, 0], [1, 0], [0, 1]])
+    cells = cells_of(raster, corners, crs)
+    return float(abs(np.linalg.det(cells[1:] - cells[0])) ** -0.5)
+
+
+def spacing_m_at(raster: Raster, at: Floats, crs: str) -> tuple[float, float]:
+    """The distance between the raster's rows and that between its columns, at a point in the metric `crs`."""
+    cells = cells_of(raster, at + np.array([[0, 0], [1, 0], [0, 1]]), crs)
+    column_step, row_step = np.linalg.inv(cells[1:] - cells[0])
+    return float(np.hypot(*row_step)), float(np.hypot(*column_step))
+
+
+def reaches(raster: Raster, area: shapely.Polygon, crs: str) -> bool:
+    """Whether any of the raster's cells lies in `area`, which is in `crs`."""
+    rows, columns = raster.values.shape
+    outline = cells_of(raster, shapely.get_coordinates(area.exterior), crs)
+    return bool(shapely.multipoints(outline).convex_hull.intersects(shapely.box(0, 0, columns, rows)))
+
+
+def fingerprint_of(geotransform: tuple[float, ...], values: Floats | Ints) -> str:
+    """Return a short text that changes with any byte of the values, and with their shape and their place."""
+    place = " ".join(f"{number + 0.0:.10g}" for number in (*geotransform, *values.shape))
+    return hashlib.sha256(place.encode() + values.tobytes()).hexdigest()[:16]

@@ -93,8 +93,8 @@ def _crossings(start: Floats, end: Floats, count: int) -> _Crossings:
     """Where edges, given by one coordinate of their ends, pass the whole numbers from 0 to below `count`."""
     low = np.clip(np.ceil(np.minimum(start, end)), 0, count).astype(np.int64)
     high = np.clip(np.ceil(np.maximum(start, end)), 0, count).astype(np.int64)
-    edge, place = expand(high - low)
-    number = low[edge] + place
+    edge, rank = expand(high - low)
+    number = low[edge] + rank
     return _Crossings(edge, number, share=(number - start[edge]) / (end - start)[edge])
 
 

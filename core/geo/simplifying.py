@@ -34,10 +34,10 @@ def salient_points(points: Floats, most_apart: int = 32) -> Ints:
 def _farthest_between(columns: Floats, first: Ints, last: Ints) -> tuple[Ints, Floats]:
     """For each stretch, the point that is farthest from its chord, and the square of that distance."""
     counts = last - first - 1
-    stretch, place = expand(counts)
+    stretch, rank = expand(counts)
     start = columns.take(first, axis=1)
     chord = (columns.take(last, axis=1) - start).take(stretch, axis=1)
-    index = first[stretch] + place + 1
+    index = first[stretch] + rank + 1
     offset = columns.take(index, axis=1) - start.take(stretch, axis=1)
     share = (offset * chord).sum(axis=0) / ((chord * chord).sum(axis=0) + 1e-12)
     squared = np.square(offset - share.clip(0, 1) * chord).sum(axis=0)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -13,6 +12,7 @@ import shapely
 
 from ..geo.arrays import Floats, Geometries, Ints, simple_parts
 from ..geo.grid import Grid
+from ..geo.raster import fingerprint_of
 from ..geo.rasterise import area_shares
 
 # All four are assumptions. Brush is heath or lawn, which does not reach over a person, so it counts as open.
@@ -55,9 +55,7 @@ class Canopy:
     @cached_property
     def fingerprint(self) -> str:
         """A short text that changes with any gap, and with the grid's place."""
-        place = " ".join(f"{number + 0.0:.10g}" for number in (*self.grid.geotransform, *self.grid.shape))
-        steps = np.rint(self.gap * 10**GAP_DECIMALS).astype("<i2")
-        return hashlib.sha256(place.encode() + steps.tobytes()).hexdigest()[:16]
+        return fingerprint_of(self.grid.geotransform, np.rint(self.gap * 10**GAP_DECIMALS).astype("<i2"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,7 +118,7 @@ class RasterCover:
     has_buildings: bool = False
 
 
-def gap_under(canopy_share: Floats) -> Floats:
+def gap_under_crowns(canopy_share: Floats) -> Floats:
     """The gap where crowns cover a share of the ground, from 0 to 1."""
     return OPEN_GAP - (OPEN_GAP - WOODLAND_GAP) * canopy_share
 

@@ -11,8 +11,7 @@ from scipy import ndimage
 from scipy.interpolate import LinearNDInterpolator
 
 from ..geo.arrays import Bools, Floats, Ints
-from ..geo.projection import transformer
-from ..geo.raster import Raster
+from ..geo.raster import Raster, cell_m_at, cells_of
 from ..values.errors import InputError
 from ..values.limits import MAX_CELLS
 
@@ -41,20 +40,6 @@ class Piece:
     def is_unit_assumed(self) -> bool:
         """Whether the heights are only taken to be metres, since nothing names or confirms their unit."""
         return not self.heights.unit
-
-
-def cell_m_at(raster: Raster, at: Floats, crs: str) -> float:
-    """The side of a square with the area of the raster's cells at a point in the metric `crs`."""
-    corners = at + np.array([[0, 0], [1, 0], [0, 1]])
-    cells = _cells_of(raster, corners, crs)
-    return float(abs(np.linalg.det(cells[1:] - cells[0])) ** -0.5)
-
-
-def reaches(raster: Raster, area: shapely.Polygon, crs: str) -> bool:
-    """Whether any of the raster's cells lies in `area`, which is in `crs`."""
-    rows, columns = raster.values.shape
-    outline = _cells_of(raster, shapely.get_coordinates(area.exterior), crs)
-    return bool(shapely.multipoints(outline).convex_hull.intersects(shapely.box(0, 0, columns, rows)))
 
 
 def mosaic(pieces: Sequence[Piece], area: shapely.Polygon, crs: str) -> Piece:
@@ -103,7 +88,7 @@ def difference_m(one: Piece, other: Piece, at: Floats, crs: str) -> tuple[float,
     if np.count_nonzero(is_land) < _FEWEST_PROBES:
         return None
 
-    cells = _cells_of(coarse.heights, xy[is_land], fine.heights.crs).astype(int)
+    cells = cells_of(coarse.heights, xy[is_land], fine.heights.crs).astype(int)
     column, row = np.clip(cells, 1, np.subtract(coarse.heights.values.shape[::-1], 1)).T
     ground_m = coarse.heights.values
     rise_m = np.hypot(
@@ -140,27 +125,13 @@ def fill_small_voids(heights_m: Floats, spacing_m: tuple[float, float]) -> tuple
     return filled_m, int(is_small.sum())
 
 
-def spacing_m_at(raster: Raster, at: Floats, crs: str) -> tuple[float, float]:
-    """The distance between the raster's rows and that between its columns, at a point in the metric `crs`."""
-    cells = _cells_of(raster, at + np.array([[0, 0], [1, 0], [0, 1]]), crs)
-    column_step, row_step = np.linalg.inv(cells[1:] - cells[0])
-    return float(np.hypot(*row_step)), float(np.hypot(*column_step))
-
-
-def _cells_of(raster: Raster, xy: Floats, crs: str) -> Floats:
-    """Points in `crs` as the raster's fractional columns and rows."""
-    if crs != raster.crs:
-        xy = np.column_stack(transformer(crs, raster.crs).transform(*xy.T))
-    return raster.locate(xy)
-
-
 def _empty_grid(pieces: Sequence[Piece], area: shapely.Polygon, crs: str) -> Raster:
     """The finest piece's grid, over the part of `area` that the pieces span, with NaN in every cell."""
     centre = shapely.get_coordinates(area.centroid)[0]
     sizes_m = np.array([cell_m_at(piece.heights, centre, crs) for piece in pieces])
     finest = pieces[int(np.argmax(sizes_m <= _SAME_SIZE * sizes_m.min()))].heights
 
-    wanted = _cells_of(finest, shapely.get_coordinates(area.exterior), crs)
+    wanted = cells_of(finest, shapely.get_coordinates(area.exterior), crs)
     boxes = np.concatenate([_box_of(piece.heights, finest) for piece in pieces])
     low = np.maximum(np.floor(wanted.min(axis=0)) - _RIM_CELLS, boxes.min(axis=0))
     high = np.minimum(np.ceil(wanted.max(axis=0)) + _RIM_CELLS, boxes.max(axis=0))
@@ -179,7 +150,7 @@ def _box_of(raster: Raster, on: Raster) -> Ints:
     """The first column and row that `raster` covers on the grid of `on`, and those just past the last."""
     rows, columns = raster.values.shape
     outline = shapely.get_coordinates(shapely.box(0, 0, columns, rows).segmentize(max(rows, columns) / 50))
-    cells = _cells_of(on, np.column_stack(raster.to_xy(*outline.T)), raster.crs)
+    cells = cells_of(on, np.column_stack(raster.to_xy(*outline.T)), raster.crs)
     cells = cells[np.isfinite(cells).all(axis=1)]
     low = np.floor(cells.min(axis=0) + _SAME_PLACE_CELLS)
     high = np.ceil(cells.max(axis=0) - _SAME_PLACE_CELLS)
@@ -189,7 +160,7 @@ def _box_of(raster: Raster, on: Raster) -> Ints:
 def _sample(piece: Piece, xy: Floats, crs: str) -> tuple[Floats, Bools]:
     """The piece's heights at points, with NaN where it has none, and whether they rest on a doubtful cell."""
     values = piece.heights.values
-    cells = _cells_of(piece.heights, xy, crs)
+    cells = cells_of(piece.heights, xy, crs)
     inside = ((cells >= -_SAME_PLACE_CELLS) & (cells <= np.add(values.shape[::-1], _SAME_PLACE_CELLS))).all(axis=1)
     places = np.where(inside[:, np.newaxis], cells - 0.5, 0).T[::-1]
     places = np.where(np.abs(places - places.round()) < _SAME_PLACE_CELLS, places.round(), places)

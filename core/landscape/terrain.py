@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +15,7 @@ from ..geo.arrays import Bools, Floats, distances_along
 from ..geo.cell_outlines import outline_of_cells
 from ..geo.lines import points_at
 from ..geo.projection import to_position, transformer
-from ..geo.raster import Raster
+from ..geo.raster import Raster, fingerprint_of
 from ..values.checks import check_choice
 from ..values.errors import InputError
 from ..values.feedback import Feedback
@@ -80,7 +79,7 @@ class Terrain:
         self._fill = fill or checks.find_fill(heights_m, cell_m)
         self._void = np.isnan(heights_m) | self._fill.certain
         self._heights_m = np.where(self._void, 0, heights_m)
-        self._bridges_gaps = False
+        self._bridges_voids = False
 
     @property
     def heights(self) -> Raster:
@@ -97,8 +96,7 @@ class Terrain:
     def fingerprint(self) -> str:
         """A short text that changes with any height as it is stored, and with the grid's place."""
         heights_m = np.where(self._void, np.inf, self._heights_m + 0.0).astype("<f4")
-        place = " ".join(f"{number + 0.0:.10g}" for number in (*self._raster.geotransform, *heights_m.shape))
-        return hashlib.sha256(place.encode() + heights_m.tobytes()).hexdigest()[:16]
+        return fingerprint_of(self._raster.geotransform, heights_m)
 
     def heights_at(self, xy: Floats) -> Floats:
         """The heights at points, with NaN where none is known."""
@@ -226,7 +224,7 @@ class Terrain:
         That serves to time a line that is given, but never to fly one.
         """
         bridged = copy.copy(self)
-        bridged._bridges_gaps = True
+        bridged._bridges_voids = True
         return bridged
 
     def gap_under(self, route: Floats) -> tuple[Floats, float] | None:
@@ -243,7 +241,7 @@ class Terrain:
         samples = self._sample(xy)
         if not samples.lacking.any():
             return samples.heights_m
-        if self._bridges_gaps:
+        if self._bridges_voids:
             along_m, known = distances_along(xy), ~samples.lacking
             return np.interp(along_m, along_m[known], samples.heights_m[known]) if known.any() else np.zeros(len(xy))
         at = int(samples.lacking.argmax())

@@ -53,11 +53,11 @@ def _speed_m_per_h(slope: Floats) -> Floats:
 
 def _graded(heights_m: Floats, is_way: Bools, cell_m: float) -> Floats:
     """The heights smoothed along the ways. From cell to cell, a level trail on a hillside would go up and down."""
-    counts = is_way & ~np.isnan(heights_m)
+    is_counted = is_way & ~np.isnan(heights_m)
     width = max(_GRADING_M / cell_m, 1.5)
-    total_m = gaussian_filter(np.where(counts, heights_m, 0.0), width)
-    weight = gaussian_filter(counts.astype(float), width)
-    return np.asarray(np.divide(total_m, weight, out=heights_m.copy(), where=counts))
+    total_m = gaussian_filter(np.where(is_counted, heights_m, 0.0), width)
+    weight = gaussian_filter(is_counted.astype(float), width)
+    return np.asarray(np.divide(total_m, weight, out=heights_m.copy(), where=is_counted))
 
 
 def _steps(grid: Grid, heights_m: Floats, is_way: Bools, is_land: Bools) -> Iterator[tuple[Ints, Ints, Floats]]:

@@ -8,8 +8,9 @@ from qgis.core import QgsNetworkAccessManager
 from qgis.PyQt.QtCore import QEventLoop, QTimer, QUrl
 from qgis.PyQt.QtNetwork import QNetworkReply, QNetworkRequest
 
-from ...core.files.osm.overpass import USER_AGENT, Exchange
-from ...core.files.osm.overpass_errors import InterruptedReplyError, UnreachableError
+from ...core.files.downloads import USER_AGENT, UnreachableError, dropped_error
+from ...core.files.osm.overpass import Exchange
+from ...core.values.server import Server
 from .threads import QgisThread
 
 _POLL_MS = 50
@@ -26,7 +27,7 @@ def qgis_transport(thread: QgisThread, exchange: Exchange) -> int:
             chunk, finished = thread.call(transfer.poll)
             if chunk:
                 exchange.receive(chunk)
-        return thread.call(transfer.status, exchange.server.host)
+        return thread.call(transfer.status, exchange.server)
     finally:
         thread.call(transfer.close)
 
@@ -35,7 +36,7 @@ class _Transfer:
     """One request. All of it runs on QGIS's thread."""
 
     def __init__(self, exchange: Exchange) -> None:
-        url = QUrl(f"{exchange.server.url}/interpreter")
+        url = QUrl(exchange.server.url + exchange.server.service.endpoint)
         request = QNetworkRequest(url)
         request.setHeader(QNetworkRequest.KnownHeaders.ContentTypeHeader, "application/x-www-form-urlencoded")
         request.setAttribute(_Attribute.CacheSaveControlAttribute, False)
@@ -66,12 +67,13 @@ class _Transfer:
             loop.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
         return bytes(self._reply.readAll()) if self._reply.isOpen() else b"", bool(self._reply.isFinished())
 
-    def status(self, host: str) -> int:
+    def status(self, server: Server) -> int:
+        """Return the finished reply's HTTP status, or raise if the connection failed."""
         status, error = self._reply.attribute(_Attribute.HttpStatusCodeAttribute), self._reply.error()
         if error == _Error.RemoteHostClosedError or (status == 200 and error != _Error.NoError):
-            raise InterruptedReplyError(f"The connection to {host} dropped.")
+            raise dropped_error(server)
         if not status:
-            raise UnreachableError(f"Cannot reach {host}: {self._reply.errorString()}.")
+            raise UnreachableError(f"Cannot reach {server.host}: {self._reply.errorString()}.")
         return int(status)
 
     def close(self) -> None:

@@ -21,8 +21,8 @@ from ...landscape.tags import IGNORE, TagTable
 from ...values.errors import InputError
 from ...values.feedback import Feedback
 from ..scratch import plain_name
-from .pbf import Box
-from .source import OsmSource, damaged
+from .pbf import Bounds
+from .source import OsmSource, damage_error
 
 T = TypeVar("T")
 
@@ -38,7 +38,7 @@ _AREA_KEYS = (
 _NOT_TAGS = "created_by,converted_by,source,time,ele,note,todo,openGeoDB:,fixme,FIXME"
 
 
-def read_elements(source: OsmSource, table: TagTable, box: Box | None, feedback: Feedback) -> gpd.GeoDataFrame:
+def read_elements(source: OsmSource, table: TagTable, box: Bounds | None, feedback: Feedback) -> gpd.GeoDataFrame:
     """The nodes, ways and multipolygons that reach into `box`, with a column for each key of `table`."""
     keys = sorted({"name", HEIGHT_TAG, *table.keys})
     configuration = source.scratch / "osmconf.ini"
@@ -60,7 +60,7 @@ def read_elements(source: OsmSource, table: TagTable, box: Box | None, feedback:
     return gpd.GeoDataFrame(pd.concat(frames, ignore_index=True), geometry="geometry", crs=WGS84)
 
 
-def covered_areas(source: OsmSource, near: Box) -> tuple[shapely.Geometry, shapely.Geometry]:
+def covered_areas(source: OsmSource, near: Bounds) -> tuple[shapely.Geometry, shapely.Geometry]:
     """What the file covers, in degrees: probably, and at most. Both are its header's bounds, if it has them.
 
     Without them, a large file is looked at only `near` the search, so that a country need not fit in memory.
@@ -99,7 +99,7 @@ def _extent(lon_lat: Floats, left_out: float) -> shapely.Geometry:
     return shapely.union_all(_pieces((west, south, east, north)))
 
 
-def _pieces(box: Box) -> list[shapely.Polygon]:
+def _pieces(box: Bounds) -> list[shapely.Polygon]:
     """The box, in two if it crosses longitude 180."""
     west, south, east, north = box
     if west <= east <= 180:
@@ -116,7 +116,7 @@ def _read(reader: Callable[..., T], source: OsmSource, **options: object) -> T:
         with plain_name(source.path) as path:
             return _with_any_ids(partial(reader, str(path), **options))
     except (DataLayerError, DataSourceError) as error:
-        raise damaged(source.name, error) from error
+        raise damage_error(source.name, error) from error
 
 
 def _with_any_ids(read: Callable[..., T]) -> T:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...landscape.tags import Relation
 from ...values.feedback import Feedback
-from .pbf import Box
+from .pbf import Bounds
 
 Attributes = dict[str, str]
 
@@ -41,7 +41,7 @@ class XmlSurvey:
     """
 
     def __init__(self, path: Path, feedback: Feedback) -> None:
-        self.boxes: list[Box] = []
+        self.boxes: list[Bounds] = []
         self.date: str | None = None
         self.remark: str | None = None
         self.multipolygons: list[Relation] = []
@@ -194,7 +194,7 @@ def _is_deleted(attributes: Attributes) -> bool:
     return attributes.get("action") == "delete" or attributes.get("visible") == "false"
 
 
-def _box(attributes: Attributes) -> Box:
+def _box(attributes: Attributes) -> Bounds:
     """Osmosis writes <bound box="…">, and all others <bounds minlat="…" …>."""
     if "box" in attributes:
         sides = attributes["box"].split(",")

@@ -11,11 +11,13 @@ import socket
 import threading
 from collections import OrderedDict
 from contextlib import ExitStack
-from queue import Empty, Queue
+from functools import partial
+from queue import SimpleQueue
 from typing import Any
 
-from ...values.errors import MissingPackageError
-from .overpass import USER_AGENT, Exchange, InterruptedReplyError, Transport, UnreachableError
+from ...values.errors import DownloadError, MissingPackageError
+from ..downloads import USER_AGENT, connection_error, run_on_thread
+from .overpass import Exchange, Transport
 
 _settings_lock = threading.Lock()
 
@@ -39,27 +41,29 @@ def missing_transport(exchange: Exchange) -> int:
 
 
 def _exchange(exchange: Exchange) -> int:
-    """A blocked socket cannot be interrupted, so the request runs on a thread that can be left behind."""
-    news: Queue[bytes | int | Exception] = Queue()
+    """Carry out an exchange through osmnx. The reply is passed on from the caller's thread, as it arrives."""
+    chunks: SimpleQueue[bytes] = SimpleQueue()
     unwanted = threading.Event()
-    threading.Thread(target=_request, args=(exchange, news, unwanted), daemon=True).start()
-    try:
-        while True:
+
+    def pass_on() -> None:
+        while not chunks.empty():
+            exchange.receive(chunks.get())
             exchange.check()
-            try:
-                item = news.get(timeout=0.05)
-            except Empty:
-                continue
-            if isinstance(item, int):
-                return item
-            if isinstance(item, Exception):
-                raise _described(item, exchange.server.host)
-            exchange.receive(item)
+
+    def check() -> None:
+        pass_on()
+        exchange.check()
+
+    try:
+        status = run_on_thread(partial(_request, exchange, chunks, unwanted), check)
+        pass_on()
+        return status
     finally:
         unwanted.set()
 
 
-def _request(exchange: Exchange, news: Queue[bytes | int | Exception], unwanted: threading.Event) -> None:
+def _request(exchange: Exchange, chunks: SimpleQueue[bytes], unwanted: threading.Event) -> int:
+    """Post the query, put the reply into `chunks` until it ends or is `unwanted`, and return its HTTP status."""
     osmnx = importlib.import_module("osmnx")
 
     def take(response: Any, **_: Any) -> None:
@@ -69,9 +73,8 @@ def _request(exchange: Exchange, news: Queue[bytes | int | Exception], unwanted:
             for chunk in response.iter_content(2**14):
                 if unwanted.is_set():
                     break
-                news.put(chunk)
-        news.put(response.status_code)
-        raise _TakenError
+                chunks.put(chunk)
+        raise _TakenError(response.status_code)
 
     try:
         with ExitStack() as restore:
@@ -99,18 +102,8 @@ def _request(exchange: Exchange, news: Queue[bytes | int | Exception], unwanted:
                 restore.callback(setattr, osmnx.settings, name, getattr(osmnx.settings, name))
                 setattr(osmnx.settings, name, value)
             osmnx._overpass._overpass_request(OrderedDict(data=exchange.query))
-    except _TakenError:
-        return
-    except Exception as error:  # noqa: BLE001 - raised again by the thread that waits
-        news.put(error)
-
-
-def _described(error: Exception, host: str) -> Exception:
-    requests = importlib.import_module("requests")
-    if isinstance(error, requests.exceptions.ChunkedEncodingError) or "Connection aborted" in str(error):
-        return InterruptedReplyError(f"The connection to {host} dropped.")
-    if isinstance(error, requests.RequestException | OSError | UnicodeError):
-        while cause := error.__cause__ or error.__context__:
-            error = cause if isinstance(cause, Exception) else Exception(cause)
-        return UnreachableError(f"Cannot reach {host}: {getattr(error, 'strerror', None) or error}.")
-    return error
+    except _TakenError as taken:
+        return int(taken.args[0])
+    except (OSError, UnicodeError) as error:  # those of requests are OSErrors
+        raise connection_error(exchange.server, error) from None
+    raise DownloadError(f"osmnx did not pass on the reply from {exchange.server.host}.")

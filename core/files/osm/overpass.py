@@ -1,9 +1,10 @@
-"""Asking Overpass: bounded retries, and a cache that only whole replies enter."""
+"""Ask an Overpass server, cache its whole replies, and say in its own words why a download failed."""
 
 from __future__ import annotations
 
 import gzip
 import hashlib
+import re
 import shutil
 import time
 from collections.abc import Callable, Iterator
@@ -14,30 +15,30 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from ...values.errors import DownloadError, InputError, OutputError
+from ...values.errors import DamagedFileError, DownloadError, InputError
 from ...values.feedback import Feedback
 from ...values.limits import MAX_DOWNLOAD_BYTES
-from ...values.product import NAME, VERSION
 from ...values.server import Server
-from ..scratch import scratch_folder
-from ..staging import staged
-from .overpass_errors import (
-    DatabaseOffError,
+from ..downloads import (
     InterruptedReplyError,
+    RateLimitError,
     UnreachableError,
-    advice_for,
-    refusal,
-    unusable_reply,
+    page_text,
+    quoted,
+    silence_error,
+    start_deadline,
+    status_error,
+    store_in_cache,
+    with_retries,
 )
+from ..scratch import scratch_folder
 from .overpass_query import Query
 from .source import OsmSource, open_osm
 
-__all__ = ["USER_AGENT", "Exchange", "InterruptedReplyError", "Transport", "UnreachableError", "open_reply"]
-
-USER_AGENT = f"{NAME}/{VERSION} (drone search planning)"
-_TRIES = 3
 _FRESH_S = 7 * 24 * 3600
 _Content = TypeVar("_Content")
+
+_PAGE_BYTES = 2**16
 
 
 @dataclass(frozen=True)
@@ -73,11 +74,12 @@ def open_reply(
         reply = stack.enter_context(scratch_folder()) / "reply"
 
         def ask(text: str) -> OsmSource:
+            feedback.info(f"Downloading from {server.host}…")
             _fetch(server, text, transport, reply, feedback)
             try:
                 return stack.enter_context(open_osm(reply, feedback, name))
             except InputError as error:
-                raise unusable_reply(server, error, reply) from None
+                raise _unusable_reply(server, error, reply) from None
 
         earlier = None
         if not server.refresh:
@@ -91,12 +93,12 @@ def open_reply(
                 source = _download(server, query, ask, feedback)
             except DownloadError as error:
                 if earlier is None:
-                    raise DownloadError(f"{error} No map was made. {advice_for(error)}", "overpass_url") from None
+                    raise DownloadError(f"{error} No map was made. {_advice_for(error)}", "overpass_url") from None
                 feedback.warn(f"{error} Using the download of {_day_of(cached)} from the cache instead.")
                 source = earlier
         content = read(source)
         if source is not earlier:
-            _store(reply, cached, feedback)
+            store_in_cache(cached, partial(_compress, reply), feedback)
         yield source, content
 
 
@@ -111,7 +113,7 @@ def _day_of(file: Path) -> date:
 
 def _download(server: Server, query: Query, ask: Callable[[str], OsmSource], feedback: Feedback) -> OsmSource:
     try:
-        return _with_retries(partial(ask, query.text), server, feedback)
+        return with_retries(partial(ask, query.text), server, feedback)
     except DatabaseOffError as error:
         if query.without_areas is None:
             raise
@@ -119,36 +121,13 @@ def _download(server: Server, query: Query, ask: Callable[[str], OsmSource], fee
             f"{error} Asking again without its index of areas. A polygon around the whole search area is then found "
             "only if its edge is within 55 km due north."
         )
-        return _with_retries(partial(ask, query.without_areas), server, feedback)
-
-
-def _with_retries(attempt: Callable[[], _Content], server: Server, feedback: Feedback) -> _Content:
-    """Try again after a pause while the server is busy or the connection drops, a few times at most."""
-    tries = 0
-    while True:
-        tries += 1
-        feedback.info(f"Downloading from {server.host}…")
-        try:
-            return attempt()
-        except InterruptedReplyError as error:
-            if tries == _TRIES:
-                raise type(error)(f"{error} That was the last of {_TRIES} tries.") from None
-            feedback.info(f"{error} Trying again in {server.pause_s:g} s.")
-        _pause(server.pause_s, feedback)
-
-
-def _pause(seconds: float, feedback: Feedback) -> None:
-    """Wait, unless the user cancels."""
-    end = time.monotonic() + seconds
-    while time.monotonic() < end:
-        feedback.progress(0)
-        time.sleep(0.05)
+        return with_retries(partial(ask, query.without_areas), server, feedback)
 
 
 def _fetch(server: Server, query: str, transport: Transport, target: Path, feedback: Feedback) -> None:
     """Write the reply to one request into `target`, within the limits on size, silence and time."""
-    started = time.monotonic()
-    last_heard = started
+    check_deadline = start_deadline(server, feedback)
+    last_heard = time.monotonic()
     with target.open("wb") as file:
 
         def receive(chunk: bytes) -> None:
@@ -159,20 +138,88 @@ def _fetch(server: Server, query: str, transport: Transport, target: Path, feedb
                 raise DownloadError(f"The reply is larger than the limit of {MAX_DOWNLOAD_BYTES // 2**20:,} MB.")
 
         def check() -> None:
-            feedback.progress(0)
+            check_deadline()
             if time.monotonic() - last_heard > server.silence_s:
-                raise DownloadError(f"{server.host} did not answer for {server.silence_s:.0f} s.")
-            if time.monotonic() - started > server.deadline_s:
-                raise DownloadError(f"{server.host} did not finish its reply in {server.deadline_s:.0f} s.")
+                raise silence_error(server)
 
         status = transport(Exchange(server, f"[out:xml][timeout:{server.timeout_s:.0f}];{query}", receive, check))
     if status != 200:
-        raise refusal(server, status, target)
+        raise _refusal(server, status, target)
 
 
-def _store(reply: Path, cached: Path, feedback: Feedback) -> None:
-    try:
-        with staged() as staging, reply.open("rb") as source, gzip.open(staging.path_for(cached), "wb", 3) as copy:
-            shutil.copyfileobj(source, copy)
-    except OutputError as error:
-        feedback.info(f"The download was not cached, so it will not be there offline. {error}")
+def _compress(source: Path, target: Path) -> None:
+    with source.open("rb") as plain, gzip.open(target, "wb", 3) as packed:
+        shutil.copyfileobj(plain, packed)
+
+
+class DuplicateQueryError(DownloadError):
+    """The server has had the same query too often, and refuses it until its time-out has passed."""
+
+
+class DatabaseOffError(DownloadError):
+    """A database that the query needs is not running. Many servers never run the one for areas."""
+
+
+class WrongAddressError(DownloadError):
+    """What answered does not serve Overpass queries, or not to this user."""
+
+
+_ADVICE: dict[type[DownloadError], str] = {
+    UnreachableError: "Check the connection and the server's address, use another server",
+    RateLimitError: "Wait a few minutes, use another server",
+    DuplicateQueryError: "Wait that long before you try again, use another server",
+    DatabaseOffError: "The server's database is not running. Try again later, use another server",
+    WrongAddressError: "Check the server's address and whether the network needs a log-in, use another server",
+}
+
+
+def _advice_for(error: DownloadError) -> str:
+    """What the user can do about a failed download."""
+    advice = _ADVICE.get(type(error), "Try again later, with a smaller size or another server")
+    return f"{advice}, or give an OpenStreetMap file."
+
+
+def _refusal(server: Server, status: int, page: Path) -> DownloadError:
+    """Return the error for a reply with a status other than 200, whose body is in the file `page`."""
+    said = _error_text(page)
+    if known := _known_error(server, f"{server.host} answered HTTP {status}{quoted(said)}."):
+        return known
+    error = status_error(server, status, said)
+    if status < 500 and status not in (400, 408, 413, 429):
+        return WrongAddressError(str(error))
+    return error
+
+
+def _unusable_reply(server: Server, error: InputError, page: Path) -> DownloadError:
+    """The error for a reply with the status 200 that gave `error` when it was opened as OpenStreetMap data."""
+    start = f"The reply from {server.host} cannot be used"
+    if isinstance(error, DamagedFileError):
+        message = f"{start}: {error.cause}."
+        return _known_error(server, message) or DownloadError(message)
+    said = _error_text(page)
+    content = f"says{quoted(said)}" if said else "holds no text"
+    message = f"{start}: it is not OpenStreetMap data. It {content}."
+    kind = DownloadError if not said or "runtime error" in said else WrongAddressError
+    return _known_error(server, message) or kind(message)
+
+
+def _known_error(server: Server, message: str) -> DownloadError | None:
+    """Overpass sends these with several statuses, 200 among them, so only its words tell them apart."""
+    if re.search("dispatcher.* is turned off", message, re.IGNORECASE):
+        return DatabaseOffError(message)
+    if "duplicate_query" in message:
+        return DuplicateQueryError(
+            f"{message} The server has had this same query several times, and refuses it for up to "
+            f"{server.timeout_s:.0f} s."
+        )
+    if "rate_limited" in message:
+        return RateLimitError(message)
+    if "probably too busy" in message:
+        return InterruptedReplyError(message)
+    return None
+
+
+def _error_text(page: Path) -> str:
+    """The errors that an Overpass page lists after its credits, or else the start of any page's text."""
+    with page.open("rb") as file:
+        return page_text(file.read(_PAGE_BYTES))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from ...landscape.tags import COASTLINE, IGNORE, TagRule, TagTable
 from ...values.position import Position
-from .pbf import Box
+from .pbf import Bounds
 
 _STRIP_DEGREES = 0.5
 _MULTIPOLYGON = 'relation["type"~"^(multipolygon|boundary)$"]'
@@ -23,7 +23,7 @@ class Query:
     without_areas: str | None = None
 
 
-def features_query(table: TagTable, boxes: Sequence[Box]) -> Query:
+def features_query(table: TagTable, boxes: Sequence[Bounds]) -> Query:
     """All classes and the coastline at once, for everything that has an outline or a node in the boxes."""
     rules = [rule for rule in (*table.rules, COASTLINE) if rule.feature_class != IGNORE]
     kinds = {
@@ -76,6 +76,6 @@ def _quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-def _box(box: Box) -> str:
+def _box(box: Bounds) -> str:
     west, south, east, north = box
     return f"({south:.6f},{west:.6f},{north:.6f},{east:.6f})"

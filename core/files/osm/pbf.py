@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 from ...landscape.tags import Relation
 
-Box = tuple[float, float, float, float]
+Bounds = tuple[float, float, float, float]
 
 _MAX_BLOCK_BYTES = 32 * 2**20
 _WAY = 1
@@ -39,7 +39,7 @@ def is_pbf(start: bytes) -> bool:
     return b"OSMHeader" in start[:32]
 
 
-def read_header(path: Path) -> tuple[list[Box], str | None]:
+def read_header(path: Path) -> tuple[list[Bounds], str | None]:
     """The bounds and the date in the header. Raises ValueError if the file is damaged or ends inside a block."""
     with path.open("rb") as file:
         blocks = list(_blocks(file, path.stat().st_size))
@@ -67,7 +67,7 @@ def read_multipolygons(path: Path) -> Iterator[Relation]:
                     yield multipolygon
 
 
-def _box(message: bytes) -> Box:
+def _box(message: bytes) -> Bounds:
     degrees = {number: _signed(_number(nanodegrees)) / 1e9 for number, nanodegrees in _fields(message)}
 
     def side(name: str) -> float:

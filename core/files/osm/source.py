@@ -11,24 +11,23 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from html import escape
 from pathlib import Path
 from typing import Any
 
 from ...landscape.tags import Relation
 from ...values.errors import DamagedFileError, InputError
 from ...values.feedback import Feedback
+from ..markup import escaped
 from ..scratch import scratch_folder
 from . import pbf
 from .osm_xml import NotOsmError, XmlSurvey, copy_for_gdal, start_of
-from .pbf import Box
+from .pbf import Bounds
 
 _CHUNK_BYTES = 2**20
 _GZIP_MARK = b"\x1f\x8b"
 _BZIP2_MARK = b"BZh"
 
 _KINDS = ("node", "way", "relation")
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +36,7 @@ class OsmSource:
 
     name: str
     path: Path
-    boxes: list[Box]
+    boxes: list[Bounds]
     date: str | None
     scratch: Path
     is_pbf: bool
@@ -48,10 +47,10 @@ class OsmSource:
         try:
             return [relation for relation in self.read_multipolygons() if not way_ids.isdisjoint(relation.roles)]
         except (ValueError, KeyError, IndexError) as error:
-            raise damaged(self.name, "a relation cannot be read") from error
+            raise damage_error(self.name, "a relation cannot be read") from error
 
 
-def damaged(name: str, reason: object) -> DamagedFileError:
+def damage_error(name: str, reason: object) -> DamagedFileError:
     """The error for a file that cannot be trusted."""
     cause = str(reason).rstrip(".")
     return DamagedFileError(f"“{name}” is truncated or damaged: {cause}. Download or copy it again.", cause)
@@ -74,7 +73,7 @@ def open_osm(path: Path, feedback: Feedback, name: str | None = None) -> Iterato
         except InputError:
             raise
         except (ValueError, EOFError, OverflowError, OSError, zlib.error) as error:
-            raise damaged(name, error) from error
+            raise damage_error(name, error) from error
         yield source
 
 
@@ -129,10 +128,10 @@ def _checked_survey(path: Path, name: str, feedback: Feedback) -> XmlSurvey:
 def _as_xml(path: Path, scratch: Path, feedback: Feedback) -> Path:
     """The file itself, or a copy that is unpacked and, if it was JSON, converted."""
     path = _unpacked(path, scratch / "unpacked.osm", feedback)
-    if not is_json(start_of(path)):
+    if not _is_json(start_of(path)):
         return path
     converted = scratch / "converted.osm"
-    json_to_xml(path, converted)
+    _json_to_xml(path, converted)
     return converted
 
 
@@ -148,21 +147,21 @@ def _unpacked(path: Path, target: Path, feedback: Feedback) -> Path:
     return target
 
 
-def is_json(start: bytes) -> bool:
+def _is_json(start: bytes) -> bool:
     """Whether a file that starts so is JSON: a brace comes before any word or XML tag."""
     return re.match(rb"[^\w<]*\{", start) is not None
 
 
-def json_to_xml(source: Path, target: Path) -> None:
+def _json_to_xml(source: Path, target: Path) -> None:
     """Raises ValueError if the JSON is cut short or is not Overpass's."""
     try:
         reply = json.loads(source.read_bytes())
         date = reply.get("osm3s", {}).get("timestamp_osm_base")
         with target.open("w", encoding="utf-8") as file:
-            file.write(f'<osm version="0.6">\n<meta osm_base="{_xml_text(date)}"/>\n')
+            file.write(f'<osm version="0.6">\n<meta osm_base="{_escaped(date)}"/>\n')
             file.writelines(map(_xml_element, _in_file_order(reply["elements"])))
             if "remark" in reply:
-                file.write(f"<remark>{_xml_text(reply['remark'])}</remark>")
+                file.write(f"<remark>{_escaped(reply['remark'])}</remark>")
             file.write("</osm>\n")
     except json.JSONDecodeError as error:
         raise ValueError(f"its JSON breaks off at character {error.pos:,}") from error
@@ -185,13 +184,13 @@ def _xml_element(element: dict[str, Any]) -> str:
     children = [
         *(f'<nd ref="{int(node)}"/>' for node in element.get("nodes", ())),
         *(
-            f'<member type="{_xml_text(member["type"])}" ref="{int(member["ref"])}" role="{_xml_text(member["role"])}"/>'
+            f'<member type="{_escaped(member["type"])}" ref="{int(member["ref"])}" role="{_escaped(member["role"])}"/>'
             for member in element.get("members", ())
         ),
-        *(f'<tag k="{_xml_text(key)}" v="{_xml_text(value)}"/>' for key, value in element.get("tags", {}).items()),
+        *(f'<tag k="{_escaped(key)}" v="{_escaped(value)}"/>' for key, value in element.get("tags", {}).items()),
     ]
     return f'<{kind} id="{int(element["id"])}"{place}>{"".join(children)}</{kind}>\n'
 
 
-def _xml_text(value: object) -> str:
-    return escape(_NOT_IN_XML.sub(" ", str(value)))
+def _escaped(value: object) -> str:
+    return escaped(value, " ")

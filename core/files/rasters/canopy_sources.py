@@ -14,19 +14,20 @@ import shapely
 
 from ...geo.arrays import Floats
 from ...geo.grid import Grid
-from ...geo.raster import Raster
+from ...geo.raster import Raster, cell_m_at, reaches
 from ...geo.rasterise import centres_inside
-from ...landscape.canopy import OPEN_GAP, WOODLAND_GAP, RasterCover, gap_under
+from ...landscape.canopy import OPEN_GAP, WOODLAND_GAP, RasterCover, gap_under_crowns
 from ...landscape.landscape import COVERS, UNMAPPED
-from ...landscape.mosaic import cell_m_at, reaches
 from ...values.checks import check_choice
 from ...values.errors import InputError, blaming
 from ...values.feedback import Feedback
-from ...values.tile_server import WORLDCOVER, TileServer
+from ...values.server import Server
+from ...values.tile_server import WORLDCOVER
 from ...values.vocabulary import CANOPY_UNITS
-from . import probability_raster, stored_canopy, stored_elevation, worldcover
-from .given_rasters import Rasters, is_declined, naming, rasters_in
+from . import worldcover
+from .given_rasters import Rasters, RasterSource, naming
 from .raster import read_raster, warp
+from .stored import CANOPY_TAG, ELEVATION_TAG, MAP_TAG
 
 _BLOCK_CELLS = 2_000  # of a raster, along the side of what is read at once
 _MOST_CELLS_ACROSS = 40_000  # of a raster, from one side of the map to the other
@@ -57,28 +58,18 @@ _NOT_HEIGHTS = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class CanopySource:
-    """The source of a scenario's cover: `rasters`, whose values are in `unit`, or else a download.
+class CanopySource(RasterSource):
+    """The canopy comes from rasters of shares or of classes, or from a download of ESA WorldCover."""
 
-    That is from `server`, or else from the one that the environment names. One that `is_declined` is neither.
-    """
-
-    rasters: tuple[str, ...] = ()
-    unit: str | None = None
-    server: TileServer | None = None
-    is_declined: bool = False
+    service = WORLDCOVER
 
     @classmethod
-    def given(
-        cls, canopy: Rasters | None, unit: str | None = None, server: TileServer | None = None
-    ) -> CanopySource | None:
-        """From what a user gives: a file, several files, "download", "none", or nothing."""
-        rasters = rasters_in(canopy, unit, "canopy")
+    def given(cls, given: Rasters | None, unit: str | None = None, server: Server | None = None) -> CanopySource | None:
+        """Return the source for what a user gives, and refuse a unit that no canopy has."""
+        source = super().given(given, unit, server)
         if unit is not None:
             check_choice(unit, CANOPY_UNITS, "unit of a canopy", "canopy_unit")
-        if rasters is None:
-            return None
-        return cls(rasters=rasters, unit=unit, server=server, is_declined=is_declined(canopy))
+        return source
 
 
 def read_cover(source: CanopySource, grid: Grid, feedback: Feedback) -> RasterCover:
@@ -87,9 +78,8 @@ def read_cover(source: CanopySource, grid: Grid, feedback: Feedback) -> RasterCo
     with blaming("canopy"):
         if source.rasters:
             return _read_rasters(source, cells, feedback)
-        server = source.server or TileServer.configured(service=WORLDCOVER)
         area = _outline(*grid.bounds)
-        for part, outline in worldcover.download_parts(area, grid.crs, server, feedback):
+        for part, outline in worldcover.download_parts(area, grid.crs, source.download_server(), feedback):
             cells.add(part, outline, _WORLDCOVER)
     return cells.cover(worldcover.NAME, worldcover.credit())
 
@@ -141,15 +131,13 @@ def _gaps_of(part: Raster, unit: str) -> Floats:
     if unit == _WORLDCOVER:
         return worldcover.gaps_of(part.values)
     share = np.minimum(part.values / 100 if unit == _PERCENT else part.values, 1)
-    return 1 - share if unit == _HIDDEN else gap_under(share)
+    return 1 - share if unit == _HIDDEN else gap_under_crowns(share)
 
 
 def _read_rasters(source: CanopySource, cells: _Cells, feedback: Feedback) -> RasterCover:
     names = []
     credits = []
-    for done, raster in enumerate(source.rasters):
-        step = feedback.part(done / len(source.rasters), (done + 1) / len(source.rasters))
-        name = Path(raster).name
+    for raster, name, step in source.each_tile(feedback):
         with naming(name):
             sample = _sample_of(raster, cells.grid)
             blocks = _blocks(sample, cells.grid)
@@ -254,7 +242,7 @@ class _ValueRange:
 
 def _unit_of(name: str, raster: Raster, values: _ValueRange, given: str | None) -> str:
     """What the `values` near the map are, in the file `name` of which `raster` is any part."""
-    if probability_raster.TAG in raster.tags or stored_elevation.TAG in raster.tags:
+    if MAP_TAG in raster.tags or ELEVATION_TAG in raster.tags:
         raise InputError("It is a scenario's probability map or elevation, and no canopy raster. Choose another file.")
     unit = given or _stated_unit(name, raster, values)
     if values.low < 0 or values.high > _HIGHEST[_PERCENT] * _ROUNDING:
@@ -274,7 +262,7 @@ def _unit_of(name: str, raster: Raster, values: _ValueRange, given: str | None) 
 
 def _stated_unit(name: str, raster: Raster, values: _ValueRange) -> str | None:
     """What the file's metadata or its name says."""
-    if stored_canopy.TAG in raster.tags:
+    if CANOPY_TAG in raster.tags:
         return _HIDDEN
     if raster.unit.strip().lower() in _LENGTH_UNITS:
         raise InputError(f"Its unit is “{raster.unit}”, so it holds heights. {_NOT_HEIGHTS}")

@@ -12,10 +12,8 @@ from ...geo.projection import WGS84
 from ...geo.raster import Raster
 from ...landscape.elevation_checks import on_earth
 from ...landscape.mosaic import Piece
-from ...values.errors import DownloadError
 from ...values.feedback import Feedback
-from ...values.tile_server import TileServer
-from .given_rasters import how_to_decline
+from ...values.server import Server
 from .tiles import SEAM_DEGREES, Tile, TileSet, windows_over
 
 CREDIT = (
@@ -27,20 +25,14 @@ _COARSE_M = 90
 _SEA_CELLS = 100
 
 
-def download_pieces(area: shapely.Polygon, crs: str, server: TileServer, feedback: Feedback) -> tuple[list[Piece], str]:
+def download_pieces(area: shapely.Polygon, crs: str, server: Server, feedback: Feedback) -> tuple[list[Piece], str]:
     """Pieces that cover `area`, which is in `crs`, with the best first, and the name of their source."""
     windows = windows_over(area, crs, tile_degrees=1)
     fine = _Model(_FINE_M, server)
     coarse = _Model(_COARSE_M, server)
-    try:
-        fine_parts = {window.tile: part for window, part in fine.parts(windows, feedback.part(0, 0.8))}
-        lacking = [window for window in windows if window.tile not in fine_parts]
-        coarse_parts = {window.tile: part for window, part in coarse.parts(lacking, feedback.part(0.8, 1))}
-    except DownloadError as error:
-        raise DownloadError(
-            f"{error} No elevation was added. Check the connection and the elevation server's address, try again "
-            f"later, or give an elevation raster. {how_to_decline('elevation')}"
-        ) from None
+    fine_parts = {window.tile: part for window, part in fine.parts(windows, feedback.part(0, 0.8))}
+    lacking = [window for window in windows if window.tile not in fine_parts]
+    coarse_parts = {window.tile: part for window, part in coarse.parts(lacking, feedback.part(0.8, 1))}
 
     sea = [window.tile for window in lacking if window.tile not in coarse_parts]
     if coarse_parts:
@@ -73,8 +65,8 @@ class _Model(TileSet):
     holds = "heights"
     tile_in_the_alps = Tile(46, 7)
 
-    def __init__(self, resolution_m: int, server: TileServer) -> None:
-        super().__init__(f"Copernicus GLO-{resolution_m}", server.address(resolution_m), server)
+    def __init__(self, resolution_m: int, server: Server) -> None:
+        super().__init__(f"Copernicus GLO-{resolution_m}", server.at_resolution(resolution_m))
         self._resolution_m = resolution_m
 
     def name(self, tile: Tile) -> str:
@@ -83,7 +75,7 @@ class _Model(TileSet):
     def folder(self, tile: Tile) -> str:
         return self.name(tile)
 
-    def checked(self, part: Raster) -> Floats | None:
+    def valid_values(self, part: Raster) -> Floats | None:
         return None if part.is_8_bit or part.has_palette else on_earth(part.values)
 
 

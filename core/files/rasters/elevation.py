@@ -13,16 +13,16 @@ import shapely
 
 from ...geo.arrays import Floats
 from ...geo.projection import to_position
-from ...geo.raster import Raster
+from ...geo.raster import Raster, cell_m_at, reaches
 from ...landscape import elevation_checks as checks
-from ...landscape.mosaic import Piece, cell_m_at, reaches
+from ...landscape.mosaic import Piece
 from ...landscape.spot_heights import SpotHeights, are_confirmed
 from ...landscape.terrain import Terrain
 from ...values.errors import InputError
 from ...values.feedback import DEFAULT_FEEDBACK, Feedback
 from ...values.limits import MAX_CELLS
-from .probability_raster import TAG
 from .raster import NoCrsError, SeveralBandsError, read_raster
+from .stored import MAP_TAG
 from .stored_elevation import read_stored
 
 _SURROUNDINGS_M = 5_000
@@ -64,8 +64,7 @@ def read_terrain(
         stored.warn_of_doubtful_fill(routes, feedback)
         return stored
     lines = gpd.GeoSeries([shapely.linestrings(xy) for xy in routes], crs=crs)
-    raster, cell_m = _read_surroundings(source, raster_crs, lines, routes[0][0], crs)
-    _require_terrain(raster, cell_m, str(to_position(routes[0][0, 0], routes[0][0, 1], crs)), feedback)
+    raster, cell_m = _read_surroundings(source, raster_crs, lines, routes[0][0], crs, feedback)
     unit, origin = _height_unit(raster, unit, feedback)
     heights = replace(raster, values=_in_metres(raster.values, unit))
     if are_confirmed([Piece(heights, np.zeros(heights.values.shape, dtype=bool))], spots) and origin == _ASSUMED:
@@ -90,8 +89,7 @@ def read_piece(
     if not reaches(window, area, crs) or np.isnan(window.values).all():
         return None
     centre = shapely.get_coordinates(area.centroid)[0]
-    raster, cell_m = _read_surroundings(source, raster_crs, outline, centre, crs)
-    _require_terrain(raster, cell_m, str(to_position(centre[0], centre[1], crs)), feedback)
+    raster, cell_m = _read_surroundings(source, raster_crs, outline, centre, crs, feedback)
     unit, origin = _height_unit(raster, unit, feedback)
     heights_m = _in_metres(raster.values, unit)
     feedback.info(f"The heights of “{Path(source).name}” are read as {_UNIT_NAMES[unit]} ({origin}).")
@@ -125,7 +123,7 @@ def _read(source: str, raster_crs: str, around: gpd.GeoSeries, margin: int = 3) 
 
 
 def _read_surroundings(
-    source: str, raster_crs: str, lines: gpd.GeoSeries, start: Floats, crs: str
+    source: str, raster_crs: str, lines: gpd.GeoSeries, start: Floats, crs: str, feedback: Feedback
 ) -> tuple[Raster, float]:
     """Enough of the raster around the lines to judge it by, and its cell size in metres.
 
@@ -142,12 +140,13 @@ def _read_surroundings(
         if margin >= widest or not checks.is_constant(raster.values):
             break
         margin *= 3
+    _require_terrain(raster, cell_m, str(to_position(start[0], start[1], crs)), feedback)
     return raster, cell_m
 
 
 def _require_terrain(raster: Raster, cell_m: float, place: str, feedback: Feedback) -> None:
     """Refuse a raster that holds something other than heights, and warn of one that may."""
-    if TAG in raster.tags:
+    if MAP_TAG in raster.tags:
         raise InputError("This is a probability map. Give a raster of the ground's height above sea level.")
     if raster.has_palette:
         raise InputError(f"The raster holds colours or classes, such as land cover, and no heights. {_CHOOSE_THE_DEM}")

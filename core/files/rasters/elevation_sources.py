@@ -5,7 +5,6 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
-from pathlib import Path
 
 import numpy as np
 import pyproj
@@ -13,8 +12,9 @@ import shapely
 
 from ...geo.arrays import Floats
 from ...geo.projection import circle, moved, to_position, to_xy, utm_crs
+from ...geo.raster import cell_m_at, spacing_m_at
 from ...landscape.elevation_checks import Fill
-from ...landscape.mosaic import SMALL_VOID_M, Piece, cell_m_at, difference_m, fill_small_voids, mosaic, spacing_m_at
+from ...landscape.mosaic import SMALL_VOID_M, Piece, difference_m, fill_small_voids, mosaic
 from ...landscape.sea import BROKEN_COAST, at_sea_level, may_hold_sea_bed
 from ...landscape.spot_heights import SpotHeights, are_confirmed
 from ...landscape.terrain import Terrain, TerrainOrigin
@@ -22,11 +22,11 @@ from ...probability.scenario import Scenario
 from ...values.errors import InputError, blaming
 from ...values.feedback import SILENT, Feedback
 from ...values.position import Position
-from ...values.tile_server import TileServer
+from ...values.server import Server
+from ...values.tile_server import COPERNICUS
 from .copernicus import download_pieces
 from .elevation import read_piece, read_terrain
-from .given_rasters import Rasters, is_declined, naming, rasters_in
-from .raster import tiles_in
+from .given_rasters import Rasters, RasterSource, naming
 
 SURROUNDINGS_M = 3_000
 """How far the elevation reaches beyond the map, for launch points and detours."""
@@ -35,34 +35,23 @@ _MOST_PROBES_ACROSS = 1_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Elevation:
-    """The source of a scenario's elevation: `rasters`, whose heights are in `unit`, or else a download.
+class Elevation(RasterSource):
+    """The elevation comes from rasters, or from a download of Copernicus. `crs` is for the rasters that name none."""
 
-    That is from `server`, or else from the one that the environment names. One that `is_declined` is neither. `crs` is
-    that of the rasters which name none.
-    """
-
-    rasters: tuple[str, ...] = ()
-    unit: str | None = None
-    server: TileServer | None = None
-    is_declined: bool = False
+    service = COPERNICUS
     crs: str = ""
 
     @classmethod
     def given(
-        cls,
-        elevation: Rasters | None,
-        unit: str | None = None,
-        server: TileServer | None = None,
-        crs: str | None = None,
+        cls, given: Rasters | None, unit: str | None = None, server: Server | None = None, crs: str | None = None
     ) -> Elevation | None:
-        """From what a user gives: a file, several files, "download", "none", or nothing."""
-        rasters = rasters_in(elevation, unit, "elevation")
-        if crs and not rasters:
+        """Return the source for what a user gives, and refuse a CRS that is unknown or has no raster."""
+        source = super().given(given, unit, server)
+        if not crs:
+            return source
+        if source is None or not source.rasters:
             raise InputError("A CRS is given, but no elevation raster. Give one, or leave it out.", "elevation_crs")
-        if rasters is None:
-            return None
-        return cls(rasters=rasters, unit=unit, server=server, is_declined=is_declined(elevation), crs=crs_as_wkt(crs))
+        return replace(source, crs=crs_as_wkt(crs))
 
 
 def crs_as_wkt(crs: str | None) -> str:
@@ -128,7 +117,7 @@ def terrain_under(
     routes: list[Floats], elevation: Elevation, crs: str, spots: SpotHeights, feedback: Feedback
 ) -> Terrain:
     """Return the ground around routes in the metric `crs`, from one raster or from the tiles in one archive."""
-    source, *others = (tile for raster in elevation.rasters for tile in tiles_in(raster))
+    source, *others = elevation.tiles()
     if not others:
         return read_terrain(source, routes, crs, elevation.unit, feedback, raster_crs=elevation.crs, spots=spots)
     xy = np.concatenate(routes)
@@ -151,7 +140,7 @@ def _read(
         source = ", ".join(names)
         pieces = _reconciled(pieces, names, spots, np.array(to_xy(ipp, crs)), crs, feedback)
     else:
-        pieces, source = download_pieces(area, crs, elevation.server or TileServer.configured(), feedback)
+        pieces, source = download_pieces(area, crs, elevation.download_server(), feedback)
     return mosaic(pieces, area, crs), source
 
 
@@ -162,12 +151,9 @@ def _read_rasters(
     pieces = []
     used = []
     unused = []
-    rasters = [tile for raster in elevation.rasters for tile in tiles_in(raster)]
-    for done, raster in enumerate(rasters):
-        feedback.progress(done / len(rasters))
-        name = Path(raster).name
+    for raster, name, step in elevation.each_tile(feedback):
         with naming(name):
-            piece = read_piece(raster, area, crs, elevation.unit, feedback, elevation.crs)
+            piece = read_piece(raster, area, crs, elevation.unit, step, elevation.crs)
         if piece is None:
             unused.append(f"“{name}”")
         else:

@@ -25,22 +25,22 @@ from ...probability.scenario import Scenario
 from ...values.errors import InputError, OutputError
 from ...values.feedback import Feedback
 from ...values.position import Position
-from ...values.product import NAME, VERSION
+from ...values.product import NAME
 from ..records import DAMAGE, checked
 from . import stored_canopy, stored_elevation
-from .raster import read_raster, read_tags, write_geotiff
+from .raster import read_raster, write_geotiff
 from .regrid import centre_of, native_grid, on_metric_grid
+from .stored import CANOPY_TAG, ELEVATION_TAG, MAP_TAG, read_record, tags_for
 
 FORMAT_VERSION = 2
 _VERSION_WITHOUT_ELEVATION = 1  # which earlier releases read too
-TAG = "QSARENV"
 POD_TAG = "QSARENV_POD"
 HILLSHADE_TAG = "QSARENV_HILLSHADE"
 _OTHER_RASTERS = {
     HILLSHADE_TAG: "a base map's hillshade",
     POD_TAG: "the POD so far",
-    stored_canopy.TAG: "a scenario's cover",
-    stored_elevation.TAG: "a scenario's elevation",
+    CANOPY_TAG: "a scenario's cover",
+    ELEVATION_TAG: "a scenario's elevation",
 }
 _SUM_TOLERANCE = 1e-5
 _LARGEST_TOTAL = 2  # not 1, because the update after a thorough search magnifies the rounding of a map's sum
@@ -61,9 +61,7 @@ def write_map(scenario: Scenario, path: Path) -> None:
         record["canopy"] = asdict(canopy)
         if not canopy.is_from_features:
             record["format_version"] = FORMAT_VERSION
-    tags = {TAG: json.dumps(record), "TIFFTAG_SOFTWARE": f"{NAME} {VERSION}"}
-    if scenario.origin.attribution:
-        tags["TIFFTAG_COPYRIGHT"] = scenario.origin.attribution
+    tags = tags_for(MAP_TAG, record, scenario.origin.attribution)
     write_geotiff(path, scenario.probability, scenario.grid, tags)
 
 
@@ -95,10 +93,10 @@ def read_map(
     """
     raster = read_raster(source)
     check_values(raster.values)
-    if TAG not in raster.tags:
+    if MAP_TAG not in raster.tags:
         return foreign_map(raster, name, ipp, feedback)
     try:
-        record = json.loads(raster.tags[TAG])
+        record = json.loads(raster.tags[MAP_TAG])
         scenario = _recorded_map(raster, record, name, feedback)
         fingerprint = record["elevation"]["fingerprint"] if "elevation" in record else None
         if "canopy" in record:
@@ -106,7 +104,9 @@ def read_map(
     except InputError:
         raise
     except (*DAMAGE, shapely.errors.ShapelyError, pyproj.exceptions.CRSError) as error:
-        raise InputError(f"The {TAG} metadata of “{source}” is damaged ({error!r}). Build the map again.") from error
+        raise InputError(
+            f"The {MAP_TAG} metadata of “{source}” is damaged ({error!r}). Build the map again."
+        ) from error
     if ipp is not None and math.dist(to_xy(ipp, scenario.crs), scenario.ipp_xy) > scenario.grid.cell_m:
         raise InputError(
             f"The map was built for the IPP {scenario.ipp}, not {ipp}. Leave the IPP out, or build a new map.", "ipp"
@@ -119,7 +119,7 @@ def read_map(
 def recorded_canopy(map_file: Path) -> CanopyRecord | None:
     """What the file records of its cover, if it is one of our maps."""
     try:
-        return CanopyRecord(**json.loads(read_tags(map_file)[TAG])["canopy"]) if map_file.is_file() else None
+        return CanopyRecord(**json.loads(read_record(map_file, MAP_TAG) or "")["canopy"])
     except DAMAGE:
         return None
 

@@ -228,10 +228,8 @@ class _Rasterio:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", self.rasterio.errors.NotGeoreferencedWarning)
             with self.rasterio.open(source) as dataset:
-                crs, bands = (
-                    dataset.crs.to_wkt() if dataset.crs else crs,
-                    sum(c.name != "alpha" for c in dataset.colorinterp),
-                )
+                crs = dataset.crs.to_wkt() if dataset.crs else crs
+                bands = sum(colour.name != "alpha" for colour in dataset.colorinterp)
                 whole = Raster(np.zeros(0), dataset.transform.to_gdal(), crs, dataset.tags())
                 raster, part = _window(whole, dataset.shape[::-1], bands, around, margin)
                 window = self.rasterio.windows.Window(*part)

@@ -16,11 +16,9 @@ from ...geo.grid import Grid
 from ...landscape.canopy import GAP_DECIMALS, OPEN_GAP, Canopy, CanopyRecord, StoredCanopy
 from ...landscape.landscape import Landscape
 from ...values.errors import InputError
-from ...values.product import NAME, VERSION
 from ..records import DAMAGE
-from .raster import read_raster, read_tags, warp, write_geotiff
-
-TAG = "QSARENV_CANOPY"
+from .raster import read_raster, warp, write_geotiff
+from .stored import CANOPY_TAG, read_record, tags_for
 
 
 def record_of(landscape: Landscape) -> CanopyRecord | None:
@@ -33,16 +31,14 @@ def record_of(landscape: Landscape) -> CanopyRecord | None:
 
 
 def write_stored(canopy: Canopy, path: Path) -> None:
-    tags = {TAG: json.dumps(asdict(CanopyRecord.of(canopy))), "TIFFTAG_SOFTWARE": f"{NAME} {VERSION}"}
-    if canopy.credit:
-        tags["TIFFTAG_COPYRIGHT"] = canopy.credit
+    tags = tags_for(CANOPY_TAG, asdict(CanopyRecord.of(canopy)), canopy.credit)
     write_geotiff(path, (1 - canopy.gap).round(GAP_DECIMALS), canopy.grid, tags)
 
 
 def record_in(path: Path) -> CanopyRecord | None:
     """The file's own record, if it was written as a scenario's cover."""
     try:
-        return CanopyRecord(**json.loads(read_tags(path)[TAG])) if path.is_file() else None
+        return CanopyRecord(**json.loads(read_record(path, CANOPY_TAG) or ""))
     except DAMAGE:
         return None
 

@@ -16,12 +16,11 @@ from ...landscape.elevation_checks import Fill
 from ...landscape.terrain import Terrain, TerrainOrigin
 from ...values.errors import InputError
 from ...values.file_references import reference_to, without_folders
-from ...values.product import NAME, VERSION
 from ..folders.layout import ELEVATION_FILE, elevation_file_of
 from ..records import DAMAGE, checked
-from .raster import read_raster, read_tags, write_raster
+from .raster import read_raster, write_raster
+from .stored import ELEVATION_TAG, read_record, tags_for
 
-TAG = "QSARENV_ELEVATION"
 _FINEST_CELL_M = 0.01
 _COARSEST_CELL_M = 1e6
 
@@ -36,15 +35,13 @@ def write_stored(terrain: Terrain, path: Path) -> None:
     }
     if terrain.low_land is not None:
         record["low_land"] = _packed(terrain.low_land)
-    tags = {TAG: json.dumps(record), "TIFFTAG_SOFTWARE": f"{NAME} {VERSION}"}
-    if terrain.origin.credit:
-        tags["TIFFTAG_COPYRIGHT"] = terrain.origin.credit
+    tags = tags_for(ELEVATION_TAG, record, terrain.origin.credit)
     write_raster(path, replace(terrain.heights, tags=tags))
 
 
 def is_stored(path: Path) -> bool:
     """Whether the file was written as a scenario's elevation."""
-    return path.is_file() and TAG in read_tags(path)
+    return read_record(path, ELEVATION_TAG) is not None
 
 
 def read_stored(path: Path, crs: str) -> Terrain | None:
@@ -53,7 +50,7 @@ def read_stored(path: Path, crs: str) -> Terrain | None:
         return None
     try:
         raster = read_raster(path)
-        record = json.loads(raster.tags[TAG])
+        record = json.loads(raster.tags[ELEVATION_TAG])
         if not _FINEST_CELL_M <= record["cell_m"] <= _COARSEST_CELL_M or raster.unit not in ("", "m"):
             return None
         doubtful = _unpacked(record["doubtful"], raster.values.shape)

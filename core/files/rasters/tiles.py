@@ -10,11 +10,8 @@ import hashlib
 import importlib
 import itertools
 import math
-import threading
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -29,23 +26,33 @@ import shapely
 from ...geo.arrays import Floats
 from ...geo.projection import WGS84, moved
 from ...geo.raster import Raster
-from ...values.errors import DownloadError, InputError, OutputError
+from ...values.errors import DownloadError, InputError
 from ...values.feedback import Feedback
-from ...values.tile_server import TileServer
-from ..osm.overpass import USER_AGENT
-from ..osm.overpass_errors import BUSY, InterruptedReplyError, UnreachableError, quoted_page
-from ..staging import staged
+from ...values.server import Server
+from ..downloads import (
+    USER_AGENT,
+    InterruptedReplyError,
+    connection_error,
+    first_cause,
+    page_text,
+    quoted,
+    run_on_thread,
+    silence_error,
+    start_deadline,
+    status_error,
+    store_in_cache,
+    with_retries,
+)
+from .given_rasters import NONE
 from .raster import gdal_options, read_raster, write_raster
 
 SEAM_DEGREES = 0.002  # a tile's edges may lie half a cell off the whole degrees
 _SECONDS = 3600
 _PLACE_TOLERANCE_DEGREES = 0.02
 
-_TRIES = 3
 _PAGE_BYTES = 2**14
-_POLL_S = 0.05
-_TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _Result = TypeVar("_Result")
+_TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
 @dataclass(frozen=True)
@@ -112,12 +119,10 @@ class TileSet(ABC):
     """What a tile holds, as a word for messages."""
     tile_in_the_alps: Tile
 
-    def __init__(self, title: str, address: str, server: TileServer) -> None:
+    def __init__(self, title: str, server: Server) -> None:
         self._title = title
-        self._address = address
         self._server = server
-        self._host = urlsplit(address).hostname
-        self._cache = server.cache / hashlib.sha256(address.encode()).hexdigest()[:16]
+        self._cache = server.cache / hashlib.sha256(server.url.encode()).hexdigest()[:16]
         self._said: set[str] = set()
 
     @abstractmethod
@@ -129,11 +134,22 @@ class TileSet(ABC):
         """The path from the address to the tile's file."""
 
     @abstractmethod
-    def checked(self, part: Raster) -> Floats | None:
+    def valid_values(self, part: Raster) -> Floats | None:
         """The values to keep of a download, or None if they cannot be this set's."""
 
     def parts(self, windows: Sequence[TileWindow], feedback: Feedback) -> Iterator[tuple[TileWindow, Raster]]:
-        """Each window whose tile exists, with its values."""
+        """Yield each window whose tile exists, with its values. A failure ends with what the user can do."""
+        try:
+            yield from self._parts(windows, feedback)
+        except DownloadError as error:
+            key = self._server.service.parameter
+            raise DownloadError(
+                f"{error} No {key} was added. Check the connection and the {key} server's address, try again later, "
+                f"or give the {key} as a raster. To do without, choose none for the {key} (--{key} {NONE}; in a "
+                f"dialog, “Download the {key}”: no)."
+            ) from None
+
+    def _parts(self, windows: Sequence[TileWindow], feedback: Feedback) -> Iterator[tuple[TileWindow, Raster]]:
         found = set()
         not_found = set()
         for done, window in enumerate(windows):
@@ -150,7 +166,12 @@ class TileSet(ABC):
         if not_found and not found:
             self._require_any_tile(feedback)
         for tile in not_found:
-            self._store(self._missing_mark(tile), None, feedback)
+            store_in_cache(self._missing_mark(tile), Path.touch, feedback)
+
+    def _fetch(self, request: Callable[[], _Result], feedback: Feedback) -> _Result:
+        """Return the result of a request. Each try has a thread of its own, which keeps GDAL's options to that try."""
+        server = self._server
+        return with_retries(lambda: run_on_thread(request, start_deadline(server, feedback)), server, feedback)
 
     def _say_once(self, text: str, feedback: Feedback) -> None:
         if text not in self._said:
@@ -158,16 +179,16 @@ class TileSet(ABC):
             feedback.info(text)
 
     def _url(self, tile: Tile) -> str:
-        return f"{self._address}/{self.folder(tile)}/{self.name(tile)}.tif"
+        return f"{self._server.url}/{self.folder(tile)}/{self.name(tile)}.tif"
 
     def _missing_mark(self, tile: Tile) -> Path:
         return self._cache / f"{self.name(tile)}.missing"
 
     def _require_any_tile(self, feedback: Feedback) -> None:
         """A wrong address has no tiles either, and would turn land into sea."""
-        if not _is_served(self._url(self.tile_in_the_alps), self._server, feedback):
+        if not self._fetch(partial(_is_served, self._url(self.tile_in_the_alps), self._server), feedback):
             raise DownloadError(
-                f"{self._address} does not serve {self._title}: it answered HTTP 404 for the tiles here, and also "
+                f"{self._server.url} does not serve {self._title}: it answered HTTP 404 for the tiles here, and also "
                 f"for {self.tile_in_the_alps}, which lies in the Alps."
             )
 
@@ -187,28 +208,21 @@ class TileSet(ABC):
 
     def _download(self, window: TileWindow, feedback: Feedback) -> Raster | None:
         tile = window.tile
-        self._say_once(f"Downloading from the tile {tile} of {self._title} at {self._host}…", feedback)
-        part = _read_remote(self._url(tile), window.outline, self._server, feedback)
+        self._say_once(f"Downloading from the tile {tile} of {self._title} at {self._server.host}…", feedback)
+        part = self._fetch(partial(_read_remote, self._url(tile), window.outline, self._server), feedback)
         if part is None:
             return None
-        values = self.checked(part) if _is_in_place(part, window) else None
+        values = self.valid_values(part) if _is_in_place(part, window) else None
         if values is None:
-            raise DownloadError(f"The file that {self._host} sent as the tile {tile} does not hold its {self.holds}.")
+            raise DownloadError(
+                f"The file that {self._server.host} sent as the tile {tile} does not hold its {self.holds}."
+            )
         part = Raster(values, part.geotransform, WGS84, {})
-        self._store(self._cache / f"{self.name(tile)}.{'_'.join(map(str, window.seconds))}.tif", part, feedback)
+        file = self._cache / f"{self.name(tile)}.{'_'.join(map(str, window.seconds))}.tif"
+        store_in_cache(file, partial(write_raster, raster=part), feedback)
         with suppress(OSError):
             self._missing_mark(tile).unlink()
         return part
-
-    def _store(self, file: Path, part: Raster | None, feedback: Feedback) -> None:
-        try:
-            with staged() as staging:
-                if part is None:
-                    staging.path_for(file).touch()
-                else:
-                    write_raster(staging.path_for(file), part)
-        except OutputError as error:
-            feedback.info(f"The download was not cached, so it will not be there offline. {error}")
 
 
 def _is_in_place(part: Raster, window: TileWindow) -> bool:
@@ -219,60 +233,10 @@ def _is_in_place(part: Raster, window: TileWindow) -> bool:
     return np.allclose(bounds, window.outline.total_bounds, rtol=0, atol=_PLACE_TOLERANCE_DEGREES)
 
 
-def _read_remote(url: str, around: gpd.GeoSeries, server: TileServer, feedback: Feedback) -> Raster | None:
-    """The part of the file around some geometries, or None if the server says that there is no such file."""
-    return _with_retries(partial(_try_window, url, around, server), url, server, feedback)
-
-
-def _is_served(url: str, server: TileServer, feedback: Feedback) -> bool:
-    """Whether the server has this GeoTIFF. Any answer but the file or “not found” is an error."""
-    return _with_retries(partial(_try_start, url, server), url, server, feedback)
-
-
-def _with_retries(attempt: Callable[[], _Result], url: str, server: TileServer, feedback: Feedback) -> _Result:
-    """Try again after a pause while the server is busy or the connection drops, a few times at most."""
-    tries = 0
-    while True:
-        tries += 1
-        try:
-            return _awaited(attempt, url, server, feedback)
-        except InterruptedReplyError as error:
-            if tries == _TRIES:
-                raise InterruptedReplyError(f"{error} That was the last of {_TRIES} tries.") from None
-            feedback.info(f"{error} Trying again in {server.pause_s:g} s.")
-        end = time.monotonic() + server.pause_s
-        while time.monotonic() < end:
-            feedback.progress(0)
-            time.sleep(_POLL_S)
-
-
-def _awaited(work: Callable[[], _Result], url: str, server: TileServer, feedback: Feedback) -> _Result:
-    """A blocked socket cannot be interrupted, so the work runs on a thread that can be left behind.
-
-    That also keeps GDAL's options to this one download.
-    """
-    outcome: Future[_Result] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except Exception as error:  # noqa: BLE001 - raised again by the thread that waits
-            outcome.set_exception(error)
-
-    feedback.progress(0)
-    deadline = time.monotonic() + server.deadline_s
-    threading.Thread(target=run, daemon=True).start()
-    while wait([outcome], _POLL_S).not_done:
-        feedback.progress(0)
-        if time.monotonic() > deadline:
-            raise DownloadError(f"{urlsplit(url).hostname} did not finish its reply in {server.deadline_s:.0f} s.")
-    return outcome.result()
-
-
-def _try_window(url: str, around: gpd.GeoSeries, server: TileServer) -> Raster | None:
-    if not _try_start(url, server):
+def _read_remote(url: str, around: gpd.GeoSeries, server: Server) -> Raster | None:
+    if not _is_served(url, server):
         return None
-    timeout_s = str(math.ceil(server.timeout_s))
+    timeout_s = str(math.ceil(server.silence_s))
     options = {
         "CPL_VSIL_CURL_NON_CACHED": "/vsicurl/",  # or the next try would get the same broken reply from memory
         "CPL_VSIL_CURL_USE_HEAD": "YES",
@@ -291,38 +255,33 @@ def _try_window(url: str, around: gpd.GeoSeries, server: TileServer) -> Raster |
         with gdal_options(options):
             return read_raster(f"/vsicurl/{url}", around)
     except InputError as error:
-        cause = (
-            _first_cause(error).partition("\n")[0] if error.__cause__ else "it is not one band with a place on Earth"
-        )
+        cause = first_cause(error).partition("\n")[0] if error.__cause__ else "it is not one band with a place on Earth"
         raise InterruptedReplyError(
-            f"The reply from {urlsplit(url).hostname} broke off or cannot be read: {cause.rstrip('.')}."
+            f"The reply from {server.host} broke off or cannot be read: {cause.rstrip('.')}."
         ) from None
 
 
-def _try_start(url: str, server: TileServer) -> bool:
-    host = urlsplit(url).hostname
+def _is_served(url: str, server: Server) -> bool:
+    """Return whether the server has a GeoTIFF. Any answer but the file or “not found” is an error."""
     status, start = _first_bytes(url, server)
     if status == 404:
         return False
-    if status == 206 and start.startswith(_TIFF_STARTS):
-        return True
-    if status == 200 and start.startswith(_TIFF_STARTS):
-        raise DownloadError(f"{host} sends only whole files, and a download needs range requests.")
-    if status in (200, 206):
-        raise DownloadError(f"The reply from {host} is not a GeoTIFF{quoted_page(start)}.")
-    if status in BUSY:
-        raise InterruptedReplyError(f"{host} answered HTTP {status} ({BUSY[status]}){quoted_page(start)}.")
-    raise DownloadError(f"{host} answered HTTP {status}{quoted_page(start)}.")
+    if status not in (200, 206):
+        raise status_error(server, status, page_text(start))
+    if not start.startswith(_TIFF_STARTS):
+        raise DownloadError(f"The reply from {server.host} is not a GeoTIFF{quoted(page_text(start))}.")
+    if status == 200:
+        raise DownloadError(f"{server.host} sends only whole files, and a download needs range requests.")
+    return True
 
 
-def _first_bytes(url: str, server: TileServer) -> tuple[int, bytes]:
+def _first_bytes(url: str, server: Server) -> tuple[int, bytes]:
     """The status of a request for the start of a file, and the start of the reply."""
     requests = importlib.import_module("requests")
-    host = urlsplit(url).hostname
     headers = {"Range": "bytes=0-1023", "User-Agent": USER_AGENT, "Accept-Encoding": "identity"}
     proxies = {urlsplit(url).scheme: _proxy(url, server)}
     try:
-        with requests.get(url, headers=headers, proxies=proxies, timeout=server.timeout_s, stream=True) as reply:
+        with requests.get(url, headers=headers, proxies=proxies, timeout=server.silence_s, stream=True) as reply:
             start = b""
             for chunk in reply.iter_content(_PAGE_BYTES):
                 start += chunk
@@ -331,22 +290,13 @@ def _first_bytes(url: str, server: TileServer) -> tuple[int, bytes]:
             return int(reply.status_code), start
     except requests.RequestException as error:
         if isinstance(error, requests.Timeout) or "timed out" in str(error):
-            raise DownloadError(f"{host} did not answer for {server.timeout_s:.0f} s.") from None
-        if isinstance(error, requests.exceptions.ChunkedEncodingError) or "Connection aborted" in str(error):
-            raise InterruptedReplyError(f"The connection to {host} dropped.") from None
-        way = " through the proxy" if isinstance(error, requests.exceptions.ProxyError) else ""
-        raise UnreachableError(f"Cannot reach {host}{way}: {_first_cause(error)}.") from None
+            raise silence_error(server) from None
+        raise connection_error(server, error) from None
 
 
-def _proxy(url: str, server: TileServer) -> str:
+def _proxy(url: str, server: Server) -> str:
     """The one proxy for both kinds of request, or an empty text for none."""
     if server.proxy is not None:
         return server.proxy
     utils = importlib.import_module("requests.utils")
     return str(utils.select_proxy(url, utils.get_environ_proxies(url)) or "")
-
-
-def _first_cause(error: BaseException) -> str:
-    while cause := error.__cause__ or error.__context__:
-        error = cause
-    return str(getattr(error, "strerror", None) or error)

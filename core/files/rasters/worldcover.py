@@ -12,10 +12,8 @@ from ...geo.projection import WGS84, moved
 from ...geo.raster import Raster
 from ...landscape.canopy import CLASS_GAPS, OPEN_GAP
 from ...landscape.landscape import COVERS, UNMAPPED
-from ...values.errors import DownloadError
 from ...values.feedback import Feedback
-from ...values.tile_server import TileServer
-from .given_rasters import how_to_decline
+from ...values.server import Server
 from .tiles import Tile, TileSet, windows_over
 
 NAME = "ESA WorldCover"
@@ -67,21 +65,15 @@ def _looked_up(codes: Floats, value_of_code: dict[int, float]) -> Floats:
 
 
 def download_parts(
-    area: shapely.Polygon, crs: str, server: TileServer, feedback: Feedback
+    area: shapely.Polygon, crs: str, server: Server, feedback: Feedback
 ) -> Iterator[tuple[Raster, shapely.Polygon]]:
     """Rasters of codes over `area`, each with the polygon that it was fetched for. Both polygons are in `crs`."""
     windows = windows_over(area, crs, _TILE_DEGREES, _WINDOW_S)
     missing = dict.fromkeys(window.tile for window in windows)
-    try:
-        for window, part in _WorldCover(NAME, server.url, server).parts(windows, feedback):
-            missing.pop(window.tile, None)
-            outline = window.outline.iloc[0]
-            yield part, moved(outline.segmentize(outline.length / 40), WGS84, crs)
-    except DownloadError as error:
-        raise DownloadError(
-            f"{error} No canopy was added. Check the connection and the canopy server's address, try again later, or "
-            f"give a canopy raster. {how_to_decline('canopy')}"
-        ) from None
+    for window, part in _WorldCover(NAME, server).parts(windows, feedback):
+        missing.pop(window.tile, None)
+        outline = window.outline.iloc[0]
+        yield part, moved(outline.segmentize(outline.length / 40), WGS84, crs)
     if missing:
         feedback.info(f"{NAME} has no tile {', '.join(map(str, missing))}, as is usual for open sea.")
 
@@ -96,5 +88,5 @@ class _WorldCover(TileSet):
     def folder(self, tile: Tile) -> str:
         return f"v200/{LATEST_YEAR}/map"
 
-    def checked(self, part: Raster) -> Floats | None:
+    def valid_values(self, part: Raster) -> Floats | None:
         return part.values if are_codes(part.values) else None

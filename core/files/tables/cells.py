@@ -35,7 +35,9 @@ class Line(NamedTuple):
     cells: list[str]
 
 
-def ways_to_read(path: Path, feedback: Feedback, most_lines: int | None = None) -> Iterator[tuple[str, list[Line]]]:
+def candidate_readings(
+    path: Path, feedback: Feedback, most_lines: int | None = None
+) -> Iterator[tuple[str, list[Line]]]:
     """Each delimiter with the lines that it gives, the likeliest first; or each sheet, with no delimiter.
 
     Cells are trimmed, and empty lines are left out. With `most_lines`, reading ends there, and the file must be small.

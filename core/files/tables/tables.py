@@ -17,7 +17,7 @@ import numpy as np
 from ...geo.arrays import Floats
 from ...values.errors import InputError
 from ...values.feedback import Feedback
-from .cells import HEADER_WITHIN_LINES, Line, ways_to_read
+from .cells import HEADER_WITHIN_LINES, Line, candidate_readings
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _SPACE_IN_THOUSANDS = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")
@@ -180,7 +180,7 @@ def read_table(
     one key, unless that `is_read`. A table of more than `most_rows` is refused without being read to its end.
     """
     most_lines = None if most_rows is None else most_rows + _MOST_OTHER_LINES
-    for delimiter, lines in ways_to_read(path, feedback, most_lines):
+    for delimiter, lines in candidate_readings(path, feedback, most_lines):
         header = _header(lines, is_header)
         if header is None:
             continue
@@ -304,9 +304,9 @@ def _is_summary(label: str, cells: Sequence[str], others: Sequence[Sequence[str]
 
     A label that stands where the other rows have numbers or times names nobody, whatever follows it.
     """
-    place = next(at for at, cell in enumerate(cells) if cell)
-    beside_label = _filled_cells(others, place)
-    if not any(cells[place + 1 :]):
+    label_at = next(at for at, cell in enumerate(cells) if cell)
+    beside_label = _filled_cells(others, label_at)
+    if not any(cells[label_at + 1 :]):
         return True
     if beside_label and all(_is_measure(cell) for cell in beside_label):
         return True

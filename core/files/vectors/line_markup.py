@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from html import escape
 from pathlib import Path
 
 import geopandas as gpd
@@ -15,9 +14,9 @@ import pandas as pd
 import shapely
 
 from ...values.product import NAME
+from ..markup import escaped
 
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _KML_TYPES = {"i": "int", "u": "int", "f": "double"}
 _KML_STYLE = "<Style><LineStyle><color>ff0000ff</color></LineStyle></Style>"
 
@@ -25,14 +24,14 @@ _KML_STYLE = "<Style><LineStyle><color>ff0000ff</color></LineStyle></Style>"
 def write_kml_lines(lines: gpd.GeoDataFrame, path: Path, layer: str, altitude_mode: str = "clampToGround") -> None:
     """A placemark for each feature, with its fields as ExtendedData. `lines` are in longitude and latitude."""
     schema = "".join(
-        f'<SimpleField name="{_text(field)}" type="{_KML_TYPES.get(lines[field].dtype.kind, "string")}"/>\n'
+        f'<SimpleField name="{escaped(field)}" type="{_KML_TYPES.get(lines[field].dtype.kind, "string")}"/>\n'
         for field in _fields(lines)
     )
     placemarks = "".join(_placemark(name, cells, line, altitude_mode) for name, cells, line in _features(lines))
     path.write_text(
         f'{_DECLARATION}<kml xmlns="http://www.opengis.net/kml/2.2">\n<Document>\n'
         f'<Schema name="fields" id="fields">\n{schema}</Schema>\n'
-        f"<Folder><name>{_text(layer)}</name>\n{placemarks}</Folder>\n</Document>\n</kml>\n",
+        f"<Folder><name>{escaped(layer)}</name>\n{placemarks}</Folder>\n</Document>\n</kml>\n",
         encoding="utf-8",
     )
 
@@ -57,13 +56,13 @@ def _features(lines: gpd.GeoDataFrame) -> Iterator[tuple[str, dict[str, str], sh
     """Each feature's name and filled cells, as XML text, and its geometry. Without a name, its first cell serves."""
     fields = _fields(lines)
     for row in lines.to_dict("records"):
-        filled = {field: _text(cell) for field, cell in row.items() if field in fields and pd.notna(cell)}
-        name = _text(row["name"]) if pd.notna(row.get("name")) else next(iter(filled.values()), "")
+        filled = {field: escaped(cell) for field, cell in row.items() if field in fields and pd.notna(cell)}
+        name = escaped(row["name"]) if pd.notna(row.get("name")) else next(iter(filled.values()), "")
         yield name, filled, row[lines.geometry.name]
 
 
 def _placemark(name: str, cells: Mapping[str, str], line: shapely.Geometry, altitude_mode: str) -> str:
-    data = "".join(f'<SimpleData name="{_text(field)}">{cell}</SimpleData>\n' for field, cell in cells.items())
+    data = "".join(f'<SimpleData name="{escaped(field)}">{cell}</SimpleData>\n' for field, cell in cells.items())
     parts = [_line_string(part, altitude_mode) for part in shapely.get_parts(line)]
     geometry = parts[0] if len(parts) == 1 else f"<MultiGeometry>\n{''.join(parts)}</MultiGeometry>\n"
     return (
@@ -107,7 +106,3 @@ def _gpx_points(tag: str, line: shapely.LineString) -> str:
 def _decimal(value: float) -> str:
     """Never with an exponent, which GPX forbids."""
     return f"{value:.12f}".rstrip("0").rstrip(".")
-
-
-def _text(value: object) -> str:
-    return escape(_NOT_IN_XML.sub("", str(value)))

@@ -11,12 +11,12 @@ import shapely
 from shapely.geometry import shape
 
 from ...values.errors import InputError
-from .rows import Row, disc, limit_cells
+from .rows import ZoneRow, disc, limit_cells
 
 _BEYOND_FENCE_DEG = 0.6  # of latitude: further than any way around a zone leads
 
 
-def json_zones(document: Any) -> list[Row] | None:
+def json_zones(document: Any) -> list[ZoneRow] | None:
     """Return a row for each part of each zone, or None if the document is in none of these formats."""
     if isinstance(document, dict) and document.get("fileType") in ("Plan", "GeoFence"):
         fence = document.get("geoFence", document)
@@ -38,10 +38,12 @@ def _member(value: Any, key: str) -> Any:
 
 
 def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value] if value else []
+    if isinstance(value, list):
+        return value
+    return [value] if value else []
 
 
-def _rows(zones: list[Any], rows_of: Callable[[Any], Iterator[Row]]) -> list[Row]:
+def _rows(zones: list[Any], rows_of: Callable[[Any], Iterator[ZoneRow]]) -> list[ZoneRow]:
     """Return the rows of all zones. One that cannot be read, or that has no shape, is refused by its name."""
     rows = []
     for number, zone in enumerate(zones, start=1):
@@ -71,7 +73,7 @@ def _name(fields: Any) -> str:
     return str(next(filter(None, texts), None) or _member(fields, "identifier") or "")
 
 
-def _ed269_rows(zone: Any) -> Iterator[Row]:
+def _ed269_rows(zone: Any) -> Iterator[ZoneRow]:
     for part in _listed(zone["geometry"]):
         outline, unit = part["horizontalProjection"], part.get("uomDimensions")
         lower = part.get("lowerLimit"), unit, part.get("lowerVerticalReference")
@@ -81,7 +83,7 @@ def _ed269_rows(zone: Any) -> Iterator[Row]:
         yield {"restriction": zone.get("restriction"), **limit_cells(lower, upper), "geometry": geometry}
 
 
-def _ed318_rows(feature: Any) -> Iterator[Row]:
+def _ed318_rows(feature: Any) -> Iterator[ZoneRow]:
     whole = feature["geometry"]
     for part in whole.get("geometries", [whole]):
         layer = part.get("layer") or whole.get("layer") or {}
@@ -95,7 +97,7 @@ def _ed318_rows(feature: Any) -> Iterator[Row]:
         yield {"restriction": restriction, **limit_cells(lower, upper), "geometry": geometry}
 
 
-def _fence_rows(area: Any) -> Iterator[Row]:
+def _fence_rows(area: Any) -> Iterator[ZoneRow]:
     """Yield the area, or all around it if the aircraft must stay inside. A plan has the latitude first."""
     if "circle" in area:
         outline = disc(area["circle"]["center"][1::-1], float(area["circle"]["radius"]))

@@ -17,14 +17,14 @@ from ...geo.arrays import Floats
 from ...values.errors import InputError
 from ...values.limits import MAX_LINKED_FILES, MAX_ZONE_BYTES
 from ..markup import Node, parse_xml
-from .rows import Row
+from .rows import ZoneRow
 
 _ELSEWHERE = re.compile(r"[a-z][a-z0-9+.-]*:|[/\\]", re.IGNORECASE)
 
 
-def kml_zones(path: Path) -> list[Row]:
+def kml_zones(path: Path) -> list[ZoneRow]:
     """Return a row for each placemark of a file and of those that it links to, with the name of its folder."""
-    rows: list[Row] = []
+    rows: list[ZoneRow] = []
     files, size = [path.resolve()], 0
     for file in files:
         for name, data, members in _documents(file):
@@ -84,7 +84,7 @@ def _linked_file(href: str, file: Path, member: str, members: list[str], folder:
     return linked
 
 
-def _placemarks(node: Node, folder: str) -> Iterator[Row]:
+def _placemarks(node: Node, folder: str) -> Iterator[ZoneRow]:
     for each in node.every("Document", "Folder", "Placemark", "GroundOverlay"):
         name = each.own_value("name")
         if each.name == "GroundOverlay":

@@ -12,7 +12,7 @@ from ...geo.arrays import Floats
 from ...geo.projection import GEOD
 from ...values.errors import InputError
 from ...values.limits import MAX_ZONE_VERTICES
-from .rows import Limit, Row, arc, disc, limit_cells
+from .rows import Limit, ZoneRow, arc, disc, limit_cells
 
 SIGNATURE = re.compile(r"^[ \t]*AC[ \t]+\w.*\s(?:.*\s){0,30}?[ \t]*(?:DP|DY|V)[ \t]", re.MULTILINE | re.IGNORECASE)
 
@@ -35,7 +35,7 @@ class _Airspace:
     is_clockwise: bool = True
 
 
-def openair_zones(text: str) -> list[Row]:
+def openair_zones(text: str) -> list[ZoneRow]:
     """Return a row for each zone. A record that draws and cannot be read is refused with its line."""
     zones = [_Airspace(0)]
     vertices = 0
@@ -86,7 +86,9 @@ def _draw(zone: _Airspace, key: str, value: str) -> int:
     else:
         ends = [GEOD.inv(*zone.centre, *end) for end in _positions(value, 2)]
         (start_deg, end_deg), _, radii_m = zip(*ends, strict=True)
-    sweep_deg = (end_deg - start_deg) % 360 or 360 if zone.is_clockwise else -((start_deg - end_deg) % 360 or 360)
+    sweep_deg = (end_deg - start_deg) % 360 or 360
+    if not zone.is_clockwise:
+        sweep_deg = -((start_deg - end_deg) % 360 or 360)
     zone.points.append(arc(zone.centre, radii_m, start_deg, sweep_deg))
     return len(zone.points[-1])
 
@@ -107,7 +109,7 @@ def _degrees(text: str, is_positive: bool) -> float:
     return degrees if is_positive else -degrees
 
 
-def _row(zone: _Airspace) -> Row:
+def _row(zone: _Airspace) -> ZoneRow:
     name = zone.texts.get("AN") or f"the zone at line {zone.line}"
     points = np.vstack([np.empty((0, 2)), *zone.points])
     if len(points) < 3 and (len(points) or not zone.discs):

@@ -20,7 +20,7 @@ from ..vectors.vector import read_layers
 from . import openair
 from .json_zones import json_zones
 from .kml_zones import kml_zones
-from .rows import Row
+from .rows import ZoneRow
 
 _KML = (".kml", ".kmz")
 _START_BYTES = 2**16
@@ -80,7 +80,7 @@ def _format_of(path: Path) -> str | None:
     return "JSON" if _JSON_WORDS.search(path.read_bytes().replace(b"\0", b"")) else None
 
 
-def _rows(path: Path, feedback: Feedback) -> list[Row] | None:
+def _rows(path: Path, feedback: Feedback) -> list[ZoneRow] | None:
     """Return the zones of a file that needs a reader of ours, or None for any other file."""
     if (kind := _format_of(path)) is None:
         return None

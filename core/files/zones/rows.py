@@ -14,7 +14,7 @@ from ...geo.arrays import Floats
 from ...geo.projection import GEOD
 from ...values.limits import MAX_ZONE_RADIUS_M
 
-Row: TypeAlias = dict[str, Any]
+ZoneRow: TypeAlias = dict[str, Any]
 Limit: TypeAlias = tuple[object, object, object]
 """A height, its unit and what it counts from, as a file writes them."""
 
@@ -31,9 +31,9 @@ _WIDEST_STEP_DEG = 10
 _NARROWEST_STEP_DEG = 1
 
 
-def limit_cells(lower: Limit, upper: Limit) -> Row:
+def limit_cells(lower: Limit, upper: Limit) -> ZoneRow:
     """Return the fields for a zone's limits. One that cannot be read is left out, and so is no limit."""
-    cells: Row = {}
+    cells: ZoneRow = {}
     for side, outwards, (value, unit, reference) in (("lower", -1, lower), ("upper", 1, upper)):
         try:
             height_m = float(str(value)) * _UNITS_M[str(unit).upper()]
