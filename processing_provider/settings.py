@@ -1,4 +1,4 @@
-"""The provider's entries under Settings, Options, Processing, Providers."""
+"""The provider has its entries under Settings, Options, Processing, Providers."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _PROXY_SCHEMES = {
 
 
 def add_settings(group: str, icon: QIcon) -> None:
-    """Show the entries. A script that starts QGIS without its Processing plugin has no place for them."""
+    """Add the provider's entries to the options. Without its Processing plugin, QGIS has no place for them."""
     try:
         from processing.core.ProcessingConfig import ProcessingConfig, Setting
     except ImportError:
@@ -56,7 +56,7 @@ def remove_settings() -> None:
 
 
 def tile_server(refresh: bool, service: Service = COPERNICUS) -> TileServer:
-    """The service's server, with the proxy that QGIS would take to it. On QGIS's thread."""
+    """Return a service's server, with the proxy that QGIS would take to it. Call this on QGIS's thread."""
     server = TileServer.configured(_changed_url(service), refresh, service)
     query = QNetworkProxyQuery(QUrl(server.at_resolution(30).url))
     proxies = QgsNetworkAccessManager.instance().proxyFactory().queryProxy(query)

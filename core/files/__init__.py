@@ -1,1 +1,1 @@
-"""Reading and writing files. Internal."""
+"""This internal package reads and writes files, and downloads data."""

@@ -154,7 +154,10 @@ def page_text(start: bytes) -> str:
 
 
 class _PageReader(HTMLParser):
-    """`texts` are all that a page shows. `errors` are those in a <remark>, or after a bold “Error” in a paragraph."""
+    """A page reader collects all `texts` that a page shows, and Overpass's `errors` among them.
+
+    An error stands in a <remark>, or after a bold “Error” in a paragraph.
+    """
 
     def __init__(self, markup: str) -> None:
         super().__init__()

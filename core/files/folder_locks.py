@@ -1,4 +1,4 @@
-"""Keeping two runs from changing one folder at once.
+"""A lock keeps two runs from changing one folder at once.
 
 The lock is the operating system's, on a file in the folder. It ends with its process, so a crash blocks nobody.
 """
@@ -22,7 +22,7 @@ if sys.platform == "win32":
         msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
 
     def _release(descriptor: int, file: Path) -> None:
-        """Windows removes no file that another run has open, so that run keeps it."""
+        """Unlock and remove the lock file. Windows removes none that another run has open, so that run keeps it."""
         with suppress(OSError):
             msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
         os.close(descriptor)
@@ -36,7 +36,7 @@ else:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
     def _release(descriptor: int, file: Path) -> None:
-        """The file goes while it is still locked, so a run that has it open sees that it must open a new one."""
+        """Remove the lock file while it is still locked, so that a run that has it open sees it must open anew."""
         with suppress(OSError):
             file.unlink()
         os.close(descriptor)

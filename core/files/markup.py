@@ -1,4 +1,4 @@
-"""XML as a plain tree, read without entities or a document type, which flight files never need."""
+"""Read XML as a plain tree, and escape text for it. Entities and document types are refused: no file needs them."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
 @dataclass(slots=True)
 class Node:
-    """An element. `name` lacks its prefix, because namespaces vary between versions."""
+    """A node is an XML element. Its `name` lacks the prefix, because namespaces vary between versions."""
 
     name: str
     attributes: dict[str, str] = field(default_factory=dict)
@@ -24,7 +24,7 @@ class Node:
     children: list[Node] = field(default_factory=list)
 
     def every(self, *names: str) -> Iterator[Node]:
-        """The outermost descendants of these names, in order."""
+        """Yield the outermost descendants of these names, in order."""
         for child in self.children:
             if child.name in names:
                 yield child
@@ -32,20 +32,20 @@ class Node:
                 yield from child.every(*names)
 
     def value(self, name: str) -> str:
-        """The text of the first descendant of this name."""
+        """Return the text of the first descendant of this name."""
         return next((node.text.strip() for node in self.every(name)), "")
 
     def own(self, name: str) -> list[Node]:
-        """The children of this name."""
+        """Return the children of this name."""
         return [child for child in self.children if child.name == name]
 
     def own_value(self, name: str) -> str:
-        """The text of the first child of this name."""
+        """Return the text of the first child of this name."""
         return next((child.text.strip() for child in self.own(name)), "")
 
 
 def parse_xml(data: bytes) -> Node:
-    """The root element, with all its descendants."""
+    """Return the root element of an XML document, with all its descendants."""
     open_nodes = [Node("")]
     pieces: list[str] = []
 

@@ -1,4 +1,4 @@
-"""Planners in the user's Python files. Loading one runs its code."""
+"""Load planners from the user's Python files. Loading one runs its code."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from .scratch import scratch_folder
 
 @dataclass(frozen=True)
 class PlannerChoice:
-    """A planner by name. One from a file carries the file's `code`, so that other processes can load it too.
+    """A choice names a planner. One from a file carries the file's `code`, so that other processes can load it too.
 
     A Python user may have `given` a function, or a planner that is to go by another name.
     """
@@ -41,7 +41,10 @@ class PlannerChoice:
 
 
 def choose_planners(items: Iterable[str]) -> list[PlannerChoice]:
-    """Each item is a planner's name, FILE.py for all planners in a file, or FILE.py:NAME for one."""
+    """Return the planners that the items name, each once.
+
+    An item is a planner's name, FILE.py for all planners in a file, or FILE.py:NAME for one.
+    """
     choices: list[PlannerChoice] = []
     for item in items:
         if item.strip():
@@ -55,7 +58,7 @@ def choose_planners(items: Iterable[str]) -> list[PlannerChoice]:
 
 
 def choose_planner(item: str, preferred: str = "") -> PlannerChoice:
-    """One planner. Of several in a file, only the one called `preferred` will do."""
+    """Return the one planner that an item names. If its file has several, one must be called `preferred`."""
     choices = choose_planners([item])
     by_name = {choice.name: choice for choice in choices}
     if len(choices) == 1:
@@ -96,7 +99,7 @@ def _from_file(path: Path, only: str) -> list[PlannerChoice]:
 
 @cache
 def _functions_in(file_name: str, code: bytes, home: Path | None) -> dict[str, Callable[..., Any]]:
-    """The public ones that the file itself defines."""
+    """Return the public functions that a file itself defines, by name."""
     module = _load_module(file_name, code, home)
     return {
         name: function
@@ -106,7 +109,10 @@ def _functions_in(file_name: str, code: bytes, home: Path | None) -> dict[str, C
 
 
 def _planners_among(functions: dict[str, Callable[..., Any]]) -> list[list[str]]:
-    """The names of those that may be planners, by kind. The first kind that a file has keeps its helpers out."""
+    """Return the names of the functions that may be planners, by kind.
+
+    The first kind that a file has keeps its helpers out.
+    """
     arguments = {name: list(inspect.signature(function).parameters) for name, function in functions.items()}
     return [
         [name for name, listed in arguments.items() if listed[:2] == ["scenario", "mission"] and len(listed) > 2],

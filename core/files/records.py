@@ -1,4 +1,4 @@
-"""The records that stored files keep as JSON, which may have been edited or damaged since."""
+"""Check the records that stored files keep as JSON, which may have been edited or damaged since."""
 
 from __future__ import annotations
 
@@ -11,11 +11,11 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 _Record = TypeVar("_Record")
 
 DAMAGE = (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError, NotImplementedError)
-"""What making values of such a record may raise. The last is shapely's answer to a curve."""
+"""Making values of a damaged record may raise these errors. The last is shapely's answer to a curve."""
 
 
 def checked(record: _Record) -> _Record:
-    """The dataclass itself. It is a TypeError if a field is not of its declared type, or a number is not finite."""
+    """Return a dataclass unchanged. Raise TypeError if a field is not of its declared type, or is not finite."""
     for name, kind in get_type_hints(type(record)).items():
         if not _is_of(getattr(record, name), kind):
             raise TypeError(f"{name} is {getattr(record, name)!r:.40}")

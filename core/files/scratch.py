@@ -23,7 +23,7 @@ def new_folder(parent: Path, prefix: str = "qsarenv-") -> Path:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """A new folder among the system's temporary files, which is removed when the block ends."""
+    """Yield a new folder among the system's temporary files, which is removed when the block ends."""
     folder = new_folder(Path(tempfile.gettempdir()))
     try:
         yield folder
@@ -33,7 +33,11 @@ def scratch_folder() -> Iterator[Path]:
 
 @contextmanager
 def plain_name(path: Path, writing: bool = False) -> Iterator[Path]:
-    """A name under which pyogrio opens this very file, with those that belong to it, such as a shapefile's."""
+    """Yield a name under which pyogrio opens this very file, with those that belong to it, such as a shapefile's.
+
+    pyogrio reads a path as a URL: “!” parts an archive from its member, and what follows “;” or a last “?” may be
+    dropped. It then opens another file without a word. Such a file is read and written through a copy.
+    """
     path = path.absolute()
     if _plain(str(path)) == str(path):
         yield path

@@ -1,4 +1,4 @@
-"""Writing results so that a failure leaves no partial output, and the earlier output whole."""
+"""Write results so that a failure leaves no partial output, and the earlier output whole."""
 
 from __future__ import annotations
 
@@ -20,10 +20,10 @@ _PATIENCE_S = 60.0
 
 
 class Staging:
-    """Scratch places beside the outputs of one run. Use `staged` to get one.
+    """A staging holds scratch places beside the outputs of one run. Use `staged` to get one.
 
-    What a run writes may rest on what it found in its outputs' places. So it is refused if another run has changed
-    one of them in the meantime.
+    What a run writes may rest on what it found in its outputs' places. So it is refused if another run has changed one
+    of them in the meantime.
     """
 
     def __init__(self, inputs: Iterable[Path]) -> None:
@@ -35,7 +35,7 @@ class Staging:
         self._new_folders: list[Path] = []
 
     def path_for(self, target: Path | str) -> Path:
-        """Where to write the file that will become `target`. Files written beside it move along."""
+        """Return where to write the file that will become `target`. Files written beside it move along."""
         target = Path(target).expanduser().resolve()
         if target.is_dir():
             raise OutputError(f"“{target}” is a folder. Give a file name.")
@@ -64,7 +64,7 @@ class Staging:
         self._removed.append((target, aside.with_name(f"{aside.name}.removed")))
 
     def targets(self) -> list[Path]:
-        """The files that `commit` will make, replace or remove."""
+        """Return the files that `commit` will make, replace or remove."""
         return [target for _, target in self._moves()] + [target for target, _ in self._removed]
 
     def commit(self) -> None:
@@ -91,7 +91,7 @@ class Staging:
                 )
 
     def _moves(self) -> list[tuple[Path, Path]]:
-        """Each written file, with its place."""
+        """Return each written file, with its place."""
         return [
             (file, folder / file.name)
             for folder, scratch in self._scratch.items()
@@ -139,7 +139,7 @@ def _set_aside(file: Path, aside: Path, undo: ExitStack) -> None:
 
 
 def _sidecars(file: Path) -> list[Path]:
-    """The files beside `file` that describe it."""
+    """Return the files beside `file` that describe it."""
     possible = [file.with_name(file.name + ending) for ending in _SIDECAR_ENDINGS]
     if file.suffix == ".shp":
         possible += [file.with_suffix(suffix) for suffix in _SHAPEFILE_INDEXES]
@@ -168,7 +168,10 @@ def _second_name(file: Path, name: Path) -> Path | None:
 
 @contextmanager
 def staged(inputs: Iterable[Path] = ()) -> Iterator[Staging]:
-    """Outputs staged in the block replace their targets if it ends without an error. None may be among `inputs`."""
+    """Yield a staging, whose outputs replace their targets if the block ends without an error.
+
+    No output may be among `inputs`.
+    """
     staging = Staging(inputs)
     try:
         yield staging

@@ -1,4 +1,4 @@
-"""Bytes as text."""
+"""Decode the bytes of a text file."""
 
 from __future__ import annotations
 
@@ -12,7 +12,10 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def text_of(data: bytes, name: str, feedback: Feedback) -> str:
-    """The text of the file called `name`, which is in UTF-8, UTF-16 or Windows-1252. A byte-order mark is dropped."""
+    """Return the text of the file called `name`, which is in UTF-8, UTF-16 or Windows-1252.
+
+    A byte-order mark is dropped.
+    """
     matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0)
     # Its ranking can put Windows-1252 before sound UTF-8, such as a table of numbers with the minus sign “−”.
     match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)

@@ -1,1 +1,1 @@
-"""Grids, coordinate systems, positions and plain geometry. Internal."""
+"""This internal package holds grids, coordinate systems, positions and plain geometry."""

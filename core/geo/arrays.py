@@ -1,4 +1,4 @@
-"""Array types, and the few array idioms that several modules share."""
+"""Several modules share these array types and array idioms."""
 
 from __future__ import annotations
 
@@ -15,20 +15,26 @@ Geometries = NDArray[np.object_]
 
 
 def expand(counts: Ints) -> tuple[Ints, Ints]:
-    """For counts 2, 3: the owner of each item (0 0 1 1 1) and its place within its owner (0 1 0 1 2)."""
+    """Return the owner of each item, and its index within its owner, given each owner's number of items.
+
+    The counts 2, 3 give the owners 0 0 1 1 1 and the indexes 0 1 0 1 2.
+    """
     owner = np.repeat(np.arange(len(counts)), counts)
     first_items = np.cumsum(counts) - counts
     return owner, np.arange(len(owner)) - first_items[owner]
 
 
 def batches_of(counts: Ints, size: int) -> list[slice]:
-    """Slices of `counts` that each sum to about `size`. An item is never divided."""
+    """Return slices of `counts` that each sum to about `size`. An item is never divided."""
     firsts = np.flatnonzero(np.diff((np.cumsum(counts) - counts) // size, prepend=-1)).tolist()
     return [slice(first, beyond) for first, beyond in zip(firsts, [*firsts[1:], len(counts)], strict=False)]
 
 
 def group_maxima(values: Floats, starts: Ints) -> Ints:
-    """The index of the first largest value in each group. The groups follow each other, and begin at `starts`."""
+    """Return the index of the first largest value in each group.
+
+    The groups follow each other, and begin at `starts`.
+    """
     if not len(starts):
         return starts
     group = np.zeros(len(values), np.intp)
@@ -41,12 +47,12 @@ def group_maxima(values: Floats, starts: Ints) -> Ints:
 
 
 def distances_along(xy: Floats) -> Floats:
-    """The distance along a line at each of its vertices."""
+    """Return the distance along a line at each of its vertices."""
     return np.concatenate([[0.0], np.cumsum(np.hypot(*np.diff(xy, axis=0).T))])
 
 
 def simple_parts(geometries: Geometries) -> tuple[Geometries, Ints]:
-    """The non-empty points, lines and polygons in `geometries`, however nested, and the index of each one's owner."""
+    """Return the non-empty points, lines and polygons in `geometries`, however nested, and each one's owner."""
     parts = geometries
     owner = np.arange(len(geometries))
     while (shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT).any():
@@ -57,14 +63,14 @@ def simple_parts(geometries: Geometries) -> tuple[Geometries, Ints]:
 
 
 def line_edges(lines: Geometries) -> tuple[Floats, Floats, Ints]:
-    """Start, end and line index of every edge of single lines or rings."""
+    """Return the start, the end and the line's index for every edge of single lines or rings."""
     xy, owner = shapely.get_coordinates(lines, return_index=True)
     first = np.flatnonzero(owner[:-1] == owner[1:])
     return xy[first], xy[first + 1], owner[first]
 
 
 def polygon_edges(polygons: Geometries) -> tuple[Floats, Floats, Ints]:
-    """Start, end and polygon index of every edge of single polygons. The inside is to the right of each edge."""
+    """Return the start, the end and the polygon's index for every edge of single polygons, inside to the right."""
     rings, owner = shapely.get_rings(shapely.normalize(polygons), return_index=True)
     start, end, ring = line_edges(rings)
     return start, end, owner[ring]

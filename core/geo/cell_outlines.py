@@ -1,4 +1,4 @@
-"""Cells as a polygon."""
+"""Turn cells into a polygon."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from .arrays import Ints
 
 
 def outline_of_cells(row: Ints, column: Ints, west: float, north: float, cell_m: float) -> shapely.Geometry:
-    """The union of the cells, which are sorted by row and then by column. `west` and `north` bound cell 0, 0."""
+    """Return the union of the cells, which are sorted by row and then by column. `west` and `north` bound cell 0, 0."""
     if not len(row):
         return shapely.MultiPolygon()
     breaks = np.flatnonzero((np.diff(row) != 0) | (np.diff(column) > 1)) + 1

@@ -1,4 +1,4 @@
-"""Latitude and longitude as people write them: decimal degrees, with minutes, or with minutes and seconds."""
+"""Read latitude and longitude as people write them: decimal degrees, with minutes, or with minutes and seconds."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ _SPOKEN_DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven",
 
 @dataclass(frozen=True)
 class _Angle:
-    """One half of a position, as it was written.
+    """An angle is one half of a position, as it was written.
 
     `axis` is "latitude" or "longitude" if a letter or label says so. `numbers` is 1 for degrees, 2 with minutes and 3
     with seconds. It `is_whole` without decimals, and `is_marked` with any letter, label or sign of a unit.
@@ -56,7 +56,7 @@ class _Angle:
 
 
 _Readings = dict[tuple[object, ...], tuple[_Angle, _Angle]]
-"""Pairs of angles, keyed by their meaning, so that two cuts that mean the same count once."""
+"""Readings are pairs of angles, keyed by their meaning, so that two cuts that mean the same count once."""
 
 
 def parse_degrees(text: str) -> Position:
@@ -72,7 +72,7 @@ def parse_degrees(text: str) -> Position:
 
 
 def _in_one_spelling(text: str) -> str:
-    """The text in capitals, with one sign for each unit, one letter for each hemisphere, and X and Y for labels."""
+    """Return a text in capitals, with one sign for each unit, a letter for each hemisphere, and X and Y as labels."""
     plain = text.upper().strip()
     if len(re.findall(_LETTERED_SECONDS, plain)) == 2:
         plain = re.sub(_LETTERED_SECONDS, r'\1"', plain)
@@ -84,7 +84,7 @@ def _in_one_spelling(text: str) -> str:
 
 
 def _only_reading(plain: str, text: str) -> tuple[_Angle, _Angle]:
-    """The two angles in the order written. Refuses a text that can be read in no way, or in several."""
+    """Return the two angles in the order written. Refuse a text that can be read in no way, or in several."""
     readings = _readings(_with_decimal_points(plain, text), text)
     if "." not in plain and plain.count(",") == 1:
         # In “47 6 36,9 34 48” the comma parts the two.
@@ -102,7 +102,7 @@ def _only_reading(plain: str, text: str) -> tuple[_Angle, _Angle]:
 
 
 def _in_one_notation(readings: _Readings) -> _Readings:
-    """The readings whose two angles have equally many numbers."""
+    """Return the readings whose two angles have equally many numbers."""
     return {key: (first, second) for key, (first, second) in readings.items() if first.numbers == second.numbers}
 
 
@@ -121,7 +121,7 @@ def read_packed_degrees(text: str) -> Position | None:
 
 
 def _unpacked(digits: str, decimals: str | None, degree_digits: int, text: str) -> float:
-    """The angle in degrees. The decimals belong to the last pair of digits."""
+    """Return the angle in degrees. The decimals belong to the last pair of digits."""
     sixtieths = [float(pair) for pair in re.findall("..", digits[degree_digits:])]
     if decimals:
         sixtieths[-1] += float(decimals.replace(",", "."))
@@ -134,7 +134,10 @@ def _unpacked(digits: str, decimals: str | None, degree_digits: int, text: str) 
 
 
 def _with_decimal_points(plain: str, text: str) -> str:
-    """A comma between digits is a decimal comma, unless points show otherwise or nothing else parts the two."""
+    """Return a text with points for its decimal commas.
+
+    A comma between digits is a decimal comma, unless points show otherwise or nothing else parts the two angles.
+    """
     if "." in plain or not re.search(r"\d,\d", plain):
         return plain
     if re.fullmatch(r"\s*[-+]?\d+(,\d+)+\s*", plain):
@@ -146,7 +149,7 @@ def _with_decimal_points(plain: str, text: str) -> str:
 
 
 def _readings(plain: str, text: str, only_cut: int | None = None) -> _Readings:
-    """Every way to cut `plain` into two angles. `text` is what the user wrote, for messages."""
+    """Return every way to cut `plain` into two angles. `text` is what the user wrote, for messages."""
     readings: _Readings = {}
     cuts = range(1, len(plain)) if only_cut is None else [only_cut]
     for cut in cuts:
@@ -166,7 +169,7 @@ def _readings(plain: str, text: str, only_cut: int | None = None) -> _Readings:
 
 
 def _match_angle(half: str) -> re.Match[str] | None:
-    """The parts of `half` if it is one angle, with decimals only in its last number and no sixtieths of 60 or more."""
+    """Return the parts of `half` if it is one angle, with decimals only at its end and no sixtieths of 60 or more."""
     match = _ANGLE.fullmatch(half.strip(" \t\r\n\xa0,;/"))
     # A dash or a colon at the end, which is spelt ~ by now, could be the next angle's minus sign.
     if not match or match[0].rstrip().endswith("~"):
@@ -178,7 +181,7 @@ def _match_angle(half: str) -> re.Match[str] | None:
 
 
 def _numbers(match: re.Match[str]) -> list[str]:
-    """The degrees, and the minutes and seconds where there are any."""
+    """Return the degrees, and the minutes and seconds where there are any."""
     return [number for number in match.group("degrees", "minutes", "seconds") if number]
 
 
@@ -201,7 +204,7 @@ def _angle(match: re.Match[str], text: str) -> _Angle:
 
 
 def spoken(position: Position) -> str:
-    """The position in degrees and minutes, digit by digit, to be read back over a radio."""
+    """Return the position in degrees and minutes, digit by digit, to be read back over a radio."""
     north_or_south = "south" if position.lat < 0 else "north"
     east_or_west = "west" if position.lon < 0 else "east"
     return f"{north_or_south} {_spoken_angle(position.lat, 2)}; {east_or_west} {_spoken_angle(position.lon, 3)}"

@@ -1,4 +1,4 @@
-"""The raster grid: the one place that converts between metres and rows and columns."""
+"""The raster grid is the one place that converts between metres and rows and columns."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ Window = tuple[slice, slice]
 
 @dataclass(frozen=True, kw_only=True)
 class Grid:
-    """Square cells in a metric CRS. Row 0 is in the north; a cell's flat index is row × columns + column."""
+    """A grid has square cells in a metric CRS. Row 0 is in the north; a cell's flat index is row × columns + column."""
 
     crs: str
     west: float
@@ -25,7 +25,7 @@ class Grid:
 
     @classmethod
     def around(cls, crs: str, centre: tuple[float, float], radius_m: float, cell_m: float) -> Grid:
-        """The grid with a cell centred on `centre` that holds every cell whose centre lies within the radius."""
+        """Return the grid with a cell centred on `centre` that holds every cell whose centre is within the radius."""
         reach = math.ceil(radius_m / cell_m)
         half_m = (reach + 0.5) * cell_m
         count = 2 * reach + 1
@@ -41,53 +41,53 @@ class Grid:
 
     @property
     def bounds(self) -> tuple[float, float, float, float]:
-        """West, south, east and north."""
+        """Return the grid's west, south, east and north."""
         south = self.north - self.rows * self.cell_m
         east = self.west + self.columns * self.cell_m
         return self.west, south, east, self.north
 
     @property
     def geotransform(self) -> tuple[float, ...]:
-        """The grid in GDAL's notation."""
+        """Return the grid in GDAL's notation."""
         return self.west, self.cell_m, 0.0, self.north, 0.0, -self.cell_m
 
     def to_cell_units(self, xy: Floats) -> Floats:
-        """Points as fractional (column, row): cell (0, 0) spans 0 to 1 in both."""
+        """Return points as fractional (column, row): cell (0, 0) spans 0 to 1 in both."""
         return (xy - (self.west, self.north)) / (self.cell_m, -self.cell_m)
 
     def flat_index(self, row: Ints, column: Ints) -> Ints:
-        """The flat index of each cell, or -1 where it is off the grid."""
+        """Return the flat index of each cell, or -1 where it is off the grid."""
         inside = (row >= 0) & (row < self.rows) & (column >= 0) & (column < self.columns)
         return np.where(inside, row * self.columns + column, -1)
 
     def cells_at(self, xy: Floats) -> Ints:
-        """The flat index of the cell that holds each point, or -1 where it is off the grid."""
+        """Return the flat index of the cell that holds each point, or -1 where it is off the grid."""
         column, row = np.floor(self.to_cell_units(xy)).astype(np.int64).T
         return self.flat_index(row, column)
 
     def centres(self, cells: Ints) -> Floats:
-        """The centres of cells given by flat index."""
+        """Return the centres of cells given by flat index."""
         row, column = np.divmod(cells, self.columns)
         return np.column_stack([self.west + (column + 0.5) * self.cell_m, self.north - (row + 0.5) * self.cell_m])
 
     def centre_axes(self) -> tuple[Floats, Floats]:
-        """The x and the y of all cell centres, as a row and a column that broadcast to the grid's shape."""
+        """Return the x and the y of all cell centres, as a row and a column that broadcast to the grid's shape."""
         x = self.west + (np.arange(self.columns) + 0.5) * self.cell_m
         y = self.north - (np.arange(self.rows) + 0.5) * self.cell_m
         return x[np.newaxis, :], y[:, np.newaxis]
 
     def distances_m(self, point: tuple[float, float]) -> Floats:
-        """The distance from `point` to every cell centre, to the micrometre so that equal distances tie."""
+        """Return the distance from `point` to every cell centre, to the micrometre so that equal distances tie."""
         x, y = self.centre_axes()
         distances: Floats = np.hypot(x - point[0], y - point[1])
         return distances.round(6, out=distances)
 
     def step(self, east: Ints, north: Ints) -> Ints:
-        """The change of flat index for a move by whole cells."""
+        """Return the change of flat index for a move by whole cells."""
         return east - north * self.columns
 
     def padded(self, cells: int) -> Grid:
-        """This grid with more cells on every side, as `numpy.pad` adds them."""
+        """Return this grid with more cells on every side, as `numpy.pad` adds them."""
         return replace(
             self,
             west=self.west - cells * self.cell_m,
@@ -97,12 +97,12 @@ class Grid:
         )
 
     def crop(self, centre: tuple[float, float], reach_m: float) -> tuple[Grid, Window]:
-        """The part of the grid within `reach_m` of `centre` along both axes, and the slices that cut it out."""
+        """Return the part of the grid within `reach_m` of `centre` along both axes, and the slices that cut it out."""
         rows, columns = self.window(np.subtract(centre, reach_m), np.add(centre, reach_m))
         return self._part(columns.start, rows.start, columns.stop, rows.stop)
 
     def window(self, south_west: Floats, north_east: Floats) -> Window:
-        """The slices of the cells that meet the box with these corners."""
+        """Return the slices of the cells that meet the box with these corners."""
         corners = np.array([[south_west[0], north_east[1]], [north_east[0], south_west[1]]])
         north_west, south_east = np.floor(self.to_cell_units(corners))
         left, top = np.clip(north_west, 0, (self.columns, self.rows))
@@ -110,7 +110,10 @@ class Grid:
         return slice(int(top), int(bottom)), slice(int(left), int(right))
 
     def sums_in(self, window: Window, cells: Ints, amounts: Floats) -> Floats:
-        """The amounts summed by cell, in the window's shape. All `cells` lie in it, and are given by flat index."""
+        """Return the amounts summed by cell, in the window's shape.
+
+        All `cells` lie in it, and are given by flat index.
+        """
         rows, columns = window
         height = rows.stop - rows.start
         width = columns.stop - columns.start
@@ -119,7 +122,7 @@ class Grid:
         return np.bincount(indexes, amounts, height * width).astype(float).reshape(height, width)
 
     def crop_by_truncation(self, centre: tuple[float, float], reach_m: float) -> tuple[Grid, Window]:
-        """Like `crop`, as the SAREnv authors do it: counted from the south-west, and with both ends truncated."""
+        """Crop the grid as the SAREnv authors do: counted from the south-west, and with both ends truncated."""
         corners = (np.add(centre, [[-reach_m], [reach_m]]) - self.bounds[:2]) / self.cell_m
         south_west, north_east = np.clip(np.trunc(corners), 0, (self.columns, self.rows))
         left, low = south_west
@@ -127,7 +130,7 @@ class Grid:
         return self._part(left, self.rows - high, right, self.rows - low)
 
     def window_of(self, part: Grid) -> Window:
-        """The slices that cut out a grid which was cropped from this one."""
+        """Return the slices that cut out a grid which was cropped from this one."""
         left, top = np.rint(self.to_cell_units(np.array([part.west, part.north]))).astype(int)
         return slice(top, top + part.rows), slice(left, left + part.columns)
 

@@ -88,7 +88,7 @@ def read_utm_or_mgrs(text: str, feedback: Feedback) -> Position | None:
 
 
 def to_mgrs(position: Position) -> str:
-    """The MGRS reference of a position, to one metre."""
+    """Return the MGRS reference of a position, to one metre."""
     band = _BANDS[min(int((position.lat + 80) // 8), 19)]
     zone = min(int((position.lon + 180) // 6) + 1, 60)
     if band == "V" and 3 <= position.lon < 6:  # south-west Norway
@@ -104,17 +104,17 @@ def to_mgrs(position: Position) -> str:
 
 
 def _first_column_letter(zone: int) -> int:
-    """The place in `_COLUMNS` of a zone's westernmost squares. Each of three zones in a row has eight letters."""
+    """Return the index in `_COLUMNS` of a zone's westernmost squares. Three zones in a row have eight letters each."""
     return (zone - 1) % 3 * 8
 
 
 def _first_row_letter(zone: int) -> int:
-    """The place in `_ROWS` of a zone's squares at northing 0."""
+    """Return the index in `_ROWS` of a zone's squares at northing 0."""
     return 0 if zone % 2 else 5
 
 
 def _from_mgrs(found: re.Match[str], text: str, feedback: Feedback) -> Position:
-    """The centre of the square that the reference names."""
+    """Return the centre of the square that the reference names."""
     zone = _zone(found["zone"], text)
     band = _band(found["band"], text)
     east_m, north_m, side_m = _offset_in_square(found["first"], found["second"], text)
@@ -136,7 +136,7 @@ def _from_mgrs(found: re.Match[str], text: str, feedback: Feedback) -> Position:
 
 
 def _require_in_zone(position: Position, zone: int, band: str, text: str) -> None:
-    """A zone's letters reach far beyond its edges, so a wrong zone often still gives a place."""
+    """Refuse a position outside its zone. The letters reach far beyond, so a wrong zone often still gives a place."""
     is_wide = (zone, band) in ((32, "V"), (31, "X"), (33, "X"), (35, "X"), (37, "X"))
     half_width = 6 if is_wide else 3
     central_meridian = zone * 6 - 183
@@ -184,7 +184,7 @@ def _band(letter: str, text: str) -> str:
 
 
 def _in_band(position: Position, band: str, slack_m: float) -> bool:
-    """Whether the position lies in the latitude band, or less than `slack_m` and 10 m beyond it."""
+    """Return whether the position lies in the latitude band, or less than `slack_m` and 10 m beyond it."""
     south = _BANDS.index(band) * 8 - 80
     north = south + (12 if band == "X" else 8)
     slack = (slack_m + 10) / _METRES_PER_DEGREE
@@ -192,7 +192,7 @@ def _in_band(position: Position, band: str, slack_m: float) -> bool:
 
 
 def read_national_grid(text: str, feedback: Feedback) -> Position | None:
-    """The position on the grid that `text` names, or None if it does not look like one on any grid."""
+    """Return the position on the grid that `text` names, or None if it does not look like one on any grid."""
     plain = text.upper()
     if found := _NAMED.fullmatch(plain):
         return _on_named_grid(found["grid"], found["rest"], text, feedback)
@@ -262,12 +262,12 @@ def _easting_and_northing(found: re.Match[str]) -> tuple[float, float]:
 
 
 def _metres(number: str) -> float:
-    """A number that may have marks between its thousands, and a decimal comma."""
+    """Return the value of a number that may have marks between its thousands, and a decimal comma."""
     return float(re.sub("['’ ]", "", number).replace(",", "."))
 
 
 def _middle_of_square(found: re.Match[str], crs: str, text: str, feedback: Feedback) -> tuple[float, float]:
-    """The easting and northing of a British or Irish reference."""
+    """Return the easting and northing of a British or Irish reference."""
     letters = found["letters"]
     if "I" in letters or len(letters) != (2 if crs == _BRITISH else 1):
         raise InputError(
@@ -289,7 +289,10 @@ def _middle_of_square(found: re.Match[str], crs: str, text: str, feedback: Feedb
 
 
 def _column_and_row(letter: str) -> tuple[int, int]:
-    """A letter's place in a block of 5 × 5, from the south-west. The letters run in rows from the north-west."""
+    """Return a letter's column and row in a block of 5 × 5, counted from the south-west.
+
+    The letters run in rows from the north-west.
+    """
     rows_from_north, column = divmod(_LETTERS.index(letter), 5)
     return column, 4 - rows_from_north
 
@@ -305,7 +308,7 @@ def _projected_crs(crs: str, text: str) -> pyproj.CRS:
 
 
 def _to_wgs84(easting: float, northing: float, grid: pyproj.CRS, text: str, feedback: Feedback) -> Position:
-    """The position, by the first of PROJ's transformations that is meant for the place."""
+    """Return the position, by the first of PROJ's transformations that is meant for the place."""
     transformers = _offline_transformers(grid)
     if not transformers:
         raise InputError(f"The shift from {grid.name} to WGS 84 is not known. Give “{text}” on WGS 84.")
@@ -323,7 +326,7 @@ def _to_wgs84(easting: float, northing: float, grid: pyproj.CRS, text: str, feed
 
 
 def _offline_transformers(grid: pyproj.CRS) -> list[pyproj.Transformer]:
-    """The ways to WGS 84 that neither guess the datum's shift nor need a file of corrections.
+    """Return the ways to WGS 84 that neither guess the datum's shift nor need a file of corrections.
 
     Where its network is on, as under conda, PROJ tries to download such a file, and gives infinity without one.
     """
@@ -334,7 +337,7 @@ def _offline_transformers(grid: pyproj.CRS) -> list[pyproj.Transformer]:
 
 
 def _is_meant_for(system: pyproj.CRS | pyproj.Transformer, lat: float, lon: float) -> bool:
-    """Whether the place lies in or near the area that `system` is meant for."""
+    """Return whether the place lies in or near the area that `system` is meant for."""
     area = system.area_of_use
     west, south, east, north = area.bounds if area else (-180, -90, 180, 90)
     if east < west:
@@ -345,7 +348,7 @@ def _is_meant_for(system: pyproj.CRS | pyproj.Transformer, lat: float, lon: floa
 
 
 def read_plus_code(text: str, feedback: Feedback) -> Position | None:
-    """The middle of the code's cell, or None if `text` is no plus code."""
+    """Return the middle of the code's cell, or None if `text` is no plus code."""
     code = text.upper()
     if _FULL_PLUS_CODE.fullmatch(code):
         return _decode_plus_code(code, feedback)
@@ -363,7 +366,10 @@ def read_plus_code(text: str, feedback: Feedback) -> Position | None:
 
 
 def _decode_plus_code(code: str, feedback: Feedback) -> Position:
-    """Each pair of digits picks one of 20 × 20 cells. From the eleventh on, each digit picks one of 5 × 4."""
+    """Return the middle of a full plus code's cell.
+
+    Each pair of digits picks one of 20 × 20 cells. From the eleventh on, each digit picks one of 5 × 4.
+    """
     values = [_PLUS_DIGITS.index(digit) for digit in code.replace("+", "")]
     pairs = values[:_PAIRED_DIGITS]
     south = -90.0
@@ -386,9 +392,9 @@ def _decode_plus_code(code: str, feedback: Feedback) -> Position:
 
 
 def _offset_in_square(first: str, second: str, text: str) -> tuple[float, float, int]:
-    """Read the digits of a grid reference, in two groups or all in `first`, which name a part of a 100 km square.
+    """Return the middle of a reference's square in metres east and north of its 100 km square's corner, and its side.
 
-    Gives that part's middle in metres east and north of the square's south-west corner, and its side in metres.
+    The reference's digits come in two groups, or all in `first`. The corner is that in the south-west.
     """
     digits = first + second
     half = len(digits) // 2

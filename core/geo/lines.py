@@ -1,4 +1,4 @@
-"""Cutting lines that are held as arrays of vertices."""
+"""Cut lines that are held as arrays of vertices."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ _SAME_M = 1e-9
 
 
 def points_at(vertices: Floats, along_m: Floats, stations_m: Floats) -> Floats:
-    """The points at some distances along a line. `along_m` holds the distance at each vertex."""
+    """Return the points at some distances along a line. `along_m` holds the distance at each vertex."""
     return np.column_stack([np.interp(stations_m, along_m, values) for values in vertices.T])
 
 
 def stretch(xy: Floats, along_m: Floats, start_m: float, end_m: float) -> Floats:
-    """The part of a line between two distances along it."""
+    """Return the part of a line between two distances along it."""
     first, last = np.searchsorted(along_m, [start_m + _SAME_M, end_m - _SAME_M])
     near = slice(max(min(first, last) - 1, 0), max(first, last) + 1)
     ends = points_at(xy[near], along_m[near], np.array([start_m, end_m]))
@@ -23,7 +23,7 @@ def stretch(xy: Floats, along_m: Floats, start_m: float, end_m: float) -> Floats
 
 
 def equal_pieces(xy: Floats, count: int) -> list[Floats]:
-    """A line in `count` pieces of equal length."""
+    """Return a line in `count` pieces of equal length."""
     if len(xy) < 2:
         return [xy] * count
     along_m = distances_along(xy)

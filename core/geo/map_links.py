@@ -1,4 +1,4 @@
-"""Positions in links to web maps and in geo: URIs. Only the text is read: no link is ever fetched.
+"""Read positions in links to web maps and in geo: URIs. Only the text is read: no link is ever fetched.
 
 Only known sites are read, because others use the same keys with the longitude first.
 """
@@ -36,7 +36,7 @@ _COPY = "Copy the coordinates of the place from the map, and give those."
 
 @dataclass(frozen=True)
 class _Link:
-    """`keys` holds the keys of both the query and the fragment."""
+    """A link has a path, and the `keys` of both its query and its fragment."""
 
     path: str
     keys: dict[str, str]
@@ -44,14 +44,14 @@ class _Link:
 
 @dataclass(frozen=True)
 class _Places:
-    """The points that a link marks, and the centre of the view that it opens."""
+    """A link marks some points as `pins`, and opens a view around one of its `centres`."""
 
     pins: list[Position]
     centres: list[Position]
 
 
 def read_link(text: str, feedback: Feedback) -> Position | None:
-    """The position that a link or a geo: URI names, or None if `text` is neither."""
+    """Return the position that a link or a geo: URI names, or None if `text` is neither."""
     if _THREE_WORDS.fullmatch(text):
         raise InputError(
             f"“{text}” is a what3words address, which only that service can decode. "
@@ -143,17 +143,17 @@ _SITES: dict[str, Callable[[_Link], _Places]] = {
 
 
 def _pairs(pattern: str, text: str) -> list[str]:
-    """Each match of a pattern with two groups, as “latitude,longitude”."""
+    """Return each match of a pattern with two groups, as “latitude,longitude”."""
     return [f"{lat},{lon}" for lat, lon in re.findall(pattern, text)]
 
 
 def _positions(*texts: str | None) -> list[Position]:
-    """The positions of those texts that are a latitude and a longitude in decimal degrees."""
+    """Return the positions of those texts that are a latitude and a longitude in decimal degrees."""
     matches = [_PAIR.fullmatch(text) for text in texts if text]
     return [Position(lat=float(found[1]), lon=float(found[2])) for found in matches if found]
 
 
 def _searched_positions(searches: list[str]) -> list[Position]:
-    """The positions among texts from a map's search box, which may also be names or addresses."""
+    """Return the positions among texts from a map's search box, which may also be names or addresses."""
     in_minutes = [parse_degrees(text) for text in searches if re.fullmatch(r"(\s*\d+°[\d.'\" ]+[NSEW],?){2}", text)]
     return _positions(*searches) + in_minutes

@@ -1,4 +1,4 @@
-"""How far each cell lies from the nearest of many points and lines."""
+"""Measure how far each cell lies from the nearest of many points and lines."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _CELLS_PER_BATCH = 100_000
 
 
 def distances_to(grid: Grid, geometries: Geometries, within_m: float) -> Floats:
-    """The distance from each cell's centre to the nearest point, line or outline; infinite well beyond `within_m`.
+    """Return the distance from each cell's centre to the nearest point, line or outline; inf well beyond `within_m`.
 
     Each cell that an edge passes through remembers its nearest one. Any other cell measures to the edge of the nearest
     such cell, which is exact for a straight line. Among bends it is up to a cell's diagonal too long, but seldom.
@@ -38,7 +38,7 @@ def distances_to(grid: Grid, geometries: Geometries, within_m: float) -> Floats:
 
 
 def _window_around(is_marked: Bools, margin: int) -> tuple[slice, slice]:
-    """The rows and the columns within `margin` of the box around the marked cells."""
+    """Return the rows and the columns within `margin` of the box around the marked cells."""
     rows = np.flatnonzero(is_marked.any(axis=1))
     columns = np.flatnonzero(is_marked.any(axis=0))
     return (
@@ -48,7 +48,7 @@ def _window_around(is_marked: Bools, margin: int) -> tuple[slice, slice]:
 
 
 def _distances_within(edge_of_cell: Ints, start: Floats, step: Floats, reach: int) -> Floats:
-    """Each cell's distance to the edge of the nearest cell that has one, if that lies within `reach` cells."""
+    """Return each cell's distance to the edge of the nearest cell that has one, if that lies within `reach` cells."""
     distances = np.full(edge_of_cell.shape, np.inf, np.float32)
     nearest_row, nearest_column = distance_transform_edt(edge_of_cell < 0, return_distances=False, return_indices=True)
     columns = np.arange(distances.shape[1], dtype=np.int32)
@@ -66,7 +66,7 @@ def _distances_within(edge_of_cell: Ints, start: Floats, step: Floats, reach: in
 
 
 def _edges(geometries: Geometries) -> tuple[Floats, Floats]:
-    """The start and the end of every edge. A point is an edge of no length."""
+    """Return the start and the end of every edge. A point is an edge of no length."""
     parts, _ = simple_parts(geometries)
     dimension = shapely.get_dimensions(parts)
     start, end, _ = line_edges(np.concatenate([parts[dimension == 1], shapely.get_rings(parts[dimension == 2])]))
@@ -75,7 +75,7 @@ def _edges(geometries: Geometries) -> tuple[Floats, Floats]:
 
 
 def _nearest_edges(grid: Grid, start: Floats, step: Floats) -> Ints:
-    """For each cell, the edge in it that comes nearest to its centre, or -1. The edges are in cell units."""
+    """Return for each cell the edge in it that comes nearest to its centre, or -1. The edges are in cell units."""
     counts = np.ceil(2 * np.hypot(*step.T)).astype(np.int64).clip(1)
     edge, rank = expand(counts)
     samples = start[edge] + step[edge] * ((rank + 0.5) / counts[edge])[:, np.newaxis]
@@ -89,7 +89,7 @@ def _nearest_edges(grid: Grid, start: Floats, step: Floats) -> Ints:
 
 
 def _distances_to_edges(column: Ints, row: Ints, start: Floats, step: Floats) -> Floats:
-    """The distance from each cell's centre to its edge, in cells."""
+    """Return the distance from each cell's centre to its edge, in cells."""
     across = column + 0.5 - start[:, 0]
     down = row + 0.5 - start[:, 1]
     step_across, step_down = step.T

@@ -1,4 +1,4 @@
-"""A position in the notations that search teams use."""
+"""Write a position in the notations that search teams use."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from .projection import to_xy, utm_zone_crs
 
 
 def notations(position: Position) -> dict[str, str]:
-    """Each under its name. Near the poles there is neither UTM nor MGRS."""
+    """Return a position in each notation, by the notation's name. Near the poles there is neither UTM nor MGRS."""
     written = {"Degrees": str(position), "Degrees and minutes": _in_minutes(position)}
     if not -80 <= position.lat <= 84:
         return written

@@ -1,4 +1,4 @@
-"""The radius that comes with a phone's position: in an AML message, a dispatcher's line or a geo: URI."""
+"""Read the radius that comes with a phone's position: in an AML message, a dispatcher's line or a geo: URI."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The zones and areas that users give, as valid shapes in metres. Each is kept, or the whole is refused."""
+"""Turn the zones and areas that users give into valid shapes in metres. Each is kept, or the whole is refused."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ Polygons: TypeAlias = PolygonLayer | Sequence[PolygonLayer] | None
 
 
 def as_polygon(given: Polygons, crs: str, feedback: Feedback) -> shapely.Geometry:
-    """One layer or several as one shape in `crs`. A bare geometry is taken to be in `crs`."""
+    """Return one layer or several as one shape in `crs`. A bare geometry is taken to be in `crs`."""
     polygons = [polygon for layer in as_layers(given, crs) for polygon in _valid_polygons(layer, crs, feedback)]
     if not polygons:
         raise InputError("The layer has no polygons. Draw or select at least one, or choose another layer.")
@@ -33,7 +33,7 @@ def as_layers(given: Polygons, crs: str) -> list[gpd.GeoDataFrame]:
 
 
 def parts_of(layer: gpd.GeoDataFrame) -> tuple[Geometries, Ints]:
-    """Return a layer's polygons, lines and points without heights, and the place of each one's feature."""
+    """Return a layer's polygons, lines and points without heights, and the index of each one's feature."""
     parts, feature = simple_parts(layer.geometry.to_numpy())
     is_empty = not len(parts) and len(layer) <= 1 and not layer.geometry.isna().any()
     if not is_empty and len(unread := np.setdiff1d(np.arange(len(layer)), feature)):
@@ -45,7 +45,7 @@ def parts_of(layer: gpd.GeoDataFrame) -> tuple[Geometries, Ints]:
 
 
 def outlines_in(parts: gpd.GeoDataFrame, crs: str, feedback: Feedback) -> Geometries:
-    """Return the rows' shapes in `crs`, with the polygons made valid. The index has the place of each row's feature."""
+    """Return the rows' shapes in `crs`, with the polygons made valid. The frame's index counts each row's feature."""
     shapes: Geometries = reproject_outlines(parts, crs).geometry.to_numpy().copy()
     is_polygon = shapely.get_dimensions(shapes) == 2
     invalid = is_polygon & ~shapely.is_valid(shapes)

@@ -1,4 +1,4 @@
-"""Positions as text: UTM and MGRS, and the choice between them and the other notations."""
+"""Read a position in any notation, or from a layer of points."""
 
 from __future__ import annotations
 
@@ -52,7 +52,7 @@ def _parse_coordinates(text: str, feedback: Feedback) -> Position:
 
 
 def positions_of(layer: gpd.GeoDataFrame) -> list[Position]:
-    """The positions of a layer's points, in its order."""
+    """Return the positions of a layer's points, in its order."""
     points, _ = simple_parts(layer.geometry.to_numpy())
     if not 0 < len(points) <= MAX_DRONES or shapely.get_dimensions(points).any():
         raise InputError(f"There must be points, and at most {MAX_DRONES:,}, but there are {len(points):,} shapes.")
@@ -61,7 +61,7 @@ def positions_of(layer: gpd.GeoDataFrame) -> list[Position]:
 
 
 def only_position(layer: gpd.GeoDataFrame) -> Position:
-    """The position of a layer's single point."""
+    """Return the position of a layer's single point."""
     shapes, _ = simple_parts(layer.geometry.to_numpy())
     if len(shapes) != 1:
         raise InputError(f"There must be exactly one point, but there are {len(shapes):,} shapes. Select just the one.")
@@ -69,7 +69,7 @@ def only_position(layer: gpd.GeoDataFrame) -> Position:
 
 
 def describe_position(position: Position) -> list[str]:
-    """Lines for a log, by which the position can be checked and read back."""
+    """Return lines for a log, by which the position can be checked and read back."""
     grid = f" (MGRS {to_mgrs(position)})" if -80 <= position.lat <= 84 else ""
     return [f"IPP: {position}{grid}", f"Read back: {spoken(position)}"]
 

@@ -1,4 +1,4 @@
-"""Coordinate systems: choosing a metric one, and moving into it."""
+"""Choose a metric coordinate system, and move positions and shapes into it."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _LONGEST_EDGE_M = 500.0  # an edge of this length bends by a few centimetres at 
 
 
 def utm_crs(position: Position) -> str:
-    """The UTM zone that holds `position`."""
+    """Return the UTM zone that holds `position`."""
     if not -80 <= position.lat <= 84:
         raise InputError(f"{position} lies beyond UTM, which ends at 80° S and 84° N. Check the position.", "ipp")
     zone = min(math.floor((position.lon + 180) / 6) + 1, 60)
@@ -36,7 +36,7 @@ def utm_zone_crs(zone: int, northern: bool) -> str:
 
 
 def transformer(source: str, target: str) -> pyproj.Transformer:
-    """A transformer with x (or longitude) first."""
+    """Return a transformer with x (or longitude) first."""
     try:
         return pyproj.Transformer.from_crs(source, target, always_xy=True)
     except pyproj.exceptions.ProjError as error:
@@ -44,24 +44,24 @@ def transformer(source: str, target: str) -> pyproj.Transformer:
 
 
 def to_xy(position: Position, crs: str) -> tuple[float, float]:
-    """The coordinates of `position` in `crs`."""
+    """Return the coordinates of `position` in `crs`."""
     x, y = transformer(WGS84, crs).transform(position.lon, position.lat)
     return float(x), float(y)
 
 
 def to_position(x: float, y: float, crs: str) -> Position:
-    """The position of a point given in `crs`."""
+    """Return the position of a point given in `crs`."""
     lon, lat = transformer(crs, WGS84).transform(x, y)
     return Position(lat=float(lat), lon=float(lon - 360 if 180 < lon <= 360 else lon))
 
 
 def distance_between_m(start: Position, end: Position) -> float:
-    """Over the ellipsoid."""
+    """Return the distance between two positions over the ellipsoid."""
     return float(GEOD.inv(start.lon, start.lat, end.lon, end.lat)[2])
 
 
 def is_true_to_scale(crs: str, position: Position) -> bool:
-    """Whether one unit of `crs` is a metre on the ground at `position`, in every direction."""
+    """Return whether one unit of `crs` is a metre on the ground at `position`, in every direction."""
     if not pyproj.CRS(crs).is_projected:
         return False
     # Step 100 m on the ground in four directions, and measure the steps in `crs`.
@@ -72,7 +72,7 @@ def is_true_to_scale(crs: str, position: Position) -> bool:
 
 
 def circle(centre: tuple[float, float], radius_m: float) -> shapely.Polygon:
-    """A circle whose chords stay within 0.001% of the radius."""
+    """Return a circle whose chords stay within 0.001% of the radius."""
     return shapely.Point(centre).buffer(radius_m, quad_segs=_CIRCLE_QUAD_SEGMENTS)
 
 
@@ -86,7 +86,7 @@ def require_crs(frame: gpd.GeoDataFrame) -> None:
 
 
 def reproject(frame: gpd.GeoDataFrame, crs: str) -> gpd.GeoDataFrame:
-    """`frame` in `crs`. Only vertices move, so legs are straight in `crs`."""
+    """Return `frame` in `crs`. Only vertices move, so legs are straight in `crs`."""
     require_crs(frame)
     result = frame if frame.crs.srs == crs or frame.crs == crs else frame.to_crs(crs)
     if not np.isfinite(shapely.get_coordinates(result.geometry.to_numpy())).all():
@@ -98,7 +98,7 @@ def reproject(frame: gpd.GeoDataFrame, crs: str) -> gpd.GeoDataFrame:
 
 
 def reproject_outlines(frame: gpd.GeoDataFrame, crs: str) -> gpd.GeoDataFrame:
-    """`frame` in `crs`, with each edge on the ground where it was, such as along a parallel."""
+    """Return `frame` in `crs`, with each edge on the ground where it was, such as along a parallel."""
     if reproject(frame, crs) is frame:
         return frame
     outlines = frame.geometry.to_numpy().copy()
@@ -113,13 +113,16 @@ def reproject_outlines(frame: gpd.GeoDataFrame, crs: str) -> gpd.GeoDataFrame:
 
 
 def _with_longitudes_to_360(lon_lat: Floats) -> Floats:
-    """Western longitudes counted on past 180, so that an edge across that meridian is short."""
+    """Return western longitudes counted on past 180, so that an edge across that meridian is short."""
     lon, lat = lon_lat.T
     return np.column_stack([np.where(lon < 0, lon + 360, lon), lat])
 
 
 def _densified(outline: shapely.Geometry, longest: float) -> shapely.Geometry:
-    """With no edge over `longest`. Ring by ring, because shapely drops a part of a polygon that crosses itself."""
+    """Return an outline with no edge over `longest`.
+
+    It goes ring by ring, because shapely drops a part of a polygon that crosses itself.
+    """
     if isinstance(outline, shapely.Polygon) and not outline.is_empty:
         shell, *holes = shapely.segmentize(shapely.get_rings(outline), longest)
         return shapely.Polygon(shell, holes)
@@ -129,18 +132,18 @@ def _densified(outline: shapely.Geometry, longest: float) -> shapely.Geometry:
 
 
 def looks_like_degrees(frame: gpd.GeoDataFrame) -> bool:
-    """Whether all coordinates could be longitudes and latitudes."""
+    """Return whether all coordinates could be longitudes and latitudes."""
     return bool((np.abs(frame.total_bounds) <= (180, 90, 180, 90)).all())
 
 
 def moved(geometry: shapely.Geometry, source: str, target: str) -> shapely.Geometry:
-    """A geometry in `source`, with its vertices in `target`."""
+    """Return a geometry in `source`, with its vertices in `target`."""
     transform = transformer(source, target).transform
     return shapely.transform(geometry, lambda xy: np.column_stack(transform(*xy.T)))
 
 
 def swap_advice(ipp: Position, data: gpd.GeoDataFrame | gpd.GeoSeries, otherwise: str) -> str:
-    """What to tell a user whose IPP does not fit the data."""
+    """Return the advice for a user whose IPP does not fit the data."""
     west, south, east, north = data.to_crs(WGS84).total_bounds
     lat_fits_as_lon = west - _NEAR_DEGREES <= ipp.lat <= east + _NEAR_DEGREES
     lon_fits_as_lat = south - _NEAR_DEGREES <= ipp.lon <= north + _NEAR_DEGREES

@@ -1,4 +1,4 @@
-"""A raster in any coordinate system, as opposed to a metric grid."""
+"""A raster lies in any coordinate system, as opposed to a metric grid."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from .projection import transformer
 
 @dataclass(frozen=True, eq=False)
 class Raster:
-    """One band as it is stored, with NaN for NoData. `geotransform` is in GDAL's notation."""
+    """A raster is one band as it is stored, with NaN for NoData. `geotransform` is in GDAL's notation."""
 
     values: Floats
     geotransform: tuple[float, ...]
@@ -28,21 +28,21 @@ class Raster:
     has_palette: bool = False
 
     def to_xy(self, column: Floats, row: Floats) -> tuple[Floats, Floats]:
-        """The coordinates of fractional columns and rows."""
+        """Return the coordinates of fractional columns and rows."""
         corner_x, x_per_column, x_per_row, corner_y, y_per_column, y_per_row = self.geotransform
         x = corner_x + column * x_per_column + row * x_per_row
         y = corner_y + column * y_per_column + row * y_per_row
         return x, y
 
     def to_cell_units(self, xy: Floats) -> Floats:
-        """Points in the raster's CRS as fractional columns and rows."""
+        """Return points in the raster's CRS as fractional columns and rows."""
         (column_per_x, column_per_y), (row_per_x, row_per_y) = self._cells_per_unit
         x = xy[..., 0] - self.geotransform[0]
         y = xy[..., 1] - self.geotransform[3]
         return np.stack([x * column_per_x + y * column_per_y, x * row_per_x + y * row_per_y], axis=-1)
 
     def locate(self, xy: Floats, size: tuple[int, ...] | None = None) -> Floats:
-        """Like `to_cell_units`, but a longitude counts from the side that is nearest, as it must across 180°.
+        """Return points as fractional columns and rows, with longitudes counted from the nearest side of 180°.
 
         `size` is the columns and rows of a raster whose values have not been read.
         """
@@ -63,28 +63,28 @@ class Raster:
 
 
 def cells_of(raster: Raster, xy: Floats, crs: str) -> Floats:
-    """Points in `crs` as the raster's fractional columns and rows."""
+    """Return points in `crs` as the raster's fractional columns and rows."""
     if crs != raster.crs:
         xy = np.column_stack(transformer(crs, raster.crs).transform(*xy.T))
     return raster.locate(xy)
 
 
 def cell_m_at(raster: Raster, at: Floats, crs: str) -> float:
-    """The side of a square with the area of the raster's cells at a point in the metric `crs`."""
+    """Return the side of a square with the area of the raster's cells at a point in the metric `crs`."""
     corners = at + np.array([[0, 0], [1, 0], [0, 1]])
     cells = cells_of(raster, corners, crs)
     return float(abs(np.linalg.det(cells[1:] - cells[0])) ** -0.5)
 
 
 def spacing_m_at(raster: Raster, at: Floats, crs: str) -> tuple[float, float]:
-    """The distance between the raster's rows and that between its columns, at a point in the metric `crs`."""
+    """Return the distance between the raster's rows and that between its columns, at a point in the metric `crs`."""
     cells = cells_of(raster, at + np.array([[0, 0], [1, 0], [0, 1]]), crs)
     column_step, row_step = np.linalg.inv(cells[1:] - cells[0])
     return float(np.hypot(*row_step)), float(np.hypot(*column_step))
 
 
 def reaches(raster: Raster, area: shapely.Polygon, crs: str) -> bool:
-    """Whether any of the raster's cells lies in `area`, which is in `crs`."""
+    """Return whether any of the raster's cells lies in `area`, which is in `crs`."""
     rows, columns = raster.values.shape
     outline = cells_of(raster, shapely.get_coordinates(area.exterior), crs)
     return bool(shapely.multipoints(outline).convex_hull.intersects(shapely.box(0, 0, columns, rows)))

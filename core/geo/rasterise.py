@@ -22,7 +22,7 @@ _MOST_LINES = 20  # through a row
 
 
 class _Crossings(NamedTuple):
-    """An item for each time that an `edge` passes a whole `number`, with the `share` of the edge before that."""
+    """A crossing is where an `edge` passes a whole `number`, with the `share` of the edge before that."""
 
     edge: Ints
     number: Ints
@@ -30,7 +30,10 @@ class _Crossings(NamedTuple):
 
 
 def marked_cells(grid: Grid, geometries: Geometries) -> Bools:
-    """A line marks every cell it passes through. A polygon marks the centres it holds, or else the cell it is in."""
+    """Return the cells that geometries mark.
+
+    A line marks every cell it passes through. A polygon marks the centres it holds, or else the cell it is in.
+    """
     parts, _ = simple_parts(geometries)
     dimension = shapely.get_dimensions(parts)
     polygons = parts[dimension == 2]
@@ -44,7 +47,7 @@ def marked_cells(grid: Grid, geometries: Geometries) -> Bools:
 
 
 def centres_inside(grid: Grid, polygons: Geometries) -> tuple[Bools, Bools]:
-    """The cells whose centres lie in any of the single `polygons`, and whether each polygon holds a centre.
+    """Return the cells whose centres lie in any of the single `polygons`, and whether each polygon holds a centre.
 
     Each row of centres is scanned from the west. An edge counts 1 where the scan enters a polygon and -1 where it
     leaves, so the running sum is the number of polygons around a centre.
@@ -66,14 +69,17 @@ def centres_inside(grid: Grid, polygons: Geometries) -> tuple[Bools, Bools]:
 
 
 def _crossed_cells(grid: Grid, lines: Geometries) -> Ints:
-    """The cells that lines pass through: those of the stretches between their crossings of grid lines."""
+    """Return the cells that lines pass through: those of the stretches between their crossings of grid lines."""
     start, end, _ = line_edges(lines)
     edge, share = _middles_of_stretches(grid, grid.to_cell_units(start), grid.to_cell_units(end))
     return grid.cells_at(start[edge] + share[:, np.newaxis] * (end - start)[edge])
 
 
 def _middles_of_stretches(grid: Grid, start: Floats, end: Floats) -> tuple[Ints, Floats]:
-    """For edges in cell units, the edge of each stretch within one cell, and the share of it before the middle."""
+    """Return the edge of each stretch within one cell, and the share of that edge before the stretch's middle.
+
+    The edges are in cell units.
+    """
     columns = _crossings(start[:, 0], end[:, 0], grid.columns + 1)
     rows = _crossings(start[:, 1], end[:, 1], grid.rows + 1)
     # Each edge is cut at its two ends and at its crossings.
@@ -90,7 +96,7 @@ def _middles_of_stretches(grid: Grid, start: Floats, end: Floats) -> tuple[Ints,
 
 
 def _crossings(start: Floats, end: Floats, count: int) -> _Crossings:
-    """Where edges, given by one coordinate of their ends, pass the whole numbers from 0 to below `count`."""
+    """Return where edges, given by one coordinate of their ends, pass the whole numbers from 0 to below `count`."""
     low = np.clip(np.ceil(np.minimum(start, end)), 0, count).astype(np.int64)
     high = np.clip(np.ceil(np.maximum(start, end)), 0, count).astype(np.int64)
     edge, rank = expand(high - low)
@@ -99,7 +105,11 @@ def _crossings(start: Floats, end: Floats, count: int) -> _Crossings:
 
 
 def area_shares(grid: Grid, layers: Sequence[Geometries]) -> Iterator[Floats]:
-    """For each layer of single polygons, the share of each cell that lies in it and in no earlier layer."""
+    """Yield for each layer of single polygons the share of each cell that lies in it and in no earlier layer.
+
+    Lines run from west to east through each row of cells. Along a line the shares are exact, and a cell has the mean of
+    its lines.
+    """
     lines = min(math.ceil(grid.cell_m / _LINE_SPACING_M), _MOST_LINES)
     by_layer = [_line_crossings(grid, lines, polygons) for polygons in layers]
     line, column, entering = (np.concatenate(each) for each in zip(*by_layer, strict=True))
@@ -116,7 +126,7 @@ def area_shares(grid: Grid, layers: Sequence[Geometries]) -> Iterator[Floats]:
 
 
 def _line_crossings(grid: Grid, lines: int, polygons: Geometries) -> tuple[Ints, Floats, Ints]:
-    """Each place where a line meets an edge: the line, the fractional column, and 1 if it enters or else -1."""
+    """Return where lines meet edges: the line, the fractional column, and 1 if it enters a polygon or else -1."""
     start, end, _ = polygon_edges(polygons)
     start_column, start_row = grid.to_cell_units(start).T
     end_column, end_row = grid.to_cell_units(end).T
@@ -127,7 +137,7 @@ def _line_crossings(grid: Grid, lines: int, polygons: Geometries) -> tuple[Ints,
 
 
 def _cell_means(grid: Grid, row: Ints, column: Floats, step: Floats) -> Floats:
-    """Each cell's mean of a value that starts at 0 in the west, and changes by `step` at these places."""
+    """Return each cell's mean of a value that starts at 0 in the west, and changes by `step` at these places."""
     whole_column = column.astype(np.int64)
     share_before = column - whole_column
     changes = np.zeros((grid.rows, grid.columns + 2))

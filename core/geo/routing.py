@@ -1,4 +1,4 @@
-"""Shortest ways inside a polygon with holes, over the graph of its corners that see each other."""
+"""Find shortest ways inside a polygon with holes, over the graph of its corners that see each other."""
 
 from __future__ import annotations
 
@@ -17,7 +17,10 @@ MOST_CORNERS = 400
 
 
 class _Graph(NamedTuple):
-    """`between_m[a, b]` is the length of the shortest way from corner a to b, and `before[a, b]` its last but one."""
+    """A graph holds the shortest ways between corners.
+
+    `between_m[a, b]` is the length of the way from corner a to b, and `before[a, b]` its last corner but one.
+    """
 
     corners: Floats
     between_m: Floats
@@ -25,7 +28,7 @@ class _Graph(NamedTuple):
 
 
 def legs_within(region: shapely.Geometry, start: Floats, end: Floats) -> Bools:
-    """Whether each straight leg lies in the prepared `region`. The ends broadcast against each other."""
+    """Return whether each straight leg lies in the prepared `region`. The ends broadcast against each other."""
     start, end = np.broadcast_arrays(start, end)
     if not len(start):
         return np.zeros(0, bool)
@@ -36,25 +39,25 @@ def legs_within(region: shapely.Geometry, start: Floats, end: Floats) -> Bools:
 
 
 class Router:
-    """Ways that stay in `region`. Without one, every way is straight."""
+    """A router finds ways that stay in `region`. Without one, every way is straight."""
 
     def __init__(self, region: shapely.Geometry | None) -> None:
         self._region = region
         shapely.prepare(region)
 
     def allows(self, start: Floats, end: Floats) -> Bools:
-        """Whether each straight leg stays in the region."""
+        """Return whether each straight leg stays in the region."""
         if self._region is None:
             return np.ones(max(len(start), len(end)), bool)
         return legs_within(self._region, start, end)
 
     def distances(self, origin: Floats, points: Floats) -> Floats:
-        """The length of the way from `origin` to each point, which is infinite where there is none."""
+        """Return the length of the way from `origin` to each point, which is infinite where there is none."""
         lengths_m, _ = self._shortest_ways(origin, points)
         return lengths_m
 
     def way(self, origin: Floats, target: Floats) -> Floats | None:
-        """The vertices of the shortest way, both ends included, or None if there is no way."""
+        """Return the vertices of the shortest way, both ends included, or None if there is no way."""
         lengths_m, last_corners = self._shortest_ways(origin, target[np.newaxis])
         if not np.isfinite(lengths_m[0]):
             return None
@@ -69,7 +72,7 @@ class Router:
         return np.concatenate([[origin], graph.corners[backwards[::-1]], [target]])
 
     def _shortest_ways(self, origin: Floats, points: Floats) -> tuple[Floats, Ints]:
-        """The length of the way to each point, and its last corner, or -1 if it is straight."""
+        """Return the length of the way to each point, and its last corner, or -1 if it is straight."""
         lengths_m = np.hypot(*(points - origin).T)
         last_corners = np.full(len(points), -1)
         hidden = np.flatnonzero(~self.allows(origin[np.newaxis], points))
@@ -83,7 +86,7 @@ class Router:
         return lengths_m, last_corners
 
     def _by_corners(self, to_corners_m: Floats, points: Floats) -> tuple[Floats, Ints]:
-        """As `_shortest_ways`, for points that the origin does not see, given the lengths of its ways to the corners.
+        """Return the length and the last corner of the way to each hidden point, given the lengths to the corners.
 
         The first corner that sees a point, in order of total length, ends the shortest way to it.
         """
@@ -104,7 +107,7 @@ class Router:
         return lengths_m, last_corners
 
     def _straight_to_corners_m(self, origin: Floats) -> Floats:
-        """The distance to each corner that `origin` sees, and infinity for the others."""
+        """Return the distance to each corner that `origin` sees, and infinity for the others."""
         corners = self._graph.corners
         is_visible = self.allows(origin[np.newaxis], corners)
         return np.where(is_visible, np.hypot(*(corners - origin).T), np.inf)
@@ -128,7 +131,7 @@ class Router:
 
 
 def corners_of(region: shapely.Geometry, clearance_m: float = _CLEARANCE_M) -> Floats:
-    """Points just inside the region, off the corners that jut into it."""
+    """Return points just inside the region, off the corners that jut into it."""
     inset = shapely.simplify(shapely.buffer(region, -clearance_m, join_style="mitre"), clearance_m / 2)
     polygons, _ = simple_parts(np.array([inset]))
     starts, ends, _ = polygon_edges(polygons)

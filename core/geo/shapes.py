@@ -1,4 +1,4 @@
-"""Repairing and clipping geometries one by one, so that each keeps its dimension."""
+"""Repair and clip geometries one by one, so that each keeps its dimension."""
 
 from __future__ import annotations
 
@@ -13,13 +13,13 @@ from ..values.vocabulary import SEA
 from .arrays import Bools, Floats, Geometries, Ints, simple_parts
 
 REPAIRED = "Repaired"
-"""How the warning about repairs starts."""
+"""The warning about repairs starts with this word."""
 _SHORE_M = 0.1
 _MARGIN_M = 9
 
 
 def clip_shapes(shapes: gpd.GeoDataFrame, area: shapely.Geometry, feedback: Feedback) -> gpd.GeoDataFrame:
-    """The parts of `shapes` inside `area`, flat and valid. Repairs are counted in a warning."""
+    """Return the parts of `shapes` inside `area`, flat and valid. Repairs are counted in a warning."""
     shapes = shapes[shapely.intersects(shapely.envelope(area), shapely.envelope(shapes.geometry.to_numpy()))]
     geometries = shapely.force_2d(shapes.geometry.to_numpy())
     invalid = (shapely.get_dimensions(geometries) == 2) & ~shapely.is_valid(geometries)
@@ -37,13 +37,13 @@ def report_repairs(count: int, feedback: Feedback) -> None:
 
 
 def off_the_sea(shapes: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
-    """`shapes` without what lies in those of the class sea. The shoreline itself stays."""
+    """Return `shapes` without what lies in those of the class sea. The shoreline itself stays."""
     geometries = without_sea(shapes.geometry.to_numpy(), (shapes["class"] == SEA).to_numpy())
     return with_geometry(shapes, geometries)[~shapely.is_empty(geometries)].reset_index(drop=True)
 
 
 def without_sea(geometries: Geometries, is_sea: Bools) -> Geometries:
-    """Each geometry less the sea, which the ones marked by `is_sea` make up."""
+    """Return each geometry less the sea, which the ones marked by `is_sea` make up."""
     if not is_sea.any():
         return geometries
     sea = shapely.union_all(geometries[is_sea]).buffer(-_SHORE_M, quad_segs=1)
@@ -58,19 +58,19 @@ def without_sea(geometries: Geometries, is_sea: Bools) -> Geometries:
 
 
 def _part_around(sea: shapely.Geometry, geometry: shapely.Geometry) -> shapely.Geometry:
-    """The part of `sea` in a box that is a little larger than `geometry`."""
+    """Return the part of `sea` in a box that is a little larger than `geometry`."""
     west, south, east, north = geometry.bounds
     part = shapely.clip_by_rect(sea, west - _MARGIN_M, south - _MARGIN_M, east + _MARGIN_M, north + _MARGIN_M)
     return shapely.make_valid(part)
 
 
 def with_geometry(frame: gpd.GeoDataFrame, geometries: Geometries) -> gpd.GeoDataFrame:
-    """`frame` with other geometries in the same CRS."""
+    """Return `frame` with other geometries in the same CRS."""
     return gpd.GeoDataFrame(frame.drop(columns=frame.geometry.name), geometry=geometries, crs=frame.crs)
 
 
 def repair(polygon: shapely.Geometry) -> shapely.Geometry:
-    """A valid version. Overlapping parts are joined, not cancelled; a polygon without area becomes its line."""
+    """Return a polygon made valid. Overlapping parts are joined, not cancelled; one without area becomes its line."""
     parts, _ = simple_parts(np.array([polygon]))
     pieces, _ = simple_parts(shapely.make_valid(parts))
     dimension = shapely.get_dimensions(pieces)
@@ -78,7 +78,7 @@ def repair(polygon: shapely.Geometry) -> shapely.Geometry:
 
 
 def clip(geometries: Geometries, area: shapely.Geometry) -> Geometries:
-    """Each geometry's part inside `area`, which is empty where it only touches."""
+    """Return each geometry's part inside `area`, which is empty where it only touches."""
     shapely.prepare(area)
     clipped = geometries.copy()
     outside = ~shapely.intersects(area, geometries)
@@ -90,7 +90,7 @@ def clip(geometries: Geometries, area: shapely.Geometry) -> Geometries:
 
 
 def spots_in(area: shapely.Geometry, count: int) -> Floats:
-    """The points in the area of a square grid that has about `count` in the area's box."""
+    """Return the points in the area of a square grid that has about `count` in the area's box."""
     if area.is_empty:
         return np.zeros((0, 2))
     west, south, east, north = area.bounds
@@ -102,7 +102,7 @@ def spots_in(area: shapely.Geometry, count: int) -> Floats:
 
 
 def _of_dimension(geometries: Geometries, dimensions: Ints) -> Geometries:
-    """`geometries` without the stray points and lines that an intersection leaves."""
+    """Return `geometries` without the stray points and lines that an intersection leaves."""
     result = geometries.copy()
     mixed = shapely.get_type_id(geometries) == shapely.GeometryType.GEOMETRYCOLLECTION
     for index in np.flatnonzero(mixed | (shapely.get_dimensions(geometries) != dimensions)):

@@ -1,4 +1,4 @@
-"""Douglas and Peucker's method, for lines with any number of coordinates."""
+"""Simplify lines with any number of coordinates, by Douglas and Peucker's method."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from .arrays import Floats, Ints, expand, group_maxima
 
 
 def salient_points(points: Floats, most_apart: int = 32) -> Ints:
-    """The rows to keep so that no other lies more than 1 from the line through them. Scale each column to suit.
+    """Return the rows to keep so that no other lies more than 1 from the line through them. Scale each column to suit.
 
     All stretches are split in one round. Keeping a point every `most_apart` rows keeps the rounds few.
     """
@@ -32,7 +32,7 @@ def salient_points(points: Floats, most_apart: int = 32) -> Ints:
 
 
 def _farthest_between(columns: Floats, first: Ints, last: Ints) -> tuple[Ints, Floats]:
-    """For each stretch, the point that is farthest from its chord, and the square of that distance."""
+    """Return for each stretch the point that is farthest from its chord, and the square of that distance."""
     counts = last - first - 1
     stretch, rank = expand(counts)
     start = columns.take(first, axis=1)

@@ -1,1 +1,1 @@
-"""The ground: its features, its land cover and its terrain. Internal."""
+"""This internal package describes the ground: its features, its land cover and its terrain."""

@@ -1,4 +1,4 @@
-"""What hides a person from above. A gap is the share of persons who are in view from straight above."""
+"""The canopy hides a person from above. A gap is the share of persons who are in view from straight above."""
 
 from __future__ import annotations
 
@@ -21,9 +21,9 @@ SCRUB_GAP = 0.6
 WOODLAND_GAP = 0.3
 BUILDING_GAP = 0.1
 CLASS_GAPS = {"structure": BUILDING_GAP, "woodland": WOODLAND_GAP, "scrub": SCRUB_GAP}
-"""The classes that hide a person. Where they overlap, the first counts."""
+"""These classes hide a person. Where they overlap, the first counts."""
 LAND_COVER = (*CLASS_GAPS, "brush", "field", "rock")
-"""The classes whose areas say what hides a person, or that nothing does."""
+"""Areas of these classes say what hides a person, or that nothing does."""
 
 OSM_SOURCE = "the land cover in OpenStreetMap"
 GAP_DECIMALS = 3
@@ -33,7 +33,7 @@ _LEAST_SHARE = 0.01
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Canopy:
-    """The `gap` of each cell of `grid`, with words for where it came from and for whom to credit.
+    """A canopy holds the `gap` of each cell of `grid`, with words for where it came from and for whom to credit.
 
     `is_from_features` marks one that can be made again from the scenario's features.
     """
@@ -45,7 +45,7 @@ class Canopy:
     is_from_features: bool = False
 
     def crop(self, grid: Grid) -> Canopy:
-        """The canopy on another grid in the same CRS. Ground beyond its own counts as open."""
+        """Return the canopy on another grid in the same CRS. Ground beyond its own counts as open."""
         if grid == self.grid:
             return self
         cells = self.grid.cells_at(grid.centres(np.arange(grid.rows * grid.columns)))
@@ -54,13 +54,13 @@ class Canopy:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A short text that changes with any gap, and with the grid's place."""
+        """Return a short text that changes with any gap, and with the grid's place."""
         return fingerprint_of(self.grid.geotransform, np.rint(self.gap * 10**GAP_DECIMALS).astype("<i2"))
 
 
 @dataclass(frozen=True, kw_only=True)
 class CanopyRecord:
-    """What a map records of its canopy."""
+    """A map keeps this record of its canopy."""
 
     fingerprint: str
     source: str
@@ -74,14 +74,14 @@ class CanopyRecord:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class StoredCanopy:
-    """A canopy that is read when a step first needs it. `record` is what its map says of it, if anything."""
+    """A stored canopy is read when a step first needs it. `record` is what its map says of it, if anything."""
 
     read: Callable[[], Canopy | None] = field(repr=False)
     record: CanopyRecord | None = None
 
     @cached_property
     def canopy(self) -> Canopy | None:
-        """None if it turns out that nothing is known. A damaged file is an InputError."""
+        """Return the canopy, or None if it turns out that nothing is known. A damaged file is an InputError."""
         return self.read()
 
     @property
@@ -95,7 +95,7 @@ class StoredCanopy:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class MappedCover:
-    """What features say of each cell: its `gap`, and the shares of its area under `trees` and under `buildings`."""
+    """Features give each cell a `gap`, and the shares of its area under `trees` and under `buildings`."""
 
     gap: Floats
     trees: Floats
@@ -104,7 +104,7 @@ class MappedCover:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class RasterCover:
-    """What rasters say of each cell: its `gap`, with NaN where they have no data, and its share under `trees`.
+    """Rasters give each cell a `gap`, with NaN where they have no data, and its share under `trees`.
 
     `land_cover` has indexes into `COVERS`, if any of the rasters holds classes. `has_buildings` says whether the gaps
     already allow for the mapped buildings.
@@ -119,18 +119,21 @@ class RasterCover:
 
 
 def gap_under_crowns(canopy_share: Floats) -> Floats:
-    """The gap where crowns cover a share of the ground, from 0 to 1."""
+    """Return the gap where crowns cover a share of the ground, from 0 to 1."""
     return OPEN_GAP - (OPEN_GAP - WOODLAND_GAP) * canopy_share
 
 
 def tells_of_cover(shapes: gpd.GeoDataFrame) -> bool:
-    """Without any area of land cover or any building, open ground cannot be told from unmapped forest."""
+    """Return whether any area of land cover or any building is mapped.
+
+    Without one, open ground cannot be told from unmapped forest.
+    """
     candidates = shapes.geometry.to_numpy()[shapes["class"].isin(LAND_COVER).to_numpy()]
     return bool((shapely.get_dimensions(candidates) == 2).any())
 
 
 def mapped_cover(grid: Grid, shapes: gpd.GeoDataFrame, area: shapely.Geometry | None = None) -> MappedCover:
-    """The cover of the shapes' polygons, by their shares of each cell's area.
+    """Return the cover of the shapes' polygons, by their shares of each cell's area.
 
     If the shapes end at `area`, a cell on its rim is like the part of it that lies inside. Cells outside count as open.
     """

@@ -1,4 +1,4 @@
-"""From tagged OpenStreetMap elements to classed shapes."""
+"""Turn tagged OpenStreetMap elements into classed shapes."""
 
 from __future__ import annotations
 
@@ -13,12 +13,12 @@ from .tags import COASTLINE, IGNORE, SHAPES, TagRule, TagTable
 
 
 def tag_column(key: str) -> str:
-    """The column of an element table that holds the tag `key`."""
+    """Return the column of an element table that holds the tag `key`."""
     return f"tag:{key}"
 
 
 def classify(elements: gpd.GeoDataFrame, table: TagTable) -> gpd.GeoDataFrame:
-    """One row for each class that an element has. A closed way that a rule takes as a line gives its outline."""
+    """Return one row for each class that an element has. A closed way that a rule takes as a line gives its outline."""
     whole, outlined = _members_by_class(elements, table)
     geometries = elements.geometry.to_numpy()
     labels = elements[["osm_type", "osm_id", "name"]]
@@ -33,7 +33,7 @@ def classify(elements: gpd.GeoDataFrame, table: TagTable) -> gpd.GeoDataFrame:
 
 
 def _members_by_class(elements: gpd.GeoDataFrame, table: TagTable) -> tuple[dict[str, Bools], dict[str, Bools]]:
-    """For each class, which elements belong to it as they are, and which with their outline."""
+    """Return for each class which elements belong to it as they are, and which with their outline."""
     dimension = shapely.get_dimensions(elements.geometry.to_numpy())
     whole = {name: np.zeros(len(elements), bool) for name in (*CLASSES, IGNORE)}
     outlined = {name: np.zeros(len(elements), bool) for name in (*CLASSES, IGNORE)}
@@ -47,7 +47,7 @@ def _members_by_class(elements: gpd.GeoDataFrame, table: TagTable) -> tuple[dict
 
 
 def matches(elements: pd.DataFrame, rule: TagRule) -> Bools:
-    """Which elements carry the rule's tag."""
+    """Return which elements carry the rule's tag."""
     values = elements[tag_column(rule.key)]
     codes, distinct = pd.factorize(values)
     by_code = [rule.accepts({rule.key: value}) for value in distinct]
@@ -57,7 +57,7 @@ def matches(elements: pd.DataFrame, rule: TagRule) -> Bools:
 
 
 def coastline_of(elements: gpd.GeoDataFrame) -> Geometries:
-    """The coastline's ways, each with the sea to its right."""
+    """Return the coastline's ways, each with the sea to its right."""
     coast = elements[matches(elements, COASTLINE) & (shapely.get_dimensions(elements.geometry.to_numpy()) > 0)]
     lines = coast.geometry.to_numpy().copy()
     # GDAL makes polygons of closed ways and keeps their direction. A relation has none, and is an island.

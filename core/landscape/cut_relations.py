@@ -1,4 +1,4 @@
-"""Multipolygons that an extract holds only in part."""
+"""Close the multipolygons that an extract holds only in part."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def with_cut_relations(
     area: shapely.Geometry,
     feedback: Feedback,
 ) -> gpd.GeoDataFrame:
-    """`elements` with the closed rings of the relations that are missing from it.
+    """Return `elements` with the closed rings of the relations that are missing from it.
 
     An outer ring that is open cannot be closed without guessing. Those that reach into `area` get a warning.
     """
@@ -49,7 +49,7 @@ def with_cut_relations(
 def _assembled(
     relation: Relation, geometry_of: Mapping[int, shapely.Geometry]
 ) -> tuple[shapely.Geometry | None, shapely.Geometry]:
-    """The ground within a relation's closed rings, if any is closed, and the outer lines that stay open."""
+    """Return the ground within a relation's closed rings, if any is closed, and the outer lines that stay open."""
     roles = {way: role for way, role in relation.roles.items() if way in geometry_of}
     shells, open_lines = _rings([geometry_of[way] for way, role in roles.items() if role != "inner"])
     holes, _ = _rings([geometry_of[way] for way, role in roles.items() if role == "inner"])
@@ -64,7 +64,7 @@ def _assembled(
 
 
 def _element_row(relation: Relation, polygon: shapely.Geometry, elements: gpd.GeoDataFrame) -> dict[str, object]:
-    """The relation as a row for `elements`, with those of its tags that have a column there."""
+    """Return the relation as a row for `elements`, with those of its tags that have a column there."""
     tags = {tag_column(key): value for key, value in relation.tags.items() if tag_column(key) in elements}
     name = relation.tags.get("name")
     return {"osm_type": "relation", "osm_id": relation.id, "name": name, **tags, "geometry": polygon}
@@ -84,7 +84,7 @@ def _report_lost(lost: Sequence[tuple[str, Relation]], feedback: Feedback) -> No
 
 
 def _class_of(relation: Relation, table: TagTable) -> str | None:
-    """The class of the first rule that takes the relation as an area, or None if none does or one ignores it."""
+    """Return the class of the first rule that takes a relation as an area, or None if none does or one ignores it."""
     classes = [rule.feature_class for rule in table.rules if "area" in rule.shapes and rule.accepts(relation.tags)]
     if not classes or IGNORE in classes:
         return None
@@ -92,7 +92,7 @@ def _class_of(relation: Relation, table: TagTable) -> str | None:
 
 
 def _rings(ways: list[shapely.Geometry]) -> tuple[list[shapely.Geometry], shapely.Geometry]:
-    """The polygons of the rings that the ways close, and the lines that are left over."""
+    """Return the polygons of the rings that the ways close, and the lines that are left over."""
     if not ways:
         return [], shapely.MultiLineString()
     lines = shapely.get_parts([way.boundary if way.area else way for way in ways])

@@ -1,4 +1,4 @@
-"""Telling the ground's heights from what only looks like them: fill values, hillshades, classes, and feet.
+"""Tell the ground's heights from what only looks like them: fill values, hillshades, classes, and feet.
 
 Every function takes a grid of values with NaN for NoData. `cell_m` is the side of a cell on the ground.
 """
@@ -52,7 +52,7 @@ _STANDING_SHARE = 0.03
 
 @dataclass(frozen=True, eq=False)
 class Fill:
-    """The cells that hold a fill value for `certain`, and those that are `doubtful`: they may be water or a roof."""
+    """Cells hold a fill value for `certain`, or are `doubtful`: those may be water or a roof."""
 
     certain: Bools
     doubtful: Bools
@@ -60,7 +60,7 @@ class Fill:
 
 @dataclass(frozen=True)
 class Likeness:
-    """What a raster looks like instead of terrain. `reason` is a clause for a message."""
+    """A likeness says what a raster looks like instead of terrain. `reason` is a clause for a message."""
 
     reason: str
     is_certain: bool
@@ -68,7 +68,7 @@ class Likeness:
 
 @dataclass(frozen=True, eq=False)
 class _Rims:
-    """A row for each cell side between a patch and known ground. The wall's height and width are 0 at a shore."""
+    """Rims have a row for each cell side between a patch and known ground. At a shore, the wall's sizes are 0."""
 
     patch: Ints
     cell: Ints
@@ -78,18 +78,21 @@ class _Rims:
 
 
 def on_earth(heights_m: Floats) -> Floats:
-    """The heights, with NaN for those that no ground has. They are NoData values that a file does not declare."""
+    """Return the heights, with NaN for those that no ground has.
+
+    They are NoData values that a file does not declare.
+    """
     return np.where((heights_m >= LOWEST_M) & (heights_m <= HIGHEST_M), heights_m, np.nan)
 
 
 def is_constant(values: Floats) -> bool:
-    """Whether there are known cells, and all hold the same value."""
+    """Return whether there are known cells, and all hold the same value."""
     known = values[np.isfinite(values)]
     return bool(known.size and known.min() == known.max())
 
 
 def can_only_be_feet(values: Floats) -> bool:
-    """Whether there is sloping ground above 9,000. A fill value that high is level, and ends in a step."""
+    """Return whether there is sloping ground above 9,000. A fill value that high is level, and ends in a step."""
     high = np.where((values > HIGHEST_M) & (values <= HIGHEST_M / M_PER_FOOT), values, np.nan)
     steps = np.hypot(high[:-1, 1:] - high[:-1, :-1], high[1:, :-1] - high[:-1, :-1])
     return bool(np.count_nonzero((steps > 0) & (steps < _SMOOTH_STEP_FT)) >= _FEW)
@@ -112,10 +115,10 @@ def may_be_colour_band(values: Floats) -> bool:
 
 
 def find_fill(heights_m: Floats, cell_m: float) -> Fill:
-    """Patches of one value that were put where a clip or a mosaic has no data.
+    """Return the patches of one value that were put where a clip or a mosaic has no data.
 
-    Water is level too, but meets a shore. A fill ends in walls: steps that the slope of the ground behind them does
-    not lead to. A patch with walls of 20 m along most of its rim is doubtful. It is certain where they are higher than
+    Water is level too, but meets a shore. A fill ends in walls: steps that the slope of the ground behind them does not
+    lead to. A patch with walls of 20 m along most of its rim is doubtful. It is certain where they are higher than
 
     - 600 m, for a patch at 0 that is open to one side, as the sea under cliffs is;
     - 30 m, for any other patch at or below 0;
@@ -148,7 +151,7 @@ def find_fill(heights_m: Floats, cell_m: float) -> Fill:
 
 
 def _with_blurred_walls(is_fill: Bools, patches: Ints, rims: _Rims) -> Bools:
-    """The cells of the patches that are fill, and those beside them into which resampling has mixed the fill."""
+    """Return the cells of the patches that are fill, and those beside them into which resampling has mixed the fill."""
     cells: Bools = is_fill[patches]
     for step in range(1, _BLURRED_CELLS):
         blurred = is_fill[rims.patch] & (rims.wall_cells > step)
@@ -158,7 +161,10 @@ def _with_blurred_walls(is_fill: Bools, patches: Ints, rims: _Rims) -> Bools:
 
 
 def likeness(values: Floats, cell_m: float, is_8_bit: bool = False) -> Likeness | None:
-    """What the stored values look like, if not like terrain: an index, classes, a hillshade, a slope or an aspect."""
+    """Return what the stored values look like, or None if they look like terrain.
+
+    They may be an index, classes, a hillshade, a slope or an aspect.
+    """
     known = values[np.isfinite(values)]
     if not known.size or is_constant(known):
         return None
@@ -170,7 +176,10 @@ def likeness(values: Floats, cell_m: float, is_8_bit: bool = False) -> Likeness 
 
 
 def _level_patches(values: Floats) -> tuple[Ints, int]:
-    """Labels from 1 for the joined cells of one value, and their count. A lone cell has one only if it is a pit."""
+    """Return labels from 1 for the joined cells of one value, and their count.
+
+    A lone cell has one only if it is a pit.
+    """
     across = values[:, 1:] == values[:, :-1]
     down = values[1:] == values[:-1]
     rows, columns = values.shape
@@ -191,7 +200,7 @@ def _level_patches(values: Floats) -> tuple[Ints, int]:
 
 
 def _rim_sides(heights_m: Floats, patches: Ints) -> tuple[Ints, Ints]:
-    """The row and column of a patch's cell, and the direction out of it, for each side that meets other ground."""
+    """Return the row and column of a patch's cell, and the direction out of it, for each side on other ground."""
     padded = np.pad(heights_m, 1, constant_values=np.nan)
     sides = []
     for direction in _DIRECTIONS:
@@ -201,7 +210,10 @@ def _rim_sides(heights_m: Floats, patches: Ints) -> tuple[Ints, Ints]:
 
 
 def _rims(heights_m: Floats, patches: Ints, cell_m: float) -> _Rims:
-    """The rims of all patches. A wall is the narrowest step that is high, and much steeper than the ground behind."""
+    """Return the rims of all patches.
+
+    A wall is the narrowest step that is high, and much steeper than the ground behind.
+    """
     cell, direction = _rim_sides(heights_m, patches)
     reach = 2 * _BLURRED_CELLS
     padded = np.pad(heights_m, reach, constant_values=np.nan)
@@ -226,7 +238,7 @@ def _rims(heights_m: Floats, patches: Ints, cell_m: float) -> _Rims:
 
 
 def _terrace_wall_m(heights_m: Floats) -> float:
-    """The height that a wall needs to stand out where resampling to the nearest cell has cut slopes into terraces."""
+    """Return the height that a wall needs to stand out where nearest-cell resampling has cut slopes into terraces."""
     steps_m = np.abs(np.diff(heights_m))
     steps_m = steps_m[steps_m > 0]
     if not steps_m.size:
@@ -235,7 +247,7 @@ def _terrace_wall_m(heights_m: Floats) -> float:
 
 
 def _is_enclosed(values: Floats, patches: Ints, patch: int, box: tuple[slice, slice]) -> bool:
-    """Whether nearly all of a patch has land on two opposite sides, as a strip or a hole has."""
+    """Return whether nearly all of a patch has land on two opposite sides, as a strip or a hole has."""
     around = tuple(slice(max(side.start - 1, 0), side.stop + 1) for side in box)
     cells = patches[around] == patch
     land = np.isfinite(values[around]) & ~cells
@@ -248,7 +260,10 @@ def _is_enclosed(values: Floats, patches: Ints, patch: int, box: tuple[slice, sl
 
 
 def _has_classes(values: Floats, known: Floats) -> bool:
-    """Terrain in whole metres, or in terraces, steps to the next level. Classes lie side by side in any order."""
+    """Return whether the values are like classes, which lie side by side in any order.
+
+    Terrain in whole metres, or in terraces, steps to the next level.
+    """
     if known.min() < 0 or (known != known.round()).any():
         return False
     levels = np.unique(known)
@@ -264,10 +279,11 @@ def _has_classes(values: Floats, known: Floats) -> bool:
 
 
 def _derivative_likeness(values: Floats, known: Floats, cell_m: float, is_8_bit: bool) -> Likeness | None:
-    """Ground drains. A hillshade, a slope or an aspect keeps within 0 to 360, and has as many hollows as hills.
+    """Return the likeness of values to a hillshade, a slope or an aspect, or None if they drain as ground does.
 
-    So have dunes, karst and noisy plains. Certainty therefore needs a second sign: values that end at the top of a
-    hillshade's or an aspect's scale, or storage in 8 bits.
+    Those keep within 0 to 360, and have as many hollows as hills. So have dunes, karst and noisy plains. Certainty
+    therefore needs a second sign: values that end at the top of a hillshade's or an aspect's scale, or storage in 8
+    bits.
     """
     low, high = np.percentile(known, [2, 98])  # resampling overshoots
     if low < -10 or high > 360:
@@ -292,7 +308,7 @@ def _derivative_likeness(values: Floats, known: Floats, cell_m: float, is_8_bit:
 
 
 def _coarsened(values: Floats, block: int) -> Floats:
-    """The means of square blocks that are `block` cells across, or larger where there would be too many."""
+    """Return the means of square blocks that are `block` cells across, or larger where there would be too many."""
     block = max(block, math.ceil(max(values.shape) / _DRAINAGE_SIDE))
     rows = values.shape[0] // block
     columns = values.shape[1] // block
@@ -301,7 +317,7 @@ def _coarsened(values: Floats, block: int) -> Floats:
 
 
 def _water_depths(ground: Floats) -> Floats:
-    """How deep water would stand on each cell, if it left only over the edges and through voids."""
+    """Return how deep water would stand on each cell, if it left only over the edges and through voids."""
     floor = np.nan_to_num(ground, nan=-np.inf)
     water = np.where(np.isnan(ground), -np.inf, np.inf)
     while True:

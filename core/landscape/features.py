@@ -1,7 +1,7 @@
-"""Tables of classed shapes, and the way back to them from a feature layer.
+"""Features are tables of classed shapes, which a feature layer holds as polygons.
 
-Lines become corridors and points squares, so that one polygon layer holds all features. A line marks other cells
-than its corridor would, so the field `source_wkt` keeps the line or point, in longitude and latitude.
+Lines become corridors and points squares, so that one polygon layer holds all features. A line marks other cells than
+its corridor would, so the field `source_wkt` keeps the line or point, in longitude and latitude.
 """
 
 from __future__ import annotations
@@ -22,17 +22,17 @@ _END_TOLERANCE_M = 1.0
 
 
 def no_shapes(crs: str) -> gpd.GeoDataFrame:
-    """An empty table of classed shapes."""
+    """Return an empty table of classed shapes."""
     return gpd.GeoDataFrame(columns=["class", "osm_type", "osm_id", "name", "geometry"], geometry="geometry", crs=crs)
 
 
 def no_features(crs: str) -> gpd.GeoDataFrame:
-    """An empty feature layer."""
+    """Return an empty feature layer."""
     return no_shapes(crs).assign(area_m2=np.zeros(0), poa=np.zeros(0))
 
 
 def unwrapped(layer: gpd.GeoDataFrame, feedback: Feedback) -> gpd.GeoDataFrame:
-    """A layer in metres with its corridors, if it has any, turned back into their lines."""
+    """Return a layer in metres with its corridors, if it has any, turned back into their lines."""
     blank = layer.geometry.isna() | layer.geometry.is_empty
     if blank.any():
         feedback.warn(f"Left out {blank.sum():,} of {len(layer):,} features, which have no shape that can be read.")
@@ -55,7 +55,7 @@ def unwrapped(layer: gpd.GeoDataFrame, feedback: Feedback) -> gpd.GeoDataFrame:
 
 
 def _holds_ends(polygons: Geometries, sources: Geometries) -> Bools:
-    """Whether each polygon still lies on the first and the last vertex of its source."""
+    """Return whether each polygon still lies on the first and the last vertex of its source."""
     counts = shapely.get_num_coordinates(sources)
     xy = shapely.get_coordinates(sources)
     present = counts > 0
@@ -69,6 +69,6 @@ def _holds_ends(polygons: Geometries, sources: Geometries) -> Bools:
 
 
 def field_named(layer: pd.DataFrame, name: str) -> str | None:
-    """The layer's field of that name, in any letter case."""
+    """Return the layer's field of that name, in any letter case."""
     fields = [field for field in layer.columns if name_key(str(field)) == name_key(name)]
     return name if name in fields else next(iter(fields), None)

@@ -1,4 +1,4 @@
-"""What people find their way by on a map: lines, areas, contours and the shading of the hills."""
+"""People find their way on a map by its landmarks: lines, areas, contours and the shading of the hills."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ _SMALL_BUILDING_M = 5
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Landmarks:
-    """`lines` and `areas` have a `class` and a `name`, and `contours` a `height_m` and whether each `is_index`.
+    """Landmarks are `lines` and `areas` with a `class` and a `name`, and `contours` with `height_m` and `is_index`.
 
     `shade` lies on `grid`, from 0 where the sun falls squarely on the ground to 1. Without terrain there is none.
     """
@@ -59,7 +59,7 @@ class Landmarks:
 def landmarks_of(
     map_grid: Grid, features: gpd.GeoDataFrame | None, terrain: Terrain | None, feedback: Feedback
 ) -> Landmarks:
-    """Over the ground of a map, from its feature layer and its terrain, if it has them."""
+    """Return the landmarks on the ground of a map, from its feature layer and its terrain, if it has them."""
     crs = map_grid.crs
     has_features = features is not None and "class" in features
     shapes = unwrapped(reproject(features, crs), SILENT) if has_features else no_shapes(crs)
@@ -88,7 +88,7 @@ def landmarks_of(
 
 
 def _areas(shapes: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
-    """In the order in which they are drawn. What is mapped as a point becomes a small square."""
+    """Return the areas in the order in which they are drawn. A mapped point becomes a small square."""
     geometries = shapes.geometry.to_numpy().copy()
     is_point = shapely.get_dimensions(geometries) == 0
     geometries[is_point] = shapely.buffer(geometries[is_point], _SMALL_BUILDING_M, cap_style="square")
@@ -105,13 +105,13 @@ def _grid_over(map_grid: Grid) -> Grid:
 
 
 def _smooth_heights(grid: Grid, terrain: Terrain) -> Floats:
-    """Without the facets that interpolation leaves between the elevation's cells."""
+    """Return the heights on a grid, without the facets that interpolation leaves between the elevation's cells."""
     heights_m = terrain.heights_at(grid.centres(np.arange(grid.rows * grid.columns))).reshape(grid.shape)
     return np.asarray(gaussian_filter(heights_m, 0.4 * terrain.cell_m / grid.cell_m, mode="nearest", truncate=3))
 
 
 def _contours(grid: Grid, heights_m: Floats, steep_slope: float, feedback: Feedback) -> gpd.GeoDataFrame:
-    """At the round interval that keeps them apart on steep ground."""
+    """Return contours at the round interval that keeps them apart on steep ground."""
     interval_m = next((each for each in _INTERVALS_M if each >= 0.7 * _USUAL_GAP_M * steep_slope), _INTERVALS_M[-1])
     numbers = np.arange(math.ceil(np.nanmin(heights_m) / interval_m), math.floor(np.nanmax(heights_m) / interval_m) + 1)
     x, y = np.broadcast_arrays(*grid.centre_axes())

@@ -1,4 +1,4 @@
-"""The ground on which a search takes place."""
+"""A landscape is the ground on which a search takes place."""
 
 from __future__ import annotations
 
@@ -21,14 +21,14 @@ from .terrain import Terrain
 
 UNMAPPED = "unmapped"
 COVERS = (*CLASSES, UNMAPPED, SEA)
-"""What a cell can be."""
+"""A cell has one of these kinds of land cover."""
 SAME_TAKE_OFF_M = 10.0
 _RIM_SLACK = 1e-5  # of the map's width: the sea ends at chords of the circle, just short of cells on the rim
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Landscape:
-    """A grid, with whatever is known of the ground in its coordinate system.
+    """A landscape is a grid, with whatever is known of the ground in its coordinate system.
 
     `shapes` are the mapped features: points, lines and polygons with a `class`. Without `terrain`, the ground is level.
     Without `canopy`, the cover is that of the shapes. `launch` is the x, the y and the height above sea level of a
@@ -42,7 +42,10 @@ class Landscape:
     launch: tuple[float, float, float] | None = field(default=None, repr=False)
 
     def crop(self, grid: Grid) -> Landscape:
-        """The landscape on a part of its grid. Terrain and canopy stay whole: drones also fly outside the map."""
+        """Return the landscape on a part of its grid.
+
+        Terrain and canopy stay whole: drones also fly outside the map.
+        """
         if grid == self.grid:
             return self
         if grid.crs != self.grid.crs:
@@ -53,7 +56,7 @@ class Landscape:
         return replace(self, grid=grid, shapes=self.shapes[near])
 
     def cover(self, weakest_first: Sequence[str], feedback: Feedback) -> Ints:
-        """Each cell's index into `COVERS`. Where classes overlap, the one that is listed later wins."""
+        """Return each cell's index into `COVERS`. Where classes overlap, the one that is listed later wins."""
         cover = np.full(self.grid.shape, COVERS.index(UNMAPPED), np.uint8)
         if self.shapes is None:
             return cover
@@ -73,7 +76,10 @@ class Landscape:
 
     @cached_property
     def canopy_on_grid(self) -> Canopy | None:
-        """The cover of each cell, or None if nothing is known of it. A stored one that is damaged is an InputError."""
+        """Return the cover of each cell, or None if nothing is known of it.
+
+        A stored one that is damaged is an InputError.
+        """
         canopy = self.canopy.canopy if isinstance(self.canopy, StoredCanopy) else self.canopy
         if canopy is not None:
             return canopy.crop(self.grid)
@@ -84,16 +90,16 @@ class Landscape:
 
     @cached_property
     def gaps(self) -> Floats | None:
-        """For each cell, the share of persons in view from straight above. None if nothing is known of the cover."""
+        """Return each cell's share of persons in view from straight above, or None if the cover is not known."""
         return None if self.canopy_on_grid is None else self.canopy_on_grid.gap
 
     @property
     def cover_source(self) -> str:
-        """Where `gaps` come from, in words for a log."""
+        """Return where `gaps` come from, in words for a log."""
         return "" if self.canopy_on_grid is None else self.canopy_on_grid.source
 
     def ground_at(self, xy: Floats) -> Floats:
-        """The ground's height above sea level, with NaN where none is known. Level ground is at 0."""
+        """Return the ground's height above sea level, with NaN where none is known. Level ground is at 0."""
         return np.zeros(len(xy)) if self.terrain is None else self.terrain.heights_at(xy)
 
     def take_off_m(self, xy: Floats) -> float:
@@ -108,11 +114,14 @@ class Landscape:
         return self.launch[2]
 
     def with_gaps_bridged(self) -> Landscape:
-        """Return the landscape on which lines that are given are timed: a void or an edge is no error there."""
+        """Return the landscape on which to time lines that are given: a void or an edge is no error there."""
         return self if self.terrain is None else replace(self, terrain=self.terrain.with_gaps_bridged())
 
     def rise_along(self, route: Floats) -> Floats:
-        """How many metres the ground under each vertex lies above a take-off at the first. A void is an error."""
+        """Return how many metres the ground under each vertex lies above a take-off at the first.
+
+        A void is an error.
+        """
         if self.terrain is None:
             return np.zeros(len(route))
         heights_m = self.terrain.heights_along(route)

@@ -1,4 +1,4 @@
-"""Joining elevation rasters into one, and filling its small voids."""
+"""Join elevation rasters into one, and fill its small voids."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ _ALL_NEIGHBOURS = np.ones((3, 3), dtype=bool)
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    """Heights in metres with NaN where none is known, the cells that may hold a fill value, and whom to credit."""
+    """A piece has heights in metres with NaN for voids, the cells that may hold a fill value, and whom to credit."""
 
     heights: Raster
     doubtful: Bools
@@ -38,12 +38,12 @@ class Piece:
 
     @property
     def is_unit_assumed(self) -> bool:
-        """Whether the heights are only taken to be metres, since nothing names or confirms their unit."""
+        """Return whether the heights are only taken to be metres, since nothing names or confirms their unit."""
         return not self.heights.unit
 
 
 def mosaic(pieces: Sequence[Piece], area: shapely.Polygon, crs: str) -> Piece:
-    """The pieces as one, as far as they reach into `area`. Where they overlap, the earliest with a height holds.
+    """Return the pieces as one, as far as they reach into `area`. Where they overlap, the earliest with a height holds.
 
     The result has the grid of the finest piece. Pieces on that grid keep their values, and others are interpolated.
     """
@@ -99,7 +99,7 @@ def difference_m(one: Piece, other: Piece, at: Floats, crs: str) -> tuple[float,
 
 
 def fill_small_voids(heights_m: Floats, spacing_m: tuple[float, float]) -> tuple[Floats, int]:
-    """The heights with their small voids interpolated linearly from the rims, and how many voids those were.
+    """Return the heights with their small voids interpolated linearly from the rims, and how many voids those were.
 
     A void is small if known ground surrounds it, and each of its cells adjoins that ground or lies within
     `SMALL_VOID_M` of it. `spacing_m` is the distance between rows and that between columns.
@@ -126,7 +126,7 @@ def fill_small_voids(heights_m: Floats, spacing_m: tuple[float, float]) -> tuple
 
 
 def _empty_grid(pieces: Sequence[Piece], area: shapely.Polygon, crs: str) -> Raster:
-    """The finest piece's grid, over the part of `area` that the pieces span, with NaN in every cell."""
+    """Return the finest piece's grid, over the part of `area` that the pieces span, with NaN in every cell."""
     centre = shapely.get_coordinates(area.centroid)[0]
     sizes_m = np.array([cell_m_at(piece.heights, centre, crs) for piece in pieces])
     finest = pieces[int(np.argmax(sizes_m <= _SAME_SIZE * sizes_m.min()))].heights
@@ -147,7 +147,7 @@ def _empty_grid(pieces: Sequence[Piece], area: shapely.Polygon, crs: str) -> Ras
 
 
 def _box_of(raster: Raster, on: Raster) -> Ints:
-    """The first column and row that `raster` covers on the grid of `on`, and those just past the last."""
+    """Return the first column and row that `raster` covers on the grid of `on`, and those just past the last."""
     rows, columns = raster.values.shape
     outline = shapely.get_coordinates(shapely.box(0, 0, columns, rows).segmentize(max(rows, columns) / 50))
     cells = cells_of(on, np.column_stack(raster.to_xy(*outline.T)), raster.crs)
@@ -158,7 +158,7 @@ def _box_of(raster: Raster, on: Raster) -> Ints:
 
 
 def _sample(piece: Piece, xy: Floats, crs: str) -> tuple[Floats, Bools]:
-    """The piece's heights at points, with NaN where it has none, and whether they rest on a doubtful cell."""
+    """Return the piece's heights at points, with NaN where it has none, and whether they rest on a doubtful cell."""
     values = piece.heights.values
     cells = cells_of(piece.heights, xy, crs)
     inside = ((cells >= -_SAME_PLACE_CELLS) & (cells <= np.add(values.shape[::-1], _SAME_PLACE_CELLS))).all(axis=1)

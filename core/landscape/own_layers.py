@@ -1,4 +1,4 @@
-"""Giving the features of the user's own layers their classes."""
+"""Give the features of the user's own layers their classes."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _ALLOWED = (*CLASSES, SEA, IGNORE)
 def classed_shapes(
     layers: Sequence[NamedLayer], classes: str, class_field: str, crs: str, feedback: Feedback
 ) -> list[gpd.GeoDataFrame]:
-    """The shapes of each layer, in `crs`.
+    """Return the shapes of each layer, in `crs`.
 
     `classes` is a class per layer, in order, or pairs such as “Trails=linear, Wald=woodland” whose left side is a
     layer's name or a value of `class_field`. A layer's name counts before its field.
@@ -56,7 +56,7 @@ def _class_counts(shapes: gpd.GeoDataFrame) -> str:
 
 
 def _parse(text: str, names: Sequence[str]) -> tuple[list[str | None], dict[str, str]]:
-    """The class that `text` gives each layer, if it is a list, and the class for each key, if it holds pairs."""
+    """Return the class that `text` gives each layer, if it is a list, and the class for each key, if it holds pairs."""
     separators = r"[;\n]" if ";" in text else r"[,\n]"
     items = [name_key(item) for item in re.split(separators, text) if item.strip()]
     lookup = {}
@@ -78,7 +78,7 @@ def _parse(text: str, names: Sequence[str]) -> tuple[list[str | None], dict[str,
 
 
 def _keys(name: str, layer: gpd.GeoDataFrame, given: str | None, class_field: str, lookup: dict[str, str]) -> pd.Series:
-    """For each feature a class, or a key of `lookup`."""
+    """Return for each feature a class, or a key of `lookup`."""
     key = name_key(name)
     field = field_named(layer, class_field)
     if given or key in lookup or (field is None and key in _ALLOWED):
@@ -99,7 +99,7 @@ def _keys(name: str, layer: gpd.GeoDataFrame, given: str | None, class_field: st
 
 
 def _shapes(layer: gpd.GeoDataFrame, classes: pd.Series) -> gpd.GeoDataFrame:
-    """The layer as a table of classed shapes. A collection of mixed dimensions becomes a row per part."""
+    """Return the layer as a table of classed shapes. A collection of mixed dimensions becomes a row per part."""
     layer = layer.assign(**{"class": classes})
     layer = layer[layer["class"] != IGNORE]
     geometries = layer.geometry.to_numpy()

@@ -1,4 +1,4 @@
-"""Quick questions to the terrain, for many spots at once."""
+"""Look up heights and lines of sight for many spots at once."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _GRAZING_M = 0.03
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Relief:
-    """The terrain around some anchors. Within a few km of each, the raster's cells are as good as straight and even.
+    """A relief is the terrain around some anchors. Within a few km of each, cells are as good as straight and even.
 
     `heights_m` has NaN for what is not known, and its first and last rows and columns stand twice. `column` and `row`
     are the anchors' places in it, and `cells_per_m` turns metres east and north into columns and rows.
@@ -32,7 +32,7 @@ class Relief:
         return replace(self, column=self.column.take(anchors), row=self.row.take(anchors))
 
     def heights_at(self, east_m: Floats, north_m: Floats) -> Floats:
-        """At offsets from the anchors, which run along the last axis. NaN where none is known."""
+        """Return the heights at offsets from the anchors, which run along the last axis, with NaN for voids."""
         (column_per_east, column_per_north), (row_per_east, row_per_north) = self.cells_per_m.tolist()
         column = east_m * column_per_east + north_m * column_per_north + self.column
         row = east_m * row_per_east + north_m * row_per_north + self.row
@@ -53,7 +53,7 @@ class Relief:
         return np.asarray(at_left + (self.heights_m.take(left + 1) - at_left) * share)
 
     def hides(self, spots: Floats, to_camera: Floats) -> Bools:
-        """Whether known ground rises above the straight way from each spot to its camera.
+        """Return whether known ground rises above the straight way from each spot to its camera.
 
         There is an anchor for each. `spots` has rows of metres east and north of it, and of the height above the sea;
         `to_camera` has the same three rows.

@@ -1,4 +1,4 @@
-"""The sea: what lies to the right of OpenStreetMap's coastline. Over it, the ground is its surface."""
+"""The sea lies to the right of OpenStreetMap's coastline. Over it, the ground is its surface."""
 
 from __future__ import annotations
 
@@ -23,10 +23,10 @@ _NOTICEABLE_M = 1.0
 
 
 def sea_polygons(coastline: Geometries, region: shapely.Geometry, feedback: Feedback) -> Geometries:
-    """The sea inside `region`, through which the directed lines of `coastline` must run unbroken.
+    """Return the sea inside `region`, through which the directed lines of `coastline` must run unbroken.
 
-    The coastline cuts the region into faces. A face with coast on both of its sides shows a gap or a reversed
-    way; it stays land, because a wrong sea would hide places where the person can be.
+    The coastline cuts the region into faces. A face with coast on both of its sides shows a gap or a reversed way; it
+    stays land, because a wrong sea would hide places where the person can be.
     """
     lines, _ = simple_parts(coastline[shapely.intersects(region, coastline)])
     if not len(lines):
@@ -93,7 +93,7 @@ def _centres_in(area: shapely.Geometry, cells: Bools, terrain: Terrain) -> Bools
 
 
 def _faces(region: shapely.Geometry, lines: Geometries) -> Geometries:
-    """The polygons into which `lines` cut `region`."""
+    """Return the polygons into which `lines` cut `region`."""
     network = shapely.union_all([*lines, region.boundary])
     faces, _ = simple_parts(np.array([shapely.polygonize([network])]))
     inside: Geometries = faces[shapely.contains(region, shapely.point_on_surface(faces))]
@@ -101,7 +101,7 @@ def _faces(region: shapely.Geometry, lines: Geometries) -> Geometries:
 
 
 def _coast_lengths_m(faces: Geometries, lines: Geometries) -> tuple[Floats, Floats]:
-    """For each face, the length of coast that has it on its right, and the length that has it on its left."""
+    """Return for each face the length of coast that has it on its right, and the length that has it on its left."""
     start, end, _ = line_edges(shapely.segmentize(lines, 50))
     middle = (start + end) / 2
     east_m, north_m = (end - start).T

@@ -1,4 +1,4 @@
-"""The heights that a map gives for peaks, huts and signposts, which tell a raster's metres from feet."""
+"""The heights that a map gives for peaks, huts and signposts tell a raster's metres from feet."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from .elevation_checks import HIGHEST_M, M_PER_FOOT
 from .mosaic import Piece, heights_of
 
 SpotHeights = Sequence[Sequence[float]]
-"""Rows of longitude, latitude and metres above sea level."""
+"""Spot heights are rows of longitude, latitude and metres above sea level."""
 HEIGHT_TAG = "ele"
 
 _MOST_SPOTS = 200

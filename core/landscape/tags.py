@@ -1,4 +1,4 @@
-"""Rules that map OpenStreetMap tags to feature classes."""
+"""Rules map OpenStreetMap tags to feature classes."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class TagRule:
     shapes: frozenset[str] = frozenset(SHAPES)
 
     def accepts(self, tags: Mapping[str, str]) -> bool:
-        """Values count in any letter case."""
+        """Return whether the rule takes an element with these tags. Values count in any letter case."""
         value = tags.get(self.key, "").lower()
         return self.key in tags and value not in self.excepted and (not self.values or value in self.values)
 
@@ -36,7 +36,7 @@ COASTLINE = TagRule(feature_class=SEA, key="natural", values=frozenset({"coastli
 
 @dataclass(frozen=True, kw_only=True)
 class Relation:
-    """An OpenStreetMap relation. `roles` holds the role of each member way, by its id."""
+    """An OpenStreetMap relation has tags, and `roles` with the role of each member way by its id."""
 
     id: int
     tags: Mapping[str, str]
@@ -45,12 +45,12 @@ class Relation:
 
 @dataclass(frozen=True)
 class TagTable:
-    """A named list of rules."""
+    """A tag table is a named list of rules."""
 
     name: str
     rules: tuple[TagRule, ...]
 
     @property
     def keys(self) -> list[str]:
-        """The tag keys that the rules look at."""
+        """Return the tag keys that the rules look at."""
         return sorted({rule.key for rule in (*self.rules, COASTLINE)})

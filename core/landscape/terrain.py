@@ -1,4 +1,4 @@
-"""The height of the ground."""
+"""The terrain gives the height of the ground."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ _DECLARE_NODATA = "declare it as NoData (in QGIS: Translate) and fill the gap (F
 
 @dataclass(frozen=True, kw_only=True)
 class TerrainOrigin:
-    """Where heights came from. `warnings` are those given when they were read, which later steps repeat."""
+    """An origin says where heights came from. Later steps repeat the `warnings` given when they were read."""
 
     source: str = ""
     credit: str = ""
@@ -42,7 +42,7 @@ class TerrainOrigin:
 
 
 class Terrain:
-    """Heights above sea level at points in the metric `crs`, interpolated between the centres of a raster's cells.
+    """Terrain gives heights above sea level at points in the metric `crs`, interpolated between cell centres.
 
     `heights_m` has a value for each cell of `raster`, whose cells are about `cell_m` wide, and NaN where none is known.
     They are searched for fill values, unless `fill` gives those. `filled_voids` are the cells whose heights were
@@ -83,23 +83,26 @@ class Terrain:
 
     @property
     def heights(self) -> Raster:
-        """The heights in metres on their own grid, with NaN where none is known. An assumed unit is not named."""
+        """Return the heights in metres on their own grid, with NaN where none is known.
+
+        An assumed unit is not named.
+        """
         unit = "" if self.is_unit_assumed else "m"
         return replace(self._raster, values=np.where(self._void, np.nan, self._heights_m), tags={}, unit=unit)
 
     @property
     def doubtful(self) -> Bools:
-        """The cells of `heights` that may hold a fill value."""
+        """Return the cells of `heights` that may hold a fill value."""
         return self._fill.doubtful
 
     @cached_property
     def fingerprint(self) -> str:
-        """A short text that changes with any height as it is stored, and with the grid's place."""
+        """Return a short text that changes with any height as it is stored, and with the grid's place."""
         heights_m = np.where(self._void, np.inf, self._heights_m + 0.0).astype("<f4")
         return fingerprint_of(self._raster.geotransform, heights_m)
 
     def heights_at(self, xy: Floats) -> Floats:
-        """The heights at points, with NaN where none is known."""
+        """Return the heights at points, with NaN where none is known."""
         samples = self._sample(xy)
         return np.where(samples.lacking, np.nan, samples.heights_m)
 
@@ -122,7 +125,7 @@ class Terrain:
 
     @cached_property
     def _voids(self) -> shapely.Geometry:
-        """A void cell has a part in each height as far as its neighbours' centres."""
+        """Return the voids as a polygon. A void cell has a part in each height as far as its neighbours' centres."""
         return self._outline_of(_blocks_with(self._void))
 
     def _outline_of(self, blocks: Bools) -> shapely.Geometry:
@@ -196,7 +199,7 @@ class Terrain:
         return (xy[lowest], float(heights_m[lowest])) if heights_m[lowest] < DEEP_M else None
 
     def around(self, anchors: Floats) -> Relief:
-        """For many heights near these points, more quickly than by `heights_at`."""
+        """Return a relief, which gives many heights near these points more quickly than `heights_at` does."""
         column, row = np.nan_to_num(self._cells_at(anchors) + 0.5, nan=-1, posinf=-1, neginf=-1).astype(np.float32).T
         return replace(self._relief, column=column, row=row)
 
@@ -237,7 +240,7 @@ class Terrain:
         return xy[lacking.argmax()], float(np.diff(distances_along(xy)) @ shares)
 
     def heights_along(self, xy: Floats) -> Floats:
-        """The heights along a route. A void, a fill value or an edge under it is an error that says where."""
+        """Return the heights along a route. A void, a fill value or an edge under it is an error that says where."""
         samples = self._sample(xy)
         if not samples.lacking.any():
             return samples.heights_m
@@ -277,7 +280,7 @@ class Terrain:
 
     @cached_property
     def _void_tops_m(self) -> Floats:
-        """The heights, with each void rising at 45° from its rim, up to a little above all known ground."""
+        """Return the heights, with each void rising at 45° from its rim, up to a little above all known ground."""
         away_m, nearest = distance_transform_edt(self._void, sampling=self.cell_m, return_indices=True)
         return np.asarray(np.minimum(self._heights_m[tuple(nearest)] + away_m, self._heights_m.max() + _HIDDEN_PEAK_M))
 
@@ -293,13 +296,13 @@ class Terrain:
         return f"{position}, {distances_along(xy)[at] / 1000:,.2f} km along the route"
 
     def _patch_value(self, samples: _Samples, at: int, patches: Bools) -> float:
-        """The commonest stored value among the cells of `patches` near a sample."""
+        """Return the commonest stored value among the cells of `patches` near a sample."""
         near = tuple(slice(max(int(index) - 5, 0), int(index) + 7) for index in samples.places[:, at])
         values, counts = np.unique(self._raster.values[near][patches[near]], return_counts=True)
         return float(values[counts.argmax()])
 
     def range_under(self, routes: list[Floats]) -> str:
-        """A sentence on the known heights under the routes, if there are any."""
+        """Return a sentence on the known heights under the routes, if there are any."""
         samples = self._sample(np.concatenate([_stations(xy, self.cell_m / 2) for xy in routes]))
         known_m = samples.heights_m[~samples.lacking]
         if not known_m.size:
@@ -307,7 +310,7 @@ class Terrain:
         return f" The ground under the routes is then {known_m.min():,.0f} to {known_m.max():,.0f} m above sea level."
 
     def warn_of_doubtful_fill(self, routes: list[Floats], feedback: Feedback) -> None:
-        """Of each route over a patch that may be a fill value, and once of all routes over filled voids."""
+        """Warn of each route over a patch that may be a fill value, and once of all routes over filled voids."""
         over_voids = []
         for xy in (_stations(route, self.cell_m / 2) for route in routes):
             samples = self._sample(xy)
@@ -332,7 +335,7 @@ class Terrain:
 
 @dataclass(frozen=True, eq=False)
 class _Samples:
-    """Points as fractional rows and columns, their heights, and whether they are off the raster or lack a height."""
+    """Samples are points as fractional rows and columns, with their heights, unless `outside` or `lacking` one."""
 
     places: Floats
     heights_m: Floats
@@ -350,12 +353,12 @@ def _blocks_with(cells: Bools) -> Bools:
 
 
 def _touches(cells: Bools, places: Floats) -> Bools:
-    """Whether any of `cells` has a part in the height at each place."""
+    """Return whether any of `cells` has a part in the height at each place."""
     return np.asarray(map_coordinates(cells, places, output=float, order=1, mode="nearest") > 1e-9)
 
 
 def _stations(xy: Floats, step_m: float) -> Floats:
-    """A route's vertices, and points about `step_m` apart between them."""
+    """Return a route's vertices, and points about `step_m` apart between them."""
     along_m = distances_along(xy)
     steps = min(int(along_m[-1] / step_m), _MOST_STEPS) + 2
     stations_m = np.union1d(along_m, np.linspace(0, along_m[-1], steps))

@@ -1,4 +1,4 @@
-"""Telling flat country from mountainous, by the heights around the IPP."""
+"""Tell flat country from mountainous, by the heights around the IPP."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""How far a person can walk in a given time, by Tobler's hiking function."""
+"""Find how far a person can walk in a given time, by Tobler's hiking function."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _MOVES = ((0, 1), (1, 0), (1, 1), (1, -1), (1, 2), (1, -2), (2, 1), (2, -1))
 
 
 def walkable_area(landscape: Landscape, starts_xy: Floats, hours: float) -> shapely.Geometry:
-    """The part of the landscape's grid that someone who never rests can reach from any of the starts.
+    """Return the part of the landscape's grid that someone who never rests can reach from any of the starts.
 
     Only the sea stops them, and ground of unknown height is level.
     """
@@ -47,12 +47,15 @@ def walkable_area(landscape: Landscape, starts_xy: Floats, hours: float) -> shap
 
 
 def _speed_m_per_h(slope: Floats) -> Floats:
-    """On a trail. It is highest on a slight descent."""
+    """Return the speed of walking on a trail with this slope. It is highest on a slight descent."""
     return np.asarray(FASTEST_M_PER_H * np.exp(-3.5 * np.abs(slope.clip(-10, 10) + 0.05)))
 
 
 def _graded(heights_m: Floats, is_way: Bools, cell_m: float) -> Floats:
-    """The heights smoothed along the ways. From cell to cell, a level trail on a hillside would go up and down."""
+    """Return the heights smoothed along the ways.
+
+    From cell to cell, a level trail on a hillside would go up and down.
+    """
     is_counted = is_way & ~np.isnan(heights_m)
     width = max(_GRADING_M / cell_m, 1.5)
     total_m = gaussian_filter(np.where(is_counted, heights_m, 0.0), width)
@@ -61,7 +64,7 @@ def _graded(heights_m: Floats, is_way: Bools, cell_m: float) -> Floats:
 
 
 def _steps(grid: Grid, heights_m: Floats, is_way: Bools, is_land: Bools) -> Iterator[tuple[Ints, Ints, Floats]]:
-    """For each move and its reverse: the cells that it leaves, those that it reaches, and the hours that it takes."""
+    """Yield for each move and its reverse the cells that it leaves, those that it reaches, and its hours."""
     cells = np.arange(heights_m.size, dtype=np.int32).reshape(grid.shape)
     graded_m = _graded(heights_m, is_way, grid.cell_m)
     for down, across in _MOVES:
@@ -77,7 +80,7 @@ def _steps(grid: Grid, heights_m: Floats, is_way: Bools, is_land: Bools) -> Iter
 
 
 def _windows(grid: Grid, down: int, across: int) -> tuple[Window, Window]:
-    """The cells from which a move stays on the grid, and those where it ends."""
+    """Return the cells from which a move stays on the grid, and those where it ends."""
     left = max(-across, 0)
     right = grid.columns - max(across, 0)
     here = (slice(0, grid.rows - down), slice(left, right))

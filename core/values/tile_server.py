@@ -1,4 +1,4 @@
-"""The servers that elevation and land cover are downloaded from."""
+"""Elevation and land cover are downloaded from these servers."""
 
 from __future__ import annotations
 

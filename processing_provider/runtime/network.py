@@ -1,4 +1,4 @@
-"""Reaching Overpass through QGIS's network manager, with the user's proxy and certificate settings."""
+"""Reach Overpass through QGIS's network manager, with the user's proxy and certificate settings."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _Attribute, _Error = QNetworkRequest.Attribute, QNetworkReply.NetworkError
 
 
 def qgis_transport(thread: QgisThread, exchange: Exchange) -> int:
-    """For the algorithm's body."""
+    """Carry out an exchange on QGIS's thread, and return its HTTP status. Call this from the algorithm's body."""
     transfer = thread.call(_Transfer, exchange)
     try:
         finished = False
@@ -33,7 +33,7 @@ def qgis_transport(thread: QgisThread, exchange: Exchange) -> int:
 
 
 class _Transfer:
-    """One request. All of it runs on QGIS's thread."""
+    """A transfer is one request. All of it runs on QGIS's thread."""
 
     def __init__(self, exchange: Exchange) -> None:
         url = QUrl(exchange.server.url + exchange.server.service.endpoint)

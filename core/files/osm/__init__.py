@@ -1,1 +1,1 @@
-"""OpenStreetMap data, from a file or from Overpass."""
+"""This package gets OpenStreetMap data from a file or from Overpass."""

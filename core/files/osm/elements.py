@@ -1,4 +1,4 @@
-"""Reading tagged elements from an OpenStreetMap file, with GDAL's OSM driver."""
+"""Read tagged elements from an OpenStreetMap file, with GDAL's OSM driver."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ _NOT_TAGS = "created_by,converted_by,source,time,ele,note,todo,openGeoDB:,fixme,
 
 
 def read_elements(source: OsmSource, table: TagTable, box: Bounds | None, feedback: Feedback) -> gpd.GeoDataFrame:
-    """The nodes, ways and multipolygons that reach into `box`, with a column for each key of `table`."""
+    """Return the nodes, ways and multipolygons that reach into `box`, with a column for each key of `table`."""
     keys = sorted({"name", HEIGHT_TAG, *table.keys})
     configuration = source.scratch / "osmconf.ini"
     configuration.write_text(_configuration(table, keys), encoding="utf-8")
@@ -61,7 +61,7 @@ def read_elements(source: OsmSource, table: TagTable, box: Bounds | None, feedba
 
 
 def covered_areas(source: OsmSource, near: Bounds) -> tuple[shapely.Geometry, shapely.Geometry]:
-    """What the file covers, in degrees: probably, and at most. Both are its header's bounds, if it has them.
+    """Return the areas in degrees that a file probably covers and at most covers: its header's bounds, if it has any.
 
     Without them, a large file is looked at only `near` the search, so that a country need not fit in memory.
     """
@@ -84,7 +84,10 @@ def covered_areas(source: OsmSource, near: Bounds) -> tuple[shapely.Geometry, sh
 
 
 def extents_of(bounds: Floats) -> tuple[shapely.Geometry, shapely.Geometry]:
-    """What elements cover, probably and at most, given their west, south, east and north as four rows."""
+    """Return the areas that elements probably cover and at most cover.
+
+    The four rows of `bounds` are their west, south, east and north.
+    """
     lon, lat = np.concatenate([bounds[:2], bounds[2:]], axis=1)
     across_180 = np.ptp(lon % 360) < np.ptp(lon) - 1
     corners = np.array([lon % 360 if across_180 else lon, lat])
@@ -93,14 +96,14 @@ def extents_of(bounds: Floats) -> tuple[shapely.Geometry, shapely.Geometry]:
 
 
 def _extent(lon_lat: Floats, left_out: float) -> shapely.Geometry:
-    """The box around the points, but for the share `left_out` of them on each side."""
+    """Return the box around the points, but for the share `left_out` of them on each side."""
     west, south = np.quantile(lon_lat, left_out, axis=1, method="lower") - 1e-7
     east, north = np.quantile(lon_lat, 1 - left_out, axis=1, method="higher") + 1e-7
     return shapely.union_all(_pieces((west, south, east, north)))
 
 
 def _pieces(box: Bounds) -> list[shapely.Polygon]:
-    """The box, in two if it crosses longitude 180."""
+    """Return the box, in two if it crosses longitude 180."""
     west, south, east, north = box
     if west <= east <= 180:
         return [shapely.box(*box)]
@@ -120,7 +123,7 @@ def _read(reader: Callable[..., T], source: OsmSource, **options: object) -> T:
 
 
 def _with_any_ids(read: Callable[..., T]) -> T:
-    """GDAL's fast index needs sorted, positive ids, which editors do not write."""
+    """Read with GDAL's fast index, or else without: it needs sorted, positive ids, which editors do not write."""
     try:
         return read()
     except (DataLayerError, DataSourceError) as error:
@@ -130,7 +133,10 @@ def _with_any_ids(read: Callable[..., T]) -> T:
 
 
 def _configuration(table: TagTable, keys: Iterable[str]) -> str:
-    """An osmconf.ini that gives each key a column, and makes areas of the closed ways that rules take only as such."""
+    """Return an osmconf.ini that gives each key a column.
+
+    It also makes areas of the closed ways that rules take only as areas.
+    """
     areas = [
         f"{rule.key}={value}" if value else rule.key
         for rule in table.rules

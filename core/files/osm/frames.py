@@ -1,4 +1,4 @@
-"""The frames that osmnx returns, as tagged elements."""
+"""Turn the frames that osmnx returns into tagged elements."""
 
 from __future__ import annotations
 
@@ -19,7 +19,10 @@ _KINDS = {"node", "way", "relation"}
 
 
 def elements_of_frames(frames: Sequence[gpd.GeoDataFrame], table: TagTable) -> gpd.GeoDataFrame:
-    """As `read_elements` gives them. The frames hold features, or the edges of a graph, with a column for each tag."""
+    """Return osmnx's frames as one table of elements, like that of `read_elements`.
+
+    The frames hold features, or the edges of a graph, with a column for each tag.
+    """
     for frame in frames:
         if not set(table.keys) & set(frame):
             raise InputError(
@@ -36,7 +39,7 @@ def elements_of_frames(frames: Sequence[gpd.GeoDataFrame], table: TagTable) -> g
 
 
 def _elements(frame: gpd.GeoDataFrame, table: TagTable) -> gpd.GeoDataFrame:
-    """Only features are indexed by their kind and id. Several edges of a graph share one way's."""
+    """Return one frame's elements. Only features have an id, because several edges of a graph share one way's."""
     index = frame.index
     has_ids = index.nlevels == 2 and set(index.get_level_values(0)) <= _KINDS
     tags = frame.reindex(columns=sorted({"name", HEIGHT_TAG, *table.keys})).map(_as_text)
@@ -50,7 +53,7 @@ def _elements(frame: gpd.GeoDataFrame, table: TagTable) -> gpd.GeoDataFrame:
 
 
 def _as_text(value: Any) -> str | None:
-    """An edge that joins several ways has a list of their values."""
+    """Return a tag's value as text. An edge that joins several ways has a list of values, and the first counts."""
     if isinstance(value, list):
         value = value[0]
     return None if pd.isna(value) else str(value)

@@ -1,4 +1,4 @@
-"""OpenStreetMap XML: what GDAL does not report of it, and a copy without what GDAL would misread."""
+"""Find what GDAL does not report of OpenStreetMap XML, and copy the file without what GDAL would misread."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ class NotOsmError(Exception):
 
 
 class XmlSurvey:
-    """What one pass over a file finds.
+    """A survey holds what one pass over an XML file finds.
 
     `boxes` and `date` come from the header. `remark` is what a server said about a reply that it could not finish.
     Raises NotOsmError, or ValueError if the file is cut short or damaged.
@@ -70,7 +70,7 @@ class XmlSurvey:
 
     @property
     def ways_lack_nodes(self) -> bool:
-        """Whether the file holds none of the nodes that its first ways use."""
+        """Return whether the file holds none of the nodes that its first ways use."""
         if not self._used_node_ids:
             return False
         used = [int(node_id) for node_id in self._used_node_ids if node_id]
@@ -78,7 +78,10 @@ class XmlSurvey:
 
     @property
     def suits_gdal(self) -> bool:
-        """GDAL knows a file by an early “<osm”, reads few encodings, and takes deleted elements for mapped ones."""
+        """Return whether GDAL reads the file rightly as it is.
+
+        GDAL knows a file by an early “<osm”, reads few encodings, and takes deleted elements for mapped ones.
+        """
         return b"<osm" in self._start_bytes and self._declares_utf8 and not self._has_deleted
 
     def _fault(self) -> str:
@@ -112,7 +115,7 @@ class XmlSurvey:
             self.date = self.date or date[0]
 
     def _on_body(self, name: str, attributes: Attributes) -> None:
-        """This runs millions of times, so the commonest names come first."""
+        """Return handle an element after the header. This runs millions of times, so the commonest names come first."""
         if name == "nd":
             if len(self._used_node_ids) < _SAMPLED_NODES:
                 self._used_node_ids.append(attributes.get("ref"))
@@ -195,7 +198,7 @@ def _is_deleted(attributes: Attributes) -> bool:
 
 
 def _box(attributes: Attributes) -> Bounds:
-    """Osmosis writes <bound box="…">, and all others <bounds minlat="…" …>."""
+    """Return a header's bounds. Osmosis writes <bound box="…">, and all others <bounds minlat="…" …>."""
     if "box" in attributes:
         sides = attributes["box"].split(",")
     else:
@@ -205,13 +208,16 @@ def _box(attributes: Attributes) -> Bounds:
 
 
 def start_of(path: Path) -> bytes:
-    """The first bytes of a file, by which GDAL tells its format."""
+    """Return the first bytes of a file, by which GDAL tells its format."""
     with path.open("rb") as file:
         return file.read(_GDAL_SNIFFS_BYTES)
 
 
 def _parser_for(start: bytes) -> expat.XMLParserType:
-    """Windows tools save as UTF-16 and leave a declaration that says UTF-8, which expat must be told to overrule."""
+    """Return an XML parser for a file with these first bytes.
+
+    Windows tools save as UTF-16 and leave a declaration that says UTF-8, which expat must be told to overrule.
+    """
     return expat.ParserCreate("UTF-16" if b"\0" in start else None)
 
 

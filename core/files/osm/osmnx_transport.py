@@ -1,7 +1,7 @@
-"""Reaching Overpass through osmnx, with the user's own proxy and certificate settings for it.
+"""Reach Overpass through osmnx, with the user's own proxy and certificate settings for it.
 
-Left alone, osmnx retries for ever, takes a partial reply for a whole one, and replaces the process's DNS look-up.
-So it only sends the request here: the reply is taken from it as it arrives, and all it changed is put back.
+Left alone, osmnx retries for ever, takes a partial reply for a whole one, and replaces the process's DNS look-up. So it
+only sends the request here: the reply is taken from it as it arrives, and all it changed is put back.
 """
 
 from __future__ import annotations
@@ -23,11 +23,11 @@ _settings_lock = threading.Lock()
 
 
 class _TakenError(Exception):
-    """Ends osmnx's handling of a reply that has been read."""
+    """This error ends osmnx's handling of a reply that has been read, and carries the reply's HTTP status."""
 
 
 def osmnx_transport() -> Transport | None:
-    """The transport, if a version of osmnx that it knows is installed."""
+    """Return the transport through osmnx, or None unless a version that it knows is installed."""
     try:
         importlib.import_module("osmnx")
         return _exchange if hasattr(importlib.import_module("osmnx._overpass"), "_overpass_request") else None
@@ -36,7 +36,7 @@ def osmnx_transport() -> Transport | None:
 
 
 def missing_transport(exchange: Exchange) -> int:
-    """Stands in where there is neither osmnx nor QGIS, so that the cache still serves."""
+    """Refuse to download. This is the transport without osmnx and QGIS, with which the cache still serves."""
     raise MissingPackageError("Downloading needs osmnx. Run “pip install osmnx”, or give an OpenStreetMap file.")
 
 

@@ -43,10 +43,10 @@ _PAGE_BYTES = 2**16
 
 @dataclass(frozen=True)
 class Exchange:
-    """One request, for a transport to carry out.
+    """An exchange is one request to Overpass, for a transport to carry out.
 
-    The transport posts `query` as the form field `data`, passes the reply's body to `receive`, calls `check` at
-    least a few times a second, and lets what these two raise pass through.
+    The transport posts `query` as the form field `data`, passes the reply's body to `receive`, calls `check` at least a
+    few times a second, and lets what these two raise pass through.
     """
 
     server: Server
@@ -56,14 +56,14 @@ class Exchange:
 
 
 Transport = Callable[[Exchange], int]
-"""Carries out an exchange and gives the HTTP status, or raises UnreachableError or InterruptedReplyError."""
+"""A transport carries out an exchange and returns the status, or raises UnreachableError or InterruptedReplyError."""
 
 
 @contextmanager
 def open_reply(
     server: Server, query: Query, transport: Transport, read: Callable[[OsmSource], _Content], feedback: Feedback
 ) -> Iterator[tuple[OsmSource, _Content]]:
-    """The whole reply to `query`, and what `read` makes of it.
+    """Yield the whole reply to `query`, and what `read` makes of it.
 
     It comes from the cache if it is fresh there, or if the server fails. A new reply is cached as soon as `read` has
     read it without an error, so that it is not asked for again if a later step fails.
@@ -161,7 +161,7 @@ class DatabaseOffError(DownloadError):
 
 
 class WrongAddressError(DownloadError):
-    """What answered does not serve Overpass queries, or not to this user."""
+    """The server that answered does not serve Overpass queries, or not to this user."""
 
 
 _ADVICE: dict[type[DownloadError], str] = {
@@ -174,7 +174,7 @@ _ADVICE: dict[type[DownloadError], str] = {
 
 
 def _advice_for(error: DownloadError) -> str:
-    """What the user can do about a failed download."""
+    """Return what the user can do about a failed download."""
     advice = _ADVICE.get(type(error), "Try again later, with a smaller size or another server")
     return f"{advice}, or give an OpenStreetMap file."
 
@@ -191,7 +191,7 @@ def _refusal(server: Server, status: int, page: Path) -> DownloadError:
 
 
 def _unusable_reply(server: Server, error: InputError, page: Path) -> DownloadError:
-    """The error for a reply with the status 200 that gave `error` when it was opened as OpenStreetMap data."""
+    """Return the error for a reply with the status 200 that gave `error` when it was opened as OpenStreetMap data."""
     start = f"The reply from {server.host} cannot be used"
     if isinstance(error, DamagedFileError):
         message = f"{start}: {error.cause}."
@@ -204,7 +204,10 @@ def _unusable_reply(server: Server, error: InputError, page: Path) -> DownloadEr
 
 
 def _known_error(server: Server, message: str) -> DownloadError | None:
-    """Overpass sends these with several statuses, 200 among them, so only its words tell them apart."""
+    """Return the error that a message of Overpass's stands for, or None if its words are not known.
+
+    Overpass sends these with several statuses, 200 among them, so only its words tell them apart.
+    """
     if re.search("dispatcher.* is turned off", message, re.IGNORECASE):
         return DatabaseOffError(message)
     if "duplicate_query" in message:
@@ -220,6 +223,6 @@ def _known_error(server: Server, message: str) -> DownloadError | None:
 
 
 def _error_text(page: Path) -> str:
-    """The errors that an Overpass page lists after its credits, or else the start of any page's text."""
+    """Return the errors that an Overpass page lists after its credits, or else the start of any page's text."""
     with page.open("rb") as file:
         return page_text(file.read(_PAGE_BYTES))

@@ -1,4 +1,4 @@
-"""Queries in Overpass QL."""
+"""Write the queries for a search area in Overpass QL."""
 
 from __future__ import annotations
 
@@ -17,14 +17,14 @@ _WITH_MEMBERS = "(._;>;);out body;"
 
 @dataclass(frozen=True)
 class Query:
-    """`without_areas` takes the place of `text` on a server that has no index of areas, and so no `is_in`."""
+    """A query has a `text`. On a server with no index of areas, and so no `is_in`, `without_areas` takes its place."""
 
     text: str
     without_areas: str | None = None
 
 
 def features_query(table: TagTable, boxes: Sequence[Bounds]) -> Query:
-    """All classes and the coastline at once, for everything that has an outline or a node in the boxes."""
+    """Return one query for all classes and the coastline, wherever they have an outline or a node in the boxes."""
     rules = [rule for rule in (*table.rules, COASTLINE) if rule.feature_class != IGNORE]
     kinds = {
         "node": [rule for rule in rules if "point" in rule.shapes],
@@ -36,9 +36,10 @@ def features_query(table: TagTable, boxes: Sequence[Bounds]) -> Query:
 
 
 def enclosing_query(table: TagTable, ipp: Position) -> Query | None:
-    """The polygons around the IPP, which the first query misses if their outline lies wholly outside its boxes.
+    """Return the query for the polygons around the IPP, or None if no rule takes areas.
 
-    `is_in` knows only relations that have a name. But any outline around the IPP also crosses a line due north.
+    `features_query` misses a polygon whose outline lies wholly outside its boxes. `is_in` knows only relations that
+    have a name. But any outline around the IPP also crosses a line due north.
     """
     tags = _filters([rule for rule in table.rules if "area" in rule.shapes and rule.feature_class != IGNORE])
     if not tags:
@@ -56,13 +57,13 @@ def enclosing_query(table: TagTable, ipp: Position) -> Query | None:
 
 
 def _union(places: Sequence[str], tags: Sequence[str]) -> str:
-    """Everything in one of the places that has one of the tags, with its members."""
+    """Return the query for everything in one of the places that has one of the tags, with its members."""
     found = "".join(f"{place}{tag};" for tag in tags for place in places)
     return f"({found});{_WITH_MEMBERS}"
 
 
 def _filters(rules: Sequence[TagRule]) -> list[str]:
-    """One tag filter per key."""
+    """Return one tag filter per key."""
     filters = []
     for key in sorted({rule.key for rule in rules}):
         value_sets = [rule.values for rule in rules if rule.key == key]

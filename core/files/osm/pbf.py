@@ -1,5 +1,4 @@
-"""The parts of OpenStreetMap's PBF format that GDAL does not report: the header, whether the file is whole, and
-the members of relations."""
+"""Read what GDAL does not report of a PBF file: its header, whether it is whole, and the members of its relations."""
 
 from __future__ import annotations
 
@@ -35,12 +34,12 @@ _START_OF_RELATIONS = bytes([_GROUP["relations"] << 3 | _WITH_LENGTH])
 
 
 def is_pbf(start: bytes) -> bool:
-    """Whether a file that starts so is a PBF."""
+    """Return whether a file with these first bytes is a PBF."""
     return b"OSMHeader" in start[:32]
 
 
 def read_header(path: Path) -> tuple[list[Bounds], str | None]:
-    """The bounds and the date in the header. Raises ValueError if the file is damaged or ends inside a block."""
+    """Return the bounds and the date in the header. Raises ValueError if the file is damaged or ends inside a block."""
     with path.open("rb") as file:
         blocks = list(_blocks(file, path.stat().st_size))
         header = dict(_fields(_block_data(file, *blocks[0])))
@@ -52,7 +51,10 @@ def read_header(path: Path) -> tuple[list[Bounds], str | None]:
 
 
 def read_multipolygons(path: Path) -> Iterator[Relation]:
-    """The multipolygon relations. They come last in a file, so blocks are read from the end until one has none."""
+    """Yield the multipolygon relations.
+
+    They come last in a file, so blocks are read from the end until one has none.
+    """
     with path.open("rb") as file:
         _header, *data_blocks = _blocks(file, path.stat().st_size)
         for offset, size in reversed(data_blocks):
@@ -77,7 +79,7 @@ def _box(message: bytes) -> Bounds:
 
 
 def _multipolygon(fields: dict[int, bytes], strings: list[bytes]) -> Relation | None:
-    """The relation with these fields, if it is a multipolygon. Its tags and roles are indexes into `strings`."""
+    """Return the relation with these fields, if it is a multipolygon. Its tags and roles are indexes into `strings`."""
 
     def numbers(name: str) -> list[int]:
         return _numbers(fields.get(_RELATION[name], b""))
@@ -96,7 +98,7 @@ def _multipolygon(fields: dict[int, bytes], strings: list[bytes]) -> Relation | 
 
 
 def _blocks(file: BinaryIO, file_size: int) -> Iterator[tuple[int, int]]:
-    """The offset and the size of each block."""
+    """Yield the offset and the size of each block."""
     offset = 0
     while offset < file_size:
         file.seek(offset)
@@ -124,7 +126,7 @@ def _block_data(file: BinaryIO, offset: int, size: int) -> bytes:
 
 
 def _fields(message: bytes) -> Iterator[tuple[int, bytes]]:
-    """The number and the bytes of each field of a protocol buffer message."""
+    """Yield the number and the bytes of each field of a protocol buffer message."""
     at = 0
     while at < len(message):
         key, at = _varint(message, at)
@@ -142,7 +144,7 @@ def _fields(message: bytes) -> Iterator[tuple[int, bytes]]:
 
 
 def _varint(data: bytes, at: int) -> tuple[int, int]:
-    """The number that starts at `at`, and where the next thing starts."""
+    """Return the number that starts at `at`, and where the next thing starts."""
     value = 0
     for count, byte in enumerate(data[at : at + 10]):
         value |= (byte & 0x7F) << 7 * count

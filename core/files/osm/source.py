@@ -32,7 +32,10 @@ _KINDS = ("node", "way", "relation")
 
 @dataclass(frozen=True, kw_only=True)
 class OsmSource:
-    """A whole, unpacked file that GDAL can read. `boxes` are its header's bounds: west, south, east, north."""
+    """A source is a whole, unpacked file that GDAL can read.
+
+    `boxes` are its header's bounds: west, south, east and north.
+    """
 
     name: str
     path: Path
@@ -43,7 +46,10 @@ class OsmSource:
     read_multipolygons: Callable[[], Iterable[Relation]]
 
     def multipolygons_with(self, way_ids: set[int]) -> list[Relation]:
-        """The multipolygons that have one of these ways. GDAL drops those that it cannot complete, without a word."""
+        """Return the multipolygons that have one of these ways.
+
+        GDAL drops those that it cannot complete, without a word.
+        """
         try:
             return [relation for relation in self.read_multipolygons() if not way_ids.isdisjoint(relation.roles)]
         except (ValueError, KeyError, IndexError) as error:
@@ -51,7 +57,7 @@ class OsmSource:
 
 
 def damage_error(name: str, reason: object) -> DamagedFileError:
-    """The error for a file that cannot be trusted."""
+    """Return the error for a file that cannot be trusted."""
     cause = str(reason).rstrip(".")
     return DamagedFileError(f"“{name}” is truncated or damaged: {cause}. Download or copy it again.", cause)
 
@@ -108,7 +114,7 @@ def _xml_source(path: Path, name: str, scratch: Path, feedback: Feedback) -> Osm
 
 
 def _checked_survey(path: Path, name: str, feedback: Feedback) -> XmlSurvey:
-    """Refuses a file of which GDAL would make a map with parts missing."""
+    """Return the survey of an XML file, and refuse one of which GDAL would make a map with parts missing."""
     try:
         survey = XmlSurvey(path, feedback)
     except NotOsmError as error:
@@ -126,7 +132,7 @@ def _checked_survey(path: Path, name: str, feedback: Feedback) -> XmlSurvey:
 
 
 def _as_xml(path: Path, scratch: Path, feedback: Feedback) -> Path:
-    """The file itself, or a copy that is unpacked and, if it was JSON, converted."""
+    """Return the file itself, or a copy that is unpacked and, if it was JSON, converted."""
     path = _unpacked(path, scratch / "unpacked.osm", feedback)
     if not _is_json(start_of(path)):
         return path
@@ -136,7 +142,7 @@ def _as_xml(path: Path, scratch: Path, feedback: Feedback) -> Path:
 
 
 def _unpacked(path: Path, target: Path, feedback: Feedback) -> Path:
-    """The file itself if it is not compressed, or else `target`, into which it is unpacked."""
+    """Return the file itself if it is not compressed, or else `target`, into which it is unpacked."""
     start = start_of(path)
     if not start.startswith((_GZIP_MARK, _BZIP2_MARK)):
         return path
@@ -148,12 +154,12 @@ def _unpacked(path: Path, target: Path, feedback: Feedback) -> Path:
 
 
 def _is_json(start: bytes) -> bool:
-    """Whether a file that starts so is JSON: a brace comes before any word or XML tag."""
+    """Return whether a file with these first bytes is JSON: a brace comes before any word or XML tag."""
     return re.match(rb"[^\w<]*\{", start) is not None
 
 
 def _json_to_xml(source: Path, target: Path) -> None:
-    """Raises ValueError if the JSON is cut short or is not Overpass's."""
+    """Write Overpass's JSON as the XML that GDAL reads. Raise ValueError if it is cut short or is not Overpass's."""
     try:
         reply = json.loads(source.read_bytes())
         date = reply.get("osm3s", {}).get("timestamp_osm_base")
@@ -170,7 +176,7 @@ def _json_to_xml(source: Path, target: Path) -> None:
 
 
 def _in_file_order(elements: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Nodes, ways and relations, each once and by id. Of one that also comes as a skeleton, that with tags is kept."""
+    """Return the nodes, ways and relations, each once and by id. An element with tags replaces its skeleton."""
     by_key = {}
     for element in sorted(elements, key=lambda element: "tags" in element):
         if element["type"] in _KINDS:

@@ -1,4 +1,4 @@
-"""Tag tables: the two shipped ones, and the user's own."""
+"""Read tag tables: the two shipped ones, and the user's own."""
 
 from __future__ import annotations
 
@@ -18,7 +18,10 @@ _VALUE = re.compile(r"[\w:.-]+")
 
 
 def load_tag_table(source: str | Path = "default", feedback: Feedback = DEFAULT_FEEDBACK) -> TagTable:
-    """A shipped table by its name, or a file with the columns class, key, values and perhaps except and shapes."""
+    """Return a shipped tag table by its name, or read the user's file.
+
+    A file has the columns class, key and values, and perhaps except and shapes.
+    """
     if isinstance(source, str):
         check_choice(source, TAG_TABLES, "tag table", "tags")
     path = DATA_FOLDER / f"tags-{source}.csv" if isinstance(source, str) else source

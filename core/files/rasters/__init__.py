@@ -1,1 +1,1 @@
-"""Probability maps, elevation and other rasters."""
+"""This package reads and writes probability maps, elevation, canopy and other rasters."""

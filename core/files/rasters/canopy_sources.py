@@ -36,7 +36,7 @@ _FRACTION = "fraction"
 _PERCENT = "percent"
 _WORLDCOVER = "worldcover"
 _HIDDEN = "hidden"
-"""The values of a scenario's own file: the share of persons who are hidden."""
+"""A scenario's own canopy file holds the share of persons who are hidden."""
 _UNIT_WORDS = {
     _FRACTION: "the share of the ground under crowns, from 0 to 1",
     _PERCENT: "the share of the ground under crowns, in per cent",
@@ -73,7 +73,7 @@ class CanopySource(RasterSource):
 
 
 def read_cover(source: CanopySource, grid: Grid, feedback: Feedback) -> RasterCover:
-    """What the source says of each cell. Where rasters overlap, the first that has data counts."""
+    """Return the cover that a source gives each cell. Where rasters overlap, the first that has data counts."""
     cells = _Cells(grid)
     with blaming("canopy"):
         if source.rasters:
@@ -85,7 +85,7 @@ def read_cover(source: CanopySource, grid: Grid, feedback: Feedback) -> RasterCo
 
 
 class _Cells:
-    """A map's cells, which are filled from one part of a raster after another."""
+    """A map's cells are filled with cover from one part of a raster after another."""
 
     def __init__(self, grid: Grid) -> None:
         self.grid = grid
@@ -96,7 +96,10 @@ class _Cells:
         self._units: set[str] = set()
 
     def add(self, part: Raster, outline: shapely.Polygon, unit: str) -> None:
-        """`part` was read for `outline`. A cell whose centre lies beyond that may get better data from the next."""
+        """Return fill cells from a part that was read for `outline`.
+
+        The next may better those whose centres lie beyond it.
+        """
         west, south, east, north = outline.bounds
         reach_m = max(east - west, north - south) / 2
         grid, window = self.grid.crop(((west + east) / 2, (south + north) / 2), reach_m)
@@ -169,12 +172,12 @@ def _credit_of(raster: Raster, unit: str) -> str:
 
 
 def _sample_of(raster: str, grid: Grid) -> Raster:
-    """A few cells, with the raster's metadata."""
+    """Return a few cells of a raster from the middle of the grid, with its metadata."""
     return read_raster(raster, gpd.GeoSeries([shapely.box(*grid.bounds).centroid], crs=grid.crs))
 
 
 def _blocks(sample: Raster, grid: Grid) -> gpd.GeoSeries:
-    """Squares of whole cells that make up the grid, each small enough to read of the raster at once."""
+    """Return squares of whole cells that make up the grid, each small enough to read of the raster at once."""
     west, south, east, north = grid.bounds
     cell_m = cell_m_at(sample, np.array([west + east, south + north]) / 2, grid.crs)
     finest_m = max(east - west, north - south) / _MOST_CELLS_ACROSS
@@ -191,7 +194,7 @@ def _blocks(sample: Raster, grid: Grid) -> gpd.GeoSeries:
 
 
 def _parts(raster: str, blocks: gpd.GeoSeries, feedback: Feedback) -> Iterator[tuple[Raster, shapely.Polygon]]:
-    """The raster's part for each block that it reaches."""
+    """Yield the raster's part for each block that it reaches."""
     for done, block in enumerate(blocks):
         feedback.progress(done / len(blocks))
         part = read_raster(raster, blocks.iloc[[done]])
@@ -200,14 +203,14 @@ def _parts(raster: str, blocks: gpd.GeoSeries, feedback: Feedback) -> Iterator[t
 
 
 def _outline(west: float, south: float, east: float, north: float) -> shapely.Polygon:
-    """A rectangle with enough vertices to keep its shape in another CRS."""
+    """Return a rectangle with enough vertices to keep its shape in another CRS."""
     box = shapely.box(west, south, east, north)
     return box.segmentize(box.length / 40)
 
 
 @dataclass(frozen=True)
 class _ValueRange:
-    """The range of a raster's values. `whole` has the distinct ones, if all are whole numbers from 0 to 100."""
+    """A raster's values run from `low` to `high`. `whole` has the distinct ones, if all are integers from 0 to 100."""
 
     low: float
     high: float
@@ -215,7 +218,7 @@ class _ValueRange:
 
     @classmethod
     def of(cls, parts: Iterable[Raster]) -> _ValueRange | None:
-        """None if the parts have no data."""
+        """Return the range of the values in the parts of a raster, or None if they have no data."""
         each = [cls._of_part(part) for part in parts if not np.isnan(part.values).all()]
         if not each:
             return None
@@ -241,7 +244,11 @@ class _ValueRange:
 
 
 def _unit_of(name: str, raster: Raster, values: _ValueRange, given: str | None) -> str:
-    """What the `values` near the map are, in the file `name` of which `raster` is any part."""
+    """Return the unit of the `values` near the map, in the file `name` of which `raster` is any part.
+
+    Shares of the ground in per cent, heights of trees, low elevations and codes of land cover can all lie between 0 and
+    100. Only what can hardly be anything else is taken unasked.
+    """
     if MAP_TAG in raster.tags or ELEVATION_TAG in raster.tags:
         raise InputError("It is a scenario's probability map or elevation, and no canopy raster. Choose another file.")
     unit = given or _stated_unit(name, raster, values)
@@ -261,7 +268,7 @@ def _unit_of(name: str, raster: Raster, values: _ValueRange, given: str | None) 
 
 
 def _stated_unit(name: str, raster: Raster, values: _ValueRange) -> str | None:
-    """What the file's metadata or its name says."""
+    """Return the unit that a file's metadata or its name states, or None."""
     if CANOPY_TAG in raster.tags:
         return _HIDDEN
     if raster.unit.strip().lower() in _LENGTH_UNITS:

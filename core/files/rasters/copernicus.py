@@ -1,4 +1,4 @@
-"""The Copernicus elevation model around an area."""
+"""Download the Copernicus elevation model around an area."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _SEA_CELLS = 100
 
 
 def download_pieces(area: shapely.Polygon, crs: str, server: Server, feedback: Feedback) -> tuple[list[Piece], str]:
-    """Pieces that cover `area`, which is in `crs`, with the best first, and the name of their source."""
+    """Return pieces that cover `area`, which is in `crs`, with the best first, and the name of their source."""
     windows = windows_over(area, crs, tile_degrees=1)
     fine = _Model(_FINE_M, server)
     coarse = _Model(_COARSE_M, server)
@@ -60,7 +60,7 @@ def is_download(source: str) -> bool:
 
 
 class _Model(TileSet):
-    """GLO-30 or GLO-90."""
+    """The Copernicus model has two sets of tiles, GLO-30 and GLO-90."""
 
     holds = "heights"
     tile_in_the_alps = Tile(46, 7)
@@ -85,7 +85,7 @@ def _piece(heights: Raster, resolution_m: int | None) -> Piece:
 
 
 def _over_the_seam(part: Raster) -> Raster:
-    """With its outer cells once more on every side, for the sliver between a coarse tile and a fine one."""
+    """Return a part with its outer cells repeated on every side, for the sliver between a coarse and a fine tile."""
     west, width, _, north, _, height = part.geotransform
     geotransform = (west - width, width, 0, north - height, 0, height)
     return replace(part, values=np.pad(part.values, 1, mode="edge"), geotransform=geotransform)

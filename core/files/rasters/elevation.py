@@ -1,4 +1,4 @@
-"""Reading an elevation raster: its unit, and whether it can be terrain at all."""
+"""Read an elevation raster, find its unit, and check that it can be terrain at all."""
 
 from __future__ import annotations
 
@@ -80,9 +80,9 @@ def read_terrain(
 def read_piece(
     source: str, area: shapely.Polygon, crs: str, unit: str | None, feedback: Feedback, raster_crs: str = ""
 ) -> Piece | None:
-    """A raster's heights in and around `area`, which is in the metric `crs`, without its fill values.
+    """Return a raster's heights in and around `area`, without its fill values, or None if it has no data there.
 
-    None if the raster has no data there.
+    `area` is in the metric `crs`.
     """
     outline = gpd.GeoSeries([area.exterior], crs=crs)
     window = _read(source, raster_crs, outline)
@@ -125,7 +125,7 @@ def _read(source: str, raster_crs: str, around: gpd.GeoSeries, margin: int = 3) 
 def _read_surroundings(
     source: str, raster_crs: str, lines: gpd.GeoSeries, start: Floats, crs: str, feedback: Feedback
 ) -> tuple[Raster, float]:
-    """Enough of the raster around the lines to judge it by, and its cell size in metres.
+    """Return enough of a raster around the lines to judge it by, and its cell size in metres. It must be terrain.
 
     Where all of that is level, as on a lake or inside a fill, the window grows until it reaches something else.
     """
@@ -173,7 +173,7 @@ def _require_terrain(raster: Raster, cell_m: float, place: str, feedback: Feedba
 
 
 def _height_unit(raster: Raster, given: str | None, feedback: Feedback) -> tuple[str, str]:
-    """The heights' unit, "m" or "ft", and where it comes from."""
+    """Return the heights' unit, "m" or "ft", and where it comes from."""
     axes = pyproj.CRS(raster.crs).axis_info
     vertical = next((axis.unit_name for axis in axes if axis.direction == "up"), "")
     sources = {"the CRS's vertical axis": vertical, "the band's unit": raster.unit.strip()}
@@ -212,13 +212,13 @@ def _height_unit(raster: Raster, given: str | None, feedback: Feedback) -> tuple
 
 
 def _unit_named(text: str) -> str | None:
-    """The unit "m" or "ft" for the ways that files spell them, and None for any other unit."""
+    """Return the unit "m" or "ft" for the ways that files spell them, and None for any other unit."""
     words = text.lower().replace("_", " ")
     return next((unit for unit, spelling in _UNIT_SPELLINGS.items() if spelling.match(words)), None)
 
 
 def _in_metres(values: Floats, unit: str) -> Floats:
-    """The heights, with NaN for those that no ground has."""
+    """Return the heights in metres, with NaN for those that no ground has."""
     if unit == "ft":
         return checks.on_earth(values * checks.M_PER_FOOT)
     if checks.can_only_be_feet(values):

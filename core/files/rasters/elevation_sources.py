@@ -1,4 +1,4 @@
-"""Giving a scenario its elevation, from the user's rasters or from a download."""
+"""Give a scenario its elevation, from the user's rasters or from a download."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ from .elevation import read_piece, read_terrain
 from .given_rasters import Rasters, RasterSource, naming
 
 SURROUNDINGS_M = 3_000
-"""How far the elevation reaches beyond the map, for launch points and detours."""
+"""The elevation reaches this far beyond the map, for launch points and detours."""
 _BESIDE_ROUTES_M = 500
 _MOST_PROBES_ACROSS = 1_000
 
@@ -65,7 +65,7 @@ def crs_as_wkt(crs: str | None) -> str:
 
 
 def with_elevation(scenario: Scenario, elevation: Elevation | Terrain | None, feedback: Feedback) -> Scenario:
-    """The scenario with this elevation in place of any that it had. With None it stays as it is."""
+    """Return the scenario with this elevation in place of any that it had. With None it stays as it is."""
     if elevation is None:
         return scenario
     if isinstance(elevation, Terrain):
@@ -147,7 +147,7 @@ def _read(
 def _read_rasters(
     elevation: Elevation, area: shapely.Polygon, ipp: Position, crs: str, feedback: Feedback
 ) -> tuple[list[Piece], list[str]]:
-    """The pieces of the rasters that reach into `area`, and those rasters' names."""
+    """Return the pieces of the rasters that reach into `area`, and those rasters' names."""
     pieces = []
     used = []
     unused = []
@@ -209,7 +209,7 @@ def _reconciled(
 
 
 def _terrain_of(whole: Piece, source: str, ipp: Position, crs: str, feedback: Feedback) -> Terrain:
-    """With its small voids filled, and rounded as in a GeoTIFF so that it is the same before and after it is saved.
+    """Return a mosaic as terrain, with its small voids filled, and rounded so that saving it changes no height.
 
     The warning of those voids is given only here. The terrain keeps their cells, to warn of a route over them.
     """

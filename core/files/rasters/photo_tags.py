@@ -1,4 +1,4 @@
-"""The tags of a photo: with rasterio, or with `osgeo.gdal` where QGIS comes without rasterio."""
+"""Read the tags of a photo with rasterio, or with `osgeo.gdal` where QGIS comes without rasterio."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _ALONE = {"GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR"}
 
 @dataclass(frozen=True)
 class PhotoTags:
-    """The size is the file's own. `exif` has GDAL's names, such as EXIF_Model, and `xmp` is XML or empty."""
+    """A photo's tags are its file's own size, `exif` by GDAL's names such as EXIF_Model, and `xmp` as XML or empty."""
 
     width_px: int
     height_px: int
@@ -28,7 +28,7 @@ class PhotoTags:
 
 
 def read_photo_tags(path: Path, driver: str) -> PhotoTags:
-    """Of a file that GDAL's `driver` reads, JPEG or GTiff. The picture itself is not decoded."""
+    """Return the tags of a photo that GDAL's `driver` reads, JPEG or GTiff. The picture itself is not decoded."""
     with gdal_options(_ALONE):
         try:
             rasterio = importlib.import_module("rasterio")

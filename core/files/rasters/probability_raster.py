@@ -1,4 +1,4 @@
-"""The probability map as a GeoTIFF whose metadata makes it a whole scenario."""
+"""A probability map is stored as a GeoTIFF whose metadata makes it a whole scenario."""
 
 from __future__ import annotations
 
@@ -66,7 +66,7 @@ def write_map(scenario: Scenario, path: Path) -> None:
 
 
 def record_of(scenario: Scenario) -> dict[str, Any]:
-    """All of a scenario but its cells, its layers and the files of its data, ready for JSON."""
+    """Return all of a scenario but its cells, its layers and the files of its data, ready for JSON."""
     return {
         "format_version": _VERSION_WITHOUT_ELEVATION,
         "ipp": asdict(scenario.ipp),
@@ -117,7 +117,7 @@ def read_map(
 
 
 def recorded_canopy(map_file: Path) -> CanopyRecord | None:
-    """What the file records of its cover, if it is one of our maps."""
+    """Return a map file's record of its canopy, or None if it has none or is not one of our maps."""
     try:
         return CanopyRecord(**json.loads(read_record(map_file, MAP_TAG) or "")["canopy"])
     except DAMAGE:
@@ -167,7 +167,7 @@ def _recorded_map(raster: Raster, record: dict[str, Any], name: str, feedback: F
 
 
 def scenario_of_record(record: dict[str, Any], grid: Grid, values: Floats, name: str) -> Scenario:
-    """The reverse of `record_of`."""
+    """Return the scenario that a record from `record_of` describes, with these values on this grid."""
     _check_version(record)
     same_crs = pyproj.CRS(grid.crs) == pyproj.CRS(record["crs"])
     boundary = shapely.from_wkt(record["boundary"])
@@ -203,7 +203,7 @@ def _profile_of_record(record: dict[str, Any]) -> Profile:
 
 
 def foreign_map(raster: Raster, name: str, ipp: Position | None, feedback: Feedback) -> Scenario:
-    """The raster's values, normalised to 1, whatever map its metadata records."""
+    """Return a scenario of a raster's values, normalised to 1, whatever map its metadata records."""
     for tag, content in _OTHER_RASTERS.items():
         if tag in raster.tags:
             raise InputError(

@@ -1,4 +1,4 @@
-"""Reading, writing and warping rasters: with rasterio, or with `osgeo.gdal` where QGIS comes without rasterio."""
+"""Read, write and warp rasters with rasterio, or with `osgeo.gdal` where QGIS comes without rasterio."""
 
 from __future__ import annotations
 
@@ -89,7 +89,7 @@ def tiles_in(source: str) -> list[str]:
 
 
 def read_tags(path: Path) -> Mapping[str, str]:
-    """The metadata of a raster file, or nothing if it is not one."""
+    """Return the metadata of a raster file, or nothing if it is not one."""
     backend = _backend()
     try:
         return backend.tags(str(path.absolute()))
@@ -100,12 +100,12 @@ def read_tags(path: Path) -> Mapping[str, str]:
 
 
 def as_text(value: str | bytes) -> str:
-    """GDAL gives bytes for what is not UTF-8."""
+    """Return a value from GDAL as text. GDAL gives bytes for what is not UTF-8."""
     return value if isinstance(value, str) else value.decode(errors="replace")
 
 
 def gdal_options(options: Mapping[str, str]) -> AbstractContextManager[object]:
-    """GDAL's configuration for the reading in a block. On any thread but the main one, it holds for that one alone."""
+    """Return a context that sets GDAL's options. On any thread but the main one, they hold for that one alone."""
     return _backend().options(options)
 
 
@@ -126,7 +126,7 @@ def write_raster(path: Path, raster: Raster) -> None:
 
 
 def warp(raster: Raster, grid: Grid, resampling: str) -> Floats:
-    """`raster` on `grid`, by GDAL's method `sum` or `average`. NaN stands where the raster has nothing."""
+    """Return `raster` on `grid`, by GDAL's method `sum` or `average`. NaN stands where the raster has nothing."""
     backend = _backend()
     try:
         return backend.warp(raster, grid, resampling)
@@ -137,7 +137,7 @@ def warp(raster: Raster, grid: Grid, resampling: str) -> Floats:
 
 
 def _name_to_open(source: str) -> str:
-    """A file's absolute path, because the libraries take the start of a name like `zip:a.tif` for an instruction."""
+    """Return a file's absolute path, since the libraries take the start of a name like `zip:a.tif` for a scheme."""
     # QGIS names every archive as a folder, but GDAL opens a zipped SRTM tile only by its plain name.
     source = re.sub(r"^/vsizip/(.*\.hgt\.zip)$", r"\1", source)
     if _GDAL_CONNECTION.match(source) and not os.path.lexists(source):
@@ -148,7 +148,10 @@ def _name_to_open(source: str) -> str:
 def _window(
     whole: Raster, size: tuple[int, int], bands: int, around: gpd.GeoSeries | None, margin: int
 ) -> tuple[Raster, list[int]]:
-    """The raster moved to the part to read, and that part's left, top, width and height. `size` is the whole's."""
+    """Return the raster moved to the part to read, and that part's left, top, width and height.
+
+    `size` is the whole's.
+    """
     if whole.crs:
         _check_place(whole)
     low, high = np.zeros(2), np.array(size)
@@ -211,7 +214,7 @@ class _Rasterio:
         self.rasterio = importlib.import_module("rasterio")
 
     def raised(self, error: Exception) -> bool:
-        """Whether the error is rasterio's. Those that it passes on from GDAL have no public base class."""
+        """Return whether the error is rasterio's. Those that it passes on from GDAL have no public base class."""
         return type(error).__module__.partition(".")[0] == "rasterio"
 
     def options(self, options: Mapping[str, str]) -> AbstractContextManager[object]:
@@ -281,7 +284,7 @@ class _Gdal:
         self.gdal = importlib.import_module("osgeo.gdal")
 
     def raised(self, error: Exception) -> bool:
-        """Whether the error is GDAL's."""
+        """Return whether the error is GDAL's."""
         return isinstance(error, RuntimeError)
 
     def options(self, options: Mapping[str, str]) -> AbstractContextManager[object]:

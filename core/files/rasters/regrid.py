@@ -1,4 +1,4 @@
-"""Bringing a raster in any CRS onto a metric grid, with its sum conserved."""
+"""Bring a raster in any CRS onto a metric grid, with its sum conserved."""
 
 from __future__ import annotations
 
@@ -21,14 +21,14 @@ from .raster import warp
 
 
 def centre_of(raster: Raster) -> Position:
-    """The middle of the raster."""
+    """Return the middle of the raster."""
     rows, columns = raster.values.shape
     x, y = raster.to_xy(np.array(columns / 2), np.array(rows / 2))
     return to_position(float(x), float(y), raster.crs)
 
 
 def native_grid(raster: Raster) -> Grid | None:
-    """The raster's own grid, if its cells are square, north up and in true metres."""
+    """Return the raster's own grid, if its cells are square, north up and in true metres."""
     west, width, skew_x, north, skew_y, height = raster.geotransform
     square = skew_x == skew_y == 0 and width > 0 and math.isclose(width, -height, rel_tol=1e-9)
     if not (square and is_true_to_scale(raster.crs, centre_of(raster))):
@@ -40,7 +40,7 @@ def native_grid(raster: Raster) -> Grid | None:
 
 
 def on_metric_grid(raster: Raster, crs: str | None = None) -> tuple[Grid, Floats, shapely.Polygon]:
-    """The grid, the values on it with 0 for NoData, and the convex outline of the cells that have data."""
+    """Return a raster's metric grid, its values there with 0 for NoData, and the convex outline of its data."""
     filled = np.nan_to_num(raster.values, nan=0.0)
     grid = None if crs else native_grid(raster)
     crs = crs or (grid.crs if grid else utm_crs(centre_of(raster)))
@@ -68,7 +68,7 @@ def on_metric_grid(raster: Raster, crs: str | None = None) -> tuple[Grid, Floats
 
 
 def in_utm(scenario: Scenario) -> Scenario:
-    """The scenario on a grid in its IPP's UTM zone."""
+    """Return the scenario on a grid in its IPP's UTM zone."""
     if (crs := utm_crs(scenario.ipp)) == scenario.crs:
         return scenario
     grid, values, _ = on_metric_grid(Raster(scenario.probability, scenario.grid.geotransform, scenario.crs, {}), crs)

@@ -1,4 +1,4 @@
-"""A scenario's cover as a GeoTIFF on the map's grid.
+"""A scenario's canopy is stored as a GeoTIFF on the map's grid.
 
 A cell holds the share of persons who are hidden, which is 1 less the gap. So a copy that has lost its metadata, and is
 taken for a canopy raster, still has its trees where they are.
@@ -22,7 +22,7 @@ from .stored import CANOPY_TAG, read_record, tags_for
 
 
 def record_of(landscape: Landscape) -> CanopyRecord | None:
-    """What a map records of its cover. Cover that cannot be read keeps its record, so that the fault stays known."""
+    """Return a map's record of its canopy. One that cannot be read keeps its record, so that the fault stays known."""
     try:
         canopy = landscape.canopy_on_grid
     except InputError:
@@ -36,7 +36,7 @@ def write_stored(canopy: Canopy, path: Path) -> None:
 
 
 def record_in(path: Path) -> CanopyRecord | None:
-    """The file's own record, if it was written as a scenario's cover."""
+    """Return a file's own record, or None unless it was written as a scenario's canopy."""
     try:
         return CanopyRecord(**json.loads(read_record(path, CANOPY_TAG) or ""))
     except DAMAGE:
@@ -44,12 +44,12 @@ def record_in(path: Path) -> CanopyRecord | None:
 
 
 def is_stored(path: Path) -> bool:
-    """Whether the file was written as a scenario's cover."""
+    """Return whether the file was written as a scenario's cover."""
     return record_in(path) is not None
 
 
 def read_stored(path: Path, record: CanopyRecord, grid: Grid) -> Canopy | None:
-    """The canopy on a map's grid, if the file is just as it was written for the map with this record."""
+    """Return a stored canopy on a map's grid, or None unless the file is as written for the map with this record."""
     try:
         raster = read_raster(path)
     except InputError:

@@ -1,4 +1,4 @@
-"""A scenario's elevation as a GeoTIFF in metres. It was checked when it was made, and its metadata has the outcome."""
+"""A scenario's elevation is stored as a GeoTIFF in metres, with the outcome of its checks in the metadata."""
 
 from __future__ import annotations
 
@@ -40,12 +40,12 @@ def write_stored(terrain: Terrain, path: Path) -> None:
 
 
 def is_stored(path: Path) -> bool:
-    """Whether the file was written as a scenario's elevation."""
+    """Return whether the file was written as a scenario's elevation."""
     return read_record(path, ELEVATION_TAG) is not None
 
 
 def read_stored(path: Path, crs: str) -> Terrain | None:
-    """The terrain for points in the metric `crs`, if the file is a scenario's elevation just as it was written."""
+    """Return the terrain for points in the metric `crs`, or None unless the file is a stored elevation, unchanged."""
     if not is_stored(path):
         return None
     try:

@@ -57,7 +57,7 @@ _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 @dataclass(frozen=True)
 class Tile:
-    """A tile by its south-west corner."""
+    """A tile is known by the degrees of its south-west corner."""
 
     south: int
     west: int
@@ -76,7 +76,7 @@ class Tile:
 
 @dataclass(frozen=True)
 class TileWindow:
-    """A part of a tile. `seconds` are its west, south, east and north, in seconds of arc from the tile's corner."""
+    """A window is a part of a tile. `seconds` are its west, south, east and north, in arcseconds from the corner."""
 
     tile: Tile
     seconds: tuple[int, int, int, int]
@@ -88,7 +88,7 @@ class TileWindow:
 
 
 def windows_over(area: shapely.Polygon, crs: str, tile_degrees: int, longest_s: int = _SECONDS) -> list[TileWindow]:
-    """The windows that make up the area's bounds.
+    """Return the windows that make up the area's bounds.
 
     They are cut at the multiples of `longest_s`, so each window of a smaller area lies within one of a larger area.
     """
@@ -103,7 +103,7 @@ def windows_over(area: shapely.Polygon, crs: str, tile_degrees: int, longest_s: 
 
 
 def _stretches(low: float, high: float, tile_degrees: int, longest_s: int) -> Iterator[tuple[int, int, int]]:
-    """Along one axis, the degree at which each stretch's tile starts, and the stretch's ends in seconds from there."""
+    """Yield the stretches along one axis: the degree at which each one's tile starts, and its ends in seconds."""
     first = math.floor((low - SEAM_DEGREES) * _SECONDS)
     last = math.ceil((high + SEAM_DEGREES) * _SECONDS)
     cuts = range((first // longest_s + 1) * longest_s, last, longest_s)
@@ -113,10 +113,10 @@ def _stretches(low: float, high: float, tile_degrees: int, longest_s: int) -> It
 
 
 class TileSet(ABC):
-    """The tiles called `title` at `address`. They do not change, so what is cached is used without asking."""
+    """A set is the tiles called `title` on a server. They do not change, so what is cached is used without asking."""
 
     holds: str
-    """What a tile holds, as a word for messages."""
+    """Messages call the content of a tile by this word."""
     tile_in_the_alps: Tile
 
     def __init__(self, title: str, server: Server) -> None:
@@ -127,15 +127,15 @@ class TileSet(ABC):
 
     @abstractmethod
     def name(self, tile: Tile) -> str:
-        """The name of the tile's file, without its ending."""
+        """Return the name of the tile's file, without its ending."""
 
     @abstractmethod
     def folder(self, tile: Tile) -> str:
-        """The path from the address to the tile's file."""
+        """Return the path from the address to the tile's file."""
 
     @abstractmethod
     def valid_values(self, part: Raster) -> Floats | None:
-        """The values to keep of a download, or None if they cannot be this set's."""
+        """Return the values to keep of a download, or None if they cannot be this set's."""
 
     def parts(self, windows: Sequence[TileWindow], feedback: Feedback) -> Iterator[tuple[TileWindow, Raster]]:
         """Yield each window whose tile exists, with its values. A failure ends with what the user can do."""
@@ -185,7 +185,10 @@ class TileSet(ABC):
         return self._cache / f"{self.name(tile)}.missing"
 
     def _require_any_tile(self, feedback: Feedback) -> None:
-        """A wrong address has no tiles either, and would turn land into sea."""
+        """Refuse a server that lacks a known tile.
+
+        A wrong address has no tiles either, and would turn land into sea.
+        """
         if not self._fetch(partial(_is_served, self._url(self.tile_in_the_alps), self._server), feedback):
             raise DownloadError(
                 f"{self._server.url} does not serve {self._title}: it answered HTTP 404 for the tiles here, and also "
@@ -193,7 +196,7 @@ class TileSet(ABC):
             )
 
     def _cached(self, window: TileWindow, feedback: Feedback) -> Raster | None:
-        """From the newest download that holds the window. A damaged one is passed over."""
+        """Return a window from the newest download that holds it, or None. A damaged download is passed over."""
         if self._server.refresh:
             return None
         files = self._cache.glob(f"{self.name(window.tile)}.*.tif")
@@ -226,7 +229,7 @@ class TileSet(ABC):
 
 
 def _is_in_place(part: Raster, window: TileWindow) -> bool:
-    """Whether a download lies where it was asked for."""
+    """Return whether a download lies where it was asked for."""
     rows, columns = part.values.shape
     lon, lat = part.to_xy(np.array([0, columns]), np.array([rows, 0]))
     bounds = [lon[0], lat[0], lon[1], lat[1]]
@@ -276,7 +279,7 @@ def _is_served(url: str, server: Server) -> bool:
 
 
 def _first_bytes(url: str, server: Server) -> tuple[int, bytes]:
-    """The status of a request for the start of a file, and the start of the reply."""
+    """Return the status of a request for the start of a file, and the start of the reply."""
     requests = importlib.import_module("requests")
     headers = {"Range": "bytes=0-1023", "User-Agent": USER_AGENT, "Accept-Encoding": "identity"}
     proxies = {urlsplit(url).scheme: _proxy(url, server)}
@@ -295,7 +298,7 @@ def _first_bytes(url: str, server: Server) -> tuple[int, bytes]:
 
 
 def _proxy(url: str, server: Server) -> str:
-    """The one proxy for both kinds of request, or an empty text for none."""
+    """Return the one proxy for both kinds of request, or an empty text for none."""
     if server.proxy is not None:
         return server.proxy
     utils = importlib.import_module("requests.utils")

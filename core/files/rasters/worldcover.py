@@ -1,4 +1,4 @@
-"""ESA WorldCover: what its codes mean to us, and its tiles on a server."""
+"""Translate the codes of ESA WorldCover into our classes, and download its tiles."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ def credit(year: str = LATEST_YEAR) -> str:
 
 
 def are_codes(values: Floats) -> bool:
-    """Whether all values are WorldCover's codes, or NoData."""
+    """Return whether all values are WorldCover's codes, or NoData."""
     return bool((np.isin(values, [NO_DATA, *CLASS_OF_CODE]) | np.isnan(values)).all())
 
 
@@ -53,12 +53,12 @@ def gaps_of(codes: Floats) -> Floats:
 
 
 def covers_of(codes: Floats) -> Floats:
-    """Each code's index into `COVERS`."""
+    """Return each code's index into `COVERS`."""
     return _looked_up(codes, {code: COVERS.index(name) for code, name in CLASS_OF_CODE.items()})
 
 
 def _looked_up(codes: Floats, value_of_code: dict[int, float]) -> Floats:
-    """With NaN for NoData."""
+    """Return the value of each code, with NaN for NoData."""
     table = np.full(max(value_of_code) + 1, np.nan)
     table[list(value_of_code)] = list(value_of_code.values())
     return table[np.nan_to_num(codes, nan=NO_DATA).astype(np.uint8)]
@@ -67,7 +67,7 @@ def _looked_up(codes: Floats, value_of_code: dict[int, float]) -> Floats:
 def download_parts(
     area: shapely.Polygon, crs: str, server: Server, feedback: Feedback
 ) -> Iterator[tuple[Raster, shapely.Polygon]]:
-    """Rasters of codes over `area`, each with the polygon that it was fetched for. Both polygons are in `crs`."""
+    """Yield rasters of codes over `area`, each with the polygon that it was fetched for. Both polygons are in `crs`."""
     windows = windows_over(area, crs, _TILE_DEGREES, _WINDOW_S)
     missing = dict.fromkeys(window.tile for window in windows)
     for window, part in _WorldCover(NAME, server).parts(windows, feedback):

@@ -1,1 +1,1 @@
-"""Tables as people and spreadsheets save them."""
+"""This package reads and writes tables as people and spreadsheets save them."""

@@ -1,4 +1,4 @@
-"""Tables of past cases: where each person was found, or how far from the IPP."""
+"""Read tables of past cases: where each person was found, or how far from the IPP."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ _LAYOUTS = (
     ["ipp", "find"],
     ["distance"],
 )
-"""The patterns of the keys of each way to give a distance. Those of the find come last."""
+"""Each way to give a distance has these patterns for its keys. The find's keys come last."""
 _EXPECTED = (
     "a column such as “distance_km” or “distance_m”, the four columns “ipp_lat”, “ipp_lon”, “find_lat” and "
     "“find_lon”, or the two columns “ipp” and “find”"
@@ -38,7 +38,7 @@ _EXPECTED = (
 
 
 def read_cases_km(path: Path, feedback: Feedback) -> list[float]:
-    """The distance of each case. Rows without one are left out and counted."""
+    """Return the distance of each case. Rows without one are left out and counted."""
     table = read_table(path, lambda keys: bool(_columns(keys)), _EXPECTED, feedback)
     columns = _columns(table.keys)
     if columns == ["distance"]:
@@ -51,7 +51,10 @@ def read_cases_km(path: Path, feedback: Feedback) -> list[float]:
 
 
 def read_past_cases(path: Path, feedback: Feedback) -> list[PastCase]:
-    """Each case with its find and, where that is filled in, its IPP. Rows without a find are left out and counted."""
+    """Return each case with its find and, where that is filled in, its IPP.
+
+    Rows without a find are left out and counted.
+    """
     expected = "the columns “find_lat” and “find_lon”, or a column “find”"
     table = read_table(path, lambda keys: bool(_place_columns(keys, "find")), expected, feedback, most_rows=MAX_CASES)
     of_find = _place_columns(table.keys, "find")
@@ -102,7 +105,7 @@ def _check_distance(row: Row, distance_km: float) -> None:
 
 
 def _one_of(row: Row, key: str, choices: Collection[str]) -> str:
-    """The cell in lower case, which may be empty."""
+    """Return a row's cell in lower case. It must be empty or one of the `choices`."""
     if (value := row[key].casefold()) and value not in choices:
         raise row.error(
             f"there is no {key} “{shortened(row[key])}”. Use {' or '.join(choices)}, or leave the cell empty."
@@ -111,7 +114,7 @@ def _one_of(row: Row, key: str, choices: Collection[str]) -> str:
 
 
 def _place_columns(keys: Collection[str], end: str) -> list[str]:
-    """The keys of the latitude and the longitude of "ipp" or "find", or else of its text, or none."""
+    """Return the keys of the latitude and the longitude of "ipp" or "find", or else of its text, or none."""
     found = [_matching(keys, f"{end}_?{axis}|{axis}_?{end}") for axis in _AXES]
     if all(found):
         return found
@@ -123,7 +126,7 @@ def _matching(keys: Collection[str], pattern: str) -> str:
 
 
 def _columns(keys: Collection[str]) -> list[str]:
-    """The keys that give a case's distance, or none."""
+    """Return the keys that give a case's distance, or none."""
     for patterns in _LAYOUTS:
         found = [_matching(keys, pattern) for pattern in patterns]
         if all(found):
@@ -143,7 +146,7 @@ def _distance_km(row: Row, columns: list[str], feedback: Feedback) -> float:
 
 
 def _position(row: Row, columns: list[str], feedback: Feedback) -> Position:
-    """From one column of text, or from two of latitude and longitude."""
+    """Return a row's position from one column of text, or from two of latitude and longitude."""
     degrees = [row.number(key) for key in columns] if len(columns) == 2 else None
     try:
         return Position(lat=degrees[0], lon=degrees[1]) if degrees else parse_position(row[columns[0]], feedback)

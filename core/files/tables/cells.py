@@ -1,4 +1,4 @@
-"""A CSV file or a spreadsheet as lines of cells."""
+"""Read a CSV file or a spreadsheet as lines of cells."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ _SAMPLE_LETTERS = 100_000
 
 
 class Line(NamedTuple):
-    """`number` counts from 1, as an editor or a spreadsheet shows it."""
+    """A line holds cells. Its `number` counts from 1, as an editor or a spreadsheet shows it."""
 
     number: int
     cells: list[str]
@@ -38,7 +38,7 @@ class Line(NamedTuple):
 def candidate_readings(
     path: Path, feedback: Feedback, most_lines: int | None = None
 ) -> Iterator[tuple[str, list[Line]]]:
-    """Each delimiter with the lines that it gives, the likeliest first; or each sheet, with no delimiter.
+    """Yield each delimiter with the lines that it gives, the likeliest first; or each sheet, with no delimiter.
 
     Cells are trimmed, and empty lines are left out. With `most_lines`, reading ends there, and the file must be small.
     """
@@ -86,7 +86,10 @@ def _check_unpacked_size(path: Path, data: bytes) -> None:
 
 
 def _likeliest_delimiters(text: str) -> list[str]:
-    """By how many of the first lines have them. In a tie the comma comes last, because it may be a decimal mark."""
+    """Return the delimiters in the order of how many of the first lines have them.
+
+    In a tie the comma comes last, because it may be a decimal mark.
+    """
     unquoted = re.sub(r'"[^"]*"', "", text[:_SAMPLE_LETTERS])
     first_lines = re.split(r"\r\n?|\n", unquoted)[:HEADER_WITHIN_LINES]
     lines_with = {mark: sum(mark in line for line in first_lines) for mark in _DELIMITERS}

@@ -1,4 +1,4 @@
-"""Profile files and tables of class weights."""
+"""Read and write profile files, and read tables of class weights."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _OPTIONAL = ("format_version", "name", "source", "sample_size")
 
 
 def own_weights(typed: str, file: Path | None, feedback: Feedback = DEFAULT_FEEDBACK) -> dict[str, float]:
-    """The weights of a table with the columns class and weight, and over them those that were typed."""
+    """Return the weights in a table with the columns class and weight, overridden by those that were typed."""
     rows: dict[str, Row] = {}
     with blaming("weights_file"):
         if file is not None:

@@ -41,28 +41,28 @@ _STATISTICS: dict[str, tuple[_Statistic, ...]] = {
     "median": (statistics.median,),
     "count": (len,),
 }
-"""By the key of a label, what its row may hold."""
+"""A summary row may hold these statistics, by the key of its label."""
 _EXACT = (min, max, len)
 
 
 def key_of(heading: str) -> str:
-    """A heading without its case, spacing and punctuation: “Distance (km)” gives distance_km."""
+    """Return a heading without its case, spacing and punctuation: “Distance (km)” gives distance_km."""
     return "_".join(re.findall(r"[^\W_]+", heading.casefold()))
 
 
 def shortened(cell: str) -> str:
-    """As much of it as a message shows."""
+    """Return as much of a cell as a message shows."""
     return cell if len(cell) <= _SHOWN_LETTERS else f"{cell[:_SHOWN_LETTERS]}…"
 
 
 def keys_in_percent(headings: Iterable[str]) -> frozenset[str]:
-    """Those of the headings with a per cent sign, which their keys lose."""
+    """Return the keys of the headings that have a per cent sign, which a key loses."""
     return frozenset(key_of(heading) for heading in headings if "%" in heading)
 
 
 @dataclass(frozen=True)
 class Row:
-    """The cells of one line, by the key of their heading. A missing cell is empty."""
+    """A row holds the cells of one line, by the key of their heading. A missing cell is empty."""
 
     table: Table
     line: int
@@ -75,7 +75,10 @@ class Row:
         return InputError(f"“{self.table.name}”, line {self.line}: {problem}")
 
     def number(self, key: str, may_be_thousands: bool = False) -> float:
-        """With a decimal point or comma. `may_be_thousands` says that 1.234 is as likely to mean 1234."""
+        """Return a cell's number, which may have a decimal point or comma.
+
+        `may_be_thousands` says that 1.234 is as likely to mean 1234.
+        """
         text = _SPACE_IN_THOUSANDS.sub("", self[key]).replace("−", "-").removesuffix("%").strip()
         decimal_mark = _decimal_mark(text)
         if may_be_thousands and _DECIMALS_OR_THOUSANDS.fullmatch(text):
@@ -89,13 +92,13 @@ class Row:
         return float(plain)
 
     def pixels(self, key: str) -> float:
-        """A picture's side, in which a mark before three digits parts thousands: 4,000 and 4.000, but not 640.000."""
+        """Return a picture's side. A mark before three digits parts thousands: 4,000 and 4.000, but not 640.000."""
         return float(re.sub("[.,]", "", self[key])) if _PIXELS_IN_THOUSANDS.fullmatch(self[key]) else self.number(key)
 
 
 @dataclass(frozen=True)
 class Table:
-    """The lines below the header. `keys` are its headings as `key_of` gives them.
+    """A table holds the lines below the header. `keys` are its headings as `key_of` gives them.
 
     A long table is read by `column` and `numbers`, which are quicker than its `rows`.
     """
@@ -114,14 +117,14 @@ class Table:
         return [Row(self, number, dict(zip(self.keys, cells, strict=False))) for number, cells in self._fitting_lines]
 
     def column(self, key: str) -> list[str]:
-        """Each row's cell, which is empty if the row or the table lacks it."""
+        """Return each row's cell under a key, which is empty if the row or the table lacks it."""
         if not key or key not in self.keys:
             return [""] * len(self)
         at = self.keys.index(key)
         return [cells[at] if at < len(cells) else "" for _, cells in self._fitting_lines]
 
     def numbers(self, key: str, strict: bool = False) -> Floats:
-        """NaN for empty cells and, unless `strict`, for text."""
+        """Return a column's numbers, with NaN for empty cells and, unless `strict`, for text."""
         numbers: dict[str, float] = {}
         cells = self.column(key)
         for line, cell in zip(self._lines, cells, strict=True):
@@ -130,7 +133,7 @@ class Table:
         return np.array([numbers[cell] for cell in cells], dtype=float)
 
     def with_decimal_mark_of(self, key: str) -> Table:
-        """The table in whose `numbers` the mark that this column does not use parts thousands, as in 1,340."""
+        """Return a table whose `numbers` take this column's decimal mark, and the other for thousands, as in 1,340."""
         marks = {_decimal_mark(cell) for cell in self.column(key)[:1000]} - {""}
         return replace(self, _thousands_mark={".": ",", ",": "."}[marks.pop()]) if len(marks) == 1 else self
 
@@ -155,7 +158,7 @@ class Table:
 
     @cached_property
     def decimal_marks(self) -> dict[str, str]:
-        """For each column, the one that its clear cases agree on."""
+        """Return for each column the decimal mark that its clear cases agree on."""
         agreed = {}
         for key in self.keys:
             clear_cells = [row[key] for row in self.rows if not _DECIMALS_OR_THOUSANDS.fullmatch(row[key])]
@@ -202,7 +205,10 @@ def read_table(
 
 
 def _warn_of_open_quotes(name: str, lines: list[Line], delimiter: str, columns: int, feedback: Feedback) -> None:
-    """A quote that is not closed takes the rows below into its cell, and in a column of notes nothing else shows it."""
+    """Warn of a cell that seems to hold rows.
+
+    A quote that is not closed takes the rows below into its cell, and in a column of notes nothing else shows it.
+    """
     for before, line in pairwise(lines):
         if line.number == before.number + 1:
             continue
@@ -217,7 +223,10 @@ def _warn_of_open_quotes(name: str, lines: list[Line], delimiter: str, columns: 
 
 
 def _too_many_cells(cells: list[str], headings: int) -> str:
-    """Decimal commas are not the cause in a line that has whole decimal numbers."""
+    """Return the message for a line with more cells than headings.
+
+    Decimal commas are not the cause in a line that has whole decimal numbers.
+    """
     if not any(_WITH_DECIMALS.fullmatch(cell) for cell in cells):
         return (
             "there are more cells than headings. If a number has a decimal comma, or a text has a comma, put it in "
@@ -231,13 +240,13 @@ def _too_many_cells(cells: list[str], headings: int) -> str:
 
 
 def _decimal_mark(text: str) -> str:
-    """The last point or comma, unless there are several of it, which part thousands."""
+    """Return a number's last point or comma, or nothing if there are several of it, which part thousands."""
     marks = re.findall("[.,]", text)
     return marks[-1] if marks and marks.count(marks[-1]) == 1 else ""
 
 
 def _with_decimal_point(text: str, decimal_mark: str) -> str:
-    """And without thousands separators."""
+    """Return a number with a decimal point, and without thousands separators."""
     whole = text
     fraction = ""
     if decimal_mark and decimal_mark in text:
@@ -253,7 +262,7 @@ def _header(lines: list[Line], is_header: Callable[[Collection[str]], bool]) -> 
 
 
 def _keys(name: str, header: Line, is_read: Callable[[str], bool]) -> list[str]:
-    """Without those of the empty cells at the header's end."""
+    """Return the keys of a header, without the empty cells at its end. A key that is read must not stand twice."""
     headings = list(header.cells)
     while not headings[-1]:
         headings.pop()
@@ -264,7 +273,7 @@ def _keys(name: str, header: Line, is_read: Callable[[str], bool]) -> list[str]:
 
 
 def _below(header: Line, lines: list[Line], name: str, feedback: Feedback) -> list[Line]:
-    """The lines below the header, without comments and repeats of it."""
+    """Return the lines below the header, without comments and repeats of it."""
     below = [line for line in lines if line.number > header.number]
     asides = {line.number for line in below if _is_comment(line) or line.cells == header.cells}
     if asides:
@@ -278,7 +287,10 @@ def _is_comment(line: Line) -> bool:
 
 
 def _without_summaries(name: str, body: list[Line], has_names: bool, feedback: Feedback) -> list[Line]:
-    """The rows less those that plainly sum up the others. The log names each, and each that only looks like one."""
+    """Return the rows less those that plainly sum up the others.
+
+    The log names each, and each that only looks like one.
+    """
     first_cells = {number: next(filter(None, cells)) for number, cells in body}
     labels = {number: "" if cell[0].isdigit() else key_of(cell) for number, cell in first_cells.items()}
     uses = Counter(labels.values())
@@ -300,9 +312,10 @@ def _without_summaries(name: str, body: list[Line], has_names: bool, feedback: F
 
 
 def _is_summary(label: str, cells: Sequence[str], others: Sequence[Sequence[str]]) -> bool:
-    """Whether each number among `cells` is what `label` says of its column in the rows `others`.
+    """Return whether each number among `cells` is what `label` says of its column in the rows `others`.
 
-    A label that stands where the other rows have numbers or times names nobody, whatever follows it.
+    That tells a spreadsheet's summary from a person or a drone that is called Max. A label that stands where the other
+    rows have numbers or times names nobody, whatever follows it.
     """
     label_at = next(at for at, cell in enumerate(cells) if cell)
     beside_label = _filled_cells(others, label_at)
@@ -333,7 +346,7 @@ def _filled_cells(rows: Sequence[Sequence[str]], at: int) -> list[str]:
 
 
 def _is_measure(cell: str) -> bool:
-    """A time or a number with decimals. Whole numbers may stand for names, as those of cases and drones do."""
+    """Return whether a cell is a time or has decimals. Whole numbers may be names, as those of cases and drones are."""
     return re.fullmatch(r"[-+]?\d+[.,]\d+|[\d./ T-]*\d:\d\d[\d:.,+ APMZ-]*", cell) is not None
 
 

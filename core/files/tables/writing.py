@@ -1,4 +1,4 @@
-"""Tables that a spreadsheet may safely open: text stays text, and is never run as a formula."""
+"""Write tables that a spreadsheet may safely open: text stays text, and is never run as a formula."""
 
 from __future__ import annotations
 
@@ -19,14 +19,14 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 
 def csv_text(rows: Iterable[Sequence[object]]) -> str:
-    """Rows as CSV, with all their text `guarded`."""
+    """Return rows as CSV, with all their text `guarded`."""
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([guarded(cell) for cell in row] for row in rows)
     return text.getvalue()
 
 
 def guarded_frame(frame: pd.DataFrame) -> pd.DataFrame:
-    """`frame` with all its text `guarded`."""
+    """Return `frame` with all its text `guarded`."""
     return _with_text_changed(frame, guarded)
 
 
@@ -41,12 +41,12 @@ def _with_text_changed(frame: pd.DataFrame, change: Callable[[object], object]) 
 
 
 def guarded(value: object) -> object:
-    """Text that a spreadsheet would run as a formula gets an apostrophe, which marks it as text."""
+    """Return a value with an apostrophe, which marks it as text, if a spreadsheet would run it as a formula."""
     return f"'{value}" if isinstance(value, str) and _is_formula(value) else value
 
 
 def unguarded(cell: str) -> str:
-    """The reverse of `guarded`."""
+    """Return a cell without the apostrophe that `guarded` gave it."""
     return cell.removeprefix("'") if _is_formula(cell) else cell
 
 

@@ -1,1 +1,1 @@
-"""Vector layers."""
+"""This package reads and writes vector layers."""

@@ -1,4 +1,4 @@
-"""The fields of a path layer that are too long for a format."""
+"""Leave out the fields of a path layer that are too long for a format."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _LEFT_OUT = "left out"
 
 
 def fitted_to(frame: pd.DataFrame, suffix: str, feedback: Feedback) -> pd.DataFrame:
-    """`frame` without the zones and the lists of numbers that a file with this suffix cannot hold whole.
+    """Return `frame` without the zones and the lists of numbers that a file with this suffix cannot hold whole.
 
     Lost zones leave an empty cell, beside a `margin_m` that tells of them. Lost lists leave the words “left out”.
     """
@@ -45,7 +45,10 @@ def fitted_to(frame: pd.DataFrame, suffix: str, feedback: Feedback) -> pd.DataFr
 
 
 def _with_tabs_in_lists(frame: pd.DataFrame) -> pd.DataFrame:
-    """GDAL's GPX reader takes numbers with spaces between them for one number, and keeps only the first."""
+    """Return a frame with tabs between the numbers of its lists.
+
+    GDAL's GPX reader takes numbers with spaces between them for one number, and keeps only the first.
+    """
     lists = [field for field in _LISTS if field in frame]
     return frame.assign(**{field: frame[field].map(_with_tabs) for field in lists})
 

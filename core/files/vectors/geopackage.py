@@ -1,4 +1,4 @@
-"""A GeoPackage as the database that it is: which layers it holds, copying it, and its styles."""
+"""Treat a GeoPackage as the database that it is, to list its layers, copy it, and store its styles."""
 
 from __future__ import annotations
 
@@ -16,14 +16,14 @@ _WAIT_S = 1.0
 
 
 def layer_name_for(path: Path) -> str:
-    """The file's stem, changed only where a GeoPackage would refuse it as a table's name."""
+    """Return a file's stem as a layer's name, changed only where a GeoPackage would refuse it for a table."""
     name = "".join(filter(str.isprintable, path.stem))
     is_reserved = re.match(rf"\W|_|gpkg|sqlite_|rtree_|{_STYLES}$|$", name, re.IGNORECASE)
     return f"layer {name}" if is_reserved else name
 
 
 def other_layers(path: Path, ours: Collection[str]) -> list[str]:
-    """The layers of a GeoPackage besides `ours`. A file that cannot be looked into is refused."""
+    """Return the layers of a GeoPackage besides `ours`. A file that cannot be looked into is refused."""
     if path.suffix.lower() != ".gpkg" or not path.is_file():
         return []
     try:
@@ -50,7 +50,7 @@ def check_replaceable(path: Path) -> None:
 
 
 def copy_database(source: Path, target: Path) -> None:
-    """A copy with the edits that QGIS has saved to the -wal file beside it, which a copy of the file would lack."""
+    """Copy a database with the edits that QGIS has saved to its -wal file, which a copy of the file would lack."""
     try:
         with closing(sqlite3.connect(source, timeout=_WAIT_S)) as original, closing(sqlite3.connect(target)) as copy:
             original.backup(copy)

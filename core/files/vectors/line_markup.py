@@ -1,4 +1,4 @@
-"""Line layers as KML and GPX, with their fields.
+"""Write line layers as KML and GPX, with their fields.
 
 GDAL's drivers for these have fields of their own, into which pyogrio would write ours by position.
 """
@@ -22,7 +22,7 @@ _KML_STYLE = "<Style><LineStyle><color>ff0000ff</color></LineStyle></Style>"
 
 
 def write_kml_lines(lines: gpd.GeoDataFrame, path: Path, layer: str, altitude_mode: str = "clampToGround") -> None:
-    """A placemark for each feature, with its fields as ExtendedData. `lines` are in longitude and latitude."""
+    """Write a placemark for each feature, with its fields as ExtendedData. `lines` are in longitude and latitude."""
     schema = "".join(
         f'<SimpleField name="{escaped(field)}" type="{_KML_TYPES.get(lines[field].dtype.kind, "string")}"/>\n'
         for field in _fields(lines)
@@ -37,7 +37,7 @@ def write_kml_lines(lines: gpd.GeoDataFrame, path: Path, layer: str, altitude_mo
 
 
 def write_gpx_lines(lines: gpd.GeoDataFrame, path: Path) -> None:
-    """Routes, or tracks if any feature is a MultiLineString. The fields are extensions, in GDAL's namespace."""
+    """Write routes, or tracks if any feature is a MultiLineString. The fields are extensions, in GDAL's namespace."""
     element = _track if (lines.geom_type == "MultiLineString").any() else _route
     elements = "".join(element(name, cells, line) for name, cells, line in _features(lines))
     path.write_text(
@@ -48,12 +48,15 @@ def write_gpx_lines(lines: gpd.GeoDataFrame, path: Path) -> None:
 
 
 def _fields(lines: gpd.GeoDataFrame) -> list[str]:
-    """All but the name, which has an element of its own."""
+    """Return all fields but the name, which has an element of its own."""
     return [field for field in lines.columns if field not in (lines.geometry.name, "name")]
 
 
 def _features(lines: gpd.GeoDataFrame) -> Iterator[tuple[str, dict[str, str], shapely.Geometry]]:
-    """Each feature's name and filled cells, as XML text, and its geometry. Without a name, its first cell serves."""
+    """Yield each feature's name and filled cells, as XML text, and its geometry.
+
+    Without a name, its first cell serves.
+    """
     fields = _fields(lines)
     for row in lines.to_dict("records"):
         filled = {field: escaped(cell) for field, cell in row.items() if field in fields and pd.notna(cell)}
@@ -104,5 +107,5 @@ def _gpx_points(tag: str, line: shapely.LineString) -> str:
 
 
 def _decimal(value: float) -> str:
-    """Never with an exponent, which GPX forbids."""
+    """Return a number as text without an exponent, which GPX forbids."""
     return f"{value:.12f}".rstrip("0").rstrip(".")

@@ -1,4 +1,4 @@
-"""Files of zones and areas, of which no polygon may be lost on the way in."""
+"""Read files of zones and areas, of which no polygon may be lost on the way in."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _MEMBERS_WITH_SHAPES = ("features", "geometry", "geometries", "coordinates")
 
 
 def read_polygons(path: Path, layer: str | None, feedback: Feedback) -> list[gpd.GeoDataFrame]:
-    """The layer called `layer`, or else all of the file's polygon layers, such as the folders of a KML."""
+    """Return the layer called `layer`, or else all of the file's polygon layers, such as the folders of a KML."""
     frames = read_layers(path, "Polygon", layer)
     if not frames:
         raise InputError(f"“{path}” has no polygons. Draw at least one, or choose another file.")
@@ -37,7 +37,10 @@ def read_polygons(path: Path, layer: str | None, feedback: Feedback) -> list[gpd
 
 
 def read_segments(path: Path, layer: str | None, feedback: Feedback) -> gpd.GeoDataFrame:
-    """The file's layer of polygons. Without any, its closed lines stand for them, which is how GPX holds sectors."""
+    """Return the file's layer of polygons.
+
+    Without any, its closed lines stand for them, which is how GPX holds sectors.
+    """
     check_read_whole(path)
     types = geometry_types(path)
     if layer is not None or any("Polygon" in (kind or "") or kind == "Unknown" for kind in types.values()):
@@ -68,15 +71,16 @@ def _is_closed(line: shapely.Geometry) -> bool:
 
 
 def _enclosed(line: shapely.Geometry) -> shapely.Geometry:
-    """A ring inside another is a hole."""
+    """Return the area inside closed lines. A ring inside another is a hole."""
     areas = [shapely.make_valid(shapely.Polygon(shapely.get_coordinates(part))) for part in shapely.get_parts(line)]
     return reduce(shapely.symmetric_difference, areas)
 
 
 def other_polygons(path: Path, opened: Collection[str | None], feedback: Feedback) -> list[gpd.GeoDataFrame]:
-    """What QGIS misses of a file of which it has `opened` some layers. None is the whole file, of which it takes one.
+    """Return the polygons that QGIS misses in a file of which it has `opened` some layers.
 
-    A KML's folders come into a project as layers of their own, so those that were not chosen get a warning.
+    None among those is the whole file, of which QGIS takes one layer. A KML's folders come into a project as layers of
+    their own, so those that were not chosen get a warning.
     """
     check_read_whole(path)
     names = spatial_layers(path)
@@ -89,7 +93,7 @@ def other_polygons(path: Path, opened: Collection[str | None], feedback: Feedbac
 
 
 def spatial_layers(path: Path) -> list[str]:
-    """The names of a file's layers that have geometry; none if it is in a format that only QGIS reads."""
+    """Return the names of a file's layers that have geometry; none if it is in a format that only QGIS reads."""
     try:
         return [name for name, kind in geometry_types(path).items() if kind]
     except InputError:

@@ -1,4 +1,4 @@
-"""Reading and writing vector layers, in the format that the file's extension names."""
+"""Read and write vector layers, in the format that the file's extension names."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ def read_layer(path: Path, kind: str, layer: str | None = None) -> gpd.GeoDataFr
 
 
 def read_layers(path: Path, kind: str, layer: str | None = None) -> dict[str, gpd.GeoDataFrame]:
-    """The file's layers that may be of `kind` and have features, by name; or only the one called `layer`."""
+    """Return the file's layers that may be of `kind` and have features, by name; or only the one called `layer`."""
     types = geometry_types(path)
     if layer is not None and layer not in types:
         alike = [name for name in types if name_key(name) == name_key(layer)]
@@ -68,7 +68,7 @@ def read_layers(path: Path, kind: str, layer: str | None = None) -> dict[str, gp
 
 
 def geometry_types(path: Path) -> dict[str, str | None]:
-    """The type of geometry that each of the file's layers declares. A table has None."""
+    """Return the type of geometry that each of the file's layers declares. A table has None."""
     if not path.exists():
         raise InputError(f"There is no file “{path}”. Check the name.")
     try:
@@ -95,7 +95,10 @@ def _read(path: Path, layers: Sequence[str]) -> dict[str, gpd.GeoDataFrame]:
 
 
 def placed_table(frame: gpd.GeoDataFrame, path: Path) -> gpd.GeoDataFrame:
-    """GDAL gives a CSV the coordinate system of any .prj beside it, which may be a shapefile's or a leftover."""
+    """Return the layer of a CSV file in the coordinate system that suits its numbers.
+
+    GDAL gives a CSV the coordinate system of any .prj beside it, which may be a shapefile's or a leftover.
+    """
     if path.with_suffix(".shp").exists():
         frame = frame.set_crs(None, allow_override=True)
     if looks_like_degrees(frame) and not (frame.crs and frame.crs.is_geographic):
@@ -141,7 +144,10 @@ def _is_lines(frame: gpd.GeoDataFrame) -> bool:
 
 
 def _with_fields_for(driver: str, frame: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
-    """KML and GPX have fields of their own, and pyogrio would write ours into them by position."""
+    """Return a frame with the fields that a driver can safely write.
+
+    KML and GPX have fields of their own, and pyogrio would write ours into them by position.
+    """
     if driver == "KML":
         return gpd.GeoDataFrame({"Name": frame.iloc[:, 0].astype(str)}, geometry=frame.geometry)
     if driver == "GPX":

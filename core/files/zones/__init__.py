@@ -1,1 +1,1 @@
-"""Files of no-fly zones, as authorities publish them. Internal."""
+"""This internal package reads files of no-fly zones, as authorities publish them."""

@@ -1,4 +1,4 @@
-"""Zones in JSON that GDAL reads in part or not at all: ED-269, ED-318 and the fence of a QGroundControl plan."""
+"""Read the zones in JSON that GDAL reads in part or not at all: ED-269, ED-318 and a QGroundControl plan's fence."""
 
 from __future__ import annotations
 

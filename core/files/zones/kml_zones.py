@@ -1,4 +1,4 @@
-"""Zones in KML and KMZ. GDAL loses some of them: those beside a link, those behind one, and bare rings."""
+"""Read zones in KML and KMZ. GDAL loses some of them: those beside a link, those behind one, and bare rings."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Zones in OpenAir, the text in which glider pilots get their airspace."""
+"""Read zones in OpenAir, the text in which glider pilots get their airspace."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _HEIGHT = re.compile(r"(\d+(?:\.\d+)?)\s*(FT|F|M(?!SL))?\s*([A-Z]*)")
 
 @dataclass
 class _Airspace:
-    """The records of one zone, as far as they are read."""
+    """An airspace holds the records of one zone, as far as they are read."""
 
     line: int
     texts: dict[str, str] = field(default_factory=dict)

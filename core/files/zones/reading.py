@@ -1,4 +1,4 @@
-"""Reading any file of no-fly zones as layers, of which no zone may be lost on the way in."""
+"""Read any file of no-fly zones as layers, of which no zone may be lost on the way in."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What the readers of zones share: a zone's row in a layer, its limits in metres, and arcs on the ground."""
+"""The readers of zones share a zone's row in a layer, its limits in metres, and arcs on the ground."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from ...values.limits import MAX_ZONE_RADIUS_M
 
 ZoneRow: TypeAlias = dict[str, Any]
 Limit: TypeAlias = tuple[object, object, object]
-"""A height, its unit and what it counts from, as a file writes them."""
+"""A limit is a height, its unit and what it counts from, as a file writes them."""
 
 _UNITS_M = {"M": 1.0, "FT": FOOT_M, "F": FOOT_M, "FL": 100 * FOOT_M}
 # What a height counts from, and by how many metres and what share of itself it may lie higher or lower than that.
