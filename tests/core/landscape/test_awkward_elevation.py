@@ -1,6 +1,5 @@
 """Elevation that disagrees, is colour-coded, zipped or without a unit or a CRS, and a launch point among trees."""
 
-import sys
 import zipfile
 from pathlib import Path
 
@@ -30,12 +29,6 @@ def in_scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with gdal.ExceptionMgr():
         yield
-
-
-@pytest.fixture(params=["rasterio", "gdal"])
-def backend(request, monkeypatch):
-    if request.param == "gdal":
-        monkeypatch.setitem(sys.modules, "rasterio", None)
 
 
 @pytest.fixture(scope="module")

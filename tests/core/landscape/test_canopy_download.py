@@ -1,7 +1,5 @@
 """Downloading ESA WorldCover, from a server on loopback."""
 
-import sys
-
 import numpy as np
 import pyproj
 import pytest
@@ -17,13 +15,9 @@ from qsarenv.core.values.position import Position
 from support.log import Log
 from support.tile_server import Tiles
 
+pytestmark = pytest.mark.usefixtures("backend")
+
 SQUARE_DEGREES = 1 / 36
-
-
-@pytest.fixture(autouse=True, params=["rasterio", "gdal"])
-def backend(request, monkeypatch):
-    if request.param == "gdal":
-        monkeypatch.setitem(sys.modules, "rasterio", None)
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """Cover from the user's rasters."""
 
 import shutil
-import sys
+import zipfile
 
 import geopandas as gpd
 import numpy as np
@@ -20,15 +20,11 @@ from support.maps import CRS, X, Y, around_ipp
 from support.osm import build_scenario, settings, value_at
 from support.rasters import write_shares
 
+pytestmark = pytest.mark.usefixtures("backend")
+
 GRID = Grid.around(CRS, (X, Y), 300, 30)
 RAMP = np.tile(np.linspace(0, 1, 21), (21, 1))  # on GRID
 BYTE = {"data_type": gdal.GDT_Byte}
-
-
-@pytest.fixture(autouse=True, params=["rasterio", "gdal"])
-def backend(request, monkeypatch):
-    if request.param == "gdal":
-        monkeypatch.setitem(sys.modules, "rasterio", None)
 
 
 def cover_of(files, unit=None, feedback=SILENT, grid=GRID):
@@ -117,6 +113,18 @@ def test_the_first_raster_with_data_counts(tmp_path):
     first = write_shares(tmp_path / "a.tif", np.where(RAMP > 0.5, 1, -1), nodata=-1)
     second = write_shares(tmp_path / "b.tif", np.full((21, 21), 0.5))
     assert cover_of([first, second]).gap == pytest.approx(np.where(RAMP > 0.5, 0.3, 0.65))
+
+
+def test_the_tiles_of_an_archive_count_like_a_list(steg, tmp_path):
+    west = write_shares(tmp_path / "a.tif", np.full((99, 50), 0.5), geotransform=(X - 1500, 30, 0, Y + 1485, 0, -30))
+    east = write_shares(tmp_path / "b.tif", np.ones((99, 50)), geotransform=(X, 30, 0, Y + 1485, 0, -30))
+    with zipfile.ZipFile(tmp_path / "tiles.zip", "w") as archive:
+        for tile in (west, east):
+            archive.write(tile, tile.name)
+    zipped = load_scenario(steg, "small", canopy=tmp_path / "tiles.zip").landscape
+    listed = load_scenario(steg, "small", canopy=[west, east]).landscape
+    assert np.array_equal(zipped.gaps, listed.gaps)
+    assert zipped.cover_source.startswith("a.tif, b.tif")
 
 
 def test_buildings_still_count_and_features_fill_in(tmp_path):

@@ -2,7 +2,6 @@
 
 import pickle
 import shutil
-import sys
 from pathlib import Path
 
 import geopandas as gpd
@@ -25,12 +24,6 @@ from support.osm import OsmFile, build_scenario, settings, square
 
 GRID = Grid(crs=CRS, west=0, north=30, cell_m=30, rows=1, columns=1)
 CELL = shapely.box(0, 0, 30, 30)
-
-
-@pytest.fixture(params=["rasterio", "gdal"])
-def backend(request, monkeypatch):
-    if request.param == "gdal":
-        monkeypatch.setitem(sys.modules, "rasterio", None)
 
 
 @pytest.fixture

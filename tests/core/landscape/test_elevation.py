@@ -12,9 +12,10 @@ from qsarenv.core.files.rasters.elevation import read_terrain
 from qsarenv.core.files.rasters.raster import read_raster, warp, write_geotiff
 from qsarenv.core.geo.grid import Grid
 from qsarenv.core.geo.raster import Raster
-from support.log import Log
 from support.maps import CRS, X, Y
 from support.rasters import write_raster
+
+pytestmark = pytest.mark.usefixtures("backend")
 
 # Cells of 10 m. Column 150 starts at the IPP, and the route runs 800 m west from there, along the top of row 150.
 PLACE = (X - 1500, 10, 0, Y + 1500, 0, -10)
@@ -22,17 +23,6 @@ EAST_M = np.tile(np.arange(300) * 10.0 - 1495, (300, 1))
 SLOPE_M = 1000 + EAST_M / 4
 WEST = np.column_stack([X - np.arange(801.0), np.full(801, Y)])
 ANDORRA = np.linspace((385040, 4710700), (386900, 4711500), 100)
-
-
-@pytest.fixture(autouse=True, params=["rasterio", "gdal"])
-def backend(request, monkeypatch):
-    if request.param == "gdal":
-        monkeypatch.setitem(sys.modules, "rasterio", None)
-
-
-@pytest.fixture
-def log():
-    return Log()
 
 
 @pytest.fixture

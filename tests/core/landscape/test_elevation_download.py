@@ -1,6 +1,5 @@
 """Downloading elevation, from a server on loopback."""
 
-import sys
 import threading
 import zipfile
 from dataclasses import replace
@@ -17,23 +16,14 @@ from qsarenv.core.geo.grid import Grid
 from qsarenv.core.geo.projection import utm_crs
 from qsarenv.core.values.errors import CancelledError, DownloadError
 from qsarenv.core.values.position import Position
-from qsarenv.core.values.tile_server import TileServer
-from support.log import Log
+from qsarenv.core.values.server import Server
+from qsarenv.core.values.tile_server import COPERNICUS
 from support.tile_server import Tiles
+
+pytestmark = pytest.mark.usefixtures("backend")
 
 OFFSETS_M = np.random.default_rng(0).uniform(-3900, 3900, (3000, 2))
 CORNER = [(46, 9), (46, 10), (47, 9), (47, 10)]
-
-
-@pytest.fixture(autouse=True, params=["rasterio", "gdal"])
-def backend(request, monkeypatch):
-    if request.param == "gdal":
-        monkeypatch.setitem(sys.modules, "rasterio", None)
-
-
-@pytest.fixture
-def log():
-    return Log()
 
 
 @pytest.fixture
@@ -61,7 +51,7 @@ def download(lat, lon, log, radius_m=1000, **changes):
     centre = projection(lon, lat)
     grid = Grid.around(utm_crs(ipp), centre, radius_m, 100)
     scenario = Scenario(grid=grid, probability=np.full(grid.shape, 1e-4), ipp=ipp, radius_m=radius_m)
-    elevation = Elevation(server=replace(TileServer.configured(), **changes))
+    elevation = Elevation(server=replace(Server.configured(service=COPERNICUS), **changes))
     terrain = with_elevation(scenario, elevation, log.feedback).landscape.terrain
     xy = OFFSETS_M + centre
     return terrain, *projection(*xy.T, inverse=True), terrain.heights_at(xy)

@@ -3,7 +3,6 @@
 import json
 import pickle
 import shutil
-import sys
 
 import geopandas as gpd
 import numpy as np
@@ -22,6 +21,8 @@ from support.log import Log
 from support.maps import CRS, X, Y
 from support.rasters import write_raster
 
+pytestmark = pytest.mark.usefixtures("backend")
+
 # Cells of 30 m over 15 km, centred on the IPP. The sample's medium map reaches 3.1 km.
 EAST_M, NORTH_M = np.meshgrid(np.arange(500) * 30.0 - 7485, 7485 - np.arange(500) * 30.0)
 POINTS = np.random.default_rng(0).uniform(-6000, 6000, (2000, 2))
@@ -32,17 +33,6 @@ def plane(east_m, north_m):
 
 
 GROUND_M = plane(EAST_M, NORTH_M)
-
-
-@pytest.fixture(autouse=True, params=["rasterio", "gdal"])
-def backend(request, monkeypatch):
-    if request.param == "gdal":
-        monkeypatch.setitem(sys.modules, "rasterio", None)
-
-
-@pytest.fixture
-def log():
-    return Log()
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """Elevation and canopy rasters whose place is impossible, or whose texts are not UTF-8."""
 
 import math
-import sys
 
 import numpy as np
 import pytest
@@ -13,16 +12,11 @@ from qsarenv.core.values.feedback import SILENT
 from support import maps
 from support.rasters import write_raster
 
+pytestmark = pytest.mark.usefixtures("backend")
+
 RAMP = np.add.outer(np.arange(40.0), np.arange(40.0))
 WEST = maps.X - 600
 NORTH = maps.Y + 600
-
-
-@pytest.fixture(autouse=True, params=["rasterio", "gdal"])
-def backend(request, monkeypatch):
-    if request.param == "gdal":
-        monkeypatch.setitem(sys.modules, "rasterio", None)
-    return request.param
 
 
 @pytest.fixture
