@@ -121,8 +121,8 @@ def test_the_tiles_of_an_archive_count_like_a_list(steg, tmp_path):
     with zipfile.ZipFile(tmp_path / "tiles.zip", "w") as archive:
         for tile in (west, east):
             archive.write(tile, tile.name)
-    zipped = load_scenario(steg, "small", canopy=tmp_path / "tiles.zip").landscape
-    listed = load_scenario(steg, "small", canopy=[west, east]).landscape
+    zipped = load_scenario(steg, "small", canopy=tmp_path / "tiles.zip", feedback=SILENT).landscape
+    listed = load_scenario(steg, "small", canopy=[west, east], feedback=SILENT).landscape
     assert np.array_equal(zipped.gaps, listed.gaps)
     assert zipped.cover_source.startswith("a.tif, b.tif")
 
