@@ -55,6 +55,7 @@ def leaks(folder):
     return [file.name for file in files if SECRET.encode() in content(file) or b"pytest-" in content(file)]
 
 
+@pytest.mark.slow
 def test_no_output_of_a_search_names_a_folder(case, qsarenv):
     scenario, plan = case / "s", case / "plan.gpkg"
     for format in ("kml", "gpx", "plan", "wpml"):
