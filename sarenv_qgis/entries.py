@@ -21,7 +21,7 @@ from ..core.flight.layers.plan_from_layer import plan_from_layer
 from ..core.flight.layers.plan_to_layer import mission_cells, sortie_layer
 from ..core.flight.mission import Mission
 from ..core.flight.plan import Plan
-from ..core.flight.resource import Flight, Resource
+from ..core.flight.resource import Flight, Resource, team_of
 from ..core.flight.team import Team
 from ..core.flight.violations import Violation, summaries_of
 from ..core.flight.zone_layers import as_zones
@@ -119,7 +119,7 @@ class Entry:
 
 
 def set_stage(scenario: Scenario, mission: Team, no_fly: Sequence[ZoneSource], feedback: Feedback) -> Stage:
-    launches = launch_points(scenario, mission, feedback)
+    launches = launch_points(scenario, team_of(mission), feedback)
     layers = [layer for layer in zone_frames(no_fly, feedback) if len(layer)]
     zones = as_zones(layers or None, scenario.crs, scene_of(scenario, launches), feedback)
     drones = [Resource.of(mission, place) for place in range(len(launches))]

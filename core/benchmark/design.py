@@ -17,9 +17,9 @@ import pandas as pd
 from ..files.folders.scenarios import is_scenario_folder
 from ..files.planner_files import PlannerChoice
 from ..flight.mission import Mission, PlannerSettings
-from ..flight.team import Team
+from ..flight.resource import check_plannable, team_of
 from ..geo.projection import to_position
-from ..planning.planning import check_drones, plan_paths, refuse_constraints
+from ..planning.planning import plan_paths, refuse_constraints
 from ..probability.persons import sample_persons
 from ..probability.scenario import Scenario
 from ..reports.aircraft_facts import aircraft_names, has_battery, usable_minutes
@@ -46,7 +46,7 @@ class Run:
     scenario: str
     size: str
     planner: PlannerChoice
-    mission: Team
+    mission: Mission
     seed: int
     planning: PlannerSettings
     persons: int
@@ -56,7 +56,8 @@ class Run:
     @property
     def key(self) -> tuple[Any, ...]:
         """The values of `KEY_COLUMNS`."""
-        return self.scenario, self.size, self.planner.name, self.mission.drones, self.mission.budget_m / 1000, self.seed
+        budget_km = (self.mission.budget_m or 0) / 1000
+        return self.scenario, self.size, self.planner.name, self.mission.drones, budget_km, self.seed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,6 +81,12 @@ class Design:
     keeps_paths: bool = False
 
     def __post_init__(self) -> None:
+        if self.mission.team is not None:
+            raise InputError(
+                "A benchmark varies the number of drones and their budget, so it takes no team table. Compare planners "
+                "for your team instead.",
+                "team",
+            )
         object.__setattr__(self, "mission", self.mission.or_ideal())
         count = 1
         for name in ("scenarios", "planners", "sizes", "drones", "budgets_km", "seeds"):
@@ -107,7 +114,7 @@ class Design:
         if offset_m is not None and self.mission.launches:
             raise InputError("The launch point is given twice. Leave out the point or the offset.", "launch_offset_m")
         if self.planning.conventions == "published":
-            refuse_constraints(self.team, has_others=offset_m is not None)
+            refuse_constraints(team_of(self.missions()[0]), has_others=offset_m is not None)
 
     def _check_teams(self) -> None:
         """Refuse at once what would fail in every run."""
@@ -119,17 +126,19 @@ class Design:
                     raise
                 advice = "A value for each drone suits only one number of drones: run a benchmark for each."
                 raise InputError(f"{error} {advice}", error.parameter) from None
-            check_drones(mission)
+            check_plannable(team_of(mission))
 
     @property
-    def team(self) -> Team:
+    def filled_mission(self) -> Mission:
         """The mission with its defaults filled in."""
-        return Team.of(self.mission)
+        return self.mission.with_defaults()
 
-    def missions(self) -> list[Team]:
+    def missions(self) -> list[Mission]:
         """A mission for each number of drones and each budget."""
         teams = product(self.drones, self.budgets_km)
-        return [replace(self.team, **mission_fields({"drones": count, "budget_km": km})) for count, km in teams]
+        return [
+            replace(self.filled_mission, **mission_fields({"drones": count, "budget_km": km})) for count, km in teams
+        ]
 
     def runs(self) -> Iterator[Run]:
         """In the order of the results."""
@@ -149,8 +158,10 @@ class Design:
 
     def settings(self) -> dict[str, Any]:
         """All that decides the results, but for the maps."""
-        usual = asdict(Team.of(Mission().or_ideal()))
-        sensor = {key: value for key, value in asdict(self.team).items() if key in _STORED or value != usual[key]}
+        usual = asdict(Mission().or_ideal().with_defaults())
+        sensor = {
+            key: value for key, value in asdict(self.filled_mission).items() if key in _STORED or value != usual[key]
+        }
         sensor.pop("budget_m", None)
         sensor.pop("drones", None)
         if self.launch_offset_m is not None:

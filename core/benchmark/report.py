@@ -52,7 +52,7 @@ def benchmark_report(
 
 
 def _heading(design: Design, size: str, drones: int, budget_km: float) -> Html:
-    mission = replace(design.team, drones=int(drones), budget_m=1000 * float(budget_km))
+    mission = replace(design.filled_mission, drones=int(drones), budget_m=1000 * float(budget_km))
     sorties = f", {mission.sorties} sorties each" if mission.sorties > 1 else ""
     return element("h2", f"{size.capitalize()} size ({size_label(size)}), {describe_team(mission)}{sorties}")
 

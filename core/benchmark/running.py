@@ -18,6 +18,7 @@ from ..files.tables.writing import write_csv
 from ..files.vectors.vector import save_layer
 from ..flight.airspace import launch_points
 from ..flight.flight_notes import LEVEL_GROUND
+from ..flight.resource import Resource, team_of
 from ..probability.scenario import Scenario
 from ..sensing.notes import NO_COVER
 from ..values.errors import InputError
@@ -110,9 +111,9 @@ def _survey(design: Design, feedback: Feedback) -> tuple[dict[str, str], str, li
         fingerprints[name] = fingerprint(scenario.probability.tobytes() + place_and_profile.encode())
         if (terrain := scenario.landscape.terrain) is not None:
             fingerprints[name] += f" {terrain.fingerprint}"
-        elif design.team.has_aircraft:
+        elif Resource.of(design.mission).is_aircraft:
             level.append(name)
-        if design.team.camera is not None:
+        if design.filled_mission.camera is not None:
             if (canopy := scenario.landscape.canopy_on_grid) is not None:
                 fingerprints[name] += f" {canopy.fingerprint}"
             else:
@@ -191,7 +192,7 @@ def _checked(design: Design, name: str, feedback: Feedback) -> Scenario:
     named = Feedback(info=SILENT.info, warn=lambda text: feedback.warn(f"{name}: {text}"))
     try:
         scenario = _opened(design.scenarios[name], named)
-        launch_points(scenario, design.missions()[0])
+        launch_points(scenario, team_of(design.missions()[0]))
         for size in design.sizes:
             scenario.cut(size, named)
     except InputError as error:

@@ -11,11 +11,12 @@ from itertools import pairwise
 import numpy as np
 import shapely
 
+from ..flight.clocks import HOME_M
+from ..flight.multicopter import WAYPOINT_RADIUS_M
 from ..flight.plan import Plan
-from ..flight.resource import HOME_M, Flight, Resource
+from ..flight.resource import Flight, Resource
 from ..flight.returning import Return
 from ..flight.rules import violation_of
-from ..flight.timing import WAYPOINT_RADIUS_M, arrival_times_s
 from ..flight.violations import Violation
 from ..flight.waypoints import Zones, over_terrain
 from ..geo.arrays import Floats, distances_along
@@ -114,7 +115,7 @@ def fitted_to_format(
     above_ground = _own_heights(line, landscape, settings, feedback)
     if above_ground is not None:
         drone = replace(drone, altitude_m=usual_height_m(above_ground) or drone.altitude_m)
-    settings = replace(settings, height_tolerance_m=drone.height_tolerance_m(settings.height_tolerance_m))
+    settings = replace(settings, height_tolerance_m=drone.clock.height_tolerance_m(settings.height_tolerance_m))
     avoided = Zones(zones, drone.no_fly_margin_m)
 
     keeps_heights = above_ground is not None and line.heights is not None and not line.heights.is_log
@@ -137,7 +138,7 @@ def fitted_to_format(
     parts = pieces(xyz, settings)
     turns = [_dampings_m(part, drone, avoided, landscape, settings) for part in parts]
     flight = replace(drone.fly_waypoints(xyz, landscape, line.flight.start_s), has_own_heights=keeps_heights)
-    if settings.limits.can_stop and drone.corners != "stop" and drone.aircraft is not None:
+    if settings.limits.can_stop and drone.corners != "stop" and drone.is_aircraft:
         flight = _with_stops(flight, turns)
     return Fitted(flight=flight, parts=parts, dampings_m=turns, homeward=len(xyz) - searching)
 
@@ -280,7 +281,7 @@ def _with_way_home(
     if landscape.terrain is None or math.dist(*way) < HOME_M or not zones.allow(way):
         return xyz
     end_m, launch_m = landscape.ground_at(way)[0], landscape.take_off_m(way[1])
-    if xyz[-1, 2] >= landscape.terrain.highest_on_ways(way[:1], way[1], SILENT) - launch_m + drone.clearance_m:
+    if xyz[-1, 2] >= landscape.terrain.highest_on_ways(way[:1], way[1], SILENT) - launch_m + drone.clock.clearance_m:
         return xyz
     way_home = waypoints_through(np.column_stack([way, [xyz[-1, 2] + launch_m - end_m] * 2]), True, landscape, settings)
     way_home[:, 2] += end_m - launch_m
@@ -303,7 +304,7 @@ def _with_stops(flight: Flight, turns: list[Floats]) -> Flight:
         return flight
     xyz = np.column_stack([flight.xy, flight.z])
     stretches = [xyz[first : last + 1] for first, last in pairwise(np.flatnonzero(is_stop))]
-    legs_s = np.concatenate([np.diff(arrival_times_s(each, flight.resource.performance)) for each in stretches])
+    legs_s = np.concatenate([flight.resource.clock.legs_s(each) for each in stretches])
     return replace(flight, time_s=flight.time_s[0] + np.concatenate([[0], legs_s.cumsum()]))
 
 

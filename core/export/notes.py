@@ -59,7 +59,7 @@ def _report_camera(drones: Sequence[Resource], settings: ExportSettings, feedbac
 
 def _report_photos(drone: Resource, settings: ExportSettings, feedback: Feedback) -> None:
     spacing_m = photo_spacing_m(drone, settings)
-    interval_s = drone.seconds_for(spacing_m)
+    interval_s = drone.clock.seconds_for(spacing_m)
     camera = drone.frame.name if drone.frame else f"a field of view of {drone.fov_deg:g}°"
     feedback.info(
         f"A photo every {spacing_m:g} m overlaps the last by {settings.photo_overlap:.0%}, if it shows "
@@ -99,7 +99,7 @@ def _report_dji_fly(drones: Sequence[Resource], feedback: Feedback) -> None:
 
 
 def _own_aircraft(drones: Sequence[Resource]) -> list[str]:
-    return [str(drone.aircraft) for drone in drones if drone.aircraft is not None and not preset_name(drone.aircraft)]
+    return [str(drone.aircraft) for drone in drones if drone.is_aircraft and not preset_name(drone.aircraft)]
 
 
 def _report_litchi(files: Sequence[MissionFile], feedback: Feedback) -> None:
@@ -119,7 +119,7 @@ def _report_autopilot(drones: Sequence[Resource], settings: ExportSettings, feed
         "WPNAV_SPEED_DN in ArduPilot (in cm/s), MPC_Z_V_AUTO_UP and MPC_Z_V_AUTO_DN in PX4."
     )
     for drone in {drone.name: drone for drone in drones}.values():
-        if drone.aircraft is not None:
+        if drone.is_aircraft:
             feedback.info(
                 f"Set them to {drone.climb_mps:g} m/s up and {drone.descent_mps:g} m/s down on drone {drone.name}, as "
                 "planned. With lower rates, a sortie may outlast its battery."

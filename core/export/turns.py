@@ -10,7 +10,7 @@ from __future__ import annotations
 import numpy as np
 import shapely
 
-from ..flight.timing import WAYPOINT_RADIUS_M
+from ..flight.multicopter import WAYPOINT_RADIUS_M
 from ..flight.waypoints import Zones
 from ..geo.arrays import Bools, Floats, Geometries, Ints
 from ..landscape.terrain import Terrain

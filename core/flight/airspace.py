@@ -17,17 +17,14 @@ from ..geo.routing import MOST_CORNERS, Router, corners_of
 from ..probability.scenario import Scenario
 from ..values.errors import InputError, blaming
 from ..values.feedback import SILENT, Feedback
-from ..values.limits import MAX_RADIUS_KM, USUAL_TOLERANCE_M
+from ..values.limits import MAX_RADIUS_KM
 from ..values.position import Position
 from .mission import Mission
 from .resource import Resource
-from .team import Team
-from .timing import WAYPOINT_RADIUS_M
 from .zone_layers import GivenZones, as_zones
 from .zones import NoFlyZones
 
 GUARD_M = 0.1  # keeps paths clear of an edge through rounding and reprojection
-STRAY_M = USUAL_TOLERANCE_M + WAYPOINT_RADIUS_M + 0.5  # by which thinning and corners move an aircraft off its line
 _NARROWEST_M = 0.5
 _WIDEST_CLOSED_M = 1_000
 _NOTABLE_SHARE = 0.005
@@ -85,47 +82,58 @@ class Airspace:
 
 def positions_at_launch(mission: Mission, feedback: Feedback = SILENT) -> list[Position]:
     """The launch points that the mission names."""
+    return [launch_position(each, feedback) for each in mission.launches]
+
+
+def launch_position(launch: str | Position, feedback: Feedback = SILENT) -> Position:
+    """Return a launch point as a position, if it is typed."""
     with blaming("launch"):
-        return [parse_position(each, feedback) if isinstance(each, str) else each for each in mission.launches]
+        return parse_position(launch, feedback) if isinstance(launch, str) else launch
 
 
-def launch_points(scenario: Scenario, mission: Mission, feedback: Feedback = SILENT) -> Floats:
-    """Each drone's, which is the IPP unless the mission says otherwise."""
-    positions = positions_at_launch(mission, feedback)
-    points = [to_xy(position, scenario.crs) for position in positions] or [scenario.ipp_xy]
-    for position, point in zip(positions, points, strict=False):
-        if not np.hypot(*np.subtract(point, scenario.ipp_xy)) <= 2000 * MAX_RADIUS_KM:
+def launch_points(scenario: Scenario, team: Sequence[Resource], feedback: Feedback = SILENT) -> Floats:
+    """Return the x and y of each resource's launch point, which is the IPP unless it has one."""
+    points: dict[str | Position | None, tuple[float, float]] = {None: scenario.ipp_xy}
+    for launch in dict.fromkeys(each.launch for each in team if each.launch is not None):
+        position = launch_position(launch, feedback)
+        points[launch] = to_xy(position, scenario.crs)
+        if not np.hypot(*np.subtract(points[launch], scenario.ipp_xy)) <= 2000 * MAX_RADIUS_KM:
             raise InputError(
                 f"The launch point {position} is far from the IPP {scenario.ipp}. Check it, and the order of "
                 "latitude and longitude.",
                 "launch",
             )
-    return np.broadcast_to(np.array(points), (mission.drones, 2)).copy()
+    return np.array([points[each.launch] for each in team], dtype=float)
+
+
+def has_launch_points(team: Sequence[Resource]) -> bool:
+    """Return whether any resource is given a launch point."""
+    return any(each.launch is not None for each in team)
 
 
 def constrain(
     scenario: Scenario,
-    mission: Team,
+    team: Sequence[Resource],
     no_fly: GivenZones,
     within: Polygons,
     starts: Mapping[int, Floats],
     feedback: Feedback,
-    drones: Sequence[Resource] | None = None,
+    *,
+    has_altitudes: bool = True,
 ) -> tuple[Scenario, Airspace]:
     """The scenario cut to `within`, and the airspace. What cannot be flown is refused here.
 
-    `starts` take the place of some drones' launch points. The zones bind at the heights of `drones`, which are by
-    default the mission's. While its altitude is still to be chosen, only those bind that cover all heights.
+    `starts` take the place of some drones' launch points. The zones bind at the team's heights. Until it
+    `has_altitudes`, only those bind that cover all heights.
     """
-    launches = launch_points(scenario, mission, feedback)
+    launches = launch_points(scenario, team, feedback)
     launches[list(starts)] = np.reshape(list(starts.values()), (-1, 2))
     if within is not None:
         with blaming("within"):
             scenario = _cut_to(scenario, as_polygon(within, scenario.crs, feedback))
     free = area = zones = all_zones = None
     if no_fly is not None:
-        if drones is None:
-            drones = [] if mission.auto_altitude else [Resource.of(mission, place) for place in mission.unlike_places]
+        drones = list(dict.fromkeys(replace(each, name="", launch=None) for each in team)) if has_altitudes else []
         with blaming("no_fly"):
             all_zones = as_zones(no_fly, scenario.crs, scene_of(scenario, launches), feedback)
         zones = all_zones.binding(drones, launches, scenario.landscape.terrain)
@@ -135,7 +143,7 @@ def constrain(
         area = scenario.boundary if scenario.boundary is not None else scenario.search_area.envelope.buffer(1)
     if zones is not None and area is not None:
         with blaming("no_fly"):
-            free = _free_space(zones, scenario, mission, launches, feedback)
+            free = _free_space(zones, scenario, team, launches, feedback)
         area = area.intersection(free)
     airspace = Airspace(
         launches=launches,
@@ -144,7 +152,7 @@ def constrain(
         all_zones=all_zones,
         area=None if area is None else area.buffer(-GUARD_M, join_style="mitre"),
     )
-    _check_reach(scenario, mission, airspace, feedback)
+    _check_reach(scenario, team, airspace, feedback)
     return scenario, airspace
 
 
@@ -163,11 +171,11 @@ def _cut_to(scenario: Scenario, polygon: shapely.Geometry) -> Scenario:
 
 
 def _free_space(
-    zones: shapely.Geometry, scenario: Scenario, mission: Team, launches: Floats, feedback: Feedback
+    zones: shapely.Geometry, scenario: Scenario, team: Sequence[Resource], launches: Floats, feedback: Feedback
 ) -> shapely.Geometry:
     """The connected space around the launch points that keeps the margin."""
     # A buffer's chords cut inside the true margin, by 2% with four to a quarter circle.
-    margin_m = mission.no_fly_margin_m + STRAY_M if mission.has_aircraft else mission.no_fly_margin_m
+    margin_m = max(each.no_fly_margin_m + each.clock.stray_m for each in team)
     zones = zones.buffer(margin_m * 1.03 + GUARD_M, quad_segs=4)
     for x, y in np.unique(launches, axis=0):
         if shapely.intersects_xy(zones, x, y):
@@ -176,7 +184,8 @@ def _free_space(
                 f"{margin_m:g} m of one. Give a launch point outside it.",
                 "launch",
             )
-    world = scene_of(scenario, launches).buffer(min(mission.budget_m, 50_000) + 100, join_style="mitre")
+    farthest_m = max(each.budget_m for each in team)
+    world = scene_of(scenario, launches).buffer(min(farthest_m, 50_000) + 100, join_style="mitre")
     spaces = [
         space
         for space in shapely.get_parts(_passable(world, zones, launches, feedback))
@@ -216,8 +225,8 @@ def _passable(
     return shapely.union_all([free, pads.buffer(2 * _NARROWEST_M, quad_segs=1).intersection(exact)])
 
 
-def _check_reach(scenario: Scenario, mission: Team, airspace: Airspace, feedback: Feedback) -> None:
-    if airspace.area is None and not mission.launches:
+def _check_reach(scenario: Scenario, team: Sequence[Resource], airspace: Airspace, feedback: Feedback) -> None:
+    if airspace.area is None and not has_launch_points(team):
         return
     cells = np.flatnonzero(scenario.probability)
     centres = scenario.grid.centres(cells)
@@ -243,11 +252,13 @@ def _check_reach(scenario: Scenario, mission: Team, airspace: Airspace, feedback
             [centres[np.argsort(np.hypot(*(centres - launch).T))[:50]], centres[:: len(centres) // 200 + 1]]
         )
         way_m = airspace.distances(launch, sample).min()
-        needed_m = way_m * (2 if mission.return_to_launch or mission.sorties > 1 else 1)
-        if needed_m >= mission.budget_m + 2 * scenario.grid.cell_m:
+        here = [each for each, xy in zip(team, airspace.launches, strict=True) if (xy == launch).all()]
+        farthest = max(here, key=lambda each: each.budget_m)
+        needed_m = way_m * (2 if farthest.return_to_launch or farthest.sorties > 1 else 1)
+        if needed_m >= farthest.budget_m + 2 * scenario.grid.cell_m:
             raise InputError(
                 f"The search area cannot be reached from {to_position(launch[0], launch[1], scenario.crs)}: the way "
                 f"{'there and back' if needed_m > way_m else 'there'} is {needed_m / 1000:,.1f} km, and the budget "
-                f"{mission.budget_m / 1000:,.4g} km. Launch nearer, or raise the budget.",
+                f"{farthest.budget_m / 1000:,.4g} km. Launch nearer, or raise the budget.",
                 "launch",
             )

@@ -24,3 +24,12 @@ def describe_basis(drones: Iterable[Resource], model: str | None) -> str:
     kinds = list(dict.fromkeys(drone.description for drone in drones))
     listed = "; ".join(kinds[:_MOST_KINDS]) + ("; and others" if len(kinds) > _MOST_KINDS else "")
     return f"For: {listed}, on {f'the model {model}' if model else 'a map that records no model'}"
+
+
+def describe_resource(resource: Resource) -> str:
+    """Return a line with the settings that count for one of a team's rows."""
+    if resource.is_on_foot:
+        return f"{resource.name}: on foot, at {resource.speed_mps:g} m/s, for {resource.budget_s / 3600:.3g} hours."
+    sorties = "1 sortie" if resource.sorties == 1 else f"{resource.sorties} sorties"
+    figures = f"at {resource.altitude_m:g} m and {resource.speed_mps:g} m/s"
+    return f"{resource.name}: {resource.description}, {figures}, for {sorties}."

@@ -1,7 +1,8 @@
-"""The one budget rule: a sortie, with its way home if it has to return, fits in its drone's budget."""
+"""The one budget rule: a sortie, with any way home, fits the seconds of its battery, and any distance that is set."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -48,13 +49,13 @@ class Budget:
         """How much farther the drone could fly after the route, straight and level. Below 0, it is over the budget."""
         drone = self.resource
         by_length_m = self.spare_by_length_m(float(distances_along(route)[-1]))
-        if drone.aircraft is None or by_length_m < -drone.budget_m:
+        if math.isinf(drone.battery_s) or by_length_m < -drone.budget_m:
             return by_length_m
         flight = drone.fly(route, self.landscape, zones=self.zones)
-        return min(by_length_m, drone.metres_in(self.spare_s(flight)))
+        return min(by_length_m, drone.clock.metres_in(self.spare_s(flight)))
 
     def spare_by_length_m(self, length_m: float) -> float:
-        """What a route of this length leaves. Without an aircraft, that is all that counts."""
+        """Return what a route of this length leaves of the distance. Without a battery, that is all that counts."""
         return self.resource.budget_m - _MARGIN_M - length_m
 
     def spare_s(self, flight: Flight) -> float:
@@ -72,7 +73,7 @@ class Budget:
             return with_way_home(part, way_home)
 
         longest_m = min(max(self.resource.budget_m - _MARGIN_M, 0), float(along_m[-1]))
-        if self.resource.aircraft is not None:
+        if not self.resource.clock.is_even:
             reach_m = self._reach_by_clock_m(sortie, longest_m)
         elif way_home is None:
             reach_m = longest_m
@@ -119,12 +120,15 @@ class Budget:
         return short_m
 
 
-def with_budgets(flights: Sequence[Flight], allowed: Resource, sorties: int) -> list[Resource]:
-    """For each of a drone's flights, the drone with what is left to it of `sorties` budgets like that of `allowed`."""
-    left_m = allowed.budget_m * sorties
-    drones = []
+def with_budgets(flights: Sequence[Flight], allowed: Resource) -> list[Resource]:
+    """Return the resource of each of one drone's flights, with what the sorties of `allowed` leave for that flight.
+
+    A flight that takes off uses up a whole battery. Otherwise, only the length that is flown is spent.
+    """
+    left_m = allowed.range_m
+    resources = []
     for flight in flights:
-        battery_s = flight.resource.battery_s if allowed.aircraft is None else allowed.battery_s
-        drones.append(replace(flight.resource, budget_m=min(allowed.budget_m, left_m), battery_s=battery_s))
-        left_m -= flight.length_m if flight.resource.aircraft is None else allowed.budget_m
-    return drones
+        battery_s = flight.resource.battery_s if allowed.clock.is_even else allowed.battery_s
+        resources.append(replace(flight.resource, budget_m=min(allowed.budget_m, left_m), battery_s=battery_s))
+        left_m -= flight.length_m if flight.resource.clock.is_even else allowed.budget_m
+    return resources

@@ -18,10 +18,21 @@ def report_budget(mission: Mission, flights: Sequence[Flight], feedback: Feedbac
 
     `flights` are those that were planned, if there are any yet.
     """
-    drones = [Resource.of(mission, place) for place in mission.unlike_places]
-    budget_m = mission.budget_m
-    batteries_m = [mission.usable_s(place) * drone.speed_mps for place, drone in enumerate(drones)]
-    if budget_m is None or math.isinf(min(batteries_m)):
+    by_distance: dict[float, list[int]] = {}
+    for index in range(mission.drones):
+        if (budget_m := mission.value_for("budget_m", index)) is not None:
+            by_distance.setdefault(budget_m, []).append(index)
+    for budget_m, indices in by_distance.items():
+        names = {mission.name_of(index) for index in indices}
+        own_flights = [flight for flight in flights if flight.resource.name in names]
+        _report_distance(budget_m, mission.part(indices), own_flights, feedback)
+
+
+def _report_distance(budget_m: float, mission: Mission, flights: Sequence[Flight], feedback: Feedback) -> None:
+    """Compare one distance with the batteries of the drones that are given it."""
+    drones = [Resource.of(mission, index) for index in mission.unlike_places]
+    batteries_m = [mission.usable_s(index) * drone.speed_mps for index, drone in enumerate(drones)]
+    if math.isinf(min(batteries_m)):
         return
 
     emptied_m = [each.length_m for each in flights if each.duration_s >= _ALL_OF_IT * each.resource.battery_s]

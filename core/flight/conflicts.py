@@ -20,8 +20,9 @@ from ..geo.arrays import Bools, Floats, Ints, distances_along
 from ..geo.lines import points_at
 from ..landscape.landscape import Landscape
 from ..values.feedback import SILENT, Feedback
+from .clocks import HOME_M
 from .plan import Plan
-from .resource import HOME_M, Flight, Resource
+from .resource import Flight, Resource
 from .returning import returns_of
 from .schedule import ROUNDING_S, SAME_LAUNCH_M, SHARED_RADIUS_M, SLOT_S, visits_of
 
@@ -85,7 +86,7 @@ def _ends_away(flight: Flight) -> bool:
 
 def _return_heights_m(plan: Plan, landscape: Landscape) -> dict[Flight, float]:
     """Return the height above take-off that each aircraft is set to come home at, if any route ends elsewhere."""
-    flights = tuple(each for each in plan.flights if each.resource.aircraft is not None and _is_still_to_fly(each))
+    flights = tuple(each for each in plan.flights if each.resource.is_aircraft and _is_still_to_fly(each))
     if not any(map(_ends_away, flights)):
         return {}
     returns = returns_of(replace(plan, flights=flights), landscape.with_gaps_bridged(), SILENT)
@@ -143,9 +144,9 @@ def _points(flight: Flight, return_m: float, landscape: Landscape, step_m: float
     if _ends_away(flight):
         away_m = math.dist(xy[-1], xy[0])
         way = np.linspace(xy[-1], xy[0], math.ceil(away_m / step_m) + 2)
-        clear_m = landscape.ground_at(way).max() + flight.resource.clearance_m
+        clear_m = landscape.ground_at(way).max() + flight.resource.clock.clearance_m
         top_m = np.max([heights_m.max(), clear_m, launch_m + return_m])
-        times_s = flight.time_s[-1] + np.linspace(0, flight.resource.seconds_for(away_m), len(way))
+        times_s = flight.time_s[-1] + np.linspace(0, flight.resource.clock.seconds_for(away_m), len(way))
         points = np.vstack([points, np.column_stack([way, np.tile([heights_m[-1], top_m], (len(way), 1)), times_s])])
     points[[0, -1], 2] = -np.inf
     return points

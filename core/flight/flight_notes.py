@@ -40,7 +40,7 @@ def report_aircraft(plan: Plan, landscape: Landscape, feedback: Feedback) -> Non
 
 def report_clock(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:
     """The figures and the assumptions that the aircraft's times rest on."""
-    timed = [flight for flight in plan.flights if flight.resource.aircraft is not None and not flight.is_recorded]
+    timed = [flight for flight in plan.flights if flight.resource.is_aircraft and not flight.is_recorded]
     if not timed:
         return
     for line in dict.fromkeys(describe_aircraft(flight.resource) for flight in timed):

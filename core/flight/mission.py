@@ -3,20 +3,32 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypeVar
 
 from ..values.aircraft import IDEAL
 from ..values.errors import InputError, blaming
 from ..values.parameters import planning
 from ..values.parameters.fields import check_declared, parameters_of, setting
-from ..values.parameters.mission import mission_fields
+from ..values.parameters.mission import COLUMNS, mission_fields
 from ..values.parameters.team import TeamSettings
 from ..values.position import Position, is_pair, text_or_position
+from ..values.typed_text import name_key
 from ..values.vocabulary import AUTO_ALTITUDE
-from .equipment import check_together, footprint_radius_m, impossibilities, usable_s
-from .resolving import DEFAULTS, resolved
+from .resolving import (
+    DEFAULTS,
+    check_together,
+    filled_in,
+    footprint_radius_m,
+    impossibilities,
+    overlaid,
+    resolved,
+    usable_s,
+)
+from .team_rows import checked_rows, naming_row
 
 DISCOUNT_AT_HORIZON = 0.05
 _Mission = TypeVar("_Mission", bound="Mission")
@@ -29,9 +41,12 @@ class Mission(TeamSettings):
     else the default. A value that equals the default is given like any other.
 
     Attributes:
-        drones: How many fly. All start at time 0, but aircraft that share a launch point take off in turn.
+        team: A row for each drone or team on foot, as `read_team` gives them: a dictionary with its `name` and any of
+            the settings below that one drone can have. What a row leaves out, the mission gives.
+        drones: How many fly: 5 by default, or as many as `team` has rows. All start at time 0, but aircraft that
+            share a launch point take off in turn.
         budget_m: How far each drone may fly in a sortie, in metres. By default it flies all of its battery, and the
-            paper's drone 20 km.
+            paper's drone 20 km. A team on foot walks for 4 hours.
         aircraft: A preset's name or an `Aircraft`; one for all drones or a sequence with one for each. The default is
             "M3T". Time counts take-off, climbs, corners, the way home and landing. Planned sorties return on their
             battery, and the drones stay apart. "ideal" is the paper's drone, which has none of that: it sees all in
@@ -53,7 +68,7 @@ class Mission(TeamSettings):
             each. The default is the aircraft's own. The swath is its picture's, and the POD falls with height and
             under trees.
         fov_deg: In place of a camera: the full angle of a disc in which trees hide nobody, in degrees.
-        speed_mps: The speed over the ground, in metres a second; 10 by default.
+        speed_mps: The speed over the ground, in metres a second; 10 by default, and 0.8 on foot.
         pod: The chance that one pass detects a person in view, in place of a camera's own. The planner
             optimised flies a spot again where that finds more than new ground.
         sweep_width_m: The effective sweep width in metres, in place of `pod`.
@@ -73,7 +88,13 @@ class Mission(TeamSettings):
         (50, 80)
     """
 
+    team: Sequence[Mapping[str, Any]] | None = field(default=None, hash=False)
+
     def __post_init__(self) -> None:
+        if self.team is not None:
+            object.__setattr__(self, "team", checked_rows(self.team))
+        if self.drones is None:
+            object.__setattr__(self, "drones", DEFAULTS["drones"] if self.team is None else len(self.team))
         if isinstance(self.altitude_m, str) and self.altitude_m == AUTO_ALTITUDE:
             object.__setattr__(self, "auto_altitude", True)
         if self.auto_altitude:
@@ -85,15 +106,22 @@ class Mission(TeamSettings):
                 "each.",
                 "launch",
             )
+        if self.team is not None and self.drones != len(self.team):
+            raise InputError(
+                f"The number of drones is {self.drones}, and the team has {len(self.team)} rows. Leave out the number.",
+                "drones",
+            )
         self.check_team(len(self.unlike_places))
-        for place in self.unlike_places:
-            self._check_drone(place)
+        for index in self.unlike_places:
+            with nullcontext() if self.team is None else naming_row(self.name_of(index)):
+                self._check_drone(index)
 
     def _check_drone(self, place: int) -> None:
         """Refuse settings that cannot hold together. Until an aircraft is named, the paths may bring any."""
-        settings = resolved(self.given_for(place))
+        given = self.given_for(place)
+        settings = resolved(given)
         check_together(settings)
-        if self.aircraft is not None and settings["aircraft"] is not None:
+        if "aircraft" in given and settings["aircraft"] is not None:
             for error in impossibilities(settings["aircraft"], settings):
                 raise error
 
@@ -112,36 +140,104 @@ class Mission(TeamSettings):
                     name,
                 )
 
-    def value_for(self, name: str, place: int) -> Any:
-        """A setting of the drone at `place`, counted from 0."""
-        value = getattr(self, name)
-        return value[place % len(value)] if name in _PER_DRONE and isinstance(value, tuple) else value
+    def name_of(self, index: int) -> str:
+        """Return the name of the resource at `index`, counted from 0: its row's, or else its number."""
+        if self.team is None or index >= len(self.team):
+            return str(index + 1)
+        return str(self.team[index]["name"])
 
-    def given_for(self, place: int) -> dict[str, Any]:
-        """Return the settings that are given for the drone at `place`."""
-        values = {name: self.value_for(name, place) for name in DEFAULTS}
-        return {name: value for name, value in values.items() if value is not None}
+    def index_of(self, name: str) -> int | None:
+        """Return the index of the team's row that has this name, in any letter case, or None if there is none."""
+        return next(
+            (index for index, row in enumerate(self.team or ()) if name_key(row["name"]) == name_key(name)), None
+        )
+
+    def value_for(self, name: str, index: int) -> Any:
+        """Return a setting that is given for the resource at `index`, or None."""
+        return self.given_for(index).get(name)
+
+    def given_for(self, index: int) -> dict[str, Any]:
+        """Return the settings that are given for the resource at `index`: by its row, or else for all."""
+        values = {name: getattr(self, name) for name in DEFAULTS}
+        values |= {name: listed[index % len(listed)] for name, listed in self._lists().items()}
+        values["launch"] = self.launches[index % len(self.launches)] if self.launches else None
+        shared = {name: value for name, value in values.items() if value is not None}
+        return shared if self.team is None else overlaid(self.row_of(index), shared)
+
+    def given_to(self, name: str) -> dict[str, Any]:
+        """Return the settings that are given for the team's row of this name, or else for the first drone."""
+        return self.given_for(self.index_of(name) or 0)
+
+    def row_of(self, index: int) -> dict[str, Any]:
+        """Return the settings that the row of the resource at `index` gives. Without a team, there are none."""
+        row = self.team[index % len(self.team)] if self.team else {}
+        return {name: value for name, value in row.items() if name != "name"}
 
     def usable_s(self, place: int) -> float:
         """The battery's time less the reserve, for the drone at `place`. It is infinite if none is known."""
         return usable_s(resolved(self.given_for(place)))
 
-    def alone(self: _Mission, place: int) -> _Mission:
-        """The mission of the drone at `place` by itself."""
-        launch = self.launches[place % len(self.launches)] if self.launches else None
-        return replace(self, drones=1, launch=launch, **{name: self.value_for(name, place) for name in _PER_DRONE})
+    def part(self: _Mission, indices: Sequence[int]) -> _Mission:
+        """Return the mission of the resources at these indices by themselves."""
+        changes: dict[str, Any] = {
+            name: tuple(listed[index % len(listed)] for index in indices) for name, listed in self._lists().items()
+        }
+        if len(self.launches) > 1:
+            launches = [self.launches[index % len(self.launches)] for index in indices]
+            changes["launch"] = launches if len(launches) > 1 else launches[0]
+        if self.team is not None:
+            changes["team"] = [self.team[index] for index in indices]
+        return replace(self, drones=len(indices), **changes)
+
+    def alone(self: _Mission, index: int) -> _Mission:
+        """Return the mission of the resource at `index` by itself."""
+        return self.part([index])
 
     @property
     def unlike_places(self) -> range:
-        """The places of all drones if a setting is given for each, and else that of the first."""
-        return range(max(map(len, self._lists().values()), default=1))
+        """Return the indices of all resources if they may differ, and else that of the first."""
+        return range(len(self.team) if self.team else max(map(len, self._lists().values()), default=1))
+
+    def with_defaults(self) -> Mission:
+        """Return the mission with its aircraft named and its defaults filled in, as a planner of yours is given it.
+
+        Returns:
+            A mission with either a `camera` or a `fov_deg`. Its `budget_m` is the farthest that any drone may fly in
+            a sortie. With a `team`, each row is filled in, and the mission's own settings are the first row's.
+
+        Example:
+            >>> filled = Mission(drones=2).with_defaults()
+            >>> filled.aircraft, filled.camera.name, filled.altitude_m, filled.budget_m
+            ('M3T', 'M3T-thermal', 80.0, 18240.0)
+        """
+        each = [filled_in(self.given_for(index)) for index in self.unlike_places]
+        values = dict(each[0])
+        if self.budget_m is None:
+            values["budget_m"] = max(settings["budget_m"] for settings in each)
+        else:
+            values["budget_m"] = self.budget_m
+        if self.team is not None:
+            rows = [{**row, **_as_row(settings)} for row, settings in zip(self.team, each, strict=True)]
+            return replace(self, team=rows, **values)
+        if len({settings["aircraft"] == IDEAL for settings in each}) > 1:
+            raise InputError(
+                f"Only some drones are real aircraft. Describe them in a team table, or choose {IDEAL} for all.",
+                "aircraft",
+            )
+        if len({settings["camera"] is None for settings in each}) > 1:
+            raise InputError("Only some drones have a camera. Give one to all or to none.", "camera")
+        for name in ("aircraft", "camera"):
+            listed = tuple(settings[name] for settings in each)
+            if len(set(listed)) > 1 or isinstance(getattr(self, name), tuple):
+                values[name] = listed
+        return replace(self, **values)
 
     def _lists(self) -> dict[str, tuple[Any, ...]]:
         return {name: getattr(self, name) for name in _PER_DRONE if isinstance(getattr(self, name), tuple)}
 
-    @property
+    @cached_property
     def launches(self) -> tuple[str | Position, ...]:
-        """The launch points that were given: none, one, or one per drone."""
+        """The launch points that were given beside any team: none, one, or one per drone."""
         if self.launch is None:
             return ()
         is_one = isinstance(self.launch, str) or is_pair(self.launch) or not isinstance(self.launch, Iterable)
@@ -150,7 +246,7 @@ class Mission(TeamSettings):
             return tuple(map(text_or_position, listed))
 
     def or_ideal(self) -> Mission:
-        """Return the mission with the paper's drone, unless it names an aircraft."""
+        """Return the mission with the paper's drone for all that name no aircraft."""
         return replace(self, aircraft=IDEAL) if self.aircraft is None else self
 
     @property
@@ -167,6 +263,13 @@ class Mission(TeamSettings):
     def discount_rate_per_s(self) -> float:
         """A find at time t is weighted by exp(-rate × t)."""
         return -math.log(DISCOUNT_AT_HORIZON) / self.horizon_s
+
+
+def _as_row(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Return those of a resource's settings that its row may hold."""
+    is_on_foot = settings["camera"] is not None and settings["camera"].is_on_foot
+    names = ("speed_mps", "budget_m") if is_on_foot else COLUMNS
+    return {name: value for name, value in settings.items() if name in names}
 
 
 @dataclass(frozen=True, kw_only=True)

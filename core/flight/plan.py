@@ -11,7 +11,7 @@ import shapely
 
 from ..geo.arrays import Floats, Ints
 from ..landscape.landscape import Landscape
-from .resource import Flight, Resource
+from .resource import Flight, Resource, has_aircraft
 from .schedule import staggered
 from .zones import NoFlyZones
 
@@ -36,6 +36,9 @@ class Plan:
     elevation: str | None = None
     launches: Mapping[str, Floats] = field(default_factory=dict, repr=False)
     """The launch points that drones are known to have, by name, wherever their lines start."""
+    planner: str | None = None
+    """The name of the planner that made it, if one just did, by the `conventions` exact or published."""
+    conventions: str = "exact"
 
     @classmethod
     def of_routes(
@@ -96,7 +99,7 @@ class Plan:
 
     @property
     def has_aircraft(self) -> bool:
-        return any(flight.resource.aircraft is not None for flight in self.flights)
+        return has_aircraft(self.drones)
 
     def launch_of(self, drone: str) -> Floats:
         """Return the launch point of the drone of this name: the one that is known, or else its first vertex."""

@@ -16,7 +16,7 @@ from ..landscape.terrain import Terrain
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.limits import USUAL_TOLERANCE_M
-from .airspace import STRAY_M
+from .clocks import STRAY_M
 from .resource import Resource
 from .schedule import SHARED_RADIUS_M
 
@@ -60,7 +60,7 @@ def within_reach(
         )
     # The autopilot's way home is straight, and must clear the ground under the limit too.
     in_the_way = _ground_where(
-        partial(is_above, highest_m + drone.altitude_m - drone.clearance_m), space.bounds, terrain
+        partial(is_above, highest_m + drone.altitude_m - drone.clock.clearance_m), space.bounds, terrain
     )
     return space.difference(too_high).difference(_behind(in_the_way.intersection(too_high), launch, space))
 

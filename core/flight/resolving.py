@@ -1,12 +1,19 @@
-"""The one rule for a drone's settings: what the user gave, else what the plan records, else the default."""
+"""The one rule for a resource's settings, and what follows from them.
+
+A setting is what the user gave, else what the plan records, else the default.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ..values.aircraft import FIGURES, IDEAL, Aircraft, aircraft_for, as_aircraft, is_ideal
+from ..values import limits
+from ..values.aircraft import FIGURES, IDEAL, Aircraft, aircraft_for, as_aircraft, find_preset, is_ideal
 from ..values.cameras import Camera, as_camera
+from ..values.errors import InputError
+from ..values.parameters.drone import WALKING_MPS
 from ..values.parameters.fields import defaults_of
 from ..values.parameters.team import TeamSettings
 
@@ -19,6 +26,18 @@ NEED_AN_AIRCRAFT = (*FIGURES, "max_height_m", "max_range_m")
 _OF_ITS_AIRCRAFT = (*FIGURES, "battery_min")
 _SENSOR = ("camera", "fov_deg")
 _DETECTION = ("pod", "sweep_width_m")
+_ALWAYS_KNOWN = (
+    "camera",
+    "altitude_m",
+    "speed_mps",
+    "corners",
+    "ceiling_m",
+    "separation_m",
+    "vertical_separation_m",
+    "reserve_percent",
+    "no_fly_margin_m",
+)
+_WALKED_S = 4 * 3600  # in a sortie on foot, which is an assumption
 
 
 def resolved(*sources: Settings) -> dict[str, Any]:
@@ -37,7 +56,48 @@ def resolved(*sources: Settings) -> dict[str, Any]:
         if any(name in source for name in _DETECTION):
             settings |= dict.fromkeys(_DETECTION)
         settings |= source
+    if settings["camera"] is not None:
+        settings["fov_deg"] = DEFAULTS["fov_deg"]
+    if settings["camera"] is not None and settings["camera"].is_on_foot:
+        settings |= _walking(sources)
     return settings | {"aircraft": aircraft}
+
+
+def overlaid(own: Settings, shared: Settings) -> dict[str, Any]:
+    """Return a resource's own settings, with those that all share wherever it has none.
+
+    A team on foot shares only the launch point and the return to it, since the rest is meant for drones.
+    """
+    camera: Camera | None = own.get("camera")
+    if camera is not None and camera.is_on_foot:
+        shared = {name: value for name, value in shared.items() if name in ("launch", "return_to_launch")}
+    for choice in (_SENSOR, _DETECTION):
+        if any(name in own for name in choice):
+            shared = {name: value for name, value in shared.items() if name not in choice}
+    return {**shared, **own}
+
+
+def filled_in(given: Settings) -> dict[str, Any]:
+    """Return the settings that always have a value once the defaults are filled in, as `Mission` takes them."""
+    settings = resolved(given)
+    aircraft: Aircraft | None = settings["aircraft"]
+    values = {name: settings[name] for name in _ALWAYS_KNOWN}
+    if aircraft is None:
+        values["aircraft"] = IDEAL
+    else:
+        values["aircraft"] = aircraft.name if find_preset(aircraft.name) == aircraft else aircraft
+    values["fov_deg"] = settings["fov_deg"] if settings["camera"] is None else None
+    values["return_to_launch"] = settings["return_to_launch"] or aircraft is not None
+    values["budget_m"] = longest_sortie_m(settings, given)
+    return values
+
+
+def longest_sortie_m(settings: Settings, given: Settings) -> float:
+    """Return the farthest that a resource goes in a sortie. The default distance holds only without a battery."""
+    by_battery_m = usable_s(settings) * float(settings["speed_mps"])
+    if "budget_m" in given or math.isinf(by_battery_m):
+        return min(float(settings["budget_m"]), by_battery_m)
+    return by_battery_m
 
 
 def not_given(*sources: Settings) -> frozenset[str]:
@@ -78,9 +138,75 @@ def _as_far_as_it_suits(source: Settings, aircraft: Aircraft | None) -> Settings
     return {name: value for name, value in source.items() if name not in dropped}
 
 
+def _walking(sources: Sequence[Settings]) -> dict[str, float]:
+    """Return the speed and the distance of a team on foot. Those that were recorded for a drone do not count."""
+    given, *others = sources
+    usable = [given, *(source for source in others if not _is_of_a_drone(source))]
+    speed_mps = next((source["speed_mps"] for source in usable if "speed_mps" in source), WALKING_MPS)
+    return {"speed_mps": speed_mps, "budget_m": given.get("budget_m", min(_WALKED_S * speed_mps, DEFAULTS["budget_m"]))}
+
+
+def _is_of_a_drone(source: Settings) -> bool:
+    """Return whether a source names an aircraft or a camera, and no team on foot."""
+    camera: Camera | None = source.get("camera")
+    return "aircraft" in source if camera is None else not camera.is_on_foot
+
+
 def _defaults_for(aircraft: Aircraft | None) -> dict[str, Any]:
     """Return the table's defaults with the aircraft's own figures. The paper's drone has no ceiling and no margin."""
     if aircraft is None:
         return DEFAULTS | {"ceiling_m": None, "no_fly_margin_m": 0.0}
     own = {name: getattr(aircraft, name) for name in _OF_ITS_AIRCRAFT}
     return DEFAULTS | own | {"camera": as_camera(aircraft.camera)}
+
+
+def footprint_radius_m(settings: Settings) -> float:
+    """Return how far to each side a drone sees level ground. A team on foot looks one sweep width to each side."""
+    camera = settings["camera"]
+    if camera is None:
+        return float(settings["altitude_m"] * math.tan(math.radians(settings["fov_deg"]) / 2))
+    if camera.is_on_foot:
+        return float(settings["sweep_width_m"] or camera.sweep_width_m)
+    return float(settings["altitude_m"] * camera.half_frame[0])
+
+
+def usable_s(settings: Settings) -> float:
+    """Return the battery's time less the reserve, which is infinite if no battery is known."""
+    return float((settings["battery_min"] or math.inf) * 60 * (1 - settings["reserve_percent"] / 100))
+
+
+def check_together(settings: Settings) -> None:
+    """Refuse settings that are each in range, but make no sense together."""
+    camera = settings["camera"]
+    radius_m = footprint_radius_m(settings)
+    if not limits.MIN_FOOTPRINT_RADIUS_M <= radius_m <= limits.MAX_FOOTPRINT_RADIUS_M:
+        subject = "The camera" if camera else f"A field of view of {settings['fov_deg']:g}°"
+        raise InputError(
+            f"{subject} at {settings['altitude_m']:g} m sees a footprint with a radius of {radius_m:,.4g} m. Change "
+            f"the {'camera' if camera else 'field of view'} or the altitude so that it lies between "
+            f"{limits.MIN_FOOTPRINT_RADIUS_M:g} and {limits.MAX_FOOTPRINT_RADIUS_M:,g} m.",
+            "camera" if camera else "fov_deg",
+        )
+    if settings["aircraft"] is None:
+        if stray := [name for name in NEED_AN_AIRCRAFT if settings[name] is not None]:
+            raise InputError(f"{stray[0]} counts only with a real aircraft. Name one, such as ardupilot.", "aircraft")
+    elif camera is not None and camera.is_on_foot:
+        raise InputError("A team on foot has no aircraft. Choose the aircraft ideal or none, or a camera.", "camera")
+
+
+def impossibilities(aircraft: Aircraft, settings: Settings) -> Iterator[InputError]:
+    """Yield an error for each thing that the settings ask and the aircraft cannot do."""
+    camera = settings["camera"]
+    if camera is not None and not aircraft.can_carry(camera):
+        yield InputError(
+            f"The {aircraft.name} does not have the camera {camera.name}. Choose {' or '.join(aircraft.carries)}, or "
+            "another aircraft.",
+            "camera",
+        )
+    speed_mps = settings["speed_mps"]
+    if aircraft.top_speed_mps is not None and speed_mps > aircraft.top_speed_mps:
+        yield InputError(
+            f"The {aircraft.name} flies at most {aircraft.top_speed_mps:g} m/s, and the speed is {speed_mps:g} m/s "
+            f"({3.6 * speed_mps:,.0f} km/h). Lower it, or choose another aircraft.",
+            "speed_mps",
+        )

@@ -1,8 +1,9 @@
-"""A drone, and a route as it flies it. This is the one clock: nothing else turns length into time."""
+"""A resource, which is a drone or a team on foot, and a route as it flies or walks it."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
@@ -15,29 +16,28 @@ from ..landscape.landscape import Landscape
 from ..values.aircraft import FIGURES, IDEAL, Aircraft, as_aircraft, find_preset
 from ..values.cameras import Camera
 from ..values.errors import InputError
-from ..values.feedback import SILENT
-from ..values.limits import USUAL_HEIGHT_TOLERANCE_M, USUAL_TOLERANCE_M
 from ..values.parameters.drone import DroneSettings
-from . import equipment, timing
+from ..values.position import Position
+from . import resolving
+from .clocks import Clock, EvenClock, MulticopterClock
 from .dating import Dating
 from .mission import Mission
-from .resolving import DEFAULTS, Settings, not_given, resolved
+from .multicopter import Performance
+from .resolving import DEFAULTS, Settings
 from .sights import Sight
-from .waypoints import Zones, needed_vertices, over_terrain
 
-HOME_M = 1.0
-"""A route that ends this near its start has come home."""
 _TURN_DEG = 20
 
 
 @dataclass(frozen=True, kw_only=True)
 class Resource(DroneSettings):
-    """An aircraft with its camera's figures, and the rules that it flies by, with all defaults filled in.
+    """A named drone or team on foot, with all its settings filled in. A team is a tuple of these.
 
     The `aircraft` is None for the paper's drone and for a team on foot. Without a `camera`, it sees a disc.
-    `budget_m` is how far one sortie may go and, with an `aircraft`, `battery_s` is how long it may last once
-    `reserve_percent` is taken off. `turnaround_s` is the least time on the ground between two. It keeps
-    `no_fly_margin_m` from the zones. `assumed` names the settings that neither the user nor the paths gave.
+
+    It has `sorties` batteries, which each last `battery_s` on its `clock` once `reserve_percent` is taken off, and it
+    goes at most `budget_m` on one. It starts at `launch`, or at the IPP if that is None, and spends at least
+    `turnaround_s` there between two sorties. `assumed` names the settings that neither the user nor the paths gave.
     """
 
     aircraft: str | None = None
@@ -48,8 +48,10 @@ class Resource(DroneSettings):
     corners: str = DEFAULTS["corners"]
     separation_m: float = DEFAULTS["separation_m"]
     vertical_separation_m: float = DEFAULTS["vertical_separation_m"]
-
     name: str = "1"
+    launch: str | Position | None = None
+    sorties: int = 1
+    return_to_launch: bool = False
     budget_m: float = math.inf
     battery_s: float = math.inf
     reserve_percent: float = DEFAULTS["reserve_percent"]
@@ -59,7 +61,7 @@ class Resource(DroneSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        equipment.check_together(vars(self))
+        resolving.check_together(vars(self))
         if self.aircraft is not None and any(getattr(self, name) is None for name in FIGURES):
             aircraft = as_aircraft(self.aircraft)
             for name in FIGURES:
@@ -67,27 +69,45 @@ class Resource(DroneSettings):
 
     @classmethod
     def of(cls, mission: Mission, index: int = 0) -> Resource:
-        """Return the mission's drone at `index`, counted from 0."""
+        """Return the mission's resource at `index`, counted from 0."""
         given = mission.given_for(index)
-        settings = resolved(given)
-        battery_s = equipment.usable_s(settings)
-        by_battery_m = battery_s * settings["speed_mps"]
-        has_distance = "budget_m" in given or math.isinf(battery_s)
+        settings = resolving.resolved(given)
+        is_aircraft = settings["aircraft"] is not None
         return cls.with_settings(
             settings,
-            name=str(index + 1),
-            budget_m=min(settings["budget_m"], by_battery_m) if has_distance else by_battery_m,
-            battery_s=math.inf if settings["aircraft"] is None else battery_s,
-            assumed=not_given(given),
+            name=mission.name_of(index),
+            return_to_launch=settings["return_to_launch"] or is_aircraft,
+            budget_m=resolving.longest_sortie_m(settings, given),
+            battery_s=resolving.usable_s(settings) if is_aircraft else math.inf,
+            assumed=resolving.not_given(given),
         )
 
     @classmethod
     def with_settings(cls, settings: Settings, **others: Any) -> Resource:
-        """Return the drone that has the settings from `resolved`, and these other values."""
+        """Return the resource that has the settings from `resolved`, and these other values."""
         aircraft: Aircraft | None = settings["aircraft"]
         own = {each.name: settings[each.name] for each in fields(cls) if each.name in settings}
         own["aircraft"] = None if aircraft is None else aircraft.name
         return cls(**own | others)
+
+    @cached_property
+    def clock(self) -> Clock:
+        """Return the clock that times this resource's routes."""
+        shared = {"speed_mps": self.speed_mps, "altitude_m": self.altitude_m, "margin_m": self.no_fly_margin_m}
+        if self.aircraft is None:
+            return EvenClock(**shared)
+        figures = {name: float(getattr(self, name)) for name in FIGURES}
+        performance = Performance(speed_mps=self.speed_mps, stops=self.corners == "stop", **figures)
+        return MulticopterClock(performance=performance, **shared)
+
+    @property
+    def is_aircraft(self) -> bool:
+        """Return whether it is a real aircraft, which keeps the rules of safe flight and needs a pilot."""
+        return self.aircraft is not None
+
+    @property
+    def is_on_foot(self) -> bool:
+        return self.camera is not None and self.camera.is_on_foot
 
     @property
     def aircraft_name(self) -> str:
@@ -95,49 +115,62 @@ class Resource(DroneSettings):
 
     @property
     def description(self) -> str:
-        """What flies and what looks, as results name it."""
+        """Return the words by which results name the aircraft and its sensor."""
         if self.is_on_foot:
             return "a team on foot"
         sensor = f"a disc of {self.fov_deg:g}°" if self.camera is None else f"the camera {self.camera.name}"
         return f"{self.aircraft_name} with {sensor}"
 
-    def impossibilities(self) -> list[InputError]:
-        """Return an error for each thing that is asked of a preset aircraft and that it cannot do."""
-        preset = find_preset(self.aircraft or "")
-        return [] if preset is None else list(equipment.impossibilities(preset, vars(self)))
+    @property
+    def frame(self) -> Camera | None:
+        """Return its camera, if it has one that takes pictures."""
+        return None if self.is_on_foot else self.camera
 
     @cached_property
     def footprint_radius_m(self) -> float:
-        """How far to each side it sees level ground."""
-        return equipment.footprint_radius_m(vars(self))
-
-    @property
-    def is_on_foot(self) -> bool:
-        return self.camera is not None and self.camera.is_on_foot
-
-    @property
-    def frame(self) -> Camera | None:
-        """Its camera, if it has one that takes pictures."""
-        return None if self.is_on_foot else self.camera
+        """Return how far to each side it sees level ground."""
+        return resolving.footprint_radius_m(vars(self))
 
     @property
     def footprint_length_m(self) -> float:
-        """How much level ground it sees along its track."""
+        """Return how much level ground it sees along its track."""
         return 2 * (self.altitude_m * self.frame.half_frame[1] if self.frame else self.footprint_radius_m)
 
     @property
     def budget_s(self) -> float:
-        """How long one sortie may last."""
-        return self.seconds_for(self.budget_m) if self.aircraft is None else self.battery_s
+        """Return how long a sortie may last: its battery's time or, without a battery, that of its distance."""
+        return self.clock.seconds_for(self.budget_m) if math.isinf(self.battery_s) else self.battery_s
 
     @property
-    def up_and_down_s(self) -> float:
-        """What take-off to the altitude and landing from it take."""
-        if self.aircraft is None:
-            return 0.0
-        return timing.take_off_s(self.altitude_m, self.performance) + timing.landing_s(
-            self.altitude_m, self.performance
-        )
+    def route_budget_m(self) -> float:
+        """Return the straight and level length that a sortie has time for, between its take-off and its landing."""
+        if math.isinf(self.battery_s):
+            return self.budget_m
+        return self.clock.metres_in(self.battery_s - self.clock.up_and_down_s)
+
+    @property
+    def range_m(self) -> float:
+        """Return the most that it can go in all its sorties."""
+        return self.budget_m * self.sorties
+
+    def impossibilities(self) -> list[InputError]:
+        """Return an error for each thing that is asked of a preset aircraft and that it cannot do."""
+        preset = find_preset(self.aircraft or "")
+        return [] if preset is None else list(resolving.impossibilities(preset, vars(self)))
+
+    def check_battery(self) -> None:
+        """Refuse an aircraft whose battery is not known, or lasts for no more than its take-off and landing."""
+        if self.is_aircraft and math.isinf(self.battery_s):
+            raise InputError(
+                f"The time that a battery of the aircraft {self.aircraft} lasts is not known. Give it in minutes.",
+                "battery_min",
+            )
+        if (up_and_down_s := self.clock.up_and_down_s) >= self.battery_s:
+            raise InputError(
+                f"Take-off and landing alone take {up_and_down_s / 60:,.1f} minutes, and the battery less the "
+                f"reserve lasts {self.battery_s / 60:,.1f}. Check the battery's time, the reserve and the altitude.",
+                "battery_min",
+            )
 
     def check_ceiling(self, landscape: Landscape) -> None:
         """Refuse an altitude above the ceiling. Over terrain, an aircraft needs room to stray from its altitude."""
@@ -149,8 +182,8 @@ class Resource(DroneSettings):
                 "or raise the other.",
                 "altitude_m",
             )
-        room_m = self.height_tolerance_m(USUAL_HEIGHT_TOLERANCE_M)
-        if self.aircraft is not None and landscape.terrain is not None and self.altitude_m + room_m > self.ceiling_m:
+        room_m = self.clock.height_stray_m
+        if landscape.terrain is not None and self.altitude_m + room_m > self.ceiling_m:
             raise InputError(
                 f"Between waypoints, an aircraft strays up to {room_m:g} m above its altitude of {self.altitude_m:g} "
                 f"m, and the ceiling is {self.ceiling_m:g} m. Fly at {self.ceiling_m - room_m:g} m or lower, or raise "
@@ -158,88 +191,19 @@ class Resource(DroneSettings):
                 "altitude_m",
             )
 
-    def height_tolerance_m(self, asked_m: float) -> float:
-        """Return how far it may stray from its altitude: as asked, but no more than half of that."""
-        return min(asked_m, max(self.altitude_m / 2, 0.5))
-
-    def seconds_for(self, length_m: float) -> float:
-        """The time that a straight and level leg takes."""
-        return length_m / self.speed_mps
-
-    def metres_in(self, duration_s: float) -> float:
-        """The length of the straight and level leg that takes this time."""
-        return duration_s * self.speed_mps
-
     def fly(
         self, route: Floats, landscape: Landscape, start_s: float = 0.0, zones: shapely.Geometry | None = None
     ) -> Flight:
-        """Fly from the route's first vertex at `start_s`, at the drone's altitude above the ground.
-
-        An aircraft is timed on the waypoints that export would make of the route, which `zones` have a say in.
-        """
-        if self.aircraft is None:
-            return self.fly_evenly(route, landscape, start_s)
-        kept, waypoints = self.waypoints_of(route, landscape, zones)
-        flight = self.fly_waypoints(waypoints, landscape, start_s)
-        along_m = distances_along(route)
-        along_waypoints_m = np.interp(along_m, along_m[kept], distances_along(route[kept]))
-        time_s = np.interp(along_waypoints_m, distances_along(flight.xy), flight.time_s)
-        time_s[[0, -1]] = flight.time_s[[0, -1]]
-        return replace(flight, xy=route, z=landscape.rise_along(route) + self.altitude_m, time_s=time_s)
+        """Return the flight along a route, from its first vertex at `start_s` and at the altitude above the ground."""
+        return Flight(resource=self, xy=route, **self.clock.fly(route, landscape, start_s, zones)._asdict())
 
     def fly_evenly(self, route: Floats, landscape: Landscape, start_s: float = 0.0) -> Flight:
-        """In the paper's world, where time is length / speed."""
-        ground_m = landscape.ground_at(route)
-        time_s = start_s + distances_along(route) / self.speed_mps
-        return Flight(resource=self, xy=route, z=ground_m - ground_m[0] + self.altitude_m, time_s=time_s)
-
-    def waypoints_of(
-        self, route: Floats, landscape: Landscape, zones: shapely.Geometry | None
-    ) -> tuple[list[int], Floats]:
-        """The route's vertices that export keeps by default, and its waypoints: x, y and the height above take-off."""
-        kept = needed_vertices(route, USUAL_TOLERANCE_M, Zones(zones, self.no_fly_margin_m))
-        xy = over_terrain(route[kept], landscape.terrain, self.height_tolerance_m(USUAL_HEIGHT_TOLERANCE_M), math.inf)
-        return kept, np.column_stack([xy, landscape.rise_along(xy) + self.altitude_m])
+        """Return the flight along a route at an even speed, for a caller to whom only the ground seen matters."""
+        return Flight(resource=self, xy=route, **self.clock.evenly(route, landscape, start_s)._asdict())
 
     def fly_waypoints(self, xyz: Floats, landscape: Landscape, start_s: float = 0.0) -> Flight:
-        """Fly through each of these points. An aircraft takes off below the first, and comes back to land there."""
-        xy, z = xyz[:, :2], xyz[:, 2]
-        if self.aircraft is None:
-            return replace(self.fly_evenly(xy, landscape, start_s), z=z, waypoints=xyz)
-        if not np.ptp(xyz, axis=0).any():
-            return Flight(resource=self, xy=xy, z=z, time_s=np.full(len(xy), start_s), waypoints=xyz)
-        take_off_s = timing.take_off_s(z[0], self.performance)
-        return Flight(
-            resource=self,
-            xy=xy,
-            z=z,
-            time_s=start_s + take_off_s + timing.arrival_times_s(xyz, self.performance),
-            take_off_s=take_off_s,
-            homeward_s=self._homeward_s(xyz, landscape),
-            waypoints=xyz,
-        )
-
-    def _homeward_s(self, xyz: Floats, landscape: Landscape) -> float:
-        """As an autopilot returns: up until the straight way is clear of the ground, along it, and down."""
-        first, last = xyz[0], xyz[-1]
-        if math.dist(first[:2], last[:2]) < HOME_M:
-            return timing.landing_s(last[2], self.performance)
-        height_m = last[2]
-        if landscape.terrain is not None:
-            highest_m = landscape.terrain.highest_on_ways(last[np.newaxis, :2], first[:2], SILENT)
-            height_m = max(height_m, highest_m - landscape.take_off_m(first[:2]) + self.clearance_m)
-        way = np.array([last, [*last[:2], height_m], [*first[:2], height_m]])
-        return float(timing.arrival_times_s(way, self.performance)[-1]) + timing.landing_s(height_m, self.performance)
-
-    @property
-    def clearance_m(self) -> float:
-        """What counts as enough above the ground on a straight way home."""
-        return self.altitude_m / 2
-
-    @cached_property
-    def performance(self) -> timing.Performance:
-        figures = {name: float(getattr(self, name)) for name in FIGURES}
-        return timing.Performance(speed_mps=self.speed_mps, stops=self.corners == "stop", **figures)
+        """Return the flight through these rows of x, y and the height above the take-off."""
+        return Flight(resource=self, xy=xyz[:, :2], **self.clock.fly_waypoints(xyz, landscape, start_s)._asdict())
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -303,7 +267,9 @@ class Flight:
 
     def as_flown(self, landscape: Landscape, zones: shapely.Geometry | None = None) -> Floats:
         """Its waypoints, which are made now if the clock did not need them."""
-        return self.resource.waypoints_of(self.xy, landscape, zones)[1] if self.waypoints is None else self.waypoints
+        return (
+            self.resource.clock.waypoints_of(self.xy, landscape, zones)[1] if self.waypoints is None else self.waypoints
+        )
 
     @property
     def line(self) -> shapely.LineString:
@@ -315,3 +281,35 @@ class Flight:
         dx, dy = np.diff(self.xy, axis=0).T
         headings = np.arctan2(dy, dx)[np.hypot(dx, dy) > 1e-3]
         return int((np.cos(np.diff(headings)) < math.cos(math.radians(_TURN_DEG))).sum())
+
+
+def team_of(mission: Mission) -> tuple[Resource, ...]:
+    """Return the resources that a mission describes."""
+    mission.check_team(mission.drones)
+    return tuple(Resource.of(mission, index) for index in range(mission.drones))
+
+
+def resource_for(mission: Mission, name: str, index: int) -> Resource:
+    """Return the mission's resource for a plan's drone: the team's row of its name, or else the one at its index."""
+    row = mission.index_of(name)
+    return Resource.of(mission, index if row is None else row)
+
+
+def has_aircraft(resources: Iterable[Resource]) -> bool:
+    """Return whether any of the resources is a real aircraft."""
+    return any(each.is_aircraft for each in resources)
+
+
+def check_plannable(team: Iterable[Resource]) -> None:
+    """Refuse a team for which no route can be planned."""
+    drones = [each for each in team if not each.is_on_foot]
+    if len({each.is_aircraft for each in drones}) > 1:
+        raise InputError(
+            f"Real aircraft cannot be planned together with {IDEAL}, which keeps apart from nobody. Plan them one "
+            f"after the other, or choose the aircraft {IDEAL} for all.",
+            "aircraft",
+        )
+    for drone in drones:
+        for error in drone.impossibilities():
+            raise error
+        drone.check_battery()

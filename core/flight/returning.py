@@ -82,7 +82,7 @@ def _return_of(flight: Flight, plan: Plan, landscape: Landscape, feedback: Feedb
     """Return the heights of a flight by itself."""
     xyz = flight.as_flown(landscape, plan.zones)
     xy, top_m = xyz[:, :2], float(xyz[:, 2].max())
-    ground_m, clear_m = None, flight.resource.clearance_m
+    ground_m, clear_m = None, flight.resource.clock.clearance_m
     if (terrain := landscape.terrain) is not None:
         over_launch_m = landscape.rise_along(xy[:1])[0]  # of trees or a roof, if the launch point's height is given
         ground_m = round(float(terrain.heights_along(xy[:1])[0] - over_launch_m), 2)

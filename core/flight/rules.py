@@ -19,10 +19,11 @@ from ..geo.arrays import Floats, distances_along
 from ..geo.projection import to_position
 from ..landscape.landscape import Landscape
 from ..values.feedback import SILENT
+from .clocks import HOME_M
 from .conflicts import conflicts_of
 from .layers.recorded_heights import LOWEST_FLOWN_M, without_touchdowns
 from .plan import Plan
-from .resource import HOME_M, Flight, Resource
+from .resource import Flight, Resource
 from .returning import Return, returns_of
 from .violations import Violation
 from .zones import heights_of
@@ -53,7 +54,7 @@ def check(
         for index, (flight, number) in enumerate(zip(plan.flights, plan.sortie_numbers, strict=True))
         if not flight.is_log
     ]
-    aircraft = [each for each in sorties if each.resource.aircraft is not None and each.flight.length_m > 0]
+    aircraft = [each for each in sorties if each.resource.is_aircraft and each.flight.length_m > 0]
     violations = [found for rule in _RULES_FOR_AIRCRAFT for sortie in aircraft for found in rule(sortie)]
     return violations + [found for rule in _RULES_FOR_ALL for sortie in sorties for found in rule(sortie)]
 

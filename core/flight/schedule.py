@@ -10,7 +10,8 @@ from itertools import combinations
 import numpy as np
 
 from ..geo.arrays import Floats
-from .resource import HOME_M, Flight
+from .clocks import HOME_M
+from .resource import Flight
 
 SHARED_RADIUS_M = 100.0
 """Around a launch point that drones share, they are kept apart by their times and not by their routes."""
@@ -70,7 +71,7 @@ def visits_of(flight: Flight, radius_m: float = SHARED_RADIUS_M) -> Floats:
     xy, time_s = flight.xy - flight.xy[0], flight.time_s
     if (away_m := math.hypot(*xy[-1])) >= HOME_M:
         xy = np.vstack([xy, xy[0]])
-        time_s = np.append(time_s, time_s[-1] + flight.resource.seconds_for(away_m))
+        time_s = np.append(time_s, time_s[-1] + flight.resource.clock.seconds_for(away_m))
 
     # Each leg is inside the circle between the two roots of a quadratic, as shares of its length.
     starts, steps = xy[:-1], np.diff(xy, axis=0)
@@ -96,12 +97,12 @@ def _needed_s(flight: Flight) -> Floats:
 
 def _take_off_s(flight: Flight) -> Floats:
     """Return the time from a flight's start until it could have left the shared ground, as its only visit."""
-    leaving_s = flight.take_off_s + flight.resource.seconds_for(SHARED_RADIUS_M)
+    leaving_s = flight.take_off_s + flight.resource.clock.seconds_for(SHARED_RADIUS_M)
     return np.array([[0, SLOT_S * math.ceil(leaving_s / SLOT_S) - _SPARE_S]])
 
 
 def _takes_turns(flight: Flight) -> bool:
-    return flight.resource.aircraft is not None and not flight.is_recorded and flight.length_m > 0
+    return flight.resource.is_aircraft and not flight.is_recorded and flight.length_m > 0
 
 
 def _share_launch(one: Flight, other: Flight) -> bool:

@@ -11,7 +11,6 @@ from ..geo.arrays import Floats, distances_along, simple_parts
 from ..geo.lines import stretch
 from .airspace import Airspace
 from .budget import Budget
-from .team import Team
 
 _SAME_M = 1e-6
 _RUNS_AHEAD = 6
@@ -73,17 +72,17 @@ def joined(pieces: list[Floats], airspace: Airspace) -> Floats:
     return np.concatenate(vertices)
 
 
-def sorties_along(route: Floats, begun: Floats, budget: Budget, mission: Team, airspace: Airspace) -> list[Floats]:
+def sorties_along(route: Floats, begun: Floats, budget: Budget, airspace: Airspace) -> list[Floats]:
     """As much of the route as the drone's sorties can fly. The first starts with `begun`, from the launch point."""
-    last_way_home = airspace.way if mission.return_to_launch else None
+    last_way_home = airspace.way if budget.resource.return_to_launch else None
     sorties: list[Floats] = []
-    while len(route) and len(sorties) < mission.sorties:
+    while len(route) and len(sorties) < budget.resource.sorties:
         start = begun[:1] if sorties else begun
         whole = joined([start, route], airspace)
         along_m = distances_along(whole)
 
         # A drone that will fly again must come back for its battery, unless this sortie finishes the route.
-        flies_again = not last_way_home and len(sorties) + 1 < mission.sorties and budget.spare_m(whole) < 0
+        flies_again = not last_way_home and len(sorties) + 1 < budget.resource.sorties and budget.spare_m(whole) < 0
         sortie, flown_m = budget.within(whole, airspace.way if flies_again else last_way_home)
 
         reaches_route = flown_m > along_m[-1] - distances_along(route)[-1]

@@ -12,7 +12,6 @@ import shapely
 
 from ..geo.arrays import Floats, simple_parts
 from ..landscape.terrain import Terrain
-from ..values.limits import USUAL_HEIGHT_TOLERANCE_M
 from .resource import Resource
 
 GROUND, SEA = "ground", "sea"
@@ -107,7 +106,7 @@ def heights_of(drone: Resource) -> tuple[float, float]:
     """Return the least and the greatest height above the ground at which a drone follows its route."""
     if drone.is_on_foot:
         return 0.0, 2.0
-    stray_m = 0.0 if drone.aircraft is None else drone.height_tolerance_m(USUAL_HEIGHT_TOLERANCE_M)
+    stray_m = drone.clock.height_stray_m
     return drone.altitude_m - stray_m, drone.altitude_m + stray_m
 
 

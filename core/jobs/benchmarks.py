@@ -14,7 +14,6 @@ from ..benchmark.running import Benchmark
 from ..benchmark.workers import Workers, on_dask, on_processes, one_by_one
 from ..files.planner_files import PlannerChoice, choose_planner, choose_planners
 from ..flight.mission import Mission, PlannerSettings
-from ..flight.team import Team
 from ..probability.scenario import Scenario
 from ..values.errors import InputError
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
@@ -91,7 +90,7 @@ def run_benchmark(
         planners=_planners(planners),
         sizes=_listed(sizes),
         drones=_listed(mission.drones if drones is None else drones),
-        budgets_km=_listed(Team.of(mission).budget_m / 1000 if budgets_km is None else budgets_km),
+        budgets_km=_listed((mission.with_defaults().budget_m or 0) / 1000 if budgets_km is None else budgets_km),
         seeds=range(seeds),
         mission=mission,
         planning=PlannerSettings(conventions=conventions, objective=objective, effort=effort),

@@ -14,11 +14,11 @@ from ..export.mission_files import SHORTEST_M, Line
 from ..export.own_heights import own_heights_of
 from ..export.settings import ExportSettings
 from ..flight.airspace import positions_at_launch
-from ..flight.equipment import impossibilities
 from ..flight.layers.plan_fields import LOG_FIELDS
 from ..flight.layers.plan_from_layer import plan_from_layer
 from ..flight.mission import Mission
 from ..flight.plan import Plan, lines_of
+from ..flight.resolving import impossibilities
 from ..flight.resource import Flight
 from ..flight.zone_layers import as_zones
 from ..geo.polygons import Polygons
@@ -110,4 +110,4 @@ def _check_own_aircraft(plan: Plan, mission: Mission) -> None:
 
 def _is_ideal(flight: Flight) -> bool:
     """Return whether the paper's drone flies it."""
-    return flight.resource.aircraft is None and not flight.resource.is_on_foot
+    return not flight.resource.is_aircraft and not flight.resource.is_on_foot

@@ -6,24 +6,28 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..files.tables.aircraft import read_aircraft
-from ..files.tables.cameras import read_camera
-from ..flight.mission import Mission
-from ..values.aircraft import find_preset, is_ideal
-from ..values.cameras import find_camera
-from ..values.feedback import Feedback
+import pandas as pd
 
-_READERS = {"aircraft": read_aircraft, "camera": read_camera}
+from ..files.tables.team import equipment_file, looked_up, read_team
+from ..flight.mission import Mission
+from ..values.feedback import Feedback
+from ..values.parameters.mission import mission_fields
 
 
 def mission_of(given: Mapping[str, Any], feedback: Feedback) -> Mission:
-    """As `Mission.from_user_units`. An aircraft or a camera may also be FILE, or FILE|NAME for one of several."""
+    """Return the mission of a dialog's or a command's values, which are in km and minutes.
+
+    An aircraft or a camera may also be FILE, or FILE|NAME for one of several. The `team` may be a file or a frame.
+    """
     values = dict(given)
-    for key in _READERS:
+    for key in ("aircraft", "camera"):
         if (value := given.get(key)) is not None:
             listed = value if isinstance(value, list | tuple) else [value]
-            values[key] = [_looked_up(key, each, feedback) for each in listed]
-    mission = Mission.from_user_units(values)
+            values[key] = [looked_up(key, each, feedback) for each in listed]
+    team = values.pop("team", None)
+    if isinstance(team, str | Path | pd.DataFrame):
+        team = read_team(team, feedback)
+    mission = Mission(team=team, **mission_fields(values))
     if mission.camera is not None and mission.fov_deg is not None:
         feedback.warn(f"The field of view of {mission.fov_deg:g}° is not used, because the camera has its own.")
     return mission
@@ -31,16 +35,4 @@ def mission_of(given: Mapping[str, Any], feedback: Feedback) -> Mission:
 
 def aircraft_files(names: Iterable[str]) -> list[Path]:
     """The tables that these aircraft or cameras are read from."""
-    return [file for file in map(_table_of, names) if file]
-
-
-def _table_of(name: Any) -> Path | None:
-    if not isinstance(name, str) or is_ideal(name) or find_preset(name) or find_camera(name):
-        return None
-    file = Path(name.partition("|")[0])
-    return file if file.suffix or file.is_file() else None
-
-
-def _looked_up(key: str, name: Any, feedback: Feedback) -> Any:
-    file = _table_of(name)
-    return name if file is None else _READERS[key](file, name.partition("|")[2] or None, feedback)
+    return [file for file in map(equipment_file, names) if file]

@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 from scipy.ndimage import gaussian_filter
 
-from ..flight.airspace import STRAY_M
+from ..flight.clocks import STRAY_M
 from ..flight.reach import within_reach
 from ..flight.resolving import DEFAULTS
 from ..flight.resource import Resource
@@ -20,7 +20,6 @@ from ..values.errors import InputError
 from ..values.feedback import SILENT
 from ..values.limits import USUAL_HEIGHT_TOLERANCE_M
 from .apart.splitting import world_of
-from .pace import USUAL_PACE
 from .problem import PlanningProblem
 from .worth import Worth
 
@@ -46,17 +45,17 @@ class _Choice:
 def with_best_altitudes(problem: PlanningProblem) -> PlanningProblem:
     """The problem with each drone at the height at which it finds most. The log says why."""
     alike: dict[Resource, list[str]] = {}
-    for drone in problem.drones:
-        alike.setdefault(replace(drone, name=""), []).append(drone.name)
+    for drone in problem.team:
+        if "altitude_m" in drone.assumed:
+            alike.setdefault(replace(drone, name="", launch=None), []).append(drone.name)
     altitudes_m: dict[str, float] = {}
     for drone, names in alike.items():
-        place = [each.name for each in problem.drones].index(names[0])
+        place = [each.name for each in problem.team].index(names[0])
         altitude_m, reason = _best_altitude(problem, drone, problem.airspace.launches[place])
         problem.feedback.info(f"Altitude of drone {', '.join(names)}: {reason}")
         altitudes_m |= dict.fromkeys(names, altitude_m)
-    chosen = tuple(altitudes_m[drone.name] for drone in problem.drones)
-    mission = replace(problem.mission, altitude_m=min(chosen), auto_altitude=False)
-    return replace(problem, mission=mission, altitudes_m=chosen)
+    team = tuple(replace(drone, altitude_m=altitudes_m.get(drone.name, drone.altitude_m)) for drone in problem.team)
+    return replace(problem, team=team)
 
 
 def _best_altitude(problem: PlanningProblem, drone: Resource, launch: Floats) -> tuple[float, str]:
@@ -123,7 +122,7 @@ class _Ground:
     def __init__(self, problem: PlanningProblem, drone: Resource, launch: Floats) -> None:
         self._problem, self._launch = problem, launch
         scenario = problem.scenario
-        ways = 2 if problem.mission.return_to_launch else 1
+        ways = 2 if drone.return_to_launch else 1
         reach_m = min(drone.budget_m / ways, drone.max_range_m or math.inf)
         self._grid, window = scenario.grid.crop((launch[0], launch[1]), reach_m)
         xy = self._grid.centres(np.arange(self._grid.rows * self._grid.columns))
@@ -152,12 +151,9 @@ class _Ground:
 
     def found_by(self, drone: Resource) -> float:
         """By the best passes that the team has time for. A swath cannot pick out what is narrower than itself."""
-        mission = self._problem.mission
         sensor = sensor_of(drone)
-        length_m = drone.budget_m
-        if drone.aircraft is not None:
-            length_m = min(length_m, USUAL_PACE * drone.metres_in(drone.battery_s - drone.up_and_down_s))
-        passes = mission.drones * mission.sorties * max(length_m, 0) * sensor.swath_m / self._grid.cell_area_m2
+        length_m = min(drone.budget_m, drone.clock.usual_pace * drone.route_budget_m)
+        passes = len(self._problem.team) * drone.sorties * max(length_m, 0) * sensor.swath_m / self._grid.cell_area_m2
 
         is_low_enough = self._rise_m + drone.altitude_m <= (drone.max_height_m or math.inf)
         is_open = is_low_enough & self._outside_zones(drone)

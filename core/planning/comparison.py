@@ -13,8 +13,8 @@ import shapely
 from ..flight.airspace import launch_points, scene_of
 from ..flight.layers.plan_fields import LOG_FIELDS, PLAN_FIELDS
 from ..flight.mission import Mission
+from ..flight.resource import team_of
 from ..flight.rules import check
-from ..flight.team import Team
 from ..flight.violations import summaries_of
 from ..flight.zone_layers import as_zones
 from ..flight.zones import NoFlyZones
@@ -60,7 +60,7 @@ class Comparison:
     """
 
     scenario: Scenario
-    mission: Team
+    mission: Mission
     scores: Mapping[str, Score]
     rank_by: str
     persons: int
@@ -121,8 +121,7 @@ def compare_plans(
     options = _options_for_all(options, rank_by, scenario, feedback)
     conventions = options.get("conventions", "exact")
     mission = with_usual_aircraft(mission, planners.values(), conventions)
-    team = Team.of(mission)
-    launches, zones = launch_points(scenario, team), None
+    launches, zones = launch_points(scenario, team_of(mission)), None
     if options.get("no_fly") is not None:
         with blaming("no_fly"):
             options["no_fly"] = zones = as_zones(
@@ -154,7 +153,7 @@ def compare_plans(
     drones = [drone for score in scores.values() for drone in score.plan.drones]
     return Comparison(
         scenario=scenario,
-        mission=team,
+        mission=mission,
         scores=ranked,
         rank_by=rank_by,
         persons=len(persons),

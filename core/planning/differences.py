@@ -3,80 +3,89 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import shapely
 
-from ..flight.airspace import launch_points
+from ..flight.airspace import has_launch_points, launch_points
 from ..flight.budget import Budget, with_budgets
+from ..flight.mission import Mission
 from ..flight.plan import Plan
-from ..flight.resource import Resource
+from ..flight.resource import Resource, resource_for, team_of
 from ..flight.rules import outlasts_battery
-from ..flight.team import Team
 from ..probability.scenario import Scenario
 from ..sensing.sweeps import sensor_of
+from ..values.cameras import Camera
 
 _BUDGET_TOLERANCE = 0.001
 
 
-def differences(plan: Plan, scenario: Scenario, mission: Team) -> list[str]:
+def differences(plan: Plan, scenario: Scenario, mission: Mission) -> list[str]:
     """Return a few words for each difference. None of them makes a plan unsafe: that is for `check` to say."""
-    notes = [*_of_start(plan, scenario, mission), *_of_budget(plan, scenario, mission), *_of_settings(plan, mission)]
-    if _stays_away(plan, scenario, mission):
-        notes.append("does not return")
-    if len(plan.by_drone) > mission.drones:
-        notes.append(f"uses {len(plan.by_drone)} drones, not {mission.drones}")
+    team = team_of(mission)
+    allowed = [resource_for(mission, name, index) for index, name in enumerate(plan.by_drone)]
+    launches = shapely.multipoints(launch_points(scenario, team))
+    half_swath_m = sensor_of(team[0]).swath_m / 2
+
+    notes = []
+    if (start_m := _farthest_start_m(plan, launches)) > half_swath_m:
+        notes.append(f"starts up to {start_m:,.0f} m from the {'launch point' if has_launch_points(team) else 'IPP'}")
+    notes += _budget_notes(plan, scenario, allowed)
+    notes += _setting_notes(plan, allowed, [each.camera for each in team], mission.auto_altitude)
+    # An aircraft always returns, since its clock counts the way.
+    if any(each.return_to_launch for each in team) and not plan.has_aircraft:
+        ends = shapely.points([flights[-1].xy[-1] for flights in plan.by_drone.values()])
+        if launches.distance(ends).max() > half_swath_m:
+            notes.append("does not return")
+    if len(plan.by_drone) > len(team):
+        notes.append(f"uses {len(plan.by_drone)} drones, not {len(team)}")
     return notes
 
 
-def _of_start(plan: Plan, scenario: Scenario, mission: Team) -> Iterator[str]:
-    """Yield how far from the mission's launch points the drones start, if that is more than they see."""
-    launches = shapely.multipoints(launch_points(scenario, mission))
-    # An aircraft that starts away from its own launch point breaks a rule.
+def _farthest_start_m(plan: Plan, launches: shapely.Geometry) -> float:
+    """Return how far from the mission's launch points any drone starts.
+
+    An aircraft counts by its own launch point, because it breaks a rule if its line starts elsewhere.
+    """
     starts = [
-        flights[0].xy[0] if flights[0].resource.aircraft is None else plan.launch_of(name)
+        plan.launch_of(name) if flights[0].resource.is_aircraft else flights[0].xy[0]
         for name, flights in plan.by_drone.items()
     ]
-    start_m = launches.distance(shapely.points(starts)).max()
-    if start_m > sensor_of(Resource.of(mission)).swath_m / 2:
-        yield f"starts up to {start_m:,.0f} m from the {'launch point' if mission.launches else 'IPP'}"
+    return float(launches.distance(shapely.points(starts)).max())
 
 
-def _stays_away(plan: Plan, scenario: Scenario, mission: Team) -> bool:
-    """Return whether a drone that has to return does not. An aircraft always does, since its time counts the way."""
-    if not mission.return_to_launch or plan.has_aircraft:
-        return False
-    launches = shapely.multipoints(launch_points(scenario, mission))
-    end_m = max(launches.distance(shapely.Point(flights[-1].xy[-1])) for flights in plan.by_drone.values())
-    return bool(end_m > sensor_of(Resource.of(mission)).swath_m / 2)
-
-
-def _of_budget(plan: Plan, scenario: Scenario, mission: Team) -> Iterator[str]:
+def _budget_notes(plan: Plan, scenario: Scenario, allowed: Sequence[Resource]) -> Iterator[str]:
     """Yield how far the plan is over the mission's budget. A sortie that outlasts its own battery breaks a rule."""
-    spares_m = [0.0]
-    for place, flights in enumerate(plan.by_drone.values()):
-        drones = with_budgets(flights, Resource.of(mission, place), mission.sorties)
-        for flight, drone in zip(flights, drones, strict=True):
-            if not outlasts_battery(flight):
-                spares_m.append(Budget(drone, scenario.landscape, plan.zones).spare_m(flight.xy))
-    over_m = -min(spares_m)
-    if over_m <= mission.budget_m * _BUDGET_TOLERANCE:
+    over_m, worst = 0.0, allowed[0]
+    for flights, resource in zip(plan.by_drone.values(), allowed, strict=True):
+        for flight, drone in zip(flights, with_budgets(flights, resource), strict=True):
+            if outlasts_battery(flight):
+                continue
+            spare_m = Budget(drone, scenario.landscape, plan.zones).spare_m(flight.xy)
+            if -spare_m > over_m:
+                over_m, worst = -spare_m, resource
+    if over_m <= worst.budget_m * _BUDGET_TOLERANCE:
         return
-    if not mission.has_aircraft:
+    if worst.clock.is_even:
         yield f"up to {over_m / 1000:,.2f} km over the budget"
     else:
-        yield f"up to {Resource.of(mission).seconds_for(over_m) / 60:,.1f} min over the budget"
+        yield f"up to {worst.clock.seconds_for(over_m) / 60:,.1f} min over the budget"
 
 
-def _of_settings(plan: Plan, mission: Team) -> Iterator[str]:
-    drones = [flight.resource for flight in plan.flights]
-    usual_cameras = [Resource.of(mission, place).camera for place in range(mission.drones)]
-    if other_cameras := [drone.camera for drone in drones if drone.camera not in usual_cameras]:
-        yield "has no camera" if other_cameras[0] is None else f"has the camera {other_cameras[0]}"
+def _setting_notes(
+    plan: Plan, allowed: Sequence[Resource], cameras: Sequence[Camera | None], auto_altitude: bool
+) -> Iterator[str]:
+    """Yield each way in which the plan's drones are set otherwise than the mission's."""
+    if others := [drone.camera for drone in plan.drones if drone.camera not in cameras]:
+        yield "has no camera" if others[0] is None else f"has the camera {others[0]}"
     for key, words in (("altitude_m", "flies at {:g} m"), ("fov_deg", "sees {:g}°"), ("speed_mps", "flies {:g} m/s")):
-        if key == "altitude_m" and mission.auto_altitude:
+        if key == "altitude_m" and auto_altitude:
             continue
-        usual = getattr(mission, key)
-        values = [getattr(drone, key) for drone in drones if key != "fov_deg" or drone.camera is None]
-        if others := [value for value in values if not math.isclose(value, usual, rel_tol=1e-6)]:
-            yield f"{words.format(max(others))}, not {usual:g}"
+        pairs = [
+            (getattr(drone, key), getattr(allowed[owner], key))
+            for drone, owner in zip(plan.drones, plan.owners, strict=True)
+            if key != "fov_deg" or drone.camera is None
+        ]
+        if unlike := [pair for pair in pairs if not math.isclose(*pair, rel_tol=1e-6)]:
+            value, usual = max(unlike)
+            yield f"{words.format(value)}, not {usual:g}"

@@ -43,7 +43,7 @@ def contour(problem: PlanningProblem) -> list[Floats]:
         f"The contours are {slope * spacing_m:.3g} m of height apart, which is a track spacing on the median slope of "
         f"{slope:.0%}. Where the ground is flatter, they leave gaps."
     )
-    return equal_pieces(joined(_nearest_first(lines), problem.airspace), problem.mission.drones)
+    return equal_pieces(joined(_nearest_first(lines), problem.airspace), len(problem.team))
 
 
 def _coverable_area(problem: PlanningProblem) -> shapely.Geometry:
@@ -123,7 +123,7 @@ def trails(problem: PlanningProblem) -> list[Floats]:
 
 def _stretches(problem: PlanningProblem) -> list[Floats]:
     """The mapped lines in the area and in reach, cut at their crossings and into stretches of a few track spacings."""
-    reach = shapely.multipoints(problem.airspace.launches).buffer(problem.mission.budget_m, quad_segs=4)
+    reach = shapely.multipoints(problem.airspace.launches).buffer(problem.budget_m, quad_segs=4)
     area = problem.area.intersection(reach)
     lines = problem.trails.lines
     shapely.prepare(area)

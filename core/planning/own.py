@@ -31,9 +31,9 @@ def run_own_planner(planner: Planner, problem: PlanningProblem) -> list[Floats]:
         raise
     except (Exception, SystemExit) as error:
         raise PlannerError(f"The planner “{name}” failed: {described(error)}.") from error
-    if not 1 <= len(lines) <= problem.mission.drones:
+    if not 1 <= len(lines) <= len(problem.team):
         raise PlannerError(
-            f"The planner “{name}” gave {len(lines)} lines for {problem.mission.drones} drones. "
+            f"The planner “{name}” gave {len(lines)} lines for {len(problem.team)} drones. "
             "It must return a list with a line for each."
         )
     return [_vertices(name, line, problem) for line in lines]
@@ -49,16 +49,18 @@ def is_written_for_sarenv(planner: Planner) -> bool:
 
 def _called(function: OwnPlanner, problem: PlanningProblem) -> Any:
     """Return what a planner gives. Its mission has every number filled in, a disc's POD too."""
+    mission = problem.mission.with_defaults()
+    if mission.auto_altitude:
+        mission = replace(mission, auto_altitude=False, altitude_m=min(each.altitude_m for each in problem.team))
     if not isinstance(function, SarenvPlanner) and is_written_for_sarenv(function):
         function = SarenvPlanner(function)
     if isinstance(function, SarenvPlanner):
-        lines = _as_lines(function(problem.scenario, problem.mission, problem.rng, problem.published), problem)
+        lines = _as_lines(function(problem.scenario, mission, problem.rng, problem.published), problem)
         # Their planners give an empty line to a drone that has nothing to fly.
         return [
             problem.begun[place % len(problem.begun)][-1:] if getattr(line, "is_empty", False) else line
             for place, line in enumerate(lines)
         ]
-    mission = problem.mission
     if mission.camera is None and mission.pod is None:
         mission = replace(mission, pod=1.0)
     return function(problem.scenario, mission, problem.rng)

@@ -1,4 +1,4 @@
-"""Quick estimates of what flying costs a drone, for planners to choose by. Only `Budget` decides what fits."""
+"""A clock's estimates over the ground of one search, for planners to choose by. Only `Budget` decides what fits."""
 
 from __future__ import annotations
 
@@ -7,33 +7,19 @@ from functools import cached_property
 
 import numpy as np
 
-from ..flight import timing
-from ..flight.resource import Resource
+from ..flight.clocks import Clock
 from ..geo.arrays import Floats
 from ..landscape.relief import Relief
 from ..landscape.terrain import Terrain
-from ..values.limits import USUAL_HEIGHT_TOLERANCE_M
-
-USUAL_PACE = 0.8
-"""The share of its full speed that an aircraft makes good, with its turns and climbs."""
-_TURNS = np.linspace(0, np.pi, 19)
-_LONG_LEG_M = 200.0
-_CHECKS_ALONG_LEG = np.array([0.25, 0.5, 0.75], np.float32)[:, np.newaxis]
-_TERRAIN_WAYPOINT_S = 3.0  # what one costs that export puts into a short leg: the two halves are flown slowly
-_SOFTNESS_M = 2.0
 
 
 @dataclass(frozen=True, eq=False)
 class Pace:
-    """Of a drone that flies near the point `anchor`. Without an aircraft, time is length / speed."""
+    """A clock with the ground near the point `anchor`, whose heights are quick to look up."""
 
-    resource: Resource
+    clock: Clock
     terrain: Terrain | None
     anchor: Floats
-
-    @property
-    def minds_terrain(self) -> bool:
-        return self.resource.aircraft is not None and self.terrain is not None
 
     def heights_at(self, xy: Floats) -> Floats:
         """The ground's height, with NaN where none is known. Level ground is at 0."""
@@ -52,44 +38,11 @@ class Pace:
     def _relief(self) -> Relief | None:
         return self.terrain.around(self.anchor[np.newaxis]) if self.terrain else None
 
-    def straight_s(self, length_m: Floats, rise_m: Floats) -> Floats:
-        """At full speed, or as slowly as the climb or the descent takes."""
-        level_s = length_m * (1 / self.resource.speed_mps)
-        if not self.minds_terrain:
-            return level_s
-        rates = self.resource.performance
-        vertical_s = np.maximum(rise_m * (1 / rates.climb_mps), rise_m * (-1 / rates.descent_mps))
-        return np.asarray(np.maximum(level_s, vertical_s))
-
-    def turn_s(self, angle: Floats) -> Floats:
-        """What a turn by some radians adds, between long and level legs."""
-        return np.interp(angle, _TURNS, self._turns_s)
-
-    @cached_property
-    def _turns_s(self) -> Floats:
-        if self.resource.aircraft is None:
-            return np.zeros(len(_TURNS))
-        ends = _LONG_LEG_M * np.column_stack([np.cos(_TURNS), np.sin(_TURNS), np.zeros(len(_TURNS))])
-        routes = [np.array([-ends[0], np.zeros(3), end]) for end in ends[1:]]
-        times_s = [
-            timing.arrival_times_s(xyz, self.resource.performance)[-1]
-            for xyz in [np.array([-ends[0], ends[0]]), *routes]
-        ]
-        return np.asarray(np.subtract(times_s, times_s[0]))
-
-    def sag_s(self, sag_m: Floats) -> Floats:
-        """What it costs that the ground under a straight leg strays from a straight line, by degrees."""
-        least_m = 0.9 * USUAL_HEIGHT_TOLERANCE_M - _SOFTNESS_M * 0.75
-        return np.asarray((np.abs(sag_m) - least_m).clip(0, _SOFTNESS_M) * (_TERRAIN_WAYPOINT_S / _SOFTNESS_M))
+    @property
+    def minds_terrain(self) -> bool:
+        """Return whether the ground's shape changes the times."""
+        return self.terrain is not None and not self.clock.is_even
 
     def legs_s(self, xy: Floats) -> Floats:
-        """The time of each leg of a route, with its share of the turns at its ends."""
-        if self.resource.aircraft is None:
-            return np.asarray(np.hypot(*np.diff(xy, axis=0).T) / self.resource.speed_mps)
-        heights_m = np.nan_to_num(self.heights_at(xy))
-        times_s = np.diff(timing.arrival_times_s(np.column_stack([xy, heights_m]), self.resource.performance))
-        if self.minds_terrain:
-            ground_m = self.heights_at(xy[:-1] + _CHECKS_ALONG_LEG[..., np.newaxis] * np.diff(xy, axis=0))
-            sags_m = np.nan_to_num(ground_m - heights_m[:-1] - _CHECKS_ALONG_LEG * np.diff(heights_m))
-            times_s += self.sag_s(np.abs(sags_m).max(axis=0))
-        return times_s
+        """Return about how long each leg of a route takes over this ground."""
+        return self.clock.estimate(xy, None if self.terrain is None else self.heights_at)

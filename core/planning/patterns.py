@@ -45,9 +45,9 @@ def pizza(problem: PlanningProblem) -> list[Floats]:
     """A wedge per drone, flown in arcs from the inside out."""
     if problem.airspace.area is not None:
         check_size(problem)
-    wedge_angle = 2 * math.pi / problem.mission.drones
+    wedge_angle = 2 * math.pi / len(problem.team)
     first_wedge = _wedge(problem, wedge_angle)
-    angles = wedge_angle * np.arange(problem.mission.drones)
+    angles = wedge_angle * np.arange(len(problem.team))
     return [_rotated(first_wedge, angle) + problem.scenario.ipp_xy for angle in angles]
 
 
@@ -57,7 +57,7 @@ def _wedge(problem: PlanningProblem, wedge_angle: float) -> Floats:
     radii_m = radii_m[wedge_angle * radii_m > 2 * _WEDGE_MARGIN_M]
     if not len(radii_m):
         raise InputError(
-            f"The wedges of {problem.mission.drones} drones are too narrow to fly in a radius of "
+            f"The wedges of {len(problem.team)} drones are too narrow to fly in a radius of "
             f"{problem.scenario.radius_m:,.0f} m. Use fewer drones or a larger size.",
             "drones",
         )
@@ -86,7 +86,7 @@ def _rotated(xy: Floats, angle: float) -> Floats:
 
 def _shared_out(route: Floats, problem: PlanningProblem) -> list[Floats]:
     """The part of `route` that may be flown, cut into a piece of equal length for each drone."""
-    return equal_pieces(keep_inside(route, problem.airspace), problem.mission.drones)
+    return equal_pieces(keep_inside(route, problem.airspace), len(problem.team))
 
 
 def _ring_radii_m(problem: PlanningProblem) -> Floats:

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TypedDict
 
 import geopandas as gpd
 import numpy as np
 
-from ..flight.airspace import Airspace, constrain, launch_points
-from ..flight.basis import describe_basis
+from ..flight.airspace import Airspace, constrain, has_launch_points, launch_points
+from ..flight.basis import describe_basis, describe_resource
 from ..flight.budget import Budget
 from ..flight.budget_notes import report_budget
 from ..flight.flight_notes import report_aircraft
@@ -19,8 +18,7 @@ from ..flight.layers.plan_from_layer import Paths, plan_from_layer
 from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.mission import Mission, PlannerSettings
 from ..flight.plan import Plan
-from ..flight.resource import Resource
-from ..flight.team import Team
+from ..flight.resource import Resource, check_plannable, has_aircraft, team_of
 from ..flight.zone_layers import GivenZones
 from ..geo.arrays import Floats, distances_along
 from ..geo.polygons import Polygons
@@ -83,61 +81,103 @@ def plan_paths(
     preview: Callable[[gpd.GeoDataFrame], None] | None = None,
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> gpd.GeoDataFrame:
-    """The public function of this name, once its files are read."""
-    settings = PlannerSettings(conventions=conventions, objective=objective, effort=effort, heading_deg=heading_deg)
+    """Return the plan of `make_plan` as a path layer."""
+    plan = make_plan(
+        scenario,
+        planner,
+        mission or Mission(),
+        seed,
+        no_fly=no_fly,
+        within=within,
+        after=after,
+        settings=PlannerSettings(conventions=conventions, objective=objective, effort=effort, heading_deg=heading_deg),
+        preview=None if preview is None else lambda so_far: preview(sortie_layer(so_far)),
+        feedback=feedback,
+    )
+    return sortie_layer(plan)
+
+
+def make_plan(
+    scenario: Scenario,
+    planner: Planner,
+    mission: Mission,
+    seed: int,
+    *,
+    no_fly: GivenZones = None,
+    within: Polygons = None,
+    after: Paths | None = None,
+    settings: PlannerSettings,
+    preview: Callable[[Plan], None] | None = None,
+    feedback: Feedback,
+) -> Plan:
+    """Plan the sorties of a mission's team. `preview` is given the plans that optimised has on its way."""
     if not callable(planner):
         check_choice(planner, planner_names(), "planner", "planner")
-    name = name_of(planner)
     SEED.check(seed)
-    given = with_usual_aircraft(mission or Mission(), [planner], conventions)
-    mission = Team.of(given)
-    check_drones(mission)
+    mission = with_usual_aircraft(mission, [planner], settings.conventions)
+    team = team_of(mission)
+    check_plannable(team)
     scenario = area_to_plan_in(scenario, planner, mission, has_polygon=within is not None)
-    if scenario.ipp_is_assumed and not mission.launches:
+    if scenario.ipp_is_assumed and any(each.launch is None for each in team):
         feedback.warn(f"The raster records no IPP, so the drones start at its centre, {scenario.ipp}. Give the IPP.")
     feedback.progress(0)
+
     with blaming("after"):
         drawn = {} if after is None else _drawn_lines(after, scenario, mission, feedback)
-    starts = {at: xy[0] for at, xy in drawn.items()}
+    starts = {index: xy[0] for index, xy in drawn.items()}
     once = feedback.without_repeats()
-    if conventions == "exact":
-        searched, airspace = constrain(scenario, mission, no_fly, within, starts, once)
+    if settings.conventions == "exact":
+        has_altitudes = not mission.auto_altitude
+        searched, airspace = constrain(scenario, team, no_fly, within, starts, once, has_altitudes=has_altitudes)
     else:
-        refuse_constraints(mission, has_others=no_fly is not None or within is not None or bool(drawn))
-        searched, airspace = scenario, Airspace(launches=launch_points(scenario, mission))
+        refuse_constraints(team, has_others=no_fly is not None or within is not None or bool(drawn))
+        searched, airspace = scenario, Airspace(launches=launch_points(scenario, team))
     problem = PlanningProblem(
         scenario=searched,
         scored_on=scenario,
         mission=mission,
+        team=team,
         airspace=airspace,
         trails=Trails(scenario),
-        begun=[drawn.get(at, launch[np.newaxis]) for at, launch in enumerate(airspace.launches)],
+        begun=[drawn.get(index, launch[np.newaxis]) for index, launch in enumerate(airspace.launches)],
         settings=settings,
         seed=seed,
         feedback=feedback,
     )
     if mission.auto_altitude:
-        problem = with_best_altitudes(problem)
-        problem = _with_zones_at_its_heights(problem, starts, once)
-    for drone in problem.drones:
-        drone.check_ceiling(scenario.landscape)
-    for at, xy in drawn.items():
-        _check_drawn_line(xy, problem.budgets[at], problem)
+        problem = _with_zones_at_its_heights(with_best_altitudes(problem), starts, once)
+    for resource in problem.team:
+        resource.check_ceiling(scenario.landscape)
+    for index, xy in drawn.items():
+        _check_drawn_line(xy, problem.budgets[index], problem)
+
+    def plan_of(routes: Routes) -> Plan:
+        return replace(problem.plan_of(routes), planner=name_of(planner), conventions=settings.conventions)
 
     def show(routes: Routes) -> None:
         if preview is not None:
-            preview(_layer(problem.plan_of(routes), name, conventions))
+            preview(plan_of(routes))
 
-    plan = problem.plan_of(_team_routes(problem, planner, show if preview and planner == "optimised" else None))
+    plan = plan_of(_team_routes(problem, planner, show if preview and planner == "optimised" else None))
+    _report(plan, problem)
+    feedback.progress(1)
+    return plan
+
+
+def _report(plan: Plan, problem: PlanningProblem) -> None:
+    """Tell what a new plan is for, what it assumes, and which drones have nothing to fly."""
+    feedback, scenario = problem.feedback, problem.scored_on
     feedback.info(describe_basis(plan.drones, scenario.origin.model))
-    report_budget(given, plan.flights, feedback)
+    if problem.mission.team is not None:
+        for resource in problem.team:
+            feedback.info(describe_resource(resource))
+    report_budget(problem.mission, plan.flights, feedback)
     report_aircraft(plan, scenario.landscape, feedback)
     report_sensors(plan, scenario.landscape, feedback)
-    paths = _layer(plan, name, conventions)
-    feedback.progress(1)
-    if idle := (paths.groupby("drone")["length_km"].sum() == 0).sum():
-        feedback.warn(f"The planner {name} leaves {idle} of {mission.drones} drones nothing to fly in this area.")
-    return paths
+    if idle := sum(not any(flight.length_m for flight in flights) for flights in plan.by_drone.values()):
+        feedback.warn(
+            f"The planner {plan.planner} leaves {idle} of {len(problem.team)} drones nothing to fly in this area."
+        )
 
 
 def with_usual_aircraft(mission: Mission, planners: Iterable[Planner], conventions: str) -> Mission:
@@ -155,7 +195,7 @@ def describe_paths(paths: gpd.GeoDataFrame) -> str:
     )
 
 
-def area_to_plan_in(scenario: Scenario, planner: Planner, team: Team, has_polygon: bool) -> Scenario:
+def area_to_plan_in(scenario: Scenario, planner: Planner, mission: Mission, has_polygon: bool) -> Scenario:
     """Return the part of the map that a planner searches.
 
     A size or a polygon that the user chose counts. Otherwise the patterns, which would spread too thinly over a
@@ -163,38 +203,62 @@ def area_to_plan_in(scenario: Scenario, planner: Planner, team: Team, has_polygo
     """
     if scenario.size is not None or has_polygon or scenario.boundary is not None or scenario.profile is None:
         return scenario
-    is_equipped = team.has_aircraft or team.camera is not None or team.auto_altitude
+    is_equipped = mission.auto_altitude or any(each.is_aircraft or each.camera is not None for each in team_of(mission))
     if planner == "optimised" and is_equipped:
         return scenario
     return scenario.within_radius(radius_holding(scenario.parts, "medium"))
 
 
-def _layer(plan: Plan, planner: str, conventions: str) -> gpd.GeoDataFrame:
-    paths = sortie_layer(plan)
-    paths.insert(2, "planner", planner)
-    paths.insert(3, "conventions", conventions)
-    return paths
+def _team_routes(problem: PlanningProblem, planner: Planner, show: Callable[[Routes], None] | None) -> Routes:
+    """Return the routes of all resources. Beside drones, teams on foot are planned last, on what those leave."""
+    walkers = [index for index, each in enumerate(problem.team) if each.is_on_foot]
+    drones = [index for index, each in enumerate(problem.team) if not each.is_on_foot]
+    if not walkers or not drones or (problem.moves_alike and not has_aircraft(problem.team)):
+        return _group_routes(problem, planner, show)
+    routes = [[xy[[0, 0]]] for xy in problem.begun]
+
+    def take(indices: list[int], planned: Routes) -> None:
+        for index, sorties in zip(indices, planned, strict=False):
+            routes[index] = sorties
+
+    def show_drones(planned: Routes) -> None:
+        take(drones, planned)
+        if show is not None:
+            show(routes)
+
+    share = len(drones) / len(problem.team)
+    in_the_air = replace(problem.part(drones), feedback=problem.feedback.part(0, share))
+    flown = _group_routes(in_the_air, planner, show_drones if show else None)
+    take(drones, flown)
+    on_foot = replace(
+        problem.part(walkers), teammates=in_the_air.plan_of(flown).flights, feedback=problem.feedback.part(share, 1)
+    )
+    take(walkers, _group_routes(on_foot, planner, None))
+    return routes
 
 
-def _team_routes(team: PlanningProblem, planner: Planner, show: Callable[[Routes], None] | None) -> Routes:
-    """Each aircraft is planned for by itself, in an area of its own. `show` is given the plans on the way."""
-    if not team.mission.has_aircraft:
+def _group_routes(group: PlanningProblem, planner: Planner, show: Callable[[Routes], None] | None) -> Routes:
+    """Return the routes of drones, or of teams on foot. `show` is given the plans on the way.
+
+    Aircraft must keep apart, and resources that move differently cannot share a pattern. Each of those is planned for
+    by itself, in an area of its own.
+    """
+    if group.moves_alike and not has_aircraft(group.team):
         if show:
-            show(first_plan(team))
-        return _routes(team, planner)
-
-    alone = one_for_each(team.in_reach() if planner == "optimised" else team)
-    problems = {place: problem for place, problem in enumerate(alone) if problem is not None}
-    routes = [[budget.within(xy, team.airspace.way)[0]] for budget, xy in zip(team.budgets, team.begun, strict=True)]
+            show(first_plan(group))
+        return _routes(group, planner)
+    alone = one_for_each(group.in_reach() if planner == "optimised" else group)
+    problems = {index: problem for index, problem in enumerate(alone) if problem is not None}
+    routes = [[budget.within(xy, group.airspace.way)[0]] for budget, xy in zip(group.budgets, group.begun, strict=True)]
     if show:
-        for place, problem in problems.items():
-            [routes[place]] = first_plan(problem)
-    feedback = team.feedback.without_repeats()
-    for place, problem in problems.items():
+        for index, problem in problems.items():
+            [routes[index]] = first_plan(problem)
+    feedback = group.feedback.without_repeats()
+    for index, problem in problems.items():
         if show:
             show(routes)
-        step = feedback.part(place / team.mission.drones, (place + 1) / team.mission.drones)
-        [routes[place]] = _routes(replace(problem, feedback=step), planner)
+        step = feedback.part(index / len(group.team), (index + 1) / len(group.team))
+        [routes[index]] = _routes(replace(problem, feedback=step), planner)
     return routes
 
 
@@ -206,35 +270,18 @@ def _routes(problem: PlanningProblem, planner: Planner) -> Routes:
     return problem.as_sorties(_ROUTE_PLANNERS[planner](problem))
 
 
-def check_drones(mission: Team) -> None:
-    """Refuse a team with a drone that cannot be planned for."""
-    mission.check_team(mission.drones)
-    if not mission.has_aircraft and isinstance(mission.battery_min, tuple):
-        raise InputError("Drones can have different batteries only with a real aircraft. Name one.", "aircraft")
-    for place in range(mission.drones):
-        drone = Resource.of(mission, place)
-        for error in drone.impossibilities():
-            raise error
-        if drone.aircraft is not None and math.isinf(drone.battery_s):
-            raise InputError(
-                f"The time that a battery of the aircraft {drone.aircraft} lasts is not known. Give it in minutes.",
-                "battery_min",
-            )
-        if drone.up_and_down_s >= drone.battery_s:
-            raise InputError(
-                f"Take-off and landing alone take {drone.up_and_down_s / 60:,.1f} minutes, and the battery less the "
-                f"reserve lasts {drone.battery_s / 60:,.1f}. Check the battery's time, the reserve and the altitude.",
-                "battery_min",
-            )
-
-
-def refuse_constraints(mission: Team, has_others: bool) -> None:
-    if mission.has_aircraft:
+def refuse_constraints(team: Sequence[Resource], has_others: bool) -> None:
+    """Refuse what the published conventions do not know, of which the caller `has_others` beside the team's."""
+    if has_aircraft(team):
         raise InputError(_PUBLISHED_AIRCRAFT, "conventions")
-    if has_others or mission.launches or mission.return_to_launch or mission.sorties > 1:
+    if has_others or has_launch_points(team) or any(each.return_to_launch or each.sorties > 1 for each in team):
         raise InputError(
             "The published conventions know no launch points, sorties, returns or zones. Use exact.",
             "conventions",
+        )
+    if len({(each.speed_mps, each.budget_m, each.turnaround_s) for each in team}) > 1:
+        raise InputError(
+            "The published conventions know only drones of one speed and budget. Use exact.", "conventions"
         )
 
 
@@ -244,27 +291,28 @@ def _with_zones_at_its_heights(
     """Return the problem with the zones that bind at the altitudes that were chosen for it."""
     if (zones := problem.airspace.all_zones) is None:
         return problem
-    _, airspace = constrain(problem.scenario, problem.mission, zones, None, starts, feedback, problem.drones)
+    _, airspace = constrain(problem.scenario, problem.team, zones, None, starts, feedback)
     return replace(problem, airspace=airspace)
 
 
-def _drawn_lines(paths: Paths, scenario: Scenario, mission: Team, feedback: Feedback) -> dict[int, Floats]:
-    """By the index of the drone: the one of that number, or else in their order."""
-    drones = plan_from_layer(paths, scenario.landscape, mission.alone(0), feedback).by_drone
+def _drawn_lines(paths: Paths, scenario: Scenario, mission: Mission, feedback: Feedback) -> dict[int, Floats]:
+    """Return each line by the index of its drone: the one of that name or number, or else by their order."""
+    reading = mission.alone(0).with_defaults() if mission.team is None else mission
+    drones = plan_from_layer(paths, scenario.landscape, reading, feedback).by_drone
     if len(drones) > mission.drones:
         raise InputError(f"There are {len(drones)} lines, and the number of drones is {mission.drones}. Raise it.")
     if any(len(flights) > 1 for flights in drones.values()):
         raise InputError("A drone has several lines or parts. Give one unbroken line for each drone.")
-    are_numbered = set(drones) <= {str(at + 1) for at in range(mission.drones)}
-    places = [int(name) - 1 for name in drones] if are_numbered else range(len(drones))
-    return {at: flights[0].xy for at, flights in zip(places, drones.values(), strict=True)}
+    names = [mission.name_of(index) for index in range(mission.drones)]
+    indices = [names.index(name) for name in drones] if set(drones) <= set(names) else range(len(drones))
+    return {index: flights[0].xy for index, flights in zip(indices, drones.values(), strict=True)}
 
 
 def _check_drawn_line(xy: Floats, budget: Budget, problem: PlanningProblem) -> None:
     airspace, drone = problem.airspace, budget.resource
     if not airspace.anywhere.allows(xy[:-1], xy[1:]).all():
         raise InputError(f"The line of drone {drone.name} enters a no-fly zone or its margin. Move it out.", "after")
-    comes_home = problem.mission.return_to_launch or problem.mission.sorties > 1
+    comes_home = drone.return_to_launch or drone.sorties > 1
     _, flown_m = budget.within(xy, airspace.way if comes_home else None)
     if (cut_m := distances_along(xy)[-1] - flown_m) > 0.01:
         problem.feedback.warn(

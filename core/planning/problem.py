@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,11 +12,11 @@ import shapely
 
 from ..flight.airspace import Airspace
 from ..flight.budget import Budget
-from ..flight.mission import PlannerSettings
+from ..flight.clocks import Clock
+from ..flight.mission import Mission, PlannerSettings
 from ..flight.plan import Plan
 from ..flight.resource import Flight, Resource
 from ..flight.sorties import keep_inside, sorties_along
-from ..flight.team import Team
 from ..geo.arrays import Floats
 from ..probability.scenario import Scenario
 from ..sensing.sweeps import sensor_of
@@ -33,57 +34,72 @@ class PlanningProblem:
     """`scenario` is cut to the polygon to search within; `scored_on` is the map before that cut.
 
     `begun` has the start of each drone's first sortie: its launch point, or a line from there that the user drew.
-    The drones are numbered from `first_number`. `teammates` are the flights of other drones that are planned already.
-    `altitudes_m` are those that were chosen for the drones, in place of the mission's.
+    `teammates` are the flights of other resources that are planned already. The `team` has the settings that count,
+    and the `mission` those that concern all of it. A planner is only given a team that `moves_alike`.
     """
 
     scenario: Scenario
     scored_on: Scenario
-    mission: Team
+    mission: Mission
+    team: tuple[Resource, ...]
     airspace: Airspace
     trails: Trails
     begun: list[Floats]
     settings: PlannerSettings
     seed: int
     feedback: Feedback
-    first_number: int = 1
     teammates: tuple[Flight, ...] = ()
-    altitudes_m: tuple[float, ...] = ()
 
     @cached_property
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)
 
-    @cached_property
-    def drones(self) -> list[Resource]:
-        drones = [Resource.of(self._mission_of(index), index) for index in range(self.mission.drones)]
-        return [replace(drone, name=str(self.first_number + index)) for index, drone in enumerate(drones)]
+    @property
+    def lead(self) -> Resource:
+        """Return the first resource, which stands for all of a team that moves alike."""
+        return self.team[0]
 
-    def _mission_of(self, place: int) -> Team:
-        return replace(self.mission, altitude_m=self.altitudes_m[place]) if self.altitudes_m else self.mission
+    @property
+    def clock(self) -> Clock:
+        """Return the first resource's clock."""
+        return self.lead.clock
+
+    @property
+    def moves_alike(self) -> bool:
+        """Return whether all resources have the same speed, budget and sorties, so that one pattern suits them."""
+        ways = {
+            (each.speed_mps, each.budget_m, each.sorties, each.turnaround_s, each.return_to_launch)
+            for each in self.team
+        }
+        return len(ways) == 1
+
+    @cached_property
+    def budget_m(self) -> float:
+        """Return the farthest that any of the resources may go in a sortie."""
+        return max(each.budget_m for each in self.team)
 
     @cached_property
     def budgets(self) -> list[Budget]:
-        return [Budget(drone, self.scored_on.landscape, self.airspace.zones) for drone in self.drones]
+        return [Budget(drone, self.scored_on.landscape, self.airspace.zones) for drone in self.team]
 
     @cached_property
     def radius_m(self) -> float:
         """Half the width of the narrowest swath."""
-        return min(sensor_of(drone).swath_m for drone in self.drones) / 2
+        return min(sensor_of(drone).swath_m for drone in self.team) / 2
 
     @cached_property
     def worth(self) -> Worth:
         """Of the search area to the first drone's sensor, beside its teammates' flights and any drawn lines."""
         landscape = self.scored_on.landscape
         drawn = [
-            drone.fly_evenly(xy, landscape) for drone, xy in zip(self.drones, self.begun, strict=True) if len(xy) > 1
+            drone.fly_evenly(xy, landscape) for drone, xy in zip(self.team, self.begun, strict=True) if len(xy) > 1
         ]
-        return Worth.of(self.scenario, sensor_of(self.drones[0]), [*self.teammates, *drawn])
+        return Worth.of(self.scenario, sensor_of(self.lead), [*self.teammates, *drawn])
 
     @cached_property
     def pace(self) -> Pace:
         """The first drone's."""
-        return Pace(self.drones[0], self.scored_on.landscape.terrain, self.airspace.launches[0])
+        return Pace(self.clock, self.scored_on.landscape.terrain, self.airspace.launches[0])
 
     @property
     def discount_rate_per_s(self) -> float:
@@ -102,7 +118,7 @@ class PlanningProblem:
     @property
     def range_m(self) -> float:
         """The most that one drone can fly in all its sorties."""
-        return self.mission.budget_m * self.mission.sorties
+        return max(each.range_m for each in self.team)
 
     @cached_property
     def area(self) -> shapely.Geometry:
@@ -126,7 +142,7 @@ class PlanningProblem:
     @property
     def swaths(self) -> float:
         """How far the team can fly, in track spacings."""
-        return self.mission.drones * self.range_m / self.spacing_m
+        return len(self.team) * self.range_m / self.spacing_m
 
     @property
     def coverable_m2(self) -> float:
@@ -136,27 +152,30 @@ class PlanningProblem:
     def in_reach(self) -> PlanningProblem:
         """The problem without the ground from which no drone could come home."""
         launches_m = np.hypot(*(self.airspace.launches - self.scenario.ipp_xy).T)
-        radius_m = float(launches_m.max()) + self.mission.budget_m / 2 + 2 * self.radius_m + self.scenario.grid.cell_m
+        radius_m = float(launches_m.max()) + self.budget_m / 2 + 2 * self.radius_m + self.scenario.grid.cell_m
         return replace(
             self, scenario=self.scenario.within_radius(radius_m), scored_on=self.scored_on.within_radius(radius_m)
         )
 
-    def alone(self, place: int) -> PlanningProblem:
-        """That of the drone at `place` by itself, with its share of the effort.
+    def part(self, indices: Sequence[int]) -> PlanningProblem:
+        """Return the problem of the resources at these indices by themselves."""
+        return replace(
+            self,
+            mission=self.mission.part(indices),
+            team=tuple(self.team[index] for index in indices),
+            airspace=replace(self.airspace, launches=self.airspace.launches[list(indices)]),
+            begun=[self.begun[index] for index in indices],
+        )
+
+    def alone(self, index: int) -> PlanningProblem:
+        """Return the problem of the resource at `index` by itself, with its share of the effort.
 
         Each drone's chart and scores take their time whatever the effort, so a team of over two has less to share.
         """
-        count = self.mission.drones
+        count = len(self.team)
         effort = self.settings.effort / count * min(math.sqrt(2 / count), 1)
         return replace(
-            self,
-            mission=self._mission_of(place).alone(place),
-            altitudes_m=(),
-            airspace=replace(self.airspace, launches=self.airspace.launches[place : place + 1]),
-            begun=[self.begun[place]],
-            settings=replace(self.settings, effort=max(effort, 0.01)),
-            seed=self.seed + place,
-            first_number=self.first_number + place,
+            self.part([index]), settings=replace(self.settings, effort=max(effort, 0.01)), seed=self.seed + index
         )
 
     def as_sorties(self, routes: list[Floats]) -> Routes:
@@ -166,7 +185,7 @@ class PlanningProblem:
         stranded = []
         for budget, route, start in zip(self.budgets, routes, starts, strict=False):
             route = keep_inside(route, self.airspace)
-            planned.append(sorties_along(route, start, budget, self.mission, self.airspace))
+            planned.append(sorties_along(route, start, budget, self.airspace))
             if len(route) and np.hypot(*(np.concatenate(planned[-1]) - route[0]).T).min() > 0.01:
                 stranded.append(budget.resource.name)
         if stranded:
@@ -178,6 +197,4 @@ class PlanningProblem:
 
     def plan_of(self, routes: Routes) -> Plan:
         """The sorties as they are flown."""
-        return Plan.of_routes(
-            self.drones, routes, self.scored_on.landscape, self.airspace.zones, self.airspace.all_zones
-        )
+        return Plan.of_routes(self.team, routes, self.scored_on.landscape, self.airspace.zones, self.airspace.all_zones)

@@ -14,7 +14,6 @@ import numpy as np
 
 from ..flight.mission import Mission
 from ..flight.resource import Resource
-from ..flight.team import Team
 from ..probability.scenario import Scenario
 from ..scoring.published import PublishedMap, published_map
 from ..sensing.sweeps import sensor_of
@@ -106,8 +105,7 @@ def _unknown_needs(function: Callable[..., Any]) -> list[str]:
 
 def _keywords(scenario: Scenario, cut: PublishedMap, mission: Mission) -> dict[str, Any]:
     """A camera becomes the field of view that gives its swath."""
-    mission = Team.of(mission.or_ideal())
-    drone = Resource.of(mission, 0)
+    drone = Resource.of(mission.or_ideal())
     fov_deg = drone.fov_deg
     if drone.camera is not None:
         fov_deg = 2 * math.degrees(math.atan2(sensor_of(drone).swath_m / 2, drone.altitude_m))
@@ -118,7 +116,7 @@ def _keywords(scenario: Scenario, cut: PublishedMap, mission: Mission) -> dict[s
         "probability_map": cut.probability[::-1].copy(),
         "bounds": cut.span,
         "num_drones": mission.drones,
-        "budget": mission.drones * mission.sorties * float(mission.budget_m),
+        "budget": mission.drones * drone.sorties * float(mission.budget_m or drone.budget_m),
         "fov_deg": float(fov_deg),
         "altitude": float(drone.altitude_m),
         "overlap": float(mission.overlap),

@@ -32,9 +32,9 @@ def lawnmower(problem: PlanningProblem) -> list[Floats]:
 
     tracks = _tracks(area, heading_deg, spacing_m)
     if not len(tracks):
-        return [shapely.get_coordinates(area.point_on_surface())] * problem.mission.drones
+        return [shapely.get_coordinates(area.point_on_surface())] * len(problem.team)
     route = joined(_in_flying_order(tracks, heading_deg, problem), problem.airspace)
-    return equal_pieces(route, problem.mission.drones)
+    return equal_pieces(route, len(problem.team))
 
 
 def square(problem: PlanningProblem) -> list[Floats]:
@@ -47,7 +47,7 @@ def square(problem: PlanningProblem) -> list[Floats]:
     steps = lengths_m[:, np.newaxis] * np.column_stack([np.sin(bearings), np.cos(bearings)])
     route = np.concatenate([[[0, 0]], steps.cumsum(axis=0)]) + problem.scenario.ipp_xy
     airspace = replace(problem.airspace, area=problem.area)
-    return equal_pieces(keep_inside(route, airspace), problem.mission.drones)
+    return equal_pieces(keep_inside(route, airspace), len(problem.team))
 
 
 def _axes(heading_deg: float) -> Floats:
@@ -108,13 +108,13 @@ def _quickest_heading(problem: PlanningProblem, usual_deg: float) -> float:
     spots = spots_in(area, _SLOPE_SPOTS)
     slopes = np.nan_to_num(pace.slopes_at(spots, spacing_m))
     starts, ends, _ = polygon_edges(simple_parts(np.array([area]))[0])
-    turn_back_s = 2 * pace.turn_s(np.array(math.pi / 2)) + pace.resource.seconds_for(spacing_m)
+    turn_back_s = 2 * pace.clock.turn_s(np.array(math.pi / 2)) + pace.clock.seconds_for(spacing_m)
 
     def time_s(heading_deg: float) -> float:
         """Half of the tracks run each way."""
         along, across = _axes(heading_deg)
         rise = slopes @ along
-        per_metre_s = pace.straight_s(np.ones(2 * len(rise)), np.concatenate([rise, -rise])).mean()
+        per_metre_s = pace.clock.straight_s(np.ones(2 * len(rise)), np.concatenate([rise, -rise])).mean()
         tracks = np.abs((ends - starts) @ across).sum() / 2 / spacing_m
         return float(area.area / spacing_m * per_metre_s + tracks * turn_back_s)
 

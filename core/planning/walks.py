@@ -83,7 +83,7 @@ def _published_routes(problem: PlanningProblem, is_greedy: bool) -> list[Floats]
     # The nudge sends an IPP on a cell's corner north-east, as the authors' truncation does.
     ipp = cut.to_grid(np.array([scenario.ipp_xy])) + 1e-6
     ipp_cell_centre = cut.grid.centres(cut.grid.cells_at(ipp))
-    angles = 2 * math.pi * np.arange(problem.mission.drones) / problem.mission.drones
+    angles = 2 * math.pi * np.arange(len(problem.team)) / len(problem.team)
     offset_cells = np.trunc(2 * np.column_stack([np.cos(angles), np.sin(angles)]))
     offset_cells[0] = 0
     starts = ipp_cell_centre + offset_cells * cut.grid.cell_m

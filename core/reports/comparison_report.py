@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ..flight.airspace import has_launch_points
+from ..flight.mission import Mission
 from ..flight.radio import RADIO_ASSUMPTIONS
-from ..flight.resource import Resource
-from ..flight.team import Team
+from ..flight.resource import Resource, team_of
 from ..planning.comparison import Comparison
 from ..probability.scenario import Scenario
 from ..probability.subjects import describe_profile
@@ -16,7 +17,7 @@ from ..values.feedback import Feedback
 from ..values.labels import planner_label
 from ..values.vocabulary import SCORE_TITLES
 from . import charts, map_figures
-from .aircraft_facts import aircraft_facts, describe_team
+from .aircraft_facts import aircraft_facts, describe_team, once_or_each
 from .html_page import Html, element, facts, page, swatch, table
 from .palette import PROBABILITY_COLOURS, densities_in_words, line_colour, probability_stops
 
@@ -170,30 +171,38 @@ def _scenario_facts(scenario: Scenario) -> dict[str, object]:
     return values
 
 
-def _mission_facts(mission: Team) -> dict[str, object]:
+def _mission_facts(mission: Mission) -> dict[str, object]:
+    team = team_of(mission)
+
+    def figure(name: str, unit: float = 1) -> str:
+        return once_or_each(f"{getattr(each, name) / unit:g}" for each in team)
+
     values: dict[str, object] = {}
-    values["Team"] = f"{describe_team(mission)}, at {mission.speed_mps:g} m/s"
+    if mission.team is not None:
+        values["Names"] = "; ".join(each.name for each in team)
+    values["Team"] = f"{describe_team(mission)}, at {figure('speed_mps')} m/s"
     values |= aircraft_facts(mission)
-    if mission.sorties > 1:
-        values["Sorties"] = f"{mission.sorties} per drone, {mission.turnaround_s / 60:g} min apart"
-    if mission.launches:
-        values["Launch"] = "; ".join(map(str, mission.launches))
-    if mission.return_to_launch:
+    if any(each.sorties > 1 for each in team):
+        values["Sorties"] = f"{figure('sorties')} per drone, {figure('turnaround_s', 60)} min apart"
+    if has_launch_points(team):
+        values["Launch"] = once_or_each(str(each.launch or "the IPP") for each in team)
+    if any(each.return_to_launch for each in team):
         values["Return to launch"] = "yes"
-    if mission.no_fly_margin_m:
-        values["Margin around no-fly zones"] = f"{mission.no_fly_margin_m:g} m"
-    values |= _sensor_facts(mission)
+    if any(each.no_fly_margin_m for each in team):
+        values["Margin around no-fly zones"] = f"{figure('no_fly_margin_m')} m"
+    values |= _sensor_facts(team, mission.overlap)
     values["Time horizon"] = f"{mission.horizon_s / 60:g} min"
     return values
 
 
-def _sensor_facts(mission: Team) -> dict[str, object]:
-    if mission.camera is None:
-        swath = f"a swath of {sensor_of(Resource.of(mission)).swath_m:.1f} m, with {mission.overlap:.0%} overlap"
-        return {"Sensor": f"{mission.fov_deg:g}° from {mission.altitude_m:g} m: {swath}"}
-    drones = [Resource.of(mission, place) for place in range(mission.drones)]
-    lines = dict.fromkeys(" ".join(sensor_lines(drone)) for drone in drones)
-    values: dict[str, object] = {"Sensor": " ".join(lines), "Overlap": f"{mission.overlap:.0%}"}
-    if any(drone.frame for drone in drones):
+def _sensor_facts(team: Sequence[Resource], overlap: float) -> dict[str, object]:
+    if all(each.camera is None for each in team):
+        discs = once_or_each(
+            f"{each.fov_deg:g}° from {each.altitude_m:g} m: a swath of {sensor_of(each).swath_m:.1f} m" for each in team
+        )
+        return {"Sensor": f"{discs}, with {overlap:.0%} overlap"}
+    lines = dict.fromkeys(" ".join(sensor_lines(each)) for each in team)
+    values: dict[str, object] = {"Sensor": " ".join(lines), "Overlap": f"{overlap:.0%}"}
+    if any(each.frame for each in team):
         values["Assumptions"] = ASSUMPTIONS
     return values

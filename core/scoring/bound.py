@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..flight.mission import Mission
-from ..flight.resource import Flight, Resource
+from ..flight.resource import Flight, Resource, team_of
 from ..probability.scenario import Scenario
 from ..sensing.disc import Disc
 from ..sensing.outcome import Outcome
@@ -58,13 +58,10 @@ def bound_over_time(scenario: Scenario, mission: Mission) -> pd.DataFrame:
 
     No time goes on take-off, climbs, corners or turnarounds, so an aircraft stays well below it.
     """
-    drones = [Resource.of(mission, place) for place in range(mission.drones)]
-    times_s = np.linspace(
-        0, max(each.seconds_for(each.budget_m) for each in drones) * mission.sorties, _MOMENTS
-    ).tolist()
-    flown_m = [
-        sum(min(each.metres_in(time_s), each.budget_m * mission.sorties) for each in drones) for time_s in times_s
-    ]
+    team = team_of(mission)
+    longest_s = max(each.clock.seconds_for(each.budget_m) * each.sorties for each in team)
+    times_s = np.linspace(0, longest_s, _MOMENTS).tolist()
+    flown_m = [sum(min(each.clock.metres_in(time_s), each.range_m) for each in team) for time_s in times_s]
     return pd.DataFrame(
         {
             "time_min": [time_s / 60 for time_s in times_s],

@@ -85,7 +85,7 @@ class LiveScore:
         if after is None:
             return self._new_flight(xy, drone or Resource.of(self._mission, len(self.plan.by_drone)))
         route = np.concatenate([after.xy, xy[1:]])
-        if after.resource.aircraft is not None and not after.is_recorded:
+        if not after.resource.clock.is_even and not after.is_recorded:
             whole = after.resource.fly(route, landscape, after.start_s, self.plan.zones)
             return self._in_turn(whole, after)[self.plan.flights.index(after)]
         leg = after.resource.fly_evenly(xy, landscape, after.end_s)
@@ -127,11 +127,11 @@ class LiveScore:
         """An aircraft waits its turn, behind the first sorties of those that share its launch point."""
         drone = replace(drone, name="")
         flight = drone.fly(xy, self._scenario.landscape, zones=self.plan.zones)
-        if drone.aircraft is None or flight.length_m == 0:
+        if not drone.is_aircraft or flight.length_m == 0:
             return flight
         firsts = [flights[0] for flights in self.plan.by_drone.values()]
         ahead = [each for each in firsts if not each.is_recorded and math.dist(each.xy[0], xy[0]) <= SAME_LAUNCH_M]
-        last_s = max((each.start_s for each in ahead if each.resource.aircraft is not None), default=0)
+        last_s = max((each.start_s for each in ahead if each.resource.is_aircraft), default=0)
         return staggered([*ahead, flight.starting_at(last_s)])[-1]
 
     def _passes_of(self, sweeps: list[Sweep], earlier: tuple[Sweep, ...], feedback: Feedback) -> Passes:

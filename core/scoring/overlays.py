@@ -11,9 +11,10 @@ import numpy as np
 import shapely
 
 from ..flight.budget import Budget, Way, straight, with_budgets, with_way_home
+from ..flight.clocks import HOME_M
+from ..flight.mission import Mission
 from ..flight.plan import Plan
-from ..flight.resource import HOME_M, Flight, Resource
-from ..flight.team import Team
+from ..flight.resource import Flight, Resource, resource_for
 from ..geo.arrays import Floats, distances_along
 from ..geo.lines import stretch
 from ..landscape.landscape import Landscape
@@ -41,32 +42,32 @@ class Spending:
     is_timed: bool
 
 
-def budget_of(flight: Flight | None, plan: Plan, mission: Team, landscape: Landscape) -> Budget:
+def budget_of(flight: Flight | None, plan: Plan, mission: Mission, landscape: Landscape) -> Budget:
     """What the mission allows to one of the plan's flights, or to a new drone's."""
     landscape = landscape.with_gaps_bridged()
     if flight is None:
         return Budget(Resource.of(mission, len(plan.by_drone)), landscape, plan.zones)
     flights = plan.by_drone[flight.resource.name]
     place = list(plan.by_drone).index(flight.resource.name)
-    drones = with_budgets(flights, Resource.of(mission, place), mission.sorties)
+    drones = with_budgets(flights, resource_for(mission, flight.resource.name, place))
     return Budget(drones[flights.index(flight)], landscape, plan.zones)
 
 
-def spending(flight: Flight | None, budget: Budget, mission: Team) -> Spending:
+def spending(flight: Flight | None, budget: Budget, mission: Mission) -> Spending:
     """Of a sortie, or of one that is still to be drawn."""
     drone = budget.resource
     length_m = 0.0
     if flight is not None:
         length_m = float(distances_along(with_way_home(flight.xy, _way_home(drone, mission)))[-1])
     left_m = drone.budget_m - length_m
-    if drone.aircraft is None:
+    if drone.clock.is_even:
         return Spending(used=length_m / 1000, left=left_m / 1000, is_timed=False)
     used_s = 0.0 if flight is None else flight.duration_s
     left_s = drone.battery_s if flight is None else budget.spare_s(flight)
-    return Spending(used=used_s / 60, left=min(left_s, drone.seconds_for(left_m)) / 60, is_timed=True)
+    return Spending(used=used_s / 60, left=min(left_s, drone.clock.seconds_for(left_m)) / 60, is_timed=True)
 
 
-def over_budget(plan: Plan, mission: Team, landscape: Landscape) -> shapely.MultiLineString:
+def over_budget(plan: Plan, mission: Mission, landscape: Landscape) -> shapely.MultiLineString:
     """The parts of the plan that the mission's budget does not cover."""
     parts = []
     for flight in plan.flights:
@@ -76,7 +77,7 @@ def over_budget(plan: Plan, mission: Team, landscape: Landscape) -> shapely.Mult
     return shapely.MultiLineString([xy for xy in parts if len(xy)])
 
 
-def leg_over_budget(whole: Flight, before: Flight | None, budget: Budget, mission: Team) -> Floats:
+def leg_over_budget(whole: Flight, before: Flight | None, budget: Budget, mission: Mission) -> Floats:
     """The part of its last leg that the budget does not cover, where `before` is the flight without that leg.
 
     Timing an aircraft is costly, so the budget's end is searched for only if it lies on that leg.
@@ -89,14 +90,14 @@ def leg_over_budget(whole: Flight, before: Flight | None, budget: Budget, missio
     return budget.beyond(whole.xy, _way_home(whole.resource, mission))[-2:]
 
 
-def _way_home(drone: Resource, mission: Team) -> Way | None:
+def _way_home(drone: Resource, mission: Mission) -> Way | None:
     """To add to a route. An aircraft's clock counts the way home by itself."""
-    return straight if mission.return_to_launch and drone.aircraft is None else None
+    return straight if mission.return_to_launch and drone.clock.is_even else None
 
 
 def ways_home(flights: Iterable[Flight]) -> list[Floats]:
     """The straight ways that the clock counts for aircraft whose routes end away from their launch points."""
-    timed = [flight for flight in flights if flight.resource.aircraft is not None and not flight.is_recorded]
+    timed = [flight for flight in flights if flight.homeward_s > 0]
     return [flight.xy[[-1, 0]] for flight in timed if math.dist(flight.xy[0], flight.xy[-1]) >= HOME_M]
 
 

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..flight.resource import Resource
-from ..flight.team import Team
-from ..planning.planning import check_drones
+from ..flight.mission import Mission
+from ..flight.resource import Resource, check_plannable
 from ..probability.scenario import Scenario
 from ..sensing.disc import Disc
 from ..sensing.searched import earlier_sweeps
@@ -18,9 +17,9 @@ from .sure_ledger import SureLedger
 from .window_ledger import WindowLedger
 
 
-def check_mission(mission: Team, scenario: Scenario) -> None:
+def check_mission(mission: Mission, team: Sequence[Resource], scenario: Scenario) -> None:
     """Refuse what `plan_paths` would honour, and a search in steps would not."""
-    if mission.sorties > 1:
+    if any(each.sorties > 1 for each in team):
         raise InputError(
             "A search in steps flies one sortie for each drone. For the next, update the scenario with its paths and "
             "start another.",
@@ -29,21 +28,21 @@ def check_mission(mission: Team, scenario: Scenario) -> None:
     if mission.auto_altitude:
         raise InputError("A search in steps does not choose the altitude. Give it in metres.", "altitude_m")
     for name in ("max_height_m", "max_range_m"):
-        if getattr(mission, name) is not None:
+        if any(getattr(each, name) is not None for each in team):
             raise InputError(f"A search in steps does not keep to {name}. Leave it out, or use plan_paths.", name)
-    check_drones(mission)
-    for place in range(mission.drones):
-        Resource.of(mission, place).check_ceiling(scenario.landscape)
+    check_plannable(team)
+    for resource in team:
+        resource.check_ceiling(scenario.landscape)
 
 
-def ledger_for(scenario: Scenario, mission: Team, drones: Sequence[Resource]) -> Ledger:
+def ledger_for(scenario: Scenario, mission: Mission, drones: Sequence[Resource]) -> Ledger:
     """On the tiling that `score_paths` uses."""
     sensors = [sensor_of(drone) for drone in drones]
     earlier = [sweep.sensor for sweep in earlier_sweeps(scenario)]
     tiling = Tiling.fitting(scenario.landscape, min(sensor.tile_m for sensor in (*sensors, *earlier)))
     _check_budgets(drones, tiling)
     disc = sensors[0]
-    is_plain = len(set(sensors)) == 1 and not earlier and not mission.has_aircraft
+    is_plain = len(set(sensors)) == 1 and not earlier and all(drone.clock.is_even for drone in drones)
     if is_plain and isinstance(disc, Disc) and disc.is_sure:
         return SureLedger(scenario, mission, tiling, disc)
     return WindowLedger(scenario, mission, tiling, sensors)

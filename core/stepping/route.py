@@ -38,9 +38,9 @@ class Route:
         self.length_m = 0.0
         self.is_over = False
         self._spare_at_launch_m = budget.spare_by_length_m(0.0)
-        if self.resource.aircraft is not None:
-            on_route_s = max(budget.spare_s(self.flight) - self.resource.up_and_down_s, 0.0)
-            self._spare_at_launch_m = min(self._spare_at_launch_m, self.resource.metres_in(on_route_s))
+        if not self.resource.clock.is_even:
+            on_route_s = max(budget.spare_s(self.flight) - self.resource.clock.up_and_down_s, 0.0)
+            self._spare_at_launch_m = min(self._spare_at_launch_m, self.resource.clock.metres_in(on_route_s))
         self.spare_m = self._spare_at_launch_m
 
     @property
@@ -104,7 +104,7 @@ class Route:
     def _spare_after_m(self, way: Floats) -> float:
         """An aircraft's time depends on its corners, so all of its route is timed again."""
         rest = self._with_way_home(way)
-        if self.resource.aircraft is None:
+        if self.resource.clock.is_even:
             return self._budget.spare_by_length_m(self.length_m + _length_m(rest))
         # The clock counts no take-off for a route that is too short to have waypoints.
         return min(self._budget.spare_m(np.concatenate([self.xy, rest[1:]])), self._spare_at_launch_m)
@@ -115,7 +115,7 @@ class Route:
         if reach_m <= self.length_m:
             return way[:1]
         part = stretch(way, distances_along(way), 0, reach_m - self.length_m)
-        is_covered = self.resource.aircraft is None or self._spare_after_m(part) >= 0
+        is_covered = self.resource.clock.is_even or self._spare_after_m(part) >= 0
         return part if is_covered else way[:1]
 
     def _end_with(self, way: Floats) -> None:
@@ -128,7 +128,7 @@ class Route:
 
     def _append(self, way: Floats) -> None:
         """An aircraft flies it at once, so that unknown ground is refused before anything has changed."""
-        self._flight = None if self.resource.aircraft is None else self._flown(np.concatenate([self.xy, way[1:]]))
+        self._flight = None if self.resource.clock.is_even else self._flown(np.concatenate([self.xy, way[1:]]))
         count = self._count + len(way) - 1
         if count > len(self._room):
             self._room = np.concatenate([self._room, np.zeros((count, 2))])

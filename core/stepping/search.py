@@ -15,8 +15,7 @@ from ..flight.budget_notes import report_budget
 from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.mission import Mission
 from ..flight.plan import Plan
-from ..flight.resource import Resource
-from ..flight.team import Team
+from ..flight.resource import team_of
 from ..geo.arrays import Floats
 from ..geo.polygons import Polygons
 from ..jobs.arguments import Files, Points, mission_or_default, points_of, polygons_of, scenario_of
@@ -101,11 +100,11 @@ class Search:
         feedback: Feedback = DEFAULT_FEEDBACK,
     ) -> None:
         scenario = scenario_of(scenario)
-        given = mission_or_default(mission)
-        mission = Team.of(given)
-        check_mission(mission, scenario)
-        report_budget(given, (), feedback)
-        if scenario.ipp_is_assumed and not mission.launches:
+        mission = mission_or_default(mission)
+        team = team_of(mission)
+        check_mission(mission, team, scenario)
+        report_budget(mission, (), feedback)
+        if scenario.ipp_is_assumed and any(each.launch is None for each in team):
             feedback.warn(
                 f"The raster records no IPP, so the drones start at its centre, {scenario.ipp}. Give the IPP."
             )
@@ -115,8 +114,8 @@ class Search:
         self._scenario = scenario
         self._mission = mission
         self._feedback = feedback
-        _, self._airspace = constrain(scenario, mission, polygons_of(no_fly, "no_fly", feedback), None, {}, feedback)
-        self._drones = [Resource.of(mission, place) for place in range(mission.drones)]
+        _, self._airspace = constrain(scenario, team, polygons_of(no_fly, "no_fly", feedback), None, {}, feedback)
+        self._drones = list(team)
         self._ledger = ledger_for(scenario, mission, self._drones)
         self._persons: Floats = np.zeros((0, 2))
         self._routes: list[Route] = []
@@ -144,7 +143,7 @@ class Search:
         airspace = self._airspace
         budgets = [Budget(drone, self._scenario.landscape, airspace.zones) for drone in self._drones]
         routes = [
-            Route(budget, launch, airspace, self._mission.return_to_launch)
+            Route(budget, launch, airspace, budget.resource.return_to_launch)
             for budget, launch in zip(budgets, airspace.launches, strict=True)
         ]
         self._ledger.open(routes, xy)
@@ -269,7 +268,7 @@ class Search:
     @property
     def battery_left_s(self) -> dict[int, float]:
         """`budget_left_m` as seconds of flight."""
-        return {number: route.resource.seconds_for(route.spare_m) for number, route in enumerate(self._routes, 1)}
+        return {number: route.resource.clock.seconds_for(route.spare_m) for number, route in enumerate(self._routes, 1)}
 
     def _route_of(self, drone: int) -> Route:
         check_count(drone, "The drone's number", "drone", at_least=1, at_most=len(self._routes))

@@ -60,9 +60,9 @@ class SureLedger(Ledger):
             done.vertices = 1
         for vertex in range(done.vertices, len(route.xy)):
             start, end = route.xy[vertex - 1 : vertex + 1].tolist()
-            start_s = route.resource.seconds_for(done.length_m)
+            start_s = route.resource.clock.seconds_for(done.length_m)
             done.length_m += math.dist(start, end)
-            edge = np.array([[*start, start_s], [*end, route.resource.seconds_for(done.length_m)]])
+            edge = np.array([[*start, start_s], [*end, route.resource.clock.seconds_for(done.length_m)]])
             legs += legs_of_edge(edge[0], edge[1], self._disc.swath_m)
         done.vertices = len(route.xy)
 

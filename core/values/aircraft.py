@@ -43,7 +43,7 @@ class Aircraft:
 
     Example:
         >>> ours = Aircraft(name="Our quad", climb_mps=4, descent_mps=3, battery_min=25)
-        >>> Team.of(Mission(aircraft=ours)).budget_m
+        >>> Mission(aircraft=ours).with_defaults().budget_m
         12000.0
     """
 

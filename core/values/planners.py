@@ -33,9 +33,9 @@ def register_planner(name: str, planner: OwnPlanner) -> None:
     Args:
         name: What it is chosen by: a text without commas or outer spaces, and no built-in planner's name, but for
             "contour" and "trails", which yours then replaces. A second call with the same name replaces the first.
-        planner: A function of the `Scenario`, the `Team` and a numpy random generator. It returns a line per drone,
-            in metres in the scenario's CRS: shapely lines, or sequences of x and y. `plan_paths` holds them to the
-            budget and the zones.
+        planner: A function of the `Scenario`, the `Mission` with its defaults and a numpy random generator. It
+            returns a line per drone, in metres in the scenario's CRS: shapely lines, or sequences of x and y.
+            `plan_paths` holds them to the budget and the zones.
 
     Example:
         >>> def due_north(scenario, mission, rng):

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 
 from ...values.aircraft import FIGURES
 from ...values.feedback import Feedback
-from ..mission import Mission
 from ..resolving import DEFAULTS, Settings, aircraft_name
 from ..resource import Resource
 from .plan_fields import BUDGET, RESERVE, SETTINGS
@@ -19,21 +18,21 @@ _NAMED_IN_RESULTS = ("aircraft", "camera", *FIGURES, BUDGET)
 
 
 def report_settings(
-    recorded: Sequence[Settings], drones: Sequence[Resource], mission: Mission, feedback: Feedback
+    recorded: Sequence[Settings], given: Sequence[Settings], drones: Sequence[Resource], feedback: Feedback
 ) -> None:
     """Warn of each recorded setting that is overruled, and name those that are used and are not the default."""
     overruled: dict[str, list[tuple[object, object]]] = {}
     kept: dict[str, list[object]] = {}
-    for cells, drone in zip(recorded, drones, strict=True):
-        for key, value, used in _pairs(cells, drone, mission):
+    for cells, own, drone in zip(recorded, given, drones, strict=True):
+        for key, value, used in _pairs(cells, drone, own):
             if not _is_same(value, used):
                 overruled.setdefault(key, []).append((value, used))
-            elif key not in _NAMED_IN_RESULTS and value != DEFAULTS[key] and getattr(mission, key) is None:
+            elif key not in _NAMED_IN_RESULTS and value != DEFAULTS[key] and key not in own:
                 kept.setdefault(key, []).append(value)
 
     for key, pairs in overruled.items():
         listed = _listed([value for value, _ in pairs])
-        why = "is given and used" if getattr(mission, key, None) is not None else "follows from what is given"
+        why = "is given and used" if any(key in own for own in given) else "follows from what is given"
         feedback.warn(f"The paths were planned with {key} = {listed}, but {_shown(pairs[0][1])} {why}.")
     for key, values in kept.items():
         feedback.info(f"As the paths record it: {key} = {_listed(values)}.")
@@ -44,13 +43,13 @@ def report_settings(
         )
 
 
-def _pairs(cells: Settings, drone: Resource, mission: Mission) -> Iterator[tuple[str, object, object]]:
+def _pairs(cells: Settings, drone: Resource, given: Settings) -> Iterator[tuple[str, object, object]]:
     """Yield each setting that a feature records, with its value there and the value that is used."""
     keeps_aircraft = aircraft_name(cells["aircraft"]) == drone.aircraft_name if "aircraft" in cells else True
     if not keeps_aircraft:
         yield "aircraft", aircraft_name(cells["aircraft"]), drone.aircraft_name
     yield from _sensor_pairs(cells, drone)
-    if BUDGET in cells and keeps_aircraft and (mission.battery_min or mission.reserve_percent) is not None:
+    if BUDGET in cells and keeps_aircraft and ("battery_min" in given or RESERVE in given):
         yield BUDGET, cells[BUDGET], drone.budget_s / 60
     for key in (*SETTINGS, "no_fly_margin_m", RESERVE):
         is_told_apart = key in ("aircraft", *_OF_A_SENSOR) or (key in FIGURES and not keeps_aircraft)

@@ -11,12 +11,12 @@ import numpy as np
 import shapely
 
 from ...geo.arrays import Floats, Geometries, Ints, simple_parts
-from ...geo.projection import GEOD, WGS84, moved, reproject, transformer
+from ...geo.projection import GEOD, WGS84, moved, reproject, to_xy, transformer
 from ...landscape.landscape import Landscape
 from ...values.errors import InputError
 from ...values.feedback import SILENT, Feedback
 from ...values.limits import MAX_HEIGHT_M, MAX_VERTICES
-from ..airspace import positions_at_launch
+from ..airspace import launch_position, positions_at_launch
 from ..dating import START_TIME, TIME_ZONE, Dating
 from ..mission import Mission
 from ..plan import Plan, elevation_name
@@ -81,8 +81,9 @@ def plan_from_layer(
         if (once := counted_once(layer, features, drones, searched, feedback)) is not layer:
             layer = once
             lines, rows = _lines(layer, SILENT)
-    references = _height_references(layer, mission)
-    drones = _without_altitudes_of_missions(layer, drones, mission)
+    has_altitude = [mission.given_to(drone.name).get("altitude_m") is not None for drone in drones]
+    references = _height_references(layer, has_altitude)
+    drones = _without_altitudes_of_missions(layer, drones, has_altitude)
     sights = _sights(layer, lines, rows, drones, LoggedSights(layer, landscape, clears_ground), feedback)
     starts_s = _starts_s(layer, rows, feedback)
     recorded_s = _recorded_times_s(layer, lines, rows, feedback)
@@ -99,12 +100,13 @@ def plan_from_layer(
         xy = shapely.get_coordinates(line)
         if times_s is not None:
             flight = replace(drone.fly_evenly(xy, landscape), time_s=times_s, is_recorded=True, dating=datings[row])
-        elif drone.aircraft is not None and references[row] and line.has_z:
+        elif drone.is_aircraft and references[row] and line.has_z:
             flight = _as_its_file_has_it(line, references[row], drone, bridged, start_s)
         else:
             flight = drone.fly(xy, bridged, start_s, zones)
         earlier.append(replace(flight, row=row, sight=sight, earliest_s=start_s))
 
+    _warn_of_batteries(mission, by_drone, feedback)
     flights = [flight for each in by_drone.values() for flight in each]
     return Plan(
         crs=crs,
@@ -112,7 +114,7 @@ def plan_from_layer(
         zones=zones,
         all_zones=all_zones,
         lacks_zones=lacks_zones,
-        launches=_launches(layer, drones, crs),
+        launches=_launches(layer, drones, crs) | _launches_of_team(mission, by_drone, crs),
         elevation=elevation_name(landscape)
         or next(filter(None, map(elevation_reference, cells_of(layer, ELEVATION))), None),
     )
@@ -159,20 +161,21 @@ def _sights(
     return sights
 
 
-def _without_altitudes_of_missions(layer: gpd.GeoDataFrame, drones: list[Resource], mission: Mission) -> list[Resource]:
+def _without_altitudes_of_missions(
+    layer: gpd.GeoDataFrame, drones: list[Resource], has_altitude: list[bool]
+) -> list[Resource]:
     """Return the drones, of which a mission file's has no altitude if that is only its height above take-off."""
-    if mission.altitude_m is not None:
-        return drones
-    rows = zip(drones, route_rows(layer), cells_of(layer, "height_reference"), strict=True)
+    keeps_heights = np.logical_and(route_rows(layer), np.logical_not(has_altitude))
+    rows = zip(drones, keeps_heights, cells_of(layer, "height_reference"), strict=True)
     return [
         replace(drone, assumed=drone.assumed | {"altitude_m"}) if is_mission and reference == "take-off" else drone
         for drone, is_mission, reference in rows
     ]
 
 
-def _height_references(layer: gpd.GeoDataFrame, mission: Mission) -> list[str | None]:
+def _height_references(layer: gpd.GeoDataFrame, has_altitude: list[bool]) -> list[str | None]:
     """For each feature that was a mission file's route, what its heights count from, unless an altitude is given."""
-    is_overruled = np.logical_and(route_rows(layer), mission.altitude_m is not None)
+    is_overruled = np.logical_and(route_rows(layer), has_altitude)
     rows = zip(cells_of(layer, "kind"), cells_of(layer, "height_reference"), is_overruled, strict=True)
     return [
         reference if kind == "plan" and reference not in ("none", "unknown") and not overruled else None
@@ -303,6 +306,26 @@ def _launches(layer: gpd.GeoDataFrame, drones: list[Resource], crs: str) -> dict
         return {}
     points = np.column_stack(transformer(WGS84, crs).transform(lon.tolist(), lat.tolist()))
     return {drone.name: xy for drone, xy in zip(drones[::-1], points[::-1], strict=True) if np.isfinite(xy).all()}
+
+
+def _launches_of_team(mission: Mission, names: Iterable[str], crs: str) -> dict[str, Floats]:
+    """Return the launch points that the team's rows give to the drones of these names."""
+    launches = {}
+    for name in names:
+        index = mission.index_of(name)
+        if index is not None and (launch := mission.row_of(index).get("launch")) is not None:
+            launches[name] = np.array(to_xy(launch_position(launch), crs))
+    return launches
+
+
+def _warn_of_batteries(mission: Mission, by_drone: dict[str, list[Flight]], feedback: Feedback) -> None:
+    """Warn of each aircraft that has more sorties still to fly than its row has batteries."""
+    for name, flights in by_drone.items():
+        index = mission.index_of(name)
+        batteries = None if index is None else mission.row_of(index).get("sorties")
+        sorties = sum(flight.resource.is_aircraft and not flight.is_log for flight in flights)
+        if batteries is not None and sorties > batteries:
+            feedback.warn(f"Drone {name} flies {sorties} sorties, but the team gives it batteries for {batteries}.")
 
 
 def _zones(layer: gpd.GeoDataFrame, crs: str, feedback: Feedback) -> tuple[NoFlyZones, bool]:

@@ -46,6 +46,7 @@ def sortie_layer(plan: Plan) -> gpd.GeoDataFrame:
         {
             "drone": int(flight.resource.name) if numbered else flight.resource.name,
             "sortie": number,
+            **({} if plan.planner is None else {"planner": plan.planner, "conventions": plan.conventions}),
             "length_km": flight.length_m / 1000,
             "start_min": flight.start_s / 60,
             "flight_min": flight.duration_s / 60,
@@ -118,7 +119,7 @@ def _elevation_cell(plan: Plan) -> dict[str, str]:
 
 def _launch_cells(plan: Plan, flight: Flight) -> dict[str, float]:
     """Return an aircraft's launch point, by which a line that was cut or moved is known to start somewhere else."""
-    has_launch = flight.resource.aircraft is not None or flight.resource.name in plan.launches
+    has_launch = flight.resource.is_aircraft or flight.resource.name in plan.launches
     if not has_launch or flight.is_log:
         return {}
     x, y = plan.launch_of(flight.resource.name)
@@ -129,7 +130,7 @@ def _launch_cells(plan: Plan, flight: Flight) -> dict[str, float]:
 def _drone_cells(drone: Resource, zones: str | None, lacks_zones: bool = False) -> dict[str, Any]:
     """What each of a drone's features records. A margin says that there are zones, even if their text is lost."""
     settings = {name: getattr(drone, name) for name in SETTINGS} | {"aircraft": drone.aircraft_name}
-    if drone.aircraft is None:
+    if not drone.is_aircraft:
         settings = {name: value for name, value in settings.items() if value != _IDLE_FOR_IDEAL.get(name)}
     elif math.isfinite(drone.battery_s):
         settings[RESERVE] = drone.reserve_percent

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import geopandas as gpd
@@ -13,35 +14,75 @@ from ...values.cameras import Camera, find_camera
 from ...values.checks import check_number
 from ...values.errors import InputError
 from ...values.feedback import Feedback
-from ..equipment import usable_s
 from ..mission import Mission
-from ..resolving import NEED_AN_AIRCRAFT, Settings, aircraft_name, not_given, resolved
+from ..resolving import NEED_AN_AIRCRAFT, Settings, aircraft_name, not_given, resolved, usable_s
 from ..resource import Resource
 from .overruled import report_settings
 from .plan_fields import BUDGET, MARGIN, NUMBER_SETTINGS, RESERVE, SETTINGS, TURNAROUND, cells_of, label_of, numbers_of
+
+_MOST_NAMES = 20
 
 
 def drones_of(
     layer: gpd.GeoDataFrame, mission: Mission, usual: Mission | None, drone_field: str | None, feedback: Feedback
 ) -> list[Resource]:
     """Return each feature's drone. A setting is the mission's, or else the feature's, `usual`'s or the default."""
+    if not drone_field and _names_rows(layer, mission):
+        drone_field = "drone"
     names = drone_names(layer, drone_field, feedback)
+    indices = _indices(list(dict.fromkeys(names)), mission, feedback)
     recorded = _recorded_settings(layer)
-    _check_names(layer, recorded, mission, feedback)
-    places = {name: place for place, name in enumerate(dict.fromkeys(names))}
-    mission.check_team(len(places))
+    given = [mission.given_for(indices[name]) for name in names]
+    _check_names(layer, recorded, given, feedback)
 
     drones = []
     for row, name in enumerate(names):
-        fallback = {} if usual is None else usual.given_for(places[name])
+        fallback = {} if usual is None else usual.given_for(indices[name])
         try:
-            drones.append(_drone(name, mission.given_for(places[name]), recorded[row], fallback))
+            drone = _drone(name, given[row], recorded[row], fallback)
         except InputError as error:
             if error.parameter == "aircraft" and "aircraft" not in recorded[row]:
                 raise
             raise InputError(f"Feature {row + 1}: {error}") from None
-    report_settings(recorded, drones, mission, feedback)
+        if mission.team is not None:
+            turnaround_s = mission.row_of(indices[name]).get("turnaround_s", drone.turnaround_s)
+            drone = replace(drone, name=mission.name_of(indices[name]), turnaround_s=turnaround_s)
+        drones.append(drone)
+    report_settings(recorded, given, drones, feedback)
     return drones
+
+
+def _names_rows(layer: gpd.GeoDataFrame, mission: Mission) -> bool:
+    """Return whether the field `drone` of every feature names a row of the mission's team."""
+    names = set(map(label_of, cells_of(layer, "drone")))
+    return "drone" in layer and all(mission.index_of(name) is not None for name in names)
+
+
+def _indices(names: list[str], mission: Mission, feedback: Feedback) -> dict[str, int]:
+    """Return for each of a layer's drones its index in the mission.
+
+    Without a team table, they go by their order. With one, they go by their names, or all by their numbers.
+    """
+    if mission.team is None:
+        mission.check_team(len(names))
+        return {name: index for index, name in enumerate(names)}
+    by_name = {name: index for name in names if (index := mission.index_of(name)) is not None}
+    if len(by_name) == len(names):
+        return by_name
+    numbers = [str(index + 1) for index in range(mission.drones)]
+    if not by_name and set(names) <= set(numbers):
+        by_number = {name: numbers.index(name) for name in names}
+        pairs = ", ".join(f"{name} is {mission.name_of(index)}" for name, index in by_number.items())
+        feedback.info(f"The paths' drones go by the order of the team's rows: {pairs}.")
+        return by_number
+    unknown = [name for name in names if name not in by_name]
+    stranger = next((name for name in unknown if name not in numbers), unknown[0])
+    known = ", ".join(mission.name_of(index) for index in range(min(mission.drones, _MOST_NAMES)))
+    raise InputError(
+        f"The paths have a drone “{stranger}”, and the team has no row of that name. Add one, or fill the paths' "
+        f"field “drone” with the team's names: {known}.",
+        "team",
+    )
 
 
 def _drone(name: str, given: Settings, recorded: Settings, fallback: Settings) -> Resource:
@@ -57,6 +98,9 @@ def _drone(name: str, given: Settings, recorded: Settings, fallback: Settings) -
     return Resource.with_settings(
         settings,
         name=name,
+        launch=None,
+        sorties=1,
+        return_to_launch=False,
         turnaround_s=60 * turnaround_min,
         budget_m=budget_s * settings["speed_mps"],
         battery_s=math.inf if settings["aircraft"] is None else budget_s,
@@ -121,16 +165,17 @@ def _with_aircraft(cells: dict[str, Any], name: str) -> dict[str, Any]:
     return cells | {"aircraft": IDEAL} if is_ideal(name) or "fov_deg" in cells else cells
 
 
-def _check_names(layer: gpd.GeoDataFrame, recorded: list[dict[str, Any]], mission: Mission, feedback: Feedback) -> None:
+def _check_names(
+    layer: gpd.GeoDataFrame, recorded: list[dict[str, Any]], given: list[dict[str, Any]], feedback: Feedback
+) -> None:
     """Refuse an aircraft or a camera that a feature names and that is not known, where the default would stand in."""
-    is_given = {"aircraft": mission.aircraft is not None, "camera": (mission.camera or mission.fov_deg) is not None}
-    for key in ("aircraft", "camera"):
+    for key, overruling in (("aircraft", {"aircraft"}), ("camera", {"camera", "fov_deg"})):
         for row, (cell, cells) in enumerate(zip(cells_of(layer, key), recorded, strict=True)):
             name = label_of(cell)
             if not name or is_ideal(name) or isinstance(cells.get(key), Aircraft | Camera):
                 continue
             text = f"The field {key} says “{name}”, which is none of the presets"
-            if not is_given[key] and "fov_deg" not in cells:
+            if not overruling & given[row].keys() and "fov_deg" not in cells:
                 raise InputError(f"Feature {row + 1}: {text}. Give the {key}, or correct or empty the field.", key)
             feedback.warn(f"{text}, and is not used.")
             break

@@ -17,7 +17,8 @@ from ...values import limits
 from ...values.cameras import Camera
 from ...values.errors import InputError
 from ...values.feedback import Feedback
-from ..resource import HOME_M, Resource
+from ..clocks import HOME_M
+from ..resource import Resource
 from ..sights import AIRBORNE_M, FLATTEST_DEG, STRAIGHT_DOWN_DEG, Sight
 from .plan_fields import LEVEL, cells_of, listed_numbers, numbers_of
 from .recorded_heights import LOWEST_FLOWN_M, above_ground_m, homes_of, is_as_high_as_take_off, without_touchdowns

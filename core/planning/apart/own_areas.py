@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 from scipy.optimize import linear_sum_assignment
 
-from ...flight.airspace import STRAY_M
+from ...flight.clocks import STRAY_M
 from ...flight.schedule import SAME_LAUNCH_M, SHARED_RADIUS_M
 from ...geo.arrays import Floats, Ints
 from ...values.errors import InputError

@@ -23,18 +23,18 @@ _NOTABLE_SHARE = 0.005
 _SMALL_SHARE = 0.25  # of an equal share
 
 
-def one_for_each(team: PlanningProblem) -> list[PlanningProblem | None]:
+def one_for_each(problem: PlanningProblem) -> list[PlanningProblem | None]:
     """None stands for a drone that can reach no ground of its own. Each keeps to ground of known height."""
-    world = world_of(team)
-    space = world if team.airspace.free is None else world.intersection(team.airspace.free)
-    claims = _claims(team, _without_voids(team, space))
+    world = world_of(problem)
+    space = world if problem.airspace.free is None else world.intersection(problem.airspace.free)
+    claims = _claims(problem, _without_voids(problem, space))
     if len(claims) == 1:
         areas = [OwnArea(free=claims[0].reachable(world), ground=world)]
     else:
-        targets = _targets(team, claims)
-        areas = own_areas(claims, targets, world, team.mission.separation_m)
-        _warn_of_small_shares(team, areas, targets)
-    problems = [_alone(team, place, area) for place, area in enumerate(areas)]
+        targets = _targets(problem, claims)
+        areas = own_areas(claims, targets, world, max(each.separation_m for each in problem.team))
+        _warn_of_small_shares(problem, areas, targets)
+    problems = [_alone(problem, place, area) for place, area in enumerate(areas)]
     if not any(problems) and len(claims) > 1:
         raise InputError(
             "What the drones can reach of the search area is too small to share, with a gap between them. Plan for "
@@ -43,59 +43,60 @@ def one_for_each(team: PlanningProblem) -> list[PlanningProblem | None]:
         )
     if not any(problems):
         raise _out_of_reach()
-    _warn_of_limits(team, claims)
+    _warn_of_limits(problem, claims)
     return problems
 
 
-def world_of(team: PlanningProblem) -> shapely.Geometry:
+def world_of(problem: PlanningProblem) -> shapely.Geometry:
     """A box around all that the drones may need."""
-    shapes = [team.scenario.search_area, shapely.multipoints(np.concatenate(team.begun))]
+    shapes = [problem.scenario.search_area, shapely.multipoints(np.concatenate(problem.begun))]
     box = shapely.GeometryCollection(shapes).envelope
-    zones = team.airspace.zones
+    zones = problem.airspace.zones
     if zones is not None:
         parts = shapely.get_parts(zones)
         box = shapely.GeometryCollection([box, *parts[shapely.intersects(parts, box)]]).envelope
-    return box.buffer(_BEYOND_M + 2 * team.mission.no_fly_margin_m, join_style="mitre")
+    return box.buffer(_BEYOND_M + 2 * max(each.no_fly_margin_m for each in problem.team), join_style="mitre")
 
 
-def _without_voids(team: PlanningProblem, space: shapely.Geometry) -> shapely.Geometry:
-    known = with_known_ground(space, team.begun, team.scored_on.landscape.terrain)
-    if known is not space and (area_m2 := team.area.intersection(space).difference(known).area) > 1:
-        team.feedback.warn(
+def _without_voids(problem: PlanningProblem, space: shapely.Geometry) -> shapely.Geometry:
+    known = with_known_ground(space, problem.begun, problem.scored_on.landscape.terrain)
+    if known is not space and (area_m2 := problem.area.intersection(space).difference(known).area) > 1:
+        problem.feedback.warn(
             f"The elevation has no height for about {area_m2 / 1e6:,.2g} km² of the search area, so the drones keep "
             "away from that. Add a raster that covers it, or download the elevation."
         )
     return known
 
 
-def _claims(team: PlanningProblem, space: shapely.Geometry) -> list[Claim]:
-    feedback = team.feedback.without_repeats()
-    by_launch: dict[bytes, shapely.Geometry] = {}
+def _claims(problem: PlanningProblem, space: shapely.Geometry) -> list[Claim]:
+    feedback = problem.feedback.without_repeats()
+    by_limits: dict[object, shapely.Geometry] = {}
     claims = []
-    for drone, begun in zip(team.drones, team.begun, strict=True):
-        if (key := begun[0].tobytes()) not in by_launch:
-            by_launch[key] = within_reach(space, begun[0], drone, team.scored_on.landscape.terrain, feedback)
-        if len(begun) > 1 and not by_launch[key].covers(shapely.LineString(begun)):
+    for drone, begun in zip(problem.team, problem.begun, strict=True):
+        key = (begun[0].tobytes(), drone.max_range_m, drone.max_height_m, drone.max_height_m and drone.altitude_m)
+        if key not in by_limits:
+            by_limits[key] = within_reach(space, begun[0], drone, problem.scored_on.landscape.terrain, feedback)
+        if len(begun) > 1 and not by_limits[key].covers(shapely.LineString(begun)):
             raise InputError(f"The line of drone {drone.name} breaks the height limit or the range. Move it.", "after")
-        claims.append(Claim(begun=begun, free=by_launch[key], range_m=drone.budget_m * team.mission.sorties))
+        claims.append(Claim(begun=begun, free=by_limits[key], range_m=drone.range_m))
     return claims
 
 
-def _targets(team: PlanningProblem, claims: list[Claim]) -> Floats:
+def _targets(problem: PlanningProblem, claims: list[Claim]) -> Floats:
     """Points spread evenly over the best ground in reach, as much of it as the team can search."""
-    scenario = team.scenario
+    scenario = problem.scenario
     cells = np.flatnonzero(scenario.probability)
     centres = scenario.grid.centres(cells)
     way_m = np.full(len(cells), np.inf)
-    for claim in {claim.begun[0].tobytes(): claim for claim in claims}.values():
+    for claim in {(claim.begun[0].tobytes(), id(claim.free)): claim for claim in claims}.values():
         is_open = _holds(claim.reachable(claim.free), centres)
         way_m[is_open] = np.minimum(way_m, np.hypot(*(centres - claim.begun[0]).T))[is_open]
 
     # Far ground is worth less, by the share of a sortie that the way there and back takes.
-    worth = scenario.probability.take(cells) * np.maximum(1 - 2 * way_m / team.mission.budget_m, 0)
-    if team.mission.camera is not None and (gaps := team.scored_on.landscape.gaps) is not None:
-        worth *= gaps.take(team.scored_on.grid.cells_at(centres))
-    searched_m2 = _COVERED_SHARE * sum(claim.range_m for claim in claims) * team.spacing_m
+    worth = scenario.probability.take(cells) * np.maximum(1 - 2 * way_m / problem.budget_m, 0)
+    if any(each.camera is not None for each in problem.team) and (gaps := problem.scored_on.landscape.gaps) is not None:
+        worth *= gaps.take(problem.scored_on.grid.cells_at(centres))
+    searched_m2 = _COVERED_SHARE * sum(claim.range_m for claim in claims) * problem.spacing_m
     best = np.argsort(-worth)[: math.ceil(searched_m2 / scenario.grid.cell_area_m2)]
     best = best[worth[best] > 0]
     if not len(best):
@@ -103,25 +104,25 @@ def _targets(team: PlanningProblem, claims: list[Claim]) -> Floats:
     return np.asarray(centres[best[:: len(best) // _MOST_TARGETS + 1]])
 
 
-def _alone(team: PlanningProblem, place: int, own: OwnArea) -> PlanningProblem | None:
+def _alone(problem: PlanningProblem, place: int, own: OwnArea) -> PlanningProblem | None:
     """The drone is credited only with its own ground, so that two do not both go for the strip between them."""
-    whole = team.scenario
-    allowed = whole.search_area.envelope.buffer(1) if team.airspace.area is None else team.airspace.area
+    whole = problem.scenario
+    allowed = whole.search_area.envelope.buffer(1) if problem.airspace.area is None else problem.airspace.area
     area = allowed.intersection(own.free).intersection(own.ground).buffer(-GUARD_M, join_style="mitre")
     airspace = Airspace(
-        launches=team.airspace.launches[place : place + 1],
+        launches=problem.airspace.launches[place : place + 1],
         free=own.free,
         area=area,
-        zones=team.airspace.zones,
-        all_zones=team.airspace.all_zones,
+        zones=problem.airspace.zones,
+        all_zones=problem.airspace.all_zones,
         is_own_area=True,
     )
     if not _holds(area, whole.grid.centres(np.flatnonzero(whole.probability))).any():
         return None
     return replace(
-        team.alone(place),
+        problem.alone(place),
         scenario=_within(whole, own.ground),
-        scored_on=_within(team.scored_on, own.ground),
+        scored_on=_within(problem.scored_on, own.ground),
         airspace=airspace,
     )
 
@@ -144,22 +145,22 @@ def _out_of_reach() -> InputError:
     )
 
 
-def _warn_of_small_shares(team: PlanningProblem, areas: list[OwnArea], targets: Floats) -> None:
+def _warn_of_small_shares(problem: PlanningProblem, areas: list[OwnArea], targets: Floats) -> None:
     shares = [_holds(area.free.intersection(area.ground), targets).mean() * len(areas) for area in areas]
-    if poor := [drone.name for drone, share in zip(team.drones, shares, strict=True) if share < _SMALL_SHARE]:
-        team.feedback.warn(
+    if poor := [drone.name for drone, share in zip(problem.team, shares, strict=True) if share < _SMALL_SHARE]:
+        problem.feedback.warn(
             f"Keeping the drones apart leaves little of the best ground to drone {', '.join(poor)}. Launch from "
             "another place, or fly fewer drones with more sorties."
         )
 
 
-def _warn_of_limits(team: PlanningProblem, claims: list[Claim]) -> None:
-    if team.mission.max_height_m is None and team.mission.max_range_m is None:
+def _warn_of_limits(problem: PlanningProblem, claims: list[Claim]) -> None:
+    if all(each.max_height_m is None and each.max_range_m is None for each in problem.team):
         return
-    scenario = team.scenario
+    scenario = problem.scenario
     cells = np.flatnonzero(scenario.probability)
     centres = scenario.grid.centres(cells)
     in_reach = _holds(shapely.union_all([claim.reachable(claim.free) for claim in claims]), centres)
-    shut = scenario.probability.take(cells[team.airspace.searches(centres) & ~in_reach]).sum() / scenario.total
+    shut = scenario.probability.take(cells[problem.airspace.searches(centres) & ~in_reach]).sum() / scenario.total
     if shut > _NOTABLE_SHARE:
-        team.feedback.warn(f"{shut:.1%} of the search area's probability lies beyond the range or the height limit.")
+        problem.feedback.warn(f"{shut:.1%} of the search area's probability lies beyond the range or the height limit.")

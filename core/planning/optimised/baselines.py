@@ -36,7 +36,7 @@ def best_baseline(
         # A copy of the problem draws its random numbers afresh, as the planner does when it runs alone.
         fresh = replace(problem, feedback=quiet(feedback))
         try:
-            if problem.mission.has_aircraft and _flattered_score(fresh, planner) < _HOPELESS * to_beat:
+            if not problem.clock.is_even and _flattered_score(fresh, planner) < _HOPELESS * to_beat:
                 continue
             fresh = replace(fresh)
             candidate = Candidate.scored(problem, fresh.as_sorties(planner(fresh)))
@@ -49,7 +49,7 @@ def best_baseline(
 
 def _flattered_score(problem: PlanningProblem, planner: Baseline) -> float:
     """What an aircraft would score that never had to come home. Fitting a route to its clock takes far longer."""
-    drone = problem.drones[0]
+    drone = problem.lead
     if planner in _FROM_THE_IPP_OUTWARDS:
         radius_m = problem.radius_holding(_ENOUGH_GROUND * problem.coverable_m2)
         [route] = planner(replace(problem, scenario=problem.scenario.within_radius(radius_m)))
@@ -63,6 +63,6 @@ def _flattered_score(problem: PlanningProblem, planner: Baseline) -> float:
     line = shapely.linestrings(stretch(route, along_m, 0, min(along_m[-1], problem.range_m)))
     route = shapely.get_coordinates(line.simplify(USUAL_TOLERANCE_M, preserve_topology=False))
     along_m = distances_along(route)
-    usable_s = problem.mission.sorties * (drone.battery_s - drone.up_and_down_s)
+    usable_s = problem.lead.sorties * (drone.battery_s - drone.clock.up_and_down_s)
     reach_m = np.interp(usable_s, np.append(0, problem.pace.legs_s(route).cumsum()), along_m)
     return score_of(problem, [drone.fly_evenly(stretch(route, along_m, 0, reach_m), problem.scored_on.landscape)])

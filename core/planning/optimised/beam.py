@@ -68,7 +68,7 @@ class Beam:
         self._left = left
         self._errand = errand
         self._width = width
-        is_long = errand.most_s * chart.pace.resource.speed_mps > _LONG_STROKES * SWATH * chart.grid.cell_m
+        is_long = errand.most_s * chart.pace.clock.speed_mps > _LONG_STROKES * SWATH * chart.grid.cell_m
         self._memories = np.full((1, ROW_BLOCK**2 * (4 if is_long else 1)), _UNSEEN, np.uint8)
         self._grace_s = 0 if errand.target is None else _GRACE_SHARE * errand.most_s
         self.steps = 0

@@ -69,7 +69,7 @@ def straightest_of_the_best(candidates: Sequence[Candidate], baseline: Candidate
 
 def within_budget(problem: PlanningProblem, sorties: list[Sortie]) -> Routes:
     """Each sortie held exactly to the budget, by drone. Those that go nowhere are left out, but a drone keeps one."""
-    per_drone = problem.mission.sorties
+    per_drone = problem.lead.sorties
     routes = []
     for index, budget in enumerate(problem.budgets):
         paths = []

@@ -76,7 +76,7 @@ class Chart:
     def turns_s(self) -> Floats:
         """What it costs to follow each stroke with each other."""
         angle = strokes().turns
-        return np.asarray(self.pace.turn_s(angle) + np.minimum(angle, 1) * _BEND_S, np.float32)
+        return np.asarray(self.pace.clock.turn_s(angle) + np.minimum(angle, 1) * _BEND_S, np.float32)
 
     @cached_property
     def _lengths_m(self) -> Floats:
@@ -87,15 +87,15 @@ class Chart:
         half_m = self._lengths_m.take(stroke) / 2
         if not self.pace.minds_terrain:
             no_rise = np.zeros_like(half_m)
-            return self.pace.straight_s(2 * half_m, no_rise), no_rise
+            return self.pace.clock.straight_s(2 * half_m, no_rise), no_rise
         end = start + self.reach.take(stroke)
         halfway = self.halfway.take(stroke)
         middle_m = (self.heights_m.take(start + halfway) + self.heights_m.take(end - halfway)) / 2
         first_rise_m = middle_m - self.heights_m.take(start)
         second_rise_m = self.heights_m.take(end) - middle_m
-        time_s = self.pace.straight_s(half_m, first_rise_m) + self.pace.straight_s(half_m, second_rise_m)
+        time_s = self.pace.clock.straight_s(half_m, first_rise_m) + self.pace.clock.straight_s(half_m, second_rise_m)
         vertical_mps = (first_rise_m + second_rise_m) / (time_s + 1e-6)
-        return time_s + self.pace.sag_s((first_rise_m - second_rise_m) / 2), vertical_mps
+        return time_s + self.pace.clock.sag_s((first_rise_m - second_rise_m) / 2), vertical_mps
 
     def corner_s(self, before: Ints, after: Ints, jolt_mps: Floats) -> Floats:
         """What it costs to go from one stroke into another, whose vertical speeds differ by `jolt_mps`."""
@@ -121,7 +121,7 @@ class Chart:
         """From each cell to the target, if nothing lay between."""
         rows, columns = self.offsets_to(cells, target)
         length_m = np.sqrt(rows * rows + columns * columns, dtype=np.float32) * self.grid.cell_m
-        return self.pace.straight_s(length_m, self.heights_m[target] - self.heights_m.take(cells))
+        return self.pace.clock.straight_s(length_m, self.heights_m[target] - self.heights_m.take(cells))
 
     @cached_property
     def open_cells(self) -> Ints:
@@ -179,14 +179,13 @@ def draw_chart(problem: PlanningProblem) -> Chart | None:
 def _promising_box(problem: PlanningProblem) -> shapely.Geometry:
     """Around the launch points, and far more of the best ground in reach than the team can search."""
     scenario = problem.scenario
-    mission = problem.mission
     cells = np.flatnonzero(scenario.probability)
     centres = scenario.grid.centres(cells)
     starts = np.unique([begun[-1] for begun in problem.begun], axis=0)
     ways_m = np.min([np.hypot(*(centres - start).T) for start in starts], axis=0)
-    ways_m *= 2 if mission.return_to_launch else 1
+    ways_m *= 2 if problem.lead.return_to_launch else 1
     promise = problem.worth.unsearched.values.take(cells)
-    promise *= np.maximum(1 - ways_m / mission.budget_m, 0)
+    promise *= np.maximum(1 - ways_m / problem.budget_m, 0)
 
     count = min(math.ceil(_PROMISING * problem.coverable_m2 / scenario.grid.cell_area_m2), len(cells))
     best = np.argpartition(-promise, count - 1)[:count]

@@ -81,7 +81,7 @@ class Charting:
     def _empty_route(self, sortie: Sortie) -> Route:
         """One that goes straight to its end, with the time that is left of the sortie after the ways to the chart."""
         problem = self._problem
-        drone = problem.drones[0]
+        drone = problem.lead
         ends = [sortie.xy[-1], sortie.xy[0] if sortie.comes_home else sortie.xy[-1]]
         cells = [self._cell_near[xy.tobytes()] for xy in ends]
         first, last = self._chart.grid.centres(np.array(cells))
@@ -91,10 +91,10 @@ class Charting:
             cells=self._chart.way(*cells),
             has_target=sortie.comes_home,
             start_s=sortie.start_s + way_in_s,
-            most_s=max(_SLACK * drone.seconds_for(sortie.budget_m) - way_in_s - way_home_s, 0),
+            most_s=max(_SLACK * drone.clock.seconds_for(sortie.budget_m) - way_in_s - way_home_s, 0),
         )
 
     def _time_s(self, xy: Floats) -> float:
         pace = self._problem.pace
         rises_m = np.diff(np.nan_to_num(pace.heights_at(xy)))
-        return float(pace.straight_s(np.diff(distances_along(xy)), rises_m).sum())
+        return float(pace.clock.straight_s(np.diff(distances_along(xy)), rises_m).sum())

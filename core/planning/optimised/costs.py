@@ -17,9 +17,9 @@ _ASIDE_M = 100
 
 def costs_m(pace: Pace, legs: Legs) -> Floats:
     """Of each leg."""
-    if pace.resource.aircraft is None:
+    if pace.clock.is_even:
         return legs.length_m
-    return pace.legs_s(legs.xy)[legs.first] * pace.resource.speed_mps
+    return pace.legs_s(legs.xy)[legs.first] * pace.clock.speed_mps
 
 
 def cost_gradients(pace: Pace, legs: Legs, weights: Floats, nudge_m: float) -> Floats:
@@ -28,7 +28,7 @@ def cost_gradients(pace: Pace, legs: Legs, weights: Floats, nudge_m: float) -> F
     An aircraft's is measured by nudging every fourth vertex at once, each way along each axis. Its sorties end
     where they must, so those vertices get none.
     """
-    if pace.resource.aircraft is None:
+    if pace.clock.is_even:
         pulls = weights[..., np.newaxis] * legs.direction
         return np.array([legs.onto_vertices(legs.first, -pull, pull) for pull in pulls])
 
@@ -40,7 +40,7 @@ def cost_gradients(pace: Pace, legs: Legs, weights: Floats, nudge_m: float) -> F
     # All copies are timed as one route. A leg aside keeps the end of one from turning into the start of the next.
     copies = np.concatenate([copies, copies[:, :, -1:] + _ASIDE_M], axis=2)
     times_s = np.append(pace.legs_s(copies.reshape(-1, 2)), 0).reshape(2, 2, _APART, count + 1)[..., :-1]
-    slopes = (times_s[0] - times_s[1]) * (pace.resource.speed_mps / (2 * nudge_m))
+    slopes = (times_s[0] - times_s[1]) * (pace.clock.speed_mps / (2 * nudge_m))
 
     # By row of weights, axis, group of vertices and leg; then summed over the legs around each vertex.
     by_first_vertex = np.zeros((len(weights), count))

@@ -64,12 +64,12 @@ def draft(problem: PlanningProblem, pace: float, stages: int, share: float, feed
                 sorties[index] = _extended(problem, sorties[index], lattice.xy[route.nodes])
             earned[index] += unearned[route.nodes].sum()
             unearned[route.nodes] = 0
-    return _richest_first([_completed(problem, sortie) for sortie in sorties], earned, problem.mission.sorties)
+    return _richest_first([_completed(problem, sortie) for sortie in sorties], earned, problem.lead.sorties)
 
 
 def _schedule(problem: PlanningProblem, sorties: list[Sortie], pace: float, stages: int) -> list[_Stage]:
     """One stage for all sorties or else at least `stages`: every drone's first sortie piece by piece, then the next."""
-    per_drone = problem.mission.sorties
+    per_drone = problem.lead.sorties
     pieces = math.ceil(stages / per_drone)
     left_m = [max(pace * sortie.budget_m - distances_along(sortie.xy)[-1], 0) for sortie in sorties]
     if stages == 1:
@@ -132,15 +132,14 @@ def _richest_first(sorties: list[Sortie], earned: Floats, per_drone: int) -> lis
 
 def unflown_sorties(problem: PlanningProblem) -> list[Sortie]:
     """Every sortie of every drone, as far as it is given: its launch point, or for a first sortie any drawn line."""
-    mission = problem.mission
-    drone = problem.drones[0]
-    cycle_s = drone.budget_s + mission.turnaround_s
-    budget_m = drone.budget_m if drone.aircraft is None else drone.metres_in(drone.budget_s - drone.up_and_down_s)
+    drone = problem.lead
+    cycle_s = drone.budget_s + drone.turnaround_s
+    budget_m = drone.route_budget_m
     sorties = []
     for begun in problem.begun:
-        for number in range(mission.sorties):
+        for number in range(drone.sorties):
             xy = begun if number == 0 else begun[:1]
-            comes_home = mission.return_to_launch or number + 1 < mission.sorties
+            comes_home = drone.return_to_launch or number + 1 < drone.sorties
             sorties.append(
                 Sortie(xy=xy, start_s=number * cycle_s, comes_home=comes_home, fixed=len(xy), budget_m=budget_m)
             )

@@ -55,7 +55,7 @@ def score_gradient(
     `costs_m` is each leg's time, and a delay is counted likewise, as metres of straight and level flight. `start_s` is
     when each sortie starts. Ground counts as covered by degrees, fully at `softness_m` inside a swath.
     """
-    rate_per_m = problem.drones[0].seconds_for(problem.discount_rate_per_s)
+    rate_per_m = problem.clock.seconds_for(problem.discount_rate_per_s)
     discount = np.exp(-rate_per_m * _mission_distances_m(problem, legs, costs_m, start_s))
     on_legs = _sample_legs(legs, problem.radius_m, discount)
     on_arcs = _sample_arcs(legs, problem.radius_m)
@@ -73,7 +73,7 @@ def _mission_distances_m(problem: PlanningProblem, legs: Legs, costs_m: Floats, 
     leaving_m = np.bincount(legs.first, costs_m, len(legs.xy))
     along_all_m = np.concatenate([[0], leaving_m.cumsum()[:-1]])
     first_of_sortie = np.searchsorted(legs.sortie, legs.sortie)
-    start_m = np.array([problem.drones[0].metres_in(seconds) for seconds in start_s])
+    start_m = np.array([problem.clock.metres_in(seconds) for seconds in start_s])
     return np.asarray(along_all_m + (start_m[legs.sortie] - along_all_m[first_of_sortie]))
 
 

@@ -84,7 +84,7 @@ def _window(problem: PlanningProblem) -> tuple[Floats, float]:
     xy = scenario.grid.centres(cells)
     launches = np.unique(problem.airspace.launches, axis=0)
     from_launch_m = np.min([np.hypot(*(xy - launch).T) for launch in launches], axis=0)
-    in_reach = from_launch_m <= max(problem.mission.budget_m, from_launch_m.min())
+    in_reach = from_launch_m <= max(problem.budget_m, from_launch_m.min())
     cells = cells[in_reach]
     xy = xy[in_reach]
 

@@ -141,10 +141,10 @@ def paced(problem: PlanningProblem, sorties: list[Sortie], spares_m: list[float]
 
     That makes up for the estimate's error.
     """
-    if not problem.mission.has_aircraft:
+    if problem.clock.is_even:
         return sorties
     spares_m = spares_m or [problem.budgets[0].spare_m(sortie.xy) for sortie in sorties]
-    estimates_m = [problem.drones[0].metres_in(float(problem.pace.legs_s(sortie.xy).sum())) for sortie in sorties]
+    estimates_m = [problem.clock.metres_in(float(problem.pace.legs_s(sortie.xy).sum())) for sortie in sorties]
     return [
         replace(sortie, budget_m=max(estimate_m + spare_m, 0))
         for sortie, estimate_m, spare_m in zip(sorties, estimates_m, spares_m, strict=True)

@@ -26,18 +26,18 @@ def refinements(problem: PlanningProblem, sorties: list[Sortie], feedback: Feedb
     radius_m = problem.radius_m
     size_factor = min(max(_USUAL_SWATHS / problem.swaths, 1), _MOST_SIZE_FACTOR)
     steps = math.ceil(_POLISHING_STEPS * math.sqrt(problem.settings.effort * size_factor))
-    has_aircraft = problem.mission.has_aircraft
-    # Without an aircraft, a vertex costs no time, so the first polish gets more of them to work with.
-    longest_m = math.inf if has_aircraft else 4 * radius_m
+    is_even = problem.clock.is_even
+    # By an even clock, a vertex costs no time, so the first polish gets more of them to work with.
+    longest_m = 4 * radius_m if is_even else math.inf
     sorties = [respaced(problem, sortie, tolerance_m=0.02 * radius_m, longest_m=longest_m) for sortie in sorties]
     sorties = polish(problem, paced(problem, sorties), steps, stride=_FIRST_STRIDE, feedback=feedback.part(0, 0.5))
-    plans = [] if has_aircraft else [sorties]
-    tolerances_radii = _AIRCRAFT_TOLERANCES_RADII if has_aircraft else _TOLERANCES_RADII
+    plans = [sorties] if is_even else []
+    tolerances_radii = _TOLERANCES_RADII if is_even else _AIRCRAFT_TOLERANCES_RADII
     for done, tolerance_radii in enumerate(tolerances_radii):
         part = feedback.part(0.5, 1).part(done / len(tolerances_radii), (done + 1) / len(tolerances_radii))
         sorties = [respaced(problem, sortie, tolerance_m=tolerance_radii * radius_m) for sortie in sorties]
         sorties = polish(problem, paced(problem, sorties), steps // 3, stride=_LATER_STRIDE, feedback=part)
-        plans.append(_fitted(problem, sorties, part.part(1, 1)) if has_aircraft else sorties)
+        plans.append(sorties if is_even else _fitted(problem, sorties, part.part(1, 1)))
     return [Candidate.scored(problem, within_budget(problem, plan)) for plan in plans]
 
 

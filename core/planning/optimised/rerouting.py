@@ -13,11 +13,11 @@ import numpy as np
 
 from ...geo.arrays import Floats, Ints
 from ...values.feedback import Feedback
-from ..pace import USUAL_PACE
 from .beam import Beam, Errand
 from .chart import Chart
 from .strokes import STILL, SWATH, reverse_of, strokes
 
+_MEAN_PACE = 0.8  # of the full speed, in a rough count of the cells that a sortie passes
 _LEAST_PRICE = 0.03  # of the usual one, so that budget to spare is not flown for nothing
 _STIFFNESS = 2.0  # usual prices that a second costs more, half a budget over the budget
 _PRICE_FOLLOWS = 0.08  # the share of the way to what a second costs now, at each try
@@ -82,7 +82,7 @@ class Rerouter:
         self._passes = [_Passes.of(chart, route) for route in routes]
         self._gain = self._gain_of(self._passes)
         self._rich_cells, self._marginal_worth = _richest(chart, sum(route.most_s for route in routes))
-        cells_per_s = USUAL_PACE * SWATH * chart.pace.resource.speed_mps / chart.grid.cell_m
+        cells_per_s = _MEAN_PACE * SWATH * chart.pace.clock.speed_mps / chart.grid.cell_m
         self._usual_price = self._marginal_worth * cells_per_s
         self._prices = [self._usual_price * math.exp(-rate_per_s * (route.start_s + route.most_s)) for route in routes]
 
@@ -100,7 +100,7 @@ class Rerouter:
     def pace(self) -> float:
         """The share of the full speed at which the routes are flown."""
         cells = sum(strokes().length[self._chart.strokes_of(route.cells)].sum() for route in self.routes)
-        level_s = self._chart.pace.resource.seconds_for(float(cells) * self._chart.grid.cell_m)
+        level_s = self._chart.pace.clock.seconds_for(float(cells) * self._chart.grid.cell_m)
         return float((level_s + 1) / (sum(passes.total_s for passes in self._passes) + 1))
 
     def draft(self, width: int, is_roaming: bool, feedback: Feedback) -> None:
@@ -145,7 +145,7 @@ class Rerouter:
         last = first + length
 
         spare_s = max(self.routes[index].most_s - self._passes[index].total_s, 0)
-        stroke_s = self._chart.pace.resource.seconds_for(SWATH * self._chart.grid.cell_m)
+        stroke_s = self._chart.pace.clock.seconds_for(SWATH * self._chart.grid.cell_m)
         most_s = float(times_s[first:last].sum()) * self._rng.uniform(1, 1.3) + stroke_s
         most_s += spare_s if is_roaming else min(spare_s, _STRETCH_STROKES[1] * stroke_s)
         price = self._price_of_delay(index, last) * math.exp(self._rng.normal(0, 0.15))
@@ -283,7 +283,7 @@ class Rerouter:
 def _richest(chart: Chart, time_s: float) -> tuple[Ints, float]:
     """The best cells, as many as can be passed over in this time; and what the last such pass detects in a cell."""
     cells = chart.open_cells
-    passes = math.ceil(USUAL_PACE * time_s * chart.pace.resource.speed_mps / chart.grid.cell_m * SWATH) + 1
+    passes = math.ceil(_MEAN_PACE * time_s * chart.pace.clock.speed_mps / chart.grid.cell_m * SWATH) + 1
     count = min(passes, len(cells))
     cells = cells[np.argpartition(-chart.worth[cells], count - 1)[:count]]
     ranked = np.sort(chart.worth[cells] * chart.missed ** np.arange(4)[:, np.newaxis], axis=None)[::-1][:passes]

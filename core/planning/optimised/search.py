@@ -10,7 +10,6 @@ from ...sensing.sweeps import sensor_of
 from ...values.errors import InputError
 from ...values.feedback import Feedback
 from ...values.limits import MAX_OPTIMISED_SORTIES, MAX_OPTIMISED_SWATHS
-from ..pace import USUAL_PACE
 from ..problem import PlanningProblem, Routes
 from .baselines import Baseline, best_baseline
 from .candidates import Candidate, nearly_best_score, quiet, straightest_of_the_best, within_budget
@@ -40,7 +39,7 @@ def optimise(problem: PlanningProblem, baselines: Sequence[Baseline]) -> Routes:
     """
     check_size(problem)
     feedback = problem.feedback
-    sees_alike = len({sensor_of(drone) for drone in problem.drones}) == 1
+    sees_alike = len({sensor_of(drone) for drone in problem.team}) == 1
     if sees_alike:
         drafts = _drafts(problem, feedback.part(0, 0.65))
         candidates = []
@@ -66,14 +65,14 @@ def first_plan(problem: PlanningProblem) -> Routes:
         charting = Charting(problem, chart, unflown_sorties(problem))
         sorties = charting.sorties_of(charting.drafted(_DRAFT_WIDTH, False, problem.feedback))
     if all(len(sortie.xy) <= sortie.fixed + 1 for sortie in sorties):
-        sorties = draft(problem, _usual_pace(problem), stages=1, share=0.02, feedback=problem.feedback)
+        sorties = draft(problem, problem.clock.usual_pace, stages=1, share=0.02, feedback=problem.feedback)
     return within_budget(problem, [respaced(problem, sortie, 0.25 * problem.radius_m) for sortie in sorties])
 
 
 def check_size(problem: PlanningProblem) -> None:
-    mission = problem.mission
+    count = len(problem.team)
     most_m = MAX_OPTIMISED_SWATHS * problem.spacing_m
-    if mission.drones * problem.range_m > most_m or mission.drones * mission.sorties > MAX_OPTIMISED_SORTIES:
+    if count * problem.range_m > most_m or count * problem.lead.sorties > MAX_OPTIMISED_SORTIES:
         raise InputError(
             f"With tracks {problem.spacing_m:.3g} m apart, the planner optimised plans at most "
             f"{most_m / 1000:,.4g} km in {MAX_OPTIMISED_SORTIES} sorties for the whole team. Lower the budget or the "
@@ -86,7 +85,7 @@ def _one_after_another(team: PlanningProblem, feedback: Feedback) -> Routes:
     """For drones that see differently. Each is planned for on what those before it leave."""
     routes: Routes = []
     teammates = team.teammates
-    count = team.mission.drones
+    count = len(team.team)
     for place in range(count):
         step = feedback.part(place / count, (place + 1) / count)
         problem = replace(team.alone(place), teammates=teammates, feedback=step)
@@ -101,7 +100,7 @@ def _drafts(problem: PlanningProblem, feedback: Feedback) -> list[list[Sortie]]:
     So it drafts alone for a large team in the paper's world, and beside the chart for a small one. In any other world,
     its draft is one of several that are improved on the chart.
     """
-    is_plain = not problem.mission.has_aircraft and not problem.worth.missed
+    is_plain = problem.clock.is_even and not problem.worth.missed
     swaths = problem.swaths
     has_ground_to_choose = problem.coverable_m2 < problem.area.area
     is_for_a_chart = swaths <= _MOST_SWATHS_ON_A_CHART
@@ -109,7 +108,7 @@ def _drafts(problem: PlanningProblem, feedback: Feedback) -> list[list[Sortie]]:
         is_for_a_chart = swaths <= _MOST_PLAIN_SWATHS_ON_A_CHART and has_ground_to_choose
     chart = draw_chart(problem) if is_for_a_chart else None
     if chart is None:
-        return [_lattice_draft(problem, _usual_pace(problem), 1, feedback)]
+        return [_lattice_draft(problem, problem.clock.usual_pace, 1, feedback)]
 
     charting = Charting(problem, chart, unflown_sorties(problem))
     work = min(_WORK * math.sqrt(max(swaths / _USUAL_SWATHS, 1)), _MOST_WORK_PER_SWATH * swaths)
@@ -138,15 +137,11 @@ def _lattice_draft(problem: PlanningProblem, pace: float, share: float, feedback
     return max(drafts, key=lambda sorties: Candidate.scored(problem, within_budget(problem, sorties)).score)
 
 
-def _usual_pace(problem: PlanningProblem) -> float:
-    return 1 if not problem.mission.has_aircraft else USUAL_PACE
-
-
 def _as_sorties(problem: PlanningProblem, routes: Routes) -> list[Sortie]:
     """A baseline's plan, ready for polishing. A sortie that it leaves unflown stays at its launch point."""
     paths = []
     for flown in routes:
-        for number in range(problem.mission.sorties):
+        for number in range(problem.lead.sorties):
             paths.append(flown[number] if number < len(flown) else flown[-1][[0, 0]])
     return [
         replace(sortie, xy=xy, comes_home=bool((xy[0] == xy[-1]).all()), fixed=min(sortie.fixed, len(xy)))

@@ -11,6 +11,9 @@ from ..cameras import Camera, as_camera
 from .fields import check_declared, declared
 from .kinds import Choice, Number
 
+WALKING_MPS = 0.8
+"""The speed of a team on foot unless it is given: Tobler's pace off paths and on level ground, which is 3 km/h."""
+
 
 def _rate(title: str, help: str) -> Number:
     return Number(
@@ -62,10 +65,11 @@ class DroneSettings:
             title="Speed",
             help="The speed over the ground.",
             default=10,
+            if_empty=f"10 m/s, or {WALKING_MPS:g} on foot",
             unit="m/s",
             at_least=0.01,
             at_most=1_000,
-            dock={"at_least": 0.5, "at_most": 100},
+            dock={"default": 10, "if_empty": "", "at_least": 0.5, "at_most": 100},
         )
     )
     aircraft: str | Aircraft | Sequence[str | Aircraft] | None = declared(  # noqa: RUF009

@@ -38,7 +38,7 @@ def defaults_of(dataclass: Any) -> dict[str, Any]:
 def check_declared(values: Any) -> None:
     """Check each declared field of a dataclass. None is not given, and a value for each drone becomes a tuple."""
     dataclass: type = type(values)
-    for name, parameter in _checks_of(dataclass).items():
+    for name, parameter in checks_of(dataclass).items():
         value = getattr(values, name)
         if value is None:
             object.__setattr__(values, name, getattr(dataclass, name))
@@ -51,7 +51,8 @@ def check_declared(values: Any) -> None:
 
 
 @cache
-def _checks_of(dataclass: type) -> dict[str, Parameter]:
+def checks_of(dataclass: type) -> dict[str, Parameter]:
+    """Return the parameter that checks each declared field of a dataclass, in core's unit."""
     return {name: _in_core_unit(parameter) for name, parameter in parameters_of(dataclass).items()}
 
 

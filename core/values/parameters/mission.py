@@ -16,7 +16,12 @@ _BY_FIELD = parameters_of(TeamSettings)
 _FIRST = ("drones", "budget_km", "battery_min", "reserve_percent")
 _ALL = sorted(_BY_FIELD.values(), key=lambda each: each.key not in _FIRST)
 _RECORDED = {parameter.key for name, parameter in _BY_FIELD.items() if getattr(TeamSettings, name) is None}
-_RECORDED -= {"launch", "budget_km"}
+_RECORDED -= {"drones", "launch", "budget_km"}
+
+_OF_THE_WHOLE_TEAM = ("drones", "auto_altitude", "return_to_launch", "overlap", "horizon_s")
+
+COLUMNS = {name: parameter for name, parameter in _BY_FIELD.items() if name not in _OF_THE_WHOLE_TEAM}
+"""The parameters that a team table has a column for, by their fields: all that do not concern the whole team."""
 
 OF_A_SENSOR = ("aircraft", "camera", "altitude_m", "fov_deg", "speed_mps", "pod", "sweep_width_m")
 """The settings that decide what a search saw."""

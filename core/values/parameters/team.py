@@ -23,15 +23,16 @@ _MINUTES_A_DAY = 1440
 class TeamSettings(DroneSettings):
     """The fields of `Mission`. One that is declared here reaches the front ends as one of `DroneSettings` does."""
 
-    drones: int = setting(
+    drones: int = declared(
         Count(
             title="Number of drones",
             help="All start at time 0, but aircraft that share a launch point take off in turn.",
             default=5,
+            if_empty="5, or the rows of the team table",
             at_least=1,
             at_most=limits.MAX_DRONES,
             steps=("plan",),
-            dock={"title": "Drones", "at_most": 50},
+            dock={"title": "Drones", "default": 5, "if_empty": "", "at_most": 50},
         )
     )
     budget_m: float | None = declared(
@@ -42,7 +43,7 @@ class TeamSettings(DroneSettings):
             help="How far each drone may fly in a sortie, the way to its part of the pattern included. An "
             "aircraft's battery may end it sooner.",
             default=20,
-            if_empty="all of the battery, or 20 km for ideal",
+            if_empty="all of the battery, 20 km for ideal, or 4 hours on foot",
             unit="km",
             core_unit=_METRES,
             decimals=2,

@@ -9,7 +9,6 @@ from qsarenv.core import (
     Camera,
     InputError,
     Mission,
-    Team,
     coverage_map,
     load_scenario,
     plan_paths,
@@ -45,7 +44,7 @@ def scored(scenario, paths, **given):
 
 
 def test_the_default_team_is_five_m3t_under_a_ceiling_and_the_papers_drone_has_no_rules():
-    usual, ideal = Team.of(Mission()), Team.of(Mission(aircraft="ideal"))
+    usual, ideal = Mission().with_defaults(), Mission(aircraft="ideal").with_defaults()
     assert (usual.drones, usual.aircraft, usual.camera.name) == (5, "M3T", "M3T-thermal")
     assert (usual.ceiling_m, usual.no_fly_margin_m, usual.return_to_launch) == (120, 20, True)
     assert (ideal.camera, ideal.fov_deg, ideal.budget_m) == (None, 45, 20_000)

@@ -12,7 +12,7 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qsarenv.core import Aircraft, InputError, Mission, Team, plan_paths, planner_names, register_planner
+from qsarenv.core import Aircraft, InputError, Mission, plan_paths, planner_names, register_planner
 from qsarenv.core.export.settings import ExportSettings
 from qsarenv.core.files.staging import staged
 from qsarenv.core.jobs.exporting import Export, export_missions
@@ -97,7 +97,7 @@ def exported(paths, scenario, folder, **given):
 
 
 def assert_safe(case, routes):
-    mission = Team.of(case.mission)
+    mission = case.mission.with_defaults()
     for (drone, _), xyz in routes.items():
         own = case.aircraft[drone]
         launch = np.add(case.launches[drone], (maps.X, maps.Y))

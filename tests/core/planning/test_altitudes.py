@@ -4,7 +4,7 @@ import geopandas as gpd
 import numpy as np
 import pytest
 
-from qsarenv.core import InputError, Mission, Team, plan_paths, score_paths
+from qsarenv.core import InputError, Mission, plan_paths, score_paths
 from qsarenv.core.planning.differences import differences
 from qsarenv.core.values.feedback import SILENT
 from support import maps
@@ -84,7 +84,7 @@ def test_the_score_takes_the_chosen_altitude_even_from_a_mission_that_also_names
     mission = Mission(aircraft="ideal", drones=1, budget_m=2000, altitude_m=80, auto_altitude=True)
     score = score_paths(WIDE, plan_paths(WIDE, "square", mission, feedback=SILENT), mission, feedback=SILENT)
     assert score.area_km2 == pytest.approx(2 * 0.115 * np.tan(np.radians(22.5)) * 2, rel=0.04)
-    assert differences(score.plan, WIDE, Team.of(mission)) == []
+    assert differences(score.plan, WIDE, mission) == []
 
 
 def test_the_command_chooses_and_the_export_knows_the_ceiling(qsarenv, steg, tmp_path):

@@ -8,7 +8,6 @@ import shapely
 from qsarenv.core import (
     InputError,
     Mission,
-    Team,
     coverage_map,
     export_mission,
     load_scenario,
@@ -84,7 +83,7 @@ def test_an_update_clears_only_known_ground_and_opens_again(paths, tmp_path):
 def test_the_part_beyond_the_budget_is_found_across_a_void():
     scenario = on(slope_with_a_void)
     plan = score_paths(scenario, [EAST], feedback=SILENT).plan
-    beyond = over_budget(plan, Team.of(Mission(budget_m=800)), scenario.landscape)
+    beyond = over_budget(plan, Mission(budget_m=800), scenario.landscape)
     assert beyond.length == pytest.approx(200, abs=5)
 
 

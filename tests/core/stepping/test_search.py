@@ -13,7 +13,6 @@ from qsarenv.core import (
     Mission,
     Search,
     SearchWarning,
-    Team,
     plan_paths,
     sample_persons,
     score_paths,
@@ -108,7 +107,7 @@ def test_a_long_walk_comes_home_on_its_budget_with_the_totals_of_score_paths(wor
     score = score_paths(scenario, search.paths(), mission, persons, feedback=SILENT)
     assert totals(search) == pytest.approx(totals(score), rel=1e-6 if mission.camera else 1e-9)
     assert search.persons_found == score.persons_found
-    faults = " ".join(differences(score.plan, scenario, Team.of(mission)))
+    faults = " ".join(differences(score.plan, scenario, mission))
     assert not any(words in faults for words in ("budget", "does not return", "starts"))
 
 

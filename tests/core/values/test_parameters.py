@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from qsarenv.core import InputError, Mission, Team
+from qsarenv.core import InputError, Mission
 from qsarenv.core.flight.resource import Resource
 from qsarenv.core.values.parameters.fields import check_declared, declared
 from qsarenv.core.values.parameters.kinds import Choice
@@ -47,7 +47,7 @@ def test_a_value_that_equals_the_default_is_still_given():
     unset, typed = Mission(), Mission(altitude_m=80, speed_mps=10, ceiling_m=120)
     assert (unset.altitude_m, unset.speed_mps, unset.ceiling_m) == (None, None, None)
     assert typed != unset
-    assert Team.of(typed) == Team.of(unset)
+    assert typed.with_defaults() == unset.with_defaults()
     assert Resource.of(unset).assumed - Resource.of(typed).assumed == {"altitude_m", "speed_mps", "ceiling_m"}
 
 
@@ -60,7 +60,7 @@ def test_a_value_that_equals_the_default_is_still_given():
     ],
 )
 def test_the_defaults_follow_the_aircraft(given, filled_in):
-    team = Team.of(Mission(**given))
+    team = Mission(**given).with_defaults()
     camera = team.camera and team.camera.name
     assert (
         team.aircraft,

@@ -1,0 +1,168 @@
+"""Teams whose resources differ, from their table to the plan and its score."""
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pytest
+import shapely
+
+from qsarenv.core import InputError, Mission, Search, load_scenario, plan_paths, score_paths
+from qsarenv.core.files.tables.team import read_team
+
+pytestmark = pytest.mark.filterwarnings("ignore::qsarenv.core.SearchWarning")
+
+KITE = {"name": "Kite", "aircraft": "M3T", "altitude_m": 60, "speed_mps": 6, "battery_min": 6, "batteries": 2}
+OWL = {"name": "Owl", "aircraft": "M30T", "altitude_m": 100, "speed_mps": 12, "battery_min": 8}
+
+
+@pytest.fixture(scope="module")
+def scenario(steg):
+    return load_scenario(steg, size="small")
+
+
+@pytest.fixture(scope="module")
+def paths(scenario):
+    return plan_paths(scenario, "square", Mission(team=[KITE, OWL]))
+
+
+def table(tmp_path, text, encoding="utf-8"):
+    file = tmp_path / "team.csv"
+    file.write_text(text, encoding=encoding)
+    return file
+
+
+def east(scenario, length_m, north_m=0):
+    x, y = scenario.ipp_xy
+    return shapely.LineString([(x, y + north_m), (x + length_m, y + north_m)])
+
+
+def test_each_drone_is_planned_with_its_own_row(paths):
+    columns = ["drone", "sortie", "aircraft", "altitude_m", "speed_mps"]
+    assert paths[columns].to_numpy().tolist() == [
+        ["Kite", 1, "M3T", 60, 6],
+        ["Kite", 2, "M3T", 60, 6],
+        ["Owl", 1, "M30T", 100, 12],
+    ]
+    usable_min = 0.8 * np.array([6, 6, 8])
+    assert paths["flight_min"].between(0.9 * usable_min, usable_min).all()
+    assert (paths["length_km"] * 1000 < paths["speed_mps"] * paths["flight_min"] * 60).all()
+
+
+def test_the_plan_scores_the_same_with_and_without_its_table_in_any_order(scenario, paths):
+    alone = score_paths(scenario, paths)
+    with_table = score_paths(scenario, paths, Mission(team=[OWL, KITE]))
+    assert list(alone.drones["drone"]) == ["Kite", "Owl"]
+    assert alone.violations == with_table.violations == []
+    assert with_table.discounted_probability == pytest.approx(alone.discounted_probability, rel=1e-9)
+
+
+def test_drawn_lines_find_their_rows_by_name_or_by_number(scenario):
+    rows = [{"name": "Slow", "speed_mps": 2}, {"name": "Fast", "speed_mps": 20}]
+    mission = Mission(team=rows, aircraft="ideal")
+    lines = [east(scenario, 600), east(scenario, 600, 200)]
+    named = gpd.GeoDataFrame({"drone": ["fast", "Slow"]}, geometry=lines, crs=scenario.crs)
+    for given, expected in ((lines, [["Slow", 5], ["Fast", 0.5]]), (named, [["Fast", 0.5], ["Slow", 5]])):
+        drones = score_paths(scenario, given, mission).drones
+        assert drones[["drone", "duration_min"]].round(6).to_numpy().tolist() == expected
+    with pytest.raises(InputError, match="drone “Quick”, and the team has no row"):
+        score_paths(scenario, named.assign(drone=["Quick", "Slow"]), mission)
+
+
+def test_more_sorties_than_batteries_and_another_launch_point_are_told(scenario, paths):
+    moved = Mission(team=[KITE | {"batteries": 1}, OWL | {"launch": "47.112, 9.58"}])
+    with pytest.warns(Warning, match="Kite flies 2 sorties, but the team gives it batteries for 1"):
+        score = score_paths(scenario, paths, moved)
+    assert [(each.rule, each.drone) for each in score.violations] == [("launch", "Owl")]
+
+
+def test_an_empty_cell_takes_the_missions_value_and_a_walker_none_meant_for_drones():
+    rows = [{"altitude_m": 50, "fov_deg": 60}, {}, {"kind": "foot"}]
+    mission = Mission(team=rows, altitude_m=70, speed_mps=8, aircraft="M30T", camera="M30T-wide").with_defaults()
+    first, second, walker = mission.team
+    assert (first["altitude_m"], first["speed_mps"], first["fov_deg"]) == (50, 8, 60)
+    assert (second["altitude_m"], second["camera"].name) == (70, "M30T-wide")
+    assert (walker["speed_mps"], walker["camera"].name) == (0.8, "foot")
+
+
+@pytest.mark.parametrize("planner", ["lawnmower", "greedy", "optimised"])
+def test_the_papers_drones_keep_their_own_budgets(scenario, planner):
+    rows = [{"budget_m": 900, "speed_mps": 5, "batteries": 2}, {"budget_m": 2500}]
+    paths = plan_paths(scenario, planner, Mission(team=rows, aircraft="ideal"), effort=0.05)
+    assert list(paths["drone"]) == [1, 1, 2]
+    assert paths.length.to_numpy() == pytest.approx([900, 900, 2500], rel=0.05)
+    assert (paths.length <= [900, 900, 2500]).all()
+    assert paths["flight_min"].to_numpy() == pytest.approx(paths.length / [5, 5, 10] / 60)
+
+
+def test_a_team_on_foot_walks_and_takes_no_ground_from_the_drones(scenario, paths):
+    mixed = plan_paths(scenario, "square", Mission(team=[KITE, OWL, {"name": "Alpha", "kind": "foot"}]))
+    assert mixed.geometry[:3].geom_equals_exact(paths.geometry, 1e-9).all()
+    walk = mixed.iloc[3]
+    assert (walk["drone"], walk["flight_min"]) == ("Alpha", pytest.approx(240))
+    assert walk["length_km"] == pytest.approx(0.8 * 3.6 * 4)
+
+
+def test_a_drones_line_that_is_scored_as_a_walk_loses_its_speed(scenario, paths):
+    score = score_paths(scenario, paths[2:], Mission(camera="foot"))
+    assert score.route_min == pytest.approx(paths.length[2] / 0.8 / 60)
+
+
+def test_a_search_in_steps_takes_the_rows(scenario):
+    search = Search(scenario, Mission(team=[{"speed_mps": 2}, {"speed_mps": 4}], aircraft="ideal"))
+    x, y = scenario.ipp_xy
+    for drone in (1, 2):
+        search.move(drone, (x + 240, y))
+    assert list(search.paths()["flight_min"]) == pytest.approx([2, 1])
+
+
+def test_a_spreadsheets_table_reads_like_a_clean_one(tmp_path):
+    text = (
+        "Name;Kind;Altitude (m);Speed (m/s);Budget km;Batteries;Notes\nKäuzchen;Drone;60,5;7;1,5;2;new\nB;Foot;;;;;\n"
+    )
+    drone, walker = read_team(table(tmp_path, text, "cp1252"))
+    assert drone == {"name": "Käuzchen", "altitude_m": 60.5, "speed_mps": 7, "budget_m": 1500, "sorties": 2}
+    assert walker["camera"].is_on_foot
+
+
+def test_a_layers_points_are_the_launch_points_and_its_files_are_found_beside_it(tmp_path):
+    (tmp_path / "ours.csv").write_text("name,battery_min,climb_mps,descent_mps\nQuad,25,4,3\n")
+    cells = {"name": ["A", "B"], "aircraft": ["ours.csv|Quad", None], "batteries": [2, None], "battery_min": [None, 9]}
+    layer = gpd.GeoDataFrame(cells, geometry=[shapely.Point(9.58, 47.11), None], crs=4326).to_crs(2056)
+    for name in ("team.gpkg", "team.shp"):
+        layer.to_file(tmp_path / name)
+        first, second = read_team(tmp_path / name)
+        assert (first["launch"].lat, first["launch"].lon) == pytest.approx((47.11, 9.58), abs=1e-6)
+        assert (first["aircraft"].climb_mps, first["sorties"]) == (4, 2)
+        assert second == {"name": "B", "battery_min": 9}
+    assert read_team(pd.DataFrame({"speed_mps": [3]})) == [{"name": "1", "speed_mps": 3}]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("name,altitude\nA,60", "column “altitude”.*Did you mean altitude_m"),
+        ("name,speed_mps\nA,fast", "line 2: “fast” under “speed_mps” is not a number"),
+        ("name,batteries\nA,1.5", "“A” in the team: The number of sorties"),
+        ("name,batteries,sorties\nA,1,2", "batteries and of sorties differ"),
+        ("name,speed_mps\nA,5\na,6", "Two rows of the team are called “a”"),
+        ("name,aircraft,speed_mps\nA,M3T,40", "“A” in the team: The M3T flies at most 21"),
+        ("name,aircraft\nA,M9", "“A” in the team: There is no aircraft “M9”"),
+        ("name,kind,altitude_m\nA,foot,80", "on foot has no altitude_m"),
+        ("name,kind\nA,boat", "kind"),
+        ("name,lat\nA,47", "both lat and lon"),
+        ("name,speed_mps\n", "0 rows"),
+    ],
+)
+def test_a_bad_table_is_refused_with_its_cause(tmp_path, text, message):
+    with pytest.raises(InputError, match=message) as caught:
+        read_team(table(tmp_path, text))
+    assert caught.value.parameter == "team"
+
+
+def test_a_mission_refuses_what_does_not_go_with_its_team(scenario):
+    with pytest.raises(InputError, match="number of drones is 5, and the team has 2 rows"):
+        Mission(team=[KITE, OWL], drones=5)
+    with pytest.raises(InputError, match="read_team"):
+        Mission(team="team.csv")
+    with pytest.raises(InputError, match="cannot be planned together with ideal"):
+        plan_paths(scenario, "square", Mission(team=[KITE, {"aircraft": "ideal"}]))
