@@ -232,7 +232,7 @@ def test_it_plans_around_a_void_in_the_elevation():
 
 def test_the_gradient_of_an_aircraft_s_time_is_that_of_moving_one_vertex():
     scenario = over(maps.uniform(41), hills(4, 300))
-    pace = Pace(Resource.of(SLOW_CLIMBER), scenario.landscape.terrain, np.array([X, Y]))
+    pace = Pace(Resource.of(SLOW_CLIMBER).clock, scenario.landscape.terrain, np.array([X, Y]))
     xy = np.cumsum(np.random.default_rng(0).normal(0, 70, (14, 2)), axis=0) + np.array([X, Y])
     legs = Legs(xy=xy, sortie=np.zeros(14, int), first=np.arange(13))
     [gradient] = cost_gradients(pace, legs, np.ones((1, 13)), 1.0)
