@@ -86,7 +86,7 @@ def _ends_away(flight: Flight) -> bool:
 
 def _return_heights_m(plan: Plan, landscape: Landscape) -> dict[Flight, float]:
     """Return the height above take-off that each aircraft is set to come home at, if any route ends elsewhere."""
-    flights = tuple(each for each in plan.flights if each.resource.is_aircraft and _is_still_to_fly(each))
+    flights = tuple(each for each in plan.of_aircraft().flights if _is_still_to_fly(each))
     if not any(map(_ends_away, flights)):
         return {}
     returns = returns_of(replace(plan, flights=flights), landscape.with_gaps_bridged(), SILENT)

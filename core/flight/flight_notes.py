@@ -25,22 +25,23 @@ ASSUMPTIONS = (
 
 def report_aircraft(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:
     """For a plan that has just been made. Nothing is said of one without aircraft."""
-    if not plan.has_aircraft:
+    aircraft = plan.of_aircraft()
+    if not aircraft.flights:
         return
-    report_clock(plan, landscape, feedback)
-    for name, flights in plan.by_drone.items():
+    report_clock(aircraft, landscape, feedback)
+    for name, flights in aircraft.by_drone.items():
         times = "; ".join(
             f"from minute {each.start_s / 60:,.1f} for {each.duration_s / 60:,.1f} min" for each in flights
         )
         feedback.info(f"Drone {name} flies {times}.")
-    report_returns(plan, returns_of(plan, landscape, feedback), feedback)
-    report_radio(plan, landscape, feedback)
+    report_returns(aircraft, returns_of(aircraft, landscape, feedback), feedback)
+    report_radio(aircraft, landscape, feedback)
     warn_of(check(plan, landscape), feedback)
 
 
 def report_clock(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:
     """The figures and the assumptions that the aircraft's times rest on."""
-    timed = [flight for flight in plan.flights if flight.resource.is_aircraft and not flight.is_recorded]
+    timed = [flight for flight in plan.of_aircraft().flights if not flight.is_recorded]
     if not timed:
         return
     for line in dict.fromkeys(describe_aircraft(flight.resource) for flight in timed):
@@ -64,12 +65,13 @@ def describe_aircraft(drone: Resource) -> str:
 def report_returns(plan: Plan, returns: Sequence[Return], feedback: Feedback) -> None:
     """Say what to set on each drone, and warn if its straight way home crosses a zone."""
     briefings = briefings_of(plan, returns)
-    for name, briefing in {each.drone: each for each in briefings}.items():
+    flying = [index for index, drone in enumerate(plan.drones) if not drone.is_on_foot]
+    for name, briefing in {briefings[index].drone: briefings[index] for index in flying}.items():
         feedback.info(
             f"Drone {name}: set its return height to {briefing.return_height_m:,} m, and its height limit to at least "
             f"{briefing.height_limit_m:,.0f} m. Both count from take-off."
         )
-    for name in dict.fromkeys(each.drone for each, home in zip(briefings, returns, strict=True) if home.crosses_zone):
+    for name in dict.fromkeys(briefings[index].drone for index in flying if returns[index].crosses_zone):
         feedback.warn(
             f"{WAY_HOME_CROSSES} of drone {name} crosses a no-fly zone. The autopilot takes that way on a lost link "
             "or a low battery."

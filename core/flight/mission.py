@@ -20,10 +20,12 @@ from ..values.typed_text import name_key
 from ..values.vocabulary import AUTO_ALTITUDE
 from .resolving import (
     DEFAULTS,
+    Settings,
     check_together,
     filled_in,
     footprint_radius_m,
     impossibilities,
+    is_on_foot,
     overlaid,
     resolved,
     usable_s,
@@ -212,13 +214,16 @@ class Mission(TeamSettings):
         """
         each = [filled_in(self.given_for(index)) for index in self.unlike_places]
         values = dict(each[0])
-        if self.budget_m is None:
-            values["budget_m"] = max(settings["budget_m"] for settings in each)
-        else:
-            values["budget_m"] = self.budget_m
+        values["budget_m"] = max(settings["budget_m"] for settings in each)
         if self.team is not None:
-            rows = [{**row, **_as_row(settings)} for row, settings in zip(self.team, each, strict=True)]
+            rows = [self._filled_row(row, settings) for row, settings in zip(self.team, each, strict=True)]
+            # A row cannot say that it has no ceiling or need not return, so the mission must not say otherwise.
+            values["return_to_launch"] = all(settings["return_to_launch"] for settings in each)
+            if any(settings["ceiling_m"] is None and not is_on_foot(settings) for settings in each):
+                values["ceiling_m"] = None
             return replace(self, team=rows, **values)
+        if self.budget_m is not None:
+            values["budget_m"] = self.budget_m
         if len({settings["aircraft"] == IDEAL for settings in each}) > 1:
             raise InputError(
                 f"Only some drones are real aircraft. Describe them in a team table, or choose {IDEAL} for all.",
@@ -231,6 +236,13 @@ class Mission(TeamSettings):
             if len(set(listed)) > 1 or isinstance(getattr(self, name), tuple):
                 values[name] = listed
         return replace(self, **values)
+
+    def _filled_row(self, row: Settings, settings: Settings) -> dict[str, Any]:
+        """Return a row with the filled-in settings that it may hold. An altitude that is to be chosen stays out."""
+        names = {"speed_mps", "budget_m"} if is_on_foot(settings) else set(COLUMNS)
+        if self.auto_altitude:
+            names.discard("altitude_m")
+        return {**row, **{name: value for name, value in settings.items() if name in names}}
 
     def _lists(self) -> dict[str, tuple[Any, ...]]:
         return {name: getattr(self, name) for name in _PER_DRONE if isinstance(getattr(self, name), tuple)}
@@ -263,13 +275,6 @@ class Mission(TeamSettings):
     def discount_rate_per_s(self) -> float:
         """A find at time t is weighted by exp(-rate × t)."""
         return -math.log(DISCOUNT_AT_HORIZON) / self.horizon_s
-
-
-def _as_row(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Return those of a resource's settings that its row may hold."""
-    is_on_foot = settings["camera"] is not None and settings["camera"].is_on_foot
-    names = ("speed_mps", "budget_m") if is_on_foot else COLUMNS
-    return {name: value for name, value in settings.items() if name in names}
 
 
 @dataclass(frozen=True, kw_only=True)

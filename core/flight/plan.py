@@ -101,6 +101,10 @@ class Plan:
     def has_aircraft(self) -> bool:
         return has_aircraft(self.drones)
 
+    def of_aircraft(self) -> Plan:
+        """Return the plan with only the flights of real aircraft."""
+        return replace(self, flights=tuple(flight for flight in self.flights if flight.resource.is_aircraft))
+
     def launch_of(self, drone: str) -> Floats:
         """Return the launch point of the drone of this name: the one that is known, or else its first vertex."""
         return self.launches.get(drone, self.by_drone[drone][0].xy[0])

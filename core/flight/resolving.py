@@ -58,23 +58,30 @@ def resolved(*sources: Settings) -> dict[str, Any]:
         settings |= source
     if settings["camera"] is not None:
         settings["fov_deg"] = DEFAULTS["fov_deg"]
-    if settings["camera"] is not None and settings["camera"].is_on_foot:
+    if is_on_foot(settings):
         settings |= _walking(sources)
     return settings | {"aircraft": aircraft}
 
 
 def overlaid(own: Settings, shared: Settings) -> dict[str, Any]:
-    """Return a resource's own settings, with those that all share wherever it has none.
-
-    A team on foot shares only the launch point and the return to it, since the rest is meant for drones.
-    """
-    camera: Camera | None = own.get("camera")
-    if camera is not None and camera.is_on_foot:
-        shared = {name: value for name, value in shared.items() if name in ("launch", "return_to_launch")}
+    """Return a resource's own settings, with those that all share wherever it has none."""
+    if is_on_foot(own):
+        shared = shared_with_walkers(shared)
     for choice in (_SENSOR, _DETECTION):
         if any(name in own for name in choice):
             shared = {name: value for name, value in shared.items() if name not in choice}
     return {**shared, **own}
+
+
+def shared_with_walkers(shared: Settings) -> dict[str, Any]:
+    """Return the launch point and the return to it, which is all that a team on foot shares with drones."""
+    return {name: value for name, value in shared.items() if name in ("launch", "return_to_launch")}
+
+
+def is_on_foot(settings: Settings) -> bool:
+    """Return whether the settings have the sweep of a team on foot in place of a camera."""
+    camera: Camera | None = settings.get("camera")
+    return camera is not None and camera.is_on_foot
 
 
 def filled_in(given: Settings) -> dict[str, Any]:
@@ -190,7 +197,7 @@ def check_together(settings: Settings) -> None:
     if settings["aircraft"] is None:
         if stray := [name for name in NEED_AN_AIRCRAFT if settings[name] is not None]:
             raise InputError(f"{stray[0]} counts only with a real aircraft. Name one, such as ardupilot.", "aircraft")
-    elif camera is not None and camera.is_on_foot:
+    elif is_on_foot(settings):
         raise InputError("A team on foot has no aircraft. Choose the aircraft ideal or none, or a camera.", "camera")
 
 

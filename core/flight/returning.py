@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 import shapely
 
-from ..geo.arrays import Floats, distances_along
+from ..geo.arrays import Floats, Ints, distances_along
 from ..geo.lines import points_at
 from ..geo.projection import to_position
 from ..landscape.landscape import Landscape
@@ -53,29 +53,50 @@ def returns_of(plan: Plan, landscape: Landscape, feedback: Feedback) -> list[Ret
     if not plan.has_aircraft:
         return returns
 
-    # Between drones, heights count from the sea.
+    flying = [index for index, drone in enumerate(plan.drones) if not drone.is_on_foot]
+    drones = replace(plan, flights=tuple(plan.flights[index] for index in flying))
+    levels_m = _return_levels_m(drones, [returns[index] for index in flying])
+    for index, owner in zip(flying, drones.owners, strict=True):
+        own = returns[index]
+        returns[index] = replace(
+            own,
+            return_m=math.ceil(levels_m[owner] - (own.ground_m or 0) - 1e-6),
+            crosses_zone=own.crosses_zone
+            or _crosses_at_level(plan.flights[index].xy, levels_m[owner], plan, landscape),
+        )
+    return returns
+
+
+def _return_levels_m(plan: Plan, returns: Sequence[Return]) -> Floats:
+    """Return the height above the sea at which each drone comes home, given what each flight needs by itself."""
     ground_m = np.array([each.ground_m or 0 for each in returns])
     firsts = np.flatnonzero(np.diff(plan.owners, prepend=-1))
-    limits_m = np.floor([flight.resource.max_height_m or math.inf for flight in plan.flights])
+    limits_m = np.floor([drone.max_height_m or math.inf for drone in plan.drones])
     allowed_m = np.minimum.reduceat(ground_m + limits_m, firsts)
     clear_m = np.maximum.reduceat(ground_m + [each.clear_m for each in returns], firsts)
-    levels_m = np.maximum.reduceat(ground_m + np.ceil([each.return_m - 1e-6 for each in returns]), firsts)
-    step_m = max(flight.resource.vertical_separation_m for flight in plan.flights)
-    order = np.argsort(levels_m, kind="stable")
-    for lower, upper in pairwise(order):
-        rise_m = max(levels_m[lower] + step_m - levels_m[upper], 0)
-        levels_m[upper] += math.ceil(rise_m - 1e-6)
+    wanted_m = np.maximum.reduceat(ground_m + np.ceil([each.return_m - 1e-6 for each in returns]), firsts)
+    step_m = max(drone.vertical_separation_m for drone in plan.drones)
+
+    order = np.argsort(wanted_m, kind="stable")
+    levels_m = _stacked_m(wanted_m, order, step_m)
+    if (levels_m > allowed_m).any() and len(set(limits_m)) > 1:
+        # The drones with the lowest limits take the lowest levels.
+        order = np.lexsort((wanted_m, allowed_m))
+        levels_m = _stacked_m(wanted_m, order, step_m)
+
     above_m = math.inf
     for owner in order[::-1]:
         levels_m[owner] = above_m = max(min(levels_m[owner], allowed_m[owner], above_m - step_m), clear_m[owner])
-    return [
-        replace(
-            each,
-            return_m=math.ceil(levels_m[owner] - own_ground_m - 1e-6),
-            crosses_zone=each.crosses_zone or _crosses_at_level(flight.xy, levels_m[owner], plan, landscape),
-        )
-        for each, flight, owner, own_ground_m in zip(returns, plan.flights, plan.owners, ground_m, strict=True)
-    ]
+    return levels_m
+
+
+def _stacked_m(wanted_m: Floats, order: Ints, step_m: float) -> Floats:
+    """Return the levels, raised by whole metres until each is at least `step_m` above the one before it in `order`."""
+    levels_m = wanted_m.copy()
+    for lower, upper in pairwise(order):
+        rise_m = max(levels_m[lower] + step_m - levels_m[upper], 0)
+        levels_m[upper] += math.ceil(rise_m - 1e-6)
+    return levels_m
 
 
 def _return_of(flight: Flight, plan: Plan, landscape: Landscape, feedback: Feedback) -> Return:
@@ -87,12 +108,15 @@ def _return_of(flight: Flight, plan: Plan, landscape: Landscape, feedback: Feedb
         over_launch_m = landscape.rise_along(xy[:1])[0]  # of trees or a roof, if the launch point's height is given
         ground_m = round(float(terrain.heights_along(xy[:1])[0] - over_launch_m), 2)
         clear_m += terrain.highest_on_ways(_spread_along(xy), xy[0], feedback) - ground_m
+    crosses_zone = _crosses(xy, plan.zones)
+    if crosses_zone and not plan.all_zones.always_bind:
+        crosses_zone = _crosses(xy, plan.all_zones.binding([flight.resource], xy[:1], terrain))
     return Return(
         ground_m=ground_m,
         top_m=top_m,
         clear_m=clear_m,
         return_m=max(top_m, clear_m),
-        crosses_zone=_crosses(xy, plan.zones),
+        crosses_zone=crosses_zone,
     )
 
 

@@ -352,12 +352,13 @@ def _keeps_apart(sortie: Sortie) -> Iterator[Violation]:
         return
     own = conflicts[(conflicts["drone"] == drone.name) & (conflicts["sortie"] == sortie.number)]
     for nearest in own.sort_values("across_m", kind="stable").drop_duplicates("other_drone").itertuples():
+        other = sortie.team.plan.by_drone[str(nearest.other_drone)][0].resource
         yield sortie.breaks(
             "separation",
             "drones come too near each other",
             "Move their routes and launch points apart, or plan them together for an aircraft, which keeps them apart.",
             cause=f"could collide with drone {nearest.other_drone}: they come within {nearest.across_m:,.0f} m across "
-            f"at the same height, and the separation is {drone.separation_m:g} m",
+            f"at the same height, and the separation is {max(drone.separation_m, other.separation_m):g} m",
             xy=nearest.geometry.interpolate(0.5, normalized=True).coords[0],
             figure=nearest.across_m,
         )

@@ -182,6 +182,8 @@ class NoFlyZones:
         }
         if others := [f"{count:,} {reason}" for reason, count in counts.items() if count]:
             text += f" Zones that do not: {', '.join(others)}."
+        if len(set(map(heights_of, drones))) > 1 and any(zone.heights != ALL_HEIGHTS for zone in binding):
+            text += " The whole team keeps out of a zone that binds any of it."
         if terrain is None and any(zone.heights.lower_from == SEA for zone in binding):
             text += " Without elevation, a zone that starts at a height above the sea binds."
         return text

@@ -153,7 +153,8 @@ class _Ground:
         """By the best passes that the team has time for. A swath cannot pick out what is narrower than itself."""
         sensor = sensor_of(drone)
         length_m = min(drone.budget_m, drone.clock.usual_pace * drone.route_budget_m)
-        passes = len(self._problem.team) * drone.sorties * max(length_m, 0) * sensor.swath_m / self._grid.cell_area_m2
+        drones = sum(not each.is_on_foot for each in self._problem.team)
+        passes = drones * drone.sorties * max(length_m, 0) * sensor.swath_m / self._grid.cell_area_m2
 
         is_low_enough = self._rise_m + drone.altitude_m <= (drone.max_height_m or math.inf)
         is_open = is_low_enough & self._outside_zones(drone)

@@ -33,10 +33,13 @@ def differences(plan: Plan, scenario: Scenario, mission: Mission) -> list[str]:
     notes += _budget_notes(plan, scenario, allowed)
     notes += _setting_notes(plan, allowed, [each.camera for each in team], mission.auto_altitude)
     # An aircraft always returns, since its clock counts the way.
-    if any(each.return_to_launch for each in team) and not plan.has_aircraft:
-        ends = shapely.points([flights[-1].xy[-1] for flights in plan.by_drone.values()])
-        if launches.distance(ends).max() > half_swath_m:
-            notes.append("does not return")
+    ends = [
+        flights[-1].xy[-1]
+        for flights, resource in zip(plan.by_drone.values(), allowed, strict=True)
+        if resource.return_to_launch and not flights[-1].resource.is_aircraft
+    ]
+    if ends and launches.distance(shapely.points(ends)).max() > half_swath_m:
+        notes.append("does not return")
     if len(plan.by_drone) > len(team):
         notes.append(f"uses {len(plan.by_drone)} drones, not {len(team)}")
     return notes
@@ -79,12 +82,11 @@ def _setting_notes(
     if others := [drone.camera for drone in plan.drones if drone.camera not in cameras]:
         yield "has no camera" if others[0] is None else f"has the camera {others[0]}"
     for key, words in (("altitude_m", "flies at {:g} m"), ("fov_deg", "sees {:g}°"), ("speed_mps", "flies {:g} m/s")):
-        if key == "altitude_m" and auto_altitude:
-            continue
         pairs = [
             (getattr(drone, key), getattr(allowed[owner], key))
             for drone, owner in zip(plan.drones, plan.owners, strict=True)
-            if key != "fov_deg" or drone.camera is None
+            if (key != "fov_deg" or drone.camera is None)
+            and not (key == "altitude_m" and auto_altitude and key in allowed[owner].assumed)
         ]
         if unlike := [pair for pair in pairs if not math.isclose(*pair, rel_tol=1e-6)]:
             value, usual = max(unlike)

@@ -9,6 +9,7 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
+from ..flight.mission import Mission
 from ..geo.arrays import Floats
 from ..geo.projection import reproject
 from ..values.errors import CancelledError, PlannerError, described
@@ -49,9 +50,7 @@ def is_written_for_sarenv(planner: Planner) -> bool:
 
 def _called(function: OwnPlanner, problem: PlanningProblem) -> Any:
     """Return what a planner gives. Its mission has every number filled in, a disc's POD too."""
-    mission = problem.mission.with_defaults()
-    if mission.auto_altitude:
-        mission = replace(mission, auto_altitude=False, altitude_m=min(each.altitude_m for each in problem.team))
+    mission = _filled_mission(problem)
     if not isinstance(function, SarenvPlanner) and is_written_for_sarenv(function):
         function = SarenvPlanner(function)
     if isinstance(function, SarenvPlanner):
@@ -64,6 +63,24 @@ def _called(function: OwnPlanner, problem: PlanningProblem) -> Any:
     if mission.camera is None and mission.pod is None:
         mission = replace(mission, pod=1.0)
     return function(problem.scenario, mission, problem.rng)
+
+
+def _filled_mission(problem: PlanningProblem) -> Mission:
+    """Return the mission with its defaults and the chosen altitudes. A setting that all rows share is also its own."""
+    mission = problem.mission.with_defaults()
+    changes: dict[str, Any] = {}
+    if mission.team is not None:
+        first, *others = map(mission.row_of, range(mission.drones))
+        changes = {name: value for name, value in first.items() if all(row.get(name) == value for row in others)}
+        changes |= {"sorties": problem.lead.sorties, "turnaround_s": problem.lead.turnaround_s}
+    if mission.auto_altitude:
+        changes |= {"auto_altitude": False, "altitude_m": min(each.altitude_m for each in problem.team)}
+        if mission.team is not None:
+            pairs = zip(mission.team, problem.team, strict=True)
+            changes["team"] = [
+                row if each.is_on_foot else {**row, "altitude_m": each.altitude_m} for row, each in pairs
+            ]
+    return replace(mission, **changes)
 
 
 def _as_lines(result: Any, problem: PlanningProblem) -> list[Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TypedDict
@@ -11,7 +12,6 @@ import numpy as np
 
 from ..flight.airspace import Airspace, constrain, has_launch_points, launch_points
 from ..flight.basis import describe_basis, describe_resource
-from ..flight.budget import Budget
 from ..flight.budget_notes import report_budget
 from ..flight.flight_notes import report_aircraft
 from ..flight.layers.plan_from_layer import Paths, plan_from_layer
@@ -19,6 +19,7 @@ from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.mission import Mission, PlannerSettings
 from ..flight.plan import Plan
 from ..flight.resource import Resource, check_plannable, has_aircraft, team_of
+from ..flight.rules import LAUNCH_RADIUS_M
 from ..flight.zone_layers import GivenZones
 from ..geo.arrays import Floats, distances_along
 from ..geo.polygons import Polygons
@@ -149,7 +150,7 @@ def make_plan(
     for resource in problem.team:
         resource.check_ceiling(scenario.landscape)
     for index, xy in drawn.items():
-        _check_drawn_line(xy, problem.budgets[index], problem)
+        _check_drawn_line(xy, index, problem)
 
     def plan_of(routes: Routes) -> Plan:
         return replace(problem.plan_of(routes), planner=name_of(planner), conventions=settings.conventions)
@@ -213,7 +214,7 @@ def _team_routes(problem: PlanningProblem, planner: Planner, show: Callable[[Rou
     """Return the routes of all resources. Beside drones, teams on foot are planned last, on what those leave."""
     walkers = [index for index, each in enumerate(problem.team) if each.is_on_foot]
     drones = [index for index, each in enumerate(problem.team) if not each.is_on_foot]
-    if not walkers or not drones or (problem.moves_alike and not has_aircraft(problem.team)):
+    if not walkers or not drones or problem.can_share_ground:
         return _group_routes(problem, planner, show)
     routes = [[xy[[0, 0]]] for xy in problem.begun]
 
@@ -243,7 +244,7 @@ def _group_routes(group: PlanningProblem, planner: Planner, show: Callable[[Rout
     Aircraft must keep apart, and resources that move differently cannot share a pattern. Each of those is planned for
     by itself, in an area of its own.
     """
-    if group.moves_alike and not has_aircraft(group.team):
+    if group.can_share_ground:
         if show:
             show(first_plan(group))
         return _routes(group, planner)
@@ -308,10 +309,18 @@ def _drawn_lines(paths: Paths, scenario: Scenario, mission: Mission, feedback: F
     return {index: flights[0].xy for index, flights in zip(indices, drones.values(), strict=True)}
 
 
-def _check_drawn_line(xy: Floats, budget: Budget, problem: PlanningProblem) -> None:
-    airspace, drone = problem.airspace, budget.resource
+def _check_drawn_line(xy: Floats, index: int, problem: PlanningProblem) -> None:
+    """Refuse a line to fly first that enters a zone, and warn if it is cut or starts away from its row's launch."""
+    airspace, budget, drone = problem.airspace, problem.budgets[index], problem.team[index]
     if not airspace.anywhere.allows(xy[:-1], xy[1:]).all():
         raise InputError(f"The line of drone {drone.name} enters a no-fly zone or its margin. Move it out.", "after")
+    if "launch" in problem.mission.row_of(index):
+        away_m = math.dist(xy[0], launch_points(problem.scored_on, [drone])[0])
+        if away_m > LAUNCH_RADIUS_M:
+            problem.feedback.warn(
+                f"The line of drone {drone.name} starts {away_m:,.0f} m from the launch point in its row, and the "
+                "drone is planned to take off where the line starts. Move the one or the other."
+            )
     comes_home = drone.return_to_launch or drone.sorties > 1
     _, flown_m = budget.within(xy, airspace.way if comes_home else None)
     if (cut_m := distances_along(xy)[-1] - flown_m) > 0.01:

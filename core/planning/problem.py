@@ -15,7 +15,7 @@ from ..flight.budget import Budget
 from ..flight.clocks import Clock
 from ..flight.mission import Mission, PlannerSettings
 from ..flight.plan import Plan
-from ..flight.resource import Flight, Resource
+from ..flight.resource import Flight, Resource, has_aircraft
 from ..flight.sorties import keep_inside, sorties_along
 from ..geo.arrays import Floats
 from ..probability.scenario import Scenario
@@ -73,10 +73,20 @@ class PlanningProblem:
         }
         return len(ways) == 1
 
+    @property
+    def can_share_ground(self) -> bool:
+        """Return whether one planner's run serves the whole team: it moves alike, and has no aircraft to keep apart."""
+        return self.moves_alike and not has_aircraft(self.team)
+
     @cached_property
     def budget_m(self) -> float:
         """Return the farthest that any of the resources may go in a sortie."""
         return max(each.budget_m for each in self.team)
+
+    @property
+    def reach_m(self) -> float:
+        """Return the farthest from its launch point that any of the resources can get, with any way home."""
+        return max(each.budget_m / 2 if each.return_to_launch else each.budget_m for each in self.team)
 
     @cached_property
     def budgets(self) -> list[Budget]:
@@ -150,9 +160,9 @@ class PlanningProblem:
         return self.swaths * self.spacing_m**2
 
     def in_reach(self) -> PlanningProblem:
-        """The problem without the ground from which no drone could come home."""
+        """Return the problem without the ground that no drone can reach."""
         launches_m = np.hypot(*(self.airspace.launches - self.scenario.ipp_xy).T)
-        radius_m = float(launches_m.max()) + self.budget_m / 2 + 2 * self.radius_m + self.scenario.grid.cell_m
+        radius_m = float(launches_m.max()) + self.reach_m + 2 * self.radius_m + self.scenario.grid.cell_m
         return replace(
             self, scenario=self.scenario.within_radius(radius_m), scored_on=self.scored_on.within_radius(radius_m)
         )

@@ -319,11 +319,11 @@ def _launches_of_team(mission: Mission, names: Iterable[str], crs: str) -> dict[
 
 
 def _warn_of_batteries(mission: Mission, by_drone: dict[str, list[Flight]], feedback: Feedback) -> None:
-    """Warn of each aircraft that has more sorties still to fly than its row has batteries."""
+    """Warn of each drone that has more sorties still to fly than its row has batteries."""
     for name, flights in by_drone.items():
         index = mission.index_of(name)
         batteries = None if index is None else mission.row_of(index).get("sorties")
-        sorties = sum(flight.resource.is_aircraft and not flight.is_log for flight in flights)
+        sorties = sum(not (flight.is_log or flight.resource.is_on_foot) for flight in flights)
         if batteries is not None and sorties > batteries:
             feedback.warn(f"Drone {name} flies {sorties} sorties, but the team gives it batteries for {batteries}.")
 

@@ -15,7 +15,16 @@ from ...values.checks import check_number
 from ...values.errors import InputError
 from ...values.feedback import Feedback
 from ..mission import Mission
-from ..resolving import NEED_AN_AIRCRAFT, Settings, aircraft_name, not_given, resolved, usable_s
+from ..resolving import (
+    NEED_AN_AIRCRAFT,
+    Settings,
+    aircraft_name,
+    is_on_foot,
+    not_given,
+    resolved,
+    shared_with_walkers,
+    usable_s,
+)
 from ..resource import Resource
 from .overruled import report_settings
 from .plan_fields import BUDGET, MARGIN, NUMBER_SETTINGS, RESERVE, SETTINGS, TURNAROUND, cells_of, label_of, numbers_of
@@ -33,6 +42,8 @@ def drones_of(
     indices = _indices(list(dict.fromkeys(names)), mission, feedback)
     recorded = _recorded_settings(layer)
     given = [mission.given_for(indices[name]) for name in names]
+    if mission.team is None and len(mission.unlike_places) == 1:
+        given = _without_drone_settings_for_walks(given, recorded)
     _check_names(layer, recorded, given, feedback)
 
     drones = []
@@ -50,6 +61,15 @@ def drones_of(
         drones.append(drone)
     report_settings(recorded, given, drones, feedback)
     return drones
+
+
+def _without_drone_settings_for_walks(
+    given: list[dict[str, Any]], recorded: list[dict[str, Any]]
+) -> list[dict[str, Any]]:
+    """Return what is given for each feature. In a layer of both walks and flights, it is meant for the flights."""
+    if all(map(is_on_foot, recorded)) or any(map(is_on_foot, given)):
+        return given
+    return [shared_with_walkers(own) if is_on_foot(cells) else own for own, cells in zip(given, recorded, strict=True)]
 
 
 def _names_rows(layer: gpd.GeoDataFrame, mission: Mission) -> bool:

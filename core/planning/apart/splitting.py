@@ -24,15 +24,19 @@ _SMALL_SHARE = 0.25  # of an equal share
 
 
 def one_for_each(problem: PlanningProblem) -> list[PlanningProblem | None]:
-    """None stands for a drone that can reach no ground of its own. Each keeps to ground of known height."""
+    """Return a problem for each resource, or None for one that can reach no ground of its own.
+
+    Aircraft keep their separation, and to ground of known height.
+    """
     world = world_of(problem)
     space = world if problem.airspace.free is None else world.intersection(problem.airspace.free)
-    claims = _claims(problem, _without_voids(problem, space))
+    aircraft = [each for each in problem.team if each.is_aircraft]
+    claims = _claims(problem, _without_voids(problem, space) if aircraft else space)
     if len(claims) == 1:
         areas = [OwnArea(free=claims[0].reachable(world), ground=world)]
     else:
         targets = _targets(problem, claims)
-        areas = own_areas(claims, targets, world, max(each.separation_m for each in problem.team))
+        areas = own_areas(claims, targets, world, max((each.separation_m for each in aircraft), default=0))
         _warn_of_small_shares(problem, areas, targets)
     problems = [_alone(problem, place, area) for place, area in enumerate(areas)]
     if not any(problems) and len(claims) > 1:
@@ -92,8 +96,8 @@ def _targets(problem: PlanningProblem, claims: list[Claim]) -> Floats:
         is_open = _holds(claim.reachable(claim.free), centres)
         way_m[is_open] = np.minimum(way_m, np.hypot(*(centres - claim.begun[0]).T))[is_open]
 
-    # Far ground is worth less, by the share of a sortie that the way there and back takes.
-    worth = scenario.probability.take(cells) * np.maximum(1 - 2 * way_m / problem.budget_m, 0)
+    # Far ground is worth less, by the share of a sortie that the way there, and any way back, takes.
+    worth = scenario.probability.take(cells) * np.maximum(1 - way_m / problem.reach_m, 0)
     if any(each.camera is not None for each in problem.team) and (gaps := problem.scored_on.landscape.gaps) is not None:
         worth *= gaps.take(problem.scored_on.grid.cells_at(centres))
     searched_m2 = _COVERED_SHARE * sum(claim.range_m for claim in claims) * problem.spacing_m

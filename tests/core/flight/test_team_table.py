@@ -8,6 +8,12 @@ import shapely
 
 from qsarenv.core import InputError, Mission, Search, load_scenario, plan_paths, score_paths
 from qsarenv.core.files.tables.team import read_team
+from qsarenv.core.flight.returning import briefings_of, returns_of
+from qsarenv.core.planning.differences import differences
+from qsarenv.core.values.feedback import SILENT
+from support import hills, maps
+from support.log import Log
+from support.zones import ed318, in_degrees
 
 pytestmark = pytest.mark.filterwarnings("ignore::qsarenv.core.SearchWarning")
 
@@ -166,3 +172,117 @@ def test_a_mission_refuses_what_does_not_go_with_its_team(scenario):
         Mission(team="team.csv")
     with pytest.raises(InputError, match="cannot be planned together with ideal"):
         plan_paths(scenario, "square", Mission(team=[KITE, {"aircraft": "ideal"}]))
+
+
+def test_an_own_planner_is_given_each_rows_sorties_budget_and_chosen_altitude(scenario):
+    given = []
+
+    def planner(scenario, mission, rng):
+        given.append((mission.sorties, mission.budget_m, mission.altitude_m, mission.footprint_radius_m))
+        return [east(scenario, 100)]
+
+    rows = [{"batteries": 2, "budget_m": 900, "altitude_m": 50}, {}]
+    mission = Mission(team=rows, aircraft="ideal", budget_m=2000, fov_deg=90, altitude_m="auto", ceiling_m=70)
+    low, chosen = plan_paths(scenario, planner, mission).groupby("drone")["altitude_m"].max()
+    assert low == 50
+    assert chosen <= 65
+    assert given == [(2, 900, 50, pytest.approx(50)), (1, 2000, chosen, pytest.approx(chosen))]
+
+
+@pytest.mark.parametrize(
+    "mission",
+    [
+        Mission(team=[KITE, {"kind": "foot", "budget_m": 1500}]),
+        Mission(team=[{"altitude_m": 50, "ceiling_m": 60}, {}], aircraft="ideal", budget_m=900, altitude_m="auto"),
+    ],
+    ids=["a walker need not return", "an altitude is still chosen"],
+)
+def test_filling_in_the_defaults_of_a_team_changes_no_plan(scenario, mission):
+    given, filled = (plan_paths(scenario, "square", each) for each in (mission, mission.with_defaults()))
+    assert list(filled["altitude_m"]) == list(given["altitude_m"])
+    assert filled.geom_equals_exact(given, 1e-6).all()
+
+
+def test_rows_that_need_not_return_go_beyond_half_their_budget():
+    values = np.zeros((101, 101))
+    values[40:61, 90:] = 1
+    far = maps.scenario_of(values)
+    mission = Mission(team=[{"speed_mps": 5}, {}], aircraft="ideal", budget_m=2000)
+    assert score_paths(far, plan_paths(far, "optimised", mission, effort=0.02)).probability > 0.2
+
+
+def test_teams_on_foot_need_neither_elevation_nor_separation_nor_a_return_height():
+    def ground(xy):
+        return np.where(np.hypot(xy[..., 0] - maps.X + 300, xy[..., 1] - maps.Y) < 100, np.nan, 1000.0)
+
+    walker = {"kind": "foot", "budget_m": 1500}
+    rows = [
+        walker | {"name": "Alpha", "launch": maps.at(-300, 0)},
+        walker | {"name": "Bravo", "launch": maps.at(-300, 20), "speed_mps": 1},
+        KITE | {"altitude_m": 80},
+    ]
+    log = Log()
+    paths = plan_paths(hills.over(maps.uniform(31), ground), "square", Mission(team=rows), feedback=log.feedback)
+    assert (paths.length > 1000).all()
+    (advice,) = [text for text in log.infos if "return height" in text]
+    assert advice.startswith("Drone Kite: set its return height to 80 m")
+
+
+def drawn(*routes, **fields):
+    lines = [maps.around_ipp(shapely.LineString(route)) for route in routes]
+    return gpd.GeoDataFrame(fields, geometry=lines, crs=maps.CRS)
+
+
+EAST_AND_WEST = drawn([(0, 0), (400, 0), (0, 0)], [(0, 0), (-400, 0), (0, 0)])
+
+
+@pytest.mark.parametrize(
+    ("rows", "heights_m"),
+    [([{"kind": "foot"}, {}], {"2": 80}), ([{}, {"max_height_m": 84}], {"1": 90, "2": 80})],
+    ids=["beside a walker", "under one row's limit"],
+)
+def test_return_heights_are_above_the_routes_and_apart(rows, heights_m):
+    score = score_paths(maps.uniform(31), EAST_AND_WEST, Mission(team=rows))
+    briefings = briefings_of(score.plan, returns_of(score.plan, score.landscape, SILENT))
+    assert {each.drone: each.return_height_m for each in briefings if each.aircraft} == heights_m
+
+
+def test_the_wider_of_two_separations_counts_and_is_named():
+    paths = drawn([(0, 0), (400, 0), (0, 0)], [(0, 45), (400, 45), (0, 45)])
+    (violation,) = score_paths(maps.uniform(31), paths, Mission(team=[{}, {"separation_m": 60}])).violations
+    assert "within 45 m across at the same height, and the separation is 60 m" in violation.message
+
+
+def test_a_zone_that_binds_one_row_is_kept_by_all_and_is_in_only_that_rows_way_home(tmp_path):
+    wall = in_degrees(shapely.box(120, -150, 140, 150).union(shapely.box(-140, -150, -120, 150)))
+    zones = ed318(tmp_path / "z.json", *((part, 90, 500, "AGL") for part in wall.geoms))
+    log = Log()
+    paths = plan_paths(maps.uniform(31), "pizza", Mission(team=[KITE, OWL]), no_fly=zones, feedback=log.feedback)
+    assert not paths.to_crs(4326).intersects(wall).any()
+    assert any("The whole team keeps out of a zone that binds any of it" in text for text in log.infos)
+    assert log.warned("way home of drone Owl crosses")
+    assert not log.warned("way home of drone Kite crosses")
+
+
+def test_a_line_to_fly_first_goes_to_its_row_and_another_launch_point_is_told():
+    line = drawn([(200, 0), (300, 0)], drone=["owl"])
+    mission = Mission(team=[KITE, OWL | {"launch": maps.at(200, 100)}])
+    with pytest.warns(Warning, match="line of drone Owl starts 100 m from the launch point in its row"):
+        paths = plan_paths(maps.uniform(31), "square", mission, after=line)
+    assert paths.geometry[2].coords[:2] == pytest.approx(np.array(line.geometry[0].coords))
+
+
+@pytest.mark.parametrize("given", [{"speed_mps": 8}, {"aircraft": "M30T"}, {"camera": "M3T-wide"}])
+def test_what_is_given_for_a_layers_drones_leaves_its_walks_alone(given):
+    paths = EAST_AND_WEST.assign(camera=["foot", None])
+    walk, flight = score_paths(maps.uniform(31), paths, Mission(**given)).plan.flights
+    assert (walk.resource.is_on_foot, walk.duration_s) == (True, pytest.approx(800 / 0.8))
+    assert flight.resource.is_aircraft
+
+
+def test_a_ranking_notes_a_fixed_rows_other_altitude_and_a_walker_who_does_not_return():
+    rows = [{"altitude_m": 60}, {"kind": "foot"}]
+    mission = Mission(team=rows, altitude_m="auto", return_to_launch=True)
+    paths = drawn([(0, 0), (400, 0), (0, 0)], [(0, 0), (-400, 0)], altitude_m=[70, None], camera=[None, "foot"])
+    plan = score_paths(maps.uniform(31), paths).plan
+    assert differences(plan, maps.uniform(31), mission) == ["flies at 70 m, not 60", "does not return"]
