@@ -1,7 +1,8 @@
-"""Where the drones start, where they search, and where they must not fly."""
+"""The airspace says where the drones start, where they search and where they must not fly, and holds routes to it."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,7 +10,7 @@ from functools import cached_property
 import numpy as np
 import shapely
 
-from ..geo.arrays import Bools, Floats
+from ..geo.arrays import Bools, Floats, simple_parts
 from ..geo.polygons import Polygons, as_polygon
 from ..geo.positions import parse_position
 from ..geo.projection import to_position, to_xy
@@ -28,6 +29,9 @@ GUARD_M = 0.1  # keeps paths clear of an edge through rounding and reprojection
 _NARROWEST_M = 0.5
 _WIDEST_CLOSED_M = 1_000
 _NOTABLE_SHARE = 0.005
+
+_SAME_M = 1e-6
+_RUNS_AHEAD = 6
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -262,3 +266,59 @@ def _check_reach(scenario: Scenario, team: Sequence[Resource], airspace: Airspac
                 f"{farthest.budget_m / 1000:,.4g} km. Launch nearer, or raise the budget.",
                 "launch",
             )
+
+
+def keep_inside(route: Floats, airspace: Airspace) -> Floats:
+    """The route's parts in the area, in their order, joined by the shortest ways. It may come out empty."""
+    if airspace.area is None or len(route) < 2:
+        return route[airspace.searches(route)]
+    shapely.prepare(airspace.area)
+    whole = airspace.inside.allows(route[:-1], route[1:])
+    if whole.all():
+        return route
+    legs = shapely.linestrings(np.stack([route[:-1], route[1:]], axis=1))
+    pieces: list[Floats] = []
+    for index in np.flatnonzero(whole | shapely.intersects(airspace.area, legs)):
+        if whole[index]:
+            pieces.append(route[index : index + 2])
+            continue
+        parts, _ = simple_parts(np.array([legs[index].intersection(airspace.area)]))
+        ends = [shapely.get_coordinates(part)[[0, -1]] for part in parts if part.length > _SAME_M]
+        ends = [pair[np.argsort(np.hypot(*(pair - route[index]).T))] for pair in ends]
+        pieces += sorted(ends, key=lambda pair: math.dist(pair[0], route[index]))
+    return joined(_to_and_fro(pieces) if airspace.is_own_area else pieces, airspace)
+
+
+def _to_and_fro(pieces: list[Floats]) -> list[Floats]:
+    """The unbroken runs of the pieces, roughly in their order, each entered at its nearer end.
+
+    A drone's own area cuts a pattern's rings into arcs that all run one way.
+    """
+    grouped: list[list[Floats]] = []
+    for piece in pieces:
+        if grouped and math.dist(grouped[-1][-1][-1], piece[0]) <= _SAME_M:
+            grouped[-1].append(piece[1:])
+        else:
+            grouped.append([piece])
+    waiting = dict(enumerate(map(np.concatenate, grouped)))
+
+    runs = [waiting.pop(0)] if waiting else []
+    while waiting:
+        earliest = next(iter(waiting))
+        places = [place for place in range(earliest, earliest + _RUNS_AHEAD) if place in waiting]
+        choices = [(place, run) for place in places for run in (waiting[place], waiting[place][::-1])]
+        place, run = min(choices, key=lambda choice: math.dist(runs[-1][-1], choice[1][0]))
+        runs.append(run)
+        del waiting[place]
+    return runs
+
+
+def joined(pieces: list[Floats], airspace: Airspace) -> Floats:
+    """The pieces as one route, with the shortest way across each gap."""
+    vertices = [piece[:1] for piece in pieces[:1]] or [np.zeros((0, 2))]
+    for piece in pieces:
+        if math.dist(vertices[-1][-1], piece[0]) > _SAME_M:
+            vertices.append(airspace.way(vertices[-1][-1], piece[0])[1:])
+        if len(piece) > 1:
+            vertices.append(piece[1:])
+    return np.concatenate(vertices)

@@ -19,9 +19,9 @@ from ..sensing.sweeps import sensor_of
 from ..values.errors import InputError
 from ..values.feedback import SILENT
 from ..values.limits import USUAL_HEIGHT_TOLERANCE_M
-from .apart.splitting import world_of
+from .apart.own_areas import world_of
+from .estimates import Worth
 from .problem import PlanningProblem
-from .worth import Worth
 
 LOWEST_M = 40.0
 """Tall trees and masts, and the elevation's own error, leave little room below this."""

@@ -1,14 +1,25 @@
-"""The paper's geometric baselines, which ignore the map: spiral, concentric and pizza."""
+"""These planners lay out a pattern, and share it among the drones.
+
+Spiral, concentric and pizza are the paper's geometric baselines, which ignore the map. Search teams fly lawnmower and
+square, and mountain teams fly contour and trails first.
+"""
 
 from __future__ import annotations
 
 import math
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
+import shapely
+from scipy.ndimage import gaussian_filter
+from scipy.spatial import KDTree
 
-from ..flight.sorties import keep_inside
-from ..geo.arrays import Floats
-from ..geo.lines import equal_pieces
+from ..flight.airspace import joined, keep_inside
+from ..geo.arrays import Floats, Geometries, distances_along, polygon_edges, simple_parts
+from ..geo.contours import contour_lines
+from ..geo.lines import equal_pieces, points_at
+from ..geo.shapes import spots_in
 from ..values.errors import InputError
 from ..values.limits import MAX_VERTICES
 from .problem import PlanningProblem
@@ -16,6 +27,16 @@ from .problem import PlanningProblem
 _VERTEX_SPACING_M = 10.0
 _RING_GAP_M = 50.0
 _WEDGE_MARGIN_M = 15.0
+
+_SLOPE_SPOTS = 3_000
+
+_CONTOUR_PACE = 0.7  # of the full speed, with the ways between the contours
+_LEAST_SLOPE = 0.05
+_MOST_SAMPLES_ACROSS = 800
+_STRAY_RADII = 0.3  # by which a track may leave the line that it follows, for fewer waypoints
+_STRETCH_SPACINGS = 6
+_MOST_STRETCHES = 3_000
+_SAMPLES_PER_STRETCH = 12
 
 
 def spiral(problem: PlanningProblem) -> list[Floats]:
@@ -129,3 +150,244 @@ def _arc(radius_m: float, first_angle: float, last_angle: float) -> Floats:
 
 def _polar(radius_m: Floats | float, angles: Floats) -> Floats:
     return np.column_stack([radius_m * np.cos(angles), radius_m * np.sin(angles)])
+
+
+def lawnmower(problem: PlanningProblem) -> list[Floats]:
+    """Parallel tracks over the area, in a piece per drone. Each track is followed by the nearest that is left."""
+    check_size(problem)
+    area = problem.area
+    spacing_m = problem.spacing_m
+    heading_deg = problem.settings.heading_deg
+    if heading_deg is None:
+        heading_deg = _heading_of_fewest_tracks(area, spacing_m)
+        if problem.pace.minds_terrain:
+            heading_deg = _quickest_heading(problem, heading_deg)
+    problem.feedback.info(f"The tracks run on a heading of {heading_deg % 180:.0f}°, by the map's grid.")
+
+    tracks = _tracks(area, heading_deg, spacing_m)
+    if not len(tracks):
+        return [shapely.get_coordinates(area.point_on_surface())] * len(problem.team)
+    route = joined(_in_flying_order(tracks, heading_deg, problem), problem.airspace)
+    return equal_pieces(route, len(problem.team))
+
+
+def square(problem: PlanningProblem) -> list[Floats]:
+    """Legs of 1, 1, 2, 2, 3 and so on track spacings from the IPP, turning right, in a piece per drone."""
+    check_size(problem)
+    spacing_m = problem.spacing_m
+    legs = np.arange(4 * math.ceil(problem.scenario.radius_m / spacing_m) + 3)
+    lengths_m = (legs // 2 + 1) * spacing_m
+    bearings = np.radians((problem.settings.heading_deg or 0) + 90 * legs)
+    steps = lengths_m[:, np.newaxis] * np.column_stack([np.sin(bearings), np.cos(bearings)])
+    route = np.concatenate([[[0, 0]], steps.cumsum(axis=0)]) + problem.scenario.ipp_xy
+    airspace = replace(problem.airspace, area=problem.area)
+    return equal_pieces(keep_inside(route, airspace), len(problem.team))
+
+
+def _axes(heading_deg: float) -> Floats:
+    """Two unit vectors, as rows: along the heading, and across it to the right."""
+    east = math.sin(math.radians(heading_deg))
+    north = math.cos(math.radians(heading_deg))
+    return np.array([[east, north], [north, -east]])
+
+
+def _tracks(area: shapely.Geometry, heading_deg: float, spacing_m: float) -> Floats:
+    """The parallel lines that cover `area`, cut to it. The array is indexed by track, by end, and by x and y."""
+    axes = _axes(heading_deg)
+    along_m, across_m = (shapely.get_coordinates(area) @ axes.T).T
+    start_m = along_m.min() - 1
+    end_m = along_m.max() + 1
+    offsets_m = _offsets(across_m.min(), across_m.max(), spacing_m)
+    lines = [np.array([[start_m, offset_m], [end_m, offset_m]]) @ axes for offset_m in offsets_m]
+    parts, _ = simple_parts(shapely.intersection(shapely.linestrings(lines), area))
+    ends = [shapely.get_coordinates(part)[[0, -1]] for part in parts if part.length > 0]
+    return np.array(ends).reshape(-1, 2, 2)
+
+
+def _in_flying_order(tracks: Floats, heading_deg: float, problem: PlanningProblem) -> list[Floats]:
+    """The tracks in order and direction of flight: from the first launch point, always to the nearest end."""
+    # Starting from an outer track lets the tracks follow each other across the area.
+    across_m = tracks[:, 0] @ _axes(heading_deg)[1]
+    is_leftmost = np.isclose(across_m, across_m.min(), rtol=0, atol=0.01)
+    is_rightmost = np.isclose(across_m, across_m.max(), rtol=0, atol=0.01)
+    may_be_next = is_leftmost | is_rightmost
+
+    here = problem.airspace.launches[0]
+    is_flown = np.zeros(len(tracks), bool)
+    ordered = []
+    while not is_flown.all():
+        problem.feedback.progress(float(is_flown.mean()))
+        gaps_m = np.linalg.norm(tracks - here, axis=2)
+        gaps_m[~may_be_next] = np.inf
+        nearest, end = divmod(int(gaps_m.argmin()), 2)
+        track = tracks[nearest] if end == 0 else tracks[nearest, ::-1]
+        ordered.append(track)
+        here = track[-1]
+        is_flown[nearest] = True
+        may_be_next = ~is_flown
+    return ordered
+
+
+def _offsets(low_m: float, high_m: float, spacing_m: float) -> Floats:
+    """Where the tracks lie across the heading: as few as cover `low_m` to `high_m`, centred on that width."""
+    count = max(1, math.ceil((high_m - low_m) / spacing_m - 1e-6))
+    return (low_m + high_m) / 2 + (np.arange(count) - (count - 1) / 2) * spacing_m
+
+
+def _quickest_heading(problem: PlanningProblem, usual_deg: float) -> float:
+    """Of `usual_deg` and every fifth degree, that on which the area takes least time, with its climbs and turns."""
+    pace = problem.pace
+    area = problem.area
+    spacing_m = problem.spacing_m
+    spots = spots_in(area, _SLOPE_SPOTS)
+    slopes = np.nan_to_num(pace.slopes_at(spots, spacing_m))
+    starts, ends, _ = polygon_edges(simple_parts(np.array([area]))[0])
+    turn_back_s = 2 * pace.clock.turn_s(np.array(math.pi / 2)) + pace.clock.seconds_for(spacing_m)
+
+    def time_s(heading_deg: float) -> float:
+        """Half of the tracks run each way."""
+        along, across = _axes(heading_deg)
+        rise = slopes @ along
+        per_metre_s = pace.clock.straight_s(np.ones(2 * len(rise)), np.concatenate([rise, -rise])).mean()
+        tracks = np.abs((ends - starts) @ across).sum() / 2 / spacing_m
+        return float(area.area / spacing_m * per_metre_s + tracks * turn_back_s)
+
+    return float(min([usual_deg, *range(0, 180, 5)], key=time_s)) if len(spots) else usual_deg
+
+
+def _heading_of_fewest_tracks(area: shapely.Geometry, spacing_m: float) -> float:
+    """The heading with the fewest tracks, and of those the least width.
+
+    Every whole degree is tried, and the headings of the area's longest edges.
+    """
+    starts, ends, _ = polygon_edges(simple_parts(np.array([area]))[0])
+    edges = ends - starts
+    longest = edges[np.argsort(-np.hypot(*edges.T))[:20]]
+    edge_headings_deg = np.degrees(np.arctan2(*longest.T)) % 180
+
+    def crossings_and_width(heading_deg: float) -> tuple[int, float]:
+        """How often tracks cross the outline, which each does twice, and the outline's extent across the heading."""
+        across = _axes(heading_deg)[1]
+        starts_m = starts @ across
+        ends_m = ends @ across
+        offsets_m = _offsets(starts_m.min(), starts_m.max(), spacing_m)
+        crossings = np.abs(np.searchsorted(offsets_m, starts_m) - np.searchsorted(offsets_m, ends_m))
+        width_m = np.abs(starts_m - ends_m).sum()
+        return int(crossings.sum()), round(width_m, 1)
+
+    return float(min([*range(180), *edge_headings_deg], key=crossings_and_width))
+
+
+def contour(problem: PlanningProblem) -> list[Floats]:
+    """Contours from the top down, over as much ground around the IPP as the budget covers, in a piece per drone."""
+    pace = problem.pace
+    spacing_m = problem.spacing_m
+    area = _coverable_area(problem)
+    slopes = np.hypot(*pace.slopes_at(spots_in(area, 2_000), spacing_m).T)
+    slope = float(np.median(slopes[np.isfinite(slopes)])) if np.isfinite(slopes).any() else 0.0
+    lines = _contours(problem, area, slope * spacing_m) if slope >= _LEAST_SLOPE else []
+    if not lines:
+        cause = "The map has no elevation" if pace.terrain is None else "The area is nearly level, or very small"
+        problem.feedback.warn(f"{cause}, so there are no contours to follow. The planner contour flies lawnmower.")
+        return lawnmower(problem)
+    problem.feedback.info(
+        f"The contours are {slope * spacing_m:.3g} m of height apart, which is a track spacing on the median slope of "
+        f"{slope:.0%}. Where the ground is flatter, they leave gaps."
+    )
+    return equal_pieces(joined(_nearest_first(lines), problem.airspace), len(problem.team))
+
+
+def _coverable_area(problem: PlanningProblem) -> shapely.Geometry:
+    """The part of the area that is nearest to the IPP, and as large as the team can search."""
+    radius_m = problem.radius_holding(_CONTOUR_PACE * problem.coverable_m2)
+    return shapely.buffer(problem.area.intersection(shapely.Point(problem.scenario.ipp_xy).buffer(radius_m)), 0)
+
+
+def _contours(problem: PlanningProblem, area: shapely.Geometry, interval_m: float) -> list[Floats]:
+    """Those of the smoothed ground, cut to the area, with the highest first."""
+    spacing_m = problem.spacing_m
+    west, south, east, north = area.buffer(2 * spacing_m).bounds
+    step_m = max(spacing_m / 3, max(east - west, north - south) / _MOST_SAMPLES_ACROSS)
+    x, y = np.meshgrid(np.arange(west, east, step_m), np.arange(south, north, step_m))
+    heights_m = gaussian_filter(problem.pace.heights_at(np.stack([x, y], axis=-1)), spacing_m / 3 / step_m, truncate=2)
+    if np.isnan(heights_m).all():
+        return []
+    levels_m = np.arange(np.nanmax(heights_m) - interval_m / 2, np.nanmin(heights_m), -interval_m)
+    lines = []
+    for whole in contour_lines(x, y, heights_m, levels_m):
+        problem.feedback.progress(0)
+        lines += [shapely.get_coordinates(line) for line in _tracks_along(whole, area, problem)]
+    return lines
+
+
+def _tracks_along(lines: Geometries, area: shapely.Geometry, problem: PlanningProblem) -> Geometries:
+    """The lines with fewer bends, cut to the area, and without the scraps."""
+    straighter = shapely.simplify(lines, _STRAY_RADII * problem.radius_m)
+    parts, _ = simple_parts(shapely.intersection(straighter, area))
+    return np.asarray(parts[shapely.length(parts) > problem.radius_m])
+
+
+def _nearest_first(lines: list[Floats]) -> list[Floats]:
+    """The first line, and then always the nearest that is left, from its nearer end."""
+    ends = np.array([line[[0, -1]] for line in lines])
+    ordered = [lines[0]]
+    ends[0] = np.inf
+    for _ in lines[1:]:
+        nearest, end = divmod(int(np.linalg.norm(ends - ordered[-1][-1], axis=2).argmin()), 2)
+        ordered.append(lines[nearest][:: 1 - 2 * end])
+        ends[nearest] = np.inf
+    return ordered
+
+
+def trails(problem: PlanningProblem) -> list[Floats]:
+    """Drones take turns to fly the stretch of trail, road or stream that holds most for the way to its end.
+
+    A hop to a stretch counts by its square, so that a drone keeps to its trail and does not dart about.
+    """
+    stretches = _stretches(problem)
+    if not stretches:
+        cause = "A raster alone has no" if not problem.trails.has_features else "The area has no mapped"
+        problem.feedback.warn(f"{cause} trails, roads or streams to follow. The planner trails flies square.")
+        return square(problem)
+    samples = np.array([_samples_along(xy) for xy in stretches])
+    lengths_m = np.array([distances_along(xy)[-1] for xy in stretches])
+    unseen = problem.worth.at(samples.reshape(-1, 2)).reshape(len(samples), -1) * lengths_m[:, np.newaxis]
+    best = np.argsort(-unseen.sum(axis=1), kind="stable")[:_MOST_STRETCHES]
+    stretches = [stretches[index] for index in best]
+    samples, lengths_m, unseen = samples[best], lengths_m[best], unseen[best]
+    ends = np.array([xy[[0, -1]] for xy in stretches])
+    sample_tree = KDTree(samples.reshape(-1, 2))
+
+    pieces = [[begun[-1:]] for begun in problem.begun]
+    flown_m = np.zeros(len(pieces))
+    while flown_m.min() < problem.range_m and unseen.any():
+        drone = int(flown_m.argmin())
+        problem.feedback.progress(flown_m[drone] / problem.range_m)
+        hops_m = np.linalg.norm(ends - pieces[drone][-1][-1], axis=2)
+        costs_m = lengths_m[:, np.newaxis] + problem.radius_m + hops_m * (1 + hops_m / problem.spacing_m)
+        chosen, end = divmod(int((unseen.sum(axis=1)[:, np.newaxis] / costs_m).argmax()), 2)
+        pieces[drone].append(stretches[chosen][:: 1 - 2 * end])
+        flown_m[drone] += hops_m[chosen, end] + lengths_m[chosen]
+        unseen.ravel()[np.concatenate(sample_tree.query_ball_point(samples[chosen], problem.radius_m))] = 0
+    return [joined(own[1:], problem.airspace) for own in pieces]
+
+
+def _stretches(problem: PlanningProblem) -> list[Floats]:
+    """The mapped lines in the area and in reach, cut at their crossings and into stretches of a few track spacings."""
+    reach = shapely.multipoints(problem.airspace.launches).buffer(problem.budget_m, quad_segs=4)
+    area = problem.area.intersection(reach)
+    lines = problem.trails.lines
+    shapely.prepare(area)
+    network = shapely.line_merge(shapely.union_all(lines[shapely.intersects(area, lines)]))
+    stretches = []
+    for line in _tracks_along(shapely.get_parts(network), area, problem):
+        xy = shapely.get_coordinates(line)
+        count = min(math.ceil(line.length / (_STRETCH_SPACINGS * problem.spacing_m)), len(xy) - 1)
+        cuts = np.linspace(0, len(xy) - 1, count + 1).round().astype(int)
+        stretches += [xy[first : last + 1] for first, last in pairwise(cuts)]
+    return stretches
+
+
+def _samples_along(xy: Floats) -> Floats:
+    along_m = distances_along(xy)
+    return points_at(xy, along_m, (np.arange(_SAMPLES_PER_STRETCH) + 0.5) / _SAMPLES_PER_STRETCH * along_m[-1])

@@ -31,13 +31,12 @@ from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.parameters.planning import SEED
 from ..values.planners import Planner, is_own_planner, name_of, planner_names
-from . import mountain_patterns, patterns, team_patterns, walks
+from . import patterns, walks
 from .altitudes import with_best_altitudes
-from .apart.splitting import one_for_each
+from .apart.own_areas import one_for_each
 from .optimised.search import first_plan, optimise
 from .own import is_written_for_sarenv, run_own_planner
-from .problem import PlanningProblem, Routes
-from .trails import Trails
+from .problem import PlanningProblem, Routes, Trails
 
 _PUBLISHED_AIRCRAFT = (
     "The published conventions know only the paper's drone. Choose the aircraft ideal, or use the conventions exact."
@@ -48,10 +47,10 @@ _ROUTE_PLANNERS = {
     "pizza": patterns.pizza,
     "greedy": walks.greedy,
     "random": walks.random_walk,
-    "lawnmower": team_patterns.lawnmower,
-    "square": team_patterns.square,
-    "contour": mountain_patterns.contour,
-    "trails": mountain_patterns.trails,
+    "lawnmower": patterns.lawnmower,
+    "square": patterns.square,
+    "contour": patterns.contour,
+    "trails": patterns.trails,
 }
 
 

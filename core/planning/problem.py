@@ -1,4 +1,4 @@
-"""What a built-in planner is given."""
+"""A planning problem holds all that a built-in planner is given, and cuts its routes into sorties that can be flown."""
 
 from __future__ import annotations
 
@@ -10,23 +10,45 @@ from functools import cached_property
 import numpy as np
 import shapely
 
-from ..flight.airspace import Airspace
+from ..flight.airspace import Airspace, joined, keep_inside
 from ..flight.budget import Budget
 from ..flight.clocks import Clock
 from ..flight.mission import Mission, PlannerSettings
 from ..flight.plan import Plan
 from ..flight.resource import Flight, Resource, has_aircraft
-from ..flight.sorties import keep_inside, sorties_along
-from ..geo.arrays import Floats
+from ..geo.arrays import Floats, Geometries, distances_along
+from ..geo.lines import stretch
+from ..geo.projection import reproject
+from ..landscape.features import unwrapped
 from ..probability.scenario import Scenario
 from ..sensing.sweeps import sensor_of
-from ..values.feedback import Feedback
-from .pace import Pace
-from .trails import Trails
-from .worth import Worth
+from ..values.feedback import SILENT, Feedback
+from .estimates import Pace, Worth
+
+_CLASSES = ("linear", "road", "drainage")
 
 Routes = list[list[Floats]]
 """For each drone, the vertices of each of its sorties."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trails:
+    """They are read when a planner first asks, and once for all drones."""
+
+    scenario: Scenario
+
+    @property
+    def has_features(self) -> bool:
+        return self.scenario.features is not None
+
+    @cached_property
+    def lines(self) -> Geometries:
+        features = self.scenario.features
+        if features is None or "class" not in features:
+            return np.array([], dtype=object)
+        corridors = reproject(features[features["class"].isin(_CLASSES)], self.scenario.crs)
+        shapes = unwrapped(corridors, SILENT).geometry.to_numpy()
+        return np.asarray(shapes[shapely.get_dimensions(shapes) == 1])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -208,3 +230,26 @@ class PlanningProblem:
     def plan_of(self, routes: Routes) -> Plan:
         """The sorties as they are flown."""
         return Plan.of_routes(self.team, routes, self.scored_on.landscape, self.airspace.zones, self.airspace.all_zones)
+
+
+def sorties_along(route: Floats, begun: Floats, budget: Budget, airspace: Airspace) -> list[Floats]:
+    """As much of the route as the drone's sorties can fly. The first starts with `begun`, from the launch point."""
+    last_way_home = airspace.way if budget.resource.return_to_launch else None
+    sorties: list[Floats] = []
+    while len(route) and len(sorties) < budget.resource.sorties:
+        start = begun[:1] if sorties else begun
+        whole = joined([start, route], airspace)
+        along_m = distances_along(whole)
+
+        # A drone that will fly again must come back for its battery, unless this sortie finishes the route.
+        flies_again = not last_way_home and len(sorties) + 1 < budget.resource.sorties and budget.spare_m(whole) < 0
+        sortie, flown_m = budget.within(whole, airspace.way if flies_again else last_way_home)
+
+        reaches_route = flown_m > along_m[-1] - distances_along(route)[-1]
+        if reaches_route or not sorties:
+            sorties.append(sortie)
+        if flown_m >= along_m[-1] or not (reaches_route or len(start) > 1):
+            break
+        if reaches_route:
+            route = stretch(whole, along_m, flown_m, along_m[-1])
+    return sorties or [budget.within(begun, last_way_home)[0]]

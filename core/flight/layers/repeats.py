@@ -20,10 +20,10 @@ from ..dating import Dating
 from ..plan import Plan
 from ..resolving import DEFAULTS
 from ..resource import Resource
-from ..timed_tracks import PITCH, TIME, YAW, TimedTrack, Z, joined, shift_onto, without
 from .plan_fields import cells_of, listed_numbers
 from .plan_to_layer import times_as_text
 from .recorded_sights import logged_rows
+from .timed_tracks import PITCH, TIME, YAW, TimedTrack, Z, joined, shift_onto, without
 
 _ANGLES = {"pitch_deg": PITCH, "yaw_deg": YAW}
 _REFERENCES = ("sea level", "take-off", "ground")  # from the least telling to the most

@@ -1,27 +1,195 @@
-"""Each drone's own airspace: its share of the ground, less a gap to its neighbours."""
+"""Split a team's planning problem into one for each resource, inside its own area and its own limits.
+
+An area is a share of the ground, less a gap to its neighbours, so the drones stay apart whenever they are launched.
+Straight lines part the launch points from each other, and drones that share one get wedges around it.
+"""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import product
+from dataclasses import dataclass, replace
+from itertools import pairwise, product
 
 import numpy as np
 import shapely
 from scipy.optimize import linear_sum_assignment
 
+from ...flight.airspace import GUARD_M, Airspace
 from ...flight.clocks import STRAY_M
+from ...flight.reach import with_known_ground, within_reach
 from ...flight.schedule import SAME_LAUNCH_M, SHARED_RADIUS_M
-from ...geo.arrays import Floats, Ints
+from ...geo.arrays import Bools, Floats, Ints
+from ...probability.scenario import Scenario
 from ...values.errors import InputError
-from .sides import sides_of
-from .wedges import most_wedges, wedges_of
+from ..problem import PlanningProblem
+
+_BEYOND_M = 300  # how far beyond the area and the launch points a drone may go around something
+_MOST_TARGETS = 4_000
+_COVERED_SHARE = 0.7  # of the length that a battery would last for, straight and level
+_NOTABLE_SHARE = 0.005
+_SMALL_SHARE = 0.25  # of an equal share
 
 _ROOM_M = 1.5  # on each side of a drawn line, and around a launch point
 _NARROWEST_M = 0.9
 _WIDTHS = (1.4, 2.2, 3.5)  # in gaps: lanes that bend need more room than straight ones
 _TURNS = (0.0, 0.5, 0.25, 0.75)
 _GOOD_ENOUGH = 0.97
+
+_DIRECTIONS = 180
+_DETOUR_COST = 0.3  # of a mean way as long as the ground is wide, against the share of it on the wrong side
+
+_FULL = 2 * math.pi
+_GROWTH = 1.35  # of the radius, from one corner of a wedge's side to the next
+_ARC_POINTS = 9
+_LANE_M = 8.0
+
+
+def one_for_each(problem: PlanningProblem) -> list[PlanningProblem | None]:
+    """Return a problem for each resource, or None for one that can reach no ground of its own.
+
+    Aircraft keep their separation, and to ground of known height.
+    """
+    world = world_of(problem)
+    space = world if problem.airspace.free is None else world.intersection(problem.airspace.free)
+    aircraft = [each for each in problem.team if each.is_aircraft]
+    claims = _claims(problem, _without_voids(problem, space) if aircraft else space)
+    if len(claims) == 1:
+        areas = [OwnArea(free=claims[0].reachable(world), ground=world)]
+    else:
+        targets = _targets(problem, claims)
+        areas = own_areas(claims, targets, world, max((each.separation_m for each in aircraft), default=0))
+        _warn_of_small_shares(problem, areas, targets)
+    problems = [_alone(problem, place, area) for place, area in enumerate(areas)]
+    if not any(problems) and len(claims) > 1:
+        raise InputError(
+            "What the drones can reach of the search area is too small to share, with a gap between them. Plan for "
+            "one drone, or for a larger area.",
+            "drones",
+        )
+    if not any(problems):
+        raise _out_of_reach()
+    _warn_of_limits(problem, claims)
+    return problems
+
+
+def world_of(problem: PlanningProblem) -> shapely.Geometry:
+    """A box around all that the drones may need."""
+    shapes = [problem.scenario.search_area, shapely.multipoints(np.concatenate(problem.begun))]
+    box = shapely.GeometryCollection(shapes).envelope
+    zones = problem.airspace.zones
+    if zones is not None:
+        parts = shapely.get_parts(zones)
+        box = shapely.GeometryCollection([box, *parts[shapely.intersects(parts, box)]]).envelope
+    return box.buffer(_BEYOND_M + 2 * max(each.no_fly_margin_m for each in problem.team), join_style="mitre")
+
+
+def _without_voids(problem: PlanningProblem, space: shapely.Geometry) -> shapely.Geometry:
+    known = with_known_ground(space, problem.begun, problem.scored_on.landscape.terrain)
+    if known is not space and (area_m2 := problem.area.intersection(space).difference(known).area) > 1:
+        problem.feedback.warn(
+            f"The elevation has no height for about {area_m2 / 1e6:,.2g} km² of the search area, so the drones keep "
+            "away from that. Add a raster that covers it, or download the elevation."
+        )
+    return known
+
+
+def _claims(problem: PlanningProblem, space: shapely.Geometry) -> list[Claim]:
+    feedback = problem.feedback.without_repeats()
+    by_limits: dict[object, shapely.Geometry] = {}
+    claims = []
+    for drone, begun in zip(problem.team, problem.begun, strict=True):
+        key = (begun[0].tobytes(), drone.max_range_m, drone.max_height_m, drone.max_height_m and drone.altitude_m)
+        if key not in by_limits:
+            by_limits[key] = within_reach(space, begun[0], drone, problem.scored_on.landscape.terrain, feedback)
+        if len(begun) > 1 and not by_limits[key].covers(shapely.LineString(begun)):
+            raise InputError(f"The line of drone {drone.name} breaks the height limit or the range. Move it.", "after")
+        claims.append(Claim(begun=begun, free=by_limits[key], range_m=drone.range_m))
+    return claims
+
+
+def _targets(problem: PlanningProblem, claims: list[Claim]) -> Floats:
+    """Points spread evenly over the best ground in reach, as much of it as the team can search."""
+    scenario = problem.scenario
+    cells = np.flatnonzero(scenario.probability)
+    centres = scenario.grid.centres(cells)
+    way_m = np.full(len(cells), np.inf)
+    for claim in {(claim.begun[0].tobytes(), id(claim.free)): claim for claim in claims}.values():
+        is_open = _holds(claim.reachable(claim.free), centres)
+        way_m[is_open] = np.minimum(way_m, np.hypot(*(centres - claim.begun[0]).T))[is_open]
+
+    # Far ground is worth less, by the share of a sortie that the way there, and any way back, takes.
+    worth = scenario.probability.take(cells) * np.maximum(1 - way_m / problem.reach_m, 0)
+    if any(each.camera is not None for each in problem.team) and (gaps := problem.scored_on.landscape.gaps) is not None:
+        worth *= gaps.take(problem.scored_on.grid.cells_at(centres))
+    searched_m2 = _COVERED_SHARE * sum(claim.range_m for claim in claims) * problem.spacing_m
+    best = np.argsort(-worth)[: math.ceil(searched_m2 / scenario.grid.cell_area_m2)]
+    best = best[worth[best] > 0]
+    if not len(best):
+        raise _out_of_reach()
+    return np.asarray(centres[best[:: len(best) // _MOST_TARGETS + 1]])
+
+
+def _alone(problem: PlanningProblem, place: int, own: OwnArea) -> PlanningProblem | None:
+    """The drone is credited only with its own ground, so that two do not both go for the strip between them."""
+    whole = problem.scenario
+    allowed = whole.search_area.envelope.buffer(1) if problem.airspace.area is None else problem.airspace.area
+    area = allowed.intersection(own.free).intersection(own.ground).buffer(-GUARD_M, join_style="mitre")
+    airspace = Airspace(
+        launches=problem.airspace.launches[place : place + 1],
+        free=own.free,
+        area=area,
+        zones=problem.airspace.zones,
+        all_zones=problem.airspace.all_zones,
+        is_own_area=True,
+    )
+    if not _holds(area, whole.grid.centres(np.flatnonzero(whole.probability))).any():
+        return None
+    return replace(
+        problem.alone(place),
+        scenario=_within(whole, own.ground),
+        scored_on=_within(problem.scored_on, own.ground),
+        airspace=airspace,
+    )
+
+
+def _within(scenario: Scenario, ground: shapely.Geometry) -> Scenario:
+    boundary = ground if scenario.boundary is None else ground.intersection(scenario.boundary).buffer(0)
+    return replace(scenario, boundary=boundary).trimmed()
+
+
+def _holds(shape: shapely.Geometry, xy: Floats) -> Bools:
+    shapely.prepare(shape)
+    return np.asarray(shapely.contains_xy(shape, *xy.T))
+
+
+def _out_of_reach() -> InputError:
+    return InputError(
+        "No drone can reach the search area on its battery and within its limits. Launch nearer or higher, or raise "
+        "the range or the height limit.",
+        "launch",
+    )
+
+
+def _warn_of_small_shares(problem: PlanningProblem, areas: list[OwnArea], targets: Floats) -> None:
+    shares = [_holds(area.free.intersection(area.ground), targets).mean() * len(areas) for area in areas]
+    if poor := [drone.name for drone, share in zip(problem.team, shares, strict=True) if share < _SMALL_SHARE]:
+        problem.feedback.warn(
+            f"Keeping the drones apart leaves little of the best ground to drone {', '.join(poor)}. Launch from "
+            "another place, or fly fewer drones with more sorties."
+        )
+
+
+def _warn_of_limits(problem: PlanningProblem, claims: list[Claim]) -> None:
+    if all(each.max_height_m is None and each.max_range_m is None for each in problem.team):
+        return
+    scenario = problem.scenario
+    cells = np.flatnonzero(scenario.probability)
+    centres = scenario.grid.centres(cells)
+    in_reach = _holds(shapely.union_all([claim.reachable(claim.free) for claim in claims]), centres)
+    shut = scenario.probability.take(cells[problem.airspace.searches(centres) & ~in_reach]).sum() / scenario.total
+    if shut > _NOTABLE_SHARE:
+        problem.feedback.warn(f"{shut:.1%} of the search area's probability lies beyond the range or the height limit.")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -170,3 +338,119 @@ class _Team:
             others = shapely.union_all([*taken[:at], *taken[at + 1 :]])
             areas.append(OwnArea(free=space, ground=share.union(taken[at]).difference(others).buffer(0)))
         return areas
+
+
+def sides_of(
+    pads: Floats, weights: Floats, targets: Floats, world: shapely.Geometry, gap_m: float
+) -> list[shapely.Geometry]:
+    """A convex part of `world` around each pad, with a share of the points `targets` like the pad's of `weights`.
+
+    Each pad lies more than half of `gap_m` from the other parts.
+    """
+    if len(pads) == 1:
+        return [world]
+    normal, offset_m = _best_line(pads, weights, targets, gap_m)
+    is_behind = pads @ normal < offset_m
+    sides: dict[int, shapely.Geometry] = {}
+    for sign, chosen in ((-1, is_behind), (1, ~is_behind)):
+        half = _half_of(world, sign * normal, sign * offset_m)
+        own_targets = targets[sign * (targets @ normal - offset_m) >= 0]
+        parts = sides_of(pads[chosen], weights[chosen], own_targets if len(own_targets) else pads[chosen], half, gap_m)
+        sides.update(zip(np.flatnonzero(chosen).tolist(), parts, strict=True))
+    return [sides[at] for at in range(len(pads))]
+
+
+def _best_line(pads: Floats, weights: Floats, targets: Floats, gap_m: float) -> tuple[Floats, float]:
+    """Of the lines between the pads, that with the fairest shares and the shortest ways: its normal and its offset."""
+    between = (pads[:, np.newaxis] - pads).reshape(-1, 2)
+    angles = [*np.linspace(0, math.pi, _DIRECTIONS, endpoint=False), *np.arctan2(between[:, 1], between[:, 0])]
+    width_m = float(np.ptp(np.concatenate([targets, pads]), axis=0).max())
+    to_pads_m = np.linalg.norm(targets[:, np.newaxis] - pads, axis=2)
+
+    lines = []
+    for angle in angles:
+        normal = np.array([math.cos(angle), math.sin(angle)])
+        order = np.argsort(pads @ normal)
+        pads_m, targets_m = pads[order] @ normal, targets @ normal
+        for last in np.flatnonzero(np.diff(pads_m) > gap_m):
+            behind, ahead = order[: last + 1], order[last + 1 :]
+            due = weights[behind].sum() / weights.sum()
+            fair_m = np.quantile(targets_m, due)
+            offset_m = float(np.clip(fair_m, pads_m[last] + gap_m / 2, pads_m[last + 1] - gap_m / 2))
+            is_behind = targets_m < offset_m
+            ways_m = np.where(is_behind, to_pads_m[:, behind].min(axis=1), to_pads_m[:, ahead].min(axis=1))
+            lines.append((abs(is_behind.mean() - due) + _DETOUR_COST * ways_m.mean() / width_m, normal, offset_m))
+    if not lines:
+        raise InputError(
+            f"The launch points are too near each other to keep the drones apart. Put them more than {gap_m:.0f} m "
+            "apart, or give the same point to the drones that take off together.",
+            "launch",
+        )
+    return min(lines, key=lambda line: line[0])[1:]
+
+
+def _half_of(world: shapely.Geometry, normal: Floats, offset_m: float) -> shapely.Geometry:
+    """The part whose points lie beyond `offset_m` along `normal`."""
+    centre = shapely.get_coordinates(world.centroid)[0]
+    foot = centre + (offset_m - centre @ normal) * normal
+    along = world.length * np.array([-normal[1], normal[0]])
+    beyond = world.length * normal
+    return world.intersection(
+        shapely.Polygon([foot - along, foot + along, foot + along + beyond, foot - along + beyond])
+    )
+
+
+def most_wedges(gap_m: float) -> int:
+    """How many wedges still hold a lane, `gap_m` from its neighbours, where they leave the shared ground."""
+    half_chord = (gap_m + _LANE_M) / 2 / (SHARED_RADIUS_M - _LANE_M)
+    return math.floor(math.pi / math.asin(half_chord)) if half_chord < 1 else 1
+
+
+def wedges_of(
+    pad: Floats, weights: Floats, targets: Floats, reach_m: float, least_width_m: float, turn: float
+) -> list[shapely.Geometry]:
+    """A wedge for each of `weights` out to `reach_m`, with that share of the points `targets`.
+
+    The first begins in the widest direction without targets, or a share `turn` of itself later. Near the pad, the
+    sides of narrow wedges fan out, so that none is less than `least_width_m` across where there is room for that.
+    """
+    if len(weights) == 1:
+        return [shapely.Point(pad).buffer(2 * reach_m, quad_segs=1)]
+    far_sides = _fair_angles(pad, weights, targets, turn)
+    rings = math.ceil(math.log(2 * reach_m / SHARED_RADIUS_M, _GROWTH)) + 1
+    radii_m = SHARED_RADIUS_M * _GROWTH ** np.arange(rings)
+    sides = np.array([_fanned_out(far_sides, least_width_m / radius_m) for radius_m in radii_m]).T
+
+    wedges = []
+    for first, last in pairwise(sides):
+        angles = np.concatenate([first, np.linspace(first[-1], last[-1], _ARC_POINTS)[1:-1], last[::-1]])
+        lengths_m = np.concatenate([radii_m, np.full(_ARC_POINTS - 2, radii_m[-1]), radii_m[::-1]])
+        outline = pad + lengths_m[:, np.newaxis] * np.column_stack([np.cos(angles), np.sin(angles)])
+        wedges.append(shapely.Polygon([pad, *outline]).buffer(0).simplify(0.01))
+    return wedges
+
+
+def _fair_angles(pad: Floats, weights: Floats, targets: Floats, turn: float) -> Floats:
+    """The wedges' sides, counter-clockwise. The last is the first again, a full turn later."""
+    east, north = (targets - pad).T
+    angles = np.sort(np.arctan2(north, east))
+    gaps = np.diff(angles, append=angles[0] + _FULL)
+    start = angles[gaps.argmax()] + gaps.max() / 2
+    angles = np.concatenate([[0], np.sort((angles - start) % _FULL), [_FULL]]) + start
+
+    shares = np.concatenate([[0], weights.cumsum()]) / weights.sum()
+    shares += turn * shares[1]
+    whole_turns, rest = np.divmod(shares, 1)
+    return np.asarray(np.interp(rest, np.linspace(0, 1, len(angles)), angles) + _FULL * whole_turns)
+
+
+def _fanned_out(sides: Floats, least_angle: float) -> Floats:
+    """The sides, moved as little as makes each wedge `least_angle` wide, or all equal if that is too much."""
+    widths = np.diff(sides)
+    least_angle = min(least_angle, _FULL / len(widths))
+    if widths.min() >= least_angle:
+        return sides
+    spare = np.maximum(widths - least_angle, 0)
+    wider = least_angle + spare * (_FULL - least_angle * len(widths)) / spare.sum()
+    fanned = np.concatenate([[0], wider.cumsum()])
+    return np.asarray(fanned + (sides[:-1] - fanned[:-1]).mean())

@@ -12,8 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...geo.arrays import Floats, Ints
-from .chart import ROW_BLOCK, Chart
-from .strokes import LONGEST, STILL, SWATH, number_of, strokes
+from .raster import LONGEST, ROW_BLOCK, STILL, SWATH, Chart, number_of, strokes
 
 _UNSEEN = 255
 _SWEPT_BY_USUAL = 27

@@ -1,28 +1,55 @@
-"""Plans that keep all constraints, with their exact scores, and the choice among them."""
+"""Candidates are plans that keep all constraints, and are chosen among by their exact scores.
+
+One is the best plan of the other planners, which the planner optimised never falls behind.
+"""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
 
+from ...flight.airspace import joined, keep_inside
 from ...flight.budget import Budget
 from ...flight.resource import Flight
-from ...geo.arrays import Floats
+from ...geo.arrays import Floats, distances_along
+from ...geo.lines import stretch
 from ...scoring.gains import gains_of
 from ...sensing.outcome import outcome_of
 from ...sensing.searched import earlier_sweeps
+from ...values.errors import InputError
 from ...values.feedback import SILENT, Feedback
+from ...values.limits import USUAL_TOLERANCE_M
+from ..patterns import concentric, pizza, spiral, square
 from ..problem import PlanningProblem, Routes
-from .polishing import Sortie
 
 _STRAIGHTNESS_COST = 0.003  # the share of the score that may be given up for fewer waypoints
 _AHEAD = 1 + 1e-9  # a lead that survives rounding
 _MANY_VERTICES = 200
 _FAR_FEWER = 3
+
+_HOPELESS = 0.9  # of the score to beat
+_FROM_THE_IPP_OUTWARDS = (spiral, concentric, pizza, square)
+_ENOUGH_GROUND = 1.3  # times what the battery covers: farther out, those patterns need not be laid out
+
+Baseline = Callable[[PlanningProblem], list[Floats]]
+
+
+@dataclass(frozen=True)
+class Sortie:
+    """A path whose first `fixed` vertices stay as they are, and its last too if it `comes_home`.
+
+    It may take as long as `budget_m` of straight and level flight.
+    """
+
+    xy: Floats
+    start_s: float
+    comes_home: bool
+    fixed: int
+    budget_m: float
 
 
 @dataclass(frozen=True)
@@ -98,3 +125,61 @@ def _flown_on(problem: PlanningProblem, sortie: Sortie, budget: Budget) -> Float
 def quiet(feedback: Feedback) -> Feedback:
     """Feedback that says nothing, but can still be cancelled."""
     return replace(SILENT, is_cancelled=feedback.is_cancelled)
+
+
+def unflown_sorties(problem: PlanningProblem) -> list[Sortie]:
+    """Every sortie of every drone, as far as it is given: its launch point, or for a first sortie any drawn line."""
+    drone = problem.lead
+    cycle_s = drone.budget_s + drone.turnaround_s
+    budget_m = drone.route_budget_m
+    sorties = []
+    for begun in problem.begun:
+        for number in range(drone.sorties):
+            xy = begun if number == 0 else begun[:1]
+            comes_home = drone.return_to_launch or number + 1 < drone.sorties
+            sorties.append(
+                Sortie(xy=xy, start_s=number * cycle_s, comes_home=comes_home, fixed=len(xy), budget_m=budget_m)
+            )
+    return sorties
+
+
+def best_baseline(
+    problem: PlanningProblem, baselines: Sequence[Baseline], to_beat: float, feedback: Feedback
+) -> Candidate:
+    """Of those that fit the mission and may come near the score `to_beat`. Without one, a plan that any other beats."""
+    best = Candidate(routes=[], score=-1.0)
+    for done, planner in enumerate(baselines):
+        feedback.progress(done / len(baselines))
+        # A copy of the problem draws its random numbers afresh, as the planner does when it runs alone.
+        fresh = replace(problem, feedback=quiet(feedback))
+        try:
+            if not problem.clock.is_even and _flattered_score(fresh, planner) < _HOPELESS * to_beat:
+                continue
+            fresh = replace(fresh)
+            candidate = Candidate.scored(problem, fresh.as_sorties(planner(fresh)))
+        except InputError:
+            continue  # this pattern does not fit this mission
+        if candidate.score > best.score:
+            best = candidate
+    return best
+
+
+def _flattered_score(problem: PlanningProblem, planner: Baseline) -> float:
+    """What an aircraft would score that never had to come home. Fitting a route to its clock takes far longer."""
+    drone = problem.lead
+    if planner in _FROM_THE_IPP_OUTWARDS:
+        radius_m = problem.radius_holding(_ENOUGH_GROUND * problem.coverable_m2)
+        [route] = planner(replace(problem, scenario=problem.scenario.within_radius(radius_m)))
+    else:
+        [route] = planner(problem)
+    route = keep_inside(route, problem.airspace)
+    route = joined([problem.begun[0], route], problem.airspace) if len(route) else problem.begun[0]
+    along_m = distances_along(route)
+    if not along_m[-1]:
+        return 0.0
+    line = shapely.linestrings(stretch(route, along_m, 0, min(along_m[-1], problem.range_m)))
+    route = shapely.get_coordinates(line.simplify(USUAL_TOLERANCE_M, preserve_topology=False))
+    along_m = distances_along(route)
+    usable_s = problem.lead.sorties * (drone.battery_s - drone.clock.up_and_down_s)
+    reach_m = np.interp(usable_s, np.append(0, problem.pace.legs_s(route).cumsum()), along_m)
+    return score_of(problem, [drone.fly_evenly(stretch(route, along_m, 0, reach_m), problem.scored_on.landscape)])

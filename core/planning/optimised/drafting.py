@@ -8,13 +8,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...flight.sorties import joined
+from ...flight.airspace import joined
 from ...geo.arrays import Floats, distances_along
 from ...values.feedback import Feedback
 from ..problem import PlanningProblem
-from .annealing import Annealer, Route
-from .lattice import Lattice, lay_lattice
-from .polishing import Sortie
+from .annealing import Annealer, Lattice, Route, lay_lattice
+from .candidates import Sortie, unflown_sorties
 
 _MOVES = 480_000
 _USUAL_NODES = 1_500
@@ -128,22 +127,6 @@ def _richest_first(sorties: list[Sortie], earned: Floats, per_drone: int) -> lis
         for slot, index in zip(round_trips, richest_first, strict=True):
             ordered[slot] = replace(sorties[index], start_s=sorties[slot].start_s)
     return ordered
-
-
-def unflown_sorties(problem: PlanningProblem) -> list[Sortie]:
-    """Every sortie of every drone, as far as it is given: its launch point, or for a first sortie any drawn line."""
-    drone = problem.lead
-    cycle_s = drone.budget_s + drone.turnaround_s
-    budget_m = drone.route_budget_m
-    sorties = []
-    for begun in problem.begun:
-        for number in range(drone.sorties):
-            xy = begun if number == 0 else begun[:1]
-            comes_home = drone.return_to_launch or number + 1 < drone.sorties
-            sorties.append(
-                Sortie(xy=xy, start_s=number * cycle_s, comes_home=comes_home, fixed=len(xy), budget_m=budget_m)
-            )
-    return sorties
 
 
 def _routes(problem: PlanningProblem, lattice: Lattice, all_sorties: Sequence[Sortie], stage: _Stage) -> list[Route]:

@@ -1,25 +1,103 @@
-"""How the score changes when a vertex of a sortie moves.
+"""Work out how the score and the time change when a vertex of a sortie moves.
 
-Moving a path moves the edge of its swath, which gains the density there, less what other passes detect of it.
+Moving a path moves the edge of its swath, which gains the density there, less what other passes detect of it. Time is
+counted as the metres that the drone would fly in it, straight and level. By an even clock, that is the length.
 """
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 from ...geo.arrays import Floats, Ints, distances_along, expand
+from ..estimates import Pace
 from ..problem import PlanningProblem
-from .legs import Legs
+
+_APART = 4  # a vertex has a say in the times of this many legs: its own two, and by their turns one more on each side
+_ASIDE_M = 100
 
 _SAMPLE_RADII = 0.9  # the most between samples along a leg
 _NEIGHBOURS = 8
 _USUAL_CHORD_RADII = 1.8  # how long a pass keeps a spot in view
 _ARC_STEP = 0.8  # radians
 _QUARTER_TURN_LEFT = np.array([[0, 1], [-1, 0]])
+
+
+@dataclass(frozen=True, eq=False)
+class Legs:
+    """`xy` and `sortie` are by vertex, in order of flight. Leg n runs from the vertex `first[n]` to the next."""
+
+    xy: Floats
+    sortie: Ints
+    first: Ints
+
+    @cached_property
+    def vector(self) -> Floats:
+        """From each leg's start to its end."""
+        return self.xy[self.first + 1] - self.xy[self.first]
+
+    @cached_property
+    def length_m(self) -> Floats:
+        """Each leg's length, which is never quite 0."""
+        return np.asarray(np.maximum(np.hypot(*self.vector.T), 1e-6))
+
+    @cached_property
+    def direction(self) -> Floats:
+        """The unit vector along each leg."""
+        return self.vector / self.length_m[:, np.newaxis]
+
+    def sortie_sums(self, values: Floats) -> Floats:
+        """For each vertex, the sum of `values` over all vertices of its sortie."""
+        return np.asarray(np.bincount(self.sortie, values)[self.sortie])
+
+    def onto_vertices(self, first: Ints, on_start: Floats, on_end: Floats) -> Floats:
+        """The sum at each vertex of vectors that act on the two ends of the legs that start at the vertices `first`."""
+        count = len(self.xy)
+        sums = [
+            np.bincount(first, on_start[:, axis], count) + np.bincount(first + 1, on_end[:, axis], count)
+            for axis in (0, 1)
+        ]
+        return np.column_stack(sums)
+
+
+def costs_m(pace: Pace, legs: Legs) -> Floats:
+    """Of each leg."""
+    if pace.clock.is_even:
+        return legs.length_m
+    return pace.legs_s(legs.xy)[legs.first] * pace.clock.speed_mps
+
+
+def cost_gradients(pace: Pace, legs: Legs, weights: Floats, nudge_m: float) -> Floats:
+    """The gradient at each vertex of the legs' costs, summed with each row of `weights`.
+
+    An aircraft's is measured by nudging every fourth vertex at once, each way along each axis. Its sorties end
+    where they must, so those vertices get none.
+    """
+    if pace.clock.is_even:
+        pulls = weights[..., np.newaxis] * legs.direction
+        return np.array([legs.onto_vertices(legs.first, -pull, pull) for pull in pulls])
+
+    count = len(legs.xy)
+    is_between_legs = np.isin(np.arange(count), np.intersect1d(legs.first, legs.first + 1))
+    is_nudged = (np.arange(count) % _APART == np.arange(_APART)[:, np.newaxis]) & is_between_legs
+    nudges = nudge_m * np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])
+    copies = legs.xy + is_nudged[:, :, np.newaxis] * nudges[:, np.newaxis, np.newaxis]
+    # All copies are timed as one route. A leg aside keeps the end of one from turning into the start of the next.
+    copies = np.concatenate([copies, copies[:, :, -1:] + _ASIDE_M], axis=2)
+    times_s = np.append(pace.legs_s(copies.reshape(-1, 2)), 0).reshape(2, 2, _APART, count + 1)[..., :-1]
+    slopes = (times_s[0] - times_s[1]) * (pace.clock.speed_mps / (2 * nudge_m))
+
+    # By row of weights, axis, group of vertices and leg; then summed over the legs around each vertex.
+    by_first_vertex = np.zeros((len(weights), count))
+    by_first_vertex[:, legs.first] = weights
+    weighted = np.pad(by_first_vertex[:, np.newaxis, np.newaxis] * slopes, ((0, 0), (0, 0), (0, 0), (2, 1)))
+    vertex = np.arange(count)
+    sums = np.sum([weighted[:, :, vertex % _APART, vertex + place] for place in range(_APART)], axis=0)
+    return np.asarray(sums.transpose(0, 2, 1))
 
 
 @dataclass(frozen=True)

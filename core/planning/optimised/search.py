@@ -11,13 +11,21 @@ from ...values.errors import InputError
 from ...values.feedback import Feedback
 from ...values.limits import MAX_OPTIMISED_SORTIES, MAX_OPTIMISED_SWATHS
 from ..problem import PlanningProblem, Routes
-from .baselines import Baseline, best_baseline
-from .candidates import Candidate, nearly_best_score, quiet, straightest_of_the_best, within_budget
-from .chart import draw_chart
-from .charting import Charting
-from .drafting import draft, unflown_sorties
-from .polishing import Sortie, respaced
-from .refining import refinements
+from .candidates import (
+    Baseline,
+    Candidate,
+    Sortie,
+    best_baseline,
+    nearly_best_score,
+    quiet,
+    straightest_of_the_best,
+    unflown_sorties,
+    within_budget,
+)
+from .drafting import draft
+from .polishing import refinements, respaced
+from .raster import draw_chart
+from .rerouting import Charting
 
 _WORK = 1_200_000
 _MOST_WORK_PER_SWATH = 16_000

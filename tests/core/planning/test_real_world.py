@@ -10,10 +10,8 @@ import shapely
 from qsarenv.core import InputError, Mission, build_scenario, plan_paths, save_scenario, score_paths, update_scenario
 from qsarenv.core.flight.resource import Resource
 from qsarenv.core.landscape.canopy import Canopy
-from qsarenv.core.planning.optimised.costs import cost_gradients, costs_m
-from qsarenv.core.planning.optimised.legs import Legs
-from qsarenv.core.planning.pace import Pace
-from qsarenv.core.planning.worth import Worth
+from qsarenv.core.planning.estimates import Pace, Worth
+from qsarenv.core.planning.optimised.gradient import Legs, cost_gradients, costs_m
 from qsarenv.core.sensing.sweeps import sensor_of
 from qsarenv.core.values import sample
 from qsarenv.core.values.feedback import SILENT

@@ -1,18 +1,25 @@
-"""What a drone's next pass would find, anywhere on the map."""
+"""Planners choose by two quick estimates: how long a leg takes, and what a pass would find.
+
+Only `Budget` decides what fits, and only the exact score decides between finished plans.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.ndimage import binary_dilation, map_coordinates
 
+from ..flight.clocks import Clock
 from ..flight.resource import Flight
 from ..geo.arrays import Bools, Floats
 from ..geo.grid import Grid
 from ..landscape.landscape import Landscape
+from ..landscape.relief import Relief
+from ..landscape.terrain import Terrain
 from ..probability.scenario import Scenario
 from ..sensing.passes import remaining_share
 from ..sensing.searched import SearchedScenario, earlier_sweeps
@@ -23,6 +30,41 @@ from ..values.feedback import SILENT
 _SPOTS_PER_SWATH = 5
 _MOST_SPOTS = 4_000_000
 _DEPTHS_OF_COVER = (np.arange(4) + 0.5) / 4
+
+
+@dataclass(frozen=True, eq=False)
+class Pace:
+    """A clock with the ground near the point `anchor`, whose heights are quick to look up."""
+
+    clock: Clock
+    terrain: Terrain | None
+    anchor: Floats
+
+    def heights_at(self, xy: Floats) -> Floats:
+        """The ground's height, with NaN where none is known. Level ground is at 0."""
+        if self._relief is None:
+            return np.zeros(xy.shape[:-1], np.float32)
+        offsets_m = (xy - self.anchor).astype(np.float32)
+        return self._relief.heights_at(offsets_m[..., 0], offsets_m[..., 1])
+
+    def slopes_at(self, xy: Floats, across_m: float) -> Floats:
+        """The ground's rise per metre eastwards and northwards, measured over this distance."""
+        half_steps = across_m / 2 * np.eye(2)
+        centres = xy[:, np.newaxis]
+        return (self.heights_at(centres + half_steps) - self.heights_at(centres - half_steps)) / across_m
+
+    @cached_property
+    def _relief(self) -> Relief | None:
+        return self.terrain.around(self.anchor[np.newaxis]) if self.terrain else None
+
+    @property
+    def minds_terrain(self) -> bool:
+        """Return whether the ground's shape changes the times."""
+        return self.terrain is not None and not self.clock.is_even
+
+    def legs_s(self, xy: Floats) -> Floats:
+        """Return about how long each leg of a route takes over this ground."""
+        return self.clock.estimate(xy, None if self.terrain is None else self.heights_at)
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,8 +13,8 @@ from functools import cached_property
 import numpy as np
 import shapely
 
-from ..geo.arrays import Bools, Floats, Ints, distances_along
-from .dating import Dating
+from ...geo.arrays import Bools, Floats, Ints, distances_along
+from ..dating import Dating
 
 X, Y, Z, TIME, PITCH, YAW = range(6)
 """The columns of a track's fixes."""
