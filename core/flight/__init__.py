@@ -1,1 +1,1 @@
-"""Drones, their plans, and the airspace and the budget that they keep to. Internal."""
+"""This internal package holds the resources, their plans, and the airspace and the budget that they keep to."""

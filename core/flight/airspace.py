@@ -36,11 +36,11 @@ _RUNS_AHEAD = 6
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Airspace:
-    """`launches` has a point per drone. `free` is all that may be flown over, and `area` the part of it to search.
+    """An airspace has a point per drone in `launches`, the `free` space to fly over, and the `area` in it to search.
 
-    `zones` is the part of `all_zones` that binds at the drones' heights. None stands for no limit.
-    Drones leave `area` only on their way to it, from it and between its parts. One that `is_own_area` is a single
-    drone's part of the team's.
+    `zones` is the part of `all_zones` that binds at any of the drones' heights. None stands for no limit. Drones leave
+    `area` only on their way to it, from it and between its parts. One that `is_own_area` is a single drone's part of
+    the team's.
     """
 
     launches: Floats
@@ -52,19 +52,21 @@ class Airspace:
 
     @cached_property
     def anywhere(self) -> Router:
+        """Return the router for ways that only avoid the zones."""
         return Router(self.free)
 
     @cached_property
     def inside(self) -> Router:
+        """Return the router for ways that stay in the area."""
         return Router(None if self.area is None else self.area.buffer(GUARD_M / 2, join_style="mitre"))
 
     def searches(self, xy: Floats) -> Bools:
-        """Whether points lie in the area."""
+        """Return whether each point lies in the area to search."""
         shapely.prepare(self.area)
         return np.ones(len(xy), bool) if self.area is None else np.asarray(shapely.contains_xy(self.area, *xy.T))
 
     def way(self, origin: Floats, target: Floats) -> Floats:
-        """The shortest way inside the area if there is one, and else the shortest that avoids the zones."""
+        """Return the shortest way inside the area if there is one, and else the shortest that avoids the zones."""
         stays = self.inside.allows(origin[np.newaxis], origin[np.newaxis])[0]
         found = self.inside.way(origin, target) if stays else None
         if found is None and (found := self.anywhere.way(origin, target)) is None:
@@ -76,7 +78,7 @@ class Airspace:
         return found
 
     def distances(self, origin: Floats, points: Floats) -> Floats:
-        """The length of `way` to each point."""
+        """Return the length of the `way` from the origin to each point."""
         if self.area is None or not self.inside.allows(origin[np.newaxis], origin[np.newaxis])[0]:
             return self.anywhere.distances(origin, points)
         length_m = self.inside.distances(origin, points)
@@ -85,7 +87,7 @@ class Airspace:
 
 
 def positions_at_launch(mission: Mission, feedback: Feedback = SILENT) -> list[Position]:
-    """The launch points that the mission names."""
+    """Return the launch points that the mission names, as positions."""
     return [launch_position(each, feedback) for each in mission.launches]
 
 
@@ -125,7 +127,7 @@ def constrain(
     *,
     has_altitudes: bool = True,
 ) -> tuple[Scenario, Airspace]:
-    """The scenario cut to `within`, and the airspace. What cannot be flown is refused here.
+    """Return the scenario cut to `within`, and the team's airspace. What cannot be flown is refused here.
 
     `starts` take the place of some drones' launch points. The zones bind at the team's heights. Until it
     `has_altitudes`, only those bind that cover all heights.
@@ -166,6 +168,7 @@ def scene_of(scenario: Scenario, launches: Floats) -> shapely.Geometry:
 
 
 def _cut_to(scenario: Scenario, polygon: shapely.Geometry) -> Scenario:
+    """Return the scenario inside a polygon, which must hold some of its probability."""
     boundary = polygon if scenario.boundary is None else polygon.intersection(scenario.boundary)
     x, y = scenario.grid.centre_axes()
     if not scenario.probability[shapely.intersects_xy(boundary, x, y)].any():
@@ -177,7 +180,7 @@ def _cut_to(scenario: Scenario, polygon: shapely.Geometry) -> Scenario:
 def _free_space(
     zones: shapely.Geometry, scenario: Scenario, team: Sequence[Resource], launches: Floats, feedback: Feedback
 ) -> shapely.Geometry:
-    """The connected space around the launch points that keeps the margin."""
+    """Return the connected space around the launch points that keeps the margin from the zones."""
     # A buffer's chords cut inside the true margin, by 2% with four to a quarter circle.
     margin_m = max(each.no_fly_margin_m + each.clock.stray_m for each in team)
     zones = zones.buffer(margin_m * 1.03 + GUARD_M, quad_segs=4)
@@ -205,7 +208,7 @@ def _free_space(
 def _passable(
     world: shapely.Geometry, zones: shapely.Geometry, launches: Floats, feedback: Feedback
 ) -> shapely.Geometry:
-    """The world less the zones, without gaps too narrow to route through, and with few enough corners for that.
+    """Return the world less the zones, without gaps too narrow to route through, and with few enough corners.
 
     Detail is kept around the launch points.
     """
@@ -230,6 +233,7 @@ def _passable(
 
 
 def _check_reach(scenario: Scenario, team: Sequence[Resource], airspace: Airspace, feedback: Feedback) -> None:
+    """Refuse a search area that cannot be reached, and warn if zones shut off a notable part of it."""
     if airspace.area is None and not has_launch_points(team):
         return
     cells = np.flatnonzero(scenario.probability)
@@ -269,7 +273,7 @@ def _check_reach(scenario: Scenario, team: Sequence[Resource], airspace: Airspac
 
 
 def keep_inside(route: Floats, airspace: Airspace) -> Floats:
-    """The route's parts in the area, in their order, joined by the shortest ways. It may come out empty."""
+    """Return the route's parts in the area, in their order, joined by the shortest ways. It may come out empty."""
     if airspace.area is None or len(route) < 2:
         return route[airspace.searches(route)]
     shapely.prepare(airspace.area)
@@ -290,7 +294,7 @@ def keep_inside(route: Floats, airspace: Airspace) -> Floats:
 
 
 def _to_and_fro(pieces: list[Floats]) -> list[Floats]:
-    """The unbroken runs of the pieces, roughly in their order, each entered at its nearer end.
+    """Return the unbroken runs of the pieces, roughly in their order, each entered at its nearer end.
 
     A drone's own area cuts a pattern's rings into arcs that all run one way.
     """
@@ -305,16 +309,16 @@ def _to_and_fro(pieces: list[Floats]) -> list[Floats]:
     runs = [waiting.pop(0)] if waiting else []
     while waiting:
         earliest = next(iter(waiting))
-        places = [place for place in range(earliest, earliest + _RUNS_AHEAD) if place in waiting]
-        choices = [(place, run) for place in places for run in (waiting[place], waiting[place][::-1])]
-        place, run = min(choices, key=lambda choice: math.dist(runs[-1][-1], choice[1][0]))
+        indices = [index for index in range(earliest, earliest + _RUNS_AHEAD) if index in waiting]
+        choices = [(index, run) for index in indices for run in (waiting[index], waiting[index][::-1])]
+        index, run = min(choices, key=lambda choice: math.dist(runs[-1][-1], choice[1][0]))
         runs.append(run)
-        del waiting[place]
+        del waiting[index]
     return runs
 
 
 def joined(pieces: list[Floats], airspace: Airspace) -> Floats:
-    """The pieces as one route, with the shortest way across each gap."""
+    """Return the pieces as one route, with the shortest way across each gap."""
     vertices = [piece[:1] for piece in pieces[:1]] or [np.zeros((0, 2))]
     for piece in pieces:
         if math.dist(vertices[-1][-1], piece[0]) > _SAME_M:

@@ -1,4 +1,4 @@
-"""What a result is for: the drones that fly, and the model of the map."""
+"""Say what a result is for: the drones that fly, and the model of the map."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The one budget rule: a sortie, with any way home, fits the seconds of its battery, and any distance that is set."""
+"""One rule holds for budgets: a sortie, with any way home, fits its battery's seconds and any distance that is set."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from ..landscape.landscape import Landscape
 from .resource import Flight, Resource
 
 Way = Callable[[Floats, Floats], Floats]
-"""Gives the vertices of the way between two points, both included."""
+"""A way is a function that gives the vertices of the way between two points, both included."""
 
 _MARGIN_M = 1e-6  # coordinates in the millions round by nanometres at each vertex; this keeps the sum inside
 _BISECTIONS = 24
@@ -26,11 +26,12 @@ _MOST_TIMINGS = 16
 
 
 def straight(origin: Floats, target: Floats) -> Floats:
+    """Return the straight way between two points."""
     return np.array([origin, target])
 
 
 def with_way_home(route: Floats, way_home: Way | None, home: Floats | None = None) -> Floats:
-    """The route, and then the way back to `home`, or else to its start, if there is to be one."""
+    """Return the route followed by the way back to `home`, or else to its start, if there is to be one."""
     home = route[0] if home is None else home
     if way_home is None or (route[-1] == home).all():
         return route
@@ -39,14 +40,14 @@ def with_way_home(route: Floats, way_home: Way | None, home: Floats | None = Non
 
 @dataclass(frozen=True, eq=False)
 class Budget:
-    """What a drone can fly in one sortie, over this ground and around these zones."""
+    """A budget decides what a resource can fly in one sortie, over this ground and around these zones."""
 
     resource: Resource
     landscape: Landscape
     zones: shapely.Geometry | None = None
 
     def spare_m(self, route: Floats) -> float:
-        """How much farther the drone could fly after the route, straight and level. Below 0, it is over the budget."""
+        """Return how far the drone could fly on after the route, straight and level. Below 0, it is over the budget."""
         drone = self.resource
         by_length_m = self.spare_by_length_m(float(distances_along(route)[-1]))
         if math.isinf(drone.battery_s) or by_length_m < -drone.budget_m:
@@ -59,11 +60,11 @@ class Budget:
         return self.resource.budget_m - _MARGIN_M - length_m
 
     def spare_s(self, flight: Flight) -> float:
-        """What an aircraft's flight leaves of the time that may be planned."""
+        """Return what an aircraft's flight leaves of the time that may be planned."""
         return self.resource.battery_s * _PLANNED_SHARE - flight.duration_s
 
     def within(self, route: Floats, way_home: Way | None) -> tuple[Floats, float]:
-        """The longest start of `route` that keeps the budget, with any way home; and how far along it that gets."""
+        """Return the longest start of `route` that keeps the budget, with any way home, and how far along that gets."""
         if len(route) == 1:
             route = route[[0, 0]]
         along_m = distances_along(route)
@@ -82,13 +83,14 @@ class Budget:
         return sortie(reach_m), reach_m
 
     def beyond(self, route: Floats, way_home: Way | None) -> Floats:
-        """The end of a route that the budget does not cover. It may be empty."""
+        """Return the end of a route that the budget does not cover. It may be empty."""
         along_m = distances_along(route)
         if self.spare_m(with_way_home(route, way_home)) > -_UNNOTICED_M:
             return route[:0]
         return stretch(route, along_m, self.within(route, way_home)[1], along_m[-1])
 
     def _reach_by_length_m(self, sortie: Callable[[float], Floats], long_m: float) -> float:
+        """Return how far along a route, up to `long_m`, a sortie can go. It is found by bisection."""
         if self.spare_m(sortie(long_m)) >= 0:
             return long_m
         short_m = 0.0
@@ -101,7 +103,11 @@ class Budget:
         return short_m
 
     def _reach_by_clock_m(self, sortie: Callable[[float], Floats], long_m: float) -> float:
-        """By false position, since each timing is costly. The end that stays put loses weight, so that it too moves."""
+        """Return how far along a route, up to `long_m`, a sortie can go.
+
+        Each timing is costly, so it is found by false position. The end that stays put loses weight, so that it too
+        moves.
+        """
         lack_m = -self.spare_m(sortie(long_m))
         if lack_m <= 0:
             return long_m

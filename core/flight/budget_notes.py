@@ -1,4 +1,4 @@
-"""What a log says where a budget in km and a battery do not end a sortie together."""
+"""Tell the user where a budget in km and a battery do not end a sortie together."""
 
 from __future__ import annotations
 

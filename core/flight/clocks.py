@@ -1,4 +1,4 @@
-"""The clocks, which turn routes into time. Nothing else does, exactly or by estimate."""
+"""The clocks turn routes into time. Nothing else does, exactly or by estimate."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ STRAY_M = USUAL_TOLERANCE_M + multicopter.WAYPOINT_RADIUS_M + 0.5
 """Thinning and corners move a multicopter this far off its line."""
 
 Ground = Callable[[Floats], Floats]
-"""A function that returns the ground's height at each of some points, with NaN where it is not known."""
+"""Such a function returns the ground's height at each of some points, with NaN where it is not known."""
 
 _TURNS = np.linspace(0, np.pi, 19)
 _LONG_LEG_M = 200.0
@@ -36,7 +36,7 @@ _SOFTNESS_M = 2.0
 
 
 class Timing(NamedTuple):
-    """A clock's account of a route, in the terms of `Flight`."""
+    """A timing is a clock's account of a route. Its fields are those of `Flight`."""
 
     z: Floats
     time_s: Floats
@@ -47,7 +47,7 @@ class Timing(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Clock(ABC):
-    """The time that a resource takes, at `speed_mps` and at `altitude_m` above the ground.
+    """A clock tells the time that a resource takes, at `speed_mps` and at `altitude_m` above the ground.
 
     `fly` times a route exactly, and alone decides what fits a budget. `estimate` and the methods below it are quick,
     for planners to choose by. The resource keeps `margin_m` from no-fly zones.
@@ -58,13 +58,13 @@ class Clock(ABC):
     margin_m: float
 
     is_even: ClassVar[bool]
-    """Whether time is length / speed, so that a route can be timed piece by piece and by its length alone."""
+    """An even clock's time is length / speed, so that a route can be timed piece by piece and by its length alone."""
 
     usual_pace: ClassVar[float]
-    """The share of its full speed that the resource makes good, with its turns and climbs."""
+    """The resource makes good this share of its full speed, with its turns and climbs."""
 
     stray_m: ClassVar[float]
-    """How far the resource may be from its line, sideways."""
+    """The resource may be this far from its line, sideways."""
 
     @property
     @abstractmethod
@@ -137,7 +137,7 @@ class Clock(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class EvenClock(Clock):
-    """The clock of the paper's drone and of a team on foot: time is length / speed, and a route ends where it ends."""
+    """The paper's drone and a team on foot take length / speed for a route, and end where it ends."""
 
     is_even = True
     usual_pace = 1.0
@@ -175,7 +175,7 @@ class EvenClock(Clock):
 
 @dataclass(frozen=True, kw_only=True)
 class MulticopterClock(Clock):
-    """The clock of a real aircraft, in still air. It counts the take-off, climbs, corners, way home and landing."""
+    """A real aircraft's time, in still air, counts the take-off, climbs, corners, way home and landing."""
 
     performance: multicopter.Performance
 

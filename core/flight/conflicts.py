@@ -1,4 +1,4 @@
-"""Where two drones could come too near each other: on their routes, on the way up or down, or on the way home.
+"""Find where two drones could come too near each other: on their routes, on the way up or down, or on the way home.
 
 Routes must be apart whenever each is flown. Only around a launch point that drones share do their times count.
 """
@@ -34,7 +34,7 @@ _COLUMNS = {"drone": str, "sortie": int, "other_drone": str, "across_m": float, 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class _Trace:
-    """Points along all flights of a drone, with the way home of those that end elsewhere.
+    """A trace holds points along all flights of a drone, with the way home of those that end elsewhere.
 
     At each point the drone may be anywhere from `low_m` to `high_m`, which over its launch point is the whole column
     of air. `visit` is the point's row in `visits`, or -1 outside the ground around its launch point.
@@ -48,13 +48,13 @@ class _Trace:
     is_homeward: Bools
     visit: Ints
     visits: Floats
-    """For each stay near a launch point: that point's x and y, its first and last second, and the seconds of its
-    take-off and its landing, or NaN."""
+    """Each stay near a launch point has a row with that point's x and y, its first and last second, and the seconds
+    of its take-off and its landing, or NaN."""
     tree: KDTree
 
 
 def conflicts_of(plan: Plan, landscape: Landscape, feedback: Feedback) -> gpd.GeoDataFrame:
-    """The stretches of a drone's sorties that are within the separation of a later drone's, across and in height.
+    """Return the stretches of each sortie that are within the separation of a later drone's, across and in height.
 
     A sortie includes the column of air over its launch point, and the straight way home if it ends elsewhere. Near a
     launch point that both share, there is no conflict if they are there at different times, and their take-offs and
@@ -94,6 +94,7 @@ def _return_heights_m(plan: Plan, landscape: Landscape) -> dict[Flight, float]:
 
 
 def _trace(flights: Sequence[Flight], returns_m: dict[Flight, float], landscape: Landscape, step_m: float) -> _Trace:
+    """Return the trace of one drone's flights that are still to be flown."""
     points, sorties, homeward, visit = [], [], [], []
     visits: list[Floats] = []
     for number, flight in enumerate(flights, start=1):
@@ -161,7 +162,7 @@ def _take_turns(one: Floats, other: Floats) -> Bools:
 
 
 def _least_across_m(one: _Trace, other: _Trace) -> Floats:
-    """For each point of `one`, the level distance to the nearest of `other` that it conflicts with, or infinity."""
+    """Return for each point of `one` the level distance to the nearest conflicting point of `other`, or infinity."""
     across_m = max(one.resource.separation_m, other.resource.separation_m)
     height_m = max(one.resource.vertical_separation_m, other.resource.vertical_separation_m)
     take_turns = _take_turns(one.visits, other.visits)
@@ -192,7 +193,7 @@ def _without_repeats(trace: _Trace, least_m: Floats, step_m: float) -> Floats:
 
 
 def _stretches(one: _Trace, other: _Trace, least_m: Floats) -> Iterator[dict[str, object]]:
-    """A row for each unbroken run of points in conflict, drawn to the points on either side of it."""
+    """Yield a row for each unbroken run of points in conflict, drawn to the points on either side of it."""
     points = np.flatnonzero(np.isfinite(least_m))
     breaks = (np.diff(points) > 1) | (np.diff(one.sortie[points]) != 0)
     for run in np.split(points, np.flatnonzero(breaks) + 1) if len(points) else []:

@@ -1,4 +1,4 @@
-"""When a recorded flight took place, as a layer's fields record it."""
+"""A layer's fields record when a flight took place."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ TIME_ZONE = "time_zone"
 
 @dataclass(frozen=True)
 class Dating:
-    """The moment at which a flight's times are 0, in seconds since 1970. Its `zone` is utc, local or unknown."""
+    """A flight's times are 0 at `zero_s`, in seconds since 1970. Their `zone` is utc, local or unknown."""
 
     zero_s: float
     zone: str

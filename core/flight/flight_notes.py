@@ -1,4 +1,4 @@
-"""What a log tells the pilots of a plan's aircraft."""
+"""Tell the pilots of a plan's aircraft what they need to know."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ ASSUMPTIONS = (
 
 
 def report_aircraft(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:
-    """For a plan that has just been made. Nothing is said of one without aircraft."""
+    """Tell the times, settings and broken rules of a new plan. Nothing is said of one without aircraft."""
     aircraft = plan.of_aircraft()
     if not aircraft.flights:
         return
@@ -40,7 +40,7 @@ def report_aircraft(plan: Plan, landscape: Landscape, feedback: Feedback) -> Non
 
 
 def report_clock(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:
-    """The figures and the assumptions that the aircraft's times rest on."""
+    """Tell the figures and the assumptions that the aircraft's times rest on."""
     timed = [flight for flight in plan.of_aircraft().flights if not flight.is_recorded]
     if not timed:
         return
@@ -52,6 +52,7 @@ def report_clock(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:
 
 
 def describe_aircraft(drone: Resource) -> str:
+    """Return a line for a log with an aircraft's rates and its battery."""
     corners = "stopping at each waypoint" if drone.corners == "stop" else "flying through its corners"
     text = f"{drone.aircraft}: {drone.climb_mps:g} m/s up and {drone.descent_mps:g} down, {corners}."
     if math.isinf(drone.battery_s):

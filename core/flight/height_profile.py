@@ -1,4 +1,4 @@
-"""A flight seen from the side."""
+"""A height profile shows a flight from the side."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _STATIONS = 600
 
 
 def height_profile(flight: Flight, landscape: Landscape, zones: shapely.Geometry | None) -> pd.DataFrame:
-    """`ground_m` and `drone_m` at each `distance_km`, along the waypoints that an export makes.
+    """Return a table of `ground_m` and `drone_m` at each `distance_km`, along the waypoints that an export makes.
 
     The heights are above the sea or, without elevation, above the launch point. Unknown ground is NaN.
     """

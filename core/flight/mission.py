@@ -1,4 +1,4 @@
-"""The team, its budget and its sensor."""
+"""A mission describes the team, its budget and its sensors as the user gives them."""
 
 from __future__ import annotations
 
@@ -39,8 +39,8 @@ _PER_DRONE = {name: each.title for name, each in parameters_of(TeamSettings).ite
 
 @dataclass(frozen=True, kw_only=True)
 class Mission(TeamSettings):
-    """How a search is flown. A setting that you leave at None is not given: what the paths record counts then, or
-    else the default. A value that equals the default is given like any other.
+    """A mission says how a search is flown. A setting that you leave at None is not given: what the paths record
+    counts then, or else the default. A value that equals the default is given like any other.
 
     Attributes:
         team: A row for each drone or team on foot, as `read_team` gives them: a dictionary with its `name` and any of
@@ -118,9 +118,9 @@ class Mission(TeamSettings):
             with nullcontext() if self.team is None else naming_row(self.name_of(index)):
                 self._check_drone(index)
 
-    def _check_drone(self, place: int) -> None:
+    def _check_drone(self, index: int) -> None:
         """Refuse settings that cannot hold together. Until an aircraft is named, the paths may bring any."""
-        given = self.given_for(place)
+        given = self.given_for(index)
         settings = resolved(given)
         check_together(settings)
         if "aircraft" in given and settings["aircraft"] is not None:
@@ -129,7 +129,7 @@ class Mission(TeamSettings):
 
     @classmethod
     def from_user_units(cls, given: Mapping[str, Any]) -> Mission:
-        """The mission of a dialog's or a command's values, which are in km and minutes. An unknown key is refused."""
+        """Return the mission for a dialog's or a command's values, in km and minutes. An unknown key is refused."""
         return cls(**mission_fields(given))
 
     def check_team(self, drones: int) -> None:
@@ -175,9 +175,9 @@ class Mission(TeamSettings):
         row = self.team[index % len(self.team)] if self.team else {}
         return {name: value for name, value in row.items() if name != "name"}
 
-    def usable_s(self, place: int) -> float:
-        """The battery's time less the reserve, for the drone at `place`. It is infinite if none is known."""
-        return usable_s(resolved(self.given_for(place)))
+    def usable_s(self, index: int) -> float:
+        """Return the battery's time less the reserve for the drone at `index`, or infinity if none is known."""
+        return usable_s(resolved(self.given_for(index)))
 
     def part(self: _Mission, indices: Sequence[int]) -> _Mission:
         """Return the mission of the resources at these indices by themselves."""
@@ -245,11 +245,12 @@ class Mission(TeamSettings):
         return {**row, **{name: value for name, value in settings.items() if name in names}}
 
     def _lists(self) -> dict[str, tuple[Any, ...]]:
+        """Return the settings that are given once for each drone."""
         return {name: getattr(self, name) for name in _PER_DRONE if isinstance(getattr(self, name), tuple)}
 
     @cached_property
     def launches(self) -> tuple[str | Position, ...]:
-        """The launch points that were given beside any team: none, one, or one per drone."""
+        """Return the launch points that were given beside any team: none, one, or one per drone."""
         if self.launch is None:
             return ()
         is_one = isinstance(self.launch, str) or is_pair(self.launch) or not isinstance(self.launch, Iterable)
@@ -263,23 +264,23 @@ class Mission(TeamSettings):
 
     @property
     def footprint_radius_m(self) -> float:
-        """How far to each side a drone sees level ground. Of several cameras, the narrowest counts."""
-        return min(footprint_radius_m(resolved(self.given_for(place))) for place in self.unlike_places)
+        """Return how far to each side a drone sees level ground. The narrowest of several cameras counts."""
+        return min(footprint_radius_m(resolved(self.given_for(index))) for index in self.unlike_places)
 
     @property
     def track_spacing_m(self) -> float:
-        """Distance between neighbouring tracks of a pattern."""
+        """Return the distance between neighbouring tracks of a pattern."""
         return 2 * self.footprint_radius_m * (1 - self.overlap)
 
     @property
     def discount_rate_per_s(self) -> float:
-        """A find at time t is weighted by exp(-rate × t)."""
+        """Return the rate by which a find at time t is weighted with exp(-rate × t)."""
         return -math.log(DISCOUNT_AT_HORIZON) / self.horizon_s
 
 
 @dataclass(frozen=True, kw_only=True)
 class PlannerSettings:
-    """Choices about planning, as opposed to flying. `effort` multiplies the optimised planner's work."""
+    """These settings concern planning, as opposed to flying. `effort` multiplies the optimised planner's work."""
 
     conventions: str = setting(planning.RULES)
     objective: str = setting(planning.OBJECTIVE)

@@ -1,4 +1,4 @@
-"""How long a multicopter takes from waypoint to waypoint, in still air.
+"""Work out how long a multicopter takes from waypoint to waypoint, in still air.
 
 Flying through corners follows ArduCopter's way: each leg is an S-curve from rest to rest, and the next begins while
 the last still brakes, as early as keeps the aircraft near the waypoint. The constants are ArduCopter's defaults, but
@@ -29,7 +29,7 @@ _NEWTON_STEPS = 4
 
 @dataclass(frozen=True, kw_only=True)
 class Performance:
-    """The fastest that an aircraft moves. One that `stops` comes to rest at each waypoint."""
+    """These figures limit how fast an aircraft moves. One that `stops` comes to rest at each waypoint."""
 
     speed_mps: float
     climb_mps: float
@@ -40,7 +40,7 @@ class Performance:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class _Legs:
-    """Straight legs in three dimensions, with the speed and the acceleration that each allows along itself."""
+    """Each straight leg in three dimensions allows a speed and an acceleration along itself."""
 
     length_m: Floats
     direction: Floats
@@ -49,7 +49,7 @@ class _Legs:
 
 
 def arrival_times_s(xyz: Floats, performance: Performance) -> Floats:
-    """When each waypoint is passed, from rest at the first to rest at the last."""
+    """Return when each waypoint is passed, from rest at the first to rest at the last."""
     steps = np.diff(xyz, axis=0)
     moves = np.linalg.norm(steps, axis=1) > _SAME_M
     legs_s = np.zeros(len(steps))
@@ -60,12 +60,12 @@ def arrival_times_s(xyz: Floats, performance: Performance) -> Floats:
 
 
 def take_off_s(height_m: float, performance: Performance) -> float:
-    """From starting the motors to a hover at this height."""
+    """Return the time from starting the motors to a hover at this height."""
     return _SPOOL_UP_S + _vertical_s(max(height_m, 0), performance)
 
 
 def landing_s(height_m: float, performance: Performance) -> float:
-    """From a hover at this height to the ground. The last metres are slow."""
+    """Return the time from a hover at this height to the ground. The last metres are slow."""
     slow_m = min(max(height_m, 0), _LANDING_FROM_M)
     descent_s = _vertical_s(-max(height_m - slow_m, 0), performance)
     return _HOVER_BEFORE_LANDING_S + descent_s + slow_m / min(_LANDING_MPS, performance.descent_mps)
@@ -90,12 +90,13 @@ def _legs(steps: Floats, performance: Performance) -> _Legs:
 
 
 def _with_stops_s(legs: _Legs) -> Floats:
-    """At an even acceleration, as DJI's own estimates have it."""
+    """Return each leg's time from rest to rest at an even acceleration, as DJI's own estimates have it."""
     peak_mps = np.minimum(legs.top_mps, np.sqrt(legs.length_m * legs.acceleration_mps2))
     return np.asarray(legs.length_m / peak_mps + peak_mps / legs.acceleration_mps2)
 
 
 def _through_corners_s(legs: _Legs) -> Floats:
+    """Return each leg's time where the next begins while it still brakes."""
     peak_mps = _peak_mps(legs)
     ramp_s = _ramp_s(peak_mps, legs.acceleration_mps2)
     rest_to_rest_s = legs.length_m / peak_mps + ramp_s
@@ -107,7 +108,7 @@ def _through_corners_s(legs: _Legs) -> Floats:
 
 
 def _ramp_s(speed_mps: Floats, acceleration_mps2: Floats) -> Floats:
-    """From rest to a speed. A short ramp ends before the jerk has built up the full acceleration."""
+    """Return the time from rest to a speed. A short ramp ends before the jerk has built up the full acceleration."""
     build_up_s = acceleration_mps2 / _JERK_MPS3
     long_s = speed_mps / acceleration_mps2 + build_up_s
     short_s = 2 * np.sqrt(speed_mps / _JERK_MPS3)
@@ -115,7 +116,7 @@ def _ramp_s(speed_mps: Floats, acceleration_mps2: Floats) -> Floats:
 
 
 def _peak_mps(legs: _Legs) -> Floats:
-    """The top speed, or on a short leg the highest that leaves room to reach it and to brake."""
+    """Return each leg's top speed, or on a short one the highest that leaves room to reach it and to brake."""
     acceleration_mps2 = legs.acceleration_mps2
     build_up_s = acceleration_mps2 / _JERK_MPS3
     # The speed times `_ramp_s` is the leg's length. For a long ramp, that is a quadratic in the speed.
@@ -131,7 +132,7 @@ def _peak_mps(legs: _Legs) -> Floats:
 
 
 def _corner_s(legs: _Legs) -> Floats:
-    """How long two legs may overlap: twice the time in which an S-curve from rest strays by the waypoint's radius."""
+    """Return how long legs may overlap: twice the time in which an S-curve from rest strays by a waypoint's radius."""
     bend = np.linalg.norm(np.diff(legs.direction, axis=0), axis=1)
     reach_m = WAYPOINT_RADIUS_M / np.maximum(bend, 1e-9)
     acceleration_mps2 = np.minimum(legs.acceleration_mps2[:-1], legs.acceleration_mps2[1:])

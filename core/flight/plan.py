@@ -1,4 +1,4 @@
-"""All that a team flies."""
+"""A plan holds all that a team flies. Planners return one, and jobs take it."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ UNSAVED_ELEVATION = "not saved"
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Plan:
-    """Flights with their drones, and the no-fly zones that they keep out of, in the metric `crs`.
+    """A plan holds flights with their drones, and the no-fly zones that they keep out of, in the metric `crs`.
 
     The flights stand drone by drone, and each drone's in the order in which it flies them. A flight's first vertex is
     its launch point. A plan `lacks_zones` if it was made around some that its file could not hold. `elevation`
@@ -35,9 +35,9 @@ class Plan:
     lacks_zones: bool = False
     elevation: str | None = None
     launches: Mapping[str, Floats] = field(default_factory=dict, repr=False)
-    """The launch points that drones are known to have, by name, wherever their lines start."""
+    """Drones are known to have these launch points, by name, wherever their lines start."""
     planner: str | None = None
-    """The name of the planner that made it, if one just did, by the `conventions` exact or published."""
+    """This planner made the plan, if one just did, by the `conventions` exact or published."""
     conventions: str = "exact"
 
     @classmethod
@@ -51,7 +51,7 @@ class Plan:
         *,
         only_take_offs: bool = False,
     ) -> Plan:
-        """Each drone flies its routes one after another, as early as it can, with its turnaround between them."""
+        """Return the plan in which each drone flies its routes in turn, as early as its turnaround allows."""
         flights = []
         for drone, sorties in zip(drones, routes, strict=False):
             start_s = 0.0
@@ -68,7 +68,7 @@ class Plan:
 
     @cached_property
     def by_drone(self) -> dict[str, list[Flight]]:
-        """Each drone's flights, under its name."""
+        """Return each drone's flights, under its name."""
         flights: dict[str, list[Flight]] = {}
         for flight in self.flights:
             flights.setdefault(flight.resource.name, []).append(flight)
@@ -76,17 +76,17 @@ class Plan:
 
     @cached_property
     def owners(self) -> Ints:
-        """For each flight, the place of its drone in `by_drone`."""
+        """Return for each flight the index of its drone in `by_drone`."""
         return np.repeat(np.arange(len(self.by_drone)), [len(flights) for flights in self.by_drone.values()])
 
     @property
     def sortie_numbers(self) -> list[int]:
-        """For each flight, its number among its drone's, from 1."""
+        """Return each flight's number among its drone's, counted from 1."""
         return [number for flights in self.by_drone.values() for number in range(1, len(flights) + 1)]
 
     @property
     def drones(self) -> list[Resource]:
-        """The drone of each flight."""
+        """Return the resource of each flight."""
         return [flight.resource for flight in self.flights]
 
     @property
@@ -119,11 +119,12 @@ class Plan:
 
     @property
     def starts(self) -> Floats:
-        """The point at which each flight takes off."""
+        """Return the point at which each flight takes off."""
         return np.reshape([flight.xy[0] for flight in self.flights], (-1, 2))
 
 
 def elevation_name(landscape: Landscape) -> str | None:
+    """Return what a plan records of the landscape's elevation, or None if it has none."""
     if landscape.terrain is None:
         return None
     return landscape.terrain.reference or UNSAVED_ELEVATION

@@ -1,4 +1,4 @@
-"""Where the terrain hides a drone from its pilot: plain line of sight, from an antenna at the launch point."""
+"""Find where the terrain hides a drone from its pilot, by plain line of sight from an antenna at the launch point."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ _COLUMNS = {"drone": str, "sortie": int, "length_m": float, "cause": str}
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class _Link:
-    """A flight cut into pieces of equal length. Each is hidden by known ground, or cannot be judged, or is in sight."""
+    """A flight is cut into pieces of equal length. Each is hidden by known ground, cannot be judged, or is in sight."""
 
     flight: Flight
     sortie: int
@@ -44,7 +44,7 @@ class _Link:
 
 
 def radio_shadow_of(plan: Plan, landscape: Landscape) -> gpd.GeoDataFrame:
-    """The stretches of each `drone`'s `sortie` that are out of sight from its launch point. Level ground has none.
+    """Return the stretches of each `drone`'s `sortie` that are hidden from its launch point. Level ground has none.
 
     The `cause` is "terrain", or "no elevation" where a height on the way is not known, which counts as hidden.
     """
@@ -58,7 +58,7 @@ def radio_shadow_of(plan: Plan, landscape: Landscape) -> gpd.GeoDataFrame:
 
 
 def hidden_share(shadow: gpd.GeoDataFrame, flights: Sequence[Flight]) -> float:
-    """The share of the flights' length that lies in the shadow. They are all flights of one or more drones."""
+    """Return the share of the flights' length that lies in the shadow. They are all flights of one or more drones."""
     length_m = sum(flight.length_m for flight in flights)
     if not length_m:
         return 0.0
@@ -66,7 +66,7 @@ def hidden_share(shadow: gpd.GeoDataFrame, flights: Sequence[Flight]) -> float:
 
 
 def describe_shadow(shadow: gpd.GeoDataFrame, flights: Sequence[Flight]) -> str:
-    """How much of the flights is hidden, as a part of a sentence."""
+    """Return how much of the flights is hidden, as a part of a sentence."""
     own = _own(shadow, flights)
     text = f"{hidden_share(own, flights):.1%} of the length"
     if not own.empty:
@@ -77,7 +77,7 @@ def describe_shadow(shadow: gpd.GeoDataFrame, flights: Sequence[Flight]) -> str:
 
 
 def report_radio(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:
-    """A line for each drone. Nothing is said without elevation."""
+    """Tell how much of each drone's way is hidden from its launch point. Nothing is said without elevation."""
     if landscape.terrain is None:
         return
     shadow = radio_shadow_of(plan, landscape)
@@ -92,40 +92,40 @@ def _own(shadow: gpd.GeoDataFrame, flights: Sequence[Flight]) -> gpd.GeoDataFram
 
 
 def _links(plan: Plan, terrain: Terrain) -> list[_Link]:
-    """Flights that share a launch point are judged together, since they share its horizon."""
+    """Return the link of each flight. Flights from one launch point share its horizon, and are judged together."""
     piece_m = max(_PIECE_M, plan.length_m / _MOST_PIECES)
     numbers = plan.sortie_numbers
     links = {}
-    for launch, places in _by_launch(plan).items():
-        points = [_middles(plan.flights[place], terrain, piece_m) for place in places]
+    for launch, indices in _by_launch(plan).items():
+        points = [_middles(plan.flights[index], terrain, piece_m) for index in indices]
         is_hidden, is_unknown = _sight(terrain, np.array(launch), np.concatenate(points))
         first = 0
-        for place, own in zip(places, points, strict=True):
+        for index, own in zip(indices, points, strict=True):
             part = slice(first, first + len(own))
-            links[place] = _Link(
-                flight=plan.flights[place],
-                sortie=numbers[place],
+            links[index] = _Link(
+                flight=plan.flights[index],
+                sortie=numbers[index],
                 is_hidden=is_hidden[part],
                 is_unknown=is_unknown[part],
             )
             first = part.stop
-    return [links[place] for place in sorted(links)]
+    return [links[index] for index in sorted(links)]
 
 
 def _by_launch(plan: Plan) -> dict[tuple[float, ...], list[int]]:
-    """The places in the plan of the flights from each launch point. One that goes on from another keeps that one's."""
-    places: dict[tuple[float, ...], list[int]] = {}
+    """Return the indices of the flights from each launch point. One that goes on from another keeps that one's."""
+    indices: dict[tuple[float, ...], list[int]] = {}
     launch: tuple[float, ...] = ()
-    for place, flight in enumerate(plan.flights):
+    for index, flight in enumerate(plan.flights):
         if not (flight.goes_on and launch):
             launch = tuple(flight.xy[0].round(2))
         if flight.length_m and not flight.resource.is_on_foot:
-            places.setdefault(launch, []).append(place)
-    return places
+            indices.setdefault(launch, []).append(index)
+    return indices
 
 
 def _middles(flight: Flight, terrain: Terrain, piece_m: float) -> Floats:
-    """The middle of each piece: x, y and the height above the sea, which is NaN if it is not known."""
+    """Return the middle of each piece of a flight: x, y and the height above the sea, or NaN if that is not known."""
     count = math.ceil(flight.length_m / piece_m)
     shares = (np.arange(count) + 0.5) / count
     if flight.waypoints is None:
@@ -169,10 +169,10 @@ def _sight(terrain: Terrain, launch: Floats, xyz: Floats) -> tuple[Bools, Bools]
 
 def _ground_on_rays(terrain: Terrain, launch: Floats, angles: Floats, ranges_m: Floats, steps: Ints) -> Floats:
     """A row of heights for each ray, with NaN beyond its number of steps. Angles are in radians from east."""
-    rays, places = np.nonzero(np.arange(len(ranges_m)) < steps[:, np.newaxis])
-    offsets_m = np.column_stack([np.cos(angles), np.sin(angles)])[rays] * ranges_m[places, np.newaxis]
+    rays, columns = np.nonzero(np.arange(len(ranges_m)) < steps[:, np.newaxis])
+    offsets_m = np.column_stack([np.cos(angles), np.sin(angles)])[rays] * ranges_m[columns, np.newaxis]
     ground_m = np.full((len(angles), len(ranges_m)), np.nan)
-    ground_m[rays, places] = terrain.heights_at(launch + offsets_m)
+    ground_m[rays, columns] = terrain.heights_at(launch + offsets_m)
     return ground_m
 
 
@@ -182,7 +182,7 @@ def _slopes(rise_m: Floats, distance_m: Floats) -> Floats:
 
 
 def _stretches(link: _Link, pieces: Bools, cause: str) -> Iterator[dict[str, object]]:
-    """A row for each unbroken run of the pieces."""
+    """Yield a row for each unbroken run of the marked pieces of a flight."""
     piece_m = link.flight.length_m / len(pieces)
     along_m = distances_along(link.flight.xy)
     for start_m, end_m in np.flatnonzero(np.diff(pieces, prepend=False, append=False)).reshape(-1, 2) * piece_m:

@@ -1,4 +1,4 @@
-"""Where a drone can fly within its height limit and its range from the pilot, and over ground of known height."""
+"""Find where a drone can fly within its height limit and its range from the pilot, and over ground of known height."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ _RANGE_CORNERS = 16  # to a quarter of the circle
 def within_reach(
     space: shapely.Geometry, launch: Floats, drone: Resource, terrain: Terrain | None, feedback: Feedback
 ) -> shapely.Geometry:
-    """The part of `space` in which the drone keeps its limits, if it takes off at `launch`."""
+    """Return the part of `space` in which the drone keeps its limits, if it takes off at `launch`."""
     if drone.max_range_m is not None:
         space = space.intersection(shapely.Point(launch).buffer(drone.max_range_m, quad_segs=_RANGE_CORNERS))
     if drone.max_height_m is None:
@@ -48,7 +48,7 @@ def within_reach(
     highest_m = float(terrain.heights_along(launch[np.newaxis])[0]) + drone.max_height_m - drone.altitude_m
 
     def is_above(height_m: float, corners_m: Floats) -> Bools:
-        """Between samples, a crest may stand higher than they do, by up to half their greatest difference."""
+        """Return whether squares may reach above a height. A crest may top the samples by half their range."""
         return np.asarray(corners_m.max(axis=0) + np.ptp(corners_m, axis=0) / 2 > height_m)
 
     too_high = _ground_where(partial(is_above, highest_m), space.bounds, terrain)
@@ -66,7 +66,7 @@ def within_reach(
 
 
 def _behind(obstacles: shapely.Geometry, launch: Floats, space: shapely.Geometry) -> shapely.Geometry:
-    """Return a polygon around all of `space` from which the straight way to the launch point crosses one."""
+    """Return a polygon around all of `space` from which the straight way to the launch point crosses an obstacle."""
     parts = simple_parts(np.array([obstacles]))[0]
     rings = shapely.get_rings(parts[shapely.get_dimensions(parts) == 2])
     if not len(rings):
@@ -80,10 +80,11 @@ def _behind(obstacles: shapely.Geometry, launch: Floats, space: shapely.Geometry
     )
 
 
-def with_known_ground(space: shapely.Geometry, begun: Sequence[Floats], terrain: Terrain | None) -> shapely.Geometry:
+def with_known_ground(space: shapely.Geometry, prefixes: Sequence[Floats], terrain: Terrain | None) -> shapely.Geometry:
     """Return the part of `space` whose height is known, with room for export to move a line.
 
-    `begun` are the launch points or the lines drawn from them, near which the unknown ground keeps its exact outline.
+    `prefixes` are the launch points or the lines drawn from them, near which the unknown ground keeps its exact
+    outline.
     """
     if terrain is None:
         return space
@@ -91,10 +92,10 @@ def with_known_ground(space: shapely.Geometry, begun: Sequence[Floats], terrain:
     unknown = terrain.unknown_in(world.buffer(STRAY_M, join_style="mitre"))
     if unknown.is_empty:
         return space
-    starts = shapely.union_all([shapely.linestrings(xy) if len(xy) > 1 else shapely.points(xy[0]) for xy in begun])
+    starts = shapely.union_all([shapely.linestrings(xy) if len(xy) > 1 else shapely.points(xy[0]) for xy in prefixes])
     if unknown.dwithin(starts, STRAY_M + _ROOM_AT_LAUNCH_M):
         x, y = shapely.get_coordinates(shapely.shortest_line(starts, unknown))[0]
-        is_launch = any(math.dist(xy[0], (x, y)) < _ROOM_AT_LAUNCH_M for xy in begun)
+        is_launch = any(math.dist(xy[0], (x, y)) < _ROOM_AT_LAUNCH_M for xy in prefixes)
         raise InputError(
             f"The elevation has no height at or right beside {to_position(x, y, terrain.crs)}, "
             f"{'the launch point. Launch elsewhere' if is_launch else 'on a line to fly first. Move the line'}, or "
@@ -109,7 +110,7 @@ def with_known_ground(space: shapely.Geometry, begun: Sequence[Floats], terrain:
 
 
 def _ground_where(is_such: Callable[[Floats], Bools], bounds: tuple[float, ...], terrain: Terrain) -> shapely.Geometry:
-    """A polygon of few corners around all such ground, with room for export to move a line.
+    """Return a polygon of few corners around all ground that passes a test, with room for export to move a line.
 
     `is_such` judges small squares by the heights of their four corners.
     """

@@ -1,4 +1,4 @@
-"""The one rule for a resource's settings, and what follows from them.
+"""One rule decides a resource's settings, and the figures that follow from them.
 
 A setting is what the user gave, else what the plan records, else the default.
 """
@@ -18,12 +18,12 @@ from ..values.parameters.fields import defaults_of
 from ..values.parameters.team import TeamSettings
 
 Settings = Mapping[str, Any]
-"""Values of one drone by the names of `Mission`'s fields. What is not given is left out."""
+"""Settings hold one drone's values by the names of `Mission`'s fields. What is not given is left out."""
 
 DEFAULTS = defaults_of(TeamSettings)
 NEED_AN_AIRCRAFT = (*FIGURES, "max_height_m", "max_range_m")
 
-_OF_ITS_AIRCRAFT = (*FIGURES, "battery_min")
+_AIRCRAFT_FIGURES = (*FIGURES, "battery_min")
 _SENSOR = ("camera", "fov_deg")
 _DETECTION = ("pod", "sweep_width_m")
 _ALWAYS_KNOWN = (
@@ -47,7 +47,7 @@ def resolved(*sources: Settings) -> dict[str, Any]:
     `Aircraft`, or as None for the paper's drone and for a team on foot.
     """
     aircraft = _aircraft(sources)
-    usable = [_as_far_as_it_suits(source, aircraft) for source in sources]
+    usable = [_without_other_aircraft(source, aircraft) for source in sources]
 
     settings = _defaults_for(aircraft)
     for source in reversed(usable):
@@ -132,11 +132,11 @@ def _aircraft(sources: Sequence[Settings]) -> Aircraft | None:
     return aircraft_for(camera)
 
 
-def _as_far_as_it_suits(source: Settings, aircraft: Aircraft | None) -> Settings:
+def _without_other_aircraft(source: Settings, aircraft: Aircraft | None) -> Settings:
     """Return a source without what holds only for another aircraft that it names."""
     if aircraft_name(source.get("aircraft", aircraft)) == aircraft_name(aircraft):
         return source
-    dropped = [*_OF_ITS_AIRCRAFT]
+    dropped = [*_AIRCRAFT_FIGURES]
     if aircraft is None:
         dropped += [*NEED_AN_AIRCRAFT, "ceiling_m"]
     camera: Camera | None = source.get("camera")
@@ -163,7 +163,7 @@ def _defaults_for(aircraft: Aircraft | None) -> dict[str, Any]:
     """Return the table's defaults with the aircraft's own figures. The paper's drone has no ceiling and no margin."""
     if aircraft is None:
         return DEFAULTS | {"ceiling_m": None, "no_fly_margin_m": 0.0}
-    own = {name: getattr(aircraft, name) for name in _OF_ITS_AIRCRAFT}
+    own = {name: getattr(aircraft, name) for name in _AIRCRAFT_FIGURES}
     return DEFAULTS | own | {"camera": as_camera(aircraft.camera)}
 
 

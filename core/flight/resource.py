@@ -1,4 +1,4 @@
-"""A resource, which is a drone or a team on foot, and a route as it flies or walks it."""
+"""A resource is a drone or a team on foot, and a flight is a route as a resource flies or walks it."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ _TURN_DEG = 20
 
 @dataclass(frozen=True, kw_only=True)
 class Resource(DroneSettings):
-    """A named drone or team on foot, with all its settings filled in. A team is a tuple of these.
+    """A resource is a named drone or team on foot, with all its settings filled in. A team is a tuple of these.
 
     The `aircraft` is None for the paper's drone and for a team on foot. Without a `camera`, it sees a disc.
 
@@ -208,16 +208,16 @@ class Resource(DroneSettings):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Flight:
-    """One unbroken stretch of flying, usually a sortie.
+    """A flight is one unbroken stretch of flying, usually a sortie.
 
-    For each vertex: `xy` in metres, `z` in metres above the ground at the first, and `time_s` since the search began.
-    An aircraft takes `take_off_s` to get to the first vertex, and `homeward_s` from the last to the ground at home. It
+    Each vertex has `xy` in metres, `z` in metres above the ground at the first, and `time_s` since the search began. An
+    aircraft takes `take_off_s` to get to the first vertex, and `homeward_s` from the last to the ground at home. It
     flies through the `waypoints`, which are rows of x, y and z.
 
     The times are those of a log if it `is_recorded`. One that `has_own_heights` is a mission file's, and does not
     follow the terrain. One that `goes_on` continues another without a break. `sight` is what a file says of its camera.
-    `dating` says when a recorded one took place. `row` is its feature in the layer that it was read from.
-    But for other aircraft, it would start at `earliest_s`.
+    `dating` says when a recorded one took place. `row` is its feature in the layer that it was read from. It would
+    start at `earliest_s` if it had not to wait for other aircraft.
     """
 
     resource: Resource
@@ -241,7 +241,7 @@ class Flight:
 
     @property
     def is_log(self) -> bool:
-        """Whether it was flown already, so that no rule of safe flight is checked on it."""
+        """Return whether it was flown already, so that no rule of safe flight is checked on it."""
         return self.is_recorded or (self.sight is not None and not self.sight.is_route)
 
     @property
@@ -254,19 +254,20 @@ class Flight:
 
     @property
     def duration_s(self) -> float:
-        """From take-off to landing."""
+        """Return the time from take-off to landing."""
         return self.end_s - self.start_s
 
     @property
     def route_s(self) -> float:
-        """From the first vertex to the last."""
+        """Return the time from the first vertex to the last."""
         return float(self.time_s[-1] - self.time_s[0])
 
     def starting_at(self, start_s: float) -> Flight:
+        """Return the same flight with its take-off at `start_s`."""
         return replace(self, time_s=self.time_s + (start_s - self.start_s))
 
     def as_flown(self, landscape: Landscape, zones: shapely.Geometry | None = None) -> Floats:
-        """Its waypoints, which are made now if the clock did not need them."""
+        """Return the flight's waypoints, which are made now if the clock did not need them."""
         return (
             self.resource.clock.waypoints_of(self.xy, landscape, zones)[1] if self.waypoints is None else self.waypoints
         )
@@ -277,7 +278,7 @@ class Flight:
 
     @property
     def turns(self) -> int:
-        """The vertices at which the heading changes by more than a gentle bend."""
+        """Return the number of vertices at which the heading changes by more than a gentle bend."""
         dx, dy = np.diff(self.xy, axis=0).T
         headings = np.arctan2(dy, dx)[np.hypot(dx, dy) > 1e-3]
         return int((np.cos(np.diff(headings)) < math.cos(math.radians(_TURN_DEG))).sum())

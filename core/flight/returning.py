@@ -1,4 +1,4 @@
-"""What to set on each aircraft for the autopilot's own way home, which is straight."""
+"""Work out what to set on each aircraft for the autopilot's own way home, which is straight."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _LIMIT_STEP_M = 5
 
 @dataclass(frozen=True, kw_only=True)
 class Return:
-    """Of one sortie. Heights are above the launch point, whose own is `ground_m` above the sea if that is known.
+    """These are one sortie's heights above its launch point, whose own is `ground_m` above the sea if that is known.
 
     The route's highest waypoint is at `top_m`. From `clear_m` up, the straight way home from anywhere clears the
     ground, and `return_m` is the height to set for it. That way `crosses_zone` if it does so from any point.
@@ -39,7 +39,7 @@ class Return:
 
     @property
     def height_limit_m(self) -> float:
-        """The least that the aircraft's own limit may be set to, with a little room."""
+        """Return the least that the aircraft's own height limit may be set to, with a little room."""
         return _LIMIT_STEP_M * (math.floor(max(self.top_m, self.return_m) / _LIMIT_STEP_M) + 1)
 
 
@@ -133,7 +133,10 @@ def _crosses_at_level(xy: Floats, level_m: float, plan: Plan, landscape: Landsca
 
 
 def _crosses(xy: Floats, zones: shapely.Geometry | None) -> bool:
-    """The ways home from a leg fill the triangle between it and the launch point."""
+    """Return whether a straight way home from the route enters a zone.
+
+    The ways home from a leg fill the triangle between it and the launch point.
+    """
     if zones is None:
         return False
     corners = np.stack([np.broadcast_to(xy[0], xy[1:].shape), xy[:-1], xy[1:]], axis=1)
@@ -143,7 +146,7 @@ def _crosses(xy: Floats, zones: shapely.Geometry | None) -> bool:
 
 @dataclass(frozen=True, kw_only=True)
 class Briefing:
-    """The figures of one sortie. Heights are above the `launch` point, whose own above the sea is `launch_height_m`.
+    """A briefing has one sortie's figures. Heights are above `launch`, which is `launch_height_m` above the sea.
 
     A drone has one return height and one height limit for all its sorties. `files` are the names of its mission files,
     in the order in which they are flown.

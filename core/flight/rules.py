@@ -1,6 +1,7 @@
-"""The rules of safe flight. Scores, rankings, the dock, the sheets and export all judge a plan by `check`.
+"""These are the rules of safe flight. Scores, rankings, the dock, the sheets and export all judge a plan by `check`.
 
-A rule is a function that yields the violations of one `Sortie`. To add one, write it here and list it at the end.
+A rule is a function that yields the violations of one `_CheckedSortie`. To add one, write it here and list it at the
+end.
 """
 
 from __future__ import annotations
@@ -48,9 +49,9 @@ def check(
     over keep no rule. A landscape without elevation is taken to be level, unless the caller `needs_elevation`.
     `conflicts` are the plan's, if they are at hand.
     """
-    team = _Team(plan, landscape, needs_elevation, conflicts)
+    context = _CheckedPlan(plan, landscape, needs_elevation, conflicts)
     sorties = [
-        Sortie(team, flight, number, index)
+        _CheckedSortie(context, flight, number, index)
         for index, (flight, number) in enumerate(zip(plan.flights, plan.sortie_numbers, strict=True))
         if not flight.is_log
     ]
@@ -99,8 +100,8 @@ def violation_of(
 
 
 @dataclass(frozen=True, eq=False)
-class _Team:
-    """The plan under check, with what is worked out once for all its sorties, and only if a rule asks."""
+class _CheckedPlan:
+    """A plan under check keeps what is worked out once for all its sorties, and only if a rule asks."""
 
     plan: Plan
     landscape: Landscape
@@ -119,10 +120,10 @@ class _Team:
 
 
 @dataclass(frozen=True, eq=False)
-class Sortie:
-    """A flight under check. It has this `number` among its drone's, and this `index` in the plan."""
+class _CheckedSortie:
+    """A flight under check has this `number` among its drone's, and this `index` in the plan."""
 
-    team: _Team
+    context: _CheckedPlan
     flight: Flight
     number: int
     index: int
@@ -132,21 +133,21 @@ class Sortie:
         return self.flight.resource
 
     @property
-    def breaks(self) -> Callable[..., Violation]:
-        """`violation_of` for this sortie."""
-        return partial(violation_of, self.team.plan, self.index)
+    def violation(self) -> Callable[..., Violation]:
+        """Return `violation_of` with this sortie's plan and index filled in."""
+        return partial(violation_of, self.context.plan, self.index)
 
     @cached_property
-    def gap(self) -> tuple[Floats, float] | None:
-        """Where it first meets ground without elevation, and for how many metres it runs over such ground."""
-        terrain = self.team.landscape.terrain
+    def void(self) -> tuple[Floats, float] | None:
+        """Return where the sortie first meets ground without elevation, and for how many metres it is over any."""
+        terrain = self.context.landscape.terrain
         return None if terrain is None else terrain.gap_under(self.flight.xy)
 
     @cached_property
     def zones(self) -> shapely.Geometry | None:
-        """The no-fly zones that bind it, at its altitude and at the heights that its waypoints have."""
-        flight, terrain = self.flight, self.team.landscape.terrain
-        zones = self.team.plan.all_zones.near(flight.line.envelope, self.resource.no_fly_margin_m + 1)
+        """Return the no-fly zones that bind the sortie, at its altitude and at the heights that its waypoints have."""
+        flight, terrain = self.flight, self.context.landscape.terrain
+        zones = self.context.plan.all_zones.near(flight.line.envelope, self.resource.no_fly_margin_m + 1)
         if not zones.zones:
             return None
         heights_m = [] if flight.has_own_heights and not self.resource.is_on_foot else list(heights_of(self.resource))
@@ -156,8 +157,8 @@ class Sortie:
 
     @cached_property
     def clearances(self) -> Floats:
-        """Rows of x, y and the height above the ground, at the waypoints and at every metre between them."""
-        flight, landscape = self.flight, self.team.landscape
+        """Return rows of x, y and the height above the ground, at the waypoints and at every metre between them."""
+        flight, landscape = self.flight, self.context.landscape
         if flight.waypoints is None:
             return np.array([[*flight.xy[0], self.resource.altitude_m]])
         xyz = without_touchdowns(flight.waypoints) if flight.has_own_heights else flight.waypoints
@@ -171,20 +172,20 @@ class Sortie:
         return points[np.isfinite(points[:, 2])] if np.isfinite(ground_m[0]) else xyz[:1]
 
 
-def _has_elevation(sortie: Sortie) -> Iterator[Violation]:
-    """The heights follow an elevation that has no gap, and is fine enough to show ridges."""
-    terrain = sortie.team.landscape.terrain
-    if terrain is None and sortie.team.needs_elevation:
-        yield sortie.breaks(
+def _has_elevation(sortie: _CheckedSortie) -> Iterator[Violation]:
+    """The heights follow an elevation that has no void, and is fine enough to show ridges."""
+    terrain = sortie.context.landscape.terrain
+    if terrain is None and sortie.context.needs_elevation:
+        yield sortie.violation(
             "elevation",
             "has no elevation",
             "Give an elevation raster or a map that has one, or state that the ground is level.",
             cause="has no elevation to follow, and would fly into any ground that rises",
             parameter="elevation",
         )
-    if sortie.gap is not None:
-        xy, length_m = sortie.gap
-        yield sortie.breaks(
+    if sortie.void is not None:
+        xy, length_m = sortie.void
+        yield sortie.violation(
             "elevation",
             f"crosses {length_m:,.0f} m of ground without elevation",
             "Move it off that ground, or give an elevation that covers it.",
@@ -195,7 +196,7 @@ def _has_elevation(sortie: Sortie) -> Iterator[Violation]:
             parameter="elevation",
         )
     if terrain is not None and terrain.cell_m > COARSEST_CELL_M:
-        yield sortie.breaks(
+        yield sortie.violation(
             "elevation",
             f"has elevation in cells of {terrain.cell_m:,.0f} m",
             f"Give elevation in cells of at most {COARSEST_CELL_M:g} m.",
@@ -205,11 +206,11 @@ def _has_elevation(sortie: Sortie) -> Iterator[Violation]:
         )
 
 
-def _knows_unit(sortie: Sortie) -> Iterator[Violation]:
+def _knows_unit(sortie: _CheckedSortie) -> Iterator[Violation]:
     """The elevation's heights are known to be metres. Feet that are taken for metres put a route under the ground."""
-    terrain = sortie.team.landscape.terrain
+    terrain = sortie.context.landscape.terrain
     if terrain is not None and terrain.is_unit_assumed:
-        yield sortie.breaks(
+        yield sortie.violation(
             "elevation",
             "follows elevation of unknown unit",
             "Give the unit of the elevation, m or ft, as its maker states it.",
@@ -218,12 +219,12 @@ def _knows_unit(sortie: Sortie) -> Iterator[Violation]:
         )
 
 
-def _keeps_off_sea_bed(sortie: Sortie) -> Iterator[Violation]:
+def _keeps_off_sea_bed(sortie: _CheckedSortie) -> Iterator[Violation]:
     """Ground far below sea level is followed only where the map shows it to be land."""
-    terrain = sortie.team.landscape.terrain
+    terrain = sortie.context.landscape.terrain
     if terrain is not None and (deepest := terrain.possible_sea_bed(sortie.flight.xy)):
         xy, height_m = deepest
-        yield sortie.breaks(
+        yield sortie.violation(
             "elevation",
             "may follow the sea bed",
             "Give a scenario whose map data covers the place and has the whole coast, which tells sea from land, or "
@@ -235,20 +236,20 @@ def _keeps_off_sea_bed(sortie: Sortie) -> Iterator[Violation]:
         )
 
 
-def _suits_aircraft(sortie: Sortie) -> Iterator[Violation]:
+def _suits_aircraft(sortie: _CheckedSortie) -> Iterator[Violation]:
     """The aircraft has the camera, and reaches the speed."""
     for error in sortie.resource.impossibilities():
         summary = f"asks what the {sortie.resource.aircraft} cannot do"
-        yield sortie.breaks("aircraft", summary, str(error), parameter=error.parameter)
+        yield sortie.violation("aircraft", summary, str(error), parameter=error.parameter)
 
 
-def _starts_at_launch(sortie: Sortie) -> Iterator[Violation]:
+def _starts_at_launch(sortie: _CheckedSortie) -> Iterator[Violation]:
     """All heights count from the take-off, so a drone's sorties start where it is launched."""
     start = sortie.flight.xy[0]
-    launch = sortie.team.plan.launch_of(sortie.resource.name)
+    launch = sortie.context.plan.launch_of(sortie.resource.name)
     if (away_m := math.dist(start, launch)) > LAUNCH_RADIUS_M:
-        place = to_position(launch[0], launch[1], sortie.team.plan.crs)
-        yield sortie.breaks(
+        place = to_position(launch[0], launch[1], sortie.context.plan.crs)
+        yield sortie.violation(
             "launch",
             f"starts {away_m:,.0f} m from its launch point",
             f"Start the line at {place} or plan again. An export that is given the launch point adds the way from it.",
@@ -258,12 +259,12 @@ def _starts_at_launch(sortie: Sortie) -> Iterator[Violation]:
         )
 
 
-def _keeps_battery(sortie: Sortie) -> Iterator[Violation]:
+def _keeps_battery(sortie: _CheckedSortie) -> Iterator[Violation]:
     """The time from take-off to landing fits the battery less the reserve."""
     flight, battery_s = sortie.flight, sortie.resource.battery_s
     minutes = flight.duration_s / 60
     if math.isinf(battery_s):
-        yield sortie.breaks(
+        yield sortie.violation(
             "battery",
             "has a battery whose time is not known",
             "Give the minutes that a battery lasts.",
@@ -272,7 +273,7 @@ def _keeps_battery(sortie: Sortie) -> Iterator[Violation]:
             parameter="battery_min",
         )
     elif outlasts_battery(flight):
-        yield sortie.breaks(
+        yield sortie.violation(
             "battery",
             f"outlasts its battery by {minutes - battery_s / 60:,.1f} min",
             f"Shorten it, or plan it again for the {sortie.resource.aircraft} with the settings that it will fly.",
@@ -283,13 +284,13 @@ def _keeps_battery(sortie: Sortie) -> Iterator[Violation]:
         )
 
 
-def _clears_ground(sortie: Sortie) -> Iterator[Violation]:
+def _clears_ground(sortie: _CheckedSortie) -> Iterator[Violation]:
     """A route with heights of its own stays above the ground. Any other follows it."""
     if not sortie.flight.has_own_heights:
         return
     *xy, lowest_m = sortie.clearances[sortie.clearances[:, 2].argmin()]
     if lowest_m < LOWEST_FLOWN_M:
-        yield sortie.breaks(
+        yield sortie.violation(
             "ground",
             f"runs {-lowest_m:,.0f} m under the ground" if lowest_m < 0 else f"comes {lowest_m:.0f} m above the ground",
             "Raise its waypoints, or give an altitude, at which it then follows the ground.",
@@ -298,15 +299,15 @@ def _clears_ground(sortie: Sortie) -> Iterator[Violation]:
         )
 
 
-def _keeps_height_limit(sortie: Sortie) -> Iterator[Violation]:
+def _keeps_height_limit(sortie: _CheckedSortie) -> Iterator[Violation]:
     """The route, and the autopilot's straight way home from it, stay under the limit above take-off."""
     limit_m = sortie.resource.max_height_m
-    if limit_m is None or sortie.gap is not None:
+    if limit_m is None or sortie.void is not None:
         return
-    xyz = sortie.flight.as_flown(sortie.team.landscape)
+    xyz = sortie.flight.as_flown(sortie.context.landscape)
     *xy, top_m = xyz[xyz[:, 2].argmax()]
     if top_m > limit_m + _UNNOTICED_HEIGHT_M:
-        yield sortie.breaks(
+        yield sortie.violation(
             "height limit",
             f"climbs to {top_m:,.0f} m, and the limit is {limit_m:g} m",
             "Plan it with this limit, altitude and launch point, or raise the limit.",
@@ -315,8 +316,8 @@ def _keeps_height_limit(sortie: Sortie) -> Iterator[Violation]:
             figure=top_m,
             parameter="max_height_m",
         )
-    elif (needed_m := sortie.team.returns[sortie.index].clear_m) > limit_m + _UNNOTICED_HEIGHT_M:
-        yield sortie.breaks(
+    elif (needed_m := sortie.context.returns[sortie.index].clear_m) > limit_m + _UNNOTICED_HEIGHT_M:
+        yield sortie.violation(
             "return height",
             f"needs a return height of {needed_m:,.0f} m, and the limit is {limit_m:g} m",
             "Keep it on this side of the high ground, or raise the limit.",
@@ -327,14 +328,14 @@ def _keeps_height_limit(sortie: Sortie) -> Iterator[Violation]:
         )
 
 
-def _keeps_range(sortie: Sortie) -> Iterator[Violation]:
+def _keeps_range(sortie: _CheckedSortie) -> Iterator[Violation]:
     """The route stays within the range from the pilot."""
     range_m, xy = sortie.resource.max_range_m, sortie.flight.xy
     if range_m is None:
         return
     away_m = np.hypot(*(xy - xy[0]).T)
     if away_m.max() > range_m + _UNNOTICED_RANGE_M:
-        yield sortie.breaks(
+        yield sortie.violation(
             "range",
             f"goes {away_m.max():,.0f} m away, and the range is {range_m:g} m",
             "Plan it with this range and launch point, or raise the range.",
@@ -345,15 +346,15 @@ def _keeps_range(sortie: Sortie) -> Iterator[Violation]:
         )
 
 
-def _keeps_apart(sortie: Sortie) -> Iterator[Violation]:
+def _keeps_apart(sortie: _CheckedSortie) -> Iterator[Violation]:
     """No other drone comes within the separation. Each other drone counts once, where it is nearest."""
-    drone, conflicts = sortie.resource, sortie.team.conflicts
+    drone, conflicts = sortie.resource, sortie.context.conflicts
     if conflicts.empty:
         return
     own = conflicts[(conflicts["drone"] == drone.name) & (conflicts["sortie"] == sortie.number)]
     for nearest in own.sort_values("across_m", kind="stable").drop_duplicates("other_drone").itertuples():
-        other = sortie.team.plan.by_drone[str(nearest.other_drone)][0].resource
-        yield sortie.breaks(
+        other = sortie.context.plan.by_drone[str(nearest.other_drone)][0].resource
+        yield sortie.violation(
             "separation",
             "drones come too near each other",
             "Move their routes and launch points apart, or plan them together for an aircraft, which keeps them apart.",
@@ -364,13 +365,13 @@ def _keeps_apart(sortie: Sortie) -> Iterator[Violation]:
         )
 
 
-def _has_way_home(sortie: Sortie) -> Iterator[Violation]:
-    """From the end of a route that does not return, the straight way home keeps out of the zones."""
+def _has_way_home(sortie: _CheckedSortie) -> Iterator[Violation]:
+    """The straight way home from the end of a route that does not return keeps out of the zones."""
     way = sortie.flight.xy[[-1, 0]]
     if math.dist(*way) < HOME_M or _in_zones(sortie, sortie.flight.line) is not None:
         return
     if (xy := _in_zones(sortie, shapely.linestrings(way))) is not None:
-        yield sortie.breaks(
+        yield sortie.violation(
             "way home",
             "comes home through a no-fly zone",
             "Draw the line on around the zone to the launch point, or plan it again for an aircraft.",
@@ -379,13 +380,13 @@ def _has_way_home(sortie: Sortie) -> Iterator[Violation]:
         )
 
 
-def _avoids_zones(sortie: Sortie) -> Iterator[Violation]:
+def _avoids_zones(sortie: _CheckedSortie) -> Iterator[Violation]:
     """The route keeps its margin from the no-fly zones."""
     zones, margin_m = sortie.zones, sortie.resource.no_fly_margin_m
     if zones is not None and (xy := _in_zones(sortie, line := sortie.flight.line)) is not None:
         distance_m = zones.distance(line)
         too_near = f"comes within {distance_m:,.1f} m of a no-fly zone, and the margin is {margin_m:g} m"
-        yield sortie.breaks(
+        yield sortie.violation(
             "zone",
             "enters a no-fly zone or its margin" if margin_m else "enters a no-fly zone",
             "Move it out, or plan it again with the zones. Those in the paths' field “zones” count too.",
@@ -396,7 +397,7 @@ def _avoids_zones(sortie: Sortie) -> Iterator[Violation]:
         )
 
 
-def _in_zones(sortie: Sortie, line: shapely.LineString) -> Floats | None:
+def _in_zones(sortie: _CheckedSortie, line: shapely.LineString) -> Floats | None:
     """Return a point of the line that lies in a zone or its margin, or None if there is none."""
     zones = sortie.zones
     if zones is None:
@@ -407,7 +408,7 @@ def _in_zones(sortie: Sortie, line: shapely.LineString) -> Floats | None:
     return np.array(nearest_points(line, zones)[0].coords[0])
 
 
-def _keeps_ceiling(sortie: Sortie) -> Iterator[Violation]:
+def _keeps_ceiling(sortie: _CheckedSortie) -> Iterator[Violation]:
     """No point between the waypoints is higher above the ground than the ceiling."""
     drone = sortie.resource
     if drone.ceiling_m is None or drone.is_on_foot:
@@ -417,7 +418,7 @@ def _keeps_ceiling(sortie: Sortie) -> Iterator[Violation]:
         lower = f"Give an altitude of at most {math.floor(drone.altitude_m - over_m):,} m"
         if sortie.flight.has_own_heights:
             lower = "Lower its waypoints, give an altitude at which it then follows the ground"
-        yield sortie.breaks(
+        yield sortie.violation(
             "ceiling",
             f"flies {highest_m:,.1f} m above the ground, and the ceiling is {drone.ceiling_m:g} m",
             f"{lower}, or raise the ceiling if your rules allow that.",

@@ -1,4 +1,4 @@
-"""When each sortie takes off, so that aircraft take turns in the air around a launch point that they share."""
+"""Schedule the take-offs, so that aircraft take turns in the air around a launch point that they share."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ SHARED_RADIUS_M = 100.0
 """Around a launch point that drones share, they are kept apart by their times and not by their routes."""
 SAME_LAUNCH_M = 1.0
 SLOT_S = 30.0
-"""The least time between two take-offs or landings at one point. Pilots count in half minutes."""
+"""Two take-offs or landings at one point are at least this far apart. Pilots count in half minutes."""
 ROUNDING_S = 1e-2
 _SPARE_S = SLOT_S / 2  # between two visits, and as much again after a landing
 _SCHEDULED_RADIUS_M = SHARED_RADIUS_M + 5  # export and corners move an aircraft off its line

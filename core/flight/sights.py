@@ -1,4 +1,4 @@
-"""What a log tells of where its camera was and where it pointed."""
+"""A log tells where its camera was and where it pointed."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ AIRBORNE_M = 3.0
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Sight:
-    """A value for each vertex of a flight, or None where the log has none.
+    """A sight holds the camera's height and angles at each vertex of a flight, or None where the log has none.
 
     `height_m` is above the ground below. `pitch_deg` is 0 at the horizon and -90 straight down, and `yaw_deg` runs
     clockwise from true north. If the flight `is_photos`, each vertex is one look, and nothing is seen between them.
@@ -30,9 +30,10 @@ class Sight:
 
     @property
     def columns(self) -> dict[str, Floats]:
-        """Those that it has."""
+        """Return the heights and angles that the log has, by name."""
         every = {"height_m": self.height_m, "pitch_deg": self.pitch_deg, "yaw_deg": self.yaw_deg}
         return {name: values for name, values in every.items() if values is not None}
 
     def part(self, vertices: slice) -> Sight:
+        """Return the sight of some of the flight's vertices."""
         return replace(self, **{name: values[vertices] for name, values in self.columns.items()})  # type: ignore[arg-type]

@@ -1,4 +1,4 @@
-"""The rows of a team, each of which has the name and the own settings of one resource."""
+"""Check the rows of a team, each of which has the name and the own settings of one resource."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from ..values.typed_text import name_key, with_plain_spaces
 
 KINDS = ("drone", FOOT)
 OTHER_COLUMNS = ("name", "kind", "batteries")
-"""The columns beside the settings. `batteries` is the field's word for the setting `sorties`."""
+"""A team has these columns beside the settings. `batteries` is the field's word for the setting `sorties`."""
 
 _LONGEST_NAME = 40
 _NOT_ON_FOOT = ("aircraft", "altitude_m", "fov_deg", "battery_min")

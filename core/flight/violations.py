@@ -1,4 +1,4 @@
-"""A broken rule of safe flight, and the ways in which users are told of it. `rules.check` finds them."""
+"""A violation is a broken rule of safe flight. `rules.check` finds them, and this module tells users of them."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ _COLUMNS = {
 
 @dataclass(frozen=True, kw_only=True)
 class Violation:
-    """A rule that a sortie breaks. While a plan has one, no file is written that an aircraft could fly.
+    """A violation is a rule that a sortie breaks. While a plan has one, no file is written for an aircraft to fly.
 
     Attributes:
         rule: "aircraft", "battery", "ceiling", "elevation", "ground", "height limit", "launch", "range",

@@ -1,4 +1,4 @@
-"""From a sortie's line to the waypoints of mission files: thinned, at the terrain's height, and cut to fit."""
+"""Turn a sortie's line into the waypoints of mission files: thinned, at the terrain's height, and cut to fit."""
 
 from __future__ import annotations
 
@@ -20,25 +20,30 @@ _SAFE_SHARE = 0.9  # of the height tolerance: the rest is for the terrain betwee
 
 
 class Zones:
-    """No-fly polygons with their margin."""
+    """This tells whether lines keep a margin from some no-fly polygons."""
 
     def __init__(self, polygons: shapely.Geometry | None, margin_m: float) -> None:
         self._polygons, self._margin_m = polygons, margin_m
         shapely.prepare(polygons)
 
     def allow(self, xy: Floats, spare_m: float = _ROUNDING_M) -> bool:
+        """Return whether the line through these vertices keeps the margin, with `spare_m` to spare."""
         return self._polygons is None or not shapely.dwithin(
             self._polygons, shapely.linestrings(xy), self._margin_m + spare_m
         )
 
     def allow_each(self, shapes: Geometries) -> Bools:
+        """Return whether each shape keeps the margin."""
         if self._polygons is None:
             return np.ones(len(shapes), bool)
         return np.asarray(~shapely.dwithin(self._polygons, shapes, self._margin_m + _ROUNDING_M))
 
 
 def needed_vertices(xy: Floats, within_m: float, zones: Zones) -> list[int]:
-    """The fewest, by Douglas and Peucker, that keep `within_m` of the line and out of the zones."""
+    """Return the indices of the fewest vertices that stay `within_m` of the line and out of the zones.
+
+    They are chosen by the method of Douglas and Peucker.
+    """
 
     def offsets_m(first: int, last: int) -> Floats:
         chord, points = xy[last] - xy[first], xy[first:last] - xy[first]
@@ -76,7 +81,7 @@ def over_terrain(xy: Floats, terrain: Terrain | None, height_tolerance_m: float,
 
 
 def _stations(xy: Floats, steps: Floats) -> tuple[Floats, Floats, Ints]:
-    """Points that cut each leg into its number of steps, how far along each lies, and which are the old vertices."""
+    """Return points that cut each leg into its steps, how far along each lies, and which are the old vertices."""
     along_m = distances_along(xy)
     vertices = np.concatenate([[0], np.maximum(steps, 1).astype(int).cumsum()])
     stations_m = np.interp(np.arange(vertices[-1] + 1), vertices, along_m)
@@ -84,7 +89,7 @@ def _stations(xy: Floats, steps: Floats) -> tuple[Floats, Floats, Ints]:
 
 
 def _subdivide(kept: list[int], offsets: Callable[[int, int], Floats], tolerance: float) -> list[int]:
-    """Between each two kept indices, keep the one with the greatest offset, until none exceeds the tolerance."""
+    """Return `kept` with the index of the greatest offset between each two, until no offset exceeds the tolerance."""
     waiting = list(pairwise(kept))
     while waiting:
         first, last = waiting.pop()

@@ -1,4 +1,4 @@
-"""From layers of no-fly zones to the zones around a search. Each feature is kept, or the whole is refused."""
+"""Read the no-fly zones around a search from layers. Each feature is kept, or the whole is refused."""
 
 from __future__ import annotations
 
@@ -65,7 +65,7 @@ def as_zones(given: GivenZones, crs: str, scene: shapely.Geometry, feedback: Fee
 
 
 def zone_shapes(layer: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
-    """Return a row for each polygon, line and point, with its feature's fields, and its feature's place as the index.
+    """Return a row for each polygon, line and point, with its feature's fields, indexed by the feature's number.
 
     A closed line becomes a polygon, and the point at which a polygon is labelled is left out.
     """
@@ -73,14 +73,16 @@ def zone_shapes(layer: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     dimension = shapely.get_dimensions(parts)
     if len(lines := np.flatnonzero(dimension == 1)):
         in_degrees = reproject(gpd.GeoDataFrame(geometry=parts[lines], crs=layer.crs), WGS84).geometry
-        for at, line in zip(lines, in_degrees, strict=True):
-            if is_ring(shapely.get_coordinates(line)) and not (area := _enclosed(parts[at])).is_empty:
-                parts[at], dimension[at] = area, 2
+        for index, line in zip(lines, in_degrees, strict=True):
+            if is_ring(shapely.get_coordinates(line)) and not (area := _enclosed(parts[index])).is_empty:
+                parts[index], dimension[index] = area, 2
 
     is_label = np.zeros(len(parts), bool)
-    for at in np.flatnonzero((dimension == 0) & np.isin(feature, feature[dimension == 2])):
-        own = slice(*np.searchsorted(feature, [feature[at], feature[at] + 1]))
-        is_label[at] = shapely.GeometryCollection(list(parts[own][dimension[own] == 2])).envelope.covers(parts[at])
+    for index in np.flatnonzero((dimension == 0) & np.isin(feature, feature[dimension == 2])):
+        own = slice(*np.searchsorted(feature, [feature[index], feature[index] + 1]))
+        is_label[index] = shapely.GeometryCollection(list(parts[own][dimension[own] == 2])).envelope.covers(
+            parts[index]
+        )
     fields = pd.DataFrame(layer.drop(columns=layer.geometry.name)).reset_index(drop=True).loc[feature]
     return gpd.GeoDataFrame(fields, geometry=parts, crs=layer.crs)[~is_label]
 
@@ -100,12 +102,12 @@ def _zones_of(shapes: gpd.GeoDataFrame, crs: str, feedback: Feedback) -> list[Zo
         return []
     outlines = outlines_in(shapes, crs, feedback)
     radii_m = _radii_m(shapes, outlines)
-    for at in np.flatnonzero(shapely.get_dimensions(outlines) < 2):
-        is_circle = isinstance(outlines[at], shapely.Point) and radii_m[at] > 0
-        outlines[at] = (
-            circle(outlines[at].coords[0], radii_m[at])
+    for index in np.flatnonzero(shapely.get_dimensions(outlines) < 2):
+        is_circle = isinstance(outlines[index], shapely.Point) and radii_m[index] > 0
+        outlines[index] = (
+            circle(outlines[index].coords[0], radii_m[index])
             if is_circle
-            else outlines[at].buffer(_HALF_WIDTH_M, quad_segs=1)
+            else outlines[index].buffer(_HALF_WIDTH_M, quad_segs=1)
         )
 
     names = _cells(shapes, "name").fillna(_cells(shapes, "identifier")).tolist()
@@ -214,8 +216,8 @@ def _check_places(boxes: Floats, centre: Position, radius_m: float, feedback: Fe
     middles = (boxes[:, :2] + boxes[:, 2:]) / 2
     fits_swapped = _distances_m(np.tile(middles[:, ::-1], 2), centre) - radius_m <= _NEAR_M
 
-    def place(at: np.intp) -> Position:
-        return Position(lat=float(middles[at, 1]), lon=float((middles[at, 0] + 180) % 360 - 180))
+    def place(index: np.intp) -> Position:
+        return Position(lat=float(middles[index, 1]), lon=float((middles[index, 0] + 180) % 360 - 180))
 
     if len(swapped := np.flatnonzero(fits_swapped & (away_m > _SWAPPED_FROM_M))):
         raise InputError(

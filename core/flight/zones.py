@@ -1,4 +1,4 @@
-"""No-fly zones with their heights, and the part of them that binds a drone."""
+"""No-fly zones cover certain heights, which decide the part of them that binds a drone."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _MOST_NAMED = 20
 
 @dataclass(frozen=True)
 class Heights:
-    """The lower and upper limit of a zone, each above the ground or above the sea. By default there is none."""
+    """A zone has a lower and an upper limit, each above the ground or above the sea. By default there is none."""
 
     lower_m: float = -math.inf
     lower_from: str = GROUND
@@ -47,7 +47,7 @@ ALL_HEIGHTS = Heights()
 
 @dataclass(frozen=True)
 class Zone:
-    """Polygons in a metric CRS that are closed between two heights. One that a path layer records has no name."""
+    """A zone is polygons in a metric CRS, closed between two heights. One that a path layer records has no name."""
 
     shape: shapely.Geometry = field(repr=False)
     heights: Heights = ALL_HEIGHTS
@@ -112,9 +112,9 @@ def heights_of(drone: Resource) -> tuple[float, float]:
 
 @dataclass(frozen=True, eq=False)
 class NoFlyZones:
-    """All zones around a search, whatever heights they cover.
+    """This holds all zones around a search, whatever heights they cover.
 
-    Those that were given beside them are only counted: the `unrestricted` ones, and the `distant` ones.
+    Other zones that were given are only counted: the `unrestricted` ones, and the `distant` ones.
     """
 
     zones: tuple[Zone, ...] = ()
@@ -128,7 +128,7 @@ class NoFlyZones:
 
     @cached_property
     def merged(self) -> tuple[Zone, ...]:
-        """One zone for all that have the same heights."""
+        """Return the zones with all that have the same heights made one."""
         shapes: dict[Heights, list[shapely.Geometry]] = {}
         for zone in self.zones:
             shapes.setdefault(zone.heights, []).append(zone.shape)
@@ -156,7 +156,7 @@ class NoFlyZones:
 
     @property
     def always_bind(self) -> bool:
-        """Whether all of them bind, however high a drone flies."""
+        """Return whether all zones bind, however high a drone flies."""
         return not self.unrestricted and all(zone.heights == ALL_HEIGHTS for zone in self.zones)
 
     def summary(

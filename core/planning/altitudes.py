@@ -1,4 +1,4 @@
-"""Choosing each drone's height. A higher one sees a wider swath, in less detail, and takes longer to climb to."""
+"""Choose each drone's height. A higher one sees a wider swath, in less detail, and takes longer to climb to."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from ..values.errors import InputError
 from ..values.feedback import SILENT
 from ..values.limits import USUAL_HEIGHT_TOLERANCE_M
 from .apart.own_areas import world_of
-from .estimates import Worth
+from .estimates import ExpectedGain
 from .problem import PlanningProblem
 
 LOWEST_M = 40.0
@@ -32,7 +32,7 @@ _MOST_PASSES = 4
 
 @dataclass(frozen=True)
 class _Choice:
-    """A drone at some height, and what the team would find if all its drones were like that one."""
+    """A choice is a drone at some height, with what the team would find if all its drones were like that one."""
 
     resource: Resource
     found: float
@@ -43,15 +43,15 @@ class _Choice:
 
 
 def with_best_altitudes(problem: PlanningProblem) -> PlanningProblem:
-    """The problem with each drone at the height at which it finds most. The log says why."""
+    """Return the problem with each drone that has no altitude at the one where it finds most. The log says why."""
     alike: dict[Resource, list[str]] = {}
     for drone in problem.team:
         if "altitude_m" in drone.assumed:
             alike.setdefault(replace(drone, name="", launch=None), []).append(drone.name)
     altitudes_m: dict[str, float] = {}
     for drone, names in alike.items():
-        place = [each.name for each in problem.team].index(names[0])
-        altitude_m, reason = _best_altitude(problem, drone, problem.airspace.launches[place])
+        index = [each.name for each in problem.team].index(names[0])
+        altitude_m, reason = _best_altitude(problem, drone, problem.airspace.launches[index])
         problem.feedback.info(f"Altitude of drone {', '.join(names)}: {reason}")
         altitudes_m |= dict.fromkeys(names, altitude_m)
     team = tuple(replace(drone, altitude_m=altitudes_m.get(drone.name, drone.altitude_m)) for drone in problem.team)
@@ -59,11 +59,12 @@ def with_best_altitudes(problem: PlanningProblem) -> PlanningProblem:
 
 
 def _best_altitude(problem: PlanningProblem, drone: Resource, launch: Floats) -> tuple[float, str]:
+    """Return the height at which a drone is estimated to find most, and the reason in words."""
     if drone.is_on_foot:
         return float(drone.altitude_m), "none, as this is a team on foot."
     heights_m, limit = _heights_to_try(drone)
     heights_m = _with_room_to_take_off(heights_m, problem, drone, launch)
-    ground = _Ground(problem, drone, launch)
+    ground = _GainInReach(problem, drone, launch)
     drones = [replace(drone, altitude_m=height_m) for height_m in heights_m]
     choices = [_Choice(each, ground.found_by(each)) for each in drones]
     best = max(choices, key=lambda choice: choice.found)
@@ -81,7 +82,10 @@ def _best_altitude(problem: PlanningProblem, drone: Resource, launch: Floats) ->
 
 
 def _heights_to_try(drone: Resource) -> tuple[list[float], str]:
-    """With what limits them, in words. Following the terrain strays from the altitude, so room is left for that."""
+    """Return the heights to choose from, and what limits them in words.
+
+    Following the terrain strays from the altitude, so room is left for that under the ceiling.
+    """
     ceiling_m = drone.ceiling_m or DEFAULTS["ceiling_m"]
     highest_m = ceiling_m - USUAL_HEIGHT_TOLERANCE_M
     limit = f"under the ceiling of {ceiling_m:g} m"
@@ -101,7 +105,10 @@ def _heights_to_try(drone: Resource) -> tuple[list[float], str]:
 def _with_room_to_take_off(
     heights_m: list[float], problem: PlanningProblem, drone: Resource, launch: Floats
 ) -> list[float]:
-    """On a slope, the ground around the launch point may leave no room under the height limit. The lowest stays."""
+    """Return the heights that leave room under the height limit on a slope around the launch point.
+
+    The lowest is always kept.
+    """
 
     def lacks_room(height_m: float) -> bool:
         terrain = problem.scored_on.landscape.terrain
@@ -116,8 +123,8 @@ def _with_room_to_take_off(
     return heights_m[: max(bisect_left(heights_m, True, key=lacks_room), 1)]
 
 
-class _Ground:
-    """What is to be found in each cell in a drone's reach, by a pass that notices everybody in view."""
+class _GainInReach:
+    """This holds what is to be found in each cell in a drone's reach, by a pass that notices everybody in view."""
 
     def __init__(self, problem: PlanningProblem, drone: Resource, launch: Floats) -> None:
         self._problem, self._launch = problem, launch
@@ -130,9 +137,9 @@ class _Ground:
         is_open = (scenario.probability[window].ravel() > 0) & (distance_m <= reach_m) & problem.airspace.searches(xy)
 
         sensor = sensor_of(drone)
-        worth = Worth.of(scenario, sensor).at(xy) / sensor.pod * is_open
+        gain = ExpectedGain.of(scenario, sensor).at(xy) / sensor.pod * is_open
         # Far ground is worth less, by the share of a sortie that the way takes.
-        self._worth = (worth * (1 - ways * distance_m / drone.budget_m).clip(0)).reshape(self._grid.shape)
+        self._gain = (gain * (1 - ways * distance_m / drone.budget_m).clip(0)).reshape(self._grid.shape)
         self._rise_m = np.zeros(self._grid.shape)
         if drone.max_height_m is not None:
             ground_m = scenario.landscape.ground_at(np.vstack([xy, launch]))
@@ -150,7 +157,10 @@ class _Ground:
         return np.asarray(~shapely.intersects_xy(closed, *self._grid.centre_axes()))
 
     def found_by(self, drone: Resource) -> float:
-        """By the best passes that the team has time for. A swath cannot pick out what is narrower than itself."""
+        """Return what the best passes find that the team has time for, if all fly like this drone.
+
+        A swath cannot pick out what is narrower than itself.
+        """
         sensor = sensor_of(drone)
         length_m = min(drone.budget_m, drone.clock.usual_pace * drone.route_budget_m)
         drones = sum(not each.is_on_foot for each in self._problem.team)
@@ -158,11 +168,11 @@ class _Ground:
 
         is_low_enough = self._rise_m + drone.altitude_m <= (drone.max_height_m or math.inf)
         is_open = is_low_enough & self._outside_zones(drone)
-        worth = gaussian_filter(self._worth * is_open, sensor.swath_m / math.sqrt(12) / self._grid.cell_m).ravel()
-        count = min(math.ceil(passes), len(worth))
+        gain = gaussian_filter(self._gain * is_open, sensor.swath_m / math.sqrt(12) / self._grid.cell_m).ravel()
+        count = min(math.ceil(passes), len(gain))
         if not count:
             return 0.0
-        best = -np.partition(-worth, count - 1)[:count]
+        best = -np.partition(-gain, count - 1)[:count]
         gains = sensor.pod * (1 - sensor.pod) ** np.arange(_MOST_PASSES)[:, np.newaxis] * best
         totals = np.append(0, np.sort(gains, axis=None)[::-1].cumsum())
         return float(np.interp(passes, np.arange(len(totals)), totals))

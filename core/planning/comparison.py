@@ -1,4 +1,4 @@
-"""Ranking planners and the user's own plans on one scenario."""
+"""Rank planners and the user's own plans on one scenario."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ _FIGURES = (
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Comparison:
-    """Several plans on one map. `compare_plans` makes one.
+    """A comparison holds several plans on one map. `compare_plans` makes one.
 
     Attributes:
         scores: Each plan's `Score` by its name, the best first.
@@ -71,7 +71,10 @@ class Comparison:
     _zones: NoFlyZones | None = None
 
     def ranking(self) -> pd.DataFrame:
-        """A row per plan. Equal scores share a rank; `notes` has what makes a plan unsafe, or not like for like."""
+        """Return a table with a row per plan.
+
+        Equal scores share a rank. `notes` has what makes a plan unsafe, or not like for like.
+        """
         ranking = pd.DataFrame([self._row(name, score) for name, score in self.scores.items()])
         ranks = ranking[self.rank_by].round(12).rank(method="min", ascending=False)
         ranking.insert(0, "rank", ranks.astype(int))
@@ -89,7 +92,7 @@ class Comparison:
         return {"plan": name, **figures, "drones": len(score.drones), "notes": notes}
 
     def paths(self) -> gpd.GeoDataFrame:
-        """The lines of all plans, a row per plan and drone."""
+        """Return the lines of all plans, with a row per plan and drone."""
         lines = pd.concat([score.paths().assign(plan=name) for name, score in self.scores.items()], ignore_index=True)
         recorded = [name for name in (*PLAN_FIELDS, *LOG_FIELDS) if name in lines and name != "drone"]
         return lines[["plan", "drone", "probability", "length_km", "conventions", *recorded, "geometry"]]
@@ -166,7 +169,7 @@ def compare_plans(
 
 
 def _options_for_all(options: PlanOptions, rank_by: str, scenario: Scenario, feedback: Feedback) -> PlanOptions:
-    """`options` with the objective that suits `rank_by`, and with the polygons read once for all planners."""
+    """Return `options` with the objective that suits `rank_by`, and with the polygons read once for all planners."""
     options = options.copy()
     options["objective"] = rank_by if rank_by in OBJECTIVES else OBJECTIVES[0]
     with blaming("within"):
@@ -187,7 +190,7 @@ def _naming_plan(name: str) -> Iterator[None]:
 
 
 def _unused_name(name: str, used: Container[str]) -> str:
-    """`name`, or if that is used the first of "name (2)", "name (3)" and so on that is not."""
+    """Return `name`, or if that is used the first of "name (2)", "name (3)" and so on that is not."""
     candidate = name
     number = 1
     while candidate in used:
@@ -197,7 +200,7 @@ def _unused_name(name: str, used: Container[str]) -> str:
 
 
 def _each_warning_once(feedback: Feedback, warned: set[str], plan: str, is_own: bool) -> Feedback:
-    """Feedback that skips the warnings in `warned`: one about the persons or the map would come once per plan."""
+    """Return feedback that skips the warnings in `warned`, or one about the map would come once per plan."""
 
     def warn(text: str) -> None:
         if text not in warned:
@@ -208,7 +211,7 @@ def _each_warning_once(feedback: Feedback, warned: set[str], plan: str, is_own: 
 
 
 def describe_ranking(ranking: pd.DataFrame) -> list[str]:
-    """The ranking as lines of a fixed-width table."""
+    """Return the ranking as lines of a fixed-width table."""
     width = max(4, *(len(name) for name in ranking["plan"]))
     lines = [f"Rank  {'Plan':<{width}}  Probability  Discounted  Persons  Upper bound  Length"]
     lines += [

@@ -1,4 +1,4 @@
-"""The ways in which a plan differs from what the mission gives a planner, so that a ranking is not like for like."""
+"""Find how a plan differs from what the mission gives a planner, so that a ranking is not like for like."""
 
 from __future__ import annotations
 

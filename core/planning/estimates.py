@@ -33,22 +33,22 @@ _DEPTHS_OF_COVER = (np.arange(4) + 0.5) / 4
 
 
 @dataclass(frozen=True, eq=False)
-class Pace:
-    """A clock with the ground near the point `anchor`, whose heights are quick to look up."""
+class TimeEstimator:
+    """An estimator is a clock with the ground near the point `anchor`, whose heights are quick to look up."""
 
     clock: Clock
     terrain: Terrain | None
     anchor: Floats
 
     def heights_at(self, xy: Floats) -> Floats:
-        """The ground's height, with NaN where none is known. Level ground is at 0."""
+        """Return the ground's height at some points, with NaN where none is known. Level ground is at 0."""
         if self._relief is None:
             return np.zeros(xy.shape[:-1], np.float32)
         offsets_m = (xy - self.anchor).astype(np.float32)
         return self._relief.heights_at(offsets_m[..., 0], offsets_m[..., 1])
 
     def slopes_at(self, xy: Floats, across_m: float) -> Floats:
-        """The ground's rise per metre eastwards and northwards, measured over this distance."""
+        """Return the ground's rise per metre eastwards and northwards, measured over this distance."""
         half_steps = across_m / 2 * np.eye(2)
         centres = xy[:, np.newaxis]
         return (self.heights_at(centres + half_steps) - self.heights_at(centres - half_steps)) / across_m
@@ -69,7 +69,7 @@ class Pace:
 
 @dataclass(frozen=True, eq=False)
 class _Field:
-    """Values on a grid, with the value `beyond` it."""
+    """A field has values on a grid, and the value `beyond` outside it."""
 
     grid: Grid
     values: Floats
@@ -82,10 +82,11 @@ class _Field:
 
 
 @dataclass(frozen=True, eq=False)
-class Worth:
-    """The probability per square metre that one pass detects. Each further pass detects `missed` times as much.
+class ExpectedGain:
+    """The expected gain is the probability per square metre that a drone's next pass detects, anywhere on the map.
 
-    `unsearched` is that worth without any other flights, and `left` the share of it that they have left.
+    Each further pass detects `missed` times as much. `unsearched` is the gain without any other flights, and `left` the
+    share of it that they have left.
     """
 
     unsearched: _Field
@@ -93,8 +94,8 @@ class Worth:
     missed: float
 
     @classmethod
-    def of(cls, scenario: Scenario, sensor: Sensor, planned: Sequence[Flight] = ()) -> Worth:
-        """After the scenario's earlier searches, and beside the flights that are `planned` already."""
+    def of(cls, scenario: Scenario, sensor: Sensor, planned: Sequence[Flight] = ()) -> ExpectedGain:
+        """Return a sensor's gain after the scenario's earlier searches, and beside the flights `planned` already."""
         gaps = scenario.landscape.gaps if sensor.minds_cover else None
         in_view = np.ones(scenario.grid.shape) if gaps is None else gaps
         density = scenario.probability * in_view * (sensor.pod / scenario.grid.cell_area_m2)
@@ -109,17 +110,17 @@ class Worth:
         return cls(_Field(scenario.grid, density, 0), left, 1 - sensor.pod)
 
     def at(self, xy: Floats, is_smooth: bool = True) -> Floats:
-        """A smooth value is interpolated between the cells' centres."""
-        worth = self.unsearched.at(xy, int(is_smooth))
-        return worth if self.left is None else worth * self.left.at(xy, int(is_smooth))
+        """Return the gain at some points. A smooth value is interpolated between the cells' centres."""
+        gain = self.unsearched.at(xy, int(is_smooth))
+        return gain if self.left is None else gain * self.left.at(xy, int(is_smooth))
 
 
 def _left_by(
     sweeps: Sequence[Sweep], landscape: Landscape, is_searched: Bools, in_view: Floats, swath_m: float
 ) -> _Field:
-    """Of the persons that the next pass has in view, the share that all other passes miss, in parts of cells.
+    """Return the share of the persons in the next pass's view that all other passes miss, in parts of cells.
 
-    Those who are in view lie at depths of cover up to `in_view`. Another pass may not see that deep.
+    The persons in view lie at depths of cover up to `in_view`. Another pass may not see that deep.
     """
     is_searched = binary_dilation(is_searched)
     rows, columns = np.nonzero(is_searched)

@@ -1,4 +1,4 @@
-"""Running a user's planner, and checking what it returns."""
+"""Run a user's planner, and check what it returns."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _FARTHEST_RADII = 10
 
 
 def run_own_planner(planner: Planner, problem: PlanningProblem) -> list[Floats]:
-    """The vertices of each line that the planner returns."""
+    """Run a user's planner, and return the vertices of each line that it gives."""
     name = name_of(planner)
     function = own_planner(planner)
     try:
@@ -57,8 +57,8 @@ def _called(function: OwnPlanner, problem: PlanningProblem) -> Any:
         lines = _as_lines(function(problem.scenario, mission, problem.rng, problem.published), problem)
         # Their planners give an empty line to a drone that has nothing to fly.
         return [
-            problem.begun[place % len(problem.begun)][-1:] if getattr(line, "is_empty", False) else line
-            for place, line in enumerate(lines)
+            problem.prefixes[index % len(problem.prefixes)][-1:] if getattr(line, "is_empty", False) else line
+            for index, line in enumerate(lines)
         ]
     if mission.camera is None and mission.pod is None:
         mission = replace(mission, pod=1.0)
@@ -84,7 +84,7 @@ def _filled_mission(problem: PlanningProblem) -> Mission:
 
 
 def _as_lines(result: Any, problem: PlanningProblem) -> list[Any]:
-    """The items of a planner's result, not yet checked. A layer that has a CRS is put into the scenario's."""
+    """Return the items of a planner's result, not yet checked. A layer that has a CRS is put into the scenario's."""
     if result is None:
         return []
     if isinstance(result, gpd.GeoDataFrame | gpd.GeoSeries):
@@ -99,7 +99,7 @@ def _as_lines(result: Any, problem: PlanningProblem) -> list[Any]:
 
 
 def _vertices(name: str, line: Any, problem: PlanningProblem) -> Floats:
-    """The x and y of a line, with at least two vertices. Refuses what is no line, or lies far from the map."""
+    """Return the x and y of a line, with at least two vertices. What is no line, or far from the map, is refused."""
     try:
         vertices = np.asarray(line.coords if isinstance(line, shapely.LineString) else line, dtype=float)
     except (TypeError, ValueError):

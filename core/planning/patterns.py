@@ -40,9 +40,9 @@ _SAMPLES_PER_STRETCH = 12
 
 
 def spiral(problem: PlanningProblem) -> list[Floats]:
-    """One Archimedean spiral from the IPP to the rim, in a piece per drone."""
+    """Return one Archimedean spiral from the IPP to the rim, in a piece per drone."""
     scenario = problem.scenario
-    check_size(problem)
+    _check_size(problem)
     growth_m = problem.spacing_m / (2 * math.pi)  # of the radius, per radian
     last_angle = scenario.radius_m / growth_m
     length_m = growth_m / 2 * (last_angle * math.hypot(1, last_angle) + math.asinh(last_angle))
@@ -51,9 +51,9 @@ def spiral(problem: PlanningProblem) -> list[Floats]:
 
 
 def concentric(problem: PlanningProblem) -> list[Floats]:
-    """Rings from the inside out, joined by straight legs, in a piece per drone."""
+    """Return rings from the inside out, joined by straight legs, in a piece per drone."""
     scenario = problem.scenario
-    check_size(problem)
+    _check_size(problem)
     radii_m = _ring_radii_m(problem)
     # A ring stops short of its start, and the drone goes on to the next. Only the outermost is closed.
     last_angles = np.maximum(2 * math.pi - _RING_GAP_M / radii_m, 0)
@@ -63,9 +63,9 @@ def concentric(problem: PlanningProblem) -> list[Floats]:
 
 
 def pizza(problem: PlanningProblem) -> list[Floats]:
-    """A wedge per drone, flown in arcs from the inside out."""
+    """Return a wedge per drone, flown in arcs from the inside out."""
     if problem.airspace.area is not None:
-        check_size(problem)
+        _check_size(problem)
     wedge_angle = 2 * math.pi / len(problem.team)
     first_wedge = _wedge(problem, wedge_angle)
     angles = wedge_angle * np.arange(len(problem.team))
@@ -73,7 +73,7 @@ def pizza(problem: PlanningProblem) -> list[Floats]:
 
 
 def _wedge(problem: PlanningProblem, wedge_angle: float) -> Floats:
-    """The route to and fro over the wedge that starts due east, in metres from the IPP."""
+    """Return the route to and fro over the wedge that starts due east, in metres from the IPP."""
     radii_m = _ring_radii_m(problem)
     radii_m = radii_m[wedge_angle * radii_m > 2 * _WEDGE_MARGIN_M]
     if not len(radii_m):
@@ -99,14 +99,14 @@ def _wedge(problem: PlanningProblem, wedge_angle: float) -> Floats:
 
 
 def _rotated(xy: Floats, angle: float) -> Floats:
-    """The points turned counter-clockwise about the origin by `angle` radians."""
+    """Return the points turned counter-clockwise about the origin by `angle` radians."""
     points = xy @ np.array([1, 1j])
     turned = points * np.exp(1j * angle)
     return np.column_stack([turned.real, turned.imag])
 
 
 def _shared_out(route: Floats, problem: PlanningProblem) -> list[Floats]:
-    """The part of `route` that may be flown, cut into a piece of equal length for each drone."""
+    """Return the part of `route` that may be flown, cut into a piece of equal length for each drone."""
     return equal_pieces(keep_inside(route, problem.airspace), len(problem.team))
 
 
@@ -123,7 +123,7 @@ def _ring_radii_m(problem: PlanningProblem) -> Floats:
     return problem.spacing_m * np.arange(1, count + 1)
 
 
-def check_size(problem: PlanningProblem) -> None:
+def _check_size(problem: PlanningProblem) -> None:
     """Refuse a pattern that has too many vertices to be laid out whole."""
     length_m = math.pi * problem.scenario.radius_m**2 / problem.spacing_m
     if length_m / _VERTEX_SPACING_M > MAX_VERTICES:
@@ -143,7 +143,7 @@ def _vertex_count(length_m: float) -> int:
 
 
 def _arc(radius_m: float, first_angle: float, last_angle: float) -> Floats:
-    """Vertices on a circle about the origin. Angles are radians, counter-clockwise from east."""
+    """Return vertices on a circle about the origin. Angles are radians, counter-clockwise from east."""
     length_m = radius_m * (last_angle - first_angle)
     return _polar(radius_m, np.linspace(first_angle, last_angle, _vertex_count(length_m)))
 
@@ -153,14 +153,14 @@ def _polar(radius_m: Floats | float, angles: Floats) -> Floats:
 
 
 def lawnmower(problem: PlanningProblem) -> list[Floats]:
-    """Parallel tracks over the area, in a piece per drone. Each track is followed by the nearest that is left."""
-    check_size(problem)
+    """Return parallel tracks over the area, in a piece per drone. Each is followed by the nearest that is left."""
+    _check_size(problem)
     area = problem.area
     spacing_m = problem.spacing_m
     heading_deg = problem.settings.heading_deg
     if heading_deg is None:
         heading_deg = _heading_of_fewest_tracks(area, spacing_m)
-        if problem.pace.minds_terrain:
+        if problem.estimator.minds_terrain:
             heading_deg = _quickest_heading(problem, heading_deg)
     problem.feedback.info(f"The tracks run on a heading of {heading_deg % 180:.0f}°, by the map's grid.")
 
@@ -172,8 +172,8 @@ def lawnmower(problem: PlanningProblem) -> list[Floats]:
 
 
 def square(problem: PlanningProblem) -> list[Floats]:
-    """Legs of 1, 1, 2, 2, 3 and so on track spacings from the IPP, turning right, in a piece per drone."""
-    check_size(problem)
+    """Return legs of 1, 1, 2, 2, 3 and so on track spacings from the IPP, turning right, in a piece per drone."""
+    _check_size(problem)
     spacing_m = problem.spacing_m
     legs = np.arange(4 * math.ceil(problem.scenario.radius_m / spacing_m) + 3)
     lengths_m = (legs // 2 + 1) * spacing_m
@@ -185,14 +185,14 @@ def square(problem: PlanningProblem) -> list[Floats]:
 
 
 def _axes(heading_deg: float) -> Floats:
-    """Two unit vectors, as rows: along the heading, and across it to the right."""
+    """Return two unit vectors as rows: along the heading, and across it to the right."""
     east = math.sin(math.radians(heading_deg))
     north = math.cos(math.radians(heading_deg))
     return np.array([[east, north], [north, -east]])
 
 
 def _tracks(area: shapely.Geometry, heading_deg: float, spacing_m: float) -> Floats:
-    """The parallel lines that cover `area`, cut to it. The array is indexed by track, by end, and by x and y."""
+    """Return the parallel lines that cover `area`, cut to it, indexed by track, by end, and by x and y."""
     axes = _axes(heading_deg)
     along_m, across_m = (shapely.get_coordinates(area) @ axes.T).T
     start_m = along_m.min() - 1
@@ -205,7 +205,7 @@ def _tracks(area: shapely.Geometry, heading_deg: float, spacing_m: float) -> Flo
 
 
 def _in_flying_order(tracks: Floats, heading_deg: float, problem: PlanningProblem) -> list[Floats]:
-    """The tracks in order and direction of flight: from the first launch point, always to the nearest end."""
+    """Return the tracks in order and direction of flight: from the first launch point, always to the nearest end."""
     # Starting from an outer track lets the tracks follow each other across the area.
     across_m = tracks[:, 0] @ _axes(heading_deg)[1]
     is_leftmost = np.isclose(across_m, across_m.min(), rtol=0, atol=0.01)
@@ -229,26 +229,29 @@ def _in_flying_order(tracks: Floats, heading_deg: float, problem: PlanningProble
 
 
 def _offsets(low_m: float, high_m: float, spacing_m: float) -> Floats:
-    """Where the tracks lie across the heading: as few as cover `low_m` to `high_m`, centred on that width."""
+    """Return where tracks lie across the heading: as few as cover `low_m` to `high_m`, centred on that width."""
     count = max(1, math.ceil((high_m - low_m) / spacing_m - 1e-6))
     return (low_m + high_m) / 2 + (np.arange(count) - (count - 1) / 2) * spacing_m
 
 
 def _quickest_heading(problem: PlanningProblem, usual_deg: float) -> float:
-    """Of `usual_deg` and every fifth degree, that on which the area takes least time, with its climbs and turns."""
-    pace = problem.pace
+    """Return the heading on which the area takes least time, with its climbs and turns.
+
+    The choice is among `usual_deg` and every fifth degree.
+    """
+    estimator = problem.estimator
     area = problem.area
     spacing_m = problem.spacing_m
     spots = spots_in(area, _SLOPE_SPOTS)
-    slopes = np.nan_to_num(pace.slopes_at(spots, spacing_m))
+    slopes = np.nan_to_num(estimator.slopes_at(spots, spacing_m))
     starts, ends, _ = polygon_edges(simple_parts(np.array([area]))[0])
-    turn_back_s = 2 * pace.clock.turn_s(np.array(math.pi / 2)) + pace.clock.seconds_for(spacing_m)
+    turn_back_s = 2 * estimator.clock.turn_s(np.array(math.pi / 2)) + estimator.clock.seconds_for(spacing_m)
 
     def time_s(heading_deg: float) -> float:
-        """Half of the tracks run each way."""
+        """Return the area's time on one heading, with half of the tracks running each way."""
         along, across = _axes(heading_deg)
         rise = slopes @ along
-        per_metre_s = pace.clock.straight_s(np.ones(2 * len(rise)), np.concatenate([rise, -rise])).mean()
+        per_metre_s = estimator.clock.straight_s(np.ones(2 * len(rise)), np.concatenate([rise, -rise])).mean()
         tracks = np.abs((ends - starts) @ across).sum() / 2 / spacing_m
         return float(area.area / spacing_m * per_metre_s + tracks * turn_back_s)
 
@@ -256,7 +259,7 @@ def _quickest_heading(problem: PlanningProblem, usual_deg: float) -> float:
 
 
 def _heading_of_fewest_tracks(area: shapely.Geometry, spacing_m: float) -> float:
-    """The heading with the fewest tracks, and of those the least width.
+    """Return the heading with the fewest tracks, and of those the least width.
 
     Every whole degree is tried, and the headings of the area's longest edges.
     """
@@ -266,7 +269,7 @@ def _heading_of_fewest_tracks(area: shapely.Geometry, spacing_m: float) -> float
     edge_headings_deg = np.degrees(np.arctan2(*longest.T)) % 180
 
     def crossings_and_width(heading_deg: float) -> tuple[int, float]:
-        """How often tracks cross the outline, which each does twice, and the outline's extent across the heading."""
+        """Return how often tracks cross the outline, which each does twice, and its extent across the heading."""
         across = _axes(heading_deg)[1]
         starts_m = starts @ across
         ends_m = ends @ across
@@ -279,15 +282,15 @@ def _heading_of_fewest_tracks(area: shapely.Geometry, spacing_m: float) -> float
 
 
 def contour(problem: PlanningProblem) -> list[Floats]:
-    """Contours from the top down, over as much ground around the IPP as the budget covers, in a piece per drone."""
-    pace = problem.pace
+    """Return contours from the top down, over as much ground around the IPP as the budget covers, a piece per drone."""
+    estimator = problem.estimator
     spacing_m = problem.spacing_m
     area = _coverable_area(problem)
-    slopes = np.hypot(*pace.slopes_at(spots_in(area, 2_000), spacing_m).T)
+    slopes = np.hypot(*estimator.slopes_at(spots_in(area, 2_000), spacing_m).T)
     slope = float(np.median(slopes[np.isfinite(slopes)])) if np.isfinite(slopes).any() else 0.0
     lines = _contours(problem, area, slope * spacing_m) if slope >= _LEAST_SLOPE else []
     if not lines:
-        cause = "The map has no elevation" if pace.terrain is None else "The area is nearly level, or very small"
+        cause = "The map has no elevation" if estimator.terrain is None else "The area is nearly level, or very small"
         problem.feedback.warn(f"{cause}, so there are no contours to follow. The planner contour flies lawnmower.")
         return lawnmower(problem)
     problem.feedback.info(
@@ -298,18 +301,20 @@ def contour(problem: PlanningProblem) -> list[Floats]:
 
 
 def _coverable_area(problem: PlanningProblem) -> shapely.Geometry:
-    """The part of the area that is nearest to the IPP, and as large as the team can search."""
+    """Return the part of the area that is nearest to the IPP, and as large as the team can search."""
     radius_m = problem.radius_holding(_CONTOUR_PACE * problem.coverable_m2)
     return shapely.buffer(problem.area.intersection(shapely.Point(problem.scenario.ipp_xy).buffer(radius_m)), 0)
 
 
 def _contours(problem: PlanningProblem, area: shapely.Geometry, interval_m: float) -> list[Floats]:
-    """Those of the smoothed ground, cut to the area, with the highest first."""
+    """Return the contours of the smoothed ground, cut to the area, with the highest first."""
     spacing_m = problem.spacing_m
     west, south, east, north = area.buffer(2 * spacing_m).bounds
     step_m = max(spacing_m / 3, max(east - west, north - south) / _MOST_SAMPLES_ACROSS)
     x, y = np.meshgrid(np.arange(west, east, step_m), np.arange(south, north, step_m))
-    heights_m = gaussian_filter(problem.pace.heights_at(np.stack([x, y], axis=-1)), spacing_m / 3 / step_m, truncate=2)
+    heights_m = gaussian_filter(
+        problem.estimator.heights_at(np.stack([x, y], axis=-1)), spacing_m / 3 / step_m, truncate=2
+    )
     if np.isnan(heights_m).all():
         return []
     levels_m = np.arange(np.nanmax(heights_m) - interval_m / 2, np.nanmin(heights_m), -interval_m)
@@ -321,14 +326,14 @@ def _contours(problem: PlanningProblem, area: shapely.Geometry, interval_m: floa
 
 
 def _tracks_along(lines: Geometries, area: shapely.Geometry, problem: PlanningProblem) -> Geometries:
-    """The lines with fewer bends, cut to the area, and without the scraps."""
+    """Return the lines with fewer bends, cut to the area, and without the scraps."""
     straighter = shapely.simplify(lines, _STRAY_RADII * problem.radius_m)
     parts, _ = simple_parts(shapely.intersection(straighter, area))
     return np.asarray(parts[shapely.length(parts) > problem.radius_m])
 
 
 def _nearest_first(lines: list[Floats]) -> list[Floats]:
-    """The first line, and then always the nearest that is left, from its nearer end."""
+    """Return the first line, and then always the nearest that is left, from its nearer end."""
     ends = np.array([line[[0, -1]] for line in lines])
     ordered = [lines[0]]
     ends[0] = np.inf
@@ -340,9 +345,10 @@ def _nearest_first(lines: list[Floats]) -> list[Floats]:
 
 
 def trails(problem: PlanningProblem) -> list[Floats]:
-    """Drones take turns to fly the stretch of trail, road or stream that holds most for the way to its end.
+    """Return routes along trails, roads and streams.
 
-    A hop to a stretch counts by its square, so that a drone keeps to its trail and does not dart about.
+    Drones take turns to fly the stretch that holds most for the way to its end. A hop to a stretch counts by its
+    square, so that a drone keeps to its trail and does not dart about.
     """
     stretches = _stretches(problem)
     if not stretches:
@@ -351,14 +357,14 @@ def trails(problem: PlanningProblem) -> list[Floats]:
         return square(problem)
     samples = np.array([_samples_along(xy) for xy in stretches])
     lengths_m = np.array([distances_along(xy)[-1] for xy in stretches])
-    unseen = problem.worth.at(samples.reshape(-1, 2)).reshape(len(samples), -1) * lengths_m[:, np.newaxis]
+    unseen = problem.expected_gain.at(samples.reshape(-1, 2)).reshape(len(samples), -1) * lengths_m[:, np.newaxis]
     best = np.argsort(-unseen.sum(axis=1), kind="stable")[:_MOST_STRETCHES]
     stretches = [stretches[index] for index in best]
     samples, lengths_m, unseen = samples[best], lengths_m[best], unseen[best]
     ends = np.array([xy[[0, -1]] for xy in stretches])
     sample_tree = KDTree(samples.reshape(-1, 2))
 
-    pieces = [[begun[-1:]] for begun in problem.begun]
+    pieces = [[prefix[-1:]] for prefix in problem.prefixes]
     flown_m = np.zeros(len(pieces))
     while flown_m.min() < problem.range_m and unseen.any():
         drone = int(flown_m.argmin())
@@ -373,7 +379,7 @@ def trails(problem: PlanningProblem) -> list[Floats]:
 
 
 def _stretches(problem: PlanningProblem) -> list[Floats]:
-    """The mapped lines in the area and in reach, cut at their crossings and into stretches of a few track spacings."""
+    """Return the mapped lines in the area and in reach, cut at crossings and into stretches of a few track spacings."""
     reach = shapely.multipoints(problem.airspace.launches).buffer(problem.budget_m, quad_segs=4)
     area = problem.area.intersection(reach)
     lines = problem.trails.lines

@@ -1,4 +1,4 @@
-"""Running a planner by name, and holding its lines to the mission."""
+"""Run a planner by its name, and hold its lines to the mission."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ from ..values.parameters.planning import SEED
 from ..values.planners import Planner, is_own_planner, name_of, planner_names
 from . import patterns, walks
 from .altitudes import with_best_altitudes
-from .apart.own_areas import one_for_each
+from .apart.own_areas import split_by_resource
 from .optimised.search import first_plan, optimise
 from .own import is_written_for_sarenv, run_own_planner
 from .problem import PlanningProblem, Routes, Trails
@@ -55,7 +55,7 @@ _ROUTE_PLANNERS = {
 
 
 class PlanOptions(TypedDict, total=False):
-    """Keywords of `plan_paths`, for those who hand them on."""
+    """These are the keywords of `plan_paths`, for callers that hand them on."""
 
     no_fly: GivenZones
     within: Polygons
@@ -139,7 +139,7 @@ def make_plan(
         team=team,
         airspace=airspace,
         trails=Trails(scenario),
-        begun=[drawn.get(index, launch[np.newaxis]) for index, launch in enumerate(airspace.launches)],
+        prefixes=[drawn.get(index, launch[np.newaxis]) for index, launch in enumerate(airspace.launches)],
         settings=settings,
         seed=seed,
         feedback=feedback,
@@ -187,7 +187,7 @@ def with_usual_aircraft(mission: Mission, planners: Iterable[Planner], conventio
 
 
 def describe_paths(paths: gpd.GeoDataFrame) -> str:
-    """What a pilot wants to know of a plan, as a line for a log."""
+    """Return a line for a log with what a pilot wants to know of a plan."""
     length_km = max(paths["length_km"].sum(), 1e-9)
     return (
         f"{len(paths)} paths, {length_km:,.2f} km in all, with {paths['turns'].sum() / length_km:.1f} turns and "
@@ -215,7 +215,7 @@ def _team_routes(problem: PlanningProblem, planner: Planner, show: Callable[[Rou
     drones = [index for index, each in enumerate(problem.team) if not each.is_on_foot]
     if not walkers or not drones or problem.can_share_ground:
         return _group_routes(problem, planner, show)
-    routes = [[xy[[0, 0]]] for xy in problem.begun]
+    routes = [[xy[[0, 0]]] for xy in problem.prefixes]
 
     def take(indices: list[int], planned: Routes) -> None:
         for index, sorties in zip(indices, planned, strict=False):
@@ -247,9 +247,11 @@ def _group_routes(group: PlanningProblem, planner: Planner, show: Callable[[Rout
         if show:
             show(first_plan(group))
         return _routes(group, planner)
-    alone = one_for_each(group.in_reach() if planner == "optimised" else group)
+    alone = split_by_resource(group.in_reach() if planner == "optimised" else group)
     problems = {index: problem for index, problem in enumerate(alone) if problem is not None}
-    routes = [[budget.within(xy, group.airspace.way)[0]] for budget, xy in zip(group.budgets, group.begun, strict=True)]
+    routes = [
+        [budget.within(xy, group.airspace.way)[0]] for budget, xy in zip(group.budgets, group.prefixes, strict=True)
+    ]
     if show:
         for index, problem in problems.items():
             [routes[index]] = first_plan(problem)
@@ -263,6 +265,7 @@ def _group_routes(group: PlanningProblem, planner: Planner, show: Callable[[Rout
 
 
 def _routes(problem: PlanningProblem, planner: Planner) -> Routes:
+    """Run a planner once, and return its routes as sorties that can be flown."""
     if callable(planner) or is_own_planner(planner):
         return problem.as_sorties(run_own_planner(planner, problem))
     if planner == "optimised":

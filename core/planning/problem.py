@@ -23,17 +23,17 @@ from ..landscape.features import unwrapped
 from ..probability.scenario import Scenario
 from ..sensing.sweeps import sensor_of
 from ..values.feedback import SILENT, Feedback
-from .estimates import Pace, Worth
+from .estimates import ExpectedGain, TimeEstimator
 
 _CLASSES = ("linear", "road", "drainage")
 
 Routes = list[list[Floats]]
-"""For each drone, the vertices of each of its sorties."""
+"""Routes hold, for each drone, the vertices of each of its sorties."""
 
 
 @dataclass(frozen=True, eq=False)
 class Trails:
-    """They are read when a planner first asks, and once for all drones."""
+    """A scenario's trails, roads and streams are read as lines when a planner first asks, and once for all drones."""
 
     scenario: Scenario
 
@@ -53,11 +53,12 @@ class Trails:
 
 @dataclass(frozen=True, kw_only=True)
 class PlanningProblem:
-    """`scenario` is cut to the polygon to search within; `scored_on` is the map before that cut.
+    """A problem is what a built-in planner is given. A planner is only given a team that `moves_alike`.
 
-    `begun` has the start of each drone's first sortie: its launch point, or a line from there that the user drew.
-    `teammates` are the flights of other resources that are planned already. The `team` has the settings that count,
-    and the `mission` those that concern all of it. A planner is only given a team that `moves_alike`.
+    `scenario` is cut to the polygon to search within, and `scored_on` is the map before that cut. `prefixes` has the
+    given start of each drone's first sortie: its launch point, or a line from there that the user drew. `teammates` are
+    the flights of other resources that are planned already. The `team` has the settings that count, and the `mission`
+    those that concern all of it.
     """
 
     scenario: Scenario
@@ -66,7 +67,7 @@ class PlanningProblem:
     team: tuple[Resource, ...]
     airspace: Airspace
     trails: Trails
-    begun: list[Floats]
+    prefixes: list[Floats]
     settings: PlannerSettings
     seed: int
     feedback: Feedback
@@ -116,31 +117,31 @@ class PlanningProblem:
 
     @cached_property
     def radius_m(self) -> float:
-        """Half the width of the narrowest swath."""
+        """Return half the width of the narrowest swath."""
         return min(sensor_of(drone).swath_m for drone in self.team) / 2
 
     @cached_property
-    def worth(self) -> Worth:
-        """Of the search area to the first drone's sensor, beside its teammates' flights and any drawn lines."""
+    def expected_gain(self) -> ExpectedGain:
+        """Return what the first drone's sensor would find in the area, beside its teammates and any drawn lines."""
         landscape = self.scored_on.landscape
         drawn = [
-            drone.fly_evenly(xy, landscape) for drone, xy in zip(self.team, self.begun, strict=True) if len(xy) > 1
+            drone.fly_evenly(xy, landscape) for drone, xy in zip(self.team, self.prefixes, strict=True) if len(xy) > 1
         ]
-        return Worth.of(self.scenario, sensor_of(self.lead), [*self.teammates, *drawn])
+        return ExpectedGain.of(self.scenario, sensor_of(self.lead), [*self.teammates, *drawn])
 
     @cached_property
-    def pace(self) -> Pace:
-        """The first drone's."""
-        return Pace(self.clock, self.scored_on.landscape.terrain, self.airspace.launches[0])
+    def estimator(self) -> TimeEstimator:
+        """Return the first drone's estimator of time."""
+        return TimeEstimator(self.clock, self.scored_on.landscape.terrain, self.airspace.launches[0])
 
     @property
     def discount_rate_per_s(self) -> float:
-        """How fast the objective discounts a find."""
+        """Return how fast the objective discounts a find."""
         return self.mission.discount_rate_per_s if self.settings.objective == "discounted_probability" else 0.0
 
     @property
     def spacing_m(self) -> float:
-        """The distance between neighbouring tracks."""
+        """Return the distance between neighbouring tracks."""
         return 2 * self.radius_m * (1 - self.mission.overlap)
 
     @property
@@ -149,17 +150,17 @@ class PlanningProblem:
 
     @property
     def range_m(self) -> float:
-        """The most that one drone can fly in all its sorties."""
+        """Return the most that one drone can fly in all its sorties."""
         return max(each.range_m for each in self.team)
 
     @cached_property
     def area(self) -> shapely.Geometry:
-        """The part of the search area that the drones may search."""
+        """Return the part of the search area that the drones may search."""
         area = self.scenario.search_area
         return area if self.airspace.area is None else shapely.buffer(area.intersection(self.airspace.area), 0)
 
     def radius_holding(self, area_m2: float) -> float:
-        """How far from the IPP the area reaches this size, or the whole search area's radius if it never does."""
+        """Return how far from the IPP the area reaches this size, or the search area's radius if it never does."""
         ipp = shapely.Point(self.scenario.ipp_xy)
         small_m = 0.0
         large_m = self.scenario.radius_m
@@ -173,12 +174,12 @@ class PlanningProblem:
 
     @property
     def swaths(self) -> float:
-        """How far the team can fly, in track spacings."""
+        """Return how far the team can fly, in track spacings."""
         return len(self.team) * self.range_m / self.spacing_m
 
     @property
     def coverable_m2(self) -> float:
-        """The ground that the team could search, flying straight and level."""
+        """Return the area that the team could search, flying straight and level."""
         return self.swaths * self.spacing_m**2
 
     def in_reach(self) -> PlanningProblem:
@@ -196,13 +197,13 @@ class PlanningProblem:
             mission=self.mission.part(indices),
             team=tuple(self.team[index] for index in indices),
             airspace=replace(self.airspace, launches=self.airspace.launches[list(indices)]),
-            begun=[self.begun[index] for index in indices],
+            prefixes=[self.prefixes[index] for index in indices],
         )
 
     def alone(self, index: int) -> PlanningProblem:
         """Return the problem of the resource at `index` by itself, with its share of the effort.
 
-        Each drone's chart and scores take their time whatever the effort, so a team of over two has less to share.
+        Each drone's raster and scores take their time whatever the effort, so a team of over two has less to share.
         """
         count = len(self.team)
         effort = self.settings.effort / count * min(math.sqrt(2 / count), 1)
@@ -211,13 +212,16 @@ class PlanningProblem:
         )
 
     def as_sorties(self, routes: list[Floats]) -> Routes:
-        """A route per drone, held to all constraints. With the conventions `published`, a drone starts on its route."""
-        starts = [route[:1] for route in routes] if self.published else self.begun
+        """Return each drone's route as sorties that keep all constraints.
+
+        With the conventions `published`, a drone starts on its route.
+        """
+        starts = [route[:1] for route in routes] if self.published else self.prefixes
         planned = []
         stranded = []
         for budget, route, start in zip(self.budgets, routes, starts, strict=False):
             route = keep_inside(route, self.airspace)
-            planned.append(sorties_along(route, start, budget, self.airspace))
+            planned.append(_sorties_along(route, start, budget, self.airspace))
             if len(route) and np.hypot(*(np.concatenate(planned[-1]) - route[0]).T).min() > 0.01:
                 stranded.append(budget.resource.name)
         if stranded:
@@ -228,16 +232,16 @@ class PlanningProblem:
         return planned
 
     def plan_of(self, routes: Routes) -> Plan:
-        """The sorties as they are flown."""
+        """Return the plan in which the team flies these sorties."""
         return Plan.of_routes(self.team, routes, self.scored_on.landscape, self.airspace.zones, self.airspace.all_zones)
 
 
-def sorties_along(route: Floats, begun: Floats, budget: Budget, airspace: Airspace) -> list[Floats]:
-    """As much of the route as the drone's sorties can fly. The first starts with `begun`, from the launch point."""
+def _sorties_along(route: Floats, prefix: Floats, budget: Budget, airspace: Airspace) -> list[Floats]:
+    """Return as much of the route as the drone's sorties can fly. The first starts with `prefix`, from the launch."""
     last_way_home = airspace.way if budget.resource.return_to_launch else None
     sorties: list[Floats] = []
     while len(route) and len(sorties) < budget.resource.sorties:
-        start = begun[:1] if sorties else begun
+        start = prefix[:1] if sorties else prefix
         whole = joined([start, route], airspace)
         along_m = distances_along(whole)
 
@@ -252,4 +256,4 @@ def sorties_along(route: Floats, begun: Floats, budget: Budget, airspace: Airspa
             break
         if reaches_route:
             route = stretch(whole, along_m, flown_m, along_m[-1])
-    return sorties or [budget.within(begun, last_way_home)[0]]
+    return sorties or [budget.within(prefix, last_way_home)[0]]

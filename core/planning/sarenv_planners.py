@@ -1,4 +1,4 @@
-"""Planners that were written for the SAREnv authors' library."""
+"""Run planners that were written for the SAREnv authors' library."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ KEYWORDS = (*_OF_THE_MAP, "num_drones", "budget", "fov_deg", "altitude", "overla
 
 @dataclass(frozen=True)
 class SarenvPlanner:
-    """A planner of ours that calls `function` as their library would."""
+    """This is a planner of ours that calls `function` as the SAREnv authors' library would."""
 
     function: Callable[..., Any]
 
@@ -80,12 +80,12 @@ def sarenv_planner(function: Callable[..., Any]) -> Callable[[Scenario, Mission,
 
 
 def names_their_keywords(function: Callable[..., Any]) -> bool:
-    """Whether it asks for the map as their planners do, and for nothing that they are not given."""
+    """Return whether a function asks for the map as SAREnv's planners do, and for nothing that they are not given."""
     return not _unknown_needs(function) and any(key in _parameters(function) for key in _OF_THE_MAP)
 
 
 def takes_only_keywords(function: Callable[..., Any]) -> bool:
-    """As in `def planner(**kwargs)`."""
+    """Return whether a function is defined like `def planner(**kwargs)`."""
     return [each.kind for each in _parameters(function).values()] == [inspect.Parameter.VAR_KEYWORD]
 
 
@@ -104,7 +104,7 @@ def _unknown_needs(function: Callable[..., Any]) -> list[str]:
 
 
 def _keywords(scenario: Scenario, cut: PublishedMap, mission: Mission) -> dict[str, Any]:
-    """A camera becomes the field of view that gives its swath."""
+    """Return the keywords that SAREnv's planners are given. A camera becomes the field of view that gives its swath."""
     drone = Resource.of(mission.or_ideal())
     fov_deg = drone.fov_deg
     if drone.camera is not None:
@@ -126,7 +126,7 @@ def _keywords(scenario: Scenario, cut: PublishedMap, mission: Mission) -> dict[s
 
 @contextmanager
 def _global_generators_seeded(rng: np.random.Generator) -> Iterator[None]:
-    """Afterwards they go on as if nothing had been drawn."""
+    """Seed the global generators of numpy and Python for a block. Afterwards they go on as if nothing was drawn."""
     of_numpy = np.random.get_state()  # noqa: NPY002
     of_python = random.getstate()
     seed = int(rng.integers(2**32))

@@ -1,4 +1,4 @@
-"""The paper's baselines that step from cell to cell: greedy and random."""
+"""The paper's baselines greedy and random step from cell to cell."""
 
 from __future__ import annotations
 
@@ -22,18 +22,18 @@ _STEPS_PER_REPORT = 256
 
 
 def greedy(problem: PlanningProblem) -> list[Floats]:
-    """Drones take turns to step to the neighbour whose footprint holds the most unseen probability."""
+    """Return routes in which drones take turns to step to the neighbour whose footprint holds most that is unseen."""
     return _routes(problem, is_greedy=True)
 
 
 def random_walk(problem: PlanningProblem) -> list[Floats]:
-    """Each step goes to a random neighbour."""
+    """Return a route for each drone, in which each step goes to a random neighbour."""
     return _routes(problem, is_greedy=False)
 
 
 @dataclass(frozen=True)
-class _Ground:
-    """The cells that may be stepped on, and where each drone starts. `stretch` lengthens steps east and north."""
+class _WalkGrid:
+    """This holds the cells that may be stepped on, and each drone's start. `stretch` lengthens steps east and north."""
 
     grid: Grid
     probability: Floats
@@ -52,8 +52,8 @@ def _routes(problem: PlanningProblem, *, is_greedy: bool) -> list[Floats]:
         allowed[allowed] = problem.airspace.searches(grid.centres(np.flatnonzero(allowed)))
     if problem.airspace.is_own_area:
         allowed = _main_part(allowed, scenario.probability)
-    starts = np.array([_start(grid, allowed, begun[-1]) for begun in problem.begun])
-    ground = _Ground(grid, scenario.probability, allowed, starts, stretch=np.ones(2))
+    starts = np.array([_start(grid, allowed, prefix[-1]) for prefix in problem.prefixes])
+    ground = _WalkGrid(grid, scenario.probability, allowed, starts, stretch=np.ones(2))
     return _walk(ground, problem, is_greedy)
 
 
@@ -64,7 +64,7 @@ def _main_part(allowed: Bools, probability: Floats) -> Bools:
 
 
 def _start(grid: Grid, allowed: Bools, launch: Floats) -> Floats:
-    """The launch point or, if that is outside the area, the nearest cell in it."""
+    """Return the launch point or, if that is outside the area, the centre of the nearest cell in it."""
     cell = grid.cells_at(launch[np.newaxis])[0]
     if cell >= 0 and allowed.take(cell):
         return launch
@@ -74,7 +74,7 @@ def _start(grid: Grid, allowed: Bools, launch: Floats) -> Floats:
 
 
 def _published_routes(problem: PlanningProblem, is_greedy: bool) -> list[Floats]:
-    """The walks on the SAREnv authors' cut of the map. The first drone starts at the IPP, the others around it."""
+    """Return the walks on the SAREnv authors' cut of the map. The first drone starts at the IPP, others around it."""
     scenario = problem.scenario
     cut = published_map(scenario)
     centres = cut.to_ground(cut.grid.centres(np.arange(cut.probability.size)))
@@ -88,18 +88,18 @@ def _published_routes(problem: PlanningProblem, is_greedy: bool) -> list[Floats]
     offset_cells[0] = 0
     starts = ipp_cell_centre + offset_cells * cut.grid.cell_m
 
-    ground = _Ground(cut.grid, cut.probability, allowed, starts, cut.stretch)
+    ground = _WalkGrid(cut.grid, cut.probability, allowed, starts, cut.stretch)
     return [cut.to_ground(route) for route in _walk(ground, problem, is_greedy)]
 
 
 class _Stepper:
-    """Chooses steps, and keeps the probability that no drone has seen yet.
+    """A stepper chooses steps, and keeps the probability that no drone has seen yet.
 
     Cells are flat indices into `grid`, whose margin holds every footprint of every neighbour. A direction is an index
     into `_EAST` and `_NORTH`.
     """
 
-    def __init__(self, ground: _Ground, radius_m: float, rng: np.random.Generator) -> None:
+    def __init__(self, ground: _WalkGrid, radius_m: float, rng: np.random.Generator) -> None:
         cell_m = ground.grid.cell_m
         reach = math.floor(radius_m / cell_m)
         margin = reach + 2
@@ -121,7 +121,10 @@ class _Stepper:
         self._footprints: Ints = self._steps[:, np.newaxis] + footprint
 
     def direction(self, cell: int, is_greedy: bool) -> int | None:
-        """The direction that sees most if `is_greedy` and any sees something, else a random one. None if shut in."""
+        """Return the direction that sees most if `is_greedy` and any sees something, and else a random one.
+
+        Return None if the cell is shut in.
+        """
         is_open = self._allowed.take(cell + self._steps)
         if is_greedy:
             gains = self._unseen.take(cell + self._footprints).sum(axis=1)
@@ -135,13 +138,13 @@ class _Stepper:
         return int(options[int(self._rng.random() * len(options))])
 
     def step(self, cell: int, direction: int) -> int:
-        """The neighbour of `cell` in `direction`, whose footprint counts as seen from now on."""
+        """Return the neighbour of `cell` in `direction`, whose footprint counts as seen from now on."""
         self._unseen[cell + self._footprints[direction]] = 0
         return cell + int(self._steps[direction])
 
 
-def _walk(ground: _Ground, problem: PlanningProblem, is_greedy: bool) -> list[Floats]:
-    """A route per drone. The drones step in turn, until each has used its range or is shut in."""
+def _walk(ground: _WalkGrid, problem: PlanningProblem, is_greedy: bool) -> list[Floats]:
+    """Return a route per drone. The drones step in turn, until each has used its range or is shut in."""
     range_m = problem.range_m
     _check_ground(ground, range_m)
     stepper = _Stepper(ground, problem.radius_m, problem.rng)
@@ -165,7 +168,7 @@ def _walk(ground: _Ground, problem: PlanningProblem, is_greedy: bool) -> list[Fl
     ]
 
 
-def _check_ground(ground: _Ground, range_m: float) -> None:
+def _check_ground(ground: _WalkGrid, range_m: float) -> None:
     cell_m = ground.grid.cell_m
     if len(ground.starts) * range_m / cell_m > MAX_VERTICES:
         raise InputError(

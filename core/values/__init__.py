@@ -1,1 +1,1 @@
-"""Plain types that check themselves. Internal, and free of third-party imports so that the plugin always loads."""
+"""These internal types check themselves. They import no third-party package, so that the plugin always loads."""

@@ -1,4 +1,4 @@
-"""Types of aircraft: the presets, and what a team's own is made of."""
+"""A type of aircraft is one of the presets, or a team's own."""
 
 from __future__ import annotations
 
@@ -15,10 +15,10 @@ from .typed_text import name_key
 
 PRESETS_FILE = DATA_FOLDER / "aircraft.csv"
 IDEAL = "ideal"
-"""The paper's drone: a disc that sees all, whose time is length / speed."""
+"""The paper's drone sees all in a disc, and its time is length / speed."""
 USUAL_AIRCRAFT = "M3T"
 FIGURES = ("climb_mps", "descent_mps", "acceleration_mps2")
-"""What the clock needs to know of an aircraft."""
+"""The clock needs these figures of an aircraft."""
 
 SLOWEST_MPS = 0.1
 FASTEST_MPS = 30
@@ -27,7 +27,7 @@ LONGEST_BATTERY_MIN = 1440
 
 @dataclass(frozen=True, kw_only=True)
 class Aircraft:
-    """A type of multicopter, for `Mission(aircraft=...)`. A preset needs only its name there, such as "M3T".
+    """This describes a type of multicopter for `Mission(aircraft=...)`. A preset, such as "M3T", needs only its name.
 
     Attributes:
         name: What plans and logs call it.
@@ -87,6 +87,7 @@ class Aircraft:
 
 @cache
 def presets() -> dict[str, Aircraft]:
+    """Return the preset aircraft by their names."""
     with PRESETS_FILE.open(encoding="utf-8", newline="") as file:
         return {
             row["name"]: Aircraft(
@@ -119,13 +120,13 @@ def aircraft_for(camera: Camera | None) -> Aircraft:
 
 
 def find_preset(name: str) -> Aircraft | None:
-    """In any letter case, and with or without spaces."""
+    """Return the preset aircraft of this name, in any letter case and with or without spaces, or None."""
     plain = name_key(name).replace(" ", "")
     return next((preset for key, preset in presets().items() if key.casefold() == plain), None)
 
 
 def as_aircraft(aircraft: object) -> Aircraft:
-    """A preset's name, or an `Aircraft`."""
+    """Return the aircraft for a preset's name or an `Aircraft`, and refuse anything else."""
     found = find_preset(aircraft) if isinstance(aircraft, str) else aircraft
     if not isinstance(found, Aircraft):
         raise InputError(

@@ -1,4 +1,4 @@
-"""Cameras: the presets, what a team's own is made of, and how well one shows a person."""
+"""A camera is one of the presets or a team's own, and knows how well it shows a person."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from .typed_text import name_key
 PRESETS_FILE = DATA_FOLDER / "cameras.csv"
 FOOT = "foot"
 CYCLES_FOR_HALF = {"thermal": 3.0, "colour": 6.4}
-"""Johnson's N50: the cycles across a person at which half are noticed. These, and the next two, are assumptions."""
+"""Half of all persons are noticed at these cycles across them, Johnson's N50. These and the next two are assumed."""
 PERSON_M = 0.75
 BEST_POD = 0.85
 
@@ -29,7 +29,7 @@ _ON_FOOT = re.compile(rf"(.+) \(foot, {_NUMBER} m\)")
 
 @dataclass(frozen=True, kw_only=True)
 class Camera:
-    """A camera or a team on foot, for `Mission(camera=...)`. A preset needs only its name, such as "M3T-thermal".
+    """This describes a camera or a team on foot. In a `Mission`, a preset such as "M3T-thermal" needs only its name.
 
     Attributes:
         name: What plans and logs call it.
@@ -67,7 +67,7 @@ class Camera:
         check_number(self.diagonal_deg, "The diagonal angle", "camera", at_least=2, at_most=160, unit="°")
 
     def __str__(self) -> str:
-        """A preset's name, or else the name with all figures. `as_camera` reads both."""
+        """Return a preset's name, or else the name with all figures. `as_camera` reads both."""
         if find_preset(self.name) == self:
             return self.name
         if self.is_on_foot:
@@ -80,16 +80,16 @@ class Camera:
 
     @property
     def focal_px(self) -> float:
-        """The focal length of the pinhole that has this picture."""
+        """Return the focal length of the pinhole that has this picture."""
         return math.hypot(self.width_px, self.height_px) / (2 * math.tan(math.radians(self.diagonal_deg) / 2))
 
     @property
     def half_frame(self) -> tuple[float, float]:
-        """Half the picture's width and height on the ground, for each metre of depth along the camera's axis."""
+        """Return half the picture's width and height on the ground, for each metre of depth along the axis."""
         return self.width_px / (2 * self.focal_px), self.height_px / (2 * self.focal_px)
 
     def noticing(self, depth_m: Any) -> Any:
-        """The chance to notice an uncovered person at a depth along the axis, or at an array of depths."""
+        """Return the chance to notice an uncovered person at a depth along the axis, or at an array of depths."""
         cycles = PERSON_M * self.focal_px / (2 * depth_m)
         ratio = cycles / CYCLES_FOR_HALF[self.kind]
         return BEST_POD / (1 + ratio ** -(2.7 + 0.7 * ratio))
@@ -97,6 +97,7 @@ class Camera:
 
 @cache
 def presets() -> dict[str, Camera]:
+    """Return the preset cameras by their names."""
     with PRESETS_FILE.open(encoding="utf-8", newline="") as file:
         return {
             row["name"]: Camera(
@@ -110,13 +111,13 @@ def presets() -> dict[str, Camera]:
 
 
 def find_preset(name: str) -> Camera | None:
-    """In any letter case, and with a space or a hyphen."""
+    """Return the preset camera of this name, in any letter case and with a space or a hyphen, or None."""
     plain = name_key(name).replace(" ", "-")
     return next((preset for key, preset in presets().items() if key.casefold() == plain), None)
 
 
 def find_camera(text: str) -> Camera | None:
-    """The camera that `str` gives this text of."""
+    """Return the camera for which `str` gives this text, or None."""
     if match := _WITH_FRAME.fullmatch(text):
         name, kind, width, height, diagonal = match.groups()
         return Camera(
@@ -128,7 +129,7 @@ def find_camera(text: str) -> Camera | None:
 
 
 def as_camera(camera: object) -> Camera:
-    """A preset's name, or a `Camera`."""
+    """Return the camera for a preset's name or a `Camera`, and refuse anything else."""
     found = find_camera(camera) if isinstance(camera, str) else camera
     if not isinstance(found, Camera):
         raise InputError(

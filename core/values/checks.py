@@ -1,4 +1,4 @@
-"""Checks on single values, with the wording that all of them share."""
+"""Check single values, with the wording that all refusals share."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ def range_in_words(
     at_most: float | None = None,
     unit: str = "",
 ) -> str:
-    """The bounds as they follow “a value”."""
+    """Return the bounds in the words that follow “a value”."""
     bounds = {"above": above, "of at least": at_least, "below": below, "at most": at_most}
     return " and ".join(f"{word} {bound:,.10g}{unit}" for word, bound in bounds.items() if bound is not None)
 
@@ -68,7 +68,7 @@ def check_keys(keys: Iterable[str], known: Collection[str], owner: str) -> None:
 
 
 def key_advice(key: str, known: Collection[str]) -> str:
-    """A sentence with the known keys that are near an unknown one, or else with all."""
+    """Return a sentence with the known keys that are near an unknown one, or else with all."""
     from difflib import get_close_matches  # the plugin loads sooner without it
 
     by_lower_case = {each.lower(): each for each in known}

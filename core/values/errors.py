@@ -1,4 +1,4 @@
-"""The errors that users see. Each message names the cause and the fix."""
+"""These are the errors that users see. Each message names the cause and the fix."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from pathlib import Path
 
 
 class SearchError(Exception):
-    """The base of all errors that are raised on purpose.
+    """This is the base of all errors that are raised on purpose.
 
     Args:
         message: The cause and the fix, in words for the user.
@@ -96,7 +96,7 @@ def blaming(parameter: str) -> Iterator[None]:
 
 
 def described(error: BaseException) -> str:
-    """An error from code that is not ours, in one line, with the place that raised it."""
+    """Return an error from code that is not ours as one line, with the place that raised it."""
     text = f"{type(error).__name__}: {error}"
     frames = traceback.extract_tb(error.__traceback__)
     if not frames or isinstance(error, SyntaxError):  # a SyntaxError's message names its place

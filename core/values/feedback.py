@@ -1,4 +1,4 @@
-"""How long work reports progress, messages and warnings, and learns that it should stop."""
+"""Long work reports its progress, messages and warnings through feedback, and learns from it that it should stop."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _CORE = __name__.removesuffix("values.feedback")
 
 
 def _python_warning(text: str) -> None:
-    """It points at the user's own line."""
+    """Give a Python warning that points at the user's own line."""
     callers = [frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(inspect.currentframe())]
     ours = list(takewhile(lambda module: module.startswith(_CORE), callers))
     warnings.warn(text, SearchWarning, stacklevel=len(ours) + 1)
@@ -25,7 +25,7 @@ def _python_warning(text: str) -> None:
 
 @dataclass(frozen=True)
 class Feedback:
-    """Callbacks for one run. By default messages go to the logger `qsarenv` and warnings to `warnings`."""
+    """Feedback holds the callbacks of one run. By default, it uses the logger `qsarenv` and Python's `warnings`."""
 
     info: Callable[[str], None] = logging.getLogger("qsarenv").info
     warn: Callable[[str], None] = _python_warning
@@ -39,11 +39,11 @@ class Feedback:
             raise CancelledError("Cancelled. Nothing was written.")
 
     def part(self, start: float, end: float) -> Feedback:
-        """Feedback for a step that takes the progress from `start` to `end`."""
+        """Return feedback for a step that takes the progress from `start` to `end`."""
         return replace(self, on_progress=lambda share: self.on_progress(start + share * (end - start)))
 
     def without_repeats(self) -> Feedback:
-        """Feedback that gives each warning only once."""
+        """Return feedback that gives each warning only once."""
         said: set[str] = set()
 
         def warn(text: str) -> None:
@@ -54,7 +54,7 @@ class Feedback:
         return replace(self, warn=warn)
 
     def recording(self, record: list[str]) -> Feedback:
-        """Feedback that also appends its warnings to `record`, without the folders that they name."""
+        """Return feedback that also appends its warnings to `record`, without the folders that they name."""
 
         def warn(text: str) -> None:
             record.append(without_folders(text))

@@ -1,4 +1,4 @@
-"""References to the user's files that outputs can hold, since they name no folder.
+"""Outputs refer to the user's files by references, which name no folder.
 
 A reference is a file's bare name and a fingerprint of its content, as in elevation.tif#0123456789abcdef. The places
 where that content was seen are kept in a private index in the user's cache.
@@ -67,7 +67,7 @@ def _is_at_hand(place: str) -> bool:
 
 
 def _fingerprint(place: str) -> str:
-    """Return a text that changes with the file's content. Of a large file, the start and the time of change count."""
+    """Return a text that changes with the file's content. A large file counts by its start and its time of change."""
     file = _file_in(place)
     digest = hashlib.sha256(b"" if file == place else os.fsencode(place))
     if file is not None:

@@ -1,4 +1,4 @@
-"""Plain labels for the names that scripts use. They are in English; the dock translates them."""
+"""The names that scripts use have plain labels. They are in English; the dock translates them."""
 
 from __future__ import annotations
 
@@ -74,7 +74,7 @@ _SUBJECTS = {
 
 
 def planner_label(name: str) -> str:
-    """A user's planner keeps its name, even one that replaces a built-in planner."""
+    """Return a planner's label. A user's planner keeps its name, even one that replaces a built-in planner."""
     return name if is_own_planner(name) else _PLANNERS.get(name, name)
 
 
@@ -83,7 +83,7 @@ def size_label(name: str) -> str:
 
 
 def format_label(name: str) -> str:
-    """The app that reads a mission file of this format."""
+    """Return the name of the app that reads a mission file of this format."""
     return _FORMATS.get(name, name)
 
 
@@ -100,6 +100,6 @@ def subject_label(name: str) -> str:
 
 
 def all_labels() -> list[str]:
-    """All that a translator must translate."""
+    """Return all labels that a translator must translate."""
     tables = (_PLANNERS, _SIZES, _FORMATS, _AIRCRAFT, _CAMERAS, _SUBJECTS)
     return [label for table in tables for label in table.values()]

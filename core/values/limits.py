@@ -1,4 +1,4 @@
-"""Sizes past which work is refused before memory is taken. All lie well above real use.
+"""Past these sizes, work is refused before memory is taken. All lie well above real use.
 
 The two tolerances at the end are shared by the clock and by export.
 """
@@ -40,6 +40,6 @@ MAX_CASES = 10_000
 
 
 USUAL_TOLERANCE_M = 2.0
-"""How far a mission file's waypoints may lie from the planned line, unless the user says."""
+"""A mission file's waypoints may lie this far from the planned line, unless the user says."""
 USUAL_HEIGHT_TOLERANCE_M = 5.0
-"""How far an aircraft may stray from its altitude between waypoints, unless the user says."""
+"""An aircraft may stray this far from its altitude between waypoints, unless the user says."""

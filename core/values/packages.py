@@ -1,4 +1,4 @@
-"""The third-party packages that the product needs, and how to get a missing one."""
+"""Check the third-party packages that the product needs, and say how to get a missing one."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ OPTIONAL = {"rasterio": "GDAL's own Python package", "osgeo": "rasterio", "osmnx
 
 @dataclass(frozen=True)
 class Package:
-    """What importing a package gave: its version, or else the problem."""
+    """Importing a package gave its `version`, or else a `problem`."""
 
     name: str
     version: str | None
@@ -24,7 +24,7 @@ class Package:
 
 
 def how_to_install(package: str, platform: str = sys.platform, prefix: str = sys.prefix) -> str:
-    """The fix for a missing package, for the Python installed at `prefix`."""
+    """Return the fix for a missing package, for the Python installed at `prefix`."""
     if (Path(prefix) / "conda-meta").is_dir():
         return f"Run “conda install -c conda-forge {package}” in this environment, then restart QGIS."
     if platform == "win32":

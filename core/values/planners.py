@@ -1,4 +1,4 @@
-"""The list of planners: the built-in ones, and those that users add."""
+"""Keep the list of planners: the built-in ones, and those that users add."""
 
 from __future__ import annotations
 
@@ -20,11 +20,11 @@ ENTRY_POINT_GROUP = "qsarenv.planners"
 
 OwnPlanner = Callable[[Any, Any, Any], Any]
 Planner: TypeAlias = str | OwnPlanner
-"""By its name, or the function itself."""
+"""A planner is given by its name, or as the function itself."""
 
 _registered: dict[str, OwnPlanner] = {}
 listeners: list[Callable[[], None]] = []
-"""Called when a planner of a new name is added."""
+"""These are called when a planner of a new name is added."""
 
 
 def register_planner(name: str, planner: OwnPlanner) -> None:
@@ -60,7 +60,7 @@ def register_planner(name: str, planner: OwnPlanner) -> None:
 
 
 def planner_names() -> list[str]:
-    """The planners that `plan_paths` can run now.
+    """List the planners that `plan_paths` can run now.
 
     Returns:
         Their names: first the built-in ones, then those of installed packages, then those from `register_planner`.
@@ -73,6 +73,7 @@ def planner_names() -> list[str]:
 
 
 def name_of(planner: str | Callable[..., Any]) -> str:
+    """Return the name by which plans and logs call a planner."""
     if isinstance(planner, str):
         return planner
     if isinstance(planner, partial):
@@ -81,14 +82,17 @@ def name_of(planner: str | Callable[..., Any]) -> str:
 
 
 def is_own_planner(planner: Planner) -> bool:
-    """Users had planners called contour and trails before those were built in, and theirs still come first."""
+    """Return whether a planner is a user's.
+
+    Users had planners called contour and trails before those were built in, and theirs still come first.
+    """
     if planner in MOUNTAIN_PLANNERS:
         return planner in _registered or planner in _installed()
     return planner not in BUILT_IN_PLANNERS
 
 
 def own_planner(name: Planner) -> OwnPlanner:
-    """A planner that is not built in."""
+    """Return the function of a planner that is not built in."""
     if callable(name):
         return name
     check_choice(name, planner_names(), "planner", "planner")
@@ -103,7 +107,7 @@ def own_planner(name: Planner) -> OwnPlanner:
 
 @cache
 def _installed() -> dict[str, EntryPoint]:
-    """The entry points of the planners that installed packages offer, by name."""
+    """Return the entry points of the planners that installed packages offer, by name."""
     # Asking importlib takes a quarter of the time in which the plugin loads, so a quick look comes first.
     if not any(ENTRY_POINT_GROUP.encode() in file.read_bytes() for file in _entry_point_files()):
         return {}
@@ -114,7 +118,7 @@ def _installed() -> dict[str, EntryPoint]:
 
 
 def _entry_point_files() -> Iterator[Path]:
-    """Those that can be read. `glob` takes three times as long to find them."""
+    """Yield the installed packages' readable lists of entry points. `glob` takes three times as long to find them."""
     for folder in sys.path:
         try:
             names = os.listdir(folder or ".")  # noqa: PTH208

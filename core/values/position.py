@@ -1,4 +1,4 @@
-"""A place on Earth."""
+"""A position is a place on Earth."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ EXAMPLES = "“47.11, 9.58”, “N 47° 06.6' E 9° 34.8'”, “32T 544004 521
 
 @dataclass(frozen=True, kw_only=True)
 class Position:
-    """Latitude and longitude in degrees, WGS 84."""
+    """A position has a latitude and a longitude in degrees, in WGS 84."""
 
     lat: float
     lon: float
@@ -32,12 +32,12 @@ class Position:
 
 
 def is_pair(value: Any) -> bool:
-    """Whether a value is two numbers, as a tuple, a list or an array."""
+    """Return whether a value is two numbers, as a tuple, a list or an array."""
     return hasattr(value, "__len__") and len(value) == 2 and all(isinstance(each, Real) for each in value)
 
 
 def text_or_position(value: Any) -> str | Position:
-    """A position as a Python user may give it. Two numbers are latitude and longitude, as they are in text."""
+    """Return a Python user's position as text or a `Position`. Two numbers are latitude and longitude, as in text."""
     if isinstance(value, str | Position):
         return value
     if not is_pair(value):

@@ -1,4 +1,4 @@
-"""What the product is called, and the statements that go with its results."""
+"""These are the product's name and version, and the statements that go with its results."""
 
 from pathlib import Path
 

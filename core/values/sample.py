@@ -1,4 +1,4 @@
-"""The shipped sample: the Alps around Steg, Liechtenstein."""
+"""The shipped sample is the Alps around Steg, Liechtenstein."""
 
 from .position import Position
 from .product import DATA_FOLDER

@@ -1,4 +1,4 @@
-"""Places to build scenarios for: the paper's 60 sites."""
+"""Sites are places to build scenarios for, such as the paper's 60."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from .product import DATA_FOLDER
 
 @dataclass(frozen=True, kw_only=True)
 class Site:
-    """`key` names the site's folder in a dataset. A site of the user's may name no terrain or climate."""
+    """A site's `key` names its folder in a dataset. A site of the user's may name no terrain or climate."""
 
     key: str
     name: str
@@ -44,7 +44,7 @@ def paper_sites() -> tuple[Site, ...]:
 
 
 def find_site(text: str) -> Site:
-    """By number, by name, or by both."""
+    """Return the paper's site that has this number, this name, or both."""
     for site in paper_sites():
         if _plain(text) in map(_plain, (site.key, site.name, site.label)):
             return site
@@ -52,7 +52,7 @@ def find_site(text: str) -> Site:
 
 
 def find_sites(text: str) -> list[Site]:
-    """From a list such as “1-5, 9, Davos”, or “all”."""
+    """Return the paper's sites in a list such as “1-5, 9, Davos”, or “all”."""
     found: list[Site] = []
     for item in filter(None, (item.strip() for item in re.split("[,;]", text))):
         if item.casefold() == "all":

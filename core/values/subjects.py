@@ -1,4 +1,4 @@
-"""The published statistics of each kind of lost person, as the data file holds them."""
+"""Read the published statistics of each kind of lost person, as the data file holds them."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ HIKER = "hiker"
 
 @dataclass(frozen=True, kw_only=True)
 class Statistics:
-    """One row. Without a `climate` or a `terrain`, it holds for any.
+    """These are the figures of one row. Without a `climate` or a `terrain`, they hold for any.
 
     `percentiles_km` maps a share of the `cases` to a distance from the IPP. Where the `finds` were made is given either
     in per cent by our classes, or as counts by the places of the UK's study.
@@ -79,7 +79,7 @@ def require_given(subject: str, key: str, given: str | None) -> None:
 
 
 def statistics_of(subject: str, terrain: str | None, climate: str | None) -> Statistics:
-    """The subject's row. The terrain and the climate are needed only where its rows differ by them."""
+    """Return a subject's row. The terrain and the climate are needed only where its rows differ by them."""
     check_choice(subject, subject_names(), "subject", "subject")
     require_given(subject, "terrain", terrain)
     require_given(subject, "climate", climate)
@@ -88,5 +88,5 @@ def statistics_of(subject: str, terrain: str | None, climate: str | None) -> Sta
 
 
 def _pairs(cell: str) -> list[list[str]]:
-    """From “a=1; b=2”."""
+    """Return the names and values in a cell such as “a=1; b=2”."""
     return [pair.split("=") for pair in cell.split("; ") if pair]

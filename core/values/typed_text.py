@@ -1,4 +1,4 @@
-"""Names and lists of numbers as people type them into a dialog or a command line."""
+"""Read names and lists of numbers as people type them into a dialog or a command line."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The names that users choose from, and some defaults."""
+"""These are the names that users choose from, and some defaults."""
 
 CLASSES = ("structure", "road", "linear", "drainage", "water", "brush", "scrub", "woodland", "field", "rock")
 SEA = "sea"  # not a class of finds: it gets no probability

@@ -1,1 +1,1 @@
-"""A plan as a path layer, and any path layer as a plan."""
+"""This package writes a plan as a path layer, and reads any path layer as a plan."""

@@ -1,4 +1,4 @@
-"""The fields in which a path layer records a plan, and how their cells are read."""
+"""A path layer records a plan in these fields, whose cells are read here."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ PLAN_FIELDS = (
     *LAUNCH,
 )
 LOG_FIELDS = (START_TIME, TIME_ZONE, "times_s", "kind", "height_reference", "pitch_deg", "yaw_deg")
-"""Those that a flight from a log or a mission file has beside them."""
+"""A flight from a log or a mission file has these fields beside the plan's."""
 
 SHAPEFILE_NAME_LETTERS = 10
 _LARGEST = 1e15  # far beyond any setting, and still safe to compute with
@@ -57,7 +57,10 @@ _DECIMALS = 9  # of a degree: a tenth of a millimetre
 
 
 def cells_of(layer: pd.DataFrame, field: str) -> list[Any]:
-    """A field's values, also under the name that a shapefile or GDAL's GPX reader gives it. An empty cell is None."""
+    """Return a field's values, with None for an empty cell.
+
+    The field is also found under the name that a shapefile or GDAL's GPX reader gives it.
+    """
     name = next((name for name in (field, field[:SHAPEFILE_NAME_LETTERS], f"ogr_{field}") if name in layer), None)
     if name is None:
         return [None] * len(layer)
@@ -65,7 +68,7 @@ def cells_of(layer: pd.DataFrame, field: str) -> list[Any]:
 
 
 def numbers_of(layer: pd.DataFrame, field: str) -> Floats:
-    """A field's numbers, with NaN for an empty cell. Text that is no number is refused."""
+    """Return a field's numbers, with NaN for an empty cell. Text that is no number is refused."""
     numbers = []
     for row, cell in enumerate(cells_of(layer, field)):
         try:
@@ -81,13 +84,13 @@ def numbers_of(layer: pd.DataFrame, field: str) -> Floats:
 
 
 def listed_numbers(text: object) -> Floats:
-    """Those of a cell that has one for each vertex or part, with NaN for a word that is none."""
+    """Return the numbers of a cell that lists one for each vertex or part, with NaN for a word that is no number."""
     words = text.split() if isinstance(text, str) else []
     return np.asarray(pd.to_numeric(words, errors="coerce"), dtype=float) if words else np.zeros(0)
 
 
 def label_of(value: object) -> str:
-    """A cell's value as a name, such as a drone's."""
+    """Return a cell's value as a name, such as a drone's."""
     if pd.isna(value) is True:
         return ""
     if isinstance(value, float) and value.is_integer():
@@ -155,4 +158,4 @@ UNSEARCHED_KINDS = {
     "outline": "closed outlines without times",
     "drawing": "routes and lines without times, beside the recorded tracks",
 }
-"""The kinds of a line that may be scored as a plan, but must clear no ground."""
+"""Lines of these kinds may be scored as a plan, but must clear no ground."""

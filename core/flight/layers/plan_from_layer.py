@@ -40,7 +40,7 @@ from .plan_fields import (
 )
 from .recorded_drones import drones_of
 from .recorded_sights import LoggedSights, logged_rows, route_rows
-from .repeats import Lines, counted_once
+from .repeats import FeatureLines, counted_once
 from .stated import with_launches
 
 Paths: TypeAlias = gpd.GeoDataFrame | gpd.GeoSeries | Iterable[shapely.Geometry] | shapely.Geometry
@@ -64,7 +64,7 @@ def plan_from_layer(
     searched: Sequence[Plan] | None = None,
     clears_ground: bool = False,
 ) -> Plan:
-    """A drone for each feature, or for each value of `drone_field`. Each part of a feature is a flight.
+    """Return a plan with a drone for each feature, or each value of `drone_field`. A feature's parts are flights.
 
     A drone flies its parts in order, none before its recorded start; the gaps between them are not flown. What `usual`
     gives takes the place of the defaults, and so yields to what the paths record. A schedule that they record is kept,
@@ -81,7 +81,7 @@ def plan_from_layer(
     layer = with_launches(layer, positions_at_launch(mission), feedback)
     if searched is not None:
         features = _features(layer, lines, rows)
-        check_walks(layer, features, drones, clears_ground)
+        _check_walks(layer, features, drones, clears_ground)
         if (once := counted_once(layer, features, drones, searched, feedback)) is not layer:
             layer = once
             lines, rows = _lines(layer, SILENT)
@@ -105,7 +105,7 @@ def plan_from_layer(
         if times_s is not None:
             flight = replace(drone.fly_evenly(xy, landscape), time_s=times_s, is_recorded=True, dating=datings[row])
         elif drone.is_aircraft and references[row] and line.has_z:
-            flight = _as_its_file_has_it(line, references[row], drone, bridged, start_s)
+            flight = _flight_at_own_heights(line, references[row], drone, bridged, start_s)
         else:
             flight = drone.fly(xy, bridged, start_s, zones)
         earlier.append(replace(flight, row=row, sight=sight, earliest_s=start_s))
@@ -124,7 +124,7 @@ def plan_from_layer(
     )
 
 
-def _features(layer: gpd.GeoDataFrame, lines: Geometries, rows: Ints) -> list[Lines]:
+def _features(layer: gpd.GeoDataFrame, lines: Geometries, rows: Ints) -> list[FeatureLines]:
     """Return the lines of each feature that has any, with their times."""
     recorded_s = _recorded_times_s(layer, lines, rows, SILENT)
     datings = _datings(layer)
@@ -132,7 +132,9 @@ def _features(layer: gpd.GeoDataFrame, lines: Geometries, rows: Ints) -> list[Li
     features = []
     for row, first, end in zip(present.tolist(), firsts, firsts + counts, strict=True):
         times_s = [each for each in recorded_s[first:end] if each is not None]
-        features.append(Lines(row=row, lines=list(lines[first:end]), times_s=times_s or None, dating=datings[row]))
+        features.append(
+            FeatureLines(row=row, lines=list(lines[first:end]), times_s=times_s or None, dating=datings[row])
+        )
     return features
 
 
@@ -149,7 +151,10 @@ def _sights(
     logged: LoggedSights,
     feedback: Feedback,
 ) -> list[Sight | None]:
-    """For each line. In `drones`, that of a log or a mission file is replaced by one at its usual height."""
+    """Return the sight of each line, or None where it needs none.
+
+    In `drones`, the drone of a log or a mission file is replaced by one at its usual height.
+    """
     is_logged = np.logical_or(logged_rows(layer), route_rows(layer))
     if not any(is_logged):
         return [None] * len(lines)
@@ -178,7 +183,7 @@ def _without_altitudes_of_missions(
 
 
 def _height_references(layer: gpd.GeoDataFrame, has_altitude: list[bool]) -> list[str | None]:
-    """For each feature that was a mission file's route, what its heights count from, unless an altitude is given."""
+    """Return what each mission file's heights count from. It is None for other features, or if an altitude is given."""
     is_overruled = np.logical_and(route_rows(layer), has_altitude)
     rows = zip(cells_of(layer, "kind"), cells_of(layer, "height_reference"), is_overruled, strict=True)
     return [
@@ -187,10 +192,13 @@ def _height_references(layer: gpd.GeoDataFrame, has_altitude: list[bool]) -> lis
     ]
 
 
-def _as_its_file_has_it(
+def _flight_at_own_heights(
     line: shapely.LineString, reference: str, drone: Resource, landscape: Landscape, start_s: float
 ) -> Flight:
-    """A mission's time is worth having even far off the map, where the map's projection stretches it."""
+    """Return the flight through a mission file's waypoints, at the heights that the file gives.
+
+    It is timed at its true length, since the time is of use even far off the map, where the projection stretches it.
+    """
     xyz = _above_take_off(line, reference, drone, landscape)
     true_m = GEOD.geometry_length(moved(shapely.force_2d(line), landscape.grid.crs, WGS84))
     scale = true_m / line.length if line.length else 1
@@ -199,7 +207,10 @@ def _as_its_file_has_it(
 
 
 def _above_take_off(line: shapely.LineString, reference: str, drone: Resource, landscape: Landscape) -> Floats:
-    """The waypoints with their own heights. Where those count from the sea, the first is at the drone's altitude."""
+    """Return a line's waypoints with their heights above take-off.
+
+    Where its heights count from the sea, the first waypoint is at the drone's altitude.
+    """
     xyz: Floats = shapely.get_coordinates(line, include_z=True)
     if not (is_height := np.abs(xyz[:, 2]) <= MAX_HEIGHT_M).all():
         raise InputError(
@@ -214,7 +225,7 @@ def _above_take_off(line: shapely.LineString, reference: str, drone: Resource, l
 
 
 def _as_layer(paths: Paths, crs: str) -> gpd.GeoDataFrame:
-    """Bare shapely lines are taken to be in `crs`; a data frame must name its own."""
+    """Return any paths as a layer in `crs`. Bare shapely lines are taken to be in it; a frame must name its own."""
     if isinstance(paths, gpd.GeoSeries):
         paths = gpd.GeoDataFrame(geometry=paths)
     elif not isinstance(paths, gpd.GeoDataFrame):
@@ -228,7 +239,7 @@ def _as_layer(paths: Paths, crs: str) -> gpd.GeoDataFrame:
 
 
 def _lines(layer: gpd.GeoDataFrame, feedback: Feedback) -> tuple[Geometries, Ints]:
-    """The single lines, and the row of each."""
+    """Return the layer's single lines, and the row of each. Points and polygons are refused."""
     lines, rows = simple_parts(layer.geometry.to_numpy())
     if not len(lines):
         raise InputError(
@@ -245,7 +256,7 @@ def _lines(layer: gpd.GeoDataFrame, feedback: Feedback) -> tuple[Geometries, Int
 
 
 def _take_off_s(earlier: list[Flight], drone: Resource, planned_s: float) -> float:
-    """As planned, or later if the drone is not back and ready by then."""
+    """Return when a sortie takes off: as planned, or later if the drone is not back and ready by then."""
     return max(planned_s, earlier[-1].end_s + drone.turnaround_s) if earlier else planned_s
 
 
@@ -260,7 +271,7 @@ def _feature_starts_s(layer: gpd.GeoDataFrame) -> Floats:
 
 
 def _starts_s(layer: gpd.GeoDataFrame, rows: Ints, feedback: Feedback) -> Floats:
-    """For each line: its feature's start, or its own where the feature lists one for each of its parts."""
+    """Return when each line starts: with its feature, or at its own time where the feature lists one for each part."""
     starts_s = _feature_starts_s(layer)[rows]
     for row, schedule in enumerate(cells_of(layer, SCHEDULE)):
         listed_s = listed_numbers(schedule) * 60
@@ -277,7 +288,7 @@ def _starts_s(layer: gpd.GeoDataFrame, rows: Ints, feedback: Feedback) -> Floats
 def _recorded_times_s(
     layer: gpd.GeoDataFrame, lines: Geometries, rows: Ints, feedback: Feedback
 ) -> list[Floats | None]:
-    """For each line, the times that the field `times_s` gives its vertices."""
+    """Return for each line the times that the field `times_s` gives its vertices, or None."""
     if "times_s" not in layer:
         return [None] * len(lines)
     recorded: list[Floats | None] = []
@@ -333,7 +344,7 @@ def _warn_of_batteries(mission: Mission, by_drone: dict[str, list[Flight]], feed
 
 
 def _zones(layer: gpd.GeoDataFrame, crs: str, feedback: Feedback) -> tuple[NoFlyZones, bool]:
-    """The zones that any feature records, and whether one was planned around zones that it does not hold."""
+    """Return the zones that any feature records, and whether one was planned around zones that it does not hold."""
     texts = cells_of(layer, ZONES)
     by_text = {text: zones_of_text(text, crs) for text in dict.fromkeys(texts)}
     has_margin = np.isfinite(numbers_of(layer, MARGIN))
@@ -343,8 +354,8 @@ def _zones(layer: gpd.GeoDataFrame, crs: str, feedback: Feedback) -> tuple[NoFly
     return NoFlyZones(tuple(zone for zones in by_text.values() for zone in zones or ())), lacks_zones
 
 
-def check_walks(
-    layer: gpd.GeoDataFrame, features: Sequence[Lines], drones: Sequence[Resource], clears_ground: bool
+def _check_walks(
+    layer: gpd.GeoDataFrame, features: Sequence[FeatureLines], drones: Sequence[Resource], clears_ground: bool
 ) -> None:
     """Refuse a track at a walking pace that is to count as a drone's, if nothing says that it was in the air.
 

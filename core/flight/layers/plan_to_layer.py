@@ -1,4 +1,4 @@
-"""A plan as a layer that records all of it. `plan_from_layer` is the way back."""
+"""Write a plan as a layer that records all of it. `plan_from_layer` is the way back."""
 
 from __future__ import annotations
 
@@ -35,11 +35,11 @@ from .plan_fields import (
 )
 
 _LEAST_REACH_M = 20_000
-_IDLE_FOR_IDEAL = {name: DEFAULTS[name] for name in ("corners", "separation_m", "vertical_separation_m")}
+_DEFAULTS_FOR_AIRCRAFT_ONLY = {name: DEFAULTS[name] for name in ("corners", "separation_m", "vertical_separation_m")}
 
 
 def sortie_layer(plan: Plan) -> gpd.GeoDataFrame:
-    """A line for each flight."""
+    """Return a plan as a layer with a line for each flight."""
     zones = _zones_cell(plan)
     numbered = all(name.isdecimal() and str(int(name)) == name for name in plan.by_drone)
     rows = [
@@ -63,7 +63,7 @@ def sortie_layer(plan: Plan) -> gpd.GeoDataFrame:
 
 
 def drone_layer(plan: Plan) -> gpd.GeoDataFrame:
-    """A feature for each drone, with a part for each flight; and a further one where its settings change."""
+    """Return a layer with a feature for each drone, and a further one where its settings change. Flights are parts."""
     zones = _zones_cell(plan)
     rows = []
     for name, flights in plan.by_drone.items():
@@ -82,7 +82,7 @@ def drone_layer(plan: Plan) -> gpd.GeoDataFrame:
 
 
 def mission_cells(drone: Resource, launch: Floats, landscape: Landscape, zones: NoFlyZones) -> dict[str, Any]:
-    """What a line that is still to be drawn from `launch` should record."""
+    """Return the cells that a line should record which is still to be drawn from `launch`."""
     plan = Plan.of_routes([drone], [[np.array([launch, launch])]], landscape, all_zones=zones)
     return _drone_cells(drone, _zones_cell(plan)) | _elevation_cell(plan) | _launch_cells(plan, plan.flights[0])
 
@@ -92,7 +92,10 @@ def _what_a_feature_shares(flight: Flight) -> tuple[Resource, bool, object, obje
 
 
 def _logged_shape(flights: Sequence[Flight], sights: Sequence[Sight]) -> dict[str, Any]:
-    """As an import gives it, but with heights above the ground. Those take the place of the altitude."""
+    """Return a log's cells and geometry as an import gives them.
+
+    The heights are above the ground, and take the place of the altitude.
+    """
     columns = {name: [sight.columns[name] for sight in sights] for name in sights[0].columns}
     cells = {"kind": "photos" if sights[0].is_photos else "track", "geometry": lines_of(flights)}
     if heights_m := columns.pop("height_m", None):
@@ -104,7 +107,10 @@ def _logged_shape(flights: Sequence[Flight], sights: Sequence[Sight]) -> dict[st
 
 
 def _shape(flights: Sequence[Flight]) -> dict[str, Any]:
-    """A log's lines keep their heights and angles. So do a mission file's, whose times depend on its heights."""
+    """Return a feature's geometry, with the cells that describe it.
+
+    A log's lines keep their heights and angles. So do a mission file's, whose times depend on its heights.
+    """
     if sights := [flight.sight for flight in flights if flight.sight is not None]:
         return _logged_shape(flights, sights)
     if not all(flight.has_own_heights for flight in flights):
@@ -128,10 +134,10 @@ def _launch_cells(plan: Plan, flight: Flight) -> dict[str, float]:
 
 
 def _drone_cells(drone: Resource, zones: str | None, lacks_zones: bool = False) -> dict[str, Any]:
-    """What each of a drone's features records. A margin says that there are zones, even if their text is lost."""
+    """Return what each of a drone's features records. A margin shows that there are zones, if their text is lost."""
     settings = {name: getattr(drone, name) for name in SETTINGS} | {"aircraft": drone.aircraft_name}
     if not drone.is_aircraft:
-        settings = {name: value for name, value in settings.items() if value != _IDLE_FOR_IDEAL.get(name)}
+        settings = {name: value for name, value in settings.items() if value != _DEFAULTS_FOR_AIRCRAFT_ONLY.get(name)}
     elif math.isfinite(drone.battery_s):
         settings[RESERVE] = drone.reserve_percent
     cells = {name: _plain(value) for name, value in settings.items() if value is not None}
@@ -144,7 +150,7 @@ def _drone_cells(drone: Resource, zones: str | None, lacks_zones: bool = False) 
 
 
 def times_as_text(times_s: Floats) -> str:
-    """To the millisecond."""
+    """Return numbers as the text of one cell, to three decimals, which for times is the millisecond."""
     return " ".join(f"{time:.3f}".rstrip("0").rstrip(".") for time in times_s)
 
 
@@ -161,7 +167,7 @@ def _recorded_times(flights: Sequence[Flight]) -> dict[str, str]:
 
 
 def _zones_cell(plan: Plan) -> str | None:
-    """The zones that a drone could reach, also after its line is edited or its altitude is changed."""
+    """Return as text the zones that a drone could reach, also after its line is edited or its altitude is changed."""
     if not plan.all_zones.zones:
         return None
     budgets_m = [flight.resource.budget_m for flight in plan.flights if math.isfinite(flight.resource.budget_m)]

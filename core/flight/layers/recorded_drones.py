@@ -37,7 +37,7 @@ _MOST_NAMES = 20
 
 _SUSPECT_ALTITUDE_M = 400
 _MOST_VALUES = 5
-_OF_A_SENSOR = ("camera", "fov_deg", "pod", "sweep_width_m")
+_SENSOR_SETTINGS = ("camera", "fov_deg", "pod", "sweep_width_m")
 _NAMED_IN_RESULTS = ("aircraft", "camera", *FIGURES, BUDGET)
 
 
@@ -68,7 +68,7 @@ def drones_of(
             turnaround_s = mission.row_of(indices[name]).get("turnaround_s", drone.turnaround_s)
             drone = replace(drone, name=mission.name_of(indices[name]), turnaround_s=turnaround_s)
         drones.append(drone)
-    report_settings(recorded, given, drones, feedback)
+    _report_settings(recorded, given, drones, feedback)
     return drones
 
 
@@ -211,7 +211,10 @@ def _check_names(
 
 
 def drone_names(layer: gpd.GeoDataFrame, field: str | None, feedback: Feedback) -> list[str]:
-    """The name of each feature's drone. The field `drone` groups them unasked only if they are numbered sorties."""
+    """Return the name of each feature's drone. Unasked, the field `drone` groups them only if they are sorties.
+
+    They are sorties if the field `sortie` has a number above 1.
+    """
     if not field and "drone" in layer and any(label_of(cell) not in ("", "0", "1") for cell in _sorties(layer)):
         field = "drone"
     if not field:
@@ -234,7 +237,7 @@ def _sorties(layer: gpd.GeoDataFrame) -> list[Any]:
 
 
 def _one_name_each(layer: gpd.GeoDataFrame, feedback: Feedback) -> list[str]:
-    """Those of the field `drone` if it tells all features apart, and else their numbers."""
+    """Return the values of the field `drone` if it tells all features apart, and else the features' numbers."""
     names = [label_of(value) for value in cells_of(layer, "drone")]
     filled = list(filter(None, names))
     if len(set(filled)) < len(filled):
@@ -245,7 +248,7 @@ def _one_name_each(layer: gpd.GeoDataFrame, feedback: Feedback) -> list[str]:
     return names if len(set(filled)) == len(names) else [str(number) for number in range(1, len(names) + 1)]
 
 
-def report_settings(
+def _report_settings(
     recorded: Sequence[Settings], given: Sequence[Settings], drones: Sequence[Resource], feedback: Feedback
 ) -> None:
     """Warn of each recorded setting that is overruled, and name those that are used and are not the default."""
@@ -280,13 +283,13 @@ def _pairs(cells: Settings, drone: Resource, given: Settings) -> Iterator[tuple[
     if BUDGET in cells and keeps_aircraft and ("battery_min" in given or RESERVE in given):
         yield BUDGET, cells[BUDGET], drone.budget_s / 60
     for key in (*SETTINGS, "no_fly_margin_m", RESERVE):
-        is_told_apart = key in ("aircraft", *_OF_A_SENSOR) or (key in FIGURES and not keeps_aircraft)
+        is_told_apart = key in ("aircraft", *_SENSOR_SETTINGS) or (key in FIGURES and not keeps_aircraft)
         if key in cells and not is_told_apart and (used := getattr(drone, key)) is not None:
             yield key, cells[key], used
 
 
 def _sensor_pairs(cells: Settings, drone: Resource) -> Iterator[tuple[str, object, object]]:
-    """Yield the same for what looks and how well, where one setting may take the place of another."""
+    """Yield the sensor's and the POD's settings with the recorded and the used value. One may stand for another."""
     if "camera" in cells or ("fov_deg" in cells and drone.camera is not None):
         yield "camera", cells.get("camera", "a plain disc"), drone.camera or "a plain disc"
     elif "fov_deg" in cells:

@@ -1,4 +1,4 @@
-"""What the heights of a log or a mission file count from, and how high above the ground they are."""
+"""Work out what the heights of a log or a mission file count from, and how high above the ground they are."""
 
 from __future__ import annotations
 

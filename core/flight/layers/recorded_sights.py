@@ -1,4 +1,4 @@
-"""What the fields of a log or a mission file say of its camera, and what is asked or assumed where they say nothing."""
+"""Read what a log or a mission file says of its camera, and ask for or assume what it does not say."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ _GIVE_ALTITUDE = "Give the altitude: the height above the ground that was flown.
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class _Log:
-    """One feature: the vertices of all its parts with their heights, and its fields.
+    """This holds one feature: the vertices of all its parts with their heights, and its fields.
 
     One that `is_stored` was written by an earlier step, which has said what it assumed.
     """
@@ -59,7 +59,7 @@ class _Log:
 
 @dataclass
 class Assumptions:
-    """Each thing to be said, with the drones that it concerns."""
+    """This collects each assumption that is to be told, with the drones that it concerns."""
 
     drones: dict[str, list[str]] = field(default_factory=dict)
 
@@ -73,13 +73,13 @@ class Assumptions:
 
 
 def logged_rows(layer: gpd.GeoDataFrame) -> list[bool]:
-    """For each feature, whether it is a record of what was flown."""
+    """Return for each feature whether it is a record of what was flown."""
     pairs = zip(cells_of(layer, "kind"), cells_of(layer, "times_s"), strict=True)
     return [kind in ("track", "photos") or (kind == "line" and times is not None) for kind, times in pairs]
 
 
 def route_rows(layer: gpd.GeoDataFrame) -> list[bool]:
-    """For each feature, whether it is a route that counts at its own heights or pitch, as a mission file's does.
+    """Return for each feature whether it is a route that counts at its own heights or pitch, like a mission file's.
 
     A plan that records both its altitude and its field of view counts by those.
     """
@@ -91,7 +91,7 @@ def route_rows(layer: gpd.GeoDataFrame) -> list[bool]:
 
 
 class LoggedSights:
-    """Reads the features that `logged_rows` or `route_rows` marks. Call `assumptions.warn` at the end.
+    """This reads the features that `logged_rows` or `route_rows` marks. Call `assumptions.warn` at the end.
 
     Where the flights are to `clear_ground`, a height that is not known is refused instead of assumed.
     """
@@ -108,7 +108,7 @@ class LoggedSights:
         self._homes = homes_of(layer, landscape.grid.crs)
 
     def of(self, row: int, lines: Geometries, drone: Resource) -> tuple[Resource, Sequence[Sight | None]]:
-        """The drone at its usual height, and a sight for each of the feature's lines, or None if it needs none."""
+        """Return the drone at its usual height, and a sight for each of a feature's lines, or None if it needs none."""
         if drone.is_on_foot:
             self._check_walked(row, lines, drone)
             return drone, [None] * len(lines)
@@ -123,7 +123,9 @@ class LoggedSights:
             is_even = np.allclose(heights_m, drone.altitude_m, rtol=0, atol=0.01)
             if self._landscape.terrain is None and is_even and not follows_ground:
                 heights_m = None
-        sight = self._pointed(Sight(height_m=heights_m, is_photos=log.is_photos, is_route=log.is_mission), log, drone)
+        sight = self._with_angles(
+            Sight(height_m=heights_m, is_photos=log.is_photos, is_route=log.is_mission), log, drone
+        )
         if not sight.columns and not sight.is_photos:
             return drone, [None] * len(lines)
         ends = shapely.get_num_coordinates(lines).cumsum().tolist()
@@ -165,7 +167,7 @@ class LoggedSights:
         )
 
     def _angles_deg(self, name: str, row: int, vertices: int) -> Floats | None:
-        """One number holds for all vertices."""
+        """Return the angle that a field gives each vertex, or None if it is empty. One number holds for all."""
         cell = self._cells[name][row]
         if cell is None:
             return None
@@ -213,17 +215,19 @@ class LoggedSights:
             self.assumptions.add(drone, text)
         return None
 
-    def _ask(self, drone: Resource, cause: str, assumption: str, advice: str, parameter: str) -> None:
+    def _refuse_or_assume(self, drone: Resource, cause: str, assumption: str, advice: str, parameter: str) -> None:
         """Refuse a flight that is to clear ground, and say of any other what is assumed."""
         if self._clear_ground:
             raise InputError(f"It is not known how high drone {drone.name} flew: {cause}. {advice}", parameter)
         self.assumptions.add(drone, f"{cause}, so {assumption}. {advice}")
 
     def _heights_m(self, log: _Log, drone: Resource) -> Floats | None:
-        """Above the ground, or None if the file does not tell."""
+        """Return each vertex's height above the ground, or None if the file does not tell."""
         z = log.xyz[:, 2]
         if cause := self._why_no_heights(log):
-            self._ask(drone, cause, f"an altitude of {drone.altitude_m:g} m is assumed", _GIVE_ALTITUDE, "altitude_m")
+            self._refuse_or_assume(
+                drone, cause, f"an altitude of {drone.altitude_m:g} m is assumed", _GIVE_ALTITUDE, "altitude_m"
+            )
             return None
         if log.reference == "ground":
             return z
@@ -231,7 +235,7 @@ class LoggedSights:
             if not log.is_level:
                 cause = f"the {log.noun}'s heights are above take-off, and the scenario has no elevation"
                 advice = "Build it with elevation, state that the ground is level, or give the altitude that was flown."
-                self._ask(drone, cause, "all ground is taken to be that level", advice, "level_ground")
+                self._refuse_or_assume(drone, cause, "all ground is taken to be that level", advice, "level_ground")
             return z
         take_off_m = self._take_off_m(log, drone) if log.reference == "take-off" else 0.0
         heights_m = above_ground_m(z, str(log.reference), self._landscape.ground_at(log.xyz[:, :2]), take_off_m)
@@ -256,7 +260,7 @@ class LoggedSights:
         return None
 
     def _without_spikes(self, heights_m: Floats, drone: Resource) -> Floats:
-        """One false height would otherwise show the camera the whole map."""
+        """Return the heights with 0 for impossible ones, of which one would show the camera the whole map."""
         highest_m = limits.MAX_FOOTPRINT_RADIUS_M
         is_spike = np.abs(heights_m) > highest_m
         if is_spike.any():
@@ -265,7 +269,7 @@ class LoggedSights:
         return np.where(is_spike, 0, heights_m)
 
     def _take_off_m(self, log: _Log, drone: Resource) -> float:
-        """The height above the sea of the place that the file's heights count from."""
+        """Return the height above the sea of the place that the file's heights count from."""
         has_home = np.isfinite(log.home_xy).all()
         if has_home and np.isfinite(at_home_m := self._landscape.ground_at(log.home_xy[None])[0]):
             return float(at_home_m)
@@ -283,11 +287,11 @@ class LoggedSights:
             return below_m
         if log.home_m < below_m:
             assumption = f"its own figure for that height, {log.home_m:,.0f} m, is used, which can be far off"
-        self._ask(drone, cause, assumption, advice, "launch")
+        self._refuse_or_assume(drone, cause, assumption, advice, "launch")
         return float(np.fmin(below_m, log.home_m))
 
     def _usual_height_m(self, log: _Log, heights_m: Floats, drone: Resource) -> float:
-        """The median over the distance that the drone was in the air."""
+        """Return the median height over the distance that the drone was in the air."""
         weights = _weights(log)
         is_airborne = heights_m >= AIRBORNE_M
         if (grounded := np.average(~is_airborne, weights=weights)) > _NOTABLE_SHARE:
@@ -307,8 +311,8 @@ class LoggedSights:
             )
         return usual_m
 
-    def _pointed(self, sight: Sight, log: _Log, drone: Resource) -> Sight:
-        """With the angles that make a difference. A disc that looks straight down is the same at any heading."""
+    def _with_angles(self, sight: Sight, log: _Log, drone: Resource) -> Sight:
+        """Return the sight with the angles that matter. A disc that looks straight down is the same at any heading."""
         if log.pitch_deg is None:
             if not log.is_stored:
                 self.assumptions.add(
@@ -333,7 +337,7 @@ class LoggedSights:
 
 
 def _weights(log: _Log) -> Floats:
-    """How much of the search each vertex stands for."""
+    """Return how much of the search each vertex stands for."""
     if log.is_photos:
         return np.ones(len(log.xyz))
     return np.asarray(np.gradient(distances_along(log.xyz[:, :2])) + 1e-6)

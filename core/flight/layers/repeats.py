@@ -38,8 +38,8 @@ class NothingNewError(InputError):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Lines:
-    """A feature's lines, with the times of their vertices if it records them."""
+class FeatureLines:
+    """This holds a feature's lines, with the times of their vertices if it records them."""
 
     row: int
     lines: Sequence[shapely.LineString]
@@ -49,7 +49,7 @@ class Lines:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class _Record:
-    """The track of the features `rows`, of which the first is to hold it. One of an earlier search has no rows."""
+    """A record is the track of the features `rows`, of which the first is to hold it. An earlier search's has none."""
 
     rows: tuple[int, ...]
     resource: Resource
@@ -61,8 +61,10 @@ class _Record:
 
     @property
     def angles(self) -> list[bool]:
-        """Whether it has the camera's pitch, and whether its heading."""
-        return [self.track is not None and bool(np.isfinite(self.track.fixes[0, at])) for at in _ANGLES.values()]
+        """Return whether the record has the camera's pitch, and whether it has its heading."""
+        return [
+            self.track is not None and bool(np.isfinite(self.track.fixes[0, column])) for column in _ANGLES.values()
+        ]
 
     @property
     def is_photos(self) -> bool:
@@ -71,7 +73,7 @@ class _Record:
 
 def counted_once(
     layer: gpd.GeoDataFrame,
-    features: Sequence[Lines],
+    features: Sequence[FeatureLines],
     drones: Sequence[Resource],
     earlier: Sequence[Plan],
     feedback: Feedback,
@@ -87,7 +89,7 @@ def counted_once(
         return layer
 
     records = _with_alike_joined(sorted(given, key=_merit, reverse=True))
-    left = [_rest_of(record, [*past, *records[:place]]) for place, record in enumerate(records)]
+    left = [_rest_of(record, [*past, *records[:index]]) for index, record in enumerate(records)]
     kept = {record.rows[0]: record for record in left if record is not None}
     if not kept:
         raise NothingNewError(
@@ -122,7 +124,7 @@ def _share_take_offs(records: Sequence[_Record], rows: list[dict[str, Any]]) -> 
                 cells.update(home_lon=known["home_lon"], home_lat=known.get("home_lat"))
 
 
-def _records_of(layer: gpd.GeoDataFrame, features: Sequence[Lines], drones: Sequence[Resource]) -> list[_Record]:
+def _records_of(layer: gpd.GeoDataFrame, features: Sequence[FeatureLines], drones: Sequence[Resource]) -> list[_Record]:
     is_logged = logged_rows(layer)
     frames = list(zip(*(cells_of(layer, name) for name in ("frame_w_px", "frame_h_px", "frame_deg")), strict=True))
     cells = {name: cells_of(layer, name) for name in ("kind", "height_reference", *_ANGLES)}

@@ -1,4 +1,4 @@
-"""What the user states of flights whose files do not say it: the take-off point, the pitch, and level ground."""
+"""Add what the user states of flights whose files do not say it: the take-off point, the pitch, and level ground."""
 
 from __future__ import annotations
 

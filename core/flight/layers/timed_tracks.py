@@ -1,4 +1,4 @@
-"""Telling that two records are of one flight, and joining or parting them.
+"""Tell whether two records are of one flight, and join or part them.
 
 Nobody is in one place twice at one time, so two records that agree on where and when show the same flight.
 """
@@ -17,7 +17,7 @@ from ...geo.arrays import Bools, Floats, Ints, distances_along
 from ..dating import Dating
 
 X, Y, Z, TIME, PITCH, YAW = range(6)
-"""The columns of a track's fixes."""
+"""These are the columns of a track's fixes."""
 
 _SAME_PLACE_M = 8.0  # subtitles with four decimals of a degree are up to 7 m off
 _SAME_UNDATED_M = 3.0
@@ -37,7 +37,7 @@ _LANDMARKS = 7
 
 @dataclass(frozen=True, eq=False)
 class TimedTrack:
-    """Fixes in a metric projection and in the order of their times. `runs` numbers each fix's unbroken stretch."""
+    """A track has fixes in a metric projection, in the order of their times. `runs` numbers each fix's stretch."""
 
     fixes: Floats
     runs: Ints
@@ -68,12 +68,12 @@ class TimedTrack:
 
     @cached_property
     def step_s(self) -> float:
-        """The usual time between two fixes."""
+        """Return the usual time between two fixes."""
         return float(np.median(np.diff(self.times_s)))
 
     @cached_property
     def spans_s(self) -> Floats:
-        """The first and the last time of each stretch."""
+        """Return the first and the last time of each unbroken stretch."""
         return np.array([part[[0, -1], TIME] for part in self.parts])
 
     @cached_property

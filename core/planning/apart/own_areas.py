@@ -45,7 +45,7 @@ _ARC_POINTS = 9
 _LANE_M = 8.0
 
 
-def one_for_each(problem: PlanningProblem) -> list[PlanningProblem | None]:
+def split_by_resource(problem: PlanningProblem) -> list[PlanningProblem | None]:
     """Return a problem for each resource, or None for one that can reach no ground of its own.
 
     Aircraft keep their separation, and to ground of known height.
@@ -55,12 +55,12 @@ def one_for_each(problem: PlanningProblem) -> list[PlanningProblem | None]:
     aircraft = [each for each in problem.team if each.is_aircraft]
     claims = _claims(problem, _without_voids(problem, space) if aircraft else space)
     if len(claims) == 1:
-        areas = [OwnArea(free=claims[0].reachable(world), ground=world)]
+        areas = [_OwnArea(free=claims[0].reachable(world), ground=world)]
     else:
         targets = _targets(problem, claims)
-        areas = own_areas(claims, targets, world, max((each.separation_m for each in aircraft), default=0))
+        areas = _own_areas(claims, targets, world, max((each.separation_m for each in aircraft), default=0))
         _warn_of_small_shares(problem, areas, targets)
-    problems = [_alone(problem, place, area) for place, area in enumerate(areas)]
+    problems = [_alone(problem, index, area) for index, area in enumerate(areas)]
     if not any(problems) and len(claims) > 1:
         raise InputError(
             "What the drones can reach of the search area is too small to share, with a gap between them. Plan for "
@@ -74,8 +74,8 @@ def one_for_each(problem: PlanningProblem) -> list[PlanningProblem | None]:
 
 
 def world_of(problem: PlanningProblem) -> shapely.Geometry:
-    """A box around all that the drones may need."""
-    shapes = [problem.scenario.search_area, shapely.multipoints(np.concatenate(problem.begun))]
+    """Return a box around all the ground that the drones may need."""
+    shapes = [problem.scenario.search_area, shapely.multipoints(np.concatenate(problem.prefixes))]
     box = shapely.GeometryCollection(shapes).envelope
     zones = problem.airspace.zones
     if zones is not None:
@@ -85,7 +85,8 @@ def world_of(problem: PlanningProblem) -> shapely.Geometry:
 
 
 def _without_voids(problem: PlanningProblem, space: shapely.Geometry) -> shapely.Geometry:
-    known = with_known_ground(space, problem.begun, problem.scored_on.landscape.terrain)
+    """Return the part of `space` whose height is known, and warn of any search area that is lost by that."""
+    known = with_known_ground(space, problem.prefixes, problem.scored_on.landscape.terrain)
     if known is not space and (area_m2 := problem.area.intersection(space).difference(known).area) > 1:
         problem.feedback.warn(
             f"The elevation has no height for about {area_m2 / 1e6:,.2g} km² of the search area, so the drones keep "
@@ -94,49 +95,53 @@ def _without_voids(problem: PlanningProblem, space: shapely.Geometry) -> shapely
     return known
 
 
-def _claims(problem: PlanningProblem, space: shapely.Geometry) -> list[Claim]:
+def _claims(problem: PlanningProblem, space: shapely.Geometry) -> list[_Claim]:
+    """Return each resource's claim on the part of `space` that is within its limits."""
     feedback = problem.feedback.without_repeats()
     by_limits: dict[object, shapely.Geometry] = {}
     claims = []
-    for drone, begun in zip(problem.team, problem.begun, strict=True):
-        key = (begun[0].tobytes(), drone.max_range_m, drone.max_height_m, drone.max_height_m and drone.altitude_m)
+    for drone, prefix in zip(problem.team, problem.prefixes, strict=True):
+        key = (prefix[0].tobytes(), drone.max_range_m, drone.max_height_m, drone.max_height_m and drone.altitude_m)
         if key not in by_limits:
-            by_limits[key] = within_reach(space, begun[0], drone, problem.scored_on.landscape.terrain, feedback)
-        if len(begun) > 1 and not by_limits[key].covers(shapely.LineString(begun)):
+            by_limits[key] = within_reach(space, prefix[0], drone, problem.scored_on.landscape.terrain, feedback)
+        if len(prefix) > 1 and not by_limits[key].covers(shapely.LineString(prefix)):
             raise InputError(f"The line of drone {drone.name} breaks the height limit or the range. Move it.", "after")
-        claims.append(Claim(begun=begun, free=by_limits[key], range_m=drone.range_m))
+        claims.append(_Claim(prefix=prefix, free=by_limits[key], range_m=drone.range_m))
     return claims
 
 
-def _targets(problem: PlanningProblem, claims: list[Claim]) -> Floats:
-    """Points spread evenly over the best ground in reach, as much of it as the team can search."""
+def _targets(problem: PlanningProblem, claims: list[_Claim]) -> Floats:
+    """Return points spread evenly over the best ground in reach, as much of it as the team can search."""
     scenario = problem.scenario
     cells = np.flatnonzero(scenario.probability)
     centres = scenario.grid.centres(cells)
     way_m = np.full(len(cells), np.inf)
-    for claim in {(claim.begun[0].tobytes(), id(claim.free)): claim for claim in claims}.values():
+    for claim in {(claim.prefix[0].tobytes(), id(claim.free)): claim for claim in claims}.values():
         is_open = _holds(claim.reachable(claim.free), centres)
-        way_m[is_open] = np.minimum(way_m, np.hypot(*(centres - claim.begun[0]).T))[is_open]
+        way_m[is_open] = np.minimum(way_m, np.hypot(*(centres - claim.prefix[0]).T))[is_open]
 
     # Far ground is worth less, by the share of a sortie that the way there, and any way back, takes.
-    worth = scenario.probability.take(cells) * np.maximum(1 - way_m / problem.reach_m, 0)
+    gain = scenario.probability.take(cells) * np.maximum(1 - way_m / problem.reach_m, 0)
     if any(each.camera is not None for each in problem.team) and (gaps := problem.scored_on.landscape.gaps) is not None:
-        worth *= gaps.take(problem.scored_on.grid.cells_at(centres))
+        gain *= gaps.take(problem.scored_on.grid.cells_at(centres))
     searched_m2 = _COVERED_SHARE * sum(claim.range_m for claim in claims) * problem.spacing_m
-    best = np.argsort(-worth)[: math.ceil(searched_m2 / scenario.grid.cell_area_m2)]
-    best = best[worth[best] > 0]
+    best = np.argsort(-gain)[: math.ceil(searched_m2 / scenario.grid.cell_area_m2)]
+    best = best[gain[best] > 0]
     if not len(best):
         raise _out_of_reach()
     return np.asarray(centres[best[:: len(best) // _MOST_TARGETS + 1]])
 
 
-def _alone(problem: PlanningProblem, place: int, own: OwnArea) -> PlanningProblem | None:
-    """The drone is credited only with its own ground, so that two do not both go for the strip between them."""
+def _alone(problem: PlanningProblem, index: int, own: _OwnArea) -> PlanningProblem | None:
+    """Return the problem of one resource in its own area, or None if that holds no probability.
+
+    It is credited only with its own ground, so that two do not both go for the strip between them.
+    """
     whole = problem.scenario
     allowed = whole.search_area.envelope.buffer(1) if problem.airspace.area is None else problem.airspace.area
     area = allowed.intersection(own.free).intersection(own.ground).buffer(-GUARD_M, join_style="mitre")
     airspace = Airspace(
-        launches=problem.airspace.launches[place : place + 1],
+        launches=problem.airspace.launches[index : index + 1],
         free=own.free,
         area=area,
         zones=problem.airspace.zones,
@@ -146,7 +151,7 @@ def _alone(problem: PlanningProblem, place: int, own: OwnArea) -> PlanningProble
     if not _holds(area, whole.grid.centres(np.flatnonzero(whole.probability))).any():
         return None
     return replace(
-        problem.alone(place),
+        problem.alone(index),
         scenario=_within(whole, own.ground),
         scored_on=_within(problem.scored_on, own.ground),
         airspace=airspace,
@@ -171,7 +176,7 @@ def _out_of_reach() -> InputError:
     )
 
 
-def _warn_of_small_shares(problem: PlanningProblem, areas: list[OwnArea], targets: Floats) -> None:
+def _warn_of_small_shares(problem: PlanningProblem, areas: list[_OwnArea], targets: Floats) -> None:
     shares = [_holds(area.free.intersection(area.ground), targets).mean() * len(areas) for area in areas]
     if poor := [drone.name for drone, share in zip(problem.team, shares, strict=True) if share < _SMALL_SHARE]:
         problem.feedback.warn(
@@ -180,7 +185,7 @@ def _warn_of_small_shares(problem: PlanningProblem, areas: list[OwnArea], target
         )
 
 
-def _warn_of_limits(problem: PlanningProblem, claims: list[Claim]) -> None:
+def _warn_of_limits(problem: PlanningProblem, claims: list[_Claim]) -> None:
     if all(each.max_height_m is None and each.max_range_m is None for each in problem.team):
         return
     scenario = problem.scenario
@@ -193,21 +198,21 @@ def _warn_of_limits(problem: PlanningProblem, claims: list[Claim]) -> None:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Claim:
-    """A drone's needs. It has `begun` with its launch point or a drawn line, may use `free`, and flies `range_m`."""
+class _Claim:
+    """A drone starts with `prefix`, its launch point or a drawn line. It may use `free`, and flies `range_m`."""
 
-    begun: Floats
+    prefix: Floats
     free: shapely.Geometry
     range_m: float
 
     @property
     def given(self) -> shapely.Geometry:
-        """The ground that it has whatever the others get."""
-        shape = shapely.Point(self.begun[0]) if len(self.begun) == 1 else shapely.LineString(self.begun)
+        """Return the ground that the drone has whatever the others get."""
+        shape = shapely.Point(self.prefix[0]) if len(self.prefix) == 1 else shapely.LineString(self.prefix)
         return shape.buffer(_ROOM_M, quad_segs=1)
 
     def reachable(self, space: shapely.Geometry) -> shapely.Geometry:
-        """The part of `space` that the drone can get to from its launch point, by ways wide enough to route through."""
+        """Return the part of `space` that the drone can get to from its launch point, by ways wide enough to route."""
         allowed = space.union(self.given).intersection(self.free).buffer(0)
         parts = shapely.get_parts(allowed.buffer(-_NARROWEST_M / 2, join_style="mitre"))
         near = shapely.union_all(parts[shapely.intersects(parts, self.given)])
@@ -216,15 +221,17 @@ class Claim:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class OwnArea:
+class _OwnArea:
     """The drone may fly over `free`, which near a shared launch point is others' too. It searches `ground` alone."""
 
     free: shapely.Geometry
     ground: shapely.Geometry
 
 
-def own_areas(claims: Sequence[Claim], targets: Floats, world: shapely.Geometry, separation_m: float) -> list[OwnArea]:
-    """Areas that keep the separation, and share the points `targets` by the drones' ranges.
+def _own_areas(
+    claims: Sequence[_Claim], targets: Floats, world: shapely.Geometry, separation_m: float
+) -> list[_OwnArea]:
+    """Return areas that keep the separation, and share the points `targets` by the drones' ranges.
 
     1. Cut the world into a side for each launch point, and each side into a wedge for each of its drones. Of several
        ways to do so, take that in which the drones can reach most.
@@ -232,51 +239,51 @@ def own_areas(claims: Sequence[Claim], targets: Floats, world: shapely.Geometry,
     3. Let each take in whatever else it can reach without coming near another: the way through the ground around a
        shared launch point, and what zones cut off from a neighbour.
     """
-    team = _Team(claims, gap_m=separation_m + 2 * STRAY_M)
+    partition = _Partition(claims, gap_m=separation_m + 2 * STRAY_M)
     best_merit = -1.0
-    for shares in team.ways_to_share(targets, world):
-        merit = _merit(team.cores(shares), targets)
+    for shares in partition.ways_to_share(targets, world):
+        merit = _merit(partition.cores(shares), targets)
         if merit > best_merit:
             best_merit, best_shares = merit, shares
-        if merit >= _GOOD_ENOUGH * _merit([share.buffer(-team.gap_m / 2) for share in shares], targets):
+        if merit >= _GOOD_ENOUGH * _merit([share.buffer(-partition.gap_m / 2) for share in shares], targets):
             break
 
-    spaces = team.cores(best_shares)
+    spaces = partition.cores(best_shares)
     for _ in range(2):
-        for at, claim in enumerate(claims):
-            spaces[at] = claim.reachable(spaces[at].union(world.difference(team.too_near(at, spaces))))
-    return team.areas(spaces, best_shares)
+        for index, claim in enumerate(claims):
+            spaces[index] = claim.reachable(spaces[index].union(world.difference(partition.too_near(index, spaces))))
+    return partition.areas(spaces, best_shares)
 
 
 def _merit(spaces: Sequence[shapely.Geometry], targets: Floats) -> float:
-    """Grows with the targets that the spaces hold, and with how evenly they hold them."""
+    """Return a figure that grows with the targets that the spaces hold, and with how evenly they hold them."""
     shapely.prepare(spaces)
     return float(sum(np.sqrt(shapely.contains_xy(space, *targets.T).sum()) for space in spaces))
 
 
-class _Team:
-    """The claims, grouped by the launch points that they share."""
+class _Partition:
+    """A partition shares the ground among claims, which it groups by their launch points."""
 
-    def __init__(self, claims: Sequence[Claim], gap_m: float) -> None:
+    def __init__(self, claims: Sequence[_Claim], gap_m: float) -> None:
         self.claims = claims
         self.gap_m = gap_m
-        launches = np.array([claim.begun[0] for claim in claims])
+        launches = np.array([claim.prefix[0] for claim in claims])
         first_alike = (np.linalg.norm(launches[:, np.newaxis] - launches, axis=2) <= SAME_LAUNCH_M / 2).argmax(axis=1)
         firsts, self._pad_of = np.unique(first_alike, return_inverse=True)
         self._pads = launches[firsts]
         self._shared = [shapely.Point(pad).buffer(SHARED_RADIUS_M - STRAY_M, quad_segs=4) for pad in self._pads]
-        if (crowd := np.bincount(self._pad_of).max()) > most_wedges(gap_m):
+        if (crowd := np.bincount(self._pad_of).max()) > _most_wedges(gap_m):
             raise InputError(
-                f"{crowd} drones cannot leave one launch point and stay apart; at most {most_wedges(gap_m)} can. Give "
+                f"{crowd} drones cannot leave one launch point and stay apart; at most {_most_wedges(gap_m)} can. Give "
                 "more launch points, or a smaller separation.",
                 "launch",
             )
 
     def ways_to_share(self, targets: Floats, world: shapely.Geometry) -> Iterator[list[shapely.Geometry]]:
-        """Each time a share for each drone. Together they tile the world."""
+        """Yield lists with a share for each drone. The shares of one list tile the world."""
         ranges_m = np.array([claim.range_m for claim in self.claims])
         pad_gap_m = self.gap_m + 2 * _ROOM_M
-        sides = sides_of(self._pads, np.bincount(self._pad_of, ranges_m), targets, world, pad_gap_m)
+        sides = _sides_of(self._pads, np.bincount(self._pad_of, ranges_m), targets, world, pad_gap_m)
         for width, turn in product(_WIDTHS, _TURNS):
             shares: dict[int, shapely.Geometry] = {}
             for number, (pad, side) in enumerate(zip(self._pads, sides, strict=True)):
@@ -284,39 +291,39 @@ class _Team:
                 own_targets = targets[shapely.contains_xy(side, *targets.T)]
                 if not len(own_targets):
                     own_targets = shapely.get_coordinates(side.centroid)
-                wedges = wedges_of(pad, ranges_m[drones], own_targets, world.length / 2, width * self.gap_m, turn)
-                shares.update(zip(drones.tolist(), side.intersection(self._dealt(drones, wedges)), strict=True))
-            yield [shares[at] for at in range(len(self.claims))]
+                wedges = _wedges_of(pad, ranges_m[drones], own_targets, world.length / 2, width * self.gap_m, turn)
+                shares.update(zip(drones.tolist(), side.intersection(self._assigned(drones, wedges)), strict=True))
+            yield [shares[index] for index in range(len(self.claims))]
 
-    def _dealt(self, drones: Ints, wedges: list[shapely.Geometry]) -> list[shapely.Geometry]:
-        """The wedges in the drones' order, unless a drone has a drawn line: that gets the wedge where it ends."""
-        if all(len(self.claims[at].begun) == 1 for at in drones):
+    def _assigned(self, drones: Ints, wedges: list[shapely.Geometry]) -> list[shapely.Geometry]:
+        """Return the wedges in the drones' order, but one with a drawn line gets the wedge where that ends."""
+        if all(len(self.claims[index].prefix) == 1 for index in drones):
             return wedges
-        ends = shapely.points([self.claims[at].begun[-1] for at in drones])
-        _, places = linear_sum_assignment(shapely.distance(ends[:, np.newaxis], wedges))
-        return [wedges[place] for place in places]
+        ends = shapely.points([self.claims[index].prefix[-1] for index in drones])
+        _, chosen = linear_sum_assignment(shapely.distance(ends[:, np.newaxis], wedges))
+        return [wedges[index] for index in chosen]
 
     def cores(self, shares: Sequence[shapely.Geometry]) -> list[shapely.Geometry]:
-        """What each drone can reach of its share, less the gaps to the other shares and to others' drawn lines."""
+        """Return what each drone can reach of its share, less the gaps to other shares and to others' drawn lines."""
         given = [claim.given for claim in self.claims]
         cores = []
-        for at, (claim, share) in enumerate(zip(self.claims, shares, strict=True)):
-            core = share.buffer(-self.gap_m / 2, join_style="mitre").difference(self.too_near(at, given))
-            shared = self._shared[self._pad_of[at]]
+        for index, (claim, share) in enumerate(zip(self.claims, shares, strict=True)):
+            core = share.buffer(-self.gap_m / 2, join_style="mitre").difference(self.too_near(index, given))
+            shared = self._shared[self._pad_of[index]]
             core = claim.reachable(core.union(shared)).intersection(core).buffer(0)
-            lane = shapely.shortest_line(shapely.Point(claim.begun[0]), core.buffer(-_ROOM_M))
+            lane = shapely.shortest_line(shapely.Point(claim.prefix[0]), core.buffer(-_ROOM_M))
             lanes = [lane.buffer(_ROOM_M, quad_segs=1)] if shared.covers(lane) else []
             cores.append(shapely.union_all([core, claim.given, *lanes]))
         return cores
 
-    def too_near(self, at: int, spaces: Sequence[shapely.Geometry]) -> shapely.Geometry:
-        """Where drone `at` would be within the gap of another's space, with either outside their shared ground."""
+    def too_near(self, index: int, spaces: Sequence[shapely.Geometry]) -> shapely.Geometry:
+        """Return where a drone would be within the gap of another's space, with either outside their shared ground."""
         near = []
         for other, space in enumerate(spaces):
-            if other == at:
+            if other == index:
                 continue
-            if self._pad_of[other] == self._pad_of[at]:
-                shared = self._shared[self._pad_of[at]]
+            if self._pad_of[other] == self._pad_of[index]:
+                shared = self._shared[self._pad_of[index]]
                 near += [self._widened(space).difference(shared), self._widened(space.difference(shared))]
             else:
                 near.append(self._widened(space))
@@ -327,23 +334,23 @@ class _Team:
         solid = space.buffer(-0.01, join_style="mitre")
         return solid.buffer(self.gap_m, join_style="mitre", mitre_limit=1.2)
 
-    def areas(self, spaces: Sequence[shapely.Geometry], shares: Sequence[shapely.Geometry]) -> list[OwnArea]:
-        """A drone's ground is its share, with what it has taken in and without what others have."""
+    def areas(self, spaces: Sequence[shapely.Geometry], shares: Sequence[shapely.Geometry]) -> list[_OwnArea]:
+        """Return each drone's area. Its ground is its share, with what it has taken in and without what others have."""
         taken = [
             space.difference(self._shared[pad]).buffer(self.gap_m / 2 - 0.1, join_style="mitre", mitre_limit=1.2)
             for space, pad in zip(spaces, self._pad_of, strict=True)
         ]
         areas = []
-        for at, (space, share) in enumerate(zip(spaces, shares, strict=True)):
-            others = shapely.union_all([*taken[:at], *taken[at + 1 :]])
-            areas.append(OwnArea(free=space, ground=share.union(taken[at]).difference(others).buffer(0)))
+        for index, (space, share) in enumerate(zip(spaces, shares, strict=True)):
+            others = shapely.union_all([*taken[:index], *taken[index + 1 :]])
+            areas.append(_OwnArea(free=space, ground=share.union(taken[index]).difference(others).buffer(0)))
         return areas
 
 
-def sides_of(
+def _sides_of(
     pads: Floats, weights: Floats, targets: Floats, world: shapely.Geometry, gap_m: float
 ) -> list[shapely.Geometry]:
-    """A convex part of `world` around each pad, with a share of the points `targets` like the pad's of `weights`.
+    """Return a convex part of `world` around each pad, which holds its share by `weights` of the points `targets`.
 
     Each pad lies more than half of `gap_m` from the other parts.
     """
@@ -355,13 +362,13 @@ def sides_of(
     for sign, chosen in ((-1, is_behind), (1, ~is_behind)):
         half = _half_of(world, sign * normal, sign * offset_m)
         own_targets = targets[sign * (targets @ normal - offset_m) >= 0]
-        parts = sides_of(pads[chosen], weights[chosen], own_targets if len(own_targets) else pads[chosen], half, gap_m)
+        parts = _sides_of(pads[chosen], weights[chosen], own_targets if len(own_targets) else pads[chosen], half, gap_m)
         sides.update(zip(np.flatnonzero(chosen).tolist(), parts, strict=True))
-    return [sides[at] for at in range(len(pads))]
+    return [sides[index] for index in range(len(pads))]
 
 
 def _best_line(pads: Floats, weights: Floats, targets: Floats, gap_m: float) -> tuple[Floats, float]:
-    """Of the lines between the pads, that with the fairest shares and the shortest ways: its normal and its offset."""
+    """Return the normal and the offset of the line between the pads with the fairest shares and the shortest ways."""
     between = (pads[:, np.newaxis] - pads).reshape(-1, 2)
     angles = [*np.linspace(0, math.pi, _DIRECTIONS, endpoint=False), *np.arctan2(between[:, 1], between[:, 0])]
     width_m = float(np.ptp(np.concatenate([targets, pads]), axis=0).max())
@@ -390,7 +397,7 @@ def _best_line(pads: Floats, weights: Floats, targets: Floats, gap_m: float) -> 
 
 
 def _half_of(world: shapely.Geometry, normal: Floats, offset_m: float) -> shapely.Geometry:
-    """The part whose points lie beyond `offset_m` along `normal`."""
+    """Return the part of `world` whose points lie beyond `offset_m` along `normal`."""
     centre = shapely.get_coordinates(world.centroid)[0]
     foot = centre + (offset_m - centre @ normal) * normal
     along = world.length * np.array([-normal[1], normal[0]])
@@ -400,16 +407,16 @@ def _half_of(world: shapely.Geometry, normal: Floats, offset_m: float) -> shapel
     )
 
 
-def most_wedges(gap_m: float) -> int:
-    """How many wedges still hold a lane, `gap_m` from its neighbours, where they leave the shared ground."""
+def _most_wedges(gap_m: float) -> int:
+    """Return how many wedges still hold a lane, `gap_m` from its neighbours, where they leave the shared ground."""
     half_chord = (gap_m + _LANE_M) / 2 / (SHARED_RADIUS_M - _LANE_M)
     return math.floor(math.pi / math.asin(half_chord)) if half_chord < 1 else 1
 
 
-def wedges_of(
+def _wedges_of(
     pad: Floats, weights: Floats, targets: Floats, reach_m: float, least_width_m: float, turn: float
 ) -> list[shapely.Geometry]:
-    """A wedge for each of `weights` out to `reach_m`, with that share of the points `targets`.
+    """Return a wedge for each of `weights` out to `reach_m`, with that share of the points `targets`.
 
     The first begins in the widest direction without targets, or a share `turn` of itself later. Near the pad, the
     sides of narrow wedges fan out, so that none is less than `least_width_m` across where there is room for that.
@@ -431,7 +438,7 @@ def wedges_of(
 
 
 def _fair_angles(pad: Floats, weights: Floats, targets: Floats, turn: float) -> Floats:
-    """The wedges' sides, counter-clockwise. The last is the first again, a full turn later."""
+    """Return the angles of the wedges' sides, counter-clockwise. The last is the first again, a full turn later."""
     east, north = (targets - pad).T
     angles = np.sort(np.arctan2(north, east))
     gaps = np.diff(angles, append=angles[0] + _FULL)
@@ -445,7 +452,7 @@ def _fair_angles(pad: Floats, weights: Floats, targets: Floats, turn: float) -> 
 
 
 def _fanned_out(sides: Floats, least_angle: float) -> Floats:
-    """The sides, moved as little as makes each wedge `least_angle` wide, or all equal if that is too much."""
+    """Return the sides, moved as little as makes each wedge `least_angle` wide, or all equal if that is too much."""
     widths = np.diff(sides)
     least_angle = min(least_angle, _FULL / len(widths))
     if widths.min() >= least_angle:

@@ -32,7 +32,7 @@ _MOST_TURNS_SAVED = 4  # by one move
 
 @dataclass(frozen=True, eq=False)
 class Lattice:
-    """Nodes by flat index. `value` is what a pass detects in the square around a node.
+    """A lattice's nodes go by their flat index. `value` is what a pass detects in the square around a node.
 
     `steps[node]` lists the changes of index that lead to a neighbour without leaving the area.
     """
@@ -45,7 +45,7 @@ class Lattice:
     steps: list[tuple[int, ...]]
 
     def distances(self, problem: PlanningProblem, origin: Floats) -> Floats:
-        """The length of the way from `origin` to every node, in lattice steps."""
+        """Return the length of the way from `origin` to every node, in lattice steps."""
         distances_m = problem.airspace.distances(origin, self.xy[self.usable])
         steps = np.full(len(self.xy), _FAR)
         steps[self.usable] = np.minimum(distances_m / self.spacing_m, _FAR)
@@ -53,7 +53,7 @@ class Lattice:
 
 
 def lay_lattice(problem: PlanningProblem, angle: float, shift: Floats) -> Lattice:
-    """The lattice over the ground in reach, turned by `angle` radians and shifted by a share of its spacing."""
+    """Return the lattice over the ground in reach, turned by `angle` radians and shifted by a share of its spacing."""
     spacing_m = problem.spacing_m
     centre, half_width_m = _window(problem)
     width = 2 * math.ceil(half_width_m / spacing_m) + 5
@@ -70,17 +70,17 @@ def lay_lattice(problem: PlanningProblem, angle: float, shift: Floats) -> Lattic
 
 
 def _node_values(problem: PlanningProblem, xy: Floats, usable: Bools, axes: Floats) -> Floats:
-    """What a pass detects in the square around each node, from 3 by 3 samples."""
+    """Return what a pass detects in the square around each node, from 3 by 3 samples."""
     spacing_m = problem.spacing_m
     value = np.zeros(len(xy))
     thirds = np.mgrid[-1:2, -1:2].reshape(2, -1).T / 3
     for offset in thirds @ axes:
-        value[usable] += problem.worth.at(xy[usable] + offset) * spacing_m**2 / 9
+        value[usable] += problem.expected_gain.at(xy[usable] + offset) * spacing_m**2 / 9
     return value
 
 
 def _allowed_steps(problem: PlanningProblem, xy: Floats, usable: Bools, width: int) -> list[tuple[int, ...]]:
-    """For each node, the changes of index that lead to a usable neighbour without leaving the area."""
+    """Return for each node the changes of index that lead to a usable neighbour without leaving the area."""
     steps = (1, width, -1, -width)
     # Bit n of a node's mask is set if it allows steps[n]. A step's opposite is two bits on.
     masks = np.zeros(len(xy), int)
@@ -94,7 +94,7 @@ def _allowed_steps(problem: PlanningProblem, xy: Floats, usable: Bools, width: i
 
 
 def _window(problem: PlanningProblem) -> tuple[Floats, float]:
-    """The centre and half the width of the ground to plan on: all in reach or, if that is too much, its best part."""
+    """Return the centre and half the width of the ground to plan on: all in reach, or its best part if that is vast."""
     scenario = problem.scenario
     cells = np.flatnonzero(scenario.probability)
     xy = scenario.grid.centres(cells)
@@ -113,10 +113,11 @@ def _window(problem: PlanningProblem) -> tuple[Floats, float]:
 
 
 @dataclass(eq=False)
-class Route:
-    """Lengths are in lattice steps. `lead_in` and `lead_out` give, for every node, the cost to start or end there.
+class LatticeRoute:
+    """A route on the lattice is a list of `nodes`, whose length is counted in steps.
 
-    `budget` is what the route aims for. It grows up to `most` while there is more to earn.
+    `lead_in` and `lead_out` give, for every node, the cost to start or end there. `budget` is what the route aims for.
+    It grows up to `most` while there is more to earn.
     """
 
     most: float
@@ -130,7 +131,7 @@ class Route:
         return self.lead_in[nodes[0]] + len(nodes) - 1 + self.lead_out[nodes[-1]]
 
     def cost(self, length: float) -> float:
-        """What a route of `length` pays: a parabola about the budget, flat where shortening would cost more."""
+        """Return what a route of `length` pays: a parabola about the budget, flat where shortening would cost more."""
         excess = max(length - self.budget, -self.price / (2 * _STIFFNESS))
         return (self.price + _STIFFNESS * excess) * excess + _LEAST_PRICE * length
 
@@ -143,12 +144,13 @@ class Route:
 
 
 class Annealer:
-    """Values are scaled so that the marginal node, the least valuable that is worth visiting, has about 1.
+    """An annealer improves routes on a lattice by small random moves.
 
-    The moves run a million times a plan, so they work on plain lists and call few functions.
+    Values are scaled so that the marginal node, the least valuable that is worth visiting, has about 1. The moves run a
+    million times a plan, so they work on plain lists and call few functions.
     """
 
-    def __init__(self, lattice: Lattice, value: Floats, routes: list[Route], rng: np.random.Generator) -> None:
+    def __init__(self, lattice: Lattice, value: Floats, routes: list[LatticeRoute], rng: np.random.Generator) -> None:
         self.routes = routes
         self._lattice = lattice
         self._rng = rng
@@ -156,14 +158,14 @@ class Annealer:
         self._value_array = value / self._marginal_value
         self._value: list[float] = self._value_array.tolist()
         self._visits = [0] * len(value)
-        self._last_visitor: list[Route | None] = [None] * len(value)
+        self._last_visitor: list[LatticeRoute | None] = [None] * len(value)
         for route in routes:
             route.budget = min(route.most, _fair_length(route, value, len(routes)))
             self._replace(route, 0, 0, [self._first_node(route)])
             self._grow_greedily(route)
 
-    def worth(self) -> float:
-        """The probability earned, with each route's excess or lack of length valued at the marginal node."""
+    def merit(self) -> float:
+        """Return the probability earned, with each route's excess or lack of length valued at the marginal node."""
         earned = self._value_array[np.array(self._visits) > 0].sum()
         spent = []
         for route in self.routes:
@@ -193,8 +195,8 @@ class Annealer:
             else:
                 self._move_edge(route, int(where * (len(route.nodes) - 1)), side, threshold)
 
-    def _first_node(self, route: Route) -> int:
-        """A node around which much is left to earn, for the way there and back."""
+    def _first_node(self, route: LatticeRoute) -> int:
+        """Return a node around which much is left to earn, allowing for the way there and back."""
         width = self._lattice.width
         unearned = np.where(np.array(self._visits) == 0, self._value_array, 0)
         blur_steps = min(route.budget**0.5 / 4, 8)
@@ -203,7 +205,7 @@ class Annealer:
         promise = unearned_nearby * np.maximum(spare_steps, 0) * self._rng.uniform(0.9, 1.1, len(unearned))
         return int(promise.argmax() if promise.any() else spare_steps.argmax())
 
-    def _grow_greedily(self, route: Route) -> None:
+    def _grow_greedily(self, route: LatticeRoute) -> None:
         """Add the neighbour with the best outlook to the route's end, until the budget is used."""
         nodes = route.nodes
         steps = self._lattice.steps
@@ -213,7 +215,7 @@ class Annealer:
             self._replace(route, len(nodes), len(nodes), [best])
 
     def _outlook(self, node: int) -> float:
-        """What a step to `node` promises. Looking a second step ahead keeps the route out of dead ends."""
+        """Return what a step to `node` promises. Looking a second step ahead keeps the route out of dead ends."""
         visits = self._visits
         tie_break = 1e-6 * self._rng.random()
         if visits[node]:
@@ -221,7 +223,7 @@ class Annealer:
         onward = [0.0 if visits[node + step] else self._value[node + step] for step in self._lattice.steps[node]]
         return self._value[node] + 0.5 * max(onward) + tie_break
 
-    def _move_edge(self, route: Route, at: int, side: float, threshold: float) -> None:
+    def _move_edge(self, route: LatticeRoute, at: int, side: float, threshold: float) -> None:
         """Try to push the edge from a = `nodes[at]` to b one step sideways, onto x and y.
 
         The move depends on which of x and y the routes visit already:
@@ -256,7 +258,7 @@ class Annealer:
         if at + 2 < len(nodes) and nodes[at + 2] == a and nodes[at] == a:  # drop a step out and back
             self._try(route, at + 1, at + 3, [], threshold)
 
-    def _reconnect_with(self, route: Route, at: int, x: int, y: int, threshold: float) -> None:
+    def _reconnect_with(self, route: LatticeRoute, at: int, x: int, y: int, threshold: float) -> None:
         """If a route flies from x to y or back, try to reconnect it with the edge at `route.nodes[at]`."""
         other = self._last_visitor[x]
         if other is None or x not in other.nodes:
@@ -267,7 +269,9 @@ class Annealer:
         elif x_at > 0 and other.nodes[x_at - 1] == y:
             self._reconnect(route, at, other, x_at - 1, same_way=False, threshold=threshold)
 
-    def _reconnect(self, route: Route, at: int, other: Route, other_at: int, same_way: bool, threshold: float) -> None:
+    def _reconnect(
+        self, route: LatticeRoute, at: int, other: LatticeRoute, other_at: int, same_way: bool, threshold: float
+    ) -> None:
         """Two edges lie side by side, flown the `same_way` or not: try the two that join their ends instead."""
         if other is route and not same_way:
             return  # that would split a loop off the route
@@ -287,7 +291,7 @@ class Annealer:
             new_theirs = theirs[: other_at + 1] + mine[at + 1 :]
         self._try_reordering([(route, new_mine), (other, new_theirs)], threshold)
 
-    def _move_end(self, route: Route, at_start: bool, side: float, threshold: float) -> None:
+    def _move_end(self, route: LatticeRoute, at_start: bool, side: float, threshold: float) -> None:
         """Try a step from an end of the route: back along it, onto another part of it, or onwards."""
         nodes = route.nodes
         count = len(nodes)
@@ -306,7 +310,7 @@ class Annealer:
             beyond = 0 if at_start else count
             self._try(route, beyond, beyond, [node], threshold)
 
-    def _reverse_end(self, route: Route, at_start: bool, at: int, threshold: float) -> None:
+    def _reverse_end(self, route: LatticeRoute, at_start: bool, at: int, threshold: float) -> None:
         """An end of the route lies next to `nodes[at]`: try to join them, and fly the part between in reverse."""
         nodes = route.nodes
         if at_start:
@@ -318,7 +322,7 @@ class Annealer:
         turns_saved = _turns(nodes[joint]) - _turns(new[joint])
         self._try_reordering([(route, new)], threshold - _TURN_COST * turns_saved)
 
-    def _try(self, route: Route, start: int, stop: int, new: list[int], threshold: float) -> None:
+    def _try(self, route: LatticeRoute, start: int, stop: int, new: list[int], threshold: float) -> None:
         """Put `new` in place of `nodes[start:stop]`, if that gains more than `threshold`."""
         nodes = route.nodes
         visits = self._visits
@@ -345,7 +349,7 @@ class Annealer:
             if gain > threshold:
                 self._replace(route, start, stop, new)
 
-    def _try_reordering(self, changes: list[tuple[Route, list[int]]], threshold: float) -> None:
+    def _try_reordering(self, changes: list[tuple[LatticeRoute, list[int]]], threshold: float) -> None:
         """Give routes the same nodes in another order, if that gains more than `threshold`."""
         gain = sum(route.cost(route.length(route.nodes)) - route.cost(route.length(new)) for route, new in changes)
         if gain > threshold:
@@ -355,7 +359,7 @@ class Annealer:
                     for node in new:
                         self._last_visitor[node] = route
 
-    def _replace(self, route: Route, start: int, stop: int, new: list[int]) -> None:
+    def _replace(self, route: LatticeRoute, start: int, stop: int, new: list[int]) -> None:
         """Put `new` in place of `nodes[start:stop]`, and keep count of the visits."""
         for node in route.nodes[start:stop]:
             self._visits[node] -= 1
@@ -365,8 +369,8 @@ class Annealer:
         route.nodes[start:stop] = new
 
 
-def _marginal_value(value: Floats, routes: list[Route]) -> float:
-    """The value of the last node visited, if the routes could visit the nodes from the best down."""
+def _marginal_value(value: Floats, routes: list[LatticeRoute]) -> float:
+    """Return the value of the last node visited, if the routes could visit the nodes from the best down."""
     ranked = np.sort(value[value > 0])[::-1]
     if not len(ranked):
         return 1.0
@@ -375,8 +379,8 @@ def _marginal_value(value: Floats, routes: list[Route]) -> float:
     return float(max(ranked[last], 0.05 * ranked[: last + 1].mean()))
 
 
-def _fair_length(route: Route, value: Floats, route_count: int) -> float:
-    """The steps that a route needs for its share of all valuable nodes, so that drones with budget to spare share."""
+def _fair_length(route: LatticeRoute, value: Floats, route_count: int) -> float:
+    """Return the steps that a route needs for its share of all valuable nodes, so that spare budget is shared."""
     is_valuable = value > 0
     if not is_valuable.any():
         return 0.0
@@ -385,7 +389,7 @@ def _fair_length(route: Route, value: Floats, route_count: int) -> float:
 
 
 def _turns_saved(mine: list[int], at: int, theirs: list[int], other_at: int, same_way: bool) -> int:
-    """How many fewer turns two routes have when they are cut after `at` and `other_at`, and reconnected."""
+    """Return how many fewer turns two routes have when they are cut after `at` and `other_at`, and reconnected."""
     my_head = mine[max(at - 1, 0) : at + 1]
     my_tail = mine[at + 1 : at + 3]
     their_head = theirs[max(other_at - 1, 0) : other_at + 1]
@@ -397,5 +401,5 @@ def _turns_saved(mine: list[int], at: int, theirs: list[int], other_at: int, sam
 
 
 def _turns(nodes: list[int]) -> int:
-    """How many of the nodes are left in another direction than they are reached."""
+    """Return how many of the nodes are left in another direction than they are reached."""
     return len([1 for a, b, c in zip(nodes, nodes[1:], nodes[2:], strict=False) if b - a != c - b])

@@ -1,4 +1,4 @@
-"""A beam search for the way that finds most for its time, between two cells of a chart.
+"""A beam search finds the way between two cells of the raster that gains most for its time.
 
 Many ways grow at once, a stroke at a time, and the most promising are kept. A stroke along a trail finds most, and one
 along the contour takes least time, so the ways follow both. Each way remembers what it has seen itself.
@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...geo.arrays import Floats, Ints
-from .raster import LONGEST, ROW_BLOCK, STILL, SWATH, Chart, number_of, strokes
+from .raster import LONGEST, ROW_BLOCK, STILL, SWATH, GainRaster, number_of, strokes
 
 _UNSEEN = 255
 _SWEPT_BY_USUAL = 27
@@ -25,11 +25,12 @@ _GRACE_SHARE = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
-class Errand:
-    """From the cell `start`, reached by the stroke `before`, to `target`, left by `after`, or else to anywhere.
+class BeamQuery:
+    """A query asks for a way from the cell `start` to `target`, or to anywhere if that is None.
 
-    It should take at most `most_s`. A second costs `price` while the ways grow, and `last_price` in the final choice.
-    What is found after t seconds counts exp(-`rate_per_s` × t).
+    The stroke `before` leads to the start, and `after` leaves the target. The way should take at most `most_s`. A
+    second costs `price` while the ways grow, and `last_price` in the final choice. What is found after t seconds counts
+    exp(-`rate_per_s` × t).
     """
 
     start: int
@@ -43,7 +44,7 @@ class Errand:
 
 
 class _Ways(NamedTuple):
-    """For each way: the one it grew from, its last stroke and cell, its vertical speed, its time and its gain."""
+    """Each way has the one it grew from, its last stroke and cell, its vertical speed, its time and its gain."""
 
     parent: Ints
     stroke: Ints
@@ -57,26 +58,26 @@ class _Ways(NamedTuple):
 
 
 class Beam:
-    """`left` is what a pass detects in each cell of the chart, after all other flights. `width` ways are kept.
+    """A beam keeps `width` ways. `left` is what a pass detects in each cell of the raster, after all other flights.
 
     A way's memory is a small table with the share that it has left of each cell, by the last bits of the cell's index.
     """
 
-    def __init__(self, chart: Chart, left: Floats, errand: Errand, width: int) -> None:
-        self._chart = chart
+    def __init__(self, raster: GainRaster, left: Floats, query: BeamQuery, width: int) -> None:
+        self._raster = raster
         self._left = left
-        self._errand = errand
+        self._query = query
         self._width = width
-        is_long = errand.most_s * chart.pace.clock.speed_mps > _LONG_STROKES * SWATH * chart.grid.cell_m
+        is_long = query.most_s * raster.estimator.clock.speed_mps > _LONG_STROKES * SWATH * raster.grid.cell_m
         self._memories = np.full((1, ROW_BLOCK**2 * (4 if is_long else 1)), _UNSEEN, np.uint8)
-        self._grace_s = 0 if errand.target is None else _GRACE_SHARE * errand.most_s
+        self._grace_s = 0 if query.target is None else _GRACE_SHARE * query.most_s
         self.steps = 0
 
     def best_way(self) -> Ints | None:
-        """Its cells, both ends included. None if no way reaches the target in time."""
-        errand = self._errand
+        """Return the cells of the best way, with both ends, or None if no way reaches the target in time."""
+        query = self._query
         zero = np.zeros(1, np.float32)
-        ways = _Ways(np.zeros(1, int), np.array([errand.before]), np.array([errand.start]), zero, zero, zero)
+        ways = _Ways(np.zeros(1, int), np.array([query.before]), np.array([query.start]), zero, zero, zero)
         history = []
         best = (-np.inf, 0, 0)
         while len(ways.cell):
@@ -93,84 +94,84 @@ class Beam:
         for ways in reversed(history[:length]):
             backwards.append(ways.cell[index])
             index = ways.parent[index]
-        arrival = [] if errand.target in (None, backwards[0]) else [errand.target]
+        arrival = [] if query.target in (None, backwards[0]) else [query.target]
         return np.array([*backwards[::-1], *arrival])
 
     def _continuations(self, ways: _Ways) -> _Ways:
-        """Each way with each further stroke that is allowed. Its gain is estimated from a few probes."""
-        chart = self._chart
+        """Return each way with each further stroke that is allowed. Its gain is estimated from a few probes."""
+        raster = self._raster
         tried = strokes().usual[np.newaxis] if ways.stroke[0] == STILL else strokes().onward[ways.stroke]
         start = ways.cell[:, np.newaxis]
-        end = start + chart.reach.take(tried)
-        allowed = np.flatnonzero(chart.allows(start, tried))
+        end = start + raster.reach.take(tried)
+        allowed = np.flatnonzero(raster.allows(start, tried))
         parent = allowed // tried.shape[1]
         stroke = tried.take(allowed)
         start = ways.cell.take(parent)
 
-        stroke_s, vertical_mps = chart.stroke_s(start, stroke)
+        stroke_s, vertical_mps = raster.stroke_s(start, stroke)
         jolt_mps = (vertical_mps - ways.vertical_mps.take(parent)) * (self.steps > 0)
-        time_s = ways.time_s.take(parent) + stroke_s + chart.corner_s(ways.stroke.take(parent), stroke, jolt_mps)
-        probes = start[:, np.newaxis] + chart.probes.take(stroke, axis=0)
-        shares = self._memories.take(self._places(parent, probes)).astype(np.float32)
+        time_s = ways.time_s.take(parent) + stroke_s + raster.corner_s(ways.stroke.take(parent), stroke, jolt_mps)
+        probes = start[:, np.newaxis] + raster.probes.take(stroke, axis=0)
+        shares = self._memories.take(self._slots(parent, probes)).astype(np.float32)
         found = np.einsum("ij,ij->i", self._left.take(probes), shares)
         found *= strokes().length.take(stroke) * (SWATH / probes.shape[1] / _UNSEEN)
         gain = ways.gain.take(parent) + self._discounted(found, time_s)
         return _Ways(parent, stroke, end.take(allowed), vertical_mps, time_s, gain)
 
     def _most_promising(self, ways: _Ways) -> _Ways:
-        """The best of the ways that can still arrive about in time, and of those that end alike only one."""
-        errand = self._errand
-        to_go_s = 0 if errand.target is None else _DETOUR * self._chart.least_time_s(ways.cell, errand.target)
-        late_s = np.maximum(ways.time_s + to_go_s - errand.most_s, 0)
-        cost = errand.price * (ways.time_s + _LATENESS * late_s) - ways.gain
+        """Return the best of the ways that can still arrive about in time, and of those that end alike only one."""
+        query = self._query
+        to_go_s = 0 if query.target is None else _DETOUR * self._raster.least_time_s(ways.cell, query.target)
+        late_s = np.maximum(ways.time_s + to_go_s - query.most_s, 0)
+        cost = query.price * (ways.time_s + _LATENESS * late_s) - ways.gain
         in_time = np.flatnonzero(late_s <= self._grace_s)
         ranked = in_time[cost.take(in_time).argsort()[: _SHORTLIST * self._width]]
 
-        row, column = np.divmod(ways.cell.take(ranked), self._chart.grid.columns)
-        place = row // _NEIGHBOURHOOD * self._chart.grid.columns + column // _NEIGHBOURHOOD
-        _, firsts = np.unique(place * 8 + strokes().octant.take(ways.stroke.take(ranked)), return_index=True)
+        row, column = np.divmod(ways.cell.take(ranked), self._raster.grid.columns)
+        block = row // _NEIGHBOURHOOD * self._raster.grid.columns + column // _NEIGHBOURHOOD
+        _, firsts = np.unique(block * 8 + strokes().octant.take(ways.stroke.take(ranked)), return_index=True)
         return ways.take(ranked.take(np.sort(firsts)[: self._width]))
 
     def _flown(self, parents: _Ways, ways: _Ways) -> _Ways:
-        """The ways with the gains of all cells that their last strokes sweep, which they remember from now on."""
-        cells = parents.cell.take(ways.parent)[:, np.newaxis] + self._chart.swept[ways.stroke, :_SWEPT_BY_USUAL]
+        """Return the ways with the gains of all cells that their last strokes sweep, which they now remember."""
+        cells = parents.cell.take(ways.parent)[:, np.newaxis] + self._raster.swept[ways.stroke, :_SWEPT_BY_USUAL]
         weights = strokes().weights[ways.stroke, :_SWEPT_BY_USUAL]
         self._memories = self._memories.take(ways.parent, axis=0)
-        places = self._places(np.arange(len(cells)), cells)
-        shares = self._memories.take(places)
-        self._memories.put(places, np.where(weights > 0, shares * np.float32(self._chart.missed), shares))
+        slots = self._slots(np.arange(len(cells)), cells)
+        shares = self._memories.take(slots)
+        self._memories.put(slots, np.where(weights > 0, shares * np.float32(self._raster.missed), shares))
         found = np.einsum("ij,ij->i", self._left.take(cells), shares * weights) / _UNSEEN
         return ways._replace(gain=parents.gain.take(ways.parent) + self._discounted(found, ways.time_s))
 
     def _best_ending(self, ways: _Ways) -> tuple[float, int]:
-        """The merit and the index of the way that is best if it ends now, with one more stroke to any target."""
-        chart = self._chart
-        errand = self._errand
-        if errand.target is None:
-            merits = ways.gain - errand.last_price * ways.time_s
+        """Return the merit and the index of the way that is best if it ends now, with one more stroke to any target."""
+        raster = self._raster
+        query = self._query
+        if query.target is None:
+            merits = ways.gain - query.last_price * ways.time_s
             return float(merits.max()), int(merits.argmax())
-        rows, columns = chart.offsets_to(ways.cell, errand.target)
+        rows, columns = raster.offsets_to(ways.cell, query.target)
         near = np.flatnonzero(np.maximum(np.abs(rows), np.abs(columns)) <= LONGEST)
         if not len(near):
             return -np.inf, 0
         ways = ways.take(near)
         stroke = number_of(rows[near], columns[near])
-        stroke_s, vertical_mps = chart.stroke_s(ways.cell, stroke)
-        corners_s = chart.corner_s(ways.stroke, stroke, vertical_mps - ways.vertical_mps)
-        time_s = ways.time_s + stroke_s + corners_s + chart.turns_s[stroke, errand.after]
-        cells = ways.cell[:, np.newaxis] + chart.swept[stroke]
-        shares = self._memories.take(self._places(near, cells)) * strokes().weights[stroke]
+        stroke_s, vertical_mps = raster.stroke_s(ways.cell, stroke)
+        corners_s = raster.corner_s(ways.stroke, stroke, vertical_mps - ways.vertical_mps)
+        time_s = ways.time_s + stroke_s + corners_s + raster.turns_s[stroke, query.after]
+        cells = ways.cell[:, np.newaxis] + raster.swept[stroke]
+        shares = self._memories.take(self._slots(near, cells)) * strokes().weights[stroke]
         found = np.einsum("ij,ij->i", self._left.take(cells), shares) / _UNSEEN
-        lateness = _LATENESS * errand.price * np.maximum(time_s - errand.most_s, 0)
-        merits = ways.gain + self._discounted(found, time_s) - errand.last_price * time_s - lateness
-        merits[~chart.allows(ways.cell, stroke)] = -np.inf
+        lateness = _LATENESS * query.price * np.maximum(time_s - query.most_s, 0)
+        merits = ways.gain + self._discounted(found, time_s) - query.last_price * time_s - lateness
+        merits[~raster.allows(ways.cell, stroke)] = -np.inf
         return float(merits.max()), int(near[merits.argmax()])
 
-    def _places(self, ways: Ints, cells: Ints) -> Ints:
-        """Where in the memories each way keeps its row of cells."""
+    def _slots(self, ways: Ints, cells: Ints) -> Ints:
+        """Return where in the memories each way keeps its row of cells."""
         size = self._memories.shape[1]
         return (cells & (size - 1)) + (ways * size)[:, np.newaxis]
 
     def _discounted(self, found: Floats, time_s: Floats) -> Floats:
-        rate_per_s = self._errand.rate_per_s
+        rate_per_s = self._query.rate_per_s
         return found * np.exp(-rate_per_s * time_s) if rate_per_s else found

@@ -39,8 +39,8 @@ Baseline = Callable[[PlanningProblem], list[Floats]]
 
 
 @dataclass(frozen=True)
-class Sortie:
-    """A path whose first `fixed` vertices stay as they are, and its last too if it `comes_home`.
+class DraftSortie:
+    """A draft's first `fixed` vertices stay as they are, and its last too if it `comes_home`.
 
     It may take as long as `budget_m` of straight and level flight.
     """
@@ -54,6 +54,8 @@ class Sortie:
 
 @dataclass(frozen=True)
 class Candidate:
+    """A candidate is a plan's routes with their exact score."""
+
     routes: Routes
     score: float
 
@@ -67,7 +69,7 @@ class Candidate:
 
 
 def score_of(problem: PlanningProblem, flights: Sequence[Flight]) -> float:
-    """On the whole map and beside the teammates' flights, as the user will score them."""
+    """Return the flights' score on the whole map and beside the teammates' flights, as the user will score them."""
     scenario = problem.scored_on
     flights = [*problem.teammates, *flights]
     outcome = outcome_of(scenario.landscape, flights, earlier_sweeps(scenario), quiet(problem.feedback))
@@ -75,12 +77,12 @@ def score_of(problem: PlanningProblem, flights: Sequence[Flight]) -> float:
 
 
 def nearly_best_score(candidates: Sequence[Candidate]) -> float:
-    """The least score that is accepted for the sake of fewer waypoints."""
+    """Return the least score that is accepted for the sake of fewer waypoints."""
     return max(candidate.score for candidate in candidates) * (1 - _STRAIGHTNESS_COST)
 
 
 def straightest_of_the_best(candidates: Sequence[Candidate], baseline: Candidate) -> Candidate:
-    """Of those that are nearly the best, the one with the fewest vertices.
+    """Return the candidate with the fewest vertices among those that are nearly the best.
 
     If none is ahead of the baseline, that is returned, unless it has very many vertices and one has far fewer.
     """
@@ -94,23 +96,26 @@ def straightest_of_the_best(candidates: Sequence[Candidate], baseline: Candidate
     return min(good or [baseline], key=lambda candidate: candidate.vertices)
 
 
-def within_budget(problem: PlanningProblem, sorties: list[Sortie]) -> Routes:
-    """Each sortie held exactly to the budget, by drone. Those that go nowhere are left out, but a drone keeps one."""
+def within_budget(problem: PlanningProblem, sorties: list[DraftSortie]) -> Routes:
+    """Return each drone's sorties, held exactly to the budget.
+
+    Sorties that go nowhere are left out, but a drone keeps one.
+    """
     per_drone = problem.lead.sorties
     routes = []
     for index, budget in enumerate(problem.budgets):
         paths = []
         for sortie in sorties[index * per_drone : (index + 1) * per_drone]:
             way_home = problem.airspace.way if sortie.comes_home else None
-            xy, _ = budget.within(_flown_on(problem, sortie, budget), way_home)
+            xy, _ = budget.within(_with_last_leg_extended(problem, sortie, budget), way_home)
             paths.append(xy)
         moving = [xy for xy in paths if (xy != xy[0]).any()]
         routes.append(moving or paths[:1])
     return routes
 
 
-def _flown_on(problem: PlanningProblem, sortie: Sortie, budget: Budget) -> Floats:
-    """Thinning leaves some budget over. A sortie that need not come home spends it by going on along its last leg."""
+def _with_last_leg_extended(problem: PlanningProblem, sortie: DraftSortie, budget: Budget) -> Floats:
+    """Return a sortie's vertices. One that need not come home spends what thinning left over on its last leg."""
     xy = sortie.xy
     if sortie.comes_home or len(xy) <= sortie.fixed or (xy[-1] == xy[-2]).all():
         return xy
@@ -123,22 +128,22 @@ def _flown_on(problem: PlanningProblem, sortie: Sortie, budget: Budget) -> Float
 
 
 def quiet(feedback: Feedback) -> Feedback:
-    """Feedback that says nothing, but can still be cancelled."""
+    """Return feedback that says nothing, but can still be cancelled."""
     return replace(SILENT, is_cancelled=feedback.is_cancelled)
 
 
-def unflown_sorties(problem: PlanningProblem) -> list[Sortie]:
-    """Every sortie of every drone, as far as it is given: its launch point, or for a first sortie any drawn line."""
+def unflown_sorties(problem: PlanningProblem) -> list[DraftSortie]:
+    """Return every sortie of every drone as far as it is given: its launch point, or for a first one any drawn line."""
     drone = problem.lead
     cycle_s = drone.budget_s + drone.turnaround_s
     budget_m = drone.route_budget_m
     sorties = []
-    for begun in problem.begun:
+    for prefix in problem.prefixes:
         for number in range(drone.sorties):
-            xy = begun if number == 0 else begun[:1]
+            xy = prefix if number == 0 else prefix[:1]
             comes_home = drone.return_to_launch or number + 1 < drone.sorties
             sorties.append(
-                Sortie(xy=xy, start_s=number * cycle_s, comes_home=comes_home, fixed=len(xy), budget_m=budget_m)
+                DraftSortie(xy=xy, start_s=number * cycle_s, comes_home=comes_home, fixed=len(xy), budget_m=budget_m)
             )
     return sorties
 
@@ -146,14 +151,17 @@ def unflown_sorties(problem: PlanningProblem) -> list[Sortie]:
 def best_baseline(
     problem: PlanningProblem, baselines: Sequence[Baseline], to_beat: float, feedback: Feedback
 ) -> Candidate:
-    """Of those that fit the mission and may come near the score `to_beat`. Without one, a plan that any other beats."""
+    """Return the best plan of the baselines that fit the mission and may come near the score `to_beat`.
+
+    If there is none, return a plan that any other beats.
+    """
     best = Candidate(routes=[], score=-1.0)
     for done, planner in enumerate(baselines):
         feedback.progress(done / len(baselines))
         # A copy of the problem draws its random numbers afresh, as the planner does when it runs alone.
         fresh = replace(problem, feedback=quiet(feedback))
         try:
-            if not problem.clock.is_even and _flattered_score(fresh, planner) < _HOPELESS * to_beat:
+            if not problem.clock.is_even and _optimistic_score(fresh, planner) < _HOPELESS * to_beat:
                 continue
             fresh = replace(fresh)
             candidate = Candidate.scored(problem, fresh.as_sorties(planner(fresh)))
@@ -164,8 +172,8 @@ def best_baseline(
     return best
 
 
-def _flattered_score(problem: PlanningProblem, planner: Baseline) -> float:
-    """What an aircraft would score that never had to come home. Fitting a route to its clock takes far longer."""
+def _optimistic_score(problem: PlanningProblem, planner: Baseline) -> float:
+    """Return what an aircraft would score that never had to come home. Fitting a route to its clock is far slower."""
     drone = problem.lead
     if planner in _FROM_THE_IPP_OUTWARDS:
         radius_m = problem.radius_holding(_ENOUGH_GROUND * problem.coverable_m2)
@@ -173,7 +181,7 @@ def _flattered_score(problem: PlanningProblem, planner: Baseline) -> float:
     else:
         [route] = planner(problem)
     route = keep_inside(route, problem.airspace)
-    route = joined([problem.begun[0], route], problem.airspace) if len(route) else problem.begun[0]
+    route = joined([problem.prefixes[0], route], problem.airspace) if len(route) else problem.prefixes[0]
     along_m = distances_along(route)
     if not along_m[-1]:
         return 0.0
@@ -181,5 +189,5 @@ def _flattered_score(problem: PlanningProblem, planner: Baseline) -> float:
     route = shapely.get_coordinates(line.simplify(USUAL_TOLERANCE_M, preserve_topology=False))
     along_m = distances_along(route)
     usable_s = problem.lead.sorties * (drone.battery_s - drone.clock.up_and_down_s)
-    reach_m = np.interp(usable_s, np.append(0, problem.pace.legs_s(route).cumsum()), along_m)
+    reach_m = np.interp(usable_s, np.append(0, problem.estimator.legs_s(route).cumsum()), along_m)
     return score_of(problem, [drone.fly_evenly(stretch(route, along_m, 0, reach_m), problem.scored_on.landscape)])

@@ -1,4 +1,4 @@
-"""A draft for the whole team, annealed on the best of several lattices."""
+"""Draft the whole team's sorties by annealing them on the best of several lattices."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from ...flight.airspace import joined
 from ...geo.arrays import Floats, distances_along
 from ...values.feedback import Feedback
 from ..problem import PlanningProblem
-from .annealing import Annealer, Lattice, Route, lay_lattice
-from .candidates import Sortie, unflown_sorties
+from .annealing import Annealer, Lattice, LatticeRoute, lay_lattice
+from .candidates import DraftSortie, unflown_sorties
 
 _MOVES = 480_000
 _USUAL_NODES = 1_500
@@ -27,15 +27,15 @@ _COLD = 0.02
 
 @dataclass(frozen=True)
 class _Stage:
-    """A piece of some sorties, annealed together: their indices, the piece's length for each, and if it ends them."""
+    """A stage anneals a piece of some sorties together. It has their indices, its length for each, and may end them."""
 
     sorties: range
     budgets_m: list[float]
     is_last: bool
 
 
-def draft(problem: PlanningProblem, pace: float, stages: int, share: float, feedback: Feedback) -> list[Sortie]:
-    """Sorties that are flown at a share `pace` of the full speed, for a `share` of the effort.
+def draft(problem: PlanningProblem, pace: float, stages: int, share: float, feedback: Feedback) -> list[DraftSortie]:
+    """Return sorties that are flown at a share `pace` of the full speed, drafted with a `share` of the effort.
 
     More `stages` plan the early flying first, which favours early finds.
 
@@ -66,8 +66,11 @@ def draft(problem: PlanningProblem, pace: float, stages: int, share: float, feed
     return _richest_first([_completed(problem, sortie) for sortie in sorties], earned, problem.lead.sorties)
 
 
-def _schedule(problem: PlanningProblem, sorties: list[Sortie], pace: float, stages: int) -> list[_Stage]:
-    """One stage for all sorties or else at least `stages`: every drone's first sortie piece by piece, then the next."""
+def _schedule(problem: PlanningProblem, sorties: list[DraftSortie], pace: float, stages: int) -> list[_Stage]:
+    """Return one stage for all sorties, or else at least `stages`.
+
+    These take every drone's first sortie piece by piece, and then the next.
+    """
     per_drone = problem.lead.sorties
     pieces = math.ceil(stages / per_drone)
     left_m = [max(pace * sortie.budget_m - distances_along(sortie.xy)[-1], 0) for sortie in sorties]
@@ -83,7 +86,7 @@ def _schedule(problem: PlanningProblem, sorties: list[Sortie], pace: float, stag
 
 
 def _effort(problem: PlanningProblem, share: float) -> tuple[float, int]:
-    """How many moves to anneal with, and how many lattices to try. Both follow the nodes that the team can visit."""
+    """Return how many moves to anneal with, and how many lattices to try. Both follow the nodes that can be visited."""
     nodes = problem.swaths
     size_factor = min(max(1, math.sqrt(nodes / _USUAL_NODES)), 10)
     moves = min(_MOVES * share * size_factor, 2_000 * nodes) * problem.settings.effort
@@ -92,9 +95,9 @@ def _effort(problem: PlanningProblem, share: float) -> tuple[float, int]:
 
 
 def _best_lattice(
-    problem: PlanningProblem, sorties: list[Sortie], stage: _Stage, tries: int, moves: float, feedback: Feedback
+    problem: PlanningProblem, sorties: list[DraftSortie], stage: _Stage, tries: int, moves: float, feedback: Feedback
 ) -> tuple[Lattice, Annealer]:
-    """Of `tries` lattices, turned and shifted at random, the one where `stage` earns most, with its routes so far."""
+    """Return the lattice on which `stage` earns most, and its annealer, of `tries` turned and shifted at random."""
 
     def trial(index: int) -> tuple[Lattice, Annealer]:
         angle = (index + problem.rng.random()) / tries * math.pi / 2
@@ -105,11 +108,11 @@ def _best_lattice(
         return lattice, annealer
 
     # Lattices are large, so the trials are made one by one and only the best is kept.
-    return max(map(trial, range(tries)), key=lambda tried: tried[1].worth())
+    return max(map(trial, range(tries)), key=lambda tried: tried[1].merit())
 
 
-def _completed(problem: PlanningProblem, sortie: Sortie) -> Sortie:
-    """The sortie with its way home, if it comes home, and with at least two vertices."""
+def _completed(problem: PlanningProblem, sortie: DraftSortie) -> DraftSortie:
+    """Return the sortie with its way home, if it comes home, and with at least two vertices."""
     if sortie.comes_home:
         sortie = _extended(problem, sortie, sortie.xy[:1])
     if len(sortie.xy) == 1:
@@ -117,8 +120,8 @@ def _completed(problem: PlanningProblem, sortie: Sortie) -> Sortie:
     return sortie
 
 
-def _richest_first(sorties: list[Sortie], earned: Floats, per_drone: int) -> list[Sortie]:
-    """The sorties with each drone's round trips, which can be flown in any order, sorted by what they earn."""
+def _richest_first(sorties: list[DraftSortie], earned: Floats, per_drone: int) -> list[DraftSortie]:
+    """Return the sorties with each drone's round trips, which can be flown in any order, sorted by what they earn."""
     ordered = list(sorties)
     for first in range(0, len(sorties), per_drone):
         of_drone = range(first, first + per_drone)
@@ -129,8 +132,10 @@ def _richest_first(sorties: list[Sortie], earned: Floats, per_drone: int) -> lis
     return ordered
 
 
-def _routes(problem: PlanningProblem, lattice: Lattice, all_sorties: Sequence[Sortie], stage: _Stage) -> list[Route]:
-    """An empty route that goes on from each sortie of the stage. In the last stage it pays for the way home."""
+def _routes(
+    problem: PlanningProblem, lattice: Lattice, all_sorties: Sequence[DraftSortie], stage: _Stage
+) -> list[LatticeRoute]:
+    """Return an empty route that goes on from each sortie of the stage. In the last stage it pays for the way home."""
     sorties = [all_sorties[index] for index in stage.sorties]
     ends = np.unique(np.concatenate([sortie.xy[[0, -1]] for sortie in sorties]), axis=0)
     steps_from = {tuple(point): lattice.distances(problem, point).tolist() for point in ends}
@@ -139,9 +144,9 @@ def _routes(problem: PlanningProblem, lattice: Lattice, all_sorties: Sequence[So
     for sortie, budget_m in zip(sorties, stage.budgets_m, strict=True):
         lead_in = steps_from[tuple(sortie.xy[-1])]
         lead_out = steps_from[tuple(sortie.xy[0])] if sortie.comes_home and stage.is_last else no_steps
-        routes.append(Route(most=budget_m / lattice.spacing_m, lead_in=lead_in, lead_out=lead_out))
+        routes.append(LatticeRoute(most=budget_m / lattice.spacing_m, lead_in=lead_in, lead_out=lead_out))
     return routes
 
 
-def _extended(problem: PlanningProblem, sortie: Sortie, xy: Floats) -> Sortie:
+def _extended(problem: PlanningProblem, sortie: DraftSortie, xy: Floats) -> DraftSortie:
     return replace(sortie, xy=joined([sortie.xy, xy], problem.airspace))

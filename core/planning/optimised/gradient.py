@@ -14,7 +14,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ...geo.arrays import Floats, Ints, distances_along, expand
-from ..estimates import Pace
+from ..estimates import TimeEstimator
 from ..problem import PlanningProblem
 
 _APART = 4  # a vertex has a say in the times of this many legs: its own two, and by their turns one more on each side
@@ -28,8 +28,11 @@ _QUARTER_TURN_LEFT = np.array([[0, 1], [-1, 0]])
 
 
 @dataclass(frozen=True, eq=False)
-class Legs:
-    """`xy` and `sortie` are by vertex, in order of flight. Leg n runs from the vertex `first[n]` to the next."""
+class DraftLegs:
+    """This holds the vertices and legs of all sorties in flat arrays, so that they can be moved at once.
+
+    `xy` and `sortie` are by vertex, in order of flight. Leg n runs from the vertex `first[n]` to the next.
+    """
 
     xy: Floats
     sortie: Ints
@@ -37,25 +40,25 @@ class Legs:
 
     @cached_property
     def vector(self) -> Floats:
-        """From each leg's start to its end."""
+        """Return the vector from each leg's start to its end."""
         return self.xy[self.first + 1] - self.xy[self.first]
 
     @cached_property
     def length_m(self) -> Floats:
-        """Each leg's length, which is never quite 0."""
+        """Return each leg's length, which is never quite 0."""
         return np.asarray(np.maximum(np.hypot(*self.vector.T), 1e-6))
 
     @cached_property
     def direction(self) -> Floats:
-        """The unit vector along each leg."""
+        """Return the unit vector along each leg."""
         return self.vector / self.length_m[:, np.newaxis]
 
     def sortie_sums(self, values: Floats) -> Floats:
-        """For each vertex, the sum of `values` over all vertices of its sortie."""
+        """Return for each vertex the sum of `values` over all vertices of its sortie."""
         return np.asarray(np.bincount(self.sortie, values)[self.sortie])
 
     def onto_vertices(self, first: Ints, on_start: Floats, on_end: Floats) -> Floats:
-        """The sum at each vertex of vectors that act on the two ends of the legs that start at the vertices `first`."""
+        """Return the sum at each vertex of vectors that act on both ends of the legs that start at `first`."""
         count = len(self.xy)
         sums = [
             np.bincount(first, on_start[:, axis], count) + np.bincount(first + 1, on_end[:, axis], count)
@@ -64,20 +67,20 @@ class Legs:
         return np.column_stack(sums)
 
 
-def costs_m(pace: Pace, legs: Legs) -> Floats:
-    """Of each leg."""
-    if pace.clock.is_even:
+def costs_m(estimator: TimeEstimator, legs: DraftLegs) -> Floats:
+    """Return the time of each leg, as metres of straight and level flight."""
+    if estimator.clock.is_even:
         return legs.length_m
-    return pace.legs_s(legs.xy)[legs.first] * pace.clock.speed_mps
+    return estimator.legs_s(legs.xy)[legs.first] * estimator.clock.speed_mps
 
 
-def cost_gradients(pace: Pace, legs: Legs, weights: Floats, nudge_m: float) -> Floats:
-    """The gradient at each vertex of the legs' costs, summed with each row of `weights`.
+def cost_gradients(estimator: TimeEstimator, legs: DraftLegs, weights: Floats, nudge_m: float) -> Floats:
+    """Return the gradient at each vertex of the legs' costs, summed with each row of `weights`.
 
-    An aircraft's is measured by nudging every fourth vertex at once, each way along each axis. Its sorties end
-    where they must, so those vertices get none.
+    Unless the clock is even, it is measured by nudging every fourth vertex at once, each way along each axis. Such
+    sorties end where they must, so those vertices get none.
     """
-    if pace.clock.is_even:
+    if estimator.clock.is_even:
         pulls = weights[..., np.newaxis] * legs.direction
         return np.array([legs.onto_vertices(legs.first, -pull, pull) for pull in pulls])
 
@@ -88,21 +91,21 @@ def cost_gradients(pace: Pace, legs: Legs, weights: Floats, nudge_m: float) -> F
     copies = legs.xy + is_nudged[:, :, np.newaxis] * nudges[:, np.newaxis, np.newaxis]
     # All copies are timed as one route. A leg aside keeps the end of one from turning into the start of the next.
     copies = np.concatenate([copies, copies[:, :, -1:] + _ASIDE_M], axis=2)
-    times_s = np.append(pace.legs_s(copies.reshape(-1, 2)), 0).reshape(2, 2, _APART, count + 1)[..., :-1]
-    slopes = (times_s[0] - times_s[1]) * (pace.clock.speed_mps / (2 * nudge_m))
+    times_s = np.append(estimator.legs_s(copies.reshape(-1, 2)), 0).reshape(2, 2, _APART, count + 1)[..., :-1]
+    slopes = (times_s[0] - times_s[1]) * (estimator.clock.speed_mps / (2 * nudge_m))
 
     # By row of weights, axis, group of vertices and leg; then summed over the legs around each vertex.
     by_first_vertex = np.zeros((len(weights), count))
     by_first_vertex[:, legs.first] = weights
     weighted = np.pad(by_first_vertex[:, np.newaxis, np.newaxis] * slopes, ((0, 0), (0, 0), (0, 0), (2, 1)))
     vertex = np.arange(count)
-    sums = np.sum([weighted[:, :, vertex % _APART, vertex + place] for place in range(_APART)], axis=0)
+    sums = np.sum([weighted[:, :, vertex % _APART, vertex + offset] for offset in range(_APART)], axis=0)
     return np.asarray(sums.transpose(0, 2, 1))
 
 
 @dataclass(frozen=True)
 class _LegSamples:
-    """The middles of equal pieces of each leg. `share` is a column: how far along its leg each is, from 0 to 1."""
+    """These are the middles of equal pieces of each leg. The column `share` says how far along, from 0 to 1."""
 
     leg: Ints
     share: Floats
@@ -114,7 +117,7 @@ class _LegSamples:
 
 @dataclass(frozen=True)
 class _ArcSamples:
-    """The middles of equal pieces of the swath's outer arc around each corner and end, by direction from the vertex."""
+    """These are the middles of equal pieces of the swath's outer arc at each corner and end, by their directions."""
 
     vertex: Ints
     outward: Floats
@@ -122,9 +125,9 @@ class _ArcSamples:
 
 
 def score_gradient(
-    problem: PlanningProblem, legs: Legs, costs_m: Floats, start_s: Floats, softness_m: float
+    problem: PlanningProblem, legs: DraftLegs, costs_m: Floats, start_s: Floats, softness_m: float
 ) -> tuple[Floats, Floats, Floats]:
-    """The score's gradient at each vertex, the discounted density there, and what delaying each leg costs.
+    """Return the score's gradient at each vertex, the discounted density there, and what delaying each leg costs.
 
     1. Sample the swath's edge: to both sides of each leg, and on the arcs around corners and ends.
     2. Each sample pulls outwards with what the score would gain there.
@@ -143,11 +146,11 @@ def score_gradient(
     gradient = legs.onto_vertices(legs.first[on_legs.leg], sideways * (1 - on_legs.share), sideways * on_legs.share)
     np.add.at(gradient, on_arcs.vertex, on_arcs.outward * (arc_pull * on_arcs.piece_m)[:, np.newaxis])
     delay_costs = rate_per_m * _found_later(problem, legs, on_legs) if rate_per_m else np.zeros(len(legs.first))
-    return gradient, problem.worth.at(legs.xy) * discount, delay_costs
+    return gradient, problem.expected_gain.at(legs.xy) * discount, delay_costs
 
 
-def _mission_distances_m(problem: PlanningProblem, legs: Legs, costs_m: Floats, start_s: Floats) -> Floats:
-    """The time at each vertex since the mission's start, as the distance that a drone flies in that time."""
+def _mission_distances_m(problem: PlanningProblem, legs: DraftLegs, costs_m: Floats, start_s: Floats) -> Floats:
+    """Return the time at each vertex since the mission's start, as the distance that a drone flies in that time."""
     leaving_m = np.bincount(legs.first, costs_m, len(legs.xy))
     along_all_m = np.concatenate([[0], leaving_m.cumsum()[:-1]])
     first_of_sortie = np.searchsorted(legs.sortie, legs.sortie)
@@ -155,10 +158,10 @@ def _mission_distances_m(problem: PlanningProblem, legs: Legs, costs_m: Floats, 
     return np.asarray(along_all_m + (start_m[legs.sortie] - along_all_m[first_of_sortie]))
 
 
-def _sample_legs(legs: Legs, radius_m: float, discount: Floats) -> _LegSamples:
+def _sample_legs(legs: DraftLegs, radius_m: float, discount: Floats) -> _LegSamples:
     counts = np.ceil(legs.length_m / (_SAMPLE_RADII * radius_m)).astype(int)
-    leg, place = expand(counts)
-    share = (place + 0.5) / counts[leg]
+    leg, piece = expand(counts)
+    share = (piece + 0.5) / counts[leg]
     first = legs.first[leg]
     return _LegSamples(
         leg=leg,
@@ -170,8 +173,8 @@ def _sample_legs(legs: Legs, radius_m: float, discount: Floats) -> _LegSamples:
     )
 
 
-def _sample_arcs(legs: Legs, radius_m: float) -> _ArcSamples:
-    """Samples at the end of each leg, where the path turns. The end of a sortie counts as half a turn."""
+def _sample_arcs(legs: DraftLegs, radius_m: float) -> _ArcSamples:
+    """Return samples at the end of each leg, where the path turns. The end of a sortie counts as half a turn."""
     heading = np.arctan2(legs.direction[:, 1], legs.direction[:, 0])
     leaving_heading = np.full(len(legs.xy), np.nan)
     leaving_heading[legs.first] = heading
@@ -179,9 +182,9 @@ def _sample_arcs(legs: Legs, radius_m: float) -> _ArcSamples:
     turn = np.nan_to_num(turn, nan=math.pi)
 
     counts = np.ceil(np.abs(turn) / _ARC_STEP - 0.05).astype(int)
-    leg, place = expand(counts)
+    leg, piece = expand(counts)
     arc_start = heading - np.sign(turn) * math.pi / 2
-    angle = arc_start[leg] + turn[leg] * (place + 0.5) / counts[leg]
+    angle = arc_start[leg] + turn[leg] * (piece + 0.5) / counts[leg]
     return _ArcSamples(
         vertex=legs.first[leg] + 1,
         outward=np.column_stack([np.cos(angle), np.sin(angle)]),
@@ -191,13 +194,13 @@ def _sample_arcs(legs: Legs, radius_m: float) -> _ArcSamples:
 
 def _pulls(
     problem: PlanningProblem,
-    legs: Legs,
+    legs: DraftLegs,
     on_legs: _LegSamples,
     on_arcs: _ArcSamples,
     discount: Floats,
     softness_m: float,
 ) -> list[Floats]:
-    """The score per square metre gained at the swath's edge: left of the legs, right of them, and on the arcs."""
+    """Return the score per square metre gained at the swath's edge: left of the legs, right of them, and on arcs."""
     radius_m = problem.radius_m
     edge_xy = np.concatenate(
         [
@@ -207,23 +210,25 @@ def _pulls(
         ]
     )
     paths = cKDTree(np.concatenate([on_legs.xy, legs.xy]), balanced_tree=False, compact_nodes=False)
-    neighbours = _NEIGHBOURS if problem.worth.missed else 1
+    neighbours = _NEIGHBOURS if problem.expected_gain.missed else 1
     gaps_m, near = paths.query(edge_xy, [*range(1, neighbours + 1)], distance_upper_bound=radius_m * 1.001)
     uncovered = np.clip(1 + (np.minimum(gaps_m[:, 0], radius_m) - radius_m) / softness_m, 0, 1)
-    missed = _missed_by_others(problem, legs, on_legs, on_arcs, near) if problem.worth.missed else 0
+    missed = _missed_by_others(problem, legs, on_legs, on_arcs, near) if problem.expected_gain.missed else 0
 
     # Covered ground gains what the other passes miss, or by being seen sooner. With no path near, `near` is the last.
     own_discount = np.concatenate([on_legs.discount, on_legs.discount, discount[on_arcs.vertex]])
     other_discount = np.concatenate([on_legs.discount, discount, [0]])[near[:, 0]]
     if_covered = own_discount - (1 - missed) * np.minimum(own_discount, other_discount)
-    pulls = problem.worth.at(edge_xy, is_smooth=False) * (uncovered * own_discount + (1 - uncovered) * if_covered)
+    pulls = problem.expected_gain.at(edge_xy, is_smooth=False) * (
+        uncovered * own_discount + (1 - uncovered) * if_covered
+    )
     return np.split(pulls, [len(on_legs.leg), 2 * len(on_legs.leg)])
 
 
 def _missed_by_others(
-    problem: PlanningProblem, legs: Legs, on_legs: _LegSamples, on_arcs: _ArcSamples, near: Ints
+    problem: PlanningProblem, legs: DraftLegs, on_legs: _LegSamples, on_arcs: _ArcSamples, near: Ints
 ) -> Floats:
-    """The share that is still to be found at each sample of the edge, given the samples of the paths `near` it.
+    """Return the share still to be found at each sample of the edge, given the samples of the paths `near` it.
 
     Nothing is, where the pass that the sample belongs to covers it already, as on the inside of a turn.
     """
@@ -234,12 +239,12 @@ def _missed_by_others(
     nearest_m = np.concatenate([samples_m, vertices_m, [np.inf]])[near[:, 0]]
     length_in_view_m = np.concatenate([on_legs.piece_m, np.zeros(len(legs.xy) + 1)])[near].sum(axis=1)
     passes = np.maximum(length_in_view_m / (_USUAL_CHORD_RADII * radius_m), 1)
-    return np.where(np.abs(nearest_m - own_m) > 2 * radius_m, problem.worth.missed**passes, 0)
+    return np.where(np.abs(nearest_m - own_m) > 2 * radius_m, problem.expected_gain.missed**passes, 0)
 
 
-def _found_later(problem: PlanningProblem, legs: Legs, on_legs: _LegSamples) -> Floats:
-    """What each leg's sortie earns after the leg's middle."""
-    density = problem.worth.at(on_legs.xy)
+def _found_later(problem: PlanningProblem, legs: DraftLegs, on_legs: _LegSamples) -> Floats:
+    """Return what each leg's sortie earns after the leg's middle."""
+    density = problem.expected_gain.at(on_legs.xy)
     by_sample = density * on_legs.discount * on_legs.piece_m * 2 * problem.radius_m
     by_leg = np.bincount(on_legs.leg, by_sample, len(legs.first))
     sortie = legs.sortie[legs.first]

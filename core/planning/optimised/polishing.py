@@ -14,8 +14,8 @@ import shapely
 from ...geo.arrays import Bools, Floats, expand
 from ...values.feedback import Feedback
 from ..problem import PlanningProblem
-from .candidates import Candidate, Sortie, within_budget
-from .gradient import Legs, cost_gradients, costs_m, score_gradient
+from .candidates import Candidate, DraftSortie, within_budget
+from .gradient import DraftLegs, cost_gradients, costs_m, score_gradient
 
 _POLISHING_STEPS = 60
 _USUAL_SWATHS = 1_200  # a smaller plan is quicker to polish, and gets more steps
@@ -34,8 +34,8 @@ _MOST_STRIDES = 3  # that a vertex moves in a step
 _TINY = 1e-30  # keeps a divisor from 0
 
 
-def refinements(problem: PlanningProblem, sorties: list[Sortie], feedback: Feedback) -> list[Candidate]:
-    """Polished versions of the sorties. Each is simplified more than the one before, and polished again."""
+def refinements(problem: PlanningProblem, sorties: list[DraftSortie], feedback: Feedback) -> list[Candidate]:
+    """Return polished versions of the sorties. Each is simplified more than the one before, and polished again."""
     radius_m = problem.radius_m
     size_factor = min(max(_USUAL_SWATHS / problem.swaths, 1), _MOST_SIZE_FACTOR)
     steps = math.ceil(_POLISHING_STEPS * math.sqrt(problem.settings.effort * size_factor))
@@ -43,41 +43,43 @@ def refinements(problem: PlanningProblem, sorties: list[Sortie], feedback: Feedb
     # By an even clock, a vertex costs no time, so the first polish gets more of them to work with.
     longest_m = 4 * radius_m if is_even else math.inf
     sorties = [respaced(problem, sortie, tolerance_m=0.02 * radius_m, longest_m=longest_m) for sortie in sorties]
-    sorties = polish(problem, paced(problem, sorties), steps, stride=_FIRST_STRIDE, feedback=feedback.part(0, 0.5))
+    sorties = _polish(
+        problem, _calibrated(problem, sorties), steps, stride=_FIRST_STRIDE, feedback=feedback.part(0, 0.5)
+    )
     plans = [sorties] if is_even else []
     tolerances_radii = _TOLERANCES_RADII if is_even else _AIRCRAFT_TOLERANCES_RADII
     for done, tolerance_radii in enumerate(tolerances_radii):
         part = feedback.part(0.5, 1).part(done / len(tolerances_radii), (done + 1) / len(tolerances_radii))
         sorties = [respaced(problem, sortie, tolerance_m=tolerance_radii * radius_m) for sortie in sorties]
-        sorties = polish(problem, paced(problem, sorties), steps // 3, stride=_LATER_STRIDE, feedback=part)
+        sorties = _polish(problem, _calibrated(problem, sorties), steps // 3, stride=_LATER_STRIDE, feedback=part)
         plans.append(sorties if is_even else _fitted(problem, sorties, part.part(1, 1)))
     return [Candidate.scored(problem, within_budget(problem, plan)) for plan in plans]
 
 
-def _fitted(problem: PlanningProblem, sorties: list[Sortie], feedback: Feedback) -> list[Sortie]:
-    """The sorties nudged until they just fit the battery, which loses less than cutting off their ends.
+def _fitted(problem: PlanningProblem, sorties: list[DraftSortie], feedback: Feedback) -> list[DraftSortie]:
+    """Return the sorties nudged until they just fit the battery, which loses less than cutting off their ends.
 
     The clock jumps when export needs one more waypoint over the terrain, so each try is timed.
     """
     budget = problem.budgets[0]
     unused_m = _UNUSED_SHARE * budget.resource.budget_m
-    best: dict[int, tuple[float, Sortie]] = {}
+    best: dict[int, tuple[float, DraftSortie]] = {}
     for _ in range(_MOST_FITTINGS):
         spares_m = [budget.spare_m(sortie.xy) for sortie in sorties]
-        for place, (sortie, spare_m) in enumerate(zip(sorties, spares_m, strict=True)):
-            if 0 <= spare_m < best.get(place, (math.inf,))[0]:
-                best[place] = (spare_m, sortie)
+        for index, (sortie, spare_m) in enumerate(zip(sorties, spares_m, strict=True)):
+            if 0 <= spare_m < best.get(index, (math.inf,))[0]:
+                best[index] = (spare_m, sortie)
         if len(best) == len(sorties) and max(spare_m for spare_m, _ in best.values()) < unused_m:
             break
-        aims = paced(problem, sorties, [spare_m - unused_m / 2 for spare_m in spares_m])
-        sorties = polish(problem, aims, _FITTING_STEPS, stride=(0.02, 0.01), feedback=feedback)
-    return [best[place][1] if place in best else sortie for place, sortie in enumerate(sorties)]
+        aims = _calibrated(problem, sorties, [spare_m - unused_m / 2 for spare_m in spares_m])
+        sorties = _polish(problem, aims, _FITTING_STEPS, stride=(0.02, 0.01), feedback=feedback)
+    return [best[index][1] if index in best else sortie for index, sortie in enumerate(sorties)]
 
 
-def polish(
-    problem: PlanningProblem, sorties: list[Sortie], steps: int, stride: tuple[float, float], feedback: Feedback
-) -> list[Sortie]:
-    """The sorties after `steps` of gradient ascent. `stride` is the first and last step's size, in footprint radii.
+def _polish(
+    problem: PlanningProblem, sorties: list[DraftSortie], steps: int, stride: tuple[float, float], feedback: Feedback
+) -> list[DraftSortie]:
+    """Return the sorties after `steps` of gradient ascent. `stride` is the first and last step, in footprint radii.
 
     Each step:
     1. takes the score's gradient, and scales it for each vertex;
@@ -91,10 +93,10 @@ def polish(
     for done, stride_m in enumerate(problem.radius_m * np.geomspace(*stride, steps)):
         feedback.progress(done / steps)
         softness_m = max(2 * stride_m, problem.radius_m / 16)
-        leg_costs_m = costs_m(problem.pace, legs)
+        leg_costs_m = costs_m(problem.estimator, legs)
         gradient, density, delay_costs = score_gradient(problem, legs, leg_costs_m, start_s, softness_m)
         weights = np.array([np.ones(len(legs.first)), delay_costs])
-        cost_gradient, delay_gradient = cost_gradients(problem.pace, legs, weights, stride_m)
+        cost_gradient, delay_gradient = cost_gradients(problem.estimator, legs, weights, stride_m)
         spare_m = budget_m - np.bincount(legs.sortie[legs.first], leg_costs_m, len(sorties))[legs.sortie]
         scale = _step_scale(legs, density, problem.radius_m, stride_m)
         scale[~is_movable] = 0
@@ -106,18 +108,18 @@ def polish(
     return [replace(sortie, xy=legs.xy[legs.sortie == index]) for index, sortie in enumerate(sorties)]
 
 
-def _legs_of(sorties: list[Sortie]) -> tuple[Legs, Bools]:
-    """The legs of all sorties, and whether each vertex may move."""
-    owner, place = expand(np.array([len(sortie.xy) for sortie in sorties]))
+def _legs_of(sorties: list[DraftSortie]) -> tuple[DraftLegs, Bools]:
+    """Return the legs of all sorties, and whether each vertex may move."""
+    owner, vertex = expand(np.array([len(sortie.xy) for sortie in sorties]))
     is_last = np.append(owner[:-1] != owner[1:], True)
-    is_given = place < np.array([sortie.fixed for sortie in sorties])[owner]
+    is_given = vertex < np.array([sortie.fixed for sortie in sorties])[owner]
     is_home = is_last & np.array([sortie.comes_home for sortie in sorties])[owner]
-    legs = Legs(xy=np.concatenate([sortie.xy for sortie in sorties]), sortie=owner, first=np.flatnonzero(~is_last))
+    legs = DraftLegs(xy=np.concatenate([sortie.xy for sortie in sorties]), sortie=owner, first=np.flatnonzero(~is_last))
     return legs, ~(is_given | is_home)
 
 
-def _step_scale(legs: Legs, density: Floats, radius_m: float, stride_m: float) -> Floats:
-    """A column of each vertex's step per unit of gradient: densities span decades, and short legs are stiff."""
+def _step_scale(legs: DraftLegs, density: Floats, radius_m: float, stride_m: float) -> Floats:
+    """Return a column of each vertex's step per unit of gradient. Densities span decades, and short legs are stiff."""
     leg_stiffness = legs.length_m / 2 + 4 * radius_m * stride_m / legs.length_m
     both_ends = np.concatenate([legs.first, legs.first + 1])
     stiffness = np.bincount(both_ends, np.tile(leg_stiffness, 2), len(legs.xy))
@@ -127,7 +129,7 @@ def _step_scale(legs: Legs, density: Floats, radius_m: float, stride_m: float) -
 
 
 def _step_within_budget(
-    legs: Legs,
+    legs: DraftLegs,
     gradient: Floats,
     cost_gradient: Floats,
     scale: Floats,
@@ -135,7 +137,7 @@ def _step_within_budget(
     spare_m: Floats,
     most_growth_m: Floats,
 ) -> tuple[Floats, Floats]:
-    """The step of each vertex, and the velocity to carry into the next step."""
+    """Return the step of each vertex, and the velocity to carry into the next step."""
     lengthening = scale * cost_gradient
     # How many metres a sortie's cost grows if its vertices move by `lengthening`.
     response_m = legs.sortie_sums((scale * cost_gradient**2).sum(axis=1)) + _TINY
@@ -151,13 +153,13 @@ def _step_within_budget(
 
 
 def _capped(steps: Floats, longest_m: float) -> Floats:
-    """The vectors, each shortened to at most `longest_m`."""
+    """Return the vectors, each shortened to at most `longest_m`."""
     length_m = np.maximum(np.hypot(*steps.T), 1e-12)
     return np.asarray(steps * np.minimum(1, longest_m / length_m)[:, np.newaxis])
 
 
-def _allowed_part(problem: PlanningProblem, legs: Legs, moved: Floats) -> Floats:
-    """`moved`, with those vertices put back whose legs would enter a zone or leave the area."""
+def _allowed_part(problem: PlanningProblem, legs: DraftLegs, moved: Floats) -> Floats:
+    """Return `moved`, with those vertices put back whose legs would enter a zone or leave the area."""
     airspace = problem.airspace
     if airspace.area is None:
         return moved
@@ -175,23 +177,27 @@ def _allowed_part(problem: PlanningProblem, legs: Legs, moved: Floats) -> Floats
     return moved
 
 
-def paced(problem: PlanningProblem, sorties: list[Sortie], spares_m: list[float] | None = None) -> list[Sortie]:
-    """Each sortie with a budget of its estimated time and what it has to spare, by default by the aircraft's clock.
+def _calibrated(
+    problem: PlanningProblem, sorties: list[DraftSortie], spares_m: list[float] | None = None
+) -> list[DraftSortie]:
+    """Return each sortie with a budget of its estimated time plus what it has to spare, by default by the clock.
 
     That makes up for the estimate's error.
     """
     if problem.clock.is_even:
         return sorties
     spares_m = spares_m or [problem.budgets[0].spare_m(sortie.xy) for sortie in sorties]
-    estimates_m = [problem.clock.metres_in(float(problem.pace.legs_s(sortie.xy).sum())) for sortie in sorties]
+    estimates_m = [problem.clock.metres_in(float(problem.estimator.legs_s(sortie.xy).sum())) for sortie in sorties]
     return [
         replace(sortie, budget_m=max(estimate_m + spare_m, 0))
         for sortie, estimate_m, spare_m in zip(sorties, estimates_m, spares_m, strict=True)
     ]
 
 
-def respaced(problem: PlanningProblem, sortie: Sortie, tolerance_m: float, longest_m: float = math.inf) -> Sortie:
-    """The sortie without the vertices within `tolerance_m` of a straight leg, and with no leg over `longest_m`."""
+def respaced(
+    problem: PlanningProblem, sortie: DraftSortie, tolerance_m: float, longest_m: float = math.inf
+) -> DraftSortie:
+    """Return the sortie without the vertices within `tolerance_m` of a straight leg, and no leg over `longest_m`."""
     given = sortie.xy[: sortie.fixed - 1]
     free = sortie.xy[sortie.fixed - 1 :]
     if len(free) < 2:
@@ -203,7 +209,7 @@ def respaced(problem: PlanningProblem, sortie: Sortie, tolerance_m: float, longe
 
 
 def _simplified(problem: PlanningProblem, xy: Floats, most_tolerance_m: float) -> shapely.LineString:
-    """The line through `xy`, simplified with the largest of three tolerances that the airspace allows, if any."""
+    """Return the line through `xy`, simplified by the largest of three tolerances that the airspace allows, if any."""
     line = shapely.linestrings(xy)
     for tolerance_m in (most_tolerance_m, most_tolerance_m / 4, 1e-3):
         simple = shapely.simplify(line, tolerance_m, preserve_topology=False)
@@ -214,7 +220,7 @@ def _simplified(problem: PlanningProblem, xy: Floats, most_tolerance_m: float) -
 
 
 def _is_as_allowed(problem: PlanningProblem, before: Floats, after: Floats) -> bool:
-    """Whether the line `after` avoids the zones, and has no more legs outside the area than `before`, nor over two."""
+    """Return whether `after` avoids the zones, and has no more legs outside the area than `before`, nor over two."""
     airspace = problem.airspace
     if airspace.area is None:
         return True

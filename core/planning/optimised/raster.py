@@ -17,21 +17,21 @@ from ...geo.arrays import Bools, Floats, Ints, distances_along, simple_parts
 from ...geo.grid import Grid
 from ...geo.lines import points_at
 from ...geo.rasterise import centres_inside, marked_cells
-from ..estimates import Pace
+from ..estimates import TimeEstimator
 from ..problem import PlanningProblem
 
 SWATH = 5
-"""The swath's width, in a chart's cells."""
+"""The swath is this many of the raster's cells wide."""
 LONGEST = 7
-"""The most rows, and the most columns, that a stroke spans."""
+"""A stroke spans at most this many rows, and as many columns."""
 _SIDE = 2 * LONGEST + 1
 STILL = _SIDE**2 // 2
-"""The number of the stroke that goes nowhere."""
+"""The stroke of this number goes nowhere."""
 _PROBES = 8
 _TURNS_TRIED = np.array([0, 1, -1, 2, -2, 3, -3, 5, -5, 7, -7, 10, -10, 14])  # in usual strokes, of which 28 go round
 
 ROW_BLOCK = 64
-"""A chart's width is an odd multiple of this, so that cells near each other differ in their index's last bits."""
+"""A raster's width is an odd multiple of this, so that cells near each other differ in their index's last bits."""
 _MOST_CELLS = 2_500_000
 _BORDER = 2 * LONGEST + SWATH
 _PROMISING = 12  # times the ground that the team can search
@@ -42,7 +42,7 @@ _BEND_S = 0.3  # what the slightest bend costs, so that straight legs win ties
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Strokes:
-    """Every step of up to `LONGEST` rows and columns, by its number. Cells are rows and columns from a step's start.
+    """This table has every step of up to `LONGEST` rows and columns, by its number. Cells count from a step's start.
 
     `swept` are the cells that enter the footprint on the way, which is one pass over each. Their `weights` sum to the
     area swept, and are 0 where a row is merely filled up. `probes` are a few of them, spread across the swath.
@@ -64,16 +64,18 @@ class Strokes:
 
 
 def number_of(rows: Ints, columns: Ints) -> Ints:
-    """The strokes that go this far down and to the right."""
+    """Return the numbers of the strokes that go this far down and to the right."""
     return (rows + LONGEST) * _SIDE + columns + LONGEST
 
 
 def reverse_of(stroke: int) -> int:
+    """Return the number of the stroke that goes the opposite way."""
     return 2 * STILL - stroke
 
 
 @cache
 def strokes() -> Strokes:
+    """Return the table of all strokes, which is made once."""
     vector = np.mgrid[-LONGEST : LONGEST + 1, -LONGEST : LONGEST + 1].reshape(2, -1).T
     length = np.hypot(*vector.T)
     heading = np.arctan2(*vector.T)
@@ -107,7 +109,7 @@ def strokes() -> Strokes:
 
 
 def _swept_by(vector: Ints) -> Ints:
-    """The cells near the step but not near its start, from one side of the swath to the other."""
+    """Return the cells near a step but not near its start, from one side of the swath to the other."""
     reach = LONGEST + SWATH
     cells = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1).T
     along = (cells @ vector / max(int(vector @ vector), 1)).clip(0, 1)
@@ -117,28 +119,28 @@ def _swept_by(vector: Ints) -> Ints:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Chart:
-    """Cells go by their flat index. `worth` is what a pass detects in each, and `is_open` whether a route may use it.
+class GainRaster:
+    """The raster has the `expected_gain` of a pass in each cell, and whether the cell `is_open` to routes.
 
-    A further pass detects `missed` times as much as the one before.
+    Cells go by their flat index. A further pass detects `missed` times as much as the one before.
     """
 
     grid: Grid
-    worth: Floats
+    expected_gain: Floats
     missed: float
     heights_m: Floats
     is_open: Bools
-    pace: Pace
+    estimator: TimeEstimator
     airspace: Airspace
 
     @cached_property
     def reach(self) -> Ints:
-        """For each stroke, the change of index from its start to its end."""
+        """Return for each stroke the change of index from its start to its end."""
         return self._flat(strokes().vector)
 
     @cached_property
     def halfway(self) -> Ints:
-        """Likewise to its middle."""
+        """Return for each stroke the change of index from its start to its middle."""
         return self._flat(strokes().vector // 2)
 
     @cached_property
@@ -154,7 +156,7 @@ class Chart:
         return self._flat(strokes().crossed)
 
     def allows(self, start: Ints, stroke: Ints) -> Bools:
-        """Whether strokes from some cells keep to open ones."""
+        """Return whether strokes from some cells keep to open cells."""
         return np.asarray(self.is_open.take(start[..., np.newaxis] + self._crossed.take(stroke, axis=0)).all(axis=-1))
 
     def _flat(self, rows_and_columns: Ints) -> Ints:
@@ -162,31 +164,33 @@ class Chart:
 
     @cached_property
     def turns_s(self) -> Floats:
-        """What it costs to follow each stroke with each other."""
+        """Return a table of what it costs to follow each stroke with each other."""
         angle = strokes().turns
-        return np.asarray(self.pace.clock.turn_s(angle) + np.minimum(angle, 1) * _BEND_S, np.float32)
+        return np.asarray(self.estimator.clock.turn_s(angle) + np.minimum(angle, 1) * _BEND_S, np.float32)
 
     @cached_property
     def _lengths_m(self) -> Floats:
         return np.asarray(strokes().length * self.grid.cell_m, np.float32)
 
     def stroke_s(self, start: Ints, stroke: Ints) -> tuple[Floats, Floats]:
-        """The time that strokes take from some cells, and their mean vertical speed."""
+        """Return the time that strokes take from some cells, and their mean vertical speed."""
         half_m = self._lengths_m.take(stroke) / 2
-        if not self.pace.minds_terrain:
+        if not self.estimator.minds_terrain:
             no_rise = np.zeros_like(half_m)
-            return self.pace.clock.straight_s(2 * half_m, no_rise), no_rise
+            return self.estimator.clock.straight_s(2 * half_m, no_rise), no_rise
         end = start + self.reach.take(stroke)
         halfway = self.halfway.take(stroke)
         middle_m = (self.heights_m.take(start + halfway) + self.heights_m.take(end - halfway)) / 2
         first_rise_m = middle_m - self.heights_m.take(start)
         second_rise_m = self.heights_m.take(end) - middle_m
-        time_s = self.pace.clock.straight_s(half_m, first_rise_m) + self.pace.clock.straight_s(half_m, second_rise_m)
+        time_s = self.estimator.clock.straight_s(half_m, first_rise_m) + self.estimator.clock.straight_s(
+            half_m, second_rise_m
+        )
         vertical_mps = (first_rise_m + second_rise_m) / (time_s + 1e-6)
-        return time_s + self.pace.clock.sag_s((first_rise_m - second_rise_m) / 2), vertical_mps
+        return time_s + self.estimator.clock.sag_s((first_rise_m - second_rise_m) / 2), vertical_mps
 
     def corner_s(self, before: Ints, after: Ints, jolt_mps: Floats) -> Floats:
-        """What it costs to go from one stroke into another, whose vertical speeds differ by `jolt_mps`."""
+        """Return what it costs to go from one stroke into another, whose vertical speeds differ by `jolt_mps`."""
         return np.asarray(self.turns_s[before, after] + _JOLT_S_PER_MPS * np.abs(jolt_mps))
 
     def strokes_of(self, route: Ints) -> Ints:
@@ -194,22 +198,22 @@ class Chart:
         return number_of(np.diff(row), np.diff(column))
 
     def times_s(self, route: Ints) -> Floats:
-        """The time of each of a route's strokes, with the corner before it."""
+        """Return the time of each of a route's strokes, with the corner before it."""
         stroke = self.strokes_of(route)
         time_s, vertical_mps = self.stroke_s(route[:-1], stroke)
         time_s[1:] += self.corner_s(stroke[:-1], stroke[1:], np.diff(vertical_mps))
         return time_s
 
     def offsets_to(self, cells: Ints, target: int) -> tuple[Ints, Ints]:
-        """How many rows and columns lead from each cell to the target."""
+        """Return how many rows and columns lead from each cell to the target."""
         row, column = np.divmod(cells, self.grid.columns)
         return target // self.grid.columns - row, target % self.grid.columns - column
 
     def least_time_s(self, cells: Ints, target: int) -> Floats:
-        """From each cell to the target, if nothing lay between."""
+        """Return the time from each cell to the target, if nothing lay between."""
         rows, columns = self.offsets_to(cells, target)
         length_m = np.sqrt(rows * rows + columns * columns, dtype=np.float32) * self.grid.cell_m
-        return self.pace.clock.straight_s(length_m, self.heights_m[target] - self.heights_m.take(cells))
+        return self.estimator.clock.straight_s(length_m, self.heights_m[target] - self.heights_m.take(cells))
 
     @cached_property
     def open_cells(self) -> Ints:
@@ -222,11 +226,11 @@ class Chart:
         return int(self.open_cells[((self.grid.centres(self.open_cells) - xy) ** 2).sum(axis=1).argmin()])
 
     def way(self, start: int, target: int) -> Ints:
-        """The shortest route between two open cells: around zones, and across to another part of the area."""
+        """Return the shortest route between two open cells: around zones, and across to another part of the area."""
         return self.route_along(self.airspace.way(*self.grid.centres(np.array([start, target]))))
 
     def route_along(self, xy: Floats) -> Ints:
-        """Strokes of about the usual length along a line. Where that leaves the chart, they keep to its border."""
+        """Return a route of usual strokes along a line. Where that leaves the raster, they keep to its border."""
         along_m = distances_along(xy)
         count = math.ceil(along_m[-1] / (SWATH * self.grid.cell_m))
         stations = points_at(xy, along_m, np.linspace(0, along_m[-1], count + 1))
@@ -235,8 +239,8 @@ class Chart:
         return np.asarray(row * self.grid.columns + column.clip(_BORDER, self.grid.columns - 1 - _BORDER))
 
 
-def draw_chart(problem: PlanningProblem) -> Chart | None:
-    """The chart of the promising ground. There is none if that is too wide for the swath, or too narrow to fly in."""
+def build_raster(problem: PlanningProblem) -> GainRaster | None:
+    """Return the raster of the promising ground, or None if that is too wide for the swath or too narrow to fly in."""
     cell_m = 2 * problem.radius_m / SWATH
     area = problem.area.intersection(_promising_box(problem)).buffer(0)
     if area.is_empty:
@@ -246,33 +250,33 @@ def draw_chart(problem: PlanningProblem) -> Chart | None:
         return None
 
     xy = np.stack(np.broadcast_arrays(*grid.centre_axes()), axis=-1).reshape(-1, 2)
-    heights_m = problem.pace.heights_at(xy)
+    heights_m = problem.estimator.heights_at(xy)
     parts, _ = simple_parts(np.array([area]))
     # With every cell on the outline closed, no stroke can hop over a zone, however thin.
     is_open = centres_inside(grid, parts)[0] & ~marked_cells(grid, shapely.get_rings(parts))
     is_open = is_open.ravel() & np.isfinite(heights_m)
     if not is_open.any():
         return None
-    return Chart(
+    return GainRaster(
         grid=grid,
-        worth=(problem.worth.at(xy, is_smooth=False) * cell_m**2).astype(np.float32),
-        missed=problem.worth.missed,
+        expected_gain=(problem.expected_gain.at(xy, is_smooth=False) * cell_m**2).astype(np.float32),
+        missed=problem.expected_gain.missed,
         heights_m=np.nan_to_num(heights_m, nan=float(heights_m[is_open].mean())),
         is_open=is_open,
-        pace=problem.pace,
+        estimator=problem.estimator,
         airspace=problem.airspace,
     )
 
 
 def _promising_box(problem: PlanningProblem) -> shapely.Geometry:
-    """Around the launch points, and far more of the best ground in reach than the team can search."""
+    """Return a box around the launch points and far more of the best ground in reach than the team can search."""
     scenario = problem.scenario
     cells = np.flatnonzero(scenario.probability)
     centres = scenario.grid.centres(cells)
-    starts = np.unique([begun[-1] for begun in problem.begun], axis=0)
+    starts = np.unique([prefix[-1] for prefix in problem.prefixes], axis=0)
     ways_m = np.min([np.hypot(*(centres - start).T) for start in starts], axis=0)
     ways_m *= 2 if problem.lead.return_to_launch else 1
-    promise = problem.worth.unsearched.values.take(cells)
+    promise = problem.expected_gain.unsearched.values.take(cells)
     promise *= np.maximum(1 - ways_m / problem.budget_m, 0)
 
     count = min(math.ceil(_PROMISING * problem.coverable_m2 / scenario.grid.cell_area_m2), len(cells))
@@ -283,7 +287,7 @@ def _promising_box(problem: PlanningProblem) -> shapely.Geometry:
 
 
 def _grid_over(area: shapely.Geometry, cell_m: float) -> Grid:
-    """With a border so wide that no stroke from the area, nor its swath, leaves the grid."""
+    """Return a grid over the area, with a border so wide that no stroke from the area, nor its swath, leaves it."""
     west, south, east, north = area.bounds
     blocks = math.ceil(((east - west) / cell_m + 2 * _BORDER + 1) / ROW_BLOCK)
     return Grid(

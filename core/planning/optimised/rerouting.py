@@ -15,9 +15,9 @@ from ...flight.airspace import joined
 from ...geo.arrays import Floats, Ints, distances_along
 from ...values.feedback import Feedback
 from ..problem import PlanningProblem
-from .beam import Beam, Errand
-from .candidates import Sortie
-from .raster import STILL, SWATH, Chart, reverse_of, strokes
+from .beam import Beam, BeamQuery
+from .candidates import DraftSortie
+from .raster import STILL, SWATH, GainRaster, reverse_of, strokes
 
 _MEAN_PACE = 0.8  # of the full speed, in a rough count of the cells that a sortie passes
 _LEAST_PRICE = 0.03  # of the usual one, so that budget to spare is not flown for nothing
@@ -34,8 +34,11 @@ _SLACK = 1.015  # polishing straightens the strokes, which frees about this much
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Route:
-    """The cells of a sortie that starts at `start_s` and may take `most_s`. One that `has_target` ends there."""
+class RasterRoute:
+    """A route has the `cells` of a sortie that starts at `start_s` and may take `most_s`.
+
+    One that `has_target` must end at its last cell.
+    """
 
     cells: Ints
     has_target: bool
@@ -45,22 +48,24 @@ class Route:
 
 @dataclass(frozen=True, eq=False)
 class _Passes:
-    """Each time that a route passes over a cell: the cell, its weight, the stroke's place and the time."""
+    """Each pass of a route over a cell has the cell, its weight, the index of the stroke, and the time."""
 
     cell: Ints
     weight: Floats
-    place: Ints
+    stroke_index: Ints
     time_s: Floats
     stroke_times_s: Floats
 
     @classmethod
-    def of(cls, chart: Chart, route: Route) -> _Passes:
-        stroke = chart.strokes_of(route.cells)
+    def of(cls, raster: GainRaster, route: RasterRoute) -> _Passes:
+        stroke = raster.strokes_of(route.cells)
         weights = strokes().weights[stroke]
-        place, slot = np.nonzero(weights)
-        times_s = chart.times_s(route.cells)
-        cell = route.cells[place] + chart.swept[stroke[place], slot]
-        return cls(cell, weights[place, slot], place, route.start_s + times_s.cumsum()[place], times_s)
+        stroke_index, slot = np.nonzero(weights)
+        times_s = raster.times_s(route.cells)
+        cell = route.cells[stroke_index] + raster.swept[stroke[stroke_index], slot]
+        return cls(
+            cell, weights[stroke_index, slot], stroke_index, route.start_s + times_s.cumsum()[stroke_index], times_s
+        )
 
     @property
     def total_s(self) -> float:
@@ -68,43 +73,45 @@ class _Passes:
 
 
 class _State(NamedTuple):
-    routes: list[Route]
+    routes: list[RasterRoute]
     passes: list[_Passes]
     gain: float
 
 
 class Rerouter:
-    """`work` counts the ways that its beams have grown by a stroke, which is what takes the time."""
+    """A rerouter improves routes. Its `work` counts the ways that its beams have grown, which is what takes time."""
 
-    def __init__(self, chart: Chart, routes: list[Route], rate_per_s: float, rng: np.random.Generator) -> None:
+    def __init__(
+        self, raster: GainRaster, routes: list[RasterRoute], rate_per_s: float, rng: np.random.Generator
+    ) -> None:
         self.routes = list(routes)
         self.work = 0
-        self._chart = chart
+        self._raster = raster
         self._rate_per_s = rate_per_s
         self._rng = rng
-        self._left = chart.worth.copy()
-        self._passes = [_Passes.of(chart, route) for route in routes]
+        self._left = raster.expected_gain.copy()
+        self._passes = [_Passes.of(raster, route) for route in routes]
         self._gain = self._gain_of(self._passes)
-        self._rich_cells, self._marginal_worth = _richest(chart, sum(route.most_s for route in routes))
-        cells_per_s = _MEAN_PACE * SWATH * chart.pace.clock.speed_mps / chart.grid.cell_m
-        self._usual_price = self._marginal_worth * cells_per_s
+        self._rich_cells, self._marginal_gain = _richest(raster, sum(route.most_s for route in routes))
+        cells_per_s = _MEAN_PACE * SWATH * raster.estimator.clock.speed_mps / raster.grid.cell_m
+        self._usual_price = self._marginal_gain * cells_per_s
         self._prices = [self._usual_price * math.exp(-rate_per_s * (route.start_s + route.most_s)) for route in routes]
 
     def merit(self) -> float:
-        """The gain, as it would be if each route took just its budget."""
+        """Return the gain as it would be if each route took just its budget."""
         return self._merit_of(_State(self.routes, self._passes, self._gain))
 
     def _merit_of(self, state: _State) -> float:
-        """Time to spare is seldom used as well as the rest, so only a little of it counts, and that half."""
+        """Return a state's merit. Spare time is seldom used as well as the rest, so only a little counts, at half."""
         most_s = np.array([route.most_s for route in state.routes])
         excess_s = np.array([passes.total_s for passes in state.passes]) - most_s
         counted_s = np.maximum(excess_s, np.maximum(excess_s, -_USABLE_SPARE * most_s) / 2)
         return state.gain - float(np.dot(self._prices, counted_s))
 
     def pace(self) -> float:
-        """The share of the full speed at which the routes are flown."""
-        cells = sum(strokes().length[self._chart.strokes_of(route.cells)].sum() for route in self.routes)
-        level_s = self._chart.pace.clock.seconds_for(float(cells) * self._chart.grid.cell_m)
+        """Return the share of the full speed at which the routes are flown."""
+        cells = sum(strokes().length[self._raster.strokes_of(route.cells)].sum() for route in self.routes)
+        level_s = self._raster.estimator.clock.seconds_for(float(cells) * self._raster.grid.cell_m)
         return float((level_s + 1) / (sum(passes.total_s for passes in self._passes) + 1))
 
     def draft(self, width: int, is_roaming: bool, feedback: Feedback) -> None:
@@ -113,8 +120,8 @@ class Rerouter:
             feedback.progress(index / len(self.routes))
             last = len(route.cells) - 1
             price = self._usual_price * self._rng.uniform(0.6, 1.2)
-            errand = replace(self._errand(index, 0, last, route.most_s, price), last_price=_LEAST_PRICE * price)
-            stretch = self._search(index, 0, last, errand, width, is_roaming)
+            query = replace(self._query(index, 0, last, route.most_s, price), last_price=_LEAST_PRICE * price)
+            stretch = self._search(index, 0, last, query, width, is_roaming)
             if stretch is not None:
                 self._adopt(index, stretch, threshold=-math.inf)
 
@@ -149,20 +156,20 @@ class Rerouter:
         last = first + length
 
         spare_s = max(self.routes[index].most_s - self._passes[index].total_s, 0)
-        stroke_s = self._chart.pace.clock.seconds_for(SWATH * self._chart.grid.cell_m)
+        stroke_s = self._raster.estimator.clock.seconds_for(SWATH * self._raster.grid.cell_m)
         most_s = float(times_s[first:last].sum()) * self._rng.uniform(1, 1.3) + stroke_s
         most_s += spare_s if is_roaming else min(spare_s, _STRETCH_STROKES[1] * stroke_s)
         price = self._price_of_delay(index, last) * math.exp(self._rng.normal(0, 0.15))
-        stretch = self._search(index, first, last, self._errand(index, first, last, most_s, price), _WIDTH, is_roaming)
+        stretch = self._search(index, first, last, self._query(index, first, last, most_s, price), _WIDTH, is_roaming)
         if stretch is not None:
             self._adopt(index, np.concatenate([cells[:first], stretch, cells[last + 1 :]]), threshold=0)
 
-    def _errand(self, index: int, first: int, last: int, most_s: float, price: float) -> Errand:
-        """To replace the strokes from `first` to before `last`."""
+    def _query(self, index: int, first: int, last: int, most_s: float, price: float) -> BeamQuery:
+        """Return the query for a way that replaces a route's strokes from `first` to before `last`."""
         route = self.routes[index]
-        stroke = [STILL, *self._chart.strokes_of(route.cells).tolist(), STILL]
+        stroke = [STILL, *self._raster.strokes_of(route.cells).tolist(), STILL]
         is_open_ended = last + 1 == len(route.cells) and not route.has_target
-        return Errand(
+        return BeamQuery(
             start=int(route.cells[first]),
             target=None if is_open_ended else int(route.cells[last]),
             before=stroke[first],
@@ -173,74 +180,83 @@ class Rerouter:
             rate_per_s=self._rate_per_s,
         )
 
-    def _search(self, index: int, first: int, last: int, errand: Errand, width: int, is_roaming: bool) -> Ints | None:
-        """The best way for an errand, on what all but that stretch of the route leaves."""
+    def _search(self, index: int, first: int, last: int, query: BeamQuery, width: int, is_roaming: bool) -> Ints | None:
+        """Return the best way for a query, on what is left by all routes but for the stretch that it replaces."""
         now_s = self.routes[index].start_s + float(self._passes[index].stroke_times_s[:first].sum())
         touched = []
         for other, passes in enumerate(self._passes):
-            stays = (other != index) | (passes.place < first) | (passes.place >= last)
+            stays = (other != index) | (passes.stroke_index < first) | (passes.stroke_index >= last)
             # A later pass takes less away, where it counts to be early.
             lateness = np.exp(-self._rate_per_s * np.maximum(passes.time_s[stays] - now_s, 0))
             touched.append(passes.cell[stays])
-            np.multiply.at(self._left, touched[-1], (1 - (1 - self._chart.missed) * lateness).astype(np.float32))
+            np.multiply.at(self._left, touched[-1], (1 - (1 - self._raster.missed) * lateness).astype(np.float32))
         if is_roaming:
-            way = self._way_by_rich_ground(errand, width)
-        elif errand.target is not None and not self._rate_per_s and self._rng.random() < 0.5:
-            way = self._way_from_the_end(errand, errand.target, width)
+            way = self._way_by_rich_ground(query, width)
+        elif query.target is not None and not self._rate_per_s and self._rng.random() < 0.5:
+            way = self._way_from_the_end(query, query.target, width)
         else:
-            way = self._way(errand, width)
+            way = self._way(query, width)
         for cells in touched:
-            self._left[cells] = self._chart.worth[cells]
+            self._left[cells] = self._raster.expected_gain[cells]
         return way
 
-    def _way(self, errand: Errand, width: int) -> Ints | None:
-        beam = Beam(self._chart, self._left, errand, width)
+    def _way(self, query: BeamQuery, width: int) -> Ints | None:
+        beam = Beam(self._raster, self._left, query, width)
         way = beam.best_way()
         self.work += beam.steps * (width + _STEP_OVERHEAD)
         return way
 
-    def _way_from_the_end(self, errand: Errand, end: int, width: int) -> Ints | None:
-        """A beam is choosy where it starts and hurried where it ends, so the other direction finds other ways."""
-        turned = {"before": reverse_of(errand.after), "after": reverse_of(errand.before)}
-        way = self._way(replace(errand, start=end, target=errand.start, **turned), width)
+    def _way_from_the_end(self, query: BeamQuery, end: int, width: int) -> Ints | None:
+        """Return a way that is searched backwards.
+
+        A beam is choosy where it starts and hurried where it ends, so the other direction finds other ways.
+        """
+        turned = {"before": reverse_of(query.after), "after": reverse_of(query.before)}
+        way = self._way(replace(query, start=end, target=query.start, **turned), width)
         return None if way is None else way[::-1]
 
-    def _way_by_rich_ground(self, errand: Errand, width: int) -> Ints | None:
-        """The shortest way to a cell that is drawn by what is left in it, and on from there. No beam looks that far."""
-        chart = self._chart
-        if not chart.is_open[[errand.start, errand.start if errand.target is None else errand.target]].all():
+    def _way_by_rich_ground(self, query: BeamQuery, width: int) -> Ints | None:
+        """Return the shortest way to a rich cell, and a beam's way on from there. No beam looks that far.
+
+        The cell is drawn at random, by what is left in it.
+        """
+        raster = self._raster
+        if not raster.is_open[[query.start, query.start if query.target is None else query.target]].all():
             return None
-        cells = self._rich_cells[self._rich_cells != errand.start]
-        ways_s = chart.least_time_s(cells, errand.start)
-        if errand.target is not None:
-            ways_s += chart.least_time_s(cells, errand.target)
-        odds = (self._left[cells] - self._marginal_worth / 2).clip(0) * (errand.most_s - ways_s).clip(0) * ways_s
+        cells = self._rich_cells[self._rich_cells != query.start]
+        ways_s = raster.least_time_s(cells, query.start)
+        if query.target is not None:
+            ways_s += raster.least_time_s(cells, query.target)
+        odds = (self._left[cells] - self._marginal_gain / 2).clip(0) * (query.most_s - ways_s).clip(0) * ways_s
         if not odds.any():
-            return self._way(errand, width)
+            return self._way(query, width)
         site = int(self._rng.choice(cells, p=odds.astype(float) / odds.sum(dtype=float)))
-        lead = chart.way(errand.start, site)
-        left_s = errand.most_s - float(chart.times_s(lead).sum())
-        onward = replace(errand, start=site, before=int(chart.strokes_of(lead)[-1]), most_s=left_s)
+        lead = raster.way(query.start, site)
+        left_s = query.most_s - float(raster.times_s(lead).sum())
+        onward = replace(query, start=site, before=int(raster.strokes_of(lead)[-1]), most_s=left_s)
         way = self._way_onward(onward, width)
         return None if way is None else np.concatenate([lead[:-1], way])
 
-    def _way_onward(self, errand: Errand, width: int) -> Ints | None:
-        """A beam finds no target that lies behind something. Then it ends anywhere, and the shortest way follows."""
-        chart = self._chart
-        if errand.target is None:
-            return self._way(errand, width)
-        straight = chart.route_along(chart.grid.centres(np.array([errand.start, errand.target])))
-        if chart.allows(straight[:-1], chart.strokes_of(straight)).all():
-            return self._way(errand, width)
-        left_s = errand.most_s - float(chart.times_s(chart.way(errand.start, errand.target)).sum())
-        way = self._way(replace(errand, target=None, most_s=left_s), width)
-        return None if way is None or left_s < 0 else np.concatenate([way[:-1], chart.way(way[-1], errand.target)])
+    def _way_onward(self, query: BeamQuery, width: int) -> Ints | None:
+        """Return a beam's way, also to a target that lies behind something.
+
+        A beam finds no such target, so it ends anywhere, and the shortest way follows.
+        """
+        raster = self._raster
+        if query.target is None:
+            return self._way(query, width)
+        straight = raster.route_along(raster.grid.centres(np.array([query.start, query.target])))
+        if raster.allows(straight[:-1], raster.strokes_of(straight)).all():
+            return self._way(query, width)
+        left_s = query.most_s - float(raster.times_s(raster.way(query.start, query.target)).sum())
+        way = self._way(replace(query, target=None, most_s=left_s), width)
+        return None if way is None or left_s < 0 else np.concatenate([way[:-1], raster.way(way[-1], query.target)])
 
     def _adopt(self, index: int, cells: Ints, threshold: float) -> None:
         """Give a route these cells, if that gains more than `threshold`."""
         route = replace(self.routes[index], cells=cells)
         passes = list(self._passes)
-        passes[index] = _Passes.of(self._chart, route)
+        passes[index] = _Passes.of(self._raster, route)
         gain = self._gain_of(passes)
         cost = self._cost(index, passes[index].total_s) - self._cost(index, self._passes[index].total_s)
         if gain - self._gain - cost > threshold:
@@ -249,18 +265,18 @@ class Rerouter:
             self._gain = gain
 
     def _gain_of(self, passes: list[_Passes]) -> float:
-        """Each pass over a cell detects less than the one before."""
+        """Return what the passes detect together. Each pass over a cell detects less than the one before."""
         cell = np.concatenate([each.cell for each in passes])
         time_s = np.concatenate([each.time_s for each in passes])
         order = np.argsort(cell + time_s.astype(float) / (time_s.max(initial=0) + 1))
         cell = cell[order]
-        place = np.arange(len(cell))
-        earlier = place - np.maximum.accumulate(np.where(np.diff(cell, prepend=-1) > 0, place, 0))
+        rank = np.arange(len(cell))
+        earlier = rank - np.maximum.accumulate(np.where(np.diff(cell, prepend=-1) > 0, rank, 0))
         weight = np.concatenate([each.weight for each in passes]) * np.exp(-self._rate_per_s * time_s)
-        return float(np.dot(self._chart.worth[cell] * self._chart.missed**earlier, weight[order]))
+        return float(np.dot(self._raster.expected_gain[cell] * self._raster.missed**earlier, weight[order]))
 
     def _cost(self, index: int, time_s: float) -> float:
-        """A parabola about the budget, which never falls as the time grows."""
+        """Return what a route pays for its time: a parabola about the budget, which never falls as the time grows."""
         most_s = max(self.routes[index].most_s, 1)
         stiffness = _STIFFNESS * self._usual_price / most_s
         price = self._prices[index]
@@ -268,109 +284,116 @@ class Rerouter:
         return (price + stiffness * excess_s) * excess_s + _LEAST_PRICE * self._usual_price * time_s
 
     def _price_now(self, index: int) -> float:
-        """What one more second costs a route."""
+        """Return what one more second costs a route."""
         time_s = self._passes[index].total_s
         return self._cost(index, time_s + 0.5) - self._cost(index, time_s - 0.5) - _LEAST_PRICE * self._usual_price
 
-    def _price_of_delay(self, index: int, place: int) -> float:
-        """What a second costs before the stroke at `place`, in what is found then: all that follows is found later."""
+    def _price_of_delay(self, index: int, stroke_index: int) -> float:
+        """Return what a second costs before a stroke, in what is found then. All that follows is found later."""
         passes = self._passes[index]
         price = self._price_now(index) + _LEAST_PRICE * self._usual_price
         if not self._rate_per_s:
             return price
-        later = passes.place >= place
-        found = self._chart.worth[passes.cell[later]] * np.exp(-self._rate_per_s * passes.time_s[later])
-        then_s = self.routes[index].start_s + float(passes.stroke_times_s[:place].sum())
+        later = passes.stroke_index >= stroke_index
+        found = self._raster.expected_gain[passes.cell[later]] * np.exp(-self._rate_per_s * passes.time_s[later])
+        then_s = self.routes[index].start_s + float(passes.stroke_times_s[:stroke_index].sum())
         return (price + self._rate_per_s * float(found.sum())) * math.exp(min(self._rate_per_s * then_s, 50))
 
 
-def _richest(chart: Chart, time_s: float) -> tuple[Ints, float]:
-    """The best cells, as many as can be passed over in this time; and what the last such pass detects in a cell."""
-    cells = chart.open_cells
-    passes = math.ceil(_MEAN_PACE * time_s * chart.pace.clock.speed_mps / chart.grid.cell_m * SWATH) + 1
+def _richest(raster: GainRaster, time_s: float) -> tuple[Ints, float]:
+    """Return as many of the best cells as can be passed over in this time, and what the last pass detects in one."""
+    cells = raster.open_cells
+    passes = math.ceil(_MEAN_PACE * time_s * raster.estimator.clock.speed_mps / raster.grid.cell_m * SWATH) + 1
     count = min(passes, len(cells))
-    cells = cells[np.argpartition(-chart.worth[cells], count - 1)[:count]]
-    ranked = np.sort(chart.worth[cells] * chart.missed ** np.arange(4)[:, np.newaxis], axis=None)[::-1][:passes]
+    cells = cells[np.argpartition(-raster.expected_gain[cells], count - 1)[:count]]
+    ranked = np.sort(raster.expected_gain[cells] * raster.missed ** np.arange(4)[:, np.newaxis], axis=None)[::-1][
+        :passes
+    ]
     return cells, float(max(ranked[-1], 0.05 * ranked.mean(), 1e-30))
 
 
-class Charting:
-    """Takes the `unflown` sorties of a problem to the chart and back.
+class RasterDrafter:
+    """A drafter takes the `unflown` sorties of a problem to the raster and back.
 
-    On the chart, a sortie runs from the open cell nearest to where it is given so far, and back to that nearest home.
+    On the raster, a sortie runs from the open cell nearest to where it is given so far, and back to that nearest home.
     """
 
-    def __init__(self, problem: PlanningProblem, chart: Chart, unflown: list[Sortie]) -> None:
+    def __init__(self, problem: PlanningProblem, raster: GainRaster, unflown: list[DraftSortie]) -> None:
         self._problem = problem
-        self._chart = chart
+        self._raster = raster
         self._unflown = unflown
         ends = {sortie.xy[at].tobytes(): sortie.xy[at] for sortie in unflown for at in (0, -1)}
-        self._cell_near = {key: chart.nearest_open_cell(xy) for key, xy in ends.items()}
+        self._cell_near = {key: raster.nearest_open_cell(xy) for key, xy in ends.items()}
         self._empty_routes = [self._empty_route(sortie) for sortie in unflown]
 
     def drafted(self, width: int, is_roaming: bool, feedback: Feedback) -> Rerouter:
-        """A route for each sortie, by a beam of this width."""
+        """Return a rerouter with a route for each sortie, found by a beam of this width."""
         rerouter = self._rerouter(self._empty_routes)
         rerouter.draft(width, is_roaming, feedback)
         return rerouter
 
-    def best_of(self, rivals: list[Rerouter], work: float, feedback: Feedback) -> list[Sortie]:
-        """The rivals are improved in rounds that each get a like share of the work. The worse half drops out."""
-        rounds = math.ceil(math.log2(len(rivals))) + 1
+    def best_of(self, rerouters: list[Rerouter], work: float, feedback: Feedback) -> list[DraftSortie]:
+        """Return the sorties of the best rerouter.
+
+        They are improved in rounds that each get a like share of the work. After each, the worse half drops out.
+        """
+        rounds = math.ceil(math.log2(len(rerouters))) + 1
         for done in range(rounds):
             step = feedback.part(done / rounds, (done + 1) / rounds)
-            for place, rival in enumerate(rivals):
-                rival.improve(work / rounds / len(rivals), step.part(place / len(rivals), (place + 1) / len(rivals)))
-            rivals = sorted(rivals, key=Rerouter.merit, reverse=True)[: math.ceil(len(rivals) / 2)]
-        return self.sorties_of(rivals[0])
+            for index, rerouter in enumerate(rerouters):
+                rerouter.improve(
+                    work / rounds / len(rerouters), step.part(index / len(rerouters), (index + 1) / len(rerouters))
+                )
+            rerouters = sorted(rerouters, key=Rerouter.merit, reverse=True)[: math.ceil(len(rerouters) / 2)]
+        return self.sorties_of(rerouters[0])
 
-    def traced(self, sorties: list[Sortie]) -> Rerouter:
-        """The routes along sorties that were drafted in another way."""
+    def traced(self, sorties: list[DraftSortie]) -> Rerouter:
+        """Return a rerouter whose routes follow sorties that were drafted in another way."""
         routes = []
         for sortie, empty in zip(sorties, self._empty_routes, strict=True):
-            first, last = self._chart.grid.centres(empty.cells[[0, -1]])
+            first, last = self._raster.grid.centres(empty.cells[[0, -1]])
             between = sortie.xy[sortie.fixed : len(sortie.xy) - sortie.comes_home]
             xy = np.array([first, *between, *([last] if sortie.comes_home else [])])
-            routes.append(replace(empty, cells=self._chart.route_along(xy)))
+            routes.append(replace(empty, cells=self._raster.route_along(xy)))
         return self._rerouter(routes)
 
-    def sorties_of(self, rerouter: Rerouter) -> list[Sortie]:
-        """Its routes as sorties that keep to the airspace."""
+    def sorties_of(self, rerouter: Rerouter) -> list[DraftSortie]:
+        """Return a rerouter's routes as sorties that keep to the airspace."""
         sorties = []
         for sortie, route in zip(self._unflown, rerouter.routes, strict=True):
             between = route.cells[1:-1] if sortie.comes_home else route.cells[1:]
-            xy = self._chart.grid.centres(between[self._chart.is_open[between]])
+            xy = self._raster.grid.centres(between[self._raster.is_open[between]])
             home = [sortie.xy[:1]] if sortie.comes_home else []
             xy = joined([sortie.xy, *self._allowed_runs(xy), *home], self._problem.airspace)
             sorties.append(replace(sortie, xy=xy if len(xy) > 1 else xy[[0, 0]]))
         return sorties
 
     def _allowed_runs(self, xy: Floats) -> list[Floats]:
-        """The line, parted at each leg that cuts a corner of the area or crosses a zone narrower than a stroke."""
+        """Return the line, parted at each leg that cuts a corner of the area or a zone narrower than a stroke."""
         if not len(xy):
             return []
         return np.split(xy, np.flatnonzero(~self._problem.airspace.inside.allows(xy[:-1], xy[1:])) + 1)
 
-    def _rerouter(self, routes: list[Route]) -> Rerouter:
-        return Rerouter(self._chart, routes, self._problem.discount_rate_per_s, self._problem.rng)
+    def _rerouter(self, routes: list[RasterRoute]) -> Rerouter:
+        return Rerouter(self._raster, routes, self._problem.discount_rate_per_s, self._problem.rng)
 
-    def _empty_route(self, sortie: Sortie) -> Route:
-        """One that goes straight to its end, with the time that is left of the sortie after the ways to the chart."""
+    def _empty_route(self, sortie: DraftSortie) -> RasterRoute:
+        """Return a route straight to the sortie's end, with the time that is left after the ways to the raster."""
         problem = self._problem
         drone = problem.lead
         ends = [sortie.xy[-1], sortie.xy[0] if sortie.comes_home else sortie.xy[-1]]
         cells = [self._cell_near[xy.tobytes()] for xy in ends]
-        first, last = self._chart.grid.centres(np.array(cells))
+        first, last = self._raster.grid.centres(np.array(cells))
         way_in_s = self._time_s(joined([sortie.xy, first[np.newaxis]], problem.airspace))
         way_home_s = self._time_s(problem.airspace.way(sortie.xy[0], last)) if sortie.comes_home else 0
-        return Route(
-            cells=self._chart.way(*cells),
+        return RasterRoute(
+            cells=self._raster.way(*cells),
             has_target=sortie.comes_home,
             start_s=sortie.start_s + way_in_s,
             most_s=max(_SLACK * drone.clock.seconds_for(sortie.budget_m) - way_in_s - way_home_s, 0),
         )
 
     def _time_s(self, xy: Floats) -> float:
-        pace = self._problem.pace
-        rises_m = np.diff(np.nan_to_num(pace.heights_at(xy)))
-        return float(pace.clock.straight_s(np.diff(distances_along(xy)), rises_m).sum())
+        estimator = self._problem.estimator
+        rises_m = np.diff(np.nan_to_num(estimator.heights_at(xy)))
+        return float(estimator.clock.straight_s(np.diff(distances_along(xy)), rises_m).sum())

@@ -1,4 +1,4 @@
-"""Putting the stages together, and keeping the best plan by the exact score."""
+"""Put the optimised planner's stages together, and keep the best plan by the exact score."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from ..problem import PlanningProblem, Routes
 from .candidates import (
     Baseline,
     Candidate,
-    Sortie,
+    DraftSortie,
     best_baseline,
     nearly_best_score,
     quiet,
@@ -24,14 +24,14 @@ from .candidates import (
 )
 from .drafting import draft
 from .polishing import refinements, respaced
-from .raster import draw_chart
-from .rerouting import Charting
+from .raster import build_raster
+from .rerouting import RasterDrafter
 
 _WORK = 1_200_000
 _MOST_WORK_PER_SWATH = 16_000
 _USUAL_SWATHS = 1_000
-_MOST_SWATHS_ON_A_CHART = 20_000
-_MOST_PLAIN_SWATHS_ON_A_CHART = 320
+_MOST_SWATHS_ON_RASTER = 20_000
+_MOST_PLAIN_SWATHS_ON_RASTER = 320
 _DRAFT_WIDTH = 60
 _WORK_PER_DRAFTED_SWATH = 600
 _MOST_DRAFTS = 8
@@ -39,13 +39,13 @@ _LATTICE_SHARE = 0.2
 
 
 def optimise(problem: PlanningProblem, baselines: Sequence[Baseline]) -> Routes:
-    """The best plan found, which is at least level with each of `baselines` with the same seed.
+    """Return the best plan found, which is at least level with each of `baselines` with the same seed.
 
-    1. Draft plans on a chart and on a lattice, and polish them into candidates with ever fewer vertices.
+    1. Draft plans on a raster and on a lattice, and polish them into candidates with ever fewer vertices.
     2. Score the baselines. Unless the candidates clearly beat the best of those, polish that too.
     3. Of the candidates that are nearly the best, take the one with the fewest vertices.
     """
-    check_size(problem)
+    _check_size(problem)
     feedback = problem.feedback
     sees_alike = len({sensor_of(drone) for drone in problem.team}) == 1
     if sees_alike:
@@ -64,20 +64,21 @@ def optimise(problem: PlanningProblem, baselines: Sequence[Baseline]) -> Routes:
 
 
 def first_plan(problem: PlanningProblem) -> Routes:
-    """A good plan in little time. It leaves the problem's random numbers alone."""
-    check_size(problem)
+    """Return a good plan in little time. It leaves the problem's random numbers alone."""
+    _check_size(problem)
     problem = replace(problem, feedback=quiet(problem.feedback))
-    chart = draw_chart(problem) if problem.swaths <= _MOST_SWATHS_ON_A_CHART else None
+    raster = build_raster(problem) if problem.swaths <= _MOST_SWATHS_ON_RASTER else None
     sorties = []
-    if chart is not None:
-        charting = Charting(problem, chart, unflown_sorties(problem))
-        sorties = charting.sorties_of(charting.drafted(_DRAFT_WIDTH, False, problem.feedback))
+    if raster is not None:
+        drafter = RasterDrafter(problem, raster, unflown_sorties(problem))
+        sorties = drafter.sorties_of(drafter.drafted(_DRAFT_WIDTH, False, problem.feedback))
     if all(len(sortie.xy) <= sortie.fixed + 1 for sortie in sorties):
         sorties = draft(problem, problem.clock.usual_pace, stages=1, share=0.02, feedback=problem.feedback)
     return within_budget(problem, [respaced(problem, sortie, 0.25 * problem.radius_m) for sortie in sorties])
 
 
-def check_size(problem: PlanningProblem) -> None:
+def _check_size(problem: PlanningProblem) -> None:
+    """Refuse a team that flies too far, or too many sorties, to be optimised."""
     count = len(problem.team)
     most_m = MAX_OPTIMISED_SWATHS * problem.spacing_m
     if count * problem.range_m > most_m or count * problem.lead.sorties > MAX_OPTIMISED_SORTIES:
@@ -89,53 +90,54 @@ def check_size(problem: PlanningProblem) -> None:
         )
 
 
-def _one_after_another(team: PlanningProblem, feedback: Feedback) -> Routes:
-    """For drones that see differently. Each is planned for on what those before it leave."""
+def _one_after_another(problem: PlanningProblem, feedback: Feedback) -> Routes:
+    """Return the routes of drones that see differently. Each is planned for on what those before it leave."""
     routes: Routes = []
-    teammates = team.teammates
-    count = len(team.team)
-    for place in range(count):
-        step = feedback.part(place / count, (place + 1) / count)
-        problem = replace(team.alone(place), teammates=teammates, feedback=step)
-        routes += optimise(problem, ())
-        teammates += tuple(problem.plan_of(routes[-1:]).flights)
+    teammates = problem.teammates
+    count = len(problem.team)
+    for index in range(count):
+        step = feedback.part(index / count, (index + 1) / count)
+        alone = replace(problem.alone(index), teammates=teammates, feedback=step)
+        routes += optimise(alone, ())
+        teammates += tuple(alone.plan_of(routes[-1:]).flights)
     return routes
 
 
-def _drafts(problem: PlanningProblem, feedback: Feedback) -> list[list[Sortie]]:
-    """The lattice lays tracks side by side without waste, but knows neither hills, turns nor second passes.
+def _drafts(problem: PlanningProblem, feedback: Feedback) -> list[list[DraftSortie]]:
+    """Return the drafts to polish, from the lattice, the raster or both.
 
-    So it drafts alone for a large team in the paper's world, and beside the chart for a small one. In any other world,
-    its draft is one of several that are improved on the chart.
+    The lattice lays tracks side by side without waste, but knows neither hills, turns nor second passes. So it drafts
+    alone for a large team in the paper's world, and beside the raster for a small one. In any other world, its draft is
+    one of several that are improved on the raster.
     """
-    is_plain = problem.clock.is_even and not problem.worth.missed
+    is_plain = problem.clock.is_even and not problem.expected_gain.missed
     swaths = problem.swaths
     has_ground_to_choose = problem.coverable_m2 < problem.area.area
-    is_for_a_chart = swaths <= _MOST_SWATHS_ON_A_CHART
+    suits_raster = swaths <= _MOST_SWATHS_ON_RASTER
     if is_plain:
-        is_for_a_chart = swaths <= _MOST_PLAIN_SWATHS_ON_A_CHART and has_ground_to_choose
-    chart = draw_chart(problem) if is_for_a_chart else None
-    if chart is None:
+        suits_raster = swaths <= _MOST_PLAIN_SWATHS_ON_RASTER and has_ground_to_choose
+    raster = build_raster(problem) if suits_raster else None
+    if raster is None:
         return [_lattice_draft(problem, problem.clock.usual_pace, 1, feedback)]
 
-    charting = Charting(problem, chart, unflown_sorties(problem))
+    drafter = RasterDrafter(problem, raster, unflown_sorties(problem))
     work = min(_WORK * math.sqrt(max(swaths / _USUAL_SWATHS, 1)), _MOST_WORK_PER_SWATH * swaths)
     work *= problem.settings.effort
     count = min(max(round(work / swaths / _WORK_PER_DRAFTED_SWATH), 1), _MOST_DRAFTS)
-    rivals = [
-        charting.drafted(_DRAFT_WIDTH, done > 0, feedback.part(0.2 * done / count, 0.2 * (done + 1) / count))
+    rerouters = [
+        drafter.drafted(_DRAFT_WIDTH, done > 0, feedback.part(0.2 * done / count, 0.2 * (done + 1) / count))
         for done in range(count)
     ]
-    work = max(work - sum(rival.work for rival in rivals), work / 2)
+    work = max(work - sum(rerouter.work for rerouter in rerouters), work / 2)
     if is_plain:
         on_lattice = _lattice_draft(problem, 1, 1, feedback.part(0.2, 0.4))
-        return [on_lattice, charting.best_of(rivals, work, feedback.part(0.4, 1))]
-    on_lattice = _lattice_draft(problem, rivals[0].pace(), _LATTICE_SHARE, feedback.part(0.2, 0.4))
-    return [charting.best_of([*rivals, charting.traced(on_lattice)], work, feedback.part(0.4, 1))]
+        return [on_lattice, drafter.best_of(rerouters, work, feedback.part(0.4, 1))]
+    on_lattice = _lattice_draft(problem, rerouters[0].pace(), _LATTICE_SHARE, feedback.part(0.2, 0.4))
+    return [drafter.best_of([*rerouters, drafter.traced(on_lattice)], work, feedback.part(0.4, 1))]
 
 
-def _lattice_draft(problem: PlanningProblem, pace: float, share: float, feedback: Feedback) -> list[Sortie]:
-    """In one stage or, where early finds count for more, the better of two drafts in several stages."""
+def _lattice_draft(problem: PlanningProblem, pace: float, share: float, feedback: Feedback) -> list[DraftSortie]:
+    """Return a draft in one stage or, where early finds count for more, the better of two in several stages."""
     if not problem.discount_rate_per_s:
         return draft(problem, pace, stages=1, share=share, feedback=feedback)
     drafts = [
@@ -145,8 +147,8 @@ def _lattice_draft(problem: PlanningProblem, pace: float, share: float, feedback
     return max(drafts, key=lambda sorties: Candidate.scored(problem, within_budget(problem, sorties)).score)
 
 
-def _as_sorties(problem: PlanningProblem, routes: Routes) -> list[Sortie]:
-    """A baseline's plan, ready for polishing. A sortie that it leaves unflown stays at its launch point."""
+def _as_sorties(problem: PlanningProblem, routes: Routes) -> list[DraftSortie]:
+    """Return a baseline's plan, ready for polishing. A sortie that it leaves unflown stays at its launch point."""
     paths = []
     for flown in routes:
         for number in range(problem.lead.sorties):

@@ -1,4 +1,4 @@
-"""The settings that each drone may have of its own."""
+"""Each drone may have its own value of these settings."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from .fields import check_declared, declared
 from .kinds import Choice, Number
 
 WALKING_MPS = 0.8
-"""The speed of a team on foot unless it is given: Tobler's pace off paths and on level ground, which is 3 km/h."""
+"""Unless it is told otherwise, a team on foot walks at Tobler's pace off paths and on level ground, about 3 km/h."""
 
 
 def _rate(title: str, help: str) -> Number:

@@ -1,4 +1,4 @@
-"""Dataclass fields that are declared by a parameter, and get their default and their check from it."""
+"""A dataclass field can be declared by a parameter, and then gets its default and its check from that."""
 
 from __future__ import annotations
 

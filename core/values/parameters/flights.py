@@ -1,4 +1,4 @@
-"""The parameters of exporting, importing and ranking. `ExportSettings` declares those that depend on the formats."""
+"""These parameters serve exporting, importing and ranking. `ExportSettings` has those that depend on the formats."""
 
 from __future__ import annotations
 
@@ -75,7 +75,7 @@ KEEP_WITHIN = Areas(
 )
 READING_VALUES: tuple[Parameter, ...] = (UTC_OFFSET_H, DATE_ORDER, KEEP_FROM, KEEP_UNTIL)
 READING: tuple[Parameter, ...] = (*READING_VALUES, KEEP_WITHIN)
-"""What every step takes that reads flight files. The keys are the arguments of `import_flights`."""
+"""Every step that reads flight files takes these. The keys are the arguments of `import_flights`."""
 TAKE_OFF = Point(
     key="launch",
     title="Launch point",
@@ -106,7 +106,7 @@ LEVEL_GROUND = Switch(
 )
 STATED_VALUES: tuple[Parameter, ...] = (GIMBAL_PITCH_DEG, LEVEL_GROUND)
 STATED: tuple[Parameter, ...] = (TAKE_OFF, FLOWN_PLAN, *STATED_VALUES)
-"""What the user may state of flights whose files do not say it. The keys are the arguments of `with_stated`."""
+"""The user may state these where a flight's file does not. The keys are the arguments of `with_stated`."""
 FLOWN_SINCE = PATHS.but(
     title="Flown paths", help="A search that the map does not yet allow for.", required=False
 ).but_as_option(help="Logs or line layers of a search that the scenario does not yet allow for.", if_empty="none")

@@ -1,4 +1,4 @@
-"""What is declared about a parameter, for each kind of value.
+"""Each kind of value has a class that says what is declared about its parameters.
 
 The classes are used like frozen dataclasses with keywords only. They are none, because making a dozen of those, each
 with all the inherited fields, would be a good part of the time that the plugin takes to load.
@@ -27,7 +27,7 @@ _Kind = TypeVar("_Kind", bound="Parameter")
 
 @dataclass_transform(kw_only_default=True, frozen_default=True, eq_default=False)
 class _Attributes:
-    """Takes a keyword for each attribute that a subclass annotates, and needs those that have no default."""
+    """An instance takes a keyword for each attribute that its class annotates, and needs those without a default."""
 
     _known: ClassVar[frozenset[str]] = frozenset()
     _needed: ClassVar[frozenset[str]] = frozenset()
@@ -51,7 +51,7 @@ class _Attributes:
 
 
 class Parameter(_Attributes):
-    """One thing that users can set. Its texts are in English; the dialogs and the dock translate them.
+    """A parameter is one thing that users can set. Its texts are in English; the dialogs and the dock translate them.
 
     Attributes:
         key: In capitals, an algorithm's parameter; with dashes, an option. A dataclass field gives its own name.
@@ -88,14 +88,15 @@ class Parameter(_Attributes):
     steps: tuple[str, ...] = STEPS
 
     def but(self: _Kind, **changes: Any) -> _Kind:
-        """This parameter as one algorithm or command takes it."""
+        """Return a copy of this parameter with other attributes, as one algorithm or command takes it."""
         return type(self)(**vars(self) | changes)
 
     def but_as_option(self: _Kind, **changes: Any) -> _Kind:
-        """This parameter with more that differs on the command line."""
+        """Return a copy of this parameter with more attributes that differ on the command line."""
         return self.but(command={**self.command, **changes})
 
     def on_command_line(self: _Kind) -> _Kind:
+        """Return this parameter as the command line takes it."""
         return self.but(**{"repeatable": self.repeatable or self.per_drone, **self.command})
 
     def in_dock(self: _Kind) -> _Kind:
@@ -104,19 +105,19 @@ class Parameter(_Attributes):
 
     @property
     def allowed(self) -> str:
-        """Its range in words, if it has one."""
+        """Return the parameter's range in words, if it has one."""
         return ""
 
     def check(self, value: Any, blamed: str | None = None) -> None:
         """Refuse a value outside the range. The error names the parameter `blamed`, or else this one."""
 
     def texts(self) -> list[str]:
-        """All that a translator must translate."""
+        """Return all of the parameter's texts that a translator must translate."""
         return [self.title, self.help, self.if_empty]
 
 
 class Number(Parameter):
-    """A quantity, whose default and bounds are in the `unit` that users give it in.
+    """A number is a quantity, whose default and bounds are in the `unit` that users give it in.
 
     `noun` starts a message about a value outside the bounds. `core_unit` is the unit that core computes in, where
     that is another, with how many of those make one `unit`. `word` may be typed in place of a number, for an option.
@@ -139,7 +140,7 @@ class Number(Parameter):
 
     @property
     def suffix(self) -> str:
-        """The unit as it follows a number."""
+        """Return the unit as it follows a number."""
         return self.unit if self.unit in ("", "°", "%") else f" {self.unit}"
 
     @property
@@ -160,13 +161,13 @@ class Number(Parameter):
             check_number(value, self._subject, blamed or self.key, unit=self.suffix, **self.bounds)
 
     def to_core(self, value: Any) -> Any:
-        """A user's value in core's unit. This is the one place that converts."""
+        """Return a user's value in core's unit. This is the one place that converts."""
         if self.core_unit is None or value is None:
             return value
         return value * self.core_unit[1]
 
     def in_core_unit(self) -> Number:
-        """The same quantity, declared in core's unit."""
+        """Return the same quantity, declared in core's unit."""
         if self.core_unit is None:
             return self
         bounds = {name: self.to_core(bound) for name, bound in self.bounds.items()}
@@ -181,7 +182,7 @@ class Number(Parameter):
 
 
 class Count(Number):
-    """A whole number."""
+    """A count is a whole number."""
 
     decimals: int = 0
     metavar: str = "N"
@@ -192,7 +193,7 @@ class Count(Number):
 
 
 class Choice(Parameter):
-    """One of some names, or `several` of them. `choices` is a function where the names must be looked up.
+    """A choice takes one of some names, or `several`. `choices` is a function where the names must be looked up.
 
     A choice that `is_open` takes other text too, such as a file's name, wherever text can be typed. A dialog lists
     the bare names, and so ends its help with the `glossary`, which says what they stand for.
@@ -216,7 +217,7 @@ class Choice(Parameter):
 
 
 class Switch(Parameter):
-    """On or off. Its option turns it away from its default."""
+    """A switch is on or off. Its option turns it away from its default."""
 
     default: bool = False
 
@@ -226,13 +227,13 @@ class Text(Parameter):
 
 
 class Point(Parameter):
-    """A position: a click in a dialog, beside a way to type it, and text on the command line."""
+    """A point is a position: a click in a dialog, beside a way to type it, and text on the command line."""
 
     metavar: str = "POSITION"
 
 
 class File(Parameter):
-    """A file to read. `file_filter` is for the file dialog."""
+    """This parameter takes a file to read. `file_filter` is for the file dialog."""
 
     file_filter: str = ""
     metavar: str = "FILE"
@@ -242,7 +243,7 @@ class File(Parameter):
 
 
 class Layer(Parameter):
-    """A layer to read: one of the project in a dialog, and FILE or FILE|LAYER on the command line.
+    """This parameter takes a layer: one of the project in a dialog, and FILE or FILE|LAYER on the command line.
 
     One that `may_be_table` may give its places in columns.
     """
@@ -253,13 +254,13 @@ class Layer(Parameter):
 
 
 class Layers(Layer):
-    """Any number of layers."""
+    """This parameter takes any number of layers."""
 
     repeatable: bool = True
 
 
 class Areas(Layer):
-    """Polygons from any number of layers. A dialog takes one, and beside it a list that is titled `more_title`."""
+    """This parameter takes polygons from any layers. A dialog takes one, and beside it a list titled `more_title`."""
 
     holds: Literal["polygons", "features"] = "polygons"
     repeatable: bool = True

@@ -1,4 +1,4 @@
-"""A mission's parameters as each step and the dock take them, and the way from their values to `Mission`'s fields."""
+"""Deal a mission's parameters out to the steps and the dock, and turn their values into `Mission`'s fields."""
 
 from __future__ import annotations
 
@@ -21,13 +21,13 @@ _RECORDED -= {"drones", "launch", "budget_km"}
 _OF_THE_WHOLE_TEAM = ("drones", "auto_altitude", "return_to_launch", "overlap", "horizon_s")
 
 COLUMNS = {name: parameter for name, parameter in _BY_FIELD.items() if name not in _OF_THE_WHOLE_TEAM}
-"""The parameters that a team table has a column for, by their fields: all that do not concern the whole team."""
+"""A team table has a column for each parameter that does not concern the whole team. The keys are their fields."""
 
 OF_A_SENSOR = ("aircraft", "camera", "altitude_m", "fov_deg", "speed_mps", "pod", "sweep_width_m")
-"""The settings that decide what a search saw."""
+"""These settings decide what a search saw."""
 
 USER_NAMES = {name: parameter.key for name, parameter in _BY_FIELD.items() if name != parameter.key}
-"""What dialogs and commands call the fields that they give in other units."""
+"""Dialogs and commands have these names for the fields that they give in other units."""
 
 
 def mission_parameters(step: str) -> list[Parameter]:
@@ -54,7 +54,7 @@ def dock_parameters() -> list[Parameter]:
 
 
 def mission_fields(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Users' values as `Mission`'s fields, in core's units. None is no value, and an unknown key is refused."""
+    """Return users' values as `Mission`'s fields, in core's units. None is no value, and an unknown key is refused."""
     check_keys(given, [parameter.key for parameter in _ALL], "A mission")
     values = {}
     for name, parameter in _BY_FIELD.items():

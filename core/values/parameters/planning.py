@@ -1,4 +1,4 @@
-"""The parameters of planning, scoring and the benchmark, apart from the mission's."""
+"""These parameters serve planning, scoring and the benchmark, apart from the mission's."""
 
 from __future__ import annotations
 

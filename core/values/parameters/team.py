@@ -1,4 +1,4 @@
-"""The settings that all drones of a mission share."""
+"""All drones of a mission share these settings, unless a team's row gives its own."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _MINUTES_A_DAY = 1440
 
 @dataclass(frozen=True, kw_only=True)
 class TeamSettings(DroneSettings):
-    """The fields of `Mission`. One that is declared here reaches the front ends as one of `DroneSettings` does."""
+    """These are the fields of `Mission`. One declared here reaches the front ends as one of `DroneSettings` does."""
 
     drones: int = declared(
         Count(

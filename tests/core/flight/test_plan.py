@@ -14,7 +14,7 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qsarenv.core import InputError, Mission, load_scenario, plan_paths, sample_persons, score_paths
+from qsarenv.core import InputError, Mission, compare_plans, load_scenario, plan_paths, sample_persons, score_paths
 from qsarenv.core.files.staging import staged
 from qsarenv.core.files.vectors.vector import save_layer
 from qsarenv.core.flight.layers.plan_from_layer import plan_from_layer
@@ -22,7 +22,6 @@ from qsarenv.core.flight.layers.plan_to_layer import drone_layer, sortie_layer
 from qsarenv.core.flight.plan import Plan
 from qsarenv.core.flight.resource import Resource
 from qsarenv.core.jobs.named_files import read_paths
-from qsarenv.core.planning.comparison import compare_plans
 from qsarenv.core.values.feedback import SILENT
 from support import maps
 from support.log import Log
@@ -122,9 +121,7 @@ def test_the_paths_of_a_score_give_that_score_again(plan):
 def test_three_sorties_keep_their_schedule_in_a_score_and_in_all_plans():
     mission = Mission(aircraft="ideal", drones=1, budget_m=2000, sorties=3, turnaround_s=600, return_to_launch=True)
     score = score_paths(SCENARIO, plan_paths(SCENARIO, "pizza", mission), mission)
-    compared = compare_plans(
-        SCENARIO, mission, {"pizza": "pizza"}, [], sample_persons(SCENARIO), options={}, feedback=SILENT
-    )
+    compared = compare_plans(SCENARIO, ["pizza"], mission, feedback=SILENT)
     for paths in (score.paths(), compared.paths()):
         assert len(paths) == 1
         assert score_paths(SCENARIO, paths).duration_min == pytest.approx(3 * 200 / 60 + 2 * 10, abs=0.05)

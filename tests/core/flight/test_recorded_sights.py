@@ -95,6 +95,7 @@ def test_scored_paths_score_the_same_again():
     assert scored(first.paths(), scenario)[0].probability == pytest.approx(first.probability, rel=1e-4)
 
 
+@pytest.mark.slow
 def test_an_updated_folder_keeps_how_its_flights_looked(qsarenv, steg, tmp_path):
     """Two updates, with the first read back from its folder, against one with both logs."""
     names = []

@@ -12,10 +12,7 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qsarenv.core import Aircraft, InputError, Mission, plan_paths, planner_names, register_planner
-from qsarenv.core.export.settings import ExportSettings
-from qsarenv.core.files.staging import staged
-from qsarenv.core.jobs.exporting import Export, export_missions
+from qsarenv.core import Aircraft, InputError, Mission, export_mission, plan_paths, planner_names, register_planner
 from qsarenv.core.values.feedback import SILENT
 from support import hills, maps
 from support.log import Log
@@ -86,12 +83,9 @@ def cases(draw):
 
 
 def exported(paths, scenario, folder, **given):
-    """Each file's waypoints, under its drone's place and its sortie's number."""
-    export = Export(
-        paths=paths, settings=ExportSettings(format="waypoints", max_waypoints=9999), given=given, scenario=scenario
-    )
-    with staged() as staging:
-        export_missions(export, Path(folder), staging, SILENT)
+    """Each file's waypoints, under its drone's index and its sortie's number."""
+    mission = Mission(**given)
+    export_mission(paths, folder, "waypoints", mission, scenario=scenario, max_waypoints=9999, feedback=SILENT)
     files = {tuple(file.stem.split("-")[1::2]): file for file in Path(folder).glob("*.waypoints")}
     return {(int(drone) - 1, int(sortie)): hills.read_waypoints(file) for (drone, sortie), file in files.items()}
 
@@ -142,6 +136,7 @@ def usual(drones=3, launches=((0, 0),), zones=(), **options):
     return Case(1, 120, [ours] * drones, places, [maps.around_ipp(each) for each in zones], options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "case",
     [

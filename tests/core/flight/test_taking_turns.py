@@ -91,6 +91,7 @@ def seconds_near_launch(flight):
     return seconds[np.hypot(x, y) <= 100]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seed", "planner"), list(enumerate(BUILT_IN_PLANNERS)))
 def test_the_planners_keep_any_team_apart(seed, planner):
     rng = np.random.default_rng(seed)

@@ -203,6 +203,7 @@ def test_filling_in_the_defaults_of_a_team_changes_no_plan(scenario, mission):
     assert filled.geom_equals_exact(given, 1e-6).all()
 
 
+@pytest.mark.slow
 def test_rows_that_need_not_return_go_beyond_half_their_budget():
     values = np.zeros((101, 101))
     values[40:61, 90:] = 1

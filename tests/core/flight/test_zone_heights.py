@@ -98,6 +98,7 @@ def test_a_floor_above_the_sea_closes_only_the_ground_that_reaches_it(hills, tmp
     assert not log.warned("zones")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["gpkg", "geojson", "kml"])
 def test_a_zone_overhead_is_kept_for_a_higher_altitude(qsarenv, steg, tmp_path, suffix):
     zones = ed318(tmp_path / "z.json", (Z2, 100, 500, "AGL"), (Z1, 0, 500, "AGL"))

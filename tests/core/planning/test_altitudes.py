@@ -4,8 +4,7 @@ import geopandas as gpd
 import numpy as np
 import pytest
 
-from qsarenv.core import InputError, Mission, plan_paths, score_paths
-from qsarenv.core.planning.differences import differences
+from qsarenv.core import InputError, Mission, compare_plans, plan_paths
 from qsarenv.core.values.feedback import SILENT
 from support import maps
 from support.hills import over
@@ -82,9 +81,10 @@ def test_what_has_no_room_under_the_ceiling_is_refused():
 
 def test_the_score_takes_the_chosen_altitude_even_from_a_mission_that_also_names_one():
     mission = Mission(aircraft="ideal", drones=1, budget_m=2000, altitude_m=80, auto_altitude=True)
-    score = score_paths(WIDE, plan_paths(WIDE, "square", mission, feedback=SILENT), mission, feedback=SILENT)
+    compared = compare_plans(WIDE, ["square"], mission, feedback=SILENT)
+    score = compared.scores["square"]
     assert score.area_km2 == pytest.approx(2 * 0.115 * np.tan(np.radians(22.5)) * 2, rel=0.04)
-    assert differences(score.plan, WIDE, mission) == []
+    assert compared.ranking()["notes"][0] == ""
 
 
 def test_the_command_chooses_and_the_export_knows_the_ceiling(qsarenv, steg, tmp_path):

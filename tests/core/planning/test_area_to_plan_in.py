@@ -25,6 +25,7 @@ def reach_m(paths, scenario):
     return np.hypot(*(shapely.get_coordinates(paths.geometry) - scenario.ipp_xy).T).max()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("size", "radius_m"), [(None, MEDIUM_M), ("large", LARGE_M), ("whole", WHOLE_M)])
 def test_plan_compare_and_python_search_the_same_area(folder, qsarenv, tmp_path, size, radius_m):
     given = []

@@ -66,6 +66,7 @@ def test_it_follows_a_thin_trail_in_straight_legs():
     assert score.waypoints_per_km < 4
 
 
+@pytest.mark.slow
 def test_it_crosses_empty_ground_to_where_the_probability_is():
     values = np.zeros((101, 101))
     values[5:15, 80:90] = 1

@@ -10,8 +10,8 @@ import shapely
 from qsarenv.core import InputError, Mission, build_scenario, plan_paths, save_scenario, score_paths, update_scenario
 from qsarenv.core.flight.resource import Resource
 from qsarenv.core.landscape.canopy import Canopy
-from qsarenv.core.planning.estimates import Pace, Worth
-from qsarenv.core.planning.optimised.gradient import Legs, cost_gradients, costs_m
+from qsarenv.core.planning.estimates import ExpectedGain, TimeEstimator
+from qsarenv.core.planning.optimised.gradient import DraftLegs, cost_gradients, costs_m
 from qsarenv.core.sensing.sweeps import sensor_of
 from qsarenv.core.values import sample
 from qsarenv.core.values.feedback import SILENT
@@ -46,6 +46,7 @@ def under_trees(scenario, is_wooded):
     return scenario.with_canopy(Canopy(grid=scenario.grid, gap=np.where(is_wooded, 0.3, 1.0), source="a test"))
 
 
+@pytest.mark.slow
 def test_a_slow_climber_follows_the_contours():
     scenario = over(maps.uniform(81, radius_m=1200), rising_eastwards)
     paths = plan(scenario, SLOW_CLIMBER)
@@ -55,6 +56,7 @@ def test_a_slow_climber_follows_the_contours():
     assert paths["length_km"].sum() > 5
 
 
+@pytest.mark.slow
 def test_a_camera_keeps_to_open_ground_where_a_disc_does_not():
     values = np.ones((61, 61))
     values[:, :30] = 1.5
@@ -74,6 +76,7 @@ def test_it_flies_a_trail_again_where_that_beats_new_ground(contrast, passes):
     assert on_trail_m / 800 == pytest.approx(passes, abs=0.3)
 
 
+@pytest.mark.slow
 def test_the_pod_to_plan_with_reaches_the_score(qsarenv, steg, tmp_path):
     team = ["--drones", 1, "--budget-km", 2, "--effort", 0.05]
     qsarenv("plan", steg, "--planner", "optimised", *team, "--pod", 0.4, "--out", tmp_path / "plan.gpkg")
@@ -81,12 +84,12 @@ def test_the_pod_to_plan_with_reaches_the_score(qsarenv, steg, tmp_path):
 
 
 @pytest.mark.parametrize(("is_wooded", "gap"), [(False, 1.0), (True, 0.3)])
-def test_the_worth_of_a_pass_knows_what_an_earlier_one_could_see(is_wooded, gap):
+def test_the_expected_gain_of_a_pass_knows_what_an_earlier_one_could_see(is_wooded, gap):
     first = under_trees(maps.uniform(41), np.full((41, 41), is_wooded))
     mission = replace(THERMAL, pod=0.6)
     searched = update_scenario(first, [around_ipp(shapely.LineString([(-500, 0), (500, 0)]))], mission, feedback=SILENT)
-    worth = Worth.of(searched, sensor_of(Resource.of(mission)))
-    flown, at_its_edge, beside = worth.at(np.array([[X, Y], [X, Y + 28], [X, Y + 44]]), is_smooth=False)
+    gain = ExpectedGain.of(searched, sensor_of(Resource.of(mission)))
+    flown, at_its_edge, beside = gain.at(np.array([[X, Y], [X, Y + 28], [X, Y + 44]]), is_smooth=False)
     # The swath ends at 37 m, inside a cell. Those whom trees hid from one pass are hidden from the next too.
     assert [flown / beside, at_its_edge / beside] == pytest.approx([0.4, 0.4], rel=0.01)
     found = 1000 * 74 / 1230**2 * gap * 0.6
@@ -105,15 +108,17 @@ def test_after_a_search_it_goes_back_to_open_ground_rather_than_to_those_whom_tr
     assert points(plan(searched, replace(THERMAL, budget_m=900)))[-1, 0] > 800
 
 
+@pytest.mark.slow
 def test_drones_without_an_aircraft_fly_by_their_own_swaths():
     scenario = maps.uniform(61, radius_m=900)
     mission = Mission(aircraft="ideal", drones=2, budget_m=4000, camera=["M3T-wide", "X10-thermal"], pod=1)
     result = score(scenario, plan(scenario, mission))
-    swaths_m = [2 * Resource.of(mission, place).footprint_radius_m for place in range(2)]
+    swaths_m = [2 * Resource.of(mission, index).footprint_radius_m for index in range(2)]
     assert swaths_m[0] > 2 * swaths_m[1]
     assert result.area_km2 > 0.93 * 4 * sum(swaths_m) / 1000
 
 
+@pytest.mark.slow
 def test_it_searches_two_far_places_with_one_battery():
     values = np.full((161, 161), 1e-4)
     values[76:85, 76:85] = values[20:29, 120:129] = 1
@@ -161,6 +166,7 @@ def test_where_a_pattern_covers_everything_a_straight_plan_takes_its_place():
     assert score(scenario, optimised).probability > 0.997 * score(scenario, spiral).probability
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("aircraft", ["ideal", "M3T"])
 def test_previews_can_be_flown_and_leave_the_result_alone(aircraft):
     scenario = over(maps.scenario_of(maps.random_values("striped", 61, 1), radius_m=900), hills(1, 200))
@@ -176,6 +182,7 @@ def test_previews_can_be_flown_and_leave_the_result_alone(aircraft):
         assert score(scenario, preview).probability > 0.8 * score(scenario, paths).probability
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("equipment", [{"aircraft": "ideal", "budget_m": 5000}, {"aircraft": "M3T"}])
 @pytest.mark.parametrize("side_m", [40, 300])
 def test_richer_ground_does_not_draw_it_out_of_the_polygon_to_search(equipment, side_m):
@@ -217,6 +224,7 @@ def test_an_area_too_small_for_two_aircraft_says_so():
         plan(maps.uniform(61), Mission(drones=2, aircraft="M3T", fov_deg=45), within=square)
 
 
+@pytest.mark.slow
 def test_it_plans_around_a_void_in_the_elevation():
     def ground(xy):
         return np.where(np.hypot(xy[..., 0] - X - 300, xy[..., 1] - Y) < 120, np.nan, 1000.0)
@@ -230,14 +238,14 @@ def test_it_plans_around_a_void_in_the_elevation():
 
 def test_the_gradient_of_an_aircraft_s_time_is_that_of_moving_one_vertex():
     scenario = over(maps.uniform(41), hills(4, 300))
-    pace = Pace(Resource.of(SLOW_CLIMBER).clock, scenario.landscape.terrain, np.array([X, Y]))
+    estimator = TimeEstimator(Resource.of(SLOW_CLIMBER).clock, scenario.landscape.terrain, np.array([X, Y]))
     xy = np.cumsum(np.random.default_rng(0).normal(0, 70, (14, 2)), axis=0) + np.array([X, Y])
-    legs = Legs(xy=xy, sortie=np.zeros(14, int), first=np.arange(13))
-    [gradient] = cost_gradients(pace, legs, np.ones((1, 13)), 1.0)
+    legs = DraftLegs(xy=xy, sortie=np.zeros(14, int), first=np.arange(13))
+    [gradient] = cost_gradients(estimator, legs, np.ones((1, 13)), 1.0)
     for vertex, axis in np.ndindex(10, 2):
         nudge = np.zeros_like(xy)
         nudge[vertex + 2, axis] = 1
-        ahead_m, back_m = (costs_m(pace, replace(legs, xy=xy + sign * nudge)).sum() for sign in (1, -1))
+        ahead_m, back_m = (costs_m(estimator, replace(legs, xy=xy + sign * nudge)).sum() for sign in (1, -1))
         assert gradient[vertex + 2, axis] == pytest.approx((ahead_m - back_m) / 2, abs=0.02)
 
 
