@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import minimize_scalar
 
 from ..flight.mission import Mission
 from ..flight.resource import Flight, Resource, team_of
+from ..geo.arrays import Floats
 from ..probability.scenario import Scenario
 from ..sensing.disc import Disc
 from ..sensing.outcome import Outcome
+from ..sensing.searched import SearchedScenario
 from ..sensing.sweeps import sensor_of, sweeps_of
-from .best_passes import best_passes
 
 _SAME_START_M = 0.001
 _MOMENTS = 41
+_LEAST_PRICE = 1e-12  # of the best pass's gain
 
 
 def bound_of(scenario: Scenario, flights: Sequence[Flight], outcome: Outcome) -> float:
@@ -38,7 +42,7 @@ def bound_of(scenario: Scenario, flights: Sequence[Flight], outcome: Outcome) ->
     effort_m2 = sum(area_m2 * sweep.sensor.pod for area_m2, sweep in zip(areas_m2, sweeps, strict=True))
     best_pod = max(outcome.best_pod, *(sweep.sensor.pod for sweep in sweeps))
     minds_cover = all(sweep.sensor.minds_cover for sweep in sweeps)
-    return min(in_view, best_passes(scenario, max(effort_m2, outcome.effort_m2), best_pod, minds_cover))
+    return min(in_view, _bound_by_passes(scenario, max(effort_m2, outcome.effort_m2), best_pod, minds_cover))
 
 
 def upper_bound(scenario: Scenario, mission: Mission, length_m: float) -> float:
@@ -50,7 +54,7 @@ def upper_bound(scenario: Scenario, mission: Mission, length_m: float) -> float:
         return in_view
     effort_m2 = max(sensor.most_area_m2(length_m, starts) * sensor.pod for sensor in sensors)
     minds_cover = all(sensor.minds_cover for sensor in sensors)
-    return min(in_view, best_passes(scenario, effort_m2, max(sensor.pod for sensor in sensors), minds_cover))
+    return min(in_view, _bound_by_passes(scenario, effort_m2, max(sensor.pod for sensor in sensors), minds_cover))
 
 
 def bound_over_time(scenario: Scenario, mission: Mission) -> pd.DataFrame:
@@ -73,3 +77,44 @@ def bound_over_time(scenario: Scenario, mission: Mission) -> pd.DataFrame:
 def _distinct_starts(flights: Sequence[Flight]) -> int:
     starts = np.array([flight.xy[0] for flight in flights])
     return len({(x, y) for x, y in np.rint((starts - starts[0]) / _SAME_START_M).tolist()})
+
+
+def _bound_by_passes(scenario: Scenario, effort_m2: float, best_pod: float, minds_cover: bool) -> float:
+    """Return the most that passes can find whose areas times their PODs sum to `effort_m2`, with none above `best_pod`.
+
+    The k-th pass over a cell gains its probability × gap × POD × (1 - POD)^(k - 1). Put a price on a pass, and let each
+    cell take the passes that gain more than that. Their profit, plus the price of all passes that there are, is at
+    least the best plan's gain, whatever the price. So the lowest such sum is the bound.
+    """
+    passes = effort_m2 / best_pod / scenario.grid.cell_area_m2
+    at_first, findable = _findable(scenario, minds_cover)
+    if not at_first.any():
+        return 0.0
+    if not isinstance(scenario, SearchedScenario) and len(at_first) > passes + 1:
+        at_first = findable = np.partition(at_first, -int(passes + 1))[-int(passes + 1) :]
+    first_gain = at_first * best_pod
+    log_miss = math.log(max(1 - best_pod, 1e-12))
+
+    def total(log_price: float) -> float:
+        price = math.exp(log_price)
+        worth_it = first_gain > price
+        price_share = price / first_gain[worth_it]
+        taken = np.ceil(np.log(price_share) / log_miss)
+        profit = at_first[worth_it] * -np.expm1(taken * log_miss) - taken * price
+        profit_on_rest = findable[worth_it] * (1 - price_share)
+        return float(np.minimum(profit, profit_on_rest).sum() + passes * price)
+
+    highest = math.log(first_gain.max())
+    lowest = minimize_scalar(total, bounds=(highest + math.log(_LEAST_PRICE), highest), options={"xatol": 1e-4})
+    return min(float(lowest.fun), total(highest))
+
+
+def _findable(scenario: Scenario, minds_cover: bool) -> tuple[Floats, Floats]:
+    """For the cells that hold any: the probability in view before earlier searches, and at most what is left of it."""
+    holds = scenario.probability > 0
+    values = scenario.probability[holds]
+    gaps = scenario.landscape.gaps if minds_cover else None
+    at_first = values if gaps is None else values * gaps[holds]
+    if isinstance(scenario, SearchedScenario):
+        at_first = at_first / scenario.share_left[holds].clip(1e-9)
+    return at_first, np.minimum(at_first, values)

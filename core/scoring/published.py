@@ -15,7 +15,7 @@ from ..geo.grid import Grid
 from ..probability.scenario import Scenario
 from ..sensing.sweeps import sensor_of
 from ..values.feedback import Feedback
-from .tallies import Tally
+from .gains import Tally
 
 _DISCOUNT_PER_M = 0.999
 _CELLS_PER_BATCH = 1_000_000

@@ -29,11 +29,10 @@ from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.vocabulary import CONVENTIONS
 from .bound import bound_of
-from .gains import gains_of
+from .gains import Tally, gains_of, summed, timeline_times_s
 from .places import warn_of_places
 from .published import published_tallies
 from .score import Score
-from .tallies import Tally, summed, timeline_times_s
 
 
 def score_paths(
