@@ -1,4 +1,4 @@
-"""The benchmark's table for `Search`: what a step of one cell costs, early and late in an episode."""
+"""This is the benchmark's table for `Search`: what a step of one cell costs, early and late in an episode."""
 
 from __future__ import annotations
 
@@ -17,24 +17,27 @@ TURNING_SHARE = 0.2
 
 
 def step_times_s(scenario: Scenario, mission: Mission, steps: int, on_grid: bool = True) -> list[float]:
-    """Of a walk that turns now and then, and back at the rim, with 100 persons. The drones take turns."""
+    """Return the time of each step of a walk that turns now and then, and back at the rim.
+
+    There are 100 persons, and the drones take turns.
+    """
     search = Search(scenario, mission, sample_persons(scenario), feedback=SILENT)
     rng = np.random.default_rng(0)
     headings = rng.uniform(0, 2 * math.pi, mission.drones)
     times_s = []
     for step in range(steps):
-        place = step % mission.drones
-        xy = np.array(search.positions[place + 1])
+        index = step % mission.drones
+        xy = np.array(search.positions[index + 1])
         east_m, north_m = xy - scenario.ipp_xy
         if math.hypot(east_m, north_m) > scenario.radius_m:
-            headings[place] = math.atan2(-north_m, -east_m)
+            headings[index] = math.atan2(-north_m, -east_m)
         elif rng.random() < TURNING_SHARE:
-            headings[place] += rng.normal(0, 1)
-        direction = np.array([math.cos(headings[place]), math.sin(headings[place])])
+            headings[index] += rng.normal(0, 1)
+        direction = np.array([math.cos(headings[index]), math.sin(headings[index])])
         to = xy + scenario.grid.cell_m * (direction.round() if on_grid else direction + rng.normal(0, 0.01, 2))
 
         start = time.perf_counter()
-        status = search.move(place + 1, to).status
+        status = search.move(index + 1, to).status
         times_s.append(time.perf_counter() - start)
         if status != "flown":
             raise RuntimeError(f"The budget ended after {step} of {steps} steps.")
@@ -42,7 +45,7 @@ def step_times_s(scenario: Scenario, mission: Mission, steps: int, on_grid: bool
 
 
 def step_table(scenario: Scenario, u: float) -> None:
-    """Each figure is the mean of a tenth of the episode."""
+    """Print the table, in which each figure is the mean of a tenth of the episode."""
     far = Mission(aircraft="ideal", drones=1, budget_m=500_000)
     team = Mission(aircraft="ideal", budget_m=100_000)
     aircraft = Mission(aircraft="M3T", camera=CAMERA)

@@ -1,1 +1,1 @@
-"""What a plan is worth on a map. Internal."""
+"""This package tells what a plan is worth on a map: at once in `scoring`, and change by change in `incremental`."""

@@ -1,4 +1,4 @@
-"""The upper bound: the probability of the best ground whose area the flights could see."""
+"""The upper bound is the probability of the best ground whose area the flights could see."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from ..probability.scenario import Scenario
 from ..sensing.disc import Disc
 from ..sensing.outcome import Outcome
 from ..sensing.searched import SearchedScenario
+from ..sensing.sensor import Sensor
 from ..sensing.sweeps import sensor_of, sweeps_of
 
 _SAME_START_M = 0.001
@@ -24,7 +25,7 @@ _LEAST_PRICE = 1e-12  # of the best pass's gain
 
 
 def bound_of(scenario: Scenario, flights: Sequence[Flight], outcome: Outcome) -> float:
-    """The probability that no flights with these sensors, lengths and starts can exceed.
+    """Return the probability that no flights with these sensors, lengths and starts can exceed.
 
     Hills, turns and a tilted camera can show more ground than the length gives. Then the passes as flown count.
     """
@@ -45,36 +46,49 @@ def bound_of(scenario: Scenario, flights: Sequence[Flight], outcome: Outcome) ->
     return min(in_view, _bound_by_passes(scenario, max(effort_m2, outcome.effort_m2), best_pod, minds_cover))
 
 
-def upper_bound(scenario: Scenario, mission: Mission, length_m: float) -> float:
-    """The probability that the mission's drones cannot exceed with this total length, over level ground."""
-    starts = max(len(set(mission.launches)), 1)
-    sensors = {sensor_of(Resource.of(mission, place)) for place in range(mission.drones)}
-    in_view = scenario.best_probability(max(sensor.most_area_m2(length_m, starts) for sensor in sensors))
-    if all(Resource.of(mission, place).camera is None for place in mission.unlike_places):
-        return in_view
-    effort_m2 = max(sensor.most_area_m2(length_m, starts) * sensor.pod for sensor in sensors)
-    minds_cover = all(sensor.minds_cover for sensor in sensors)
-    return min(in_view, _bound_by_passes(scenario, effort_m2, max(sensor.pod for sensor in sensors), minds_cover))
-
-
 def bound_over_time(scenario: Scenario, mission: Mission) -> pd.DataFrame:
-    """The upper bound for what the team can have flown by each time: each drone at full speed, until its budget ends.
+    """Return the upper bound for what the team can have flown by each time, as a table.
 
-    No time goes on take-off, climbs, corners or turnarounds, so an aircraft stays well below it.
+    Each drone flies at its full speed with its own sensor, until the budget of its last sortie ends. No time goes on
+    take-off, climbs, corners or turnarounds, so an aircraft stays well below the bound.
     """
     team = team_of(mission)
-    longest_s = max(each.clock.seconds_for(each.budget_m) * each.sorties for each in team)
-    times_s = np.linspace(0, longest_s, _MOMENTS).tolist()
-    flown_m = [sum(min(each.clock.metres_in(time_s), each.range_m) for each in team) for time_s in times_s]
-    return pd.DataFrame(
-        {
-            "time_min": [time_s / 60 for time_s in times_s],
-            "probability": [upper_bound(scenario, mission, length_m) for length_m in flown_m],
-        }
-    )
+    longest_s = max(each.clock.seconds_for(each.range_m) for each in team)
+    times_s = np.linspace(0, longest_s, _MOMENTS)
+    flown_m = [[min(each.clock.metres_in(time_s), each.range_m) for each in team] for time_s in times_s.tolist()]
+    bounds = [_bound_for_lengths(scenario, team, lengths_m) for lengths_m in flown_m]
+    return pd.DataFrame({"time_min": times_s / 60, "probability": bounds})
+
+
+def upper_bound(scenario: Scenario, mission: Mission, length_m: float) -> float:
+    """Return the probability that the mission's drones cannot exceed with this total length, over level ground.
+
+    They share the length in proportion to their ranges.
+    """
+    team = team_of(mission)
+    share = length_m / sum(each.range_m for each in team)
+    return _bound_for_lengths(scenario, team, [share * each.range_m for each in team])
+
+
+def _bound_for_lengths(scenario: Scenario, team: Sequence[Resource], lengths_m: Sequence[float]) -> float:
+    """Return the probability that a team cannot exceed over level ground, if each resource goes its own length."""
+    by_sensor: dict[Sensor, list[int]] = {}
+    for index, resource in enumerate(team):
+        by_sensor.setdefault(sensor_of(resource), []).append(index)
+    areas_m2 = {
+        sensor: sensor.most_area_m2(sum(lengths_m[index] for index in own), len({team[index].launch for index in own}))
+        for sensor, own in by_sensor.items()
+    }
+    in_view = scenario.best_probability(sum(areas_m2.values()))
+    if all(resource.camera is None for resource in team):
+        return in_view
+    effort_m2 = sum(area_m2 * sensor.pod for sensor, area_m2 in areas_m2.items())
+    minds_cover = all(sensor.minds_cover for sensor in areas_m2)
+    return min(in_view, _bound_by_passes(scenario, effort_m2, max(sensor.pod for sensor in areas_m2), minds_cover))
 
 
 def _distinct_starts(flights: Sequence[Flight]) -> int:
+    """Return the number of different places at which the flights start."""
     starts = np.array([flight.xy[0] for flight in flights])
     return len({(x, y) for x, y in np.rint((starts - starts[0]) / _SAME_START_M).tolist()})
 
@@ -110,7 +124,10 @@ def _bound_by_passes(scenario: Scenario, effort_m2: float, best_pod: float, mind
 
 
 def _findable(scenario: Scenario, minds_cover: bool) -> tuple[Floats, Floats]:
-    """For the cells that hold any: the probability in view before earlier searches, and at most what is left of it."""
+    """Return the probability that was in view before earlier searches, and at most what is left of it.
+
+    Both are by cell, for the cells that hold any probability.
+    """
     holds = scenario.probability > 0
     values = scenario.probability[holds]
     gaps = scenario.landscape.gaps if minds_cover else None

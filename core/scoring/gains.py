@@ -1,4 +1,4 @@
-"""What sightings are worth on a map."""
+"""This module tells what sightings gain on a map, and sums the gains by drone and over time."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _MOST_ROWS = 240
 
 
 def gains_of(scenario: Scenario, seen: Sightings, mission: Mission) -> dict[str, Floats]:
-    """What each sighting adds to the two probabilities."""
+    """Return what each sighting adds to the two probabilities."""
     gain = scenario.probability.take(seen.cell)
     gain[seen.cell < 0] = 0
     gain *= seen.area_m2 / scenario.grid.cell_area_m2
@@ -30,7 +30,7 @@ def gains_of(scenario: Scenario, seen: Sightings, mission: Mission) -> dict[str,
 
 
 class Tally(NamedTuple):
-    """Amounts, with the time at which each is gained and the index of the flight that gains it."""
+    """A tally holds amounts, with the time at which each is gained and the index of the flight that gains it."""
 
     amount: Floats
     time_s: Floats
@@ -38,14 +38,14 @@ class Tally(NamedTuple):
 
 
 def timeline_times_s(end_s: float) -> Floats:
-    """Round times from 0, and the end."""
+    """Return the times of a timeline's rows: round ones from 0, and the end."""
     least_s = end_s / _MOST_ROWS
     step_s = next((step for step in _STEPS_S if step >= least_s), 3600 * math.ceil(least_s / 3600))
     return np.append(np.arange(0, end_s - 1e-6, step_s), end_s)
 
 
-def summed(tallies: Mapping[str, Tally], plan: Plan, times_s: Floats) -> dict[str, Floats]:
-    """Each tally as a table, with a row for each of `times_s` and a column for each drone."""
+def tally_tables(tallies: Mapping[str, Tally], plan: Plan, times_s: Floats) -> dict[str, Floats]:
+    """Return each tally as a table, with a row for each of `times_s` and a column for each drone."""
     drones = len(plan.by_drone)
     bins: dict[int, Ints] = {}  # once for the tallies that share their times
     tables: dict[str, Floats] = {}
@@ -58,7 +58,7 @@ def summed(tallies: Mapping[str, Tally], plan: Plan, times_s: Floats) -> dict[st
 
 
 def _bins(tally: Tally, plan: Plan, times_s: Floats) -> Ints:
-    """Each amount's flat index in the table. The arrays are long, so they are changed in place."""
+    """Return each amount's flat index in the table. The arrays are long, so they are changed in place."""
     drones = len(plan.by_drone)
     steps = tally.time_s / (times_s[1] if len(times_s) > 1 else 1.0)
     np.ceil(steps, out=steps)

@@ -1,4 +1,4 @@
-"""What the map window shows of a plan, beside its lines."""
+"""This module works out what the map window shows of a plan, beside its lines."""
 
 from __future__ import annotations
 
@@ -32,9 +32,10 @@ _NEVER_S = 1e12
 
 @dataclass(frozen=True, kw_only=True)
 class Spending:
-    """What a sortie has `used` of its budget with its way home, and what is `left`, which is below 0 if it is over.
+    """Spending is what a sortie has `used` of its budget with its way home, and what is `left`.
 
-    Both are minutes of battery from take-off to landing if it `is_timed`, and else km.
+    Both are minutes of battery from take-off to landing if it `is_timed`, and else km. Over the budget, `left` is
+    below 0.
     """
 
     used: float
@@ -42,19 +43,26 @@ class Spending:
     is_timed: bool
 
 
+def next_resource(plan: Plan, mission: Mission) -> Resource:
+    """Return the mission's first resource that has no flight in the plan."""
+    rows = [mission.index_of(name) for name in plan.by_drone]
+    taken = {index if row is None else row for index, row in enumerate(rows)}
+    return Resource.of(mission, min(set(range(len(rows) + 1)) - taken))
+
+
 def budget_of(flight: Flight | None, plan: Plan, mission: Mission, landscape: Landscape) -> Budget:
-    """What the mission allows to one of the plan's flights, or to a new drone's."""
+    """Return the budget that the mission gives to one of the plan's flights, or to a new drone's."""
     landscape = landscape.with_gaps_bridged()
     if flight is None:
-        return Budget(Resource.of(mission, len(plan.by_drone)), landscape, plan.zones)
+        return Budget(next_resource(plan, mission), landscape, plan.zones)
     flights = plan.by_drone[flight.resource.name]
-    place = list(plan.by_drone).index(flight.resource.name)
-    drones = with_budgets(flights, resource_for(mission, flight.resource.name, place))
+    index = list(plan.by_drone).index(flight.resource.name)
+    drones = with_budgets(flights, resource_for(mission, flight.resource.name, index))
     return Budget(drones[flights.index(flight)], landscape, plan.zones)
 
 
 def spending(flight: Flight | None, budget: Budget, mission: Mission) -> Spending:
-    """Of a sortie, or of one that is still to be drawn."""
+    """Return what a sortie spends of its budget. None stands for a sortie that is still to be drawn."""
     drone = budget.resource
     length_m = 0.0
     if flight is not None:
@@ -68,7 +76,7 @@ def spending(flight: Flight | None, budget: Budget, mission: Mission) -> Spendin
 
 
 def over_budget(plan: Plan, mission: Mission, landscape: Landscape) -> shapely.MultiLineString:
-    """The parts of the plan that the mission's budget does not cover."""
+    """Return the parts of the plan that the mission's budget does not cover."""
     parts = []
     for flight in plan.flights:
         budget = budget_of(flight, plan, mission, landscape)
@@ -78,7 +86,7 @@ def over_budget(plan: Plan, mission: Mission, landscape: Landscape) -> shapely.M
 
 
 def leg_over_budget(whole: Flight, before: Flight | None, budget: Budget, mission: Mission) -> Floats:
-    """The part of its last leg that the budget does not cover, where `before` is the flight without that leg.
+    """Return the part of a flight's last leg that the budget does not cover. `before` is the flight without that leg.
 
     Timing an aircraft is costly, so the budget's end is searched for only if it lies on that leg.
     """
@@ -91,18 +99,18 @@ def leg_over_budget(whole: Flight, before: Flight | None, budget: Budget, missio
 
 
 def _way_home(drone: Resource, mission: Mission) -> Way | None:
-    """To add to a route. An aircraft's clock counts the way home by itself."""
+    """Return the way home to add to a drone's route, if any. A clock that is not even counts that way by itself."""
     return straight if mission.return_to_launch and drone.clock.is_even else None
 
 
 def ways_home(flights: Iterable[Flight]) -> list[Floats]:
-    """The straight ways that the clock counts for aircraft whose routes end away from their launch points."""
+    """Return the straight ways that the clock counts for aircraft whose routes end away from their launch points."""
     timed = [flight for flight in flights if flight.homeward_s > 0]
     return [flight.xy[[-1, 0]] for flight in timed if math.dist(flight.xy[0], flight.xy[-1]) >= HOME_M]
 
 
 def legs_in_zones(routes: Iterable[Floats], zones: shapely.Geometry | None, margin_m: float) -> shapely.MultiLineString:
-    """The legs that enter the zones or their margin."""
+    """Return the legs that enter the zones or their margin."""
     if zones is None:
         return shapely.MultiLineString()
     shapely.prepare(zones)
@@ -111,13 +119,16 @@ def legs_in_zones(routes: Iterable[Floats], zones: shapely.Geometry | None, marg
 
 
 def unsearched(scenario: Scenario, plan: Plan, feedback: Feedback) -> Floats:
-    """Each cell's probability, less what the plan would find."""
+    """Return each cell's probability, less what the plan would find."""
     outcome = outcome_of(scenario.landscape, plan.flights, earlier_sweeps(scenario), feedback)
     return scenario.probability * share_left(scenario.grid, outcome.detected)
 
 
 def timed_pieces(plan: Plan, landscape: Landscape) -> gpd.GeoDataFrame:
-    """The flights in pieces of even speed. A drone flies one from `start_s` to `end_s`, and waits until `next_s`."""
+    """Return the flights in pieces of even speed.
+
+    A drone flies a piece from `start_s` to `end_s`, and waits until `next_s`.
+    """
     rows = []
     for name, flights in plan.by_drone.items():
         pieces = [piece for flight in flights for piece in _pieces_with_swath(flight, landscape)]
@@ -128,7 +139,10 @@ def timed_pieces(plan: Plan, landscape: Landscape) -> gpd.GeoDataFrame:
 
 
 def _pieces_with_swath(flight: Flight, landscape: Landscape) -> Iterator[tuple[float, float, float, Floats]]:
-    """An aircraft's speed changes at its waypoints, which follow the ground. On its way home it searches nothing."""
+    """Yield the start, the end, the swath and the vertices of each of a flight's pieces.
+
+    An aircraft's speed changes at its waypoints, which follow the ground. On its way home it searches nothing.
+    """
     finer = flight
     if flight.waypoints is not None and not flight.has_own_heights:
         finer = flight.resource.fly_waypoints(flight.waypoints, landscape, flight.start_s)
@@ -139,7 +153,7 @@ def _pieces_with_swath(flight: Flight, landscape: Landscape) -> Iterator[tuple[f
 
 
 def _even_pieces(flight: Flight) -> Iterator[tuple[float, float, Floats]]:
-    """The start, the end and the vertices of each."""
+    """Yield the start, the end and the vertices of each piece of a flight in which its speed is about even."""
     along_m = distances_along(flight.xy)
     times_s = flight.time_s[[0, -1]]
     at_even_speed_s = np.interp(along_m, along_m[[0, -1]], times_s)

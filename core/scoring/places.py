@@ -1,4 +1,4 @@
-"""Warnings about paths that leave the map."""
+"""This module warns of paths that leave the map."""
 
 from __future__ import annotations
 

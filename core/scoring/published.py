@@ -1,4 +1,4 @@
-"""The conventions `published`: how the SAREnv authors cut a map and score paths, quirks included."""
+"""The conventions `published` cut a map and score paths as the SAREnv authors do, quirks included."""
 
 from __future__ import annotations
 
@@ -23,7 +23,10 @@ _CELLS_PER_BATCH = 1_000_000
 
 @dataclass(frozen=True, eq=False)
 class PublishedMap:
-    """The authors' cut. They take it to span the circle exactly, which stretches it a little: see `to_ground`."""
+    """A published map is the authors' cut of a map.
+
+    They take it to span the circle exactly, which stretches it a little: see `to_ground`.
+    """
 
     grid: Grid
     probability: Floats
@@ -31,19 +34,21 @@ class PublishedMap:
 
     @property
     def stretch(self) -> Floats:
+        """Return the factors by which the authors stretch the grid in x and in y."""
         west, south, east, north = self.span
         return np.array([(east - west) / self.grid.columns, (north - south) / self.grid.rows]) / self.grid.cell_m
 
     def to_ground(self, xy: Floats) -> Floats:
-        """Where the authors take a point of `grid` to be."""
+        """Return where the authors take a point of `grid` to be."""
         return np.asarray(self.span[:2] + (xy - self.grid.bounds[:2]) * self.stretch)
 
     def to_grid(self, xy: Floats) -> Floats:
+        """Return the point of `grid` that the authors take to be at a place on the ground."""
         return np.asarray(self.grid.bounds[:2] + (xy - self.span[:2]) / self.stretch)
 
 
 def published_map(scenario: Scenario) -> PublishedMap:
-    """A polygon's map is not cut."""
+    """Return a scenario's map as the authors cut it to the circle. A polygon's map is not cut."""
     if scenario.boundary is not None:
         return PublishedMap(scenario.grid, scenario.probability, scenario.grid.bounds)
     grid, values = scenario.uncut or (scenario.grid, scenario.probability)
@@ -56,7 +61,7 @@ def published_map(scenario: Scenario) -> PublishedMap:
 
 
 def published_tallies(scenario: Scenario, flights: Sequence[Flight], feedback: Feedback) -> dict[str, Tally]:
-    """The likelihood score and the time-discounted score, under the names of their exact counterparts."""
+    """Return the likelihood score and the time-discounted score, under the names of their exact counterparts."""
     cut = published_map(scenario)
     positions = _positions(flights, math.ceil(cut.grid.cell_m / 2))
     radii_m = np.array([sensor_of(flight.resource).swath_m / 2 for flight in flights])
@@ -74,7 +79,10 @@ def published_tallies(scenario: Scenario, flights: Sequence[Flight], feedback: F
 
 
 class _Positions(NamedTuple):
-    """`flown_m` counts the whole lengths of the flights listed before, as the authors do."""
+    """Positions are the points at which the authors sample the flights.
+
+    `flown_m` counts the whole lengths of the flights listed before, as the authors do.
+    """
 
     xy: Floats
     time_s: Floats
@@ -83,7 +91,7 @@ class _Positions(NamedTuple):
 
 
 def _positions(flights: Sequence[Flight], step_m: float) -> _Positions:
-    """Evenly spaced along each flight, its ends included."""
+    """Return positions that are evenly spaced along each flight, its ends included."""
     rows = []
     before_m = 0.0
     for number, flight in enumerate(flights):
@@ -97,7 +105,7 @@ def _positions(flights: Sequence[Flight], step_m: float) -> _Positions:
 
 
 def _cells_seen(cut: PublishedMap, xy: Floats, radius_m: Floats, feedback: Feedback) -> tuple[Ints, Ints]:
-    """Each cell whose centre lies within the radius of a position, and the index of that position."""
+    """Return each cell whose centre lies within the radius of a position, and the index of that position."""
     reach = math.ceil(radius_m.max() / cut.grid.cell_m / cut.stretch.min()) + 1
     offsets = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1).T * cut.grid.cell_m
     size = max(1, _CELLS_PER_BATCH // len(offsets))

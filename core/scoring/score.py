@@ -1,4 +1,4 @@
-"""The result of scoring."""
+"""A `Score` is the result of scoring, and this module also describes it in words and tables."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from ..values.feedback import SILENT
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Score:
-    """How good a set of paths is. `score_paths` makes one. Probabilities and shares run from 0 to 1.
+    """A score tells how good a set of paths is. `score_paths` makes one. Probabilities and shares run from 0 to 1.
 
     Attributes:
         probability: The chance that the flights find the person.
@@ -81,26 +81,26 @@ class Score:
 
     @cached_property
     def violations(self) -> list[Violation]:
-        """The rules of safe flight that the sorties break. The paper's drone keeps none but its zones."""
+        """Return the rules of safe flight that the sorties break. The paper's drone keeps none but its zones."""
         return check(self.plan, self.landscape, conflicts=self.conflicts if self.plan.has_aircraft else None)
 
     @cached_property
     def conflicts(self) -> gpd.GeoDataFrame:
-        """The stretches on which a `drone` could come too near an `other_drone`, whenever each is launched."""
+        """Return the stretches on which a `drone` could come too near an `other_drone`, whenever each is launched."""
         return conflicts_of(self.plan, self.landscape, SILENT)
 
     @cached_property
     def radio_shadow(self) -> gpd.GeoDataFrame:
-        """The stretches on which the terrain hides a `drone`'s `sortie` from its launch point, with their `length_m`.
+        """Return the stretches on which the terrain hides a `drone`'s `sortie` from its launch point.
 
-        This is line of sight over the elevation alone. The `cause` is "terrain", or "no elevation" where a height on
-        the way is not known. The layer is empty for a scenario without elevation.
+        This is line of sight over the elevation alone. Each stretch has its `length_m`. The `cause` is "terrain", or
+        "no elevation" where a height on the way is not known. The layer is empty for a scenario without elevation.
         """
         return radio_shadow_of(self.plan, self.landscape)
 
     @property
     def radio_hidden_share(self) -> float | None:
-        """The share of the length that lies in `radio_shadow`; None without elevation."""
+        """Return the share of the length that lies in `radio_shadow`, or None without elevation."""
         return None if self.landscape.terrain is None else hidden_share(self.radio_shadow, self.plan.flights)
 
     def _repr_html_(self) -> str:
@@ -109,12 +109,12 @@ class Score:
         return score_html(self)
 
     def summary(self) -> dict[str, Any]:
-        """The single figures, as plain Python values."""
+        """Return the single figures, as plain Python values."""
         figures = {item.name: getattr(self, item.name) for item in fields(self) if item.repr}
         return figures | {"radio_hidden_share": self.radio_hidden_share}
 
     def paths(self) -> gpd.GeoDataFrame:
-        """The table of drones with their lines, settings and schedule, so that scoring it gives this score again.
+        """Return the table of drones with their lines, settings and schedule. Scoring it gives this score again.
 
         A drone whose settings change between sorties has a further row for each change, without scores.
         """
@@ -124,13 +124,13 @@ class Score:
         return gpd.GeoDataFrame(table, geometry="geometry", crs=self.plan.crs)
 
     def swath(self) -> gpd.GeoDataFrame:
-        """The ground that each drone sees, as polygons."""
+        """Return the ground that each drone sees, as polygons."""
         outlines = [outline(flights, landscape=self.landscape) for flights in self.plan.by_drone.values()]
         return gpd.GeoDataFrame(self.drones[["drone"]], geometry=outlines, crs=self.plan.crs)
 
 
 def drone_table(score: Score) -> pd.DataFrame:
-    """`Score.drones`, with each drone's `radio_hidden_share` if there is elevation."""
+    """Return `Score.drones`, with each drone's `radio_hidden_share` if there is elevation."""
     if score.landscape.terrain is None:
         return score.drones
     shares = [hidden_share(score.radio_shadow, flights) for flights in score.plan.by_drone.values()]
@@ -138,7 +138,7 @@ def drone_table(score: Score) -> pd.DataFrame:
 
 
 def describe_score(score: Score) -> list[str]:
-    """The figures as lines for a log."""
+    """Return a score's figures as lines for a log."""
     drones = "1 drone" if len(score.drones) == 1 else f"{len(score.drones)} drones"
     lines = [
         f"Probability of detection: {score.probability:.2%} ({score.search_area_share:.1%} of the search area's own)",

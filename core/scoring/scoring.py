@@ -1,4 +1,4 @@
-"""Scoring a plan: what it sees, what that is worth, whom it finds, and the sums of those by drone and time."""
+"""This module scores a plan: what it sees, what that is worth and whom it finds, in all, by drone and over time."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.vocabulary import CONVENTIONS
 from .bound import bound_of
-from .gains import Tally, gains_of, summed, timeline_times_s
+from .gains import Tally, gains_of, tally_tables, timeline_times_s
 from .places import warn_of_places
 from .published import published_tallies
 from .score import Score
@@ -45,7 +45,7 @@ def score_paths(
     conventions: str = "exact",
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> Score:
-    """The public function of this name, once its files are read."""
+    """Read a plan from paths and score it, with the notes and warnings of the public `score_paths`."""
     mission = Mission() if mission is None else mission
     check_choice(conventions, CONVENTIONS, "conventions", "conventions")
     usual = Mission().or_ideal() if conventions == "published" else None
@@ -68,7 +68,7 @@ def score_plan(
     conventions: str,
     feedback: Feedback,
 ) -> Score:
-    """Of the mission, only the time horizon counts: the plan has its own drones."""
+    """Return a plan's score. Only the mission's time horizon counts, since the plan has its own drones."""
     pod = mean_pod(plan.flights)
     if conventions == "published" and (pod != 1 or any(flight.resource.camera is not None for flight in plan.flights)):
         raise InputError(
@@ -88,7 +88,7 @@ def score_plan(
             persons, tallies["persons_found"] = _marked_persons(scenario, persons, plan, feedback.part(0.8, 1))
 
     times_s = timeline_times_s(plan.end_s)
-    tables = summed(tallies, plan, times_s)
+    tables = tally_tables(tallies, plan, times_s)
     totals = {name: float(table.sum()) for name, table in tables.items()}
     per_km = 1000 / plan.length_m if plan.length_m else 0.0
     longest = max(plan.flights, key=lambda flight: flight.duration_s)
@@ -111,7 +111,7 @@ def score_plan(
         aircraft=aircraft_names(plan.drones),
         camera=camera_names(plan.drones),
         model=scenario.origin.model,
-        drones=_drone_table(scenario, plan, tables, conventions),
+        drones=_totals_by_drone(scenario, plan, tables, conventions),
         timeline=_timeline(times_s, tables, conventions),
         persons=persons,
         plan=plan,
@@ -120,7 +120,7 @@ def score_plan(
 
 
 def _map_tallies(scenario: Scenario, outcome: Outcome, mission: Mission) -> dict[str, Tally]:
-    """The two probabilities, and the area in view."""
+    """Return the tallies of the two probabilities and of the area in view."""
     seen = outcome.seen
     detected = outcome.detected
     gains = gains_of(scenario, detected, mission)
@@ -131,7 +131,7 @@ def _map_tallies(scenario: Scenario, outcome: Outcome, mission: Mission) -> dict
 def placed_persons(
     scenario: Scenario, persons: gpd.GeoDataFrame, feedback: Feedback
 ) -> tuple[gpd.GeoDataFrame, Floats]:
-    """The persons in the scenario's CRS, and the x and y of each."""
+    """Return the persons in the scenario's CRS, and the x and y of each."""
     persons = reproject(persons, scenario.crs) if len(persons) else persons
     points, owner = simple_parts(persons.geometry.to_numpy())
     if not len(points) or not np.array_equal(owner, np.arange(len(persons))) or shapely.get_dimensions(points).any():
@@ -148,7 +148,7 @@ def placed_persons(
 def _marked_persons(
     scenario: Scenario, persons: gpd.GeoDataFrame, plan: Plan, feedback: Feedback
 ) -> tuple[gpd.GeoDataFrame, Tally]:
-    """The persons with their fate, and the tally of the finds."""
+    """Return the persons marked as found or missed, and the tally of the finds."""
     persons, xy = placed_persons(scenario, persons, feedback)
     time_s, finder = finds(xy, scenario.landscape, plan.flights, earlier_sweeps(scenario), feedback)
     is_found = finder >= 0
@@ -163,7 +163,8 @@ def _marked_persons(
     return marked, Tally(np.ones(is_found.sum()), time_s[is_found], finder[is_found])
 
 
-def _drone_table(scenario: Scenario, plan: Plan, tables: Mapping[str, Floats], conventions: str) -> pd.DataFrame:
+def _totals_by_drone(scenario: Scenario, plan: Plan, tables: Mapping[str, Floats], conventions: str) -> pd.DataFrame:
+    """Return the table `Score.drones`."""
     drones = plan.by_drone.values()
     return pd.DataFrame(
         {
@@ -178,9 +179,11 @@ def _drone_table(scenario: Scenario, plan: Plan, tables: Mapping[str, Floats], c
 
 
 def _timeline(times_s: Floats, tables: Mapping[str, Floats], conventions: str) -> pd.DataFrame:
+    """Return the table `Score.timeline`."""
     so_far = {name: _in_its_type(name, table.sum(axis=1).cumsum()) for name, table in tables.items()}
     return pd.DataFrame({"time_min": times_s / 60, **so_far, "conventions": conventions})
 
 
 def _in_its_type(name: str, values: Floats) -> Floats:
+    """Return a column as whole numbers if it counts persons, and else as floats."""
     return values.astype(int if name == "persons_found" else float)

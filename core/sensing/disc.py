@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,11 +13,13 @@ from ..flight.resource import Flight
 from ..geo.arrays import Floats, Ints, expand
 from ..landscape.landscape import Landscape
 from ..values.errors import InputError
-from ..values.feedback import Feedback
+from ..values.feedback import SILENT, Feedback
 from ..values.limits import MAX_SWATH_TILES
 from .disc_hits import disc_hits, entry_share, pass_starts
+from .disc_steps import ClearedByDisc
 from .legs import Legs, legs_of
-from .sensor import Passes, PersonPasses, Sensor, check_length
+from .pieces import ROUNDING_S, points_near, same_rows, start_of_last_stay
+from .sensor import ClearedGround, Passes, PersonPasses, Revision, Sensor, Tracker, check_length
 from .tile_hits import TileHits
 from .tiling import Tiling
 
@@ -53,6 +56,12 @@ class Disc(Sensor):
         self, persons: Floats, landscape: Landscape, flights: Sequence[Flight], feedback: Feedback
     ) -> PersonPasses:
         return self.passes_along_over(persons, _legs(tuple(flights), self.swath_m), feedback)
+
+    def tracker(self, tiling: Tiling, persons: Floats) -> Tracker:
+        return _LegTracker(self, tiling, persons)
+
+    def cleared_ground(self, tiling: Tiling, persons: Floats, discount_rate_per_s: float) -> ClearedGround:
+        return ClearedByDisc(self.radius_m, tiling, persons, discount_rate_per_s)
 
     def passes_along(self, tiling: Tiling, legs: Legs, feedback: Feedback) -> Passes:
         """Return the start of each pass over each spot, for some of the flights' legs."""
@@ -100,6 +109,38 @@ class Disc(Sensor):
         leg = leg[enters]
         time_s = legs.start_s[leg] + share * (legs.end_s[leg] - legs.start_s[leg])
         return PersonPasses(person[enters], time_s, legs.flight[leg], np.full(len(leg), self.pod), np.ones(len(leg)))
+
+
+class _LegTracker(Tracker):
+    """This tracker revises a disc's passes from its first leg that changes. No leg alters the passes before it."""
+
+    def __init__(self, disc: Disc, tiling: Tiling, persons: Floats) -> None:
+        self._disc = disc
+        self._tiling = tiling
+        self._persons = persons
+        self._ends: Floats = np.zeros((0, 3))
+
+    def follow(self, flight: Flight) -> Revision:
+        disc = self._disc
+        legs = disc.legs(self._tiling, [flight])
+        ends = np.column_stack([legs.end, legs.end_s])
+        kept = same_rows(ends, self._ends)
+        if kept == len(ends) == len(self._ends):
+            return Revision.none()
+        self._ends = ends
+        since_s = legs.end_s[kept - 1] - ROUNDING_S if kept else -math.inf
+
+        # The legs before the revision tell which spots are in view already.
+        reach_m = disc.radius_m + self._tiling.tile_m
+        boxes = np.stack([np.minimum(legs.start, legs.end) - reach_m, np.maximum(legs.start, legs.end) + reach_m], 1)
+        revised = int(np.searchsorted(legs.end_s, since_s - ROUNDING_S))
+        legs = legs.take(np.arange(start_of_last_stay(boxes[: revised + 1]), len(ends)))
+
+        over_persons = PersonPasses.none()
+        if len(near := points_near(self._persons, boxes[revised:])):
+            over_persons = disc.passes_along_over(self._persons[near], legs, SILENT)
+            over_persons = over_persons._replace(person=near[over_persons.person])
+        return Revision(since_s * 1000, disc.passes_along(self._tiling, legs, SILENT), over_persons)
 
 
 @lru_cache(maxsize=1)

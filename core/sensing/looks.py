@@ -5,13 +5,15 @@ Each tile has one sample spot. Tiles are grouped in blocks, so that a view is tr
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from ..geo.arrays import Bools, Floats, Ints, batches_of, expand, group_maxima
+from ..geo.arrays import Bools, Floats, Ints, batches_of, distances_along, expand, group_maxima
+from ..geo.lines import points_at
 from ..landscape.landscape import Landscape
 from ..landscape.terrain import Terrain
 from ..values.errors import InputError
@@ -45,6 +47,11 @@ class Spots(NamedTuple):
     ground_m: Floats
     cell: Ints
 
+    @property
+    def xy(self) -> Floats:
+        """Return each spot's x and y, by its flat index."""
+        return np.column_stack([(self.anchor[:, 0] + self.east_m).ravel(), (self.anchor[:, 1] + self.north_m).ravel()])
+
     @staticmethod
     def at(xy: Floats, landscape: Landscape) -> Spots:
         """Return the points as spots, each in a group of its own."""
@@ -64,10 +71,19 @@ class Blocks:
         column, row = self._columns_and_rows(xy)
         return _numbers(row, column)
 
-    def in_box(self, low: Floats, high: Floats) -> Ints:
-        """Return, in order, the blocks that meet the box with these south-west and north-east corners."""
-        (left, right), (bottom, top) = self._columns_and_rows(np.array([low, high]))
-        return _numbers(np.arange(top, bottom + 1)[:, np.newaxis], np.arange(left, right + 1)).ravel()
+    def along(self, lines: Sequence[Floats], reach_m: float) -> Ints:
+        """Return, in order, some blocks that hold all ground within `reach_m` of the lines."""
+        side_m = BLOCK_SIDE * self.tiling.tile_m
+        points = []
+        for xy in lines:
+            along_m = distances_along(xy)
+            points.append(points_at(xy, along_m, np.linspace(0, along_m[-1], int(along_m[-1] / side_m) + 2)))
+        blocks = np.unique(self.containing(np.concatenate(points)))
+
+        most_steps = math.ceil(reach_m / side_m + 0.5)
+        steps = np.arange(-most_steps, most_steps + 1)
+        blocks = np.unique(np.add.outer(blocks, steps))
+        return np.unique(np.add.outer(blocks, steps * 2**31))
 
     def tiles_of(self, blocks: Ints) -> tuple[Ints, Ints]:
         """Return the rows and the columns of the blocks' tiles, by tile in the block and by block."""

@@ -1,4 +1,4 @@
-"""What a log says of the sensors, and of what their figures rest on."""
+"""This module words what a log says of the sensors, and of what their figures rest on."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _MOST_LINES = 10
 
 
 def sensor_lines(drone: Resource) -> list[str]:
-    """The figures of its camera or its team on foot. A plain disc has none."""
+    """Return lines with the figures of a drone's camera or of a team on foot. A plain disc has none."""
     sensor = sensor_of(drone)
     if drone.is_on_foot:
         return [
@@ -45,7 +45,10 @@ def sensor_lines(drone: Resource) -> list[str]:
 
 
 def report_sensors(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:
-    """Nothing is said of plain discs, but for the height of one that follows a log."""
+    """Log the figures of a plan's sensors, and what they assume.
+
+    Nothing is said of plain discs, but for the height of one that follows a log.
+    """
     drones = dict.fromkeys(flight.resource for flight in plan.flights)
     followed = dict.fromkeys(each.resource for each in plan.flights if each.sight and each.sight.height_m is not None)
     for drone in list(followed)[:_MOST_LINES]:

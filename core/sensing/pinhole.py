@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -17,7 +17,7 @@ from scipy.optimize import brentq
 
 from ..flight.plan import lines_of
 from ..flight.resource import Flight
-from ..geo.arrays import Floats, Ints, batches_of, expand
+from ..geo.arrays import Floats, batches_of, expand
 from ..geo.cell_outlines import outline_of_cells
 from ..landscape.landscape import Landscape
 from ..values.cameras import Camera
@@ -25,19 +25,16 @@ from ..values.feedback import SILENT, Feedback
 from ..values.limits import MAX_CAMERA_SWATHS, MAX_LOGGED_SWATHS
 from .frustum import Frustum, Motions, Reach
 from .looks import BLOCK_SIDE, Blocks, Footage, Spots
-from .sensor import Passes, PersonPasses, Sensor, check_length
-from .tile_hits import TileHits
-from .tile_masks import WHOLE
+from .pieces import ROUNDING_S, points_near, same_rows, start_of_last_stay
+from .sensor import FINEST_TILE_M, Passes, PersonPasses, Revision, Sensor, Tracker, check_length
 from .tiling import Tiling
-from .views import HEIGHT, Views, views_of
+from .views import BREAK_S, HEIGHT, TIME, Views, views_of
 
-_SPOTS_PER_SWATH = 10
 _SPOTS_PER_LOGGED_SWATH = 16
-_FINEST_TILE_M = 2.0
 _LOOKS_PER_BATCH = 150_000
 _LEAST_POD = 0.002
-DISC_DEPTH = 2
-GIVEN_POD_DEPTH = 4
+_DISC_DEPTH = 2
+_GIVEN_POD_DEPTH = 4
 """A POD that the user gives holds no farther along the camera's axis than these multiples of its height."""
 
 
@@ -67,10 +64,9 @@ class Pinhole(Sensor):
 
     @property
     def tile_m(self) -> float:
-        return max(self.swath_m / (_SPOTS_PER_LOGGED_SWATH if self.is_logged else _SPOTS_PER_SWATH), _FINEST_TILE_M)
-
-    def in_view(self, tiling: Tiling, flights: Sequence[Flight], feedback: Feedback) -> Iterator[TileHits]:
-        yield self.passes(tiling, flights, feedback).in_sight().hits
+        if self.is_logged:
+            return max(self.swath_m / _SPOTS_PER_LOGGED_SWATH, FINEST_TILE_M)
+        return super().tile_m
 
     def passes(self, tiling: Tiling, flights: Sequence[Flight], feedback: Feedback) -> Passes:
         return self.passes_along(tiling, _footage(self, tiling.landscape, tuple(flights)), feedback)
@@ -79,6 +75,9 @@ class Pinhole(Sensor):
         self, persons: Floats, landscape: Landscape, flights: Sequence[Flight], feedback: Feedback
     ) -> PersonPasses:
         return self.passes_along_over(persons, landscape, _footage(self, landscape, tuple(flights)), feedback)
+
+    def tracker(self, tiling: Tiling, persons: Floats) -> Tracker:
+        return _ViewTracker(self, tiling, persons)
 
     def footage(self, landscape: Landscape, views: Views) -> Footage:
         """Return the sensor's footage of a landscape along these views."""
@@ -91,10 +90,10 @@ class Pinhole(Sensor):
             terrain=landscape.terrain if self.is_logged else None,
         )
 
-    def passes_along(self, tiling: Tiling, footage: Footage, feedback: Feedback, among: Ints | None = None) -> Passes:
-        """Return the start of each of the footage's passes over each spot, in all blocks or in those `among`."""
+    def passes_along(self, tiling: Tiling, footage: Footage, feedback: Feedback) -> Passes:
+        """Return the start of each of the footage's passes over each spot."""
         blocks = Blocks(tiling)
-        block, view = blocks.near(footage.reach, feedback.part(0, 0.2), among)
+        block, view = blocks.near(footage.reach, feedback.part(0, 0.2))
         numbers, firsts, counts = np.unique(block, return_index=True, return_counts=True)
         several = [Passes.none()]
         for batch in batches_of(counts, _LOOKS_PER_BATCH // BLOCK_SIDE**2):
@@ -103,9 +102,7 @@ class Pinhole(Sensor):
             own_views = view[firsts[batch.start] :][: len(group)]
             found = footage.passes(blocks.spots_of(numbers[batch]), group, own_views)
             row, column = (values.take(found.spot) for values in blocks.tiles_of(numbers[batch]))
-            time_ms = np.rint(found.time_s * 1000).astype(np.int64)
-            hits = TileHits(row, column, np.full(len(row), WHOLE), time_ms, found.flight)
-            several.append(Passes(hits, found.pod, found.in_view))
+            several.append(Passes.on_whole_tiles(row, column, found))
         return Passes.in_a_row(several)
 
     def passes_along_over(
@@ -140,6 +137,46 @@ class Pinhole(Sensor):
         return smooth.simplify(smoothing_m / 2)
 
 
+class _ViewTracker(Tracker):
+    """This tracker revises a camera's passes from the first that may be under way where its views change."""
+
+    def __init__(self, camera: Pinhole, tiling: Tiling, persons: Floats) -> None:
+        self._camera = camera
+        self._tiling = tiling
+        self._persons = persons
+        self._poses: Floats = np.zeros((0, 2 * (HEIGHT + 1)))
+        self._boxes: Floats = np.zeros((0, 2, 2))
+
+    def follow(self, flight: Flight) -> Revision:
+        camera = self._camera
+        landscape = self._tiling.landscape
+        views = views_of([flight], landscape, camera.swath_m)
+        poses = np.column_stack([views.start, views.end])
+        kept = same_rows(poses, self._poses)
+        if kept == len(poses) == len(self._poses):
+            return Revision.none()
+        self._poses = poses
+        if not len(poses):
+            return Revision.none()._replace(since_ms=-math.inf)
+
+        # A pass goes on over a view that misses its spot, if that view is no longer than a break.
+        start_s = views.start[:, TIME]
+        end_s = views.end[:, TIME]
+        lasting = np.flatnonzero(end_s[:kept] - start_s[:kept] > BREAK_S)
+        stay = start_of_last_stay(self._boxes[lasting])
+        since_s = start_s[lasting[stay]] - ROUNDING_S if stay else -math.inf
+        first = int(np.searchsorted(end_s, since_s - 2 * BREAK_S))
+
+        footage = camera.footage(landscape, views.take(np.arange(first, len(poses))))
+        boxes = np.stack(footage.reach.boxes, axis=1)
+        self._boxes = np.concatenate([self._boxes[:first], boxes])
+        over_persons = PersonPasses.none()
+        if len(near := points_near(self._persons, boxes)):
+            over_persons = camera.passes_along_over(self._persons[near], landscape, footage, SILENT)
+            over_persons = over_persons._replace(person=near[over_persons.person])
+        return Revision(since_s * 1000, camera.passes_along(self._tiling, footage, SILENT), over_persons)
+
+
 @lru_cache(maxsize=1)
 def _footage(sensor: Pinhole, landscape: Landscape, flights: tuple[Flight, ...]) -> Footage:
     """Return the footage of flights, and refuse those that are too long.
@@ -167,7 +204,7 @@ class Cone(Pinhole):
         return Frustum.of_cone(math.tan(math.radians(self.fov_deg) / 2))
 
     def farthest_m(self, heights_m: Floats) -> Floats:
-        return DISC_DEPTH * heights_m
+        return _DISC_DEPTH * heights_m
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -195,6 +232,6 @@ class Frame(Pinhole):
 
     def farthest_m(self, heights_m: Floats) -> Floats:
         if self.given_pod:
-            return GIVEN_POD_DEPTH * heights_m
+            return _GIVEN_POD_DEPTH * heights_m
         faint_m = brentq(lambda depth_m: self.camera.noticing(depth_m) - _LEAST_POD, 0.1, 1e7)
-        return np.asarray(np.maximum(faint_m, DISC_DEPTH * heights_m))
+        return np.asarray(np.maximum(faint_m, _DISC_DEPTH * heights_m))

@@ -1,4 +1,4 @@
-"""Which sensor a drone has, and flights grouped by their sensors."""
+"""This module gives each drone its sensor, and groups flights by their sensors."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from .sensor import Sensor
 
 
 def sensor_of(drone: Resource, is_logged: bool = False) -> Sensor:
-    """The sensor that a drone's figures describe. A flight `is_logged` if it has heights or angles of its own."""
+    """Return the sensor that a drone's figures describe. A flight `is_logged` if it has its own heights or angles."""
     camera = drone.camera
     radius_m = drone.footprint_radius_m
     given_pod = None if drone.pod is None else float(drone.pod)
@@ -32,18 +32,22 @@ def sensor_of(drone: Resource, is_logged: bool = False) -> Sensor:
 
 
 def sensor_on(flight: Flight) -> Sensor:
+    """Return the sensor of a flight, which follows the heights and angles that its file records."""
     has_own_heights = flight.has_own_heights and flight.resource.frame is not None
     return sensor_of(flight.resource, is_logged=flight.sight is not None or has_own_heights)
 
 
 def _pod_of_sweep(sweep_width_m: float, radius_m: float) -> float:
-    """Koopman's random search: k passes give 1 - exp(-coverage), the coverage being k sweep widths per swath."""
+    """Return the POD of one pass that has this sweep width, by Koopman's random search.
+
+    There, k passes give 1 - exp(-coverage), the coverage being k sweep widths per swath.
+    """
     return -math.expm1(-sweep_width_m / (2 * radius_m))
 
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """The flights that share a sensor. `numbers` are their places among all flights."""
+    """A sweep is the flights that share a sensor. `numbers` are their indexes among all flights."""
 
     sensor: Sensor
     flights: Sequence[Flight]
@@ -51,6 +55,7 @@ class Sweep:
 
 
 def sweeps_of(flights: Sequence[Flight]) -> list[Sweep]:
+    """Return the flights grouped by their sensors."""
     numbers: dict[Sensor, list[int]] = {}
     for number, flight in enumerate(flights):
         numbers.setdefault(sensor_on(flight), []).append(number)
@@ -58,7 +63,7 @@ def sweeps_of(flights: Sequence[Flight]) -> list[Sweep]:
 
 
 def mean_pod(flights: Sequence[Flight]) -> float:
-    """The flights' POD per pass, weighted by length where it differs."""
+    """Return the flights' POD per pass, weighted by length where it differs."""
     pods = [sensor_of(flight.resource).pod for flight in flights]
     if len(set(pods)) == 1:
         return pods[0]

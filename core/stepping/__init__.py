@@ -1,1 +1,1 @@
-"""A search that is flown one move at a time, for planners that adapt or learn."""
+"""This package flies a search one move at a time, for planners that adapt or learn."""

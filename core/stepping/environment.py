@@ -1,4 +1,4 @@
-"""A `Search` as a Gymnasium environment. `gym.gym_env` makes and describes it."""
+"""This module wraps a `Search` as a Gymnasium environment. `gym.gym_env` makes and describes it."""
 
 from __future__ import annotations
 
@@ -33,7 +33,10 @@ _PATIENCE = 2  # times the steps that the budget allows; only drones that keep r
 
 
 class SearchEnv(gymnasium.Env[Observation, ArrayLike]):
-    """`search` is the episode so far, and `persons` are those that were drawn for it."""
+    """This environment moves each drone by one cell a step.
+
+    `search` is the episode so far, and `persons` are those that were drawn for it.
+    """
 
     def __init__(
         self,
@@ -75,7 +78,7 @@ class SearchEnv(gymnasium.Env[Observation, ArrayLike]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        """The same `seed` draws the same persons, in this episode and in those that follow."""
+        """Start an episode. The same `seed` draws the same persons, in this episode and in those that follow."""
         super().reset(seed=seed)
         if self._person_count:
             persons_seed = int(self.np_random.integers(2**31 - 1))
@@ -88,7 +91,7 @@ class SearchEnv(gymnasium.Env[Observation, ArrayLike]):
         return self._observation(), self._info()
 
     def step(self, action: ArrayLike) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        """The first reward includes what the drones saw from their launch points."""
+        """Move each drone by one cell. The first reward includes what the drones saw from their launch points."""
         directions = np.asarray(action)
         if not self.action_space.contains(directions):
             raise InputError(
@@ -129,7 +132,7 @@ class SearchEnv(gymnasium.Env[Observation, ArrayLike]):
         }
 
     def _views(self, xy: Floats) -> Floats:
-        """The cells around each point, with 0 off the map."""
+        """Return the map that remains around each point, with 0 off the map."""
         grid = self._scenario.grid
         column, row = np.floor(grid.to_cell_units(xy)).astype(np.int64).T[:, :, np.newaxis, np.newaxis]
         offsets = np.arange(-self._view_cells, self._view_cells + 1)

@@ -1,4 +1,4 @@
-"""The way to the Gymnasium environment, which can be imported without that package."""
+"""This module makes the Gymnasium environment, and can be imported without that package."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def gym_env(
     no_fly: Polygons | Files = None,
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> SearchEnv:
-    """A Gymnasium environment around a `Search`, in which each step moves every drone by one cell.
+    """Return a Gymnasium environment around a `Search`, in which each step moves every drone by one cell.
 
     An action has a direction for each drone: 0 is north, 1 north-east, and so on clockwise to 7. An observation has a
     row for each drone under each of these keys, and tells nothing of the persons:

@@ -1,4 +1,4 @@
-"""One drone's line as it grows, held to the budget and kept out of the no-fly zones."""
+"""A drone's route grows move by move, held to its budget and kept out of the no-fly zones."""
 
 from __future__ import annotations
 
@@ -17,22 +17,22 @@ from ..values.errors import InputError
 
 Status = Literal["flown", "cut", "refused"]
 
-_FIRST_ROOM = 256  # vertices
+_FIRST_CAPACITY = 256  # vertices
 
 
-class Route:
-    """What is flown so far. If the drone `comes_home`, the budget always covers the way there too.
+class GrowingRoute:
+    """A growing route is what one drone has flown so far. If it must return, the budget always covers that way too.
 
     `spare_m` is what the budget leaves beyond that. A route that `is_over` takes no more moves.
     """
 
-    def __init__(self, budget: Budget, launch: Floats, airspace: Airspace, comes_home: bool) -> None:
+    def __init__(self, budget: Budget, launch: Floats, airspace: Airspace) -> None:
         self.resource = budget.resource
         self._budget = budget
         self._airspace = airspace
         self._launch = launch
-        self._way_home = self._way if comes_home else None
-        self._room = np.tile(launch, (_FIRST_ROOM, 1))
+        self._way_home = self._way if self.resource.return_to_launch else None
+        self._vertices = np.tile(launch, (_FIRST_CAPACITY, 1))
         self._count = 1
         self._flight: Flight | None = None
         self.length_m = 0.0
@@ -45,22 +45,22 @@ class Route:
 
     @property
     def xy(self) -> Floats:
-        return self._room[: self._count]
+        return self._vertices[: self._count]
 
     @property
     def is_away(self) -> bool:
-        """Whether the drone has still to come home."""
+        """Return whether the drone has still to come home."""
         return self._way_home is not None and bool((self.xy[-1] != self._launch).any())
 
     @property
     def flight(self) -> Flight:
-        """From time 0. A drone that has not moved has a line without length."""
+        """Return the route as a flight from time 0. A drone that has not moved has a line without length."""
         if self._flight is None:
             self._flight = self._flown(self.xy if self._count > 1 else self.xy[[0, 0]])
         return self._flight
 
     def fly_to(self, target: Floats) -> Status:
-        """By the shortest way. If the budget ends on it, so does the route, after any way home."""
+        """Fly to a target by the shortest way. If the budget ends on it, so does the route, after any way home."""
         if self.is_over:
             return "refused"
         if math.dist(self.xy[-1], target) == 0:
@@ -77,7 +77,7 @@ class Route:
         return "cut"
 
     def fly_home(self) -> Status:
-        """And end there."""
+        """Fly to the launch point, and end the route there."""
         if self.is_over:
             return "refused"
         if self._way_home is not None:
@@ -88,6 +88,7 @@ class Route:
         return status
 
     def _way_if_any(self, origin: Floats, target: Floats) -> Floats | None:
+        """Return the shortest way between two points, or None if no-fly zones leave none."""
         if self._airspace.free is None:
             return straight(origin, target)
         return self._airspace.anywhere.way(origin, target)
@@ -102,7 +103,10 @@ class Route:
         return with_way_home(way, self._way_home, self._launch)
 
     def _spare_after_m(self, way: Floats) -> float:
-        """An aircraft's time depends on its corners, so all of its route is timed again."""
+        """Return what the budget would leave after a way and any way home.
+
+        An aircraft's time depends on its corners, so all of its route is timed again.
+        """
         rest = self._with_way_home(way)
         if self.resource.clock.is_even:
             return self._budget.spare_by_length_m(self.length_m + _length_m(rest))
@@ -110,7 +114,7 @@ class Route:
         return min(self._budget.spare_m(np.concatenate([self.xy, rest[1:]])), self._spare_at_launch_m)
 
     def _within_budget(self, way: Floats) -> Floats:
-        """The start of the way that the budget covers. It may be the first vertex alone."""
+        """Return the start of a way that the budget covers, which may be the first vertex alone."""
         _, reach_m = self._budget.within(np.concatenate([self.xy, way[1:]]), self._way_home)
         if reach_m <= self.length_m:
             return way[:1]
@@ -119,6 +123,7 @@ class Route:
         return part if is_covered else way[:1]
 
     def _end_with(self, way: Floats) -> None:
+        """Add a last way, and any way home, to the route."""
         rest = self._with_way_home(way)
         if len(rest) > 1:
             spare_m = self._spare_after_m(way)
@@ -127,12 +132,12 @@ class Route:
         self.is_over = True
 
     def _append(self, way: Floats) -> None:
-        """An aircraft flies it at once, so that unknown ground is refused before anything has changed."""
+        """Add a way to the route. An aircraft flies it first, so that unknown ground is refused before any change."""
         self._flight = None if self.resource.clock.is_even else self._flown(np.concatenate([self.xy, way[1:]]))
         count = self._count + len(way) - 1
-        if count > len(self._room):
-            self._room = np.concatenate([self._room, np.zeros((count, 2))])
-        self._room[self._count : count] = way[1:]
+        if count > len(self._vertices):
+            self._vertices = np.concatenate([self._vertices, np.zeros((count, 2))])
+        self._vertices[self._count : count] = way[1:]
         self._count = count
         self.length_m += _length_m(way)
 
@@ -141,5 +146,5 @@ class Route:
 
 
 def _length_m(way: Floats) -> float:
-    """Of a few vertices, for which numpy is slow."""
+    """Return the length of a way. It has few vertices, for which numpy is slow."""
     return sum(math.dist(start, end) for start, end in pairwise(way.tolist()))

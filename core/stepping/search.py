@@ -1,10 +1,11 @@
-"""A search that its planner flies one move at a time."""
+"""A `Search` lets a planner fly a team one move at a time."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 
 import geopandas as gpd
 import numpy as np
@@ -15,27 +16,32 @@ from ..flight.budget_notes import report_budget
 from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.mission import Mission
 from ..flight.plan import Plan
-from ..flight.resource import team_of
+from ..flight.resource import Resource, check_plannable, team_of
+from ..flight.schedule import staggered
+from ..flight.team_rows import naming_row
 from ..geo.arrays import Floats
 from ..geo.polygons import Polygons
 from ..jobs.arguments import Files, Points, mission_or_default, points_of, polygons_of, scenario_of
 from ..probability.scenario import Scenario
+from ..scoring.incremental import IncrementalScorer
 from ..scoring.scoring import placed_persons
+from ..sensing.disc import Disc
 from ..sensing.notes import report_sensors
 from ..sensing.searched import FORGOTTEN_FLIGHTS, earlier_sweeps
+from ..sensing.sweeps import sensor_of
+from ..sensing.tiling import Tiling
 from ..values.checks import check_count
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.limits import MAX_RADIUS_KM
-from .missions import check_mission, ledger_for
-from .route import Route, Status
+from .route import GrowingRoute, Status
 
 _FARTHEST_M = 4000 * MAX_RADIUS_KM  # from the IPP: twice as far as a launch point may be
 
 
 @dataclass(frozen=True, kw_only=True)
 class Step:
-    """What one move of a `Search` brought.
+    """A step is what one move of a `Search` brought.
 
     Attributes:
         gain: What the team's probability of detection rose by, from 0 to 1.
@@ -60,9 +66,10 @@ class Step:
 class Search:
     """Fly a team move by move, and see after each what it has found: for planners that adapt or learn.
 
-    The drones are numbered from 1, as in the field `drone` of every path layer. Each has its own clock, so they may be
-    moved in any order. At all times the totals are those of `score_paths(scenario, search.paths(), mission, persons)`.
-    They start with what the drones see from their launch points, and a step's gains are the change in them.
+    The drones are numbered from 1, in the order of the team's rows if it has any; `paths` gives them the rows' names.
+    Each has its own clock, so they may be moved in any order. At all times the totals are those of
+    `score_paths(scenario, search.paths(), mission, persons)`. They start with what the drones see from their launch
+    points, and a step's gains are the change in them.
 
     With a camera or an aircraft, a move also revises the flight before it: the picture turns with the course, and a
     corner changes the time of the leg that leads to it. The step carries that revision, so its gains can be slightly
@@ -102,7 +109,7 @@ class Search:
         scenario = scenario_of(scenario)
         mission = mission_or_default(mission)
         team = team_of(mission)
-        check_mission(mission, team, scenario)
+        _check_mission(mission, team, scenario)
         report_budget(mission, (), feedback)
         if scenario.ipp_is_assumed and any(each.launch is None for each in team):
             feedback.warn(
@@ -112,13 +119,13 @@ class Search:
             feedback.warn(FORGOTTEN_FLIGHTS)
 
         self._scenario = scenario
-        self._mission = mission
         self._feedback = feedback
         _, self._airspace = constrain(scenario, team, polygons_of(no_fly, "no_fly", feedback), None, {}, feedback)
-        self._drones = list(team)
-        self._ledger = ledger_for(scenario, mission, self._drones)
+        self._team = team
+        self._scorer = IncrementalScorer(scenario, mission, map(sensor_of, team))
+        _check_budgets(team, self._scorer.tiling)
         self._persons: Floats = np.zeros((0, 2))
-        self._routes: list[Route] = []
+        self._routes: list[GrowingRoute] = []
         self.reset(persons)
         report_sensors(self._plan(), scenario.landscape, feedback)
 
@@ -141,12 +148,11 @@ class Search:
             with blaming("persons"):
                 _, xy = placed_persons(self._scenario, points, self._feedback)
         airspace = self._airspace
-        budgets = [Budget(drone, self._scenario.landscape, airspace.zones) for drone in self._drones]
         routes = [
-            Route(budget, launch, airspace, budget.resource.return_to_launch)
-            for budget, launch in zip(budgets, airspace.launches, strict=True)
+            GrowingRoute(Budget(resource, self._scenario.landscape, airspace.zones), launch, airspace)
+            for resource, launch in zip(self._team, airspace.launches, strict=True)
         ]
-        self._ledger.open(routes, xy)
+        self._scorer.restart([route.flight for route in routes], xy)
         self._routes = routes
         self._persons = xy
 
@@ -171,7 +177,7 @@ class Search:
         """
         route = self._route_of(drone)
         length_m = route.length_m
-        return self._step(drone, route.fly_to(self._place(to)), length_m)
+        return self._step(drone, route.fly_to(self._target(to)), length_m)
 
     def go_home(self, drone: int) -> Step:
         """Fly a drone back to its launch point, searching on the way, and end its flight.
@@ -193,7 +199,7 @@ class Search:
         return self._step(drone, route.fly_home(), length_m)
 
     def paths(self) -> gpd.GeoDataFrame:
-        """What has been flown, for scoring and export. It warns if a drone that must return is not home yet.
+        """Return what has been flown, for scoring and export. Warn if a drone that must return is not home yet.
 
         Returns:
             A line for each drone, with the fields that `plan_paths` gives. One that has not moved has no length.
@@ -210,55 +216,52 @@ class Search:
                 f"The path of drone {', '.join(away[:20])} does not end at its launch point yet. Call go_home before "
                 "it is flown."
             )
-        paths = sortie_layer(self._plan())
-        paths.insert(2, "planner", "search")
-        paths.insert(3, "conventions", "exact")
-        return paths
+        return sortie_layer(replace(self._plan(), planner="search"))
 
     @property
     def probability(self) -> float:
-        """The chance, from 0 to 1, that the flights so far find the person."""
-        return self._ledger.probability
+        """Return the chance, from 0 to 1, that the flights so far find the person."""
+        return self._scorer.probability
 
     @property
     def discounted_probability(self) -> float:
-        """The same, with early finds counted more."""
-        return self._ledger.discounted_probability
+        """Return the chance that the flights so far find the person, with early finds counted more."""
+        return self._scorer.discounted_probability
 
     @property
     def persons_found(self) -> int | None:
-        """How many of the persons are found; None if none were given."""
-        return len(self._ledger.found) if len(self._persons) else None
+        """Return how many of the persons are found, or None if none were given."""
+        return len(self._scorer.found) if len(self._persons) else None
 
     @property
     def length_km(self) -> float:
-        """The distance that all drones have flown."""
+        """Return the distance that all drones have flown."""
         return sum(route.length_m for route in self._routes) / 1000
 
     @property
     def remaining(self) -> Floats:
-        """By row and column, the probability that the person is in that cell and has not been found.
+        """Return, by row and column, the probability that the person is in that cell and has not been found.
 
         Row 0 is in the north, as in `Scenario.probability`. It is not normalised again: with `probability` it sums to
         the scenario's `total`. The array is a read-only view that follows the search, so copy it to keep it.
         """
-        view = self._ledger.remaining.view()
+        view = self._scorer.remaining.view()
         view.flags.writeable = False
         return view
 
     @property
     def positions(self) -> dict[int, tuple[float, float]]:
-        """By the drone's number, its x and y in metres in the scenario's CRS."""
+        """Return, by each drone's number, its x and y in metres in the scenario's CRS."""
         return {number: (route.xy.item(-2), route.xy.item(-1)) for number, route in enumerate(self._routes, 1)}
 
     @property
     def flying(self) -> tuple[int, ...]:
-        """The numbers of the drones whose flights are not over."""
+        """Return the numbers of the drones whose flights are not over."""
         return tuple(number for number, route in enumerate(self._routes, 1) if not route.is_over)
 
     @property
     def budget_left_m(self) -> dict[int, float]:
-        """By the drone's number, the metres of straight and level flight that its budget and its battery leave.
+        """Return, by each drone's number, the metres of straight and level flight that its budget and battery leave.
 
         If the mission returns, the way home from where the drone is has been taken off. So have an aircraft's take-off,
         landing and reserve.
@@ -267,14 +270,15 @@ class Search:
 
     @property
     def battery_left_s(self) -> dict[int, float]:
-        """`budget_left_m` as seconds of flight."""
+        """Return, by each drone's number, the seconds of flight that `budget_left_m` takes."""
         return {number: route.resource.clock.seconds_for(route.spare_m) for number, route in enumerate(self._routes, 1)}
 
-    def _route_of(self, drone: int) -> Route:
+    def _route_of(self, drone: int) -> GrowingRoute:
         check_count(drone, "The drone's number", "drone", at_least=1, at_most=len(self._routes))
         return self._routes[drone - 1]
 
-    def _place(self, to: Sequence[float] | Floats) -> Floats:
+    def _target(self, to: Sequence[float] | Floats) -> Floats:
+        """Return the x and y of a move's target, and refuse what is no place near the map."""
         try:
             xy = np.array(to, float)
         except (TypeError, ValueError):
@@ -289,25 +293,78 @@ class Search:
         return xy
 
     def _step(self, drone: int, status: Status, length_before_m: float) -> Step:
-        ledger = self._ledger
-        probability = ledger.probability
-        discounted_probability = ledger.discounted_probability
+        """Score a move of a drone whose route was so long before it, and return what it brought."""
+        scorer = self._scorer
+        probability = scorer.probability
+        discounted_probability = scorer.discounted_probability
         has_moved = self._routes[drone - 1].length_m > length_before_m
-        found = ledger.follow(drone - 1) if has_moved else []
+        found = self._score_move(drone - 1) if has_moved else []
         return Step(
-            gain=ledger.probability - probability,
-            discounted_gain=ledger.discounted_probability - discounted_probability,
+            gain=scorer.probability - probability,
+            discounted_gain=scorer.discounted_probability - discounted_probability,
             found=tuple(sorted(found)),
             status=status,
         )
 
+    def _score_move(self, index: int) -> list[int]:
+        """Tell the scorer how the route at `index` has grown, and return the persons who are newly found.
+
+        An aircraft's first move may also put off the take-off of others at its launch point.
+        """
+        route = self._routes[index]
+        if route.resource.clock.is_even:
+            return self._scorer.extend(index, route.xy)
+        flights = staggered([each.flight for each in self._routes], only_take_offs=True)
+        changed = {
+            other: flight
+            for other, flight in enumerate(flights)
+            if other == index or flight.start_s != self._scorer.flights[other].start_s
+        }
+        return self._scorer.revise(changed)
+
     def _plan(self) -> Plan:
+        """Return the routes so far as a plan."""
         lines = [[route.flight.xy] for route in self._routes]
         return Plan.of_routes(
-            self._drones,
+            self._team,
             lines,
             self._scenario.landscape,
             self._airspace.zones,
             self._airspace.all_zones,
             only_take_offs=True,
         )
+
+
+def _check_mission(mission: Mission, team: Sequence[Resource], scenario: Scenario) -> None:
+    """Refuse what `plan_paths` would honour, and a search in steps would not."""
+    for index, resource in enumerate(team):
+        if resource.sorties > 1:
+            with naming_row(resource.name) if "sorties" in mission.row_of(index) else nullcontext():
+                raise InputError(
+                    "A search in steps flies one sortie for each drone. For the next, update the scenario with its "
+                    "paths and start another.",
+                    "sorties",
+                )
+    if mission.auto_altitude:
+        raise InputError("A search in steps does not choose the altitude. Give it in metres.", "altitude_m")
+    for name in ("max_height_m", "max_range_m"):
+        if any(getattr(each, name) is not None for each in team):
+            raise InputError(f"A search in steps does not keep to {name}. Leave it out, or use plan_paths.", name)
+    check_plannable(team)
+    for resource in team:
+        resource.check_ceiling(scenario.landscape)
+
+
+def _check_budgets(team: Sequence[Resource], tiling: Tiling) -> None:
+    """Refuse a team that could fly more than can be scored."""
+    budgets_m: dict[Disc, float] = {}
+    for drone in team:
+        if isinstance(disc := sensor_of(drone), Disc):
+            budgets_m[disc] = budgets_m.get(disc, 0) + drone.budget_m
+    for disc, budget_m in budgets_m.items():
+        if budget_m > disc.longest_m(tiling):
+            raise InputError(
+                f"The drones may fly {budget_m / 1000:,.0f} km in all; with this footprint and cell size, "
+                f"{disc.longest_m(tiling) / 1000:,.0f} km can be scored. Lower the budget.",
+                "budget_m",
+            )

@@ -27,7 +27,7 @@ def speckled():
 
 
 def episode(env, seed):
-    """With the same actions, whatever the seed. Gives the observations, the rewards and the last info."""
+    """Return the observations, the rewards and the last info of an episode with the same actions for any seed."""
     observation, info = env.reset(seed=seed)
     env.action_space.seed(0)
     observations, rewards, is_over = [observation], [], False
@@ -114,6 +114,7 @@ def test_a_mistaken_action_is_refused(action):
         gym_env(speckled(), Mission(aircraft="ideal", drones=2)).step(action)
 
 
+@pytest.mark.slow
 def test_core_needs_no_gymnasium_and_says_how_to_get_it():
     printed = subprocess.check_output([sys.executable, "-X", "utf8", "-c", WITHOUT_GYMNASIUM], encoding="utf-8")
     assert printed.startswith("MissingPackageError")

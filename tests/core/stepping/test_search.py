@@ -50,6 +50,16 @@ def totals(scored):
     return {name: getattr(scored, name) for name in ("probability", "discounted_probability", "length_km")}
 
 
+UNLIKE_ROWS = [
+    {"name": "Kestrel", "altitude_m": 40, "speed_mps": 6, "pod": 0.5},
+    {"name": "3", "altitude_m": 110, "speed_mps": 14, "budget_m": 700, "launch": maps.at(-200, 35)},
+    {"name": "Owl", "pod": 0.8},
+]
+AIRCRAFT_AND_FOOT = [
+    {"name": "Kestrel", "aircraft": "M4T", "altitude_m": 50, "speed_mps": 6, "battery_min": 6},
+    {"name": "Hill party", "kind": "foot", "budget_m": 500},
+    {"name": "Owl", "altitude_m": 100, "speed_mps": 14, "battery_min": 7},
+]
 WORLDS = {
     "paper": (speckled, {}),
     "low and returning": (speckled, {"altitude_m": 25, "return_to_launch": True, "horizon_s": 200}),
@@ -59,19 +69,22 @@ WORLDS = {
     "aircraft": (wooded_hills, {"aircraft": "M3T", "fov_deg": 45, "battery_min": 6}),
     "camera": (speckled, {"camera": "M3T-thermal"}),
     "on foot too": (wooded_hills, {"camera": ("foot", "M3T-thermal", "foot-night")}),
+    "unlike rows": (speckled, {"team": UNLIKE_ROWS}),
+    "aircraft and foot": (wooded_hills, {"aircraft": None, "team": AIRCRAFT_AND_FOOT}),
     "everything": (
         lambda: searched(wooded_hills(), camera="M3T-thermal"),
         {"aircraft": ("M3T", "M3T", "M4T"), "battery_min": 6, "camera": ("M3T-thermal", "M3T-wide", "M4T-thermal")},
     ),
 }
+SLOW_WORLDS = dict.fromkeys(["aircraft and foot", "everything"], pytest.mark.slow)
 cell_steps = st.tuples(st.sampled_from([-30, 0, 30]), st.sampled_from([-30, 0, 30]))
 any_steps = st.tuples(st.floats(-400, 400), st.floats(-400, 400))
 moves = st.lists(st.tuples(st.integers(1, 3), cell_steps | any_steps), min_size=6, max_size=16)
 
 
-@pytest.fixture(scope="module", params=WORLDS)
+@pytest.fixture(scope="module", params=[pytest.param(name, marks=SLOW_WORLDS.get(name, ())) for name in WORLDS])
 def world(request):
-    """One search for all examples, so that each also tries `reset`."""
+    """Return one search for all examples, so that each also tries `reset`."""
     make, settings = WORLDS[request.param]
     scenario = make()
     mission = Mission(drones=3, budget_m=1200, **{"aircraft": "ideal", **settings})
@@ -121,6 +134,52 @@ def test_the_map_that_remains_is_that_of_an_update_before_it_is_normalised(setti
     assert search.remaining / (1 - search.probability) == pytest.approx(updated.probability, abs=1e-9)
 
 
+def test_each_row_of_a_team_keeps_its_name_its_budget_and_its_clock():
+    scenario = speckled()
+    search = Search(scenario, Mission(aircraft="ideal", budget_m=1200, team=UNLIKE_ROWS), feedback=SILENT)
+    assert search.battery_left_s == pytest.approx({1: 200, 2: 50, 3: 120})
+    statuses = [search.move(drone, np.add(search.positions[drone], (0, 800))).status for drone in (1, 2, 3)]
+    assert statuses == ["flown", "cut", "flown"]
+
+    paths = search.paths()
+    assert paths[["drone", "altitude_m"]].to_numpy().tolist() == [["Kestrel", 40], ["3", 110], ["Owl", 80]]
+    score = score_paths(scenario, paths, feedback=SILENT)
+    assert list(score.drones["drone"]) == ["Kestrel", "3", "Owl"]
+    assert list(score.drones["duration_min"] * 60) == pytest.approx([800 / 6, 50, 80])
+    assert totals(search) == pytest.approx(totals(score))
+
+
+def test_the_finds_are_those_of_score_paths_before_and_after_a_second_pod_meets_a_person():
+    scenario = maps.uniform(41)
+    mission = Mission(aircraft="ideal", team=[{"pod": 0.5}, {"pod": 0.7}])
+    persons = persons_at(*((east_m, 0) for east_m in range(100, 500, 5)), (-300, 0))
+    search = Search(scenario, mission, persons)
+    for drone, east_m in [(1, 550), (2, -400), (2, 550)]:
+        search.move(drone, np.add(IPP, (east_m, 0)))
+        assert search.persons_found == score_paths(scenario, search.paths(), mission, persons).persons_found
+
+
+def test_a_row_with_several_batteries_is_refused_by_its_name():
+    with pytest.raises(InputError, match="“Owl” in the team: A search in steps flies one sortie"):
+        Search(maps.uniform(41), Mission(team=[{"name": "Kestrel"}, {"name": "Owl", "batteries": 2}]))
+
+
+@pytest.mark.parametrize("settings", [{"aircraft": "ideal", "pod": 0.6}, {}])
+def test_long_moves_that_cross_and_double_back_keep_the_totals_of_score_paths(settings):
+    scenario = wooded_hills()
+    mission = Mission(drones=2, **settings)
+    persons = sample_persons(scenario, 1500)
+    search = Search(scenario, mission, persons, feedback=SILENT)
+    rng = np.random.default_rng(0)
+    for move in range(60):
+        drone = 1 + move % 2
+        search.move(drone, IPP + rng.uniform(-500, 500, 2) if move % 3 else np.add(search.positions[drone], (9, 0)))
+
+    score = score_paths(scenario, search.paths(), mission, persons, feedback=SILENT)
+    assert totals(search) == pytest.approx(totals(score), rel=1e-6)
+    assert search.persons_found == score.persons_found
+
+
 def test_row_0_is_in_the_north_and_the_map_cannot_be_written_to():
     search = Search(maps.uniform(41), Mission(aircraft="ideal", drones=1))
     remaining = search.remaining
@@ -168,7 +227,7 @@ def test_each_person_is_found_once_by_the_move_that_reaches_them(aircraft):
     assert search.persons_found == 4
     search.reset(persons_at((900, 0)))
     assert search.persons_found == 0
-    assert Search(maps.uniform(41)).persons_found is None
+    assert Search(maps.uniform(41), feedback=SILENT).persons_found is None
 
 
 def test_the_budget_keeps_the_way_home():
