@@ -1,1 +1,1 @@
-"""Mission files: their waypoints, and a writer for each format."""
+"""This package turns a plan into mission files: it fits and checks their waypoints, and writes each format."""

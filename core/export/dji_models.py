@@ -1,4 +1,4 @@
-"""DJI's numbers for its aircraft and cameras, and which of its two apps flies each."""
+"""Look up DJI's numbers for its aircraft and cameras, and which of its two apps flies each."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from ..values.errors import InputError
 
 @dataclass(frozen=True, kw_only=True)
 class DjiModel:
-    """What a KMZ says of its aircraft. `lenses` are those that record. A camera that is not known has neither."""
+    """A model is what a KMZ says of its aircraft. The `lenses` are those that record; an unknown camera has none."""
 
     drone: int
     variant: int = 0
@@ -33,7 +33,7 @@ PILOT_MODELS = {
     "M300": DjiModel(drone=60),
     "M350": DjiModel(drone=89),
 }
-"""The aircraft that DJI Pilot 2 flies."""
+"""DJI Pilot 2 flies these aircraft."""
 PAYLOADS = {"H20T": 43, "H30T": 83}
 FLY_MODEL = "Mini4Pro"
 
@@ -47,13 +47,13 @@ _FORMAT_FOR_OTHERS = "kml or gpx, and make the mission in the aircraft's own app
 
 
 def preset_name(aircraft: object) -> str | None:
-    """None for a team's own aircraft, and for none at all."""
+    """Return the name of an aircraft's preset, or None for a team's own aircraft and for none at all."""
     preset = None if aircraft is None else find_preset(str(aircraft))
     return None if preset is None else preset.name
 
 
 def usual_format(aircraft: object) -> str:
-    """That of the aircraft's own app, or GPX if that is not known."""
+    """Return the format of an aircraft's own app, or GPX if that is not known."""
     name = preset_name(aircraft)
     if name in PILOT_MODELS:
         return "wpml"
@@ -98,7 +98,7 @@ def _payload_of(camera: Camera | None) -> str | None:
 
 
 def fly_model(aircraft: object) -> DjiModel:
-    """For the format djifly, in which only the Mini 4 Pro's number is known."""
+    """Return the numbers for the format djifly, in which only those of the Mini 4 Pro are known."""
     name = preset_name(aircraft) or FLY_MODEL
     if name != FLY_MODEL:
         raise _not_flown(name, "DJI Fly")
@@ -106,5 +106,6 @@ def fly_model(aircraft: object) -> DjiModel:
 
 
 def _not_flown(name: str, app: str) -> InputError:
+    """Return the error for an aircraft that an app does not fly, which names the format to use."""
     advice = _FORMAT_FOR.get(name, _FORMAT_FOR_OTHERS)
     return InputError(f"{app} does not fly the aircraft {name}. Use the format {advice}.", "format")

@@ -1,4 +1,4 @@
-"""Writing Litchi's CSV. `tabular` reads it."""
+"""Write Litchi's CSV."""
 
 from __future__ import annotations
 
@@ -21,14 +21,14 @@ _STRAIGHT_DOWN_DEG = -90
 
 
 def write_litchi(mission: MissionFile, path: Path) -> None:
-    """Each heading points along the next leg."""
+    """Write a mission as Litchi's CSV, with each heading along the next leg."""
     rows = [_row(mission, index, heading_deg) for index, heading_deg in enumerate(_headings_deg(mission.waypoints))]
     lines = [",".join(rows[0]), *(",".join(map(str, row.values())) for row in rows)]
     path.write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
 def _headings_deg(waypoints: Floats) -> list[int]:
-    """The last waypoint keeps the heading of the leg to it."""
+    """Return the heading at each waypoint. The last keeps that of the leg to it."""
     lon, lat, _ = waypoints.T
     azimuths_deg = GEOD.inv(lon[:-1], lat[:-1], lon[1:], lat[1:])[0]
     headings_deg = (np.round(azimuths_deg).astype(int) % 360).tolist()
@@ -36,7 +36,7 @@ def _headings_deg(waypoints: Floats) -> list[int]:
 
 
 def _actions(mission: MissionFile, index: int) -> dict[str, int]:
-    """The cells of a waypoint's actions."""
+    """Return the cells of a waypoint's actions, by their headings."""
     actions = []
     if index == mission.looks_ahead_from:
         actions.append((_TILT, 0))
@@ -56,7 +56,7 @@ def _actions(mission: MissionFile, index: int) -> dict[str, int]:
 
 
 def _row(mission: MissionFile, index: int, heading_deg: int) -> dict[str, object]:
-    """The cells by their headings, in the order that Litchi expects. An interval holds for the leg after it."""
+    """Return a waypoint's cells by their headings, in Litchi's order. An interval holds for the leg after it."""
     lon, lat, height_m = mission.waypoints[index].tolist()
     takes_photos = mission.recording == "photos" and index < len(mission.waypoints) - 1
     looks_ahead = mission.looks_ahead_from is not None and index > mission.looks_ahead_from

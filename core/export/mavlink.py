@@ -1,4 +1,4 @@
-"""Writing MAVLink missions: QGroundControl's .plan, and Mission Planner's .waypoints."""
+"""Write MAVLink missions: QGroundControl's .plan, and Mission Planner's .waypoints."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _FIRST_PHOTO_AT_ONCE = 1
 
 
 def write_plan(mission: MissionFile, path: Path) -> None:
-    """For QGroundControl, as the plan of a multirotor with any firmware."""
+    """Write a mission for QGroundControl, as the plan of a multirotor with any firmware."""
     items = _items(mission, any_yaw=None)
     document = {
         "fileType": "Plan",
@@ -42,22 +42,22 @@ def write_plan(mission: MissionFile, path: Path) -> None:
 
 
 def write_waypoints(mission: MissionFile, path: Path) -> None:
-    """For Mission Planner. The first row is home."""
+    """Write a mission for Mission Planner, whose first row is the home point."""
     home = Item(mav.WAYPOINT, mav.ABOVE_SEA, [0, 0, 0, 0, *_home(mission)])
     rows = [_waypoints_row(item, index) for index, item in enumerate([home, *_items(mission, any_yaw=0)])]
     path.write_text("\n".join(["QGC WPL 110", *rows, ""]), encoding="utf-8")
 
 
 def _home(mission: MissionFile) -> list[float]:
-    """Latitude, longitude and height above sea level."""
+    """Return the latitude, the longitude and the height above sea level of the take-off point."""
     lon, lat = mission.home
     return [lat, lon, mission.home_m or 0]
 
 
 def _items(mission: MissionFile, any_yaw: float | None) -> list[Item]:
-    """The first waypoint follows the take-off, at the same place: ArduPilot climbs wherever it stands.
+    """Return a mission's items. `any_yaw` is how the format says that the heading is left to the autopilot.
 
-    `any_yaw` is how the format says that the heading is left to the autopilot.
+    The first waypoint follows the take-off at the same place, because ArduPilot climbs wherever it stands.
     """
     points = [[0, 0, 0, any_yaw, lat, lon, height_m] for lon, lat, height_m in mission.waypoints.tolist()]
     items = []
@@ -77,11 +77,12 @@ def _items(mission: MissionFile, any_yaw: float | None) -> list[Item]:
 
 
 def _point_gimbal(pitch_deg: float) -> Item:
+    """Return the item that turns the gimbal to a pitch."""
     return Item(mav.POINT_GIMBAL, mav.NO_POSITION, [pitch_deg, 0, 0, 0, 0, 0, _BY_THESE_ANGLES])
 
 
 def _recording(mission: MissionFile) -> tuple[list[Item], list[Item]]:
-    """The items that start it, and those that stop it."""
+    """Return the items that start the recording, and those that stop it."""
     if mission.recording == "video":
         return [_command(mav.START_VIDEO)], [_command(mav.STOP_VIDEO)]
     if mission.recording == "photos":
@@ -91,12 +92,13 @@ def _recording(mission: MissionFile) -> tuple[list[Item], list[Item]]:
 
 
 def _command(command: int, *first_parameters: float) -> Item:
-    """An item without a position. Its other parameters are 0."""
+    """Return an item without a position, whose remaining parameters are 0."""
     unused = [0] * (7 - len(first_parameters))
     return Item(command, mav.NO_POSITION, [*first_parameters, *unused])
 
 
 def _plan_entry(item: Item, number: int) -> dict[str, Any]:
+    """Return an item as an entry of a .plan file."""
     entry = {
         "autoContinue": True,
         "command": item.command,
@@ -111,6 +113,7 @@ def _plan_entry(item: Item, number: int) -> dict[str, Any]:
 
 
 def _waypoints_row(item: Item, index: int) -> str:
+    """Return an item as a line of a .waypoints file."""
     is_current = 1 if index == 0 else 0
     parameters = [f"{value:.8f}" for value in item.parameters]
     continues = 1

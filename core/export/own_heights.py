@@ -1,10 +1,8 @@
-"""Lines that come with heights of their own, from a mission file or a log, and how an export keeps those."""
+"""Read the heights that lines bring from a mission file or a log, and set them against the ground."""
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
-from itertools import pairwise
 
 import geopandas as gpd
 import numpy as np
@@ -13,13 +11,11 @@ import shapely
 from ..flight.layers.plan_fields import cells_of, numbers_of
 from ..flight.layers.recorded_heights import LOWEST_FLOWN_M, above_ground_m, homes_of, without_touchdowns
 from ..flight.layers.recorded_sights import logged_rows
-from ..flight.waypoints import over_terrain
-from ..geo.arrays import Floats, distances_along, simple_parts
+from ..geo.arrays import Floats, simple_parts
 from ..geo.projection import reproject
 from ..landscape.landscape import Landscape
 from ..values.errors import InputError
 from ..values.limits import MAX_HEIGHT_M
-from .settings import ExportSettings
 
 _ELEVATIONS_DIFFER_M = 30.0  # by which two sources may disagree on the same ground
 _MISSION_FILES = (".plan", ".waypoints", ".txt", ".kmz", ".csv")
@@ -28,7 +24,7 @@ _GIVE_ALTITUDE = "give an altitude, at which it then follows the ground"
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class OwnHeights:
-    """The vertices of a line, with heights above its `reference`. `home` is the take-off point, if its file names one.
+    """Own heights are a line's vertices with heights above its `reference`, and any `home` that its file names.
 
     A line that `is_log` was flown already, with all the take-offs, dips and errors of a real flight. The heights of one
     that `is_mission` are meant to be flown, while those of any other may be the ground's own.
@@ -119,33 +115,3 @@ def usual_height_m(above_ground: Floats) -> float | None:
     """Return the median of the heights at which a line is in the air, or None if it never is."""
     airborne_m = above_ground[above_ground[:, 2] > LOWEST_FLOWN_M, 2]
     return round(float(np.median(airborne_m)), 1) if len(airborne_m) else None
-
-
-def waypoints_through(
-    above_ground: Floats, follows_ground: bool, landscape: Landscape, settings: ExportSettings
-) -> Floats:
-    """Return waypoints that keep these heights above the ground, with heights above the ground at the first.
-
-    Legs are straight, unless the route `follows_ground`. Their lengths suit the format.
-    """
-    points = [above_ground[0]]
-    for point in above_ground[1:]:
-        if math.dist(point, points[-1]) > settings.limits.leg_m[0]:
-            points.append(point)
-    start = above_ground[:1, :2]
-    waypoints = [np.column_stack([start, above_ground[:1, 2] + landscape.rise_along(start)])]
-    for first, last in pairwise(points):
-        ends = np.array([first, last])
-        xy = over_terrain(
-            ends[:, :2],
-            landscape.terrain if follows_ground else None,
-            settings.height_tolerance_m,
-            settings.limits.leg_m[1],
-        )
-        along_m = distances_along(xy)
-        shares = along_m / along_m[-1] if along_m[-1] else np.array([0.0, 1.0])
-        rise_m = landscape.rise_along(np.vstack([start, xy]))[1:]
-        if not follows_ground:
-            rise_m = np.interp(shares, [0, 1], rise_m[[0, -1]])
-        waypoints.append(np.column_stack([xy, rise_m + np.interp(shares, [0, 1], ends[:, 2])])[1:])
-    return np.concatenate(waypoints)

@@ -1,4 +1,4 @@
-"""The mission files that can be exported: what each format allows, and how a path is made to fit."""
+"""Declare the formats of mission files with their limits, and the settings of an export."""
 
 from __future__ import annotations
 
@@ -14,10 +14,10 @@ from .dji_models import PAYLOADS, PILOT_MODELS
 
 @dataclass(frozen=True, kw_only=True)
 class Format:
-    """Heights are above take-off. A format that `holds_plan` keeps a path layer's fields too.
+    """A format has limits for each file, with heights above take-off.
 
-    One that `can_stop` says at each waypoint whether the aircraft stops, or how early it turns. One that `is_mavlink`
-    leaves the turns to the autopilot.
+    One that `holds_plan` keeps a path layer's fields too. One that `can_stop` says at each waypoint whether the
+    aircraft stops, or how early it turns. One that `is_mavlink` leaves the turns to the autopilot.
     """
 
     extension: str
@@ -33,7 +33,7 @@ class Format:
 
     @property
     def is_for_aircraft(self) -> bool:
-        """Whether an aircraft flies its files. The others are for looking at, and are written whatever they break."""
+        """Return whether an aircraft flies its files. The others are for looking at, and may break any rule."""
         return not self.holds_plan
 
 
@@ -64,7 +64,7 @@ FORMATS = {
 
 @dataclass(frozen=True, kw_only=True)
 class ExportSettings:
-    """The format of the files, what they make the aircraft do, and how a path is made to fit them."""
+    """These settings choose the format, what the files make the aircraft do, and how a path is fitted to them."""
 
     format: str = setting(
         Choice(
@@ -180,4 +180,5 @@ class ExportSettings:
 
     @property
     def limits(self) -> Format:
+        """Return what the chosen format allows."""
         return FORMATS[self.format]

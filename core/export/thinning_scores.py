@@ -1,41 +1,54 @@
-"""What thinning the waypoints costs a plan, for the log of an export."""
+"""Log what thinning the waypoints costs a plan."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..flight.layers.plan_to_layer import sortie_layer
+import numpy as np
+
+from ..flight.mission import Mission
 from ..flight.plan import Plan
 from ..flight.resource import Flight
+from ..geo.projection import transformer
 from ..landscape.landscape import Landscape
 from ..probability.scenario import Scenario
-from ..scoring.scoring import score_paths
+from ..scoring.score import Score
+from ..scoring.scoring import score_plan
 from ..sensing.coverage import sightings
-from ..values.aircraft import IDEAL
+from ..sensing.notes import report_sensors
 from ..values.feedback import SILENT, Feedback
+from .lines import Line
 
 
 def log_scores(
-    planned: Sequence[Flight],
-    exported: Sequence[Flight],
-    level: Landscape,
-    scenario: Scenario | None,
-    feedback: Feedback,
+    lines: Sequence[Line], flown: Plan, level: Landscape, scenario: Scenario | None, feedback: Feedback
 ) -> None:
-    """Without a map, the ground seen stands for the score."""
-    for done, (moment, flights) in enumerate((("Before", planned), ("After", exported))):
+    """Log the score of the exported lines before and after thinning. Without a map, the ground seen stands for it."""
+    before = [line.flight.resource.fly_evenly(line.xy, level) for line in lines if not line.is_left_out]
+    after = [flight for line, flight in zip(lines, flown.flights, strict=True) if not line.is_left_out]
+    for done, (moment, flights) in enumerate((("Before", before), ("After", after))):
         feedback.progress(done / 2)
-        plan = Plan(crs=level.grid.crs, flights=tuple(flights))
-        text = (
-            f"{moment} thinning: {sum(len(flight.xy) for flight in flights):,} vertices, {plan.length_m / 1000:,.2f} km"
-        )
+        vertices = sum(len(flight.xy) for flight in flights)
+        length_km = sum(flight.length_m for flight in flights) / 1000
+        text = f"{moment} thinning: {vertices:,} vertices, {length_km:,.2f} km"
         if scenario is None:
             area_km2 = sightings(level, flights, SILENT).area_m2.sum() / 1e6
             advice = ". Give the map to see the probability too." if done else ""
             feedback.info(f"{text}, {area_km2:,.3f} km² seen{advice}")
         else:
             only_first_warnings = SILENT if done else replace(SILENT, warn=feedback.warn)
-            untimed = sortie_layer(plan).assign(aircraft=IDEAL).drop(columns="ceiling_m", errors="ignore")
-            score = score_paths(scenario, untimed, drone_field="drone", feedback=only_first_warnings)
+            score = _score(flights, flown.crs, scenario, only_first_warnings)
             feedback.info(f"{text}, {score.area_km2:,.3f} km² seen, probability of detection {score.probability:.3%}")
+
+
+def _score(flights: Sequence[Flight], crs: str, scenario: Scenario, feedback: Feedback) -> Score:
+    """Score the flights' routes on a map, at their drones' altitudes and at an even speed."""
+    to_map = transformer(crs, scenario.crs).transform
+    ground = scenario.landscape.with_gaps_bridged()
+    on_map = [
+        flight.resource.fly_evenly(np.column_stack(to_map(*flight.xy.T)), ground, flight.start_s) for flight in flights
+    ]
+    plan = Plan(crs=scenario.crs, flights=tuple(on_map))
+    report_sensors(plan, scenario.landscape, feedback)
+    return score_plan(scenario, plan, Mission(), None, "exact", feedback)

@@ -1,8 +1,8 @@
-"""How far before each waypoint an aircraft may begin its turn: the damping distance, in DJI's words.
+"""Find how far before each waypoint an aircraft may begin its turn, which DJI calls the damping distance.
 
 The turn lies in the triangle between the waypoint and the two points at that distance along its legs. Each damping
-starts as long as the legs and the waypoint's radius allow, and shrinks until that triangle is clear of the zones and
-at its height above the ground. A damping of 0 is a stop.
+starts as long as the legs and the waypoint's radius allow, and shrinks until that triangle is clear of the zones and at
+its height above the ground. A damping of 0 is a stop.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ _STEPS = 15  # between the samples along a side of a triangle
 
 
 def dampings_m(xyz: Floats, zones: Zones, terrain: Terrain | None, height_tolerance_m: float) -> Floats:
-    """For each waypoint, in whole centimetres. The first and the last are stops."""
+    """Return the damping of each waypoint, rounded down to centimetres. The first and the last are stops."""
     found_m = _widest_m(xyz)
     unchecked = np.flatnonzero(found_m)
     while len(unchecked):
@@ -50,7 +50,7 @@ def corners_cutting(xyz: Floats, zones: Zones) -> Floats:
 
 
 def _widest_m(xyz: Floats) -> Floats:
-    """Two dampings leave a part of their leg straight, and a turn passes within the radius of its waypoint."""
+    """Return the longest dampings that leave a part of each leg straight, and pass within each waypoint's radius."""
     steps = np.diff(xyz, axis=0)
     level_m = np.hypot(steps[:, 0], steps[:, 1])
     by_legs_m = _SHARE_OF_LEG * np.minimum(level_m[:-1], level_m[1:])
@@ -66,6 +66,7 @@ def _widest_m(xyz: Floats) -> Floats:
 
 
 def _as_written(lengths_m: Floats) -> Floats:
+    """Return dampings as a file holds them: in whole centimetres, and 0 where they are too short."""
     centimetres = np.floor(lengths_m * 100)
     return np.where(lengths_m >= _SHORTEST_M, centimetres / 100, 0.0)
 
@@ -79,7 +80,7 @@ def _per_metre(steps: Floats) -> Floats:
 
 
 def _triangles(xyz: Floats, turns: Ints, lengths_m: Floats) -> Floats:
-    """For each turn: its waypoint, start and end. Measured on the level, it holds the one measured along the slope."""
+    """Return each turn's waypoint, start and end. Measured on the level, it holds the turn measured on the slope."""
     waypoints = xyz[turns]
     reach_m = lengths_m[:, np.newaxis]
     starts = waypoints + reach_m * _per_level_metre(xyz[turns - 1] - waypoints)
@@ -88,11 +89,12 @@ def _triangles(xyz: Floats, turns: Ints, lengths_m: Floats) -> Floats:
 
 
 def _from_above(triangles: Floats) -> Geometries:
+    """Return the triangles as shapes on the map."""
     return np.asarray(shapely.convex_hull(shapely.multipoints(triangles[:, :, :2])))
 
 
 def _keep_height(triangles: Floats, terrain: Terrain, within_m: float) -> Bools:
-    """Whether all of each triangle is as high above the ground as its waypoint. Over unknown ground it is not."""
+    """Return whether all of each triangle is as high above the ground as its waypoint. Unknown ground fails."""
     shares = [(_STEPS - start - end, start, end) for start in range(_STEPS + 1) for end in range(_STEPS + 1 - start)]
     samples = np.array(shares) / _STEPS @ triangles
     ground_m = terrain.heights_at(samples[:, :, :2].reshape(-1, 2)).reshape(len(triangles), -1)

@@ -1,26 +1,178 @@
-"""A sortie's waypoints within the limits of a format: its shortest leg, and the most that one file holds."""
+"""Fit a sortie to a format: its waypoints, its parts and turns, and the time that the aircraft takes over them."""
 
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
+import shapely
 
-from ..flight.waypoints import Zones, needed_vertices
-from ..geo.arrays import Floats
+from ..flight.clocks import HOME_M
+from ..flight.resource import Flight, Resource
+from ..flight.waypoints import Zones, needed_vertices, over_terrain
+from ..geo.arrays import Floats, distances_along
+from ..landscape.landscape import Landscape
 from ..values.errors import InputError
+from ..values.feedback import SILENT, Feedback
+from ..values.limits import MAX_BUDGET_M
+from .dji_models import DjiModel, fly_model, pilot_model
+from .lines import SHORTEST_M, Line
+from .own_heights import usual_height_m
 from .settings import ExportSettings
+from .turns import dampings_m
 
 
-def thinned(xy: Floats, settings: ExportSettings, zones: Zones) -> Floats:
-    """The vertices that a file needs, with no leg shorter than its format allows."""
+@dataclass(frozen=True, kw_only=True, eq=False)
+class FittedSortie:
+    """A fitted sortie is a flight through the waypoints that its files hold.
+
+    Each of its `parts` is a file, with its `dampings_m`. The last `homeward` of its legs are a way home that export
+    added. It has a `dji_model` in DJI's formats.
+    """
+
+    flight: Flight
+    parts: list[Floats]
+    dampings_m: list[Floats]
+    homeward: int = 0
+    dji_model: DjiModel | None = None
+
+
+def fitted_to_format(
+    line: Line,
+    zones: shapely.Geometry | None,
+    team_zones: shapely.Geometry | None,
+    landscape: Landscape,
+    settings: ExportSettings,
+    feedback: Feedback,
+) -> FittedSortie:
+    """Return the line as the format's files will fly it, or refuse what the format cannot hold.
+
+    Its turns and its way home keep out of the `zones` that bind its drone. Thinning keeps out of the `team_zones`,
+    which bind any drone, because the plan was timed that way. A walk stays on the ground.
+    """
+    if line.is_left_out or line.flight.length_m < SHORTEST_M:
+        return FittedSortie(flight=line.flight, parts=[], dampings_m=[])
+    drone = line.flight.resource
+    _check_fits(line, settings)
+    dji_model = _dji_model(drone, settings)
+    if drone.corners == "stop" and settings.limits.is_mavlink:
+        feedback.warn(f"The format {settings.format} flies through its corners, and is timed that way.")
+        drone = replace(drone, corners="through")
+
+    above_ground = _own_heights(line, landscape, settings, feedback)
+    if above_ground is not None:
+        drone = replace(drone, altitude_m=usual_height_m(above_ground) or drone.altitude_m)
+    settings = replace(settings, height_tolerance_m=drone.clock.height_tolerance_m(settings.height_tolerance_m))
+    avoided = Zones(zones, drone.no_fly_margin_m)
+
+    keeps_heights = above_ground is not None and line.heights is not None and not line.heights.is_log
+    if above_ground is not None and keeps_heights:
+        xyz = _at_own_heights(line, above_ground, landscape, settings)
+    else:
+        xy = over_terrain(
+            _thinned(line.xy, settings, Zones(team_zones, drone.no_fly_margin_m)),
+            landscape.terrain,
+            settings.height_tolerance_m,
+            settings.limits.leg_m[1],
+        )
+        xyz = np.column_stack([xy, landscape.rise_along(xy) + (0 if drone.is_on_foot else drone.altitude_m)])
+    searching = len(xyz)
+    if settings.limits.is_for_aircraft:
+        xyz = _with_way_home(xyz, drone, avoided, landscape, settings)
+    if len(xyz) > searching and settings.limits.is_mavlink and settings.max_waypoints is None:
+        settings = replace(settings, max_waypoints=settings.limits.waypoints - 1)  # turning the camera takes an item
+
+    parts = _parts(xyz, settings)
+    turns = [_dampings_m(part, drone, avoided, landscape, settings) for part in parts]
+    flight = replace(drone.fly_waypoints(xyz, landscape, line.flight.start_s), has_own_heights=keeps_heights)
+    if settings.limits.can_stop and drone.corners != "stop" and not drone.clock.is_even:
+        flight = _with_stops(flight, turns)
+    return FittedSortie(
+        flight=flight, parts=parts, dampings_m=turns, homeward=len(xyz) - searching, dji_model=dji_model
+    )
+
+
+def _check_fits(line: Line, settings: ExportSettings) -> None:
+    """Refuse a line that is too long for any file, or whose speed the format cannot hold."""
+    if not (length_m := distances_along(line.xy)[-1]) <= MAX_BUDGET_M:
+        raise InputError(
+            f"It is {length_m / 1000:,.0f} km long. Look for a stray vertex, or a wrong launch point.", "paths"
+        )
+    if line.flight.resource.speed_mps > settings.limits.speed_mps:
+        raise InputError(
+            f"The format {settings.format} holds at most {settings.limits.speed_mps:g} m/s. Plan for less.", "speed_mps"
+        )
+
+
+def _own_heights(line: Line, landscape: Landscape, settings: ExportSettings, feedback: Feedback) -> Floats | None:
+    """Return the vertices with the heights above the ground that the line's file gives them, if it gives any."""
+    if line.heights is None:
+        return None
+    try:
+        above_ground = line.heights.above_ground(landscape)
+    except InputError as error:
+        if settings.limits.is_for_aircraft or error.parameter is None:
+            raise
+        feedback.warn(f"A path's own heights are not kept. {error}")
+        above_ground = None
+    if above_ground is None:
+        feedback.warn(f"A path gives no height above the ground, so {line.flight.resource.altitude_m:g} m is used.")
+    return above_ground
+
+
+def _at_own_heights(line: Line, above_ground: Floats, landscape: Landscape, settings: ExportSettings) -> Floats:
+    """Return a mission's waypoints as its file has them. Any way to them from the launch point follows the ground."""
+    follows_ground = line.heights is not None and line.heights.reference == "ground"
+    xyz = _waypoints_through(above_ground, follows_ground, landscape, settings)
+    if len(line.xy) == len(above_ground):
+        return xyz
+    ends = np.array([[*line.xy[0], above_ground[0, 2]], above_ground[0]])
+    way_there = _waypoints_through(ends, True, landscape, settings)
+    xyz[:, 2] += way_there[-1, 2] - xyz[0, 2]
+    return np.vstack([way_there[:-1], xyz])
+
+
+def _waypoints_through(
+    above_ground: Floats, follows_ground: bool, landscape: Landscape, settings: ExportSettings
+) -> Floats:
+    """Return waypoints that keep these heights above the ground, with heights above the ground at the first.
+
+    Legs are straight, unless the route `follows_ground`. Their lengths suit the format.
+    """
+    points = [above_ground[0]]
+    for point in above_ground[1:]:
+        if math.dist(point, points[-1]) > settings.limits.leg_m[0]:
+            points.append(point)
+    start = above_ground[:1, :2]
+    waypoints = [np.column_stack([start, above_ground[:1, 2] + landscape.rise_along(start)])]
+    for first, last in pairwise(points):
+        ends = np.array([first, last])
+        xy = over_terrain(
+            ends[:, :2],
+            landscape.terrain if follows_ground else None,
+            settings.height_tolerance_m,
+            settings.limits.leg_m[1],
+        )
+        along_m = distances_along(xy)
+        shares = along_m / along_m[-1] if along_m[-1] else np.array([0.0, 1.0])
+        rise_m = landscape.rise_along(np.vstack([start, xy]))[1:]
+        if not follows_ground:
+            rise_m = np.interp(shares, [0, 1], rise_m[[0, -1]])
+        waypoints.append(np.column_stack([xy, rise_m + np.interp(shares, [0, 1], ends[:, 2])])[1:])
+    return np.concatenate(waypoints)
+
+
+def _thinned(xy: Floats, settings: ExportSettings, zones: Zones) -> Floats:
+    """Return the vertices that a file needs, with no leg shorter than its format allows."""
     kept = xy[needed_vertices(xy, settings.tolerance_m, zones)]
     shortest_m = settings.limits.leg_m[0]
     return _without_short_legs(kept, shortest_m, zones) if shortest_m else kept
 
 
-def pieces(xyz: Floats, settings: ExportSettings) -> list[Floats]:
-    """As many waypoints at a time as a file holds. Each piece starts where the one before ends."""
+def _parts(xyz: Floats, settings: ExportSettings) -> list[Floats]:
+    """Split waypoints into parts that each fit a file. Each part starts where the one before ends."""
     limits, first, result = settings.limits, 0, []
     along_m = np.concatenate([[0], np.linalg.norm(np.diff(xyz, axis=0), axis=1).cumsum()])
     low_m, high_m = limits.height_m
@@ -40,7 +192,7 @@ def pieces(xyz: Floats, settings: ExportSettings) -> list[Floats]:
 
 
 def _without_short_legs(xy: Floats, shortest_m: float, zones: Zones) -> Floats:
-    """Each short leg becomes one point, moved aside a little if the legs to and from it would touch a zone."""
+    """Return the route with one point for each short leg, moved aside a little if its legs would touch a zone."""
     aside = [
         (0, 0),
         *((r * math.cos(a), r * math.sin(a)) for r in (0.3, 0.6, 1.0) for a in np.arange(12) * math.pi / 6),
@@ -56,3 +208,52 @@ def _without_short_legs(xy: Floats, shortest_m: float, zones: Zones) -> Floats:
             )
         xy = mended
     return xy
+
+
+def _with_way_home(
+    xyz: Floats, drone: Resource, zones: Zones, landscape: Landscape, settings: ExportSettings
+) -> Floats:
+    """Return the waypoints, followed by a way home over the ground if the ground rises too high for a level one.
+
+    A way home through a zone is left for `check` to find.
+    """
+    way = xyz[[-1, 0], :2]
+    if landscape.terrain is None or math.dist(*way) < HOME_M or not zones.allow(way):
+        return xyz
+    end_m, launch_m = landscape.ground_at(way)[0], landscape.take_off_m(way[1])
+    if xyz[-1, 2] >= landscape.terrain.highest_on_ways(way[:1], way[1], SILENT) - launch_m + drone.clock.clearance_m:
+        return xyz
+    way_home = _waypoints_through(
+        np.column_stack([way, [xyz[-1, 2] + launch_m - end_m] * 2]), True, landscape, settings
+    )
+    way_home[:, 2] += end_m - launch_m
+    return np.vstack([xyz, way_home[1:]])
+
+
+def _dampings_m(part: Floats, drone: Resource, zones: Zones, landscape: Landscape, settings: ExportSettings) -> Floats:
+    """Return how early each turn of a part begins. Turns stay under the ceiling, as the legs do."""
+    if drone.corners == "stop" or not settings.limits.can_stop:
+        return np.zeros(len(part))
+    room_m = (drone.ceiling_m or math.inf) - drone.altitude_m
+    return dampings_m(part, zones, landscape.terrain, min(settings.height_tolerance_m, max(room_m, 0)))
+
+
+def _with_stops(flight: Flight, turns: list[Floats]) -> Flight:
+    """Return the flight with the time that it loses at the corners that leave no room for a turn."""
+    is_stop = np.concatenate([[True], *(np.append(each[1:-1] == 0, False) for each in turns)])
+    is_stop[-1] = True
+    if is_stop.sum() == 2:
+        return flight
+    xyz = np.column_stack([flight.xy, flight.z])
+    stretches = [xyz[first : last + 1] for first, last in pairwise(np.flatnonzero(is_stop))]
+    legs_s = np.concatenate([flight.resource.clock.legs_s(each) for each in stretches])
+    return replace(flight, time_s=flight.time_s[0] + np.concatenate([[0], legs_s.cumsum()]))
+
+
+def _dji_model(drone: Resource, settings: ExportSettings) -> DjiModel | None:
+    """Return the numbers by which DJI's formats name a drone, or refuse one that their app does not fly."""
+    if settings.format == "wpml":
+        return pilot_model(drone.aircraft, settings.dji_model, settings.payload, drone.frame)
+    if settings.format == "djifly":
+        return fly_model(drone.aircraft)
+    return None

@@ -1,15 +1,17 @@
-"""Writing DJI's WPML: a KMZ with a template, which Pilot 2 edits, and the waylines, which the aircraft flies."""
+"""Write DJI's WPML: a KMZ with a template, which Pilot 2 edits, and the waylines, which the aircraft flies."""
 
 from __future__ import annotations
 
 import math
 from html import escape
+from itertools import count
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from ..geo.projection import GEOD
 from .mission_files import MissionFile
-from .wpml_actions import Elements, action_groups
+
+Elements = dict[str, object]
 
 _PILOT_2_NAMESPACE = "http://www.dji.com/wpmz/1.0.2"
 _DJI_FLY_NAMESPACE = "http://www.uav.com/wpmz/1.0.2"
@@ -30,19 +32,34 @@ _HEADING = {
 }
 _FIRST_CLIMB_M = 20
 _LOWEST_RETURN_M = 20
+_ON_ARRIVAL: Elements = {"actionTriggerType": "reachPoint"}
+_FILE_SUFFIX = "search"
+_POINT_DOWN: Elements = {
+    "gimbalHeadingYawBase": "north",
+    "gimbalRotateMode": "absoluteAngle",
+    "gimbalPitchRotateEnable": 1,
+    "gimbalPitchRotateAngle": -90,
+    "gimbalRollRotateEnable": 0,
+    "gimbalRollRotateAngle": 0,
+    "gimbalYawRotateEnable": 0,
+    "gimbalYawRotateAngle": 0,
+    "gimbalRotateTimeEnable": 0,
+    "gimbalRotateTime": 0,
+}
 
 
 def write_wpml(mission: MissionFile, path: Path) -> None:
-    """For DJI Pilot 2, which builds the waylines anew from the template. So the two must agree."""
+    """Write a mission for DJI Pilot 2. That builds the waylines anew from the template, so the two must agree."""
     _write(mission, path, _PILOT_2_NAMESPACE, _folder(_template(mission)))
 
 
 def write_djifly(mission: MissionFile, path: Path) -> None:
-    """For DJI Fly, as others have found its files to be: the template holds no waypoints."""
+    """Write a mission for DJI Fly, as others have found its files to be: the template holds no waypoints."""
     _write(mission, path, _DJI_FLY_NAMESPACE, template="")
 
 
 def _write(mission: MissionFile, path: Path, namespace: str, template: str) -> None:
+    """Write the KMZ, with this folder in its template."""
     configuration = _configuration(mission)
     with ZipFile(path, "w") as archive:
         _add(archive, "wpmz/template.kml", _document(namespace, configuration + template))
@@ -50,6 +67,7 @@ def _write(mission: MissionFile, path: Path, namespace: str, template: str) -> N
 
 
 def _configuration(mission: MissionFile) -> str:
+    """Return the element with the settings of the whole mission, which both documents hold."""
     settings: dict[str, object] = {
         "flyToWaylineMode": "safely",
         "finishAction": "goHome" if mission.return_home else "noAction",
@@ -70,7 +88,7 @@ def _configuration(mission: MissionFile) -> str:
 
 
 def _template(mission: MissionFile) -> str:
-    """The contents of the template's folder."""
+    """Return the contents of the template's folder."""
     waypoints = mission.waypoints.tolist()
     settings = _tags(
         templateType="waypoint",
@@ -84,7 +102,7 @@ def _template(mission: MissionFile) -> str:
         globalWaypointTurnMode=_STOP_AND_TURN if mission.stops else _FLY_THROUGH,
         globalUseStraightLine=1,
     )
-    groups = action_groups(mission)
+    groups = _action_groups(mission)
     placemarks = []
     for index, (lon, lat, height_m) in enumerate(waypoints):
         tags = _tags(
@@ -104,7 +122,7 @@ def _template(mission: MissionFile) -> str:
 
 
 def _waylines(mission: MissionFile) -> str:
-    """The contents of the waylines' folder."""
+    """Return the contents of the waylines' folder."""
     speed_mps = _speed_mps(mission)
     length_m = GEOD.line_length(mission.waypoints[:, 0], mission.waypoints[:, 1])
     settings = _tags(
@@ -115,7 +133,7 @@ def _waylines(mission: MissionFile) -> str:
         duration=round(mission.route_s, 1),
         autoFlightSpeed=speed_mps,
     )
-    groups = action_groups(mission)
+    groups = _action_groups(mission)
     placemarks = []
     for index, (lon, lat, height_m) in enumerate(mission.waypoints.tolist()):
         tags = _tags(
@@ -132,6 +150,7 @@ def _waylines(mission: MissionFile) -> str:
 
 
 def _turn(damping_m: float) -> Elements:
+    """Return the elements of a turn that begins so far before its waypoint. A distance of 0 is a stop."""
     mode = _FLY_THROUGH if damping_m else _STOP_AND_TURN
     return {"waypointTurnMode": mode, "waypointTurnDampingDist": f"{damping_m:g}"}
 
@@ -157,7 +176,7 @@ def _document(namespace: str, contents: str) -> str:
 
 
 def _tags(**values: object) -> str:
-    """An element in DJI's namespace for each value. A dict gives nested elements, and a list repeats it."""
+    """Return an element in DJI's namespace for each value. A dict gives nested elements, and a list repeats one."""
     elements = []
     for name, value in values.items():
         for item in value if isinstance(value, list) else [value]:
@@ -170,3 +189,45 @@ def _add(archive: ZipFile, name: str, text: str) -> None:
     member = ZipInfo(name)
     member.external_attr = 0o644 << 16  # readable by all, once unpacked
     archive.writestr(member, text, ZIP_DEFLATED)
+
+
+def _action_groups(mission: MissionFile) -> dict[int, list[Elements]]:
+    """Return the camera's actions by the index of their waypoint. An unknown camera gets no choice of lenses."""
+    lenses = None if mission.dji_model is None else mission.dji_model.lenses
+    last = len(mission.waypoints) - 1
+    of_lenses: Elements = {} if lenses is None else {"payloadLensIndex": lenses}
+    capture = {"fileSuffix": _FILE_SUFFIX, "useGlobalPayloadLensIndex": 0, **of_lenses}
+    point_down = _action("gimbalRotate", _POINT_DOWN)
+    look_ahead = _action("gimbalRotate", _POINT_DOWN | {"gimbalPitchRotateAngle": 0})
+    ahead_from = mission.looks_ahead_from
+
+    at_first = [look_ahead if ahead_from == 0 else point_down]
+    if mission.recording == "video":
+        at_first.append(_action("startRecord", capture))
+    groups = {0: [_group(0, (0, 0), _ON_ARRIVAL, *at_first)]}
+    numbers = count(1)
+    if mission.recording == "photos":
+        by_distance = {"actionTriggerType": "multipleDistance", "actionTriggerParam": mission.photo_spacing_m}
+        groups[0].append(_group(next(numbers), (0, last), by_distance, _action("takePhoto", capture)))
+    if ahead_from:
+        groups[ahead_from] = [_group(next(numbers), (ahead_from, ahead_from), _ON_ARRIVAL, look_ahead)]
+    if mission.recording == "video":
+        groups[last] = [_group(next(numbers), (last, last), _ON_ARRIVAL, _action("stopRecord", of_lenses))]
+    return groups
+
+
+def _action(name: str, parameters: Elements) -> Elements:
+    return {"actionActuatorFunc": name, "actionActuatorFuncParam": {**parameters, "payloadPositionIndex": 0}}
+
+
+def _group(number: int, waypoints: tuple[int, int], trigger: Elements, *actions: Elements) -> Elements:
+    """Return a group of actions that run in order, from the first to the last of its `waypoints`."""
+    first, last = waypoints
+    return {
+        "actionGroupId": number,
+        "actionGroupStartIndex": first,
+        "actionGroupEndIndex": last,
+        "actionGroupMode": "sequence",
+        "actionTrigger": trigger,
+        "action": [{"actionId": place, **action} for place, action in enumerate(actions)],
+    }

@@ -14,10 +14,9 @@ import shapely
 from pymavlink import mavwp
 from scipy.interpolate import RegularGridInterpolator
 
-from qsarenv.core import Aircraft, Mission, load_scenario, plan_paths
+from qsarenv.core import Aircraft, Mission, load_scenario, plan_paths, read_flights
 from qsarenv.core.cli import main
 from qsarenv.core.export.settings import FORMATS
-from qsarenv.core.jobs.importing import import_flights
 from qsarenv.core.values.feedback import SILENT
 from support.maps import CRS, around_ipp
 
@@ -51,7 +50,7 @@ def missions_in(folder):
 
 def read_back(files, crs=CRS):
     """The files' waypoints, one after another."""
-    return shapely.get_coordinates(import_flights(sorted(files), SILENT).to_crs(crs).geometry, include_z=True)
+    return shapely.get_coordinates(read_flights(sorted(files), feedback=SILENT).to_crs(crs).geometry, include_z=True)
 
 
 @pytest.mark.slow

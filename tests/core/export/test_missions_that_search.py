@@ -17,8 +17,8 @@ from pymavlink.dialects.v20 import common as mavlink
 from scipy.interpolate import RegularGridInterpolator
 from shapely.affinity import translate
 
+from qsarenv.core import read_flights
 from qsarenv.core.cli import main
-from qsarenv.core.jobs.importing import import_flights
 from qsarenv.core.values.feedback import SILENT
 
 UTM = 32631
@@ -180,7 +180,7 @@ def test_each_part_points_the_camera_down_records_and_reads_back(export, format,
         assert list(dji_camera(files[0], "template.kml")) == list(dji_camera(files[0]))
     assert "many cameras need" not in export.log
 
-    back = import_flights(files, SILENT).to_crs(UTM)
+    back = read_flights(files, feedback=SILENT).to_crs(UTM)
     assert (set(back["altitude_m"]), set(back["speed_mps"])) == ({50}, {7})
     assert shapely.hausdorff_distance(back.union_all(), shapely.LineString(SQUARE)) < 0.01
     assert back.length.sum() == pytest.approx(1200, abs=0.01)
@@ -218,12 +218,12 @@ def test_corners_are_flown_through_unless_stops_are_chosen(export, format):
     # The chord of a right angle passes 2 m from it if it starts 2.83 m before.
     assert turns(file)[1] == pytest.approx([0, 2.78, 2.78, 2.78, 0], abs=0.05)
     assert ("Curved Turns" in export.log) == (format == "litchi")
-    assert "stop" not in set(import_flights([file], SILENT).get("corners", []))
+    assert "stop" not in set(read_flights(file, feedback=SILENT).get("corners", []))
 
     (file,) = export(format, "--corners", "stop")
     assert not turns(file)[1].any()
     assert ("Straight Lines" in export.log) == (format == "litchi")
-    assert list(import_flights([file], SILENT)["corners"]) == ["stop"]
+    assert list(read_flights(file, feedback=SILENT)["corners"]) == ["stop"]
 
 
 def test_the_duration_is_the_aircrafts(export):

@@ -1,0 +1,269 @@
+"""Turn a plan or a path layer into the lines that an export flies, with their drones, launch points and heights."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+
+from ..flight.airspace import launch_position
+from ..flight.clocks import HOME_M
+from ..flight.layers.plan_fields import BUDGET, LOG_FIELDS, RESERVE, SETTINGS
+from ..flight.layers.plan_from_layer import _warn_of_batteries, plan_from_layer
+from ..flight.layers.recorded_drones import _indices, _report_settings, _without_drone_settings_for_walks
+from ..flight.mission import Mission
+from ..flight.plan import Plan, lines_of
+from ..flight.resolving import Settings, impossibilities, resolved, usable_s
+from ..flight.resource import Flight, Resource
+from ..flight.rules import violation_of
+from ..flight.schedule import staggered
+from ..flight.violations import refuse
+from ..flight.zone_layers import as_zones
+from ..geo.arrays import Floats
+from ..geo.polygons import Polygons
+from ..geo.projection import to_xy
+from ..landscape.landscape import Landscape
+from ..values.aircraft import FIGURES, IDEAL, USUAL_AIRCRAFT, Aircraft, find_preset
+from ..values.errors import InputError, blaming
+from ..values.feedback import Feedback
+from .dji_models import FLY_MODEL
+from .own_heights import OwnHeights, own_heights_of
+from .settings import ExportSettings
+
+SHORTEST_M = 1.0
+"""A shorter sortie goes nowhere, and gets no file."""
+
+_RECORDING_FIELDS = [f"{prefix}{name}" for name in (*LOG_FIELDS, "height_m") for prefix in ("", "ogr_")]
+_MARGIN = "no_fly_margin_m"
+_KEPT_SETTINGS = (*SETTINGS, _MARGIN, RESERVE)
+_MOST_NAMES = 10
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Line:
+    """A line is a planned flight on its way to export, with any `heights` of its own and any other `launch` point.
+
+    The launch point is its file's own, unless it `is_launch_given`. The line `is_left_out` if it is walked and the
+    format is for aircraft.
+    """
+
+    flight: Flight
+    heights: OwnHeights | None = None
+    launch: Floats | None = None
+    is_launch_given: bool = False
+    is_left_out: bool = False
+
+    @property
+    def xy(self) -> Floats:
+        """Return the route, beginning with any way to it from the launch point."""
+        if self.launch is None or math.dist(self.launch, self.flight.xy[0]) < HOME_M:
+            return self.flight.xy
+        return np.vstack([self.launch, self.flight.xy])
+
+
+def plan_to_export(
+    paths: Plan | gpd.GeoDataFrame,
+    mission: Mission,
+    no_fly: Polygons,
+    level: Landscape,
+    settings: ExportSettings,
+    feedback: Feedback,
+) -> Plan:
+    """Return the plan with the settings that the mission overrules, and with the given zones beside its own.
+
+    A layer is read over level ground. Its logs and mission files count as plain lines, since they are to be flown anew.
+    """
+    aircraft = FLY_MODEL if settings.format == "djifly" else USUAL_AIRCRAFT
+    if isinstance(paths, Plan):
+        plan = _with_mission(paths, mission, level, feedback)
+    else:
+        lines = paths.drop(columns=_RECORDING_FIELDS, errors="ignore")
+        usual = Mission(aircraft=aircraft) if aircraft != USUAL_AIRCRAFT else None
+        plan = plan_from_layer(lines, level, mission, feedback, usual=usual)
+
+    if settings.limits.is_for_aircraft:
+        plan = _with_real_aircraft(plan, mission, aircraft, level, feedback)
+        _check_own_aircraft(plan, mission)
+    if no_fly is not None:
+        with blaming("no_fly"):
+            plan = plan.with_zones(as_zones(no_fly, plan.crs, lines_of(plan.flights), feedback), level)
+    if plan.lacks_zones and settings.limits.is_for_aircraft:
+        raise InputError(
+            "The paths were planned around no-fly zones that their file does not hold, so the files cannot be kept out "
+            "of them. Give the zones, or export the plan from a GeoPackage, which keeps them.",
+            "no_fly",
+        )
+    return plan
+
+
+def lines_to_export(
+    plan: Plan, paths: Plan | gpd.GeoDataFrame, mission: Mission, settings: ExportSettings, feedback: Feedback
+) -> list[Line]:
+    """Return a line for each flight of the plan that was made of these `paths`.
+
+    Only a layer's lines can have heights of their own. An altitude that is given for their drone overrules those.
+    """
+    given = _given_by_name(plan, mission)
+    launches = _given_launches(plan, mission, feedback)
+    keeps_heights = {
+        drone.name for drone in plan.drones if "altitude_m" not in given[drone.name] and not drone.is_on_foot
+    }
+    heights = own_heights_of(paths, plan.crs) if keeps_heights and not isinstance(paths, Plan) else {}
+
+    lines = []
+    for flight, number in zip(plan.flights, plan.sortie_numbers, strict=True):
+        drone = flight.resource
+        if drone.is_on_foot and settings.limits.is_for_aircraft:
+            lines.append(Line(flight=flight, is_left_out=True))
+            continue
+        own = heights[flight.row].pop(0) if drone.name in keeps_heights and heights.get(flight.row) else None
+        launch = launches.get(drone.name)
+        if launch is None and own is not None and settings.limits.is_for_aircraft:
+            launch = own.home
+        lines.append(Line(flight=flight, heights=own, launch=launch, is_launch_given=drone.name in launches))
+
+        if flight.length_m < SHORTEST_M:
+            feedback.warn(f"Sortie {number} of drone {drone.name} goes nowhere, and gets no file.")
+        if "altitude_m" in drone.assumed and own is None and not drone.is_on_foot:
+            feedback.warn(f"A path records no altitude, so {drone.altitude_m:g} m is used. Give one to change that.")
+        if "speed_mps" in drone.assumed:
+            feedback.warn(f"A path records no speed, so {drone.speed_mps:g} m/s is used. Give one to change that.")
+    _check_something_is_left(plan, lines, settings, feedback)
+    return lines
+
+
+def _given_by_name(plan: Plan, mission: Mission) -> dict[str, dict[str, Any]]:
+    """Return the settings that are given for each drone: by the row of its name or, without a team, by its order."""
+    if mission.team is None:
+        return {name: mission.given_for(index) for index, name in enumerate(plan.by_drone)}
+    return {name: mission.given_to(name) for name in plan.by_drone}
+
+
+def _given_launches(plan: Plan, mission: Mission, feedback: Feedback) -> dict[str, Floats]:
+    """Return the x and y of the launch point of each drone that is given one."""
+    if mission.team is None and len(mission.launches) > 1:
+        mission = replace(mission, drones=len(plan.by_drone))  # which refuses another number of launch points
+    places = {name: given["launch"] for name, given in _given_by_name(plan, mission).items() if "launch" in given}
+    points = {place: to_xy(launch_position(place, feedback), plan.crs) for place in dict.fromkeys(places.values())}
+    return {name: np.array(points[place]) for name, place in places.items()}
+
+
+def _check_something_is_left(plan: Plan, lines: list[Line], settings: ExportSettings, feedback: Feedback) -> None:
+    """Refuse an export that would have no files, and else name the teams on foot that it leaves out."""
+    moving = [index for index, line in enumerate(lines) if line.flight.length_m >= SHORTEST_M]
+    if not moving:
+        raise InputError("No path is longer than a metre. Choose another layer.")
+    walked = [index for index in moving if lines[index].is_left_out]
+    if walked == moving:
+        summary, fix = "is that of a team on foot", "Use the format gpx or kml."
+        refuse([violation_of(plan, index, "aircraft", summary, fix, parameter="format") for index in walked])
+    if names := list(dict.fromkeys(plan.flights[index].resource.name for index in walked)):
+        listed = ", ".join(names[:_MOST_NAMES]) + (", and others" if len(names) > _MOST_NAMES else "")
+        feedback.warn(
+            f"The format {settings.format} is for aircraft, so the teams on foot ({listed}) get no files. Export their "
+            "routes as GPX or KML."
+        )
+
+
+def _check_own_aircraft(plan: Plan, mission: Mission) -> None:
+    """Refuse what an aircraft from the user's table cannot do. `check` knows the limits of the presets only."""
+    given = _given_by_name(plan, mission)
+    for drone in plan.drones:
+        if drone.is_aircraft and isinstance(aircraft := given[drone.name].get("aircraft"), Aircraft):
+            for error in impossibilities(aircraft, vars(drone)):
+                raise error
+
+
+def _with_mission(plan: Plan, mission: Mission, level: Landscape, feedback: Feedback) -> Plan:
+    """Return a planner's plan with the names and the settings that the mission gives to its drones."""
+    indices = _indices(list(plan.by_drone), mission, feedback)
+    # A planner has decided all settings, but for the margin around zones that it did not have.
+    undecided = frozenset() if plan.all_zones.zones or plan.lacks_zones else frozenset([_MARGIN])
+    planned = [replace(drone, assumed=drone.assumed & undecided) for drone in plan.drones]
+    recorded = [_settings_of(drone) for drone in planned]
+    given = [mission.given_for(indices[drone.name]) for drone in planned]
+    if mission.team is None and len(mission.unlike_places) == 1:
+        given = _without_drone_settings_for_walks(given, recorded)
+
+    drones = []
+    for drone, own in zip(planned, given, strict=True):
+        if mission.team is not None:
+            index = indices[drone.name]
+            turnaround_s = mission.row_of(index).get("turnaround_s", drone.turnaround_s)
+            drone = replace(drone, name=mission.name_of(index), turnaround_s=turnaround_s)
+        drones.append(_overruled(drone, own))
+    _report_settings(recorded, given, drones, feedback)
+    plan = _flown_by(plan, drones, level)
+    _warn_of_batteries(mission, plan.by_drone, feedback)
+    return plan
+
+
+def _with_real_aircraft(plan: Plan, mission: Mission, aircraft: str, level: Landscape, feedback: Feedback) -> Plan:
+    """Return the plan with this aircraft in place of the paper's drone, which cannot fly a file."""
+    if all(drone.is_aircraft or drone.is_on_foot for drone in plan.drones):
+        return plan
+    feedback.warn(
+        f"The paper's drone, ideal, cannot fly a file, so its paths are timed and checked as the {aircraft}. Give "
+        "the aircraft if another will fly them."
+    )
+    given = _given_by_name(plan, mission)
+    drones = []
+    for drone in plan.drones:
+        is_real = drone.is_aircraft or drone.is_on_foot
+        drones.append(drone if is_real else _overruled(drone, given[drone.name] | {"aircraft": aircraft}))
+    return _flown_by(plan, drones, level)
+
+
+def _settings_of(drone: Resource) -> dict[str, Any]:
+    """Return the settings that were decided for a drone, in the form that `resolved` takes."""
+    values = {name: getattr(drone, name) for name in _KEPT_SETTINGS if name not in drone.assumed}
+    values = {name: value for name, value in values.items() if value is not None}
+    values["aircraft"] = IDEAL
+    if drone.aircraft is not None:
+        figures = {name: getattr(drone, name) for name in FIGURES}
+        values["aircraft"] = find_preset(drone.aircraft) or Aircraft(name=drone.aircraft, **figures)
+    if math.isfinite(drone.battery_s):
+        values[BUDGET] = drone.battery_s / 60
+        values["battery_min"] = values[BUDGET] / (1 - drone.reserve_percent / 100)
+    return values
+
+
+def _overruled(drone: Resource, given: Settings) -> Resource:
+    """Return the drone with the given settings in place of its own. Its budget stays the same time at another speed."""
+    settings = resolved(given, _settings_of(drone))
+    aircraft: Aircraft | None = settings["aircraft"]
+    values = {name: settings[name] for name in _KEPT_SETTINGS}
+    values["aircraft"] = None if aircraft is None else aircraft.name
+    battery_s = math.inf if aircraft is None else usable_s(settings)
+    if math.isclose(battery_s, drone.battery_s) and all(getattr(drone, name) == values[name] for name in values):
+        return drone
+    budget_s = drone.budget_s if aircraft is None else battery_s
+    return replace(drone, **values, battery_s=battery_s, budget_m=budget_s * settings["speed_mps"])
+
+
+def _flown_by(plan: Plan, drones: list[Resource], level: Landscape) -> Plan:
+    """Return the plan with this drone on each of its flights. If any differs, they are timed and scheduled again.
+
+    No flight starts earlier than it was planned to.
+    """
+    is_unchanged = drones == plan.drones
+    flights = [replace(flight, resource=drone) for flight, drone in zip(plan.flights, drones, strict=True)]
+    names = {old.name: new.name for old, new in zip(plan.drones, drones, strict=True)}
+    launches = {names[name]: xy for name, xy in plan.launches.items() if name in names}
+    plan = replace(plan, flights=tuple(flights), launches=launches)
+    if is_unchanged:
+        return plan
+
+    plan = plan.with_zones_over(level)
+    timed: list[Flight] = []
+    for own in plan.by_drone.values():
+        ready_s = 0.0
+        for flight in own:
+            start_s = max(flight.start_s, ready_s)
+            again = flight.resource.fly(flight.xy, level, start_s, plan.zones)
+            timed.append(replace(again, row=flight.row, earliest_s=start_s))
+            ready_s = again.end_s + flight.resource.turnaround_s
+    return replace(plan, flights=staggered(timed))
