@@ -1,1 +1,1 @@
-"""Charts, HTML reports and layer styles. Internal."""
+"""This internal package draws charts and maps, and writes HTML reports and layer styles."""

@@ -1,4 +1,4 @@
-"""The words in which reports describe a team, with its aircraft and batteries."""
+"""Describe a team with its aircraft and batteries, in words for reports."""
 
 from __future__ import annotations
 
@@ -55,7 +55,10 @@ def aircraft_facts(mission: Mission) -> dict[str, object]:
         return {}
 
     def figure(name: str) -> str:
-        return once_or_each(f"{value:g}" if (value := getattr(each, name)) is not None else "none" for each in aircraft)
+        texts = [f"{value:g}" if (value := getattr(each, name)) is not None else "none" for each in aircraft]
+        if mission.team is not None and len(set(texts)) > 1:
+            texts = [f"{each.name}: {text}" for each, text in zip(aircraft, texts, strict=True)]
+        return once_or_each(texts)
 
     values: dict[str, object] = {
         "Aircraft": " ".join(dict.fromkeys(map(describe_aircraft, aircraft))),

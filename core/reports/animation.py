@@ -1,4 +1,4 @@
-"""A plan in motion, as a GIF or an MP4."""
+"""Show a plan in motion, as a GIF or an MP4."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _DPI = 100
 
 
 def save_animation(scenario: Scenario, score: Score, file: Path, seconds: float, feedback: Feedback) -> None:
-    """From the first take-off to the last landing. The swath is drawn as wide as it is over level ground."""
+    """Write a plan's flights, from the first take-off to the last landing. Swaths are as wide as on level ground."""
     writer = _writer_for(file)
     figure = Figure(figsize=(6, 6.4))
     FigureCanvasAgg(figure)
@@ -54,7 +54,7 @@ def save_animation(scenario: Scenario, score: Score, file: Path, seconds: float,
 
 
 class _Track:
-    """One flight's swath, line and drone."""
+    """A track draws one flight's swath, line and drone."""
 
     def __init__(self, axes: Axes, flight: Flight, colour: str) -> None:
         self._flight = flight
@@ -66,6 +66,7 @@ class _Track:
         (self._drone,) = axes.plot([], [], "X", color=colour, markeredgecolor="white", markersize=10, zorder=5)
 
     def show(self, time_s: float) -> None:
+        """Show the flight as far as it has come at this time."""
         flight = self._flight
         if time_s < flight.start_s:
             return
@@ -78,6 +79,7 @@ class _Track:
 
 
 def _writer_for(file: Path) -> AbstractMovieWriter:
+    """Return the writer for a file's extension, or refuse one that has none."""
     if file.suffix.lower() == ".gif":
         return PillowWriter(_FRAMES_A_SECOND)
     if file.suffix.lower() != ".mp4":

@@ -1,4 +1,4 @@
-"""Charts for reports, as images that need no other file."""
+"""Draw charts for reports, as images that need no other file."""
 
 from __future__ import annotations
 
@@ -14,20 +14,19 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from .palette import INK as INK
 from .palette import line_colour
-
-INK = "#22262b"
 
 
 def over_time(timelines: Mapping[str, pd.DataFrame], column: str, title: str) -> str:
-    """`draw_over_time` as an image."""
+    """Return a chart of one score against time, as an HTML image."""
     figure, axes = chart(title, "")
     draw_over_time(axes, timelines, column)
     return image(figure, f"{title} over time")
 
 
 def draw_over_time(axes: Axes, timelines: Mapping[str, pd.DataFrame], column: str) -> None:
-    """One score against time, with a line per plan in the colour of its place in `timelines`."""
+    """Draw one score against time, with a line for each plan in the colour of its index in `timelines`."""
     for index, (name, timeline) in enumerate(timelines.items()):
         axes.plot(timeline["time_min"], timeline[column], color=line_colour(index), linewidth=1.8, label=name)
     if column != "persons_found":
@@ -40,14 +39,14 @@ def draw_over_time(axes: Axes, timelines: Mapping[str, pd.DataFrame], column: st
 
 
 def add_legend(axes: Axes, handles: Sequence[Any], **placing: Any) -> None:
-    """Users' names stay text, even one that starts with the underscore that matplotlib takes to mean “leave out”."""
+    """Add a legend in which users' names stay text, even one with the leading underscore that matplotlib hides."""
     legend = axes.legend(handles, [""] * len(handles), fontsize=8, **placing)
     for text, handle in zip(legend.get_texts(), handles, strict=True):
         text.set(text=handle.get_label(), parse_math=False)
 
 
 def chart(title: str, x_label: str) -> tuple[Figure, Axes]:
-    """An empty chart in the reports' style."""
+    """Return an empty chart in the reports' style."""
     figure = Figure(figsize=(4.4, 3.3), layout="constrained")
     axes = figure.add_subplot()
     style(axes, title)
@@ -56,6 +55,7 @@ def chart(title: str, x_label: str) -> tuple[Figure, Axes]:
 
 
 def style(axes: Axes, title: str) -> None:
+    """Give axes a title and the reports' style."""
     axes.set_title(title, loc="left", fontsize=11, fontweight="bold", color=INK)
     axes.tick_params(labelsize=9)
     axes.spines[["top", "right"]].set_visible(False)
@@ -64,7 +64,7 @@ def style(axes: Axes, title: str) -> None:
 
 
 def image(figure: Figure, alt: str) -> str:
-    """An HTML image that holds the figure."""
+    """Return an HTML image that holds the figure."""
     data = io.BytesIO()
     FigureCanvasAgg(figure).print_figure(data, format="png", dpi=180, metadata={"Software": None})
     return f'<img alt="{escape(alt)}" src="data:image/png;base64,{base64.b64encode(data.getvalue()).decode()}">'

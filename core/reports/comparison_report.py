@@ -1,10 +1,11 @@
-"""The HTML report of a comparison of plans."""
+"""Write the HTML report of a comparison of plans."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from ..flight.airspace import has_launch_points
+from ..flight.basis import describe_basis
 from ..flight.mission import Mission
 from ..flight.radio import RADIO_ASSUMPTIONS
 from ..flight.resource import Resource, team_of
@@ -18,12 +19,12 @@ from ..values.labels import planner_label
 from ..values.vocabulary import SCORE_TITLES
 from . import charts, map_figures
 from .aircraft_facts import aircraft_facts, describe_team, once_or_each
-from .html_page import Html, element, facts, page, swatch, table
-from .palette import PROBABILITY_COLOURS, densities_in_words, line_colour, probability_stops
+from .html_page import Html, element, facts, legend, page, swatch, table
+from .palette import PROBABILITY_COLOURS, densities_in_words, drone_label, line_colour, line_colours, probability_stops
 
 
 def comparison_report(comparison: Comparison, warnings: Sequence[str], feedback: Feedback) -> str:
-    """The ranking, the scores over time, a map of each plan, and the settings."""
+    """Return the report, with the ranking, the scores over time, a map of each plan, and the settings."""
     scenario = comparison.scenario
     return page(
         f"Search plans for {scenario.name}" if scenario.name else "Search plans",
@@ -37,6 +38,7 @@ def comparison_report(comparison: Comparison, warnings: Sequence[str], feedback:
         *_flying(comparison),
         *_over_time(comparison),
         *_maps(comparison, feedback),
+        *_team(comparison.mission),
         element("h2", "Settings"),
         facts(
             {
@@ -51,11 +53,12 @@ def comparison_report(comparison: Comparison, warnings: Sequence[str], feedback:
 
 
 def _label(comparison: Comparison, name: str) -> str:
-    """A plan of the user's own keeps its name, even if that is a planner's."""
+    """Return what the report calls a plan. One of the user's own keeps its name, even if that is a planner's."""
     return planner_label(name) if name in comparison.planners else name
 
 
 def _ranking(comparison: Comparison) -> list[Html]:
+    """Return the section with the ranking, and the drones and the model that it is for."""
     headings = [
         "Rank",
         "Plan",
@@ -91,15 +94,21 @@ def _ranking(comparison: Comparison) -> list[Html]:
         "score counts early finds more. No plan of the same length can exceed the upper bound. Sampled persons "
         "all lie inside the search area, so the share of them found is higher than the probability."
     )
-    return [element("h2", "Ranking"), table(headings, rows, text_columns=(1, 11)), element("p", note, css="note")]
+    drones = [drone for score in comparison.scores.values() for drone in score.plan.drones]
+    return [
+        element("h2", "Ranking"),
+        element("p", f"{describe_basis(drones, comparison.scenario.origin.model)}."),
+        table(headings, rows, text_columns=(1, 11)),
+        element("p", note, css="note"),
+    ]
 
 
 def _flying(comparison: Comparison) -> list[Html]:
-    """What each plan asks of the batteries and the radio link, where there are aircraft or elevation."""
+    """Return the section on what each plan asks of the batteries and the radio link, where those are known."""
     scores = comparison.scores.values()
     columns = {}
     notes = []
-    if any(score.plan.has_aircraft for score in scores):
+    if not all(drone.clock.is_even for score in scores for drone in score.plan.drones):
         columns["Longest sortie (min)"] = [f"{score.flight_min:.1f}" for score in scores]
         columns["Last landing (min)"] = [f"{score.duration_min:.1f}" for score in scores]
         notes.append("An aircraft's sortie counts from take-off to landing, in still air.")
@@ -114,32 +123,45 @@ def _flying(comparison: Comparison) -> list[Html]:
 
 
 def _over_time(comparison: Comparison) -> list[Html]:
+    """Return the section with a chart of each score over time."""
     timelines = {name: score.timeline for name, score in comparison.scores.items()}
-    labels = [_label(comparison, name) for name in timelines]
-    legend = [element("span", swatch(line_colour(index)), label) for index, label in enumerate(labels)]
     images = [charts.over_time(timelines, column, title) for column, title in SCORE_TITLES.items()]
     figures = [element("figure", Html(image)) for image in images]
     return [
         element("h2", "Scores over time"),
-        element("p", *legend, css="legend"),
+        legend((_label(comparison, name), line_colour(index)) for index, name in enumerate(timelines)),
         element("div", *figures, css="figures"),
     ]
 
 
 def _maps(comparison: Comparison, feedback: Feedback) -> list[Html]:
+    """Return the section with a map of each plan, all at one scale."""
     scenario = comparison.scenario
     bounds = map_figures.map_bounds(scenario, list(comparison.scores.values()))
+    colours = _drone_colours(comparison)
     figures = []
     for index, (name, score) in enumerate(comparison.scores.items()):
         feedback.progress(index / len(comparison.scores))
         label = _label(comparison, name)
         caption = element("figcaption", element("b", label), f": {score.probability:.2%}")
-        image = map_figures.plan_map(scenario, score, bounds, f"Map of {label}", comparison.no_fly, comparison.within)
+        alt = f"Map of {label}"
+        image = map_figures.plan_map(scenario, score, bounds, colours, alt, comparison.no_fly, comparison.within)
         figures.append(element("figure", caption, Html(image)))
-    return [element("h2", "Plans"), _map_legend(comparison), element("div", *figures, css="figures maps")]
+    legends = [_map_legend(comparison)]
+    if len(colours) <= map_figures.LONGEST_LEGEND:
+        legends.append(legend((drone_label(name), colour) for name, colour in colours.items()))
+    return [element("h2", "Plans"), *legends, element("div", *figures, css="figures maps")]
+
+
+def _drone_colours(comparison: Comparison) -> dict[object, str]:
+    """Return a colour for each drone's name, which it has in all plans. The team's drones come first, in its order."""
+    names = dict.fromkeys(name for score in comparison.scores.values() for name in score.plan.by_drone)
+    in_team = [drone.name for drone in team_of(comparison.mission) if drone.name in names]
+    return line_colours([*in_team, *names])
 
 
 def _map_legend(comparison: Comparison) -> Html:
+    """Return the key to the maps' probability and symbols."""
     stops = probability_stops(comparison.scenario)
     lowest, highest = densities_in_words(comparison.scenario, [stops[0], stops[-1]])
     ramp = element("span", css="ramp", style=f"background:linear-gradient(90deg,{','.join(PROBABILITY_COLOURS)})")
@@ -152,6 +174,7 @@ def _map_legend(comparison: Comparison) -> Html:
 
 
 def _scenario_facts(scenario: Scenario) -> dict[str, object]:
+    """Return what the map was made from, by the titles of the settings."""
     origin = scenario.origin
     values: dict[str, object] = {"IPP": str(scenario.ipp)}
     if scenario.ipp_is_assumed:
@@ -171,31 +194,59 @@ def _scenario_facts(scenario: Scenario) -> dict[str, object]:
     return values
 
 
+def _team(mission: Mission) -> list[Html]:
+    """Return the section with a row for each drone or team on foot. There is none without a team table."""
+    if mission.team is None:
+        return []
+    headings = [
+        "Name",
+        "Kind",
+        "Height (m)",
+        "Speed (m/s)",
+        "Sorties",
+        "Longest sortie (min)",
+        "Turnaround (min)",
+        "Launch",
+    ]
+    rows = [
+        [
+            each.name,
+            each.description,
+            "" if each.is_on_foot else f"{each.altitude_m:g}",
+            f"{each.speed_mps:g}",
+            each.sorties,
+            f"{each.budget_s / 60:.4g}",
+            f"{each.turnaround_s / 60:g}" if each.sorties > 1 else "",
+            each.launch or "the IPP",
+        ]
+        for each in team_of(mission)
+    ]
+    return [element("h2", "Team"), table(headings, rows, text_columns=(0, 1, 7))]
+
+
 def _mission_facts(mission: Mission) -> dict[str, object]:
+    """Return the mission's settings by their titles, but for those that the section on a team table has."""
     team = team_of(mission)
-
-    def figure(name: str, unit: float = 1) -> str:
-        return once_or_each(f"{getattr(each, name) / unit:g}" for each in team)
-
-    values: dict[str, object] = {}
-    if mission.team is not None:
-        values["Names"] = "; ".join(each.name for each in team)
-    values["Team"] = f"{describe_team(mission)}, at {figure('speed_mps')} m/s"
+    first = team[0]
+    values: dict[str, object] = {"Team": describe_team(mission)}
+    if mission.team is None:
+        values["Team"] = f"{values['Team']}, at {once_or_each(f'{each.speed_mps:g}' for each in team)} m/s"
     values |= aircraft_facts(mission)
-    if any(each.sorties > 1 for each in team):
-        values["Sorties"] = f"{figure('sorties')} per drone, {figure('turnaround_s', 60)} min apart"
-    if has_launch_points(team):
+    if mission.team is None and first.sorties > 1:
+        values["Sorties"] = f"{first.sorties} per drone, {first.turnaround_s / 60:g} min apart"
+    if mission.team is None and has_launch_points(team):
         values["Launch"] = once_or_each(str(each.launch or "the IPP") for each in team)
     if any(each.return_to_launch for each in team):
         values["Return to launch"] = "yes"
     if any(each.no_fly_margin_m for each in team):
-        values["Margin around no-fly zones"] = f"{figure('no_fly_margin_m')} m"
+        values["Margin around no-fly zones"] = f"{once_or_each(f'{each.no_fly_margin_m:g}' for each in team)} m"
     values |= _sensor_facts(team, mission.overlap)
     values["Time horizon"] = f"{mission.horizon_s / 60:g} min"
     return values
 
 
 def _sensor_facts(team: Sequence[Resource], overlap: float) -> dict[str, object]:
+    """Return what the team's sensors see, by the titles of the settings."""
     if all(each.camera is None for each in team):
         discs = once_or_each(
             f"{each.fov_deg:g}° from {each.altitude_m:g} m: a swath of {sensor_of(each).swath_m:.1f} m" for each in team
@@ -204,5 +255,5 @@ def _sensor_facts(team: Sequence[Resource], overlap: float) -> dict[str, object]
     lines = dict.fromkeys(" ".join(sensor_lines(each)) for each in team)
     values: dict[str, object] = {"Sensor": " ".join(lines), "Overlap": f"{overlap:.0%}"}
     if any(each.frame for each in team):
-        values["Assumptions"] = ASSUMPTIONS
+        values["Assumptions of the POD"] = ASSUMPTIONS
     return values

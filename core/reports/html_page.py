@@ -1,4 +1,4 @@
-"""The building blocks of self-contained HTML reports. All text is escaped unless it is marked as `Html`."""
+"""Build self-contained HTML reports. All text is escaped unless it is marked as `Html`."""
 
 from __future__ import annotations
 
@@ -9,23 +9,23 @@ from ..values.product import DATA_FOLDER, NAME, PAPER_CREDIT, PLANNING_AID, VERS
 
 
 class Html(str):
-    """Markup, as opposed to text."""
+    """A string of this class is markup, and is not escaped."""
 
 
 def element(name: str, /, *children: object, css: str = "", style: str = "") -> Html:
-    """An element around text, markup or both."""
+    """Return an element around text, markup or both."""
     inner = "".join(child if isinstance(child, Html) else escape(str(child)) for child in children)
     attributes = "".join(f' {key}="{escape(value)}"' for key, value in (("class", css), ("style", style)) if value)
     return Html(f"<{name}{attributes}>{inner}</{name}>")
 
 
 def swatch(colour: str) -> Html:
-    """A short line of colour, for a legend."""
+    """Return a short line of colour, for a legend."""
     return element("span", css="swatch", style=f"background:{colour}")
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]], text_columns: Iterable[int] = (0,)) -> Html:
-    """A table whose columns hold numbers, except `text_columns`."""
+    """Return a table whose columns hold numbers, except the `text_columns`."""
     text_columns = set(text_columns)
     classes = ["text" if index in text_columns else "" for index in range(len(headings))]
 
@@ -38,7 +38,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]], text_column
 
 
 def facts(values: Mapping[str, object]) -> Html:
-    """A list of names and values, without the values that are None."""
+    """Return a list of names and values, without the values that are None."""
     items = []
     for name, value in values.items():
         if value is not None:
@@ -47,7 +47,7 @@ def facts(values: Mapping[str, object]) -> Html:
 
 
 def page(title: str, *sections: Html, credit: str | None = None) -> str:
-    """A whole document, with its style sheet in it. `credit` is for the map data."""
+    """Return a whole document, with its style sheet in it. `credit` is for the map data."""
     made_with = f"Made with {NAME} {VERSION}. Method after {PAPER_CREDIT}."
     if credit:
         made_with += f" Map data {credit}."
@@ -59,3 +59,8 @@ def page(title: str, *sections: Html, credit: str | None = None) -> str:
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f"{element('title', title)}<style>{style_sheet}</style></head>\n{body}</html>\n"
     )
+
+
+def legend(colours: Iterable[tuple[str, str]]) -> Html:
+    """Return a legend with a swatch for each pair of a label and its colour."""
+    return element("p", *(element("span", swatch(colour), label) for label, colour in colours), css="legend")

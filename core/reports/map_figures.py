@@ -1,10 +1,10 @@
-"""Maps on matplotlib axes, in a scenario's metres."""
+"""Draw maps on matplotlib axes, in a scenario's metres."""
 
 from __future__ import annotations
 
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import geopandas as gpd
 import numpy as np
@@ -26,16 +26,26 @@ from ..landscape.landmarks import landmarks_of
 from ..probability.scenario import Scenario
 from ..scoring.score import Score
 from ..values.feedback import SILENT
-from .charts import INK, add_legend, image
-from .palette import CLASS_COLOURS, CLUE_COLOUR, PROBABILITY_COLOURS, densities_in_words, line_colour, probability_stops
+from .charts import add_legend, image
+from .palette import (
+    CLASS_COLOURS,
+    CLUE_COLOUR,
+    INK,
+    PROBABILITY_COLOURS,
+    densities_in_words,
+    drone_label,
+    line_colour,
+    line_colours,
+    probability_stops,
+)
 
 MAX_DOTS = 2_000
-_LONGEST_LEGEND = 12
-_LINE_COLOURS = {"road": "#4a4a52", "linear": "#5b4432", "drainage": "#2f7fc9", "water": "#2f7fc9"}
+LONGEST_LEGEND = 12
+_LANDMARK_COLOURS = {"road": "#4a4a52", "linear": "#5b4432", "drainage": "#2f7fc9", "water": "#2f7fc9"}
 
 
 def map_bounds(scenario: Scenario, scores: Sequence[Score]) -> tuple[float, float, float, float]:
-    """A square that shows the plans, so that all maps of a report share one scale. Paths far off do not count."""
+    """Return a square that shows the plans, so that all maps of a report share one scale. Far paths do not count."""
     area = scenario.search_area
     lines = shapely.GeometryCollection([lines_of(score.plan.flights) for score in scores])
     near_lines = lines.intersection(area.envelope.buffer(scenario.radius_m))
@@ -53,16 +63,17 @@ def plan_map(
     scenario: Scenario,
     score: Score,
     bounds: tuple[float, float, float, float],
+    colours: Mapping[object, str],
     alt: str,
     no_fly: shapely.Geometry | None,
     within: shapely.Geometry | None,
 ) -> str:
-    """The paths over the probability map, with the persons found and missed, north up."""
+    """Return an HTML image of the paths in their drones' `colours` over the map, with the persons found and missed."""
     figure = Figure(figsize=(4.4, 4.4))
     axes = figure.add_axes((0, 0, 1, 1))
-    draw_probability(axes, scenario)
+    _draw_probability(axes, scenario)
     draw_areas(axes, scenario, no_fly, within)
-    draw_paths(axes, score.plan, width=0.8)
+    _draw_paths(axes, score.plan, colours, width=0.8)
     if score.persons is not None:
         draw_persons(axes, score.persons)
     draw_case(axes, scenario)
@@ -74,24 +85,24 @@ def plan_map(
 
 
 def draw_scenario(axes: Axes, scenario: Scenario, landmarks: bool = True, colour_bar: bool = True) -> None:
-    """The probability with its rings and its case."""
-    wash = draw_probability(axes, scenario)
+    """Draw the probability with its rings and its case."""
+    wash = _draw_probability(axes, scenario)
     if landmarks:
-        draw_landmarks(axes, scenario)
+        _draw_landmarks(axes, scenario)
     for ring in scenario.rings().geometry:
         axes.plot(*ring.xy, color=INK, linewidth=0.6, linestyle=(0, (4, 3)))
     draw_case(axes, scenario)
     if colour_bar:
-        add_colour_bar(axes, scenario, wash)
+        _add_colour_bar(axes, scenario, wash)
 
 
 def draw_score(axes: Axes, scenario: Scenario, score: Score, swath: bool) -> None:
-    """The paths with their zones and any persons, in a frame that holds them."""
+    """Draw the paths with their zones and any persons, in a frame that holds them."""
     draw_areas(axes, scenario, score.plan.zones, None)
     if swath:
-        draw_swaths(axes, score)
-    handles = draw_paths(axes, score.plan, width=1)
-    if len(handles) <= _LONGEST_LEGEND:
+        _draw_swaths(axes, score)
+    handles = _draw_paths(axes, score.plan, line_colours(score.plan.by_drone), width=1)
+    if len(handles) <= LONGEST_LEGEND:
         add_legend(axes, handles, loc="upper right")
     if score.persons is not None:
         draw_persons(axes, score.persons)
@@ -99,7 +110,7 @@ def draw_score(axes: Axes, scenario: Scenario, score: Score, swath: bool) -> Non
 
 
 def frame(axes: Axes, scenario: Scenario, bounds: tuple[float, float, float, float]) -> None:
-    """True to scale, with coordinates and the credit for the data."""
+    """Set the axes true to scale, with coordinates, a scale bar and the credit for the data."""
     west, south, east, north = bounds
     axes.set(xlim=(west, east), ylim=(south, north), aspect="equal")
     axes.ticklabel_format(style="plain", useOffset=False)
@@ -113,7 +124,8 @@ def frame(axes: Axes, scenario: Scenario, bounds: tuple[float, float, float, flo
     _scale_bar(axes, east - west)
 
 
-def draw_probability(axes: Axes, scenario: Scenario) -> AxesImage:
+def _draw_probability(axes: Axes, scenario: Scenario) -> AxesImage:
+    """Draw the probability on a log scale, and return its image."""
     stops = probability_stops(scenario)
     return axes.imshow(
         np.ma.masked_less_equal(scenario.probability, 0),
@@ -124,7 +136,8 @@ def draw_probability(axes: Axes, scenario: Scenario) -> AxesImage:
     )
 
 
-def add_colour_bar(axes: Axes, scenario: Scenario, wash: AxesImage) -> None:
+def _add_colour_bar(axes: Axes, scenario: Scenario, wash: AxesImage) -> None:
+    """Add a key to the probability's colours, as densities."""
     stops = probability_stops(scenario)
     shares, _, units = zip(*(text.partition(" ") for text in densities_in_words(scenario, stops)), strict=True)
     bar = axes.figure.colorbar(wash, ax=axes, shrink=0.6)
@@ -133,13 +146,13 @@ def add_colour_bar(axes: Axes, scenario: Scenario, wash: AxesImage) -> None:
     bar.set_label(f"Probability {units[0]}", fontsize=9)
 
 
-def draw_landmarks(axes: Axes, scenario: Scenario) -> None:
-    """The hills' shade, and roads, trails and streams, over the probability."""
+def _draw_landmarks(axes: Axes, scenario: Scenario) -> None:
+    """Draw the hills' shade, and roads, trails and streams, over the probability."""
     landmarks = landmarks_of(scenario.grid, scenario.features, scenario.landscape.terrain, SILENT)
     if landmarks.shade is not None:
         darkness = np.nan_to_num(0.4 * landmarks.shade)
         axes.imshow(np.dstack([np.zeros((*darkness.shape, 3)), darkness]), extent=_extent(landmarks.grid))
-    for name, colour in _LINE_COLOURS.items():
+    for name, colour in _LANDMARK_COLOURS.items():
         lines = landmarks.lines.geometry[landmarks.lines["class"] == name].to_numpy()
         parts, _ = simple_parts(shapely.intersection(lines, scenario.search_area))
         vertices = [shapely.get_coordinates(part) for part in parts]
@@ -147,7 +160,7 @@ def draw_landmarks(axes: Axes, scenario: Scenario) -> None:
 
 
 def draw_features(axes: Axes, features: gpd.GeoDataFrame) -> list[Artist]:
-    """The classes that cover most come first, and so lie below. Gives a handle for each."""
+    """Draw the features, with the classes that cover most at the bottom, and return a handle for each class."""
     handles: list[Artist] = []
     for name in features.area.groupby(features["class"]).sum().sort_values(ascending=False).index:
         shapes = features.geometry[features["class"] == name].to_numpy()
@@ -159,7 +172,7 @@ def draw_features(axes: Axes, features: gpd.GeoDataFrame) -> list[Artist]:
 def draw_areas(
     axes: Axes, scenario: Scenario, no_fly: shapely.Geometry | None, within: shapely.Geometry | None
 ) -> None:
-    """The search area and the polygon to search within as dashed outlines, and the no-fly zones hatched."""
+    """Draw the search area and the polygon to search within as dashed outlines, and the no-fly zones hatched."""
     outlines, _ = simple_parts(np.array([scenario.search_area.boundary, shapely.boundary(within)]))
     for line in outlines:
         axes.plot(*line.xy, color=INK, linewidth=0.6, linestyle=(0, (4, 3)))
@@ -168,7 +181,7 @@ def draw_areas(
 
 
 def draw_case(axes: Axes, scenario: Scenario) -> None:
-    """The IPP as a star, and the clues and hypotheses."""
+    """Draw the IPP as a star, and the clues and hypotheses."""
     for place in scenario.hypotheses().geometry:
         if isinstance(place, shapely.Point):
             axes.scatter(place.x, place.y, s=35, marker="D", c=CLUE_COLOUR, edgecolors="white", zorder=4)
@@ -177,23 +190,24 @@ def draw_case(axes: Axes, scenario: Scenario) -> None:
     axes.scatter(*scenario.ipp_xy, s=130, marker="*", c="white", edgecolors=INK, linewidths=0.8, zorder=4)
 
 
-def draw_paths(axes: Axes, plan: Plan, width: float) -> list[Artist]:
-    """A colour for each drone. Gives a handle for each."""
+def _draw_paths(axes: Axes, plan: Plan, colours: Mapping[object, str], width: float) -> list[Artist]:
+    """Draw each drone's flights in the colour of its name, and return a handle for each drone."""
     handles: list[Artist] = []
-    for index, (name, flights) in enumerate(plan.by_drone.items()):
+    for name, flights in plan.by_drone.items():
         for flight in flights:
-            (line,) = axes.plot(*flight.xy.T, color=line_colour(index), linewidth=width, label=f"Drone {name}")
+            (line,) = axes.plot(*flight.xy.T, color=colours[name], linewidth=width, label=drone_label(name))
         handles.append(line)
     return handles
 
 
-def draw_swaths(axes: Axes, score: Score) -> None:
+def _draw_swaths(axes: Axes, score: Score) -> None:
+    """Tint the ground that each drone sees in its colour."""
     for index, swath in enumerate(score.swath().geometry):
         axes.add_artist(PathPatch(_outline(np.array([swath])), color=line_colour(index), alpha=0.25, linewidth=0))
 
 
 def draw_persons(axes: Axes, persons: gpd.GeoDataFrame) -> PathCollection:
-    """The first `MAX_DOTS`: green if they are marked as found, and else white."""
+    """Draw the first `MAX_DOTS` persons: green if they are marked as found, and else white."""
     shown = persons.iloc[:MAX_DOTS]
     x, y = shapely.get_coordinates(shown.geometry.to_numpy()).T
     dots = axes.scatter(x, y, s=13, linewidths=0.5, zorder=3)
@@ -202,12 +216,13 @@ def draw_persons(axes: Axes, persons: gpd.GeoDataFrame) -> PathCollection:
 
 
 def colour_persons(dots: PathCollection, is_found: Bools) -> None:
+    """Colour the dots of the found persons green, and the others white."""
     dots.set_facecolor(np.where(is_found, "#12b052", "#ffffff").tolist())
     dots.set_edgecolor(np.where(is_found, "#ffffff", INK).tolist())
 
 
 def _outline(shapes: Geometries) -> Path:
-    """Of their polygons, with the holes left open."""
+    """Return the outline of the shapes' polygons, with the holes left open."""
     parts, _ = simple_parts(shapely.normalize(shapes))
     return Path.make_compound_path(
         *(Path(shapely.get_coordinates(ring), closed=True) for ring in shapely.get_rings(parts))
@@ -215,12 +230,13 @@ def _outline(shapes: Geometries) -> Path:
 
 
 def _extent(grid: Grid) -> tuple[float, float, float, float]:
+    """Return a grid's bounds in the order that `imshow` takes."""
     west, south, east, north = grid.bounds
     return west, east, south, north
 
 
 def _scale_bar(axes: Axes, width_m: float) -> None:
-    """A bar of a round length, at most a sixth of the map's width."""
+    """Draw a bar of a round length, which is at most a sixth of the map's width."""
     decade = 10 ** math.floor(math.log10(width_m / 6))
     length_m = max(step * decade for step in (1, 2, 5) if step * decade <= width_m / 6)
     axes.plot([0.03, 0.03 + length_m / width_m], [0.03, 0.03], color=INK, linewidth=2, transform=axes.transAxes)

@@ -1,4 +1,4 @@
-"""How a scenario and a score show themselves in a notebook."""
+"""Show a scenario or a score in a notebook."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from .html_page import Html, element
 
 
 def scenario_html(scenario: Scenario) -> str:
+    """Return a scenario's map beside its description, as HTML."""
     figure = Figure(figsize=(5.2, 4.4), layout="constrained")
     axes = figure.add_subplot()
     map_figures.draw_scenario(axes, scenario)
@@ -21,6 +22,7 @@ def scenario_html(scenario: Scenario) -> str:
 
 
 def score_html(score: Score) -> str:
+    """Return a score's curve over time beside its figures, as HTML."""
     title = SCORE_TITLES["probability"]
     curve = charts.over_time({"": score.timeline}, "probability", title)
     _, *lines = describe_score(score)
@@ -28,6 +30,7 @@ def score_html(score: Score) -> str:
 
 
 def _beside(image: str, title: str, lines: list[str]) -> str:
+    """Return an image with a title and lines of text beside it."""
     picture = element("div", Html(image.replace("<img ", '<img width="460" ', 1)))
     words = element("div", element("b", title), *(element("div", line) for line in lines), style="max-width:30em")
     return element("div", picture, words, style="display:flex;flex-wrap:wrap;gap:1em")

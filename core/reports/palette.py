@@ -1,9 +1,10 @@
-"""The colours that layers and reports share."""
+"""Define the colours and the legends' words that layers and reports share."""
 
 from __future__ import annotations
 
 import colorsys
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import numpy as np
@@ -29,6 +30,7 @@ PROBABILITY_COLOURS = ("#ffffcc", "#ffeda0", "#fed976", "#feb24c", "#fd8d3c", "#
 # ColorBrewer's Blues. Cleared ground is cold, where the map's probability is warm.
 POD_COLOURS = ("#deebf7", "#9ecae1", "#4292c6", "#08519c", "#08306b")
 CAUSE_COLOURS = {NOT_FLOWN: "#d7301f", TREES: "#1b7837", TOO_HIGH: "#e69f00", LOW_POD: "#8c510a", HIDDEN: "#8e24aa"}
+INK = "#22262b"
 CLUE_COLOUR = "#1a237e"
 REACH_COLOUR = "#6a1b9a"
 CONFLICT_COLOUR = "#b3ff00e6"  # translucent magenta, which the map has nowhere
@@ -37,7 +39,7 @@ _SHARES_BELOW_THE_ENDS = (0.1, 0.98)
 
 
 def line_colour(index: int) -> str:
-    """The colour of the drone or plan at `index`."""
+    """Return the colour of the drone or the plan at `index`."""
     if index < len(_LINE_COLOURS):
         return _LINE_COLOURS[index]
     # Steps of the golden ratio keep neighbours apart, among the hues from green to purple.
@@ -47,8 +49,18 @@ def line_colour(index: int) -> str:
     return "#" + "".join(f"{round(part * 255):02x}" for part in rgb)
 
 
+def line_colours(names: Iterable[object]) -> dict[object, str]:
+    """Return a line colour for each different drone or plan, in the order in which their names first appear."""
+    return {name: line_colour(index) for index, name in enumerate(dict.fromkeys(names))}
+
+
+def drone_label(name: object) -> str:
+    """Return what a legend calls a drone: "Drone 2" for a number, and else its name, which may be a team's on foot."""
+    return f"Drone {name}" if re.fullmatch(r"[\d.]+", str(name)) else str(name)
+
+
 def probability_stops(scenario: Scenario) -> list[float]:
-    """The cell value at each of `PROBABILITY_COLOURS`, evenly spaced in logs because values span decades.
+    """Return the cell value at each of `PROBABILITY_COLOURS`, evenly spaced in logs because values span decades.
 
     The colours are spent on the ground that holds nearly all of the probability, and not on a few extreme cells.
     """
@@ -60,7 +72,7 @@ def probability_stops(scenario: Scenario) -> list[float]:
 
 
 def densities_in_words(scenario: Scenario, cell_values: Sequence[float]) -> list[str]:
-    """In two significant digits, for a hectare or, where that would hold over half of all, for 100 m²."""
+    """Return cell values in two significant digits, per hectare or, if that would hold over half, per 100 m²."""
     per_m2 = np.divide(cell_values, scenario.grid.cell_area_m2)
     area_m2, unit = (10_000, "hectare") if per_m2.max() * 10_000 <= 0.5 else (100, "100 m²")
     digits = partial(np.format_float_positional, precision=2, fractional=False, unique=False, trim="-")

@@ -1,10 +1,12 @@
-"""The parts of a layer's style in QGIS's QML format. They are text, so the command line needs no QGIS for them."""
+"""Write the parts of a layer's style in QGIS's QML format. They are text, so the command line needs no QGIS."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from html import escape
 from typing import NamedTuple, cast
+
+from ..files.markup import escaped
+from .palette import INK
 
 _LAYER_CLASSES = {"fill": "SimpleFill", "line": "SimpleLine", "marker": "SimpleMarker"}
 
@@ -13,7 +15,7 @@ _MULTIPLY = 6
 
 
 class Symbol(NamedTuple):
-    """`kind` is "fill", "line" or "marker". Each of `layers` holds the options of a symbol layer, the lowest first."""
+    """A symbol is of the `kind` "fill", "line" or "marker", and has the options of its `layers`, the lowest first."""
 
     kind: str
     layers: list[dict[str, object]]
@@ -28,17 +30,19 @@ class Category(NamedTuple):
 
 
 class Lettering(NamedTuple):
+    """A lettering is the size, the colour, the weight and the halo of labels."""
+
     size_pt: float
     colour: str
     is_bold: bool = False
     halo_mm: float = 0.6
 
 
-_BOLD = Lettering(9, "#22262b", is_bold=True, halo_mm=0.9)
+_BOLD = Lettering(9, INK, is_bold=True, halo_mm=0.9)
 
 
 def ramp(stops: Sequence[float], colours: Sequence[str], opacities: Sequence[float], texts: Sequence[str]) -> str:
-    """A smooth wash, which tints what lies under it and so hides no line. Cells of 0 are clear."""
+    """Return a smooth wash for a raster, which tints what is under it and hides no line. Cells of 0 are clear."""
     items = [
         tag("item", value=stop, color=colour, alpha=round(255 * opacity), label=label)
         for stop, colour, opacity, label in zip(stops, colours, opacities, texts, strict=True)
@@ -61,7 +65,7 @@ def ramp(stops: Sequence[float], colours: Sequence[str], opacities: Sequence[flo
 
 
 def arrows(colour: str, size_mm: float, every_mm: float) -> dict[str, object]:
-    """A symbol layer that shows which way a line runs."""
+    """Return a symbol layer that shows which way a line runs."""
     head = Symbol("marker", [{"name": "filled_arrowhead", "size": size_mm, "color": colour, "outline_style": "no"}])
     return {
         "placements": "Interval",
@@ -73,35 +77,39 @@ def arrows(colour: str, size_mm: float, every_mm: float) -> dict[str, object]:
 
 
 def at_the_end(marker: Symbol) -> dict[str, object]:
-    """A symbol layer that puts a marker on a line's last vertex, turned as the line runs."""
+    """Return a symbol layer that puts a marker on a line's last vertex, turned as the line runs."""
     return {"placements": "LastVertex", "rotate": 1, _INNER: marker}
 
 
 def generated(expression: str, symbol: Symbol) -> dict[str, object]:
-    """A symbol layer that draws the geometry of `expression` with `symbol`."""
+    """Return a symbol layer that draws the geometry of `expression` with `symbol`."""
     return {"geometryModifier": expression, "SymbolType": symbol.kind.capitalize(), "units": "MapUnit", _INNER: symbol}
 
 
 def fill(colour: str) -> Symbol:
+    """Return a plain fill without an outline."""
     return Symbol("fill", [{"color": colour, "outline_style": "no"}])
 
 
 def line(colour: str, width_mm: float = 0.45) -> Symbol:
+    """Return a plain line with round joins and ends."""
     return Symbol("line", [{"line_color": colour, "line_width": width_mm, "joinstyle": "round", "capstyle": "round"}])
 
 
 def dot(colour: str, outline: str, size_mm: float = 2.0, shape: str = "circle") -> Symbol:
+    """Return a marker with a thin outline."""
     options = {"name": shape, "size": size_mm, "color": colour, "outline_color": outline, "outline_width": 0.3}
     return Symbol("marker", [options])
 
 
 def _symbol(name: object, symbol: Symbol) -> str:
+    """Return the element of a symbol, with all its layers."""
     layers = [_symbol_layer(f"@{name}@{index}", symbol.kind, options) for index, options in enumerate(symbol.layers)]
     return tag("symbol", *layers, name=name, type=symbol.kind, alpha=1)
 
 
 def _symbol_layer(inner_name: str, kind: str, options: dict[str, object]) -> str:
-    """A simple layer of that `kind`, or one with a symbol of its own, which is called `inner_name`."""
+    """Return a simple layer of that `kind`, or one with a symbol of its own, which is called `inner_name`."""
     items = [tag("Option", name=key, value=value, type="QString") for key, value in options.items() if key != _INNER]
     children = [tag("Option", *items, type="Map")]
     layer_class = _LAYER_CLASSES[kind]
@@ -112,14 +120,16 @@ def _symbol_layer(inner_name: str, kind: str, options: dict[str, object]) -> str
 
 
 def single(symbol: Symbol) -> str:
+    """Return a renderer that draws all features with one symbol."""
     return tag("renderer-v2", tag("symbols", _symbol(0, symbol)), type="singleSymbol")
 
 
 def categories(field: str, listed: Iterable[Category]) -> str:
-    """A renderer that chooses the symbol by the value of `field`, which may be an expression."""
+    """Return a renderer that chooses the symbol by the value of `field`, which may be an expression."""
     entries = []
     symbols = []
     for number, (value, label, symbol) in enumerate(listed):
+        label = label.replace("[%", "[ %")  # which would start an expression in a layout's legend
         entries.append(tag("category", value=value, label=label, symbol=number, render="true", type="string"))
         symbols.append(_symbol(number, symbol))
     children = [tag("categories", *entries), tag("symbols", *symbols)]
@@ -127,7 +137,7 @@ def categories(field: str, listed: Iterable[Category]) -> str:
 
 
 def labels(placement: str, expression: str = '"label"', lettering: Lettering = _BOLD, nearer_than: int = 0) -> str:
-    """With a white halo. They show at all scales, or only when the map is `nearer_than` 1 : that."""
+    """Return labels with a white halo. They show at all scales, or only when the map is `nearer_than` 1 : that."""
     halo = tag(
         "text-buffer", bufferDraw=1, bufferSize=lettering.halo_mm, bufferColor="255,255,255,255", bufferOpacity=0.9
     )
@@ -148,11 +158,13 @@ def labels(placement: str, expression: str = '"label"', lettering: Lettering = _
 
 
 def document(*children: str) -> str:
+    """Return a whole QML file with these elements."""
     labelled = any(child.startswith("<labeling") for child in children)
     root = tag("qgis", *children, version="3.40.0", styleCategories="Symbology|Labeling", labelsEnabled=int(labelled))
     return f"<!DOCTYPE qgis>\n{root}\n"
 
 
 def tag(name: str, /, *children: str, **attributes: object) -> str:
-    listed = "".join(f' {key}="{escape(str(value))}"' for key, value in attributes.items())
+    """Return an XML element. Its children are markup, and its attributes are escaped as text."""
+    listed = "".join(f' {key}="{escaped(value)}"' for key, value in attributes.items())
     return f"<{name}{listed}>{''.join(children)}</{name}>"

@@ -1,4 +1,4 @@
-"""The styles of the layers of a search, in QGIS's QML format."""
+"""Style the layers of a search, in QGIS's QML format."""
 
 from __future__ import annotations
 
@@ -11,33 +11,34 @@ from .palette import (
     CLASS_COLOURS,
     CLUE_COLOUR,
     CONFLICT_COLOUR,
+    INK,
     POD_COLOURS,
     PROBABILITY_COLOURS,
     REACH_COLOUR,
     densities_in_words,
-    line_colour,
+    drone_label,
+    line_colours,
     probability_stops,
 )
 from .qml import Category, Symbol
 
-_INK = "#22262b"
 _WASH_OPACITIES = (0.2, 0.35, 0.45, 0.52, 0.56, 0.56, 0.58, 0.62)
 
 
 def probability(scenario: Scenario) -> str:
-    """Graded colours on a log scale, from a faint tint to a strong one."""
+    """Return the style of a probability map: colours on a log scale, from a faint tint to a strong one."""
     stops = probability_stops(scenario)
     return qml.ramp(stops, PROBABILITY_COLOURS, _WASH_OPACITIES, densities_in_words(scenario, stops))
 
 
 def pod() -> str:
-    """Darker where more is cleared. Ground that nothing saw is clear."""
+    """Return the style of a POD raster, which is darker where more is cleared, and clear where nothing was seen."""
     stops = [index / (len(POD_COLOURS) - 1) for index in range(len(POD_COLOURS))]
     return qml.ramp(stops, POD_COLOURS, [0.65] * len(stops), [f"POD {stop:.0%}" for stop in stops])
 
 
 def gaps(causes: Iterable[str]) -> str:
-    """Hatched in the colour of their cause, so that the POD shows through. The first are labelled."""
+    """Return a style that hatches gaps in their cause's colour, so that the POD shows through, and labels the first."""
     present = set(causes)
     categories = []
     for cause, colour in CAUSE_COLOURS.items():
@@ -54,119 +55,124 @@ def gaps(causes: Iterable[str]) -> str:
 
 
 def features() -> str:
-    """A colour per class."""
+    """Return a style with a colour for each class of feature."""
     categories = [Category(name, name, qml.fill(colour)) for name, colour in CLASS_COLOURS.items()]
     return qml.document(qml.categories("class", categories))
 
 
 def rings() -> str:
-    """Dashed lines, labelled along them."""
-    dashes = Symbol("line", [{"line_color": _INK, "line_width": 0.4, "line_style": "dash"}])
+    """Return a style of dashed lines with labels along them, for the distance rings."""
+    dashes = Symbol("line", [{"line_color": INK, "line_width": 0.4, "line_style": "dash"}])
     along_line = qml.tag("placement", placement=3, placementFlags=10, dist=0.6, repeatDistance=0)
     return qml.document(qml.single(dashes), qml.labels(along_line))
 
 
 def ipp() -> str:
-    """A labelled star."""
-    options = {"name": "star", "size": 5.5, "color": "#ffffff", "outline_color": _INK, "outline_width": 0.4}
+    """Return a style that marks the IPP with a labelled star."""
+    options = {"name": "star", "size": 5.5, "color": "#ffffff", "outline_color": INK, "outline_width": 0.4}
     around_point = qml.tag("placement", placement=0, dist=2.5)
     return qml.document(qml.single(Symbol("marker", [options])), qml.labels(around_point))
 
 
 def direction() -> str:
-    """An arrow, labelled along it."""
+    """Return a style that draws the direction of travel as an arrow with a label along it."""
     head = Symbol("marker", [{"name": "filled_arrowhead", "size": 7, "color": CLUE_COLOUR, "outline_style": "no"}])
     arrow = Symbol("line", [*qml.line(CLUE_COLOUR, 0.9).layers, qml.at_the_end(head)])
     return qml.document(qml.single(arrow), qml.labels(qml.tag("placement", placement=2, placementFlags=10, dist=1.5)))
 
 
 def launch_points() -> str:
-    """Labelled squares."""
-    square = qml.dot(_INK, "#ffffff", 3.4, "square")
+    """Return a style that marks launch points with labelled squares."""
+    square = qml.dot(INK, "#ffffff", 3.4, "square")
     return qml.document(qml.single(square), qml.labels(qml.tag("placement", placement=0, dist=2.5)))
 
 
 def hypothesis_points() -> str:
-    """Labelled: a diamond for a clue, and a triangle for another start."""
+    """Return a style with a labelled diamond for a clue, and a labelled triangle for another start."""
     clue = Category("clue", "Clue", qml.dot(CLUE_COLOUR, "#ffffff", 4.6, "diamond"))
     start = Category("hypothesis", "Hypothesis", qml.dot(CLUE_COLOUR, "#ffffff", 4.6, "triangle"))
     return qml.document(qml.categories("kind", [clue, start]), qml.labels(qml.tag("placement", placement=0, dist=2.5)))
 
 
 def hypothesis_areas() -> str:
-    """Labelled outlines."""
+    """Return a style that draws the areas of hypotheses as labelled outlines."""
     outline = Symbol("fill", [{"style": "no", "outline_color": CLUE_COLOUR, "outline_width": 0.6}])
     return qml.document(qml.single(outline), qml.labels(qml.tag("placement", placement=0, dist=4)))
 
 
 def reach() -> str:
-    """A dotted outline, labelled along it."""
+    """Return a style that draws the person's reach as a dotted outline with a label along it."""
     options = {"style": "no", "outline_color": REACH_COLOUR, "outline_width": 0.7, "outline_style": "dot"}
     along_outline = qml.tag("placement", placement=2, placementFlags=10, dist=1.5)
     return qml.document(qml.single(Symbol("fill", [options])), qml.labels(along_outline))
 
 
 def persons() -> str:
-    """Dots."""
-    return qml.document(qml.single(qml.dot("#ffffff", _INK)))
+    """Return a style that draws lost persons as white dots."""
+    return qml.document(qml.single(qml.dot("#ffffff", INK)))
 
 
 def marked_persons() -> str:
-    """Green dots for the found, white ones for the missed."""
+    """Return a style with green dots for the persons who are found, and white ones for the missed."""
     found = Category("found", "found", qml.dot("#12b052", "#ffffff", 2.8))
-    missed = Category("missed", "missed", qml.dot("#ffffff", _INK))
+    missed = Category("missed", "missed", qml.dot("#ffffff", INK))
     return qml.document(qml.categories("status", [found, missed]))
 
 
 def paths(drones: Iterable[object], width_mm: float = 0.45, for_print: bool = False) -> str:
-    """A line colour per drone with arrows, and one for later drones. In print, a dot marks each start instead."""
+    """Return a style with arrows and a line colour for each drone, and a grey line for drones that are added later.
+
+    A style `for_print` has a dot at each start in place of the grey line.
+    """
     categories = []
-    for drone, colour in _colours(drones).items():
+    for drone, colour in line_colours(drones).items():
         line = qml.line(colour, width_mm)
         line.layers.append(qml.arrows(colour, size_mm=1.8 + 2 * width_mm, every_mm=24))
         if for_print:
             line.layers.append(qml.generated("start_point($geometry)", qml.dot(colour, "#ffffff", 2.6)))
-        categories.append(Category(drone, f"Drone {drone}", line))
+        categories.append(Category(drone, drone_label(drone), line))
     if not for_print:
         categories.append(Category("", "Other", qml.line("#6b7280", width_mm)))
     return qml.document(qml.categories("drone", categories))
 
 
 def flown(drones: Iterable[object]) -> str:
-    """White dots on a wide line in the drone's colour, so that what was flown cannot pass for a plan."""
+    """Return a style of white dots on a wide line in each drone's colour, so that logs cannot pass for a plan."""
     categories = []
-    for drone, colour in _colours(drones).items():
+    for drone, colour in line_colours(drones).items():
         dots = {"line_color": "#ffffff", "line_width": 0.3, "line_style": "dot"}
         layers = [*qml.line(colour, 0.9).layers, dots, qml.arrows(colour, size_mm=3.2, every_mm=40)]
-        categories.append(Category(drone, f"Drone {drone}, as flown", Symbol("line", layers)))
+        categories.append(Category(drone, f"{drone_label(drone)}, as flown", Symbol("line", layers)))
     categories.append(Category("", "Other", qml.line("#6b7280")))
     return qml.document(qml.categories("drone", categories))
 
 
 def other_sorties() -> str:
-    """Thin and grey, for flights that are only there to be seen beside another."""
+    """Return a style of thin grey lines, for flights that are only there to be seen beside another."""
     return qml.document(qml.single(Symbol("line", [{"line_color": "#4b5563", "line_width": 0.25}])))
 
 
 def searched_before() -> str:
-    """A translucent band, which cannot pass for a trail."""
+    """Return a style that draws earlier searches as a translucent band, which cannot pass for a trail."""
     return qml.document(qml.single(Symbol("line", [{"line_color": "#3322262b", "line_width": 2.4}])))
 
 
 def plans(names: Iterable[object]) -> str:
-    """A line colour per plan."""
-    categories = [Category(name, str(name), qml.line(colour)) for name, colour in _colours(names).items()]
+    """Return a style with a line colour for each plan."""
+    categories = [Category(name, str(name), qml.line(colour)) for name, colour in line_colours(names).items()]
     return qml.document(qml.categories("plan", categories))
 
 
 def swath(drones: Iterable[object]) -> str:
-    """The drones' colours, faint."""
-    categories = [Category(drone, f"Drone {drone}", qml.fill(colour)) for drone, colour in _colours(drones).items()]
+    """Return a style that tints the ground in view faintly in each drone's colour."""
+    categories = [
+        Category(drone, drone_label(drone), qml.fill(colour)) for drone, colour in line_colours(drones).items()
+    ]
     return qml.document(qml.categories("drone", categories), qml.tag("layerOpacity", "0.3"))
 
 
 def no_fly() -> str:
-    """Hatched, so that zones cannot pass for a colour of the map."""
+    """Return a style that hatches no-fly zones, so that they cannot pass for a colour of the map."""
     return qml.document(qml.single(_hatching("diagonal_x", "solid")))
 
 
@@ -185,12 +191,13 @@ def published_zones() -> str:
 
 
 def _hatching(inside: str, outline: str) -> Symbol:
-    options = {"color": _INK, "style": inside, "outline_color": _INK, "outline_width": 0.4, "outline_style": outline}
+    """Return a fill with these two of QGIS's styles, for its inside and its outline."""
+    options = {"color": INK, "style": inside, "outline_color": INK, "outline_width": 0.4, "outline_style": outline}
     return Symbol("fill", [options])
 
 
 def conflicts() -> str:
-    """Wide and in a warning's colour, with the paths showing through."""
+    """Return a style that draws conflicts wide and in a warning's colour, with the paths showing through."""
     return qml.document(qml.single(qml.line(CONFLICT_COLOUR, width_mm=2.4)))
 
 
@@ -200,61 +207,59 @@ def violations() -> str:
 
 
 def radio_shadow() -> str:
-    """Wide and dark, with the paths showing through. Stretches that lack elevation are paler."""
+    """Return a style of wide, dark lines with the paths showing through. Stretches that lack elevation are paler."""
     hidden = Category("terrain", "Hidden by the terrain", qml.line("#99311b92", width_mm=2.0))
     unknown = Category("no elevation", "Not known: no elevation", qml.line("#806b7280", width_mm=2.0))
     return qml.document(qml.categories("cause", [hidden, unknown]))
 
 
 def no_link() -> str:
-    """The radio shadow, whatever its cause, faint enough for print."""
+    """Return a style for the radio shadow, whatever its cause, that is faint enough for print."""
     return qml.document(qml.single(qml.line("#55311b92", width_mm=1.8)))
 
 
 def outlines() -> str:
-    """Thin ones, labelled with their names."""
-    symbol = Symbol("fill", [{"style": "no", "outline_color": _INK, "outline_width": 0.3}])
+    """Return a style of thin outlines, labelled with their names."""
+    symbol = Symbol("fill", [{"style": "no", "outline_color": INK, "outline_width": 0.3}])
     return qml.document(qml.single(symbol), qml.labels(qml.tag("placement", placement=4), '"name"'))
 
 
 def segments() -> str:
-    """Outlines, labelled with their rank and name."""
-    symbol = Symbol("fill", [{"style": "no", "outline_color": _INK, "outline_width": 0.6}])
+    """Return a style that outlines segments, and labels them with their rank, name and POA."""
+    symbol = Symbol("fill", [{"style": "no", "outline_color": INK, "outline_width": 0.6}])
     label = """concat("rank", '. ', "name", ': ', format_number(100 * "poa", 1), '%')"""
     return qml.document(qml.single(symbol), qml.labels(qml.tag("placement", placement=4), label))
 
 
 def growing_swath(drones: Iterable[object], epoch_ms: int) -> str:
-    """For `overlays.timed_pieces`: the ground seen and the drones, at the map's time. Time 0 is at `epoch_ms`."""
+    """Return a style for `timed_pieces` that shows the ground seen and the drones at the map's time.
+
+    The search starts at `epoch_ms`.
+    """
     now = _now_s(epoch_ms)
     flown = f'length($geometry) * clamp(0, ({now} - "start_s") / max("end_s" - "start_s", 0.001), 1)'
     part = f"""if({now} > "start_s", line_substring($geometry, 0, {flown}), NULL)"""
     point = f"coalesce(line_interpolate_point($geometry, {flown}), end_point($geometry))"
     place = f"""if({now} >= "start_s" AND {now} < "next_s", {point}, NULL)"""
     categories = []
-    for drone, colour in _colours(drones).items():
+    for drone, colour in line_colours(drones).items():
         layers = [
             qml.generated(f'buffer({part}, "swath_m" / 2, 6)', qml.fill(f"#55{colour[1:]}")),
             qml.generated(part, qml.line(colour)),
             qml.generated(place, qml.dot(colour, "#ffffff", 6, "diamond")),
         ]
-        categories.append(Category(drone, f"Drone {drone}", Symbol("line", layers)))
+        categories.append(Category(drone, drone_label(drone), Symbol("line", layers)))
     return qml.document(qml.categories("drone", categories))
 
 
 def persons_over_time(epoch_ms: int) -> str:
-    """Marked persons, who are missing until the map's time reaches their find."""
+    """Return a style in which marked persons are missing until the map's time reaches their find."""
     status = f"""if("time_min" * 60 <= {_now_s(epoch_ms)}, 'found', 'missing')"""
     found = Category("found", "found", qml.dot("#12b052", "#ffffff", 3.2))
-    missing = Category("missing", "missing", qml.dot("#ffffff", _INK))
+    missing = Category("missing", "missing", qml.dot("#ffffff", INK))
     return qml.document(qml.categories(status, [found, missing]))
 
 
-def _colours(names: Iterable[object]) -> dict[object, str]:
-    """A line colour for each different name, in order of first appearance."""
-    return {name: line_colour(index) for index, name in enumerate(dict.fromkeys(names))}
-
-
 def _now_s(epoch_ms: int) -> str:
-    """An expression for the map's time. A map without one shows the end."""
+    """Return an expression for the map's time in the search. A map without a time shows the end."""
     return f"if(@map_start_time IS NULL, 1e9, (epoch(@map_start_time) - {epoch_ms}) / 1000)"
