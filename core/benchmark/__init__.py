@@ -1,1 +1,1 @@
-"""Running many planners on many scenarios, and summing up the results. Internal."""
+"""This internal package runs many planners on many scenarios, and sums up the results."""

@@ -1,4 +1,4 @@
-"""What a benchmark consists of, and a single run of it."""
+"""Describe a benchmark: its scenarios, planners, teams and seeds, and the runs that they make."""
 
 from __future__ import annotations
 
@@ -11,37 +11,26 @@ from itertools import chain, count, product
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from ..files.folders.scenarios import is_scenario_folder
 from ..files.planner_files import PlannerChoice
 from ..flight.mission import Mission, PlannerSettings
 from ..flight.resource import check_plannable, team_of
-from ..geo.projection import to_position
-from ..planning.planning import plan_paths, refuse_constraints
-from ..probability.persons import sample_persons
+from ..planning.planning import refuse_constraints
 from ..probability.scenario import Scenario
-from ..reports.aircraft_facts import aircraft_names, has_battery, usable_minutes
-from ..scoring.scoring import score_paths
 from ..values.checks import check_choice
-from ..values.errors import CancelledError, InputError, SearchError, described
-from ..values.feedback import SILENT, Feedback
-from ..values.file_references import without_folders
+from ..values.errors import InputError
 from ..values.limits import MAX_RADIUS_KM, MAX_RUNS
 from ..values.parameters.mission import mission_fields
 from ..values.parameters.planning import COUNT, SEED
 from ..values.vocabulary import SIZES
 
 KEY_COLUMNS = ("scenario", "size", "planner", "drones", "budget_km", "seed")
-TIMELINE_COLUMNS = ("time_min", "probability", "discounted_probability", "persons_found")
-_TIMELINE_ROWS = 60
 _STORED = ("altitude_m", "fov_deg", "overlap", "speed_mps", "horizon_s")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
-    """One planner on one scenario."""
+    """A run is one planner on one scenario, with one mission and one seed."""
 
     scenario: str
     size: str
@@ -55,14 +44,14 @@ class Run:
 
     @property
     def key(self) -> tuple[Any, ...]:
-        """The values of `KEY_COLUMNS`."""
+        """Return the run's values of `KEY_COLUMNS`."""
         budget_km = (self.mission.budget_m or 0) / 1000
         return self.scenario, self.size, self.planner.name, self.mission.drones, budget_km, self.seed
 
 
 @dataclass(frozen=True, kw_only=True)
 class Design:
-    """Every combination of the lists is run. `mission` gives the sensor, and any aircraft but the paper's.
+    """A design runs every combination of its lists. `mission` gives the sensor, and any aircraft but the paper's.
 
     Budgets are per drone. Where there is a battery too, a sortie ends with whichever of the two runs out first.
     `launch_offset_m` is the launch point in metres east and north of each scenario's IPP.
@@ -88,14 +77,14 @@ class Design:
                 "team",
             )
         object.__setattr__(self, "mission", self.mission.or_ideal())
-        count = 1
+        runs = 1
         for name in ("scenarios", "planners", "sizes", "drones", "budgets_km", "seeds"):
             values = getattr(self, name)
             if not values or (len(values) <= MAX_RUNS and len(set(values)) < len(values)):
                 raise InputError(f"Give at least one of the {name.removesuffix('_km')}, and each only once.", name)
-            count *= len(values)
-        if count > MAX_RUNS:
-            raise InputError(f"That makes {count:,} runs; the limit is {MAX_RUNS:,}. Split the benchmark.")
+            runs *= len(values)
+        if runs > MAX_RUNS:
+            raise InputError(f"That makes {runs:,} runs; the limit is {MAX_RUNS:,}. Split the benchmark.")
         for size in self.sizes:
             check_choice(size, SIZES, "size", "sizes")
         for seed in self.seeds:
@@ -105,6 +94,7 @@ class Design:
         self._check_teams()
 
     def _check_launch(self) -> None:
+        """Refuse a launch offset that is malformed, or that does not go with the other settings."""
         offset_m = self.launch_offset_m
         if offset_m is not None and (len(offset_m) != 2 or not math.hypot(*offset_m) <= 1000 * MAX_RADIUS_KM):
             raise InputError(
@@ -130,18 +120,18 @@ class Design:
 
     @property
     def filled_mission(self) -> Mission:
-        """The mission with its defaults filled in."""
+        """Return the mission with its defaults filled in."""
         return self.mission.with_defaults()
 
     def missions(self) -> list[Mission]:
-        """A mission for each number of drones and each budget."""
+        """Return a mission for each number of drones and each budget."""
         teams = product(self.drones, self.budgets_km)
         return [
-            replace(self.filled_mission, **mission_fields({"drones": count, "budget_km": km})) for count, km in teams
+            replace(self.filled_mission, **mission_fields({"drones": drones, "budget_km": km})) for drones, km in teams
         ]
 
     def runs(self) -> Iterator[Run]:
-        """In the order of the results."""
+        """Yield all runs, in the order of the results."""
         combinations = product(self.scenarios, self.sizes, self.planners, self.missions(), self.seeds)
         for scenario, size, planner, mission, seed in combinations:
             yield Run(
@@ -157,7 +147,7 @@ class Design:
             )
 
     def settings(self) -> dict[str, Any]:
-        """All that decides the results, but for the maps."""
+        """Return all that decides the results, but for the maps."""
         usual = asdict(Mission().or_ideal().with_defaults())
         sensor = {
             key: value for key, value in asdict(self.filled_mission).items() if key in _STORED or value != usual[key]
@@ -173,19 +163,19 @@ class Design:
 
 
 def fingerprint(data: bytes) -> str:
-    """A short text that changes with `data`."""
+    """Return a short text that changes with `data`."""
     return hashlib.sha256(data).hexdigest()[:12]
 
 
 def find_scenarios(sources: Sequence[Path]) -> dict[str, Path]:
-    """Each source is a scenario, or a folder of scenario folders. The keys are their names, made unique."""
+    """Return the scenarios by their names, made unique. Each source is a scenario, or a folder of scenario folders."""
     found = [path.resolve() for source in sources for path in _scenarios_in(source)]
     paths = list(dict.fromkeys(found))
     return dict(zip(_unique_names(paths), paths, strict=True))
 
 
 def _scenarios_in(source: Path) -> list[Path]:
-    """The scenario folders in `source`, with "2" before "10", or else `source` itself."""
+    """Return the scenario folders in `source`, with "2" before "10", or else `source` itself."""
     if is_scenario_folder(source) or not source.is_dir():
         return [source]
     inside = [path for path in source.iterdir() if is_scenario_folder(path)]
@@ -193,6 +183,7 @@ def _scenarios_in(source: Path) -> list[Path]:
 
 
 def _with_padded_numbers(path: Path) -> str:
+    """Return a path's name in a form that sorts its numbers by their values."""
     return re.sub(r"\d+", lambda number: number[0].zfill(9), path.name)
 
 
@@ -207,55 +198,7 @@ def _unique_names(paths: Sequence[Path]) -> list[str]:
 
 
 def _named_path(scenario: Path) -> Path:
-    """The path that ends in the scenario's name: its folder, or its raster without the suffix."""
+    """Return the path that ends in the scenario's name: its folder, or its raster without the suffix."""
     if scenario.name == "probability.tif":
         return scenario.parent
     return scenario.with_suffix("") if scenario.is_file() else scenario
-
-
-def carry_out(run: Run, scenario: Scenario, feedback: Feedback = SILENT) -> dict[str, Any]:
-    """The run's record. Whatever the planner does wrong becomes its `error`."""
-    try:
-        run.planner.install()
-        mission = run.mission
-        if run.launch_offset_m is not None:
-            x, y = np.add(scenario.ipp_xy, run.launch_offset_m)
-            mission = replace(mission, launch=to_position(x, y, scenario.crs))
-        planner = run.planner.given or run.planner.name
-        # The planner gets a copy, so that nothing it does to the scenario reaches other runs.
-        paths = plan_paths(replace(scenario), planner, mission, run.seed, **asdict(run.planning), feedback=feedback)
-        persons = sample_persons(scenario, run.persons, seed=run.seed)
-        score = score_paths(scenario, paths, mission, persons, conventions=run.planning.conventions, feedback=feedback)
-    except CancelledError:
-        raise
-    except Exception as error:  # noqa: BLE001 - the row says why, and the other runs go on
-        return failure(run, scenario, str(error) if isinstance(error, SearchError) else described(error))
-    record = {**_record(run, scenario, error=""), **score.summary(), "timeline": _thinned(score.timeline)}
-    return record | {"paths": paths} if run.keeps_paths else record
-
-
-def _thinned(timeline: pd.DataFrame) -> dict[str, list[float]]:
-    """The columns of a timeline as lists, with evenly spaced rows and the last."""
-    stride = math.ceil(len(timeline) / _TIMELINE_ROWS)
-    rows = timeline.iloc[[*range(0, len(timeline) - 1, stride), -1]]
-    return {column: rows[column].tolist() for column in TIMELINE_COLUMNS}
-
-
-def failure(run: Run, scenario: Scenario, error: str) -> dict[str, Any]:
-    """The record of a run that failed, which has no scores."""
-    return _record(run, scenario, without_folders(error))
-
-
-def _record(run: Run, scenario: Scenario, error: str) -> dict[str, Any]:
-    """What the record of every run holds."""
-    profile = scenario.profile
-    battery = {"usable_min": usable_minutes(run.mission)} if has_battery(run.mission) else {}
-    return {
-        **dict(zip(KEY_COLUMNS, run.key, strict=True)),
-        "aircraft": aircraft_names(run.mission),
-        **battery,
-        "terrain": profile.terrain if profile else None,
-        "climate": profile.climate if profile else None,
-        "conventions": run.planning.conventions,
-        "error": error,
-    }

@@ -1,4 +1,4 @@
-"""A benchmark's means as charts: the paper's Figure 6, and the scores over time."""
+"""Draw a benchmark's means as charts: the paper's Figure 6, and the scores over time."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from matplotlib.ticker import PercentFormatter
 
 from ..geo.arrays import Floats
 from ..reports import charts
-from ..reports.palette import line_colour
+from ..reports.palette import INK, line_colour
 from ..values.labels import planner_label
 from .tables import SETTING_COLUMNS, failed_planners, mean_and_margin, samples
 
@@ -29,7 +29,7 @@ _LONGEST_LABEL = 18
 
 
 def figures_of(results: pd.DataFrame, timelines: pd.DataFrame) -> Iterator[tuple[str, Figure]]:
-    """Each with a name for its file: Figure 6 for each size and team, and the scores over time for each budget too."""
+    """Yield the figures with their files' names: Figure 6 for each size and team, and curves for each budget too."""
     planners = list(results["planner"].unique())
     for (size, drones), part in results.groupby(["size", "drones"], sort=False):
         figure = Figure(figsize=THREE_CHARTS_IN, layout="constrained")
@@ -45,7 +45,7 @@ def figures_of(results: pd.DataFrame, timelines: pd.DataFrame) -> Iterator[tuple
 
 
 def draw_figure_6(three_axes: Sequence[Axes], results: pd.DataFrame) -> None:
-    """For each score and planner, a bar for each setting, with its 95% confidence interval."""
+    """Draw for each score and planner a bar for each setting, with its 95% confidence interval."""
     varying = [column for column in SETTING_COLUMNS if results[column].nunique() > 1] or ["budget_km"]
     settings = results.groupby(varying, sort=False)
     planners = list(results["planner"].unique())
@@ -57,7 +57,7 @@ def draw_figure_6(three_axes: Sequence[Axes], results: pd.DataFrame) -> None:
             mean, margin = mean_and_margin(samples(part, column).reindex(columns=planners))
             label = ", ".join(_SETTING_WORDS[key].format(value) for key, value in zip(varying, setting, strict=True))
             places = np.arange(len(planners)) + (index + 0.5) * width - 0.4
-            colours: dict[str, Any] = {"color": line_colour(index), "ecolor": charts.INK}
+            colours: dict[str, Any] = {"color": line_colour(index), "ecolor": INK}
             bars.append(axes.bar(places, mean, width, yerr=margin, capsize=2, label=label, **colours))
         names = _labels(planners, results)
         axes.set_xticks(range(len(planners)), names, rotation=30, ha="right", rotation_mode="anchor", parse_math=False)
@@ -69,7 +69,7 @@ def draw_figure_6(three_axes: Sequence[Axes], results: pd.DataFrame) -> None:
 
 
 def draw_bars(axes: Axes, results: pd.DataFrame, column: str) -> None:
-    """For one setting: a bar in each planner's colour."""
+    """Draw one setting's mean score as a bar in each planner's colour."""
     mean, margin = mean_and_margin(samples(results, column))
     places = np.arange(len(mean))
     axes.barh(
@@ -88,7 +88,7 @@ def draw_bars(axes: Axes, results: pd.DataFrame, column: str) -> None:
 
 
 def draw_curves(axes: Axes, timelines: pd.DataFrame, planners: Sequence[str], column: str) -> None:
-    """For one setting: each planner's mean over time, in a band of its 95% confidence interval."""
+    """Draw each planner's mean over time for one setting, in a band of its 95% confidence interval."""
     minutes = np.linspace(0, timelines["time_min"].max(), _MOMENTS)
     unit = "scenario" if timelines["scenario"].nunique() > 1 else "seed"
     for planner, runs in timelines.groupby("planner", sort=False):
@@ -103,12 +103,13 @@ def draw_curves(axes: Axes, timelines: pd.DataFrame, planners: Sequence[str], co
 
 
 def _labels(planners: Sequence[str], results: pd.DataFrame) -> list[str]:
+    """Return the planners' short labels, with a star for each that has failed runs."""
     failed = failed_planners(results)
     return [planner_label(name)[:_LONGEST_LABEL] + ("*" if name in failed else "") for name in planners]
 
 
 def _at_minutes(timelines: pd.DataFrame, column: str, minutes: Floats) -> pd.DataFrame:
-    """One planner's score, with a row per scenario and seed and a column for each of `minutes`."""
+    """Return one planner's score, with a row for each scenario and seed and a column for each of the `minutes`."""
     runs = timelines.groupby(["scenario", "seed"])
     curves = {key: np.interp(minutes, run["time_min"], run[column]) for key, run in runs}
     return pd.DataFrame(curves).T.rename_axis(["scenario", "seed"])

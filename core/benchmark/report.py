@@ -1,4 +1,4 @@
-"""The HTML report of a benchmark."""
+"""Write the HTML report of a benchmark."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..reports import charts
 from ..reports.aircraft_facts import aircraft_facts, describe_team
-from ..reports.html_page import Html, element, facts, page, swatch, table
+from ..reports.html_page import Html, element, facts, legend, page, table
 from ..reports.palette import line_colour
 from ..values.labels import planner_label, size_label
 from .design import Design
@@ -28,7 +28,7 @@ def benchmark_report(
     credit: str,
     profiles: Sequence[str] = (),
 ) -> str:
-    """For each size and team: the three scores as bars and over time, paired differences, and a breakdown."""
+    """Return the report, which has for each size and team the three scores, paired differences and a breakdown."""
     unit = "scenarios, after averaging each one's seeds" if len(design.scenarios) > 1 else "seeds"
     scope = f"Scenarios: {len(design.scenarios)}. Runs: {len(results):,}. Conventions: {design.planning.conventions}."
     sections = [
@@ -52,23 +52,24 @@ def benchmark_report(
 
 
 def _heading(design: Design, size: str, drones: int, budget_km: float) -> Html:
+    """Return the heading for the runs of one size and team."""
     mission = replace(design.filled_mission, drones=int(drones), budget_m=1000 * float(budget_km))
     sorties = f", {mission.sorties} sorties each" if mission.sorties > 1 else ""
     return element("h2", f"{size.capitalize()} size ({size_label(size)}), {describe_team(mission)}{sorties}")
 
 
 def _charts(results: pd.DataFrame, timelines: pd.DataFrame, planners: Sequence[str]) -> list[Html]:
-    """A legend, and each score as bars and over time, for the runs of one size and team."""
-    legend = [element("span", swatch(line_colour(index)), planner_label(name)) for index, name in enumerate(planners)]
+    """Return a legend, and each score as bars and over time, for the runs of one size and team."""
+    colours = [(planner_label(name), line_colour(index)) for index, name in enumerate(planners)]
     images = [_bars(results, column) for column in SCORES]
     if len(timelines):
         images += [_curves(timelines, planners, column) for column in SCORES]
     figures = [element("figure", image) for image in images]
-    return [element("p", *legend, css="legend"), element("div", *figures, css="figures")]
+    return [legend(colours), element("div", *figures, css="figures")]
 
 
 def _tables(results: pd.DataFrame, planners: Sequence[str]) -> list[Html]:
-    """The tables for the runs of one size and team, each under its heading."""
+    """Return the tables for the runs of one size and team, each under its heading."""
     parts = [element("h3", "Means"), _means(results)]
     if len(planners) > 1:
         parts += [element("h3", "Paired differences"), *_differences(results)]
@@ -76,6 +77,7 @@ def _tables(results: pd.DataFrame, planners: Sequence[str]) -> list[Html]:
 
 
 def _settings(design: Design) -> Html:
+    """Return the design's settings as a list."""
     settings = {"scenarios": list(design.scenarios), **design.settings()}
     settings["planners"] = [f"{name} ({file})" if file else name for name, file in settings["planners"].items()]
     settings.pop("aircraft", None)
@@ -86,6 +88,7 @@ def _settings(design: Design) -> Html:
 
 
 def _failures(results: pd.DataFrame) -> list[Html]:
+    """Return a warning for each planner and cause of failed runs."""
     failed = results[results["error"] != ""].groupby(["planner", "error"], sort=False).size()
     return [
         element(
@@ -99,7 +102,7 @@ def _failures(results: pd.DataFrame) -> list[Html]:
 
 
 def _interval(values: pd.Series, sign: str = "") -> str:
-    """The mean and its margin in percent, such as "12.34 ± 0.56". With the `sign` "+", a plus is written too."""
+    """Return the mean and its margin in percent, such as "12.34 ± 0.56". The `sign` "+" writes a plus too."""
     mean, margin = mean_and_margin(values)
     if np.isnan(mean):
         return "none"
@@ -110,11 +113,12 @@ def _interval(values: pd.Series, sign: str = "") -> str:
 
 
 def _best_first(results: pd.DataFrame) -> list[str]:
-    """The planners by their mean chance of finding."""
+    """Return the planners in the order of their mean chance of finding, the best first."""
     return list(samples(results, "probability").mean().sort_values(ascending=False).index)
 
 
 def _means(results: pd.DataFrame) -> Html:
+    """Return the table of each planner's means. Planners with failed runs come last."""
     titles = {**SCORES, "upper_bound": "Upper bound"}
     by_score = {column: samples(results, column) for column in titles}
     failed = failed_planners(results)
@@ -129,7 +133,7 @@ def _means(results: pd.DataFrame) -> Html:
 
 
 def _flying(results: pd.DataFrame) -> dict[str, pd.Series]:
-    """Each planner's means that show whether the battery or the budget in km ended its sorties, by their titles."""
+    """Return by their titles the means that show whether the battery or the budget in km ended the sorties."""
     if "usable_min" not in results:
         return {}
     return {
@@ -139,6 +143,7 @@ def _flying(results: pd.DataFrame) -> dict[str, pd.Series]:
 
 
 def _differences(results: pd.DataFrame) -> list[Html]:
+    """Return the table of the paired differences between each two planners, with its note."""
     by_score = [samples(results, column) for column in SCORES]
     rows = []
     for first, second in combinations(_best_first(results), 2):
@@ -149,13 +154,13 @@ def _differences(results: pd.DataFrame) -> list[Html]:
 
 
 def _difference(differences: pd.Series) -> Html:
-    """The mean difference and its margin, in bold if the interval excludes 0."""
+    """Return the mean difference and its margin, in bold if the interval excludes 0."""
     mean, margin = mean_and_margin(differences)
     return element("strong" if abs(mean) > margin else "span", _interval(differences, sign="+"))
 
 
 def _breakdown(results: pd.DataFrame) -> Html:
-    """The chance of finding, with a row per terrain and climate and a column per planner."""
+    """Return a table of the chance of finding, with a row for each terrain and climate and a column per planner."""
     labelled = results.fillna({"terrain": "unknown", "climate": "unknown"})
     rows = []
     for (terrain, climate), part in labelled.groupby(["terrain", "climate"]):
@@ -166,12 +171,14 @@ def _breakdown(results: pd.DataFrame) -> Html:
 
 
 def _bars(results: pd.DataFrame, column: str) -> Html:
+    """Return one score's bars as an image."""
     figure, axes = charts.chart(SCORES[column], "")
     draw_bars(axes, results, column)
     return Html(charts.image(figure, SCORES[column]))
 
 
 def _curves(timelines: pd.DataFrame, planners: Sequence[str], column: str) -> Html:
+    """Return one score's curves over time as an image."""
     title = f"{SCORES[column]} over time"
     figure, axes = charts.chart(title, "")
     draw_curves(axes, timelines, planners, column)

@@ -1,4 +1,4 @@
-"""A whole benchmark, from its design to its files."""
+"""Run a whole benchmark, from its design to its files."""
 
 from __future__ import annotations
 
@@ -38,23 +38,20 @@ _JOURNAL_FILE = "runs.jsonl"
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Benchmark:
-    """The tables of a benchmark. `run_benchmark` makes one.
+    """A benchmark holds the tables of its runs. `run_benchmark` makes one.
 
-    Attributes:
-        results: A row per run, with its scores. A run that failed has none, and its reason in `error`.
-        timelines: The scores over time, a row per run and time.
+    Attributes:     results: A row per run, with its scores. A run that failed has none, and its reason in `error`.
+    timelines: The scores over time, a row per run and time.
 
-    Example:
-        >>> benchmark = run_benchmark("steg", ["pizza", "random"], drones=[2], budgets_km=[3], seeds=2)
-        >>> len(benchmark.results), benchmark.means()["planner"].tolist()
-        (4, ['pizza', 'random'])
+    Example:     >>> benchmark = run_benchmark("steg", ["pizza", "random"], drones=[2], budgets_km=[3], seeds=2)     >>>
+    len(benchmark.results), benchmark.means()["planner"].tolist()     (4, ['pizza', 'random'])
     """
 
     results: pd.DataFrame
     timelines: pd.DataFrame
 
     def means(self) -> pd.DataFrame:
-        """A row per size, team, budget and planner, the best first."""
+        """Return the mean scores, with a row for each size, team, budget and planner, the best first."""
         return means_table(self.results)
 
     def _repr_html_(self) -> str:
@@ -71,7 +68,7 @@ def run_benchmark(
 ) -> Benchmark:
     """Carry out the runs that `folder` lacks, and write the tables, the figures and the report into any folder."""
     warnings: list[str] = []
-    fingerprints, credit, profiles = _survey(design, feedback.recording(warnings).part(0, 0.03))
+    fingerprints, credit, profiles = _check_scenarios(design, feedback.recording(warnings).part(0, 0.03))
     with ExitStack() as stack:
         if folder is not None:
             settings = {"version": VERSION, "scenarios": fingerprints, **design.settings()}
@@ -97,8 +94,8 @@ def run_benchmark(
     return Benchmark(results=results, timelines=timelines)
 
 
-def _survey(design: Design, feedback: Feedback) -> tuple[dict[str, str], str, list[str]]:
-    """Check every scenario. Gives a fingerprint of each by name, the credit for the map data, and the profiles."""
+def _check_scenarios(design: Design, feedback: Feedback) -> tuple[dict[str, str], str, list[str]]:
+    """Check every scenario, and return their fingerprints by name, the credit for the map data, and the profiles."""
     fingerprints = {}
     attributions = set()
     profiles = set()
@@ -111,7 +108,7 @@ def _survey(design: Design, feedback: Feedback) -> tuple[dict[str, str], str, li
         fingerprints[name] = fingerprint(scenario.probability.tobytes() + place_and_profile.encode())
         if (terrain := scenario.landscape.terrain) is not None:
             fingerprints[name] += f" {terrain.fingerprint}"
-        elif Resource.of(design.mission).is_aircraft:
+        elif not Resource.of(design.mission).clock.is_even:
             level.append(name)
         if design.filled_mission.camera is not None:
             if (canopy := scenario.landscape.canopy_on_grid) is not None:
@@ -130,7 +127,7 @@ def _survey(design: Design, feedback: Feedback) -> tuple[dict[str, str], str, li
 
 
 def _records(design: Design, folder: Path | None, workers: Workers, feedback: Feedback) -> list[Record]:
-    """A record for each run, in the design's order. Runs that the folder lacks are carried out and added to it."""
+    """Return a record for each run, in the design's order. Those that the folder lacks are carried out and stored."""
     runs = list(design.runs())
     numbers = {run.key: number for number, run in enumerate(runs, start=1)}
     records = {} if folder is None else _finished(runs, folder)
@@ -141,14 +138,17 @@ def _records(design: Design, folder: Path | None, workers: Workers, feedback: Fe
     if missing:
         for record in workers(_tasks(design, missing), feedback):
             if folder is not None:
-                _keep(record, numbers[_key_of(record)], folder)
+                _store(record, numbers[_key_of(record)], folder)
             records[_key_of(record)] = record
             feedback.progress(len(records) / len(runs))
     return [records[run.key] for run in runs]
 
 
 def _finished(runs: Sequence[Run], folder: Path) -> dict[tuple[object, ...], Record]:
-    """Nothing shows whether a function that was given is the same as before, so its runs are never among them."""
+    """Return the records that the folder holds, by their runs' keys.
+
+    Nothing shows whether a function that was given is the same as before, so its runs are never among them.
+    """
     stored = {_key_of(record): record for record in Journal(folder / _JOURNAL_FILE).read()}
     finished = {}
     for run in runs:
@@ -160,8 +160,8 @@ def _finished(runs: Sequence[Run], folder: Path) -> dict[tuple[object, ...], Rec
     return finished
 
 
-def _keep(record: Record, number: int, folder: Path) -> None:
-    """Any paths go into a file, whose name takes their place."""
+def _store(record: Record, number: int, folder: Path) -> None:
+    """Add a record to the folder's journal. Any paths go into a file, whose name takes their place."""
     if "paths" in record:
         name = f"paths/run-{number:05d}.geojson"
         with staged() as staging:
@@ -171,18 +171,19 @@ def _keep(record: Record, number: int, folder: Path) -> None:
 
 
 def _key_of(record: Record) -> tuple[object, ...]:
-    """The `key` of the record's run."""
+    """Return the `key` of the record's run."""
     return tuple(record[column] for column in KEY_COLUMNS)
 
 
 def _report_failures(results: pd.DataFrame, feedback: Feedback) -> None:
+    """Warn of the number of failed runs, with the cause of the first."""
     errors = results["error"][results["error"] != ""]
     if len(errors):
         feedback.warn(f"{len(errors):,} of {len(results):,} runs failed. The first: {errors.iloc[0]}")
 
 
 def _versions() -> dict[str, str]:
-    """The versions of all that the numbers depend on."""
+    """Return the versions of all that the numbers depend on."""
     packages = {name: str(examine(name).version) for name in ("numpy", "scipy", "shapely")}
     return {NAME: VERSION, "Python": platform.python_version(), **packages}
 
@@ -201,11 +202,12 @@ def _checked(design: Design, name: str, feedback: Feedback) -> Scenario:
 
 
 def _tasks(design: Design, runs: Sequence[Run]) -> Iterator[Task]:
-    """Each run with its scenario, which is opened once for all runs in a row that share it."""
+    """Yield each run with its scenario, which is opened once for all runs in a row that share it."""
     for (name, size), group in groupby(runs, lambda run: (run.scenario, run.size)):
         scenario = _opened(design.scenarios[name], SILENT).cut(size, SILENT)
         yield from ((run, scenario) for run in group)
 
 
 def _opened(source: Path | Scenario, feedback: Feedback) -> Scenario:
+    """Return a scenario, which is loaded if it is given as a path."""
     return source if isinstance(source, Scenario) else load_scenario(source, feedback=feedback)

@@ -1,4 +1,4 @@
-"""A benchmark's records as tables, and their means."""
+"""Turn a benchmark's records into tables, and take their means."""
 
 from __future__ import annotations
 
@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from .design import KEY_COLUMNS, TIMELINE_COLUMNS
+from .design import KEY_COLUMNS
 
+TIMELINE_COLUMNS = ("time_min", "probability", "discounted_probability", "persons_found")
 SETTING_COLUMNS = ["size", "drones", "budget_km"]
 _FIGURES = (
     "probability",
@@ -39,7 +40,7 @@ _AUTHORS_PLANNERS = {
 
 
 def results_table(records: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
-    """A row per run. Runs on batteries also have their `usable_min`, the battery less the reserve."""
+    """Return a row for each run. Runs on batteries also have their `usable_min`, the battery less the reserve."""
     table = pd.DataFrame(records)
     batteries = ["usable_min"] if "usable_min" in table else []
     basis = ["aircraft", *batteries, "camera", "model", "terrain", "climate", "conventions"]
@@ -49,7 +50,7 @@ def results_table(records: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
 
 
 def timelines_table(records: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
-    """A row per run and time."""
+    """Return the scores over time, with a row for each run and time."""
     keys = [*KEY_COLUMNS, "conventions"]
     rows = []
     for record in records:
@@ -61,7 +62,7 @@ def timelines_table(records: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
 
 
 def authors_table(results: pd.DataFrame) -> pd.DataFrame:
-    """The results under the authors' column names, whose budget is the team's. Three more columns follow."""
+    """Return the results under the authors' column names, whose budget is the team's, with three more columns."""
     columns = {
         "Dataset": results["scenario"],
         "Algorithm": results["planner"].replace(_AUTHORS_PLANNERS),
@@ -80,25 +81,31 @@ def authors_table(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def failed_planners(results: pd.DataFrame) -> set[str]:
-    """The planners with a failed run. Their means cannot be set beside the others', and are marked with a star."""
+    """Return the planners with a failed run. Their means cannot be set beside the others', and get a star."""
     return set(results["planner"][results["error"] != ""])
 
 
 def samples(results: pd.DataFrame, column: str) -> pd.DataFrame:
-    """A column per planner, and a row per sample: a scenario's mean over seeds or, with one scenario, a seed."""
+    """Return a score with a column for each planner, and a row for each sample.
+
+    A sample is a scenario's mean over its seeds or, with one scenario, a seed.
+    """
     unit = "scenario" if results["scenario"].nunique() > 1 else "seed"
     means = results.groupby([unit, "planner"], sort=False)[column].mean().astype(float)
     return means.unstack().reindex(columns=results["planner"].unique())
 
 
 def mean_and_margin(values: pd.Series | pd.DataFrame) -> tuple[Any, Any]:
-    """The mean down the rows, and half the width of its 95% confidence interval (Student's t; NaN for one sample)."""
+    """Return the mean down the rows, and half the width of its 95% confidence interval.
+
+    The interval is by Student's t, and is NaN for one sample.
+    """
     degrees_of_freedom = np.maximum(values.count() - 1, 1)
     return values.mean(), stats.t.ppf(0.975, degrees_of_freedom) * values.sem()
 
 
 def describe_results(results: pd.DataFrame) -> list[str]:
-    """The means as lines of a fixed-width table."""
+    """Return the means as the lines of a fixed-width table."""
     lines = str(means_table(results).to_string(index=False, float_format="{:.4g}".format, na_rep="failed")).splitlines()
     if "usable_min" in results:
         minutes = results["usable_min"].iloc[0]
@@ -107,7 +114,7 @@ def describe_results(results: pd.DataFrame) -> list[str]:
 
 
 def means_table(results: pd.DataFrame) -> pd.DataFrame:
-    """A row per setting and planner, the best first. Those with failed runs come last."""
+    """Return the means, with a row for each setting and planner. The best come first, and those that failed last."""
     groups = results.assign(failed_runs=results["error"] != "").groupby([*SETTING_COLUMNS, "planner"], sort=False)
     means = groups.agg(
         {"probability": "mean", "discounted_probability": "mean", "persons_found_share": "mean", "failed_runs": "sum"}

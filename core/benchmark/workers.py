@@ -1,41 +1,56 @@
-"""Carrying out runs: one after another, on all cores, or on a Dask cluster."""
+"""Carry out a benchmark's runs: one after another, on all cores, or on a Dask cluster."""
 
 from __future__ import annotations
 
 import importlib
+import math
 import multiprocessing
 import multiprocessing.connection
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
-from dataclasses import replace
+from dataclasses import asdict, replace
 from itertools import islice
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
+from ..geo.projection import to_position
+from ..planning.planning import plan_paths
+from ..probability.persons import sample_persons
 from ..probability.scenario import Scenario
-from ..values.errors import InputError, MissingPackageError, SearchError, described
+from ..reports.aircraft_facts import aircraft_names, has_battery, usable_minutes
+from ..scoring.scoring import score_paths
+from ..values.errors import CancelledError, InputError, MissingPackageError, SearchError, described
 from ..values.feedback import SILENT, Feedback
-from .design import Run, carry_out, failure
+from ..values.file_references import without_folders
+from .design import KEY_COLUMNS, Run
+from .tables import TIMELINE_COLUMNS
 
 Task = tuple[Run, Scenario]
 Record = dict[str, Any]
 Workers = Callable[[Iterable[Task], Feedback], Iterator[Record]]
-"""Gives a record for each task, in any order."""
+"""Workers yield a record for each task, in any order."""
 
 _CRASHED = "The planner ended its process, by a crash or for lack of memory."
 _CONNECT_TIMEOUT_S = 15
+_TIMELINE_ROWS = 60
 
 
 def one_by_one(tasks: Iterable[Task], feedback: Feedback) -> Iterator[Record]:
-    """In this thread, which is the only way inside QGIS."""
+    """Carry out the runs in this thread, which is the only way inside QGIS."""
     for run, scenario in tasks:
         yield carry_out(run, scenario, replace(SILENT, is_cancelled=feedback.is_cancelled))
 
 
 def on_processes(count: int, tasks: Iterable[Task], feedback: Feedback) -> Iterator[Record]:
-    """A run that crashes takes the others in its pool with it. They are repeated alone, to find the one to blame."""
+    """Carry out the runs on `count` processes.
+
+    A run that crashes takes the others in its pool with it. They are repeated alone, to find the one to blame.
+    """
     waiting = iter(tasks)
     while True:
         suspects: list[Task] = []
@@ -47,11 +62,14 @@ def on_processes(count: int, tasks: Iterable[Task], feedback: Feedback) -> Itera
             crashed: list[Task] = []
             with _pool(1) as pool:
                 yield from _results(pool, iter([task]), 1, crashed)
-            yield from (failure(*each, _CRASHED) for each in crashed)
+            yield from (_failure(*each, _CRASHED) for each in crashed)
 
 
 def on_dask(address: str, tasks: Iterable[Task], feedback: Feedback) -> Iterator[Record]:
-    """The scheduler repeats the runs of a worker that is lost. Workers need qsarenv, but none of the files."""
+    """Carry out the runs on a Dask cluster, whose workers need qsarenv but none of the files.
+
+    The scheduler repeats the runs of a worker that is lost.
+    """
     try:
         distributed = importlib.import_module("distributed")
     except ImportError as error:
@@ -69,7 +87,7 @@ def on_dask(address: str, tasks: Iterable[Task], feedback: Feedback) -> Iterator
 
 
 def _cluster_results(distributed: ModuleType, client: Any, waiting: Iterator[Task]) -> Iterator[Record]:
-    """Keeps two tasks submitted for each thread that the cluster has at the time."""
+    """Yield the runs' records, keeping two tasks submitted for each thread that the cluster has at the time."""
     submitted: dict[Any, Task] = {}
     while True:
         threads = max(1, sum(client.nthreads().values()))
@@ -81,7 +99,7 @@ def _cluster_results(distributed: ModuleType, client: Any, waiting: Iterator[Tas
             for future in distributed.wait(list(submitted), return_when="FIRST_COMPLETED").done:
                 task = submitted.pop(future)
                 if future.status == "error" and isinstance(future.exception(), distributed.KilledWorker):
-                    yield failure(*task, _CRASHED)
+                    yield _failure(*task, _CRASHED)
                 else:
                     yield future.result()
         except Exception as error:
@@ -93,18 +111,19 @@ def _cluster_results(distributed: ModuleType, client: Any, waiting: Iterator[Tas
 
 
 def core_count() -> int:
-    """How many cores this process may use."""
+    """Return how many cores this process may use."""
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
 
 
 def _pool(count: int) -> Executor:
+    """Return a pool of fresh processes that end with this one."""
     return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), initializer=_end_with_parent)
 
 
 def _end_with_parent() -> None:
-    """A killed benchmark would otherwise leave its workers waiting for ever."""
+    """End this process when its parent ends. A killed benchmark would otherwise leave it waiting for ever."""
 
     def watch(sentinel: int) -> None:
         multiprocessing.connection.wait([sentinel])
@@ -115,7 +134,10 @@ def _end_with_parent() -> None:
 
 
 def _results(pool: Executor, waiting: Iterator[Task], limit: int, lost: list[Task]) -> Iterator[Record]:
-    """Each task carries a map, so at most `limit` are submitted at a time. Those of a broken pool go to `lost`."""
+    """Yield the runs' records, and put the tasks of a broken pool into `lost`.
+
+    Each task carries a map, so at most `limit` are submitted at a time.
+    """
     submitted: dict[Future[Record], Task] = {}
     while True:
         room = 0 if lost else limit - len(submitted)
@@ -132,3 +154,51 @@ def _results(pool: Executor, waiting: Iterator[Task], limit: int, lost: list[Tas
                 lost.append(task)
             else:
                 yield future.result()
+
+
+def carry_out(run: Run, scenario: Scenario, feedback: Feedback = SILENT) -> Record:
+    """Plan and score one run, and return its record. Whatever the planner does wrong becomes its `error`."""
+    try:
+        run.planner.install()
+        mission = run.mission
+        if run.launch_offset_m is not None:
+            x, y = np.add(scenario.ipp_xy, run.launch_offset_m)
+            mission = replace(mission, launch=to_position(x, y, scenario.crs))
+        planner = run.planner.given or run.planner.name
+        # The planner gets a copy, so that nothing it does to the scenario reaches other runs.
+        paths = plan_paths(replace(scenario), planner, mission, run.seed, **asdict(run.planning), feedback=feedback)
+        persons = sample_persons(scenario, run.persons, seed=run.seed)
+        score = score_paths(scenario, paths, mission, persons, conventions=run.planning.conventions, feedback=feedback)
+    except CancelledError:
+        raise
+    except Exception as error:  # noqa: BLE001 - the row says why, and the other runs go on
+        return _failure(run, scenario, str(error) if isinstance(error, SearchError) else described(error))
+    record = {**_record(run, scenario, error=""), **score.summary(), "timeline": _thinned(score.timeline)}
+    return record | {"paths": paths} if run.keeps_paths else record
+
+
+def _thinned(timeline: pd.DataFrame) -> dict[str, list[float]]:
+    """Return the columns of a timeline as lists, with evenly spaced rows and the last."""
+    stride = math.ceil(len(timeline) / _TIMELINE_ROWS)
+    rows = timeline.iloc[[*range(0, len(timeline) - 1, stride), -1]]
+    return {column: rows[column].tolist() for column in TIMELINE_COLUMNS}
+
+
+def _failure(run: Run, scenario: Scenario, error: str) -> Record:
+    """Return the record of a run that failed, which has no scores."""
+    return _record(run, scenario, without_folders(error))
+
+
+def _record(run: Run, scenario: Scenario, error: str) -> Record:
+    """Return the fields that the record of every run holds."""
+    profile = scenario.profile
+    battery = {"usable_min": usable_minutes(run.mission)} if has_battery(run.mission) else {}
+    return {
+        **dict(zip(KEY_COLUMNS, run.key, strict=True)),
+        "aircraft": aircraft_names(run.mission),
+        **battery,
+        "terrain": profile.terrain if profile else None,
+        "climate": profile.climate if profile else None,
+        "conventions": run.planning.conventions,
+        "error": error,
+    }

@@ -65,6 +65,7 @@ def test_each_row_is_what_planning_and_scoring_give(study, steg):
     assert set(pd.read_csv(study[1] / "sarenv_results.csv")["Budget (m)"]) == {1000, 2000, 4000}
 
 
+@pytest.mark.slow
 def test_the_report_labels_the_planners_and_the_table_keeps_their_names(study):
     report = (study[1] / "report.html").read_text(encoding="utf-8")
     body, _, settings = report.partition("<h2>Settings")
