@@ -15,8 +15,8 @@ from ..geo.projection import reproject, to_xy
 from ..landscape.features import unwrapped
 from ..probability.models import on_even_ground
 from ..probability.parts import Part
-from ..probability.pull import COVERING_CLASSES, PULL_ENDS_M, PULLING_CLASSES
 from ..probability.scenario import Scenario
+from ..probability.weights import COVERING_CLASSES, PULL_ENDS_M, PULLING_CLASSES
 from ..values.errors import InputError
 from ..values.feedback import SILENT
 from ..values.position import Position

@@ -19,7 +19,7 @@ from ..values.feedback import SILENT, Feedback
 from ..values.limits import MAX_RADIUS_KM
 from ..values.position import Position
 from .case import Case
-from .direction import Direction
+from .distance import Direction
 from .hypothesis import Hypothesis
 from .profile import Profile
 from .subjects import describe_profile, subject_profile

@@ -1,4 +1,4 @@
-"""A probability map with its IPP and search area."""
+"""A scenario is a probability map with its IPP and its search area."""
 
 from __future__ import annotations
 
@@ -17,16 +17,17 @@ from shapely.affinity import rotate
 from ..geo.arrays import Bools, Floats
 from ..geo.grid import Grid
 from ..geo.positions import parse_position
-from ..geo.projection import circle, to_xy
+from ..geo.projection import circle, to_xy, utm_crs
 from ..landscape.canopy import Canopy, StoredCanopy
 from ..landscape.landscape import Landscape
 from ..landscape.terrain import Terrain
 from ..values.checks import check_choice
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
+from ..values.limits import MAX_CELLS, MAX_RADIUS_KM
+from ..values.parameters.maps import CELL_M
 from ..values.position import Position, text_or_position
 from ..values.vocabulary import AUTO_SIZE, SIZE_SHARES, SIZES, WHOLE_MAP
-from .arrays import array_as_probability, grid_of_array
 from .case import Case
 from .origin import DataFiles, Origin
 from .parts import Part, describe_parts, describe_terrain, parts_layer, parts_of, radius_holding
@@ -34,6 +35,8 @@ from .profile import Profile
 from .subjects import describe_profile
 
 _UNKNOWN = Landscape(grid=Grid(crs="", west=0, north=0, cell_m=1, rows=0, columns=0))
+
+_ROUNDING = 1e-5
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -381,3 +384,45 @@ class Scenario:
         """The IPP as a labelled point."""
         columns = {"label": ["IPP"], "latitude": [self.ipp.lat], "longitude": [self.ipp.lon]}
         return gpd.GeoDataFrame(columns, geometry=[shapely.Point(self.ipp_xy)], crs=self.crs)
+
+
+def array_as_probability(values: ArrayLike, first_row: str, feedback: Feedback) -> Floats:
+    """A copy with row 0 in the north, and a sum of at most 1."""
+    check_choice(first_row, ("north", "south"), "side for the first row", "first_row")
+    try:
+        cells = np.ma.asarray(values, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError("The values are not numbers in rows of equal length. Give a 2-D array.") from None
+    if cells.ndim != 2:
+        raise InputError(f"The array has the shape {cells.shape}. Give one with rows and columns.")
+    if cells.size > MAX_CELLS:
+        raise InputError(f"The array has {cells.size:,} cells; the limit is {MAX_CELLS:,}. Use larger cells.")
+    filled = np.where(np.isnan(cells.filled(0)), 0, cells.filled(0))
+    if (filled < 0).any() or np.isinf(filled).any():
+        raise InputError("The array has negative or infinite values. Set those that mean “no data” to NaN.")
+    total = filled.sum()
+    if total == 0:
+        raise InputError("Every value is 0 or NaN, so the array holds no probability. Give another.")
+    if total > 1 + _ROUNDING:
+        feedback.info(f"The array sums to {total:.6g}, and is scaled to 1.")
+        filled /= total
+    return filled if first_row == "north" else filled[::-1]
+
+
+def grid_of_array(shape: tuple[int, ...], ipp: Position, cell_m: float, south_west: tuple[float, float] | None) -> Grid:
+    """In the IPP's UTM zone."""
+    CELL_M.check(cell_m)
+    rows, columns = shape
+    if max(shape) * cell_m > 2001 * MAX_RADIUS_KM:
+        raise InputError(f"The array is more than {2 * MAX_RADIUS_KM:g} km across. Check the size of a cell.", "cell_m")
+    crs = utm_crs(ipp)
+    x, y = to_xy(ipp, crs)
+    west, south = (x - columns * cell_m / 2, y - rows * cell_m / 2) if south_west is None else south_west
+    grid = Grid(crs=crs, west=west, north=south + rows * cell_m, cell_m=float(cell_m), rows=rows, columns=columns)
+    if not shapely.intersects_xy(shapely.box(*grid.bounds), x, y):
+        raise InputError(
+            f"The IPP {ipp} is at {x:.0f}, {y:.0f} in {crs}, outside the array. Check the corner, and the order of "
+            "latitude and longitude.",
+            "south_west",
+        )
+    return grid

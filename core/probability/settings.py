@@ -22,7 +22,7 @@ from ..values.vocabulary import DEFAULT_BACKGROUND_WEIGHT, SIZES
 from .case import Case
 from .parts import Part, parts_of, radius_holding
 from .profile import Profile
-from .pull import PULL_ENDS_M
+from .weights import PULL_ENDS_M
 
 _MIN_CELLS_PER_RADIUS = 3
 _MARGIN_M = 20.0

@@ -1,4 +1,11 @@
-"""What each cell weighs in each model, whatever its distance from the IPP."""
+"""Each model gives a cell a weight, whatever its distance from the IPP.
+
+In the model empirical, that is the land cover's weight and the pull of trails, roads, streams, shores and buildings:
+
+    weight = cover + the sum over those five classes of  class weight × (1 / (1 + distance / 25 m) - 1 / 29)
+
+Only the term for trails is fitted to finds. The other four and the cover are assumptions.
+"""
 
 from __future__ import annotations
 
@@ -7,12 +14,22 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from ..geo.arrays import Floats, Ints
+from ..geo.arrays import Floats, Geometries, Ints, line_edges, simple_parts
+from ..geo.grid import Grid
+from ..geo.nearness import distances_to
+from ..geo.rasterise import centres_inside
 from ..landscape.landscape import COVERS, UNMAPPED, Landscape
 from ..values.feedback import SILENT, Feedback
 from ..values.vocabulary import CLASSES, SEA
 from .profile import Profile
-from .pull import COVERING_CLASSES, UNMAPPED_COVER, cover_weight, pulls
+
+PULLING_CLASSES = ("linear", "road", "drainage", "water", "structure")
+COVERING_CLASSES = ("water", "brush", "scrub", "woodland", "field", "rock")
+PULL_ENDS_M = 700.0
+UNMAPPED_COVER = 0.86
+_HALVING_M = 25.0
+_WEIGHT_OF_WOODLAND = 7.0
+_ON_THE_RIM_M = 0.1
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -57,3 +74,62 @@ class Ground:
             weights += profile.weights[name] * pull
         weights[cover == COVERS.index(SEA)] = 0
         return weights
+
+
+def cover_weight(class_weight: float) -> float:
+    """Land cover matters little: the root evens its weights out around that of the woods where the pull was fitted."""
+    return float(UNMAPPED_COVER * (class_weight / _WEIGHT_OF_WOODLAND) ** 0.5)
+
+
+def pulls(landscape: Landscape, rim: shapely.Geometry, feedback: Feedback) -> dict[str, Floats]:
+    """For each pulling class that is mapped, its pull on each cell, from 0 to 1. Shapes may be cut off at `rim`."""
+    grid = landscape.grid
+    found: dict[str, Floats] = {}
+    if landscape.shapes is None:
+        return found
+    for done, name in enumerate(PULLING_CLASSES):
+        feedback.progress(done / len(PULLING_CLASSES))
+        members = landscape.shapes.geometry.to_numpy()[landscape.shapes["class"].to_numpy() == name]
+        if not len(members):
+            continue
+        if name == "water":
+            distance_m = distances_to(grid, _shores(members, rim), PULL_ENDS_M)
+        else:
+            distance_m = _distances_from_outside(grid, members)
+        found[name] = _mean_pull(distance_m, grid.cell_m)
+    return found
+
+
+def _shores(waters: Geometries, rim: shapely.Geometry) -> Geometries:
+    """Rivers, coasts and the edges of still water. Neither the seam between two waters nor the data's rim is one."""
+    parts, _ = simple_parts(waters)
+    is_area = shapely.get_dimensions(parts) == 2
+    joined, _ = simple_parts(np.array([shapely.union_all(parts[is_area])]))
+    start, end, _ = line_edges(shapely.get_rings(joined))
+    strip = rim.buffer(_ON_THE_RIM_M, quad_segs=1)
+    shapely.prepare(strip)
+    is_shore = ~shapely.contains_xy(strip, *((start + end) / 2).T)
+    return np.concatenate([parts[~is_area], shapely.linestrings(np.stack([start, end], axis=1)[is_shore])])
+
+
+def _distances_from_outside(grid: Grid, features: Geometries) -> Floats:
+    """The distances to the features, which are 0 inside a large building or square."""
+    distance_m = distances_to(grid, features, PULL_ENDS_M)
+    large, _ = simple_parts(features[shapely.area(features) > grid.cell_area_m2])
+    distance_m[centres_inside(grid, large)[0]] = 0
+    return distance_m
+
+
+def _mean_pull(distance_m: Floats, cell_m: float) -> Floats:
+    """The pull's mean across each cell. At its centre alone, a trail would swell and fade as it crosses the cells."""
+
+    def integral(offset_m: Floats) -> Floats:
+        reach_m = np.minimum(np.abs(offset_m), PULL_ENDS_M)
+        area_m = _HALVING_M * np.log1p(reach_m / _HALVING_M) - reach_m / (1 + PULL_ENDS_M / _HALVING_M)
+        return np.asarray(np.copysign(area_m, offset_m))
+
+    is_near = distance_m < PULL_ENDS_M + cell_m / 2
+    near_m = distance_m[is_near]
+    mean = np.zeros_like(distance_m)
+    mean[is_near] = ((integral(near_m + cell_m / 2) - integral(near_m - cell_m / 2)) / cell_m).clip(0)
+    return mean
