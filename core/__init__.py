@@ -1,4 +1,4 @@
-"""The Python interface. The names in `__all__` are public; every module below this package is internal.
+"""This is the Python interface. The names in `__all__` are public; every module below this package is internal.
 
     scenario = load_scenario("steg", size="medium")
     mission = Mission(drones=5, budget_m=20_000)
@@ -20,23 +20,27 @@ from .values.sample import OSM_FILE as SAMPLE_OSM
 
 if TYPE_CHECKING:
     from .benchmark.running import Benchmark
-    from .files.folders.scenarios import load_scenario
     from .files.tables.aircraft import read_aircraft
     from .files.tables.cameras import read_camera
     from .flight.mission import Mission
     from .flight.team import Team
     from .flight.violations import Violation
+    from .jobs.base_maps import save_base_map
     from .jobs.benchmarks import run_benchmark
+    from .jobs.coverage import CoverageMap, coverage_map, rank_segments
     from .jobs.figures import animate, plot_benchmark, plot_features, plot_paths, plot_scenario, plot_scores
-    from .jobs.flights import CoverageMap, coverage_map, export_mission, rank_segments, read_flights
+    from .jobs.flights import export_mission, read_flights
+    from .jobs.maps import build_scenario, explain_cell
+    from .jobs.persons import sample_persons
     from .jobs.plans import compare_plans, plan_paths, score_paths
-    from .jobs.scenarios import build_scenario, explain_cell, save_base_map, save_scenario, update_scenario
+    from .jobs.scenarios import load_scenario, save_scenario
+    from .jobs.updates import update_scenario
     from .jobs.validation import validate_models
     from .operation.explanation import Explanation
+    from .operation.operation import Operation
     from .planning.comparison import Comparison
     from .planning.sarenv_planners import sarenv_planner
     from .probability.hypothesis import Hypothesis
-    from .probability.persons import sample_persons
     from .probability.scenario import Scenario
     from .probability.validation import Validation
     from .scoring.score import Score
@@ -55,6 +59,7 @@ __all__ = [
     "Hypothesis",
     "InputError",
     "Mission",
+    "Operation",
     "Scenario",
     "Score",
     "Search",
@@ -97,10 +102,11 @@ __all__ = [
 _MODULES = {
     "Benchmark": ".benchmark.running",
     "Comparison": ".planning.comparison",
-    "CoverageMap": ".jobs.flights",
+    "CoverageMap": ".jobs.coverage",
     "Explanation": ".operation.explanation",
     "Hypothesis": ".probability.hypothesis",
     "Mission": ".flight.mission",
+    "Operation": ".operation.operation",
     "Scenario": ".probability.scenario",
     "Score": ".scoring.score",
     "Search": ".stepping.search",
@@ -109,30 +115,30 @@ _MODULES = {
     "Validation": ".probability.validation",
     "Violation": ".flight.violations",
     "animate": ".jobs.figures",
-    "build_scenario": ".jobs.scenarios",
+    "build_scenario": ".jobs.maps",
     "compare_plans": ".jobs.plans",
-    "coverage_map": ".jobs.flights",
-    "explain_cell": ".jobs.scenarios",
+    "coverage_map": ".jobs.coverage",
+    "explain_cell": ".jobs.maps",
     "export_mission": ".jobs.flights",
     "gym_env": ".stepping.gym",
-    "load_scenario": ".files.folders.scenarios",
+    "load_scenario": ".jobs.scenarios",
     "plan_paths": ".jobs.plans",
     "plot_benchmark": ".jobs.figures",
     "plot_features": ".jobs.figures",
     "plot_paths": ".jobs.figures",
     "plot_scenario": ".jobs.figures",
     "plot_scores": ".jobs.figures",
-    "rank_segments": ".jobs.flights",
+    "rank_segments": ".jobs.coverage",
     "read_aircraft": ".files.tables.aircraft",
     "read_camera": ".files.tables.cameras",
     "read_flights": ".jobs.flights",
     "run_benchmark": ".jobs.benchmarks",
-    "sample_persons": ".probability.persons",
+    "sample_persons": ".jobs.persons",
     "sarenv_planner": ".planning.sarenv_planners",
-    "save_base_map": ".jobs.scenarios",
+    "save_base_map": ".jobs.base_maps",
     "save_scenario": ".jobs.scenarios",
     "score_paths": ".jobs.plans",
-    "update_scenario": ".jobs.scenarios",
+    "update_scenario": ".jobs.updates",
     "validate_models": ".jobs.validation",
 }
 

@@ -1,1 +1,1 @@
-"""The Processing provider. Algorithm ids and their parameter and output keys are public; the Python names are not."""
+"""This is the Processing provider. Algorithm ids and their keys are public; the Python names are not."""

@@ -1,4 +1,4 @@
-"""The example models, as algorithms of the provider."""
+"""The example models are offered as algorithms of the provider."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from .runtime.dialogs import keep_dialogs
 
 
 class ExampleModel(QgsProcessingModelAlgorithm):
-    """Its id is its file's name, so that it stays the same whatever the title."""
+    """An example model's id is its file's name, so that it stays the same whatever the title."""
 
     def __init__(self, file: Path) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""The provider `sarenv`."""
+"""The provider `sarenv` offers the algorithms and the example models to Processing."""
 
 from __future__ import annotations
 
@@ -101,7 +101,7 @@ class Provider(QgsProcessingProvider):
         self._planner_added.emit()
 
     def _offer_new_planner(self) -> None:
-        """In place: a refresh would delete the algorithms that open dialogs and models point to."""
+        """Update the lists of planners in place. A refresh would delete algorithms that open dialogs point to."""
         for algorithm in self.algorithms():
             for key in ("PLANNER", "PLANNERS"):
                 if parameter := algorithm.parameterDefinition(key):
@@ -114,7 +114,7 @@ class Provider(QgsProcessingProvider):
             self.add_models()
 
     def add_models(self) -> None:
-        """They look their algorithms up in the registry, so the provider must be in it."""
+        """Add the example models. They look their algorithms up in the registry, so the provider must be in it."""
         for model in example_models():
             self.addAlgorithm(model)
         self.algorithmsLoaded.emit()

@@ -1,4 +1,4 @@
-"""Translated texts and icons."""
+"""The plugin's texts are translated here, and its icons found."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ PLUGIN_FOLDER = Path(__file__).parent.parent
 
 
 def tr(text: str) -> str:
-    """`text` in the user's language. scripts/translate.py collects literals, and the texts of the table."""
+    """Return a text in the user's language. scripts/translate.py collects literals, and the texts of the table."""
     return str(QCoreApplication.translate("@default", text))
 
 

@@ -10,13 +10,12 @@ from typing import Any
 from qgis.core import QgsMapLayer, QgsProject
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
+from ..core import Operation, Scenario
 from ..core.files.folders.layout import MAP_FILE
-from ..core.files.folders.scenarios import load_scenario
 from ..core.files.rasters.given_rasters import NONE
 from ..core.geo.positions import parse_position
 from ..core.geo.projection import distance_between_m
-from ..core.operation.operation import Operation
-from ..core.probability.scenario import Scenario
+from ..core.jobs.scenarios import load_scenario
 from ..core.values import sample
 from ..core.values.errors import InputError, SearchError
 from ..core.values.feedback import SILENT, Feedback
@@ -149,8 +148,8 @@ class Mapping(QObject):
         operation = Operation.of(scenario, SILENT)
         nothing = State().values(PERIOD_KEYS)
         earlier = [nothing] * len(operation.first.origin.searches)
-        for flown, record in zip(operation.periods, scenario.origin.searches[len(earlier) :], strict=True):
-            earlier.append(nothing | {"logs": [add_flown(flown, record.source, len(earlier) + 1).id()]})
+        for period in operation.periods:
+            earlier.append(nothing | {"logs": [add_flown(period.plan, period.source, period.number).id()]})
         raster = add_map(folder, len(earlier) + 1)
         periods.show(len(earlier) + 1)
         shown = case.case_of(scenario)

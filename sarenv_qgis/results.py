@@ -12,19 +12,14 @@ import pandas as pd
 from qgis.core import QgsMapLayer, QgsProject
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
-from ..core.files.staging import staged
+from ..core import Mission, Operation, Scenario
 from ..core.flight.layers.plan_fields import cells_of
 from ..core.flight.layers.stated import with_stated
-from ..core.flight.mission import Mission
 from ..core.flight.plan import Plan
 from ..core.geo.projection import WGS84, reproject
-from ..core.jobs.covering import save_pod
+from ..core.jobs.coverage import Debrief, debrief, save_pod
 from ..core.jobs.importing import import_flights
-from ..core.jobs.saving import save_operation
-from ..core.operation.debrief import Debrief, debrief
-from ..core.operation.operation import Operation
-from ..core.operation.replaying import without_last_period
-from ..core.probability.scenario import Scenario
+from ..core.jobs.scenarios import save_scenario
 from ..core.values.errors import InputError
 from ..core.values.feedback import SILENT, Feedback
 from ..processing_provider.resources import tr
@@ -110,7 +105,7 @@ class Results(QObject):
         folder = project_files.scratch_folder()
 
         def work(feedback: Feedback) -> None:
-            _save(without_last_period(operation, feedback), folder, feedback)
+            _save(operation.without_last_period(feedback), folder, feedback)
 
         then = partial(self._enter_last_period, folder, operation)
         self._search.background.compute("scenario", work, then, tr("Reopening the period"))
@@ -146,8 +141,8 @@ class Results(QObject):
         ]
         if not logs or None in logs:
             outdated += [layer for layer in logs if layer is not None]
-            source = operation.now.origin.searches[-1].source
-            last["logs"] = [period_layers.add_flown(operation.periods[-1], source, state.period - 1).id()]
+            period = operation.periods[-1]
+            last["logs"] = [period_layers.add_flown(period.plan, period.source, state.period - 1).id()]
         last["attempts"] = [key for key in (*last["attempts"], *state.attempts) if project.mapLayer(key)]
         search.draw_in(None)
         _file_under(state.period - 1, state.attempts)
@@ -228,17 +223,15 @@ def _debrief(
     """With a fingerprint of what it was made of."""
     frames = [(source, to_frame(records)) for source, records in imports]
     outlines = to_frame(segments) if segments and segments.rows else None
-    result = debrief(Operation.of(scenario, feedback), frames, outlines, feedback)
+    result = debrief(scenario, frames, outlines, feedback)
     if result.coverage is not None:
-        with staged() as staging:
-            save_pod(result.coverage, pod_file, staging)
+        save_pod(result.coverage, pod_file)
     made_of = repr((result.operation.now.fingerprint, segments and (segments.rows, segments.wkb)))
     return result, sha256(made_of.encode()).hexdigest()
 
 
 def _save(operation: Operation, folder: Path, feedback: Feedback) -> None:
-    with staged() as staging:
-        save_operation(operation, folder, staging, feedback)
+    save_scenario(operation.now, folder, feedback=feedback)
 
 
 def _file_under(period: int, keys: Sequence[str]) -> None:

@@ -1,4 +1,4 @@
-"""The command line. Its commands and options are public; this package's Python names are not."""
+"""This is the command line. Its commands and options are public; this package's Python names are not."""
 
 from __future__ import annotations
 
@@ -13,13 +13,12 @@ from typing import TextIO
 
 from ..values.errors import SearchError
 from ..values.feedback import Feedback
-from .arguments import label_of, parser
-from .repeats import repeat_warnings
+from .options import label_of, parser, repeat_warnings
 
-# A command is the function of its name, in `commands` unless it is listed here.
+# A command is the function of its name, in `map_commands` unless it is listed here.
 _MODULES = {
-    **dict.fromkeys(("demo", "fit", "validate", "compare", "plot", "benchmark"), ".report_commands"),
-    **dict.fromkeys(("export", "import", "update", "coverage", "rank"), ".flight_commands"),
+    **dict.fromkeys(("demo", "compare", "plot", "benchmark"), ".report_commands"),
+    **dict.fromkeys(("plan", "score", "export", "import"), ".plan_commands"),
 }
 _CLOSED_PIPE_STATUS = 141  # as a shell reports a program that a closed pipe ended
 
@@ -42,12 +41,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(argv: Sequence[str] | None) -> int:
+    """Parse the arguments, call the command's function, and return the exit status."""
     options = parser().parse_args(argv)
     feedback = Feedback(info=_say, warn=lambda text: _say(f"Warning: {text}"))
     for warning in repeat_warnings(options):
         feedback.warn(warning)
     try:
-        module = import_module(_MODULES.get(options.command, ".commands"), __name__)
+        module = import_module(_MODULES.get(options.command, ".map_commands"), __name__)
         name = f"{options.command}_" if iskeyword(options.command) else options.command
         getattr(module, name)(options, feedback)
     except SearchError as error:

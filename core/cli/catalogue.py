@@ -1,4 +1,7 @@
-"""The commands, each with its parameters. What only the command line takes is declared here, without a title."""
+"""The catalogue lists each command with its parameters.
+
+What only the command line takes is declared here, without a title.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +18,7 @@ from ..values.vocabulary import USUAL_PLANNERS
 
 @dataclass(frozen=True)
 class Command:
-    """`algorithm` is the id of the one that does the same work in QGIS."""
+    """A command has a summary and parameters. `algorithm` is the id of the one that does the same work in QGIS."""
 
     summary: str
     algorithm: str | None
@@ -61,7 +64,7 @@ COMMANDS = {
             maps.WEIGHTS_FILE,
             *maps.MODELLING,
             *case.DIRECTION,
-            *case.NEWS,
+            *case.CLUES_AND_TIME,
             case.SEARCHED,
             maps.AREA,
             maps.LAYERS,
@@ -227,8 +230,8 @@ COMMANDS = {
             *_SCENARIO,
             case.FLOWN,
             *case.NEW_DIRECTION,
-            *case.NEWS,
-            *case.DATA_FOR_NEWS,
+            *case.CLUES_AND_TIME,
+            *case.DATA_FOR_UPDATE,
             *flights.READING,
             *flights.STATED,
             *mission_parameters("update"),

@@ -1,20 +1,70 @@
-"""Parameters of the table as argparse's options, and their values as a dict."""
+"""The parser has an option for each parameter of the table, and traces an error back to the option at fault."""
 
 from __future__ import annotations
 
+import re
+import sys
 from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from ..values.parameters.kinds import Choice, Count, File, Layer, Number, Parameter, Switch
-from .repeats import OneFile, Several, Single
+from ..values.parameters.mission import USER_NAMES
+from ..values.product import PLANNING_AID, VERSION
+from .catalogue import COMMANDS
 
 _TYPES: dict[type, Callable[[str], Any]] = {Number: float, Count: int}
 
+_NEGATIVE = re.compile(r"-\.?\d")
+# The key on the command line of what core blames under another name.
+_KEY_OF = {**USER_NAMES, "tag_file": "tags", "planner_file": "planner", "features": "scenario", "folder": "out"}
+
+
+class _Single(Action):
+    """This action keeps an option's last value, and notes all of them in `given`, by flag, for `repeat_warnings`."""
+
+    def __call__(self, parser: ArgumentParser, options: Namespace, value: Any, flag: str | None = None) -> None:
+        setattr(options, self.dest, value)
+        if flag:
+            vars(options).setdefault("given", {}).setdefault(self.option_strings[0], []).append(value)
+
+
+class _Several(Action):
+    """This action keeps all of an option's values, in a list that takes the default's place."""
+
+    def __call__(self, parser: ArgumentParser, options: Namespace, value: Any, flag: str | None = None) -> None:
+        earlier = getattr(options, self.dest)
+        setattr(options, self.dest, [value] if earlier is self.default else [*earlier, value])
+
+
+class _OneFile(Action):
+    """This action refuses a second file, since the user would expect both to count."""
+
+    def __call__(self, parser: ArgumentParser, options: Namespace, value: Any, flag: str | None = None) -> None:
+        if getattr(options, self.dest) not in (self.default, value):
+            parser.error(f"{flag} takes one file, and is given twice. Leave one out, or merge them.")
+        setattr(options, self.dest, value)
+
+
+def listed(value: Any) -> list[Any]:
+    """Return the values of an option that takes `_Several`, or its default, as a list."""
+    if isinstance(value, list):
+        return value
+    return [value] if value else []
+
+
+def repeat_warnings(options: Namespace) -> list[str]:
+    """Return a warning for each option that takes one value and got more."""
+    return [
+        f"{flag} takes one value and is given {len(values)} times. The last one is used: {values[-1]}."
+        for flag, values in getattr(options, "given", {}).items()
+        if len(values) > 1
+    ]
+
 
 class _Suggestions(list[str]):
-    """Names for argparse to offer, while it lets a file's name through as well."""
+    """These names are offered by argparse, which lets a file's name through as well."""
 
     def __contains__(self, value: object) -> bool:
         return True
@@ -43,12 +93,12 @@ def add_options(command: ArgumentParser, parameters: Iterable[Parameter]) -> lis
 
 
 def values_of(options: Namespace, parameters: Iterable[Parameter]) -> dict[str, Any]:
-    """The value of each parameter by its key. One that was left out has its declared default."""
+    """Return the value of each parameter by its key. One that was left out has its declared default."""
     return {parameter.key: getattr(options, parameter.key) for parameter in parameters}
 
 
 def flags_of(parameter: Parameter) -> Sequence[str]:
-    """The names of its option. A positional argument has none."""
+    """Return the names of a parameter's option. A positional argument has none."""
     option = parameter.on_command_line()
     if option.flags is None:
         return ()
@@ -69,15 +119,15 @@ def _option_settings(option: Parameter) -> dict[str, Any]:
     if isinstance(option, Switch):
         return settings | {"action": "store_false" if option.default else "store_true"}
     settings |= {
-        "action": Several if option.repeatable else Single,
+        "action": _Several if option.repeatable else _Single,
         "type": _type_of(option),
         "default": option.default,
         "metavar": option.metavar or None,
     }
     if isinstance(option, File | Layer) and not option.repeatable:
-        settings["action"] = OneFile
+        settings["action"] = _OneFile
     elif isinstance(option, Choice) and option.several:
-        settings |= {"action": Several, "default": _shown(option.default), "metavar": "LIST"}
+        settings |= {"action": _Several, "default": _shown(option.default), "metavar": "LIST"}
     elif isinstance(option, Choice) and not option.is_open:
         settings["choices"] = option.names
     elif isinstance(option, Choice) and option.per_drone:
@@ -86,7 +136,10 @@ def _option_settings(option: Parameter) -> dict[str, Any]:
 
 
 def _type_of(option: Parameter) -> Callable[[str], Any] | None:
-    """What turns the typed text into the value. Layers stay text, which may be FILE|LAYER or one of GDAL's names."""
+    """Return the function that turns an option's text into its value.
+
+    Layers stay text, which may be FILE|LAYER or one of GDAL's names.
+    """
     if isinstance(option, Number) and option.word:
         return _number_or(option.word)
     return _path if option.key == "scenario" or isinstance(option, File) else _TYPES.get(type(option))
@@ -100,6 +153,8 @@ def _path(text: str) -> Path:
 
 
 def _number_or(word: str) -> Callable[[str], float | str]:
+    """Return a function that reads a number, or else this one word."""
+
     def number(text: str) -> float | str:  # argparse names it in its error
         return word if text.strip().casefold() == word else float(text)
 
@@ -107,7 +162,7 @@ def _number_or(word: str) -> Callable[[str], float | str]:
 
 
 def _help(option: Parameter) -> str:
-    """The title and the help, and in brackets what values it takes."""
+    """Return an option's title and help, and in brackets the values that it takes."""
     notes = []
     if option.allowed:
         notes.append(option.allowed)
@@ -123,6 +178,7 @@ def _help(option: Parameter) -> str:
 
 
 def _shown(default: Any) -> str:
+    """Return a default as it would be typed."""
     if default is None:
         return ""
     if isinstance(default, tuple | list):
@@ -132,3 +188,50 @@ def _shown(default: Any) -> str:
 
 def _escaped(help: str) -> str:
     return help.replace("%", "%%")
+
+
+class _Parser(ArgumentParser):
+    """This parser takes “-33.9,18.4” for a value, and refuses abbreviations, which new options would break."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(allow_abbrev=False, **settings)
+
+    def parse_known_args(self, args: Iterable[str] | None = None, namespace: Any = None) -> tuple[Any, list[str]]:
+        return super().parse_known_args(_with_negatives_joined(sys.argv[1:] if args is None else args), namespace)
+
+
+def parser() -> ArgumentParser:
+    """Return the parser of all commands."""
+    root = _Parser(prog="qsarenv", description="Plan and judge drone searches for lost people.", epilog=PLANNING_AID)
+    root.add_argument("--version", action="version", version=f"qsarenv {VERSION}")
+    subparsers = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, command in COMMANDS.items():
+        description = f"{command.summary[0].upper()}{command.summary[1:]}."
+        add_options(subparsers.add_parser(name, help=command.summary, description=description), command.parameters)
+    return root
+
+
+def label_of(parameter: str | None, options: Namespace) -> str | None:
+    """Return the option that stands for one of core's parameters. A command may take a list, under the plural."""
+    if not parameter:
+        return None
+    key = _KEY_OF.get(parameter, parameter)
+    for each in COMMANDS[options.command].parameters:
+        option = each.on_command_line()
+        flags = flags_of(option)
+        if option.key in (key, f"{key}s") or f"--{key.replace('_', '-')}" in flags:
+            return flags[0] if flags else option.key.upper()
+    return None
+
+
+def _with_negatives_joined(words: Iterable[str]) -> list[str]:
+    """Return the words with “--ipp -33.9,18.4” as “--ipp=-33.9,18.4”, or argparse would take it for an option."""
+    parameters = (each for command in COMMANDS.values() for each in command.parameters)
+    take_a_value = {flag for each in parameters if not isinstance(each, Switch) for flag in flags_of(each)}
+    joined: list[str] = []
+    for word in words:
+        if joined and joined[-1] in take_a_value and _NEGATIVE.match(word):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined

@@ -1,10 +1,8 @@
-"""The commands that write reports. They stand apart because charts and statistics are slow to import."""
+"""These commands write reports on plans. They stand apart because charts and statistics are slow to import."""
 
 from __future__ import annotations
 
-import json
 from argparse import Namespace
-from dataclasses import replace
 from functools import partial
 
 from ..benchmark.design import Design, find_scenarios
@@ -13,65 +11,24 @@ from ..benchmark.tables import describe_results
 from ..benchmark.workers import core_count, on_dask, on_processes
 from ..files.planner_files import choose_planners
 from ..files.staging import staged
-from ..files.tables.profiles import own_weights, read_profile, write_profile
 from ..flight.mission import PlannerSettings
-from ..jobs import validating
 from ..jobs.comparing import compare_and_report
 from ..jobs.demo import REPORT_FILE, run_demo
 from ..jobs.drawing import save_figure
-from ..jobs.fitting import fit_profile
 from ..jobs.named_files import read_areas, read_files, read_paths, split_name
 from ..planning.comparison import describe_ranking
-from ..reports.fit_report import fit_report
-from ..reports.validation_report import describe_validation
 from ..scoring.scoring import score_paths
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
-from ..values.parameters.case import VALIDATING
 from ..values.parameters.planning import SEEDS, WORKERS
 from ..values.typed_text import parse_counts, parse_numbers
-from .options import values_of
-from .reading import input_files, read_mission, read_scenario, read_sources
-from .repeats import listed
+from .options import listed
+from .reading import protected_files, read_mission, read_scenario, with_progress
 
 
 def demo(options: Namespace, feedback: Feedback) -> None:
     comparison = run_demo(options.out, feedback)
     print(*describe_ranking(comparison.ranking()), f"Report: {options.out / REPORT_FILE}", sep="\n")
-
-
-def fit(options: Namespace, feedback: Feedback) -> None:
-    profile, fitted = fit_profile(
-        options.percentiles,
-        options.cases,
-        name=options.name,
-        source=options.source,
-        sample_size=options.sample_size,
-        climate=options.climate,
-        weights=own_weights(", ".join(listed(options.weights)), options.weights_file, feedback),
-        feedback=feedback,
-    )
-    with blaming("out"), staged(filter(None, [options.cases, options.weights_file])) as staging:
-        write_profile(profile, staging.path_for(options.out))
-        if options.report:
-            staging.path_for(options.report).write_text(fit_report(profile, fitted), encoding="utf-8")
-    print(f"Profile: {options.out}")
-
-
-def validate(options: Namespace, feedback: Feedback) -> None:
-    trial = validating.Trial(
-        models=[model.strip() for model in ",".join(listed(options.models)).split(",")],
-        profile=read_profile(options.profile, feedback) if options.profile else None,
-        **values_of(options, VALIDATING),
-    )
-    validation = validating.validate(options.cases, trial, read_sources(options), _with_progress(feedback))
-    with blaming("out"), staged(input_files(options, options.cases, options.profile, *options.layers)) as staging:
-        validating.save_validation(validation, trial, options.cases.name, options.out, staging)
-    if options.json:
-        tables = {"summary": validation.summary(), "differences": validation.differences()}
-        print(json.dumps({key: json.loads(each.to_json(orient="records")) for key, each in tables.items()}, indent=2))
-    else:
-        print(*describe_validation(validation), f"Report: {options.out / validating.REPORT_FILE}", sep="\n")
 
 
 def compare(options: Namespace, feedback: Feedback) -> None:
@@ -91,7 +48,7 @@ def compare(options: Namespace, feedback: Feedback) -> None:
         },
         feedback=feedback,
     )
-    inputs = input_files(options, *files, *listed(options.no_fly), *listed(options.within))
+    inputs = protected_files(options, *files, *listed(options.no_fly), *listed(options.within))
     with blaming("out"), staged(inputs) as staging:
         staging.path_for(options.out).write_text(report, encoding="utf-8")
     print(*describe_ranking(comparison.ranking()), f"Report: {options.out}", sep="\n")
@@ -104,7 +61,7 @@ def plot(options: Namespace, feedback: Feedback) -> None:
         raise InputError("Persons are drawn as found or missed by paths. Give some.", "paths")
     paths = read_paths(options.paths, feedback) if options.paths else None
     score = None if paths is None else score_paths(scenario, paths, persons=persons, feedback=feedback)
-    with blaming("out"), staged(input_files(options)) as staging:
+    with blaming("out"), staged(protected_files(options)) as staging:
         save_figure(scenario, score, options.out, options.seconds, staging, feedback)
     print(f"Figure: {options.out}")
 
@@ -128,19 +85,8 @@ def benchmark(options: Namespace, feedback: Feedback) -> None:
     )
     workers = partial(on_dask, options.scheduler) if options.scheduler else partial(on_processes, count)
     results = run_benchmark(
-        design, options.out, _with_progress(feedback), workers=workers, authors_columns=options.authors_table
+        design, options.out, with_progress(feedback), workers=workers, authors_columns=options.authors_table
     ).results
     print(
         *describe_results(results), f"Conventions: {options.conventions}. Report: {options.out / REPORT_FILE}", sep="\n"
     )
-
-
-def _with_progress(feedback: Feedback) -> Feedback:
-    tenths = {0}
-
-    def on_progress(share: float) -> None:
-        if int(share * 10) not in tenths:
-            tenths.add(int(share * 10))
-            feedback.info(f"{int(share * 10) * 10}%")
-
-    return replace(feedback, on_progress=on_progress)

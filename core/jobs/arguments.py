@@ -1,4 +1,4 @@
-"""Python arguments as core's values."""
+"""The jobs take their arguments in several forms, and these functions turn each into core's own."""
 
 from __future__ import annotations
 
@@ -14,24 +14,23 @@ import shapely
 from numpy.typing import ArrayLike
 
 from ..files.tables.hypotheses import place_sources, read_hypotheses, typed_clues
-from ..files.vectors.vector import read_layer
 from ..flight.layers.plan_from_layer import Paths
+from ..flight.layers.stated import with_stated
 from ..flight.mission import Mission
+from ..flight.plan import Plan
 from ..geo.polygons import Polygons
-from ..geo.positions import parse_position
+from ..geo.positions import only_position, parse_position, positions_of
 from ..landscape.own_layers import NamedLayer
 from ..probability.hypothesis import Hypothesis
 from ..probability.scenario import Scenario
 from ..scoring.score import Score
 from ..values.checks import check_kind
 from ..values.errors import InputError, blaming
-from ..values.feedback import Feedback
+from ..values.feedback import SILENT, Feedback
 from ..values.parameters.case import CLUE_CONFIDENCE
 from ..values.planners import name_of
 from ..values.position import Position, is_pair, text_or_position
-from ..values.vocabulary import TAG_TABLES
-from .building import Sources
-from .named_files import read_areas, read_file, read_paths
+from .named_files import read_areas, read_file, read_paths, split_name
 
 File: TypeAlias = str | PathLike[str]
 Files: TypeAlias = File | Sequence[File]
@@ -39,12 +38,13 @@ Lines: TypeAlias = Paths | Score | Files | ArrayLike
 Points: TypeAlias = gpd.GeoDataFrame | gpd.GeoSeries | File | Iterable[Any]
 Place: TypeAlias = str | Position | tuple[float, float]
 Layer: TypeAlias = gpd.GeoDataFrame | File
-Layers: TypeAlias = Layer | Sequence[Layer] | Mapping[str, Layer]
+Layers: TypeAlias = Layer | Sequence[Layer | NamedLayer] | Mapping[str, Layer]
 OsmData: TypeAlias = Layer | Sequence[gpd.GeoDataFrame]
-Guesses: TypeAlias = Hypothesis | Layer | Sequence[Hypothesis | Layer]
+Hypotheses: TypeAlias = Hypothesis | Layer | Sequence[Hypothesis | Layer]
 
 
 def path_of(file: File | None) -> Path | None:
+    """Return the path that a name gives, or None if none is given."""
     return None if file is None else named_path(file)
 
 
@@ -55,46 +55,55 @@ def named_path(file: File) -> Path:
     return Path(file).expanduser()
 
 
-def position_of(place: Place, parameter: str, feedback: Feedback) -> Position:
+def position_of(place: Place | gpd.GeoDataFrame, parameter: str, feedback: Feedback) -> Position:
+    """Return the position that is given as text, as (latitude, longitude) or as a layer of one point."""
     with blaming(parameter):
+        if isinstance(place, gpd.GeoDataFrame):
+            return only_position(place)
         given = text_or_position(place)
         return parse_position(given, feedback) if isinstance(given, str) else given
 
 
-def sources_of(osm: OsmData | None, use_osm: bool, tags: File, layers: Layers | None) -> Sources:
-    file = osm if isinstance(osm, str | PathLike) else None
-    frames = [] if file is not None else _items(osm)
-    for frame in frames:
-        check_kind(frame, gpd.GeoDataFrame, "osm", "Give one file, or frames that osmnx returned.")
-    return Sources(
-        osm_file=path_of(file),
-        osm_frames=frames,
-        use_osm=use_osm,
-        tags=str(tags) if tags in TAG_TABLES else named_path(tags),
-        layers=_named_layers(layers),
-    )
+def launch_points_of(places: Place | gpd.GeoDataFrame, feedback: Feedback) -> list[Position]:
+    """Return the launch point that is given as a position, or those of a layer in its order."""
+    with blaming("launch"):
+        if isinstance(places, gpd.GeoDataFrame):
+            return positions_of(places)
+        return [position_of(places, "launch", feedback)]
 
 
 def hypotheses_of(
-    hypotheses: Guesses | None,
-    clues: Guesses | None,
-    clue: Place | Sequence[Place] | None,
-    confidence: float | None,
+    *,
+    hypotheses: Hypotheses | None = None,
+    clues: Hypotheses | None = None,
+    clue: Place | Sequence[Place] | None = None,
+    clue_confidence: float | Sequence[float] | None = None,
     feedback: Feedback,
 ) -> list[Hypothesis]:
-    """All hypotheses and clues, in whichever way each is given."""
-    CLUE_CONFIDENCE.check(confidence)
-    found = []
-    for parameter, given in (("hypotheses", hypotheses), ("clues", clues)):
-        for each in _items(given):
-            with blaming(parameter):
-                found += _read(each, parameter == "clues", confidence if parameter == "clues" else None, feedback)
+    """Return all hypotheses and clues, whether they are values, typed positions, frames or files.
+
+    One `clue_confidence` is for all clues that state none. Several are for the positions in `clue`, in their order.
+    """
+    confidences = _items(clue_confidence)
+    for each in confidences:
+        CLUE_CONFIDENCE.check(each)
     with blaming("clue"):
         positions = [text_or_position(each) for each in _items([clue] if is_pair(clue) else clue)]
-    return found + typed_clues(positions, [] if confidence is None else [confidence], feedback)
+    if confidences and not positions and not _items(clues):
+        raise InputError("A confidence is given, but no clue. Give one.", "clue")
+    for_all = confidences[0] if len(confidences) == 1 else None
+    found = []
+    with blaming("hypotheses"):
+        for each in _items(hypotheses):
+            found += _hypotheses_in(each, feedback, are_clues=False, confidence=None)
+    with blaming("clues"):
+        for each in _items(clues):
+            found += _hypotheses_in(each, feedback, are_clues=True, confidence=for_all)
+    return found + typed_clues(positions, confidences, feedback)
 
 
-def _read(given: Any, are_clues: bool, confidence: float | None, feedback: Feedback) -> list[Hypothesis]:
+def _hypotheses_in(given: Any, feedback: Feedback, *, are_clues: bool, confidence: float | None) -> list[Hypothesis]:
+    """Return the hypotheses or the clues of one value, frame or file."""
     if isinstance(given, Hypothesis):
         if are_clues and not given.is_clue:
             raise InputError("This hypothesis is no clue. Make it with is_clue=True, or give it under hypotheses.")
@@ -102,7 +111,7 @@ def _read(given: Any, are_clues: bool, confidence: float | None, feedback: Feedb
     if isinstance(given, gpd.GeoDataFrame):
         sources: list[Path | gpd.GeoDataFrame] = [given]
     elif isinstance(given, str | PathLike):
-        sources = place_sources(named_path(given))
+        sources = place_sources(*split_name(str(named_path(given))))
     else:
         raise InputError(f"{given!r} is not a Hypothesis, a GeoDataFrame or a file. Give a bare position as clue.")
     return [
@@ -113,18 +122,20 @@ def _read(given: Any, are_clues: bool, confidence: float | None, feedback: Feedb
 
 
 def scenario_of(scenario: Scenario, parameter: str = "scenario") -> Scenario:
+    """Return the argument, and refuse it if it is no scenario."""
     check_kind(scenario, Scenario, parameter, "Open it with load_scenario.")
     return scenario
 
 
 def mission_or_default(mission: Mission | None) -> Mission:
+    """Return the mission that is given, or else one in which nothing is given."""
     mission = Mission() if mission is None else mission
     check_kind(mission, Mission, "mission", "Make one, as in Mission(drones=2).")
     return mission
 
 
 def lines_of(paths: Lines, crs: str | None, feedback: Feedback, parameter: str = "paths") -> gpd.GeoDataFrame:
-    """Bare lines and coordinates are taken to be in `crs`."""
+    """Return paths as a layer of lines. Bare lines and coordinates are taken to be in `crs`."""
     with blaming(parameter):
         if isinstance(paths, Score):
             return paths.paths()
@@ -141,13 +152,84 @@ def lines_of(paths: Lines, crs: str | None, feedback: Feedback, parameter: str =
         return gpd.GeoDataFrame(geometry=[_line(each) for each in ([items] if is_one_line else items)], crs=crs)
 
 
+def flown_of(paths: Lines | Plan, crs: str, feedback: Feedback) -> gpd.GeoDataFrame | Plan:
+    """Return what was flown as a layer of lines, unless it is a plan already."""
+    return paths if isinstance(paths, Plan) else lines_of(paths, crs, feedback)
+
+
+def flown_paths(
+    paths: gpd.GeoDataFrame | Sequence[str],
+    *,
+    launch: Place | None = None,
+    plan: Lines | None = None,
+    gimbal_pitch_deg: float | None = None,
+    level_ground: bool = False,
+    keep_within: Polygons | Files = None,
+    feedback: Feedback,
+    **reading: Any,
+) -> gpd.GeoDataFrame:
+    """Return a layer, or files of lines, logs and missions, with what the user states of those flights.
+
+    The keywords are those of `read_flights`. `reading` has the ones that set the logs' clocks and trim them by time.
+    """
+    if not isinstance(paths, gpd.GeoDataFrame):
+        paths = read_paths(
+            paths, feedback, reading | {"keep_within": polygons_of(keep_within, "keep_within", feedback)}
+        )
+    planned = None if plan is None else lines_of(plan, None, SILENT, "plan")
+    return with_stated(
+        paths, feedback, launch=launch, plan=planned, gimbal_pitch_deg=gimbal_pitch_deg, level_ground=level_ground
+    )
+
+
+def osm_of(osm: OsmData | None) -> tuple[Path | None, list[gpd.GeoDataFrame]]:
+    """Return the file of OpenStreetMap data, or else the frames from osmnx. A download has neither."""
+    if isinstance(osm, str | PathLike):
+        return named_path(osm), []
+    frames = _items(osm)
+    for frame in frames:
+        check_kind(frame, gpd.GeoDataFrame, "osm", "Give one file, or frames that osmnx returned.")
+    return None, frames
+
+
+def named_layers(layers: Layers | None) -> list[NamedLayer]:
+    """Return the user's own layers with their names, which class a layer that has no field “class”.
+
+    A name is a mapping's key or the first of a pair. Otherwise it is that of the file or its layer, or else a number.
+    """
+    if isinstance(layers, Mapping):
+        named = list(layers.items())
+    else:
+        named = [_with_name(layer, number) for number, layer in enumerate(_items(layers), start=1)]
+    with blaming("layers"):
+        return [(name, _frame(layer)) for name, layer in named]
+
+
+def _with_name(layer: Layer | NamedLayer, number: int) -> tuple[str, Layer]:
+    if isinstance(layer, tuple):
+        return layer
+    if isinstance(layer, str | PathLike):
+        file, name = split_name(str(layer))
+        return name or file.stem, layer
+    return str(number), layer
+
+
+def _frame(layer: Layer) -> gpd.GeoDataFrame:
+    if isinstance(layer, str | PathLike):
+        return read_file(str(named_path(layer)), "", "layers")
+    if not isinstance(layer, gpd.GeoDataFrame):
+        raise InputError(f"A layer is a GeoDataFrame or a file, not a {type(layer).__name__}.")
+    return layer
+
+
 def polygons_of(polygons: Polygons | Files, parameter: str, feedback: Feedback) -> Polygons:
+    """Return the polygons in the files that are named, or else the argument as it is."""
     files = _file_names(_items(polygons))
     return read_areas(files, parameter, feedback) if files else polygons
 
 
 def points_of(points: Points | None, crs: str, parameter: str) -> gpd.GeoDataFrame | None:
-    """Bare points and coordinates are taken to be in `crs`."""
+    """Return points as a layer. Bare points and coordinates are taken to be in `crs`."""
     if points is None or isinstance(points, gpd.GeoDataFrame):
         return points
     if isinstance(points, gpd.GeoSeries):
@@ -163,7 +245,7 @@ def points_of(points: Points | None, crs: str, parameter: str) -> gpd.GeoDataFra
 
 
 def by_name(planners: Any, parameter: str) -> dict[str, Any]:
-    """One planner or a list by their own names, or a mapping by its keys."""
+    """Return one planner or a list of them by their own names, or a mapping of them by its keys."""
     if isinstance(planners, Mapping):
         return {str(name): planner for name, planner in planners.items()}
     named: dict[str, Any] = {}
@@ -178,16 +260,18 @@ def by_name(planners: Any, parameter: str) -> dict[str, Any]:
 
 
 def _file_names(items: list[Any]) -> list[str]:
-    """None unless all are files."""
+    """Return the items as names of files, or an empty list unless all of them are."""
     are_files = all(isinstance(each, str | PathLike) for each in items)
     return [str(named_path(each)) for each in items] if are_files else []
 
 
 def _values_in(item: Any) -> list[Any]:
+    """Return the members of a sequence. Anything else, or an empty one, gives [None]."""
     return (list(item) if isinstance(item, Iterable) else None) or [None]
 
 
 def _line(given: Any) -> shapely.Geometry:
+    """Return a geometry as it is, or the line through rows of x and y."""
     if isinstance(given, shapely.Geometry):
         return given
     try:
@@ -203,28 +287,7 @@ def _line(given: Any) -> shapely.Geometry:
 
 
 def _items(given: Any) -> list[Any]:
+    """Return the members of a list or a tuple. A single value gives a list of one, and None an empty list."""
     if given is None:
         return []
     return list(given) if isinstance(given, list | tuple) else [given]
-
-
-def _named_layers(layers: Layers | None) -> list[NamedLayer]:
-    """A mapping's keys are the names, which class a layer that has no field “class”."""
-    if isinstance(layers, Mapping):
-        named = list(layers.items())
-    else:
-        named = [(_name_of(layer, number), layer) for number, layer in enumerate(_items(layers), start=1)]
-    with blaming("layers"):
-        return [(name, _frame(layer)) for name, layer in named]
-
-
-def _name_of(layer: Layer, number: int) -> str:
-    return Path(layer).stem if isinstance(layer, str | PathLike) else str(number)
-
-
-def _frame(layer: Layer) -> gpd.GeoDataFrame:
-    if isinstance(layer, str | PathLike):
-        return read_layer(named_path(layer), "")
-    if not isinstance(layer, gpd.GeoDataFrame):
-        raise InputError(f"A layer is a GeoDataFrame or a file, not a {type(layer).__name__}.")
-    return layer

@@ -1,7 +1,8 @@
-"""A base map from a scenario's own data, which needs no network."""
+"""This job draws a base map from a scenario's own data, and so needs no network."""
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import geopandas as gpd
@@ -9,54 +10,89 @@ import geopandas as gpd
 from ..files.folders.layout import AREAS_OF_BASE, BASE_MAP_FILE, CONTOURS_OF_BASE, HILLSHADE_FILE, LINES_OF_BASE
 from ..files.rasters.probability_raster import HILLSHADE_TAG
 from ..files.rasters.raster import write_geotiff
-from ..files.staging import Staging
 from ..files.vectors.geopackage import other_layers
 from ..files.vectors.vector import write_layer
 from ..landscape.landmarks import Landmarks, landmarks_of
 from ..probability.scenario import Scenario
 from ..reports import base_styles
 from ..values.errors import InputError, OutputError
-from ..values.feedback import Feedback
+from ..values.feedback import DEFAULT_FEEDBACK, Feedback
+from .arguments import File, named_path, scenario_of
+from .outputs import Staging, staged_outputs
 
 
-def base_map_of(scenario: Scenario, feedback: Feedback) -> Landmarks:
-    terrain = scenario.landscape.terrain
+@dataclass(frozen=True, eq=False)
+class BaseMap:
+    """A base map is a scenario's landmarks, with the styles in which they are drawn."""
+
+    landmarks: Landmarks
+
+    @property
+    def layers(self) -> dict[str, tuple[gpd.GeoDataFrame, str]]:
+        """Return "areas", "contours" and "lines", the lowest first and each with its style. Any may be empty."""
+        return {
+            AREAS_OF_BASE: (self.landmarks.areas, base_styles.areas()),
+            CONTOURS_OF_BASE: (self.landmarks.contours, base_styles.contours()),
+            LINES_OF_BASE: (self.landmarks.lines, base_styles.lines()),
+        }
+
+    @property
+    def hillshade_style(self) -> str | None:
+        """Return the style of the hillshade, or None if the scenario has no elevation and so no hillshade."""
+        return None if self.landmarks.shade is None else base_styles.hillshade()
+
+    def save(self, folder: Path, staging: Staging) -> list[Path]:
+        """Stage the base map's files in a folder, and return them."""
+        layers = self.layers
+        file = folder / BASE_MAP_FILE
+        if others := other_layers(file, layers):
+            raise OutputError(f"“{file}” holds other layers, such as “{others[0]}”. Choose another folder.")
+        scratch = staging.path_for(file)
+        for name, (layer, style) in layers.items():
+            write_layer(layer, scratch, name, style)
+        if self.landmarks.shade is None:
+            return [file]
+        self.save_hillshade(folder / HILLSHADE_FILE, staging)
+        return [file, folder / HILLSHADE_FILE]
+
+    def save_hillshade(self, path: Path, staging: Staging) -> None:
+        """Stage any hillshade, and beside it the style that QGIS applies. Two decimals are enough for the eye."""
+        if self.landmarks.shade is not None:
+            tags = {HILLSHADE_TAG: "The relief's shading, from 0 to 1"}
+            write_geotiff(staging.path_for(path), self.landmarks.shade.round(2), self.landmarks.grid, tags)
+            staging.path_for(path.with_suffix(".qml")).write_text(base_styles.hillshade(), encoding="utf-8")
+
+
+def base_map_of(scenario: Scenario, feedback: Feedback) -> BaseMap:
+    """Return the base map of a scenario, and refuse one that has neither features nor elevation."""
+    terrain = scenario_of(scenario).landscape.terrain
     if scenario.features is None and terrain is None:
         raise InputError("This raster has neither features nor elevation to draw. Give a scenario folder.", "scenario")
     if scenario.features is None:
         feedback.warn("A raster alone has no features, so the base map has only contours and hillshade.")
     if terrain is None:
         feedback.info("The map has no elevation, so the base map has no contours and no hillshade.")
-    return landmarks_of(scenario.grid, scenario.features, terrain, feedback)
+    return BaseMap(landmarks_of(scenario.grid, scenario.features, terrain, feedback))
 
 
-def layers_of(landmarks: Landmarks) -> dict[str, tuple[gpd.GeoDataFrame, str]]:
-    """The lowest first, each with its style and by its name in the file. Any may be empty."""
-    return {
-        AREAS_OF_BASE: (landmarks.areas, base_styles.areas()),
-        CONTOURS_OF_BASE: (landmarks.contours, base_styles.contours()),
-        LINES_OF_BASE: (landmarks.lines, base_styles.lines()),
-    }
+def save_base_map(
+    scenario: Scenario, folder: File, *, staging: Staging | None = None, feedback: Feedback = DEFAULT_FEEDBACK
+) -> list[Path]:
+    """Write styled layers to find your way by: roads, trails, streams and land cover, and with elevation the relief.
 
+    Args:
+        scenario: A map with features or elevation.
+        folder: It is made if need be.
+        staging: A front end's staging, so that it writes these files together with its other outputs or not at all.
+        feedback: Where messages and progress go.
 
-def save_base_map(landmarks: Landmarks, folder: Path, staging: Staging) -> list[Path]:
-    """Stage its files in a folder, and name them."""
-    layers = layers_of(landmarks)
-    file = folder / BASE_MAP_FILE
-    if others := other_layers(file, layers):
-        raise OutputError(f"“{file}” holds other layers, such as “{others[0]}”. Choose another folder.")
-    scratch = staging.path_for(file)
-    for name, (layer, style) in layers.items():
-        write_layer(layer, scratch, name, style)
-    if landmarks.shade is None:
-        return [file]
-    save_hillshade(landmarks, folder / HILLSHADE_FILE, staging)
-    return [file, folder / HILLSHADE_FILE]
+    Returns:
+        The files.
 
-
-def save_hillshade(landmarks: Landmarks, path: Path, staging: Staging) -> None:
-    """Stage it, and beside it the style that QGIS applies on opening it. Two decimals are enough for the eye."""
-    if landmarks.shade is not None:
-        tags = {HILLSHADE_TAG: "The relief's shading, from 0 to 1"}
-        write_geotiff(staging.path_for(path), landmarks.shade.round(2), landmarks.grid, tags)
-        staging.path_for(path.with_suffix(".qml")).write_text(base_styles.hillshade(), encoding="utf-8")
+    Example:
+        >>> [file.name for file in save_base_map(load_scenario("steg"), "base")]
+        ['basemap.gpkg']
+    """
+    base_map = base_map_of(scenario, feedback)
+    with staged_outputs("folder", staging=staging) as staging:
+        return base_map.save(named_path(folder), staging)

@@ -1,4 +1,4 @@
-"""Building feature layers, probability maps and whole scenarios."""
+"""A map is made from its settings and its sources. The jobs that build, update and validate maps share these steps."""
 
 from __future__ import annotations
 
@@ -16,6 +16,9 @@ from ..files.osm.overpass import Transport
 from ..files.osm.tag_tables import load_tag_table
 from ..files.rasters.canopy_sources import CanopySource, read_cover
 from ..files.rasters.elevation_sources import Elevation, with_elevation
+from ..files.rasters.given_rasters import Rasters
+from ..files.rasters.probability_raster import check_values, foreign_map
+from ..files.rasters.raster import read_raster, warp
 from ..geo.grid import Grid
 from ..geo.positions import describe_position
 from ..geo.projection import moved, swap_advice
@@ -25,7 +28,7 @@ from ..landscape.features import no_shapes
 from ..landscape.own_layers import NamedLayer, classed_shapes
 from ..landscape.terrain import Terrain
 from ..landscape.terrain_class import height_span_m, span_in_words, terrain_class
-from ..probability.cover import OWN_SOURCE, Mapped, with_cover
+from ..probability.cover import OWN_SOURCE, MappedShapes, with_cover
 from ..probability.feature_layer import feature_layer
 from ..probability.models import probability_map
 from ..probability.origin import DataFiles, Origin
@@ -39,28 +42,64 @@ from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.product import OSM_CREDIT
 from ..values.server import Server
-from ..values.tile_server import TileServer
-from ..values.vocabulary import RASTER_ROLES, SEA
+from ..values.tile_server import COPERNICUS, WORLDCOVER
+from ..values.vocabulary import RASTER_ROLES, SEA, TAG_TABLES
+from .arguments import File, Layers, OsmData, named_layers, named_path, osm_of
 from .osm import shapes_from_file, shapes_from_frames, shapes_from_server
-from .own_rasters import multiplied, raster_as_map
 
-_FULL_REACH = 0.9
+_LEAST_SPANNED_SHARE = 0.9
+
+_FULLY_COVERED = 0.995
+
+
+@dataclass(frozen=True, kw_only=True)
+class Servers:
+    """The servers are a front end's settings for downloads. The environment names each one that is None here.
+
+    Overpass is reached through osmnx, or where that is missing through `transport`. `canopy_url` is an address that
+    the user has given for this one run. `refresh` passes over the cache of the elevation's and the canopy's servers,
+    where those are None.
+    """
+
+    overpass: Server | None = None
+    transport: Transport = missing_transport
+    elevation: Server | None = None
+    canopy: Server | None = None
+    canopy_url: str | None = None
+    refresh: bool = False
+
+    def for_elevation(self, source: Elevation) -> Elevation:
+        """Return a source of elevation with its server, if it is a download."""
+        if source.rasters or source.is_declined or source.server:
+            return source
+        return replace(source, server=self.elevation or Server.configured(refresh=self.refresh, service=COPERNICUS))
+
+    def for_canopy(self, source: CanopySource | None) -> CanopySource | None:
+        """Return a source of canopy with its server, if it is a download. Otherwise an address for it is refused."""
+        if source is not None and not (source.rasters or source.is_declined):
+            server = source.server or self.canopy
+            return replace(
+                source, server=server or Server.configured(self.canopy_url, refresh=self.refresh, service=WORLDCOVER)
+            )
+        if self.canopy_url:
+            raise InputError(
+                "A server is given, but no download. Add --canopy download, or leave it out.", "canopy_url"
+            )
+        return source
 
 
 @dataclass(frozen=True, kw_only=True)
 class Sources:
-    """What a scenario is built from.
+    """The sources are what a scenario is built from.
 
-    OpenStreetMap data comes from `osm_file` or `osm_frames`, or else from `server`: through osmnx, or where that is
-    missing through `transport`. `layers` are added to it, classed as `classed_shapes` describes. `raster` multiplies
-    the map or is it. An `elevation` or a `canopy` of None was not given, and is downloaded whenever the map data is.
+    OpenStreetMap data comes from `osm_file` or `osm_frames`, or else from a download. `layers` are added to it, classed
+    as `classed_shapes` describes. `raster` multiplies the map or is it. An `elevation` or a `canopy` of None was not
+    given, and is downloaded whenever the map data is.
     """
 
     osm_file: Path | None = None
     osm_frames: Sequence[gpd.GeoDataFrame] = ()
     use_osm: bool = True
-    server: Server = field(default_factory=Server.configured)
-    transport: Transport = missing_transport
     tags: str | Path = "default"
     layers: Sequence[NamedLayer] = ()
     classes: str = ""
@@ -68,9 +107,8 @@ class Sources:
     raster: str | None = None
     raster_role: str = "multiplier"
     elevation: Elevation | Terrain | None = None
-    elevation_server: TileServer | None = None
     canopy: CanopySource | None = None
-    canopy_server: TileServer | None = None
+    servers: Servers = field(default_factory=Servers)
 
     def __post_init__(self) -> None:
         check_choice(self.raster_role, RASTER_ROLES, "role for a raster", "raster_role")
@@ -81,18 +119,54 @@ class Sources:
         if self.classes and not self.layers:
             raise InputError("Classes are given, but no layers of your own. Choose the layers.", "classes")
 
+    @classmethod
+    def given(
+        cls,
+        *,
+        osm: OsmData | None = None,
+        use_osm: bool = True,
+        tags: File = TAG_TABLES[0],
+        layers: Layers | None = None,
+        classes: str = "",
+        class_field: str | None = None,
+        raster: File | None = None,
+        raster_role: str = RASTER_ROLES[0],
+        elevation: Rasters | None = None,
+        elevation_unit: str | None = None,
+        elevation_crs: str | None = None,
+        canopy: Rasters | None = None,
+        canopy_unit: str | None = None,
+        servers: Servers | None = None,
+    ) -> Sources:
+        """Return the sources that these arguments of `build_scenario` name. The user's own layers are read now."""
+        osm_file, osm_frames = osm_of(osm)
+        return cls(
+            osm_file=osm_file,
+            osm_frames=osm_frames,
+            use_osm=use_osm,
+            tags=str(tags) if tags in TAG_TABLES else named_path(tags),
+            layers=named_layers(layers),
+            classes=classes,
+            class_field=class_field or cls.class_field,
+            raster=None if raster is None else str(raster),
+            raster_role=raster_role,
+            elevation=Elevation.given(elevation, elevation_unit, crs=elevation_crs),
+            canopy=CanopySource.given(canopy, canopy_unit),
+            servers=servers or Servers(),
+        )
+
     @property
     def is_download(self) -> bool:
-        """Whether the map data comes from a server."""
+        """Return whether the map data comes from a server."""
         return self.use_osm and self.osm_file is None and not self.osm_frames
 
     @property
     def chosen_elevation(self) -> Elevation | Terrain | None:
-        """The elevation to read, or None to do without."""
+        """Return the elevation to read, or None to do without."""
         elevation = self.elevation or Elevation(is_declined=not self.is_download)
         if isinstance(elevation, Terrain):
             return elevation
-        return None if elevation.is_declined else replace(elevation, server=elevation.server or self.elevation_server)
+        return None if elevation.is_declined else self.servers.for_elevation(elevation)
 
     def chosen_canopy(self, model: str) -> CanopySource | None:
         """Return the canopy to read, or None to do without.
@@ -100,7 +174,8 @@ class Sources:
         WorldCover gives unmapped ground a weight, so the paper's model gets it only on request.
         """
         canopy = self.canopy or CanopySource(is_declined=not self.is_download or model == "paper")
-        return None if canopy.is_declined else replace(canopy, server=canopy.server or self.canopy_server)
+        served = self.servers.for_canopy(canopy)
+        return None if canopy.is_declined else served
 
     def data_files(self, settings: MapSettings) -> DataFiles:
         """Return references to the files. Frames have none, so a later step takes the stored features."""
@@ -118,10 +193,11 @@ class Sources:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Gathered:
-    """The classed shapes of all sources. `shapes` end at the circle, and `surroundings` reach a little beyond it.
+class MapData:
+    """The map data are the classed shapes of all sources.
 
-    The `settings` have the size that the data allows, if none was given.
+    `shapes` end at the circle, and `surroundings` reach a little beyond it. The `settings` have the size that the data
+    allows, if none was given.
     """
 
     settings: MapSettings
@@ -130,26 +206,27 @@ class Gathered:
     origin: Origin
 
     def for_model(self, model: str) -> gpd.GeoDataFrame:
+        """Return the shapes that a model weighs. Only the model empirical looks beyond the circle."""
         return self.surroundings if model == "empirical" else self.shapes
 
 
 def build_scenario(settings: MapSettings, sources: Sources, feedback: Feedback) -> tuple[Scenario, gpd.GeoDataFrame]:
-    """The map and the feature layer."""
-    data = gather(settings, sources, "layers", feedback.part(0, 0.4))
+    """Return the map that the sources give, and its feature layer."""
+    data = read_map_data(settings, sources, "layers", feedback.part(0, 0.4))
     features = _features(data, feedback.part(0.4, 0.7))
     scenario = _scenario(data, sources, feedback.part(0.7, 1))
     return replace(scenario, feature_source=features), features
 
 
-def extract_features(settings: MapSettings, sources: Sources, feedback: Feedback) -> gpd.GeoDataFrame:
-    """The feature layer alone."""
-    data = gather(settings, sources, "layers", feedback.part(0, 0.6))
+def make_features(settings: MapSettings, sources: Sources, feedback: Feedback) -> gpd.GeoDataFrame:
+    """Return the feature layer that the sources give."""
+    data = read_map_data(settings, sources, "layers", feedback.part(0, 0.6))
     return _features(data, feedback.part(0.6, 1))
 
 
-def map_from_features(settings: MapSettings, sources: Sources, feedback: Feedback) -> Scenario:
-    """The map of a feature layer that was extracted earlier and perhaps edited, given as the one layer of `sources`."""
-    data = gather(settings, sources, "features", feedback.part(0, 0.3), ends_with_layer=True)
+def make_map_of_features(settings: MapSettings, sources: Sources, feedback: Feedback) -> Scenario:
+    """Return the map of the one layer in `sources`, which was extracted earlier and perhaps edited."""
+    data = read_map_data(settings, sources, "features", feedback.part(0, 0.3), ends_with_layer=True)
     settings = data.settings
     span = _hull(data.shapes) if len(data.shapes) else settings.disc
     whole_rings = settings.boundary is None or not settings.boundary.convex_hull.buffer(settings.cell_m).covers(span)
@@ -159,7 +236,7 @@ def map_from_features(settings: MapSettings, sources: Sources, feedback: Feedbac
             "The features end at the search area, so the ground beyond is taken to be like that inside. Build "
             "scenario, which knows the whole circle, gives a truer map."
         )
-    elif (share := span.area / settings.disc.area) < _FULL_REACH:
+    elif (share := span.area / settings.disc.area) < _LEAST_SPANNED_SHARE:
         warning = (
             f"The features span only {share:.0%} of the search circle, and the rest counts as unmapped. "
             "Check that they were extracted for this IPP, at this size or a larger one."
@@ -170,10 +247,10 @@ def map_from_features(settings: MapSettings, sources: Sources, feedback: Feedbac
     return _scenario(data, sources, feedback.part(0.3, 1), whole_rings)
 
 
-def gather(
+def read_map_data(
     settings: MapSettings, sources: Sources, layers_key: str, feedback: Feedback, ends_with_layer: bool = False
-) -> Gathered:
-    """Read the data. `layers_key` is the parameter that is blamed for a bad layer.
+) -> MapData:
+    """Return the classed shapes of all sources. `layers_key` is the parameter that is blamed for a bad layer.
 
     With `ends_with_layer`, nothing is known of the ground beyond the one layer's features.
     """
@@ -191,7 +268,7 @@ def gather(
     for (name, _), shapes in zip(sources.layers, own, strict=True):
         _check_nearness(name, shapes, settings, feedback, alone=len(own) == 1 and not sources.use_osm)
     if ends_with_layer and len(own[0]):
-        settings = settings.within_data(_hull(own[0]), _FULL_REACH, sources.layers[0][0], feedback)
+        settings = settings.within_data(_hull(own[0]), _LEAST_SPANNED_SHARE, sources.layers[0][0], feedback)
     osm, origin, settings = _from_osm(settings, sources, feedback.part(0, 0.8))
     size = f"Size {settings.ring}:" if settings.boundary is None else "The search area reaches"
     grown = ", to hold the clues and hypotheses" if settings.boundary is None and len(settings.parts) > 1 else ""
@@ -218,12 +295,13 @@ def gather(
         warnings=tuple(text for text in warnings if not text.startswith(REPAIRED)),  # too slight to be repeated
         spot_heights=origin.spot_heights,
     )
-    return Gathered(settings=settings, shapes=shapes, surroundings=surroundings, origin=origin)
+    return MapData(settings=settings, shapes=shapes, surroundings=surroundings, origin=origin)
 
 
 def _from_osm(
     settings: MapSettings, sources: Sources, feedback: Feedback
 ) -> tuple[gpd.GeoDataFrame, Origin, MapSettings]:
+    """Return the shapes from OpenStreetMap, their origin, and the settings with the size that they allow."""
     if not sources.use_osm:
         return no_shapes(settings.crs), Origin(), settings
     table = load_tag_table(sources.tags, feedback)
@@ -231,8 +309,9 @@ def _from_osm(
         with blaming("osm"):
             return shapes_from_frames(sources.osm_frames, table, settings, feedback)
     if sources.osm_file is None:
-        transport = osmnx_transport() or sources.transport
-        return *shapes_from_server(sources.server, transport, table, settings, feedback), settings
+        server = sources.servers.overpass or Server.configured()
+        transport = osmnx_transport() or sources.servers.transport
+        return *shapes_from_server(server, transport, table, settings, feedback), settings
     with blaming("osm_file"):
         return shapes_from_file(sources.osm_file, table, settings, feedback)
 
@@ -240,7 +319,7 @@ def _from_osm(
 def _check_nearness(
     name: str, shapes: gpd.GeoDataFrame, settings: MapSettings, feedback: Feedback, alone: bool
 ) -> None:
-    """Catch a layer that was made for another place, and an IPP that was mistyped."""
+    """Refuse or warn of a layer that was made for another place, or of an IPP that was mistyped."""
     if shapes.empty or (gap_m := shapes.distance(shapely.Point(settings.ipp_xy)).min()) <= settings.radius_m:
         return
     message = (
@@ -255,11 +334,13 @@ def _check_nearness(
 
 
 def _hull(shapes: gpd.GeoDataFrame) -> shapely.Geometry:
+    """Return the convex hull of all shapes."""
     xy = shapely.get_coordinates(shapes.geometry.to_numpy())
     return shapely.convex_hull(shapely.linestrings(np.concatenate([xy, xy[:1]])))
 
 
-def _features(data: Gathered, feedback: Feedback) -> gpd.GeoDataFrame:
+def _features(data: MapData, feedback: Feedback) -> gpd.GeoDataFrame:
+    """Return the feature layer of the map data, and log what it holds."""
     origin = data.origin
     features = feature_layer(data.shapes, data.settings, origin.data_date, feedback)
     counts = ", ".join(f"{name} {count:,}" for name, count in features["class"].value_counts().items())
@@ -267,19 +348,19 @@ def _features(data: Gathered, feedback: Feedback) -> gpd.GeoDataFrame:
     return features
 
 
-def _scenario(data: Gathered, sources: Sources, feedback: Feedback, whole_rings: bool = True) -> Scenario:
-    """The map with its cover, its elevation and its reach."""
+def _scenario(data: MapData, sources: Sources, feedback: Feedback, whole_rings: bool = True) -> Scenario:
+    """Return the map with its cover, its elevation and its reach."""
     scenario = _map(data, sources, feedback.part(0, 0.6), whole_rings)
     scenario = replace(scenario, case=data.settings.case, data_files=sources.data_files(data.settings))
     with_coast = with_elevation(
         replace(scenario, feature_source=data.shapes), sources.chosen_elevation, feedback.part(0.6, 0.9)
     )
     scenario = scenario.with_terrain(with_coast.landscape.terrain)
-    _point_out_other_terrain(scenario, feedback)
+    _warn_of_other_terrain(scenario, feedback)
     return with_reach(scenario, data.surroundings, feedback.part(0.9, 1))
 
 
-def _point_out_other_terrain(scenario: Scenario, feedback: Feedback) -> None:
+def _warn_of_other_terrain(scenario: Scenario, feedback: Feedback) -> None:
     """Warn if the terrain class that was given overrules that of the elevation."""
     given = terrain_in_use(scenario.parts)
     if given is None or scenario.case.height_span_m is not None or scenario.landscape.terrain is None:
@@ -291,8 +372,8 @@ def _point_out_other_terrain(scenario: Scenario, feedback: Feedback) -> None:
         )
 
 
-def _map(data: Gathered, sources: Sources, feedback: Feedback, whole_rings: bool) -> Scenario:
-    """The map with its cover."""
+def _map(data: MapData, sources: Sources, feedback: Feedback, whole_rings: bool) -> Scenario:
+    """Return the map with its cover."""
     settings = data.settings
     canopy = sources.chosen_canopy(settings.model)
     shapes = data.shapes
@@ -307,14 +388,14 @@ def _map(data: Gathered, sources: Sources, feedback: Feedback, whole_rings: bool
         if (shapes["class"] == SEA).any():
             feedback.warn("The raster is the map as it is, so the sea keeps whatever probability it has there.")
         with blaming("raster"):
-            scenario = raster_as_map(sources.raster, settings, feedback)
+            scenario = _raster_as_map(sources.raster, settings, feedback)
         rasters = _raster_cover(canopy, scenario.grid, feedback)
     else:
         rasters = _raster_cover(canopy, settings.grid, feedback.part(0, 0.5))
         weighed = data.for_model(settings.model)
         scenario = probability_map(weighed, settings, data.origin, feedback.part(0.5, 1), whole_rings, rasters)
         with blaming("raster"):
-            scenario = scenario if sources.raster is None else multiplied(scenario, sources.raster, feedback)
+            scenario = scenario if sources.raster is None else _multiplied(scenario, sources.raster, feedback)
     return with_cover(scenario, _mapped(shapes, area, scenario.crs), rasters, feedback)
 
 
@@ -322,9 +403,67 @@ def _raster_cover(canopy: CanopySource | None, grid: Grid, feedback: Feedback) -
     return None if canopy is None else read_cover(canopy, grid, feedback)
 
 
-def _mapped(shapes: gpd.GeoDataFrame, area: shapely.Geometry, crs: str) -> Mapped:
-    """The shapes that bear on the cover, in `crs`. Those from OpenStreetMap have an id."""
+def _mapped(shapes: gpd.GeoDataFrame, area: shapely.Geometry, crs: str) -> MappedShapes:
+    """Return the shapes that bear on the cover, in `crs`. Those from OpenStreetMap are known by their id."""
     shapes = shapes[shapes["class"].isin(LAND_COVER)]
     is_own = shapes["osm_id"].isna()
     source = OWN_SOURCE if is_own.all() else f"{OSM_SOURCE} and in your own layers" if is_own.any() else OSM_SOURCE
-    return Mapped(shapes=shapes.to_crs(crs), area=moved(area, shapes.crs.srs, crs), source=source)
+    return MappedShapes(shapes=shapes.to_crs(crs), area=moved(area, shapes.crs.srs, crs), source=source)
+
+
+def _raster_as_map(source: str, settings: MapSettings, feedback: Feedback) -> Scenario:
+    """Return the user's raster normalised to 1 and cut to the search area, with the settings' IPP and rings."""
+    raster = read_raster(source)
+    check_values(raster.values)
+    whole = foreign_map(raster, Path(source).name, settings.ipp, feedback)
+    area = moved(settings.search_area, settings.crs, whole.crs)
+    covered = area.intersection(whole.boundary)
+    if not covered.area:
+        raise InputError("The raster has no data in the search area. Check the area and the IPP.")
+    warnings = []
+    share = covered.area / area.area
+    if share < _FULLY_COVERED:
+        warnings.append(f"The raster covers only {share:.0%} of the search area. The rest gets no probability.")
+        feedback.warn(warnings[0])
+    grid, window = whole.grid.crop(whole.ipp_xy, settings.radius_m)
+    scenario = replace(
+        whole,
+        grid=grid,
+        probability=whole.probability[window],
+        radius_m=settings.radius_m,
+        boundary=None if settings.boundary is None else shapely.make_valid(area),
+        profile=settings.profile,
+        origin=replace(whole.origin, model="own raster", warnings=tuple(warnings)),
+    )
+    return scenario.trimmed().as_stored()
+
+
+def _multiplied(scenario: Scenario, source: str, feedback: Feedback) -> Scenario:
+    """Return the map times the mean of the user's raster in each cell, scaled back to the total that it had."""
+    raster = read_raster(source)
+    check_values(raster.values, may_be_zero=True)
+    factor = warp(raster, scenario.grid, "average")
+    share_without_data = float(scenario.probability[np.isnan(factor)].sum()) / scenario.total
+    if share_without_data > 1 - 1e-9:
+        raise InputError("The raster has no data in the search area. Check its place and its coordinate system.")
+    warnings = []
+    if share_without_data > 1 - _FULLY_COVERED:
+        warnings.append(
+            f"The multiplier has no data under {share_without_data:.0%} of the probability, and counts as 1 there."
+        )
+        feedback.warn(warnings[0])
+    values = scenario.probability * np.nan_to_num(factor, nan=1.0)
+    if not values.any():
+        raise InputError(
+            "The multiplier is 0 wherever the map holds probability, so nothing is left. Check its values."
+        )
+    origin = replace(
+        scenario.origin,
+        source=f"{scenario.origin.source}; times {Path(source).name}",
+        warnings=(*scenario.origin.warnings, *warnings),
+    )
+    scenario = replace(scenario, probability=values * (scenario.total / values.sum()), origin=origin).as_stored()
+    feedback.info("After the multiplier:")
+    for line in scenario.describe():
+        feedback.info(line)
+    return scenario

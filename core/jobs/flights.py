@@ -1,8 +1,7 @@
-"""From a plan to mission files, and from logs to what they cleared."""
+"""These jobs write a plan as mission files, and read what was flown."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
@@ -10,26 +9,18 @@ import geopandas as gpd
 
 from ..export.settings import ExportSettings
 from ..files.staging import staged
-from ..files.vectors.polygon_files import read_segments
 from ..flight.layers.stated import with_stated
 from ..flight.mission import Mission
-from ..geo.arrays import Floats
 from ..geo.polygons import Polygons
-from ..operation import segments as ranking
-from ..operation.gaps import gaps_of
-from ..operation.operation import Operation
 from ..probability.scenario import Scenario
-from ..values.checks import check_kind
 from ..values.errors import blaming
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from ..values.parameters.mission import mission_parameters
 from ..values.parameters.team import Place
 from ..values.vocabulary import DEFAULT_MAX_SPEED_MPS
-from .arguments import File, Files, Layer, Lines, lines_of, mission_or_default, named_path, polygons_of, scenario_of
-from .covering import coverage_of
+from .arguments import File, Files, Lines, lines_of, mission_or_default, named_path, polygons_of, scenario_of
 from .exporting import Export, Exported, export_missions
 from .importing import import_flights
-from .named_files import split_name
 
 
 class MissionFiles(list[Path]):
@@ -199,91 +190,3 @@ def read_flights(
     return with_stated(
         paths, feedback, launch=launch, plan=planned, gimbal_pitch_deg=gimbal_pitch_deg, level_ground=level_ground
     )
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class CoverageMap:
-    """What the searches so far have cleared. `coverage_map` makes one. A camera's POD rests on assumed constants.
-
-    Attributes:
-        pod: By row and column of the scenario, the chance that a person in that cell would have been found.
-        gaps: The patches that are not cleared, each with its `cause`, `poa` and `advice`, the most likely first.
-        cumulative_pos: The chance that all the searches would have found the person.
-
-    Example:
-        >>> scenario = load_scenario("steg")
-        >>> mission = Mission(drones=1, budget_m=2000, pod=0.5)
-        >>> coverage_map(scenario, plan_paths(scenario, "square", mission), mission).gaps["cause"].iloc[0]
-        'not flown'
-    """
-
-    pod: Floats
-    gaps: gpd.GeoDataFrame
-    cumulative_pos: float
-
-
-def coverage_map(
-    scenario: Scenario,
-    paths: Lines | None = None,
-    mission: Mission | None = None,
-    *,
-    enough_pod: float = 0.5,
-    feedback: Feedback = DEFAULT_FEEDBACK,
-) -> CoverageMap:
-    """Give the POD so far in each cell, and the gaps.
-
-    Args:
-        scenario: The map. The searches of an updated one count.
-        paths: What was flown since, as for `score_paths`.
-        mission: How that was flown and seen, as for `update_scenario`.
-        enough_pod: Ground with a lower POD so far is a gap.
-        feedback: Where messages and progress go.
-
-    Returns:
-        The POD by cell, and the gaps.
-
-    Example:
-        >>> scenario = load_scenario("steg")
-        >>> x, y = scenario.ipp_xy
-        >>> round(float(coverage_map(scenario, [(x, y), (x + 500, y)], Mission(pod=0.6)).pod.max()), 2)
-        0.6
-    """
-    operation = Operation.of(scenario_of(scenario), feedback)
-    flown = None if paths is None else lines_of(paths, scenario.crs, feedback)
-    coverage = coverage_of(operation, flown, mission_or_default(mission), feedback)
-    window = operation.first.grid.window_of(scenario.grid)
-    return CoverageMap(pod=coverage.pod[window], gaps=gaps_of(coverage, enough_pod), cumulative_pos=coverage.success)
-
-
-def rank_segments(
-    scenario: Scenario,
-    segments: Layer,
-    *,
-    name_field: str = "",
-    rank_by: str = "density",
-    feedback: Feedback = DEFAULT_FEEDBACK,
-) -> gpd.GeoDataFrame:
-    """Give each of your search segments its probability of area (POA) and its POD so far.
-
-    Args:
-        scenario: The map. The searches of an updated one count.
-        segments: Polygons in a frame or a file, such as CalTopo's export.
-        name_field: The field that names them, if it is not a usual one.
-        rank_by: "density", which is the POA per km², or "poa".
-        feedback: Where messages and progress go.
-
-    Returns:
-        A row per segment, the best first, and one without geometry for the rest of the world.
-
-    Example:
-        >>> scenario = load_scenario("steg")
-        >>> small = scenario.rings().iloc[:1]
-        >>> rank_segments(scenario, small.set_geometry(small.convex_hull))["poa"].round(1).tolist()
-        [0.2, 0.8]
-    """
-    operation = Operation.of(scenario_of(scenario), feedback)
-    with blaming("segments"):
-        if isinstance(segments, str | PathLike):
-            segments = read_segments(*split_name(str(named_path(segments))), feedback)
-        check_kind(segments, gpd.GeoDataFrame, "segments", "Give a frame of polygons, or a file.")
-        return ranking.rank_segments(operation, segments, name_field, rank_by, feedback)

@@ -1,11 +1,12 @@
-"""From what a user says of a map to its settings. All front ends get their defaults and refusals here."""
+"""A map request holds what a user says of a map, and gives all front ends their defaults and refusals."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from ..files.rasters.elevation_sources import Elevation, terrain_around
+from ..files.tables.profiles import own_weights, read_profile
 from ..geo.polygons import Polygons
 from ..geo.projection import to_xy, utm_crs
 from ..landscape.terrain import Terrain
@@ -16,37 +17,48 @@ from ..probability.settings import MapSettings, search_boundary
 from ..probability.subjects import subject_profile
 from ..values.errors import InputError
 from ..values.feedback import Feedback
+from ..values.parameters import case as case_parameters
 from ..values.parameters import maps
 from ..values.parameters.fields import check_declared, setting
 from ..values.position import Position
-from ..values.sites import Site
+from ..values.sites import Site, find_site
 from ..values.subjects import HIKER, depends_on, require_given
+from ..values.typed_text import parse_radii_km
 from ..values.vocabulary import DEFAULT_BACKGROUND_WEIGHT
+from .arguments import File, Files, Hypotheses, Place, hypotheses_of, named_path, path_of, polygons_of, position_of
 from .building import Sources
 
 
 @dataclass(frozen=True, kw_only=True)
 class MapRequest:
-    """What a user has said of a map. None stands for what was not given.
+    """A map request holds those arguments of `build_scenario` that do not name its data. None is not given.
 
-    A `site` gives the terrain and the climate that are not given. A `profile` takes the place of the subject's, and
-    `radii_km` and `weights` change either.
+    A `site` gives the IPP, and the terrain and the climate that are not given. A `profile` takes the place of the
+    subject's, and `radii_km` and the weights change either.
     """
 
-    ipp: Position
-    site: Site | None = None
+    ipp: Place | None = None
+    site: Site | str | None = None
     subject: str | None = setting(maps.SUBJECT)
     terrain: str | None = setting(maps.TERRAIN)
     climate: str | None = setting(maps.CLIMATE)
-    profile: Profile | None = None
-    radii_km: Sequence[float] | None = None
-    weights: Mapping[str, float] | None = None
-    area: Polygons = None
+    profile: Profile | File | None = None
+    radii_km: Sequence[float] | str | None = None
+    weights: Mapping[str, float] | str | None = None
+    weights_file: File | None = None
     size: str | None = setting(maps.SIZE)
+    area: Polygons | Files = None
     model: str = setting(maps.MODEL)
     cell_m: float = setting(maps.CELL_M)
     background_weight: float | None = setting(maps.BACKGROUND_WEIGHT)
-    case: Case = field(default_factory=Case)
+    direction_deg: float | None = setting(case_parameters.DIRECTION_DEG)
+    direction_confidence: float = setting(case_parameters.DIRECTION_CONFIDENCE)
+    clue: Place | Sequence[Place] | None = None
+    clue_confidence: float | Sequence[float] | None = None
+    clues: Hypotheses | None = None
+    hypotheses: Hypotheses | None = None
+    hours_missing: float | None = setting(case_parameters.HOURS_MISSING)
+    cut_at_reach: bool = False
 
     def __post_init__(self) -> None:
         check_declared(self)
@@ -54,14 +66,25 @@ class MapRequest:
             raise InputError(f"Both the subject {self.subject} and a profile file are given. Leave one out.", "subject")
 
     def settings(self, sources: Sources, feedback: Feedback) -> MapSettings:
-        """Return the map's settings."""
+        """Return the map's settings, with all that the request names read and all defaults filled in."""
+        ipp, site = self._ipp_and_site(feedback)
+        own_profile = profile_of(self.profile, feedback)
+        radii_km = parse_radii_km(self.radii_km) if isinstance(self.radii_km, str) else self.radii_km
+        weights = weights_of(self.weights, self.weights_file, feedback)
+        area = polygons_of(self.area, "area", feedback)
+        case = self._case(feedback)
         if self.background_weight is not None and self.model != "calibrated":
             feedback.warn(f"The weight of unmapped land is for the model calibrated, so {self.model} does not use it.")
-        boundary = search_boundary(self.area, self.ipp, feedback)
-        profile, case = self.profile_and_case(sources, feedback)
+        boundary = search_boundary(area, ipp, feedback)
+        case = replace(
+            case,
+            terrain=self._given_or_of_site("terrain", site, feedback),
+            climate=self._given_or_of_site("climate", site, feedback),
+        )
+        profile, case = profile_and_case(own_profile or self.subject, case, ipp, sources, feedback)
         return MapSettings(
-            ipp=self.ipp,
-            profile=profile,
+            ipp=ipp,
+            profile=profile.adjusted(None if radii_km is None else tuple(map(float, radii_km)), weights),
             size=self.size,
             boundary=boundary,
             cell_m=self.cell_m,
@@ -70,24 +93,68 @@ class MapRequest:
             case=case,
         )
 
-    def profile_and_case(self, sources: Sources, feedback: Feedback) -> tuple[Profile, Case]:
-        """Return the profile, and the case with its terrain and climate. That may read the elevation near the IPP."""
-        subject = self.subject or HIKER
-        terrain = self._country("terrain", feedback)
-        case = replace(self.case, terrain=terrain, climate=self._country("climate", feedback))
-        if self.profile is None:
-            require_given(subject, "climate", case.climate)
-        case = with_terrain_class(case, None if self.profile else subject, self.ipp, sources.chosen_elevation, feedback)
-        profile = self.profile or subject_profile(subject, case.terrain, case.climate)
-        return profile.adjusted(self.radii_km, self.weights), case
+    def _ipp_and_site(self, feedback: Feedback) -> tuple[Position, Site | None]:
+        """Return the IPP, and the site if that is where it comes from."""
+        if self.ipp is not None and not self.site:
+            return position_of(self.ipp, "ipp", feedback), None
+        if self.ipp is not None or not self.site:
+            raise InputError("Give either the position or a site.", "ipp")
+        site = find_site(self.site) if isinstance(self.site, str) else self.site
+        return site.ipp, site
 
-    def _country(self, key: str, feedback: Feedback) -> str | None:
+    def _case(self, feedback: Feedback) -> Case:
+        """Return what the request says of the person, without the terrain and the climate."""
+        hypotheses = hypotheses_of(
+            hypotheses=self.hypotheses,
+            clues=self.clues,
+            clue=self.clue,
+            clue_confidence=self.clue_confidence,
+            feedback=feedback,
+        )
+        return Case(
+            direction_deg=self.direction_deg,
+            direction_confidence=self.direction_confidence,
+            hypotheses=tuple(hypotheses),
+            hours_missing=self.hours_missing,
+            cut_at_reach=self.cut_at_reach,
+        )
+
+    def _given_or_of_site(self, key: str, site: Site | None, feedback: Feedback) -> str | None:
         """Return the terrain or the climate: the one that is given, or else the site's."""
         given: str | None = getattr(self, key)
-        of_site: str | None = getattr(self.site, key, None)
+        of_site: str | None = getattr(site, key, None)
         if given and of_site and given != of_site:
             feedback.warn(f"The {key} is {given}, as given, although the site's is {of_site}.")
         return given or of_site
+
+
+def profile_of(profile: Profile | File | None, feedback: Feedback) -> Profile | None:
+    """Return the profile in a file. One that has been read already, or None, is returned as it is."""
+    if profile is None or isinstance(profile, Profile):
+        return profile
+    return read_profile(named_path(profile), feedback)
+
+
+def weights_of(weights: Mapping[str, float] | str | None, file: File | None, feedback: Feedback) -> dict[str, float]:
+    """Return the class weights of a table, and over them those of a mapping or of text such as “road=20”."""
+    if isinstance(weights, str):
+        return own_weights(weights, path_of(file), feedback)
+    return own_weights("", path_of(file), feedback) | dict(weights or {})
+
+
+def profile_and_case(
+    chosen: Profile | str | None, case: Case, ipp: Position, sources: Sources, feedback: Feedback
+) -> tuple[Profile, Case]:
+    """Return the profile that is chosen as such or by its subject, and the case with its terrain class.
+
+    Without a choice, the subject is a hiker. Telling the terrain class may read the elevation near the IPP.
+    """
+    if isinstance(chosen, Profile):
+        return chosen, with_terrain_class(case, None, ipp, sources.chosen_elevation, feedback)
+    subject = chosen or HIKER
+    require_given(subject, "climate", case.climate)
+    case = with_terrain_class(case, subject, ipp, sources.chosen_elevation, feedback)
+    return subject_profile(subject, case.terrain, case.climate), case
 
 
 def with_terrain_class(

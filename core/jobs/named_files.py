@@ -1,4 +1,4 @@
-"""Layers and flights by the names that users give their files: FILE, or FILE|LAYER for one of several layers."""
+"""Users name a layer as FILE, or as FILE|LAYER for one of several. These functions read such layers, and flights."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from .importing import import_flights
 
 
 def split_name(argument: str) -> tuple[Path, str | None]:
-    """FILE or FILE|LAYER."""
+    """Return the file and the layer that FILE or FILE|LAYER names. The layer is None if none is named."""
     if Path(argument).exists():
         return Path(argument), None
     file, _, layer = argument.partition("|")
@@ -28,13 +28,14 @@ def split_name(argument: str) -> tuple[Path, str | None]:
 
 
 def read_file(argument: str, kind: str, parameter: str) -> gpd.GeoDataFrame:
+    """Return the named layer of a `kind` of geometry. An error blames `parameter`."""
     file, layer = split_name(argument)
     with blaming(parameter):
         return read_layer(file, kind, layer)
 
 
 def read_files(arguments: Sequence[str] | None, kind: str, parameter: str) -> gpd.GeoDataFrame | None:
-    """The layers that a repeated option names, as one."""
+    """Return the named layers as one, or None if none is named."""
     frames = [read_file(argument, kind, parameter) for argument in arguments or ()]
     if len(frames) < 2:
         return frames[0] if frames else None
@@ -59,7 +60,7 @@ def read_areas(arguments: Sequence[str] | None, parameter: str, feedback: Feedba
 def read_paths(
     arguments: Sequence[str], feedback: Feedback, reading: dict[str, Any] | None = None, parameter: str = "paths"
 ) -> gpd.GeoDataFrame:
-    """Line layers and flight files as one layer, in which no two of them share a drone.
+    """Return line layers and flight files as one layer, in which no two of them share a drone.
 
     `reading` has arguments of `import_flights`.
     """
@@ -72,10 +73,11 @@ def read_paths(
         _check_reading_applies(reading, layers, bool(flown), feedback)
         if len(frames) == 1:
             return frames[0]
-        return pd.concat([_with_own_drones(frame, place) for place, frame in enumerate(frames, 1)], ignore_index=True)
+        return pd.concat([_with_own_drones(frame, number) for number, frame in enumerate(frames, 1)], ignore_index=True)
 
 
 def _check_reading_applies(reading: dict[str, Any], layers: Sequence[str], has_logs: bool, feedback: Feedback) -> None:
+    """Refuse settings for logs where there are only layers, and warn where there are both."""
     given = [key for key, value in reading.items() if value not in (None, "")]
     if not given or not layers:
         return
@@ -88,7 +90,7 @@ def _check_reading_applies(reading: dict[str, Any], layers: Sequence[str], has_l
     feedback.warn(f"Only the logs are trimmed and have their clocks set. The layer {names} counts whole, as it is.")
 
 
-def _with_own_drones(frame: gpd.GeoDataFrame, place: int) -> gpd.GeoDataFrame:
-    """In degrees, and with the layer's place among the arguments before each drone's name."""
+def _with_own_drones(frame: gpd.GeoDataFrame, number: int) -> gpd.GeoDataFrame:
+    """Return a layer in degrees, with its number among the arguments before each drone's name."""
     drones = frame.get("drone", frame.index + 1)
-    return reproject(frame, WGS84).assign(drone=[f"{place}.{drone}" for drone in drones])
+    return reproject(frame, WGS84).assign(drone=[f"{number}.{drone}" for drone in drones])

@@ -1,4 +1,4 @@
-"""From OpenStreetMap data, in a file or on a server, to the classed shapes of a search area."""
+"""OpenStreetMap data from a file, from frames or from a server becomes the classed shapes of a search area."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ _FULLY_COVERED = 0.995
 def shapes_from_file(
     path: Path, table: TagTable, settings: MapSettings, feedback: Feedback
 ) -> tuple[gpd.GeoDataFrame, Origin, MapSettings]:
-    """The classed shapes that reach into the circle, unclipped, in the settings' CRS.
+    """Return a file's classed shapes that reach into the circle, unclipped, in the settings' CRS.
 
     The settings come back with the size that the file allows, if they had none.
     """
@@ -52,7 +52,10 @@ def shapes_from_file(
 def shapes_from_frames(
     frames: Sequence[gpd.GeoDataFrame], table: TagTable, settings: MapSettings, feedback: Feedback
 ) -> tuple[gpd.GeoDataFrame, Origin, MapSettings]:
-    """Likewise from what osmnx returned, which is taken to cover the box around its features."""
+    """Return the classed shapes in frames from osmnx, with their origin and the settings that they allow.
+
+    The frames are taken to cover the box around their features.
+    """
     elements = elements_of_frames(frames, table)
     probably, at_most = extents_of(shapely.bounds(elements.geometry.to_numpy()).T)
     settings, covered = _covered("the frames", probably, at_most, False, settings, feedback)
@@ -62,7 +65,7 @@ def shapes_from_frames(
 def shapes_from_server(
     server: Server, transport: Transport, table: TagTable, settings: MapSettings, feedback: Feedback
 ) -> tuple[gpd.GeoDataFrame, Origin]:
-    """The classed shapes that reach into the circle, from an Overpass server or the cache."""
+    """Return the classed shapes that reach into the circle, from an Overpass server or the cache."""
     circle = _circle_in_degrees(settings)
     boxes = [piece.bounds for piece in circle.geoms]
     queries = filter(None, [features_query(table, boxes), enclosing_query(table, settings.ipp)])
@@ -113,12 +116,15 @@ def _shapes(
 
 
 def _joined_at_180(lines: Geometries) -> Geometries:
-    """Ways end at 180 and go on from -180, which project to within nanometres of each other."""
+    """Return lines rounded so that ways which end at longitude 180 meet those which go on from -180.
+
+    The two project to within nanometres of each other.
+    """
     return np.asarray(shapely.transform(lines, lambda xy: xy.round(4)))
 
 
 def _circle_in_degrees(settings: MapSettings) -> shapely.MultiPolygon:
-    """The circle with a margin, in two pieces if it crosses longitude 180."""
+    """Return the circle with its margin in degrees, in two pieces if it crosses longitude 180."""
     disc = moved(settings.surroundings, settings.crs, WGS84)
 
     def on_the_ipp_s_side(lon_lat: Floats) -> Floats:

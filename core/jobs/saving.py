@@ -1,15 +1,20 @@
-"""Saving scenarios and operations, with the styles in which QGIS opens them."""
+"""These steps stage the files of a scenario, with the styles in which QGIS opens them."""
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Collection
+from itertools import count
 from pathlib import Path
 
 import geopandas as gpd
 
-from ..files.folders.earlier_searches import set_searches_aside
 from ..files.folders.layout import (
     AREAS_LAYER,
+    CANOPY_FILE,
+    ELEVATION_FILE,
+    FIRST_MAP_FILE,
+    FLIGHTS_FILE,
     LAYERS_FILE,
     MAP_FILE,
     POINTS_LAYER,
@@ -18,16 +23,16 @@ from ..files.folders.layout import (
     elevation_file_of,
     history_of,
 )
-from ..files.folders.sarenv_folder import is_sarenv_folder, save_sarenv_folder
+from ..files.folders.sarenv_folder import is_sarenv_folder
 from ..files.rasters import stored_canopy
-from ..files.rasters.probability_raster import write_map
+from ..files.rasters.probability_raster import read_map, write_map
 from ..files.rasters.stored_elevation import is_stored, write_stored
 from ..files.staging import Staging
 from ..files.vectors.geopackage import copy_database, other_layers
 from ..files.vectors.vector import write_layer
 from ..landscape.features import no_features
-from ..operation.flights_layer import flights_layer
-from ..operation.operation import Operation
+from ..operation.operation import Operation, flights_layer
+from ..probability.origin import PastSearch
 from ..probability.scenario import Scenario
 from ..reports import styles
 from ..values.errors import InputError, OutputError
@@ -38,13 +43,13 @@ def save_map(scenario: Scenario, path: Path, staging: Staging, feedback: Feedbac
     """Stage the map, and beside it its elevation, its cover and the style that QGIS applies on opening it."""
     write_map(scenario, staging.path_for(path))
     staging.path_for(path.with_suffix(".qml")).write_text(styles.probability(scenario), encoding="utf-8")
-    _save_elevation(scenario, elevation_file_of(path), staging, feedback)
-    _save_canopy(scenario, canopy_file_of(path), staging, feedback)
+    _stage_elevation(scenario, elevation_file_of(path), staging, feedback)
+    _stage_canopy(scenario, canopy_file_of(path), staging, feedback)
     if path.name == MAP_FILE:
-        set_searches_aside(path.parent, scenario, staging, feedback)
+        _set_searches_aside(path.parent, scenario, staging, feedback)
 
 
-def _save_elevation(scenario: Scenario, path: Path, staging: Staging, feedback: Feedback) -> None:
+def _stage_elevation(scenario: Scenario, path: Path, staging: Staging, feedback: Feedback) -> None:
     """Stage the elevation, or the removal of an earlier map's. A file of the user's own at `path` is never touched."""
     terrain = scenario.landscape.terrain
     if terrain is None:
@@ -60,8 +65,11 @@ def _save_elevation(scenario: Scenario, path: Path, staging: Staging, feedback: 
     write_stored(terrain, staging.path_for(path))
 
 
-def _save_canopy(scenario: Scenario, path: Path, staging: Staging, feedback: Feedback) -> None:
-    """Likewise for the cover. Saving needs none, so one that cannot be read is no error."""
+def _stage_canopy(scenario: Scenario, path: Path, staging: Staging, feedback: Feedback) -> None:
+    """Stage the cover, or the removal of an earlier map's. A file of the user's own at `path` is never touched.
+
+    Saving needs no cover, so one that cannot be read is no error.
+    """
     try:
         canopy = scenario.landscape.canopy_on_grid
     except InputError as error:
@@ -109,7 +117,7 @@ def save_scenario(
 
 
 def case_layers(scenario: Scenario) -> dict[str, tuple[gpd.GeoDataFrame, str]]:
-    """The layers that show the case, any of which may be empty, each with its style and by its name in a folder."""
+    """Return the layers that show the case, each with its style and by its name in a folder. Any may be empty."""
     hypotheses = scenario.hypotheses()
     is_point = hypotheses.geom_type == "Point"
     reach = gpd.GeoDataFrame({"label": []}, geometry=[], crs=scenario.crs) if scenario.reach is None else scenario.reach
@@ -121,7 +129,7 @@ def case_layers(scenario: Scenario) -> dict[str, tuple[gpd.GeoDataFrame, str]]:
 
 
 def _stage_with_other_layers(target: Path, ours: Collection[str], staging: Staging, feedback: Feedback) -> Path:
-    """Where to write the layers `ours` of a GeoPackage, so that the user's own in it stay."""
+    """Return where to write the layers `ours` of a GeoPackage, so that the user's own layers in it stay."""
     scratch = staging.path_for(target)
     if others := other_layers(target, ours):
         copy_database(target, scratch)
@@ -129,37 +137,7 @@ def _stage_with_other_layers(target: Path, ours: Collection[str], staging: Stagi
     return scratch
 
 
-def save_folder(
-    scenario: Scenario,
-    features: gpd.GeoDataFrame | None,
-    folder: Path,
-    format: str,
-    staging: Staging,
-    feedback: Feedback,
-) -> None:
-    """Stage a folder in our format, qsarenv, or in the authors', sarenv."""
-    if format == "sarenv":
-        if scenario.landscape.terrain:
-            feedback.warn("The SAREnv authors' format holds no elevation, so it is left out.")
-        save_sarenv_folder(scenario, features, folder, staging, feedback)
-    else:
-        save_scenario(scenario, features, folder, staging, feedback)
-
-
-def save_operation(operation: Operation, folder: Path, staging: Staging, feedback: Feedback) -> None:
-    """Stage a scenario folder, with the first map and all flights if there are any."""
-    save_scenario(operation.now, operation.first.features, folder, staging, feedback)
-    _save_history(operation, folder / MAP_FILE, staging, feedback)
-
-
-def save_map_alone(scenario: Scenario, path: Path, staging: Staging, feedback: Feedback) -> None:
-    """Stage a map outside a scenario folder. One that was searched takes its first version and its flights along."""
-    save_map(scenario, path, staging, feedback)
-    if scenario.origin.searches:
-        _save_history(Operation.of(scenario, SILENT), path, staging, feedback)
-
-
-def _save_history(operation: Operation, map_file: Path, staging: Staging, feedback: Feedback) -> None:
+def stage_history(operation: Operation, map_file: Path, staging: Staging, feedback: Feedback) -> None:
     """Stage the first map and all flights beside the operation's map, if there are any."""
     if not operation.periods:
         return
@@ -168,3 +146,35 @@ def _save_history(operation: Operation, map_file: Path, staging: Staging, feedba
     flights = flights_layer(operation)
     scratch = _stage_with_other_layers(flights_file, ["flights"], staging, feedback)
     write_layer(flights, scratch, "flights", styles.flown(flights["drone"]))
+
+
+def _set_searches_aside(folder: Path, scenario: Scenario, staging: Staging, feedback: Feedback) -> None:
+    """Stage a copy of `folder` inside itself, if it holds other searches than those of `scenario`."""
+    stored = _searches_in(folder / MAP_FILE)
+    history_files = [folder / name for name in (FIRST_MAP_FILE, FLIGHTS_FILE) if (folder / name).is_file()]
+    if stored and stored == scenario.origin.searches:
+        return
+    if not stored and len(history_files) < 2:
+        return
+
+    aside = next(place for number in count(1) if not (place := folder / f"earlier-searches-{number}").exists())
+    files = [folder / MAP_FILE, (folder / MAP_FILE).with_suffix(".qml"), folder / LAYERS_FILE, *history_files]
+    if is_stored(folder / ELEVATION_FILE):
+        files.append(folder / ELEVATION_FILE)
+    if stored_canopy.is_stored(folder / CANOPY_FILE):
+        files.append(folder / CANOPY_FILE)
+    for file in files:
+        if file.is_file():
+            copy = copy_database if file.suffix == ".gpkg" else shutil.copyfile
+            copy(file, staging.path_for(aside / file.name))
+    for file in history_files:
+        staging.remove(file)
+    feedback.warn(f"The searches that “{folder}” held are moved to “{aside}”, which opens as a scenario.")
+
+
+def _searches_in(map_file: Path) -> tuple[PastSearch, ...]:
+    """Return the searches that a stored map records, or none if it cannot be read."""
+    try:
+        return read_map(map_file, "", None, SILENT).origin.searches
+    except InputError:
+        return ()

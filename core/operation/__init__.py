@@ -1,1 +1,1 @@
-"""A search over several periods: the update, and its segments. Internal."""
+"""This package follows a search over several periods, with its coverage, gaps and segments. It is internal."""

@@ -1,4 +1,4 @@
-"""Why a cell has its value: the map's mean, times a factor for each cause."""
+"""A cell's value is explained as the map's mean, times a factor for each cause."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ _PLAIN_NAMES = {"linear": "trail or other line", "drainage": "stream", "structur
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Explanation:
-    """What gives a cell its value. `str` gives it as text.
+    """An explanation lists what gives a cell its value. `str` gives it as text.
 
     Attributes:
         place: The position that was asked about.
@@ -57,12 +57,16 @@ class Explanation:
 
 
 def factor_text(factor: float) -> str:
-    """In three significant digits."""
+    """Return a factor as text, in three significant digits."""
     return np.format_float_positional(factor, precision=3, fractional=False, unique=False, trim="-")
 
 
 def explain(operation: Operation, place: Position) -> Explanation:
-    """Distance, direction and hypotheses follow from the case. What they leave of the first map is the features'."""
+    """Return the explanation of the cell at a place.
+
+    Distance, direction and hypotheses follow from the case. What they leave of the first map is put down to the
+    features.
+    """
     first = operation.first
     xy = to_xy(place, first.crs)
     cell = _cell_at(operation.now, place)
@@ -95,6 +99,7 @@ def explain(operation: Operation, place: Position) -> Explanation:
 
 
 def _cell_at(scenario: Scenario, place: Position) -> int:
+    """Return the flat index of the cell at a place, and refuse a place off the map."""
     xy = np.array([to_xy(place, scenario.crs)])
     cells = scenario.grid.cells_at(xy) if np.isfinite(xy).all() else np.array([-1])
     if cells[0] < 0 or not scenario.contains(*scenario.grid.centres(cells).T)[0]:
@@ -107,7 +112,7 @@ def _cell_at(scenario: Scenario, place: Position) -> int:
 
 
 def _steps_on_even_ground(first: Scenario, xy: tuple[float, float]) -> list[tuple[str, float, str]]:
-    """Each cause, with the cell's value once that is allowed for, and a detail."""
+    """Return each cause, with the cell's value once that cause is allowed for, and a detail in words."""
     of_ipp, *others = first.parts
     east_m, north_m = np.subtract(xy, of_ipp.xy)
     by_distance = _even_value(first, replace(of_ipp, direction=None), xy)
@@ -126,11 +131,12 @@ def _steps_on_even_ground(first: Scenario, xy: tuple[float, float]) -> list[tupl
 
 
 def _even_values(first: Scenario, xy: tuple[float, float]) -> Floats:
-    """What each part gives the cell."""
+    """Return what each part would give the cell if all ground were alike."""
     return np.array([part.share * _even_value(first, part, xy) for part in first.parts])
 
 
 def _even_value(first: Scenario, part: Part, xy: tuple[float, float]) -> float:
+    """Return the cell's probability in one part if all ground were alike."""
     model = first.origin.model or ""
     cell, window = first.grid.crop(xy, 0)
     if part.is_point and model != "paper":
@@ -145,6 +151,7 @@ def _is_within_reach(first: Scenario, xy: tuple[float, float]) -> bool:
 
 
 def _name_of_the_rest(first: Scenario) -> str:
+    """Return the name of the last factor, which holds all that the case does not explain."""
     causes = ["Features"]
     if "; times " in (first.origin.source or ""):
         causes.append("your raster")
@@ -154,7 +161,7 @@ def _name_of_the_rest(first: Scenario) -> str:
 
 
 def _describe_ground(first: Scenario, xy: tuple[float, float]) -> str:
-    """The features that bear on the cell."""
+    """Return the features that bear on the cell, in words."""
     main = first.parts[int(_even_values(first, xy).argmax()) if len(first.parts) > 1 else 0]
     against = f"against other ground {'as far from' if main.is_point else 'in'} {main.name}"
     if first.features is None or "class" not in first.features:
@@ -173,7 +180,7 @@ def _describe_ground(first: Scenario, xy: tuple[float, float]) -> str:
 
 
 def _nearest_pulls(near: gpd.GeoDataFrame, point: shapely.Point) -> list[str]:
-    """The nearest feature of each class that pulls, nearest first."""
+    """Return the nearest feature of each class that pulls, in words and nearest first."""
     pulling = near[near["class"].isin(PULLING_CLASSES)]
     is_still_water = (pulling["class"] == "water") & (pulling.area > 0)
     gaps_m = pulling.distance(point).where(~is_still_water, pulling.boundary.distance(point))
@@ -186,6 +193,7 @@ def _nearest_pulls(near: gpd.GeoDataFrame, point: shapely.Point) -> list[str]:
 
 
 def _describe_searches(operation: Operation, first_value: float, value_now: float) -> str:
+    """Return in words what the searches have cleared of the cell, and what all ground gains by them."""
     not_found = (1 - operation.now.origin.success) / (1 - operation.first.origin.success)
     pod = 1 - value_now * not_found / first_value if first_value else 0.0
     here = f"a POD of {pod:.0%} here so far" if pod >= 0.005 else "none has seen this cell"

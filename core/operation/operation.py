@@ -1,120 +1,222 @@
-"""A search over several periods, none of which has found the person."""
+"""An operation is a search over several periods, none of which has found the person."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta, timezone
+from functools import cached_property
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 
 from ..flight.basis import describe_basis
 from ..flight.layers.plan_fields import UNSEARCHED_KINDS, cells_of
 from ..flight.layers.plan_from_layer import Paths, plan_from_layer
+from ..flight.layers.plan_to_layer import drone_layer
 from ..flight.mission import Mission
 from ..flight.plan import Plan, lines_of
+from ..flight.resource import Flight, Resource
+from ..geo.arrays import Floats
+from ..landscape.landscape import Landscape
 from ..probability.origin import PastSearch
 from ..probability.scenario import Scenario
 from ..scoring.places import warn_of_places
 from ..sensing.notes import report_sensors
 from ..sensing.passes import remaining_share
+from ..sensing.pinhole import Frame
 from ..sensing.searched import FORGOTTEN_FLIGHTS, SearchedScenario, with_sweeps
-from ..sensing.sweeps import Sweep, mean_pod, sweeps_of
+from ..sensing.sweeps import Sweep, mean_pod, sensor_of, sweeps_of
+from ..values.aircraft import is_ideal
+from ..values.checks import check_kind
 from ..values.errors import InputError, blaming
-from ..values.feedback import Feedback
-from .detection import warn_of_assumed_altitude, with_known_detection
+from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
+
+FLIGHTS_FIELDS = {"search", "pod", "radius_m"}
+"""A stored layer of an operation's flights has these fields in every format version."""
 
 _ALIKE = 3.0  # metres for bounds, and per cent for lengths
 _CERTAIN = 1 - 1e-6
+_EPOCH = datetime(1970, 1, 1)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Period:
+    """A period is one search of an operation.
+
+    Its `number` counts from 1, and includes any searches from before the operation's first map. `plan` is what was
+    flown, and `source` names the files or the layer that this came from.
+    """
+
+    number: int
+    source: str
+    plan: Plan = field(repr=False)
+
+    @property
+    def flights(self) -> tuple[Flight, ...]:
+        """Return the flights of the period's plan."""
+        return self.plan.flights
+
+    @property
+    def start(self) -> datetime | None:
+        """Return when the first dated flight began, or None if no flight records its date."""
+        return min(self._moments(), default=None)
+
+    @property
+    def end(self) -> datetime | None:
+        """Return when the last dated flight ended, or None if no flight records its date."""
+        return max(self._moments(), default=None)
+
+    def _moments(self) -> list[datetime]:
+        """Return the start and the end of each dated flight.
+
+        They are in UTC if any flight's are, and the flights by other clocks are then left out. Otherwise they have no
+        time zone, and are as the logs give them.
+        """
+        moments = [
+            (flight.dating.zone == "utc", _EPOCH + timedelta(seconds=round(flight.dating.zero_s + time_s, 3)))
+            for flight in self.flights
+            if flight.dating is not None
+            for time_s in flight.time_s[[0, -1]].tolist()
+        ]
+        in_utc = [moment.replace(tzinfo=timezone.utc) for is_utc, moment in moments if is_utc]
+        return in_utc or [moment for _, moment in moments]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _History:
+    """An updated scenario carries its first map and its periods as its `history`."""
+
+    first: Scenario
+    periods: tuple[Period, ...]
+
+    @property
+    def plans(self) -> tuple[Plan, ...]:
+        return tuple(period.plan for period in self.periods)
+
+    @cached_property
+    def sweeps(self) -> tuple[Sweep, ...]:
+        return _sweeps(self.plans)
+
+    def share_left(self, landscape: Landscape) -> Floats:
+        return remaining_share(landscape, self.sweeps, SILENT)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Operation:
-    """`now` is the map `first` after the flights of all `periods`.
+    """An operation is a first map and the periods that were flown on it. `Operation.of` gives a scenario's.
 
-    A raster forgets which part of a cell was seen, so each update starts from `first` again.
+    A raster forgets which part of a cell was seen, so each update starts from the first map again.
+
+    Attributes:
+        first: The map before those periods, with all that is known of the person by now.
+        periods: The searches, in the order in which they were added. Each has its `number`, the `source` of its paths,
+            and the datetimes `start` and `end`. Those are None unless its logs record dates, and have a time zone only
+            if the logs name one.
+        now: The map that remains after all periods.
+
+    Example:
+        >>> scenario = load_scenario("steg")
+        >>> x, y = scenario.ipp_xy
+        >>> after = update_scenario(scenario, [(x, y), (x + 500, y)], Mission(pod=0.6, altitude_m=60))
+        >>> operation = Operation.of(after)
+        >>> [(period.number, period.start) for period in operation.periods]
+        [(1, None)]
+        >>> operation.first.total > operation.figures()["map_probability"]
+        True
     """
 
     first: Scenario
-    periods: tuple[Plan, ...]
+    periods: tuple[Period, ...]
     now: Scenario
 
     @classmethod
-    def starting_at(cls, scenario: Scenario) -> Operation:
-        stored = with_sweeps(scenario, ()).as_stored()
-        return cls(first=stored, periods=(), now=stored)
-
-    @classmethod
-    def resumed(cls, first: Scenario, periods: tuple[Plan, ...], now: Scenario) -> Operation:
-        """From stored parts, of which `now` is a plain map."""
-        searched = with_sweeps(now, _sweeps(periods))
-        if isinstance(searched, SearchedScenario):
-            searched = replace(searched, first=first, periods=periods)
-        return cls(first=first, periods=periods, now=searched)
-
-    @classmethod
-    def of(cls, scenario: Scenario, feedback: Feedback) -> Operation:
-        """The operation that led to `scenario`. If its flights are not known, a new one starts there."""
-        if isinstance(scenario, SearchedScenario) and scenario.first is not None:
-            return cls(first=scenario.first, periods=scenario.periods, now=scenario)
+    def of(cls, scenario: Scenario, feedback: Feedback = DEFAULT_FEEDBACK) -> Operation:
+        """Return the operation that led to a scenario. If its flights are not known, a new one starts there."""
+        check_kind(scenario, Scenario, "scenario", "Open it with load_scenario.")
+        if isinstance(scenario.history, _History):
+            return cls(first=scenario.history.first, periods=scenario.history.periods, now=scenario)
         if scenario.origin.searches:
             feedback.warn(FORGOTTEN_FLIGHTS)
         return cls.starting_at(scenario)
 
-    def as_flown(self, paths: Paths, mission: Mission, feedback: Feedback, usual: Mission | None = None) -> Plan:
-        """The plan of a further period. `usual` is as for `plan_from_layer`."""
+    @classmethod
+    def starting_at(cls, scenario: Scenario) -> Operation:
+        """Return an operation without periods, whose first map is this scenario as it is."""
+        stored = replace(with_sweeps(scenario, ()), history=None).as_stored()
+        return cls(first=stored, periods=(), now=stored)
+
+    @classmethod
+    def resumed(cls, first: Scenario, plans: Sequence[Plan], now: Scenario) -> Operation:
+        """Return the operation in which `plans` turned the map `first` into `now`, whose origin records them."""
+        earlier = len(first.origin.searches)
+        periods = tuple(
+            Period(number=earlier + count, source=search.source, plan=plan)
+            for count, (plan, search) in enumerate(zip(plans, now.origin.searches[earlier:], strict=True), start=1)
+        )
+        history = _History(first=first, periods=periods)
+        now = with_sweeps(now, history.sweeps)
+        if isinstance(now, SearchedScenario):
+            now = replace(now, periods=history.plans)
+        return cls(first=first, periods=periods, now=replace(now, history=history))
+
+    @property
+    def plans(self) -> tuple[Plan, ...]:
+        """Return what was flown in each period."""
+        return tuple(period.plan for period in self.periods)
+
+    def after(self, paths: Paths | Plan, mission: Mission, source: str, feedback: Feedback) -> Operation:
+        """Return the operation with one more period, in which `paths` were flown. `source` names them."""
+        return self._with_period(self.as_flown(paths, mission, feedback), source, feedback)
+
+    def as_flown(self, paths: Paths | Plan, mission: Mission, feedback: Feedback, usual: Mission | None = None) -> Plan:
+        """Return the plan of a further period, and refuse paths that must clear no ground.
+
+        What `usual` gives takes the place of the defaults, and so yields to what the paths record.
+        """
         with blaming("paths"):
-            if isinstance(paths, gpd.GeoDataFrame) and set(cells_of(paths, "kind")) & set(UNSEARCHED_KINDS):
-                raise InputError(
-                    "Assignments and outlines are not searched tracks. Give the logs; if a closed line was flown, "
-                    "import it without cleaning."
-                )
-            flown = plan_from_layer(
-                paths, self.first.landscape, mission, feedback, usual=usual, searched=self.periods, clears_ground=True
-            )
-        flown = with_known_detection(flown, mission)
-        warn_of_assumed_altitude(flown, feedback)
+            flown = self._plan_of(paths, mission, usual, feedback)
+        flown = _with_known_detection(flown, mission)
+        _warn_of_assumed_altitude(flown, feedback)
         with blaming("paths"):
             report_sensors(flown, self.first.landscape, feedback)
             warn_of_places(self.first, flown, feedback)
             self._warn_of_repeats(flown, feedback)
         return flown
 
-    def after(self, paths: Paths, mission: Mission, source: str, feedback: Feedback) -> Operation:
-        """With one more period, in which `paths` were flown. `source` names them in the map's record."""
-        return self.with_period(self.as_flown(paths, mission, feedback), source, feedback)
-
-    def with_period(self, flown: Plan, source: str, feedback: Feedback) -> Operation:
-        """`after`, for the result of `as_flown`."""
-        first = self.first
-        periods = (*self.periods, flown)
-        with blaming("paths"):
-            left = first.probability * remaining_share(first.landscape, _sweeps(periods), feedback)
-
-        found = first.total - float(left.sum())
-        pod = mean_pod(flown.flights)
-        if found >= _CERTAIN or left.sum() <= first.total * (1 - _CERTAIN):
-            condition = " if they were on the map" if found < _CERTAIN else ""
-            raise InputError(
-                f"With a POD of {pod:g}, this search would have found the person for certain{condition}, so no map "
-                "remains. Give a POD below 1, or build a larger map.",
-                "pod",
-            )
-
-        now = replace(first, probability=left / (1 - found), uncut=None).as_stored()
-        record = PastSearch(
-            source=source,
-            pod=pod,
-            length_km=flown.length_m / 1000,
-            success=1 - (1 - first.origin.success) * (1 - found),
-            before=first.fingerprint,
-            after=now.fingerprint,
+    def on_map(self, scenario: Scenario, feedback: Feedback) -> Operation:
+        """Return the operation that starts at another map, and has flown all that this one has."""
+        operation = Operation.starting_at(scenario)
+        if not self.periods:
+            return operation
+        # By way of the layer, since the new map may be in another UTM zone. It is read as a stored one is.
+        plans = plans_in(flights_layer(self), scenario.with_terrain(None).landscape)
+        for done, (flown, period) in enumerate(zip(plans, self.periods, strict=True)):
+            warn_of_places(scenario, flown, feedback)
+            step = feedback.part(done / len(plans), (done + 1) / len(plans))
+            operation = operation._with_period(flown, period.source, step)
+        feedback.info(
+            f"The earlier searches ({len(plans)}) count on the new map. Their cumulative probability of success is "
+            f"{operation.now.origin.success:.2%} on it, and was {self.now.origin.success:.2%}."
         )
-        origin = replace(first.origin, searches=(*self.now.origin.searches, record))
-        return Operation.resumed(first, periods, replace(now, origin=origin))
+        return operation
+
+    def without_last_period(self, feedback: Feedback) -> Operation:
+        """Return the operation as it stood before its last period, but on the map as it is known now."""
+        operation = Operation.starting_at(self.first)
+        for period in self.periods[:-1]:
+            operation = operation._with_period(period.plan, period.source, feedback)
+        return operation
 
     def figures(self) -> dict[str, float]:
-        """`pos` is the last search's chance of success on the map that it started from."""
+        """Return the chances of success, and the probability that is left on the map and off it.
+
+        The keys are `pos`, `cumulative_pos`, `map_probability` and `rest_of_world`. `pos` is the last search's chance
+        of success on the map that it started from.
+        """
         origin = self.now.origin
         success_before = replace(origin, searches=origin.searches[:-1]).success
         return {
@@ -125,26 +227,73 @@ class Operation:
         }
 
     def describe(self) -> list[str]:
-        """The last period's outcome, as lines for a log."""
+        """Return the last period's outcome as lines for a log."""
         figures = self.figures()
-        searches = self.now.origin.searches
         if not self.periods:
             return [f"The map holds {figures['map_probability']:.2%} of the probability."]
-        last = searches[-1]
-        has_camera = any(flight.resource.camera is not None for flight in self.periods[-1].flights)
+        period = self.periods[-1]
+        search = self.now.origin.searches[-1]
+        has_camera = any(flight.resource.camera is not None for flight in period.flights)
         where = " in the open, by assumed constants" if has_camera else ""
         return [
-            f"Search {len(searches)}: {last.length_km:,.2f} km at a POD of {last.pod:.3g} per pass{where}",
-            describe_basis(self.periods[-1].drones, self.now.origin.model),
+            f"Search {period.number}: {search.length_km:,.2f} km at a POD of {search.pod:.3g} per pass{where}",
+            describe_basis(period.plan.drones, self.now.origin.model),
             f"Its probability of success: {figures['pos']:.2%}",
             f"Cumulative probability of success: {figures['cumulative_pos']:.2%}",
             f"The map now holds {figures['map_probability']:.2%}, and the rest of the world "
             f"{figures['rest_of_world']:.2%}.",
         ]
 
+    def _plan_of(self, paths: Paths | Plan, mission: Mission, usual: Mission | None, feedback: Feedback) -> Plan:
+        """Return flown paths as a plan on this operation's ground.
+
+        A plan is taken as it is. It goes by way of its layer only if it is in another CRS, if the mission overrules
+        it, or if it holds recorded flights that an earlier period may have counted.
+        """
+        if isinstance(paths, Plan):
+            may_repeat = bool(self.periods) and any(flight.is_recorded for flight in paths.flights)
+            if paths.crs == self.first.crs and mission == Mission() and not may_repeat:
+                return paths
+            paths = drone_layer(paths)
+        if isinstance(paths, gpd.GeoDataFrame) and set(cells_of(paths, "kind")) & set(UNSEARCHED_KINDS):
+            raise InputError(
+                "Assignments and outlines are not searched tracks. Give the logs; if a closed line was flown, "
+                "import it without cleaning."
+            )
+        return plan_from_layer(
+            paths, self.first.landscape, mission, feedback, usual=usual, searched=self.plans, clears_ground=True
+        )
+
+    def _with_period(self, flown: Plan, source: str, feedback: Feedback) -> Operation:
+        """Return the operation with one more period, whose plan is known to be sound."""
+        first = self.first
+        plans = (*self.plans, flown)
+        with blaming("paths"):
+            left = first.probability * remaining_share(first.landscape, _sweeps(plans), feedback)
+        found = first.total - float(left.sum())
+        pod = mean_pod(flown.flights)
+        if found >= _CERTAIN or left.sum() <= first.total * (1 - _CERTAIN):
+            condition = " if they were on the map" if found < _CERTAIN else ""
+            raise InputError(
+                f"With a POD of {pod:g}, this search would have found the person for certain{condition}, so no map "
+                "remains. Give a POD below 1, or build a larger map.",
+                "pod",
+            )
+        now = replace(first, probability=left / (1 - found), uncut=None).as_stored()
+        record = PastSearch(
+            source=source,
+            pod=pod,
+            length_km=flown.length_m / 1000,
+            success=1 - (1 - first.origin.success) * (1 - found),
+            before=first.fingerprint,
+            after=now.fingerprint,
+        )
+        origin = replace(first.origin, searches=(*self.now.origin.searches, record))
+        return Operation.resumed(first, plans, replace(now, origin=origin))
+
     def _warn_of_repeats(self, flown: Plan, feedback: Feedback) -> None:
         """Warn of planned lines that have the length and the bounds of another's. Those may have been flown again."""
-        lines = [lines_of(flights) for plan in (*self.periods, flown) for flights in plan.by_drone.values()]
+        lines = [lines_of(flights) for plan in (*self.plans, flown) for flights in plan.by_drone.values()]
         marks = np.column_stack([shapely.bounds(lines), 100 * np.log1p(shapely.length(lines))])
         drones = enumerate(flown.by_drone.values(), start=len(lines) - len(flown.by_drone))
         new = [at for at, flights in drones if not flights[0].is_recorded]
@@ -155,5 +304,80 @@ class Operation:
             )
 
 
-def _sweeps(periods: tuple[Plan, ...]) -> list[Sweep]:
-    return [sweep for plan in periods for sweep in sweeps_of(plan.flights)]
+def flights_layer(operation: Operation) -> gpd.GeoDataFrame:
+    """Return all flights of an operation as one layer.
+
+    Each row has its period's number as `search`, its drone's half swath as `radius_m`, and any fixed `pod`.
+    """
+    layers = []
+    for period in operation.periods:
+        layer = drone_layer(period.plan)
+        first_flights = zip(layer["drone"], layer["sortie"], strict=True)
+        sensors = [sensor_of(period.plan.by_drone[name][sortie - 1].resource) for name, sortie in first_flights]
+        layer.insert(0, "search", period.number)
+        pods = [each.given_pod or math.nan if isinstance(each, Frame) else each.pod for each in sensors]
+        layers.append(layer.assign(pod=pods, radius_m=[each.swath_m / 2 for each in sensors]))
+    return pd.concat(layers, ignore_index=True)
+
+
+def plans_in(layer: gpd.GeoDataFrame, landscape: Landscape) -> tuple[Plan, ...]:
+    """Return the plan of each period in a layer that `flights_layer` made.
+
+    A layer that records only `radius_m` of a sensor gets a camera that sees as far aside as it is high.
+    """
+    if "altitude_m" not in layer:
+        layer = layer.assign(altitude_m=layer["radius_m"], fov_deg=90.0)
+    return tuple(plan_from_layer(rows, landscape, Mission(), SILENT) for _, rows in layer.groupby("search"))
+
+
+def _sweeps(plans: Sequence[Plan]) -> tuple[Sweep, ...]:
+    return tuple(sweep for plan in plans for sweep in sweeps_of(plan.flights))
+
+
+def _with_known_detection(flown: Plan, mission: Mission) -> Plan:
+    """Return the plan, or refuse it if a flight has no camera, aircraft or POD that is given or recorded.
+
+    A disc needs a POD, unless the mission itself names the paper's drone, which sees all. The plan then records that.
+    """
+    flights = []
+    for flight, place in zip(flown.flights, flown.owners.tolist(), strict=True):
+        drone = flight.resource
+        if _is_detection_known(drone):
+            flights.append(flight)
+        elif is_ideal(mission.value_for("aircraft", place)):
+            flights.append(replace(flight, resource=replace(drone, pod=1.0)))
+        else:
+            raise InputError(_detection_advice(drone), "pod" if drone.camera is None else "camera")
+    return replace(flown, flights=tuple(flights))
+
+
+def _warn_of_assumed_altitude(flown: Plan, feedback: Feedback) -> None:
+    """Warn of the height at which drawn lines count. A log or a mission without heights is refused earlier."""
+    drawn = [each for each in flown.flights if each.sight is None and not (each.is_recorded or each.has_own_heights)]
+    if drones := [
+        each.resource for each in drawn if "altitude_m" in each.resource.assumed and not each.resource.is_on_foot
+    ]:
+        feedback.warn(
+            f"The line of drone {drones[0].name} records no altitude, so it counts as flown {drones[0].altitude_m:g} m "
+            "above the ground. If it was not, give the altitude."
+        )
+
+
+def _is_detection_known(drone: Resource) -> bool:
+    """Return whether it is given or recorded, and not merely assumed, how well a drone saw the ground."""
+    if drone.pod is not None or drone.sweep_width_m is not None:
+        return True
+    return drone.camera is not None and not {"camera", "aircraft"} <= drone.assumed
+
+
+def _detection_advice(drone: Resource) -> str:
+    """Return the message that asks how well a drone saw the ground."""
+    if drone.camera is None:
+        return (
+            f"It is not known how well the ground was seen: drone {drone.name} has a plain disc, which would clear "
+            "all ground in view, even under trees. Give the camera that was used, a POD or a sweep width."
+        )
+    return (
+        f"It is not known how well the ground was seen: the paths of drone {drone.name} record no camera, aircraft or "
+        "POD. Give the camera or the aircraft that was used, a POD or a sweep width."
+    )

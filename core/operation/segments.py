@@ -1,10 +1,9 @@
-"""Ranking the segments into which a search manager has cut the area."""
+"""The segments into which a search manager has cut the area are ranked by their probability."""
 
 from __future__ import annotations
 
 import geopandas as gpd
 import numpy as np
-import pandas as pd
 import shapely
 
 from ..flight.layers.plan_fields import label_of
@@ -26,10 +25,10 @@ _NAME_FIELDS = ("title", "name", "letter", "segment")
 _NOTABLE_SHARE = 0.01
 
 
-def rank_segments(
+def ranked_segments(
     operation: Operation, segments: gpd.GeoDataFrame, name_field: str, rank_by: str, feedback: Feedback
 ) -> gpd.GeoDataFrame:
-    """A row per polygon, the best first, and one without geometry for all else. `pod` is for all searches."""
+    """Return a row per polygon, the best first, and one without geometry for all else. `pod` is for all searches."""
     check_choice(rank_by, SEGMENT_RANKS, "order", "rank_by")
     now = operation.now
     names, polygons = _named_polygons(segments, name_field, now.crs, feedback)
@@ -54,12 +53,12 @@ def rank_segments(
 
 
 def _poa_and_pod(operation: Operation, polygons: list[shapely.Geometry], feedback: Feedback) -> tuple[Floats, Floats]:
-    """The probability that is now in each polygon, and the share of its first that the searches took away.
+    """Return the probability that is now in each polygon, and the share of its first that the searches took away.
 
     The last polygon is the union of the others, and its POD is that of all ground outside it.
     """
     first = operation.first
-    coverage = Coverage.of(first, operation.periods, feedback.part(0, 0.5)) if operation.periods else None
+    coverage = Coverage.of(first, operation.plans, feedback.part(0, 0.5)) if operation.periods else None
     first_poa = np.zeros(len(polygons))
     found = np.zeros(len(polygons))
     for index, polygon in enumerate(polygons):
@@ -81,17 +80,10 @@ def _poa_and_pod(operation: Operation, polygons: list[shapely.Geometry], feedbac
     return poa, pod.clip(0, 1).round(6)
 
 
-def describe_segments(table: pd.DataFrame) -> list[str]:
-    """The ranking as lines of a fixed-width table."""
-    shown = pd.DataFrame(table[["rank", "name", "poa", "poa_per_km2", "pod"]])
-    shown = shown.astype({"rank": object}).fillna({"rank": ""})
-    shown.columns = ["Rank", "Segment", "POA", "Per km²", "POD so far"]
-    return str(shown.to_string(index=False, float_format="{:.2%}".format, na_rep="")).splitlines()
-
-
 def _named_polygons(
     segments: gpd.GeoDataFrame, field: str, crs: str, feedback: Feedback
 ) -> tuple[list[str], list[shapely.Geometry]]:
+    """Return the names and the valid polygons of the segments, in `crs`."""
     if field:
         if (found := field_named(segments, field)) is None:
             raise InputError(f"The segments have no field “{field}”. Check its name.", "name_field")
@@ -113,7 +105,7 @@ def _named_polygons(
 
 
 def _names(segments: gpd.GeoDataFrame, field: str) -> list[str]:
-    """Each segment's text in `field`, or in the first of the usual fields, or else its number from 1."""
+    """Return each segment's text in `field`, or in the first of the usual fields, or else its number from 1."""
     if not field:
         usual = [field_named(segments, name) for name in _NAME_FIELDS]
         field = next((found for found in usual if found), "")
@@ -122,7 +114,10 @@ def _names(segments: gpd.GeoDataFrame, field: str) -> list[str]:
 
 
 def _report_left_out(segments: gpd.GeoDataFrame, kept: int, feedback: Feedback) -> None:
-    """Markers, lines and CalTopo's folders are no segments. Anything else that is left out was meant as one."""
+    """Report the features that are not ranked.
+
+    Markers, lines and CalTopo's folders are no segments. Anything else was meant as one, and gets a warning.
+    """
     shapes = segments.geometry.to_numpy()
     is_other = ~shapely.is_empty(shapes) & np.isin(shapely.get_dimensions(shapes), (0, 1))
     if "class" in segments:
@@ -138,7 +133,7 @@ def _report_left_out(segments: gpd.GeoDataFrame, kept: int, feedback: Feedback) 
 
 
 def _cell_shares(grid: Grid, polygon: shapely.Geometry) -> tuple[Ints, Floats]:
-    """The cells that the polygon touches, and the share of each that it holds."""
+    """Return the cells that a polygon touches, and the share of each that it holds."""
     centres = _centres_around(grid, polygon)
     # A cell whose centre is farther than this from the outline lies wholly on one side of it.
     reach_m = 0.75 * grid.cell_m
@@ -154,7 +149,7 @@ def _cell_shares(grid: Grid, polygon: shapely.Geometry) -> tuple[Ints, Floats]:
 
 
 def _centres_around(grid: Grid, polygon: shapely.Geometry) -> Floats:
-    """The centres of the cells in the square around the polygon."""
+    """Return the centres of the cells in the square around a polygon."""
     west, south, east, north = polygon.bounds
     middle = ((west + east) / 2, (south + north) / 2)
     square, _ = grid.crop(middle, max(east - west, north - south) / 2)

@@ -1,4 +1,4 @@
-"""What is known of the missing person, beyond the IPP and the profile."""
+"""A case holds what is known of the missing person, beyond the IPP and the profile."""
 
 from __future__ import annotations
 
@@ -14,15 +14,16 @@ from ..values.parameters import case
 from ..values.parameters.fields import check_declared, setting
 from .hypothesis import Hypothesis, hypothesis_of_record, hypothesis_record
 
-_OF_UNRATED_CLUES = 0.5
+_SHARE_OF_UNRATED_CLUES = 0.5
 _SAME_PLACE_DEG = 1e-5
 
 
 @dataclass(frozen=True, kw_only=True)
 class Case:
-    """`hypotheses` include the clues. `terrain` and `climate` choose the profiles of their subjects.
+    """A case holds the direction of travel, the clues and hypotheses, and the time missing.
 
-    `height_span_m` is that of the ground near the IPP, if the terrain class was told from it.
+    `hypotheses` include the clues. `terrain` and `climate` choose the profiles of their subjects. `height_span_m` is
+    that of the ground near the IPP, if the terrain class was told from it.
     """
 
     direction_deg: float | None = setting(case.DIRECTION_DEG)
@@ -59,27 +60,30 @@ class Case:
 
     @property
     def shapes_the_map(self) -> bool:
-        """Whether it moves any probability."""
+        """Return whether the case moves any probability."""
         return self.direction_deg is not None or bool(self.hypotheses)
 
     @property
     def weights(self) -> list[float]:
-        """The weight that each hypothesis is given."""
+        """Return the weight that each hypothesis is given."""
         return weights_of(self.hypotheses)
 
     @property
     def shares(self) -> list[float]:
-        """The chance that each hypothesis has on the map, which is the figure to show."""
+        """Return the chance that each hypothesis has on the map, which is the figure to show."""
         return shares_of(self.hypotheses)
 
-    def with_news(
+    def with_additions(
         self, hypotheses: Sequence[Hypothesis], hours_missing: float | None, cut_at_reach: bool, feedback: Feedback
     ) -> Case:
-        """With more hypotheses, and any new time. One at the place of another replaces it, or at 0 removes it."""
+        """Return the case with more hypotheses, and with any new time missing.
+
+        A hypothesis at the place of another replaces it, or removes it if its weight is 0.
+        """
         kept = list(self.hypotheses)
         added = []
         for new in hypotheses:
-            same = [old for old in kept if old.is_clue == new.is_clue and _is_same_guess(old, new)]
+            same = [old for old in kept if old.is_clue == new.is_clue and _is_same_hypothesis(old, new)]
             if same:
                 kept.remove(same[0])
                 outcome = "removed" if new.weight == 0 else "replaced"
@@ -99,7 +103,10 @@ class Case:
         return replace(changed, hours_missing=hours_missing, cut_at_reach=cut_at_reach)
 
     def with_direction(self, direction_deg: float | None, confidence: float | None, feedback: Feedback) -> Case:
-        """With any new direction of travel. It replaces the earlier one, or at a confidence of 0 removes it."""
+        """Return the case with any new direction of travel, which replaces the earlier one.
+
+        A confidence of 0 removes the earlier direction.
+        """
         if direction_deg is None:
             # Any other confidence than 1 is refused without a direction. Saved models hold 1, although nobody typed it.
             if confidence is not None and confidence != self.direction_confidence:
@@ -118,12 +125,16 @@ class Case:
         return replace(self, direction_deg=direction_deg, direction_confidence=confidence or 1.0)
 
     def record(self) -> dict[str, Any]:
-        """Ready for JSON. The span of the heights is stored beside it, where earlier releases pass it over."""
+        """Return the case as plain values for JSON.
+
+        The span of the heights is stored beside the record, where earlier releases pass it over.
+        """
         values = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "height_span_m"}
         return values | {"hypotheses": [hypothesis_record(each) for each in self.hypotheses]}
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Case:
+        """Return the case that `record` wrote."""
         hypotheses = tuple(map(hypothesis_of_record, record.get("hypotheses", ())))
         values: dict[str, Any] = record | {"hypotheses": hypotheses}
         return cls(**values)
@@ -132,7 +143,7 @@ class Case:
 def weights_of(hypotheses: Sequence[Hypothesis]) -> list[float]:
     """Return the weight of each hypothesis. The clues that have no confidence share a half."""
     unrated = sum(each.weight is None for each in hypotheses)
-    return [_OF_UNRATED_CLUES / unrated if each.weight is None else each.weight for each in hypotheses]
+    return [_SHARE_OF_UNRATED_CLUES / unrated if each.weight is None else each.weight for each in hypotheses]
 
 
 def shares_of(hypotheses: Sequence[Hypothesis]) -> list[float]:
@@ -141,7 +152,7 @@ def shares_of(hypotheses: Sequence[Hypothesis]) -> list[float]:
     return [weight / max(sum(weights), 1) for weight in weights]
 
 
-def _is_same_guess(old: Hypothesis, new: Hypothesis) -> bool:
-    """Two hypotheses may start at one point, with other subjects or directions."""
+def _is_same_hypothesis(old: Hypothesis, new: Hypothesis) -> bool:
+    """Return whether a hypothesis stands for an earlier one. Another subject or direction makes it a new one."""
     is_alike = old.is_clue or (old.subject, old.direction_deg) == (new.subject, new.direction_deg)
     return is_alike and bool(old.place.equals_exact(new.place, _SAME_PLACE_DEG))

@@ -1,4 +1,4 @@
-"""Giving a scenario its cover: from features, from rasters, or from rasters with the features where those end."""
+"""A scenario's cover comes from its features, from rasters, or from rasters with the features where those end."""
 
 from __future__ import annotations
 
@@ -34,22 +34,26 @@ _ASSUMPTIONS = (
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Mapped:
-    """Classed `shapes` that end at `area`, with words for their `source`."""
+class MappedShapes:
+    """The mapped shapes are classed `shapes` that end at `area`. `source` names them for the user."""
 
     shapes: gpd.GeoDataFrame
     area: shapely.Geometry
     source: str
 
     def cover(self, grid: Grid) -> MappedCover:
+        """Return what the shapes cover of each cell."""
         return mapped_cover(grid, self.shapes, self.area)
 
     def canopy(self, grid: Grid, cover: MappedCover) -> Canopy:
+        """Return the canopy that this cover makes."""
         return Canopy(grid=grid, gap=cover.gap, source=self.source, is_from_features=True)
 
 
-def with_cover(scenario: Scenario, mapped: Mapped | None, rasters: RasterCover | None, feedback: Feedback) -> Scenario:
-    """The scenario with this cover in place of any that it had. The log says what that is."""
+def with_cover(
+    scenario: Scenario, mapped: MappedShapes | None, rasters: RasterCover | None, feedback: Feedback
+) -> Scenario:
+    """Return the scenario with this cover in place of any that it had, and log what the cover is."""
     grid = scenario.grid
     if mapped is not None and not tells_of_cover(mapped.shapes):
         mapped = None
@@ -70,9 +74,9 @@ def with_cover(scenario: Scenario, mapped: Mapped | None, rasters: RasterCover |
 
 
 def _joined(
-    scenario: Scenario, mapped: Mapped | None, rasters: RasterCover, feedback: Feedback
+    scenario: Scenario, mapped: MappedShapes | None, rasters: RasterCover, feedback: Feedback
 ) -> tuple[Canopy, Floats]:
-    """The rasters' canopy with the mapped buildings in it, and each cell's share under trees."""
+    """Return the rasters' canopy with the mapped buildings in it, and each cell's share under trees."""
     grid = scenario.grid
     if mapped is None:
         feedback.info("No buildings are mapped here, so only those that the raster holds hide anyone.")
@@ -98,4 +102,5 @@ def _joined(
 
 
 def _share_of_map(scenario: Scenario, share_of_cell: Floats | Bools) -> float:
+    """Return the share of the map's probability that lies on these shares of its cells."""
     return float((scenario.probability * share_of_cell).sum()) / scenario.total

@@ -32,24 +32,28 @@ _GAUSS_POINTS = (0.5 - 12**-0.5, 0.5 + 12**-0.5)
 
 @dataclass(frozen=True, kw_only=True)
 class Direction:
-    """`grid_bearing` is in radians, clockwise from the grid's north. `confidence` is the chance that it is right."""
+    """A direction of travel is a factor on the bearing from where the person set out.
+
+    `grid_bearing` is in radians, clockwise from the grid's north. `confidence` is the chance that it is right.
+    """
 
     grid_bearing: float
     confidence: float
 
     @classmethod
     def from_true_north(cls, degrees: float, confidence: float, start: Position, crs: str) -> Direction:
+        """Return the direction that is `degrees` from true north at `start`, on the grid of `crs`."""
         lon, lat, _ = GEOD.fwd(start.lon, start.lat, degrees, 100.0)
         east_m, north_m = np.subtract(to_xy(Position(lat=lat, lon=lon), crs), to_xy(start, crs))
         return cls(grid_bearing=math.atan2(east_m, north_m), confidence=confidence)
 
     def angle_off(self, east_m: Floats, north_m: Floats) -> Floats:
-        """How far the bearing of each offset lies from this direction, from 0 to pi."""
+        """Return how far the bearing of each offset lies from this direction, from 0 to pi."""
         turn = np.arctan2(east_m, north_m) - self.grid_bearing
         return np.asarray(np.abs((turn + math.pi) % math.tau - math.pi))
 
     def factor(self, east_m: Floats, north_m: Floats) -> Floats:
-        """The factor at offsets from the start. Its mean around any ring is 1."""
+        """Return the factor at offsets from the start. Its mean around any ring is 1."""
         angle = self.angle_off(east_m, north_m)
         bell = math.sqrt(math.tau) / _BELL_WIDTH * np.exp(-0.5 * (angle / _BELL_WIDTH) ** 2)
         if_sure = _BELL_SHARE * bell + _CARDIOID_SHARE * (1 + np.cos(angle)) + _EVEN_SHARE
@@ -57,19 +61,20 @@ class Direction:
 
 
 def _standard_score(profile: Profile, distance_m: Floats) -> Floats:
+    """Return how many standard deviations the logarithm of each distance lies above the profile's mean."""
     mu, sigma = profile.log_normal
     score: Floats = (np.log(np.maximum(distance_m, 1e-9) / 1000) - mu) / sigma
     return score
 
 
 def share_within(profile: Profile, distance_m: Floats) -> Floats:
-    """The probability that the person is within each distance of the IPP."""
+    """Return the probability that the person is within each distance of the IPP."""
     share: Floats = ndtr(_standard_score(profile, distance_m))
     return share
 
 
 def density_per_m(profile: Profile, distance_m: Floats) -> Floats:
-    """The probability per metre of distance."""
+    """Return the probability per metre of distance."""
     _, sigma = profile.log_normal
     scale = sigma * math.sqrt(2 * math.pi) * np.maximum(distance_m, 1e-9)
     density: Floats = np.exp(-0.5 * _standard_score(profile, distance_m) ** 2) / scale
@@ -77,7 +82,7 @@ def density_per_m(profile: Profile, distance_m: Floats) -> Floats:
 
 
 def level_radius_m(profile: Profile) -> float:
-    """The radius within which the probability is spread evenly, to fill the log-normal's dip at the IPP.
+    """Return the radius within which the probability is spread evenly, to fill the log-normal's dip at the IPP.
 
     It is where the density has fallen to its mean inside, so the even part joins the rest without a step. It never
     passes the smallest ring, which keeps its share.
@@ -105,7 +110,7 @@ def cell_probabilities(
     level_m: float = 0.0,
     direction: Direction | None = None,
 ) -> Floats:
-    """The probability of each cell if all ground were alike. Within `level_m` of the start it is spread evenly."""
+    """Return each cell's probability if all ground were alike. Within `level_m` of the start it is spread evenly."""
     distance_m = grid.distances_m(start_xy)
     probability = density_per_m(profile, distance_m)
     probability *= grid.cell_area_m2 / (2 * math.pi) / np.maximum(distance_m, grid.cell_m)
@@ -125,7 +130,10 @@ def cell_probabilities(
 def _near_probabilities(
     profile: Profile, near: Grid, start_xy: tuple[float, float], level_m: float, direction: Direction | None
 ) -> Floats:
-    """Near the start the density changes within a cell, so thin rings are dealt out to the cells, point by point."""
+    """Return the probabilities of the cells near the start, where the density changes within a cell.
+
+    Thin rings are dealt out to the cells, point by point.
+    """
     edges_m = np.arange(0, 1.5 * (_NEAR_CELLS + 1), 1 / _RADIAL_STEPS_PER_CELL) * near.cell_m
     within = share_within(profile, np.maximum(edges_m, level_m))
     if level_m:
@@ -144,7 +152,7 @@ def _near_probabilities(
 
 
 def integrals_over(profile: Profile, model: str, polygons: Geometries, ipp_xy: tuple[float, float]) -> Floats:
-    """Area × mean distance term of each polygon, up to a factor that all share.
+    """Return each polygon's area times its mean distance term, up to a factor that all share.
 
     The term depends on distance alone, so by Green's theorem its integral is the sum, around the outline, of the
     angle that each edge sweeps times the term's integral along the ray out to that edge.
@@ -164,7 +172,7 @@ def integrals_over(profile: Profile, model: str, polygons: Geometries, ipp_xy: t
 
 
 def _ray_integral(profile: Profile, model: str, distance_m: Floats) -> Floats:
-    """The integral of distance × the model's distance term from the IPP out to each distance, up to a factor."""
+    """Return the integral of distance × the model's distance term from the IPP to each distance, up to a factor."""
     score = _standard_score(profile, distance_m)
     if model != "paper":  # the term is pdf / distance, which gives the CDF
         return np.asarray(ndtr(score))

@@ -1,4 +1,4 @@
-"""The feature layer: classed shapes as polygons, each with its area and its POA."""
+"""The feature layer holds classed shapes as polygons, each with its area and its POA."""
 
 from __future__ import annotations
 
@@ -25,9 +25,9 @@ _CORRIDOR_DETAIL = 1 / 30  # of a cell
 def feature_layer(
     shapes: gpd.GeoDataFrame, settings: MapSettings, data_date: str | None, feedback: Feedback
 ) -> gpd.GeoDataFrame:
-    """The layer for `shapes` in the circle, with the lowest weights first so that the highest are drawn on top.
+    """Return the feature layer for the `shapes` in the circle. Shapes that bring a `poa` keep it.
 
-    Shapes that bring a `poa` keep it.
+    The lowest weights come first, so that the highest are drawn on top.
     """
     if settings.boundary is not None:
         shapes = clip_shapes(shapes, settings.boundary, feedback)
@@ -54,14 +54,14 @@ def feature_layer(
 
 
 def _batches(count: int, feedback: Feedback) -> Iterator[slice]:
-    """Slices that cover `count` items, with a report of progress before each."""
+    """Yield slices that cover `count` items, and report the progress before each."""
     for start in range(0, count, _BATCH):
         feedback.progress(start / count)
         yield slice(start, start + _BATCH)
 
 
 def _polygons_of(shapes: gpd.GeoDataFrame, settings: MapSettings, feedback: Feedback) -> Geometries:
-    """A polygon for each shape, without what lies in the sea."""
+    """Return a polygon for each shape, without what lies in the sea."""
     polygons = shapes.geometry.to_numpy().copy()
     for batch in _batches(len(shapes), feedback):
         polygons[batch] = _widened(polygons[batch], settings.cell_m, settings.search_area)
@@ -69,7 +69,7 @@ def _polygons_of(shapes: gpd.GeoDataFrame, settings: MapSettings, feedback: Feed
 
 
 def _widened(shapes: Geometries, cell_m: float, area: shapely.Geometry) -> Geometries:
-    """The shapes with lines as corridors and points as squares, each a cell wide and cut to `area`."""
+    """Return the shapes with lines as corridors and points as squares, each a cell wide and cut to `area`."""
     is_line = shapely.get_dimensions(shapes) == 1
     is_point = shapely.get_dimensions(shapes) == 0
     lines = shapely.simplify(shapes[is_line], cell_m * _CORRIDOR_DETAIL, preserve_topology=False)
@@ -84,7 +84,7 @@ def _widened(shapes: Geometries, cell_m: float, area: shapely.Geometry) -> Geome
 
 
 def _poa(polygons: Geometries, weights: Floats, settings: MapSettings, feedback: Feedback) -> Floats:
-    """Each polygon's weight × area × mean distance term, as a share of the sum over all."""
+    """Return each polygon's weight × area × mean distance term, as a share of the sum over all."""
     scores = np.zeros(len(polygons))
     for batch in _batches(len(polygons), feedback):
         integrals = integrals_over(settings.profile, settings.model, polygons[batch], settings.ipp_xy)
@@ -93,7 +93,7 @@ def _poa(polygons: Geometries, weights: Floats, settings: MapSettings, feedback:
 
 
 def _source_wkt(shapes: gpd.GeoDataFrame) -> NDArray[np.object_]:
-    """Each line and point as text in longitude and latitude, and None for each polygon."""
+    """Return each line and point as text in longitude and latitude, and None for each polygon."""
     is_thin = shapely.get_dimensions(shapes.geometry.to_numpy()) < 2
     in_degrees = shapes.geometry[is_thin].to_crs(WGS84).to_numpy()
     texts = np.full(len(shapes), None, dtype=object)

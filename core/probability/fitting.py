@@ -1,4 +1,4 @@
-"""Fitting distance distributions to percentiles, as the paper does."""
+"""Distributions of distance are fitted to percentiles, as the paper does it."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _FEW_CASES = 20
 
 @dataclass(frozen=True)
 class Fit:
-    """A distribution of distance in km (one of scipy's, frozen), and its error on the given distances."""
+    """A fit is one of scipy's frozen distributions of distance in km, with its error on the given distances."""
 
     distribution: Any
     parameters: str
@@ -31,7 +31,7 @@ class Fit:
 
 @dataclass(frozen=True, kw_only=True)
 class DistanceFits:
-    """`percentiles` maps a share of the finds to a distance in km. `fits` holds normal, gamma and log-normal."""
+    """The fits are a normal, a gamma and a log-normal one. `percentiles` maps a share of the finds to km."""
 
     percentiles: Mapping[float, float]
     fits: Mapping[str, Fit]
@@ -39,18 +39,19 @@ class DistanceFits:
 
     @property
     def best(self) -> str:
+        """Return the name of the distribution with the least error."""
         return min(self.fits, key=lambda name: self.fits[name].rmse_km)
 
     @property
     def radii_km(self) -> tuple[float, ...]:
-        """The four rings: as given if exactly these were given, and else from the log-normal."""
+        """Return the four rings, as given if exactly these were given, and else from the log-normal."""
         if tuple(self.percentiles) == SIZE_SHARES:
             return tuple(self.percentiles.values())
         return tuple(float(f"{radius:.5g}") for radius in self.fits["log-normal"].distribution.ppf(SIZE_SHARES))
 
 
 def fit_percentiles(percentiles: Mapping[float, float], cases_km: Sequence[float] = ()) -> DistanceFits:
-    """Least squares on the distances: in km for the normal and the gamma, and in logs for the log-normal."""
+    """Return the least-squares fits to the distances, in km for the normal and the gamma and else in logarithms."""
     percentiles = dict(sorted(percentiles.items()))
     if len(percentiles) < 2:
         raise InputError("A fit needs at least two percentiles. Give more, such as “50=1.8; 95=9.9”.")
@@ -64,7 +65,7 @@ def fit_percentiles(percentiles: Mapping[float, float], cases_km: Sequence[float
 
 
 def _fits(shares: Floats, km: Floats) -> dict[str, Fit]:
-    """Each distribution by name, fitted so that the `shares` of the finds lie within the distances `km`."""
+    """Return each distribution by name, fitted so that the `shares` of the finds lie within the distances `km`."""
 
     def fit(distribution: Any, parameters: str) -> Fit:
         errors_km = distribution.ppf(shares) - km
@@ -81,7 +82,7 @@ def _fits(shares: Floats, km: Floats) -> dict[str, Fit]:
 
 
 def fit_cases(cases_km: Sequence[float], feedback: Feedback) -> DistanceFits:
-    """The fit to the cases' 25th, 50th, 75th and 95th percentiles."""
+    """Return the fits to the cases' 25th, 50th, 75th and 95th percentiles."""
     if len(cases_km) < _FEWEST_CASES:
         raise InputError(f"There are only {len(cases_km)} cases. A fit needs at least {_FEWEST_CASES}.")
     if len(cases_km) < _FEW_CASES:
@@ -96,7 +97,10 @@ def fit_cases(cases_km: Sequence[float], feedback: Feedback) -> DistanceFits:
 
 
 def _gamma(shares: Floats, km: Floats) -> tuple[float, float]:
-    """The best shape and scale. For a given shape the best scale is linear, which leaves a search in one dimension."""
+    """Return the best shape and scale of a gamma distribution.
+
+    For a given shape the best scale is linear, which leaves a search in one dimension.
+    """
 
     def scale_and_error(log_shape: float) -> tuple[float, float]:
         unit = stats.gamma.ppf(shares, np.exp(log_shape))

@@ -1,4 +1,4 @@
-"""One guess at where the person went."""
+"""A hypothesis is one account of where the person went."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _WIDEST_PING_M = 50_000
 
 @dataclass(frozen=True)
 class Hypothesis:
-    """A point that the person may have set out from, a polygon that they may be in, or a clue.
+    """A hypothesis is a point that the person may have set out from, a polygon that they may be in, or a clue.
 
     A map is the weighted sum of its hypotheses. What their weights lack to 1 stays around the IPP.
 
@@ -67,12 +67,12 @@ class Hypothesis:
 
     @property
     def parameter(self) -> str:
-        """The one that an error about it names."""
+        """Return the parameter that an error about this hypothesis names."""
         return "clue" if self.is_clue else "hypotheses"
 
     @property
     def position(self) -> Position:
-        """The point, or one in the polygon."""
+        """Return the hypothesis's point, or a point in its polygon."""
         point = self.place.representative_point()
         return Position(lat=point.y, lon=point.x)
 
@@ -105,7 +105,7 @@ class Hypothesis:
 
 
 def hypothesis_record(hypothesis: Hypothesis) -> dict[str, Any]:
-    """Ready for JSON."""
+    """Return a hypothesis as plain values for JSON."""
     record = asdict(hypothesis) | {"place": shapely.to_wkt(hypothesis.place, rounding_precision=-1)}
     if hypothesis.radius_m is None:
         del record["radius_m"]
@@ -113,6 +113,7 @@ def hypothesis_record(hypothesis: Hypothesis) -> dict[str, Any]:
 
 
 def hypothesis_of_record(record: dict[str, Any]) -> Hypothesis:
+    """Return the hypothesis that `hypothesis_record` wrote."""
     return Hypothesis(**record | {"place": shapely.from_wkt(record["place"])})
 
 
@@ -126,7 +127,10 @@ def _shape_and_radius(place: Any) -> tuple[shapely.Geometry, float | None]:
 
 
 def _in_degrees(place: shapely.Geometry) -> shapely.Geometry:
-    """Flat, and rounded to a tenth of a millimetre so that it is the same before and after it is stored."""
+    """Return a place without heights, and refuse one that is not in degrees.
+
+    It is rounded to a tenth of a millimetre, so that it is the same before and after it is stored.
+    """
     if place.is_empty:
         raise InputError("The shape is empty. Draw it again, or delete it.")
     if not (np.abs(shapely.get_coordinates(place)) <= (180, 90)).all():

@@ -28,7 +28,7 @@ from .origin import Origin
 from .parts import Part
 from .scenario import Scenario
 from .settings import MapSettings
-from .weights import Ground
+from .weights import Weighting
 
 _MUCH_WATER = 0.05
 
@@ -52,26 +52,26 @@ def probability_map(
     whole_rings: bool = True,
     rasters: RasterCover | None = None,
 ) -> Scenario:
-    """The map for `shapes`: points, lines and polygons with a `class`, in the settings' CRS.
+    """Return the map for `shapes`, which are points, lines and polygons with a `class` in the settings' CRS.
 
-    A polygon's map is cut from that of the circle around it. Without `whole_rings` the shapes cover only the
-    polygon, which then gets the share of each ring that it has by area. Unmapped cells get the land cover of `rasters`.
+    A polygon's map is cut from that of the circle around it. Without `whole_rings` the shapes cover only the polygon,
+    which then gets the share of each ring that it has by area. Unmapped cells get the land cover of `rasters`.
     """
     grid = settings.grid
     in_circle = grid.distances_m(settings.ipp_xy) <= settings.radius_m
     searched = _within_boundary(in_circle, grid, settings)
     landscape = Landscape(grid=grid, shapes=shapes)
     rim = shapely.GeometryCollection([settings.disc.boundary, settings.search_area.boundary])
-    ground = Ground.of(landscape, settings.model, settings.background_weight, rim, feedback.part(0, 0.3))
-    cover = ground.mapped_cover(settings.profile, feedback.part(0.3, 0.6))
+    weighting = Weighting.of(landscape, settings.model, settings.background_weight, rim, feedback.part(0, 0.3))
+    cover = weighting.mapped_cover(settings.profile, feedback.part(0.3, 0.6))
     if rasters is not None and rasters.land_cover is not None:
-        ground = replace(ground, land_cover=rasters.land_cover)
-        filled = ground.filled(cover)
+        weighting = replace(weighting, land_cover=rasters.land_cover)
+        filled = weighting.filled(cover)
         origin = _with_world_cover(origin, cover[searched], filled[searched], rasters.credit, feedback)
         cover = filled
 
     cells = in_circle if whole_rings and settings.model != "paper" else searched
-    probability = _sum_of_parts(settings, ground, cover, cells, searched, feedback.part(0.6, 0.9))
+    probability = _sum_of_parts(settings, weighting, cover, cells, searched, feedback.part(0.6, 0.9))
     scenario = Scenario(
         grid=grid,
         probability=probability,
@@ -93,7 +93,10 @@ def probability_map(
 
 
 def on_even_ground(part: Part, model: str, grid: Grid) -> Floats:
-    """Each cell's probability in one part, if all ground were alike. A polygon's and the paper's need scaling."""
+    """Return each cell's probability in one part if all ground were alike.
+
+    The values of a polygon, and those of the model paper, still need scaling.
+    """
     if not part.is_point:
         return marked_cells(grid, np.array([part.place])).astype(float)
     margin = round(part.radius_m / grid.cell_m)
@@ -123,10 +126,10 @@ def _from_point(part: Part, model: str, grid: Grid) -> Floats:
 
 
 def _sum_of_parts(
-    settings: MapSettings, ground: Ground, cover: Ints, cells: Bools, searched: Bools, feedback: Feedback
+    settings: MapSettings, weighting: Weighting, cover: Ints, cells: Bools, searched: Bools, feedback: Feedback
 ) -> Floats:
-    """Each part is shared out over the `cells`, and the sum is cut to those `searched`."""
-    usual_weights = ground.weights(settings.profile, cover)
+    """Return the weighted sum of the parts, each shared out over the `cells`, cut to the cells that are `searched`."""
+    usual_weights = weighting.weights(settings.profile, cover)
     _check_ground(cover[searched], usual_weights[searched])
     probability = np.zeros(cover.shape)
     for done, part in enumerate(settings.parts):
@@ -138,14 +141,14 @@ def _sum_of_parts(
         if part.profile.weights == settings.profile.weights:
             weights = usual_weights
         else:
-            weights = ground.weights(part.profile, ground.filled(ground.mapped_cover(part.profile)))
+            weights = weighting.weights(part.profile, weighting.filled(weighting.mapped_cover(part.profile)))
         probability[cells] += part.share * _part_map(part, settings, weights[cells], cells)
     probability[~searched] = 0
     return probability
 
 
 def _part_map(part: Part, settings: MapSettings, weights: Floats, cells: Bools) -> Floats:
-    """The probability of each of the `cells`, which have these `weights`, if this part is the true one."""
+    """Return the probability of each of the `cells`, which have these `weights`, if this part is the true one."""
     grid = settings.grid
     even = on_even_ground(part, settings.model, grid)[cells]
     if not even.any():
@@ -157,7 +160,7 @@ def _part_map(part: Part, settings: MapSettings, weights: Floats, cells: Bools) 
         )
     if part.is_point and settings.model != "paper":
         rings_m = [1000 * km for km in part.profile.radii_km] if settings.model == "empirical" else []
-        return calibrate(even, weights, grid.distances_m(part.xy)[cells], grid.cell_m, rings_m)
+        return _calibrate(even, weights, grid.distances_m(part.xy)[cells], grid.cell_m, rings_m)
     weighted = weights * even
     weighted /= weighted.sum()
     if part.is_point or settings.boundary is None:
@@ -167,7 +170,7 @@ def _part_map(part: Part, settings: MapSettings, weights: Floats, cells: Bools) 
 
 
 def _with_world_cover(origin: Origin, cover: Ints, filled: Ints, credit: str, feedback: Feedback) -> Origin:
-    """An origin that says where the land cover of unmapped cells comes from."""
+    """Return the origin with WorldCover as a source, and report how much of the land cover that has filled in."""
     is_new = filled != cover
     feedback.info(
         f"ESA WorldCover gives the land cover of {is_new.mean():.1%} of the search area, where nothing is mapped."
@@ -185,7 +188,7 @@ def _with_world_cover(origin: Origin, cover: Ints, filled: Ints, credit: str, fe
 
 
 def _within_boundary(in_circle: Bools, grid: Grid, settings: MapSettings) -> Bools:
-    """Those cells of the circle whose centres lie in the settings' boundary, or all if there is none."""
+    """Return which cells of the circle have their centres in the settings' boundary. Without one, all do."""
     if settings.boundary is None:
         return in_circle
     polygons, _ = simple_parts(np.array([settings.boundary]))
@@ -197,6 +200,7 @@ def _within_boundary(in_circle: Bools, grid: Grid, settings: MapSettings) -> Boo
 
 
 def _check_ground(cover: Ints, weights: Floats) -> None:
+    """Refuse a search area in which no cell has a weight."""
     if (cover == COVERS.index(SEA)).all():
         raise InputError("The whole search area lies in the sea, which gets no probability. Check the position.", "ipp")
     if not weights.any():
@@ -208,6 +212,7 @@ def _check_ground(cover: Ints, weights: Floats) -> None:
 
 
 def _check_ashore(part: Part, cover: Ints, grid: Grid) -> None:
+    """Refuse a clue or a hypothesis that lies wholly in the sea."""
     place = part.place.buffer(part.radius_m) if part.radius_m else part.place
     under = cover[marked_cells(grid, np.array([place]))]
     if len(under) and (under == COVERS.index(SEA)).all():
@@ -219,6 +224,7 @@ def _check_ashore(part: Part, cover: Ints, grid: Grid) -> None:
 
 
 def _describe_cover(cover: Ints, probability: Floats, model: str) -> list[str]:
+    """Return lines for a log with the probability by class, and with the sea's share of the area."""
     shares = np.bincount(cover, probability, len(COVERS))[:-1]
     order = np.argsort(-shares, kind="stable")
     if model == "empirical":
@@ -236,15 +242,15 @@ def _describe_cover(cover: Ints, probability: Floats, model: str) -> list[str]:
     return lines
 
 
-def calibrate(
-    by_distance: Floats, weight: Floats, distance_m: Floats, cell_m: float, ironed_rings_m: Sequence[float] = ()
+def _calibrate(
+    by_distance: Floats, weight: Floats, distance_m: Floats, cell_m: float, exact_rings_m: Sequence[float] = ()
 ) -> Floats:
-    """Each cell's probability: proportional to `weight` around a ring, with `by_distance`'s total on each ring.
+    """Return each cell's probability, which follows `weight` around a ring and has `by_distance`'s total on it.
 
-    The arrays hold one value per cell. Weights are divided by their smoothed mean at each distance, several times
-    over. Where the land cover itself runs in rings that is not enough, and the smoothing narrows until it is.
-
-    Weights of high contrast leave ripples even so. Given the radii `ironed_rings_m`, those are ironed out too.
+    The arrays hold one value per cell. Weights are divided by their smoothed mean at each distance, several times over.
+    Where the land cover itself runs in rings that is not enough, and the smoothing narrows until it is. Weights of high
+    contrast leave ripples even so. Those are removed too if `exact_rings_m` gives the radii at which the probability
+    must stay closest.
     """
     band = _bands(distance_m)
     weighted = by_distance * weight
@@ -252,14 +258,14 @@ def calibrate(
     wanted = np.where(_has_ground(band, held, distance_m, cell_m), np.bincount(band, by_distance), 0)
     wanted *= by_distance.sum() / wanted.sum()
     factors = _smooth_factors(held, wanted)
-    if ironed_rings_m:
-        factors = _ironed(factors, held, wanted, _bands(np.array(ironed_rings_m)))
+    if exact_rings_m:
+        factors = _without_ripples(factors, held, wanted, _bands(np.array(exact_rings_m)))
     probability: Floats = weighted * factors[band]
     return probability
 
 
 def _smooth_factors(held: Floats, wanted: Floats) -> Floats:
-    """A factor for each band, as smooth as it can be, that brings the probability `held` close to that `wanted`."""
+    """Return the smoothest factor for each band that brings the probability `held` close to that `wanted`."""
     factor = np.ones(len(held))
     width = float(_BANDS_PER_SMOOTHING)
     while width >= 0.25:
@@ -275,10 +281,11 @@ def _smooth_factors(held: Floats, wanted: Floats) -> Floats:
     return factor
 
 
-def _ironed(factors: Floats, held: Floats, wanted: Floats, ring_bands: Ints) -> Floats:
-    """The flattest factors that keep the probability within each distance near that `wanted`, and nearer at the rings.
+def _without_ripples(factors: Floats, held: Floats, wanted: Floats, ring_bands: Ints) -> Floats:
+    """Return the flattest factors that keep the probability within each distance near that `wanted`.
 
-    Their logarithm runs straight between knots. Where that is too stiff for the ground, `factors` stay as they are.
+    The tolerance is tighter at the rings. The factors' logarithm runs straight between knots. Where that is too stiff
+    for the ground, `factors` are returned as they are.
     """
     bands = np.arange(len(held))
     knots = np.arange(0, len(held) + _BANDS_PER_KNOT, _BANDS_PER_KNOT)
@@ -304,19 +311,22 @@ def _ironed(factors: Floats, held: Floats, wanted: Floats, ring_bands: Ints) -> 
     logs = least_squares(costs, start, slopes, method="lm", ftol=1e-4, max_nfev=60).x
     if (np.abs(errors(logs)) > tolerance + _TOLERANCE_AT_RINGS).any():
         return factors
-    ironed = np.exp(between @ logs)
-    return np.asarray(ironed * wanted.sum() / (held * ironed).sum())
+    flattened = np.exp(between @ logs)
+    return np.asarray(flattened * wanted.sum() / (held * flattened).sum())
 
 
 def _bands(distance_m: Floats) -> Ints:
-    """Distance bands that are an equal share of the smoothing wide: even near the IPP, growing beyond."""
+    """Return the band of each distance.
+
+    A band is a fixed share of the smoothing wide, and so grows far from the IPP.
+    """
     knee_m = _NEAR_SMOOTHING_M / _FAR_SMOOTHING_SHARE
     stretched = np.minimum(distance_m / knee_m, 1) + np.log(np.maximum(distance_m / knee_m, 1))
     return np.asarray(stretched * (_BANDS_PER_SMOOTHING / _FAR_SMOOTHING_SHARE), dtype=np.int64)
 
 
 def _has_ground(band: Ints, held: Floats, distance_m: Floats, cell_m: float) -> Bools:
-    """Whether some cell with weight reaches each band. The other bands hand their share to these."""
+    """Return whether some cell with weight reaches each band. The other bands hand their share to these."""
     band_m = np.bincount(band, distance_m) / np.maximum(np.bincount(band), 1)
     ground_m = band_m[held > 0]
     first_near = np.searchsorted(ground_m, band_m - cell_m)

@@ -1,4 +1,4 @@
-"""What a map records about where it came from."""
+"""A map records where it came from: its data, its model and its earlier searches."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from ..values.vocabulary import TAG_TABLES
 
 @dataclass(frozen=True, kw_only=True)
 class PastSearch:
-    """A search that found nobody. `success` is the chance that it or an earlier one would have.
+    """A past search found nobody. `success` is the chance that it or an earlier one would have.
 
     `before` and `after` are fingerprints of the map that its flights were applied to, and of the result.
     """
@@ -27,7 +27,7 @@ class PastSearch:
 
 @dataclass(frozen=True, kw_only=True)
 class DataFiles:
-    """References to the files of a map's data, so that it can be read again when the map grows.
+    """The data files are references to a map's data, so that it can be read again when the map grows.
 
     With `use_osm` and no `osm_file` it was a download. `canopy` is empty for a download, and None without any. `size`
     is the ring that was asked for, which a far polygon can hide.
@@ -55,7 +55,7 @@ class DataFiles:
 
 @dataclass(frozen=True, kw_only=True)
 class Origin:
-    """`warnings` are those given while the map was built, which later steps repeat.
+    """An origin says how a map was made. `warnings` were given while it was built, and later steps repeat them.
 
     `spot_heights` are those of the map data, as longitude, latitude and metres. They tell the unit of an elevation.
     """
@@ -71,7 +71,7 @@ class Origin:
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Origin:
-        """The reverse of `dataclasses.asdict` by way of JSON."""
+        """Return the origin that `dataclasses.asdict` wrote to JSON."""
         origin = cls(**record)
         searches = tuple(PastSearch(**each) for each in record.get("searches", ()))
         spots = tuple((lon, lat, height_m) for lon, lat, height_m in origin.spot_heights)
@@ -80,5 +80,5 @@ class Origin:
 
     @property
     def success(self) -> float:
-        """The cumulative probability of success of the searches so far."""
+        """Return the cumulative probability of success of the searches so far."""
         return self.searches[-1].success if self.searches else 0.0

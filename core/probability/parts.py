@@ -1,4 +1,4 @@
-"""The parts of which a map is the weighted sum: the IPP's, and one for each hypothesis and clue."""
+"""A map is the weighted sum of its parts: the IPP's, and one for each hypothesis and clue."""
 
 from __future__ import annotations
 
@@ -29,7 +29,10 @@ _NO_SHARE = 1e-9
 
 @dataclass(frozen=True, kw_only=True)
 class Part:
-    """`place` is a point or a polygon in the map's CRS. The IPP's part has no `hypothesis`."""
+    """A part is one term of a map's sum. `place` is a point or a polygon in the map's CRS.
+
+    The IPP's part has no `hypothesis`.
+    """
 
     name: str
     share: float
@@ -44,22 +47,22 @@ class Part:
 
     @property
     def xy(self) -> tuple[float, float]:
-        """Of a point."""
+        """Return the x and y of a part that is a point."""
         return self.place.x, self.place.y
 
     @property
     def radius_m(self) -> float:
-        """How far from its point the true start may lie."""
+        """Return how far from the part's point the true start may lie."""
         return (self.hypothesis and self.hypothesis.radius_m) or 0.0
 
     @property
     def parameter(self) -> str:
-        """The one that an error about it names."""
+        """Return the parameter that an error about this part names."""
         return "ipp" if self.hypothesis is None else self.hypothesis.parameter
 
 
 def parts_of(case: Case, ipp: Position, profile: Profile, crs: str) -> list[Part]:
-    """The IPP's part, and then those of the hypotheses that have a weight. Their shares sum to 1."""
+    """Return the IPP's part, and then those of the hypotheses that have a weight. Their shares sum to 1."""
     parts = []
     for hypothesis, share, name in zip(case.hypotheses, case.shares, _names(case.hypotheses), strict=True):
         _check_nearness(hypothesis, name, ipp)
@@ -78,7 +81,7 @@ def parts_of(case: Case, ipp: Position, profile: Profile, crs: str) -> list[Part
 
 
 def radius_holding(parts: Sequence[Part], size: str) -> float:
-    """The radius around the IPP that holds each point's ring of that size, and each polygon."""
+    """Return the radius around the IPP that holds each point's ring of that size, and each polygon."""
     of_ipp, *others = parts
     reaches_m = []
     for part in others:
@@ -101,7 +104,7 @@ def describe_terrain(parts: Sequence[Part], case: Case) -> list[str]:
 
 
 def describe_parts(parts: Sequence[Part], case: Case) -> list[str]:
-    """The direction and each part's share, as lines for a log or a report. A plain map has none."""
+    """Return lines for a log or a report with the direction and each part's share. A plain map has none."""
     of_ipp, *others = parts
     lines = []
     if case.direction_deg is not None:
@@ -124,7 +127,7 @@ def describe_parts(parts: Sequence[Part], case: Case) -> list[str]:
 
 
 def warn_of_parts(parts: Sequence[Part], case: Case, boundary: shapely.Geometry | None, feedback: Feedback) -> None:
-    """Of weights that leave the IPP nothing, and of places that seem mistaken."""
+    """Warn of weights that leave the IPP nothing, and of places that seem mistaken."""
     of_ipp, *others = parts
     if not of_ipp.share:
         total = sum(case.weights)
@@ -144,7 +147,7 @@ def warn_of_parts(parts: Sequence[Part], case: Case, boundary: shapely.Geometry 
 
 
 def parts_layer(parts: Sequence[Part], crs: str) -> gpd.GeoDataFrame:
-    """The hypotheses and clues as labelled points and polygons, with fields that give them again."""
+    """Return the hypotheses and clues as labelled points and polygons, from whose fields they can be read again."""
     rows = []
     for part in parts:
         if (hypothesis := part.hypothesis) is not None:
@@ -165,6 +168,7 @@ def parts_layer(parts: Sequence[Part], crs: str) -> gpd.GeoDataFrame:
 
 
 def _part(hypothesis: Hypothesis, name: str, share: float, case: Case, profile: Profile, crs: str) -> Part:
+    """Return a hypothesis's part, with the profile of its own subject if it names one."""
     if hypothesis.subject is not None and hypothesis.subject != profile.name.partition(",")[0]:
         profile = subject_profile(hypothesis.subject, case.terrain, case.climate)
     if isinstance(hypothesis.place, shapely.Point):
@@ -182,11 +186,12 @@ def _direction(known: Case | Hypothesis, start: Position, crs: str) -> Direction
 
 
 def _heading(known: Case | Hypothesis) -> str:
+    """Return a direction of travel and its confidence in words."""
     return f"{known.direction_deg:g}° from true north, with a confidence of {known.direction_confidence:.0%}"
 
 
 def _names(hypotheses: Sequence[Hypothesis]) -> list[str]:
-    """Such as: hypothesis “lake”, clue 1, clue 2."""
+    """Return a name for each hypothesis, such as hypothesis “lake”, clue 1 or clue 2."""
     names = []
     for at, each in enumerate(hypotheses):
         kind = "clue" if each.is_clue else "hypothesis"
@@ -196,6 +201,7 @@ def _names(hypotheses: Sequence[Hypothesis]) -> list[str]:
 
 
 def _check_nearness(hypothesis: Hypothesis, name: str, ipp: Position) -> None:
+    """Refuse a hypothesis that is too far from the IPP for any map to hold it."""
     lon_lat = shapely.get_coordinates(hypothesis.place)
     distance_km = _farthest_km(lon_lat, ipp)
     if distance_km <= MAX_RADIUS_KM:
@@ -211,6 +217,6 @@ def _check_nearness(hypothesis: Hypothesis, name: str, ipp: Position) -> None:
 
 
 def _farthest_km(lon_lat: Floats, ipp: Position) -> float:
-    """NaN if a point is not on Earth."""
+    """Return the distance from the IPP to the farthest point, or NaN if a point is not on Earth."""
     starts = np.broadcast_to((ipp.lon, ipp.lat), lon_lat.shape)
     return float(np.max(GEOD.inv(*starts.T.tolist(), *lon_lat.T.tolist())[2])) / 1000

@@ -1,4 +1,4 @@
-"""Sampling lost persons."""
+"""Lost persons are drawn at random from a map, from features, or evenly."""
 
 from __future__ import annotations
 
@@ -12,7 +12,6 @@ import shapely
 from ..geo.arrays import Bools, Floats, Geometries, Ints, simple_parts
 from ..geo.projection import WGS84, reproject, require_crs, to_position, utm_crs
 from ..geo.shapes import clip, clip_shapes
-from ..values.checks import check_kind
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.parameters.planning import COUNT, SEED, UNIFORM_SHARE
@@ -31,42 +30,14 @@ def sample_persons(
     features: gpd.GeoDataFrame | None = None,
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> gpd.GeoDataFrame:
-    """Draw places where the lost person may be, to count how many of them a plan finds.
-
-    Args:
-        scenario: The map to draw from, whose search area holds all persons. With None, `features` are needed, and
-            their convex hull is the search area.
-        count: How many persons to draw.
-        seed: The same seed gives the same persons.
-        uniform_share: The share of the persons, from 0 to 1, who are spread evenly over the search area instead.
-        features: Polygons with a field `poa`, in any CRS, to draw from in place of the map: first a polygon by its
-            `poa`, then a point in it.
-        feedback: Where messages and progress go.
-
-    Returns:
-        Points in the scenario's CRS or, without a scenario, in the features' UTM zone. The field `person` numbers them
-        from 1, and `source` is "map", "features" or "uniform".
-
-    Example:
-        >>> persons = sample_persons(load_scenario("steg"), 50, seed=1, uniform_share=0.2)
-        >>> persons["source"].value_counts().to_dict()
-        {'map': 40, 'uniform': 10}
-    """
+    """Return lost persons drawn from the `features`, or else from the map, with a share spread evenly instead."""
     COUNT.check(count)
     UNIFORM_SHARE.check(uniform_share)
     SEED.check(seed)
-    if scenario is not None:
-        check_kind(scenario, Scenario, "scenario", "Open it with load_scenario.")
-    if features is not None:
-        check_kind(features, gpd.GeoDataFrame, "features", "Read them with geopandas.read_file.")
     rng = np.random.default_rng(seed)
     uniform_count = round(count * uniform_share)
     likely_count = count - uniform_count
     if features is not None:
-        if scenario is not None and scenario.origin.searches:
-            feedback.warn("The features' POA is from before the searches. Sample from the map to allow for them.")
-        if scenario is not None and (scenario.case.shapes_the_map or scenario.case.cut_at_reach):
-            feedback.warn("The features' POA knows no direction, clue, hypothesis or time. Sample from the map.")
         with blaming("features"):
             features = _metric_features(features, scenario, feedback)
             crs = features.crs
@@ -87,7 +58,7 @@ def sample_persons(
 
 
 def _from_map(scenario: Scenario, count: int, rng: np.random.Generator, feedback: Feedback) -> Floats:
-    """A cell by its probability, then a uniform point in the part of it that lies in the search area."""
+    """Return points drawn from a map: first a cell by its probability, then a point of it in the search area."""
     centres = scenario.grid.centres(_draw(scenario.probability.ravel(), count, rng))
 
     def propose(persons: Ints) -> Floats:
@@ -100,7 +71,7 @@ def _from_map(scenario: Scenario, count: int, rng: np.random.Generator, feedback
 
 
 def _metric_features(features: gpd.GeoDataFrame, scenario: Scenario | None, feedback: Feedback) -> gpd.GeoDataFrame:
-    """The features as valid polygons in metres, with a checked `poa`."""
+    """Return the features as valid polygons in metres, with a checked `poa`."""
     require_crs(features)
     features = features[shapely.area(features.geometry.to_numpy()) > 0]
     if "poa" not in features or features.empty:
@@ -114,7 +85,7 @@ def _metric_features(features: gpd.GeoDataFrame, scenario: Scenario | None, feed
 
 
 def _utm_crs_of(features: gpd.GeoDataFrame) -> str:
-    """The UTM zone of the first feature's first vertex."""
+    """Return the UTM zone of the first feature's first vertex."""
     lon, lat = shapely.get_coordinates(features.geometry.iloc[:1].to_crs(WGS84).to_numpy())[0]
     return utm_crs(to_position(lon, lat, WGS84))
 
@@ -122,6 +93,7 @@ def _utm_crs_of(features: gpd.GeoDataFrame) -> str:
 def _from_features(
     features: gpd.GeoDataFrame, area: shapely.Geometry, count: int, rng: np.random.Generator, feedback: Feedback
 ) -> Floats:
+    """Return points drawn from features, each of which counts with the share of its POA that lies in `area`."""
     whole = features.geometry.to_numpy()
     inside = clip(whole, area)
     poa = features["poa"].to_numpy() * shapely.area(inside) / np.maximum(shapely.area(whole), 1e-12)
@@ -133,7 +105,10 @@ def _from_features(
 def _in_polygons(
     polygons: Geometries, weights: Floats, count: int, rng: np.random.Generator, feedback: Feedback
 ) -> Floats:
-    """A polygon by its weight, then a uniform point in it, proposed in the tightest rectangle around its part."""
+    """Return points drawn from polygons: first a polygon by its weight, then a point in it.
+
+    Each point is proposed in the tightest rectangle around its part of the polygon.
+    """
     parts, owner = simple_parts(polygons)
     part_weights = weights[owner] * shapely.area(parts) / np.maximum(shapely.area(polygons)[owner], 1e-12)
     used, chosen = np.unique(_draw(part_weights, count, rng), return_inverse=True)
@@ -155,7 +130,7 @@ def _in_polygons(
 
 
 def _rectangles_around(polygons: Geometries) -> tuple[Floats, Floats, Floats]:
-    """The tightest rectangle around each polygon: a corner, and the two sides from it as vectors."""
+    """Return the tightest rectangle around each polygon, as a corner and the two sides from it."""
     outlines = shapely.get_exterior_ring(shapely.oriented_envelope(polygons))
     before = shapely.get_coordinates(shapely.get_point(outlines, 0))
     corner = shapely.get_coordinates(shapely.get_point(outlines, 1))
@@ -164,7 +139,7 @@ def _rectangles_around(polygons: Geometries) -> tuple[Floats, Floats, Floats]:
 
 
 def _draw(weights: Floats, count: int, rng: np.random.Generator) -> Ints:
-    """`count` indices into `weights`, each as likely as its weight."""
+    """Return `count` indices into `weights`, each as likely as its weight."""
     cumulative = np.cumsum(weights)
     return np.asarray(np.searchsorted(cumulative, rng.random(count) * cumulative[-1], side="right"))
 

@@ -1,4 +1,4 @@
-"""Lost-person profiles: how far people are found from the IPP, and in what kind of place."""
+"""A lost-person profile says how far people are found from the IPP, and in what kind of place."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from ..values.vocabulary import CLASSES, SIZE_SHARES, SIZES
 
 @dataclass(frozen=True, kw_only=True)
 class Profile:
-    """The distances within which 25, 50, 75 and 95% are found, and a weight for each of the ten classes."""
+    """A profile has the distances within which 25, 50, 75 and 95% are found, and a weight for each class."""
 
     name: str
     radii_km: tuple[float, ...]
@@ -47,16 +47,16 @@ class Profile:
 
     @cached_property
     def log_normal(self) -> tuple[float, float]:
-        """Mu and sigma of ln(distance in km)."""
+        """Return mu and sigma of ln(distance in km)."""
         return fit_log_normal(dict(zip(SIZE_SHARES, self.radii_km, strict=True)))
 
     def radius_m(self, size: str) -> float:
-        """The radius of the ring called `size`."""
+        """Return the radius of the ring called `size`."""
         check_choice(size, SIZES, "size", "size")
         return round(self.radii_km[SIZES.index(size)] * 1000, 6)
 
     def adjusted(self, radii_km: Sequence[float] | None = None, weights: Mapping[str, float] | None = None) -> Profile:
-        """This profile with other radii, or with other weights for some classes. The name says so."""
+        """Return the profile with other radii, or with other weights for some classes. Its name says so."""
         changes = " and ".join(word for word, given in (("radii", radii_km), ("weights", weights)) if given)
         if not changes:
             return self
@@ -70,7 +70,7 @@ class Profile:
 
 
 def fit_log_normal(percentiles_km: Mapping[float, float]) -> tuple[float, float]:
-    """Mu and sigma of the least-squares line through the distances' logarithms on their shares' normal quantiles."""
+    """Return mu and sigma of the least-squares line of the distances' logarithms on their shares' normal quantiles."""
     quantiles = [NormalDist().inv_cdf(share) for share in percentiles_km]
     sigma, mu = linear_regression(quantiles, [math.log(km) for km in percentiles_km.values()])
     return mu, sigma

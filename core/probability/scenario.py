@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import geopandas as gpd
 import numpy as np
@@ -39,9 +39,24 @@ _UNKNOWN = Landscape(grid=Grid(crs="", west=0, north=0, cell_m=1, rows=0, column
 _ROUNDING = 1e-5
 
 
+class History(Protocol):
+    """A history holds the earlier searches of a map. `Operation` makes one, and `sensing.searched` reads it."""
+
+    @property
+    def plans(self) -> Sequence[Any]:
+        """Return the `Plan` of each period, in order."""
+
+    @property
+    def sweeps(self) -> Sequence[Any]:
+        """Return the `Sweep` values of all those plans."""
+
+    def share_left(self, landscape: Landscape) -> Floats:
+        """Return the share of each cell's first probability that the searches did not find."""
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Scenario:
-    """Where a lost person may be. `load_scenario` opens one.
+    """A scenario is a map of where a lost person may be. `load_scenario` opens one.
 
     The search area is the circle of `radius_m` around the IPP, within `boundary` if there is one.
 
@@ -65,6 +80,7 @@ class Scenario:
             `share_beyond` is the probability that lay beyond it before any search or cut.
         data_files: Where the data was read, or None if that is not recorded.
         feature_source: The feature layer, or a function that reads it.
+        history: The first map and the flights that led to this one, where they are known. `Operation.of` gives them.
 
     Example:
         >>> scenario = load_scenario("steg")
@@ -88,6 +104,7 @@ class Scenario:
     reach: gpd.GeoDataFrame | None = field(default=None, repr=False)
     data_files: DataFiles | None = field(default=None, repr=False)
     feature_source: gpd.GeoDataFrame | Callable[[], gpd.GeoDataFrame | None] | None = field(default=None, repr=False)
+    history: History | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         values = np.ascontiguousarray(self.probability, dtype=np.float64).view()
@@ -101,7 +118,7 @@ class Scenario:
             )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """A copy in another process is as read-only as the original."""
+        """Restore a pickled scenario, whose array is as read-only as the original's."""
         self.__dict__.update(state)
         self.probability.flags.writeable = False
 
@@ -141,8 +158,8 @@ class Scenario:
             given = text_or_position(ipp)
             position = parse_position(given, feedback) if isinstance(given, str) else given
         with blaming("values"):
-            probability = array_as_probability(values, first_row, feedback)
-        grid = grid_of_array(probability.shape, position, cell_m, south_west)
+            probability = _array_as_probability(values, first_row, feedback)
+        grid = _grid_of_array(probability.shape, position, cell_m, south_west)
         outline = shapely.box(*grid.bounds)
         radius_m = shapely.hausdorff_distance(shapely.Point(to_xy(position, grid.crs)), outline)
         return cls(
@@ -162,12 +179,12 @@ class Scenario:
 
     @property
     def crs(self) -> str:
-        """The metric coordinate system of the grid, and of all x and y."""
+        """Return the metric coordinate system of the grid, and of all x and y."""
         return self.grid.crs
 
     @property
     def credit(self) -> str:
-        """Whom to credit for the map's data, the elevation and the cover."""
+        """Return the credit for the map's data, the elevation and the cover."""
         terrain = self.landscape.terrain
         canopy = self.landscape.canopy
         of_map = self.origin.attribution or ""
@@ -176,16 +193,20 @@ class Scenario:
 
     @cached_property
     def ipp_xy(self) -> tuple[float, float]:
+        """Return the IPP as x and y in `crs`."""
         return to_xy(self.ipp, self.crs)
 
     @cached_property
     def features(self) -> gpd.GeoDataFrame | None:
-        """The classed polygons that the map was built from, with their `poa`. A raster alone has none."""
+        """Return the classed polygons that the map was built from, with their `poa`. A raster alone has none."""
         return self.feature_source() if callable(self.feature_source) else self.feature_source
 
     @cached_property
     def elevation(self) -> Floats | None:
-        """The ground's height above sea level at each cell's centre, in metres: NaN in a void, and None without any."""
+        """Return the height above sea level at each cell's centre, in metres.
+
+        A void is NaN, and a scenario without elevation gives None.
+        """
         if self.landscape.terrain is None:
             return None
         centres = self.grid.centres(np.arange(self.probability.size))
@@ -193,33 +214,33 @@ class Scenario:
 
     @property
     def canopy_gap(self) -> Floats | None:
-        """For each cell, the share of persons in view from straight above. None if nothing is known of the cover."""
+        """Return each cell's share of persons in view from straight above, or None if the cover is not known."""
         gaps = self.landscape.gaps
         return None if gaps is None else gaps.copy()
 
     @cached_property
     def parts(self) -> list[Part]:
-        """What the map is the weighted sum of, the IPP's part first. A raster from elsewhere has none."""
+        """Return the parts that the map is the weighted sum of, the IPP's first. A foreign raster has none."""
         return [] if self.profile is None else parts_of(self.case, self.ipp, self.profile, self.crs)
 
     @cached_property
     def total(self) -> float:
-        """The probability that the person is on the map."""
+        """Return the probability that the person is on the map."""
         return float(self.probability.sum())
 
     @cached_property
     def fingerprint(self) -> str:
-        """A short text that changes with any cell."""
+        """Return a short text that changes with any cell."""
         return hashlib.sha256(self.probability.tobytes()).hexdigest()[:16]
 
     @cached_property
     def search_area(self) -> shapely.Geometry:
-        """The search area as a polygon."""
+        """Return the search area as a polygon."""
         disc = circle(self.ipp_xy, self.radius_m)
         return disc if self.boundary is None else disc.intersection(self.boundary)
 
     def contains(self, x: Floats, y: Floats) -> Bools:
-        """Whether points lie in the search area.
+        """Return whether points lie in the search area.
 
         Args:
             x: The points' eastings, in metres in `crs`.
@@ -241,7 +262,7 @@ class Scenario:
         return inside
 
     def probability_within(self, radius_m: float) -> float:
-        """The probability that the person is within a distance of the IPP.
+        """Return the probability that the person is within a distance of the IPP.
 
         Args:
             radius_m: The distance, in metres.
@@ -257,27 +278,31 @@ class Scenario:
         return float(self.probability[window][part.distances_m(self.ipp_xy) <= radius_m].sum())
 
     def best_probability(self, area_m2: float) -> float:
-        """The most probability that any ground of this area holds."""
+        """Return the most probability that any ground of this area holds."""
         cells, cumulative = self._best_ground_first
         return float(np.interp(area_m2 / self.grid.cell_area_m2, cells, cumulative))
 
     @cached_property
     def _best_ground_first(self) -> tuple[Floats, Floats]:
-        """Growing areas in cells, and the probability of each. A searched cell holds its own on a part of it."""
+        """Return growing areas, counted in cells, and the most probability that each can hold.
+
+        A searched cell holds its probability on only a part of its area.
+        """
         holds = self.probability > 0
         values = self.probability[holds]
-        if (share := self._holding_share()) is None:
+        if (share := self.share_left) is None:
             return np.arange(len(values) + 1.0), np.append(0.0, np.cumsum(np.sort(values)[::-1]))
         parts = share[holds].clip(1e-9)
         order = np.argsort(-values / parts)
         return np.append(0.0, np.cumsum(parts[order])), np.append(0.0, np.cumsum(values[order]))
 
-    def _holding_share(self) -> Floats | None:
-        """The share of each cell's area on which its probability lies, where that is not all of it."""
-        return None
+    @cached_property
+    def share_left(self) -> Floats | None:
+        """Return the share of each cell's first probability that was not found, or None without a history."""
+        return None if self.history is None else self.history.share_left(self.landscape)
 
     def cut(self, size: str | None, feedback: Feedback = DEFAULT_FEEDBACK) -> Scenario:
-        """The part of the map inside one of the profile's rings.
+        """Return the part of the map inside one of the profile's rings.
 
         Args:
             size: The ring: "small", "medium", "large" or "xlarge". The circle grows to hold that ring around each
@@ -299,6 +324,7 @@ class Scenario:
         return replace(self if size == WHOLE_MAP else self._within_ring(size, feedback), size=size)
 
     def _within_ring(self, size: str, feedback: Feedback) -> Scenario:
+        """Return the part of the map inside a ring, or all of it with a warning if it has no such ring."""
         if self.profile is None:
             feedback.warn(f"The raster records no profile, so it has no {size} ring. The whole raster is used.")
             return self
@@ -311,7 +337,7 @@ class Scenario:
         return self.within_radius(radius_m)
 
     def within_radius(self, radius_m: float) -> Scenario:
-        """The part of the map within a distance of the IPP."""
+        """Return the part of the map within a distance of the IPP."""
         if radius_m >= self.radius_m:
             return self
         grid, window = self.grid.crop(self.ipp_xy, radius_m)
@@ -321,23 +347,23 @@ class Scenario:
         return replace(self, grid=grid, probability=self.probability[window], radius_m=radius_m, uncut=uncut).trimmed()
 
     def trimmed(self) -> Scenario:
-        """This scenario with 0 in the cells whose centres lie outside the search area."""
+        """Return the scenario with 0 in the cells whose centres lie outside the search area."""
         return replace(self, probability=self.probability * self.contains(*self.grid.centre_axes()))
 
     def with_terrain(self, terrain: Terrain | None) -> Scenario:
-        """This scenario on other ground, or with None on level ground."""
+        """Return the scenario on other ground. None stands for level ground."""
         return replace(self, landscape=replace(self.landscape, terrain=terrain))
 
     def with_canopy(self, canopy: Canopy | StoredCanopy | None) -> Scenario:
-        """This scenario under other cover."""
+        """Return the scenario under other cover."""
         return replace(self, landscape=replace(self.landscape, canopy=canopy))
 
     def as_stored(self) -> Scenario:
-        """This scenario rounded as in a GeoTIFF, so that it gives the same results before and after it is saved."""
+        """Return the scenario rounded as in a GeoTIFF, so that saving it does not change any result."""
         return replace(self, probability=self.probability.astype(np.float32))
 
     def describe(self) -> list[str]:
-        """The probability on the map and inside each ring, as lines for a log."""
+        """Return lines for a log with the probability on the map and inside each ring."""
         lines = [f"The map holds {self.total:.1%} of the probability, in cells of {self.grid.cell_m:g} m."]
         rings = self.rings().itertuples()
         return lines + [
@@ -345,7 +371,7 @@ class Scenario:
         ]
 
     def describe_case(self) -> list[str]:
-        """The profile with its limits, and what else is known of the person, as lines for a log."""
+        """Return lines for a log with the profile, its limits, and what else is known of the person."""
         if self.profile is None:
             return []
         lines = [f"Profile: {describe_profile(self.profile)}", *describe_terrain(self.parts, self.case)]
@@ -356,11 +382,11 @@ class Scenario:
         return lines
 
     def hypotheses(self) -> gpd.GeoDataFrame:
-        """The clues and hypotheses as points and polygons in `crs`, each with its `kind`, `weight` and `label`."""
+        """Return the clues and hypotheses as points and polygons in `crs`, with `kind`, `weight` and `label`."""
         return parts_layer(self.parts, self.crs)
 
     def rings(self) -> gpd.GeoDataFrame:
-        """The profile's rings that fit in the map.
+        """Return the profile's rings that fit in the map.
 
         Returns:
             A line per ring, in `crs`, with its `size`, `radius_m` and `label`. `find_share` is the share of the
@@ -381,13 +407,13 @@ class Scenario:
         return gpd.GeoDataFrame(rows, columns=columns, crs=self.crs)
 
     def ipp_layer(self) -> gpd.GeoDataFrame:
-        """The IPP as a labelled point."""
+        """Return the IPP as a layer of one labelled point."""
         columns = {"label": ["IPP"], "latitude": [self.ipp.lat], "longitude": [self.ipp.lon]}
         return gpd.GeoDataFrame(columns, geometry=[shapely.Point(self.ipp_xy)], crs=self.crs)
 
 
-def array_as_probability(values: ArrayLike, first_row: str, feedback: Feedback) -> Floats:
-    """A copy with row 0 in the north, and a sum of at most 1."""
+def _array_as_probability(values: ArrayLike, first_row: str, feedback: Feedback) -> Floats:
+    """Return a copy of a user's array with row 0 in the north and a sum of at most 1."""
     check_choice(first_row, ("north", "south"), "side for the first row", "first_row")
     try:
         cells = np.ma.asarray(values, dtype=float)
@@ -409,8 +435,10 @@ def array_as_probability(values: ArrayLike, first_row: str, feedback: Feedback) 
     return filled if first_row == "north" else filled[::-1]
 
 
-def grid_of_array(shape: tuple[int, ...], ipp: Position, cell_m: float, south_west: tuple[float, float] | None) -> Grid:
-    """In the IPP's UTM zone."""
+def _grid_of_array(
+    shape: tuple[int, ...], ipp: Position, cell_m: float, south_west: tuple[float, float] | None
+) -> Grid:
+    """Return the grid of a user's array in the IPP's UTM zone, and refuse one that does not hold the IPP."""
     CELL_M.check(cell_m)
     rows, columns = shape
     if max(shape) * cell_m > 2001 * MAX_RADIUS_KM:

@@ -1,4 +1,4 @@
-"""Where and how a map is built."""
+"""A map's settings say where and how it is built."""
 
 from __future__ import annotations
 
@@ -30,10 +30,11 @@ _MARGIN_M = 20.0
 
 @dataclass(frozen=True, kw_only=True)
 class MapSettings:
-    """`boundary`, a polygon in `crs`, takes the place of the ring called `size` as the search area.
+    """The settings of a map give its IPP, its profile, its extent, its model and its case.
 
-    Without one, the circle grows to hold the clues and hypotheses of the `case`. Without a `size`, the ring is the
-    largest, unless `within_data` finds that the data ends sooner.
+    `boundary`, a polygon in `crs`, takes the place of the ring called `size` as the search area. Without one, the
+    circle grows to hold the clues and hypotheses of the `case`. Without a `size`, the ring is the largest, unless
+    `within_data` finds that the data ends sooner.
     """
 
     ipp: Position
@@ -64,7 +65,7 @@ class MapSettings:
 
     @property
     def ring(self) -> str:
-        """The size that is built."""
+        """Return the size that is built."""
         return self.size or SIZES[-1]
 
     def within_data(self, covered: shapely.Geometry, least_share: float, name: str, feedback: Feedback) -> MapSettings:
@@ -100,7 +101,7 @@ class MapSettings:
 
     @cached_property
     def radius_m(self) -> float:
-        """The radius of the circle around the IPP that holds the search area."""
+        """Return the radius of the circle around the IPP that holds the search area."""
         if self.boundary is None:
             return radius_holding(self.parts, self.ring)
         offsets = shapely.get_coordinates(self.boundary) - self.ipp_xy
@@ -113,12 +114,18 @@ class MapSettings:
 
     @cached_property
     def disc(self) -> shapely.Polygon:
-        """That circle. All of it shapes the map, because each distance's share is dealt out around a whole ring."""
+        """Return the circle of `radius_m`.
+
+        All of it shapes the map, because each distance's share is dealt out around a whole ring.
+        """
         return circle(self.ipp_xy, self.radius_m)
 
     @cached_property
     def surroundings(self) -> shapely.Polygon:
-        """The circle with a margin, for which data is read. In the model empirical, features pull from outside."""
+        """Return the circle with a margin, for which data is read.
+
+        In the model empirical, features pull from outside the circle.
+        """
         pull_m = PULL_ENDS_M if self.model == "empirical" else 0
         return circle(self.ipp_xy, self.radius_m + pull_m + _MARGIN_M)
 
@@ -128,7 +135,7 @@ class MapSettings:
 
 
 def search_boundary(area: Polygons, ipp: Position, feedback: Feedback) -> shapely.Geometry | None:
-    """The polygons as one search area, in the IPP's UTM zone."""
+    """Return the polygons as one search area, in the IPP's UTM zone."""
     if area is None:
         return None
     crs = utm_crs(ipp)

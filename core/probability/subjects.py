@@ -1,4 +1,4 @@
-"""The built-in profiles, made from the subjects' statistics, and what every result must say of its profile."""
+"""The built-in profiles are made from the subjects' statistics. Every result names its profile's basis and limits."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _FINDS_IN_EMPTY_CLASS = 0.5
 
 
 def subject_profile(subject: str, terrain: str | None = None, climate: str | None = None) -> Profile:
-    """The profile of a subject, for a terrain (flat, mountainous) and a climate (temperate, dry) where those matter."""
+    """Return a subject's profile, for a terrain (flat, mountainous) and a climate (temperate, dry) if those matter."""
     row = statistics_of(subject, terrain, climate)
     percent_by_class = row.percent_by_class or _percent_by_class(row.finds_by_place)
     least_percent = round(100 * _FINDS_IN_EMPTY_CLASS / row.finds, 1)
@@ -39,19 +39,19 @@ def subject_profile(subject: str, terrain: str | None = None, climate: str | Non
 
 
 def hiker_profile(terrain: str, climate: str) -> Profile:
-    """One of the paper's four profiles."""
+    """Return one of the paper's four profiles."""
     return subject_profile(HIKER, terrain, climate)
 
 
 def describe_profile(profile: Profile) -> str:
-    """Its name, what it rests on, and its limits."""
+    """Return a profile's name, what it rests on, and its limits."""
     cases = f"{profile.sample_size:,} cases" if profile.sample_size else ""
     basis = "; ".join(filter(None, [cases, profile.source]))
     return f"{profile.name} ({basis or 'no source is given'}). {limits_of(profile)}"
 
 
 def limits_of(profile: Profile) -> str:
-    """What a planner must know before trusting the profile."""
+    """Return what a planner must know before trusting a profile."""
     for row in all_statistics():
         if profile.source != row.source:
             continue
@@ -63,7 +63,7 @@ def limits_of(profile: Profile) -> str:
 
 
 def _radii_km(row: Statistics) -> tuple[float, ...]:
-    """The four rings: as published where they are, and else from the log-normal through the percentiles."""
+    """Return the four rings, as published where they are, and else from the log-normal through the percentiles."""
     if tuple(row.percentiles_km) == SIZE_SHARES:
         return tuple(row.percentiles_km.values())
     in_logs = NormalDist(*fit_log_normal(row.percentiles_km))
@@ -71,7 +71,10 @@ def _radii_km(row: Statistics) -> tuple[float, ...]:
 
 
 def _percent_by_class(finds_by_place: Mapping[str, int]) -> dict[str, float]:
-    """A place that spans several classes is divided among them as the finds of hikers in a temperate climate are."""
+    """Return the percentage of finds in each class.
+
+    A place that spans several classes is divided among them as the finds of hikers in a temperate climate are.
+    """
     of_hikers = statistics_of(HIKER, "flat", "temperate").percent_by_class
     finds = dict.fromkeys(CLASSES, 0.0)
     for place, count in finds_by_place.items():

@@ -1,4 +1,4 @@
-"""What the time missing says of a map: how far the person can have come, and the probability beyond that."""
+"""The time missing says how far the person can have come, and how much probability lies beyond that."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _FINEST_CELL_M = 10.0
 
 
 def with_reach(scenario: Scenario, shapes: gpd.GeoDataFrame, feedback: Feedback) -> Scenario:
-    """The scenario with its `reach`, if the time missing is known, and cut there if the case asks for that."""
+    """Return the scenario with its `reach` if the time missing is known, and cut there if the case asks for that."""
     hours = scenario.case.hours_missing
     if hours is None:
         return scenario
@@ -58,7 +58,10 @@ def with_reach(scenario: Scenario, shapes: gpd.GeoDataFrame, feedback: Feedback)
 
 
 def _walkable(scenario: Scenario, shapes: gpd.GeoDataFrame, hours: float) -> shapely.Geometry:
-    """From the IPP and the points of hypotheses, on cells that grow with the reach so that the work does not."""
+    """Return the ground that can be reached on foot from the IPP and from the points of hypotheses.
+
+    The cells grow with the reach, so that the work does not.
+    """
     starts = [xy for part in scenario.parts if _is_start(part) for xy in _starts_of(part)] or [scenario.ipp_xy]
     farthest_start_m = np.hypot(*np.subtract(starts, scenario.ipp_xy).T).max()
     radius_m = min(farthest_start_m + FASTEST_M_PER_H * hours, scenario.radius_m)
@@ -75,4 +78,5 @@ def _starts_of(part: Part) -> list[tuple[float, float]]:
 
 
 def _is_start(part: Part) -> bool:
+    """Return whether the person may have set out from a part. A clue is no start."""
     return part.is_point and not (part.hypothesis and part.hypothesis.is_clue)

@@ -26,17 +26,18 @@ from .profile import Profile
 PULLING_CLASSES = ("linear", "road", "drainage", "water", "structure")
 COVERING_CLASSES = ("water", "brush", "scrub", "woodland", "field", "rock")
 PULL_ENDS_M = 700.0
-UNMAPPED_COVER = 0.86
+_UNMAPPED_COVER = 0.86
 _HALVING_M = 25.0
 _WEIGHT_OF_WOODLAND = 7.0
 _ON_THE_RIM_M = 0.1
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Ground:
-    """A landscape as a model sees it. `pulls` are the model empirical's, by class.
+class Weighting:
+    """A weighting gives the cells of a landscape their weights in one model.
 
-    `land_cover` holds an index into `COVERS` for each cell, which counts where nothing is mapped.
+    `pulls` are those of the model empirical, by class. `land_cover` holds an index into `COVERS` for each cell, which
+    counts where nothing is mapped.
     """
 
     landscape: Landscape
@@ -48,26 +49,26 @@ class Ground:
     @classmethod
     def of(
         cls, landscape: Landscape, model: str, background_weight: float, rim: shapely.Geometry, feedback: Feedback
-    ) -> Ground:
-        """The landscape's shapes may be cut off at `rim`."""
-        found = pulls(landscape, rim, feedback) if model == "empirical" else {}
+    ) -> Weighting:
+        """Return a model's weighting of a landscape, whose shapes may be cut off at `rim`."""
+        found = _pulls(landscape, rim, feedback) if model == "empirical" else {}
         return cls(landscape=landscape, model=model, background_weight=background_weight, pulls=found)
 
     def mapped_cover(self, profile: Profile, feedback: Feedback = SILENT) -> Ints:
-        """Each cell's index into `COVERS`. Where classes overlap, the one with the highest weight wins."""
+        """Return each cell's index into `COVERS`. Where classes overlap, the one with the highest weight wins."""
         classes = COVERING_CLASSES if self.model == "empirical" else CLASSES
         return self.landscape.cover(sorted(classes, key=lambda name: profile.weights[name]), feedback)
 
     def filled(self, cover: Ints) -> Ints:
-        """The cover with `land_cover` in its unmapped cells."""
+        """Return the cover with `land_cover` in its unmapped cells."""
         return cover if self.land_cover is None else np.where(cover == COVERS.index(UNMAPPED), self.land_cover, cover)
 
     def weights(self, profile: Profile, cover: Ints) -> Floats:
-        """The weight of each cell under that cover."""
+        """Return the weight of each cell under that cover."""
         by_class = [profile.weights[name] for name in CLASSES]
         if self.model == "empirical":
-            by_class = [cover_weight(weight) for weight in by_class]
-        unmapped = {"empirical": UNMAPPED_COVER, "calibrated": self.background_weight, "paper": 0}[self.model]
+            by_class = [_cover_weight(weight) for weight in by_class]
+        unmapped = {"empirical": _UNMAPPED_COVER, "calibrated": self.background_weight, "paper": 0}[self.model]
         # In the order of COVERS: the classes, unmapped ground, and the sea.
         weights: Floats = np.array([*by_class, unmapped, 0], dtype=float)[cover]
         for name, pull in self.pulls.items():
@@ -76,13 +77,16 @@ class Ground:
         return weights
 
 
-def cover_weight(class_weight: float) -> float:
-    """Land cover matters little: the root evens its weights out around that of the woods where the pull was fitted."""
-    return float(UNMAPPED_COVER * (class_weight / _WEIGHT_OF_WOODLAND) ** 0.5)
+def _cover_weight(class_weight: float) -> float:
+    """Return the weight of a land cover in the model empirical, where cover matters little.
+
+    The root evens the class weights out around that of the woods in which the pull was fitted.
+    """
+    return float(_UNMAPPED_COVER * (class_weight / _WEIGHT_OF_WOODLAND) ** 0.5)
 
 
-def pulls(landscape: Landscape, rim: shapely.Geometry, feedback: Feedback) -> dict[str, Floats]:
-    """For each pulling class that is mapped, its pull on each cell, from 0 to 1. Shapes may be cut off at `rim`."""
+def _pulls(landscape: Landscape, rim: shapely.Geometry, feedback: Feedback) -> dict[str, Floats]:
+    """Return the pull of each mapped class on each cell, from 0 to 1. The shapes may be cut off at `rim`."""
     grid = landscape.grid
     found: dict[str, Floats] = {}
     if landscape.shapes is None:
@@ -101,7 +105,10 @@ def pulls(landscape: Landscape, rim: shapely.Geometry, feedback: Feedback) -> di
 
 
 def _shores(waters: Geometries, rim: shapely.Geometry) -> Geometries:
-    """Rivers, coasts and the edges of still water. Neither the seam between two waters nor the data's rim is one."""
+    """Return the rivers, the coasts and the edges of still water.
+
+    Neither the seam between two waters nor the data's rim is a shore.
+    """
     parts, _ = simple_parts(waters)
     is_area = shapely.get_dimensions(parts) == 2
     joined, _ = simple_parts(np.array([shapely.union_all(parts[is_area])]))
@@ -113,7 +120,7 @@ def _shores(waters: Geometries, rim: shapely.Geometry) -> Geometries:
 
 
 def _distances_from_outside(grid: Grid, features: Geometries) -> Floats:
-    """The distances to the features, which are 0 inside a large building or square."""
+    """Return each cell's distance to the features, which is 0 inside a large building or square."""
     distance_m = distances_to(grid, features, PULL_ENDS_M)
     large, _ = simple_parts(features[shapely.area(features) > grid.cell_area_m2])
     distance_m[centres_inside(grid, large)[0]] = 0
@@ -121,7 +128,10 @@ def _distances_from_outside(grid: Grid, features: Geometries) -> Floats:
 
 
 def _mean_pull(distance_m: Floats, cell_m: float) -> Floats:
-    """The pull's mean across each cell. At its centre alone, a trail would swell and fade as it crosses the cells."""
+    """Return the pull's mean across each cell.
+
+    Taken at the cells' centres alone, a trail's pull would swell and fade as it crosses them.
+    """
 
     def integral(offset_m: Floats) -> Floats:
         reach_m = np.minimum(np.abs(offset_m), PULL_ENDS_M)

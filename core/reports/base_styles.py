@@ -1,4 +1,4 @@
-"""The styles of the base map. It is pale, so that the probability and the paths stand out on it."""
+"""The base map's styles are pale, so that the probability and the paths stand out on it."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _NAMES_FROM = 30_000
 
 
 def areas() -> str:
-    """Land cover, water and buildings, with the names of waters and buildings."""
+    """Return the style of land cover, water and buildings, with the names of waters and buildings."""
     categories = [Category(name, label, qml.fill(colour)) for name, (label, colour) in _AREAS.items()]
     name = """if("class" = 'water' OR ("class" = 'structure' AND @map_scale < 6000), "name", NULL)"""
     around = qml.tag("placement", placement=0, dist=1, priority=3)
@@ -35,7 +35,7 @@ def areas() -> str:
 
 
 def lines() -> str:
-    """Roads, trails and streams, with their names along them."""
+    """Return the style of roads, trails and streams, with their names along them."""
     trail = {
         "line_color": "#5b4432",
         "line_width": 0.3,
@@ -56,7 +56,7 @@ def lines() -> str:
 
 
 def contours() -> str:
-    """Every fifth is thicker, and has its height. The others go when the map is too small for them."""
+    """Return the style of contours. Every fifth is thicker and labelled, and the others go at small scales."""
     kind = """if("is_index", 'index', if(coalesce(@map_scale, 0) < 45000, 'plain', 'hidden'))"""
     categories = [
         Category("index", "Every fifth contour", qml.line(f"#b0{_CONTOUR[1:]}", 0.25)),
@@ -68,5 +68,5 @@ def contours() -> str:
 
 
 def hillshade() -> str:
-    """Slopes in shadow darken what lies under them."""
+    """Return the style in which slopes in shadow darken what lies under them."""
     return qml.ramp([0.2, 1.0], ["#8a93a3", "#2e3440"], [0, 0.34], ["In the sun", "In shadow"])

@@ -1,4 +1,4 @@
-"""The HTML report of a fitted profile."""
+"""The HTML report of a fitted profile shows how well each distribution fits."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from .palette import line_colour
 
 
 def fit_report(profile: Profile, fitted: DistanceFits) -> str:
-    """The three fits against the data, and the profile that was written."""
+    """Return the report, with the three fits against the data and the profile that was written."""
     rows = [
         [element("b", swatch(line_colour(index)), name), fit.parameters, f"{fit.rmse_km:.3f}"]
         for index, (name, fit) in enumerate(fitted.fits.items())
@@ -45,7 +45,7 @@ def fit_report(profile: Profile, fitted: DistanceFits) -> str:
 
 
 def _plot(fitted: DistanceFits, scale: str) -> Html:
-    """The fits' cumulative distributions over the data, with the distance on a "linear" or a "log" scale."""
+    """Return a chart of the fits' cumulative distributions over the data, on a "linear" or a "log" scale."""
     title = "Share found within a distance"
     if scale == "log":
         title += " (log scale)"

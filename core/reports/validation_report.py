@@ -1,17 +1,24 @@
-"""How the models did on past cases, as an HTML report and as lines for a log."""
+"""The HTML report of a validation shows how the models did on past cases."""
 
 from __future__ import annotations
 
-import math
-import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
-from ..probability.validation import AROUND_FIND_M, LEAST_RATIO, SQUARE_M, WITH_IPP, Validation, found_after
-from ..values.vocabulary import SIZES
+from ..probability.validation import (
+    AROUND_FIND_M,
+    FLOOR_NOTE,
+    LEAST_RATIO,
+    SQUARE_M,
+    WITH_IPP,
+    Validation,
+    found_after,
+    ring_shares,
+    score_text,
+)
 from . import charts
 from .html_page import Html, element, facts, page, swatch, table
 from .palette import line_colour
@@ -26,21 +33,17 @@ _LIMITS = (
     "near trails, and their positions may be recorded there, which flatters a map that favours trails. Cases that a "
     "profile or a model was fitted to flatter it too. Nothing here tests a direction or a clue."
 )
-_FLOOR = (
-    f"A find where a map has no probability counts as {LEAST_RATIO:.1%} of the mean, a gain of "
-    f"{math.log(LEAST_RATIO):.1f}."
-)
 _RING_HEADINGS = ["25% ring", "50% ring", "75% ring", "95% ring"]
 _DASHES = ("solid", (0, (9, 3)), (0, (3, 3)), (0, (1, 2)))
 """Models often agree, so each line lets those under it show."""
 
 
 def validation_report(validation: Validation, name: str, near_trail_m: float, settings: Mapping[str, str]) -> str:
-    """For the cases with an IPP and for those without: the scores, their differences, the rings and the curve."""
+    """Return the report, with scores, differences, rings and a curve for the cases with and without an IPP."""
     summary = validation.summary()
     differences = validation.differences()
-    sections = [element("p", f"{_SCORES} {_FLOOR}"), element("p", _LIMITS, css="note")]
-    if warnings := data_warnings(validation):
+    sections = [element("p", f"{_SCORES} {FLOOR_NOTE}"), element("p", _LIMITS, css="note")]
+    if warnings := validation.data_warnings():
         sections += [element("h2", "Warnings"), element("ul", *(element("li", each) for each in warnings))]
     for group, cases in validation.cases.groupby("group", sort=False):
         means = summary[summary["group"] == group]
@@ -61,39 +64,8 @@ def validation_report(validation: Validation, name: str, near_trail_m: float, se
     return page(f"Maps against real finds: {name}", *sections, credit=validation.credit)
 
 
-def describe_validation(validation: Validation) -> list[str]:
-    """The scores, the rings and the differences, as lines of fixed width."""
-    lines = [f"Profile: {each}" for each in validation.profiles]
-    for (group, subject), means in validation.summary().groupby(["group", "subject"], sort=False):
-        lines += ["", f"Cases {group}, {subject}: {means['cases'].max():,}, of which {means['scored'].max():,} scored"]
-        if group == WITH_IPP:
-            lines.append(
-                f"  Finds inside the 25, 50, 75 and 95% rings: {', '.join(_ring_shares(means.iloc[0], 'finds'))}"
-            )
-        for _, row in means.iterrows():
-            lines.append(f"  {row['model']:<15} gain {_figure(row, 'gain'):<15} R {_figure(row, 'mapscore_r')}")
-    for group, pairs in validation.differences().groupby("group", sort=False):
-        lines += ["", f"Paired differences, cases {group}"]
-        for _, row in pairs.iterrows():
-            pair = f"{row['model']} - {row['against']}"
-            lines.append(f"  {pair:<28} gain {_figure(row, 'gain'):<15} R {_figure(row, 'mapscore_r')}")
-    return [*lines, "", f"Gains are in nats; ± is one standard error. {_FLOOR}"]
-
-
-def data_warnings(validation: Validation) -> list[str]:
-    """The warnings about the cases' map data. The first stands for those that differ from it only in their numbers."""
-    if validation.data == "none":
-        return []
-    warned = validation.cases.drop_duplicates("line").query("warnings != ''")
-    texts = []
-    for _, alike in warned.groupby([re.sub(r"[\d.,]|s\b", "", each) for each in warned["warnings"]], sort=False):
-        first = alike.iloc[0]
-        others = f", and {len(alike) - 1:,} more like it in scores.csv" if len(alike) > 1 else ""
-        texts.append(f"The case in line {first['line']}{others}: {first['warnings']}")
-    return texts
-
-
 def _method(group: str, near_trail_m: float) -> str:
+    """Return a sentence on what the finds of a group are compared with."""
     if group == WITH_IPP:
         return (
             f"Each find is compared with the square of {SQUARE_M / 1000:g} km around its IPP. Finds outside it, or at "
@@ -106,26 +78,16 @@ def _method(group: str, near_trail_m: float) -> str:
     )
 
 
-def _figure(row: pd.Series, score: str) -> str:
-    if math.isnan(row[score]):
-        return "none"
-    error = row[f"{score}_se"]
-    return f"{round(row[score], 2) + 0.0:.2f}" + ("" if math.isnan(error) else f" ± {error:.2f}")
-
-
-def _ring_shares(row: pd.Series, what: str) -> list[str]:
-    return [f"{row[f'{what}_in_{size}']:.0%}" for size in SIZES]
-
-
 def _scores_table(means: pd.DataFrame) -> Html:
+    """Return the table of each model's mean scores."""
     headings = ["Subject", "Model", "Cases scored", "Gain (nats)", "R", f"Finds under {LEAST_RATIO:.1%} of the mean"]
     rows = [
         [
             row["subject"],
             row["model"],
             row["scored"],
-            _figure(row, "gain"),
-            _figure(row, "mapscore_r"),
+            score_text(row, "gain"),
+            score_text(row, "mapscore_r"),
             row["unforeseen"],
         ]
         for _, row in means.iterrows()
@@ -134,21 +96,24 @@ def _scores_table(means: pd.DataFrame) -> Html:
 
 
 def _differences_table(pairs: pd.DataFrame) -> list[Html]:
+    """Return the heading and the table of the paired differences, if there are any."""
     if pairs.empty:
         return []
     rows = [
-        [row["model"], row["against"], _figure(row, "gain"), _figure(row, "mapscore_r")] for _, row in pairs.iterrows()
+        [row["model"], row["against"], score_text(row, "gain"), score_text(row, "mapscore_r")]
+        for _, row in pairs.iterrows()
     ]
     return [element("h3", "Paired differences"), table(["Model", "Minus", "Gain (nats)", "R"], rows, (0, 1))]
 
 
 def _rings_table(means: pd.DataFrame) -> list[Html]:
+    """Return the section that sets the finds inside each ring against each model's probability there."""
     rows: list[Sequence[object]] = []
     for subject, of_subject in means.groupby("subject", sort=False):
         first = of_subject.iloc[0]
         finds = f"{first['cases']:,} {'find' if first['cases'] == 1 else 'finds'}"
-        rows.append([element("strong", cell) for cell in (subject, finds, *_ring_shares(first, "finds"))])
-        rows += [["", row["model"], *_ring_shares(row, "map")] for _, row in of_subject.iterrows()]
+        rows.append([element("strong", cell) for cell in (subject, finds, *ring_shares(first, "finds"))])
+        rows += [["", row["model"], *ring_shares(row, "map")] for _, row in of_subject.iterrows()]
     return [
         element("h3", "Inside the rings"),
         element("p", "The share of the finds, and below it the probability that each model puts there.", css="note"),
@@ -157,7 +122,7 @@ def _rings_table(means: pd.DataFrame) -> list[Html]:
 
 
 def _curve(cases: pd.DataFrame, group: str) -> list[Html]:
-    """The share of the finds that each model has made after a growing area, best cells first."""
+    """Return a chart of the share of the finds that each model makes over a growing area, best cells first."""
     if cases.empty:
         return []
     title = "Finds against area searched"

@@ -1,1 +1,1 @@
-"""One algorithm a file. Each imports core inside `execute`, so that the plugin loads where a package is missing."""
+"""Each algorithm has a file, and imports its job in `execute`, so that the plugin loads where a package is missing."""

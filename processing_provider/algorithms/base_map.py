@@ -1,9 +1,8 @@
-"""sarenv:basemap"""
+"""The algorithm sarenv:basemap draws a base map from a scenario's own data."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
 from typing import TYPE_CHECKING
 
 from qgis.core import QgsProcessingParameterRasterDestination
@@ -48,12 +47,12 @@ class BaseMap(Algorithm):
         )
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.jobs.base_maps import base_map_of, save_hillshade
-        from ...core.reports import base_styles
+        from ...core.jobs.base_maps import base_map_of
 
-        landmarks = base_map_of(inputs.scenario(feedback), feedback)
-        outputs.layer("AREAS", landmarks.areas, "MultiPolygon", tr("Land cover and buildings"), base_styles.areas())
-        if landmarks.shade is not None and outputs.is_wanted("HILLSHADE"):
-            outputs.raster("HILLSHADE", partial(save_hillshade, landmarks), tr("Hillshade"), base_styles.hillshade())
-        outputs.layer("CONTOURS", landmarks.contours, "MultiLineString", tr("Contours"), base_styles.contours())
-        outputs.layer("LINES", landmarks.lines, "MultiLineString", tr("Roads, trails and streams"), base_styles.lines())
+        base_map = base_map_of(inputs.scenario(feedback), feedback)
+        (areas, areas_style), (contours, contours_style), (lines, lines_style) = base_map.layers.values()
+        outputs.layer("AREAS", areas, "MultiPolygon", tr("Land cover and buildings"), areas_style)
+        if base_map.hillshade_style and outputs.is_wanted("HILLSHADE"):
+            outputs.raster("HILLSHADE", base_map.save_hillshade, tr("Hillshade"), base_map.hillshade_style)
+        outputs.layer("CONTOURS", contours, "MultiLineString", tr("Contours"), contours_style)
+        outputs.layer("LINES", lines, "MultiLineString", tr("Roads, trails and streams"), lines_style)

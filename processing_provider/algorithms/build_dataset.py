@@ -1,4 +1,4 @@
-"""sarenv:builddataset"""
+"""The algorithm sarenv:builddataset builds a scenario for each of many sites."""
 
 from __future__ import annotations
 
@@ -44,16 +44,19 @@ class BuildDataset(Algorithm):
         yield QgsProcessingOutputNumber("FAILED", tr("Sites that could not be built"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.files.tables.profiles import read_profile
-        from ...core.jobs.dataset import Recipe, build_dataset, choose_sites
+        from ...core.jobs.datasets import build_dataset
 
-        points = inputs.optional_frame("POINTS")
-        sites = choose_sites(
-            inputs.text("SITES"), points, inputs.value(maps.TERRAIN), inputs.value(maps.CLIMATE), feedback
+        summary = build_dataset(
+            outputs.path("OUTPUT"),
+            sites=inputs.text("SITES"),
+            points=inputs.optional_frame("POINTS"),
+            profile=inputs.path("PROFILE"),
+            **inputs.values([maps.TERRAIN, maps.CLIMATE, *maps.DATASET_SETTINGS]),
+            **inputs.osm_data(),
+            **inputs.elevation(),
+            **inputs.canopy(),
+            servers=inputs.servers(),
+            feedback=feedback,
         )
-        recipe = Recipe(
-            **inputs.values(maps.RECIPE),
-            profile=read_profile(file, feedback) if (file := inputs.path("PROFILE")) else None,
-        )
-        built = build_dataset(sites, recipe, inputs.sources(), outputs.path("OUTPUT"), feedback)["status"] == "built"
-        outputs.values(BUILT=built.sum(), FAILED=(~built).sum())
+        is_built = summary["status"] == "built"
+        outputs.values(BUILT=is_built.sum(), FAILED=(~is_built).sum())

@@ -1,4 +1,4 @@
-"""sarenv:buildscenario"""
+"""The algorithm sarenv:buildscenario builds a scenario from an IPP."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ class BuildScenario(Algorithm):
         yield from map_parameters.osm_data()
         yield from map_parameters.map_settings()
         yield from from_table(*case.DIRECTION)
-        yield from map_parameters.news()
+        yield from map_parameters.clues_and_time()
         yield from from_table(case.SEARCHED, maps.BACKGROUND_WEIGHT)
         yield from map_parameters.own_layers()
         yield from from_table(maps.RASTER, maps.RASTER_ROLE)
@@ -54,10 +54,21 @@ class BuildScenario(Algorithm):
         yield from map_parameters.scenario_outputs()
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.jobs.building import build_scenario
-        from ...core.jobs.remaking import searches_in
-        from ...core.operation.replaying import replayed
+        from ...core.jobs.maps import build_scenario
+        from ...core.jobs.scenarios import save_scenario
 
-        earlier = searches_in(inputs.raster("SEARCHED")) if inputs.is_given("SEARCHED") else None
-        scenario, _ = build_scenario(*inputs.settings_and_sources(), feedback)
-        outputs.scenario(replayed(earlier, scenario, feedback).now)
+        scenario = build_scenario(
+            **inputs.map_settings(),
+            **inputs.case(case.DIRECTION),
+            **inputs.osm_data(),
+            **inputs.own_layers(),
+            **inputs.own_raster(),
+            **inputs.elevation(),
+            **inputs.canopy(),
+            searched=inputs.optional_raster("SEARCHED"),
+            servers=inputs.servers(),
+            feedback=feedback,
+        )
+        outputs.scenario(scenario)
+        if folder := outputs.scenario_folder():
+            save_scenario(scenario, folder, staging=outputs.staging, feedback=feedback)

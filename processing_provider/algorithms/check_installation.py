@@ -1,4 +1,4 @@
-"""sarenv:checkinstallation"""
+"""The algorithm sarenv:checkinstallation lists the packages that the plugin needs."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class CheckInstallation(Algorithm):
         yield QgsProcessingOutputString("MISSING", tr("Required packages that are missing"))
 
     def body(self, run: AlgorithmRun) -> dict[str, Any]:
-        """In place of `execute`, whose inputs and outputs need the very packages that may be missing."""
+        """Examine the packages. This takes the place of `execute`, whose inputs and outputs need them."""
         feedback = run.core_feedback()
         feedback.info(
             f"{NAME} {VERSION} in QGIS {Qgis.version()}, Python {platform.python_version()}, {platform.platform()}"

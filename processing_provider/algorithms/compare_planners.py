@@ -1,4 +1,4 @@
-"""sarenv:compareplanners"""
+"""The algorithm sarenv:compareplanners ranks planners and the user's own plans."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""sarenv:coveragemap"""
+"""The algorithm sarenv:coveragemap maps the POD so far, and the gaps."""
 
 from __future__ import annotations
 
@@ -54,19 +54,20 @@ class CoverageMap(Algorithm):
         yield QgsProcessingOutputNumber("CUMULATIVE_POS", tr("Cumulative probability of success"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.jobs.covering import coverage_of, save_pod
-        from ...core.operation.gaps import describe_coverage, describe_gaps, gaps_of
-        from ...core.operation.operation import Operation
+        from ...core.jobs.coverage import coverage_map, describe_coverage, describe_gaps, save_pod
         from ...core.reports import styles
 
         mission = inputs.mission("coverage")
-        operation = Operation.of(inputs.scenario(feedback), feedback)
-        paths = inputs.as_stated(inputs.frame("PATHS")) if inputs.is_given("PATHS") else None
-        coverage = coverage_of(operation, paths, mission, feedback)
-        gaps = gaps_of(coverage, inputs.number("ENOUGH_POD"))
-        for line in describe_coverage(coverage):
+        covered = coverage_map(
+            inputs.scenario(feedback),
+            inputs.flown_paths(),
+            mission,
+            enough_pod=inputs.number("ENOUGH_POD"),
+            feedback=feedback,
+        )
+        for line in describe_coverage(covered):
             feedback.info(line)
-        outputs.log_table(describe_gaps(gaps))
-        outputs.raster("OUTPUT", partial(save_pod, coverage), tr("POD so far"), styles.pod(), under_polygons=True)
-        outputs.layer("GAPS", gaps, "MultiPolygon", tr("Gaps"), styles.gaps(gaps["cause"]))
-        outputs.values(CUMULATIVE_POS=coverage.success)
+        outputs.log_table(describe_gaps(covered.gaps))
+        outputs.raster("OUTPUT", partial(save_pod, covered), tr("POD so far"), styles.pod(), under_polygons=True)
+        outputs.layer("GAPS", covered.gaps, "MultiPolygon", tr("Gaps"), styles.gaps(covered.gaps["cause"]))
+        outputs.values(CUMULATIVE_POS=covered.cumulative_pos)

@@ -1,4 +1,4 @@
-"""sarenv:explaincell"""
+"""The algorithm sarenv:explaincell says what gives a cell its value."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from qgis.core import QgsProcessingOutputNumber, QgsProcessingOutputString
 
+from ...core.values.errors import InputError
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import case, maps
 from ..parameters import map_parameters
@@ -46,16 +47,13 @@ class ExplainCell(Algorithm):
         yield QgsProcessingOutputString("EXPLANATION", tr("The factors as text"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.geo.positions import parse_position
-        from ...core.operation.explanation import explain
-        from ...core.operation.operation import Operation
-        from ...core.values.errors import InputError, blaming
+        from ...core.jobs.arguments import position_of
+        from ...core.jobs.maps import explain_cell
 
         if inputs.is_given("PLACE") == inputs.is_given("PLACE_TEXT"):
             raise InputError("Give the place once: click on the map, or type it under Advanced Parameters.", "place")
-        with blaming("PLACE_TEXT"):
-            place = inputs.position("PLACE") or parse_position(inputs.text("PLACE_TEXT"), feedback)
-        explanation = explain(Operation.of(inputs.scenario(feedback), feedback), place)
+        place = inputs.position("PLACE") or position_of(inputs.text("PLACE_TEXT"), "PLACE_TEXT", feedback)
+        explanation = explain_cell(inputs.scenario(feedback), place, feedback=feedback)
         outputs.log_table(str(explanation).splitlines())
         outputs.table("OUTPUT", explanation.factors, tr("Why here?"))
         outputs.values(PROBABILITY=explanation.probability, EXPLANATION=str(explanation))

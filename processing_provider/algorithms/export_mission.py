@@ -1,4 +1,4 @@
-"""sarenv:exportmission"""
+"""The algorithm sarenv:exportmission writes a mission file for each sortie."""
 
 from __future__ import annotations
 
@@ -70,8 +70,8 @@ class ExportMission(Algorithm):
         yield QgsProcessingOutputFile("NOTES", tr("Notes for the pilots"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.files.staging import Staging
         from ...core.jobs.exporting import Export, export_missions
+        from ...core.jobs.outputs import Staging
         from ...core.reports import styles
 
         settings = ExportSettings(**inputs.values(parameters_of(ExportSettings).values()))

@@ -1,8 +1,9 @@
-"""sarenv:exportscenario"""
+"""The algorithm sarenv:exportscenario saves a scenario in the SAREnv authors' format."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...core.values.feedback import Feedback
@@ -41,10 +42,7 @@ class ExportScenario(Algorithm):
         yield folder_output("OUTPUT", tr("SAREnv folder"), tr("Gets the two files. Other files in it stay."))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.files.folders.sarenv_folder import save_sarenv_folder
+        from ...core.jobs.scenarios import save_scenario
 
-        scenario = inputs.scenario(feedback)
-        features = inputs.optional_frame("FEATURES")
-        outputs.file(
-            "OUTPUT", lambda folder, staging: save_sarenv_folder(scenario, features, folder, staging, feedback)
-        )
+        scenario = replace(inputs.scenario(feedback), feature_source=inputs.optional_frame("FEATURES"))
+        save_scenario(scenario, outputs.path("OUTPUT"), format="sarenv", staging=outputs.staging, feedback=feedback)

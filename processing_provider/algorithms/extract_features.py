@@ -1,4 +1,4 @@
-"""sarenv:extractfeatures"""
+"""The algorithm sarenv:extractfeatures classes the map data around an IPP."""
 
 from __future__ import annotations
 
@@ -45,9 +45,16 @@ class ExtractFeatures(Algorithm):
         yield QgsProcessingOutputNumber("FEATURE_COUNT", tr("Number of features"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.jobs.building import extract_features
+        from ...core.jobs.maps import extract_features
         from ...core.reports import styles
 
-        features = extract_features(*inputs.settings_and_sources(), feedback)
+        features = extract_features(
+            **inputs.map_settings(),
+            **inputs.osm_data(),
+            **inputs.own_layers(),
+            **inputs.elevation(),
+            servers=inputs.servers(),
+            feedback=feedback,
+        )
         outputs.layer("OUTPUT", features, "MultiPolygon", tr("Features"), styles.features())
         outputs.values(FEATURE_COUNT=len(features))

@@ -1,4 +1,4 @@
-"""sarenv:fitprofile"""
+"""The algorithm sarenv:fitprofile fits a lost-person profile."""
 
 from __future__ import annotations
 
@@ -47,21 +47,18 @@ class FitProfile(Algorithm):
         yield QgsProcessingOutputNumber("SIGMA", tr("Standard deviation of ln(distance in km)"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.files.tables.profiles import own_weights, write_profile
-        from ...core.jobs.fitting import fit_profile
-        from ...core.reports.fit_report import fit_report
+        from ...core.jobs.profiles import fit_profile
 
-        profile, fitted = fit_profile(
-            inputs.text("PERCENTILES"),
-            inputs.path("CASES"),
-            name=inputs.text("NAME"),
-            source=inputs.text("SOURCE"),
-            sample_size=inputs.value(maps.SAMPLE_SIZE),
-            climate=inputs.choice("CLIMATE"),
-            weights=own_weights(inputs.text("WEIGHTS"), inputs.path("WEIGHTS_FILE"), feedback),
+        fitted = fit_profile(
+            **inputs.values([maps.PERCENTILES, maps.NAME, maps.SOURCE, maps.SAMPLE_SIZE, maps.WEIGHTS_CLIMATE]),
+            cases=inputs.path("CASES"),
+            weights=inputs.text("WEIGHTS"),
+            weights_file=inputs.path("WEIGHTS_FILE"),
             feedback=feedback,
         )
-        outputs.file("OUTPUT", lambda path, staging: write_profile(profile, staging.path_for(path)))
-        outputs.text_file("REPORT", fit_report(profile, fitted))
-        outputs.values(**{f"RMSE_{name.replace('-', '').upper()}_KM": fit.rmse_km for name, fit in fitted.fits.items()})
-        outputs.values(BEST_FIT=fitted.best, MU=profile.log_normal[0], SIGMA=profile.log_normal[1])
+        outputs.file("OUTPUT", fitted.save)
+        outputs.file("REPORT", fitted.save_report)
+        fits = fitted.distances.fits
+        outputs.values(**{f"RMSE_{name.replace('-', '').upper()}_KM": fit.rmse_km for name, fit in fits.items()})
+        mu, sigma = fitted.profile.log_normal
+        outputs.values(BEST_FIT=fitted.distances.best, MU=mu, SIGMA=sigma)

@@ -1,4 +1,4 @@
-"""sarenv:importflights"""
+"""The algorithm sarenv:importflights turns logs and mission files into a path layer."""
 
 from __future__ import annotations
 

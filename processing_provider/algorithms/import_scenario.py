@@ -1,12 +1,12 @@
-"""sarenv:importscenario"""
+"""The algorithm sarenv:importscenario opens a scenario folder as layers."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...core.values.errors import InputError
 from ...core.values.feedback import Feedback
 from ..parameters import map_parameters
 from ..parameters.definitions import Parameter, folder
@@ -40,21 +40,30 @@ class ImportScenario(Algorithm):
         yield from map_parameters.scenario_outputs()
 
     def protected_files(self, inputs: Inputs) -> list[Path]:
-        from ...core.jobs.converting import is_own_folder, unprotected
+        """Return the inputs' files, without those that a new elevation or canopy changes in the scenario's folder."""
+        from ...core.jobs.scenarios import conversion_inputs
 
-        source = inputs.path("INPUT")
-        folder = inputs.folder_output("FOLDER")
-        added = [each for each in (inputs.elevation(), inputs.canopy()) if each]
-        if source and folder and added and is_own_folder(source, folder):
-            return [*unprotected(inputs.files(), folder), *(Path(name) for each in added for name in each.rasters)]
-        return inputs.files()
+        if (source := inputs.path("INPUT")) is None:
+            return inputs.files()
+        return conversion_inputs(
+            source,
+            inputs.folder_output("FOLDER"),
+            elevation=inputs.elevation(if_no=None)["elevation"],
+            canopy=inputs.canopy(if_no=None)["canopy"],
+        )
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.files.folders.scenarios import load_features, open_scenario
-        from ...core.values.errors import InputError
+        from ...core.jobs.scenarios import convert_scenario
 
         if (source := inputs.path("INPUT")) is None:
             raise InputError("There is no folder. Choose one.", "input")
-        scenario = open_scenario(source, None, None, inputs.elevation(), feedback, inputs.canopy())
-        features = load_features(source, scenario, feedback)
-        outputs.scenario(replace(scenario, feature_source=features), source)
+        scenario = convert_scenario(
+            source,
+            outputs.scenario_folder(),
+            **inputs.elevation(if_no=None),
+            **inputs.canopy(if_no=None),
+            servers=inputs.servers(),
+            staging=outputs.staging,
+            feedback=feedback,
+        )
+        outputs.scenario(scenario)

@@ -1,4 +1,4 @@
-"""sarenv:planpaths"""
+"""The algorithm sarenv:planpaths plans a line for each drone and sortie."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""sarenv:probabilitymap"""
+"""The algorithm sarenv:probabilitymap turns classed features into a map."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ class ProbabilityMap(Algorithm):
         yield from map_parameters.ipp()
         yield from map_parameters.map_settings()
         yield from from_table(*case.DIRECTION)
-        yield from map_parameters.news()
+        yield from map_parameters.clues_and_time()
         yield from from_table(maps.BACKGROUND_WEIGHT)
         yield from from_table(maps.LAYER_CLASSES, maps.CLASS_FIELD)
         yield from from_table(maps.RASTER, maps.RASTER_ROLE)
@@ -54,9 +54,20 @@ class ProbabilityMap(Algorithm):
         yield from map_parameters.case_outputs()
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.jobs.building import map_from_features
+        from ...core.jobs.maps import map_from_features
 
-        scenario = map_from_features(*inputs.settings_and_sources(), feedback)
+        scenario = map_from_features(
+            **inputs.map_settings(),
+            **inputs.case(case.DIRECTION),
+            name=inputs.source_name("FEATURES"),
+            features=inputs.frame("FEATURES"),
+            **inputs.values([maps.LAYER_CLASSES, maps.CLASS_FIELD]),
+            **inputs.own_raster(),
+            **inputs.elevation(),
+            **inputs.canopy(),
+            servers=inputs.servers(),
+            feedback=feedback,
+        )
         outputs.map("OUTPUT", scenario)
         outputs.case(scenario)
         outputs.values(MAP_PROBABILITY=scenario.total)

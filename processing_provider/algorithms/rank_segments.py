@@ -1,4 +1,4 @@
-"""sarenv:ranksegments"""
+"""The algorithm sarenv:ranksegments ranks search segments."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from qgis.core import (
     QgsProcessingOutputNumber,
 )
 
-from ...core.values.errors import InputError, blaming
+from ...core.values.errors import InputError
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import flights, maps
 from ..parameters import flight_parameters
@@ -55,23 +55,20 @@ class RankSegments(Algorithm):
         yield QgsProcessingOutputNumber("REST_OF_WORLD", tr("Probability outside all segments"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.files.vectors.polygon_files import read_segments
-        from ...core.operation.operation import Operation
-        from ...core.operation.segments import describe_segments, rank_segments
+        from ...core.jobs.coverage import describe_segments, rank_segments
         from ...core.reports import styles
 
         export = inputs.path("SEGMENTS_FILE")
         if inputs.is_given("SEGMENTS") == (export is not None):
             raise InputError("Give either a layer of segments or CalTopo's export.", "segments")
-        operation = Operation.of(inputs.scenario(feedback), feedback)
-        if inputs.is_given("PATHS"):
-            paths = inputs.as_stated(inputs.frame("PATHS"))
-            operation = operation.after(paths, inputs.mission("update"), "", feedback.part(0, 0.5))
-        with blaming("segments" if export is None else "segments_file"):
-            segments = inputs.frame("SEGMENTS") if export is None else read_segments(export, None, feedback)
-            table = rank_segments(
-                operation, segments, inputs.text("NAME_FIELD"), inputs.choice("RANK_BY"), feedback.part(0.5, 1)
-            )
+        table = rank_segments(
+            inputs.scenario(feedback),
+            export or inputs.frame("SEGMENTS"),
+            paths=inputs.flown_paths(),
+            mission=inputs.mission("update") if inputs.is_given("PATHS") else None,
+            **inputs.values([flights.NAME_FIELD, flights.RANK_BY]),
+            feedback=feedback,
+        )
         outputs.log_table(describe_segments(table))
         outputs.layer("OUTPUT", table, "MultiPolygon", tr("Ranked segments"), styles.segments())
         outputs.values(REST_OF_WORLD=table["poa"].iloc[-1])

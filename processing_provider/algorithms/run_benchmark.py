@@ -1,4 +1,4 @@
-"""sarenv:runbenchmark"""
+"""The algorithm sarenv:runbenchmark runs planners on many scenarios."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""sarenv:samplepersons"""
+"""The algorithm sarenv:samplepersons samples lost persons."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ class SamplePersons(Algorithm):
         yield sink("OUTPUT", tr("Lost persons"), POINTS, tr("A point per person."))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.probability.persons import sample_persons
+        from ...core.jobs.persons import sample_persons
         from ...core.reports import styles
 
         if not inputs.is_given("MAP") and inputs.choice("SIZE") in SIZES:

@@ -1,4 +1,4 @@
-"""sarenv:scorepaths"""
+"""The algorithm sarenv:scorepaths scores any lines as drone paths."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def _figures() -> dict[str, str]:
-    """The numeric outputs. Each key, in lower case, is an attribute of core's Score."""
+    """Return the titles of the numeric outputs. Each key, in lower case, is an attribute of core's Score."""
     return {
         "PROBABILITY": tr("Chance of finding (POS)"),
         "DISCOUNTED_PROBABILITY": tr("Time-discounted probability"),

@@ -1,4 +1,4 @@
-"""sarenv:updateprobability"""
+"""The algorithm sarenv:updateprobability updates a map with flights and clues."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from qgis.core import (
     QgsProcessingOutputNumber,
 )
 
-from ...core.values.feedback import Feedback
+from ...core.values.feedback import SILENT, Feedback
 from ...core.values.parameters import case, maps
 from ..parameters import flight_parameters, map_parameters
 from ..parameters.definitions import Parameter
@@ -20,6 +20,8 @@ from ..runtime.base import About, Algorithm
 if TYPE_CHECKING:
     from ..parameters.inputs import Inputs
     from ..runtime.outputs import Outputs
+
+_CASE_KEYS = ("DIRECTION_DEG", "CLUE", "CLUE_TEXT", "CLUES", "HYPOTHESES", "HOURS_MISSING")
 
 
 class UpdateProbability(Algorithm):
@@ -52,8 +54,8 @@ class UpdateProbability(Algorithm):
         yield from flight_parameters.mission("update")
         yield from flight_parameters.stated()
         yield from from_table(*case.NEW_DIRECTION)
-        yield from map_parameters.news()
-        yield from from_table(*case.DATA_FOR_NEWS)
+        yield from map_parameters.clues_and_time()
+        yield from from_table(*case.DATA_FOR_UPDATE)
         yield from map_parameters.ipp_of_raster()
         yield from map_parameters.map_output("OUTPUT", tr("Updated map"))
         yield from map_parameters.scenario_folder(tr("A new folder, with the first map and all flights."))
@@ -63,22 +65,30 @@ class UpdateProbability(Algorithm):
         yield QgsProcessingOutputNumber("REST_OF_WORLD", tr("Probability that the person is off the map"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.jobs.remaking import remade
-        from ...core.jobs.saving import save_operation
-        from ...core.operation.operation import Operation
+        from ...core import Operation
+        from ...core.jobs.scenarios import save_scenario
+        from ...core.jobs.updates import update_scenario
 
         mission = inputs.mission("update")
-        news = inputs.news()
-        news.require(has_paths=inputs.is_given("PATHS"))
-        operation = remade(Operation.of(inputs.scenario(feedback), feedback), news, feedback)
-        if inputs.is_given("PATHS"):
-            paths = inputs.as_stated(inputs.frame("PATHS"))
-            operation = operation.after(paths, mission, inputs.source_name("PATHS"), feedback)
+        known = inputs.case(case.NEW_DIRECTION)
+        updated = update_scenario(
+            inputs.scenario(feedback),
+            inputs.flown_paths(),
+            mission,
+            **known,
+            osm=inputs.path("OSM_FILE"),
+            source=inputs.source_name("PATHS") if inputs.is_given("PATHS") else "",
+            servers=inputs.servers(),
+            feedback=feedback,
+        )
+        operation = Operation.of(updated, SILENT)
         for line in operation.describe():
             feedback.info(line)
-        searches = len(operation.now.origin.searches)
-        outputs.map("OUTPUT", operation.now, tr("Probability after search {}").format(searches) if searches else None)
-        if news:
-            outputs.case(operation.now)
-        outputs.scenario_folder(lambda folder, staging: save_operation(operation, folder, staging, feedback))
+        searches = len(updated.origin.searches)
+        outputs.map("OUTPUT", updated, tr("Probability after search {}").format(searches) if searches else None)
+        # After flights alone, the project already has the layers of the case.
+        if known["cut_at_reach"] or any(map(inputs.is_given, _CASE_KEYS)):
+            outputs.case(updated)
+        if folder := outputs.scenario_folder():
+            save_scenario(updated, folder, staging=outputs.staging, feedback=feedback)
         outputs.values(**{key.upper(): value for key, value in operation.figures().items()})

@@ -1,4 +1,4 @@
-"""sarenv:validatemap"""
+"""The algorithm sarenv:validatemap judges the models by real finds."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from qgis.core import QgsProcessingOutputHtml, QgsProcessingOutputNumber
 
+from ...core.values.errors import InputError
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import case, maps
 from ..parameters import map_parameters
@@ -50,21 +51,25 @@ class ValidateMap(Algorithm):
         yield QgsProcessingOutputNumber("SCORED", tr("Cases that got scores"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.files.tables.profiles import read_profile
-        from ...core.jobs.validating import REPORT_FILE, Trial, save_validation, validate
-        from ...core.reports.validation_report import describe_validation
-        from ...core.values.errors import InputError
+        from ...core.jobs.validation import REPORT_FILE, validate_models
 
         if (cases := inputs.path("CASES")) is None:
             raise InputError("There is no table of cases. Choose one.", "cases")
-        trial = Trial(
+        folder = outputs.path("OUTPUT")
+        validation = validate_models(
+            cases,
             models=inputs.choices("MODELS"),
-            profile=read_profile(file, feedback) if (file := inputs.path("PROFILE")) else None,
+            profile=inputs.path("PROFILE"),
             **inputs.values(case.VALIDATING),
+            **inputs.osm_data(),
+            **inputs.own_layers(),
+            **inputs.elevation(),
+            out=folder,
+            servers=inputs.servers(),
+            staging=outputs.staging,
+            feedback=feedback,
         )
-        validation = validate(cases, trial, inputs.sources(), feedback)
-        outputs.log_table(describe_validation(validation))
-        outputs.file("OUTPUT", lambda folder, staging: save_validation(validation, trial, cases.name, folder, staging))
+        outputs.log_table(validation.describe())
         outputs.table("SUMMARY", validation.summary(), tr("Validation"))
         scored = validation.cases.dropna(subset="gain")["line"].nunique()
-        outputs.values(REPORT=str(outputs.path("OUTPUT") / REPORT_FILE), SCORED=scored)
+        outputs.values(REPORT=str(folder / REPORT_FILE), SCORED=scored)

@@ -1,1 +1,1 @@
-"""The algorithms' parameters: their definitions, and reading their values."""
+"""This package defines the algorithms' parameters, and reads their values."""

@@ -1,4 +1,4 @@
-"""Short ways to define a parameter of each type, always with its help."""
+"""These functions define a parameter of each type, always with its help, and put a dialog's parameters in order."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 from qgis.core import (
     Qgis,
+    QgsProcessingOutputDefinition,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterEnum,
@@ -29,19 +30,23 @@ POLYGONS = Qgis.ProcessingSourceType.VectorPolygon
 ANY_GEOMETRY = Qgis.ProcessingSourceType.VectorAnyGeometry
 TABLE = Qgis.ProcessingSourceType.Vector
 
+_ADVANCED = Qgis.ProcessingParameterFlag.Advanced
+
 
 def helped(parameter: Parameter, help: str) -> Parameter:
+    """Return the parameter with this help."""
     parameter.setHelp(help)
     return parameter
 
 
 def advanced(parameter: Parameter) -> Parameter:
+    """Return the parameter, marked to stand under Advanced."""
     parameter.setFlags(parameter.flags() | Qgis.ProcessingParameterFlag.Advanced)
     return parameter
 
 
 def number(key: str, title: str, default: float | None, help: str, decimals: int = 2) -> Parameter:
-    """A number, whole if `decimals` is 0. Core checks its range, because QGIS's check names no cause."""
+    """Return a number parameter, whole if `decimals` is 0. Core checks its range, since QGIS names no cause."""
     kind = Qgis.ProcessingNumberParameterType.Double if decimals else Qgis.ProcessingNumberParameterType.Integer
     parameter = QgsProcessingParameterNumber(key, title, kind, default, optional=default is None)
     parameter.setMetadata({"widget_wrapper": {"decimals": decimals}})
@@ -49,7 +54,7 @@ def number(key: str, title: str, default: float | None, help: str, decimals: int
 
 
 def choice(key: str, title: str, options: Sequence[str], default: Any, help: str, several: bool = False) -> Parameter:
-    """Choices are stored by name, so that saved models survive new options."""
+    """Return a choice that is stored by name, so that saved models survive new options."""
     return helped(
         QgsProcessingParameterEnum(key, title, list(options), several, default, several, usesStaticStrings=True), help
     )
@@ -68,7 +73,7 @@ def text(key: str, title: str, help: str, default: str | None = None) -> Paramet
 
 
 def file(key: str, title: str, kinds: str, help: str) -> Parameter:
-    """An optional input file. `kinds` is a filter for the file dialog."""
+    """Return an optional input file. `kinds` is a filter for the file dialog."""
     return helped(
         QgsProcessingParameterFile(key, title, optional=True, fileFilter=f"{kinds};;{tr('All files (*.*)')}"), help
     )
@@ -103,3 +108,26 @@ def sink(
     return helped(
         QgsProcessingParameterFeatureSink(key, title, kind, optional=optional, createByDefault=by_default), help
     )
+
+
+def arranged(
+    definitions: Sequence[Parameter | QgsProcessingOutputDefinition], shown: Sequence[str]
+) -> list[Parameter | QgsProcessingOutputDefinition]:
+    """Return the definitions in a dialog's order: the inputs that are `shown`, those under Advanced, the outputs.
+
+    Under Advanced, the inputs that were already marked so come last.
+    """
+    figures = [each for each in definitions if isinstance(each, QgsProcessingOutputDefinition)]
+    parameters = [each for each in definitions if not isinstance(each, QgsProcessingOutputDefinition)]
+    destinations = [each for each in parameters if each.isDestination()]
+    inputs = {each.name(): each for each in parameters if not each.isDestination()}
+
+    usual = [inputs.pop(key) for key in shown]
+    for parameter in usual:
+        parameter.setFlags(parameter.flags() & ~_ADVANCED)
+    others = sorted(inputs.values(), key=_is_advanced)
+    return [*usual, *map(advanced, others), *sorted(destinations, key=_is_advanced), *figures]
+
+
+def _is_advanced(parameter: Parameter) -> bool:
+    return bool(parameter.flags() & _ADVANCED)

@@ -1,4 +1,4 @@
-"""Values of the parameters for paths and no-fly zones that name files which QGIS opens in part or not at all."""
+"""The parameters for paths and no-fly zones may name files that QGIS opens in part or not at all."""
 
 from __future__ import annotations
 
@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsProperty
-
-from ...core.logs.reading import is_flight_file
 
 ZONE_KEYS = ("NO_FLY", "NO_FLY_LAYERS")
 
@@ -39,8 +37,11 @@ def without_zone_files(parameters: dict[str, Any]) -> dict[str, Any]:
 
 def path_file(value: object) -> Path | None:
     """Return the file that a value names, if it is one that core reads in place of QGIS."""
-    file = named_file(value)
-    return file if file and (file.suffix.lower() == ".csv" or is_flight_file(file)) else None
+    if (file := named_file(value)) is None:
+        return None
+    from ...core.jobs.layers import is_read_as_paths  # QGIS checks parameters also where a package is missing
+
+    return file if is_read_as_paths(file) else None
 
 
 def without_path_files(parameters: dict[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The groups of parameters about flying that several algorithms share, with those that only dialogs have."""
+"""Several algorithms share these groups of parameters about flying, which include those that only dialogs have."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ _PHOTO_EXTENSIONS = "jpg jpeg tif tiff"
 
 
 class _FlightFiles(QgsProcessingParameterMultipleLayers):
-    """Its filter also decides what the dialog's Add Directory takes, and so leaves out the videos on a card."""
+    """This list's filter also decides what Add Directory takes, and so leaves out the videos on a card."""
 
     def createFileFilter(self) -> str:
         kinds = {
@@ -44,11 +44,12 @@ class _FlightFiles(QgsProcessingParameterMultipleLayers):
 
 
 def _patterns(extensions: str) -> str:
-    """In capitals too, as cameras write them."""
+    """Return a file pattern for each extension, and one in capitals, as cameras write them."""
     return " ".join(f"*.{extension} *.{extension.upper()}" for extension in extensions.split())
 
 
 def flight_files() -> Parameter:
+    """Return the parameter that takes logs, mission files and photos."""
     help = tr(
         "Logs, mission files and photos; Add Directory takes a whole folder. Import those of one search together: "
         "time 0 is the earliest in any of them."
@@ -57,20 +58,20 @@ def flight_files() -> Parameter:
 
 
 def mission(step: str) -> Iterator[Parameter]:
-    """`Inputs.mission` reads them."""
+    """Yield the parameters of a step's mission, which `Inputs.mission` reads."""
     for parameter in mission_parameters(step):
         yield from _definitions(parameter, step)
 
 
 def sensor(step: str) -> Iterator[Parameter]:
-    """Those of a step that decide what was seen. `Inputs.mission` gives the others their defaults."""
+    """Yield those parameters of a step that decide what was seen. `Inputs.mission` gives the others their defaults."""
     for parameter in mission_parameters(step):
         if parameter.key in OF_A_SENSOR:
             yield from _definitions(parameter, step)
 
 
 def stated() -> Iterator[Parameter]:
-    """What flight files may not say. `Inputs.as_stated` reads them."""
+    """Yield the parameters for what flight files may not say, which `Inputs.as_stated` reads."""
     yield from _launch(*from_table(flights.TAKE_OFF))
     yield from from_table(flights.FLOWN_PLAN, *flights.STATED_VALUES)
 
@@ -96,14 +97,14 @@ def _definitions(parameter: kinds.Parameter, step: str) -> Iterator[Parameter]:
 
 
 def _launch(click: Parameter) -> Iterator[Parameter]:
-    """As text, and by a click."""
+    """Yield the launch point as text, and by a click."""
     yield text("LAUNCH_TEXT", tr("Launch point (latitude, longitude)"), f"{click.help()} {how_to_type()}")
     click.setDescription(tr("Launch point by a click on the map"))
     yield helped(click, how_to_click())
 
 
 def mission_and_constraints(step: str) -> Iterator[Parameter]:
-    """All that planners keep to."""
+    """Yield the parameters of all that planners keep to."""
     yield from mission(step)
     help = tr("In place of the text: one point for all drones, or one for each in the layer's order.")
     yield advanced(source("LAUNCH_LAYER", tr("Launch points as a layer"), POINTS, help, optional=True))

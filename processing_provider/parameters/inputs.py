@@ -1,4 +1,4 @@
-"""An algorithm's parameters as core's values."""
+"""An algorithm's parameters are read as core's values."""
 
 from __future__ import annotations
 
@@ -6,19 +6,19 @@ from pathlib import Path
 
 from qgis.core import Qgis
 
-from ...core.files.folders.scenarios import scenario_files
 from ...core.jobs.missions import aircraft_files
+from ...core.jobs.outputs import input_files
 from .file_values import path_file, values_of
-from .map_inputs import MapInputs
 from .mission_inputs import MissionInputs
 from .per_drone import FILE_KEYS, each_key
+from .plan_inputs import PlanInputs
 
 
-class Inputs(MapInputs, MissionInputs):
-    """For the algorithm's body. Each method takes a parameter's key, or reads the keys that `parameters` defines."""
+class Inputs(PlanInputs, MissionInputs):
+    """An algorithm's body reads its inputs here. A method takes a parameter's key, or reads a group of them."""
 
     def files(self) -> list[Path]:
-        """The files behind all inputs, which no output may replace."""
+        """Return the files behind all inputs, which no output may replace."""
         keys = [*FILE_KEYS.values(), *map(each_key, FILE_KEYS)]
         typed = [self.text(key) for key in keys if self.is_given(key)]
         names = [item.strip() for text in typed for item in text.split(";")]
@@ -42,4 +42,4 @@ class Inputs(MapInputs, MissionInputs):
                 names += algorithm.parameterAsFileList(arguments, key, self._run.context)
             elif kind in ("multilayer", "source", "raster"):
                 names += [file.path for file in self._layer_files(key)]
-        return [file for name in names if name for file in scenario_files(Path(name))]
+        return input_files(scenarios=names)

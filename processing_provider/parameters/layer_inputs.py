@@ -1,4 +1,4 @@
-"""Reading an algorithm's vector and raster layers."""
+"""An algorithm's vector layers are read as frames, and its rasters as the names by which GDAL opens them."""
 
 from __future__ import annotations
 
@@ -14,25 +14,25 @@ from qgis.core import (
     QgsVectorLayerFeatureSource,
 )
 
-from ...core.files.tables.writing import unguarded_frame
-from ...core.files.vectors.polygon_files import other_polygons, spatial_layers
-from ...core.files.vectors.vector import geometry_types, placed_table, read_layers
-from ...core.files.zones.reading import has_own_reader
-from ...core.jobs.importing import is_log
+from ...core.jobs.layers import LayerFile, as_core_reads, check_opened, is_read_as_zones, unopened_polygons
 from ...core.jobs.named_files import read_paths
 from ...core.values.errors import InputError, blaming
 from ..runtime.algorithm_run import is_archive
 from ..runtime.layers import Records, read_records, to_frame
 from .file_values import ZONE_KEYS, named_file, path_file, values_of, without_path_files
 from .plain_inputs import PlainInputs
-from .sublayers import LayerFile, file_of
+from .sublayers import file_of
 from .zone_sources import ZoneSource, zone_frames, zone_source
 
 
 class LayerInputs(PlainInputs):
     def raster(self, key: str) -> str:
-        """The name by which GDAL opens a raster layer."""
+        """Return the name by which GDAL opens a raster layer."""
         return self._run.thread.call(self._raster_source, key)
+
+    def optional_raster(self, key: str) -> str | None:
+        """Return the name by which GDAL opens a raster layer, or None if none is given."""
+        return self.raster(key) if self.is_given(key) else None
 
     def elevation_crs(self) -> str | None:
         """Return the CRS for elevation files that name none: the one that is typed, or else that of their layers."""
@@ -53,33 +53,26 @@ class LayerInputs(PlainInputs):
         return {layer.crs().toWkt() for layer in layers if not layer.dataProvider().crs().isValid()}
 
     def rasters(self, key: str) -> list[Path]:
-        """The files of a list of raster layers."""
+        """Return the files of a list of raster layers."""
         layers = self._run.value(self._algorithm.parameterAsLayerList, key)
         return [Path(self._run.thread.call(layer.source)) for layer in layers]
 
     def frame(self, key: str) -> gpd.GeoDataFrame:
-        """A feature source, with its unsaved edits, or only its selection if the user asked for that."""
+        """Return a feature source with its unsaved edits, or only its selection if the user asked for that."""
         if named := self._path_file(key):
             return read_paths([str(named)], self._feedback, parameter=key)
         with blaming(key):
-            files = self._run.thread.call(self._layer_files, key)
-            for file in files:
-                if key == "PATHS" and is_log(file.path):
-                    raise InputError(
-                        f"QGIS opened “{file.path.name}” without its times and heights, and with any jumps, holes and "
-                        "outlines, which would count as searched. Run Import flights on it, and use that layer."
-                    )
-                self._check_other_layers(file)
+            file = self._layer_file(key)
+            if file is not None:
+                check_opened(file, self._feedback, is_paths=key == "PATHS")
             frame = to_frame(self._run.thread.call(self._source_records, key))
-            if not any(file.path.suffix.lower() == ".csv" for file in files):
-                return frame
-            return unguarded_frame(frame if frame.crs or key != "PATHS" else placed_table(frame, files[0].path))
+            return as_core_reads(frame, file, is_paths=key == "PATHS")
 
     def optional_frame(self, key: str) -> gpd.GeoDataFrame | None:
         return self.frame(key) if self.is_given(key) else None
 
     def named_frames(self, key: str) -> list[tuple[str, gpd.GeoDataFrame]]:
-        """Each layer of a list, with its name."""
+        """Return each layer of a list, with its name."""
         given = self._run.parameters.get(key)
         values = values_of(self._run.parameters, key)
         if key != "PATHS" or not any(map(path_file, values)):
@@ -96,12 +89,13 @@ class LayerInputs(PlainInputs):
         return [(name, to_frame(records)) for name, records in self._run.thread.call(self._layer_records, key, given)]
 
     def source_name(self, key: str) -> str:
+        """Return the name of a feature source."""
         if named := self._path_file(key):
             return named.stem
         return str(self._run.thread.call(lambda: self._source(key).sourceName()))
 
     def polygons(self, key: str) -> list[gpd.GeoDataFrame] | None:
-        """The polygon source `key` and its further layers. A file that is given whole brings all its layers."""
+        """Return the polygon source `key` and its further layers. A file that is given whole brings all of its."""
         keys = [each for each in (key, f"{key}_LAYERS") if self.is_given(each)]
         if not keys:
             return None
@@ -112,9 +106,7 @@ class LayerInputs(PlainInputs):
                 frames.append(to_frame(self._run.thread.call(self._source_records, key)))
             if f"{key}_LAYERS" in keys:
                 frames += [frame for _, frame in self.named_frames(f"{key}_LAYERS")]
-            for path in dict.fromkeys(file.path for file in files):
-                frames += other_polygons(path, [file.layer for file in files if file.path == path], self._feedback)
-        return frames
+            return frames + unopened_polygons(files, self._feedback)
 
     def zones(self) -> list[gpd.GeoDataFrame] | None:
         """Return the layers of no-fly zones, with all that their files hold and QGIS does not show."""
@@ -128,29 +120,20 @@ class LayerInputs(PlainInputs):
     def _zone_source(self, key: str, value: object) -> ZoneSource:
         """Return the zones of one value: as QGIS opens them, unless it names a file that is not left to QGIS."""
         path = named_file(value)
-        opened = None if path and has_own_reader(path) else self._run.thread.call(self._zone_layer, key, value)
-        if opened is not None:
+        if path is not None and is_read_as_zones(LayerFile(path, None), is_opened=False):
+            return ZoneSource(file=LayerFile(path, None))
+        if (opened := self._run.thread.call(self._zone_layer, key, value)) is not None:
             return opened
         if path is None:
             raise InputError("A layer cannot be opened. Check its name, and that it is a vector layer.", key)
         return ZoneSource(file=LayerFile(path, None))
 
+    def _layer_file(self, key: str) -> LayerFile | None:
+        """Return the file behind a parameter that takes one layer, or None if the layer has none."""
+        return next(iter(self._run.thread.call(self._layer_files, key)), None)
+
     def _path_file(self, key: str) -> Path | None:
         return path_file(self._run.parameters.get(key)) if key == "PATHS" else None
-
-    def _check_other_layers(self, file: LayerFile) -> None:
-        """Refuse a whole file with several layers of one kind, of which QGIS would take only the first."""
-        if file.layer is None and len(names := spatial_layers(file.path)) > 1:
-            kind = str(geometry_types(file.path).get(names[0])).removeprefix("Multi").partition(" ")[0]
-            if len(alike := read_layers(file.path, kind)) > 1:
-                raise InputError(
-                    f"“{file.path.name}” has several layers: {', '.join(alike)}. Add it to the project and choose one, "
-                    f"or name one, as in “{file.path.name}|layername={next(iter(alike))}”."
-                )
-            self._feedback.warn(
-                f"Only the layer “{names[0]}” of “{file.path.name}” is used, and not {', '.join(names[1:])}. Add "
-                "the file to the project, and choose or merge its layers."
-            )
 
     # The rest runs on QGIS's thread.
 
@@ -225,7 +208,7 @@ class LayerInputs(PlainInputs):
         return str(layer.source())
 
     def _layers(self, key: str) -> list[QgsMapLayer | None]:
-        """The layers of a parameter that takes one or several."""
+        """Return the layers of a parameter that takes one or several."""
         arguments = without_path_files(self._run.parameters)
         if self._algorithm.parameterDefinition(key).type() == "multilayer":
             return list(self._algorithm.parameterAsLayerList(arguments, key, self._run.context))

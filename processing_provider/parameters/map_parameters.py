@@ -1,4 +1,4 @@
-"""The groups of parameters about maps that several algorithms share, with those that only dialogs have."""
+"""Several algorithms share these groups of parameters about maps, which include those that only dialogs have."""
 
 from __future__ import annotations
 
@@ -11,8 +11,7 @@ from ...core.values.parameters.kinds import Choice
 from ...core.values.position import EXAMPLES
 from ..resources import tr
 from .definitions import LINES, POINTS, POLYGONS, Parameter, advanced, file, folder_output, helped, sink, source, text
-from .table import from_table
-from .yes_or_no import yes_or_no
+from .table import from_table, yes_or_no
 
 
 def how_to_type() -> str:
@@ -24,7 +23,7 @@ def how_to_click() -> str:
 
 
 def ipp() -> Iterator[Parameter]:
-    """Three ways to give the IPP, of which dialogs show the first."""
+    """Yield the three ways to give the IPP, of which dialogs show the first."""
     help = tr("The initial planning point: where the person was last seen.")
     yield text("IPP_TEXT", tr("IPP (latitude, longitude)"), f"{help} {how_to_type()}")
     yield from from_table(maps.IPP.but(title=tr("IPP by a click on the map"), help=how_to_click()))
@@ -33,7 +32,7 @@ def ipp() -> Iterator[Parameter]:
 
 
 def ipp_of_raster() -> Iterator[Parameter]:
-    """The same ways, for a raster that records no IPP."""
+    """Yield the ways to give the IPP of a raster that records none."""
     only = tr("Only for a raster from elsewhere, whose centre is otherwise taken for the IPP.")
     for parameter in ipp():
         yield advanced(helped(parameter, f"{parameter.help()} {only}"))
@@ -76,7 +75,7 @@ def _elevation_with_map_data() -> Choice:
 
 
 def map_settings() -> Iterator[Parameter]:
-    """What `Inputs.settings_and_sources` reads, but for the IPP and the weight of unmapped land."""
+    """Yield what `Inputs.map_settings` reads, except the IPP and the weight of unmapped land."""
     yield from from_table(
         maps.SUBJECT.but(title=tr("Subject (empty: hiker)")),
         maps.TERRAIN.but(title=tr("Terrain (empty: from the elevation)")),
@@ -89,15 +88,15 @@ def map_settings() -> Iterator[Parameter]:
     yield from from_table(maps.RADII_KM, maps.WEIGHTS, maps.WEIGHTS_FILE, maps.SITE, maps.AREA)
 
 
-def news() -> Iterator[Parameter]:
-    """What `Inputs.hypotheses` reads, and the time missing."""
+def clues_and_time() -> Iterator[Parameter]:
+    """Yield what `Inputs.case` reads, except the direction of travel."""
     yield text("CLUE_TEXT", tr("Clue (latitude, longitude)"), f"{tr(case.CLUE.help)} {how_to_type()}")
     yield from from_table(case.CLUE.but(title=tr("Clue by a click on the map"), help=how_to_click()))
-    yield from from_table(*case.NEWS[1:])
+    yield from from_table(*case.CLUES_AND_TIME[1:])
 
 
 def case_outputs() -> Iterator[Parameter | QgsProcessingOutputNumber]:
-    """Each is made only if the map has such a thing."""
+    """Yield the outputs that show the case. Each is made only if the map has such a thing."""
     help = tr("With a time missing: how far the person can have walked.")
     yield advanced(sink("REACH", tr("Reach on foot"), POLYGONS, help, optional=True))
     help = tr("The clues and the points of hypotheses, if there are any, with their shares of the map.")
@@ -134,6 +133,9 @@ def scenario_outputs() -> Iterator[Parameter]:
 
 
 def scenario_folder(help: str) -> Iterator[Parameter | QgsProcessingOutputRasterLayer]:
-    """The folder, and the map in it. A model passes that on, because it alone knows the features and the flights."""
+    """Yield the output folder, and the map in it.
+
+    A model passes that map on, because it alone knows the features and the flights.
+    """
     yield folder_output("FOLDER", tr("Scenario folder"), help, optional=True)
     yield QgsProcessingOutputRasterLayer("FOLDER_MAP", tr("Map in the scenario folder"))

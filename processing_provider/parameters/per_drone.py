@@ -1,4 +1,4 @@
-"""The further ways to give a mission's parameter in an algorithm: one value for each drone, and a team's own table."""
+"""An algorithm also takes a mission's parameter as one value for each drone, or from a team's own table."""
 
 from __future__ import annotations
 
@@ -12,10 +12,10 @@ from .definitions import Parameter, advanced, file, text
 from .table import title_of
 
 FILE_KEYS = {"aircraft": "AIRCRAFT_FILE", "camera": "CAMERA_FILE"}
-"""For each parameter that may come from a table, the key that takes the file."""
+"""Each parameter that may come from a table has a key that takes the file."""
 _EXAMPLES = {"aircraft": "M3T; M30T", "camera": "M3T-thermal; M3T-wide"}
 AS_RECORDED = "as the paths record it"
-"""What the list of aircraft calls none, in a step that takes paths. Saved models hold it."""
+"""The list of aircraft has this name for none, in a step that takes paths. Saved models hold it."""
 
 
 def each_key(key: str) -> str:
@@ -23,7 +23,7 @@ def each_key(key: str) -> str:
 
 
 def further_definitions(parameter: kinds.Parameter) -> Iterator[Parameter]:
-    """Those that follow the parameter's own. `Inputs.mission_values` reads them."""
+    """Yield the definitions that follow a parameter's own, which `Inputs.mission_values` reads."""
     if parameter.key in FILE_KEYS:
         yield advanced(_own_table(parameter.key))
     if parameter.per_drone:
@@ -50,7 +50,7 @@ def _help_for_each(key: str) -> str:
 
 
 def parse_each(parameter: kinds.Parameter, typed: str) -> list[str] | list[float]:
-    """The values between the semicolons."""
+    """Return the values between the semicolons."""
     key = each_key(parameter.key)
     items = [item.strip() for item in typed.removesuffix(";").split(";")]
     if "" in items:

@@ -1,4 +1,4 @@
-"""Reading an algorithm's numbers, texts, choices, file names and points."""
+"""An algorithm's numbers, texts, choices, file names and points are read here."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ...core.geo.projection import to_position
+from ...core.jobs.layers import position_at
 from ...core.values.errors import InputError, blaming
 from ...core.values.parameters import kinds
 from ...core.values.position import Position
@@ -24,11 +24,11 @@ class PlainInputs:
         return self._run.is_given(key)
 
     def values(self, parameters: Iterable[kinds.Parameter]) -> dict[str, Any]:
-        """The value of each of the table's parameters, by its key."""
+        """Return the value of each of the table's parameters, by its key."""
         return {parameter.key: self.value(parameter) for parameter in parameters}
 
     def value(self, parameter: kinds.Parameter) -> Any:
-        """A number, choice, switch or text of the table. One that was left out has its declared default."""
+        """Return a number, choice, switch or text of the table. One that was left out has its declared default."""
         key = parameter.key.upper()
         if not self.is_given(key):
             return parameter.default
@@ -82,22 +82,12 @@ class PlainInputs:
         return [Path(name) for name in self._run.value(self._algorithm.parameterAsFileList, key) if name.strip()]
 
     def position(self, key: str) -> Position | None:
-        """A point without a CRS is in the project's."""
+        """Return the position of a point parameter. A point without a CRS is in the project's."""
         if not self.is_given(key):
             return None
         point = self._run.value(self._algorithm.parameterAsPoint, key)
         reference = self._run.value(self._algorithm.parameterAsPointCrs, key)
         crs = self._run.thread.call(crs_text, reference)
+        projected_in = None if reference.isGeographic() else str(reference.description())
         with blaming(key):
-            looks_like_degrees = abs(point.x()) <= 180 and abs(point.y()) <= 180
-            if crs is not None and looks_like_degrees and not reference.isGeographic():
-                raise InputError(
-                    f"{point.x():g},{point.y():g} look like degrees, but would be read in {reference.description()}. "
-                    "Add [EPSG:4326] and put the longitude first, or give the position as text."
-                )
-            if point.isEmpty() or crs is None:
-                raise InputError(
-                    "This is not a point with a coordinate system, so x and y could be read in either order. "
-                    "Write it as “9.58,47.11 [EPSG:4326]”, longitude first, or give the position as text."
-                )
-            return to_position(point.x(), point.y(), crs)
+            return position_at(point.x(), point.y(), None if point.isEmpty() else crs, projected_in)

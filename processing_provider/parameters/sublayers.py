@@ -1,23 +1,16 @@
-"""The files behind layers. Given a file with several layers, QGIS takes the first and says nothing."""
+"""Core checks the files behind layers, because QGIS takes the first layer of several and says nothing."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from qgis.core import QgsMapLayer, QgsProviderRegistry
 
-
-@dataclass(frozen=True)
-class LayerFile:
-    """`layer` is None where the user named only the file."""
-
-    path: Path
-    layer: str | None
+from ...core.jobs.layers import LayerFile
 
 
 def file_of(layer: QgsMapLayer | None) -> LayerFile | None:
-    """On QGIS's thread. None for a layer in memory or in a database."""
+    """Return the file behind a layer, or None for one in memory or in a database. Call it on QGIS's thread."""
     if layer is None:
         return None
     parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())

@@ -1,4 +1,4 @@
-"""Parameters of core's table as Processing's definitions. `Inputs.values` reads them."""
+"""The parameters of core's table become Processing's definitions here. `Inputs.values` reads them."""
 
 from __future__ import annotations
 
@@ -6,12 +6,17 @@ from collections.abc import Iterator
 
 from qgis.core import (
     Qgis,
+    QgsProcessingContext,
+    QgsProcessingParameterEnum,
     QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterPoint,
     QgsProcessingParameterRasterLayer,
 )
 
+from ...core.values.errors import InputError
 from ...core.values.parameters import kinds
+from ...core.values.parameters.kinds import Choice
+from ...core.values.parameters.maps import NO, YES
 from ..resources import tr
 from .definitions import (
     ANY_GEOMETRY,
@@ -33,9 +38,11 @@ from .definitions import (
 
 _SOURCE_TYPES = {"points": POINTS, "lines": LINES, "polygons": POLYGONS, "features": ANY_GEOMETRY}
 
+_ANSWERS = {YES: True, "true": True, "1": True, NO: False, "false": False, "0": False}
+
 
 def from_table(*parameters: kinds.Parameter) -> Iterator[Parameter]:
-    """A definition for each parameter, and for `Areas` a second one that takes further layers."""
+    """Yield a definition for each parameter, and for `Areas` a second one that takes further layers."""
     for parameter in parameters:
         definition = _definition(parameter)
         if parameter.allowed:
@@ -46,14 +53,14 @@ def from_table(*parameters: kinds.Parameter) -> Iterator[Parameter]:
 
 
 def title_of(parameter: kinds.Parameter) -> str:
-    """Translated, with its unit."""
+    """Return a parameter's translated title, with its unit."""
     if isinstance(parameter, kinds.Number) and parameter.unit:
         return f"{tr(parameter.title)} ({tr(parameter.unit_in_title)})"
     return tr(parameter.title)
 
 
 def help_of(parameter: kinds.Parameter) -> str:
-    """Translated, with what an empty value means."""
+    """Return a parameter's translated help, with what an empty value means."""
     if parameter.if_empty:
         return f"{tr(parameter.help)} {tr('Empty: {}.').format(tr(parameter.if_empty))}".strip()
     return tr(parameter.help)
@@ -104,10 +111,35 @@ def _layer(layer: kinds.Layer, key: str, title: str, help: str) -> Parameter:
 
 
 def _further_layers(areas: kinds.Areas) -> Parameter:
-    """`Inputs.polygons` reads these with the first."""
+    """Return the parameter for further layers of polygons, which `Inputs.polygons` reads with the first."""
     key = f"{areas.key.upper()}_LAYERS"
     definition = QgsProcessingParameterMultipleLayers(
         key, tr(areas.more_title), _SOURCE_TYPES[areas.holds], optional=True
     )
     definition.setHelp(tr("Any number of further layers. All count, with “{}”.").format(tr(areas.title)))
     return advanced(definition) if areas.more_is_advanced else definition
+
+
+class YesOrNo(QgsProcessingParameterEnum):
+    """This switch may be left open, which a tick cannot: a dialog sends “off” for a tick that nobody touched.
+
+    Scripts and models may give it true or false, as they would any switch.
+    """
+
+    def checkValueIsAcceptable(self, value: object, context: QgsProcessingContext | None = None) -> bool:
+        return str(value).lower() in _ANSWERS or bool(super().checkValueIsAcceptable(value, context))
+
+
+def yes_or_no(parameter: Choice) -> Parameter:
+    """Return the definition of a choice between yes and no that may be left empty."""
+    definition = YesOrNo(
+        parameter.key.upper(), title_of(parameter), parameter.names, optional=True, usesStaticStrings=True
+    )
+    return helped(definition, help_of(parameter))
+
+
+def is_yes(answer: str) -> bool:
+    """Return what the text of such a parameter means."""
+    if answer.lower() not in _ANSWERS:
+        raise InputError(f"“{answer}” is neither {YES} nor {NO}. Choose one, or leave it empty.")
+    return _ANSWERS[answer.lower()]

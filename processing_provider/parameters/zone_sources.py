@@ -1,4 +1,4 @@
-"""Layers of no-fly zones. QGIS drops the circles, heights and links of some files, so those are read from the file."""
+"""QGIS drops the circles, heights and links of some files of no-fly zones, so those are read from the file."""
 
 from __future__ import annotations
 
@@ -9,16 +9,18 @@ from pathlib import Path
 import geopandas as gpd
 from qgis.core import QgsFeedback, QgsVectorLayer
 
-from ...core.files.vectors.polygon_files import check_read_whole, spatial_layers
-from ...core.files.zones.reading import has_own_reader, read_zones
+from ...core.jobs.layers import LayerFile, is_read_as_zones, zones_in
 from ...core.values.feedback import Feedback
 from ..runtime.layers import Records, read_records, to_frame
-from .sublayers import LayerFile, file_of
+from .sublayers import file_of
 
 
 @dataclass(frozen=True, kw_only=True)
 class ZoneSource:
-    """The features of a layer, or the `file` to read in their place or beside them. They were `read_from` a file."""
+    """A zone source has a layer's features, or the `file` to read in their place or beside them.
+
+    `read_from` is the file that QGIS read the features from.
+    """
 
     records: Records | None = None
     file: LayerFile | None = None
@@ -37,18 +39,11 @@ def zone_source(layer: QgsVectorLayer) -> ZoneSource:
 
 def _is_shown_in_part(file: LayerFile, source: str) -> bool:
     """Return whether QGIS shows one type of a layer's shapes, or the first of several layers, or less than we read."""
-    if "|geometrytype=" in source or has_own_reader(file.path):
-        return True
-    return file.layer is None and len(spatial_layers(file.path)) > 1
+    return "|geometrytype=" in source or is_read_as_zones(file)
 
 
 def zone_frames(sources: Sequence[ZoneSource], feedback: Feedback) -> list[gpd.GeoDataFrame]:
     """Return the layers of zones that the sources hold. A file is read once, however many of its layers are given."""
     frames = [to_frame(source.records) for source in sources if source.records is not None]
-    for path in dict.fromkeys(source.read_from for source in sources if source.read_from):
-        check_read_whole(path)
     files = [source.file for source in sources if source.file is not None]
-    for path in dict.fromkeys(file.path for file in files):
-        layers = [file.layer for file in files if file.path == path]
-        frames += read_zones(path, [] if None in layers else set(filter(None, layers)), feedback)
-    return frames
+    return frames + zones_in(files, [source.read_from for source in sources if source.read_from], feedback)

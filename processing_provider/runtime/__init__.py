@@ -1,1 +1,1 @@
-"""What runs an algorithm: its thread, its layers and its outputs."""
+"""This package runs an algorithm, with its thread, its layers and its outputs."""

@@ -1,4 +1,4 @@
-"""One run of an algorithm, as its body sees QGIS."""
+"""An algorithm's body sees QGIS only through its run."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ from .threads import QgisThread, give_way
 
 
 def plain(value: Any) -> Any:
-    """Parameters with built-in floats and strings. Qt reads a subclass of either, such as numpy's, as empty."""
+    """Return parameters with built-in floats and strings. Qt reads a subclass of either, such as numpy's, as empty."""
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list):
@@ -52,7 +52,7 @@ def without_archives(parameters: dict[str, Any]) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class AlgorithmRun:
-    """QGIS's arguments, and the thread on which they may be used."""
+    """A run holds QGIS's arguments, and the thread on which they may be used."""
 
     algorithm: QgsProcessingAlgorithm
     parameters: dict[str, Any]
@@ -61,15 +61,15 @@ class AlgorithmRun:
     thread: QgisThread
 
     def value(self, reader: Callable[..., Any], key: str) -> Any:
-        """A parameter's value, by one of the algorithm's `parameterAs` methods."""
+        """Return a parameter's value, by one of the algorithm's `parameterAs` methods."""
         return self.thread.call(reader, self.parameters, key, self.context)
 
     def has(self, key: str) -> bool:
-        """Whether the algorithm has such a parameter."""
+        """Return whether the algorithm has such a parameter."""
         return self.algorithm.parameterDefinition(key) is not None
 
     def is_given(self, key: str) -> bool:
-        """Whether the user gave a value. The batch dialog wraps even a blank one."""
+        """Return whether the user gave a value. The batch dialog wraps even a blank one."""
         value = self.parameters.get(key)
         value = value.sink if isinstance(value, QgsProcessingOutputLayerDefinition) else value
         if isinstance(value, QgsProperty) and value.propertyType() == Qgis.PropertyType.Static:
@@ -86,7 +86,7 @@ class AlgorithmRun:
                 raise InputError(tr("There is no parameter “{}”. {}").format(key, key_advice(key, known)))
 
     def core_feedback(self) -> Feedback:
-        """Core's messages, progress and cancelling, joined to QGIS's."""
+        """Return feedback that joins core's messages, progress and cancelling to QGIS's."""
         shown = [-1]
 
         def on_progress(share: float) -> None:

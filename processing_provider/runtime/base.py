@@ -1,4 +1,4 @@
-"""What all algorithms share. What only a run needs is imported by the first, so that the plugin loads sooner."""
+"""All algorithms share this base. What only a run needs is imported by the first, so that the plugin loads sooner."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from qgis.PyQt.QtGui import QIcon
 from ...core.values.feedback import Feedback
 from ...core.values.planners import planner_names
 from ...core.values.product import PLANNING_AID
-from ..parameters.arranging import arranged
+from ..parameters.definitions import arranged
 from ..resources import icon, icon_path, tr
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ Definition: TypeAlias = "QgsProcessingParameterDefinition | QgsProcessingOutputD
 
 @dataclass(frozen=True, kw_only=True)
 class About:
-    """How an algorithm appears in the toolbox. Blank lines part the paragraphs of `help`; the first is the summary.
+    """This says how an algorithm appears in the toolbox. Blank lines part `help`, whose first paragraph is a summary.
 
     One that `advises` where to search, or what was cleared, ends its help with the disclaimer. `shown` are the keys
     of the few inputs that most runs need, in the dialog's order; all others are under Advanced.
@@ -51,25 +51,25 @@ class About:
 
 
 class Algorithm(QgsProcessingAlgorithm):
-    """A subclass gives `about`, `define` and `execute`."""
+    """An algorithm is a subclass that gives `about`, `define` and `execute`."""
 
     def about(self) -> About:
         raise NotImplementedError
 
     def define(self) -> Iterator[Definition]:
-        """The parameters and the numeric outputs."""
+        """Yield the parameters and the numeric outputs."""
         raise NotImplementedError
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        """Read the inputs, call core, write the outputs. This runs on a thread of its own: see `threads`."""
+        """Read the inputs, call a job, and write the outputs. This runs on a thread of its own: see `threads`."""
         raise NotImplementedError
 
     def definitions(self) -> list[Definition]:
-        """Those of `define`, as the dialog has them."""
+        """Return the definitions of `define` in the dialog's order."""
         return arranged(list(self.define()), self.about().shown.split())
 
     def protected_files(self, inputs: Inputs) -> list[Path]:
-        """The files that no output may replace."""
+        """Return the files that no output may replace."""
         return inputs.files()
 
     def name(self) -> str:
@@ -131,7 +131,7 @@ class Algorithm(QgsProcessingAlgorithm):
     def prepareAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> bool:
-        """On the main thread, and on the copy of the algorithm that QGIS made for this run."""
+        """Prepare a run. QGIS calls this on the main thread, and on the copy of the algorithm that it made for it."""
         from .execution import Execution
 
         self._execution = Execution(context)
@@ -150,13 +150,16 @@ class Algorithm(QgsProcessingAlgorithm):
         return self._execution.finish(context)
 
     def body(self, run: AlgorithmRun) -> dict[str, Any]:
-        """All that runs on Python's thread."""
+        """Do all that runs on Python's thread, and return the results."""
         return self._execution.execute_staged(run)
 
 
 @cache
 def _definitions(kind: type, _planners: tuple[str, ...]) -> list[Definition]:
-    """QGIS makes an algorithm anew for each step of each model, and copying these is quicker than defining them."""
+    """Return an algorithm's definitions, which are made once.
+
+    QGIS makes an algorithm anew for each step of each model, and copying these is quicker than defining them.
+    """
     definitions: list[Definition] = kind().definitions()
     return definitions
 
@@ -164,7 +167,7 @@ def _definitions(kind: type, _planners: tuple[str, ...]) -> list[Definition]:
 def _choices_for(
     definition: QgsProcessingParameterDefinition, parameters: dict[str, Any], context: QgsProcessingContext
 ) -> str:
-    """What QGIS's message lacks about a choice that it does not know."""
+    """Return what QGIS's message lacks about a choice that it does not know."""
     value = parameters.get(definition.name())
     if definition.type() != "enum" or not isinstance(value, str) or definition.checkValueIsAcceptable(value, context):
         return ""
@@ -172,6 +175,6 @@ def _choices_for(
 
 
 def _copy(definition: QgsProcessingParameterDefinition) -> QgsProcessingParameterDefinition:
-    """`clone` is the quicker, but would lose the methods of a subclass of ours."""
+    """Return a copy of a definition. `clone` is the quicker, but would lose the methods of a subclass of ours."""
     kind = type(definition)
     return definition.clone() if kind.__module__.startswith("qgis.") else kind(definition)

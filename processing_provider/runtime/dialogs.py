@@ -1,4 +1,4 @@
-"""Keeping an algorithm's dialog alive when it is closed during the run.
+"""An algorithm's dialog is kept alive when it is closed during the run.
 
 Once such a dialog is closed, only its own task refers to it. Python's next garbage collection, which any algorithm
 written in Python soon sets off, then frees the dialog with the context and the feedback that the task still uses, and

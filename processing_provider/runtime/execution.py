@@ -1,4 +1,4 @@
-"""Carrying out an algorithm: its thread, its staged files and the wording of its errors."""
+"""An execution carries out an algorithm on its thread, stages its files and words its errors."""
 
 from __future__ import annotations
 
@@ -20,18 +20,20 @@ from .dialogs import keep_dialogs
 from .replacing import ProjectFiles, reopen, replace_under
 from .threads import QgisThread, keep_task_threads
 
-_KEY_OF = {**USER_NAMES, "scenario": "map"}
+_KEY_OF = {**USER_NAMES, "scenario": "map", "out": "output"}
 _TYPED_AS = {"IPP": "IPP_TEXT", "CLUE": "CLUE_TEXT", "LAUNCH": "LAUNCH_TEXT"}
 _ALSO_GIVEN_AS = {
     "IPP": ("IPP", "IPP_TEXT", "IPP_LAYER"),
     "CLUE": ("CLUE", "CLUE_TEXT"),
+    "FOLDER": ("FOLDER", "OUTPUT"),
+    "SEGMENTS": ("SEGMENTS", "SEGMENTS_FILE"),
     "LAUNCH": ("LAUNCH", "LAUNCH_TEXT", "LAUNCH_LAYER"),
     **{key.upper(): (each_key(key), file_key) for key, file_key in FILE_KEYS.items()},
 }
 
 
 class Execution:
-    """Made on the main thread. Its algorithm holds it, so it must not hold the algorithm."""
+    """An execution is made on the main thread. Its algorithm holds it, so it must not hold the algorithm."""
 
     def __init__(self, context: QgsProcessingContext) -> None:
         keep_dialogs()
@@ -47,7 +49,7 @@ class Execution:
         context: QgsProcessingContext,
         feedback: QgsProcessingFeedback,
     ) -> dict[str, Any] | str:
-        """The results of the algorithm's `body`, or the message for the user."""
+        """Return the results of the algorithm's `body`, or the message for the user."""
         run = AlgorithmRun(algorithm, plain(parameters), context, feedback, QgisThread())
         try:
             run.check_keys()
@@ -60,9 +62,9 @@ class Execution:
         return self._results
 
     def execute_staged(self, run: AlgorithmRun) -> dict[str, Any]:
-        """The usual body, whose outputs are put in place only when all are written."""
+        """Run the usual body, whose outputs are put in place only when all are written."""
         require_packages()
-        from ...core.files.staging import staged
+        from ...core.jobs.outputs import staged_outputs
         from ..parameters.inputs import Inputs
         from .outputs import Outputs
 
@@ -70,7 +72,7 @@ class Execution:
         feedback = run.core_feedback()
         feedback.progress(0)
         with ExitStack() as stack:
-            staging = stack.enter_context(staged(run.algorithm.protected_files(inputs)))
+            staging = stack.enter_context(staged_outputs(inputs=run.algorithm.protected_files(inputs)))
             outputs = Outputs(run, staging)
             run.algorithm.execute(inputs, outputs, feedback.part(0, 0.95))
             feedback.progress(1)
@@ -79,7 +81,10 @@ class Execution:
         return outputs.results
 
     def finish(self, context: QgsProcessingContext) -> dict[str, Any]:
-        """On the main thread. Reopen what `_commit` cannot reach: the caller's own layers, and unstaged folders."""
+        """Reopen what `_commit` cannot reach: the caller's own layers, and unstaged folders.
+
+        This runs on the main thread, and returns the results.
+        """
         places = {Path(value).resolve() for value in self._results.values() if isinstance(value, str) and value}
         unstaged = places - self._replaced - {file.parent for file in self._replaced}
         reopen(context.temporaryLayerStore().mapLayers().values(), self._replaced | unstaged)
@@ -87,14 +92,14 @@ class Execution:
         return self._results
 
     def _commit(self, run: AlgorithmRun, commit: Callable[[], None]) -> None:
-        """On QGIS's thread: put the outputs in place, while neither the run nor the project has their files open."""
+        """Put the outputs in place on QGIS's thread, while neither the run nor the project has their files open."""
         own_layers = run.context.temporaryLayerStore().mapLayers().values()
         in_project = partial(self._project_files.replace, self._replaced, commit, run.feedback)
         replace_under(own_layers, self._replaced, in_project)
 
 
 def _message(error: SearchError, run: AlgorithmRun) -> str:
-    """With the parameter at fault, in the way in which it was given, or else in the way that the dialog shows."""
+    """Return an error's message with the parameter at fault: as it was given, or else as the dialog shows it."""
     key = _KEY_OF.get(error.parameter or "", error.parameter or "").upper()
     given = [other for other in _ALSO_GIVEN_AS.get(key, [each_key(key)]) if run.is_given(other)]
     key = given[0] if given else _TYPED_AS.get(key, key)

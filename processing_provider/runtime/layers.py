@@ -1,4 +1,4 @@
-"""Between QGIS's layers and data frames, by way of plain records that may cross threads."""
+"""QGIS's layers become data frames and back, by way of plain records that may cross threads."""
 
 from __future__ import annotations
 
@@ -22,8 +22,8 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, Qt, QTime
 
-from ...core.geo.projection import looks_like_degrees
-from ...core.values.errors import CancelledError, InputError, OutputError
+from ...core.jobs.layers import check_crs
+from ...core.values.errors import CancelledError, OutputError
 
 _FIELD_TYPES = {
     "b": QMetaType.Type.Bool,
@@ -35,7 +35,10 @@ _FIELD_TYPES = {
 
 @dataclass(frozen=True)
 class Records:
-    """A layer's contents in plain Python. `fields` gives each name with its numpy kind; `wkb` is None in a table."""
+    """Records are a layer's contents in plain Python.
+
+    `fields` gives each name with its numpy kind. `wkb` is None in a table.
+    """
 
     fields: dict[str, str]
     rows: list[list[Any]]
@@ -46,7 +49,7 @@ class Records:
 
 
 def crs_text(crs: QgsCoordinateReferenceSystem) -> str | None:
-    """A CRS as pyproj reads it."""
+    """Return a CRS as pyproj reads it, or None if it is not valid."""
     if not crs.isValid():
         return None
     return str(crs.authid() if crs.authid().startswith("EPSG:") else crs.toWkt(Qgis.CrsWktVariant.Preferred))
@@ -55,7 +58,7 @@ def crs_text(crs: QgsCoordinateReferenceSystem) -> str | None:
 def read_records(
     features: QgsFeatureIterator, fields: QgsFields, crs: QgsCoordinateReferenceSystem, feedback: QgsFeedback
 ) -> Records:
-    """On QGIS's thread."""
+    """Return the features as records, in the layer's order. Call it on QGIS's thread."""
     records: list[tuple[Any, ...]] = []
     keeps_z = "height_reference" in fields.names()  # the heights of an imported mission
     for feature in features:
@@ -70,7 +73,7 @@ def read_records(
 
 
 def place_in_layer(feature_id: int) -> tuple[bool, int]:
-    """A key that sorts saved features first, then the unsaved ones as they were drawn."""
+    """Return a key that sorts saved features first, and then the unsaved ones as they were drawn."""
     return feature_id < 0, abs(feature_id)
 
 
@@ -93,20 +96,16 @@ def _plain_wkb(geometry: QgsGeometry, keeps_z: bool) -> bytes | None:
 
 
 def to_frame(records: Records) -> gpd.GeoDataFrame:
-    """Geometries that GEOS cannot hold, such as a line of one vertex, become None."""
+    """Return records as a frame. Geometries that GEOS cannot hold, such as a line of one vertex, become None."""
     table = pd.DataFrame(records.rows, columns=list(records.fields)).drop(columns="geometry", errors="ignore")
     geometry = shapely.from_wkb(pd.Series(records.wkb, dtype=object).to_numpy(), on_invalid="ignore")
     frame = gpd.GeoDataFrame(table, geometry=geometry, crs=records.crs)
-    if frame.crs and frame.crs.is_projected and frame.crs.area_of_use and len(frame) and looks_like_degrees(frame):
-        raise InputError(
-            f"The layer's coordinates look like degrees, but it is said to be in {frame.crs.name}. Set its true "
-            "coordinate system. A CSV takes that of any .prj file with its name."
-        )
+    check_crs(frame)
     return frame
 
 
 def from_frame(frame: pd.DataFrame, geometry_type: str) -> Records:
-    """`geometry_type` is a name in `Qgis.WkbType`."""
+    """Return a frame as records. `geometry_type` is a name in `Qgis.WkbType`."""
     spatial = isinstance(frame, gpd.GeoDataFrame)
     table = pd.DataFrame(frame.drop(columns=frame.geometry.name)) if spatial else frame
     rows = table.astype(object).where(table.notna(), None).to_numpy().tolist()
@@ -120,7 +119,7 @@ def from_frame(frame: pd.DataFrame, geometry_type: str) -> Records:
 
 
 def qgis_fields(records: Records, text_length: int = 0) -> QgsFields:
-    """A `text_length` of 0 leaves it to the format."""
+    """Return the fields of records for QGIS. A `text_length` of 0 leaves that length to the format."""
     fields = QgsFields()
     for name, kind in records.fields.items():
         field = QgsField(name, _FIELD_TYPES.get(kind, QMetaType.Type.QString))
@@ -131,7 +130,7 @@ def qgis_fields(records: Records, text_length: int = 0) -> QgsFields:
 
 
 def write_records(records: Records, sink: QgsFeatureSink, feedback: QgsFeedback) -> None:
-    """On QGIS's thread."""
+    """Write records to a sink. Call it on QGIS's thread."""
     fields = qgis_fields(records)
     for index, row in enumerate(records.rows):
         if feedback.isCanceled():

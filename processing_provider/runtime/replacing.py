@@ -1,4 +1,4 @@
-"""Replacing files that are open as layers.
+"""Files that are open as layers are replaced while the layers have let go of them.
 
 Windows refuses to replace an open file, and elsewhere its layer would go on showing the old one. So the layers let go,
 the files are replaced and the layers open them again, all in one step on the layers' own thread.
@@ -29,13 +29,13 @@ _CANCEL_CHECK_S = 0.05
 
 
 def file_of(layer: QgsMapLayer) -> Path | None:
-    """None for a layer in memory, in a database or on the web."""
+    """Return a layer's file, or None for a layer in memory, in a database or on the web."""
     parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
     return Path(parts["path"]).resolve() if parts.get("path") else None
 
 
 def replace_under(layers: Iterable[QgsMapLayer], files: Collection[Path], commit: Callable[[], object]) -> None:
-    """Call `commit` while none of `layers` has any of `files` open. On the layers' thread."""
+    """Call `commit` while none of `layers` has any of `files` open. Call this on the layers' thread."""
     affected = [layer for layer in layers if file_of(layer) in files]
     for layer in affected:
         if layer.isModified():
@@ -50,7 +50,7 @@ def replace_under(layers: Iterable[QgsMapLayer], files: Collection[Path], commit
 
 
 def reopen(layers: Iterable[QgsMapLayer], places: set[Path]) -> None:
-    """Let the layers on these files, or in these folders, show what is there now. On the layers' thread."""
+    """Let the layers on these files, or in these folders, show what is there now. Call this on the layers' thread."""
     for layer in layers:
         file = file_of(layer)
         if file is not None and places & {file, file.parent} and not layer.isEditable():
@@ -60,7 +60,7 @@ def reopen(layers: Iterable[QgsMapLayer], places: set[Path]) -> None:
 
 @contextmanager
 def _released(layer: QgsMapLayer) -> Iterator[None]:
-    """The layer's file is closed during the block. The layer stays the same object, so it keeps its id and place."""
+    """Close a layer's file during the block. The layer stays the same object, so it keeps its id and place."""
     source = layer.source()
     provider = layer.providerType()
     crs = layer.crs()
@@ -90,7 +90,7 @@ def _crs_in_file(layer: QgsMapLayer) -> QgsCoordinateReferenceSystem:
 
 
 def _wait_for_drawing() -> None:
-    """A map that is being drawn has its layers' files open by itself."""
+    """Wait until no map is being drawn, since drawing opens the layers' files by itself."""
     if qgis.utils.iface is not None:
         from qgis.gui import QgsMapCanvas  # qgis_process has no need of it
 
@@ -99,7 +99,7 @@ def _wait_for_drawing() -> None:
 
 
 class ProjectFiles(QObject):
-    """The files that a project has open during one run.
+    """This object notes the files that a project has open during one run.
 
     Knowing them lets a run that replaces none finish without the project's thread, which may be waiting for it.
     """
@@ -116,7 +116,7 @@ class ProjectFiles(QObject):
         self._asked.connect(self._answer)
 
     def replace(self, files: Collection[Path], commit: Callable[[], object], feedback: QgsFeedback) -> None:
-        """Call `commit` while the project has none of `files` open. On any thread."""
+        """Call `commit` while the project has none of `files` open. This may be called on any thread."""
         if self._open.isdisjoint(files):
             commit()
             return

@@ -1,4 +1,4 @@
-"""Giving a result its name and style when QGIS loads it."""
+"""A result gets its name and its style when QGIS loads it."""
 
 from __future__ import annotations
 
@@ -22,8 +22,8 @@ from .algorithm_run import AlgorithmRun
 
 
 @dataclass(frozen=True)
-class Look:
-    """`style` is QML. A `hidden` layer is loaded but not shown."""
+class Appearance:
+    """An appearance is a layer's name and its QML `style`. A `hidden` layer is loaded but not shown."""
 
     name: str
     style: str | None = None
@@ -39,16 +39,16 @@ def apply_style(layer: QgsMapLayer, style: str) -> None:
 
 
 def hide_band_name(node: QgsLayerTreeLayer) -> None:
-    """A raster's legend starts with “Band 1 (Gray)”, which says nothing."""
+    """Remove “Band 1 (Gray)”, which says nothing, from the start of a raster's legend."""
     if isinstance(layer := node.layer(), QgsRasterLayer) and (renderer := layer.renderer()) is not None:
         QgsMapLayerLegendUtils.setLegendNodeOrder(node, list(range(1, len(renderer.legendSymbologyItems()) + 1)))
         layer.legendChanged.emit()
 
 
 class _Styler(QgsProcessingLayerPostProcessorInterface):
-    def __init__(self, look: Look) -> None:
+    def __init__(self, appearance: Appearance) -> None:
         super().__init__()
-        self._look = look
+        self._look = appearance
 
     def postProcessLayer(
         self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
@@ -65,8 +65,8 @@ class _Styler(QgsProcessingLayerPostProcessorInterface):
 _stylers: list[_Styler] = []
 
 
-def present(run: AlgorithmRun, destination: str, look: Look, height: int) -> None:
-    """If the layer will be loaded: name it, style it, and put it above the layers of less `height`."""
+def present(run: AlgorithmRun, destination: str, appearance: Appearance, height: int) -> None:
+    """Name and style a layer that will be loaded, and put it above the layers of less `height`."""
     if not run.context.willLoadLayerOnCompletion(destination):
         return
     details = run.context.layerToLoadOnCompletionDetails(destination)
@@ -76,12 +76,12 @@ def present(run: AlgorithmRun, destination: str, look: Look, height: int) -> Non
         file = Path(destination)
         is_own_file = file.is_absolute() and Path(QgsProcessingUtils.tempFolder()) not in file.parents
         details.name = (
-            f"{look.name}: {file.stem}"
-            if is_own_file and file.stem.casefold() not in look.name.casefold()
-            else look.name
+            f"{appearance.name}: {file.stem}"
+            if is_own_file and file.stem.casefold() not in appearance.name.casefold()
+            else appearance.name
         )
         details.forceName = True
     details.layerSortKey = height
-    styler = _Styler(look)
+    styler = _Styler(appearance)
     _stylers[:] = [styler, *(other for other in _stylers if not sip.isdeleted(other))]
     details.setPostProcessor(styler)

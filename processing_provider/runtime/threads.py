@@ -1,4 +1,4 @@
-"""The threads of a run: one of Python's for its body, and the one that QGIS chose. Neither may end afterwards.
+"""A run has two threads: one of Python's for its body, and the one that QGIS chose. Neither may end afterwards.
 
 pyproj 3.7 keeps a context per thread and frees it when Python drops its state for that thread. QGIS reuses its
 background threads, and Python drops their state after every call, so the second run there uses freed memory and
@@ -28,6 +28,7 @@ Otherwise each of numpy's many short calls would wait its turn for the interpret
 
 
 def give_way() -> None:
+    """Wait while the map window follows the pointer."""
     with RIGHT_OF_WAY:
         pass
 
@@ -43,7 +44,7 @@ def keep_task_threads() -> None:
 
 
 def lasting_threads(at_most: int, name: str) -> ThreadPoolExecutor:
-    """Threads that start when they are needed and end only with QGIS, even if the plugin is unloaded.
+    """Return a pool of threads that start when they are needed and end only with QGIS, even if the plugin is unloaded.
 
     GDAL 3.10 caches a warp's transformations for all threads, each with the PROJ context of the thread that made it.
     Once that thread has ended, the next warp writes to freed memory.
@@ -54,11 +55,11 @@ def lasting_threads(at_most: int, name: str) -> ThreadPoolExecutor:
 
 
 _BODY_THREADS = lasting_threads(256, "qsarenv")
-"""More than QGIS runs tasks at once, so that no run waits for another."""
+"""There are more of these than QGIS runs tasks at once, so that no run waits for another."""
 
 
 class QgisThread:
-    """The thread on which QGIS called the algorithm."""
+    """This object stands for the thread on which QGIS called the algorithm."""
 
     def __init__(self) -> None:
         self._requests: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
@@ -76,7 +77,7 @@ class QgisThread:
         return outcome.result()
 
     def call(self, function: Callable[..., T], *arguments: Any) -> T:
-        """From the body: run `function` on QGIS's thread and wait for its result."""
+        """Run `function` on QGIS's thread and return its result. The algorithm's body calls this."""
         answer: Future[T] = Future()
         self._requests.put((partial(function, *arguments), answer))
         return answer.result()

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 from ...core.files.folders.layout import AREAS_OF_BASE, BASE_MAP_FILE, CONTOURS_OF_BASE, HILLSHADE_FILE, LINES_OF_BASE
-from ...core.files.folders.scenarios import load_scenario
-from ...core.files.staging import staged
-from ...core.jobs.base_maps import layers_of, save_base_map
-from ...core.landscape.landmarks import landmarks_of
+from ...core.jobs.base_maps import base_map_of
+from ...core.jobs.outputs import staged_outputs
+from ...core.jobs.scenarios import load_scenario
 from ...core.reports import base_styles
 from ...core.values.feedback import SILENT, Feedback
 from ...processing_provider.resources import tr
@@ -19,10 +19,10 @@ from .case_layers import put_part, remove_others
 def draw_base_map(folder: Path, feedback: Feedback) -> list[str]:
     """Write it into a scenario's folder, off the main thread, and name the layers that hold something."""
     scenario = load_scenario(folder, feedback=SILENT)
-    landmarks = landmarks_of(scenario.grid, scenario.features, scenario.landscape.terrain, feedback)
-    with staged() as staging:
-        save_base_map(landmarks, folder, staging)
-    return [name for name, (layer, _) in layers_of(landmarks).items() if len(layer)]
+    base_map = base_map_of(scenario, replace(feedback, info=SILENT.info))
+    with staged_outputs() as staging:
+        base_map.save(folder, staging)
+    return [name for name, (layer, _) in base_map.layers.items() if len(layer)]
 
 
 def add_base_map(map_key: str, folder: Path, filled: list[str]) -> None:

@@ -10,7 +10,7 @@ from qgis.core import QgsMapLayer
 from ...core.files.folders.layout import MAP_FILE
 from ...core.flight.layers.plan_to_layer import drone_layer
 from ...core.flight.plan import Plan
-from ...core.operation.debrief import Debrief
+from ...core.jobs.coverage import Debrief
 from ...core.reports import styles
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import from_frame

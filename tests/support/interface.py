@@ -49,13 +49,24 @@ INTERNAL = {
     "feature_source",
     "parameter",
     "parts",
+    "history",
+    "share_left",
+    "data_warnings",
+    *(
+        f"Operation.{name}"
+        for name in ("after", "as_flown", "on_map", "plans", "resumed", "starting_at", "without_last_period")
+    ),
     *(f"Comparison.{name}" for name in ("mission", "no_fly", "persons", "rank_by", "scenario", "seed", "within")),
 }
+# Keywords of the jobs that only the front ends give.
+FOR_FRONT_ENDS = {"servers", "staging"}
 
 
 def arguments(name, function):
     given = [each for each in inspect.signature(function).parameters.values() if each.name != "self"]
     for place, each in enumerate(given):
+        if each.name in FOR_FRONT_ENDS:
+            continue
         default = "required" if each.default is each.empty else repr(each.default)
         default = "optional" if each.name == "feedback" and each.default is not each.empty else default
         yield f"python {name}({each.name}) {'keyword' if each.kind is each.KEYWORD_ONLY else place} {default}"

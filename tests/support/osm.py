@@ -35,11 +35,11 @@ def build_scenario(chosen, osm_file, feedback=SILENT, **sources):
 
 
 def extract_features(chosen, osm_file, feedback=SILENT, **sources):
-    return building.extract_features(chosen, building.Sources(osm_file=osm_file, **sources), feedback)
+    return building.make_features(chosen, building.Sources(osm_file=osm_file, **sources), feedback)
 
 
 def map_from_features(layer, name, chosen, feedback=SILENT):
-    return building.map_from_features(chosen, building.Sources(use_osm=False, layers=[(name, layer)]), feedback)
+    return building.make_map_of_features(chosen, building.Sources(use_osm=False, layers=[(name, layer)]), feedback)
 
 
 def value_at(scenario, east_m, north_m):

@@ -1,1 +1,1 @@
-"""Scenario folders, and the folders of work that can resume."""
+"""This package reads scenario folders, and keeps the folders of work that can resume."""

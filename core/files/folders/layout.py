@@ -1,4 +1,4 @@
-"""The names in a scenario folder."""
+"""The files and the layers of a scenario folder have these names."""
 
 from __future__ import annotations
 
@@ -22,17 +22,17 @@ AREAS_LAYER = "hypothesis_areas"
 
 
 def folder_of(source: Path) -> Path:
-    """The folder of a scenario that is named by that or by its map."""
+    """Return the folder of a scenario that is named by its folder or by its map."""
     return source if source.is_dir() else source.parent
 
 
 def elevation_file_of(map_file: Path) -> Path:
-    """Where a map's elevation is written: the folder's file for a folder's map, and else NAME.elevation.tif."""
+    """Return where a map's elevation is written: the folder's file for a folder's map, and else NAME.elevation.tif."""
     return _beside(map_file, ELEVATION_FILE)
 
 
 def canopy_file_of(map_file: Path) -> Path:
-    """Likewise for its cover."""
+    """Return where a map's cover is written: the folder's file for a folder's map, and else NAME.canopy.tif."""
     return _beside(map_file, CANOPY_FILE)
 
 
@@ -42,7 +42,7 @@ def history_of(map_file: Path) -> tuple[Path, Path]:
 
 
 def companions_of(map_file: Path) -> list[Path]:
-    """The files that must go with a copy of the map, where they exist."""
+    """Return the files that must go with a copy of the map, where they exist."""
     return [elevation_file_of(map_file), canopy_file_of(map_file), *history_of(map_file)]
 
 

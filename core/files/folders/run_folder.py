@@ -1,4 +1,4 @@
-"""Folders in which long work keeps its progress, so that it can resume."""
+"""Long work keeps its progress in a folder, so that it can resume."""
 
 from __future__ import annotations
 
@@ -53,13 +53,13 @@ def _quoted(setting: object) -> str:
 
 
 class Journal:
-    """Records, a line of JSON each, that survive a kill."""
+    """A journal keeps records as a line of JSON each, so that they survive a kill."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
 
     def read(self) -> list[dict[str, Any]]:
-        """The whole records. A line that a kill or a full disk cut short is passed over."""
+        """Return the whole records. A line that a kill or a full disk cut short is passed over."""
         if not self._path.exists():
             return []
         records = []

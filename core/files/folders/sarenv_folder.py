@@ -1,4 +1,4 @@
-"""The SAREnv authors' folders: heatmap.npy, with row 0 in the south, and features.geojson."""
+"""A folder of the SAREnv authors holds heatmap.npy, with row 0 in the south, and features.geojson."""
 
 from __future__ import annotations
 
@@ -41,11 +41,12 @@ _SUM_TOLERANCE = 1e-5
 
 
 def is_sarenv_folder(folder: Path) -> bool:
+    """Return whether a folder holds a heatmap in the authors' format."""
     return (folder / HEATMAP_FILE).exists()
 
 
 def read_sarenv_map(folder: Path, feedback: Feedback) -> Scenario:
-    """The folder's map. A heatmap that sums to more than 1 is normalised."""
+    """Return the map in a folder of the authors. A heatmap that sums to more than 1 is normalised."""
     document = _document(folder / FEATURES_FILE, feedback)
     values = _heatmap(folder / HEATMAP_FILE)
     check_values(values)
@@ -64,7 +65,10 @@ def read_sarenv_map(folder: Path, feedback: Feedback) -> Scenario:
 
 
 def _scenario(document: dict[str, Any], probability: Floats, name: str) -> Scenario:
-    """`probability` has row 0 in the north. Without a radius, the search area is the whole grid."""
+    """Return the scenario of a document and its cells, with row 0 in the north.
+
+    Without a radius, the search area is the whole grid.
+    """
     ipp = Position(lon=float(document["center_point"][0]), lat=float(document["center_point"][1]))
     grid = _grid(document, probability.shape, ipp)
     if _OWN_MEMBER in document:
@@ -89,7 +93,7 @@ def _scenario(document: dict[str, Any], probability: Floats, name: str) -> Scena
 
 
 def read_sarenv_shapes(folder: Path, crs: str, feedback: Feedback) -> gpd.GeoDataFrame:
-    """The folder's features as classed shapes in `crs`, with the authors' own POA."""
+    """Return the folder's features as classed shapes in `crs`, with the authors' own POA."""
     try:
         frame = gpd.GeoDataFrame.from_features(_document(folder / FEATURES_FILE, SILENT)["features"])
         if len(frame):
@@ -104,7 +108,7 @@ def read_sarenv_shapes(folder: Path, crs: str, feedback: Feedback) -> gpd.GeoDat
 
 
 def read_sarenv_features(folder: Path, scenario: Scenario, feedback: Feedback) -> gpd.GeoDataFrame:
-    """The folder's features as a feature layer."""
+    """Return the folder's features as a feature layer."""
     shapes = read_sarenv_shapes(folder, scenario.crs, feedback)
     settings = MapSettings(
         ipp=scenario.ipp,
@@ -151,6 +155,7 @@ def save_sarenv_folder(
 
 
 def _their_features(features: gpd.GeoDataFrame, scenario: Scenario, feedback: Feedback) -> list[dict[str, Any]]:
+    """Return a feature layer as GeoJSON features with the authors' fields."""
     if missing := [name for name in ("class", "poa") if name not in features]:
         raise InputError(f"The layer has no field “{missing[0]}”. Use the output of Extract features.", "features")
     features = reproject(features[features["class"].isin(CLASSES)], scenario.crs)
@@ -160,7 +165,7 @@ def _their_features(features: gpd.GeoDataFrame, scenario: Scenario, feedback: Fe
 
 
 def _grid(document: dict[str, Any], shape: tuple[int, ...], ipp: Position) -> Grid:
-    """The heatmap's grid, if the bounds fit both its shape and the IPP."""
+    """Return the heatmap's grid, and refuse bounds that do not fit both its shape and the IPP."""
     west, south, east, north = map(float, document["bounds"])
     cell_m = float(document["meter_per_bin"])
     rows, columns = shape
@@ -182,7 +187,7 @@ def _grid(document: dict[str, Any], shape: tuple[int, ...], ipp: Position) -> Gr
 
 
 def _checked_start(path: Path) -> bytes:
-    """The first bytes of a file that is there and is not a stand-in for the data."""
+    """Return a file's first bytes, and refuse one that is missing or only stands in for the data."""
     try:
         with path.open("rb") as file:
             start = file.read(200)
@@ -194,6 +199,7 @@ def _checked_start(path: Path) -> bytes:
 
 
 def _document(path: Path, feedback: Feedback) -> dict[str, Any]:
+    """Return the members of features.geojson."""
     _checked_start(path)
     try:
         return dict(json.loads(text_of(path.read_bytes(), path.name, feedback)))
@@ -202,6 +208,7 @@ def _document(path: Path, feedback: Feedback) -> dict[str, Any]:
 
 
 def _heatmap(path: Path) -> Floats:
+    """Return the array in heatmap.npy, with 0 for NaN."""
     if not _checked_start(path).startswith(b"\x93NUMPY"):
         raise InputError(f"“{path}” is empty or is not a numpy array. Copy it again.")
     try:

@@ -1,96 +1,74 @@
-"""Opening a scenario from wherever it is stored."""
+"""A scenario is read from a folder of either kind or from a raster, with its cover and its earlier searches."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
 
 import geopandas as gpd
+import shapely
 
-from ...geo.positions import parse_position
-from ...landscape.features import no_features
+from ...geo.grid import Grid
+from ...geo.projection import reproject
+from ...landscape.canopy import LAND_COVER, OSM_SOURCE, Canopy, CanopyRecord, StoredCanopy, tells_of_cover
+from ...landscape.features import no_features, no_shapes, unwrapped
 from ...landscape.sea import may_hold_sea_bed
 from ...landscape.terrain import Terrain
+from ...operation.operation import FLIGHTS_FIELDS, Operation, plans_in
+from ...probability.cover import OWN_SOURCE, MappedShapes, with_cover
 from ...probability.scenario import Scenario
 from ...values.errors import InputError, blaming
 from ...values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
-from ...values.position import Position, text_or_position
-from ..rasters.canopy_sources import CanopySource
+from ...values.position import Position
+from ...values.product import OSM_CREDIT
+from ..rasters.canopy_sources import CanopySource, read_cover
 from ..rasters.elevation_sources import Elevation, over_the_sea, with_elevation
-from ..rasters.probability_raster import read_map
+from ..rasters.probability_raster import read_map, recorded_canopy
+from ..rasters.stored_canopy import is_stored, read_stored
 from ..vectors.vector import geometry_types, read_layer
-from .earlier_searches import stored_operation
-from .layout import FIRST_MAP_FILE, FLIGHTS_FILE, LAYERS_FILE, MAP_FILE, REACH_LAYER, companions_of, folder_of
+from .layout import (
+    CANOPY_FILE,
+    FIRST_MAP_FILE,
+    FLIGHTS_FILE,
+    LAYERS_FILE,
+    MAP_FILE,
+    REACH_LAYER,
+    canopy_file_of,
+    companions_of,
+    folder_of,
+    history_of,
+)
 from .sarenv_folder import (
     FEATURES_FILE,
     HEATMAP_FILE,
     is_sarenv_folder,
     read_sarenv_features,
     read_sarenv_map,
+    read_sarenv_shapes,
 )
-from .stored_cover import with_new_cover, with_stored_cover
+
+_ADD_AGAIN = (
+    "Put the map's own file there, or add the cover again (Import scenario, or qsarenv convert --canopy). With "
+    "--canopy none, the cover is that of the folder's features."
+)
 
 
 def load_scenario(
     source: str | PathLike[str],
     size: str | None = None,
     *,
-    ipp: str | Position | tuple[float, float] | None = None,
-    elevation: str | PathLike[str] | Sequence[str | PathLike[str]] | None = None,
-    elevation_unit: str | None = None,
-    elevation_crs: str | None = None,
-    canopy: str | PathLike[str] | Sequence[str | PathLike[str]] | None = None,
-    canopy_unit: str | None = None,
-    feedback: Feedback = DEFAULT_FEEDBACK,
-) -> Scenario:
-    """Open a scenario. One that was updated brings its earlier flights, which scores on it allow for.
-
-    Args:
-        source: A scenario folder, a folder of the SAREnv authors, or a raster. A raster from elsewhere is normalised
-            to 1.
-        size: The ring to cut the map to: "small", "medium", "large" or "xlarge". Without it, the map is whole, and the
-            patterns keep to its medium ring. With "whole", they search all of it.
-        ipp: For a raster that records no IPP: text such as "47.11, 9.58", or (latitude, longitude).
-        elevation: A raster of the ground's heights, several tiles, or "download" for Copernicus GLO-30. It takes the
-            place of any that the scenario has, and "none" leaves that out. Nothing is written into the scenario.
-        elevation_unit: "m" or "ft", for rasters that do not state the unit of their heights.
-        elevation_crs: The coordinate system of a raster that names none, such as "EPSG:2056".
-        canopy: What hides a person from a camera: a raster of the share of the ground under crowns, a tile of ESA
-            WorldCover, several such files, or "download" for WorldCover. It takes the place of the scenario's cover.
-            "none" leaves that of its features. The probabilities stay as they are, and nothing is written.
-        canopy_unit: "fraction", "percent" or "worldcover", for rasters whose values do not show what they are.
-        feedback: Where messages go. The warnings from when the map was built are repeated.
-
-    Returns:
-        The scenario.
-
-    Example:
-        >>> load_scenario("steg", size="small").radius_m
-        1100.0
-    """
-    new_elevation = Elevation.given(elevation, elevation_unit, crs=elevation_crs)
-    return open_scenario(source, size, ipp, new_elevation, feedback, CanopySource.given(canopy, canopy_unit))
-
-
-def open_scenario(
-    source: str | PathLike[str],
-    size: str | None,
-    ipp: str | Position | tuple[float, float] | None,
-    new_elevation: Elevation | None,
-    feedback: Feedback,
+    ipp: Position | None = None,
+    new_elevation: Elevation | None = None,
     new_canopy: CanopySource | None = None,
+    feedback: Feedback,
 ) -> Scenario:
-    """Like `load_scenario`, for a caller that also chooses the servers."""
-    with blaming("ipp"):
-        given = None if ipp is None else text_or_position(ipp)
-        position = parse_position(given, feedback) if isinstance(given, str) else given
+    """Return a stored scenario with its history, cut to `size`, and with any new elevation or canopy for its own."""
     path = Path(source).expanduser()
     with blaming("scenario"):
-        scenario = _read(source, path, position, new_elevation is None, feedback)
+        scenario = _read_map(source, path, ipp, new_elevation is None, feedback)
         scenario = _with_layers(scenario, path)
     for line in scenario.describe_case():
         feedback.info(line)
@@ -101,10 +79,10 @@ def open_scenario(
             scenario = scenario.with_terrain(over_the_sea(terrain, scenario))
     scenario = with_elevation(scenario, new_elevation, feedback)
     if new_canopy is None:
-        scenario = with_stored_cover(scenario, path)
+        scenario = _with_stored_cover(scenario, path)
     else:
-        scenario = with_new_cover(scenario, path, new_canopy, feedback)
-    if operation := stored_operation(path, scenario):
+        scenario = _with_new_cover(scenario, path, new_canopy, feedback)
+    if operation := _stored_operation(path, scenario):
         scenario = operation.now
     for warning in scenario.origin.warnings:
         feedback.warn(f"When the map was built: {warning}")
@@ -119,9 +97,10 @@ def with_known_coast(terrain: Terrain, scenario: Scenario | None) -> Terrain:
     return terrain if scenario is None else over_the_sea(terrain, scenario)
 
 
-def _read(
+def _read_map(
     source: str | PathLike[str], path: Path, ipp: Position | None, own_elevation: bool, feedback: Feedback
 ) -> Scenario:
+    """Return the bare map of a folder or a raster."""
     if path.is_dir() and not is_scenario_folder(path):
         raise InputError(
             f"The folder “{path}” is not a scenario: it has no {MAP_FILE} or {HEATMAP_FILE}. Choose another."
@@ -139,8 +118,11 @@ def _read(
 
 
 def _with_layers(scenario: Scenario, source: Path) -> Scenario:
-    """With its folder's features, which are read when a step needs them, and its reach. A raster has neither."""
-    if not source.is_dir() and source.name not in (MAP_FILE, FIRST_MAP_FILE):
+    """Return the scenario with its folder's reach and features, which are read when a step needs them.
+
+    A raster by itself has neither.
+    """
+    if not _is_of_folder(source):
         return scenario
     folder = folder_of(source).absolute()
     layers = folder / LAYERS_FILE
@@ -149,21 +131,29 @@ def _with_layers(scenario: Scenario, source: Path) -> Scenario:
     return replace(scenario, reach=reach, feature_source=partial(load_features, folder, scenario))
 
 
+def _is_of_folder(source: Path) -> bool:
+    """Return whether a source is a folder or one of a folder's maps, and not a raster by itself."""
+    return source.is_dir() or source.name in (MAP_FILE, FIRST_MAP_FILE)
+
+
 def is_scenario_folder(path: Path) -> bool:
-    """Ours, or the SAREnv authors'."""
+    """Return whether a folder holds a scenario, in our format or in the SAREnv authors'."""
     return (path / MAP_FILE).is_file() or is_sarenv_folder(path)
 
 
 def load_features(source: Path, scenario: Scenario, feedback: Feedback = DEFAULT_FEEDBACK) -> gpd.GeoDataFrame | None:
-    """The feature layer of a folder of either kind. A raster has none."""
-    if (source / LAYERS_FILE).is_file():
-        features = read_layer(source / LAYERS_FILE, "Polygon", "features")
+    """Return the feature layer of a folder of either kind, named by itself or by its map. A raster has none."""
+    if not _is_of_folder(source):
+        return None
+    folder = folder_of(source)
+    if (folder / LAYERS_FILE).is_file():
+        features = read_layer(folder / LAYERS_FILE, "Polygon", "features")
         return features if len(features) else no_features(scenario.crs)
-    return read_sarenv_features(source, scenario, feedback) if is_sarenv_folder(source) else None
+    return read_sarenv_features(folder, scenario, feedback) if is_sarenv_folder(folder) else None
 
 
 def scenario_files(source: Path) -> list[Path]:
-    """The files that make up a scenario, which no output may replace."""
+    """Return the files that make up a scenario, which no output may replace."""
     folder = source if source.is_dir() else source.parent if source.name == MAP_FILE else None
     names = (MAP_FILE, LAYERS_FILE, FIRST_MAP_FILE, FLIGHTS_FILE, HEATMAP_FILE, FEATURES_FILE)
     if folder is not None:
@@ -171,3 +161,115 @@ def scenario_files(source: Path) -> list[Path]:
     if source.name == FIRST_MAP_FILE:
         return [source, *companions_of(source), *companions_of(source.with_name(MAP_FILE))]
     return [source, *companions_of(source)]
+
+
+def _with_stored_cover(scenario: Scenario, source: Path) -> Scenario:
+    """Return the scenario with the cover of `source`, a folder or a raster. It is read when a step needs it."""
+    features = _FolderFeatures.of(scenario, source)
+    map_file = source / MAP_FILE if source.is_dir() else source
+    file = canopy_file_of(map_file)
+    if map_file.name == FIRST_MAP_FILE and not file.exists():
+        file = map_file.with_name(CANOPY_FILE)
+    record = recorded_canopy(map_file)
+    if record and (file.is_file() or not record.is_from_features):
+        read = partial(_read_cover, file.absolute(), record, scenario.grid, features)
+        return scenario.with_canopy(StoredCanopy(read=read, record=record))
+    return scenario.with_canopy(StoredCanopy(read=features.canopy) if features else None)
+
+
+def _with_new_cover(scenario: Scenario, source: Path, canopy: CanopySource, feedback: Feedback) -> Scenario:
+    """Return the scenario from `source` with this canopy and its features' cover in place of what it had."""
+    rasters = None if canopy.is_declined else read_cover(canopy, scenario.grid, feedback)
+    features = _FolderFeatures.of(scenario, source)
+    scenario = with_cover(scenario, features.mapped() if features else None, rasters, feedback)
+    if rasters is not None and rasters.land_cover is not None:
+        feedback.info("The probability map stays as it is. To give it this land cover too, build it again.")
+    return scenario
+
+
+def _read_cover(file: Path, record: CanopyRecord, grid: Grid, features: _FolderFeatures | None) -> Canopy | None:
+    """Return a map's stored cover, and refuse one that is missing or has changed."""
+    if canopy := read_stored(file, record, grid):
+        return canopy
+    # A file of the user's own keeps the scenario's from being written.
+    if features and record.is_from_features and not is_stored(file):
+        return features.canopy()
+    fault = "was replaced, edited or damaged" if file.exists() else "is missing"
+    raise InputError(f"The map's cover, “{file}”, {fault}. {_ADD_AGAIN}", "scenario")
+
+
+@dataclass(frozen=True, kw_only=True)
+class _FolderFeatures:
+    """The features in `folder` can give a map its cover. They end at `area`, and `source` names them for the user."""
+
+    folder: Path
+    grid: Grid
+    area: shapely.Geometry
+    source: str
+
+    @classmethod
+    def of(cls, scenario: Scenario, source: Path) -> _FolderFeatures | None:
+        """Return the features of the folder that `source` is or is the map of, or None if it has none."""
+        folder = folder_of(source).absolute()
+        if not _is_of_folder(source) or not ((folder / LAYERS_FILE).is_file() or is_sarenv_folder(folder)):
+            return None
+        words = OSM_SOURCE if OSM_CREDIT in (scenario.origin.attribution or "") else OWN_SOURCE
+        return cls(folder=folder, grid=scenario.grid, area=scenario.search_area, source=words)
+
+    def canopy(self) -> Canopy | None:
+        """Return the canopy that the features make, or None if they say nothing of the cover."""
+        mapped = self.mapped()
+        return mapped.canopy(self.grid, mapped.cover(self.grid)) if tells_of_cover(mapped.shapes) else None
+
+    def mapped(self) -> MappedShapes:
+        """Return the features of land cover that lie near the area."""
+        with blaming("scenario"):
+            shapes = self._shapes()
+        is_near = shapes.envelope.intersects(self.area.envelope)
+        return MappedShapes(shapes=shapes[is_near], area=self.area, source=self.source)
+
+    def _shapes(self) -> gpd.GeoDataFrame:
+        file = self.folder / LAYERS_FILE
+        if is_sarenv_folder(self.folder) and not file.is_file():
+            return read_sarenv_shapes(self.folder, self.grid.crs, SILENT)
+        features = read_layer(file, "Polygon", "features")
+        if "class" not in features:
+            return no_shapes(self.grid.crs)
+        return unwrapped(reproject(features[features["class"].isin(LAND_COVER)], self.grid.crs), SILENT)
+
+
+def _stored_operation(source: Path, scenario: Scenario) -> Operation | None:
+    """Return the operation that is stored with the folder or raster `source`, if it is whole and led to this map."""
+    own_files = [] if source.is_dir() else [history_of(source)]
+    places = dict.fromkeys([*own_files, history_of(folder_of(source) / MAP_FILE)])
+    return next(filter(None, (_operation_in(*files, scenario) for files in places)), None)
+
+
+def _operation_in(first_file: Path, flights_file: Path, scenario: Scenario) -> Operation | None:
+    """Return the operation in these two files, or None if they cannot be read or did not lead to this map."""
+    searches = scenario.origin.searches
+    if not searches:
+        return None
+    try:
+        first = read_map(first_file, scenario.name, None, SILENT)
+        flights = read_layer(flights_file, "LineString", "flights")
+    except InputError:
+        return None
+    if (first.fingerprint, scenario.fingerprint) != (searches[-1].before, searches[-1].after):
+        return None
+    if not set(flights) >= FLIGHTS_FIELDS:
+        return None
+    first = replace(first, reach=scenario.reach, feature_source=scenario.feature_source)
+    first = first.with_canopy(scenario.landscape.canopy)
+    later = searches[len(first.origin.searches) :]
+    lengths_km = flights.length.groupby(flights["search"]).sum() / 1000
+    if len(lengths_km) != len(later):
+        return None
+    if any(abs(km - search.length_km) > 1e-6 for km, search in zip(lengths_km, later, strict=True)):
+        return None
+    try:
+        # On level ground, because elevation that was added later may not reach as far as the flights did.
+        plans = plans_in(flights, first.landscape)
+    except InputError:
+        return None
+    return Operation.resumed(first.with_terrain(scenario.landscape.terrain), plans, scenario)

@@ -1,4 +1,4 @@
-"""Clues and hypotheses, from a layer or from a table of positions."""
+"""Clues and hypotheses are read from a layer, from a table of positions, or from typed text."""
 
 from __future__ import annotations
 
@@ -49,12 +49,12 @@ _NEAR_MISSES = {
     "subject": r"subject|category",
     "radius_m": r"radius|accura|uncert",
 }
-"""Patterns of keys that may be meant as these fields."""
+"""A key that matches one of these patterns may be meant as that field."""
 _EXPECTED = "the columns “lat” and “lon”, or “position”, or “wkt”"
 
 
 def place_sources(path: Path, layer: str | None = None) -> list[Path | gpd.GeoDataFrame]:
-    """What `read_hypotheses` takes of a file: itself if it is a table, and else the layer named or all its layers."""
+    """Return what `read_hypotheses` takes of a file: itself if it is a table, and else the named layer or all."""
     if path.suffix.lower() in TABLE_SUFFIXES:
         return [path]
     frames = read_layers(path, "", layer)
@@ -67,7 +67,7 @@ def place_sources(path: Path, layer: str | None = None) -> list[Path | gpd.GeoDa
 def read_hypotheses(
     source: Path | gpd.GeoDataFrame, feedback: Feedback, *, are_clues: bool = False, confidence: float | None = None
 ) -> list[Hypothesis]:
-    """One for each row of a table, or each feature of a layer. `confidence` is for the clues that state none."""
+    """Return a hypothesis for each row of a table or feature of a layer. `confidence` is for clues that state none."""
     with blaming("clues" if are_clues else "hypotheses"):
         if isinstance(source, Path):
             table = read_table(source, _has_places, _EXPECTED, feedback, most_rows=MAX_HYPOTHESES)
@@ -92,7 +92,7 @@ def read_hypotheses(
 def typed_clues(
     positions: Sequence[str | Position], confidences: Sequence[float], feedback: Feedback
 ) -> list[Hypothesis]:
-    """With no confidence, one for all, or one for each."""
+    """Return a clue at each position. There may be no confidence, one for all, or one for each."""
     if len(confidences) > 1 and len(confidences) != len(positions):
         raise InputError(
             f"There are {len(confidences)} confidences for {len(positions)} clues. Give one for all, or one for each.",
@@ -108,6 +108,8 @@ def typed_clues(
 
 
 def _has_places(keys: Collection[str]) -> bool:
+    """Return whether a table with these keys gives a place in one of the known ways."""
+
     def has(field: str) -> bool:
         return any(key in keys for key in _KEYS[field])
 
@@ -122,6 +124,7 @@ def _check_count(count: int, what: str) -> None:
 
 
 def _warn_of_near_misses(table: Table, feedback: Feedback) -> None:
+    """Warn of each filled field that is not read, although its name resembles one that is."""
     read = {key for keys in _KEYS.values() for key in keys}
     for key in table.keys:
         meant = next((field for field, pattern in _NEAR_MISSES.items() if re.search(pattern, key)), None)
@@ -130,7 +133,7 @@ def _warn_of_near_misses(table: Table, feedback: Feedback) -> None:
 
 
 def _as_table(layer: gpd.GeoDataFrame) -> Table:
-    """Its fields as text, so that they are read like a table's."""
+    """Return a layer's fields as text, so that they are read like a table's."""
     values = layer.drop(columns=layer.geometry.name)
     keys = [key_of(str(name)) for name in values]
     if "directio_1" in keys:
@@ -141,7 +144,7 @@ def _as_table(layer: gpd.GeoDataFrame) -> Table:
 
 
 def _key(row: Row, field: str) -> str:
-    """The key of the filled cell that gives this field, or nothing."""
+    """Return the key of the filled cell that gives this field, or an empty text."""
     return next((key for key in _KEYS[field] if row[key]), "")
 
 
@@ -167,6 +170,7 @@ def _place(row: Row, feedback: Feedback) -> tuple[Position | shapely.Geometry | 
 def _hypothesis(
     row: Row, place: Position | shapely.Geometry | None, radius_m: float | None, is_clue: bool, confidence: float | None
 ) -> Hypothesis:
+    """Return the hypothesis or the clue of one row."""
     if place is None:
         raise InputError("It has no place that can be read. Give it one, or delete it.")
     weight = _chance(row, _key(row, "weight"))
@@ -194,7 +198,7 @@ def _radius_m(row: Row, key: str) -> float:
 
 
 def _chance(row: Row, key: str) -> float | None:
-    """From “0.3” or “30%”, or from “30” under a heading with a per cent sign."""
+    """Return the chance in a cell: “0.3”, “30%”, or “30” under a heading with a per cent sign."""
     if not key:
         return None
     is_percent = row[key].endswith("%") or key in row.table.in_percent
@@ -202,6 +206,6 @@ def _chance(row: Row, key: str) -> float | None:
 
 
 def _placed(error: InputError, row: Row, is_layer: bool) -> InputError:
-    """The error, with the line or the feature that it is about."""
+    """Return the error with the line or the feature that it is about."""
     problem = str(error).removeprefix(str(row.error("")))
     return InputError(f"Feature {row.line}: {problem}") if is_layer else row.error(problem)

@@ -1,4 +1,4 @@
-"""The parameters of what is known of the missing person, and of judging maps by past cases."""
+"""These parameters say what is known of the missing person, and how maps are judged by past cases."""
 
 from __future__ import annotations
 
@@ -105,14 +105,14 @@ NEW_DIRECTION = (
         if_empty="1",
     ),
 )
-"""The same, as an update takes them."""
-NEWS = (CLUE, CLUE_CONFIDENCE, CLUES, HYPOTHESES, HOURS_MISSING, CUT_AT_REACH)
-"""What can be added in the course of a search."""
+"""An update takes the direction with other defaults than a build."""
+CLUES_AND_TIME = (CLUE, CLUE_CONFIDENCE, CLUES, HYPOTHESES, HOURS_MISSING, CUT_AT_REACH)
+"""These can be given at the start, or added in the course of a search."""
 FLOWN = flights.FLOWN_SINCE.but(
     help="Those of this search only, such as from Import flights.",
     if_empty="none, to add only a clue, a direction, a hypothesis or a time",
 ).but_as_option(help="Logs, mission files or line layers of this search only.")
-DATA_FOR_NEWS = (
+DATA_FOR_UPDATE = (
     maps.OSM_FILE.but(
         title="OpenStreetMap file",
         help="For the ground that a clue or a hypothesis adds to the map.",

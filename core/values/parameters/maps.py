@@ -1,4 +1,4 @@
-"""The parameters of building a map, a profile and a dataset, and of opening a map."""
+"""These parameters build a map, a profile or a dataset, and open a map."""
 
 from __future__ import annotations
 
@@ -384,8 +384,8 @@ FOLDER_FORMAT = Choice(
 )
 SITES_SIZE = SIZE.but(default=SIZES[-1], if_empty="")
 """The sites of a dataset are compared with each other, so no file makes one smaller."""
-RECIPE = (SUBJECT, SITES_SIZE, MODEL, CELL_M, BACKGROUND_WEIGHT, FOLDER_FORMAT)
-DATASET = (SITES, POINTS, *OSM_DATA, TERRAIN, CLIMATE, PROFILE, *RECIPE)
+DATASET_SETTINGS = (SUBJECT, SITES_SIZE, MODEL, CELL_M, BACKGROUND_WEIGHT, FOLDER_FORMAT)
+DATASET = (SITES, POINTS, *OSM_DATA, TERRAIN, CLIMATE, PROFILE, *DATASET_SETTINGS)
 
 # Opening a map
 

@@ -20,7 +20,7 @@ BUILD = f"build --ipp 47.11,9.58 --terrain flat --climate dry --osm {sample.OSM_
 
 
 def in_a_process(prelude, command, folder):
-    script = f"import sys; from qsarenv.core.cli import commands, main; {prelude}; sys.exit(main(sys.argv[1:]))"
+    script = f"import sys; from qsarenv.core.cli import main, map_commands; {prelude}; sys.exit(main(sys.argv[1:]))"
     return subprocess.run(
         [sys.executable, "-B", "-c", script, *command.split()], cwd=folder, capture_output=True, text=True, check=False
     )

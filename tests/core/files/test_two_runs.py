@@ -6,12 +6,10 @@ import sys
 import pytest
 import shapely
 
-from qsarenv.core import Mission, load_scenario, update_scenario
+from qsarenv.core import Mission, load_scenario, save_scenario, update_scenario
 from qsarenv.core.files.folder_locks import locked
 from qsarenv.core.files.folders.run_folder import claimed_folder
 from qsarenv.core.files.staging import staged
-from qsarenv.core.jobs.saving import save_operation
-from qsarenv.core.operation.operation import Operation
 from qsarenv.core.values.errors import OutputError
 from qsarenv.core.values.feedback import SILENT
 from support import maps
@@ -19,13 +17,12 @@ from support import maps
 
 def searched(east_m):
     line = maps.around_ipp(shapely.LineString([(0, 0), (east_m, 0)]))
-    updated = update_scenario(maps.uniform(40), [line], Mission(aircraft="ideal", pod=0.8), feedback=SILENT)
-    return Operation.of(updated, SILENT)
+    return update_scenario(maps.uniform(40), [line], Mission(aircraft="ideal", pod=0.8), feedback=SILENT)
 
 
-def save(operation, folder, meanwhile=lambda: None):
+def save(scenario, folder, meanwhile=lambda: None):
     with staged() as staging:
-        save_operation(operation, folder, staging, SILENT)
+        save_scenario(scenario, folder, staging=staging, feedback=SILENT)
         meanwhile()
 
 

@@ -23,7 +23,7 @@ def cone(xy):
 
 def test_a_cone_s_contours_are_circles_and_its_south_east_lies_in_shadow():
     log = Log()
-    landmarks = base_map_of(over(maps.uniform(61), cone), log.feedback)
+    landmarks = base_map_of(over(maps.uniform(61), cone), log.feedback).landmarks
     assert log.warned("only contours and hillshade")
     contours = landmarks.contours[landmarks.contours["height_m"].between(1600, 1950)]
     assert contours["height_m"].tolist() == list(range(1600, 1950, 20))

@@ -94,6 +94,7 @@ def test_the_papers_model_gets_no_land_cover_unasked(ground):
     assert downloaded.landscape.terrain is not None
 
 
+@pytest.mark.slow
 def test_a_map_that_grows_keeps_its_model_and_its_downloads(ground):
     clue = at(3500, 0)
     whole = build_scenario(IPP, **DOWNLOADED, model="calibrated", feedback=SILENT)

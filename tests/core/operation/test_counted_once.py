@@ -7,14 +7,20 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from qsarenv.core import InputError, Mission, load_scenario, read_flights, score_paths
+from qsarenv.core import (
+    InputError,
+    Mission,
+    Operation,
+    coverage_map,
+    load_scenario,
+    read_flights,
+    save_scenario,
+    score_paths,
+    update_scenario,
+)
 from qsarenv.core.cli import main
-from qsarenv.core.files.staging import staged
 from qsarenv.core.flight.layers.plan_to_layer import drone_layer
-from qsarenv.core.jobs.covering import coverage_of
-from qsarenv.core.jobs.saving import save_operation
-from qsarenv.core.operation.debrief import debrief
-from qsarenv.core.operation.operation import Operation
+from qsarenv.core.jobs.coverage import debrief
 from qsarenv.core.values.feedback import SILENT
 from support import maps
 from support.log_files import M_PER_DEG_EAST, M_PER_DEG_NORTH, written
@@ -56,18 +62,22 @@ def imported(files, **reading):
 
 
 def begun():
-    return Operation.starting_at(maps.uniform(cells=40))
+    return maps.uniform(cells=40)
+
+
+def updated(scenario, paths, mission=HALF):
+    return update_scenario(scenario, paths, mission, feedback=SILENT)
 
 
 def after(*periods, mission=HALF, **reading):
-    operation = begun()
+    scenario = begun()
     for files in periods:
-        operation = operation.after(imported(files, **reading), mission, "", SILENT)
-    return operation
+        scenario = updated(scenario, imported(files, **reading), mission)
+    return scenario
 
 
 def success(*periods, **options):
-    return after(*periods, **options).now.origin.success
+    return after(*periods, **options).origin.success
 
 
 @pytest.fixture
@@ -90,7 +100,7 @@ def test_no_way_of_splitting_repeating_or_reordering_a_flights_files_changes_the
     files = [rng.choice(writers)(tmp_path, str(number), piece) for number, piece in enumerate(pieces)]
 
     got = after(list(rng.permutation(files)), utc_offset_h=rng.choice([None, 2]))
-    assert got.now.probability == pytest.approx(after([log(tmp_path, "whole")]).now.probability, rel=1e-6)
+    assert got.probability == pytest.approx(after([log(tmp_path, "whole")]).probability, rel=1e-6)
 
 
 @pytest.mark.parametrize("hours", [2, -9.5, 2 + 7 / 3600], ids=["ahead", "behind", "seven seconds off"])
@@ -119,8 +129,8 @@ def test_two_lenses_are_one_pass_with_the_better_pod(tmp_path, cameras):
     files = [subtitles(tmp_path, camera) for camera in cameras]
     both = after(files, mission=Mission(camera=list(cameras)))
     alone = [after(files[:1], mission=Mission(camera=camera)) for camera in cameras]
-    better = max(alone, key=lambda operation: operation.now.origin.searches[0].pod)
-    assert both.now.probability == pytest.approx(better.now.probability)
+    better = max(alone, key=lambda scenario: scenario.origin.searches[0].pod)
+    assert both.probability == pytest.approx(better.probability)
 
 
 def photos(folder, seconds, **tags):
@@ -144,35 +154,51 @@ def test_photos_count_once_beside_their_copies_another_lens_and_their_log(tmp_pa
 
 def test_a_score_counts_a_copy_once(tmp_path, once):
     files = [log(tmp_path, "a"), log(tmp_path, "b")]
-    score = score_paths(begun().now, files, HALF, feedback=SILENT)
+    score = score_paths(begun(), files, HALF, feedback=SILENT)
     assert (score.probability, score.length_km) == pytest.approx((once, 0.86), rel=2e-3)
 
 
 def test_a_stored_search_knows_its_flights(tmp_path, once):
     first = log(tmp_path, "first")
-    with staged() as staging:
-        save_operation(after([first]), tmp_path / "day1", staging, SILENT)
-    stored = Operation.of(load_scenario(tmp_path / "day1", feedback=SILENT), SILENT)
+    save_scenario(after([first]), tmp_path / "day1", feedback=SILENT)
+    stored = load_scenario(tmp_path / "day1", feedback=SILENT)
     again = imported([subtitles(tmp_path, "video", range(20, 60))])
     with pytest.raises(InputError, match="a flight counts once"):
-        stored.after(again, HALF, "", SILENT)
-    assert coverage_of(stored, again, HALF, SILENT).success == pytest.approx(once, rel=1e-4)
+        updated(stored, again)
+    assert coverage_map(stored, again, HALF, feedback=SILENT).cumulative_pos == pytest.approx(once, rel=1e-4)
     grown = imported([first, log(tmp_path, "second", hours=1)])
-    assert stored.after(grown, HALF, "", SILENT).now.origin.success == pytest.approx(1.5 * once, rel=0.02)
+    assert updated(stored, grown).origin.success == pytest.approx(1.5 * once, rel=0.02)
 
 
 @pytest.mark.parametrize("later", [WHOLE, range(20, 87)], ids=["the whole", "the rest"])
 def test_a_flight_over_two_periods_gets_no_second_pass_at_the_seam(tmp_path, once, later):
     periods = [log(tmp_path, "start", range(20))], [log(tmp_path, "later", later)]
-    operation = after(*periods)
-    assert operation.now.origin.success == pytest.approx(once, rel=0.01)
+    scenario = after(*periods)
+    assert scenario.origin.success == pytest.approx(once, rel=0.01)
     with pytest.raises(InputError, match="a flight counts once"):
-        operation.after(imported([log(tmp_path, "whole")]), HALF, "", SILENT)
+        updated(scenario, imported([log(tmp_path, "whole")]))
+
+
+def test_a_plan_of_recorded_flights_counts_once_too(tmp_path):
+    searched = after([log(tmp_path, "first")])
+    with pytest.raises(InputError, match="a flight counts once"):
+        updated(searched, Operation.of(searched).periods[0].plan, None)
+
+
+@pytest.mark.parametrize(("clock", "zone"), [("datetime(utc)", dt.timezone.utc), ("datetime(local)", None)])
+def test_a_period_knows_when_it_was_flown_also_once_it_is_stored(tmp_path, clock, zone):
+    morning = [log(tmp_path, "late", clock=clock, hours=1), log(tmp_path, "early", clock=clock)]
+    scenario = after(morning, [log(tmp_path, "undated", clock="time(s)", north_m=200)])
+    save_scenario(scenario, tmp_path / "stored", feedback=SILENT)
+    start = NOON.replace(tzinfo=zone)
+    for each in (scenario, load_scenario(tmp_path / "stored", feedback=SILENT)):
+        times = [(period.number, period.start, period.end) for period in Operation.of(each).periods]
+        assert times == [(1, start, start + dt.timedelta(hours=1, seconds=86)), (2, None, None)]
 
 
 def test_imports_that_are_added_one_by_one_count_once(tmp_path, once):
     files = [subtitles(tmp_path, "b", range(30, 87)), log(tmp_path, "log"), subtitles(tmp_path, "a", range(30))]
-    imports = [("", drone_layer(begun().as_flown(imported([file]), HALF, SILENT))) for file in files]
+    imports = [("", drone_layer(Operation.of(begun()).as_flown(imported([file]), HALF, SILENT))) for file in files]
     assert debrief(begun(), imports, None, SILENT).operation.now.origin.success == pytest.approx(once)
 
 
@@ -201,6 +227,6 @@ def test_the_parts_of_a_sortie_and_a_copy_of_one_are_one_flight(tmp_path, format
     assert len(parts) > 2
     parts.append(tmp_path / f"copy{parts[0].suffix}")
     shutil.copy(parts[0], parts[-1])
-    one, other = (score_paths(begun().now, files, feedback=SILENT) for files in (whole, parts))
+    one, other = (score_paths(begun(), files, feedback=SILENT) for files in (whole, parts))
     assert len(other.drones) == 1
     assert (other.probability, other.duration_min) == pytest.approx((one.probability, one.duration_min), rel=1e-3)

@@ -8,13 +8,8 @@ import pytest
 import rasterio
 import shapely
 
-from qsarenv.core import InputError, Mission, load_scenario, score_paths
-from qsarenv.core.files.staging import staged
-from qsarenv.core.jobs.covering import coverage_of
-from qsarenv.core.jobs.saving import save_map
-from qsarenv.core.operation.gaps import gaps_of
-from qsarenv.core.operation.operation import Operation
-from qsarenv.core.operation.segments import rank_segments
+from qsarenv.core import InputError, Mission, coverage_map, load_scenario, rank_segments, score_paths, update_scenario
+from qsarenv.core.jobs.scenarios import save_raster
 from qsarenv.core.values.feedback import SILENT
 from support import hills, maps, rays
 from support.maps import X, Y, around_ipp
@@ -25,7 +20,7 @@ TRACK = "time,latitude,longitude,altitude_agl\n0,47.11,9.58,60\n40,47.11,9.575,6
 
 
 def covered(scenario, paths, feedback=SILENT, **mission):
-    return coverage_of(Operation.starting_at(scenario), paths, Mission(aircraft="ideal", **mission), feedback)
+    return coverage_map(scenario, paths, Mission(aircraft="ideal", **mission), feedback=feedback)
 
 
 def cause_at(gaps, east_m, north_m):
@@ -35,12 +30,12 @@ def cause_at(gaps, east_m, north_m):
 def test_the_pod_by_cell_is_the_share_that_an_update_takes_away():
     scenario = rays.with_gaps(maps.scenario_of(maps.random_values("speckled", 20, 1), total=0.7), 0.6)
     coverage = covered(scenario, [ACROSS], camera="M3T-thermal")
-    now = (
-        Operation.starting_at(scenario).after([ACROSS], Mission(aircraft="ideal", camera="M3T-thermal"), "", SILENT).now
+    now = update_scenario(scenario, [ACROSS], Mission(aircraft="ideal", camera="M3T-thermal"), feedback=SILENT)
+    assert coverage.cumulative_pos == pytest.approx(now.origin.success, rel=1e-5)
+    assert 1 - coverage.pod == pytest.approx(
+        now.probability * (1 - coverage.cumulative_pos) / scenario.probability, rel=1e-5
     )
-    assert coverage.success == pytest.approx(now.origin.success, rel=1e-5)
-    assert 1 - coverage.pod == pytest.approx(now.probability * (1 - coverage.success) / scenario.probability, rel=1e-5)
-    assert sum(coverage.shares_left.values()) == pytest.approx(1 - coverage.pod, abs=1e-6)
+    assert sum(coverage._coverage.shares_left.values()) == pytest.approx(1 - coverage.pod, abs=1e-6)
 
 
 def test_trees_and_unflown_ground_are_told_apart_and_ranked_by_what_is_left():
@@ -49,12 +44,12 @@ def test_trees_and_unflown_ground_are_told_apart_and_ranked_by_what_is_left():
     values[:8] = 2
     scenario = rays.with_gaps(maps.scenario_of(values), gaps_by_column)
     coverage = covered(scenario, [ACROSS], camera="M3T-wide")
-    gaps = gaps_of(coverage)
+    gaps = coverage.gaps
     assert [cause_at(gaps, *place) for place in [(-200, 10), (200, 10), (0, 200)]] == ["trees", None, "not flown"]
     assert gaps["rank"].tolist() == list(range(1, len(gaps) + 1))
     assert gaps["poa"].is_monotonic_decreasing
     assert gaps.geometry[0].bounds == pytest.approx((X - 300, Y + 60, X + 300, Y + 300))
-    assert gaps["poa"][0] == pytest.approx(320 / 560 / (1 - coverage.found), rel=1e-5)
+    assert gaps["poa"][0] == pytest.approx(320 / 560 / (1 - coverage.cumulative_pos), rel=1e-5)
     assert gaps["advice"][gaps["cause"] == "trees"].tolist() == ["Search it on foot"]
 
 
@@ -68,7 +63,7 @@ def test_trees_and_unflown_ground_are_told_apart_and_ranked_by_what_is_left():
     ],
 )
 def test_a_weak_look_has_its_cause(mission, cause):
-    assert cause_at(gaps_of(covered(maps.uniform(20), [ACROSS], **mission)), 10, 10) == cause
+    assert cause_at(covered(maps.uniform(20), [ACROSS], **mission).gaps, 10, 10) == cause
 
 
 def test_ground_behind_a_ridge_is_hidden_by_terrain():
@@ -76,12 +71,12 @@ def test_ground_behind_a_ridge_is_hidden_by_terrain():
         return 1000 + 60 * np.exp(-(((xy[..., 1] - Y - 90) / 45) ** 2))
 
     log = rays.log_of(rays.poses_along([(-200, 0), (200, 0)], ridge, pitch_deg=-30, yaw_deg=0))
-    gaps = gaps_of(covered(hills.over(maps.uniform(20), ridge), log, camera="M3T-wide"))
+    gaps = covered(hills.over(maps.uniform(20), ridge), log, camera="M3T-wide").gaps
     assert [cause_at(gaps, 10, north_m) for north_m in (-100, 75, 170)] == ["not flown", None, "hidden by terrain"]
 
 
 def test_large_gaps_are_cut_into_tasks():
-    gaps = gaps_of(covered(maps.uniform(100), [ACROSS], pod=0.9))
+    gaps = covered(maps.uniform(100), [ACROSS], pod=0.9).gaps
     assert len(gaps) == 20
     assert gaps["area_km2"].max() == pytest.approx(0.36)
 
@@ -97,7 +92,7 @@ def test_nothing_flown_is_refused():
 )
 def test_what_was_used_to_look_is_never_guessed(settings, cause):
     with pytest.raises(InputError, match=cause):
-        coverage_of(Operation.starting_at(maps.uniform(20)), [ACROSS], Mission(**settings), SILENT)
+        coverage_map(maps.uniform(20), [ACROSS], Mission(**settings), feedback=SILENT)
 
 
 @pytest.mark.parametrize(
@@ -106,9 +101,8 @@ def test_what_was_used_to_look_is_never_guessed(settings, cause):
 def test_a_segment_narrower_than_a_cell_has_its_own_pod(south_m, north_m, pod):
     """The swath ends 25 m north of the line, in the middle of a cell."""
     mission = Mission(aircraft="ideal", altitude_m=25, fov_deg=90, pod=0.8)
-    operation = Operation.starting_at(maps.uniform(20)).after([ACROSS], mission, "", SILENT)
     segments = gpd.GeoDataFrame(geometry=[around_ipp(shapely.box(-200, south_m, 200, north_m))], crs=maps.CRS)
-    table = rank_segments(operation, segments, "", "poa", SILENT)
+    table = rank_segments(maps.uniform(20), segments, paths=[ACROSS], mission=mission, rank_by="poa", feedback=SILENT)
     assert table["pod"][0] == pytest.approx(pod, abs=0.02)
     assert table["poa"].sum() == pytest.approx(1)
 
@@ -144,8 +138,7 @@ def test_a_damaged_cover_is_named_and_not_taken_for_open_ground(qsarenv, steg, t
 def test_our_other_rasters_are_not_taken_for_a_probability_map(qsarenv, steg, tmp_path):
     (tmp_path / "log.csv").write_text(TRACK)
     qsarenv("coverage", steg, tmp_path / "log.csv", "--pod", 0.5, "--out", tmp_path / "pod.tif")
-    with staged() as staging:
-        save_map(hills.over(load_scenario(steg), hills.hills(3, 150)), tmp_path / "map.tif", staging, SILENT)
+    save_raster(hills.over(load_scenario(steg), hills.hills(3, 150)), tmp_path / "map.tif", feedback=SILENT)
     for name, content in [("pod", "the POD"), ("map.canopy", "cover"), ("map.elevation", "elevation")]:
         with pytest.raises(InputError, match=f"holds .*{content}.*not probabilities"):
             load_scenario(tmp_path / f"{name}.tif")

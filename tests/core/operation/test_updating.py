@@ -9,10 +9,17 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qsarenv.core import InputError, Mission, load_scenario, plan_paths, sample_persons, score_paths
+from qsarenv.core import (
+    InputError,
+    Mission,
+    load_scenario,
+    plan_paths,
+    rank_segments,
+    sample_persons,
+    score_paths,
+    update_scenario,
+)
 from qsarenv.core.cli import main
-from qsarenv.core.operation.operation import Operation
-from qsarenv.core.operation.segments import rank_segments
 from qsarenv.core.sensing.sweeps import sensor_of
 from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.values.vocabulary import BUILT_IN_PLANNERS
@@ -26,7 +33,7 @@ ACROSS = around_ipp(shapely.LineString([(-400, 0), (400, 0)]))
 
 
 def searched(scenario, lines, **mission):
-    return Operation.starting_at(scenario).after(lines, Mission(aircraft="ideal", **mission), "test", SILENT)
+    return update_scenario(scenario, lines, Mission(aircraft="ideal", **mission), feedback=SILENT)
 
 
 def test_a_worked_example():
@@ -34,7 +41,7 @@ def test_a_worked_example():
 
     The search succeeds with 0.12 × 0.8 = 0.096. Those rows keep 0.06 × 0.2, and all is divided by 0.904.
     """
-    now = searched(maps.scenario_of(np.ones((10, 10)), total=0.6), [ACROSS], pod=0.8, **TWO_ROWS).now
+    now = searched(maps.scenario_of(np.ones((10, 10)), total=0.6), [ACROSS], pod=0.8, **TWO_ROWS)
     assert now.origin.success == pytest.approx(0.096)
     assert now.probability.sum(axis=1) == pytest.approx(np.array([0.06] * 4 + [0.012] * 2 + [0.06] * 4) / 0.904)
     assert now.total + 0.4 / 0.904 == pytest.approx(1)
@@ -148,7 +155,7 @@ def test_segments_get_their_poa_density_pod_and_rank():
     polygons = [shapely.box(-150, 0, 0, 60), shapely.Polygon([(0, 30), (100, 30), (0, 120)])]
     segments = gpd.GeoDataFrame({"Name": ["A", "B"]}, geometry=[around_ipp(each) for each in polygons], crs=maps.CRS)
     log = Log()
-    table = rank_segments(history, segments.to_crs(4326), "", "density", log.feedback)
+    table = rank_segments(history, segments.to_crs(4326), feedback=log.feedback)
     assert list(table["name"]) == ["B", "A", "Rest of the world"]
     assert list(table["rank"][:2]) == [1, 2]
     assert list(table["poa"][:2]) == pytest.approx([0.03 / 0.904, 0.036 / 0.904], rel=1e-5)
@@ -156,7 +163,7 @@ def test_segments_get_their_poa_density_pod_and_rank():
     assert table["poa_per_km2"][0] == pytest.approx(0.6 / 0.09 / 0.904, rel=1e-5)
     assert list(table["pod"]) == pytest.approx([0, 0.4, 0.072 / 0.91], abs=1e-5)
     assert log.warnings == []
-    assert list(rank_segments(history, segments, "", "poa", SILENT)["name"][:2]) == ["A", "B"]
+    assert list(rank_segments(history, segments, rank_by="poa")["name"][:2]) == ["A", "B"]
 
 
 def test_caltopos_regions_are_ranked(shared_data, tmp_path, capsys):

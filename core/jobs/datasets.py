@@ -1,4 +1,4 @@
-"""Building a scenario for each of many sites."""
+"""This job builds a scenario for each of many sites, and can resume."""
 
 from __future__ import annotations
 
@@ -24,24 +24,25 @@ from ..landscape.features import field_named
 from ..probability.profile import Profile
 from ..values.checks import check_choice
 from ..values.errors import DownloadError, InputError, blaming
-from ..values.feedback import SILENT, Feedback
+from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from ..values.file_references import without_folders
 from ..values.parameters import maps
 from ..values.position import Position
 from ..values.sites import Site, find_sites
 from ..values.subjects import HIKER
 from ..values.vocabulary import DEFAULT_BACKGROUND_WEIGHT, FOLDER_FORMATS, TERRAINS
+from .arguments import File
 from .building import Sources, build_scenario
-from .map_request import MapRequest
-from .saving import save_folder
+from .map_request import MapRequest, profile_of
+from .scenarios import save_scenario
 
 SUMMARY_FILE = "sites.csv"
 _JOURNAL_FILE = "built.jsonl"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
-    """What all scenarios of a dataset share. `profile` takes the place of each site's own."""
+class _DatasetSettings:
+    """The settings are what all scenarios of a dataset share. `profile` takes the place of each site's own."""
 
     size: str
     cell_m: float
@@ -52,7 +53,10 @@ class Recipe:
     subject: str | None = None
 
     def record(self) -> dict[str, Any]:
-        """By which a later run sees whether the recipe has changed. A dataset that names no subject is of hikers."""
+        """Return the values by which a later run sees whether the settings have changed.
+
+        A dataset that names no subject is of hikers.
+        """
         record = asdict(self)
         if self.background_weight is None:
             record["background_weight"] = DEFAULT_BACKGROUND_WEIGHT
@@ -63,7 +67,6 @@ class Recipe:
     def request(self, site: Site) -> MapRequest:
         """Return what is asked of one site's map."""
         return MapRequest(
-            ipp=site.ipp,
             site=site,
             subject=self.subject,
             profile=self.profile,
@@ -73,7 +76,7 @@ class Recipe:
             background_weight=self.background_weight,
         )
 
-    def stored(self, sources: Sources) -> Sources:
+    def sources_for_format(self, sources: Sources) -> Sources:
         """Return the sources of a site's map. The authors' format holds no elevation, and gets no cover unasked."""
         if self.format != "sarenv":
             return sources
@@ -81,10 +84,10 @@ class Recipe:
         return replace(sources, elevation=Elevation(is_declined=True), canopy=canopy)
 
 
-def choose_sites(
+def _choose_sites(
     listed: str, points: gpd.GeoDataFrame | None, terrain: str | None, climate: str | None, feedback: Feedback
 ) -> list[Site]:
-    """Some of the paper's sites, or the user's points. The terrain and the climate are for points that name none."""
+    """Return some of the paper's sites, or the user's points."""
     if bool(listed.strip()) == (points is not None):
         raise InputError("Give either a list of the paper's sites, such as “1-5” or “all”, or a point layer.", "sites")
     if points is None and (terrain or climate):
@@ -96,7 +99,7 @@ def choose_sites(
 
 
 def _sites_of_layer(layer: gpd.GeoDataFrame, terrain: str | None, climate: str | None) -> list[Site]:
-    """A site per point. The fields name, terrain and climate count where the layer has them."""
+    """Return a site for each point. The fields name, terrain and climate count where the layer has them."""
     with blaming("points"):
         points = reproject(layer, WGS84).explode()
         if not len(points) or len(points) != len(layer) or set(points.geom_type) != {"Point"}:
@@ -123,33 +126,63 @@ def _sites_of_layer(layer: gpd.GeoDataFrame, terrain: str | None, climate: str |
 
 
 def _folder_name(number: int, name: str) -> str:
+    """Return the name of a site's folder, from its number and the words of its name."""
     words = re.findall(r"[^\W_]+", name)
     return "-".join([str(number), *words])[:60]
 
 
 def build_dataset(
-    sites: Sequence[Site], recipe: Recipe, sources: Sources, folder: Path, feedback: Feedback
+    folder: Path,
+    *,
+    sites: str = "",
+    points: gpd.GeoDataFrame | None = None,
+    terrain: str | None = None,
+    climate: str | None = None,
+    subject: str | None = None,
+    profile: File | None = None,
+    size: str = maps.SITES_SIZE.default,
+    model: str = maps.MODEL.default,
+    cell_m: float = maps.CELL_M.default,
+    background_weight: float | None = None,
+    format: str = FOLDER_FORMATS[0],
+    feedback: Feedback = DEFAULT_FEEDBACK,
+    **data: Any,
 ) -> pd.DataFrame:
-    """Build the sites that `folder` lacks, one at a time, and give a row on each.
+    """Build the sites that `folder` lacks, one at a time, and return a row on each.
+
+    `sites` lists some of the paper's, such as "1-5, Davos", and `points` are the user's own. The terrain and the
+    climate are for points that name none. `data` are the keywords of `build_scenario` that name its data.
 
     A site that the data does not fit gets its reason and the rest go on. A failing server stops the run.
     """
-    check_choice(recipe.format, FOLDER_FORMATS, "format", "format")
-    if not sites:
+    check_choice(format, FOLDER_FORMATS, "format", "format")
+    settings = _DatasetSettings(
+        size=size,
+        cell_m=cell_m,
+        model=model,
+        background_weight=background_weight,
+        profile=profile_of(profile, feedback),
+        format=format,
+        subject=subject,
+    )
+    chosen = _choose_sites(sites, points, terrain, climate, feedback)
+    sources = Sources.given(**data)
+    if not chosen:
         raise InputError("There are no sites. Name some of the paper's, or give a point layer.", "sites")
     checking = feedback.without_repeats()
-    for site in sites:
+    for site in chosen:
         # Bad settings are refused before any work is done. Any terrain serves for one that the elevation will tell.
-        terrain = site.terrain or (TERRAINS[-1] if sources.chosen_elevation else None)
-        recipe.request(replace(site, terrain=terrain)).settings(sources, checking)
-    record = {**recipe.record(), "tags": _tag_rules(sources), **_ground_record(recipe, sources)}
+        stand_in = site.terrain or (TERRAINS[-1] if sources.chosen_elevation else None)
+        settings.request(replace(site, terrain=stand_in)).settings(sources, checking)
+    record = {**settings.record(), "tags": _tag_rules(sources), **_ground_record(settings, sources)}
     with claimed_folder(folder / "dataset.json", record, [_JOURNAL_FILE]):
-        return _build_missing(sites, recipe, sources, folder, feedback)
+        return _build_missing(chosen, settings, sources, folder, feedback)
 
 
 def _build_missing(
-    sites: Sequence[Site], recipe: Recipe, sources: Sources, folder: Path, feedback: Feedback
+    sites: Sequence[Site], settings: _DatasetSettings, sources: Sources, folder: Path, feedback: Feedback
 ) -> pd.DataFrame:
+    """Build each site that the journal lacks, write the summary, and return its rows on these sites."""
     journal = Journal(folder / _JOURNAL_FILE)
     rows = {row["site"]: row for row in journal.read() if _is_whole(folder / row["site"])}
     keys = {site.key for site in sites}
@@ -159,7 +192,7 @@ def _build_missing(
             continue
         feedback.info(f"Site {site.label} ({done + 1} of {len(sites)})")
         step = replace(feedback.part(done / len(sites), (done + 1) / len(sites)), info=lambda _: None)
-        rows[site.key] = _description(site) | _build(site, recipe, sources, folder, step)
+        rows[site.key] = _description(site) | _build(site, settings, sources, folder, step)
         if rows[site.key]["status"] == "built":
             journal.append(rows[site.key])
     feedback.progress(1)
@@ -173,7 +206,7 @@ def _build_missing(
 
 
 def _tag_rules(sources: Sources) -> list[str]:
-    """Each rule as text, by which a later run sees whether the tag table has changed."""
+    """Return each tag rule as text, by which a later run sees whether the tag table has changed."""
     texts = []
     for rule in load_tag_table(sources.tags, SILENT).rules:
         words = (rule.feature_class, rule.key, *rule.values, *rule.excepted, *rule.shapes)
@@ -181,15 +214,15 @@ def _tag_rules(sources: Sources) -> list[str]:
     return texts
 
 
-def _ground_record(recipe: Recipe, sources: Sources) -> dict[str, bool]:
+def _ground_record(settings: _DatasetSettings, sources: Sources) -> dict[str, bool]:
     """Return which of elevation and canopy the maps get, so that a later run does not mix maps with and without."""
-    stored = recipe.stored(sources)
-    chosen = {"elevation": stored.chosen_elevation, "canopy": stored.chosen_canopy(recipe.model)}
+    stored = settings.sources_for_format(sources)
+    chosen = {"elevation": stored.chosen_elevation, "canopy": stored.chosen_canopy(settings.model)}
     return {key: True for key, source in chosen.items() if source is not None}
 
 
 def _description(site: Site) -> dict[str, Any]:
-    """The first columns of a site's row."""
+    """Return the first columns of a site's row."""
     return {"site": site.key, "name": site.name, **asdict(site.ipp), "terrain": site.terrain, "climate": site.climate}
 
 
@@ -209,16 +242,18 @@ def _check_not_mixed(site: Site, rows: dict[str, dict[str, Any]], wanted_keys: s
 
 
 def _is_whole(folder: Path) -> bool:
-    """Whether a site's two files are there, in either format."""
+    """Return whether a site's two files are there, in either format."""
     files = set(scenario_files(folder)) - set(companions_of(folder / MAP_FILE))
     return sum(file.is_file() and file.stat().st_size > 0 for file in files) >= 2
 
 
-def _build(site: Site, recipe: Recipe, sources: Sources, folder: Path, feedback: Feedback) -> dict[str, object]:
-    """Build and save one site, and give the last columns of its row."""
+def _build(
+    site: Site, settings: _DatasetSettings, sources: Sources, folder: Path, feedback: Feedback
+) -> dict[str, object]:
+    """Build and save one site, and return the last columns of its row."""
     try:
-        settings = recipe.request(site).settings(sources, replace(feedback, warn=SILENT.warn))
-        scenario, features = build_scenario(settings, recipe.stored(sources), feedback)
+        of_map = settings.request(site).settings(sources, replace(feedback, warn=SILENT.warn))
+        scenario, _ = build_scenario(of_map, settings.sources_for_format(sources), feedback)
     except DownloadError as error:
         raise DownloadError(f"Site {site.label}: {error} Run again to resume here.", error.parameter) from None
     except InputError as error:
@@ -226,10 +261,9 @@ def _build(site: Site, recipe: Recipe, sources: Sources, folder: Path, feedback:
             raise
         feedback.warn(f"Site {site.label} is left out. {error}")
         return {"status": "failed", "data_date": None, "notes": without_folders(str(error))}
-    with staged() as staging:
-        save_folder(scenario, features, folder / site.key, recipe.format, staging, feedback)
+    save_scenario(scenario, folder / site.key, format=settings.format, feedback=feedback)
     return {
-        "terrain": settings.case.terrain,
+        "terrain": of_map.case.terrain,
         "status": "built",
         "data_date": scenario.origin.data_date,
         "notes": " ".join(scenario.origin.warnings),

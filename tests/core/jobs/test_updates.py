@@ -62,10 +62,10 @@ def searches(qsarenv, tmp_path):
 
 @pytest.mark.slow
 def test_a_clue_added_after_a_search_gives_the_map_of_one_known_before(searches, qsarenv, tmp_path):
-    news = ["--clue", CLUE, "--clue-confidence", 0.4, "--hours-missing", 0.5]
-    unaware, aware = searches("unaware"), opened(searches("aware", *news))
-    figures = json.loads(qsarenv("update", unaware, *news, "--json", "--out", tmp_path / "added"))
-    qsarenv("build", *PLACE, *searches.data, *news, "--searched", unaware, "--out", tmp_path / "rebuilt")
+    known = ["--clue", CLUE, "--clue-confidence", 0.4, "--hours-missing", 0.5]
+    unaware, aware = searches("unaware"), opened(searches("aware", *known))
+    figures = json.loads(qsarenv("update", unaware, *known, "--json", "--out", tmp_path / "added"))
+    qsarenv("build", *PLACE, *searches.data, *known, "--searched", unaware, "--out", tmp_path / "rebuilt")
     in_python = update_scenario(opened(unaware), clue=CLUE, clue_confidence=0.4, hours_missing=0.5, feedback=SILENT)
     save_scenario(in_python, tmp_path / "python")
 
@@ -81,18 +81,19 @@ def test_a_clue_added_after_a_search_gives_the_map_of_one_known_before(searches,
         assert "not beside it" not in qsarenv.log
 
 
+@pytest.mark.slow
 def test_a_direction_added_after_a_search_gives_the_map_of_one_known_before(searches, qsarenv, tmp_path):
-    news = ["--direction-deg", 0, "--direction-confidence", 0.7]
+    known = ["--direction-deg", 0, "--direction-confidence", 0.7]
     mistaken = searches("mistaken")
     place = PLACE[: PLACE.index("--direction-deg")]
-    qsarenv("build", *place, *searches.data, *news, "--out", tmp_path / "aware0")
+    qsarenv("build", *place, *searches.data, *known, "--out", tmp_path / "aware0")
     qsarenv("update", tmp_path / "aware0", tmp_path / "spiral.gpkg", "--camera", "M3T-thermal", "--out", tmp_path / "a")
     qsarenv("update", tmp_path / "a", tmp_path / "pizza.gpkg", "--pod", 0.6, "--out", tmp_path / "aware")
     aware = opened(tmp_path / "aware")
 
-    qsarenv("update", mistaken, *news, "--out", tmp_path / "added")
+    qsarenv("update", mistaken, *known, "--out", tmp_path / "added")
     assert "The earlier direction of travel, 20°, is replaced." in qsarenv.log
-    qsarenv("update", tmp_path / "mistaken1", tmp_path / "pizza.gpkg", "--pod", 0.6, *news, "--out", tmp_path / "both")
+    qsarenv("update", tmp_path / "mistaken1", tmp_path / "pizza.gpkg", "--pod", 0.6, *known, "--out", tmp_path / "both")
     in_python = update_scenario(opened(mistaken), direction_deg=0, direction_confidence=0.7, feedback=SILENT)
     assert opened(mistaken).probability != pytest.approx(aware.probability, rel=0.1)
     for later in (opened(tmp_path / "added"), opened(tmp_path / "both"), in_python):
@@ -113,6 +114,7 @@ def test_flights_beyond_the_first_map_count_once_it_has_grown():
     assert left[0] / left[1] == pytest.approx(0.2, rel=1e-3)
 
 
+@pytest.mark.slow
 def test_a_clue_given_again_replaces_the_first_and_at_0_is_removed():
     first = steg(clue=CLUE, clue_confidence=0.2)
     surer = update_scenario(first, clue=CLUE, clue_confidence=0.7, feedback=SILENT)
@@ -121,6 +123,7 @@ def test_a_clue_given_again_replaces_the_first_and_at_0_is_removed():
     assert np.array_equal(removed.probability, steg().probability)
 
 
+@pytest.mark.slow
 def test_a_direction_is_added_outlasts_a_clue_and_at_0_is_removed():
     heading = update_scenario(steg(), direction_deg=0, feedback=SILENT)
     assert np.array_equal(heading.probability, steg(direction_deg=0).probability)
@@ -136,16 +139,16 @@ def test_a_direction_is_added_outlasts_a_clue_and_at_0_is_removed():
 
 
 @pytest.mark.parametrize(
-    ("news", "blamed"),
+    ("known", "blamed"),
     [
         ({"direction_confidence": 0.5}, "direction_deg"),
         ({"direction_deg": 400, "direction_confidence": 0}, "direction_deg"),
         ({"direction_deg": 40, "direction_confidence": 50}, "direction_confidence"),
     ],
 )
-def test_a_direction_that_cannot_count_is_refused_even_beside_flights(news, blamed):
+def test_a_direction_that_cannot_count_is_refused_even_beside_flights(known, blamed):
     with pytest.raises(InputError) as refusal:
-        update_scenario(steg(), FLOWN, DISC, **news, feedback=SILENT)
+        update_scenario(steg(), FLOWN, DISC, **known, feedback=SILENT)
     assert refusal.value.parameter == blamed
 
 
