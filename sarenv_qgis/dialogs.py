@@ -7,7 +7,7 @@ from typing import Any
 from qgis.core import QgsApplication, QgsProcessingAlgorithm
 
 from ..core.export.dji_models import usual_format
-from ..core.operation.debrief import together
+from ..core.jobs.coverage import together
 from ..core.values.errors import InputError
 from ..processing_provider.resources import tr
 from ..processing_provider.runtime.dialogs import keep_dialogs

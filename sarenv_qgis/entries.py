@@ -27,9 +27,9 @@ from ..core.flight.violations import Violation, summaries_of
 from ..core.flight.zone_layers import as_zones
 from ..core.flight.zones import NoFlyZones
 from ..core.geo.arrays import Floats
+from ..core.jobs.persons import sample_persons
 from ..core.planning.differences import differences
 from ..core.planning.planning import plan_paths
-from ..core.probability.persons import sample_persons
 from ..core.probability.scenario import Scenario
 from ..core.scoring.bound import bound_over_time
 from ..core.scoring.live import LiveScore

@@ -10,7 +10,7 @@ from typing import Any
 from qgis.core import QgsFeedback, QgsMapLayer, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
-from ..core.files.folders.scenarios import load_scenario
+from ..core.jobs.scenarios import load_scenario
 from ..core.probability.scenario import Scenario
 from ..core.values.errors import InputError
 from ..core.values.feedback import Feedback

@@ -23,10 +23,10 @@ import shapely
 from qsarenv import core
 from qsarenv.core import Mission, Scenario, plan_paths, sample_persons, score_paths
 from qsarenv.core.files.staging import staged
-from qsarenv.core.jobs.building import Sources, build_scenario
-from qsarenv.core.jobs.saving import save_scenario
+from qsarenv.core.jobs.building import Sources, make_scenario
+from qsarenv.core.jobs.saving import stage_folder
+from qsarenv.core.probability.profile import hiker_profile
 from qsarenv.core.probability.settings import MapSettings
-from qsarenv.core.probability.subjects import hiker_profile
 from qsarenv.core.scoring.live import LiveScore
 from qsarenv.core.values import sample
 from qsarenv.core.values.feedback import SILENT
@@ -55,9 +55,10 @@ def build(osm_file: Path, ipp: Position, size: str, cell_m: float = 30) -> Scena
     settings = MapSettings(
         ipp=ipp, profile=hiker_profile(sample.TERRAIN, sample.CLIMATE), size=size, cell_m=cell_m, model="calibrated"
     )
-    scenario, features = build_scenario(settings, Sources(osm_file=osm_file), SILENT)
+    scenario = make_scenario(settings, Sources(osm_file=osm_file), SILENT)
+    features = scenario.features
     with tempfile.TemporaryDirectory() as folder, staged() as staging:
-        save_scenario(scenario, features, Path(folder), staging)
+        stage_folder(scenario, features, Path(folder), staging)
     return scenario
 
 
@@ -104,7 +105,8 @@ def main(osm_file: Path, ipp: Position, elevation: Path | None = None) -> None:
     settings = MapSettings(
         ipp=ipp, profile=hiker_profile(sample.TERRAIN, sample.CLIMATE), size="medium", model="calibrated"
     )
-    scenario, features = build_scenario(settings, Sources(osm_file=osm_file), SILENT)
+    scenario = make_scenario(settings, Sources(osm_file=osm_file), SILENT)
+    features = scenario.features
     mission, persons = Mission(aircraft="ideal"), sample_persons(scenario)
     pizza = plan_paths(scenario, "pizza", mission)
     u = seconds(

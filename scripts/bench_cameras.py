@@ -16,7 +16,7 @@ from qsarenv.core.geo.arrays import Floats
 from qsarenv.core.geo.projection import WGS84, transformer
 from qsarenv.core.geo.raster import Raster
 from qsarenv.core.jobs.importing import import_flights
-from qsarenv.core.jobs.saving import save_scenario
+from qsarenv.core.jobs.saving import stage_folder
 from qsarenv.core.landscape.terrain import Terrain
 from qsarenv.core.scoring.live import LiveScore
 from qsarenv.core.values.feedback import SILENT
@@ -92,7 +92,7 @@ def camera_tables(scenario: Scenario, features: gpd.GeoDataFrame, u: float) -> N
         row(f"Read and score an oblique log of {LOG_MIN} minutes at 10 Hz, in the mountains", short_s, "U", u, 20)
         long_s = log_seconds(hilly, folder / "long.csv", 1)
         with staged() as staging:
-            save_scenario(hilly, features, folder / "scenario", staging)
+            stage_folder(hilly, features, folder / "scenario", staging)
         memory_mb = peak_mb(["-m", "qsarenv", "score", f"{name}/scenario", f"{name}/short.csv", "--camera", CAMERA])
     print(
         f"\nThat log takes {memory_mb:,.0f} MB (target 1,000), and ten times the log {long_s / short_s:.1f} × as long."

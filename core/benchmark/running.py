@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from ..files.folders.run_folder import Journal, claimed_folder
-from ..files.folders.scenarios import load_scenario
+from ..files.folders.scenarios import read_scenario
 from ..files.staging import staged
 from ..files.tables.writing import write_csv
 from ..files.vectors.vector import save_layer
@@ -210,4 +210,4 @@ def _tasks(design: Design, runs: Sequence[Run]) -> Iterator[Task]:
 
 def _opened(source: Path | Scenario, feedback: Feedback) -> Scenario:
     """Return a scenario, which is loaded if it is given as a path."""
-    return source if isinstance(source, Scenario) else load_scenario(source, feedback=feedback)
+    return source if isinstance(source, Scenario) else read_scenario(source, feedback=feedback)

@@ -20,7 +20,7 @@ import pandas as pd
 
 from ..geo.projection import to_position
 from ..planning.planning import plan_paths
-from ..probability.persons import sample_persons
+from ..probability.persons import draw_persons
 from ..probability.scenario import Scenario
 from ..reports.aircraft_facts import aircraft_names, has_battery, usable_minutes
 from ..scoring.scoring import score_paths
@@ -167,7 +167,7 @@ def carry_out(run: Run, scenario: Scenario, feedback: Feedback = SILENT) -> Reco
         planner = run.planner.given or run.planner.name
         # The planner gets a copy, so that nothing it does to the scenario reaches other runs.
         paths = plan_paths(replace(scenario), planner, mission, run.seed, **asdict(run.planning), feedback=feedback)
-        persons = sample_persons(scenario, run.persons, seed=run.seed)
+        persons = draw_persons(scenario, run.persons, seed=run.seed)
         score = score_paths(scenario, paths, mission, persons, conventions=run.planning.conventions, feedback=feedback)
     except CancelledError:
         raise

@@ -33,9 +33,9 @@ from ..probability.feature_layer import feature_layer
 from ..probability.models import probability_map
 from ..probability.origin import DataFiles, Origin
 from ..probability.parts import describe_parts, describe_terrain, terrain_in_use, warn_of_parts
+from ..probability.profile import describe_profile
 from ..probability.scenario import Scenario
 from ..probability.settings import MapSettings
-from ..probability.subjects import describe_profile
 from ..probability.time_missing import with_reach
 from ..values.checks import check_choice
 from ..values.errors import InputError, blaming
@@ -210,12 +210,12 @@ class MapData:
         return self.surroundings if model == "empirical" else self.shapes
 
 
-def build_scenario(settings: MapSettings, sources: Sources, feedback: Feedback) -> tuple[Scenario, gpd.GeoDataFrame]:
-    """Return the map that the sources give, and its feature layer."""
+def make_scenario(settings: MapSettings, sources: Sources, feedback: Feedback) -> Scenario:
+    """Return the map that the sources give, with its feature layer."""
     data = read_map_data(settings, sources, "layers", feedback.part(0, 0.4))
     features = _features(data, feedback.part(0.4, 0.7))
     scenario = _scenario(data, sources, feedback.part(0.7, 1))
-    return replace(scenario, feature_source=features), features
+    return replace(scenario, feature_source=features)
 
 
 def make_features(settings: MapSettings, sources: Sources, feedback: Feedback) -> gpd.GeoDataFrame:

@@ -9,11 +9,11 @@ import geopandas as gpd
 from ..flight.mission import Mission
 from ..planning.comparison import Comparison, compare_plans
 from ..planning.planning import PlanOptions
-from ..probability.persons import sample_persons
 from ..probability.scenario import Scenario
 from ..reports.comparison_report import comparison_report
 from ..values.feedback import Feedback
 from ..values.planners import Planner
+from .persons import sample_persons
 
 
 def compare_and_report(

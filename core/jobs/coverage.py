@@ -13,12 +13,12 @@ from ..files.rasters.probability_raster import POD_TAG
 from ..files.rasters.raster import write_geotiff
 from ..files.vectors.polygon_files import read_segments
 from ..flight.basis import describe_basis
+from ..flight.layers.plan_fields import label_of
 from ..flight.layers.repeats import NothingNewError
 from ..flight.mission import Mission
 from ..flight.plan import Plan
 from ..geo.arrays import Floats
 from ..operation.coverage import Coverage, gaps_of
-from ..operation.debrief import together
 from ..operation.operation import Operation
 from ..operation.segments import ranked_segments
 from ..probability.scenario import Scenario
@@ -240,3 +240,14 @@ def describe_segments(table: pd.DataFrame) -> list[str]:
     shown = shown.astype({"rank": object}).fillna({"rank": ""})
     shown.columns = ["Rank", "Segment", "POA", "Per km²", "POD so far"]
     return str(shown.to_string(index=False, float_format="{:.2%}".format, na_rep="")).splitlines()
+
+
+def together(layers: Sequence[gpd.GeoDataFrame]) -> gpd.GeoDataFrame:
+    """Return several imports as one layer. Each one's times count from its own start, so its drones are renamed."""
+    if len(layers) == 1:
+        return layers[0]
+    renamed = [
+        layer.assign(drone=[f"{label_of(name)} ({number})" for name in layer["drone"]])
+        for number, layer in enumerate(layers, start=1)
+    ]
+    return pd.concat(renamed, ignore_index=True)

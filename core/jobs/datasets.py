@@ -32,7 +32,7 @@ from ..values.sites import Site, find_sites
 from ..values.subjects import HIKER
 from ..values.vocabulary import DEFAULT_BACKGROUND_WEIGHT, FOLDER_FORMATS, TERRAINS
 from .arguments import File
-from .building import Sources, build_scenario
+from .building import Sources, make_scenario
 from .map_request import MapRequest, profile_of
 from .scenarios import save_scenario
 
@@ -253,7 +253,7 @@ def _build(
     """Build and save one site, and return the last columns of its row."""
     try:
         of_map = settings.request(site).settings(sources, replace(feedback, warn=SILENT.warn))
-        scenario, _ = build_scenario(of_map, settings.sources_for_format(sources), feedback)
+        scenario = make_scenario(of_map, settings.sources_for_format(sources), feedback)
     except DownloadError as error:
         raise DownloadError(f"Site {site.label}: {error} Run again to resume here.", error.parameter) from None
     except InputError as error:

@@ -12,9 +12,8 @@ from ..geo.projection import to_xy, utm_crs
 from ..landscape.terrain import Terrain
 from ..landscape.terrain_class import AROUND_M, height_span_m, terrain_class
 from ..probability.case import Case
-from ..probability.profile import Profile
+from ..probability.profile import Profile, subject_profile
 from ..probability.settings import MapSettings, search_boundary
-from ..probability.subjects import subject_profile
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.parameters import case as case_parameters

@@ -165,7 +165,7 @@ def build_scenario(
         servers=servers,
     )
     earlier = None if searched is None else _earlier_operation(searched)
-    scenario, _ = building.build_scenario(request.settings(sources, feedback), sources, feedback)
+    scenario = building.make_scenario(request.settings(sources, feedback), sources, feedback)
     operation = Operation.starting_at(scenario) if earlier is None else earlier.on_map(scenario, feedback)
     return operation.now
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import geopandas as gpd
 
-from ..probability import persons
+from ..probability.persons import draw_persons
 from ..probability.scenario import Scenario
 from ..values.checks import check_kind
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
@@ -50,6 +50,4 @@ def sample_persons(
             feedback.warn("The features' POA is from before the searches. Sample from the map to allow for them.")
         if scenario.case.shapes_the_map or scenario.case.cut_at_reach:
             feedback.warn("The features' POA knows no direction, clue, hypothesis or time. Sample from the map.")
-    return persons.sample_persons(
-        scenario, count, seed=seed, uniform_share=uniform_share, features=features, feedback=feedback
-    )
+    return draw_persons(scenario, count, seed=seed, uniform_share=uniform_share, features=features, feedback=feedback)

@@ -9,8 +9,7 @@ from pathlib import Path
 from ..files.tables.cases import read_cases_km
 from ..files.tables.profiles import write_profile
 from ..probability.fitting import DistanceFits, fit_cases, fit_percentiles
-from ..probability.profile import Profile
-from ..probability.subjects import hiker_profile
+from ..probability.profile import Profile, hiker_profile
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.parameters.maps import SAMPLE_SIZE, WEIGHTS_CLIMATE

@@ -39,7 +39,7 @@ from ..values.errors import InputError, OutputError
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 
 
-def save_map(scenario: Scenario, path: Path, staging: Staging, feedback: Feedback = DEFAULT_FEEDBACK) -> None:
+def stage_map(scenario: Scenario, path: Path, staging: Staging, feedback: Feedback = DEFAULT_FEEDBACK) -> None:
     """Stage the map, and beside it its elevation, its cover and the style that QGIS applies on opening it."""
     write_map(scenario, staging.path_for(path))
     staging.path_for(path.with_suffix(".qml")).write_text(styles.probability(scenario), encoding="utf-8")
@@ -92,7 +92,7 @@ def _stage_canopy(scenario: Scenario, path: Path, staging: Staging, feedback: Fe
         )
 
 
-def save_scenario(
+def stage_folder(
     scenario: Scenario,
     features: gpd.GeoDataFrame | None,
     folder: Path,
@@ -102,7 +102,7 @@ def save_scenario(
     """Stage a scenario folder. Other files in `folder` stay, and so do other layers in its GeoPackage."""
     if is_sarenv_folder(folder) and not (folder / MAP_FILE).is_file():
         raise OutputError(f"“{folder}” holds a scenario in the SAREnv authors' format. Choose another folder.")
-    save_map(scenario, folder / MAP_FILE, staging, feedback)
+    stage_map(scenario, folder / MAP_FILE, staging, feedback)
     occasional = case_layers(scenario)
     stale = other_layers(folder / LAYERS_FILE, ())
     layers = _stage_with_other_layers(

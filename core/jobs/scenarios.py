@@ -79,7 +79,7 @@ def load_scenario(
     servers = servers or Servers()
     new_elevation = Elevation.given(elevation, elevation_unit, crs=elevation_crs)
     new_canopy = servers.for_canopy(CanopySource.given(canopy, canopy_unit))
-    return stored.load_scenario(
+    return stored.read_scenario(
         source,
         size,
         ipp=None if ipp is None else position_of(ipp, "ipp", feedback),
@@ -131,7 +131,7 @@ def save_scenario(
         if operation.periods and operation.first.grid != scenario.grid:
             feedback.warn("The map was cut after its searches, so it is saved without their flights. Save it whole.")
             operation = Operation.starting_at(scenario)
-        saving.save_scenario(operation.now, scenario.features, target, staging, feedback)
+        saving.stage_folder(operation.now, scenario.features, target, staging, feedback)
         saving.stage_history(operation, target / MAP_FILE, staging, feedback)
 
 
@@ -144,7 +144,7 @@ def save_raster(
     """
     path = named_path(file)
     with staged_outputs(staging=staging) as staging:
-        saving.save_map(scenario, path, staging, feedback)
+        saving.stage_map(scenario, path, staging, feedback)
         if scenario.origin.searches:
             saving.stage_history(Operation.of(scenario, SILENT), path, staging, feedback)
 
@@ -201,7 +201,7 @@ def convert_scenario(
         if format == "sarenv" or not _is_own_folder(source, target):
             save_scenario(scenario, target, format=format, staging=staging, feedback=feedback)
             return scenario
-        saving.save_map(scenario, target / MAP_FILE, staging, feedback)
+        saving.stage_map(scenario, target / MAP_FILE, staging, feedback)
         operation = Operation.of(scenario, SILENT)
         if operation.periods:
             write_map(operation.first, staging.path_for(target / FIRST_MAP_FILE))

@@ -28,7 +28,7 @@ from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.file_references import name_in, place_of
 from ..values.vocabulary import DEFAULT_BACKGROUND_WEIGHT, MODELS, SIZES, TAG_TABLES
 from .arguments import File, Hypotheses, Lines, Place, flown_of, hypotheses_of, mission_or_default, path_of
-from .building import Servers, Sources, build_scenario, make_map_of_features
+from .building import Servers, Sources, make_map_of_features, make_scenario
 from .map_request import with_terrain_class
 
 _BUILD_AGAIN = (
@@ -243,10 +243,10 @@ def _required_file(reference: str) -> str:
 def _from_osm(old: Scenario, settings: MapSettings, sources: Sources, files: DataFiles, feedback: Feedback) -> Scenario:
     """Return the map from OpenStreetMap data, with the user's own features as far as the old map kept them."""
     if not files.has_own_layers:
-        return build_scenario(settings, sources, feedback)[0]
+        return make_scenario(settings, sources, feedback)
     features = _stored_features(old, "It was built from your own layers")
     own = features[features["osm_id"].isna()]
-    new, _ = build_scenario(settings, replace(sources, layers=[("own features", own)]), feedback)
+    new = make_scenario(settings, replace(sources, layers=[("own features", own)]), feedback)
     return _with_warning(new, "Your own layers count only as far as the earlier map reached.", feedback)
 
 

@@ -24,9 +24,8 @@ from ..landscape.landscape import Landscape
 from ..probability.case import Case
 from ..probability.models import on_even_ground, probability_map
 from ..probability.origin import Origin
-from ..probability.profile import Profile
+from ..probability.profile import Profile, describe_profile
 from ..probability.settings import MapSettings
-from ..probability.subjects import describe_profile
 from ..probability.validation import (
     AROUND_FIND_M,
     DISTANCE_ALONE,

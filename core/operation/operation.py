@@ -28,7 +28,7 @@ from ..scoring.places import warn_of_places
 from ..sensing.notes import report_sensors
 from ..sensing.passes import remaining_share
 from ..sensing.pinhole import Frame
-from ..sensing.searched import FORGOTTEN_FLIGHTS, SearchedScenario, with_sweeps
+from ..sensing.searched import FORGOTTEN_FLIGHTS
 from ..sensing.sweeps import Sweep, mean_pod, sensor_of, sweeps_of
 from ..values.aircraft import is_ideal
 from ..values.checks import check_kind
@@ -146,7 +146,7 @@ class Operation:
     @classmethod
     def starting_at(cls, scenario: Scenario) -> Operation:
         """Return an operation without periods, whose first map is this scenario as it is."""
-        stored = replace(with_sweeps(scenario, ()), history=None).as_stored()
+        stored = replace(scenario, history=None).as_stored()
         return cls(first=stored, periods=(), now=stored)
 
     @classmethod
@@ -158,9 +158,6 @@ class Operation:
             for count, (plan, search) in enumerate(zip(plans, now.origin.searches[earlier:], strict=True), start=1)
         )
         history = _History(first=first, periods=periods)
-        now = with_sweeps(now, history.sweeps)
-        if isinstance(now, SearchedScenario):
-            now = replace(now, periods=history.plans)
         return cls(first=first, periods=periods, now=replace(now, history=history))
 
     @property

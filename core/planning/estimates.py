@@ -22,7 +22,7 @@ from ..landscape.relief import Relief
 from ..landscape.terrain import Terrain
 from ..probability.scenario import Scenario
 from ..sensing.passes import remaining_share
-from ..sensing.searched import SearchedScenario, earlier_sweeps
+from ..sensing.searched import earlier_sweeps
 from ..sensing.sensor import Sensor
 from ..sensing.sweeps import Sweep, sweeps_of
 from ..values.feedback import SILENT
@@ -101,7 +101,7 @@ class ExpectedGain:
         density = scenario.probability * in_view * (sensor.pod / scenario.grid.cell_area_m2)
         sweeps = [*earlier_sweeps(scenario), *sweeps_of(planned)]
         is_searched = np.zeros(scenario.grid.shape, bool)
-        if isinstance(scenario, SearchedScenario):
+        if scenario.share_left is not None:
             density /= scenario.share_left.clip(1e-9)
             is_searched |= scenario.share_left < 1
         if planned:

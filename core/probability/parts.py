@@ -21,8 +21,7 @@ from ..values.position import Position
 from .case import Case
 from .distance import Direction
 from .hypothesis import Hypothesis
-from .profile import Profile
-from .subjects import describe_profile, subject_profile
+from .profile import Profile, describe_profile, subject_profile
 
 _NO_SHARE = 1e-9
 

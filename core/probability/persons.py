@@ -21,7 +21,7 @@ _MAX_ROUNDS = 60
 _POINTS_PER_ROUND = 200_000
 
 
-def sample_persons(
+def draw_persons(
     scenario: Scenario | None,
     count: int = 100,
     *,

@@ -31,8 +31,7 @@ from ..values.vocabulary import AUTO_SIZE, SIZE_SHARES, SIZES, WHOLE_MAP
 from .case import Case
 from .origin import DataFiles, Origin
 from .parts import Part, describe_parts, describe_terrain, parts_layer, parts_of, radius_holding
-from .profile import Profile
-from .subjects import describe_profile
+from .profile import Profile, describe_profile
 
 _UNKNOWN = Landscape(grid=Grid(crs="", west=0, north=0, cell_m=1, rows=0, columns=0))
 

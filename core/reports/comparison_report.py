@@ -10,8 +10,8 @@ from ..flight.mission import Mission
 from ..flight.radio import RADIO_ASSUMPTIONS
 from ..flight.resource import Resource, team_of
 from ..planning.comparison import Comparison
+from ..probability.profile import describe_profile
 from ..probability.scenario import Scenario
-from ..probability.subjects import describe_profile
 from ..sensing.notes import ASSUMPTIONS, sensor_lines
 from ..sensing.sweeps import sensor_of
 from ..values.feedback import Feedback

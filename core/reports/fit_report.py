@@ -6,8 +6,7 @@ import numpy as np
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
 from ..probability.fitting import DistanceFits
-from ..probability.profile import Profile
-from ..probability.subjects import limits_of
+from ..probability.profile import Profile, limits_of
 from ..values.vocabulary import SIZE_SHARES, SIZES
 from . import charts
 from .html_page import Html, element, facts, page, swatch, table

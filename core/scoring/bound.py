@@ -15,7 +15,6 @@ from ..geo.arrays import Floats
 from ..probability.scenario import Scenario
 from ..sensing.disc import Disc
 from ..sensing.outcome import Outcome
-from ..sensing.searched import SearchedScenario
 from ..sensing.sensor import Sensor
 from ..sensing.sweeps import sensor_of, sweeps_of
 
@@ -104,7 +103,7 @@ def _bound_by_passes(scenario: Scenario, effort_m2: float, best_pod: float, mind
     at_first, findable = _findable(scenario, minds_cover)
     if not at_first.any():
         return 0.0
-    if not isinstance(scenario, SearchedScenario) and len(at_first) > passes + 1:
+    if scenario.share_left is None and len(at_first) > passes + 1:
         at_first = findable = np.partition(at_first, -int(passes + 1))[-int(passes + 1) :]
     first_gain = at_first * best_pod
     log_miss = math.log(max(1 - best_pod, 1e-12))
@@ -132,6 +131,6 @@ def _findable(scenario: Scenario, minds_cover: bool) -> tuple[Floats, Floats]:
     values = scenario.probability[holds]
     gaps = scenario.landscape.gaps if minds_cover else None
     at_first = values if gaps is None else values * gaps[holds]
-    if isinstance(scenario, SearchedScenario):
+    if scenario.share_left is not None:
         at_first = at_first / scenario.share_left[holds].clip(1e-9)
     return at_first, np.minimum(at_first, values)

@@ -16,7 +16,7 @@ from ..flight.mission import Mission
 from ..geo.arrays import Floats
 from ..geo.polygons import Polygons
 from ..jobs.arguments import Files
-from ..probability.persons import sample_persons
+from ..jobs.persons import sample_persons
 from ..probability.scenario import Scenario
 from ..values.checks import check_choice, check_count
 from ..values.errors import InputError

@@ -12,8 +12,8 @@ from ...core.flight.radio import hidden_share
 from ...core.flight.resource import Flight, Resource
 from ...core.flight.violations import messages_of
 from ...core.geo.notations import notations
+from ...core.probability.profile import limits_of
 from ...core.probability.scenario import Scenario
-from ...core.probability.subjects import limits_of
 from ...core.sensing.notes import sensor_lines
 from ...core.sensing.sweeps import sensor_of
 from ...core.values.labels import aircraft_label, format_label, subject_label

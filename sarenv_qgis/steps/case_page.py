@@ -10,7 +10,7 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QCheckBox, QFileDialog, QLabel, QMenu, QMessageBox, QToolButton
 
 from ...core.probability.parts import describe_terrain
-from ...core.probability.subjects import limits_of
+from ...core.probability.profile import limits_of
 from ...core.values.labels import size_label, subject_label
 from ...core.values.parameters import maps
 from ...processing_provider.parameters.table import help_of

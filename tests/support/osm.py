@@ -6,8 +6,8 @@ import numpy as np
 import pyproj
 
 from qsarenv.core.jobs import building
+from qsarenv.core.probability.profile import hiker_profile
 from qsarenv.core.probability.settings import MapSettings
-from qsarenv.core.probability.subjects import hiker_profile
 from qsarenv.core.values.feedback import SILENT
 
 from .maps import IPP
@@ -31,7 +31,8 @@ def settings(ipp=IPP, **changes):
 
 
 def build_scenario(chosen, osm_file, feedback=SILENT, **sources):
-    return building.build_scenario(chosen, building.Sources(osm_file=osm_file, **sources), feedback)
+    scenario = building.make_scenario(chosen, building.Sources(osm_file=osm_file, **sources), feedback)
+    return scenario, scenario.features
 
 
 def extract_features(chosen, osm_file, feedback=SILENT, **sources):

@@ -18,9 +18,9 @@ from ...geo.shapes import clip_shapes
 from ...landscape.features import no_shapes, unwrapped
 from ...probability.feature_layer import feature_layer
 from ...probability.origin import Origin
+from ...probability.profile import hiker_profile
 from ...probability.scenario import Scenario
 from ...probability.settings import MapSettings
-from ...probability.subjects import hiker_profile
 from ...values.errors import InputError, OutputError
 from ...values.feedback import SILENT, Feedback
 from ...values.limits import MAX_CELLS

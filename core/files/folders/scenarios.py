@@ -56,7 +56,7 @@ _ADD_AGAIN = (
 )
 
 
-def load_scenario(
+def read_scenario(
     source: str | PathLike[str],
     size: str | None = None,
     *,

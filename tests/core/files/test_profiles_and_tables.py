@@ -13,7 +13,7 @@ from qsarenv.core.files.osm.tag_tables import load_tag_table
 from qsarenv.core.files.tables.cases import read_cases_km
 from qsarenv.core.files.tables.profiles import own_weights, read_profile, write_profile
 from qsarenv.core.probability.fitting import fit_cases, fit_percentiles
-from qsarenv.core.probability.subjects import hiker_profile
+from qsarenv.core.probability.profile import hiker_profile
 from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.values.typed_text import parse_percentiles
 

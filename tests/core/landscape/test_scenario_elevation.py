@@ -14,7 +14,7 @@ from qsarenv.core import InputError, load_scenario
 from qsarenv.core.files.rasters.elevation import read_terrain
 from qsarenv.core.files.rasters.raster import read_raster
 from qsarenv.core.files.staging import staged
-from qsarenv.core.jobs.saving import save_map, save_scenario
+from qsarenv.core.jobs.saving import stage_folder, stage_map
 from qsarenv.core.landscape import elevation_checks
 from qsarenv.core.values.errors import OutputError
 from support.log import Log
@@ -50,7 +50,7 @@ def assert_on_the_plane(scenario):
 
 def saved(scenario, folder, log):
     with staged() as staging:
-        save_scenario(scenario, None, folder, staging, log.feedback)
+        stage_folder(scenario, None, folder, staging, log.feedback)
     return folder
 
 
@@ -198,7 +198,7 @@ def test_a_map_uses_only_its_own_elevation(steg, dem, tmp_path):
     higher = write_raster(tmp_path / "higher.tif", GROUND_M + 1)
     for name, source in (("a.tif", dem), ("b.tif", higher)):
         with staged() as staging:
-            save_map(load_scenario(steg, elevation=source), tmp_path / name, staging)
+            stage_map(load_scenario(steg, elevation=source), tmp_path / name, staging)
     assert_on_the_plane(load_scenario(tmp_path / "a.tif"))
 
     shutil.move(tmp_path / "b.elevation.tif", tmp_path / "a.elevation.tif")

@@ -10,7 +10,7 @@ from qsarenv.core.files.folders.scenarios import with_known_coast
 from qsarenv.core.files.rasters.elevation import read_terrain
 from qsarenv.core.files.rasters.stored_elevation import read_stored
 from qsarenv.core.files.staging import staged
-from qsarenv.core.jobs.saving import save_scenario
+from qsarenv.core.jobs.saving import stage_folder
 from qsarenv.core.values.feedback import SILENT
 from support import hills, maps
 from support.osm import OsmFile
@@ -78,7 +78,7 @@ def test_a_folder_that_stores_the_sea_bed_opens_with_the_surface(built, tmp_path
     scenario = built(SHORE)
     raw = read_terrain(str(tmp_path / "dem.tif"), [points(0, 500)], maps.CRS, feedback=SILENT)
     with staged() as staging:
-        save_scenario(scenario.with_terrain(raw), scenario.features, tmp_path / "old", staging, SILENT)
+        stage_folder(scenario.with_terrain(raw), scenario.features, tmp_path / "old", staging, SILENT)
     stored = read_stored(tmp_path / "old" / "elevation.tif", maps.CRS)
     assert stored.heights_at(points(500)) == pytest.approx(-60, abs=0.1)
 

@@ -10,7 +10,7 @@ from scipy.stats import lognorm
 from qsarenv.core import InputError
 from qsarenv.core.geo.grid import Grid
 from qsarenv.core.geo.rasterise import marked_cells
-from qsarenv.core.probability.subjects import hiker_profile
+from qsarenv.core.probability.profile import hiker_profile
 from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.values.position import Position
 from support import maps
