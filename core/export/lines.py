@@ -12,8 +12,8 @@ import numpy as np
 from ..flight.airspace import launch_position
 from ..flight.clocks import HOME_M
 from ..flight.layers.plan_fields import BUDGET, LOG_FIELDS, RESERVE, SETTINGS
-from ..flight.layers.plan_from_layer import _warn_of_batteries, plan_from_layer
-from ..flight.layers.recorded_drones import _indices, _report_settings, _without_drone_settings_for_walks
+from ..flight.layers.plan_from_layer import plan_from_layer, warn_of_batteries
+from ..flight.layers.recorded_drones import indices_in_mission, report_settings, without_drone_settings_for_walks
 from ..flight.mission import Mission
 from ..flight.plan import Plan, lines_of
 from ..flight.resolving import Settings, impossibilities, resolved, usable_s
@@ -179,14 +179,14 @@ def _check_own_aircraft(plan: Plan, mission: Mission) -> None:
 
 def _with_mission(plan: Plan, mission: Mission, level: Landscape, feedback: Feedback) -> Plan:
     """Return a planner's plan with the names and the settings that the mission gives to its drones."""
-    indices = _indices(list(plan.by_drone), mission, feedback)
+    indices = indices_in_mission(list(plan.by_drone), mission, feedback)
     # A planner has decided all settings, but for the margin around zones that it did not have.
     undecided = frozenset() if plan.all_zones.zones or plan.lacks_zones else frozenset([_MARGIN])
     planned = [replace(drone, assumed=drone.assumed & undecided) for drone in plan.drones]
     recorded = [_settings_of(drone) for drone in planned]
     given = [mission.given_for(indices[drone.name]) for drone in planned]
     if mission.team is None and len(mission.unlike_places) == 1:
-        given = _without_drone_settings_for_walks(given, recorded)
+        given = without_drone_settings_for_walks(given, recorded)
 
     drones = []
     for drone, own in zip(planned, given, strict=True):
@@ -195,9 +195,9 @@ def _with_mission(plan: Plan, mission: Mission, level: Landscape, feedback: Feed
             turnaround_s = mission.row_of(index).get("turnaround_s", drone.turnaround_s)
             drone = replace(drone, name=mission.name_of(index), turnaround_s=turnaround_s)
         drones.append(_overruled(drone, own))
-    _report_settings(recorded, given, drones, feedback)
+    report_settings(recorded, given, drones, feedback)
     plan = _flown_by(plan, drones, level)
-    _warn_of_batteries(mission, plan.by_drone, feedback)
+    warn_of_batteries(mission, plan.by_drone, feedback)
     return plan
 
 

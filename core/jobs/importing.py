@@ -7,7 +7,7 @@ from pathlib import Path
 
 import geopandas as gpd
 
-from ..export.pilot_notes import is_pilot_notes
+from ..export.pilot_notes import is_pilot_notes, with_drones_of_notes
 from ..flight.layers.plan_fields import UNSEARCHED_KINDS
 from ..geo.polygons import Polygons
 from ..logs.cleaning import with_unsearched_marked
@@ -52,7 +52,7 @@ def import_flights(
         raise InputError("There are no files. Choose at least one.")
     clock = LogClock(utc_offset_h, date_order)
     trimming = Trimming.parse(keep_from, keep_until, keep_within)
-    read = read_files(files, clock, feedback)
+    read = with_drones_of_notes(read_files(files, clock, feedback))
     return path_layer(read, feedback, max_speed_mps, clean, clock, trimming.for_files(read, clock, feedback))
 
 

@@ -14,8 +14,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from .palette import INK as INK
-from .palette import line_colour
+from .palette import INK, line_colour
 
 
 def over_time(timelines: Mapping[str, pd.DataFrame], column: str, title: str) -> str:

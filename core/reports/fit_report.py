@@ -10,7 +10,7 @@ from ..probability.profile import Profile, limits_of
 from ..values.vocabulary import SIZE_SHARES, SIZES
 from . import charts
 from .html_page import Html, element, facts, page, swatch, table
-from .palette import line_colour
+from .palette import INK, line_colour
 
 
 def fit_report(profile: Profile, fitted: DistanceFits) -> str:
@@ -56,7 +56,7 @@ def _plot(fitted: DistanceFits, scale: str) -> Html:
         axes.step(np.sort(fitted.cases_km), shares, where="post", color="#9aa1ab", linewidth=1)
     for index, fit in enumerate(fitted.fits.values()):
         axes.plot(km, fit.distribution.cdf(km), color=line_colour(index), linewidth=1.6)
-    axes.scatter(distances, list(fitted.percentiles), color=charts.INK, zorder=3, s=22)
+    axes.scatter(distances, list(fitted.percentiles), color=INK, zorder=3, s=22)
     axes.set(xscale=scale, xlim=(km[0] if scale == "log" else 0, km[-1]), ylim=(0, 1))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     axes.yaxis.set_major_formatter(PercentFormatter(1))

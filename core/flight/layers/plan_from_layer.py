@@ -110,7 +110,7 @@ def plan_from_layer(
             flight = drone.fly(xy, bridged, start_s, zones)
         earlier.append(replace(flight, row=row, sight=sight, earliest_s=start_s))
 
-    _warn_of_batteries(mission, by_drone, feedback)
+    warn_of_batteries(mission, by_drone, feedback)
     flights = [flight for each in by_drone.values() for flight in each]
     return Plan(
         crs=crs,
@@ -333,7 +333,7 @@ def _launches_of_team(mission: Mission, names: Iterable[str], crs: str) -> dict[
     return launches
 
 
-def _warn_of_batteries(mission: Mission, by_drone: dict[str, list[Flight]], feedback: Feedback) -> None:
+def warn_of_batteries(mission: Mission, by_drone: dict[str, list[Flight]], feedback: Feedback) -> None:
     """Warn of each drone that has more sorties still to fly than its row has batteries."""
     for name, flights in by_drone.items():
         index = mission.index_of(name)

@@ -48,11 +48,11 @@ def drones_of(
     if not drone_field and _names_rows(layer, mission):
         drone_field = "drone"
     names = drone_names(layer, drone_field, feedback)
-    indices = _indices(list(dict.fromkeys(names)), mission, feedback)
+    indices = indices_in_mission(list(dict.fromkeys(names)), mission, feedback)
     recorded = _recorded_settings(layer)
     given = [mission.given_for(indices[name]) for name in names]
     if mission.team is None and len(mission.unlike_places) == 1:
-        given = _without_drone_settings_for_walks(given, recorded)
+        given = without_drone_settings_for_walks(given, recorded)
     _check_names(layer, recorded, given, feedback)
 
     drones = []
@@ -68,11 +68,11 @@ def drones_of(
             turnaround_s = mission.row_of(indices[name]).get("turnaround_s", drone.turnaround_s)
             drone = replace(drone, name=mission.name_of(indices[name]), turnaround_s=turnaround_s)
         drones.append(drone)
-    _report_settings(recorded, given, drones, feedback)
+    report_settings(recorded, given, drones, feedback)
     return drones
 
 
-def _without_drone_settings_for_walks(
+def without_drone_settings_for_walks(
     given: list[dict[str, Any]], recorded: list[dict[str, Any]]
 ) -> list[dict[str, Any]]:
     """Return what is given for each feature. In a layer of both walks and flights, it is meant for the flights."""
@@ -87,7 +87,7 @@ def _names_rows(layer: gpd.GeoDataFrame, mission: Mission) -> bool:
     return "drone" in layer and all(mission.index_of(name) is not None for name in names)
 
 
-def _indices(names: list[str], mission: Mission, feedback: Feedback) -> dict[str, int]:
+def indices_in_mission(names: list[str], mission: Mission, feedback: Feedback) -> dict[str, int]:
     """Return for each of a layer's drones its index in the mission.
 
     Without a team table, they go by their order. With one, they go by their names, or all by their numbers.
@@ -248,7 +248,7 @@ def _one_name_each(layer: gpd.GeoDataFrame, feedback: Feedback) -> list[str]:
     return names if len(set(filled)) == len(names) else [str(number) for number in range(1, len(names) + 1)]
 
 
-def _report_settings(
+def report_settings(
     recorded: Sequence[Settings], given: Sequence[Settings], drones: Sequence[Resource], feedback: Feedback
 ) -> None:
     """Warn of each recorded setting that is overruled, and name those that are used and are not the default."""

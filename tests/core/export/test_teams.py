@@ -210,8 +210,6 @@ def test_names_give_safe_and_different_files_whatever_their_order(export, scenar
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_files_import_again_under_their_drones(export, scenario, tmp_path, format):
-    names = AWKWARD if format in ("gpx", "kml") else ["Red-1", "Käuzchen", "2", "x-sortie-3"]
-    lines = drawn(scenario, names)
-    export(lines, format)
+    export(drawn(scenario, AWKWARD), format)
     back = read_flights(sorted((tmp_path / "out").iterdir()), feedback=SILENT).to_crs(scenario.crs)
-    assert list(back["drone"].iloc[back.bounds["miny"].argsort()]) == names
+    assert list(back["drone"].iloc[back.bounds["miny"].argsort()]) == AWKWARD
