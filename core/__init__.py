@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from .operation.explanation import Explanation
     from .operation.operation import Operation
     from .planning.comparison import Comparison
-    from .planning.sarenv_planners import sarenv_planner
+    from .planning.own_planners import sarenv_planner
     from .probability.hypothesis import Hypothesis
     from .probability.scenario import Scenario
     from .probability.validation import Validation
@@ -134,7 +134,7 @@ _MODULES = {
     "read_flights": ".jobs.flights",
     "run_benchmark": ".jobs.benchmarks",
     "sample_persons": ".jobs.persons",
-    "sarenv_planner": ".planning.sarenv_planners",
+    "sarenv_planner": ".planning.own_planners",
     "save_base_map": ".jobs.base_maps",
     "save_scenario": ".jobs.scenarios",
     "score_paths": ".jobs.plans",

@@ -28,7 +28,7 @@ from ..core.flight.zone_layers import as_zones
 from ..core.flight.zones import NoFlyZones
 from ..core.geo.arrays import Floats
 from ..core.jobs.persons import sample_persons
-from ..core.planning.differences import differences
+from ..core.planning.comparison import differences
 from ..core.planning.planning import plan_paths
 from ..core.probability.scenario import Scenario
 from ..core.scoring.bound import bound_over_time

@@ -19,7 +19,7 @@ MISSION_PARAMETERS = {parameter.key: parameter for parameter in dock_parameters(
 CASE_PARAMETERS = {
     parameter.key: parameter.in_dock()
     for parameter in (
-        maps.SUBJECT.but(default=HIKER, if_empty=""),
+        maps.SUBJECT.replace(default=HIKER, if_empty=""),
         maps.TERRAIN,
         maps.CLIMATE,
         maps.SIZE,
@@ -27,7 +27,7 @@ CASE_PARAMETERS = {
         *case.DIRECTION,
     )
 }
-POD = next(each for each in mission_parameters("update") if each.key == "pod").but(if_empty="the camera's")
+POD = next(each for each in mission_parameters("update") if each.key == "pod").replace(if_empty="the camera's")
 PARAMETERS = MISSION_PARAMETERS | CASE_PARAMETERS | {POD.key: POD}
 
 DRONE_KEYS = ("aircraft", "camera", "battery_min", "launch")

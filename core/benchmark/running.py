@@ -17,7 +17,7 @@ from ..files.staging import staged
 from ..files.tables.writing import write_csv
 from ..files.vectors.vector import save_layer
 from ..flight.airspace import launch_points
-from ..flight.flight_notes import LEVEL_GROUND
+from ..flight.notes import LEVEL_GROUND
 from ..flight.resource import Resource, team_of
 from ..probability.scenario import Scenario
 from ..sensing.notes import NO_COVER

@@ -38,7 +38,7 @@ _RADIO_SHADOW = File(
     key="radio_shadow", help="A line layer to write, of where the terrain hides a drone from its launch point."
 )
 _JSON = Switch(key="json", help="Print the figures as one JSON object.")
-_SCENARIO = (maps.MAP, maps.IPP.but_as_option(help="Only for a raster that records none."))
+_SCENARIO = (maps.MAP, maps.IPP.replace_in_command(help="Only for a raster that records none."))
 
 COMMANDS = {
     "demo": Command(
@@ -169,8 +169,10 @@ COMMANDS = {
         [
             *_SCENARIO,
             maps.SEARCH_SIZE,
-            planning.PATHS.but_as_option(flags=("--paths",), required=False, help="Each file is one plan of yours."),
-            planning.PLANNERS.but(default=USUAL_PLANNERS),
+            planning.PATHS.replace_in_command(
+                flags=("--paths",), required=False, help="Each file is one plan of yours."
+            ),
+            planning.PLANNERS.replace(default=USUAL_PLANNERS),
             *mission_parameters("compare"),
             planning.NO_FLY,
             planning.WITHIN,
@@ -187,7 +189,7 @@ COMMANDS = {
         [
             *_SCENARIO,
             maps.SEARCH_SIZE,
-            planning.PATHS.but_as_option(flags=("--paths",), required=False),
+            planning.PATHS.replace_in_command(flags=("--paths",), required=False),
             planning.PERSONS,
             planning.SECONDS,
             _out("FILE", "A .png, .pdf or .svg, or for an animation a .gif or .mp4."),
@@ -198,7 +200,7 @@ COMMANDS = {
         "exportmission",
         [
             planning.PATHS,
-            maps.MAP.but_as_option(
+            maps.MAP.replace_in_command(
                 flags=(), required=False, help="For its elevation, and the score before and after thinning."
             ),
             flights.ELEVATION,
@@ -259,7 +261,13 @@ COMMANDS = {
     "rank": Command(
         "rank search segments",
         "ranksegments",
-        [*_SCENARIO, flights.SEGMENTS, flights.NAME_FIELD, flights.RANK_BY, _layer_out("polygon").but(required=False)],
+        [
+            *_SCENARIO,
+            flights.SEGMENTS,
+            flights.NAME_FIELD,
+            flights.RANK_BY,
+            _layer_out("polygon").replace(required=False),
+        ],
     ),
     "convert": Command(
         "save a scenario as a folder of ours or of the SAREnv authors'",
@@ -268,10 +276,10 @@ COMMANDS = {
             *_SCENARIO,
             maps.SEARCH_SIZE,
             maps.FOLDER_FORMAT,
-            maps.ELEVATION.but_as_option(if_empty="the scenario's own"),
+            maps.ELEVATION.replace_in_command(if_empty="the scenario's own"),
             maps.ELEVATION_UNIT,
             maps.ELEVATION_CRS,
-            maps.CANOPY.but_as_option(if_empty="the scenario's own"),
+            maps.CANOPY.replace_in_command(if_empty="the scenario's own"),
             maps.CANOPY_UNIT,
             maps.CANOPY_URL,
             _out("DIR", "The new folder, or with --elevation or --canopy the scenario's own."),

@@ -15,11 +15,11 @@ import shapely
 from ..flight.multicopter import WAYPOINT_RADIUS_M
 from ..flight.plan import Plan
 from ..flight.resource import Flight, Resource
-from ..flight.returning import Return, returns_of
+from ..flight.returning import ReturnHeights, returns_of
 from ..flight.rules import check, violation_of
 from ..flight.schedule import staggered
 from ..flight.violations import Violation
-from ..flight.waypoints import Zones
+from ..flight.waypoints import ZoneMargin
 from ..flight.zones import heights_of
 from ..landscape.landscape import Landscape
 from ..values.errors import InputError, blaming
@@ -56,7 +56,7 @@ class FittedPlan:
             return self.plan
         return replace(self.plan, flights=flights).with_zones_over(self.landscape)
 
-    def returns(self, feedback: Feedback) -> list[Return]:
+    def returns(self, feedback: Feedback) -> list[ReturnHeights]:
         """Return the heights of each flight's way home. A walk has none, and needs no elevation under it."""
         flown = iter(returns_of(self.in_the_air, self.landscape, feedback))
         return [
@@ -64,7 +64,7 @@ class FittedPlan:
             for flight in self.plan.flights
         ]
 
-    def violations(self, returns: Sequence[Return], conflicts: gpd.GeoDataFrame) -> list[Violation]:
+    def violations(self, returns: Sequence[ReturnHeights], conflicts: gpd.GeoDataFrame) -> list[Violation]:
         """Return the rules that the exported sorties break, with the format's own if it is for aircraft."""
         needs_elevation = not self.settings.level_ground
         if not self.settings.limits.is_for_aircraft:
@@ -162,21 +162,23 @@ def _naming(sortie: str) -> Iterator[None]:
         raise InputError(f"{sortie}: {error}", error.parameter) from None
 
 
-def _return_on_foot(flight: Flight, landscape: Landscape) -> Return:
+def _return_on_foot(flight: Flight, landscape: Landscape) -> ReturnHeights:
     """Return the heights of a walk, which are all 0 but for that of the ground at its start."""
     ground_m = landscape.take_off_m(flight.xy[0])
     is_known = landscape.terrain is not None and math.isfinite(ground_m)
-    return Return(ground_m=round(ground_m, 2) if is_known else None, top_m=0, clear_m=0, return_m=0, crosses_zone=False)
+    return ReturnHeights(
+        ground_m=round(ground_m, 2) if is_known else None, top_m=0, clear_m=0, return_m=0, crosses_zone=False
+    )
 
 
-def _format_violations(fitted: FittedPlan, index: int, home: Return) -> Iterator[Violation]:
+def _format_violations(fitted: FittedPlan, index: int, home: ReturnHeights) -> Iterator[Violation]:
     """Yield what makes the flight at `index` unsafe in this format for aircraft, beside what `check` finds."""
     sortie, settings = fitted.sorties[index], fitted.settings
     flight, drone = sortie.flight, sortie.flight.resource
     breaks = partial(violation_of, fitted.plan, index)
 
     # The margin is there to be used for corners, so only the zones themselves count.
-    zones = Zones(_zones_of(drone, fitted.in_the_air, fitted.landscape), margin_m=0)
+    zones = ZoneMargin(_zones_of(drone, fitted.in_the_air, fitted.landscape), margin_m=0)
     xyz = np.column_stack([flight.xy, flight.z])
     if settings.limits.is_mavlink and len(corners := corners_cutting(xyz, zones)):
         yield breaks(

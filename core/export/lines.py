@@ -185,7 +185,7 @@ def _with_mission(plan: Plan, mission: Mission, level: Landscape, feedback: Feed
     planned = [replace(drone, assumed=drone.assumed & undecided) for drone in plan.drones]
     recorded = [_settings_of(drone) for drone in planned]
     given = [mission.given_for(indices[drone.name]) for drone in planned]
-    if mission.team is None and len(mission.unlike_places) == 1:
+    if mission.team is None and len(mission.distinct_indices) == 1:
         given = without_drone_settings_for_walks(given, recorded)
 
     drones = []

@@ -13,7 +13,7 @@ from ..flight.layers.plan_fields import PLAN_FIELDS
 from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.plan import Plan
 from ..flight.resource import Resource
-from ..flight.returning import Return
+from ..flight.returning import ReturnHeights
 from ..geo.arrays import Floats
 from ..geo.projection import WGS84, to_position, transformer
 from ..values.typed_text import name_key
@@ -93,7 +93,9 @@ def _cleaned(name: str) -> str:
     return "-".join(word for word in words.split() if any(map(str.isalnum, word)))[:_LONGEST_LABEL].rstrip("-") or "x"
 
 
-def mission_files(fitted: FittedPlan, names: Sequence[str], returns: Sequence[Return]) -> list[list[MissionFile]]:
+def mission_files(
+    fitted: FittedPlan, names: Sequence[str], returns: Sequence[ReturnHeights]
+) -> list[list[MissionFile]]:
     """Return the files of each sortie. One with heights of its own records no altitude, which would replace them."""
     layer = sortie_layer(fitted.plan)
     records = layer[[name for name in PLAN_FIELDS if name in layer]].to_dict("records")
@@ -106,7 +108,12 @@ def mission_files(fitted: FittedPlan, names: Sequence[str], returns: Sequence[Re
 
 
 def _files_of_sortie(
-    name: str, sortie: FittedSortie, home: Return, record: Mapping[str, object], crs: str, settings: ExportSettings
+    name: str,
+    sortie: FittedSortie,
+    home: ReturnHeights,
+    record: Mapping[str, object],
+    crs: str,
+    settings: ExportSettings,
 ) -> list[MissionFile]:
     """Return a file for each part of the sortie that has this name."""
     flight, drone = sortie.flight, sortie.flight.resource

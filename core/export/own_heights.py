@@ -9,8 +9,7 @@ import numpy as np
 import shapely
 
 from ..flight.layers.plan_fields import cells_of, numbers_of
-from ..flight.layers.recorded_heights import LOWEST_FLOWN_M, above_ground_m, homes_of, without_touchdowns
-from ..flight.layers.recorded_sights import logged_rows
+from ..flight.layers.recorded_sights import LOWEST_FLOWN_M, above_ground_m, homes_of, logged_rows, without_touchdowns
 from ..geo.arrays import Floats, simple_parts
 from ..geo.projection import reproject
 from ..landscape.landscape import Landscape

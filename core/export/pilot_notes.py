@@ -11,10 +11,10 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from ..flight.flight_notes import report_clock, report_returns
+from ..flight.notes import report_clock, report_returns
 from ..flight.plan import Plan
 from ..flight.resource import Flight, Resource
-from ..flight.returning import Briefing, Return
+from ..flight.returning import Briefing, ReturnHeights
 from ..flight.violations import Violation, messages_of
 from ..geo.notations import notations
 from ..logs.recorded_plans import named_sortie
@@ -45,7 +45,7 @@ def report_export(
     fitted: FittedPlan,
     files: Sequence[MissionFile],
     briefings: Sequence[Briefing],
-    returns: Sequence[Return],
+    returns: Sequence[ReturnHeights],
     cautions: list[str],
     feedback: Feedback,
 ) -> list[str]:

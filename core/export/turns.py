@@ -11,7 +11,7 @@ import numpy as np
 import shapely
 
 from ..flight.multicopter import WAYPOINT_RADIUS_M
-from ..flight.waypoints import Zones
+from ..flight.waypoints import ZoneMargin
 from ..geo.arrays import Bools, Floats, Geometries, Ints
 from ..landscape.terrain import Terrain
 
@@ -24,7 +24,7 @@ _SAFE_SHARE = 0.95  # of the height tolerance: the rest is for the terrain betwe
 _STEPS = 15  # between the samples along a side of a triangle
 
 
-def dampings_m(xyz: Floats, zones: Zones, terrain: Terrain | None, height_tolerance_m: float) -> Floats:
+def dampings_m(xyz: Floats, zones: ZoneMargin, terrain: Terrain | None, height_tolerance_m: float) -> Floats:
     """Return the damping of each waypoint, rounded down to centimetres. The first and the last are stops."""
     found_m = _widest_m(xyz)
     unchecked = np.flatnonzero(found_m)
@@ -39,7 +39,7 @@ def dampings_m(xyz: Floats, zones: Zones, terrain: Terrain | None, height_tolera
     return found_m
 
 
-def corners_cutting(xyz: Floats, zones: Zones) -> Floats:
+def corners_cutting(xyz: Floats, zones: ZoneMargin) -> Floats:
     """Return the x and y of the waypoints whose turns would touch a zone, if each used all of the waypoint's radius."""
     widest_m = _widest_m(xyz)
     turns = np.flatnonzero(widest_m)

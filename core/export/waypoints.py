@@ -11,7 +11,7 @@ import shapely
 
 from ..flight.clocks import HOME_M
 from ..flight.resource import Flight, Resource
-from ..flight.waypoints import Zones, needed_vertices, over_terrain
+from ..flight.waypoints import ZoneMargin, needed_vertices, over_terrain
 from ..geo.arrays import Floats, distances_along
 from ..landscape.landscape import Landscape
 from ..values.errors import InputError
@@ -65,14 +65,14 @@ def fitted_to_format(
     if above_ground is not None:
         drone = replace(drone, altitude_m=usual_height_m(above_ground) or drone.altitude_m)
     settings = replace(settings, height_tolerance_m=drone.clock.height_tolerance_m(settings.height_tolerance_m))
-    avoided = Zones(zones, drone.no_fly_margin_m)
+    avoided = ZoneMargin(zones, drone.no_fly_margin_m)
 
     keeps_heights = above_ground is not None and line.heights is not None and not line.heights.is_log
     if above_ground is not None and keeps_heights:
         xyz = _at_own_heights(line, above_ground, landscape, settings)
     else:
         xy = over_terrain(
-            _thinned(line.xy, settings, Zones(team_zones, drone.no_fly_margin_m)),
+            _thinned(line.xy, settings, ZoneMargin(team_zones, drone.no_fly_margin_m)),
             landscape.terrain,
             settings.height_tolerance_m,
             settings.limits.leg_m[1],
@@ -164,7 +164,7 @@ def _waypoints_through(
     return np.concatenate(waypoints)
 
 
-def _thinned(xy: Floats, settings: ExportSettings, zones: Zones) -> Floats:
+def _thinned(xy: Floats, settings: ExportSettings, zones: ZoneMargin) -> Floats:
     """Return the vertices that a file needs, with no leg shorter than its format allows."""
     kept = xy[needed_vertices(xy, settings.tolerance_m, zones)]
     shortest_m = settings.limits.leg_m[0]
@@ -191,7 +191,7 @@ def _parts(xyz: Floats, settings: ExportSettings) -> list[Floats]:
     return result
 
 
-def _without_short_legs(xy: Floats, shortest_m: float, zones: Zones) -> Floats:
+def _without_short_legs(xy: Floats, shortest_m: float, zones: ZoneMargin) -> Floats:
     """Return the route with one point for each short leg, moved aside a little if its legs would touch a zone."""
     aside = [
         (0, 0),
@@ -211,7 +211,7 @@ def _without_short_legs(xy: Floats, shortest_m: float, zones: Zones) -> Floats:
 
 
 def _with_way_home(
-    xyz: Floats, drone: Resource, zones: Zones, landscape: Landscape, settings: ExportSettings
+    xyz: Floats, drone: Resource, zones: ZoneMargin, landscape: Landscape, settings: ExportSettings
 ) -> Floats:
     """Return the waypoints, followed by a way home over the ground if the ground rises too high for a level one.
 
@@ -230,7 +230,9 @@ def _with_way_home(
     return np.vstack([xyz, way_home[1:]])
 
 
-def _dampings_m(part: Floats, drone: Resource, zones: Zones, landscape: Landscape, settings: ExportSettings) -> Floats:
+def _dampings_m(
+    part: Floats, drone: Resource, zones: ZoneMargin, landscape: Landscape, settings: ExportSettings
+) -> Floats:
     """Return how early each turn of a part begins. Turns stay under the ceiling, as the legs do."""
     if drone.corners == "stop" or not settings.limits.can_stop:
         return np.zeros(len(part))

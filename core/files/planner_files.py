@@ -14,7 +14,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ..planning.sarenv_planners import names_their_keywords, takes_only_keywords
+from ..planning.own_planners import names_their_keywords, takes_only_keywords
 from ..values.checks import check_choice
 from ..values.errors import InputError, blaming, described
 from ..values.planners import Planner, planner_names, register_planner

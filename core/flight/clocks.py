@@ -17,7 +17,7 @@ from ..landscape.landscape import Landscape
 from ..values.feedback import SILENT
 from ..values.limits import USUAL_HEIGHT_TOLERANCE_M, USUAL_TOLERANCE_M
 from . import multicopter
-from .waypoints import Zones, needed_vertices, over_terrain
+from .waypoints import ZoneMargin, needed_vertices, over_terrain
 
 HOME_M = 1.0
 """A route that ends this near its start has come home."""
@@ -130,7 +130,7 @@ class Clock(ABC):
         self, route: Floats, landscape: Landscape, zones: shapely.Geometry | None
     ) -> tuple[list[int], Floats]:
         """Return the vertices that export keeps by default, and its waypoints: x, y and the height above take-off."""
-        kept = needed_vertices(route, USUAL_TOLERANCE_M, Zones(zones, self.margin_m))
+        kept = needed_vertices(route, USUAL_TOLERANCE_M, ZoneMargin(zones, self.margin_m))
         xy = over_terrain(route[kept], landscape.terrain, self.height_tolerance_m(USUAL_HEIGHT_TOLERANCE_M), math.inf)
         return kept, np.column_stack([xy, landscape.rise_along(xy) + self.altitude_m])
 

@@ -1,22 +1,29 @@
-"""A mission describes the team, its budget and its sensors as the user gives them."""
+"""A mission describes the team, its budget and its sensors as the user gives them.
+
+A team may be given as rows, each of which has the name and the own settings of one resource.
+"""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from os import PathLike
 from typing import Any, TypeVar
 
 from ..values.aircraft import IDEAL
+from ..values.cameras import FOOT, as_camera
+from ..values.checks import check_choice, check_keys
 from ..values.errors import InputError, blaming
+from ..values.limits import MAX_DRONES
 from ..values.parameters import planning
-from ..values.parameters.fields import check_declared, parameters_of, setting
+from ..values.parameters.fields import check_declared, checks_of, parameters_of, setting
 from ..values.parameters.mission import COLUMNS, mission_fields
 from ..values.parameters.team import TeamSettings
 from ..values.position import Position, is_pair, text_or_position
-from ..values.typed_text import name_key
+from ..values.typed_text import name_key, with_plain_spaces
 from ..values.vocabulary import AUTO_ALTITUDE
 from .resolving import (
     DEFAULTS,
@@ -30,11 +37,17 @@ from .resolving import (
     resolved,
     usable_s,
 )
-from .team_rows import checked_rows, naming_row
 
 DISCOUNT_AT_HORIZON = 0.05
 _Mission = TypeVar("_Mission", bound="Mission")
 _PER_DRONE = {name: each.title for name, each in parameters_of(TeamSettings).items() if each.per_drone}
+
+KINDS = ("drone", FOOT)
+OTHER_COLUMNS = ("name", "kind", "batteries")
+"""A team has these columns beside the settings. `batteries` is the field's word for the setting `sorties`."""
+
+_LONGEST_NAME = 40
+_NOT_ON_FOOT = ("aircraft", "altitude_m", "fov_deg", "battery_min")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,8 +126,8 @@ class Mission(TeamSettings):
                 f"The number of drones is {self.drones}, and the team has {len(self.team)} rows. Leave out the number.",
                 "drones",
             )
-        self.check_team(len(self.unlike_places))
-        for index in self.unlike_places:
+        self.check_team(len(self.distinct_indices))
+        for index in self.distinct_indices:
             with nullcontext() if self.team is None else naming_row(self.name_of(index)):
                 self._check_drone(index)
 
@@ -196,7 +209,7 @@ class Mission(TeamSettings):
         return self.part([index])
 
     @property
-    def unlike_places(self) -> range:
+    def distinct_indices(self) -> range:
         """Return the indices of all resources if they may differ, and else that of the first."""
         return range(len(self.team) if self.team else max(map(len, self._lists().values()), default=1))
 
@@ -212,7 +225,7 @@ class Mission(TeamSettings):
             >>> filled.aircraft, filled.camera.name, filled.altitude_m, filled.budget_m
             ('M3T', 'M3T-thermal', 80.0, 18240.0)
         """
-        each = [filled_in(self.given_for(index)) for index in self.unlike_places]
+        each = [filled_in(self.given_for(index)) for index in self.distinct_indices]
         values = dict(each[0])
         values["budget_m"] = max(settings["budget_m"] for settings in each)
         if self.team is not None:
@@ -265,7 +278,7 @@ class Mission(TeamSettings):
     @property
     def footprint_radius_m(self) -> float:
         """Return how far to each side a drone sees level ground. The narrowest of several cameras counts."""
-        return min(footprint_radius_m(resolved(self.given_for(index))) for index in self.unlike_places)
+        return min(footprint_radius_m(resolved(self.given_for(index))) for index in self.distinct_indices)
 
     @property
     def track_spacing_m(self) -> float:
@@ -289,3 +302,66 @@ class PlannerSettings:
 
     def __post_init__(self) -> None:
         check_declared(self)
+
+
+def checked_rows(rows: Iterable[Mapping[str, Any]]) -> tuple[dict[str, Any], ...]:
+    """Return a team's rows with a name each, and otherwise only the settings that they give."""
+    if isinstance(rows, str | PathLike | Mapping) or hasattr(rows, "columns") or not isinstance(rows, Iterable):
+        raise InputError("A team is a list of rows. Read a file or a frame with read_team.", "team")
+    listed = list(rows)
+    if not 1 <= len(listed) <= MAX_DRONES:
+        raise InputError(f"The team has {len(listed):,} rows. Give it from 1 to {MAX_DRONES:,}.", "team")
+    checked: dict[str, dict[str, Any]] = {}
+    for number, row in enumerate(listed, start=1):
+        if not isinstance(row, Mapping):
+            raise InputError(f"Row {number} of the team is no dictionary. Give each as its settings by name.", "team")
+        name = with_plain_spaces(str("" if row.get("name") is None else row["name"])).strip() or str(number)
+        if len(name) > _LONGEST_NAME or not name.isprintable():
+            raise InputError(
+                f"The name in row {number} of the team is not one line of up to {_LONGEST_NAME} letters. Shorten it.",
+                "team",
+            )
+        if name_key(name) in checked:
+            raise InputError(f"Two rows of the team are called “{name}”. Rename one.", "team")
+        with naming_row(name):
+            checked[name_key(name)] = {"name": name, **_settings(row)}
+    return tuple(checked.values())
+
+
+@contextmanager
+def naming_row(name: str) -> Iterator[None]:
+    """Put a resource's name before the message of an `InputError`, and blame the team for it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"“{name}” in the team: {error}", "team") from None
+
+
+def _settings(row: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the checked settings of a row, by the names of `Mission`'s fields."""
+    check_keys(row, [*OTHER_COLUMNS, *COLUMNS], "A row")
+    settings = {key: value for key, value in row.items() if value is not None and key != "name"}
+    if "batteries" in settings and settings.setdefault("sorties", settings["batteries"]) != settings.pop("batteries"):
+        raise InputError("The numbers of batteries and of sorties differ. A sortie is one battery, so give only one.")
+    if "camera" in settings:
+        settings["camera"] = as_camera(settings["camera"])
+    if "launch" in settings:
+        settings["launch"] = text_or_position(settings["launch"])
+    _apply_kind(settings)
+    for name, value in settings.items():
+        checks_of(TeamSettings)[name].check(value, name)
+    return settings
+
+
+def _apply_kind(settings: dict[str, Any]) -> None:
+    """Replace a row's `kind` by the sweep of a team on foot, where it is one. Refuse what such a team cannot have."""
+    kind = settings.pop("kind", None)
+    if kind is not None:
+        check_choice(kind, KINDS, "kind", "kind")
+    if kind == FOOT:
+        settings.setdefault("camera", as_camera(FOOT))
+    is_on_foot = "camera" in settings and settings["camera"].is_on_foot
+    if kind is not None and is_on_foot != (kind == FOOT):
+        raise InputError(f"The kind {kind} does not go with the camera {settings['camera'].name}. Change one.")
+    if is_on_foot and (stray := [name for name in _NOT_ON_FOOT if name in settings]):
+        raise InputError(f"A team on foot has no {stray[0]}. Leave that cell empty.")

@@ -20,11 +20,10 @@ from ..values.parameters.drone import DroneSettings
 from ..values.position import Position
 from . import resolving
 from .clocks import Clock, EvenClock, MulticopterClock
-from .dating import Dating
 from .mission import Mission
 from .multicopter import Performance
+from .recorded import Dating, Sight
 from .resolving import DEFAULTS, Settings
-from .sights import Sight
 
 _TURN_DEG = 20
 

@@ -24,7 +24,7 @@ _LIMIT_STEP_M = 5
 
 
 @dataclass(frozen=True, kw_only=True)
-class Return:
+class ReturnHeights:
     """These are one sortie's heights above its launch point, whose own is `ground_m` above the sea if that is known.
 
     The route's highest waypoint is at `top_m`. From `clear_m` up, the straight way home from anywhere clears the
@@ -43,7 +43,7 @@ class Return:
         return _LIMIT_STEP_M * (math.floor(max(self.top_m, self.return_m) / _LIMIT_STEP_M) + 1)
 
 
-def returns_of(plan: Plan, landscape: Landscape, feedback: Feedback) -> list[Return]:
+def returns_of(plan: Plan, landscape: Landscape, feedback: Feedback) -> list[ReturnHeights]:
     """Return the heights of each flight. An aircraft has one return height for all its sorties.
 
     That is above its route and apart from other aircraft's, as far as its height limit leaves room. It always clears
@@ -67,7 +67,7 @@ def returns_of(plan: Plan, landscape: Landscape, feedback: Feedback) -> list[Ret
     return returns
 
 
-def _return_levels_m(plan: Plan, returns: Sequence[Return]) -> Floats:
+def _return_levels_m(plan: Plan, returns: Sequence[ReturnHeights]) -> Floats:
     """Return the height above the sea at which each drone comes home, given what each flight needs by itself."""
     ground_m = np.array([each.ground_m or 0 for each in returns])
     firsts = np.flatnonzero(np.diff(plan.owners, prepend=-1))
@@ -99,7 +99,7 @@ def _stacked_m(wanted_m: Floats, order: Ints, step_m: float) -> Floats:
     return levels_m
 
 
-def _return_of(flight: Flight, plan: Plan, landscape: Landscape, feedback: Feedback) -> Return:
+def _return_of(flight: Flight, plan: Plan, landscape: Landscape, feedback: Feedback) -> ReturnHeights:
     """Return the heights of a flight by itself."""
     xyz = flight.as_flown(landscape, plan.zones)
     xy, top_m = xyz[:, :2], float(xyz[:, 2].max())
@@ -111,7 +111,7 @@ def _return_of(flight: Flight, plan: Plan, landscape: Landscape, feedback: Feedb
     crosses_zone = _crosses(xy, plan.zones)
     if crosses_zone and not plan.all_zones.always_bind:
         crosses_zone = _crosses(xy, plan.all_zones.binding([flight.resource], xy[:1], terrain))
-    return Return(
+    return ReturnHeights(
         ground_m=ground_m,
         top_m=top_m,
         clear_m=clear_m,
@@ -164,7 +164,7 @@ class Briefing:
     files: tuple[str, ...] = ()
 
 
-def briefings_of(plan: Plan, returns: Sequence[Return]) -> list[Briefing]:
+def briefings_of(plan: Plan, returns: Sequence[ReturnHeights]) -> list[Briefing]:
     """Return a briefing for each of the plan's flights, from the `returns_of` it."""
     briefings = []
     for flight, owner, number, home in zip(plan.flights, plan.owners, plan.sortie_numbers, returns, strict=True):

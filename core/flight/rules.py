@@ -22,10 +22,10 @@ from ..landscape.landscape import Landscape
 from ..values.feedback import SILENT
 from .clocks import HOME_M
 from .conflicts import conflicts_of
-from .layers.recorded_heights import LOWEST_FLOWN_M, without_touchdowns
+from .layers.recorded_sights import LOWEST_FLOWN_M, without_touchdowns
 from .plan import Plan
 from .resource import Flight, Resource
-from .returning import Return, returns_of
+from .returning import ReturnHeights, returns_of
 from .violations import Violation
 from .zones import heights_of
 
@@ -115,7 +115,7 @@ class _CheckedPlan:
         return self.known_conflicts
 
     @cached_property
-    def returns(self) -> list[Return]:
+    def returns(self) -> list[ReturnHeights]:
         return returns_of(self.plan, self.landscape.with_gaps_bridged(), SILENT)
 
 

@@ -38,5 +38,5 @@ class Team(Mission):
     @property
     def has_distance_budget(self) -> bool:
         """Whether `budget_m` ends a sortie before the longest battery would, on a straight and level way."""
-        longest_m = max(self.usable_s(place) for place in self.unlike_places) * self.speed_mps
+        longest_m = max(self.usable_s(place) for place in self.distinct_indices) * self.speed_mps
         return self.budget_m < longest_m and not math.isclose(self.budget_m, longest_m)

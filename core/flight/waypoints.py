@@ -19,7 +19,7 @@ _ROUNDING_M = 0.02  # files hold positions to about a centimetre
 _SAFE_SHARE = 0.9  # of the height tolerance: the rest is for the terrain between samples
 
 
-class Zones:
+class ZoneMargin:
     """This tells whether lines keep a margin from some no-fly polygons."""
 
     def __init__(self, polygons: shapely.Geometry | None, margin_m: float) -> None:
@@ -39,7 +39,7 @@ class Zones:
         return np.asarray(~shapely.dwithin(self._polygons, shapes, self._margin_m + _ROUNDING_M))
 
 
-def needed_vertices(xy: Floats, within_m: float, zones: Zones) -> list[int]:
+def needed_vertices(xy: Floats, within_m: float, zones: ZoneMargin) -> list[int]:
     """Return the indices of the fewest vertices that stay `within_m` of the line and out of the zones.
 
     They are chosen by the method of Douglas and Peucker.

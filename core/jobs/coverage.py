@@ -12,10 +12,10 @@ import pandas as pd
 from ..files.rasters.probability_raster import POD_TAG
 from ..files.rasters.raster import write_geotiff
 from ..files.vectors.polygon_files import read_segments
-from ..flight.basis import describe_basis
 from ..flight.layers.plan_fields import label_of
 from ..flight.layers.repeats import NothingNewError
 from ..flight.mission import Mission
+from ..flight.notes import describe_basis
 from ..flight.plan import Plan
 from ..geo.arrays import Floats
 from ..operation.coverage import Coverage, gaps_of

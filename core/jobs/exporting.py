@@ -21,7 +21,7 @@ from ..files.staging import Staging
 from ..flight.conflicts import conflicts_of
 from ..flight.mission import Mission
 from ..flight.plan import Plan, lines_of
-from ..flight.returning import Briefing, Return, briefings_of
+from ..flight.returning import Briefing, ReturnHeights, briefings_of
 from ..flight.violations import Violation, refuse, warn_of
 from ..geo.polygons import Polygons
 from ..probability.scenario import Scenario
@@ -60,7 +60,7 @@ class Exported:
 
     files: list[MissionFile]
     plan: Plan
-    returns: list[Return]
+    returns: list[ReturnHeights]
     briefings: list[Briefing]
     notes: Path | None
     violations: list[Violation]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..flight.sights import STRAIGHT_DOWN_DEG
+from ..flight.recorded import STRAIGHT_DOWN_DEG
 from ..geo.arrays import Floats
 from ..values.feedback import Feedback
 from .recordings import COLUMNS, LAT, LON, PITCH, Recording

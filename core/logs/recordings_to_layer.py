@@ -11,9 +11,8 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..flight.dating import TIME_ZONE
 from ..flight.layers.plan_to_layer import times_as_text
-from ..flight.sights import AIRBORNE_M
+from ..flight.recorded import AIRBORNE_M, TIME_ZONE
 from ..geo.arrays import Floats
 from ..geo.projection import WGS84
 from ..values.errors import InputError

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..files.tables.tables import Table, read_table
-from ..flight.sights import AIRBORNE_M, STRAIGHT_DOWN_DEG
+from ..flight.recorded import AIRBORNE_M, STRAIGHT_DOWN_DEG
 from ..geo.arrays import Floats, Ints
 from ..values.errors import InputError
 from ..values.feedback import Feedback

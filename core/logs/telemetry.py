@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..flight.sights import AIRBORNE_M
+from ..flight.recorded import AIRBORNE_M
 from ..geo.arrays import Bools, Floats
 from ..values.feedback import Feedback
 from .recordings import Recording, is_on_earth

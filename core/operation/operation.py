@@ -13,11 +13,11 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..flight.basis import describe_basis
 from ..flight.layers.plan_fields import UNSEARCHED_KINDS, cells_of
 from ..flight.layers.plan_from_layer import Paths, plan_from_layer
 from ..flight.layers.plan_to_layer import drone_layer
 from ..flight.mission import Mission
+from ..flight.notes import describe_basis
 from ..flight.plan import Plan, lines_of
 from ..flight.resource import Flight, Resource
 from ..geo.arrays import Floats

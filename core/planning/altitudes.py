@@ -19,8 +19,8 @@ from ..sensing.sweeps import sensor_of
 from ..values.errors import InputError
 from ..values.feedback import SILENT
 from ..values.limits import USUAL_HEIGHT_TOLERANCE_M
-from .apart.own_areas import world_of
 from .estimates import ExpectedGain
+from .own_areas import world_of
 from .problem import PlanningProblem
 
 LOWEST_M = 40.0

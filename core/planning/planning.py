@@ -11,12 +11,10 @@ import geopandas as gpd
 import numpy as np
 
 from ..flight.airspace import Airspace, constrain, has_launch_points, launch_points
-from ..flight.basis import describe_basis, describe_resource
-from ..flight.budget_notes import report_budget
-from ..flight.flight_notes import report_aircraft
 from ..flight.layers.plan_from_layer import Paths, plan_from_layer
 from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.mission import Mission, PlannerSettings
+from ..flight.notes import describe_basis, describe_resource, report_aircraft, report_budget
 from ..flight.plan import Plan
 from ..flight.resource import Resource, check_plannable, has_aircraft, team_of
 from ..flight.rules import LAUNCH_RADIUS_M
@@ -33,9 +31,9 @@ from ..values.parameters.planning import SEED
 from ..values.planners import Planner, is_own_planner, name_of, planner_names
 from . import patterns, walks
 from .altitudes import with_best_altitudes
-from .apart.own_areas import split_by_resource
 from .optimised.search import first_plan, optimise
-from .own import is_written_for_sarenv, run_own_planner
+from .own_areas import split_by_resource
+from .own_planners import is_written_for_sarenv, run_own_planner
 from .problem import PlanningProblem, Routes, Trails
 
 _PUBLISHED_AIRCRAFT = (

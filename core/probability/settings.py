@@ -43,7 +43,7 @@ class MapSettings:
     boundary: shapely.Geometry | None = field(default=None, repr=False)
     cell_m: float = setting(maps.CELL_M)
     model: str = setting(maps.MODEL)
-    background_weight: float = setting(maps.BACKGROUND_WEIGHT.but(default=DEFAULT_BACKGROUND_WEIGHT))
+    background_weight: float = setting(maps.BACKGROUND_WEIGHT.replace(default=DEFAULT_BACKGROUND_WEIGHT))
     case: Case = field(default_factory=Case)
 
     def __post_init__(self) -> None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 
-from ..flight.flight_notes import ASSUMPTIONS, describe_aircraft
 from ..flight.mission import Mission
+from ..flight.notes import ASSUMPTIONS, describe_aircraft
 from ..flight.resource import team_of
 from ..values.aircraft import IDEAL
 from ..values.labels import aircraft_label
@@ -14,7 +14,7 @@ from ..values.labels import aircraft_label
 
 def has_battery(mission: Mission) -> bool:
     """Return whether the time of any drone's battery is known."""
-    return any(math.isfinite(mission.usable_s(index)) for index in mission.unlike_places)
+    return any(math.isfinite(mission.usable_s(index)) for index in mission.distinct_indices)
 
 
 def aircraft_names(mission: Mission) -> str:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..flight.airspace import has_launch_points
-from ..flight.basis import describe_basis
 from ..flight.mission import Mission
+from ..flight.notes import describe_basis
 from ..flight.radio import RADIO_ASSUMPTIONS
 from ..flight.resource import Resource, team_of
 from ..planning.comparison import Comparison

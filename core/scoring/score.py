@@ -9,9 +9,9 @@ from typing import Any
 import geopandas as gpd
 import pandas as pd
 
-from ..flight.basis import describe_basis
 from ..flight.conflicts import conflicts_of
 from ..flight.layers.plan_to_layer import drone_layer
+from ..flight.notes import describe_basis
 from ..flight.plan import Plan
 from ..flight.radio import RADIO_ASSUMPTIONS, describe_shadow, hidden_share, radio_shadow_of
 from ..flight.rules import check

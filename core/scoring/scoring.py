@@ -10,10 +10,9 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..flight.basis import aircraft_names, camera_names
-from ..flight.flight_notes import report_clock
 from ..flight.layers.plan_from_layer import Paths, plan_from_layer
 from ..flight.mission import Mission
+from ..flight.notes import aircraft_names, camera_names, report_clock
 from ..flight.plan import Plan
 from ..flight.violations import warn_of
 from ..geo.arrays import Floats, simple_parts

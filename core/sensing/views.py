@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..flight.recorded import AIRBORNE_M, FLATTEST_DEG, STRAIGHT_DOWN_DEG, Sight
 from ..flight.resource import Flight
-from ..flight.sights import AIRBORNE_M, FLATTEST_DEG, STRAIGHT_DOWN_DEG, Sight
 from ..geo.arrays import Floats, Ints, expand
 from ..geo.projection import WGS84, transformer
 from ..geo.simplifying import salient_points

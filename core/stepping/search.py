@@ -12,13 +12,12 @@ import numpy as np
 
 from ..flight.airspace import constrain
 from ..flight.budget import Budget
-from ..flight.budget_notes import report_budget
 from ..flight.layers.plan_to_layer import sortie_layer
-from ..flight.mission import Mission
+from ..flight.mission import Mission, naming_row
+from ..flight.notes import report_budget
 from ..flight.plan import Plan
 from ..flight.resource import Resource, check_plannable, team_of
 from ..flight.schedule import staggered
-from ..flight.team_rows import naming_row
 from ..geo.arrays import Floats
 from ..geo.polygons import Polygons
 from ..jobs.arguments import Files, Points, mission_or_default, points_of, polygons_of, scenario_of

@@ -50,12 +50,12 @@ class ComparePlanners(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from from_table(maps.MAP, maps.SEARCH_SIZE, planning.PLANNERS.but(default=USUAL_PLANNERS))
+        yield from from_table(maps.MAP, maps.SEARCH_SIZE, planning.PLANNERS.replace(default=USUAL_PLANNERS))
         yield helped(
             QgsProcessingParameterMultipleLayers("PATHS", tr("Your own plans"), LINES, optional=True),
             tr("Each line layer is one plan, ranked under the layer's name."),
         )
-        yield from from_table(planning.PERSONS.but(if_empty=tr("they are sampled from the map")))
+        yield from from_table(planning.PERSONS.replace(if_empty=tr("they are sampled from the map")))
         yield from flight_parameters.mission_and_constraints("compare")
         yield choice(
             "RANK_BY",
@@ -68,10 +68,10 @@ class ComparePlanners(Algorithm):
             ),
         )
         yield from from_table(
-            planning.DRONE_FIELD.but(
+            planning.DRONE_FIELD.replace(
                 help=tr("Groups the features of your plans into drones, where they have it."), advanced=True
             ),
-            planning.COUNT.but(help=tr("Used where no lost persons are given."), advanced=True),
+            planning.COUNT.replace(help=tr("Used where no lost persons are given."), advanced=True),
             planning.EFFORT,
             planning.SEED,
             planning.RULES,

@@ -37,7 +37,7 @@ class ExplainCell(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from from_table(maps.MAP, case.PLACE.but(title=tr("Place, by a click on the map")))
+        yield from from_table(maps.MAP, case.PLACE.replace(title=tr("Place, by a click on the map")))
         help = f"{tr('In place of a click.')} {map_parameters.how_to_type()}"
         yield text("PLACE_TEXT", tr("Place (latitude, longitude)"), help)
         yield from map_parameters.ipp_of_raster()

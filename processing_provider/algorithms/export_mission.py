@@ -54,13 +54,13 @@ class ExportMission(Algorithm):
 
     def define(self) -> Iterator[Parameter]:
         yield from from_table(
-            planning.PATHS.but(help=tr("Each unbroken line is a sortie.")),
+            planning.PATHS.replace(help=tr("Each unbroken line is a sortie.")),
             *parameters_of(ExportSettings).values(),
             flights.ELEVATION,
             flights.ELEVATION_UNIT,
             maps.ELEVATION_CRS,
             flights.NO_FLY_IN_EXPORT,
-            maps.MAP.but(help=tr("For its elevation, and the score before and after thinning."), required=False),
+            maps.MAP.replace(help=tr("For its elevation, and the score before and after thinning."), required=False),
         )
         yield from flight_parameters.mission("export")
         yield folder_output("OUTPUT", tr("Folder"), tr("Gets a file for each sortie, such as drone-1-sortie-1.plan."))

@@ -59,7 +59,9 @@ class RunBenchmark(Algorithm):
         )
         yield from flight_parameters.mission("benchmark")
         yield from from_table(planning.LAUNCH_OFFSET_M)
-        yield from from_table(planning.COUNT.but(advanced=True), planning.OBJECTIVE, planning.EFFORT, planning.RULES)
+        yield from from_table(
+            planning.COUNT.replace(advanced=True), planning.OBJECTIVE, planning.EFFORT, planning.RULES
+        )
         yield flight_parameters.planner_file(tr("Its planners join those chosen above."))
         yield from from_table(planning.AUTHORS_TABLE, planning.SAVE_PATHS)
         yield folder_output(

@@ -35,7 +35,7 @@ class SamplePersons(Algorithm):
         )
 
     def define(self) -> Iterator[Parameter]:
-        yield from from_table(maps.MAP.but(required=False), maps.SEARCH_SIZE)
+        yield from from_table(maps.MAP.replace(required=False), maps.SEARCH_SIZE)
         yield source(
             "FEATURES",
             tr("Sample from these features"),

@@ -80,7 +80,7 @@ def _definitions(parameter: kinds.Parameter, step: str) -> Iterator[Parameter]:
     """Yield each way to give it. Where a new plan takes an aircraft, the title says which flies if none is chosen."""
     is_new_plan = step in ("plan", "compare", "benchmark")
     if isinstance(parameter, kinds.Choice) and parameter.key == "aircraft" and not is_new_plan:
-        parameter = parameter.but(choices=(AS_RECORDED, *parameter.names))
+        parameter = parameter.replace(choices=(AS_RECORDED, *parameter.names))
     (definition,) = from_table(parameter)
     if parameter.key == "aircraft" and not is_new_plan:
         definition.setDefaultValue(AS_RECORDED)

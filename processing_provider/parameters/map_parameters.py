@@ -26,7 +26,7 @@ def ipp() -> Iterator[Parameter]:
     """Yield the three ways to give the IPP, of which dialogs show the first."""
     help = tr("The initial planning point: where the person was last seen.")
     yield text("IPP_TEXT", tr("IPP (latitude, longitude)"), f"{help} {how_to_type()}")
-    yield from from_table(maps.IPP.but(title=tr("IPP by a click on the map"), help=how_to_click()))
+    yield from from_table(maps.IPP.replace(title=tr("IPP by a click on the map"), help=how_to_click()))
     help = tr("In place of the text: a layer or selection of one point.")
     yield source("IPP_LAYER", tr("IPP as a layer"), POINTS, help, optional=True)
 
@@ -56,10 +56,10 @@ def elevation_and_canopy(with_map_data: bool) -> Iterator[Parameter]:
     """Yield the rasters, the download and the unit of each. `with_map_data` is whether that may be downloaded too."""
     if with_map_data:
         elevation = _elevation_with_map_data()
-        canopy = maps.DOWNLOAD_CANOPY.but(title=tr("Download the canopy (empty: if the map data is downloaded)"))
+        canopy = maps.DOWNLOAD_CANOPY.replace(title=tr("Download the canopy (empty: if the map data is downloaded)"))
     else:
-        elevation = maps.DOWNLOAD_ELEVATION.but(title=tr("Download the elevation (empty: no)"), if_empty="")
-        canopy = maps.DOWNLOAD_CANOPY.but(title=tr("Download the canopy (empty: no)"), if_empty="")
+        elevation = maps.DOWNLOAD_ELEVATION.replace(title=tr("Download the elevation (empty: no)"), if_empty="")
+        canopy = maps.DOWNLOAD_CANOPY.replace(title=tr("Download the canopy (empty: no)"), if_empty="")
     yield from (*from_table(maps.ELEVATION), yes_or_no(elevation), *from_table(maps.ELEVATION_UNIT, maps.ELEVATION_CRS))
     yield from (*from_table(maps.CANOPY), yes_or_no(canopy), *from_table(maps.CANOPY_UNIT))
 
@@ -71,17 +71,17 @@ def elevation_for_terrain() -> Iterator[Parameter]:
 
 
 def _elevation_with_map_data() -> Choice:
-    return maps.DOWNLOAD_ELEVATION.but(title=tr("Download the elevation (empty: if the map data is downloaded)"))
+    return maps.DOWNLOAD_ELEVATION.replace(title=tr("Download the elevation (empty: if the map data is downloaded)"))
 
 
 def map_settings() -> Iterator[Parameter]:
     """Yield what `Inputs.map_settings` reads, except the IPP and the weight of unmapped land."""
     yield from from_table(
-        maps.SUBJECT.but(title=tr("Subject (empty: hiker)")),
-        maps.TERRAIN.but(title=tr("Terrain (empty: from the elevation)")),
-        maps.CLIMATE.but(title=tr("Climate (a hiker or a child needs it)")),
+        maps.SUBJECT.replace(title=tr("Subject (empty: hiker)")),
+        maps.TERRAIN.replace(title=tr("Terrain (empty: from the elevation)")),
+        maps.CLIMATE.replace(title=tr("Climate (a hiker or a child needs it)")),
         maps.PROFILE,
-        maps.SIZE.but(title=tr("Size (empty: xlarge, or what the file covers)")),
+        maps.SIZE.replace(title=tr("Size (empty: xlarge, or what the file covers)")),
         maps.MODEL,
         maps.CELL_M,
     )
@@ -91,7 +91,7 @@ def map_settings() -> Iterator[Parameter]:
 def clues_and_time() -> Iterator[Parameter]:
     """Yield what `Inputs.case` reads, except the direction of travel."""
     yield text("CLUE_TEXT", tr("Clue (latitude, longitude)"), f"{tr(case.CLUE.help)} {how_to_type()}")
-    yield from from_table(case.CLUE.but(title=tr("Clue by a click on the map"), help=how_to_click()))
+    yield from from_table(case.CLUE.replace(title=tr("Clue by a click on the map"), help=how_to_click()))
     yield from from_table(*case.CLUES_AND_TIME[1:])
 
 

@@ -8,10 +8,10 @@ from functools import cached_property
 from pathlib import Path
 
 from ...core.export.settings import ExportSettings
-from ...core.flight.flight_notes import WAY_HOME_CROSSES
+from ...core.flight.notes import WAY_HOME_CROSSES
 from ...core.flight.plan import Plan
 from ...core.flight.resource import Flight
-from ...core.flight.returning import Briefing, Return, briefings_of, returns_of
+from ...core.flight.returning import Briefing, ReturnHeights, briefings_of, returns_of
 from ...core.flight.violations import Violation, messages_of
 from ...core.jobs.exporting import Exported
 from ...core.scoring.score import Score
@@ -33,7 +33,7 @@ class Sortie:
     flown: Flight
     place: int
     owner: int
-    home: Return
+    home: ReturnHeights
     briefing: Briefing
 
     @property
@@ -95,7 +95,7 @@ class Tasking:
         ]
 
     @cached_property
-    def _returns(self) -> tuple[list[Return], list[str]]:
+    def _returns(self) -> tuple[list[ReturnHeights], list[str]]:
         """With the warnings about them."""
         warnings: list[str] = []
         return returns_of(self.plan, self.score.landscape, Feedback(warn=warnings.append)), warnings

@@ -105,7 +105,7 @@ class CasePage(Form):
         terrains = {None: tr("From the elevation"), "flat": tr("Flat"), "mountainous": tr("Mountainous")}
         terrain = self.choice("terrain", terrains, help_of(maps.TERRAIN))
         self.add_field(tr("Terrain"), terrain, shown_if=lambda: self.search.state.depends_on("terrain"))
-        self.add_field(tr("Missing for"), self.editor(CASE_PARAMETERS["hours_missing"].but(decimals=1)))
+        self.add_field(tr("Missing for"), self.editor(CASE_PARAMETERS["hours_missing"].replace(decimals=1)))
 
     def _add_data(self) -> None:
         file = self.file_edit("osm_file", tr("download, or an OpenStreetMap file"))
@@ -163,7 +163,7 @@ class CasePage(Form):
         tool = DirectionTool(self._canvas, self.search, lambda degrees: self.set_value("direction_deg", degrees))
         arrow = self.tool_button("draw_direction", "", tr("Draw it as an arrow from the IPP"), "mActionAddArrow", tool)
         self.follow(arrow, lambda: arrow.setEnabled(bool(self.value("map"))))
-        direction = self.editor(CASE_PARAMETERS["direction_deg"].but(decimals=0))
+        direction = self.editor(CASE_PARAMETERS["direction_deg"].replace(decimals=0))
         self.add_field(tr("Direction (°)"), direction, arrow)
         confidence = self.percent_box("direction_confidence", tr("The chance that the person did set out that way"))
         self.add_field(tr("Its chance"), confidence, shown_if=lambda: self.value("direction_deg") is not None)

@@ -6,7 +6,7 @@ from qgis.core import Qgis, QgsVectorLayer
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtWidgets import QComboBox, QSizePolicy
 
-from ...core.flight.basis import aircraft_names
+from ...core.flight.notes import aircraft_names
 from ...core.flight.resource import Resource
 from ...core.reports import styles
 from ...core.reports.palette import line_colour

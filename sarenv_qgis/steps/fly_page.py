@@ -86,7 +86,7 @@ class FlyPage(Form):
         level = self.editor(parameters["level_ground"])
         self.add_row(level)
         self.show_if(level, self._lacks_elevation)
-        height = self.editor(parameters["launch_height_m"].but(decimals=0))
+        height = self.editor(parameters["launch_height_m"].replace(decimals=0))
         self.add_field(tr("Launch point at"), height, shown_if=lambda: not self._lacks_elevation())
         self.search.entries_changed.connect(self._follow_the_state)
         self._folder = self.file_edit("missions_folder", "")

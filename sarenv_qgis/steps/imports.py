@@ -42,8 +42,8 @@ class _Stated(Form):
         altitude = next(each for each in mission_parameters("update") if each.key == "altitude_m")
         numbers = {tr("Altitude"): altitude, tr("Pitch"): flights.GIMBAL_PITCH_DEG}
         for title, number in numbers.items():
-            self.add_field(title, self.editor(number.but(key=_FLOWN + number.key, if_empty="as logged")))
-        self.add_row(self.editor(flights.LEVEL_GROUND.but(key=f"{_FLOWN}level_ground")))
+            self.add_field(title, self.editor(number.replace(key=_FLOWN + number.key, if_empty="as logged")))
+        self.add_row(self.editor(flights.LEVEL_GROUND.replace(key=f"{_FLOWN}level_ground")))
 
     def value(self, key: str) -> Any:
         unset = {"launch": "", "level_ground": False}

@@ -10,7 +10,7 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QResizeEvent
 from qgis.PyQt.QtWidgets import QPlainTextEdit, QProgressBar, QWidget
 
-from ...core.flight.flight_notes import LEVEL_GROUND
+from ...core.flight.notes import LEVEL_GROUND
 from ...core.geo.shapes import REPAIRED
 from ...processing_provider.resources import tr
 from ..canvas.shape_tools import ShapeTool

@@ -20,7 +20,7 @@ INTERNAL = {
     "discount_rate_per_s",
     "fingerprint",
     "given_for",
-    "unlike_places",
+    "distinct_indices",
     "or_ideal",
     "has_aircraft",
     "has_distance_budget",

@@ -10,8 +10,7 @@ from typing import Any
 import geopandas as gpd
 import pandas as pd
 
-from ...flight.mission import Mission
-from ...flight.team_rows import OTHER_COLUMNS
+from ...flight.mission import OTHER_COLUMNS, Mission
 from ...geo.positions import parse_position
 from ...geo.projection import WGS84, reproject
 from ...values.aircraft import find_preset, is_ideal

@@ -14,7 +14,7 @@ def mission_of_layer(mission: Team, layer: gpd.GeoDataFrame) -> Team:
 
     A drone that is called by a number is the team's drone of that number, and any other goes by its place.
     """
-    if len(mission.unlike_places) == 1 or layer.empty:
+    if len(mission.distinct_indices) == 1 or layer.empty:
         return mission
     names = dict.fromkeys(drone_names(layer, None, SILENT))
     return mission.part([int(name) - 1 if name.isdecimal() else index for index, name in enumerate(names)])

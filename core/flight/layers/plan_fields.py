@@ -17,8 +17,8 @@ from ...values.parameters.drone import DroneSettings
 from ...values.parameters.fields import parameters_of
 from ...values.parameters.kinds import Number
 from ...values.typed_text import with_plain_spaces
-from ..dating import START_TIME, TIME_ZONE
 from ..plan import UNSAVED_ELEVATION
+from ..recorded import START_TIME, TIME_ZONE
 from ..zones import ALL_HEIGHTS, GROUND, SEA, Heights, NoFlyZones, Zone
 
 SETTINGS = tuple(each.name for each in fields(DroneSettings))

@@ -17,12 +17,11 @@ from ...values.errors import InputError
 from ...values.feedback import SILENT, Feedback
 from ...values.limits import MAX_HEIGHT_M, MAX_VERTICES
 from ..airspace import launch_position, positions_at_launch
-from ..dating import START_TIME, TIME_ZONE, Dating
 from ..mission import Mission
 from ..plan import Plan, elevation_name
+from ..recorded import START_TIME, TIME_ZONE, Dating, Sight
 from ..resource import Flight, Resource
 from ..schedule import staggered, take_off_in_turn
-from ..sights import Sight
 from ..zones import NoFlyZones
 from .plan_fields import (
     ELEVATION,

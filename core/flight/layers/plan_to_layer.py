@@ -17,9 +17,9 @@ from ...geo.projection import to_position
 from ...landscape.landscape import Landscape
 from ...values.cameras import Camera
 from ..plan import Plan, lines_of
+from ..recorded import Sight
 from ..resolving import DEFAULTS
 from ..resource import Flight, Resource
-from ..sights import Sight
 from ..zones import NoFlyZones
 from .plan_fields import (
     BUDGET,

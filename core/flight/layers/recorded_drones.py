@@ -51,7 +51,7 @@ def drones_of(
     indices = indices_in_mission(list(dict.fromkeys(names)), mission, feedback)
     recorded = _recorded_settings(layer)
     given = [mission.given_for(indices[name]) for name in names]
-    if mission.team is None and len(mission.unlike_places) == 1:
+    if mission.team is None and len(mission.distinct_indices) == 1:
         given = without_drone_settings_for_walks(given, recorded)
     _check_names(layer, recorded, given, feedback)
 

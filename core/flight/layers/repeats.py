@@ -16,8 +16,8 @@ from scipy.spatial import KDTree
 from ...geo.arrays import Floats
 from ...values.errors import InputError
 from ...values.feedback import Feedback
-from ..dating import Dating
 from ..plan import Plan
+from ..recorded import Dating
 from ..resolving import DEFAULTS
 from ..resource import Resource
 from .plan_fields import cells_of, listed_numbers

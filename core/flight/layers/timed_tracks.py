@@ -14,7 +14,7 @@ import numpy as np
 import shapely
 
 from ...geo.arrays import Bools, Floats, Ints, distances_along
-from ..dating import Dating
+from ..recorded import Dating
 
 X, Y, Z, TIME, PITCH, YAW = range(6)
 """These are the columns of a track's fixes."""

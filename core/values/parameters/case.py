@@ -97,8 +97,8 @@ SEARCHED = Layer(
 )
 DIRECTION = (DIRECTION_DEG, DIRECTION_CONFIDENCE)
 NEW_DIRECTION = (
-    DIRECTION_DEG.but(if_empty="as the map has it"),
-    DIRECTION_CONFIDENCE.but(
+    DIRECTION_DEG.replace(if_empty="as the map has it"),
+    DIRECTION_CONFIDENCE.replace(
         help="The chance that the person did set out that way. The direction replaces any earlier one, or with 0 here "
         "removes it.",
         default=None,
@@ -108,12 +108,12 @@ NEW_DIRECTION = (
 """An update takes the direction with other defaults than a build."""
 CLUES_AND_TIME = (CLUE, CLUE_CONFIDENCE, CLUES, HYPOTHESES, HOURS_MISSING, CUT_AT_REACH)
 """These can be given at the start, or added in the course of a search."""
-FLOWN = flights.FLOWN_SINCE.but(
+FLOWN = flights.FLOWN_SINCE.replace(
     help="Those of this search only, such as from Import flights.",
     if_empty="none, to add only a clue, a direction, a hypothesis or a time",
-).but_as_option(help="Logs, mission files or line layers of this search only.")
+).replace_in_command(help="Logs, mission files or line layers of this search only.")
 DATA_FOR_UPDATE = (
-    maps.OSM_FILE.but(
+    maps.OSM_FILE.replace(
         title="OpenStreetMap file",
         help="For the ground that a clue or a hypothesis adds to the map.",
         if_empty="the file or the download that the map was built from",
@@ -151,12 +151,12 @@ JUDGED_MODELS = Choice(
     several=True,
     flags=("--models", "--model"),
 )
-CASES_SUBJECT = maps.SUBJECT.but(
+CASES_SUBJECT = maps.SUBJECT.replace(
     help="Only this subject's cases are judged. In a table without that column, all are taken to be of it.",
     if_empty="each row's own, or hiker without that column",
 )
-CASES_TERRAIN = maps.TERRAIN.but(help="For the rows that name none.", if_empty="from the elevation")
-CASES_CLIMATE = maps.CLIMATE.but(
+CASES_TERRAIN = maps.TERRAIN.replace(help="For the rows that name none.", if_empty="from the elevation")
+CASES_CLIMATE = maps.CLIMATE.replace(
     help="For the rows that name none.", if_empty="each row's own; without an IPP, else temperate"
 )
 NEAR_TRAIL_M = Number(
@@ -170,5 +170,5 @@ NEAR_TRAIL_M = Number(
     at_most=2000,
     advanced=True,
 )
-JUDGED_BACKGROUND = maps.BACKGROUND_WEIGHT.but(default=DEFAULT_BACKGROUND_WEIGHT, if_empty="")
+JUDGED_BACKGROUND = maps.BACKGROUND_WEIGHT.replace(default=DEFAULT_BACKGROUND_WEIGHT, if_empty="")
 VALIDATING = (CASES_SUBJECT, CASES_TERRAIN, CASES_CLIMATE, maps.CELL_M, JUDGED_BACKGROUND, NEAR_TRAIL_M)

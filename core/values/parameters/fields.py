@@ -27,7 +27,7 @@ def parameters_of(dataclass: Any) -> dict[str, Parameter]:
         for each in fields(kind)
         if "parameter" in each.metadata
     }
-    return {name: parameter if parameter.key else parameter.but(key=name) for name, parameter in found.items()}
+    return {name: parameter if parameter.key else parameter.replace(key=name) for name, parameter in found.items()}
 
 
 def defaults_of(dataclass: Any) -> dict[str, Any]:

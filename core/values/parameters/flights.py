@@ -20,7 +20,7 @@ ELEVATION_UNIT = Choice(
     if_empty="as the file says, or as the heights in the map data confirm",
     choices=ELEVATION_UNITS,
 )
-NO_FLY_IN_EXPORT = NO_FLY.but(help="Thinning does not cut into them.")
+NO_FLY_IN_EXPORT = NO_FLY.replace(help="Thinning does not cut into them.")
 MAX_SPEED_MPS = Number(
     key="max_speed_mps",
     title="Highest speed",
@@ -66,7 +66,7 @@ KEEP_FROM = Text(
     if_empty="the start",
     metavar="TIME",
 )
-KEEP_UNTIL = KEEP_FROM.but(key="keep_until", title="Keep until (minutes or time)", if_empty="the end")
+KEEP_UNTIL = KEEP_FROM.replace(key="keep_until", title="Keep until (minutes or time)", if_empty="the end")
 KEEP_WITHIN = Areas(
     key="keep_within",
     title="Keep within",
@@ -107,9 +107,9 @@ LEVEL_GROUND = Switch(
 STATED_VALUES: tuple[Parameter, ...] = (GIMBAL_PITCH_DEG, LEVEL_GROUND)
 STATED: tuple[Parameter, ...] = (TAKE_OFF, FLOWN_PLAN, *STATED_VALUES)
 """The user may state these where a flight's file does not. The keys are the arguments of `with_stated`."""
-FLOWN_SINCE = PATHS.but(
+FLOWN_SINCE = PATHS.replace(
     title="Flown paths", help="A search that the map does not yet allow for.", required=False
-).but_as_option(help="Logs or line layers of a search that the scenario does not yet allow for.", if_empty="none")
+).replace_in_command(help="Logs or line layers of a search that the scenario does not yet allow for.", if_empty="none")
 ENOUGH_POD = Number(
     key="enough_pod",
     title="Enough POD",

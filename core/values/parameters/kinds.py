@@ -47,7 +47,7 @@ class _Attributes:
         """A subclass may tidy its values."""
 
     def __setattr__(self, name: str, value: object) -> None:
-        raise AttributeError(f"A {type(self).__name__} cannot be changed. Make another with `but`.")
+        raise AttributeError(f"A {type(self).__name__} cannot be changed. Make another with `replace`.")
 
 
 class Parameter(_Attributes):
@@ -87,21 +87,21 @@ class Parameter(_Attributes):
     dock: Mapping[str, Any] | None = MappingProxyType({})
     steps: tuple[str, ...] = STEPS
 
-    def but(self: _Kind, **changes: Any) -> _Kind:
+    def replace(self: _Kind, **changes: Any) -> _Kind:
         """Return a copy of this parameter with other attributes, as one algorithm or command takes it."""
         return type(self)(**vars(self) | changes)
 
-    def but_as_option(self: _Kind, **changes: Any) -> _Kind:
+    def replace_in_command(self: _Kind, **changes: Any) -> _Kind:
         """Return a copy of this parameter with more attributes that differ on the command line."""
-        return self.but(command={**self.command, **changes})
+        return self.replace(command={**self.command, **changes})
 
     def on_command_line(self: _Kind) -> _Kind:
         """Return this parameter as the command line takes it."""
-        return self.but(**{"repeatable": self.repeatable or self.per_drone, **self.command})
+        return self.replace(**{"repeatable": self.repeatable or self.per_drone, **self.command})
 
     def in_dock(self: _Kind) -> _Kind:
         """Return this parameter as the dock shows it."""
-        return self.but(**(self.dock or {}))
+        return self.replace(**(self.dock or {}))
 
     @property
     def allowed(self) -> str:
@@ -171,7 +171,7 @@ class Number(Parameter):
         if self.core_unit is None:
             return self
         bounds = {name: self.to_core(bound) for name, bound in self.bounds.items()}
-        return self.but(unit=self.core_unit[0], core_unit=None, default=self.to_core(self.default), **bounds)
+        return self.replace(unit=self.core_unit[0], core_unit=None, default=self.to_core(self.default), **bounds)
 
     def texts(self) -> list[str]:
         return [*super().texts(), self.unit_in_title]

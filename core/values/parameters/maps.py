@@ -191,7 +191,7 @@ ELEVATION_CRS = Text(
 ELEVATION_OPTIONS = (ELEVATION, ELEVATION_UNIT, ELEVATION_CRS)
 _FOR_TERRAIN = "Rasters of the ground's height above sea level, to tell the terrain from where that is not given."
 ELEVATION_FOR_TERRAIN = (
-    ELEVATION.but(help=_FOR_TERRAIN).but_as_option(help=_FOR_TERRAIN),
+    ELEVATION.replace(help=_FOR_TERRAIN).replace_in_command(help=_FOR_TERRAIN),
     ELEVATION_UNIT,
     ELEVATION_CRS,
 )
@@ -214,7 +214,7 @@ CANOPY = Layers(
         "if_empty": _WITH_THE_DATA,
     },
 )
-DOWNLOAD_CANOPY = DOWNLOAD_ELEVATION.but(
+DOWNLOAD_CANOPY = DOWNLOAD_ELEVATION.replace(
     key="download_canopy",
     title="Download the canopy",
     help="From ESA WorldCover, in place of rasters. It is cached, and then there offline too.",
@@ -309,7 +309,7 @@ SOURCE = Text(key="source", title="Source", help="Where the figures come from.")
 SAMPLE_SIZE = Count(
     key="sample_size", title="Sample size", help="The number of cases behind the percentiles.", at_least=1
 )
-WEIGHTS_CLIMATE = CLIMATE.but(
+WEIGHTS_CLIMATE = CLIMATE.replace(
     title="Class weights of the climate", help="For the classes that you give no weight.", default=CLIMATES[0]
 )
 FITTING = (PERCENTILES, CASES, NAME, SOURCE, SAMPLE_SIZE, WEIGHTS_CLIMATE, WEIGHTS, WEIGHTS_FILE)
@@ -382,7 +382,7 @@ FOLDER_FORMAT = Choice(
     glossary="qsarenv is a scenario folder, which QGIS opens with its styles.",
     default=FOLDER_FORMATS[0],
 )
-SITES_SIZE = SIZE.but(default=SIZES[-1], if_empty="")
+SITES_SIZE = SIZE.replace(default=SIZES[-1], if_empty="")
 """The sites of a dataset are compared with each other, so no file makes one smaller."""
 DATASET_SETTINGS = (SUBJECT, SITES_SIZE, MODEL, CELL_M, BACKGROUND_WEIGHT, FOLDER_FORMAT)
 DATASET = (SITES, POINTS, *OSM_DATA, TERRAIN, CLIMATE, PROFILE, *DATASET_SETTINGS)

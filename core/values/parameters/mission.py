@@ -39,11 +39,11 @@ def mission_parameters(step: str) -> list[Parameter]:
         return [each for each in mission_parameters("update") if each.key in OF_A_SENSOR]
     if step == "compare":
         return [_left_empty(each) if each.key in _RECORDED else each for each in mission_parameters("plan")]
-    parameters = [each.but(default=None) if each.if_empty else each for each in _ALL if step in each.steps]
+    parameters = [each.replace(default=None) if each.if_empty else each for each in _ALL if step in each.steps]
     if step == "plan":
         return [_or_auto(each) if each.key == "altitude_m" else each for each in parameters]
     if step == "benchmark":
-        return [each.but(if_empty=IDEAL) if each.key == "aircraft" else each for each in parameters]
+        return [each.replace(if_empty=IDEAL) if each.key == "aircraft" else each for each in parameters]
     return [_for_paths(each, step) for each in parameters]
 
 
@@ -70,7 +70,7 @@ def mission_fields(given: Mapping[str, Any]) -> dict[str, Any]:
 
 def _or_auto(altitude: Parameter) -> Parameter:
     help = f"{altitude.help} With {AUTO_ALTITUDE}, it is chosen for each drone, under the ceiling."
-    return altitude.but_as_option(word=AUTO_ALTITUDE, metavar=f"X|{AUTO_ALTITUDE}", help=help)
+    return altitude.replace_in_command(word=AUTO_ALTITUDE, metavar=f"X|{AUTO_ALTITUDE}", help=help)
 
 
 def _left_empty(parameter: Parameter) -> Parameter:
@@ -78,20 +78,20 @@ def _left_empty(parameter: Parameter) -> Parameter:
     if parameter.default is None:
         return parameter
     usual = f"{parameter.default:g}{parameter.suffix}" if isinstance(parameter, Number) else parameter.default
-    return parameter.but(default=None, if_empty=usual)
+    return parameter.replace(default=None, if_empty=usual)
 
 
 def _for_paths(parameter: Parameter, step: str) -> Parameter:
     """Return the parameter as a step takes it whose paths may record their own value."""
     if isinstance(parameter, Point):
         help = "Where the drones take off, and what heights count from."
-        return parameter.but(help=help, if_empty="each path's first vertex")
+        return parameter.replace(help=help, if_empty="each path's first vertex")
     if parameter.key not in _RECORDED:
         return parameter
     if step == "update" and parameter.key == "aircraft":
         help = "What was flown, with its own camera. Unless the paths record one, give this, a camera or a POD."
-        return parameter.but(help=help, if_empty="as the paths record it")
+        return parameter.replace(help=help, if_empty="as the paths record it")
     if step == "update" and parameter.key == "pod":
-        return parameter.but(if_empty="as the paths record it, or else the camera's")
+        return parameter.replace(if_empty="as the paths record it, or else the camera's")
     empty = _left_empty(parameter)
-    return empty.but(if_empty=", or else ".join(filter(None, ["as the paths record it", empty.if_empty])))
+    return empty.replace(if_empty=", or else ".join(filter(None, ["as the paths record it", empty.if_empty])))

@@ -9,7 +9,7 @@ import shapely
 from qsarenv.core import InputError, Mission, Search, load_scenario, plan_paths, score_paths
 from qsarenv.core.files.tables.team import read_team
 from qsarenv.core.flight.returning import briefings_of, returns_of
-from qsarenv.core.planning.differences import differences
+from qsarenv.core.planning.comparison import differences
 from qsarenv.core.values.feedback import SILENT
 from support import hills, maps
 from support.log import Log

@@ -19,7 +19,7 @@ from qsarenv.core import (
     update_scenario,
 )
 from qsarenv.core.landscape.canopy import Canopy
-from qsarenv.core.planning.differences import differences
+from qsarenv.core.planning.comparison import differences
 from qsarenv.core.values.feedback import SILENT
 from support import hills, maps
 

@@ -15,14 +15,14 @@ import numpy as np
 import shapely
 from scipy.optimize import linear_sum_assignment
 
-from ...flight.airspace import GUARD_M, Airspace
-from ...flight.clocks import STRAY_M
-from ...flight.reach import with_known_ground, within_reach
-from ...flight.schedule import SAME_LAUNCH_M, SHARED_RADIUS_M
-from ...geo.arrays import Bools, Floats, Ints
-from ...probability.scenario import Scenario
-from ...values.errors import InputError
-from ..problem import PlanningProblem
+from ..flight.airspace import GUARD_M, Airspace
+from ..flight.clocks import STRAY_M
+from ..flight.reach import with_known_ground, within_reach
+from ..flight.schedule import SAME_LAUNCH_M, SHARED_RADIUS_M
+from ..geo.arrays import Bools, Floats, Ints
+from ..probability.scenario import Scenario
+from ..values.errors import InputError
+from .problem import PlanningProblem
 
 _BEYOND_M = 300  # how far beyond the area and the launch points a drone may go around something
 _MOST_TARGETS = 4_000

@@ -1,0 +1,147 @@
+"""Tell the user what a result is for, where a budget and a battery differ, and what the pilots need to know."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+
+from ..landscape.landscape import Landscape
+from ..values.aircraft import IDEAL, find_preset
+from ..values.feedback import Feedback
+from .mission import Mission
+from .plan import Plan
+from .radio import report_radio
+from .resource import Flight, Resource
+from .returning import ReturnHeights, briefings_of, returns_of
+from .rules import check
+from .violations import warn_of
+
+_MOST_KINDS = 5
+
+_ALL_OF_IT = 0.97
+
+WAY_HOME_CROSSES = "From parts of its route, the straight way home"
+LEVEL_GROUND = "There is no elevation, so the times are for level ground. Over hills, a sortie takes longer."
+ASSUMPTIONS = (
+    "Times are for still air, by a model that was checked against ArduCopter's simulator and never against a real "
+    "aircraft. Only the reserve stands for wind and cold."
+)
+
+
+def aircraft_names(drones: Iterable[Resource]) -> str:
+    """Return the name of each kind of aircraft, once."""
+    return "; ".join(dict.fromkeys(drone.aircraft_name for drone in drones))
+
+
+def camera_names(drones: Iterable[Resource]) -> str | None:
+    """Return the name of each kind of camera, once, or None if all see a disc."""
+    return "; ".join(dict.fromkeys(drone.camera.name for drone in drones if drone.camera is not None)) or None
+
+
+def describe_basis(drones: Iterable[Resource], model: str | None) -> str:
+    """Return a line for a log, such as “For: M3T with the camera M3T-thermal, on the model empirical”."""
+    kinds = list(dict.fromkeys(drone.description for drone in drones))
+    listed = "; ".join(kinds[:_MOST_KINDS]) + ("; and others" if len(kinds) > _MOST_KINDS else "")
+    return f"For: {listed}, on {f'the model {model}' if model else 'a map that records no model'}"
+
+
+def describe_resource(resource: Resource) -> str:
+    """Return a line with the settings that count for one of a team's rows."""
+    if resource.is_on_foot:
+        return f"{resource.name}: on foot, at {resource.speed_mps:g} m/s, for {resource.budget_s / 3600:.3g} hours."
+    sorties = "1 sortie" if resource.sorties == 1 else f"{resource.sorties} sorties"
+    figures = f"at {resource.altitude_m:g} m and {resource.speed_mps:g} m/s"
+    return f"{resource.name}: {resource.description}, {figures}, for {sorties}."
+
+
+def report_budget(mission: Mission, flights: Sequence[Flight], feedback: Feedback) -> None:
+    """Point out a given distance that the battery cuts short, or that leaves much of it unused.
+
+    `flights` are those that were planned, if there are any yet.
+    """
+    by_distance: dict[float, list[int]] = {}
+    for index in range(mission.drones):
+        if (budget_m := mission.value_for("budget_m", index)) is not None:
+            by_distance.setdefault(budget_m, []).append(index)
+    for budget_m, indices in by_distance.items():
+        names = {mission.name_of(index) for index in indices}
+        own_flights = [flight for flight in flights if flight.resource.name in names]
+        _report_distance(budget_m, mission.part(indices), own_flights, feedback)
+
+
+def _report_distance(budget_m: float, mission: Mission, flights: Sequence[Flight], feedback: Feedback) -> None:
+    """Compare one distance with the batteries of the drones that are given it."""
+    drones = [Resource.of(mission, index) for index in mission.distinct_indices]
+    batteries_m = [mission.usable_s(index) * drone.speed_mps for index, drone in enumerate(drones)]
+    if math.isinf(min(batteries_m)):
+        return
+
+    emptied_m = [each.length_m for each in flights if each.duration_s >= _ALL_OF_IT * each.resource.battery_s]
+    reach_m = min(batteries_m + emptied_m)
+    if reach_m < _ALL_OF_IT * budget_m:
+        advice = f"choose the aircraft {IDEAL}, which has no battery" if drones[0].aircraft else "give no battery"
+        feedback.warn(
+            f"The battery ends a sortie after at most {reach_m / 1000:,.1f} km, before the budget of "
+            f"{budget_m / 1000:g} km. To fly the whole distance, {advice}."
+        )
+    elif budget_m < max(batteries_m) and not emptied_m:
+        feedback.info(
+            f"The budget ends each sortie at {budget_m / 1000:g} km, though a battery may last for up to "
+            f"{max(batteries_m) / 1000:,.1f} km. Give no budget to fly all of the battery."
+        )
+
+
+def report_aircraft(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:
+    """Tell the times, settings and broken rules of a new plan. Nothing is said of one without aircraft."""
+    aircraft = plan.of_aircraft()
+    if not aircraft.flights:
+        return
+    report_clock(aircraft, landscape, feedback)
+    for name, flights in aircraft.by_drone.items():
+        times = "; ".join(
+            f"from minute {each.start_s / 60:,.1f} for {each.duration_s / 60:,.1f} min" for each in flights
+        )
+        feedback.info(f"Drone {name} flies {times}.")
+    report_returns(aircraft, returns_of(aircraft, landscape, feedback), feedback)
+    report_radio(aircraft, landscape, feedback)
+    warn_of(check(plan, landscape), feedback)
+
+
+def report_clock(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:
+    """Tell the figures and the assumptions that the aircraft's times rest on."""
+    timed = [flight for flight in plan.of_aircraft().flights if not flight.is_recorded]
+    if not timed:
+        return
+    for line in dict.fromkeys(describe_aircraft(flight.resource) for flight in timed):
+        feedback.info(line)
+    feedback.info(ASSUMPTIONS)
+    if landscape.terrain is None and not all(flight.has_own_heights for flight in timed):
+        feedback.warn(LEVEL_GROUND)
+
+
+def describe_aircraft(drone: Resource) -> str:
+    """Return a line for a log with an aircraft's rates and its battery."""
+    corners = "stopping at each waypoint" if drone.corners == "stop" else "flying through its corners"
+    text = f"{drone.aircraft}: {drone.climb_mps:g} m/s up and {drone.descent_mps:g} down, {corners}."
+    if math.isinf(drone.battery_s):
+        return f"{text} Its battery's time is not known."
+    text += f" A sortie may last {drone.battery_s / 60:,.1f} min, which is the battery less the reserve."
+    if (preset := find_preset(str(drone.aircraft))) and preset.battery_min:
+        text += f" The preset's battery of {preset.battery_min:g} min is a new one's ({preset.source})."
+    return text
+
+
+def report_returns(plan: Plan, returns: Sequence[ReturnHeights], feedback: Feedback) -> None:
+    """Say what to set on each drone, and warn if its straight way home crosses a zone."""
+    briefings = briefings_of(plan, returns)
+    flying = [index for index, drone in enumerate(plan.drones) if not drone.is_on_foot]
+    for name, briefing in {briefings[index].drone: briefings[index] for index in flying}.items():
+        feedback.info(
+            f"Drone {name}: set its return height to {briefing.return_height_m:,} m, and its height limit to at least "
+            f"{briefing.height_limit_m:,.0f} m. Both count from take-off."
+        )
+    for name in dict.fromkeys(briefings[index].drone for index in flying if returns[index].crosses_zone):
+        feedback.warn(
+            f"{WAY_HOME_CROSSES} of drone {name} crosses a no-fly zone. The autopilot takes that way on a lost link "
+            "or a low battery."
+        )
