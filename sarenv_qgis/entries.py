@@ -36,7 +36,7 @@ from ..core.scoring.live import LiveScore
 from ..core.scoring.overlays import legs_in_zones, over_budget, ways_home
 from ..core.scoring.score import Score
 from ..core.scoring.scoring import score_plan
-from ..core.sensing.coverage import outline
+from ..core.sensing.detection import outline
 from ..core.sensing.searched import earlier_periods
 from ..core.values.errors import SearchError
 from ..core.values.feedback import SILENT, Feedback

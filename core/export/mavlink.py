@@ -6,8 +6,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ..logs import mavlink_items as mav
-from ..logs.mavlink_items import Item
+from ..logs import mavlink as mav
+from ..logs.mavlink import Item
 from ..values.product import NAME
 from .mission_files import MissionFile
 

@@ -15,7 +15,7 @@ from ..landscape.landscape import Landscape
 from ..probability.scenario import Scenario
 from ..scoring.score import Score
 from ..scoring.scoring import score_plan
-from ..sensing.coverage import sightings
+from ..sensing.detection import sightings
 from ..sensing.notes import report_sensors
 from ..values.feedback import SILENT, Feedback
 from .lines import Line

@@ -1,4 +1,7 @@
-"""MAVLink missions are read here: QGroundControl's .plan, and Mission Planner's .waypoints."""
+"""MAVLink missions are read here: QGroundControl's .plan, and Mission Planner's .waypoints.
+
+A mission is a list of items. The export writes them too, with these numbers for their commands and frames.
+"""
 
 from __future__ import annotations
 
@@ -13,12 +16,27 @@ from ..geo.arrays import Floats
 from ..geo.projection import GEOD
 from ..values.errors import InputError
 from ..values.feedback import Feedback
-from . import mavlink_items as mav
-from .mavlink_items import Item
 from .missions import LEVEL_DEG, at_any_heading_deg, mission_recording, with_pitch
 from .recordings import HEIGHT, Recording, is_on_earth, number, number_or_nan, to_fixes
 
-_AT_THE_GROUND = {mav.TAKE_OFF, mav.LAND, mav.VTOL_TAKE_OFF, mav.VTOL_LAND}
+WAYPOINT = 16
+RETURN_TO_LAUNCH = 20
+LAND = 21
+TAKE_OFF = 22
+VTOL_TAKE_OFF = 84
+VTOL_LAND = 85
+JUMP = 177
+CHANGE_SPEED = 178
+POINT_GIMBAL = 205
+PHOTOS_BY_DISTANCE = 206
+START_VIDEO = 2500
+STOP_VIDEO = 2501
+
+ABOVE_SEA = 0
+NO_POSITION = 2
+ABOVE_HOME = 3
+
+_AT_THE_GROUND = {TAKE_OFF, LAND, VTOL_TAKE_OFF, VTOL_LAND}
 _LOITER_FOR_EVER = 17
 _LOITER_TURNS = 18
 _LOITERS = {_LOITER_FOR_EVER, _LOITER_TURNS, 19, 31}
@@ -28,11 +46,23 @@ _GIMBAL_PITCH_AND_YAW = 1000
 _BY_ANGLES = 2  # the mount's mode in which the command's angles count
 _LOOK_AT_A_PLACE = {195, 196, 201}
 _SPLINE_WAYPOINT = 82
-_GOES_SOMEWHERE = {mav.WAYPOINT, _SPLINE_WAYPOINT, *_LOITERS, *_AT_THE_GROUND}
+_GOES_SOMEWHERE = {WAYPOINT, _SPLINE_WAYPOINT, *_LOITERS, *_AT_THE_GROUND}
 _REFERENCES = {0: "sea level", 5: "sea level", 3: "take-off", 6: "take-off", 10: "ground", 11: "ground"}
 """The number of a frame tells what its heights stand above."""
 _AIR_OR_GROUND_SPEED = (0, 1)
 _FIELDS_PER_ROW = 12
+
+
+class Item(NamedTuple):
+    """An item is one command of a mission. A jump names another item's `label`.
+
+    It has seven `parameters`, of which the last three are latitude, longitude and height.
+    """
+
+    command: float
+    frame: float
+    parameters: list[Any]
+    label: float | None = None
 
 
 class _Waypoint(NamedTuple):
@@ -138,7 +168,7 @@ def _as_flown(items: Sequence[Item | None], feedback: Feedback) -> Iterator[Item
         if item is None:
             continue
         is_endless = item.command == _LOITER_FOR_EVER
-        if item.command == mav.JUMP and (repeats := number(item.parameters[1])) != 0:
+        if item.command == JUMP and (repeats := number(item.parameters[1])) != 0:
             feedback.warn(
                 "The mission jumps back or ahead (DO_JUMP). The waypoints that it reaches are taken once each."
             )
@@ -156,7 +186,7 @@ def _runs(items: Sequence[Item | None]) -> list[list[_Waypoint]]:
     runs: list[list[_Waypoint]] = [[]]
     pitch_deg = math.nan
     for item in items:
-        if item is None or item.command == mav.RETURN_TO_LAUNCH:
+        if item is None or item.command == RETURN_TO_LAUNCH:
             runs.append([])
         elif _goes_somewhere(item):
             if item.frame not in _REFERENCES:
@@ -172,9 +202,9 @@ def _pitch_after_deg(item: Item, pitch_deg: float) -> float:
     """Return the gimbal's pitch after a command. One that looks at a place or is stowed searches nothing."""
     if item.command in _LOOK_AT_A_PLACE:
         return LEVEL_DEG
-    if item.command not in (mav.POINT_GIMBAL, _GIMBAL_PITCH_AND_YAW):
+    if item.command not in (POINT_GIMBAL, _GIMBAL_PITCH_AND_YAW):
         return pitch_deg
-    is_mount = item.command == mav.POINT_GIMBAL
+    is_mount = item.command == POINT_GIMBAL
     if is_mount and number(item.parameters[6]) != _BY_ANGLES:
         return LEVEL_DEG
     if math.isfinite(commanded_deg := number(item.parameters[0])):
@@ -201,7 +231,7 @@ def _circles(loiter: Item, before: Sequence[_Waypoint]) -> list[Item]:
 
 
 def _goes_somewhere(item: Item) -> bool:
-    return item.command in _GOES_SOMEWHERE and item.frame != mav.NO_POSITION
+    return item.command in _GOES_SOMEWHERE and item.frame != NO_POSITION
 
 
 def _positions(items: Sequence[Item]) -> Floats:
@@ -213,7 +243,7 @@ def _speeds_mps(items: Sequence[Item]) -> list[float]:
     speed_mps = math.nan
     arrivals_mps = []
     for item in items:
-        if item.command == mav.CHANGE_SPEED:
+        if item.command == CHANGE_SPEED:
             if number(item.parameters[0]) in _AIR_OR_GROUND_SPEED and number(item.parameters[1]) > 0:
                 speed_mps = number(item.parameters[1])
         elif _goes_somewhere(item) and item.command not in _AT_THE_GROUND:

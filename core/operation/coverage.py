@@ -19,14 +19,11 @@ from ..geo.arrays import Bools, Floats, Ints, expand
 from ..geo.cell_outlines import outline_of_cells
 from ..geo.grid import Grid
 from ..probability.scenario import Scenario
-from ..sensing.coverage import tiling_for
-from ..sensing.passes import first_detections, passes_of, share_left
+from ..sensing.detection import first_detections, passes_of, share_left, tiling_for
 from ..sensing.pinhole import Frame
 from ..sensing.sensor import Passes
 from ..sensing.sweeps import sweeps_of
-from ..sensing.tile_hits import first_on_each_point
-from ..sensing.tile_masks import WHOLE, Masks, count_points, lattice
-from ..sensing.tiling import Tiling
+from ..sensing.tiles import WHOLE, Masks, Tiling, count_points, first_on_each_point, lattice
 from ..values.feedback import SILENT, Feedback
 from ..values.parameters.flights import ENOUGH_POD
 from ..values.vocabulary import HIDDEN, LOW_POD, NOT_FLOWN, TOO_HIGH, TREES

@@ -25,8 +25,8 @@ from ..landscape.landscape import Landscape
 from ..probability.origin import PastSearch
 from ..probability.scenario import Scenario
 from ..scoring.places import warn_of_places
+from ..sensing.detection import share_left_after
 from ..sensing.notes import report_sensors
-from ..sensing.passes import remaining_share
 from ..sensing.pinhole import Frame
 from ..sensing.searched import FORGOTTEN_FLIGHTS
 from ..sensing.sweeps import Sweep, mean_pod, sensor_of, sweeps_of
@@ -102,7 +102,7 @@ class _History:
         return _sweeps(self.plans)
 
     def share_left(self, landscape: Landscape) -> Floats:
-        return remaining_share(landscape, self.sweeps, SILENT)
+        return share_left_after(landscape, self.sweeps, SILENT)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -266,7 +266,7 @@ class Operation:
         first = self.first
         plans = (*self.plans, flown)
         with blaming("paths"):
-            left = first.probability * remaining_share(first.landscape, _sweeps(plans), feedback)
+            left = first.probability * share_left_after(first.landscape, _sweeps(plans), feedback)
         found = first.total - float(left.sum())
         pod = mean_pod(flown.flights)
         if found >= _CERTAIN or left.sum() <= first.total * (1 - _CERTAIN):

@@ -21,7 +21,7 @@ from ..landscape.landscape import Landscape
 from ..landscape.relief import Relief
 from ..landscape.terrain import Terrain
 from ..probability.scenario import Scenario
-from ..sensing.passes import remaining_share
+from ..sensing.detection import share_left_after
 from ..sensing.searched import earlier_sweeps
 from ..sensing.sensor import Sensor
 from ..sensing.sweeps import Sweep, sweeps_of
@@ -105,7 +105,7 @@ class ExpectedGain:
             density /= scenario.share_left.clip(1e-9)
             is_searched |= scenario.share_left < 1
         if planned:
-            is_searched |= remaining_share(scenario.landscape, sweeps_of(planned), SILENT) < 1
+            is_searched |= share_left_after(scenario.landscape, sweeps_of(planned), SILENT) < 1
         left = _left_by(sweeps, scenario.landscape, is_searched, in_view, sensor.swath_m) if is_searched.any() else None
         return cls(_Field(scenario.grid, density, 0), left, 1 - sensor.pod)
 

@@ -13,8 +13,8 @@ from ..flight.mission import Mission
 from ..flight.resource import Flight, Resource, team_of
 from ..geo.arrays import Floats
 from ..probability.scenario import Scenario
+from ..sensing.detection import Outcome
 from ..sensing.disc import Disc
-from ..sensing.outcome import Outcome
 from ..sensing.sensor import Sensor
 from ..sensing.sweeps import sensor_of, sweeps_of
 

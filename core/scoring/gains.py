@@ -12,7 +12,7 @@ from ..flight.mission import Mission
 from ..flight.plan import Plan
 from ..geo.arrays import Floats, Ints
 from ..probability.scenario import Scenario
-from ..sensing.tiling import Sightings
+from ..sensing.tiles import Sightings
 
 _STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600)
 _MOST_ROWS = 240

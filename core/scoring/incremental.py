@@ -15,15 +15,12 @@ from ..flight.mission import Mission
 from ..flight.resource import Flight
 from ..geo.arrays import Bools, Floats, Ints, expand
 from ..probability.scenario import Scenario
-from ..sensing.coverage import first_seen
+from ..sensing.detection import EARLIER, first_detections, first_seen, passes_of, scaled_to_remaining_map, share_left
 from ..sensing.finds import Chances
-from ..sensing.passes import EARLIER, first_detections, on_what_is_left, passes_of, share_left
 from ..sensing.searched import earlier_sweeps
 from ..sensing.sensor import ClearedGround, Passes, PersonPasses, Revision, Sensor, Tracker
 from ..sensing.sweeps import sensor_on, sweeps_of
-from ..sensing.tile_hits import first_hits
-from ..sensing.tile_masks import count_points
-from ..sensing.tiling import Sightings, Tiling
+from ..sensing.tiles import Sightings, Tiling, count_points, first_hits
 from ..values.feedback import SILENT, Feedback
 from .gains import gains_of
 
@@ -193,7 +190,7 @@ class IncrementalScorer:
     def _gains(self, patches: Sightings) -> tuple[Ints, list[Floats]]:
         """Return the cells of the present search's patches, and what each patch adds to the two probabilities."""
         if self._share_left is not None:
-            patches = on_what_is_left(patches, self._share_left)
+            patches = scaled_to_remaining_map(patches, self._share_left)
         gains = gains_of(self._scenario, patches, self._mission)
         return patches.cell, [gains["probability"], gains["discounted_probability"]]
 

@@ -19,8 +19,7 @@ from ..geo.arrays import Floats, distances_along
 from ..geo.lines import stretch
 from ..landscape.landscape import Landscape
 from ..probability.scenario import Scenario
-from ..sensing.outcome import outcome_of
-from ..sensing.passes import share_left
+from ..sensing.detection import outcome_of, share_left
 from ..sensing.searched import earlier_sweeps
 from ..sensing.sweeps import sensor_of
 from ..values.feedback import Feedback

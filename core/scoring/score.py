@@ -17,7 +17,7 @@ from ..flight.radio import RADIO_ASSUMPTIONS, describe_shadow, hidden_share, rad
 from ..flight.rules import check
 from ..flight.violations import Violation
 from ..landscape.landscape import Landscape
-from ..sensing.coverage import outline
+from ..sensing.detection import outline
 from ..values.feedback import SILENT
 
 

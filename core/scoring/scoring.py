@@ -18,9 +18,9 @@ from ..flight.violations import warn_of
 from ..geo.arrays import Floats, simple_parts
 from ..geo.projection import reproject
 from ..probability.scenario import Scenario
+from ..sensing.detection import Outcome, outcome_of
 from ..sensing.finds import finds
 from ..sensing.notes import report_sensors
-from ..sensing.outcome import Outcome, outcome_of
 from ..sensing.searched import FORGOTTEN_FLIGHTS, earlier_periods, earlier_sweeps
 from ..sensing.sweeps import mean_pod
 from ..values.checks import check_choice

@@ -20,8 +20,7 @@ from .disc_steps import ClearedByDisc
 from .legs import Legs, legs_of
 from .pieces import ROUNDING_S, points_near, same_rows, start_of_last_stay
 from .sensor import ClearedGround, Passes, PersonPasses, Revision, Sensor, Tracker, check_length
-from .tile_hits import TileHits
-from .tiling import Tiling
+from .tiles import TileHits, Tiling
 
 _TILES_PER_SWATH = 6
 _FARTHEST_TILE = 2**30

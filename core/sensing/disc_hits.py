@@ -17,8 +17,7 @@ import numpy as np
 from ..geo.arrays import Floats, Ints
 from ..values.feedback import Feedback
 from .legs import Legs
-from .tile_hits import TileHits
-from .tile_masks import FRINGE, Masks, half_plane
+from .tiles import FRINGE, Masks, TileHits, half_plane
 
 _TILES_PER_BATCH = 100_000
 # A spot has left a footprint only when it is this many tiles outside. The masks are not exact enough for less.

@@ -17,8 +17,7 @@ from ..geo.arrays import Floats
 from .disc_hits import hits_of_leg
 from .legs import legs_of_edge
 from .sensor import Cell, ClearedCell, ClearedGround
-from .tile_masks import POINTS
-from .tiling import Tiling
+from .tiles import POINTS, Tiling
 
 _Firsts = tuple[tuple[int, int], ...]
 """A tile has pairs of a time in milliseconds and the mask of the points that are first seen then."""

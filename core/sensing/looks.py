@@ -19,7 +19,7 @@ from ..landscape.terrain import Terrain
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from .frustum import Frustum, Motions, Reach, Stays, stays_of
-from .tiling import Tiling
+from .tiles import Tiling
 from .views import BREAK_S, TIME, Views
 
 _LEAST_COSINE = 1e-3

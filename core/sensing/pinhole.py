@@ -27,7 +27,7 @@ from .frustum import Frustum, Motions, Reach
 from .looks import BLOCK_SIDE, Blocks, Footage, Spots
 from .pieces import ROUNDING_S, points_near, same_rows, start_of_last_stay
 from .sensor import FINEST_TILE_M, Passes, PersonPasses, Revision, Sensor, Tracker, check_length
-from .tiling import Tiling
+from .tiles import Tiling
 from .views import BREAK_S, HEIGHT, TIME, Views, views_of
 
 _SPOTS_PER_LOGGED_SWATH = 16

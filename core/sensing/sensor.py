@@ -20,9 +20,7 @@ from ..values.errors import InputError
 from ..values.feedback import SILENT, Feedback
 from ..values.limits import MAX_CAMERA_SWATHS
 from .looks import Blocks, SpotPasses
-from .tile_hits import TileHits
-from .tile_masks import WHOLE
-from .tiling import Tiling
+from .tiles import WHOLE, TileHits, Tiling
 
 FINEST_TILE_M = 2.0
 """A sensor that judges each tile by one spot has no narrower tiles than this."""

@@ -28,7 +28,7 @@ from ..sensing.disc import Disc
 from ..sensing.notes import report_sensors
 from ..sensing.searched import FORGOTTEN_FLIGHTS, earlier_sweeps
 from ..sensing.sweeps import sensor_of
-from ..sensing.tiling import Tiling
+from ..sensing.tiles import Tiling
 from ..values.checks import check_count
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback

@@ -18,7 +18,7 @@ from ...flight.resource import Flight
 from ...geo.arrays import Floats, distances_along
 from ...geo.lines import stretch
 from ...scoring.gains import gains_of
-from ...sensing.outcome import outcome_of
+from ...sensing.detection import outcome_of
 from ...sensing.searched import earlier_sweeps
 from ...values.errors import InputError
 from ...values.feedback import SILENT, Feedback

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from shapely.ops import substring
 
 from qsarenv.core import InputError, Mission, load_scenario, plan_paths, sample_persons, score_paths
-from qsarenv.core.sensing import tile_hits
-from qsarenv.core.sensing.tile_masks import FRINGE, half_plane
+from qsarenv.core.sensing import tiles
+from qsarenv.core.sensing.tiles import FRINGE, half_plane
 from support import maps, slow
 from support.log import Log
 
@@ -238,5 +238,5 @@ def test_long_searches_are_sorted_in_bands_to_the_same_result(monkeypatch):
     paths = plan_paths(scenario, "pizza", IDEAL)
     usual = score_paths(scenario, paths)
     for bits in (57, 0):
-        monkeypatch.setattr(tile_hits, "_KEY_BITS", bits)
+        monkeypatch.setattr(tiles, "_KEY_BITS", bits)
         assert score_paths(scenario, paths).timeline.equals(usual.timeline)

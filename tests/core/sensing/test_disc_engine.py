@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from qsarenv.core.sensing.disc import Neighbours
-from qsarenv.core.sensing.tile_masks import WHOLE, count_points
+from qsarenv.core.sensing.tiles import WHOLE, count_points
 
 
 @pytest.mark.parametrize("centre", [(0, 0), (540_000, 5_200_000), (-3e6, -7e6)])
