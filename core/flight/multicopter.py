@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -71,6 +72,7 @@ def landing_s(height_m: float, performance: Performance) -> float:
     return _HOVER_BEFORE_LANDING_S + descent_s + slow_m / min(_LANDING_MPS, performance.descent_mps)
 
 
+@lru_cache(maxsize=64)
 def _vertical_s(rise_m: float, performance: Performance) -> float:
     return float(arrival_times_s(np.array([[0, 0, 0], [0, 0, rise_m]], float), performance)[-1])
 

@@ -109,18 +109,6 @@ class Grid:
         right, bottom = np.clip(south_east + 1, 0, (self.columns, self.rows))
         return slice(int(top), int(bottom)), slice(int(left), int(right))
 
-    def sums_in(self, window: Window, cells: Ints, amounts: Floats) -> Floats:
-        """Return the amounts summed by cell, in the window's shape.
-
-        All `cells` lie in it, and are given by flat index.
-        """
-        rows, columns = window
-        height = rows.stop - rows.start
-        width = columns.stop - columns.start
-        row, column = np.divmod(cells, self.columns)
-        indexes = (row - rows.start) * width + column - columns.start
-        return np.bincount(indexes, amounts, height * width).astype(float).reshape(height, width)
-
     def crop_by_truncation(self, centre: tuple[float, float], reach_m: float) -> tuple[Grid, Window]:
         """Crop the grid as the SAREnv authors do: counted from the south-west, and with both ends truncated."""
         corners = (np.add(centre, [[-reach_m], [reach_m]]) - self.bounds[:2]) / self.cell_m

@@ -24,7 +24,7 @@ from ..geo.arrays import Floats
 from ..landscape.landscape import Landscape
 from ..probability.origin import PastSearch
 from ..probability.scenario import Scenario
-from ..scoring.places import warn_of_places
+from ..scoring.scoring import warn_of_places
 from ..sensing.detection import share_left_after
 from ..sensing.notes import report_sensors
 from ..sensing.pinhole import Frame

@@ -13,7 +13,7 @@ import shapely
 from ..flight.layers.plan_from_layer import Paths, plan_from_layer
 from ..flight.mission import Mission
 from ..flight.notes import aircraft_names, camera_names, report_clock
-from ..flight.plan import Plan
+from ..flight.plan import Plan, lines_of
 from ..flight.violations import warn_of
 from ..geo.arrays import Floats, simple_parts
 from ..geo.projection import reproject
@@ -22,16 +22,17 @@ from ..sensing.detection import Outcome, outcome_of
 from ..sensing.finds import finds
 from ..sensing.notes import report_sensors
 from ..sensing.searched import FORGOTTEN_FLIGHTS, earlier_periods, earlier_sweeps
-from ..sensing.sweeps import mean_pod
+from ..sensing.sweeps import mean_pod, sweeps_of
 from ..values.checks import check_choice
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.vocabulary import CONVENTIONS
 from .bound import bound_of
 from .gains import Tally, gains_of, tally_tables, timeline_times_s
-from .places import warn_of_places
 from .published import published_tallies
 from .score import Score
+
+_NOTABLE_SHARE = 0.01
 
 
 def score_paths(
@@ -186,3 +187,26 @@ def _timeline(times_s: Floats, tables: Mapping[str, Floats], conventions: str) -
 def _in_its_type(name: str, values: Floats) -> Floats:
     """Return a column as whole numbers if it counts persons, and else as floats."""
     return values.astype(int if name == "persons_found" else float)
+
+
+def warn_of_places(scenario: Scenario, plan: Plan, feedback: Feedback) -> None:
+    """Warn of paths that lie outside the search area, wholly or in part."""
+    straying = {
+        name: lines_of(flights)
+        for name, flights in plan.by_drone.items()
+        if not all(scenario.contains(*flight.xy.T).all() for flight in flights)
+    }
+    if not straying:
+        return
+    reach_m = max(sweep.sensor.swath_m for sweep in sweeps_of(plan.flights)) / 2
+    gaps_m = {name: scenario.search_area.distance(lines) for name, lines in straying.items()}
+    if off := {name: gap_m for name, gap_m in gaps_m.items() if gap_m > reach_m}:
+        feedback.warn(
+            f"{len(off)} of {len(plan.by_drone)} paths (drone {', '.join(list(off)[:10])}) lie wholly off the map, "
+            f"the nearest {min(off.values()) / 1000:,.2f} km from the search area, and score nothing. "
+            "Check their coordinate system and the size."
+        )
+    in_view = scenario.search_area.buffer(reach_m)
+    outside_m = sum(lines.difference(in_view).length for name, lines in straying.items() if name not in off)
+    if outside_m > _NOTABLE_SHARE * plan.length_m:
+        feedback.warn(f"{outside_m / 1000:,.2f} km of the paths run outside the search area, and score nothing there.")
