@@ -10,8 +10,7 @@ from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtNetwork import QNetworkProxy, QNetworkProxyQuery
 
-from ..core.values.server import OVERPASS, Service
-from ..core.values.tile_server import COPERNICUS, WORLDCOVER, TileServer
+from ..core.values.server import COPERNICUS, OVERPASS, WORLDCOVER, Server, Service
 from .resources import tr
 
 _TIMEOUT = "SARENV_OVERPASS_TIMEOUT_S"
@@ -55,9 +54,9 @@ def remove_settings() -> None:
         ProcessingConfig.settings.pop(name, None)
 
 
-def tile_server(refresh: bool, service: Service = COPERNICUS) -> TileServer:
+def tile_server(refresh: bool, service: Service = COPERNICUS) -> Server:
     """Return a service's server, with the proxy that QGIS would take to it. Call this on QGIS's thread."""
-    server = TileServer.configured(_changed_url(service), refresh, service)
+    server = Server.configured(_changed_url(service), refresh=refresh, service=service)
     query = QNetworkProxyQuery(QUrl(server.at_resolution(30).url))
     proxies = QgsNetworkAccessManager.instance().proxyFactory().queryProxy(query)
     if not proxies or proxies[0].type() not in _PROXY_SCHEMES:

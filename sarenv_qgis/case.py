@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from qgis.core import QgsProject, QgsRasterLayer
 
-from ..core.files.rasters.given_rasters import DOWNLOAD, NONE
+from ..core.files.rasters.sources import DOWNLOAD, NONE
 from ..core.geo.positions import parse_position
 from ..core.geo.projection import to_xy
 from ..core.probability.hypothesis import hypothesis_record

@@ -12,7 +12,7 @@ from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from ..core import Operation, Scenario
 from ..core.files.folders.layout import MAP_FILE
-from ..core.files.rasters.given_rasters import NONE
+from ..core.files.rasters.sources import NONE
 from ..core.geo.positions import parse_position
 from ..core.geo.projection import distance_between_m
 from ..core.jobs.scenarios import load_scenario

@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 
 from ..files.folders.scenarios import with_known_coast
-from ..files.rasters.elevation_sources import Elevation, crs_as_wkt, terrain_under
+from ..files.rasters.elevation_sources import ElevationSource, crs_as_wkt, terrain_under
 from ..flight.plan import Plan
 from ..geo.grid import Grid
 from ..geo.projection import require_crs, to_position, to_xy, utm_crs
@@ -79,7 +79,7 @@ def with_terrain(
         terrain.warn_of_doubtful_fill(routes, feedback)
         return replace(level, terrain=terrain)
     if raster := source.raster or _recorded_elevation(plan):
-        elevation = Elevation(rasters=(raster,), unit=source.unit, crs=crs_as_wkt(source.crs))
+        elevation = ElevationSource(rasters=(raster,), unit=source.unit, crs=crs_as_wkt(source.crs))
         spots = () if source.scenario is None else source.scenario.origin.spot_heights
         terrain = terrain_under(routes, elevation, level.grid.crs, spots, feedback)
         return replace(level, terrain=with_known_coast(terrain, source.scenario))

@@ -23,8 +23,8 @@ from ..flight.schedule import staggered
 from ..flight.violations import refuse
 from ..flight.zone_layers import as_zones
 from ..geo.arrays import Floats
-from ..geo.polygons import Polygons
 from ..geo.projection import to_xy
+from ..geo.shapes import Polygons
 from ..landscape.landscape import Landscape
 from ..values.aircraft import FIGURES, IDEAL, USUAL_AIRCRAFT, Aircraft, find_preset
 from ..values.errors import InputError, blaming

@@ -16,7 +16,7 @@ from ..flight.plan import Plan
 from ..flight.resource import Flight, Resource
 from ..flight.returning import Briefing, ReturnHeights
 from ..flight.violations import Violation, messages_of
-from ..geo.notations import notations
+from ..geo.positions import notations
 from ..logs.recorded_plans import named_sortie
 from ..logs.recordings import FlightFile
 from ..values.errors import InputError

@@ -45,7 +45,7 @@ def log_scores(
 def _score(flights: Sequence[Flight], crs: str, scenario: Scenario, feedback: Feedback) -> Score:
     """Score the flights' routes on a map, at their drones' altitudes and at an even speed."""
     to_map = transformer(crs, scenario.crs).transform
-    ground = scenario.landscape.with_gaps_bridged()
+    ground = scenario.landscape.with_voids_bridged()
     on_map = [
         flight.resource.fly_evenly(np.column_stack(to_map(*flight.xy.T)), ground, flight.start_s) for flight in flights
     ]

@@ -11,10 +11,10 @@ import numpy as np
 import shapely
 
 from ..geo.arrays import Bools, Floats, simple_parts
-from ..geo.polygons import Polygons, as_polygon
 from ..geo.positions import parse_position
 from ..geo.projection import to_position, to_xy
 from ..geo.routing import MOST_CORNERS, Router, corners_of
+from ..geo.shapes import Polygons, as_polygon
 from ..probability.scenario import Scenario
 from ..values.errors import InputError, blaming
 from ..values.feedback import SILENT, Feedback

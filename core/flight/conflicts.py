@@ -89,7 +89,7 @@ def _return_heights_m(plan: Plan, landscape: Landscape) -> dict[Flight, float]:
     flights = tuple(each for each in plan.of_aircraft().flights if _is_still_to_fly(each))
     if not any(map(_ends_away, flights)):
         return {}
-    returns = returns_of(replace(plan, flights=flights), landscape.with_gaps_bridged(), SILENT)
+    returns = returns_of(replace(plan, flights=flights), landscape.with_voids_bridged(), SILENT)
     return {flight: home.return_m for flight, home in zip(flights, returns, strict=True)}
 
 

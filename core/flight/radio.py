@@ -10,9 +10,10 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
-from ..geo.arrays import Bools, Floats, Ints, distances_along
+from ..geo.arrays import Bools, Floats, distances_along
 from ..geo.lines import points_at
 from ..landscape.landscape import Landscape
+from ..landscape.line_of_sight import hidden_points
 from ..landscape.terrain import Terrain
 from ..values.feedback import Feedback
 from .plan import Plan
@@ -24,12 +25,8 @@ RADIO_ASSUMPTIONS = (
     "buildings, the Fresnel zone or the radio's range"
 )
 NO_ELEVATION = "The scenario has no elevation, so the radio shadow is not known. Add elevation to the scenario."
-_EARTH_RADIUS_M = 4 / 3 * 6_371_000  # the standard atmosphere bends radio waves as if the earth were larger
-_OWN_CELLS = 1.5  # the cells that give the pilot's own height cannot tell what stands beside the pilot
 _PIECE_M = 5.0
 _MOST_PIECES = 200_000
-_FINEST_STEP_M = 2.0
-_MOST_STEPS = 400
 _COLUMNS = {"drone": str, "sortie": int, "length_m": float, "cause": str}
 
 
@@ -98,7 +95,7 @@ def _links(plan: Plan, terrain: Terrain) -> list[_Link]:
     links = {}
     for launch, indices in _by_launch(plan).items():
         points = [_middles(plan.flights[index], terrain, piece_m) for index in indices]
-        is_hidden, is_unknown = _sight(terrain, np.array(launch), np.concatenate(points))
+        is_hidden, is_unknown = hidden_points(terrain, np.array(launch), np.concatenate(points), ANTENNA_M)
         first = 0
         for index, own in zip(indices, points, strict=True):
             part = slice(first, first + len(own))
@@ -139,46 +136,6 @@ def _middles(flight: Flight, terrain: Terrain, piece_m: float) -> Floats:
 def _at_shares(vertices: Floats, shares: Floats) -> Floats:
     along_m = distances_along(vertices[:, :2])
     return points_at(vertices, along_m, shares * along_m[-1])
-
-
-def _sight(terrain: Terrain, launch: Floats, xyz: Floats) -> tuple[Bools, Bools]:
-    """Whether known ground hides each point from the antenna, and otherwise whether unknown ground might.
-
-    The ground is sampled on a fan of rays from the antenna. The horizon at a distance is the steepest slope up to the
-    ground so far on a ray. A point is hidden if the slope up to it is less than the horizon on its nearest ray.
-    """
-    east_m, north_m = (xyz[:, :2] - launch).T
-    distance_m = np.maximum(np.hypot(east_m, north_m), 1e-3)
-    step_m = max(terrain.cell_m / 2, _FINEST_STEP_M, distance_m.max() / _MOST_STEPS)
-    ranges_m = np.arange(_OWN_CELLS * terrain.cell_m, distance_m.max(), step_m)
-
-    turn = step_m / max(distance_m.max(), step_m)
-    directions, ray = np.unique(np.rint(np.arctan2(north_m, east_m) / turn), return_inverse=True)
-    steps_before = np.searchsorted(ranges_m, distance_m)
-    steps_needed = np.zeros(len(directions), int)
-    np.maximum.at(steps_needed, ray, steps_before)
-    ground_m = _ground_on_rays(terrain, launch, directions * turn, ranges_m, steps_needed)
-
-    antenna_m = terrain.heights_at(launch[np.newaxis])[0] + ANTENNA_M
-    ground_slopes = np.pad(_slopes(ground_m - antenna_m, ranges_m), [(0, 0), (1, 0)], constant_values=-np.inf)
-    slopes = _slopes(xyz[:, 2] - antenna_m, distance_m)
-    is_hidden = slopes < np.fmax.accumulate(ground_slopes, axis=1)[ray, steps_before]
-    crosses_void = np.logical_or.accumulate(np.isnan(ground_slopes), axis=1)[ray, steps_before]
-    return is_hidden, ~is_hidden & (crosses_void | np.isnan(slopes))
-
-
-def _ground_on_rays(terrain: Terrain, launch: Floats, angles: Floats, ranges_m: Floats, steps: Ints) -> Floats:
-    """A row of heights for each ray, with NaN beyond its number of steps. Angles are in radians from east."""
-    rays, columns = np.nonzero(np.arange(len(ranges_m)) < steps[:, np.newaxis])
-    offsets_m = np.column_stack([np.cos(angles), np.sin(angles)])[rays] * ranges_m[columns, np.newaxis]
-    ground_m = np.full((len(angles), len(ranges_m)), np.nan)
-    ground_m[rays, columns] = terrain.heights_at(launch + offsets_m)
-    return ground_m
-
-
-def _slopes(rise_m: Floats, distance_m: Floats) -> Floats:
-    """As seen from the antenna, with the earth falling away."""
-    return (rise_m - distance_m**2 / (2 * _EARTH_RADIUS_M)) / distance_m
 
 
 def _stretches(link: _Link, pieces: Bools, cause: str) -> Iterator[dict[str, object]]:

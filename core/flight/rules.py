@@ -116,7 +116,7 @@ class _CheckedPlan:
 
     @cached_property
     def returns(self) -> list[ReturnHeights]:
-        return returns_of(self.plan, self.landscape.with_gaps_bridged(), SILENT)
+        return returns_of(self.plan, self.landscape.with_voids_bridged(), SILENT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +141,7 @@ class _CheckedSortie:
     def void(self) -> tuple[Floats, float] | None:
         """Return where the sortie first meets ground without elevation, and for how many metres it is over any."""
         terrain = self.context.landscape.terrain
-        return None if terrain is None else terrain.gap_under(self.flight.xy)
+        return None if terrain is None else terrain.void_under(self.flight.xy)
 
     @cached_property
     def zones(self) -> shapely.Geometry | None:

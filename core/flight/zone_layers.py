@@ -12,9 +12,8 @@ import shapely
 from scipy.spatial import KDTree
 
 from ..geo.arrays import Floats, Geometries
-from ..geo.polygons import Polygons, as_layers, outlines_in, parts_of
 from ..geo.projection import GEOD, WGS84, circle, is_ring, reproject, to_position
-from ..geo.shapes import repair
+from ..geo.shapes import Polygons, as_layers, outlines_in, parts_of, repair
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.limits import MAX_ZONE_RADIUS_M, MAX_ZONES

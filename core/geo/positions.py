@@ -1,6 +1,11 @@
-"""Read a position in any notation, or from a layer of points."""
+"""Read a position in any notation or from a layer of points, and write it in those that search teams use.
+
+A phone's position may come with a radius: in an AML message, a dispatcher's line or a geo: URI.
+"""
 
 from __future__ import annotations
+
+import re
 
 import geopandas as gpd
 import shapely
@@ -13,11 +18,22 @@ from .arrays import simple_parts
 from .degrees import parse_degrees, read_packed_degrees, spoken
 from .grid_references import ROUGH_M, read_national_grid, read_plus_code, read_utm_or_mgrs, to_mgrs
 from .map_links import read_link
-from .pings import split_radius
-from .projection import require_crs, to_position
+from .projection import require_crs, to_position, to_xy, utm_zone_crs
 
 _LONGEST_TEXT = 120
 _LONGEST_LINK = 4000
+
+UNIT_M = {"m": 1.0, "km": 1000.0, "ft": 0.3048, "mi": 1609.344}
+_SPELLINGS = {"m": "m|met(?:er|re)s?", "km": "km", "ft": "ft|feet", "mi": "mi|miles?"}
+_LENGTH = rf"(?P<size>[0-9]+(?:[.,][0-9]+)*) ?(?P<unit>{'|'.join(_SPELLINGS.values())})?"
+_CONFIDENCE = r"[ ,;]*(?:CONFIDENCE|CONF|COF|COP)[ :=]*[0-9]+ ?%?"
+_STATED = re.compile(
+    rf"(?:{_CONFIDENCE})?[ ,;(]*(?:(?:UNCERTAINTY|UNC|ACCURACY|RADIUS)[ :=±]*|±|\+/-) ?{_LENGTH}\)?(?:{_CONFIDENCE})?$",
+    re.IGNORECASE,
+)
+_IN_GEO_URI = re.compile(r"geo:[^?]*;u=([0-9]+(?:\.[0-9]+)?)(?:[;?]|$)", re.IGNORECASE)
+_AML = re.compile(r"A[\"“”]*ML ?= ?[0-9]+ ?;", re.IGNORECASE)
+_SIGNED = r"[-+]?[0-9]+(?:\.[0-9]+)?"
 
 
 def parse_position(text: str, feedback: Feedback = DEFAULT_FEEDBACK) -> Position:
@@ -84,3 +100,65 @@ def _report_uncertainty(position: Position, uncertainty_m: float, feedback: Feed
         feedback.warn(message)
     else:
         feedback.info(message)
+
+
+def split_radius(text: str) -> tuple[str, float | None]:
+    """Return the part of a text that gives the position, and the radius in metres that comes with it, if any does."""
+    if start := _AML.search(text):
+        return _from_aml(text[start.end() :])
+    if in_uri := _IN_GEO_URI.match(text):
+        return text, float(in_uri[1])
+    if stated := _STATED.search(text, max(len(text) - 100, 0)):
+        return text[: stated.start()], length_m(stated["size"] + (stated["unit"] or ""))
+    return text, None
+
+
+def length_m(text: str, unit: str = "m") -> float:
+    """Return the metres of a text such as “1,200 m” or “1.2 km”. A bare number is in `unit`."""
+    found = re.fullmatch(_LENGTH, text.removeprefix("±").strip(), re.IGNORECASE)
+    if found is None:
+        raise InputError(f"“{text[:30]}” is not a radius. Give metres, such as 1200.")
+    if found["unit"]:
+        unit = next(name for name, words in _SPELLINGS.items() if re.fullmatch(words, found["unit"], re.IGNORECASE))
+    size = found["size"]
+    if unit in ("m", "ft") and re.fullmatch(r"[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?", size):
+        size = size.replace(",", "")
+    size = size.replace(",", ".")
+    if size.count(".") > 1:
+        raise InputError(f"“{text[:30]}” is not a radius. Write it without thousands separators.")
+    return float(size) * UNIT_M[unit]
+
+
+def _from_aml(message: str) -> tuple[str, float | None]:
+    """Read the fields of Advanced Mobile Location: lt, lg and rd in version 1, and all three under lo in version 2."""
+    pairs = (each.partition("=") for each in message.lower().replace(" ", "").split(";"))
+    fields = {key: value for key, _, value in pairs}
+    lat, lon, radius, *_ = [*fields["lo"].split(","), "", ""] if "lo" in fields else map(fields.get, ("lt", "lg", "rd"))
+    has_place = all(re.fullmatch(_SIGNED, each or "") for each in (lat, lon))
+    if not has_place or fields.get("pm") == "n" or not (float(str(lat)) or float(str(lon))):
+        raise InputError("This AML message holds no position: the phone had none, or it is cut short. Ask for another.")
+    # A radius of N is not known.
+    return f"Lat {lat} Lon {lon}", float(str(radius)) if re.fullmatch(_SIGNED, radius or "") else None
+
+
+def notations(position: Position) -> dict[str, str]:
+    """Return a position in each notation, by the notation's name. Near the poles there is neither UTM nor MGRS."""
+    written = {"Degrees": str(position), "Degrees and minutes": _in_minutes(position)}
+    if not -80 <= position.lat <= 84:
+        return written
+    mgrs = to_mgrs(position)
+    zone_and_band = mgrs.split()[0]
+    crs = utm_zone_crs(int(zone_and_band[:-1]), northern=zone_and_band[-1] >= "N")
+    easting, northing = to_xy(position, crs)
+    return written | {"UTM": f"{zone_and_band} {int(easting)} {max(int(northing), 0)}", "MGRS": mgrs}
+
+
+def _in_minutes(position: Position) -> str:
+    latitude = f"{'S' if position.lat < 0 else 'N'} {_degrees_and_minutes(position.lat)}"
+    longitude = f"{'W' if position.lon < 0 else 'E'} {_degrees_and_minutes(position.lon)}"
+    return f"{latitude} {longitude}"
+
+
+def _degrees_and_minutes(angle_deg: float) -> str:
+    degrees, thousandths_of_minutes = divmod(round(abs(angle_deg) * 60_000), 60_000)
+    return f"{degrees}° {thousandths_of_minutes / 1000:06.3f}'"

@@ -136,7 +136,7 @@ def looks_like_degrees(frame: gpd.GeoDataFrame) -> bool:
     return bool((np.abs(frame.total_bounds) <= (180, 90, 180, 90)).all())
 
 
-def moved(geometry: shapely.Geometry, source: str, target: str) -> shapely.Geometry:
+def reproject_geometry(geometry: shapely.Geometry, source: str, target: str) -> shapely.Geometry:
     """Return a geometry in `source`, with its vertices in `target`."""
     transform = transformer(source, target).transform
     return shapely.transform(geometry, lambda xy: np.column_stack(transform(*xy.T)))

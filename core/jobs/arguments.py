@@ -18,9 +18,9 @@ from ..flight.layers.plan_from_layer import Paths
 from ..flight.layers.stated import with_stated
 from ..flight.mission import Mission
 from ..flight.plan import Plan
-from ..geo.polygons import Polygons
 from ..geo.positions import only_position, parse_position, positions_of
-from ..landscape.own_layers import NamedLayer
+from ..geo.shapes import Polygons
+from ..landscape.features import NamedLayer
 from ..probability.hypothesis import Hypothesis
 from ..probability.scenario import Scenario
 from ..scoring.score import Score

@@ -72,7 +72,7 @@ def base_map_of(scenario: Scenario, feedback: Feedback) -> BaseMap:
         feedback.warn("A raster alone has no features, so the base map has only contours and hillshade.")
     if terrain is None:
         feedback.info("The map has no elevation, so the base map has no contours and no hillshade.")
-    return BaseMap(landmarks_of(scenario.grid, scenario.features, terrain, feedback))
+    return BaseMap(landmarks_of(scenario.landscape, scenario.features, feedback))
 
 
 def save_base_map(

@@ -15,19 +15,17 @@ from ..files.osm.osmnx_transport import missing_transport, osmnx_transport
 from ..files.osm.overpass import Transport
 from ..files.osm.tag_tables import load_tag_table
 from ..files.rasters.canopy_sources import CanopySource, read_cover
-from ..files.rasters.elevation_sources import Elevation, with_elevation
-from ..files.rasters.given_rasters import Rasters
+from ..files.rasters.elevation_sources import ElevationSource, with_elevation
 from ..files.rasters.probability_raster import check_values, foreign_map
 from ..files.rasters.raster import read_raster, warp
+from ..files.rasters.sources import Rasters
 from ..geo.grid import Grid
 from ..geo.positions import describe_position
-from ..geo.projection import moved, swap_advice
+from ..geo.projection import reproject_geometry, swap_advice
 from ..geo.shapes import REPAIRED, clip_shapes, off_the_sea
 from ..landscape.canopy import LAND_COVER, OSM_SOURCE, RasterCover
-from ..landscape.features import no_shapes
-from ..landscape.own_layers import NamedLayer, classed_shapes
-from ..landscape.terrain import Terrain
-from ..landscape.terrain_class import height_span_m, span_in_words, terrain_class
+from ..landscape.features import NamedLayer, classed_shapes, no_shapes
+from ..landscape.terrain import Terrain, height_span_m, span_in_words, terrain_class
 from ..probability.cover import OWN_SOURCE, MappedShapes, with_cover
 from ..probability.feature_layer import feature_layer
 from ..probability.models import probability_map
@@ -41,8 +39,7 @@ from ..values.checks import check_choice
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.product import OSM_CREDIT
-from ..values.server import Server
-from ..values.tile_server import COPERNICUS, WORLDCOVER
+from ..values.server import COPERNICUS, WORLDCOVER, Server
 from ..values.vocabulary import RASTER_ROLES, SEA, TAG_TABLES
 from .arguments import File, Layers, OsmData, named_layers, named_path, osm_of
 from .osm import shapes_from_file, shapes_from_frames, shapes_from_server
@@ -68,7 +65,7 @@ class Servers:
     canopy_url: str | None = None
     refresh: bool = False
 
-    def for_elevation(self, source: Elevation) -> Elevation:
+    def for_elevation(self, source: ElevationSource) -> ElevationSource:
         """Return a source of elevation with its server, if it is a download."""
         if source.rasters or source.is_declined or source.server:
             return source
@@ -106,7 +103,7 @@ class Sources:
     class_field: str = "class"
     raster: str | None = None
     raster_role: str = "multiplier"
-    elevation: Elevation | Terrain | None = None
+    elevation: ElevationSource | Terrain | None = None
     canopy: CanopySource | None = None
     servers: Servers = field(default_factory=Servers)
 
@@ -150,7 +147,7 @@ class Sources:
             class_field=class_field or cls.class_field,
             raster=None if raster is None else str(raster),
             raster_role=raster_role,
-            elevation=Elevation.given(elevation, elevation_unit, crs=elevation_crs),
+            elevation=ElevationSource.given(elevation, elevation_unit, crs=elevation_crs),
             canopy=CanopySource.given(canopy, canopy_unit),
             servers=servers or Servers(),
         )
@@ -161,9 +158,9 @@ class Sources:
         return self.use_osm and self.osm_file is None and not self.osm_frames
 
     @property
-    def chosen_elevation(self) -> Elevation | Terrain | None:
+    def chosen_elevation(self) -> ElevationSource | Terrain | None:
         """Return the elevation to read, or None to do without."""
-        elevation = self.elevation or Elevation(is_declined=not self.is_download)
+        elevation = self.elevation or ElevationSource(is_declined=not self.is_download)
         if isinstance(elevation, Terrain):
             return elevation
         return None if elevation.is_declined else self.servers.for_elevation(elevation)
@@ -408,7 +405,7 @@ def _mapped(shapes: gpd.GeoDataFrame, area: shapely.Geometry, crs: str) -> Mappe
     shapes = shapes[shapes["class"].isin(LAND_COVER)]
     is_own = shapes["osm_id"].isna()
     source = OWN_SOURCE if is_own.all() else f"{OSM_SOURCE} and in your own layers" if is_own.any() else OSM_SOURCE
-    return MappedShapes(shapes=shapes.to_crs(crs), area=moved(area, shapes.crs.srs, crs), source=source)
+    return MappedShapes(shapes=shapes.to_crs(crs), area=reproject_geometry(area, shapes.crs.srs, crs), source=source)
 
 
 def _raster_as_map(source: str, settings: MapSettings, feedback: Feedback) -> Scenario:
@@ -416,7 +413,7 @@ def _raster_as_map(source: str, settings: MapSettings, feedback: Feedback) -> Sc
     raster = read_raster(source)
     check_values(raster.values)
     whole = foreign_map(raster, Path(source).name, settings.ipp, feedback)
-    area = moved(settings.search_area, settings.crs, whole.crs)
+    area = reproject_geometry(settings.search_area, settings.crs, whole.crs)
     covered = area.intersection(whole.boundary)
     if not covered.area:
         raise InputError("The raster has no data in the search area. Check the area and the IPP.")

@@ -16,7 +16,7 @@ from ..files.folders.run_folder import Journal, claimed_folder
 from ..files.folders.scenarios import scenario_files
 from ..files.osm.tag_tables import load_tag_table
 from ..files.rasters.canopy_sources import CanopySource
-from ..files.rasters.elevation_sources import Elevation
+from ..files.rasters.elevation_sources import ElevationSource
 from ..files.staging import staged
 from ..files.tables.writing import write_csv
 from ..geo.projection import WGS84, reproject
@@ -81,7 +81,7 @@ class _DatasetSettings:
         if self.format != "sarenv":
             return sources
         canopy = sources.canopy or CanopySource(is_declined=True)
-        return replace(sources, elevation=Elevation(is_declined=True), canopy=canopy)
+        return replace(sources, elevation=ElevationSource(is_declined=True), canopy=canopy)
 
 
 def _choose_sites(

@@ -23,7 +23,7 @@ from ..flight.mission import Mission
 from ..flight.plan import Plan, lines_of
 from ..flight.returning import Briefing, ReturnHeights, briefings_of
 from ..flight.violations import Violation, refuse, warn_of
-from ..geo.polygons import Polygons
+from ..geo.shapes import Polygons
 from ..probability.scenario import Scenario
 from ..values.errors import blaming
 from ..values.feedback import Feedback

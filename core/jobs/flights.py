@@ -11,7 +11,7 @@ from ..export.settings import ExportSettings
 from ..files.staging import staged
 from ..flight.layers.stated import with_stated
 from ..flight.mission import Mission
-from ..geo.polygons import Polygons
+from ..geo.shapes import Polygons
 from ..probability.scenario import Scenario
 from ..values.errors import blaming
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback

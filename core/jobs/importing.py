@@ -9,7 +9,7 @@ import geopandas as gpd
 
 from ..export.pilot_notes import is_pilot_notes, with_drones_of_notes
 from ..flight.layers.plan_fields import UNSEARCHED_KINDS
-from ..geo.polygons import Polygons
+from ..geo.shapes import Polygons
 from ..logs.cleaning import with_unsearched_marked
 from ..logs.reading import is_flight_file, read_files, read_flights
 from ..logs.recorded_plans import with_layer_fields

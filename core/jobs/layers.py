@@ -15,10 +15,9 @@ import pandas as pd
 
 from ..files.tables.hypotheses import TABLE_SUFFIXES
 from ..files.tables.writing import guarded_frame, unguarded_frame
-from ..files.vectors.fitting import fitted_to
 from ..files.vectors.geopackage import check_replaceable, layer_name_for, store_style
 from ..files.vectors.polygon_files import check_read_whole, other_polygons, spatial_layers
-from ..files.vectors.vector import geometry_types, placed_table, read_layers
+from ..files.vectors.vector import fitted_to, geometry_types, placed_table, read_layers
 from ..files.zones.reading import has_own_reader, read_zones
 from ..geo.projection import WGS84, looks_like_degrees, to_position
 from ..logs.reading import is_flight_file

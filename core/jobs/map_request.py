@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ..files.rasters.elevation_sources import Elevation, terrain_around
+from ..files.rasters.elevation_sources import ElevationSource, terrain_around
 from ..files.tables.profiles import own_weights, read_profile
-from ..geo.polygons import Polygons
 from ..geo.projection import to_xy, utm_crs
-from ..landscape.terrain import Terrain
-from ..landscape.terrain_class import AROUND_M, height_span_m, terrain_class
+from ..geo.shapes import Polygons
+from ..landscape.terrain import AROUND_M, Terrain, height_span_m, terrain_class
 from ..probability.case import Case
 from ..probability.profile import Profile, subject_profile
 from ..probability.settings import MapSettings, search_boundary
@@ -157,7 +156,7 @@ def profile_and_case(
 
 
 def with_terrain_class(
-    case: Case, subject: str | None, ipp: Position, elevation: Elevation | Terrain | None, feedback: Feedback
+    case: Case, subject: str | None, ipp: Position, elevation: ElevationSource | Terrain | None, feedback: Feedback
 ) -> Case:
     """Return the case with the terrain class from the elevation, if it has none and any of its subjects needs one.
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import geopandas as gpd
 
-from ..files.rasters.given_rasters import Rasters
-from ..geo.polygons import Polygons
+from ..files.rasters.sources import Rasters
+from ..geo.shapes import Polygons
 from ..operation.explanation import Explanation, explain
 from ..operation.operation import Operation
 from ..probability.scenario import Scenario

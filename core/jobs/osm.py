@@ -12,18 +12,14 @@ import pandas as pd
 import shapely
 import shapely.affinity
 
-from ..files.osm.elements import covered_areas, extents_of, read_elements
-from ..files.osm.frames import elements_of_frames
-from ..files.osm.overpass import Transport, open_reply
-from ..files.osm.overpass_query import enclosing_query, features_query
+from ..files.osm.elements import covered_areas, elements_of_frames, extents_of, read_elements
+from ..files.osm.overpass import Transport, enclosing_query, features_query, open_reply
 from ..files.osm.source import OsmSource, open_osm
 from ..geo.arrays import Floats, Geometries
-from ..geo.projection import WGS84, moved, swap_advice
-from ..landscape.classify import classify, coastline_of
-from ..landscape.cut_relations import with_cut_relations
+from ..geo.projection import WGS84, reproject_geometry, swap_advice
 from ..landscape.sea import sea_polygons
 from ..landscape.spot_heights import spot_heights
-from ..landscape.tags import TagTable
+from ..landscape.tags import TagTable, classify, coastline_of, with_cut_relations
 from ..probability.origin import Origin
 from ..probability.settings import MapSettings
 from ..values.errors import InputError
@@ -125,7 +121,7 @@ def _joined_at_180(lines: Geometries) -> Geometries:
 
 def _circle_in_degrees(settings: MapSettings) -> shapely.MultiPolygon:
     """Return the circle with its margin in degrees, in two pieces if it crosses longitude 180."""
-    disc = moved(settings.surroundings, settings.crs, WGS84)
+    disc = reproject_geometry(settings.surroundings, settings.crs, WGS84)
 
     def on_the_ipp_s_side(lon_lat: Floats) -> Floats:
         turns = np.rint((lon_lat[:, 0] - settings.ipp.lon) / 360)
@@ -159,7 +155,9 @@ def _covered(
             ),
             "ipp",
         )
-    pieces = moved(_circle_in_degrees(settings).intersection(probably).segmentize(0.005), WGS84, settings.crs)
+    pieces = reproject_geometry(
+        _circle_in_degrees(settings).intersection(probably).segmentize(0.005), WGS84, settings.crs
+    )
     # Out and in again closes the seam at 180, and leaves the edge a metre inside what the file surely holds.
     covered = shapely.union_all(shapely.buffer(shapely.get_parts(pieces), 0.5)).buffer(-1.5)
     fitted = settings.within_data(covered, _FULLY_COVERED, name, feedback)

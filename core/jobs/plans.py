@@ -11,7 +11,7 @@ import geopandas as gpd
 
 from ..files.staging import staged
 from ..flight.mission import Mission
-from ..geo.polygons import Polygons
+from ..geo.shapes import Polygons
 from ..planning import planning
 from ..planning.comparison import Comparison
 from ..probability.scenario import Scenario

@@ -24,9 +24,14 @@ from ..files.folders.layout import (
     history_of,
 )
 from ..files.folders.sarenv_folder import is_sarenv_folder
-from ..files.rasters import stored_canopy
 from ..files.rasters.probability_raster import read_map, write_map
-from ..files.rasters.stored_elevation import is_stored, write_stored
+from ..files.rasters.stored import (
+    is_stored_canopy,
+    is_stored_elevation,
+    read_canopy_record,
+    write_stored_canopy,
+    write_stored_elevation,
+)
 from ..files.staging import Staging
 from ..files.vectors.geopackage import copy_database, other_layers
 from ..files.vectors.vector import write_layer
@@ -53,16 +58,16 @@ def _stage_elevation(scenario: Scenario, path: Path, staging: Staging, feedback:
     """Stage the elevation, or the removal of an earlier map's. A file of the user's own at `path` is never touched."""
     terrain = scenario.landscape.terrain
     if terrain is None:
-        if is_stored(path):
+        if is_stored_elevation(path):
             staging.remove(path)
             feedback.warn(f"The new map has no elevation, so “{path}”, which was the earlier map's, is removed.")
         return
-    if path.exists() and not is_stored(path):
+    if path.exists() and not is_stored_elevation(path):
         raise OutputError(
             f"The map's elevation would replace “{path}”, which is not a scenario's or is damaged. Rename or remove "
             "that file, or choose another place for the map."
         )
-    write_stored(terrain, staging.path_for(path))
+    write_stored_elevation(terrain, staging.path_for(path))
 
 
 def _stage_canopy(scenario: Scenario, path: Path, staging: Staging, feedback: Feedback) -> None:
@@ -75,14 +80,14 @@ def _stage_canopy(scenario: Scenario, path: Path, staging: Staging, feedback: Fe
     except InputError as error:
         feedback.warn(f"The map is saved without its cover. {error}")
         return
-    earlier = stored_canopy.record_in(path)
+    earlier = read_canopy_record(path)
     if earlier and not earlier.is_from_features and (canopy is None or canopy.is_from_features):
         feedback.warn(f"The earlier map had cover from {earlier.source}, in “{path}”. The new map has not.")
     if canopy is None:
         if earlier:
             staging.remove(path)
     elif earlier or not path.exists():
-        stored_canopy.write_stored(canopy, staging.path_for(path))
+        write_stored_canopy(canopy, staging.path_for(path))
     elif canopy.is_from_features:
         feedback.warn(f"“{path}” is not a scenario's cover, or is damaged. It is left as it is, and is not used.")
     else:
@@ -159,9 +164,9 @@ def _set_searches_aside(folder: Path, scenario: Scenario, staging: Staging, feed
 
     aside = next(place for number in count(1) if not (place := folder / f"earlier-searches-{number}").exists())
     files = [folder / MAP_FILE, (folder / MAP_FILE).with_suffix(".qml"), folder / LAYERS_FILE, *history_files]
-    if is_stored(folder / ELEVATION_FILE):
+    if is_stored_elevation(folder / ELEVATION_FILE):
         files.append(folder / ELEVATION_FILE)
-    if stored_canopy.is_stored(folder / CANOPY_FILE):
+    if is_stored_canopy(folder / CANOPY_FILE):
         files.append(folder / CANOPY_FILE)
     for file in files:
         if file.is_file():

@@ -21,9 +21,9 @@ from ..files.folders.layout import (
 )
 from ..files.folders.sarenv_folder import save_sarenv_folder
 from ..files.rasters.canopy_sources import CanopySource
-from ..files.rasters.elevation_sources import Elevation
-from ..files.rasters.given_rasters import Rasters
+from ..files.rasters.elevation_sources import ElevationSource
 from ..files.rasters.probability_raster import write_map
+from ..files.rasters.sources import Rasters
 from ..landscape.features import no_features
 from ..operation.operation import Operation
 from ..probability.scenario import Scenario
@@ -77,7 +77,7 @@ def load_scenario(
         1100.0
     """
     servers = servers or Servers()
-    new_elevation = Elevation.given(elevation, elevation_unit, crs=elevation_crs)
+    new_elevation = ElevationSource.given(elevation, elevation_unit, crs=elevation_crs)
     new_canopy = servers.for_canopy(CanopySource.given(canopy, canopy_unit))
     return stored.read_scenario(
         source,

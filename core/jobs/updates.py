@@ -14,7 +14,7 @@ import geopandas as gpd
 
 from ..files.rasters.canopy_sources import CanopySource
 from ..files.rasters.copernicus import is_download
-from ..files.rasters.elevation_sources import Elevation, with_elevation
+from ..files.rasters.elevation_sources import ElevationSource, with_elevation
 from ..flight.mission import Mission
 from ..flight.plan import Plan
 from ..operation.operation import Operation
@@ -213,7 +213,7 @@ def _sources(old: Scenario, files: DataFiles, new_osm_file: Path | None, servers
         use_osm=files.use_osm or new_osm_file is not None,
         tags=files.tags if files.tags in TAG_TABLES else Path(_required_file(files.tags)),
         raster=files.multiplier and _required_file(files.multiplier),
-        elevation=old.landscape.terrain or Elevation(is_declined=True),
+        elevation=old.landscape.terrain or ElevationSource(is_declined=True),
         canopy=CanopySource(rasters=rasters, unit=files.canopy_unit, is_declined=files.canopy is None),
     )
 
@@ -224,7 +224,7 @@ def _with_grown_elevation(old: Scenario, new: Scenario, sources: Sources, feedba
     if terrain is None or new.radius_m <= old.radius_m or not is_download(terrain.origin.source):
         return new
     try:
-        return with_elevation(new, sources.servers.for_elevation(Elevation()), feedback)
+        return with_elevation(new, sources.servers.for_elevation(ElevationSource()), feedback)
     except DownloadError:
         feedback.warn("The download of the elevation failed, so it reaches as far as it did. No route may leave it.")
         return new

@@ -13,13 +13,13 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..files.rasters.given_rasters import Rasters
+from ..files.rasters.sources import Rasters
 from ..files.tables.cases import read_past_cases
 from ..files.tables.writing import write_csv
 from ..geo.arrays import Floats
 from ..geo.grid import Grid
-from ..geo.nearness import distances_to
 from ..geo.projection import circle, distance_between_m, to_xy, utm_crs
+from ..geo.rasterise import distances_to
 from ..landscape.landscape import Landscape
 from ..probability.case import Case
 from ..probability.models import on_even_ground, probability_map

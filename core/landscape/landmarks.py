@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import geopandas as gpd
 import numpy as np
 import shapely
+from contourpy import contour_generator
 from scipy.ndimage import gaussian_filter
 
-from ..geo.arrays import Floats
-from ..geo.contours import contour_lines
+from ..geo.arrays import Floats, Geometries
 from ..geo.grid import Grid
 from ..geo.projection import reproject
 from ..values.feedback import SILENT, Feedback
 from ..values.vocabulary import SEA
-from .features import no_shapes, unwrapped
+from .features import no_shapes, with_source_shapes
+from .landscape import Landscape
 from .terrain import Terrain
 
 _LOWEST_AREAS_FIRST = (
@@ -56,22 +58,20 @@ class Landmarks:
     shade: Floats | None
 
 
-def landmarks_of(
-    map_grid: Grid, features: gpd.GeoDataFrame | None, terrain: Terrain | None, feedback: Feedback
-) -> Landmarks:
-    """Return the landmarks on the ground of a map, from its feature layer and its terrain, if it has them."""
-    crs = map_grid.crs
+def landmarks_of(landscape: Landscape, features: gpd.GeoDataFrame | None, feedback: Feedback) -> Landmarks:
+    """Return the landmarks of a landscape, from its terrain and its map's feature layer, if there are any."""
+    crs = landscape.grid.crs
     has_features = features is not None and "class" in features
-    shapes = unwrapped(reproject(features, crs), SILENT) if has_features else no_shapes(crs)
+    shapes = with_source_shapes(reproject(features, crs), SILENT) if has_features else no_shapes(crs)
     shapes = shapes.reindex(columns=["class", "name", "geometry"]).astype({"class": "string", "name": "string"})
     dimensions = shapely.get_dimensions(shapes.geometry.to_numpy())
     feedback.progress(0.3)
 
-    grid = _grid_over(map_grid)
+    grid = _grid_over(landscape.grid)
     contours = gpd.GeoDataFrame({"height_m": np.zeros(0), "is_index": np.zeros(0, bool)}, geometry=[], crs=crs)
     shade = None
-    if terrain is not None:
-        heights_m = _smooth_heights(grid, terrain)
+    if landscape.terrain is not None:
+        heights_m = _smooth_heights(grid, landscape.terrain)
         southwards, eastwards = np.gradient(heights_m, grid.cell_m)
         upright = np.sqrt(eastwards**2 + southwards**2 + 1)
         shade = 1 - ((southwards * _SUN[1] - eastwards * _SUN[0] + _SUN[2]) / upright).clip(0)
@@ -125,3 +125,10 @@ def _contours(grid: Grid, heights_m: Floats, steep_slope: float, feedback: Feedb
     number = np.array(number_of_line, dtype=float)
     fields = {"height_m": number * interval_m, "is_index": number % _LINES_PER_INDEX == 0}
     return gpd.GeoDataFrame(fields, geometry=geometries, crs=grid.crs)
+
+
+def contour_lines(x: Floats, y: Floats, heights_m: Floats, levels_m: Iterable[float]) -> Iterator[Geometries]:
+    """Yield the lines of each level, for heights at a grid of points. They end where the heights are NaN."""
+    tracer = contour_generator(x, y, heights_m)
+    for level_m in levels_m:
+        yield np.array([shapely.linestrings(xy) for xy in tracer.lines(level_m) if len(xy) > 1], dtype=object)

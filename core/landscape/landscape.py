@@ -113,9 +113,9 @@ class Landscape:
             return None
         return self.launch[2]
 
-    def with_gaps_bridged(self) -> Landscape:
+    def with_voids_bridged(self) -> Landscape:
         """Return the landscape on which to time lines that are given: a void or an edge is no error there."""
-        return self if self.terrain is None else replace(self, terrain=self.terrain.with_gaps_bridged())
+        return self if self.terrain is None else replace(self, terrain=self.terrain.with_voids_bridged())
 
     def rise_along(self, route: Floats) -> Floats:
         """Return how many metres the ground under each vertex lies above a take-off at the first.

@@ -8,7 +8,7 @@ import shapely
 from scipy import ndimage
 
 from ..geo.arrays import Bools, Floats, Geometries, line_edges, simple_parts
-from ..geo.projection import WGS84, moved
+from ..geo.projection import WGS84, reproject_geometry
 from ..values.feedback import Feedback
 from ..values.vocabulary import SEA
 from .terrain import DEEP_M, Terrain
@@ -58,7 +58,7 @@ def at_sea_level(terrain: Terrain, shapes: gpd.GeoDataFrame, mapped: shapely.Geo
     or have a sea.
     """
     sea = shapely.union_all(shapes.geometry[shapes["class"] == SEA].to_numpy())
-    surface_m = _CASPIAN_M if _CASPIAN.contains(moved(mapped.centroid, terrain.crs, WGS84)) else 0.0
+    surface_m = _CASPIAN_M if _CASPIAN.contains(reproject_geometry(mapped.centroid, terrain.crs, WGS84)) else 0.0
     heights_m = terrain.heights.values
     is_sea = _centres_in(sea, ~(heights_m >= surface_m), terrain)
 

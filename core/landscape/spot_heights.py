@@ -12,9 +12,9 @@ from ..geo.arrays import Floats
 from ..geo.projection import GEOD, WGS84
 from ..values.errors import InputError
 from ..values.position import Position
-from .classify import tag_column
 from .elevation_checks import HIGHEST_M, M_PER_FOOT
 from .mosaic import Piece, heights_of
+from .tags import tag_column
 
 SpotHeights = Sequence[Sequence[float]]
 """Spot heights are rows of longitude, latitude and metres above sea level."""

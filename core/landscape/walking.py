@@ -11,8 +11,8 @@ from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import dijkstra
 
 from ..geo.arrays import Bools, Floats, Ints
-from ..geo.cell_outlines import outline_of_cells
 from ..geo.grid import Grid, Window
+from ..geo.rasterise import outline_of_cells
 from ..values.feedback import SILENT
 from ..values.vocabulary import SEA
 from .landscape import COVERS, Landscape

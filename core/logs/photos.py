@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from ..files.markup import Node, parse_xml
-from ..files.rasters.photo_tags import PhotoTags, read_photo_tags
+from ..files.rasters.raster import PhotoTags, read_photo_tags
 from ..values.cameras import find_preset
 from ..values.errors import InputError
 from ..values.feedback import Feedback

@@ -18,8 +18,8 @@ import numpy as np
 import shapely
 
 from ..geo.arrays import Bools, Floats
-from ..geo.polygons import Polygons, as_polygon
 from ..geo.projection import WGS84, transformer
+from ..geo.shapes import Polygons, as_polygon
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from .cleaning import FARTHEST_FROM_USUAL_S

@@ -16,8 +16,8 @@ from scipy.ndimage import label
 
 from ..flight.plan import Plan
 from ..geo.arrays import Bools, Floats, Ints, expand
-from ..geo.cell_outlines import outline_of_cells
 from ..geo.grid import Grid
+from ..geo.rasterise import outline_of_cells
 from ..probability.scenario import Scenario
 from ..sensing.detection import first_detections, passes_of, share_left, tiling_for
 from ..sensing.pinhole import Frame

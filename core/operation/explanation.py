@@ -12,7 +12,7 @@ import shapely
 
 from ..geo.arrays import Floats
 from ..geo.projection import reproject, to_xy
-from ..landscape.features import unwrapped
+from ..landscape.features import with_source_shapes
 from ..probability.models import on_even_ground
 from ..probability.parts import Part
 from ..probability.scenario import Scenario
@@ -168,7 +168,7 @@ def _describe_ground(first: Scenario, xy: tuple[float, float]) -> str:
         return f"{against}; a raster alone does not say which they are"
     point = shapely.Point(xy)
     features = reproject(first.features, first.crs)
-    near = unwrapped(features[features.intersects(point.buffer(PULL_ENDS_M).envelope)], SILENT)
+    near = with_source_shapes(features[features.intersects(point.buffer(PULL_ENDS_M).envelope)], SILENT)
     gaps_m = near.distance(point)
     if ((near["class"] == SEA) & (gaps_m == 0)).any():
         return "in the sea"

@@ -21,7 +21,7 @@ from ..flight.rules import check, outlasts_battery
 from ..flight.violations import summaries_of
 from ..flight.zone_layers import as_zones
 from ..flight.zones import NoFlyZones
-from ..geo.polygons import as_polygon
+from ..geo.shapes import as_polygon
 from ..probability.scenario import Scenario
 from ..scoring.score import Score
 from ..scoring.scoring import score_paths

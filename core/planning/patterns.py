@@ -17,9 +17,9 @@ from scipy.spatial import KDTree
 
 from ..flight.airspace import joined, keep_inside
 from ..geo.arrays import Floats, Geometries, distances_along, polygon_edges, simple_parts
-from ..geo.contours import contour_lines
 from ..geo.lines import equal_pieces, points_at
-from ..geo.shapes import spots_in
+from ..geo.shapes import grid_points_in
+from ..landscape.landmarks import contour_lines
 from ..values.errors import InputError
 from ..values.limits import MAX_VERTICES
 from .problem import PlanningProblem
@@ -242,7 +242,7 @@ def _quickest_heading(problem: PlanningProblem, usual_deg: float) -> float:
     estimator = problem.estimator
     area = problem.area
     spacing_m = problem.spacing_m
-    spots = spots_in(area, _SLOPE_SPOTS)
+    spots = grid_points_in(area, _SLOPE_SPOTS)
     slopes = np.nan_to_num(estimator.slopes_at(spots, spacing_m))
     starts, ends, _ = polygon_edges(simple_parts(np.array([area]))[0])
     turn_back_s = 2 * estimator.clock.turn_s(np.array(math.pi / 2)) + estimator.clock.seconds_for(spacing_m)
@@ -286,7 +286,7 @@ def contour(problem: PlanningProblem) -> list[Floats]:
     estimator = problem.estimator
     spacing_m = problem.spacing_m
     area = _coverable_area(problem)
-    slopes = np.hypot(*estimator.slopes_at(spots_in(area, 2_000), spacing_m).T)
+    slopes = np.hypot(*estimator.slopes_at(grid_points_in(area, 2_000), spacing_m).T)
     slope = float(np.median(slopes[np.isfinite(slopes)])) if np.isfinite(slopes).any() else 0.0
     lines = _contours(problem, area, slope * spacing_m) if slope >= _LEAST_SLOPE else []
     if not lines:

@@ -20,7 +20,7 @@ from ..flight.resource import Resource, check_plannable, has_aircraft, team_of
 from ..flight.rules import LAUNCH_RADIUS_M
 from ..flight.zone_layers import GivenZones
 from ..geo.arrays import Floats, distances_along
-from ..geo.polygons import Polygons
+from ..geo.shapes import Polygons
 from ..probability.parts import radius_holding
 from ..probability.scenario import Scenario
 from ..sensing.notes import report_sensors

@@ -19,7 +19,7 @@ from ..flight.resource import Flight, Resource, has_aircraft
 from ..geo.arrays import Floats, Geometries, distances_along
 from ..geo.lines import stretch
 from ..geo.projection import reproject
-from ..landscape.features import unwrapped
+from ..landscape.features import with_source_shapes
 from ..probability.scenario import Scenario
 from ..sensing.sweeps import sensor_of
 from ..values.feedback import SILENT, Feedback
@@ -47,7 +47,7 @@ class Trails:
         if features is None or "class" not in features:
             return np.array([], dtype=object)
         corridors = reproject(features[features["class"].isin(_CLASSES)], self.scenario.crs)
-        shapes = unwrapped(corridors, SILENT).geometry.to_numpy()
+        shapes = with_source_shapes(corridors, SILENT).geometry.to_numpy()
         return np.asarray(shapes[shapely.get_dimensions(shapes) == 1])
 
 

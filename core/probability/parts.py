@@ -11,9 +11,9 @@ import numpy as np
 import shapely
 
 from ..geo.arrays import Floats
-from ..geo.polygons import as_polygon
 from ..geo.projection import GEOD, WGS84, to_xy
-from ..landscape.terrain_class import span_in_words
+from ..geo.shapes import as_polygon
+from ..landscape.terrain import span_in_words
 from ..values.errors import InputError, blaming
 from ..values.feedback import SILENT, Feedback
 from ..values.limits import MAX_RADIUS_KM

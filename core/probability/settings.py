@@ -10,8 +10,8 @@ import numpy as np
 import shapely
 
 from ..geo.grid import Grid
-from ..geo.polygons import Polygons, as_polygon
 from ..geo.projection import circle, swap_advice, to_xy, utm_crs
+from ..geo.shapes import Polygons, as_polygon
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.limits import MAX_CELLS, MAX_RADIUS_KM

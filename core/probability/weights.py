@@ -16,8 +16,7 @@ import shapely
 
 from ..geo.arrays import Floats, Geometries, Ints, line_edges, simple_parts
 from ..geo.grid import Grid
-from ..geo.nearness import distances_to
-from ..geo.rasterise import centres_inside
+from ..geo.rasterise import centres_inside, distances_to
 from ..landscape.landscape import COVERS, UNMAPPED, Landscape
 from ..values.feedback import SILENT, Feedback
 from ..values.vocabulary import CLASSES, SEA

@@ -148,7 +148,7 @@ def _add_colour_bar(axes: Axes, scenario: Scenario, wash: AxesImage) -> None:
 
 def _draw_landmarks(axes: Axes, scenario: Scenario) -> None:
     """Draw the hills' shade, and roads, trails and streams, over the probability."""
-    landmarks = landmarks_of(scenario.grid, scenario.features, scenario.landscape.terrain, SILENT)
+    landmarks = landmarks_of(scenario.landscape, scenario.features, SILENT)
     if landmarks.shade is not None:
         darkness = np.nan_to_num(0.4 * landmarks.shade)
         axes.imshow(np.dstack([np.zeros((*darkness.shape, 3)), darkness]), extent=_extent(landmarks.grid))

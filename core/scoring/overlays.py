@@ -51,7 +51,7 @@ def next_resource(plan: Plan, mission: Mission) -> Resource:
 
 def budget_of(flight: Flight | None, plan: Plan, mission: Mission, landscape: Landscape) -> Budget:
     """Return the budget that the mission gives to one of the plan's flights, or to a new drone's."""
-    landscape = landscape.with_gaps_bridged()
+    landscape = landscape.with_voids_bridged()
     if flight is None:
         return Budget(next_resource(plan, mission), landscape, plan.zones)
     flights = plan.by_drone[flight.resource.name]

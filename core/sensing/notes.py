@@ -75,7 +75,7 @@ def _warn_of_unknown_ground(plan: Plan, landscape: Landscape, feedback: Feedback
     flights = [
         each for each in plan.flights if each.resource.frame and not (each.sight and each.sight.height_m is not None)
     ]
-    if gaps := [gap for flight in flights if (gap := terrain.gap_under(flight.xy))]:
+    if gaps := [gap for flight in flights if (gap := terrain.void_under(flight.xy))]:
         x, y = gaps[0][0]
         feedback.warn(
             f"The elevation has no height under {sum(length_m for _, length_m in gaps) / 1000:,.2f} km of the paths, "

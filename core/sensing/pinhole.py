@@ -18,7 +18,7 @@ from scipy.optimize import brentq
 from ..flight.plan import lines_of
 from ..flight.resource import Flight
 from ..geo.arrays import Floats, batches_of, expand
-from ..geo.cell_outlines import outline_of_cells
+from ..geo.rasterise import outline_of_cells
 from ..landscape.landscape import Landscape
 from ..values.cameras import Camera
 from ..values.feedback import SILENT, Feedback

@@ -11,8 +11,8 @@ import numpy as np
 from ..flight.recorded import AIRBORNE_M, FLATTEST_DEG, STRAIGHT_DOWN_DEG, Sight
 from ..flight.resource import Flight
 from ..geo.arrays import Floats, Ints, expand
+from ..geo.lines import douglas_peucker
 from ..geo.projection import WGS84, transformer
-from ..geo.simplifying import salient_points
 from ..landscape.landscape import Landscape
 from .legs import resumes
 
@@ -98,7 +98,7 @@ def _video_views(flight: Flight, landscape: Landscape) -> tuple[Floats, Floats, 
     height_m = flight.resource.altitude_m
     poses = _with_heights(_thinned(_poses(flight, landscape), flight), flight, landscape)
     tolerances = [*[_PLACE_TOLERANCE * height_m] * 3, _ANGLE_TOLERANCE_DEG, _ANGLE_TOLERANCE_DEG, _TIME_TOLERANCE_S]
-    poses = poses[salient_points(np.nan_to_num(poses[:, :HEIGHT], nan=-1e4) / tolerances)]
+    poses = poses[douglas_peucker(np.nan_to_num(poses[:, :HEIGHT], nan=-1e4) / tolerances)]
 
     change = np.diff(poses, axis=0)
     longest_m = height_m if flight.sight is None else height_m / 3

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..flight.mission import Mission
 from ..geo.arrays import Floats
-from ..geo.polygons import Polygons
+from ..geo.shapes import Polygons
 from ..jobs.arguments import Files
 from ..jobs.persons import sample_persons
 from ..probability.scenario import Scenario

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from ..flight.mission import Mission
-from ..geo.polygons import Polygons
+from ..geo.shapes import Polygons
 from ..jobs.arguments import Files
 from ..probability.scenario import Scenario
 from ..values.errors import MissingPackageError

@@ -19,7 +19,7 @@ from ..flight.plan import Plan
 from ..flight.resource import Resource, check_plannable, team_of
 from ..flight.schedule import staggered
 from ..geo.arrays import Floats
-from ..geo.polygons import Polygons
+from ..geo.shapes import Polygons
 from ..jobs.arguments import Files, Points, mission_or_default, points_of, polygons_of, scenario_of
 from ..probability.scenario import Scenario
 from ..scoring.incremental import IncrementalScorer

@@ -11,8 +11,6 @@ from urllib.parse import urlsplit
 from .checks import check_number
 from .errors import InputError
 
-DEFAULT_URL = "https://overpass-api.de/api"
-
 
 @dataclass(frozen=True, kw_only=True)
 class Service:
@@ -41,12 +39,18 @@ class Service:
 OVERPASS = Service(
     name="Overpass",
     parameter="overpass_url",
-    default_url=DEFAULT_URL,
+    default_url="https://overpass-api.de/api",
     default_timeout_s=180.0,
     default_pause_s=30.0,
     silence_factor=1.1,
     deadline_factor=5.0,
     endpoint="/interpreter",
+)
+COPERNICUS = Service(
+    name="elevation", parameter="elevation", default_url="https://copernicus-dem-{resolution}m.s3.amazonaws.com"
+)
+WORLDCOVER = Service(
+    name="canopy", parameter="canopy", default_url="https://esa-worldcover.s3.eu-central-1.amazonaws.com"
 )
 
 

@@ -20,8 +20,7 @@ from ...core.values.errors import InputError, blaming
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import case, kinds, maps
 from ...core.values.position import Position
-from ...core.values.server import Server
-from ...core.values.tile_server import WORLDCOVER
+from ...core.values.server import WORLDCOVER, Server
 from ..runtime.network import qgis_transport
 from ..settings import server_settings, tile_server
 from .layer_inputs import LayerInputs

@@ -11,7 +11,7 @@ from qgis.PyQt.QtCore import QDateTime
 from ...core.flight.radio import hidden_share
 from ...core.flight.resource import Flight, Resource
 from ...core.flight.violations import messages_of
-from ...core.geo.notations import notations
+from ...core.geo.positions import notations
 from ...core.probability.profile import limits_of
 from ...core.probability.scenario import Scenario
 from ...core.sensing.notes import sensor_lines

@@ -7,7 +7,7 @@ from pathlib import Path
 from qgis.core import QgsProject, QgsRasterLayer
 from qgis.PyQt.QtWidgets import QComboBox, QFileDialog
 
-from ...core.files.rasters.given_rasters import DOWNLOAD, NONE
+from ...core.files.rasters.sources import DOWNLOAD, NONE
 from ...processing_provider.resources import tr
 from ..canvas import project_layers
 from ..case import osm_file_of

@@ -4,13 +4,13 @@ import pytest
 import shapely
 from qgis.core import QgsProject, QgsVectorLayer
 
-from qsarenv.core.geo.projection import moved
+from qsarenv.core.geo.projection import reproject_geometry
 from support import call_out
 from support.maps import CRS
 from support.window import algorithm_dialogs, answering, named, wait_until
 from support.zones import AWKWARD, Z1, Z2
 
-BOX, CIRCLE = (moved(zone, "EPSG:4326", CRS) for zone in (Z1, Z2))
+BOX, CIRCLE = (reproject_geometry(zone, "EPSG:4326", CRS) for zone in (Z1, Z2))
 
 
 def open_zones(window, file):

@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ...values.errors import OutputError
-from ..folder_locks import locked
-from ..staging import staged
+from ..staging import locked, staged
 
 FORMAT_VERSION = 1
 

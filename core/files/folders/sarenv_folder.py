@@ -15,7 +15,7 @@ from ...geo.arrays import Floats
 from ...geo.grid import Grid
 from ...geo.projection import WGS84, reproject, to_xy, utm_crs
 from ...geo.shapes import clip_shapes
-from ...landscape.features import no_shapes, unwrapped
+from ...landscape.features import no_shapes, with_source_shapes
 from ...probability.feature_layer import feature_layer
 from ...probability.origin import Origin
 from ...probability.profile import hiker_profile
@@ -27,8 +27,7 @@ from ...values.limits import MAX_CELLS
 from ...values.position import Position
 from ...values.product import OSM_CREDIT
 from ...values.vocabulary import CLASSES
-from ..rasters.probability_raster import check_values, record_of, scenario_of_record
-from ..rasters.regrid import in_utm
+from ..rasters.probability_raster import check_values, in_utm, record_of, scenario_of_record
 from ..records import DAMAGE
 from ..staging import Staging
 from ..text import text_of
@@ -160,7 +159,7 @@ def _their_features(features: gpd.GeoDataFrame, scenario: Scenario, feedback: Fe
         raise InputError(f"The layer has no field “{missing[0]}”. Use the output of Extract features.", "features")
     features = reproject(features[features["class"].isin(CLASSES)], scenario.crs)
     columns = {"feature_type": features["class"], "area": features.area, "area_probability": features["poa"]}
-    theirs = gpd.GeoDataFrame(columns, geometry=unwrapped(features, feedback).geometry).to_crs(WGS84)
+    theirs = gpd.GeoDataFrame(columns, geometry=with_source_shapes(features, feedback).geometry).to_crs(WGS84)
     return list(json.loads(theirs.to_json())["features"])
 
 

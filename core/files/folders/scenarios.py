@@ -14,7 +14,7 @@ import shapely
 from ...geo.grid import Grid
 from ...geo.projection import reproject
 from ...landscape.canopy import LAND_COVER, OSM_SOURCE, Canopy, CanopyRecord, StoredCanopy, tells_of_cover
-from ...landscape.features import no_features, no_shapes, unwrapped
+from ...landscape.features import no_features, no_shapes, with_source_shapes
 from ...landscape.sea import may_hold_sea_bed
 from ...landscape.terrain import Terrain
 from ...operation.operation import FLIGHTS_FIELDS, Operation, plans_in
@@ -25,9 +25,9 @@ from ...values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from ...values.position import Position
 from ...values.product import OSM_CREDIT
 from ..rasters.canopy_sources import CanopySource, read_cover
-from ..rasters.elevation_sources import Elevation, over_the_sea, with_elevation
+from ..rasters.elevation_sources import ElevationSource, over_the_sea, with_elevation
 from ..rasters.probability_raster import read_map, recorded_canopy
-from ..rasters.stored_canopy import is_stored, read_stored
+from ..rasters.stored import is_stored_canopy, read_stored_canopy
 from ..vectors.vector import geometry_types, read_layer
 from .layout import (
     CANOPY_FILE,
@@ -61,7 +61,7 @@ def read_scenario(
     size: str | None = None,
     *,
     ipp: Position | None = None,
-    new_elevation: Elevation | None = None,
+    new_elevation: ElevationSource | None = None,
     new_canopy: CanopySource | None = None,
     feedback: Feedback,
 ) -> Scenario:
@@ -189,10 +189,10 @@ def _with_new_cover(scenario: Scenario, source: Path, canopy: CanopySource, feed
 
 def _read_cover(file: Path, record: CanopyRecord, grid: Grid, features: _FolderFeatures | None) -> Canopy | None:
     """Return a map's stored cover, and refuse one that is missing or has changed."""
-    if canopy := read_stored(file, record, grid):
+    if canopy := read_stored_canopy(file, record, grid):
         return canopy
     # A file of the user's own keeps the scenario's from being written.
-    if features and record.is_from_features and not is_stored(file):
+    if features and record.is_from_features and not is_stored_canopy(file):
         return features.canopy()
     fault = "was replaced, edited or damaged" if file.exists() else "is missing"
     raise InputError(f"The map's cover, “{file}”, {fault}. {_ADD_AGAIN}", "scenario")
@@ -235,7 +235,7 @@ class _FolderFeatures:
         features = read_layer(file, "Polygon", "features")
         if "class" not in features:
             return no_shapes(self.grid.crs)
-        return unwrapped(reproject(features[features["class"].isin(LAND_COVER)], self.grid.crs), SILENT)
+        return with_source_shapes(reproject(features[features["class"].isin(LAND_COVER)], self.grid.crs), SILENT)
 
 
 def _stored_operation(source: Path, scenario: Scenario) -> Operation | None:

@@ -21,12 +21,11 @@ from ...landscape.landscape import COVERS, UNMAPPED
 from ...values.checks import check_choice
 from ...values.errors import InputError, blaming
 from ...values.feedback import Feedback
-from ...values.server import Server
-from ...values.tile_server import WORLDCOVER
+from ...values.server import WORLDCOVER, Server
 from ...values.vocabulary import CANOPY_UNITS
 from . import worldcover
-from .given_rasters import Rasters, RasterSource, naming
 from .raster import read_raster, warp
+from .sources import Rasters, RasterSource, naming
 from .stored import CANOPY_TAG, ELEVATION_TAG, MAP_TAG
 
 _BLOCK_CELLS = 2_000  # of a raster, along the side of what is read at once

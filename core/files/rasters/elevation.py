@@ -22,8 +22,7 @@ from ...values.errors import InputError
 from ...values.feedback import DEFAULT_FEEDBACK, Feedback
 from ...values.limits import MAX_CELLS
 from .raster import NoCrsError, SeveralBandsError, read_raster
-from .stored import MAP_TAG
-from .stored_elevation import read_stored
+from .stored import MAP_TAG, read_stored_elevation
 
 _SURROUNDINGS_M = 5_000
 _FEWEST_MARGIN_CELLS = 100
@@ -58,7 +57,7 @@ def read_terrain(
     `unit` is "m", "ft", or None for the file's, or else for the one that the `spots` confirm. `raster_crs` is for a
     file that names no coordinate system.
     """
-    if stored := read_stored(Path(source), crs):
+    if stored := read_stored_elevation(Path(source), crs):
         stored = stored.with_unit(unit)
         feedback.info(f"The elevation is a scenario's, in metres.{stored.range_under(routes)}")
         stored.warn_of_doubtful_fill(routes, feedback)

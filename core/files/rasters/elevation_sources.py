@@ -11,7 +11,7 @@ import pyproj
 import shapely
 
 from ...geo.arrays import Floats
-from ...geo.projection import circle, moved, to_position, to_xy, utm_crs
+from ...geo.projection import circle, reproject_geometry, to_position, to_xy, utm_crs
 from ...geo.raster import cell_m_at, spacing_m_at
 from ...landscape.elevation_checks import Fill
 from ...landscape.mosaic import SMALL_VOID_M, Piece, difference_m, fill_small_voids, mosaic
@@ -22,11 +22,10 @@ from ...probability.scenario import Scenario
 from ...values.errors import InputError, blaming
 from ...values.feedback import SILENT, Feedback
 from ...values.position import Position
-from ...values.server import Server
-from ...values.tile_server import COPERNICUS
+from ...values.server import COPERNICUS, Server
 from .copernicus import download_pieces
 from .elevation import read_piece, read_terrain
-from .given_rasters import Rasters, RasterSource, naming
+from .sources import Rasters, RasterSource, naming
 
 SURROUNDINGS_M = 3_000
 """The elevation reaches this far beyond the map, for launch points and detours."""
@@ -35,7 +34,7 @@ _MOST_PROBES_ACROSS = 1_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Elevation(RasterSource):
+class ElevationSource(RasterSource):
     """The elevation comes from rasters, or from a download of Copernicus. `crs` is for the rasters that name none."""
 
     service = COPERNICUS
@@ -44,7 +43,7 @@ class Elevation(RasterSource):
     @classmethod
     def given(
         cls, given: Rasters | None, unit: str | None = None, server: Server | None = None, crs: str | None = None
-    ) -> Elevation | None:
+    ) -> ElevationSource | None:
         """Return the source for what a user gives, and refuse a CRS that is unknown or has no raster."""
         source = super().given(given, unit, server)
         if not crs:
@@ -64,7 +63,7 @@ def crs_as_wkt(crs: str | None) -> str:
     raise InputError(f"“{crs}” is no known coordinate system. Give its code, such as EPSG:2056.", "elevation_crs")
 
 
-def with_elevation(scenario: Scenario, elevation: Elevation | Terrain | None, feedback: Feedback) -> Scenario:
+def with_elevation(scenario: Scenario, elevation: ElevationSource | Terrain | None, feedback: Feedback) -> Scenario:
     """Return the scenario with this elevation in place of any that it had. With None it stays as it is."""
     if elevation is None:
         return scenario
@@ -100,11 +99,11 @@ def over_the_sea(terrain: Terrain, scenario: Scenario) -> Terrain:
     if not may_hold_sea_bed(terrain) or scenario.features is None or scenario.features.empty:
         return terrain
     is_whole = not any(BROKEN_COAST in warning for warning in scenario.origin.warnings)
-    mapped = moved(scenario.search_area, scenario.crs, terrain.crs)
+    mapped = reproject_geometry(scenario.search_area, scenario.crs, terrain.crs)
     return at_sea_level(terrain, scenario.features.to_crs(terrain.crs), mapped, is_whole)
 
 
-def terrain_around(elevation: Elevation, ipp: Position, radius_m: float, feedback: Feedback) -> Terrain:
+def terrain_around(elevation: ElevationSource, ipp: Position, radius_m: float, feedback: Feedback) -> Terrain:
     """Return the ground near the IPP, in its UTM zone. Nothing is logged, since a map reads the elevation again."""
     crs = utm_crs(ipp)
     quiet = replace(feedback.part(0, 0), info=SILENT.info, warn=SILENT.warn)
@@ -114,7 +113,7 @@ def terrain_around(elevation: Elevation, ipp: Position, radius_m: float, feedbac
 
 
 def terrain_under(
-    routes: list[Floats], elevation: Elevation, crs: str, spots: SpotHeights, feedback: Feedback
+    routes: list[Floats], elevation: ElevationSource, crs: str, spots: SpotHeights, feedback: Feedback
 ) -> Terrain:
     """Return the ground around routes in the metric `crs`, from one raster or from the tiles in one archive."""
     source, *others = elevation.tiles()
@@ -131,7 +130,7 @@ def terrain_under(
 
 
 def _read(
-    elevation: Elevation, area: shapely.Polygon, ipp: Position, crs: str, spots: SpotHeights, feedback: Feedback
+    elevation: ElevationSource, area: shapely.Polygon, ipp: Position, crs: str, spots: SpotHeights, feedback: Feedback
 ) -> tuple[Piece, str]:
     """Return the heights in `area` as one piece, and the name of their source."""
     area = area.segmentize(area.length / 200)
@@ -145,7 +144,7 @@ def _read(
 
 
 def _read_rasters(
-    elevation: Elevation, area: shapely.Polygon, ipp: Position, crs: str, feedback: Feedback
+    elevation: ElevationSource, area: shapely.Polygon, ipp: Position, crs: str, feedback: Feedback
 ) -> tuple[list[Piece], list[str]]:
     """Return the pieces of the rasters that reach into `area`, and those rasters' names."""
     pieces = []

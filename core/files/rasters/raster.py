@@ -1,4 +1,4 @@
-"""Read, write and warp rasters with rasterio, or with `osgeo.gdal` where QGIS comes without rasterio."""
+"""Read, write and warp rasters, and read photos' tags: with rasterio, or else with QGIS's `osgeo.gdal`."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -32,6 +32,10 @@ _FARTHEST = 1e9  # in any CRS's unit, of a corner from the origin
 _CELL_SIDES = (1e-10, 1e7)  # in any CRS's unit
 _MOST_OBLONG = 1_000  # a cell's long side over its short one
 _GDAL_CONNECTION = re.compile(r"/vsi|\w+://|[A-Z]\w+:")  # such as /vsizip/a.zip/b.tif or GPKG:a.gpkg:heights
+
+_XMP = "xml:XMP"
+# Otherwise GDAL lists the folder anew for each photo, to look for files that go with it.
+_ALONE = {"GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR"}
 
 
 class SeveralBandsError(InputError):
@@ -99,7 +103,7 @@ def read_tags(path: Path) -> Mapping[str, str]:
         return {}
 
 
-def as_text(value: str | bytes) -> str:
+def _as_text(value: str | bytes) -> str:
     """Return a value from GDAL as text. GDAL gives bytes for what is not UTF-8."""
     return value if isinstance(value, str) else value.decode(errors="replace")
 
@@ -301,7 +305,7 @@ class _Gdal:
             bands = [dataset.GetRasterBand(number + 1) for number in range(dataset.RasterCount)]
             count = sum(band.GetColorInterpretation() != self.gdal.GCI_AlphaBand for band in bands)
             whole = Raster(
-                np.zeros(0), dataset.GetGeoTransform(), as_text(dataset.GetProjection()) or crs, self._tags_of(dataset)
+                np.zeros(0), dataset.GetGeoTransform(), _as_text(dataset.GetProjection()) or crs, self._tags_of(dataset)
             )
             raster, part = _window(whole, (dataset.RasterXSize, dataset.RasterYSize), count, around, margin)
             values = self._values(bands[0], part) * (bands[0].GetScale() or 1) + (bands[0].GetOffset() or 0)
@@ -309,7 +313,7 @@ class _Gdal:
             return replace(
                 raster,
                 values=values,
-                unit=as_text(bands[0].GetUnitType()),
+                unit=_as_text(bands[0].GetUnitType()),
                 is_8_bit=bands[0].DataType == self.gdal.GDT_Byte,
                 has_palette=bands[0].GetColorInterpretation() == self.gdal.GCI_PaletteIndex,
             )
@@ -334,7 +338,7 @@ class _Gdal:
             return self._values(target.GetRasterBand(1), [0, 0, grid.columns, grid.rows]).copy()
 
     def _tags_of(self, dataset: Any) -> dict[str, str]:
-        return {as_text(key): as_text(value) for key, value in dataset.GetMetadata().items()}
+        return {_as_text(key): _as_text(value) for key, value in dataset.GetMetadata().items()}
 
     def _values(self, band: Any, part: list[int]) -> Floats:
         return np.frombuffer(band.ReadRaster(*part, buf_type=self.gdal.GDT_Float64)).reshape(part[3], part[2])
@@ -352,3 +356,46 @@ class _Gdal:
             dataset.SetMetadata(dict(raster.tags))
             dataset.WriteRaster(0, 0, columns, rows, raster.values.astype(np.float64).tobytes())
             yield dataset
+
+
+@dataclass(frozen=True)
+class PhotoTags:
+    """A photo's tags are its file's own size, `exif` by GDAL's names such as EXIF_Model, and `xmp` as XML or empty."""
+
+    width_px: int
+    height_px: int
+    exif: Mapping[str, str]
+    xmp: str
+
+
+def read_photo_tags(path: Path, driver: str) -> PhotoTags:
+    """Return the tags of a photo that GDAL's `driver` reads, JPEG or GTiff. The picture itself is not decoded."""
+    with gdal_options(_ALONE):
+        try:
+            rasterio = importlib.import_module("rasterio")
+        except ImportError:
+            return _photo_tags_with_gdal(importlib.import_module("osgeo.gdal"), str(path.absolute()), driver)
+        return _photo_tags_with_rasterio(rasterio, str(path.absolute()), driver)
+
+
+def _photo_tags_with_rasterio(rasterio: Any, name: str, driver: str) -> PhotoTags:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
+            with rasterio.open(name, driver=driver) as photo:
+                exif = photo.tags() | photo.tags(ns="EXIF")
+                return PhotoTags(photo.width, photo.height, exif, "".join(photo.tags(ns=_XMP).values()))
+    except Exception as error:  # the errors that rasterio passes on from GDAL have no public base class
+        raise InputError(f"“{Path(name).name}” is damaged. Copy it again.") from error
+
+
+def _photo_tags_with_gdal(gdal: Any, name: str, driver: str) -> PhotoTags:
+    try:
+        with gdal.ExceptionMgr(useExceptions=True), gdal.quiet_errors():
+            photo = gdal.OpenEx(name, gdal.OF_RASTER, allowed_drivers=[driver])
+            exif = (photo.GetMetadata() or {}) | (photo.GetMetadata("EXIF") or {})
+            xmp = "".join(map(_as_text, photo.GetMetadata_List(_XMP) or ()))
+            texts = {_as_text(key): _as_text(value) for key, value in exif.items()}
+            return PhotoTags(photo.RasterXSize, photo.RasterYSize, texts, xmp)
+    except RuntimeError as error:
+        raise InputError(f"“{Path(name).name}” is damaged. Copy it again.") from error

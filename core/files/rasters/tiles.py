@@ -24,7 +24,7 @@ import numpy as np
 import shapely
 
 from ...geo.arrays import Floats
-from ...geo.projection import WGS84, moved
+from ...geo.projection import WGS84, reproject_geometry
 from ...geo.raster import Raster
 from ...values.errors import DownloadError, InputError
 from ...values.feedback import Feedback
@@ -43,8 +43,8 @@ from ..downloads import (
     store_in_cache,
     with_retries,
 )
-from .given_rasters import NONE
 from .raster import gdal_options, read_raster, write_raster
+from .sources import NONE
 
 SEAM_DEGREES = 0.002  # a tile's edges may lie half a cell off the whole degrees
 _SECONDS = 3600
@@ -92,7 +92,7 @@ def windows_over(area: shapely.Polygon, crs: str, tile_degrees: int, longest_s: 
 
     They are cut at the multiples of `longest_s`, so each window of a smaller area lies within one of a larger area.
     """
-    lon, lat = shapely.get_coordinates(moved(area, crs, WGS84)).T
+    lon, lat = shapely.get_coordinates(reproject_geometry(area, crs, WGS84)).T
     lon = np.unwrap(lon, period=360)
     windows = []
     for tile_south, south, north in _stretches(lat.min(), lat.max(), tile_degrees, longest_s):

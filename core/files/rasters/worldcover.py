@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from ...geo.arrays import Floats
-from ...geo.projection import WGS84, moved
+from ...geo.projection import WGS84, reproject_geometry
 from ...geo.raster import Raster
 from ...landscape.canopy import CLASS_GAPS, OPEN_GAP
 from ...landscape.landscape import COVERS, UNMAPPED
@@ -73,7 +73,7 @@ def download_parts(
     for window, part in _WorldCover(NAME, server).parts(windows, feedback):
         missing.pop(window.tile, None)
         outline = window.outline.iloc[0]
-        yield part, moved(outline.segmentize(outline.length / 40), WGS84, crs)
+        yield part, reproject_geometry(outline.segmentize(outline.length / 40), WGS84, crs)
     if missing:
         feedback.info(f"{NAME} has no tile {', '.join(map(str, missing))}, as is usual for open sea.")
 

@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ...geo.pings import UNIT_M, length_m
-from ...geo.positions import parse_ping
+from ...geo.positions import UNIT_M, length_m, parse_ping
 from ...geo.projection import WGS84, reproject_outlines
 from ...probability.hypothesis import Hypothesis
 from ...values.errors import InputError, blaming
@@ -21,8 +20,7 @@ from ...values.limits import MAX_HYPOTHESES
 from ...values.position import Position
 from ..vectors.polygon_files import check_read_whole
 from ..vectors.vector import read_layers
-from .cells import Line
-from .tables import Row, Table, key_of, keys_in_percent, read_table
+from .tables import Line, Row, Table, key_of, keys_in_percent, read_table
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".ods")
 _RADIUS_NAMES = ("radius", "accuracy", "uncertainty", "uncertaint", "unc", "horizontal_accuracy", "hacc", "rd")

@@ -25,9 +25,8 @@ from ...values.position import Position
 from ..vectors.vector import read_layer
 from .aircraft import read_aircraft
 from .cameras import read_camera
-from .cells import Line
 from .hypotheses import TABLE_SUFFIXES
-from .tables import Row, Table, key_of, read_table
+from .tables import Line, Row, Table, key_of, read_table
 from .writing import unguarded
 
 _PARAMETERS = {parameter.key: parameter for parameter in COLUMNS.values()}

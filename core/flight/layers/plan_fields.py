@@ -10,7 +10,7 @@ import pandas as pd
 import shapely
 
 from ...geo.arrays import Floats
-from ...geo.projection import WGS84, moved
+from ...geo.projection import WGS84, reproject_geometry
 from ...values.errors import InputError
 from ...values.file_references import reference_to
 from ...values.parameters.drone import DroneSettings
@@ -114,7 +114,7 @@ def zones_as_text(zones: NoFlyZones, crs: str) -> str:
     texts = []
     for zone in zones.merged:
         limits = "" if zone.heights == ALL_HEIGHTS else " ".join(map(str, astuple(zone.heights))) + ": "
-        in_degrees = moved(zone.shape.segmentize(_LONGEST_EDGE_M), crs, WGS84)
+        in_degrees = reproject_geometry(zone.shape.segmentize(_LONGEST_EDGE_M), crs, WGS84)
         texts.append(limits + shapely.to_wkt(in_degrees, rounding_precision=_DECIMALS))
     return "|".join(texts)
 
@@ -149,7 +149,7 @@ def _polygons_of_text(text: str, crs: str) -> shapely.Geometry | None:
         return None
     if zones is None or zones.is_empty or zones.geom_type not in ("Polygon", "MultiPolygon"):
         return None
-    zones = moved(zones, WGS84, crs)
+    zones = reproject_geometry(zones, WGS84, crs)
     return shapely.make_valid(zones) if np.isfinite(shapely.get_coordinates(zones)).all() else None
 
 

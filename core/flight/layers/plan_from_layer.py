@@ -11,7 +11,7 @@ import numpy as np
 import shapely
 
 from ...geo.arrays import Floats, Geometries, Ints, simple_parts
-from ...geo.projection import GEOD, WGS84, moved, reproject, to_xy, transformer
+from ...geo.projection import GEOD, WGS84, reproject, reproject_geometry, to_xy, transformer
 from ...landscape.landscape import Landscape
 from ...values.errors import InputError
 from ...values.feedback import SILENT, Feedback
@@ -93,7 +93,7 @@ def plan_from_layer(
     all_zones, lacks_zones = _zones(layer, crs, feedback)
     zones = all_zones.binding(drones, shapely.get_coordinates(shapely.get_point(lines, 0)), landscape.terrain)
     datings = _datings(layer)
-    bridged = landscape.with_gaps_bridged()
+    bridged = landscape.with_voids_bridged()
 
     by_drone: dict[str, list[Flight]] = {}
     for line, row, planned_s, times_s, sight in zip(lines, rows.tolist(), starts_s, recorded_s, sights, strict=True):
@@ -199,7 +199,7 @@ def _flight_at_own_heights(
     It is timed at its true length, since the time is of use even far off the map, where the projection stretches it.
     """
     xyz = _above_take_off(line, reference, drone, landscape)
-    true_m = GEOD.geometry_length(moved(shapely.force_2d(line), landscape.grid.crs, WGS84))
+    true_m = GEOD.geometry_length(reproject_geometry(shapely.force_2d(line), landscape.grid.crs, WGS84))
     scale = true_m / line.length if line.length else 1
     flight = drone.fly_waypoints(xyz[0] + (xyz - xyz[0]) * [scale, scale, 1], landscape, start_s)
     return replace(flight, xy=xyz[:, :2], waypoints=xyz, has_own_heights=True)

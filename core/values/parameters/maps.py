@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from ..server import DEFAULT_URL
+from ..server import OVERPASS, WORLDCOVER
 from ..sites import paper_sites
 from ..subjects import HIKER, subject_names
-from ..tile_server import WORLDCOVER
 from ..vocabulary import (
     AUTO_SIZE,
     CANOPY_UNITS,
@@ -73,7 +72,7 @@ OVERPASS_URL = Text(
     default=None,
     if_empty="the one in Settings, Options, Processing, Providers",
     advanced=True,
-    command={"metavar": "URL", "if_empty": f"QSARENV_OVERPASS_URL, or {DEFAULT_URL}"},
+    command={"metavar": "URL", "if_empty": f"QSARENV_OVERPASS_URL, or {OVERPASS.default_url}"},
 )
 REFRESH = Switch(
     key="refresh",

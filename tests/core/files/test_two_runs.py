@@ -7,9 +7,8 @@ import pytest
 import shapely
 
 from qsarenv.core import Mission, load_scenario, save_scenario, update_scenario
-from qsarenv.core.files.folder_locks import locked
 from qsarenv.core.files.folders.run_folder import claimed_folder
-from qsarenv.core.files.staging import staged
+from qsarenv.core.files.staging import locked, staged
 from qsarenv.core.values.errors import OutputError
 from qsarenv.core.values.feedback import SILENT
 from support import maps
@@ -58,7 +57,7 @@ def test_a_second_long_run_is_refused(tmp_path):
 
 def test_a_lock_ends_with_its_process(tmp_path):
     holding = (
-        "import pathlib, sys; from qsarenv.core.files.folder_locks import locked\n"
+        "import pathlib, sys; from qsarenv.core.files.staging import locked\n"
         "with locked(pathlib.Path(sys.argv[1]), 'run', 0): print(flush=True); input()"
     )
     with subprocess.Popen([sys.executable, "-c", holding, tmp_path], stdin=-1, stdout=-1) as holder:

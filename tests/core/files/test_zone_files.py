@@ -12,7 +12,7 @@ from qsarenv.core import InputError
 from qsarenv.core.files.zones import kml_zones, reading
 from qsarenv.core.flight.zone_layers import as_zones
 from qsarenv.core.flight.zones import ALL_HEIGHTS, Heights
-from qsarenv.core.geo.projection import moved
+from qsarenv.core.geo.projection import reproject_geometry
 from qsarenv.core.jobs.named_files import read_areas
 from qsarenv.core.values.feedback import SILENT
 from support.zones import AWKWARD, EAST, WEST, WITH_Z1_AND_Z2, Z1, Z2, ed318, in_degrees, in_metres, kml_folders
@@ -23,12 +23,14 @@ CENTRE = "V X=47:06:36 N 009:34:48 E"  # the sample's IPP
 
 def zones_in(source, scene=EAST):
     layers = [source] if isinstance(source, gpd.GeoDataFrame) else read_areas([str(source)], "no_fly", SILENT)
-    return as_zones(layers, CRS, moved(scene, "EPSG:4326", CRS), SILENT)
+    return as_zones(layers, CRS, reproject_geometry(scene, "EPSG:4326", CRS), SILENT)
 
 
 def closed_by(source):
     """In metres around the IPP."""
-    return in_metres(moved(shapely.union_all([zone.shape for zone in zones_in(source).zones]), CRS, "EPSG:4326"))
+    return in_metres(
+        reproject_geometry(shapely.union_all([zone.shape for zone in zones_in(source).zones]), CRS, "EPSG:4326")
+    )
 
 
 def written(path, text, encoding="utf-8"):

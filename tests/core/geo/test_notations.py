@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qsarenv.core.geo.notations import notations
-from qsarenv.core.geo.positions import parse_position
+from qsarenv.core.geo.positions import notations, parse_position
 from qsarenv.core.geo.projection import distance_between_m
 from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.values.position import Position

@@ -11,13 +11,12 @@ from osgeo import gdal
 from scipy.ndimage import map_coordinates
 
 from qsarenv.core import Scenario
-from qsarenv.core.files.rasters.elevation_sources import Elevation, with_elevation
+from qsarenv.core.files.rasters.elevation_sources import ElevationSource, with_elevation
 from qsarenv.core.geo.grid import Grid
 from qsarenv.core.geo.projection import utm_crs
 from qsarenv.core.values.errors import CancelledError, DownloadError
 from qsarenv.core.values.position import Position
-from qsarenv.core.values.server import Server
-from qsarenv.core.values.tile_server import COPERNICUS
+from qsarenv.core.values.server import COPERNICUS, Server
 from support.tile_server import Tiles
 
 pytestmark = pytest.mark.usefixtures("backend")
@@ -51,7 +50,7 @@ def download(lat, lon, log, radius_m=1000, **changes):
     centre = projection(lon, lat)
     grid = Grid.around(utm_crs(ipp), centre, radius_m, 100)
     scenario = Scenario(grid=grid, probability=np.full(grid.shape, 1e-4), ipp=ipp, radius_m=radius_m)
-    elevation = Elevation(server=replace(Server.configured(service=COPERNICUS), **changes))
+    elevation = ElevationSource(server=replace(Server.configured(service=COPERNICUS), **changes))
     terrain = with_elevation(scenario, elevation, log.feedback).landscape.terrain
     xy = OFFSETS_M + centre
     return terrain, *projection(*xy.T, inverse=True), terrain.heights_at(xy)

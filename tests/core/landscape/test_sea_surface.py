@@ -8,7 +8,7 @@ import shapely
 from qsarenv.core import load_scenario
 from qsarenv.core.files.folders.scenarios import with_known_coast
 from qsarenv.core.files.rasters.elevation import read_terrain
-from qsarenv.core.files.rasters.stored_elevation import read_stored
+from qsarenv.core.files.rasters.stored import read_stored_elevation
 from qsarenv.core.files.staging import staged
 from qsarenv.core.jobs.saving import stage_folder
 from qsarenv.core.values.feedback import SILENT
@@ -60,7 +60,7 @@ def test_a_polder_behind_the_coast_keeps_its_height(built):
 
 def test_a_basin_without_a_coast_is_land_also_in_its_stored_file(built, tmp_path):
     built(SHORE / 10 - 300, coast=[])
-    terrain = read_stored(tmp_path / "s" / "elevation.tif", maps.CRS)
+    terrain = read_stored_elevation(tmp_path / "s" / "elevation.tif", maps.CRS)
     assert terrain.heights_at(points(200, 1200)) == pytest.approx([-300, -320], abs=0.1)
     assert terrain.possible_sea_bed(points(0, 1200)) is None
 
@@ -79,7 +79,7 @@ def test_a_folder_that_stores_the_sea_bed_opens_with_the_surface(built, tmp_path
     raw = read_terrain(str(tmp_path / "dem.tif"), [points(0, 500)], maps.CRS, feedback=SILENT)
     with staged() as staging:
         stage_folder(scenario.with_terrain(raw), scenario.features, tmp_path / "old", staging, SILENT)
-    stored = read_stored(tmp_path / "old" / "elevation.tif", maps.CRS)
+    stored = read_stored_elevation(tmp_path / "old" / "elevation.tif", maps.CRS)
     assert stored.heights_at(points(500)) == pytest.approx(-60, abs=0.1)
 
     opened = load_scenario(tmp_path / "old", feedback=SILENT).landscape.terrain

@@ -9,7 +9,7 @@ from scipy.stats import norm
 
 from qsarenv.core import InputError, build_scenario
 from qsarenv.core.geo.grid import Grid
-from qsarenv.core.geo.nearness import distances_to
+from qsarenv.core.geo.rasterise import distances_to
 from qsarenv.core.probability.profile import subject_profile
 from qsarenv.core.values.feedback import SILENT
 from support import maps
