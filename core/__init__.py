@@ -6,6 +6,7 @@
     score_paths(scenario, paths, mission).probability
 
 Names are imported on first use, so that QGIS loads the plugin quickly and even where a package is missing.
+`Plan` and `Resource` are here for the front ends, which get them from the jobs. They are not public.
 """
 
 from importlib import import_module
@@ -22,7 +23,10 @@ if TYPE_CHECKING:
     from .benchmark.running import Benchmark
     from .files.tables.aircraft import read_aircraft
     from .files.tables.cameras import read_camera
+    from .files.tables.team import read_team
     from .flight.mission import Mission
+    from .flight.plan import Plan as Plan
+    from .flight.resource import Resource as Resource
     from .flight.team import Team
     from .flight.violations import Violation
     from .jobs.base_maps import save_base_map
@@ -88,6 +92,7 @@ __all__ = [
     "read_aircraft",
     "read_camera",
     "read_flights",
+    "read_team",
     "register_planner",
     "run_benchmark",
     "sample_persons",
@@ -107,6 +112,8 @@ _MODULES = {
     "Hypothesis": ".probability.hypothesis",
     "Mission": ".flight.mission",
     "Operation": ".operation.operation",
+    "Plan": ".flight.plan",
+    "Resource": ".flight.resource",
     "Scenario": ".probability.scenario",
     "Score": ".scoring.score",
     "Search": ".stepping.search",
@@ -132,6 +139,7 @@ _MODULES = {
     "read_aircraft": ".files.tables.aircraft",
     "read_camera": ".files.tables.cameras",
     "read_flights": ".jobs.flights",
+    "read_team": ".files.tables.team",
     "run_benchmark": ".jobs.benchmarks",
     "sample_persons": ".jobs.persons",
     "sarenv_planner": ".planning.own_planners",

@@ -12,8 +12,7 @@ import numpy as np
 from ..flight.airspace import launch_position
 from ..flight.clocks import HOME_M
 from ..flight.layers.plan_fields import BUDGET, LOG_FIELDS, RESERVE, SETTINGS
-from ..flight.layers.plan_from_layer import plan_from_layer, warn_of_batteries
-from ..flight.layers.recorded_drones import indices_in_mission, report_settings, without_drone_settings_for_walks
+from ..flight.layers.plan_from_paths import plan_from_paths
 from ..flight.mission import Mission
 from ..flight.plan import Plan, lines_of
 from ..flight.resolving import Settings, impossibilities, resolved, usable_s
@@ -77,12 +76,9 @@ def plan_to_export(
     A layer is read over level ground. Its logs and mission files count as plain lines, since they are to be flown anew.
     """
     aircraft = FLY_MODEL if settings.format == "djifly" else USUAL_AIRCRAFT
-    if isinstance(paths, Plan):
-        plan = _with_mission(paths, mission, level, feedback)
-    else:
-        lines = paths.drop(columns=_RECORDING_FIELDS, errors="ignore")
-        usual = Mission(aircraft=aircraft) if aircraft != USUAL_AIRCRAFT else None
-        plan = plan_from_layer(lines, level, mission, feedback, usual=usual)
+    lines = paths.decided() if isinstance(paths, Plan) else paths.drop(columns=_RECORDING_FIELDS, errors="ignore")
+    usual = Mission(aircraft=aircraft) if aircraft != USUAL_AIRCRAFT else None
+    plan = plan_from_paths(lines, level, mission, feedback, usual=usual)
 
     if settings.limits.is_for_aircraft:
         plan = _with_real_aircraft(plan, mission, aircraft, level, feedback)
@@ -106,7 +102,7 @@ def lines_to_export(
 
     Only a layer's lines can have heights of their own. An altitude that is given for their drone overrules those.
     """
-    given = _given_by_name(plan, mission)
+    given = mission.given_to(plan.by_drone)
     launches = _given_launches(plan, mission, feedback)
     keeps_heights = {
         drone.name for drone in plan.drones if "altitude_m" not in given[drone.name] and not drone.is_on_foot
@@ -135,18 +131,11 @@ def lines_to_export(
     return lines
 
 
-def _given_by_name(plan: Plan, mission: Mission) -> dict[str, dict[str, Any]]:
-    """Return the settings that are given for each drone: by the row of its name or, without a team, by its order."""
-    if mission.team is None:
-        return {name: mission.given_for(index) for index, name in enumerate(plan.by_drone)}
-    return {name: mission.given_to(name) for name in plan.by_drone}
-
-
 def _given_launches(plan: Plan, mission: Mission, feedback: Feedback) -> dict[str, Floats]:
     """Return the x and y of the launch point of each drone that is given one."""
     if mission.team is None and len(mission.launches) > 1:
         mission = replace(mission, drones=len(plan.by_drone))  # which refuses another number of launch points
-    places = {name: given["launch"] for name, given in _given_by_name(plan, mission).items() if "launch" in given}
+    places = {name: given["launch"] for name, given in mission.given_to(plan.by_drone).items() if "launch" in given}
     points = {place: to_xy(launch_position(place, feedback), plan.crs) for place in dict.fromkeys(places.values())}
     return {name: np.array(points[place]) for name, place in places.items()}
 
@@ -170,35 +159,11 @@ def _check_something_is_left(plan: Plan, lines: list[Line], settings: ExportSett
 
 def _check_own_aircraft(plan: Plan, mission: Mission) -> None:
     """Refuse what an aircraft from the user's table cannot do. `check` knows the limits of the presets only."""
-    given = _given_by_name(plan, mission)
+    given = mission.given_to(plan.by_drone)
     for drone in plan.drones:
         if drone.is_aircraft and isinstance(aircraft := given[drone.name].get("aircraft"), Aircraft):
             for error in impossibilities(aircraft, vars(drone)):
                 raise error
-
-
-def _with_mission(plan: Plan, mission: Mission, level: Landscape, feedback: Feedback) -> Plan:
-    """Return a planner's plan with the names and the settings that the mission gives to its drones."""
-    indices = indices_in_mission(list(plan.by_drone), mission, feedback)
-    # A planner has decided all settings, but for the margin around zones that it did not have.
-    undecided = frozenset() if plan.all_zones.zones or plan.lacks_zones else frozenset([_MARGIN])
-    planned = [replace(drone, assumed=drone.assumed & undecided) for drone in plan.drones]
-    recorded = [_settings_of(drone) for drone in planned]
-    given = [mission.given_for(indices[drone.name]) for drone in planned]
-    if mission.team is None and len(mission.distinct_indices) == 1:
-        given = without_drone_settings_for_walks(given, recorded)
-
-    drones = []
-    for drone, own in zip(planned, given, strict=True):
-        if mission.team is not None:
-            index = indices[drone.name]
-            turnaround_s = mission.row_of(index).get("turnaround_s", drone.turnaround_s)
-            drone = replace(drone, name=mission.name_of(index), turnaround_s=turnaround_s)
-        drones.append(_overruled(drone, own))
-    report_settings(recorded, given, drones, feedback)
-    plan = _flown_by(plan, drones, level)
-    warn_of_batteries(mission, plan.by_drone, feedback)
-    return plan
 
 
 def _with_real_aircraft(plan: Plan, mission: Mission, aircraft: str, level: Landscape, feedback: Feedback) -> Plan:
@@ -209,7 +174,7 @@ def _with_real_aircraft(plan: Plan, mission: Mission, aircraft: str, level: Land
         f"The paper's drone, ideal, cannot fly a file, so its paths are timed and checked as the {aircraft}. Give "
         "the aircraft if another will fly them."
     )
-    given = _given_by_name(plan, mission)
+    given = mission.given_to(plan.by_drone)
     drones = []
     for drone in plan.drones:
         is_real = drone.is_aircraft or drone.is_on_foot

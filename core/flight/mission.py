@@ -179,9 +179,16 @@ class Mission(TeamSettings):
         shared = {name: value for name, value in values.items() if value is not None}
         return shared if self.team is None else overlaid(self.row_of(index), shared)
 
-    def given_to(self, name: str) -> dict[str, Any]:
-        """Return the settings that are given for the team's row of this name, or else for the first drone."""
-        return self.given_for(self.index_of(name) or 0)
+    def given_to(self, names: Iterable[str]) -> dict[str, dict[str, Any]]:
+        """Return the settings that are given for each of a plan's drones, by its name.
+
+        A drone gets the team's row of its name. Without a team, the drones go by their order.
+        """
+        given = {}
+        for position, name in enumerate(dict.fromkeys(names)):
+            row = self.index_of(name)
+            given[name] = self.given_for(position if row is None else row)
+        return given
 
     def row_of(self, index: int) -> dict[str, Any]:
         """Return the settings that the row of the resource at `index` gives. Without a team, there are none."""

@@ -11,6 +11,8 @@ import shapely
 
 from ..geo.arrays import Floats, Ints
 from ..landscape.landscape import Landscape
+from ..landscape.terrain import Terrain
+from ..values.errors import InputError
 from .resource import Flight, Resource, has_aircraft
 from .schedule import staggered
 from .zones import NoFlyZones
@@ -39,6 +41,10 @@ class Plan:
     planner: str | None = None
     """This planner made the plan, if one just did, by the `conventions` exact or published."""
     conventions: str = "exact"
+    terrain: Terrain | None = field(default=None, repr=False)
+    """The flights were timed over this terrain, or else over level ground."""
+    unfit_to_clear: InputError | None = field(default=None, repr=False)
+    """This error says why the flights must clear no ground, such as a height that was only assumed."""
 
     @classmethod
     def of_routes(
@@ -52,11 +58,12 @@ class Plan:
         only_take_offs: bool = False,
     ) -> Plan:
         """Return the plan in which each drone flies its routes in turn, as early as its turnaround allows."""
-        flights = []
+        flights: list[Flight] = []
         for drone, sorties in zip(drones, routes, strict=False):
             start_s = 0.0
             for route in sorties:
-                flights.append(replace(drone.fly(route, landscape, start_s, zones), earliest_s=start_s))
+                flight = drone.fly(route, landscape, start_s, zones)
+                flights.append(replace(flight, earliest_s=start_s, row=len(flights)))
                 start_s = flights[-1].end_s + drone.turnaround_s
         return cls(
             crs=landscape.grid.crs,
@@ -64,6 +71,7 @@ class Plan:
             zones=zones,
             all_zones=all_zones or NoFlyZones.at_all_heights(zones),
             elevation=elevation_name(landscape),
+            terrain=landscape.terrain,
         )
 
     @cached_property
@@ -104,6 +112,18 @@ class Plan:
     def of_aircraft(self) -> Plan:
         """Return the plan with only the flights of real aircraft."""
         return replace(self, flights=tuple(flight for flight in self.flights if flight.resource.is_aircraft))
+
+    def decided(self) -> Plan:
+        """Return the plan in which no setting counts as merely assumed, as in a layer that records them all."""
+        drones = {drone: replace(drone, assumed=frozenset()) for drone in set(self.drones)}
+        return replace(self, flights=tuple(replace(each, resource=drones[each.resource]) for each in self.flights))
+
+    def is_timed_over(self, landscape: Landscape) -> bool:
+        """Return whether the flights' heights and times hold for this ground."""
+        own, other = self.terrain, landscape.terrain
+        if own is None or other is None or own is other:
+            return own is other
+        return own.fingerprint == other.fingerprint
 
     def launch_of(self, drone: str) -> Floats:
         """Return the launch point of the drone of this name: the one that is known, or else its first vertex."""

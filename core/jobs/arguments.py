@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from ..files.tables.hypotheses import place_sources, read_hypotheses, typed_clues
 from ..flight.layers.plan_from_layer import Paths
+from ..flight.layers.plan_to_layer import drone_layer
 from ..flight.layers.stated import with_stated
 from ..flight.mission import Mission
 from ..flight.plan import Plan
@@ -34,7 +35,7 @@ from .named_files import read_areas, read_file, read_paths, split_name
 
 File: TypeAlias = str | PathLike[str]
 Files: TypeAlias = File | Sequence[File]
-Lines: TypeAlias = Paths | Score | Files | ArrayLike
+Lines: TypeAlias = Paths | Plan | Score | Files | ArrayLike
 Points: TypeAlias = gpd.GeoDataFrame | gpd.GeoSeries | File | Iterable[Any]
 Place: TypeAlias = str | Position | tuple[float, float]
 Layer: TypeAlias = gpd.GeoDataFrame | File
@@ -139,6 +140,8 @@ def lines_of(paths: Lines, crs: str | None, feedback: Feedback, parameter: str =
     with blaming(parameter):
         if isinstance(paths, Score):
             return paths.paths()
+        if isinstance(paths, Plan):
+            return drone_layer(paths)
         if isinstance(paths, gpd.GeoDataFrame):
             return paths
         if isinstance(paths, gpd.GeoSeries):
@@ -152,9 +155,9 @@ def lines_of(paths: Lines, crs: str | None, feedback: Feedback, parameter: str =
         return gpd.GeoDataFrame(geometry=[_line(each) for each in ([items] if is_one_line else items)], crs=crs)
 
 
-def flown_of(paths: Lines | Plan, crs: str, feedback: Feedback) -> gpd.GeoDataFrame | Plan:
-    """Return what was flown as a layer of lines, unless it is a plan already."""
-    return paths if isinstance(paths, Plan) else lines_of(paths, crs, feedback)
+def paths_of(paths: Lines, crs: str | None, feedback: Feedback, parameter: str = "paths") -> gpd.GeoDataFrame | Plan:
+    """Return paths as a layer of lines, unless they are a plan already."""
+    return paths if isinstance(paths, Plan) else lines_of(paths, crs, feedback, parameter)
 
 
 def flown_paths(

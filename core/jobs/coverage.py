@@ -16,7 +16,6 @@ from ..flight.layers.plan_fields import label_of
 from ..flight.layers.repeats import NothingNewError
 from ..flight.mission import Mission
 from ..flight.notes import describe_basis
-from ..flight.plan import Plan
 from ..geo.arrays import Floats
 from ..operation.coverage import Coverage, gaps_of
 from ..operation.operation import Operation
@@ -28,7 +27,7 @@ from ..values.errors import InputError, OutputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.parameters.flights import ENOUGH_POD, RANK_BY
 from ..values.product import NAME, VERSION
-from .arguments import File, Layer, Lines, flown_of, mission_or_default, named_path
+from .arguments import File, Layer, Lines, mission_or_default, named_path, paths_of
 from .named_files import split_name
 from .outputs import Staging, staged_outputs
 
@@ -89,7 +88,7 @@ class Debrief:
 
 def coverage_map(
     scenario: Scenario,
-    paths: Lines | Plan | None = None,
+    paths: Lines | None = None,
     mission: Mission | None = None,
     *,
     enough_pod: float = 0.5,
@@ -116,7 +115,7 @@ def coverage_map(
     operation = Operation.of(scenario, feedback)
     plans = operation.plans
     if paths is not None:
-        flown = flown_of(paths, scenario.crs, feedback)
+        flown = paths_of(paths, scenario.crs, feedback)
         try:
             plans = (*plans, operation.as_flown(flown, mission_or_default(mission), feedback))
         except NothingNewError:
@@ -135,7 +134,7 @@ def rank_segments(
     scenario: Scenario,
     segments: Layer,
     *,
-    paths: Lines | Plan | None = None,
+    paths: Lines | None = None,
     mission: Mission | None = None,
     name_field: str = "",
     rank_by: str = "density",
@@ -163,7 +162,7 @@ def rank_segments(
     """
     operation = Operation.of(scenario, feedback)
     if paths is not None:
-        flown = flown_of(paths, scenario.crs, feedback)
+        flown = paths_of(paths, scenario.crs, feedback)
         operation = operation.after(flown, mission_or_default(mission), "", feedback.part(0, 0.5))
         feedback = feedback.part(0.5, 1)
     with blaming("segments"):

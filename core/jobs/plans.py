@@ -10,10 +10,15 @@ from typing import Any
 import geopandas as gpd
 
 from ..files.staging import staged
-from ..flight.mission import Mission
+from ..flight.layers.plan_to_layer import sortie_layer
+from ..flight.mission import Mission, PlannerSettings
+from ..flight.plan import Plan
+from ..flight.zone_layers import GivenZones
+from ..flight.zones import NoFlyZones
 from ..geo.shapes import Polygons
 from ..planning import planning
 from ..planning.comparison import Comparison
+from ..planning.planning import plan_sorties
 from ..probability.scenario import Scenario
 from ..scoring import scoring
 from ..scoring.score import Score
@@ -29,6 +34,7 @@ from .arguments import (
     by_name,
     lines_of,
     mission_or_default,
+    paths_of,
     points_of,
     polygons_of,
     scenario_of,
@@ -82,18 +88,50 @@ def plan_paths(
         >>> paths[["drone", "length_km", "altitude_m"]].round(1).to_numpy().tolist()
         [[1.0, 3.0, 60.0], [2.0, 3.0, 60.0]]
     """
-    return planning.plan_paths(
-        scenario_of(scenario),
+    plan = make_plan(
+        scenario,
         planner,
-        mission_or_default(mission),
+        mission,
         seed,
-        no_fly=polygons_of(no_fly, "no_fly", feedback),
-        within=polygons_of(within, "within", feedback),
-        after=None if after is None else lines_of(after, scenario.crs, feedback, "after"),
+        no_fly=no_fly,
+        within=within,
+        after=after,
         conventions=conventions,
         objective=objective,
         effort=effort,
         heading_deg=heading_deg,
+        preview=None if preview is None else lambda so_far: preview(sortie_layer(so_far)),
+        feedback=feedback,
+    )
+    return sortie_layer(plan)
+
+
+def make_plan(
+    scenario: Scenario,
+    planner: Planner,
+    mission: Mission | None = None,
+    seed: int = 0,
+    *,
+    no_fly: GivenZones | Files = None,
+    within: Polygons | Files = None,
+    after: Lines | None = None,
+    conventions: str = "exact",
+    objective: str = "probability",
+    effort: float = 1.0,
+    heading_deg: float | None = None,
+    preview: Callable[[Plan], None] | None = None,
+    feedback: Feedback = DEFAULT_FEEDBACK,
+) -> Plan:
+    """Return the `Plan` that `plan_paths` gives as a layer. Every job that takes paths takes it, and parses nothing."""
+    return plan_sorties(
+        scenario_of(scenario),
+        planner,
+        mission_or_default(mission),
+        seed,
+        no_fly=no_fly if isinstance(no_fly, NoFlyZones) else polygons_of(no_fly, "no_fly", feedback),
+        within=polygons_of(within, "within", feedback),
+        after=None if after is None else paths_of(after, scenario.crs, feedback, "after"),
+        settings=PlannerSettings(conventions=conventions, objective=objective, effort=effort, heading_deg=heading_deg),
         preview=preview,
         feedback=feedback,
     )
@@ -139,7 +177,7 @@ def score_paths(
     crs = scenario_of(scenario).crs
     return scoring.score_paths(
         scenario,
-        lines_of(paths, crs, feedback),
+        paths_of(paths, crs, feedback),
         mission_or_default(mission),
         points_of(persons, crs, "persons"),
         drone_field=drone_field,

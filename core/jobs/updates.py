@@ -16,7 +16,6 @@ from ..files.rasters.canopy_sources import CanopySource
 from ..files.rasters.copernicus import is_download
 from ..files.rasters.elevation_sources import ElevationSource, with_elevation
 from ..flight.mission import Mission
-from ..flight.plan import Plan
 from ..operation.operation import Operation
 from ..probability.case import Case
 from ..probability.origin import DataFiles
@@ -27,7 +26,7 @@ from ..values.errors import DownloadError, InputError
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.file_references import name_in, place_of
 from ..values.vocabulary import DEFAULT_BACKGROUND_WEIGHT, MODELS, SIZES, TAG_TABLES
-from .arguments import File, Hypotheses, Lines, Place, flown_of, hypotheses_of, mission_or_default, path_of
+from .arguments import File, Hypotheses, Lines, Place, hypotheses_of, mission_or_default, path_of, paths_of
 from .building import Servers, Sources, make_map_of_features, make_scenario
 from .map_request import with_terrain_class
 
@@ -39,7 +38,7 @@ _BUILD_AGAIN = (
 
 def update_scenario(
     scenario: Scenario,
-    paths: Lines | Plan | None = None,
+    paths: Lines | None = None,
     mission: Mission | None = None,
     *,
     direction_deg: float | None = None,
@@ -111,7 +110,7 @@ def update_scenario(
             "The file is read only for a clue, a direction, a hypothesis or a time. Leave it out.", "osm_file"
         )
     if paths is not None:
-        flown = flown_of(paths, scenario.crs, feedback)
+        flown = paths_of(paths, scenario.crs, feedback)
         operation = operation.after(flown, mission_or_default(mission), source, feedback)
     return operation.now
 

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..flight.layers.plan_fields import UNSEARCHED_KINDS, cells_of
 from ..flight.layers.plan_from_layer import Paths, plan_from_layer
+from ..flight.layers.plan_from_paths import plan_from_paths
 from ..flight.layers.plan_to_layer import drone_layer
 from ..flight.mission import Mission
 from ..flight.notes import describe_basis
@@ -175,7 +175,9 @@ class Operation:
         What `usual` gives takes the place of the defaults, and so yields to what the paths record.
         """
         with blaming("paths"):
-            flown = self._plan_of(paths, mission, usual, feedback)
+            flown = plan_from_paths(
+                paths, self.first.landscape, mission, feedback, usual=usual, searched=self.plans, clears_ground=True
+            )
         flown = _with_known_detection(flown, mission)
         _warn_of_assumed_altitude(flown, feedback)
         with blaming("paths"):
@@ -240,26 +242,6 @@ class Operation:
             f"The map now holds {figures['map_probability']:.2%}, and the rest of the world "
             f"{figures['rest_of_world']:.2%}.",
         ]
-
-    def _plan_of(self, paths: Paths | Plan, mission: Mission, usual: Mission | None, feedback: Feedback) -> Plan:
-        """Return flown paths as a plan on this operation's ground.
-
-        A plan is taken as it is. It goes by way of its layer only if it is in another CRS, if the mission overrules
-        it, or if it holds recorded flights that an earlier period may have counted.
-        """
-        if isinstance(paths, Plan):
-            may_repeat = bool(self.periods) and any(flight.is_recorded for flight in paths.flights)
-            if paths.crs == self.first.crs and mission == Mission() and not may_repeat:
-                return paths
-            paths = drone_layer(paths)
-        if isinstance(paths, gpd.GeoDataFrame) and set(cells_of(paths, "kind")) & set(UNSEARCHED_KINDS):
-            raise InputError(
-                "Assignments and outlines are not searched tracks. Give the logs; if a closed line was flown, "
-                "import it without cleaning."
-            )
-        return plan_from_layer(
-            paths, self.first.landscape, mission, feedback, usual=usual, searched=self.plans, clears_ground=True
-        )
 
     def _with_period(self, flown: Plan, source: str, feedback: Feedback) -> Operation:
         """Return the operation with one more period, whose plan is known to be sound."""
@@ -336,12 +318,13 @@ def _with_known_detection(flown: Plan, mission: Mission) -> Plan:
 
     A disc needs a POD, unless the mission itself names the paper's drone, which sees all. The plan then records that.
     """
+    given = mission.given_to(flown.by_drone)
     flights = []
-    for flight, place in zip(flown.flights, flown.owners.tolist(), strict=True):
+    for flight in flown.flights:
         drone = flight.resource
         if _is_detection_known(drone):
             flights.append(flight)
-        elif is_ideal(mission.value_for("aircraft", place)):
+        elif is_ideal(given[drone.name].get("aircraft")):
             flights.append(replace(flight, resource=replace(drone, pod=1.0)))
         else:
             raise InputError(_detection_advice(drone), "pod" if drone.camera is None else "camera")

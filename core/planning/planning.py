@@ -11,7 +11,8 @@ import geopandas as gpd
 import numpy as np
 
 from ..flight.airspace import Airspace, constrain, has_launch_points, launch_points
-from ..flight.layers.plan_from_layer import Paths, plan_from_layer
+from ..flight.layers.plan_from_layer import Paths
+from ..flight.layers.plan_from_paths import plan_from_paths
 from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.mission import Mission, PlannerSettings
 from ..flight.notes import describe_basis, describe_resource, report_aircraft, report_budget
@@ -79,8 +80,8 @@ def plan_paths(
     preview: Callable[[gpd.GeoDataFrame], None] | None = None,
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> gpd.GeoDataFrame:
-    """Return the plan of `make_plan` as a path layer."""
-    plan = make_plan(
+    """Return the plan of `plan_sorties` as a path layer."""
+    plan = plan_sorties(
         scenario,
         planner,
         mission or Mission(),
@@ -95,7 +96,7 @@ def plan_paths(
     return sortie_layer(plan)
 
 
-def make_plan(
+def plan_sorties(
     scenario: Scenario,
     planner: Planner,
     mission: Mission,
@@ -103,7 +104,7 @@ def make_plan(
     *,
     no_fly: GivenZones = None,
     within: Polygons = None,
-    after: Paths | None = None,
+    after: Paths | Plan | None = None,
     settings: PlannerSettings,
     preview: Callable[[Plan], None] | None = None,
     feedback: Feedback,
@@ -150,7 +151,7 @@ def make_plan(
         _check_drawn_line(xy, index, problem)
 
     def plan_of(routes: Routes) -> Plan:
-        return replace(problem.plan_of(routes), planner=name_of(planner), conventions=settings.conventions)
+        return replace(problem.plan_of(routes).decided(), planner=name_of(planner), conventions=settings.conventions)
 
     def show(routes: Routes) -> None:
         if preview is not None:
@@ -296,10 +297,10 @@ def _with_zones_at_its_heights(
     return replace(problem, airspace=airspace)
 
 
-def _drawn_lines(paths: Paths, scenario: Scenario, mission: Mission, feedback: Feedback) -> dict[int, Floats]:
+def _drawn_lines(paths: Paths | Plan, scenario: Scenario, mission: Mission, feedback: Feedback) -> dict[int, Floats]:
     """Return each line by the index of its drone: the one of that name or number, or else by their order."""
     reading = mission.alone(0).with_defaults() if mission.team is None else mission
-    drones = plan_from_layer(paths, scenario.landscape, reading, feedback).by_drone
+    drones = plan_from_paths(paths, scenario.landscape, reading, feedback).by_drone
     if len(drones) > mission.drones:
         raise InputError(f"There are {len(drones)} lines, and the number of drones is {mission.drones}. Raise it.")
     if any(len(flights) > 1 for flights in drones.values()):

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..flight.layers.plan_from_layer import Paths, plan_from_layer
+from ..flight.layers.plan_from_layer import Paths
+from ..flight.layers.plan_from_paths import plan_from_paths
 from ..flight.mission import Mission
 from ..flight.notes import aircraft_names, camera_names, report_clock
 from ..flight.plan import Plan, lines_of
@@ -37,7 +38,7 @@ _NOTABLE_SHARE = 0.01
 
 def score_paths(
     scenario: Scenario,
-    paths: Paths,
+    paths: Paths | Plan,
     mission: Mission | None = None,
     persons: gpd.GeoDataFrame | None = None,
     *,
@@ -50,8 +51,14 @@ def score_paths(
     check_choice(conventions, CONVENTIONS, "conventions", "conventions")
     usual = Mission().or_ideal() if conventions == "published" else None
     with blaming("paths"):
-        plan = plan_from_layer(
-            paths, scenario.landscape, mission, feedback, drone_field, usual, earlier_periods(scenario)
+        plan = plan_from_paths(
+            paths,
+            scenario.landscape,
+            mission,
+            feedback,
+            drone_field=drone_field,
+            usual=usual,
+            searched=earlier_periods(scenario),
         )
     report_sensors(plan, scenario.landscape, feedback)
     score = score_plan(scenario, plan, mission, persons, conventions, feedback)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -30,6 +30,7 @@ from .plan_fields import (
     MARGIN,
     PLAN_FIELDS,
     SCHEDULE,
+    UNSEARCHED_KINDS,
     ZONES,
     cells_of,
     elevation_reference,
@@ -52,6 +53,11 @@ _STRETCH_S = 20.0  # over less, the scatter of fixes would pass for speed
 _LONGEST_FLIGHT_S = 90 * 60
 _WALKED_SHARE = 0.5
 
+_UNSEARCHED = (
+    "Assignments and outlines are not searched tracks. Give the logs; if a closed line was flown, import it without "
+    "cleaning."
+)
+
 
 def plan_from_layer(
     paths: Paths,
@@ -71,23 +77,33 @@ def plan_from_layer(
 
     For a plan that is to be credited with what it saw, give the periods that were `searched` before, if any. A recorded
     flight then counts once, and a walk that would pass for a flight is refused. If the plan `clears_ground`, so is a
-    file whose heights above the ground are not known.
+    file whose heights above the ground are not known. Otherwise, the plan keeps that refusal as `unfit_to_clear`.
     """
+    doubts: list[InputError] = []
+
+    def doubt(error: InputError) -> None:
+        if clears_ground:
+            raise error
+        doubts.append(error)
+
     crs = landscape.grid.crs
     layer = _as_layer(paths, crs)
+    if set(cells_of(layer, "kind")) & set(UNSEARCHED_KINDS):
+        doubt(InputError(_UNSEARCHED))
     lines, rows = _lines(layer, feedback)
     drones = drones_of(layer, mission, usual, drone_field, feedback)
     layer = with_launches(layer, positions_at_launch(mission), feedback)
     if searched is not None:
         features = _features(layer, lines, rows)
-        _check_walks(layer, features, drones, clears_ground)
+        _check_walks(layer, features, drones, doubt)
         if (once := counted_once(layer, features, drones, searched, feedback)) is not layer:
             layer = once
             lines, rows = _lines(layer, SILENT)
-    has_altitude = [mission.given_to(drone.name).get("altitude_m") is not None for drone in drones]
+    given = mission.given_to(drone.name for drone in drones)
+    has_altitude = ["altitude_m" in given[drone.name] for drone in drones]
     references = _height_references(layer, has_altitude)
     drones = _without_altitudes_of_missions(layer, drones, has_altitude)
-    sights = _sights(layer, lines, rows, drones, LoggedSights(layer, landscape, clears_ground), feedback)
+    sights = _sights(layer, lines, rows, drones, LoggedSights(layer, landscape, doubt), feedback)
     starts_s = _starts_s(layer, rows, feedback)
     recorded_s = _recorded_times_s(layer, lines, rows, feedback)
     all_zones, lacks_zones = _zones(layer, crs, feedback)
@@ -99,7 +115,7 @@ def plan_from_layer(
     for line, row, planned_s, times_s, sight in zip(lines, rows.tolist(), starts_s, recorded_s, sights, strict=True):
         drone = drones[row]
         earlier = by_drone.setdefault(drone.name, [])
-        start_s = _take_off_s(earlier, drone, planned_s)
+        start_s = take_off_s(earlier, drone, planned_s)
         xy = shapely.get_coordinates(line)
         if times_s is not None:
             flight = replace(drone.fly_evenly(xy, landscape), time_s=times_s, is_recorded=True, dating=datings[row])
@@ -117,9 +133,11 @@ def plan_from_layer(
         zones=zones,
         all_zones=all_zones,
         lacks_zones=lacks_zones,
-        launches=_launches(layer, drones, crs) | _launches_of_team(mission, by_drone, crs),
+        launches=_launches(layer, drones, crs) | launches_of_team(mission, by_drone, crs),
         elevation=elevation_name(landscape)
         or next(filter(None, map(elevation_reference, cells_of(layer, ELEVATION))), None),
+        terrain=landscape.terrain,
+        unfit_to_clear=next(iter(doubts), None),
     )
 
 
@@ -254,7 +272,7 @@ def _lines(layer: gpd.GeoDataFrame, feedback: Feedback) -> tuple[Geometries, Int
     return lines, rows
 
 
-def _take_off_s(earlier: list[Flight], drone: Resource, planned_s: float) -> float:
+def take_off_s(earlier: list[Flight], drone: Resource, planned_s: float) -> float:
     """Return when a sortie takes off: as planned, or later if the drone is not back and ready by then."""
     return max(planned_s, earlier[-1].end_s + drone.turnaround_s) if earlier else planned_s
 
@@ -322,7 +340,7 @@ def _launches(layer: gpd.GeoDataFrame, drones: list[Resource], crs: str) -> dict
     return {drone.name: xy for drone, xy in zip(drones[::-1], points[::-1], strict=True) if np.isfinite(xy).all()}
 
 
-def _launches_of_team(mission: Mission, names: Iterable[str], crs: str) -> dict[str, Floats]:
+def launches_of_team(mission: Mission, names: Iterable[str], crs: str) -> dict[str, Floats]:
     """Return the launch points that the team's rows give to the drones of these names."""
     launches = {}
     for name in names:
@@ -354,13 +372,16 @@ def _zones(layer: gpd.GeoDataFrame, crs: str, feedback: Feedback) -> tuple[NoFly
 
 
 def _check_walks(
-    layer: gpd.GeoDataFrame, features: Sequence[FeatureLines], drones: Sequence[Resource], clears_ground: bool
+    layer: gpd.GeoDataFrame,
+    features: Sequence[FeatureLines],
+    drones: Sequence[Resource],
+    doubt: Callable[[InputError], None],
 ) -> None:
     """Refuse a track at a walking pace that is to count as a drone's, if nothing says that it was in the air.
 
     A height above the sea does not say so, since a receiver on the ground can be tens of metres off. An altitude that
     is given does, but not for a track that outlasts any battery. Where that height is all that a track has, at any
-    pace, it `clears_ground` only if an aircraft or a camera is named.
+    pace, it may clear ground only if an aircraft or a camera is named, and `doubt` is told so.
     """
     cells = {name: cells_of(layer, name) for name in ("kind", "height_reference", "pitch_deg", "source")}
     for feature in features:
@@ -379,17 +400,12 @@ def _check_walks(
                 "camera",
             )
         is_unnamed = {"aircraft", "camera", "altitude_m"} <= drone.assumed
-        if (
-            clears_ground
-            and is_unnamed
-            and cells["kind"][row] == "track"
-            and cells["height_reference"][row] == "sea level"
-        ):
-            raise InputError(
+        if is_unnamed and cells["kind"][row] == "track" and cells["height_reference"][row] == "sea level":
+            message = (
                 f"Nothing in the track of {name} tells a flight from a walk or a drive. Give the aircraft or the "
-                "camera, which for a team on the ground is foot or foot-night.",
-                "camera",
+                "camera, which for a team on the ground is foot or foot-night."
             )
+            doubt(InputError(message, "camera"))
 
 
 def _is_at_walking_pace(lines: Sequence[shapely.LineString], times_s: Sequence[Floats]) -> bool:

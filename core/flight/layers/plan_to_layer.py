@@ -133,17 +133,22 @@ def _launch_cells(plan: Plan, flight: Flight) -> dict[str, float]:
     return dict(zip(LAUNCH, (round(launch.lon, 8), round(launch.lat, 8)), strict=True))
 
 
-def _drone_cells(drone: Resource, zones: str | None, lacks_zones: bool = False) -> dict[str, Any]:
-    """Return what each of a drone's features records. A margin shows that there are zones, if their text is lost."""
+def settings_of(drone: Resource) -> dict[str, Any]:
+    """Return the settings that a plan records of a drone, by their fields. The margin is left out."""
     settings = {name: getattr(drone, name) for name in SETTINGS} | {"aircraft": drone.aircraft_name}
     if not drone.is_aircraft:
         settings = {name: value for name, value in settings.items() if value != _DEFAULTS_FOR_AIRCRAFT_ONLY.get(name)}
     elif math.isfinite(drone.battery_s):
         settings[RESERVE] = drone.reserve_percent
-    cells = {name: _plain(value) for name, value in settings.items() if value is not None}
-    return cells | {
+    return {name: value for name, value in settings.items() if value is not None} | {
         BUDGET: drone.budget_s / 60 if math.isfinite(drone.budget_s) else math.nan,
         TURNAROUND: drone.turnaround_s / 60,
+    }
+
+
+def _drone_cells(drone: Resource, zones: str | None, lacks_zones: bool = False) -> dict[str, Any]:
+    """Return what each of a drone's features records. A margin shows that there are zones, if their text is lost."""
+    return {name: _plain(value) for name, value in settings_of(drone).items()} | {
         MARGIN: float(drone.no_fly_margin_m) if zones or lacks_zones else math.nan,
         ZONES: None if lacks_zones else zones,
     }

@@ -6,7 +6,7 @@ The user is told which of the paths' own settings are used, and which a given va
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -19,6 +19,7 @@ from ...values.checks import check_number
 from ...values.errors import InputError
 from ...values.feedback import Feedback
 from ..mission import Mission
+from ..plan import Plan
 from ..resolving import (
     DEFAULTS,
     NEED_AN_AIRCRAFT,
@@ -32,6 +33,7 @@ from ..resolving import (
 )
 from ..resource import Resource
 from .plan_fields import BUDGET, MARGIN, NUMBER_SETTINGS, RESERVE, SETTINGS, TURNAROUND, cells_of, label_of, numbers_of
+from .plan_to_layer import settings_of
 
 _MOST_NAMES = 20
 
@@ -48,13 +50,41 @@ def drones_of(
     if not drone_field and _names_rows(layer, mission):
         drone_field = "drone"
     names = drone_names(layer, drone_field, feedback)
-    indices = indices_in_mission(list(dict.fromkeys(names)), mission, feedback)
+    indices = _indices_in_mission(list(dict.fromkeys(names)), mission, feedback)
     recorded = _recorded_settings(layer)
-    given = [mission.given_for(indices[name]) for name in names]
-    if mission.team is None and len(mission.distinct_indices) == 1:
-        given = without_drone_settings_for_walks(given, recorded)
+    given = _given_settings(mission, [indices[name] for name in names], recorded)
     _check_names(layer, recorded, given, feedback)
+    return _resolved_drones(names, indices, given, recorded, mission, usual, feedback)
 
+
+def drones_of_plan(plan: Plan, mission: Mission, feedback: Feedback) -> list[Resource]:
+    """Return each flight's drone, with the name and the settings that the mission gives in place of its own."""
+    names = [drone.name for drone in plan.drones]
+    indices = _indices_in_mission(list(plan.by_drone), mission, feedback)
+    has_zones = bool(plan.all_zones.zones) or plan.lacks_zones
+    recorded = [_decided_settings(drone, has_zones) for drone in plan.drones]
+    given = _given_settings(mission, [indices[name] for name in names], recorded)
+    return _resolved_drones(names, indices, given, recorded, mission, None, feedback)
+
+
+def _decided_settings(drone: Resource, has_zones: bool) -> dict[str, Any]:
+    """Return a drone's settings as its feature would give them. A margin is decided only where there are zones."""
+    settings = {key: value for key, value in settings_of(drone).items() if pd.notna(value)}
+    if has_zones:
+        settings["no_fly_margin_m"] = drone.no_fly_margin_m
+    return _with_aircraft(settings, settings.pop("aircraft"))
+
+
+def _resolved_drones(
+    names: Sequence[str],
+    indices: Mapping[str, int],
+    given: Sequence[Settings],
+    recorded: Sequence[Settings],
+    mission: Mission,
+    usual: Mission | None,
+    feedback: Feedback,
+) -> list[Resource]:
+    """Return a drone for each of the names, and tell which of the recorded settings are used or overruled."""
     drones = []
     for row, name in enumerate(names):
         fallback = {} if usual is None else usual.given_for(indices[name])
@@ -68,15 +98,15 @@ def drones_of(
             turnaround_s = mission.row_of(indices[name]).get("turnaround_s", drone.turnaround_s)
             drone = replace(drone, name=mission.name_of(indices[name]), turnaround_s=turnaround_s)
         drones.append(drone)
-    report_settings(recorded, given, drones, feedback)
+    _report_settings(recorded, given, drones, feedback)
     return drones
 
 
-def without_drone_settings_for_walks(
-    given: list[dict[str, Any]], recorded: list[dict[str, Any]]
-) -> list[dict[str, Any]]:
-    """Return what is given for each feature. In a layer of both walks and flights, it is meant for the flights."""
-    if all(map(is_on_foot, recorded)) or any(map(is_on_foot, given)):
+def _given_settings(mission: Mission, indices: list[int], recorded: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Return what is given for each feature. Among walks and flights, what is given for all is for the flights."""
+    given = [mission.given_for(index) for index in indices]
+    is_for_all = mission.team is None and len(mission.distinct_indices) == 1
+    if not is_for_all or all(map(is_on_foot, recorded)) or any(map(is_on_foot, given)):
         return given
     return [shared_with_walkers(own) if is_on_foot(cells) else own for own, cells in zip(given, recorded, strict=True)]
 
@@ -87,7 +117,7 @@ def _names_rows(layer: gpd.GeoDataFrame, mission: Mission) -> bool:
     return "drone" in layer and all(mission.index_of(name) is not None for name in names)
 
 
-def indices_in_mission(names: list[str], mission: Mission, feedback: Feedback) -> dict[str, int]:
+def _indices_in_mission(names: list[str], mission: Mission, feedback: Feedback) -> dict[str, int]:
     """Return for each of a layer's drones its index in the mission.
 
     Without a team table, they go by their order. With one, they go by their names, or all by their numbers.
@@ -248,7 +278,7 @@ def _one_name_each(layer: gpd.GeoDataFrame, feedback: Feedback) -> list[str]:
     return names if len(set(filled)) == len(names) else [str(number) for number in range(1, len(names) + 1)]
 
 
-def report_settings(
+def _report_settings(
     recorded: Sequence[Settings], given: Sequence[Settings], drones: Sequence[Resource], feedback: Feedback
 ) -> None:
     """Warn of each recorded setting that is overruled, and name those that are used and are not the default."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 import geopandas as gpd
@@ -97,13 +97,13 @@ def route_rows(layer: gpd.GeoDataFrame) -> list[bool]:
 class LoggedSights:
     """This reads the features that `logged_rows` or `route_rows` marks. Call `assumptions.warn` at the end.
 
-    Where the flights are to `clear_ground`, a height that is not known is refused instead of assumed.
+    `doubt` is given an error for each reason why the flights must clear no ground, such as a height that is assumed.
     """
 
-    def __init__(self, layer: gpd.GeoDataFrame, landscape: Landscape, clear_ground: bool) -> None:
+    def __init__(self, layer: gpd.GeoDataFrame, landscape: Landscape, doubt: Callable[[InputError], None]) -> None:
         self.assumptions = Assumptions()
         self._landscape = landscape
-        self._clear_ground = clear_ground
+        self._doubt = doubt
         self._is_mission = route_rows(layer)
         texts = ("kind", "height_reference", "pitch_deg", "yaw_deg", "frame_kind", "source", "fov_deg", LEVEL)
         self._cells = {name: cells_of(layer, name) for name in texts}
@@ -136,17 +136,15 @@ class LoggedSights:
         return drone, [sight.part(slice(start, end)) for start, end in zip([0, *ends], ends, strict=False)]
 
     def _check_walked(self, row: int, lines: Geometries, drone: Resource) -> None:
-        """Refuse a drone's record as that of a team on foot, which would clear the ground under the trees too."""
-        if not self._clear_ground:
-            return
-        log = self._log(row, lines)
-        is_high = log.reference in ("ground", "take-off") and np.median(log.xyz[:, 2]) > _HIGHEST_ON_FOOT_M
-        if log.pitch_deg is not None or is_high:
-            raise InputError(
+        """Doubt a drone's record as that of a team on foot, which would clear the ground under the trees too."""
+        z = shapely.get_coordinates(lines, include_z=True)[:, 2]
+        is_high = self._cells["height_reference"][row] in ("ground", "take-off") and np.median(z) > _HIGHEST_ON_FOOT_M
+        if self._cells["pitch_deg"][row] is not None or is_high:
+            message = (
                 f"Path {drone.name} was flown and not walked: it has a gimbal's pitch, or heights in the air. "
-                "Give its camera, and give walks and flights in separate updates.",
-                "camera",
+                "Give its camera, and give walks and flights in separate updates."
             )
+            self._doubt(InputError(message, "camera"))
 
     def _log(self, row: int, lines: Geometries) -> _Log:
         xyz = shapely.get_coordinates(lines, include_z=True)
@@ -219,17 +217,16 @@ class LoggedSights:
             self.assumptions.add(drone, text)
         return None
 
-    def _refuse_or_assume(self, drone: Resource, cause: str, assumption: str, advice: str, parameter: str) -> None:
-        """Refuse a flight that is to clear ground, and say of any other what is assumed."""
-        if self._clear_ground:
-            raise InputError(f"It is not known how high drone {drone.name} flew: {cause}. {advice}", parameter)
+    def _assume_height(self, drone: Resource, cause: str, assumption: str, advice: str, parameter: str) -> None:
+        """Doubt a flight whose height is not known, and say what is assumed in its place."""
+        self._doubt(InputError(f"It is not known how high drone {drone.name} flew: {cause}. {advice}", parameter))
         self.assumptions.add(drone, f"{cause}, so {assumption}. {advice}")
 
     def _heights_m(self, log: _Log, drone: Resource) -> Floats | None:
         """Return each vertex's height above the ground, or None if the file does not tell."""
         z = log.xyz[:, 2]
         if cause := self._why_no_heights(log):
-            self._refuse_or_assume(
+            self._assume_height(
                 drone, cause, f"an altitude of {drone.altitude_m:g} m is assumed", _GIVE_ALTITUDE, "altitude_m"
             )
             return None
@@ -239,7 +236,7 @@ class LoggedSights:
             if not log.is_level:
                 cause = f"the {log.noun}'s heights are above take-off, and the scenario has no elevation"
                 advice = "Build it with elevation, state that the ground is level, or give the altitude that was flown."
-                self._refuse_or_assume(drone, cause, "all ground is taken to be that level", advice, "level_ground")
+                self._assume_height(drone, cause, "all ground is taken to be that level", advice, "level_ground")
             return z
         take_off_m = self._take_off_m(log, drone) if log.reference == "take-off" else 0.0
         heights_m = above_ground_m(z, str(log.reference), self._landscape.ground_at(log.xyz[:, :2]), take_off_m)
@@ -291,7 +288,7 @@ class LoggedSights:
             return below_m
         if log.home_m < below_m:
             assumption = f"its own figure for that height, {log.home_m:,.0f} m, is used, which can be far off"
-        self._refuse_or_assume(drone, cause, assumption, advice, "launch")
+        self._assume_height(drone, cause, assumption, advice, "launch")
         return float(np.fmin(below_m, log.home_m))
 
     def _usual_height_m(self, log: _Log, heights_m: Floats, drone: Resource) -> float:

@@ -20,9 +20,8 @@ from qsarenv.core import (
 )
 from qsarenv.core.export.settings import FORMATS, ExportSettings
 from qsarenv.core.files.staging import staged
-from qsarenv.core.flight.mission import PlannerSettings
 from qsarenv.core.jobs.exporting import Export, export_missions
-from qsarenv.core.planning.planning import make_plan
+from qsarenv.core.jobs.plans import make_plan
 from qsarenv.core.values.feedback import SILENT, Feedback
 from support.inspector import faults_in, ground_of, sorties_in, waypoints_in
 
@@ -161,7 +160,7 @@ def test_a_low_zone_binds_only_those_who_would_enter_it(export, scenario):
 )
 def test_a_plan_gives_the_files_and_the_warnings_of_its_layer(export, scenario, tmp_path, planned_for, given):
     mission = Mission(**planned_for)
-    plan = make_plan(scenario, "square", mission, 0, settings=PlannerSettings(), feedback=SILENT)
+    plan = make_plan(scenario, "square", mission, feedback=SILENT)
     export(plan, "wpml", "of-plan", **given)
     warnings = export.warnings
     export(plan_paths(scenario, "square", mission, feedback=SILENT), "wpml", "of-layer", **given)

@@ -1,0 +1,111 @@
+"""Jobs take a plan or a layer of lines alike, and a plan is held to the same rules as its layer."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...landscape.landscape import Landscape
+from ...values.errors import InputError
+from ...values.feedback import Feedback
+from ..mission import Mission
+from ..plan import Plan, elevation_name
+from ..resolving import not_given
+from ..resource import Flight, Resource
+from ..schedule import staggered, take_off_in_turn
+from .plan_from_layer import Paths, launches_of_team, plan_from_layer, take_off_s, warn_of_batteries
+from .plan_to_layer import drone_layer
+from .recorded_drones import drones_of_plan
+
+
+def plan_from_paths(
+    paths: Paths | Plan,
+    landscape: Landscape,
+    mission: Mission,
+    feedback: Feedback,
+    *,
+    drone_field: str | None = None,
+    usual: Mission | None = None,
+    searched: Sequence[Plan] | None = None,
+    clears_ground: bool = False,
+) -> Plan:
+    """Return lines or a plan as a plan over this ground, with what the mission gives in place of their own settings.
+
+    The keywords are those of `plan_from_layer`. A plan goes by way of its layer only if it is in another coordinate
+    system, or where logs have to be read anew or compared with those that were `searched`.
+    """
+    if not isinstance(paths, Plan):
+        return plan_from_layer(paths, landscape, mission, feedback, drone_field, usual, searched, clears_ground)
+    if not paths.flights:
+        raise InputError("The plan has no lines. Draw or plan at least one.")
+    if drone_field not in (None, "", "drone"):
+        raise InputError(f"A plan knows its drones, and has no field “{drone_field}”. Leave it out.", "drone_field")
+    if clears_ground and paths.unfit_to_clear is not None:
+        raise InputError(str(paths.unfit_to_clear), paths.unfit_to_clear.parameter)
+
+    may_repeat = bool(searched) and any(each.is_log for plan in (paths, *(searched or ())) for each in plan.flights)
+    if paths.crs == landscape.grid.crs and not may_repeat:
+        if not any(map(_is_from_file, paths.flights)):
+            return _overruled(paths, landscape, mission, feedback)
+        if paths.is_timed_over(landscape) and mission == Mission(horizon_s=mission.horizon_s):
+            return paths
+
+    layer = drone_layer(paths)
+    plan = plan_from_layer(layer, landscape, mission, feedback, "drone", None, searched, clears_ground)
+    features = zip(layer["drone"], layer["sortie"], strict=True)
+    drones = [paths.by_drone[name][sortie - 1].resource for name, sortie in features]
+    plan = _with_assumptions_of([drones[flight.row] for flight in plan.flights], plan, mission)
+    return replace(plan, unfit_to_clear=paths.unfit_to_clear)
+
+
+def _is_from_file(flight: Flight) -> bool:
+    """Return whether a flight has the times, heights or angles of a log or a mission file."""
+    return flight.is_recorded or flight.has_own_heights or flight.sight is not None
+
+
+def _overruled(plan: Plan, landscape: Landscape, mission: Mission, feedback: Feedback) -> Plan:
+    """Return the plan with the mission's names and settings. Only a flight whose time may change is timed again."""
+    drones = drones_of_plan(plan, mission, feedback)
+    launches = {
+        new.name: plan.launch_of(old.name)
+        for old, new in zip(plan.drones, drones, strict=True)
+        if old.is_aircraft or old.name in plan.launches
+    }
+    zones = plan.all_zones.binding(drones, plan.starts, landscape.terrain)
+    is_same_ground = plan.is_timed_over(landscape) and zones == plan.zones
+    bridged = landscape.with_voids_bridged()
+
+    by_drone: dict[str, list[Flight]] = {}
+    for flight, drone in zip(plan.flights, drones, strict=True):
+        earlier = by_drone.setdefault(drone.name, [])
+        start_s = take_off_s(earlier, drone, flight.start_s)
+        if is_same_ground and drone.clock == flight.resource.clock:
+            timed = replace(flight, resource=drone).starting_at(start_s)
+        else:
+            timed = drone.fly(flight.xy, bridged, start_s, zones)
+        earlier.append(replace(timed, row=flight.row, earliest_s=start_s))
+    warn_of_batteries(mission, by_drone, feedback)
+
+    flights = [flight for each in by_drone.values() for flight in each]
+    overruled = replace(
+        plan,
+        flights=tuple(flights) if take_off_in_turn(flights) else staggered(flights),
+        zones=zones,
+        launches=launches | launches_of_team(mission, by_drone, plan.crs),
+        elevation=elevation_name(landscape) or plan.elevation,
+        terrain=landscape.terrain,
+    )
+    return _with_assumptions_of(plan.drones, overruled, mission)
+
+
+def _with_assumptions_of(earlier: Sequence[Resource], plan: Plan, mission: Mission) -> Plan:
+    """Return the plan in which what was only assumed of each flight's `earlier` drone is still so, unless given."""
+    if not any(drone.assumed for drone in earlier):
+        return plan
+    given = mission.given_to(plan.by_drone)
+    flights = []
+    for flight, old in zip(plan.flights, earlier, strict=True):
+        drone = flight.resource
+        assumed = drone.assumed | (old.assumed & not_given(given[drone.name]))
+        flights.append(replace(flight, resource=replace(drone, assumed=assumed)))
+    return replace(plan, flights=tuple(flights))
