@@ -31,13 +31,16 @@ if TYPE_CHECKING:
     from .flight.violations import Violation
     from .jobs.base_maps import save_base_map
     from .jobs.benchmarks import run_benchmark
+    from .jobs.comparisons import compare_plans
     from .jobs.coverage import CoverageMap, coverage_map, rank_segments
+    from .jobs.exporting import export_mission
     from .jobs.figures import animate, plot_benchmark, plot_features, plot_paths, plot_scenario, plot_scores
-    from .jobs.flights import export_mission, read_flights
+    from .jobs.flights import read_flights
     from .jobs.maps import build_scenario, explain_cell
     from .jobs.persons import sample_persons
-    from .jobs.plans import compare_plans, plan_paths, score_paths
+    from .jobs.plans import plan_paths
     from .jobs.scenarios import load_scenario, save_scenario
+    from .jobs.scores import score_paths
     from .jobs.updates import update_scenario
     from .jobs.validation import validate_models
     from .operation.explanation import Explanation
@@ -123,10 +126,10 @@ _MODULES = {
     "Violation": ".flight.violations",
     "animate": ".jobs.figures",
     "build_scenario": ".jobs.maps",
-    "compare_plans": ".jobs.plans",
+    "compare_plans": ".jobs.comparisons",
     "coverage_map": ".jobs.coverage",
     "explain_cell": ".jobs.maps",
-    "export_mission": ".jobs.flights",
+    "export_mission": ".jobs.exporting",
     "gym_env": ".stepping.gym",
     "load_scenario": ".jobs.scenarios",
     "plan_paths": ".jobs.plans",
@@ -145,7 +148,7 @@ _MODULES = {
     "sarenv_planner": ".planning.own_planners",
     "save_base_map": ".jobs.base_maps",
     "save_scenario": ".jobs.scenarios",
-    "score_paths": ".jobs.plans",
+    "score_paths": ".jobs.scores",
     "update_scenario": ".jobs.updates",
     "validate_models": ".jobs.validation",
 }

@@ -41,4 +41,5 @@ class ExampleModel(QgsProcessingModelAlgorithm):
 
 
 def example_models() -> list[ExampleModel]:
+    """Return the models that are shipped with the plugin."""
     return [ExampleModel(file) for file in sorted((PLUGIN_FOLDER / "models").glob("*.model3"))]

@@ -59,6 +59,8 @@ ALGORITHMS = (
 
 
 class Provider(QgsProcessingProvider):
+    """The provider lists the algorithms, and keeps their choices of planners up to date."""
+
     # A signal, because a planner may be added on any thread and the algorithms belong to the main one.
     _planner_added = pyqtSignal()
 
@@ -89,15 +91,16 @@ class Provider(QgsProcessingProvider):
     def load(self) -> bool:
         add_settings(self.name(), self.icon())
         self._planner_added.connect(self._offer_new_planner)
-        planners.listeners.append(self._tell)
+        planners.listeners.append(self._signal_new_planner)
         self.refreshAlgorithms()
         return True
 
     def unload(self) -> None:
-        planners.listeners.remove(self._tell)
+        planners.listeners.remove(self._signal_new_planner)
         remove_settings()
 
-    def _tell(self) -> None:
+    def _signal_new_planner(self) -> None:
+        """Pass the news of an added planner on to the main thread."""
         self._planner_added.emit()
 
     def _offer_new_planner(self) -> None:

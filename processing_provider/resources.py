@@ -16,8 +16,10 @@ def tr(text: str) -> str:
 
 
 def icon_path(name: str) -> str:
+    """Return the file of one of the plugin's icons."""
     return str(PLUGIN_FOLDER / "icons" / f"{name}.svg")
 
 
 def icon(name: str) -> QIcon:
+    """Return one of the plugin's icons."""
     return QIcon(icon_path(name))

@@ -46,6 +46,7 @@ def add_settings(group: str, icon: QIcon) -> None:
 
 
 def remove_settings() -> None:
+    """Take the provider's entries out of the options."""
     try:
         from processing.core.ProcessingConfig import ProcessingConfig
     except ImportError:

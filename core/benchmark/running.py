@@ -31,8 +31,8 @@ from .report import benchmark_report
 from .tables import authors_table, means_table, results_table, timelines_table
 from .workers import Record, Task, Workers, one_by_one
 
-RESULTS_FILE = "results.csv"
-REPORT_FILE = "report.html"
+_RESULTS_FILE = "results.csv"
+_REPORT_FILE = "report.html"
 _JOURNAL_FILE = "runs.jsonl"
 
 
@@ -40,25 +40,38 @@ _JOURNAL_FILE = "runs.jsonl"
 class Benchmark:
     """A benchmark holds the tables of its runs. `run_benchmark` makes one.
 
-    Attributes:     results: A row per run, with its scores. A run that failed has none, and its reason in `error`.
-    timelines: The scores over time, a row per run and time.
+    Attributes:
+        results: A row per run, with its scores. A run that failed has none, and its reason in `error`.
+        timelines: The scores over time, a row per run and time.
 
-    Example:     >>> benchmark = run_benchmark("steg", ["pizza", "random"], drones=[2], budgets_km=[3], seeds=2)     >>>
-    len(benchmark.results), benchmark.means()["planner"].tolist()     (4, ['pizza', 'random'])
+    Example:
+        >>> benchmark = run_benchmark("steg", ["pizza", "random"], drones=[2], budgets_km=[3], seeds=2)
+        >>> len(benchmark.results), benchmark.means()["planner"].tolist()
+        (4, ['pizza', 'random'])
     """
 
     results: pd.DataFrame
     timelines: pd.DataFrame
+    results_file: Path | None = None
+    report_file: Path | None = None
 
     def means(self) -> pd.DataFrame:
         """Return the mean scores, with a row for each size, team, budget and planner, the best first."""
         return means_table(self.results)
 
+    def describe(self) -> list[str]:
+        """Return the means as the lines of a fixed-width table."""
+        lines = str(self.means().to_string(index=False, float_format="{:.4g}".format, na_rep="failed")).splitlines()
+        if "usable_min" in self.results:
+            minutes = self.results["usable_min"].iloc[0]
+            lines.append(f"A sortie ends at budget_km or after {minutes} min of battery, whichever comes first.")
+        return lines
+
     def _repr_html_(self) -> str:
         return str(self.means().to_html(index=False))
 
 
-def run_benchmark(
+def run_design(
     design: Design,
     folder: Path | None,
     feedback: Feedback,
@@ -72,26 +85,29 @@ def run_benchmark(
     with ExitStack() as stack:
         if folder is not None:
             settings = {"version": VERSION, "scenarios": fingerprints, **design.settings()}
-            stack.enter_context(claimed_folder(folder / "benchmark.json", settings, [_JOURNAL_FILE, RESULTS_FILE]))
+            stack.enter_context(claimed_folder(folder / "benchmark.json", settings, [_JOURNAL_FILE, _RESULTS_FILE]))
         records = _records(design, folder, workers, feedback.part(0.03, 0.93))
 
     results = results_table(records)
     timelines = timelines_table(records)
     timelines["persons_found_share"] = timelines["persons_found"] / design.persons
     _report_failures(results, feedback)
-    if folder is not None:
-        report = benchmark_report(design, results, timelines, _versions(), warnings, credit, profiles)
-        with staged() as staging:
-            write_csv(results, staging.path_for(folder / RESULTS_FILE))
-            write_csv(timelines, staging.path_for(folder / "timelines.csv"))
-            if authors_columns:
-                write_csv(authors_table(results), staging.path_for(folder / "sarenv_results.csv"))
-            staging.path_for(folder / REPORT_FILE).write_text(report, encoding="utf-8")
-            for name, figure in figures_of(results, timelines):
-                feedback.progress(0.97)
-                for extension in ("png", "pdf"):
-                    figure.savefig(staging.path_for(folder / "figures" / f"{name}.{extension}"), dpi=200)
-    return Benchmark(results=results, timelines=timelines)
+    if folder is None:
+        return Benchmark(results=results, timelines=timelines)
+    report = benchmark_report(design, results, timelines, _versions(), warnings, credit, profiles)
+    with staged() as staging:
+        write_csv(results, staging.path_for(folder / _RESULTS_FILE))
+        write_csv(timelines, staging.path_for(folder / "timelines.csv"))
+        if authors_columns:
+            write_csv(authors_table(results), staging.path_for(folder / "sarenv_results.csv"))
+        staging.path_for(folder / _REPORT_FILE).write_text(report, encoding="utf-8")
+        for name, figure in figures_of(results, timelines):
+            feedback.progress(0.97)
+            for extension in ("png", "pdf"):
+                figure.savefig(staging.path_for(folder / "figures" / f"{name}.{extension}"), dpi=200)
+    return Benchmark(
+        results=results, timelines=timelines, results_file=folder / _RESULTS_FILE, report_file=folder / _REPORT_FILE
+    )
 
 
 def _check_scenarios(design: Design, feedback: Feedback) -> tuple[dict[str, str], str, list[str]]:

@@ -104,15 +104,6 @@ def mean_and_margin(values: pd.Series | pd.DataFrame) -> tuple[Any, Any]:
     return values.mean(), stats.t.ppf(0.975, degrees_of_freedom) * values.sem()
 
 
-def describe_results(results: pd.DataFrame) -> list[str]:
-    """Return the means as the lines of a fixed-width table."""
-    lines = str(means_table(results).to_string(index=False, float_format="{:.4g}".format, na_rep="failed")).splitlines()
-    if "usable_min" in results:
-        minutes = results["usable_min"].iloc[0]
-        lines.append(f"A sortie ends at budget_km or after {minutes} min of battery, whichever comes first.")
-    return lines
-
-
 def means_table(results: pd.DataFrame) -> pd.DataFrame:
     """Return the means, with a row for each setting and planner. The best come first, and those that failed last."""
     groups = results.assign(failed_runs=results["error"] != "").groupby([*SETTING_COLUMNS, "planner"], sort=False)

@@ -10,7 +10,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import islice
 from types import ModuleType
 from typing import Any
@@ -18,12 +18,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..flight.layers.plan_to_layer import sortie_layer
 from ..geo.projection import to_position
-from ..planning.planning import plan_paths
+from ..planning.planning import plan_sorties
 from ..probability.persons import draw_persons
 from ..probability.scenario import Scenario
 from ..reports.aircraft_facts import aircraft_names, has_battery, usable_minutes
-from ..scoring.scoring import score_paths
+from ..scoring.scoring import score_with_notes
 from ..values.errors import CancelledError, InputError, MissingPackageError, SearchError, described
 from ..values.feedback import SILENT, Feedback
 from ..values.file_references import without_folders
@@ -166,15 +167,17 @@ def carry_out(run: Run, scenario: Scenario, feedback: Feedback = SILENT) -> Reco
             mission = replace(mission, launch=to_position(x, y, scenario.crs))
         planner = run.planner.given or run.planner.name
         # The planner gets a copy, so that nothing it does to the scenario reaches other runs.
-        paths = plan_paths(replace(scenario), planner, mission, run.seed, **asdict(run.planning), feedback=feedback)
+        plan = plan_sorties(replace(scenario), planner, mission, run.seed, settings=run.planning, feedback=feedback)
         persons = draw_persons(scenario, run.persons, seed=run.seed)
-        score = score_paths(scenario, paths, mission, persons, conventions=run.planning.conventions, feedback=feedback)
+        score = score_with_notes(
+            scenario, plan, mission, persons, conventions=run.planning.conventions, feedback=feedback
+        )
     except CancelledError:
         raise
     except Exception as error:  # noqa: BLE001 - the row says why, and the other runs go on
         return _failure(run, scenario, str(error) if isinstance(error, SearchError) else described(error))
     record = {**_record(run, scenario, error=""), **score.summary(), "timeline": _thinned(score.timeline)}
-    return record | {"paths": paths} if run.keeps_paths else record
+    return record | {"paths": sortie_layer(plan)} if run.keeps_paths else record
 
 
 def _thinned(timeline: pd.DataFrame) -> dict[str, list[float]]:

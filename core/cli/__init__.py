@@ -15,11 +15,8 @@ from ..values.errors import SearchError
 from ..values.feedback import Feedback
 from .options import label_of, parser, repeat_warnings
 
-# A command is the function of its name, in `map_commands` unless it is listed here.
-_MODULES = {
-    **dict.fromkeys(("demo", "compare", "plot", "benchmark"), ".report_commands"),
-    **dict.fromkeys(("plan", "score", "export", "import"), ".plan_commands"),
-}
+# A command is the function of its name: in `plan_commands` if it is listed here, and else in `map_commands`.
+_PLAN_COMMANDS = ("plan", "score", "compare", "plot", "export", "import", "benchmark", "demo")
 _CLOSED_PIPE_STATUS = 141  # as a shell reports a program that a closed pipe ended
 
 
@@ -47,7 +44,7 @@ def _run(argv: Sequence[str] | None) -> int:
     for warning in repeat_warnings(options):
         feedback.warn(warning)
     try:
-        module = import_module(_MODULES.get(options.command, ".map_commands"), __name__)
+        module = import_module(".plan_commands" if options.command in _PLAN_COMMANDS else ".map_commands", __name__)
         name = f"{options.command}_" if iskeyword(options.command) else options.command
         getattr(module, name)(options, feedback)
     except SearchError as error:

@@ -8,9 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..export.settings import ExportSettings
-from ..values.parameters import case, flights, maps, planning
-from ..values.parameters.fields import parameters_of
+from ..values.parameters import case, export, flights, maps, planning
 from ..values.parameters.kinds import File, Parameter, Switch, Text
 from ..values.parameters.mission import mission_parameters
 from ..values.vocabulary import USUAL_PLANNERS
@@ -26,10 +24,12 @@ class Command:
 
 
 def _out(metavar: str, help: str) -> File:
+    """Return the option that names a command's output."""
     return File(key="out", metavar=metavar, help=help, required=True)
 
 
 def _layer_out(geometry: str) -> File:
+    """Return the option that names the layer that a command writes."""
     return _out("FILE", f"A {geometry} layer, in the format of its extension.")
 
 
@@ -203,13 +203,13 @@ COMMANDS = {
             maps.MAP.replace_in_command(
                 flags=(), required=False, help="For its elevation, and the score before and after thinning."
             ),
-            flights.ELEVATION,
-            flights.ELEVATION_UNIT,
+            export.ELEVATION,
+            export.ELEVATION_UNIT,
             maps.ELEVATION_CRS,
-            flights.NO_FLY_IN_EXPORT,
+            export.NO_FLY,
             *mission_parameters("export"),
             _CONFLICTS,
-            *parameters_of(ExportSettings).values(),
+            *export.SETTINGS,
             _out("DIR", "The folder for the files."),
         ],
     ),

@@ -23,7 +23,7 @@ from ..values.errors import blaming
 from ..values.feedback import SILENT, Feedback
 from ..values.parameters import case, flights, maps, planning
 from ..values.server import Server
-from .options import listed, values_of
+from .options import listed, values_of, words_of
 from .reading import protected_files, read_flown, read_mission, read_scenario, with_progress, write_out
 
 
@@ -101,7 +101,7 @@ def update(options: Namespace, feedback: Feedback) -> None:
     mission = read_mission(options, "update", feedback)
     updated = update_scenario(
         read_scenario(options, feedback),
-        read_flown(options, feedback) if options.paths else None,
+        read_flown(options, mission, feedback) if options.paths else None,
         mission,
         **values_of(options, [*case.NEW_DIRECTION, *case.CLUES_AND_TIME]),
         osm=options.osm_file,
@@ -121,7 +121,7 @@ def coverage(options: Namespace, feedback: Feedback) -> None:
     mission = read_mission(options, "coverage", feedback)
     covered = coverage_map(
         read_scenario(options, feedback),
-        read_flown(options, feedback) if options.paths else None,
+        read_flown(options, mission, feedback) if options.paths else None,
         mission,
         enough_pod=options.enough_pod,
         feedback=feedback,
@@ -167,7 +167,7 @@ def validate(options: Namespace, feedback: Feedback) -> None:
     with staged_outputs(inputs=input_files([options.cases, options.profile, *options.layers])) as staging:
         validation = validate_models(
             options.cases,
-            models=[model.strip() for model in ",".join(listed(options.models)).split(",")],
+            models=words_of(options.models),
             **values_of(options, [maps.PROFILE, *case.VALIDATING]),
             **_map_data(options),
             **_own_layers(options),

@@ -18,7 +18,14 @@ _TYPES: dict[type, Callable[[str], Any]] = {Number: float, Count: int}
 
 _NEGATIVE = re.compile(r"-\.?\d")
 # The key on the command line of what core blames under another name.
-_KEY_OF = {**USER_NAMES, "tag_file": "tags", "planner_file": "planner", "features": "scenario", "folder": "out"}
+_KEY_OF = {
+    **USER_NAMES,
+    **dict.fromkeys(("folder", "file", "report"), "out"),
+    "tag_file": "tags",
+    "planner_file": "planner",
+    "features": "scenario",
+    "plans": "paths",
+}
 
 
 class _Single(Action):
@@ -52,6 +59,11 @@ def listed(value: Any) -> list[Any]:
     if isinstance(value, list):
         return value
     return [value] if value else []
+
+
+def words_of(value: Any) -> list[str]:
+    """Return the names that an option lists, whether it is repeated or has them between commas."""
+    return [word.strip() for word in ",".join(listed(value)).split(",")]
 
 
 def repeat_warnings(options: Namespace) -> list[str]:
@@ -106,6 +118,7 @@ def flags_of(parameter: Parameter) -> Sequence[str]:
 
 
 def _positional_settings(option: Parameter) -> dict[str, Any]:
+    """Return argparse's keywords for a positional argument."""
     settings: dict[str, Any] = {"type": _type_of(option), "metavar": option.metavar, "help": _escaped(option.help)}
     if option.repeatable and option.if_empty:
         settings |= {"nargs": "*", "default": []}  # without a default, Python 3.11 calls it required
@@ -115,6 +128,7 @@ def _positional_settings(option: Parameter) -> dict[str, Any]:
 
 
 def _option_settings(option: Parameter) -> dict[str, Any]:
+    """Return argparse's keywords for an option."""
     settings: dict[str, Any] = {"dest": option.key, "help": _escaped(_help(option))}
     if isinstance(option, Switch):
         return settings | {"action": "store_false" if option.default else "store_true"}
@@ -187,6 +201,7 @@ def _shown(default: Any) -> str:
 
 
 def _escaped(help: str) -> str:
+    """Return a help text in which argparse takes no per cent sign for a placeholder."""
     return help.replace("%", "%%")
 
 
@@ -215,9 +230,10 @@ def label_of(parameter: str | None, options: Namespace) -> str | None:
     """Return the option that stands for one of core's parameters. A command may take a list, under the plural."""
     if not parameter:
         return None
-    key = _KEY_OF.get(parameter, parameter)
-    for each in COMMANDS[options.command].parameters:
-        option = each.on_command_line()
+    declared = [each.on_command_line() for each in COMMANDS[options.command].parameters]
+    is_own_key = any(option.key == parameter for option in declared)
+    key = parameter if is_own_key else _KEY_OF.get(parameter, parameter)
+    for option in declared:
         flags = flags_of(option)
         if option.key in (key, f"{key}s") or f"--{key.replace('_', '-')}" in flags:
             return flags[0] if flags else option.key.upper()

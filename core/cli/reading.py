@@ -9,8 +9,8 @@ from pathlib import Path
 import geopandas as gpd
 
 from .. import Mission, Scenario
-from ..jobs.arguments import flown_paths
-from ..jobs.missions import aircraft_files, mission_of
+from ..jobs.flights import flown_paths
+from ..jobs.missions import mission_of, tables_named_by
 from ..jobs.outputs import input_files, save_frame, staged_outputs
 from ..jobs.scenarios import load_scenario
 from ..values.feedback import Feedback
@@ -26,21 +26,24 @@ def read_mission(options: Namespace, step: str, feedback: Feedback) -> Mission:
 
 def read_scenario(options: Namespace, feedback: Feedback) -> Scenario:
     """Return the scenario that the command names, cut to its size if the command takes one."""
-    return load_scenario(options.scenario, getattr(options, "size", None), ipp=options.ipp, feedback=feedback)
+    given = vars(options)
+    return load_scenario(options.scenario, given.get("size"), ipp=given.get("ipp"), feedback=feedback)
 
 
-def read_flown(options: Namespace, feedback: Feedback) -> gpd.GeoDataFrame:
+def read_flown(options: Namespace, mission: Mission, feedback: Feedback) -> gpd.GeoDataFrame:
     """Return the paths, read and completed as the options say."""
-    return flown_paths(options.paths, **values_of(options, [*flights.READING, *flights.STATED]), feedback=feedback)
+    values = values_of(options, [*flights.READING, *flights.STATED])
+    return flown_paths(options.paths, **values, mission=mission, feedback=feedback)
 
 
 def protected_files(options: Namespace, *names: str | Path | None) -> list[Path]:
-    """Return the files that no output may replace: those named, the scenarios', and the tables of the equipment."""
+    """Return the files that no output may replace: those named, the scenarios', and the team's tables."""
     given = vars(options)
     files = input_files(
-        [*names, given.get("plan"), *listed(given.get("keep_within"))], [given.get("scenario"), given.get("searched")]
+        [*names, given.get("plan"), given.get("team"), *listed(given.get("keep_within"))],
+        [given.get("scenario"), given.get("searched")],
     )
-    return files + aircraft_files([*listed(given.get("aircraft")), *listed(given.get("camera"))])
+    return files + tables_named_by([*listed(given.get("aircraft")), *listed(given.get("camera"))], given.get("team"))
 
 
 def write_out(

@@ -29,17 +29,17 @@ _LAUNCH_ABOVE_M = 40.0  # a roof, or a knoll that the cells smooth away
 
 @dataclass(frozen=True, kw_only=True)
 class GroundSource:
-    """A ground source is what the user gave for the elevation: a `raster` with its `unit` and `crs`, or a scenario."""
+    """A ground source is the elevation that the user gave: `rasters` with their `unit` and `crs`, or a scenario."""
 
     scenario: Scenario | None
-    raster: str | None
+    rasters: tuple[str, ...]
     unit: str | None
     crs: str | None
 
     @property
     def scenario_terrain(self) -> Terrain | None:
         """Return the scenario's terrain, if it has one and no raster takes its place."""
-        return None if self.scenario is None or self.raster else self.scenario.landscape.terrain
+        return None if self.scenario is None or self.rasters else self.scenario.landscape.terrain
 
 
 def level_ground(paths: Plan | gpd.GeoDataFrame, source: GroundSource) -> Landscape:
@@ -71,15 +71,15 @@ def with_terrain(
 ) -> Landscape:
     """Return the landscape with the elevation of the given raster, or else the scenario's, or else the plan's own."""
     routes = [line.xy for line in lines]
-    if source.crs and not source.raster:
+    if source.crs and not source.rasters:
         raise InputError("A CRS is given, but no elevation raster. Give one, or leave it out.", "elevation_crs")
     if source.scenario_terrain is not None:
         terrain = source.scenario_terrain.with_unit(source.unit)
         feedback.info(f"The elevation is the scenario's.{terrain.range_under(routes)}")
         terrain.warn_of_doubtful_fill(routes, feedback)
         return replace(level, terrain=terrain)
-    if raster := source.raster or _recorded_elevation(plan):
-        elevation = ElevationSource(rasters=(raster,), unit=source.unit, crs=crs_as_wkt(source.crs))
+    if rasters := source.rasters or _recorded_elevation(plan):
+        elevation = ElevationSource(rasters=rasters, unit=source.unit, crs=crs_as_wkt(source.crs))
         spots = () if source.scenario is None else source.scenario.origin.spot_heights
         terrain = terrain_under(routes, elevation, level.grid.crs, spots, feedback)
         return replace(level, terrain=with_known_coast(terrain, source.scenario))
@@ -117,12 +117,12 @@ def with_launch_height(
     return replace(landscape, launch=(starts[0, 0], starts[0, 1], height_m))
 
 
-def _recorded_elevation(plan: Plan) -> str | None:
+def _recorded_elevation(plan: Plan) -> tuple[str, ...]:
     """Return the file of the terrain that the plan was made for, if it had any. One that is lost is refused."""
     if plan.elevation is None:
-        return None
+        return ()
     if place := place_of(plan.elevation):
-        return place
+        return (place,)
     raise InputError(
         f"The paths were planned over terrain whose file is not at hand, or has changed ({name_in(plan.elevation)}). "
         "Give their scenario, or an elevation raster.",

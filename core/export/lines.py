@@ -25,7 +25,7 @@ from ..geo.arrays import Floats
 from ..geo.projection import to_xy
 from ..geo.shapes import Polygons
 from ..landscape.landscape import Landscape
-from ..values.aircraft import FIGURES, IDEAL, USUAL_AIRCRAFT, Aircraft, find_preset
+from ..values.aircraft import FIGURES, IDEAL, USUAL_AIRCRAFT, Aircraft, find_preset, is_ideal
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from .dji_models import FLY_MODEL
@@ -77,8 +77,7 @@ def plan_to_export(
     """
     aircraft = FLY_MODEL if settings.format == "djifly" else USUAL_AIRCRAFT
     lines = paths.decided() if isinstance(paths, Plan) else paths.drop(columns=_RECORDING_FIELDS, errors="ignore")
-    usual = Mission(aircraft=aircraft) if aircraft != USUAL_AIRCRAFT else None
-    plan = plan_from_paths(lines, level, mission, feedback, usual=usual)
+    plan = _plan_with_recorded_aircraft(lines, level, mission, aircraft, feedback)
 
     if settings.limits.is_for_aircraft:
         plan = _with_real_aircraft(plan, mission, aircraft, level, feedback)
@@ -93,6 +92,40 @@ def plan_to_export(
             "no_fly",
         )
     return plan
+
+
+def _plan_with_recorded_aircraft(
+    paths: Plan | gpd.GeoDataFrame, level: Landscape, mission: Mission, aircraft: str, feedback: Feedback
+) -> Plan:
+    """Return the paths as a plan, in which `aircraft` flies the lines that record none.
+
+    If the mission gives the paper's drone, that stands in only for such lines. It never takes the place of a real
+    aircraft, whose battery and limits would be lost.
+    """
+    default = None if aircraft == USUAL_AIRCRAFT else aircraft
+    stand_ins = [IDEAL if is_ideal(mission.value_for("aircraft", at)) else default for at in mission.distinct_indices]
+    usual = Mission(aircraft=stand_ins) if any(stand_ins) else None  # type: ignore[arg-type]
+    if IDEAL not in stand_ins:
+        return plan_from_paths(paths, level, mission, feedback, usual=usual)
+
+    plan = plan_from_paths(paths, level, _without_ideal(mission), feedback, usual=usual)
+    given = mission.given_to(plan.by_drone)
+    kept = [each.aircraft for each in plan.drones if each.aircraft and is_ideal(given[each.name].get("aircraft"))]
+    if kept:
+        feedback.warn(
+            f"The paper's drone, {IDEAL}, is given, but the paths are for the {' and the '.join(dict.fromkeys(kept))}. "
+            "The files keep to that aircraft, with its battery and its limits."
+        )
+    return plan
+
+
+def _without_ideal(mission: Mission) -> Mission:
+    """Return the mission in which no aircraft is given to those drones that were given the paper's."""
+    listed = mission.aircraft if isinstance(mission.aircraft, tuple) else [mission.aircraft]
+    changes: dict[str, Any] = {"aircraft": [None if is_ideal(each) else each for each in listed]}
+    if mission.team is not None:
+        changes["team"] = [{**row, "aircraft": None} if is_ideal(row.get("aircraft")) else row for row in mission.team]
+    return replace(mission, **changes)
 
 
 def lines_to_export(

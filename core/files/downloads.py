@@ -14,31 +14,24 @@ from html.parser import HTMLParser
 from pathlib import Path
 from typing import TypeVar
 
-from ..values.errors import DownloadError, InputError, OutputError
+from ..values.errors import (
+    DownloadError,
+    InputError,
+    InterruptedReplyError,
+    OutputError,
+    RateLimitError,
+    UnreachableError,
+)
 from ..values.feedback import SILENT, Feedback
-from ..values.product import NAME, VERSION
-from ..values.server import Server
+from ..values.server import Server, dropped_error
 from .staging import staged
 from .text import text_of
 
-USER_AGENT = f"{NAME}/{VERSION} (drone search planning)"
 _TRIES = 3
 _POLL_S = 0.05
 _BUSY = {429: "too many requests", 502: "bad gateway", 503: "unavailable", 504: "too busy"}
 _LONGEST_QUOTE = 300
 _Result = TypeVar("_Result")
-
-
-class UnreachableError(DownloadError):
-    """No connection could be made. Trying again at once would not help."""
-
-
-class InterruptedReplyError(DownloadError):
-    """The server was busy, or the connection dropped. Another try may work."""
-
-
-class RateLimitError(InterruptedReplyError):
-    """The server has had too many requests from this address."""
 
 
 def with_retries(attempt: Callable[[], _Result], server: Server, feedback: Feedback) -> _Result:
@@ -105,11 +98,6 @@ def store_in_cache(file: Path, write: Callable[[Path], object], feedback: Feedba
 def silence_error(server: Server) -> DownloadError:
     """Return the error for a server that has been silent for too long."""
     return DownloadError(f"{server.host} did not answer for {server.silence_s:.0f} s.")
-
-
-def dropped_error(server: Server) -> InterruptedReplyError:
-    """Return the error for a connection that ended before the reply did."""
-    return InterruptedReplyError(f"The connection to {server.host} dropped.")
 
 
 def connection_error(server: Server, error: Exception) -> DownloadError:

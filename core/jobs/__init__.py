@@ -1,1 +1,1 @@
-"""A function for each thing that a user does. All four front ends call these."""
+"""This package has a function for each thing that a user does. All four front ends call these."""

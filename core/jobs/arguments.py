@@ -13,10 +13,10 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
+from ..files.planner_files import PlannerChoice, choose_planner, choose_planners
 from ..files.tables.hypotheses import place_sources, read_hypotheses, typed_clues
 from ..flight.layers.plan_from_layer import Paths
 from ..flight.layers.plan_to_layer import drone_layer
-from ..flight.layers.stated import with_stated
 from ..flight.mission import Mission
 from ..flight.plan import Plan
 from ..geo.positions import only_position, parse_position, positions_of
@@ -27,11 +27,11 @@ from ..probability.scenario import Scenario
 from ..scoring.score import Score
 from ..values.checks import check_kind
 from ..values.errors import InputError, blaming
-from ..values.feedback import SILENT, Feedback
+from ..values.feedback import Feedback
 from ..values.parameters.case import CLUE_CONFIDENCE
-from ..values.planners import name_of
+from ..values.planners import Planner, is_own_planner, name_of, own_planner
 from ..values.position import Position, is_pair, text_or_position
-from .named_files import read_areas, read_file, read_paths, split_name
+from .named_files import read_areas, read_file, read_files, read_paths, split_name
 
 File: TypeAlias = str | PathLike[str]
 Files: TypeAlias = File | Sequence[File]
@@ -135,8 +135,13 @@ def mission_or_default(mission: Mission | None) -> Mission:
     return mission
 
 
-def lines_of(paths: Lines, crs: str | None, feedback: Feedback, parameter: str = "paths") -> gpd.GeoDataFrame:
-    """Return paths as a layer of lines. Bare lines and coordinates are taken to be in `crs`."""
+def lines_of(
+    paths: Lines, crs: str | None, feedback: Feedback, parameter: str = "paths", mission: Mission | None = None
+) -> gpd.GeoDataFrame:
+    """Return paths as a layer of lines. Bare lines and coordinates are taken to be in `crs`.
+
+    In several files, the drones of the `mission`'s team keep their names.
+    """
     with blaming(parameter):
         if isinstance(paths, Score):
             return paths.paths()
@@ -148,41 +153,18 @@ def lines_of(paths: Lines, crs: str | None, feedback: Feedback, parameter: str =
             return gpd.GeoDataFrame(geometry=paths)
         items = [paths] if isinstance(paths, str) or not isinstance(paths, Iterable) else list(paths)
         if files := _file_names(items):
-            return read_paths(files, feedback)
+            return read_paths(files, feedback, parameter=parameter, mission=mission)
         if crs is None:
             raise InputError("Bare lines have no coordinate system. Give their scenario, or a GeoDataFrame.")
         is_one_line = bool(items) and all(isinstance(value, Real) for value in _values_in(items[0]))
         return gpd.GeoDataFrame(geometry=[_line(each) for each in ([items] if is_one_line else items)], crs=crs)
 
 
-def paths_of(paths: Lines, crs: str | None, feedback: Feedback, parameter: str = "paths") -> gpd.GeoDataFrame | Plan:
+def paths_of(
+    paths: Lines, crs: str | None, mission: Mission, feedback: Feedback, parameter: str = "paths"
+) -> gpd.GeoDataFrame | Plan:
     """Return paths as a layer of lines, unless they are a plan already."""
-    return paths if isinstance(paths, Plan) else lines_of(paths, crs, feedback, parameter)
-
-
-def flown_paths(
-    paths: gpd.GeoDataFrame | Sequence[str],
-    *,
-    launch: Place | None = None,
-    plan: Lines | None = None,
-    gimbal_pitch_deg: float | None = None,
-    level_ground: bool = False,
-    keep_within: Polygons | Files = None,
-    feedback: Feedback,
-    **reading: Any,
-) -> gpd.GeoDataFrame:
-    """Return a layer, or files of lines, logs and missions, with what the user states of those flights.
-
-    The keywords are those of `read_flights`. `reading` has the ones that set the logs' clocks and trim them by time.
-    """
-    if not isinstance(paths, gpd.GeoDataFrame):
-        paths = read_paths(
-            paths, feedback, reading | {"keep_within": polygons_of(keep_within, "keep_within", feedback)}
-        )
-    planned = None if plan is None else lines_of(plan, None, SILENT, "plan")
-    return with_stated(
-        paths, feedback, launch=launch, plan=planned, gimbal_pitch_deg=gimbal_pitch_deg, level_ground=level_ground
-    )
+    return paths if isinstance(paths, Plan) else lines_of(paths, crs, feedback, parameter, mission)
 
 
 def osm_of(osm: OsmData | None) -> tuple[Path | None, list[gpd.GeoDataFrame]]:
@@ -231,14 +213,14 @@ def polygons_of(polygons: Polygons | Files, parameter: str, feedback: Feedback) 
     return read_areas(files, parameter, feedback) if files else polygons
 
 
-def points_of(points: Points | None, crs: str, parameter: str) -> gpd.GeoDataFrame | None:
-    """Return points as a layer. Bare points and coordinates are taken to be in `crs`."""
+def points_of(points: Any, crs: str, parameter: str) -> gpd.GeoDataFrame | None:
+    """Return any `Points` as a layer. Bare points and coordinates are taken to be in `crs`."""
     if points is None or isinstance(points, gpd.GeoDataFrame):
         return points
     if isinstance(points, gpd.GeoSeries):
         return gpd.GeoDataFrame(geometry=points)
-    if isinstance(points, str | PathLike):
-        return read_file(str(named_path(points)), "Point", parameter)
+    if files := _file_names(_items(points)):
+        return read_files(files, "Point", parameter)
     try:
         return gpd.GeoDataFrame(geometry=[shapely.Point(each) for each in points], crs=crs)
     except (TypeError, ValueError):
@@ -247,19 +229,40 @@ def points_of(points: Points | None, crs: str, parameter: str) -> gpd.GeoDataFra
         ) from None
 
 
-def by_name(planners: Any, parameter: str) -> dict[str, Any]:
-    """Return one planner or a list of them by their own names, or a mapping of them by its keys."""
+def planners_of(planners: Any, parameter: str) -> list[PlannerChoice]:
+    """Return one planner or a list of them under their own names, or a mapping of them under its keys.
+
+    Each is a name, a function, FILE.py for all planners in a file, or FILE.py:NAME for one.
+    """
     if isinstance(planners, Mapping):
-        return {str(name): planner for name, planner in planners.items()}
-    named: dict[str, Any] = {}
-    for planner in _items(planners):
-        if not isinstance(planner, str) and not callable(planner):
+        choices = [choice for name, planner in planners.items() for choice in _planners_called(str(name), planner)]
+    else:
+        items = _items(planners)
+        if not all(isinstance(each, str) or callable(each) for each in items):
             raise InputError(
                 "This is no planner's name and no function. Give paths in a dictionary, by name.", parameter
             )
-        if named.setdefault(name_of(planner), planner) != planner:
-            raise InputError(f"Two planners are called “{name_of(planner)}”. Name them in a dictionary.", parameter)
-    return named
+        # Read together, a file's planner takes the place of a bare name that is the same.
+        named = {each.name: each for each in choose_planners(item for item in items if isinstance(item, str))}
+        choices = []
+        for item in items:
+            own = _planners_called(name_of(item), item)
+            choices += own if callable(item) else [named[each.name] for each in own]
+    by_name: dict[str, PlannerChoice] = {}
+    for choice in choices:
+        if by_name.setdefault(choice.name, choice) != choice:
+            raise InputError(f"Two planners are called “{choice.name}”. Name them in a dictionary.", parameter)
+    return list(by_name.values())
+
+
+def _planners_called(name: str, planner: Planner) -> list[PlannerChoice]:
+    """Return a planner under this name. One whose text is that name may be a file of several, which keep their own."""
+    if callable(planner):
+        return [PlannerChoice(name, given=planner)]
+    if name == planner:
+        return choose_planners([planner])
+    chosen = choose_planner(str(planner)).name
+    return [PlannerChoice(name, given=own_planner(chosen) if is_own_planner(chosen) else chosen)]
 
 
 def _file_names(items: list[Any]) -> list[str]:

@@ -1,26 +1,26 @@
-"""Running a benchmark."""
+"""This job runs planners on many scenarios, sizes, teams, budgets and seeds."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from ..benchmark import running
 from ..benchmark.design import Design, find_scenarios
-from ..benchmark.running import Benchmark
-from ..benchmark.workers import Workers, on_dask, on_processes, one_by_one
-from ..files.planner_files import PlannerChoice, choose_planner, choose_planners
+from ..benchmark.running import Benchmark, run_design
+from ..benchmark.workers import Workers, core_count, on_dask, on_processes, one_by_one
+from ..files.planner_files import PlannerChoice
 from ..flight.mission import Mission, PlannerSettings
 from ..probability.scenario import Scenario
 from ..values.errors import InputError
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.parameters.planning import SEEDS, WORKERS
-from ..values.planners import Planner, is_own_planner, own_planner
+from ..values.planners import Planner, is_registered, own_planner
+from ..values.typed_text import parse_counts, parse_numbers
 from ..values.vocabulary import BASELINES
-from .arguments import File, by_name, mission_or_default, named_path, path_of
+from .arguments import File, mission_or_default, named_path, path_of, planners_of
 
 Source: TypeAlias = File | Scenario
 
@@ -31,18 +31,18 @@ def run_benchmark(
     mission: Mission | None = None,
     *,
     sizes: Sequence[str] = ("medium",),
-    drones: Sequence[int] | None = None,
-    budgets_km: Sequence[float] | None = None,
+    drones: Sequence[int] | str | None = None,
+    budgets_km: Sequence[float] | str | None = None,
     seeds: int = 1,
     persons: int = 100,
-    launch_offset_m: tuple[float, float] | None = None,
+    launch_offset_m: tuple[float, float] | str | None = None,
     conventions: str = "exact",
     objective: str = "probability",
     effort: float = 1.0,
     out: File | None = None,
     save_paths: bool = False,
     authors_table: bool = False,
-    workers: int = 1,
+    workers: int | None = 1,
     scheduler: str | None = None,
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> Benchmark:
@@ -54,7 +54,7 @@ def run_benchmark(
         mission: All else about the team: its aircraft, cameras, launch point, return and sorties. Unless it
             names an aircraft, the paper's drone flies.
         sizes: The rings to cut each map to.
-        drones: The sizes of the teams, in place of the mission's.
+        drones: The sizes of the teams, in place of the mission's. Numbers may be text, such as "1, 5".
         budgets_km: The budgets per drone and sortie, in place of the mission's. A battery may end a sortie sooner.
         seeds: How often each run is repeated, with the seeds 0, 1 and so on.
         persons: How many lost persons are sampled for each run.
@@ -67,8 +67,9 @@ def run_benchmark(
         save_paths: Whether each run's paths are kept: as files in `out`, or without one as frames, in the column
             `paths` of the results.
         authors_table: Whether `out` also gets the results under the authors' column names.
-        workers: The number of processes. With more than one, functions must be defined at the top of a module, and a
-            script must keep its work under `if __name__ == "__main__":`. Inside QGIS, leave it at 1.
+        workers: The number of processes, or None for one per core. With more than one, functions must be defined at
+            the top of a module, and a script must keep its work under `if __name__ == "__main__":`. Inside QGIS,
+            leave it at 1.
         scheduler: The address of a running Dask scheduler, to use instead.
         feedback: Where messages and progress go.
 
@@ -85,33 +86,44 @@ def run_benchmark(
     WORKERS.check(workers)
     if authors_table and out is None:
         raise InputError("The authors' table is a file. Give a folder as out.", "authors_table")
+    if budgets_km is None:
+        budgets_km = [(mission.with_defaults().budget_m or 0) / 1000]
     design = Design(
         scenarios=_scenarios(scenarios),
-        planners=_planners(planners),
+        planners=[_for_workers(each) for each in planners_of(planners, "planners")],
         sizes=_listed(sizes),
-        drones=_listed(mission.drones if drones is None else drones),
-        budgets_km=_listed((mission.with_defaults().budget_m or 0) / 1000 if budgets_km is None else budgets_km),
+        drones=_numbers(mission.drones if drones is None else drones, parse_counts, "drones"),
+        budgets_km=_numbers(budgets_km, parse_numbers, "budgets_km"),
         seeds=range(seeds),
         mission=mission,
         planning=PlannerSettings(conventions=conventions, objective=objective, effort=effort),
         persons=persons,
-        launch_offset_m=launch_offset_m,
+        launch_offset_m=None
+        if launch_offset_m is None
+        else _numbers(launch_offset_m, parse_numbers, "launch_offset_m") or None,
         keeps_paths=save_paths,
     )
-    carrying_out: Workers = one_by_one if workers == 1 else partial(on_processes, workers)
+    carrying_out: Workers = one_by_one if workers == 1 else partial(on_processes, workers or core_count())
     if scheduler:
         carrying_out = partial(on_dask, scheduler)
-    return running.run_benchmark(design, path_of(out), feedback, workers=carrying_out, authors_columns=authors_table)
+    return run_design(design, path_of(out), feedback, workers=carrying_out, authors_columns=authors_table)
 
 
 def _listed(given: Any) -> list[Any]:
-    """One value or several, as Python's own types."""
+    """Return one value or several as a list of Python's own types."""
     values = [given] if isinstance(given, str) or not isinstance(given, Iterable) else given
     return [value.item() if hasattr(value, "item") else value for value in values]
 
 
+def _numbers(given: Any, parse: Callable[[str, str], list[Any]], parameter: str) -> list[Any]:
+    """Return one number or several as a list. Each text among them is a list as a user types it."""
+    return [
+        number for each in _listed(given) for number in (parse(each, parameter) if isinstance(each, str) else [each])
+    ]
+
+
 def _scenarios(given: Any) -> dict[str, Path | Scenario]:
-    """Scenarios of the same name are told apart by their places in the list."""
+    """Return the scenarios by name. Those of the same name are told apart by their places in the list."""
     if isinstance(given, Mapping):
         return {str(name): _source(each) for name, each in given.items()}
     sources = [_source(each) for each in _listed(given)]
@@ -123,6 +135,7 @@ def _scenarios(given: Any) -> dict[str, Path | Scenario]:
 
 
 def _source(given: object) -> Path | Scenario:
+    """Return a scenario or its path, and refuse anything else."""
     if isinstance(given, str | PathLike):
         return named_path(given)
     if not isinstance(given, Scenario):
@@ -130,22 +143,8 @@ def _source(given: object) -> Path | Scenario:
     return given
 
 
-def _planners(given: Any) -> list[PlannerChoice]:
-    """What this process has registered travels to the workers as a function."""
-    choices = []
-    for name, planner in by_name(given, "planners").items():
-        if callable(planner):
-            choices.append(PlannerChoice(name, given=planner))
-        elif name != planner:
-            choices.append(PlannerChoice(name, given=_as_given(choose_planner(str(planner)))))
-        else:
-            for each in choose_planners([planner]):
-                is_registered = each.code is None and is_own_planner(each.name)
-                choices.append(PlannerChoice(each.name, given=_as_given(each)) if is_registered else each)
-    if len({choice.name for choice in choices}) < len(choices):
-        raise InputError("Two planners have the same name. Name them in a dictionary.", "planners")
-    return choices
-
-
-def _as_given(choice: PlannerChoice) -> Planner:
-    return own_planner(choice.name) if is_own_planner(choice.name) else choice.name
+def _for_workers(choice: PlannerChoice) -> PlannerChoice:
+    """Return a choice that other processes can run. What only this one has registered travels as a function."""
+    if choice.given is None and choice.code is None and is_registered(choice.name):
+        return PlannerChoice(choice.name, given=own_planner(choice.name))
+    return choice

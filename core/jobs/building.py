@@ -12,7 +12,6 @@ import pandas as pd
 import shapely
 
 from ..files.osm.osmnx_transport import missing_transport, osmnx_transport
-from ..files.osm.overpass import Transport
 from ..files.osm.tag_tables import load_tag_table
 from ..files.rasters.canopy_sources import CanopySource, read_cover
 from ..files.rasters.elevation_sources import ElevationSource, with_elevation
@@ -39,7 +38,7 @@ from ..values.checks import check_choice
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.product import OSM_CREDIT
-from ..values.server import COPERNICUS, WORLDCOVER, Server
+from ..values.server import COPERNICUS, WORLDCOVER, Server, Transport
 from ..values.vocabulary import RASTER_ROLES, SEA, TAG_TABLES
 from .arguments import File, Layers, OsmData, named_layers, named_path, osm_of
 from .osm import shapes_from_file, shapes_from_frames, shapes_from_server

@@ -115,9 +115,10 @@ def coverage_map(
     operation = Operation.of(scenario, feedback)
     plans = operation.plans
     if paths is not None:
-        flown = paths_of(paths, scenario.crs, feedback)
+        mission = mission_or_default(mission)
+        flown = paths_of(paths, scenario.crs, mission, feedback)
         try:
-            plans = (*plans, operation.as_flown(flown, mission_or_default(mission), feedback))
+            plans = (*plans, operation.as_flown(flown, mission, feedback))
         except NothingNewError:
             feedback.info("These flights are part of an earlier search of this map, and count once.")
     if not plans:
@@ -162,8 +163,9 @@ def rank_segments(
     """
     operation = Operation.of(scenario, feedback)
     if paths is not None:
-        flown = paths_of(paths, scenario.crs, feedback)
-        operation = operation.after(flown, mission_or_default(mission), "", feedback.part(0, 0.5))
+        mission = mission_or_default(mission)
+        flown = paths_of(paths, scenario.crs, mission, feedback)
+        operation = operation.after(flown, mission, "", feedback.part(0, 0.5))
         feedback = feedback.part(0.5, 1)
     with blaming("segments"):
         if isinstance(segments, str | PathLike):

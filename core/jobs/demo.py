@@ -13,7 +13,7 @@ from ..reports import styles
 from ..values import sample
 from ..values.feedback import Feedback
 from ..values.vocabulary import USUAL_PLANNERS
-from .comparing import compare_and_report
+from .comparisons import compare_plans
 from .maps import build_scenario
 from .persons import sample_persons
 from .scenarios import save_scenario
@@ -33,14 +33,19 @@ def run_demo(folder: Path, feedback: Feedback) -> Comparison:
     )
     scenario = replace(scenario, name=sample.NAME)
     persons = sample_persons(scenario)
-    comparison, report = compare_and_report(
-        scenario, Mission(aircraft=AIRCRAFT), USUAL_PLANNERS, (), persons, feedback=feedback.part(0.4, 1)
-    )
     with staged() as staging:
+        comparison = compare_plans(
+            scenario,
+            USUAL_PLANNERS,
+            Mission(aircraft=AIRCRAFT),
+            persons,
+            report=folder / REPORT_FILE,
+            staging=staging,
+            feedback=feedback.part(0.4, 1),
+        )
         save_scenario(scenario, folder, staging=staging, feedback=feedback)
         save_layer(persons, folder / "persons.gpkg", staging, styles.persons())
         for name, score in comparison.scores.items():
             save_layer(score.paths(), folder / f"{name}.gpkg", staging, styles.paths(score.drones["drone"]))
         comparison.ranking().to_csv(staging.path_for(folder / "ranking.csv"), index=False)
-        staging.path_for(folder / REPORT_FILE).write_text(report, encoding="utf-8")
     return comparison

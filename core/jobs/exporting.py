@@ -1,9 +1,11 @@
-"""The job that writes a mission file for each sortie of a plan. No file that an aircraft could fly breaks a rule."""
+"""This job writes a mission file for each sortie of a plan. No file that an aircraft could fly breaks a rule."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +19,6 @@ from ..export.pilot_notes import notes_file, pilot_notes, report_export, report_
 from ..export.settings import ExportSettings
 from ..export.thinning_scores import log_scores
 from ..export.writers import stage_files
-from ..files.staging import Staging
 from ..flight.conflicts import conflicts_of
 from ..flight.mission import Mission
 from ..flight.plan import Plan, lines_of
@@ -25,25 +26,27 @@ from ..flight.returning import Briefing, ReturnHeights, briefings_of
 from ..flight.violations import Violation, refuse, warn_of
 from ..geo.shapes import Polygons
 from ..probability.scenario import Scenario
-from ..values.errors import blaming
-from ..values.feedback import Feedback
-from ..values.position import is_pair
+from ..values.errors import InputError, blaming
+from ..values.feedback import DEFAULT_FEEDBACK, Feedback
+from .arguments import File, Files, Lines, mission_or_default, named_path, paths_of, polygons_of, scenario_of
 from .missions import mission_of
+from .outputs import Staging, staged_outputs
 
 
 @dataclass(frozen=True, kw_only=True)
 class Export:
     """An export is a plan or a path layer, with all that decides its files.
 
-    `given` has the mission's values that the user set, with any `team`. The paths' own settings, or else the defaults,
-    give the rest. The `prefix` stands before each file's name.
+    The paths' own settings, or else the defaults, count where the `mission` gives none. The `prefix` stands before
+    each file's name.
     """
 
     paths: Plan | gpd.GeoDataFrame
     settings: ExportSettings
-    given: Mapping[str, Any]
+    mission: Mission = field(default_factory=Mission)
+    given: Mapping[str, Any] | None = None
     no_fly: Polygons = None
-    elevation: str | None = None
+    elevation: tuple[str, ...] = ()
     elevation_unit: str | None = None
     elevation_crs: str | None = None
     scenario: Scenario | None = None
@@ -67,15 +70,134 @@ class Exported:
     conflicts: gpd.GeoDataFrame
 
 
+class MissionFiles(list[Path]):
+    """This list has the files that `export_mission` wrote, and tells what their pilots must know.
+
+    A front end finds the rest in `exported`.
+    """
+
+    def __init__(self, folder: Path, exported: Exported) -> None:
+        self.exported = exported
+        self.sorties = [briefing for briefing in exported.briefings if briefing.files]
+        self.notes = exported.notes
+        self.violations = exported.violations
+        super().__init__(folder / name for briefing in self.sorties for name in briefing.files)
+
+    def __repr__(self) -> str:
+        return f"MissionFiles({super().__repr__()}, sorties={self.sorties!r})"
+
+
+def export_mission(
+    paths: Lines,
+    folder: File,
+    format: str,
+    mission: Mission | None = None,
+    *,
+    scenario: Scenario | None = None,
+    no_fly: Polygons | Files = None,
+    elevation: Files | None = None,
+    elevation_unit: str | None = None,
+    elevation_crs: str | None = None,
+    level_ground: bool = False,
+    launch_height_m: float | None = None,
+    recording: str = "video",
+    photo_overlap: float = 0.6,
+    lost_link: str | None = None,
+    payload: str | None = None,
+    dji_model: str | None = None,
+    tolerance_m: float = 2,
+    height_tolerance_m: float = 5,
+    max_waypoints: int | None = None,
+    prefix: str = "",
+    staging: Staging | None = None,
+    feedback: Feedback = DEFAULT_FEEDBACK,
+) -> MissionFiles:
+    """Write a mission file for each sortie, and notes for the pilots. Review each file in the flight app.
+
+    A plan that is not safe to fly is refused with an `InputError`, except as GPX or KML, which are for looking at.
+
+    Args:
+        paths: As for `score_paths`. Bare lines need their `scenario`.
+        folder: It is made if need be.
+        format: "wpml" for DJI Pilot 2, "djifly", "litchi", "plan" for QGroundControl, "waypoints" for Mission
+            Planner, "gpx" or "kml".
+        mission: The values given in it, such as a launch point or a ceiling, overrule those that the paths record.
+            The rows of its team go to the drones of their names.
+        scenario: For its elevation.
+        no_fly: Polygons that the files must keep out of, besides those that the paths were planned around.
+        elevation: A raster of the ground's heights, or several tiles, in place of the scenario's or the plan's own.
+        elevation_unit: "m" or "ft", for a raster or a scenario's elevation whose unit is not known.
+        elevation_crs: The coordinate system of a raster that names none, such as "EPSG:2056".
+        level_ground: Your word that the ground is level. Without it, files for an aircraft need elevation.
+        launch_height_m: The launch point's height above sea level, where the elevation has trees or a roof there.
+        recording: "video", "photos" or "none".
+        photo_overlap: The share of the footprint's length that each photo has in common with the last.
+        lost_link: For DJI's formats: "return", "hover", "land" or "continue".
+        payload: The camera of an M300 or M350, for the format wpml, in place of that of the plan's camera.
+        dji_model: Which model an aircraft of your own is, for the format wpml.
+        tolerance_m: How far the thinned path may lie from the plan, in metres.
+        height_tolerance_m: How far the height above the ground may stray from the altitude, in metres.
+        max_waypoints: The most in one file, in place of the format's limit.
+        prefix: Letters to put before each file's name, so that a controller's earlier files are told apart.
+        staging: A front end's own staging, in which the files wait for its other outputs.
+        feedback: Where messages and progress go.
+
+    Returns:
+        The mission files, as a list of paths. Its `sorties` each have a `drone`, `sortie`, `launch` point,
+        `launch_height_m` above the sea, `start_min`, `flight_min`, `return_height_m`, `height_limit_m` and `files`.
+        Its `notes` is the path of the text file that tells the pilots the same, and its `violations` are those of a
+        GPX or KML file.
+
+    Example:
+        >>> paths = plan_paths(load_scenario("steg"), "square", Mission(drones=1, aircraft="M3T", battery_min=10))
+        >>> files = export_mission(paths, "missions", "wpml", level_ground=True)
+        >>> [file.name for file in files], files.notes.name
+        (['drone-1-sortie-1.kmz'], 'pilot-notes-kmz.txt')
+        >>> print(files.sorties[0].launch)
+        47.11000° N, 9.58000° E
+    """
+    mission = mission_or_default(mission)
+    settings = ExportSettings(
+        format=format,
+        level_ground=level_ground,
+        launch_height_m=launch_height_m,
+        recording=recording,
+        photo_overlap=photo_overlap,
+        lost_link=lost_link,
+        payload=payload,
+        dji_model=dji_model,
+        tolerance_m=tolerance_m,
+        height_tolerance_m=height_tolerance_m,
+        max_waypoints=max_waypoints,
+    )
+    if not re.fullmatch(r"[\w-]*", prefix):
+        raise InputError(f"“{prefix}” cannot start a file's name. Use letters, digits and hyphens.", "prefix")
+    rasters = [elevation] if isinstance(elevation, str | PathLike) else elevation or ()
+    export = Export(
+        paths=paths_of(paths, None if scenario is None else scenario_of(scenario).crs, mission, feedback),
+        settings=settings,
+        mission=mission,
+        no_fly=polygons_of(no_fly, "no_fly", feedback),
+        elevation=tuple(str(named_path(each)) for each in rasters),
+        elevation_unit=elevation_unit,
+        elevation_crs=elevation_crs,
+        scenario=scenario,
+        prefix=prefix,
+    )
+    target = named_path(folder)
+    with staged_outputs("folder", staging=staging) as staging:
+        return MissionFiles(target, export_missions(export, target, staging, feedback))
+
+
 def export_missions(export: Export, folder: Path, staging: Staging, feedback: Feedback) -> Exported:
     """Stage the files, each named after its `MissionFile`, and the notes for the pilots."""
     feedback = feedback.without_repeats()
     source = GroundSource(
-        scenario=export.scenario, raster=export.elevation, unit=export.elevation_unit, crs=export.elevation_crs
+        scenario=export.scenario, rasters=export.elevation, unit=export.elevation_unit, crs=export.elevation_crs
     )
     with blaming("paths"):
         level = level_ground(export.paths, source)
-        mission = _mission_of(export.given, feedback)
+        mission = mission_of(export.given, feedback) if export.given else export.mission
         planned = plan_to_export(export.paths, mission, export.no_fly, level, export.settings, feedback)
         lines = lines_to_export(planned, export.paths, mission, export.settings, feedback)
     names = sortie_names(planned, export.prefix)
@@ -117,17 +239,3 @@ def export_missions(export: Export, folder: Path, staging: Staging, feedback: Fe
         violations=violations,
         conflicts=conflicts,
     )
-
-
-def _mission_of(given: Mapping[str, Any], feedback: Feedback) -> Mission:
-    """Return the mission of the given values. Without a team, several launch points tell the number of drones."""
-    launch = given.get("launch")
-    if (
-        given.get("team") is None
-        and isinstance(launch, Iterable)
-        and not isinstance(launch, str)
-        and not is_pair(launch)
-    ):
-        launches = list(launch)
-        given = {**given, "launch": launches or None, "drones": len(launches) or None}
-    return mission_of(given, feedback)

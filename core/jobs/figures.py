@@ -1,4 +1,4 @@
-"""Figures on matplotlib axes, and an animation."""
+"""These jobs draw figures on matplotlib axes, and write pictures and animations."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from ..benchmark.figures import SCORES, THREE_CHARTS_IN, draw_figure_6
 from ..benchmark.running import Benchmark
 from ..benchmark.tables import SETTING_COLUMNS
-from ..files.staging import staged
 from ..flight.mission import Mission
 from ..geo.projection import reproject
 from ..planning.comparison import Comparison
@@ -22,14 +22,17 @@ from ..reports import charts, map_figures
 from ..reports.animation import save_animation
 from ..scoring.score import Score
 from ..values.checks import check_choice, check_kind
-from ..values.errors import InputError, blaming
+from ..values.errors import InputError, OutputError
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.parameters.planning import SECONDS
 from ..values.vocabulary import SCORE_TITLES
-from .arguments import File, Lines, Points, points_of, scenario_of
-from .plans import score_paths
+from .arguments import File, Lines, Points, named_path, points_of, scenario_of
+from .outputs import Staging, staged_outputs
+from .scores import score_paths
 
 _MAP_IN = (7, 6)
+_STILL = (".png", ".pdf", ".svg")
+_MOVING = (".gif", ".mp4")
 
 
 def plot_scenario(
@@ -193,6 +196,7 @@ def animate(
     *,
     mission: Mission | None = None,
     seconds: float = 8,
+    staging: Staging | None = None,
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> Path:
     """Write the flights in motion over the map, with the time and the chance of finding so far.
@@ -203,6 +207,7 @@ def animate(
         file: A .gif, or a .mp4, which needs the program ffmpeg.
         mission: As for `score_paths`.
         seconds: How long it runs, up to 60.
+        staging: A front end's own staging, in which the file waits for its other outputs.
         feedback: Where messages and progress go.
 
     Returns:
@@ -215,22 +220,56 @@ def animate(
     """
     SECONDS.check(seconds)
     score = _scored(scenario, paths, mission, feedback)
-    target = Path(file).expanduser()
-    with blaming("file"), staged() as staging:
+    target = named_path(file)
+    with staged_outputs("file", staging=staging) as staging:
         save_animation(scenario, score, staging.path_for(target), seconds, feedback)
     return target
 
 
+def save_figure(
+    scenario: Scenario,
+    file: File,
+    *,
+    paths: Lines | None,
+    persons: Points | None,
+    seconds: float,
+    staging: Staging,
+    feedback: Feedback,
+) -> None:
+    """Stage the map with any paths, as a picture or as an animation of that many `seconds`, by the file's extension."""
+    SECONDS.check(seconds)
+    target = named_path(file)
+    suffix = target.suffix.lower()
+    if suffix not in (*_STILL, *_MOVING):
+        raise OutputError(f"“{target.name}” must end in one of {', '.join((*_STILL, *_MOVING))}.", "file")
+    if paths is None and persons is not None:
+        raise InputError("Persons are drawn as found or missed by paths. Give some.", "paths")
+    if paths is None and suffix in _MOVING:
+        raise InputError("An animation needs paths. Give some, or end the file's name in .png.", "paths")
+
+    score = None if paths is None else score_paths(scenario, paths, persons=persons, feedback=feedback)
+    if score is not None and suffix in _MOVING:
+        animate(scenario, score, target, seconds=seconds, staging=staging, feedback=feedback)
+        return
+    figure = Figure(figsize=_MAP_IN, layout="constrained")
+    if score is None:
+        plot_scenario(scenario, figure.add_subplot())
+    else:
+        plot_paths(scenario, score, figure.add_subplot())
+    figure.savefig(staging.path_for(target), dpi=200)
+
+
 def _scored(scenario: Scenario, paths: Lines, mission: Mission | None, feedback: Feedback) -> Score:
+    """Return the paths' score. One that is given is kept, unless it is in another CRS or a mission overrules it."""
     if not isinstance(paths, Score):
         return score_paths(scenario, paths, mission, feedback=feedback)
     if paths.plan.crs != scenario_of(scenario).crs or mission is not None:
-        return score_paths(scenario, paths, mission, paths.persons, feedback=feedback)
+        return score_paths(scenario, paths.plan, mission, paths.persons, feedback=feedback)
     return paths
 
 
 def _new_axes(size_in: tuple[float, float], count: int = 1) -> Any:
-    """Nothing else in the product may touch pyplot, which opens windows of its own."""
+    """Return the axes of a new figure. Nothing else in the product may touch pyplot, which opens windows."""
     from matplotlib import pyplot
 
     return pyplot.subplots(1, count, figsize=size_in, layout="constrained")[1]

@@ -1,4 +1,4 @@
-"""The job that turns flight logs, mission files and photos into a path layer."""
+"""Flight logs, mission files and photos become a path layer here, for every job that takes them."""
 
 from __future__ import annotations
 

@@ -106,6 +106,13 @@ def places_in(frame: gpd.GeoDataFrame, file: LayerFile | None) -> Path | gpd.Geo
     return frame
 
 
+def table_behind(file: LayerFile) -> str | None:
+    """Return FILE or FILE|SHEET for an opened layer of a table, whose header and numbers QGIS may misread."""
+    if file.path.suffix.lower() not in TABLE_SUFFIXES:
+        return None
+    return str(file.path) if file.layer is None else f"{file.path}|{file.layer}"
+
+
 def unopened_polygons(files: Sequence[LayerFile], feedback: Feedback) -> list[gpd.GeoDataFrame]:
     """Return the polygon layers of the files that were given whole, of which QGIS opens only the first."""
     frames = []

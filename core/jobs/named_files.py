@@ -12,6 +12,8 @@ import pandas as pd
 from ..files.vectors.polygon_files import read_polygons
 from ..files.vectors.vector import read_layer
 from ..files.zones.reading import read_zones
+from ..flight.layers.plan_fields import label_of
+from ..flight.mission import Mission
 from ..geo.projection import WGS84, reproject
 from ..logs.reading import is_flight_file
 from ..values.errors import InputError, blaming
@@ -58,11 +60,16 @@ def read_areas(arguments: Sequence[str] | None, parameter: str, feedback: Feedba
 
 
 def read_paths(
-    arguments: Sequence[str], feedback: Feedback, reading: dict[str, Any] | None = None, parameter: str = "paths"
+    arguments: Sequence[str],
+    feedback: Feedback,
+    reading: dict[str, Any] | None = None,
+    parameter: str = "paths",
+    mission: Mission | None = None,
 ) -> gpd.GeoDataFrame:
     """Return line layers and flight files as one layer, in which no two of them share a drone.
 
-    `reading` has arguments of `import_flights`.
+    Only a drone that is a row of the `mission`'s team keeps its name in all of them. `reading` has arguments of
+    `import_flights`.
     """
     flown = [each for each in arguments if split_name(each)[1] is None and is_flight_file(Path(each))]
     layers = [each for each in arguments if each not in flown]
@@ -73,7 +80,8 @@ def read_paths(
         _check_reading_applies(reading, layers, bool(flown), feedback)
         if len(frames) == 1:
             return frames[0]
-        return pd.concat([_with_own_drones(frame, number) for number, frame in enumerate(frames, 1)], ignore_index=True)
+        renamed = [_with_own_drones(frame, number, mission or Mission()) for number, frame in enumerate(frames, 1)]
+        return pd.concat(renamed, ignore_index=True)
 
 
 def _check_reading_applies(reading: dict[str, Any], layers: Sequence[str], has_logs: bool, feedback: Feedback) -> None:
@@ -90,7 +98,8 @@ def _check_reading_applies(reading: dict[str, Any], layers: Sequence[str], has_l
     feedback.warn(f"Only the logs are trimmed and have their clocks set. The layer {names} counts whole, as it is.")
 
 
-def _with_own_drones(frame: gpd.GeoDataFrame, number: int) -> gpd.GeoDataFrame:
-    """Return a layer in degrees, with its number among the arguments before each drone's name."""
+def _with_own_drones(frame: gpd.GeoDataFrame, number: int, mission: Mission) -> gpd.GeoDataFrame:
+    """Return a layer in degrees, with its number among the arguments before each name that is not the team's."""
     drones = frame.get("drone", frame.index + 1)
-    return reproject(frame, WGS84).assign(drone=[f"{number}.{drone}" for drone in drones])
+    names = [f"{number}.{drone}" if mission.index_of(label_of(drone)) is None else label_of(drone) for drone in drones]
+    return reproject(frame, WGS84).assign(drone=names)

@@ -13,7 +13,7 @@ import shapely
 import shapely.affinity
 
 from ..files.osm.elements import covered_areas, elements_of_frames, extents_of, read_elements
-from ..files.osm.overpass import Transport, enclosing_query, features_query, open_reply
+from ..files.osm.overpass import enclosing_query, features_query, open_reply
 from ..files.osm.source import OsmSource, open_osm
 from ..geo.arrays import Floats, Geometries
 from ..geo.projection import WGS84, reproject_geometry, swap_advice
@@ -25,7 +25,7 @@ from ..probability.settings import MapSettings
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.product import OSM_CREDIT
-from ..values.server import Server
+from ..values.server import Server, Transport
 from ..values.vocabulary import SEA
 
 _FULLY_COVERED = 0.995

@@ -1,41 +1,28 @@
-"""Planning, scoring and comparing."""
+"""This job plans the sorties of a team."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from numbers import Integral
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable
 
 import geopandas as gpd
 
-from ..files.staging import staged
+from ..files.planner_files import choose_planner
 from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.mission import Mission, PlannerSettings
 from ..flight.plan import Plan
 from ..flight.zone_layers import GivenZones
 from ..flight.zones import NoFlyZones
 from ..geo.shapes import Polygons
-from ..planning import planning
-from ..planning.comparison import Comparison
 from ..planning.planning import plan_sorties
 from ..probability.scenario import Scenario
-from ..scoring import scoring
-from ..scoring.score import Score
-from ..values.errors import blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
-from ..values.planners import Planner
-from ..values.vocabulary import USUAL_PLANNERS
+from ..values.planners import Planner, planner_names
 from .arguments import (
     File,
     Files,
     Lines,
-    Points,
-    by_name,
-    lines_of,
     mission_or_default,
     paths_of,
-    points_of,
     polygons_of,
     scenario_of,
 )
@@ -65,7 +52,8 @@ def plan_paths(
 
     Args:
         scenario: The map. Unless it was given a size, the patterns keep to its medium ring: see `Scenario.cut`.
-        planner: One of `planner_names()`, or a function as `register_planner` takes it.
+        planner: One of `planner_names()`, a function as `register_planner` takes it, or a Python file that has one, as
+            "FILE.py" or "FILE.py:NAME".
         mission: The team, its budget and its sensor. Without one, five M3T fly a battery each.
         seed: The same seed gives the same plan.
         no_fly: Polygons that no line enters.
@@ -123,136 +111,33 @@ def make_plan(
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> Plan:
     """Return the `Plan` that `plan_paths` gives as a layer. Every job that takes paths takes it, and parses nothing."""
+    scenario_of(scenario)
+    mission = mission_or_default(mission)
+    if isinstance(planner, str) and ".py" in planner.lower() and planner not in planner_names():
+        planner = load_planner(planner)
     return plan_sorties(
-        scenario_of(scenario),
+        scenario,
         planner,
-        mission_or_default(mission),
+        mission,
         seed,
         no_fly=no_fly if isinstance(no_fly, NoFlyZones) else polygons_of(no_fly, "no_fly", feedback),
         within=polygons_of(within, "within", feedback),
-        after=None if after is None else paths_of(after, scenario.crs, feedback, "after"),
+        after=None if after is None else paths_of(after, scenario.crs, mission, feedback, "after"),
         settings=PlannerSettings(conventions=conventions, objective=objective, effort=effort, heading_deg=heading_deg),
         preview=preview,
         feedback=feedback,
     )
 
 
-def score_paths(
-    scenario: Scenario,
-    paths: Lines,
-    mission: Mission | None = None,
-    persons: Points | None = None,
-    *,
-    drone_field: str | None = None,
-    conventions: str = "exact",
-    feedback: Feedback = DEFAULT_FEEDBACK,
-) -> Score:
-    """Score paths as they are: each is flown from its first vertex, and no budget cuts it short.
+def load_planner(file: File, preferred: str = "") -> str:
+    """Run a Python file, register its planner and return that name. Of several, the `preferred` one is taken."""
+    return choose_planner(str(file), preferred).name
 
-    Args:
-        scenario: The map.
-        paths: A GeoDataFrame or GeoSeries in any CRS; files of lines, logs or missions; or, in the scenario's CRS,
-            shapely lines or an array of x and y for each. What their fields record, such as each drone's altitude,
-            speed and schedule, counts.
-        mission: The values given in it overrule those that the paths record. It also gives the time horizon.
-        persons: Points to be marked as found or missed: those of `sample_persons`, a file, or rows of x and y.
-        drone_field: Features with the same value in this field are one drone. Without it, each feature is a drone,
-            unless the features are numbered sorties.
-        conventions: "exact", or "published" to compute the two probabilities as the SAREnv authors did.
-        feedback: Where messages and progress go.
 
-    Returns:
-        The scores, with their tables by drone and over time.
-
-    Example:
-        >>> scenario = load_scenario("steg")
-        >>> x, y = scenario.ipp_xy
-        >>> line = shapely.LineString([(x, y), (x + 600, y), (x + 600, y + 600)])
-        >>> score = score_paths(scenario, [line])
-        >>> score.aircraft, score.camera, round(score.length_km, 1)
-        ('M3T', 'M3T-thermal', 1.2)
-        >>> score_paths(scenario, [line], Mission(aircraft="ideal", speed_mps=5)).duration_min
-        4.0
-    """
-    crs = scenario_of(scenario).crs
-    return scoring.score_paths(
-        scenario,
-        paths_of(paths, crs, feedback),
-        mission_or_default(mission),
-        points_of(persons, crs, "persons"),
-        drone_field=drone_field,
-        conventions=conventions,
-        feedback=feedback,
+def describe_paths(paths: gpd.GeoDataFrame) -> str:
+    """Return a line for a log with what a pilot wants to know of a plan."""
+    length_km = max(paths["length_km"].sum(), 1e-9)
+    return (
+        f"{len(paths)} paths, {length_km:,.2f} km in all, with {paths['turns'].sum() / length_km:.1f} turns and "
+        f"{paths['waypoints'].sum() / length_km:.1f} waypoints per km; conventions {paths['conventions'].iloc[0]}"
     )
-
-
-def compare_plans(
-    scenario: Scenario,
-    plans: Sequence[Planner] | Mapping[str, Planner | Lines] = USUAL_PLANNERS,
-    mission: Mission | None = None,
-    persons: Points | int = 100,
-    *,
-    rank_by: str = "probability",
-    seed: int = 0,
-    no_fly: Polygons | Files = None,
-    within: Polygons | Files = None,
-    conventions: str = "exact",
-    effort: float = 1.0,
-    report: File | None = None,
-    feedback: Feedback = DEFAULT_FEEDBACK,
-) -> Comparison:
-    """Rank planners and your own plans on one map.
-
-    Args:
-        scenario: The map. Each planner searches the same part of it as in `plan_paths`, and all of it is scored.
-        plans: Planners, as for `plan_paths`. Or a dictionary from any names to planners and to paths, as for
-            `score_paths`; there, give a file as a `Path`.
-        mission: What the planners plan for. Your own paths are scored as they are, with a note where they break it.
-        persons: How many lost persons to sample, or their points.
-        rank_by: "probability", "discounted_probability" or "persons_found". The planner optimised aims for it.
-        seed: For the planners and the persons.
-        no_fly: Polygons that no planner's line enters.
-        within: Polygons for the planners to search.
-        conventions: "exact", or "published" to plan and score as the SAREnv authors did.
-        effort: Multiplies the work of the planner optimised.
-        report: An HTML file to write, with the ranking, the scores over time and a map of each plan.
-        feedback: Where messages and progress go.
-
-    Returns:
-        The scores, and their `ranking()`.
-
-    Example:
-        >>> scenario = load_scenario("steg")
-        >>> x, y = scenario.ipp_xy
-        >>> plans = {"wedges": "pizza", "mine": [(x, y), (x + 500, y)]}
-        >>> list(compare_plans(scenario, plans, Mission(drones=1, budget_m=3000)).scores)
-        ['wedges', 'mine']
-    """
-    from .comparing import compare_and_report  # which brings matplotlib, and so takes its time
-
-    crs = scenario_of(scenario).crs
-    named: dict[str, Any] = by_name(plans, "plans")
-    planners = {name: plan for name, plan in named.items() if isinstance(plan, str) or callable(plan)}
-    own = [(name, lines_of(plan, crs, feedback, "plans")) for name, plan in named.items() if name not in planners]
-    options: planning.PlanOptions = {
-        "no_fly": polygons_of(no_fly, "no_fly", feedback),
-        "within": polygons_of(within, "within", feedback),
-        "conventions": conventions,
-        "effort": effort,
-    }
-    comparison, html = compare_and_report(
-        scenario,
-        mission_or_default(mission),
-        planners,
-        own,
-        persons if isinstance(persons, int | Integral) else points_of(persons, crs, "persons"),
-        rank_by=rank_by,
-        seed=seed,
-        options=options,
-        with_report=report is not None,
-        feedback=feedback,
-    )
-    if report is not None:
-        with blaming("report"), staged() as staging:
-            staging.path_for(Path(report).expanduser()).write_text(html, encoding="utf-8")
-    return comparison

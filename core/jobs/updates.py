@@ -110,8 +110,8 @@ def update_scenario(
             "The file is read only for a clue, a direction, a hypothesis or a time. Leave it out.", "osm_file"
         )
     if paths is not None:
-        flown = paths_of(paths, scenario.crs, feedback)
-        operation = operation.after(flown, mission_or_default(mission), source, feedback)
+        mission = mission_or_default(mission)
+        operation = operation.after(paths_of(paths, scenario.crs, mission, feedback), mission, source, feedback)
     return operation.now
 
 

@@ -14,25 +14,25 @@ import shapely
 from ..flight.airspace import has_launch_points, launch_points, scene_of
 from ..flight.budget import Budget, with_budgets
 from ..flight.layers.plan_fields import LOG_FIELDS, PLAN_FIELDS
-from ..flight.mission import Mission
+from ..flight.mission import Mission, PlannerSettings
 from ..flight.plan import Plan
 from ..flight.resource import Resource, resource_for, team_of
 from ..flight.rules import check, outlasts_battery
 from ..flight.violations import summaries_of
 from ..flight.zone_layers import as_zones
 from ..flight.zones import NoFlyZones
-from ..geo.shapes import as_polygon
+from ..geo.shapes import Polygons, as_polygon
 from ..probability.scenario import Scenario
 from ..scoring.score import Score
-from ..scoring.scoring import score_paths
+from ..scoring.scoring import score_with_notes
 from ..sensing.sweeps import sensor_of
 from ..values.cameras import Camera
 from ..values.checks import check_choice
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.planners import Planner
-from ..values.vocabulary import OBJECTIVES, SCORE_TITLES
-from .planning import PlanOptions, plan_paths, with_usual_aircraft
+from ..values.vocabulary import SCORE_TITLES
+from .planning import plan_sorties, with_usual_aircraft
 
 _FIGURES = (
     *SCORE_TITLES,
@@ -86,10 +86,28 @@ class Comparison:
         ranking.insert(0, "rank", ranks.astype(int))
         return ranking
 
+    def describe(self) -> list[str]:
+        """Return the ranking as lines of a fixed-width table."""
+        ranking = self.ranking()
+        width = max(4, *(len(name) for name in ranking["plan"]))
+        lines = [f"Rank  {'Plan':<{width}}  Probability  Discounted  Persons  Upper bound  Length"]
+        lines += [
+            f"{row.rank:>4}  {row.plan:<{width}}  {row.probability:>11.2%}  {row.discounted_probability:>10.2%}  "
+            f"{row.persons_found:>7,}  {row.upper_bound:>11.2%}  {row.length_km:.1f} km  {row.notes}".rstrip()
+            for row in ranking.itertuples()
+        ]
+        kinds = dict.fromkeys(
+            f"{row.aircraft} with {row.camera if isinstance(row.camera, str) else 'a disc'}"
+            for row in ranking.itertuples()
+        )
+        model = ranking["model"].iloc[0]
+        return [*lines, f"For: {'; '.join(kinds)}" + (f", on the model {model}" if isinstance(model, str) else "")]
+
     def _repr_html_(self) -> str:
         return str(self.ranking().to_html(index=False))
 
     def _row(self, name: str, score: Score) -> dict[str, object]:
+        """Return a plan's row of the ranking, without its rank."""
         figures = {figure: getattr(score, figure) for figure in _FIGURES}
         violations = score.violations
         if self._zones is not None:
@@ -104,38 +122,35 @@ class Comparison:
         return lines[["plan", "drone", "probability", "length_km", "conventions", *recorded, "geometry"]]
 
 
-def compare_plans(
+def rank_plans(
     scenario: Scenario,
     mission: Mission,
     planners: Mapping[str, Planner],
-    own_plans: Sequence[tuple[str, gpd.GeoDataFrame]],
+    own_plans: Sequence[tuple[str, gpd.GeoDataFrame | Plan]],
     persons: gpd.GeoDataFrame,
     *,
-    drone_field: str | None = None,
-    rank_by: str = "probability",
-    seed: int = 0,
-    options: PlanOptions,
+    drone_field: str | None,
+    rank_by: str,
+    seed: int,
+    no_fly: Polygons,
+    within: Polygons,
+    settings: PlannerSettings,
     feedback: Feedback,
 ) -> Comparison:
-    """Score each planner's paths and each named own plan. `drone_field` groups the own plans that have it.
-
-    The optimised planner aims for the score that ranks the plans.
-    """
+    """Score each planner's plan and each named own plan. `drone_field` groups the own layers that have it."""
     check_choice(rank_by, SCORE_TITLES, "score", "rank_by")
     if not planners and not own_plans:
         raise InputError("There is nothing to compare. Choose a planner, or a layer with your own paths.", "planners")
-    if drone_field and own_plans and not any(drone_field in paths for _, paths in own_plans):
+    if drone_field and own_plans and not any(_has_field(paths, drone_field) for _, paths in own_plans):
         raise InputError(f"None of your own plans has a field “{drone_field}”. Check its name.", "drone_field")
 
-    options = _options_for_all(options, rank_by, scenario, feedback)
-    conventions = options.get("conventions", "exact")
-    mission = with_usual_aircraft(mission, planners.values(), conventions)
-    launches, zones = launch_points(scenario, team_of(mission)), None
-    if options.get("no_fly") is not None:
-        with blaming("no_fly"):
-            options["no_fly"] = zones = as_zones(
-                options["no_fly"], scenario.crs, scene_of(scenario, launches), feedback
-            )
+    with blaming("within"):
+        area = None if within is None else as_polygon(within, scenario.crs, feedback)
+    mission = with_usual_aircraft(mission, planners.values(), settings.conventions)
+    launches = launch_points(scenario, team_of(mission))
+    with blaming("no_fly"):
+        zones = None if no_fly is None else as_zones(no_fly, scenario.crs, scene_of(scenario, launches), feedback)
+
     plans = [*((name, None) for name in planners), *own_plans]
     scores: dict[str, Score] = {}
     warned: set[str] = set()
@@ -143,21 +158,26 @@ def compare_plans(
         step = feedback.part(done / len(plans), (done + 1) / len(plans))
         step = _each_warning_once(step, warned, name, is_own=paths is not None)
         if paths is None:
-            paths = plan_paths(scenario, planners[name], mission, seed, **options, feedback=step.part(0, 0.7))
-            field = None
-        else:
-            field = drone_field if drone_field in paths else None
+            paths = plan_sorties(
+                scenario,
+                planners[name],
+                mission,
+                seed,
+                no_fly=zones,
+                within=area,
+                settings=settings,
+                feedback=step.part(0, 0.7),
+            )
         with _naming_plan(name):
-            score = score_paths(
+            scores[_unused_name(name, scores)] = score_with_notes(
                 scenario,
                 paths,
                 mission,
                 persons,
-                drone_field=field,
-                conventions=conventions,
+                drone_field=drone_field if _has_field(paths, drone_field) else None,
+                conventions=settings.conventions,
                 feedback=step.part(0.7, 1),
             )
-        scores[_unused_name(name, scores)] = score
     ranked = dict(sorted(scores.items(), key=lambda item: -getattr(item[1], rank_by)))
     drones = [drone for score in scores.values() for drone in score.plan.drones]
     return Comparison(
@@ -169,19 +189,14 @@ def compare_plans(
         seed=seed,
         planners=tuple(name for name, planner in planners.items() if planner == name),
         no_fly=None if zones is None else zones.binding(drones, launches, scenario.landscape.terrain),
-        within=options["within"],
+        within=area,
         _zones=zones,
     )
 
 
-def _options_for_all(options: PlanOptions, rank_by: str, scenario: Scenario, feedback: Feedback) -> PlanOptions:
-    """Return `options` with the objective that suits `rank_by`, and with the polygons read once for all planners."""
-    options = options.copy()
-    options["objective"] = rank_by if rank_by in OBJECTIVES else OBJECTIVES[0]
-    with blaming("within"):
-        given = options.get("within")
-        options["within"] = None if given is None else as_polygon(given, scenario.crs, feedback)
-    return options
+def _has_field(paths: gpd.GeoDataFrame | Plan, name: str | None) -> bool:
+    """Return whether paths are a layer with this field."""
+    return not isinstance(paths, Plan) and name in paths
 
 
 @contextmanager
@@ -216,24 +231,8 @@ def _each_warning_once(feedback: Feedback, warned: set[str], plan: str, is_own: 
     return replace(feedback, warn=warn)
 
 
-def describe_ranking(ranking: pd.DataFrame) -> list[str]:
-    """Return the ranking as lines of a fixed-width table."""
-    width = max(4, *(len(name) for name in ranking["plan"]))
-    lines = [f"Rank  {'Plan':<{width}}  Probability  Discounted  Persons  Upper bound  Length"]
-    lines += [
-        f"{row.rank:>4}  {row.plan:<{width}}  {row.probability:>11.2%}  {row.discounted_probability:>10.2%}  "
-        f"{row.persons_found:>7,}  {row.upper_bound:>11.2%}  {row.length_km:.1f} km  {row.notes}".rstrip()
-        for row in ranking.itertuples()
-    ]
-    kinds = dict.fromkeys(
-        f"{row.aircraft} with {row.camera if isinstance(row.camera, str) else 'a disc'}" for row in ranking.itertuples()
-    )
-    model = ranking["model"].iloc[0]
-    return [*lines, f"For: {'; '.join(kinds)}" + (f", on the model {model}" if isinstance(model, str) else "")]
-
-
 def differences(plan: Plan, scenario: Scenario, mission: Mission) -> list[str]:
-    """Return a few words for each difference. None of them makes a plan unsafe: that is for `check` to say."""
+    """Return a few words for each way in which a plan differs from the mission. `check` says what is unsafe."""
     team = team_of(mission)
     allowed = [resource_for(mission, name, index) for index, name in enumerate(plan.by_drone)]
     launches = shapely.multipoints(launch_points(scenario, team))

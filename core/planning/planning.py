@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import TypedDict
 
 import geopandas as gpd
 import numpy as np
@@ -51,17 +50,6 @@ _ROUTE_PLANNERS = {
     "contour": patterns.contour,
     "trails": patterns.trails,
 }
-
-
-class PlanOptions(TypedDict, total=False):
-    """These are the keywords of `plan_paths`, for callers that hand them on."""
-
-    no_fly: GivenZones
-    within: Polygons
-    conventions: str
-    objective: str
-    effort: float
-    heading_deg: float | None
 
 
 def plan_paths(
@@ -183,15 +171,6 @@ def with_usual_aircraft(mission: Mission, planners: Iterable[Planner], conventio
     """Return the mission with the paper's drone if it names none, and the conventions or a planner are the paper's."""
     is_the_papers = conventions == "published" or any(map(is_written_for_sarenv, planners))
     return mission.or_ideal() if is_the_papers else mission
-
-
-def describe_paths(paths: gpd.GeoDataFrame) -> str:
-    """Return a line for a log with what a pilot wants to know of a plan."""
-    length_km = max(paths["length_km"].sum(), 1e-9)
-    return (
-        f"{len(paths)} paths, {length_km:,.2f} km in all, with {paths['turns'].sum() / length_km:.1f} turns and "
-        f"{paths['waypoints'].sum() / length_km:.1f} waypoints per km; conventions {paths['conventions'].iloc[0]}"
-    )
 
 
 def area_to_plan_in(scenario: Scenario, planner: Planner, mission: Mission, has_polygon: bool) -> Scenario:

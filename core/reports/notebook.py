@@ -5,7 +5,7 @@ from __future__ import annotations
 from matplotlib.figure import Figure
 
 from ..probability.scenario import Scenario
-from ..scoring.score import Score, describe_score
+from ..scoring.score import Score
 from ..values.vocabulary import SCORE_TITLES
 from . import charts, map_figures
 from .html_page import Html, element
@@ -25,7 +25,7 @@ def score_html(score: Score) -> str:
     """Return a score's curve over time beside its figures, as HTML."""
     title = SCORE_TITLES["probability"]
     curve = charts.over_time({"": score.timeline}, "probability", title)
-    _, *lines = describe_score(score)
+    _, *lines = score.describe()
     return _beside(curve, f"{title}: {score.probability:.2%}", lines)
 
 

@@ -1,4 +1,4 @@
-"""A `Score` is the result of scoring, and this module also describes it in words and tables."""
+"""A `Score` is the result of scoring, which also describes itself in words, tables and layers."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from ..flight.notes import describe_basis
 from ..flight.plan import Plan
 from ..flight.radio import RADIO_ASSUMPTIONS, describe_shadow, hidden_share, radio_shadow_of
 from ..flight.rules import check
-from ..flight.violations import Violation
+from ..flight.violations import Violation, violations_layer
 from ..landscape.landscape import Landscape
 from ..sensing.detection import outline
 from ..values.feedback import SILENT
@@ -119,7 +119,7 @@ class Score:
         A drone whose settings change between sorties has a further row for each change, without scores.
         """
         lines = drone_layer(self.plan)
-        scores = drone_table(self).set_index("drone").reindex(lines["drone"].mask(lines["drone"].duplicated()))
+        scores = self.drone_table().set_index("drone").reindex(lines["drone"].mask(lines["drone"].duplicated()))
         table = pd.concat([lines[["drone"]], scores.reset_index(drop=True), lines.drop(columns="drone")], axis=1)
         return gpd.GeoDataFrame(table, geometry="geometry", crs=self.plan.crs)
 
@@ -128,36 +128,38 @@ class Score:
         outlines = [outline(flights, landscape=self.landscape) for flights in self.plan.by_drone.values()]
         return gpd.GeoDataFrame(self.drones[["drone"]], geometry=outlines, crs=self.plan.crs)
 
+    def violation_points(self) -> gpd.GeoDataFrame:
+        """Return a point for each of the `violations`, with its figure and its fix."""
+        return violations_layer(self.violations)
 
-def drone_table(score: Score) -> pd.DataFrame:
-    """Return `Score.drones`, with each drone's `radio_hidden_share` if there is elevation."""
-    if score.landscape.terrain is None:
-        return score.drones
-    shares = [hidden_share(score.radio_shadow, flights) for flights in score.plan.by_drone.values()]
-    return score.drones.assign(radio_hidden_share=shares)
+    def drone_table(self) -> pd.DataFrame:
+        """Return the table `drones`, with each drone's `radio_hidden_share` if there is elevation."""
+        if self.landscape.terrain is None:
+            return self.drones
+        shares = [hidden_share(self.radio_shadow, flights) for flights in self.plan.by_drone.values()]
+        return self.drones.assign(radio_hidden_share=shares)
 
-
-def describe_score(score: Score) -> list[str]:
-    """Return a score's figures as lines for a log."""
-    drones = "1 drone" if len(score.drones) == 1 else f"{len(score.drones)} drones"
-    lines = [
-        f"Probability of detection: {score.probability:.2%} ({score.search_area_share:.1%} of the search area's own)",
-        f"Time-discounted probability: {score.discounted_probability:.2%}",
-        f"Upper bound for this length: {score.upper_bound:.2%}",
-        f"Area seen: {score.area_km2:,.2f} km²",
-        f"Length flown: {score.length_km:,.2f} km by {drones}, in {score.duration_min:,.1f} min",
-        f"Per km: {score.turns_per_km:.1f} turns, {score.waypoints_per_km:.1f} waypoints",
-        f"Conventions: {score.conventions}; POD per pass: {score.pod:.3g}",
-    ]
-    if any(flight.resource.camera is not None for flight in score.plan.flights):
-        lines[-1] += " in the open, by assumed constants"
-    if score.plan.has_aircraft:
-        longest = f"{score.flight_min:,.1f} min from take-off to landing, {score.route_min:,.1f} of them on its route"
-        lines.insert(5, f"Longest sortie: {longest}, in still air")
-    if score.landscape.terrain is not None:
-        hidden = describe_shadow(score.radio_shadow, score.plan.flights)
-        lines.append(f"Radio link hidden: {hidden} ({RADIO_ASSUMPTIONS})")
-    lines.append(describe_basis(score.plan.drones, score.model))
-    if score.persons is not None:
-        lines.insert(2, f"Persons found: {score.persons_found:,} of {len(score.persons):,}")
-    return lines
+    def describe(self) -> list[str]:
+        """Return the figures as lines for a log."""
+        drones = "1 drone" if len(self.drones) == 1 else f"{len(self.drones)} drones"
+        lines = [
+            f"Probability of detection: {self.probability:.2%} ({self.search_area_share:.1%} of the search area's own)",
+            f"Time-discounted probability: {self.discounted_probability:.2%}",
+            f"Upper bound for this length: {self.upper_bound:.2%}",
+            f"Area seen: {self.area_km2:,.2f} km²",
+            f"Length flown: {self.length_km:,.2f} km by {drones}, in {self.duration_min:,.1f} min",
+            f"Per km: {self.turns_per_km:.1f} turns, {self.waypoints_per_km:.1f} waypoints",
+            f"Conventions: {self.conventions}; POD per pass: {self.pod:.3g}",
+        ]
+        if any(flight.resource.camera is not None for flight in self.plan.flights):
+            lines[-1] += " in the open, by assumed constants"
+        if self.plan.has_aircraft:
+            longest = f"{self.flight_min:,.1f} min from take-off to landing, {self.route_min:,.1f} of them on its route"
+            lines.insert(5, f"Longest sortie: {longest}, in still air")
+        if self.landscape.terrain is not None:
+            hidden = describe_shadow(self.radio_shadow, self.plan.flights)
+            lines.append(f"Radio link hidden: {hidden} ({RADIO_ASSUMPTIONS})")
+        lines.append(describe_basis(self.plan.drones, self.model))
+        if self.persons is not None:
+            lines.insert(2, f"Persons found: {self.persons_found:,} of {len(self.persons):,}")
+        return lines

@@ -36,18 +36,17 @@ from .score import Score
 _NOTABLE_SHARE = 0.01
 
 
-def score_paths(
+def score_with_notes(
     scenario: Scenario,
     paths: Paths | Plan,
-    mission: Mission | None = None,
-    persons: gpd.GeoDataFrame | None = None,
+    mission: Mission,
+    persons: gpd.GeoDataFrame | None,
     *,
     drone_field: str | None = None,
     conventions: str = "exact",
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> Score:
-    """Read a plan from paths and score it, with the notes and warnings of the public `score_paths`."""
-    mission = Mission() if mission is None else mission
+    """Return the score of lines or a plan, and tell what it assumes and which rules the sorties break."""
     check_choice(conventions, CONVENTIONS, "conventions", "conventions")
     usual = Mission().or_ideal() if conventions == "published" else None
     with blaming("paths"):

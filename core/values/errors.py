@@ -56,6 +56,18 @@ class DownloadError(SearchError):
     """Data could not be fetched whole."""
 
 
+class UnreachableError(DownloadError):
+    """No connection could be made. Trying again at once would not help."""
+
+
+class InterruptedReplyError(DownloadError):
+    """The server was busy, or the connection dropped. Another try may work."""
+
+
+class RateLimitError(InterruptedReplyError):
+    """The server has had too many requests from this address."""
+
+
 class PlannerError(SearchError):
     """A user's planner failed, or gave something other than lines."""
 

@@ -91,6 +91,11 @@ def is_own_planner(planner: Planner) -> bool:
     return planner not in BUILT_IN_PLANNERS
 
 
+def is_registered(name: str) -> bool:
+    """Return whether `register_planner` was given a planner of this name."""
+    return name in _registered
+
+
 def own_planner(name: Planner) -> OwnPlanner:
     """Return the function of a planner that is not built in."""
     if callable(name):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 NAME = "QSAREnv"
 VERSION = "0.3.0"
+USER_AGENT = f"{NAME}/{VERSION} (drone search planning)"
 DATA_FOLDER = Path(__file__).parent.parent / "data"
 
 OSM_CREDIT = "© OpenStreetMap contributors, ODbL"

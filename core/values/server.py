@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from .checks import check_number
-from .errors import InputError
+from .errors import InputError, InterruptedReplyError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -136,3 +137,26 @@ def _seconds_in(variable: str, default: float) -> float:
         return float(os.environ.get(variable) or default)
     except ValueError:
         raise InputError(f"The environment variable {variable} is not a number. Give it in seconds.") from None
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """An exchange is one request to Overpass, for a transport to carry out.
+
+    The transport posts `query` as the form field `data`, passes the reply's body to `receive`, calls `check` at least a
+    few times a second, and lets what these two raise pass through.
+    """
+
+    server: Server
+    query: str
+    receive: Callable[[bytes], None]
+    check: Callable[[], None]
+
+
+Transport = Callable[[Exchange], int]
+"""A transport carries out an exchange and returns the status, or raises UnreachableError or InterruptedReplyError."""
+
+
+def dropped_error(server: Server) -> InterruptedReplyError:
+    """Return the error for a connection that ended before the reply did."""
+    return InterruptedReplyError(f"The connection to {server.host} dropped.")

@@ -15,15 +15,7 @@ from ...core.values.feedback import Feedback
 from ...core.values.parameters import maps, planning
 from ...core.values.vocabulary import SCORE_TITLES, USUAL_PLANNERS
 from ..parameters import flight_parameters, map_parameters
-from ..parameters.definitions import (
-    LINES,
-    TABLE,
-    Parameter,
-    choice,
-    helped,
-    report,
-    sink,
-)
+from ..parameters.definitions import LINES, TABLE, Parameter, choice, helped, report, sink
 from ..parameters.table import from_table
 from ..resources import tr
 from ..runtime.base import About, Algorithm
@@ -86,26 +78,24 @@ class ComparePlanners(Algorithm):
         yield QgsProcessingOutputNumber("BEST_PROBABILITY", tr("The best plan's chance of finding (POS)"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.jobs.comparing import compare_and_report
-        from ...core.planning.comparison import describe_ranking
+        from ...core.jobs.comparisons import compare_plans
         from ...core.reports import styles
 
         mission = inputs.mission("compare")
-        comparison, report = compare_and_report(
+        comparison = compare_plans(
             inputs.scenario_to_plan_on(feedback),
+            [*inputs.planners(), *inputs.named_frames("PATHS")],
             mission,
-            [planner.name for planner in inputs.planners()],
-            inputs.named_frames("PATHS"),
             inputs.frame("PERSONS") if inputs.is_given("PERSONS") else inputs.integer("COUNT"),
-            drone_field=inputs.text("DRONE_FIELD"),
             rank_by=inputs.choice("RANK_BY"),
-            seed=inputs.integer("SEED"),
-            options=inputs.plan_options(),
+            drone_field=inputs.text("DRONE_FIELD"),
+            **inputs.planning(),
+            report=outputs.path("REPORT") if outputs.is_wanted("REPORT") else None,
+            staging=outputs.staging,
             feedback=feedback,
         )
         ranking = comparison.ranking()
-        outputs.log_table(describe_ranking(ranking))
+        outputs.log_table(comparison.describe())
         outputs.table("RANKING", ranking, tr("Ranking"))
-        outputs.text_file("REPORT", report)
         outputs.layer("PLANS", comparison.paths(), "MultiLineString", tr("All plans"), styles.plans(comparison.scores))
         outputs.values(BEST_PLAN=ranking["plan"].iloc[0], BEST_PROBABILITY=ranking["probability"].iloc[0])

@@ -41,7 +41,7 @@ class CoverageMap(Algorithm):
 
     def define(self) -> Iterator[Parameter]:
         yield from from_table(maps.MAP, flights.FLOWN_SINCE)
-        yield from flight_parameters.sensor("coverage")
+        yield from flight_parameters.mission("coverage")
         yield from flight_parameters.stated()
         yield from from_table(flights.ENOUGH_POD)
         yield from map_parameters.ipp_of_raster()

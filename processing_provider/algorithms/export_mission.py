@@ -3,23 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from qgis.core import (
-    QgsProcessingOutputFile,
-    QgsProcessingOutputNumber,
-)
+from qgis.core import QgsProcessingOutputFile, QgsProcessingOutputNumber
 
-from ...core.export.settings import ExportSettings
 from ...core.values.feedback import Feedback
-from ...core.values.parameters import flights, maps, planning
-from ...core.values.parameters.fields import parameters_of
+from ...core.values.parameters import export, maps, planning
 from ..parameters import flight_parameters
-from ..parameters.definitions import (
-    Parameter,
-    folder_output,
-)
+from ..parameters.definitions import Parameter, folder_output
 from ..parameters.table import from_table
 from ..resources import tr
 from ..runtime.base import About, Algorithm
@@ -55,11 +46,11 @@ class ExportMission(Algorithm):
     def define(self) -> Iterator[Parameter]:
         yield from from_table(
             planning.PATHS.replace(help=tr("Each unbroken line is a sortie.")),
-            *parameters_of(ExportSettings).values(),
-            flights.ELEVATION,
-            flights.ELEVATION_UNIT,
+            *export.SETTINGS,
+            export.ELEVATION,
+            export.ELEVATION_UNIT,
             maps.ELEVATION_CRS,
-            flights.NO_FLY_IN_EXPORT,
+            export.NO_FLY,
             maps.MAP.replace(help=tr("For its elevation, and the score before and after thinning."), required=False),
         )
         yield from flight_parameters.mission("export")
@@ -70,26 +61,21 @@ class ExportMission(Algorithm):
         yield QgsProcessingOutputFile("NOTES", tr("Notes for the pilots"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.jobs.exporting import Export, export_missions
-        from ...core.jobs.outputs import Staging
+        from ...core.jobs.exporting import export_mission
         from ...core.reports import styles
 
-        settings = ExportSettings(**inputs.values(parameters_of(ExportSettings).values()))
-        export = Export(
-            paths=inputs.frame("PATHS"),
-            settings=settings,
-            given=inputs.mission_values("export"),
-            no_fly=inputs.zones(),
-            elevation=inputs.raster("ELEVATION") if inputs.is_given("ELEVATION") else None,
-            elevation_unit=inputs.value(flights.ELEVATION_UNIT),
-            elevation_crs=inputs.elevation_crs(),
+        files = export_mission(
+            inputs.frame("PATHS"),
+            outputs.path("OUTPUT"),
+            mission=inputs.mission("export"),
             scenario=inputs.scenario(feedback) if inputs.is_given("MAP") else None,
+            no_fly=inputs.zones(),
+            elevation=inputs.rasters("ELEVATION"),
+            elevation_crs=inputs.elevation_crs(),
+            **inputs.values([export.ELEVATION_UNIT, *export.SETTINGS]),
+            staging=outputs.staging,
+            feedback=feedback,
         )
-
-        def write(folder: Path, staging: Staging) -> None:
-            exported = export_missions(export, folder, staging, feedback)
-            outputs.values(FILES=len(exported.files), WAYPOINTS=sum(len(each.waypoints) for each in exported.files))
-            outputs.values(NOTES=str(exported.notes or ""))
-            outputs.layer("CONFLICTS", exported.conflicts, "LineString", tr("Conflicts"), styles.conflicts())
-
-        outputs.file("OUTPUT", write)
+        waypoints = sum(len(file.waypoints) for file in files.exported.files)
+        outputs.values(FILES=len(files), WAYPOINTS=waypoints, NOTES=str(files.notes or ""))
+        outputs.layer("CONFLICTS", files.exported.conflicts, "LineString", tr("Conflicts"), styles.conflicts())

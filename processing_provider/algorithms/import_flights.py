@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from qgis.core import QgsProcessingOutputNumber
 
-from ...core.values.errors import blaming
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import flights
 from ..parameters import flight_parameters
@@ -51,13 +50,15 @@ class ImportFlights(Algorithm):
         yield QgsProcessingOutputNumber("RAW_LENGTH_KM", tr("Length before cleaning (km)"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.jobs.importing import import_flights
+        from ...core.jobs.flights import read_flights
         from ...core.reports import styles
 
-        values = inputs.values((flights.MAX_SPEED_MPS, flights.CLEAN, *flights.READING_VALUES))
-        area = inputs.polygons("KEEP_WITHIN")
-        with blaming("files"):
-            paths = import_flights(inputs.paths("FILES"), feedback, keep_within=area, **values)
-        paths = inputs.as_stated(paths)
+        paths = read_flights(
+            inputs.paths("FILES"),
+            **inputs.values([flights.MAX_SPEED_MPS, flights.CLEAN, *flights.READING_VALUES]),
+            keep_within=inputs.polygons("KEEP_WITHIN"),
+            **inputs.stated(),
+            feedback=feedback,
+        )
         outputs.layer("OUTPUT", paths, "MultiLineStringZ", tr("Flights"), styles.flown(paths["drone"]))
         outputs.values(LENGTH_KM=paths["length_km"].sum(), RAW_LENGTH_KM=paths["raw_length_km"].sum())

@@ -27,7 +27,7 @@ class PlanPaths(Algorithm):
             title=tr("Plan paths"),
             advises=True,
             group="search",
-            shown="MAP PLANNER DRONES AIRCRAFT CAMERA ALTITUDE_M LAUNCH_TEXT NO_FLY",
+            shown="MAP PLANNER TEAM DRONES AIRCRAFT ALTITUDE_M LAUNCH_TEXT NO_FLY",
             tags=tr(
                 "route,flight,coverage,pattern,optimised,lawnmower,square,contour,trails,spiral,pizza,greedy,no-fly"
             ),
@@ -42,6 +42,8 @@ class PlanPaths(Algorithm):
                 "Each sortie comes home on its battery, in still air, and each drone gets an area of "
                 "its own, in which the planner plans for it alone. The log gives the heights to set and, on a map with "
                 "elevation, how much of each route the terrain hides from the pilot.\n\n"
+                "For drones that differ, or teams on foot, choose a team table with a row for each. The camera is the "
+                "aircraft's own, unless a row or Advanced Parameters names another.\n\n"
                 "The aircraft ideal is the paper's drone: its time is length / speed, and it is not kept apart."
             ),
         )
@@ -62,21 +64,20 @@ class PlanPaths(Algorithm):
         yield QgsProcessingOutputNumber("LENGTH_KM", tr("Length of all paths (km)"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.files.planner_files import choose_planner
-        from ...core.planning.planning import describe_paths, plan_paths
+        from ...core.jobs.plans import describe_paths, load_planner, plan_paths
         from ...core.reports import styles
 
         mission = inputs.mission("plan")
         planner = inputs.choice("PLANNER")
         if file := inputs.path("PLANNER_FILE"):
-            planner = choose_planner(str(file), planner).name
+            planner = load_planner(file, planner)
         paths = plan_paths(
             inputs.scenario_to_plan_on(feedback),
             planner,
             mission,
-            inputs.integer("SEED"),
             after=inputs.optional_frame("AFTER"),
-            **(inputs.plan_options() | {"objective": inputs.choice("OBJECTIVE")}),
+            objective=inputs.value(planning.OBJECTIVE),
+            **inputs.planning(),
             feedback=feedback,
         )
         feedback.info(describe_paths(paths))

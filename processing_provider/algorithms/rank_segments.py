@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from qgis.core import (
-    QgsProcessingOutputNumber,
-)
+from qgis.core import QgsProcessingOutputNumber
 
 from ...core.values.errors import InputError
 from ...core.values.feedback import Feedback
@@ -49,7 +47,7 @@ class RankSegments(Algorithm):
         )
         yield from from_table(flights.NAME_FIELD, flights.RANK_BY)
         yield from from_table(flights.FLOWN_SINCE)
-        yield from flight_parameters.sensor("update")
+        yield from flight_parameters.mission("coverage")
         yield from flight_parameters.stated()
         yield sink("OUTPUT", tr("Ranked segments"), POLYGONS, tr("The best first. The last row has no geometry."))
         yield QgsProcessingOutputNumber("REST_OF_WORLD", tr("Probability outside all segments"))
@@ -65,7 +63,7 @@ class RankSegments(Algorithm):
             inputs.scenario(feedback),
             export or inputs.frame("SEGMENTS"),
             paths=inputs.flown_paths(),
-            mission=inputs.mission("update") if inputs.is_given("PATHS") else None,
+            mission=inputs.mission("coverage") if inputs.is_given("PATHS") else None,
             **inputs.values([flights.NAME_FIELD, flights.RANK_BY]),
             feedback=feedback,
         )

@@ -73,29 +73,20 @@ class RunBenchmark(Algorithm):
         yield QgsProcessingOutputNumber("FAILED", tr("Runs that failed"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.benchmark.design import Design, find_scenarios
-        from ...core.benchmark.running import REPORT_FILE, RESULTS_FILE, run_benchmark
-        from ...core.benchmark.tables import describe_results
-        from ...core.flight.mission import PlannerSettings
-        from ...core.values.typed_text import parse_counts, parse_numbers
+        from ...core.jobs.benchmarks import run_benchmark
 
-        seeds = inputs.integer("SEEDS")
-        planning.SEEDS.check(seeds)
-        design = Design(
-            scenarios=find_scenarios([*filter(None, [inputs.path("SCENARIOS")]), *inputs.rasters("MAPS")]),
-            planners=inputs.planners(),
+        benchmark = run_benchmark(
+            [*filter(None, [inputs.path("SCENARIOS")]), *inputs.raster_files("MAPS")],
+            inputs.planners(),
+            inputs.mission("benchmark"),
             sizes=inputs.choices("SIZES"),
-            drones=parse_counts(inputs.text("TEAM_SIZES"), "team_sizes"),
-            budgets_km=parse_numbers(inputs.text("BUDGETS_KM"), "budgets_km"),
-            seeds=range(seeds),
-            mission=inputs.mission("benchmark"),
-            planning=PlannerSettings(**inputs.values([planning.RULES, planning.OBJECTIVE, planning.EFFORT])),
+            drones=inputs.text("TEAM_SIZES"),
+            budgets_km=inputs.text("BUDGETS_KM"),
             persons=inputs.integer("COUNT"),
-            launch_offset_m=parse_numbers(inputs.text("LAUNCH_OFFSET_M"), "launch_offset_m") or None,
-            keeps_paths=inputs.flag("SAVE_PATHS"),
+            **inputs.values(planning.BENCHMARKING),
+            out=outputs.path("OUTPUT"),
+            feedback=feedback,
         )
-        target = outputs.path("OUTPUT")
-        results = run_benchmark(design, target, feedback, authors_columns=inputs.flag("AUTHORS_TABLE")).results
-        outputs.log_table(describe_results(results))
-        outputs.values(REPORT=str(target / REPORT_FILE), RESULTS=str(target / RESULTS_FILE))
-        outputs.values(RUNS=len(results), FAILED=(results["error"] != "").sum())
+        outputs.log_table(benchmark.describe())
+        outputs.values(REPORT=str(benchmark.report_file), RESULTS=str(benchmark.results_file))
+        outputs.values(RUNS=len(benchmark.results), FAILED=(benchmark.results["error"] != "").sum())

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from qgis.core import QgsProcessingOutputNumber, QgsProcessingOutputString, QgsProcessingParameterField
 
+from ...core.values.errors import InputError
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import maps, planning
 from ..parameters import flight_parameters
@@ -104,23 +105,20 @@ class ScorePaths(Algorithm):
         yield QgsProcessingOutputString("MODEL_USED", tr("The model of the map"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
-        from ...core.flight.radio import NO_ELEVATION
-        from ...core.flight.violations import violations_layer
+        from ...core.jobs.scores import known_radio_shadow, score_paths
         from ...core.reports import styles
-        from ...core.scoring.score import describe_score, drone_table
-        from ...core.scoring.scoring import score_paths
 
         mission = inputs.mission("score")
         score = score_paths(
             inputs.scenario(feedback),
-            inputs.as_stated(inputs.frame("PATHS")),
+            inputs.flown_paths(),
             mission,
             inputs.optional_frame("PERSONS"),
             drone_field=inputs.text("DRONE_FIELD"),
             conventions=inputs.choice("CONVENTIONS"),
             feedback=feedback,
         )
-        for line in describe_score(score):
+        for line in score.describe():
             feedback.info(line)
         outputs.values(**{key: getattr(score, key.lower()) for key in _figures()}, CONVENTIONS_USED=score.conventions)
         outputs.values(AIRCRAFT_USED=score.aircraft, CAMERA_USED=score.camera or "", MODEL_USED=score.model or "")
@@ -129,16 +127,17 @@ class ScorePaths(Algorithm):
         if score.persons is not None:
             name = tr("Persons found and missed")
             outputs.layer("MARKED_PERSONS", score.persons, "Point", name, styles.marked_persons())
-        outputs.table("PER_DRONE", drone_table(score), tr("Scores per drone"))
+        outputs.table("PER_DRONE", score.drone_table(), tr("Scores per drone"))
         outputs.table("TIMELINE", score.timeline, tr("Scores over time"))
         outputs.values(VIOLATION_COUNT=len(score.violations))
         if outputs.is_wanted("VIOLATIONS"):
-            outputs.layer(
-                "VIOLATIONS", violations_layer(score.violations), "Point", tr("Violations"), styles.violations()
-            )
+            outputs.layer("VIOLATIONS", score.violation_points(), "Point", tr("Violations"), styles.violations())
         if outputs.is_wanted("CONFLICTS"):
             outputs.layer("CONFLICTS", score.conflicts, "LineString", tr("Conflicts"), styles.conflicts())
-        if score.landscape.terrain is not None:
-            outputs.layer("RADIO_SHADOW", score.radio_shadow, "LineString", tr("Radio shadow"), styles.radio_shadow())
-        elif outputs.is_wanted("RADIO_SHADOW"):
-            feedback.warn(NO_ELEVATION)
+        if outputs.is_wanted("RADIO_SHADOW"):
+            try:
+                shadow = known_radio_shadow(score)
+            except InputError as error:  # an optional output that cannot be made does not cost the others
+                feedback.warn(str(error))
+            else:
+                outputs.layer("RADIO_SHADOW", shadow, "LineString", tr("Radio shadow"), styles.radio_shadow())

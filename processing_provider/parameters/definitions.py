@@ -61,14 +61,17 @@ def choice(key: str, title: str, options: Sequence[str], default: Any, help: str
 
 
 def optional_choice(key: str, title: str, options: Sequence[str], help: str) -> Parameter:
+    """Return a choice by name that may be left empty."""
     return helped(QgsProcessingParameterEnum(key, title, list(options), optional=True, usesStaticStrings=True), help)
 
 
 def flag(key: str, title: str, default: bool, help: str) -> Parameter:
+    """Return a switch."""
     return helped(QgsProcessingParameterBoolean(key, title, default), help)
 
 
 def text(key: str, title: str, help: str, default: str | None = None) -> Parameter:
+    """Return a text parameter, which is optional unless it has a default."""
     return helped(QgsProcessingParameterString(key, title, default, optional=default is None), help)
 
 
@@ -80,31 +83,37 @@ def file(key: str, title: str, kinds: str, help: str) -> Parameter:
 
 
 def file_output(key: str, title: str, kinds: str, help: str, optional: bool = True) -> Parameter:
+    """Return a file to write. `kinds` is a filter for the file dialog."""
     return helped(QgsProcessingParameterFileDestination(key, title, kinds, optional=optional), help)
 
 
 def folder(key: str, title: str, help: str, optional: bool = False) -> Parameter:
+    """Return a folder to read."""
     behaviour = Qgis.ProcessingFileParameterBehavior.Folder
     return helped(QgsProcessingParameterFile(key, title, behaviour, optional=optional), help)
 
 
 def folder_output(key: str, title: str, help: str, optional: bool = False) -> Parameter:
+    """Return a folder to write, which is made unasked only if it is required."""
     return helped(
         QgsProcessingParameterFolderDestination(key, title, optional=optional, createByDefault=not optional), help
     )
 
 
 def report(help: str) -> Parameter:
+    """Return the optional HTML file REPORT."""
     return file_output("REPORT", tr("Report"), tr("HTML files (*.html)"), help)
 
 
 def source(key: str, title: str, kind: Qgis.ProcessingSourceType, help: str, optional: bool = False) -> Parameter:
+    """Return a vector layer to read, with features of one `kind`."""
     return helped(QgsProcessingParameterFeatureSource(key, title, [kind], optional=optional), help)
 
 
 def sink(
     key: str, title: str, kind: Qgis.ProcessingSourceType, help: str, optional: bool = False, by_default: bool = True
 ) -> Parameter:
+    """Return a vector layer to write. An optional one is made unasked if it is `by_default`."""
     return helped(
         QgsProcessingParameterFeatureSink(key, title, kind, optional=optional, createByDefault=by_default), help
     )
@@ -130,4 +139,5 @@ def arranged(
 
 
 def _is_advanced(parameter: Parameter) -> bool:
+    """Return whether a parameter stands under Advanced."""
     return bool(parameter.flags() & _ADVANCED)

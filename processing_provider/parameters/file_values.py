@@ -1,4 +1,4 @@
-"""The parameters for paths and no-fly zones may name files that QGIS opens in part or not at all."""
+"""Some parameters may name files that QGIS opens in part or not at all, and that core reads in its place."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProperty
+from qgis.core import QgsProcessingFeatureSourceDefinition, QgsProperty
 
 ZONE_KEYS = ("NO_FLY", "NO_FLY_LAYERS")
 
@@ -25,16 +25,6 @@ def named_file(value: object) -> Path | None:
         return None
 
 
-def without_zone_files(parameters: dict[str, Any]) -> dict[str, Any]:
-    """Return the parameters that QGIS can check. It would say of an OpenAir file that there is no such layer."""
-    checked = dict(parameters)
-    for key in ZONE_KEYS:
-        values = values_of(parameters, key)
-        if len(others := [each for each in values if named_file(each) is None]) < len(values):
-            checked[key] = others or None
-    return checked
-
-
 def path_file(value: object) -> Path | None:
     """Return the file that a value names, if it is one that core reads in place of QGIS."""
     if (file := named_file(value)) is None:
@@ -44,10 +34,42 @@ def path_file(value: object) -> Path | None:
     return file if is_read_as_paths(file) else None
 
 
+def team_file(value: object) -> str | None:
+    """Return a value that names a team's table as FILE or FILE|LAYER. A source with a filter is left to QGIS."""
+    if not isinstance(value, str):
+        return None
+    file, _, layer = value.partition("|")
+    is_plain = "|" not in layer and "=" not in layer.removeprefix("layername=")
+    return value if named_file(value) or (is_plain and named_file(file)) else None
+
+
+def is_archive(value: object) -> bool:
+    """Return whether a value names a zip file. Core reads the elevation in one, of which QGIS makes no layer."""
+    file = named_file(value)
+    return file is not None and file.suffix.lower() == ".zip"
+
+
+def is_narrowed(value: object) -> bool:
+    """Return whether a value takes only some features of a layer: by a selection, a filter or a limit."""
+    if not isinstance(value, QgsProcessingFeatureSourceDefinition):
+        return False
+    return bool(value.selectedFeaturesOnly or value.filterExpression or value.featureLimit >= 0)
+
+
 def without_path_files(parameters: dict[str, Any]) -> dict[str, Any]:
-    """Return the parameters without those files. QGIS would say of a mission file that there is no such layer."""
+    """Return the parameters without the files of paths that core reads."""
     given = parameters.get("PATHS")
     if isinstance(given, list):
         return parameters | {"PATHS": [each for each in given if not path_file(each)] or None}
     # The paths may be required, and QGIS accepts any expression unseen.
     return parameters | {"PATHS": QgsProperty.fromExpression("''")} if path_file(given) else parameters
+
+
+def for_qgis_to_check(parameters: dict[str, Any]) -> dict[str, Any]:
+    """Return the parameters without any file that core reads. QGIS would say that there is no such layer."""
+    checked = without_path_files(dict(parameters))
+    for key, is_ours in {**dict.fromkeys(ZONE_KEYS, named_file), "TEAM": team_file, "ELEVATION": is_archive}.items():
+        values = values_of(parameters, key)
+        if len(others := [each for each in values if not is_ours(each)]) < len(values):
+            checked[key] = others or None
+    return checked

@@ -8,7 +8,7 @@ from qgis.core import Qgis, QgsProcessingParameterMultipleLayers
 
 from ...core.values.aircraft import IDEAL, USUAL_AIRCRAFT
 from ...core.values.parameters import flights, kinds, planning
-from ...core.values.parameters.mission import OF_A_SENSOR, mission_parameters
+from ...core.values.parameters.mission import mission_parameters
 from ..resources import tr
 from .definitions import (
     LINES,
@@ -63,21 +63,14 @@ def mission(step: str) -> Iterator[Parameter]:
         yield from _definitions(parameter, step)
 
 
-def sensor(step: str) -> Iterator[Parameter]:
-    """Yield those parameters of a step that decide what was seen. `Inputs.mission` gives the others their defaults."""
-    for parameter in mission_parameters(step):
-        if parameter.key in OF_A_SENSOR:
-            yield from _definitions(parameter, step)
-
-
 def stated() -> Iterator[Parameter]:
-    """Yield the parameters for what flight files may not say, which `Inputs.as_stated` reads."""
+    """Yield the parameters for what flight files may not say, which `Inputs.stated` reads."""
     yield from _launch(*from_table(flights.TAKE_OFF))
     yield from from_table(flights.FLOWN_PLAN, *flights.STATED_VALUES)
 
 
 def _definitions(parameter: kinds.Parameter, step: str) -> Iterator[Parameter]:
-    """Yield each way to give it. Where a new plan takes an aircraft, the title says which flies if none is chosen."""
+    """Yield each way to give a mission's parameter. For a new plan, a title names the aircraft that flies unasked."""
     is_new_plan = step in ("plan", "compare", "benchmark")
     if isinstance(parameter, kinds.Choice) and parameter.key == "aircraft" and not is_new_plan:
         parameter = parameter.replace(choices=(AS_RECORDED, *parameter.names))
@@ -112,16 +105,19 @@ def mission_and_constraints(step: str) -> Iterator[Parameter]:
 
 
 def conflicts() -> Parameter:
+    """Return the optional output of where drones come too near each other."""
     help = tr("Where drones could come too near each other, whenever each is launched.")
     return advanced(sink("CONFLICTS", tr("Conflicts"), LINES, help, optional=True, by_default=False))
 
 
 def trail_features() -> Parameter:
+    """Return the layer of features that the planner trails follows."""
     help = tr("A scenario's feature layer, whose lines the planner trails follows. A map in its folder needs none.")
     return advanced(source("FEATURES", tr("Features, for the planner trails"), POLYGONS, help, optional=True))
 
 
 def planner_file(use: str) -> Parameter:
+    """Return the Python file of the user's own planners. `use` ends its help."""
     help = tr(
         "A file with a function of scenario, mission and rng that returns a line per drone. Its code is run, so "
         "choose only a file that you trust."

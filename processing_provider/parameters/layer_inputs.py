@@ -17,18 +17,26 @@ from qgis.core import (
 from ...core.jobs.layers import LayerFile, as_core_reads, check_opened, is_read_as_zones, unopened_polygons
 from ...core.jobs.named_files import read_paths
 from ...core.values.errors import InputError, blaming
-from ..runtime.algorithm_run import is_archive
 from ..runtime.layers import Records, read_records, to_frame
-from .file_values import ZONE_KEYS, named_file, path_file, values_of, without_path_files
+from .file_values import ZONE_KEYS, is_archive, is_narrowed, named_file, path_file, values_of, without_path_files
 from .plain_inputs import PlainInputs
 from .sublayers import file_of
 from .zone_sources import ZoneSource, zone_frames, zone_source
 
 
 class LayerInputs(PlainInputs):
+    """These methods read the parameters that take layers."""
+
     def raster(self, key: str) -> str:
         """Return the name by which GDAL opens a raster layer."""
-        return self._run.thread.call(self._raster_source, key)
+        names = self._run.thread.call(self._raster_sources, key)
+        if len(names) > 1:
+            raise InputError(f"This takes one raster, and {len(names)} are given. Choose one.", key)
+        return names[0]
+
+    def rasters(self, key: str) -> list[str]:
+        """Return the names by which GDAL opens the rasters of a parameter, which may be given none, one or a list."""
+        return self._run.thread.call(self._raster_sources, key) if self.is_given(key) else []
 
     def optional_raster(self, key: str) -> str | None:
         """Return the name by which GDAL opens a raster layer, or None if none is given."""
@@ -52,7 +60,7 @@ class LayerInputs(PlainInputs):
         layers = [layer for layer in self._layers(key) if layer is not None and layer.crs().isValid()]
         return {layer.crs().toWkt() for layer in layers if not layer.dataProvider().crs().isValid()}
 
-    def rasters(self, key: str) -> list[Path]:
+    def raster_files(self, key: str) -> list[Path]:
         """Return the files of a list of raster layers."""
         layers = self._run.value(self._algorithm.parameterAsLayerList, key)
         return [Path(self._run.thread.call(layer.source)) for layer in layers]
@@ -69,24 +77,28 @@ class LayerInputs(PlainInputs):
             return as_core_reads(frame, file, is_paths=key == "PATHS")
 
     def optional_frame(self, key: str) -> gpd.GeoDataFrame | None:
+        """Return a feature source, or None if none is given."""
         return self.frame(key) if self.is_given(key) else None
 
     def named_frames(self, key: str) -> list[tuple[str, gpd.GeoDataFrame]]:
-        """Return each layer of a list, with its name."""
+        """Return each layer of a list, with its name. Paths are read and checked as `frame` does."""
         given = self._run.parameters.get(key)
-        values = values_of(self._run.parameters, key)
-        if key != "PATHS" or not any(map(path_file, values)):
-            return self._named_layers(key, given)
+        if key != "PATHS":
+            return [
+                (name, to_frame(records)) for name, records, _ in self._run.thread.call(self._layer_records, key, given)
+            ]
         frames = []
-        for value in values:
-            if file := path_file(value):
-                frames.append((file.stem, read_paths([str(file)], self._feedback, parameter=key)))
-            else:
-                frames += self._named_layers(key, [value])
+        with blaming(key):
+            for value in values_of(self._run.parameters, key) if self.is_given(key) else ():
+                if named := path_file(value):
+                    frames.append((named.stem, read_paths([str(named)], self._feedback, parameter=key)))
+                    continue
+                listed = [value] if isinstance(given, list) else given
+                for name, records, file in self._run.thread.call(self._layer_records, key, listed):
+                    if file is not None:
+                        check_opened(file, self._feedback, is_paths=True)
+                    frames.append((name, as_core_reads(to_frame(records), file, is_paths=True)))
         return frames
-
-    def _named_layers(self, key: str, given: object) -> list[tuple[str, gpd.GeoDataFrame]]:
-        return [(name, to_frame(records)) for name, records in self._run.thread.call(self._layer_records, key, given)]
 
     def source_name(self, key: str) -> str:
         """Return the name of a feature source."""
@@ -133,67 +145,66 @@ class LayerInputs(PlainInputs):
         return next(iter(self._run.thread.call(self._layer_files, key)), None)
 
     def _path_file(self, key: str) -> Path | None:
+        """Return the file of paths that core reads in place of QGIS, if the parameter names one."""
         return path_file(self._run.parameters.get(key)) if key == "PATHS" else None
 
     # The rest runs on QGIS's thread.
 
     def _source(self, key: str) -> QgsVectorLayerFeatureSource:
+        """Return a parameter's feature source, and refuse one that cannot be opened."""
         source = self._algorithm.parameterAsSource(self._run.parameters, key, self._run.context)
         if source is None:
             raise InputError("The layer cannot be opened. Check its name, and that it is a vector layer.", key)
         return source
 
     def _source_records(self, key: str) -> Records:
+        """Return the features of a parameter's source."""
         source = self._source(key)
         features = source.getFeatures(QgsFeatureRequest(), Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks)
         return read_records(features, source.fields(), source.sourceCrs(), self._run.feedback)
 
     def _zone_layer(self, key: str, value: object) -> ZoneSource | None:
         """Return one of the layers of zones. A selection or a filter in the dialog takes just those features."""
-        named, is_narrowed = value, False
-        if isinstance(value, QgsProcessingFeatureSourceDefinition):
-            named = value.source
-            is_narrowed = bool(value.selectedFeaturesOnly or value.filterExpression or value.featureLimit >= 0)
-        layer = self._algorithm.parameterAsLayer({"NO_FLY": named}, "NO_FLY", self._run.context)
+        layer = self._layer("NO_FLY", value)
         if not isinstance(layer, QgsVectorLayer):
             return None
-        return ZoneSource(records=self._source_records(key)) if is_narrowed else zone_source(layer)
+        return ZoneSource(records=self._source_records(key)) if is_narrowed(value) else zone_source(layer)
 
-    def _layer_records(self, key: str, given: object) -> list[tuple[str, Records]]:
+    def _layer_records(self, key: str, given: object) -> list[tuple[str, Records, LayerFile | None]]:
+        """Return the name, the features and the file of each layer in a list."""
         layers = self._algorithm.parameterAsLayerList({key: given}, key, self._run.context)
         if isinstance(given, list) and len(layers) < len(given):
             raise InputError(f"Only {len(layers)} of the {len(given)} layers can be opened. Check their names.", key)
-        sources = [(layer, QgsVectorLayerFeatureSource(layer)) for layer in layers]
-        return [
-            (layer.name(), read_records(source.getFeatures(), layer.fields(), layer.crs(), self._run.feedback))
-            for layer, source in sources
-        ]
-
-    def _raster_source(self, key: str) -> str:
-        if key == "ELEVATION" and is_archive(given := self._run.parameters.get(key)):
-            return str(given)
-        return self._gdal_name(
-            self._algorithm.parameterAsRasterLayer(self._run.parameters, key, self._run.context), key
-        )
+        read = []
+        for layer in layers:
+            source = QgsVectorLayerFeatureSource(layer)
+            records = read_records(source.getFeatures(), layer.fields(), layer.crs(), self._run.feedback)
+            read.append((layer.name(), records, file_of(layer)))
+        return read
 
     def _raster_sources(self, key: str) -> list[str]:
-        given = self._run.parameters.get(key)
-        items = given if isinstance(given, list) else [given]
+        """Return the names of a parameter's rasters, and refuse it unless each can be opened."""
+        items = values_of(self._run.parameters, key)
         sources = []
         opened = 0
         for item in items:
             if key == "ELEVATION" and is_archive(item):
                 names = [str(item)]
-            else:
+            elif self._is_list(key):
                 layers = self._algorithm.parameterAsLayerList({key: item}, key, self._run.context)
                 names = [self._gdal_name(layer, key) for layer in layers]
+            else:
+                names = [
+                    self._gdal_name(self._algorithm.parameterAsRasterLayer({key: item}, key, self._run.context), key)
+                ]
             sources += names
             opened += bool(names)
-        if opened < len(items):
+        if opened < len(items) or not items:
             raise InputError(f"Only {opened} of the {len(items)} rasters can be opened. Check their names.", key)
         return sources
 
     def _gdal_name(self, layer: QgsMapLayer | None, key: str) -> str:
+        """Return the name by which GDAL opens a layer, and refuse one that it would not read as QGIS shows it."""
         if layer is None or layer.providerType() != "gdal":
             raise InputError(
                 "There is no such raster file. Check the name; layers from web services cannot be used.", key
@@ -210,11 +221,19 @@ class LayerInputs(PlainInputs):
     def _layers(self, key: str) -> list[QgsMapLayer | None]:
         """Return the layers of a parameter that takes one or several."""
         arguments = without_path_files(self._run.parameters)
-        if self._algorithm.parameterDefinition(key).type() == "multilayer":
+        if self._is_list(key):
             return list(self._algorithm.parameterAsLayerList(arguments, key, self._run.context))
-        source = getattr(arguments.get(key), "source", None)
-        value = arguments.get(key) if source is None or callable(source) else source
-        return [self._algorithm.parameterAsLayer({key: value}, key, self._run.context)]
+        return [self._layer(key, value) for value in values_of(arguments, key)]
+
+    def _layer(self, key: str, value: object) -> QgsMapLayer | None:
+        """Return the whole layer that one value names, whatever part of it the value takes."""
+        named = value.source if isinstance(value, QgsProcessingFeatureSourceDefinition) else value
+        return self._algorithm.parameterAsLayer({key: named}, key, self._run.context)
+
+    def _is_list(self, key: str) -> bool:
+        """Return whether a parameter is defined as a list of layers."""
+        return bool(self._algorithm.parameterDefinition(key).type() == "multilayer")
 
     def _layer_files(self, key: str) -> list[LayerFile]:
+        """Return the files behind a parameter's layers."""
         return list(filter(None, map(file_of, self._layers(key))))

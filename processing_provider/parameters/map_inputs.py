@@ -120,6 +120,7 @@ class MapInputs(LayerInputs):
         return self.position("IPP")
 
     def _site(self) -> str | None:
+        """Return the paper's site that is chosen, or None if none is."""
         site: str = self.value(maps.SITE)
         return None if site == maps.NO_SITE else site
 
@@ -132,7 +133,7 @@ class MapInputs(LayerInputs):
 
     def _rasters_or_download(self, key: str, if_no: str | None) -> list[str] | str | None:
         """Return the rasters of ELEVATION or CANOPY, with "download" among them if that is chosen."""
-        rasters: list[str] = self._run.thread.call(self._raster_sources, key) if self.is_given(key) else []
+        rasters = self.rasters(key)
         if not self.is_given(f"DOWNLOAD_{key}"):
             return rasters
         with blaming(f"DOWNLOAD_{key}"):

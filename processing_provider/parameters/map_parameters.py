@@ -15,10 +15,12 @@ from .table import from_table, yes_or_no
 
 
 def how_to_type() -> str:
+    """Return the help on typing a position."""
     return tr("Type degrees with the latitude first, UTM or MGRS, like {}.").format(EXAMPLES)
 
 
 def how_to_click() -> str:
+    """Return the help on a position that is given by a click."""
     return tr("In place of the text. A script writes x,y and the CRS, so the longitude first: 9.58,47.11 [EPSG:4326].")
 
 
@@ -39,16 +41,19 @@ def ipp_of_raster() -> Iterator[Parameter]:
 
 
 def osm_data() -> Iterator[Parameter]:
+    """Yield what `Inputs.osm_data` and `Inputs.servers` read."""
     yield from from_table(*maps.OSM_DATA)
     yield tag_file()
 
 
 def tag_file() -> Parameter:
+    """Return the parameter that takes the user's own tag table."""
     help = tr("In place of a shipped one: the columns class, key and values.")
     return advanced(file("TAG_FILE", tr("Own tag table"), tr(maps.TABLES), help))
 
 
 def own_layers() -> Iterator[Parameter]:
+    """Yield what `Inputs.own_layers` reads."""
     return from_table(maps.LAYERS, maps.LAYER_CLASSES, maps.CLASS_FIELD, maps.USE_OSM)
 
 
@@ -71,6 +76,7 @@ def elevation_for_terrain() -> Iterator[Parameter]:
 
 
 def _elevation_with_map_data() -> Choice:
+    """Return the choice to download the elevation, which by default goes with the map data."""
     return maps.DOWNLOAD_ELEVATION.replace(title=tr("Download the elevation (empty: if the map data is downloaded)"))
 
 
@@ -107,6 +113,7 @@ def case_outputs() -> Iterator[Parameter | QgsProcessingOutputNumber]:
 
 
 def map_output(key: str, title: str = "") -> Iterator[Parameter | QgsProcessingOutputNumber]:
+    """Yield a probability map to write, and the figure of its total."""
     yield helped(
         QgsProcessingParameterRasterDestination(key, title or tr("Probability map")),
         tr(
@@ -118,11 +125,13 @@ def map_output(key: str, title: str = "") -> Iterator[Parameter | QgsProcessingO
 
 
 def features_output(key: str, optional: bool = False) -> Parameter:
+    """Return the feature layer to write."""
     help = tr("Polygons with class, OpenStreetMap id, name, area and probability of area (POA).")
     return sink(key, tr("Features"), POLYGONS, help, optional)
 
 
 def scenario_outputs() -> Iterator[Parameter]:
+    """Yield the outputs of an algorithm that makes a scenario."""
     yield from map_output("MAP")
     help = tr("Saves probability.tif and scenario.gpkg, with their styles. The command line opens this folder too.")
     yield from scenario_folder(help)

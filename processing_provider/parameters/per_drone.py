@@ -1,4 +1,4 @@
-"""An algorithm also takes a mission's parameter as one value for each drone, or from a team's own table."""
+"""An algorithm also takes a mission's parameter as one value for each drone, or from a table of equipment."""
 
 from __future__ import annotations
 
@@ -19,11 +19,12 @@ AS_RECORDED = "as the paths record it"
 
 
 def each_key(key: str) -> str:
+    """Return the key that takes a parameter's value for each drone."""
     return f"{key.upper()}_EACH"
 
 
 def further_definitions(parameter: kinds.Parameter) -> Iterator[Parameter]:
-    """Yield the definitions that follow a parameter's own, which `Inputs.mission_values` reads."""
+    """Yield the definitions that follow a parameter's own, which `Inputs.mission` reads."""
     if parameter.key in FILE_KEYS:
         yield advanced(_own_table(parameter.key))
     if parameter.per_drone:
@@ -32,6 +33,7 @@ def further_definitions(parameter: kinds.Parameter) -> Iterator[Parameter]:
 
 
 def _own_table(key: str) -> Parameter:
+    """Return the parameter that takes a table of the user's own aircraft or cameras."""
     title = tr("Own aircraft") if key == "aircraft" else tr("Own camera")
     help = tr(
         "In place of the one chosen by name: a table like the presets'. If it lists several, add |NAME after the "
@@ -41,6 +43,7 @@ def _own_table(key: str) -> Parameter:
 
 
 def _help_for_each(key: str) -> str:
+    """Return the help of the parameter that takes a value for each drone."""
     if key not in FILE_KEYS:
         return tr("In place of one value for all: a number for each drone in order, separated by semicolons.")
     return tr(
@@ -61,6 +64,7 @@ def parse_each(parameter: kinds.Parameter, typed: str) -> list[str] | list[float
 
 
 def _number(item: str, key: str) -> float:
+    """Return one drone's value as a number."""
     try:
         return float(item)
     except ValueError:

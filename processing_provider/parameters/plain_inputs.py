@@ -15,12 +15,15 @@ from ..runtime.layers import crs_text
 
 
 class PlainInputs:
+    """These methods read the parameters that take no layers."""
+
     def __init__(self, run: AlgorithmRun) -> None:
         self._run = run
         self._algorithm = run.algorithm
         self._feedback = run.core_feedback()
 
     def is_given(self, key: str) -> bool:
+        """Return whether the user gave a parameter a value."""
         return self._run.is_given(key)
 
     def values(self, parameters: Iterable[kinds.Parameter]) -> dict[str, Any]:
@@ -44,25 +47,30 @@ class PlainInputs:
         raise TypeError(f"A {type(parameter).__name__} is read by a method of its own.")
 
     def number(self, key: str) -> float:
+        """Return a parameter's value as a number."""
         return float(self._run.value(self._algorithm.parameterAsDouble, key))
 
     def integer(self, key: str) -> int:
+        """Return a parameter's value as a whole number, and refuse a fraction, which QGIS would round."""
         number = self.number(key)
         if not number.is_integer():
             raise InputError(f"{number:g} is not a whole number. Give one.", key)
         return int(number)
 
     def flag(self, key: str) -> bool:
+        """Return whether a switch is on."""
         return bool(self._run.value(self._algorithm.parameterAsBoolean, key))
 
     def text(self, key: str) -> str:
+        """Return a parameter's value as text, without outer spaces."""
         return str(self._run.value(self._algorithm.parameterAsString, key)).strip()
 
     def choice(self, key: str) -> str:
-        # Read as text, because parameterAsEnumString turns a misspelt choice into the default.
+        """Return a choice as its text, because `parameterAsEnumString` turns a misspelt one into the default."""
         return self.text(key)
 
     def choices(self, key: str) -> list[str]:
+        """Return the names that are chosen in a list. One that was given empty has none, and not its default."""
         if key in self._run.parameters and not self.is_given(key):
             return []
         value = self._run.parameters.get(key, self._algorithm.parameterDefinition(key).defaultValue())
@@ -70,10 +78,12 @@ class PlainInputs:
         return [str(name).strip() for name in listed]
 
     def path(self, key: str) -> Path | None:
+        """Return the file or folder that a parameter names, or None if it names none."""
         name = self._run.value(self._algorithm.parameterAsFile, key)
         return Path(name) if name else None
 
     def folder_output(self, key: str) -> Path | None:
+        """Return the folder that an output is to go to, or None if none is given."""
         name = self._run.value(self._algorithm.parameterAsFileOutput, key) if self.is_given(key) else None
         return Path(name) if name else None
 

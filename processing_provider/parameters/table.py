@@ -67,6 +67,7 @@ def help_of(parameter: kinds.Parameter) -> str:
 
 
 def _definition(parameter: kinds.Parameter) -> Parameter:
+    """Return the definition that suits a parameter's kind."""
     key = parameter.key.upper()
     title = title_of(parameter)
     help = help_of(parameter)
@@ -90,6 +91,7 @@ def _definition(parameter: kinds.Parameter) -> Parameter:
 
 
 def _choice(parameter: kinds.Choice, key: str, title: str, help: str) -> Parameter:
+    """Return the definition of a choice, which is optional if it has no default."""
     if parameter.default is None:
         return optional_choice(key, title, parameter.names, help)
     if parameter.several:
@@ -98,6 +100,7 @@ def _choice(parameter: kinds.Choice, key: str, title: str, help: str) -> Paramet
 
 
 def _layer(layer: kinds.Layer, key: str, title: str, help: str) -> Parameter:
+    """Return the definition of one raster or vector layer, or of a list of them."""
     optional = not layer.required
     if layer.holds == "raster" and isinstance(layer, kinds.Layers):
         rasters = Qgis.ProcessingSourceType.Raster

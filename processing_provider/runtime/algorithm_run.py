@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -37,19 +36,6 @@ def plain(value: Any) -> Any:
     return value
 
 
-def is_archive(value: Any) -> bool:
-    """Return whether a value names a zip file. Core reads the elevation in one, of which QGIS makes no layer."""
-    return isinstance(value, str) and value.lower().endswith(".zip") and os.path.isfile(value)  # noqa: PTH113
-
-
-def without_archives(parameters: dict[str, Any]) -> dict[str, Any]:
-    """Return the parameters with only those rasters of elevation that QGIS is to open."""
-    given = parameters.get("ELEVATION")
-    if isinstance(given, list) and any(map(is_archive, given)):
-        return parameters | {"ELEVATION": [each for each in given if not is_archive(each)] or None}
-    return parameters | {"ELEVATION": None} if is_archive(given) else parameters
-
-
 @dataclass(frozen=True)
 class AlgorithmRun:
     """A run holds QGIS's arguments, and the thread on which they may be used."""
@@ -67,6 +53,10 @@ class AlgorithmRun:
     def has(self, key: str) -> bool:
         """Return whether the algorithm has such a parameter."""
         return self.algorithm.parameterDefinition(key) is not None
+
+    def is_optional(self, key: str) -> bool:
+        """Return whether a parameter may be left empty."""
+        return bool(self.algorithm.parameterDefinition(key).flags() & Qgis.ProcessingParameterFlag.Optional)
 
     def is_given(self, key: str) -> bool:
         """Return whether the user gave a value. The batch dialog wraps even a blank one."""

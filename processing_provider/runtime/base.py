@@ -35,10 +35,11 @@ Definition: TypeAlias = "QgsProcessingParameterDefinition | QgsProcessingOutputD
 
 @dataclass(frozen=True, kw_only=True)
 class About:
-    """This says how an algorithm appears in the toolbox. Blank lines part `help`, whose first paragraph is a summary.
+    """This record says how an algorithm appears in the toolbox.
 
-    One that `advises` where to search, or what was cleared, ends its help with the disclaimer. `shown` are the keys
-    of the few inputs that most runs need, in the dialog's order; all others are under Advanced.
+    Blank lines part `help`, whose first paragraph is a summary. An algorithm that `advises` where to search, or what
+    was cleared, ends its help with the disclaimer. `shown` are the keys of the few inputs that most runs need, in the
+    dialog's order; all others are under Advanced.
     """
 
     id: str
@@ -54,6 +55,7 @@ class Algorithm(QgsProcessingAlgorithm):
     """An algorithm is a subclass that gives `about`, `define` and `execute`."""
 
     def about(self) -> About:
+        """Return the id, the title and the help."""
         raise NotImplementedError
 
     def define(self) -> Iterator[Definition]:
@@ -119,11 +121,10 @@ class Algorithm(QgsProcessingAlgorithm):
                 self.addParameter(_copy(definition))
 
     def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
-        from ..parameters.file_values import without_path_files, without_zone_files
-        from .algorithm_run import plain, without_archives
+        from ..parameters.file_values import for_qgis_to_check
+        from .algorithm_run import plain
 
-        checked = without_path_files(without_zone_files(without_archives(plain(parameters))))
-        is_valid, message = super().checkParameterValues(checked, context)
+        is_valid, message = super().checkParameterValues(for_qgis_to_check(plain(parameters)), context)
         if not is_valid:
             message += "".join(_choices_for(each, parameters, context) for each in self.parameterDefinitions())
         return is_valid, message

@@ -78,6 +78,7 @@ def place_in_layer(feature_id: int) -> tuple[bool, int]:
 
 
 def _plain(value: Any) -> Any:
+    """Return a field's value as one of Python's own types, with a date or a time as ISO text."""
     if isinstance(value, str | int | float):
         return value
     if QgsVariantUtils.isNull(value):
@@ -86,6 +87,7 @@ def _plain(value: Any) -> Any:
 
 
 def _plain_wkb(geometry: QgsGeometry, keeps_z: bool) -> bytes | None:
+    """Return a geometry as WKB with straight segments and no measures, or None if there is none."""
     if geometry.isNull():
         return None
     geometry.convertToStraightSegment()

@@ -8,9 +8,9 @@ from qgis.core import QgsNetworkAccessManager
 from qgis.PyQt.QtCore import QEventLoop, QTimer, QUrl
 from qgis.PyQt.QtNetwork import QNetworkReply, QNetworkRequest
 
-from ...core.files.downloads import USER_AGENT, UnreachableError, dropped_error
-from ...core.files.osm.overpass import Exchange
-from ...core.values.server import Server
+from ...core.values.errors import UnreachableError
+from ...core.values.product import USER_AGENT
+from ...core.values.server import Exchange, Server, dropped_error
 from .threads import QgisThread
 
 _POLL_MS = 50
@@ -77,5 +77,6 @@ class _Transfer:
         return int(status)
 
     def close(self) -> None:
+        """End the request, whether it has finished or not."""
         self._reply.abort()
         self._reply.deleteLater()

@@ -57,8 +57,7 @@ class Outputs:
 
     def is_wanted(self, key: str) -> bool:
         """Return whether an output must be made."""
-        optional = self._run.algorithm.parameterDefinition(key).flags() & Qgis.ProcessingParameterFlag.Optional
-        return self._run.is_given(key) or not optional
+        return self._run.is_given(key) or not self._run.is_optional(key)
 
     def layer(
         self,
@@ -139,10 +138,6 @@ class Outputs:
         if scenario.reach is not None and "share_beyond" in scenario.reach:
             self.values(BEYOND_REACH=scenario.reach["share_beyond"].max())
 
-    def text_file(self, key: str, text: str) -> None:
-        """Write a report or another text, if it is wanted."""
-        self.file(key, lambda path, staging: staging.path_for(path).write_text(text, encoding="utf-8"))
-
     def file(self, key: str, write: Callable[[Path, Staging], object]) -> None:
         """Have `write` stage a file or a folder, if it is wanted."""
         if self.is_wanted(key):
@@ -209,5 +204,6 @@ class Outputs:
         return destination not in ("", QgsProcessing.TEMPORARY_OUTPUT) and not _NOT_A_FILE.match(destination)
 
     def _present(self, destination: str, kind: str, appearance: Appearance) -> None:
+        """Have a layer loaded with its appearance, at the place in the drawing order that its `kind` has."""
         height = _DRAWING_ORDER.index(kind) if kind in _DRAWING_ORDER else -1
         present(self._run, destination, appearance, height)

@@ -86,6 +86,7 @@ def _released(layer: QgsMapLayer) -> Iterator[None]:
 
 
 def _crs_in_file(layer: QgsMapLayer) -> QgsCoordinateReferenceSystem:
+    """Return the coordinate system that a layer's file names."""
     return layer.dataProvider().crs() if layer.isValid() else QgsCoordinateReferenceSystem()
 
 
@@ -128,12 +129,15 @@ class ProjectFiles(QObject):
         done.result()
 
     def _note(self, layers: list[QgsMapLayer]) -> None:
+        """Remember the files of layers that the project has added."""
         self._open = self._open | {file_of(layer) for layer in layers}
 
     def _replace(self, files: Collection[Path], commit: Callable[[], object]) -> None:
+        """Call `commit` while the project's layers have let go of the files."""
         replace_under(self._project.mapLayers().values(), files, commit)
 
     def _answer(self, work: Callable[[], None], done: Future[None]) -> None:
+        """Do `work` on the project's thread, unless the run was cancelled, and report the outcome to `done`."""
         _wait_for_drawing()
         if done.set_running_or_notify_cancel():
             try:

@@ -14,6 +14,7 @@ from qgis.core import (
     QgsProcessingLayerPostProcessorInterface,
     QgsProcessingUtils,
     QgsRasterLayer,
+    QgsVectorLayer,
 )
 from qgis.PyQt import sip
 from qgis.PyQt.QtXml import QDomDocument
@@ -45,19 +46,32 @@ def hide_band_name(node: QgsLayerTreeLayer) -> None:
         layer.legendChanged.emit()
 
 
+def _show_filled_layer_of_gpx(layer: QgsMapLayer) -> None:
+    """Point a GPX file's layer at its routes or tracks if QGIS has opened its waypoints, and there are none."""
+    file = layer.source().partition("|")[0]
+    if not isinstance(layer, QgsVectorLayer) or not file.lower().endswith(".gpx"):
+        return
+    for name in ("routes", "tracks"):
+        if next(layer.getFeatures(), None) is None:
+            layer.setDataSource(f"{file}|layername={name}", layer.name(), "ogr")
+
+
 class _Styler(QgsProcessingLayerPostProcessorInterface):
+    """A styler gives a layer its appearance once QGIS has loaded it."""
+
     def __init__(self, appearance: Appearance) -> None:
         super().__init__()
-        self._look = appearance
+        self._appearance = appearance
 
     def postProcessLayer(
         self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> None:
-        if self._look.style:
-            apply_style(layer, self._look.style)
+        _show_filled_layer_of_gpx(layer)
+        if self._appearance.style:
+            apply_style(layer, self._appearance.style)
         if layer.project() and (node := layer.project().layerTreeRoot().findLayer(layer)):
             hide_band_name(node)
-            if self._look.hidden:
+            if self._appearance.hidden:
                 node.setItemVisibilityChecked(False)
 
 

@@ -43,3 +43,31 @@ def test_no_output_replaces_the_file(steg, tmp_path):
     with pytest.raises(QgsProcessingException, match="input"):
         run("scorepaths", {"MAP": str(steg / "probability.tif"), "PATHS": str(file), "TIMELINE": str(file)})
     assert file.read_text() == text
+
+
+def test_a_plan_in_a_csv_layer_is_compared_as_its_file_is(working, tmp_path):
+    plan = working["planpaths"] | {"PLANNER": "pizza", "OUTPUT": str(tmp_path / "mine.csv")}
+    file = run("planpaths", plan)["OUTPUT"]
+    given = working["compareplanners"] | {"PLANNERS": [], "REPORT": None}
+    by_name, as_layer = (run("compareplanners", given | {"PATHS": [each]}) for each in (file, QgsVectorLayer(file)))
+    assert as_layer["BEST_PROBABILITY"] == by_name["BEST_PROBABILITY"] > 0
+
+
+def test_a_log_that_qgis_opened_is_not_compared_without_its_times(working):
+    layer = QgsVectorLayer(f"{AWKWARD.parent / 'track.gpx'}|layername=tracks")
+    with pytest.raises(QgsProcessingException, match="Run Import flights"):
+        run("compareplanners", working["compareplanners"] | {"PATHS": [layer]})
+
+
+def test_a_gpx_output_is_loaded_with_its_lines(working, project, tmp_path, monkeypatch):
+    import processing
+
+    monkeypatch.setattr("processing.gui.Postprocessing.iface", None)
+    plan = working["planpaths"] | {"PLANNER": "pizza", "OUTPUT": str(tmp_path / "plan.gpx")}
+    processing.runAndLoadResults("sarenv:planpaths", plan)
+    (layer,) = project.mapLayers().values()
+    assert [feature.geometry().length() > 0 for feature in layer.getFeatures()] == [True, True]
+    assert layer.renderer().type() == "categorizedSymbol"
+    given = {"MAP": plan["MAP"], "DRONE_FIELD": ""}
+    by_name = run("scorepaths", given | {"PATHS": str(tmp_path / "plan.gpx")})["PROBABILITY"]
+    assert run("scorepaths", given | {"PATHS": layer})["PROBABILITY"] == pytest.approx(by_name, rel=1e-3)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from qgis.core import QgsProcessingException, QgsRasterLayer, QgsSettings
 
-from qsarenv.core import load_scenario
+from qsarenv.core import Operation, load_scenario
 from support.algorithms import run
 from support.rasters import write_shares
 from support.tile_server import Tiles
@@ -39,7 +39,7 @@ def test_import_adds_a_canopy_in_place_and_the_update_keeps_it(working, half, tm
     with pytest.raises(QgsProcessingException, match="CANOPY_UNIT"):
         run("importscenario", in_place)
     first = run("importscenario", in_place | {"CANOPY_UNIT": "percent"})["MAP"]
-    assert load_scenario(folder).searched
+    assert Operation.of(load_scenario(folder)).periods
     later = run("updateprobability", working["updateprobability"] | {"MAP": first})
     assert [usual_gap(each) for each in (folder, later["OUTPUT"])] == [0.65, 0.65]
 

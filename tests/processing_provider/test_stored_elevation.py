@@ -8,7 +8,7 @@ import pytest
 from qgis.core import QgsNetworkAccessManager, QgsProcessingException, QgsRasterLayer, QgsSettings
 from qgis.PyQt.QtNetwork import QNetworkProxy
 
-from qsarenv.core import load_scenario
+from qsarenv.core import Operation, load_scenario
 from qsarenv.processing_provider.settings import tile_server
 from support.algorithms import run
 from support.maps import X, Y
@@ -53,7 +53,7 @@ def test_import_adds_elevation_in_place_and_keeps_the_searches(working, halves, 
     copy = run("importscenario", {"INPUT": folder})["FOLDER"]
     for each in (folder, copy):
         assert heights(each) == pytest.approx([800, 1200])
-        assert load_scenario(each).searched
+        assert Operation.of(load_scenario(each)).periods
 
 
 def test_no_output_replaces_the_elevation_of_an_input(working, halves, tmp_path):

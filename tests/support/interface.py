@@ -57,6 +57,10 @@ INTERNAL = {
     "history",
     "share_left",
     "data_warnings",
+    "drone_table",
+    "violation_points",
+    "results_file",
+    "report_file",
     *(
         f"Operation.{name}"
         for name in ("after", "as_flown", "on_map", "plans", "resumed", "starting_at", "without_last_period")

@@ -16,8 +16,9 @@ from queue import SimpleQueue
 from typing import Any
 
 from ...values.errors import DownloadError, MissingPackageError
-from ..downloads import USER_AGENT, connection_error, run_on_thread
-from .overpass import Exchange, Transport
+from ...values.product import USER_AGENT
+from ...values.server import Exchange, Transport
+from ..downloads import connection_error, run_on_thread
 
 _settings_lock = threading.Lock()
 

@@ -17,15 +17,19 @@ from pathlib import Path
 from typing import TypeVar
 
 from ...landscape.tags import COASTLINE, IGNORE, TagRule, TagTable
-from ...values.errors import DamagedFileError, DownloadError, InputError
-from ...values.feedback import Feedback
-from ...values.limits import MAX_DOWNLOAD_BYTES
-from ...values.position import Position
-from ...values.server import Server
-from ..downloads import (
+from ...values.errors import (
+    DamagedFileError,
+    DownloadError,
+    InputError,
     InterruptedReplyError,
     RateLimitError,
     UnreachableError,
+)
+from ...values.feedback import Feedback
+from ...values.limits import MAX_DOWNLOAD_BYTES
+from ...values.position import Position
+from ...values.server import Exchange, Server, Transport
+from ..downloads import (
     page_text,
     quoted,
     silence_error,
@@ -46,24 +50,6 @@ _PAGE_BYTES = 2**16
 _STRIP_DEGREES = 0.5
 _MULTIPOLYGON = 'relation["type"~"^(multipolygon|boundary)$"]'
 _WITH_MEMBERS = "(._;>;);out body;"
-
-
-@dataclass(frozen=True)
-class Exchange:
-    """An exchange is one request to Overpass, for a transport to carry out.
-
-    The transport posts `query` as the form field `data`, passes the reply's body to `receive`, calls `check` at least a
-    few times a second, and lets what these two raise pass through.
-    """
-
-    server: Server
-    query: str
-    receive: Callable[[bytes], None]
-    check: Callable[[], None]
-
-
-Transport = Callable[[Exchange], int]
-"""A transport carries out an exchange and returns the status, or raises UnreachableError or InterruptedReplyError."""
 
 
 @contextmanager

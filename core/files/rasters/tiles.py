@@ -26,12 +26,11 @@ import shapely
 from ...geo.arrays import Floats
 from ...geo.projection import WGS84, reproject_geometry
 from ...geo.raster import Raster
-from ...values.errors import DownloadError, InputError
+from ...values.errors import DownloadError, InputError, InterruptedReplyError
 from ...values.feedback import Feedback
+from ...values.product import USER_AGENT
 from ...values.server import Server
 from ..downloads import (
-    USER_AGENT,
-    InterruptedReplyError,
     connection_error,
     first_cause,
     page_text,

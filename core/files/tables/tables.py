@@ -25,6 +25,7 @@ from ...geo.arrays import Floats
 from ...values.errors import InputError
 from ...values.feedback import Feedback
 from ...values.limits import MAX_COLUMNS, MAX_SHORT_TABLE_BYTES, MAX_TABLE_BYTES
+from ...values.typed_text import name_key
 from ..scratch import plain_name
 from ..text import text_of
 from .writing import unguarded
@@ -63,6 +64,14 @@ _SAMPLE_LETTERS = 100_000
 def key_of(heading: str) -> str:
     """Return a heading without its case, spacing and punctuation: “Distance (km)” gives distance_km."""
     return "_".join(re.findall(r"[^\W_]+", heading.casefold()))
+
+
+def layer_called(name: str, names: Collection[str], path: Path) -> str:
+    """Return the one of a file's layers or sheets that has this name, in any letter case."""
+    alike = [name] if name in names else [each for each in names if name_key(each) == name_key(name)]
+    if len(alike) != 1:
+        raise InputError(f"“{path}” has no layer “{name}”. Its layers are: {', '.join(names)}.")
+    return alike[0]
 
 
 def shortened(cell: str) -> str:
@@ -191,14 +200,16 @@ def read_table(
     has_names: bool = True,
     is_read: Callable[[str], bool] = bool,
     most_rows: int | None = None,
+    sheet: str | None = None,
 ) -> Table:
     """Read CSV in any usual dialect, or a spreadsheet. The header is the first line whose keys pass `is_header`.
 
     `has_names` says that a row may be about someone or something of any name, such as Max. Two columns may have
     one key, unless that `is_read`. A table of more than `most_rows` is refused without being read to its end.
+    Only a spreadsheet's `sheet` is read, if one is named.
     """
     most_lines = None if most_rows is None else most_rows + _MOST_OTHER_LINES
-    for delimiter, lines in _candidate_readings(path, feedback, most_lines):
+    for delimiter, lines in _candidate_readings(path, feedback, most_lines, sheet):
         header = _header(lines, is_header)
         if header is None:
             continue
@@ -380,7 +391,7 @@ class Line(NamedTuple):
 
 
 def _candidate_readings(
-    path: Path, feedback: Feedback, most_lines: int | None = None
+    path: Path, feedback: Feedback, most_lines: int | None, sheet: str | None
 ) -> Iterator[tuple[str, list[Line]]]:
     """Yield each delimiter with the lines that it gives, the likeliest first; or each sheet, with no delimiter.
 
@@ -390,7 +401,7 @@ def _candidate_readings(
     if data.startswith(b"PK\x03\x04"):
         if most_lines is not None:
             _check_unpacked_size(path, data)
-        for lines in _sheets(path, most_lines):
+        for lines in _sheets(path, most_lines, sheet):
             yield "", lines
         return
     text = text_of(data, path.name, feedback).rstrip(_DOS_END_OF_FILE)
@@ -442,10 +453,11 @@ def _likeliest_delimiters(text: str) -> list[str]:
     return sorted(_DELIMITERS, key=lambda mark: (-lines_with[mark], mark == ","))
 
 
-def _sheets(path: Path, most_lines: int | None) -> Iterator[list[Line]]:
+def _sheets(path: Path, most_lines: int | None, only: str | None) -> Iterator[list[Line]]:
     try:
         with plain_name(path) as file:
-            for layer, _ in pyogrio.list_layers(file):
+            names = [name for name, _ in pyogrio.list_layers(file)]
+            for layer in names if only is None else [layer_called(only, names, path)]:
                 sheet = pyogrio.read_dataframe(
                     file, layer=layer, HEADERS="DISABLE", FIELD_TYPES="STRING", read_geometry=False
                 )

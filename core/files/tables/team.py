@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -17,12 +19,12 @@ from ...values.aircraft import find_preset, is_ideal
 from ...values.cameras import find_camera
 from ...values.checks import key_advice
 from ...values.errors import InputError, blaming
-from ...values.feedback import DEFAULT_FEEDBACK, Feedback
+from ...values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from ...values.limits import MAX_DRONES
 from ...values.parameters.kinds import Count, Number
 from ...values.parameters.mission import COLUMNS, mission_fields
 from ...values.position import Position
-from ..vectors.vector import read_layer
+from ..vectors.vector import read_features
 from .aircraft import read_aircraft
 from .cameras import read_camera
 from .hypotheses import TABLE_SUFFIXES
@@ -40,12 +42,16 @@ _OTHER_HEADINGS = {
     "speed_m_s": "speed_mps",
 }
 _UNREAD = ("", "fid", "id", "note", "notes", "comment", "description", "pilot")
+_NAMELESS = re.compile(r"(field|unnamed)_?\d+")
 _SHAPEFILE_LETTERS = 10
 _READERS: dict[str, Callable[[Path, str | None, Feedback], object]] = {"aircraft": read_aircraft, "camera": read_camera}
 
 
 def read_team(
-    source: str | PathLike[str] | pd.DataFrame, feedback: Feedback = DEFAULT_FEEDBACK
+    source: str | PathLike[str] | pd.DataFrame,
+    feedback: Feedback = DEFAULT_FEEDBACK,
+    *,
+    folder: str | PathLike[str] = ".",
 ) -> list[dict[str, Any]]:
     """Read a table with a row for each drone or team on foot.
 
@@ -55,6 +61,7 @@ def read_team(
             `camera`, `altitude_m`, `speed_mps` or `budget_km`. The launch point is `launch`, `lat` and `lon`, or a
             layer's point. An empty cell takes the mission's value.
         feedback: Where warnings about the table go.
+        folder: Where the tables of aircraft and cameras are that a frame's cells name. A file's are beside it.
 
     Returns:
         The rows, for `Mission(team=...)`.
@@ -66,10 +73,20 @@ def read_team(
         2
     """
     with blaming("team"):
-        table, points, folder = _read(source, feedback)
+        table, points, beside = _read(source, Path(folder).expanduser(), feedback)
         keys = _column_keys(table)
-        rows = [_row(row, keys, point, folder, feedback) for row, point in zip(table.rows, points, strict=True)]
+        rows = [_row(row, keys, points.get(row.line), beside, feedback) for row in table.rows]
         return [dict(row) for row in Mission(team=rows).team or ()]
+
+
+def equipment_files(source: str | PathLike[str] | pd.DataFrame, folder: Path = Path()) -> list[Path]:
+    """Return the tables of aircraft and cameras that a team's cells name. A team that cannot be read names none."""
+    try:
+        table, _, folder = _read(source, folder, SILENT)
+        names = [name for key in _READERS for name in table.column(key)]
+    except InputError:
+        return []
+    return [folder / file for file in map(equipment_file, names) if file]
 
 
 def team_table(rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
@@ -98,38 +115,54 @@ def looked_up(key: str, name: Any, feedback: Feedback, folder: Path = Path()) ->
     return name if file is None else _READERS[key](folder / file, name.partition("|")[2] or None, feedback)
 
 
-def _read(source: str | PathLike[str] | pd.DataFrame, feedback: Feedback) -> tuple[Table, list[Position | None], Path]:
-    """Return the table, each row's point, and the folder from which the files that it names are found."""
+def _read(
+    source: str | PathLike[str] | pd.DataFrame, folder: Path, feedback: Feedback
+) -> tuple[Table, dict[int, Position], Path]:
+    """Return the table, the points by their lines, and the folder from which the files that it names are found."""
     if isinstance(source, pd.DataFrame):
-        return _as_table(source, "the team"), _points(source), Path()
+        return *_as_table(source, "the team"), folder
+    if not isinstance(source, str | PathLike) or not str(source).strip():
+        raise InputError("A team table is a file's name or a frame. Give rows to Mission(team=...) as they are.")
     file, _, layer = (str(source), "", "") if Path(source).exists() else str(source).partition("|")
     path = Path(file).expanduser()
+    name = layer.removeprefix("layername=") or None
     if path.suffix.lower() not in TABLE_SUFFIXES:
-        frame = read_layer(path, "", layer.removeprefix("layername=") or None)
-        return _as_table(frame, path.name), _points(frame), path.parent
+        return *_as_table(read_features(path, name), path.name), path.parent
     expected = "a column such as name, aircraft or altitude_m"
-    table = read_table(path, _is_header, expected, feedback, most_rows=MAX_DRONES)
-    return table, [None] * len(table), path.parent
+    return read_table(path, _is_header, expected, feedback, most_rows=MAX_DRONES, sheet=name), {}, path.parent
 
 
-def _is_header(keys: Any) -> bool:
+def _is_header(keys: Collection[str]) -> bool:
+    """Return whether a line has the heading of any column that a team can have."""
     return any(key in _KNOWN for key in keys)
 
 
-def _as_table(frame: pd.DataFrame, name: str) -> Table:
-    """Return a frame's fields as text, so that they are read like a file's."""
+def _as_table(frame: pd.DataFrame, name: str) -> tuple[Table, dict[int, Position]]:
+    """Return a frame's fields as text, so that they are read like a file's, and its points by their lines.
+
+    Empty rows are left out, and so are the empty columns to which a program gave names of its own.
+    """
     if len(frame) > MAX_DRONES:
         raise InputError(f"The team has {len(frame):,} rows, and the limit is {MAX_DRONES:,}. Choose another layer.")
+    points = {number: point for number, point in enumerate(_points(frame), start=1) if point is not None}
     values = frame.drop(columns=frame.select_dtypes("geometry").columns)
-    rows = values.to_numpy(dtype=object)
-    lines = [Line(number, [_text(cell) for cell in row]) for number, row in enumerate(rows, start=1)]
-    return Table(name, [key_of(str(heading)) for heading in values], lines)
+    columns = [(key_of(str(heading)), [_text(cell) for cell in cells]) for heading, cells in values.items()]
+    columns = [(key, cells) for key, cells in columns if any(cells) or not _NAMELESS.fullmatch(key)]
+    lines = [Line(row + 1, [cells[row] for _, cells in columns]) for row in range(len(frame))]
+    filled = [line for line in lines if any(line.cells) or line.number in points]
+    return Table(name, [key for key, _ in columns], filled), points
 
 
 def _text(cell: object) -> str:
+    """Return a field's value as a table's cell. QGIS takes a column of ones and zeros for true and false."""
     if pd.isna(cell) is True:
         return ""
-    return f"{cell:.12g}" if isinstance(cell, float) else str(cell).strip()
+    if isinstance(cell, bool):
+        return str(int(cell))
+    if not isinstance(cell, float):
+        return unicodedata.normalize("NFC", str(cell)).strip()
+    text = f"{cell:.12g}"
+    return f"{text}0" if re.search(r"\.\d{3}$", text) else text  # three decimals could be read as thousands
 
 
 def _points(frame: pd.DataFrame) -> list[Position | None]:
@@ -159,8 +192,9 @@ def _column_keys(table: Table) -> dict[str, str]:
                 f"The team has a column “{key}”, which is no setting. {key_advice(key, _KNOWN)} To keep a column "
                 "that is not to be read, start its name with “note_”."
             )
-        if keys.setdefault(meanings[key], key) != key:
+        if meanings[key] in keys:
             raise InputError(f"The team's columns “{keys[meanings[key]]}” and “{key}” mean the same. Remove one.")
+        keys[meanings[key]] = key
     return keys
 
 
@@ -198,6 +232,7 @@ def _launch(values: dict[str, Any], point: Position | None, feedback: Feedback) 
 
 
 def _cell(value: Any, parameter: object) -> object:
+    """Return a row's setting as a table holds it."""
     if isinstance(value, Position):
         return f"{value.lat:.7f}, {value.lon:.7f}"
     if isinstance(parameter, Number):

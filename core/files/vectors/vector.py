@@ -16,9 +16,9 @@ from ...flight.layers.plan_fields import SCHEDULE, ZONES
 from ...geo.projection import WGS84, looks_like_degrees
 from ...values.errors import InputError, OutputError
 from ...values.feedback import DEFAULT_FEEDBACK, Feedback
-from ...values.typed_text import name_key
 from ..scratch import plain_name
 from ..staging import Staging
+from ..tables.tables import layer_called
 from ..tables.writing import guarded_frame, unguarded_frame
 from .geopackage import check_replaceable, layer_name_for, store_style
 from .line_markup import write_gpx_lines, write_kml_lines
@@ -50,25 +50,22 @@ _LISTS = {
 }
 _CONTENTS = {ZONES: "no-fly zones", **_LISTS}
 _LEFT_OUT = "left out"
+_STYLES_TABLE = "layer_styles"
 
 
 def read_layer(path: Path, kind: str, layer: str | None = None) -> gpd.GeoDataFrame:
     """Read the file's layer of `kind` (Point, LineString or Polygon). Where there are several, `layer` must choose."""
     frames = read_layers(path, kind, layer)
     if len(frames) > 1:
-        example = f"{path}|{next(iter(frames))}"
-        raise InputError(f"“{path}” has several layers: {', '.join(frames)}. Name one, as in “{example}”.")
+        raise _several_layers(path, list(frames))
     return next(iter(frames.values())) if frames else gpd.GeoDataFrame(geometry=[], crs=WGS84)
 
 
 def read_layers(path: Path, kind: str, layer: str | None = None) -> dict[str, gpd.GeoDataFrame]:
     """Return the file's layers that may be of `kind` and have features, by name; or only the one called `layer`."""
     types = geometry_types(path)
-    if layer is not None and layer not in types:
-        alike = [name for name in types if name_key(name) == name_key(layer)]
-        if len(alike) != 1:
-            raise InputError(f"“{path}” has no layer “{layer}”. Its layers are: {', '.join(types)}.")
-        [layer] = alike
+    if layer is not None:
+        layer = layer_called(layer, types, path)
     fitting = [name for name, found in types.items() if found and (kind in found or "Unknown" in found)]
     frames = _read(path, [layer] if layer else fitting or list(types)[:1])
     filled = {name: frame for name, frame in frames.items() if len(frame)}
@@ -77,6 +74,22 @@ def read_layers(path: Path, kind: str, layer: str | None = None) -> dict[str, gp
     if path.suffix.lower() == ".csv":
         return {name: placed_table(unguarded_frame(frame), path) for name, frame in filled.items()}
     return filled
+
+
+def read_features(path: Path, layer: str | None = None) -> pd.DataFrame:
+    """Read a file's only layer, or the one called `layer`. It may be a table without geometry."""
+    names = [name for name in geometry_types(path) if name != _STYLES_TABLE]
+    if layer is not None:
+        names = [layer_called(layer, names, path)]
+    frames = {name: frame for name, frame in _read(path, names).items() if len(frame)}
+    if len(frames) > 1:
+        raise _several_layers(path, list(frames))
+    return next(iter(frames.values()), pd.DataFrame())
+
+
+def _several_layers(path: Path, names: Sequence[str]) -> InputError:
+    """Return the error that asks for one of a file's layers."""
+    return InputError(f"“{path}” has several layers: {', '.join(names)}. Name one, as in “{path}|{names[0]}”.")
 
 
 def geometry_types(path: Path) -> dict[str, str | None]:

@@ -1,26 +1,11 @@
-"""These parameters serve exporting, importing and ranking. `ExportSettings` has those that depend on the formats."""
+"""These parameters serve reading what was flown, and judging what it has cleared."""
 
 from __future__ import annotations
 
-from ..vocabulary import DEFAULT_MAX_SPEED_MPS, ELEVATION_UNITS, SEGMENT_RANKS
+from ..vocabulary import DEFAULT_MAX_SPEED_MPS, SEGMENT_RANKS
 from .kinds import Areas, Choice, Layer, Number, Parameter, Point, Switch, Text
-from .planning import NO_FLY, PATHS
+from .planning import PATHS
 
-ELEVATION = Layer(
-    key="elevation",
-    title="Elevation",
-    help="The ground's height above sea level, for the drones to follow. Most such rasters lack trees and masts.",
-    holds="raster",
-    flags=("--elevation", "--dem"),
-)
-ELEVATION_UNIT = Choice(
-    key="elevation_unit",
-    title="Unit of the elevation",
-    help="Of the elevation's heights, also the map's. No file for an aircraft is written while it is not known.",
-    if_empty="as the file says, or as the heights in the map data confirm",
-    choices=ELEVATION_UNITS,
-)
-NO_FLY_IN_EXPORT = NO_FLY.replace(help="Thinning does not cut into them.")
 MAX_SPEED_MPS = Number(
     key="max_speed_mps",
     title="Highest speed",

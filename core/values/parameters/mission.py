@@ -9,7 +9,7 @@ from ..aircraft import IDEAL
 from ..checks import check_keys
 from ..vocabulary import AUTO_ALTITUDE
 from .fields import parameters_of
-from .kinds import Number, Parameter, Point
+from .kinds import Layer, Number, Parameter, Point
 from .team import TeamSettings
 
 _BY_FIELD = parameters_of(TeamSettings)
@@ -23,7 +23,19 @@ _OF_THE_WHOLE_TEAM = ("drones", "auto_altitude", "return_to_launch", "overlap", 
 COLUMNS = {name: parameter for name, parameter in _BY_FIELD.items() if name not in _OF_THE_WHOLE_TEAM}
 """A team table has a column for each parameter that does not concern the whole team. The keys are their fields."""
 
-OF_A_SENSOR = ("aircraft", "camera", "altitude_m", "fov_deg", "speed_mps", "pod", "sweep_width_m")
+TEAM = Layer(
+    key="team",
+    title="Team table",
+    help="A row for each drone or team on foot, with its name and whatever is its own, such as aircraft, camera, "
+    "altitude_m, speed_mps, batteries or launch. A layer's points are the launch points. An empty cell takes the value "
+    "that is given for all. Paths find their rows by their field drone.",
+    holds="points",
+    may_be_table=True,
+    dock=None,
+)
+"""Every step takes a team table but the benchmark, which varies the number of drones."""
+
+OF_A_SENSOR = ("team", "aircraft", "camera", "altitude_m", "fov_deg", "speed_mps", "pod", "sweep_width_m")
 """These settings decide what a search saw."""
 
 USER_NAMES = {name: parameter.key for name, parameter in _BY_FIELD.items() if name != parameter.key}
@@ -41,10 +53,10 @@ def mission_parameters(step: str) -> list[Parameter]:
         return [_left_empty(each) if each.key in _RECORDED else each for each in mission_parameters("plan")]
     parameters = [each.replace(default=None) if each.if_empty else each for each in _ALL if step in each.steps]
     if step == "plan":
-        return [_or_auto(each) if each.key == "altitude_m" else each for each in parameters]
+        return [TEAM, *(_or_auto(each) if each.key == "altitude_m" else each for each in parameters)]
     if step == "benchmark":
         return [each.replace(if_empty=IDEAL) if each.key == "aircraft" else each for each in parameters]
-    return [_for_paths(each, step) for each in parameters]
+    return [TEAM, *(_for_paths(each, step) for each in parameters)]
 
 
 def dock_parameters() -> list[Parameter]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from .. import limits
 from ..planners import planner_names
 from ..vocabulary import BASELINES, CONVENTIONS, OBJECTIVES, SIZES
-from .kinds import Areas, Choice, Count, Layer, Number, Switch, Text
+from .kinds import Areas, Choice, Count, Layer, Number, Parameter, Switch, Text
 
 _PLANNERS = (
     "optimised: the routes that find most. lawnmower: parallel tracks. square: an expanding square. contour: along the "
@@ -205,6 +205,8 @@ LAUNCH_OFFSET_M = Text(
 SAVE_PATHS = Switch(
     key="save_paths", title="Also save each run's paths", help="As files, which results.csv names.", advanced=True
 )
+BENCHMARKING: tuple[Parameter, ...] = (SEEDS, LAUNCH_OFFSET_M, RULES, OBJECTIVE, EFFORT, AUTHORS_TABLE, SAVE_PATHS)
+"""The keys of these are arguments of `run_benchmark`."""
 WORKERS = Count(
     key="workers",
     noun="The number of workers",

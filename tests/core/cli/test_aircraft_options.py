@@ -8,9 +8,8 @@ import pandas as pd
 import pytest
 import shapely
 
-from qsarenv.core import Mission, load_scenario, plan_paths, score_paths
+from qsarenv.core import Mission, compare_plans, load_scenario, plan_paths, score_paths
 from qsarenv.core.cli import main
-from qsarenv.core.jobs.comparing import compare_and_report
 from qsarenv.core.scoring.bound import bound_over_time
 from qsarenv.core.values.feedback import SILENT
 from support.maps import CRS, X, Y
@@ -169,11 +168,11 @@ def test_no_plan_exceeds_the_bound_over_time(steg, mission):
 
 
 @pytest.mark.slow
-def test_the_comparison_describes_its_aircraft(hilly):
+def test_the_comparison_describes_its_aircraft(hilly, tmp_path):
     scenario = load_scenario(hilly, "small", feedback=SILENT)
-    _, report = compare_and_report(
-        scenario, Mission(drones=2, aircraft="M3T", fov_deg=45, battery_min=5), ["pizza"], feedback=SILENT
-    )
+    mission = Mission(drones=2, aircraft="M3T", fov_deg=45, battery_min=5)
+    compare_plans(scenario, ["pizza"], mission, report=tmp_path / "report.html", feedback=SILENT)
+    report = (tmp_path / "report.html").read_text(encoding="utf-8")
     team = "2 × DJI Mavic 3T, for 4 min of battery, at 10 m/s"
     for text in (team, "never against a real", "Longest sortie", "Fresnel"):
         assert text in report

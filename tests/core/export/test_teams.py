@@ -15,14 +15,15 @@ from qsarenv.core import (
     InputError,
     Mission,
     build_scenario,
+    export_mission,
     plan_paths,
     read_flights,
 )
-from qsarenv.core.export.settings import FORMATS, ExportSettings
-from qsarenv.core.files.staging import staged
-from qsarenv.core.jobs.exporting import Export, export_missions
+from qsarenv.core.export.dji_models import PAYLOADS, PILOT_MODELS
+from qsarenv.core.export.settings import FORMATS
 from qsarenv.core.jobs.plans import make_plan
 from qsarenv.core.values.feedback import SILENT, Feedback
+from qsarenv.core.values.parameters.export import DJI_MODEL, FORMAT, PAYLOAD
 from support.inspector import faults_in, ground_of, sorties_in, waypoints_in
 
 KITE = {"name": "Kite", "aircraft": "M3T", "altitude_m": 60, "speed_mps": 6, "battery_min": 6, "batteries": 2}
@@ -56,12 +57,10 @@ def export(scenario, tmp_path):
 
     def export(paths, format, folder="out", no_fly=None, **given):
         export.warnings = []
-        what = Export(
-            paths=paths, settings=ExportSettings(format=format), given=given, no_fly=no_fly, scenario=scenario
-        )
-        with staged() as staging:
-            feedback = Feedback(info=SILENT.info, warn=export.warnings.append)
-            return export_missions(what, tmp_path / folder, staging, feedback)
+        feedback = Feedback(info=SILENT.info, warn=export.warnings.append)
+        return export_mission(
+            paths, tmp_path / folder, format, Mission(**given), scenario=scenario, no_fly=no_fly, feedback=feedback
+        ).exported
 
     return export
 
@@ -212,3 +211,31 @@ def test_files_import_again_under_their_drones(export, scenario, tmp_path, forma
     export(drawn(scenario, AWKWARD), format)
     back = read_flights(sorted((tmp_path / "out").iterdir()), feedback=SILENT).to_crs(scenario.crs)
     assert list(back["drone"].iloc[back.bounds["miny"].argsort()]) == AWKWARD
+
+
+@pytest.mark.parametrize("job", [make_plan, plan_paths])
+@pytest.mark.parametrize(
+    "given", [{"aircraft": "ideal"}, {"team": [{"name": "1", "aircraft": "ideal"}, {"name": "2"}]}]
+)
+def test_the_papers_drone_frees_no_real_aircraft_of_its_battery_and_limits(export, scenario, job, given):
+    mission = Mission(drones=2, aircraft="M30T", battery_min=4, max_range_m=900)
+    paths = job(scenario, "square", mission, feedback=SILENT)
+    for format in ("gpx", "plan"):
+        drone = export(paths, format, format, **given).plan.drones[0]
+        assert (drone.aircraft, drone.battery_s, drone.max_range_m) == ("M30T", pytest.approx(0.8 * 240), 900)
+        assert any("ideal, is given, but the paths are for the M30T" in text for text in export.warnings)
+    with pytest.raises(InputError, match="outlasts its battery"):
+        export(paths, "plan", aircraft="ideal", speed_mps=3)
+
+
+def test_the_choices_of_an_export_are_those_that_it_knows():
+    for parameter, known in ((FORMAT, FORMATS), (PAYLOAD, PAYLOADS), (DJI_MODEL, PILOT_MODELS)):
+        assert parameter.names == list(known)
+
+
+def test_a_prefix_starts_each_name_and_cannot_leave_the_folder(scenario, tmp_path):
+    lines = drawn(scenario, ["Kite"])
+    (file,) = export_mission(lines, tmp_path, "gpx", prefix="period-2-", feedback=SILENT)
+    assert file == tmp_path / "period-2-drone-Kite-sortie-1.gpx"
+    with pytest.raises(InputError, match="cannot start a file's name"):
+        export_mission(lines, tmp_path, "gpx", prefix="../", feedback=SILENT)

@@ -1,0 +1,132 @@
+"""These parameters serve the export of mission files, apart from the mission's."""
+
+from __future__ import annotations
+
+from ..limits import USUAL_HEIGHT_TOLERANCE_M, USUAL_TOLERANCE_M
+from ..vocabulary import ELEVATION_UNITS
+from . import planning
+from .kinds import Choice, Count, Layer, Number, Parameter, Switch
+
+ELEVATION = Layer(
+    key="elevation",
+    title="Elevation",
+    help="The ground's height above sea level, for the drones to follow. Most such rasters lack trees and masts.",
+    holds="raster",
+    flags=("--elevation", "--dem"),
+)
+ELEVATION_UNIT = Choice(
+    key="elevation_unit",
+    title="Unit of the elevation",
+    help="Of the elevation's heights, also the map's. No file for an aircraft is written while it is not known.",
+    if_empty="as the file says, or as the heights in the map data confirm",
+    choices=ELEVATION_UNITS,
+)
+NO_FLY = planning.NO_FLY.replace(help="Thinning does not cut into them.")
+FORMAT = Choice(
+    key="format",
+    title="Format",
+    help="plan: QGroundControl. waypoints: Mission Planner. litchi: Litchi's CSV. wpml: DJI Pilot 2. "
+    "djifly: DJI Fly, unofficial.",
+    choices=("gpx", "kml", "plan", "waypoints", "litchi", "wpml", "djifly"),
+    glossary="gpx: for GPS units and map apps. kml: Google Earth.",
+    default="gpx",
+    command={"required": True, "default": None},
+)
+RECORDING = Choice(
+    key="recording",
+    title="Recording",
+    help="What the camera records, pointing straight down. GPX and KML cannot hold it.",
+    choices=("video", "photos", "none"),
+    default="video",
+)
+LEVEL_GROUND = Switch(
+    key="level_ground",
+    title="The ground is level",
+    help="Without elevation, files for an aircraft are written only if you state this. They keep one height "
+    "above take-off, and fly into any ground that rises.",
+)
+LAUNCH_HEIGHT_M = Number(
+    key="launch_height_m",
+    title="Height of the launch point",
+    help="Above sea level, from a map. Give it where the elevation is a surface model that has trees or a roof "
+    "there. A GPS receiver may show the height above the ellipsoid, which is another.",
+    if_empty="the elevation's",
+    unit="m",
+    at_least=-500,
+    at_most=9_000,
+    advanced=True,
+)
+PHOTO_OVERLAP = Number(
+    key="photo_overlap",
+    title="Photo overlap",
+    help="The share of the footprint's length that each photo has in common with the last.",
+    default=0.6,
+    decimals=2,
+    at_least=0,
+    at_most=0.95,
+    advanced=True,
+)
+LOST_LINK = Choice(
+    key="lost_link",
+    title="On a lost link",
+    help="What the aircraft does without its remote control. Only the formats wpml and djifly hold it.",
+    if_empty="return",
+    choices=("return", "hover", "land", "continue"),
+)
+PAYLOAD = Choice(
+    key="payload",
+    title="Payload",
+    help="The camera of an M300 or M350, for the format wpml.",
+    if_empty="that of its camera",
+    choices=("H20T", "H30T"),
+    advanced=True,
+)
+DJI_MODEL = Choice(
+    key="dji_model",
+    title="DJI model",
+    help="Which model an aircraft of your own is, for the format wpml.",
+    if_empty="the aircraft is a preset",
+    choices=("M3E", "M3T", "M30", "M30T", "M3D", "M3TD", "M4E", "M4T", "M300", "M350"),
+    advanced=True,
+)
+TOLERANCE_M = Number(
+    key="tolerance_m",
+    title="Tolerance",
+    help="How far the thinned path may lie from the plan.",
+    default=USUAL_TOLERANCE_M,
+    unit="m",
+    at_least=0,
+    at_most=1_000,
+)
+HEIGHT_TOLERANCE_M = Number(
+    key="height_tolerance_m",
+    title="Height tolerance",
+    help="How far the height above the ground may stray from the altitude.",
+    default=USUAL_HEIGHT_TOLERANCE_M,
+    unit="m",
+    at_least=0.5,
+    advanced=True,
+)
+MAX_WAYPOINTS = Count(
+    key="max_waypoints",
+    title="Waypoints per file",
+    noun="The number of waypoints",
+    if_empty="the format's limit",
+    at_least=2,
+    at_most=65_535,
+    advanced=True,
+)
+SETTINGS: tuple[Parameter, ...] = (
+    FORMAT,
+    RECORDING,
+    LEVEL_GROUND,
+    LAUNCH_HEIGHT_M,
+    PHOTO_OVERLAP,
+    LOST_LINK,
+    PAYLOAD,
+    DJI_MODEL,
+    TOLERANCE_M,
+    HEIGHT_TOLERANCE_M,
+    MAX_WAYPOINTS,
+)
+"""These are the fields of `ExportSettings`. The keys are arguments of `export_mission`."""
