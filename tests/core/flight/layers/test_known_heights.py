@@ -25,7 +25,7 @@ from support import autopilots, hills, maps, rays
 from support.log import Log
 from support.photos import write_photo
 
-AWKWARD = Path(__file__).parents[2] / "support" / "awkward"
+AWKWARD = Path(__file__).parents[3] / "support" / "awkward"
 THERMAL = Mission(camera="M3T-thermal", pod=1)
 SWATH_PER_M = 2 * math.tan(math.radians(30.5)) * 640 / math.hypot(640, 512)
 ONE_ROW = 0.06  # of the points that sample a cell of 30 m, in a swath of 37 m

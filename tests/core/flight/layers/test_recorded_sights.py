@@ -12,7 +12,7 @@ from qsarenv.core.values.feedback import SILENT
 from support import hills, maps, rays
 from support.log import Log
 
-LOGS = Path(__file__).parents[2] / "support" / "logs"
+LOGS = Path(__file__).parents[3] / "support" / "logs"
 LINE = [(-200, 7), (200, 7)]
 
 

@@ -17,7 +17,7 @@ from support.hills import dense, read_waypoints
 from support.maps import CRS, X, Y
 from support.rasters import write_raster
 
-AWKWARD = Path(__file__).parents[2] / "support" / "awkward"
+AWKWARD = Path(__file__).parents[3] / "support" / "awkward"
 EXPORT = ("export", AWKWARD / "line.geojson", "--format", "waypoints", "--altitude-m", 60, "--speed-mps", 10)
 BUILD = ("build", "--ipp", "47.11,9.58", "--size", "medium", "--model", "calibrated", "--subject", "dementia")
 OSM = ("--osm", sample.OSM_FILE)

@@ -18,7 +18,7 @@ from qsarenv.core import InputError, Mission, load_scenario, save_scenario, upda
 from qsarenv.core.values.feedback import SILENT
 from support import hills, maps
 
-VERSION_1 = Path(__file__).parents[2] / "released" / "version-1"
+VERSION_1 = Path(__file__).parents[3] / "released" / "version-1"
 CANOPY = {"fingerprint": "0", "source": "trees.tif", "credit": "", "is_from_features": False}
 CLUE = {"place": "POINT (9.58 47.11)", "is_clue": True}
 
