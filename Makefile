@@ -1,32 +1,44 @@
 # Every target runs in the environment of environment.yml, which scripts/in-env makes on first use.
 RUN := scripts/in-env
 HEADLESS := QT_QPA_PLATFORM=offscreen $(RUN)
-PYTEST := $(HEADLESS) pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
+# Tests start many processes, so bytecode is always cached. Each process has one core, so its libraries get one thread.
+TESTING := PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1
+# glibc then keeps freed memory. Otherwise each large array, and each of GDAL's buffers, costs its page faults again.
+KEEP_MEMORY := GLIBC_TUNABLES=glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=500000000
+PYTEST := $(TESTING) $(KEEP_MEMORY) $(HEADLESS) pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 DEMO := build/demo
-NOT_IN_STOCK_QGIS := rasterio,osmnx
+AS_STOCK_QGIS := QSARENV_TEST_BLOCK=rasterio,osmnx
+OLDEST := QSARENV_ENVIRONMENT=.ci/qgis-3.40.yml
 
-.PHONY: demo test test-quick test-desktop test-oldest bench qgis zip check-zip reference lint format pictures models translation
+.PHONY: test test-quick test-desktop test-oldest test-oldest-algorithms test-oldest-desktop
+.PHONY: demo bench qgis zip check-zip reference lint format pictures models translation
 
 demo:
 	@$(HEADLESS) python scripts/demo.py $(DEMO)
 
-# The algorithms run twice: the second time without the packages that QGIS's installer lacks.
+# The second run lacks the packages that QGIS's installer lacks. It has each algorithm once, and the tests of rasters
+# and of the installation. The tests of downloads block osmnx themselves.
+# The dock's tests use one core. BESIDE names a target for another.
 test:
 	$(PYTEST) $(ARGS)
-	$(if $(ARGS),,QSARENV_TEST_BLOCK=$(NOT_IN_STOCK_QGIS) $(PYTEST) tests/processing_provider)
-	$(if $(ARGS),,$(MAKE) test-desktop)
+	$(if $(ARGS),,$(AS_STOCK_QGIS) $(PYTEST) tests/processing_provider \
+	  -k 'writes_its_files or raster or elevation or canopy or photos or installation')
+	$(if $(ARGS),,$(MAKE) $(if $(BESIDE),--jobs=2 --output-sync=target) test-desktop $(BESIDE))
 
 # The first case of each test that is not marked slow.
 test-quick:
 	$(PYTEST) --quick $(ARGS)
 
 test-desktop:
-	$(RUN) scripts/test-desktop
+	$(TESTING) $(RUN) scripts/test-desktop
 
-test-oldest: export QSARENV_ENVIRONMENT := .ci/qgis-3.40.yml
-test-oldest:
-	QSARENV_TEST_BLOCK=$(NOT_IN_STOCK_QGIS) $(PYTEST) tests/processing_provider $(ARGS)
-	$(MAKE) test-desktop
+test-oldest: test-oldest-algorithms test-oldest-desktop
+
+test-oldest-algorithms:
+	$(OLDEST) $(AS_STOCK_QGIS) $(PYTEST) tests/processing_provider $(ARGS)
+
+test-oldest-desktop:
+	$(OLDEST) $(TESTING) $(RUN) scripts/test-desktop
 
 # The targets are set for an extract of Andorra. Without it, the sample stands in.
 ANDORRA ?= $(wildcard $(or $(QSARENV_TEST_DATA),../shared/data)/osm/andorra.osm.pbf)

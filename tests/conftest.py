@@ -6,8 +6,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import support  # noqa: F401 - blocks imports
+from qsarenv.core import SAMPLE_OSM
 from qsarenv.core.cli import main
-from qsarenv.core.values import planners, sample
+from qsarenv.core.values import planners
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=30, database=None, suppress_health_check=list(HealthCheck)
@@ -32,9 +33,8 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         if item.get_closest_marker("slow") is None:
             first_cases.setdefault(item.nodeid.partition("[")[0], item)
-    kept = list(first_cases.values())
-    config.hook.pytest_deselected(items=[item for item in items if item not in kept])
-    items[:] = kept
+    config.hook.pytest_deselected(items=list(set(items) - set(first_cases.values())))
+    items[:] = first_cases.values()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -68,7 +68,7 @@ def steg(tmp_path_factory):
     folder = tmp_path_factory.mktemp("scenarios") / "steg"
     options = ["--terrain", "mountainous", "--climate", "temperate", "--size", "medium", "--out", str(folder)]
     options += ["--model", "calibrated"]
-    assert main(["build", "--ipp", "47.11, 9.58", "--osm", str(sample.OSM_FILE), *options]) == 0
+    assert main(["build", "--ipp", "47.11, 9.58", "--osm", str(SAMPLE_OSM), *options]) == 0
     return folder
 
 
