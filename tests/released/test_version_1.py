@@ -1,21 +1,21 @@
 """Files of format version 1, as the first release wrote them. They are never remade, and must always open."""
 
+import json
 from pathlib import Path
 
 import geopandas as gpd
 import pytest
 
-from qsarenv.core import load_scenario, sample_persons, score_paths
+from qsarenv.core import build_scenario, load_scenario, sample_persons, score_paths
 from qsarenv.core.cli import main
-from qsarenv.core.files.folders.scenarios import load_features
-from qsarenv.core.files.tables.profiles import read_profile
 from qsarenv.core.values.feedback import SILENT
+from support.old_calls import numbers
 
 STORED = Path(__file__).parent / "version-1"
 
 
 def test_the_profile_opens():
-    profile = read_profile(STORED / "profile.csv")
+    profile = build_scenario("47.11, 9.58", use_osm=False, profile=STORED / "profile.csv", feedback=SILENT).profile
     assert (profile.name, profile.source, profile.sample_size) == ("made up", "for tests only", 12)
     assert profile.radii_km == pytest.approx((0.2, 0.4, 0.6, 1.2))
     assert (profile.weights["linear"], profile.weights["water"]) == (40, 8)
@@ -27,7 +27,7 @@ def test_the_scenario_opens_whole():
     assert (scenario.profile.name, scenario.origin.model) == ("made up", "calibrated")
     assert scenario.total == pytest.approx(0.75147, abs=1e-6)
     assert scenario.cut("small").radius_m == 200
-    features = load_features(STORED / "scenario", scenario, SILENT)
+    features = scenario.features
     assert list(features["class"]) == ["linear"]
     assert len(sample_persons(scenario, 5, features=features)) == 5
 
@@ -44,3 +44,10 @@ def test_the_updated_folder_goes_on_from_its_first_map(tmp_path, capsys):
     assert main(["update", str(STORED / "scenario"), paths, "--pod", "0.75", "--out", str(tmp_path / "once")]) == 0
     again, once = (load_scenario(tmp_path / name) for name in ("again", "once"))
     assert again.probability == pytest.approx(once.probability, rel=1e-5)
+
+
+def test_the_papers_drone_gives_every_number_that_it_gave():
+    """The first release made numbers.json."""
+    released = json.loads((Path(__file__).parent / "numbers.json").read_text())
+    now = numbers()
+    assert [name for name, values in released.items() if now[name] != pytest.approx(values, rel=1e-6)] == []

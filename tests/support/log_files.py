@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from qsarenv.core.jobs.importing import import_flights
+from qsarenv.core import read_flights
 from qsarenv.core.values.feedback import SILENT
 
 LOGS = Path(__file__).with_name("logs")
@@ -17,7 +17,7 @@ M_PER_DEG_EAST = 75_901
 
 
 def layer_of(*paths, feedback=SILENT, **options):
-    return import_flights(paths, feedback, **options)
+    return read_flights(paths, feedback=feedback, **options)
 
 
 def written(folder, text, name="log.csv"):

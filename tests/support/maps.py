@@ -49,3 +49,7 @@ def at(east_m, north_m):
 def around_ipp(geometry):
     """A geometry given in metres from the IPP, in the maps' CRS."""
     return translate(geometry, X, Y)
+
+
+def utm_crs(lat, lon):
+    return f"EPSG:{(32601 if lat >= 0 else 32701) + int((lon + 180) // 6)}"

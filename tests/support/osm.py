@@ -5,6 +5,7 @@ from xml.sax.saxutils import quoteattr
 import numpy as np
 import pyproj
 
+from qsarenv import core
 from qsarenv.core.jobs import building
 from qsarenv.core.probability.profile import hiker_profile
 from qsarenv.core.probability.settings import MapSettings
@@ -21,6 +22,14 @@ def square(x, y, half):
         (x - half, y + half),
         (x - half, y - half),
     ]
+
+
+SMALL = {"terrain": "flat", "climate": "temperate", "size": "small", "model": "calibrated", "feedback": SILENT}
+
+
+def map_of(osm_file=None, ipp=IPP, **options):
+    """Build a circle of 600 m in the model calibrated, unless the options say otherwise. It downloads nothing."""
+    return core.build_scenario(ipp, osm=osm_file, use_osm=osm_file is not None, **SMALL | options)
 
 
 def settings(ipp=IPP, **changes):

@@ -1,3 +1,4 @@
+import os
 import re
 import shutil
 import subprocess
@@ -14,9 +15,9 @@ from qsarenv.core.cli import main
 
 EXAMPLE = Path(__file__).resolve().parents[3] / "examples" / "spokes.py"
 SLOW = """
-import time
+import os, time
 def slow(scenario, mission, rng):
-    time.sleep(0.15)
+    time.sleep(float(os.environ.get("PLANNER_PAUSE_S", 0)))
     return [scenario.ipp_xy + rng.normal(0, 300, (9, 2))]
 """
 
@@ -37,6 +38,11 @@ def study(steg, tmp_path_factory):
     options += ["--drones", "1,2", "--budgets-km", "1,2", "--seeds", "3", "--authors-table"]
     assert main([*options, "--workers", "1", "--out", str(folder / "serial")]) == 0
     return options, folder / "serial"
+
+
+def start(*arguments, **options):
+    """Start Python in a process in which the planner slow takes long enough to be interrupted."""
+    return subprocess.Popen([sys.executable, *arguments], env=os.environ | {"PLANNER_PAUSE_S": "0.15"}, **options)
 
 
 def same_tables(first, second):
@@ -89,7 +95,7 @@ def test_names_stay_text(study):
 @pytest.mark.slow
 def test_a_killed_run_resumes_and_refuses_other_settings(study, tmp_path, capsys):
     options = [*study[0], "--workers", "2", "--out", str(tmp_path)]
-    with subprocess.Popen([sys.executable, "-m", "qsarenv", *options], stderr=subprocess.DEVNULL) as process:
+    with start("-m", "qsarenv", *options, stderr=subprocess.DEVNULL) as process:
         wait_for_rows(tmp_path, 8, process)
         process.kill()
     journal = tmp_path / "runs.jsonl"
@@ -108,31 +114,22 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_serial_table(study, tmp_pa
     from distributed import LocalCluster
 
     with LocalCluster(n_workers=0, host="127.0.0.1", scheduler_port=0, dashboard_address=None) as cluster:
-        start = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address, "--host", "127.0.0.1"]
-        start += ["--nthreads", "1", "--no-nanny", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-        workers = [subprocess.Popen(start, cwd=tmp_path, stderr=subprocess.DEVNULL) for _ in range(2)]
+        worker = ["-m", "distributed.cli.dask_worker", cluster.scheduler_address, "--host", "127.0.0.1"]
+        worker += ["--nthreads", "1", "--no-nanny", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        workers = [start(*worker, cwd=tmp_path, stderr=subprocess.DEVNULL) for _ in range(2)]
         try:
             cluster.wait_for_workers(2, timeout=120)
-            command = [
-                sys.executable,
-                "-m",
-                "qsarenv",
-                *study[0],
-                "--scheduler",
-                cluster.scheduler_address,
-                "--out",
-                tmp_path,
-            ]
-            with subprocess.Popen(command) as process:
+            options = [*study[0], "--scheduler", cluster.scheduler_address, "--out", tmp_path]
+            with start("-m", "qsarenv", *options) as process:
                 wait_for_rows(tmp_path, 10, process)
                 workers[0].kill()
                 assert not (tmp_path / "results.csv").exists()
                 assert process.wait(120) == 0
             assert len(cluster.scheduler.workers) == 1
         finally:
-            for worker in workers:
-                worker.kill()
-                worker.wait()
+            for each in workers:
+                each.kill()
+                each.wait()
     assert same_tables(tmp_path, study[1])
 
 
@@ -172,3 +169,23 @@ def test_intervals_are_across_scenarios_after_averaging_seeds():
     results = pd.DataFrame(rows, columns=["scenario", "seed", "probability"]).assign(planner="p")
     # The means are 2, 3 and 7: a standard error of sqrt(7 / 3), and Student's t for two degrees of freedom is 4.303.
     assert mean_and_margin(samples(results, "probability")["p"]) == pytest.approx((4, 4.303 * (7 / 3) ** 0.5), rel=1e-3)
+
+
+@pytest.mark.slow
+def test_a_planner_that_fails_on_some_runs_ranks_last_and_runs_need_their_settings(steg, tmp_path, capsys):
+    (tmp_path / "reach.py").write_text("REACH_M, TOUR = 150, [(1, 1), (-1, 1), (-1, -1), (1, -1)]")
+    (tmp_path / "mine.py").write_text(
+        "from reach import REACH_M, TOUR\n"
+        "def flaky(scenario, mission, rng):\n"
+        "    assert rng.random() > 0.6\n"
+        "    return [[(scenario.ipp_xy[0] + REACH_M * x, scenario.ipp_xy[1] + REACH_M * y) for x, y in TOUR]]\n"
+    )
+    command = ["benchmark", str(steg), "--planners", f"random,{tmp_path / 'mine.py'}", "--out", str(tmp_path / "out")]
+    command += ["--drones", "1", "--budgets-km", "1", "--seeds", "2", "--workers", "1"]
+    assert main(command) == 0
+    first, second = (line.split() for line in capsys.readouterr().out.splitlines()[1:3])
+    assert (first[3], second[3], second[-1]) == ("random", "flaky", "1")
+    assert float(second[4]) > float(first[4])
+    assert "flaky*" in (tmp_path / "out" / "report.html").read_text()
+    (tmp_path / "out" / "benchmark.json").unlink()
+    assert main([*command, "--altitude-m", "200"]) == 1

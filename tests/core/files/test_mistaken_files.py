@@ -13,10 +13,9 @@ import pyogrio
 import pytest
 import shapely
 
-from qsarenv.core import Mission, load_scenario, score_paths
-from qsarenv.core.files.tables.profiles import own_weights
-from qsarenv.core.values import sample
+from qsarenv.core import SAMPLE_OSM, Mission, load_scenario, score_paths
 from support.log import Log
+from support.osm import map_of
 
 IDEAL = ["--aircraft", "ideal"]
 PLAN = ["--planner", "pizza", *IDEAL, "--drones", 1, "--budget-km", 2]
@@ -52,12 +51,12 @@ def test_any_name_is_written_and_read_as_it_is(qsarenv, steg, line, stem, extens
 def test_the_whole_chain_runs_in_a_folder_with_an_exclamation_mark(qsarenv, line):
     folder = Path("Rescue!")
     folder.mkdir()
-    qsarenv(*BUILD, "--osm", shutil.copy(sample.OSM_FILE, folder), "--out", folder / "day 1")
+    qsarenv(*BUILD, "--osm", shutil.copy(SAMPLE_OSM, folder), "--out", folder / "day 1")
     mission = qsarenv("export", line, "--format", "gpx", "--out", folder).strip()
     qsarenv("update", folder / "day 1", mission, "--pod", 0.5, "--out", folder / "day 2")
     assert len(load_scenario(folder / "day 2").origin.searches) == 1
     pyogrio.write_dataframe(pd.DataFrame({"class": ["road"], "weight": [2]}), "weights.xlsx")
-    assert own_weights("", Path("weights.xlsx").rename(folder / "weights.xlsx")) == {"road": 2}
+    assert map_of(weights_file=Path("weights.xlsx").rename(folder / "weights.xlsx")).profile.weights["road"] == 2
 
 
 @pytest.mark.slow
@@ -123,7 +122,7 @@ def test_a_csv_in_metres_keeps_its_own_prj(qsarenv, steg, line):
 def test_no_scratch_folder_is_private(qsarenv, steg, monkeypatch):
     """On Windows, files keep the rights of the folder that they were made in."""
     monkeypatch.delattr(tempfile, "mkdtemp")
-    qsarenv(*BUILD, "--osm", sample.OSM_FILE, "--out", "day1")
+    qsarenv(*BUILD, "--osm", SAMPLE_OSM, "--out", "day1")
     assert Path("day1/probability.tif").is_file()
 
 

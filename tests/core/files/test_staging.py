@@ -1,26 +1,36 @@
-"""Full disks, kills, outputs named like inputs, odd names, and the limits."""
+"""Nothing is lost to full disks, kills, second runs, outputs named like inputs, odd names, or the limits."""
 
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import geopandas as gpd
 import pytest
 import shapely
 
+from qsarenv.core import (
+    SAMPLE_OSM,
+    Mission,
+    load_scenario,
+    run_benchmark,
+    save_scenario,
+    update_scenario,
+)
 from qsarenv.core.cli import main
-from qsarenv.core.files.staging import staged
-from qsarenv.core.values import sample
-from qsarenv.core.values.errors import OutputError
+from qsarenv.core.files.staging import locked, staged
+from qsarenv.core.values.errors import CancelledError, OutputError
+from qsarenv.core.values.feedback import SILENT
+from support import maps
 
 FULL_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))"
 KILL = "import os; os.fsync = lambda _: os.kill(os.getpid(), 9)"
-BUILD = f"build --ipp 47.11,9.58 --terrain flat --climate dry --osm {sample.OSM_FILE.name}"
+BUILD = f"build --ipp 47.11,9.58 --terrain flat --climate dry --osm {SAMPLE_OSM.name}"
 
 
 def in_a_process(prelude, command, folder):
-    script = f"import sys; from qsarenv.core.cli import main, map_commands; {prelude}; sys.exit(main(sys.argv[1:]))"
+    script = f"import sys; from qsarenv.core.cli import main; {prelude}; sys.exit(main(sys.argv[1:]))"
     return subprocess.run(
         [sys.executable, "-B", "-c", script, *command.split()], cwd=folder, capture_output=True, text=True, check=False
     )
@@ -30,19 +40,22 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and ".qsarenv-" not in str(path)}
 
 
-@pytest.fixture
-def folder(steg, tmp_path, monkeypatch):
-    """With the sample's file, its scenario and a plan, under a name with spaces and other scripts."""
-    folder = tmp_path / "поиск 搜索 ü"
+@pytest.fixture(scope="module")
+def prepared(steg, tmp_path_factory):
+    """Return a folder with the sample's file, its scenario and a plan."""
+    folder = tmp_path_factory.mktemp("поиск 搜索 ü")
     shutil.copytree(steg, folder / "steg")
-    shutil.copy(sample.OSM_FILE, folder)
+    shutil.copy(SAMPLE_OSM, folder)
+    plan = ["plan", str(folder / "steg"), "--planner", "pizza", "--budget-km", "3"]
+    assert main([*plan, "--out", str(folder / "plan.gpkg")]) == 0
+    return folder
+
+
+@pytest.fixture
+def folder(prepared, tmp_path, monkeypatch):
+    """Work in a copy of the prepared folder, under a name with spaces and other scripts."""
+    folder = shutil.copytree(prepared, tmp_path / "поиск 搜索 ü")
     monkeypatch.chdir(folder)
-    assert (
-        main(
-            ["plan", str(folder / "steg"), "--planner", "pizza", "--budget-km", "3", "--out", str(folder / "plan.gpkg")]
-        )
-        == 0
-    )
     return folder
 
 
@@ -51,7 +64,7 @@ def folder(steg, tmp_path, monkeypatch):
     ("command", "fault"),
     [
         *(
-            (f"plan steg --planner spiral --out out.{kind}", FULL_DISK)
+            (f"plan steg --planner spiral --aircraft ideal --drones 1 --out out.{kind}", FULL_DISK)
             for kind in ("gpkg", "gpx", "kml", "geojson", "shp", "csv")
         ),
         *(
@@ -105,7 +118,7 @@ def test_an_output_never_overwrites_an_input(folder, capsys, command):
 
 @pytest.mark.slow
 def test_the_chain_works_under_any_name(folder):
-    osm_file, out = folder / sample.OSM_FILE.name, folder / "день 2"
+    osm_file, out = folder / SAMPLE_OSM.name, folder / "день 2"
     assert main([*BUILD.split()[:-1], str(osm_file), "--size", "small", "--out", str(folder / "día 1")]) == 0
     assert main(["export", str(folder / "plan.gpkg"), "--format", "gpx", "--out", str(out)]) == 0
     assert main(["update", str(folder / "día 1"), *map(str, out.iterdir()), "--pod", "0.5", "--out", str(out)]) == 0
@@ -137,3 +150,66 @@ def test_past_a_limit_the_refusal_says_what_to_change(folder, capsys, command, a
     assert main([*command.split(), "--out", "out.gpkg"]) == 1
     assert advice in capsys.readouterr().err
     assert not (folder / "out.gpkg").exists()
+
+
+def searched(east_m):
+    line = maps.around_ipp(shapely.LineString([(0, 0), (east_m, 0)]))
+    return update_scenario(maps.uniform(40), [line], Mission(aircraft="ideal", pod=0.8), feedback=SILENT)
+
+
+def save(scenario, folder, meanwhile=lambda: None):
+    with staged() as staging:
+        save_scenario(scenario, folder, staging=staging, feedback=SILENT)
+        meanwhile()
+
+
+def km_in(folder):
+    return [round(search.length_km, 1) for search in load_scenario(folder, feedback=SILENT).origin.searches]
+
+
+def test_the_update_that_ends_second_is_refused_and_loses_nothing_when_run_again(tmp_path):
+    slow, quick = searched(300), searched(-500)
+    with pytest.raises(OutputError, match="Another run wrote"):
+        save(slow, tmp_path, meanwhile=lambda: save(quick, tmp_path))
+    assert km_in(tmp_path) == [0.5]
+    save(slow, tmp_path)
+    assert (km_in(tmp_path), km_in(tmp_path / "earlier-searches-1")) == ([0.3], [0.5])
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_other_files_of_a_folder_may_be_written_meanwhile(tmp_path):
+    with staged() as one:
+        one.path_for(tmp_path / "a.txt").write_text("a")
+        with staged() as other:
+            other.path_for(tmp_path / "b.txt").write_text("b")
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["a.txt", "b.txt"]
+
+
+def test_a_second_long_run_is_refused(tmp_path):
+    def run(planner, feedback=SILENT):
+        run_benchmark([maps.uniform(20)], [planner], drones=[1], budgets_km=[1], out=tmp_path, feedback=feedback)
+
+    def start_another(_share):
+        if (tmp_path / "benchmark.json").exists():
+            with pytest.raises(OutputError, match="Another run is writing"):
+                run("random")
+            raise CancelledError("Enough.")
+
+    with pytest.raises(CancelledError):
+        run("greedy", replace(SILENT, on_progress=start_another))
+    assert "greedy" in (tmp_path / "benchmark.json").read_text()
+
+
+def test_a_lock_ends_with_its_process(tmp_path):
+    holding = (
+        "import pathlib, sys; from qsarenv.core.files.staging import locked\n"
+        "with locked(pathlib.Path(sys.argv[1]), 'run', 0): print(flush=True); input()"
+    )
+    with subprocess.Popen([sys.executable, "-c", holding, tmp_path], stdin=-1, stdout=-1) as holder:
+        holder.stdout.readline()
+        with pytest.raises(OutputError), locked(tmp_path, "run", 0):
+            pass
+        holder.kill()
+    with locked(tmp_path, "run", 0):
+        pass
+    assert not list(tmp_path.iterdir())

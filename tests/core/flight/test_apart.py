@@ -1,15 +1,15 @@
-"""Conflicts between drones, their take-off times and their return heights."""
+"""Conflicts between drones, also on their way up, down and home, and their turns and return heights."""
 
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import geopandas as gpd
 import numpy as np
 import pytest
 import shapely
 
-from qsarenv.core import Mission, plan_paths, score_paths
-from qsarenv.core.flight.returning import returns_of
+from qsarenv.core import Mission, export_mission, plan_paths, score_paths
 from qsarenv.core.values.feedback import SILENT
+from qsarenv.core.values.vocabulary import BUILT_IN_PLANNERS
 from support import hills, maps
 from support.log import Log
 
@@ -97,13 +97,13 @@ def test_each_aircraft_has_a_return_height_of_its_own():
         assert any(words in line for line in log.infos)
 
 
-def test_the_return_height_clears_a_hill_that_the_route_goes_around():
+def test_the_return_height_clears_a_hill_that_the_route_goes_around(tmp_path):
     scenario = hills.over(LEVEL, lambda xy: 500 + 300 * np.exp(-((xy - (maps.X + 700, maps.Y)) ** 2).sum(-1) / 200**2))
     around = layer([(0, 0), (0, 700), (1400, 700), (1400, -700), (0, -700), (0, 0)])
-    plan = score_paths(scenario, around, Mission(aircraft="M3T", fov_deg=45), feedback=SILENT).plan
-    (home,) = returns_of(plan, scenario.landscape, SILENT)
-    assert home.top_m == pytest.approx(80, abs=1)
-    assert home.return_m == pytest.approx(300 + 40, abs=4)
+    mission = Mission(aircraft="M3T", fov_deg=45)
+    files = export_mission(around, tmp_path, "waypoints", mission, scenario=scenario, feedback=SILENT)
+    assert hills.read_waypoints(files[0])[:, 2].max() == pytest.approx(80, abs=1)
+    assert files.sorties[0].return_height_m == pytest.approx(300 + 40, abs=4)
 
 
 @pytest.mark.parametrize(
@@ -114,3 +114,105 @@ def test_the_log_says_if_the_straight_way_home_crosses_a_zone(zone, crosses):
     mission = Mission(drones=1, aircraft="M3T", fov_deg=45, battery_min=15)
     plan_paths(LEVEL, "square", mission, no_fly=maps.around_ipp(zone), feedback=log.feedback)
     assert log.warned("the straight way home of drone 1 crosses a no-fly zone") == crosses
+
+
+EAST_AND_BACK = [(0, 0), (600, 0), (0, 0)]
+NORTH_AND_BACK = [(0, 0), (0, 600), (0, 0)]
+
+
+def scored(paths, aircraft="M3T", scenario=LEVEL):
+    return score_paths(scenario, paths, Mission(aircraft=aircraft), feedback=SILENT)
+
+
+def starts_s(score):
+    return [flight.start_s for flight in score.plan.flights]
+
+
+@pytest.mark.parametrize("aircraft", ["M3T", "ideal"])
+@pytest.mark.parametrize(("passing_m", "climbing_m", "count"), [(60, 100, 1), (100, 60, 0)])
+def test_a_drone_climbs_through_a_lower_route_over_its_launch_point(aircraft, passing_m, climbing_m, count):
+    paths = layer([(-400, 0), (400, 0), (400, -400), (-400, 0)], NORTH_AND_BACK, altitude_m=[passing_m, climbing_m])
+    conflicts = scored(paths, aircraft).conflicts
+    assert len(conflicts) == count
+    assert (conflicts.distance(shapely.Point(maps.X, maps.Y)) < 1).all()
+
+
+@pytest.mark.parametrize("aircraft", ["M3T", "ideal"])
+def test_the_way_home_of_a_route_that_ends_elsewhere_counts(aircraft):
+    around = [(0, 0), (0, 600), (1000, 600), (1000, 0)]
+    between = [(500, -300), (500, 300), (500, -300)]
+    (row,) = scored(layer(around, between), aircraft).conflicts.itertuples()
+    assert row.geometry.distance(shapely.Point(maps.X + 500, maps.Y)) < 1
+    assert scored(layer([*around, *around[-2::-1]], between), aircraft).conflicts.empty
+
+
+def test_the_way_home_climbs_over_a_hill_into_a_higher_route():
+    hill = hills.over(LEVEL, lambda xy: 500 + 200 * np.exp(-((xy - (maps.X + 250, maps.Y)) ** 2).sum(-1) / 80**2))
+    paths = layer([(0, 0), (0, 600), (1000, 600), (1000, 0)], [(700, -300), (700, 300), (700, -300)])
+    paths["altitude_m"] = [50, 110]
+    assert scored(paths).conflicts.empty
+    assert len(scored(paths, scenario=hill).conflicts) == 1
+
+
+@pytest.mark.parametrize(("later_s", "is_apart"), [(0, False), (20, False), (40, True), (100, False), (160, True)])
+def test_ideal_drones_share_a_launch_point_only_by_their_times(later_s, is_apart):
+    """Each is within 100 m of the point for its first and last 10 s, and lands after 120 s."""
+    paths = layer(EAST_AND_BACK, NORTH_AND_BACK, start_min=[0, later_s / 60], speed_mps=[10, 10])
+    score = scored(paths, "ideal")
+    assert starts_s(score) == pytest.approx([0, later_s])
+    assert score.conflicts.empty == is_apart
+
+
+def test_a_pass_over_the_launch_point_during_anothers_take_off_conflicts():
+    twice = [*EAST_AND_BACK, (600, 0), (0, 0)]
+    paths = layer(twice, [(0, 0), (0, 2000), (0, 0)], start_min=[0, 2], speed_mps=[10, 10])
+    assert not scored(paths, "ideal").conflicts.empty
+    assert scored(paths.assign(start_min=[0, 1]), "ideal").conflicts.empty
+
+
+def test_a_recorded_schedule_counts_as_it_is_until_a_line_is_edited():
+    """The first aircraft is landing from about minute 2.4 to 3.3."""
+    paths = layer(EAST_AND_BACK, NORTH_AND_BACK, start_min=[0, 3], length_km=[1.2, 1.2])
+    kept = scored(paths)
+    assert starts_s(kept) == pytest.approx([0, 180])
+    assert not kept.conflicts.empty
+
+    edited = scored(paths.assign(length_km=[0.9, 1.2]))
+    assert starts_s(edited)[1] >= edited.plan.flights[0].end_s + 30
+    assert edited.conflicts.empty
+
+
+def seconds_near_launch(flight):
+    """Found by looking where the aircraft is in each second."""
+    seconds = np.arange(np.ceil(flight.start_s), flight.end_s)
+    x, y = (np.interp(seconds, flight.time_s, axis) for axis in (flight.xy - flight.xy[0]).T)
+    return seconds[np.hypot(x, y) <= 100]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("seed", "planner"), list(enumerate(BUILT_IN_PLANNERS)))
+def test_the_planners_keep_any_team_apart(seed, planner):
+    rng = np.random.default_rng(seed)
+    drones = int(rng.integers(2, 6))
+    pads = [maps.at(*xy) for xy in [(0, 0), rng.uniform(60, 300, 2), rng.uniform(-300, -60, 2)]]
+    mission = Mission(
+        drones=drones,
+        aircraft=[str(name) for name in rng.choice(["M3T", "M30T", "ardupilot"], drones)],
+        battery_min=rng.uniform(4, 8, drones).tolist(),
+        launch=[pads[index] for index in rng.choice(3, drones, p=[0.7, 0.15, 0.15])],
+        sorties=int(rng.integers(1, 4)),
+        turnaround_s=float(rng.choice([0, 45, 300])),
+    )
+    scenario = hills.over(maps.uniform(50), hills.hills(seed, 60))
+    paths = plan_paths(scenario, planner, mission, effort=0.02, feedback=SILENT)
+    score = score_paths(scenario, paths, feedback=SILENT)
+    assert score.conflicts.empty
+    assert starts_s(score) == pytest.approx((paths["start_min"] * 60).tolist(), abs=0.01)
+
+    for one, other in combinations([flight for flight in score.plan.flights if flight.length_m], 2):
+        if one.resource.name == other.resource.name:
+            continue
+        assert hills.least_distance_m(one.waypoints, other.waypoints) >= 30
+        if np.allclose(one.xy[0], other.xy[0], rtol=0, atol=1):
+            assert np.abs(np.subtract.outer(seconds_near_launch(one), seconds_near_launch(other))).min() >= 14
+            assert np.abs(np.subtract.outer([one.start_s, one.end_s], [other.start_s, other.end_s])).min() >= 29.9

@@ -8,9 +8,17 @@ import numpy as np
 import pytest
 import shapely
 
-from qsarenv.core import InputError, Mission, build_scenario, compare_plans, load_scenario, plan_paths, score_paths
-from qsarenv.core.flight.returning import returns_of
-from qsarenv.core.values import sample
+from qsarenv.core import (
+    SAMPLE_ELEVATION,
+    SAMPLE_OSM,
+    InputError,
+    Mission,
+    build_scenario,
+    compare_plans,
+    load_scenario,
+    plan_paths,
+    score_paths,
+)
 from qsarenv.core.values.feedback import SILENT
 from support.log import Log
 from support.zones import AWKWARD, Z1, Z2, ed318, in_degrees, metres_inside
@@ -28,8 +36,8 @@ def level(steg):
 def hills():
     return build_scenario(
         "47.11, 9.58",
-        osm=sample.OSM_FILE,
-        elevation=sample.ELEVATION_FILE,
+        osm=SAMPLE_OSM,
+        elevation=SAMPLE_ELEVATION,
         size="small",
         subject="dementia",
         feedback=SILENT,
@@ -137,10 +145,10 @@ def test_a_comparison_has_the_zones_that_bind(level, tmp_path):
 
 @pytest.mark.parametrize(("floor_m", "crosses"), [(100, True), (900, False)])
 def test_the_level_way_home_may_enter_a_zone_that_the_route_passes_beneath(hills, tmp_path, floor_m, crosses):
-    paths = planned(hills, ed318(tmp_path / "z.json", (EVERYWHERE, floor_m, 2000, "AGL")))
-    plan = score_paths(hills, paths, feedback=SILENT).plan
-    assert plan.zones is None
-    assert [each.crosses_zone for each in returns_of(plan, hills.landscape, SILENT)] == [crosses]
+    log = Log()
+    paths = planned(hills, ed318(tmp_path / "z.json", (EVERYWHERE, floor_m, 2000, "AGL")), log.feedback)
+    assert score_paths(hills, paths, feedback=SILENT).plan.zones is None
+    assert log.warned("the straight way home of drone 1 crosses a no-fly zone") == crosses
 
 
 @pytest.mark.parametrize("upper", ["9.000 ft MSL", "9,000 ft MSL", "9 ft MSL"])

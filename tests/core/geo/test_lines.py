@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from qsarenv.core.geo.arrays import distances_along
 from qsarenv.core.geo.lines import stretch
 
 CORNER = [(0, 0), (10, 0), (10, 10)]
@@ -19,4 +18,5 @@ CORNER = [(0, 0), (10, 0), (10, 10)]
 )
 def test_a_stretch_may_have_no_length(line, start_m, end_m, expected):
     xy = np.array(line, dtype=float)
-    assert stretch(xy, distances_along(xy), start_m, end_m) == pytest.approx(np.array(expected))
+    along_m = np.append(0, np.hypot(*np.diff(xy, axis=0).T).cumsum())
+    assert stretch(xy, along_m, start_m, end_m) == pytest.approx(np.array(expected))

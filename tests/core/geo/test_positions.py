@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qsarenv.core import InputError
-from qsarenv.core.geo.grid_references import to_mgrs
-from qsarenv.core.geo.positions import describe_position, parse_position
+from qsarenv.core.geo.positions import describe_position, notations, parse_position
+from qsarenv.core.geo.projection import distance_between_m
 from qsarenv.core.values.feedback import SILENT, Feedback
 from qsarenv.core.values.position import Position
 
@@ -170,7 +170,7 @@ def test_positions_round_trip_through_every_notation(lat, lon, letters_first, lo
     texts += [
         f"{lat:.6f}; {lon:.6f}",
         f"{zone} {'south' if lat < 0 else 'north'} {x:.1f} {y:.1f}",
-        to_mgrs(Position(lat=lat, lon=lon)),
+        notations(Position(lat=lat, lon=lon))["MGRS"],
     ]
     texts += [f"{zone}{band} {x:.1f} {y:.1f}"] * (band != "S")
     for text in texts:
@@ -248,3 +248,41 @@ def test_the_log_can_be_read_back_over_a_radio():
         "Read back: south zero three degrees, three zero decimal zero zero zero minutes; "
         "west one one seven degrees, zero zero decimal zero zero zero minutes"
     )
+
+
+@pytest.mark.parametrize(
+    "text", ["47 06 36,9 34 48", "47d06m36s 9d34m48s E", "47d06m36s 9d34m48s", "N47d06m36s E9d34m48s"]
+)
+def test_separating_commas_and_lettered_seconds(text):
+    position = parse_position(text)
+    assert (position.lat, position.lon) == pytest.approx((47.11, 9.58))
+
+
+def test_a_dash_that_may_be_a_minus_sign_is_refused():
+    with pytest.raises(InputError):
+        parse_position("36.89-116.79")
+
+
+def test_a_point_on_a_central_meridian_and_the_equator():
+    written = notations(Position(lat=0.000001, lon=9.000001))
+    assert written["UTM"] == "32N 500000 0"
+    assert written["Degrees and minutes"] == "N 0° 00.000' E 9° 00.000'"
+
+
+@pytest.mark.parametrize(
+    ("lat", "lon", "expected"),
+    [(-33.5, -70.25, "S 33° 30.000' W 70° 15.000'"), (46.9999999, 9.01, "N 47° 00.000' E 9° 00.600'")],
+)
+def test_minutes_never_reach_sixty(lat, lon, expected):
+    assert notations(Position(lat=lat, lon=lon))["Degrees and minutes"] == expected
+
+
+def test_near_a_pole_there_is_no_grid():
+    assert list(notations(Position(lat=85, lon=10))) == ["Degrees", "Degrees and minutes"]
+
+
+@given(st.floats(-79, 83), st.floats(-179, 179))
+def test_what_a_sheet_prints_can_be_typed_back_in(lat, lon):
+    position = Position(lat=lat, lon=lon)
+    for text in notations(position).values():
+        assert distance_between_m(parse_position(text, SILENT), position) < 2, text

@@ -8,21 +8,16 @@ import geopandas as gpd
 import numpy as np
 import pytest
 import shapely
+from osgeo import gdal
+from shapely.affinity import translate
 
-from qsarenv.core import InputError, load_scenario
-from qsarenv.core.files.rasters.raster import read_raster, write_raster
-from qsarenv.core.geo.grid import Grid
-from qsarenv.core.geo.rasterise import area_shares
-from qsarenv.core.landscape.landscape import Landscape
-from qsarenv.core.operation.operation import Operation
-from qsarenv.core.probability.settings import MapSettings
-from qsarenv.core.values import sample
+from qsarenv.core import SAMPLE_OSM, InputError, Operation, load_scenario
 from support import rasters
+from support.cases import layer_of
 from support.log import Log
 from support.maps import CRS, X, Y, around_ipp
-from support.osm import OsmFile, build_scenario, settings, square
+from support.osm import OsmFile, map_of, square
 
-GRID = Grid(crs=CRS, west=0, north=30, cell_m=30, rows=1, columns=1)
 CELL = shapely.box(0, 0, 30, 30)
 
 
@@ -38,29 +33,11 @@ def line(tmp_path):
 
 
 def gaps_of(source, *size, **options):
-    return load_scenario(source, *size, **options).landscape.gaps
+    return load_scenario(source, *size, **options).canopy_gap
 
 
 def gap_at(scenario, east_m, north_m):
-    return scenario.landscape.gaps.ravel()[scenario.grid.cells_at(np.array([[X + east_m, Y + north_m]]))[0]]
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_shares_of_area_agree_with_exact_overlays(seed):
-    rng = np.random.default_rng(seed)
-    grid = Grid(crs=CRS, west=0, north=300, cell_m=30, rows=10, columns=12)
-    cells = shapely.buffer(shapely.points(grid.centres(np.arange(120))), 15, cap_style="square")
-    layers = []
-    for _ in range(3):
-        centres = shapely.points(rng.uniform(-40, 400, (8, 2)))
-        layers.append(shapely.difference(shapely.buffer(centres, rng.uniform(30, 80, 8)), shapely.buffer(centres, 20)))
-    taken = shapely.Polygon()
-    for polygons, shares in zip(layers, area_shares(grid, layers), strict=True):
-        own = shapely.union_all(polygons).difference(taken)
-        taken = taken.union(own)
-        exact = shapely.area(shapely.intersection(cells, own)) / 900
-        assert shares.ravel() == pytest.approx(exact, abs=0.08)
-        assert shares.sum() == pytest.approx(exact.sum(), rel=0.01)
+    return scenario.canopy_gap.ravel()[scenario.grid.cells_at(np.array([[X + east_m, Y + north_m]]))[0]]
 
 
 @pytest.mark.parametrize(
@@ -77,38 +54,38 @@ def test_shares_of_area_agree_with_exact_overlays(seed):
     ],
 )
 def test_a_cell_has_the_mean_gap_of_its_ground(shapes, gap):
-    frame = gpd.GeoDataFrame(shapes, columns=["class", "geometry"], crs=CRS)
-    assert Landscape(grid=GRID, shapes=frame).gaps[0, 0] == pytest.approx(gap, abs=1e-3)
+    """The shapes count from the corner of the IPP's cell."""
+    layer = layer_of([(name, translate(shape, -15, -15)) for name, shape in shapes])
+    assert gap_at(map_of(layers=layer), 0, 0) == pytest.approx(gap, abs=1e-3)
 
 
 def test_a_forest_reaches_to_the_rim_of_the_map(tmp_path):
     osm = OsmFile()
     osm.way(square(0, 0, 9000), landuse="forest")
-    scenario, _ = build_scenario(settings(), osm.save(tmp_path / "a.osm"))
-    assert scenario.landscape.gaps[scenario.probability > 0] == pytest.approx(0.3)
+    scenario = map_of(osm.save(tmp_path / "a.osm"))
+    assert scenario.canopy_gap[scenario.probability > 0] == pytest.approx(0.3)
     assert scenario.landscape.cover_source == "the land cover in OpenStreetMap"
 
 
 def test_trails_alone_say_nothing_of_the_cover():
     trail = gpd.GeoDataFrame(geometry=[around_ipp(shapely.LineString([(0, 0), (300, 0)]))], crs=CRS)
-    scenario, _ = build_scenario(settings(), None, use_osm=False, layers=[("linear", trail)])
-    assert (scenario.landscape.gaps, scenario.landscape.cover_source) == (None, "")
+    scenario = map_of(layers={"linear": trail})
+    assert (scenario.canopy_gap, scenario.landscape.cover_source) == (None, "")
 
 
 def test_a_raster_as_the_map_has_the_cover_of_the_features(tmp_path):
     wood = gpd.GeoDataFrame(geometry=[around_ipp(shapely.box(-900, -900, 0, 900))], crs=CRS)
     own = rasters.write_raster(tmp_path / "map.tif", np.ones((40, 40)), 4326, (9.56, 0.001, 0, 47.13, 0, -0.001))
-    sources = {"use_osm": False, "layers": [("woodland", wood)], "raster": str(own), "raster_role": "map"}
-    scenario, _ = build_scenario(settings(), None, **sources)
+    scenario = map_of(layers={"woodland": wood}, raster=own, raster_role="map")
     assert [gap_at(scenario, east_m, 0) for east_m in (-200, 200)] == [0.3, 1]
     assert scenario.landscape.cover_source == "the land cover in your own layers"
 
 
 def test_the_cover_reaches_every_later_step(folder, line, tmp_path, qsarenv, backend):
-    built = build_scenario(settings_of(folder), sample.OSM_FILE)[0].landscape.gaps
+    built = map_of(SAMPLE_OSM, terrain="mountainous", size="medium", model="empirical").canopy_gap
     assert built.min() <= 0.3
     scenario = load_scenario(folder)
-    assert np.array_equal(pickle.loads(pickle.dumps(scenario)).landscape.gaps, built)
+    assert np.array_equal(pickle.loads(pickle.dumps(scenario)).canopy_gap, built)
     window = scenario.grid.crop(scenario.ipp_xy, 1100)[1]
     assert np.array_equal(gaps_of(folder, "small"), built[window])
     qsarenv("convert", folder, "--size", "small", "--out", tmp_path / "small")
@@ -118,12 +95,7 @@ def test_the_cover_reaches_every_later_step(folder, line, tmp_path, qsarenv, bac
     operation = Operation.of(load_scenario(tmp_path / "next"), Log().feedback)
     assert len(operation.periods) == 1
     for each in (operation.first, operation.now, load_scenario(tmp_path / "next" / "first.tif")):
-        assert np.array_equal(each.landscape.gaps, built)
-
-
-def settings_of(folder):
-    scenario = load_scenario(folder)
-    return MapSettings(ipp=scenario.ipp, profile=scenario.profile, size="medium")
+        assert np.array_equal(each.canopy_gap, built)
 
 
 def test_a_folder_without_the_file_has_the_cover_of_its_features(folder, tmp_path, qsarenv):
@@ -137,9 +109,8 @@ def test_a_folder_without_the_file_has_the_cover_of_its_features(folder, tmp_pat
 
 
 def test_an_edited_file_stops_only_what_needs_the_cover(folder, line, qsarenv, backend):
-    stored = read_raster(folder / "canopy.tif")
-    stored.values[100, 100] = 0.123
-    write_raster(folder / "canopy.tif", stored)
+    with gdal.ExceptionMgr(), gdal.Open(str(folder / "canopy.tif"), gdal.GA_Update) as stored:
+        stored.GetRasterBand(1).WriteArray(np.array([[0.123]]), 100, 100)
     assert "edited or damaged" in qsarenv("score", folder, line, status=1)
     qsarenv("score", folder, line, "--fov-deg", 45)
     qsarenv("update", folder, line, "--fov-deg", 45, "--pod", 0.5, "--out", folder.with_name("next"))

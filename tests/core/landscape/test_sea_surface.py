@@ -3,14 +3,11 @@
 import geopandas as gpd
 import numpy as np
 import pytest
+import rasterio
 import shapely
 
-from qsarenv.core import load_scenario
-from qsarenv.core.files.folders.scenarios import with_known_coast
+from qsarenv.core import export_mission, load_scenario, save_scenario
 from qsarenv.core.files.rasters.elevation import read_terrain
-from qsarenv.core.files.rasters.stored import read_stored_elevation
-from qsarenv.core.files.staging import staged
-from qsarenv.core.jobs.saving import stage_folder
 from qsarenv.core.values.feedback import SILENT
 from support import hills, maps
 from support.osm import OsmFile
@@ -58,11 +55,18 @@ def test_a_polder_behind_the_coast_keeps_its_height(built):
     assert terrain.heights_at(points(-2000, 0, 150, 400)) == pytest.approx([-5, -4, -3.9, 0], abs=0.05)
 
 
+def above_take_off_m(elevation, route, folder):
+    """Return the heights of a mission that is exported with a raster alone."""
+    paths = gpd.GeoSeries([shapely.linestrings(route)], crs=maps.CRS)
+    (file,) = export_mission(paths, folder, "waypoints", elevation=elevation, feedback=SILENT)
+    return hills.read_waypoints(file)[:, 2]
+
+
 def test_a_basin_without_a_coast_is_land_also_in_its_stored_file(built, tmp_path):
-    built(SHORE / 10 - 300, coast=[])
-    terrain = read_stored_elevation(tmp_path / "s" / "elevation.tif", maps.CRS)
+    terrain = built(SHORE / 10 - 300, coast=[]).landscape.terrain
     assert terrain.heights_at(points(200, 1200)) == pytest.approx([-300, -320], abs=0.1)
-    assert terrain.possible_sea_bed(points(0, 1200)) is None
+    heights_m = above_take_off_m(tmp_path / "s" / "elevation.tif", points(200, 1200, 200), tmp_path / "m")
+    assert heights_m.min() == pytest.approx(80 - 20, abs=0.1)
 
 
 def test_deep_ground_is_in_doubt_without_a_coast_to_go_by(built, tmp_path):
@@ -77,14 +81,14 @@ def test_deep_ground_is_in_doubt_without_a_coast_to_go_by(built, tmp_path):
 def test_a_folder_that_stores_the_sea_bed_opens_with_the_surface(built, tmp_path):
     scenario = built(SHORE)
     raw = read_terrain(str(tmp_path / "dem.tif"), [points(0, 500)], maps.CRS, feedback=SILENT)
-    with staged() as staging:
-        stage_folder(scenario.with_terrain(raw), scenario.features, tmp_path / "old", staging, SILENT)
-    stored = read_stored_elevation(tmp_path / "old" / "elevation.tif", maps.CRS)
-    assert stored.heights_at(points(500)) == pytest.approx(-60, abs=0.1)
+    save_scenario(scenario.with_terrain(raw), tmp_path / "old", feedback=SILENT)
+    with rasterio.open(tmp_path / "old" / "elevation.tif") as stored:
+        assert next(stored.sample(points(495)))[0] == pytest.approx(-59, abs=0.5)
 
     opened = load_scenario(tmp_path / "old", feedback=SILENT).landscape.terrain
-    for terrain in (opened, with_known_coast(stored, None), with_known_coast(raw, scenario)):
-        assert terrain.heights_at(points(-300, 500)) == pytest.approx([100, 0], abs=0.1)
+    assert opened.heights_at(points(-300, 500)) == pytest.approx([100, 0], abs=0.1)
+    heights_m = above_take_off_m(tmp_path / "old" / "elevation.tif", points(-300, 500, -300), tmp_path / "m")
+    assert heights_m.min() == pytest.approx(80 - 100, abs=0.1)
 
 
 def test_a_route_over_depths_is_exported_only_with_a_map_that_knows_the_coast(built, qsarenv, tmp_path):

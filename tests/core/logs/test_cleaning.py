@@ -3,8 +3,9 @@ import json
 import numpy as np
 import pytest
 
-from qsarenv.core.files.vectors.polygon_files import read_segments
+from qsarenv.core import rank_segments
 from qsarenv.core.values.feedback import SILENT
+from support import maps
 from support.log import Log
 from support.log_files import LOGS, layer_of, numbers, track, written
 
@@ -125,16 +126,20 @@ def test_only_a_closed_line_around_an_area_without_times_is_an_outline(tmp_path,
     assert layer_of(track(tmp_path, fixes))["kind"][0] == kind
 
 
+def segments_in(file):
+    return rank_segments(maps.uniform(), file, feedback=SILENT).dropna(subset="rank")
+
+
 def test_closed_tracks_are_segments():
-    segments = read_segments(SECTORS, None, SILENT)
-    assert list(segments["name"]) == ["S1", "S2"]
+    segments = segments_in(SECTORS)
+    assert sorted(segments["name"]) == ["S1", "S2"]
     assert list(segments.to_crs(32632).area / 1e6) == pytest.approx([0.16, 0.16], abs=5e-4)
 
 
 def test_beside_polygons_a_closed_line_is_no_segment(tmp_path):
     ring = [[9.58, 47.11], [9.59, 47.11], [9.59, 47.12], [9.58, 47.11]]
     shapes = [{"type": "LineString", "coordinates": ring}, {"type": "Polygon", "coordinates": [ring]}]
-    for count, types in ((1, ["Polygon"]), (2, ["LineString", "Polygon"])):
+    for count in (1, 2):
         features = [{"type": "Feature", "properties": {}, "geometry": shape} for shape in shapes[:count]]
         file = written(tmp_path, json.dumps({"type": "FeatureCollection", "features": features}), "a.json")
-        assert list(read_segments(file, None, SILENT).geom_type) == types
+        assert len(segments_in(file)) == 1

@@ -1,5 +1,6 @@
 import json
 import zipfile
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
@@ -7,9 +8,10 @@ import shapely
 
 from qsarenv.core import InputError, Mission, score_paths
 from qsarenv.core.cli import main
-from support import maps
+from support import autopilots, maps
 from support.log import Log
 from support.log_files import layer_of, written
+from support.photos import write_photo
 
 STEP_DEG = 0.0001  # 11.117 m to the north
 
@@ -227,3 +229,39 @@ def test_xml_is_read_in_the_encoding_that_it_declares(tmp_path, encoding):
 def test_xml_in_another_encoding_is_refused_with_the_fix(tmp_path, declared):
     with pytest.raises(InputError, match="save it as UTF-8"):
         imported(tmp_path, f'<?xml version="1.0" encoding="{declared}"?><gpx>ä</gpx>'.encode("cp1252"), "a.gpx")
+
+
+@pytest.mark.parametrize("suffix", [".bin", ".tlog", ".ulg", ".fit", ".kmz", ".JPG", ".tif"])
+def test_a_binary_file_that_lost_its_start_is_not_taken_for_a_table(tmp_path, suffix):
+    with pytest.raises(InputError, match=f"does not begin as a {suffix} file does"):
+        layer_of(written(tmp_path, b"\xff" * 20 + autopilots.dataflash(), f"flight{suffix}"))
+
+
+def test_a_kmz_without_a_route_is_not_taken_for_a_spreadsheet(tmp_path):
+    with ZipFile(tmp_path / "mission.kmz", "w") as archive:
+        archive.writestr("wpmz/res/note.txt", "")
+    with pytest.raises(InputError, match="holds no KML or WPML"):
+        layer_of(tmp_path / "mission.kmz")
+
+
+def test_a_photo_at_an_impossible_height_is_left_out(tmp_path):
+    for number, height in enumerate(["+40.00", "-1e308", "+40.00"]):
+        write_photo(tmp_path / f"{number}.jpg", (9.58 + number / 1000, 47.11), RelativeAltitude=height)
+    log = Log()
+    assert layer_of(tmp_path, feedback=log.feedback)[["height_m", "home_m"]].to_numpy().tolist() == [[40, 1300]]
+    assert log.warned("lack a height above take-off: 1.jpg")
+
+
+def test_a_stray_waypoint_is_refused(tmp_path):
+    def route(latitude):
+        points = "".join(f'<rtept lat="{lat}" lon="9.58"/>' for lat in (47.11, latitude))
+        return written(tmp_path, f"<gpx><rte>{points}</rte></gpx>", "route.gpx")
+
+    assert len(layer_of(route(47.5))) == len(layer_of(route(48.11), clean=False)) == 1
+    with pytest.raises(InputError, match="has a leg of 111 km"):
+        layer_of(route(48.11))
+
+
+def test_positions_too_large_to_add_up_are_no_positions(tmp_path):
+    with pytest.raises(InputError, match="without a position: 2"):
+        layer_of(written(tmp_path, "lat,lon\n1e308,9.58\n1e308,9.59\n"))

@@ -1,11 +1,10 @@
-from datetime import datetime, timezone
+from datetime import datetime, timedelta
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from qsarenv.core import InputError
-from qsarenv.core.logs.dates import read_dates
 from support.log import Log
 from support.log_files import LOGS, layer_of, northward, numbers
 
@@ -19,10 +18,11 @@ def clock_log(folder, heading, start, name="log.csv"):
     st.sampled_from(["%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%y", "%m/%d/%Y", "%d-%b-%Y", "%B %d, %Y"]),
     st.sampled_from([" %H:%M:%S", ", %I:%M:%S %p", " %H:%M:%S,000", " %H:%M:%S UTC", " %I:%M:%S.00%p"]),
 )
-def test_a_date_reads_back_as_it_was_written(moment, day, time):
+def test_a_date_reads_back_as_it_was_written(tmp_path, moment, day, time):
     order = "month-first" if day.startswith("%m") else "day-first"
-    expected_s = moment.replace(microsecond=0, tzinfo=timezone.utc).timestamp()
-    assert read_dates([moment.strftime(day + time)], order).seconds[0] == expected_s
+    cells = [f'"{each.strftime(day + time)}"' for each in (moment, moment + timedelta(seconds=1))]
+    layer = layer_of(northward(tmp_path, "datetime(utc)", cells), date_order=order)
+    assert layer["start_time"][0] == f"{moment:%Y-%m-%dT%H:%M:%SZ}"
 
 
 @pytest.mark.parametrize(

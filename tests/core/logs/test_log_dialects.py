@@ -8,8 +8,6 @@ import pytest
 import shapely
 
 from qsarenv.core import InputError
-from qsarenv.core.files.staging import staged
-from qsarenv.core.files.vectors.vector import save_layer
 from qsarenv.core.logs.tabular_columns import DIALECTS_FILE, columns_for
 from support.log import Log
 from support.log_files import LOGS, layer_of, northward, numbers, written
@@ -176,11 +174,10 @@ def test_a_log_with_a_gimbal_mode_is_no_mission(tmp_path):
 
 
 @pytest.mark.parametrize("suffix", [".kml", ".gpx"])
-def test_an_imported_flight_keeps_its_camera_through_a_file(tmp_path, suffix):
+def test_an_imported_flight_keeps_its_camera_through_a_file(qsarenv, tmp_path, suffix):
     cells = ["0,0,900,0,10", "1,20,920,-45,20", "2,40,940,-90,30"]
-    first = layer_of(northward(tmp_path, "time(s),rel_alt,amsl,gimbal_pitch,heading", cells))
-    with staged([]) as staging:
-        save_layer(first, tmp_path / f"flown{suffix}", staging)
+    log = northward(tmp_path, "time(s),rel_alt,amsl,gimbal_pitch,heading", cells)
+    qsarenv("import", log, "--out", tmp_path / f"flown{suffix}")
     again = layer_of(tmp_path / f"flown{suffix}")
     fields = ["kind", "height_reference", "pitch_deg", "yaw_deg", "home_lat", "home_m"]
     assert list(again[fields].iloc[0]) == ["track", "take-off", "0 -45 -90", "10 20 30", 47.11, 900]

@@ -1,5 +1,4 @@
 import math
-import sys
 
 import pytest
 import shapely
@@ -9,12 +8,6 @@ from qsarenv.core.logs import photos
 from support.log import Log
 from support.log_files import layer_of
 from support.photos import write_photo
-
-
-@pytest.fixture(params=["rasterio", "gdal"])
-def backend(request, monkeypatch):
-    if request.param == "gdal":
-        monkeypatch.setitem(sys.modules, "rasterio", None)
 
 
 def at(second):

@@ -19,7 +19,6 @@ from qsarenv.core import (
     update_scenario,
 )
 from qsarenv.core.cli import main
-from qsarenv.core.flight.layers.plan_to_layer import drone_layer
 from qsarenv.core.jobs.coverage import debrief
 from qsarenv.core.values.feedback import SILENT
 from support import maps
@@ -198,7 +197,7 @@ def test_a_period_knows_when_it_was_flown_also_once_it_is_stored(tmp_path, clock
 
 def test_imports_that_are_added_one_by_one_count_once(tmp_path, once):
     files = [subtitles(tmp_path, "b", range(30, 87)), log(tmp_path, "log"), subtitles(tmp_path, "a", range(30))]
-    imports = [("", drone_layer(Operation.of(begun()).as_flown(imported([file]), HALF, SILENT))) for file in files]
+    imports = [("", score_paths(begun(), imported([file]), HALF, feedback=SILENT).paths()) for file in files]
     assert debrief(begun(), imports, None, SILENT).operation.now.origin.success == pytest.approx(once)
 
 

@@ -8,8 +8,16 @@ import pytest
 import rasterio
 import shapely
 
-from qsarenv.core import InputError, Mission, coverage_map, load_scenario, rank_segments, score_paths, update_scenario
-from qsarenv.core.jobs.scenarios import save_raster
+from qsarenv.core import (
+    InputError,
+    Mission,
+    coverage_map,
+    load_scenario,
+    rank_segments,
+    save_scenario,
+    score_paths,
+    update_scenario,
+)
 from qsarenv.core.values.feedback import SILENT
 from support import hills, maps, rays
 from support.maps import X, Y, around_ipp
@@ -138,7 +146,7 @@ def test_a_damaged_cover_is_named_and_not_taken_for_open_ground(qsarenv, steg, t
 def test_our_other_rasters_are_not_taken_for_a_probability_map(qsarenv, steg, tmp_path):
     (tmp_path / "log.csv").write_text(TRACK)
     qsarenv("coverage", steg, tmp_path / "log.csv", "--pod", 0.5, "--out", tmp_path / "pod.tif")
-    save_raster(hills.over(load_scenario(steg), hills.hills(3, 150)), tmp_path / "map.tif", feedback=SILENT)
-    for name, content in [("pod", "the POD"), ("map.canopy", "cover"), ("map.elevation", "elevation")]:
+    save_scenario(hills.over(load_scenario(steg), hills.hills(3, 150)), tmp_path / "map", feedback=SILENT)
+    for name, content in [("pod", "the POD"), ("map/canopy", "cover"), ("map/elevation", "elevation")]:
         with pytest.raises(InputError, match=f"holds .*{content}.*not probabilities"):
             load_scenario(tmp_path / f"{name}.tif")

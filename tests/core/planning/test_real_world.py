@@ -7,16 +7,23 @@ import numpy as np
 import pytest
 import shapely
 
-from qsarenv.core import InputError, Mission, build_scenario, plan_paths, save_scenario, score_paths, update_scenario
+from qsarenv.core import (
+    SAMPLE_OSM,
+    InputError,
+    Mission,
+    build_scenario,
+    plan_paths,
+    save_scenario,
+    score_paths,
+    update_scenario,
+)
 from qsarenv.core.flight.resource import Resource
-from qsarenv.core.landscape.canopy import Canopy
 from qsarenv.core.planning.estimates import ExpectedGain, TimeEstimator
 from qsarenv.core.planning.optimised.gradient import DraftLegs, cost_gradients, costs_m
 from qsarenv.core.sensing.sweeps import sensor_of
-from qsarenv.core.values import sample
 from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.values.vocabulary import BUILT_IN_PLANNERS, OBJECTIVES
-from support import maps
+from support import maps, rays
 from support.hills import dense, hills, least_distance_m, over
 from support.log import Log
 from support.maps import X, Y, around_ipp
@@ -43,7 +50,7 @@ def rising_eastwards(xy):
 
 
 def under_trees(scenario, is_wooded):
-    return scenario.with_canopy(Canopy(grid=scenario.grid, gap=np.where(is_wooded, 0.3, 1.0), source="a test"))
+    return rays.with_gaps(scenario, np.where(is_wooded, 0.3, 1.0))
 
 
 @pytest.mark.slow
@@ -130,7 +137,7 @@ def test_it_searches_two_far_places_with_one_battery():
 
 @pytest.mark.slow
 def test_with_an_aircraft_no_ring_holds_it_in(qsarenv, tmp_path):
-    known = {"osm": sample.OSM_FILE, "terrain": "flat", "climate": "dry", "radii_km": [0.1, 0.2, 0.9, 1.5]}
+    known = {"osm": SAMPLE_OSM, "terrain": "flat", "climate": "dry", "radii_km": [0.1, 0.2, 0.9, 1.5]}
     save_scenario(build_scenario(maps.IPP, **known, feedback=SILENT), tmp_path / "map")
 
     def farthest_m(*options):

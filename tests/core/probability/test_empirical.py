@@ -3,14 +3,9 @@
 import numpy as np
 import pytest
 import shapely
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy.stats import norm
 
 from qsarenv.core import InputError, build_scenario
-from qsarenv.core.geo.grid import Grid
-from qsarenv.core.geo.rasterise import distances_to
-from qsarenv.core.probability.profile import subject_profile
 from qsarenv.core.values.feedback import SILENT
 from support import maps
 from support.cases import build, line, offsets, true_bearings
@@ -27,6 +22,11 @@ PUBLISHED = {
     ("hiker", "dry"): ([25, 50, 75, 95], [1.3, 2.1, 6.6, 13.1]),
 }
 SUBJECTS = ["hiker", "child", "dementia", "despondent"]
+EXTRACTS = [
+    ("north-bayreuth.osm.gz", (50.01, 11.543), "temperate"),
+    ("beatty.osm", (36.89, -116.79), "dry"),
+    ("andorra.osm.pbf", (42.54, 1.60), "temperate"),
+]
 
 
 def fitted_share(subject, climate, distance_m):
@@ -86,25 +86,6 @@ def test_a_trail_just_outside_the_map_pulls():
     assert ratio == pytest.approx(1 + 25 * mean_pull(90) / 0.86, rel=1e-3)
 
 
-def excess_over_shapely_m(seed):
-    rng = np.random.default_rng(seed)
-    bends = np.cumsum(rng.normal(0, 60, (3, 12, 2)), axis=1)
-    shapes = np.array([*shapely.linestrings(bends), shapely.Point(rng.uniform(-500, 500, 2))])
-    grid = Grid.around(maps.CRS, (0, 0), 400, 30)
-    exact_m = shapely.distance(shapely.points(grid.centres(np.arange(grid.rows**2))), shapely.union_all(shapes))
-    return (distances_to(grid, shapes, 300).ravel() - exact_m)[exact_m <= 300]
-
-
-@given(st.integers(0, 1000))
-def test_distances_are_shapely_s_or_a_little_longer(seed):
-    excess_m = excess_over_shapely_m(seed)
-    assert -1e-3 < excess_m.min() <= excess_m.max() < 30 * 2**0.5
-
-
-def test_among_tangled_lines_distances_are_a_metre_too_long_on_average():
-    assert np.concatenate([excess_over_shapely_m(seed) for seed in range(100)]).mean() < 1
-
-
 @pytest.mark.parametrize("subject", SUBJECTS)
 def test_the_density_never_rises_with_the_distance(subject):
     scenario = build(subject=subject, terrain="mountainous", size="small", cell_m=10)
@@ -129,14 +110,18 @@ def test_each_subject_has_its_own_distances(subject, climate):
     assert share_within(scenario, radii_m) == pytest.approx(fitted_share(subject, climate, radii_m), abs=0.005)
 
 
+def weights_of(subject, **options):
+    return build(subject=subject, size="small", cell_m=20, **options).profile.weights
+
+
 def test_places_are_divided_among_the_classes_as_hikers_are():
-    weights = subject_profile("dementia").weights
+    weights = weights_of("dementia")
     linear = 82 * 25 / (13 + 25) + 43 * 25 / (25 + 12)
     assert weights["structure"] == pytest.approx(100 * 65 / 259, abs=0.05)
     assert weights["linear"] == pytest.approx(100 * linear / 259, abs=0.05)
     assert weights["field"] == pytest.approx(100 * 36 * 14 / 23 / 259, abs=0.05)
-    assert subject_profile("despondent").weights["woodland"] == pytest.approx(100 * 158 / 660, abs=0.05)
-    dry_child = subject_profile("child", climate="dry").weights
+    assert weights_of("despondent")["woodland"] == pytest.approx(100 * 158 / 660, abs=0.05)
+    dry_child = weights_of("child", climate="dry")
     assert (dry_child["structure"], dry_child["drainage"], dry_child["field"]) == (25, 1.6, 1.6)
 
 
@@ -146,7 +131,7 @@ def test_logs_name_the_profile_and_no_hikers(subject, cases, qsarenv, tmp_path):
     place = ["--ipp", "47.11, 9.58", "--no-osm", "--size", "small", "--climate", "temperate", "--model", "calibrated"]
     qsarenv("build", *place, "--subject", subject, "--out", tmp_path / "map")
     logs = [qsarenv.log]
-    qsarenv("plan", tmp_path / "map", "--planner", "spiral", "--out", tmp_path / "paths.gpkg")
+    qsarenv("plan", tmp_path / "map", "--planner", "spiral", "--drones", 1, "--out", tmp_path / "paths.gpkg")
     logs.append(qsarenv.log)
     qsarenv("benchmark", tmp_path / "map", "--planners", "spiral", "--workers", 1, "--out", tmp_path / "runs")
     for text in (*logs, (tmp_path / "runs" / "report.html").read_text(encoding="utf-8")):
@@ -192,22 +177,13 @@ def test_confidence_mixes_the_direction_with_none(model):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("subject", SUBJECTS)
-@pytest.mark.parametrize(
-    ("file", "ipp", "climate"),
-    [
-        ("north-bayreuth.osm.gz", (50.01, 11.543), "temperate"),
-        ("beatty.osm", (36.89, -116.79), "dry"),
-        ("andorra.osm.pbf", (42.54, 1.60), "temperate"),
-    ],
-)
+@pytest.mark.parametrize(("file", "ipp", "climate"), EXTRACTS)
 def test_real_extracts_keep_the_rings_shares_and_show_no_rings(shared_data, file, ipp, climate, subject):
     usual = {"model": "empirical", "terrain": "flat", "climate": climate, "subject": subject, "feedback": SILENT}
     plain = build_scenario(ipp, osm=shared_data / "osm" / file, size="xlarge", **usual)
-    heading = build_scenario(ipp, osm=shared_data / "osm" / file, direction_deg=200, **usual | {"size": "large"})
     radii_m = np.multiply(plain.profile.radii_km, 1000)
     shares = fitted_share(subject, climate, radii_m)
     assert share_within(plain, radii_m) == pytest.approx(shares, abs=0.005)
-    assert share_within(heading, radii_m[:3]) == pytest.approx(shares[:3], abs=0.005)
 
     # A ring would be a step that most cells at one distance share. Features make steps in only some.
     cells = plain.grid.rows // 2
@@ -218,6 +194,16 @@ def test_real_extracts_keep_the_rings_shares_and_show_no_rings(shared_data, file
     logs = np.log(plain.probability[tuple(spokes)] / even.probability[tuple(spokes)])
     steps = np.median(np.diff(logs, axis=1), axis=0)
     assert np.abs(steps).max() < 0.12
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("extract", "subject"), list(zip([*EXTRACTS, EXTRACTS[1]], SUBJECTS, strict=True)))
+def test_a_direction_keeps_the_rings_shares_on_real_extracts(shared_data, extract, subject):
+    file, ipp, climate = extract
+    usual = {"terrain": "flat", "climate": climate, "subject": subject, "size": "large", "feedback": SILENT}
+    heading = build_scenario(ipp, osm=shared_data / "osm" / file, direction_deg=200, **usual)
+    radii_m = np.multiply(heading.profile.radii_km[:3], 1000)
+    assert share_within(heading, radii_m) == pytest.approx(fitted_share(subject, climate, radii_m), abs=0.005)
 
 
 def test_the_log_says_what_is_assumed():

@@ -6,7 +6,6 @@ import pytest
 import shapely
 
 from qsarenv.core import Hypothesis, InputError, load_scenario, sample_persons, save_scenario
-from qsarenv.core.files.tables.hypotheses import read_hypotheses
 from qsarenv.core.values.feedback import SILENT
 from support import maps
 from support.cases import build, in_degrees, line, offsets
@@ -222,4 +221,4 @@ def test_a_field_that_seems_meant_but_is_not_read_gets_a_warning(tmp_path):
 def test_a_heading_with_a_per_cent_sign_gives_the_unit(tmp_path):
     table = tmp_path / "clues.csv"
     table.write_text("Lat,Lon,Confidence (%)\n47.111,9.581,1\n47.112,9.582,30\n", encoding="utf-8")
-    assert [each.weight for each in read_hypotheses(table, SILENT, are_clues=True)] == [0.01, 0.3]
+    assert list(build(size="small", clues=table).hypotheses()["weight"]) == [0.01, 0.3]

@@ -7,9 +7,15 @@ import numpy as np
 import pytest
 import shapely
 
-from qsarenv.core import Hypothesis, InputError, build_scenario, load_scenario, update_scenario
+from qsarenv.core import (
+    SAMPLE_OSM,
+    Hypothesis,
+    InputError,
+    build_scenario,
+    load_scenario,
+    update_scenario,
+)
 from qsarenv.core.geo.positions import parse_ping
-from qsarenv.core.values import sample
 from qsarenv.core.values.feedback import SILENT
 from support.maps import X, Y
 
@@ -97,7 +103,7 @@ def test_a_ping_is_the_same_from_a_layer_and_from_the_maps_own():
 
 
 def test_a_ping_is_stored_and_remade_with_the_map(qsarenv, tmp_path):
-    build = ("build", "--ipp", "47.11,9.58", "--osm", sample.OSM_FILE, "--subject", "dementia", "--size", "small")
+    build = ("build", "--ipp", "47.11,9.58", "--osm", SAMPLE_OSM, "--subject", "dementia", "--size", "small")
     qsarenv(*build, "--clue", AML, "--out", tmp_path / "first")
     first = load_scenario(tmp_path / "first", feedback=SILENT)
     later = update_scenario(first, hours_missing=9, feedback=SILENT)

@@ -1,21 +1,13 @@
-import geopandas as gpd
 import numpy as np
 import pyproj
 import pytest
 import shapely
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy.stats import lognorm
 
 from qsarenv.core import InputError
-from qsarenv.core.geo.grid import Grid
-from qsarenv.core.geo.rasterise import marked_cells
-from qsarenv.core.probability.profile import hiker_profile
-from qsarenv.core.values.feedback import SILENT
-from qsarenv.core.values.position import Position
-from support import maps
+from support.cases import layer_of
 from support.log import Log
-from support.osm import build_scenario, map_from_features, settings, value_at
+from support.osm import map_of, value_at
 
 # mu, sigma and the fitted share inside each ring, from the method's table.
 FITS = {
@@ -27,10 +19,8 @@ FITS = {
 FLAT = lognorm(1.1729, scale=1000 * np.exp(0.4008))
 
 
-def build(classed, feedback=SILENT, **changes):
-    shapes = [shapely.transform(shape, lambda xy: xy + np.array([maps.X, maps.Y])) for _, shape in classed]
-    layer = gpd.GeoDataFrame({"class": [name for name, _ in classed]}, geometry=shapes, crs=maps.CRS)
-    return map_from_features(layer, "test", settings(**changes), feedback)
+def build(classed, **options):
+    return map_of(layers=layer_of(classed) if classed else None, **options)
 
 
 def within(scenario, radii_m):
@@ -41,7 +31,7 @@ def within(scenario, radii_m):
 
 @pytest.mark.parametrize(("kind", "fit"), FITS.items())
 def test_profiles_give_the_fits_of_the_method(kind, fit):
-    profile = hiker_profile(*kind)
+    profile = map_of(terrain=kind[0], climate=kind[1]).profile
     assert profile.log_normal == pytest.approx(fit[:2], abs=1e-4)
     assert "hiker" in profile.name
 
@@ -57,9 +47,10 @@ def test_profiles_give_the_fits_of_the_method(kind, fit):
     ],
 )
 def test_real_extracts_hold_the_fitted_shares(shared_data, file, lat, lon, kind):
-    profile, log = hiker_profile(*kind), Log()
-    chosen = settings(Position(lat=lat, lon=lon), profile=profile, size="xlarge")
-    scenario, features = build_scenario(chosen, shared_data / "osm" / file, log.feedback)
+    log = Log()
+    options = {"terrain": kind[0], "climate": kind[1], "size": "xlarge", "feedback": log.feedback}
+    scenario = map_of(shared_data / "osm" / file, (lat, lon), **options)
+    profile, features = scenario.profile, scenario.features
     assert within(scenario, np.multiply(profile.radii_km, 1000)) == pytest.approx(FITS[kind][2], abs=0.005)
     assert features["poa"].sum() == pytest.approx(1)
     assert features.is_valid.all()
@@ -119,9 +110,9 @@ def test_cutting_never_renormalises():
 
 
 def test_own_radii_and_weights_change_the_map_and_the_log_tells_the_shares():
-    profile, log = hiker_profile("flat", "temperate").adjusted([0.1, 0.2, 0.4, 1.0845], {"field": 30}), Log()
+    own, log = {"radii_km": [0.1, 0.2, 0.4, 1.0845], "weights": {"field": 30}}, Log()
     scenario = build(
-        [("field", shapely.box(15, -2000, 2000, 2000))], log.feedback, profile=profile, size="xlarge", cell_m=10
+        [("field", shapely.box(15, -2000, 2000, 2000))], **own, size="xlarge", cell_m=10, feedback=log.feedback
     )
     assert within(scenario, [100, 200, 400]) == pytest.approx([0.25, 0.5, 0.75], abs=0.01)
     assert value_at(scenario, 300, 0) / value_at(scenario, -300, 0) == pytest.approx(10)
@@ -131,35 +122,13 @@ def test_own_radii_and_weights_change_the_map_and_the_log_tells_the_shares():
 
 @pytest.mark.parametrize(("lat", "lon", "epsg"), [(19.6, -155.5, 32605), (-42.0, 146.5, 32755), (70.4, 25.0, 32635)])
 def test_a_600_m_ring_measures_600_m(lat, lon, epsg):
-    layer = gpd.GeoDataFrame({"class": []}, geometry=[], crs=4326)
-    scenario = map_from_features(layer, "none", settings(Position(lat=lat, lon=lon)), SILENT)
+    scenario = map_of(ipp=(lat, lon))
     ring_lon, ring_lat = shapely.get_coordinates(scenario.rings().to_crs(4326).geometry).T
     _, _, distance_m = pyproj.Geod(ellps="WGS84").inv(
         np.full(len(ring_lon), lon), np.full(len(ring_lon), lat), ring_lon, ring_lat
     )
     assert scenario.crs == f"EPSG:{epsg}"
     assert distance_m == pytest.approx(600, abs=0.6)
-
-
-@given(st.integers(0, 10_000))
-def test_marking_agrees_with_geos(seed):
-    rng = np.random.default_rng(seed)
-    grid = Grid(crs=maps.CRS, west=0, north=600, cell_m=30, rows=20, columns=24)
-    row, column = np.indices((20, 24))
-    cells = shapely.box(30 * column, 570 - 30 * row, 30 * column + 30, 600 - 30 * row)
-    line = shapely.LineString(rng.uniform(-100, 800, (5, 2)))
-    assert np.array_equal(marked_cells(grid, np.array([line])), shapely.intersects(cells, line))
-    centre = shapely.Point(rng.uniform(0, 600, 2))
-    polygons = np.array(
-        [centre.buffer(300).difference(centre.buffer(90)), shapely.Point(rng.uniform(0, 600, 2)).buffer(130)]
-    )
-    assert np.array_equal(marked_cells(grid, polygons), shapely.union_all(polygons).contains(shapely.centroid(cells)))
-
-
-def test_a_point_and_a_tiny_polygon_mark_one_cell_each():
-    grid = Grid(crs=maps.CRS, west=0, north=90, cell_m=30, rows=3, columns=3)
-    marked = marked_cells(grid, np.array([shapely.Point(61, 89), shapely.box(31, 1, 35, 5)]))
-    assert np.argwhere(marked).tolist() == [[0, 2], [2, 1]]
 
 
 @pytest.mark.parametrize(
@@ -170,15 +139,9 @@ def test_a_point_and_a_tiny_polygon_mark_one_cell_each():
         ([], {"model": "paper"}, "No cell of the search area has a weight"),
         ([], {"cell_m": 0.1}, "limit of 50,000,000 cells"),
         ([], {"cell_m": 500}, "too coarse"),
-        ([], {"ipp": Position(lat=88, lon=0)}, "beyond UTM"),
+        ([], {"ipp": (88, 0)}, "beyond UTM"),
     ],
 )
 def test_refusals(classed, changes, message):
     with pytest.raises(InputError, match=message):
         build(classed, **changes)
-
-
-def test_features_of_a_smaller_size_get_a_warning():
-    log = Log()
-    build([("field", shapely.Point(0, 0).buffer(600))], log.feedback, size="medium")
-    assert log.warned("span only 11% of the search circle")

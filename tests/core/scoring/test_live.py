@@ -4,9 +4,8 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qsarenv.core import Mission, score_paths
+from qsarenv.core import Mission, score_paths, update_scenario
 from qsarenv.core.flight.plan import Plan
-from qsarenv.core.operation.operation import Operation
 from qsarenv.core.scoring.live import LiveScore
 from qsarenv.core.values.feedback import SILENT
 from support import maps
@@ -26,7 +25,7 @@ def test_one_leg_more_scores_as_the_whole_does(pod, is_updated, rel, drawn, star
     leg = np.add([start, end], (maps.X, maps.Y))
     if is_updated:
         earlier = [shapely.LineString(xy) for xy in (*lines, leg)]
-        scenario = Operation.starting_at(scenario).after(earlier, mission, "", SILENT).now
+        scenario = update_scenario(scenario, earlier, mission, feedback=SILENT)
 
     def scored(lines):
         return score_paths(scenario, [shapely.LineString(xy) for xy in lines], mission, feedback=SILENT)

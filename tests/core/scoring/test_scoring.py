@@ -8,7 +8,6 @@ from shapely.ops import substring
 
 from qsarenv.core import InputError, Mission, load_scenario, plan_paths, sample_persons, score_paths
 from qsarenv.core.sensing import tiles
-from qsarenv.core.sensing.tiles import FRINGE, half_plane
 from support import maps, slow
 from support.log import Log
 
@@ -225,12 +224,6 @@ def test_bad_paths_are_refused(paths, message):
     with pytest.raises(InputError, match=message) as caught:
         score_paths(maps.uniform(), paths)
     assert caught.value.parameter == "paths"
-
-
-def test_a_line_beyond_the_fringe_cuts_no_point_off_a_tile():
-    angles = np.linspace(0, 2 * np.pi, 2000)
-    assert not half_plane(angles, np.full(2000, -FRINGE)).any()
-    assert (half_plane(angles, np.full(2000, FRINGE)) == 2**64 - 1).all()
 
 
 def test_long_searches_are_sorted_in_bands_to_the_same_result(monkeypatch):

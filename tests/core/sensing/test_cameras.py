@@ -10,9 +10,8 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qsarenv.core import InputError, Mission, plan_paths, sample_persons, score_paths
+from qsarenv.core import InputError, Mission, Operation, plan_paths, sample_persons, score_paths, update_scenario
 from qsarenv.core.flight.plan import Plan
-from qsarenv.core.operation.operation import Operation
 from qsarenv.core.scoring.live import LiveScore
 from qsarenv.core.values.feedback import SILENT
 from support import hills, maps, rays
@@ -28,6 +27,10 @@ PATCHY = np.random.default_rng(4).choice([0.3, 0.3, 0.6, 1.0], (30, 30))
 
 def score(scenario, lines, mission=THERMAL, persons=None):
     return score_paths(scenario, lines, mission, persons, feedback=SILENT)
+
+
+def after(scenario, paths):
+    return update_scenario(scenario, paths, THERMAL, feedback=SILENT)
 
 
 def patchy_hills():
@@ -105,7 +108,7 @@ def test_the_share_of_persons_found_is_the_pos(is_updated):
     scenario = patchy_hills()
     first, second, _ = flown_logs()
     if is_updated:
-        scenario = Operation.starting_at(scenario).after(first, THERMAL, "", SILENT).now
+        scenario = after(scenario, first)
     persons = sample_persons(scenario, 60_000, seed=3)
     slower = " ".join(f"{1.5 * float(time):.3f}" for time in first["times_s"].iloc[0].split())
     for paths in (first.assign(times_s=slower), second, [ACROSS]):  # the first route, flown once more
@@ -119,11 +122,10 @@ def test_updates_in_any_order_or_grouping_give_one_map():
     logs = [log.assign(drone=name) for log, name in zip(flown_logs(), "abc", strict=True)]
 
     def updated(groups):
-        operation = Operation.starting_at(scenario)
+        now = scenario
         for group in groups:
-            paths = pd.concat(group, ignore_index=True)
-            operation = operation.after(paths, THERMAL, "", SILENT)
-        return operation.now
+            now = after(now, pd.concat(group, ignore_index=True))
+        return now
 
     at_once = updated([logs])
     assert at_once.origin.success == pytest.approx(score(scenario, pd.concat(logs)).probability, rel=1e-5)
@@ -135,9 +137,9 @@ def test_updates_in_any_order_or_grouping_give_one_map():
 def test_a_score_on_an_updated_map_is_the_next_updates_pos():
     first = flown_logs()[0]
     second = rays.log_of(rays.poses_along([(-250, 10), (280, -30)], GROUND, pitch_deg=-55, step_m=10))
-    operation = Operation.starting_at(patchy_hills()).after(first, THERMAL, "", SILENT)
-    expected = operation.after(second, THERMAL, "", SILENT).figures()["pos"]
-    assert score(operation.now, second).probability == pytest.approx(expected, rel=1e-4)
+    searched = after(patchy_hills(), first)
+    expected = Operation.of(after(searched, second)).figures()["pos"]
+    assert score(searched, second).probability == pytest.approx(expected, rel=1e-4)
 
 
 points = st.tuples(st.integers(-400, 400), st.integers(-400, 400))

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from qsarenv.core.sensing.disc import Neighbours
-from qsarenv.core.sensing.tiles import WHOLE, count_points
+from qsarenv.core.sensing.tiles import FRINGE, WHOLE, count_points, half_plane
 
 
 @pytest.mark.parametrize("centre", [(0, 0), (540_000, 5_200_000), (-3e6, -7e6)])
@@ -21,3 +21,9 @@ def test_points_are_counted_without_the_function_of_numpy_2(monkeypatch):
     masks = np.random.default_rng(0).integers(0, WHOLE, 1000, np.uint64, endpoint=True)
     masks[:2] = 0, WHOLE
     assert count_points(masks).tolist() == [mask.bit_count() for mask in masks.tolist()]
+
+
+def test_a_line_beyond_the_fringe_cuts_no_point_off_a_tile():
+    angles = np.linspace(0, 2 * np.pi, 2000)
+    assert not half_plane(angles, np.full(2000, -FRINGE)).any()
+    assert (half_plane(angles, np.full(2000, FRINGE)) == 2**64 - 1).all()

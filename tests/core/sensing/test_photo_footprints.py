@@ -8,8 +8,7 @@ import rasterio
 import shapely
 from scipy.ndimage import gaussian_filter, laplace
 
-from qsarenv.core import load_scenario, score_paths
-from qsarenv.core.jobs.importing import import_flights
+from qsarenv.core import load_scenario, read_flights, score_paths
 from qsarenv.core.values.feedback import SILENT
 
 # From the photos' tags: the place in the surface's CRS, the height above the sea, and the yaw on that grid.
@@ -56,7 +55,7 @@ def test_the_footprints_lie_where_the_pictures_fit_the_surface(shared_data, tmp_
     assert np.argmax(fits) == 0
 
     scenario = load_scenario(tmp_path / "map.tif", elevation=folder / "dsm.tif", feedback=SILENT)
-    swath = score_paths(scenario, import_flights([folder], SILENT), feedback=SILENT).swath().union_all()
+    swath = score_paths(scenario, read_flights(folder, feedback=SILENT), feedback=SILENT).swath().union_all()
     seen = shapely.contains_xy(swath, x, y)
     assert (seen & ~in_frame).sum() < 0.01 * seen.sum()
     assert seen.sum() > 0.8 * in_frame.sum()  # trees, houses and the river's bank hide the rest

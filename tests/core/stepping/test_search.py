@@ -13,15 +13,14 @@ from qsarenv.core import (
     Mission,
     Search,
     SearchWarning,
+    compare_plans,
     plan_paths,
     sample_persons,
     score_paths,
     update_scenario,
 )
-from qsarenv.core.landscape.canopy import Canopy
-from qsarenv.core.planning.comparison import differences
 from qsarenv.core.values.feedback import SILENT
-from support import hills, maps
+from support import hills, maps, rays
 
 IPP = np.array([maps.X, maps.Y])
 RADIUS_M = 80 * math.tan(math.radians(22.5))
@@ -34,7 +33,7 @@ def speckled(cells=41):
 def wooded_hills():
     scenario = hills.over(speckled(), hills.hills(1, 250))
     gap = np.random.default_rng(0).choice([0.3, 0.6, 1.0], scenario.grid.shape)
-    return scenario.with_canopy(Canopy(grid=scenario.grid, gap=gap, source="made up"))
+    return rays.with_gaps(scenario, gap)
 
 
 def searched(scenario, **settings):
@@ -120,7 +119,7 @@ def test_a_long_walk_comes_home_on_its_budget_with_the_totals_of_score_paths(wor
     score = score_paths(scenario, search.paths(), mission, persons, feedback=SILENT)
     assert totals(search) == pytest.approx(totals(score), rel=1e-6 if mission.camera else 1e-9)
     assert search.persons_found == score.persons_found
-    faults = " ".join(differences(score.plan, scenario, mission))
+    faults = compare_plans(scenario, {"walk": score}, mission, persons, feedback=SILENT).ranking()["notes"][0]
     assert not any(words in faults for words in ("budget", "does not return", "starts"))
 
 

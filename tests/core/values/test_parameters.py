@@ -9,7 +9,8 @@ import pytest
 from qsarenv.core import InputError, Mission
 from qsarenv.core.flight.resource import Resource
 from qsarenv.core.values.parameters.fields import check_declared, declared
-from qsarenv.core.values.parameters.kinds import Choice
+from qsarenv.core.values.parameters.kinds import Areas, Choice, Number
+from support.osm import map_of
 
 
 @pytest.mark.parametrize(
@@ -85,3 +86,40 @@ def test_a_choice_is_checked():
 def test_the_table_loads_on_the_standard_library():
     script = "import sys, qsarenv.core.cli.catalogue; sys.exit(bool({'numpy', 'qgis', 'shapely'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_a_changed_parameter_is_a_new_one_of_its_kind():
+    height = Number(title="Height", default=80, unit="m")
+    lower = height.replace(default=30)
+    assert (type(lower), lower.title, repr(lower.default)) == (Number, "Height", "30.0")
+    assert height.default == 80
+    with pytest.raises(AttributeError, match="cannot be changed"):
+        height.default = 1
+
+
+def test_an_attribute_that_is_missing_or_of_another_kind_is_refused():
+    with pytest.raises(TypeError, match="Choice: choices"):
+        Choice(title="Planner")
+    with pytest.raises(TypeError, match="Choice: unit"):
+        Choice(choices=["a"]).replace(unit="m")
+    assert Areas(more_title="More").holds == "polygons"
+
+
+@pytest.mark.parametrize("text", ["0.5, 1, 2.5, 6", "0,5; 1; 2,5; 6", "0.5,1,2.5,6", " 0,5 1 2,5 6 ", "0,5, 1, 2,5, 6"])
+def test_radii_may_be_typed_in_any_way(text):
+    assert map_of(radii_km=text).profile.radii_km == (0.5, 1, 2.5, 6)
+
+
+@pytest.mark.parametrize(
+    "text", ["road=20, water=2.5", "Road: 20; WATER = 2,5", "road=20,water=2,5", "road=20\nwater=2.5"]
+)
+def test_weights_may_be_typed_in_any_way(text):
+    assert map_of(weights=text).profile.weights == map_of().profile.weights | {"road": 20, "water": 2.5}
+
+
+@pytest.mark.parametrize(
+    ("key", "text"), [("radii_km", "1 2 three 4"), ("weights", "road 20"), ("weights", "road=1, road=2")]
+)
+def test_nonsense_is_refused(key, text):
+    with pytest.raises(InputError):
+        map_of(**{key: text})

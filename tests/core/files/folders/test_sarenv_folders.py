@@ -10,7 +10,6 @@ import shapely
 
 from qsarenv.core import InputError, Mission, load_scenario, plan_paths, score_paths
 from qsarenv.core.cli import main
-from qsarenv.core.files.folders.scenarios import load_features
 from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.values.sites import find_site, find_sites
 from support import maps
@@ -96,7 +95,7 @@ def test_the_older_folder_imports_with_its_features_on_its_raster(shared_data):
     scenario = load_scenario(folder, feedback=log.feedback)
     assert log.warned("sums to 5,885.23")
     assert scenario.total == pytest.approx(1, abs=0.002)
-    features = load_features(folder, scenario, SILENT)
+    features = scenario.features
     assert features["poa"].sum() == pytest.approx(1, abs=0.01)
     roads = shapely.get_coordinates(features[features["class"] == "road"].representative_point())
     cells = scenario.grid.cells_at(roads)
@@ -129,9 +128,7 @@ def test_an_export_has_the_authors_layout_and_scores_the_same_again(steg, export
             )
             assert after.summary() == pytest.approx(before.summary(), rel=1e-9)
     poa = gpd.read_file(steg / "scenario.gpkg", layer="features").groupby("class")["poa"].sum()
-    assert dict(load_features(exported, first, SILENT).groupby("class")["poa"].sum()) == pytest.approx(
-        dict(poa), abs=1e-3
-    )
+    assert dict(load_scenario(exported).features.groupby("class")["poa"].sum()) == pytest.approx(dict(poa), abs=1e-3)
 
 
 def test_a_raster_in_a_national_grid_is_exported_in_utm(tmp_path):
@@ -191,3 +188,9 @@ def test_sites_are_found_by_number_and_name():
     assert len(find_sites("all")) == 60
     with pytest.raises(InputError, match="no site “61”"):
         find_sites("59-61")
+
+
+def test_a_folder_holds_one_format_only(steg, tmp_path, capsys):
+    shutil.copytree(steg, tmp_path / "copy")
+    assert main(["convert", str(steg), "--format", "sarenv", "--out", str(tmp_path / "copy")]) == 1
+    assert "would be opened in its place" in capsys.readouterr().err

@@ -5,32 +5,45 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pyogrio
 import pytest
 import shapely
 from scipy.stats import lognorm
 
-from qsarenv.core import InputError
+from qsarenv.core import SAMPLE_OSM, InputError, load_scenario
+from qsarenv.core.cli import main
+from qsarenv.core.files.osm.pbf import read_multipolygons
 from qsarenv.core.files.osm.source import open_osm
-from qsarenv.core.values import sample
+from qsarenv.core.jobs.maps import map_from_features
 from qsarenv.core.values.errors import CancelledError
 from qsarenv.core.values.feedback import SILENT
-from qsarenv.core.values.position import Position
 from support import maps
+from support.cases import layer_of
 from support.log import Log
-from support.osm import OsmFile, build_scenario, extract_features, map_from_features, settings, square, value_at
+from support.osm import SMALL, OsmFile, map_of, square, value_at
 from support.overpass import elements_of_xml
 
 DELETED_ROAD = '<way id="9" user="a>b" action = "delete"><nd ref="1"/><nd ref="2"/><tag k="highway" v="track"/></way>'
 
 
-@pytest.fixture
-def village():
+def new_village():
     osm = OsmFile()
     osm.multipolygon([osm.way(square(0, 300, 200))], [osm.way(square(0, 300, 70))], landuse="forest", name='Bö <"&>')
     osm.way([(-2000, -200), (2000, -200)], highway="track")
     osm.way([(-300, -400), (-100, -500)], highway="path")
     osm.node(400, 0, tourism="alpine_hut")
     return osm
+
+
+@pytest.fixture
+def village():
+    return new_village()
+
+
+@pytest.fixture(scope="module")
+def clean(tmp_path_factory):
+    """Return the features of the village's plain file."""
+    return map_of(new_village().save(tmp_path_factory.mktemp("village") / "clean.osm")).features
 
 
 @pytest.mark.slow
@@ -60,14 +73,15 @@ def village():
 def test_tags_give_classes_and_shapes(tmp_path, tags, closed, expected):
     osm = OsmFile()
     osm.way(square(0, 0, 200)[: 5 if closed else 3], **tags)
-    features = extract_features(settings(), osm.save(tmp_path / "a.osm"), SILENT)
+    features = map_of(osm.save(tmp_path / "a.osm")).features
     areas = {"area": 400 * 400, "line": (1600 if closed else 800) * 30}
     found = dict(zip(features["class"], features["area_m2"], strict=True))
     assert found == pytest.approx({name: areas[shape] for name, shape in expected.items()}, rel=0.01)
 
 
 def test_features_are_clipped_and_keep_id_name_and_hole(tmp_path, village):
-    scenario, features = build_scenario(settings(model="paper"), village.save(tmp_path / "a.osm"), SILENT)
+    scenario = map_of(village.save(tmp_path / "a.osm"), model="paper")
+    features = scenario.features
     rows = features.set_index("class")
     assert rows.loc["woodland", ["osm_type", "osm_id", "name"]].tolist() == ["relation", 1, 'Bö <"&>']
     assert rows.loc["woodland", "area_m2"] == pytest.approx(400**2 - 140**2, rel=0.001)
@@ -81,7 +95,7 @@ def test_features_are_clipped_and_keep_id_name_and_hole(tmp_path, village):
 @pytest.mark.parametrize("model", ["calibrated", "paper"])
 def test_poa_is_weight_times_area_times_the_mean_distance_term(tmp_path, village, model):
     village.way(square(20, 0, 50), landuse="meadow")
-    features = extract_features(settings(model=model), village.save(tmp_path / "a.osm"), SILENT)
+    features = map_of(village.save(tmp_path / "a.osm"), model=model).features
     x, y = np.mgrid[-599.3:600, -599.3:600]
     term = lognorm(1.1729, scale=1000 * np.exp(0.4008)).pdf(np.hypot(x, y)) / (
         np.hypot(x, y) if model == "calibrated" else 1
@@ -92,19 +106,19 @@ def test_poa_is_weight_times_area_times_the_mean_distance_term(tmp_path, village
 
 
 def test_the_map_of_the_extracted_features_is_the_scenario_s_map():
-    chosen, log = settings(size="medium"), Log()
-    scenario, features = build_scenario(chosen, sample.OSM_FILE, SILENT)
-    again = map_from_features(features.to_crs(4326), "features", chosen, log.feedback)
+    scenario, log = map_of(SAMPLE_OSM, size="medium"), Log()
+    options = SMALL | {"size": "medium", "feedback": log.feedback}
+    again = map_from_features(scenario.features.to_crs(4326), maps.IPP, **options)
     assert np.abs(again.probability - scenario.probability).sum() < 1e-6
     assert again.origin.attribution == "© OpenStreetMap contributors, ODbL"
     assert not log.warned("corridors")
 
 
 def test_a_moved_corridor_counts_where_it_now_lies(tmp_path, village):
-    features, log = extract_features(settings(), village.save(tmp_path / "a.osm"), SILENT), Log()
+    features, log = map_of(village.save(tmp_path / "a.osm")).features, Log()
     road = features["class"] == "road"
     features.loc[road, "geometry"] = features[road].translate(0, 90)
-    scenario = map_from_features(features, "edited", settings(model="paper"), log.feedback)
+    scenario = map_of(layers=features, model="paper", feedback=log.feedback)
     assert (value_at(scenario, 0, -200), value_at(scenario, 0, -110) > 0) == (0, True)
     assert log.warned("1 corridors do not match")
 
@@ -112,7 +126,7 @@ def test_a_moved_corridor_counts_where_it_now_lies(tmp_path, village):
 def test_invalid_polygons_are_repaired_and_counted(tmp_path, village):
     village.way([(-400, -100), (-200, 100), (-200, -100), (-400, 100), (-400, -100)], natural="scrub")
     log = Log()
-    features = extract_features(settings(), village.save(tmp_path / "a.osm"), log.feedback)
+    features = map_of(village.save(tmp_path / "a.osm"), feedback=log.feedback).features
     assert log.warnings == ["Repaired 1 invalid polygon."]
     assert features.set_index("class").loc["scrub", "area_m2"] == pytest.approx(20_000, rel=0.001)
 
@@ -137,11 +151,9 @@ def test_invalid_polygons_are_repaired_and_counted(tmp_path, village):
         ("editor.osm", lambda text: re.sub(r' (id|ref)="', r' \1="-', text).encode()),
     ],
 )
-def test_a_file_reads_the_same_however_it_was_saved(tmp_path, village, name, encode):
+def test_a_file_reads_the_same_however_it_was_saved(tmp_path, village, clean, name, encode):
     (tmp_path / name).write_bytes(encode(village.text()))
-    clean, saved = (
-        extract_features(settings(), path, SILENT) for path in (village.save(tmp_path / "clean.osm"), tmp_path / name)
-    )
+    saved = map_of(tmp_path / name).features
     assert len(clean) == 4
     assert saved.drop(columns="osm_id").equals(clean.drop(columns="osm_id"))
 
@@ -178,22 +190,20 @@ def test_reading_xml_can_be_cancelled_on_the_way(tmp_path, village):
 @pytest.mark.parametrize("share", [0.1, 0.6, 0.99])
 def test_a_truncated_file_is_refused(tmp_path, village, kind, share):
     text = village.text().encode()
-    data = {"pbf": sample.OSM_FILE.read_bytes(), "xml": text, "gz": gzip.compress(text), "bz2": bz2.compress(text)}[
-        kind
-    ]
+    data = {"pbf": SAMPLE_OSM.read_bytes(), "xml": text, "gz": gzip.compress(text), "bz2": bz2.compress(text)}[kind]
     (tmp_path / "cut").write_bytes(data[: int(len(data) * share)])
     with pytest.raises(InputError, match="truncated or damaged") as caught:
-        extract_features(settings(), tmp_path / "cut", SILENT)
+        map_of(tmp_path / "cut")
     assert caught.value.parameter == "osm_file"
 
 
 @pytest.mark.parametrize("at", [0.3, 0.8, 0.99])
 def test_a_pbf_with_a_damaged_block_is_refused(tmp_path, at):
-    data = bytearray(sample.OSM_FILE.read_bytes())
+    data = bytearray(SAMPLE_OSM.read_bytes())
     data[int(len(data) * at) : int(len(data) * at) + 40] = bytes(40)
     (tmp_path / "a.osm.pbf").write_bytes(data)
     with pytest.raises(InputError, match="damaged"):
-        extract_features(settings(), tmp_path / "a.osm.pbf", SILENT)
+        map_of(tmp_path / "a.osm.pbf")
 
 
 @pytest.mark.parametrize(
@@ -208,7 +218,7 @@ def test_a_pbf_with_a_damaged_block_is_refused(tmp_path, at):
 def test_other_bad_files_are_refused(tmp_path, village, change, message):
     (tmp_path / "a.osm").write_text(change(village.text()), encoding="utf-8")
     with pytest.raises(InputError, match=message):
-        extract_features(settings(), tmp_path / "a.osm", SILENT)
+        map_of(tmp_path / "a.osm")
 
 
 @pytest.mark.parametrize(("lat", "lon", "advice"), [(48, 9.58, "Check the position"), (9.58, 47.11, "swapped")])
@@ -217,7 +227,7 @@ def test_an_ipp_outside_the_file_is_refused(tmp_path, village, header, lat, lon,
     if not header:
         village.header = ""
     with pytest.raises(InputError, match=f"lies outside “a.osm”, which covers latitude 47.*{advice}") as caught:
-        extract_features(settings(Position(lat=lat, lon=lon)), village.save(tmp_path / "a.osm"), SILENT)
+        map_of(village.save(tmp_path / "a.osm"), (lat, lon))
     assert caught.value.parameter == "ipp"
 
 
@@ -225,6 +235,58 @@ def test_an_ipp_outside_the_file_is_refused(tmp_path, village, header, lat, lon,
 def test_a_circle_covered_in_part_gets_a_warning_with_the_figure(tmp_path, village):
     village.header = '<bounds minlat="47" minlon="9" maxlat="48" maxlon="9.58"/>'
     log = Log()
-    scenario, _ = build_scenario(settings(), village.save(tmp_path / "a.osm"), log.feedback)
+    scenario = map_of(village.save(tmp_path / "a.osm"), feedback=log.feedback)
     assert log.warned("covers only 50% of the search circle")
     assert scenario.origin.warnings == tuple(log.warnings)
+
+
+def test_features_of_a_smaller_size_get_a_warning():
+    log, field = Log(), layer_of([("field", shapely.Point(0, 0).buffer(600))])
+    map_from_features(field, maps.IPP, **SMALL | {"size": "medium", "feedback": log.feedback})
+    assert log.warned("span only 11% of the search circle")
+
+
+NODES = '<node id="1" lat="47.11" lon="9.58"/><node id="2" lat="47.112" lon="9.583"/>'
+
+
+WAY = '<way id="{}" {}><nd ref="1"/><nd ref="2"/><tag k="{}" v="{}"/></way>'
+
+
+def build(tmp_path, body, *options):
+    bounds = '<bounds minlat="47" minlon="9.5" maxlat="47.2" maxlon="9.7"/>'
+    (tmp_path / "map.osm").write_text(f'<osm version="0.6">{bounds}{body}</osm>')
+    place = ["build", "--ipp", "47.11,9.58", "--terrain", "flat", "--climate", "dry", "--size", "small"]
+    return main([*place, "--osm", str(tmp_path / "map.osm"), "--out", str(tmp_path / "out"), *options])
+
+
+def test_ways_without_their_nodes_are_refused(tmp_path, capsys):
+    assert build(tmp_path, WAY.format(1, "", "highway", "path").replace('"/><nd', '" lat="47.1" lon="9.6"/><nd')) == 1
+    assert "without their nodes" in capsys.readouterr().err
+
+
+def test_what_an_editor_deleted_is_left_out(tmp_path):
+    assert (
+        build(
+            tmp_path,
+            NODES + WAY.format(1, "action='delete'", "highway", "track") + WAY.format(2, "", "highway", "path"),
+        )
+        == 0
+    )
+    assert list(load_scenario(tmp_path / "out").features["osm_id"]) == [2]
+
+
+def test_own_tags_with_capitals_match(tmp_path):
+    (tmp_path / "tags.csv").write_text("class,key,values\nroad,Operator,USFS\nrock,NHD:FType,Rapids\n")
+    ways = WAY.format(1, "", "operator", "USFS") + WAY.format(2, "", "NHD:FType", "Rapids")
+    assert build(tmp_path, NODES + ways, "--tags", str(tmp_path / "tags.csv")) == 0
+    assert set(load_scenario(tmp_path / "out").features["class"]) == {"road", "rock"}
+
+
+@pytest.mark.slow
+def test_the_relations_of_a_pbf_are_those_that_gdal_builds(shared_data):
+    file = shared_data / "osm" / "andorra.osm.pbf"
+    built = pyogrio.read_dataframe(file, layer="multipolygons", where="type = 'multipolygon' AND landuse = 'forest'")
+    listed = {relation.id: relation for relation in read_multipolygons(file)}
+    assert len(built) > 20
+    assert all(listed[int(number)].tags["landuse"] == "forest" for number in built["osm_id"])
+    assert all("outer" in listed[int(number)].roles.values() for number in built["osm_id"])

@@ -9,9 +9,8 @@ import pytest
 from osgeo import gdal
 from scipy import ndimage
 
-from qsarenv.core import InputError, Mission, export_mission, load_scenario, score_paths
+from qsarenv.core import SAMPLE_ELEVATION, SAMPLE_OSM, InputError, Mission, export_mission, load_scenario, score_paths
 from qsarenv.core.cli import main
-from qsarenv.core.values import sample
 from qsarenv.core.values.feedback import SILENT
 from support.hills import dense, read_waypoints
 from support.maps import CRS, X, Y
@@ -20,7 +19,7 @@ from support.rasters import write_raster
 AWKWARD = Path(__file__).parents[3] / "support" / "awkward"
 EXPORT = ("export", AWKWARD / "line.geojson", "--format", "waypoints", "--altitude-m", 60, "--speed-mps", 10)
 BUILD = ("build", "--ipp", "47.11,9.58", "--size", "medium", "--model", "calibrated", "--subject", "dementia")
-OSM = ("--osm", sample.OSM_FILE)
+OSM = ("--osm", SAMPLE_OSM)
 IN_METRES = ("--elevation-unit", "m")
 
 
@@ -72,17 +71,17 @@ def test_a_fine_model_joins_srtm_in_mountains_unless_it_counts_from_elsewhere(ma
     """The fine one has crags that SRTM lacks, and lies 30 m beside it."""
     box = (X - 900, Y - 900, X + 900, Y + 900)
     srtm = gdal.Warp(
-        "", str(sample.ELEVATION_FILE), format="MEM", dstSRS=CRS, outputBounds=box, xRes=5, yRes=5, resampleAlg="cubic"
+        "", str(SAMPLE_ELEVATION), format="MEM", dstSRS=CRS, outputBounds=box, xRes=5, yRes=5, resampleAlg="cubic"
     )
     crags = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(360, 360)), 5)
     values = srtm.ReadAsArray() + 10 * crags / crags.std() + offset_m
     fine = write_raster(Path("fine.tif"), values, geotransform=(X - 870, 5, 0, Y + 900, 0, -5))
     if joins:
-        terrain = load_scenario(mapped, elevation=[fine, sample.ELEVATION_FILE], feedback=SILENT).landscape.terrain
+        terrain = load_scenario(mapped, elevation=[fine, SAMPLE_ELEVATION], feedback=SILENT).landscape.terrain
         assert terrain.heights_at(np.array([[X + 32.5, Y - 2.5]])) == pytest.approx(values[180, 180], abs=0.01)
     else:
         with pytest.raises(InputError, match="differ by about"):
-            load_scenario(mapped, elevation=[fine, sample.ELEVATION_FILE], feedback=SILENT)
+            load_scenario(mapped, elevation=[fine, SAMPLE_ELEVATION], feedback=SILENT)
 
 
 def test_colour_coded_heights_are_refused_with_a_formula_that_works(qsarenv, backend):

@@ -7,12 +7,10 @@ import pytest
 from qsarenv.core import load_scenario
 from qsarenv.core.files.rasters.canopy_sources import CanopySource, read_cover
 from qsarenv.core.geo.grid import Grid
-from qsarenv.core.geo.projection import utm_crs
-from qsarenv.core.values import sample
 from qsarenv.core.values.errors import DownloadError
 from qsarenv.core.values.feedback import SILENT
-from qsarenv.core.values.position import Position
 from support.log import Log
+from support.maps import utm_crs
 from support.tile_server import Tiles
 
 pytestmark = pytest.mark.usefixtures("backend")
@@ -36,7 +34,7 @@ def chequers(lon, lat):
 
 def download(lat, lon, radius_m=5000, feedback=SILENT):
     """The gaps of the cells that lie well within a square, what they should be, and the cells' longitudes."""
-    crs = utm_crs(Position(lat=lat, lon=lon))
+    crs = utm_crs(lat, lon)
     projection = pyproj.Proj(crs)
     grid = Grid.around(crs, projection(lon, lat), radius_m, 100)
     gap = read_cover(CanopySource(), grid, feedback).gap
@@ -116,7 +114,7 @@ def test_a_file_that_is_not_the_tile_is_refused(tiles, tmp_path):
 def test_the_commands_download_and_credit_it(tiles, tmp_path, qsarenv, monkeypatch):
     monkeypatch.setenv("QSARENV_CANOPY_URL", f"{tiles.worldcover_url}/nothing")
     tiles.add_worldcover(45, 9, lambda lon, _: np.where(lon < 9.58, 10, 80))
-    place = ["--ipp", sample.IPP, "--terrain", "flat", "--climate", "temperate", "--size", "small", "--no-osm"]
+    place = ["--ipp", "47.11, 9.58", "--terrain", "flat", "--climate", "temperate", "--size", "small", "--no-osm"]
     build = ["build", *place, "--canopy", "download", "--out", tmp_path / "a"]
     assert "does not serve" in qsarenv(*build, status=1)
     assert not (tmp_path / "a").exists()

@@ -10,14 +10,14 @@ import pytest
 import shapely
 from osgeo import gdal
 
-from qsarenv.core import InputError, load_scenario
+from qsarenv.core import InputError, Operation, load_scenario
 from qsarenv.core.files.rasters import canopy_sources
 from qsarenv.core.files.rasters.canopy_sources import CanopySource, read_cover
 from qsarenv.core.geo.grid import Grid
 from qsarenv.core.values.feedback import SILENT
 from support.log import Log
 from support.maps import CRS, X, Y, around_ipp
-from support.osm import build_scenario, settings, value_at
+from support.osm import map_of, value_at
 from support.rasters import write_shares
 
 pytestmark = pytest.mark.usefixtures("backend")
@@ -32,7 +32,7 @@ def cover_of(files, unit=None, feedback=SILENT, grid=GRID):
 
 
 def at(scenario, east_m, north_m):
-    return scenario.landscape.gaps.ravel()[scenario.grid.cells_at(np.array([[X + east_m, Y + north_m]]))[0]]
+    return scenario.canopy_gap.ravel()[scenario.grid.cells_at(np.array([[X + east_m, Y + north_m]]))[0]]
 
 
 def layer(*bounds):
@@ -129,9 +129,9 @@ def test_the_tiles_of_an_archive_count_like_a_list(steg, tmp_path):
 
 def test_buildings_still_count_and_features_fill_in(tmp_path):
     east_only = write_shares(tmp_path / "c.tif", np.full((99, 50), 0.5), geotransform=(X - 15, 30, 0, Y + 1485, 0, -30))
-    layers = [("scrub", layer(-900, -900, 900, 900)), ("structure", layer(285, -15, 300, 15))]
-    plain, _ = build_scenario(settings(), None, use_osm=False, layers=layers)
-    scenario, _ = build_scenario(settings(), None, use_osm=False, layers=layers, canopy=CanopySource.given(east_only))
+    layers = {"scrub": layer(-900, -900, 900, 900), "structure": layer(285, -15, 300, 15)}
+    plain = map_of(layers=layers)
+    scenario = map_of(layers=layers, canopy=east_only)
     assert [at(scenario, east_m, 0) for east_m in (-300, 150, 300)] == [0.6, 0.65, 0.375]
     assert scenario.landscape.cover_source == "c.tif, and where that has no data, the land cover in your own layers"
     assert scenario.fingerprint == plain.fingerprint
@@ -142,8 +142,7 @@ def test_worldcover_gives_unmapped_ground_its_class(tmp_path):
     codes[:100] = 20
     codes[:, :125] = 30
     file = write_shares(tmp_path / "ESA_WorldCover_clip.tif", codes, geotransform=(X - 1505, 10, 0, Y + 1505, 0, -10))
-    sources = {"use_osm": False, "layers": [("rock", layer(-90, -390, 90, -210))], "canopy": CanopySource.given(file)}
-    scenario, _ = build_scenario(settings(model="paper"), None, **sources)
+    scenario = map_of(layers={"rock": layer(-90, -390, 90, -210)}, canopy=file, model="paper")
     weights = scenario.profile.weights
     places = {"woodland": (300, 0), "field": (-300, 0), "rock": (0, -300)}
     per_weight = [value_at(scenario, *place) / weights[name] for name, place in places.items()]
@@ -161,19 +160,19 @@ def test_a_canopy_is_added_in_place_and_keeps_the_searches(steg, tmp_path, qsare
     assert "--canopy-unit" in qsarenv("convert", folder, "--canopy", half, "--out", folder, status=1)
     qsarenv("convert", folder, "--canopy", half, "--canopy-unit", "percent", "--out", folder)
     scenario = load_scenario(folder)
-    gaps = scenario.landscape.gaps
-    assert (scenario.fingerprint, len(scenario.searched)) == (before, 1)
+    gaps = scenario.canopy_gap
+    assert (scenario.fingerprint, len(Operation.of(scenario).periods)) == (before, 1)
     assert (np.median(gaps), gaps.max(), scenario.landscape.cover_source) == (0.65, 0.65, "half.tif")
     assert gaps.min() < 0.6  # the huts of Steg
-    assert load_scenario(steg, canopy=folder / "canopy.tif").landscape.gaps == pytest.approx(gaps)
+    assert load_scenario(steg, canopy=folder / "canopy.tif").canopy_gap == pytest.approx(gaps)
 
     shutil.move(folder / "canopy.tif", tmp_path)
     with pytest.raises(InputError, match=r"canopy.tif”, is missing.*--canopy none"):
-        load_scenario(folder).landscape.gaps  # noqa: B018
+        load_scenario(folder).canopy_gap  # noqa: B018
     assert load_scenario(folder, canopy="none").landscape.cover_source == "the land cover in OpenStreetMap"
     (folder / "canopy.tif").write_bytes((tmp_path / "canopy.tif").read_bytes()[:200])
     with pytest.raises(InputError, match="damaged"):
-        load_scenario(folder).landscape.gaps  # noqa: B018
+        load_scenario(folder).canopy_gap  # noqa: B018
 
 
 def test_a_real_tile_of_worldcover(shared_data):

@@ -13,10 +13,10 @@ from scipy.ndimage import map_coordinates
 from qsarenv.core import Scenario
 from qsarenv.core.files.rasters.elevation_sources import ElevationSource, with_elevation
 from qsarenv.core.geo.grid import Grid
-from qsarenv.core.geo.projection import utm_crs
 from qsarenv.core.values.errors import CancelledError, DownloadError
 from qsarenv.core.values.position import Position
 from qsarenv.core.values.server import COPERNICUS, Server
+from support.maps import utm_crs
 from support.tile_server import Tiles
 
 pytestmark = pytest.mark.usefixtures("backend")
@@ -46,9 +46,9 @@ def rough(lon, lat):
 def download(lat, lon, log, radius_m=1000, **changes):
     """The terrain of a scenario there, with the longitudes, latitudes and heights of points all over it."""
     ipp = Position(lat=lat, lon=lon)
-    projection = pyproj.Proj(utm_crs(ipp))
+    projection = pyproj.Proj(utm_crs(lat, lon))
     centre = projection(lon, lat)
-    grid = Grid.around(utm_crs(ipp), centre, radius_m, 100)
+    grid = Grid.around(utm_crs(lat, lon), centre, radius_m, 100)
     scenario = Scenario(grid=grid, probability=np.full(grid.shape, 1e-4), ipp=ipp, radius_m=radius_m)
     elevation = ElevationSource(server=replace(Server.configured(service=COPERNICUS), **changes))
     terrain = with_elevation(scenario, elevation, log.feedback).landscape.terrain

@@ -1,31 +1,25 @@
 import json
 import shutil
-import sys
 
 import numpy as np
 import pyproj
 import pytest
 from osgeo import gdal
 
-from qsarenv.core import InputError, Mission, load_scenario, plan_paths
-from qsarenv.core.files.rasters.probability_raster import write_map
+from qsarenv.core import InputError, Mission, load_scenario, plan_paths, save_scenario
 from support import maps
 from support.log import Log
 from support.rasters import write_raster
 
+pytestmark = pytest.mark.usefixtures("backend")
+
 FEET = "+proj=tmerc +lat_0=47 +lon_0=9 +units=us-ft +datum=WGS84"
-
-
-@pytest.fixture(autouse=True, params=["rasterio", "gdal"])
-def backend(request, monkeypatch):
-    if request.param == "gdal":
-        monkeypatch.setitem(sys.modules, "rasterio", None)
 
 
 def test_the_raster_alone_is_the_whole_scenario(steg, tmp_path):
     first = load_scenario(steg)
-    write_map(first, tmp_path / "käärt 地图.tif")
-    second = load_scenario(tmp_path / "käärt 地图.tif")
+    save_scenario(first, tmp_path / "käärt 地图")
+    second = load_scenario(shutil.move(tmp_path / "käärt 地图" / "probability.tif", tmp_path / "käärt 地图.tif"))
     assert np.array_equal(first.probability, second.probability)
     for name in ("grid", "ipp", "radius_m", "profile", "origin"):
         assert getattr(first, name) == getattr(second, name)

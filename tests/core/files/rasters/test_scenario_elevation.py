@@ -10,11 +10,9 @@ import pytest
 import shapely
 from osgeo import gdal
 
-from qsarenv.core import InputError, load_scenario
+from qsarenv.core import InputError, Operation, load_scenario, save_scenario
 from qsarenv.core.files.rasters.elevation import read_terrain
 from qsarenv.core.files.rasters.raster import read_raster
-from qsarenv.core.files.staging import staged
-from qsarenv.core.jobs.saving import stage_folder, stage_map
 from qsarenv.core.landscape import elevation_checks
 from qsarenv.core.values.errors import OutputError
 from support.log import Log
@@ -49,8 +47,7 @@ def assert_on_the_plane(scenario):
 
 
 def saved(scenario, folder, log):
-    with staged() as staging:
-        stage_folder(scenario, None, folder, staging, log.feedback)
+    save_scenario(scenario, folder, feedback=log.feedback)
     return folder
 
 
@@ -194,11 +191,12 @@ def test_a_raster_of_another_place_is_refused(steg, tmp_path):
         load_scenario(steg, elevation=far)
 
 
-def test_a_map_uses_only_its_own_elevation(steg, dem, tmp_path):
+def test_a_map_uses_only_its_own_elevation(steg, dem, tmp_path, log):
     higher = write_raster(tmp_path / "higher.tif", GROUND_M + 1)
-    for name, source in (("a.tif", dem), ("b.tif", higher)):
-        with staged() as staging:
-            stage_map(load_scenario(steg, elevation=source), tmp_path / name, staging)
+    for name, source in (("a", dem), ("b", higher)):
+        folder = saved(load_scenario(steg, elevation=source), tmp_path / name, log)
+        (folder / "probability.tif").rename(tmp_path / f"{name}.tif")
+        (folder / "elevation.tif").rename(tmp_path / f"{name}.elevation.tif")
     assert_on_the_plane(load_scenario(tmp_path / "a.tif"))
 
     shutil.move(tmp_path / "b.elevation.tif", tmp_path / "a.elevation.tif")
@@ -255,6 +253,6 @@ def test_elevation_is_added_in_place_and_the_searches_stay(qsarenv, steg, tmp_pa
     after = load_scenario(folder, feedback=log.feedback)
     assert heights(after, [[-800, 0]]) == pytest.approx([1900])
     assert after.fingerprint == before.fingerprint
-    assert len(after.searched) == len(before.searched)
+    assert len(Operation.of(after).periods) == len(Operation.of(before).periods) == 1
     assert (folder / "scenario.gpkg").read_bytes() == layers
     assert not list(folder.glob("earlier*"))

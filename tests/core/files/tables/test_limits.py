@@ -5,19 +5,22 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pandas as pd
 import pyogrio
 import pytest
+import shapely
 
 from qsarenv.core import InputError, read_aircraft, read_camera
 from qsarenv.core.files.tables.cases import read_past_cases
-from qsarenv.core.files.tables.hypotheses import read_hypotheses
 from qsarenv.core.values.feedback import SILENT
+from support.cases import layer_of
 from support.log import Log
 from support.log_files import written
+from support.osm import map_of
 
 AIRCRAFT = "name,climb_mps,descent_mps\n"
 
 
 def clues(path, feedback=SILENT):
-    return read_hypotheses(path, feedback, are_clues=True)
+    features = layer_of([("rock", shapely.Point(0, 0))])  # a map without any gets a warning
+    return map_of(layers=features, clues=path, cell_m=100, feedback=feedback).case.hypotheses
 
 
 @pytest.mark.parametrize(

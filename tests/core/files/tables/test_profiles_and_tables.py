@@ -9,17 +9,12 @@ import pyproj
 import pytest
 
 from qsarenv.core import InputError
-from qsarenv.core.files.osm.tag_tables import load_tag_table
 from qsarenv.core.files.tables.cases import read_cases_km
 from qsarenv.core.files.tables.profiles import own_weights, read_profile, write_profile
-from qsarenv.core.probability.fitting import fit_cases, fit_percentiles
-from qsarenv.core.probability.profile import hiker_profile
 from qsarenv.core.values.feedback import SILENT
-from qsarenv.core.values.typed_text import parse_percentiles
+from support.osm import OsmFile, map_of
 
-PROFILE = replace(
-    hiker_profile("flat", "dry").adjusted(weights={"rock": 2.5}), name="=Bö, b; c", terrain=None, climate=None
-)
+PROFILE = replace(map_of(climate="dry", weights={"rock": 2.5}).profile, name="=Bö, b; c", terrain=None, climate=None)
 
 
 def dialect(text, delimiter=",", decimal=".", change=str):
@@ -46,11 +41,21 @@ SAVES = {
     "Excel's Unicode text": lambda text: dialect(text, "\t").encode("utf-16"),
     "Windows code page": lambda text: ("sep=;\r\n" + dialect(text, ";", ",")).encode("cp1252"),
 }
+
+
+def roads_by(tags):
+    """Return the kinds of highway that a table of tags takes for roads."""
+    osm = OsmFile()
+    for north_m, kind in enumerate(["track", "service", "path"]):
+        osm.way([(-100, 100 * north_m), (100, 100 * north_m)], highway=kind, name=kind)
+    return set(map_of(osm.save(tags.with_name("roads.osm")), tags=tags).features.query("`class` == 'road'")["name"])
+
+
 TABLES = {
     "weights": ("class,weight\nroad,12.5\nwater,3\n", lambda path: own_weights("", path), {"road": 12.5, "water": 3}),
     "tags": (
         "class,key,values\nroad,highway,track service\n",
-        lambda path: load_tag_table(path).rules[0].values,
+        roads_by,
         {"track", "service"},
     ),
     "cases": (
@@ -114,18 +119,36 @@ def test_cases_can_be_positions(tmp_path):
     )
 
 
-def test_cases_from_a_known_distribution_give_it_back():
-    fitted = fit_cases(list(np.random.default_rng(0).lognormal(0.5, 0.9, 20_000)), SILENT)
-    assert fitted.best == "log-normal"
-    assert fitted.radii_km == pytest.approx(np.exp(0.5 + 0.9 * np.array([-0.6745, 0, 0.6745, 1.6449])), rel=0.03)
+def test_cases_from_a_known_distribution_give_it_back(qsarenv, tmp_path):
+    np.savetxt(
+        tmp_path / "cases.csv", np.random.default_rng(0).lognormal(0.5, 0.9, 20_000), header="distance_km", comments=""
+    )
+    qsarenv("fit", "--cases", tmp_path / "cases.csv", "--out", tmp_path / "fitted.csv")
+    assert "The log-normal distribution fits best" in qsarenv.log
+    radii_km = read_profile(tmp_path / "fitted.csv").radii_km
+    assert radii_km == pytest.approx(np.exp(0.5 + 0.9 * np.array([-0.6745, 0, 0.6745, 1.6449])), rel=0.03)
 
 
-def test_other_percentiles_give_the_four_rings_of_their_fit():
-    radii_km = fit_percentiles(parse_percentiles("50% = 2; 84.134 = 4 km")).radii_km
+def test_other_percentiles_give_the_four_rings_of_their_fit(qsarenv, tmp_path):
+    qsarenv("fit", "--percentiles", "50% = 2; 84.134 = 4 km", "--out", tmp_path / "fitted.csv")
+    radii_km = read_profile(tmp_path / "fitted.csv").radii_km
     assert radii_km == pytest.approx(2 * 2 ** np.array([-0.6745, 0, 0.6745, 1.6449]), rel=0.001)
 
 
 @pytest.mark.parametrize("text", ["1; 2; 3", "50=2", "50=2; 75=1", "0.25=1; 0.5=2", "50=2; 100=9", "50=2; 50=3", "far"])
-def test_bad_percentiles_are_refused(text):
-    with pytest.raises(InputError):
-        fit_percentiles(parse_percentiles(text))
+def test_bad_percentiles_are_refused(qsarenv, tmp_path, text):
+    assert "Error in --percentiles" in qsarenv("fit", "--percentiles", text, "--out", tmp_path / "a.csv", status=1)
+
+
+@pytest.mark.parametrize(
+    "text", ["distance_m\n450\n1.200\n", "date;distance_m\n12.05;450\n13.05;1.200\n", "id;distance_m\n1;1,200\n"]
+)
+def test_three_decimals_on_metres_are_refused(tmp_path, text):
+    (tmp_path / "cases.csv").write_text(text)
+    with pytest.raises(InputError, match="decimals or thousands"):
+        read_cases_km(tmp_path / "cases.csv", SILENT)
+
+
+def test_a_column_with_clear_decimals_settles_the_unclear_ones(tmp_path):
+    (tmp_path / "cases.csv").write_text("id;distance_m\n1;450,5\n2;1.200\n3;2,500\nMax;9999\n")
+    assert read_cases_km(tmp_path / "cases.csv", SILENT) == pytest.approx([0.4505, 1.2, 0.0025, 9.999])

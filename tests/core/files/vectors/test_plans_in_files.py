@@ -5,21 +5,16 @@ import numpy as np
 import pytest
 import shapely
 
-from qsarenv.core import Mission
+from qsarenv.core import Mission, read_flights, score_paths
 from qsarenv.core.cli import main
 from qsarenv.core.files.staging import staged
-from qsarenv.core.files.vectors.vector import save_layer
-from qsarenv.core.flight.layers.plan_from_layer import plan_from_layer
-from qsarenv.core.geo.grid import Grid
-from qsarenv.core.jobs.importing import import_flights
-from qsarenv.core.jobs.named_files import read_paths
-from qsarenv.core.landscape.landscape import Landscape
+from qsarenv.core.files.vectors.vector import read_layer, save_layer, write_layer
 from qsarenv.core.values.feedback import SILENT
+from support import maps
 from support.log import Log
 
 CRS = "EPSG:32632"
 HOME = np.array([544_000.0, 5_217_500.0])
-LEVEL = Landscape(grid=Grid.around(CRS, tuple(HOME), 30, 30))
 # Short legs, and then a spike that cleaning would take out.
 ROUTE = HOME + np.array([*((0, 2 * step) for step in range(20)), (3000, 40), (0, 42), (0, 44)])
 
@@ -55,9 +50,7 @@ def save(layer, path, feedback=SILENT):
 
 
 def plan_in(*files, feedback=SILENT):
-    return plan_from_layer(
-        read_paths([str(file) for file in files], feedback), LEVEL, Mission(aircraft="ideal"), feedback
-    )
+    return score_paths(maps.uniform(10), files, Mission(aircraft="ideal"), feedback=feedback).plan
 
 
 def assert_whole(plan, zones=None):
@@ -125,7 +118,7 @@ def test_the_drones_of_different_plans_stay_apart(tmp_path):
 @pytest.mark.parametrize("suffix", [".kml", ".gpx"])
 def test_recorded_times_come_back(tmp_path, suffix):
     (tmp_path / "log.csv").write_text("time_s,lat,lon\n0,47.11,9.58\n30,47.111,9.58\n45.5,47.112,9.58\n")
-    file = save(import_flights([tmp_path / "log.csv"], SILENT), tmp_path / f"flown{suffix}")
+    file = save(read_flights([tmp_path / "log.csv"], feedback=SILENT), tmp_path / f"flown{suffix}")
     assert plan_in(file).flights[0].time_s.tolist() == [0, 30, 45.5]
 
 
@@ -151,7 +144,7 @@ def test_a_mission_file_gives_its_altitude_and_speed_and_says_what_it_lacks(tmp_
     apart = layer_of().set_geometry(
         [shapely.MultiLineString([ROUTE, ROUTE]), shapely.MultiLineString([ROUTE + 200])], crs=CRS
     )
-    layer = import_flights(export(tmp_path, format, "out", "--level-ground", layer=apart), log.feedback)
+    layer = read_flights(export(tmp_path, format, "out", "--level-ground", layer=apart), feedback=log.feedback)
     assert list(layer["altitude_m"]) == [65.5, 110, 110]
     assert list(layer["speed_mps"]) == [12, 12, 12]
     assert sum("cannot hold the field of view, the battery, the schedule" in line for line in log.infos) == 3
@@ -161,5 +154,32 @@ def test_heights_and_speeds_that_vary_give_no_field(tmp_path):
     rows = "47.11,9.58,50,0,5\n47.111,9.58,60,0,8\n47.112,9.58,60,0,8\n"
     (tmp_path / "a.csv").write_text("latitude,longitude,altitude(m),curvesize(m),speed(m/s)\n" + rows)
     log = Log()
-    assert not {"altitude_m", "speed_mps"} & set(import_flights([tmp_path / "a.csv"], log.feedback))
+    assert not {"altitude_m", "speed_mps"} & set(read_flights([tmp_path / "a.csv"], feedback=log.feedback))
     assert any("no altitude" in line and "no speed" in line for line in log.infos)
+
+
+def write_mission(file, *longitudes):
+    rows = [f"{at}\t0\t3\t16\t0\t0\t0\t0\t47.11\t{lon}\t60\t1" for at, lon in enumerate([9.58, *longitudes])]
+    file.write_text("\n".join(["QGC WPL 110", *rows]))
+    return file
+
+
+@pytest.mark.parametrize("prefix", ["", "period-2-version-1-"])
+def test_the_names_of_mission_files_tell_the_drone_and_the_sortie(tmp_path, prefix):
+    routes = {
+        "drone-2-sortie-1": (9.58, 9.581),
+        "drone-2-sortie-2-part-1": (9.58, 9.582),
+        "drone-2-sortie-2-part-2": (9.582, 9.583),
+        "drone-Red-1-sortie-1": (9.58, 9.584),
+    }
+    files = [write_mission(tmp_path / f"{prefix}{name}.waypoints", *route) for name, route in routes.items()]
+    paths = read_flights(files, feedback=SILENT)
+    assert list(zip(paths["drone"], paths["sortie"], strict=True)) == [("2", 1), ("2", 2), ("Red-1", 1)]
+
+
+def test_text_in_a_csv_layer_is_guarded_in_the_file_and_comes_back_whole(tmp_path):
+    texts = ["-90 -90", "=1+1", "'=1+1", "'tis"]
+    lines = [shapely.LineString([(9.58, 47.11), (9.59, 47.11)])] * len(texts)
+    write_layer(gpd.GeoDataFrame({"name": texts}, geometry=lines, crs=4326), tmp_path / "a.csv", "a")
+    assert ",'=1+1" in (tmp_path / "a.csv").read_text()
+    assert list(read_layer(tmp_path / "a.csv", "LineString")["name"]) == texts

@@ -8,13 +8,12 @@ import geopandas as gpd
 import pytest
 import shapely
 
-from qsarenv.core import InputError
+from qsarenv.core import InputError, plan_paths
 from qsarenv.core.files.zones import kml_zones, reading
 from qsarenv.core.flight.zone_layers import as_zones
 from qsarenv.core.flight.zones import ALL_HEIGHTS, Heights
-from qsarenv.core.geo.projection import reproject_geometry
-from qsarenv.core.jobs.named_files import read_areas
 from qsarenv.core.values.feedback import SILENT
+from support import maps
 from support.zones import AWKWARD, EAST, WEST, WITH_Z1_AND_Z2, Z1, Z2, ed318, in_degrees, in_metres, kml_folders
 
 CRS = "EPSG:32632"
@@ -22,15 +21,14 @@ CENTRE = "V X=47:06:36 N 009:34:48 E"  # the sample's IPP
 
 
 def zones_in(source, scene=EAST):
-    layers = [source] if isinstance(source, gpd.GeoDataFrame) else read_areas([str(source)], "no_fly", SILENT)
-    return as_zones(layers, CRS, reproject_geometry(scene, "EPSG:4326", CRS), SILENT)
+    layers = [source] if isinstance(source, gpd.GeoDataFrame) else reading.read_zones(source, [], SILENT)
+    return as_zones(layers, CRS, gpd.GeoSeries([scene], crs=4326).to_crs(CRS)[0], SILENT)
 
 
 def closed_by(source):
-    """In metres around the IPP."""
-    return in_metres(
-        reproject_geometry(shapely.union_all([zone.shape for zone in zones_in(source).zones]), CRS, "EPSG:4326")
-    )
+    """Return the ground that the zones close, in metres around the IPP."""
+    closed = shapely.union_all([zone.shape for zone in zones_in(source).zones])
+    return in_metres(gpd.GeoSeries([closed], crs=CRS).to_crs(4326)[0])
 
 
 def written(path, text, encoding="utf-8"):
@@ -184,4 +182,4 @@ def test_distant_zones_are_only_counted_even_on_the_other_side_of_the_earth(tmp_
 
 def test_an_area_that_would_lose_a_polygon_to_a_link_is_refused():
     with pytest.raises(InputError, match="links to other files"):
-        read_areas([str(AWKWARD / "zones-inner-link.kmz")], "within", SILENT)
+        plan_paths(maps.uniform(10), "square", within=AWKWARD / "zones-inner-link.kmz", feedback=SILENT)

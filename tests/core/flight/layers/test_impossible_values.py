@@ -7,7 +7,6 @@ import pytest
 import shapely
 
 from qsarenv.core import InputError, Mission, score_paths
-from qsarenv.core.flight.layers.plan_fields import zones_of_text
 from qsarenv.core.logs.recordings import FlightFile, Recording
 from qsarenv.core.logs.recordings_to_layer import path_layer
 from qsarenv.core.values.feedback import SILENT
@@ -117,4 +116,4 @@ def test_a_waypoint_beyond_the_highest_is_refused():
     ],
 )
 def test_zones_that_have_no_place_count_as_lost(text):
-    assert zones_of_text(text, maps.CRS) is None
+    assert score_paths(maps.uniform(30), level_log(zones=text, margin_m=20), feedback=SILENT).plan.lacks_zones

@@ -14,14 +14,22 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qsarenv.core import InputError, Mission, compare_plans, load_scenario, plan_paths, sample_persons, score_paths
+from qsarenv.core import (
+    InputError,
+    Mission,
+    compare_plans,
+    load_scenario,
+    plan_paths,
+    read_flights,
+    sample_persons,
+    score_paths,
+)
 from qsarenv.core.files.staging import staged
-from qsarenv.core.files.vectors.vector import save_layer
+from qsarenv.core.files.vectors.vector import read_layer, save_layer
 from qsarenv.core.flight.layers.plan_from_layer import plan_from_layer
 from qsarenv.core.flight.layers.plan_to_layer import drone_layer, sortie_layer
 from qsarenv.core.flight.plan import Plan
 from qsarenv.core.flight.resource import Resource
-from qsarenv.core.jobs.named_files import read_paths
 from qsarenv.core.values.feedback import SILENT
 from support import maps
 from support.log import Log
@@ -98,7 +106,9 @@ def test_a_plan_survives_every_layer_and_file(as_layer, extension, plan):
         file = Path(folder) / f"plan.{extension}"
         with staged() as staging:
             save_layer(as_layer(plan), file, staging, feedback=written.feedback)
-        back = plan_from_layer(read_paths([str(file)], read.feedback), SCENARIO.landscape, Mission(), read.feedback)
+        is_route_file = extension in ("kml", "gpx")
+        layer = read_flights(file, feedback=read.feedback) if is_route_file else read_layer(file, "LineString")
+        back = plan_from_layer(layer, SCENARIO.landscape, Mission(), read.feedback)
     assert_same(back, plan)
     if extension == "shp" and back.lacks_zones:
         assert written.warned("zones")
