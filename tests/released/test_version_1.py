@@ -46,6 +46,7 @@ def test_the_updated_folder_goes_on_from_its_first_map(tmp_path, capsys):
     assert again.probability == pytest.approx(once.probability, rel=1e-5)
 
 
+@pytest.mark.slow
 def test_the_papers_drone_gives_every_number_that_it_gave():
     """The first release made numbers.json."""
     released = json.loads((Path(__file__).parent / "numbers.json").read_text())

@@ -126,6 +126,7 @@ def test_no_scratch_folder_is_private(qsarenv, steg, monkeypatch):
     assert Path("day1/probability.tif").is_file()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("altitude_m", [80, 40])
 @pytest.mark.parametrize("pod", [0.8, 1])
 def test_a_score_on_an_updated_folder_is_the_next_updates_success(qsarenv, steg, line, pod, altitude_m):

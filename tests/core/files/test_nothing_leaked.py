@@ -76,6 +76,7 @@ def test_no_output_of_a_search_names_a_folder(case, qsarenv):
     assert not leaks(case)
 
 
+@pytest.mark.slow
 def test_a_plan_finds_its_elevation_only_while_that_is_unchanged(case, qsarenv, tmp_path, monkeypatch):
     export = ["export", case / "plan.gpkg", "--format", "waypoints", "--out", tmp_path / "m"]
     qsarenv(*export)
@@ -98,6 +99,7 @@ def test_a_clue_is_not_mapped_with_a_raster_that_has_changed(case, qsarenv):
     assert "“factor.tif”, which is not at hand or has changed" in refusal
 
 
+@pytest.mark.slow
 def test_a_full_path_in_a_layer_is_followed_and_not_passed_on(case, qsarenv, tmp_path):
     old = gpd.read_file(case / "plan.gpkg").assign(elevation_file=str(case / "s" / "elevation.tif"))
     old.to_file(tmp_path / "old.gpkg")

@@ -117,6 +117,7 @@ def test_an_own_aircraft_is_not_sent_faster_than_it_flies(tmp_path):
         export(layer(LOOP, speed_mps=14), tmp_path, aircraft=slow)
 
 
+@pytest.mark.slow
 def test_a_plan_saved_as_a_shapefile_asks_for_its_zones_and_is_then_exported(qsarenv, steg, tmp_path):
     gpd.GeoSeries([ZONE.buffer(20)], crs=maps.CRS).to_file(zones := tmp_path / "zones.gpkg")
     team = ["--drones", 1, "--battery-min", 12, "--no-fly", zones]
@@ -193,6 +194,7 @@ def test_a_planner_leaves_room_under_the_ceiling(tmp_path):
     assert 116 < (points[:, 2] + ground(IPP) - ground(points[:, :2])).max() <= 120
 
 
+@pytest.mark.slow
 def test_under_a_height_limit_a_planner_stays_where_the_way_home_clears_the_ground(tmp_path):
     paths = plan_paths(HILL, "pizza", Mission(drones=2, max_height_m=150, altitude_m=100), feedback=SILENT)
     files = export(paths, tmp_path, "waypoints", HILL)

@@ -136,7 +136,6 @@ def usual(drones=3, launches=((0, 0),), zones=(), **options):
     return Case(1, 120, [ours] * drones, places, [maps.around_ipp(each) for each in zones], options)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "case",
     [

@@ -9,13 +9,12 @@ from qsarenv.core import (
     InputError,
     Mission,
     Search,
+    export_mission,
     load_scenario,
     plan_paths,
     score_paths,
 )
-from qsarenv.core.flight.returning import briefings_of, returns_of
 from qsarenv.core.planning.comparison import differences
-from qsarenv.core.values.feedback import SILENT
 from support import hills, maps
 from support.log import Log
 from support.zones import ed318, in_degrees
@@ -197,9 +196,8 @@ EAST_AND_WEST = drawn([(0, 0), (400, 0), (0, 0)], [(0, 0), (-400, 0), (0, 0)])
     [([{"kind": "foot"}, {}], {"2": 80}), ([{}, {"max_height_m": 84}], {"1": 90, "2": 80})],
     ids=["beside a walker", "under one row's limit"],
 )
-def test_return_heights_are_above_the_routes_and_apart(rows, heights_m):
-    score = score_paths(maps.uniform(31), EAST_AND_WEST, Mission(team=rows))
-    briefings = briefings_of(score.plan, returns_of(score.plan, score.landscape, SILENT))
+def test_return_heights_are_above_the_routes_and_apart(rows, heights_m, tmp_path):
+    briefings = export_mission(EAST_AND_WEST, tmp_path, "gpx", Mission(team=rows)).sorties
     assert {each.drone: each.return_height_m for each in briefings if each.aircraft} == heights_m
 
 

@@ -81,6 +81,7 @@ def test_a_raster_as_the_map_has_the_cover_of_the_features(tmp_path):
     assert scenario.landscape.cover_source == "the land cover in your own layers"
 
 
+@pytest.mark.slow
 def test_the_cover_reaches_every_later_step(folder, line, tmp_path, qsarenv, backend):
     built = map_of(SAMPLE_OSM, terrain="mountainous", size="medium", model="empirical").canopy_gap
     assert built.min() <= 0.3
@@ -98,6 +99,7 @@ def test_the_cover_reaches_every_later_step(folder, line, tmp_path, qsarenv, bac
         assert np.array_equal(each.canopy_gap, built)
 
 
+@pytest.mark.slow
 def test_a_folder_without_the_file_has_the_cover_of_its_features(folder, tmp_path, qsarenv):
     inside = load_scenario(folder).probability > 0
     stored = gaps_of(folder)
@@ -129,6 +131,7 @@ def test_a_file_of_the_users_own_stays(folder, steg, qsarenv):
     assert (folder / "canopy.tif").read_bytes() == own
 
 
+@pytest.mark.slow
 def test_over_half_of_andorra_is_under_trees(shared_data, tmp_path, qsarenv):
     place = ["--ipp", "42.54,1.60", "--terrain", "mountainous", "--climate", "temperate", "--size", "medium"]
     qsarenv("build", *place, "--osm", shared_data / "osm" / "andorra.osm.pbf", "--out", tmp_path / "a")

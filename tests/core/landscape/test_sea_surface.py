@@ -78,6 +78,7 @@ def test_deep_ground_is_in_doubt_without_a_coast_to_go_by(built, tmp_path):
         assert (*place, height_m) == pytest.approx((*points(500)[0], -60), abs=0.1)
 
 
+@pytest.mark.slow
 def test_a_folder_that_stores_the_sea_bed_opens_with_the_surface(built, tmp_path):
     scenario = built(SHORE)
     raw = read_terrain(str(tmp_path / "dem.tif"), [points(0, 500)], maps.CRS, feedback=SILENT)
@@ -91,6 +92,7 @@ def test_a_folder_that_stores_the_sea_bed_opens_with_the_surface(built, tmp_path
     assert heights_m.min() == pytest.approx(80 - 100, abs=0.1)
 
 
+@pytest.mark.slow
 def test_a_route_over_depths_is_exported_only_with_a_map_that_knows_the_coast(built, qsarenv, tmp_path):
     built(SHORE)
     line = shapely.linestrings(points(0, 500, 0))

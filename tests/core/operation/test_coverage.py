@@ -115,6 +115,7 @@ def test_a_segment_narrower_than_a_cell_has_its_own_pod(south_m, north_m, pod):
     assert table["poa"].sum() == pytest.approx(1)
 
 
+@pytest.mark.slow
 def test_the_command_writes_the_raster_and_the_gaps(qsarenv, steg, tmp_path):
     (tmp_path / "log.csv").write_text(TRACK)
     flown = [tmp_path / "log.csv", "--camera", "M3T-thermal"]

@@ -53,6 +53,7 @@ def test_plan_compare_and_python_search_the_same_area(folder, qsarenv, tmp_path,
     assert f"{probability:.2%}" in qsarenv("compare", *options, "--planners", "lawnmower", "--out", tmp_path / "r.html")
 
 
+@pytest.mark.slow
 def test_a_polygon_beyond_the_medium_ring_is_searched_in_a_comparison_too(folder, qsarenv, tmp_path):
     scenario = load_scenario(folder)
     x, y = scenario.ipp_xy

@@ -230,6 +230,7 @@ def test_a_drawn_line_stays_with_its_drone_and_a_cut_is_reported():
     assert log.warned("last 0.05 km are cut off")
 
 
+@pytest.mark.slow
 def test_hundreds_of_small_zones_are_merged_and_avoided():
     corners = np.random.default_rng(1).normal((300, 0), 110, (300, 2))
     houses = around_ipp(shapely.union_all(shapely.box(*corners.T, *(corners + 9).T)))

@@ -57,6 +57,7 @@ def test_the_same_seed_gives_the_same_plan():
     assert not first.geometry.equals(other.geometry)
 
 
+@pytest.mark.slow
 def test_it_follows_a_thin_trail_in_straight_legs():
     values = np.full((101, 101), 1e-3)
     values[np.arange(50, 101), np.arange(50, 101)] = 1

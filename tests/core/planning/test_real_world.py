@@ -72,6 +72,7 @@ def test_a_camera_keeps_to_open_ground_where_a_disc_does_not():
     assert (points(plan(scenario, replace(THERMAL, camera=None)))[:, 0] < 0).mean() > 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("contrast", "passes"), [(1.2, 1), (30, 3)])
 def test_it_flies_a_trail_again_where_that_beats_new_ground(contrast, passes):
     values = np.ones((101, 101))
@@ -189,7 +190,6 @@ def test_previews_can_be_flown_and_leave_the_result_alone(aircraft):
         assert score(scenario, preview).probability > 0.8 * score(scenario, paths).probability
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("equipment", [{"aircraft": "ideal", "budget_m": 5000}, {"aircraft": "M3T"}])
 @pytest.mark.parametrize("side_m", [40, 300])
 def test_richer_ground_does_not_draw_it_out_of_the_polygon_to_search(equipment, side_m):
@@ -202,6 +202,7 @@ def test_richer_ground_does_not_draw_it_out_of_the_polygon_to_search(equipment, 
     assert line.difference(square.buffer(1)).length < 700 * (1 if equipment["aircraft"] == "ideal" else 2)
 
 
+@pytest.mark.slow
 def test_it_visits_each_of_several_polygons():
     squares = [around_ipp(shapely.box(x, y, x + 240, y + 240)) for x, y in ((-700, 300), (400, 400), (100, -800))]
     mission = Mission(drones=1, aircraft="M3T", camera="M3T-thermal")

@@ -38,6 +38,7 @@ def test_each_planner_goes_around_voids_and_stays_on_the_raster(planner):
     assert paths.within(maps.around_ipp(shapely.box(-500, -500, 500, 500))).all()
 
 
+@pytest.mark.slow
 def test_very_many_voids_leave_room_at_the_launch_point():
     corners = np.random.default_rng(0).integers(-40, 40, (150, 2)) * 20
     boxes = [(x, y, x + 20, y + 20) for x, y in corners if np.hypot(x, y) > 250]

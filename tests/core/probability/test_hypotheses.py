@@ -27,6 +27,7 @@ def on_grid_of(whole, part):
     return values
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["empirical", "calibrated"])
 def test_a_mixture_is_the_weighted_sum_of_maps_that_were_built_apart(model):
     start, clue = maps.at(-600, 300), maps.at(900, 0)
@@ -176,6 +177,7 @@ def test_a_bad_table_names_the_line(text, words, tmp_path, qsarenv):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_a_folder_shows_them_and_drops_them_when_it_is_built_anew(tmp_path):
     clue = Hypothesis(maps.at(300, 0), 0.2, name="<jacket>", is_clue=True)
     scenario = build(GROUND, hypotheses=[clue, Hypothesis(in_degrees(LAKE), 0.3, name="lake")], hours_missing=0.2)

@@ -94,6 +94,7 @@ def test_a_radius_that_cannot_be_trusted_is_refused_with_its_line(tmp_path, cell
         built(clues=tmp_path / "pings.csv")
 
 
+@pytest.mark.slow
 def test_a_ping_is_the_same_from_a_layer_and_from_the_maps_own():
     typed = built(clue=LINE)
     layer = gpd.GeoDataFrame({"accuracy": [1200.0]}, geometry=[shapely.Point(9.58, 47.11)], crs=4326)
@@ -102,6 +103,7 @@ def test_a_ping_is_the_same_from_a_layer_and_from_the_maps_own():
     assert typed.hypotheses()["label"].tolist() == ["Clue 1: 50%, within 1,200 m"]
 
 
+@pytest.mark.slow
 def test_a_ping_is_stored_and_remade_with_the_map(qsarenv, tmp_path):
     build = ("build", "--ipp", "47.11,9.58", "--osm", SAMPLE_OSM, "--subject", "dementia", "--size", "small")
     qsarenv(*build, "--clue", AML, "--out", tmp_path / "first")

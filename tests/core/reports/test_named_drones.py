@@ -39,6 +39,7 @@ def test_a_figures_legend_has_the_names_in_the_styles_colours():
     assert [line.get_color() for line in axes.get_legend().get_lines()] == colours[:3]
 
 
+@pytest.mark.slow
 def test_the_report_names_the_drones_and_says_what_the_ranking_is_for(tmp_path):
     scenario = maps.uniform()
     plans = {"pizza": "pizza", "backwards": plan_paths(scenario, "spiral", TEAM)[::-1]}

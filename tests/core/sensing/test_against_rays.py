@@ -50,6 +50,7 @@ CASES = {
 SLOW = {"again and oblique under trees": pytest.mark.slow}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("camera", rays.CAMERAS)
 @pytest.mark.parametrize("case", [pytest.param(case, marks=SLOW.get(case, ())) for case in CASES])
 def test_the_pos_is_that_of_the_rays(case, camera):
@@ -61,6 +62,7 @@ def test_the_pos_is_that_of_the_rays(case, camera):
     assert pos(scenario, log, camera) == pytest.approx(expected, rel=0.02)
 
 
+@pytest.mark.slow
 def test_the_ridge_hides_the_ground_behind_it():
     scenario = scenario_on(ridge)
     poses = rays.poses_along([(-200, 0), (200, 0)], ridge, pitch_deg=-30, yaw_deg=0)

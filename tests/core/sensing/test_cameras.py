@@ -117,6 +117,7 @@ def test_the_share_of_persons_found_is_the_pos(is_updated):
         assert abs(result.persons_found_share - share) < 4 * math.sqrt(share * (1 - share) / len(persons))
 
 
+@pytest.mark.slow
 def test_updates_in_any_order_or_grouping_give_one_map():
     scenario = patchy_hills()
     logs = [log.assign(drone=name) for log, name in zip(flown_logs(), "abc", strict=True)]
@@ -145,6 +146,7 @@ def test_a_score_on_an_updated_map_is_the_next_updates_pos():
 points = st.tuples(st.integers(-400, 400), st.integers(-400, 400))
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(st.lists(points, min_size=2, max_size=8, unique=True), st.integers(30, 140), st.booleans())
 def test_no_path_exceeds_the_bound(corners, altitude_m, has_hills):
@@ -163,6 +165,7 @@ def test_the_bound_knows_the_trees_and_the_pod():
     assert result.upper_bound == pytest.approx(in_view * 0.3 * result.pod, rel=0.02)
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(st.lists(points, min_size=3, max_size=6, unique=True), st.booleans(), st.booleans())
 def test_the_live_figures_are_the_score(corners, goes_on, has_hills):

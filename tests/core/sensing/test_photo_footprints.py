@@ -35,6 +35,7 @@ def draped(file, pose, xyz):
     return greenness
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 def test_the_footprints_lie_where_the_pictures_fit_the_surface(shared_data, tmp_path):
     folder = shared_data / "photos"

@@ -89,7 +89,6 @@ def test_published_drones_appear_at_their_starts():
     assert rings.geometry[0].coords[0] == pytest.approx((maps.X + 66.274, maps.Y), abs=0.001)
 
 
-@pytest.mark.slow
 def test_the_older_folder_imports_with_its_features_on_its_raster(shared_data):
     folder, log = shared_data / "sarenv" / "older-folder", Log()
     scenario = load_scenario(folder, feedback=log.feedback)

@@ -46,7 +46,6 @@ def clean(tmp_path_factory):
     return map_of(new_village().save(tmp_path_factory.mktemp("village") / "clean.osm")).features
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("tags", "closed", "expected"),
     [
@@ -231,7 +230,6 @@ def test_an_ipp_outside_the_file_is_refused(tmp_path, village, header, lat, lon,
     assert caught.value.parameter == "ipp"
 
 
-@pytest.mark.slow
 def test_a_circle_covered_in_part_gets_a_warning_with_the_figure(tmp_path, village):
     village.header = '<bounds minlat="47" minlon="9" maxlat="48" maxlon="9.58"/>'
     log = Log()

@@ -66,6 +66,7 @@ def test_rasters_that_disagree_are_refused(qsarenv, mapped, order):
     assert not Path("seam").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("offset_m", "joins"), [(0, True), (-8, True), (48, False), (-48, False)])
 def test_a_fine_model_joins_srtm_in_mountains_unless_it_counts_from_elsewhere(mapped, offset_m, joins):
     """The fine one has crags that SRTM lacks, and lies 30 m beside it."""
@@ -107,6 +108,7 @@ def test_a_mission_waits_for_the_unit(qsarenv):
     assert_follows_the_hillside()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "unit"), [("dem-feet-bare.tif", "ft"), ("hillside.tif", "m")])
 def test_the_export_settles_the_unit_of_a_stored_elevation(qsarenv, name, unit):
     qsarenv(*BUILD, "--no-osm", "--elevation", AWKWARD / name, "--out", "first")
@@ -120,6 +122,7 @@ def test_the_export_settles_the_unit_of_a_stored_elevation(qsarenv, name, unit):
         assert_follows_the_hillside()
 
 
+@pytest.mark.slow
 def test_mapped_heights_confirm_metres_in_every_step(qsarenv, mapped):
     hillside = ("--elevation", AWKWARD / "hillside.tif")
     qsarenv(*BUILD, *OSM, *hillside, "--out", "built")
@@ -154,6 +157,7 @@ def test_a_zipped_tile_opens(qsarenv, backend):
     assert_follows_the_hillside()
 
 
+@pytest.mark.slow
 def test_the_tiles_of_an_archive_are_joined(qsarenv, mapped, backend):
     with zipfile.ZipFile("tiles.ZIP", "w") as archive:
         for name, left in (("west.tif", 0), ("east.TIF", 40)):
@@ -175,6 +179,7 @@ def test_an_archive_without_tiles_or_cut_short_is_refused(qsarenv):
     assert "cut short" in qsarenv(*EXPORT, "--elevation", "short.zip", "--out", "m", status=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["dem-no-crs.asc", "dem-no-crs.xyz"])
 def test_a_grid_takes_the_crs_that_is_given(qsarenv, mapped, backend, name):
     grid = ("--elevation", AWKWARD / name, *IN_METRES)
@@ -186,6 +191,7 @@ def test_a_grid_takes_the_crs_that_is_given(qsarenv, mapped, backend, name):
         assert_follows_the_hillside()
 
 
+@pytest.mark.slow
 def test_the_launch_points_height_reaches_files_notes_return_height_and_check():
     def export(folder, mission=None, **options):
         mission = mission or Mission(aircraft="M3T", altitude_m=60, speed_mps=10)

@@ -68,6 +68,7 @@ def test_across_tiles_and_then_offline(tiles, lat, lon, corners):
         download(lat, lon, radius_m=9000)
 
 
+@pytest.mark.slow
 def test_only_the_blocks_needed_are_fetched(tiles):
     rng = np.random.default_rng(0)
     file = tiles.add_worldcover(45, 9, lambda lon, _: rng.integers(1, 11, lon.shape) * 10, cells=3000, block=256)

@@ -151,6 +151,7 @@ def test_worldcover_gives_unmapped_ground_its_class(tmp_path):
     assert scenario.credit.count("© ESA WorldCover project 2021") == 1
 
 
+@pytest.mark.slow
 def test_a_canopy_is_added_in_place_and_keeps_the_searches(steg, tmp_path, qsarenv):
     folder = tmp_path / "next"
     gpd.GeoSeries([around_ipp(shapely.LineString([(0, 0), (900, 0)]))], crs=CRS).to_file(tmp_path / "line.gpkg")

@@ -125,6 +125,7 @@ def test_small_voids_are_filled_and_large_ones_stay(steg, tmp_path, log):
         scenario.landscape.terrain.heights_along(np.array([[X + EAST_M[280, 280], Y + NORTH_M[280, 280]]]))
 
 
+@pytest.mark.slow
 def test_small_voids_are_told_once_and_then_only_for_a_route_over_them(qsarenv, steg, tmp_path):
     values = GROUND_M.copy()
     values[240, 240] = -9999
@@ -191,6 +192,7 @@ def test_a_raster_of_another_place_is_refused(steg, tmp_path):
         load_scenario(steg, elevation=far)
 
 
+@pytest.mark.slow
 def test_a_map_uses_only_its_own_elevation(steg, dem, tmp_path, log):
     higher = write_raster(tmp_path / "higher.tif", GROUND_M + 1)
     for name, source in (("a", dem), ("b", higher)):

@@ -119,6 +119,7 @@ def test_cases_can_be_positions(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_cases_from_a_known_distribution_give_it_back(qsarenv, tmp_path):
     np.savetxt(
         tmp_path / "cases.csv", np.random.default_rng(0).lognormal(0.5, 0.9, 20_000), header="distance_km", comments=""

@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 import shapely
 
-from qsarenv.core import InputError
-from qsarenv.core.files.tables.team import read_team
+from qsarenv.core import InputError, read_team
 
 
 def table(tmp_path, text, encoding="utf-8"):

@@ -204,6 +204,7 @@ def waypoints(file):
     ] == 20
 
 
+@pytest.mark.slow
 def test_a_plan_saved_as_kml_keeps_its_altitude_and_sends_no_drone_home_through_a_zone(qsarenv, steg, tmp_path):
     zones = write_geojson(tmp_path / "zones.geojson", feature(polygon(EAST)))
     team = ["--drones", 3, "--budget-km", 8, "--altitude-m", 110, "--no-fly", zones]
