@@ -47,6 +47,7 @@ OTHER_COLUMNS = ("name", "kind", "batteries")
 """A team has these columns beside the settings. `batteries` is the field's word for the setting `sorties`."""
 
 _LONGEST_NAME = 40
+_WITHOUT_JOINERS = str.maketrans("", "", "\u200c\u200d")  # Persian, Indic scripts and emoji are written with them
 _NOT_ON_FOOT = ("aircraft", "altitude_m", "fov_deg", "battery_min")
 
 
@@ -323,11 +324,12 @@ def checked_rows(rows: Iterable[Mapping[str, Any]]) -> tuple[dict[str, Any], ...
         if not isinstance(row, Mapping):
             raise InputError(f"Row {number} of the team is no dictionary. Give each as its settings by name.", "team")
         name = with_plain_spaces(str("" if row.get("name") is None else row["name"])).strip() or str(number)
-        if len(name) > _LONGEST_NAME or not name.isprintable():
+        if len(name) > _LONGEST_NAME:
             raise InputError(
-                f"The name in row {number} of the team is not one line of up to {_LONGEST_NAME} letters. Shorten it.",
-                "team",
+                f"The name in row {number} of the team has over {_LONGEST_NAME} letters. Shorten it.", "team"
             )
+        if not name.translate(_WITHOUT_JOINERS).isprintable():
+            raise InputError(f"The name in row {number} of the team has a control character. Type it again.", "team")
         if name_key(name) in checked:
             raise InputError(f"Two rows of the team are called “{name}”. Rename one.", "team")
         with naming_row(name):

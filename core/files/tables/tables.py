@@ -36,7 +36,7 @@ _IN_THOUSANDS = re.compile(r"[-+]?\d{1,3}([.,]\d{3})+")
 _DECIMALS_OR_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _PIXELS_IN_THOUSANDS = re.compile(r"[1-9]\d?[.,]\d{3}", re.ASCII)
 _WITH_DECIMALS = re.compile(r"[-+]?(?:\d+|\d{1,3}(?:[.,]\d{3})+(?=[.,]\d{1,2}$))(?P<mark>[.,])\d+")
-_COMMENT = re.compile(r"#(?:\s+\D|#)")
+_COMMENT = re.compile(r"#(?:\s+\D|#)|```")  # a table that was pasted from a chat may keep its fence
 _MOST_OTHER_LINES = 1_000  # titles, comments and summaries
 _SHOWN_LETTERS = 40
 _NO_VALUE = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-")

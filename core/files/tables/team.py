@@ -41,7 +41,7 @@ _OTHER_HEADINGS = {
     "launch_lon": "lon",
     "speed_m_s": "speed_mps",
 }
-_UNREAD = ("", "fid", "id", "note", "notes", "comment", "description", "pilot")
+_UNREAD = ("", "fid", "id", "note", "notes", "comment", "comments", "remark", "remarks", "description", "pilot")
 _NAMELESS = re.compile(r"(field|unnamed)_?\d+")
 _SHAPEFILE_LETTERS = 10
 _READERS: dict[str, Callable[[Path, str | None, Feedback], object]] = {"aircraft": read_aircraft, "camera": read_camera}

@@ -14,6 +14,7 @@ from qsarenv.core import (
     build_scenario,
     coverage_map,
     plan_paths,
+    read_team,
     score_paths,
     update_scenario,
 )
@@ -117,3 +118,11 @@ def test_the_papers_drone_is_known_by_the_row_of_its_name(scenario):
     team = [{"name": "B", "pod": 0.5}, {"name": "A", "aircraft": "ideal"}]
     (period,) = Operation.of(update_scenario(scenario, layer, Mission(team=team))).periods
     assert [flight.resource.pod for flight in period.flights] == [1, 0.5]
+
+
+def test_a_team_table_may_be_pasted_with_its_fence_and_have_remarks_and_joined_letters(tmp_path):
+    name = "Pilot \U0001f9d1\u200d\U0001f692"
+    (tmp_path / "team.csv").write_text(f"```csv\nname,remarks,altitude_m\n{name},new,60\n```\n", encoding="utf-8")
+    assert read_team(tmp_path / "team.csv") == [{"name": name, "altitude_m": 60}]
+    with pytest.raises(InputError, match="control character"):
+        Mission(team=[{"name": "\x1b[31mKite"}])
