@@ -1,4 +1,4 @@
-"""An adaptive planner, which chooses each move from the map that remains. Try it with: python examples/adaptive.py"""
+"""This adaptive planner chooses each move from the map that remains. Try it with: python examples/adaptive.py"""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ DIRECTIONS = np.column_stack([np.sin(BEARINGS), np.cos(BEARINGS)])
 
 
 def next_place(scenario: Scenario, search: Search, drone: int) -> np.ndarray:
-    """One move away, in the direction in which most probability remains. Near ground counts more than far."""
+    """Return the place one move away towards the most probability that remains. Near ground counts more than far."""
     here = np.array(search.positions[drone])
     weights = 0.5 ** (LOOK_AHEAD_M / HALF_WORTH_M)
     worths = []

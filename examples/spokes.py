@@ -1,4 +1,4 @@
-"""An example of an own planner. Try it with: qsarenv plan SCENARIO --planner examples/spokes.py --out paths.gpkg"""
+"""This is an own planner. Try it with: qsarenv plan SCENARIO --planner examples/spokes.py --out paths.gpkg"""
 
 import numpy as np
 

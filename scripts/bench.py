@@ -51,7 +51,7 @@ import os; os._exit(0)
 
 
 def build(osm_file: Path, ipp: Position, size: str, cell_m: float = 30) -> Scenario:
-    """From the file to a saved folder."""
+    """Build a scenario from a file, and save it in a folder."""
     settings = MapSettings(
         ipp=ipp, profile=hiker_profile(sample.TERRAIN, sample.CLIMATE), size=size, cell_m=cell_m, model="calibrated"
     )
@@ -63,7 +63,7 @@ def build(osm_file: Path, ipp: Position, size: str, cell_m: float = 30) -> Scena
 
 
 def build_empirical(osm_file: Path, ipp: Position, elevation: Path | None) -> None:
-    """Likewise at the largest size, in the model empirical."""
+    """Build and save a scenario at the largest size, in the model empirical."""
     scenario = core.build_scenario(
         ipp, osm=osm_file, size="xlarge", terrain=sample.TERRAIN, climate=sample.CLIMATE, elevation=elevation
     )
@@ -72,14 +72,14 @@ def build_empirical(osm_file: Path, ipp: Position, elevation: Path | None) -> No
 
 
 def building_peak_mb(osm_file: Path, ipp: Position, cell_m: float, *more: str) -> float:
-    """Of a whole process that builds at the largest size."""
+    """Return the peak memory of a whole process that builds at the largest size."""
     with tempfile.TemporaryDirectory() as folder:
         options = f"build --terrain {sample.TERRAIN} --climate {sample.CLIMATE} --cell {cell_m} --size xlarge".split()
         return peak_mb(["-m", "qsarenv", *options, *more, "--ipp", str(ipp), "--osm", str(osm_file), "--out", folder])
 
 
 def real_planning_table(osm_file: Path, ipp: Position, elevation: Path, u: float) -> None:
-    """For five aircraft with cameras, over the terrain."""
+    """Print the times of planning for five aircraft with cameras, over the terrain."""
     mission = Mission(aircraft="M3T", camera="M3T-thermal", battery_min=30)
     hiker: dict[str, Any] = {"terrain": sample.TERRAIN, "climate": sample.CLIMATE}
     scenario = core.build_scenario(

@@ -1,4 +1,4 @@
-"""The benchmark's tables for cameras: plans and logs, over cover and made-up mountains."""
+"""Print the benchmark's tables for cameras: plans and logs, over cover and made-up mountains."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ LOG_MIN = 30
 
 
 def mountains(east_m: Floats, north_m: Floats) -> Floats:
-    """With slopes of up to 45 degrees."""
+    """Return the heights of made-up mountains, with slopes of up to 45 degrees."""
     return np.asarray(1800 + 400 * np.sin(east_m / 900) * np.cos(north_m / 700) + 60 * np.sin((east_m + north_m) / 190))
 
 
@@ -45,7 +45,10 @@ def in_the_mountains(scenario: Scenario) -> Scenario:
 
 
 def write_log(scenario: Scenario, minutes: float, path: Path) -> None:
-    """A spiral with rings 150 m apart, 80 m up, whose camera looks 45 degrees down and pans. Every value jitters."""
+    """Write the log of a spiral with rings 150 m apart, 80 m up.
+
+    Its camera looks 45 degrees down and pans. Every value jitters.
+    """
     time_s = np.arange(minutes * 60 * FIXES_PER_S) / FIXES_PER_S
     angle = np.sqrt(4 * np.pi * (SPEED_MPS * time_s + 500) / 150)
     east_m, north_m = 150 * angle / (2 * np.pi) * np.array([np.sin(angle), np.cos(angle)])

@@ -91,7 +91,7 @@ def run_chain(folder: Path) -> None:
 
 
 def save_project(folder: Path) -> Path:
-    """The layers bring their styles from their files."""
+    """Save a project of the folder's layers, which bring their styles from their files."""
     project = QgsProject.instance()
 
     def add(layer: QgsMapLayer, visible: bool = True, expanded: bool = False) -> QgsMapLayer:

@@ -39,13 +39,13 @@ INPUT_SIZE = QSizeF(320, 30)
 
 
 class Model:
-    """Inputs stand in a column on the left, steps in the middle and outputs on the right.
+    """A model has its inputs in a column on the left, its steps in the middle and its outputs on the right.
 
     A step stands beside the first of its own inputs and outputs, so the model reads from top to bottom.
     """
 
     def __init__(self, title: str, help: str, advanced: str = "") -> None:
-        """`advanced` lists the inputs that the model's dialog has under Advanced."""
+        """Start a model. `advanced` lists the inputs that the model's dialog has under Advanced."""
         self.model = QgsProcessingModelAlgorithm(title, "QSAREnv")
         self.model.setHelpContent({"ALG_DESC": help, "SHORT_DESCRIPTION": help})
         self._advanced = advanced.split()
@@ -54,7 +54,7 @@ class Model:
         self._conditions: list[QgsProcessingModelChildDependency] = []
 
     def step(self, name: str, ask: str, outputs: dict[str, str], title: str = "", **given: Any) -> None:
-        """`name` is an algorithm's id, after any number that orders the outputs in the dialog.
+        """Add a step. `name` is an algorithm's id, after any number that orders the outputs in the dialog.
 
         `ask` lists the parameters that become the model's. A `given` pair names an earlier step's output.
         """
@@ -81,7 +81,7 @@ class Model:
         self._add(child, rows=max(len(new_keys), len(outputs)))
 
     def stop_if(self, key: str, title: str, help: str) -> None:
-        """A switch that leaves out the next step, and all that need it."""
+        """Add a switch that leaves out the next step, and all that need it."""
         self._ask(flag(key, title, False, help), None, row=0)
         condition = "Go on"
         child = QgsProcessingModelChildAlgorithm("native:condition")
@@ -92,14 +92,14 @@ class Model:
         self._conditions = [QgsProcessingModelChildDependency(child.childId(), condition)]
 
     def retitle(self, key: str, title: str, is_optional: bool) -> None:
-        """An input that means more in the model than in its algorithm."""
+        """Give a new title to an input that means more in the model than in its algorithm."""
         definition = self.model.parameterDefinition(key)
         definition.setDescription(title)
         optional = Qgis.ProcessingParameterFlag.Optional
         definition.setFlags(definition.flags() | optional if is_optional else definition.flags() & ~optional)
 
     def open_with(self, **values: Any) -> None:
-        """Inputs that a dialog fills in and a script must give. QGIS would not pass a model's default on to a step."""
+        """Set inputs that a dialog fills in and a script must give. QGIS would pass no default on to a step."""
         for key, value in values.items():
             definition = self.model.parameterDefinition(key)
             definition.setDefaultValue(None)
@@ -137,7 +137,7 @@ class Model:
 
 
 def call_out() -> None:
-    """A map is passed on as FOLDER_MAP, which brings its elevation, its features and the flights so far."""
+    """Write the model of a call-out. It passes a map on as FOLDER_MAP, with its elevation, features and flights."""
     model = Model(
         "A whole call-out",
         "Builds a map for a person with dementia, plans the drones' flights and writes their mission files. Run it "

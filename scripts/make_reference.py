@@ -46,7 +46,7 @@ SAME_OPTION = {
 
 
 def takes(parameter: Any) -> str:
-    """Its kind with its range, or its options."""
+    """Return a parameter's kind with its range, or its options."""
     kind = KINDS.get(parameter.type(), parameter.type())
     if kind == "choice" and len(parameter.options()) <= MOST_OPTIONS:
         return ", ".join(f"`{option}`" for option in parameter.options())
@@ -73,7 +73,7 @@ def default(parameter: Any) -> str:
 
 
 def options(algorithm: Algorithm, command: Command) -> dict[str, str]:
-    """What is typed on the command line for each of the algorithm's keys."""
+    """Return what is typed on the command line for each of the algorithm's keys."""
     typed = {each.key.upper(): (flags_of(each) or [each.on_command_line().metavar])[0] for each in command.parameters}
     typed["FOLDER" if algorithm.parameterDefinition("FOLDER") else "OUTPUT"] = typed.get("OUT", "")
     for key, others in SAME_OPTION.items():
@@ -82,7 +82,7 @@ def options(algorithm: Algorithm, command: Command) -> dict[str, str]:
 
 
 def parameter_table(algorithm: Algorithm, command: Command | None) -> Iterator[str]:
-    """It has a column of options if there is a command."""
+    """Yield the lines of an algorithm's table, which has a column of options if there is a command."""
     typed = options(algorithm, command) if command else {}
     rows = [["Parameter", "Option", "Takes", "Default", "Meaning"], ["---"] * 5]
     for each in algorithm.parameterDefinitions():

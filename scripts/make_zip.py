@@ -44,7 +44,7 @@ def web_address(text: str) -> str:
 
 
 def metadata_with(contacts: dict[str, str]) -> configparser.ConfigParser:
-    """The checkout's metadata, with those of the contacts that are given."""
+    """Return the checkout's metadata, with the contacts that are given."""
     metadata = configparser.ConfigParser()
     # Keeps the capitals in keys such as qgisMinimumVersion.
     metadata.optionxform = str  # type: ignore[method-assign, assignment]

@@ -32,7 +32,7 @@ _BUDGET_STEP = 0.98
 
 
 def scores_of(scenario: Scenario, mission: Mission, objective: str) -> tuple[Score, dict[str, float]]:
-    """The score of optimised, and each other planner's figure for the objective."""
+    """Return the score of optimised, and each other planner's figure for the objective."""
     scores = {}
     for name in BUILT_IN_PLANNERS:
         paths = plan_paths(scenario, name, mission, objective=objective, feedback=SILENT)
@@ -41,7 +41,7 @@ def scores_of(scenario: Scenario, mission: Mission, objective: str) -> tuple[Sco
 
 
 def flat_figures(source: str, objective: str, team: tuple[int, int]) -> tuple[float, float]:
-    """The optimised and the best other score, as shares of the upper bound."""
+    """Return the optimised and the best other score, as shares of the upper bound."""
     scenario = load_scenario(source, "medium", feedback=SILENT)
     mission = Team.of(Mission(aircraft="ideal", drones=team[0], budget_m=team[1] * 1000))
     ours, others = scores_of(scenario, mission, objective)
@@ -63,7 +63,7 @@ def flat_table(sources: list[str]) -> None:
 
 
 def cut_to_fit(scenario: Scenario, mission: Team) -> Score:
-    """Of the plan for level ground and a plain disc, with the longest budget that fits the battery, to within 2%."""
+    """Score the plan for level ground and a disc, with the longest budget that fits the battery, to within 2%."""
     fov_deg = 2 * math.degrees(math.atan(mission.footprint_radius_m / mission.altitude_m))
 
     def score_with(budget_m: float) -> Score:

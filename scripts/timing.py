@@ -1,4 +1,4 @@
-"""Measuring time and memory, for the benchmarks."""
+"""Measure time and memory, for the benchmarks."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 
 
 def seconds(work: Callable[[], object], repeats: int = 7) -> float:
-    """The median, after a warm-up."""
+    """Return the median time that the work takes, after a warm-up."""
     times = []
     for _ in range(repeats + 1):
         start = time.perf_counter()
@@ -27,7 +27,7 @@ def seconds(work: Callable[[], object], repeats: int = 7) -> float:
 
 
 def peak_mb(arguments: list[str]) -> float:
-    """Of a whole Python process. A child starts with its parent's peak, so a small process stands between."""
+    """Return a Python process's peak memory. A child starts with its parent's, so a small process stands between."""
     peak = int(subprocess.check_output([sys.executable, "-c", WATCH_MEMORY, sys.executable, *arguments]))
     return peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 

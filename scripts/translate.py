@@ -25,7 +25,7 @@ def texts() -> list[str]:
 
 
 def literal_texts() -> list[str]:
-    """Read from the syntax tree, because pylupdate5 garbles what is not ASCII."""
+    """Return the texts that are given to `tr`, from the syntax tree, because pylupdate5 garbles what is not ASCII."""
     files = sorted(file for folder in ("sarenv_qgis", "processing_provider") for file in (ROOT / folder).rglob("*.py"))
     nodes = (node for file in files for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))))
     calls = [node for node in nodes if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "tr"]
@@ -33,7 +33,10 @@ def literal_texts() -> list[str]:
 
 
 def table_texts() -> list[str]:
-    """The commands list the table but for two switches. A parameter without a title is the command line's alone."""
+    """Return the texts of the table of parameters, which the commands list but for two switches.
+
+    A parameter without a title is the command line's alone.
+    """
     parameters = [parameter for command in COMMANDS.values() for parameter in command.parameters if parameter.title]
     parameters += [DOWNLOAD_ELEVATION, DOWNLOAD_CANOPY, *dock_parameters()]
     return [text for parameter in parameters for text in parameter.texts()]

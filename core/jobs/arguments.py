@@ -191,6 +191,7 @@ def named_layers(layers: Layers | None) -> list[NamedLayer]:
 
 
 def _with_name(layer: Layer | NamedLayer, number: int) -> tuple[str, Layer]:
+    """Return a layer with its name, which is its number if it has no other."""
     if isinstance(layer, tuple):
         return layer
     if isinstance(layer, str | PathLike):
@@ -200,6 +201,7 @@ def _with_name(layer: Layer | NamedLayer, number: int) -> tuple[str, Layer]:
 
 
 def _frame(layer: Layer) -> gpd.GeoDataFrame:
+    """Return a frame as it is, or the layer that a file's name gives."""
     if isinstance(layer, str | PathLike):
         return read_file(str(named_path(layer)), "", "layers")
     if not isinstance(layer, gpd.GeoDataFrame):

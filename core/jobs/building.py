@@ -396,6 +396,7 @@ def _map(data: MapData, sources: Sources, feedback: Feedback, whole_rings: bool)
 
 
 def _raster_cover(canopy: CanopySource | None, grid: Grid, feedback: Feedback) -> RasterCover | None:
+    """Return the cover that a source of canopy gives on the grid, or None without one."""
     return None if canopy is None else read_cover(canopy, grid, feedback)
 
 

@@ -346,6 +346,7 @@ def _save(validation: Validation, settings: _ValidationSettings, name: str, fold
 
 
 def _has_data(sources: Sources) -> bool:
+    """Return whether the sources have features, from OpenStreetMap or from the user's own layers."""
     return sources.use_osm or bool(sources.layers)
 
 
