@@ -150,7 +150,9 @@ def notations(position: Position) -> dict[str, str]:
     zone_and_band = mgrs.split()[0]
     crs = utm_zone_crs(int(zone_and_band[:-1]), northern=zone_and_band[-1] >= "N")
     easting, northing = to_xy(position, crs)
-    return written | {"UTM": f"{zone_and_band} {int(easting)} {max(int(northing), 0)}", "MGRS": mgrs}
+    # Readers would take the band S, which lies from 32° to 40° north, for the southern hemisphere.
+    zone = zone_and_band.replace("S", " north")
+    return written | {"UTM": f"{zone} {int(easting)} {max(int(northing), 0)}", "MGRS": mgrs}
 
 
 def _in_minutes(position: Position) -> str:

@@ -1,6 +1,6 @@
 import pyproj
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from qsarenv.core import InputError
@@ -282,6 +282,7 @@ def test_near_a_pole_there_is_no_grid():
 
 
 @given(st.floats(-79, 83), st.floats(-179, 179))
+@example(36.89, -116.79)  # in the band S
 def test_what_a_sheet_prints_can_be_typed_back_in(lat, lon):
     position = Position(lat=lat, lon=lon)
     for text in notations(position).values():
