@@ -2,60 +2,33 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from importlib import import_module
+from pkgutil import iter_modules
+
 from qgis.core import QgsApplication, QgsProcessingProvider
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtGui import QIcon
 
 from ..core.values import planners
 from ..core.values.product import NAME, VERSION
-from .algorithms.base_map import BaseMap
-from .algorithms.build_dataset import BuildDataset
-from .algorithms.build_scenario import BuildScenario
-from .algorithms.check_installation import CheckInstallation
-from .algorithms.compare_planners import ComparePlanners
-from .algorithms.coverage_map import CoverageMap
-from .algorithms.explain_cell import ExplainCell
-from .algorithms.export_mission import ExportMission
-from .algorithms.export_scenario import ExportScenario
-from .algorithms.extract_features import ExtractFeatures
-from .algorithms.fit_profile import FitProfile
-from .algorithms.import_flights import ImportFlights
-from .algorithms.import_scenario import ImportScenario
-from .algorithms.plan_paths import PlanPaths
-from .algorithms.probability_map import ProbabilityMap
-from .algorithms.rank_segments import RankSegments
-from .algorithms.run_benchmark import RunBenchmark
-from .algorithms.sample_persons import SamplePersons
-from .algorithms.score_paths import ScorePaths
-from .algorithms.update_probability import UpdateProbability
-from .algorithms.validate_map import ValidateMap
+from . import algorithms
 from .models import example_models
 from .resources import icon, icon_path, tr
+from .runtime.base import Algorithm
 from .settings import add_settings, remove_settings
 
-ALGORITHMS = (
-    BuildScenario,
-    ExtractFeatures,
-    ProbabilityMap,
-    ExplainCell,
-    BaseMap,
-    FitProfile,
-    SamplePersons,
-    PlanPaths,
-    ScorePaths,
-    ComparePlanners,
-    ExportMission,
-    ImportFlights,
-    UpdateProbability,
-    CoverageMap,
-    RankSegments,
-    ImportScenario,
-    ExportScenario,
-    BuildDataset,
-    RunBenchmark,
-    ValidateMap,
-    CheckInstallation,
-)
+
+def _algorithm_classes() -> Iterator[type[Algorithm]]:
+    """Yield the algorithm of each module in the folder `algorithms`."""
+    for found in iter_modules(algorithms.__path__):
+        module = import_module(f".{found.name}", algorithms.__name__)
+        for value in vars(module).values():
+            if isinstance(value, type) and issubclass(value, Algorithm) and value.__module__ == module.__name__:
+                yield value
+
+
+ALGORITHMS = tuple(_algorithm_classes())
 
 
 class Provider(QgsProcessingProvider):

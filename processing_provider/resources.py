@@ -16,8 +16,9 @@ def tr(text: str) -> str:
 
 
 def icon_path(name: str) -> str:
-    """Return the file of one of the plugin's icons."""
-    return str(PLUGIN_FOLDER / "icons" / f"{name}.svg")
+    """Return the file of one of the plugin's icons. An algorithm without its own has the plugin's."""
+    file = PLUGIN_FOLDER / "icons" / f"{name}.svg"
+    return str(file if file.is_file() else file.with_name("plugin.svg"))
 
 
 def icon(name: str) -> QIcon:

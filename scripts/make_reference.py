@@ -10,10 +10,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from qgis.core import Qgis, QgsApplication
+from qgis.core import Qgis, QgsApplication, QgsProcessingAlgorithm
 
 from qsarenv import classFactory
-from qsarenv.core.cli.catalogue import COMMANDS, Command
+from qsarenv.core.cli.catalogue import COMMANDS
+from qsarenv.core.cli.command import Command
 from qsarenv.core.cli.options import flags_of
 from qsarenv.processing_provider.provider import ALGORITHMS
 from qsarenv.processing_provider.runtime.base import Algorithm
@@ -109,8 +110,17 @@ def section(algorithm: Algorithm) -> Iterator[str]:
         yield ""
 
 
+def _place_in_the_work(algorithm: QgsProcessingAlgorithm) -> tuple[int, int]:
+    """Return a key that sorts algorithms by their groups, and within one as the command line lists them."""
+    ranks = {command.algorithm: rank for rank, command in enumerate(COMMANDS.values())}
+    in_group = [each.name() for each in algorithm.provider().algorithms() if each.groupId() == algorithm.groupId()]
+    last_of_group = max((ranks[name] for name in in_group if name in ranks), default=len(ranks))
+    return last_of_group, ranks.get(algorithm.name(), len(ranks))
+
+
 def main(target: Path) -> None:
     algorithms = [QgsApplication.processingRegistry().algorithmById(f"sarenv:{kind().name()}") for kind in ALGORITHMS]
+    algorithms.sort(key=_place_in_the_work)
     lines = [
         "# Algorithm reference\n",
         "`make reference` writes this page from the algorithms, and a test holds it to them.",

@@ -6,17 +6,14 @@ import errno
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
-from keyword import iskeyword
 from pathlib import Path
 from typing import TextIO
 
 from ..values.errors import SearchError
 from ..values.feedback import Feedback
-from .options import label_of, parser, repeat_warnings
+from .catalogue import COMMANDS, label_of, parser
+from .options import repeat_warnings
 
-# A command is the function of its name: in `plan_commands` if it is listed here, and else in `map_commands`.
-_PLAN_COMMANDS = ("plan", "score", "compare", "plot", "export", "import", "benchmark", "demo")
 _CLOSED_PIPE_STATUS = 141  # as a shell reports a program that a closed pipe ended
 
 
@@ -44,9 +41,7 @@ def _run(argv: Sequence[str] | None) -> int:
     for warning in repeat_warnings(options):
         feedback.warn(warning)
     try:
-        module = import_module(".plan_commands" if options.command in _PLAN_COMMANDS else ".map_commands", __name__)
-        name = f"{options.command}_" if iskeyword(options.command) else options.command
-        getattr(module, name)(options, feedback)
+        COMMANDS[options.command].run(options, feedback)
     except SearchError as error:
         label = label_of(error.parameter, options)
         _say(f"Error in {label}: {error}" if label else f"Error: {error}")

@@ -2,30 +2,16 @@
 
 from __future__ import annotations
 
-import re
-import sys
 from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from ..values.parameters.kinds import Choice, Count, File, Layer, Number, Parameter, Switch
-from ..values.parameters.mission import USER_NAMES
-from ..values.product import PLANNING_AID, VERSION
-from .catalogue import COMMANDS
 
 _TYPES: dict[type, Callable[[str], Any]] = {Number: float, Count: int}
 
-_NEGATIVE = re.compile(r"-\.?\d")
 # The key on the command line of what core blames under another name.
-_KEY_OF = {
-    **USER_NAMES,
-    **dict.fromkeys(("folder", "file", "report"), "out"),
-    "tag_file": "tags",
-    "planner_file": "planner",
-    "features": "scenario",
-    "plans": "paths",
-}
 
 
 class _Single(Action):
@@ -203,51 +189,3 @@ def _shown(default: Any) -> str:
 def _escaped(help: str) -> str:
     """Return a help text in which argparse takes no per cent sign for a placeholder."""
     return help.replace("%", "%%")
-
-
-class _Parser(ArgumentParser):
-    """This parser takes “-33.9,18.4” for a value, and refuses abbreviations, which new options would break."""
-
-    def __init__(self, **settings: Any) -> None:
-        super().__init__(allow_abbrev=False, **settings)
-
-    def parse_known_args(self, args: Iterable[str] | None = None, namespace: Any = None) -> tuple[Any, list[str]]:
-        return super().parse_known_args(_with_negatives_joined(sys.argv[1:] if args is None else args), namespace)
-
-
-def parser() -> ArgumentParser:
-    """Return the parser of all commands."""
-    root = _Parser(prog="qsarenv", description="Plan and judge drone searches for lost people.", epilog=PLANNING_AID)
-    root.add_argument("--version", action="version", version=f"qsarenv {VERSION}")
-    subparsers = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, command in COMMANDS.items():
-        description = f"{command.summary[0].upper()}{command.summary[1:]}."
-        add_options(subparsers.add_parser(name, help=command.summary, description=description), command.parameters)
-    return root
-
-
-def label_of(parameter: str | None, options: Namespace) -> str | None:
-    """Return the option that stands for one of core's parameters. A command may take a list, under the plural."""
-    if not parameter:
-        return None
-    declared = [each.on_command_line() for each in COMMANDS[options.command].parameters]
-    is_own_key = any(option.key == parameter for option in declared)
-    key = parameter if is_own_key else _KEY_OF.get(parameter, parameter)
-    for option in declared:
-        flags = flags_of(option)
-        if option.key in (key, f"{key}s") or f"--{key.replace('_', '-')}" in flags:
-            return flags[0] if flags else option.key.upper()
-    return None
-
-
-def _with_negatives_joined(words: Iterable[str]) -> list[str]:
-    """Return the words with “--ipp -33.9,18.4” as “--ipp=-33.9,18.4”, or argparse would take it for an option."""
-    parameters = (each for command in COMMANDS.values() for each in command.parameters)
-    take_a_value = {flag for each in parameters if not isinstance(each, Switch) for flag in flags_of(each)}
-    joined: list[str] = []
-    for word in words:
-        if joined and joined[-1] in take_a_value and _NEGATIVE.match(word):
-            joined[-1] += f"={word}"
-        else:
-            joined.append(word)
-    return joined

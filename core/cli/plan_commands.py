@@ -1,7 +1,4 @@
-"""These commands make, judge, export and import plans. Each reads its options, calls a job and shows the result.
-
-A command imports its job itself, since the others would cost it time to load.
-"""
+"""These commands make, score, compare and draw plans."""
 
 from __future__ import annotations
 
@@ -9,17 +6,43 @@ import json
 from argparse import Namespace
 from pathlib import Path
 
-from ..jobs.outputs import save_frame, staged_outputs
-from ..reports import styles
 from ..values.feedback import Feedback
-from ..values.parameters import export as exporting
 from ..values.parameters import flights, maps, planning
+from ..values.parameters.kinds import File
+from ..values.parameters.mission import mission_parameters
+from ..values.vocabulary import USUAL_PLANNERS
+from .command import JSON, SCENARIO, command, layer_output, output
 from .options import listed, values_of, words_of
-from .reading import protected_files, read_flown, read_mission, read_scenario, with_progress, write_out
+
+_CONFLICTS = File(key="conflicts", help="A line layer to write, of where drones come too near each other.")
+_RADIO_SHADOW = File(
+    key="radio_shadow", help="A line layer to write, of where the terrain hides a drone from its launch point."
+)
 
 
+@command(
+    "plan a path for each drone",
+    "planpaths",
+    [
+        *SCENARIO,
+        maps.SEARCH_SIZE,
+        planning.PLANNER,
+        *mission_parameters("plan"),
+        planning.NO_FLY,
+        planning.WITHIN,
+        planning.AFTER,
+        planning.HEADING_DEG,
+        planning.OBJECTIVE,
+        planning.EFFORT,
+        planning.RULES,
+        planning.SEED,
+        layer_output("line"),
+    ],
+)
 def plan(options: Namespace, feedback: Feedback) -> None:
     from ..jobs.plans import describe_paths, plan_paths
+    from ..reports import styles
+    from .reading import read_mission, read_scenario, write_out
 
     mission = read_mission(options, "plan", feedback)
     paths = plan_paths(
@@ -35,8 +58,29 @@ def plan(options: Namespace, feedback: Feedback) -> None:
     print(f"{describe_paths(paths)}: {options.out}")
 
 
+@command(
+    "score any paths",
+    "scorepaths",
+    [
+        *SCENARIO,
+        maps.SEARCH_SIZE,
+        planning.PATHS,
+        *flights.READING,
+        *flights.STATED,
+        planning.PERSONS,
+        planning.DRONE_FIELD,
+        *mission_parameters("score"),
+        _CONFLICTS,
+        _RADIO_SHADOW,
+        planning.RULES,
+        JSON,
+    ],
+)
 def score(options: Namespace, feedback: Feedback) -> None:
+    from ..jobs.outputs import save_frame, staged_outputs
     from ..jobs.scores import figures_of, known_radio_shadow, score_paths
+    from ..reports import styles
+    from .reading import protected_files, read_flown, read_mission, read_scenario
 
     mission = read_mission(options, "score", feedback)
     result = score_paths(
@@ -56,8 +100,28 @@ def score(options: Namespace, feedback: Feedback) -> None:
     print(json.dumps(figures_of(result), indent=2) if options.json else "\n".join(result.describe()))
 
 
+@command(
+    "rank planners and your own plans, and write a report",
+    "compareplanners",
+    [
+        *SCENARIO,
+        maps.SEARCH_SIZE,
+        planning.PATHS.replace_in_command(flags=("--paths",), required=False, help="Each file is one plan of yours."),
+        planning.PLANNERS.replace(default=USUAL_PLANNERS),
+        *mission_parameters("compare"),
+        planning.NO_FLY,
+        planning.WITHIN,
+        planning.COUNT,
+        planning.EFFORT,
+        planning.RULES,
+        planning.SEED,
+        output("FILE", "The report, an HTML file."),
+    ],
+)
 def compare(options: Namespace, feedback: Feedback) -> None:
     from ..jobs.comparisons import compare_plans
+    from ..jobs.outputs import staged_outputs
+    from .reading import protected_files, read_mission, read_scenario
 
     files = listed(options.paths)
     inputs = protected_files(options, *files, *listed(options.no_fly), *listed(options.within))
@@ -75,65 +139,25 @@ def compare(options: Namespace, feedback: Feedback) -> None:
     print(*comparison.describe(), f"Report: {options.out}", sep="\n")
 
 
+@command(
+    "draw the map and any paths, as a picture or an animation",
+    None,
+    [
+        *SCENARIO,
+        maps.SEARCH_SIZE,
+        planning.PATHS.replace_in_command(flags=("--paths",), required=False),
+        planning.PERSONS,
+        planning.SECONDS,
+        output("FILE", "A .png, .pdf or .svg, or for an animation a .gif or .mp4."),
+    ],
+)
 def plot(options: Namespace, feedback: Feedback) -> None:
     from ..jobs.figures import save_figure
+    from ..jobs.outputs import staged_outputs
+    from .reading import protected_files, read_scenario
 
     scenario = read_scenario(options, feedback)
     with staged_outputs("out", protected_files(options)) as staging:
         values = values_of(options, [planning.PATHS, planning.PERSONS, planning.SECONDS])
         save_figure(scenario, options.out, **values, staging=staging, feedback=feedback)
     print(f"Figure: {options.out}")
-
-
-def export(options: Namespace, feedback: Feedback) -> None:
-    from ..jobs.exporting import export_mission
-
-    inputs = protected_files(options, *options.paths, *listed(options.no_fly), options.elevation)
-    with staged_outputs(inputs=inputs) as staging:
-        files = export_mission(
-            options.paths,
-            options.out,
-            mission=read_mission(options, "export", feedback),
-            scenario=read_scenario(options, feedback) if options.scenario else None,
-            **values_of(options, [exporting.NO_FLY, exporting.ELEVATION, exporting.ELEVATION_UNIT, maps.ELEVATION_CRS]),
-            **values_of(options, exporting.SETTINGS),
-            staging=staging,
-            feedback=feedback,
-        )
-        if options.conflicts:
-            save_frame(files.exported.conflicts, options.conflicts, styles.conflicts(), "conflicts", staging, feedback)
-    print(*files, sep="\n")
-
-
-def import_(options: Namespace, feedback: Feedback) -> None:
-    from ..jobs.flights import read_flights
-
-    values = values_of(options, [flights.MAX_SPEED_MPS, flights.CLEAN, *flights.READING, *flights.STATED])
-    paths = read_flights(options.files, **values, feedback=feedback)
-    write_out(paths, options, styles.flown(paths["drone"]), feedback, *options.files)
-    print(f"{len(paths):,} paths, {paths['length_km'].sum():,.2f} km: {options.out}")
-
-
-def benchmark(options: Namespace, feedback: Feedback) -> None:
-    from ..jobs.benchmarks import run_benchmark
-
-    result = run_benchmark(
-        options.scenarios,
-        words_of(options.planners),
-        read_mission(options, "benchmark", feedback),
-        sizes=words_of(options.sizes),
-        drones=listed(options.team_sizes),
-        budgets_km=listed(options.budgets_km),
-        persons=options.count,
-        **values_of(options, [*planning.BENCHMARKING, planning.WORKERS]),
-        out=options.out,
-        scheduler=options.scheduler,
-        feedback=with_progress(feedback),
-    )
-    print(*result.describe(), f"Conventions: {options.conventions}. Report: {result.report_file}", sep="\n")
-
-
-def demo(options: Namespace, feedback: Feedback) -> None:
-    from ..jobs.demo import REPORT_FILE, run_demo
-
-    print(*run_demo(options.out, feedback).describe(), f"Report: {options.out / REPORT_FILE}", sep="\n")

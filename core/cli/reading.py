@@ -5,17 +5,20 @@ from __future__ import annotations
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import geopandas as gpd
 
 from .. import Mission, Scenario
+from ..jobs.building import Servers
 from ..jobs.flights import flown_paths
 from ..jobs.missions import mission_of, tables_named_by
 from ..jobs.outputs import input_files, save_frame, staged_outputs
 from ..jobs.scenarios import load_scenario
 from ..values.feedback import Feedback
-from ..values.parameters import flights
+from ..values.parameters import flights, maps
 from ..values.parameters.mission import mission_parameters
+from ..values.server import Server
 from .options import listed, values_of
 
 
@@ -64,3 +67,24 @@ def with_progress(feedback: Feedback) -> Feedback:
             feedback.info(f"{int(share * 10) * 10}%")
 
     return replace(feedback, on_progress=on_progress)
+
+
+def read_map_data(options: Namespace) -> dict[str, Any]:
+    """Return the options of OpenStreetMap, the elevation and the servers, as keywords of a job."""
+
+    servers = Servers(
+        overpass=Server.configured(options.overpass_url, refresh=options.refresh),
+        canopy_url=getattr(options, "canopy_url", None),
+        refresh=options.refresh,
+    )
+    return {"osm": options.osm_file, "servers": servers, **values_of(options, [maps.TAGS, *maps.ELEVATION_OPTIONS])}
+
+
+def read_own_layers(options: Namespace) -> dict[str, Any]:
+    """Return the options of the user's own layers, as keywords of a job."""
+    return {
+        "use_osm": not options.no_osm,
+        "layers": options.layers,
+        "classes": "\n".join(listed(options.classes)),
+        "class_field": options.class_field,
+    }

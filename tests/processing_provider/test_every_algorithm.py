@@ -39,6 +39,7 @@ def test_it_has_help_on_every_parameter_and_an_icon(name):
     made = algorithm(name)
     assert [parameter.name() for parameter in made.parameterDefinitions() if not parameter.help()] == []
     assert not made.icon().pixmap(16, 16).isNull()
+    assert Path(made.svgIconPath()).stem == name
 
 
 @pytest.mark.slow

@@ -2,8 +2,7 @@
 
 import pytest
 
-from qsarenv.core.cli.catalogue import COMMANDS
-from qsarenv.core.cli.options import label_of, parser
+from qsarenv.core.cli.catalogue import COMMANDS, label_of, parser
 from qsarenv.core.cli.reading import read_mission
 from qsarenv.core.values.feedback import SILENT
 

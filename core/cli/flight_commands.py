@@ -1,0 +1,197 @@
+"""These commands export missions, and take in what was flown."""
+
+from __future__ import annotations
+
+import json
+from argparse import Namespace
+
+from ..values.errors import blaming
+from ..values.feedback import SILENT, Feedback
+from ..values.parameters import case, flights, maps, planning
+from ..values.parameters import export as export_options
+from ..values.parameters.kinds import File
+from ..values.parameters.mission import mission_parameters
+from ..values.server import Server
+from .command import JSON, SCENARIO, command, layer_output, output
+from .options import listed, values_of
+
+_CONFLICTS = File(key="conflicts", help="A line layer to write, of where drones come too near each other.")
+
+
+@command(
+    "write a mission file for each sortie",
+    "exportmission",
+    [
+        planning.PATHS,
+        maps.MAP.replace_in_command(
+            flags=(), required=False, help="For its elevation, and the score before and after thinning."
+        ),
+        export_options.ELEVATION,
+        export_options.ELEVATION_UNIT,
+        maps.ELEVATION_CRS,
+        export_options.NO_FLY,
+        *mission_parameters("export"),
+        _CONFLICTS,
+        *export_options.SETTINGS,
+        output("DIR", "The folder for the files."),
+    ],
+)
+def export(options: Namespace, feedback: Feedback) -> None:
+    from ..jobs.exporting import export_mission
+    from ..jobs.outputs import save_frame, staged_outputs
+    from ..reports import styles
+    from .reading import protected_files, read_mission, read_scenario
+
+    inputs = protected_files(options, *options.paths, *listed(options.no_fly), options.elevation)
+    with staged_outputs(inputs=inputs) as staging:
+        files = export_mission(
+            options.paths,
+            options.out,
+            mission=read_mission(options, "export", feedback),
+            scenario=read_scenario(options, feedback) if options.scenario else None,
+            **values_of(
+                options,
+                [export_options.NO_FLY, export_options.ELEVATION, export_options.ELEVATION_UNIT, maps.ELEVATION_CRS],
+            ),
+            **values_of(options, export_options.SETTINGS),
+            staging=staging,
+            feedback=feedback,
+        )
+        if options.conflicts:
+            save_frame(files.exported.conflicts, options.conflicts, styles.conflicts(), "conflicts", staging, feedback)
+    print(*files, sep="\n")
+
+
+@command(
+    "turn mission files and flight logs into a path layer",
+    "importflights",
+    [
+        File(key="files", flags=None, repeatable=True, help="Mission files and flight logs."),
+        flights.MAX_SPEED_MPS,
+        flights.CLEAN,
+        *flights.READING,
+        *flights.STATED,
+        layer_output("line"),
+    ],
+)
+def import_(options: Namespace, feedback: Feedback) -> None:
+    from ..jobs.flights import read_flights
+    from ..reports import styles
+    from .reading import write_out
+
+    values = values_of(options, [flights.MAX_SPEED_MPS, flights.CLEAN, *flights.READING, *flights.STATED])
+    paths = read_flights(options.files, **values, feedback=feedback)
+    write_out(paths, options, styles.flown(paths["drone"]), feedback, *options.files)
+    print(f"{len(paths):,} paths, {paths['length_km'].sum():,.2f} km: {options.out}")
+
+
+@command(
+    "make the map that remains after a search that found nobody, or add a clue",
+    "updateprobability",
+    [
+        *SCENARIO,
+        case.FLOWN,
+        *case.NEW_DIRECTION,
+        *case.CLUES_AND_TIME,
+        *case.DATA_FOR_UPDATE,
+        *flights.READING,
+        *flights.STATED,
+        *mission_parameters("update"),
+        JSON,
+        output("DIR", "The new scenario folder."),
+    ],
+)
+def update(options: Namespace, feedback: Feedback) -> None:
+    from .. import Operation
+    from ..jobs.building import Servers
+    from ..jobs.named_files import split_name
+    from ..jobs.outputs import staged_outputs
+    from ..jobs.scenarios import save_scenario
+    from ..jobs.updates import update_scenario
+    from .reading import protected_files, read_flown, read_mission, read_scenario
+
+    mission = read_mission(options, "update", feedback)
+    updated = update_scenario(
+        read_scenario(options, feedback),
+        read_flown(options, mission, feedback) if options.paths else None,
+        mission,
+        **values_of(options, [*case.NEW_DIRECTION, *case.CLUES_AND_TIME]),
+        osm=options.osm_file,
+        source=", ".join(split_name(name)[0].name for name in options.paths),
+        servers=Servers(overpass=Server.configured(options.overpass_url)),
+        feedback=feedback,
+    )
+    inputs = protected_files(options, *options.paths, *listed(options.hypotheses), *listed(options.clues))
+    with staged_outputs("out", inputs) as staging:
+        save_scenario(updated, options.out, staging=staging, feedback=feedback)
+    operation = Operation.of(updated, SILENT)
+    lines = [*operation.describe(), f"Scenario: {options.out}"]
+    print(json.dumps(operation.figures(), indent=2) if options.json else "\n".join(lines))
+
+
+@command(
+    "map the POD so far, and the gaps that matter",
+    "coveragemap",
+    [
+        *SCENARIO,
+        flights.FLOWN_SINCE,
+        *flights.READING,
+        *flights.STATED,
+        *mission_parameters("coverage"),
+        flights.ENOUGH_POD,
+        File(key="gaps", help="A polygon layer to write, of the gaps.", if_empty="NAME-gaps.gpkg beside the raster"),
+        JSON,
+        output("FILE", "The POD by cell, as a GeoTIFF."),
+    ],
+)
+def coverage(options: Namespace, feedback: Feedback) -> None:
+    from ..jobs.coverage import coverage_map, describe_coverage, describe_gaps, save_pod
+    from ..jobs.outputs import save_frame, staged_outputs
+    from ..reports import styles
+    from .reading import protected_files, read_flown, read_mission, read_scenario
+
+    mission = read_mission(options, "coverage", feedback)
+    covered = coverage_map(
+        read_scenario(options, feedback),
+        read_flown(options, mission, feedback) if options.paths else None,
+        mission,
+        enough_pod=options.enough_pod,
+        feedback=feedback,
+    )
+    gaps = covered.gaps
+    gaps_file = options.gaps or options.out.with_name(f"{options.out.stem}-gaps.gpkg")
+    with staged_outputs(inputs=protected_files(options, *options.paths)) as staging:
+        with blaming("out"):
+            save_pod(covered, options.out, staging)
+        save_frame(gaps, gaps_file, styles.gaps(gaps["cause"]), "gaps", staging, feedback)
+    if options.json:
+        rows = json.loads(gaps.drop(columns="geometry").to_json(orient="records"))
+        print(json.dumps({"cumulative_pos": covered.cumulative_pos, "gaps": rows}, indent=2))
+    else:
+        print(*describe_coverage(covered), *describe_gaps(gaps), f"POD: {options.out}", f"Gaps: {gaps_file}", sep="\n")
+
+
+@command(
+    "rank search segments",
+    "ranksegments",
+    [
+        *SCENARIO,
+        flights.SEGMENTS,
+        flights.NAME_FIELD,
+        flights.RANK_BY,
+        layer_output("polygon").replace(required=False),
+    ],
+)
+def rank(options: Namespace, feedback: Feedback) -> None:
+    from ..jobs.coverage import describe_segments, rank_segments
+    from ..reports import styles
+    from .reading import read_scenario, write_out
+
+    table = rank_segments(
+        read_scenario(options, feedback),
+        **values_of(options, [flights.SEGMENTS, flights.NAME_FIELD, flights.RANK_BY]),
+        feedback=feedback,
+    )
+    if options.out:
+        write_out(table, options, styles.segments(), feedback, options.segments)
+    print(*describe_segments(table), sep="\n")
