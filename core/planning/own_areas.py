@@ -22,6 +22,7 @@ from ..flight.schedule import SAME_LAUNCH_M, SHARED_RADIUS_M
 from ..geo.arrays import Bools, Floats, Ints
 from ..probability.scenario import Scenario
 from ..values.errors import InputError
+from ..values.parameters.drone import LIMITS
 from .problem import PlanningProblem
 
 _BEYOND_M = 300  # how far beyond the area and the launch points a drone may go around something
@@ -101,7 +102,7 @@ def _claims(problem: PlanningProblem, space: shapely.Geometry) -> list[_Claim]:
     by_limits: dict[object, shapely.Geometry] = {}
     claims = []
     for drone, prefix in zip(problem.team, problem.prefixes, strict=True):
-        key = (prefix[0].tobytes(), drone.max_range_m, drone.max_height_m, drone.max_height_m and drone.altitude_m)
+        key = (prefix[0].tobytes(), drone.altitude_m, *(getattr(drone, name) for name in LIMITS))
         if key not in by_limits:
             by_limits[key] = within_reach(space, prefix[0], drone, problem.scored_on.landscape.terrain, feedback)
         if len(prefix) > 1 and not by_limits[key].covers(shapely.LineString(prefix)):
@@ -186,7 +187,7 @@ def _warn_of_small_shares(problem: PlanningProblem, areas: list[_OwnArea], targe
 
 
 def _warn_of_limits(problem: PlanningProblem, claims: list[_Claim]) -> None:
-    if all(each.max_height_m is None and each.max_range_m is None for each in problem.team):
+    if all(getattr(each, name) is None for each in problem.team for name in LIMITS):
         return
     scenario = problem.scenario
     cells = np.flatnonzero(scenario.probability)

@@ -33,6 +33,7 @@ from ..values.checks import check_count
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.limits import MAX_RADIUS_KM
+from ..values.parameters.drone import LIMITS
 from .route import GrowingRoute, Status
 
 _FARTHEST_M = 4000 * MAX_RADIUS_KM  # from the IPP: twice as far as a launch point may be
@@ -346,7 +347,7 @@ def _check_mission(mission: Mission, team: Sequence[Resource], scenario: Scenari
                 )
     if mission.auto_altitude:
         raise InputError("A search in steps does not choose the altitude. Give it in metres.", "altitude_m")
-    for name in ("max_height_m", "max_range_m"):
+    for name in LIMITS:
         if any(getattr(each, name) is not None for each in team):
             raise InputError(f"A search in steps does not keep to {name}. Leave it out, or use plan_paths.", name)
     check_plannable(team)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from .. import cameras
 from ..aircraft import FASTEST_MPS, SLOWEST_MPS, USUAL_AIRCRAFT, Aircraft, aircraft_choices
 from ..cameras import Camera, as_camera
-from .fields import check_declared, declared
+from .fields import check_declared, declared, parameters_of
 from .kinds import Choice, Number
 
 WALKING_MPS = 0.8
@@ -230,3 +230,7 @@ class DroneSettings:
             object.__setattr__(self, "camera", tuple(None if each is None else as_camera(each) for each in self.camera))
         elif self.camera is not None:
             object.__setattr__(self, "camera", as_camera(self.camera))
+
+
+LIMITS = tuple(name for name in parameters_of(DroneSettings) if name.startswith("max_"))
+"""These settings limit where a drone may go from its launch point. None is no limit."""
