@@ -27,6 +27,7 @@ from ..values.typed_text import name_key, with_plain_spaces
 from ..values.vocabulary import AUTO_ALTITUDE
 from .resolving import (
     DEFAULTS,
+    OF_WALKERS_ALONE,
     Settings,
     check_together,
     filled_in,
@@ -178,7 +179,9 @@ class Mission(TeamSettings):
         values |= {name: listed[index % len(listed)] for name, listed in self._lists().items()}
         values["launch"] = self.launches[index % len(self.launches)] if self.launches else None
         shared = {name: value for name, value in values.items() if value is not None}
-        return shared if self.team is None else overlaid(self.row_of(index), shared)
+        if self.team is None:
+            return shared
+        return overlaid(self.row_of(index), shared, has_drones=not all(map(is_on_foot, self.team)))
 
     def given_to(self, names: Iterable[str]) -> dict[str, dict[str, Any]]:
         """Return the settings that are given for each of a plan's drones, by its name.
@@ -210,6 +213,8 @@ class Mission(TeamSettings):
             changes["launch"] = launches if len(launches) > 1 else launches[0]
         if self.team is not None:
             changes["team"] = [self.team[index] for index in indices]
+            if all(map(is_on_foot, changes["team"])) and not all(map(is_on_foot, self.team)):
+                changes |= dict.fromkeys(OF_WALKERS_ALONE)  # these were meant for the drones
         return replace(self, drones=len(indices), **changes)
 
     def alone(self: _Mission, index: int) -> _Mission:
@@ -238,10 +243,12 @@ class Mission(TeamSettings):
         values["budget_m"] = max(settings["budget_m"] for settings in each)
         if self.team is not None:
             rows = [self._filled_row(row, settings) for row, settings in zip(self.team, each, strict=True)]
-            # A row cannot say that it has no ceiling or need not return, so the mission must not say otherwise.
+            # The stricter of a row and the mission counts, so the mission must be as lenient as any row.
             values["return_to_launch"] = all(settings["return_to_launch"] for settings in each)
-            if any(settings["ceiling_m"] is None and not is_on_foot(settings) for settings in each):
-                values["ceiling_m"] = None
+            drones = [settings for settings in each if not is_on_foot(settings)] or each
+            ceilings_m = [settings["ceiling_m"] for settings in drones]
+            values["ceiling_m"] = None if None in ceilings_m else max(ceilings_m)
+            values["no_fly_margin_m"] = min(settings["no_fly_margin_m"] for settings in drones)
             return replace(self, team=rows, **values)
         if self.budget_m is not None:
             values["budget_m"] = self.budget_m

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from ..landscape.landscape import Landscape
 from ..values.aircraft import IDEAL, find_preset
 from ..values.feedback import Feedback
+from ..values.parameters.drone import LIMITS
 from .mission import Mission
 from .plan import Plan
 from .radio import report_radio
@@ -46,12 +47,15 @@ def describe_basis(drones: Iterable[Resource], model: str | None) -> str:
 
 
 def describe_resource(resource: Resource) -> str:
-    """Return a line with the settings that count for one of a team's rows."""
-    if resource.is_on_foot:
-        return f"{resource.name}: on foot, at {resource.speed_mps:g} m/s, for {resource.budget_s / 3600:.3g} hours."
+    """Return a line with the main settings and the limits that count for one of a team's rows."""
     sorties = "1 sortie" if resource.sorties == 1 else f"{resource.sorties} sorties"
-    figures = f"at {resource.altitude_m:g} m and {resource.speed_mps:g} m/s"
-    return f"{resource.name}: {resource.description}, {figures}, for {sorties}."
+    if resource.is_on_foot:
+        facts = ["on foot", f"at {resource.speed_mps:g} m/s", f"for {sorties} of {resource.budget_s / 3600:.3g} hours"]
+    else:
+        facts = [resource.description, f"at {resource.altitude_m:g} m and {resource.speed_mps:g} m/s", f"for {sorties}"]
+        limits = {name: getattr(resource, name) for name in ("ceiling_m", *LIMITS)}
+        facts += [f"{name} = {value:g}" for name, value in limits.items() if value is not None]
+    return f"{resource.name}: {', '.join(facts)}, from {resource.launch or 'the IPP'}."
 
 
 def report_budget(mission: Mission, flights: Sequence[Flight], feedback: Feedback) -> None:

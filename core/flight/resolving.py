@@ -13,7 +13,7 @@ from ..values import limits
 from ..values.aircraft import FIGURES, IDEAL, Aircraft, aircraft_for, as_aircraft, find_preset, is_ideal
 from ..values.cameras import Camera, as_camera
 from ..values.errors import InputError
-from ..values.parameters.drone import WALKING_MPS
+from ..values.parameters.drone import LIMITS, WALKING_MPS
 from ..values.parameters.fields import defaults_of
 from ..values.parameters.team import TeamSettings
 
@@ -37,6 +37,9 @@ _ALWAYS_KNOWN = (
     "reserve_percent",
     "no_fly_margin_m",
 )
+_STRICTER = dict.fromkeys(("ceiling_m", *LIMITS), min) | {"no_fly_margin_m": max}
+OF_WALKERS_ALONE = ("speed_mps", "budget_m", "sorties", "turnaround_s", *_DETECTION)
+"""Teams on foot take these from what is given for all only if there are no drones."""
 _WALKED_S = 4 * 3600  # in a sortie on foot, which is an assumption
 
 
@@ -63,14 +66,22 @@ def resolved(*sources: Settings) -> dict[str, Any]:
     return settings | {"aircraft": aircraft}
 
 
-def overlaid(own: Settings, shared: Settings) -> dict[str, Any]:
-    """Return a resource's own settings, with those that all share wherever it has none."""
-    if is_on_foot(own):
+def overlaid(own: Settings, shared: Settings, has_drones: bool) -> dict[str, Any]:
+    """Return a resource's own settings, with those that all share wherever it has none.
+
+    Of two limits, the stricter counts. In a team that `has_drones`, what is shared is meant for those.
+    """
+    if is_on_foot(own) and has_drones:
         shared = shared_with_walkers(shared)
+    elif is_on_foot(own):
+        shared = shared_with_walkers(shared) | {name: shared[name] for name in OF_WALKERS_ALONE if name in shared}
     for choice in (_SENSOR, _DETECTION):
         if any(name in own for name in choice):
             shared = {name: value for name, value in shared.items() if name not in choice}
-    return {**shared, **own}
+    stricter = {
+        name: pick(own[name], shared[name]) for name, pick in _STRICTER.items() if name in own and name in shared
+    }
+    return {**shared, **own, **stricter}
 
 
 def shared_with_walkers(shared: Settings) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from ..geo.arrays import Floats, distances_along
 from ..geo.projection import to_position
 from ..landscape.landscape import Landscape
 from ..values.feedback import SILENT
+from ..values.parameters.drone import LIMITS
 from .clocks import HOME_M
 from .conflicts import conflicts_of
 from .layers.recorded_sights import LOWEST_FLOWN_M, without_touchdowns
@@ -243,6 +244,19 @@ def _suits_aircraft(sortie: _CheckedSortie) -> Iterator[Violation]:
         yield sortie.violation("aircraft", summary, str(error), parameter=error.parameter)
 
 
+def _is_one_aircraft(sortie: _CheckedSortie) -> Iterator[Violation]:
+    """All sorties of a drone have its aircraft and its limits. A line that is handed to it brings another's."""
+    drone = sortie.resource
+    first = sortie.context.plan.by_drone[drone.name][0].resource
+    unlike = [name for name in ("aircraft", *LIMITS) if getattr(drone, name) != getattr(first, name)]
+    if unlike and first.is_aircraft:
+        yield sortie.violation(
+            "aircraft",
+            f"has another {unlike[0]} than its drone's first sortie",
+            "Give the team table, or make that field the same in all the drone's lines.",
+        )
+
+
 def _starts_at_launch(sortie: _CheckedSortie) -> Iterator[Violation]:
     """All heights count from the take-off, so a drone's sorties start where it is launched."""
     start = sortie.flight.xy[0]
@@ -433,6 +447,7 @@ _RULES_FOR_AIRCRAFT = (
     _has_elevation,
     _keeps_off_sea_bed,
     _suits_aircraft,
+    _is_one_aircraft,
     _starts_at_launch,
     _keeps_battery,
     _clears_ground,

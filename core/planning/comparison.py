@@ -15,6 +15,7 @@ from ..flight.airspace import has_launch_points, launch_points, scene_of
 from ..flight.budget import Budget, with_budgets
 from ..flight.layers.plan_fields import LOG_FIELDS, PLAN_FIELDS
 from ..flight.mission import Mission, PlannerSettings
+from ..flight.notes import describe_basis
 from ..flight.plan import Plan
 from ..flight.resource import Resource, resource_for, team_of
 from ..flight.rules import check, outlasts_battery
@@ -96,12 +97,8 @@ class Comparison:
             f"{row.persons_found:>7,}  {row.upper_bound:>11.2%}  {row.length_km:.1f} km  {row.notes}".rstrip()
             for row in ranking.itertuples()
         ]
-        kinds = dict.fromkeys(
-            f"{row.aircraft} with {row.camera if isinstance(row.camera, str) else 'a disc'}"
-            for row in ranking.itertuples()
-        )
-        model = ranking["model"].iloc[0]
-        return [*lines, f"For: {'; '.join(kinds)}" + (f", on the model {model}" if isinstance(model, str) else "")]
+        drones = (drone for score in self.scores.values() for drone in score.plan.drones)
+        return [*lines, describe_basis(drones, self.scenario.origin.model)]
 
     def _repr_html_(self) -> str:
         return str(self.ranking().to_html(index=False))

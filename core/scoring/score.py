@@ -35,7 +35,7 @@ class Score:
         area_km2: The ground that comes into view.
         length_km: The distance that all drones fly.
         duration_min: When the last drone ends.
-        route_min: The longest sortie's time from its first waypoint to its last.
+        route_min: The longest sortie's time from its first waypoint to its last; an aircraft's, if there is any.
         flight_min: The same sortie's time from take-off to landing. Only an aircraft needs time for those.
         turns_per_km: Changes of heading of more than 20°.
         waypoints_per_km: Vertices.
@@ -141,7 +141,9 @@ class Score:
 
     def describe(self) -> list[str]:
         """Return the figures as lines for a log."""
-        drones = "1 drone" if len(self.drones) == 1 else f"{len(self.drones)} drones"
+        walkers = sum(flights[0].resource.is_on_foot for flights in self.plan.by_drone.values())
+        counts = ((len(self.drones) - walkers, "drone", "drones"), (walkers, "team on foot", "teams on foot"))
+        drones = " and ".join(f"{count} {one if count == 1 else several}" for count, one, several in counts if count)
         lines = [
             f"Probability of detection: {self.probability:.2%} ({self.search_area_share:.1%} of the search area's own)",
             f"Time-discounted probability: {self.discounted_probability:.2%}",

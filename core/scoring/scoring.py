@@ -97,7 +97,7 @@ def score_plan(
     tables = tally_tables(tallies, plan, times_s)
     totals = {name: float(table.sum()) for name, table in tables.items()}
     per_km = 1000 / plan.length_m if plan.length_m else 0.0
-    longest = max(plan.flights, key=lambda flight: flight.duration_s)
+    longest = max(plan.of_aircraft().flights or plan.flights, key=lambda flight: flight.duration_s)
     return Score(
         probability=totals["probability"],
         discounted_probability=totals["discounted_probability"],

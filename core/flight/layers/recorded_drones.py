@@ -6,6 +6,7 @@ The user is told which of the paths' own settings are used, and which a given va
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -18,6 +19,7 @@ from ...values.cameras import Camera, find_camera
 from ...values.checks import check_number
 from ...values.errors import InputError
 from ...values.feedback import Feedback
+from ...values.typed_text import name_key
 from ..mission import Mission
 from ..plan import Plan
 from ..resolving import (
@@ -34,6 +36,7 @@ from ..resolving import (
 from ..resource import Resource
 from .plan_fields import BUDGET, MARGIN, NUMBER_SETTINGS, RESERVE, SETTINGS, TURNAROUND, cells_of, label_of, numbers_of
 from .plan_to_layer import settings_of
+from .recorded_sights import logged_rows
 
 _MOST_NAMES = 20
 
@@ -47,12 +50,16 @@ def drones_of(
     layer: gpd.GeoDataFrame, mission: Mission, usual: Mission | None, drone_field: str | None, feedback: Feedback
 ) -> list[Resource]:
     """Return each feature's drone. A setting is the mission's, or else the feature's, `usual`'s or the default."""
+    if not drone_field and mission.team is not None:
+        layer = _with_rows_of_logs(layer, mission, feedback)
     if not drone_field and _names_rows(layer, mission):
         drone_field = "drone"
     names = drone_names(layer, drone_field, feedback)
     indices = _indices_in_mission(list(dict.fromkeys(names)), mission, feedback)
     recorded = _recorded_settings(layer)
     given = _given_settings(mission, [indices[name] for name in names], recorded)
+    if mission.team is not None and mission.altitude_m is None:
+        _keep_logged_heights(layer, given)
     _check_names(layer, recorded, given, feedback)
     return _resolved_drones(names, indices, given, recorded, mission, usual, feedback)
 
@@ -109,6 +116,53 @@ def _given_settings(mission: Mission, indices: list[int], recorded: list[dict[st
     if not is_for_all or all(map(is_on_foot, recorded)) or any(map(is_on_foot, given)):
         return given
     return [shared_with_walkers(own) if is_on_foot(cells) else own for own, cells in zip(given, recorded, strict=True)]
+
+
+def _with_rows_of_logs(layer: gpd.GeoDataFrame, mission: Mission, feedback: Feedback) -> gpd.GeoDataFrame:
+    """Return the layer with the name of a team's row as the drone of each log.
+
+    A log's number only tells the order of the files, so it finds its row by the name of its track or of its file.
+    """
+    names = [label_of(cell) for cell in cells_of(layer, "drone")]
+    logs = [row for row, is_log in enumerate(logged_rows(layer)) if is_log and mission.index_of(names[row]) is None]
+    if not logs:
+        return layer
+    row_names = [mission.name_of(index) for index in range(mission.drones)]
+    tracks, files = ([label_of(cell) for cell in cells_of(layer, field)] for field in ("name", "source"))
+    for row in logs:
+        title = f"“{files[row]}”" if files[row] else f"feature {row + 1}"
+        name = _name_within(tracks[row], row_names) or _name_within(files[row].rpartition(".")[0], row_names)
+        if name is None and len(row_names) > 1:
+            raise InputError(
+                f"Nothing tells which of the team's rows the log {title} belongs to. Put that row's name into the "
+                f"file's name, or import the log and write it into the field “drone”: "
+                f"{', '.join(row_names[:_MOST_NAMES])}.",
+                "team",
+            )
+        names[row] = name or row_names[0]
+        feedback.info(f"The log {title} counts for {names[row]}.")
+    return layer.assign(drone=[name or str(row + 1) for row, name in enumerate(names)])
+
+
+def _name_within(text: str, names: Sequence[str]) -> str | None:
+    """Return the name whose words stand in a text, or None if there is none or several. A number alone is no name.
+
+    Of “Red” and “Red 2”, the longer counts where both are found.
+    """
+
+    def words(of: str) -> str:
+        return " " + " ".join(re.findall(r"[^\W_]+", name_key(of))) + " "
+
+    found = [name for name in names if re.search(r"[^\W\d_]", name) and words(name) in words(text)]
+    longest = max(found, key=len, default=None)
+    return longest if all(words(name) in words(longest or "") for name in found) else None
+
+
+def _keep_logged_heights(layer: gpd.GeoDataFrame, given: list[dict[str, Any]]) -> None:
+    """Take a row's altitude, which is meant for plans, out of what is given for each log that has its own heights."""
+    for settings, is_log, reference in zip(given, logged_rows(layer), cells_of(layer, "height_reference"), strict=True):
+        if is_log and reference in ("take-off", "ground", "sea level"):
+            settings.pop("altitude_m", None)
 
 
 def _names_rows(layer: gpd.GeoDataFrame, mission: Mission) -> bool:

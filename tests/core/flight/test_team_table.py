@@ -240,3 +240,51 @@ def test_a_ranking_notes_a_fixed_rows_other_altitude_and_a_walker_who_does_not_r
     paths = drawn([(0, 0), (400, 0), (0, 0)], [(0, 0), (-400, 0)], altitude_m=[70, None], camera=[None, "foot"])
     plan = score_paths(maps.uniform(31), paths).plan
     assert differences(plan, maps.uniform(31), mission) == ["flies at 70 m, not 60", "does not return"]
+
+
+def walk_or_flight(file, speed_mps, height_m):
+    """Writes a log of 100 s due north from the IPP."""
+    column = "" if height_m is None else ",height_above_takeoff(meters)"
+    cell = "" if height_m is None else f",{height_m}"
+    rows = [f"{second},{47.11 + second * speed_mps / 111_170},9.58{cell}" for second in range(0, 101, 5)]
+    file.write_text("\n".join([f"time,latitude,longitude{column}", *rows]))
+    return file
+
+
+def test_a_log_finds_its_row_by_its_name_and_keeps_its_heights(scenario, tmp_path):
+    mission = Mission(team=[KITE, OWL, {"name": "Équipe 2", "kind": "foot"}])
+    walk = walk_or_flight(tmp_path / "day1_équipe-2.csv", 1, None)
+    flight = walk_or_flight(tmp_path / "Owl (2).csv", 8, 40)
+    score = score_paths(scenario, [walk, flight], mission)
+    assert list(score.drones["drone"]) == ["Équipe 2", "Owl"]
+    assert score.camera == "foot; M30T-thermal"
+    by_itself = score_paths(scenario, flight, Mission(aircraft="M30T"))
+    assert score_paths(scenario, flight, mission).probability == by_itself.probability
+    for name in ("log.csv", "Kite and Owl.csv", "Kitesurfer.csv"):
+        with pytest.raises(InputError, match="Nothing tells which of the team's rows"):
+            score_paths(scenario, [flight.rename(tmp_path / name)], mission)
+        flight = tmp_path / name
+
+
+def test_a_line_that_is_handed_to_another_drone_must_become_that_ones(scenario, paths):
+    handed = paths.assign(drone="Kite", sortie=[1, 2, 3])
+    assert [(each.rule, each.sortie) for each in score_paths(scenario, handed).violations] == [("aircraft", 3)]
+    assert score_paths(scenario, handed, Mission(team=[KITE])).aircraft == "M3T"
+
+
+def test_of_a_cells_limit_and_an_options_the_stricter_counts(scenario):
+    rows = [KITE | {"max_range_m": 900, "ceiling_m": 150}, OWL | {"max_range_m": 300, "ceiling_m": 105}]
+    mission = Mission(team=rows, max_range_m=500, ceiling_m=110)
+    for given in (
+        mission,
+        mission.with_defaults(),
+        Mission(team=rows[::-1], max_range_m=500, ceiling_m=110).with_defaults(),
+    ):
+        limits = plan_paths(scenario, "square", given).groupby("drone")[["max_range_m", "ceiling_m"]].first()
+        assert limits.to_numpy().tolist() == [[500, 110], [300, 105]]
+
+
+def test_the_options_count_for_a_team_that_is_all_on_foot(scenario):
+    mission = Mission(team=[{"kind": "foot"}], speed_mps=0.5, budget_m=900, sweep_width_m=20, aircraft="M3T")
+    walk = plan_paths(scenario, "square", mission).iloc[0]
+    assert (walk["flight_min"], walk["sweep_width_m"]) == (pytest.approx(30), 20)
