@@ -14,8 +14,8 @@ from ..processing_provider.runtime.dialogs import keep_dialogs
 from ..processing_provider.runtime.layers import crs_text, to_frame
 from . import case
 from .canvas import project_layers
-from .canvas.period_layers import file_of_lines
-from .search import Search, records_of
+from .canvas.periods import file_of_lines
+from .incident import Incident, records_of
 from .state import CASE_PAGE, FLY_PAGE, PLAN_PAGE, RESULTS_PAGE, TEAM_PAGE
 from .team import mission_arguments
 
@@ -33,24 +33,24 @@ def algorithms_of(page: int) -> list[QgsProcessingAlgorithm]:
     return [QgsApplication.processingRegistry().algorithmById(f"sarenv:{name}") for name in _OF_PAGE[page]]
 
 
-def open_dialog(search: Search, algorithm_id: str) -> None:
+def open_dialog(incident: Incident, algorithm_id: str) -> None:
     try:
         from processing import createAlgorithmDialog
     except ImportError:
         raise InputError(tr("The dialogs need the plugin Processing. Switch it on under Plugins.")) from None
     algorithm = QgsApplication.processingRegistry().algorithmById(algorithm_id)
-    values = _values(search, algorithm.name())
+    values = _values(incident, algorithm.name())
     known = {key: value for key, value in values.items() if algorithm.parameterDefinition(key) is not None}
     dialog = createAlgorithmDialog(algorithm_id, known)
     keep_dialogs()
     dialog.show()
 
 
-def _values(search: Search, name: str) -> dict[str, Any]:
+def _values(incident: Incident, name: str) -> dict[str, Any]:
     """For any algorithm that has these keys. Paths record their own team, so only a planner gets the dock's."""
-    state = search.state
+    state = incident.state
     if name == "buildscenario":
-        return case.build_arguments(state, search.scenario, search.map_source())
+        return case.build_arguments(state, incident.scenario, incident.map_source())
     values: dict[str, Any] = {
         "MAP": state.map or None,
         "NO_FLY": next(iter(state.zones), None),
@@ -65,7 +65,7 @@ def _values(search: Search, name: str) -> dict[str, Any]:
         if "LAUNCH_TEXT" not in values:
             values["LAUNCH_LAYER"] = next((layer.id() for layer in project_layers.with_role("launch")), None)
     elif name in _OF_PAGE[RESULTS_PAGE]:
-        values["PATHS"] = _layer_of_logs(search)
+        values["PATHS"] = _layer_of_logs(incident)
     else:
         shown = [layer.id() for layer in project_layers.with_role("plan")]
         values["PATHS"] = state.selected if state.selected in state.attempts else next(iter(shown), None)
@@ -80,9 +80,9 @@ def _values(search: Search, name: str) -> dict[str, Any]:
     return values
 
 
-def _layer_of_logs(search: Search) -> str | None:
+def _layer_of_logs(incident: Incident) -> str | None:
     """A dialog takes one layer, so several imports are joined in a file."""
-    logs = search.layers("logs")
+    logs = incident.layers("logs")
     if len(logs) < 2:
         return next((layer.id() for layer in logs), None)
     lines = together([to_frame(records_of(layer)).to_crs(crs_text(logs[0].crs())) for layer in logs])

@@ -48,7 +48,7 @@ _MOST_PAIRS = 6
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Stage:
+class Setup:
     """What all rows share. As in the algorithms' defaults, scores are on the whole map.
 
     For each drone, there is a row of `launches`, and the `cells` in which a line that is drawn records its mission.
@@ -118,7 +118,7 @@ class Entry:
         return next((flight for flight in last_flights if self.records.ids[flight.row] == feature_id), None)
 
 
-def set_stage(scenario: Scenario, mission: Team, no_fly: Sequence[ZoneSource], feedback: Feedback) -> Stage:
+def set_stage(scenario: Scenario, mission: Team, no_fly: Sequence[ZoneSource], feedback: Feedback) -> Setup:
     launches = launch_points(scenario, team_of(mission), feedback)
     layers = [layer for layer in zone_frames(no_fly, feedback) if len(layer)]
     zones = as_zones(layers or None, scenario.crs, scene_of(scenario, launches), feedback)
@@ -127,7 +127,7 @@ def set_stage(scenario: Scenario, mission: Team, no_fly: Sequence[ZoneSource], f
     cells = [
         mission_cells(drone, launch, scenario.landscape, zones) for drone, launch in zip(drones, launches, strict=True)
     ]
-    return Stage(
+    return Setup(
         scenario=scenario,
         mission=mission,
         launches=launches,
@@ -150,40 +150,40 @@ def _fingerprint(scenario: Scenario, mission: Team, launches: Floats, cells: Seq
     return hashlib.sha256(json.dumps(settings).encode() + scenario.probability.tobytes()).hexdigest()[:16]
 
 
-def first_plan(stage: Stage, feedback: Feedback) -> Records | None:
+def first_plan(setup: Setup, feedback: Feedback) -> Records | None:
     """What the planner optimised has after a moment. Its full run reports whatever is wrong with the mission."""
     previews: list[gpd.GeoDataFrame] = []
     until_then = replace(feedback, warn=SILENT.warn, is_cancelled=lambda: bool(previews) or feedback.is_cancelled())
     with suppress(SearchError):
         plan_paths(
-            stage.scenario,
+            setup.scenario,
             "optimised",
-            stage.mission,
-            no_fly=stage.zones,
+            setup.mission,
+            no_fly=setup.zones,
             preview=previews.append,
             feedback=until_then,
         )
     return from_frame(previews[0], "LineString") if previews else None
 
 
-def make_entry(name: str, records: Records, stage: Stage, tasked_for: str | None, feedback: Feedback) -> Entry:
+def make_entry(name: str, records: Records, setup: Setup, tasked_for: str | None, feedback: Feedback) -> Entry:
     """A layer is flown as it records; the dock's mission serves for what it does not.
 
     `tasked_for` is the fingerprint of the stage on which mission files were made of the plan, if it is a planner's.
     """
-    scenario = stage.scenario
+    scenario = setup.scenario
     frame = to_frame(records)
-    mission = mission_of_layer(stage.mission, frame)
+    mission = mission_of_layer(setup.mission, frame)
     if (frame.geometry.isna() | frame.geometry.is_empty).all():
-        nothing = Plan(crs=scenario.crs, flights=(), zones=stage.no_fly, all_zones=stage.zones)
+        nothing = Plan(crs=scenario.crs, flights=(), zones=setup.no_fly, all_zones=setup.zones)
         return Entry(
             name=name, records=records, score=None, live=LiveScore(scenario, nothing, mission), mission=mission
         )
 
     warnings: list[str] = []
     noting = replace(feedback, warn=warnings.append)
-    plan = _plan_on(stage, frame, noting)
-    score = score_plan(scenario, plan, mission, stage.persons, "exact", noting)
+    plan = _plan_on(setup, frame, noting)
+    score = score_plan(scenario, plan, mission, setup.persons, "exact", noting)
     return Entry(
         name=name,
         records=records,
@@ -191,38 +191,38 @@ def make_entry(name: str, records: Records, stage: Stage, tasked_for: str | None
         live=LiveScore(scenario, plan, mission, feedback),
         mission=mission,
         violations=score.violations,
-        notes=[*_differences(plan, mission, stage), *warnings],
-        is_out_of_date=tasked_for not in (None, stage.fingerprint),
+        notes=[*_differences(plan, mission, setup), *warnings],
+        is_out_of_date=tasked_for not in (None, setup.fingerprint),
         conflicts=score.conflicts if plan.has_aircraft else None,
         radio_hidden_share=score.radio_hidden_share,
         swath=outline(plan.flights, rough=True, landscape=scenario.landscape).wkb,
         ways_home=shapely.MultiLineString(ways_home(plan.flights)).wkb,
         excess=over_budget(plan, mission, scenario.landscape).wkb,
-        in_zones=legs_in_zones([flight.xy for flight in plan.flights], stage.no_fly, mission.no_fly_margin_m).wkb,
+        in_zones=legs_in_zones([flight.xy for flight in plan.flights], setup.no_fly, mission.no_fly_margin_m).wkb,
         out_of_sight=shapely.MultiLineString(list(score.radio_shadow.geometry)).wkb,
         profiles=[height_profile(flight, scenario.landscape, plan.zones) for flight in plan.flights],
     )
 
 
-def _plan_on(stage: Stage, frame: gpd.GeoDataFrame, feedback: Feedback) -> Plan:
+def _plan_on(setup: Setup, frame: gpd.GeoDataFrame, feedback: Feedback) -> Plan:
     """Return a layer's plan with the dock's zones beside its own, and with the launch points that the dock shows."""
-    usual = mission_of_layer(stage.mission, frame)
+    usual = mission_of_layer(setup.mission, frame)
     plan = plan_from_layer(
-        frame, stage.scenario.landscape, Mission(), feedback, usual=usual, searched=earlier_periods(stage.scenario)
+        frame, setup.scenario.landscape, Mission(), feedback, usual=usual, searched=earlier_periods(setup.scenario)
     )
     launches = {
-        name: stage.launches[(int(name) - 1 if name.isdecimal() else place) % len(stage.launches)]
+        name: setup.launches[(int(name) - 1 if name.isdecimal() else place) % len(setup.launches)]
         for place, name in enumerate(plan.by_drone)
     }
     plan = replace(plan, launches=launches)
-    return plan.with_zones(stage.zones, stage.scenario.landscape) if stage.zones.zones else plan
+    return plan.with_zones(setup.zones, setup.scenario.landscape) if setup.zones.zones else plan
 
 
-def _differences(plan: Plan, mission: Team, stage: Stage) -> list[str]:
+def _differences(plan: Plan, mission: Team, setup: Setup) -> list[str]:
     """Return how a plan differs from the dock's team, of which `mission` is the part that has lines."""
-    notes = differences(plan, stage.scenario, mission)
-    if mission.drones > stage.mission.drones:
-        notes.append(tr("uses {} drones, not {}").format(mission.drones, stage.mission.drones))
+    notes = differences(plan, setup.scenario, mission)
+    if mission.drones > setup.mission.drones:
+        notes.append(tr("uses {} drones, not {}").format(mission.drones, setup.mission.drones))
     return notes
 
 
@@ -233,7 +233,7 @@ def pairs_in(conflicts: gpd.GeoDataFrame) -> str:
     return listed if len(pairs) <= _MOST_PAIRS else f"{listed}, …"
 
 
-def plain_lines(records: Records, stage: Stage) -> Records:
+def plain_lines(records: Records, setup: Setup) -> Records:
     """A line per sortie with all that the plan records, and nothing that editing would make untrue."""
-    layer = sortie_layer(_plan_on(stage, to_frame(records), SILENT))
+    layer = sortie_layer(_plan_on(setup, to_frame(records), SILENT))
     return from_frame(layer[[*(name for name in PLAN_FIELDS if name in layer), "geometry"]], "LineString")

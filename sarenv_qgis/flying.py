@@ -23,7 +23,7 @@ from ..processing_provider.runtime.layers import to_frame
 from .briefing.sheets import save_sheets
 from .briefing.tasking import Tasking
 from .entries import Entry, plain_lines
-from .search import Search
+from .incident import Incident
 from .state import State
 
 SHEETS_FILE = "tasking.pdf"
@@ -69,33 +69,33 @@ def out_of_date(entry: Entry) -> str:
     ).format(entry.name)
 
 
-def tasking_of(search: Search) -> Tasking:
+def tasking_of(incident: Incident) -> Tasking:
     """Return the chosen plan, unless it is out of date."""
-    entry, stage = search.chosen()
+    entry, setup = incident.chosen()
     if entry.is_out_of_date:
         raise InputError(out_of_date(entry))
-    return Tasking(entry=entry, stage=stage, state=search.state)
+    return Tasking(entry=entry, setup=setup, state=incident.state)
 
 
-def fly(search: Search, then: Callable[[Tasking, Path], None]) -> None:
+def fly(incident: Incident, then: Callable[[Tasking, Path], None]) -> None:
     """Each time into a new folder and under new names, so that two plans are never mixed. `then` gets the folder."""
-    tasking = tasking_of(search)
-    state = search.state
+    tasking = tasking_of(incident)
+    state = incident.state
     if state.not_on_the_map():
         raise InputError(tr("The map does not show your last changes to the case. Update it first."))
-    settings = _settings(state, tasking.entry, tasking.stage.scenario.landscape.terrain is not None)
+    settings = _settings(state, tasking.entry, tasking.setup.scenario.landscape.terrain is not None)
     version = _new_version(state)
     folder = missions_folder(state) / version
     # A controller shows no folders, and still holds the earlier files.
     prefix = "" if version == "period-1" else f"{version}-"
 
     def print_sheets(written: Tasking) -> None:
-        search.change(versions=[*search.state.versions, version])
-        save_sheets(written, search.layer("map"), folder / SHEETS_FILE)
+        incident.change(versions=[*incident.state.versions, version])
+        save_sheets(written, incident.layer("map"), folder / SHEETS_FILE)
         then(written, folder)
 
     work = partial(_export, tasking, settings, folder, prefix)
-    search.background.compute("stage/fly", work, print_sheets, tr("Writing the mission files"))
+    incident.background.compute("setup/fly", work, print_sheets, tr("Writing the mission files"))
 
 
 def _settings(state: State, entry: Entry, has_elevation: bool) -> ExportSettings:
@@ -121,12 +121,12 @@ def _new_version(state: State) -> str:
 
 
 def _export(tasking: Tasking, settings: ExportSettings, folder: Path, prefix: str, feedback: Feedback) -> Tasking:
-    stage = tasking.stage
+    setup = tasking.setup
     export = Export(
-        paths=to_frame(plain_lines(tasking.entry.records, stage)),
+        paths=to_frame(plain_lines(tasking.entry.records, setup)),
         settings=settings,
         given={},
-        scenario=stage.scenario,
+        scenario=setup.scenario,
         prefix=prefix,
     )
     warnings: list[str] = []

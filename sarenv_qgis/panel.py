@@ -13,10 +13,10 @@ from ..processing_provider.resources import tr
 from . import dialogs
 from .background import Background
 from .canvas import view
-from .canvas.tools import put_away
-from .mapping import Mapping
+from .canvas.map_tools import put_away
+from .incident import Incident
+from .map_maker import MapMaker
 from .results import Results
-from .search import Search
 from .state import CASE_PAGE, FLY_PAGE, PLAN_PAGE, RESULTS_PAGE
 from .steps.case_page import CasePage
 from .steps.drawing import Drawing
@@ -33,39 +33,39 @@ class Panel(QWidget):
         super().__init__()
         self._iface = iface
         canvas = iface.mapCanvas()
-        self.search = search = Search(background)
-        self.mapping = Mapping(search)
-        self.results = Results(search)
-        self.drawing = Drawing(search, iface)
-        self.leaderboard = Leaderboard(search, iface)
-        self.fly = FlyPage(search, iface)
-        plan = Form(search)
+        self.incident = incident = Incident(background)
+        self.map_maker = MapMaker(incident)
+        self.results = Results(incident)
+        self.drawing = Drawing(incident, iface)
+        self.leaderboard = Leaderboard(incident, iface)
+        self.fly = FlyPage(incident, iface)
+        plan = Form(incident)
         plan.add_row(self.drawing)
         plan.add_row(self.leaderboard, stretch=1)
 
         self.pages = QTabWidget(objectName="pages", documentMode=True, usesScrollButtons=False)
-        self._add_page(tr("1 Case"), CasePage(search, self.mapping, canvas))
-        self._add_page(tr("2 Team"), TeamPage(search, canvas))
+        self._add_page(tr("1 Case"), CasePage(incident, self.map_maker, canvas))
+        self._add_page(tr("2 Team"), TeamPage(incident, canvas))
         self._add_page(tr("3 Plan"), plan)
         self._add_page(tr("4 Fly"), self.fly)
-        self._add_page(tr("5 Results"), ResultsPage(search, self.results, canvas))
+        self._add_page(tr("5 Results"), ResultsPage(incident, self.results, canvas))
         self.pages.setCornerWidget(self._toolbox_button())
         self.pages.currentChanged.connect(self._turn_to)
-        self.status = Status(search, self.mapping, canvas)
+        self.status = Status(incident, self.map_maker, canvas)
         whole = QVBoxLayout(self)
         whole.setContentsMargins(0, 0, 0, 0)
         whole.setSpacing(2)
         whole.addWidget(self.pages, 1)
         whole.addWidget(self.status)
 
-        self.mapping.moved.connect(self._show_new_map)
-        search.state_changed.connect(self._follow_the_state)
-        search.restore()
+        self.map_maker.moved.connect(self._show_new_map)
+        incident.state_changed.connect(self._follow_the_state)
+        incident.restore()
 
     def close_down(self) -> None:
         """Take everything off the canvas. The layers are the user's, and stay."""
         self.leaderboard.playback.stop()
-        self.search.close()
+        self.incident.close()
         self._put_tools_away()
         self.drawing.tool.remove()
         self.leaderboard.display.remove()
@@ -88,22 +88,22 @@ class Panel(QWidget):
 
     def _list_dialogs(self, menu: QMenu) -> None:
         menu.clear()
-        for algorithm in dialogs.algorithms_of(self.search.state.page):
+        for algorithm in dialogs.algorithms_of(self.incident.state.page):
             menu.addAction(algorithm.icon(), f"{algorithm.displayName()}…", partial(self._open_dialog, algorithm.id()))
 
     def _open_dialog(self, algorithm_id: str) -> None:
-        self.search.background.attempt(lambda: dialogs.open_dialog(self.search, algorithm_id))
+        self.incident.background.attempt(lambda: dialogs.open_dialog(self.incident, algorithm_id))
 
     def _turn_to(self, page: int) -> None:
         self._put_tools_away()
-        self.search.change(page=page)
+        self.incident.change(page=page)
 
     def _put_tools_away(self) -> None:
         for tool in self.findChildren(QgsMapTool):
             put_away(tool)
 
     def _follow_the_state(self) -> None:
-        state = self.search.state
+        state = self.incident.state
         needing_a_map = (PLAN_PAGE, FLY_PAGE, RESULTS_PAGE)
         self.pages.blockSignals(True)
         for page in needing_a_map:
@@ -114,4 +114,4 @@ class Panel(QWidget):
     def _show_new_map(self, scenario: Scenario, was_opened: bool) -> None:
         """One that was built stays on its page, where a direction and clues come next."""
         view.go_to(self._iface, scenario)
-        self.search.change(page=PLAN_PAGE if was_opened else self.pages.currentIndex())
+        self.incident.change(page=PLAN_PAGE if was_opened else self.pages.currentIndex())

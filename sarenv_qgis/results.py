@@ -24,9 +24,9 @@ from ..core.values.errors import InputError
 from ..core.values.feedback import SILENT, Feedback
 from ..processing_provider.resources import tr
 from ..processing_provider.runtime.layers import Records, from_frame, to_frame
-from .canvas import case_layers, period_layers, periods, project_files, project_layers
-from .entries import Stage
-from .search import Search, records_of
+from .canvas import case_layers, periods, project_files, project_layers
+from .entries import Setup
+from .incident import Incident, records_of
 from .state import PERIOD_KEYS, PLAN_PAGE, State
 
 _MOST_NAMES = 3
@@ -41,17 +41,17 @@ class Results(QObject):
     changed = pyqtSignal()
     refused = pyqtSignal()
 
-    def __init__(self, search: Search) -> None:
-        super().__init__(search)
-        self._search = search
+    def __init__(self, incident: Incident) -> None:
+        super().__init__(incident)
+        self._incident = incident
         self.debrief: Debrief | None = None
         self.stated: dict[str, Any] = {}
         self._stated_for: tuple[object, ...] = ()
         self._inputs: tuple[object, ...] = ()
         self._settle = QTimer(self, singleShot=True, interval=100, timeout=self._compute)
-        search.state_changed.connect(self._follow)
-        search.stage_changed.connect(self._follow)
-        search.results_edited.connect(self._forget)
+        incident.state_changed.connect(self._follow)
+        incident.setup_changed.connect(self._follow)
+        incident.results_edited.connect(self._forget)
 
     def add_files(self, files: Sequence[Path], place: int) -> None:
         """Logs, mission files, photos and folders of photos, flown with the camera of the drone at `place`."""
@@ -63,40 +63,40 @@ class Results(QObject):
 
         add = partial(self.add_lines, source=source, place=place)
         self._stage()
-        self._search.background.compute(f"logs/read {source}/", read, add, tr("Reading the logs"))
+        self._incident.background.compute(f"logs/read {source}/", read, add, tr("Reading the logs"))
 
     def add_lines(self, records: Records, source: str, place: int) -> None:
         """What they record of their height and camera counts before the team's."""
-        search = self._search
-        is_camera_chosen = search.state.team()[place]["camera"] is not None
-        chosen = search.entries.get(search.state.selected)
-        plans = [entry.records for entry in ([chosen] if chosen else search.entries.values()) if entry.records.rows]
-        given = self.stated | {"pod": search.state.pod}
+        incident = self._incident
+        is_camera_chosen = incident.state.team()[place]["camera"] is not None
+        chosen = incident.entries.get(incident.state.selected)
+        plans = [entry.records for entry in ([chosen] if chosen else incident.entries.values()) if entry.records.rows]
+        given = self.stated | {"pod": incident.state.pod}
         work = partial(_as_flown, records, self._stage(), place, is_camera_chosen, given, plans)
 
         def add(flown: Plan) -> None:
-            layer = period_layers.add_flown(flown, source, search.state.period)
-            search.change(logs=[*search.state.logs, layer.id()])
+            layer = periods.add_flown(flown, source, incident.state.period)
+            incident.change(logs=[*incident.state.logs, layer.id()])
 
-        search.background.compute(f"logs/add {source}/", work, add, tr("Reading the logs"), self.refused.emit)
+        incident.background.compute(f"logs/add {source}/", work, add, tr("Reading the logs"), self.refused.emit)
 
     def take_back(self, key: str) -> None:
         """One of this period's imports."""
-        self._search.restarted.emit()
+        self._incident.restarted.emit()
         project_layers.remove_layers([QgsProject.instance().mapLayer(key)])
 
     def start_next_period(self) -> None:
-        state = self._search.state
+        state = self._incident.state
         if not state.logs or self.debrief is None:
             raise InputError(tr("Nothing was flown in this period. Add its logs first."))
         folder = project_files.scratch_folder()
         work = partial(_save, self.debrief.operation, folder)
         then = partial(self._enter_next_period, folder, state)
-        self._search.background.compute("scenario", work, then, tr("Making the next period's map"))
+        self._incident.background.compute("scenario", work, then, tr("Making the next period's map"))
 
     def reopen_last_period(self) -> None:
         """Its imports can then be taken back or added to. Paths that were drawn since go with it."""
-        state = self._search.state
+        state = self._incident.state
         operation = Operation.of(self._stage().scenario, SILENT)
         if state.logs:
             raise InputError(tr("Period {} has imports of its own. Take those back first.").format(state.period))
@@ -108,93 +108,93 @@ class Results(QObject):
             _save(operation.without_last_period(feedback), folder, feedback)
 
         then = partial(self._enter_last_period, folder, operation)
-        self._search.background.compute("scenario", work, then, tr("Reopening the period"))
+        self._incident.background.compute("scenario", work, then, tr("Reopening the period"))
 
-    def _stage(self) -> Stage:
-        if self._search.stage is None:
+    def _stage(self) -> Setup:
+        if self._incident.setup is None:
             raise InputError(tr("The map is not open yet, or the team is not complete. See the pages Case and Team."))
-        return self._search.stage
+        return self._incident.setup
 
     def _enter_next_period(self, folder: Path, asked_in: State, _: None) -> None:
-        search = self._search
-        if (search.state.map, search.state.logs) != (asked_in.map, asked_in.logs):
+        incident = self._incident
+        if (incident.state.map, incident.state.logs) != (asked_in.map, asked_in.logs):
             return
-        ended = search.state.values(PERIOD_KEYS)
-        search.draw_in(None)
-        search.change(unsearched=False)
-        _file_under(search.state.period, [ended["map"], *ended["attempts"]])
-        raster = period_layers.add_map(folder, search.state.period + 1)
-        self._enter(raster, State().values(PERIOD_KEYS), [*search.state.earlier, ended], page=PLAN_PAGE)
-        if (hours := search.state.hours_missing) is not None:
+        ended = incident.state.values(PERIOD_KEYS)
+        incident.draw_in(None)
+        incident.change(unsearched=False)
+        _file_under(incident.state.period, [ended["map"], *ended["attempts"]])
+        raster = periods.add_map(folder, incident.state.period + 1)
+        self._enter(raster, State().values(PERIOD_KEYS), [*incident.state.earlier, ended], page=PLAN_PAGE)
+        if (hours := incident.state.hours_missing) is not None:
             text = tr("The person still counts as missing for {:g} h. Bring that up to date on the page Case.")
-            search.background.said.emit(text.format(hours), False)
+            incident.background.said.emit(text.format(hours), False)
 
     def _enter_last_period(self, folder: Path, operation: Operation, _: None) -> None:
-        search = self._search
-        state = search.state
+        incident = self._incident
+        state = incident.state
         last = dict(state.earlier[-1])
         project = QgsProject.instance()
         logs = [project.mapLayer(key) for key in last["logs"]]
         outdated = [
             *periods.layers_in(state.period - 1, "map"),
-            *periods.layers_in(state.period, "map", *period_layers.RESULT_ROLES),
+            *periods.layers_in(state.period, "map", *periods.RESULT_ROLES),
         ]
         if not logs or None in logs:
             outdated += [layer for layer in logs if layer is not None]
             period = operation.periods[-1]
-            last["logs"] = [period_layers.add_flown(period.plan, period.source, state.period - 1).id()]
+            last["logs"] = [periods.add_flown(period.plan, period.source, state.period - 1).id()]
         last["attempts"] = [key for key in (*last["attempts"], *state.attempts) if project.mapLayer(key)]
-        search.draw_in(None)
+        incident.draw_in(None)
         _file_under(state.period - 1, state.attempts)
-        self._enter(period_layers.add_map(folder, state.period - 1), last, state.earlier[:-1], page=state.page)
+        self._enter(periods.add_map(folder, state.period - 1), last, state.earlier[:-1], page=state.page)
         project_layers.remove_layers(outdated)
 
     def _enter(self, raster: QgsMapLayer, period: dict[str, Any], earlier: list[dict[str, Any]], page: int) -> None:
-        case_layers.hand_over(self._search.state.map, raster.id())
-        self._search.restarted.emit()
-        self._search.change(**period | {"map": raster.id()}, earlier=earlier, page=page, drone=1)
+        case_layers.hand_over(self._incident.state.map, raster.id())
+        self._incident.restarted.emit()
+        self._incident.change(**period | {"map": raster.id()}, earlier=earlier, page=page, drone=1)
 
     def _follow(self) -> None:
-        state = self._search.state
+        state = self._incident.state
         if (state.map, state.logs) != self._stated_for:
             self._stated_for = (state.map, state.logs)
             self.stated.clear()
-        if (inputs := (self._search.scenario, state.logs, state.segments)) != self._inputs:
+        if (inputs := (self._incident.scenario, state.logs, state.segments)) != self._inputs:
             self._inputs = inputs
             self._forget()
 
     def _forget(self) -> None:
-        self._search.background.cancel("results")
+        self._incident.background.cancel("results")
         self.debrief = None
         self._settle.start()
         self.changed.emit()
 
     def _compute(self) -> None:
-        search = self._search
-        scenario = search.scenario
+        incident = self._incident
+        scenario = incident.scenario
         if scenario is None:
             return
-        imports = [(layer.customProperty(period_layers.SOURCE), records_of(layer)) for layer in search.layers("logs")]
-        segments = search.layer("segments")
+        imports = [(layer.customProperty(periods.SOURCE), records_of(layer)) for layer in incident.layers("logs")]
+        segments = incident.layer("segments")
         outlines = None if segments is None else records_of(segments)
         pod_file = project_files.scratch_folder() / "pod.tif"
-        period = search.state.period
+        period = incident.state.period
 
         def take(result: tuple[Debrief, str]) -> None:
             self.debrief, made_of = result
-            period_layers.put_results(self.debrief, pod_file, made_of, period)
+            periods.put_results(self.debrief, pod_file, made_of, period)
             self.changed.emit()
 
         def fail() -> None:
-            project_layers.remove_layers(periods.layers_in(period, *period_layers.RESULT_ROLES))
+            project_layers.remove_layers(periods.layers_in(period, *periods.RESULT_ROLES))
 
         work = partial(_debrief, scenario, imports, outlines, pod_file)
-        search.background.compute("results", work, take, tr("Scoring the flights") if imports else "", fail)
+        incident.background.compute("results", work, take, tr("Scoring the flights") if imports else "", fail)
 
 
 def _as_flown(
     records: Records,
-    stage: Stage,
+    setup: Setup,
     place: int,
     is_camera_chosen: bool,
     given: Mapping[str, Any],
@@ -206,11 +206,11 @@ def _as_flown(
     flown_with = {key: stated.pop(key, None) for key in ("pod", "altitude_m")}
     plan = pd.concat([reproject(to_frame(each), WGS84) for each in plans], ignore_index=True) if plans else None
     lines = with_stated(to_frame(records), feedback, plan=plan, **stated)
-    drone = stage.mission.alone(place)
+    drone = setup.mission.alone(place)
     if not all(cells_of(lines, "camera")):
         team = {"camera": drone.camera} if is_camera_chosen else {"aircraft": drone.aircraft, "fov_deg": drone.fov_deg}
         flown_with |= team
-    return Operation.of(stage.scenario, SILENT).as_flown(lines, Mission(**flown_with), feedback, usual=drone)
+    return Operation.of(setup.scenario, SILENT).as_flown(lines, Mission(**flown_with), feedback, usual=drone)
 
 
 def _debrief(

@@ -82,7 +82,7 @@ def whole_call_out(scratch: Path) -> None:
     shoot("2-team")
     call_out.choose_the_optimised_plan(window)
     shoot("3-plan")
-    window.search.change(missions_folder=str(scratch))
+    window.incident.change(missions_folder=str(scratch))
     folder = call_out.fly(window)
     first_sortie = ["-f", "2", "-l", "2", "-r", "110", "-jpeg", "-singlefile"]
     subprocess.run(["pdftoppm", *first_sortie, folder / "tasking.pdf", FOLDER / "4-sheet"], check=True)

@@ -1,12 +1,20 @@
-"""A sheet of A4, with its title, its credit and a column of text. Boxes are in millimetres."""
+"""A page is a sheet of A4 with a title, a credit and a column of text. Boxes are in millimetres."""
 
 from __future__ import annotations
 
-from qgis.core import QgsPrintLayout
-from qgis.PyQt.QtCore import QRectF
+import math
+from typing import TypeVar
+
+from qgis.core import (
+    QgsLayoutItem,
+    QgsLayoutItemLabel,
+    QgsPrintLayout,
+    QgsTextFormat,
+)
+from qgis.PyQt.QtCore import QRectF, Qt
+from qgis.PyQt.QtGui import QFontMetricsF
 
 from ...processing_provider.resources import tr
-from .items import add_label, height_of
 
 _TITLE = QRectF(8, 5, 281, 8)
 _SUBTITLE = QRectF(8, 12.5, 281, 5)
@@ -15,6 +23,10 @@ _COLUMN = QRectF(198, 21, 91, 171)
 _WHOLE_WIDTH = QRectF(8, 21, 281, 171)
 _HEADING_MM = 4.2
 _GAP_MM = 2.2
+
+Item = TypeVar("Item", bound=QgsLayoutItem)
+_MM_PER_PT = 25.4 / 72
+_MEASURING_PX = 100
 
 
 class Page:
@@ -80,3 +92,40 @@ class Page:
         add_label(self.layout, f"title{self.suffix}", title, self.box(_TITLE), 16, bold=True)
         add_label(self.layout, f"subtitle{self.suffix}", self._titles[1], self.box(_SUBTITLE), 9)
         add_label(self.layout, f"credit{self.suffix}", self._credit, self.box(_CREDIT), 6.5)
+
+
+def add_label(
+    layout: QgsPrintLayout, name: str, text: str, box: QRectF, size_pt: float, bold: bool = False
+) -> QgsLayoutItemLabel:
+    label = add_item(layout, QgsLayoutItemLabel(layout), name, box)
+    label.setText(text.replace("[%", "[ %"))  # which would start an expression
+    label.setTextFormat(text_format(size_pt, bold))
+    return label
+
+
+def add_item(layout: QgsPrintLayout, item: Item, name: str, box: QRectF) -> Item:
+    item.setId(name)
+    layout.addLayoutItem(item)
+    item.attemptSetSceneRect(box)
+    return item
+
+
+def text_format(size_pt: float, bold: bool = False) -> QgsTextFormat:
+    text = QgsTextFormat()
+    text.setSize(size_pt)
+    text.setForcedBold(bold)
+    return text
+
+
+def round_up(value: float, steps: tuple[float, ...]) -> float:
+    decade = 10.0 ** math.floor(math.log10(value))
+    return next(step * decade for step in steps if step * decade >= value)
+
+
+def height_of(text: str, width_mm: float, size_pt: float) -> float:
+    """The millimetres that a label needs for the text, wrapped to this width."""
+    font = QgsTextFormat().font()
+    font.setPixelSize(_MEASURING_PX)
+    mm_per_px = size_pt * _MM_PER_PT / _MEASURING_PX
+    box = QFontMetricsF(font).boundingRect(QRectF(0, 0, width_mm / mm_per_px, 0), Qt.TextFlag.TextWordWrap, text)
+    return float(box.height() * mm_per_px)

@@ -1,13 +1,26 @@
-"""The tasking sheets as a print layout: an overview, and a page for each sortie."""
+"""The tasking sheets are a print layout, with an overview and a page for each sortie."""
 
 from __future__ import annotations
 
 from base64 import b64encode
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
 import shapely
-from qgis.core import Qgis, QgsLayoutExporter, QgsLayoutItemPicture, QgsMapLayer, QgsPrintLayout, QgsProject
+from qgis.core import (
+    Qgis,
+    QgsLayoutExporter,
+    QgsLayoutFrame,
+    QgsLayoutItemManualTable,
+    QgsLayoutItemPicture,
+    QgsLayoutTable,
+    QgsLayoutTableColumn,
+    QgsMapLayer,
+    QgsPrintLayout,
+    QgsProject,
+    QgsTableCell,
+)
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QBuffer, QRectF
 from qgis.PyQt.QtGui import QColor, QImage, QPainter
@@ -16,14 +29,13 @@ from ...core.reports.palette import line_colour
 from ...core.values.errors import OutputError
 from ...processing_provider.resources import tr
 from ..canvas import project_layers
-from ..steps.height_profile import paint_profile
+from ..steps.charts import paint_profile
+from ..steps.widgets import decimal
 from . import texts
-from .items import add_item
-from .map_frame import add_legend, add_map
-from .map_layers import SheetLayers, sheet_layers
-from .page import Page
-from .sortie_table import ROWS_ON_A_PAGE, add_sorties, table_height_mm
+from .maps import SheetLayers, add_legend, add_map, sheet_layers
+from .page import Page, add_item, text_format
 from .tasking import Sortie, Tasking
+from .texts import minutes_of
 
 # In millimetres on the page.
 _MAP = QRectF(14, 25, 176, 164)
@@ -32,6 +44,10 @@ _PROFILE = QRectF(8, 155, 182, 38)
 _LEGEND_MM = 38
 _DPI = 200
 _PROFILE_PX_PER_MM = 10
+
+ROWS_ON_A_PAGE = 30
+_HEADER_MM = 5.0
+_ROW_MM = 4.9
 
 
 def add_sheets(tasking: Tasking, map_layer: QgsMapLayer) -> QgsPrintLayout:
@@ -75,7 +91,7 @@ def _new_layout(title: str) -> QgsPrintLayout:
 
 
 def _add_overview(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayers) -> None:
-    scenario = tasking.stage.scenario
+    scenario = tasking.setup.scenario
     page = Page(layout, (tr("Tasking: overview"), texts.subtitle(tasking)), texts.credit(tasking), "", text_pt=7.5)
     shapes = [shapely.Point(scenario.ipp_xy), *(flight.line for flight in tasking.plan.flights)]
     frame = add_map(page, _MAP, shapes, scenario.crs, layers.of_overview)
@@ -91,7 +107,7 @@ def _add_overview(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayers)
 def _add_sortie(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayers, sortie: Sortie) -> None:
     title = tr("Drone {}, sortie {}").format(sortie.flight.resource.name, sortie.number)
     page = Page(layout, (title, texts.subtitle(tasking)), texts.credit(tasking), f" {sortie.place + 1}", text_pt=8)
-    add_map(page, _SORTIE_MAP, [sortie.flight.line], tasking.stage.scenario.crs, layers.of_sortie)
+    add_map(page, _SORTIE_MAP, [sortie.flight.line], tasking.setup.scenario.crs, layers.of_sortie)
     _add_profile(page, tasking, sortie)
     page.write("cautions", tr("Warnings"), texts.cautions(tasking, [sortie]))
     page.write("file", tr("Mission file"), texts.file(tasking, sortie))
@@ -119,3 +135,53 @@ def _add_profile(page: Page, tasking: Tasking, sortie: Sortie) -> None:
     image.save(png, "PNG")
     picture = add_item(page.layout, QgsLayoutItemPicture(page.layout), f"profile{page.suffix}", page.box(_PROFILE))
     picture.setPicturePath(f"base64:{b64encode(bytes(png.data())).decode()}", Qgis.PictureFormat.Raster)
+
+
+def table_height_mm(rows: int) -> float:
+    return _HEADER_MM + _ROW_MM * rows
+
+
+def add_sorties(layout: QgsPrintLayout, sorties: Sequence[Sortie], box: QRectF) -> None:
+    table = QgsLayoutItemManualTable.create(layout)
+    layout.addMultiFrame(table)
+    contents = []
+    for sortie in sorties:
+        cells = [QgsTableCell(text) for text in _row(sortie)]
+        coloured = text_format(7.5, bold=True)
+        coloured.setColor(QColor(line_colour(sortie.owner)))
+        cells[0].setTextFormat(coloured)
+        contents.append(cells)
+    table.setTableContents(contents)
+    headings = (
+        tr("Drone"),
+        tr("Sortie"),
+        tr("Take-off"),
+        tr("Minutes"),
+        tr("km"),
+        tr("Return at"),
+        tr("Limit"),
+    )
+    table.setHeaders([QgsLayoutTableColumn(heading) for heading in headings])
+    table.setIncludeTableHeader(True)
+    table.setHeaderMode(QgsLayoutTable.HeaderMode.AllFrames)
+    table.setHeaderTextFormat(text_format(6.5, bold=True))
+    table.setContentTextFormat(text_format(7.5))
+    table.setGridStrokeWidth(0.15)
+    table.setCellMargin(0.8)
+    frame = QgsLayoutFrame(layout, table)
+    frame.setId("sorties")
+    frame.attemptSetSceneRect(box)
+    table.addFrame(frame)
+
+
+def _row(sortie: Sortie) -> list[str]:
+    flight = sortie.flown
+    return [
+        f"{flight.resource.name} {flight.resource.aircraft or ''}".strip()[:12],
+        str(sortie.number),
+        tr("min {}").format(decimal(flight.start_s / 60)),
+        minutes_of(flight),
+        decimal(flight.length_m / 1000),
+        f"{sortie.briefing.return_height_m} m",
+        f"{sortie.briefing.height_limit_m:.0f} m",
+    ]

@@ -18,7 +18,7 @@ from ...core.scoring.score import Score
 from ...core.values.errors import InputError
 from ...core.values.feedback import Feedback
 from ...processing_provider.resources import tr
-from ..entries import Entry, Stage
+from ..entries import Entry, Setup
 from ..state import State
 
 
@@ -46,7 +46,7 @@ class Tasking:
     """After an export, the sheets give the figures of the files that were `exported`, and that export's `warnings`."""
 
     entry: Entry
-    stage: Stage
+    setup: Setup
     state: State
     settings: ExportSettings | None = None
     folder: Path | None = None
@@ -72,7 +72,7 @@ class Tasking:
         """Without those that the sheets word for each sortie themselves."""
         own = self._returns[1] if self.exported is None else self.warnings
         worded = messages_of(self.violations)
-        warnings = dict.fromkeys([*own, *self.stage.scenario.origin.warnings])
+        warnings = dict.fromkeys([*own, *self.setup.scenario.origin.warnings])
         return [text for text in warnings if not text.startswith(WAY_HOME_CROSSES) and text not in worded]
 
     @cached_property

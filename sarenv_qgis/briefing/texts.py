@@ -32,7 +32,7 @@ def subtitle(tasking: Tasking) -> str:
 
 
 def credit(tasking: Tasking) -> str:
-    scenario = tasking.stage.scenario
+    scenario = tasking.setup.scenario
     sources = scenario.credit if scenario.origin.attribution else "; ".join(filter(None, [OSM_CREDIT, scenario.credit]))
     crs = QgsCoordinateReferenceSystem(scenario.crs).description() or scenario.crs[:60]
     now = QDateTime.currentDateTime().toString("yyyy-MM-dd HH:mm t")
@@ -44,7 +44,7 @@ def credit(tasking: Tasking) -> str:
 
 def search(tasking: Tasking, in_short: bool = False) -> list[str]:
     """Who is missing, what is known, and what was searched before."""
-    scenario = tasking.stage.scenario
+    scenario = tasking.setup.scenario
     case = scenario.case
     written = notations(scenario.ipp)
     ipp = "; ".join(written[name] for name in ("Degrees", "MGRS") if name in written)

@@ -1,19 +1,37 @@
-"""The layers that go with a scenario's map through all periods: the IPP, the rings, the clues and the features."""
+"""These layers go with a map through all periods: the IPP, the rings, the clues, the features and the base maps."""
 
 from __future__ import annotations
 
 import math
+import os
+from dataclasses import replace
 from pathlib import Path
+from urllib.parse import quote
 
 import geopandas as gpd
 import shapely
-from qgis.core import QgsLayerTreeGroup, QgsMapLayer
+from qgis.core import QgsLayerTreeGroup, QgsMapLayer, QgsRasterLayer
 
-from ...core.files.folders.layout import AREAS_LAYER, LAYERS_FILE, POINTS_LAYER, REACH_LAYER
+from ...core.files.folders.layout import (
+    AREAS_LAYER,
+    AREAS_OF_BASE,
+    BASE_MAP_FILE,
+    CONTOURS_OF_BASE,
+    HILLSHADE_FILE,
+    LAYERS_FILE,
+    LINES_OF_BASE,
+    POINTS_LAYER,
+    REACH_LAYER,
+)
 from ...core.geo.projection import GEOD, to_xy
+from ...core.jobs.base_maps import base_map_of
+from ...core.jobs.outputs import staged_outputs
+from ...core.jobs.scenarios import load_scenario
 from ...core.probability.scenario import Scenario
-from ...core.reports import styles
+from ...core.reports import base_styles, styles
+from ...core.values.feedback import SILENT, Feedback
 from ...core.values.position import Position
+from ...core.values.product import OSM_CREDIT
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import from_frame
 from . import project_files, project_layers
@@ -22,6 +40,8 @@ from .project_layers import MAP_OF
 ROLES = ("ipp", "clues", "rings", "features", "base")
 _PART = "qsarenv/part"
 _ARROW_SHARE = 0.6  # of the innermost ring's radius
+
+_URL = "https://tile.openstreetmap.org/{z}/{x}/{y}.png"
 
 
 def put_case_layers(map_key: str, folder: Path, scenario: Scenario) -> None:
@@ -87,3 +107,58 @@ def direction_arrow(scenario: Scenario) -> gpd.GeoDataFrame | None:
     line = shapely.LineString([scenario.ipp_xy, to_xy(Position(lat=lat, lon=lon), scenario.crs)])
     label = tr("heading {}°").format(math.floor(direction_deg + 0.5))
     return gpd.GeoDataFrame({"label": [label]}, geometry=[line], crs=scenario.crs)
+
+
+def draw_base_map(folder: Path, feedback: Feedback) -> list[str]:
+    """Write it into a scenario's folder, off the main thread, and name the layers that hold something."""
+    scenario = load_scenario(folder, feedback=SILENT)
+    base_map = base_map_of(scenario, replace(feedback, info=SILENT.info))
+    with staged_outputs() as staging:
+        base_map.save(folder, staging)
+    return [name for name, (layer, _) in base_map.layers.items() if len(layer)]
+
+
+def add_base_map(map_key: str, folder: Path, filled: list[str]) -> None:
+    """As a group below the map with this id, in place of any that it had."""
+    file = folder / BASE_MAP_FILE
+    parts = [
+        (part, f"{file}|layername={part}", title, style)
+        for part, title, style in (
+            (AREAS_OF_BASE, tr("Land cover and buildings"), base_styles.areas()),
+            (CONTOURS_OF_BASE, tr("Contours"), base_styles.contours()),
+            (LINES_OF_BASE, tr("Roads, trails and streams"), base_styles.lines()),
+        )
+        if part in filled
+    ]
+    if (folder / HILLSHADE_FILE).is_file():
+        shade = (HILLSHADE_FILE, str(folder / HILLSHADE_FILE), tr("Hillshade"), base_styles.hillshade())
+        parts.insert(int(AREAS_OF_BASE in filled), shade)
+
+    old = project_layers.of_map(map_key, "base")
+    if len(old) != len(parts):
+        project_layers.remove_layers(old)
+        old = []
+    group = None
+    if parts and not old:
+        group = project_layers.add_group(tr("Base map"), "base")
+        group.setExpanded(False)
+    kept = [put_part(map_key, part, source, title, "base", style, group) for part, source, title, style in parts]
+    remove_others(map_key, ("base",), kept)
+
+
+def has_online_map() -> bool:
+    return bool(project_layers.with_role("online"))
+
+
+def switch_online_map(on: bool) -> None:
+    """QSARENV_BASE_MAP_URL names other tiles. The scenario's own roads and land cover make way for them."""
+    project_layers.remove("online")
+    if on:
+        url = quote(os.environ.get("QSARENV_BASE_MAP_URL", _URL), safe=":/")
+        layer = QgsRasterLayer(
+            f"type=xyz&zmin=0&zmax=19&url={url}", tr("Online base map ({})").format(OSM_CREDIT), "wms"
+        )
+        project_layers.adopt(layer, "online")
+    for layer in project_layers.with_role("base"):
+        if layer.source().endswith(("=areas", "=lines")):
+            project_layers.show(layer, not on)

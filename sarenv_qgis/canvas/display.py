@@ -1,32 +1,39 @@
-"""Showing the leaderboard's chosen plan on the map: its lines, swath and faults, and what it leaves unsearched."""
+"""The chosen plan is shown on the map with its swath and its faults, and can be played back."""
 
 from __future__ import annotations
 
+import math
 from pathlib import Path
 
 import shapely
-from qgis.gui import QgsMapCanvas
+from qgis.core import Qgis, QgsDateTimeRange, QgsInterval, QgsProject
+from qgis.gui import QgisInterface, QgsMapCanvas
+from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QTimeZone
+from qgis.PyQt.QtWidgets import QDockWidget
 
 from ...core.files.rasters.raster import write_geotiff
 from ...core.reports import styles
 from ...core.reports.palette import CONFLICT_COLOUR
-from ...core.scoring.overlays import unsearched
+from ...core.scoring.overlays import timed_pieces, unsearched
 from ...core.values.errors import SearchError
 from ...core.values.feedback import Feedback
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import from_frame
-from ..entries import Entry, Stage, plain_lines
-from ..search import Search
+from ..entries import Entry, Setup, plain_lines
+from ..incident import Incident
 from ..state import RESULTS_PAGE
 from . import periods, project_files, project_layers
 from .marks import IN_A_ZONE, OUT_OF_SIGHT, Halo, Marks
 
 _SWATH_COLOUR = "#ffffff"
 
+_FRAMES = 120
+_FRAMES_PER_S = 8
+
 
 class Display:
-    def __init__(self, search: Search, canvas: QgsMapCanvas) -> None:
-        self._search = search
+    def __init__(self, incident: Incident, canvas: QgsMapCanvas) -> None:
+        self._incident = incident
         self.marks = Marks(canvas)
         self.out_of_sight = Halo(canvas, OUT_OF_SIGHT, 9)
         self.conflicts = Halo(canvas, CONFLICT_COLOUR, 16)
@@ -34,20 +41,20 @@ class Display:
         self._all_marks = (self.marks, self.out_of_sight, self.conflicts, self.in_zones)
         self._is_hidden = False
         self._shown: tuple[str, Entry | None, bool, bool] = ("", None, False, False)
-        search.entries_changed.connect(self._update)
-        search.state_changed.connect(self._update)
-        search.stage_changed.connect(self._show_launches)
+        incident.entries_changed.connect(self._update)
+        incident.state_changed.connect(self._update)
+        incident.setup_changed.connect(self._show_launches)
 
     def remove(self) -> None:
         for marks in self._all_marks:
             marks.remove()
 
     def _show_launches(self) -> None:
-        stage = self._search.stage
+        setup = self._incident.setup
         project_layers.remove("launch")
-        if stage is not None and stage.mission.launches:
+        if setup is not None and setup.mission.launches:
             project_layers.add(
-                from_frame(stage.launch_layer(), "Point"), tr("Launch points"), "launch", styles.launch_points()
+                from_frame(setup.launch_layer(), "Point"), tr("Launch points"), "launch", styles.launch_points()
             )
 
     def set_hidden(self, hidden: bool) -> None:
@@ -56,8 +63,8 @@ class Display:
         self._update()
 
     def _update(self) -> None:
-        state, stage = self._search.state, self._search.stage
-        entry = self._search.entries.get(state.selected)
+        state, setup = self._incident.state, self._incident.setup
+        entry = self._incident.entries.get(state.selected)
         is_hidden = self._is_hidden or state.page == RESULTS_PAGE
         wanted = (state.selected, entry, state.unsearched and not is_hidden, is_hidden)
         if wanted == self._shown:
@@ -65,14 +72,14 @@ class Display:
         before, self._shown = self._shown, wanted
         for marks in self._all_marks:
             marks.clear()
-        if entry is not None and stage is not None and not is_hidden:
-            self._mark(entry, stage.scenario.crs)
+        if entry is not None and setup is not None and not is_hidden:
+            self._mark(entry, setup.scenario.crs)
         try:
-            self._show_lines(entry, stage, is_hidden, is_another=before[0] != state.selected or before[3] != is_hidden)
+            self._show_lines(entry, setup, is_hidden, is_another=before[0] != state.selected or before[3] != is_hidden)
             if wanted[2] or before[2]:
-                self._show_unsearched(entry if wanted[2] else None, stage)
+                self._show_unsearched(entry if wanted[2] else None, setup)
         except SearchError as error:
-            self._search.background.said.emit(str(error), True)
+            self._incident.background.said.emit(str(error), True)
 
     def _mark(self, entry: Entry, crs: str) -> None:
         self.marks.show(crs, _SWATH_COLOUR, entry.swath, entry.ways_home, entry.excess)
@@ -81,40 +88,92 @@ class Display:
         if entry.conflicts is not None:
             self.conflicts.show(crs, shapely.MultiLineString(list(entry.conflicts.geometry)).wkb)
 
-    def _show_lines(self, entry: Entry | None, stage: Stage | None, is_hidden: bool, is_another: bool) -> None:
-        state = self._search.state
+    def _show_lines(self, entry: Entry | None, setup: Setup | None, is_hidden: bool, is_another: bool) -> None:
+        state = self._incident.state
         project_layers.remove("plan")
         is_planners = state.selected not in state.attempts and not is_hidden
-        if is_planners and stage is not None and entry is not None and entry.score is not None:
+        if is_planners and setup is not None and entry is not None and entry.score is not None:
             style = styles.paths(entry.score.drones["drone"], width_mm=0.7)
             title = tr("Plan: {}").format(entry.name)
-            periods.add(plain_lines(entry.records, stage), title, "plan", style, state.period)
+            periods.add(plain_lines(entry.records, setup), title, "plan", style, state.period)
         if is_another and state.selected:
-            for layer in self._search.layers("attempts"):
+            for layer in self._incident.layers("attempts"):
                 if layer.id() == state.selected or project_layers.role_of(layer):
                     project_layers.show(layer, layer.id() == state.selected and not is_hidden)
 
-    def _show_unsearched(self, entry: Entry | None, stage: Stage | None) -> None:
-        background = self._search.background
-        background.cancel("stage/unsearched")
-        if stage is None or entry is None or entry.score is None:
+    def _show_unsearched(self, entry: Entry | None, setup: Setup | None) -> None:
+        background = self._incident.background
+        background.cancel("setup/unsearched")
+        if setup is None or entry is None or entry.score is None:
             self._put_unsearched(None)
             return
         plan = entry.score.plan
-        scenario = stage.scenario
+        scenario = setup.scenario
         file = project_files.scratch_folder() / "unsearched.tif"
 
         def write(feedback: Feedback) -> tuple[Path, str]:
             write_geotiff(file, unsearched(scenario, plan, feedback), scenario.grid, {})
             return file, styles.probability(scenario)
 
-        background.compute("stage/unsearched", write, self._put_unsearched)
+        background.compute("setup/unsearched", write, self._put_unsearched)
 
     def _put_unsearched(self, file_and_style: tuple[Path, str] | None) -> None:
         """It takes the map's place, in the map's colours."""
         project_layers.remove("unsearched")
         if file_and_style is not None:
             file, style = file_and_style
-            periods.add(str(file), tr("Still unsearched"), "unsearched", style, self._search.state.period)
-        if (layer := self._search.layer("map")) is not None:
+            periods.add(str(file), tr("Still unsearched"), "unsearched", style, self._incident.state.period)
+        if (layer := self._incident.layer("map")) is not None:
             project_layers.show(layer, file_and_style is None)
+
+
+class Playback:
+    def __init__(self, iface: QgisInterface) -> None:
+        self._iface, self._is_on = iface, False
+
+    def start(self, entry: Entry) -> None:
+        score = entry.score
+        if score is None or score.persons is None:
+            return
+        start = QDateTime(QDate.currentDate(), QTime(0, 0), QTimeZone.utc())
+        epoch_ms = start.toMSecsSinceEpoch()
+        pieces = from_frame(timed_pieces(score.plan, score.landscape), "LineString")
+        persons = from_frame(score.persons[["person", "time_min", "drone", "geometry"]], "Point")
+        for records, name, role, style in (
+            (
+                pieces,
+                tr("Playback: {}").format(entry.name),
+                "playback",
+                styles.growing_swath(score.drones["drone"], epoch_ms),
+            ),
+            (persons, tr("Imaginary lost persons"), "persons", styles.persons_over_time(epoch_ms)),
+        ):
+            layer = project_layers.add(records, name, role, style)
+            layer.temporalProperties().setMode(Qgis.VectorTemporalMode.RedrawLayerOnly)
+            layer.temporalProperties().setIsActive(True)
+
+        step_s = max(1, math.ceil(score.duration_min * 60 / _FRAMES))
+        span = QgsDateTimeRange(start, start.addSecs(step_s * (math.ceil(score.duration_min * 60 / step_s) + 1)))
+        QgsProject.instance().timeSettings().setTemporalRange(span)
+        controller, self._is_on = self._iface.mapCanvas().temporalController(), True
+        controller.setNavigationMode(Qgis.TemporalNavigationMode.Animated)
+        controller.setTemporalExtents(span)
+        controller.setFrameDuration(QgsInterval(step_s, Qgis.TemporalUnit.Seconds))
+        controller.setFramesPerSecond(_FRAMES_PER_S)
+        controller.setTemporalRangeCumulative(False)
+        controller.rewindToStart()
+        controller.playForward()
+        self._show_controller(True)
+
+    def stop(self) -> None:
+        project_layers.remove("playback", "persons")
+        if self._is_on:
+            controller, self._is_on = self._iface.mapCanvas().temporalController(), False
+            controller.pause()
+            controller.setNavigationMode(Qgis.TemporalNavigationMode.Disabled)
+            self._show_controller(False)
+
+    def _show_controller(self, visible: bool) -> None:
+        if dock := self._iface.mainWindow().findChild(QDockWidget, "Temporal Controller"):
+            dock.setVisible(visible)
+            self._iface.mainWindow().resizeDocks([dock], [9 * dock.fontMetrics().height()], Qt.Orientation.Vertical)

@@ -1,18 +1,31 @@
-"""The groups in which each period's layers stand.
+"""Each period has layers for its map, for what was flown and for what came of it.
 
-A period has two, so that the user's own layers can lie between them: under its paths, and over its map.
+They stand in two groups, so that the user's own layers can lie between them: under its paths, and over its map.
 """
 
 from __future__ import annotations
 
+from pathlib import Path
+
+import geopandas as gpd
 from qgis.core import QgsLayerTreeGroup, QgsMapLayer, QgsProject
 
+from ...core.files.folders.layout import MAP_FILE
+from ...core.flight.layers.plan_to_layer import drone_layer
+from ...core.flight.plan import Plan
+from ...core.jobs.coverage import Debrief
+from ...core.reports import styles
 from ...processing_provider.resources import tr
-from ...processing_provider.runtime.layers import Records
-from . import project_layers
+from ...processing_provider.runtime.layers import Records, from_frame
+from . import project_files, project_layers
 
 _SEARCH = "qsarenv/search"
 _PERIOD = "qsarenv/period"
+
+RESULT_ROLES = ("ranking", "gaps", "coverage")
+SOURCE = "qsarenv/source"
+"""The property in which a layer of flights names the files that they came from."""
+_MADE_OF = "qsarenv/made of"
 
 
 def add(source: str | Records, name: str, role: str, style: str, period: int) -> QgsMapLayer:
@@ -75,3 +88,46 @@ def _groups() -> list[QgsLayerTreeGroup]:
 
 def _number_of(group: QgsLayerTreeGroup) -> int:
     return int(group.customProperty(_PERIOD).split()[0])
+
+
+def add_map(folder: Path, period: int) -> QgsMapLayer:
+    style = (folder / MAP_FILE).with_suffix(".qml").read_text(encoding="utf-8")
+    return add(str(folder / MAP_FILE), tr("Probability"), "map", style, period)
+
+
+def add_flown(flown: Plan, source: str, period: int) -> QgsMapLayer:
+    """The layer records how they were flown, so later changes to the team leave them as they are."""
+    lines = drone_layer(flown)
+    title = tr("Flown in period {}").format(period)
+    if layers_in(period, "logs"):
+        title = project_layers.unused_name(f"{title}: {source}")
+    layer = add(file_of_lines(lines), title, "logs", styles.flown(lines["drone"]), period)
+    layer.setCustomProperty(SOURCE, source)
+    return layer
+
+
+def put_results(debrief: Debrief, pod_file: Path, made_of: str, period: int) -> None:
+    """In place of the period's earlier ones, unless those were `made_of` the same."""
+    old = layers_in(period, *RESULT_ROLES)
+    if old and all(layer.customProperty(_MADE_OF) == made_of for layer in old):
+        return
+    project_layers.remove_layers(old)
+    sources = []
+    if debrief.coverage is not None:
+        sources.append((str(pod_file), tr("POD so far"), "coverage", styles.pod()))
+    if debrief.gaps is not None:
+        sources.append((_file_of(debrief.gaps, "MultiPolygon"), tr("Gaps"), "gaps", styles.gaps(debrief.gaps["cause"])))
+    if debrief.segments is not None:
+        sources.append(
+            (_file_of(debrief.segments, "MultiPolygon"), tr("Ranked segments"), "ranking", styles.segments())
+        )
+    for source, title, role, style in sources:
+        add(source, title, role, style, period).setCustomProperty(_MADE_OF, made_of)
+
+
+def file_of_lines(lines: gpd.GeoDataFrame) -> str:
+    return _file_of(lines, "MultiLineStringZ" if lines.has_z.any() else "MultiLineString")
+
+
+def _file_of(frame: gpd.GeoDataFrame, geometry_type: str) -> str:
+    return project_files.vector_file(from_frame(frame, geometry_type))

@@ -1,36 +1,55 @@
-"""Page 1: who is missing, where from, and what else is known."""
+"""The page Case asks who is missing, from where, and what else is known."""
 
 from __future__ import annotations
 
+from itertools import count
 from pathlib import Path
+from typing import Any
 
+import shapely
 from qgis.core import QgsProject, QgsRasterLayer
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtWidgets import QCheckBox, QFileDialog, QLabel, QMenu, QMessageBox, QToolButton
+from qgis.PyQt.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QFileDialog,
+    QLabel,
+    QLineEdit,
+    QMenu,
+    QMessageBox,
+    QToolButton,
+    QVBoxLayout,
+)
 
+from ...core.files.rasters.sources import DOWNLOAD, NONE
+from ...core.geo.positions import parse_ping
+from ...core.probability.case import shares_of, weights_of
+from ...core.probability.hypothesis import Hypothesis, hypothesis_of_record, hypothesis_record
 from ...core.probability.parts import describe_terrain
 from ...core.probability.profile import limits_of
+from ...core.values.feedback import Feedback
 from ...core.values.labels import size_label, subject_label
 from ...core.values.parameters import maps
+from ...core.values.position import Position
 from ...processing_provider.parameters.table import help_of
 from ...processing_provider.resources import tr
-from ..canvas import online_map, project_layers
-from ..canvas.shape_tools import DirectionTool
-from ..canvas.why_tool import WhyTool
-from ..mapping import Mapping
-from ..search import Search
-from ..state import CASE_PARAMETERS
-from .clue_list import ClueList
+from ..canvas import case_layers, project_layers
+from ..canvas.map_tools import DirectionTool, PointTool, PolygonTool, WhyTool
+from ..case import osm_file_of
+from ..incident import Incident
+from ..map_maker import MapMaker
+from ..state import CASE_PARAMETERS, OF_THE_MAP
 from .form import Form
-from .raster_choice import RasterChoice
-from .widgets import label
+from .widgets import decimal, label, narrow
+
+_USUAL_WEIGHT = 0.3
 
 
 class CasePage(Form):
-    def __init__(self, search: Search, mapping: Mapping, canvas: QgsMapCanvas) -> None:
-        super().__init__(search)
-        self._mapping = mapping
+    def __init__(self, incident: Incident, map_maker: MapMaker, canvas: QgsMapCanvas) -> None:
+        super().__init__(incident)
+        self._map_maker = map_maker
         self._canvas = canvas
         self._add_ways_to_open()
         self._add_person()
@@ -55,7 +74,7 @@ class CasePage(Form):
         menu.clear()
         menu.addAction(tr("A scenario folder…"), self._ask_for_folder)
         menu.addSeparator()
-        state = self.search.state
+        state = self.incident.state
         own = {state.map, *(period["map"] for period in state.earlier)}
         for node in QgsProject.instance().layerTreeRoot().findLayers():
             layer = node.layer()
@@ -69,20 +88,20 @@ class CasePage(Form):
 
     def _open_sample(self) -> None:
         if self._may_leave_the_search():
-            self._mapping.open_sample()
+            self._map_maker.open_sample()
 
     def _open_layer(self, layer: QgsRasterLayer) -> None:
         if self._may_leave_the_search():
-            self._mapping.open_layer(layer)
+            self._map_maker.open_layer(layer)
 
     def _ask_for_folder(self) -> None:
         folder = QFileDialog.getExistingDirectory(self, tr("Open a scenario folder"))
         if folder and self._may_leave_the_search():
-            self._mapping.open_folder(Path(folder))
+            self._map_maker.open_folder(Path(folder))
 
     def _may_leave_the_search(self) -> bool:
         """The user is asked once it has clues or flights."""
-        state = self.search.state
+        state = self.incident.state
         if not (state.map and (state.hypotheses or state.logs or state.earlier)):
             return True
         text = tr(
@@ -101,10 +120,10 @@ class CasePage(Form):
         self.add_field(tr("Subject"), self.choice("subject", subjects, tr(maps.SUBJECT.help)))
         climates = {None: tr("Choose one"), "temperate": tr("Temperate"), "dry": tr("Dry")}
         climate = self.choice("climate", climates, help_of(maps.CLIMATE))
-        self.add_field(tr("Climate"), climate, shown_if=lambda: self.search.state.depends_on("climate"))
+        self.add_field(tr("Climate"), climate, shown_if=lambda: self.incident.state.depends_on("climate"))
         terrains = {None: tr("From the elevation"), "flat": tr("Flat"), "mountainous": tr("Mountainous")}
         terrain = self.choice("terrain", terrains, help_of(maps.TERRAIN))
-        self.add_field(tr("Terrain"), terrain, shown_if=lambda: self.search.state.depends_on("terrain"))
+        self.add_field(tr("Terrain"), terrain, shown_if=lambda: self.incident.state.depends_on("terrain"))
         self.add_field(tr("Missing for"), self.editor(CASE_PARAMETERS["hours_missing"].replace(decimals=1)))
 
     def _add_data(self) -> None:
@@ -124,29 +143,29 @@ class CasePage(Form):
         more.add_field(tr("Elevation in"), more.choice("elevation_unit", units, help_of(maps.ELEVATION_UNIT)))
         self.align(more)
         self._online = QCheckBox(tr("Online base map"), objectName="online", toolTip=tr("OpenStreetMap's tiles"))
-        self._online.clicked.connect(lambda on: self.attempt(lambda: online_map.switch(on)))
+        self._online.clicked.connect(lambda on: self.attempt(lambda: case_layers.switch_online_map(on)))
         QgsProject.instance().layersAdded.connect(self._show_online)
         QgsProject.instance().layersRemoved.connect(self._show_online)
         self._show_online()
 
     def _show_online(self) -> None:
-        self._online.setChecked(online_map.is_on())
+        self._online.setChecked(case_layers.has_online_map())
 
     def _add_build(self) -> None:
         tip = tr("Earlier periods count on the new map, and your paths stay")
-        build = self.main_button("build", "", tip, "mActionStart", self._mapping.build)
+        build = self.main_button("build", "", tip, "mActionStart", self._map_maker.build)
         self.follow(build, lambda: build.setText(tr("Update the map") if self.value("map") else tr("Build the map")))
         self.add_row(build)
 
     def _add_limits(self) -> None:
         self._about = label(name="ground", wrap=True)
         self.add_row(self._about)
-        self.search.stage_changed.connect(self._describe_map)
+        self.incident.setup_changed.connect(self._describe_map)
         self._describe_map()
 
     def _describe_map(self) -> None:
         """What it rests on."""
-        scenario = self.search.scenario
+        scenario = self.incident.scenario
         self._about.setVisible(scenario is not None)
         if scenario is None:
             return
@@ -160,24 +179,180 @@ class CasePage(Form):
 
     def _add_news(self) -> None:
         self.add_heading(tr("Direction, clues and hypotheses"))
-        tool = DirectionTool(self._canvas, self.search, lambda degrees: self.set_value("direction_deg", degrees))
+        tool = DirectionTool(self._canvas, self.incident, lambda degrees: self.set_value("direction_deg", degrees))
         arrow = self.tool_button("draw_direction", "", tr("Draw it as an arrow from the IPP"), "mActionAddArrow", tool)
         self.follow(arrow, lambda: arrow.setEnabled(bool(self.value("map"))))
         direction = self.editor(CASE_PARAMETERS["direction_deg"].replace(decimals=0))
         self.add_field(tr("Direction (°)"), direction, arrow)
         confidence = self.percent_box("direction_confidence", tr("The chance that the person did set out that way"))
         self.add_field(tr("Its chance"), confidence, shown_if=lambda: self.value("direction_deg") is not None)
-        self.add_row(ClueList(self.search, self._canvas))
+        self.add_row(ClueList(self.incident, self._canvas))
 
     def _add_why(self) -> None:
-        tool = WhyTool(self._canvas, self.search)
+        tool = WhyTool(self._canvas, self.incident)
         tip = tr("Click on the map to see what gives a cell its value")
         button = self.tool_button("why", tr("Why here?"), tip, "mActionIdentify", tool)
         answer = QLabel(objectName="why_answer", textFormat=Qt.TextFormat.RichText, wordWrap=True, visible=False)
         tool.explained.connect(answer.setText)
         tool.explained.connect(answer.show)
-        for outdated in (tool.deactivated, self.search.stage_changed):
+        for outdated in (tool.deactivated, self.incident.setup_changed):
             outdated.connect(answer.hide)
         self.follow(button, lambda: button.setEnabled(bool(self.value("map"))))
         self.add_row(button, self._online)
         self.add_row(answer)
+
+
+class RasterChoice(QComboBox):
+    """Its last item asks for a file, which is not added to the project.
+
+    While nothing is chosen, it shows what the map will then get: a download, unless the map data is a file.
+    """
+
+    def __init__(self, form: Form, key: str, none_title: str, download_title: str, tip: str) -> None:
+        super().__init__(objectName=key, toolTip=tip)
+        self._form = form
+        self._key = key
+        self._usual = {DOWNLOAD: download_title, NONE: none_title}
+        narrow(self)
+        self.activated.connect(self._take)
+        QgsProject.instance().layersAdded.connect(self._fill)
+        QgsProject.instance().layersRemoved.connect(self._fill)
+        form.incident.setup_changed.connect(self._fill)
+        form.follow(self, self._fill)
+
+    def _fill(self) -> None:
+        chosen = self._form.value(self._key)
+        incident = self._form.incident
+        chosen = chosen or (NONE if osm_file_of(incident.state, incident.scenario) else DOWNLOAD)
+        titles = dict(self._usual)
+        if OF_THE_MAP in (chosen, incident.state.built.get(self._key)):
+            titles[OF_THE_MAP] = tr("That of the map")
+        for layer in QgsProject.instance().mapLayers().values():
+            if (
+                isinstance(layer, QgsRasterLayer)
+                and layer.providerType() == "gdal"
+                and not project_layers.role_of(layer)
+            ):
+                titles[layer.source()] = layer.name()
+        titles.setdefault(chosen, Path(chosen).name)
+        if list(titles) != [self.itemData(index) for index in range(self.count() - 1)]:
+            self.clear()
+            for source, title in titles.items():
+                self.addItem(title, source)
+            self.addItem(tr("From a file…"))
+        self.setCurrentIndex(list(titles).index(chosen))
+
+    def _take(self, index: int) -> None:
+        if index < self.count() - 1:
+            self._form.set_value(self._key, self.itemData(index))
+        elif file := QFileDialog.getOpenFileName(self, tr("Open a raster"))[0]:
+            self._form.set_value(self._key, file)
+        self._fill()
+
+
+class ClueList(Form):
+    def __init__(self, incident: Incident, canvas: QgsMapCanvas) -> None:
+        super().__init__(incident)
+        clue = PointTool(canvas, incident, lambda position: self._add(position, is_clue=True))
+        start = PointTool(canvas, incident, lambda position: self._add(position, is_clue=False))
+        area = PolygonTool(canvas, incident, lambda polygon: self._add(polygon, is_clue=False))
+        self.add_row(
+            self.tool_button("click_clue", tr("Clue"), tr("Click where something was found"), "mActionAddMarker", clue),
+            self.tool_button(
+                "click_start",
+                tr("Other start"),
+                tr("Click where else the person may have set out from"),
+                "mActionCapturePoint",
+                start,
+            ),
+            self.tool_button(
+                "draw_area", tr("Likely area"), tr("Draw where the person may have gone"), "mActionCapturePolygon", area
+            ),
+        )
+        self._typed = QLineEdit(objectName="clue", placeholderText=tr("or type a clue: latitude, longitude, Enter"))
+        self._typed.setToolTip(tr("A phone's ping is spread over its radius: paste its AML message, or add ±1200 m"))
+        self._typed.returnPressed.connect(lambda: self.attempt(self._add_typed))
+        self.add_row(self._typed)
+        self._rows = QVBoxLayout()
+        self.grid.addLayout(self._rows, self.grid.rowCount(), 0, 1, -1)
+        self._places: list[str] = []
+        self.follow(self, self._list)
+
+    def _add_typed(self) -> None:
+        feedback = Feedback(warn=lambda text: self.incident.background.said.emit(text, False))
+        position, radius_m = parse_ping(self._typed.text(), feedback)
+        self._add(position, is_clue=True, radius_m=radius_m)
+        self._typed.clear()
+
+    def _add(self, place: Position | shapely.Polygon, is_clue: bool, radius_m: float | None = None) -> None:
+        listed = self.incident.state.hypotheses
+        noun = tr("clue {}") if is_clue else tr("area {}") if isinstance(place, shapely.Polygon) else tr("start {}")
+        name = next(
+            noun.format(number) for number in count(1) if all(each["name"] != noun.format(number) for each in listed)
+        )
+        new = Hypothesis(place, None if is_clue else _USUAL_WEIGHT, name=name, is_clue=is_clue, radius_m=radius_m)
+        self.incident.change(hypotheses=[*listed, hypothesis_record(new)])
+
+    def _list(self) -> None:
+        places = [each["place"] for each in self.incident.state.hypotheses]
+        if places == self._places:
+            return
+        self._places = places
+        while (item := self._rows.takeAt(0)) is not None:
+            item.widget().retire()
+        for place in range(len(places)):
+            self._rows.addWidget(_Row(self.incident, place))
+
+
+class _Row(Form):
+    """The name and the chance of the hypothesis at `place` in the list."""
+
+    def __init__(self, incident: Incident, place: int) -> None:
+        super().__init__(incident)
+        self._place = place
+        hypothesis = hypothesis_of_record(incident.state.hypotheses[place])
+        name = self.line_edit("name", tr("clue") if hypothesis.is_clue else tr("hypothesis"))
+        name.setObjectName(f"clue_name_{place + 1}")
+        name.setToolTip(str(hypothesis.position))
+        if hypothesis.is_clue:
+            tip = tr("The chance that it is the person's. Clues that are not rated share 50%.")
+        else:
+            tip = tr("The chance that the person is there, or set out from there. The IPP keeps the rest.")
+        chance = self.percent_box("weight", tip, tr("shares 50%") if hypothesis.is_clue else "")
+        chance.setObjectName(f"clue_chance_{place + 1}")
+        remove = self.button(
+            f"remove_clue_{place + 1}", "", tr("Remove it"), "mActionDeleteSelected", self._remove, wide=False
+        )
+        self.add_row(name, label(tr("chance")), chance, remove)
+        self._note = label(name=f"clue_note_{place + 1}", wrap=True)
+        self.add_row(self._note)
+        self.follow(self._note, self._explain)
+
+    def _explain(self) -> None:
+        """Say the radius of a ping, and the chance on the map where that is not the one in the box."""
+        listed = [hypothesis_of_record(each) for each in self.incident.state.hypotheses]
+        notes = []
+        if self._place < len(listed):
+            own, share = listed[self._place], shares_of(listed)[self._place]
+            if own.radius_m:
+                notes.append(tr("Within {} m.").format(decimal(own.radius_m, 0)))
+            if share < weights_of(listed)[self._place] - 0.005:
+                notes.append(
+                    tr("Counts as {}%, since the chances add up to over 100%.").format(decimal(100 * share, 0))
+                )
+        self._note.setText(" ".join(notes))
+        self._note.setVisible(bool(notes))
+
+    def value(self, key: str) -> Any:
+        listed = self.incident.state.hypotheses
+        return listed[self._place][key] if self._place < len(listed) else ""
+
+    def set_value(self, key: str, value: object) -> None:
+        listed = list(self.incident.state.hypotheses)
+        if self._place < len(listed):
+            listed[self._place] = listed[self._place] | {key: value}
+            self.incident.change(hypotheses=listed)
+
+    def _remove(self) -> None:
+        listed = self.incident.state.hypotheses
+        self.incident.change(hypotheses=[*listed[: self._place], *listed[self._place + 1 :]])

@@ -1,10 +1,11 @@
-"""Drawing paths, and the figures that follow the pointer."""
+"""The upper half of the page Plan has the buttons for drawing, and the figures that follow the pointer."""
 
 from __future__ import annotations
 
 from qgis.core import Qgis, QgsVectorLayer
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtWidgets import QComboBox, QSizePolicy
+from qgis.PyQt.QtGui import QColor
+from qgis.PyQt.QtWidgets import QComboBox, QProgressBar, QSizePolicy
 
 from ...core.flight.notes import aircraft_names
 from ...core.flight.resource import Resource
@@ -17,39 +18,42 @@ from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import Records
 from ..canvas import periods, project_files, project_layers
 from ..canvas.draw_tool import DrawTool
-from ..canvas.mission_fields import record_mission
-from ..canvas.tools import put_away
-from ..search import Search
-from .budget_bar import BudgetBar
+from ..canvas.map_tools import put_away
+from ..canvas.marks import OVER_BUDGET
+from ..canvas.path_layers import record_mission
+from ..incident import Incident
 from .form import Form
 from .widgets import big_figure, decimal, label, percent, swatch
 
 _LEAST_STYLED_DRONES = 5
 _LONGEST_HINT = 200
 
+_STEPS = 1000
+_DECIMALS = 3  # less than a metre over is rounding
 
-def new_attempt(iface: QgisInterface, search: Search, name: str, records: Records) -> QgsVectorLayer:
+
+def new_attempt(iface: QgisInterface, incident: Incident, name: str, records: Records) -> QgsVectorLayer:
     """Add a layer of the user's own paths, and make it the one that is drawn in."""
-    numbers = range(1, max(search.state.drones, _LEAST_STYLED_DRONES) + 1) if records.fields["drone"] == "i" else ()
+    numbers = range(1, max(incident.state.drones, _LEAST_STYLED_DRONES) + 1) if records.fields["drone"] == "i" else ()
     drones = [*numbers, *(row[0] for row in records.rows)]
     source = project_files.vector_file(records)
     layer = periods.add(
-        source, project_layers.unused_name(name), "paths", styles.paths(drones, width_mm=0.7), search.state.period
+        source, project_layers.unused_name(name), "paths", styles.paths(drones, width_mm=0.7), incident.state.period
     )
-    if search.stage is not None:
-        record_mission(layer, search.stage.cells)
+    if incident.setup is not None:
+        record_mission(layer, incident.setup.cells)
     layer.startEditing()
     iface.setActiveLayer(layer)
-    search.draw_in(layer)
+    incident.draw_in(layer)
     return layer
 
 
 class Drawing(Form):
     """`figures` and `spending` are those of the user's paths. A planner's plan that is chosen is shown instead."""
 
-    def __init__(self, search: Search, iface: QgisInterface) -> None:
-        super().__init__(search)
-        self._iface, self.tool = iface, DrawTool(iface.mapCanvas(), search)
+    def __init__(self, incident: Incident, iface: QgisInterface) -> None:
+        super().__init__(incident)
+        self._iface, self.tool = iface, DrawTool(iface.mapCanvas(), incident)
         self.figures: Figures | None = None
         self.spending: Spending | None = None
         self._obstacle = ""
@@ -57,11 +61,11 @@ class Drawing(Form):
             "paths",
             Qgis.LayerFilter.LineLayer,
             tr("Draw in a new layer"),
-            search.draw_in,
+            incident.draw_in,
         )
         self._layers = layers
         self.follow(layers, self._offer_layers)
-        search.entries_changed.connect(self._offer_layers)
+        incident.entries_changed.connect(self._offer_layers)
         layers.setToolTip(tr("Any line layer is scored, also while you edit it with QGIS's own tools"))
         self.add_row(
             layers,
@@ -70,7 +74,7 @@ class Drawing(Form):
             ),
         )
         self._drone = QComboBox(objectName="drone", toolTip=tr("The drone to draw for. Keys: 1 to 9."))
-        self._drone.activated.connect(lambda index: search.change(drone=index + 1))
+        self._drone.activated.connect(lambda index: incident.change(drone=index + 1))
         self.follow(self._drone, self._list_drones)
         self._draw = self.button(
             "draw", tr("Draw"), tr("Click on the map to add legs"), "mActionCaptureLine", self._toggle
@@ -116,21 +120,21 @@ class Drawing(Form):
         self.tool.moved.connect(self._show)
         self.tool.activated.connect(self._advise)
         self.tool.deactivated.connect(self._advise)
-        search.entries_changed.connect(self._advise)
-        search.state_changed.connect(self._advise)
+        incident.entries_changed.connect(self._advise)
+        incident.state_changed.connect(self._advise)
         self._show(None, None, "")
 
     def _offer_layers(self) -> None:
         """Those that only show something are no paths to draw in, nor are those of other periods."""
-        attempts = self.search.state.attempts
+        attempts = self.incident.state.attempts
         self._layers.blockSignals(True)
         self._layers.setExceptedLayerList([each for each in project_layers.with_role() if each.id() not in attempts])
-        self._layers.setLayer(self.search.layer("paths"))
+        self._layers.setLayer(self.incident.layer("paths"))
         self._layers.setCurrentIndex(max(self._layers.currentIndex(), 0))
         self._layers.blockSignals(False)
 
     def _list_drones(self) -> None:
-        state = self.search.state
+        state = self.incident.state
         if self._drone.count() != (count := max(state.drones, state.drone)):
             self._drone.clear()
             for index in range(count):
@@ -138,10 +142,10 @@ class Drawing(Form):
         self._drone.setCurrentIndex(state.drone - 1)
 
     def _start_anew(self) -> None:
-        if (layer := self.search.layer("map")) is not None:
-            crs = self.search.stage.scenario.crs if self.search.stage else layer.crs().toWkt()
-            new_attempt(self._iface, self.search, tr("My paths"), Records({"drone": "i"}, [], [], crs, "LineString"))
-            self.search.change(drone=1)
+        if (layer := self.incident.layer("map")) is not None:
+            crs = self.incident.setup.scenario.crs if self.incident.setup else layer.crs().toWkt()
+            new_attempt(self._iface, self.incident, tr("My paths"), Records({"drone": "i"}, [], [], crs, "LineString"))
+            self.incident.change(drone=1)
 
     def _toggle(self) -> None:
         canvas = self._iface.mapCanvas()
@@ -149,18 +153,18 @@ class Drawing(Form):
             put_away(self.tool)
             return
         self._draw.setChecked(False)
-        if self.search.layer("paths") is None:
+        if self.incident.layer("paths") is None:
             self._start_anew()
-        if (layer := self.search.layer("paths")) is not None:
-            self.search.draw_in(layer)
+        if (layer := self.incident.layer("paths")) is not None:
+            self.incident.draw_in(layer)
             self._iface.setActiveLayer(layer)
             canvas.setMapTool(self.tool)
             canvas.setFocus()
 
     def _move_points(self) -> None:
         """With QGIS's own vertex tool."""
-        state = self.search.state
-        if (layer := self.search.layer("paths")) is None or state.selected != state.paths:
+        state = self.incident.state
+        if (layer := self.incident.layer("paths")) is None or state.selected != state.paths:
             raise InputError(tr("Only your own lines can be changed. Choose a plan below, and press Copy to edit."))
         self._iface.setActiveLayer(layer)
         layer.startEditing()
@@ -169,13 +173,13 @@ class Drawing(Form):
     def _show(self, figures: Figures | None, spending: Spending | None, obstacle: str) -> None:
         self.figures = figures
         self.spending = spending
-        state = self.search.state
-        planned = None if state.selected in state.attempts else self.search.entries.get(state.selected)
+        state = self.incident.state
+        planned = None if state.selected in state.attempts else self.incident.entries.get(state.selected)
         if planned is not None:
             figures = planned.live.figures
         self._found.setText(percent(figures.probability) if figures else "–")
         shown = figures or Figures()
-        has_camera = not self.search.state.sees_a_disc()
+        has_camera = not self.incident.state.sees_a_disc()
         title = tr("Chance of finding (POS), assumed POD") if has_camera else tr("Chance of finding (POS)")
         self._details.setText(
             f"{title}\n{decimal(shown.length_km, 2)} km, {decimal(shown.duration_min)} min{self._assumptions()}"
@@ -189,21 +193,21 @@ class Drawing(Form):
 
     def _basis(self) -> str:
         """Return a further line that names the drone and the model that the figure is for."""
-        stage = self.search.stage
-        if stage is None:
+        setup = self.incident.setup
+        if setup is None:
             return ""
-        entry = self.search.entries.get(self.search.state.selected)
-        drones = entry.score.plan.drones if entry and entry.score else [Resource.of(stage.mission)]
-        return "\n" + ", ".join(filter(None, [aircraft_names(drones), stage.scenario.origin.model]))
+        entry = self.incident.entries.get(self.incident.state.selected)
+        drones = entry.score.plan.drones if entry and entry.score else [Resource.of(setup.mission)]
+        return "\n" + ", ".join(filter(None, [aircraft_names(drones), setup.scenario.origin.model]))
 
     def _assumptions(self) -> str:
-        stage = self.search.stage
-        if stage is None or not stage.mission.has_aircraft:
+        setup = self.incident.setup
+        if setup is None or not setup.mission.has_aircraft:
             return ""
-        return tr(" (level, still air)") if stage.scenario.landscape.terrain is None else tr(" (still air)")
+        return tr(" (level, still air)") if setup.scenario.landscape.terrain is None else tr(" (still air)")
 
     def _advise(self) -> None:
-        entry = self.search.entries.get(self.search.state.selected)
+        entry = self.incident.entries.get(self.incident.state.selected)
         if self._obstacle:
             text = f"⚠ {self._obstacle}"
         elif entry is not None and entry.warnings:
@@ -218,3 +222,41 @@ class Drawing(Form):
             )
         self._hint.setText(text)
         self._hint.setVisible(bool(text))
+
+
+class BudgetBar(QProgressBar):
+    def __init__(self) -> None:
+        tip = tr(
+            "With an aircraft: minutes from take-off to landing, with the dashed way home, out of the battery less its "
+            "reserve. They are for still air, by a model that was checked against a simulator and never in flight."
+        )
+        super().__init__(objectName="budget", maximum=_STEPS, toolTip=tip)
+
+    def show_spending(self, drone: int, spending: Spending | None) -> None:
+        """For the drone with this number. Without figures, the bar is empty."""
+        is_over = spending is not None and round(spending.left, _DECIMALS) < 0
+        if spending is None:
+            self.setFormat(tr("Drone {}").format(drone))
+            self.setValue(0)
+        else:
+            self.setFormat(_text(drone, spending, is_over))
+            self.setValue(
+                _STEPS if spending.left <= 0 else int(_STEPS * spending.used / (spending.used + spending.left))
+            )
+        self._set_colour(QColor(OVER_BUDGET if is_over else line_colour(drone - 1)))
+
+    def _set_colour(self, colour: QColor) -> None:
+        sheet = (
+            "QProgressBar {text-align: center; border: 1px solid gray; border-radius: 2px; background: transparent}"
+            f"QProgressBar::chunk {{background: rgba({colour.red()}, {colour.green()}, {colour.blue()}, 110)}}"
+        )
+        if sheet != self.styleSheet():
+            self.setStyleSheet(sheet)
+
+
+def _text(drone: int, spending: Spending, is_over: bool) -> str:
+    if spending.is_timed:
+        text = tr("Drone {}: {} min, {} over the budget") if is_over else tr("Drone {}: {} min to landing, {} left")
+        return text.format(drone, decimal(spending.used), decimal(abs(spending.left)))
+    text = tr("Drone {}: {} km over the budget") if is_over else tr("Drone {}: {} km left")
+    return text.format(drone, decimal(abs(spending.left), 2))

@@ -23,7 +23,7 @@ from .. import flying
 from ..briefing.sheets import add_sheets
 from ..briefing.tasking import Tasking
 from ..entries import Entry, plain_lines
-from ..search import Search
+from ..incident import Incident
 from ..state import FLY_PAGE, State
 from .drawing import new_attempt
 from .form import Form
@@ -33,12 +33,12 @@ from .widgets import decimal, label, narrow, percent
 class FlyPage(Form):
     """`folder` is where the last files went."""
 
-    def __init__(self, search: Search, iface: QgisInterface) -> None:
-        super().__init__(search)
+    def __init__(self, incident: Incident, iface: QgisInterface) -> None:
+        super().__init__(incident)
         self._iface = iface
         self.folder: Path | None = None
         self._plans = narrow(QComboBox(objectName="plan_to_fly"))
-        self._plans.activated.connect(lambda _: search.choose(self._plans.currentData()))
+        self._plans.activated.connect(lambda _: incident.choose(self._plans.currentData()))
         self.add_field(tr("Plan"), self._plans)
         self._summary = label(name="plan_summary", wrap=True)
         self.add_row(self._summary)
@@ -62,9 +62,9 @@ class FlyPage(Form):
         self.add_row(
             label(tr("The files have not been flown. Review each in the flight app.") + f" {PLANNING_AID}", wrap=True)
         )
-        search.entries_changed.connect(self._fill)
-        search.state_changed.connect(self._fill)
-        search.restarted.connect(self._forget)
+        incident.entries_changed.connect(self._fill)
+        incident.state_changed.connect(self._fill)
+        incident.restarted.connect(self._forget)
         self._forget()
 
     def _add_settings(self) -> None:
@@ -88,7 +88,7 @@ class FlyPage(Form):
         self.show_if(level, self._lacks_elevation)
         height = self.editor(parameters["launch_height_m"].replace(decimals=0))
         self.add_field(tr("Launch point at"), height, shown_if=lambda: not self._lacks_elevation())
-        self.search.entries_changed.connect(self._follow_the_state)
+        self.incident.entries_changed.connect(self._follow_the_state)
         self._folder = self.file_edit("missions_folder", "")
         self._folder.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
         self.add_field(tr("Folder"), self._folder)
@@ -96,37 +96,37 @@ class FlyPage(Form):
 
     def _asks(self, is_asked: Callable[[State, Entry], bool]) -> bool:
         """Return whether the chosen plan needs an answer that most plans do not."""
-        entry = self.search.entries.get(self.search.state.selected)
-        return entry is not None and is_asked(self.search.state, entry)
+        entry = self.incident.entries.get(self.incident.state.selected)
+        return entry is not None and is_asked(self.incident.state, entry)
 
     def _lacks_elevation(self) -> bool:
-        scenario = self.search.scenario
+        scenario = self.incident.scenario
         return scenario is not None and scenario.landscape.terrain is None
 
     def _format_in_use(self) -> str:
-        return self.search.state.format or usual_format(self.search.state.team()[0]["aircraft"])
+        return self.incident.state.format or usual_format(self.incident.state.team()[0]["aircraft"])
 
     def _fill(self) -> None:
-        search = self.search
-        state = search.state
+        incident = self.incident
+        state = incident.state
         usual = usual_format(state.team()[0]["aircraft"])
         self._format.setItemText(0, tr("The aircraft's: {}").format(tr(format_label(usual))))
         self._folder.lineEdit().setPlaceholderText(flying.missions_folder(state).name)
         self._folder.setToolTip(str(flying.missions_folder(state)))
-        scores = {key: entry.score for key, entry in search.entries.items() if entry.score is not None}
+        scores = {key: entry.score for key, entry in incident.entries.items() if entry.score is not None}
         if state.page == FLY_PAGE and not state.selected and "optimised" in scores:
-            search.choose("optimised")
+            incident.choose("optimised")
             return
         self._plans.clear()
         for key in sorted(scores, key=lambda key: -scores[key].probability):
-            self._plans.addItem(search.entries[key].name, key)
+            self._plans.addItem(incident.entries[key].name, key)
         self._plans.setCurrentIndex(self._plans.findData(state.selected))
         for button in (self._fly, self._brief):
             button.setEnabled(state.selected in scores)
         self._summary.setText(self._describe() if state.selected in scores else tr("No plan is chosen or ready yet."))
 
     def _describe(self) -> str:
-        entry = self.search.entries[self.search.state.selected]
+        entry = self.incident.entries[self.incident.state.selected]
         figures = entry.live.figures
         text = tr("Chance of finding (POS): {}\nSorties: {}, of {} km in all. The last lands at minute {}.").format(
             percent(figures.probability),
@@ -139,7 +139,7 @@ class FlyPage(Form):
         cautions = messages_of(entry.violations)
         if cautions:
             cautions.insert(0, tr("Not safe to fly, so only GPX and KML files can be made."))
-        if self._lacks_elevation() and not self.search.state.level_ground:
+        if self._lacks_elevation() and not self.incident.state.level_ground:
             cautions.append(tr("The map has no elevation. Add it on the page Case, or state that the ground is level."))
         if entry.radio_hidden_share:
             caution = tr("Terrain hides the radio link on {}% of the route. Mind what a lost link does, below.")
@@ -149,15 +149,15 @@ class FlyPage(Form):
         return "\n⚠ ".join([text, *cautions])
 
     def _write(self) -> None:
-        self.search.restarted.emit()
-        flying.fly(self.search, self._take_written)
+        self.incident.restarted.emit()
+        flying.fly(self.incident, self._take_written)
 
     def _take_written(self, written: Tasking, folder: Path) -> None:
         """A planner's plan becomes a layer of the period, which is saved with the project."""
         if written.state.selected not in written.state.attempts:
             name = tr("{} (tasked)").format(written.entry.name)
-            layer = new_attempt(self._iface, self.search, name, plain_lines(written.entry.records, written.stage))
-            self.search.change(tasked=self.search.state.tasked | {layer.id(): written.stage.fingerprint})
+            layer = new_attempt(self._iface, self.incident, name, plain_lines(written.entry.records, written.setup))
+            self.incident.change(tasked=self.incident.state.tasked | {layer.id(): written.setup.fingerprint})
         self.folder = folder
         names = [name for sortie in written.sorties for name in sortie.briefing.files]
         listed = "\n".join([*names[:6], *["…"] * (len(names) > 6), flying.SHEETS_FILE])
@@ -176,5 +176,5 @@ class FlyPage(Form):
             QDesktopServices.openUrl(QUrl.fromLocalFile(str(self.folder / name)))
 
     def _open_layout(self) -> None:
-        sheets = flying.tasking_of(self.search)
-        self._iface.openLayoutDesigner(add_sheets(sheets, self.search.layer("map")))
+        sheets = flying.tasking_of(self.incident)
+        self._iface.openLayoutDesigner(add_sheets(sheets, self.incident.layer("map")))

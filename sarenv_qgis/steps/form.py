@@ -25,10 +25,9 @@ from ...core.values.parameters.kinds import Choice, Count, Number, Parameter, Sw
 from ...core.values.position import EXAMPLES, Position
 from ...processing_provider.parameters.table import help_of
 from ...processing_provider.resources import tr
-from ..canvas.shape_tools import PointTool
-from ..canvas.tools import put_away
+from ..canvas.map_tools import PointTool, put_away
 from ..case import position_text
-from ..search import Search
+from ..incident import Incident
 from .widgets import label, narrow
 
 _UNBOUNDED = 99_999
@@ -37,18 +36,18 @@ _UNBOUNDED = 99_999
 class Form(QWidget):
     """Rows of widgets, with any titles in a column of their own."""
 
-    def __init__(self, search: Search) -> None:
+    def __init__(self, incident: Incident) -> None:
         super().__init__()
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # tool buttons take none, and a field would keep what is typed
-        self.search = search
-        self.attempt = search.background.attempt
+        self.incident = incident
+        self.attempt = incident.background.attempt
         self.grid = QGridLayout(self)
         self.grid.setContentsMargins(0, 0, 0, 0)
         self.grid.setSpacing(3)
         self.grid.setColumnStretch(1, 1)
         self._rows_with_titles: list[int] = []
         self._followers: list[tuple[QWidget, Callable[[], object]]] = []
-        search.state_changed.connect(self._follow_the_state)
+        incident.state_changed.connect(self._follow_the_state)
 
     def add_row(self, *widgets: QWidget, stretch: int = 0) -> None:
         """Across the whole width. Rows with a `stretch` share the height that is left."""
@@ -76,7 +75,7 @@ class Form(QWidget):
 
     def add_more(self, name: str, title: str, form: Form | None = None) -> Form:
         """A form for what few need, which a click on its title opens."""
-        more = Form(self.search) if form is None else form
+        more = Form(self.incident) if form is None else form
         more.hide()
         toggle = QToolButton(objectName=name, text=title, checkable=True, autoRaise=True)
         toggle.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
@@ -103,10 +102,10 @@ class Form(QWidget):
 
     def value(self, key: str) -> Any:
         """What the widget for a key shows."""
-        return getattr(self.search.state, key)
+        return getattr(self.incident.state, key)
 
     def set_value(self, key: str, value: object) -> None:
-        self.search.change(**{key: value})
+        self.incident.change(**{key: value})
 
     def button(
         self, name: str, text: str, tip: str, icon: str, action: Callable[[], object], wide: bool = True
@@ -246,8 +245,8 @@ class Form(QWidget):
         box = narrow(QgsMapLayerComboBox(objectName=key))
         box.setFilters(kind)
         box.setAllowEmptyLayer(True, empty)
-        self.follow(box, lambda: box.setLayer(self.search.layer(key)))
-        choose = choose or (lambda layer: self.search.change(**{key: "" if layer is None else layer.id()}))
+        self.follow(box, lambda: box.setLayer(self.incident.layer(key)))
+        choose = choose or (lambda layer: self.incident.change(**{key: "" if layer is None else layer.id()}))
         box.activated.connect(lambda _: choose(box.currentLayer()))
         return box
 
@@ -260,7 +259,7 @@ class Form(QWidget):
             edit.setModified(False)
             self.set_value(key, position_text(position))
 
-        tool = PointTool(canvas, self.search, take)
+        tool = PointTool(canvas, self.incident, take)
         return edit, self.tool_button(f"click_{key}", "", tr("Click it on the map"), "cursors/mCapturePoint", tool)
 
     def follow(self, widget: QWidget, update: Callable[[], object]) -> None:

@@ -10,32 +10,30 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QTabWidget, QTreeWidgetItem
 
 from ...processing_provider.resources import tr
-from ..canvas.display import Display
-from ..canvas.playback import Playback
+from ..canvas.display import Display, Playback
 from ..entries import Entry, plain_lines
-from ..search import Search, records_of, snapshot
+from ..incident import Incident, records_of, snapshot
 from ..state import PLAN_PAGE
-from .chart import OWN_COLOUR, SELECTED_COLOUR, Chart, Curve
+from .charts import OWN_COLOUR, SELECTED_COLOUR, Chart, Curve, HeightProfile
 from .drawing import new_attempt
 from .form import Form
-from .height_profile import HeightProfile
 from .widgets import decimal, label, percent, swatch, table
 
 _KEY = Qt.ItemDataRole.UserRole
 
 
 class Leaderboard(Form):
-    def __init__(self, search: Search, iface: QgisInterface) -> None:
-        super().__init__(search)
+    def __init__(self, incident: Incident, iface: QgisInterface) -> None:
+        super().__init__(incident)
         self._iface = iface
-        self.display = Display(search, iface.mapCanvas())
+        self.display = Display(incident, iface.mapCanvas())
         self.playback = Playback(iface)
         self.board = table("board", [tr("Plan"), tr("POS"), tr("Discounted"), tr("km")])
         self.board.headerItem().setToolTip(1, tr("Chance of finding (POS)"))
         self.board.headerItem().setToolTip(2, tr("The chance of finding, with early finds counted more"))
         self.board.itemSelectionChanged.connect(self._choose)
         self.chart = Chart()
-        self.profile = HeightProfile(search)
+        self.profile = HeightProfile(incident)
         self._charts = QTabWidget(objectName="charts", documentMode=True)
         self._charts.addTab(self.chart, tr("POS over time"))
         self._charts.addTab(self.profile, tr("Height profile"))
@@ -63,7 +61,7 @@ class Leaderboard(Form):
             tr("Unsearched"),
             tr("Show the probability that the chosen plan leaves"),
             "mIconRaster",
-            lambda: search.change(unsearched=self._unsearched.isChecked()),
+            lambda: incident.change(unsearched=self._unsearched.isChecked()),
         )
         self._play = self.button(
             "play",
@@ -77,31 +75,31 @@ class Leaderboard(Form):
         self.add_row(self._finish, self._copy)
         self.add_row(self._unsearched, self._play)
         self._played: Entry | None = None
-        search.entries_changed.connect(self._fill)
-        search.state_changed.connect(self._fill)
+        incident.entries_changed.connect(self._fill)
+        incident.state_changed.connect(self._fill)
 
     def _choose(self) -> None:
         for item in self.board.selectedItems():
-            self.search.choose(item.data(0, _KEY))
+            self.incident.choose(item.data(0, _KEY))
 
     def _fill(self) -> None:
-        state, stage = self.search.state, self.search.stage
-        scores = {key: entry.score for key, entry in self.search.entries.items() if entry.score is not None}
+        state, setup = self.incident.state, self.incident.setup
+        scores = {key: entry.score for key, entry in self.incident.entries.items() if entry.score is not None}
         scrolled = self.board.verticalScrollBar().value()
         self.board.blockSignals(True)
         self.board.clear()
         curves = []
-        if stage is not None:
-            length_km = stage.mission.drones * state.sorties * stage.mission.budget_m / 1000
+        if setup is not None:
+            length_km = setup.mission.drones * state.sorties * setup.mission.budget_m / 1000
             item = self._add_row(
-                "", tr("Upper bound"), percent(stage.bound["probability"].iloc[-1]), "", decimal(length_km)
+                "", tr("Upper bound"), percent(setup.bound["probability"].iloc[-1]), "", decimal(length_km)
             )
             item.setFlags(Qt.ItemFlag.ItemIsEnabled)
             tip = tr("No plan can find more. It ignores the way there, and who stayed hidden from earlier passes.")
             item.setToolTip(0, tip)
-            curves.append(Curve(stage.bound, dashed=True, name=tr("Upper bound")))
+            curves.append(Curve(setup.bound, dashed=True, name=tr("Upper bound")))
         for rank, (key, score) in enumerate(sorted(scores.items(), key=lambda item: -item[1].probability), start=1):
-            entry, is_own = self.search.entries[key], key in state.attempts
+            entry, is_own = self.incident.entries[key], key in state.attempts
             colour = OWN_COLOUR if key == state.paths else SELECTED_COLOUR if key == state.selected else ""
             name = f"{rank}. ⚠ {entry.name}" if entry.warnings else f"{rank}. {entry.name}"
             item = self._add_row(
@@ -129,12 +127,12 @@ class Leaderboard(Form):
         for button in (self._copy, self._play):
             button.setEnabled(state.selected in scores)
         if self._played is not None and (
-            self._played is not self.search.entries.get(state.selected) or state.page != PLAN_PAGE
+            self._played is not self.incident.entries.get(state.selected) or state.page != PLAN_PAGE
         ):
             self._stop_playback()
 
     def _show_radio(self) -> None:
-        entry = self.search.entries.get(self.search.state.selected)
+        entry = self.incident.entries.get(self.incident.state.selected)
         share = None if entry is None else entry.radio_hidden_share
         self._radio.setVisible(bool(share))
         if share:
@@ -158,27 +156,27 @@ class Leaderboard(Form):
         return item
 
     def _copy_plan(self) -> None:
-        entry, stage = self.search.chosen()
-        new_attempt(self._iface, self.search, tr("{} (copy)").format(entry.name), plain_lines(entry.records, stage))
+        entry, setup = self.incident.chosen()
+        new_attempt(self._iface, self.incident, tr("{} (copy)").format(entry.name), plain_lines(entry.records, setup))
 
     def _use_what_is_left(self) -> None:
-        layer, stage = self.search.layer("paths"), self.search.stage
-        if layer is None or stage is None:
+        layer, setup = self.incident.layer("paths"), self.incident.setup
+        if layer is None or setup is None:
             return
         self._iface.actionPan().trigger()
         name = tr("{} + optimised").format(layer.name())
 
         def take(results: dict[str, Any]) -> None:
             self.attempt(
-                lambda: new_attempt(self._iface, self.search, name, plain_lines(records_of(results["OUTPUT"]), stage))
+                lambda: new_attempt(self._iface, self.incident, name, plain_lines(records_of(results["OUTPUT"]), setup))
             )
 
-        parameters = self.search.planning_parameters("optimised") | {"AFTER": snapshot(layer, "MultiLineString")}
-        self.search.background.run("stage/finish", "planpaths", parameters, take, tr("Planning after your lines"))
+        parameters = self.incident.planning_parameters("optimised") | {"AFTER": snapshot(layer, "MultiLineString")}
+        self.incident.background.run("setup/finish", "planpaths", parameters, take, tr("Planning after your lines"))
 
     def _toggle_playback(self) -> None:
         if self._played is None:
-            self._played, _ = self.search.chosen()
+            self._played, _ = self.incident.chosen()
             self.display.set_hidden(True)
             self.playback.start(self._played)
         else:

@@ -1,39 +1,69 @@
-"""Page 5: what was flown, what it cleared and missed, and the next period."""
+"""The page Results takes what was flown, shows what it cleared and missed, and starts the next period."""
 
 from __future__ import annotations
 
 import math
 from pathlib import Path
+from typing import Any
 
 import geopandas as gpd
 import pandas as pd
 import shapely
-from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsGeometry, QgsProject, QgsReferencedRectangle
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsGeometry,
+    QgsProject,
+    QgsReferencedRectangle,
+    QgsVectorLayer,
+)
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QDragEnterEvent, QDropEvent
-from qgis.PyQt.QtWidgets import QComboBox, QSizePolicy, QTabWidget, QTreeWidget, QTreeWidgetItem, QWidget
+from qgis.PyQt.QtWidgets import (
+    QComboBox,
+    QFileDialog,
+    QListWidget,
+    QListWidgetItem,
+    QMenu,
+    QSizePolicy,
+    QTabWidget,
+    QToolButton,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
 
+from ...core.jobs.importing import is_log
 from ...core.reports import styles
 from ...core.reports.palette import CAUSE_COLOURS
+from ...core.values.labels import aircraft_label, camera_label
+from ...core.values.parameters import flights
+from ...core.values.parameters.mission import mission_parameters
+from ...processing_provider.parameters.flight_parameters import flight_files
+from ...processing_provider.parameters.sublayers import file_of
 from ...processing_provider.resources import tr
 from ..canvas import periods, project_layers
-from ..canvas.drawn_areas import add_area
-from ..canvas.period_layers import RESULT_ROLES
-from ..canvas.shape_tools import PolygonTool
+from ..canvas.areas import add_area
+from ..canvas.map_tools import PolygonTool
+from ..canvas.periods import RESULT_ROLES, SOURCE
+from ..entries import plain_lines
+from ..incident import Incident, records_of
 from ..results import Results
-from ..search import Search
-from ..state import RESULTS_PAGE
+from ..state import POD, RESULTS_PAGE
 from .form import Form
-from .imports import Imports
+from .resource_form import short_name
 from .widgets import big_figure, decimal, label, narrow, percent, swatch, table
 
 _SHAPE = Qt.ItemDataRole.UserRole
 
+_KEY = Qt.ItemDataRole.UserRole
+_FLOWN = "flown_"  # before each widget's name, since the other pages have settings of the same keys
+
 
 class ResultsPage(Form):
-    def __init__(self, search: Search, results: Results, canvas: QgsMapCanvas) -> None:
-        super().__init__(search)
+    def __init__(self, incident: Incident, results: Results, canvas: QgsMapCanvas) -> None:
+        super().__init__(incident)
         self._results = results
         self._canvas = canvas
         self._shown: tuple[object, ...] = ()
@@ -42,7 +72,7 @@ class ResultsPage(Form):
         self._period.activated.connect(self._refresh)
         self.add_row(self._period)
         self.follow(self._period, self._list_periods)
-        self._imports = Imports(search, results)
+        self._imports = Imports(incident, results)
         self.add_row(self._imports)
         self._so_far = big_figure("pos_so_far")
         self._details = label(name="results_details", wrap=True)
@@ -57,7 +87,7 @@ class ResultsPage(Form):
         for widget in (self._next, self._instead, self._reopen, QWidget()):
             self.add_row(widget)
         results.changed.connect(self._refresh)
-        search.state_changed.connect(self._refresh)
+        incident.state_changed.connect(self._refresh)
         QgsProject.instance().cleared.connect(self._turn_to_gaps)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -77,11 +107,11 @@ class ResultsPage(Form):
         for rows, column in ((self._gaps, 2), (self._segments, 1)):
             rows.headerItem().setToolTip(column, tr("Probability of area: the chance that the person is in it now"))
             rows.itemClicked.connect(self._go_to)
-        segments = Form(self.search)
+        segments = Form(self.incident)
         self._outlines = segments.layer_choice(
             "segments", Qgis.LayerFilter.PolygonLayer, tr("Choose a layer of segments")
         )
-        tool = PolygonTool(self._canvas, self.search, self._add_segment)
+        tool = PolygonTool(self._canvas, self.incident, self._add_segment)
         segments.add_row(
             self._outlines,
             segments.tool_button("draw_segment", "", tr("Draw a segment"), "mActionCapturePolygon", tool),
@@ -99,11 +129,11 @@ class ResultsPage(Form):
         self._tables.setCurrentIndex(0)
 
     def _add_segment(self, polygon: shapely.Polygon) -> None:
-        self.search.change(segments=add_area(polygon, "outlines", tr("Segments"), styles.outlines()).id())
+        self.incident.change(segments=add_area(polygon, "outlines", tr("Segments"), styles.outlines()).id())
 
     def _list_periods(self) -> None:
         """Leaving the page goes back to the present one."""
-        state = self.search.state
+        state = self.incident.state
         if self._period.count() != state.period or state.page != RESULTS_PAGE:
             self._period.clear()
             self._period.addItems([tr("Period {} (ended)").format(number) for number in range(1, state.period)])
@@ -111,7 +141,7 @@ class ResultsPage(Form):
             self._period.setCurrentIndex(state.period - 1)
 
     def _refresh(self) -> None:
-        state = self.search.state
+        state = self.incident.state
         period = self._period.currentIndex() + 1
         is_now = period == state.period
         self._show_layers(period)
@@ -129,12 +159,12 @@ class ResultsPage(Form):
         self._outlines.setExceptedLayerList(
             [each for each in project_layers.with_role() if project_layers.role_of(each) != "outlines"]
         )
-        self._outlines.setLayer(self.search.layer("segments"))
+        self._outlines.setLayer(self.incident.layer("segments"))
         self._outlines.blockSignals(False)
 
     def _show_layers(self, period: int) -> None:
         """Results are on the map while this page is open. In between, the user's own ticks stay."""
-        state = self.search.state
+        state = self.incident.state
         debrief = self._results.debrief
         shown = (period, state.period, state.page == RESULTS_PAGE, self._tables.currentIndex(), debrief)
         if shown == self._shown or not state.map:
@@ -183,7 +213,7 @@ class ResultsPage(Form):
             _add_row(self._segments, [name, _share(row.poa), _share(row.pod), area], row.geometry, first_figure=1)
 
     def _go_to(self, item: QTreeWidgetItem) -> None:
-        scenario = self.search.scenario
+        scenario = self.incident.scenario
         if scenario is None or not item.data(0, _SHAPE):
             return
         shape = QgsGeometry.fromWkt(item.data(0, _SHAPE))
@@ -203,3 +233,145 @@ def _add_row(rows: QTreeWidget, cells: list[str], shape: shapely.Geometry | None
     for column in range(first_figure, len(cells)):
         item.setTextAlignment(column, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
     return item
+
+
+class _Stated(Form):
+    """What the user says of the logs that are added next. Their layer records it, and the form is emptied."""
+
+    def __init__(self, incident: Incident, stated: dict[str, Any]) -> None:
+        super().__init__(incident)
+        self._stated = stated
+        launch = self.line_edit(f"{_FLOWN}launch", tr("as logged, or the plan's"))
+        launch.setToolTip(tr(flights.TAKE_OFF.help))
+        self.add_field(tr("Launch"), launch)
+        altitude = next(each for each in mission_parameters("update") if each.key == "altitude_m")
+        numbers = {tr("Altitude"): altitude, tr("Pitch"): flights.GIMBAL_PITCH_DEG}
+        for title, number in numbers.items():
+            self.add_field(title, self.editor(number.replace(key=_FLOWN + number.key, if_empty="as logged")))
+        self.add_row(self.editor(flights.LEVEL_GROUND.replace(key=f"{_FLOWN}level_ground")))
+
+    def value(self, key: str) -> Any:
+        unset = {"launch": "", "level_ground": False}
+        return (unset | self._stated).get(key.removeprefix(_FLOWN))
+
+    def set_value(self, key: str, value: object) -> None:
+        self._stated.pop(key := key.removeprefix(_FLOWN), None)
+        if value not in (None, ""):
+            self._stated[key] = value
+
+
+class Imports(Form):
+    def __init__(self, incident: Incident, results: Results) -> None:
+        super().__init__(incident)
+        self._results = results
+        self._last_folder = ""
+        self._camera = narrow(
+            QComboBox(objectName="flown_with", toolTip=tr("The camera of the logs that you add next"))
+        )
+        self.add_field(tr("Flown with"), self._camera)
+        self.follow(self._camera, self._list_cameras)
+        pod = self.editor(POD)
+        pod.setToolTip(tr("For the logs that you add next, in place of the camera's own. A plain disc needs one."))
+        self.add_field(tr(POD.title), pod)
+        self.align(self.add_more("more_stated", tr("What the logs do not say"), _Stated(incident, results.stated)))
+        results.refused.connect(lambda: self.findChild(QToolButton, "more_stated").setChecked(True))
+        self._hint = label(tr("Drop flight logs or a folder of photos here."), name="drop")
+        self._hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._hint.setStyleSheet("border: 1px dashed gray; border-radius: 3px; padding: 18px")
+        self.add_row(self._hint)
+        self._list = QListWidget(objectName="logs", maximumHeight=3 * self.fontMetrics().height() + 8)
+        self._list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.add_row(self._list)
+        add = self.button(
+            "add_logs", tr("Add logs…"), tr("Logs, mission files or photos"), "mActionAdd", self._ask_for_files
+        )
+        add.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
+        add.setMenu(QMenu(add))
+        add.menu().aboutToShow.connect(lambda: self._list_other_ways(add.menu()))
+        tip = tr("Take back the import that is chosen in the list")
+        self._take_back = self.button("take_back", tr("Take back"), tip, "mActionUndo", self._take_back_chosen)
+        self.add_row(add, self._take_back)
+        self.follow(self._list, self._list_imports)
+
+    def add_files(self, files: list[Path]) -> None:
+        self._last_folder = str(files[0].parent)
+        self.incident.restarted.emit()
+        self._results.add_files(files, self._place())
+
+    def _place(self) -> int:
+        return int(self._camera.currentData() or 0)
+
+    def _cameras(self) -> dict[str, int]:
+        """Return what each of the team's drones looks with, in words, with the place of one that does."""
+        state = self.incident.state
+        titles = {}
+        for place, drone in enumerate(state.team()):
+            if drone["camera"] is not None:
+                title = tr(camera_label(short_name(drone["camera"])))
+            elif state.sees_a_disc():
+                title = tr("A plain disc")
+            else:
+                title = tr("{}, with its own camera").format(tr(aircraft_label(short_name(drone["aircraft"]))))
+            titles[title] = place
+        return titles
+
+    def _list_cameras(self) -> None:
+        cameras = self._cameras()
+        listed = [(self._camera.itemText(at), self._camera.itemData(at)) for at in range(self._camera.count())]
+        if listed != (wanted := list(cameras.items())):
+            self._camera.clear()
+            for title, place in wanted:
+                self._camera.addItem(title, place)
+
+    def _list_imports(self) -> None:
+        layers = self.incident.layers("logs")
+        if [layer.id() for layer in layers] != [self._list.item(row).data(_KEY) for row in range(self._list.count())]:
+            self._list.clear()
+            for layer in layers:
+                QListWidgetItem(layer.customProperty(SOURCE), self._list).setData(_KEY, layer.id())
+            self._list.setCurrentRow(len(layers) - 1)
+        self._list.setVisible(bool(layers))
+        self._hint.setVisible(not layers)
+        self._take_back.setEnabled(bool(layers))
+
+    def _take_back_chosen(self) -> None:
+        if (item := self._list.currentItem()) is not None:
+            self._results.take_back(item.data(_KEY))
+
+    def _ask_for_files(self) -> None:
+        files, _ = QFileDialog.getOpenFileNames(
+            self, tr("Add logs"), self._last_folder, flight_files().createFileFilter()
+        )
+        if files:
+            self.add_files([Path(file) for file in files])
+
+    def _ask_for_photos(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, tr("Add a folder of photos"), self._last_folder):
+            self.add_files([Path(folder)])
+
+    def _list_other_ways(self, menu: QMenu) -> None:
+        menu.clear()
+        menu.addAction(tr("A folder of photos…"), lambda: self.attempt(self._ask_for_photos))
+        if (entry := self.incident.entries.get(self.incident.state.selected)) is not None and entry.score is not None:
+            title = tr("“{}”, flown as planned").format(entry.name.replace("&", "&&"))
+            menu.addAction(title, lambda: self.attempt(self._add_chosen_plan))
+        menu.addSeparator()
+        for layer in QgsProject.instance().layerTreeRoot().layerOrder():
+            has_lines = isinstance(layer, QgsVectorLayer) and layer.geometryType() == Qgis.GeometryType.Line
+            if has_lines and not project_layers.role_of(layer):
+                title = tr("The layer “{}”").format(layer.name().replace("&", "&&"))
+                menu.addAction(title, lambda chosen=layer: self.attempt(lambda: self._add_layer(chosen)))
+
+    def _add_chosen_plan(self) -> None:
+        entry, setup = self.incident.chosen()
+        self._results.add_lines(
+            plain_lines(entry.records, setup), tr("{}, as planned").format(entry.name), self._place()
+        )
+
+    def _add_layer(self, layer: QgsVectorLayer) -> None:
+        """The period gets a copy. A log is read from its file, since QGIS drops its times and keeps its holes."""
+        if (file := file_of(layer)) is not None and is_log(file.path):
+            self._results.add_files([file.path], self._place())
+        else:
+            self._results.add_lines(records_of(layer), layer.name(), self._place())
+        project_layers.show(layer, False)

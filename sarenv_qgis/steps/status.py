@@ -13,9 +13,9 @@ from qgis.PyQt.QtWidgets import QPlainTextEdit, QProgressBar, QWidget
 from ...core.flight.notes import LEVEL_GROUND
 from ...core.geo.shapes import REPAIRED
 from ...processing_provider.resources import tr
-from ..canvas.shape_tools import ShapeTool
-from ..mapping import Mapping
-from ..search import Search
+from ..canvas.map_tools import ShapeTool
+from ..incident import Incident
+from ..map_maker import MapMaker
 from .form import Form
 from .widgets import label
 
@@ -27,10 +27,10 @@ _REPEATED = re.compile("^When the (map was built|elevation was added): ")
 
 
 class Status(Form):
-    def __init__(self, search: Search, mapping: Mapping, canvas: QgsMapCanvas) -> None:
-        super().__init__(search)
+    def __init__(self, incident: Incident, map_maker: MapMaker, canvas: QgsMapCanvas) -> None:
+        super().__init__(incident)
         self._canvas = canvas
-        self._mapping = mapping
+        self._map_maker = map_maker
         self._said: set[str] = set()
         self._errors: list[str] = []
         self._warnings: list[str] = []
@@ -38,22 +38,22 @@ class Status(Form):
         self._advice = label(name="advice", wrap=True)
         self._advice.setStyleSheet("font-weight: bold")
         self._add_hidden(self._advice)
-        update = self.button("update_map", tr("Update"), "", "mActionRefresh", mapping.build)
+        update = self.button("update_map", tr("Update"), "", "mActionRefresh", map_maker.build)
         self._outdated = self._add_hidden(label(tr("⚠ The map lacks your last changes."), name="outdated"), update)
         self.notices = QPlainTextEdit(objectName="notices", readOnly=True)
         dismiss = self.button("dismiss", "", tr("Dismiss"), "mIconClose", self._clear, wide=False)
         self._notice_row = self._add_hidden(self.notices, dismiss)
         self.progress = QProgressBar(objectName="progress", alignment=Qt.AlignmentFlag.AlignCenter)
-        cancel = self.button("cancel", "", tr("Cancel"), "mIconClose", search.background.cancel_shown, wide=False)
+        cancel = self.button("cancel", "", tr("Cancel"), "mIconClose", incident.background.cancel_shown, wide=False)
         self._progress_row = self._add_hidden(self.progress, cancel)
 
         canvas.mapToolSet.connect(self._advise)
-        search.background.changed.connect(self._show_progress)
-        search.background.said.connect(self._notice)
-        search.restarted.connect(self._clear)
+        incident.background.changed.connect(self._show_progress)
+        incident.background.said.connect(self._notice)
+        incident.restarted.connect(self._clear)
         QgsProject.instance().cleared.connect(self._forget)
         self.follow(self, self._show_outdated)
-        self._selected = search.state.selected
+        self._selected = incident.state.selected
         self.follow(self, self._drop_errors_of_another_plan)
 
     def _add_hidden(self, *widgets: QWidget) -> tuple[QWidget, ...]:
@@ -67,16 +67,16 @@ class Status(Form):
         self._advice.setVisible(isinstance(tool, ShapeTool))
 
     def _show_outdated(self) -> None:
-        _set_visible(self._outdated, bool(self.search.state.not_on_the_map()) and not self._mapping.is_under_way())
+        _set_visible(self._outdated, bool(self.incident.state.not_on_the_map()) and not self._map_maker.is_under_way())
 
     def _drop_errors_of_another_plan(self) -> None:
-        if self._selected != self.search.state.selected:
-            self._selected = self.search.state.selected
+        if self._selected != self.incident.state.selected:
+            self._selected = self.incident.state.selected
             self._errors.clear()
             self._show_notices()
 
     def _show_progress(self) -> None:
-        shown = self.search.background.shown()
+        shown = self.incident.background.shown()
         _set_visible(self._progress_row, shown is not None)
         self._show_outdated()
         if shown is not None:

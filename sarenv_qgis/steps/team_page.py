@@ -18,13 +18,12 @@ from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import Records
 from .. import saved_teams
 from ..canvas import project_layers
-from ..canvas.drawn_areas import add_area, remove_last_area
-from ..canvas.shape_tools import PolygonTool
-from ..canvas.zone_files import add_zone_layers, zone_records
-from ..search import Search
+from ..canvas.areas import add_area, add_zone_layers, remove_last_area, zone_records
+from ..canvas.map_tools import PolygonTool
+from ..incident import Incident
 from ..state import DRONE_KEYS, MISSION_PARAMETERS
-from .drone_form import DroneForm
 from .form import Form
+from .resource_form import DroneForm
 from .widgets import label, narrow, swatch
 
 _FIRST = ("budget_km", "altitude_m", "sorties")
@@ -32,8 +31,8 @@ _APART = ("drones", "no_fly_margin_m", "return_to_launch", *DRONE_KEYS)
 
 
 class TeamPage(Form):
-    def __init__(self, search: Search, canvas: QgsMapCanvas) -> None:
-        super().__init__(search)
+    def __init__(self, incident: Incident, canvas: QgsMapCanvas) -> None:
+        super().__init__(incident)
         self._add_saved_teams()
         self._add_drones(canvas)
         self._add_flying()
@@ -51,7 +50,7 @@ class TeamPage(Form):
         self.follow(self._teams, self._list_teams)
 
     def _list_teams(self) -> None:
-        name = saved_teams.name_of(self.search.state)
+        name = saved_teams.name_of(self.incident.state)
         self._teams.clear()
         if name is None:
             self._teams.addItem(tr("Not saved"))
@@ -62,14 +61,14 @@ class TeamPage(Form):
 
     def _load_team(self) -> None:
         if (name := self._teams.currentData()) is not None:
-            self.search.change(**saved_teams.changes_for(name, self.search.state))
+            self.incident.change(**saved_teams.changes_for(name, self.incident.state))
 
     def _save_team(self) -> None:
         name, is_named = QInputDialog.getText(
             self, tr("Save the team"), tr("Its name. A team of that name is replaced.")
         )
         if is_named and name.strip():
-            saved_teams.save(name.strip(), self.search.state)
+            saved_teams.save(name.strip(), self.incident.state)
             self._list_teams()
 
     def _forget_team(self) -> None:
@@ -84,18 +83,18 @@ class TeamPage(Form):
         self.add_field(tr("Drones"), self.editor(MISSION_PARAMETERS["drones"]), alike)
         self._tabs = QTabBar(objectName="which_drone", expanding=False, drawBase=False)
         self.add_row(self._tabs)
-        self._drone = DroneForm(self.search, canvas)
+        self._drone = DroneForm(self.incident, canvas)
         self.add_row(self._drone)
         self._tabs.currentChanged.connect(self._show_drone)
         self.follow(self._tabs, self._list_drones)
 
     def _make_alike(self, is_alike: bool) -> None:
         """Like the drone that is on show."""
-        team = self.search.state.team()
+        team = self.incident.state.team()
         if is_alike:
-            self.search.change(**team[min(self._drone.place, len(team) - 1)], own=[])
+            self.incident.change(**team[min(self._drone.place, len(team) - 1)], own=[])
         else:
-            self.search.change(own=team)
+            self.incident.change(own=team)
 
     def _list_drones(self) -> None:
         count = self.value("drones")
@@ -115,7 +114,7 @@ class TeamPage(Form):
         self._sensor = label(name="sensor", wrap=True)
         self._sensor.setToolTip(f"<p>{ASSUMPTIONS}</p>")
         self.add_row(self._sensor)
-        self.search.stage_changed.connect(self._show_sensor)
+        self.incident.setup_changed.connect(self._show_sensor)
         self._show_sensor()
         more = self.add_more("more_team", tr("Speed, reserve and limits"))
         for key in MISSION_PARAMETERS:
@@ -123,23 +122,23 @@ class TeamPage(Form):
                 self._add_setting(more, key)
         returning = more.editor(MISSION_PARAMETERS["return_to_launch"])
         more.add_row(returning)
-        more.show_if(returning, lambda: self.search.state.counts("budget_km"))  # an aircraft always returns
+        more.show_if(returning, lambda: self.incident.state.counts("budget_km"))  # an aircraft always returns
         self.align(self._drone, more)
 
     def _add_setting(self, form: Form, key: str) -> None:
         parameter = MISSION_PARAMETERS[key]
-        form.add_field(tr(parameter.title), form.editor(parameter), shown_if=lambda: self.search.state.counts(key))
+        form.add_field(tr(parameter.title), form.editor(parameter), shown_if=lambda: self.incident.state.counts(key))
 
     def _show_sensor(self) -> None:
-        stage = self.search.stage
-        lines = [] if stage is None else sensor_lines(Resource.of(stage.mission, self._drone.place))
-        if self.search.state.sees_a_disc():
+        setup = self.incident.setup
+        lines = [] if setup is None else sensor_lines(Resource.of(setup.mission, self._drone.place))
+        if self.incident.state.sees_a_disc():
             lines = [tr("A plain disc finds everyone in view, even under trees. A real search needs a camera.")]
         self._sensor.setText(" ".join(lines))
 
     def _add_zones(self, canvas: QgsMapCanvas) -> None:
         self.add_heading(tr("No-fly zones"))
-        tool = PolygonTool(canvas, self.search, self._add_zone)
+        tool = PolygonTool(canvas, self.incident, self._add_zone)
         draw = self.tool_button("draw_zone", tr("Draw a zone"), tool.advice, "mActionCapturePolygon", tool)
         layers = self.button(
             "zones",
@@ -158,13 +157,13 @@ class TeamPage(Form):
         self.add_field(tr("Margin"), self.editor(MISSION_PARAMETERS["no_fly_margin_m"]))
         self._zones = label(name="zones_in_use", wrap=True)
         self.add_row(self._zones)
-        self.search.stage_changed.connect(self._name_zones)
+        self.incident.setup_changed.connect(self._name_zones)
         self.follow(self._zones, self._name_zones)
 
     def _name_zones(self) -> None:
-        names = [f"{layer.name()} ({layer.featureCount()})" for layer in self.search.layers("zones")]
+        names = [f"{layer.name()} ({layer.featureCount()})" for layer in self.incident.layers("zones")]
         in_use = tr("In use: {}").format(", ".join(names)) if names else tr("No zone is in use.")
-        note = "" if self.search.stage is None else self.search.stage.zones_note
+        note = "" if self.incident.setup is None else self.incident.setup.zones_note
         self._zones.setText(f"{in_use}\n{note}".strip())
 
     def _add_zone(self, polygon: shapely.Polygon) -> None:
@@ -176,17 +175,17 @@ class TeamPage(Form):
 
     def _use_zones(self, key: str, is_used: bool) -> None:
         others = [each for each in self.value("zones") if each != key]
-        self.search.change(zones=[*others, key] if is_used else others)
+        self.incident.change(zones=[*others, key] if is_used else others)
 
     def _open_zones(self) -> None:
         kinds = tr("Zones (*.json *.geojson *.kml *.kmz *.txt *.air *.openair *.plan *.gpkg *.shp);;All files (*)")
         if file := QFileDialog.getOpenFileName(self, tr("Open a file of no-fly zones"), "", kinds)[0]:
             path = Path(file)
             work, then = partial(zone_records, path), partial(self._use_file, path.stem)
-            self.search.background.compute(f"zones/{file}", work, then, tr("Reading the zones"))
+            self.incident.background.compute(f"zones/{file}", work, then, tr("Reading the zones"))
 
     def _use_file(self, name: str, layers: list[Records]) -> None:
-        self.search.change(zones=[*self.value("zones"), *add_zone_layers(name, layers)])
+        self.incident.change(zones=[*self.value("zones"), *add_zone_layers(name, layers)])
 
     def _list_layers(self, menu: QMenu) -> None:
         menu.clear()

@@ -48,6 +48,6 @@ def window(steg):
     """The dock with the sample's scenario and two of the paper's drones, while the planners are still at work."""
     opened = Window()
     opened.pick("aircraft", "Ideal: the paper's drone")
-    opened.search.change(drones=2, budget_km=5.0)
+    opened.incident.change(drones=2, budget_km=5.0)
     opened.open(steg)
     return opened

@@ -16,7 +16,7 @@ from support.window import RIGHT, wait_until
 
 
 def has_terrain(window):
-    return window.search.stage is not None and window.search.stage.scenario.landscape.terrain is not None
+    return window.incident.setup is not None and window.incident.setup.scenario.landscape.terrain is not None
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def flying(window, tmp_path):
     QgsProject.instance().addMapLayer(
         QgsRasterLayer(str(write_raster(tmp_path / "dem.tif", heights_m, nodata=-9999)), "dem")
     )
-    window.search.change(aircraft="M3T", battery_min=7.5)
+    window.incident.change(aircraft="M3T", battery_min=7.5)
     window.pick("elevation", "dem")
     window.press("build")
     wait_until(lambda: has_terrain(window), 20)
@@ -44,7 +44,7 @@ def test_the_figures_the_bar_and_the_red_part_keep_the_clock_of_scorepaths(flyin
     spending = flying.panel.drawing.spending
     flying.click(700, 300)
     scores = processing.run(
-        "sarenv:scorepaths", {"MAP": flying.search.layer("map"), "PATHS": flying.search.layer("paths")}
+        "sarenv:scorepaths", {"MAP": flying.incident.layer("map"), "PATHS": flying.incident.layer("paths")}
     )
     assert promised.duration_min == pytest.approx(scores["DURATION_MIN"])
     assert promised.discounted_probability == pytest.approx(scores["DISCOUNTED_PROBABILITY"], rel=0.003)
@@ -63,7 +63,7 @@ def test_the_figures_the_bar_and_the_red_part_keep_the_clock_of_scorepaths(flyin
 def test_a_plan_of_the_dock_is_exported_for_its_aircraft_over_its_ground(flying, tmp_path):
     flying.draw((1000, 0))
     flying.scored()
-    parameters = {"PATHS": flying.search.layer("paths"), "FORMAT": "wpml", "OUTPUT": str(tmp_path)}
+    parameters = {"PATHS": flying.incident.layer("paths"), "FORMAT": "wpml", "OUTPUT": str(tmp_path)}
     processing.run("sarenv:exportmission", parameters)
     waylines = ZipFile(tmp_path / "drone-1-sortie-1.kmz").read("wpmz/waylines.wpml").decode()
     assert "<wpml:payloadEnumValue>67<" in waylines  # the M3T's camera
@@ -78,33 +78,33 @@ def test_a_leg_over_a_void_is_explained_and_refused(flying):
     flying.move(0, -600)
     assert "void" in flying["hint"].text()
     flying.click(0, -600)
-    assert len(next(flying.search.layer("paths").getFeatures()).geometry().asPolyline()) == 2
+    assert len(next(flying.incident.layer("paths").getFeatures()).geometry().asPolyline()) == 2
 
 
 def test_the_layer_follows_the_aircraft_and_the_elevation_outlives_the_project(flying, tmp_path):
     def recorded():
         flying.scored()
         return [
-            column(flying.search.layer("paths"), name)[0] or None for name in ("aircraft", "climb_mps", "budget_min")
+            column(flying.incident.layer("paths"), name)[0] or None for name in ("aircraft", "climb_mps", "budget_min")
         ]
 
     flying.draw((300, 400))
     assert recorded() == ["M3T", 6, pytest.approx(6)]
     (tmp_path / "ours.csv").write_text("name,battery_min,climb_mps,descent_mps\nQuad,5,4,3\n")
-    flying.search.change(aircraft=f"{tmp_path / 'ours.csv'}|Quad", battery_min=None)
+    flying.incident.change(aircraft=f"{tmp_path / 'ours.csv'}|Quad", battery_min=None)
     assert recorded() == ["Quad", 4, pytest.approx(4)]
     assert (
-        column(processing.run("sarenv:planpaths", flying.search.planning_parameters("square"))["OUTPUT"], "aircraft")
+        column(processing.run("sarenv:planpaths", flying.incident.planning_parameters("square"))["OUTPUT"], "aircraft")
         == ["Quad"] * 2
     )
-    flying.search.change(aircraft="ideal")
+    flying.incident.change(aircraft="ideal")
     assert recorded() == ["ideal", None, pytest.approx(5000 / 10 / 60)]
     assert QgsProject.instance().write(str(tmp_path / "search.qgz"))
     iface.newProject(False)
     assert iface.addProject(str(tmp_path / "search.qgz"))
     flying.scored()
     assert has_terrain(flying)
-    assert "search_qsarenv" in place_of(column(flying.search.layer("paths"), "elevation_file")[0])
+    assert "search_qsarenv" in place_of(column(flying.incident.layer("paths"), "elevation_file")[0])
 
 
 def test_the_sheets_tell_each_pilot_what_to_set(flying, tmp_path):
@@ -114,8 +114,8 @@ def test_the_sheets_tell_each_pilot_what_to_set(flying, tmp_path):
     flying.draw((300, 400), (-500, 200))
     flying.click(0, 0, RIGHT)
     flying.draw((-300, 500), (700, 300))
-    entry, stage = flying.search.chosen()
-    layout = add_sheets(Tasking(entry=entry, stage=stage, state=flying.search.state), flying.search.layer("map"))
+    entry, setup = flying.incident.chosen()
+    layout = add_sheets(Tasking(entry=entry, setup=setup, state=flying.incident.state), flying.incident.layer("map"))
     first, second = (
         [cell.content() for cell in row] for row in layout.itemById("sorties").multiFrame().tableContents()
     )

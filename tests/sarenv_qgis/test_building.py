@@ -36,9 +36,9 @@ def tiles(tmp_path, monkeypatch):
 
 def built_heights(window):
     window.press("build")
-    wait_until(lambda: window.search.stage is not None or "Error" in window.notices())
+    wait_until(lambda: window.incident.setup is not None or "Error" in window.notices())
     assert "Elevation: " in window["ground"].text(), window.notices()
-    return window.search.stage.scenario.landscape.terrain.heights_at(PLACES)
+    return window.incident.setup.scenario.landscape.terrain.heights_at(PLACES)
 
 
 @pytest.mark.parametrize(("unit", "in_file", "unit_m"), [("As its file says", "m", 1), ("Feet", "", 0.3048)])
@@ -74,8 +74,8 @@ def test_a_failed_download_is_shown_and_adds_no_map(builder, tiles):
 def test_build_makes_the_empirical_map_of_the_subject_and_a_click_says_why(builder):
     builder.pick("subject", "Person with dementia")
     builder.press("build")
-    wait_until(lambda: builder.search.stage is not None and not builder.canvas.isDrawing())
-    scenario = builder.search.stage.scenario
+    wait_until(lambda: builder.incident.setup is not None and not builder.canvas.isDrawing())
+    scenario = builder.incident.setup.scenario
     assert (scenario.origin.model, scenario.profile.name) == ("empirical", "dementia")
     builder.press("why")
     builder.click(0, 300)

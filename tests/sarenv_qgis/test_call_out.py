@@ -29,7 +29,7 @@ def sheets_in(folder):
 
 
 def metres_from_the_ipp(window, waypoints):
-    scenario = window.search.scenario
+    scenario = window.incident.scenario
     points = gpd.GeoSeries.from_xy(*np.array(waypoints)[:, :2].T, crs=4326).to_crs(scenario.crs)
     return shapely.get_coordinates(points) - scenario.ipp_xy
 
@@ -40,7 +40,7 @@ def numbers(window):
     call_out.debriefed(window)
     gaps = [window["gaps"].topLevelItem(row) for row in range(window["gaps"].topLevelItemCount())]
     return {
-        "map": window.search.scenario.probability.tobytes(),
+        "map": window.incident.scenario.probability.tobytes(),
         "plans": [window.rows()[name].text(1) for name in ("Upper bound", "Optimised", "My paths")],
         "so far": (window["pos_so_far"].text(), window["results_details"].text()),
         "gaps": [[gap.text(column) for column in range(4)] for gap in gaps],
@@ -48,8 +48,8 @@ def numbers(window):
 
 
 def check_the_case(window):
-    case = window.search.scenario.case
-    assert window.search.scenario.profile.name == "dementia"
+    case = window.incident.scenario.case
+    assert window.incident.scenario.profile.name == "dementia"
     assert (case.hours_missing, case.direction_deg) == (3, pytest.approx(314, abs=2))
     (clue,) = case.hypotheses
     assert (clue.name, clue.is_clue) == ("jacket", True)
@@ -92,8 +92,8 @@ def check_the_files(window, folder):
 
 def pos_by_the_algorithms(window, logs):
     flown = processing.run("sarenv:importflights", {"FILES": list(map(str, logs)), "OUTPUT": "TEMPORARY_OUTPUT"})
-    parameters = {"MAP": window.search.layer("map"), "PATHS": flown["OUTPUT"], "CAMERA": "M3T-thermal"}
-    parameters["PLAN"] = window.search.layers("attempts")[-1]
+    parameters = {"MAP": window.incident.layer("map"), "PATHS": flown["OUTPUT"], "CAMERA": "M3T-thermal"}
+    parameters["PLAN"] = window.incident.layers("attempts")[-1]
     return processing.run("sarenv:updateprobability", parameters | {"OUTPUT": "TEMPORARY_OUTPUT"})["CUMULATIVE_POS"]
 
 
@@ -124,9 +124,9 @@ def test_a_call_out_over_andorra(shared_data, tmp_path):
     assert len(shown) == len(set(shown))
     assert not {"Optimised (copy)", "Flown in period 1"} & set(shown)
 
-    state = window.search.state
+    state = window.incident.state
     window.reopen(tmp_path / "incident" / "search.qgz")
-    assert window.search.state == state
+    assert window.incident.state == state
     assert numbers(window) == before
     assert layers_on_show() == shown
     check_the_case(window)

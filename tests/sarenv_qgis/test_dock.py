@@ -39,7 +39,7 @@ def found(window, name):
 
 def test_a_newcomer_goes_from_the_sample_to_the_leaderboard():
     window = Window()
-    window.search.change(drones=2)
+    window.incident.change(drones=2)
     window.press("sample")
     window.settle()
     window.draw((300, 400), (-500, 200))
@@ -88,26 +88,26 @@ def test_a_click_on_the_map_builds_a_scenario_and_errors_are_shown(window):
     window.press("build")
     wait_until(lambda: "Error" in window.notices())  # the download goes to a port that is not served
     window.type_in("osm_file", str(sample.OSM_FILE))
-    earlier = window.search.state.map
+    earlier = window.incident.state.map
     window.press("build")
-    wait_until(lambda: window.search.state.map != earlier and window.search.stage is not None)
-    assert window.search.stage.scenario.ipp_xy == pytest.approx((X + 500, Y + 300), abs=8)
-    wait_until(lambda: not window.search.background.is_busy_with("base map"))
+    wait_until(lambda: window.incident.state.map != earlier and window.incident.setup is not None)
+    assert window.incident.setup.scenario.ipp_xy == pytest.approx((X + 500, Y + 300), abs=8)
+    wait_until(lambda: not window.incident.background.is_busy_with("base map"))
     assert layers_on_show() == ["IPP", "Rings", "Probability", *BASE_MAP]
 
 
 def test_a_new_map_buries_no_layer_of_the_user_s_and_keeps_the_launch_point(window, steg):
     mine = QgsProject.instance().addMapLayer(memory_layer(f"Point?crs={CRS}", f"Point ({X} {Y + 99})", name="mine"))
     window.type_in("launch", "47.112, 9.575")
-    earlier = window.search.state.map
-    window.panel.mapping.open_folder(steg)
-    wait_until(lambda: window.search.state.map != earlier)
+    earlier = window.incident.state.map
+    window.panel.map_maker.open_folder(steg)
+    wait_until(lambda: window.incident.state.map != earlier)
     window.settle()
-    assert window.search.state.launch == "47.112, 9.575"
+    assert window.incident.state.launch == "47.112, 9.575"
     root = QgsProject.instance().layerTreeRoot()
     shown = layers_on_show()
     assert shown[shown.index(mine.name()) + 1 :] == ["Rings", "Probability", *BASE_MAP]
-    node = root.findLayer(window.search.layer("map"))
+    node = root.findLayer(window.incident.layer("map"))
     legend = [
         each.data(Qt.ItemDataRole.DisplayRole) for each in iface.layerTreeView().layerTreeModel().layerLegendNodes(node)
     ]
@@ -140,7 +140,7 @@ def test_what_is_unsearched_is_the_map_less_what_was_found(window):
     window.press("unsearched")
     wait_until(lambda: QgsProject.instance().mapLayersByName("Still unsearched"))
     whole, left = (
-        gdal.Open(layer.source()).ReadAsArray() for layer in (window.search.layer("map"), named("Still unsearched"))
+        gdal.Open(layer.source()).ReadAsArray() for layer in (window.incident.layer("map"), named("Still unsearched"))
     )
     assert whole.sum(dtype=float) - left.sum(dtype=float) == pytest.approx(
         window.panel.drawing.figures.probability, rel=1e-4
@@ -181,7 +181,7 @@ def test_playback_grows_the_swath_and_turns_persons_to_found(window):
 @pytest.mark.parametrize(("drones", "pages"), [(2, 3), (24, 26)])
 def test_the_sheets_have_their_parts_and_become_a_pdf(window, tmp_path, drones, pages):
     window.type_in("drones", str(drones))
-    wait_until(lambda: window.search.stage is not None and PIZZA in window.rows())
+    wait_until(lambda: window.incident.setup is not None and PIZZA in window.rows())
     other = QgsProject.instance().addMapLayer(
         memory_layer(f"LineString?crs={CRS}&field=drone:integer", (f"LineString ({X} {Y}, {X} {Y + 99})", 1))
     )
@@ -228,7 +228,7 @@ def test_closing_the_project_during_a_run_leaves_the_next_one_empty(window):
 @pytest.mark.skipif(not DESCRIPTORS.is_dir(), reason="needs /proc")
 @pytest.mark.parametrize("is_running", [True, False])
 def test_no_run_holds_the_map_open_when_the_project_deletes_it(window, is_running):
-    file = Path(window.search.layer("map").source())
+    file = Path(window.incident.layer("map").source())
     gc.disable()
     try:
         wait_until(
@@ -250,7 +250,7 @@ def test_a_saved_project_reopens_with_its_lines_and_settings(window, tmp_path, f
     window.draw((300, 400), (-500, 200))
     window.key(ord("2"))
     window.draw((-300, -300))
-    state, figures = window.search.state, window.panel.drawing.figures
+    state, figures = window.incident.state, window.panel.drawing.figures
     assert QgsProject.instance().write(str(tmp_path / "first.qgz"))
     (tmp_path / "saved").mkdir()
     assert QgsProject.instance().write(str(tmp_path / "saved" / file))
@@ -258,9 +258,9 @@ def test_a_saved_project_reopens_with_its_lines_and_settings(window, tmp_path, f
     assert window["altitude_m"].value() == 80
     shutil.rmtree(tmp_path / "first_qsarenv")
     assert iface.addProject(str((tmp_path / "saved").rename(tmp_path / "moved") / file))
-    assert window.search.layer("map").renderer().type() == "singlebandpseudocolor"
+    assert window.incident.layer("map").renderer().type() == "singlebandpseudocolor"
     window.scored()
-    assert (window.search.state, window["altitude_m"].value()) == (state, 110)
+    assert (window.incident.state, window["altitude_m"].value()) == (state, 110)
     assert window.panel.drawing.figures == figures
     assert column(named("My paths"), "drone") == [1, 2]
     window.draw((0, -600))

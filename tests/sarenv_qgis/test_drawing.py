@@ -22,15 +22,15 @@ def shown(window):
 
 
 def by_the_algorithm(window):
-    layers = {"MAP": window.search.layer("map"), "PATHS": window.search.layer("paths")}
-    results = processing.run("sarenv:scorepaths", layers | {"AIRCRAFT": window.search.state.aircraft})
+    layers = {"MAP": window.incident.layer("map"), "PATHS": window.incident.layer("paths")}
+    results = processing.run("sarenv:scorepaths", layers | {"AIRCRAFT": window.incident.state.aircraft})
     return pytest.approx([results[name.upper()] for name in FIGURES], rel=1e-6)
 
 
 def lines(window):
     return [
         [(v.x() - X, v.y() - Y) for v in f.geometry().vertices()]
-        for f in sorted(window.search.layer("paths").getFeatures(), key=lambda f: f["drone"])
+        for f in sorted(window.incident.layer("paths").getFeatures(), key=lambda f: f["drone"])
     ]
 
 
@@ -144,7 +144,7 @@ def test_any_line_layer_is_scored_and_can_be_drawn_in(window):
 
 
 def test_with_a_return_the_budget_counts_the_way_home(window):
-    window.search.change(budget_km=1.0, return_to_launch=True)
+    window.incident.change(budget_km=1.0, return_to_launch=True)
     window.scored()
     window.draw((0, 700))
     assert "0.40 km over" in window["budget"].format()
@@ -164,7 +164,7 @@ def test_the_docks_mission_reaches_the_exported_files(window, tmp_path):
     window.press("new")
     window.type_in("altitude_m", "60")
     window.type_in("speed_mps", "8")
-    wait_until(lambda: window.search.stage is not None and PIZZA in window.rows())
+    wait_until(lambda: window.incident.setup is not None and PIZZA in window.rows())
     window.draw((-300, 400))
     assert shown(window) == by_the_algorithm(window)
     window.click_row(PIZZA)
@@ -194,7 +194,7 @@ def test_a_layer_is_flown_at_the_height_and_pod_that_it_records(window):
 @pytest.mark.parametrize("end", ["escape", "right click", "button", "new project", "launch point"])
 def test_a_tool_that_is_done_gives_way_to_panning(window, end):
     """With no tool on the canvas, QGIS 3.40 crashes when a vector layer is chosen."""
-    window.search.change(drones=1)
+    window.incident.change(drones=1)
     window.scored()
     window.draw((300, 400))
     if end == "escape":

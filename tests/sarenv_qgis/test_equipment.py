@@ -21,7 +21,7 @@ def pick_from_table(window, key, file, name=None):
 
 
 def by_the_algorithm(window):
-    layers = {"MAP": window.search.layer("map"), "PATHS": window.search.layer("paths")}
+    layers = {"MAP": window.incident.layer("map"), "PATHS": window.incident.layer("paths")}
     return processing.run("sarenv:scorepaths", layers)["PROBABILITY"]
 
 
@@ -41,7 +41,7 @@ def test_the_figures_of_a_camera_are_those_of_scorepaths(window, tmp_path):
     window.move(320, 380)  # back over ground that was seen once
     promised = window.panel.drawing.figures.probability
     window.click(320, 380)
-    assert column(window.search.layer("paths"), "camera") == ["M3T-thermal"]
+    assert column(window.incident.layer("paths"), "camera") == ["M3T-thermal"]
     scored = by_the_algorithm(window)
     assert window.panel.drawing.figures.probability == pytest.approx(scored, rel=1e-6)
     assert promised == pytest.approx(scored, rel=0.003)
@@ -64,8 +64,8 @@ def test_the_trees_of_the_scenario_outlive_the_project(window, steg, tmp_path):
     window.scored()
     window.draw((300, 400), (-500, 200))
     window.reopen(tmp_path / "saved" / "search.qgz")
-    original = {"MAP": str(steg / "probability.tif"), "PATHS": window.search.layer("paths")}
-    assert window.search.stage.scenario.landscape.gaps.min() < 0.5
+    original = {"MAP": str(steg / "probability.tif"), "PATHS": window.incident.layer("paths")}
+    assert window.incident.setup.scenario.landscape.gaps.min() < 0.5
     assert by_the_algorithm(window) == pytest.approx(processing.run("sarenv:scorepaths", original)["PROBABILITY"])
 
 
@@ -75,8 +75,8 @@ def test_the_sheets_name_the_camera_and_no_field_of_view(window):
     window.pick("camera", "Mavic 3T thermal")
     window.scored()
     window.draw((300, 400))
-    entry, stage = window.search.chosen()
-    text = " ".join(texts.plan(tasking.Tasking(entry=entry, stage=stage, state=window.search.state)))
+    entry, setup = window.incident.chosen()
+    text = " ".join(texts.plan(tasking.Tasking(entry=entry, setup=setup, state=window.incident.state)))
     assert "M3T-thermal at 80 m" in text
     assert "assumed" in text
     assert "a view of" not in text
@@ -111,7 +111,7 @@ def test_a_cancelled_or_unfit_table_leaves_the_choice(window, tmp_path, key):
     pick_from_table(window, key, table)
     assert "ours.csv" in window.notices()
     assert window[key].currentText() == before
-    assert getattr(window.search.state, key) == {"aircraft": "ideal", "camera": None}[key]
+    assert getattr(window.incident.state, key) == {"aircraft": "ideal", "camera": None}[key]
 
 
 @pytest.mark.parametrize("name", ["planpaths", "scorepaths", "updateprobability", "exportmission"])

@@ -15,8 +15,8 @@ TASKED = "(tasked)"
 
 def first_plan(window):
     """Chooses what the planner optimised has first."""
-    wait_until(lambda: "optimised" in window.search.entries or "Error" in window.notices())
-    window.search.choose("optimised")
+    wait_until(lambda: "optimised" in window.incident.entries or "Error" in window.notices())
+    window.incident.choose("optimised")
 
 
 def refusal(window):
@@ -54,18 +54,18 @@ def test_with_every_default_accepted_the_files_pass_a_separate_checker(place, re
 
 def test_a_plan_is_not_handed_out_again_once_the_launch_point_or_the_altitude_has_changed(tmp_path):
     window = built("47.11, 9.58", SAMPLE_OSM, SAMPLE_ELEVATION, tmp_path / "a")
-    window.search.change(drones=1, battery_min=10.0)
+    window.incident.change(drones=1, battery_min=10.0)
     window.scored()
     first_plan(window)
     first = call_out.fly(window)
     window.reopen(tmp_path / "project" / "search.qgz")
-    assert TASKED in window.search.entries[window.search.state.selected].name
+    assert TASKED in window.incident.entries[window.incident.state.selected].name
     again = call_out.fly(window)
 
-    window.search.change(altitude_m=60.0)
+    window.incident.change(altitude_m=60.0)
     assert "is out of date" in refusal(window)
     assert "is out of date" in window["plan_summary"].text()
-    window.search.change(altitude_m=80.0, launch="47.113, 9.585")
+    window.incident.change(altitude_m=80.0, launch="47.113, 9.585")
     assert "is out of date" in refusal(window)
 
     window.press("copy")
@@ -82,7 +82,7 @@ def test_a_plan_is_not_handed_out_again_once_the_launch_point_or_the_altitude_ha
 
 
 def test_level_ground_is_stated_with_a_tick_and_the_sheets_show_what_is_broken(window, tmp_path):
-    window.search.change(aircraft="M3T", drones=1, battery_min=5.0, missions_folder=str(tmp_path))
+    window.incident.change(aircraft="M3T", drones=1, battery_min=5.0, missions_folder=str(tmp_path))
     window.scored()
     window.draw((300, 400))
     assert "state that the ground is level" in refusal(window)
@@ -90,10 +90,10 @@ def test_level_ground_is_stated_with_a_tick_and_the_sheets_show_what_is_broken(w
     assert [file.name for file in call_out.fly(window).glob("*.kmz")] == ["drone-1-sortie-1.kmz"]
 
     window.draw((-900, 700), (-900, -700))
-    (violation,) = window.search.entries[window.search.state.selected].violations
+    (violation,) = window.incident.entries[window.incident.state.selected].violations
     assert violation.message in refusal(window)
     assert violation.message in window["plan_summary"].text()
-    window.search.change(format="gpx")
+    window.incident.change(format="gpx")
     sheets = subprocess.run(
         ["pdftotext", "-raw", call_out.fly(window) / "tasking.pdf", "-"], capture_output=True, text=True, check=True
     )

@@ -141,17 +141,17 @@ class FrontEnds:
             return "Error" in window.notices()
 
         if step == "plan":
-            wait_until(lambda: "spiral" in window.search.entries or refused())
+            wait_until(lambda: "spiral" in window.incident.entries or refused())
         else:
             window.scored()
             if "pod" in typed:
                 window.type_in("pod", str(typed["pod"]))
             window.drop("add_logs", [self.log])
-            wait_until(lambda: (window.search.state.logs and window.panel.results.debrief) or refused())
+            wait_until(lambda: (window.incident.state.logs and window.panel.results.debrief) or refused())
         if refused():
             raise core().InputError(window.notices())
         if step == "plan":
-            return window.search.entries["spiral"].score.probability
+            return window.incident.entries["spiral"].score.probability
         call_out.debriefed(window)
         return window.panel.results.debrief.operation.now.origin.success
 
@@ -166,7 +166,7 @@ class FrontEnds:
                 window.pick(key, window[key].itemText(window[key].findData(value)))
             elif key != "pod":
                 window.type_in(key, str(value))
-        window.panel.mapping.open_folder(self.steg)
+        window.panel.map_maker.open_folder(self.steg)
         return window
 
 

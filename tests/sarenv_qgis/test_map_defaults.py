@@ -34,12 +34,12 @@ def test_the_dock(case, tmp_path):
         window = Window()
         fill_in(window, ground.options(case))
         window.press("build")
-        wait_until(lambda: window.search.scenario is not None or "Error" in window.notices())
+        wait_until(lambda: window.incident.scenario is not None or "Error" in window.notices())
         if case.refusal:
             assert case.refusal in window.notices()
         else:
-            assert window.search.scenario is not None, window.notices()
-            ground.check(case, window.search.scenario)
+            assert window.incident.scenario is not None, window.notices()
+            ground.check(case, window.incident.scenario)
 
 
 @every_case
@@ -77,7 +77,7 @@ def test_another_elevation_gives_its_own_terrain(tmp_path):
             fill_in(window, ground.options(CASES[name]))
             window.press("build")
             shows_the_case(window)
-            assert window.search.scenario.profile.name == CASES[name].gives[0]
+            assert window.incident.scenario.profile.name == CASES[name].gives[0]
 
 
 def test_the_sample_has_its_elevation_which_a_call_out_elsewhere_does_not_inherit(tmp_path):
@@ -86,10 +86,10 @@ def test_the_sample_has_its_elevation_which_a_call_out_elsewhere_does_not_inheri
         window.press("sample")
         shows_the_case(window)
         assert "Terrain: mountainous, because" in window["ground"].text()
-        assert window.search.scenario.landscape.terrain.origin.source == "steg-elevation.tif"
+        assert window.incident.scenario.landscape.terrain.origin.source == "steg-elevation.tif"
         assert not ground.tiles.requests
 
         window.type_in("ipp", "47.5, 9.8")
         window.press("build")
         shows_the_case(window)
-        assert window.search.scenario.landscape.terrain.origin.source == "Copernicus GLO-30"
+        assert window.incident.scenario.landscape.terrain.origin.source == "Copernicus GLO-30"

@@ -43,7 +43,7 @@ def segments(window):
 
 
 def test_a_wrong_import_is_taken_back_even_after_its_period_has_ended(window, tmp_path):
-    first_map = window.search.scenario.probability
+    first_map = window.incident.scenario.probability
     call_out.drop_logs(window, [log(tmp_path / "right.csv", 9.578)])
     right = so_far(window)
     call_out.drop_logs(window, [log(tmp_path / "wrong.csv", 9.583)])
@@ -56,11 +56,11 @@ def test_a_wrong_import_is_taken_back_even_after_its_period_has_ended(window, tm
     assert {"Flown in period 1", "POD so far"} <= set(layers_on_show())
     assert so_far(window) == both
     window.press("reopen_period")
-    wait_until(lambda: window.search.state.period == 1)
+    wait_until(lambda: window.incident.state.period == 1)
     window.scored()
     window.press("take_back")
     assert so_far(window) == right
-    assert window.search.scenario.probability == pytest.approx(first_map, rel=1e-5)
+    assert window.incident.scenario.probability == pytest.approx(first_map, rel=1e-5)
     assert len(QgsProject.instance().mapLayersByName("Probability")) == 1
 
 
@@ -72,7 +72,7 @@ def test_a_log_counts_once_in_its_period_and_is_refused_in_the_next(window, tmp_
     call_out.start_next_period(window)
     window.drop("add_logs", [tmp_path / "log.csv"])
     wait_until(lambda: "a flight counts once" in window.notices())
-    assert not window.search.state.logs
+    assert not window.incident.state.logs
 
 
 def test_a_log_that_qgis_has_opened_is_read_from_its_file(window):
@@ -80,7 +80,7 @@ def test_a_log_that_qgis_has_opened_is_read_from_its_file(window):
     QgsProject.instance().addMapLayer(QgsVectorLayer(f"{tracker}|layername=tracks", "tracker"))
     window.from_menu("add_logs", "tracker")
     wait_until(lambda: "too far apart" in window.notices())
-    assert not window.search.state.logs
+    assert not window.incident.state.logs
 
 
 def test_a_file_that_is_no_log_is_named_and_changes_nothing(window, tmp_path):
@@ -88,7 +88,7 @@ def test_a_file_that_is_no_log_is_named_and_changes_nothing(window, tmp_path):
     window.drop("add_logs", [tmp_path / "notes.csv"])
     wait_until(lambda: "Error" in window.notices())
     assert "notes.csv" in window.notices()
-    assert not window.search.state.logs
+    assert not window.incident.state.logs
     assert not window["next_period"].isEnabled()
 
 
@@ -97,12 +97,12 @@ def test_a_clue_in_the_second_period_keeps_the_first_period_s_flights(window, tm
     call_out.start_next_period(window)
     window.type_in("clue", "47.112, 9.577")
     call_out.shows_the_case(window)
-    scenario = window.search.scenario
+    scenario = window.incident.scenario
     assert (len(scenario.case.hypotheses), len(scenario.origin.searches)) == (1, 1)
     assert scenario.origin.searches[0].length_km == pytest.approx(1.11, abs=0.01)
     window.press("remove_clue_1")
     call_out.shows_the_case(window)
-    assert not window.search.scenario.case.hypotheses
+    assert not window.incident.scenario.case.hypotheses
 
 
 def test_a_folder_that_was_updated_opens_with_its_history(window, steg, tmp_path):
@@ -116,7 +116,7 @@ def test_a_folder_that_was_updated_opens_with_its_history(window, steg, tmp_path
     window.turn_to("Results")
     window["result_tables"].setCurrentIndex(1)
     window.pick("segments", "halves")
-    assert window.search.state.period == 2
+    assert window.incident.state.period == 2
     assert so_far(window) == f"{updated['CUMULATIVE_POS']:.2%}"
     ranked = segments(window)
     assert float(ranked["west"][1][:-1]) > 0
@@ -139,19 +139,19 @@ def test_a_search_with_flights_is_left_only_if_the_user_agrees_and_its_map_opens
     window.type_in("name", "Ridge 4")
     call_out.drop_logs(window, [log(tmp_path / "log.csv", 9.578)])
     call_out.start_next_period(window)
-    before, features = so_far(window), len(window.search.scenario.features)
+    before, features = so_far(window), len(window.incident.scenario.features)
     answer(QMessageBox.StandardButton.Cancel)
     window.press("sample")
-    assert not window.panel.mapping.is_under_way()
+    assert not window.panel.map_maker.is_under_way()
 
     answer(QMessageBox.StandardButton.Ok)
     window.press("sample")
-    wait_until(lambda: window.search.state.period == 1)
+    wait_until(lambda: window.incident.state.period == 1)
     window.scored()
     window.from_menu("open", "Ridge 4, Period 2: map / Probability")
-    wait_until(lambda: window.search.state.period == 2)
+    wait_until(lambda: window.incident.state.period == 2)
     window.scored()
-    assert (window.search.state.name, so_far(window), len(window.search.scenario.features)) == (
+    assert (window.incident.state.name, so_far(window), len(window.incident.scenario.features)) == (
         "Ridge 4",
         before,
         features,
@@ -174,14 +174,14 @@ def test_a_map_from_the_toolbox_and_a_scratch_zone_are_saved_with_the_project(st
     window.draw((-300, 300))
     window.press("unsearched")
     wait_until(lambda: "Still unsearched" in layers_on_show())
-    before = window.search.stage
+    before = window.incident.setup
     trees = before.scenario.landscape.gaps
     theirs = [layer for layer in QgsProject.instance().mapLayers().values() if not layer.customProperty("qsarenv/role")]
     QgsProject.instance().removeMapLayers([layer.id() for layer in theirs if layer.name() != "zone"])
     window.reopen(tmp_path / "saved" / "search.qgz")
-    assert np.array_equal(window.search.scenario.probability, before.scenario.probability)
-    assert window.search.stage.no_fly.equals(before.no_fly)
-    assert np.array_equal(window.search.scenario.landscape.gaps, trees)
+    assert np.array_equal(window.incident.scenario.probability, before.scenario.probability)
+    assert window.incident.setup.no_fly.equals(before.no_fly)
+    assert np.array_equal(window.incident.scenario.landscape.gaps, trees)
 
 
 def test_a_project_of_version_1_opens_whole_and_goes_on(tmp_path):
@@ -206,7 +206,7 @@ def test_a_project_of_version_1_opens_whole_and_goes_on(tmp_path):
     first = so_far(window)
     call_out.start_next_period(window)
     window.reopen(tmp_path / "saved" / "search.qgz")
-    assert (window.search.state.period, so_far(window)) == (2, first)
+    assert (window.incident.state.period, so_far(window)) == (2, first)
 
 
 def test_a_project_of_version_2_opens_whole_and_goes_on(tmp_path):
@@ -217,7 +217,7 @@ def test_a_project_of_version_2_opens_whole_and_goes_on(tmp_path):
     window.scored()
     assert all(layer.isValid() for layer in QgsProject.instance().mapLayers().values())
     assert {"Clues and hypotheses", "Flown in period 3", "Gaps", "Reach on foot", "Contours"} <= set(layers_on_show())
-    state = window.search.state
+    state = window.incident.state
     assert (state.name, state.subject, state.period) == ("Made-up search", "child", 3)
     assert (state.aircraft, state.camera, state.battery_min, state.launch) == (
         "M3T",
@@ -235,5 +235,5 @@ def test_a_project_of_version_2_opens_whole_and_goes_on(tmp_path):
     assert not window["outdated"].isVisible()
 
     call_out.start_next_period(window)
-    assert (window.search.state.period, so_far(window)) == (4, "44.46%")
+    assert (window.incident.state.period, so_far(window)) == (4, "44.46%")
     assert "Error" not in window.notices()

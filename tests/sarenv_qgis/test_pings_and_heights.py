@@ -18,23 +18,23 @@ def test_a_ping_keeps_its_radius_and_a_clue_has_one_chance(window):
     window.type_in("clue_chance_1", "90")
     call_out.shows_the_case(window)
     assert window.reveal("clue_note_1").text().startswith("Within 300 m. Counts as 64%")
-    assert window.search.scenario.hypotheses()["label"].tolist() == ["clue 1: 64%, within 300 m", "clue 2: 36%"]
+    assert window.incident.scenario.hypotheses()["label"].tolist() == ["clue 1: 64%, within 300 m", "clue 2: 36%"]
     window.draw((100, 100))
     window.click(0, 0, RIGHT)
     window.scored()
-    assert "within 300 m, chance 64%" in " ".join(texts.search(flying.tasking_of(window.search)))
+    assert "within 300 m, chance 64%" in " ".join(texts.search(flying.tasking_of(window.incident)))
 
 
 def test_a_grid_takes_its_layers_crs_and_the_launch_height_reaches_the_notes(window, tmp_path):
     grid = QgsRasterLayer(str(AWKWARD / "dem-no-crs.asc"), "grid")
     grid.setCrs(QgsCoordinateReferenceSystem("EPSG:2056"))
     QgsProject.instance().addMapLayer(grid)
-    window.search.change(aircraft="M3T", drones=1, missions_folder=str(tmp_path))
+    window.incident.change(aircraft="M3T", drones=1, missions_folder=str(tmp_path))
     window.pick("elevation", "grid")
     window.pick("elevation_unit", "Metres")
     window.press("build")
     wait_until(
-        lambda: window.search.stage is not None and window.search.stage.scenario.landscape.terrain is not None, 30
+        lambda: window.incident.setup is not None and window.incident.setup.scenario.landscape.terrain is not None, 30
     )
     window.draw((200, 100))
     window.click(0, 0, RIGHT)
@@ -42,5 +42,5 @@ def test_a_grid_takes_its_layers_crs_and_the_launch_height_reaches_the_notes(win
     window.type_in("launch_height_m", "1280")
     (notes,) = call_out.fly(window).glob("pilot-notes*")
     assert "1,280 m above sea level" in notes.read_text(encoding="utf-8")
-    window.search.change(launch="47.1102, 9.58")
-    assert window.search.state.launch_height_m is None
+    window.incident.change(launch="47.1102, 9.58")
+    assert window.incident.state.launch_height_m is None

@@ -35,9 +35,9 @@ def test_the_dock_takes_the_launch_point_from_its_plan(window, steg, tmp_path):
     hilly = core.load_scenario(steg, elevation=core.SAMPLE_ELEVATION)
     core.save_scenario(hilly, tmp_path / "hilly")
     window.open(tmp_path / "hilly")
-    wait_until(lambda: "spiral" in window.search.entries and window.search.scenario.landscape.terrain is not None)
-    window.search.change(selected="spiral")
-    xy = window.search.entries["spiral"].score.plan.flights[0].xy[-10:]
+    wait_until(lambda: "spiral" in window.incident.entries and window.incident.scenario.landscape.terrain is not None)
+    window.incident.change(selected="spiral")
+    xy = window.incident.entries["spiral"].score.plan.flights[0].xy[-10:]
     points = gpd.points_from_xy(*xy.T, crs=hilly.crs).to_crs(4326)
     rows = [f"{10 * at},{point.y},{point.x},400" for at, point in enumerate(points)]
     log = tmp_path / "end.csv"

@@ -73,12 +73,12 @@ def test_a_saved_team_serves_the_next_call_out_without_its_launch_point(window):
     set_up_a_mixed_team(window)
     window.type_in("launch", "47.112, 9.575")
     window.type_in("altitude_m", "60")
-    team = window.search.state.team()
+    team = window.incident.state.team()
     with answering(name="Valley <1>"):
         window.press("save_team")
     QgsProject.instance().clear()
     window.pick("team", "Valley <1>")
-    assert window.search.state.team() == [drone | {"launch": ""} for drone in team]
+    assert window.incident.state.team() == [drone | {"launch": ""} for drone in team]
     assert window["altitude_m"].value() == 60
     window.press("forget_team")
     assert window["team"].count() == 1
@@ -96,7 +96,7 @@ def test_a_leg_into_a_zone_s_margin_is_marked_and_not_exported(window, tmp_path)
     window.click(600, 170)
     assert band.asGeometry().length() == pytest.approx(600, abs=10)
     window.type_in("missions_folder", str(tmp_path))
-    window.search.change(format="plan", level_ground=True)
+    window.incident.change(format="plan", level_ground=True)
     window.press("fly")
     wait_until(lambda: "Error" in window.notices() or window.panel.fly.folder is not None)
     assert "no-fly" in window.notices()
@@ -108,13 +108,13 @@ def test_a_leg_into_a_zone_s_margin_is_marked_and_not_exported(window, tmp_path)
 
 def test_a_change_to_the_team_leaves_the_map_and_a_name_leaves_the_plans(window):
     wait_until(lambda: "Spiral" in window.rows())
-    scenario, entry = window.search.scenario, window.search.entries["spiral"]
+    scenario, entry = window.incident.scenario, window.incident.entries["spiral"]
     window.type_in("name", "Steg 3")
     window.pick("recording", "Photos")
-    assert window.search.entries["spiral"] is entry
+    assert window.incident.entries["spiral"] is entry
     window.type_in("drones", "3")
     window.scored()
-    assert window.search.scenario is scenario
+    assert window.incident.scenario is scenario
 
 
 def test_a_button_takes_a_number_that_is_half_typed(window):
@@ -122,7 +122,7 @@ def test_a_button_takes_a_number_that_is_half_typed(window):
     altitude.selectAll()
     QTest.keyClicks(altitude, "55")
     window.press("draw_zone")
-    assert window.search.state.altitude_m == 55
+    assert window.incident.state.altitude_m == 55
 
 
 @pytest.mark.parametrize(
@@ -134,7 +134,7 @@ def test_a_button_takes_a_number_that_is_half_typed(window):
     ],
 )
 def test_a_dialog_starts_with_the_dock_s_values(window, page, title, expected):
-    window.search.change(drones=3, aircraft="M30T", altitude_m=60.0, launch="47.112, 9.575")
+    window.incident.change(drones=3, aircraft="M30T", altitude_m=60.0, launch="47.112, 9.575")
     draw_zone(window, [(200, 200), (500, 200), (500, 500)])
     window.draw((-300, 400))
     window.turn_to(page)

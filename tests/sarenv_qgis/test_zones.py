@@ -16,7 +16,7 @@ BOX, CIRCLE = (reproject_geometry(zone, "EPSG:4326", CRS) for zone in (Z1, Z2))
 def open_zones(window, file):
     with answering(file=file):
         window.from_menu("zones", "Open a file")
-    wait_until(lambda: window.search.state.zones or "Cannot" in window.notices())
+    wait_until(lambda: window.incident.state.zones or "Cannot" in window.notices())
     window.settle()
 
 
@@ -27,7 +27,7 @@ def open_zones(window, file):
 )
 def test_a_file_becomes_a_layer_with_its_circles_and_heights(window, name, closed):
     open_zones(window, AWKWARD / name)
-    assert window.search.stage.no_fly.hausdorff_distance(closed) < 4
+    assert window.incident.setup.no_fly.hausdorff_distance(closed) < 4
     assert "Z2" in [feature["name"] for feature in named((AWKWARD / name).stem).getFeatures()]
     assert "Z2." in window["zones_in_use"].text()
 
@@ -37,16 +37,16 @@ def test_a_ticked_layer_brings_the_circle_that_qgis_drops_and_a_line_counts(wind
     QgsProject.instance().addMapLayer(circles)
     window.from_menu("zones", "published")
     open_zones(window, AWKWARD / "zones-wire-and-mast.geojson")
-    wait_until(lambda: len(window.search.state.zones) == 3)
+    wait_until(lambda: len(window.incident.state.zones) == 3)
     window.settle()
     call_out.choose_the_optimised_plan(window)
-    closed = window.search.stage.no_fly
+    closed = window.incident.setup.no_fly
     assert closed.buffer(1).covers(BOX.union(CIRCLE))
     assert len(shapely.get_parts(closed)) == 3  # the cableway crosses the circle
     for feature in named("Plan: Optimised").getFeatures():
         assert (
             closed.distance(shapely.from_wkt(feature.geometry().asWkt()))
-            >= window.search.stage.mission.no_fly_margin_m - 0.01
+            >= window.incident.setup.mission.no_fly_margin_m - 0.01
         )
 
 

@@ -19,7 +19,9 @@ GEOD = pyproj.Geod(ellps="WGS84")
 
 def shows_the_case(window):
     wait_until(
-        lambda: (window.search.state.map and not window.search.state.not_on_the_map()) or "Error" in window.notices()
+        lambda: (
+            (window.incident.state.map and not window.incident.state.not_on_the_map()) or "Error" in window.notices()
+        )
     )
     assert "Error" not in window.notices(), window.notices()
     window.scored()
@@ -94,9 +96,9 @@ def log_of(mission_file, log_file, share=1.0):
 
 
 def drop_logs(window, logs):
-    count = len(window.search.state.logs)
+    count = len(window.incident.state.logs)
     window.drop("add_logs", logs)
-    wait_until(lambda: len(window.search.state.logs) > count or "Error" in window.notices())
+    wait_until(lambda: len(window.incident.state.logs) > count or "Error" in window.notices())
     debriefed(window)
 
 
@@ -106,7 +108,7 @@ def debriefed(window):
 
 
 def start_next_period(window):
-    period = window.search.state.period
+    period = window.incident.state.period
     window.press("next_period")
-    wait_until(lambda: window.search.state.period > period)
+    wait_until(lambda: window.incident.state.period > period)
     window.scored()

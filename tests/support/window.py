@@ -38,7 +38,7 @@ class Window:
             (action,) = [each for each in toolbar.actions() if each.objectName() == "QSAREnvAction"]
             QTest.mouseClick(toolbar.widgetForAction(action), LEFT)
         wait_until(lambda: plugin.dock.panel is not None)
-        self.dock, self.panel, self.search = plugin.dock, plugin.dock.panel, plugin.dock.panel.search
+        self.dock, self.panel, self.incident = plugin.dock, plugin.dock.panel, plugin.dock.panel.incident
 
     def __getitem__(self, name):
         return self.panel.findChild(QWidget, name)
@@ -124,10 +124,10 @@ class Window:
         QTest.keyClick(box.view(), Qt.Key.Key_Return)
 
     def open(self, folder):
-        earlier = self.search.state.map
-        self.panel.mapping.open_folder(folder)
-        wait_until(lambda: self.search.state.map != earlier)
-        wait_until(lambda: self.search.stage is not None and not self.canvas.isDrawing())
+        earlier = self.incident.state.map
+        self.panel.map_maker.open_folder(folder)
+        wait_until(lambda: self.incident.state.map != earlier)
+        wait_until(lambda: self.incident.setup is not None and not self.canvas.isDrawing())
 
     def draw(self, *places):
         if not self["draw"].isChecked():
@@ -136,8 +136,8 @@ class Window:
             self.click(*place)
 
     def settle(self):
-        timers = self.search.findChildren(QTimer)
-        wait_until(lambda: not self.search.background._jobs and not any(timer.isActive() for timer in timers))
+        timers = self.incident.findChildren(QTimer)
+        wait_until(lambda: not self.incident.background._jobs and not any(timer.isActive() for timer in timers))
         wait_until(lambda: not self.canvas.isDrawing())
 
     def reopen(self, file):
@@ -151,7 +151,7 @@ class Window:
         self.scored()
 
     def scored(self):
-        wait_until(lambda: self.search.stage is not None and not self.search.stale)
+        wait_until(lambda: self.incident.setup is not None and not self.incident.stale)
 
     def rows(self):
         items = [self["board"].topLevelItem(row) for row in range(self["board"].topLevelItemCount())]
@@ -163,7 +163,7 @@ class Window:
         QTest.mouseClick(board.viewport(), LEFT, NONE, board.visualItemRect(item).center())
 
     def pixel(self, east_m, north_m):
-        scenario = self.search.scenario
+        scenario = self.incident.scenario
         systems = QgsCoordinateReferenceSystem(scenario.crs), self.canvas.mapSettings().destinationCrs()
         point = QgsPointXY(scenario.ipp_xy[0] + east_m, scenario.ipp_xy[1] + north_m)
         place = self.canvas.getCoordinateTransform().transform(

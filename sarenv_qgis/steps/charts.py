@@ -1,36 +1,116 @@
-"""A sortie from the side: the ground, and the drone above it. The dock and the sheets draw it alike."""
+"""The charts show the POS over time and a sortie from the side, in the theme's colours."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
+from matplotlib.ticker import MaxNLocator
 from qgis.PyQt.QtCore import QLocale, QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
 from qgis.PyQt.QtWidgets import QLabel, QWidget
 
 from ...core.reports.palette import line_colour
 from ...processing_provider.resources import tr
-from ..search import Search
-from .chart import ticks
+from ..incident import Incident
+
+# Both read on white and on dark grey.
+OWN_COLOUR, SELECTED_COLOUR = "#2f8bff", "#f07b12"
 
 _GROUND = "#a09c8468"
+
+
+@dataclass(frozen=True)
+class Curve:
+    """`timeline` has time_min and probability. A curve without a colour stays in the background, unnamed."""
+
+    timeline: pd.DataFrame
+    colour: str = ""
+    dashed: bool = False
+    name: str = ""
+
+
+class Chart(QWidget):
+    def __init__(self) -> None:
+        super().__init__(
+            objectName="chart",
+            minimumHeight=80,
+            toolTip=tr("The chance of finding, over time. The grey lines are the other plans."),
+        )
+        self.curves: Sequence[Curve] = ()
+        self._sample = QLabel(self, maximumWidth=0)  # themes colour labels, but not widgets that they do not know
+
+    def show_curves(self, curves: Sequence[Curve]) -> None:
+        self.curves = sorted(curves, key=lambda curve: bool(curve.colour))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self.curves:
+            return
+        end, top = (
+            max(1e-9, *(curve.timeline[key].iloc[-1] for curve in self.curves)) for key in ("time_min", "probability")
+        )
+        painter, ink, line = QPainter(self), self._sample.palette().windowText().color(), self.fontMetrics().height()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        plot = QRectF(self.rect()).adjusted(2.4 * line, line / 2, -line / 2, -line - 1)
+
+        def at(minutes: float, probability: float) -> QPointF:
+            return QPointF(
+                plot.left() + plot.width() * minutes / end, plot.bottom() - plot.height() * probability / top
+            )
+
+        def faint(alpha: int) -> QColor:
+            return QColor(ink.red(), ink.green(), ink.blue(), alpha)
+
+        for share in ticks(0, top, 3):
+            painter.setPen(faint(45))
+            painter.drawLine(at(0, share), at(end, share))
+            painter.setPen(ink)
+            box = QRectF(0, at(0, share).y() - line / 2, plot.left() - 4, line)
+            painter.drawText(box, Qt.AlignmentFlag.AlignRight, f"{QLocale().toString(100 * share, 'g', 3)}%")
+        for minutes in ticks(0, 0.93 * end, 4)[1:]:
+            box = QRectF(at(minutes, 0).x() - 50, plot.bottom() + 1, 100, line)
+            painter.drawText(box, Qt.AlignmentFlag.AlignHCenter, f"{QLocale().toString(minutes, 'g', 4)} min")
+        for curve in self.curves:
+            pen = QPen(
+                QColor(curve.colour) if curve.colour else faint(200 if curve.dashed else 80), 2.5 if curve.colour else 1
+            )
+            pen.setStyle(Qt.PenStyle.DashLine if curve.dashed else Qt.PenStyle.SolidLine)
+            painter.setPen(pen)
+            rows = curve.timeline[["time_min", "probability"]].to_numpy().tolist()
+            painter.drawPolyline(QPolygonF([at(*row) for row in rows]))
+        named = [curve for curve in reversed(self.curves) if curve.colour or curve.dashed]
+        for place, curve in enumerate(named):
+            painter.setPen(QColor(curve.colour) if curve.colour else ink)
+            text = self.fontMetrics().elidedText(curve.name, Qt.TextElideMode.ElideRight, int(plot.width() / 2))
+            box = QRectF(plot.left() + 2, place * line, plot.width(), line)
+            painter.drawText(box, Qt.AlignmentFlag.AlignLeft, f"{'- -' if curve.dashed else '—'} {text}")
+        painter.end()
+
+
+def ticks(least: float, most: float, count: int) -> list[float]:
+    """About `count` round values for an axis."""
+    values = MaxNLocator(count, steps=[1, 2, 5, 10]).tick_values(least, most)
+    return [float(tick) for tick in values if least <= tick <= most]
 
 
 class HeightProfile(QWidget):
     """Of the chosen plan: all sorties of the drone that is chosen for drawing, one after another."""
 
-    def __init__(self, search: Search) -> None:
+    def __init__(self, incident: Incident) -> None:
         tip = tr("The chosen plan and drone, along the waypoints of its mission files. Trees and masts are not known.")
         super().__init__(objectName="profile", minimumHeight=80, toolTip=tip)
-        self._search = search
+        self._incident = incident
         self._sample = QLabel(self, maximumWidth=0)  # themes colour labels, but not widgets that they do not know
-        search.entries_changed.connect(self.update)
-        search.state_changed.connect(self.update)
+        incident.entries_changed.connect(self.update)
+        incident.state_changed.connect(self.update)
 
     def heights(self) -> pd.DataFrame | None:
         """Those on show."""
-        state = self._search.state
-        entry = self._search.entries.get(state.selected)
+        state = self._incident.state
+        entry = self._incident.entries.get(state.selected)
         if entry is None or entry.score is None:
             return None
         plan = entry.score.plan
@@ -52,8 +132,8 @@ class HeightProfile(QWidget):
         painter = QPainter(self)
         ink = self._sample.palette().windowText().color()
         heights = self.heights()
-        stage = self._search.stage
-        if heights is None or stage is None:
+        setup = self._incident.setup
+        if heights is None or setup is None:
             painter.setPen(ink)
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, tr("Draw a path, or click a plan."))
         else:
@@ -67,7 +147,7 @@ class HeightProfile(QWidget):
                 title,
                 QColor(colour),
                 ink,
-                stage.scenario.landscape.terrain is not None,
+                setup.scenario.landscape.terrain is not None,
             )
         painter.end()
 

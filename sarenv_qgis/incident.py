@@ -22,9 +22,9 @@ from ..processing_provider.resources import tr
 from ..processing_provider.runtime.layers import Records, from_frame, read_records
 from .background import Background
 from .canvas import project_files, project_layers
-from .canvas.mission_fields import record_mission
-from .canvas.zone_files import zones_for_algorithm
-from .entries import Entry, Stage, first_plan, make_entry, set_stage
+from .canvas.areas import zones_for_algorithm
+from .canvas.path_layers import record_mission
+from .entries import Entry, Setup, first_plan, make_entry, set_stage
 from .state import MISSION_PARAMETERS, State
 from .team import mission_arguments, mission_from
 
@@ -64,14 +64,14 @@ def _read_map(source: str, feedback: Feedback) -> Scenario:
     return load_scenario(source, feedback=feedback)
 
 
-class Search(QObject):
-    """`entries` holds a row for each planner and attempt that is scored for the present `stage`.
+class Incident(QObject):
+    """`entries` holds a row for each planner and attempt that is scored for the present `setup`.
 
     `stale` names the attempts whose layers have changed since. `scenario` is the map's, once that is read.
     """
 
     state_changed = pyqtSignal()
-    stage_changed = pyqtSignal()
+    setup_changed = pyqtSignal()
     entries_changed = pyqtSignal()
     results_edited = pyqtSignal()
     restarted = pyqtSignal()
@@ -79,7 +79,7 @@ class Search(QObject):
     def __init__(self, background: Background) -> None:
         super().__init__()
         self.background, self.state = background, State()
-        self.stage: Stage | None = None
+        self.setup: Setup | None = None
         self.entries: dict[str, Entry] = {}
         self.stale: set[str] = set()
         self.scenario: Scenario | None = None
@@ -116,16 +116,16 @@ class Search(QObject):
         layer = self.layer("map")
         return None if layer is None else layer.source()
 
-    def chosen(self) -> tuple[Entry, Stage]:
+    def chosen(self) -> tuple[Entry, Setup]:
         """The leaderboard's chosen row."""
         entry = self.entries.get(self.state.selected)
-        if entry is None or entry.score is None or self.stage is None:
+        if entry is None or entry.score is None or self.setup is None:
             raise InputError(tr("No plan is chosen. Click a row of the leaderboard, on the page Plan."))
         if self.state.selected in self.stale:
             raise InputError(
                 tr("Your last change to “{}” is not scored yet. Try again in a moment.").format(entry.name)
             )
-        return entry, self.stage
+        return entry, self.setup
 
     def change(self, **changes: Any) -> None:
         """Change the state, save it with the project, and bring all that follows from it up to date."""
@@ -182,8 +182,8 @@ class Search(QObject):
             "NO_FLY_LAYERS": zones or None,
             "OUTPUT": "TEMPORARY_OUTPUT",
         }
-        if self.stage is not None and len(self.stage.mission.launches) > 1:
-            parameters["LAUNCH_LAYER"] = project_layers.in_memory(from_frame(self.stage.launch_layer(), "Point"), "")
+        if self.setup is not None and len(self.setup.mission.launches) > 1:
+            parameters["LAUNCH_LAYER"] = project_layers.in_memory(from_frame(self.setup.launch_layer(), "Point"), "")
         return parameters
 
     def _enter(self, state: State, changed: set[str]) -> None:
@@ -262,8 +262,8 @@ class Search(QObject):
 
     def _reset_stage(self, reload: bool) -> None:
         """Nothing that was computed for other settings stays on show."""
-        self.background.cancel("stage")
-        self.stage = None
+        self.background.cancel("setup")
+        self.setup = None
         self.entries = {}
         self.stale = set()
         if reload:
@@ -271,7 +271,7 @@ class Search(QObject):
         self._restage.start() if self.state.map else self._restage.stop()
         if not reload or not self.state.map:
             self.restarted.emit()
-        self.stage_changed.emit()
+        self.setup_changed.emit()
         self.entries_changed.emit()
 
     def _set_stage(self) -> None:
@@ -279,27 +279,27 @@ class Search(QObject):
             self.background.attempt(partial(self._take_scenario, self.scenario))
         elif (source := self.map_source()) is not None:
             work = partial(_read_map, source)
-            self.background.compute("stage/set", work, self._take_scenario, tr("Opening the map"))
+            self.background.compute("setup/set", work, self._take_scenario, tr("Opening the map"))
 
     def _take_scenario(self, scenario: Scenario) -> None:
         self.scenario = scenario
-        self.stage_changed.emit()
+        self.setup_changed.emit()
         mission = mission_from(self.state, Feedback(warn=lambda text: self.background.said.emit(text, False)))
         work = partial(set_stage, scenario, mission, [zone_source(layer) for layer in self.layers("zones")])
-        self.background.compute("stage/set", work, self._take_stage, tr("Opening the map"))
+        self.background.compute("setup/set", work, self._take_stage, tr("Opening the map"))
 
-    def _take_stage(self, stage: Stage) -> None:
-        self.stage = stage
+    def _take_stage(self, setup: Setup) -> None:
+        self.setup = setup
         for layer in project_layers.with_role("paths"):
             if layer.id() in self.state.attempts:
-                record_mission(layer, stage.cells)
-        self.stage_changed.emit()
+                record_mission(layer, setup.cells)
+        self.setup_changed.emit()
         for key in self.state.attempts:
             self._mark_stale(key)
-        self.background.compute("stage/first plan", partial(first_plan, stage), self._take_first_plan)
+        self.background.compute("setup/first plan", partial(first_plan, setup), self._take_first_plan)
         # For an aircraft, the patterns take too long for the plan that will be flown to wait for them.
         patterns = [name for name in planner_names() if name != "optimised"]
-        self._plan([*patterns, "optimised"] if not stage.mission.has_aircraft else ["optimised", *patterns], [])
+        self._plan([*patterns, "optimised"] if not setup.mission.has_aircraft else ["optimised", *patterns], [])
 
     def _take_first_plan(self, records: Records | None) -> None:
         if records is not None:
@@ -316,7 +316,7 @@ class Search(QObject):
             def take(results: dict[str, Any]) -> None:
                 records = records_of(results["OUTPUT"])
                 if name == "optimised":
-                    self.background.cancel("stage/first plan")
+                    self.background.cancel("setup/first plan")
                 if name not in MOUNTAIN_PLANNERS or all(records.wkb != each.wkb for each in planned):
                     planned.append(records)
                     self._score(name, planner_title(name), records)
@@ -324,13 +324,13 @@ class Search(QObject):
 
             quiet = name != "optimised"  # whose warnings about the mission stand for all
             title = tr("Planning: {}").format(planner_title(name))
-            self.background.run("stage/plan", "planpaths", self.planning_parameters(name), take, title, go_on, quiet)
+            self.background.run("setup/plan", "planpaths", self.planning_parameters(name), take, title, go_on, quiet)
 
     def _mark_stale(self, key: str) -> None:
         self.stale.add(key)
         if key == self.state.paths:
-            self.background.cancel("stage/finish")
-        self.background.cancel(f"stage/score/{key}/")
+            self.background.cancel("setup/finish")
+        self.background.cancel(f"setup/score/{key}/")
         self._rescore.start()
 
     def _score_stale(self) -> None:
@@ -345,6 +345,6 @@ class Search(QObject):
             self.stale.discard(key)
             self.entries_changed.emit()
 
-        if self.stage is not None:
-            work = partial(make_entry, name, records, self.stage, self.state.tasked.get(key))
-            self.background.compute(f"stage/score/{key}/", work, take, "", take)
+        if self.setup is not None:
+            work = partial(make_entry, name, records, self.setup, self.state.tasked.get(key))
+            self.background.compute(f"setup/score/{key}/", work, take, "", take)

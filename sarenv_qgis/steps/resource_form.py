@@ -1,25 +1,67 @@
-"""The mission's aircraft or camera: a preset, or one from a team's own table."""
+"""This form holds the settings of one drone or team on foot, or of all while they are alike."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QInputDialog, QSizePolicy
 
 from ...core.files.tables.aircraft import aircraft_names, read_aircraft
 from ...core.files.tables.cameras import camera_names, read_camera
 from ...core.values import aircraft, cameras
+from ...core.values.aircraft import find_preset, is_ideal
 from ...core.values.errors import SearchError
 from ...core.values.feedback import SILENT, Feedback
 from ...core.values.labels import aircraft_label, camera_label
 from ...core.values.parameters.maps import TABLES
 from ...processing_provider.parameters.table import help_of
 from ...processing_provider.resources import tr
+from ..incident import Incident
 from ..state import MISSION_PARAMETERS
 from .form import Form
+from .widgets import decimal
+
+
+class DroneForm(Form):
+    """It shows the drone at `place`. While all are alike, its values are those of all."""
+
+    def __init__(self, incident: Incident, canvas: QgsMapCanvas) -> None:
+        super().__init__(incident)
+        self.place = 0
+        for key, kind in equipment().items():
+            self.add_field(tr(MISSION_PARAMETERS[key].title), EquipmentChoice(self, kind))
+        self._battery = self.editor(MISSION_PARAMETERS["battery_min"])
+        self.add_field(tr("Battery"), self._battery, shown_if=lambda: not is_ideal(self.value("aircraft")))
+        self.follow(self._battery, self._name_its_own_battery)
+        self.add_field(tr("Launch"), *self.position("launch", tr("at the IPP; or latitude, longitude"), canvas))
+
+    def show_drone(self, place: int) -> None:
+        self.place = place
+        self._follow_the_state()
+
+    def value(self, key: str) -> Any:
+        team = self.incident.state.team()
+        return team[min(self.place, len(team) - 1)][key]
+
+    def set_value(self, key: str, value: object) -> None:
+        if not self.incident.state.own:
+            self.incident.change(**{key: value})
+            return
+        team = self.incident.state.team()
+        place = min(self.place, len(team) - 1)
+        team[place] = team[place] | {key: value}
+        self.incident.change(own=team)
+
+    def _name_its_own_battery(self) -> None:
+        preset = find_preset(self.value("aircraft"))
+        minutes = None if preset is None else preset.battery_min
+        text = tr("the aircraft's own") if minutes is None else tr("its own: {} min").format(decimal(minutes, 0))
+        self._battery.setSpecialValueText(text)
 
 
 def short_name(choice: str) -> str:
@@ -131,5 +173,5 @@ class EquipmentChoice(QComboBox):
                     return self._chosen
             return f"{file}|{self._kind.read(file, name, SILENT).name}"
         except SearchError as error:
-            self._form.search.background.said.emit(str(error), True)
+            self._form.incident.background.said.emit(str(error), True)
             return self._chosen
