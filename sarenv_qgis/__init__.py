@@ -1,1 +1,1 @@
-"""The plugin class, and everything with a window. Internal."""
+"""This package holds the plugin class and everything with a window. It is internal."""

@@ -1,4 +1,4 @@
-"""Work that must not freeze the window: algorithms as QGIS tasks, and core's functions on a thread."""
+"""Jobs run on threads of their own, so that they do not freeze the window."""
 
 from __future__ import annotations
 
@@ -8,94 +8,69 @@ from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from qgis.core import (
-    QgsApplication,
-    QgsProcessingAlgRunnerTask,
-    QgsProcessingContext,
-    QgsProcessingFeedback,
-    QgsTask,
-)
-from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QObject, pyqtSignal
+from qgis.core import QgsNetworkAccessManager
+from qgis.PyQt.QtCore import QCoreApplication, QEvent, QObject, Qt, pyqtSignal
 
 from ..core.values.errors import SearchError, described
-from ..core.values.feedback import Feedback
+from ..core.values.feedback import SILENT, Feedback
 from ..processing_provider.resources import tr
 from ..processing_provider.runtime.threads import give_way, lasting_threads
 
 T = TypeVar("T")
 
-_PATIENCE_MS = 3000
-_THREADS = lasting_threads(3, "qsarenv-window")
-
-
-class _Log(QgsProcessingFeedback):
-    def __init__(self) -> None:
-        super().__init__(False)
-        self.warnings: list[str] = []
-        self.errors: list[str] = []
-
-    def pushWarning(self, warning: str) -> None:
-        self.warnings.append(warning)
-
-    def reportError(self, error: str, fatalError: bool = False) -> None:
-        self.errors.append(error)
+_POLL_S = 0.05
+_QUICK_THREADS = lasting_threads(3, "qsarenv-window")
+_LONG_THREADS = lasting_threads(16, "qsarenv-window-long")
+"""Work with a title may take long. It has its own threads, so that the scores of drawn lines never wait for it."""
 
 
 @dataclass(eq=False)
-class _Job:
-    """`context` and `parameters` are what a task uses. Their layers hold files open, until `release`."""
+class _Task:
+    """A task is one piece of work with its callbacks. Its thread sets the `percent` and adds to the `warnings`."""
 
     key: str
     title: str
     then: Callable[[Any], None]
     otherwise: Callable[[], None]
-    log: _Log = field(default_factory=_Log)
-    quiet: bool = False
-    task: QgsTask | None = None
-    context: QgsProcessingContext | None = None
-    parameters: dict[str, Any] = field(default_factory=dict)
-
-    def release(self) -> None:
-        """Close the layers now. Qt keeps the job itself for a while, and a collector may free it on any thread."""
-        if self.context is not None:
-            self.context.temporaryLayerStore().removeAllMapLayers()
-        self.parameters.clear()
-
-    def live_task(self) -> QgsTask | None:
-        return None if self.task is None or sip.isdeleted(self.task) else self.task
+    warnings: list[str] = field(default_factory=list)
+    percent: int = 0
+    is_cancelled: bool = False
 
 
 class Background(QObject):
-    """Each job has a key, and cancels the earlier job of that key. Its callbacks run on the main thread.
+    """The background runs tasks, of which each cancels the earlier one of its key. Callbacks run on the main thread.
 
-    A cancelled job calls neither. `said` gives a message, and whether it is an error.
+    A cancelled task calls none. `said` gives a message, and whether it is an error.
     """
 
     changed = pyqtSignal()
     said = pyqtSignal(str, bool)
-    _computed = pyqtSignal(object, object)
+    _ended = pyqtSignal(object)
 
     def __init__(self) -> None:
         super().__init__()
-        self._jobs: list[_Job] = []
-        self._computing: set[Future[Any]] = set()
-        self._computed.connect(self._take_computed)
+        self._tasks: dict[Future[Any], _Task] = {}
+        self._ended.connect(self._finish, Qt.ConnectionType.QueuedConnection)
 
-    def shown(self) -> tuple[str, float] | None:
-        """The title and the percentage of the oldest job that has a title."""
-        jobs = [job for job in self._jobs if job.title and not job.log.isCanceled()]
-        return (jobs[0].title, jobs[0].log.progress()) if jobs else None
+    def shown(self) -> tuple[str, int] | None:
+        """Return the title and the percentage of the oldest task that has a title."""
+        task = self._shown_task()
+        return None if task is None else (task.title, task.percent)
 
-    def attempt(self, action: Callable[[], object]) -> None:
+    def is_busy(self, prefix: str = "") -> bool:
+        """Return whether a task whose key starts with `prefix` is under way."""
+        return any(task.key.startswith(prefix) and not task.is_cancelled for task in self._tasks.values())
+
+    def do_now(self, action: Callable[[], object]) -> None:
         """Do something at once, and say the reason if it fails."""
         try:
             action()
         except SearchError as error:
             self.said.emit(str(error), True)
 
-    def is_busy_with(self, key: str) -> bool:
-        return any(job.key == key and not job.log.isCanceled() for job in self._jobs)
+    def feedback(self) -> Feedback:
+        """Return feedback for a job on the main thread, whose warnings are said at once."""
+        return Feedback(info=SILENT.info, warn=lambda text: self.said.emit(text, False))
 
     def compute(
         self,
@@ -105,105 +80,63 @@ class Background(QObject):
         title: str = "",
         otherwise: Callable[[], None] = lambda: None,
     ) -> None:
-        """`work` must not touch QGIS's objects."""
-        job = self._add(_Job(key, title, then, otherwise))
+        """Start `work`, which must not touch QGIS's objects. With a `title`, its progress is shown."""
+        self.cancel(key)
+        task = _Task(key, title, then, otherwise)
+
+        def on_progress(share: float) -> None:
+            give_way()
+            if title and not task.is_cancelled and (percent := int(100 * share)) > task.percent:
+                task.percent = percent
+                self.changed.emit()
+
         feedback = Feedback(
-            warn=job.log.warnings.append, on_progress=lambda _: give_way(), is_cancelled=job.log.isCanceled
+            info=SILENT.info, warn=task.warnings.append, on_progress=on_progress, is_cancelled=lambda: task.is_cancelled
         )
 
         def unless_cancelled() -> T:
             feedback.progress(0)
             return work(feedback)
 
-        computing = _THREADS.submit(unless_cancelled)
-        self._computing.add(computing)
-        computing.add_done_callback(lambda future: self._computed.emit(job, future))
-
-    def run(
-        self,
-        key: str,
-        name: str,
-        parameters: dict[str, Any],
-        then: Callable[[dict[str, Any]], None],
-        title: str,
-        otherwise: Callable[[], None] = lambda: None,
-        quiet: bool = False,
-    ) -> None:
-        """Run the algorithm `name`. It gets no project, which may close meanwhile; temporary results come as layers.
-
-        Those layers last until `then` returns. A `quiet` run reports its errors, but not its warnings.
-        """
-        context = QgsProcessingContext()
-        job = self._add(_Job(key, title, then, otherwise, quiet=quiet, context=context, parameters=dict(parameters)))
-        algorithm = QgsApplication.processingRegistry().createAlgorithmById(f"sarenv:{name}")
-        flags = QgsTask.Flag.CanCancel | QgsTask.Flag.CancelWithoutPrompt | QgsTask.Flag.Silent
-        job.task = QgsProcessingAlgRunnerTask(algorithm, parameters, context, job.log, flags)
-
-        def executed(succeeded: bool, results: dict[str, Any]) -> None:
-            layers = context.temporaryLayerStore().mapLayers()
-            outputs = {name: layers.get(value, value) for name, value in results.items()}
-            try:
-                self._finish(job, succeeded and bool(results), outputs)
-            finally:
-                job.release()
-
-        job.task.executed.connect(executed)
-        job.task.progressChanged.connect(self.changed)
-        QgsApplication.taskManager().addTask(job.task)
+        future = (_LONG_THREADS if title else _QUICK_THREADS).submit(unless_cancelled)
+        self._tasks[future] = task
+        future.add_done_callback(self._ended.emit)
+        self.changed.emit()
 
     def cancel(self, prefix: str = "") -> None:
-        """Cancel the jobs whose keys start with `prefix`."""
-        for job in [job for job in self._jobs if job.key.startswith(prefix)]:
-            job.log.cancel()
-            if (task := job.live_task()) is not None:
-                task.cancel()
+        """Cancel the tasks whose keys start with `prefix`."""
+        for task in self._tasks.values():
+            if task.key.startswith(prefix):
+                task.is_cancelled = True
         self.changed.emit()
 
     def cancel_shown(self) -> None:
-        """Cancel the job whose progress is on show, and go on as if it had failed."""
-        for job in [job for job in self._jobs if job.title and not job.log.isCanceled()][:1]:
-            self.cancel(job.key)
-            self.said.emit(tr("{}: cancelled.").format(job.title), False)
-            job.otherwise()
+        """Cancel the task whose progress is on show, and go on as if it had failed."""
+        if (task := self._shown_task()) is not None:
+            self.cancel(task.key)
+            self.said.emit(tr("{}: cancelled.").format(task.title), False)
+            task.otherwise()
 
-    def let_go_of_files(self) -> None:
-        """Cancel everything, and give the runs a moment to close their files, which a project is about to delete."""
+    def stop(self) -> None:
+        """Cancel all tasks and wait for their end. No thread then has a file open, or runs the plugin's code."""
         self.cancel()
-        self._wait_for_runs(_PATIENCE_MS)
+        while wait(self._tasks, _POLL_S).not_done:
+            # A download may be waiting for the main thread's answer about a password or a certificate.
+            QCoreApplication.sendPostedEvents(QgsNetworkAccessManager.instance(), QEvent.Type.MetaCall)
 
-    def close(self) -> None:
-        """Cancel everything, and wait until no thread runs the plugin's code."""
-        self.cancel()
-        wait(self._computing)
-        self._wait_for_runs(0)
+    def _shown_task(self) -> _Task | None:
+        return next((task for task in self._tasks.values() if task.title and not task.is_cancelled), None)
 
-    def _wait_for_runs(self, timeout_ms: int) -> None:
-        """A timeout of 0 is none."""
-        for job in list(self._jobs):
-            if (task := job.live_task()) is not None:
-                task.waitForFinished(timeout_ms)
-
-    def _add(self, job: _Job) -> _Job:
-        self.cancel(job.key)
-        self._jobs.append(job)
-        self.changed.emit()
-        return job
-
-    def _take_computed(self, job: _Job, future: Future[Any]) -> None:
-        self._computing.remove(future)
+    def _finish(self, future: Future[Any]) -> None:
+        task = self._tasks.pop(future)
         if (error := future.exception()) is not None:
-            job.log.errors.append(str(error) if isinstance(error, SearchError) else described(error))
             traceback.clear_frames(error.__traceback__)
-        self._finish(job, error is None, None if error else future.result())
-
-    def _finish(self, job: _Job, succeeded: bool, result: Any) -> None:
-        self._jobs.remove(job)
-        if not job.log.isCanceled():
-            for warning in job.log.warnings * (not job.quiet):
+        if not task.is_cancelled:
+            for warning in task.warnings:
                 self.said.emit(warning, False)
-            if succeeded:
-                self.attempt(lambda: job.then(result))
+            if error is None:
+                self.do_now(lambda: task.then(future.result()))
             else:
-                self.said.emit(next(iter(job.log.errors), "").strip(), True)
-                job.otherwise()
+                self.said.emit(str(error) if isinstance(error, SearchError) else described(error), True)
+                task.otherwise()
         self.changed.emit()

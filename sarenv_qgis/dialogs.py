@@ -1,21 +1,23 @@
-"""Opening an algorithm's dialog with the dock's values."""
+"""An algorithm's dialog opens with the dock's values. Only here does the dock use Processing."""
 
 from __future__ import annotations
 
+import csv
 from typing import Any
 
 from qgis.core import QgsApplication, QgsProcessingAlgorithm
 
-from ..core.export.dji_models import usual_format
 from ..core.jobs.coverage import together
+from ..core.jobs.live_maps import RASTER_WORDS, CaseForm
+from ..core.jobs.live_tasking import format_of_team
 from ..core.values.errors import InputError
+from ..core.values.parameters import maps
 from ..processing_provider.resources import tr
 from ..processing_provider.runtime.dialogs import keep_dialogs
 from ..processing_provider.runtime.layers import crs_text, to_frame
-from . import case
-from .canvas import project_layers
-from .canvas.periods import file_of_lines
+from .canvas import periods, project_files, project_layers
 from .incident import Incident, records_of
+from .map_maker import raster_layer_of
 from .state import CASE_PAGE, FLY_PAGE, PLAN_PAGE, RESULTS_PAGE, TEAM_PAGE
 from .team import mission_arguments
 
@@ -27,30 +29,36 @@ _OF_PAGE = {
     FLY_PAGE: ("exportmission",),
     RESULTS_PAGE: ("importflights", "coveragemap", "ranksegments", "updateprobability"),
 }
+_PLACE_COLUMNS = ("wkt", "weight", "name", "subject", "direction_deg", "direction_confidence", "radius_m")
 
 
 def algorithms_of(page: int) -> list[QgsProcessingAlgorithm]:
+    """Return the algorithms that go with one of the dock's pages."""
     return [QgsApplication.processingRegistry().algorithmById(f"sarenv:{name}") for name in _OF_PAGE[page]]
 
 
 def open_dialog(incident: Incident, algorithm_id: str) -> None:
+    """Show an algorithm's dialog with those of the dock's values that it takes."""
     try:
         from processing import createAlgorithmDialog
     except ImportError:
         raise InputError(tr("The dialogs need the plugin Processing. Switch it on under Plugins.")) from None
     algorithm = QgsApplication.processingRegistry().algorithmById(algorithm_id)
-    values = _values(incident, algorithm.name())
+    name = algorithm.name()
+    values = _case_arguments(incident) if name == "buildscenario" else _arguments(incident, name)
     known = {key: value for key, value in values.items() if algorithm.parameterDefinition(key) is not None}
     dialog = createAlgorithmDialog(algorithm_id, known)
     keep_dialogs()
     dialog.show()
 
 
-def _values(incident: Incident, name: str) -> dict[str, Any]:
-    """For any algorithm that has these keys. Paths record their own team, so only a planner gets the dock's."""
+def _arguments(incident: Incident, name: str) -> dict[str, Any]:
+    """Return the values for an algorithm that takes a map.
+
+    Paths record their own settings, so a step that takes them gets only a team table. Logs get no team, since it would
+    overrule what they record.
+    """
     state = incident.state
-    if name == "buildscenario":
-        return case.build_arguments(state, incident.scenario, incident.map_source())
     values: dict[str, Any] = {
         "MAP": state.map or None,
         "NO_FLY": next(iter(state.zones), None),
@@ -62,16 +70,15 @@ def _values(incident: Incident, name: str) -> dict[str, Any]:
         values["FEATURES"] = features[0].id()
     if name in ("planpaths", "compareplanners"):
         values |= mission_arguments(state)
-        if "LAUNCH_TEXT" not in values:
-            values["LAUNCH_LAYER"] = next((layer.id() for layer in project_layers.with_role("launch")), None)
     elif name in _OF_PAGE[RESULTS_PAGE]:
         values["PATHS"] = _layer_of_logs(incident)
-    else:
+    elif name in ("scorepaths", "exportmission"):
         shown = [layer.id() for layer in project_layers.with_role("plan")]
         values["PATHS"] = state.selected if state.selected in state.attempts else next(iter(shown), None)
+        values["TEAM"] = mission_arguments(state).get("TEAM")
     if name == "exportmission":
-        values["FORMAT"] = state.format or usual_format(state.team()[0]["aircraft"])
         values |= {
+            "FORMAT": state.format or format_of_team(state.team),
             "RECORDING": state.recording,
             "LOST_LINK": state.lost_link or None,
             "LEVEL_GROUND": state.level_ground,
@@ -80,10 +87,48 @@ def _values(incident: Incident, name: str) -> dict[str, Any]:
     return values
 
 
+def _case_arguments(incident: Incident) -> dict[str, Any]:
+    """Return the values for Build scenario. The open map gives its searches and, at the same IPP, its data."""
+    change = incident.map_change()
+    case = change.wanted
+    elevation, unit = change.elevation()
+    values: dict[str, Any] = {"IPP_TEXT": case.ipp, "OSM_FILE": change.osm_file, "ELEVATION_UNIT": unit}
+    values |= {key.upper(): getattr(case, key) for key in ("subject", "terrain", "climate", "size", "hours_missing")}
+    if case.direction_deg is not None:
+        values |= {"DIRECTION_DEG": case.direction_deg, "DIRECTION_CONFIDENCE": case.direction_confidence}
+    if incident.scenario is not None and incident.scenario.origin.searches:
+        values["SEARCHED"] = incident.map_source()
+    return values | _tables_of_places(case) | _raster("ELEVATION", elevation) | _raster("CANOPY", case.canopy)
+
+
+def _raster(key: str, source: str | None) -> dict[str, Any]:
+    """Return the parameter for an elevation or a canopy. A layer of the project may have another CRS than its file."""
+    if not source:
+        return {}
+    if source in RASTER_WORDS:
+        return {f"DOWNLOAD_{key}": dict(zip(RASTER_WORDS, (maps.YES, maps.NO), strict=True))[source]}
+    layer = raster_layer_of(source)
+    return {key: [source if layer is None else layer.id()]}
+
+
+def _tables_of_places(case: CaseForm) -> dict[str, str]:
+    """Return the clues and the hypotheses as two files, since a dialog takes neither values nor mixed shapes."""
+    tables = {}
+    for key, is_clue in (("CLUES", True), ("HYPOTHESES", False)):
+        if rows := [{**each, "wkt": each["place"]} for each in case.hypotheses if each["is_clue"] == is_clue]:
+            file = project_files.scratch_folder() / f"{key.lower()}.csv"
+            with file.open("w", encoding="utf-8", newline="") as stream:
+                writer = csv.DictWriter(stream, _PLACE_COLUMNS, extrasaction="ignore")
+                writer.writeheader()
+                writer.writerows(rows)
+            tables[key] = str(file)
+    return tables
+
+
 def _layer_of_logs(incident: Incident) -> str | None:
-    """A dialog takes one layer, so several imports are joined in a file."""
+    """Return the period's imports as the one layer that a dialog takes. Several are joined in a file."""
     logs = incident.layers("logs")
     if len(logs) < 2:
         return next((layer.id() for layer in logs), None)
     lines = together([to_frame(records_of(layer)).to_crs(crs_text(logs[0].crs())) for layer in logs])
-    return file_of_lines(lines)
+    return periods.file_of_lines(lines)

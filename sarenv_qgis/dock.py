@@ -1,4 +1,4 @@
-"""The dock. Its panel needs numpy and the rest, which are imported in the background when it first opens."""
+"""The dock opens at once, and imports numpy and all else that its panel needs in the background."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class Dock(QgsDockWidget):
     def close_down(self) -> None:
         if self.panel is not None:
             self.panel.close_down()
-        self.background.close()
+        self.background.stop()
 
     def _fill(self, _: None) -> None:
         from .panel import Panel

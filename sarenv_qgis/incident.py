@@ -1,55 +1,347 @@
-"""The search behind the dock: its state, and the scores and plans that follow from it."""
+"""An incident is the search behind the dock: its state, and the plans and scores that follow from it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import asdict, replace
+from collections.abc import Callable, Sequence
+from dataclasses import fields, replace
 from functools import partial
 from typing import Any
 
 from qgis.core import QgsFeedback, QgsMapLayer, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
+from ..core import Plan, Scenario
+from ..core.jobs import live_plans
+from ..core.jobs.live_maps import MapChange
+from ..core.jobs.live_plans import OPTIMISED, ScoredPlan, Setup
+from ..core.jobs.live_team import FORM_PARAMETERS, TeamForm
 from ..core.jobs.scenarios import load_scenario
-from ..core.probability.scenario import Scenario
 from ..core.values.errors import InputError
 from ..core.values.feedback import Feedback
 from ..core.values.labels import planner_label
 from ..core.values.planners import planner_names
-from ..core.values.vocabulary import MOUNTAIN_PLANNERS
-from ..processing_provider.parameters.zone_sources import zone_source
+from ..processing_provider.parameters.zone_sources import ZoneSource, zone_frames, zone_source
 from ..processing_provider.resources import tr
-from ..processing_provider.runtime.layers import Records, from_frame, read_records
+from ..processing_provider.runtime.layers import Records, read_records, to_frame
 from .background import Background
-from .canvas import project_files, project_layers
-from .canvas.areas import zones_for_algorithm
-from .canvas.path_layers import record_mission
-from .entries import Entry, Setup, first_plan, make_entry, set_stage
-from .state import MISSION_PARAMETERS, State
-from .team import mission_arguments, mission_from
+from .canvas import case_layers, path_layers, project_files, project_layers
+from .state import State, team_changes
 
-_STAGE_KEYS = {"map", "zones", "own", *MISSION_PARAMETERS}
+_ALL_KEYS = {each.name for each in fields(State)}
+_SETUP_KEYS = {"map", "zones", "rows", *FORM_PARAMETERS}
 _LAYER_KEYS = ("map", "paths", "segments")
 _LIST_KEYS = ("attempts", "zones", "logs")
 _SETTLE_MS = 250
 
 
+class Incident(QObject):
+    """An incident has in `plans` each planner's and each attempt's plan that is scored for the present `setup`.
+
+    `stale` names the attempts whose layers have changed since. `scenario` is the map's, once that is read.
+    """
+
+    state_changed = pyqtSignal()
+    setup_changed = pyqtSignal()
+    plans_changed = pyqtSignal()
+    results_edited = pyqtSignal()
+    restarted = pyqtSignal()
+
+    def __init__(self, background: Background) -> None:
+        super().__init__()
+        self.background = background
+        self.state = State()
+        self.scenario: Scenario | None = None
+        self.setup: Setup | None = None
+        self.plans: dict[str, ScoredPlan] = {}
+        self.stale: set[str] = set()
+        self._is_saving = False
+        self._watched: list[tuple[Any, Callable[..., None]]] = []
+        self._setup_timer = QTimer(self, singleShot=True, interval=_SETTLE_MS, timeout=self._set_up)
+        self._score_timer = QTimer(self, singleShot=True, interval=0, timeout=self._score_stale)
+        project = QgsProject.instance()
+        self._links: list[tuple[Any, Callable[..., None]]] = [
+            (project.aboutToBeCleared, self._forget),
+            (project.readProject, self.restore),
+            (project.cleared, project_files.remove_scratch),
+            (project.writeProject, self._save_layers),
+            (project.layersWillBeRemoved, self._drop_layers),
+        ]
+        for signal, handler in self._links:
+            signal.connect(handler)
+
+    def layer(self, key: str) -> QgsMapLayer | None:
+        """Return the layer that a field of the state names."""
+        return QgsProject.instance().mapLayer(getattr(self.state, key))
+
+    def layers(self, key: str) -> list[QgsMapLayer]:
+        """Return the layers that a field of the state lists."""
+        return project_layers.with_ids(getattr(self.state, key))
+
+    def map_source(self) -> str | None:
+        layer = self.layer("map")
+        return None if layer is None else layer.source()
+
+    def map_change(self) -> MapChange:
+        """Return what the map lacks of the case."""
+        return MapChange(self.state.case, self.state.case_on_the_map, self.scenario)
+
+    def chosen(self, key: str | None = None) -> ScoredPlan:
+        """Return the leaderboard's chosen plan or that of a `key`, and refuse one that is not ready."""
+        key = self.state.selected if key is None else key
+        scored = self.plans.get(key)
+        if scored is None or scored.score is None:
+            raise InputError(tr("No plan is chosen. Click a row of the leaderboard, on the page Plan."))
+        if key in self.stale:
+            raise InputError(
+                tr("Your last change to “{}” is not scored yet. Try again in a moment.").format(scored.name)
+            )
+        return scored
+
+    def change(self, **changes: Any) -> None:
+        """Change the state, save it with the project, and bring all that follows from it up to date."""
+        if changed := {key for key, value in changes.items() if getattr(self.state, key) != value}:
+            state = replace(self.state, **changes)
+            if "ipp" in changed and self.state.ipp:
+                state = replace(state, level_ground=False)  # that was said of another place
+            if changed & {"ipp", "launch", "rows", "selected"} and self.state.launch_height_m is not None:
+                state = replace(state, launch_height_m=None)  # the launch point may be another
+            state.save()
+            self._enter(state, changed)
+
+    def change_team(self, team: TeamForm) -> None:
+        self.change(**team_changes(team))
+
+    def change_map(self, raster: QgsMapLayer, scenario: Scenario, **changes: Any) -> None:
+        """Make a layer the map, whose scenario is at hand and need not be read again."""
+        self.change(**changes | {"map": raster.id()})
+        self.scenario = scenario
+        self._setup_timer.stop()
+        self._set_up()
+
+    def choose(self, key: str) -> None:
+        """Choose a row of the leaderboard. One of the user's becomes the layer that is drawn in."""
+        if key in self.state.attempts:
+            self.draw_in(QgsProject.instance().mapLayer(key))
+        else:
+            self.change(selected=key)
+
+    def draw_in(self, layer: QgsVectorLayer | None) -> None:
+        """Make this the layer of the user's paths."""
+        key = "" if layer is None else layer.id()
+        earlier = self.layer("paths")
+        if earlier is not None and earlier is not layer and project_layers.role_of(earlier) and earlier.isEditable():
+            earlier.commitChanges()  # or QGIS would ask about each attempt when the project closes
+        self.change(paths=key, selected=key, attempts=list(filter(None, dict.fromkeys([*self.state.attempts, key]))))
+
+    def restore(self, *_: object) -> None:
+        """Take up the state that the project holds, without the layers that are gone."""
+        project_layers.remove(*project_layers.TRANSIENT)
+        state, layers = State.load(), QgsProject.instance().mapLayers()
+        gone: dict[str, Any] = {key: "" for key in _LAYER_KEYS if getattr(state, key) not in layers}
+        gone |= {key: [each for each in getattr(state, key) if each in layers] for key in _LIST_KEYS}
+        self._enter(replace(state, **gone), _ALL_KEYS)
+
+    def close(self) -> None:
+        """Save the edits in the dock's own layers, and stop following the project."""
+        if QgsProject.instance().fileName():
+            self._save_layers()
+        else:
+            self._commit_edits()
+        for signal, slot in self._links:
+            signal.disconnect(slot)
+        self._forget()
+
+    def _enter(self, state: State, changed: set[str]) -> None:
+        """Take a new state, in which the fields `changed` differ."""
+        new_attempts = set(state.attempts) - set(self.state.attempts)
+        self.state = state
+        self._watch()
+        if changed & _SETUP_KEYS:
+            self._reset_setup(reload="map" in changed)
+        elif "attempts" in changed:
+            self.plans = {key: scored for key, scored in self.plans.items() if self._is_on_the_board(key)}
+            self.stale &= set(state.attempts)
+            for key in new_attempts:
+                self._mark_stale(key)
+            self.plans_changed.emit()
+        self.state_changed.emit()
+
+    def _is_on_the_board(self, key: str) -> bool:
+        return key in self.state.attempts or key in planner_names()
+
+    def _forget(self) -> None:
+        """Empty the state and end all work, since the project is about to delete its files."""
+        self._enter(State(), _ALL_KEYS)
+        self.background.stop()
+
+    def _drop_layers(self, ids: list[str]) -> None:
+        gone = {key: "" for key in (*_LAYER_KEYS, "selected") if getattr(self.state, key) in ids}
+        left = {key: [each for each in getattr(self.state, key) if each not in ids] for key in _LIST_KEYS}
+        self.change(**gone, **left)
+
+    def _commit_edits(self) -> None:
+        """Save the edits in the dock's own layers. The user's files are theirs to save."""
+        for layer in project_layers.with_role("paths", "zones", "outlines", "logs"):
+            if layer.isModified() and not layer.commitChanges(False):
+                self.background.said.emit(" ".join(layer.commitErrors()), True)
+
+    def _save_layers(self, *_: object) -> None:
+        """Save with the project the dock's own layers, and those of the user's in use that would not outlast QGIS."""
+        used = [self.state.map, self.state.segments, *self.state.zones, *self.state.attempts]
+        used += [key for period in self.state.earlier for key in period["attempts"]]
+        layers = [layer for layer in project_layers.with_ids(used) if project_files.is_temporary(layer)]
+        layers += project_layers.with_role()
+        lasting = [
+            each
+            for each in dict.fromkeys(layers)
+            if each.providerType() != "memory" or not project_layers.role_of(each)
+        ]
+        self._is_saving = True
+        try:
+            self._commit_edits()
+            self.background.do_now(lambda: project_files.gather(lasting))
+        finally:
+            self._is_saving = False
+        for key in self.state.attempts:
+            self._mark_stale(key)  # saved lines have new ids
+
+    def _watch(self) -> None:
+        """Follow the layers that the state names."""
+        for signal, slot in self._watched:
+            signal.disconnect(slot)
+        self._watched = []
+        if (map_layer := self.layer("map")) is not None:
+            self._watch_for([map_layer.dataSourceChanged], partial(self._reset_setup, reload=True))
+        for layer in self.layers("attempts"):
+            self._watch_for([*_edit_signals(layer), layer.nameChanged], partial(self._mark_stale, layer.id()))
+        for layer in self.layers("zones"):
+            self._watch_for(_edit_signals(layer), partial(self._reset_setup, reload=False))
+        for layer in project_layers.with_ids([*self.state.logs, self.state.segments]):
+            self._watch_for(_edit_signals(layer), self.results_edited.emit)
+
+    def _watch_for(self, signals: list[Any], action: Callable[[], None]) -> None:
+        """Act on these signals, except during a save, which moves the layers' files but changes nothing in them."""
+
+        def slot(*_: object) -> None:
+            if not self._is_saving:
+                action()
+
+        for signal in signals:
+            signal.connect(slot)
+            self._watched.append((signal, slot))
+
+    def _reset_setup(self, reload: bool) -> None:
+        """Drop all that was computed for other settings, and set up anew once the changes have settled."""
+        self.background.cancel("setup")
+        self.setup = None
+        self.plans = {}
+        self.stale = set()
+        if reload:
+            self.scenario = None
+        if self.state.map:
+            self._setup_timer.start()
+        else:
+            self._setup_timer.stop()
+        if not reload or not self.state.map:
+            self.restarted.emit()
+        self.setup_changed.emit()
+        self.plans_changed.emit()
+
+    def _set_up(self) -> None:
+        if self.scenario is not None:
+            self.background.do_now(partial(self._take_scenario, self.scenario))
+        elif (source := self.map_source()) is not None:
+            self.background.compute("setup/set", partial(_read_map, source), self._take_scenario, tr("Opening the map"))
+
+    def _take_scenario(self, scenario: Scenario) -> None:
+        self.scenario = scenario
+        self.setup_changed.emit()
+        work = partial(_make_setup, scenario, self.state.team, [zone_source(layer) for layer in self.layers("zones")])
+        self.background.compute("setup/set", work, self._take_setup, tr("Opening the map"))
+
+    def _take_setup(self, setup: Setup) -> None:
+        self.setup = setup
+        for layer in project_layers.with_role("paths"):
+            if layer.id() in self.state.attempts:
+                path_layers.record_team(layer, setup)
+        self.setup_changed.emit()
+        for key in self.state.attempts:
+            self._mark_stale(key)
+        planners = live_plans.planners_in_order(setup)
+        if OPTIMISED in planners:
+            self.background.compute("setup/draft", partial(live_plans.first_draft, setup), self._take_draft)
+        self._plan(setup, planners, [])
+
+    def _take_draft(self, plan: Plan | None) -> None:
+        if plan is not None and self.setup is not None:
+            name = tr("{} (first draft)").format(planner_title(OPTIMISED))
+            self._score(OPTIMISED, partial(live_plans.score_planned, name, plan, self.setup))
+
+    def _plan(self, setup: Setup, planners: Sequence[str], earlier: list[Plan]) -> None:
+        """Run the planners one after another, so that each is on the leaderboard as soon as it is done."""
+        if not planners:
+            return
+        planner = planners[0]
+        go_on = partial(self._plan, setup, planners[1:], earlier)
+
+        def take(plan: Plan) -> None:
+            if planner == OPTIMISED:
+                self.background.cancel("setup/draft")
+            if not live_plans.is_repeat(plan, earlier):
+                earlier.append(plan)
+                self._score(planner, partial(live_plans.score_planned, planner_title(planner), plan, setup))
+            go_on()
+
+        work = partial(live_plans.run_planner, setup, planner, case_layers.features_file(self.state.map))
+        self.background.compute("setup/plan", work, take, tr("Planning: {}").format(planner_title(planner)), go_on)
+
+    def _mark_stale(self, key: str) -> None:
+        self.stale.add(key)
+        if key == self.state.paths:
+            self.background.cancel("setup/finish")
+        self.background.cancel(f"setup/score/{key}/")
+        self._score_timer.start()
+
+    def _score_stale(self) -> None:
+        if self.setup is None:
+            return
+        for layer in project_layers.with_ids(list(self.stale)):
+            tasked_for = self.state.tasked.get(layer.id())
+            self._score(layer.id(), partial(_score_records, layer.name(), records_of(layer), self.setup, tasked_for))
+
+    def _score(self, key: str, work: Callable[[Feedback], ScoredPlan]) -> None:
+        """Put the result of `work` on the leaderboard. If it fails, the row goes."""
+
+        def take(scored: ScoredPlan | None = None) -> None:
+            self.plans.pop(key, None)
+            if scored is not None and self._is_on_the_board(key):
+                self.plans[key] = scored
+            self.stale.discard(key)
+            self.plans_changed.emit()
+
+        self.background.compute(f"setup/score/{key}/", work, take, "", take)
+
+
 def records_of(layer: QgsVectorLayer) -> Records:
+    """Return a layer's features with their unsaved edits, as values that another thread may use."""
     return read_records(layer.getFeatures(), layer.fields(), layer.crs(), QgsFeedback())
-
-
-def snapshot(layer: QgsVectorLayer, geometry_type: str) -> QgsVectorLayer | None:
-    """A copy for an algorithm, with the unsaved edits, or None if there are no features."""
-    records = replace(records_of(layer), geometry_type=geometry_type)
-    return project_layers.in_memory(records, layer.name()) if records.rows else None
 
 
 def planner_title(name: str) -> str:
     return tr(planner_label(name))
 
 
-def _edits_of(layer: QgsVectorLayer) -> list[Any]:
-    """The signals that tell of other contents."""
+def warnings_of(scored: ScoredPlan) -> list[str]:
+    """Return a few words on each thing that the user should know of a plan, the gravest first."""
+    warnings = [tr("out of date")] if scored.is_out_of_date else []
+    if (conflicts := scored.conflicts) is not None:
+        pairs = live_plans.describe_pairs(conflicts)
+        warnings.append(tr("Drones {} could collide where the map is marked pink").format(pairs))
+    return [*warnings, *scored.summaries, *scored.notes]
+
+
+def _edit_signals(layer: QgsVectorLayer) -> list[Any]:
+    """Return the signals that tell of other contents in a layer."""
     return [
         layer.layerModified,
         layer.dataChanged,
@@ -64,287 +356,9 @@ def _read_map(source: str, feedback: Feedback) -> Scenario:
     return load_scenario(source, feedback=feedback)
 
 
-class Incident(QObject):
-    """`entries` holds a row for each planner and attempt that is scored for the present `setup`.
+def _make_setup(scenario: Scenario, team: TeamForm, zones: Sequence[ZoneSource], feedback: Feedback) -> Setup:
+    return live_plans.set_up(scenario, team.mission(feedback), zone_frames(zones, feedback), feedback)
 
-    `stale` names the attempts whose layers have changed since. `scenario` is the map's, once that is read.
-    """
 
-    state_changed = pyqtSignal()
-    setup_changed = pyqtSignal()
-    entries_changed = pyqtSignal()
-    results_edited = pyqtSignal()
-    restarted = pyqtSignal()
-
-    def __init__(self, background: Background) -> None:
-        super().__init__()
-        self.background, self.state = background, State()
-        self.setup: Setup | None = None
-        self.entries: dict[str, Entry] = {}
-        self.stale: set[str] = set()
-        self.scenario: Scenario | None = None
-        self._is_gathering = False
-        self._watched: list[tuple[Any, Callable[..., None]]] = []
-        self._restage, self._rescore = QTimer(self), QTimer(self)
-        for timer, wait_ms, slot in (
-            (self._restage, _SETTLE_MS, self._set_stage),
-            (self._rescore, 0, self._score_stale),
-        ):
-            timer.setSingleShot(True)
-            timer.setInterval(wait_ms)
-            timer.timeout.connect(slot)
-        project = QgsProject.instance()
-        self._links: list[tuple[Any, Callable[..., None]]] = [
-            (project.aboutToBeCleared, self._forget),
-            (project.readProject, self.restore),
-            (project.cleared, project_files.remove_scratch),
-            (project.writeProject, self._save_layers),
-            (project.layersWillBeRemoved, self._let_go),
-        ]
-        for signal, handler in self._links:
-            signal.connect(handler)
-
-    def layer(self, key: str) -> QgsMapLayer | None:
-        """The layer that a field of the state names."""
-        return QgsProject.instance().mapLayer(getattr(self.state, key))
-
-    def layers(self, key: str) -> list[QgsMapLayer]:
-        """Likewise for a field that names several."""
-        return project_layers.with_ids(getattr(self.state, key))
-
-    def map_source(self) -> str | None:
-        layer = self.layer("map")
-        return None if layer is None else layer.source()
-
-    def chosen(self) -> tuple[Entry, Setup]:
-        """The leaderboard's chosen row."""
-        entry = self.entries.get(self.state.selected)
-        if entry is None or entry.score is None or self.setup is None:
-            raise InputError(tr("No plan is chosen. Click a row of the leaderboard, on the page Plan."))
-        if self.state.selected in self.stale:
-            raise InputError(
-                tr("Your last change to “{}” is not scored yet. Try again in a moment.").format(entry.name)
-            )
-        return entry, self.setup
-
-    def change(self, **changes: Any) -> None:
-        """Change the state, save it with the project, and bring all that follows from it up to date."""
-        if changed := {key for key, value in changes.items() if getattr(self.state, key) != value}:
-            state = replace(self.state, **changes)
-            if "ipp" in changed and self.state.ipp:
-                state = replace(state, level_ground=False)  # that was said of another place
-                changed.add("level_ground")
-            if changed & {"ipp", "launch", "own", "selected"} and self.state.launch_height_m is not None:
-                state = replace(state, launch_height_m=None)  # the launch point may be another
-                changed.add("launch_height_m")
-            state.save()
-            self._enter(state, changed)
-
-    def choose(self, key: str) -> None:
-        """A row of the leaderboard. One of the user's becomes the layer that is drawn in."""
-        if key in self.state.attempts:
-            self.draw_in(QgsProject.instance().mapLayer(key))
-        else:
-            self.change(selected=key)
-
-    def draw_in(self, layer: QgsVectorLayer | None) -> None:
-        """Make this the layer of the user's paths."""
-        key, earlier = layer.id() if layer is not None else "", self.layer("paths")
-        if earlier is not None and earlier is not layer and project_layers.role_of(earlier) and earlier.isEditable():
-            earlier.commitChanges()  # or QGIS would ask about each attempt when the project closes
-        self.change(paths=key, selected=key, attempts=list(filter(None, dict.fromkeys([*self.state.attempts, key]))))
-
-    def restore(self, *_: object) -> None:
-        project_layers.remove(*project_layers.TRANSIENT)
-        state, layers = State.load(), QgsProject.instance().mapLayers()
-        gone: dict[str, Any] = {key: "" for key in _LAYER_KEYS if getattr(state, key) not in layers}
-        gone |= {key: [each for each in getattr(state, key) if each in layers] for key in _LIST_KEYS}
-        state = replace(state, **gone)
-        self._enter(state, set(asdict(state)))
-
-    def close(self) -> None:
-        if QgsProject.instance().fileName():
-            self._save_layers()
-        else:
-            self._commit_edits()
-        for signal, slot in self._links:
-            signal.disconnect(slot)
-        self._forget()
-
-    def planning_parameters(self, planner: str) -> dict[str, Any]:
-        """For the algorithm planpaths. Layers are copied, because the user may remove them meanwhile."""
-        features = project_layers.of_map(self.state.map, "features") if planner == "trails" else []
-        zones = [each for layer in self.layers("zones") for each in zones_for_algorithm(layer)]
-        parameters = mission_arguments(self.state) | {
-            "FEATURES": features[0].source() if features else None,
-            "MAP": self.map_source(),
-            "PLANNER": planner,
-            "NO_FLY_LAYERS": zones or None,
-            "OUTPUT": "TEMPORARY_OUTPUT",
-        }
-        if self.setup is not None and len(self.setup.mission.launches) > 1:
-            parameters["LAUNCH_LAYER"] = project_layers.in_memory(from_frame(self.setup.launch_layer(), "Point"), "")
-        return parameters
-
-    def _enter(self, state: State, changed: set[str]) -> None:
-        new_attempts, self.state = set(state.attempts) - set(self.state.attempts), state
-        self._watch()
-        if changed & _STAGE_KEYS:
-            self._reset_stage(reload="map" in changed)
-        elif "attempts" in changed:
-            self.entries = {
-                k: entry for k, entry in self.entries.items() if k in state.attempts or k in planner_names()
-            }
-            self.stale &= set(state.attempts)
-            for key in new_attempts:
-                self._mark_stale(key)
-            self.entries_changed.emit()
-        self.state_changed.emit()
-
-    def _forget(self) -> None:
-        self.background.let_go_of_files()
-        self._enter(State(), set(asdict(self.state)))
-
-    def _let_go(self, ids: list[str]) -> None:
-        gone = {key: "" for key in (*_LAYER_KEYS, "selected") if getattr(self.state, key) in ids}
-        left = {key: [each for each in getattr(self.state, key) if each not in ids] for key in _LIST_KEYS}
-        self.change(**gone, **left)
-
-    def _commit_edits(self) -> None:
-        """Those in the dock's own layers. The user's files are theirs to save."""
-        for layer in project_layers.with_role("paths", "zones", "outlines", "logs"):
-            if layer.isModified() and not layer.commitChanges(False):
-                self.background.said.emit(" ".join(layer.commitErrors()), True)
-
-    def _save_layers(self, *_: object) -> None:
-        """With the project go the dock's own layers, and those of the user's in use that would not outlast QGIS."""
-        used = [self.state.map, self.state.segments, *self.state.zones, *self.state.attempts]
-        used += [key for period in self.state.earlier for key in period["attempts"]]
-        layers = [layer for layer in project_layers.with_ids(used) if project_files.is_temporary(layer)]
-        layers += project_layers.with_role()
-        lasting = [
-            each
-            for each in dict.fromkeys(layers)
-            if each.providerType() != "memory" or not project_layers.role_of(each)
-        ]
-        self._is_gathering = True
-        try:
-            self._commit_edits()
-            self.background.attempt(lambda: project_files.gather(lasting))
-        finally:
-            self._is_gathering = False
-        for key in self.state.attempts:
-            self._mark_stale(key)  # saved lines have new ids
-
-    def _watch(self) -> None:
-        for signal, slot in self._watched:
-            signal.disconnect(slot)
-        self._watched = []
-        if (map_layer := self.layer("map")) is not None:
-            self._watch_for([map_layer.dataSourceChanged], partial(self._reset_stage, reload=True))
-        for layer in self.layers("attempts"):
-            self._watch_for([*_edits_of(layer), layer.nameChanged], partial(self._mark_stale, layer.id()))
-        for layer in self.layers("zones"):
-            self._watch_for(_edits_of(layer), partial(self._reset_stage, reload=False))
-        for layer in project_layers.with_ids([*self.state.logs, self.state.segments]):
-            self._watch_for(_edits_of(layer), self.results_edited.emit)
-
-    def _watch_for(self, signals: list[Any], action: Callable[[], None]) -> None:
-        """Saving moves the layers' files, but changes nothing in them."""
-
-        def slot(*_: object) -> None:
-            if not self._is_gathering:
-                action()
-
-        for signal in signals:
-            signal.connect(slot)
-            self._watched.append((signal, slot))
-
-    def _reset_stage(self, reload: bool) -> None:
-        """Nothing that was computed for other settings stays on show."""
-        self.background.cancel("setup")
-        self.setup = None
-        self.entries = {}
-        self.stale = set()
-        if reload:
-            self.scenario = None
-        self._restage.start() if self.state.map else self._restage.stop()
-        if not reload or not self.state.map:
-            self.restarted.emit()
-        self.setup_changed.emit()
-        self.entries_changed.emit()
-
-    def _set_stage(self) -> None:
-        if self.scenario is not None:
-            self.background.attempt(partial(self._take_scenario, self.scenario))
-        elif (source := self.map_source()) is not None:
-            work = partial(_read_map, source)
-            self.background.compute("setup/set", work, self._take_scenario, tr("Opening the map"))
-
-    def _take_scenario(self, scenario: Scenario) -> None:
-        self.scenario = scenario
-        self.setup_changed.emit()
-        mission = mission_from(self.state, Feedback(warn=lambda text: self.background.said.emit(text, False)))
-        work = partial(set_stage, scenario, mission, [zone_source(layer) for layer in self.layers("zones")])
-        self.background.compute("setup/set", work, self._take_stage, tr("Opening the map"))
-
-    def _take_stage(self, setup: Setup) -> None:
-        self.setup = setup
-        for layer in project_layers.with_role("paths"):
-            if layer.id() in self.state.attempts:
-                record_mission(layer, setup.cells)
-        self.setup_changed.emit()
-        for key in self.state.attempts:
-            self._mark_stale(key)
-        self.background.compute("setup/first plan", partial(first_plan, setup), self._take_first_plan)
-        # For an aircraft, the patterns take too long for the plan that will be flown to wait for them.
-        patterns = [name for name in planner_names() if name != "optimised"]
-        self._plan([*patterns, "optimised"] if not setup.mission.has_aircraft else ["optimised", *patterns], [])
-
-    def _take_first_plan(self, records: Records | None) -> None:
-        if records is not None:
-            self._score("optimised", tr("{} (first draft)").format(planner_title("optimised")), records)
-
-    def _plan(self, planners: list[str], planned: list[Records]) -> None:
-        """One after another, so that each is on the leaderboard as soon as it is done.
-
-        With nothing to follow, contour and trails fly a pattern that is `planned` already, and then get no row.
-        """
-        if planners:
-            name, go_on = planners[0], partial(self._plan, planners[1:], planned)
-
-            def take(results: dict[str, Any]) -> None:
-                records = records_of(results["OUTPUT"])
-                if name == "optimised":
-                    self.background.cancel("setup/first plan")
-                if name not in MOUNTAIN_PLANNERS or all(records.wkb != each.wkb for each in planned):
-                    planned.append(records)
-                    self._score(name, planner_title(name), records)
-                go_on()
-
-            quiet = name != "optimised"  # whose warnings about the mission stand for all
-            title = tr("Planning: {}").format(planner_title(name))
-            self.background.run("setup/plan", "planpaths", self.planning_parameters(name), take, title, go_on, quiet)
-
-    def _mark_stale(self, key: str) -> None:
-        self.stale.add(key)
-        if key == self.state.paths:
-            self.background.cancel("setup/finish")
-        self.background.cancel(f"setup/score/{key}/")
-        self._rescore.start()
-
-    def _score_stale(self) -> None:
-        for key in list(self.stale):
-            if (layer := QgsProject.instance().mapLayer(key)) is not None:
-                self._score(key, layer.name(), records_of(layer))
-
-    def _score(self, key: str, name: str, records: Records) -> None:
-        def take(entry: Entry | None = None) -> None:
-            self.entries.pop(key, None)
-            self.entries |= {key: entry} if entry and (key in self.state.attempts or key in planner_names()) else {}
-            self.stale.discard(key)
-            self.entries_changed.emit()
-
-        if self.setup is not None:
-            work = partial(make_entry, name, records, self.setup, self.state.tasked.get(key))
-            self.background.compute(f"setup/score/{key}/", work, take, "", take)
+def _score_records(name: str, records: Records, setup: Setup, tasked_for: str | None, feedback: Feedback) -> ScoredPlan:
+    return live_plans.score_layer(name, to_frame(records), records.ids, setup, tasked_for, feedback)

@@ -1,4 +1,4 @@
-"""Opening the example models in the modeler, from the Plugins menu and from the toolbox."""
+"""The example models open in the modeler, from the Plugins menu and from the toolbox."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from ..processing_provider.resources import tr
 
 
 def open_in_modeler(model: ExampleModel, iface: Any) -> None:
-    """It opens a copy, which the user saves under a name of their own."""
+    """Open a copy of a model, which the user saves under a name of their own."""
     try:
         from processing.modeler.ModelerDialog import ModelerDialog
     except ImportError:
@@ -32,7 +32,7 @@ def open_in_modeler(model: ExampleModel, iface: Any) -> None:
 
 
 class _ToolboxAction:
-    """What Processing expects of an entry in the toolbox's context menu. Its own serves only its own models."""
+    """This is an entry in the toolbox's context menu. Processing's own entry serves only its own models."""
 
     is_separator = False
 
@@ -56,7 +56,7 @@ class _ToolboxAction:
 
 
 def add_model_menu(iface: Any) -> Callable[[], None]:
-    """Add the entries, and give the function that removes them."""
+    """Add the entries for the example models, and return the function that removes them."""
     registry = QgsApplication.processingRegistry()
     entry = _ToolboxAction(iface)
     actions = []
@@ -78,7 +78,7 @@ def add_model_menu(iface: Any) -> Callable[[], None]:
 
 
 def _add_to_toolbox(entry: _ToolboxAction) -> Callable[[], None]:
-    """Give the function that removes the entry. A QGIS without this class leaves the Plugins menu as the only way."""
+    """Add an entry to the toolbox's menu where this QGIS allows it, and return the function that removes it."""
     try:
         from processing.gui.ProviderActions import ProviderContextMenuActions
     except ImportError:

@@ -1,18 +1,28 @@
-"""The dock's contents: a page for each step, and below them what is going on."""
+"""The panel is the dock's contents: a page for each step, and below them what is going on."""
 
 from __future__ import annotations
 
 from functools import partial
 
-from qgis.core import QgsApplication
+from qgis.core import (
+    Qgis,
+    QgsApplication,
+    QgsCoordinateReferenceSystem,
+    QgsPointXY,
+    QgsProject,
+    QgsRectangle,
+    QgsReferencedRectangle,
+)
 from qgis.gui import QgisInterface, QgsMapTool, QgsScrollArea
-from qgis.PyQt.QtWidgets import QFrame, QMenu, QTabWidget, QToolButton, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QFrame, QMenu, QPushButton, QTabWidget, QToolButton, QVBoxLayout, QWidget
 
-from ..core.probability.scenario import Scenario
+from ..core import Scenario
+from ..core.jobs.live_maps import first_view_m
+from ..core.values.product import NAME
 from ..processing_provider.resources import tr
 from . import dialogs
 from .background import Background
-from .canvas import view
+from .canvas import project_layers
 from .canvas.map_tools import put_away
 from .incident import Incident
 from .map_maker import MapMaker
@@ -26,6 +36,7 @@ from .steps.leaderboard import Leaderboard
 from .steps.results_page import ResultsPage
 from .steps.status import Status
 from .steps.team_page import TeamPage
+from .steps.widgets import add_menu
 
 
 class Panel(QWidget):
@@ -81,18 +92,15 @@ class Panel(QWidget):
         tip = tr("This step's dialogs, with all options. They start with the dock's values.")
         button = QToolButton(objectName="toolbox", toolTip=tip, autoRaise=True)
         button.setIcon(QgsApplication.getThemeIcon("/processingAlgorithm.svg"))
-        button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        button.setMenu(QMenu(button))
-        button.menu().aboutToShow.connect(lambda: self._list_dialogs(button.menu()))
+        add_menu(button, self._list_dialogs, QToolButton.ToolButtonPopupMode.InstantPopup)
         return button
 
     def _list_dialogs(self, menu: QMenu) -> None:
-        menu.clear()
         for algorithm in dialogs.algorithms_of(self.incident.state.page):
             menu.addAction(algorithm.icon(), f"{algorithm.displayName()}…", partial(self._open_dialog, algorithm.id()))
 
     def _open_dialog(self, algorithm_id: str) -> None:
-        self.incident.background.attempt(lambda: dialogs.open_dialog(self.incident, algorithm_id))
+        self.incident.background.do_now(lambda: dialogs.open_dialog(self.incident, algorithm_id))
 
     def _turn_to(self, page: int) -> None:
         self._put_tools_away()
@@ -112,6 +120,40 @@ class Panel(QWidget):
         self.pages.blockSignals(False)
 
     def _show_new_map(self, scenario: Scenario, was_opened: bool) -> None:
-        """One that was built stays on its page, where a direction and clues come next."""
-        view.go_to(self._iface, scenario)
+        """Bring a new map into view. One that was built stays on its page, where a direction and clues come next."""
+        _go_to(self._iface, scenario)
         self.incident.change(page=PLAN_PAGE if was_opened else self.pages.currentIndex())
+
+
+def _go_to(iface: QgisInterface, scenario: Scenario) -> None:
+    """Zoom to a scenario. A project without layers of the user's gets its CRS, and one in degrees is offered it."""
+    project = QgsProject.instance()
+    iface.layerTreeCanvasBridge().setCanvasLayers()  # now, because for a project's first layers it zooms out
+    if not project.crs().isValid() or len(project_layers.with_role()) == project.count():
+        project.setCrs(QgsCoordinateReferenceSystem(scenario.crs))
+    elif project.crs().isGeographic():
+        _offer_crs(iface, scenario)
+    _zoom(iface, scenario)
+
+
+def _zoom(iface: QgisInterface, scenario: Scenario) -> None:
+    reach_m = first_view_m(scenario)
+    view = QgsRectangle.fromCenterAndSize(QgsPointXY(*scenario.ipp_xy), 2 * reach_m, 2 * reach_m)
+    iface.mapCanvas().setReferencedExtent(QgsReferencedRectangle(view, QgsCoordinateReferenceSystem(scenario.crs)))
+    iface.mapCanvas().refresh()
+
+
+def _offer_crs(iface: QgisInterface, scenario: Scenario) -> None:
+    crs = QgsCoordinateReferenceSystem(scenario.crs)
+    bar = iface.messageBar()
+    message = bar.createMessage(NAME, tr("This project is in degrees, so rings look oval."))
+    button = QPushButton(tr("Use {}").format(crs.description()), objectName="use_crs")
+
+    def use() -> None:
+        QgsProject.instance().setCrs(crs)
+        _zoom(iface, scenario)
+        bar.popWidget(message)
+
+    button.clicked.connect(use)
+    message.layout().addWidget(button)
+    bar.pushWidget(message, Qgis.MessageLevel.Info, 0)

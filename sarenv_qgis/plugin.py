@@ -1,4 +1,4 @@
-"""What QGIS loads and unloads."""
+"""QGIS loads and unloads the plugin through this class."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class Plugin:
-    """`iface` is None in qgis_process, which calls `initProcessing` alone."""
+    """The plugin adds the algorithms and the dock. `iface` is None in qgis_process, which needs only the former."""
 
     def __init__(self, iface: Any) -> None:
         self._iface = iface
@@ -89,7 +89,7 @@ class Plugin:
 
 
 def _forget_modules() -> None:
-    """QGIS forgets only the modules that an import statement named. Their packages would outlive an upgrade."""
+    """Forget all of the plugin's modules. QGIS forgets only those that an import named, and not their packages."""
     root = __name__.partition(".")[0]
     for name in [name for name in sys.modules if name.startswith(f"{root}.")]:
         del sys.modules[name]

@@ -1,4 +1,4 @@
-"""The place in a QGIS project where the dock's state is kept. The plugin looks here before it loads the dock."""
+"""The dock's state is kept in an entry of the QGIS project. The plugin looks here before it loads the dock."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ _ENTRY = ("qsarenv", "dock")
 
 
 def read_entry() -> str:
-    """Empty if the project has none."""
+    """Return the text of the project's entry, which is empty if it has none."""
     return str(QgsProject.instance().readEntry(*_ENTRY)[0])
 
 

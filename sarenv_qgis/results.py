@@ -1,31 +1,26 @@
-"""What was flown in a period, what came of it, and the step to the next period and back."""
+"""The results are what was flown in a period and what came of it. They lead to the next period, and back."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
+import geopandas as gpd
 from qgis.core import QgsMapLayer, QgsProject
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
-from ..core import Mission, Operation, Scenario
-from ..core.flight.layers.plan_fields import cells_of
-from ..core.flight.layers.stated import with_stated
-from ..core.flight.plan import Plan
-from ..core.geo.projection import WGS84, reproject
-from ..core.jobs.coverage import Debrief, debrief, save_pod
+from ..core import Scenario
+from ..core.jobs import live_flights, live_maps
+from ..core.jobs.coverage import Debrief
 from ..core.jobs.importing import import_flights
-from ..core.jobs.scenarios import save_scenario
+from ..core.jobs.live_plans import ScoredPlan, Setup
 from ..core.values.errors import InputError
-from ..core.values.feedback import SILENT, Feedback
+from ..core.values.feedback import Feedback
 from ..processing_provider.resources import tr
-from ..processing_provider.runtime.layers import Records, from_frame, to_frame
+from ..processing_provider.runtime.layers import Records, to_frame
 from .canvas import case_layers, periods, project_files, project_layers
-from .entries import Setup
 from .incident import Incident, records_of
 from .state import PERIOD_KEYS, PLAN_PAGE, State
 
@@ -33,9 +28,9 @@ _MOST_NAMES = 3
 
 
 class Results(QObject):
-    """`debrief` is for the map, the imports and the segments as they are now. It is None while it is computed.
+    """The results have a `debrief` of the map, the imports and the segments, which is None while it is computed.
 
-    `stated` is what the user says of the next import alone: its `altitude_m`, and the arguments of `with_stated`.
+    `stated` is what the user says of the next import alone: its `altitude_m`, and the keywords of `with_stated`.
     """
 
     changed = pyqtSignal()
@@ -53,69 +48,74 @@ class Results(QObject):
         incident.setup_changed.connect(self._follow)
         incident.results_edited.connect(self._forget)
 
-    def add_files(self, files: Sequence[Path], place: int) -> None:
-        """Logs, mission files, photos and folders of photos, flown with the camera of the drone at `place`."""
+    def add_files(self, files: Sequence[Path], index: int) -> None:
+        """Add logs, mission files, photos and folders of photos, which the team's resource at `index` has flown."""
         names = [file.name for file in files]
-        source = ", ".join(names[:_MOST_NAMES]) + ", …" * (len(names) > _MOST_NAMES)
+        source = ", ".join(names[:_MOST_NAMES] if len(names) <= _MOST_NAMES else [*names[:_MOST_NAMES], "…"])
+        self._setup()  # which refuses before the files are read
+        add = partial(self.add_lines, source=source, index=index)
+        work = partial(import_flights, files)
+        self._incident.background.compute(f"logs/read {source}/", work, add, tr("Reading the logs"))
 
-        def read(feedback: Feedback) -> Records:
-            return from_frame(import_flights(files, feedback), "MultiLineStringZ")
-
-        add = partial(self.add_lines, source=source, place=place)
-        self._stage()
-        self._incident.background.compute(f"logs/read {source}/", read, add, tr("Reading the logs"))
-
-    def add_lines(self, records: Records, source: str, place: int) -> None:
-        """What they record of their height and camera counts before the team's."""
+    def add_lines(self, lines: gpd.GeoDataFrame, source: str, index: int) -> None:
+        """Add lines that the team's resource at `index` has flown. What they record counts before what it has."""
         incident = self._incident
-        is_camera_chosen = incident.state.team()[place]["camera"] is not None
-        chosen = incident.entries.get(incident.state.selected)
-        plans = [entry.records for entry in ([chosen] if chosen else incident.entries.values()) if entry.records.rows]
-        given = self.stated | {"pod": incident.state.pod}
-        work = partial(_as_flown, records, self._stage(), place, is_camera_chosen, given, plans)
+        chosen = incident.plans.get(incident.state.selected)
+        plans = [chosen] if chosen else list(incident.plans.values())
+        self._add(partial(live_flights.lines_as_flown, lines, self._setup(), index, self._all_stated(), plans), source)
 
-        def add(flown: Plan) -> None:
-            layer = periods.add_flown(flown, source, incident.state.period)
-            incident.change(logs=[*incident.state.logs, layer.id()])
-
-        incident.background.compute(f"logs/add {source}/", work, add, tr("Reading the logs"), self.refused.emit)
+    def add_plan(self, scored: ScoredPlan) -> None:
+        """Add a plan as if it was flown."""
+        work = partial(live_flights.plan_as_flown, scored, self._all_stated())
+        self._add(work, tr("{}, as planned").format(scored.name))
 
     def take_back(self, key: str) -> None:
-        """One of this period's imports."""
+        """Remove the import of this period whose layer has this id."""
         self._incident.restarted.emit()
         project_layers.remove_layers([QgsProject.instance().mapLayer(key)])
 
     def start_next_period(self) -> None:
+        """End the period, and go on with the map that remains."""
         state = self._incident.state
         if not state.logs or self.debrief is None:
             raise InputError(tr("Nothing was flown in this period. Add its logs first."))
         folder = project_files.scratch_folder()
-        work = partial(_save, self.debrief.operation, folder)
+        work = partial(live_maps.stored, self.debrief.operation.now, folder)
         then = partial(self._enter_next_period, folder, state)
         self._incident.background.compute("scenario", work, then, tr("Making the next period's map"))
 
     def reopen_last_period(self) -> None:
-        """Its imports can then be taken back or added to. Paths that were drawn since go with it."""
+        """Go back into the last period, to take back or add imports. Paths that were drawn since go with it."""
         state = self._incident.state
-        operation = Operation.of(self._stage().scenario, SILENT)
+        scenario = self._setup().scenario
         if state.logs:
             raise InputError(tr("Period {} has imports of its own. Take those back first.").format(state.period))
-        if not operation.periods:
+        if not (flights := live_flights.flights_by_period(scenario)):
             raise InputError(tr("The map was opened without the flights of its earlier periods. Open their folder."))
         folder = project_files.scratch_folder()
-
-        def work(feedback: Feedback) -> None:
-            _save(operation.without_last_period(feedback), folder, feedback)
-
-        then = partial(self._enter_last_period, folder, operation)
+        work = partial(live_flights.reopen_period, scenario, folder)
+        then = partial(self._enter_last_period, folder, *flights[max(flights)])
         self._incident.background.compute("scenario", work, then, tr("Reopening the period"))
 
-    def _stage(self) -> Setup:
+    def _all_stated(self) -> dict[str, Any]:
+        return self.stated | {"pod": self._incident.state.pod}
+
+    def _add(self, work: Callable[[Feedback], gpd.GeoDataFrame], source: str) -> None:
+        """Add the flights that `work` returns as an import of this period."""
+        incident = self._incident
+
+        def add(flights: gpd.GeoDataFrame) -> None:
+            layer = periods.add_flown(flights, source, incident.state.period, incident.state.team.names)
+            incident.change(logs=[*incident.state.logs, layer.id()])
+
+        incident.background.compute(f"logs/add {source}/", work, add, tr("Reading the logs"), self.refused.emit)
+
+    def _setup(self) -> Setup:
         if self._incident.setup is None:
             raise InputError(tr("The map is not open yet, or the team is not complete. See the pages Case and Team."))
         return self._incident.setup
 
-    def _enter_next_period(self, folder: Path, asked_in: State, _: None) -> None:
+    def _enter_next_period(self, folder: Path, asked_in: State, scenario: Scenario) -> None:
         incident = self._incident
         if (incident.state.map, incident.state.logs) != (asked_in.map, asked_in.logs):
             return
@@ -124,12 +124,12 @@ class Results(QObject):
         incident.change(unsearched=False)
         _file_under(incident.state.period, [ended["map"], *ended["attempts"]])
         raster = periods.add_map(folder, incident.state.period + 1)
-        self._enter(raster, State().values(PERIOD_KEYS), [*incident.state.earlier, ended], page=PLAN_PAGE)
+        self._enter(raster, scenario, State().values(PERIOD_KEYS), [*incident.state.earlier, ended], page=PLAN_PAGE)
         if (hours := incident.state.hours_missing) is not None:
             text = tr("The person still counts as missing for {:g} h. Bring that up to date on the page Case.")
             incident.background.said.emit(text.format(hours), False)
 
-    def _enter_last_period(self, folder: Path, operation: Operation, _: None) -> None:
+    def _enter_last_period(self, folder: Path, source: str, flights: gpd.GeoDataFrame, scenario: Scenario) -> None:
         incident = self._incident
         state = incident.state
         last = dict(state.earlier[-1])
@@ -141,18 +141,19 @@ class Results(QObject):
         ]
         if not logs or None in logs:
             outdated += [layer for layer in logs if layer is not None]
-            period = operation.periods[-1]
-            last["logs"] = [periods.add_flown(period.plan, period.source, state.period - 1).id()]
+            last["logs"] = [periods.add_flown(flights, source, state.period - 1, state.team.names).id()]
         last["attempts"] = [key for key in (*last["attempts"], *state.attempts) if project.mapLayer(key)]
         incident.draw_in(None)
         _file_under(state.period - 1, state.attempts)
-        self._enter(periods.add_map(folder, state.period - 1), last, state.earlier[:-1], page=state.page)
+        self._enter(periods.add_map(folder, state.period - 1), scenario, last, state.earlier[:-1], page=state.page)
         project_layers.remove_layers(outdated)
 
-    def _enter(self, raster: QgsMapLayer, period: dict[str, Any], earlier: list[dict[str, Any]], page: int) -> None:
+    def _enter(
+        self, raster: QgsMapLayer, scenario: Scenario, period: dict[str, Any], earlier: list[dict[str, Any]], page: int
+    ) -> None:
         case_layers.hand_over(self._incident.state.map, raster.id())
         self._incident.restarted.emit()
-        self._incident.change(**period | {"map": raster.id()}, earlier=earlier, page=page, drone=1)
+        self._incident.change_map(raster, scenario, **period, earlier=earlier, page=page, drone=1)
 
     def _follow(self) -> None:
         state = self._incident.state
@@ -192,50 +193,16 @@ class Results(QObject):
         incident.background.compute("results", work, take, tr("Scoring the flights") if imports else "", fail)
 
 
-def _as_flown(
-    records: Records,
-    setup: Setup,
-    place: int,
-    is_camera_chosen: bool,
-    given: Mapping[str, Any],
-    plans: Sequence[Records],
-    feedback: Feedback,
-) -> Plan:
-    """Return the flights of the drone at `place`. What the lines record counts before what the team has."""
-    stated = dict(given)
-    flown_with = {key: stated.pop(key, None) for key in ("pod", "altitude_m")}
-    plan = pd.concat([reproject(to_frame(each), WGS84) for each in plans], ignore_index=True) if plans else None
-    lines = with_stated(to_frame(records), feedback, plan=plan, **stated)
-    drone = setup.mission.alone(place)
-    if not all(cells_of(lines, "camera")):
-        team = {"camera": drone.camera} if is_camera_chosen else {"aircraft": drone.aircraft, "fov_deg": drone.fov_deg}
-        flown_with |= team
-    return Operation.of(setup.scenario, SILENT).as_flown(lines, Mission(**flown_with), feedback, usual=drone)
-
-
 def _debrief(
-    scenario: Scenario,
-    imports: list[tuple[str, Records]],
-    segments: Records | None,
-    pod_file: Path,
-    feedback: Feedback,
+    scenario: Scenario, imports: list[tuple[str, Records]], segments: Records | None, pod_file: Path, feedback: Feedback
 ) -> tuple[Debrief, str]:
-    """With a fingerprint of what it was made of."""
     frames = [(source, to_frame(records)) for source, records in imports]
     outlines = to_frame(segments) if segments and segments.rows else None
-    result = debrief(scenario, frames, outlines, feedback)
-    if result.coverage is not None:
-        save_pod(result.coverage, pod_file)
-    made_of = repr((result.operation.now.fingerprint, segments and (segments.rows, segments.wkb)))
-    return result, sha256(made_of.encode()).hexdigest()
-
-
-def _save(operation: Operation, folder: Path, feedback: Feedback) -> None:
-    save_scenario(operation.now, folder, feedback=feedback)
+    return live_flights.debrief_period(scenario, frames, outlines, pod_file, feedback)
 
 
 def _file_under(period: int, keys: Sequence[str]) -> None:
-    """Move the dock's own layers into that period's groups, and switch the user's off."""
+    """Move the dock's own layers into a period's groups, and switch the user's off."""
     for layer in project_layers.with_ids(keys):
         if role := project_layers.role_of(layer):
             project_layers.move(layer, periods.group_for(role, period))

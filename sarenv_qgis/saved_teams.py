@@ -1,4 +1,4 @@
-"""Teams that are kept in QGIS's settings for the next call-out. Their launch points and zones are not."""
+"""Teams are kept in QGIS's settings for the next call-out, without their launch points and zones."""
 
 from __future__ import annotations
 
@@ -7,56 +7,41 @@ from typing import Any
 
 from qgis.core import QgsSettings
 
-from .state import FORMAT_VERSION, MISSION_PARAMETERS, State, team_from_version_2
+from ..core.jobs.live_team import TeamForm
+from .state import FORMAT_VERSION, State, team_changes, team_from_version_2
 
 _SETTING = "qsarenv/teams"
-_KEYS = tuple(key for key in MISSION_PARAMETERS if key != "launch")
 
 
 def names() -> list[str]:
     return sorted(_all(), key=str.casefold)
 
 
-def team_of(state: State) -> dict[str, Any]:
-    """What would be saved. Drones that differ only in their launch points are alike."""
-    team = [{key: value for key, value in drone.items() if key != "launch"} for drone in state.team()]
-    is_alike = all(drone == team[0] for drone in team)
-    return state.values(_KEYS) | team[0] | {"own": [] if is_alike else team}
-
-
-def name_of(state: State) -> str | None:
-    """That of a saved team which is the state's."""
-    return next((name for name, team in _all().items() if team == team_of(state)), None)
+def name_of(team: TeamForm) -> str | None:
+    """Return the name under which a team is saved, if it is."""
+    kept = team.without_launches()
+    return next((name for name, saved in _all().items() if saved == kept), None)
 
 
 def changes_for(name: str, state: State) -> dict[str, Any]:
-    """What makes it the state's team. Launch points that are set stay."""
-    team = _all()[name]
-    changes = {key: team[key] for key in _KEYS}
-    launches = [drone["launch"] for drone in state.team()]
-    own = team["own"]
-    if not own and len(set(launches)) > 1:
-        own = [{key: changes[key] for key in ("aircraft", "camera", "battery_min")}] * changes["drones"]
-    own = [drone | {"launch": launches[min(place, len(launches) - 1)]} for place, drone in enumerate(own)]
-    return changes | {"own": own, "launch": launches[0]}
+    """Return the changes that make a saved team the state's. Launch points that are set stay."""
+    return team_changes(_all()[name].with_launches_of(state.team))
 
 
-def save(name: str, state: State) -> None:
-    _store(_all() | {name: team_of(state)})
+def save(name: str, team: TeamForm) -> None:
+    _store(_all() | {name: team.without_launches()})
 
 
 def forget(name: str) -> None:
     _store({other: team for other, team in _all().items() if other != name})
 
 
-def _all() -> dict[str, dict[str, Any]]:
+def _all() -> dict[str, TeamForm]:
     stored = dict(json.loads(QgsSettings().value(_SETTING, "{}")))
     teams = {name: team if "format_version" in team else team_from_version_2(team) for name, team in stored.items()}
-    usual = team_of(State())
-    return {name: {key: team.get(key, value) for key, value in usual.items()} for name, team in teams.items()}
+    return {name: State.of(team).team.without_launches() for name, team in teams.items()}
 
 
-def _store(teams: dict[str, dict[str, Any]]) -> None:
-    QgsSettings().setValue(
-        _SETTING, json.dumps({name: team | {"format_version": FORMAT_VERSION} for name, team in teams.items()})
-    )
+def _store(teams: dict[str, TeamForm]) -> None:
+    stored = {name: team_changes(team) | {"format_version": FORMAT_VERSION} for name, team in teams.items()}
+    QgsSettings().setValue(_SETTING, json.dumps(stored))

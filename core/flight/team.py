@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, fields
 
 from .mission import Mission
 from .resolving import DEFAULTS
-from .resource import has_aircraft, team_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,14 +27,3 @@ class Team(Mission):
         """Return the team that flies a mission."""
         filled = mission.with_defaults()
         return cls(**{each.name: getattr(filled, each.name) for each in fields(Mission)})
-
-    @property
-    def has_aircraft(self) -> bool:
-        """Whether its drones are real aircraft."""
-        return has_aircraft(team_of(self))
-
-    @property
-    def has_distance_budget(self) -> bool:
-        """Whether `budget_m` ends a sortie before the longest battery would, on a straight and level way."""
-        longest_m = max(self.usable_s(place) for place in self.distinct_indices) * self.speed_mps
-        return self.budget_m < longest_m and not math.isclose(self.budget_m, longest_m)

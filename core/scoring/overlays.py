@@ -108,13 +108,16 @@ def ways_home(flights: Iterable[Flight]) -> list[Floats]:
     return [flight.xy[[-1, 0]] for flight in timed if math.dist(flight.xy[0], flight.xy[-1]) >= HOME_M]
 
 
-def legs_in_zones(routes: Iterable[Floats], zones: shapely.Geometry | None, margin_m: float) -> shapely.MultiLineString:
-    """Return the legs that enter the zones or their margin."""
+def legs_in_zones(routes: Iterable[tuple[Floats, Resource]], zones: shapely.Geometry | None) -> shapely.MultiLineString:
+    """Return the legs that enter the zones, or the margin that their route's resource keeps from them."""
     if zones is None:
         return shapely.MultiLineString()
     shapely.prepare(zones)
-    legs = [leg for xy in routes for leg in shapely.linestrings(np.stack([xy[:-1], xy[1:]], axis=1))]
-    return shapely.MultiLineString([leg for leg in legs if zones.dwithin(leg, margin_m)])
+    entering = []
+    for xy, resource in routes:
+        legs = shapely.linestrings(np.stack([xy[:-1], xy[1:]], axis=1))
+        entering += [leg for leg in legs if zones.dwithin(leg, resource.no_fly_margin_m)]
+    return shapely.MultiLineString(entering)
 
 
 def unsearched(scenario: Scenario, plan: Plan, feedback: Feedback) -> Floats:

@@ -1,1 +1,1 @@
-"""The printed tasking sheets."""
+"""This package lays out the printed tasking sheets."""

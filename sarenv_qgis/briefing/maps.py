@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,16 +28,14 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QRectF, Qt
 from qgis.PyQt.QtGui import QColor
 
-from ...core.flight.plan import lines_of
-from ...core.operation.operation import Operation
+from ...core.jobs.live_tasking import Tasking
 from ...core.reports import styles
-from ...core.values.feedback import SILENT
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import from_frame
 from ..canvas import project_files, project_layers
 from ..canvas.case_layers import direction_arrow
-from .page import Page, add_item, add_label, round_up, text_format
-from .tasking import Tasking
+from ..incident import Incident
+from .page import Page, add_item, add_label, text_format
 
 _LEGEND_PART = getattr(Qgis, "LegendComponent", None) or QgsLegendStyle.Style  # renamed after QGIS 3.40
 
@@ -48,7 +47,7 @@ _DRONE_IF_ON_ITS_SHEET = """if(left(@map_id, 4) = 'map ' AND @map_id <> concat('
 def add_map(
     page: Page, box: QRectF, shapes: Sequence[shapely.Geometry], crs: str, layers: list[QgsMapLayer]
 ) -> QgsLayoutItemMap:
-    """At a round scale at which all `shapes` are on it."""
+    """Add a map at a round scale at which all `shapes` are on it."""
     layout = page.layout
     box = page.box(box)
     frame = add_item(layout, QgsLayoutItemMap(layout), f"map{page.suffix}", box)
@@ -57,7 +56,7 @@ def add_map(
     frame.setCrs(QgsCoordinateReferenceSystem(crs))
     view = QgsRectangle(*shapely.total_bounds(shapes))
     frame.zoomToExtent(view.buffered(max(100, 0.06 * max(view.width(), view.height()))))
-    frame.setScale(round_up(frame.scale(), (1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 7.5, 10)))
+    frame.setScale(_round_up(frame.scale(), (1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 7.5, 10)))
     frame.setFrameEnabled(True)
     _add_grid(frame)
     _add_scale_and_north(frame, box)
@@ -66,7 +65,7 @@ def add_map(
 
 def _add_grid(frame: QgsLayoutItemMap) -> None:
     grid = frame.grid()
-    step_m = round_up(frame.extent().width() / 8, (1, 2, 5, 10))
+    step_m = _round_up(frame.extent().width() / 8, (1, 2, 5, 10))
     grid.setEnabled(True)
     grid.setIntervalX(step_m)
     grid.setIntervalY(step_m)
@@ -127,7 +126,7 @@ def add_legend(frame: QgsLayoutItemMap, layers: list[QgsMapLayer], box: QRectF) 
 
 @dataclass(frozen=True, kw_only=True)
 class SheetLayers:
-    """From the top down. `copies` were added to the project for the sheets. The legend ends with the map."""
+    """These lists run from the top down. The `copies` were added to the project, and the legend ends with the map."""
 
     copies: list[QgsMapLayer]
     of_overview: list[QgsMapLayer]
@@ -135,72 +134,60 @@ class SheetLayers:
     in_legend: list[QgsMapLayer]
 
 
-def sheet_layers(tasking: Tasking, map_layer: QgsMapLayer, name: str) -> SheetLayers:
-    """The copies stand in a hidden group of this name."""
-    scenario = tasking.setup.scenario
-    score = tasking.score
+def sheet_layers(tasking: Tasking, incident: Incident, name: str) -> SheetLayers:
+    """Return the layers for the sheets' maps, whose copies stand in a hidden group of this name."""
+    scored, score = tasking.scored, tasking.score
+    map_layer: QgsMapLayer = incident.layer("map")
+    scenario = scored.setup.scenario
+    own = tasking.layers(tr("Launch"))
     group = QgsProject.instance().layerTreeRoot().addGroup(name)
     group.setItemVisibilityChecked(False)
     group.setExpanded(False)
 
     def copy(frame: gpd.GeoDataFrame | None, geometry_type: str, title: str, style: str) -> list[QgsMapLayer]:
-        """None of an empty frame."""
+        """Add a copy of a frame and return it in a list, which is empty for an empty frame."""
         if frame is None or frame.empty:
             return []
         file = project_files.vector_file(from_frame(frame, geometry_type))
         return [project_layers.add(file, title, "briefing", style, group)]
 
-    def shapes(listed: list[shapely.Geometry]) -> gpd.GeoDataFrame:
-        return gpd.GeoDataFrame({"number": range(len(listed))}, geometry=listed, crs=scenario.crs)
-
-    guesses = scenario.hypotheses()
-    is_point = guesses.geom_type == "Point"
+    places = scenario.hypotheses()
+    is_point = places.geom_type == "Point"
     marks = [
         *copy(scenario.ipp_layer(), "Point", tr("IPP"), styles.ipp()),
-        *copy(_launches(tasking), "Point", tr("Launch points"), styles.launch_points()),
-        *copy(guesses[is_point], "Point", tr("Clues and hypotheses"), styles.hypothesis_points()),
-        *copy(guesses[~is_point], "MultiPolygon", tr("Areas of hypotheses"), styles.hypothesis_areas()),
+        *copy(own["launches"], "Point", tr("Launch points"), styles.launch_points()),
+        *copy(places[is_point], "Point", tr("Clues and hypotheses"), styles.hypothesis_points()),
+        *copy(places[~is_point], "MultiPolygon", tr("Areas of hypotheses"), styles.hypothesis_areas()),
         *copy(direction_arrow(scenario), "LineString", tr("Direction of travel"), styles.direction()),
     ]
-    lines = shapes([flight.line for flight in tasking.plan.flights])
-    lines = lines.assign(sheet=lines["number"] + 1, drone=[flight.resource.name for flight in tasking.plan.flights])
-    (paths,) = copy(lines, "LineString", tr("Paths"), styles.paths(lines["drone"], 0.55, for_print=True))
+    (paths,) = copy(own["paths"], "LineString", tr("Paths"), styles.paths(scored.colours, 0.55, for_print=True))
+    project_layers.drop_categories(paths, set(scored.setup.names) - set(scored.plan.by_drone))
     paths.renderer().setClassAttribute(_DRONE_IF_ON_ITS_SHEET)
-    other_paths = copy(lines, "LineString", tr("Other sorties"), styles.other_sorties())
-    earlier = shapes([lines_of(plan.flights) for plan in Operation.of(scenario, SILENT).periods])
-    zones = shapes([] if tasking.plan.zones is None else [tasking.plan.zones])
-    conflicts = shapes([]) if tasking.entry.conflicts is None else tasking.entry.conflicts
+    other_paths = copy(own["paths"], "LineString", tr("Other sorties"), styles.other_sorties())
     keyed = [
-        *copy(conflicts, "LineString", tr("Conflicts"), styles.conflicts()),
+        *copy(scored.conflicts, "LineString", tr("Conflicts"), styles.conflicts()),
         *copy(score.radio_shadow, "LineString", tr("No radio link"), styles.no_link()),
-        *copy(zones, "MultiPolygon", tr("No-fly zones"), styles.no_fly()),
-        *copy(earlier, "MultiLineString", tr("Searched before"), styles.searched_before()),
+        *copy(own["zones"], "MultiPolygon", tr("No-fly zones"), styles.no_fly()),
+        *copy(own["searched"], "MultiLineString", tr("Searched before"), styles.searched_before()),
     ]
     source = (
         project_files.copy_of(Path(map_layer.source())) if Path(map_layer.source()).is_file() else map_layer.source()
     )
     wash = project_layers.add(source, tr("Probability"), "briefing", styles.probability(scenario), group)
-    below = [wash if layer is map_layer else layer for layer in _background(map_layer, tasking)]
+    below = [wash if layer is map_layer else layer for layer in _background(map_layer, incident)]
+    keyed_paths = [paths] if len(scored.plan.by_drone) <= _DRONES_IN_THE_LEGEND else []
     return SheetLayers(
         copies=[*marks, paths, *other_paths, *keyed, wash],
         of_overview=[*marks, paths, *keyed, *below],
         of_sortie=[*marks, paths, *other_paths, *keyed, *below],
-        in_legend=[*[paths] * (len(tasking.plan.by_drone) <= _DRONES_IN_THE_LEGEND), *keyed, wash],
+        in_legend=[*keyed_paths, *keyed, wash],
     )
 
 
-def _launches(tasking: Tasking) -> gpd.GeoDataFrame:
-    """Where the plan's drones take off, unless that is the IPP."""
-    scenario = tasking.setup.scenario
-    points = {shapely.Point(flights[0].xy[0].round()) for flights in tasking.plan.by_drone.values()}
-    away = [point for point in points if point.distance(shapely.Point(scenario.ipp_xy)) > 2]
-    return gpd.GeoDataFrame({"label": [tr("Launch")] * len(away)}, geometry=away, crs=scenario.crs)
-
-
-def _background(map_layer: QgsMapLayer, tasking: Tasking) -> list[QgsMapLayer]:
-    """The layers on show, without other plans and their swaths, which would pass for this one's."""
+def _background(map_layer: QgsMapLayer, incident: Incident) -> list[QgsMapLayer]:
+    """Return the layers on show, without other plans and their swaths, which would pass for this one's."""
     root = QgsProject.instance().layerTreeRoot()
-    left_out = [*tasking.state.attempts, *tasking.state.zones]
+    left_out = [*incident.state.attempts, *incident.state.zones]
 
     def is_wanted(layer: QgsMapLayer) -> bool:
         has_drones = isinstance(layer, QgsVectorLayer) and "drone" in layer.fields().names()
@@ -208,3 +195,8 @@ def _background(map_layer: QgsMapLayer, tasking: Tasking) -> list[QgsMapLayer]:
         return layer in root.checkedLayers() and is_plain and not has_drones and layer.id() not in left_out
 
     return [layer for layer in root.layerOrder() if layer is map_layer or is_wanted(layer)]
+
+
+def _round_up(value: float, steps: tuple[float, ...]) -> float:
+    decade = 10.0 ** math.floor(math.log10(value))
+    return next(step * decade for step in steps if step * decade >= value)

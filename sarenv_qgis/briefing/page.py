@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import TypeVar
 
 from qgis.core import (
@@ -30,7 +29,7 @@ _MEASURING_PX = 100
 
 
 class Page:
-    """What does not fit in the column goes on over further pages, so that nothing is cut off.
+    """A page goes on over further ones where its column is full, so that nothing is cut off.
 
     The ids of its items end in `suffix`.
     """
@@ -46,16 +45,16 @@ class Page:
         self._begin(titles[0], _COLUMN)
 
     def box(self, on_the_page: QRectF) -> QRectF:
-        """In the layout's coordinates."""
+        """Return a box on the page in the layout's coordinates."""
         return on_the_page.translated(0, self._top_mm)
 
     def keep_free(self, height_mm: float) -> QRectF:
-        """The foot of the column."""
+        """Keep the foot of the column free, and return its box."""
         self._rest.setBottom(self._rest.bottom() - height_mm)
         return QRectF(self._rest.left(), self._rest.bottom(), self._rest.width(), height_mm)
 
-    def take(self, height_mm: float) -> QRectF:
-        """The next part of the column, or as much as a page has."""
+    def next_box(self, height_mm: float) -> QRectF:
+        """Return the next part of the column, or as much as a page has."""
         if height_mm > self._rest.height():
             self._go_on()
         part = QRectF(self._rest.left(), self._rest.top(), self._rest.width(), min(height_mm, self._rest.height()))
@@ -63,7 +62,7 @@ class Page:
         return part
 
     def write(self, name: str, heading: str, lines: list[str]) -> None:
-        """A block of text. Without lines there is none."""
+        """Write a block of text under a heading, unless it has no lines."""
         if not lines:
             return
         if self._height_of(lines) > self._rest.height():
@@ -71,14 +70,14 @@ class Page:
         count = len(lines)
         while count > 1 and self._height_of(lines[:count]) > self._rest.height():
             count -= 1
-        part = self.take(self._height_of(lines[:count]))
+        part = self.next_box(self._height_of(lines[:count]))
         add_label(self.layout, f"{name} heading{self.suffix}", heading, part, self._text_pt + 1, bold=True)
         text_box = part.adjusted(0, _HEADING_MM, 0, _GAP_MM)
         add_label(self.layout, f"{name}{self.suffix}", "\n".join(lines[:count]), text_box, self._text_pt)
         self.write(f"{name}, continued", heading, lines[count:])
 
     def _height_of(self, lines: list[str]) -> float:
-        return _HEADING_MM + height_of("\n".join(lines), self._rest.width(), self._text_pt)
+        return _HEADING_MM + _text_height_mm("\n".join(lines), self._rest.width(), self._text_pt)
 
     def _go_on(self) -> None:
         self._begin(tr("{} (continued)").format(self._titles[0]), _WHOLE_WIDTH)
@@ -117,13 +116,8 @@ def text_format(size_pt: float, bold: bool = False) -> QgsTextFormat:
     return text
 
 
-def round_up(value: float, steps: tuple[float, ...]) -> float:
-    decade = 10.0 ** math.floor(math.log10(value))
-    return next(step * decade for step in steps if step * decade >= value)
-
-
-def height_of(text: str, width_mm: float, size_pt: float) -> float:
-    """The millimetres that a label needs for the text, wrapped to this width."""
+def _text_height_mm(text: str, width_mm: float, size_pt: float) -> float:
+    """Return the height that a label needs for a text that is wrapped to this width."""
     font = QgsTextFormat().font()
     font.setPixelSize(_MEASURING_PX)
     mm_per_px = size_pt * _MM_PER_PT / _MEASURING_PX

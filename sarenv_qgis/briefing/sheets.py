@@ -16,7 +16,6 @@ from qgis.core import (
     QgsLayoutItemPicture,
     QgsLayoutTable,
     QgsLayoutTableColumn,
-    QgsMapLayer,
     QgsPrintLayout,
     QgsProject,
     QgsTableCell,
@@ -25,17 +24,16 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QBuffer, QRectF
 from qgis.PyQt.QtGui import QColor, QImage, QPainter
 
-from ...core.reports.palette import line_colour
+from ...core.jobs.live_tasking import SortieSheet, Tasking
 from ...core.values.errors import OutputError
 from ...processing_provider.resources import tr
 from ..canvas import project_layers
+from ..incident import Incident
 from ..steps.charts import paint_profile
-from ..steps.widgets import decimal
+from ..steps.widgets import decimal, drone_title
 from . import texts
 from .maps import SheetLayers, add_legend, add_map, sheet_layers
 from .page import Page, add_item, text_format
-from .tasking import Sortie, Tasking
-from .texts import minutes_of
 
 # In millimetres on the page.
 _MAP = QRectF(14, 25, 176, 164)
@@ -45,21 +43,22 @@ _LEGEND_MM = 38
 _DPI = 200
 _PROFILE_PX_PER_MM = 10
 
-ROWS_ON_A_PAGE = 30
+_ROWS_ON_A_PAGE = 30
 _HEADER_MM = 5.0
 _ROW_MM = 4.9
+_LONGEST_NAME = 12
 
 
-def add_sheets(tasking: Tasking, map_layer: QgsMapLayer) -> QgsPrintLayout:
+def add_sheets(tasking: Tasking, incident: Incident) -> QgsPrintLayout:
     """Add the layout to the project, with copies of the plan and the map that later changes leave alone."""
-    layout, _ = _make(tasking, map_layer)
+    layout, _ = _make(tasking, incident)
     QgsProject.instance().layoutManager().addLayout(layout)
     return layout
 
 
-def save_sheets(tasking: Tasking, map_layer: QgsMapLayer, file: Path) -> None:
-    """As a PDF. The project stays as it was."""
-    layout, layers = _make(tasking, map_layer)
+def save_sheets(tasking: Tasking, incident: Incident, file: Path) -> None:
+    """Write the sheets as a PDF, and leave the project as it was."""
+    layout, layers = _make(tasking, incident)
     settings = QgsLayoutExporter.PdfExportSettings()
     settings.dpi = _DPI
     settings.textRenderFormat = Qgis.TextRenderFormat.AlwaysText
@@ -71,10 +70,10 @@ def save_sheets(tasking: Tasking, map_layer: QgsMapLayer, file: Path) -> None:
         raise OutputError(tr("The mission files are written, but “{}” cannot be. Make room on the disk.").format(file))
 
 
-def _make(tasking: Tasking, map_layer: QgsMapLayer) -> tuple[QgsPrintLayout, SheetLayers]:
+def _make(tasking: Tasking, incident: Incident) -> tuple[QgsPrintLayout, SheetLayers]:
     sorties = tasking.sorties
-    layout = _new_layout(tr("Tasking, period {}: {}").format(tasking.state.period, tasking.entry.name))
-    layers = sheet_layers(tasking, map_layer, layout.name())
+    layout = _new_layout(tr("Tasking, period {}: {}").format(tasking.period, tasking.scored.name))
+    layers = sheet_layers(tasking, incident, layout.name())
     _add_overview(layout, tasking, layers)
     for sortie in sorties:
         _add_sortie(layout, tasking, layers, sortie)
@@ -91,34 +90,38 @@ def _new_layout(title: str) -> QgsPrintLayout:
 
 
 def _add_overview(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayers) -> None:
-    scenario = tasking.setup.scenario
+    scenario = tasking.scored.setup.scenario
     page = Page(layout, (tr("Tasking: overview"), texts.subtitle(tasking)), texts.credit(tasking), "", text_pt=7.5)
-    shapes = [shapely.Point(scenario.ipp_xy), *(flight.line for flight in tasking.plan.flights)]
+    shapes = [shapely.Point(scenario.ipp_xy), *(flight.line for flight in tasking.scored.plan.flights)]
     frame = add_map(page, _MAP, shapes, scenario.crs, layers.of_overview)
     add_legend(frame, layers.in_legend, page.keep_free(_LEGEND_MM))
     page.write("cautions", tr("Warnings"), texts.cautions(tasking, tasking.sorties))
     page.write("facts", tr("The search"), texts.search(tasking))
     page.write("plan", tr("The plan"), texts.plan(tasking))
-    for first in range(0, len(tasking.sorties), ROWS_ON_A_PAGE):
-        sorties = tasking.sorties[first : first + ROWS_ON_A_PAGE]
-        add_sorties(layout, sorties, page.take(table_height_mm(len(sorties))))
+    for first in range(0, len(tasking.sorties), _ROWS_ON_A_PAGE):
+        sorties = tasking.sorties[first : first + _ROWS_ON_A_PAGE]
+        _add_table(layout, sorties, page.next_box(_table_height_mm(len(sorties))))
 
 
-def _add_sortie(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayers, sortie: Sortie) -> None:
-    title = tr("Drone {}, sortie {}").format(sortie.flight.resource.name, sortie.number)
-    page = Page(layout, (title, texts.subtitle(tasking)), texts.credit(tasking), f" {sortie.place + 1}", text_pt=8)
-    add_map(page, _SORTIE_MAP, [sortie.flight.line], tasking.setup.scenario.crs, layers.of_sortie)
+def _add_sortie(layout: QgsPrintLayout, tasking: Tasking, layers: SheetLayers, sortie: SortieSheet) -> None:
+    title = tr("{}, sortie {}").format(drone_title(sortie.name), sortie.number)
+    page = Page(layout, (title, texts.subtitle(tasking)), texts.credit(tasking), f" {sortie.index + 1}", text_pt=8)
+    add_map(page, _SORTIE_MAP, [sortie.flight.line], tasking.scored.setup.scenario.crs, layers.of_sortie)
     _add_profile(page, tasking, sortie)
     page.write("cautions", tr("Warnings"), texts.cautions(tasking, [sortie]))
     page.write("file", tr("Mission file"), texts.file(tasking, sortie))
-    page.write("launch", tr("Launch point"), texts.launch(tasking, sortie))
-    page.write("heights", tr("Heights"), texts.heights(tasking, sortie))
-    page.write("flight", tr("Flight"), texts.flight(tasking, sortie))
+    if sortie.is_on_foot:
+        page.write("launch", tr("Starting point"), texts.launch(sortie))
+        page.write("flight", tr("On foot"), texts.walk(sortie))
+    else:
+        page.write("launch", tr("Launch point"), texts.launch(sortie))
+        page.write("heights", tr("Heights"), texts.heights(tasking, sortie))
+        page.write("flight", tr("Flight"), texts.flight(tasking, sortie))
     page.write("facts", tr("The search"), texts.search(tasking, in_short=True))
 
 
-def _add_profile(page: Page, tasking: Tasking, sortie: Sortie) -> None:
-    """As a picture that the layout holds itself."""
+def _add_profile(page: Page, tasking: Tasking, sortie: SortieSheet) -> None:
+    """Add a sortie's height profile, as a picture that the layout holds itself."""
     size = (_PROFILE.size() * _PROFILE_PX_PER_MM).toSize()
     image = QImage(size, QImage.Format.Format_RGB32)
     image.fill(QColor("white"))
@@ -126,10 +129,10 @@ def _add_profile(page: Page, tasking: Tasking, sortie: Sortie) -> None:
     font = painter.font()
     font.setPixelSize(round(2.6 * _PROFILE_PX_PER_MM))
     painter.setFont(font)
-    heights = tasking.entry.profiles[sortie.place]
-    has_terrain = tasking.score.landscape.terrain is not None
-    colour = QColor(line_colour(sortie.owner))
-    paint_profile(painter, QRectF(image.rect()), heights, tr("Height profile"), colour, QColor("black"), has_terrain)
+    colour, ink = QColor(sortie.colour), QColor("black")
+    paint_profile(
+        painter, QRectF(image.rect()), sortie.profile, tr("Height profile"), colour, ink, tasking.has_elevation
+    )
     painter.end()
     png = QBuffer()
     image.save(png, "PNG")
@@ -137,18 +140,18 @@ def _add_profile(page: Page, tasking: Tasking, sortie: Sortie) -> None:
     picture.setPicturePath(f"base64:{b64encode(bytes(png.data())).decode()}", Qgis.PictureFormat.Raster)
 
 
-def table_height_mm(rows: int) -> float:
+def _table_height_mm(rows: int) -> float:
     return _HEADER_MM + _ROW_MM * rows
 
 
-def add_sorties(layout: QgsPrintLayout, sorties: Sequence[Sortie], box: QRectF) -> None:
+def _add_table(layout: QgsPrintLayout, sorties: Sequence[SortieSheet], box: QRectF) -> None:
     table = QgsLayoutItemManualTable.create(layout)
     layout.addMultiFrame(table)
     contents = []
     for sortie in sorties:
         cells = [QgsTableCell(text) for text in _row(sortie)]
         coloured = text_format(7.5, bold=True)
-        coloured.setColor(QColor(line_colour(sortie.owner)))
+        coloured.setColor(QColor(sortie.colour))
         cells[0].setTextFormat(coloured)
         contents.append(cells)
     table.setTableContents(contents)
@@ -174,14 +177,20 @@ def add_sorties(layout: QgsPrintLayout, sorties: Sequence[Sortie], box: QRectF) 
     table.addFrame(frame)
 
 
-def _row(sortie: Sortie) -> list[str]:
-    flight = sortie.flown
+def _row(sortie: SortieSheet) -> list[str]:
+    """Return a sortie's cells. A drone that has only a number is told by its aircraft too."""
+    flown = sortie.flown
+    name = sortie.name
+    if name.isdecimal():
+        name = f"{name} {flown.resource.aircraft or ''}".strip()
+    if len(name) > _LONGEST_NAME:
+        name = f"{name[: _LONGEST_NAME - 1]}…"
+    heights = [f"{sortie.briefing.return_height_m} m", f"{sortie.briefing.height_limit_m:.0f} m"]
     return [
-        f"{flight.resource.name} {flight.resource.aircraft or ''}".strip()[:12],
+        name,
         str(sortie.number),
-        tr("min {}").format(decimal(flight.start_s / 60)),
-        minutes_of(flight),
-        decimal(flight.length_m / 1000),
-        f"{sortie.briefing.return_height_m} m",
-        f"{sortie.briefing.height_limit_m:.0f} m",
+        tr("min {}").format(decimal(flown.start_s / 60)),
+        texts.minutes_of(sortie),
+        decimal(flown.length_m / 1000),
+        *([tr("on foot"), ""] if sortie.is_on_foot else heights),
     ]

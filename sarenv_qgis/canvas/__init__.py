@@ -1,1 +1,1 @@
-"""What the dock puts on the map: its tools and its layers."""
+"""This package holds the tools and the layers that the dock puts on the map."""

@@ -4,19 +4,15 @@ from __future__ import annotations
 
 from pathlib import Path
 
-import geopandas as gpd
 import shapely
 from qgis.core import QgsGeometry, QgsProject, QgsVectorLayer, QgsVectorLayerUtils
 
-from ...core.files.zones.reading import read_zones
-from ...core.flight.zone_layers import zone_shapes
-from ...core.geo.projection import WGS84
+from ...core.jobs.live_plans import zone_layers
 from ...core.reports import styles
 from ...core.values.errors import OutputError
 from ...core.values.feedback import Feedback
-from ...processing_provider.parameters.zone_sources import zone_source
 from ...processing_provider.resources import tr
-from ...processing_provider.runtime.layers import Records, from_frame, place_in_layer, to_frame
+from ...processing_provider.runtime.layers import Records, from_frame, place_in_layer
 from ...processing_provider.runtime.styling import apply_style
 from . import project_files, project_layers
 
@@ -27,7 +23,7 @@ def add_area(polygon: shapely.Polygon, role: str, title: str, style: str) -> Qgs
     """Add a polygon in degrees to the layer of this role, which is made if need be. Areas are named A, B and so on."""
     layer = next(iter(project_layers.with_role(role)), None)
     if layer is None:
-        file = project_files.vector_file(Records({"name": "O"}, [], [], WGS84, "Polygon"))
+        file = project_files.vector_file(Records({"name": "O"}, [], [], "EPSG:4326", "Polygon"))
         layer = project_layers.add(file, title, role, style)
     laps, letter = divmod(layer.featureCount(), 26)
     name = chr(ord("A") + letter) + (str(laps + 1) if laps else "")
@@ -43,7 +39,7 @@ def add_area(polygon: shapely.Polygon, role: str, title: str, style: str) -> Qgs
 
 
 def remove_last_area(layer: QgsVectorLayer) -> None:
-    """The one that was drawn last."""
+    """Remove the area that was drawn last."""
     if ids := sorted(layer.allFeatureIds(), key=place_in_layer):
         was_editable = layer.isEditable()
         layer.startEditing()
@@ -55,24 +51,7 @@ def remove_last_area(layer: QgsVectorLayer) -> None:
 
 def zone_records(path: Path, feedback: Feedback) -> list[Records]:
     """Return a file's zones, with a layer for each type of shape."""
-    return [records for frame in read_zones(path, [], feedback) for records in _by_type(frame)]
-
-
-def zones_for_algorithm(layer: QgsVectorLayer) -> list[QgsVectorLayer | str]:
-    """Return copies of a layer's zones, or its source where the file holds more than QGIS shows, or both."""
-    source = zone_source(layer)
-    shown = _by_type(to_frame(source.records)) if source.records and source.records.rows else []
-    copies = [project_layers.in_memory(records, layer.name()) for records in shown]
-    return [*copies, layer.source()] if source.file else [*copies]
-
-
-def _by_type(zones: gpd.GeoDataFrame) -> list[Records]:
-    """Return the points, the lines and the polygons apart, as QGIS's layers hold them."""
-    shapes = zone_shapes(zones)
-    # A file in SQLite has no two fields that differ only in their letter case.
-    shapes = shapes.loc[:, ~shapes.columns.str.lower().duplicated(keep="last")]
-    by_dimension = shapes.groupby(shapely.get_dimensions(shapes.geometry.to_numpy()))
-    return [from_frame(alike, _TYPES[dimension]) for dimension, alike in by_dimension]
+    return [from_frame(zones, _TYPES[dimension]) for zones, dimension in zone_layers(path, feedback)]
 
 
 def add_zone_layers(name: str, layers: list[Records]) -> list[str]:

@@ -5,24 +5,21 @@ from __future__ import annotations
 import math
 from pathlib import Path
 
-import shapely
 from qgis.core import Qgis, QgsDateTimeRange, QgsInterval, QgsProject
 from qgis.gui import QgisInterface, QgsMapCanvas
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QTimeZone
 from qgis.PyQt.QtWidgets import QDockWidget
 
-from ...core.files.rasters.raster import write_geotiff
+from ...core.jobs.live_plans import ScoredPlan, save_unsearched
 from ...core.reports import styles
 from ...core.reports.palette import CONFLICT_COLOUR
-from ...core.scoring.overlays import timed_pieces, unsearched
 from ...core.values.errors import SearchError
 from ...core.values.feedback import Feedback
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import from_frame
-from ..entries import Entry, Setup, plain_lines
 from ..incident import Incident
 from ..state import RESULTS_PAGE
-from . import periods, project_files, project_layers
+from . import path_layers, periods, project_files, project_layers
 from .marks import IN_A_ZONE, OUT_OF_SIGHT, Halo, Marks
 
 _SWATH_COLOUR = "#ffffff"
@@ -32,6 +29,8 @@ _FRAMES_PER_S = 8
 
 
 class Display:
+    """The display keeps the map in step with the chosen plan, and can show what that leaves unsearched."""
+
     def __init__(self, incident: Incident, canvas: QgsMapCanvas) -> None:
         self._incident = incident
         self.marks = Marks(canvas)
@@ -40,8 +39,8 @@ class Display:
         self.in_zones = Halo(canvas, IN_A_ZONE, 10)
         self._all_marks = (self.marks, self.out_of_sight, self.conflicts, self.in_zones)
         self._is_hidden = False
-        self._shown: tuple[str, Entry | None, bool, bool] = ("", None, False, False)
-        incident.entries_changed.connect(self._update)
+        self._shown: tuple[str, ScoredPlan | None, bool, bool] = ("", None, False, False)
+        incident.plans_changed.connect(self._update)
         incident.state_changed.connect(self._update)
         incident.setup_changed.connect(self._show_launches)
 
@@ -52,10 +51,8 @@ class Display:
     def _show_launches(self) -> None:
         setup = self._incident.setup
         project_layers.remove("launch")
-        if setup is not None and setup.mission.launches:
-            project_layers.add(
-                from_frame(setup.launch_layer(), "Point"), tr("Launch points"), "launch", styles.launch_points()
-            )
+        if setup is not None and (points := setup.launch_layer(tr("Launch"))) is not None:
+            project_layers.add(from_frame(points, "Point"), tr("Launch points"), "launch", styles.launch_points())
 
     def set_hidden(self, hidden: bool) -> None:
         """Hide the plan, so that its playback can be seen."""
@@ -63,62 +60,59 @@ class Display:
         self._update()
 
     def _update(self) -> None:
-        state, setup = self._incident.state, self._incident.setup
-        entry = self._incident.entries.get(state.selected)
+        state = self._incident.state
+        scored = self._incident.plans.get(state.selected)
         is_hidden = self._is_hidden or state.page == RESULTS_PAGE
-        wanted = (state.selected, entry, state.unsearched and not is_hidden, is_hidden)
+        wanted = (state.selected, scored, state.unsearched and not is_hidden, is_hidden)
         if wanted == self._shown:
             return
         before, self._shown = self._shown, wanted
         for marks in self._all_marks:
             marks.clear()
-        if entry is not None and setup is not None and not is_hidden:
-            self._mark(entry, setup.scenario.crs)
+        if scored is not None and not is_hidden:
+            self._mark(scored)
         try:
-            self._show_lines(entry, setup, is_hidden, is_another=before[0] != state.selected or before[3] != is_hidden)
+            self._show_lines(scored, is_hidden, is_another=before[0] != state.selected or before[3] != is_hidden)
             if wanted[2] or before[2]:
-                self._show_unsearched(entry if wanted[2] else None, setup)
+                self._show_unsearched(scored if wanted[2] else None)
         except SearchError as error:
             self._incident.background.said.emit(str(error), True)
 
-    def _mark(self, entry: Entry, crs: str) -> None:
-        self.marks.show(crs, _SWATH_COLOUR, entry.swath, entry.ways_home, entry.excess)
-        self.out_of_sight.show(crs, entry.out_of_sight)
-        self.in_zones.show(crs, entry.in_zones)
-        if entry.conflicts is not None:
-            self.conflicts.show(crs, shapely.MultiLineString(list(entry.conflicts.geometry)).wkb)
+    def _mark(self, scored: ScoredPlan) -> None:
+        crs = scored.plan.crs
+        self.marks.show(crs, _SWATH_COLOUR, scored.swath, scored.ways_home, scored.excess)
+        self.out_of_sight.show(crs, scored.out_of_sight)
+        self.in_zones.show(crs, scored.in_zones)
+        self.conflicts.show(crs, scored.too_near)
 
-    def _show_lines(self, entry: Entry | None, setup: Setup | None, is_hidden: bool, is_another: bool) -> None:
+    def _show_lines(self, scored: ScoredPlan | None, is_hidden: bool, is_another: bool) -> None:
         state = self._incident.state
         project_layers.remove("plan")
         is_planners = state.selected not in state.attempts and not is_hidden
-        if is_planners and setup is not None and entry is not None and entry.score is not None:
-            style = styles.paths(entry.score.drones["drone"], width_mm=0.7)
-            title = tr("Plan: {}").format(entry.name)
-            periods.add(plain_lines(entry.records, setup), title, "plan", style, state.period)
+        if is_planners and scored is not None and scored.score is not None:
+            style = styles.paths(scored.colours, path_layers.WIDTH_MM)
+            title = tr("Plan: {}").format(scored.name)
+            periods.add(from_frame(scored.lines(), "LineString"), title, "plan", style, state.period)
         if is_another and state.selected:
             for layer in self._incident.layers("attempts"):
                 if layer.id() == state.selected or project_layers.role_of(layer):
                     project_layers.show(layer, layer.id() == state.selected and not is_hidden)
 
-    def _show_unsearched(self, entry: Entry | None, setup: Setup | None) -> None:
+    def _show_unsearched(self, scored: ScoredPlan | None) -> None:
         background = self._incident.background
         background.cancel("setup/unsearched")
-        if setup is None or entry is None or entry.score is None:
+        if scored is None or scored.score is None:
             self._put_unsearched(None)
             return
-        plan = entry.score.plan
-        scenario = setup.scenario
         file = project_files.scratch_folder() / "unsearched.tif"
 
         def write(feedback: Feedback) -> tuple[Path, str]:
-            write_geotiff(file, unsearched(scenario, plan, feedback), scenario.grid, {})
-            return file, styles.probability(scenario)
+            return save_unsearched(scored, file, feedback), styles.probability(scored.setup.scenario)
 
         background.compute("setup/unsearched", write, self._put_unsearched)
 
     def _put_unsearched(self, file_and_style: tuple[Path, str] | None) -> None:
-        """It takes the map's place, in the map's colours."""
+        """Show a raster of what is unsearched in the map's place, or with None the map again."""
         project_layers.remove("unsearched")
         if file_and_style is not None:
             file, style = file_and_style
@@ -128,23 +122,25 @@ class Display:
 
 
 class Playback:
+    """A playback flies a plan in QGIS's Temporal Controller, whose clock then shows the time since take-off."""
+
     def __init__(self, iface: QgisInterface) -> None:
         self._iface, self._is_on = iface, False
 
-    def start(self, entry: Entry) -> None:
-        score = entry.score
+    def start(self, scored: ScoredPlan) -> None:
+        score = scored.score
         if score is None or score.persons is None:
             return
         start = QDateTime(QDate.currentDate(), QTime(0, 0), QTimeZone.utc())
         epoch_ms = start.toMSecsSinceEpoch()
-        pieces = from_frame(timed_pieces(score.plan, score.landscape), "LineString")
+        pieces = from_frame(scored.playback(), "LineString")
         persons = from_frame(score.persons[["person", "time_min", "drone", "geometry"]], "Point")
         for records, name, role, style in (
             (
                 pieces,
-                tr("Playback: {}").format(entry.name),
+                tr("Playback: {}").format(scored.name),
                 "playback",
-                styles.growing_swath(score.drones["drone"], epoch_ms),
+                styles.growing_swath(scored.colours, epoch_ms),
             ),
             (persons, tr("Imaginary lost persons"), "persons", styles.persons_over_time(epoch_ms)),
         ):

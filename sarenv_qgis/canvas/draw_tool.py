@@ -1,61 +1,50 @@
-"""The map tool that draws a path per drone, and scores the leg under the pointer."""
+"""This map tool draws a path for each drone, and scores the leg under the pointer."""
 
 from __future__ import annotations
 
-import math
-
-import numpy as np
-import shapely
 from qgis.core import (
     QgsCoordinateReferenceSystem,
-    QgsCoordinateTransform,
     QgsCsException,
+    QgsFeature,
     QgsPointLocator,
     QgsPointXY,
-    QgsProject,
     QgsVectorLayer,
 )
 from qgis.gui import QgsMapCanvas, QgsMapMouseEvent, QgsMapTool, QgsSnapIndicator
 from qgis.PyQt.QtCore import QEvent, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QKeyEvent, QKeySequence
 
-from ...core.flight.budget import Budget
-from ...core.flight.resource import Flight, Resource
-from ...core.geo.arrays import Floats
+from ...core.jobs.live_drawing import Point, check_leg, preview_leg
+from ...core.jobs.live_plans import Setup
 from ...core.reports.palette import line_colour
-from ...core.scoring.live import Figures
-from ...core.scoring.overlays import Spending, budget_of, leg_over_budget, legs_in_zones, spending, ways_home
-from ...core.sensing.sweeps import sensor_of
 from ...core.values.errors import SearchError
-from ...processing_provider.resources import tr
 from ...processing_provider.runtime.threads import RIGHT_OF_WAY
-from ..entries import Entry, Setup
 from ..incident import Incident
 from ..state import PLAN_PAGE
 from . import path_layers
-from .map_tools import put_away
+from .map_tools import put_away, transform
 from .marks import OVER_BUDGET, Marks
 
 _SNAP_PIXELS = 10
-_LONGEST_LEG_M = 100_000
 
 
 class DrawTool(QgsMapTool):
     """A click adds a leg, Backspace takes one back, a digit picks the drone, and a right click or Esc ends.
 
-    `moved` gives the team's `Figures` and the sortie's `Spending`, both with the leg under the pointer. If that leg
-    cannot be flown, they are without it. The text says what is wrong with the leg.
+    `moved` gives the `Preview` with the leg under the pointer, or None while there are no figures.
     """
 
-    moved = pyqtSignal(object, object, str)
+    moved = pyqtSignal(object)
 
     def __init__(self, canvas: QgsMapCanvas, incident: Incident) -> None:
         super().__init__(canvas)
         self.setCursor(Qt.CursorShape.CrossCursor)
-        self._incident, self.marks, self._snap = incident, Marks(canvas), QgsSnapIndicator(canvas)
+        self.marks = Marks(canvas)
+        self._incident = incident
+        self._snap = QgsSnapIndicator(canvas)
         self._pointer: QgsPointXY | None = None
-        self._flight: Flight | None = None
-        incident.entries_changed.connect(self._refresh)
+        self._feature_id: int | None = None
+        incident.plans_changed.connect(self._refresh)
         incident.state_changed.connect(self._refresh)
         canvas.viewport().installEventFilter(self)
 
@@ -78,10 +67,7 @@ class DrawTool(QgsMapTool):
         elif event.button() == Qt.MouseButton.LeftButton and layer is not None and setup is not None:
             self._pointer = self._snapped(event)
             try:
-                self._check_ground(layer, self._pointer, setup)
-                start = _transform(setup.scenario.crs, layer.crs()).transform(QgsPointXY(*self._launch(setup)))
-                point = self.toLayerCoordinates(layer, self._pointer)
-                path_layers.extend(layer, self._incident.state.drone, start, point, setup.cells[self._place(setup)])
+                self._add_leg(layer, self._pointer, setup)
             except (SearchError, QgsCsException) as error:
                 self._incident.background.said.emit(str(error), True)
 
@@ -101,136 +87,98 @@ class DrawTool(QgsMapTool):
         event.ignore()  # which tells QGIS that the key is dealt with
 
     def take_back(self, wholly: bool = False) -> None:
-        """Remove the drone's last leg, or all."""
-        try:
-            if (layer := self._incident.layer("paths")) is not None:
-                path_layers.shorten(layer, self._incident.state.drone, wholly)
-        except SearchError as error:
-            self._incident.background.said.emit(str(error), True)
+        """Remove the drone's last leg, or its whole line."""
+        if (feature := self._feature(self._incident.state.drawn_index)) is not None:
+            layer = self._incident.layer("paths")
+            self._incident.background.do_now(lambda: path_layers.shorten(layer, feature, wholly))
 
     def remove(self) -> None:
         self.canvas().viewport().removeEventFilter(self)
         put_away(self)
         self.marks.remove()
 
+    def _feature(self, index: int) -> QgsFeature | None:
+        """Return the last line of the resource at `index`, in the layer that is drawn in."""
+        layer = self._incident.layer("paths")
+        return None if layer is None else path_layers.feature_of(layer, index, self._incident.state.team.names)
+
+    def _add_leg(self, layer: QgsVectorLayer, point: QgsPointXY, setup: Setup) -> None:
+        index = self._incident.state.drawn_index
+        end = self.toLayerCoordinates(layer, point)
+        if (feature := self._feature(index)) is None:
+            check_leg(setup, index, None, _in_scenario(point, self._map_crs(), setup))
+            path_layers.start_line(layer, self._launch(setup, layer.crs()), end, index, setup)
+        else:
+            *_, last = feature.geometry().vertices()
+            start = _in_scenario(QgsPointXY(last), layer.crs(), setup)
+            check_leg(setup, index, start, _in_scenario(point, self._map_crs(), setup))
+            path_layers.extend(layer, feature, end)
+
     def _next_drone(self) -> None:
-        """Go on to a drone that has no path yet, or stop."""
-        layer, state = self._incident.layer("paths"), self._incident.state
-        if layer is not None and state.drone < state.drones and path_layers.feature_of(layer, state.drone + 1) is None:
+        """Go on to the next drone if that has no path yet, or else stop."""
+        state = self._incident.state
+        if state.paths and state.drone < state.drones and self._feature(state.drawn_index + 1) is None:
             self._incident.change(drone=state.drone + 1)
         else:
             put_away(self)
 
+    def _launch(self, setup: Setup, crs: QgsCoordinateReferenceSystem) -> QgsPointXY:
+        """Return the launch point of the resource that is drawn for."""
+        x, y = setup.launches[self._incident.state.drawn_index]
+        return transform(setup.scenario.crs, crs).transform(QgsPointXY(x, y))
+
     def _snapped(self, event: QgsMapMouseEvent) -> QgsPointXY:
-        """By the project's snapping, and always to the launch point."""
+        """Return the pointer's place, snapped by the project's settings and always to the launch point."""
         point = event.snapPoint()
         self._snap.setMatch(event.mapPointMatch())
         if (setup := self._incident.setup) is not None and not event.mapPointMatch().isValid():
             try:
-                launch = _transform(setup.scenario.crs, self._map_crs()).transform(QgsPointXY(*self._launch(setup)))
+                launch = self._launch(setup, self._map_crs())
             except QgsCsException:
                 return point
             if launch.distance(point) < _SNAP_PIXELS * self.canvas().mapUnitsPerPixel():
                 return launch
         return point
 
-    def _place(self, setup: Setup) -> int:
-        """That in the team of the drone which is drawn for."""
-        return int((self._incident.state.drone - 1) % setup.mission.drones)
-
-    def _drone(self, setup: Setup) -> Resource:
-        return Resource.of(setup.mission, self._place(setup))
-
-    def _launch(self, setup: Setup) -> Floats:
-        return np.asarray(setup.launches[self._place(setup)])
-
     def _map_crs(self) -> QgsCoordinateReferenceSystem:
         return self.canvas().mapSettings().destinationCrs()
 
     def _refresh(self) -> None:
-        layer, entry = self._incident.layer("paths"), self._incident.entries.get(self._incident.state.paths)
-        if self._incident.state.paths not in self._incident.stale:
-            feature = (
-                None if layer is None or entry is None else path_layers.feature_of(layer, self._incident.state.drone)
-            )
-            self._flight = None if feature is None or entry is None else entry.flight_of(feature.id())
-        if (
-            layer is None
-            or not self._incident.state.map
-            or self._incident.state.selected != self._incident.state.paths
-            or self._incident.state.page != PLAN_PAGE
-        ):
+        state = self._incident.state
+        if state.paths not in self._incident.stale:
+            feature = self._feature(state.drawn_index)
+            self._feature_id = None if feature is None else feature.id()
+        is_drawable = self._incident.layer("paths") is not None and bool(state.map) and state.selected == state.paths
+        if not is_drawable or state.page != PLAN_PAGE:
             put_away(self)
         self._point_at(self._pointer)
 
     def _point_at(self, point: QgsPointXY | None) -> None:
-        self._pointer, incident = point, self._incident
-        setup, entry = incident.setup, incident.entries.get(incident.state.paths)
+        """Mark and score the leg to a point on the map, or none."""
+        self._pointer = point
+        state, setup = self._incident.state, self._incident.setup
+        drawn = self._incident.plans.get(state.paths)
         if point is None:
             self._snap.setMatch(QgsPointLocator.Match())
-        if incident.state.paths in incident.stale and point is not None:
+        elif state.paths in self._incident.stale:
             return  # the figures stand until the new ones come
         self.marks.clear()
-        if setup is None or (entry is None and incident.state.paths):
-            self.moved.emit(None, None, "")
-        elif entry is None:
-            unspent = spending(None, Budget(self._drone(setup), setup.scenario.landscape), setup.mission)
-            self.moved.emit(Figures(), unspent, "")
-        else:
-            with RIGHT_OF_WAY:
-                preview = self._preview(point, entry, setup)
-            self.moved.emit(*preview)
-
-    def _preview(self, point: QgsPointXY | None, entry: Entry, setup: Setup) -> tuple[Figures, Spending, str]:
-        """Mark the leg to `point`, and give what `moved` gives."""
-        before = self._flight
-        landscape = setup.scenario.landscape
-        if before is None:
-            budget = Budget(self._drone(setup), landscape, entry.live.plan.zones)
-        else:
-            budget = budget_of(before, entry.live.plan, entry.mission, landscape)
-        as_drawn = (entry.live.figures, spending(before, budget, setup.mission))
-        leg = self._leg(self._launch(setup) if before is None else before.xy[-1], point, setup.scenario.crs)
-        if leg is None:
-            return *as_drawn, ""
-
-        line = shapely.linestrings(leg)
-        try:
-            whole = entry.live.extended(leg, before, self._drone(setup))
-            excess = leg_over_budget(whole, before, budget, setup.mission)
-        except SearchError as error:
-            self.marks.show(setup.scenario.crs, OVER_BUDGET, b"", line.wkb, b"")
-            return *as_drawn, str(error)
-        colour = line_colour(self._incident.state.drone - 1)
-        swath = sensor_of(whole.resource).outline(line)
-        dashed = shapely.MultiLineString([leg, *ways_home([whole])])
-        is_in_zone = not legs_in_zones([leg], setup.no_fly, setup.mission.no_fly_margin_m).is_empty
-        red = line if is_in_zone else shapely.LineString(excess)
-        self.marks.show(setup.scenario.crs, colour, swath.wkb, dashed.wkb, red.wkb)
-        caution = tr("This leg enters a no-fly zone or its margin.") if is_in_zone else ""
-        return entry.live.with_flight(whole, before), spending(whole, budget, setup.mission), caution
-
-    def _check_ground(self, layer: QgsVectorLayer, point: QgsPointXY, setup: Setup) -> None:
-        """Refuse an aircraft's leg over unknown ground, with which the layer could not be scored."""
-        if not setup.mission.has_aircraft:
+        if setup is None or (drawn is None and state.paths):
+            self.moved.emit(None)
             return
-        start = self._launch(setup)
-        if (feature := path_layers.feature_of(layer, self._incident.state.drone)) is not None:
-            *_, last = feature.geometry().vertices()
-            end = _transform(layer.crs(), setup.scenario.crs).transform(QgsPointXY(last))
-            start = np.array([end.x(), end.y()])
-        if (leg := self._leg(start, point, setup.scenario.crs)) is not None:
-            self._drone(setup).fly(leg, setup.scenario.landscape)
-
-    def _leg(self, start: Floats, point: QgsPointXY | None, crs: str) -> Floats | None:
-        if point is None:
-            return None
-        try:
-            end = _transform(self._map_crs(), crs).transform(point)
-        except QgsCsException:
-            return None
-        return np.array([start, (end.x(), end.y())]) if math.dist(start, (end.x(), end.y())) < _LONGEST_LEG_M else None
+        end = None if point is None else _in_scenario(point, self._map_crs(), setup)
+        with RIGHT_OF_WAY:
+            preview = preview_leg(setup, drawn, state.drawn_index, self._feature_id, end)
+        if preview.line:
+            colour = OVER_BUDGET if preview.obstacle else line_colour(state.drawn_index)
+            self.marks.show(setup.scenario.crs, colour, preview.swath, preview.line, preview.excess)
+        self.moved.emit(preview)
 
 
-def _transform(*systems: str | QgsCoordinateReferenceSystem) -> QgsCoordinateTransform:
-    return QgsCoordinateTransform(*(QgsCoordinateReferenceSystem(each) for each in systems), QgsProject.instance())
+def _in_scenario(point: QgsPointXY, crs: QgsCoordinateReferenceSystem, setup: Setup) -> Point | None:
+    """Return a point in the scenario's coordinate system, or None if it has no place there."""
+    try:
+        moved = transform(crs, setup.scenario.crs).transform(point)
+    except QgsCsException:
+        return None
+    return moved.x(), moved.y()

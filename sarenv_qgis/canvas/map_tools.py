@@ -3,26 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from html import escape
-from pathlib import Path
 
 import shapely
-from qgis.core import Qgis, QgsGeometry, QgsPointXY, QgsProject
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsCsException,
+    QgsGeometry,
+    QgsPointXY,
+    QgsProject,
+)
 from qgis.gui import QgsMapCanvas, QgsMapMouseEvent, QgsMapTool, QgsMapToolEmitPoint, QgsRubberBand
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor, QKeyEvent
 from qgis.utils import iface
 
-from ...core.files.vectors.vector import read_layer
-from ...core.geo.projection import GEOD, to_position, to_xy
-from ...core.operation.explanation import Explanation, explain, factor_text
-from ...core.operation.operation import Operation
-from ...core.probability.scenario import Scenario
+from ...core import Scenario
+from ...core.jobs import live_maps
+from ...core.jobs.layers import position_at
 from ...core.reports.palette import CLUE_COLOUR
 from ...core.values.errors import InputError
-from ...core.values.feedback import SILENT, Feedback
+from ...core.values.feedback import Feedback
 from ...core.values.position import Position
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import crs_text
@@ -34,7 +38,7 @@ _HEAD_DEG = 155
 
 
 class ShapeTool(QgsMapTool):
-    """It is used once, and then gives way. So does Esc. `advice` says how to use it."""
+    """A shape tool is used once, and then gives way, as it does on Esc. Its `advice` says how to use it."""
 
     def __init__(self, canvas: QgsMapCanvas, incident: Incident, advice: str) -> None:
         super().__init__(canvas)
@@ -53,7 +57,7 @@ class ShapeTool(QgsMapTool):
 
     def _finish(self, action: Callable[[], object]) -> None:
         put_away(self)
-        self._incident.background.attempt(action)
+        self._incident.background.do_now(action)
 
     def _crs(self) -> str:
         crs = crs_text(self.canvas().mapSettings().destinationCrs())
@@ -62,7 +66,7 @@ class ShapeTool(QgsMapTool):
         return crs
 
     def _position(self, point: QgsPointXY) -> Position:
-        return to_position(point.x(), point.y(), self._crs())
+        return position_at(point.x(), point.y(), self._crs())
 
     def _sketch(self, shape: QgsGeometry | None) -> None:
         if self._band is not None:
@@ -100,7 +104,10 @@ class DirectionTool(ShapeTool):
     def canvasMoveEvent(self, event: QgsMapMouseEvent) -> None:
         if (scenario := self._incident.scenario) is None:
             return
-        start = QgsPointXY(*to_xy(scenario.ipp, self._crs()))
+        try:
+            start = transform(scenario.crs, self._crs()).transform(QgsPointXY(*scenario.ipp_xy))
+        except QgsCsException:
+            return
         tip = event.mapPoint()
         head = _HEAD_PIXELS * self.canvas().mapUnitsPerPixel()
         left, right = (tip.project(head, start.azimuth(tip) + turn_deg) for turn_deg in (-_HEAD_DEG, _HEAD_DEG))
@@ -111,13 +118,12 @@ class DirectionTool(ShapeTool):
         if event.button() != Qt.MouseButton.LeftButton or scenario is None:
             put_away(self)
             return
-        tip = self._position(event.mapPoint())
-        direction_deg, _, _ = GEOD.inv(scenario.ipp.lon, scenario.ipp.lat, tip.lon, tip.lat)
-        self._finish(lambda: self._take(float(round(direction_deg) % 360)))
+        tip = event.mapPoint()
+        self._finish(lambda: self._take(live_maps.direction_to(self._position(tip), scenario)))
 
 
 class PolygonTool(ShapeTool):
-    """`take` gets a polygon whose x is the longitude."""
+    """Clicks are the corners of a polygon, which `take` gets with the longitude as x."""
 
     def __init__(self, canvas: QgsMapCanvas, incident: Incident, take: Callable[[shapely.Polygon], object]) -> None:
         super().__init__(canvas, incident, tr("Click each corner, and right-click to finish."))
@@ -161,15 +167,20 @@ def put_away(tool: QgsMapTool) -> None:
         iface.actionPan().trigger()
 
 
+def transform(*systems: str | QgsCoordinateReferenceSystem) -> QgsCoordinateTransform:
+    """Return the project's transform from the first coordinate system to the second."""
+    return QgsCoordinateTransform(*(QgsCoordinateReferenceSystem(each) for each in systems), QgsProject.instance())
+
+
 class WhyTool(QgsMapToolEmitPoint):
-    """`explained` gives the answer to each click, as HTML."""
+    """This tool says what gives a cell its value. `explained` gives the answer to each click, as HTML."""
 
     explained = pyqtSignal(str)
 
     def __init__(self, canvas: QgsMapCanvas, incident: Incident) -> None:
         super().__init__(canvas)
         self._incident = incident
-        self._operations: dict[Scenario, Operation] = {}
+        self._with_features: dict[Scenario, Scenario] = {}
         self.canvasClicked.connect(self._ask)
 
     def _ask(self, point: QgsPointXY) -> None:
@@ -177,29 +188,18 @@ class WhyTool(QgsMapToolEmitPoint):
         crs = crs_text(self.canvas().mapSettings().destinationCrs())
         if scenario is None or crs is None:
             return
-        if scenario not in self._operations:
-            self._operations = {scenario: _operation(scenario, case_layers.features_file(self._incident.state.map))}
-        work = partial(_answer, self._operations[scenario], point.x(), point.y(), crs)
-        self._incident.background.cancel("setup/why")
-        self._incident.background.compute("setup/why", work, self.explained.emit, "")
+        if scenario not in self._with_features:
+            file = None if scenario.origin.searches else case_layers.features_file(self._incident.state.map)
+            self._with_features = {scenario: live_maps.with_features(scenario, file)}
+        work = partial(_explain, self._with_features[scenario], point.x(), point.y(), crs)
+        self._incident.background.compute("setup/why", work, self.explained.emit)
 
 
-def _operation(scenario: Scenario, features_file: Path | None) -> Operation:
-    """Version 1 kept a map's features in a file of their own."""
-    if features_file is not None and not scenario.origin.searches:
-        scenario = replace(scenario, feature_source=partial(read_layer, features_file, "Polygon", "features"))
-    return Operation.of(scenario, SILENT)
-
-
-def _answer(operation: Operation, x: float, y: float, crs: str, _feedback: Feedback) -> str:
-    return _as_html(explain(operation, to_position(x, y, crs)))
-
-
-def _as_html(explanation: Explanation) -> str:
-    ratio = factor_text(explanation.probability / explanation.mean_probability)
+def _explain(scenario: Scenario, x: float, y: float, crs: str, _feedback: Feedback) -> str:
+    """Return the factors of the cell at a point, as HTML."""
+    ratio, factors = live_maps.factors_at(scenario, position_at(x, y, crs))
     rows = [
-        f"<tr><td><nobr>× {factor_text(row.factor)}&nbsp;&nbsp;</nobr></td>"
-        f"<td><b>{escape(row.cause)}:</b> {escape(row.detail)}</td></tr>"
-        for row in explanation.factors.itertuples()
+        f"<tr><td><nobr>× {factor}&nbsp;&nbsp;</nobr></td><td><b>{escape(cause)}:</b> {escape(detail)}</td></tr>"
+        for factor, cause, detail in factors
     ]
     return f"{escape(tr('This cell holds {} times the mean cell:').format(ratio))}<table>{''.join(rows)}</table>"

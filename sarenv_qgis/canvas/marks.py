@@ -1,4 +1,4 @@
-"""Shapes that lie over the map and belong to no layer."""
+"""Marks are shapes that lie over the map and belong to no layer."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ OUT_OF_SIGHT = "#66311b92"
 
 
 class Marks:
-    """A swath, a line along it, and the part of that which is over the budget."""
+    """These marks are a swath, a line along it, and the part of that line which is over the budget."""
 
     def __init__(self, canvas: QgsMapCanvas) -> None:
         self._canvas, self._crs = canvas, QgsCoordinateReferenceSystem()
@@ -29,7 +29,7 @@ class Marks:
         canvas.destinationCrsChanged.connect(self._place)
 
     def show(self, crs: str, colour: str, swath: bytes, line: bytes, excess: bytes) -> None:
-        """Each shape is WKB in `crs`, or empty."""
+        """Show three shapes, of which each is WKB in `crs` or empty."""
         self._crs, self._shapes = QgsCoordinateReferenceSystem(crs), [QgsGeometry() for _ in self._bands]
         for shape, wkb in zip(self._shapes, (swath, line, excess), strict=True):
             if wkb:
@@ -53,7 +53,7 @@ class Marks:
 
 
 class Halo:
-    """A wide, translucent band around the stretches of a plan that something is wrong with."""
+    """A halo is a wide, translucent band around the stretches of a plan that something is wrong with."""
 
     def __init__(self, canvas: QgsMapCanvas, colour: str, width_px: int) -> None:
         self._marks = Marks(canvas)

@@ -8,9 +8,9 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
-import pandas as pd
 from qgis.core import (
     QgsFeature,
     QgsField,
@@ -24,53 +24,60 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QMetaType
 
-from ...core.flight.layers.plan_fields import BUDGET, label_of
-from ...core.values.aircraft import FIGURES
+from ...core.jobs.live_drawing import changed_cells, last_line_of, plain_cells
+from ...core.jobs.live_plans import Setup
+from ...core.reports import styles
 from ...core.values.errors import OutputError
 from ...processing_provider.resources import tr
-from ...processing_provider.runtime.layers import place_in_layer
+from ...processing_provider.runtime.layers import Records, place_in_layer
+from ...processing_provider.runtime.styling import apply_style
+from . import periods, project_files, project_layers
 
-_LAST_WRITTEN = "qsarenv/mission"
-_OF_THE_AIRCRAFT = (*FIGURES, BUDGET)  # another aircraft replaces these, even where a line has values of its own
-
-
-def feature_of(layer: QgsVectorLayer, drone: int) -> QgsFeature | None:
-    """The drone's last line: by the field `drone` if that numbers all lines, and else by their order."""
-    features = sorted(
-        (each for each in layer.getFeatures() if not each.geometry().isEmpty()),
-        key=lambda each: place_in_layer(each.id()),
-    )
-    if "drone" in layer.fields().names():
-        labels = [label_of(feature["drone"]) for feature in features]
-        if all(label.isdecimal() for label in labels):
-            return dict(zip(map(int, labels), features, strict=True)).get(drone)
-    return features[drone - 1] if drone <= len(features) else None
+WIDTH_MM = 0.7
+_LAST_TEAM = "qsarenv/mission"
 
 
-def extend(layer: QgsVectorLayer, drone: int, start: QgsPointXY, point: QgsPointXY, cells: Mapping[str, Any]) -> None:
-    """Add a leg to `point`. A drone without a line begins at `start` and gets `cells`. Both are in the layer's CRS."""
-    feature = feature_of(layer, drone)
+def add_paths(name: str, records: Records, names: Sequence[str], period: int) -> QgsVectorLayer:
+    """Add a layer for the user's own paths. Its field `drone` is text, so that the team can be given names later."""
+    column = list(records.fields).index("drone")
+    rows = [[str(cell) if at == column else cell for at, cell in enumerate(row)] for row in records.rows]
+    source = project_files.vector_file(replace(records, fields=records.fields | {"drone": "O"}, rows=rows))
+    style = styles.paths([*names, *(row[column] for row in rows)], WIDTH_MM)
+    return periods.add(source, project_layers.unused_name(name), "paths", style, period)
+
+
+def feature_of(layer: QgsVectorLayer, index: int, names: Sequence[str]) -> QgsFeature | None:
+    """Return the last line of the resource at `index` in a team with these names, if it has any."""
+    features = [each for each in layer.getFeatures() if not each.geometry().isEmpty()]
+    features.sort(key=lambda each: place_in_layer(each.id()))
+    line = last_line_of(index, [_cells_of(each).get("drone") for each in features], names)
+    return None if line is None else features[line]
+
+
+def start_line(layer: QgsVectorLayer, start: QgsPointXY, end: QgsPointXY, index: int, setup: Setup) -> None:
+    """Add a line of one leg for the resource at `index`. The points are in the layer's CRS."""
+    cells = setup.cells[index] if _holds_names(layer) else setup.cells[index] | {"drone": index + 1}
+    line = QgsGeometry(QgsLineString([QgsPoint(start), QgsPoint(end)])).coerceToType(layer.wkbType())[0]
     with _step(layer, tr("Add a leg")):
-        if feature is None:
-            line = QgsGeometry(QgsLineString([QgsPoint(start), QgsPoint(point)])).coerceToType(layer.wkbType())[0]
-            layer.addFeature(
-                QgsVectorLayerUtils.createFeature(layer, line, attributes(layer, {**cells, "drone": drone}))
-            )
-        else:
-            geometry = feature.geometry()
-            last = geometry.constGet().nCoordinates() - 1
-            vertex, (_, place) = geometry.vertexAt(last), geometry.vertexIdFromVertexNr(last)
-            vertex.setX(point.x())
-            vertex.setY(point.y())
-            place.vertex += 1
-            geometry.get().insertVertex(place, vertex)
-            layer.changeGeometry(feature.id(), geometry)
+        layer.addFeature(QgsVectorLayerUtils.createFeature(layer, line, _attributes(layer, plain_cells(cells))))
 
 
-def shorten(layer: QgsVectorLayer, drone: int, wholly: bool = False) -> None:
-    """Take back the drone's last leg, or its whole line."""
-    if (feature := feature_of(layer, drone)) is None:
-        return
+def extend(layer: QgsVectorLayer, feature: QgsFeature, point: QgsPointXY) -> None:
+    """Add a leg to a line. The point is in the layer's CRS."""
+    geometry = feature.geometry()
+    last = geometry.constGet().nCoordinates() - 1
+    vertex = geometry.vertexAt(last)
+    vertex.setX(point.x())
+    vertex.setY(point.y())
+    _, vertex_id = geometry.vertexIdFromVertexNr(last)
+    vertex_id.vertex += 1
+    geometry.get().insertVertex(vertex_id, vertex)
+    with _step(layer, tr("Add a leg")):
+        layer.changeGeometry(feature.id(), geometry)
+
+
+def shorten(layer: QgsVectorLayer, feature: QgsFeature, wholly: bool) -> None:
+    """Take back a line's last leg, or the whole line."""
     geometry = feature.geometry()
     count = geometry.constGet().nCoordinates()
     with _step(layer, tr("Clear a path") if wholly else tr("Take back a leg")):
@@ -81,8 +88,62 @@ def shorten(layer: QgsVectorLayer, drone: int, wholly: bool = False) -> None:
             layer.changeGeometry(feature.id(), geometry)
 
 
+def record_team(layer: QgsVectorLayer, setup: Setup) -> None:
+    """Write what has changed in the team to each resource's lines, and fill in their empty cells."""
+    team = [plain_cells(cells) for cells in setup.cells]
+    last = json.loads(layer.customProperty(_LAST_TEAM) or json.dumps(team))
+    layer.setCustomProperty(_LAST_TEAM, json.dumps(team))
+
+    is_number = {name: isinstance(value, float) for cells in setup.cells for name, value in cells.items()}
+    missing = [name for name in is_number if layer.fields().indexOf(name) < 0]
+    if missing or _edits(layer, last, team):
+        was_editable = layer.isEditable()
+        layer.startEditing()
+        layer.beginEditCommand(tr("Change the mission"))
+        for name in missing:
+            layer.addAttribute(QgsField(name, QMetaType.Type.Double if is_number[name] else QMetaType.Type.QString))
+        for feature_id, attributes in _edits(layer, last, team).items():
+            layer.changeAttributeValues(feature_id, attributes)
+        layer.endEditCommand()
+        if not was_editable:
+            layer.commitChanges()
+    if [cells.get("drone") for cells in last] != setup.names and _holds_names(layer):
+        drawn = filter(None, (_cells_of(feature)["drone"] for feature in layer.getFeatures()))
+        apply_style(layer, styles.paths([*setup.names, *drawn], WIDTH_MM))
+
+
+def _edits(
+    layer: QgsVectorLayer, last: Sequence[Mapping[str, Any]], team: Sequence[Mapping[str, Any]]
+) -> dict[int, dict[int, Any]]:
+    """Return the new attributes of each feature that needs any."""
+    edits = {}
+    for feature in layer.getFeatures():
+        cells = changed_cells(_cells_of(feature), last, team)
+        if not _holds_names(layer):
+            cells.pop("drone", None)
+        if cells:
+            edits[feature.id()] = _attributes(layer, cells)
+    return edits
+
+
+def _holds_names(layer: QgsVectorLayer) -> bool:
+    """Return whether a layer's field `drone` takes text. Otherwise a resource goes by its number."""
+    return "drone" in layer.fields().names() and not layer.fields().field("drone").isNumeric()
+
+
+def _cells_of(feature: QgsFeature) -> dict[str, Any]:
+    return {name: None if QgsVariantUtils.isNull(cell) else cell for name, cell in feature.attributeMap().items()}
+
+
+def _attributes(layer: QgsVectorLayer, cells: Mapping[str, Any]) -> dict[int, Any]:
+    """Return the cells that a layer has fields for, by the index of each field."""
+    fields = layer.fields()
+    return {fields.indexOf(name): value for name, value in cells.items() if fields.indexOf(name) >= 0}
+
+
 @contextmanager
 def _step(layer: QgsVectorLayer, title: str) -> Iterator[None]:
+    """Make the edits in the block one step for Undo, and refuse a layer that cannot be edited."""
     if not layer.isEditable() and not layer.startEditing():
         raise OutputError(
             tr("The layer “{}” cannot be edited. Copy it to edit, or start a new one.").format(layer.name())
@@ -93,67 +154,3 @@ def _step(layer: QgsVectorLayer, title: str) -> Iterator[None]:
     finally:
         layer.endEditCommand()
         layer.triggerRepaint()
-
-
-def field_kinds(cells: Mapping[str, Any]) -> dict[str, str]:
-    """The numpy kind of each field, as `Records` has it."""
-    return {name: "f" if isinstance(value, float) else "O" for name, value in cells.items()}
-
-
-def attributes(layer: QgsVectorLayer, cells: Mapping[str, Any]) -> dict[int, Any]:
-    """The cells that the layer has fields for, by their index."""
-    fields = layer.fields()
-    return {fields.indexOf(name): value for name, value in _plain(cells).items() if fields.indexOf(name) >= 0}
-
-
-def record_mission(layer: QgsVectorLayer, team: Sequence[Mapping[str, Any]]) -> None:
-    """Write what has changed in the dock to each drone's lines, and fill in empty cells. Other values stay.
-
-    `team` has the cells of each drone.
-    """
-    values = [_plain(cells) for cells in team]
-    last = json.loads(layer.customProperty(_LAST_WRITTEN) or json.dumps(values))
-    changed = [_changes(last[place % len(last)], new) for place, new in enumerate(values)]
-    layer.setCustomProperty(_LAST_WRITTEN, json.dumps(values))
-
-    kinds = {name: kind for cells in team for name, kind in field_kinds(cells).items()}
-    missing = {name: kind for name, kind in kinds.items() if layer.fields().indexOf(name) < 0}
-    if not missing and not _edits(layer, values, changed):
-        return
-    was_editable = layer.isEditable()
-    layer.startEditing()
-    layer.beginEditCommand(tr("Change the mission"))
-    for name, kind in missing.items():
-        layer.addAttribute(QgsField(name, QMetaType.Type.Double if kind == "f" else QMetaType.Type.QString))
-    for feature_id, new in _edits(layer, values, changed).items():
-        layer.changeAttributeValues(feature_id, new)
-    layer.endEditCommand()
-    if not was_editable:
-        layer.commitChanges()
-
-
-def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
-    changed = {name: new.get(name) for name in {*old, *new} if new.get(name) != old.get(name)}
-    if "aircraft" in changed:
-        changed |= {name: new.get(name) for name in _OF_THE_AIRCRAFT}
-    return changed
-
-
-def _edits(
-    layer: QgsVectorLayer, values: Sequence[Mapping[str, Any]], changed: Sequence[Mapping[str, Any]]
-) -> dict[int, dict[int, Any]]:
-    """The new attributes of each feature that needs any."""
-    edits = {}
-    for feature in layer.getFeatures():
-        name = label_of(feature["drone"]) if "drone" in layer.fields().names() else ""
-        place = (int(name) - 1) % len(values) if name.isdecimal() else 0
-        old = [None if QgsVariantUtils.isNull(cell) else cell for cell in feature.attributes()]
-        new = {at: value for at, value in attributes(layer, values[place]).items() if old[at] is None}
-        new |= attributes(layer, changed[place])
-        if differing := {at: value for at, value in new.items() if value != old[at]}:
-            edits[feature.id()] = differing
-    return edits
-
-
-def _plain(cells: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: None if pd.isna(value) else value for name, value in cells.items()}

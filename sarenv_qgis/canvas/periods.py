@@ -5,26 +5,25 @@ They stand in two groups, so that the user's own layers can lie between them: un
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import geopandas as gpd
 from qgis.core import QgsLayerTreeGroup, QgsMapLayer, QgsProject
 
-from ...core.files.folders.layout import MAP_FILE
-from ...core.flight.layers.plan_to_layer import drone_layer
-from ...core.flight.plan import Plan
 from ...core.jobs.coverage import Debrief
+from ...core.jobs.scenarios import map_file_in
 from ...core.reports import styles
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import Records, from_frame
 from . import project_files, project_layers
 
-_SEARCH = "qsarenv/search"
+_INCIDENT = "qsarenv/search"
 _PERIOD = "qsarenv/period"
 
 RESULT_ROLES = ("ranking", "gaps", "coverage")
 SOURCE = "qsarenv/source"
-"""The property in which a layer of flights names the files that they came from."""
+"""In this property, a layer of flights names the files that they came from."""
 _MADE_OF = "qsarenv/made of"
 
 
@@ -33,7 +32,7 @@ def add(source: str | Records, name: str, role: str, style: str, period: int) ->
 
 
 def group_for(role: str, period: int) -> QgsLayerTreeGroup:
-    """It is made if need be."""
+    """Return a period's group for the layers of a role, and make it if need be."""
     is_map = project_layers.is_underlay(role)
     key = f"{period} {'map' if is_map else 'paths'}"
     group = next((each for each in _groups() if each.customProperty(_PERIOD) == key), None)
@@ -50,7 +49,7 @@ def layers_in(period: int, *roles: str) -> list[QgsMapLayer]:
 
 
 def show(period: int, map_period: int | None = None) -> None:
-    """Switch this one on and the others off. The map may be that of another period."""
+    """Switch one period on and the others off. The map may be that of another period."""
     for group in _groups():
         is_map = group.customProperty(_PERIOD).endswith("map")
         is_on = _number_of(group) == ((map_period or period) if is_map else period)
@@ -65,18 +64,18 @@ def set_aside(name: str) -> None:
     show(0)
     for group in _groups():
         group.removeCustomProperty(_PERIOD)
-        group.setCustomProperty(_SEARCH, name)
+        group.setCustomProperty(_INCIDENT, name)
         group.setName(f"{name}, {group.name()}")
 
 
-def search_of(layer: QgsMapLayer) -> str:
-    """The name under which it was set aside, if it was."""
+def incident_of(layer: QgsMapLayer) -> str:
+    """Return the name of the incident with which a layer was set aside, or empty text."""
     node = QgsProject.instance().layerTreeRoot().findLayer(layer)
-    return "" if node is None else str(node.parent().customProperty(_SEARCH, ""))
+    return "" if node is None else str(node.parent().customProperty(_INCIDENT, ""))
 
 
 def _let_the_user_s_layers_out(group: QgsLayerTreeGroup) -> None:
-    """QGIS puts a new layer beside the active one, so one of the user's may have got into the group."""
+    """Move the user's layers out of a group. QGIS puts a new one beside the active layer, and so maybe in there."""
     for layer in [node.layer() for node in group.findLayers() if node.parent() is group]:
         if layer is not None and not project_layers.role_of(layer):
             project_layers.move(layer, group.parent(), group.parent().children().index(group))
@@ -91,23 +90,23 @@ def _number_of(group: QgsLayerTreeGroup) -> int:
 
 
 def add_map(folder: Path, period: int) -> QgsMapLayer:
-    style = (folder / MAP_FILE).with_suffix(".qml").read_text(encoding="utf-8")
-    return add(str(folder / MAP_FILE), tr("Probability"), "map", style, period)
+    style = map_file_in(folder).with_suffix(".qml").read_text(encoding="utf-8")
+    return add(str(map_file_in(folder)), tr("Probability"), "map", style, period)
 
 
-def add_flown(flown: Plan, source: str, period: int) -> QgsMapLayer:
-    """The layer records how they were flown, so later changes to the team leave them as they are."""
-    lines = drone_layer(flown)
+def add_flown(flights: gpd.GeoDataFrame, source: str, period: int, names: Sequence[str]) -> QgsMapLayer:
+    """Add a layer of flights, in the colours of the team's `names`. It keeps its settings when the team changes."""
     title = tr("Flown in period {}").format(period)
     if layers_in(period, "logs"):
         title = project_layers.unused_name(f"{title}: {source}")
-    layer = add(file_of_lines(lines), title, "logs", styles.flown(lines["drone"]), period)
+    layer = add(file_of_lines(flights), title, "logs", styles.flown([*names, *flights["drone"]]), period)
+    project_layers.drop_categories(layer, set(names) - set(flights["drone"]))
     layer.setCustomProperty(SOURCE, source)
     return layer
 
 
 def put_results(debrief: Debrief, pod_file: Path, made_of: str, period: int) -> None:
-    """In place of the period's earlier ones, unless those were `made_of` the same."""
+    """Add a period's results in the place of its earlier ones, unless those were `made_of` the same."""
     old = layers_in(period, *RESULT_ROLES)
     if old and all(layer.customProperty(_MADE_OF) == made_of for layer in old):
         return

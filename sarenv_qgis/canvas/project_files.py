@@ -1,4 +1,4 @@
-"""Where the data of the dock's layers lives: in temporary files, and from the next save on beside the project."""
+"""The data of the dock's layers lives in temporary files, and from the next save on beside the project."""
 
 from __future__ import annotations
 
@@ -20,8 +20,8 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ...core.files.folders.layout import MAP_FILE, companions_of
-from ...core.files.scratch import new_folder
+from ...core.jobs.live_maps import with_companions
+from ...core.jobs.scenarios import map_file_in
 from ...core.values.errors import OutputError
 from ...processing_provider.runtime.layers import Records, qgis_fields, write_records
 
@@ -30,7 +30,7 @@ _scratch: list[Path] = []
 
 
 def data_folder() -> Path:
-    """That of a project which is being saved. One in a database has no place beside it, and uses the user's profile."""
+    """Return the folder beside a project that is being saved, or for one in a database a folder of the profile."""
     project = QgsProject.instance()
     if project.projectStorage() is not None:
         return Path(QgsApplication.qgisSettingsDirPath()) / "qsarenv" / "searches"
@@ -39,9 +39,11 @@ def data_folder() -> Path:
 
 
 def scratch_folder() -> Path:
-    """A new one, which lasts as long as the project is open. If a scenario is written there, it is saved whole."""
-    _scratch.append(new_folder(Path(QgsProcessingUtils.tempFolder()), _SCENARIO_PREFIX))
-    return _scratch[-1]
+    """Return a new folder that lasts as long as the project is open. A scenario in it is saved whole."""
+    folder = Path(QgsProcessingUtils.tempFolder(), f"{_SCENARIO_PREFIX}{uuid4().hex[:12]}")
+    folder.mkdir()
+    _scratch.append(folder)
+    return folder
 
 
 def remove_scratch() -> None:
@@ -50,7 +52,7 @@ def remove_scratch() -> None:
 
 
 def copy_of(file: Path) -> str:
-    """One that lasts as long as the project is open."""
+    """Return a copy of a file that lasts as long as the project is open."""
     target = scratch_folder() / f"copy_{file.name}"
     with _writing(target):
         shutil.copyfile(file, target)
@@ -58,7 +60,7 @@ def copy_of(file: Path) -> str:
 
 
 def vector_file(records: Records) -> str:
-    """A new file with the records. It is no GeoPackage, whose edits wait in a second file and are lost to a copy."""
+    """Return a new SQLite file with the records. A GeoPackage keeps edits in a second file, which a copy lacks."""
     path = str(scratch_folder() / "layer.sqlite")
     kind = getattr(Qgis.WkbType, records.geometry_type)
     crs = QgsCoordinateReferenceSystem(records.crs)
@@ -71,7 +73,7 @@ def vector_file(records: Records) -> str:
 
 
 def is_temporary(layer: QgsMapLayer) -> bool:
-    """Whether its data would be gone when QGIS closes."""
+    """Return whether a layer's data would be gone when QGIS closes."""
     file = Path(layer.source().partition("|")[0])
     return layer.providerType() == "memory" or Path(QgsProcessingUtils.tempFolder()) in file.parents
 
@@ -103,8 +105,11 @@ def gather(layers: list[QgsMapLayer]) -> None:
 
 
 def _copied(file: Path, folder: Path) -> Path:
-    """A scenario's file takes all of its folder along, and a map by itself its elevation and cover."""
-    if file.parent.name.startswith(_SCENARIO_PREFIX) and (file.parent / MAP_FILE).is_file():
+    """Copy a file into a folder, and return the copy.
+
+    A scenario's file takes all of its folder along, and a map by itself its elevation and cover.
+    """
+    if file.parent.name.startswith(_SCENARIO_PREFIX) and map_file_in(file.parent).is_file():
         target = folder / file.parent.name / file.name
         target.parent.mkdir(exist_ok=True)
         sources = [
@@ -113,7 +118,7 @@ def _copied(file: Path, folder: Path) -> Path:
         pairs = [(each, target.with_name(each.name)) for each in sources]
     else:
         target = folder / f"{uuid4().hex[:6]}_{file.name.rpartition('_')[2]}"
-        pairs = [(file, target), *zip(companions_of(file), companions_of(target), strict=True)]
+        pairs = with_companions(file, target)
     for source, copy in pairs:
         if source.is_file() and not copy.exists():
             part = copy.with_name(f"{copy.name}.part")

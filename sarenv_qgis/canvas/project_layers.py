@@ -1,8 +1,8 @@
-"""The layers that the dock adds, each with a role."""
+"""Each layer that the dock adds has a role, which decides its place in the layer tree."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from qgis.core import (
     Qgis,
@@ -41,20 +41,20 @@ _UNDERLAYS = ("rings", "unsearched", "coverage", "map", "features", "base", "onl
 _ROLES = (*_OVERLAYS, "briefing", *_UNDERLAYS)
 
 TRANSIENT = ("plan", "playback", "persons", "launch", "unsearched")
-"""The roles of layers that follow the dock, and are not saved."""
+"""The layers of these roles follow the dock, and are not saved."""
 
 MAP_OF = "qsarenv/map"
-"""The property in which a layer that belongs to a map holds that map's id."""
+"""In this property, a layer that belongs to a map holds that map's id."""
 
 
 def role_of(layer: QgsMapLayer) -> str:
-    """Empty for a layer that the dock did not add, and for a user's duplicate of one."""
+    """Return a layer's role, which is empty if the dock did not add it or it is a user's duplicate."""
     role, _, owner = str(layer.customProperty(_ROLE, "")).partition(" ")
     return role if owner == layer.id() else ""
 
 
 def with_ids(keys: Iterable[str]) -> list[QgsMapLayer]:
-    """Those that are still in the project."""
+    """Return the layers with these ids that are still in the project."""
     return [layer for layer in map(QgsProject.instance().mapLayer, keys) if layer is not None]
 
 
@@ -63,14 +63,14 @@ def of_map(key: str, *roles: str) -> list[QgsMapLayer]:
 
 
 def with_role(*roles: str) -> list[QgsMapLayer]:
-    """The layers of these roles, or of any if none is named."""
+    """Return the layers of these roles, or of any role if none is named."""
     return [layer for layer in QgsProject.instance().mapLayers().values() if role_of(layer) in (roles or _ROLES)]
 
 
 def add(source: str | Records, name: str, role: str, style: str, group: QgsLayerTreeGroup | None = None) -> QgsMapLayer:
     """Add a file, or records in memory: to `group`, or in its role's place in the tree."""
     if isinstance(source, Records):
-        layer = in_memory(source, name)
+        layer = _in_memory(source, name)
     else:
         layer = QgsRasterLayer(source, name) if source.endswith(".tif") else QgsVectorLayer(source, name)
     if not layer.isValid():
@@ -80,11 +80,11 @@ def add(source: str | Records, name: str, role: str, style: str, group: QgsLayer
 
 
 def adopt(layer: QgsMapLayer, role: str, group: QgsLayerTreeGroup | None = None) -> QgsMapLayer:
-    """Likewise for a layer that is made already."""
+    """Give a layer a role and add it to the project: to `group`, or in its role's place in the tree."""
     layer.setCustomProperty(_ROLE, f"{role} {layer.id()}")
     layer.setCustomProperty("skipMemoryLayersCheck", 1)  # saving the project gives it a lasting file
     parent = QgsProject.instance().layerTreeRoot() if group is None else group
-    node = parent.insertLayer(_place_for(role, parent), QgsProject.instance().addMapLayer(layer, False))
+    node = parent.insertLayer(_index_for(role, parent), QgsProject.instance().addMapLayer(layer, False))
     node.setExpanded(role == "map")
     if role != "online":
         hide_band_name(node)
@@ -92,33 +92,33 @@ def adopt(layer: QgsMapLayer, role: str, group: QgsLayerTreeGroup | None = None)
 
 
 def add_group(name: str, role: str) -> QgsLayerTreeGroup:
-    """In the place of the layers of this role."""
+    """Add a group where the layers of this role belong."""
     root = QgsProject.instance().layerTreeRoot()
-    return root.insertGroup(_place_for(role, root), name)
+    return root.insertGroup(_index_for(role, root), name)
 
 
-def move(layer: QgsMapLayer, group: QgsLayerTreeGroup, place: int | None = None) -> None:
-    """To this place in `group`, or else to that of its role."""
+def move(layer: QgsMapLayer, group: QgsLayerTreeGroup, index: int | None = None) -> None:
+    """Move a layer to this index in `group`, or else to its role's place there."""
     node = QgsProject.instance().layerTreeRoot().findLayer(layer)
     if node is not None and node.parent() is not group:
-        group.insertChildNode(_place_for(role_of(layer), group) if place is None else place, node.clone())
+        group.insertChildNode(_index_for(role_of(layer), group) if index is None else index, node.clone())
         node.parent().removeChildNode(node)
 
 
 def is_underlay(role: str) -> bool:
-    """Whether it lies below the user's own layers."""
+    """Return whether the layers of a role lie below the user's own."""
     return role in _UNDERLAYS
 
 
-def _place_for(role: str, parent: QgsLayerTreeGroup) -> int:
-    """Below the roles that come first. The map and what goes with it also lie below the user's own vector layers."""
+def _index_for(role: str, parent: QgsLayerTreeGroup) -> int:
+    """Return where a role belongs: below those that come first, and for an underlay below the user's vector layers."""
     above = _ROLES[: _ROLES.index(role)]
 
     def stays_above(layer: QgsMapLayer | None) -> bool:
         is_the_user_s = isinstance(layer, QgsVectorLayer) and not role_of(layer)
         return layer is not None and (role_of(layer) in above or (is_the_user_s and role in _UNDERLAYS))
 
-    place = 0
+    below = 0
     for index, node in enumerate(parent.children()):
         members = [node] if QgsLayerTree.isLayer(node) else node.findLayers()
         if any(
@@ -126,12 +126,12 @@ def _place_for(role: str, parent: QgsLayerTreeGroup) -> int:
             for member in members
             if member.layer() and role_of(member.layer()) != "briefing"
         ):
-            place = index + 1
-    return place
+            below = index + 1
+    return below
 
 
-def in_memory(records: Records, name: str) -> QgsVectorLayer:
-    """A layer that is in no project."""
+def _in_memory(records: Records, name: str) -> QgsVectorLayer:
+    """Return the records as a read-only layer that is in no project."""
     kind, crs = getattr(Qgis.WkbType, records.geometry_type), QgsCoordinateReferenceSystem(records.crs)
     layer = QgsMemoryProviderUtils.createMemoryLayer(name, qgis_fields(records), kind, crs)
     write_records(records, layer.dataProvider(), QgsFeedback())
@@ -142,7 +142,7 @@ def in_memory(records: Records, name: str) -> QgsVectorLayer:
 def put(
     source: str, name: str, role: str, style: str, old: QgsMapLayer | None, group: QgsLayerTreeGroup | None = None
 ) -> QgsMapLayer:
-    """`add`, or give an `old` layer the file. That keeps its place, and the layouts that show it."""
+    """Add a layer, or give an `old` one the file. That keeps its place, and the layouts that show it."""
     if old is None:
         return add(source, name, role, style, group)
     old.setDataSource(source, old.name(), old.providerType())
@@ -156,7 +156,7 @@ def remove(*roles: str) -> None:
 
 
 def remove_layers(layers: list[QgsMapLayer]) -> None:
-    """With any files of theirs that are attached to the project, and the groups that they leave empty."""
+    """Remove layers, with any files of theirs that are attached to the project and the groups that they leave empty."""
     project = QgsProject.instance()
     root = project.layerTreeRoot()
     groups = {node.parent() for node in map(root.findLayer, layers) if node is not None} - {root}
@@ -174,7 +174,15 @@ def show(layer: QgsMapLayer, visible: bool = True) -> None:
         node.setItemVisibilityChecked(visible)
 
 
+def drop_categories(layer: QgsVectorLayer, values: Collection[str]) -> None:
+    """Take these values out of a layer's style, and so out of its legend."""
+    for value in values:
+        layer.renderer().deleteCategory(layer.renderer().categoryIndexForValue(value))
+    layer.emitStyleChanged()
+    layer.legendChanged.emit()
+
+
 def unused_name(name: str) -> str:
-    """`name`, with a number if a layer has it already."""
+    """Return `name`, with a number if a layer has it already."""
     taken = {layer.name() for layer in QgsProject.instance().mapLayers().values()}
     return next(each for each in (name, *(f"{name} {n + 2}" for n in range(len(taken)))) if each not in taken)

@@ -1,1 +1,1 @@
-"""The dock's steps, and their widgets."""
+"""This package holds the dock's pages and their widgets."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -18,17 +17,10 @@ from qgis.PyQt.QtWidgets import (
     QLineEdit,
     QMenu,
     QMessageBox,
-    QToolButton,
     QVBoxLayout,
 )
 
-from ...core.files.rasters.sources import DOWNLOAD, NONE
-from ...core.geo.positions import parse_ping
-from ...core.probability.case import shares_of, weights_of
-from ...core.probability.hypothesis import Hypothesis, hypothesis_of_record, hypothesis_record
-from ...core.probability.parts import describe_terrain
-from ...core.probability.profile import limits_of
-from ...core.values.feedback import Feedback
+from ...core.jobs.live_maps import OF_THE_MAP, RASTER_WORDS, describe_basis
 from ...core.values.labels import size_label, subject_label
 from ...core.values.parameters import maps
 from ...core.values.position import Position
@@ -36,14 +28,13 @@ from ...processing_provider.parameters.table import help_of
 from ...processing_provider.resources import tr
 from ..canvas import case_layers, project_layers
 from ..canvas.map_tools import DirectionTool, PointTool, PolygonTool, WhyTool
-from ..case import osm_file_of
 from ..incident import Incident
 from ..map_maker import MapMaker
-from ..state import CASE_PARAMETERS, OF_THE_MAP
+from ..state import CASE_PARAMETERS
 from .form import Form
-from .widgets import decimal, label, narrow
+from .widgets import as_typed, decimal, label, narrow
 
-_USUAL_WEIGHT = 0.3
+_DOWNLOAD, _NONE = RASTER_WORDS
 
 
 class CasePage(Form):
@@ -55,7 +46,7 @@ class CasePage(Form):
         self._add_person()
         self._add_data()
         self._add_build()
-        self._add_news()
+        self._add_clues()
         self._add_why()
         self._add_limits()
         self.fill_up()
@@ -64,14 +55,10 @@ class CasePage(Form):
         tip = tr("The Alps around Steg, Liechtenstein. It needs no network.")
         sample = self.button("sample", tr("Open the sample"), tip, "mIconRaster", self._open_sample)
         tip = tr("A scenario folder with any earlier searches, one of the SAREnv dataset, or a raster of the project")
-        other = self.button("open", tr("Open a map"), tip, "mActionFileOpen", lambda: None)
-        other.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        other.setMenu(QMenu(other))
-        other.menu().aboutToShow.connect(lambda: self._list_maps(other.menu()))
+        other = self.menu_button("open", tr("Open a map"), tip, "mActionFileOpen", self._list_maps)
         self.add_row(sample, other)
 
     def _list_maps(self, menu: QMenu) -> None:
-        menu.clear()
         menu.addAction(tr("A scenario folder…"), self._ask_for_folder)
         menu.addSeparator()
         state = self.incident.state
@@ -83,24 +70,24 @@ class CasePage(Form):
                 and project_layers.role_of(layer) in ("", "map")
                 and layer.id() not in own
             ):
-                title = " / ".join(filter(None, [node.parent().name(), layer.name()])).replace("&", "&&")
+                title = as_typed(" / ".join(filter(None, [node.parent().name(), layer.name()])))
                 menu.addAction(title, lambda chosen=layer: self._open_layer(chosen))
 
     def _open_sample(self) -> None:
-        if self._may_leave_the_search():
+        if self._may_leave_the_incident():
             self._map_maker.open_sample()
 
     def _open_layer(self, layer: QgsRasterLayer) -> None:
-        if self._may_leave_the_search():
+        if self._may_leave_the_incident():
             self._map_maker.open_layer(layer)
 
     def _ask_for_folder(self) -> None:
         folder = QFileDialog.getExistingDirectory(self, tr("Open a scenario folder"))
-        if folder and self._may_leave_the_search():
+        if folder and self._may_leave_the_incident():
             self._map_maker.open_folder(Path(folder))
 
-    def _may_leave_the_search(self) -> bool:
-        """The user is asked once it has clues or flights."""
+    def _may_leave_the_incident(self) -> bool:
+        """Return whether another map may be opened. The user is asked once the incident has clues or flights."""
         state = self.incident.state
         if not (state.map and (state.hypotheses or state.logs or state.earlier)):
             return True
@@ -120,10 +107,10 @@ class CasePage(Form):
         self.add_field(tr("Subject"), self.choice("subject", subjects, tr(maps.SUBJECT.help)))
         climates = {None: tr("Choose one"), "temperate": tr("Temperate"), "dry": tr("Dry")}
         climate = self.choice("climate", climates, help_of(maps.CLIMATE))
-        self.add_field(tr("Climate"), climate, shown_if=lambda: self.incident.state.depends_on("climate"))
+        self.add_field(tr("Climate"), climate, shown_if=lambda: self.incident.state.case.depends_on("climate"))
         terrains = {None: tr("From the elevation"), "flat": tr("Flat"), "mountainous": tr("Mountainous")}
         terrain = self.choice("terrain", terrains, help_of(maps.TERRAIN))
-        self.add_field(tr("Terrain"), terrain, shown_if=lambda: self.incident.state.depends_on("terrain"))
+        self.add_field(tr("Terrain"), terrain, shown_if=lambda: self.incident.state.case.depends_on("terrain"))
         self.add_field(tr("Missing for"), self.editor(CASE_PARAMETERS["hours_missing"].replace(decimals=1)))
 
     def _add_data(self) -> None:
@@ -143,7 +130,7 @@ class CasePage(Form):
         more.add_field(tr("Elevation in"), more.choice("elevation_unit", units, help_of(maps.ELEVATION_UNIT)))
         self.align(more)
         self._online = QCheckBox(tr("Online base map"), objectName="online", toolTip=tr("OpenStreetMap's tiles"))
-        self._online.clicked.connect(lambda on: self.attempt(lambda: case_layers.switch_online_map(on)))
+        self._online.clicked.connect(lambda on: self.do_now(lambda: case_layers.switch_online_map(on)))
         QgsProject.instance().layersAdded.connect(self._show_online)
         QgsProject.instance().layersRemoved.connect(self._show_online)
         self._show_online()
@@ -164,20 +151,19 @@ class CasePage(Form):
         self._describe_map()
 
     def _describe_map(self) -> None:
-        """What it rests on."""
+        """Say what the map rests on."""
         scenario = self.incident.scenario
         self._about.setVisible(scenario is not None)
         if scenario is None:
             return
-        sentences = [] if scenario.profile is None else [limits_of(scenario.profile)]
-        sentences += describe_terrain(scenario.parts, scenario.case)
+        sentences = describe_basis(scenario)
         if (terrain := scenario.landscape.terrain) is None:
             sentences.append(tr("The map has no elevation, so its ground counts as level."))
         else:
             sentences.append(tr("Elevation: {}.").format(terrain.origin.source.rstrip(".")))
         self._about.setText(" ".join(filter(None, sentences)))
 
-    def _add_news(self) -> None:
+    def _add_clues(self) -> None:
         self.add_heading(tr("Direction, clues and hypotheses"))
         tool = DirectionTool(self._canvas, self.incident, lambda degrees: self.set_value("direction_deg", degrees))
         arrow = self.tool_button("draw_direction", "", tr("Draw it as an arrow from the IPP"), "mActionAddArrow", tool)
@@ -203,16 +189,17 @@ class CasePage(Form):
 
 
 class RasterChoice(QComboBox):
-    """Its last item asks for a file, which is not added to the project.
+    """This list says where an elevation or a canopy comes from: nowhere, a download, a layer or a file.
 
-    While nothing is chosen, it shows what the map will then get: a download, unless the map data is a file.
+    Its last item asks for a file, which is not added to the project. While nothing is chosen, it shows what the map
+    will then get: a download, unless the map data is a file.
     """
 
     def __init__(self, form: Form, key: str, none_title: str, download_title: str, tip: str) -> None:
         super().__init__(objectName=key, toolTip=tip)
         self._form = form
         self._key = key
-        self._usual = {DOWNLOAD: download_title, NONE: none_title}
+        self._usual = {_DOWNLOAD: download_title, _NONE: none_title}
         narrow(self)
         self.activated.connect(self._take)
         QgsProject.instance().layersAdded.connect(self._fill)
@@ -223,7 +210,7 @@ class RasterChoice(QComboBox):
     def _fill(self) -> None:
         chosen = self._form.value(self._key)
         incident = self._form.incident
-        chosen = chosen or (NONE if osm_file_of(incident.state, incident.scenario) else DOWNLOAD)
+        chosen = chosen or (_NONE if incident.map_change().osm_file else _DOWNLOAD)
         titles = dict(self._usual)
         if OF_THE_MAP in (chosen, incident.state.built.get(self._key)):
             titles[OF_THE_MAP] = tr("That of the map")
@@ -251,6 +238,8 @@ class RasterChoice(QComboBox):
 
 
 class ClueList(Form):
+    """This list has a row for each of the case's clues and hypotheses, and the ways to add one."""
+
     def __init__(self, incident: Incident, canvas: QgsMapCanvas) -> None:
         super().__init__(incident)
         clue = PointTool(canvas, incident, lambda position: self._add(position, is_clue=True))
@@ -271,7 +260,7 @@ class ClueList(Form):
         )
         self._typed = QLineEdit(objectName="clue", placeholderText=tr("or type a clue: latitude, longitude, Enter"))
         self._typed.setToolTip(tr("A phone's ping is spread over its radius: paste its AML message, or add ±1200 m"))
-        self._typed.returnPressed.connect(lambda: self.attempt(self._add_typed))
+        self._typed.returnPressed.connect(lambda: self.do_now(self._add_typed))
         self.add_row(self._typed)
         self._rows = QVBoxLayout()
         self.grid.addLayout(self._rows, self.grid.rowCount(), 0, 1, -1)
@@ -279,19 +268,15 @@ class ClueList(Form):
         self.follow(self, self._list)
 
     def _add_typed(self) -> None:
-        feedback = Feedback(warn=lambda text: self.incident.background.said.emit(text, False))
-        position, radius_m = parse_ping(self._typed.text(), feedback)
-        self._add(position, is_clue=True, radius_m=radius_m)
+        self._add(self._typed.text(), is_clue=True)
         self._typed.clear()
 
-    def _add(self, place: Position | shapely.Polygon, is_clue: bool, radius_m: float | None = None) -> None:
-        listed = self.incident.state.hypotheses
-        noun = tr("clue {}") if is_clue else tr("area {}") if isinstance(place, shapely.Polygon) else tr("start {}")
-        name = next(
-            noun.format(number) for number in count(1) if all(each["name"] != noun.format(number) for each in listed)
-        )
-        new = Hypothesis(place, None if is_clue else _USUAL_WEIGHT, name=name, is_clue=is_clue, radius_m=radius_m)
-        self.incident.change(hypotheses=[*listed, hypothesis_record(new)])
+    def _add(self, place: str | Position | shapely.Polygon, is_clue: bool) -> None:
+        name = tr("clue {}") if is_clue else tr("start {}")
+        if isinstance(place, shapely.Polygon):
+            name = tr("area {}")
+        case = self.incident.state.case.with_place(place, is_clue, name, self.incident.background.feedback())
+        self.incident.change(hypotheses=case.hypotheses)
 
     def _list(self) -> None:
         places = [each["place"] for each in self.incident.state.hypotheses]
@@ -300,43 +285,42 @@ class ClueList(Form):
         self._places = places
         while (item := self._rows.takeAt(0)) is not None:
             item.widget().retire()
-        for place in range(len(places)):
-            self._rows.addWidget(_Row(self.incident, place))
+        for index in range(len(places)):
+            self._rows.addWidget(_Row(self.incident, index))
 
 
 class _Row(Form):
-    """The name and the chance of the hypothesis at `place` in the list."""
+    """A row has the name and the chance of the clue or the hypothesis at `index`."""
 
-    def __init__(self, incident: Incident, place: int) -> None:
+    def __init__(self, incident: Incident, index: int) -> None:
         super().__init__(incident)
-        self._place = place
-        hypothesis = hypothesis_of_record(incident.state.hypotheses[place])
+        self._index = index
+        hypothesis = incident.state.case.places[index]
         name = self.line_edit("name", tr("clue") if hypothesis.is_clue else tr("hypothesis"))
-        name.setObjectName(f"clue_name_{place + 1}")
+        name.setObjectName(f"clue_name_{index + 1}")
         name.setToolTip(str(hypothesis.position))
         if hypothesis.is_clue:
             tip = tr("The chance that it is the person's. Clues that are not rated share 50%.")
         else:
             tip = tr("The chance that the person is there, or set out from there. The IPP keeps the rest.")
         chance = self.percent_box("weight", tip, tr("shares 50%") if hypothesis.is_clue else "")
-        chance.setObjectName(f"clue_chance_{place + 1}")
+        chance.setObjectName(f"clue_chance_{index + 1}")
         remove = self.button(
-            f"remove_clue_{place + 1}", "", tr("Remove it"), "mActionDeleteSelected", self._remove, wide=False
+            f"remove_clue_{index + 1}", "", tr("Remove it"), "mActionDeleteSelected", self._remove, wide=False
         )
         self.add_row(name, label(tr("chance")), chance, remove)
-        self._note = label(name=f"clue_note_{place + 1}", wrap=True)
+        self._note = label(name=f"clue_note_{index + 1}", wrap=True)
         self.add_row(self._note)
         self.follow(self._note, self._explain)
 
     def _explain(self) -> None:
         """Say the radius of a ping, and the chance on the map where that is not the one in the box."""
-        listed = [hypothesis_of_record(each) for each in self.incident.state.hypotheses]
+        case = self.incident.state.case
         notes = []
-        if self._place < len(listed):
-            own, share = listed[self._place], shares_of(listed)[self._place]
-            if own.radius_m:
-                notes.append(tr("Within {} m.").format(decimal(own.radius_m, 0)))
-            if share < weights_of(listed)[self._place] - 0.005:
+        if self._index < len(case.places):
+            if radius_m := case.places[self._index].radius_m:
+                notes.append(tr("Within {} m.").format(decimal(radius_m, 0)))
+            if (share := case.reduced_chance(self._index)) is not None:
                 notes.append(
                     tr("Counts as {}%, since the chances add up to over 100%.").format(decimal(100 * share, 0))
                 )
@@ -345,14 +329,14 @@ class _Row(Form):
 
     def value(self, key: str) -> Any:
         listed = self.incident.state.hypotheses
-        return listed[self._place][key] if self._place < len(listed) else ""
+        return listed[self._index][key] if self._index < len(listed) else ""
 
     def set_value(self, key: str, value: object) -> None:
         listed = list(self.incident.state.hypotheses)
-        if self._place < len(listed):
-            listed[self._place] = listed[self._place] | {key: value}
+        if self._index < len(listed):
+            listed[self._index] = listed[self._index] | {key: value}
             self.incident.change(hypotheses=listed)
 
     def _remove(self) -> None:
         listed = self.incident.state.hypotheses
-        self.incident.change(hypotheses=[*listed[: self._place], *listed[self._place + 1 :]])
+        self.incident.change(hypotheses=[*listed[: self._index], *listed[self._index + 1 :]])

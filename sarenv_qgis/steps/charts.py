@@ -5,26 +5,26 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 from qgis.PyQt.QtCore import QLocale, QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
 from qgis.PyQt.QtWidgets import QLabel, QWidget
 
-from ...core.reports.palette import line_colour
 from ...processing_provider.resources import tr
 from ..incident import Incident
+from .widgets import drone_title
 
 # Both read on white and on dark grey.
 OWN_COLOUR, SELECTED_COLOUR = "#2f8bff", "#f07b12"
 
 _GROUND = "#a09c8468"
+_LEAST_SPAN_M = 10  # a walk over level ground has none
 
 
 @dataclass(frozen=True)
 class Curve:
-    """`timeline` has time_min and probability. A curve without a colour stays in the background, unnamed."""
+    """A curve's `timeline` has `time_min` and `probability`. One without a colour stays in the background, unnamed."""
 
     timeline: pd.DataFrame
     colour: str = ""
@@ -64,13 +64,13 @@ class Chart(QWidget):
         def faint(alpha: int) -> QColor:
             return QColor(ink.red(), ink.green(), ink.blue(), alpha)
 
-        for share in ticks(0, top, 3):
+        for share in _ticks(0, top, 3):
             painter.setPen(faint(45))
             painter.drawLine(at(0, share), at(end, share))
             painter.setPen(ink)
             box = QRectF(0, at(0, share).y() - line / 2, plot.left() - 4, line)
             painter.drawText(box, Qt.AlignmentFlag.AlignRight, f"{QLocale().toString(100 * share, 'g', 3)}%")
-        for minutes in ticks(0, 0.93 * end, 4)[1:]:
+        for minutes in _ticks(0, 0.93 * end, 4)[1:]:
             box = QRectF(at(minutes, 0).x() - 50, plot.bottom() + 1, 100, line)
             painter.drawText(box, Qt.AlignmentFlag.AlignHCenter, f"{QLocale().toString(minutes, 'g', 4)} min")
         for curve in self.curves:
@@ -82,89 +82,60 @@ class Chart(QWidget):
             rows = curve.timeline[["time_min", "probability"]].to_numpy().tolist()
             painter.drawPolyline(QPolygonF([at(*row) for row in rows]))
         named = [curve for curve in reversed(self.curves) if curve.colour or curve.dashed]
-        for place, curve in enumerate(named):
+        for index, curve in enumerate(named):
             painter.setPen(QColor(curve.colour) if curve.colour else ink)
             text = self.fontMetrics().elidedText(curve.name, Qt.TextElideMode.ElideRight, int(plot.width() / 2))
-            box = QRectF(plot.left() + 2, place * line, plot.width(), line)
+            box = QRectF(plot.left() + 2, index * line, plot.width(), line)
             painter.drawText(box, Qt.AlignmentFlag.AlignLeft, f"{'- -' if curve.dashed else '—'} {text}")
         painter.end()
 
 
-def ticks(least: float, most: float, count: int) -> list[float]:
-    """About `count` round values for an axis."""
+def _ticks(least: float, most: float, count: int) -> list[float]:
+    """Return about `count` round values for an axis."""
     values = MaxNLocator(count, steps=[1, 2, 5, 10]).tick_values(least, most)
     return [float(tick) for tick in values if least <= tick <= most]
 
 
 class HeightProfile(QWidget):
-    """Of the chosen plan: all sorties of the drone that is chosen for drawing, one after another."""
+    """This chart shows the chosen plan's sorties of the drone that is chosen for drawing, one after another."""
 
     def __init__(self, incident: Incident) -> None:
         tip = tr("The chosen plan and drone, along the waypoints of its mission files. Trees and masts are not known.")
         super().__init__(objectName="profile", minimumHeight=80, toolTip=tip)
         self._incident = incident
         self._sample = QLabel(self, maximumWidth=0)  # themes colour labels, but not widgets that they do not know
-        incident.entries_changed.connect(self.update)
+        incident.plans_changed.connect(self.update)
         incident.state_changed.connect(self.update)
-
-    def heights(self) -> pd.DataFrame | None:
-        """Those on show."""
-        state = self._incident.state
-        entry = self._incident.entries.get(state.selected)
-        if entry is None or entry.score is None:
-            return None
-        plan = entry.score.plan
-        names = list(plan.by_drone)
-        name = str(state.drone) if str(state.drone) in names else names[(state.drone - 1) % len(names)]
-        sorties = [
-            heights
-            for heights, flight in zip(entry.profiles, plan.flights, strict=True)
-            if flight.resource.name == name
-        ]
-        starts_km = np.cumsum([0, *(each["distance_km"].iloc[-1] for each in sorties[:-1])])
-        joined = pd.concat(
-            each.assign(distance_km=each["distance_km"] + km) for each, km in zip(sorties, starts_km, strict=True)
-        )
-        joined.attrs = {"drone": name}
-        return joined
 
     def paintEvent(self, event: QPaintEvent) -> None:
         painter = QPainter(self)
         ink = self._sample.palette().windowText().color()
-        heights = self.heights()
-        setup = self._incident.setup
-        if heights is None or setup is None:
+        state = self._incident.state
+        scored = self._incident.plans.get(state.selected)
+        if scored is None or scored.score is None:
             painter.setPen(ink)
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, tr("Draw a path, or click a plan."))
         else:
-            name = heights.attrs["drone"]
-            colour = line_colour(int(name) - 1 if name.isdecimal() else 0)
-            title = tr("Drone {}").format(name)
-            paint_profile(
-                painter,
-                QRectF(self.rect()),
-                heights,
-                title,
-                QColor(colour),
-                ink,
-                setup.scenario.landscape.terrain is not None,
-            )
+            name, heights = scored.heights(state.drawn_index)
+            has_terrain = scored.score.landscape.terrain is not None
+            colour = QColor(scored.colours[name])
+            paint_profile(painter, QRectF(self.rect()), heights, drone_title(name), colour, ink, has_terrain)
         painter.end()
 
 
 def paint_profile(
     painter: QPainter, box: QRectF, heights: pd.DataFrame, title: str, colour: QColor, ink: QColor, has_terrain: bool
 ) -> None:
-    """`heights` are those of `height_profile`. Sizes follow the painter's font."""
+    """Paint a table of `ground_m` and `drone_m` by `distance_km`, for the dock or a sheet. Sizes follow the font."""
     known = heights.dropna()
     if known.empty:
         return
     line = painter.fontMetrics().height()
     plot = box.adjusted(painter.fontMetrics().horizontalAdvance("8,888 m") + 4, 1.2 * line, -line / 2, -line - 1)
     end_km = max(known["distance_km"].max(), 1e-3)
-    span_m = known["drone_m"].max() - known["ground_m"].min()
+    span_m = max(known["drone_m"].max() - known["ground_m"].min(), _LEAST_SPAN_M)
     low_m = known["ground_m"].min() - 0.08 * span_m
-    high_m = known["drone_m"].max() + 0.04 * span_m
+    high_m = known["ground_m"].min() + 1.04 * span_m
 
     def at(km: float, height_m: float) -> QPointF:
         return QPointF(
@@ -173,13 +144,13 @@ def paint_profile(
         )
 
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    for height_m in ticks(low_m, high_m, 3):
+    for height_m in _ticks(low_m, high_m, 3):
         painter.setPen(QPen(QColor(ink.red(), ink.green(), ink.blue(), 45), line / 16))
         painter.drawLine(at(0, height_m), at(end_km, height_m))
         painter.setPen(ink)
         beside = QRectF(box.left(), at(0, height_m).y() - line / 2, plot.left() - box.left() - 4, line)
         painter.drawText(beside, Qt.AlignmentFlag.AlignRight, f"{QLocale().toString(round(height_m))} m")
-    for km in ticks(0, 0.95 * end_km, 5)[1:]:
+    for km in _ticks(0, 0.95 * end_km, 5)[1:]:
         below = QRectF(at(km, low_m).x() - 4 * line, plot.bottom() + 1, 8 * line, line)
         painter.drawText(below, Qt.AlignmentFlag.AlignHCenter, f"{QLocale().toString(km, 'g', 4)} km")
     reference = tr("above sea level") if has_terrain else tr("level ground is assumed")

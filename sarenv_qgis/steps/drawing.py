@@ -7,25 +7,20 @@ from qgis.gui import QgisInterface
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtWidgets import QComboBox, QProgressBar, QSizePolicy
 
-from ...core.flight.notes import aircraft_names
-from ...core.flight.resource import Resource
-from ...core.reports import styles
+from ...core.jobs.live_drawing import Preview
+from ...core.jobs.live_plans import describe_aircraft
 from ...core.reports.palette import line_colour
-from ...core.scoring.live import Figures
-from ...core.scoring.overlays import Spending
 from ...core.values.errors import InputError
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import Records
-from ..canvas import periods, project_files, project_layers
+from ..canvas import path_layers, project_layers
 from ..canvas.draw_tool import DrawTool
 from ..canvas.map_tools import put_away
 from ..canvas.marks import OVER_BUDGET
-from ..canvas.path_layers import record_mission
-from ..incident import Incident
+from ..incident import Incident, warnings_of
 from .form import Form
-from .widgets import big_figure, decimal, label, percent, swatch
+from .widgets import big_figure, decimal, drone_title, label, percent, swatch
 
-_LEAST_STYLED_DRONES = 5
 _LONGEST_HINT = 200
 
 _STEPS = 1000
@@ -34,14 +29,9 @@ _DECIMALS = 3  # less than a metre over is rounding
 
 def new_attempt(iface: QgisInterface, incident: Incident, name: str, records: Records) -> QgsVectorLayer:
     """Add a layer of the user's own paths, and make it the one that is drawn in."""
-    numbers = range(1, max(incident.state.drones, _LEAST_STYLED_DRONES) + 1) if records.fields["drone"] == "i" else ()
-    drones = [*numbers, *(row[0] for row in records.rows)]
-    source = project_files.vector_file(records)
-    layer = periods.add(
-        source, project_layers.unused_name(name), "paths", styles.paths(drones, width_mm=0.7), incident.state.period
-    )
+    layer = path_layers.add_paths(name, records, incident.state.team.names, incident.state.period)
     if incident.setup is not None:
-        record_mission(layer, incident.setup.cells)
+        path_layers.record_team(layer, incident.setup)
     layer.startEditing()
     iface.setActiveLayer(layer)
     incident.draw_in(layer)
@@ -49,13 +39,14 @@ def new_attempt(iface: QgisInterface, incident: Incident, name: str, records: Re
 
 
 class Drawing(Form):
-    """`figures` and `spending` are those of the user's paths. A planner's plan that is chosen is shown instead."""
+    """This form shows the `preview` of the user's paths or, if one is chosen, the figures of a planner's plan."""
 
     def __init__(self, incident: Incident, iface: QgisInterface) -> None:
         super().__init__(incident)
-        self._iface, self.tool = iface, DrawTool(iface.mapCanvas(), incident)
-        self.figures: Figures | None = None
-        self.spending: Spending | None = None
+        self._iface = iface
+        self.tool = DrawTool(iface.mapCanvas(), incident)
+        self.preview: Preview | None = None
+        self._names: list[str] = []
         self._obstacle = ""
         layers = self.layer_choice(
             "paths",
@@ -65,7 +56,7 @@ class Drawing(Form):
         )
         self._layers = layers
         self.follow(layers, self._offer_layers)
-        incident.entries_changed.connect(self._offer_layers)
+        incident.plans_changed.connect(self._offer_layers)
         layers.setToolTip(tr("Any line layer is scored, also while you edit it with QGIS's own tools"))
         self.add_row(
             layers,
@@ -74,6 +65,8 @@ class Drawing(Form):
             ),
         )
         self._drone = QComboBox(objectName="drone", toolTip=tr("The drone to draw for. Keys: 1 to 9."))
+        self._drone.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self._drone.setMinimumContentsLength(7)
         self._drone.activated.connect(lambda index: incident.change(drone=index + 1))
         self.follow(self._drone, self._list_drones)
         self._draw = self.button(
@@ -120,12 +113,12 @@ class Drawing(Form):
         self.tool.moved.connect(self._show)
         self.tool.activated.connect(self._advise)
         self.tool.deactivated.connect(self._advise)
-        incident.entries_changed.connect(self._advise)
+        incident.plans_changed.connect(self._advise)
         incident.state_changed.connect(self._advise)
-        self._show(None, None, "")
+        self._show(None)
 
     def _offer_layers(self) -> None:
-        """Those that only show something are no paths to draw in, nor are those of other periods."""
+        """Offer the line layers, without those that only show something or belong to other periods."""
         attempts = self.incident.state.attempts
         self._layers.blockSignals(True)
         self._layers.setExceptedLayerList([each for each in project_layers.with_role() if each.id() not in attempts])
@@ -135,16 +128,18 @@ class Drawing(Form):
 
     def _list_drones(self) -> None:
         state = self.incident.state
-        if self._drone.count() != (count := max(state.drones, state.drone)):
+        if (names := state.team.names) != self._names:
+            self._names = names
             self._drone.clear()
-            for index in range(count):
-                self._drone.addItem(swatch(line_colour(index)), tr("Drone {}").format(index + 1))
-        self._drone.setCurrentIndex(state.drone - 1)
+            for index, name in enumerate(names):
+                self._drone.addItem(swatch(line_colour(index)), drone_title(name))
+            self._drone.view().setMinimumWidth(self._drone.view().sizeHintForColumn(0) + self.fontMetrics().height())
+        self._drone.setCurrentIndex(state.drawn_index)
 
     def _start_anew(self) -> None:
         if (layer := self.incident.layer("map")) is not None:
             crs = self.incident.setup.scenario.crs if self.incident.setup else layer.crs().toWkt()
-            new_attempt(self._iface, self.incident, tr("My paths"), Records({"drone": "i"}, [], [], crs, "LineString"))
+            new_attempt(self._iface, self.incident, tr("My paths"), Records({"drone": "O"}, [], [], crs, "LineString"))
             self.incident.change(drone=1)
 
     def _toggle(self) -> None:
@@ -162,7 +157,7 @@ class Drawing(Form):
             canvas.setFocus()
 
     def _move_points(self) -> None:
-        """With QGIS's own vertex tool."""
+        """Start QGIS's own vertex tool on the layer that is drawn in."""
         state = self.incident.state
         if (layer := self.incident.layer("paths")) is None or state.selected != state.paths:
             raise InputError(tr("Only your own lines can be changed. Choose a plan below, and press Copy to edit."))
@@ -170,23 +165,28 @@ class Drawing(Form):
         layer.startEditing()
         self._iface.actionVertexToolActiveLayer().trigger()
 
-    def _show(self, figures: Figures | None, spending: Spending | None, obstacle: str) -> None:
-        self.figures = figures
-        self.spending = spending
+    def _show(self, preview: Preview | None) -> None:
+        """Show the figures of the user's paths, or those of a planner's plan if one is chosen."""
+        self.preview = preview
         state = self.incident.state
-        planned = None if state.selected in state.attempts else self.incident.entries.get(state.selected)
+        index = state.drawn_index
+        planned = None if state.selected in state.attempts else self.incident.plans.get(state.selected)
+        figures = None if preview is None else preview.figures
         if planned is not None:
             figures = planned.live.figures
-        self._found.setText(percent(figures.probability) if figures else "–")
-        shown = figures or Figures()
-        has_camera = not self.incident.state.sees_a_disc()
-        title = tr("Chance of finding (POS), assumed POD") if has_camera else tr("Chance of finding (POS)")
-        self._details.setText(
-            f"{title}\n{decimal(shown.length_km, 2)} km, {decimal(shown.duration_min)} min{self._assumptions()}"
-            f"{self._basis()}"
+        self._found.setText("–" if figures is None else percent(figures.probability))
+        length_km, duration_min = (0.0, 0.0) if figures is None else (figures.length_km, figures.duration_min)
+        title = (
+            tr("Chance of finding (POS)") if state.team.sees_only_discs else tr("Chance of finding (POS), assumed POD")
         )
-        self._budget.show_spending(state.drone, spending)
+        totals = f"{decimal(length_km, 2)} km, {decimal(duration_min)} min{self._assumptions()}"
+        self._details.setText(f"{title}\n{totals}{self._basis()}")
+        self._budget.show_spending(drone_title(state.team.names[index]), line_colour(index), preview)
         self._budget.setVisible(planned is None)
+
+        obstacle = "" if preview is None else preview.obstacle
+        if preview is not None and preview.is_in_zone:
+            obstacle = tr("This leg enters a no-fly zone or its margin.")
         if obstacle != self._obstacle:
             self._obstacle = obstacle
             self._advise()
@@ -196,54 +196,66 @@ class Drawing(Form):
         setup = self.incident.setup
         if setup is None:
             return ""
-        entry = self.incident.entries.get(self.incident.state.selected)
-        drones = entry.score.plan.drones if entry and entry.score else [Resource.of(setup.mission)]
-        return "\n" + ", ".join(filter(None, [aircraft_names(drones), setup.scenario.origin.model]))
+        scored = self.incident.plans.get(self.incident.state.selected)
+        return "\n" + ", ".join(filter(None, [describe_aircraft(setup, scored), setup.scenario.origin.model]))
 
     def _assumptions(self) -> str:
         setup = self.incident.setup
-        if setup is None or not setup.mission.has_aircraft:
+        if setup is None or not setup.has_aircraft:
             return ""
         return tr(" (level, still air)") if setup.scenario.landscape.terrain is None else tr(" (still air)")
 
     def _advise(self) -> None:
-        entry = self.incident.entries.get(self.incident.state.selected)
+        scored = self.incident.plans.get(self.incident.state.selected)
         if self._obstacle:
             text = f"⚠ {self._obstacle}"
-        elif entry is not None and entry.warnings:
-            text = f"⚠ {'; '.join(entry.warnings)[:_LONGEST_HINT]}"
+        elif scored is not None and (warnings := warnings_of(scored)):
+            text = f"⚠ {'; '.join(warnings)[:_LONGEST_HINT]}"
         elif self._draw.isChecked():
             text = tr("Click to add a leg. Right-click ends this drone.")
+        elif scored is None or scored.score is None:
+            text = tr("Press Draw and fly where it is darkest, or click a plan below.")
         else:
-            text = (
-                ""
-                if entry is not None and entry.score
-                else tr("Press Draw and fly where it is darkest, or click a plan below.")
-            )
+            text = ""
         self._hint.setText(text)
         self._hint.setVisible(bool(text))
 
 
 class BudgetBar(QProgressBar):
+    """This bar shows what a sortie has used of its budget."""
+
     def __init__(self) -> None:
         tip = tr(
             "With an aircraft: minutes from take-off to landing, with the dashed way home, out of the battery less its "
             "reserve. They are for still air, by a model that was checked against a simulator and never in flight."
         )
         super().__init__(objectName="budget", maximum=_STEPS, toolTip=tip)
+        self._text = ""
 
-    def show_spending(self, drone: int, spending: Spending | None) -> None:
-        """For the drone with this number. Without figures, the bar is empty."""
-        is_over = spending is not None and round(spending.left, _DECIMALS) < 0
-        if spending is None:
-            self.setFormat(tr("Drone {}").format(drone))
-            self.setValue(0)
+    def text(self) -> str:
+        """Return the bar's text. In a format, Qt would replace a name's %p, %v and %m."""
+        return self._text
+
+    def show_spending(self, title: str, colour: str, preview: Preview | None) -> None:
+        """Show what the resource with this title spends. Without a preview, the bar is empty."""
+        if preview is None:
+            self._show(title, 0, colour)
+            return
+        used, left = preview.spending.used, preview.spending.left
+        is_over = round(left, _DECIMALS) < 0
+        if preview.spending.is_timed:
+            text = tr("{}: {} min, {} over the budget") if is_over else tr("{}: {} min to landing, {} left")
+            text = text.format(title, decimal(used), decimal(abs(left)))
         else:
-            self.setFormat(_text(drone, spending, is_over))
-            self.setValue(
-                _STEPS if spending.left <= 0 else int(_STEPS * spending.used / (spending.used + spending.left))
-            )
-        self._set_colour(QColor(OVER_BUDGET if is_over else line_colour(drone - 1)))
+            text = tr("{}: {} km over the budget") if is_over else tr("{}: {} km left")
+            text = text.format(title, decimal(abs(left), 2))
+        self._show(text, 1 if left <= 0 else used / (used + left), OVER_BUDGET if is_over else colour)
+
+    def _show(self, text: str, share: float, colour: str) -> None:
+        self._text = text
+        self.setValue(int(_STEPS * share))
+        self._set_colour(QColor(colour))
+        self.update()
 
     def _set_colour(self, colour: QColor) -> None:
         sheet = (
@@ -252,11 +264,3 @@ class BudgetBar(QProgressBar):
         )
         if sheet != self.styleSheet():
             self.setStyleSheet(sheet)
-
-
-def _text(drone: int, spending: Spending, is_over: bool) -> str:
-    if spending.is_timed:
-        text = tr("Drone {}: {} min, {} over the budget") if is_over else tr("Drone {}: {} min to landing, {} left")
-        return text.format(drone, decimal(spending.used), decimal(abs(spending.left)))
-    text = tr("Drone {}: {} km over the budget") if is_over else tr("Drone {}: {} km left")
-    return text.format(drone, decimal(abs(spending.left), 2))

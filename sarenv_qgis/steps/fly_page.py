@@ -1,37 +1,39 @@
-"""Page 4: mission files and tasking sheets."""
+"""The page Fly writes the mission files of the chosen plan, and the tasking sheets that go with them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import re
 from functools import partial
+from itertools import chain, count
 from pathlib import Path
 
 from qgis.core import QgsProject
 from qgis.gui import QgisInterface, QgsFileWidget
-from qgis.PyQt.QtCore import QUrl
+from qgis.PyQt.QtCore import QStandardPaths, QUrl
 from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QComboBox
 
-from ...core.export.dji_models import PAYLOADS, PILOT_MODELS, usual_format
-from ...core.export.settings import FORMATS, ExportSettings
-from ...core.flight.violations import messages_of
+from ...core.jobs.live_plans import OPTIMISED, ScoredPlan
+from ...core.jobs.live_tasking import Tasking, format_of_team, write_missions
+from ...core.values.errors import InputError
 from ...core.values.labels import format_label
-from ...core.values.parameters.fields import parameters_of
+from ...core.values.parameters import export
 from ...core.values.product import PLANNING_AID
 from ...processing_provider.resources import tr
-from .. import flying
-from ..briefing.sheets import add_sheets
-from ..briefing.tasking import Tasking
-from ..entries import Entry, plain_lines
+from ...processing_provider.runtime.layers import from_frame
+from ..briefing.sheets import add_sheets, save_sheets
 from ..incident import Incident
 from ..state import FLY_PAGE, State
 from .drawing import new_attempt
 from .form import Form
 from .widgets import decimal, label, narrow, percent
 
+_SHEETS_FILE = "tasking.pdf"
+_MOST_NAMES = 6
+
 
 class FlyPage(Form):
-    """`folder` is where the last files went."""
+    """This page keeps in `folder` where the last files went."""
 
     def __init__(self, incident: Incident, iface: QgisInterface) -> None:
         super().__init__(incident)
@@ -49,9 +51,7 @@ class FlyPage(Form):
         self._written = label(name="written", wrap=True)
         self.add_row(self._written)
         self._open = [
-            self.button(
-                "open_sheets", tr("Open the sheets"), "", "mActionSaveAsPDF", lambda: self._show(flying.SHEETS_FILE)
-            ),
+            self.button("open_sheets", tr("Open the sheets"), "", "mActionSaveAsPDF", lambda: self._show(_SHEETS_FILE)),
             self.button("open_missions", tr("Open the folder"), "", "mActionFileOpen", lambda: self._show("")),
         ]
         self.add_row(*self._open)
@@ -62,105 +62,125 @@ class FlyPage(Form):
         self.add_row(
             label(tr("The files have not been flown. Review each in the flight app.") + f" {PLANNING_AID}", wrap=True)
         )
-        incident.entries_changed.connect(self._fill)
+        incident.plans_changed.connect(self._fill)
         incident.state_changed.connect(self._fill)
         incident.restarted.connect(self._forget)
         self._forget()
 
     def _add_settings(self) -> None:
-        parameters = parameters_of(ExportSettings)
-        formats = {"": ""} | {name: tr(format_label(name)) for name in FORMATS}
+        formats = {"": ""} | {name: tr(format_label(name)) for name in export.FORMAT.names}
         self._format = self.choice("format", formats, tr("The app that will fly the files"))
         self.add_field(tr("Flight app"), self._format)
         recordings = {"video": tr("Video"), "photos": tr("Photos"), "none": tr("Nothing")}
-        self.add_field(tr("Record"), self.choice("recording", recordings, tr(parameters["recording"].help)))
+        self.add_field(tr("Record"), self.choice("recording", recordings, tr(export.RECORDING.help)))
         actions = {"": tr("Return"), "hover": tr("Hover"), "land": tr("Land"), "continue": tr("Fly on")}
         lost_link = self.choice("lost_link", actions, tr("What the aircraft does without its remote control"))
-        self.add_field(tr("On a lost link"), lost_link, shown_if=lambda: FORMATS[self._format_in_use()].holds_lost_link)
-        for key, names, is_asked in (
-            ("dji_model", PILOT_MODELS, flying.asks_for_model),
-            ("payload", PAYLOADS, flying.asks_for_payload),
-        ):
-            box = self.choice(key, {"": tr("Choose…")} | {name: name for name in names}, tr(parameters[key].help))
-            self.add_field(tr(parameters[key].title), box, shown_if=partial(self._asks, is_asked))
-        level = self.editor(parameters["level_ground"])
+        self.add_field(tr("On a lost link"), lost_link, shown_if=self._holds_lost_link)
+        for parameter in (export.DJI_MODEL, export.PAYLOAD):
+            key, names = parameter.key, parameter.names
+            box = self.choice(key, {"": tr("Choose…")} | {name: name for name in names}, tr(parameter.help))
+            self.add_field(tr(parameter.title), box, shown_if=partial(self._asks, key))
+        level = self.editor(export.LEVEL_GROUND)
         self.add_row(level)
         self.show_if(level, self._lacks_elevation)
-        height = self.editor(parameters["launch_height_m"].replace(decimals=0))
+        height = self.editor(export.LAUNCH_HEIGHT_M.replace(decimals=0))
         self.add_field(tr("Launch point at"), height, shown_if=lambda: not self._lacks_elevation())
-        self.incident.entries_changed.connect(self._follow_the_state)
+        self.incident.plans_changed.connect(self._follow_the_state)
         self._folder = self.file_edit("missions_folder", "")
         self._folder.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
         self.add_field(tr("Folder"), self._folder)
         QgsProject.instance().fileNameChanged.connect(self._fill)
 
-    def _asks(self, is_asked: Callable[[State, Entry], bool]) -> bool:
+    def _asks(self, key: str) -> bool:
         """Return whether the chosen plan needs an answer that most plans do not."""
-        entry = self.incident.entries.get(self.incident.state.selected)
-        return entry is not None and is_asked(self.incident.state, entry)
+        scored = self.incident.plans.get(self.incident.state.selected)
+        return scored is not None and self.incident.state.export.asks_for(key, scored)
 
     def _lacks_elevation(self) -> bool:
         scenario = self.incident.scenario
         return scenario is not None and scenario.landscape.terrain is None
 
-    def _format_in_use(self) -> str:
-        return self.incident.state.format or usual_format(self.incident.state.team()[0]["aircraft"])
+    def _holds_lost_link(self) -> bool:
+        return self.incident.state.export.holds_lost_link(self.incident.state.team)
 
     def _fill(self) -> None:
         incident = self.incident
         state = incident.state
-        usual = usual_format(state.team()[0]["aircraft"])
+        usual = format_of_team(state.team)
         self._format.setItemText(0, tr("The aircraft's: {}").format(tr(format_label(usual))))
-        self._folder.lineEdit().setPlaceholderText(flying.missions_folder(state).name)
-        self._folder.setToolTip(str(flying.missions_folder(state)))
-        scores = {key: entry.score for key, entry in incident.entries.items() if entry.score is not None}
-        if state.page == FLY_PAGE and not state.selected and "optimised" in scores:
-            incident.choose("optimised")
+        self._folder.lineEdit().setPlaceholderText(_missions_folder(state).name)
+        self._folder.setToolTip(str(_missions_folder(state)))
+        scores = {key: scored.score for key, scored in incident.plans.items() if scored.score is not None}
+        if state.page == FLY_PAGE and not state.selected and OPTIMISED in scores:
+            incident.choose(OPTIMISED)
             return
         self._plans.clear()
         for key in sorted(scores, key=lambda key: -scores[key].probability):
-            self._plans.addItem(incident.entries[key].name, key)
+            self._plans.addItem(incident.plans[key].name, key)
         self._plans.setCurrentIndex(self._plans.findData(state.selected))
         for button in (self._fly, self._brief):
             button.setEnabled(state.selected in scores)
         self._summary.setText(self._describe() if state.selected in scores else tr("No plan is chosen or ready yet."))
 
     def _describe(self) -> str:
-        entry = self.incident.entries[self.incident.state.selected]
-        figures = entry.live.figures
-        text = tr("Chance of finding (POS): {}\nSorties: {}, of {} km in all. The last lands at minute {}.").format(
+        scored = self.incident.plans[self.incident.state.selected]
+        figures = scored.live.figures
+        text = tr("Chance of finding (POS): {}\nSorties: {}, of {} km in all. The last ends at minute {}.").format(
             percent(figures.probability),
-            len(entry.live.plan.flights),
+            len(scored.live.plan.flights),
             decimal(figures.length_km),
             decimal(figures.duration_min, 0),
         )
-        if entry.is_out_of_date:
-            return f"{text}\n⚠ {flying.out_of_date(entry)}"
-        cautions = messages_of(entry.violations)
+        if scored.is_out_of_date:
+            return f"{text}\n⚠ {_out_of_date(scored)}"
+        cautions = scored.violation_messages
         if cautions:
             cautions.insert(0, tr("Not safe to fly, so only GPX and KML files can be made."))
         if self._lacks_elevation() and not self.incident.state.level_ground:
             cautions.append(tr("The map has no elevation. Add it on the page Case, or state that the ground is level."))
-        if entry.radio_hidden_share:
+        if scored.radio_hidden_share:
             caution = tr("Terrain hides the radio link on {}% of the route. Mind what a lost link does, below.")
-            cautions.append(caution.format(decimal(100 * entry.radio_hidden_share, 0)))
-        if entry.notes:
-            cautions.append("; ".join(entry.notes))
+            cautions.append(caution.format(decimal(100 * scored.radio_hidden_share, 0)))
+        if scored.notes:
+            cautions.append("; ".join(scored.notes))
         return "\n⚠ ".join([text, *cautions])
 
-    def _write(self) -> None:
-        self.incident.restarted.emit()
-        flying.fly(self.incident, self._take_written)
+    def _tasking(self) -> Tasking:
+        """Return the chosen plan as a tasking, and refuse one that is out of date."""
+        scored = self.incident.chosen()
+        if scored.is_out_of_date:
+            raise InputError(_out_of_date(scored))
+        return Tasking(scored=scored, incident=self.incident.state.name, period=self.incident.state.period)
 
-    def _take_written(self, written: Tasking, folder: Path) -> None:
-        """A planner's plan becomes a layer of the period, which is saved with the project."""
-        if written.state.selected not in written.state.attempts:
-            name = tr("{} (tasked)").format(written.entry.name)
-            layer = new_attempt(self._iface, self.incident, name, plain_lines(written.entry.records, written.setup))
-            self.incident.change(tasked=self.incident.state.tasked | {layer.id(): written.setup.fingerprint})
+    def _write(self) -> None:
+        """Write the files into a new folder and under new names, so that two plans are never mixed."""
+        self.incident.restarted.emit()
+        tasking, state = self._tasking(), self.incident.state
+        if state.is_map_outdated:
+            raise InputError(tr("The map does not show your last changes to the case. Update it first."))
+        version = _new_version(state)
+        folder = _missions_folder(state) / version
+        # A controller shows no folders, and still holds the earlier files.
+        prefix = "" if version == "period-1" else f"{version}-"
+        work = partial(write_missions, tasking, state.export, folder, prefix)
+        self.incident.background.compute(
+            "setup/fly", work, partial(self._take_written, folder), tr("Writing the mission files")
+        )
+
+    def _take_written(self, folder: Path, written: Tasking) -> None:
+        """Print the sheets. A planner's plan becomes a layer of the period, which is saved with the project."""
+        incident, scored = self.incident, written.scored
+        incident.change(versions=[*incident.state.versions, folder.name])
+        save_sheets(written, incident, folder / _SHEETS_FILE)
+        if scored.layer is None:
+            name = tr("{} (tasked)").format(scored.name)
+            layer = new_attempt(self._iface, incident, name, from_frame(scored.lines(), "LineString"))
+            incident.change(tasked=incident.state.tasked | {layer.id(): scored.setup.fingerprint})
         self.folder = folder
         names = [name for sortie in written.sorties for name in sortie.briefing.files]
-        listed = "\n".join([*names[:6], *["…"] * (len(names) > 6), flying.SHEETS_FILE])
+        if len(names) > _MOST_NAMES:
+            names = [*names[:_MOST_NAMES], "…"]
+        listed = "\n".join([*names, _SHEETS_FILE])
         self._written.setText(tr("In the folder {}:\n{}").format(f"{folder.parent.name}/{folder.name}", listed))
         self._written.setToolTip(str(folder))
         for widget in (self._written, *self._open):
@@ -176,5 +196,28 @@ class FlyPage(Form):
             QDesktopServices.openUrl(QUrl.fromLocalFile(str(self.folder / name)))
 
     def _open_layout(self) -> None:
-        sheets = flying.tasking_of(self.incident)
-        self._iface.openLayoutDesigner(add_sheets(sheets, self.incident.layer("map")))
+        self._iface.openLayoutDesigner(add_sheets(self._tasking(), self.incident))
+
+
+def _missions_folder(state: State) -> Path:
+    """Return the user's choice, or else a folder for the incident: beside a saved project, or in Documents."""
+    if state.missions_folder:
+        return Path(state.missions_folder).expanduser()
+    parent = QgsProject.instance().absolutePath()
+    parent = parent or QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
+    return Path(parent) / "-".join(["missions", *re.findall(r"[^\W_]+", state.name)])[:60]
+
+
+def _new_version(state: State) -> str:
+    """Return a name that no earlier files of this incident had, in this folder or any other."""
+    later = (f"period-{state.period}-version-{number}" for number in count(2))
+    names = chain([f"period-{state.period}"], later)
+    return next(name for name in names if name not in state.versions and not (_missions_folder(state) / name).exists())
+
+
+def _out_of_date(scored: ScoredPlan) -> str:
+    """Return why a tasked plan cannot be handed out again, and what to do."""
+    return tr(
+        "“{}” is out of date: the map, the team, the launch point or the zones have changed since it was planned. "
+        "Choose a planner's new plan."
+    ).format(scored.name)

@@ -1,4 +1,4 @@
-"""The form that each of the dock's pages is, whose widgets are bound to the fields of the state."""
+"""Each of the dock's pages is a form, whose widgets are bound to the fields of the state."""
 
 from __future__ import annotations
 
@@ -16,31 +16,32 @@ from qgis.PyQt.QtWidgets import (
     QGridLayout,
     QHBoxLayout,
     QLineEdit,
+    QMenu,
     QSizePolicy,
     QToolButton,
     QWidget,
 )
 
+from ...core.jobs.live_maps import position_text
 from ...core.values.parameters.kinds import Choice, Count, Number, Parameter, Switch
 from ...core.values.position import EXAMPLES, Position
 from ...processing_provider.parameters.table import help_of
 from ...processing_provider.resources import tr
 from ..canvas.map_tools import PointTool, put_away
-from ..case import position_text
 from ..incident import Incident
-from .widgets import label, narrow
+from .widgets import add_menu, label, narrow
 
 _UNBOUNDED = 99_999
 
 
 class Form(QWidget):
-    """Rows of widgets, with any titles in a column of their own."""
+    """A form has rows of widgets, with any titles in a column of their own."""
 
     def __init__(self, incident: Incident) -> None:
         super().__init__()
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # tool buttons take none, and a field would keep what is typed
         self.incident = incident
-        self.attempt = incident.background.attempt
+        self.do_now = incident.background.do_now
         self.grid = QGridLayout(self)
         self.grid.setContentsMargins(0, 0, 0, 0)
         self.grid.setSpacing(3)
@@ -50,7 +51,7 @@ class Form(QWidget):
         incident.state_changed.connect(self._follow_the_state)
 
     def add_row(self, *widgets: QWidget, stretch: int = 0) -> None:
-        """Across the whole width. Rows with a `stretch` share the height that is left."""
+        """Add widgets across the whole width. Rows with a `stretch` share the height that is left."""
         row = self.grid.rowCount()
         self.grid.addLayout(_side_by_side(widgets), row, 0, 1, -1)
         self.grid.setRowStretch(row, stretch)
@@ -74,7 +75,7 @@ class Form(QWidget):
         self.add_row(heading)
 
     def add_more(self, name: str, title: str, form: Form | None = None) -> Form:
-        """A form for what few need, which a click on its title opens."""
+        """Add a form for what few need, which a click on its title opens, and return it."""
         more = Form(self.incident) if form is None else form
         more.hide()
         toggle = QToolButton(objectName=name, text=title, checkable=True, autoRaise=True)
@@ -101,7 +102,7 @@ class Form(QWidget):
         self.add_row(QWidget(), stretch=1)
 
     def value(self, key: str) -> Any:
-        """What the widget for a key shows."""
+        """Return the value that the widget for a key shows."""
         return getattr(self.incident.state, key)
 
     def set_value(self, key: str, value: object) -> None:
@@ -110,16 +111,16 @@ class Form(QWidget):
     def button(
         self, name: str, text: str, tip: str, icon: str, action: Callable[[], object], wide: bool = True
     ) -> QToolButton:
-        """`icon` is one of QGIS's, which follow its theme. A button that is not `wide` shows that alone."""
+        """Return a button with one of QGIS's icons, which follow its theme. Unless it is `wide`, it has no text."""
         button = QToolButton(objectName=name, text=text, toolTip=tip, icon=QgsApplication.getThemeIcon(f"/{icon}.svg"))
         if wide:
             button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
             button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        button.clicked.connect(lambda: self.attempt(action))
+        button.clicked.connect(lambda: self.do_now(action))
         return button
 
     def main_button(self, name: str, text: str, tip: str, icon: str, action: Callable[[], object]) -> QToolButton:
-        """The one that a page leads up to."""
+        """Return the large button that a page leads up to."""
         button = self.button(name, text, tip, icon, action)
         font = button.font()
         font.setBold(True)
@@ -128,7 +129,7 @@ class Form(QWidget):
         return button
 
     def tool_button(self, name: str, text: str, tip: str, icon: str, tool: QgsMapTool) -> QToolButton:
-        """It is down while `tool` is in use."""
+        """Return a button that starts and ends a map tool, and is down while that is in use."""
 
         def toggle() -> None:
             if tool.isActive():
@@ -166,7 +167,7 @@ class Form(QWidget):
         return file
 
     def editor(self, parameter: Parameter) -> QWidget:
-        """The widget for a number, a choice or a switch of the table."""
+        """Return the widget for a parameter that is a number, a choice or a switch."""
         match parameter:
             case Number():
                 return self._spin_box(parameter)
@@ -178,7 +179,7 @@ class Form(QWidget):
         raise TypeError(f"The dock has no widget for a {type(parameter).__name__}.")
 
     def _spin_box(self, number: Number) -> QgsDoubleSpinBox:
-        """A number that may be left out is so one step below its range, where emptying the box puts it."""
+        """Return a box for a number. "Not given" lies one step below the range, where emptying the box puts it."""
         box = QgsDoubleSpinBox(objectName=number.key, toolTip=help_of(number), keyboardTracking=False)
         box.setDecimals(number.decimals)
         box.setSuffix(number.suffix)
@@ -208,7 +209,7 @@ class Form(QWidget):
         return box
 
     def percent_box(self, key: str, tip: str, if_empty: str = "") -> QgsDoubleSpinBox:
-        """For a chance. With `if_empty`, 0 stands for none."""
+        """Return a box for a chance. With `if_empty`, 0 stands for none."""
         box = QgsDoubleSpinBox(objectName=key, toolTip=tip, decimals=0, suffix="%", keyboardTracking=False)
         box.setRange(0 if if_empty else 1, 100)
         box.setSingleStep(5)
@@ -233,15 +234,15 @@ class Form(QWidget):
         box = narrow(QComboBox(objectName=key, toolTip=tip))
         for value, title in titles.items():
             box.addItem(title, value)
-        places = {value: place for place, value in enumerate(titles)}
-        self.follow(box, lambda: box.setCurrentIndex(places.get(self.value(key), -1)))
+        indices = {value: index for index, value in enumerate(titles)}
+        self.follow(box, lambda: box.setCurrentIndex(indices.get(self.value(key), -1)))
         box.activated.connect(lambda _: self.set_value(key, box.currentData()))
         return box
 
     def layer_choice(
         self, key: str, kind: Qgis.LayerFilter, empty: str, choose: Callable[[QgsMapLayer | None], None] | None = None
     ) -> QgsMapLayerComboBox:
-        """Only the user's choice counts: the box itself moves on to another layer when its own is removed."""
+        """Return a list of layers. Only the user's choice counts, since the list moves on when its layer is removed."""
         box = narrow(QgsMapLayerComboBox(objectName=key))
         box.setFilters(kind)
         box.setAllowEmptyLayer(True, empty)
@@ -251,7 +252,7 @@ class Form(QWidget):
         return box
 
     def position(self, key: str, hint: str, canvas: QgsMapCanvas) -> tuple[QLineEdit, QToolButton]:
-        """A position to type, and a button to click it on the map."""
+        """Return a field for typing a position, and a button for clicking it on the map."""
         edit = self.line_edit(key, hint)
         edit.setToolTip(tr("Latitude first, then longitude; or UTM or MGRS. For example: {}").format(EXAMPLES))
 
@@ -268,8 +269,14 @@ class Form(QWidget):
         self._followers.append((widget, update))
         _quietly(widget, update)
 
+    def menu_button(self, name: str, text: str, tip: str, icon: str, fill: Callable[[QMenu], None]) -> QToolButton:
+        """Return a button that opens a menu, which `fill` fills each time."""
+        button = self.button(name, text, tip, icon, lambda: None)
+        add_menu(button, fill, QToolButton.ToolButtonPopupMode.InstantPopup)
+        return button
+
     def retire(self) -> None:
-        """Take it out of the dock. An edit that is under way is dropped, since it is of something that is gone."""
+        """Take the form out of the dock. An edit that is under way is dropped, since its subject is gone."""
         self._followers = []
         for widget in self.findChildren(QWidget):
             widget.blockSignals(True)
@@ -296,7 +303,7 @@ def _side_by_side(widgets: Sequence[QWidget]) -> QHBoxLayout:
 
 
 def _range_of(number: Number) -> tuple[float, float]:
-    """The least and the most that its bounds allow with its decimals."""
+    """Return the least and the most that a number's bounds allow with its decimals."""
     step = 10**-number.decimals
     least = -_UNBOUNDED if number.at_least is None else math.ceil(round(number.at_least / step, 6)) * step
     most = _UNBOUNDED if number.at_most is None else number.at_most

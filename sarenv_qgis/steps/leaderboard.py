@@ -1,18 +1,20 @@
-"""The leaderboard, its chart, the height profile, and what can be done with a plan."""
+"""The lower half of the page Plan has the leaderboard, its charts, and what can be done with a plan."""
 
 from __future__ import annotations
 
+from functools import partial
 from html import escape
-from typing import Any
 
+import geopandas as gpd
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QTabWidget, QTreeWidgetItem
 
+from ...core.jobs.live_plans import ScoredPlan, use_what_is_left
 from ...processing_provider.resources import tr
+from ...processing_provider.runtime.layers import from_frame
 from ..canvas.display import Display, Playback
-from ..entries import Entry, plain_lines
-from ..incident import Incident, records_of, snapshot
+from ..incident import Incident, warnings_of
 from ..state import PLAN_PAGE
 from .charts import OWN_COLOUR, SELECTED_COLOUR, Chart, Curve, HeightProfile
 from .drawing import new_attempt
@@ -74,8 +76,8 @@ class Leaderboard(Form):
         self._play.setCheckable(True)
         self.add_row(self._finish, self._copy)
         self.add_row(self._unsearched, self._play)
-        self._played: Entry | None = None
-        incident.entries_changed.connect(self._fill)
+        self._played: ScoredPlan | None = None
+        incident.plans_changed.connect(self._fill)
         incident.state_changed.connect(self._fill)
 
     def _choose(self) -> None:
@@ -84,24 +86,24 @@ class Leaderboard(Form):
 
     def _fill(self) -> None:
         state, setup = self.incident.state, self.incident.setup
-        scores = {key: entry.score for key, entry in self.incident.entries.items() if entry.score is not None}
+        scores = {key: scored.score for key, scored in self.incident.plans.items() if scored.score is not None}
         scrolled = self.board.verticalScrollBar().value()
         self.board.blockSignals(True)
         self.board.clear()
         curves = []
         if setup is not None:
-            length_km = setup.mission.drones * state.sorties * setup.mission.budget_m / 1000
             item = self._add_row(
-                "", tr("Upper bound"), percent(setup.bound["probability"].iloc[-1]), "", decimal(length_km)
+                "", tr("Upper bound"), percent(setup.bound["probability"].iloc[-1]), "", decimal(setup.range_km)
             )
             item.setFlags(Qt.ItemFlag.ItemIsEnabled)
             tip = tr("No plan can find more. It ignores the way there, and who stayed hidden from earlier passes.")
             item.setToolTip(0, tip)
             curves.append(Curve(setup.bound, dashed=True, name=tr("Upper bound")))
         for rank, (key, score) in enumerate(sorted(scores.items(), key=lambda item: -item[1].probability), start=1):
-            entry, is_own = self.incident.entries[key], key in state.attempts
+            scored, is_own = self.incident.plans[key], key in state.attempts
             colour = OWN_COLOUR if key == state.paths else SELECTED_COLOUR if key == state.selected else ""
-            name = f"{rank}. ⚠ {entry.name}" if entry.warnings else f"{rank}. {entry.name}"
+            warnings = warnings_of(scored)
+            name = f"{rank}. ⚠ {scored.name}" if warnings else f"{rank}. {scored.name}"
             item = self._add_row(
                 key,
                 name,
@@ -111,8 +113,8 @@ class Leaderboard(Form):
                 colour=colour,
                 bold=is_own,
             )
-            item.setToolTip(0, "".join(f"<p>{escape(text)}</p>" for text in entry.warnings or [entry.name]))
-            curves.append(Curve(score.timeline, colour, name=entry.name))
+            item.setToolTip(0, "".join(f"<p>{escape(text)}</p>" for text in warnings or [scored.name]))
+            curves.append(Curve(score.timeline, colour, name=scored.name))
             if key == state.selected:
                 self.board.setCurrentItem(item)
         self.board.blockSignals(False)
@@ -127,13 +129,13 @@ class Leaderboard(Form):
         for button in (self._copy, self._play):
             button.setEnabled(state.selected in scores)
         if self._played is not None and (
-            self._played is not self.incident.entries.get(state.selected) or state.page != PLAN_PAGE
+            self._played is not self.incident.plans.get(state.selected) or state.page != PLAN_PAGE
         ):
             self._stop_playback()
 
     def _show_radio(self) -> None:
-        entry = self.incident.entries.get(self.incident.state.selected)
-        share = None if entry is None else entry.radio_hidden_share
+        scored = self.incident.plans.get(self.incident.state.selected)
+        share = None if scored is None else scored.radio_hidden_share
         self._radio.setVisible(bool(share))
         if share:
             self._radio.setText(
@@ -156,27 +158,24 @@ class Leaderboard(Form):
         return item
 
     def _copy_plan(self) -> None:
-        entry, setup = self.incident.chosen()
-        new_attempt(self._iface, self.incident, tr("{} (copy)").format(entry.name), plain_lines(entry.records, setup))
+        scored = self.incident.chosen()
+        self._add_attempt(tr("{} (copy)").format(scored.name), scored.lines())
+
+    def _add_attempt(self, name: str, lines: gpd.GeoDataFrame) -> None:
+        new_attempt(self._iface, self.incident, name, from_frame(lines, "LineString"))
 
     def _use_what_is_left(self) -> None:
-        layer, setup = self.incident.layer("paths"), self.incident.setup
-        if layer is None or setup is None:
-            return
+        drawn = self.incident.chosen(self.incident.state.paths)
         self._iface.actionPan().trigger()
-        name = tr("{} + optimised").format(layer.name())
-
-        def take(results: dict[str, Any]) -> None:
-            self.attempt(
-                lambda: new_attempt(self._iface, self.incident, name, plain_lines(records_of(results["OUTPUT"]), setup))
-            )
-
-        parameters = self.incident.planning_parameters("optimised") | {"AFTER": snapshot(layer, "MultiLineString")}
-        self.incident.background.run("setup/finish", "planpaths", parameters, take, tr("Planning after your lines"))
+        work, then = (
+            partial(use_what_is_left, drawn),
+            partial(self._add_attempt, tr("{} + optimised").format(drawn.name)),
+        )
+        self.incident.background.compute("setup/finish", work, then, tr("Planning after your lines"))
 
     def _toggle_playback(self) -> None:
         if self._played is None:
-            self._played, _ = self.incident.chosen()
+            self._played = self.incident.chosen()
             self.display.set_hidden(True)
             self.playback.start(self._played)
         else:

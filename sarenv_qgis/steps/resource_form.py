@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from functools import partial
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -11,167 +11,185 @@ from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QInputDialog, QSizePolicy
 
-from ...core.files.tables.aircraft import aircraft_names, read_aircraft
-from ...core.files.tables.cameras import camera_names, read_camera
+from ...core.jobs import live_team
+from ...core.jobs.live_team import COLUMN_PARAMETERS, FORM_PARAMETERS, ROW_FIELDS, TeamForm
 from ...core.values import aircraft, cameras
-from ...core.values.aircraft import find_preset, is_ideal
-from ...core.values.errors import SearchError
-from ...core.values.feedback import SILENT, Feedback
 from ...core.values.labels import aircraft_label, camera_label
+from ...core.values.parameters.kinds import Number
 from ...core.values.parameters.maps import TABLES
 from ...processing_provider.parameters.table import help_of
 from ...processing_provider.resources import tr
 from ..incident import Incident
-from ..state import MISSION_PARAMETERS
 from .form import Form
-from .widgets import decimal
+from .widgets import decimal, label
+
+_FIRST = ("aircraft", "camera", "battery_min", "launch", "budget_km", "altitude_m", "sorties")
+"""These settings stand in front. Any other that a row can have is under the button for more."""
 
 
-class DroneForm(Form):
-    """It shows the drone at `place`. While all are alike, its values are those of all."""
+class _RowForm(Form):
+    """The widgets of this form show the team's row at `index`."""
 
-    def __init__(self, incident: Incident, canvas: QgsMapCanvas) -> None:
+    def __init__(self, incident: Incident) -> None:
         super().__init__(incident)
-        self.place = 0
-        for key, kind in equipment().items():
-            self.add_field(tr(MISSION_PARAMETERS[key].title), EquipmentChoice(self, kind))
-        self._battery = self.editor(MISSION_PARAMETERS["battery_min"])
-        self.add_field(tr("Battery"), self._battery, shown_if=lambda: not is_ideal(self.value("aircraft")))
-        self.follow(self._battery, self._name_its_own_battery)
-        self.add_field(tr("Launch"), *self.position("launch", tr("at the IPP; or latitude, longitude"), canvas))
+        self._index = 0
 
-    def show_drone(self, place: int) -> None:
-        self.place = place
+    @property
+    def team(self) -> TeamForm:
+        return self.incident.state.team
+
+    @property
+    def index(self) -> int:
+        return min(self._index, self.team.count - 1)
+
+    def show_row(self, index: int) -> None:
+        self._index = index
         self._follow_the_state()
 
     def value(self, key: str) -> Any:
-        team = self.incident.state.team()
-        return team[min(self.place, len(team) - 1)][key]
+        return self.team.value(self.index, key)
 
     def set_value(self, key: str, value: object) -> None:
-        if not self.incident.state.own:
-            self.incident.change(**{key: value})
-            return
-        team = self.incident.state.team()
-        place = min(self.place, len(team) - 1)
-        team[place] = team[place] | {key: value}
-        self.incident.change(own=team)
+        """Change a cell. A row that becomes a team on foot gets a name, since a number would read as a drone."""
+        index = self.index
+        team = self.team.with_value(index, key, value)
+        if team.rows and team.is_on_foot(index) != self.team.is_on_foot(index):
+            name = tr("Foot team {}").format(index + 1)
+            if team.value(index, "name") in ("", name):
+                team = team.with_value(index, "name", name if team.is_on_foot(index) else "")
+        self.incident.change_team(team)
+
+    def counts(self, key: str) -> bool:
+        return self.team.counts(self.index, key)
+
+    def add_setting(self, key: str, *widgets: Any) -> None:
+        """Add a field that is shown where it bears on the row. Without `widgets`, it has its parameter's editor."""
+        parameter = FORM_PARAMETERS[key]
+        self.add_field(tr(parameter.title), *widgets or [self.editor(parameter)], shown_if=partial(self.counts, key))
+
+
+class ResourceForm(_RowForm):
+    """A resource's form has a field for each setting that the dock shows, and names the row's other cells."""
+
+    def __init__(self, incident: Incident, canvas: QgsMapCanvas) -> None:
+        super().__init__(incident)
+        name = self.line_edit("name", tr("its call sign, for files and sheets"))
+        name.setObjectName("drone_name")
+        self.add_field(tr("Name"), name, shown_if=lambda: bool(self.team.rows))
+        self.add_field(tr("Aircraft"), EquipmentChoice(self, "aircraft"))
+        self.add_field(tr("Camera"), EquipmentChoice(self, "camera"))
+        self._battery = self.editor(FORM_PARAMETERS["battery_min"])
+        self.add_setting("battery_min", self._battery)
+        self.follow(self._battery, self._name_its_own_battery)
+        self.add_setting("launch", *self.position("launch", tr("at the IPP; or latitude, longitude"), canvas))
+        for key in _FIRST[_FIRST.index("launch") + 1 :]:
+            self.add_setting(key)
+        self._sensor = label(name="sensor", wrap=True)
+        self.add_row(self._sensor)
+        self.follow(self._sensor, self._describe_sensor)
+        incident.setup_changed.connect(self._describe_sensor)
+        self._others = label(name="other_cells", wrap=True)
+        self.add_row(self._others)
+        self.follow(self._others, self._list_other_cells)
+
+        self.more = _RowForm(incident)
+        self.add_more("more_team", tr("Speed, reserve and limits"), self.more)
+        for key in ROW_FIELDS:
+            if key not in _FIRST:
+                self.more.add_setting(key)
+
+    def show_row(self, index: int) -> None:
+        super().show_row(index)
+        self.more.show_row(index)
 
     def _name_its_own_battery(self) -> None:
-        preset = find_preset(self.value("aircraft"))
+        preset = aircraft.find_preset(str(self.value("aircraft")))
         minutes = None if preset is None else preset.battery_min
         text = tr("the aircraft's own") if minutes is None else tr("its own: {} min").format(decimal(minutes, 0))
         self._battery.setSpecialValueText(text)
 
+    def _describe_sensor(self) -> None:
+        setup = self.incident.setup
+        text, assumptions = ("", "") if setup is None else setup.describe_sensor(self.index)
+        if self.team.sees_a_disc(self.index):
+            text = tr("A plain disc finds everyone in view, even under trees. A real search needs a camera.")
+        self._sensor.setText(text)
+        self._sensor.setToolTip(assumptions and f"<p>{assumptions}</p>")
 
-def short_name(choice: str) -> str:
-    """Without the file of a table."""
-    return choice.rpartition("|")[2]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Equipment:
-    """A kind of thing to choose. `plain` is the choice that is no preset, which is listed first.
-
-    `its_settings` are the state's fields that another choice empties.
-    """
-
-    key: str
-    plain: str | None
-    plain_title: str
-    file_title: str
-    presets: Mapping[str, aircraft.Aircraft | cameras.Camera]
-    names_in: Callable[[Path], list[str]]
-    read: Callable[[str, str | None, Feedback], aircraft.Aircraft | cameras.Camera]
-    label_of: Callable[[str], str]
-    its_settings: tuple[str, ...] = ()
+    def _list_other_cells(self) -> None:
+        cells = []
+        for key, value in self.team.other_cells(self.index).items():
+            parameter = COLUMN_PARAMETERS[key]
+            cell = f"{value:g}{parameter.suffix}" if isinstance(parameter, Number) else value
+            cells.append(f"{tr(parameter.title)}: {cell}")
+        self._others.setText(tr("Also from the table. {}").format("; ".join(cells)))
+        self._others.setVisible(bool(cells))
 
 
-def equipment() -> dict[str, Equipment]:
-    """By the parameter's key."""
-    kinds = (
-        Equipment(
-            key="aircraft",
-            plain=aircraft.IDEAL,
-            plain_title=tr(aircraft_label(aircraft.IDEAL)),
-            file_title=tr("Open a table of aircraft"),
-            presets=aircraft.presets(),
-            names_in=aircraft_names,
-            read=read_aircraft,
-            label_of=aircraft_label,
-            its_settings=("battery_min", "camera"),
-        ),
-        Equipment(
-            key="camera",
-            plain=None,
-            plain_title=tr("The aircraft's own"),
-            file_title=tr("Open a table of cameras"),
-            presets=cameras.presets(),
-            names_in=camera_names,
-            read=read_camera,
-            label_of=camera_label,
-        ),
-    )
-    return {kind.key: kind for kind in kinds}
+def equipment_title(key: str, cell: Any) -> str:
+    """Return what the dock calls the aircraft or the camera in a cell."""
+    return tr((aircraft_label if key == "aircraft" else camera_label)(live_team.equipment_name(cell)))
 
 
 class EquipmentChoice(QComboBox):
-    """Its last item asks for a table. A choice from one is listed before that, for as long as it is chosen."""
+    """This list offers the presets of the "aircraft" or the "camera", and as its last item asks for a table.
 
-    def __init__(self, form: Form, kind: Equipment) -> None:
-        super().__init__(objectName=kind.key, toolTip=help_of(MISSION_PARAMETERS[kind.key]))
+    A choice from a table is listed before that, for as long as it is chosen.
+    """
+
+    def __init__(self, form: _RowForm, key: str) -> None:
+        super().__init__(objectName=key, toolTip=help_of(FORM_PARAMETERS[key]))
         self._form = form
-        self._kind = kind
+        self._key = key
+        self._cells: list[Any] = []
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.activated.connect(self._take)
+        self.activated.connect(lambda index: form.do_now(partial(self._take, index)))
         form.follow(self, self._fill)
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 2 * self.fontMetrics().height())
 
-    @property
-    def _chosen(self) -> str | None:
-        chosen: str | None = self._form.value(self._kind.key)
-        return chosen
+    def _offered(self) -> list[tuple[Any, str, str]]:
+        """Return each choice's cell, title and tooltip. A team on foot has sweeps in place of cameras."""
+        if self._key == "aircraft":
+            sources = {aircraft.IDEAL: ""} | {name: each.source for name, each in aircraft.presets().items()}
+            first, last = [], [(None, tr("None: a team on foot"), "")]
+        else:
+            is_on_foot = self._form.team.is_on_foot(self._form.index)
+            sources = {name: each.source for name, each in cameras.presets().items() if each.is_on_foot == is_on_foot}
+            first, last = [] if is_on_foot else [(None, tr("The aircraft's own"), "")], []
+        return [*first, *((name, equipment_title(self._key, name), tip) for name, tip in sources.items()), *last]
 
     def _fill(self) -> None:
-        chosen = self._chosen
-        if self.count() and self.currentIndex() < self.count() - 1 and self.currentData() == chosen:
-            return
-        self.clear()
-        self.addItem(self._kind.plain_title, self._kind.plain)
-        for name, preset in self._kind.presets.items():
-            self._add(name, preset.source)
-        if chosen is not None and chosen != self._kind.plain and chosen not in self._kind.presets:
-            self._add(chosen, chosen)
-        self.addItem(tr("From a table…"))
-        self.setCurrentIndex(0 if chosen is None else self.findData(chosen))
-
-    def _add(self, choice: str, tip: str) -> None:
-        self.addItem(tr(self._kind.label_of(short_name(choice))), choice)
-        self.setItemData(self.count() - 1, tip, Qt.ItemDataRole.ToolTipRole)
+        chosen = self._form.value(self._key)
+        choices = self._offered()
+        if chosen not in [cell for cell, *_ in choices]:
+            choices.append((chosen, equipment_title(self._key, chosen), chosen if isinstance(chosen, str) else ""))
+        if (cells := [cell for cell, *_ in choices]) != self._cells:
+            self._cells = cells
+            self.clear()
+            for cell, title, tip in choices:
+                self.addItem(title, cell)
+                self.setItemData(self.count() - 1, tip and f"<p>{escape(tip)}</p>", Qt.ItemDataRole.ToolTipRole)
+            self.addItem(tr("From a table…"))
+        self.setCurrentIndex(cells.index(chosen))
 
     def _take(self, index: int) -> None:
-        choice = self._ask_for_table() if index == self.count() - 1 else self.itemData(index)
-        if choice != self._chosen:
-            self._form.set_value(self._kind.key, choice)
-            for key in self._kind.its_settings:
-                self._form.set_value(key, None)
+        chosen = self._form.value(self._key)
         self._fill()
+        cell = self._cells[index] if index < len(self._cells) else self._ask_for_table() or chosen
+        if cell != chosen:
+            self._form.set_value(self._key, cell)
 
     def _ask_for_table(self) -> str | None:
-        """FILE|NAME, or the present choice if the user cancels or the table is unfit."""
-        kinds = f"{tr(TABLES)};;{tr('All files (*.*)')}"
-        file, _ = QFileDialog.getOpenFileName(self, self._kind.file_title, "", kinds)
+        """Return the cell for a row of a table that the user chooses, or None if they cancel."""
+        title = tr("Open a table of aircraft") if self._key == "aircraft" else tr("Open a table of cameras")
+        file, _ = QFileDialog.getOpenFileName(self, title, "", f"{tr(TABLES)};;{tr('All files (*.*)')}")
         if not file:
-            return self._chosen
-        try:
-            names = self._kind.names_in(Path(file))
-            name = None
-            if len(names) > 1:
-                title = tr(MISSION_PARAMETERS[self._kind.key].title)
-                name, is_chosen = QInputDialog.getItem(self, title, Path(file).name, names, editable=False)
-                if not is_chosen:
-                    return self._chosen
-            return f"{file}|{self._kind.read(file, name, SILENT).name}"
-        except SearchError as error:
-            self._form.incident.background.said.emit(str(error), True)
-            return self._chosen
+            return None
+        names = live_team.equipment_names(self._key, Path(file))
+        name = None
+        if len(names) > 1:
+            title = tr(FORM_PARAMETERS[self._key].title)
+            name, is_chosen = QInputDialog.getItem(self, title, Path(file).name, names, editable=False)
+            if not is_chosen:
+                return None
+        return live_team.equipment_cell(self._key, Path(file), name)

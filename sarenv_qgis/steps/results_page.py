@@ -35,25 +35,25 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ...core.jobs.importing import is_log
+from ...core.jobs.live_flights import success_of_period
 from ...core.reports import styles
 from ...core.reports.palette import CAUSE_COLOURS
-from ...core.values.labels import aircraft_label, camera_label
 from ...core.values.parameters import flights
 from ...core.values.parameters.mission import mission_parameters
 from ...processing_provider.parameters.flight_parameters import flight_files
 from ...processing_provider.parameters.sublayers import file_of
 from ...processing_provider.resources import tr
+from ...processing_provider.runtime.layers import to_frame
 from ..canvas import periods, project_layers
 from ..canvas.areas import add_area
 from ..canvas.map_tools import PolygonTool
 from ..canvas.periods import RESULT_ROLES, SOURCE
-from ..entries import plain_lines
 from ..incident import Incident, records_of
 from ..results import Results
 from ..state import POD, RESULTS_PAGE
 from .form import Form
-from .resource_form import short_name
-from .widgets import big_figure, decimal, label, narrow, percent, swatch, table
+from .resource_form import equipment_title
+from .widgets import add_menu, as_typed, big_figure, decimal, label, narrow, percent, swatch, table
 
 _SHAPE = Qt.ItemDataRole.UserRole
 
@@ -99,7 +99,7 @@ class ResultsPage(Form):
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
         self._period.setCurrentIndex(self._period.count() - 1)
-        self.attempt(lambda: self._imports.add_files(files))
+        self.do_now(lambda: self._imports.add_files(files))
 
     def _add_tables(self) -> None:
         self._gaps = table("gaps", [tr("Gap"), tr("What to do"), tr("POA"), tr("km²")], wide_column=1)
@@ -125,14 +125,14 @@ class ResultsPage(Form):
         self.add_row(self._tables, stretch=1)
 
     def _turn_to_gaps(self) -> None:
-        """The tab Segments hides the gaps, and the next project may have no segments."""
+        """Show the tab Gaps. The other one hides the gaps, and the next project may have no segments."""
         self._tables.setCurrentIndex(0)
 
     def _add_segment(self, polygon: shapely.Polygon) -> None:
         self.incident.change(segments=add_area(polygon, "outlines", tr("Segments"), styles.outlines()).id())
 
     def _list_periods(self) -> None:
-        """Leaving the page goes back to the present one."""
+        """List the periods. Leaving the page goes back to the present one."""
         state = self.incident.state
         if self._period.count() != state.period or state.page != RESULTS_PAGE:
             self._period.clear()
@@ -163,7 +163,7 @@ class ResultsPage(Form):
         self._outlines.blockSignals(False)
 
     def _show_layers(self, period: int) -> None:
-        """Results are on the map while this page is open. In between, the user's own ticks stay."""
+        """Put a period's results on the map while this page is open. In between, the user's own ticks stay."""
         state = self.incident.state
         debrief = self._results.debrief
         shown = (period, state.period, state.page == RESULTS_PAGE, self._tables.currentIndex(), debrief)
@@ -188,8 +188,7 @@ class ResultsPage(Form):
             return
         lines = [tr("Chance of finding (POS) so far")]
         if len(searches) == period:
-            before = searches[-2].success if period > 1 else 0
-            share = 1 - (1 - searches[-1].success) / (1 - before)
+            share = success_of_period(debrief, period)
             lines.append(tr("This period: {} in {} km").format(percent(share), decimal(searches[-1].length_km)))
         lines.append(
             tr("It rests on an assumed POD: {}% per pass in the open.").format(decimal(100 * searches[-1].pod, 0))
@@ -236,7 +235,7 @@ def _add_row(rows: QTreeWidget, cells: list[str], shape: shapely.Geometry | None
 
 
 class _Stated(Form):
-    """What the user says of the logs that are added next. Their layer records it, and the form is emptied."""
+    """This form holds what the user says of the next logs. Their layer records it, and the form is then emptied."""
 
     def __init__(self, incident: Incident, stated: dict[str, Any]) -> None:
         super().__init__(incident)
@@ -261,12 +260,14 @@ class _Stated(Form):
 
 
 class Imports(Form):
+    """This form lists a period's imports, and has the ways to add one."""
+
     def __init__(self, incident: Incident, results: Results) -> None:
         super().__init__(incident)
         self._results = results
         self._last_folder = ""
         self._camera = narrow(
-            QComboBox(objectName="flown_with", toolTip=tr("The camera of the logs that you add next"))
+            QComboBox(objectName="flown_with", toolTip=tr("The drone or the camera of the logs that you add next"))
         )
         self.add_field(tr("Flown with"), self._camera)
         self.follow(self._camera, self._list_cameras)
@@ -285,9 +286,7 @@ class Imports(Form):
         add = self.button(
             "add_logs", tr("Add logs…"), tr("Logs, mission files or photos"), "mActionAdd", self._ask_for_files
         )
-        add.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
-        add.setMenu(QMenu(add))
-        add.menu().aboutToShow.connect(lambda: self._list_other_ways(add.menu()))
+        add_menu(add, self._list_other_ways, QToolButton.ToolButtonPopupMode.MenuButtonPopup)
         tip = tr("Take back the import that is chosen in the list")
         self._take_back = self.button("take_back", tr("Take back"), tip, "mActionUndo", self._take_back_chosen)
         self.add_row(add, self._take_back)
@@ -296,23 +295,24 @@ class Imports(Form):
     def add_files(self, files: list[Path]) -> None:
         self._last_folder = str(files[0].parent)
         self.incident.restarted.emit()
-        self._results.add_files(files, self._place())
+        self._results.add_files(files, self._index())
 
-    def _place(self) -> int:
+    def _index(self) -> int:
         return int(self._camera.currentData() or 0)
 
     def _cameras(self) -> dict[str, int]:
-        """Return what each of the team's drones looks with, in words, with the place of one that does."""
-        state = self.incident.state
+        """Return in words each named resource and each other kind of sensor, with the index of one that has it."""
+        team = self.incident.state.team
         titles = {}
-        for place, drone in enumerate(state.team()):
-            if drone["camera"] is not None:
-                title = tr(camera_label(short_name(drone["camera"])))
-            elif state.sees_a_disc():
+        for index in range(team.count):
+            if (camera := team.value(index, "camera")) is not None:
+                title = equipment_title("camera", camera)
+            elif team.sees_a_disc(index):
                 title = tr("A plain disc")
             else:
-                title = tr("{}, with its own camera").format(tr(aircraft_label(short_name(drone["aircraft"]))))
-            titles[title] = place
+                title = tr("{}, with its own camera").format(equipment_title("aircraft", team.value(index, "aircraft")))
+            name = team.value(index, "name")
+            titles[f"{name}: {title}" if name else title] = index
         return titles
 
     def _list_cameras(self) -> None:
@@ -320,8 +320,8 @@ class Imports(Form):
         listed = [(self._camera.itemText(at), self._camera.itemData(at)) for at in range(self._camera.count())]
         if listed != (wanted := list(cameras.items())):
             self._camera.clear()
-            for title, place in wanted:
-                self._camera.addItem(title, place)
+            for title, index in wanted:
+                self._camera.addItem(title, index)
 
     def _list_imports(self) -> None:
         layers = self.incident.layers("logs")
@@ -350,28 +350,24 @@ class Imports(Form):
             self.add_files([Path(folder)])
 
     def _list_other_ways(self, menu: QMenu) -> None:
-        menu.clear()
-        menu.addAction(tr("A folder of photos…"), lambda: self.attempt(self._ask_for_photos))
-        if (entry := self.incident.entries.get(self.incident.state.selected)) is not None and entry.score is not None:
-            title = tr("“{}”, flown as planned").format(entry.name.replace("&", "&&"))
-            menu.addAction(title, lambda: self.attempt(self._add_chosen_plan))
+        menu.addAction(tr("A folder of photos…"), lambda: self.do_now(self._ask_for_photos))
+        if (scored := self.incident.plans.get(self.incident.state.selected)) is not None and scored.score is not None:
+            title = tr("“{}”, flown as planned").format(as_typed(scored.name))
+            menu.addAction(title, lambda: self.do_now(self._add_chosen_plan))
         menu.addSeparator()
         for layer in QgsProject.instance().layerTreeRoot().layerOrder():
             has_lines = isinstance(layer, QgsVectorLayer) and layer.geometryType() == Qgis.GeometryType.Line
             if has_lines and not project_layers.role_of(layer):
-                title = tr("The layer “{}”").format(layer.name().replace("&", "&&"))
-                menu.addAction(title, lambda chosen=layer: self.attempt(lambda: self._add_layer(chosen)))
+                title = tr("The layer “{}”").format(as_typed(layer.name()))
+                menu.addAction(title, lambda chosen=layer: self.do_now(lambda: self._add_layer(chosen)))
 
     def _add_chosen_plan(self) -> None:
-        entry, setup = self.incident.chosen()
-        self._results.add_lines(
-            plain_lines(entry.records, setup), tr("{}, as planned").format(entry.name), self._place()
-        )
+        self._results.add_plan(self.incident.chosen())
 
     def _add_layer(self, layer: QgsVectorLayer) -> None:
-        """The period gets a copy. A log is read from its file, since QGIS drops its times and keeps its holes."""
+        """Add a copy of a layer. A log is read from its file, since QGIS drops its times and keeps its holes."""
         if (file := file_of(layer)) is not None and is_log(file.path):
-            self._results.add_files([file.path], self._place())
+            self._results.add_files([file.path], self._index())
         else:
-            self._results.add_lines(records_of(layer), layer.name(), self._place())
+            self._results.add_lines(to_frame(records_of(layer)), layer.name(), self._index())
         project_layers.show(layer, False)

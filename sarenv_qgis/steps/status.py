@@ -1,8 +1,6 @@
-"""Below the pages: how to use the tool in hand, a map that is out of date, messages and progress."""
+"""Below the pages stand advice on the tool in hand, a note on an outdated map, messages and progress."""
 
 from __future__ import annotations
-
-import re
 
 from qgis.core import QgsProject
 from qgis.gui import QgsMapCanvas
@@ -10,8 +8,7 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QResizeEvent
 from qgis.PyQt.QtWidgets import QPlainTextEdit, QProgressBar, QWidget
 
-from ...core.flight.notes import LEVEL_GROUND
-from ...core.geo.shapes import REPAIRED
+from ...core.jobs.live_maps import worth_saying
 from ...processing_provider.resources import tr
 from ..canvas.map_tools import ShapeTool
 from ..incident import Incident
@@ -23,7 +20,6 @@ _MOST_LINES = 4
 _MOST_LINES_OF_ERRORS = 7
 _BESIDE_NOTICES_PX = 60  # the margins and the button
 _OF_AN_ERROR = "QPlainTextEdit {border: 2px solid #d92d20}"
-_REPEATED = re.compile("^When the (map was built|elevation was added): ")
 
 
 class Status(Form):
@@ -67,7 +63,7 @@ class Status(Form):
         self._advice.setVisible(isinstance(tool, ShapeTool))
 
     def _show_outdated(self) -> None:
-        _set_visible(self._outdated, bool(self.incident.state.not_on_the_map()) and not self._map_maker.is_under_way())
+        _set_visible(self._outdated, self.incident.state.is_map_outdated and not self._map_maker.is_under_way())
 
     def _drop_errors_of_another_plan(self) -> None:
         if self._selected != self.incident.state.selected:
@@ -81,17 +77,12 @@ class Status(Form):
         self._show_outdated()
         if shown is not None:
             self.progress.setFormat(f"{shown[0]}…")
-            self.progress.setValue(int(shown[1]))
+            self.progress.setValue(shown[1])
 
     def _notice(self, text: str, is_error: bool) -> None:
-        """Errors come first, and the newest. What a map repeats is said once, and level ground beside the figures."""
-        text = re.sub(r" \[[A-Z_]+\]:", ":", text)  # the toolbox's key for a parameter
-        plain = _REPEATED.sub("", text)
-        is_repeat = (plain != text or text.startswith(REPAIRED)) and plain in self._said
-        if text == LEVEL_GROUND or is_repeat:
-            return
-        self._said.add(plain)
-        if plain not in self.notices.toPlainText():
+        """Show a message that is new. Errors come first, and of each kind the newest."""
+        plain = worth_saying(text, self._said)
+        if plain is not None and plain not in self.notices.toPlainText():
             (self._errors if is_error else self._warnings).insert(0, text)
             self._show_notices()
 

@@ -1,33 +1,47 @@
-"""Page 2: the drones, how they fly, and where they may not."""
+"""The page Team has the drones and the teams on foot, how they move, and where they may not."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
 import shapely
-from qgis.core import QgsProject, QgsVectorLayer
+from qgis.core import Qgis, QgsProject, QgsVectorLayer
 from qgis.gui import QgsMapCanvas
-from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QFileDialog, QInputDialog, QMenu, QTabBar, QToolButton
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QFileDialog,
+    QFrame,
+    QInputDialog,
+    QMenu,
+    QTabBar,
+    QToolButton,
+    QVBoxLayout,
+)
 
-from ...core.flight.resource import Resource
+from ...core.jobs import live_team
+from ...core.jobs.live_team import FORM_PARAMETERS, MARGIN, ROW_FIELDS
 from ...core.reports import styles
 from ...core.reports.palette import line_colour
-from ...core.sensing.notes import ASSUMPTIONS, sensor_lines
+from ...core.values.errors import InputError
+from ...core.values.parameters.maps import TABLES
+from ...processing_provider.parameters.sublayers import file_of
 from ...processing_provider.resources import tr
-from ...processing_provider.runtime.layers import Records
+from ...processing_provider.runtime.layers import Records, to_frame
 from .. import saved_teams
 from ..canvas import project_layers
 from ..canvas.areas import add_area, add_zone_layers, remove_last_area, zone_records
 from ..canvas.map_tools import PolygonTool
-from ..incident import Incident
-from ..state import DRONE_KEYS, MISSION_PARAMETERS
+from ..incident import Incident, records_of
 from .form import Form
-from .resource_form import DroneForm
-from .widgets import label, narrow, swatch
+from .resource_form import ResourceForm
+from .widgets import add_menu, as_typed, drone_title, label, narrow, swatch
 
-_FIRST = ("budget_km", "altitude_m", "sorties")
-_APART = ("drones", "no_fly_margin_m", "return_to_launch", *DRONE_KEYS)
+_OF_A_TEAM = (Qgis.GeometryType.Point, Qgis.GeometryType.Null)
 
 
 class TeamPage(Form):
@@ -35,40 +49,97 @@ class TeamPage(Form):
         super().__init__(incident)
         self._add_saved_teams()
         self._add_drones(canvas)
-        self._add_flying()
+        self._add_shared_settings()
         self._add_zones(canvas)
+        self.align(self._resource, self._resource.more)
         self.fill_up()
 
     def _add_saved_teams(self) -> None:
-        self._teams = narrow(QComboBox(objectName="team", toolTip=tr("Teams that you saved on this computer")))
-        self._teams.activated.connect(self._load_team)
+        self._teams = narrow(
+            QComboBox(objectName="team", toolTip=tr("Teams that you saved on this computer, or a team table"))
+        )
+        self._teams.activated.connect(lambda index: self.do_now(partial(self._load_team, index)))
         tip = tr("Save this team for the next call-out")
         save = self.button("save_team", "", tip, "mActionFileSave", self._save_team, wide=False)
+        add_menu(save, self._list_ways_to_save, QToolButton.ToolButtonPopupMode.MenuButtonPopup)
         tip = tr("Forget this saved team")
         self._forget = self.button("forget_team", "", tip, "mActionDeleteSelected", self._forget_team, wide=False)
         self.add_field(tr("Saved team"), self._teams, save, self._forget)
         self.follow(self._teams, self._list_teams)
 
     def _list_teams(self) -> None:
-        name = saved_teams.name_of(self.incident.state)
+        name = saved_teams.name_of(self.incident.state.team)
         self._teams.clear()
         if name is None:
             self._teams.addItem(tr("Not saved"))
         for each in saved_teams.names():
             self._teams.addItem(each, each)
+        self._teams.addItem(tr("From a table…"))
+        self._teams.addItem(tr("From a layer…"))
         self._teams.setCurrentIndex(0 if name is None else self._teams.findData(name))
         self._forget.setEnabled(name is not None)
 
-    def _load_team(self) -> None:
-        if (name := self._teams.currentData()) is not None:
+    def _load_team(self, index: int) -> None:
+        """Take the saved team that was chosen in the list, or ask for a table or a layer, which are its last items."""
+        name, from_end = self._teams.itemData(index), self._teams.count() - index
+        self._list_teams()
+        if name is not None:
             self.incident.change(**saved_teams.changes_for(name, self.incident.state))
+        elif from_end == 2:
+            self._ask_for_table()
+        elif from_end == 1:
+            self._ask_for_layer()
+
+    def _ask_for_table(self) -> None:
+        kinds = f"{tr(TABLES)};;{tr('All files (*.*)')}"
+        if file := QFileDialog.getOpenFileName(self, tr("Open a team table"), "", kinds)[0]:
+            self._open_team(Path(file), Path(file).parent)
+
+    def _ask_for_layer(self) -> None:
+        """Open a table of the project, or a layer whose points are the launch points."""
+        layers: dict[str, QgsVectorLayer] = {}
+        for node in QgsProject.instance().layerTreeRoot().findLayers():
+            layer = node.layer()
+            if (
+                isinstance(layer, QgsVectorLayer)
+                and layer.geometryType() in _OF_A_TEAM
+                and not project_layers.role_of(layer)
+            ):
+                layers[layer.name() if layer.name() not in layers else f"{layer.name()} ({len(layers) + 1})"] = layer
+        if not layers:
+            raise InputError(tr("The project has no table and no point layer of yours. Add one, or open a table."))
+        text = tr("A table or a point layer with a row for each drone or team on foot")
+        name, is_chosen = QInputDialog.getItem(self, tr("Open a team"), text, list(layers), editable=False)
+        if is_chosen:
+            file = file_of(layers[name])
+            self._open_team(to_frame(records_of(layers[name])), Path() if file is None else file.path.parent)
+
+    def _open_team(self, source: Path | pd.DataFrame, folder: Path) -> None:
+        feedback = self.incident.background.feedback()
+        warnings: list[str] = []
+        team = live_team.open_team(source, folder, self.incident.state.team, replace(feedback, warn=warnings.append))
+        self.incident.change_team(team)
+        for warning in warnings:  # only now, since a change to the team clears the messages
+            feedback.warn(warning)
+
+    def _list_ways_to_save(self, menu: QMenu) -> None:
+        menu.addAction(tr("Save as a table…"), lambda: self.do_now(self._save_table))
+
+    def _save_table(self) -> None:
+        dialog = QFileDialog(self, tr("Save the team as a table"), "", tr("CSV (*.csv)"))
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix("csv")
+        if dialog.exec():
+            file = Path(dialog.selectedFiles()[0])
+            live_team.save_team(self.incident.state.team, file, self.incident.background.feedback())
+        dialog.deleteLater()
 
     def _save_team(self) -> None:
         name, is_named = QInputDialog.getText(
             self, tr("Save the team"), tr("Its name. A team of that name is replaced.")
         )
         if is_named and name.strip():
-            saved_teams.save(name.strip(), self.incident.state)
+            saved_teams.save(name.strip(), self.incident.state.team)
             self._list_teams()
 
     def _forget_team(self) -> None:
@@ -76,85 +147,64 @@ class TeamPage(Form):
         self._list_teams()
 
     def _add_drones(self, canvas: QgsMapCanvas) -> None:
+        """Add the form of a resource. While they differ, each has a tab, and a frame shows what belongs to that."""
         alike = QCheckBox(tr("All alike"), objectName="alike")
-        alike.setToolTip(tr("Untick it to give each drone its own aircraft, camera, battery and launch point"))
-        self.follow(alike, lambda: alike.setChecked(not self.value("own")))
+        alike.setToolTip(tr("Untick it to give each drone its own name and settings, or to add a team on foot"))
+        self.follow(alike, lambda: alike.setChecked(not self.value("rows")))
         alike.toggled.connect(self._make_alike)
-        self.add_field(tr("Drones"), self.editor(MISSION_PARAMETERS["drones"]), alike)
-        self._tabs = QTabBar(objectName="which_drone", expanding=False, drawBase=False)
-        self.add_row(self._tabs)
-        self._drone = DroneForm(self.incident, canvas)
-        self.add_row(self._drone)
-        self._tabs.currentChanged.connect(self._show_drone)
+        self.add_field(tr("Drones"), self.editor(FORM_PARAMETERS["drones"]), alike)
+        self._tabs = QTabBar(objectName="which_drone", expanding=False, drawBase=False, usesScrollButtons=True)
+        self._tabs.setElideMode(Qt.TextElideMode.ElideNone)
+        self._resource = ResourceForm(self.incident, canvas)
+        self._frame = QFrame()
+        QVBoxLayout(self._frame).addWidget(self._resource)
+        tabbed = QVBoxLayout(spacing=0)
+        tabbed.addWidget(self._tabs)
+        tabbed.addWidget(self._frame)
+        self.grid.addLayout(tabbed, self.grid.rowCount(), 0, 1, -1)
+        self._tabs.currentChanged.connect(lambda index: self._resource.show_row(max(index, 0)))
         self.follow(self._tabs, self._list_drones)
 
     def _make_alike(self, is_alike: bool) -> None:
-        """Like the drone that is on show."""
-        team = self.incident.state.team()
-        if is_alike:
-            self.incident.change(**team[min(self._drone.place, len(team) - 1)], own=[])
-        else:
-            self.incident.change(own=team)
+        """Make all resources like the one on show, or give each a row of its own."""
+        team = self.incident.state.team
+        self.incident.change_team(team.all_like(self._resource.index) if is_alike else team.with_rows())
 
     def _list_drones(self) -> None:
-        count = self.value("drones")
-        while self._tabs.count() > count:
+        team = self.incident.state.team
+        while self._tabs.count() > team.count:
             self._tabs.removeTab(self._tabs.count() - 1)
-        for place in range(self._tabs.count(), count):
-            self._tabs.addTab(swatch(line_colour(place)), tr("Drone {}").format(place + 1))
-        self._tabs.setVisible(bool(self.value("own")))
+        for index, name in enumerate(team.names):
+            if index == self._tabs.count():
+                self._tabs.addTab(swatch(line_colour(index)), "")
+            self._tabs.setTabText(index, as_typed(drone_title(name)))
+        if not team.rows:
+            self._tabs.setCurrentIndex(0)
+        self._resource.show_row(self._tabs.currentIndex())
+        self._tabs.setVisible(bool(team.rows))
+        self._frame.setFrameShape(QFrame.Shape.StyledPanel if team.rows else QFrame.Shape.NoFrame)
+        self._frame.layout().setContentsMargins(*[4 if team.rows else 0] * 4)
 
-    def _show_drone(self, place: int) -> None:
-        self._drone.show_drone(max(place, 0))
-        self._show_sensor()
-
-    def _add_flying(self) -> None:
-        for key in _FIRST:
-            self._add_setting(self, key)
-        self._sensor = label(name="sensor", wrap=True)
-        self._sensor.setToolTip(f"<p>{ASSUMPTIONS}</p>")
-        self.add_row(self._sensor)
-        self.incident.setup_changed.connect(self._show_sensor)
-        self._show_sensor()
-        more = self.add_more("more_team", tr("Speed, reserve and limits"))
-        for key in MISSION_PARAMETERS:
-            if key not in (*_FIRST, *_APART):
-                self._add_setting(more, key)
-        returning = more.editor(MISSION_PARAMETERS["return_to_launch"])
-        more.add_row(returning)
-        more.show_if(returning, lambda: self.incident.state.counts("budget_km"))  # an aircraft always returns
-        self.align(self._drone, more)
-
-    def _add_setting(self, form: Form, key: str) -> None:
-        parameter = MISSION_PARAMETERS[key]
-        form.add_field(tr(parameter.title), form.editor(parameter), shown_if=lambda: self.incident.state.counts(key))
-
-    def _show_sensor(self) -> None:
-        setup = self.incident.setup
-        lines = [] if setup is None else sensor_lines(Resource.of(setup.mission, self._drone.place))
-        if self.incident.state.sees_a_disc():
-            lines = [tr("A plain disc finds everyone in view, even under trees. A real search needs a camera.")]
-        self._sensor.setText(" ".join(lines))
+    def _add_shared_settings(self) -> None:
+        """Add the settings of the whole team. Only one without an aircraft can be told to return."""
+        for key, parameter in FORM_PARAMETERS.items():
+            if key not in (*ROW_FIELDS, "drones", MARGIN, "return_to_launch"):
+                self.add_field(tr(parameter.title), self.editor(parameter))
+        returning = self.editor(FORM_PARAMETERS["return_to_launch"])
+        self.add_row(returning)
+        self.show_if(returning, lambda: not self.incident.state.team.has_only_aircraft)
 
     def _add_zones(self, canvas: QgsMapCanvas) -> None:
         self.add_heading(tr("No-fly zones"))
         tool = PolygonTool(canvas, self.incident, self._add_zone)
         draw = self.tool_button("draw_zone", tr("Draw a zone"), tool.advice, "mActionCapturePolygon", tool)
-        layers = self.button(
-            "zones",
-            tr("From layers"),
-            tr("Tick any layers, or open a file of zones"),
-            "mIconPolygonLayer",
-            lambda: None,
-        )
-        layers.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        layers.setMenu(QMenu(layers))
-        layers.menu().aboutToShow.connect(lambda: self._list_layers(layers.menu()))
+        tip = tr("Tick any layers, or open a file of zones")
+        layers = self.menu_button("zones", tr("From layers"), tip, "mIconPolygonLayer", self._list_layers)
         undo = self.button(
             "undo_zone", "", tr("Remove the last zone that was drawn"), "mActionUndo", self._remove_zone, wide=False
         )
         self.add_row(draw, layers, undo)
-        self.add_field(tr("Margin"), self.editor(MISSION_PARAMETERS["no_fly_margin_m"]))
+        self.add_field(tr("Margin"), self.editor(FORM_PARAMETERS[MARGIN]))
         self._zones = label(name="zones_in_use", wrap=True)
         self.add_row(self._zones)
         self.incident.setup_changed.connect(self._name_zones)
@@ -188,11 +238,10 @@ class TeamPage(Form):
         self.incident.change(zones=[*self.value("zones"), *add_zone_layers(name, layers)])
 
     def _list_layers(self, menu: QMenu) -> None:
-        menu.clear()
         for layer in QgsProject.instance().layerTreeRoot().layerOrder():
             has_shapes = isinstance(layer, QgsVectorLayer) and layer.isSpatial()
             if has_shapes and project_layers.role_of(layer) in ("", "zones"):
-                action = menu.addAction(layer.name().replace("&", "&&"))
+                action = menu.addAction(as_typed(layer.name()))
                 action.setCheckable(True)
                 action.setChecked(layer.id() in self.value("zones"))
                 action.toggled.connect(partial(self._use_zones, layer.id()))

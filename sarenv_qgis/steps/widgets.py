@@ -1,8 +1,8 @@
-"""Small widgets and figures that the dock's pages share."""
+"""The dock's pages share these small widgets, and these ways to write figures."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from qgis.PyQt.QtCore import QLocale, Qt
 from qgis.PyQt.QtGui import QColor, QIcon, QPixmap
@@ -10,15 +10,39 @@ from qgis.PyQt.QtWidgets import (
     QComboBox,
     QHeaderView,
     QLabel,
+    QMenu,
     QSizePolicy,
+    QToolButton,
     QTreeWidget,
 )
+
+from ...core.reports.palette import drone_label
+from ...processing_provider.resources import tr
+
+
+def drone_title(name: str) -> str:
+    """Return what the dock and the sheets call a resource: its name, or "Drone 2" for a number."""
+    return name if drone_label(name) == name else tr("Drone {}").format(name)
 
 
 def swatch(colour: str, size_px: int = 12) -> QIcon:
     square = QPixmap(size_px, size_px)
     square.fill(QColor(colour))
     return QIcon(square)
+
+
+def add_menu(button: QToolButton, fill: Callable[[QMenu], None], mode: QToolButton.ToolButtonPopupMode) -> None:
+    """Give a button a menu, which is emptied and given to `fill` each time that it opens."""
+    menu = QMenu(button)
+    menu.aboutToShow.connect(menu.clear)
+    menu.aboutToShow.connect(lambda: fill(menu))
+    button.setMenu(menu)
+    button.setPopupMode(mode)
+
+
+def as_typed(text: str) -> str:
+    """Return the text for a tab or a menu's entry, in which a single & would mark a shortcut."""
+    return text.replace("&", "&&")
 
 
 def big_figure(name: str) -> QLabel:
@@ -31,7 +55,7 @@ def big_figure(name: str) -> QLabel:
 
 
 def table(name: str, headings: Sequence[str], wide_column: int = 0) -> QTreeWidget:
-    """Its rows are text. One column takes the width that the others leave."""
+    """Return a table whose rows are text. One column takes the width that the others leave."""
     rows = QTreeWidget(objectName=name, rootIsDecorated=False, uniformRowHeights=True, minimumHeight=90)
     rows.setHeaderLabels(headings)
     rows.header().setStretchLastSection(False)
@@ -43,7 +67,7 @@ def table(name: str, headings: Sequence[str], wide_column: int = 0) -> QTreeWidg
 
 
 def label(text: str = "", name: str = "", wrap: bool = False) -> QLabel:
-    """It shows any text as it is."""
+    """Return a label that shows any text as it is, and never as HTML."""
     return QLabel(text, objectName=name, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
 
 
@@ -56,7 +80,7 @@ def percent(share: float) -> str:
 
 
 def narrow(box: QComboBox) -> QComboBox:
-    """Long names must not widen the dock."""
+    """Keep a list from widening the dock with long names, and return it."""
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     box.setMinimumContentsLength(4)
     box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)

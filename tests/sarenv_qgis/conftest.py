@@ -1,7 +1,11 @@
 import faulthandler
 import gc
 import sys
+import threading
 import traceback
+from dataclasses import replace
+from functools import partial
+from importlib import import_module
 
 import pytest
 from qgis.core import QgsProject
@@ -12,6 +16,22 @@ from qgis.utils import iface
 from support.window import Window
 
 STDERR = sys.__stderr__
+LOW_EFFORT = 0.05
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "planners(*names, effort): the dock runs these planners, or without names all")
+
+
+def live_plans():
+    """The plugin's present module, after any reload."""
+    return import_module("qsarenv.core.jobs.live_plans")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_collections():
+    """The garbage collection after each test need not go through all that the libraries have made on import."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
@@ -19,7 +39,12 @@ def no_error_in_a_slot(monkeypatch):
     """Qt hands such errors to the hook, and carries on."""
     faulthandler.dump_traceback_later(300, exit=True, file=STDERR)  # a dialog that nobody closes would wait for ever
     errors = []
-    monkeypatch.setattr(sys, "excepthook", lambda *error: errors.append("".join(traceback.format_exception(*error))))
+
+    def note(*error):
+        errors.append("".join(traceback.format_exception(*error)))
+        print(errors[-1], file=STDERR)  # at once, since QGIS may not outlive the error
+
+    monkeypatch.setattr(sys, "excepthook", note)
     iface.mainWindow().resize(1366, 700)
     yield
     assert not errors, errors[0]
@@ -45,9 +70,60 @@ def discard_edits(no_error_in_a_slot):
 
 @pytest.fixture
 def window(steg):
-    """The dock with the sample's scenario and two of the paper's drones, while the planners are still at work."""
+    """The dock with the sample's scenario and two of the paper's drones."""
     opened = Window()
     opened.pick("aircraft", "Ideal: the paper's drone")
     opened.incident.change(drones=2, budget_km=5.0)
     opened.open(steg)
     return opened
+
+
+@pytest.fixture(scope="session")
+def hilly(steg, tmp_path_factory):
+    """The same scenario folder with the sample's elevation."""
+    core, folder = import_module("qsarenv.core"), tmp_path_factory.mktemp("scenarios") / "hilly"
+    core.save_scenario(core.load_scenario(steg, elevation=core.SAMPLE_ELEVATION), folder)
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def planners(request, monkeypatch):
+    """The dock runs only the planners that a test's mark names, since they take most of the processor's time."""
+    mark = request.node.get_closest_marker("planners")
+    jobs = live_plans()
+    in_order = jobs.planners_in_order
+
+    def marked(setup):
+        return [name for name in in_order(setup) if mark is not None and name in (mark.args or [name])]
+
+    monkeypatch.setattr(jobs, "planners_in_order", marked)
+    monkeypatch.setattr(
+        jobs, "make_plan", partial(jobs.make_plan, effort=mark.kwargs.get("effort", LOW_EFFORT) if mark else LOW_EFFORT)
+    )
+
+
+class Hold:
+    """Optimised has `started` once it has made some progress, and goes on when it is `released` or cancelled."""
+
+    def __init__(self):
+        self.started, self.released = threading.Event(), threading.Event()
+
+
+@pytest.fixture
+def hold(planners, monkeypatch):
+    """Keeps optimised at work for as long as a test needs, on any machine. Name it before `window`."""
+    jobs, held = live_plans(), Hold()
+    run_planner = jobs.run_planner
+
+    def run_until_held(setup, planner, features_file, feedback):
+        def on_progress(share):
+            feedback.on_progress(share)
+            if planner == "optimised" and share > 0:
+                held.started.set()
+                while not held.released.wait(0.02) and not feedback.is_cancelled():
+                    pass
+
+        return run_planner(setup, planner, features_file, replace(feedback, on_progress=on_progress))
+
+    monkeypatch.setattr(jobs, "run_planner", run_until_held)
+    return held

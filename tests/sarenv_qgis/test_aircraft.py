@@ -12,7 +12,7 @@ from qgis.utils import iface
 from qsarenv.core.values.file_references import place_of
 from support.algorithms import column
 from support.rasters import write_raster
-from support.window import RIGHT, wait_until
+from support.window import RIGHT, sheets, wait_until
 
 
 def has_terrain(window):
@@ -40,8 +40,8 @@ def test_the_figures_the_bar_and_the_red_part_keep_the_clock_of_scorepaths(flyin
     flying.click(0, 0, RIGHT)
     flying.draw((-300, 500))
     flying.move(700, 300)
-    promised = flying.panel.drawing.figures
-    spending = flying.panel.drawing.spending
+    promised = flying.panel.drawing.preview.figures
+    spending = flying.panel.drawing.preview.spending
     flying.click(700, 300)
     scores = processing.run(
         "sarenv:scorepaths", {"MAP": flying.incident.layer("map"), "PATHS": flying.incident.layer("paths")}
@@ -55,7 +55,7 @@ def test_the_figures_the_bar_and_the_red_part_keep_the_clock_of_scorepaths(flyin
 
     flying.move(-900, 700)
     red_m = flying.panel.drawing.tool.marks.excess.asGeometry().length()
-    assert "over the budget" in flying["budget"].format()
+    assert "over the budget" in flying["budget"].text()
     flying.click(-900, 700)
     assert 0 < red_m == pytest.approx(flying.panel.leaderboard.display.marks.excess.asGeometry().length(), abs=30)
 
@@ -81,6 +81,7 @@ def test_a_leg_over_a_void_is_explained_and_refused(flying):
     assert len(next(flying.incident.layer("paths").getFeatures()).geometry().asPolyline()) == 2
 
 
+@pytest.mark.planners("square")
 def test_the_layer_follows_the_aircraft_and_the_elevation_outlives_the_project(flying, tmp_path):
     def recorded():
         flying.scored()
@@ -93,10 +94,8 @@ def test_the_layer_follows_the_aircraft_and_the_elevation_outlives_the_project(f
     (tmp_path / "ours.csv").write_text("name,battery_min,climb_mps,descent_mps\nQuad,5,4,3\n")
     flying.incident.change(aircraft=f"{tmp_path / 'ours.csv'}|Quad", battery_min=None)
     assert recorded() == ["Quad", 4, pytest.approx(4)]
-    assert (
-        column(processing.run("sarenv:planpaths", flying.incident.planning_parameters("square"))["OUTPUT"], "aircraft")
-        == ["Quad"] * 2
-    )
+    wait_until(lambda: "square" in flying.incident.plans)
+    assert [drone.aircraft for drone in flying.incident.plans["square"].plan.drones] == ["Quad"] * 2
     flying.incident.change(aircraft="ideal")
     assert recorded() == ["ideal", None, pytest.approx(5000 / 10 / 60)]
     assert QgsProject.instance().write(str(tmp_path / "search.qgz"))
@@ -108,14 +107,11 @@ def test_the_layer_follows_the_aircraft_and_the_elevation_outlives_the_project(f
 
 
 def test_the_sheets_tell_each_pilot_what_to_set(flying, tmp_path):
-    from qsarenv.sarenv_qgis.briefing.sheets import add_sheets  # the plugin's present modules, after any reload
-    from qsarenv.sarenv_qgis.briefing.tasking import Tasking
 
     flying.draw((300, 400), (-500, 200))
     flying.click(0, 0, RIGHT)
     flying.draw((-300, 500), (700, 300))
-    entry, setup = flying.incident.chosen()
-    layout = add_sheets(Tasking(entry=entry, setup=setup, state=flying.incident.state), flying.incident.layer("map"))
+    layout = sheets(flying)
     first, second = (
         [cell.content() for cell in row] for row in layout.itemById("sorties").multiFrame().tableContents()
     )

@@ -1,8 +1,6 @@
 """From a phone call to mission files, and round again."""
 
 import re
-import subprocess
-from unicodedata import normalize
 from zipfile import ZipFile
 
 import geopandas as gpd
@@ -18,14 +16,6 @@ from support.call_out import CLUE, GEOD, LAUNCH, ZONE
 from support.window import Window, layers_on_show, wait_until
 
 IPP = (42.54, 1.60)
-
-
-def sheets_in(folder):
-    """The text of each page."""
-    done = subprocess.run(
-        ["pdftotext", "-raw", folder / "tasking.pdf", "-"], capture_output=True, text=True, check=True
-    )
-    return [" ".join(normalize("NFKC", page).split()) for page in done.stdout.split("\f")[:-1]]
 
 
 def metres_from_the_ipp(window, waypoints):
@@ -72,7 +62,7 @@ def edit_the_plan(window):
 
 def check_the_files(window, folder):
     files = sorted(folder.glob("*.kmz"))
-    overview, *sheets = sheets_in(folder)
+    overview, *sheets = call_out.sheets_in(folder)
     assert [file.name for file in files] == ["drone-1-sortie-1.kmz", "drone-2-sortie-1.kmz"]
     for words in ("Encamp 12", "Period 1", "Person with dementia", "Clue: jacket", "Earlier searches: none"):
         assert words in overview
@@ -97,6 +87,7 @@ def pos_by_the_algorithms(window, logs):
     return processing.run("sarenv:updateprobability", parameters | {"OUTPUT": "TEMPORARY_OUTPUT"})["CUMULATIVE_POS"]
 
 
+@pytest.mark.planners("optimised")
 def test_a_call_out_over_andorra(shared_data, tmp_path):
     window = Window()
     data = (shared_data / "osm" / "andorra.osm.pbf", shared_data / "dem" / "N42E001.hgt.zip")
@@ -137,7 +128,7 @@ def test_a_call_out_over_andorra(shared_data, tmp_path):
 
     window.click_row("Optimised")
     folder = call_out.fly(window)
-    overview, sheet, _ = sheets_in(folder)
+    overview, sheet, _ = call_out.sheets_in(folder)
     assert (folder / "period-2-drone-1-sortie-1.kmz").is_file()
     assert "period-2-drone-1-sortie-1.kmz" in sheet
     assert "Period 2" in overview

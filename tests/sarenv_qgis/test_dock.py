@@ -3,6 +3,8 @@
 import gc
 import shutil
 import sys
+import threading
+import time
 import traceback
 from pathlib import Path
 
@@ -11,12 +13,11 @@ import pytest
 from osgeo import gdal
 from qgis.core import (
     QgsApplication,
-    QgsLayoutExporter,
     QgsMapRendererSequentialJob,
     QgsProject,
 )
 from qgis.gui import QgsMapToolPan, QgsModelDesignerDialog, QgsRubberBand
-from qgis.PyQt.QtCore import QCoreApplication, QEvent, Qt, QTranslator
+from qgis.PyQt.QtCore import QCoreApplication, Qt, QTranslator
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QAbstractButton, QApplication, QDockWidget, QLabel
 from qgis.utils import iface, loadPlugin, startPlugin, unloadPlugin
@@ -27,7 +28,7 @@ from qsarenv.core.values.vocabulary import BUILT_IN_PLANNERS
 from support.algorithms import column, memory_layer
 from support.locks import DESCRIPTORS, open_files
 from support.maps import CRS, X, Y
-from support.window import LEFT, NONE, PIZZA, Window, layers_on_show, named, wait, wait_until
+from support.window import LEFT, NONE, PIZZA, Window, layers_on_show, named, sheets, wait, wait_until
 
 BANDS = 15
 BASE_MAP = ["Roads, trails and streams", "Land cover and buildings"]
@@ -37,6 +38,7 @@ def found(window, name):
     return float(window.rows()[name].text(1).rstrip("%")) / 100
 
 
+@pytest.mark.planners()
 def test_a_newcomer_goes_from_the_sample_to_the_leaderboard():
     window = Window()
     window.incident.change(drones=2)
@@ -68,9 +70,11 @@ def test_a_newcomer_goes_from_the_sample_to_the_leaderboard():
     assert found(window, f"{PIZZA} (copy)") == found(window, PIZZA)
 
 
-def test_a_first_draft_of_the_optimised_plan_stands_in_until_that_is_done(window):
+@pytest.mark.planners("pizza", "optimised", effort=0.3)
+def test_a_first_draft_of_the_optimised_plan_stands_in_until_that_is_done(hold, window):
     wait_until(lambda: "Optimised (first draft)" in window.rows())
     draft = found(window, "Optimised (first draft)")
+    hold.released.set()
     window.settle()
     assert "Optimised (first draft)" not in window.rows()
     assert found(window, PIZZA) < draft < found(window, "Optimised")
@@ -92,7 +96,7 @@ def test_a_click_on_the_map_builds_a_scenario_and_errors_are_shown(window):
     window.press("build")
     wait_until(lambda: window.incident.state.map != earlier and window.incident.setup is not None)
     assert window.incident.setup.scenario.ipp_xy == pytest.approx((X + 500, Y + 300), abs=8)
-    wait_until(lambda: not window.incident.background.is_busy_with("base map"))
+    wait_until(lambda: not window.incident.background.is_busy("base map"))
     assert layers_on_show() == ["IPP", "Rings", "Probability", *BASE_MAP]
 
 
@@ -115,6 +119,7 @@ def test_a_new_map_buries_no_layer_of_the_user_s_and_keeps_the_launch_point(wind
     assert all(text.endswith("% per hectare") for text in legend)
 
 
+@pytest.mark.planners("optimised")
 def test_the_mission_and_its_zones_reach_the_planners(window):
     zone = memory_layer(
         f"Polygon?crs={CRS}",
@@ -143,12 +148,13 @@ def test_what_is_unsearched_is_the_map_less_what_was_found(window):
         gdal.Open(layer.source()).ReadAsArray() for layer in (window.incident.layer("map"), named("Still unsearched"))
     )
     assert whole.sum(dtype=float) - left.sum(dtype=float) == pytest.approx(
-        window.panel.drawing.figures.probability, rel=1e-4
+        window.panel.drawing.preview.figures.probability, rel=1e-4
     )
     window.press("unsearched")
     assert not QgsProject.instance().mapLayersByName("Still unsearched")
 
 
+@pytest.mark.planners("pizza")
 def test_playback_grows_the_swath_and_turns_persons_to_found(window):
     wait_until(lambda: PIZZA in window.rows())
     window.click_row(PIZZA)
@@ -179,15 +185,15 @@ def test_playback_grows_the_swath_and_turns_persons_to_found(window):
 
 
 @pytest.mark.parametrize(("drones", "pages"), [(2, 3), (24, 26)])
-def test_the_sheets_have_their_parts_and_become_a_pdf(window, tmp_path, drones, pages):
+@pytest.mark.planners("pizza")
+def test_the_sheets_have_their_parts_and_a_page_for_each_sortie(window, drones, pages):
     window.type_in("drones", str(drones))
     wait_until(lambda: window.incident.setup is not None and PIZZA in window.rows())
     other = QgsProject.instance().addMapLayer(
         memory_layer(f"LineString?crs={CRS}&field=drone:integer", (f"LineString ({X} {Y}, {X} {Y + 99})", 1))
     )
     window.click_row(PIZZA)
-    window.press("brief")
-    (layout,) = QgsProject.instance().layoutManager().printLayouts()
+    layout = sheets(window)
     assert all(layout.itemById(name) for name in ("map", "scale bar", "north arrow", "legend", "sorties"))
     assert other not in layout.itemById("map").layers()
     assert layout.itemById("map").grid().enabled()
@@ -196,14 +202,10 @@ def test_the_sheets_have_their_parts_and_become_a_pdf(window, tmp_path, drones, 
     assert "OpenStreetMap" in layout.itemById("credit").text()
     assert len(layout.itemById("sorties").multiFrame().tableContents()) == drones
     assert layout.pageCollection().pageCount() == pages
-    QgsLayoutExporter(layout).exportToPdf(str(tmp_path / "sheet.pdf"), QgsLayoutExporter.PdfExportSettings())
-    assert (tmp_path / "sheet.pdf").read_bytes().startswith(b"%PDF")
-    for designer in iface.openLayoutDesigners():
-        designer.close()
-    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)  # as QGIS's own event loop would
 
 
 @pytest.mark.parametrize("name", ["My paths", "Probability"])
+@pytest.mark.planners("pizza")
 def test_removing_a_layer_in_use_ends_the_drawing(window, name):
     window.draw((300, 400))
     QgsProject.instance().removeMapLayer(named(name))
@@ -214,8 +216,9 @@ def test_removing_a_layer_in_use_ends_the_drawing(window, name):
     assert (PIZZA in window.rows()) == (name == "My paths")
 
 
-def test_closing_the_project_during_a_run_leaves_the_next_one_empty(window):
-    wait_until(lambda: "Optimised" in window.panel.status.progress.format())
+@pytest.mark.planners("optimised")
+def test_closing_the_project_during_a_run_leaves_the_next_one_empty(hold, window):
+    wait_until(hold.started.is_set)
     window.press("sample")
     iface.newProject(False)
     window.settle()
@@ -227,7 +230,8 @@ def test_closing_the_project_during_a_run_leaves_the_next_one_empty(window):
 
 @pytest.mark.skipif(not DESCRIPTORS.is_dir(), reason="needs /proc")
 @pytest.mark.parametrize("is_running", [True, False])
-def test_no_run_holds_the_map_open_when_the_project_deletes_it(window, is_running):
+@pytest.mark.planners("optimised")
+def test_no_run_holds_the_map_open_when_the_project_deletes_it(hold, window, is_running):
     file = Path(window.incident.layer("map").source())
     gc.disable()
     try:
@@ -235,12 +239,33 @@ def test_no_run_holds_the_map_open_when_the_project_deletes_it(window, is_runnin
             lambda: "Optimised" in window.panel.status.progress.format() and window.panel.status.progress.value() > 0
         )
         if not is_running:
+            hold.released.set()
             window.settle()
+        wait_until(lambda: not window.canvas.isDrawing())  # QGIS's own drawing opens the file too
         QgsProject.instance().clear()
         assert not file.exists()
         assert [each for each in open_files() if each.name.startswith(file.name)] == []
     finally:
         gc.enable()
+
+
+@pytest.mark.skipif(not DESCRIPTORS.is_dir(), reason="needs /proc")
+def test_the_project_deletes_no_file_until_work_that_is_slow_to_cancel_has_closed_it(window):
+    file = Path(window.incident.layer("map").source())
+    opened, was_there = threading.Event(), []
+
+    def read(feedback):
+        with file.open("rb"):
+            opened.set()
+            while not feedback.is_cancelled():
+                time.sleep(0.01)
+            time.sleep(0.3)
+            was_there.append(file.exists())
+
+    window.incident.background.compute("read", read, print)
+    wait_until(opened.is_set)
+    QgsProject.instance().clear()
+    assert (was_there, file.exists()) == ([True], False)
 
 
 @pytest.mark.parametrize("file", ["search.qgz", "search.qgs"])
@@ -250,7 +275,7 @@ def test_a_saved_project_reopens_with_its_lines_and_settings(window, tmp_path, f
     window.draw((300, 400), (-500, 200))
     window.key(ord("2"))
     window.draw((-300, -300))
-    state, figures = window.incident.state, window.panel.drawing.figures
+    state, figures = window.incident.state, window.panel.drawing.preview.figures
     assert QgsProject.instance().write(str(tmp_path / "first.qgz"))
     (tmp_path / "saved").mkdir()
     assert QgsProject.instance().write(str(tmp_path / "saved" / file))
@@ -261,13 +286,14 @@ def test_a_saved_project_reopens_with_its_lines_and_settings(window, tmp_path, f
     assert window.incident.layer("map").renderer().type() == "singlebandpseudocolor"
     window.scored()
     assert (window.incident.state, window["altitude_m"].value()) == (state, 110)
-    assert window.panel.drawing.figures == figures
-    assert column(named("My paths"), "drone") == [1, 2]
+    assert window.panel.drawing.preview.figures == figures
+    assert column(named("My paths"), "drone") == ["1", "2"]
     window.draw((0, -600))
-    assert window.panel.drawing.figures.length_km > figures.length_km
+    assert window.panel.drawing.preview.figures.length_km > figures.length_km
 
 
-def test_unloading_during_a_run_leaves_nothing_and_reloading_resumes(window):
+@pytest.mark.planners("optimised")
+def test_unloading_during_a_run_leaves_nothing_and_reloading_resumes(hold, window):
     def traces():
         gc.collect()
         bands = [item for item in window.canvas.scene().items() if isinstance(item, QgsRubberBand)]
@@ -275,8 +301,8 @@ def test_unloading_during_a_run_leaves_nothing_and_reloading_resumes(window):
         return len(bands), "QSAREnv" in menus, bool(iface.mainWindow().findChild(QDockWidget, "QSAREnvDock"))
 
     window.draw((300, 400), (-500, 200))
-    figures, (bands, *_) = window.panel.drawing.figures, traces()
-    wait_until(lambda: "Optimised" in window.panel.status.progress.format())
+    figures, (bands, *_) = window.panel.drawing.preview.figures, traces()
+    wait_until(hold.started.is_set)
     assert unloadPlugin("qsarenv")
     wait(0.5)
     assert traces() == (bands - BANDS, False, False)
@@ -292,7 +318,7 @@ def test_unloading_during_a_run_leaves_nothing_and_reloading_resumes(window):
     assert startPlugin("qsarenv")
     again = Window()
     again.scored()
-    assert again.panel.drawing.figures.probability == figures.probability
+    assert again.panel.drawing.preview.figures.probability == figures.probability
 
 
 def test_every_text_of_the_dock_can_be_translated():

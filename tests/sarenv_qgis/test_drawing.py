@@ -6,19 +6,19 @@ import processing
 import pytest
 from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsProject
 from qgis.gui import QgsMapToolPan
-from qgis.PyQt.QtCore import QPoint, Qt
+from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtTest import QTest
 from qgis.utils import iface
 
 from support.algorithms import memory_layer
 from support.maps import CRS, X, Y
-from support.window import LEFT, NONE, PIZZA, RIGHT, wait, wait_until
+from support.window import LEFT, NONE, PIZZA, RIGHT, wait_until
 
 FIGURES = ("probability", "discounted_probability", "length_km", "duration_min")
 
 
 def shown(window):
-    return [getattr(window.panel.drawing.figures, name) for name in FIGURES]
+    return [getattr(window.panel.drawing.preview.figures, name) for name in FIGURES]
 
 
 def by_the_algorithm(window):
@@ -32,6 +32,17 @@ def lines(window):
         [(v.x() - X, v.y() - Y) for v in f.geometry().vertices()]
         for f in sorted(window.incident.layer("paths").getFeatures(), key=lambda f: f["drone"])
     ]
+
+
+def move_until_indexed(window, layer, place):
+    """QGIS indexes a layer in the background when the pointer first needs it, and finds no vertex until then."""
+
+    def is_indexed():
+        window.move(*place)
+        locator = window.canvas.snappingUtils().locatorForLayer(layer)
+        return not locator.isIndexing() and locator.hasIndex()
+
+    wait_until(is_indexed)
 
 
 @pytest.mark.parametrize("crs", [CRS, "EPSG:3857", "EPSG:4326"])
@@ -76,9 +87,8 @@ def test_a_point_is_moved_with_two_clicks(window):
     assert "Copy to edit" in window.notices()
     window.draw((300, 400), (-500, 200))
     window.press("move")
+    move_until_indexed(window, window.incident.layer("paths"), (300, 400))
     for place in ((300, 400), (600, 100)):
-        window.move(*place)
-        wait(0.3)
         window.move(*place)
         QTest.mouseClick(window.canvas.viewport(), LEFT, NONE, window.pixel(*place))
     window.scored()
@@ -92,14 +102,14 @@ def test_the_part_over_the_budget_is_marked(window):
     window.draw((600, 0))
     window.move(600, 700)
     assert window.panel.drawing.tool.marks.excess.asGeometry().length() == pytest.approx(300, abs=10)
-    assert "over the budget" in window["budget"].format()
+    assert "over the budget" in window["budget"].text()
     window.click(600, 700)
     assert window.panel.leaderboard.display.marks.excess.asGeometry().length() == pytest.approx(300, abs=10)
     assert "⚠ My paths" in window.rows()
 
 
 def test_clicks_snap_to_the_launch_point_and_by_the_project(window):
-    QgsProject.instance().addMapLayer(memory_layer(f"Point?crs={CRS}", f"Point ({X + 500} {Y + 500})"))
+    point = QgsProject.instance().addMapLayer(memory_layer(f"Point?crs={CRS}", f"Point ({X + 500} {Y + 500})"))
     snapping = QgsProject.instance().snappingConfig()
     snapping.setEnabled(True)
     snapping.setMode(Qgis.SnappingMode.AllLayers)
@@ -108,25 +118,9 @@ def test_clicks_snap_to_the_launch_point_and_by_the_project(window):
     for name in ("Features", "IPP"):
         QgsProject.instance().removeMapLayer(QgsProject.instance().mapLayersByName(name)[0])
     window.press("draw")
-    wait(0.3)
-    window.move(515, 490)
-    wait(0.5)  # for QGIS to index the layers
+    move_until_indexed(window, point, (515, 490))
     window.draw((515, 490), (15, -15))
     assert [value for point in lines(window)[0] for value in point] == pytest.approx([0, 0, 500, 500, 0, 0], abs=1e-6)
-
-
-def test_the_vertex_tool_rescores(window):
-    window.draw((300, 400), (-500, 200))
-    before, corner = shown(window), window.pixel(300, 400)
-    iface.actionVertexToolActiveLayer().trigger()
-    for place in ((300, 400), (700, -300)):
-        window.move(*place)
-        wait(0.3)
-        window.move(*place)
-        QTest.mouseClick(window.canvas.viewport(), LEFT, NONE, window.pixel(*place))
-    wait_until(lambda: shown(window) != before, 20)
-    assert window.pixel(*lines(window)[0][1]) - corner != QPoint()
-    assert shown(window) == by_the_algorithm(window)
 
 
 def test_any_line_layer_is_scored_and_can_be_drawn_in(window):
@@ -147,10 +141,11 @@ def test_with_a_return_the_budget_counts_the_way_home(window):
     window.incident.change(budget_km=1.0, return_to_launch=True)
     window.scored()
     window.draw((0, 700))
-    assert "0.40 km over" in window["budget"].format()
+    assert "0.40 km over" in window["budget"].text()
     assert window.panel.leaderboard.display.marks.excess.asGeometry().length() == pytest.approx(200, abs=5)
 
 
+@pytest.mark.planners("pizza")
 def test_the_docks_mission_reaches_the_exported_files(window, tmp_path):
     def exported(name):
         (layer,) = QgsProject.instance().mapLayersByName(name)

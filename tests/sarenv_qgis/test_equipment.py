@@ -7,7 +7,7 @@ import pytest
 from qgis.core import QgsApplication, QgsProject
 
 from support.algorithms import column
-from support.window import answering, wait_until
+from support.window import answering, sheets, wait_until
 
 TABLES = {
     "aircraft": "name,battery_min,climb_mps,descent_mps\nFirst,30,2,2\nSecond,5,4,3\n",
@@ -28,7 +28,7 @@ def by_the_algorithm(window):
 def test_the_figures_of_a_camera_are_those_of_scorepaths(window, tmp_path):
     assert window["camera"].currentText() == "The aircraft's own"
     window.draw((300, 400), (-500, 200))
-    of_the_disc = window.panel.drawing.figures.probability
+    of_the_disc = window.panel.drawing.preview.figures.probability
     window.pick("camera", "Mavic 3T thermal")
     window.scored()
     assert window["fov_deg"].isHidden()
@@ -39,16 +39,16 @@ def test_the_figures_of_a_camera_are_those_of_scorepaths(window, tmp_path):
 
     window.draw()
     window.move(320, 380)  # back over ground that was seen once
-    promised = window.panel.drawing.figures.probability
+    promised = window.panel.drawing.preview.figures.probability
     window.click(320, 380)
     assert column(window.incident.layer("paths"), "camera") == ["M3T-thermal"]
     scored = by_the_algorithm(window)
-    assert window.panel.drawing.figures.probability == pytest.approx(scored, rel=1e-6)
+    assert window.panel.drawing.preview.figures.probability == pytest.approx(scored, rel=1e-6)
     assert promised == pytest.approx(scored, rel=0.003)
 
     window.reopen(tmp_path / "saved" / "search.qgz")
     assert window["camera"].currentText() == "Mavic 3T thermal"
-    assert window.panel.drawing.figures.probability == pytest.approx(scored, rel=1e-6)
+    assert window.panel.drawing.preview.figures.probability == pytest.approx(scored, rel=1e-6)
 
     window.pick("camera", "The aircraft's own")
     window.scored()
@@ -56,7 +56,7 @@ def test_the_figures_of_a_camera_are_those_of_scorepaths(window, tmp_path):
     window.scored()
     assert not window["fov_deg"].isHidden()
     assert "finds everyone in view" in window["sensor"].text()
-    assert window.panel.drawing.figures.probability == pytest.approx(of_the_disc)
+    assert window.panel.drawing.preview.figures.probability == pytest.approx(of_the_disc)
 
 
 def test_the_trees_of_the_scenario_outlive_the_project(window, steg, tmp_path):
@@ -70,13 +70,10 @@ def test_the_trees_of_the_scenario_outlive_the_project(window, steg, tmp_path):
 
 
 def test_the_sheets_name_the_camera_and_no_field_of_view(window):
-    from qsarenv.sarenv_qgis.briefing import tasking, texts  # the plugin's present modules, after any reload
-
     window.pick("camera", "Mavic 3T thermal")
     window.scored()
     window.draw((300, 400))
-    entry, setup = window.incident.chosen()
-    text = " ".join(texts.plan(tasking.Tasking(entry=entry, setup=setup, state=window.incident.state)))
+    text = sheets(window).itemById("plan").text()
     assert "M3T-thermal at 80 m" in text
     assert "assumed" in text
     assert "a view of" not in text
@@ -86,6 +83,7 @@ def test_the_sheets_name_the_camera_and_no_field_of_view(window):
     ("key", "field", "value"),
     [("aircraft", "climb_mps", 4), ("camera", "camera", "Second (colour, 4000x3000 px, 90 deg)")],
 )
+@pytest.mark.planners("square")
 def test_a_choice_from_a_table_reaches_the_planners_and_is_saved(window, tmp_path, key, field, value):
     table = tmp_path / "ours.csv"
     table.write_text(TABLES[key])

@@ -1,7 +1,6 @@
 """The page Fly hands out nothing that is unsafe or out of date."""
 
 import shutil
-import subprocess
 
 import pytest
 
@@ -15,7 +14,7 @@ TASKED = "(tasked)"
 
 def first_plan(window):
     """Chooses what the planner optimised has first."""
-    wait_until(lambda: "optimised" in window.incident.entries or "Error" in window.notices())
+    wait_until(lambda: "optimised" in window.incident.plans or "Error" in window.notices())
     window.incident.choose("optimised")
 
 
@@ -41,7 +40,8 @@ def built(ipp, osm, elevation, folder):
 
 
 @pytest.mark.parametrize("place", ["sample", "Andorra"])
-def test_with_every_default_accepted_the_files_pass_a_separate_checker(place, request, tmp_path):
+@pytest.mark.planners("optimised")
+def test_with_every_default_accepted_the_files_pass_a_separate_checker(hold, place, request, tmp_path):
     ipp, osm, elevation = "47.11, 9.58", SAMPLE_OSM, SAMPLE_ELEVATION
     if place == "Andorra":
         data = request.getfixturevalue("shared_data")
@@ -52,14 +52,15 @@ def test_with_every_default_accepted_the_files_pass_a_separate_checker(place, re
     assert not window["level_ground"].isVisible()
 
 
-def test_a_plan_is_not_handed_out_again_once_the_launch_point_or_the_altitude_has_changed(tmp_path):
+@pytest.mark.planners("optimised")
+def test_a_plan_is_not_handed_out_again_once_the_launch_point_or_the_altitude_has_changed(hold, tmp_path):
     window = built("47.11, 9.58", SAMPLE_OSM, SAMPLE_ELEVATION, tmp_path / "a")
     window.incident.change(drones=1, battery_min=10.0)
     window.scored()
     first_plan(window)
     first = call_out.fly(window)
     window.reopen(tmp_path / "project" / "search.qgz")
-    assert TASKED in window.incident.entries[window.incident.state.selected].name
+    assert TASKED in window.incident.plans[window.incident.state.selected].name
     again = call_out.fly(window)
 
     window.incident.change(altitude_m=60.0)
@@ -90,12 +91,9 @@ def test_level_ground_is_stated_with_a_tick_and_the_sheets_show_what_is_broken(w
     assert [file.name for file in call_out.fly(window).glob("*.kmz")] == ["drone-1-sortie-1.kmz"]
 
     window.draw((-900, 700), (-900, -700))
-    (violation,) = window.incident.entries[window.incident.state.selected].violations
+    (violation,) = window.incident.plans[window.incident.state.selected].score.violations
     assert violation.message in refusal(window)
     assert violation.message in window["plan_summary"].text()
     window.incident.change(format="gpx")
-    sheets = subprocess.run(
-        ["pdftotext", "-raw", call_out.fly(window) / "tasking.pdf", "-"], capture_output=True, text=True, check=True
-    )
-    text = " ".join(sheets.stdout.split())
+    text = " ".join(call_out.sheets_in(call_out.fly(window)))
     assert text.count("NOT SAFE TO FLY") == text.count("Sortie 1 of drone 1 outlasts its battery") == 2

@@ -141,7 +141,7 @@ class FrontEnds:
             return "Error" in window.notices()
 
         if step == "plan":
-            wait_until(lambda: "spiral" in window.incident.entries or refused())
+            wait_until(lambda: "spiral" in window.incident.plans or refused())
         else:
             window.scored()
             if "pod" in typed:
@@ -151,7 +151,7 @@ class FrontEnds:
         if refused():
             raise core().InputError(window.notices())
         if step == "plan":
-            return window.incident.entries["spiral"].score.probability
+            return window.incident.plans["spiral"].score.probability
         call_out.debriefed(window)
         return window.panel.results.debrief.operation.now.origin.success
 
@@ -187,6 +187,7 @@ def outcome(front_end, step, typed):
 @pytest.mark.parametrize(
     ("step", "table"), [("plan", PLANS), ("score", SCORES), ("update", UPDATES), ("coverage", UPDATES)]
 )
+@pytest.mark.planners("spiral")
 def test_the_front_ends_agree_in_results_and_refusals(front_ends, step, table):
     results = {}
     for name, cases in table.items():

@@ -1,6 +1,11 @@
 """The dock and the real dialog build the maps that the other front ends do, and refuse the same."""
 
+import os
+import sys
+from urllib.parse import urlsplit
+
 import pytest
+from qgis.core import QgsSettings
 from qgis.PyQt.QtWidgets import QTextEdit
 
 from qsarenv.core import load_scenario
@@ -93,3 +98,29 @@ def test_the_sample_has_its_elevation_which_a_call_out_elsewhere_does_not_inheri
         window.press("build")
         shows_the_case(window)
         assert window.incident.scenario.landscape.terrain.origin.source == "Copernicus GLO-30"
+
+
+def test_without_osmnx_a_download_takes_the_server_of_the_options_and_the_proxy_of_qgis(tmp_path, monkeypatch):
+    """The stand-in is its own proxy, and so is asked for a whole address. That of the environment is not served."""
+    case, unserved = CASES["a download without the ground"], os.environ["QSARENV_OVERPASS_URL"]
+    monkeypatch.setitem(sys.modules, "osmnx", None)
+    with ground_for(case, tmp_path) as ground:
+        os.environ["QSARENV_OVERPASS_URL"] = unserved
+        settings = {
+            "Processing/Configuration/SARENV_OVERPASS_URL": ground.overpass.url,
+            "proxy/proxyEnabled": True,
+            "proxy/proxyType": "HttpProxy",
+            "proxy/proxyHost": "127.0.0.1",
+            "proxy/proxyPort": str(urlsplit(ground.overpass.url).port),
+        }
+        try:
+            for key, value in settings.items():
+                QgsSettings().setValue(key, value)
+            window = Window()
+            fill_in(window, ground.options(case))
+            window.press("build")
+            shows_the_case(window)
+        finally:
+            for key in settings:
+                QgsSettings().remove(key)
+        assert {request["path"] for request in ground.overpass.requests} == {f"{ground.overpass.url}/interpreter"}

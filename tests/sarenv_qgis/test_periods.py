@@ -13,6 +13,7 @@ from qgis.utils import iface
 
 from support import call_out
 from support.algorithms import memory_layer, working_parameters
+from support.call_out import pos_so_far
 from support.maps import CRS, X, Y
 from support.window import RIGHT, Window, layers_on_show, named, wait_until
 
@@ -31,11 +32,6 @@ def log(file, lon):
     return file
 
 
-def so_far(window):
-    call_out.debriefed(window)
-    return window["pos_so_far"].text()
-
-
 def segments(window):
     call_out.debriefed(window)
     rows = [window["ranked_segments"].topLevelItem(row) for row in range(window["ranked_segments"].topLevelItemCount())]
@@ -45,30 +41,30 @@ def segments(window):
 def test_a_wrong_import_is_taken_back_even_after_its_period_has_ended(window, tmp_path):
     first_map = window.incident.scenario.probability
     call_out.drop_logs(window, [log(tmp_path / "right.csv", 9.578)])
-    right = so_far(window)
+    right = pos_so_far(window)
     call_out.drop_logs(window, [log(tmp_path / "wrong.csv", 9.583)])
-    both = so_far(window)
+    both = pos_so_far(window)
     assert float(both[:-1]) > float(right[:-1]) > 0
 
     call_out.start_next_period(window)
     assert "Flown in period 1" not in layers_on_show()
     window.pick("period", "Period 1 (ended)")
     assert {"Flown in period 1", "POD so far"} <= set(layers_on_show())
-    assert so_far(window) == both
+    assert pos_so_far(window) == both
     window.press("reopen_period")
     wait_until(lambda: window.incident.state.period == 1)
     window.scored()
     window.press("take_back")
-    assert so_far(window) == right
+    assert pos_so_far(window) == right
     assert window.incident.scenario.probability == pytest.approx(first_map, rel=1e-5)
     assert len(QgsProject.instance().mapLayersByName("Probability")) == 1
 
 
 def test_a_log_counts_once_in_its_period_and_is_refused_in_the_next(window, tmp_path):
     call_out.drop_logs(window, [log(tmp_path / "log.csv", 9.578)])
-    once = so_far(window)
+    once = pos_so_far(window)
     call_out.drop_logs(window, [log(tmp_path / "copy.csv", 9.578)])
-    assert so_far(window) == once
+    assert pos_so_far(window) == once
     call_out.start_next_period(window)
     window.drop("add_logs", [tmp_path / "log.csv"])
     wait_until(lambda: "a flight counts once" in window.notices())
@@ -117,7 +113,7 @@ def test_a_folder_that_was_updated_opens_with_its_history(window, steg, tmp_path
     window["result_tables"].setCurrentIndex(1)
     window.pick("segments", "halves")
     assert window.incident.state.period == 2
-    assert so_far(window) == f"{updated['CUMULATIVE_POS']:.2%}"
+    assert pos_so_far(window) == f"{updated['CUMULATIVE_POS']:.2%}"
     ranked = segments(window)
     assert float(ranked["west"][1][:-1]) > 0
     assert ranked["east"][1] == "0.0%"
@@ -139,7 +135,7 @@ def test_a_search_with_flights_is_left_only_if_the_user_agrees_and_its_map_opens
     window.type_in("name", "Ridge 4")
     call_out.drop_logs(window, [log(tmp_path / "log.csv", 9.578)])
     call_out.start_next_period(window)
-    before, features = so_far(window), len(window.incident.scenario.features)
+    before, features = pos_so_far(window), len(window.incident.scenario.features)
     answer(QMessageBox.StandardButton.Cancel)
     window.press("sample")
     assert not window.panel.map_maker.is_under_way()
@@ -151,7 +147,7 @@ def test_a_search_with_flights_is_left_only_if_the_user_agrees_and_its_map_opens
     window.from_menu("open", "Ridge 4, Period 2: map / Probability")
     wait_until(lambda: window.incident.state.period == 2)
     window.scored()
-    assert (window.incident.state.name, so_far(window), len(window.incident.scenario.features)) == (
+    assert (window.incident.state.name, pos_so_far(window), len(window.incident.scenario.features)) == (
         "Ridge 4",
         before,
         features,
@@ -192,7 +188,7 @@ def test_a_project_of_version_1_opens_whole_and_goes_on(tmp_path):
     assert {"zone", "IPP", "My paths", "Rings", "Probability: 47.11, 9.58", "Features"} <= set(layers_on_show())
     assert [window[key].value() for key in ("drones", "budget_km", "altitude_m")] == [2, 1.5, 60]
     assert (window["launch"].text(), window["zones_in_use"].text()) == ("47.111, 9.578", "In use: zone (1)")
-    figures = window.panel.drawing.figures
+    figures = window.panel.drawing.preview.figures
     as_that_release_showed = (0.0088818, 0.0086008, 1.693597, 1.505859)
     shown = (figures.probability, figures.discounted_probability, figures.length_km, figures.duration_min)
     assert shown == pytest.approx(as_that_release_showed, rel=1e-4)
@@ -203,10 +199,10 @@ def test_a_project_of_version_1_opens_whole_and_goes_on(tmp_path):
     window.click(0, 0, RIGHT)
     window.key(Qt.Key.Key_Escape)
     call_out.drop_logs(window, [log(tmp_path / "log.csv", 9.578)])
-    first = so_far(window)
+    first = pos_so_far(window)
     call_out.start_next_period(window)
     window.reopen(tmp_path / "saved" / "search.qgz")
-    assert (window.incident.state.period, so_far(window)) == (2, first)
+    assert (window.incident.state.period, pos_so_far(window)) == (2, first)
 
 
 def test_a_project_of_version_2_opens_whole_and_goes_on(tmp_path):
@@ -226,8 +222,8 @@ def test_a_project_of_version_2_opens_whole_and_goes_on(tmp_path):
         "47.1105, 9.5787",
     )
     assert window["zones_in_use"].text() == "In use: No-fly zones (1)"
-    assert so_far(window) == "44.46%"
-    figures = window.panel.drawing.figures
+    assert pos_so_far(window) == "44.46%"
+    figures = window.panel.drawing.preview.figures
     as_that_release_showed = (0.021597, 0.478326, 2.70915)
     assert (figures.probability, figures.length_km, figures.duration_min) == pytest.approx(
         as_that_release_showed, rel=1e-4
@@ -235,5 +231,5 @@ def test_a_project_of_version_2_opens_whole_and_goes_on(tmp_path):
     assert not window["outdated"].isVisible()
 
     call_out.start_next_period(window)
-    assert (window.incident.state.period, so_far(window)) == (4, "44.46%")
+    assert (window.incident.state.period, pos_so_far(window)) == (4, "44.46%")
     assert "Error" not in window.notices()

@@ -4,10 +4,8 @@ from pathlib import Path
 
 from qgis.core import QgsCoordinateReferenceSystem, QgsProject, QgsRasterLayer
 
-from qsarenv.sarenv_qgis import flying
-from qsarenv.sarenv_qgis.briefing import texts
 from support import call_out
-from support.window import RIGHT, wait_until
+from support.window import RIGHT, sheets, wait_until
 
 AWKWARD = Path(__file__).parents[1] / "support" / "awkward"
 
@@ -22,7 +20,7 @@ def test_a_ping_keeps_its_radius_and_a_clue_has_one_chance(window):
     window.draw((100, 100))
     window.click(0, 0, RIGHT)
     window.scored()
-    assert "within 300 m, chance 64%" in " ".join(texts.search(flying.tasking_of(window.incident)))
+    assert "within 300 m, chance 64%" in sheets(window).itemById("facts").text()
 
 
 def test_a_grid_takes_its_layers_crs_and_the_launch_height_reaches_the_notes(window, tmp_path):
@@ -42,5 +40,7 @@ def test_a_grid_takes_its_layers_crs_and_the_launch_height_reaches_the_notes(win
     window.type_in("launch_height_m", "1280")
     (notes,) = call_out.fly(window).glob("pilot-notes*")
     assert "1,280 m above sea level" in notes.read_text(encoding="utf-8")
+    window.incident.restore()
+    assert window.incident.state.launch_height_m == 1280
     window.incident.change(launch="47.1102, 9.58")
     assert window.incident.state.launch_height_m is None

@@ -30,15 +30,14 @@ def test_the_dock_asks_for_a_height_and_takes_it(window, tmp_path):
     assert window["flown_altitude_m"].text() == "as logged"
 
 
-def test_the_dock_takes_the_launch_point_from_its_plan(window, steg, tmp_path):
+@pytest.mark.planners("spiral")
+def test_the_dock_takes_the_launch_point_from_its_plan(window, hilly, tmp_path):
     core = import_module("qsarenv.core")
-    hilly = core.load_scenario(steg, elevation=core.SAMPLE_ELEVATION)
-    core.save_scenario(hilly, tmp_path / "hilly")
-    window.open(tmp_path / "hilly")
-    wait_until(lambda: "spiral" in window.incident.entries and window.incident.scenario.landscape.terrain is not None)
+    window.open(hilly)
+    wait_until(lambda: "spiral" in window.incident.plans and window.incident.scenario.landscape.terrain is not None)
     window.incident.change(selected="spiral")
-    xy = window.incident.entries["spiral"].score.plan.flights[0].xy[-10:]
-    points = gpd.points_from_xy(*xy.T, crs=hilly.crs).to_crs(4326)
+    xy = window.incident.plans["spiral"].score.plan.flights[0].xy[-10:]
+    points = gpd.points_from_xy(*xy.T, crs=window.incident.scenario.crs).to_crs(4326)
     rows = [f"{10 * at},{point.y},{point.x},400" for at, point in enumerate(points)]
     log = tmp_path / "end.csv"
     log.write_text("\n".join(["time,latitude,longitude,height_above_takeoff", *rows]))

@@ -1,7 +1,5 @@
 """The page Team, and where its values go."""
 
-import gc
-
 import pytest
 from qgis.core import QgsCoordinateReferenceSystem, QgsProject
 from qgis.PyQt.QtCore import Qt
@@ -13,7 +11,7 @@ from support import call_out
 from support.algorithms import column, memory_layer
 from support.maps import CRS, X, Y
 from support.tile_server import Tiles
-from support.window import LEFT, NONE, RIGHT, Window, algorithm_dialogs, answering, layers_on_show, named, wait_until
+from support.window import LEFT, RIGHT, Window, answering, dialog_values, layers_on_show, named, wait_until
 
 
 def set_up_a_mixed_team(window):
@@ -21,8 +19,7 @@ def set_up_a_mixed_team(window):
     window.pick("camera", "Mavic 3T thermal")
     window.type_in("battery_min", "5")
     window.tick("alike")
-    tabs = window.reveal("which_drone")
-    QTest.mouseClick(tabs, LEFT, NONE, tabs.tabRect(1).center())
+    window.click_tab("which_drone", 1)
     window.pick("aircraft", "DJI Matrice 30T")
     window.pick("camera", "Matrice 30T wide")
     window.type_in("battery_min", "7.5")
@@ -35,6 +32,7 @@ def draw_zone(window, corners):
     window.click(*corners[0], RIGHT)
 
 
+@pytest.mark.planners("optimised")
 def test_each_drone_has_its_own_aircraft_camera_battery_and_launch_point(window, tmp_path):
     set_up_a_mixed_team(window)
     window.press("click_launch")
@@ -54,8 +52,10 @@ def test_each_drone_has_its_own_aircraft_camera_battery_and_launch_point(window,
     window.key(Qt.Key.Key_2)
     window.click(700, 600)
     assert column(named("My paths"), "aircraft") == ["M30T"]
-    assert window.panel.drawing.figures.length_km == pytest.approx(0.36, abs=0.02)
-    assert window.panel.drawing.spending.used + window.panel.drawing.spending.left == pytest.approx(6, rel=0.01)
+    assert window.panel.drawing.preview.figures.length_km == pytest.approx(0.36, abs=0.02)
+    assert window.panel.drawing.preview.spending.used + window.panel.drawing.preview.spending.left == pytest.approx(
+        6, rel=0.01
+    )
 
     window.click_row("Optimised")
     window.type_in("missions_folder", str(tmp_path))
@@ -73,15 +73,16 @@ def test_a_saved_team_serves_the_next_call_out_without_its_launch_point(window):
     set_up_a_mixed_team(window)
     window.type_in("launch", "47.112, 9.575")
     window.type_in("altitude_m", "60")
-    team = window.incident.state.team()
+    rows = window.incident.state.rows
     with answering(name="Valley <1>"):
         window.press("save_team")
     QgsProject.instance().clear()
     window.pick("team", "Valley <1>")
-    assert window.incident.state.team() == [drone | {"launch": ""} for drone in team]
+    assert window.incident.state.rows == [rows[0], {key: cell for key, cell in rows[1].items() if key != "launch"}]
+    window.click_tab("which_drone", 1)
     assert window["altitude_m"].value() == 60
     window.press("forget_team")
-    assert window["team"].count() == 1
+    assert window["team"].findData("Valley <1>") == -1
 
 
 def test_a_leg_into_a_zone_s_margin_is_marked_and_not_exported(window, tmp_path):
@@ -106,12 +107,13 @@ def test_a_leg_into_a_zone_s_margin_is_marked_and_not_exported(window, tmp_path)
     assert band.asGeometry().isEmpty()
 
 
+@pytest.mark.planners("spiral")
 def test_a_change_to_the_team_leaves_the_map_and_a_name_leaves_the_plans(window):
     wait_until(lambda: "Spiral" in window.rows())
-    scenario, entry = window.incident.scenario, window.incident.entries["spiral"]
+    scenario, entry = window.incident.scenario, window.incident.plans["spiral"]
     window.type_in("name", "Steg 3")
     window.pick("recording", "Photos")
-    assert window.incident.entries["spiral"] is entry
+    assert window.incident.plans["spiral"] is entry
     window.type_in("drones", "3")
     window.scored()
     assert window.incident.scenario is scenario
@@ -125,28 +127,16 @@ def test_a_button_takes_a_number_that_is_half_typed(window):
     assert window.incident.state.altitude_m == 55
 
 
-@pytest.mark.parametrize(
-    ("page", "title", "expected"),
-    [
-        ("Case", "Build scenario", {"IPP_TEXT": "47.11, 9.58", "TERRAIN": "mountainous", "SIZE": "medium"}),
-        ("Plan", "Plan paths", {"DRONES": 3, "AIRCRAFT": "M30T", "ALTITUDE_M": 60, "LAUNCH_TEXT": "47.112, 9.575"}),
-        ("Fly", "Export mission", {"FORMAT": "wpml", "PATHS": "My paths", "NO_FLY": "No-fly zones"}),
-    ],
-)
-def test_a_dialog_starts_with_the_dock_s_values(window, page, title, expected):
+def test_a_dialog_starts_with_the_dock_s_values(window):
     window.incident.change(drones=3, aircraft="M30T", altitude_m=60.0, launch="47.112, 9.575")
     draw_zone(window, [(200, 200), (500, 200), (500, 500)])
     window.draw((-300, 400))
-    window.turn_to(page)
-    others = algorithm_dialogs()
-    window.from_menu("toolbox", title)
-    gc.collect()
-    (dialog,) = algorithm_dialogs() - others
-    values = {key: dialog.mainWidget().wrappers[key].parameterValue() for key in expected}
-    dialog.close()
-    gc.collect()
-    names = {key: layer.name() for key, layer in QgsProject.instance().mapLayers().items()}
-    assert {key: names.get(value, value) for key, value in values.items()} == expected
+    for page, title, expected in [
+        ("Case", "Build scenario", {"IPP_TEXT": "47.11, 9.58", "TERRAIN": "mountainous", "SIZE": "medium"}),
+        ("Plan", "Plan paths", {"DRONES": 3, "AIRCRAFT": "M30T", "ALTITUDE_M": 60, "LAUNCH_TEXT": "47.112, 9.575"}),
+        ("Fly", "Export mission", {"FORMAT": "wpml", "PATHS": "My paths", "NO_FLY": "No-fly zones"}),
+    ]:
+        assert dialog_values(window, page, title, expected) == expected
 
 
 def test_a_project_in_degrees_is_offered_the_scenario_s_crs(steg):

@@ -32,6 +32,7 @@ def test_a_file_becomes_a_layer_with_its_circles_and_heights(window, name, close
     assert "Z2." in window["zones_in_use"].text()
 
 
+@pytest.mark.planners("optimised")
 def test_a_ticked_layer_brings_the_circle_that_qgis_drops_and_a_line_counts(window):
     circles = QgsVectorLayer(f"{AWKWARD / 'zones-ed318-circle.json'}|geometrytype=Polygon", "published")
     QgsProject.instance().addMapLayer(circles)
@@ -46,7 +47,7 @@ def test_a_ticked_layer_brings_the_circle_that_qgis_drops_and_a_line_counts(wind
     for feature in named("Plan: Optimised").getFeatures():
         assert (
             closed.distance(shapely.from_wkt(feature.geometry().asWkt()))
-            >= window.incident.setup.mission.no_fly_margin_m - 0.01
+            >= window.incident.setup.team[0].no_fly_margin_m - 0.01
         )
 
 

@@ -2,7 +2,9 @@
 
 import math
 import re
+import subprocess
 from itertools import pairwise
+from unicodedata import normalize
 from zipfile import ZipFile
 
 import pyproj
@@ -19,9 +21,7 @@ GEOD = pyproj.Geod(ellps="WGS84")
 
 def shows_the_case(window):
     wait_until(
-        lambda: (
-            (window.incident.state.map and not window.incident.state.not_on_the_map()) or "Error" in window.notices()
-        )
+        lambda: (window.incident.state.map and not window.incident.state.is_map_outdated) or "Error" in window.notices()
     )
     assert "Error" not in window.notices(), window.notices()
     window.scored()
@@ -112,3 +112,16 @@ def start_next_period(window):
     window.press("next_period")
     wait_until(lambda: window.incident.state.period > period)
     window.scored()
+
+
+def sheets_in(folder):
+    """The text of each page."""
+    done = subprocess.run(
+        ["pdftotext", "-raw", folder / "tasking.pdf", "-"], capture_output=True, text=True, check=True
+    )
+    return [" ".join(normalize("NFKC", page).split()) for page in done.stdout.split("\f")[:-1]]
+
+
+def pos_so_far(window):
+    debriefed(window)
+    return window["pos_so_far"].text()

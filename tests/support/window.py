@@ -1,7 +1,9 @@
 """Working the real QGIS window with mouse and key events, as the tests and the manual's pictures do."""
 
+import gc
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsPointXY, QgsProject
 from qgis.gui import QgsFileWidget
@@ -16,6 +18,8 @@ PIZZA = "Wedges (pizza)"
 
 
 def wait(seconds):
+    """Qt handles all events that are pending, however short the time."""
+    QApplication.sendPostedEvents()
     loop = QEventLoop()
     QTimer.singleShot(int(seconds * 1000), loop.quit)
     loop.exec()
@@ -25,7 +29,17 @@ def wait_until(condition, seconds=120):
     end = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < end, "it did not happen in time"
-        wait(0.02)
+        _skip_pauses()
+        wait(0.01)
+
+
+def _skip_pauses():
+    """The dock pauses for further changes before it works. None comes while a test waits, so the pause ends now."""
+    dock = getattr(plugins.get("qsarenv"), "dock", None)
+    for timer in dock.panel.incident.findChildren(QTimer) if dock and dock.panel else ():
+        if timer.isActive():
+            timer.stop()
+            timer.timeout.emit()
 
 
 class Window:
@@ -49,7 +63,7 @@ class Window:
         (index,) = [at for at in range(bar.count()) if page in bar.tabText(at)]
         QTest.mouseClick(bar, LEFT, NONE, bar.tabRect(index).center())
         assert bar.currentIndex() == index
-        wait(0.05)
+        wait(0)
 
     def reveal(self, name):
         """Go to a widget as a user would: turn to its page, and open what hides it."""
@@ -58,11 +72,11 @@ class Window:
             if pages.widget(index).isAncestorOf(widget):
                 if index != pages.currentIndex():
                     self.turn_to(pages.tabText(index))
-                wait(0.02)  # for a new row to be shown
+                wait(0)  # for a new row to be shown
                 for more in pages.widget(index).findChildren(QToolButton):
                     if more.objectName().startswith("more_") and not more.isChecked() and not widget.isVisible():
                         QTest.mouseClick(more, LEFT)
-                        wait(0.05)
+                        wait(0)
                 pages.widget(index).ensureWidgetVisible(widget)
         assert widget.isVisible(), name
         assert widget.isEnabled(), (name, self.notices())
@@ -80,6 +94,10 @@ class Window:
     def press(self, name):
         QTest.mouseClick(self.reveal(name), LEFT)
 
+    def click_tab(self, name, index):
+        bar = self.reveal(name)
+        QTest.mouseClick(bar, LEFT, NONE, bar.tabRect(index).center())
+
     def tick(self, name):
         QTest.keyClick(self.reveal(name), Qt.Key.Key_Space)
 
@@ -95,7 +113,7 @@ class Window:
             menu.setActiveAction(chosen[0])
             QTest.keyClick(menu, Qt.Key.Key_Return)
 
-        QTimer.singleShot(50, choose)
+        QTimer.singleShot(0, choose)
         self[name].showMenu()
         assert chosen, (text, [action.text() for action in menu.actions()])
 
@@ -137,7 +155,7 @@ class Window:
 
     def settle(self):
         timers = self.incident.findChildren(QTimer)
-        wait_until(lambda: not self.incident.background._jobs and not any(timer.isActive() for timer in timers))
+        wait_until(lambda: not self.incident.background.is_busy() and not any(timer.isActive() for timer in timers))
         wait_until(lambda: not self.canvas.isDrawing())
 
     def reopen(self, file):
@@ -192,9 +210,34 @@ def algorithm_dialogs():
     return {each for each in QApplication.topLevelWidgets() if each.inherits("QgsProcessingAlgorithmDialogBase")}
 
 
+def dialog_values(window, page, title, keys, as_text=False):
+    """The values with which a dialog opens from a page's cog. A layer is given by its name, or by its file's text."""
+    window.turn_to(page)
+    others = algorithm_dialogs()
+    window.from_menu("toolbox", title)
+    gc.collect()
+    (dialog,) = algorithm_dialogs() - others
+    values = {key: dialog.mainWidget().wrappers[key].parameterValue() for key in keys}
+    dialog.close()
+    if as_text:
+        return {key: Path(value).read_text(encoding="utf-8") for key, value in values.items()}
+    names = {key: layer.name() for key, layer in QgsProject.instance().mapLayers().items()}
+    return {key: names.get(value, value) for key, value in values.items()}
+
+
 def named(name):
     (layer,) = QgsProject.instance().mapLayersByName(name)
     return layer
+
+
+def sheets(window):
+    """The chosen plan's sheets as a layout, whose window is closed again."""
+    window.press("brief")
+    for designer in iface.openLayoutDesigners():
+        designer.close()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)  # as QGIS's own event loop would
+    (layout,) = QgsProject.instance().layoutManager().printLayouts()
+    return layout
 
 
 def layers_on_show():
@@ -217,7 +260,7 @@ def answering(file=None, name=None):
             dialog.setTextValue(name or "")
             dialog.accept() if name else dialog.reject()
 
-    timer = QTimer(interval=50, timeout=answer)
+    timer = QTimer(interval=10, timeout=answer)
     timer.start()
     yield
     timer.stop()

@@ -1,0 +1,424 @@
+"""These jobs plan and score for a window, whose plans all share one map, one team and its zones."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..files.rasters.raster import write_geotiff
+from ..files.zones.reading import read_zones
+from ..flight.airspace import launch_points, scene_of
+from ..flight.height_profile import height_profile
+from ..flight.layers.plan_fields import ELEVATION, PLAN_FIELDS, cells_of, label_of
+from ..flight.layers.plan_from_layer import plan_from_layer
+from ..flight.layers.plan_to_layer import mission_cells, sortie_layer
+from ..flight.layers.recorded_drones import drone_names
+from ..flight.mission import Mission
+from ..flight.notes import aircraft_names
+from ..flight.plan import Plan
+from ..flight.resource import Flight, Resource, check_plannable, has_aircraft, team_of
+from ..flight.violations import messages_of, summaries_of
+from ..flight.zone_layers import as_zones, zone_shapes
+from ..flight.zones import NoFlyZones
+from ..geo.arrays import Floats
+from ..planning.comparison import differences
+from ..probability.scenario import Scenario
+from ..reports.palette import line_colours
+from ..scoring.bound import bound_over_time
+from ..scoring.live import LiveScore
+from ..scoring.overlays import legs_in_zones, over_budget, timed_pieces, unsearched, ways_home
+from ..scoring.score import Score
+from ..scoring.scoring import score_plan
+from ..sensing.detection import outline
+from ..sensing.notes import ASSUMPTIONS, sensor_lines
+from ..sensing.searched import earlier_periods
+from ..values.errors import SearchError
+from ..values.feedback import SILENT, Feedback
+from ..values.planners import planner_names
+from ..values.typed_text import name_key
+from ..values.vocabulary import MOUNTAIN_PLANNERS
+from .live_maps import with_features
+from .persons import sample_persons
+from .plans import make_plan
+
+OPTIMISED = "optimised"
+_MOST_PAIRS = 6
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Setup:
+    """A setup is what all plans of a window are made for. As by default in the algorithms, the whole map is scored.
+
+    Each resource of the `team` has a row of `launches`, and the `cells` that a line of its should record. `no_fly` is
+    the part of the `zones` that binds the team, and the `zones_note` says which, unless all always do. `bound` is the
+    upper bound over time.
+    """
+
+    scenario: Scenario
+    mission: Mission
+    team: tuple[Resource, ...]
+    launches: Floats
+    zones: NoFlyZones
+    no_fly: shapely.Geometry | None
+    zones_note: str
+    persons: gpd.GeoDataFrame
+    bound: pd.DataFrame
+    cells: list[dict[str, Any]]
+
+    @property
+    def names(self) -> list[str]:
+        return [each.name for each in self.team]
+
+    @property
+    def has_aircraft(self) -> bool:
+        return has_aircraft(self.team)
+
+    @property
+    def range_km(self) -> float:
+        """Return the most that the whole team can fly and walk."""
+        return sum(each.range_m for each in self.team) / 1000
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Return a short text that changes with the map, the team and the zones, but not when their files move."""
+        terrain = self.scenario.landscape.terrain
+        cells = [{name: cell for name, cell in each.items() if name != ELEVATION} for each in self.cells]
+        budgets = [(each.sorties, each.budget_m) for each in self.team]
+        settings = [cells, budgets, self.launches.round(2).tolist(), terrain and terrain.fingerprint]
+        return hashlib.sha256(json.dumps(settings).encode() + self.scenario.probability.tobytes()).hexdigest()[:16]
+
+    def launch_layer(self, word: str) -> gpd.GeoDataFrame | None:
+        """Return a point for each resource, or None if none is given a launch point.
+
+        The first at each point is labelled with the `word` and, unless all start there, with the names of those who do.
+        """
+        if all(each.launch is None for each in self.team):
+            return None
+        points = [tuple(xy) for xy in self.launches.tolist()]
+        labels = []
+        for index, point in enumerate(points):
+            names = ", ".join(name for name, other in zip(self.names, points, strict=True) if other == point)
+            label = word if len(set(points)) == 1 else f"{word}: {names}"
+            labels.append(label if points.index(point) == index else "")
+        return gpd.GeoDataFrame({"label": labels}, geometry=shapely.points(self.launches), crs=self.scenario.crs)
+
+    def describe_sensor(self, index: int) -> tuple[str, str]:
+        """Return the figures of a resource's camera or sweep, and the assumptions that they rest on."""
+        return " ".join(sensor_lines(self.team[index % len(self.team)])), ASSUMPTIONS
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ScoredPlan:
+    """A scored plan has all that a window shows of it. Its `score` is None if it has no lines.
+
+    One that was read from a `layer` keeps that, with the ids of its features. The `notes` say how the plan differs from
+    the setup, and what its score assumes. A plan that was tasked for another setup `is_out_of_date`. The shapes are WKB
+    in the scenario's CRS, and each flight has one of the `profiles`.
+    """
+
+    name: str
+    setup: Setup
+    live: LiveScore
+    score: Score | None = None
+    layer: gpd.GeoDataFrame | None = None
+    feature_ids: Sequence[int] = ()
+    notes: Sequence[str] = ()
+    is_out_of_date: bool = False
+    swath: bytes = b""
+    ways_home: bytes = b""
+    excess: bytes = b""
+    in_zones: bytes = b""
+    out_of_sight: bytes = b""
+    too_near: bytes = b""
+    radio_hidden_share: float | None = None
+    summaries: Sequence[str] = ()
+    profiles: Sequence[pd.DataFrame] = ()
+
+    @property
+    def plan(self) -> Plan:
+        return self.live.plan
+
+    @property
+    def conflicts(self) -> gpd.GeoDataFrame | None:
+        """Return the stretches on which aircraft could collide, or None if there are none."""
+        if self.score is None or not self.plan.has_aircraft or self.score.conflicts.empty:
+            return None
+        return self.score.conflicts
+
+    @property
+    def violation_messages(self) -> list[str]:
+        """Return a message for each rule that the plan breaks."""
+        return [] if self.score is None else messages_of(self.score.violations)
+
+    @property
+    def colours(self) -> dict[object, str]:
+        """Return the colour of each of the team's resources, and then of any others that the plan has."""
+        return line_colours([*self.setup.names, *self.plan.by_drone])
+
+    def lines(self) -> gpd.GeoDataFrame:
+        """Return a line for each sortie, with all that the plan records and nothing that editing would make untrue."""
+        return _plain_lines(self.plan)
+
+    def as_planned(self) -> Plan:
+        """Return the plan as one that is still to be flown. Logs and mission files count as plain lines in it."""
+        is_from_files = any(each.is_recorded or each.has_own_heights or each.sight for each in self.plan.flights)
+        if is_from_files or self.plan.unfit_to_clear is not None:
+            return plan_from_layer(self.lines(), self.setup.scenario.landscape, Mission(), SILENT)
+        return self.plan.decided()
+
+    def flight_of(self, feature_id: int | None) -> Flight | None:
+        """Return the last flight of a feature, if its drone flies no other after it."""
+        last_flights = (flights[-1] for flights in self.plan.by_drone.values())
+        return next((flight for flight in last_flights if self.feature_ids[flight.row] == feature_id), None)
+
+    def heights(self, index: int) -> tuple[str, pd.DataFrame]:
+        """Return the name of the team's resource at `index`, and the height profile of all its sorties in a row.
+
+        If the plan lacks that resource, another of the plan's stands in.
+        """
+        names = list(self.plan.by_drone)
+        wanted = self.setup.mission.name_of(index)
+        name = wanted if wanted in names else names[index % len(names)]
+        sorties = [each for each, drone in zip(self.profiles, self.plan.drones, strict=True) if drone.name == name]
+        starts_km = np.cumsum([0, *(each["distance_km"].iloc[-1] for each in sorties[:-1])])
+        shifted = [
+            each.assign(distance_km=each["distance_km"] + km) for each, km in zip(sorties, starts_km, strict=True)
+        ]
+        return name, pd.concat(shifted)
+
+    def playback(self) -> gpd.GeoDataFrame:
+        """Return the flights in pieces of even speed, each with its times and its swath."""
+        return timed_pieces(self.plan, self.setup.scenario.landscape)
+
+
+def set_up(scenario: Scenario, mission: Mission, no_fly: Sequence[gpd.GeoDataFrame], feedback: Feedback) -> Setup:
+    """Return the setup of a map, a mission and layers of zones, and refuse a team that cannot be planned for."""
+    team = team_of(mission)
+    check_plannable(team)
+    launches = launch_points(scenario, team, feedback)
+    layers = [layer for layer in no_fly if len(layer)]
+    zones = as_zones(layers or None, scenario.crs, scene_of(scenario, launches), feedback)
+    terrain = scenario.landscape.terrain
+    return Setup(
+        scenario=scenario,
+        mission=mission,
+        team=team,
+        launches=launches,
+        zones=zones,
+        no_fly=zones.binding(team, launches, terrain),
+        zones_note="" if zones.always_bind else zones.summary(team, launches, terrain, scenario.search_area),
+        persons=sample_persons(scenario, feedback=feedback),
+        bound=bound_over_time(scenario, mission),
+        cells=[
+            {"drone": each.name, **mission_cells(each, launch, scenario.landscape, zones)}
+            for each, launch in zip(team, launches, strict=True)
+        ],
+    )
+
+
+def zone_layers(file: Path, feedback: Feedback) -> list[tuple[gpd.GeoDataFrame, int]]:
+    """Return a file's zones as layers of points, lines or polygons, each with the dimension of its shapes."""
+    layers = []
+    for frame in read_zones(file, [], feedback):
+        shapes = zone_shapes(frame)
+        # A file in SQLite has no two fields that differ only in their letter case.
+        shapes = shapes.loc[:, ~shapes.columns.str.lower().duplicated(keep="last")]
+        by_dimension = shapes.groupby(shapely.get_dimensions(shapes.geometry.to_numpy()))
+        layers += [(alike, int(dimension)) for dimension, alike in by_dimension]
+    return layers
+
+
+def planners_in_order(setup: Setup) -> list[str]:
+    """Return all planners in the order to run them. For aircraft, the patterns take too long to come first."""
+    patterns = [name for name in planner_names() if name != OPTIMISED]
+    return [OPTIMISED, *patterns] if setup.has_aircraft else [*patterns, OPTIMISED]
+
+
+def run_planner(setup: Setup, planner: str, features_file: Path | None, feedback: Feedback) -> Plan:
+    """Return a planner's plan. Only optimised warns, since its warnings about the mission stand for all."""
+    if planner == "trails":
+        setup = replace(setup, scenario=with_features(setup.scenario, features_file))
+    return _planned(setup, planner, feedback if planner == OPTIMISED else replace(feedback, warn=SILENT.warn))
+
+
+def first_draft(setup: Setup, feedback: Feedback) -> Plan | None:
+    """Return the plan that optimised has after a moment, or None if it fails. Its full run reports why."""
+    drafts: list[Plan] = []
+    until_then = replace(feedback, warn=SILENT.warn, is_cancelled=lambda: bool(drafts) or feedback.is_cancelled())
+    with suppress(SearchError):
+        _planned(setup, OPTIMISED, until_then, preview=drafts.append)
+    return next(iter(drafts), None)
+
+
+def use_what_is_left(drawn: ScoredPlan, feedback: Feedback) -> gpd.GeoDataFrame:
+    """Return the lines of a plan that optimised has continued from the ends of the drawn ones."""
+    setup = drawn.setup
+    return _plain_lines(_with_launches(_planned(setup, OPTIMISED, feedback, after=drawn.as_planned()), setup))
+
+
+def _plain_lines(plan: Plan) -> gpd.GeoDataFrame:
+    layer = sortie_layer(plan)
+    return layer[[*(name for name in PLAN_FIELDS if name in layer), "geometry"]]
+
+
+def _planned(setup: Setup, planner: str, feedback: Feedback, **options: Any) -> Plan:
+    """Run a planner on its own copies of the shapes, since threads cannot share one that GEOS has prepared."""
+    scenario = setup.scenario
+    if scenario.boundary is not None:
+        scenario = replace(scenario, boundary=deepcopy(scenario.boundary))
+    zones = deepcopy(setup.zones) if setup.zones.zones else None
+    return make_plan(scenario, planner, setup.mission, no_fly=zones, feedback=feedback, **options)
+
+
+def is_repeat(plan: Plan, earlier: Sequence[Plan]) -> bool:
+    """Return whether contour or trails found nothing to follow, and flew the pattern of an earlier plan."""
+
+    def routes(of: Plan) -> list[bytes]:
+        return [flight.xy.tobytes() for flight in of.flights]
+
+    return plan.planner in MOUNTAIN_PLANNERS and routes(plan) in map(routes, earlier)
+
+
+def score_planned(name: str, plan: Plan, setup: Setup, feedback: Feedback) -> ScoredPlan:
+    """Score a planner's plan as it is."""
+    return _scored(name, _with_launches(plan, setup), setup, [], feedback)
+
+
+def score_layer(
+    name: str,
+    layer: gpd.GeoDataFrame,
+    feature_ids: Sequence[int],
+    setup: Setup,
+    tasked_for: str | None,
+    feedback: Feedback,
+) -> ScoredPlan:
+    """Score a layer of lines as it records them. The team serves for what it does not record.
+
+    `tasked_for` is the fingerprint of the setup for which mission files were made of it, if it keeps a planner's plan.
+    """
+    scenario = setup.scenario
+    if (layer.geometry.isna() | layer.geometry.is_empty).all():
+        nothing = Plan(crs=scenario.crs, flights=(), zones=setup.no_fly, all_zones=setup.zones)
+        return ScoredPlan(name=name, setup=setup, live=LiveScore(scenario, nothing, setup.mission))
+    warnings: list[str] = []
+    plan = _plan_of_layer(layer, setup, replace(feedback, warn=warnings.append))
+    return replace(
+        _scored(name, plan, setup, warnings, feedback),
+        layer=layer,
+        feature_ids=feature_ids,
+        is_out_of_date=tasked_for not in (None, setup.fingerprint),
+    )
+
+
+def _scored(name: str, plan: Plan, setup: Setup, warnings: list[str], feedback: Feedback) -> ScoredPlan:
+    """Return a plan with its score and its overlays. The score's warnings are added to `warnings`, as notes."""
+    scenario, mission = setup.scenario, setup.mission
+    landscape = scenario.landscape
+    score = score_plan(scenario, plan, mission, setup.persons, "exact", replace(feedback, warn=warnings.append))
+    return ScoredPlan(
+        name=name,
+        setup=setup,
+        live=LiveScore(scenario, plan, mission, feedback),
+        score=score,
+        notes=[*differences(plan, scenario, mission), *warnings],
+        swath=outline(plan.flights, rough=True, landscape=landscape).wkb,
+        ways_home=shapely.MultiLineString(ways_home(plan.flights)).wkb,
+        excess=over_budget(plan, mission, landscape).wkb,
+        in_zones=legs_in_zones([(flight.xy, flight.resource) for flight in plan.flights], setup.no_fly).wkb,
+        out_of_sight=shapely.MultiLineString(list(score.radio_shadow.geometry)).wkb,
+        too_near=shapely.MultiLineString(list(score.conflicts.geometry)).wkb if plan.has_aircraft else b"",
+        radio_hidden_share=score.radio_hidden_share,
+        summaries=summaries_of([each for each in score.violations if each.rule != "separation"]),
+        profiles=[_profile_of(flight, plan, scenario) for flight in plan.flights],
+    )
+
+
+def _profile_of(flight: Flight, plan: Plan, scenario: Scenario) -> pd.DataFrame:
+    """Return a flight's height profile, in which a team on foot keeps to the ground."""
+    heights = height_profile(flight, scenario.landscape, plan.zones)
+    return heights.assign(drone_m=heights["ground_m"]) if flight.resource.is_on_foot else heights
+
+
+def index_in_team(label: str, names: Sequence[str]) -> int | None:
+    """Return the index of the resource that a line's label stands for: by its name, or else by its number.
+
+    A number may lie beyond the team. Any other label gives None.
+    """
+    keys = [name_key(name) for name in names]
+    if name_key(label) in keys:
+        return keys.index(name_key(label))
+    return int(label) - 1 if label.isdecimal() and int(label) > 0 else None
+
+
+def _indices_in_team(labels: Sequence[str], setup: Setup) -> list[int]:
+    """Return for each of a plan's drones the resource whose settings it takes. A stranger goes by its order."""
+    indices = [index_in_team(label, setup.names) for label in labels]
+    return [(order if index is None else index) % len(setup.team) for order, index in enumerate(indices)]
+
+
+def _plan_of_layer(layer: gpd.GeoDataFrame, setup: Setup, feedback: Feedback) -> Plan:
+    """Return a layer's plan under the team's names, with its launch points, and with its zones beside the layer's."""
+    scenario, mission = setup.scenario, setup.mission
+    usual, field = mission, None
+    if mission.team is not None:
+        if all(mission.index_of(label_of(cell)) is not None for cell in cells_of(layer, "drone")):
+            field = "drone"
+        indices = _indices_in_team(list(dict.fromkeys(drone_names(layer, field, SILENT))), setup)
+        usual = replace(mission, team=[mission.row_of(index) for index in indices], drones=len(indices))
+    plan = plan_from_layer(layer, scenario.landscape, Mission(), feedback, field, usual, earlier_periods(scenario))
+    plan = _with_launches(_with_names(plan, setup.names), setup)
+    return plan.with_zones(setup.zones, scenario.landscape) if setup.zones.zones else plan
+
+
+def _with_names(plan: Plan, names: Sequence[str]) -> Plan:
+    """Return the plan in which each drone that is called by its number has its name, unless another has that."""
+    renamed: dict[str, str] = {}
+    for label in plan.by_drone:
+        index = index_in_team(label, names)
+        if index is not None and index < len(names) and names[index] not in (*plan.by_drone, *renamed.values()):
+            renamed[label] = names[index]
+    if not renamed:
+        return plan
+    drones = [replace(drone, name=renamed.get(drone.name, drone.name)) for drone in plan.drones]
+    return replace(
+        plan, flights=tuple(replace(each, resource=drone) for each, drone in zip(plan.flights, drones, strict=True))
+    )
+
+
+def _with_launches(plan: Plan, setup: Setup) -> Plan:
+    """Return the plan with the launch points that the window shows, wherever its lines start."""
+    labels = list(plan.by_drone)
+    return replace(plan, launches=dict(zip(labels, setup.launches[_indices_in_team(labels, setup)], strict=True)))
+
+
+def describe_aircraft(setup: Setup, scored: ScoredPlan | None) -> str:
+    """Return the kinds of aircraft that a plan's figures are for, or those of the team if there are no lines."""
+    resources = scored.plan.drones if scored is not None and scored.plan.flights else setup.team
+    names = aircraft_names(each for each in resources if not each.is_on_foot)
+    return "; ".join(filter(None, [names, "on foot" if any(each.is_on_foot for each in resources) else ""]))
+
+
+def describe_pairs(conflicts: gpd.GeoDataFrame) -> str:
+    """Return the first few pairs of drones that could collide, as in “1 + 2, 1 + 3”."""
+    pairs = list(dict.fromkeys(conflicts["drone"] + " + " + conflicts["other_drone"]))
+    listed = ", ".join(pairs[:_MOST_PAIRS])
+    return listed if len(pairs) <= _MOST_PAIRS else f"{listed}, …"
+
+
+def save_unsearched(scored: ScoredPlan, file: Path, feedback: Feedback) -> Path:
+    """Write the probability that a plan leaves as a GeoTIFF, and return the file."""
+    scenario = scored.setup.scenario
+    write_geotiff(file, unsearched(scenario, scored.plan, feedback), scenario.grid, {})
+    return file

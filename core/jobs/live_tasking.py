@@ -1,0 +1,269 @@
+"""These jobs write the mission files of a window's plan, and gather the facts for its tasking sheets."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields, replace
+from functools import cached_property
+from pathlib import Path
+
+import geopandas as gpd
+import pandas as pd
+import shapely
+
+from ..export.dji_models import lacks_payload, preset_name, usual_format
+from ..export.settings import FORMATS, ExportSettings
+from ..flight.notes import WAY_HOME_CROSSES
+from ..flight.plan import lines_of
+from ..flight.radio import hidden_share
+from ..flight.resource import Flight, Resource
+from ..flight.returning import Briefing, ReturnHeights, briefings_of, returns_of
+from ..flight.violations import Violation, messages_of
+from ..geo.positions import notations
+from ..operation.operation import Operation
+from ..probability.profile import limits_of
+from ..scoring.score import Score
+from ..sensing.notes import sensor_lines
+from ..sensing.sweeps import sensor_of
+from ..values.errors import InputError
+from ..values.feedback import SILENT, Feedback
+from .exporting import Exported, export_mission
+from .live_plans import ScoredPlan, describe_pairs
+from .live_team import TeamForm
+
+_AT_THE_IPP_M = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportForm:
+    """An export form holds a window's choices for mission files. Empty text is not given.
+
+    A choice that a plan does not ask for keeps its value, and does not count.
+    """
+
+    format: str = ""
+    recording: str = "video"
+    lost_link: str = ""
+    payload: str = ""
+    dji_model: str = ""
+    level_ground: bool = False
+    launch_height_m: float | None = None
+
+    def holds_lost_link(self, team: TeamForm) -> bool:
+        """Return whether the team's files say what to do on a lost link."""
+        return FORMATS[self.format or format_of_team(team)].holds_lost_link
+
+    def asks_for(self, key: str, scored: ScoredPlan) -> bool:
+        """Return whether the files must name a "dji_model" or a "payload" that the plan does not tell."""
+        drones = scored.plan.drones
+        needs_model = self.format == "wpml" and any(each.aircraft and not preset_name(each.aircraft) for each in drones)
+        if key == "dji_model":
+            return needs_model
+        model = self.dji_model if needs_model else None
+        return self.format in ("", "wpml") and any(lacks_payload(each.aircraft, model, each.frame) for each in drones)
+
+    def settings(self, scored: ScoredPlan) -> ExportSettings:
+        """Return the choices that count for a plan. Without a format, its aircraft's own app has one."""
+        formats = {usual_format(each.aircraft) for each in scored.plan.drones if not each.is_on_foot}
+        if not self.format and len(formats) > 1:
+            raise InputError("The aircraft fly with different apps. Choose a format that all can use.", "format")
+        chosen = self.format or next(iter(formats), usual_format(None))
+        has_elevation = scored.setup.scenario.landscape.terrain is not None
+        return ExportSettings(
+            format=chosen,
+            recording=self.recording,
+            level_ground=self.level_ground,
+            launch_height_m=self.launch_height_m if has_elevation else None,
+            lost_link=(self.lost_link or None) if FORMATS[chosen].holds_lost_link else None,
+            dji_model=(self.dji_model or None) if self.asks_for("dji_model", scored) else None,
+            payload=(self.payload or None) if self.asks_for("payload", scored) else None,
+        )
+
+
+EXPORT_KEYS = tuple(each.name for each in fields(ExportForm))
+
+
+def format_of_team(team: TeamForm) -> str:
+    """Return the format of the app that flies the team's first drone."""
+    aircraft = (team.value(index, "aircraft") for index in range(team.count))
+    return usual_format(next(filter(None, aircraft), None))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SortieSheet:
+    """A sortie's sheet has the `flight` as it was planned, and as it is `flown` by the aircraft of its mission files.
+
+    `index` is the flight's in the plan. `hidden_share` is that of its length on which terrain hides the radio link.
+    """
+
+    index: int
+    flight: Flight
+    flown: Flight
+    home: ReturnHeights
+    briefing: Briefing
+    colour: str
+    profile: pd.DataFrame
+    hidden_share: float
+
+    @property
+    def name(self) -> str:
+        return self.flight.resource.name
+
+    @property
+    def number(self) -> int:
+        return self.briefing.sortie
+
+    @property
+    def is_on_foot(self) -> bool:
+        return self.flight.resource.is_on_foot
+
+    @property
+    def crosses_zone(self) -> bool:
+        """Return whether an autopilot's straight way home can cross a no-fly zone."""
+        return self.home.crosses_zone and not self.is_on_foot
+
+    @property
+    def returns_above_ceiling(self) -> bool:
+        return not self.is_on_foot and self.briefing.return_height_m > (self.flown.resource.ceiling_m or math.inf)
+
+    @property
+    def launch_notations(self) -> dict[str, str]:
+        """Return the launch point in each notation, by the notation's name."""
+        return notations(self.briefing.launch)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Tasking:
+    """A tasking is all that the sheets tell of a plan for one `period` of an `incident`.
+
+    After an export, it has the figures of the files that were `exported` to the `folder`, and that export's `warnings`.
+    """
+
+    scored: ScoredPlan
+    incident: str
+    period: int
+    settings: ExportSettings | None = None
+    folder: Path | None = None
+    exported: Exported | None = None
+    warnings: Sequence[str] = ()
+
+    @property
+    def score(self) -> Score:
+        if self.scored.score is None:
+            raise InputError("This layer has no lines yet. Draw some, or choose another plan.")
+        return self.scored.score
+
+    @property
+    def has_elevation(self) -> bool:
+        return self.score.landscape.terrain is not None
+
+    @property
+    def ipp_text(self) -> str:
+        """Return the IPP in degrees and in MGRS."""
+        written = notations(self.scored.setup.scenario.ipp)
+        return "; ".join(written[name] for name in ("Degrees", "MGRS") if name in written)
+
+    @property
+    def profile_limits(self) -> str:
+        """Return the limits of the lost-person profile that the map rests on, if it records one."""
+        profile = self.scored.setup.scenario.profile
+        return "" if profile is None else limits_of(profile)
+
+    @cached_property
+    def sorties(self) -> list[SortieSheet]:
+        """Return a sheet for each of the plan's flights."""
+        plan = self.scored.plan
+        if self.exported is None:
+            flown, returns = plan, self._returns[0]
+            briefings = briefings_of(flown, returns)
+        else:
+            flown, returns, briefings = self.exported.plan, self.exported.returns, self.exported.briefings
+        shadow, colours = self.score.radio_shadow, self.scored.colours
+        return [
+            SortieSheet(
+                index=index,
+                flight=flight,
+                flown=flown.flights[index],
+                home=returns[index],
+                briefing=briefings[index],
+                colour=colours[flight.resource.name],
+                profile=self.scored.profiles[index],
+                hidden_share=hidden_share(shadow[shadow["sortie"] == number], [flight]) if self.has_elevation else 0,
+            )
+            for index, (flight, number) in enumerate(zip(plan.flights, plan.sortie_numbers, strict=True))
+        ]
+
+    @property
+    def other_warnings(self) -> list[str]:
+        """Return the warnings of the export and the map, without those that the sheets word for each sortie."""
+        own = self._returns[1] if self.exported is None else self.warnings
+        worded = messages_of(self._violations)
+        warnings = dict.fromkeys([*own, *self.scored.setup.scenario.origin.warnings])
+        return [text for text in warnings if not text.startswith(WAY_HOME_CROSSES) and text not in worded]
+
+    def broken_rules(self, sorties: Sequence[SortieSheet]) -> list[str]:
+        """Return a message for each rule that these sorties break."""
+        keys = {(each.briefing.drone, each.number) for each in sorties}
+        return messages_of([each for each in self._violations if (each.drone, each.sortie) in keys])
+
+    def colliding_pairs(self, sorties: Sequence[SortieSheet]) -> str:
+        """Return the pairs of drones that could collide, of which one flies any of these sorties."""
+        if (conflicts := self.scored.conflicts) is None:
+            return ""
+        names = {each.name for each in sorties}
+        return describe_pairs(conflicts[conflicts["drone"].isin(names) | conflicts["other_drone"].isin(names)])
+
+    def layers(self, launch_label: str) -> dict[str, gpd.GeoDataFrame]:
+        """Return the layers "paths", "launches", "zones" and "searched" for the sheets' maps. Any may be empty.
+
+        A path has the number of its `sheet`. Launch points at the IPP are left out, and several say who starts there.
+        """
+        scenario, plan = self.scored.setup.scenario, self.scored.plan
+
+        def layer(shapes: Sequence[shapely.Geometry]) -> gpd.GeoDataFrame:
+            return gpd.GeoDataFrame({"number": range(len(shapes))}, geometry=list(shapes), crs=scenario.crs)
+
+        starts: dict[shapely.Point, list[str]] = {}
+        for name, flights in plan.by_drone.items():
+            starts.setdefault(shapely.Point(flights[0].xy[0].round()), []).append(name)
+        away = [point for point in starts if point.distance(shapely.Point(scenario.ipp_xy)) > _AT_THE_IPP_M]
+        labels = [launch_label if len(starts) == 1 else f"{launch_label}: {', '.join(starts[each])}" for each in away]
+        paths = layer([flight.line for flight in plan.flights])
+        return {
+            "paths": paths.assign(sheet=paths["number"] + 1, drone=[drone.name for drone in plan.drones]),
+            "launches": layer(away).assign(label=labels),
+            "zones": layer([] if plan.zones is None else [plan.zones]),
+            "searched": layer([lines_of(period.flights) for period in Operation.of(scenario, SILENT).periods]),
+        }
+
+    @property
+    def _violations(self) -> Sequence[Violation]:
+        return self.score.violations if self.exported is None else self.exported.violations
+
+    @cached_property
+    def _returns(self) -> tuple[list[ReturnHeights], list[str]]:
+        """Return the return heights of a plan that was not exported, and the warnings about them."""
+        warnings: list[str] = []
+        return returns_of(self.scored.plan, self.score.landscape, Feedback(warn=warnings.append)), warnings
+
+
+def describe_sensor(resource: Resource) -> tuple[str, float]:
+    """Return the figures of a camera or of a team on foot, which are empty for a plain disc, and the swath."""
+    return " ".join(sensor_lines(resource)), sensor_of(resource).swath_m
+
+
+def write_missions(tasking: Tasking, form: ExportForm, folder: Path, prefix: str, feedback: Feedback) -> Tasking:
+    """Write a tasking's mission files under names that start with `prefix`, and return it with their figures."""
+    scored = tasking.scored
+    settings = form.settings(scored)
+    warnings: list[str] = []
+    files = export_mission(
+        scored.as_planned(),
+        folder,
+        scenario=scored.setup.scenario,
+        prefix=prefix,
+        feedback=feedback.recording(warnings),
+        **asdict(settings),
+    )
+    return replace(tasking, settings=settings, folder=folder, exported=files.exported, warnings=tuple(warnings))
