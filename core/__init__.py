@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from .flight.mission import Mission
     from .flight.plan import Plan as Plan
     from .flight.resource import Resource as Resource
-    from .flight.team import Team
     from .flight.violations import Violation
     from .jobs.base_maps import save_base_map
     from .jobs.benchmarks import run_benchmark
@@ -73,7 +72,6 @@ __all__ = [
     "SearchError",
     "SearchWarning",
     "Step",
-    "Team",
     "Validation",
     "Violation",
     "animate",
@@ -121,7 +119,6 @@ _MODULES = {
     "Score": ".scoring.score",
     "Search": ".stepping.search",
     "Step": ".stepping.search",
-    "Team": ".flight.team",
     "Validation": ".probability.validation",
     "Violation": ".flight.violations",
     "animate": ".jobs.figures",

@@ -10,16 +10,18 @@ from qgis.core import QgsApplication, QgsProcessingAlgorithm
 from ..core.jobs.coverage import together
 from ..core.jobs.live_maps import RASTER_WORDS, CaseForm
 from ..core.jobs.live_tasking import format_of_team
+from ..core.jobs.live_team import MARGIN, save_team
 from ..core.values.errors import InputError
+from ..core.values.feedback import SILENT
 from ..core.values.parameters import maps
+from ..processing_provider.parameters.per_drone import FILE_KEYS
 from ..processing_provider.resources import tr
 from ..processing_provider.runtime.dialogs import keep_dialogs
 from ..processing_provider.runtime.layers import crs_text, to_frame
 from .canvas import periods, project_files, project_layers
 from .incident import Incident, records_of
 from .map_maker import raster_layer_of
-from .state import CASE_PAGE, FLY_PAGE, PLAN_PAGE, RESULTS_PAGE, TEAM_PAGE
-from .team import mission_arguments
+from .state import CASE_PAGE, FLY_PAGE, PLAN_PAGE, RESULTS_PAGE, TEAM_PAGE, State
 
 _PLANNING = ("planpaths", "scorepaths", "compareplanners")
 _OF_PAGE = {
@@ -132,3 +134,20 @@ def _layer_of_logs(incident: Incident) -> str | None:
         return next((layer.id() for layer in logs), None)
     lines = together([to_frame(records_of(layer)).to_crs(crs_text(logs[0].crs())) for layer in logs])
     return periods.file_of_lines(lines)
+
+
+def mission_arguments(state: State) -> dict[str, Any]:
+    """Return the dock's team as an algorithm's parameters. One that they cannot hold goes into a team table."""
+    team = state.team
+    values = team.values_for_all()
+    if team.rows or isinstance(values.get("aircraft"), dict):
+        file = project_files.scratch_folder() / "team.csv"
+        save_team(team, file, SILENT)
+        return {"TEAM": str(file), "RETURN_TO_LAUNCH": state.return_to_launch, MARGIN.upper(): values.get(MARGIN)}
+    arguments = {}
+    for key, value in values.items():
+        if key in FILE_KEYS and "|" in value:
+            arguments[FILE_KEYS[key]] = value
+        else:
+            arguments["LAUNCH_TEXT" if key == "launch" else key.upper()] = value
+    return arguments

@@ -20,7 +20,7 @@ from ..core.values.errors import InputError
 from ..core.values.feedback import Feedback
 from ..core.values.labels import planner_label
 from ..core.values.planners import planner_names
-from ..processing_provider.parameters.zone_sources import ZoneSource, zone_frames, zone_source
+from ..processing_provider.parameters.layer_files import ZoneSource, zone_frames, zone_source
 from ..processing_provider.resources import tr
 from ..processing_provider.runtime.layers import Records, read_records, to_frame
 from .background import Background

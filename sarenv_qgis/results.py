@@ -14,8 +14,8 @@ from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 from ..core import Scenario
 from ..core.jobs import live_flights, live_maps
 from ..core.jobs.coverage import Debrief
-from ..core.jobs.importing import import_flights
 from ..core.jobs.live_plans import ScoredPlan, Setup
+from ..core.jobs.named_files import import_flights
 from ..core.values.errors import InputError
 from ..core.values.feedback import Feedback
 from ..processing_provider.resources import tr

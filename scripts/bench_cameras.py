@@ -15,7 +15,7 @@ from qsarenv.core.files.staging import staged
 from qsarenv.core.geo.arrays import Floats
 from qsarenv.core.geo.projection import WGS84, transformer
 from qsarenv.core.geo.raster import Raster
-from qsarenv.core.jobs.importing import import_flights
+from qsarenv.core.jobs.named_files import import_flights
 from qsarenv.core.jobs.saving import stage_folder
 from qsarenv.core.landscape.terrain import Terrain
 from qsarenv.core.scoring.live import LiveScore

@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from qsarenv.core import Mission, Scenario, Score, Team, load_scenario, plan_paths, score_paths
+from qsarenv.core import Mission, Resource, Scenario, Score, load_scenario, plan_paths, score_paths
 from qsarenv.core.scoring.bound import upper_bound
 from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.values.vocabulary import BUILT_IN_PLANNERS, OBJECTIVES
@@ -43,9 +43,9 @@ def scores_of(scenario: Scenario, mission: Mission, objective: str) -> tuple[Sco
 def flat_figures(source: str, objective: str, team: tuple[int, int]) -> tuple[float, float]:
     """Return the optimised and the best other score, as shares of the upper bound."""
     scenario = load_scenario(source, "medium", feedback=SILENT)
-    mission = Team.of(Mission(aircraft="ideal", drones=team[0], budget_m=team[1] * 1000))
+    mission = Mission(aircraft="ideal", drones=team[0], budget_m=team[1] * 1000).with_defaults()
     ours, others = scores_of(scenario, mission, objective)
-    bound = upper_bound(scenario, mission, mission.drones * mission.budget_m)
+    bound = upper_bound(scenario, mission, mission.drones * Resource.of(mission).budget_m)
     return getattr(ours, objective) / bound, max(others.values()) / bound
 
 
@@ -62,9 +62,9 @@ def flat_table(sources: list[str]) -> None:
     print(f"\nThe least lead over the best other planner is {(table[..., 0] / table[..., 1]).min() - 1:.2%}.")
 
 
-def cut_to_fit(scenario: Scenario, mission: Team) -> Score:
+def cut_to_fit(scenario: Scenario, mission: Mission) -> Score:
     """Score the plan for level ground and a disc, with the longest budget that fits the battery, to within 2%."""
-    fov_deg = 2 * math.degrees(math.atan(mission.footprint_radius_m / mission.altitude_m))
+    fov_deg = 2 * math.degrees(math.atan(mission.footprint_radius_m / Resource.of(mission).altitude_m))
 
     def score_with(budget_m: float) -> Score:
         plain = Mission(
@@ -75,7 +75,7 @@ def cut_to_fit(scenario: Scenario, mission: Team) -> Score:
 
     # The search starts well above the budget that would fit at the pace of a first plan.
     usable_min = mission.usable_s(0) / 60
-    budget_m = 1.1 * mission.budget_m * usable_min / score_with(mission.budget_m).flight_min
+    budget_m = 1.1 * Resource.of(mission).budget_m * usable_min / score_with(Resource.of(mission).budget_m).flight_min
     while (score := score_with(budget_m)).flight_min > usable_min:
         budget_m *= _BUDGET_STEP
     return score
@@ -83,7 +83,7 @@ def cut_to_fit(scenario: Scenario, mission: Team) -> Score:
 
 def real_row(source: str, case: str) -> str:
     scenario = load_scenario(source, "medium", feedback=SILENT)
-    mission = Team.of(Mission(drones=2, battery_min=30, **CASES[case]))
+    mission = Mission(drones=2, battery_min=30, **CASES[case]).with_defaults()
     ours, others = scores_of(scenario, mission, OBJECTIVES[0])
     cut = cut_to_fit(scenario, mission).probability
     mountain = [others.pop("contour"), others.pop("trails")]

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import geopandas as gpd
 
@@ -29,7 +27,6 @@ from ..probability.scenario import Scenario
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from .arguments import File, Files, Lines, mission_or_default, named_path, paths_of, polygons_of, scenario_of
-from .missions import mission_of
 from .outputs import Staging, staged_outputs
 
 
@@ -44,7 +41,6 @@ class Export:
     paths: Plan | gpd.GeoDataFrame
     settings: ExportSettings
     mission: Mission = field(default_factory=Mission)
-    given: Mapping[str, Any] | None = None
     no_fly: Polygons = None
     elevation: tuple[str, ...] = ()
     elevation_unit: str | None = None
@@ -197,9 +193,8 @@ def export_missions(export: Export, folder: Path, staging: Staging, feedback: Fe
     )
     with blaming("paths"):
         level = level_ground(export.paths, source)
-        mission = mission_of(export.given, feedback) if export.given else export.mission
-        planned = plan_to_export(export.paths, mission, export.no_fly, level, export.settings, feedback)
-        lines = lines_to_export(planned, export.paths, mission, export.settings, feedback)
+        planned = plan_to_export(export.paths, export.mission, export.no_fly, level, export.settings, feedback)
+        lines = lines_to_export(planned, export.paths, export.mission, export.settings, feedback)
     names = sortie_names(planned, export.prefix)
     fitted = fit_plan(planned, lines, names, level, source, export.settings, feedback.part(0, 0.6))
     plan, landscape, settings = fitted.plan, fitted.landscape, fitted.settings

@@ -16,8 +16,7 @@ from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from ..values.parameters.team import Place
 from ..values.vocabulary import DEFAULT_MAX_SPEED_MPS
 from .arguments import Files, Lines, lines_of, named_path, polygons_of
-from .importing import import_flights
-from .named_files import read_paths
+from .named_files import import_flights, read_paths
 
 
 def read_flights(

@@ -24,7 +24,7 @@ from ..logs.reading import is_flight_file
 from ..values.errors import InputError
 from ..values.feedback import Feedback
 from ..values.position import Position
-from .importing import is_log
+from .named_files import is_log
 from .outputs import Staging
 
 

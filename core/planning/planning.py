@@ -6,13 +6,11 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-import geopandas as gpd
 import numpy as np
 
 from ..flight.airspace import Airspace, constrain, has_launch_points, launch_points
 from ..flight.layers.plan_from_layer import Paths
 from ..flight.layers.plan_from_paths import plan_from_paths
-from ..flight.layers.plan_to_layer import sortie_layer
 from ..flight.mission import Mission, PlannerSettings
 from ..flight.notes import describe_basis, describe_resource, report_aircraft, report_budget
 from ..flight.plan import Plan
@@ -26,7 +24,7 @@ from ..probability.scenario import Scenario
 from ..sensing.notes import report_sensors
 from ..values.checks import check_choice
 from ..values.errors import InputError, blaming
-from ..values.feedback import DEFAULT_FEEDBACK, Feedback
+from ..values.feedback import Feedback
 from ..values.parameters.planning import SEED
 from ..values.planners import Planner, is_own_planner, name_of, planner_names
 from . import patterns, walks
@@ -50,38 +48,6 @@ _ROUTE_PLANNERS = {
     "contour": patterns.contour,
     "trails": patterns.trails,
 }
-
-
-def plan_paths(
-    scenario: Scenario,
-    planner: Planner,
-    mission: Mission | None = None,
-    seed: int = 0,
-    *,
-    no_fly: GivenZones = None,
-    within: Polygons = None,
-    after: Paths | None = None,
-    conventions: str = "exact",
-    objective: str = "probability",
-    effort: float = 1.0,
-    heading_deg: float | None = None,
-    preview: Callable[[gpd.GeoDataFrame], None] | None = None,
-    feedback: Feedback = DEFAULT_FEEDBACK,
-) -> gpd.GeoDataFrame:
-    """Return the plan of `plan_sorties` as a path layer."""
-    plan = plan_sorties(
-        scenario,
-        planner,
-        mission or Mission(),
-        seed,
-        no_fly=no_fly,
-        within=within,
-        after=after,
-        settings=PlannerSettings(conventions=conventions, objective=objective, effort=effort, heading_deg=heading_deg),
-        preview=None if preview is None else lambda so_far: preview(sortie_layer(so_far)),
-        feedback=feedback,
-    )
-    return sortie_layer(plan)
 
 
 def plan_sorties(

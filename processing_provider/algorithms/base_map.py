@@ -10,8 +10,7 @@ from qgis.core import QgsProcessingParameterRasterDestination
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import maps
 from ..parameters import map_parameters
-from ..parameters.definitions import LINES, POLYGONS, Parameter, helped, sink
-from ..parameters.table import from_table
+from ..parameters.definitions import LINES, POLYGONS, Parameter, from_table, helped, sink
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 

@@ -10,8 +10,7 @@ from qgis.core import QgsProcessingOutputNumber
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import maps
 from ..parameters import map_parameters
-from ..parameters.definitions import Parameter, folder_output
-from ..parameters.table import from_table
+from ..parameters.definitions import Parameter, folder_output, from_table
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 

@@ -15,8 +15,7 @@ from ...core.values.feedback import Feedback
 from ...core.values.parameters import maps, planning
 from ...core.values.vocabulary import SCORE_TITLES, USUAL_PLANNERS
 from ..parameters import flight_parameters, map_parameters
-from ..parameters.definitions import LINES, TABLE, Parameter, choice, helped, report, sink
-from ..parameters.table import from_table
+from ..parameters.definitions import LINES, TABLE, Parameter, choice, from_table, helped, report, sink
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 

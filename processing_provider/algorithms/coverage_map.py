@@ -11,8 +11,7 @@ from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterRasterDes
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import flights, maps
 from ..parameters import flight_parameters, map_parameters
-from ..parameters.definitions import POLYGONS, Parameter, helped, sink
-from ..parameters.table import from_table
+from ..parameters.definitions import POLYGONS, Parameter, from_table, helped, sink
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 

@@ -10,8 +10,7 @@ from qgis.core import QgsProcessingOutputFile, QgsProcessingOutputNumber
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import export, maps, planning
 from ..parameters import flight_parameters
-from ..parameters.definitions import Parameter, folder_output
-from ..parameters.table import from_table
+from ..parameters.definitions import Parameter, folder_output, from_table
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 

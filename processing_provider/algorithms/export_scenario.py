@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import maps
 from ..parameters import map_parameters
-from ..parameters.definitions import POLYGONS, Parameter, folder_output, source
-from ..parameters.table import from_table
+from ..parameters.definitions import POLYGONS, Parameter, folder_output, from_table, source
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 

@@ -9,8 +9,7 @@ from qgis.core import QgsProcessingOutputNumber, QgsProcessingOutputString
 
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import maps
-from ..parameters.definitions import Parameter, file_output, report
-from ..parameters.table import from_table
+from ..parameters.definitions import Parameter, file_output, from_table, report
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 

@@ -10,8 +10,7 @@ from qgis.core import QgsProcessingOutputNumber
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import flights
 from ..parameters import flight_parameters
-from ..parameters.definitions import LINES, Parameter, sink
-from ..parameters.table import from_table
+from ..parameters.definitions import LINES, Parameter, from_table, sink
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 

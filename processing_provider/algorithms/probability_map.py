@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import case, maps
 from ..parameters import map_parameters
-from ..parameters.definitions import ANY_GEOMETRY, Parameter, source
-from ..parameters.table import from_table
+from ..parameters.definitions import ANY_GEOMETRY, Parameter, from_table, source
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 

@@ -11,8 +11,7 @@ from ...core.values.errors import InputError
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import flights, maps
 from ..parameters import flight_parameters
-from ..parameters.definitions import POLYGONS, Parameter, file, sink
-from ..parameters.table import from_table
+from ..parameters.definitions import POLYGONS, Parameter, file, from_table, sink
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 

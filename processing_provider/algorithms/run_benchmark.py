@@ -16,8 +16,7 @@ from qgis.core import (
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import planning
 from ..parameters import flight_parameters
-from ..parameters.definitions import Parameter, folder, folder_output, helped
-from ..parameters.table import from_table
+from ..parameters.definitions import Parameter, folder, folder_output, from_table, helped
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 

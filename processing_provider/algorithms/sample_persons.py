@@ -9,8 +9,7 @@ from ...core.values.errors import InputError
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import maps, planning
 from ...core.values.vocabulary import SIZES
-from ..parameters.definitions import POINTS, POLYGONS, Parameter, sink, source
-from ..parameters.table import from_table
+from ..parameters.definitions import POINTS, POLYGONS, Parameter, from_table, sink, source
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 

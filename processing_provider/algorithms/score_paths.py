@@ -11,8 +11,19 @@ from ...core.values.errors import InputError
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import maps, planning
 from ..parameters import flight_parameters
-from ..parameters.definitions import LINES, POINTS, POLYGONS, TABLE, Parameter, advanced, helped, sink
-from ..parameters.table import from_table, help_of, title_of
+from ..parameters.definitions import (
+    LINES,
+    POINTS,
+    POLYGONS,
+    TABLE,
+    Parameter,
+    advanced,
+    from_table,
+    help_of,
+    helped,
+    sink,
+    title_of,
+)
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 

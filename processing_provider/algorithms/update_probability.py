@@ -10,8 +10,7 @@ from qgis.core import QgsProcessingOutputNumber
 from ...core.values.feedback import SILENT, Feedback
 from ...core.values.parameters import case, maps
 from ..parameters import flight_parameters, map_parameters
-from ..parameters.definitions import Parameter
-from ..parameters.table import from_table
+from ..parameters.definitions import Parameter, from_table
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 

@@ -11,8 +11,7 @@ from ...core.values.errors import InputError
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import case, maps
 from ..parameters import map_parameters
-from ..parameters.definitions import TABLE, Parameter, folder_output, sink
-from ..parameters.table import from_table
+from ..parameters.definitions import TABLE, Parameter, folder_output, from_table, sink
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 

@@ -17,6 +17,7 @@ from .definitions import (
     Parameter,
     advanced,
     file,
+    from_table,
     helped,
     sink,
     source,
@@ -24,7 +25,6 @@ from .definitions import (
 )
 from .map_parameters import how_to_click, how_to_type
 from .per_drone import AS_RECORDED, further_definitions
-from .table import from_table
 
 _LOG_EXTENSIONS = "gpx kml kmz wpml plan waypoints json geojson csv tsv txt xlsx ods srt bin log tlog ulg fit"
 _PHOTO_EXTENSIONS = "jpg jpeg tif tiff"

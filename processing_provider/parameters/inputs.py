@@ -22,9 +22,9 @@ from ...core.values.parameters.mission import mission_parameters
 from ...core.values.position import Position
 from ..runtime.layers import to_frame
 from .file_values import is_narrowed, path_file, team_file, values_of
+from .layer_files import file_of
 from .map_inputs import MapInputs
 from .per_drone import AS_RECORDED, FILE_KEYS, each_key, parse_each
-from .sublayers import file_of
 
 
 class Inputs(MapInputs):

@@ -19,9 +19,8 @@ from ...core.jobs.named_files import read_paths
 from ...core.values.errors import InputError, blaming
 from ..runtime.layers import Records, read_records, to_frame
 from .file_values import ZONE_KEYS, is_archive, is_narrowed, named_file, path_file, values_of, without_path_files
+from .layer_files import ZoneSource, file_of, zone_frames, zone_source
 from .plain_inputs import PlainInputs
-from .sublayers import file_of
-from .zone_sources import ZoneSource, zone_frames, zone_source
 
 
 class LayerInputs(PlainInputs):

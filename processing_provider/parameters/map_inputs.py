@@ -23,8 +23,8 @@ from ...core.values.position import Position
 from ...core.values.server import WORLDCOVER, Server
 from ..runtime.network import qgis_transport
 from ..settings import server_settings, tile_server
+from .definitions import is_yes
 from .layer_inputs import LayerInputs
-from .table import is_yes
 
 
 class MapInputs(LayerInputs):

@@ -10,8 +10,21 @@ from ...core.values.parameters import case, maps
 from ...core.values.parameters.kinds import Choice
 from ...core.values.position import EXAMPLES
 from ..resources import tr
-from .definitions import LINES, POINTS, POLYGONS, Parameter, advanced, file, folder_output, helped, sink, source, text
-from .table import from_table, yes_or_no
+from .definitions import (
+    LINES,
+    POINTS,
+    POLYGONS,
+    Parameter,
+    advanced,
+    file,
+    folder_output,
+    from_table,
+    helped,
+    sink,
+    source,
+    text,
+    yes_or_no,
+)
 
 
 def how_to_type() -> str:

@@ -8,8 +8,7 @@ from ...core.values.errors import InputError
 from ...core.values.parameters import kinds
 from ...core.values.parameters.maps import TABLES
 from ..resources import tr
-from .definitions import Parameter, advanced, file, text
-from .table import title_of
+from .definitions import Parameter, advanced, file, text, title_of
 
 FILE_KEYS = {"aircraft": "AIRCRAFT_FILE", "camera": "CAMERA_FILE"}
 """Each parameter that may come from a table has a key that takes the file."""

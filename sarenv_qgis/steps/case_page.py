@@ -24,7 +24,7 @@ from ...core.jobs.live_maps import OF_THE_MAP, RASTER_WORDS, describe_basis
 from ...core.values.labels import size_label, subject_label
 from ...core.values.parameters import maps
 from ...core.values.position import Position
-from ...processing_provider.parameters.table import help_of
+from ...processing_provider.parameters.definitions import help_of
 from ...processing_provider.resources import tr
 from ..canvas import case_layers, project_layers
 from ..canvas.map_tools import DirectionTool, PointTool, PolygonTool, WhyTool

@@ -25,7 +25,7 @@ from qgis.PyQt.QtWidgets import (
 from ...core.jobs.live_maps import position_text
 from ...core.values.parameters.kinds import Choice, Count, Number, Parameter, Switch
 from ...core.values.position import EXAMPLES, Position
-from ...processing_provider.parameters.table import help_of
+from ...processing_provider.parameters.definitions import help_of
 from ...processing_provider.resources import tr
 from ..canvas.map_tools import PointTool, put_away
 from ..incident import Incident

@@ -17,7 +17,7 @@ from ...core.values import aircraft, cameras
 from ...core.values.labels import aircraft_label, camera_label
 from ...core.values.parameters.kinds import Number
 from ...core.values.parameters.maps import TABLES
-from ...processing_provider.parameters.table import help_of
+from ...processing_provider.parameters.definitions import help_of
 from ...processing_provider.resources import tr
 from ..incident import Incident
 from .form import Form

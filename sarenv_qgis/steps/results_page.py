@@ -34,14 +34,14 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ...core.jobs.importing import is_log
 from ...core.jobs.live_flights import success_of_period
+from ...core.jobs.named_files import is_log
 from ...core.reports import styles
 from ...core.reports.palette import CAUSE_COLOURS
 from ...core.values.parameters import flights
 from ...core.values.parameters.mission import mission_parameters
 from ...processing_provider.parameters.flight_parameters import flight_files
-from ...processing_provider.parameters.sublayers import file_of
+from ...processing_provider.parameters.layer_files import file_of
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import to_frame
 from ..canvas import periods, project_layers

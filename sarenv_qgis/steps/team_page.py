@@ -29,7 +29,7 @@ from ...core.reports import styles
 from ...core.reports.palette import line_colour
 from ...core.values.errors import InputError
 from ...core.values.parameters.maps import TABLES
-from ...processing_provider.parameters.sublayers import file_of
+from ...processing_provider.parameters.layer_files import file_of
 from ...processing_provider.resources import tr
 from ...processing_provider.runtime.layers import Records, to_frame
 from .. import saved_teams

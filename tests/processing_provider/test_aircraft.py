@@ -6,7 +6,7 @@ from qgis.core import QgsProcessingException, QgsProcessingFeedback
 from qgis.gui import QgsGui, QgsProcessingGui
 from qgis.PyQt.QtWidgets import QDoubleSpinBox
 
-from qsarenv.core import Mission, Team
+from qsarenv.core import Mission
 from support.algorithms import DRAWN, algorithm, column, memory_layer, project_context, run
 from support.maps import X, Y
 from support.rasters import write_raster
@@ -207,7 +207,7 @@ def test_the_radio_shadow_lies_behind_the_ridge(working, tmp_path):
 
 
 def test_a_missions_own_values_can_be_passed(usual):
-    mission = Team.of(Mission())
+    mission = Mission().with_defaults()
     given = {"ALTITUDE_M": mission.altitude_m, "SPEED_MPS": mission.speed_mps, "CORNERS": mission.corners}
     paths = run("planpaths", usual | given | {"BUDGET_KM": np.float64(1.5), "AIRCRAFT": np.str_("M30")})["OUTPUT"]
     assert column(paths, "altitude_m") == [80, 80]

@@ -6,12 +6,13 @@ from dataclasses import replace
 import pytest
 from qgis.core import QgsProcessingException, QgsProcessingOutputDefinition, QgsSettings
 
-from qsarenv.core import Mission, Team
+from qsarenv.core import Mission
 from qsarenv.core.flight.resource import Resource
+from qsarenv.core.values.feedback import SILENT
 from qsarenv.processing_provider.provider import ALGORITHMS
 from qsarenv.sarenv_qgis import saved_teams
+from qsarenv.sarenv_qgis.dialogs import mission_arguments
 from qsarenv.sarenv_qgis.state import State
-from qsarenv.sarenv_qgis.team import mission_arguments, mission_from
 from support.algorithms import run
 
 
@@ -38,7 +39,7 @@ def test_the_docks_state_is_saved_whole():
 
 
 def test_the_docks_team_is_at_first_that_of_every_front_end():
-    assert mission_from(State()) == Team.of(Mission())
+    assert State().team.mission(SILENT).with_defaults() == Mission().with_defaults()
 
 
 @pytest.mark.parametrize(
@@ -61,7 +62,7 @@ def test_a_team_of_format_version_2_flies_as_it_did(project, stored, aircraft, c
 
     assert State.load().pod == pod
     for state in (State.load(), saved):
-        drone = Resource.of(mission_from(state))
+        drone = Resource.of(state.team.mission(SILENT))
         assert (drone.aircraft, drone.camera and drone.camera.name, drone.no_fly_margin_m) == (aircraft, camera, 0)
         assert camera or drone.fov_deg == 50
 

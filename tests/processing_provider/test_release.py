@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from qsarenv.core.values.feedback import SILENT
 from qsarenv.sarenv_qgis.state import State
-from qsarenv.sarenv_qgis.team import mission_from
 from support.interface import interface
 
 ROOT = Path(__file__).parents[2]
@@ -72,7 +72,7 @@ def test_the_docks_state_of_format_version_1_opens(project):
     project.writeEntry("qsarenv", "dock", json.dumps({"format_version": 1, "no_fly": "z", **stored}))
     assert {key: getattr(State.load(), key) for key in stored} == stored
     assert State.load().zones == ["z"]
-    mission = mission_from(State.load())
+    mission = State.load().team.mission(SILENT)
     assert (mission.aircraft, mission.budget_m) == ("ideal", 7500)
     State.load().save()
     assert State.load().aircraft == "ideal"

@@ -28,7 +28,6 @@ INTERNAL = {
     "distinct_indices",
     "or_ideal",
     "has_aircraft",
-    "has_distance_budget",
     "can_carry",
     "landscape",
     "plan",

@@ -6,9 +6,6 @@ import numpy as np
 import pyproj
 
 from qsarenv import core
-from qsarenv.core.jobs import building
-from qsarenv.core.probability.profile import hiker_profile
-from qsarenv.core.probability.settings import MapSettings
 from qsarenv.core.values.feedback import SILENT
 
 from .maps import IPP
@@ -30,26 +27,6 @@ SMALL = {"terrain": "flat", "climate": "temperate", "size": "small", "model": "c
 def map_of(osm_file=None, ipp=IPP, **options):
     """Build a circle of 600 m in the model calibrated, unless the options say otherwise. It downloads nothing."""
     return core.build_scenario(ipp, osm=osm_file, use_osm=osm_file is not None, **SMALL | options)
-
-
-def settings(ipp=IPP, **changes):
-    """A circle of 600 m in the model calibrated, unless others are given."""
-    return MapSettings(
-        **{"ipp": ipp, "profile": hiker_profile("flat", "temperate"), "size": "small", "model": "calibrated"} | changes
-    )
-
-
-def build_scenario(chosen, osm_file, feedback=SILENT, **sources):
-    scenario = building.make_scenario(chosen, building.Sources(osm_file=osm_file, **sources), feedback)
-    return scenario, scenario.features
-
-
-def extract_features(chosen, osm_file, feedback=SILENT, **sources):
-    return building.make_features(chosen, building.Sources(osm_file=osm_file, **sources), feedback)
-
-
-def map_from_features(layer, name, chosen, feedback=SILENT):
-    return building.make_map_of_features(chosen, building.Sources(use_osm=False, layers=[(name, layer)]), feedback)
 
 
 def value_at(scenario, east_m, north_m):

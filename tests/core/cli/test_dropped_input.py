@@ -9,7 +9,7 @@ import shapely
 from qsarenv.core import InputError, Mission, load_scenario, plan_paths, sample_persons, score_paths
 from qsarenv.core.files.tables.cases import read_cases_km
 from qsarenv.core.files.tables.profiles import own_weights, read_profile
-from qsarenv.core.jobs.importing import import_flights
+from qsarenv.core.jobs.named_files import import_flights
 from qsarenv.core.values.feedback import SILENT
 from support.log import Log
 from support.zones import EAST, WEST, feature, kml_folders, metres_inside, polygon, write_geojson

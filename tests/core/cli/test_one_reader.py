@@ -6,7 +6,7 @@ import geopandas as gpd
 import pytest
 import shapely
 
-from qsarenv.core.jobs.importing import is_log
+from qsarenv.core.jobs.named_files import is_log
 from qsarenv.core.logs.reading import is_flight_file
 from support import autopilots
 from support.photos import write_photo

@@ -6,14 +6,37 @@ from shapely.affinity import translate
 
 from qsarenv.core import InputError, load_scenario, sample_persons
 from qsarenv.core.files.rasters.probability_raster import write_map
-from qsarenv.core.probability.settings import search_boundary
+from qsarenv.core.jobs import building
+from qsarenv.core.probability.profile import hiker_profile
+from qsarenv.core.probability.settings import MapSettings, search_boundary
 from qsarenv.core.values import sample
 from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.values.position import Position
 from support import maps
 from support.log import Log
-from support.osm import OsmFile, build_scenario, extract_features, map_from_features, settings, square, value_at
+from support.maps import IPP
+from support.osm import OsmFile, square, value_at
 from support.rasters import write_raster
+
+
+def settings(ipp=IPP, **changes):
+    """A circle of 600 m in the model calibrated, unless others are given."""
+    return MapSettings(
+        **{"ipp": ipp, "profile": hiker_profile("flat", "temperate"), "size": "small", "model": "calibrated"} | changes
+    )
+
+
+def build_scenario(chosen, osm_file, feedback=SILENT, **sources):
+    scenario = building.make_scenario(chosen, building.Sources(osm_file=osm_file, **sources), feedback)
+    return scenario, scenario.features
+
+
+def extract_features(chosen, osm_file, feedback=SILENT, **sources):
+    return building.make_features(chosen, building.Sources(osm_file=osm_file, **sources), feedback)
+
+
+def map_from_features(layer, name, chosen, feedback=SILENT):
+    return building.make_map_of_features(chosen, building.Sources(use_osm=False, layers=[(name, layer)]), feedback)
 
 
 def layer(*shapes, crs=4326, **fields):

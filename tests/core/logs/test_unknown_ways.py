@@ -8,7 +8,7 @@ import pytest
 import shapely
 
 from qsarenv.core import InputError, Mission, score_paths, update_scenario
-from qsarenv.core.jobs.importing import is_log
+from qsarenv.core.jobs.named_files import is_log
 from qsarenv.core.values.feedback import SILENT
 from support import maps
 from support.log import Log

@@ -1,4 +1,7 @@
-"""QGIS drops the circles, heights and links of some files of no-fly zones, so those are read from the file."""
+"""Core checks the files behind layers, because QGIS takes the first layer of several and says nothing.
+
+QGIS also drops the circles, heights and links of some files of no-fly zones, so those are read from the file.
+"""
 
 from __future__ import annotations
 
@@ -7,12 +10,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import geopandas as gpd
-from qgis.core import QgsFeedback, QgsVectorLayer
+from qgis.core import QgsFeedback, QgsMapLayer, QgsProviderRegistry, QgsVectorLayer
 
 from ...core.jobs.layers import LayerFile, is_read_as_zones, zones_in
 from ...core.values.feedback import Feedback
 from ..runtime.layers import Records, read_records, to_frame
-from .sublayers import file_of
+
+
+def file_of(layer: QgsMapLayer | None) -> LayerFile | None:
+    """Return the file behind a layer, or None for one in memory or in a database. Call it on QGIS's thread."""
+    if layer is None:
+        return None
+    parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+    if not parts.get("path") or not Path(parts["path"]).exists():
+        return None
+    return LayerFile(Path(parts["path"]), parts.get("layerName") or None)
 
 
 @dataclass(frozen=True, kw_only=True)
