@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from qsarenv.core import Mission, Resource, Scenario
+from qsarenv.core import Mission, Scenario
 
 
 def spokes(scenario: Scenario, mission: Mission, rng: np.random.Generator) -> list[np.ndarray]:
@@ -13,8 +13,8 @@ def spokes(scenario: Scenario, mission: Mission, rng: np.random.Generator) -> li
     cells = scenario.grid.centres(np.flatnonzero(scenario.probability))
     mean_m = max(np.hypot(*(cells - scenario.ipp_xy).T).mean(), scenario.grid.cell_m)
     lines = []
-    for index in range(mission.drones):
-        targets = rng.choice(cells, int(Resource.of(mission, index).budget_m / mean_m) + 2)
+    for _ in range(mission.drones):
+        targets = rng.choice(cells, int((mission.budget_m or 0) / mean_m) + 2)
         line = np.full((2 * len(targets), 2), scenario.ipp_xy)
         line[1::2] = targets
         lines.append(line)

@@ -55,6 +55,7 @@ def test_a_default_overrules_no_setting_that_the_paths_record(steg):
     assert as_recorded["PROBABILITY"] == pytest.approx(as_given["PROBABILITY"])
 
 
+@pytest.mark.slow
 def test_score_and_coverage_agree_with_the_update(flown, tmp_path):
     flown |= {"CAMERA": "M3T-wide"}
     pos = run("updateprobability", flown | {"FOLDER": str(tmp_path / "next")})["POS"]
@@ -75,6 +76,7 @@ def test_a_log_is_imported_by_its_name_and_refused_as_qgis_opened_it(steg, worki
         run("scorepaths", given | {"PATHS": f"{log}|layername=tracks"})
 
 
+@pytest.mark.slow
 def test_a_comparison_names_its_camera_and_its_assumptions(working, tmp_path):
     report = tmp_path / "report.html"
     run("compareplanners", working["compareplanners"] | {"CAMERA": "M3T-thermal", "REPORT": str(report)})

@@ -24,6 +24,7 @@ def test_dialogs_and_scripts_have_the_model_empirical(name):
     assert (model.defaultValueForGui(), model.defaultValue()) == ("empirical", "empirical")
 
 
+@pytest.mark.slow
 def test_all_that_is_known_gives_the_map_that_python_gives():
     clues = memory_layer(
         "Point?crs=EPSG:4326&field=confidence:double", ("Point (9.585 47.115)", 0.2), ("Point (9.58 47.105)", None)
@@ -52,12 +53,14 @@ def test_all_that_is_known_gives_the_map_that_python_gives():
     assert column(results["REACH"], "share_beyond") == [results["BEYOND_REACH"]] == list(expected.reach["share_beyond"])
 
 
+@pytest.mark.slow
 def test_a_table_of_clues_needs_no_geometry(tmp_path):
     (tmp_path / "clues.csv").write_text("name;lat;lon;confidence\njacket;47,115;9,585;0,4\n", encoding="utf-8")
     results = run("buildscenario", PLACE | {"CLUES": str(tmp_path / "clues.csv")})
     assert column(results["HYPOTHESIS_POINTS"], "label") == ["jacket: 40%"]
 
 
+@pytest.mark.slow
 def test_a_direction_is_added_in_an_update():
     flown = {"PATHS": memory_layer("LineString?crs=EPSG:4326", DRAWN), "POD": 0.7}
     direction = {"DIRECTION_DEG": 0, "DIRECTION_CONFIDENCE": 0.6}

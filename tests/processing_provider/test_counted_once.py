@@ -13,6 +13,7 @@ def update(scenario, paths, folder, **given):
     )
 
 
+@pytest.mark.slow
 def test_a_flight_in_two_files_and_in_two_periods_counts_once(steg, tmp_path):
     files = [str(LOGS / "same-flight.gpx"), str(LOGS / "gpx-prefixed.gpx")]
     both = run("importflights", {"FILES": files})["OUTPUT"]

@@ -71,6 +71,7 @@ def test_an_export_takes_its_launch_point_as_text(working, tmp_path):
         assert [float(home[8]), float(home[9])] == pytest.approx([47.109, 9.579])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["updateprobability", "ranksegments", "scorepaths", "coveragemap"])
 def test_an_untouched_pod_yields_to_a_camera(name, working):
     def outcome(values):

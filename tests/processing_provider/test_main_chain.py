@@ -98,6 +98,7 @@ def test_curves_heights_and_a_drone_field(working):
     assert column(table, "length_km") == pytest.approx([0.2 * np.pi, 0.1 * np.pi], rel=0.001)
 
 
+@pytest.mark.slow
 def test_the_report_labels_planners_but_not_own_plans(working):
     own = memory_layer(LINES, "LineString (9.57 47.113, 9.575 47.09)", name="square")
     results = run("compareplanners", working["compareplanners"] | {"PATHS": [own]})
@@ -242,6 +243,7 @@ def test_an_output_never_replaces_an_input(working, tmp_path):
     assert QgsVectorLayer(paths).geometryType() == Qgis.GeometryType.Line
 
 
+@pytest.mark.slow
 def test_blank_cells_of_the_batch_dialog_skip_optional_outputs(working, tmp_path):
     blank = {key: QgsProcessingOutputLayerDefinition("") for key in ("FEATURES", "IPP_POINT")} | {"FOLDER": ""}
     run("buildscenario", working["buildscenario"] | outputs_in(tmp_path, "buildscenario") | blank)
@@ -259,11 +261,13 @@ def test_layers_that_are_open_show_the_file_that_replaces_theirs(working, projec
     assert QgsRasterLayer(files["MAP"]).width() == 209
 
 
+@pytest.mark.slow
 def test_other_layers_of_a_geopackage_are_not_lost(working, steg, tmp_path):
     with pytest.raises(QgsProcessingException, match=r"\[OUTPUT\].* other layers \(features, ipp, rings\)"):
         run("planpaths", working["planpaths"] | {"OUTPUT": shutil.copy(steg / "scenario.gpkg", str(tmp_path))})
 
 
+@pytest.mark.slow
 def test_paths_can_be_saved_as_gpx(working, tmp_path):
     file = run("planpaths", working["planpaths"] | {"OUTPUT": str(tmp_path / "a.gpx")})["OUTPUT"]
     assert run("scorepaths", working["scorepaths"] | {"PATHS": f"{file}|layername=routes"})[

@@ -51,6 +51,7 @@ def test_all_front_ends_build_or_refuse_alike(case, qsarenv, tmp_path):
                 ground.check(case, opened(run("buildscenario", parameters)["MAP"]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("answer", [True, False])
 def test_a_download_is_also_switched_by_true_and_false(answer, tmp_path):
     case = MapCase(DOWNLOADED | {"terrain": "mountainous"})
@@ -60,6 +61,7 @@ def test_a_download_is_also_switched_by_true_and_false(answer, tmp_path):
         assert (scenario.landscape.terrain is not None, bool(ground.tiles.requests)) == (answer, answer)
 
 
+@pytest.mark.slow
 def test_features_and_then_their_map_get_the_terrain_and_the_size_of_one_step(tmp_path):
     case = CASES["hills"]
     with ground_for(case, tmp_path) as ground:
@@ -85,6 +87,7 @@ def test_a_site_yields_to_a_terrain_that_is_given(qsarenv, tmp_path):
     assert opened(built["MAP"]).radius_m == opened(tmp_path).radius_m == 600
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", ["auto", "whole"])
 def test_the_algorithms_plan_and_sample_where_python_does(size, tmp_path):
     place = {"IPP_TEXT": IPP, "SUBJECT": "dementia", "USE_OSM": False, "SIZE": "large", "CELL_M": 60}
@@ -100,6 +103,7 @@ def test_the_algorithms_plan_and_sample_where_python_does(size, tmp_path):
     assert [each.geometry().asPoint().x() for each in persons] == pytest.approx(sample_persons(scenario).geometry.x)
 
 
+@pytest.mark.slow
 def test_a_model_whose_step_holds_ticks_and_every_default_builds_what_it_holds(tmp_path):
     """These are the values that the modeler saved with the release 0.2.0."""
     held = {"IPP_TEXT": IPP, "SUBJECT": "hiker", "TERRAIN": "flat", "CLIMATE": "temperate", "SIZE": "small"}

@@ -52,6 +52,7 @@ def team():
     }
 
 
+@pytest.mark.slow
 def test_without_logs_the_call_out_ends_with_the_mission_files(case, team, tmp_path, monkeypatch):
     write_photo(tmp_path / "holiday.jpg", (9.58, 47.11))
     monkeypatch.chdir(tmp_path)
@@ -65,6 +66,7 @@ def test_without_logs_the_call_out_ends_with_the_mission_files(case, team, tmp_p
     assert "There are no files" in f"{refusal.value} {feedback.textLog()}"
 
 
+@pytest.mark.slow
 def test_the_call_out_gives_what_its_algorithms_give_one_by_one(case, team, tmp_path):
     (tmp_path / "log.csv").write_text(TRACK)
     logs = {"FILES": [str(tmp_path / "log.csv")]}

@@ -21,6 +21,7 @@ def table(tmp_path):
     return file
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", ["CAMERA_FILE", "CAMERA_EACH"])
 def test_a_table_overrules_the_name_and_no_output_replaces_it(usual, table, key):
     given = usual | {"CAMERA": "M3T-thermal", key: f"{table}|Sharp"}

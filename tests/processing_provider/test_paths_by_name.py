@@ -10,6 +10,7 @@ from support.algorithms import column, run
 AWKWARD = Path(__file__).parents[1] / "support" / "awkward"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", [".gpx", ".csv"])
 def test_a_saved_plan_scores_as_it_was_planned(steg, tmp_path, suffix):
     given = {"MAP": str(steg / "probability.tif")}
@@ -32,6 +33,7 @@ def test_a_file_that_is_no_layer_counts_as_its_import(steg, tmp_path, name):
     assert updated["POS"] == pytest.approx(imported["PROBABILITY"], rel=1e-3)
 
 
+@pytest.mark.slow
 def test_a_mission_file_is_compared_by_its_name(working):
     own = {"PATHS": [str(AWKWARD / "mp-loiter-turns.waypoints")]}
     assert "mp-loiter-turns" in column(run("compareplanners", working["compareplanners"] | own)["RANKING"], "plan")

@@ -125,6 +125,7 @@ def test_a_planner_written_for_the_authors_library_runs_from_its_file(working, t
     assert (column(planned["OUTPUT"], "planner"), planned["LENGTH_KM"]) == (["north"] * 2, pytest.approx(0.8))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("launch", [{"LAUNCH_OFFSET_M": "100, 0"}, {"LAUNCH": f"{X + 100},{Y} [{CRS}]"}])
 def test_the_benchmark_takes_launch_return_and_sorties(steg, tmp_path, launch):
     design = {"SCENARIOS": str(steg), "PLANNERS": ["pizza"], "SIZES": ["small"], "TEAM_SIZES": "1", "BUDGETS_KM": "1"}

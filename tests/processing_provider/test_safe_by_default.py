@@ -35,6 +35,7 @@ def place(request, tmp_path_factory):
     return folder, elevation
 
 
+@pytest.mark.slow
 def test_in_python(place, tmp_path):
     folder, elevation = place
     paths = plan_paths(load_scenario(folder), "optimised", effort=EFFORT, feedback=SILENT)
@@ -43,6 +44,7 @@ def test_in_python(place, tmp_path):
         assert faults_in(tmp_path / format, elevation) == []
 
 
+@pytest.mark.slow
 def test_on_the_command_line(place, qsarenv, tmp_path):
     folder, elevation = place
     qsarenv("plan", folder, "--planner", "square", "--out", tmp_path / "plan.gpkg")
@@ -50,6 +52,7 @@ def test_on_the_command_line(place, qsarenv, tmp_path):
     assert faults_in(tmp_path / "out", elevation) == []
 
 
+@pytest.mark.slow
 def test_in_the_algorithms_as_their_dialogs_open(place, tmp_path):
     folder, elevation = place
     paths = run("planpaths", untouched("planpaths") | {"MAP": str(folder / "probability.tif"), "PLANNER": "lawnmower"})
@@ -77,6 +80,7 @@ def test_a_plan_on_a_map_without_elevation_gets_no_files(place, qsarenv, tmp_pat
     assert {fault.partition(":")[0] for fault in faults_in(out, elevation)} == {"ground", "ceiling"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("planner", [name for name in planner_names() if name != "optimised"])
 def test_what_a_planner_makes_passes_the_check_and_the_checker(place, planner, tmp_path):
     folder, elevation = place

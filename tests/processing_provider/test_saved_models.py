@@ -54,6 +54,7 @@ def test_a_model_that_overrules_nothing_gives_the_scores_that_it_gave(first_map)
     assert "were planned with" not in log
 
 
+@pytest.mark.slow
 def test_its_update_asks_for_the_pod_that_it_used_to_assume(first_map):
     model = saved("untouched")
     with pytest.raises(QgsProcessingException, match="not known how well the ground was seen"):
@@ -62,6 +63,7 @@ def test_its_update_asks_for_the_pod_that_it_used_to_assume(first_map):
     assert run(model, first_map)[0]["CHILD_RESULTS"]["updateprobability"]["POS"] == pytest.approx(0.3409076, rel=1e-3)
 
 
+@pytest.mark.slow
 def test_each_value_that_its_tick_used_to_set_aside_is_pointed_out(first_map):
     _, log = run(saved("camera", without="updateprobability"), first_map)
     assert "planned with altitude_m = 50, but 80 is given and used" in log

@@ -24,6 +24,7 @@ def usual_gap(source):
     return np.median(load_scenario(source).landscape.gaps)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "output"), MAKERS)
 def test_a_temporary_map_has_its_cover(working, half, name, output):
     landscape = load_scenario(run(name, working[name])[output]).landscape
@@ -32,6 +33,7 @@ def test_a_temporary_map_has_its_cover(working, half, name, output):
     assert usual_gap(run(name, working[name] | {"CANOPY": [half], "CANOPY_UNIT": "percent"})[output]) == 0.65
 
 
+@pytest.mark.slow
 def test_import_adds_a_canopy_in_place_and_the_update_keeps_it(working, half, tmp_path):
     folder = str(tmp_path / "updated")
     run("updateprobability", working["updateprobability"] | {"FOLDER": folder})

@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from qgis.core import QgsApplication
 from qgis.PyQt.QtCore import QTranslator
 
@@ -11,6 +12,7 @@ from qsarenv.processing_provider.resources import tr
 from qsarenv.sarenv_qgis import plugin
 
 
+@pytest.mark.slow
 def test_a_translation_goes_from_the_linguist_file_to_the_window(tmp_path, monkeypatch):
     file = tmp_path / "i18n" / "qsarenv_de.ts"
     command = [sys.executable, Path(__file__).parents[2] / "scripts" / "translate.py", file]

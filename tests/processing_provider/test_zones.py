@@ -49,11 +49,13 @@ def test_further_layers_of_zones_count(plan):
         run("exportmission", {"PATHS": careless, "FORMAT": "plan", "NO_FLY": east, "NO_FLY_LAYERS": [west]})
 
 
+@pytest.mark.slow
 def test_a_kml_brings_all_its_folders(plan, tmp_path):
     paths = plan(NO_FLY=str(kml_folders(tmp_path / "zones.kml", EAST, WEST)))
     assert metres_inside(paths, EAST) == metres_inside(paths, WEST) == 0
 
 
+@pytest.mark.slow
 def test_one_folder_of_a_kml_gets_a_warning_of_the_other(plan, tmp_path):
     layer, feedback = (
         QgsVectorLayer(f"{kml_folders(tmp_path / 'z.kml', EAST, WEST)}|layername=zone 1"),

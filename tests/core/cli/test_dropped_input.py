@@ -30,6 +30,7 @@ def test_every_no_fly_file_counts_in_plan_and_export(qsarenv, steg, tmp_path):
     assert "enters a no-fly" in qsarenv("export", careless, "--format", "plan", *zones, "--out", tmp_path, status=1)
 
 
+@pytest.mark.slow
 def test_every_folder_of_a_kml_counts(qsarenv, steg, tmp_path):
     zones = kml_folders(tmp_path / "zones.kml", EAST, WEST)
     qsarenv("plan", steg, *PLAN, "--no-fly", zones, "--out", tmp_path / "plan.gpkg")

@@ -41,6 +41,7 @@ def test_python_takes_no_empty_name_for_the_working_directory():
         read_flights("")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("closed", ["stdout", "stderr"])
 def test_a_closed_pipe_neither_raises_nor_stops_the_work(closed, steg, tmp_path):
     reading, writing = os.pipe()

@@ -74,6 +74,7 @@ def test_each_export_reads_back_within_the_tolerance_and_out_of_the_zones(
         assert set(xyz[:, 2]) == {0 if format == "gpx" else 60}
 
 
+@pytest.mark.slow
 def test_without_the_zones_a_plan_made_around_them_cuts_no_corner(planned, tmp_path, capsys):
     gpd.read_file(planned / "plan.gpkg").drop(columns="zones").to_file(planned / "bare.gpkg")
     assert export(planned / "bare.gpkg", "gpx", tmp_path, "--tolerance-m", 50) == 0

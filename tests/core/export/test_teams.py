@@ -147,6 +147,7 @@ def test_a_low_zone_binds_only_those_who_would_enter_it(export, scenario):
         export(lines, "plan", no_fly=zone_at_corner(0, 75), team=team)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("planned_for", "given"),
     [

@@ -96,6 +96,7 @@ def test_a_search_takes_rows_of_persons_and_a_file_of_zones(tmp_path):
     assert search.length_km > 0.55
 
 
+@pytest.mark.slow
 def test_planners_functions_and_own_lines_are_compared_and_reported(tmp_path):
     def half(scenario, mission, rng):
         return [XY[1:]]
@@ -126,6 +127,7 @@ def test_two_functions_of_one_name_are_not_taken_for_one():
         compare_plans(maps.uniform(), [lambda *_: [XY], lambda *_: [XY[::-1]]])
 
 
+@pytest.mark.slow
 def test_an_exported_mission_is_that_of_the_command_line_and_reads_back(steg, qsarenv, tmp_path):
     scenario = load_scenario(steg)
     paths = plan_paths(scenario, "square", Mission(drones=1, aircraft="M3T", fov_deg=45, battery_min=8))
@@ -165,6 +167,7 @@ def test_the_coverage_has_the_cells_of_its_scenario():
     assert (coverage.pod * scenario.probability).sum() == pytest.approx(coverage.cumulative_pos)
 
 
+@pytest.mark.slow
 def test_the_command_compare_ranks_as_python_does(steg, qsarenv, tmp_path):
     file = saved(LINE, tmp_path / "mine.gpkg")
     team = ["--drones", 1, "--budget-km", 3]

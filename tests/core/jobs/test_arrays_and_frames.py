@@ -118,6 +118,7 @@ def osm_file(tmp_path):
     return file
 
 
+@pytest.mark.slow
 def test_the_features_from_osmnx_give_the_map_of_their_file(osm_file):
     of_frame = build_scenario(IPP, osm=osmnx.features_from_xml(osm_file), **SMALL)
     assert sorted(of_frame.features["class"]) == ["linear", "woodland"]

@@ -29,6 +29,7 @@ def test_a_run_in_the_real_world_is_what_planning_and_scoring_give(steg):
     assert shapely.get_coordinates(row["paths"].geometry)[0] == pytest.approx((maps.X + 300, maps.Y - 200), abs=15)
 
 
+@pytest.mark.slow
 def test_the_command_line_takes_launch_return_and_sorties_and_saves_paths_and_figures(steg, qsarenv, tmp_path):
     design = ["--planners", "pizza,greedy", "--sizes", "small", "--drones", 1, "--budgets-km", 2, "--workers", 1]
     real = ["--launch", maps.at(100, 0), "--return", "--sorties", 2]
@@ -44,6 +45,7 @@ def test_the_command_line_takes_launch_return_and_sorties_and_saves_paths_and_fi
     assert {file.name for file in (tmp_path / "figures").iterdir()} == expected
 
 
+@pytest.mark.slow
 def test_paths_that_are_asked_for_later_are_made_then(steg, tmp_path):
     first = run_benchmark(steg, ["pizza"], **ONE, out=tmp_path).results
     assert "paths" not in first
@@ -52,6 +54,7 @@ def test_paths_that_are_asked_for_later_are_made_then(steg, tmp_path):
     assert second["probability"][0] == first["probability"][0]
 
 
+@pytest.mark.slow
 def test_a_function_that_was_changed_is_run_again(steg, tmp_path):
     def reaching(east_m):
         return {"mine": lambda scenario, mission, rng: [np.add(scenario.ipp_xy, [(0, 0), (east_m, 0)])]}
@@ -67,6 +70,7 @@ def test_scenarios_in_memory_are_told_apart(steg):
     assert results["length_km"].tolist() == pytest.approx([0.7] * 3)
 
 
+@pytest.mark.slow
 def test_two_workers_give_the_results_of_one(steg):
     one, two = (run_benchmark(steg, {"walk": "random"}, **ONE, seeds=2, workers=count).results for count in (1, 2))
     pd.testing.assert_frame_equal(one, two)

@@ -100,6 +100,7 @@ def test_a_gif_shows_more_of_the_path_in_each_frame(tmp_path):
     assert (np.diff(changed) > 100).all()
 
 
+@pytest.mark.slow
 def test_an_mp4_lasts_as_long_as_asked(tmp_path):
     file = animate(maps.uniform(), XY, tmp_path / "search.mp4", seconds=0.5)
     duration_s = subprocess.check_output(["ffprobe", "-show_entries", "format=duration", "-of", "csv=p=0", file])
@@ -125,6 +126,7 @@ def test_the_command_refuses_an_animation_of_nothing(steg, qsarenv, tmp_path):
     assert "needs paths" in qsarenv("plot", steg, "--out", tmp_path / "a.gif", status=1)
 
 
+@pytest.mark.slow
 def test_scenarios_and_scores_show_themselves_in_a_notebook():
     scenario = Scenario.from_array(np.ones((120, 120)), maps.IPP, name="<i>mine")
     score = score_paths(scenario, XY)

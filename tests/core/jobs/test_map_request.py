@@ -66,6 +66,7 @@ def test_an_elevation_of_too_little_ground_tells_no_terrain(tmp_path):
         build(elevation=dem, terrain=None, size="small")
 
 
+@pytest.mark.slow
 def test_a_hiker_among_later_hypotheses_gets_the_terrain_of_the_maps_elevation(ground):
     options = {"subject": "dementia", "climate": "temperate", "size": "small", "elevation": ground.rasters["hills"]}
     first = build_scenario(IPP, osm=ground.osm_file, **options, feedback=SILENT)
@@ -82,11 +83,13 @@ def test_a_file_that_covers_no_ring_needs_a_size(tmp_path):
     assert build_scenario(IPP, size="small", **options).radius_m == 421
 
 
+@pytest.mark.slow
 def test_a_download_reaches_the_largest_ring(ground):
     ground.tiles.add(46, 9, lambda lon, lat: 1500 + 100 * lon)
     assert build_scenario(IPP, subject="child", climate="dry", cell_m=200, feedback=SILENT).radius_m == 9700
 
 
+@pytest.mark.slow
 def test_the_papers_model_gets_no_land_cover_unasked(ground):
     downloaded = build_scenario(IPP, **DOWNLOADED, model="paper", feedback=SILENT)
     from_file = build_scenario(IPP, **DOWNLOADED | {"osm": ground.osm_file}, terrain="mountainous", model="paper")
@@ -116,6 +119,7 @@ def test_a_typed_subject_or_weight_is_not_passed_over_because_it_is_the_default(
     assert "so empirical does not use it" in qsarenv.log
 
 
+@pytest.mark.slow
 def test_a_typed_confidence_of_1_without_a_direction_is_pointed_out(ground):
     known = {"osm": ground.osm_file, "subject": "dementia", "size": "small", "direction_deg": 40, "feedback": SILENT}
     unsure = build_scenario(IPP, **known, direction_confidence=0.5)
@@ -125,6 +129,7 @@ def test_a_typed_confidence_of_1_without_a_direction_is_pointed_out(ground):
     assert log.warned("A confidence is given, but no direction of travel")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("format", "has_ground"), [("qsarenv", True), ("sarenv", False)])
 def test_a_datasets_own_sites_get_their_terrain_from_the_download(format, has_ground, ground, qsarenv, tmp_path):
     gpd.GeoDataFrame(geometry=[shapely.Point(9.58, 47.11)], crs=4326).to_file(tmp_path / "sites.gpkg")

@@ -14,6 +14,7 @@ BARE = {"use_osm": False, "size": "small", "feedback": SILENT}
 CLUES = ["47.112, 9.58", "47.11, 9.583"]
 
 
+@pytest.mark.slow
 def test_python_builds_what_the_command_builds_from_the_same_texts(qsarenv, tmp_path):
     (tmp_path / "weights.csv").write_text("class,weight\nroad,5\nwater,9\n")
     own = gpd.GeoDataFrame({"kind": ["Weg"]}, geometry=[shapely.LineString([(9.58, 47.1), (9.58, 47.12)])], crs=4326)

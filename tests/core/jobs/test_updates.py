@@ -106,6 +106,7 @@ def steg(**known):
     return build_scenario(maps.IPP, **usual | known)
 
 
+@pytest.mark.slow
 def test_flights_beyond_the_first_map_count_once_it_has_grown():
     searched = update_scenario(steg(), FLOWN, DISC, feedback=SILENT)
     grown = update_scenario(searched, clue=maps.at(1500, 0), feedback=SILENT)
@@ -152,6 +153,7 @@ def test_a_direction_that_cannot_count_is_refused_even_beside_flights(known, bla
     assert refusal.value.parameter == blamed
 
 
+@pytest.mark.slow
 def test_without_its_data_the_map_is_made_from_its_features_and_says_so(tmp_path, monkeypatch):
     monkeypatch.setenv("QSARENV_CACHE", str(tmp_path / "cache"))  # which has seen no other copy of the sample
     osm = Path(shutil.copy(sample.OSM_FILE, tmp_path))
@@ -169,6 +171,7 @@ def test_without_its_data_the_map_is_made_from_its_features_and_says_so(tmp_path
     assert mended.origin.warnings == known.origin.warnings
 
 
+@pytest.mark.slow
 def test_a_multiplier_and_own_layers_are_kept(tmp_path):
     barrier = np.tile(np.arange(400) < 200, (400, 1)).astype(float)
     raster = write_raster(tmp_path / "west.tif", barrier, geotransform=(maps.X - 6000, 30, 0, maps.Y + 6000, 0, -30))
@@ -191,6 +194,7 @@ def test_a_folder_of_version_1_takes_a_clue(tmp_path, qsarenv):
     assert list(after.hypotheses()["kind"]) == ["clue"]
 
 
+@pytest.mark.slow
 def test_what_cannot_be_made_anew_is_refused(tmp_path, qsarenv):
     save_scenario(update_scenario(steg(), FLOWN, DISC, feedback=SILENT), tmp_path / "after")
     bare = shutil.copy(tmp_path / "after" / "probability.tif", tmp_path / "bare.tif")
@@ -238,6 +242,7 @@ def test_the_features_factor_names_them(model):
     assert off_trail["detail"].startswith("field")
 
 
+@pytest.mark.slow
 def test_why_a_cell_has_nothing_and_why_on_the_command_line(qsarenv, tmp_path):
     scenario = build([("sea", shapely.box(300, -3000, 3000, 3000))], hours_missing=0.2, cut_at_reach=True)
     assert factors(scenario, -1500, 0)["factor"]["Time missing"] == 0
@@ -256,6 +261,7 @@ def test_the_features_are_compared_within_the_part_that_gives_the_most():
         assert factors(scenario, east_m, 0)["detail"]["Features"].endswith(words)
 
 
+@pytest.mark.slow
 def test_an_update_says_that_it_removes_no_clue_or_lifts_the_cut():
     first, log = build(clue=CLUE, hours_missing=0.3, cut_at_reach=True), Log()
     update_scenario(first, clue="47.116, 9.588", clue_confidence=0, hours_missing=0.4, feedback=log.feedback)
@@ -263,6 +269,7 @@ def test_an_update_says_that_it_removes_no_clue_or_lifts_the_cut():
     assert log.warned("no longer cut")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", ["small", "medium"])
 def test_a_map_that_grew_for_a_polygon_keeps_its_size(size):
     lake = Hypothesis(in_degrees(shapely.box(-1500, -150, -1200, 150)), 0.3)

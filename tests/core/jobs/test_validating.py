@@ -79,6 +79,7 @@ def test_without_an_ipp_a_find_is_compared_with_the_ground_near_the_trail(tmp_pa
     assert len(judged(tmp_path / "cases.csv", layers=TRAIL, near_trail_m=0).left_out) == 0
 
 
+@pytest.mark.slow
 def test_subjects_are_each_row_s_own_or_chosen_or_replaced_by_a_profile(tmp_path, qsarenv):
     rows = [((0, 500), with_ipp(category=name)) for name in ("Hiker", "Dementia", "Aircraft", "")]
     file = table(tmp_path, rows)
