@@ -47,6 +47,7 @@ class MapMaker(QObject):
         self._incident = incident
         self._tried: CaseForm | None = None
         self._network_threads = QThreadPool(self)
+        self._network_threads.setExpiryTimeout(0)  # a thread keeps the proxy that QGIS had when it started
         self._settle = QTimer(self, singleShot=True, interval=_SETTLE_MS, timeout=self._update)
         incident.state_changed.connect(self._wait_for_more_changes)
         incident.setup_changed.connect(self._learn_what_the_map_shows)
