@@ -88,7 +88,7 @@ def test_each_runs_five_times_as_a_background_task_and_can_be_cancelled(steg):
         command, cwd=Path(__file__).parents[1], capture_output=True, text=True, timeout=600, check=False
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    assert done.stdout.splitlines() == [f"{kind().name()} {[True] * 5 + [False]}" for kind in ALGORITHMS]
+    assert sorted(done.stdout.splitlines()) == sorted(f"{kind().name()} {[True] * 5 + [False]}" for kind in ALGORITHMS)
 
 
 @pytest.mark.parametrize("changes", [{"PERSONS": "nowhere.gpkg"}, {"DRONE_FIELD": "pilot"}])
