@@ -20,5 +20,11 @@ def project():
 
 
 @pytest.fixture(scope="session")
-def working(steg):
+def working(qgis_app, steg):
     return working_parameters(steg)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_teardown(item):
+    """A process's last test would hold its fixtures until QGIS has exited, and freeing a layer then is a crash."""
+    item.funcargs.clear()
