@@ -20,7 +20,7 @@ from ..values.errors import InputError, blaming
 from ..values.limits import MAX_DRONES
 from ..values.parameters import planning
 from ..values.parameters.fields import check_declared, checks_of, parameters_of, setting
-from ..values.parameters.mission import COLUMNS, mission_fields
+from ..values.parameters.mission import COLUMNS
 from ..values.parameters.team import TeamSettings
 from ..values.position import Position, is_pair, text_or_position
 from ..values.typed_text import name_key, with_plain_spaces
@@ -141,11 +141,6 @@ class Mission(TeamSettings):
         if "aircraft" in given and settings["aircraft"] is not None:
             for error in impossibilities(settings["aircraft"], settings):
                 raise error
-
-    @classmethod
-    def from_user_units(cls, given: Mapping[str, Any]) -> Mission:
-        """Return the mission for a dialog's or a command's values, in km and minutes. An unknown key is refused."""
-        return cls(**mission_fields(given))
 
     def check_team(self, drones: int) -> None:
         """Refuse a setting that is given neither once nor for each of this many drones."""

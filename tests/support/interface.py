@@ -31,7 +31,6 @@ INTERNAL = {
     "can_carry",
     "landscape",
     "plan",
-    "from_user_units",
     "alone",
     "check_team",
     "usable_s",

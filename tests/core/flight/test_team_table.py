@@ -9,6 +9,7 @@ from qsarenv.core import (
     InputError,
     Mission,
     Search,
+    compare_plans,
     export_mission,
     load_scenario,
     plan_paths,
@@ -288,3 +289,14 @@ def test_the_options_count_for_a_team_that_is_all_on_foot(scenario):
     mission = Mission(team=[{"kind": "foot"}], speed_mps=0.5, budget_m=900, sweep_width_m=20, aircraft="M3T")
     walk = plan_paths(scenario, "square", mission).iloc[0]
     assert (walk["flight_min"], walk["sweep_width_m"]) == (pytest.approx(30), 20)
+
+
+@pytest.mark.slow
+def test_the_reports_last_landing_is_no_walkers(scenario, paths, tmp_path):
+    mission = Mission(team=[KITE, OWL, {"kind": "foot"}])
+    compare_plans(scenario, ["square"], mission, report=tmp_path / "report.html")
+    flying = (
+        (tmp_path / "report.html").read_text(encoding="utf-8").partition("Last landing")[2].partition("</table>")[0]
+    )
+    assert f">{(paths['start_min'] + paths['flight_min']).max():.1f}<" in flying
+    assert "240.0" not in flying

@@ -8,6 +8,8 @@ import pytest
 
 from qsarenv.core import InputError, Mission
 from qsarenv.core.flight.resource import Resource
+from qsarenv.core.jobs.missions import mission_of
+from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.values.parameters.fields import check_declared, declared
 from qsarenv.core.values.parameters.kinds import Areas, Choice, Number
 from support.osm import map_of
@@ -19,11 +21,11 @@ from support.osm import map_of
 )
 def test_an_unknown_key_is_refused_with_the_near_ones(key, advice):
     with pytest.raises(InputError, match=f"no parameter “{key}”.*{advice}"):
-        Mission.from_user_units({"drones": 2, key: 60})
+        mission_of({"drones": 2, key: 60}, SILENT)
 
 
 def test_users_units_become_metres_and_seconds():
-    mission = Mission.from_user_units({"budget_km": 2.5, "horizon_min": 30, "turnaround_min": 1.5})
+    mission = mission_of({"budget_km": 2.5, "horizon_min": 30, "turnaround_min": 1.5}, SILENT)
     assert (mission.budget_m, mission.horizon_s, mission.turnaround_s) == (2500, 1800, 90)
 
 
@@ -33,13 +35,13 @@ def test_users_units_become_metres_and_seconds():
 )
 @pytest.mark.parametrize("aircraft", ["ideal", None])
 def test_a_sortie_ends_with_its_battery_or_its_budget_whichever_is_less(aircraft, given, budget_m):
-    mission = Mission.from_user_units({"aircraft": aircraft, "battery_min": 10, "speed_mps": 5, **given})
+    mission = mission_of({"aircraft": aircraft, "battery_min": 10, "speed_mps": 5, **given}, SILENT)
     assert Resource.of(mission).budget_m == pytest.approx(budget_m)
 
 
 def test_a_range_is_stated_in_the_unit_of_the_value():
     with pytest.raises(InputError, match=r"is 6,000 km\. Give a value above 0 km and at most 5,000 km"):
-        Mission.from_user_units({"budget_km": 6000})
+        mission_of({"budget_km": 6000}, SILENT)
     with pytest.raises(InputError, match=r"is 6,000,000 m\. Give a value above 0 m and at most 5,000,000 m"):
         Mission(budget_m=6e6)
 
