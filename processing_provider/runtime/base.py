@@ -118,7 +118,7 @@ class Algorithm(QgsProcessingAlgorithm):
             if isinstance(definition, QgsProcessingOutputDefinition):
                 self.addOutput(type(definition)(definition.name(), definition.description()))
             else:
-                self.addParameter(_copy(definition))
+                self.addParameter(type(definition)(definition))
 
     def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
         from ..parameters.file_values import for_qgis_to_check
@@ -175,7 +175,3 @@ def _choices_for(
     return tr(". There is no “{}”. Choose one of: {}.").format(value, ", ".join(definition.options()))
 
 
-def _copy(definition: QgsProcessingParameterDefinition) -> QgsProcessingParameterDefinition:
-    """Return a copy of a definition. `clone` is the quicker, but would lose the methods of a subclass of ours."""
-    kind = type(definition)
-    return definition.clone() if kind.__module__.startswith("qgis.") else kind(definition)

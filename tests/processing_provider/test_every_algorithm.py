@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from qgis.core import QgsProcessingFeedback
+from qgis.PyQt import sip
 
 from qsarenv.core.values.product import PLANNING_AID
 from qsarenv.processing_provider.provider import ALGORITHMS
@@ -32,6 +33,15 @@ def test_its_help_is_its_own_and_has_the_disclaimer_where_that_applies(name):
     of_others = {text for kind in ALGORITHMS if kind().name() != name for text in help_paragraphs(kind().name())}
     assert summary not in of_others
     assert len(" ".join(text for text in (summary, *details) if text not in of_others)) > 100
+
+
+@every_algorithm
+def test_python_learns_that_its_parameters_are_deleted(name):
+    """Otherwise it takes the next parameter at such an address for the old one, and any dialog may fail."""
+    made = algorithm(name).create()
+    parameters = made.parameterDefinitions()
+    sip.delete(made)
+    assert all(map(sip.isdeleted, parameters))
 
 
 @every_algorithm
