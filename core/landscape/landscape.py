@@ -17,6 +17,7 @@ from ..geo.rasterise import centres_inside, marked_cells
 from ..values.feedback import Feedback
 from ..values.vocabulary import CLASSES, SEA
 from .canopy import OSM_SOURCE, Canopy, StoredCanopy, mapped_cover, tells_of_cover
+from .hazards import Hazards
 from .terrain import Terrain
 
 UNMAPPED = "unmapped"
@@ -31,20 +32,22 @@ class Landscape:
     """A landscape is a grid, with whatever is known of the ground in its coordinate system.
 
     `shapes` are the mapped features: points, lines and polygons with a `class`. Without `terrain`, the ground is level.
-    Without `canopy`, the cover is that of the shapes. `launch` is the x, the y and the height above sea level of a
-    launch point whose height is known better than the terrain gives it, as in a clearing of a surface model.
+    Without `canopy`, the cover is that of the shapes. Without `hazards`, it is not known whether there are any.
+    `launch` is the x, the y and the height above sea level of a launch point whose height is known better than the
+    terrain gives it, as in a clearing of a surface model.
     """
 
     grid: Grid
     shapes: gpd.GeoDataFrame | None = field(default=None, repr=False)
     terrain: Terrain | None = field(default=None, repr=False)
     canopy: Canopy | StoredCanopy | None = field(default=None, repr=False)
+    hazards: Hazards | None = field(default=None, repr=False)
     launch: tuple[float, float, float] | None = field(default=None, repr=False)
 
     def crop(self, grid: Grid) -> Landscape:
         """Return the landscape on a part of its grid.
 
-        Terrain and canopy stay whole: drones also fly outside the map.
+        Terrain, canopy and hazards stay whole: drones also fly outside the map.
         """
         if grid == self.grid:
             return self
