@@ -24,6 +24,7 @@ from ..geo.projection import reproject_geometry, swap_advice
 from ..geo.shapes import REPAIRED, clip_shapes, off_the_sea
 from ..landscape.canopy import LAND_COVER, OSM_SOURCE, RasterCover
 from ..landscape.features import NamedLayer, classed_shapes, no_shapes
+from ..landscape.hazards import Hazards
 from ..landscape.terrain import Terrain, height_span_m, span_in_words, terrain_class
 from ..probability.cover import OWN_SOURCE, MappedShapes, with_cover
 from ..probability.feature_layer import feature_layer
@@ -41,7 +42,7 @@ from ..values.product import OSM_CREDIT
 from ..values.server import COPERNICUS, WORLDCOVER, Server, Transport
 from ..values.vocabulary import RASTER_ROLES, SEA, TAG_TABLES
 from .arguments import File, Layers, OsmData, named_layers, named_path, osm_of
-from .osm import shapes_from_file, shapes_from_frames, shapes_from_server
+from .osm import Mapped, shapes_from_file, shapes_from_frames, shapes_from_server
 
 _LEAST_SPANNED_SHARE = 0.9
 
@@ -200,6 +201,7 @@ class MapData:
     shapes: gpd.GeoDataFrame
     surroundings: gpd.GeoDataFrame
     origin: Origin
+    hazards: Hazards | None = None
 
     def for_model(self, model: str) -> gpd.GeoDataFrame:
         """Return the shapes that a model weighs. Only the model empirical looks beyond the circle."""
@@ -265,12 +267,13 @@ def read_map_data(
         _check_nearness(name, shapes, settings, feedback, alone=len(own) == 1 and not sources.use_osm)
     if ends_with_layer and len(own[0]):
         settings = settings.within_data(_hull(own[0]), _LEAST_SPANNED_SHARE, sources.layers[0][0], feedback)
-    osm, origin, settings = _from_osm(settings, sources, feedback.part(0, 0.8))
+    osm = _from_osm(settings, sources, feedback.part(0, 0.8))
+    origin, settings = osm.origin, osm.settings
     size = f"Size {settings.ring}:" if settings.boundary is None else "The search area reaches"
     grown = ", to hold the clues and hypotheses" if settings.boundary is None and len(settings.parts) > 1 else ""
     feedback.info(f"{size} {settings.radius_m / 1000:g} km{grown}.")
     # The sea is taken off before the last clip, or slivers of what lies in it would stay along the rim.
-    shapes = clip_shapes(pd.concat([osm, *filter(len, own)], ignore_index=True), settings.surroundings, feedback)
+    shapes = clip_shapes(pd.concat([osm.shapes, *filter(len, own)], ignore_index=True), settings.surroundings, feedback)
     surroundings = off_the_sea(shapes)
     shapes = clip_shapes(surroundings, settings.disc, feedback)
 
@@ -291,15 +294,13 @@ def read_map_data(
         warnings=tuple(text for text in warnings if not text.startswith(REPAIRED)),  # too slight to be repeated
         spot_heights=origin.spot_heights,
     )
-    return MapData(settings=settings, shapes=shapes, surroundings=surroundings, origin=origin)
+    return MapData(settings=settings, shapes=shapes, surroundings=surroundings, origin=origin, hazards=osm.hazards)
 
 
-def _from_osm(
-    settings: MapSettings, sources: Sources, feedback: Feedback
-) -> tuple[gpd.GeoDataFrame, Origin, MapSettings]:
-    """Return the shapes from OpenStreetMap, their origin, and the settings with the size that they allow."""
+def _from_osm(settings: MapSettings, sources: Sources, feedback: Feedback) -> Mapped:
+    """Return what OpenStreetMap has mapped, if it is used."""
     if not sources.use_osm:
-        return no_shapes(settings.crs), Origin(), settings
+        return Mapped(no_shapes(settings.crs), Origin(), settings, None)
     table = load_tag_table(sources.tags, feedback)
     if sources.osm_frames:
         with blaming("osm"):
@@ -307,7 +308,7 @@ def _from_osm(
     if sources.osm_file is None:
         server = sources.servers.overpass or Server.configured()
         transport = osmnx_transport() or sources.servers.transport
-        return *shapes_from_server(server, transport, table, settings, feedback), settings
+        return shapes_from_server(server, transport, table, settings, feedback)
     with blaming("osm_file"):
         return shapes_from_file(sources.osm_file, table, settings, feedback)
 
@@ -351,7 +352,9 @@ def _scenario(data: MapData, sources: Sources, feedback: Feedback, whole_rings: 
     with_coast = with_elevation(
         replace(scenario, feature_source=data.shapes), sources.chosen_elevation, feedback.part(0.6, 0.9)
     )
-    scenario = scenario.with_terrain(with_coast.landscape.terrain)
+    scenario = scenario.with_terrain(with_coast.landscape.terrain).with_hazards(data.hazards)
+    if data.hazards is not None:
+        feedback.info(data.hazards.describe())
     _warn_of_other_terrain(scenario, feedback)
     return with_reach(scenario, data.surroundings, feedback.part(0.9, 1))
 

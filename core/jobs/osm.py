@@ -1,9 +1,10 @@
-"""OpenStreetMap data from a file, from frames or from a server becomes the classed shapes of a search area."""
+"""OpenStreetMap data from a file, from frames or from a server becomes a search area's classed shapes and hazards."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 
 import geopandas as gpd
@@ -15,8 +16,11 @@ import shapely.affinity
 from ..files.osm.elements import covered_areas, elements_of_frames, extents_of, read_elements
 from ..files.osm.overpass import enclosing_query, features_query, open_reply
 from ..files.osm.source import OsmSource, open_osm
+from ..files.rasters.elevation_sources import SURROUNDINGS_M
 from ..geo.arrays import Floats, Geometries
-from ..geo.projection import WGS84, reproject_geometry, swap_advice
+from ..geo.projection import WGS84, reproject_geometry, swap_advice, to_position
+from ..landscape.hazards import Hazards
+from ..landscape.mapped_hazards import BESIDE_M, mapped_hazards
 from ..landscape.sea import sea_polygons
 from ..landscape.spot_heights import spot_heights
 from ..landscape.tags import TagTable, classify, coastline_of, with_cut_relations
@@ -31,43 +35,73 @@ from ..values.vocabulary import SEA
 _FULLY_COVERED = 0.995
 
 
-def shapes_from_file(
-    path: Path, table: TagTable, settings: MapSettings, feedback: Feedback
-) -> tuple[gpd.GeoDataFrame, Origin, MapSettings]:
-    """Return a file's classed shapes that reach into the circle, unclipped, in the settings' CRS.
+@dataclass(frozen=True, eq=False)
+class Mapped:
+    """What is mapped are the classed `shapes` that reach into the circle, unclipped, and the `hazards` around it.
 
-    The settings come back with the size that the file allows, if they had none.
+    Both are in the CRS of the `settings`, which have the size that the data allows, if they had none.
     """
+
+    shapes: gpd.GeoDataFrame
+    origin: Origin
+    settings: MapSettings
+    hazards: Hazards | None
+
+
+def ground_around(area: shapely.Geometry) -> shapely.Polygon:
+    """Return the ground on which the drones of a search area may fly, and whose hazards are therefore kept."""
+    return area.envelope.buffer(SURROUNDINGS_M, join_style="mitre")
+
+
+def hazards_from_file(path: Path, ground: shapely.Geometry, crs: str, feedback: Feedback) -> Hazards:
+    """Return a file's hazards on some ground in the metric `crs`. One that covers none of it is refused."""
+    box = _to_read(ground, crs).bounds
+    with open_osm(path, feedback) as source:
+        known = _part_within(ground, crs, covered_areas(source, box)[0])
+        if known.is_empty:
+            raise InputError(f"“{source.name}” does not cover the ground in question. Choose a file that does.")
+        return mapped_hazards(read_elements(source, TagTable("", ()), box, feedback), ground, known, crs)
+
+
+def shapes_from_file(path: Path, table: TagTable, settings: MapSettings, feedback: Feedback) -> Mapped:
+    """Return what a file has mapped. Its hazards are known as far as it reaches."""
     with open_osm(path, feedback) as source:
         probably, at_most = covered_areas(source, _circle_in_degrees(settings).bounds)
         settings, covered = _covered(source.name, probably, at_most, bool(source.boxes), settings, feedback)
-        elements = read_elements(source, table, _circle_in_degrees(settings).bounds, feedback)
-        return *_shapes([source], elements, path.name, table, settings, covered, feedback), settings
+        ground = ground_around(settings.disc)
+        elements = read_elements(source, table, _to_read(ground, settings.crs).bounds, feedback)
+        hazards = mapped_hazards(elements, ground, _part_within(ground, settings.crs, probably), settings.crs)
+        elements = _reaching(elements, _circle_in_degrees(settings))
+        return Mapped(*_shapes([source], elements, path.name, table, settings, covered, feedback), settings, hazards)
 
 
 def shapes_from_frames(
     frames: Sequence[gpd.GeoDataFrame], table: TagTable, settings: MapSettings, feedback: Feedback
-) -> tuple[gpd.GeoDataFrame, Origin, MapSettings]:
-    """Return the classed shapes in frames from osmnx, with their origin and the settings that they allow.
+) -> Mapped:
+    """Return what frames from osmnx have mapped. They are taken to cover the box around their features.
 
-    The frames are taken to cover the box around their features.
+    Frames hold only the tags that were asked for. So their hazards count, but are not known to be all.
     """
     elements = elements_of_frames(frames, table)
     probably, at_most = extents_of(shapely.bounds(elements.geometry.to_numpy()).T)
     settings, covered = _covered("the frames", probably, at_most, False, settings, feedback)
-    return *_shapes([], elements, "frames from osmnx", table, settings, covered, feedback), settings
+    hazards = mapped_hazards(elements, ground_around(settings.disc), shapely.Polygon(), settings.crs)
+    shapes, origin = _shapes([], elements, "frames from osmnx", table, settings, covered, feedback)
+    return Mapped(shapes, origin, settings, hazards if len(hazards.shapes) else None)
 
 
 def shapes_from_server(
     server: Server, transport: Transport, table: TagTable, settings: MapSettings, feedback: Feedback
-) -> tuple[gpd.GeoDataFrame, Origin]:
-    """Return the classed shapes that reach into the circle, from an Overpass server or the cache."""
+) -> Mapped:
+    """Return what an Overpass server, or its reply in the cache, has mapped."""
     circle = _circle_in_degrees(settings)
-    boxes = [piece.bounds for piece in circle.geoms]
-    queries = filter(None, [features_query(table, boxes), enclosing_query(table, settings.ipp)])
+    ground = ground_around(settings.disc)
+    around = _to_read(ground, settings.crs)
+    boxes, hazard_boxes = ([piece.bounds for piece in each.geoms] for each in (circle, around))
+    queries = filter(None, [features_query(table, boxes, hazard_boxes), enclosing_query(table, settings.ipp)])
 
     def read(source: OsmSource) -> gpd.GeoDataFrame:
-        return read_elements(source, table, circle.bounds, feedback.part(0, 0))
+        return read_elements(source, table, around.bounds, feedback.part(0, 0))
 
     with ExitStack() as stack:
         replies = [
@@ -76,7 +110,27 @@ def shapes_from_server(
         sources = [source for source, _ in replies]
         elements = pd.concat([found for _, found in replies])
         name = f"Overpass at {server.host}"
-        return _shapes(sources, elements, name, table, settings, settings.surroundings, feedback)
+        hazards = mapped_hazards(elements, ground, ground, settings.crs)
+        elements = _reaching(elements, circle)
+        shapes, origin = _shapes(sources, elements, name, table, settings, settings.surroundings, feedback)
+        return Mapped(shapes, origin, settings, hazards)
+
+
+def _reaching(elements: gpd.GeoDataFrame, circle: shapely.Geometry) -> gpd.GeoDataFrame:
+    """Return the elements that reach into the box around a circle."""
+    return elements[shapely.intersects(shapely.box(*circle.bounds), elements.geometry.to_numpy())]
+
+
+def _to_read(ground: shapely.Geometry, crs: str) -> shapely.MultiPolygon:
+    """Return the area in degrees whose elements bear on the hazards of some ground."""
+    return _in_degrees(ground.buffer(BESIDE_M, join_style="mitre"), crs)
+
+
+def _part_within(ground: shapely.Geometry, crs: str, lon_lat: shapely.Geometry) -> shapely.Geometry:
+    """Return the part of some ground in `crs` that lies within an area in degrees."""
+    pieces = reproject_geometry(_to_read(ground, crs).intersection(lon_lat).segmentize(0.02), WGS84, crs)
+    # The buffer closes the seam at longitude 180.
+    return shapely.union_all(shapely.buffer(shapely.get_parts(pieces), 0.5, join_style="mitre")).intersection(ground)
 
 
 def _shapes(
@@ -121,13 +175,18 @@ def _joined_at_180(lines: Geometries) -> Geometries:
 
 def _circle_in_degrees(settings: MapSettings) -> shapely.MultiPolygon:
     """Return the circle with its margin in degrees, in two pieces if it crosses longitude 180."""
-    disc = reproject_geometry(settings.surroundings, settings.crs, WGS84)
+    return _in_degrees(settings.surroundings, settings.crs)
 
-    def on_the_ipp_s_side(lon_lat: Floats) -> Floats:
-        turns = np.rint((lon_lat[:, 0] - settings.ipp.lon) / 360)
+
+def _in_degrees(area: shapely.Geometry, crs: str) -> shapely.MultiPolygon:
+    """Return an area in degrees, in two pieces if it crosses longitude 180."""
+    middle = to_position(area.centroid.x, area.centroid.y, crs)
+
+    def on_the_middle_s_side(lon_lat: Floats) -> Floats:
+        turns = np.rint((lon_lat[:, 0] - middle.lon) / 360)
         return lon_lat - np.outer(turns, (360, 0))
 
-    unbroken = shapely.transform(disc, on_the_ipp_s_side)
+    unbroken = shapely.transform(reproject_geometry(area, crs, WGS84), on_the_middle_s_side)
     world = shapely.box(-180, -90, 180, 90)
     pieces = [shapely.affinity.translate(unbroken, shift).intersection(world) for shift in (0, -360, 360)]
     return shapely.MultiPolygon([piece for piece in pieces if piece.area])

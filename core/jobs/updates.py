@@ -16,6 +16,7 @@ from ..files.rasters.canopy_sources import CanopySource
 from ..files.rasters.copernicus import is_download
 from ..files.rasters.elevation_sources import ElevationSource, with_elevation
 from ..flight.mission import Mission
+from ..landscape.hazards import all_hazards
 from ..operation.operation import Operation
 from ..probability.case import Case
 from ..probability.origin import DataFiles
@@ -153,7 +154,7 @@ def _rebuilt(old: Scenario, case: Case, osm_file: Path | None, servers: Servers,
             feedback.warn(str(error))
             new = _from_stored_features(old, settings, sources, "The download failed", feedback)
     new = _with_grown_elevation(old, new, sources, feedback.part(1, 1))
-    return replace(new, name=old.name)
+    return replace(new, name=old.name).with_hazards(all_hazards(new.crs, old.landscape.hazards, new.landscape.hazards))
 
 
 def _settings(old: Scenario, case: Case, feedback: Feedback) -> MapSettings:

@@ -17,7 +17,7 @@ from ..geo.rasterise import centres_inside, marked_cells
 from ..values.feedback import Feedback
 from ..values.vocabulary import CLASSES, SEA
 from .canopy import OSM_SOURCE, Canopy, StoredCanopy, mapped_cover, tells_of_cover
-from .hazards import Hazards
+from .hazards import Hazards, all_hazards
 from .terrain import Terrain
 
 UNMAPPED = "unmapped"
@@ -52,7 +52,7 @@ class Landscape:
         if grid == self.grid:
             return self
         if grid.crs != self.grid.crs:
-            return Landscape(grid=grid)
+            return Landscape(grid=grid, hazards=all_hazards(grid.crs, self.hazards))
         if self.shapes is None:
             return replace(self, grid=grid)
         near = shapely.intersects(shapely.box(*grid.bounds), shapely.envelope(self.shapes.geometry.to_numpy()))

@@ -19,6 +19,7 @@ from ..geo.grid import Grid
 from ..geo.positions import parse_position
 from ..geo.projection import circle, to_xy, utm_crs
 from ..landscape.canopy import Canopy, StoredCanopy
+from ..landscape.hazards import MAPPED, Hazards, all_hazards
 from ..landscape.landscape import Landscape
 from ..landscape.terrain import Terrain
 from ..values.checks import check_choice
@@ -27,6 +28,7 @@ from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.limits import MAX_CELLS, MAX_RADIUS_KM
 from ..values.parameters.maps import CELL_M
 from ..values.position import Position, text_or_position
+from ..values.product import OSM_CREDIT
 from ..values.vocabulary import AUTO_SIZE, SIZE_SHARES, SIZES, WHOLE_MAP
 from .case import Case
 from .origin import DataFiles, Origin
@@ -186,7 +188,8 @@ class Scenario:
         """Return the credit for the map's data, the elevation and the cover."""
         terrain = self.landscape.terrain
         canopy = self.landscape.canopy
-        of_map = self.origin.attribution or ""
+        hazards = self.landscape.hazards
+        of_map = self.origin.attribution or (OSM_CREDIT if hazards and MAPPED in hazards.sources else "")
         of_cover = canopy.credit if canopy and canopy.credit not in of_map else ""
         return "; ".join(filter(None, [of_map, terrain.origin.credit if terrain else "", of_cover]))
 
@@ -352,6 +355,10 @@ class Scenario:
     def with_terrain(self, terrain: Terrain | None) -> Scenario:
         """Return the scenario on other ground. None stands for level ground."""
         return replace(self, landscape=replace(self.landscape, terrain=terrain))
+
+    def with_hazards(self, hazards: Hazards | None) -> Scenario:
+        """Return the scenario with these hazards in place of its own. None stands for not known."""
+        return replace(self, landscape=replace(self.landscape, hazards=all_hazards(self.crs, hazards)))
 
     def with_canopy(self, canopy: Canopy | StoredCanopy | None) -> Scenario:
         """Return the scenario under other cover."""

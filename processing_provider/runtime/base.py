@@ -173,5 +173,3 @@ def _choices_for(
     if definition.type() != "enum" or not isinstance(value, str) or definition.checkValueIsAcceptable(value, context):
         return ""
     return tr(". There is no “{}”. Choose one of: {}.").format(value, ", ".join(definition.options()))
-
-

@@ -260,7 +260,7 @@ def _operation_in(first_file: Path, flights_file: Path, scenario: Scenario) -> O
     if not set(flights) >= FLIGHTS_FIELDS:
         return None
     first = replace(first, reach=scenario.reach, feature_source=scenario.feature_source)
-    first = first.with_canopy(scenario.landscape.canopy)
+    first = first.with_canopy(scenario.landscape.canopy).with_hazards(scenario.landscape.hazards)
     later = searches[len(first.origin.searches) :]
     lengths_km = flights.length.groupby(flights["search"]).sum() / 1000
     if len(lengths_km) != len(later):

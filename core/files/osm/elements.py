@@ -15,6 +15,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from ...geo.arrays import Floats
 from ...geo.projection import WGS84, reproject
+from ...landscape.mapped_hazards import hazard_keys, hazard_rules
 from ...landscape.spot_heights import HEIGHT_TAG
 from ...landscape.tags import IGNORE, TagTable, tag_column
 from ...values.errors import InputError
@@ -40,8 +41,8 @@ _KINDS = {"node", "way", "relation"}
 
 
 def read_elements(source: OsmSource, table: TagTable, box: Bounds | None, feedback: Feedback) -> gpd.GeoDataFrame:
-    """Return the nodes, ways and multipolygons that reach into `box`, with a column for each key of `table`."""
-    keys = sorted({"name", HEIGHT_TAG, *table.keys})
+    """Return the nodes, ways and multipolygons that reach into `box`, with the tags of `table` and of hazards."""
+    keys = _keys_read(table)
     configuration = source.scratch / "osmconf.ini"
     configuration.write_text(_configuration(table, keys), encoding="utf-8")
     frames = []
@@ -59,6 +60,11 @@ def read_elements(source: OsmSource, table: TagTable, box: Bounds | None, feedba
         }
         frames.append(pd.DataFrame(columns))
     return gpd.GeoDataFrame(pd.concat(frames, ignore_index=True), geometry="geometry", crs=WGS84)
+
+
+def _keys_read(table: TagTable) -> list[str]:
+    """Return the tag keys that get a column."""
+    return sorted({"name", HEIGHT_TAG, *table.keys, *hazard_keys()})
 
 
 def covered_areas(source: OsmSource, near: Bounds) -> tuple[shapely.Geometry, shapely.Geometry]:
@@ -158,7 +164,7 @@ def elements_of_frames(frames: Sequence[gpd.GeoDataFrame], table: TagTable) -> g
     The frames hold features, or the edges of a graph, with a column for each tag.
     """
     for frame in frames:
-        if not set(table.keys) & set(frame):
+        if not {*table.keys, *(rule.key for rule in hazard_rules())} & set(frame):
             raise InputError(
                 "The frame has no column of an OpenStreetMap tag, such as highway or natural. Give one that osmnx "
                 "returned, or give your own features as layers."
@@ -176,7 +182,7 @@ def _elements(frame: gpd.GeoDataFrame, table: TagTable) -> gpd.GeoDataFrame:
     """Return one frame's elements. Only features have an id, because several edges of a graph share one way's."""
     index = frame.index
     has_ids = index.nlevels == 2 and set(index.get_level_values(0)) <= _KINDS
-    tags = frame.reindex(columns=sorted({"name", HEIGHT_TAG, *table.keys})).map(_as_text)
+    tags = frame.reindex(columns=_keys_read(table)).map(_as_text)
     columns = {
         "osm_type": index.get_level_values(0) if has_ids else "way",
         "osm_id": index.get_level_values(1).astype(float) if has_ids else np.nan,

@@ -16,6 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+from ...landscape.mapped_hazards import hazard_rules
 from ...landscape.tags import COASTLINE, IGNORE, TagRule, TagTable
 from ...values.errors import (
     DamagedFileError,
@@ -229,16 +230,21 @@ class Query:
     without_areas: str | None = None
 
 
-def features_query(table: TagTable, boxes: Sequence[Bounds]) -> Query:
-    """Return one query for all classes and the coastline, wherever they have an outline or a node in the boxes."""
+def features_query(table: TagTable, boxes: Sequence[Bounds], hazard_boxes: Sequence[Bounds]) -> Query:
+    """Return one query for all classes and the coastline in the `boxes`, and for the hazards in theirs."""
     rules = [rule for rule in (*table.rules, COASTLINE) if rule.feature_class != IGNORE]
+    return Query(f"({_statements(rules, boxes)}{_statements(hazard_rules(), hazard_boxes)});{_WITH_MEMBERS}")
+
+
+def _statements(rules: Sequence[TagRule], boxes: Sequence[Bounds]) -> str:
+    """Return the statements for what the rules take, wherever it has an outline or a node in the boxes."""
     kinds = {
         "node": [rule for rule in rules if "point" in rule.shapes],
         "way": [rule for rule in rules if rule.shapes - {"point"}],
         _MULTIPOLYGON: [rule for rule in rules if "area" in rule.shapes],
     }
     found = [f"{kind}{tag}{_box(box)};" for box in boxes for kind, each in kinds.items() for tag in _filters(each)]
-    return Query(f"({''.join(found)});{_WITH_MEMBERS}")
+    return "".join(found)
 
 
 def enclosing_query(table: TagTable, ipp: Position) -> Query | None:

@@ -29,6 +29,8 @@ from ...geo.projection import (
 )
 from ...geo.raster import Raster
 from ...landscape.canopy import CanopyRecord
+from ...landscape.hazards import Hazards, all_hazards
+from ...landscape.landscape import Landscape
 from ...probability.case import Case
 from ...probability.origin import DataFiles, Origin
 from ...probability.profile import Profile
@@ -42,7 +44,8 @@ from ..records import DAMAGE, checked
 from .raster import read_raster, warp, write_geotiff
 from .stored import CANOPY_TAG, ELEVATION_TAG, MAP_TAG, canopy_record_of, find_stored_elevation, read_record, tags_for
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+_VERSION_WITHOUT_HAZARDS = 2
 _VERSION_WITHOUT_ELEVATION = 1  # which earlier releases read too
 POD_TAG = "QSARENV_POD"
 HILLSHADE_TAG = "QSARENV_HILLSHADE"
@@ -65,20 +68,21 @@ def write_map(scenario: Scenario, path: Path) -> None:
     if scenario.data_files:
         record["data_files"] = asdict(scenario.data_files.as_references())
     if terrain := scenario.landscape.terrain:
-        record["format_version"] = FORMAT_VERSION
+        record["format_version"] = max(record["format_version"], _VERSION_WITHOUT_HAZARDS)
         record["elevation"] = {"fingerprint": terrain.fingerprint, "source": terrain.origin.source}
     if canopy := canopy_record_of(scenario.landscape):
         record["canopy"] = asdict(canopy)
         if not canopy.is_from_features:
-            record["format_version"] = FORMAT_VERSION
+            record["format_version"] = max(record["format_version"], _VERSION_WITHOUT_HAZARDS)
     tags = tags_for(MAP_TAG, record, scenario.origin.attribution)
     write_geotiff(path, scenario.probability, scenario.grid, tags)
 
 
 def record_of(scenario: Scenario) -> dict[str, Any]:
     """Return all of a scenario but its cells, its layers and the files of its data, ready for JSON."""
+    hazards = scenario.landscape.hazards
     return {
-        "format_version": _VERSION_WITHOUT_ELEVATION,
+        "format_version": _VERSION_WITHOUT_ELEVATION if hazards is None else FORMAT_VERSION,
         "ipp": asdict(scenario.ipp),
         "ipp_is_assumed": scenario.ipp_is_assumed,
         "radius_m": scenario.radius_m,
@@ -91,6 +95,7 @@ def record_of(scenario: Scenario) -> dict[str, Any]:
         "spot_heights": scenario.origin.spot_heights,
         "case": scenario.case.record(),
         "height_span_m": scenario.case.height_span_m,
+        **({} if hazards is None else {"hazards": hazards.text}),
     }
 
 
@@ -192,8 +197,12 @@ def scenario_of_record(record: dict[str, Any], grid: Grid, values: Floats, name:
         raise ValueError("success is no probability")
     if not 0 < record["radius_m"] <= _WIDEST_RADIUS_M:
         raise ValueError(f"radius_m is {record['radius_m']}")
+    hazards = Hazards.of_text(record["hazards"]) if "hazards" in record else None
+    if hazards is None and "hazards" in record:
+        raise ValueError("the hazards cannot be read")
     return Scenario(
         grid=grid,
+        landscape=Landscape(grid=grid, hazards=all_hazards(grid.crs, hazards)),
         probability=values,
         ipp=ipp,
         ipp_is_assumed=record["ipp_is_assumed"],

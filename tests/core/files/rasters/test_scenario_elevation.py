@@ -70,8 +70,9 @@ def test_a_saved_scenario_has_its_elevation_unasked(steg, dem, tmp_path, log):
     again = read_terrain(str(folder / "elevation.tif"), [route], CRS, feedback=log.feedback)
     assert again.heights_along(route).tolist() == heights(scenario)[:5].tolist()
     assert not log.warnings
-    assert record(folder / "probability.tif")["format_version"] == 2
-    assert record(steg / "probability.tif")["format_version"] == 1
+    assert (
+        record(folder / "probability.tif")["format_version"] == record(steg / "probability.tif")["format_version"] == 3
+    )
 
 
 def test_heights_equal_those_of_an_export_from_the_source(steg, tmp_path):
