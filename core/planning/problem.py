@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -181,6 +182,13 @@ class PlanningProblem:
     def coverable_m2(self) -> float:
         """Return the area that the team could search, flying straight and level."""
         return self.swaths * self.spacing_m**2
+
+    def afresh(self, feedback: Feedback) -> PlanningProblem:
+        """Return a copy that draws its random numbers from the start, and keeps all else that was worked out."""
+        fresh = copy(self)
+        vars(fresh).pop("rng", None)
+        vars(fresh)["feedback"] = feedback
+        return fresh
 
     def in_reach(self) -> PlanningProblem:
         """Return the problem without the ground that no drone can reach."""

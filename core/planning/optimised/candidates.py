@@ -23,7 +23,7 @@ from ...sensing.searched import earlier_sweeps
 from ...values.errors import InputError
 from ...values.feedback import SILENT, Feedback
 from ...values.limits import USUAL_TOLERANCE_M
-from ..patterns import concentric, pizza, spiral, square
+from ..patterns import concentric, pizza, spiral
 from ..problem import PlanningProblem, Routes
 
 _STRAIGHTNESS_COST = 0.003  # the share of the score that may be given up for fewer waypoints
@@ -32,7 +32,7 @@ _MANY_VERTICES = 200
 _FAR_FEWER = 3
 
 _HOPELESS = 0.9  # of the score to beat
-_FROM_THE_IPP_OUTWARDS = (spiral, concentric, pizza, square)
+_FROM_THE_IPP_OUTWARDS = (spiral, concentric, pizza)
 _ENOUGH_GROUND = 1.3  # times what the battery covers: farther out, those patterns need not be laid out
 
 Baseline = Callable[[PlanningProblem], list[Floats]]
@@ -50,6 +50,11 @@ class DraftSortie:
     comes_home: bool
     fixed: int
     budget_m: float
+
+    @property
+    def is_round_trip(self) -> bool:
+        """Return whether the sortie goes from the launch point and back to it, with no drawn line to fly first."""
+        return self.comes_home and self.fixed == 1
 
 
 @dataclass(frozen=True)
@@ -148,6 +153,18 @@ def unflown_sorties(problem: PlanningProblem) -> list[DraftSortie]:
     return sorties
 
 
+def richest_first(sorties: list[DraftSortie], earned: Floats, per_drone: int) -> list[DraftSortie]:
+    """Return the sorties with each drone's round trips, which can be flown in any order, sorted by what they earn."""
+    ordered = list(sorties)
+    for first in range(0, len(sorties), per_drone):
+        of_drone = range(first, first + per_drone)
+        round_trips = [index for index in of_drone if sorties[index].is_round_trip]
+        by_earnings = sorted(round_trips, key=lambda index: -earned[index])
+        for slot, index in zip(round_trips, by_earnings, strict=True):
+            ordered[slot] = replace(sorties[index], start_s=sorties[slot].start_s)
+    return ordered
+
+
 def best_baseline(
     problem: PlanningProblem, baselines: Sequence[Baseline], to_beat: float, feedback: Feedback
 ) -> Candidate:
@@ -158,12 +175,11 @@ def best_baseline(
     best = Candidate(routes=[], score=-1.0)
     for done, planner in enumerate(baselines):
         feedback.progress(done / len(baselines))
-        # A copy of the problem draws its random numbers afresh, as the planner does when it runs alone.
-        fresh = replace(problem, feedback=quiet(feedback))
+        fresh = problem.afresh(quiet(feedback))
         try:
             if not problem.clock.is_even and _optimistic_score(fresh, planner) < _HOPELESS * to_beat:
                 continue
-            fresh = replace(fresh)
+            fresh = problem.afresh(quiet(feedback))
             candidate = Candidate.scored(problem, fresh.as_sorties(planner(fresh)))
         except InputError:
             continue  # this pattern does not fit this mission

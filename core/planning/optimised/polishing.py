@@ -16,12 +16,13 @@ from ...values.feedback import Feedback
 from ..problem import PlanningProblem
 from .candidates import Candidate, DraftSortie, within_budget
 from .gradient import DraftLegs, cost_gradients, costs_m, score_gradient
+from .untangling import untangled
 
 _POLISHING_STEPS = 60
 _USUAL_SWATHS = 1_200  # a smaller plan is quicker to polish, and gets more steps
 _MOST_SIZE_FACTOR = 8
 _TOLERANCES_RADII = (0.12, 0.25, 0.4)
-_AIRCRAFT_TOLERANCES_RADII = (0.12, 0.25)
+_AIRCRAFT_TOLERANCE_RADII = 0.2
 _FIRST_STRIDE = (0.2, 0.03)
 _LATER_STRIDE = (0.08, 0.015)
 _FITTING_STEPS = 3
@@ -35,25 +36,56 @@ _TINY = 1e-30  # keeps a divisor from 0
 
 
 def refinements(problem: PlanningProblem, sorties: list[DraftSortie], feedback: Feedback) -> list[Candidate]:
-    """Return polished versions of the sorties. Each is simplified more than the one before, and polished again."""
-    radius_m = problem.radius_m
+    """Return polished versions of the sorties. Each is simplified more than the one before, and polished again.
+
+    The unpolished draft is among them if it beats them all.
+    """
     size_factor = min(max(_USUAL_SWATHS / problem.swaths, 1), _MOST_SIZE_FACTOR)
     steps = math.ceil(_POLISHING_STEPS * math.sqrt(problem.settings.effort * size_factor))
-    is_even = problem.clock.is_even
-    # By an even clock, a vertex costs no time, so the first polish gets more of them to work with.
-    longest_m = 4 * radius_m if is_even else math.inf
-    sorties = [respaced(problem, sortie, tolerance_m=0.02 * radius_m, longest_m=longest_m) for sortie in sorties]
-    sorties = _polish(
-        problem, _calibrated(problem, sorties), steps, stride=_FIRST_STRIDE, feedback=feedback.part(0, 0.5)
-    )
-    plans = [sorties] if is_even else []
-    tolerances_radii = _TOLERANCES_RADII if is_even else _AIRCRAFT_TOLERANCES_RADII
-    for done, tolerance_radii in enumerate(tolerances_radii):
-        part = feedback.part(0.5, 1).part(done / len(tolerances_radii), (done + 1) / len(tolerances_radii))
-        sorties = [respaced(problem, sortie, tolerance_m=tolerance_radii * radius_m) for sortie in sorties]
-        sorties = _polish(problem, _calibrated(problem, sorties), steps // 3, stride=_LATER_STRIDE, feedback=part)
-        plans.append(sorties if is_even else _fitted(problem, sorties, part.part(1, 1)))
-    return [Candidate.scored(problem, within_budget(problem, plan)) for plan in plans]
+    versions = _even_versions if problem.clock.is_even else _aircraft_versions
+    plans = versions(problem, sorties, steps, feedback)
+    unpolished, *polished = (Candidate.scored(problem, within_budget(problem, plan)) for plan in plans)
+    return [unpolished, *polished] if all(unpolished.score > each.score for each in polished) else polished
+
+
+def _even_versions(
+    problem: PlanningProblem, sorties: list[DraftSortie], steps: int, feedback: Feedback
+) -> list[list[DraftSortie]]:
+    """Return the draft and its polished versions for an even clock.
+
+    There, a vertex costs no time, so the first polish gets more of them to work with.
+    """
+    radius_m = problem.radius_m
+    plans = [[respaced(problem, sortie, tolerance_m=0.02 * radius_m) for sortie in sorties]]
+    sorties = [respaced(problem, sortie, tolerance_m=0.02 * radius_m, longest_m=4 * radius_m) for sortie in sorties]
+    plans.append(_polish(problem, sorties, steps, stride=_FIRST_STRIDE, feedback=feedback.part(0, 0.5)))
+    for done, tolerance_radii in enumerate(_TOLERANCES_RADII):
+        part = feedback.part(0.5, 1).part(done / len(_TOLERANCES_RADII), (done + 1) / len(_TOLERANCES_RADII))
+        sorties = [respaced(problem, sortie, tolerance_m=tolerance_radii * radius_m) for sortie in plans[-1]]
+        plans.append(_polish(problem, sorties, steps // 3, stride=_LATER_STRIDE, feedback=part))
+    return plans
+
+
+def _aircraft_versions(
+    problem: PlanningProblem, sorties: list[DraftSortie], steps: int, feedback: Feedback
+) -> list[list[DraftSortie]]:
+    """Return the draft and its polished versions for aircraft. Before each polish, the sorties are untangled."""
+    sorties = [tidied(problem, sortie) for sortie in sorties]
+    plans = [sorties]
+    sorties = _polish(problem, _calibrated(problem, sorties), steps, _FIRST_STRIDE, feedback.part(0, 0.5))
+    for part in (feedback.part(0.5, 0.75), feedback.part(0.75, 1)):
+        sorties = [tidied(problem, sortie) for sortie in sorties]
+        sorties = _polish(problem, _calibrated(problem, sorties), steps // 3, _LATER_STRIDE, part)
+        plans.append(_fitted(problem, sorties, part.part(1, 1)))
+    return plans
+
+
+def tidied(problem: PlanningProblem, sortie: DraftSortie) -> DraftSortie:
+    """Return an aircraft's sortie without its crossings, and without the vertices that are not worth their time."""
+    xy, shifts = untangled(sortie.xy[sortie.fixed - 1 :])
+    legs = DraftLegs(xy=xy, sortie=np.zeros(len(xy), int), first=np.arange(len(xy) - 1))
+    xy = np.concatenate([sortie.xy[: sortie.fixed - 1], _allowed_part(problem, legs, xy + shifts)])
+    return respaced(problem, replace(sortie, xy=xy), _AIRCRAFT_TOLERANCE_RADII * problem.radius_m)
 
 
 def _fitted(problem: PlanningProblem, sorties: list[DraftSortie], feedback: Feedback) -> list[DraftSortie]:
@@ -184,8 +216,6 @@ def _calibrated(
 
     That makes up for the estimate's error.
     """
-    if problem.clock.is_even:
-        return sorties
     spares_m = spares_m or [problem.budgets[0].spare_m(sortie.xy) for sortie in sorties]
     estimates_m = [problem.clock.metres_in(float(problem.estimator.legs_s(sortie.xy).sum())) for sortie in sorties]
     return [
@@ -208,23 +238,21 @@ def respaced(
     return replace(sortie, xy=np.concatenate([given, shapely.get_coordinates(line)]))
 
 
-def _simplified(problem: PlanningProblem, xy: Floats, most_tolerance_m: float) -> shapely.LineString:
-    """Return the line through `xy`, simplified by the largest of three tolerances that the airspace allows, if any."""
-    line = shapely.linestrings(xy)
-    for tolerance_m in (most_tolerance_m, most_tolerance_m / 4, 1e-3):
-        simple = shapely.simplify(line, tolerance_m, preserve_topology=False)
-        simple_xy = shapely.get_coordinates(simple)
-        if len(simple_xy) > 1 and _is_as_allowed(problem, xy, simple_xy):
-            return simple
-    return line
+def _simplified(problem: PlanningProblem, xy: Floats, tolerance_m: float) -> shapely.LineString:
+    """Return the line through `xy` with fewer vertices. A leg that would break the airspace gets some of them back."""
+    numbered = shapely.linestrings(np.column_stack([xy, np.arange(len(xy))]))
+    simple = shapely.simplify(numbered, tolerance_m, preserve_topology=False)
+    kept = np.union1d(shapely.get_coordinates(simple, include_z=True)[:, 2].astype(int), [0, len(xy) - 1])
+    first, last = kept[:-1], kept[1:]
+    while len(first) and problem.airspace.area is not None:
+        is_refused = (last - first > 1) & ~problem.airspace.inside.allows(xy[first], xy[last])
+        first, last = first[is_refused], last[is_refused]
+        middle = np.array([start + _farthest(xy[start : end + 1]) for start, end in zip(first, last, strict=True)], int)
+        kept = np.union1d(kept, middle)
+        first, last = np.concatenate([first, middle]), np.concatenate([middle, last])
+    return shapely.linestrings(xy[kept])
 
 
-def _is_as_allowed(problem: PlanningProblem, before: Floats, after: Floats) -> bool:
-    """Return whether `after` avoids the zones, and has no more legs outside the area than `before`, nor over two."""
-    airspace = problem.airspace
-    if airspace.area is None:
-        return True
-    outside_before = int((~airspace.inside.allows(before[:-1], before[1:])).sum())
-    outside_after = int((~airspace.inside.allows(after[:-1], after[1:])).sum())
-    avoids_zones = airspace.anywhere.allows(after[:-1], after[1:]).all()
-    return bool(avoids_zones and outside_after <= min(outside_before, 2))
+def _farthest(xy: Floats) -> int:
+    """Return the index of the inner vertex that is farthest from the straight leg between a line's ends."""
+    return 1 + int(shapely.distance(shapely.points(xy[1:-1]), shapely.linestrings(xy[[0, -1]])).argmax())

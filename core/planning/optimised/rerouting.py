@@ -10,14 +10,16 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from ...flight.airspace import joined
 from ...geo.arrays import Floats, Ints, distances_along
 from ...values.feedback import Feedback
 from ..problem import PlanningProblem
 from .beam import Beam, BeamQuery
-from .candidates import DraftSortie
+from .candidates import DraftSortie, richest_first
 from .raster import STILL, SWATH, GainRaster, reverse_of, strokes
+from .sectors import Sector, sectors_of
 
 _MEAN_PACE = 0.8  # of the full speed, in a rough count of the cells that a sortie passes
 _LEAST_PRICE = 0.03  # of the usual one, so that budget to spare is not flown for nothing
@@ -37,13 +39,14 @@ _SLACK = 1.015  # polishing straightens the strokes, which frees about this much
 class RasterRoute:
     """A route has the `cells` of a sortie that starts at `start_s` and may take `most_s`.
 
-    One that `has_target` must end at its last cell.
+    One that `has_target` must end at its last cell. One with a `sector` gets full credit only for the cells in that.
     """
 
     cells: Ints
     has_target: bool
     start_s: float
     most_s: float
+    sector: Sector | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +66,10 @@ class _Passes:
         stroke_index, slot = np.nonzero(weights)
         times_s = raster.times_s(route.cells)
         cell = route.cells[stroke_index] + raster.swept[stroke[stroke_index], slot]
-        return cls(
-            cell, weights[stroke_index, slot], stroke_index, route.start_s + times_s.cumsum()[stroke_index], times_s
-        )
+        weight = weights[stroke_index, slot]
+        if route.sector is not None:
+            weight = route.sector.credited(weight, cell)
+        return cls(cell, weight, stroke_index, route.start_s + times_s.cumsum()[stroke_index], times_s)
 
     @property
     def total_s(self) -> float:
@@ -107,6 +111,10 @@ class Rerouter:
         excess_s = np.array([passes.total_s for passes in state.passes]) - most_s
         counted_s = np.maximum(excess_s, np.maximum(excess_s, -_USABLE_SPARE * most_s) / 2)
         return state.gain - float(np.dot(self._prices, counted_s))
+
+    def gains(self) -> Floats:
+        """Return what each route would detect by itself."""
+        return np.array([self._gain_of([passes]) for passes in self._passes])
 
     def pace(self) -> float:
         """Return the share of the full speed at which the routes are flown."""
@@ -183,6 +191,8 @@ class Rerouter:
     def _search(self, index: int, first: int, last: int, query: BeamQuery, width: int, is_roaming: bool) -> Ints | None:
         """Return the best way for a query, on what is left by all routes but for the stretch that it replaces."""
         now_s = self.routes[index].start_s + float(self._passes[index].stroke_times_s[:first].sum())
+        if (sector := self.routes[index].sector) is not None:
+            self._left = sector.credited(self._raster.expected_gain, slice(None))
         touched = []
         for other, passes in enumerate(self._passes):
             stays = (other != index) | (passes.stroke_index < first) | (passes.stroke_index >= last)
@@ -332,6 +342,20 @@ class RasterDrafter:
         rerouter.draft(width, is_roaming, feedback)
         return rerouter
 
+    def share_out(self, width: int, feedback: Feedback) -> None:
+        """Give each of one drone's round trips a sector in all later drafts, if it has several.
+
+        A draft without sectors shows where the time is best spent, and each sector gets a like share of that.
+        """
+        trips = [index for index, sortie in enumerate(self._unflown) if sortie.is_round_trip]
+        if len(trips) < 2:
+            return
+        routes = self.drafted(width, False, feedback).routes
+        passed = np.concatenate([routes[index].cells for index in trips])
+        sectors = sectors_of(self._raster.grid, self._unflown[0].xy[0], passed, len(trips))
+        for index, sector in zip(trips, sectors, strict=True):
+            self._empty_routes[index] = replace(self._empty_routes[index], sector=sector)
+
     def best_of(self, rerouters: list[Rerouter], work: float, feedback: Feedback) -> list[DraftSortie]:
         """Return the sorties of the best rerouter.
 
@@ -345,7 +369,10 @@ class RasterDrafter:
                     work / rounds / len(rerouters), step.part(index / len(rerouters), (index + 1) / len(rerouters))
                 )
             rerouters = sorted(rerouters, key=Rerouter.merit, reverse=True)[: math.ceil(len(rerouters) / 2)]
-        return self.sorties_of(rerouters[0])
+        sorties = self.sorties_of(rerouters[0])
+        if all(route.sector is None for route in self._empty_routes):
+            return sorties
+        return richest_first(sorties, rerouters[0].gains(), self._problem.lead.sorties)
 
     def traced(self, sorties: list[DraftSortie]) -> Rerouter:
         """Return a rerouter whose routes follow sorties that were drafted in another way."""
@@ -355,6 +382,10 @@ class RasterDrafter:
             between = sortie.xy[sortie.fixed : len(sortie.xy) - sortie.comes_home]
             xy = np.array([first, *between, *([last] if sortie.comes_home else [])])
             routes.append(replace(empty, cells=self._raster.route_along(xy)))
+        if sectors := {index: route.sector for index, route in enumerate(routes) if route.sector is not None}:
+            held = [[sector.holds(routes[index].cells).sum() for sector in sectors.values()] for index in sectors]
+            for index, chosen in zip(sectors, linear_sum_assignment(held, maximize=True)[1], strict=True):
+                routes[index] = replace(routes[index], sector=list(sectors.values())[chosen])
         return self._rerouter(routes)
 
     def sorties_of(self, rerouter: Rerouter) -> list[DraftSortie]:

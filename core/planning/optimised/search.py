@@ -23,7 +23,7 @@ from .candidates import (
     within_budget,
 )
 from .drafting import draft
-from .polishing import refinements, respaced
+from .polishing import refinements, respaced, tidied
 from .raster import build_raster
 from .rerouting import RasterDrafter
 
@@ -74,6 +74,8 @@ def first_plan(problem: PlanningProblem) -> Routes:
         sorties = drafter.sorties_of(drafter.drafted(_DRAFT_WIDTH, False, problem.feedback))
     if all(len(sortie.xy) <= sortie.fixed + 1 for sortie in sorties):
         sorties = draft(problem, problem.clock.usual_pace, stages=1, share=0.02, feedback=problem.feedback)
+    if not problem.clock.is_even:
+        return within_budget(problem, [tidied(problem, sortie) for sortie in sorties])
     return within_budget(problem, [respaced(problem, sortie, 0.25 * problem.radius_m) for sortie in sorties])
 
 
@@ -124,6 +126,9 @@ def _drafts(problem: PlanningProblem, feedback: Feedback) -> list[list[DraftSort
     work = min(_WORK * math.sqrt(max(swaths / _USUAL_SWATHS, 1)), _MOST_WORK_PER_SWATH * swaths)
     work *= problem.settings.effort
     count = min(max(round(work / swaths / _WORK_PER_DRAFTED_SWATH), 1), _MOST_DRAFTS)
+    # Where early finds count for more, the first sortie should have the best of all the ground.
+    if problem.lead.is_aircraft and not problem.discount_rate_per_s:
+        drafter.share_out(_DRAFT_WIDTH // 2, feedback.part(0, 0))
     rerouters = [
         drafter.drafted(_DRAFT_WIDTH, done > 0, feedback.part(0.2 * done / count, 0.2 * (done + 1) / count))
         for done in range(count)
