@@ -12,28 +12,32 @@ from itertools import pairwise
 
 import numpy as np
 import shapely
-from scipy.ndimage import gaussian_filter
 from scipy.spatial import KDTree
 
 from ..flight.airspace import joined, keep_inside
-from ..geo.arrays import Floats, Geometries, distances_along, polygon_edges, simple_parts
+from ..geo.arrays import Floats, distances_along
 from ..geo.lines import equal_pieces, points_at
 from ..geo.shapes import grid_points_in
-from ..landscape.landmarks import contour_lines
 from ..values.errors import InputError
 from ..values.limits import MAX_VERTICES
 from .problem import PlanningProblem
+from .tracks import (
+    contours,
+    heading_of_fewest_tracks,
+    in_flying_order,
+    nearest_first,
+    parallel_tracks,
+    quickest_heading,
+    tracks_along,
+)
 
 _VERTEX_SPACING_M = 10.0
 _RING_GAP_M = 50.0
 _WEDGE_MARGIN_M = 15.0
 
-_SLOPE_SPOTS = 3_000
 
 _CONTOUR_PACE = 0.7  # of the full speed, with the ways between the contours
 _LEAST_SLOPE = 0.05
-_MOST_SAMPLES_ACROSS = 800
-_STRAY_RADII = 0.3  # by which a track may leave the line that it follows, for fewer waypoints
 _STRETCH_SPACINGS = 6
 _MOST_STRETCHES = 3_000
 _SAMPLES_PER_STRETCH = 12
@@ -159,15 +163,15 @@ def lawnmower(problem: PlanningProblem) -> list[Floats]:
     spacing_m = problem.spacing_m
     heading_deg = problem.settings.heading_deg
     if heading_deg is None:
-        heading_deg = _heading_of_fewest_tracks(area, spacing_m)
+        heading_deg = heading_of_fewest_tracks(area, spacing_m)
         if problem.estimator.minds_terrain:
-            heading_deg = _quickest_heading(problem, heading_deg)
+            heading_deg = quickest_heading(problem, heading_deg)
     problem.feedback.info(f"The tracks run on a heading of {heading_deg % 180:.0f}°, by the map's grid.")
 
-    tracks = _tracks(area, heading_deg, spacing_m)
+    tracks = parallel_tracks(area, heading_deg, spacing_m)
     if not len(tracks):
         return [shapely.get_coordinates(area.point_on_surface())] * len(problem.team)
-    route = joined(_in_flying_order(tracks, heading_deg, problem), problem.airspace)
+    route = joined(in_flying_order(tracks, heading_deg, problem), problem.airspace)
     return equal_pieces(route, len(problem.team))
 
 
@@ -184,103 +188,6 @@ def square(problem: PlanningProblem) -> list[Floats]:
     return equal_pieces(keep_inside(route, airspace), len(problem.team))
 
 
-def _axes(heading_deg: float) -> Floats:
-    """Return two unit vectors as rows: along the heading, and across it to the right."""
-    east = math.sin(math.radians(heading_deg))
-    north = math.cos(math.radians(heading_deg))
-    return np.array([[east, north], [north, -east]])
-
-
-def _tracks(area: shapely.Geometry, heading_deg: float, spacing_m: float) -> Floats:
-    """Return the parallel lines that cover `area`, cut to it, indexed by track, by end, and by x and y."""
-    axes = _axes(heading_deg)
-    along_m, across_m = (shapely.get_coordinates(area) @ axes.T).T
-    start_m = along_m.min() - 1
-    end_m = along_m.max() + 1
-    offsets_m = _offsets(across_m.min(), across_m.max(), spacing_m)
-    lines = [np.array([[start_m, offset_m], [end_m, offset_m]]) @ axes for offset_m in offsets_m]
-    parts, _ = simple_parts(shapely.intersection(shapely.linestrings(lines), area))
-    ends = [shapely.get_coordinates(part)[[0, -1]] for part in parts if part.length > 0]
-    return np.array(ends).reshape(-1, 2, 2)
-
-
-def _in_flying_order(tracks: Floats, heading_deg: float, problem: PlanningProblem) -> list[Floats]:
-    """Return the tracks in order and direction of flight: from the first launch point, always to the nearest end."""
-    # Starting from an outer track lets the tracks follow each other across the area.
-    across_m = tracks[:, 0] @ _axes(heading_deg)[1]
-    is_leftmost = np.isclose(across_m, across_m.min(), rtol=0, atol=0.01)
-    is_rightmost = np.isclose(across_m, across_m.max(), rtol=0, atol=0.01)
-    may_be_next = is_leftmost | is_rightmost
-
-    here = problem.airspace.launches[0]
-    is_flown = np.zeros(len(tracks), bool)
-    ordered = []
-    while not is_flown.all():
-        problem.feedback.progress(float(is_flown.mean()))
-        gaps_m = np.linalg.norm(tracks - here, axis=2)
-        gaps_m[~may_be_next] = np.inf
-        nearest, end = divmod(int(gaps_m.argmin()), 2)
-        track = tracks[nearest] if end == 0 else tracks[nearest, ::-1]
-        ordered.append(track)
-        here = track[-1]
-        is_flown[nearest] = True
-        may_be_next = ~is_flown
-    return ordered
-
-
-def _offsets(low_m: float, high_m: float, spacing_m: float) -> Floats:
-    """Return where tracks lie across the heading: as few as cover `low_m` to `high_m`, centred on that width."""
-    count = max(1, math.ceil((high_m - low_m) / spacing_m - 1e-6))
-    return (low_m + high_m) / 2 + (np.arange(count) - (count - 1) / 2) * spacing_m
-
-
-def _quickest_heading(problem: PlanningProblem, usual_deg: float) -> float:
-    """Return the heading on which the area takes least time, with its climbs and turns.
-
-    The choice is among `usual_deg` and every fifth degree.
-    """
-    estimator = problem.estimator
-    area = problem.area
-    spacing_m = problem.spacing_m
-    spots = grid_points_in(area, _SLOPE_SPOTS)
-    slopes = np.nan_to_num(estimator.slopes_at(spots, spacing_m))
-    starts, ends, _ = polygon_edges(simple_parts(np.array([area]))[0])
-    turn_back_s = 2 * estimator.clock.turn_s(np.array(math.pi / 2)) + estimator.clock.seconds_for(spacing_m)
-
-    def time_s(heading_deg: float) -> float:
-        """Return the area's time on one heading, with half of the tracks running each way."""
-        along, across = _axes(heading_deg)
-        rise = slopes @ along
-        per_metre_s = estimator.clock.straight_s(np.ones(2 * len(rise)), np.concatenate([rise, -rise])).mean()
-        tracks = np.abs((ends - starts) @ across).sum() / 2 / spacing_m
-        return float(area.area / spacing_m * per_metre_s + tracks * turn_back_s)
-
-    return float(min([usual_deg, *range(0, 180, 5)], key=time_s)) if len(spots) else usual_deg
-
-
-def _heading_of_fewest_tracks(area: shapely.Geometry, spacing_m: float) -> float:
-    """Return the heading with the fewest tracks, and of those the least width.
-
-    Every whole degree is tried, and the headings of the area's longest edges.
-    """
-    starts, ends, _ = polygon_edges(simple_parts(np.array([area]))[0])
-    edges = ends - starts
-    longest = edges[np.argsort(-np.hypot(*edges.T))[:20]]
-    edge_headings_deg = np.degrees(np.arctan2(*longest.T)) % 180
-
-    def crossings_and_width(heading_deg: float) -> tuple[int, float]:
-        """Return how often tracks cross the outline, which each does twice, and its extent across the heading."""
-        across = _axes(heading_deg)[1]
-        starts_m = starts @ across
-        ends_m = ends @ across
-        offsets_m = _offsets(starts_m.min(), starts_m.max(), spacing_m)
-        crossings = np.abs(np.searchsorted(offsets_m, starts_m) - np.searchsorted(offsets_m, ends_m))
-        width_m = np.abs(starts_m - ends_m).sum()
-        return int(crossings.sum()), round(width_m, 1)
-
-    return float(min([*range(180), *edge_headings_deg], key=crossings_and_width))
-
-
 def contour(problem: PlanningProblem) -> list[Floats]:
     """Return contours from the top down, over as much ground around the IPP as the budget covers, a piece per drone."""
     estimator = problem.estimator
@@ -288,7 +195,7 @@ def contour(problem: PlanningProblem) -> list[Floats]:
     area = _coverable_area(problem)
     slopes = np.hypot(*estimator.slopes_at(grid_points_in(area, 2_000), spacing_m).T)
     slope = float(np.median(slopes[np.isfinite(slopes)])) if np.isfinite(slopes).any() else 0.0
-    lines = _contours(problem, area, slope * spacing_m) if slope >= _LEAST_SLOPE else []
+    lines = contours(problem, area, slope * spacing_m) if slope >= _LEAST_SLOPE else []
     if not lines:
         cause = "The map has no elevation" if estimator.terrain is None else "The area is nearly level, or very small"
         problem.feedback.warn(f"{cause}, so there are no contours to follow. The planner contour flies lawnmower.")
@@ -297,51 +204,13 @@ def contour(problem: PlanningProblem) -> list[Floats]:
         f"The contours are {slope * spacing_m:.3g} m of height apart, which is a track spacing on the median slope of "
         f"{slope:.0%}. Where the ground is flatter, they leave gaps."
     )
-    return equal_pieces(joined(_nearest_first(lines), problem.airspace), len(problem.team))
+    return equal_pieces(joined(nearest_first(lines), problem.airspace), len(problem.team))
 
 
 def _coverable_area(problem: PlanningProblem) -> shapely.Geometry:
     """Return the part of the area that is nearest to the IPP, and as large as the team can search."""
     radius_m = problem.radius_holding(_CONTOUR_PACE * problem.coverable_m2)
     return shapely.buffer(problem.area.intersection(shapely.Point(problem.scenario.ipp_xy).buffer(radius_m)), 0)
-
-
-def _contours(problem: PlanningProblem, area: shapely.Geometry, interval_m: float) -> list[Floats]:
-    """Return the contours of the smoothed ground, cut to the area, with the highest first."""
-    spacing_m = problem.spacing_m
-    west, south, east, north = area.buffer(2 * spacing_m).bounds
-    step_m = max(spacing_m / 3, max(east - west, north - south) / _MOST_SAMPLES_ACROSS)
-    x, y = np.meshgrid(np.arange(west, east, step_m), np.arange(south, north, step_m))
-    heights_m = gaussian_filter(
-        problem.estimator.heights_at(np.stack([x, y], axis=-1)), spacing_m / 3 / step_m, truncate=2
-    )
-    if np.isnan(heights_m).all():
-        return []
-    levels_m = np.arange(np.nanmax(heights_m) - interval_m / 2, np.nanmin(heights_m), -interval_m)
-    lines = []
-    for whole in contour_lines(x, y, heights_m, levels_m):
-        problem.feedback.progress(0)
-        lines += [shapely.get_coordinates(line) for line in _tracks_along(whole, area, problem)]
-    return lines
-
-
-def _tracks_along(lines: Geometries, area: shapely.Geometry, problem: PlanningProblem) -> Geometries:
-    """Return the lines with fewer bends, cut to the area, and without the scraps."""
-    straighter = shapely.simplify(lines, _STRAY_RADII * problem.radius_m)
-    parts, _ = simple_parts(shapely.intersection(straighter, area))
-    return np.asarray(parts[shapely.length(parts) > problem.radius_m])
-
-
-def _nearest_first(lines: list[Floats]) -> list[Floats]:
-    """Return the first line, and then always the nearest that is left, from its nearer end."""
-    ends = np.array([line[[0, -1]] for line in lines])
-    ordered = [lines[0]]
-    ends[0] = np.inf
-    for _ in lines[1:]:
-        nearest, end = divmod(int(np.linalg.norm(ends - ordered[-1][-1], axis=2).argmin()), 2)
-        ordered.append(lines[nearest][:: 1 - 2 * end])
-        ends[nearest] = np.inf
-    return ordered
 
 
 def trails(problem: PlanningProblem) -> list[Floats]:
@@ -386,7 +255,7 @@ def _stretches(problem: PlanningProblem) -> list[Floats]:
     shapely.prepare(area)
     network = shapely.line_merge(shapely.union_all(lines[shapely.intersects(area, lines)]))
     stretches = []
-    for line in _tracks_along(shapely.get_parts(network), area, problem):
+    for line in tracks_along(shapely.get_parts(network), area, problem):
         xy = shapely.get_coordinates(line)
         count = min(math.ceil(line.length / (_STRETCH_SPACINGS * problem.spacing_m)), len(xy) - 1)
         cuts = np.linspace(0, len(xy) - 1, count + 1).round().astype(int)
