@@ -1,13 +1,15 @@
 """These planners lay out a pattern, and share it among the drones.
 
 Spiral, concentric and pizza are the paper's geometric baselines, which ignore the map. Search teams fly lawnmower and
-square, and mountain teams fly contour and trails first.
+square, and mountain teams fly contour and trails first. Those go to the best ground that the budget lasts for.
 """
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -15,11 +17,14 @@ import shapely
 from scipy.spatial import KDTree
 
 from ..flight.airspace import joined, keep_inside
+from ..flight.resource import Resource
 from ..geo.arrays import Floats, distances_along
-from ..geo.lines import equal_pieces, points_at
+from ..geo.lines import equal_pieces, points_at, stretch
+from ..geo.projection import to_position
 from ..geo.shapes import grid_points_in
 from ..values.errors import InputError
 from ..values.limits import MAX_VERTICES
+from .best_ground import BestGround, Trial
 from .problem import PlanningProblem
 from .tracks import (
     contours,
@@ -29,6 +34,7 @@ from .tracks import (
     parallel_tracks,
     quickest_heading,
     tracks_along,
+    with_shorter_hops,
 )
 
 _VERTEX_SPACING_M = 10.0
@@ -36,7 +42,7 @@ _RING_GAP_M = 50.0
 _WEDGE_MARGIN_M = 15.0
 
 
-_CONTOUR_PACE = 0.7  # of the full speed, with the ways between the contours
+_IPP_BONUS = 1.03  # a square elsewhere must find this many times as much
 _LEAST_SLOPE = 0.05
 _STRETCH_SPACINGS = 6
 _MOST_STRETCHES = 3_000
@@ -157,60 +163,127 @@ def _polar(radius_m: Floats | float, angles: Floats) -> Floats:
 
 
 def lawnmower(problem: PlanningProblem) -> list[Floats]:
-    """Return parallel tracks over the area, in a piece per drone. Each is followed by the nearest that is left."""
-    _check_size(problem)
-    area = problem.area
-    spacing_m = problem.spacing_m
-    heading_deg = problem.settings.heading_deg
-    if heading_deg is None:
-        heading_deg = heading_of_fewest_tracks(area, spacing_m)
-        if problem.estimator.minds_terrain:
-            heading_deg = quickest_heading(problem, heading_deg)
-    problem.feedback.info(f"The tracks run on a heading of {heading_deg % 180:.0f}°, by the map's grid.")
-
-    tracks = parallel_tracks(area, heading_deg, spacing_m)
-    if not len(tracks):
-        return [shapely.get_coordinates(area.point_on_surface())] * len(problem.team)
-    route = joined(in_flying_order(tracks, heading_deg, problem), problem.airspace)
+    """Return parallel tracks over the best ground that there is time for, in a piece per drone."""
+    if problem.area.is_empty or not is_fitted(problem.team):
+        _check_size(problem)
+        area = problem.area
+        route = _mown(problem, area)
+    else:
+        _check_length(problem)
+        area, route = BestGround(problem).fitted(partial(_mown, problem))
+    problem.feedback.info(
+        f"The tracks run on a heading of {_heading_deg(problem, area) % 180:.0f}°, by the map's grid."
+        f"{_part_searched(problem, area)}"
+    )
     return equal_pieces(route, len(problem.team))
 
 
+def is_fitted(team: Sequence[Resource]) -> bool:
+    """Return whether lawnmower and square fit themselves to a team's budget. The paper's drones get the whole area."""
+    return all(each.is_aircraft or each.is_on_foot for each in team)
+
+
+def _check_length(problem: PlanningProblem) -> None:
+    """Refuse a fitted pattern that has too many vertices, where the budget and the area both allow for them."""
+    if len(problem.team) * problem.range_m / _VERTEX_SPACING_M > MAX_VERTICES:
+        _check_size(problem)
+
+
+def _part_searched(problem: PlanningProblem, area: shapely.Geometry) -> str:
+    """Return a sentence to add to the log if a pattern covers only a part of the problem's area."""
+    if area is problem.area:
+        return ""
+    return f" The budget lasts for the best {area.area / 1e6:,.2f} of {problem.area.area / 1e6:,.2f} km²."
+
+
+def _heading_deg(problem: PlanningProblem, area: shapely.Geometry) -> float:
+    """Return the heading of parallel tracks over an area: the user's, or else the one that takes least time."""
+    if problem.settings.heading_deg is not None:
+        return problem.settings.heading_deg
+    heading_deg = heading_of_fewest_tracks(area, problem.spacing_m)
+    return quickest_heading(problem, area, heading_deg) if problem.estimator.minds_terrain else heading_deg
+
+
+def _mown(problem: PlanningProblem, area: shapely.Geometry) -> Floats:
+    """Return a route of parallel tracks over an area."""
+    heading_deg = _heading_deg(problem, area)
+    tracks = parallel_tracks(area, heading_deg, problem.spacing_m)
+    if area is not problem.area:
+        tracks = tracks[np.hypot(*(tracks[:, 1] - tracks[:, 0]).T) > problem.spacing_m]
+    if not len(tracks):
+        return np.asarray(shapely.get_coordinates(area.point_on_surface()))
+    ordered = in_flying_order(tracks, heading_deg, problem)
+    return joined(with_shorter_hops(ordered) if is_fitted(problem.team) else ordered, problem.airspace)
+
+
 def square(problem: PlanningProblem) -> list[Floats]:
-    """Return legs of 1, 1, 2, 2, 3 and so on track spacings from the IPP, turning right, in a piece per drone."""
-    _check_size(problem)
+    """Return an expanding square, in a piece per drone. It starts at the IPP, unless other ground is clearly better."""
+    ipp = np.array(problem.scenario.ipp_xy)
+    if problem.area.is_empty or not is_fitted(problem.team):
+        _check_size(problem)
+        return equal_pieces(_square_around(problem, ipp, problem.scenario.radius_m), len(problem.team))
+
+    _check_length(problem)
+    centres = np.array([ipp, *BestGround(problem).centres()])
+    routes = [_square_around(problem, xy, problem.radius_holding(problem.coverable_m2, xy)) for xy in centres]
+    trials = [Trial.of(problem, route) for route in routes]
+    best = int(np.argmax([_IPP_BONUS * trials[0].finds, *(trial.finds for trial in trials[1:])]))
+    if best:
+        x, y = centres[best]
+        problem.feedback.info(f"The square expands from {to_position(x, y, problem.scenario.crs)}.")
+    route = routes[best]
+    if len(problem.team) > 1 and trials[best].share < 1:
+        along_m = distances_along(route)
+        route = stretch(route, along_m, 0, trials[best].share * along_m[-1])
+    return equal_pieces(route, len(problem.team))
+
+
+def _square_around(problem: PlanningProblem, centre: Floats, radius_m: float) -> Floats:
+    """Return legs of 1, 1, 2, 2, 3 and so on track spacings from a point, turning right, cut to the area."""
     spacing_m = problem.spacing_m
-    legs = np.arange(4 * math.ceil(problem.scenario.radius_m / spacing_m) + 3)
+    legs = np.arange(4 * math.ceil(radius_m / spacing_m) + 3)
     lengths_m = (legs // 2 + 1) * spacing_m
     bearings = np.radians((problem.settings.heading_deg or 0) + 90 * legs)
     steps = lengths_m[:, np.newaxis] * np.column_stack([np.sin(bearings), np.cos(bearings)])
-    route = np.concatenate([[[0, 0]], steps.cumsum(axis=0)]) + problem.scenario.ipp_xy
-    airspace = replace(problem.airspace, area=problem.area)
-    return equal_pieces(keep_inside(route, airspace), len(problem.team))
+    route = np.concatenate([[[0, 0]], steps.cumsum(axis=0)]) + centre
+    # The airspace has its ways worked out already, but does not end at the map's rim.
+    is_on_map = np.hypot(*(route - problem.scenario.ipp_xy).T).max() < problem.scenario.radius_m
+    return keep_inside(route, problem.airspace if is_on_map else replace(problem.airspace, area=problem.area))
 
 
 def contour(problem: PlanningProblem) -> list[Floats]:
-    """Return contours from the top down, over as much ground around the IPP as the budget covers, a piece per drone."""
-    estimator = problem.estimator
-    spacing_m = problem.spacing_m
-    area = _coverable_area(problem)
-    slopes = np.hypot(*estimator.slopes_at(grid_points_in(area, 2_000), spacing_m).T)
-    slope = float(np.median(slopes[np.isfinite(slopes)])) if np.isfinite(slopes).any() else 0.0
-    lines = contours(problem, area, slope * spacing_m) if slope >= _LEAST_SLOPE else []
-    if not lines:
-        cause = "The map has no elevation" if estimator.terrain is None else "The area is nearly level, or very small"
+    """Return contours from the top down, over the best ground that there is time for, in a piece per drone."""
+    area = problem.area
+    route: Floats = np.zeros((0, 2))
+    if problem.estimator.terrain is not None and not area.is_empty:
+        _check_length(problem)
+        area, route = BestGround(problem).fitted(partial(_contoured, problem))
+    if len(route) < 2:
+        is_unknown = problem.estimator.terrain is None
+        cause = "The map has no elevation" if is_unknown else "The area is nearly level, or very small"
         problem.feedback.warn(f"{cause}, so there are no contours to follow. The planner contour flies lawnmower.")
         return lawnmower(problem)
+    slope = _median_slope(problem, area)
     problem.feedback.info(
-        f"The contours are {slope * spacing_m:.3g} m of height apart, which is a track spacing on the median slope of "
-        f"{slope:.0%}. Where the ground is flatter, they leave gaps."
+        f"The contours are {slope * problem.spacing_m:.3g} m of height apart, which is a track spacing on the median "
+        f"slope of {slope:.0%}. Where the ground is flatter, they leave gaps.{_part_searched(problem, area)}"
     )
-    return equal_pieces(joined(nearest_first(lines), problem.airspace), len(problem.team))
+    return equal_pieces(route, len(problem.team))
 
 
-def _coverable_area(problem: PlanningProblem) -> shapely.Geometry:
-    """Return the part of the area that is nearest to the IPP, and as large as the team can search."""
-    radius_m = problem.radius_holding(_CONTOUR_PACE * problem.coverable_m2)
-    return shapely.buffer(problem.area.intersection(shapely.Point(problem.scenario.ipp_xy).buffer(radius_m)), 0)
+def _median_slope(problem: PlanningProblem, area: shapely.Geometry) -> float:
+    """Return the rise per metre that half of an area's known ground is steeper than."""
+    slopes = np.hypot(*problem.estimator.slopes_at(grid_points_in(area, 2_000), problem.spacing_m).T)
+    return float(np.median(slopes[np.isfinite(slopes)])) if np.isfinite(slopes).any() else 0.0
+
+
+def _contoured(problem: PlanningProblem, area: shapely.Geometry) -> Floats:
+    """Return a route along an area's contours from the top down, or a single point if it has none to follow."""
+    slope = _median_slope(problem, area)
+    lines = contours(problem, area, slope * problem.spacing_m) if slope >= _LEAST_SLOPE else []
+    if not lines:
+        return np.asarray(shapely.get_coordinates(area.point_on_surface()))
+    return joined(with_shorter_hops(nearest_first(lines)), problem.airspace)
 
 
 def trails(problem: PlanningProblem) -> list[Floats]:
@@ -224,6 +297,11 @@ def trails(problem: PlanningProblem) -> list[Floats]:
         cause = "A raster alone has no" if not problem.trails.has_features else "The area has no mapped"
         problem.feedback.warn(f"{cause} trails, roads or streams to follow. The planner trails flies square.")
         return square(problem)
+    if problem.trails.may_hold_wires:
+        problem.feedback.warn(
+            "The map has no hazards, so the planner trails cannot tell a power line from a trail. Add the hazards to "
+            "it, and plan again."
+        )
     samples = np.array([_samples_along(xy) for xy in stretches])
     lengths_m = np.array([distances_along(xy)[-1] for xy in stretches])
     unseen = problem.expected_gain.at(samples.reshape(-1, 2)).reshape(len(samples), -1) * lengths_m[:, np.newaxis]

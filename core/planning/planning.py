@@ -142,13 +142,16 @@ def with_usual_aircraft(mission: Mission, planners: Iterable[Planner], conventio
 def area_to_plan_in(scenario: Scenario, planner: Planner, mission: Mission, has_polygon: bool) -> Scenario:
     """Return the part of the map that a planner searches.
 
-    A size or a polygon that the user chose counts. Otherwise the patterns, which would spread too thinly over a
-    larger area, keep to the medium ring. The planner optimised needs no ring if it has an aircraft or a camera.
+    A size or a polygon that the user chose counts. Otherwise the planners that would spread too thinly over a larger
+    area keep to the medium ring. Patterns that fit themselves to the budget need no ring, and nor does the planner
+    optimised if it has an aircraft or a camera.
     """
     if scenario.size is not None or has_polygon or scenario.boundary is not None or scenario.profile is None:
         return scenario
     is_equipped = mission.auto_altitude or any(each.is_aircraft or each.camera is not None for each in team_of(mission))
-    if planner == "optimised" and is_equipped:
+    is_pattern = planner in ("lawnmower", "square", "contour") and not is_own_planner(planner)
+    is_fitted = is_pattern and patterns.is_fitted(team_of(mission))
+    if is_fitted or (planner == "optimised" and is_equipped):
         return scenario
     return scenario.within_radius(radius_holding(scenario.parts, "medium"))
 

@@ -17,10 +17,11 @@ from ..flight.clocks import Clock
 from ..flight.mission import Mission, PlannerSettings
 from ..flight.plan import Plan
 from ..flight.resource import Flight, Resource, has_aircraft
-from ..geo.arrays import Floats, Geometries, distances_along
+from ..geo.arrays import Bools, Floats, Geometries, distances_along
 from ..geo.lines import stretch
 from ..geo.projection import reproject
 from ..landscape.features import with_source_shapes
+from ..landscape.hazards import SAME_PLACE_M
 from ..probability.scenario import Scenario
 from ..sensing.sweeps import sensor_of
 from ..values.feedback import SILENT, Feedback
@@ -34,13 +35,24 @@ Routes = list[list[Floats]]
 
 @dataclass(frozen=True, eq=False)
 class Trails:
-    """A scenario's trails, roads and streams are read as lines when a planner first asks, and once for all drones."""
+    """A scenario's trails, roads and streams are read as lines when a planner first asks, and once for all drones.
+
+    Power lines share the class of trails, so the lines that run under a wire of the hazards are left out.
+    """
 
     scenario: Scenario
 
     @property
     def has_features(self) -> bool:
         return self.scenario.features is not None
+
+    @property
+    def may_hold_wires(self) -> bool:
+        """Return whether some lines are from OpenStreetMap's class of trails, with no hazards to tell the wires by."""
+        features, hazards = self.scenario.features, self.scenario.landscape.hazards
+        if features is None or "osm_id" not in features or (hazards is not None and hazards.is_known_anywhere):
+            return False
+        return bool(features["osm_id"][features["class"] == "linear"].notna().any())
 
     @cached_property
     def lines(self) -> Geometries:
@@ -49,7 +61,23 @@ class Trails:
             return np.array([], dtype=object)
         corridors = reproject(features[features["class"].isin(_CLASSES)], self.scenario.crs)
         shapes = with_source_shapes(corridors, SILENT).geometry.to_numpy()
-        return np.asarray(shapes[shapely.get_dimensions(shapes) == 1])
+        lines = shapes[shapely.get_dimensions(shapes) == 1]
+        return np.asarray(lines[~self._are_wires(lines)])
+
+    def _are_wires(self, lines: Geometries) -> Bools:
+        """Return whether most of each line's part in the search area lies under a wire."""
+        is_wire = np.zeros(len(lines), bool)
+        if (hazards := self.scenario.landscape.hazards) is None:
+            return is_wire
+        shapes = hazards.to_crs(self.scenario.crs).shapes.geometry.to_numpy()
+        under_wires = shapely.union_all(
+            shapely.buffer(shapes[shapely.get_dimensions(shapes) == 1], SAME_PLACE_M, quad_segs=1)
+        )
+        shapely.prepare(under_wires)
+        near = shapely.intersects(under_wires, lines)
+        parts = shapely.intersection(lines[near], self.scenario.search_area)
+        is_wire[near] = shapely.length(shapely.intersection(parts, under_wires)) > shapely.length(parts) / 2
+        return is_wire
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -160,14 +188,14 @@ class PlanningProblem:
         area = self.scenario.search_area
         return area if self.airspace.area is None else shapely.buffer(area.intersection(self.airspace.area), 0)
 
-    def radius_holding(self, area_m2: float) -> float:
-        """Return how far from the IPP the area reaches this size, or the search area's radius if it never does."""
-        ipp = shapely.Point(self.scenario.ipp_xy)
+    def radius_holding(self, area_m2: float, centre: Floats) -> float:
+        """Return how far from a point the area reaches this size, or how far the map's rim is if it never does."""
+        point = shapely.Point(centre)
         small_m = 0.0
-        large_m = self.scenario.radius_m
+        large_m = self.scenario.radius_m + math.dist(centre, self.scenario.ipp_xy)
         while large_m - small_m > self.spacing_m / 4:
             middle_m = (small_m + large_m) / 2
-            if self.area.intersection(ipp.buffer(middle_m)).area < area_m2:
+            if self.area.intersection(point.buffer(middle_m)).area < area_m2:
                 small_m = middle_m
             else:
                 large_m = middle_m

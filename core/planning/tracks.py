@@ -14,6 +14,8 @@ from ..landscape.landmarks import contour_lines
 from .problem import PlanningProblem
 
 _SLOPE_SPOTS = 3_000
+_MOST_SWEEPS = 5
+_LEAST_SAVING_M = 1.0
 _MOST_SAMPLES_ACROSS = 800
 _STRAY_RADII = 0.3  # by which a track may leave the line that it follows, for fewer waypoints
 
@@ -68,13 +70,12 @@ def _offsets(low_m: float, high_m: float, spacing_m: float) -> Floats:
     return (low_m + high_m) / 2 + (np.arange(count) - (count - 1) / 2) * spacing_m
 
 
-def quickest_heading(problem: PlanningProblem, usual_deg: float) -> float:
+def quickest_heading(problem: PlanningProblem, area: shapely.Geometry, usual_deg: float) -> float:
     """Return the heading on which the area takes least time, with its climbs and turns.
 
     The choice is among `usual_deg` and every fifth degree.
     """
     estimator = problem.estimator
-    area = problem.area
     spacing_m = problem.spacing_m
     spots = grid_points_in(area, _SLOPE_SPOTS)
     slopes = np.nan_to_num(estimator.slopes_at(spots, spacing_m))
@@ -151,3 +152,26 @@ def nearest_first(lines: list[Floats]) -> list[Floats]:
         ordered.append(lines[nearest][:: 1 - 2 * end])
         ends[nearest] = np.inf
     return ordered
+
+
+def with_shorter_hops(lines: list[Floats]) -> list[Floats]:
+    """Return the lines with runs of them flown in reverse, wherever that shortens the hops. The first stays first.
+
+    Going always to the nearest line leaves some behind, to which the route must come back.
+    """
+    lines = list(lines)
+    ends = np.array([line[[0, -1]] for line in lines]) @ np.array([1, 1j])
+    for _ in range(_MOST_SWEEPS):
+        has_changed = False
+        for first in range(1, len(lines)):
+            before, start = ends[first - 1, 1], ends[first, 0]
+            savings_m = abs(start - before) - abs(ends[first:, 1] - before)
+            savings_m[:-1] += abs(ends[first + 1 :, 0] - ends[first:-1, 1]) - abs(ends[first + 1 :, 0] - start)
+            if savings_m.max() > _LEAST_SAVING_M:
+                run = slice(first, first + int(savings_m.argmax()) + 1)
+                lines[run] = [line[::-1] for line in reversed(lines[run])]
+                ends[run] = ends[run][::-1, ::-1].copy()
+                has_changed = True
+        if not has_changed:
+            break
+    return lines

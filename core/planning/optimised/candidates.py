@@ -153,18 +153,6 @@ def unflown_sorties(problem: PlanningProblem) -> list[DraftSortie]:
     return sorties
 
 
-def richest_first(sorties: list[DraftSortie], earned: Floats, per_drone: int) -> list[DraftSortie]:
-    """Return the sorties with each drone's round trips, which can be flown in any order, sorted by what they earn."""
-    ordered = list(sorties)
-    for first in range(0, len(sorties), per_drone):
-        of_drone = range(first, first + per_drone)
-        round_trips = [index for index in of_drone if sorties[index].is_round_trip]
-        by_earnings = sorted(round_trips, key=lambda index: -earned[index])
-        for slot, index in zip(round_trips, by_earnings, strict=True):
-            ordered[slot] = replace(sorties[index], start_s=sorties[slot].start_s)
-    return ordered
-
-
 def best_baseline(
     problem: PlanningProblem, baselines: Sequence[Baseline], to_beat: float, feedback: Feedback
 ) -> Candidate:
@@ -192,7 +180,7 @@ def _optimistic_score(problem: PlanningProblem, planner: Baseline) -> float:
     """Return what an aircraft would score that never had to come home. Fitting a route to its clock is far slower."""
     drone = problem.lead
     if planner in _FROM_THE_IPP_OUTWARDS:
-        radius_m = problem.radius_holding(_ENOUGH_GROUND * problem.coverable_m2)
+        radius_m = problem.radius_holding(_ENOUGH_GROUND * problem.coverable_m2, np.array(problem.scenario.ipp_xy))
         [route] = planner(replace(problem, scenario=problem.scenario.within_radius(radius_m)))
     else:
         [route] = planner(problem)

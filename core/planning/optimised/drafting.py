@@ -13,7 +13,7 @@ from ...geo.arrays import Floats, distances_along
 from ...values.feedback import Feedback
 from ..problem import PlanningProblem
 from .annealing import Annealer, Lattice, LatticeRoute, lay_lattice
-from .candidates import DraftSortie, richest_first, unflown_sorties
+from .candidates import DraftSortie, unflown_sorties
 
 _MOVES = 480_000
 _USUAL_NODES = 1_500
@@ -63,7 +63,7 @@ def draft(problem: PlanningProblem, pace: float, stages: int, share: float, feed
                 sorties[index] = _extended(problem, sorties[index], lattice.xy[route.nodes])
             earned[index] += unearned[route.nodes].sum()
             unearned[route.nodes] = 0
-    return richest_first([_completed(problem, sortie) for sortie in sorties], earned, problem.lead.sorties)
+    return _richest_first([_completed(problem, sortie) for sortie in sorties], earned, problem.lead.sorties)
 
 
 def _schedule(problem: PlanningProblem, sorties: list[DraftSortie], pace: float, stages: int) -> list[_Stage]:
@@ -118,6 +118,18 @@ def _completed(problem: PlanningProblem, sortie: DraftSortie) -> DraftSortie:
     if len(sortie.xy) == 1:
         sortie = replace(sortie, xy=sortie.xy[[0, 0]])
     return sortie
+
+
+def _richest_first(sorties: list[DraftSortie], earned: Floats, per_drone: int) -> list[DraftSortie]:
+    """Return the sorties with each drone's round trips, which can be flown in any order, sorted by what they earn."""
+    ordered = list(sorties)
+    for first in range(0, len(sorties), per_drone):
+        of_drone = range(first, first + per_drone)
+        round_trips = [index for index in of_drone if sorties[index].is_round_trip]
+        richest_first = sorted(round_trips, key=lambda index: -earned[index])
+        for slot, index in zip(round_trips, richest_first, strict=True):
+            ordered[slot] = replace(sorties[index], start_s=sorties[slot].start_s)
+    return ordered
 
 
 def _routes(

@@ -17,7 +17,7 @@ from ...geo.arrays import Floats, Ints, distances_along
 from ...values.feedback import Feedback
 from ..problem import PlanningProblem
 from .beam import Beam, BeamQuery
-from .candidates import DraftSortie, richest_first
+from .candidates import DraftSortie
 from .raster import STILL, SWATH, GainRaster, reverse_of, strokes
 from .sectors import Sector, sectors_of
 
@@ -111,10 +111,6 @@ class Rerouter:
         excess_s = np.array([passes.total_s for passes in state.passes]) - most_s
         counted_s = np.maximum(excess_s, np.maximum(excess_s, -_USABLE_SPARE * most_s) / 2)
         return state.gain - float(np.dot(self._prices, counted_s))
-
-    def gains(self) -> Floats:
-        """Return what each route would detect by itself."""
-        return np.array([self._gain_of([passes]) for passes in self._passes])
 
     def pace(self) -> float:
         """Return the share of the full speed at which the routes are flown."""
@@ -369,10 +365,7 @@ class RasterDrafter:
                     work / rounds / len(rerouters), step.part(index / len(rerouters), (index + 1) / len(rerouters))
                 )
             rerouters = sorted(rerouters, key=Rerouter.merit, reverse=True)[: math.ceil(len(rerouters) / 2)]
-        sorties = self.sorties_of(rerouters[0])
-        if all(route.sector is None for route in self._empty_routes):
-            return sorties
-        return richest_first(sorties, rerouters[0].gains(), self._problem.lead.sorties)
+        return self.sorties_of(rerouters[0])
 
     def traced(self, sorties: list[DraftSortie]) -> Rerouter:
         """Return a rerouter whose routes follow sorties that were drafted in another way."""

@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ...geo.arrays import Floats
 from ...sensing.sweeps import sensor_of
 from ...values.errors import InputError
 from ...values.feedback import Feedback
@@ -18,6 +19,7 @@ from .candidates import (
     best_baseline,
     nearly_best_score,
     quiet,
+    score_of,
     straightest_of_the_best,
     unflown_sorties,
     within_budget,
@@ -60,7 +62,8 @@ def optimise(problem: PlanningProblem, baselines: Sequence[Baseline]) -> Routes:
     baseline = best_baseline(problem, baselines, nearly_best_score(candidates), feedback.part(0.85, 0.95))
     if sees_alike and nearly_best_score(candidates) < baseline.score:
         candidates += refinements(problem, _as_sorties(problem, baseline.routes), feedback.part(0.95, 1))
-    return straightest_of_the_best(candidates, baseline).routes
+    routes = straightest_of_the_best(candidates, baseline).routes
+    return [_richest_first(problem, routes[0])] if _has_sectors(problem) else routes
 
 
 def first_plan(problem: PlanningProblem) -> Routes:
@@ -77,6 +80,23 @@ def first_plan(problem: PlanningProblem) -> Routes:
     if not problem.clock.is_even:
         return within_budget(problem, [tidied(problem, sortie) for sortie in sorties])
     return within_budget(problem, [respaced(problem, sortie, 0.25 * problem.radius_m) for sortie in sorties])
+
+
+def _has_sectors(problem: PlanningProblem) -> bool:
+    """Return whether the problem is one aircraft's, whose sorties should each have ground of their own.
+
+    Where early finds count for more, the first sortie should have the best of all the ground instead.
+    """
+    drone = problem.lead
+    return len(problem.team) == 1 and drone.is_aircraft and drone.sorties > 1 and not problem.discount_rate_per_s
+
+
+def _richest_first(problem: PlanningProblem, sorties: list[Floats]) -> list[Floats]:
+    """Return an aircraft's sorties in order of what each finds by itself. One with a drawn line stays first."""
+    given = 1 if len(problem.prefixes[0]) > 1 else 0
+    landscape = problem.scored_on.landscape
+    others = sorted(sorties[given:], key=lambda xy: -score_of(problem, [problem.lead.fly_evenly(xy, landscape)]))
+    return [*sorties[:given], *others]
 
 
 def _check_size(problem: PlanningProblem) -> None:
@@ -126,8 +146,7 @@ def _drafts(problem: PlanningProblem, feedback: Feedback) -> list[list[DraftSort
     work = min(_WORK * math.sqrt(max(swaths / _USUAL_SWATHS, 1)), _MOST_WORK_PER_SWATH * swaths)
     work *= problem.settings.effort
     count = min(max(round(work / swaths / _WORK_PER_DRAFTED_SWATH), 1), _MOST_DRAFTS)
-    # Where early finds count for more, the first sortie should have the best of all the ground.
-    if problem.lead.is_aircraft and not problem.discount_rate_per_s:
+    if _has_sectors(problem):
         drafter.share_out(_DRAFT_WIDTH // 2, feedback.part(0, 0))
     rerouters = [
         drafter.drafted(_DRAFT_WIDTH, done > 0, feedback.part(0.2 * done / count, 0.2 * (done + 1) / count))
