@@ -12,11 +12,12 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
+from ..flight.checking import violation_of
 from ..flight.multicopter import WAYPOINT_RADIUS_M
 from ..flight.plan import Plan
 from ..flight.resource import Flight, Resource
 from ..flight.returning import ReturnHeights, returns_of
-from ..flight.rules import check, violation_of
+from ..flight.rules import check
 from ..flight.schedule import staggered
 from ..flight.violations import Violation
 from ..flight.waypoints import ZoneMargin
@@ -66,10 +67,16 @@ class FittedPlan:
 
     def violations(self, returns: Sequence[ReturnHeights], conflicts: gpd.GeoDataFrame) -> list[Violation]:
         """Return the rules that the exported sorties break, with the format's own if it is for aircraft."""
-        needs_elevation = not self.settings.level_ground
-        if not self.settings.limits.is_for_aircraft:
-            return check(self.plan, self.landscape, needs_elevation=needs_elevation, conflicts=conflicts)
-        violations = check(self.in_the_air, self.landscape, needs_elevation=needs_elevation, conflicts=conflicts)
+        settings = self.settings
+        violations = check(
+            self.in_the_air if settings.limits.is_for_aircraft else self.plan,
+            self.landscape,
+            needs_elevation=not settings.level_ground,
+            lost_link=settings.lost_link,
+            conflicts=conflicts,
+        )
+        if not settings.limits.is_for_aircraft:
+            return violations
         for index, (sortie, home) in enumerate(zip(self.sorties, returns, strict=True)):
             if not sortie.flight.resource.is_on_foot:
                 violations += _format_violations(self, index, home)
@@ -166,9 +173,7 @@ def _return_on_foot(flight: Flight, landscape: Landscape) -> ReturnHeights:
     """Return the heights of a walk, which are all 0 but for that of the ground at its start."""
     ground_m = landscape.take_off_m(flight.xy[0])
     is_known = landscape.terrain is not None and math.isfinite(ground_m)
-    return ReturnHeights(
-        ground_m=round(ground_m, 2) if is_known else None, top_m=0, clear_m=0, return_m=0, crosses_zone=False
-    )
+    return ReturnHeights(ground_m=round(ground_m, 2) if is_known else None, top_m=0, clear_m=0, return_m=0)
 
 
 def _format_violations(fitted: FittedPlan, index: int, home: ReturnHeights) -> Iterator[Violation]:
@@ -190,8 +195,7 @@ def _format_violations(fitted: FittedPlan, index: int, home: ReturnHeights) -> I
         )
 
     loading_s = LOADING_S * (len(sortie.parts) - 1)
-    reserve_s = drone.battery_s * drone.reserve_percent / (100 - drone.reserve_percent)
-    if loading_s > max(drone.battery_s - flight.duration_s, 0) + _LOADING_SHARE * reserve_s:
+    if loading_s > max(drone.battery_s - flight.duration_s, 0) + _LOADING_SHARE * drone.reserve_s:
         yield breaks(
             "battery",
             f"needs {len(sortie.parts):,} files, and hovers for {loading_s / 60:,.1f} minutes while they are loaded, "

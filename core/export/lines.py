@@ -10,6 +10,7 @@ import geopandas as gpd
 import numpy as np
 
 from ..flight.airspace import launch_position
+from ..flight.checking import violation_of
 from ..flight.clocks import HOME_M
 from ..flight.layers.plan_fields import BUDGET, LOG_FIELDS, RESERVE, SETTINGS
 from ..flight.layers.plan_from_paths import plan_from_paths
@@ -17,7 +18,6 @@ from ..flight.mission import Mission
 from ..flight.plan import Plan, lines_of
 from ..flight.resolving import Settings, impossibilities, resolved, usable_s
 from ..flight.resource import Flight, Resource
-from ..flight.rules import violation_of
 from ..flight.schedule import staggered
 from ..flight.violations import refuse
 from ..flight.zone_layers import as_zones

@@ -140,7 +140,7 @@ def _files_of_sortie(
             recording=settings.recording,
             photo_spacing_m=photo_spacing_m(drone, settings),
             looks_ahead_from=max(int(last_searched - ends[number - 1]), 0) if last_searched < ends[number] else None,
-            lost_link=settings.lost_link or "return",
+            lost_link=settings.lost_link or drone.lost_link,
             record=record,
         )
         for number, part in enumerate(sortie.parts, start=1)

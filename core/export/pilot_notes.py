@@ -187,10 +187,20 @@ def _report_format(
             f"A sortie in several files hovers while each next one is loaded. Load it within {LOADING_S:g} s: that "
             "time comes out of the reserve."
         )
-    if settings.lost_link is not None and not settings.limits.holds_lost_link:
+    _report_lost_link(drones, settings, feedback)
+
+
+def _report_lost_link(drones: Sequence[Resource], settings: ExportSettings, feedback: Feedback) -> None:
+    """Warn of an action on a lost link that the format cannot hold, unless it is the usual return."""
+    if settings.limits.holds_lost_link:
+        return
+    text = f"The format {settings.format} cannot hold the action on a lost link."
+    if settings.lost_link is not None:
+        feedback.warn(f"{text} Set “{settings.lost_link}” in the flight app or the autopilot.")
+    elif settings.limits.is_for_aircraft and (names := [each.name for each in drones if each.link == "ignore"]):
         feedback.warn(
-            f"The format {settings.format} cannot hold the action on a lost link. Set “{settings.lost_link}” in the "
-            "flight app or the autopilot."
+            f"{text} Set drone {', '.join(dict.fromkeys(names))} to continue its mission, in the flight app or the "
+            "autopilot: its route was not kept in sight."
         )
 
 

@@ -9,13 +9,15 @@ from itertools import pairwise
 import numpy as np
 import shapely
 
+from ..flight.clearance import SPARE_ABOVE_M
 from ..flight.clocks import HOME_M
 from ..flight.resource import Flight, Resource
-from ..flight.waypoints import ZoneMargin, needed_vertices, over_terrain
+from ..flight.waypoints import ZoneMargin, needed_vertices, over_obstacles, over_terrain
+from ..flight.ways_home import needed_height_m
 from ..geo.arrays import Floats, distances_along
 from ..landscape.landscape import Landscape
 from ..values.errors import InputError
-from ..values.feedback import SILENT, Feedback
+from ..values.feedback import Feedback
 from ..values.limits import MAX_BUDGET_M
 from .dji_models import DjiModel, fly_model, pilot_model
 from .lines import SHORTEST_M, Line
@@ -64,23 +66,20 @@ def fitted_to_format(
     above_ground = _own_heights(line, landscape, settings, feedback)
     if above_ground is not None:
         drone = replace(drone, altitude_m=usual_height_m(above_ground) or drone.altitude_m)
-    settings = replace(settings, height_tolerance_m=drone.clock.height_tolerance_m(settings.height_tolerance_m))
+    settings = replace(settings, height_tolerance_m=drone.clearance.tolerance_m(settings.height_tolerance_m))
     avoided = ZoneMargin(zones, drone.no_fly_margin_m)
 
     keeps_heights = above_ground is not None and line.heights is not None and not line.heights.is_log
     if above_ground is not None and keeps_heights:
         xyz = _at_own_heights(line, above_ground, landscape, settings)
     else:
-        xy = over_terrain(
-            _thinned(line.xy, settings, ZoneMargin(team_zones, drone.no_fly_margin_m)),
-            landscape.terrain,
-            settings.height_tolerance_m,
-            settings.limits.leg_m[1],
-        )
-        xyz = np.column_stack([xy, landscape.rise_along(xy) + (0 if drone.is_on_foot else drone.altitude_m)])
+        xy = _thinned(line.xy, settings, ZoneMargin(team_zones, drone.no_fly_margin_m))
+        xyz = drone.clock.follow_ground(xy, landscape, settings.height_tolerance_m, settings.limits.leg_m[1])
+        if drone.is_on_foot:
+            xyz[:, 2] = landscape.rise_along(xyz[:, :2])
     searching = len(xyz)
     if settings.limits.is_for_aircraft:
-        xyz = _with_way_home(xyz, drone, avoided, landscape, settings)
+        xyz = _with_way_home(xyz, keeps_heights, drone, avoided, landscape, settings)
     if len(xyz) > searching and settings.limits.is_mavlink and settings.max_waypoints is None:
         settings = replace(settings, max_waypoints=settings.limits.waypoints - 1)  # turning the camera takes an item
 
@@ -211,23 +210,26 @@ def _without_short_legs(xy: Floats, shortest_m: float, zones: ZoneMargin) -> Flo
 
 
 def _with_way_home(
-    xyz: Floats, drone: Resource, zones: ZoneMargin, landscape: Landscape, settings: ExportSettings
+    xyz: Floats, keeps_heights: bool, drone: Resource, zones: ZoneMargin, landscape: Landscape, settings: ExportSettings
 ) -> Floats:
-    """Return the waypoints, followed by a way home over the ground if the ground rises too high for a level one.
+    """Return the waypoints, followed by a way home over the ground if a level one would not clear all on it.
 
     A way home through a zone is left for `check` to find.
     """
     way = xyz[[-1, 0], :2]
-    if landscape.terrain is None or math.dist(*way) < HOME_M or not zones.allow(way):
+    if math.dist(*way) < HOME_M or not zones.allow(way):
         return xyz
-    end_m, launch_m = landscape.ground_at(way)[0], landscape.take_off_m(way[1])
-    if xyz[-1, 2] >= landscape.terrain.highest_on_ways(way[:1], way[1], SILENT) - launch_m + drone.clock.clearance_m:
+    launch_m = landscape.take_off_m(way[1])
+    if xyz[-1, 2] + launch_m >= needed_height_m(way[0], way[1], landscape, drone.clearance):
         return xyz
-    way_home = _waypoints_through(
-        np.column_stack([way, [xyz[-1, 2] + launch_m - end_m] * 2]), True, landscape, settings
+    clearance = drone.clearance
+    if keeps_heights:
+        clearance = replace(clearance, altitude_m=xyz[-1, 2] + launch_m - landscape.ground_at(way)[0])
+    way_home = over_obstacles(
+        way, landscape, clearance, settings.height_tolerance_m, settings.limits.leg_m[1], launch_m
     )
-    way_home[:, 2] += end_m - launch_m
-    return np.vstack([xyz, way_home[1:]])
+    is_level_with_end = way_home[0, 2] - xyz[-1, 2] < settings.limits.leg_m[0] + SPARE_ABOVE_M
+    return np.vstack([xyz, way_home[1:] if is_level_with_end else way_home])
 
 
 def _dampings_m(

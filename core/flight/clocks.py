@@ -14,10 +14,11 @@ import shapely
 
 from ..geo.arrays import Floats, distances_along
 from ..landscape.landscape import Landscape
-from ..values.feedback import SILENT
 from ..values.limits import USUAL_HEIGHT_TOLERANCE_M, USUAL_TOLERANCE_M
 from . import multicopter
-from .waypoints import ZoneMargin, needed_vertices, over_terrain
+from .clearance import Clearance
+from .waypoints import ZoneMargin, needed_vertices, over_obstacles, over_terrain
+from .ways_home import needed_height_m
 
 HOME_M = 1.0
 """A route that ends this near its start has come home."""
@@ -47,14 +48,14 @@ class Timing(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Clock(ABC):
-    """A clock tells the time that a resource takes, at `speed_mps` and at `altitude_m` above the ground.
+    """A clock tells the time that a resource takes, at `speed_mps` and at the heights of its `clearance`.
 
     `fly` times a route exactly, and alone decides what fits a budget. `estimate` and the methods below it are quick,
     for planners to choose by. The resource keeps `margin_m` from no-fly zones.
     """
 
     speed_mps: float
-    altitude_m: float
+    clearance: Clearance
     margin_m: float
 
     is_even: ClassVar[bool]
@@ -65,6 +66,10 @@ class Clock(ABC):
 
     stray_m: ClassVar[float]
     """The resource may be this far from its line, sideways."""
+
+    @property
+    def altitude_m(self) -> float:
+        return self.clearance.altitude_m
 
     @property
     @abstractmethod
@@ -83,6 +88,14 @@ class Clock(ABC):
     @abstractmethod
     def fly_waypoints(self, xyz: Floats, landscape: Landscape, start_s: float) -> Timing:
         """Time a route through these rows of x, y and the height above the take-off."""
+
+    @abstractmethod
+    def return_s(self, start: Floats, home: Floats, height_m: float) -> float:
+        """Time the straight way from a waypoint to the ground at home, at a height above the take-off."""
+
+    @abstractmethod
+    def follow_ground(self, xy: Floats, landscape: Landscape, height_tolerance_m: float, longest_m: float) -> Floats:
+        """Return the waypoints along a line, at most `longest_m` apart: x, y and the height above the take-off."""
 
     @abstractmethod
     def legs_s(self, xyz: Floats) -> Floats:
@@ -117,22 +130,12 @@ class Clock(ABC):
         ground_m = landscape.ground_at(route)
         return Timing(ground_m - ground_m[0] + self.altitude_m, start_s + distances_along(route) / self.speed_mps)
 
-    @property
-    def clearance_m(self) -> float:
-        """Return the height above the ground that is enough on a straight way home."""
-        return self.altitude_m / 2
-
-    def height_tolerance_m(self, asked_m: float) -> float:
-        """Return how far waypoints may let the height stray: as asked, but no more than half of the altitude."""
-        return min(asked_m, max(self.altitude_m / 2, 0.5))
-
     def waypoints_of(
         self, route: Floats, landscape: Landscape, zones: shapely.Geometry | None
     ) -> tuple[list[int], Floats]:
         """Return the vertices that export keeps by default, and its waypoints: x, y and the height above take-off."""
         kept = needed_vertices(route, USUAL_TOLERANCE_M, ZoneMargin(zones, self.margin_m))
-        xy = over_terrain(route[kept], landscape.terrain, self.height_tolerance_m(USUAL_HEIGHT_TOLERANCE_M), math.inf)
-        return kept, np.column_stack([xy, landscape.rise_along(xy) + self.altitude_m])
+        return kept, self.follow_ground(route[kept], landscape, self.clearance.tolerance_m(), math.inf)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,6 +159,13 @@ class EvenClock(Clock):
 
     def fly_waypoints(self, xyz: Floats, landscape: Landscape, start_s: float) -> Timing:
         return self.evenly(xyz[:, :2], landscape, start_s)._replace(z=xyz[:, 2], waypoints=xyz)
+
+    def return_s(self, start: Floats, home: Floats, height_m: float) -> float:
+        return self.seconds_for(math.dist(start[:2], home))
+
+    def follow_ground(self, xy: Floats, landscape: Landscape, height_tolerance_m: float, longest_m: float) -> Floats:
+        xy = over_terrain(xy, landscape.terrain, height_tolerance_m, longest_m)
+        return np.column_stack([xy, landscape.rise_along(xy) + self.altitude_m])
 
     def legs_s(self, xyz: Floats) -> Floats:
         return np.asarray(np.hypot(*np.diff(xyz[:, :2], axis=0).T) / self.speed_mps)
@@ -185,7 +195,7 @@ class MulticopterClock(Clock):
 
     @property
     def height_stray_m(self) -> float:
-        return self.height_tolerance_m(USUAL_HEIGHT_TOLERANCE_M)
+        return self.clearance.tolerance_m()
 
     @property
     def up_and_down_s(self) -> float:
@@ -212,17 +222,21 @@ class MulticopterClock(Clock):
         return Timing(z, time_s, take_off_s, self._homeward_s(xyz, landscape), xyz)
 
     def _homeward_s(self, xyz: Floats, landscape: Landscape) -> float:
-        """Time an autopilot's return: up until the straight way is clear of the ground, along it, and down."""
-        first, last = xyz[0], xyz[-1]
-        if math.dist(first[:2], last[:2]) < HOME_M:
+        """Time the way from the last waypoint to the ground at home, at a height that is clear of all on the way."""
+        home, last = xyz[0, :2], xyz[-1]
+        if math.dist(home, last[:2]) < HOME_M:
             return multicopter.landing_s(last[2], self.performance)
-        height_m = last[2]
-        if landscape.terrain is not None:
-            highest_m = landscape.terrain.highest_on_ways(last[np.newaxis, :2], first[:2], SILENT)
-            height_m = max(height_m, highest_m - landscape.take_off_m(first[:2]) + self.clearance_m)
-        way = np.array([last, [*last[:2], height_m], [*first[:2], height_m]])
+        needed_m = needed_height_m(last[:2], home, landscape, self.clearance) - landscape.take_off_m(home)
+        return self.return_s(last, home, float(np.fmax(last[2], needed_m)))
+
+    def return_s(self, start: Floats, home: Floats, height_m: float) -> float:
+        """Time an autopilot's return: up to the height, straight home, and down."""
+        way = np.array([start, [*start[:2], height_m], [*home, height_m]])
         way_s = float(multicopter.arrival_times_s(way, self.performance)[-1])
         return way_s + multicopter.landing_s(height_m, self.performance)
+
+    def follow_ground(self, xy: Floats, landscape: Landscape, height_tolerance_m: float, longest_m: float) -> Floats:
+        return over_obstacles(xy, landscape, self.clearance, height_tolerance_m, longest_m)
 
     def legs_s(self, xyz: Floats) -> Floats:
         return np.diff(multicopter.arrival_times_s(xyz, self.performance))

@@ -140,13 +140,19 @@ def _points(flight: Flight, return_m: float, landscape: Landscape, step_m: float
         heights_m: Floats = launch_m + np.interp(stations_m, along_m, flight.z)
     else:
         heights_m = ground_m + flight.resource.altitude_m
-    points = np.column_stack([xy, heights_m, heights_m, np.interp(stations_m, along_m, flight.time_s)])
+    highs_m = heights_m
+    if flight.waypoints is not None and not flight.has_own_heights:
+        # It may be anywhere between the two where it climbs over a hazard.
+        waypoints_m = distances_along(flight.waypoints[:, :2])
+        flown_m = launch_m + np.interp(stations_m * waypoints_m[-1] / along_m[-1], waypoints_m, flight.waypoints[:, 2])
+        highs_m = np.where(flown_m > heights_m + flight.resource.clock.height_stray_m, flown_m, heights_m)
+    points = np.column_stack([xy, heights_m, highs_m, np.interp(stations_m, along_m, flight.time_s)])
 
     if _ends_away(flight):
         away_m = math.dist(xy[-1], xy[0])
         way = np.linspace(xy[-1], xy[0], math.ceil(away_m / step_m) + 2)
-        clear_m = landscape.ground_at(way).max() + flight.resource.clock.clearance_m
-        top_m = np.max([heights_m.max(), clear_m, launch_m + return_m])
+        clear_m = landscape.ground_at(way).max() + flight.resource.clearance.on_way_home_m
+        top_m = np.max([highs_m[-1], clear_m, launch_m + return_m])
         times_s = flight.time_s[-1] + np.linspace(0, flight.resource.clock.seconds_for(away_m), len(way))
         points = np.vstack([points, np.column_stack([way, np.tile([heights_m[-1], top_m], (len(way), 1)), times_s])])
     points[[0, -1], 2] = -np.inf

@@ -74,6 +74,8 @@ class Mission(TeamSettings):
         descent_mps: The same for the fastest descent.
         acceleration_mps2: The hardest level acceleration, in place of the aircraft's own.
         corners: "through" or "stop": whether the aircraft flies through its waypoints, or stops at each.
+        link: "keep", by default: an aircraft stays in sight of its launch point, and turns home if the link is lost.
+            "ignore" is for a relay or a mobile network, and its missions carry on without a link.
         max_height_m: The most that an aircraft may fly above its launch point, in metres.
         max_range_m: The farthest that an aircraft may fly from its launch point, in metres.
         separation_m: The least level distance between two drones' routes, in metres; 30 by default.

@@ -144,8 +144,9 @@ def report_returns(plan: Plan, returns: Sequence[ReturnHeights], feedback: Feedb
             f"Drone {name}: set its return height to {briefing.return_height_m:,} m, and its height limit to at least "
             f"{briefing.height_limit_m:,.0f} m. Both count from take-off."
         )
-    for name in dict.fromkeys(briefings[index].drone for index in flying if returns[index].crosses_zone):
+    crossing = [index for index in flying if returns[index].crosses_zone]
+    for name in dict.fromkeys(briefings[index].drone for index in crossing):
         feedback.warn(
-            f"{WAY_HOME_CROSSES} of drone {name} crosses a no-fly zone. The autopilot takes that way on a lost link "
-            "or a low battery."
+            f"{WAY_HOME_CROSSES} of drone {name} crosses a no-fly zone. The autopilot takes that way on a low "
+            "battery, or when the pilot calls it home."
         )

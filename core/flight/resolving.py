@@ -31,6 +31,7 @@ _ALWAYS_KNOWN = (
     "altitude_m",
     "speed_mps",
     "corners",
+    "link",
     "ceiling_m",
     "separation_m",
     "vertical_separation_m",

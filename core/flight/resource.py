@@ -12,6 +12,7 @@ import numpy as np
 import shapely
 
 from ..geo.arrays import Floats, distances_along
+from ..geo.lines import points_at
 from ..landscape.landscape import Landscape
 from ..values.aircraft import FIGURES, IDEAL, Aircraft, as_aircraft, find_preset
 from ..values.cameras import Camera
@@ -19,6 +20,7 @@ from ..values.errors import InputError
 from ..values.parameters.drone import DroneSettings
 from ..values.position import Position
 from . import resolving
+from .clearance import Clearance
 from .clocks import Clock, EvenClock, MulticopterClock
 from .mission import Mission
 from .multicopter import Performance
@@ -45,6 +47,7 @@ class Resource(DroneSettings):
     fov_deg: float = DEFAULTS["fov_deg"]
     speed_mps: float = DEFAULTS["speed_mps"]
     corners: str = DEFAULTS["corners"]
+    link: str = DEFAULTS["link"]
     separation_m: float = DEFAULTS["separation_m"]
     vertical_separation_m: float = DEFAULTS["vertical_separation_m"]
     name: str = "1"
@@ -90,9 +93,19 @@ class Resource(DroneSettings):
         return cls(**own | others)
 
     @cached_property
+    def clearance(self) -> Clearance:
+        """Return the heights between which this resource flies."""
+        limits = {name: getattr(self, name) or math.inf for name in ("ceiling_m", "max_height_m")}
+        return Clearance(altitude_m=self.altitude_m, **limits)
+
+    @cached_property
     def clock(self) -> Clock:
         """Return the clock that times this resource's routes."""
-        shared = {"speed_mps": self.speed_mps, "altitude_m": self.altitude_m, "margin_m": self.no_fly_margin_m}
+        shared: dict[str, Any] = {
+            "speed_mps": self.speed_mps,
+            "clearance": self.clearance,
+            "margin_m": self.no_fly_margin_m,
+        }
         if self.aircraft is None:
             return EvenClock(**shared)
         figures = {name: float(getattr(self, name)) for name in FIGURES}
@@ -103,6 +116,16 @@ class Resource(DroneSettings):
     def is_aircraft(self) -> bool:
         """Return whether it is a real aircraft, which keeps the rules of safe flight and needs a pilot."""
         return self.aircraft is not None
+
+    @property
+    def lost_link(self) -> str:
+        """Return what the aircraft does on a lost link, unless an export says otherwise."""
+        return "continue" if self.link == "ignore" else "return"
+
+    @property
+    def reserve_s(self) -> float:
+        """Return the part of a battery's time that is not planned for."""
+        return self.battery_s * self.reserve_percent / (100 - self.reserve_percent)
 
     @property
     def is_on_foot(self) -> bool:
@@ -264,6 +287,17 @@ class Flight:
     def starting_at(self, start_s: float) -> Flight:
         """Return the same flight with its take-off at `start_s`."""
         return replace(self, time_s=self.time_s + (start_s - self.start_s))
+
+    def up_to(self, along_m: float) -> Flight:
+        """Return the flight's first metres, for what is seen on them."""
+        vertices_m = distances_along(self.xy)
+        count = int(np.searchsorted(vertices_m, along_m)) + 1
+        vertices = np.column_stack([self.xy, self.z, self.time_s])[:count]
+        vertices[-1:] = points_at(vertices, vertices_m[:count], np.array([along_m]))
+        if len(vertices) == 1:
+            vertices, count = vertices[[0, 0]], 2
+        sight = None if self.sight is None else self.sight.part(slice(count))
+        return replace(self, xy=vertices[:, :2], z=vertices[:, 2], time_s=vertices[:, 3], waypoints=None, sight=sight)
 
     def as_flown(self, landscape: Landscape, zones: shapely.Geometry | None = None) -> Floats:
         """Return the flight's waypoints, which are made now if the clock did not need them."""

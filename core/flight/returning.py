@@ -1,4 +1,4 @@
-"""Work out what to set on each aircraft for the autopilot's own way home, which is straight."""
+"""Work out what to set on each aircraft for the autopilot's own way home, and whether that way is safe."""
 
 from __future__ import annotations
 
@@ -13,29 +13,46 @@ import shapely
 from ..geo.arrays import Floats, Ints, distances_along
 from ..geo.lines import points_at
 from ..geo.projection import to_position
+from ..landscape.fan import Fan
 from ..landscape.landscape import Landscape
+from ..landscape.obstacles import obstacles_in
 from ..values.feedback import Feedback
 from ..values.position import Position
+from .clocks import HOME_M
 from .plan import Plan
 from .resource import Flight
+from .ways_home import first_crossing, needed_heights_m
 
-_WAYS_HOME = 200
+_WAYS_APART_M = 5.0
+_MOST_WAYS = 20_000
+_WAYS_OVER_VOIDS = 200
 _LIMIT_STEP_M = 5
+_ROUNDING_M = 0.01
+_USABLE_RESERVE = 0.5
+"""A way home that was not planned may use this share of the reserve."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReturnHeights:
     """These are one sortie's heights above its launch point, whose own is `ground_m` above the sea if that is known.
 
-    The route's highest waypoint is at `top_m`. From `clear_m` up, the straight way home from anywhere clears the
-    ground, and `return_m` is the height to set for it. That way `crosses_zone` if it does so from any point.
+    The route's highest waypoint is at `top_m`. An aircraft that is higher than its return height keeps its own.
+    `clear_m` is the least return height with which the straight way home from anywhere clears the ground and the
+    hazards, and `return_m` is the one to set. That way first crosses a zone, or other closed ground, from the x and y
+    of `crosses_from`. It is worst for the battery from `latest_from`, where it takes `overrun_s` too long if above 0.
     """
 
     ground_m: float | None
     top_m: float
     clear_m: float
     return_m: float
-    crosses_zone: bool
+    crosses_from: tuple[float, ...] | None = None
+    latest_from: tuple[float, ...] | None = None
+    overrun_s: float = 0.0
+
+    @property
+    def crosses_zone(self) -> bool:
+        return self.crosses_from is not None
 
     @property
     def height_limit_m(self) -> float:
@@ -43,38 +60,103 @@ class ReturnHeights:
         return _LIMIT_STEP_M * (math.floor(max(self.top_m, self.return_m) / _LIMIT_STEP_M) + 1)
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _WaysHome:
+    """The ways home of a flight start at the points `xyz` along it. Heights are above the take-off, at `ground_m`.
+
+    Each way is clear from `needed_m` up. For each zone that leaves some heights open, `zone_levels_m` has the levels
+    between which each way may be in it. The way from `crosses_from` crosses ground that is closed to the flight.
+    """
+
+    flight: Flight
+    xyz: Floats
+    ground_m: float | None
+    needed_m: Floats
+    zone_levels_m: list[tuple[Floats, Floats]]
+    crosses_from: Floats | None
+
+    @property
+    def clear_m(self) -> float:
+        """Return the least return height, which counts only for the ways whose own height is not enough."""
+        too_low = self.xyz[:, 2] < self.needed_m - _ROUNDING_M
+        return float(self.needed_m[too_low].max(initial=self.flight.resource.clearance.on_way_home_m))
+
+    @property
+    def wanted_m(self) -> float:
+        """Return the least return height, but no less than the altitude, for the sake of trees and unmapped things."""
+        return math.ceil(max(self.clear_m, self.flight.resource.altitude_m) - _ROUNDING_M)
+
+    @property
+    def allowed_m(self) -> float:
+        """Return the greatest return height under the height limit, and under the zones that the ways pass beneath."""
+        allowed_m = self.flight.resource.clearance.max_height_m
+        levels_m = np.maximum(self.xyz[:, 2], self.clear_m)
+        for lowest_m, _ in self.zone_levels_m:
+            allowed_m = min(allowed_m, float(lowest_m[levels_m <= lowest_m].min(initial=math.inf)))
+        return float(np.floor(allowed_m))
+
+    def heights(self, return_m: float) -> ReturnHeights:
+        """Return the flight's heights, and what its ways home come to, at this return height."""
+        levels_m = np.maximum(self.xyz[:, 2], return_m)
+        crosses_from = self.crosses_from
+        for lowest_m, highest_m in self.zone_levels_m:
+            is_inside = (levels_m > lowest_m + _ROUNDING_M) & (levels_m <= highest_m)
+            if crosses_from is None and is_inside.any():
+                crosses_from = self.xyz[is_inside.argmax(), :2]
+        heights = ReturnHeights(
+            ground_m=self.ground_m,
+            top_m=float(self.xyz[:, 2].max()),
+            clear_m=self.clear_m,
+            return_m=return_m,
+            crosses_from=None if crosses_from is None else tuple(crosses_from.tolist()),
+        )
+        drone = self.flight.resource
+        if math.isinf(drone.battery_s) or not drone.is_aircraft:
+            return heights
+        latest, landing_s = self._latest_landing(levels_m)
+        overrun_s = landing_s - drone.battery_s - _USABLE_RESERVE * drone.reserve_s
+        return replace(heights, latest_from=tuple(self.xyz[latest, :2].tolist()), overrun_s=overrun_s)
+
+    def _latest_landing(self, levels_m: Floats) -> tuple[int, float]:
+        """Return the index of the way that lands last, by an estimate, and the exact time from take-off until then."""
+        flight, clock, home = self.flight, self.flight.resource.clock, self.xyz[0, :2]
+        along_m = distances_along(self.xyz[:, :2])
+        shares = along_m / max(along_m[-1], _ROUNDING_M)
+        flown_s = np.interp(shares * flight.length_m, distances_along(flight.xy), flight.time_s) - flight.start_s
+        away_m = np.hypot(*(self.xyz[:, :2] - home).T)
+        levels_m = np.where(away_m < HOME_M, self.xyz[:, 2], levels_m)
+
+        upright = np.zeros(len(away_m))
+        up_and_down_s = clock.straight_s(upright, levels_m - self.xyz[:, 2]) + clock.straight_s(upright, -levels_m)
+        latest = int((flown_s + clock.straight_s(away_m, upright) + up_and_down_s).argmax())
+        return latest, float(flown_s[latest]) + clock.return_s(self.xyz[latest], home, float(levels_m[latest]))
+
+
 def returns_of(plan: Plan, landscape: Landscape, feedback: Feedback) -> list[ReturnHeights]:
     """Return the heights of each flight. An aircraft has one return height for all its sorties.
 
-    That is above its route and apart from other aircraft's, as far as its height limit leaves room. It always clears
-    the ground.
+    That is apart from other aircraft's, as far as its height limit and the zones above it leave room. It always clears
+    the ground and the hazards.
     """
-    returns = [_return_of(flight, plan, landscape, feedback) for flight in plan.flights]
-    if not plan.has_aircraft:
-        return returns
-
-    flying = [index for index, drone in enumerate(plan.drones) if not drone.is_on_foot]
-    drones = replace(plan, flights=tuple(plan.flights[index] for index in flying))
-    levels_m = _return_levels_m(drones, [returns[index] for index in flying])
-    for index, owner in zip(flying, drones.owners, strict=True):
-        own = returns[index]
-        returns[index] = replace(
-            own,
-            return_m=math.ceil(levels_m[owner] - (own.ground_m or 0) - 1e-6),
-            crosses_zone=own.crosses_zone
-            or _crosses_at_level(plan.flights[index].xy, levels_m[owner], plan, landscape),
-        )
-    return returns
+    ways = [_ways_home(flight, plan, landscape, feedback) for flight in plan.flights]
+    returns_m = [each.wanted_m for each in ways]
+    if plan.has_aircraft:
+        flying = [index for index, drone in enumerate(plan.drones) if not drone.is_on_foot]
+        drones = replace(plan, flights=tuple(plan.flights[index] for index in flying))
+        levels_m = _return_levels_m(drones, [ways[index] for index in flying])
+        for index, owner in zip(flying, drones.owners, strict=True):
+            returns_m[index] = math.ceil(levels_m[owner] - (ways[index].ground_m or 0) - _ROUNDING_M)
+    return [each.heights(return_m) for each, return_m in zip(ways, returns_m, strict=True)]
 
 
-def _return_levels_m(plan: Plan, returns: Sequence[ReturnHeights]) -> Floats:
+def _return_levels_m(plan: Plan, ways: Sequence[_WaysHome]) -> Floats:
     """Return the height above the sea at which each drone comes home, given what each flight needs by itself."""
-    ground_m = np.array([each.ground_m or 0 for each in returns])
+    ground_m = np.array([each.ground_m or 0 for each in ways])
     firsts = np.flatnonzero(np.diff(plan.owners, prepend=-1))
-    limits_m = np.floor([drone.max_height_m or math.inf for drone in plan.drones])
+    limits_m = [each.allowed_m for each in ways]
     allowed_m = np.minimum.reduceat(ground_m + limits_m, firsts)
-    clear_m = np.maximum.reduceat(ground_m + [each.clear_m for each in returns], firsts)
-    wanted_m = np.maximum.reduceat(ground_m + np.ceil([each.return_m - 1e-6 for each in returns]), firsts)
+    clear_m = np.maximum.reduceat(ground_m + [each.clear_m for each in ways], firsts)
+    wanted_m = np.maximum.reduceat(ground_m + [each.wanted_m for each in ways], firsts)
     step_m = max(drone.vertical_separation_m for drone in plan.drones)
 
     order = np.argsort(wanted_m, kind="stable")
@@ -99,49 +181,45 @@ def _stacked_m(wanted_m: Floats, order: Ints, step_m: float) -> Floats:
     return levels_m
 
 
-def _return_of(flight: Flight, plan: Plan, landscape: Landscape, feedback: Feedback) -> ReturnHeights:
-    """Return the heights of a flight by itself."""
-    xyz = flight.as_flown(landscape, plan.zones)
-    xy, top_m = xyz[:, :2], float(xyz[:, 2].max())
-    ground_m, clear_m = None, flight.resource.clock.clearance_m
-    if (terrain := landscape.terrain) is not None:
+def _ways_home(flight: Flight, plan: Plan, landscape: Landscape, feedback: Feedback) -> _WaysHome:
+    """Return the ways home from a flight's waypoints, and from points between them."""
+    waypoints = flight.as_flown(landscape, plan.zones)
+    xy, terrain = waypoints[:, :2], landscape.terrain
+    along_m = distances_along(xy)
+    count = min(int(along_m[-1] / _WAYS_APART_M), _MOST_WAYS)
+    between_m = np.linspace(0, along_m[-1], count + 2)[1:-1]
+    xyz = np.insert(waypoints, np.searchsorted(along_m, between_m), points_at(waypoints, along_m, between_m), axis=0)
+
+    ground_m = None
+    if terrain is not None:
         over_launch_m = landscape.rise_along(xy[:1])[0]  # of trees or a roof, if the launch point's height is given
         ground_m = round(float(terrain.heights_along(xy[:1])[0] - over_launch_m), 2)
-        clear_m += terrain.highest_on_ways(_spread_along(xy), xy[0], feedback) - ground_m
-    crosses_zone = _crosses(xy, plan.zones)
-    if crosses_zone and not plan.all_zones.always_bind:
-        crosses_zone = _crosses(xy, plan.all_zones.binding([flight.resource], xy[:1], terrain))
-    return ReturnHeights(
+        terrain.warn_of_gaps_on_ways(xyz[:: len(xyz) // _WAYS_OVER_VOIDS + 1, :2], xy[0], feedback)
+
+    fan, last_samples = Fan.towards(xy[0], xyz[:, :2], terrain)
+    hull = shapely.multipoints(xy).convex_hull
+    zone_levels_m = []
+    for zone in plan.all_zones.limited_near(hull):
+        lowest_m, highest_m = (levels_m[last_samples] - (ground_m or 0) for levels_m in zone.levels_on(fan))
+        zone_levels_m.append((lowest_m, highest_m))
+    return _WaysHome(
+        flight=flight,
+        xyz=xyz,
         ground_m=ground_m,
-        top_m=top_m,
-        clear_m=clear_m,
-        return_m=max(top_m, clear_m),
-        crosses_zone=crosses_zone,
+        needed_m=needed_heights_m(fan, landscape, flight.resource.clearance)[last_samples] - (ground_m or 0),
+        zone_levels_m=zone_levels_m,
+        crosses_from=first_crossing(xy, _closed_ground(flight, hull, plan, landscape)),
     )
 
 
-def _spread_along(xy: Floats) -> Floats:
-    along_m = distances_along(xy)
-    stations_m = np.linspace(0, along_m[-1], _WAYS_HOME)
-    return points_at(xy, along_m, stations_m)
-
-
-def _crosses_at_level(xy: Floats, level_m: float, plan: Plan, landscape: Landscape) -> bool:
-    """Return whether a straight way home at the return height enters a zone, which the route may pass beneath."""
-    zones = plan.all_zones.near(shapely.multipoints(xy).envelope, 0).zones
-    return any(_crosses(xy, zone.part_at_level(level_m, landscape.terrain)) for zone in zones)
-
-
-def _crosses(xy: Floats, zones: shapely.Geometry | None) -> bool:
-    """Return whether a straight way home from the route enters a zone.
-
-    The ways home from a leg fill the triangle between it and the launch point.
-    """
-    if zones is None:
-        return False
-    corners = np.stack([np.broadcast_to(xy[0], xy[1:].shape), xy[:-1], xy[1:]], axis=1)
-    shapely.prepare(zones)
-    return bool(shapely.intersects(zones, shapely.convex_hull(shapely.multipoints(corners))).any())
+def _closed_ground(flight: Flight, hull: shapely.Geometry, plan: Plan, landscape: Landscape) -> shapely.Geometry | None:
+    """Return the zones that bind a flight, with the ground in the hull of its route that hazards close."""
+    zones = plan.zones
+    if zones is not None and not plan.all_zones.always_bind:
+        zones = plan.all_zones.binding([flight.resource], flight.xy[:1], landscape.terrain)
+    obstacles = obstacles_in(landscape)
+    closed = None if obstacles is None else obstacles.closed_near(hull)
+    return zones if closed is None else shapely.union_all([zones, closed])
 
 
 @dataclass(frozen=True, kw_only=True)

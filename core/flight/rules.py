@@ -1,58 +1,56 @@
 """These are the rules of safe flight. Scores, rankings, the dock, the sheets and export all judge a plan by `check`.
 
-A rule is a function that yields the violations of one `_CheckedSortie`. To add one, write it here and list it at the
-end.
+A rule is a function that yields the violations of one `CheckedSortie`. To add one, write it here or in `clear_air`,
+and list it at the end.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property, partial
+from collections.abc import Iterator
 
 import geopandas as gpd
 import numpy as np
 import shapely
 from shapely.ops import nearest_points
 
-from ..geo.arrays import Floats, distances_along
+from ..geo.arrays import Floats
 from ..geo.projection import to_position
 from ..landscape.landscape import Landscape
-from ..values.feedback import SILENT
 from ..values.parameters.drone import LIMITS
+from . import clear_air
+from .checking import UNNOTICED_HEIGHT_M, UNNOTICED_S, CheckedPlan, CheckedSortie
 from .clocks import HOME_M
-from .conflicts import conflicts_of
-from .layers.recorded_sights import LOWEST_FLOWN_M, without_touchdowns
+from .layers.recorded_sights import LOWEST_FLOWN_M
 from .plan import Plan
-from .resource import Flight, Resource
-from .returning import ReturnHeights, returns_of
+from .resource import Flight
 from .violations import Violation
-from .zones import heights_of
 
 COARSEST_CELL_M = 100.0
 LAUNCH_RADIUS_M = 10.0
 """A sortie that starts this near its drone's launch point takes off there."""
-_UNNOTICED_S = 3.0
-_UNNOTICED_HEIGHT_M = 0.05
 _UNNOTICED_RANGE_M = 1.0
 _UNNOTICED_MARGIN_M = 1e-3
-_SAMPLE_M = 1.0
-_MOST_SAMPLES = 200_000
 
 
 def check(
-    plan: Plan, landscape: Landscape, *, needs_elevation: bool = False, conflicts: gpd.GeoDataFrame | None = None
+    plan: Plan,
+    landscape: Landscape,
+    *,
+    needs_elevation: bool = False,
+    lost_link: str | None = None,
+    conflicts: gpd.GeoDataFrame | None = None,
 ) -> list[Violation]:
     """Return the rules that the plan's sorties break, rule by rule.
 
     The paper's drone and teams on foot keep only the zones and a ceiling that they were given, and flights that are
     over keep no rule. A landscape without elevation is taken to be level, unless the caller `needs_elevation`.
-    `conflicts` are the plan's, if they are at hand.
+    `lost_link` is the action that an export sets, in place of each drone's own. `conflicts` are the plan's,
+    if they are at hand.
     """
-    context = _CheckedPlan(plan, landscape, needs_elevation, conflicts)
+    context = CheckedPlan(plan, landscape, needs_elevation, lost_link, conflicts)
     sorties = [
-        _CheckedSortie(context, flight, number, index)
+        CheckedSortie(context, flight, number, index)
         for index, (flight, number) in enumerate(zip(plan.flights, plan.sortie_numbers, strict=True))
         if not flight.is_log
     ]
@@ -63,117 +61,10 @@ def check(
 
 def outlasts_battery(flight: Flight) -> bool:
     """Return whether a flight that is still to be flown takes longer than its battery less the reserve."""
-    return not flight.is_recorded and flight.duration_s > flight.resource.battery_s + _UNNOTICED_S
+    return not flight.is_recorded and flight.duration_s > flight.resource.battery_s + UNNOTICED_S
 
 
-def violation_of(
-    plan: Plan,
-    index: int,
-    rule: str,
-    summary: str,
-    fix: str,
-    *,
-    cause: str = "",
-    xy: Floats | None = None,
-    figure: float | None = None,
-    parameter: str = "paths",
-) -> Violation:
-    """Return a violation by the plan's flight at `index`, at the point `xy` or else at its launch point.
-
-    `cause` completes a sentence that starts with the sortie's name, where the `summary` is too short for that.
-    """
-    flight = plan.flights[index]
-    number = plan.sortie_numbers[index]
-    x, y = flight.xy[0] if xy is None else xy
-    place = to_position(x, y, plan.crs)
-    where = "" if xy is None else f" (at {place})"
-    return Violation(
-        rule=rule,
-        drone=flight.resource.name,
-        sortie=number,
-        place=place,
-        figure=None if figure is None else float(figure),
-        summary=summary,
-        fix=fix,
-        message=f"Sortie {number} of drone {flight.resource.name} {cause or summary}{where}. {fix}",
-        parameter=parameter,
-    )
-
-
-@dataclass(frozen=True, eq=False)
-class _CheckedPlan:
-    """A plan under check keeps what is worked out once for all its sorties, and only if a rule asks."""
-
-    plan: Plan
-    landscape: Landscape
-    needs_elevation: bool
-    known_conflicts: gpd.GeoDataFrame | None
-
-    @cached_property
-    def conflicts(self) -> gpd.GeoDataFrame:
-        if self.known_conflicts is None:
-            return conflicts_of(self.plan, self.landscape, SILENT)
-        return self.known_conflicts
-
-    @cached_property
-    def returns(self) -> list[ReturnHeights]:
-        return returns_of(self.plan, self.landscape.with_voids_bridged(), SILENT)
-
-
-@dataclass(frozen=True, eq=False)
-class _CheckedSortie:
-    """A flight under check has this `number` among its drone's, and this `index` in the plan."""
-
-    context: _CheckedPlan
-    flight: Flight
-    number: int
-    index: int
-
-    @property
-    def resource(self) -> Resource:
-        return self.flight.resource
-
-    @property
-    def violation(self) -> Callable[..., Violation]:
-        """Return `violation_of` with this sortie's plan and index filled in."""
-        return partial(violation_of, self.context.plan, self.index)
-
-    @cached_property
-    def void(self) -> tuple[Floats, float] | None:
-        """Return where the sortie first meets ground without elevation, and for how many metres it is over any."""
-        terrain = self.context.landscape.terrain
-        return None if terrain is None else terrain.void_under(self.flight.xy)
-
-    @cached_property
-    def zones(self) -> shapely.Geometry | None:
-        """Return the no-fly zones that bind the sortie, at its altitude and at the heights that its waypoints have."""
-        flight, terrain = self.flight, self.context.landscape.terrain
-        zones = self.context.plan.all_zones.near(flight.line.envelope, self.resource.no_fly_margin_m + 1)
-        if not zones.zones:
-            return None
-        heights_m = [] if flight.has_own_heights and not self.resource.is_on_foot else list(heights_of(self.resource))
-        if not self.resource.is_on_foot:
-            heights_m += [float(self.clearances[:, 2].min()), float(self.clearances[:, 2].max())]
-        return zones.binding([self.resource], flight.xy[:1], terrain, (min(heights_m), max(heights_m)))
-
-    @cached_property
-    def clearances(self) -> Floats:
-        """Return rows of x, y and the height above the ground, at the waypoints and at every metre between them."""
-        flight, landscape = self.flight, self.context.landscape
-        if flight.waypoints is None:
-            return np.array([[*flight.xy[0], self.resource.altitude_m]])
-        xyz = without_touchdowns(flight.waypoints) if flight.has_own_heights else flight.waypoints
-        if landscape.terrain is None:
-            return xyz
-        along_m = distances_along(xyz[:, :2])
-        stations_m = np.arange(0, along_m[-1], max(_SAMPLE_M, along_m[-1] / _MOST_SAMPLES))
-        points = np.vstack([xyz, np.column_stack([np.interp(stations_m, along_m, values) for values in xyz.T])])
-        ground_m = landscape.ground_at(points[:, :2])
-        points[:, 2] -= np.nan_to_num(ground_m - landscape.take_off_m(xyz[0, :2]), nan=np.inf)
-        return points[np.isfinite(points[:, 2])] if np.isfinite(ground_m[0]) else xyz[:1]
-
-
-def _has_elevation(sortie: _CheckedSortie) -> Iterator[Violation]:
+def _has_elevation(sortie: CheckedSortie) -> Iterator[Violation]:
     """The heights follow an elevation that has no void, and is fine enough to show ridges."""
     terrain = sortie.context.landscape.terrain
     if terrain is None and sortie.context.needs_elevation:
@@ -207,7 +98,7 @@ def _has_elevation(sortie: _CheckedSortie) -> Iterator[Violation]:
         )
 
 
-def _knows_unit(sortie: _CheckedSortie) -> Iterator[Violation]:
+def _knows_unit(sortie: CheckedSortie) -> Iterator[Violation]:
     """The elevation's heights are known to be metres. Feet that are taken for metres put a route under the ground."""
     terrain = sortie.context.landscape.terrain
     if terrain is not None and terrain.is_unit_assumed:
@@ -220,7 +111,7 @@ def _knows_unit(sortie: _CheckedSortie) -> Iterator[Violation]:
         )
 
 
-def _keeps_off_sea_bed(sortie: _CheckedSortie) -> Iterator[Violation]:
+def _keeps_off_sea_bed(sortie: CheckedSortie) -> Iterator[Violation]:
     """Ground far below sea level is followed only where the map shows it to be land."""
     terrain = sortie.context.landscape.terrain
     if terrain is not None and (deepest := terrain.possible_sea_bed(sortie.flight.xy)):
@@ -237,14 +128,14 @@ def _keeps_off_sea_bed(sortie: _CheckedSortie) -> Iterator[Violation]:
         )
 
 
-def _suits_aircraft(sortie: _CheckedSortie) -> Iterator[Violation]:
+def _suits_aircraft(sortie: CheckedSortie) -> Iterator[Violation]:
     """The aircraft has the camera, and reaches the speed."""
     for error in sortie.resource.impossibilities():
         summary = f"asks what the {sortie.resource.aircraft} cannot do"
         yield sortie.violation("aircraft", summary, str(error), parameter=error.parameter)
 
 
-def _is_one_aircraft(sortie: _CheckedSortie) -> Iterator[Violation]:
+def _is_one_aircraft(sortie: CheckedSortie) -> Iterator[Violation]:
     """All sorties of a drone have its aircraft and its limits. A line that is handed to it brings another's."""
     drone = sortie.resource
     first = sortie.context.plan.by_drone[drone.name][0].resource
@@ -257,7 +148,7 @@ def _is_one_aircraft(sortie: _CheckedSortie) -> Iterator[Violation]:
         )
 
 
-def _starts_at_launch(sortie: _CheckedSortie) -> Iterator[Violation]:
+def _starts_at_launch(sortie: CheckedSortie) -> Iterator[Violation]:
     """All heights count from the take-off, so a drone's sorties start where it is launched."""
     start = sortie.flight.xy[0]
     launch = sortie.context.plan.launch_of(sortie.resource.name)
@@ -273,7 +164,7 @@ def _starts_at_launch(sortie: _CheckedSortie) -> Iterator[Violation]:
         )
 
 
-def _keeps_battery(sortie: _CheckedSortie) -> Iterator[Violation]:
+def _keeps_battery(sortie: CheckedSortie) -> Iterator[Violation]:
     """The time from take-off to landing fits the battery less the reserve."""
     flight, battery_s = sortie.flight, sortie.resource.battery_s
     minutes = flight.duration_s / 60
@@ -298,7 +189,7 @@ def _keeps_battery(sortie: _CheckedSortie) -> Iterator[Violation]:
         )
 
 
-def _clears_ground(sortie: _CheckedSortie) -> Iterator[Violation]:
+def _clears_ground(sortie: CheckedSortie) -> Iterator[Violation]:
     """A route with heights of its own stays above the ground. Any other follows it."""
     if not sortie.flight.has_own_heights:
         return
@@ -313,14 +204,14 @@ def _clears_ground(sortie: _CheckedSortie) -> Iterator[Violation]:
         )
 
 
-def _keeps_height_limit(sortie: _CheckedSortie) -> Iterator[Violation]:
+def _keeps_height_limit(sortie: CheckedSortie) -> Iterator[Violation]:
     """The route, and the autopilot's straight way home from it, stay under the limit above take-off."""
     limit_m = sortie.resource.max_height_m
     if limit_m is None or sortie.void is not None:
         return
     xyz = sortie.flight.as_flown(sortie.context.landscape)
     *xy, top_m = xyz[xyz[:, 2].argmax()]
-    if top_m > limit_m + _UNNOTICED_HEIGHT_M:
+    if top_m > limit_m + UNNOTICED_HEIGHT_M:
         yield sortie.violation(
             "height limit",
             f"climbs to {top_m:,.0f} m, and the limit is {limit_m:g} m",
@@ -330,19 +221,19 @@ def _keeps_height_limit(sortie: _CheckedSortie) -> Iterator[Violation]:
             figure=top_m,
             parameter="max_height_m",
         )
-    elif (needed_m := sortie.context.returns[sortie.index].clear_m) > limit_m + _UNNOTICED_HEIGHT_M:
+    elif (needed_m := sortie.home.clear_m) > limit_m + UNNOTICED_HEIGHT_M:
         yield sortie.violation(
             "return height",
             f"needs a return height of {needed_m:,.0f} m, and the limit is {limit_m:g} m",
             "Keep it on this side of the high ground, or raise the limit.",
-            cause=f"needs {needed_m:,.0f} m above take-off to clear the ground on a straight way home, and the height "
+            cause=f"needs {needed_m:,.0f} m above take-off to clear all on a straight way home, and the height "
             f"limit is {limit_m:g} m",
             figure=needed_m,
             parameter="max_height_m",
         )
 
 
-def _keeps_range(sortie: _CheckedSortie) -> Iterator[Violation]:
+def _keeps_range(sortie: CheckedSortie) -> Iterator[Violation]:
     """The route stays within the range from the pilot."""
     range_m, xy = sortie.resource.max_range_m, sortie.flight.xy
     if range_m is None:
@@ -360,7 +251,7 @@ def _keeps_range(sortie: _CheckedSortie) -> Iterator[Violation]:
         )
 
 
-def _keeps_apart(sortie: _CheckedSortie) -> Iterator[Violation]:
+def _keeps_apart(sortie: CheckedSortie) -> Iterator[Violation]:
     """No other drone comes within the separation. Each other drone counts once, where it is nearest."""
     drone, conflicts = sortie.resource, sortie.context.conflicts
     if conflicts.empty:
@@ -379,12 +270,21 @@ def _keeps_apart(sortie: _CheckedSortie) -> Iterator[Violation]:
         )
 
 
-def _has_way_home(sortie: _CheckedSortie) -> Iterator[Violation]:
-    """The straight way home from the end of a route that does not return keeps out of the zones."""
+def _has_way_home(sortie: CheckedSortie) -> Iterator[Violation]:
+    """The straight way home keeps out of the zones: from the route's end, and from wherever the aircraft may turn."""
     way = sortie.flight.xy[[-1, 0]]
-    if math.dist(*way) < HOME_M or _in_zones(sortie, sortie.flight.line) is not None:
+    if _in_zones(sortie, sortie.flight.line) is not None or clear_air.closed_ground_on(sortie, sortie.flight.xy):
         return
-    if (xy := _in_zones(sortie, shapely.linestrings(way))) is not None:
+    ends_away = math.dist(*way) >= HOME_M
+    if ends_away and (closed := clear_air.closed_ground_on(sortie, way)):
+        name, place = closed
+        yield sortie.violation(
+            "way home",
+            f"comes home too near {name}",
+            "Draw the line on around it to the launch point, or plan it again.",
+            xy=place,
+        )
+    elif ends_away and (xy := _in_zones(sortie, shapely.linestrings(way))) is not None:
         yield sortie.violation(
             "way home",
             "comes home through a no-fly zone",
@@ -392,9 +292,19 @@ def _has_way_home(sortie: _CheckedSortie) -> Iterator[Violation]:
             cause="ends away from its launch point, and the straight way home enters a no-fly zone or its margin",
             xy=xy,
         )
+    elif sortie.lost_link == "return" and sortie.home.crosses_from is not None:
+        yield sortie.violation(
+            "way home",
+            "could turn home through a no-fly zone",
+            "Keep it on this side, launch elsewhere, or plan it again. With the radio link ignored, or another action "
+            "on a lost link, it does not turn home.",
+            cause="turns straight home if it loses its link, and from parts of its route that way crosses a no-fly "
+            "zone or a landing place",
+            xy=np.array(sortie.home.crosses_from),
+        )
 
 
-def _avoids_zones(sortie: _CheckedSortie) -> Iterator[Violation]:
+def _avoids_zones(sortie: CheckedSortie) -> Iterator[Violation]:
     """The route keeps its margin from the no-fly zones."""
     zones, margin_m = sortie.zones, sortie.resource.no_fly_margin_m
     if zones is not None and (xy := _in_zones(sortie, line := sortie.flight.line)) is not None:
@@ -411,7 +321,7 @@ def _avoids_zones(sortie: _CheckedSortie) -> Iterator[Violation]:
         )
 
 
-def _in_zones(sortie: _CheckedSortie, line: shapely.LineString) -> Floats | None:
+def _in_zones(sortie: CheckedSortie, line: shapely.LineString) -> Floats | None:
     """Return a point of the line that lies in a zone or its margin, or None if there is none."""
     zones = sortie.zones
     if zones is None:
@@ -422,13 +332,13 @@ def _in_zones(sortie: _CheckedSortie, line: shapely.LineString) -> Floats | None
     return np.array(nearest_points(line, zones)[0].coords[0])
 
 
-def _keeps_ceiling(sortie: _CheckedSortie) -> Iterator[Violation]:
+def _keeps_ceiling(sortie: CheckedSortie) -> Iterator[Violation]:
     """No point between the waypoints is higher above the ground than the ceiling."""
     drone = sortie.resource
     if drone.ceiling_m is None or drone.is_on_foot:
         return
     *xy, highest_m = sortie.clearances[sortie.clearances[:, 2].argmax()]
-    if (over_m := highest_m - drone.ceiling_m) > _UNNOTICED_HEIGHT_M:
+    if (over_m := highest_m - drone.ceiling_m) > UNNOTICED_HEIGHT_M:
         lower = f"Give an altitude of at most {math.floor(drone.altitude_m - over_m):,} m"
         if sortie.flight.has_own_heights:
             lower = "Lower its waypoints, give an altitude at which it then follows the ground"
@@ -451,9 +361,15 @@ _RULES_FOR_AIRCRAFT = (
     _starts_at_launch,
     _keeps_battery,
     _clears_ground,
+    clear_air.clears_cells,
+    clear_air.takes_off_in_the_clear,
+    clear_air.clears_hazards,
+    clear_air.avoids_closed_ground,
+    clear_air.keeps_link,
     _keeps_height_limit,
     _keeps_range,
     _keeps_apart,
     _has_way_home,
+    clear_air.can_fly_home,
 )
 _RULES_FOR_ALL = (_avoids_zones, _keeps_ceiling)

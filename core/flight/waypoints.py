@@ -1,9 +1,10 @@
-"""Turn a sortie's line into the waypoints of mission files: thinned, at the terrain's height, and cut to fit."""
+"""Turn a sortie's line into the waypoints of mission files: thinned, over terrain and hazards, and cut to fit."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -11,7 +12,10 @@ import shapely
 
 from ..geo.arrays import Bools, Floats, Geometries, Ints, distances_along
 from ..geo.lines import points_at
+from ..landscape.landscape import Landscape
+from ..landscape.obstacles import obstacles_in
 from ..landscape.terrain import Terrain
+from .clearance import SPARE_ACROSS_M, Clearance, heights_and_cells_at, with_ramps
 
 _SAMPLE_M = 1.0
 _ROOM_TO_CLIMB = 1.2  # a format's longest leg is measured along the slope
@@ -64,20 +68,80 @@ def over_terrain(xy: Floats, terrain: Terrain | None, height_tolerance_m: float,
     legs_m = np.diff(distances_along(xy))
     if terrain is None:
         return _stations(xy, np.ceil(legs_m / longest_m))[0]
-
     points, stations_m, vertices = _stations(xy, legs_m // _SAMPLE_M)
-    heights_m = terrain.heights_along(points)
-    tolerance_m = _SAFE_SHARE * height_tolerance_m
+    profile = _Profile(stations_m=stations_m, heights_m=terrain.heights_along(points))
+    return points[profile.waypoints(vertices, height_tolerance_m, longest_m)]
 
-    def offsets_m(first: int, last: int) -> Floats:
-        ends = [first, last]
-        chord_m = np.interp(stations_m[first:last], stations_m[ends], heights_m[ends])
-        gaps_m: Floats = np.abs(heights_m[first:last] - chord_m)
-        if gaps_m.max() <= tolerance_m and np.ptp(stations_m[ends]) > longest_m / _ROOM_TO_CLIMB:
-            gaps_m[len(gaps_m) // 2] = math.inf
-        return gaps_m
 
-    return points[_subdivide(vertices.tolist(), offsets_m, tolerance_m)]
+def over_obstacles(
+    xy: Floats,
+    landscape: Landscape,
+    clearance: Clearance,
+    height_tolerance_m: float,
+    longest_m: float = math.inf,
+    take_off_m: float | None = None,
+) -> Floats:
+    """Return the waypoints of an aircraft that follows the terrain, and climbs over what is in its way where it may.
+
+    They are rows of x, y and the height above `take_off_m`, which by default is that of the route's start.
+    """
+    obstacles = obstacles_in(landscape)
+    box = shapely.box(*xy.min(axis=0) - SPARE_ACROSS_M, *xy.max(axis=0) + SPARE_ACROSS_M)
+    if landscape.terrain is None and (obstacles is None or not len(obstacles.pieces_near(box))):
+        xy = over_terrain(xy, None, height_tolerance_m, longest_m)
+        return np.column_stack([xy, np.full(len(xy), clearance.altitude_m)])
+
+    points, stations_m, vertices = _stations(xy, np.diff(distances_along(xy)) // _SAMPLE_M)
+    ground_m, cells_m = heights_and_cells_at(landscape, points, 2 * _SAMPLE_M)
+    if landscape.terrain is not None and np.isnan(ground_m).any():
+        ground_m = landscape.terrain.heights_along(points)
+    if take_off_m is None:
+        take_off_m = float(ground_m[0] - landscape.rise_along(xy[:1])[0])
+
+    floors_m = clearance.floors_m(landscape, points, cells_m, SPARE_ACROSS_M)
+    caps_m = clearance.caps_m(ground_m, take_off_m)
+    usual_m = ground_m + clearance.altitude_m
+    lifts_m = with_ramps(clearance.lifts_m(floors_m, ground_m, caps_m), stations_m)
+    heights_m = usual_m + np.minimum(lifts_m, np.maximum(caps_m - usual_m, 0))
+
+    # Where the limits leave no room, no number of waypoints would help. The rules find those places.
+    profile = _Profile(
+        stations_m=stations_m,
+        heights_m=heights_m,
+        floors_m=np.where(floors_m <= heights_m, floors_m, -np.inf),
+        caps_m=np.where(lifts_m > _ROUNDING_M, np.maximum(caps_m, heights_m), np.inf),
+    )
+    kept = profile.waypoints(vertices, height_tolerance_m, longest_m)
+    return np.column_stack([points[kept], heights_m[kept] - take_off_m])
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _Profile:
+    """A profile has the heights to fly at along a route, and any floors and caps between which the legs must stay."""
+
+    stations_m: Floats
+    heights_m: Floats
+    floors_m: Floats | None = None
+    caps_m: Floats | None = None
+
+    def waypoints(self, vertices: Ints, height_tolerance_m: float, longest_m: float) -> list[int]:
+        """Return the indices of the route's vertices, and of few enough stations between them to follow the profile."""
+        tolerance_m = _SAFE_SHARE * height_tolerance_m
+
+        def offsets_m(first: int, last: int) -> Floats:
+            ends, between = [first, last], slice(first, last)
+            chord_m = np.interp(self.stations_m[between], self.stations_m[ends], self.heights_m[ends])
+            gaps_m: Floats = np.abs(self.heights_m[between] - chord_m)
+            if gaps_m.max() > tolerance_m:
+                return gaps_m
+            if self.floors_m is not None and self.caps_m is not None:
+                is_outside = (chord_m < self.floors_m[between]) | (chord_m > self.caps_m[between] + _ROUNDING_M)
+                gaps_m[is_outside] += 2 * tolerance_m
+            if np.ptp(self.stations_m[ends]) > longest_m / _ROOM_TO_CLIMB:
+                gaps_m[len(gaps_m) // 2] = math.inf
+            return gaps_m
+
+        return _subdivide(vertices.tolist(), offsets_m, tolerance_m)
 
 
 def _stations(xy: Floats, steps: Floats) -> tuple[Floats, Floats, Ints]:

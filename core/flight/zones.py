@@ -11,6 +11,7 @@ import numpy as np
 import shapely
 
 from ..geo.arrays import Floats, simple_parts
+from ..landscape.fan import Fan
 from ..landscape.terrain import Terrain
 from .resource import Resource
 
@@ -70,16 +71,21 @@ class Zone:
             return False
         return bool(terrain.possibly_between(self.shape, -math.inf, self.heights.upper_m).area == 0)
 
-    def part_at_level(self, level_m: float, terrain: Terrain | None) -> shapely.Geometry:
-        """Return the part that is closed to a level flight at a height above the sea, or else above level ground."""
-        if terrain is None or self.heights == ALL_HEIGHTS:
-            return self.part_between(level_m, level_m, None)
+    def levels_on(self, fan: Fan, spare_m: float = 0.0) -> tuple[Floats, Floats]:
+        """Return for each of a fan's samples the levels between which its straight way home may be in the zone.
+
+        They are above the sea, or above level ground. A way that stays `spare_m` from the zone has inf and -inf. A
+        limit that cannot be set against the ground counts as none.
+        """
         lower_m, lower_from, upper_m, upper_from = astuple(self.heights)
-        if (lower_from == SEA and level_m <= lower_m) or (upper_from == SEA and level_m > upper_m):
-            return shapely.Polygon()
-        lowest_m = level_m - upper_m if upper_from == GROUND else -math.inf
-        highest_m = level_m - lower_m if lower_from == GROUND else math.inf
-        return _polygons_in(terrain.possibly_between(self.shape, lowest_m, highest_m))
+        sea_m = np.nan if fan.terrain is None else 0.0
+        lowest_m = lower_m + (fan.ground_m if lower_from == GROUND else np.full(fan.ground_m.shape, sea_m))
+        highest_m = upper_m + (fan.ground_m if upper_from == GROUND else np.full(fan.ground_m.shape, sea_m))
+        shape = self.shape.buffer(spare_m + fan.gaps_m.max(), quad_segs=4)
+        is_inside = shapely.contains_xy(shape, fan.xy[..., 0], fan.xy[..., 1])
+        lowest_m = np.where(is_inside, np.fmax(lowest_m, -np.inf), np.inf)
+        highest_m = np.where(is_inside, np.fmin(highest_m, np.inf), -np.inf)
+        return np.minimum.accumulate(lowest_m, axis=1), np.maximum.accumulate(highest_m, axis=1)
 
     def parts_that_bind(
         self, drones: Iterable[Resource], launches: Floats, terrain: Terrain | None, flown_m: Sequence[float] = ()
@@ -146,6 +152,10 @@ class NoFlyZones:
             if len(near := parts[shapely.dwithin(parts, scene, reach_m)]):
                 zones.append(replace(zone, shape=shapely.multipolygons(near)))
         return NoFlyZones(tuple(zones))
+
+    def limited_near(self, scene: shapely.Geometry) -> list[Zone]:
+        """Return the zones in a scene that leave some heights open."""
+        return [zone for zone in self.near(scene, 0).zones if zone.heights != ALL_HEIGHTS]
 
     def binding(
         self, drones: Sequence[Resource], launches: Floats, terrain: Terrain | None, flown_m: Sequence[float] = ()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
-from scipy.sparse.csgraph import shortest_path
+from scipy.sparse.csgraph import connected_components, shortest_path
 
 from .arrays import Bools, Floats, Ints, polygon_edges, simple_parts
 
@@ -116,22 +116,50 @@ class Router:
     def _graph(self) -> _Graph:
         # More clearance smooths the outline, and so leaves fewer corners.
         clearance_m = _CLEARANCE_M
-        while len(corners := corners_of(self._region, clearance_m)) > MOST_CORNERS:
+        while len((turns := _turns_of(self._region, clearance_m)).corners) > MOST_CORNERS:
             clearance_m *= 2
+        corners = turns.corners
         if not len(corners):
             return _Graph(corners, np.zeros((0, 0)), np.zeros((0, 0), int))
-        first, second = np.triu_indices(len(corners), 1)
-        is_visible = self.allows(corners[first], corners[second])
-        first = first[is_visible]
-        second = second[is_visible]
         straight_m = np.zeros((len(corners), len(corners)))
-        straight_m[first, second] = np.hypot(*(corners[first] - corners[second]).T) + 1e-6  # 0 would mean no leg
+
+        def join(pairs: Bools) -> None:
+            first, second = np.nonzero(np.triu(pairs, 1))
+            is_visible = self.allows(corners[first], corners[second])
+            first, second = first[is_visible], second[is_visible]
+            straight_m[first, second] = np.hypot(*(corners[first] - corners[second]).T) + 1e-6  # 0 would mean no leg
+
+        # A shortest way only grazes its corners. Other legs are needed just through gaps narrower than the clearance.
+        grazes = turns.grazed_towards_others()
+        join(grazes & grazes.T)
+        _, parts = connected_components(straight_m, directed=False)
+        join(parts[:, np.newaxis] != parts)
         between_m, before = shortest_path(straight_m, "D", directed=False, return_predecessors=True)
         return _Graph(corners, between_m, before)
 
 
+class _Turns(NamedTuple):
+    """An outline turns at each of some corners, from the direction `arriving` to the direction `leaving`."""
+
+    corners: Floats
+    arriving: Floats
+    leaving: Floats
+
+    def grazed_towards_others(self) -> Bools:
+        """Return for each corner and each other whether the line through both leaves the first's edges to one side."""
+        east, north = np.moveaxis(self.corners - self.corners[:, np.newaxis], -1, 0)
+        arriving = self.arriving[:, :1] * north - self.arriving[:, 1:] * east
+        leaving = self.leaving[:, :1] * north - self.leaving[:, 1:] * east
+        return np.asarray(arriving * leaving <= 1e-3)
+
+
 def corners_of(region: shapely.Geometry, clearance_m: float = _CLEARANCE_M) -> Floats:
     """Return points just inside the region, off the corners that jut into it."""
+    return _turns_of(region, clearance_m).corners
+
+
+def _turns_of(region: shapely.Geometry, clearance_m: float) -> _Turns:
+    """Return the corners that jut into a region once it is narrowed by the clearance."""
     inset = shapely.simplify(shapely.buffer(region, -clearance_m, join_style="mitre"), clearance_m / 2)
     polygons, _ = simple_parts(np.array([inset]))
     starts, ends, _ = polygon_edges(polygons)
@@ -140,4 +168,4 @@ def corners_of(region: shapely.Geometry, clearance_m: float = _CLEARANCE_M) -> F
     leaving = arriving[[edge_from[tuple(end)] for end in ends]]
     # The inside is to the right, so the outline turns left around a corner that juts in.
     turns_left = arriving[:, 0] * leaving[:, 1] - arriving[:, 1] * leaving[:, 0] > 0
-    return np.asarray(ends[turns_left])
+    return _Turns(ends[turns_left], arriving[turns_left], leaving[turns_left])

@@ -1,53 +1,45 @@
-"""Find the points that the terrain hides from an antenna at a launch point."""
+"""Find what the terrain hides from an antenna at a launch point.
+
+The horizon at a sample of a fan is the steepest slope up to the ground so far on its ray. A point is hidden if the
+slope up to it is less than the horizon on its nearest ray.
+"""
 
 from __future__ import annotations
 
 import numpy as np
 
-from ..geo.arrays import Bools, Floats, Ints
+from ..geo.arrays import Bools, Floats
+from .fan import OWN_CELLS, Fan
 from .terrain import Terrain
 
+ANTENNA_M = 2.0
 _EARTH_RADIUS_M = 4 / 3 * 6_371_000  # the standard atmosphere bends radio waves as if the earth were larger
-_OWN_CELLS = 1.5  # the cells that give the pilot's own height cannot tell what stands beside the pilot
-_FINEST_STEP_M = 2.0
-_MOST_STEPS = 400
 
 
-def hidden_points(terrain: Terrain, launch: Floats, xyz: Floats, above_launch_m: float) -> tuple[Bools, Bools]:
-    """Return whether known ground hides each point from an antenna, and otherwise whether unknown ground might.
-
-    The ground is sampled on a fan of rays from the antenna. The horizon at a distance is the steepest slope up to the
-    ground so far on a ray. A point is hidden if the slope up to it is less than the horizon on its nearest ray.
-    """
-    east_m, north_m = (xyz[:, :2] - launch).T
-    distance_m = np.maximum(np.hypot(east_m, north_m), 1e-3)
-    step_m = max(terrain.cell_m / 2, _FINEST_STEP_M, distance_m.max() / _MOST_STEPS)
-    ranges_m = np.arange(_OWN_CELLS * terrain.cell_m, distance_m.max(), step_m)
-
-    turn = step_m / max(distance_m.max(), step_m)
-    directions, ray = np.unique(np.rint(np.arctan2(north_m, east_m) / turn), return_inverse=True)
-    steps_before = np.searchsorted(ranges_m, distance_m)
-    steps_needed = np.zeros(len(directions), int)
-    np.maximum.at(steps_needed, ray, steps_before)
-    ground_m = _ground_on_rays(terrain, launch, directions * turn, ranges_m, steps_needed)
-
-    antenna_m = terrain.heights_at(launch[np.newaxis])[0] + above_launch_m
-    ground_slopes = np.pad(_slopes(ground_m - antenna_m, ranges_m), [(0, 0), (1, 0)], constant_values=-np.inf)
-    slopes = _slopes(xyz[:, 2] - antenna_m, distance_m)
-    is_hidden = slopes < np.fmax.accumulate(ground_slopes, axis=1)[ray, steps_before]
-    crosses_void = np.logical_or.accumulate(np.isnan(ground_slopes), axis=1)[ray, steps_before]
+def hidden_points(terrain: Terrain, launch: Floats, xyz: Floats) -> tuple[Bools, Bools]:
+    """Return whether known ground hides each point from the antenna, and otherwise whether unknown ground might."""
+    fan, last_samples = Fan.towards(launch, xyz[:, :2], terrain)
+    ground_slopes = _ground_slopes(fan)
+    slopes = _slopes(fan, xyz[:, 2], np.hypot(*(xyz[:, :2] - launch).T))
+    is_hidden = slopes < np.fmax.accumulate(ground_slopes, axis=1)[last_samples]
+    crosses_void = np.logical_or.accumulate(np.isnan(ground_slopes), axis=1)[last_samples]
     return is_hidden, ~is_hidden & (crosses_void | np.isnan(slopes))
 
 
-def _ground_on_rays(terrain: Terrain, launch: Floats, angles: Floats, ranges_m: Floats, steps: Ints) -> Floats:
-    """Return a row of heights for each ray, with NaN beyond its number of steps. Angles are in radians from east."""
-    rays, columns = np.nonzero(np.arange(len(ranges_m)) < steps[:, np.newaxis])
-    offsets_m = np.column_stack([np.cos(angles), np.sin(angles)])[rays] * ranges_m[columns, np.newaxis]
-    ground_m = np.full((len(angles), len(ranges_m)), np.nan)
-    ground_m[rays, columns] = terrain.heights_at(launch + offsets_m)
-    return ground_m
+def in_sight(fan: Fan, above_ground_m: float) -> Bools:
+    """Return whether a drone at this height over each of a fan's samples is known to be in the antenna's sight."""
+    horizon = np.maximum.accumulate(_ground_slopes(fan), axis=1)
+    return np.asarray(_slopes(fan, fan.ground_m + above_ground_m, fan.ranges_m) >= horizon)
 
 
-def _slopes(rise_m: Floats, distance_m: Floats) -> Floats:
-    """Return the slopes up to points as seen from the antenna, with the earth falling away."""
-    return (rise_m - distance_m**2 / (2 * _EARTH_RADIUS_M)) / distance_m
+def _ground_slopes(fan: Fan) -> Floats:
+    """Return the slope up to the ground at each sample. The pilot's own cells, and level ground, hide nothing."""
+    own_m = np.inf if fan.terrain is None else OWN_CELLS * fan.terrain.cell_m
+    return np.where(fan.ranges_m < own_m, -np.inf, _slopes(fan, fan.ground_m, fan.ranges_m))
+
+
+def _slopes(fan: Fan, heights_m: Floats, distances_m: Floats) -> Floats:
+    """Return the slopes up to points as seen from the antenna at a fan's origin, with the earth falling away."""
+    antenna_m = fan.ground_m[0, 0] + ANTENNA_M
+    distances_m = np.maximum(distances_m, 1e-3)
+    return np.asarray((heights_m - antenna_m - distances_m**2 / (2 * _EARTH_RADIUS_M)) / distances_m)

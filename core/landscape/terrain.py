@@ -116,6 +116,20 @@ class Terrain:
         samples = self._sample(xy)
         return np.where(samples.lacking, np.nan, samples.heights_m)
 
+    def heights_and_cells_at(self, xy: Floats, border_m: float = 0.0) -> tuple[Floats, Floats]:
+        """Return the heights at points, and the own values of the cells that they lie in, with NaN for unknown ones.
+
+        A point within `border_m` of several cells has the highest of their values.
+        """
+        samples = self._sample(xy)
+        border = border_m / self.cell_m
+        last = np.subtract(self._void.shape, 1)[:, np.newaxis]
+        (top, left), (bottom, right) = (
+            np.rint(samples.places + by).clip(0, last).astype(int) for by in (-border, border)
+        )
+        cells_m = np.max([self._heights_m[row, column] for row in (top, bottom) for column in (left, right)], axis=0)
+        return np.where(samples.lacking, np.nan, samples.heights_m), np.where(samples.lacking, np.nan, cells_m)
+
     def unknown_in(self, area: shapely.Geometry) -> shapely.Geometry:
         """Return the part of an area that has no height: beyond the raster, or where a void has a part in it."""
         unknown = area.difference(self._outline)
@@ -236,6 +250,10 @@ class Terrain:
 
         That serves to time a line that is given, but never to fly one.
         """
+        return self if self._bridges_voids else self._bridged
+
+    @cached_property
+    def _bridged(self) -> Terrain:
         bridged = copy.copy(self)
         bridged._bridges_voids = True
         return bridged
@@ -270,14 +288,21 @@ class Terrain:
             f"The elevation raster has a void at {place}. Fill it (in QGIS: Fill NoData), or plan around it."
         )
 
-    def highest_on_ways(self, starts: Floats, end: Floats, feedback: Feedback) -> float:
-        """Return the highest ground on the straight ways from `starts` to `end`, with a void as high as it may be."""
+    def highest_possible_at(self, xy: Floats) -> Floats:
+        """Return how high the ground may be at points in voids. Beyond the raster, nothing can be said of it."""
+        samples = self._sample(xy)
+        if not self._void.any():
+            return np.where(samples.outside, checks.LOWEST_M, samples.heights_m)
+        tops_m = map_coordinates(self._void_tops_m, samples.places, order=1, mode="nearest")
+        return np.where(samples.outside, checks.LOWEST_M, tops_m)
+
+    def warn_of_gaps_on_ways(self, starts: Floats, end: Floats, feedback: Feedback) -> None:
+        """Warn if a straight way from any of `starts` to `end` crosses a void, or what may be a fill value."""
+        if not (self._void.any() or self._fill.doubtful.any()):
+            return
         steps = min(int(np.hypot(*(starts - end).T).max() / _WAY_STEP_M), 10_000) + 2
         xy = np.linspace(starts, end, steps).reshape(-1, 2)
         samples = self._sample(xy)
-        heights_m = samples.heights_m
-        if (in_void := samples.lacking & ~samples.outside).any():
-            heights_m[in_void] = map_coordinates(self._void_tops_m, samples.places[:, in_void], order=1, mode="nearest")
         unknown = samples.lacking | samples.touches(self._fill.doubtful)
         if unknown.any():
             x, y = xy[unknown.argmax()]
@@ -286,7 +311,6 @@ class Terrain:
                 ", where the elevation raster has no height, or what looks like a fill value. The return height allows "
                 "for a void to rise at 45° from its rim: check the place on a map, or give a raster without gaps."
             )
-        return float(heights_m[~samples.outside].max(initial=checks.LOWEST_M))
 
     @cached_property
     def _void_tops_m(self) -> Floats:
@@ -394,9 +418,7 @@ class Relief:
 
     def heights_at(self, east_m: Floats, north_m: Floats) -> Floats:
         """Return the heights at offsets from the anchors, which run along the last axis, with NaN for voids."""
-        (column_per_east, column_per_north), (row_per_east, row_per_north) = self.cells_per_m.tolist()
-        column = east_m * column_per_east + north_m * column_per_north + self.column
-        row = east_m * row_per_east + north_m * row_per_north + self.row
+        column, row = self._places(east_m, north_m)
         rows, columns = self.heights_m.shape
         is_inside = (column >= 0.5) & (column <= columns - 1.5) & (row >= 0.5) & (row <= rows - 1.5)
 
@@ -408,6 +430,23 @@ class Relief:
         upper = self._between(corner, column)
         lower = self._between(corner + columns, column)
         return np.where(is_inside, upper + (lower - upper) * row, np.float32(np.nan))
+
+    def cell_values_at(self, east_m: Floats, north_m: Floats) -> Floats:
+        """Return the own values of the cells at offsets from the anchors. Beyond the raster, they are its edge's."""
+        column, row = self._places(east_m, north_m)
+        rows, columns = self.heights_m.shape
+        return np.asarray(
+            self.heights_m[
+                np.rint(row.clip(0, rows - 1)).astype(np.intp), np.rint(column.clip(0, columns - 1)).astype(np.intp)
+            ]
+        )
+
+    def _places(self, east_m: Floats, north_m: Floats) -> tuple[Floats, Floats]:
+        """Return the fractional columns and rows at offsets from the anchors."""
+        (column_per_east, column_per_north), (row_per_east, row_per_north) = self.cells_per_m.tolist()
+        column = east_m * column_per_east + north_m * column_per_north + self.column
+        row = east_m * row_per_east + north_m * row_per_north + self.row
+        return column, row
 
     def _between(self, left: Ints, share: Floats) -> Floats:
         at_left = self.heights_m.take(left)

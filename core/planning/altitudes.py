@@ -14,13 +14,13 @@ from ..flight.clocks import STRAY_M
 from ..flight.reach import within_reach
 from ..flight.resolving import DEFAULTS
 from ..flight.resource import Resource
+from ..flight.schedule import SHARED_RADIUS_M
 from ..geo.arrays import Bools, Floats
 from ..sensing.sweeps import sensor_of
 from ..values.errors import InputError
 from ..values.feedback import SILENT
 from ..values.limits import USUAL_HEIGHT_TOLERANCE_M
 from .estimates import ExpectedGain
-from .own_areas import world_of
 from .problem import PlanningProblem
 
 LOWEST_M = 40.0
@@ -111,9 +111,9 @@ def _with_room_to_take_off(
     """
 
     def lacks_room(height_m: float) -> bool:
-        terrain = problem.scored_on.landscape.terrain
+        pad = shapely.Point(launch).buffer(SHARED_RADIUS_M)
         try:
-            within_reach(world_of(problem), launch, replace(drone, altitude_m=height_m), terrain, SILENT)
+            within_reach(pad, launch, replace(drone, altitude_m=height_m), problem.scored_on.landscape, None, SILENT)
         except InputError:
             return True
         return False

@@ -17,7 +17,10 @@ from scipy.optimize import linear_sum_assignment
 
 from ..flight.airspace import GUARD_M, Airspace
 from ..flight.clocks import STRAY_M
+from ..flight.plan import Plan
 from ..flight.reach import with_known_ground, within_reach
+from ..flight.resource import Resource
+from ..flight.rules import check
 from ..flight.schedule import SAME_LAUNCH_M, SHARED_RADIUS_M
 from ..geo.arrays import Bools, Floats, Ints
 from ..probability.scenario import Scenario
@@ -70,7 +73,7 @@ def split_by_resource(problem: PlanningProblem) -> list[PlanningProblem | None]:
         )
     if not any(problems):
         raise _out_of_reach()
-    _warn_of_limits(problem, claims)
+    _report_limits(problem, claims, space)
     return problems
 
 
@@ -98,17 +101,29 @@ def _without_voids(problem: PlanningProblem, space: shapely.Geometry) -> shapely
 
 def _claims(problem: PlanningProblem, space: shapely.Geometry) -> list[_Claim]:
     """Return each resource's claim on the part of `space` that is within its limits."""
-    feedback = problem.feedback.without_repeats()
+    feedback, landscape = problem.feedback.without_repeats(), problem.scored_on.landscape
     by_limits: dict[object, shapely.Geometry] = {}
     claims = []
     for drone, prefix in zip(problem.team, problem.prefixes, strict=True):
-        key = (prefix[0].tobytes(), drone.altitude_m, *(getattr(drone, name) for name in LIMITS))
+        key = (prefix[0].tobytes(), replace(drone, name="", launch=None))
         if key not in by_limits:
-            by_limits[key] = within_reach(space, prefix[0], drone, problem.scored_on.landscape.terrain, feedback)
-        if len(prefix) > 1 and not by_limits[key].covers(shapely.LineString(prefix)):
-            raise InputError(f"The line of drone {drone.name} breaks the height limit or the range. Move it.", "after")
-        claims.append(_Claim(prefix=prefix, free=by_limits[key], range_m=drone.range_m))
+            by_limits[key] = within_reach(space, prefix[0], drone, landscape, problem.airspace.all_zones, feedback)
+        claim = _Claim(prefix=prefix, free=by_limits[key], range_m=drone.range_m)
+        if len(prefix) > 1 and not claim.free.covers(shapely.LineString(prefix)):
+            _check_drawn_line(problem, drone, prefix)
+            claim = replace(claim, free=claim.free.union(claim.given))
+        claims.append(claim)
     return claims
+
+
+def _check_drawn_line(problem: PlanningProblem, drone: Resource, xy: Floats) -> None:
+    """Refuse a line to fly first that leaves the ground in reach, if it breaks one of the rules that bound that."""
+    landscape, airspace = problem.scored_on.landscape, problem.airspace
+    there_and_back = np.concatenate([xy, xy[-2::-1]])
+    plan = Plan.of_routes([drone], [[there_and_back]], landscape, airspace.zones, airspace.all_zones)
+    for violation in check(plan, landscape):
+        if violation.rule not in ("battery", "aircraft", "elevation"):
+            raise InputError(f"The line of drone {drone.name} {violation.summary}. Move it.", "after")
 
 
 def _targets(problem: PlanningProblem, claims: list[_Claim]) -> Floats:
@@ -171,8 +186,8 @@ def _holds(shape: shapely.Geometry, xy: Floats) -> Bools:
 
 def _out_of_reach() -> InputError:
     return InputError(
-        "No drone can reach the search area on its battery and within its limits. Launch nearer or higher, or raise "
-        "the range or the height limit.",
+        "No drone can reach the search area on its battery, in sight and within its limits. Launch nearer or higher, "
+        "or raise the range or the height limit. With a relay, the radio link can be ignored.",
         "launch",
     )
 
@@ -186,16 +201,23 @@ def _warn_of_small_shares(problem: PlanningProblem, areas: list[_OwnArea], targe
         )
 
 
-def _warn_of_limits(problem: PlanningProblem, claims: list[_Claim]) -> None:
-    if all(getattr(each, name) is None for each in problem.team for name in LIMITS):
+def _report_limits(problem: PlanningProblem, claims: list[_Claim], space: shapely.Geometry) -> None:
+    """Tell how much of the probability lies beyond the drones' limits. It is a warning if the user set any."""
+    if all(claim.free is space for claim in claims):
         return
     scenario = problem.scenario
     cells = np.flatnonzero(scenario.probability)
     centres = scenario.grid.centres(cells)
-    in_reach = _holds(shapely.union_all([claim.reachable(claim.free) for claim in claims]), centres)
+    distinct = {id(claim.free): claim for claim in claims}.values()
+    in_reach = _holds(shapely.union_all([claim.reachable(claim.free) for claim in distinct]), centres)
     shut = scenario.probability.take(cells[problem.airspace.searches(centres) & ~in_reach]).sum() / scenario.total
-    if shut > _NOTABLE_SHARE:
-        problem.feedback.warn(f"{shut:.1%} of the search area's probability lies beyond the range or the height limit.")
+    if shut <= _NOTABLE_SHARE:
+        return
+    text = f"{shut:.1%} of the search area's probability lies"
+    if any(getattr(each, name) is not None for each in problem.team for name in LIMITS):
+        problem.feedback.warn(f"{text} beyond the range or the height limit, or is out of reach otherwise.")
+    else:
+        problem.feedback.info(f"{text} out of reach: too far, out of sight, at a hazard or behind a zone.")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

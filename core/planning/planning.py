@@ -29,6 +29,7 @@ from ..values.parameters.planning import SEED
 from ..values.planners import Planner, is_own_planner, name_of, planner_names
 from . import patterns, walks
 from .altitudes import with_best_altitudes
+from .coming_home import with_battery_for_ways_home
 from .optimised.search import first_plan, optimise
 from .own_areas import split_by_resource
 from .own_planners import is_written_for_sarenv, run_own_planner
@@ -205,10 +206,10 @@ def _group_routes(group: PlanningProblem, planner: Planner, show: Callable[[Rout
     feedback = group.feedback.without_repeats()
     for index, problem in problems.items():
         if show:
-            show(routes)
+            show(with_battery_for_ways_home(group, problems, routes))
         step = feedback.part(index / len(group.team), (index + 1) / len(group.team))
         [routes[index]] = _routes(replace(problem, feedback=step), planner)
-    return routes
+    return with_battery_for_ways_home(group, problems, routes)
 
 
 def _routes(problem: PlanningProblem, planner: Planner) -> Routes:

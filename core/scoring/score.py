@@ -11,14 +11,18 @@ import pandas as pd
 
 from ..flight.conflicts import conflicts_of
 from ..flight.layers.plan_to_layer import drone_layer
+from ..flight.mission import Mission
 from ..flight.notes import describe_basis
 from ..flight.plan import Plan
-from ..flight.radio import RADIO_ASSUMPTIONS, describe_shadow, hidden_share, radio_shadow_of
+from ..flight.radio import RADIO_ASSUMPTIONS, describe_shadow, hidden_share, lost_links, radio_shadow_of
 from ..flight.rules import check
 from ..flight.violations import Violation, violations_layer
 from ..landscape.landscape import Landscape
-from ..sensing.detection import outline
+from ..probability.scenario import Scenario
+from ..sensing.detection import outcome_of, outline
+from ..sensing.searched import earlier_sweeps
 from ..values.feedback import SILENT
+from .gains import gains_of
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -77,7 +81,11 @@ class Score:
     timeline: pd.DataFrame = field(repr=False)
     persons: gpd.GeoDataFrame | None = field(repr=False)
     plan: Plan = field(repr=False)
-    landscape: Landscape = field(repr=False)
+    scenario: Scenario = field(repr=False)
+
+    @property
+    def landscape(self) -> Landscape:
+        return self.scenario.landscape
 
     @cached_property
     def violations(self) -> list[Violation]:
@@ -103,6 +111,22 @@ class Score:
         """Return the share of the length that lies in `radio_shadow`, or None without elevation."""
         return None if self.landscape.terrain is None else hidden_share(self.radio_shadow, self.plan.flights)
 
+    @cached_property
+    def probability_with_link(self) -> float | None:
+        """Return the chance of finding if each sortie ends where it first loses its radio link.
+
+        It is None without elevation, and without an aircraft that is still to fly.
+        """
+        to_fly = [each.resource.is_aircraft and not each.is_log for each in self.plan.flights]
+        if self.landscape.terrain is None or not any(to_fly):
+            return None
+        lost = {index: link for index, link in lost_links(self.plan, self.landscape).items() if to_fly[index]}
+        if not lost:
+            return self.probability
+        flights = [each.up_to(lost[at].along_m) if at in lost else each for at, each in enumerate(self.plan.flights)]
+        outcome = outcome_of(self.landscape, flights, earlier_sweeps(self.scenario), SILENT)
+        return float(gains_of(self.scenario, outcome.detected, Mission())["probability"].sum())
+
     def _repr_html_(self) -> str:
         from ..reports.notebook import score_html
 
@@ -111,7 +135,7 @@ class Score:
     def summary(self) -> dict[str, Any]:
         """Return the single figures, as plain Python values."""
         figures = {item.name: getattr(self, item.name) for item in fields(self) if item.repr}
-        return figures | {"radio_hidden_share": self.radio_hidden_share}
+        return figures | {name: getattr(self, name) for name in ("radio_hidden_share", "probability_with_link")}
 
     def paths(self) -> gpd.GeoDataFrame:
         """Return the table of drones with their lines, settings and schedule. Scoring it gives this score again.
@@ -161,6 +185,8 @@ class Score:
         if self.landscape.terrain is not None:
             hidden = describe_shadow(self.radio_shadow, self.plan.flights)
             lines.append(f"Radio link hidden: {hidden} ({RADIO_ASSUMPTIONS})")
+        if self.probability_with_link not in (None, self.probability):
+            lines.append(f"Found before the link is first lost: {self.probability_with_link:.2%}")
         lines.append(describe_basis(self.plan.drones, self.model))
         if self.persons is not None:
             lines.insert(2, f"Persons found: {self.persons_found:,} of {len(self.persons):,}")

@@ -121,7 +121,7 @@ def score_plan(
         timeline=_timeline(times_s, tables, conventions),
         persons=persons,
         plan=plan,
-        landscape=scenario.landscape,
+        scenario=scenario,
     )
 
 

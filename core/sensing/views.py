@@ -14,6 +14,7 @@ from ..geo.arrays import Floats, Ints, expand
 from ..geo.lines import douglas_peucker
 from ..geo.projection import WGS84, transformer
 from ..landscape.landscape import Landscape
+from ..landscape.obstacles import ACROSS_M, obstacles_in
 from .legs import resumes
 
 X, Y, Z, PITCH, YAW, TIME, HEIGHT = range(7)
@@ -147,12 +148,20 @@ def _thinned(poses: Floats, flight: Flight) -> Floats:
 
 
 def _with_heights(poses: Floats, flight: Flight, landscape: Landscape) -> Floats:
-    """Return the poses with their Z. A flight goes straight between its own heights, or else follows the terrain."""
+    """Return the poses with their Z. A flight goes straight between its own heights, or else follows the terrain.
+
+    An aircraft that is still to fly then also climbs over hazards.
+    """
     sight = flight.sight or Sight()
     has_heights = (flight.has_own_heights and flight.sight is None) or sight.height_m is not None or sight.is_photos
+    climbs = flight.resource.is_aircraft and not (has_heights or flight.is_log)
+    steps_m = [ACROSS_M] if climbs and obstacles_in(landscape) is not None else []
     if landscape.terrain is not None and not has_heights:
-        step_m = max(landscape.terrain.cell_m / 2, _FINEST_STEP_M)
-        poses, _ = _divided(poses, np.hypot(*np.diff(poses[:, [X, Y]], axis=0).T) / step_m)
+        steps_m.append(max(landscape.terrain.cell_m / 2, _FINEST_STEP_M))
+    if steps_m:
+        poses, _ = _divided(poses, np.hypot(*np.diff(poses[:, [X, Y]], axis=0).T) / min(steps_m))
+        if climbs:
+            poses[:, HEIGHT] = flight.resource.clearance.heights_above_ground_m(landscape, poses[:, [X, Y]])
     poses[:, Z] = landscape.ground_at(poses[:, [X, Y]]) + poses[:, HEIGHT]
     return poses
 

@@ -207,7 +207,7 @@ def _row(row: Row, keys: Mapping[str, str], point: Position | None, folder: Path
         if isinstance(parameter, Number) or meaning in ("lat", "lon"):
             number = row.number(key, may_be_thousands=meaning.endswith("_m"))
             values[meaning] = int(number) if isinstance(parameter, Count) and number.is_integer() else number
-        elif meaning in ("kind", "corners"):
+        elif meaning in ("kind", "corners", "link"):
             values[meaning] = values[meaning].casefold()
     try:
         for key in _READERS.keys() & values.keys():

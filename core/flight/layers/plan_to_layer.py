@@ -35,7 +35,9 @@ from .plan_fields import (
 )
 
 _LEAST_REACH_M = 20_000
-_DEFAULTS_FOR_AIRCRAFT_ONLY = {name: DEFAULTS[name] for name in ("corners", "separation_m", "vertical_separation_m")}
+_DEFAULTS_FOR_AIRCRAFT_ONLY = {
+    name: DEFAULTS[name] for name in ("corners", "link", "separation_m", "vertical_separation_m")
+}
 
 
 def sortie_layer(plan: Plan) -> gpd.GeoDataFrame:

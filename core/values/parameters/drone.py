@@ -128,6 +128,17 @@ class DroneSettings:
             dock=None,
         )
     )
+    link: str | None = declared(
+        Choice(
+            title="Radio link",
+            help="keep: an aircraft stays in sight of its launch point, and turns home if the link is lost. ignore: "
+            "for a relay or a mobile network; it may fly behind the terrain, and carries on without a link.",
+            choices=("keep", "ignore"),
+            default="keep",
+            advanced=True,
+            steps=("plan", "score", "export", "benchmark"),
+        )
+    )
     max_height_m: float | None = declared(
         Number(
             title="Height limit",

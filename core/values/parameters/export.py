@@ -70,7 +70,7 @@ LOST_LINK = Choice(
     key="lost_link",
     title="On a lost link",
     help="What the aircraft does without its remote control. Only the formats wpml and djifly hold it.",
-    if_empty="return",
+    if_empty="return, or continue where the radio link is ignored",
     choices=("return", "hover", "land", "continue"),
 )
 PAYLOAD = Choice(
