@@ -24,12 +24,13 @@ _CONFLICTS = File(key="conflicts", help="A line layer to write, of where drones 
     [
         planning.PATHS,
         maps.MAP.replace_in_command(
-            flags=(), required=False, help="For its elevation, and the score before and after thinning."
+            flags=(), required=False, help="For its elevation and hazards, and the score before and after thinning."
         ),
         export_options.ELEVATION,
         export_options.ELEVATION_UNIT,
         maps.ELEVATION_CRS,
         export_options.NO_FLY,
+        maps.HAZARDS,
         *mission_parameters("export"),
         _CONFLICTS,
         *export_options.SETTINGS,
@@ -54,6 +55,7 @@ def export(options: Namespace, feedback: Feedback) -> None:
                 [export_options.NO_FLY, export_options.ELEVATION, export_options.ELEVATION_UNIT, maps.ELEVATION_CRS],
             ),
             **values_of(options, export_options.SETTINGS),
+            hazards=options.hazards,
             staging=staging,
             feedback=feedback,
         )

@@ -30,6 +30,7 @@ _RADIO_SHADOW = File(
         *mission_parameters("plan"),
         planning.NO_FLY,
         planning.WITHIN,
+        maps.HAZARDS,
         planning.AFTER,
         planning.HEADING_DEG,
         planning.OBJECTIVE,
@@ -51,6 +52,7 @@ def plan(options: Namespace, feedback: Feedback) -> None:
         mission,
         **values_of(options, [planning.NO_FLY, planning.WITHIN, planning.AFTER, planning.HEADING_DEG]),
         **values_of(options, [planning.SEED, planning.RULES, planning.OBJECTIVE, planning.EFFORT]),
+        hazards=options.hazards,
         feedback=feedback,
     )
     inputs = [*listed(options.no_fly), *listed(options.within), *listed(options.after)]
@@ -69,6 +71,7 @@ def plan(options: Namespace, feedback: Feedback) -> None:
         *flights.STATED,
         planning.PERSONS,
         planning.DRONE_FIELD,
+        maps.HAZARDS,
         *mission_parameters("score"),
         _CONFLICTS,
         _RADIO_SHADOW,
@@ -87,7 +90,7 @@ def score(options: Namespace, feedback: Feedback) -> None:
         read_scenario(options, feedback),
         read_flown(options, mission, feedback),
         mission,
-        **values_of(options, [planning.PERSONS, planning.DRONE_FIELD, planning.RULES]),
+        **values_of(options, [planning.PERSONS, planning.DRONE_FIELD, planning.RULES, maps.HAZARDS]),
         feedback=feedback,
     )
     if options.conflicts or options.radio_shadow:
@@ -111,6 +114,7 @@ def score(options: Namespace, feedback: Feedback) -> None:
         *mission_parameters("compare"),
         planning.NO_FLY,
         planning.WITHIN,
+        maps.HAZARDS,
         planning.COUNT,
         planning.EFFORT,
         planning.RULES,
@@ -132,6 +136,7 @@ def compare(options: Namespace, feedback: Feedback) -> None:
             read_mission(options, "compare", feedback),
             options.count,
             **values_of(options, [planning.NO_FLY, planning.WITHIN, planning.SEED, planning.RULES, planning.EFFORT]),
+            hazards=options.hazards,
             report=options.out,
             staging=staging,
             feedback=feedback,

@@ -43,7 +43,13 @@ def protected_files(options: Namespace, *names: str | Path | None) -> list[Path]
     """Return the files that no output may replace: those named, the scenarios', and the team's tables."""
     given = vars(options)
     files = input_files(
-        [*names, given.get("plan"), given.get("team"), *listed(given.get("keep_within"))],
+        [
+            *names,
+            given.get("plan"),
+            given.get("team"),
+            *listed(given.get("keep_within")),
+            *listed(given.get("hazards")),
+        ],
         [given.get("scenario"), given.get("searched")],
     )
     return files + tables_named_by([*listed(given.get("aircraft")), *listed(given.get("camera"))], given.get("team"))

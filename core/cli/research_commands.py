@@ -8,6 +8,7 @@ from ..values.feedback import Feedback
 from ..values.parameters import maps, planning
 from ..values.parameters.kinds import File, Text
 from ..values.parameters.mission import mission_parameters
+from ..values.server import Server
 from .command import SCENARIO, command, output
 from .options import listed, values_of, words_of
 
@@ -25,7 +26,11 @@ from .options import listed, values_of, words_of
         maps.CANOPY.replace_in_command(if_empty="the scenario's own"),
         maps.CANOPY_UNIT,
         maps.CANOPY_URL,
-        output("DIR", "The new folder, or with --elevation or --canopy the scenario's own."),
+        maps.HAZARDS.replace_in_command(
+            metavar="FILE|download|none", help=f"{maps.HAZARDS.command['help']} download takes them from Overpass."
+        ),
+        maps.OVERPASS_URL,
+        output("DIR", "The new folder, or with --elevation, --canopy or --hazards the scenario's own."),
     ],
 )
 def convert(options: Namespace, feedback: Feedback) -> None:
@@ -36,8 +41,8 @@ def convert(options: Namespace, feedback: Feedback) -> None:
         options.scenario,
         options.out,
         **values_of(options, [maps.IPP, maps.SEARCH_SIZE, maps.FOLDER_FORMAT]),
-        **values_of(options, [*maps.ELEVATION_OPTIONS, maps.CANOPY, maps.CANOPY_UNIT]),
-        servers=Servers(canopy_url=options.canopy_url),
+        **values_of(options, [*maps.ELEVATION_OPTIONS, maps.CANOPY, maps.CANOPY_UNIT, maps.HAZARDS]),
+        servers=Servers(overpass=Server.configured(options.overpass_url), canopy_url=options.canopy_url),
         feedback=feedback,
     )
     print(f"Scenario: {options.out}")

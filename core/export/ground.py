@@ -12,6 +12,7 @@ import shapely
 from ..files.folders.scenarios import with_known_coast
 from ..files.rasters.elevation_sources import ElevationSource, crs_as_wkt, terrain_under
 from ..flight.plan import Plan
+from ..geo.arrays import Floats
 from ..geo.grid import Grid
 from ..geo.projection import require_crs, to_position, to_xy, utm_crs
 from ..landscape.landscape import SAME_TAKE_OFF_M, Landscape
@@ -23,6 +24,8 @@ from ..values.file_references import name_in, place_of
 from ..values.vocabulary import DEFAULT_CELL_M
 from .lines import Line
 
+NEAR_ROUTES_M = 200.0
+"""A hazard within this distance may bear on a route, or on its way around another."""
 _LAUNCH_BELOW_M = 80.0  # the tallest trees
 _LAUNCH_ABOVE_M = 40.0  # a roof, or a knoll that the cells smooth away
 
@@ -66,6 +69,20 @@ def level_ground(paths: Plan | gpd.GeoDataFrame, source: GroundSource) -> Landsc
     return Landscape(grid=Grid.around(crs, centre, DEFAULT_CELL_M, DEFAULT_CELL_M))
 
 
+def ground_flown(lines: Sequence[Line]) -> shapely.Geometry:
+    """Return the ground that the routes and their straight ways home can be over."""
+    return shapely.union_all([shapely.linestrings(line.xy).convex_hull for line in lines])
+
+
+def _spans_near(level: Landscape, lines: Sequence[Line]) -> list[Floats]:
+    """Return the two supports of each span that bears on the routes. Their ground gives the wire its height."""
+    if level.hazards is None:
+        return []
+    spans = level.hazards.spans()
+    reach_m = NEAR_ROUTES_M + level.hazards.counted["radius_m"].to_numpy().max(initial=0)
+    return [shapely.get_coordinates(span) for span in spans[shapely.dwithin(spans, ground_flown(lines), reach_m)]]
+
+
 def with_terrain(
     level: Landscape, source: GroundSource, plan: Plan, lines: Sequence[Line], feedback: Feedback
 ) -> Landscape:
@@ -81,7 +98,7 @@ def with_terrain(
     if rasters := source.rasters or _recorded_elevation(plan):
         elevation = ElevationSource(rasters=rasters, unit=source.unit, crs=crs_as_wkt(source.crs))
         spots = () if source.scenario is None else source.scenario.origin.spot_heights
-        terrain = terrain_under(routes, elevation, level.grid.crs, spots, feedback)
+        terrain = terrain_under(routes, elevation, level.grid.crs, spots, feedback, _spans_near(level, lines))
         return replace(level, terrain=with_known_coast(terrain, source.scenario))
     return level
 

@@ -36,6 +36,8 @@ class Plan:
     all_zones: NoFlyZones = field(default_factory=NoFlyZones, repr=False)
     lacks_zones: bool = False
     elevation: str | None = None
+    hazards: tuple[str, ...] = field(default=(), repr=False)
+    """The plan was made or judged among these hazards, each set as its `Hazards.text`, the latest last."""
     launches: Mapping[str, Floats] = field(default_factory=dict, repr=False)
     """Drones are known to have these launch points, by name, wherever their lines start."""
     planner: str | None = None
@@ -71,6 +73,7 @@ class Plan:
             zones=zones,
             all_zones=all_zones or NoFlyZones.at_all_heights(zones),
             elevation=elevation_name(landscape),
+            hazards=with_hazards_of(landscape),
             terrain=landscape.terrain,
         )
 
@@ -148,6 +151,14 @@ def elevation_name(landscape: Landscape) -> str | None:
     if landscape.terrain is None:
         return None
     return landscape.terrain.reference or UNSAVED_ELEVATION
+
+
+def with_hazards_of(landscape: Landscape, earlier: Sequence[str] = ()) -> tuple[str, ...]:
+    """Return what a plan records of hazards: those that it had `earlier`, and then the landscape's."""
+    if landscape.hazards is None:
+        return tuple(earlier)
+    text = landscape.hazards.text
+    return (*(each for each in earlier if each != text), text)
 
 
 def lines_of(flights: Sequence[Flight]) -> shapely.MultiLineString:

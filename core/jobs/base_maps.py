@@ -18,22 +18,25 @@ from ..reports import base_styles
 from ..values.errors import InputError, OutputError
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from .arguments import File, named_path, scenario_of
+from .hazards import hazard_layers
 from .outputs import Staging, staged_outputs
 
 
 @dataclass(frozen=True, eq=False)
 class BaseMap:
-    """A base map is a scenario's landmarks, with the styles in which they are drawn."""
+    """A base map is a scenario's landmarks and its `hazard_layers`, with the styles in which they are drawn."""
 
     landmarks: Landmarks
+    hazards: dict[str, tuple[gpd.GeoDataFrame, str]]
 
     @property
     def layers(self) -> dict[str, tuple[gpd.GeoDataFrame, str]]:
-        """Return "areas", "contours" and "lines", the lowest first and each with its style. Any may be empty."""
+        """Return "areas", "contours", "lines" and the hazards, the lowest first, with styles. Any may be empty."""
         return {
             AREAS_OF_BASE: (self.landmarks.areas, base_styles.areas()),
             CONTOURS_OF_BASE: (self.landmarks.contours, base_styles.contours()),
             LINES_OF_BASE: (self.landmarks.lines, base_styles.lines()),
+            **self.hazards,
         }
 
     @property
@@ -49,7 +52,8 @@ class BaseMap:
             raise OutputError(f"“{file}” holds other layers, such as “{others[0]}”. Choose another folder.")
         scratch = staging.path_for(file)
         for name, (layer, style) in layers.items():
-            write_layer(layer, scratch, name, style)
+            if len(layer) or name not in self.hazards:
+                write_layer(layer, scratch, name, style)
         if self.landmarks.shade is None:
             return [file]
         self.save_hillshade(folder / HILLSHADE_FILE, staging)
@@ -72,13 +76,13 @@ def base_map_of(scenario: Scenario, feedback: Feedback) -> BaseMap:
         feedback.warn("A raster alone has no features, so the base map has only contours and hillshade.")
     if terrain is None:
         feedback.info("The map has no elevation, so the base map has no contours and no hillshade.")
-    return BaseMap(landmarks_of(scenario.landscape, scenario.features, feedback))
+    return BaseMap(landmarks_of(scenario.landscape, scenario.features, feedback), hazard_layers(scenario))
 
 
 def save_base_map(
     scenario: Scenario, folder: File, *, staging: Staging | None = None, feedback: Feedback = DEFAULT_FEEDBACK
 ) -> list[Path]:
-    """Write styled layers to find your way by: roads, trails, streams and land cover, and with elevation the relief.
+    """Write styled layers to find your way by: roads, trails, streams, land cover, hazards, and any relief.
 
     Args:
         scenario: A map with features or elevation.

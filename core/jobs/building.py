@@ -18,13 +18,14 @@ from ..files.rasters.elevation_sources import ElevationSource, with_elevation
 from ..files.rasters.probability_raster import check_values, foreign_map
 from ..files.rasters.raster import read_raster, warp
 from ..files.rasters.sources import Rasters
+from ..flight.layers.plan_fields import HAZARDS, recorded_hazards
 from ..geo.grid import Grid
 from ..geo.positions import describe_position
 from ..geo.projection import reproject_geometry, swap_advice
 from ..geo.shapes import REPAIRED, clip_shapes, off_the_sea
 from ..landscape.canopy import LAND_COVER, OSM_SOURCE, RasterCover
 from ..landscape.features import NamedLayer, classed_shapes, no_shapes
-from ..landscape.hazards import Hazards
+from ..landscape.hazards import Hazards, all_hazards
 from ..landscape.terrain import Terrain, height_span_m, span_in_words, terrain_class
 from ..probability.cover import OWN_SOURCE, MappedShapes, with_cover
 from ..probability.feature_layer import feature_layer
@@ -42,7 +43,8 @@ from ..values.product import OSM_CREDIT
 from ..values.server import COPERNICUS, WORLDCOVER, Server, Transport
 from ..values.vocabulary import RASTER_ROLES, SEA, TAG_TABLES
 from .arguments import File, Layers, OsmData, named_layers, named_path, osm_of
-from .osm import Mapped, shapes_from_file, shapes_from_frames, shapes_from_server
+from .hazards import GivenHazards, HazardSources
+from .osm import Mapped, hazards_from_server, shapes_from_file, shapes_from_frames, shapes_from_server
 
 _LEAST_SPANNED_SHARE = 0.9
 
@@ -64,6 +66,14 @@ class Servers:
     canopy: Server | None = None
     canopy_url: str | None = None
     refresh: bool = False
+
+    def for_map_data(self) -> tuple[Server, Transport]:
+        """Return the Overpass server, and the way to it."""
+        return self.overpass or Server.configured(), osmnx_transport() or self.transport
+
+    def download_hazards(self, ground: shapely.Geometry, crs: str, feedback: Feedback) -> Hazards:
+        """Return the hazards that Overpass has on some ground in the metric `crs`."""
+        return hazards_from_server(*self.for_map_data(), ground, crs, feedback)
 
     def for_elevation(self, source: ElevationSource) -> ElevationSource:
         """Return a source of elevation with its server, if it is a download."""
@@ -91,7 +101,7 @@ class Sources:
 
     OpenStreetMap data comes from `osm_file` or `osm_frames`, or else from a download. `layers` are added to it, classed
     as `classed_shapes` describes. `raster` multiplies the map or is it. An `elevation` or a `canopy` of None was not
-    given, and is downloaded whenever the map data is.
+    given, and is downloaded whenever the map data is. `hazards` join those of the map data.
     """
 
     osm_file: Path | None = None
@@ -105,6 +115,7 @@ class Sources:
     raster_role: str = "multiplier"
     elevation: ElevationSource | Terrain | None = None
     canopy: CanopySource | None = None
+    hazards: HazardSources = field(default_factory=HazardSources)
     servers: Servers = field(default_factory=Servers)
 
     def __post_init__(self) -> None:
@@ -133,6 +144,7 @@ class Sources:
         elevation_crs: str | None = None,
         canopy: Rasters | None = None,
         canopy_unit: str | None = None,
+        hazards: GivenHazards | None = None,
         servers: Servers | None = None,
     ) -> Sources:
         """Return the sources that these arguments of `build_scenario` name. The user's own layers are read now."""
@@ -149,6 +161,7 @@ class Sources:
             raster_role=raster_role,
             elevation=ElevationSource.given(elevation, elevation_unit, crs=elevation_crs),
             canopy=CanopySource.given(canopy, canopy_unit),
+            hazards=HazardSources.given(hazards),
             servers=servers or Servers(),
         )
 
@@ -217,9 +230,15 @@ def make_scenario(settings: MapSettings, sources: Sources, feedback: Feedback) -
 
 
 def make_features(settings: MapSettings, sources: Sources, feedback: Feedback) -> gpd.GeoDataFrame:
-    """Return the feature layer that the sources give."""
+    """Return the feature layer that the sources give. Its first feature of each class records the hazards."""
     data = read_map_data(settings, sources, "layers", feedback.part(0, 0.6))
-    return _features(data, feedback.part(0.6, 1))
+    features = _features(data, feedback.part(0.6, 1))
+    if data.hazards is None:
+        return features
+    feedback.info(data.hazards.describe())
+    texts = [None if is_later else data.hazards.text for is_later in features["class"].duplicated()]
+    features.insert(len(features.columns) - 1, HAZARDS, pd.array(texts, dtype="string"))
+    return features
 
 
 def make_map_of_features(settings: MapSettings, sources: Sources, feedback: Feedback) -> Scenario:
@@ -294,7 +313,19 @@ def read_map_data(
         warnings=tuple(text for text in warnings if not text.startswith(REPAIRED)),  # too slight to be repeated
         spot_heights=origin.spot_heights,
     )
-    return MapData(settings=settings, shapes=shapes, surroundings=surroundings, origin=origin, hazards=osm.hazards)
+    hazards = _hazards(osm, sources, feedback)
+    return MapData(settings=settings, shapes=shapes, surroundings=surroundings, origin=origin, hazards=hazards)
+
+
+def _hazards(osm: Mapped, sources: Sources, feedback: Feedback) -> Hazards | None:
+    """Return the hazards that the layers of extracted features record, with the mapped and the given ones."""
+    texts = [text for _, layer in sources.layers if "source_wkt" in layer for text in recorded_hazards(layer)]
+    recorded = list(map(Hazards.of_text, texts))
+    if None in recorded:
+        feedback.warn("The features' file has lost their hazards. Give them again, or keep features in a GeoPackage.")
+    crs = osm.settings.crs
+    known = all_hazards(crs, *recorded, osm.hazards)
+    return sources.hazards.added_to(known, osm.settings.disc, crs, feedback, sources.servers.download_hazards)
 
 
 def _from_osm(settings: MapSettings, sources: Sources, feedback: Feedback) -> Mapped:
@@ -306,9 +337,7 @@ def _from_osm(settings: MapSettings, sources: Sources, feedback: Feedback) -> Ma
         with blaming("osm"):
             return shapes_from_frames(sources.osm_frames, table, settings, feedback)
     if sources.osm_file is None:
-        server = sources.servers.overpass or Server.configured()
-        transport = osmnx_transport() or sources.servers.transport
-        return shapes_from_server(server, transport, table, settings, feedback)
+        return shapes_from_server(*sources.servers.for_map_data(), table, settings, feedback)
     with blaming("osm_file"):
         return shapes_from_file(sources.osm_file, table, settings, feedback)
 

@@ -27,6 +27,7 @@ from .arguments import (
     polygons_of,
     scenario_of,
 )
+from .hazards import GivenHazards, with_given_hazards
 from .named_files import split_name
 from .outputs import Staging, staged_outputs
 from .persons import sample_persons
@@ -44,6 +45,7 @@ def compare_plans(
     seed: int = 0,
     no_fly: Polygons | Files = None,
     within: Polygons | Files = None,
+    hazards: GivenHazards | None = None,
     conventions: str = "exact",
     effort: float = 1.0,
     heading_deg: float | None = None,
@@ -64,6 +66,8 @@ def compare_plans(
         seed: For the planners and the persons.
         no_fly: Polygons that no planner's line enters.
         within: Polygons for the planners to search.
+        hazards: A file or a frame of points and lines with a `height`, an OpenStreetMap file, or a list of those.
+            They join the scenario's. "none" is your word that there are no others.
         conventions: "exact", or "published" to plan and score as the SAREnv authors did.
         effort: Multiplies the work of the planner optimised.
         heading_deg: Of lawnmower's tracks or square's first leg, clockwise from grid north.
@@ -82,7 +86,8 @@ def compare_plans(
         >>> list(compare_plans(scenario, plans, Mission(drones=1, budget_m=3000)).scores)
         ['wedges', 'mine']
     """
-    crs = scenario_of(scenario).crs
+    scenario = with_given_hazards(scenario_of(scenario), hazards, feedback)
+    crs = scenario.crs
     mission = mission_or_default(mission)
     given_planners, given_plans = _planners_and_own_plans(plans)
     planners = {each.name: each.given or each.name for each in planners_of(given_planners, "plans")}

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 
 import geopandas as gpd
+import shapely
 
 from ..export.fitted_plan import fit_plan
-from ..export.ground import GroundSource, level_ground
-from ..export.lines import lines_to_export, plan_to_export
+from ..export.ground import NEAR_ROUTES_M, GroundSource, ground_flown, level_ground
+from ..export.lines import Line, lines_to_export, plan_to_export
 from ..export.mission_files import MissionFile, mission_files, sortie_names
 from ..export.pilot_notes import notes_file, pilot_notes, report_export, report_written
 from ..export.settings import ExportSettings
@@ -22,12 +24,21 @@ from ..flight.mission import Mission
 from ..flight.plan import Plan, lines_of
 from ..flight.returning import Briefing, ReturnHeights, briefings_of
 from ..flight.violations import Violation, refuse, warn_of
+from ..geo.projection import to_position
 from ..geo.shapes import Polygons
+from ..landscape.hazards import Hazards
 from ..probability.scenario import Scenario
 from ..values.errors import InputError, blaming
 from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from .arguments import File, Files, Lines, mission_or_default, named_path, paths_of, polygons_of, scenario_of
+from .hazards import GivenHazards, HazardSources, known_hazards
 from .outputs import Staging, staged_outputs
+
+_GIVE_HAZARDS = (
+    "Give an OpenStreetMap file or a layer of hazards that covers the routes, or a scenario that has them. If you have "
+    "made sure that there are no others, say none (in a dialog: No other hazards)."
+)
+_UNMAPPED = "Wires and masts that nobody mapped are not known. Look for them before you fly."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +53,7 @@ class Export:
     settings: ExportSettings
     mission: Mission = field(default_factory=Mission)
     no_fly: Polygons = None
+    hazards: HazardSources = field(default_factory=HazardSources)
     elevation: tuple[str, ...] = ()
     elevation_unit: str | None = None
     elevation_crs: str | None = None
@@ -91,6 +103,7 @@ def export_mission(
     *,
     scenario: Scenario | None = None,
     no_fly: Polygons | Files = None,
+    hazards: GivenHazards | None = None,
     elevation: Files | None = None,
     elevation_unit: str | None = None,
     elevation_crs: str | None = None,
@@ -119,8 +132,11 @@ def export_mission(
             Planner, "gpx" or "kml".
         mission: The values given in it, such as a launch point or a ceiling, overrule those that the paths record.
             The rows of its team go to the drones of their names.
-        scenario: For its elevation.
+        scenario: For its elevation and its hazards.
         no_fly: Polygons that the files must keep out of, besides those that the paths were planned around.
+        hazards: A file or a frame of points and lines with a `height`, an OpenStreetMap file, or a list of those.
+            They join those of the scenario and of the plan. Where none of these tells the hazards, files for an
+            aircraft need "none": your word that there are no others. It drops none that are known.
         elevation: A raster of the ground's heights, or several tiles, in place of the scenario's or the plan's own.
         elevation_unit: "m" or "ft", for a raster or a scenario's elevation whose unit is not known.
         elevation_crs: The coordinate system of a raster that names none, such as "EPSG:2056".
@@ -174,6 +190,7 @@ def export_mission(
         settings=settings,
         mission=mission,
         no_fly=polygons_of(no_fly, "no_fly", feedback),
+        hazards=HazardSources.given(hazards),
         elevation=tuple(str(named_path(each)) for each in rasters),
         elevation_unit=elevation_unit,
         elevation_crs=elevation_crs,
@@ -196,7 +213,12 @@ def export_missions(export: Export, folder: Path, staging: Staging, feedback: Fe
         planned = plan_to_export(export.paths, export.mission, export.no_fly, level, export.settings, feedback)
         lines = lines_to_export(planned, export.paths, export.mission, export.settings, feedback)
     names = sortie_names(planned, export.prefix)
-    fitted = fit_plan(planned, lines, names, level, source, export.settings, feedback.part(0, 0.6))
+    flown = ground_flown([line for line in lines if not line.flight.resource.is_on_foot] or lines)
+    hazards, unknown = _hazards(export, planned, lines, flown, feedback)
+    planned = replace(planned, hazards=() if hazards is None else (hazards.cut_to(flown.buffer(NEAR_ROUTES_M)).text,))
+    fitted = fit_plan(
+        planned, lines, names, replace(level, hazards=hazards), source, export.settings, feedback.part(0, 0.6)
+    )
     plan, landscape, settings = fitted.plan, fitted.landscape, fitted.settings
     if export.no_fly is not None:
         feedback.info(plan.all_zones.summary(plan.drones, plan.starts, landscape.terrain, lines_of(plan.flights)))
@@ -207,6 +229,8 @@ def export_missions(export: Export, folder: Path, staging: Staging, feedback: Fe
     violations = fitted.violations(returns, conflicts)
     if settings.limits.is_for_aircraft:
         refuse(violations)
+        if unknown is not None:
+            raise InputError(f"{unknown} {_GIVE_HAZARDS}", "hazards")
     warn_of(violations, feedback)
 
     by_sortie = mission_files(fitted, names, returns)
@@ -216,6 +240,9 @@ def export_missions(export: Export, folder: Path, staging: Staging, feedback: Fe
         for briefing, own in zip(briefings_of(plan, returns), by_sortie, strict=True)
     ]
     advice = report_export(fitted, files, briefings, returns, cautions, feedback)
+    if fitted.in_the_air.has_aircraft:
+        advice.append(_advice_on(hazards, flown, unknown))
+        feedback.info(advice[-1])
     log_scores(lines, plan, level, export.scenario, feedback.part(0.7, 0.9))
 
     stage_files(files, settings, folder, export.prefix, staging, feedback.part(0.9, 1))
@@ -234,3 +261,33 @@ def export_missions(export: Export, folder: Path, staging: Staging, feedback: Fe
         violations=violations,
         conflicts=conflicts,
     )
+
+
+def _hazards(
+    export: Export, plan: Plan, lines: Sequence[Line], flown: shapely.Geometry, feedback: Feedback
+) -> tuple[Hazards | None, str | None]:
+    """Return the hazards of the plan, the scenario and the user, and a sentence if there may be others on `flown`."""
+    known, are_lost = known_hazards(plan, export.scenario, plan.crs)
+    given = export.hazards
+    hazards = given.added_to(known, ground_flown(lines), plan.crs, feedback)
+    if are_lost and known is None and not replace(given, are_all=False).is_given:
+        if export.settings.limits.is_for_aircraft:
+            raise InputError(
+                "The paths were planned around hazards that their file does not hold. Give their scenario or the "
+                "hazards, or export the plan from a GeoPackage, which keeps them.",
+                "hazards",
+            )
+        hazards = None
+    if hazards is None or not hazards.is_known_anywhere:
+        return hazards, "It is not known what wires, masts and landing places there are."
+    if hazards.known_area is None or (outside := flown.difference(hazards.known_area)).is_empty:
+        return hazards, None
+    point = outside.representative_point()
+    place = to_position(point.x, point.y, plan.crs)
+    return hazards, f"A route or its way home leaves the ground whose hazards are known, such as at {place}."
+
+
+def _advice_on(hazards: Hazards | None, flown: shapely.Geometry, unknown: str | None) -> str:
+    """Return what the pilots must know of the hazards near their routes, and of those that nobody knows."""
+    described = None if hazards is None else hazards.describe(flown.buffer(NEAR_ROUTES_M))
+    return " ".join(filter(None, [described, unknown, _UNMAPPED]))

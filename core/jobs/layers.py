@@ -13,6 +13,7 @@ from pathlib import Path
 import geopandas as gpd
 import pandas as pd
 
+from ..files.osm.source import is_osm_file
 from ..files.tables.hypotheses import TABLE_SUFFIXES
 from ..files.tables.writing import guarded_frame, unguarded_frame
 from ..files.vectors.geopackage import check_replaceable, layer_name_for, store_style
@@ -104,6 +105,13 @@ def places_in(frame: gpd.GeoDataFrame, file: LayerFile | None) -> Path | gpd.Geo
         return file.path
     check_read_whole(file.path)
     return frame
+
+
+def hazards_in(name: str, frame: gpd.GeoDataFrame, file: LayerFile | None) -> str | tuple[str, gpd.GeoDataFrame]:
+    """Return an opened layer of hazards with its name, or its file if that is OpenStreetMap data."""
+    if file is not None and is_osm_file(file.path):
+        return str(file.path)
+    return name, as_core_reads(frame, file, is_paths=False)
 
 
 def table_behind(file: LayerFile) -> str | None:

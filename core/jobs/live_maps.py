@@ -48,6 +48,7 @@ from ..values.subjects import HIKER, depends_on, subject_names
 from ..values.vocabulary import SIZES
 from .base_maps import base_map_of
 from .building import Servers
+from .hazards import GivenHazards, hazard_layers
 from .maps import build_scenario, explain_cell
 from .outputs import staged_outputs
 from .scenarios import convert_scenario, load_scenario, save_scenario
@@ -223,9 +224,10 @@ class MapChange:
 def build_map(
     change: MapChange, elevation_crs: str | None, servers: Servers, folder: Path, feedback: Feedback
 ) -> Scenario:
-    """Build the wanted map into a folder, and return it. The earlier searches of the present one count on it."""
+    """Build the wanted map into a folder, and return it. The present one's searches and own hazards count on it."""
     wanted, present = change.wanted, change.scenario
     elevation, unit = change.elevation()
+    hazards = None if present is None else present.landscape.hazards
     scenario = build_scenario(
         wanted.ipp,
         osm=change.osm_file,
@@ -241,6 +243,7 @@ def build_map(
         elevation_unit=unit,
         elevation_crs=elevation_crs,
         canopy=wanted.canopy or None,
+        hazards=None if hazards is None else hazards.own(),
         searched=present if present is not None and present.origin.searches else None,
         servers=servers,
         feedback=feedback.part(0, 0.9),
@@ -283,6 +286,14 @@ def add_elevation(
         servers=servers,
         feedback=feedback,
     )
+    return load_scenario(folder, feedback=SILENT)
+
+
+def add_hazards(
+    source: str | Path, hazards: GivenHazards, servers: Servers, folder: Path, feedback: Feedback
+) -> Scenario:
+    """Copy the map at `source` into a folder with more hazards, or with changes to its own, and return it."""
+    convert_scenario(source, folder, hazards=hazards, servers=servers, feedback=feedback)
     return load_scenario(folder, feedback=SILENT)
 
 
@@ -353,10 +364,19 @@ def case_layers(scenario: Scenario, folder: Path) -> dict[str, tuple[str, str]]:
     return {name: (f"{folder / LAYERS_FILE}|layername={name}", style) for name, style, is_there in layers if is_there}
 
 
+def stored_hazard_layers(scenario: Scenario, folder: Path) -> dict[str, tuple[str, str]]:
+    """Return the source and the style of each layer of hazards in a scenario's folder that holds something.
+
+    The keys are "hazard_areas", "hazard_lines" and "hazard_points". What is edited there counts when it is next opened.
+    """
+    layers = hazard_layers(scenario).items()
+    return {name: (f"{folder / LAYERS_FILE}|layername={name}", style) for name, (frame, style) in layers if len(frame)}
+
+
 def draw_base_map(scenario: Scenario, folder: Path, feedback: Feedback) -> dict[str, tuple[str, str]]:
     """Write a base map into a scenario's folder, and return the source and the style of each layer that it fills.
 
-    The keys are "areas", "hillshade.tif", "contours" and "lines", the lowest first.
+    The keys are "areas", "hillshade.tif", "contours", "lines" and those of `stored_hazard_layers`, the lowest first.
     """
     base_map = base_map_of(scenario, feedback)
     with staged_outputs() as staging:

@@ -11,6 +11,7 @@ import geopandas as gpd
 
 from ..files.rasters.sources import Rasters
 from ..geo.shapes import Polygons
+from ..landscape.hazards import all_hazards
 from ..operation.explanation import Explanation, explain
 from ..operation.operation import Operation
 from ..probability.scenario import Scenario
@@ -20,6 +21,7 @@ from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from . import building
 from .arguments import File, Files, Hypotheses, Layer, Layers, OsmData, Place, position_of, scenario_of
 from .building import Servers, Sources
+from .hazards import GivenHazards
 from .map_request import MapRequest
 from .scenarios import load_scenario
 from .updates import check_flights_known
@@ -62,6 +64,7 @@ def build_scenario(
     elevation_crs: str | None = None,
     canopy: Rasters | None = None,
     canopy_unit: str | None = None,
+    hazards: GivenHazards | None = None,
     searched: Scenario | File | None = None,
     servers: Servers | None = None,
     feedback: Feedback = DEFAULT_FEEDBACK,
@@ -111,7 +114,9 @@ def build_scenario(
         canopy: Rasters of what hides a person from a camera, "download" for ESA WorldCover, or "none" for the land
             cover of the features. Without it, WorldCover is downloaded whenever the map data is, but for "paper".
         canopy_unit: "fraction", "percent" or "worldcover", for rasters whose values do not show what they are.
-        searched: An updated scenario, or its folder. All its flights count on the new map too.
+        hazards: A file or a frame of points and lines with a `height`, an OpenStreetMap file, or a list of those.
+            They join those of the map data. "none" is your word that there are no others.
+        searched: An updated scenario, or its folder. All its flights and its hazards count on the new map too.
         servers: A front end's own settings for downloads. Without them, the environment names the servers.
         feedback: Where messages and progress go.
 
@@ -162,12 +167,15 @@ def build_scenario(
         elevation_crs=elevation_crs,
         canopy=canopy,
         canopy_unit=canopy_unit,
+        hazards=hazards,
         servers=servers,
     )
     earlier = None if searched is None else _earlier_operation(searched)
     scenario = building.make_scenario(request.settings(sources, feedback), sources, feedback)
-    operation = Operation.starting_at(scenario) if earlier is None else earlier.on_map(scenario, feedback)
-    return operation.now
+    if earlier is None:
+        return Operation.starting_at(scenario).now
+    known = all_hazards(scenario.crs, earlier.now.landscape.hazards, scenario.landscape.hazards)
+    return earlier.on_map(scenario.with_hazards(known), feedback).now
 
 
 def extract_features(ipp: Place | None, *, feedback: Feedback = DEFAULT_FEEDBACK, **options: Any) -> gpd.GeoDataFrame:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import geopandas as gpd
@@ -14,13 +15,13 @@ import shapely
 import shapely.affinity
 
 from ..files.osm.elements import covered_areas, elements_of_frames, extents_of, read_elements
-from ..files.osm.overpass import enclosing_query, features_query, open_reply
+from ..files.osm.overpass import enclosing_query, features_query, hazards_query, open_reply
 from ..files.osm.source import OsmSource, open_osm
 from ..files.rasters.elevation_sources import SURROUNDINGS_M
 from ..geo.arrays import Floats, Geometries
 from ..geo.projection import WGS84, reproject_geometry, swap_advice, to_position
-from ..landscape.hazards import Hazards
-from ..landscape.mapped_hazards import BESIDE_M, mapped_hazards
+from ..landscape.hazards import BESIDE_M, Hazards
+from ..landscape.mapped_hazards import mapped_hazards
 from ..landscape.sea import sea_polygons
 from ..landscape.spot_heights import spot_heights
 from ..landscape.tags import TagTable, classify, coastline_of, with_cut_relations
@@ -33,6 +34,7 @@ from ..values.server import Server, Transport
 from ..values.vocabulary import SEA
 
 _FULLY_COVERED = 0.995
+_NO_CLASSES = TagTable("none", ())
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,8 @@ class Mapped:
 
 def ground_around(area: shapely.Geometry) -> shapely.Polygon:
     """Return the ground on which the drones of a search area may fly, and whose hazards are therefore kept."""
-    return area.envelope.buffer(SURROUNDINGS_M, join_style="mitre")
+    west, south, east, north = area.bounds
+    return shapely.box(west - SURROUNDINGS_M, south - SURROUNDINGS_M, east + SURROUNDINGS_M, north + SURROUNDINGS_M)
 
 
 def hazards_from_file(path: Path, ground: shapely.Geometry, crs: str, feedback: Feedback) -> Hazards:
@@ -60,7 +63,18 @@ def hazards_from_file(path: Path, ground: shapely.Geometry, crs: str, feedback: 
         known = _part_within(ground, crs, covered_areas(source, box)[0])
         if known.is_empty:
             raise InputError(f"“{source.name}” does not cover the ground in question. Choose a file that does.")
-        return mapped_hazards(read_elements(source, TagTable("", ()), box, feedback), ground, known, crs)
+        return mapped_hazards(read_elements(source, _NO_CLASSES, box, feedback), ground, known, crs)
+
+
+def hazards_from_server(
+    server: Server, transport: Transport, ground: shapely.Geometry, crs: str, feedback: Feedback
+) -> Hazards:
+    """Return the hazards on some ground in the metric `crs`, from an Overpass server or the cache."""
+    around = _to_read(ground, crs)
+    query = hazards_query([piece.bounds for piece in around.geoms])
+    read = partial(read_elements, table=_NO_CLASSES, box=around.bounds, feedback=feedback)
+    with open_reply(server, query, transport, read, feedback) as (_, elements):
+        return mapped_hazards(elements, ground, ground, crs)
 
 
 def shapes_from_file(path: Path, table: TagTable, settings: MapSettings, feedback: Feedback) -> Mapped:

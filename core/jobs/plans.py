@@ -26,6 +26,7 @@ from .arguments import (
     polygons_of,
     scenario_of,
 )
+from .hazards import GivenHazards, with_given_hazards
 
 
 def plan_paths(
@@ -36,6 +37,7 @@ def plan_paths(
     *,
     no_fly: Polygons | Files = None,
     within: Polygons | Files = None,
+    hazards: GivenHazards | None = None,
     after: Lines | None = None,
     conventions: str = "exact",
     objective: str = "probability",
@@ -58,6 +60,8 @@ def plan_paths(
         seed: The same seed gives the same plan.
         no_fly: Polygons that no line enters.
         within: Polygons that the drones leave only on their way to them, from them and between them.
+        hazards: A file or a frame of points and lines with a `height`, an OpenStreetMap file, or a list of those.
+            They join the scenario's. "none" is your word that there are no others.
         after: Lines that drones fly first, one each. The plan goes on from their ends with the budget that is left.
         conventions: "exact", or "published" to start the drones as the SAREnv authors did.
         objective: What the planner optimised maximises: "probability" or "discounted_probability".
@@ -69,7 +73,7 @@ def plan_paths(
 
     Returns:
         The lines, in the scenario's CRS. Their fields record each drone's settings, its schedule and its budget, and
-        the zones, so that scoring and exporting need none of them again.
+        the zones and hazards, so that scoring and exporting need none of them again.
 
     Example:
         >>> paths = plan_paths(load_scenario("steg"), "pizza", Mission(drones=2, budget_m=3000, altitude_m=60))
@@ -83,6 +87,7 @@ def plan_paths(
         seed,
         no_fly=no_fly,
         within=within,
+        hazards=hazards,
         after=after,
         conventions=conventions,
         objective=objective,
@@ -102,6 +107,7 @@ def make_plan(
     *,
     no_fly: GivenZones | Files = None,
     within: Polygons | Files = None,
+    hazards: GivenHazards | None = None,
     after: Lines | None = None,
     conventions: str = "exact",
     objective: str = "probability",
@@ -111,7 +117,7 @@ def make_plan(
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> Plan:
     """Return the `Plan` that `plan_paths` gives as a layer. Every job that takes paths takes it, and parses nothing."""
-    scenario_of(scenario)
+    scenario = with_given_hazards(scenario_of(scenario), hazards, feedback)
     mission = mission_or_default(mission)
     if isinstance(planner, str) and ".py" in planner.lower() and planner not in planner_names():
         planner = load_planner(planner)

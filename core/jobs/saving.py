@@ -42,6 +42,7 @@ from ..probability.scenario import Scenario
 from ..reports import styles
 from ..values.errors import InputError, OutputError
 from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
+from .hazards import hazard_layers
 
 
 def stage_map(scenario: Scenario, path: Path, staging: Staging, feedback: Feedback = DEFAULT_FEEDBACK) -> None:
@@ -108,7 +109,7 @@ def stage_folder(
     if is_sarenv_folder(folder) and not (folder / MAP_FILE).is_file():
         raise OutputError(f"“{folder}” holds a scenario in the SAREnv authors' format. Choose another folder.")
     stage_map(scenario, folder / MAP_FILE, staging, feedback)
-    occasional = case_layers(scenario)
+    occasional = case_layers(scenario) | hazard_layers(scenario)
     stale = other_layers(folder / LAYERS_FILE, ())
     layers = _stage_with_other_layers(
         folder / LAYERS_FILE, ("features", "rings", "ipp", *occasional), staging, feedback
@@ -116,9 +117,25 @@ def stage_folder(
     write_layer(no_features(scenario.crs) if features is None else features, layers, "features", styles.features())
     write_layer(scenario.rings(), layers, "rings", styles.rings())
     write_layer(scenario.ipp_layer(), layers, "ipp", styles.ipp())
-    for name, (layer, style) in occasional.items():
+    _write_unless_empty(occasional, stale, layers)
+
+
+def stage_hazards(scenario: Scenario, folder: Path, staging: Staging) -> None:
+    """Stage the layers of hazards in a scenario's own folder. All its other layers stay."""
+    target = folder / LAYERS_FILE
+    scratch = staging.path_for(target)
+    if stale := other_layers(target, ()):
+        copy_database(target, scratch)
+    else:
+        write_layer(no_features(scenario.crs), scratch, "features", styles.features())
+    _write_unless_empty(hazard_layers(scenario), stale, scratch)
+
+
+def _write_unless_empty(layers: dict[str, tuple[gpd.GeoDataFrame, str]], stale: Collection[str], file: Path) -> None:
+    """Write the styled layers that have features, or that take the place of a `stale` one."""
+    for name, (layer, style) in layers.items():
         if len(layer) or name in stale:
-            write_layer(layer, layers, name, style)
+            write_layer(layer, file, name, style)
 
 
 def case_layers(scenario: Scenario) -> dict[str, tuple[gpd.GeoDataFrame, str]]:

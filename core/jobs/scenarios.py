@@ -15,6 +15,7 @@ from ..files.folders.layout import (
     CANOPY_FILE,
     ELEVATION_FILE,
     FIRST_MAP_FILE,
+    LAYERS_FILE,
     MAP_FILE,
     POINTS_LAYER,
     REACH_LAYER,
@@ -34,6 +35,7 @@ from ..values.vocabulary import FOLDER_FORMATS, SIZES
 from . import saving
 from .arguments import File, Place, named_path, position_of
 from .building import Servers
+from .hazards import GivenHazards, HazardSources, with_given_hazards
 from .outputs import Staging, input_files, staged_outputs
 
 
@@ -47,6 +49,7 @@ def load_scenario(
     elevation_crs: str | None = None,
     canopy: Rasters | None = None,
     canopy_unit: str | None = None,
+    hazards: GivenHazards | None = None,
     servers: Servers | None = None,
     feedback: Feedback = DEFAULT_FEEDBACK,
 ) -> Scenario:
@@ -66,6 +69,9 @@ def load_scenario(
             WorldCover, several such files, or "download" for WorldCover. It takes the place of the scenario's cover.
             "none" leaves that of its features. The probabilities stay as they are, and nothing is written.
         canopy_unit: "fraction", "percent" or "worldcover", for rasters whose values do not show what they are.
+        hazards: A file or a frame of points and lines with a `height`, an OpenStreetMap file, or a list of those.
+            They join the scenario's, and nothing is written. "download" takes OpenStreetMap's from Overpass, and "none"
+            is your word that there are no others.
         servers: A front end's own settings for downloads. Without them, the environment names the servers.
         feedback: Where messages go. The warnings from when the map was built are repeated.
 
@@ -79,7 +85,7 @@ def load_scenario(
     servers = servers or Servers()
     new_elevation = ElevationSource.given(elevation, elevation_unit, crs=elevation_crs)
     new_canopy = servers.for_canopy(CanopySource.given(canopy, canopy_unit))
-    return stored.read_scenario(
+    scenario = stored.read_scenario(
         source,
         size,
         ipp=None if ipp is None else position_of(ipp, "ipp", feedback),
@@ -87,6 +93,7 @@ def load_scenario(
         new_canopy=new_canopy,
         feedback=feedback,
     )
+    return with_given_hazards(scenario, hazards, feedback, servers.download_hazards)
 
 
 def stored_features(source: File, scenario: Scenario, feedback: Feedback) -> gpd.GeoDataFrame:
@@ -177,31 +184,36 @@ def convert_scenario(
     format: str = FOLDER_FORMATS[0],
     elevation: Rasters | None = None,
     canopy: Rasters | None = None,
+    hazards: GivenHazards | None = None,
     staging: Staging | None = None,
     feedback: Feedback = DEFAULT_FEEDBACK,
     **options: Any,
 ) -> Scenario:
     """Open a scenario with its features, save it as a `folder` of either format if one is given, and return it.
 
-    The folder may be the scenario's own if the whole map gets a new elevation or canopy, and its layers then stay as
-    they are. The `options` are the other keywords of `load_scenario`. A caller's `staging` must protect the files of
-    `conversion_inputs`.
+    The folder may be the scenario's own if the whole map gets a new elevation, canopy or hazards, and its other layers
+    then stay as they are. The `options` are the other keywords of `load_scenario`. A caller's `staging` must protect
+    the files of `conversion_inputs`.
     """
     FOLDER_FORMAT.check(format)
     for key, rasters in (("elevation", elevation), ("canopy", canopy)):
         if rasters and format == "sarenv":
             raise InputError(f"The SAREnv authors' format holds no {key}. Leave one of the two out.", key)
-    scenario = load_scenario(source, size, elevation=elevation, canopy=canopy, feedback=feedback, **options)
+    scenario = load_scenario(
+        source, size, elevation=elevation, canopy=canopy, hazards=hazards, feedback=feedback, **options
+    )
     scenario = replace(scenario, feature_source=stored.load_features(Path(source).expanduser(), scenario, feedback))
     if folder is None:
         return scenario
-    inputs = conversion_inputs(source, folder, size=size, elevation=elevation, canopy=canopy)
+    inputs = conversion_inputs(source, folder, size=size, elevation=elevation, canopy=canopy, hazards=hazards)
     with staged_outputs("folder", inputs, staging) as staging:
         target = named_path(folder)
         if format == "sarenv" or not _is_own_folder(source, target):
             save_scenario(scenario, target, format=format, staging=staging, feedback=feedback)
             return scenario
         saving.stage_map(scenario, target / MAP_FILE, staging, feedback)
+        if HazardSources.items_of(hazards):
+            saving.stage_hazards(scenario, target, staging)
         operation = Operation.of(scenario, SILENT)
         if operation.periods:
             write_map(operation.first, staging.path_for(target / FIRST_MAP_FILE))
@@ -215,10 +227,11 @@ def conversion_inputs(
     size: str | None = None,
     elevation: Rasters | None = None,
     canopy: Rasters | None = None,
+    hazards: GivenHazards | None = None,
 ) -> list[Path]:
     """Return the files that a conversion must not replace.
 
-    Those are the new rasters and the scenario's files, except the ones that new rasters change in its own folder.
+    Those are the new files and the scenario's, except the ones that the new files change in its own folder.
     """
     rasters = [
         raster
@@ -227,8 +240,16 @@ def conversion_inputs(
         for raster in ([given] if isinstance(given, str | PathLike) else given)
     ]
     own = input_files(scenarios=[source])
-    if rasters and folder and size not in SIZES and _is_own_folder(source, target := named_path(folder)):
-        changed = {(target / name).resolve() for name in (MAP_FILE, FIRST_MAP_FILE, ELEVATION_FILE, CANOPY_FILE)}
+    of_hazards = HazardSources.items_of(hazards)
+    own += input_files(each for each in of_hazards if isinstance(each, str | PathLike))
+    if (
+        (rasters or of_hazards)
+        and folder
+        and size not in SIZES
+        and _is_own_folder(source, target := named_path(folder))
+    ):
+        names = (MAP_FILE, FIRST_MAP_FILE, ELEVATION_FILE, CANOPY_FILE, *([LAYERS_FILE] if of_hazards else []))
+        changed = {(target / name).resolve() for name in names}
         own = [file for file in own if file.resolve() not in changed]
     return own + input_files(rasters)
 

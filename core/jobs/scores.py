@@ -22,6 +22,7 @@ from .arguments import (
     points_of,
     scenario_of,
 )
+from .hazards import GivenHazards, known_hazards, with_given_hazards
 
 
 def score_paths(
@@ -30,6 +31,7 @@ def score_paths(
     mission: Mission | None = None,
     persons: Points | None = None,
     *,
+    hazards: GivenHazards | None = None,
     drone_field: str | None = None,
     conventions: str = "exact",
     feedback: Feedback = DEFAULT_FEEDBACK,
@@ -44,6 +46,8 @@ def score_paths(
         mission: The values given in it overrule those that the paths record. The rows of its team go to the
             drones of their names. It also gives the time horizon.
         persons: Points to be marked as found or missed: those of `sample_persons`, a file, or rows of x and y.
+        hazards: A file or a frame of points and lines with a `height`, an OpenStreetMap file, or a list of those.
+            They join the scenario's and the paths' own. "none" is your word that there are no others.
         drone_field: Features with the same value in this field are one drone. Without it, each feature is a drone,
             unless the features are numbered sorties.
         conventions: "exact", or "published" to compute the two probabilities as the SAREnv authors did.
@@ -64,9 +68,13 @@ def score_paths(
     """
     crs = scenario_of(scenario).crs
     mission = mission_or_default(mission)
+    lines = paths_of(paths, crs, mission, feedback)
+    known, _ = known_hazards(lines, scenario, crs)
+    if known is not scenario.landscape.hazards:
+        scenario = scenario.with_hazards(known)
     return score_with_notes(
-        scenario,
-        paths_of(paths, crs, mission, feedback),
+        with_given_hazards(scenario, hazards, feedback),
+        lines,
         mission,
         points_of(persons, crs, "persons"),
         drone_field=drone_field,

@@ -100,6 +100,8 @@ def update_scenario(
             "There is nothing new. Give flown paths, a clue, a direction, hypotheses or a time missing.", "paths"
         )
     operation = Operation.of(scenario, feedback)
+    if operation.periods:  # hazards may have been added since the first map
+        operation = replace(operation, first=operation.first.with_hazards(scenario.landscape.hazards))
     case = operation.first.case.with_direction(direction_deg, direction_confidence, feedback)
     if is_more_known:
         check_flights_known(operation, "scenario")

@@ -24,6 +24,8 @@ SUPPORT = "support"
 LANDING_PLACES = ("helipad", "aerodrome")
 MAPPED = "OpenStreetMap"
 SAME_PLACE_M = 1.0
+BESIDE_M = 1_000.0
+"""Hazards are kept this far beyond the ground in question, for the supports and the landing places that bear on it."""
 
 _DEFAULTS: dict[str, Any] = {
     "kind": "",
@@ -60,6 +62,11 @@ class Hazards:
         if missing := {name: default for name, default in _DEFAULTS.items() if name not in self.shapes}:
             object.__setattr__(self, "shapes", self.shapes.assign(**missing))
 
+    @classmethod
+    def none_in(cls, area: shapely.Geometry, crs: str, *sources: str) -> Hazards:
+        """Return the knowledge that an area has no hazards."""
+        return cls(hazard_table({}, np.zeros(0, dtype=object), crs), area, sources)
+
     @property
     def crs(self) -> str:
         """Return the coordinate system of the shapes and of the known area."""
@@ -95,11 +102,23 @@ class Hazards:
         distances_m = shapely.distance(self.shapes.geometry.to_numpy(), area)
         return self.shapes[distances_m <= self.shapes["radius_m"].to_numpy(dtype=float)]
 
+    def cut_to(self, area: shapely.Geometry) -> Hazards:
+        """Return only the hazards that bear on an area, each whole, as known no farther than that area."""
+        shapes = self.near(area.buffer(BESIDE_M)).reset_index(drop=True)
+        return Hazards(shapes, area if self.known_area is None else self.known_area.intersection(area), self.sources)
+
     def spans(self) -> Geometries:
         """Return a straight line from each support to the next, for the wires that are not open."""
         geometries = self.counted.geometry.to_numpy()
         start, end, _ = line_edges(geometries[shapely.get_dimensions(geometries) == 1])
         return np.asarray(shapely.linestrings(np.stack([start, end], axis=1)))
+
+    def are_wires(self, lines: Geometries) -> Bools:
+        """Return which lines run wholly along wires, as the features of power lines do."""
+        geometries = self.shapes.geometry.to_numpy()
+        corridors = shapely.buffer(geometries[shapely.get_dimensions(geometries) == 1], SAME_PLACE_M, quad_segs=2)
+        _, along = shapely.STRtree(lines).query(corridors, predicate="covers")
+        return np.isin(np.arange(len(lines)), along)
 
     def twins_of(self, others: gpd.GeoDataFrame) -> tuple[Ints, Ints]:
         """Return pairs of indexes, into `others` and into the shapes, of rows with one kind and one place."""
@@ -125,7 +144,7 @@ class Hazards:
         is_kept = ~np.isin(np.arange(len(self.shapes)), old[is_added[new]])
         shapes = self.shapes
         if is_added.any():
-            shapes = pd.concat(filter(len, [shapes[is_kept], later.shapes[is_added]]), ignore_index=True)
+            shapes = pd.concat(list(filter(len, [shapes[is_kept], later.shapes[is_added]])), ignore_index=True)
         is_everywhere = self.known_area is None or later.known_area is None
         area = None if is_everywhere else shapely.union(self.known_area, later.known_area)
         return Hazards(shapes, area, tuple(dict.fromkeys([*self.sources, *later.sources])))
@@ -141,7 +160,7 @@ class Hazards:
         if assumed := int(counted["is_assumed"].sum()):
             sentences.append(f"The heights of {assumed:,} are assumed.")
         if is_open.any():
-            opened = (shapes["kind"] + " " + shapes["name"])[is_open].str.strip()
+            opened = (shapes["kind"] + " " + shapes["name"])[is_open].str.split().str.join(" ")
             sentences.append(f"Opened, and so not avoided: {', '.join(dict.fromkeys(opened))}.")
         return " ".join(sentences)
 

@@ -59,11 +59,14 @@ class Landmarks:
 
 
 def landmarks_of(landscape: Landscape, features: gpd.GeoDataFrame | None, feedback: Feedback) -> Landmarks:
-    """Return the landmarks of a landscape, from its terrain and its map's feature layer, if there are any."""
+    """Return the landmarks of a landscape, from its terrain and its map's feature layer. A wire is none."""
     crs = landscape.grid.crs
     has_features = features is not None and "class" in features
     shapes = with_source_shapes(reproject(features, crs), SILENT) if has_features else no_shapes(crs)
     shapes = shapes.reindex(columns=["class", "name", "geometry"]).astype({"class": "string", "name": "string"})
+    if landscape.hazards is not None:
+        is_linear = shapes["class"].eq("linear").to_numpy(dtype=bool, na_value=False)
+        shapes = shapes[~(is_linear & landscape.hazards.are_wires(shapes.geometry.to_numpy()))]
     dimensions = shapely.get_dimensions(shapes.geometry.to_numpy())
     feedback.progress(0.3)
 

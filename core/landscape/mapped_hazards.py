@@ -13,17 +13,15 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..geo.arrays import Bools, Floats, Geometries, simple_parts
+from ..geo.arrays import Bools, Floats, Geometries, Ints, simple_parts
 from ..values.product import DATA_FOLDER
 from .elevation_checks import HIGHEST_M, M_PER_FOOT
-from .hazards import LANDING_PLACES, MAPPED, PEAK, SAME_PLACE_M, SUPPORT, Hazards, hazard_table
+from .hazards import BESIDE_M, MAPPED, PEAK, SAME_PLACE_M, SUPPORT, Hazards, hazard_table
 from .spot_heights import HEIGHT_TAG
 from .tags import TagRule, matches, tag_column
 
 WIRE = "wire"
 TALLEST_M = 1_000.0
-BESIDE_M = 1_000.0
-"""Elements are read this far beyond the ground in question, for the supports and the landing places that bear on it."""
 
 _STRUCTURE = "structure"
 _LANDING_PLACE = "landing place"
@@ -127,9 +125,9 @@ def as_landing_places(geometries: Geometries) -> Geometries:
     return shapes
 
 
-def usual_radii_m(kinds: np.ndarray, geometries: Geometries, of_kinds_m: Floats) -> Floats:
-    """Return the radii of the hazards' kinds, but 0 for an aerodrome that has an outline."""
-    return np.where((kinds == LANDING_PLACES[1]) & (shapely.get_dimensions(geometries) == 2), 0.0, of_kinds_m)
+def usual_radius_m(kind: HazardKind, dimension: int) -> float:
+    """Return the radius of a kind of hazard with a shape of this dimension. An aerodrome's outline needs none."""
+    return 0.0 if kind.name == "aerodrome" and dimension == 2 else kind.radius_m
 
 
 def mapped_hazards(
@@ -149,7 +147,7 @@ def mapped_hazards(
     kinds = [hazard_kinds()[number] for number in found["number"]]
     names = np.array([kind.name for kind in kinds], dtype=object)
 
-    radii_m = usual_radii_m(names, geometries, np.array([kind.radius_m for kind in kinds]))
+    radii_m = np.array(list(map(usual_radius_m, kinds, shapely.get_dimensions(geometries))))
     rotors_m = _tagged_m(found, "rotor:diameter", TALLEST_M) / 2
     radii_m = np.fmax(radii_m, rotors_m)
     is_wide = (forms == _STRUCTURE) & (shapely.get_dimensions(geometries) > 0)
@@ -177,7 +175,7 @@ def mapped_hazards(
     return Hazards(shapes.reset_index(drop=True), known_area, (MAPPED,))
 
 
-def _kind_numbers(elements: gpd.GeoDataFrame) -> np.ndarray:
+def _kind_numbers(elements: gpd.GeoDataFrame) -> Ints:
     """Return each element's index into `hazard_kinds`, or -1 if it is no hazard."""
     numbers = np.full(len(elements), -1)
     columns = [tag_column(key) for key in {rule.key for rule in hazard_rules()}]

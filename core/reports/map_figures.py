@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import textwrap
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
@@ -16,12 +17,15 @@ from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
+from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
+from matplotlib.patheffects import withTickedStroke
 
 from ..flight.plan import Plan, lines_of
 from ..geo.arrays import Bools, Geometries, simple_parts
 from ..geo.grid import Grid
+from ..landscape.hazards import LANDING_PLACES, PEAK, SUPPORT
 from ..landscape.landmarks import landmarks_of
 from ..probability.scenario import Scenario
 from ..scoring.score import Score
@@ -30,7 +34,11 @@ from .charts import add_legend, image
 from .palette import (
     CLASS_COLOURS,
     CLUE_COLOUR,
+    HAZARD_COLOUR,
     INK,
+    LANDING_COLOUR,
+    LIFTS,
+    PEAK_COLOUR,
     PROBABILITY_COLOURS,
     densities_in_words,
     drone_label,
@@ -42,6 +50,15 @@ from .palette import (
 MAX_DOTS = 2_000
 LONGEST_LEGEND = 12
 _LANDMARK_COLOURS = {"road": "#4a4a52", "linear": "#5b4432", "drainage": "#2f7fc9", "water": "#2f7fc9"}
+# A sign is a marker, its size, and the colours of its face and its edge.
+_MAST_SIGN = ("^", 5, "white", HAZARD_COLOUR)
+_HAZARD_SIGNS = {
+    "wind turbine": ("2", 9, HAZARD_COLOUR, HAZARD_COLOUR),
+    "helipad": (r"$\mathsf{H}$", 5, LANDING_COLOUR, LANDING_COLOUR),
+    "aerodrome": (r"$\mathsf{A}$", 5, LANDING_COLOUR, LANDING_COLOUR),
+    PEAK: ("^", 3.5, PEAK_COLOUR, PEAK_COLOUR),
+    SUPPORT: ("s", 1.8, HAZARD_COLOUR, HAZARD_COLOUR),
+}
 
 
 def map_bounds(scenario: Scenario, scores: Sequence[Score]) -> tuple[float, float, float, float]:
@@ -72,6 +89,7 @@ def plan_map(
     figure = Figure(figsize=(4.4, 4.4))
     axes = figure.add_axes((0, 0, 1, 1))
     _draw_probability(axes, scenario)
+    _draw_hazards(axes, scenario)
     draw_areas(axes, scenario, no_fly, within)
     _draw_paths(axes, score.plan, colours, width=0.8)
     if score.persons is not None:
@@ -89,6 +107,7 @@ def draw_scenario(axes: Axes, scenario: Scenario, landmarks: bool = True, colour
     wash = _draw_probability(axes, scenario)
     if landmarks:
         _draw_landmarks(axes, scenario)
+        _draw_hazards(axes, scenario)
     for ring in scenario.rings().geometry:
         axes.plot(*ring.xy, color=INK, linewidth=0.6, linestyle=(0, (4, 3)))
     draw_case(axes, scenario)
@@ -157,6 +176,32 @@ def _draw_landmarks(axes: Axes, scenario: Scenario) -> None:
         parts, _ = simple_parts(shapely.intersection(lines, scenario.search_area))
         vertices = [shapely.get_coordinates(part) for part in parts]
         axes.add_collection(LineCollection(vertices, colors=colour, linewidths=0.35), autolim=False)
+
+
+def _draw_hazards(axes: Axes, scenario: Scenario) -> None:
+    """Draw the hazards that are not open, each kind with its sign, and the ground that their radii close."""
+    if scenario.landscape.hazards is None:
+        return
+    shapes = scenario.landscape.hazards.counted
+    geometries, kinds = shapes.geometry.to_numpy(), shapes["kind"].to_numpy()
+    is_wire = shapely.get_dimensions(geometries) == 1
+    is_lift = is_wire & np.isin(kinds, LIFTS)
+    ticks = [withTickedStroke(angle=angle, spacing=4, length=0.45, linewidth=0.5) for angle in (90, -90)]
+    for wire, has_ticks in zip(geometries[is_wire], is_lift[is_wire], strict=True):
+        style: dict[str, Any] = (
+            {"path_effects": ticks} if has_ticks else {"marker": "s", "markersize": 1.8, "mfc": "w", "mew": 0.4}
+        )
+        axes.add_artist(Line2D(*wire.xy, color=HAZARD_COLOUR, linewidth=0.6, **style))
+
+    is_landing = np.isin(kinds, LANDING_PLACES)
+    closed = shapely.buffer(geometries, shapes["radius_m"].to_numpy(dtype=float))
+    for members, colour in ((is_landing, LANDING_COLOUR), (~is_landing, HAZARD_COLOUR)):
+        if (areas := closed[members & ~shapely.is_empty(closed)]).size:
+            axes.add_artist(PathPatch(_outline(areas), facecolor=f"{colour}22", edgecolor=colour, linewidth=0.5))
+    for kind in dict.fromkeys(kinds[~is_wire]):
+        x, y = shapely.get_coordinates(shapely.point_on_surface(geometries[~is_wire & (kinds == kind)])).T
+        marker, size, face, edge = _HAZARD_SIGNS.get(kind, _MAST_SIGN)
+        axes.add_artist(Line2D(x, y, linestyle="", marker=marker, markersize=size, mfc=face, mec=edge, mew=0.6))
 
 
 def draw_features(axes: Axes, features: gpd.GeoDataFrame) -> list[Artist]:

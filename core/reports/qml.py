@@ -81,6 +81,11 @@ def at_the_end(marker: Symbol) -> dict[str, object]:
     return {"placements": "LastVertex", "rotate": 1, _INNER: marker}
 
 
+def markers(marker: Symbol, **placing: object) -> dict[str, object]:
+    """Return a symbol layer that puts a marker along a line, with the options of QGIS's marker line."""
+    return {"rotate": 0, **placing, _INNER: marker}
+
+
 def generated(expression: str, symbol: Symbol) -> dict[str, object]:
     """Return a symbol layer that draws the geometry of `expression` with `symbol`."""
     return {"geometryModifier": expression, "SymbolType": symbol.kind.capitalize(), "units": "MapUnit", _INNER: symbol}
@@ -112,7 +117,7 @@ def _symbol_layer(inner_name: str, kind: str, options: dict[str, object]) -> str
     """Return a simple layer of that `kind`, or one with a symbol of its own, which is called `inner_name`."""
     items = [tag("Option", name=key, value=value, type="QString") for key, value in options.items() if key != _INNER]
     children = [tag("Option", *items, type="Map")]
-    layer_class = _LAYER_CLASSES[kind]
+    layer_class = "FontMarker" if "chr" in options else _LAYER_CLASSES[kind]
     if _INNER in options:
         layer_class = "GeometryGenerator" if "geometryModifier" in options else "MarkerLine"
         children.append(_symbol(inner_name, cast("Symbol", options[_INNER])))

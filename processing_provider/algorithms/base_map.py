@@ -29,8 +29,9 @@ class BaseMap(Algorithm):
             tags=tr("landmarks,hillshade,contours,roads,trails,streams,names,offline,topographic"),
             help=tr(
                 "Draws a map to find your way by, from a scenario's own data and with no network.\n\n"
-                "Roads, trails and streams are lines with their names. Land cover, water and buildings are areas. A "
-                "map with elevation also gets contours and hillshade. The probability above them only tints them."
+                "Roads, trails and streams are lines with their names. Land cover, water and buildings are areas. "
+                "Wires, masts, peaks and landing places have their own signs. A map with elevation also gets "
+                "contours and hillshade. The probability above them only tints them."
             ),
         )
 
@@ -40,6 +41,7 @@ class BaseMap(Algorithm):
         yield sink("LINES", tr("Roads, trails and streams"), LINES, tr("With their class and name."))
         yield sink("AREAS", tr("Land cover and buildings"), POLYGONS, tr("With their class and name."))
         yield sink("CONTOURS", tr("Contours"), LINES, tr("With their heights in metres. Empty without elevation."))
+        yield from map_parameters.hazard_outputs()
         yield helped(
             QgsProcessingParameterRasterDestination("HILLSHADE", tr("Hillshade"), optional=True),
             tr("A GeoTIFF, lit from the north-west. There is none without elevation."),
@@ -48,10 +50,12 @@ class BaseMap(Algorithm):
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
         from ...core.jobs.base_maps import base_map_of
 
-        base_map = base_map_of(inputs.scenario(feedback), feedback)
-        (areas, areas_style), (contours, contours_style), (lines, lines_style) = base_map.layers.values()
+        scenario = inputs.scenario(feedback)
+        base_map = base_map_of(scenario, feedback)
+        (areas, areas_style), (contours, contours_style), (lines, lines_style), *_ = base_map.layers.values()
         outputs.layer("AREAS", areas, "MultiPolygon", tr("Land cover and buildings"), areas_style)
         if base_map.hillshade_style and outputs.is_wanted("HILLSHADE"):
             outputs.raster("HILLSHADE", base_map.save_hillshade, tr("Hillshade"), base_map.hillshade_style)
         outputs.layer("CONTOURS", contours, "MultiLineString", tr("Contours"), contours_style)
         outputs.layer("LINES", lines, "MultiLineString", tr("Roads, trails and streams"), lines_style)
+        outputs.hazards(scenario)

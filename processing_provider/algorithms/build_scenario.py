@@ -48,6 +48,7 @@ class BuildScenario(Algorithm):
         yield from map_parameters.clues_and_time()
         yield from from_table(case.SEARCHED, maps.BACKGROUND_WEIGHT)
         yield from map_parameters.own_layers()
+        yield from map_parameters.hazards()
         yield from from_table(maps.RASTER, maps.RASTER_ROLE)
         yield from map_parameters.elevation_and_canopy(with_map_data=True)
         yield from map_parameters.scenario_outputs()
@@ -65,6 +66,7 @@ class BuildScenario(Algorithm):
             **inputs.elevation(),
             **inputs.canopy(),
             searched=inputs.optional_raster("SEARCHED"),
+            hazards=inputs.hazards(),
             servers=inputs.servers(),
             feedback=feedback,
         )

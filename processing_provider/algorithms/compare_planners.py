@@ -69,6 +69,7 @@ class ComparePlanners(Algorithm):
         )
         yield flight_parameters.planner_file(tr("Its planners join those chosen above."))
         yield flight_parameters.trail_features()
+        yield from map_parameters.hazards()
         yield from map_parameters.ipp_of_raster()
         yield sink("RANKING", tr("Ranking"), TABLE, tr("A row per plan, the best first."))
         yield report(tr("One HTML file that needs no other: the ranking, the scores over time and a map of each plan."))

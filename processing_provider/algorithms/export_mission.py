@@ -9,7 +9,7 @@ from qgis.core import QgsProcessingOutputFile, QgsProcessingOutputNumber
 
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import export, maps, planning
-from ..parameters import flight_parameters
+from ..parameters import flight_parameters, map_parameters
 from ..parameters.definitions import Parameter, folder_output, from_table
 from ..resources import tr
 from ..runtime.base import About, Algorithm
@@ -26,7 +26,7 @@ class ExportMission(Algorithm):
             title=tr("Export mission"),
             advises=True,
             group="flights",
-            shown="PATHS FORMAT RECORDING AIRCRAFT LAUNCH_TEXT MAP LEVEL_GROUND",
+            shown="PATHS FORMAT RECORDING AIRCRAFT LAUNCH_TEXT MAP LEVEL_GROUND NO_OTHER_HAZARDS",
             tags=tr("gpx,kml,qgroundcontrol,mission planner,litchi,dji,wpml,djifly,camera,waypoints,terrain"),
             help=tr(
                 "Writes a file for each sortie, for a flight app. Where the format can, it points the camera down and "
@@ -36,6 +36,8 @@ class ExportMission(Algorithm):
                 "No file for an aircraft is written if a sortie is not safe to fly: if it has no elevation, outlasts "
                 "its battery, breaks the ceiling, enters a zone or meets another drone, for example. GPX and KML are "
                 "for looking at, and are always written.\n\n"
+                "A plan brings the hazards of its map. Other lines need the map, hazards under Advanced Parameters, or "
+                "your word that there are none.\n\n"
                 "A text file in the folder tells the pilots where and when to take off, and what heights to set.\n\n"
                 "The files were checked against specifications and sample files, and have not been flown. Review each "
                 "in the flight app, with its return height and what it does when the link is lost."
@@ -50,8 +52,11 @@ class ExportMission(Algorithm):
             export.ELEVATION_UNIT,
             maps.ELEVATION_CRS,
             export.NO_FLY,
-            maps.MAP.replace(help=tr("For its elevation, and the score before and after thinning."), required=False),
+            maps.MAP.replace(
+                help=tr("For its elevation and hazards, and the score before and after thinning."), required=False
+            ),
         )
+        yield from map_parameters.hazards()
         yield from flight_parameters.mission("export")
         yield folder_output("OUTPUT", tr("Folder"), tr("Gets a file for each sortie, such as drone-1-sortie-1.plan."))
         yield flight_parameters.conflicts()
@@ -69,6 +74,7 @@ class ExportMission(Algorithm):
             mission=inputs.mission("export"),
             scenario=inputs.scenario(feedback) if inputs.is_given("MAP") else None,
             no_fly=inputs.zones(),
+            hazards=inputs.hazards(),
             elevation=inputs.rasters("ELEVATION"),
             elevation_crs=inputs.elevation_crs(),
             **inputs.values([export.ELEVATION_UNIT, *export.SETTINGS]),

@@ -31,7 +31,8 @@ class ExtractFeatures(Algorithm):
                 "are found.\n\n"
                 "Lines become corridors one cell wide, and points one cell's area. Each feature's POA is its class "
                 "weight × its area × the mean distance term over it, normalised over all features.\n\n"
-                "You can delete, add or reclass features before you pass the layer to Probability map."
+                "You can delete, add or reclass features before you pass the layer to Probability map. The field "
+                "hazards takes the wires and masts there."
             ),
         )
 
@@ -40,6 +41,7 @@ class ExtractFeatures(Algorithm):
         yield from map_parameters.osm_data()
         yield from map_parameters.map_settings()
         yield from map_parameters.own_layers()
+        yield from map_parameters.hazards()
         yield from map_parameters.elevation_for_terrain()
         yield map_parameters.features_output("OUTPUT")
         yield QgsProcessingOutputNumber("FEATURE_COUNT", tr("Number of features"))
@@ -53,6 +55,7 @@ class ExtractFeatures(Algorithm):
             **inputs.osm_data(),
             **inputs.own_layers(),
             **inputs.elevation(),
+            hazards=inputs.hazards(),
             servers=inputs.servers(),
             feedback=feedback,
         )

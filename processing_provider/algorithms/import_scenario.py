@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 from ...core.values.errors import InputError
 from ...core.values.feedback import Feedback
+from ...core.values.parameters import maps
 from ..parameters import map_parameters
-from ..parameters.definitions import Parameter, folder
+from ..parameters.definitions import Parameter, folder, from_table
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 
@@ -24,23 +25,25 @@ class ImportScenario(Algorithm):
             id="importscenario",
             title=tr("Import scenario"),
             group="research",
-            shown="INPUT ELEVATION DOWNLOAD_ELEVATION CANOPY DOWNLOAD_CANOPY",
-            tags=tr("sarenv,dataset,heatmap,npy,open,folder,elevation,dem,canopy,worldcover"),
+            shown="INPUT ELEVATION DOWNLOAD_ELEVATION CANOPY DOWNLOAD_CANOPY HAZARDS DOWNLOAD_HAZARDS",
+            tags=tr("sarenv,dataset,heatmap,npy,open,folder,elevation,dem,canopy,worldcover,hazards,wires"),
             help=tr(
                 "Opens a folder of the SAREnv dataset, or a scenario folder, as layers.\n\n"
                 "A heatmap that sums to more than 1 is normalised, with a warning. Features keep the authors' POA.\n\n"
-                "To add elevation or a canopy to a scenario, give it here, and the same folder as the output. Earlier "
-                "searches are kept."
+                "To add elevation, a canopy or hazards to a scenario, give them here, and the same folder as the "
+                "output. Earlier searches are kept."
             ),
         )
 
     def define(self) -> Iterator[Parameter]:
         yield folder("INPUT", tr("Folder"), tr("With heatmap.npy and features.geojson, or with probability.tif."))
         yield from map_parameters.elevation_and_canopy(with_map_data=False)
+        yield from map_parameters.hazards()
+        yield from from_table(maps.DOWNLOAD_HAZARDS, maps.OVERPASS_URL)
         yield from map_parameters.scenario_outputs()
 
     def protected_files(self, inputs: Inputs) -> list[Path]:
-        """Return the inputs' files, without those that a new elevation or canopy changes in the scenario's folder."""
+        """Return the inputs' files, without those that the new data changes in the scenario's folder."""
         from ...core.jobs.scenarios import conversion_inputs
 
         if (source := inputs.path("INPUT")) is None:
@@ -50,6 +53,7 @@ class ImportScenario(Algorithm):
             inputs.folder_output("FOLDER"),
             elevation=inputs.elevation(if_no=None)["elevation"],
             canopy=inputs.canopy(if_no=None)["canopy"],
+            hazards=inputs.hazards(),
         )
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
@@ -62,6 +66,7 @@ class ImportScenario(Algorithm):
             outputs.scenario_folder(),
             **inputs.elevation(if_no=None),
             **inputs.canopy(if_no=None),
+            hazards=inputs.hazards(),
             servers=inputs.servers(),
             staging=outputs.staging,
             feedback=feedback,

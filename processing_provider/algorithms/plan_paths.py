@@ -53,6 +53,7 @@ class PlanPaths(Algorithm):
         yield from from_table(planning.AFTER, planning.OBJECTIVE, planning.EFFORT, planning.SEED, planning.RULES)
         yield flight_parameters.planner_file(tr("It is used in place of the planner chosen above."))
         yield flight_parameters.trail_features()
+        yield from map_parameters.hazards()
         yield from map_parameters.ipp_of_raster()
         yield sink(
             "OUTPUT",

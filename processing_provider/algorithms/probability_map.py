@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import case, maps
 from ..parameters import map_parameters
-from ..parameters.definitions import ANY_GEOMETRY, Parameter, from_table, source
+from ..parameters.definitions import ANY_GEOMETRY, Parameter, advanced, from_table, source
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 
@@ -49,7 +49,9 @@ class ProbabilityMap(Algorithm):
         yield from from_table(maps.LAYER_CLASSES, maps.CLASS_FIELD)
         yield from from_table(maps.RASTER, maps.RASTER_ROLE)
         yield from map_parameters.elevation_and_canopy(with_map_data=False)
+        yield from map_parameters.hazards()
         yield from map_parameters.map_output("OUTPUT")
+        yield from map(advanced, map_parameters.hazard_outputs())
         yield from map_parameters.case_outputs()
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
@@ -64,9 +66,11 @@ class ProbabilityMap(Algorithm):
             **inputs.own_raster(),
             **inputs.elevation(),
             **inputs.canopy(),
+            hazards=inputs.hazards(),
             servers=inputs.servers(),
             feedback=feedback,
         )
         outputs.map("OUTPUT", scenario)
+        outputs.hazards(scenario)
         outputs.case(scenario)
         outputs.values(MAP_PROBABILITY=scenario.total)

@@ -10,7 +10,7 @@ from qgis.core import QgsProcessingOutputNumber, QgsProcessingOutputString, QgsP
 from ...core.values.errors import InputError
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import maps, planning
-from ..parameters import flight_parameters
+from ..parameters import flight_parameters, map_parameters
 from ..parameters.definitions import (
     LINES,
     POINTS,
@@ -82,6 +82,7 @@ class ScorePaths(Algorithm):
         yield from from_table(planning.PERSONS)
         yield from flight_parameters.mission("score")
         yield from flight_parameters.stated()
+        yield from map_parameters.hazards()
         yield from from_table(planning.RULES)
         yield sink("SWATH", tr("Swath"), POLYGONS, tr("The ground that each drone sees."), optional=True)
         yield sink(
@@ -125,6 +126,7 @@ class ScorePaths(Algorithm):
             inputs.flown_paths(),
             mission,
             inputs.optional_frame("PERSONS"),
+            hazards=inputs.hazards(),
             drone_field=inputs.text("DRONE_FIELD"),
             conventions=inputs.choice("CONVENTIONS"),
             feedback=feedback,

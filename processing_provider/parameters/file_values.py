@@ -43,6 +43,13 @@ def team_file(value: object) -> str | None:
     return value if named_file(value) or (is_plain and named_file(file)) else None
 
 
+def hazard_source(value: object) -> str | None:
+    """Return a value that is a word for hazards or names a whole file, of which QGIS might open only a part."""
+    if isinstance(value, str) and (value.strip().lower() in ("none", "download") or named_file(value)):
+        return value
+    return None
+
+
 def is_archive(value: object) -> bool:
     """Return whether a value names a zip file. Core reads the elevation in one, of which QGIS makes no layer."""
     file = named_file(value)
@@ -68,7 +75,8 @@ def without_path_files(parameters: dict[str, Any]) -> dict[str, Any]:
 def for_qgis_to_check(parameters: dict[str, Any]) -> dict[str, Any]:
     """Return the parameters without any file that core reads. QGIS would say that there is no such layer."""
     checked = without_path_files(dict(parameters))
-    for key, is_ours in {**dict.fromkeys(ZONE_KEYS, named_file), "TEAM": team_file, "ELEVATION": is_archive}.items():
+    readers = {"TEAM": team_file, "ELEVATION": is_archive, "HAZARDS": hazard_source}
+    for key, is_ours in {**dict.fromkeys(ZONE_KEYS, named_file), **readers}.items():
         values = values_of(parameters, key)
         if len(others := [each for each in values if not is_ours(each)]) < len(values):
             checked[key] = others or None

@@ -21,7 +21,7 @@ from ...core.values.parameters import flights, kinds, planning
 from ...core.values.parameters.mission import mission_parameters
 from ...core.values.position import Position
 from ..runtime.layers import to_frame
-from .file_values import is_narrowed, path_file, team_file, values_of
+from .file_values import hazard_source, is_narrowed, path_file, team_file, values_of
 from .layer_files import file_of
 from .map_inputs import MapInputs
 from .per_drone import AS_RECORDED, FILE_KEYS, each_key, parse_each
@@ -50,7 +50,7 @@ class Inputs(MapInputs):
     def planning(self) -> dict[str, Any]:
         """Return the keywords that `plan_paths` and `compare_plans` share."""
         values = self.values([planning.SEED, planning.RULES, planning.EFFORT, planning.HEADING_DEG])
-        return values | {"no_fly": self.zones(), "within": self.polygons("WITHIN")}
+        return values | {"no_fly": self.zones(), "within": self.polygons("WITHIN"), "hazards": self.hazards()}
 
     def stated(self) -> dict[str, Any]:
         """Return what the user states of flights, as keywords of `read_flights`."""
@@ -69,7 +69,8 @@ class Inputs(MapInputs):
         typed = [self.text(key) for key in keys if self.is_given(key)]
         names = [item.strip() for text in typed for item in text.split(";")]
         paths = filter(None, map(path_file, values_of(self._run.parameters, "PATHS")))
-        team = input_files([team_file(self._run.parameters.get("TEAM"))])
+        hazards = map(hazard_source, values_of(self._run.parameters, "HAZARDS"))
+        team = input_files([team_file(self._run.parameters.get("TEAM")), *hazards])
         return [*self._run.thread.call(self._files), *paths, *team, *tables_named_by(names, *self._team_table())]
 
     def _team_table(self) -> tuple[str | gpd.GeoDataFrame | None, Path]:

@@ -14,11 +14,20 @@ from qgis.core import (
     QgsVectorLayerFeatureSource,
 )
 
-from ...core.jobs.layers import LayerFile, as_core_reads, check_opened, is_read_as_zones, unopened_polygons
+from ...core.jobs.layers import LayerFile, as_core_reads, check_opened, hazards_in, is_read_as_zones, unopened_polygons
 from ...core.jobs.named_files import read_paths
 from ...core.values.errors import InputError, blaming
 from ..runtime.layers import Records, read_records, to_frame
-from .file_values import ZONE_KEYS, is_archive, is_narrowed, named_file, path_file, values_of, without_path_files
+from .file_values import (
+    ZONE_KEYS,
+    hazard_source,
+    is_archive,
+    is_narrowed,
+    named_file,
+    path_file,
+    values_of,
+    without_path_files,
+)
 from .layer_files import ZoneSource, file_of, zone_frames, zone_source
 from .plain_inputs import PlainInputs
 
@@ -127,6 +136,19 @@ class LayerInputs(PlainInputs):
         with blaming("NO_FLY"):
             sources = [self._zone_source(key, each) for key, each in given]
             return zone_frames(sources, self._feedback) if sources else None
+
+    def hazard_layers(self) -> list[str | tuple[str, gpd.GeoDataFrame]]:
+        """Return each value of HAZARDS: a word or a file for core to read, or else a layer with its name."""
+        values = values_of(self._run.parameters, "HAZARDS") if self.is_given("HAZARDS") else []
+        given: list[str | tuple[str, gpd.GeoDataFrame]] = list(filter(None, map(hazard_source, values)))
+        if others := [each for each in values if not hazard_source(each)]:
+            listed = others if isinstance(self._run.parameters["HAZARDS"], list | tuple) else others[0]
+            with blaming("HAZARDS"):
+                layers = self._run.thread.call(self._layer_records, "HAZARDS", listed)
+                if not layers:
+                    raise InputError("The layer cannot be opened. Check its name, and that it is a vector layer.")
+                given += [hazards_in(name, to_frame(records), file) for name, records, file in layers]
+        return given
 
     def _zone_source(self, key: str, value: object) -> ZoneSource:
         """Return the zones of one value: as QGIS opens them, unless it names a file that is not left to QGIS."""

@@ -92,6 +92,11 @@ class MapInputs(LayerInputs):
         """Return the canopy with its unit. `if_no` stands for no download and no rasters."""
         return {"canopy": self._rasters_or_download("CANOPY", if_no), "canopy_unit": self.value(maps.CANOPY_UNIT)}
 
+    def hazards(self) -> list[Any]:
+        """Return the hazards that are given, with the word for each switch that is on."""
+        words = {"download": maps.DOWNLOAD_HAZARDS, "none": maps.NO_OTHER_HAZARDS}
+        return [*self.hazard_layers(), *(word for word, switch in words.items() if self.value(switch))]
+
     def servers(self) -> Servers:
         """Return the servers of QGIS's settings, which are reached through its proxy."""
         refresh = self.value(maps.REFRESH)

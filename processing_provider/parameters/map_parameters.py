@@ -70,6 +70,19 @@ def own_layers() -> Iterator[Parameter]:
     return from_table(maps.LAYERS, maps.LAYER_CLASSES, maps.CLASS_FIELD, maps.USE_OSM)
 
 
+def hazards() -> Iterator[Parameter]:
+    """Yield what `Inputs.hazards` reads, except the download."""
+    return from_table(maps.HAZARDS, maps.NO_OTHER_HAZARDS)
+
+
+def hazard_outputs() -> Iterator[Parameter]:
+    """Yield the layers of hazards. Each is made only if the map has such hazards."""
+    help = tr("With their kinds and heights. To change or open one, edit it and give the layer as Hazards.")
+    yield sink("HAZARD_LINES", tr("Wires"), LINES, help, optional=True)
+    yield sink("HAZARD_POINTS", tr("Masts, peaks and helipads"), POINTS, help, optional=True)
+    yield sink("HAZARD_AREAS", tr("Landing places"), POLYGONS, help, optional=True)
+
+
 def elevation_and_canopy(with_map_data: bool) -> Iterator[Parameter]:
     """Yield the rasters, the download and the unit of each. `with_map_data` is whether that may be downloaded too."""
     if with_map_data:
@@ -151,6 +164,7 @@ def scenario_outputs() -> Iterator[Parameter]:
     yield advanced(features_output("FEATURES", optional=True))
     yield sink("RINGS", tr("Rings"), LINES, tr("The distances that hold 25, 50, 75 and 95% of finds."), optional=True)
     yield sink("IPP_POINT", tr("IPP"), POINTS, tr("The initial planning point."), optional=True)
+    yield from map(advanced, hazard_outputs())
     yield from case_outputs()
 
 

@@ -20,6 +20,7 @@ from qgis.core import (
 )
 
 from ...core import Scenario
+from ...core.jobs.hazards import hazard_layers
 from ...core.jobs.layers import fitted_for, is_csv_of_lines, staged_layer
 from ...core.jobs.outputs import Staging
 from ...core.jobs.scenarios import features_or_empty, layers_of_case, map_file_in, save_raster
@@ -113,6 +114,7 @@ class Outputs:
         self.layer("FEATURES", features, "MultiPolygon", tr("Features"), styles.features(), hidden=True)
         self.layer("RINGS", scenario.rings(), "LineString", tr("Rings"), styles.rings())
         self.layer("IPP_POINT", scenario.ipp_layer(), "Point", tr("IPP"), styles.ipp())
+        self.hazards(scenario)
         self.case(scenario)
         self.values(MAP_PROBABILITY=scenario.total)
 
@@ -123,6 +125,17 @@ class Outputs:
         folder = self.path("FOLDER")
         self.values(FOLDER_MAP=str(map_file_in(folder)))
         return folder
+
+    def hazards(self, scenario: Scenario) -> None:
+        """Write those of `map_parameters.hazard_outputs` that the scenario has."""
+        kinds = (
+            ("MultiPolygon", tr("Landing places")),
+            ("LineString", tr("Wires")),
+            ("Point", tr("Masts, peaks and helipads")),
+        )
+        for (name, (frame, style)), (geometry_type, title) in zip(hazard_layers(scenario).items(), kinds, strict=True):
+            if len(frame):
+                self.layer(name.upper(), frame, geometry_type, title, style)
 
     def case(self, scenario: Scenario) -> None:
         """Write those of `map_parameters.case_outputs` that the scenario has."""

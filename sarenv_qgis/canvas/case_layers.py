@@ -88,6 +88,9 @@ def put_base_map(map_key: str, layers: dict[str, tuple[str, str]]) -> None:
         "hillshade.tif": tr("Hillshade"),
         "contours": tr("Contours"),
         "lines": tr("Roads, trails and streams"),
+        "hazard_areas": tr("Landing places"),
+        "hazard_lines": tr("Wires"),
+        "hazard_points": tr("Masts, peaks and helipads"),
     }
     old = project_layers.of_map(map_key, "base")
     if len(old) != len(layers):

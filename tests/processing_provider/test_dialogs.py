@@ -64,7 +64,8 @@ def test_an_export_takes_its_launch_point_as_text(working, tmp_path):
     for key, place in (("LAUNCH", "9.579,47.109 [EPSG:4326]"), ("LAUNCH_TEXT", "47.109, 9.579")):
         run(
             "exportmission",
-            {"PATHS": line, "FORMAT": "waypoints", "LEVEL_GROUND": True, key: place, "OUTPUT": str(tmp_path / key)},
+            {"PATHS": line, "FORMAT": "waypoints", "LEVEL_GROUND": True, "NO_OTHER_HAZARDS": True}
+            | {key: place, "OUTPUT": str(tmp_path / key)},
         )
         (file,) = (tmp_path / key).glob("*.waypoints")
         home = file.read_text().splitlines()[1].split()

@@ -37,7 +37,7 @@ def test_the_elevation_may_be_a_list_of_one_raster_or_of_tiles(working, tmp_path
     heights = []
     for number, elevation in enumerate([str(SAMPLE_ELEVATION), [str(SAMPLE_ELEVATION)], tiles]):
         line = memory_layer("LineString?crs=EPSG:4326", "LineString (9.576 47.11, 9.584 47.11)")
-        given = {"PATHS": line, "FORMAT": "plan", "ELEVATION": elevation, "ELEVATION_UNIT": "m"}
+        given = {"PATHS": line, "FORMAT": "plan", "ELEVATION": elevation, "ELEVATION_UNIT": "m", "HAZARDS": "none"}
         run("exportmission", given | {"OUTPUT": str(tmp_path / str(number))})
         (sortie,) = sorties_in(tmp_path / str(number), SAMPLE_ELEVATION)
         heights += [sortie.above_ground_m.min(), sortie.above_ground_m.max()]

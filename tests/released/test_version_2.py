@@ -58,7 +58,7 @@ def test_the_plan_keeps_its_aircraft_cameras_and_schedule(searched):
 
 
 def test_the_plan_is_exported_around_its_zone(searched, tmp_path):
-    files = export_mission(STORED / "plan.gpkg", tmp_path / "missions", "waypoints", scenario=searched)
+    files = export_mission(STORED / "plan.gpkg", tmp_path / "missions", "waypoints", hazards="none", scenario=searched)
     assert len(files) == 4
     zone = maps.around_ipp(shapely.box(50, -200, 150, -100))
     assert min(shapely.LineString(hills.read_waypoints(file)).distance(zone) for file in files) >= 10

@@ -19,6 +19,7 @@ CANOPY_FILE = "canopy.tif"
 REACH_LAYER = "walking_reach"
 POINTS_LAYER = "hypothesis_points"
 AREAS_LAYER = "hypothesis_areas"
+HAZARD_LAYERS = ("hazard_areas", "hazard_lines", "hazard_points")
 
 
 def folder_of(source: Path) -> Path:

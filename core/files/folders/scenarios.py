@@ -28,6 +28,7 @@ from ..rasters.canopy_sources import CanopySource, read_cover
 from ..rasters.elevation_sources import ElevationSource, over_the_sea, with_elevation
 from ..rasters.probability_raster import read_map, recorded_canopy
 from ..rasters.stored import is_stored_canopy, read_stored_canopy
+from ..vectors.hazard_files import with_edits
 from ..vectors.vector import geometry_types, read_layer
 from .layout import (
     CANOPY_FILE,
@@ -70,6 +71,8 @@ def read_scenario(
     with blaming("scenario"):
         scenario = _read_map(source, path, ipp, new_elevation is None, feedback)
         scenario = _with_layers(scenario, path)
+        if (hazards := scenario.landscape.hazards) is not None and _is_of_folder(path):
+            scenario = scenario.with_hazards(with_edits(hazards, folder_of(path) / LAYERS_FILE, feedback))
     for line in scenario.describe_case():
         feedback.info(line)
     if terrain := scenario.landscape.terrain:

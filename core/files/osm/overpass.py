@@ -236,6 +236,11 @@ def features_query(table: TagTable, boxes: Sequence[Bounds], hazard_boxes: Seque
     return Query(f"({_statements(rules, boxes)}{_statements(hazard_rules(), hazard_boxes)});{_WITH_MEMBERS}")
 
 
+def hazards_query(boxes: Sequence[Bounds]) -> Query:
+    """Return the query for the hazards in the boxes alone."""
+    return Query(f"({_statements(hazard_rules(), boxes)});{_WITH_MEMBERS}")
+
+
 def _statements(rules: Sequence[TagRule], boxes: Sequence[Bounds]) -> str:
     """Return the statements for what the rules take, wherever it has an outline or a node in the boxes."""
     kinds = {

@@ -62,6 +62,18 @@ def damage_error(name: str, reason: object) -> DamagedFileError:
     return DamagedFileError(f"“{name}” is truncated or damaged: {cause}. Download or copy it again.", cause)
 
 
+def is_osm_file(path: Path) -> bool:
+    """Return whether a file is meant to be OpenStreetMap data, by its name or its first bytes."""
+    if {".osm", ".pbf"} & {suffix.lower() for suffix in path.suffixes[-2:]}:
+        return path.suffix.lower() in (".osm", ".pbf", ".gz", ".bz2", ".xml", ".json")
+    try:
+        start = start_of(path)
+    except OSError:
+        return False
+    is_reply = _is_json(start) and (b'"osm3s"' in start or b'"elements"' in start)
+    return is_reply or pbf.is_pbf(start) or re.search(rb"<osm\s", start) is not None
+
+
 @contextmanager
 def open_osm(path: Path, feedback: Feedback, name: str | None = None) -> Iterator[OsmSource]:
     """Open PBF, or XML or Overpass's JSON with or without compression, told apart by content."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -51,8 +52,9 @@ def read_terrain(
     *,
     raster_crs: str = "",
     spots: SpotHeights = (),
+    spans: Sequence[Floats] = (),
 ) -> Terrain:
-    """Return the terrain around `routes`, which are in the metric `crs`.
+    """Return the terrain around `routes` and under the `spans` of wires, which are in the metric `crs`.
 
     `unit` is "m", "ft", or None for the file's, or else for the one that the `spots` confirm. `raster_crs` is for a
     file that names no coordinate system.
@@ -62,7 +64,7 @@ def read_terrain(
         feedback.info(f"The elevation is a scenario's, in metres.{stored.range_under(routes)}")
         stored.warn_of_doubtful_fill(routes, feedback)
         return stored
-    lines = gpd.GeoSeries([shapely.linestrings(xy) for xy in routes], crs=crs)
+    lines = gpd.GeoSeries([shapely.linestrings(xy) for xy in (*routes, *spans)], crs=crs)
     raster, cell_m = _read_surroundings(source, raster_crs, lines, routes[0][0], crs, feedback)
     unit, origin = _height_unit(raster, unit, feedback)
     heights = replace(raster, values=_in_metres(raster.values, unit))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -113,13 +114,20 @@ def terrain_around(elevation: ElevationSource, ipp: Position, radius_m: float, f
 
 
 def terrain_under(
-    routes: list[Floats], elevation: ElevationSource, crs: str, spots: SpotHeights, feedback: Feedback
+    routes: list[Floats],
+    elevation: ElevationSource,
+    crs: str,
+    spots: SpotHeights,
+    feedback: Feedback,
+    spans: Sequence[Floats] = (),
 ) -> Terrain:
-    """Return the ground around routes in the metric `crs`, from one raster or from the tiles in one archive."""
+    """Return the ground around routes and `spans` in the metric `crs`, from one raster or from several tiles."""
     source, *others = elevation.tiles()
     if not others:
-        return read_terrain(source, routes, crs, elevation.unit, feedback, raster_crs=elevation.crs, spots=spots)
-    xy = np.concatenate(routes)
+        return read_terrain(
+            source, routes, crs, elevation.unit, feedback, raster_crs=elevation.crs, spots=spots, spans=spans
+        )
+    xy = np.concatenate([*routes, *spans])
     start = to_position(xy[0, 0], xy[0, 1], crs)
     area = shapely.multipoints(xy).envelope.buffer(_BESIDE_ROUTES_M).envelope
     whole, names = _read(elevation, area, start, crs, spots, feedback.part(0, 0))

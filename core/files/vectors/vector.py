@@ -12,7 +12,7 @@ import pyogrio
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
-from ...flight.layers.plan_fields import SCHEDULE, ZONES
+from ...flight.layers.plan_fields import HAZARDS, SCHEDULE, ZONES
 from ...geo.projection import WGS84, looks_like_degrees
 from ...values.errors import InputError, OutputError
 from ...values.feedback import DEFAULT_FEEDBACK, Feedback
@@ -48,7 +48,7 @@ _LISTS = {
     "pitch_deg": "camera's recorded pitch",
     "yaw_deg": "camera's recorded heading",
 }
-_CONTENTS = {ZONES: "no-fly zones", **_LISTS}
+_CONTENTS = {ZONES: "no-fly zones", HAZARDS: "hazards", **_LISTS}
 _LEFT_OUT = "left out"
 _STYLES_TABLE = "layer_styles"
 
@@ -196,9 +196,9 @@ def _write_with_gdal(frame: gpd.GeoDataFrame, path: Path, layer: str, driver: st
 
 
 def fitted_to(frame: pd.DataFrame, suffix: str, feedback: Feedback) -> pd.DataFrame:
-    """Return `frame` without the zones and the lists of numbers that a file with this suffix cannot hold whole.
+    """Return `frame` without the zones, hazards and lists of numbers that a file of this suffix cannot hold whole.
 
-    Lost zones leave an empty cell, beside a `margin_m` that tells of them. Lost lists leave the words “left out”.
+    Lost zones leave an empty cell, beside a `margin_m` that tells of them. The others leave the words “left out”.
     """
     most_bytes = _MOST_BYTES.get(suffix.lower())
     if most_bytes is None:
@@ -212,7 +212,7 @@ def fitted_to(frame: pd.DataFrame, suffix: str, feedback: Feedback) -> pd.DataFr
         if not any(is_too_long):
             continue
         feedback.warn(
-            f"A {suffix} file cannot hold the {contents} of {sum(is_too_long):,} of {len(frame):,} paths, so their "
+            f"A {suffix} file cannot hold the {contents} of {sum(is_too_long):,} of {len(frame):,} features, so their "
             f"field “{field}” is left out. Write a .gpkg to keep it."
         )
         frame = frame.copy()

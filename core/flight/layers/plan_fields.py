@@ -31,6 +31,7 @@ MARGIN = "margin_m"
 ZONES = "zones"
 SCHEDULE = "schedule"
 ELEVATION = "elevation_file"
+HAZARDS = "hazards"
 LAUNCH = ("launch_lon", "launch_lat")
 LEVEL = "is_level"
 PLAN_FIELDS = (
@@ -46,6 +47,7 @@ PLAN_FIELDS = (
     ZONES,
     ELEVATION,
     *LAUNCH,
+    HAZARDS,
 )
 LOG_FIELDS = (START_TIME, TIME_ZONE, "times_s", "kind", "height_reference", "pitch_deg", "yaw_deg")
 """A flight from a log or a mission file has these fields beside the plan's."""
@@ -104,6 +106,12 @@ def elevation_reference(cell: object) -> str | None:
     if text in ("", UNSAVED_ELEVATION):
         return text or None
     return reference_to(text)
+
+
+def recorded_hazards(layer: pd.DataFrame) -> tuple[str, ...]:
+    """Return each different `Hazards.text` that the features record. A cell may hold several, parted by spaces."""
+    cells = dict.fromkeys(map(str, filter(None, cells_of(layer, HAZARDS))))
+    return tuple(dict.fromkeys(text for cell in cells for text in cell.split()))
 
 
 def zones_as_text(zones: NoFlyZones, crs: str) -> str:

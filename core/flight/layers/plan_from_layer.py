@@ -18,7 +18,7 @@ from ...values.feedback import SILENT, Feedback
 from ...values.limits import MAX_HEIGHT_M, MAX_VERTICES
 from ..airspace import launch_position, positions_at_launch
 from ..mission import Mission
-from ..plan import Plan, elevation_name
+from ..plan import Plan, elevation_name, with_hazards_of
 from ..recorded import START_TIME, TIME_ZONE, Dating, Sight
 from ..resource import Flight, Resource
 from ..schedule import staggered, take_off_in_turn
@@ -36,6 +36,7 @@ from .plan_fields import (
     elevation_reference,
     listed_numbers,
     numbers_of,
+    recorded_hazards,
     zones_of_text,
 )
 from .recorded_drones import drones_of
@@ -136,6 +137,7 @@ def plan_from_layer(
         launches=_launches(layer, drones, crs) | launches_of_team(mission, by_drone, crs),
         elevation=elevation_name(landscape)
         or next(filter(None, map(elevation_reference, cells_of(layer, ELEVATION))), None),
+        hazards=with_hazards_of(landscape, recorded_hazards(layer)),
         terrain=landscape.terrain,
         unfit_to_clear=next(iter(doubts), None),
     )

@@ -9,7 +9,7 @@ from ...landscape.landscape import Landscape
 from ...values.errors import InputError
 from ...values.feedback import Feedback
 from ..mission import Mission
-from ..plan import Plan, elevation_name
+from ..plan import Plan, elevation_name, with_hazards_of
 from ..resolving import not_given
 from ..resource import Flight, Resource
 from ..schedule import staggered, take_off_in_turn
@@ -93,6 +93,7 @@ def _overruled(plan: Plan, landscape: Landscape, mission: Mission, feedback: Fee
         zones=zones,
         launches=launches | launches_of_team(mission, by_drone, plan.crs),
         elevation=elevation_name(landscape) or plan.elevation,
+        hazards=with_hazards_of(landscape, plan.hazards),
         terrain=landscape.terrain,
     )
     return _with_assumptions_of(plan.drones, overruled, mission)

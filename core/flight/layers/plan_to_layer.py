@@ -24,6 +24,7 @@ from ..zones import NoFlyZones
 from .plan_fields import (
     BUDGET,
     ELEVATION,
+    HAZARDS,
     LAUNCH,
     MARGIN,
     RESERVE,
@@ -55,7 +56,7 @@ def sortie_layer(plan: Plan) -> gpd.GeoDataFrame:
             "waypoints": len(flight.xy),
             "turns": flight.turns,
             **_drone_cells(flight.resource, zones, plan.lacks_zones),
-            **_elevation_cell(plan),
+            **_ground_cells(plan),
             **_launch_cells(plan, flight),
             **_recorded_times([flight]),
         }
@@ -77,7 +78,7 @@ def drone_layer(plan: Plan) -> gpd.GeoDataFrame:
                 "start_min": parts[0].start_s / 60,
                 SCHEDULE: " ".join(repr(flight.start_s / 60) for flight in parts),
             }
-            cells = _drone_cells(drone, zones, plan.lacks_zones) | _elevation_cell(plan) | _launch_cells(plan, parts[0])
+            cells = _drone_cells(drone, zones, plan.lacks_zones) | _ground_cells(plan) | _launch_cells(plan, parts[0])
             rows.append({"drone": name, **schedule, **cells, **_recorded_times(parts)} | _shape(parts))
             sortie += len(parts)
     return gpd.GeoDataFrame(pd.DataFrame(rows), geometry="geometry", crs=plan.crs)
@@ -86,7 +87,7 @@ def drone_layer(plan: Plan) -> gpd.GeoDataFrame:
 def mission_cells(drone: Resource, launch: Floats, landscape: Landscape, zones: NoFlyZones) -> dict[str, Any]:
     """Return the cells that a line should record which is still to be drawn from `launch`."""
     plan = Plan.of_routes([drone], [[np.array([launch, launch])]], landscape, all_zones=zones)
-    return _drone_cells(drone, _zones_cell(plan)) | _elevation_cell(plan) | _launch_cells(plan, plan.flights[0])
+    return _drone_cells(drone, _zones_cell(plan)) | _ground_cells(plan) | _launch_cells(plan, plan.flights[0])
 
 
 def _what_a_feature_shares(flight: Flight) -> tuple[Resource, bool, object, object]:
@@ -121,8 +122,10 @@ def _shape(flights: Sequence[Flight]) -> dict[str, Any]:
     return {"kind": "plan", "height_reference": "take-off", "geometry": lines}
 
 
-def _elevation_cell(plan: Plan) -> dict[str, str]:
-    return {} if plan.elevation is None else {ELEVATION: plan.elevation}
+def _ground_cells(plan: Plan) -> dict[str, str]:
+    """Return the cells that record the plan's elevation and its hazards, where it has them."""
+    cells = {ELEVATION: plan.elevation, HAZARDS: " ".join(plan.hazards)}
+    return {name: cell for name, cell in cells.items() if cell}
 
 
 def _launch_cells(plan: Plan, flight: Flight) -> dict[str, float]:

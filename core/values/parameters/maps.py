@@ -235,6 +235,31 @@ CANOPY_URL = Text(
 )
 CANOPY_OPTIONS = (CANOPY, CANOPY_UNIT, CANOPY_URL)
 
+# Hazards
+
+_OWN_HAZARDS = (
+    "Points, and lines for wires, with a field height in metres above the ground, or a field kind such as mast or "
+    "power line. One whose field is_open is set opens the known hazard at its place. An OpenStreetMap file gives those "
+    "that are mapped. All join the hazards that are known."
+)
+_NO_OTHERS = "that there are no other hazards. Those that are known still count."
+HAZARDS = Layers(
+    key="hazards",
+    title="Hazards",
+    help=_OWN_HAZARDS,
+    holds="features",
+    advanced=True,
+    command={"metavar": "FILE|none", "help": f"{_OWN_HAZARDS} none is your word {_NO_OTHERS}"},
+)
+NO_OTHER_HAZARDS = Switch(
+    key="no_other_hazards", title="No other hazards", help=f"Your word {_NO_OTHERS}", advanced=True
+)
+DOWNLOAD_HAZARDS = Switch(
+    key="download_hazards",
+    title="Download the hazards",
+    help="From OpenStreetMap, for a scenario that has none.",
+)
+
 # The profile
 
 SUBJECT = Choice(

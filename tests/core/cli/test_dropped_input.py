@@ -66,7 +66,9 @@ def test_export_takes_a_launch_point_for_each_drone(qsarenv, steg, tmp_path):
     lines = [shapely.LineString([(9.581, lat), (9.585, lat)]) for lat in (47.111, 47.109)]
     gpd.GeoSeries(lines, crs=4326).to_file(tmp_path / "plan.gpkg")
     launches = ["--launch", "47.111, 9.58", "--launch", "47.109, 9.58", "--level-ground"]
-    files = qsarenv("export", tmp_path / "plan.gpkg", "--format", "plan", *launches, "--out", tmp_path).split()
+    files = qsarenv(
+        "export", tmp_path / "plan.gpkg", "--format", "plan", "--hazards", "none", *launches, "--out", tmp_path
+    ).split()
     homes = [json.loads((tmp_path / file).read_text())["mission"]["plannedHomePosition"][0] for file in files]
     assert homes == pytest.approx([47.111, 47.109])
 

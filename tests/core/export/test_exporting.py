@@ -41,7 +41,20 @@ def planned(steg, tmp_path_factory):
 def export(paths, format, out, *options):
     if isinstance(paths, shapely.Geometry):
         gpd.GeoSeries([paths], crs=32631).to_file(paths := out.with_suffix(".gpkg"))
-    return main(["export", str(paths), "--format", format, "--out", str(out), "--level-ground", *map(str, options)])
+    return main(
+        [
+            "export",
+            str(paths),
+            "--format",
+            format,
+            "--out",
+            str(out),
+            "--level-ground",
+            "--hazards",
+            "none",
+            *map(str, options),
+        ]
+    )
 
 
 def missions_in(folder):
@@ -211,7 +224,7 @@ def test_the_files_are_the_same_in_a_german_locale(tmp_path):
         "import locale, sys; from qsarenv.core.cli import main\n"
         "locale.setlocale(locale.LC_NUMERIC, sys.argv[1]); assert locale.str(0.5) == sys.argv[2]\n"
         f"for format in {list(FORMATS)}: assert not main(['export', 'route.gpkg', '--level-ground', "
-        "'--format', format, '--out', 'in ' + sys.argv[1] + '/' + format])"
+        "'--hazards', 'none', '--format', format, '--out', 'in ' + sys.argv[1] + '/' + format])"
     )
     for name, half in (("C", "0.5"), ("de_DE", "0,5")):
         subprocess.run(

@@ -46,7 +46,18 @@ class Exporter:
             gpd.GeoSeries([zones], crs=UTM).to_file(out.with_suffix(".gpkg"))
             options = (*options, "--no-fly", out.with_suffix(".gpkg"))
         status = main(
-            ["export", str(paths), "--format", format, "--out", str(out), "--level-ground", *map(str, options)]
+            [
+                "export",
+                str(paths),
+                "--format",
+                format,
+                "--out",
+                str(out),
+                "--level-ground",
+                "--hazards",
+                "none",
+                *map(str, options),
+            ]
         )
         self.log = self.capsys.readouterr().err
         files = sorted(out.glob("drone-*"))

@@ -21,7 +21,9 @@ FRAMES = {"sea level": 0, "take-off": 3, "ground": 10}
 
 def export(paths, folder, format="plan", elevation=SAMPLE_ELEVATION, **settings):
     mission = Mission(**settings)
-    return export_mission(paths, folder, format, mission, elevation=elevation, level_ground=True, feedback=SILENT)
+    return export_mission(
+        paths, folder, format, mission, hazards="none", elevation=elevation, level_ground=True, feedback=SILENT
+    )
 
 
 def mission_file(file, frame, points, heights_m, home=HOME, lands=False):

@@ -168,5 +168,5 @@ def test_a_users_own_fields_of_the_same_names_are_no_aircraft(qsarenv, tmp_path)
     with_fields, bare = (score_paths(LEVEL, paths, given, feedback=SILENT) for paths in (drawn, drawn.geometry))
     assert with_fields.summary() == bare.summary()
     drawn.to_file(tmp_path / "drawn.gpkg")
-    options = ["--aircraft", "M3T", "--format", "plan", "--level-ground", "--out", tmp_path]
+    options = ["--aircraft", "M3T", "--format", "plan", "--level-ground", "--hazards", "none", "--out", tmp_path]
     assert "sortie-1.plan" in qsarenv("export", tmp_path / "drawn.gpkg", *options)

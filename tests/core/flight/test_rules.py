@@ -48,7 +48,14 @@ def with_zone(paths):
 def export(paths, folder, format="plan", scenario=SLOPE, feedback=SILENT, **settings):
     level_ground = settings.pop("level_ground", False)
     return export_mission(
-        paths, folder, format, Mission(**settings), scenario=scenario, level_ground=level_ground, feedback=feedback
+        paths,
+        folder,
+        format,
+        Mission(**settings),
+        hazards="none",
+        scenario=scenario,
+        level_ground=level_ground,
+        feedback=feedback,
     )
 
 
@@ -124,7 +131,8 @@ def test_a_plan_saved_as_a_shapefile_asks_for_its_zones_and_is_then_exported(qsa
     qsarenv("plan", steg, "--planner", "spiral", *team, "--out", tmp_path / "plan.shp")
     command = ["export", tmp_path / "plan.shp", "--format", "plan", "--level-ground", "--out", tmp_path / "out"]
     assert "Give the zones" in qsarenv(*command, status=1)
-    assert qsarenv(*command, "--no-fly", zones).strip().endswith("drone-1-sortie-1.plan")
+    assert "Give their scenario" in qsarenv(*command, "--no-fly", zones, status=1)
+    assert qsarenv(*command, "--no-fly", zones, "--scenario", steg).strip().endswith("drone-1-sortie-1.plan")
 
 
 def test_the_papers_drone_breaks_no_rule_of_an_aircraft():
@@ -234,7 +242,14 @@ def test_the_hovering_between_a_sorties_files_has_to_fit_the_battery(tmp_path):
     def files(count):
         mission = Mission(battery_min=10)
         return export_mission(
-            zigzag, tmp_path / str(count), "plan", mission, scenario=SLOPE, max_waypoints=count, feedback=SILENT
+            zigzag,
+            tmp_path / str(count),
+            "plan",
+            mission,
+            hazards="none",
+            scenario=SLOPE,
+            max_waypoints=count,
+            feedback=SILENT,
         )
 
     assert len(files(16)) == 2

@@ -85,7 +85,9 @@ def cases(draw):
 def exported(paths, scenario, folder, **given):
     """Each file's waypoints, under its drone's index and its sortie's number."""
     mission = Mission(**given)
-    export_mission(paths, folder, "waypoints", mission, scenario=scenario, max_waypoints=9999, feedback=SILENT)
+    export_mission(
+        paths, folder, "waypoints", mission, hazards="none", scenario=scenario, max_waypoints=9999, feedback=SILENT
+    )
     files = {tuple(file.stem.split("-")[1::2]): file for file in Path(folder).glob("*.waypoints")}
     return {(int(drone) - 1, int(sortie)): hills.read_waypoints(file) for (drone, sortie), file in files.items()}
 

@@ -142,7 +142,9 @@ def test_an_exported_mission_is_that_of_the_command_line_and_reads_back(steg, qs
 @pytest.mark.parametrize("flown_m", [80, 40])
 def test_a_mission_file_over_hills_is_judged_by_its_height_above_the_ground(tmp_path, flown_m):
     slope = hills.over(maps.uniform(), lambda xy: 1000 + 0.3 * (xy[..., 0] - maps.X))
-    files = export_mission(XY, tmp_path, "waypoints", Mission(aircraft="ideal", altitude_m=flown_m), scenario=slope)
+    files = export_mission(
+        XY, tmp_path, "waypoints", Mission(aircraft="ideal", altitude_m=flown_m), hazards="none", scenario=slope
+    )
     (drone,) = {flight.resource for flight in score_paths(slope, files, Mission(aircraft="ideal")).plan.flights}
     assert drone.altitude_m == pytest.approx(flown_m, abs=0.1)
 

@@ -58,7 +58,7 @@ def test_a_polder_behind_the_coast_keeps_its_height(built):
 def above_take_off_m(elevation, route, folder):
     """Return the heights of a mission that is exported with a raster alone."""
     paths = gpd.GeoSeries([shapely.linestrings(route)], crs=maps.CRS)
-    (file,) = export_mission(paths, folder, "waypoints", elevation=elevation, feedback=SILENT)
+    (file,) = export_mission(paths, folder, "waypoints", hazards="none", elevation=elevation, feedback=SILENT)
     return hills.read_waypoints(file)[:, 2]
 
 
@@ -98,6 +98,7 @@ def test_a_route_over_depths_is_exported_only_with_a_map_that_knows_the_coast(bu
     line = shapely.linestrings(points(0, 500, 0))
     gpd.GeoDataFrame(geometry=[line], crs=maps.CRS).to_file(tmp_path / "line.gpkg")
     export = ["export", tmp_path / "line.gpkg", "--elevation", tmp_path / "dem.tif", "--format", "waypoints"]
+    export += ["--hazards", "none"]
     assert "60 m below sea level, which may be the sea bed" in qsarenv(*export, "--out", tmp_path / "m", status=1)
     assert not (tmp_path / "m").exists()
 

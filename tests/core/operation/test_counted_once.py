@@ -217,6 +217,8 @@ def test_the_parts_of_a_sortie_and_a_copy_of_one_are_one_flight(tmp_path, format
         "--format",
         format,
         "--level-ground",
+        "--hazards",
+        "none",
         "--aircraft",
         "Mini4Pro" if format == "djifly" else "M3T",
     ]

@@ -97,7 +97,10 @@ def test_a_plan_comes_back_whole_after_qgis_saved_it(qgis_app, tmp_path, source,
 
 def export(tmp_path, format, folder, *options, layer=None):
     plan = save(layer_of() if layer is None else layer, tmp_path / "plan.gpkg")
-    assert main(["export", str(plan), "--format", format, "--out", str(tmp_path / folder), *options]) == 0
+    assert (
+        main(["export", str(plan), "--format", format, "--hazards", "none", "--out", str(tmp_path / folder), *options])
+        == 0
+    )
     return sorted((tmp_path / folder).iterdir())
 
 
@@ -126,7 +129,7 @@ def test_recorded_times_come_back(tmp_path, suffix):
 def test_zones_that_do_not_fit_are_missed_on_writing_and_on_reading(tmp_path, suffix, corners):
     log = Log()
     file = save(layer_of(zone(corners)), tmp_path / f"plan{suffix}", log.feedback)
-    assert log.warned("cannot hold the no-fly zones of 2 of 2 paths")
+    assert log.warned("cannot hold the no-fly zones of 2 of 2 features")
     assert plan_in(file, feedback=log.feedback).lacks_zones
     assert log.warned("does not hold the zones")
 
@@ -134,7 +137,7 @@ def test_zones_that_do_not_fit_are_missed_on_writing_and_on_reading(tmp_path, su
 def test_a_shapefile_holds_no_part_of_a_long_schedule(tmp_path):
     log = Log()
     file = save(layer_of(schedule=["0.0 50." + "0" * 250, "20.0"]), tmp_path / "plan.shp", log.feedback)
-    assert log.warned("start times of the later sorties of 1 of 2 paths")
+    assert log.warned("start times of the later sorties of 1 of 2 features")
     assert list(gpd.read_file(file)["schedule"]) == ["left out", "20.0"]
 
 
