@@ -16,6 +16,7 @@ from ...values.feedback import Feedback
 from ..problem import PlanningProblem
 from .candidates import Candidate, DraftSortie, within_budget
 from .gradient import DraftLegs, cost_gradients, costs_m, score_gradient
+from .moves import aircraft_move, allowed_part
 from .untangling import untangled
 
 _POLISHING_STEPS = 60
@@ -84,7 +85,7 @@ def tidied(problem: PlanningProblem, sortie: DraftSortie) -> DraftSortie:
     """Return an aircraft's sortie without its crossings, and without the vertices that are not worth their time."""
     xy, shifts = untangled(sortie.xy[sortie.fixed - 1 :])
     legs = DraftLegs(xy=xy, sortie=np.zeros(len(xy), int), first=np.arange(len(xy) - 1))
-    xy = np.concatenate([sortie.xy[: sortie.fixed - 1], _allowed_part(problem, legs, xy + shifts)])
+    xy = np.concatenate([sortie.xy[: sortie.fixed - 1], allowed_part(problem, legs, xy + shifts)])
     return respaced(problem, replace(sortie, xy=xy), _AIRCRAFT_TOLERANCE_RADII * problem.radius_m)
 
 
@@ -116,7 +117,7 @@ def _polish(
     Each step:
     1. takes the score's gradient, and scales it for each vertex;
     2. follows it with momentum, holding each sortie's time to the budget;
-    3. puts back the vertices whose legs would break the airspace.
+    3. holds back the vertices whose legs would break the airspace, or tangle an aircraft's sortie.
     """
     legs, is_movable = _legs_of(sorties)
     start_s = np.array([sortie.start_s for sortie in sorties])
@@ -136,7 +137,8 @@ def _polish(
         gradient -= delay_gradient
         step, velocity = _step_within_budget(legs, gradient, cost_gradient, scale, velocity, spare_m, most_growth_m)
         moved = legs.xy + _capped(step, _MOST_STRIDES * stride_m)
-        legs = replace(legs, xy=_allowed_part(problem, legs, moved))
+        hold = allowed_part if problem.clock.is_even else aircraft_move
+        legs = replace(legs, xy=hold(problem, legs, moved))
     return [replace(sortie, xy=legs.xy[legs.sortie == index]) for index, sortie in enumerate(sorties)]
 
 
@@ -188,25 +190,6 @@ def _capped(steps: Floats, longest_m: float) -> Floats:
     """Return the vectors, each shortened to at most `longest_m`."""
     length_m = np.maximum(np.hypot(*steps.T), 1e-12)
     return np.asarray(steps * np.minimum(1, longest_m / length_m)[:, np.newaxis])
-
-
-def _allowed_part(problem: PlanningProblem, legs: DraftLegs, moved: Floats) -> Floats:
-    """Return `moved`, with those vertices put back whose legs would enter a zone or leave the area."""
-    airspace = problem.airspace
-    if airspace.area is None:
-        return moved
-    # Legs go by their first vertex. Putting a vertex back changes both its legs, so those are checked again.
-    unchecked = legs.first
-    while len(unchecked):
-        outside = unchecked[~airspace.inside.allows(moved[unchecked], moved[unchecked + 1])]
-        was_inside = airspace.inside.allows(legs.xy[outside], legs.xy[outside + 1])
-        enters_zone = ~airspace.anywhere.allows(moved[outside], moved[outside + 1])
-        refused = outside[was_inside | enters_zone]
-        put_back = np.union1d(refused, refused + 1)
-        put_back = put_back[(moved[put_back] != legs.xy[put_back]).any(axis=1)]
-        moved[put_back] = legs.xy[put_back]
-        unchecked = np.intersect1d(np.union1d(put_back - 1, put_back), legs.first)
-    return moved
 
 
 def _calibrated(

@@ -251,10 +251,7 @@ def build_raster(problem: PlanningProblem) -> GainRaster | None:
 
     xy = np.stack(np.broadcast_arrays(*grid.centre_axes()), axis=-1).reshape(-1, 2)
     heights_m = problem.estimator.heights_at(xy)
-    parts, _ = simple_parts(np.array([area]))
-    # With every cell on the outline closed, no stroke can hop over a zone, however thin.
-    is_open = centres_inside(grid, parts)[0] & ~marked_cells(grid, shapely.get_rings(parts))
-    is_open = is_open.ravel() & np.isfinite(heights_m)
+    is_open = _open_cells(grid, area, problem.airspace.is_own_area).ravel() & np.isfinite(heights_m)
     if not is_open.any():
         return None
     return GainRaster(
@@ -268,6 +265,18 @@ def build_raster(problem: PlanningProblem) -> GainRaster | None:
     )
 
 
+def _open_cells(grid: Grid, area: shapely.Geometry, is_own_area: bool) -> Bools:
+    """Return the cells in the area, without those on an outline that a stroke could hop over, such as a thin zone's.
+
+    In a drone's own area, the rest of the outline stays open: a track along it sees the ground beyond.
+    """
+    walls = area
+    if is_own_area:
+        walls = area.buffer(grid.cell_m, quad_segs=2).buffer(-1.1 * grid.cell_m, quad_segs=2).difference(area)
+    parts, wall_parts = (simple_parts(np.array([shape]))[0] for shape in (area, walls))
+    return np.asarray(centres_inside(grid, parts)[0] & ~marked_cells(grid, shapely.get_rings(wall_parts)))
+
+
 def _promising_box(problem: PlanningProblem) -> shapely.Geometry:
     """Return a box around the launch points and far more of the best ground in reach than the team can search."""
     scenario = problem.scenario
@@ -278,6 +287,8 @@ def _promising_box(problem: PlanningProblem) -> shapely.Geometry:
     ways_m *= 2 if problem.lead.return_to_launch else 1
     promise = problem.expected_gain.unsearched.values.take(cells)
     promise *= np.maximum(1 - ways_m / problem.budget_m, 0)
+    if problem.airspace.is_own_area:
+        promise *= problem.airspace.searches(centres)
 
     count = min(math.ceil(_PROMISING * problem.coverable_m2 / scenario.grid.cell_area_m2), len(cells))
     best = np.argpartition(-promise, count - 1)[:count]

@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from ...flight.airspace import joined
 from ...geo.arrays import Floats, Ints, distances_along
@@ -375,10 +374,6 @@ class RasterDrafter:
             between = sortie.xy[sortie.fixed : len(sortie.xy) - sortie.comes_home]
             xy = np.array([first, *between, *([last] if sortie.comes_home else [])])
             routes.append(replace(empty, cells=self._raster.route_along(xy)))
-        if sectors := {index: route.sector for index, route in enumerate(routes) if route.sector is not None}:
-            held = [[sector.holds(routes[index].cells).sum() for sector in sectors.values()] for index in sectors]
-            for index, chosen in zip(sectors, linear_sum_assignment(held, maximize=True)[1], strict=True):
-                routes[index] = replace(routes[index], sector=list(sectors.values())[chosen])
         return self._rerouter(routes)
 
     def sorties_of(self, rerouter: Rerouter) -> list[DraftSortie]:

@@ -129,8 +129,8 @@ def _drafts(problem: PlanningProblem, feedback: Feedback) -> list[list[DraftSort
     """Return the drafts to polish, from the lattice, the raster or both.
 
     The lattice lays tracks side by side without waste, but knows neither hills, turns nor second passes. So it drafts
-    alone for a large team in the paper's world, and beside the raster for a small one. In any other world, its draft is
-    one of several that are improved on the raster.
+    alone for a large team in the paper's world, and beside the raster for a small one. Aircraft, whose turns take time,
+    gain nothing by it. In any other world, its draft is one of several that are improved on the raster.
     """
     is_plain = problem.clock.is_even and not problem.expected_gain.missed
     swaths = problem.swaths
@@ -156,6 +156,8 @@ def _drafts(problem: PlanningProblem, feedback: Feedback) -> list[list[DraftSort
     if is_plain:
         on_lattice = _lattice_draft(problem, 1, 1, feedback.part(0.2, 0.4))
         return [on_lattice, drafter.best_of(rerouters, work, feedback.part(0.4, 1))]
+    if problem.lead.is_aircraft:
+        return [drafter.best_of(rerouters, work, feedback.part(0.2, 1))]
     on_lattice = _lattice_draft(problem, rerouters[0].pace(), _LATTICE_SHARE, feedback.part(0.2, 0.4))
     return [drafter.best_of([*rerouters, drafter.traced(on_lattice)], work, feedback.part(0.4, 1))]
 

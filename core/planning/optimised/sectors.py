@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...geo.arrays import Bools, Floats, Ints
+from ...geo.arrays import Floats, Ints
 from ...geo.grid import Grid
 
 _CREDIT_ELSEWHERE = 0.5
@@ -22,13 +22,9 @@ class Sector:
     owners: Ints
     number: int
 
-    def holds(self, cells: Ints | slice) -> Bools:
-        """Return whether each of some cells lies in the sector."""
-        return np.asarray(self.owners[cells] == self.number)
-
     def credited(self, gains: Floats, cells: Ints | slice) -> Floats:
         """Return what the gains in some cells count for the sortie that has this sector."""
-        return np.where(self.holds(cells), gains, _CREDIT_ELSEWHERE * gains)
+        return np.where(self.owners[cells] == self.number, gains, _CREDIT_ELSEWHERE * gains)
 
 
 def sectors_of(grid: Grid, launch: Floats, passed: Ints, count: int) -> list[Sector]:

@@ -18,7 +18,7 @@ _PAIRINGS = np.array([[[0, 2], [1, 3]], [[0, 3], [1, 2]]])
 _CORNER_SHARE = 0.9  # of the shorter of its legs, by which a new corner is cut
 
 
-def _crossing_legs(starts: Floats, ends: Floats) -> tuple[Ints, Ints]:
+def crossing_legs(starts: Floats, ends: Floats) -> tuple[Ints, Ints]:
     """Return the indices of each pair of legs that cross, with the lower one first. To touch is not to cross."""
     legs = shapely.linestrings(np.stack([starts, ends], axis=1))
     one, other = shapely.STRtree(legs).query(legs)
@@ -39,7 +39,7 @@ def _cross(first: Floats, second: Floats) -> Floats:
 
 def untangled(xy: Floats) -> tuple[Floats, Floats]:
     """Return a route over the same lines and between the same ends, and the shifts that part its new corners."""
-    one, other = _crossing_legs(xy[:-1], xy[1:])
+    one, other = crossing_legs(xy[:-1], xy[1:])
     if not len(one):
         return xy, np.zeros_like(xy)
     vectors = np.diff(xy, axis=0)
