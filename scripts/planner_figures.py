@@ -2,6 +2,7 @@
 
 Usage: planner_figures.py flat SCENARIO...
        planner_figures.py real CALIBRATED EMPIRICAL [CALIBRATED EMPIRICAL]...
+       planner_figures.py default SCENARIO...
 
 The scenarios of `real` are the two maps of one place, with elevation.
 """
@@ -10,12 +11,14 @@ from __future__ import annotations
 
 import math
 import sys
+from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import shapely
 
 from qsarenv.core import Mission, Resource, Scenario, Score, load_scenario, plan_paths, score_paths
 from qsarenv.core.scoring.bound import upper_bound
@@ -28,6 +31,7 @@ CASES: dict[str, dict[str, Any]] = {
     "The same at 6 m/s up and down": {"aircraft": "ardupilot", "fov_deg": 45, "climb_mps": 6, "descent_mps": 6},
     "`M3T`, `M3T-thermal`, `empirical`": {"aircraft": "M3T", "camera": "M3T-thermal"},
 }
+PATTERNS = ("lawnmower", "square", "contour", "trails")
 _BUDGET_STEP = 0.98
 
 
@@ -83,7 +87,7 @@ def cut_to_fit(scenario: Scenario, mission: Mission) -> Score:
 
 def real_row(source: str, case: str) -> str:
     scenario = load_scenario(source, "medium", feedback=SILENT)
-    mission = Mission(drones=2, battery_min=30, **CASES[case]).with_defaults()
+    mission = Mission(drones=2, battery_min=30, link="ignore", **CASES[case]).with_defaults()
     ours, others = scores_of(scenario, mission, OBJECTIVES[0])
     cut = cut_to_fit(scenario, mission).probability
     mountain = [others.pop("contour"), others.pop("trails")]
@@ -109,5 +113,31 @@ def real_table(sources: list[str]) -> None:
         print(*pool.map(real_row, maps, list(CASES) * (len(sources) // 2)), sep="\n")
 
 
+def crossings_per_km(lines: Iterable[shapely.Geometry]) -> float:
+    count, length_m = 0, 0.0
+    for line in lines:
+        xy = shapely.get_coordinates(line)
+        legs = shapely.linestrings(np.stack([xy[:-1], xy[1:]], axis=1))
+        count += np.triu(shapely.crosses(legs[:, np.newaxis], legs), 2).sum()
+        length_m += line.length
+    return 1000 * count / length_m
+
+
+def default_table(sources: list[str]) -> None:
+    """Print what two of the default aircraft find from the IPP."""
+    runs = [("optimised", "keep"), ("optimised", "ignore"), *product(PATTERNS, ["keep"])]
+    print("| IPP | Crossings per km | `optimised` | With `--link ignore` |", *(f"`{name}` |" for name in PATTERNS))
+    print("|---" * (len(runs) + 2) + "|")
+    rows = {}
+    for source in sources:
+        scenario = load_scenario(source, "medium", feedback=SILENT)
+        plans = [plan_paths(scenario, name, Mission(drones=2, link=link), feedback=SILENT) for name, link in runs]
+        shares = [score_paths(scenario, paths, feedback=SILENT).probability for paths in plans]
+        rows[str(scenario.ipp)] = [crossings_per_km(plans[0].geometry), *shares]
+    rows["Mean"] = np.mean(list(rows.values()), axis=0).tolist()
+    for name, (crossings, *shares) in rows.items():
+        print(f"| {name} | {crossings:.2f} |", *(f"{share:.2%} |" for share in shares))
+
+
 if __name__ == "__main__":
-    {"flat": flat_table, "real": real_table}[sys.argv[1]](sys.argv[2:])
+    {"flat": flat_table, "real": real_table, "default": default_table}[sys.argv[1]](sys.argv[2:])

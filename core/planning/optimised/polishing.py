@@ -37,10 +37,7 @@ _TINY = 1e-30  # keeps a divisor from 0
 
 
 def refinements(problem: PlanningProblem, sorties: list[DraftSortie], feedback: Feedback) -> list[Candidate]:
-    """Return polished versions of the sorties. Each is simplified more than the one before, and polished again.
-
-    The unpolished draft is among them if it beats them all.
-    """
+    """Return polished versions of the sorties, and the unpolished draft too if that beats them all."""
     size_factor = min(max(_USUAL_SWATHS / problem.swaths, 1), _MOST_SIZE_FACTOR)
     steps = math.ceil(_POLISHING_STEPS * math.sqrt(problem.settings.effort * size_factor))
     versions = _even_versions if problem.clock.is_even else _aircraft_versions
@@ -52,7 +49,7 @@ def refinements(problem: PlanningProblem, sorties: list[DraftSortie], feedback: 
 def _even_versions(
     problem: PlanningProblem, sorties: list[DraftSortie], steps: int, feedback: Feedback
 ) -> list[list[DraftSortie]]:
-    """Return the draft and its polished versions for an even clock.
+    """Return the draft and its polished versions for an even clock. Each is simplified more than the one before.
 
     There, a vertex costs no time, so the first polish gets more of them to work with.
     """
@@ -70,15 +67,13 @@ def _even_versions(
 def _aircraft_versions(
     problem: PlanningProblem, sorties: list[DraftSortie], steps: int, feedback: Feedback
 ) -> list[list[DraftSortie]]:
-    """Return the draft and its polished versions for aircraft. Before each polish, the sorties are untangled."""
-    sorties = [tidied(problem, sortie) for sortie in sorties]
-    plans = [sorties]
-    sorties = _polish(problem, _calibrated(problem, sorties), steps, _FIRST_STRIDE, feedback.part(0, 0.5))
+    """Return the draft and its polished version for aircraft. Before each polish, the sorties are untangled."""
+    draft = [tidied(problem, sortie) for sortie in sorties]
+    sorties = _polish(problem, _calibrated(problem, draft), steps, _FIRST_STRIDE, feedback.part(0, 0.5))
     for part in (feedback.part(0.5, 0.75), feedback.part(0.75, 1)):
         sorties = [tidied(problem, sortie) for sortie in sorties]
         sorties = _polish(problem, _calibrated(problem, sorties), steps // 3, _LATER_STRIDE, part)
-        plans.append(_fitted(problem, sorties, part.part(1, 1)))
-    return plans
+    return [draft, _fitted(problem, sorties, feedback.part(1, 1))]
 
 
 def tidied(problem: PlanningProblem, sortie: DraftSortie) -> DraftSortie:

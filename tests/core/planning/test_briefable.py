@@ -147,3 +147,16 @@ def test_without_hazards_trails_says_that_it_cannot_tell_a_wire():
     scenario = replace(scenario, landscape=replace(scenario.landscape, hazards=None))
     plan_paths(scenario, "trails", ON_TRAILS, feedback=log.feedback)
     assert log.warned("cannot tell a power line from a trail")
+
+
+@pytest.mark.slow
+def test_optimised_runs_along_the_edge_of_its_area_to_see_the_rich_ground_beyond():
+    """The probability is 5 to 35 m inside a zone, so only a track within 11 m of its edge sees all of it."""
+    values = np.full((61, 61), 1e-6)
+    values[10:51, 40] = 1
+    zone = around_ipp(shapely.box(280, -2000, 2000, 2000))
+    mission = Mission(drones=1, battery_min=10, fov_deg=60, no_fly_margin_m=0)
+    scenario = maps.scenario_of(values)
+    paths = plan_paths(scenario, "optimised", mission, no_fly=zone, effort=0.1, feedback=SILENT)
+    assert not paths.intersects(zone).any()
+    assert score_paths(scenario, paths, feedback=SILENT).probability > 0.9
