@@ -178,7 +178,8 @@ def andorra(shared_data):
 def test_heights_follow_the_terrain_at_every_ten_metres(andorra, tmp_path, format):
     archive, ground = andorra
     route = OVER_ANDORRA if format != "litchi" else shapely.LineString(shapely.segmentize(OVER_ANDORRA, 500).coords[:2])
-    assert export(route, format, tmp_path / "out", "--elevation", archive, "--height-tolerance-m", 3) == 0
+    options = ["--elevation", archive, "--height-tolerance-m", 3, "--link", "ignore"]
+    assert export(route, format, tmp_path / "out", *options) == 0
     xyz = read_back(missions_in(tmp_path / "out"), 32631)
     line = shapely.LineString(xyz)
     x, y, z = shapely.get_coordinates(line.interpolate(np.arange(0, line.length, 10)), include_z=True).T
@@ -250,7 +251,7 @@ def test_a_drone_whose_way_home_meets_a_mountain_follows_the_ground_over_it(ando
     archive, ground = andorra
     valley = shapely.LineString([(1.52, 42.505), (1.4923, 42.4892), (1.4913, 42.4602)])
     gpd.GeoSeries([valley], crs=4326).to_file(tmp_path / "valley.gpkg")
-    assert export(tmp_path / "valley.gpkg", "wpml", tmp_path / "out", "--elevation", archive) == 0
+    assert export(tmp_path / "valley.gpkg", "wpml", tmp_path / "out", "--elevation", archive, "--link", "ignore") == 0
     (file,) = missions_in(tmp_path / "out")
     mission = ElementTree.fromstring(zipfile.ZipFile(file).read("wpmz/waylines.wpml"))
     ground_m = ground(np.linspace((42.505, 1.52), (42.4602, 1.4913), 500))

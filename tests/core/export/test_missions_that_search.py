@@ -248,14 +248,14 @@ def test_the_duration_is_the_aircrafts(export):
 def test_a_plan_that_lost_its_zones_asks_for_them(export):
     assert not export("wpml", margin_m=5)
     assert "Give the zones" in export.log
-    assert export("wpml", margin_m=5, zones=translate(shapely.box(100, 100, 200, 200), *ORIGIN))
+    assert export("wpml", margin_m=5, zones=translate(shapely.box(400, 100, 500, 200), *ORIGIN))
 
 
 def test_a_zone_inside_a_corner_shortens_the_turn_or_makes_it_a_stop(export):
     near = translate(shapely.box(250, 0.4, 299.6, 50), *ORIGIN)
     nearer = translate(shapely.box(250, 250, 299.95, 299.95), *ORIGIN)
     (free,) = export("wpml", "--aircraft", "M3T")
-    (file,) = export("wpml", "--aircraft", "M3T", "--no-fly-margin-m", 0, zones=near | nearer)
+    (file,) = export("wpml", "--aircraft", "M3T", "--no-fly-margin-m", 0, "--link", "ignore", zones=near | nearer)
     dampings_m = turns(file)[1]
     assert 0.6 < dampings_m[1] < 0.8
     assert dampings_m[2] == 0
@@ -264,7 +264,7 @@ def test_a_zone_inside_a_corner_shortens_the_turn_or_makes_it_a_stop(export):
     free_s, stopping_s = (float(*texts(member(each), "duration")) for each in (free, file))
     assert 1 < stopping_s - free_s < 5.5
 
-    assert not export("waypoints", "--no-fly-margin-m", 0, zones=near | nearer)
+    assert not export("waypoints", "--no-fly-margin-m", 0, "--link", "ignore", zones=near | nearer)
     assert "may cut 2 of its corners into a no-fly zone" in export.log
     assert export("waypoints", "--no-fly-margin-m", 2, zones=near.buffer(-2))
 
@@ -298,7 +298,7 @@ def test_turns_keep_near_their_waypoints_out_of_the_zones_and_above_the_ground(e
     around = shapely.MultiPoint(route[::2]).buffer(15)
     zones = around - shapely.LineString(route).buffer(margin_m + rng.uniform(0.1, 0.6))
     options = ["--elevation", tmp_path / "ground.tif", "--height-tolerance-m", 1, "--no-fly-margin-m", margin_m]
-    files = export(format, *options, "--altitude-m", 30, route=route, zones=zones)
+    files = export(format, *options, "--altitude-m", 30, "--link", "ignore", route=route, zones=zones)
 
     flown_through = []
     for file in files:

@@ -54,10 +54,10 @@ def above_ground_m(file, points):
 @pytest.mark.parametrize("format", FORMATS)
 def test_our_own_file_that_follows_the_ground_goes_on_doing_so(format, tmp_path):
     assert np.ptp(GROUND(UPHILL)) > 100
-    line = gpd.GeoDataFrame({"altitude_m": [45]}, geometry=[shapely.LineString(UPHILL)], crs=4326)
+    line = gpd.GeoDataFrame({"altitude_m": [65]}, geometry=[shapely.LineString(UPHILL)], crs=4326)
     export(export(line, tmp_path / "first", format), tmp_path / "again")
     (sortie,) = sorties_in(tmp_path / "again", SAMPLE_ELEVATION)
-    assert sortie.above_ground_m == pytest.approx(45, abs=5)
+    assert sortie.above_ground_m == pytest.approx(65, abs=5)
 
 
 @pytest.mark.parametrize("frame", FRAMES)
@@ -97,7 +97,7 @@ def test_heights_that_cannot_be_set_against_the_ground_are_not_guessed(tmp_path)
 
 
 def test_a_take_off_may_have_another_frame_but_the_waypoints_may_not(tmp_path):
-    paths = mission_file(tmp_path / "theirs.plan", "ground", UPHILL, [30] * 5)
+    paths = mission_file(tmp_path / "theirs.plan", "ground", UPHILL, [65] * 5)
     document = json.loads(paths.read_text())
     first = document["mission"]["items"][0]
     first["frame"] = FRAMES["take-off"]
@@ -108,7 +108,7 @@ def test_a_take_off_may_have_another_frame_but_the_waypoints_may_not(tmp_path):
     first["command"] = 22
     paths.write_text(json.dumps(document))
     export(paths, tmp_path / "out")
-    assert sorties_in(tmp_path / "out", SAMPLE_ELEVATION)[0].above_ground_m == pytest.approx(30, abs=5)
+    assert sorties_in(tmp_path / "out", SAMPLE_ELEVATION)[0].above_ground_m == pytest.approx(65, abs=5)
 
 
 def test_a_route_whose_heights_are_another_sources_ground_is_flown_at_the_altitude(tmp_path):

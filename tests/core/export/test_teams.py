@@ -202,9 +202,9 @@ def test_names_give_safe_and_different_files_whatever_their_order(export, scenar
     notes = exported.notes.read_text(encoding="utf-8")
     assert all(f"Drone {name}, sortie 1 (M3T)" in notes for name in AWKWARD)
 
-    again = export(lines[::-1], "plan", altitude_m=50)
+    again = export(lines[::-1], "plan", altitude_m=70)
     assert {each.drone: each.files[0] for each in again.briefings} == files
-    assert {waypoints_in(file)[0, 2] for file in (tmp_path / "out").glob("*.plan")} == {50}
+    assert {waypoints_in(file)[0, 2] for file in (tmp_path / "out").glob("*.plan")} == {70}
 
 
 @pytest.mark.parametrize("format", FORMATS)

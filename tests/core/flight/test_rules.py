@@ -65,7 +65,12 @@ CASES = {
     "battery, not known": (SLOPE, layer(LOOP), {"aircraft": "ardupilot"}, (2, 6)),
     "battery, named in the line": (SLOPE, layer([(0, 0), (0, 2100)] * 4 + [(0, 0)], aircraft="Mini4Pro"), {}, (28, 31)),
     "ceiling": (SLOPE, layer(LOOP), {"altitude_m": 130}, (129.9, 130.1)),
-    "ceiling, by the tolerance": (WAVES, layer([(0, 0), (2000, 0), (0, 0)]), {"altitude_m": 120}, (120.1, 125)),
+    "ceiling, by the tolerance": (
+        WAVES,
+        layer([(0, 0), (2000, 0), (0, 0)], link="ignore"),
+        {"altitude_m": 120},
+        (120.1, 125),
+    ),
     "ceiling, typed as the default": (
         SLOPE,
         layer(LOOP, altitude_m=130, ceiling_m=150),
@@ -78,8 +83,10 @@ CASES = {
     "zone": (SLOPE, with_zone(layer(LOOP)), {}, (0, 0)),
     "zone, by its margin": (SLOPE, with_zone(layer([(0, 0), (0, 90), (400, 90), (0, 0)])), {}, (9.9, 10.1)),
     "way home": (SLOPE, with_zone(layer(LOOP[:3])), {}, None),
+    "way home, on a lost link": (SLOPE, with_zone(layer([(0, 0), (400, 0), (400, 300), (400, 0), (0, 0)])), {}, None),
+    "link": (HILL, layer(AROUND_THE_HILL), {}, (900, 1100)),
     "height limit": (SLOPE, layer(LOOP, aircraft="M3T", max_height_m=150), {}, (159.9, 160.1)),
-    "return height": (HILL, layer(AROUND_THE_HILL, aircraft="M3T", max_height_m=150), {}, (335, 341)),
+    "return height": (HILL, layer(AROUND_THE_HILL, aircraft="M3T", max_height_m=150, link="ignore"), {}, (335, 341)),
     "range": (SLOPE, layer(LOOP, aircraft="M3T", max_range_m=450), {}, (499.9, 500.1)),
     "aircraft, without the camera": (SLOPE, layer(LOOP, aircraft="M3E", camera="M3T-thermal"), {}, None),
     "aircraft, too slow": (SLOPE, layer(LOOP, aircraft="M3T", speed_mps=40), {}, None),
@@ -215,7 +222,7 @@ def test_under_a_height_limit_a_planner_stays_where_the_way_home_clears_the_grou
 
 
 def test_the_folder_and_python_tell_where_to_take_off_and_what_to_set(tmp_path):
-    files = export(layer(AROUND_THE_HILL), tmp_path, "waypoints", HILL)
+    files = export(layer(AROUND_THE_HILL), tmp_path, "waypoints", HILL, link="ignore")
     assert files == [tmp_path / "drone-1-sortie-1.waypoints"]
     (sortie,) = files.sorties
     assert to_xy(sortie.launch, maps.CRS) == pytest.approx(IPP, abs=0.01)

@@ -143,7 +143,7 @@ def usual(drones=3, launches=((0, 0),), zones=(), **options):
     [
         usual(drones=1),
         usual(drones=12, speed_mps=5),  # any faster, and each would finish its wedge early
-        usual(drones=4, launches=[(1300, 0)]),
+        usual(drones=4, launches=[(1300, 0)], link="ignore"),
         usual(drones=2, launches=[(900, 0), (1200, 0)]),
         usual(zones=[shapely.box(120, -400, 160, 400)]),
     ],
@@ -163,7 +163,7 @@ def test_an_own_planner_is_held_to_the_same():
 
 
 def test_a_plan_goes_on_from_a_drawn_line_and_the_others_keep_away_from_it(tmp_path):
-    case = usual()
+    case = usual(link="ignore")
     drawn = maps.around_ipp(shapely.LineString([(0, 0), (-300, -50), (-350, 300)]))
     paths = plan_paths(case.scenario, "greedy", case.mission, after=[drawn], feedback=SILENT)
     assert paths.geometry[0].coords[:3] == pytest.approx(np.array(drawn.coords))

@@ -212,7 +212,9 @@ def test_a_zone_that_binds_one_row_is_kept_by_all_and_is_in_only_that_rows_way_h
     wall = in_degrees(shapely.box(120, -150, 140, 150).union(shapely.box(-140, -150, -120, 150)))
     zones = ed318(tmp_path / "z.json", *((part, 90, 500, "AGL") for part in wall.geoms))
     log = Log()
-    paths = plan_paths(maps.uniform(31), "pizza", Mission(team=[KITE, OWL]), no_fly=zones, feedback=log.feedback)
+    paths = plan_paths(
+        maps.uniform(31), "pizza", Mission(team=[KITE, OWL], link="ignore"), no_fly=zones, feedback=log.feedback
+    )
     assert not paths.to_crs(4326).intersects(wall).any()
     assert any("The whole team keeps out of a zone that binds any of it" in text for text in log.infos)
     assert log.warned("way home of drone Owl crosses")

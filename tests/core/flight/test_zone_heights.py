@@ -97,7 +97,9 @@ def test_a_floor_above_the_sea_closes_only_the_ground_that_reaches_it(hills, tmp
 
     floor_m = float(hills.landscape.ground_at(np.array([hills.ipp_xy]))[0]) + 85 + 60
     assert highest_m(planned(hills, None, battery_min=90)) + 85 > floor_m + 20
-    paths = planned(hills, ed318(tmp_path / "z.json", (EVERYWHERE, floor_m, 5000, "AMSL")), battery_min=90)
+    paths = planned(
+        hills, ed318(tmp_path / "z.json", (EVERYWHERE, floor_m, 5000, "AMSL")), battery_min=90, link="ignore"
+    )
     assert floor_m - 30 < highest_m(paths) + 85 < floor_m
     assert not [each for each in score_paths(hills, paths, feedback=SILENT).violations if each.rule == "zone"]
 
@@ -146,7 +148,7 @@ def test_a_comparison_has_the_zones_that_bind(level, tmp_path):
 @pytest.mark.parametrize(("floor_m", "crosses"), [(100, True), (900, False)])
 def test_the_level_way_home_may_enter_a_zone_that_the_route_passes_beneath(hills, tmp_path, floor_m, crosses):
     log = Log()
-    paths = planned(hills, ed318(tmp_path / "z.json", (EVERYWHERE, floor_m, 2000, "AGL")), log.feedback)
+    paths = planned(hills, ed318(tmp_path / "z.json", (EVERYWHERE, floor_m, 2000, "AGL")), log.feedback, link="ignore")
     assert score_paths(hills, paths, feedback=SILENT).plan.zones is None
     assert log.warned("the straight way home of drone 1 crosses a no-fly zone") == crosses
 

@@ -271,7 +271,7 @@ def test_over_andorra_it_beats_a_flat_plan_that_is_cut_to_fit(shared_data, model
     files = {"osm": shared_data / "osm" / "andorra.osm.pbf", "elevation": shared_data / "dem" / "N42E001.hgt.zip"}
     hiker = {"terrain": "mountainous", "climate": "temperate", "size": "medium"}
     scenario = build_scenario("42.54, 1.60", model=model, **files, **hiker, feedback=SILENT)
-    paths = plan(scenario, Mission(drones=2, battery_min=30, **equipment), effort=1)
+    paths = plan(scenario, Mission(drones=2, battery_min=30, link="ignore", **equipment), effort=1)
     result = score(scenario, paths)
     assert result.probability > target * cut_to_fit
     assert result.flight_min <= 24

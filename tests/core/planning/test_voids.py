@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import shapely
 
-from qsarenv.core import InputError, Mission, plan_paths
+from qsarenv.core import InputError, Mission, export_mission, plan_paths
 from qsarenv.core.values.feedback import SILENT
 from qsarenv.core.values.vocabulary import BUILT_IN_PLANNERS
 from support import hills, maps
@@ -55,10 +55,13 @@ def test_a_launch_point_without_a_height_is_refused():
     assert caught.value.parameter == "launch"
 
 
-def test_the_way_home_clears_a_summit_that_a_void_hides():
+def test_the_way_home_clears_a_summit_that_a_void_hides(tmp_path):
     def cone(xy):
         return 500 + np.maximum(240 - 0.8 * np.hypot(xy[..., 0] - maps.X - 500, xy[..., 1] - maps.Y), 0)
 
-    terrain = hills.over(AREA, lambda xy: np.where(cone(xy) > 580, np.nan, cone(xy))).landscape.terrain
-    highest_m = terrain.highest_on_ways(np.array([[maps.X + 1000, maps.Y]]), np.array([maps.X, maps.Y]), SILENT)
-    assert 740 <= highest_m < 790
+    scenario = hills.over(AREA, lambda xy: np.where(cone(xy) > 580, np.nan, cone(xy)))
+    around = maps.around_ipp(
+        shapely.LineString([(0, 0), (0, 400), (1000, 400), (1000, 0), (1000, 400), (0, 400), (0, 0)])
+    )
+    files = export_mission([around], tmp_path, "gpx", Mission(link="ignore"), scenario=scenario, feedback=SILENT)
+    assert 240 + 40 <= files.sorties[0].return_height_m < 290 + 40

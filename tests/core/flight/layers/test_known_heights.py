@@ -306,7 +306,7 @@ def test_a_file_with_a_way_home_that_export_added_clears_what_its_line_does(tmp_
     """The line ends behind a ridge, so the file comes back over the same ground."""
     scenario = hills.over(maps.uniform(61), lambda xy: 1100 - 0.3 * np.abs(xy[..., 0] - maps.X - 300))
     line = maps.around_ipp(shapely.LineString([(0, 0), (700, 0)]))
-    mission = Mission(altitude_m=45, pod=0.5)
+    mission = Mission(altitude_m=45, pod=0.5, link="ignore")
     files = export_mission([line], tmp_path, format, mission, scenario=scenario, max_waypoints=most, feedback=SILENT)
     flown = read_flights(files, launch=scenario.ipp, feedback=SILENT)
     assert flown["length_km"].sum() == pytest.approx(1.4, abs=0.01)
@@ -320,7 +320,9 @@ def test_a_file_with_a_way_home_that_export_added_clears_what_its_line_does(tmp_
 def test_a_search_from_mission_files_is_the_same_when_its_folder_is_opened_again(tmp_path, format):
     scenario = hills.over(maps.uniform(61), hills.hills(2, 150))
     line = maps.around_ipp(shapely.LineString([(0, 0), (600, 100), (-300, 500), (0, 0)]))
-    files = export_mission([line], tmp_path / "missions", format, scenario=scenario, feedback=SILENT)
+    files = export_mission(
+        [line], tmp_path / "missions", format, Mission(link="ignore"), scenario=scenario, feedback=SILENT
+    )
     after = update_scenario(scenario, files, Mission(aircraft="M3T"), feedback=SILENT)
     save_scenario(after, tmp_path / "after", feedback=SILENT)
     opened = load_scenario(tmp_path / "after", feedback=SILENT)
