@@ -37,6 +37,8 @@ _RANGE_CORNERS = 16  # to a quarter of the circle
 _ROUNDING_M = 0.01
 _THINNING_M = USUAL_TOLERANCE_M + 0.5
 
+_RETURN_HEIGHTS = 8
+
 _SHORT_PIECE_M = 10.0
 _AROUND = np.exp(2j * np.pi * np.arange(16) / 16)
 _PROBES = np.concatenate([[0], _AROUND[::2] / 3, _AROUND * 2 / 3, _AROUND])
@@ -158,24 +160,30 @@ def _open_samples(
 def _has_way_home(fan: Fan, drone: Resource, landscape: Landscape, zones: Sequence[Zone]) -> Bools:
     """Return whether the way home from each sample stays under the height limit, and out of zones of some heights.
 
-    All ways share one return height, so the highest of them must also fit under each zone that any passes beneath.
+    All ways share one return height. A greater one clears more ground and fits under fewer zones, so several are tried,
+    and the one counts that leaves most samples open.
     """
     take_off_m = landscape.take_off_m(fan.origin)
     needed_m = needed_heights_m(fan, landscape, drone.clearance)
-    levels = [zone.levels_on(fan, STRAY_M) for zone in zones]
-    overhead_m = [float(lowest_m[:, 0].min()) - SPARE_ABOVE_M for lowest_m, _ in levels]
-    has_way = needed_m <= min([take_off_m + drone.clearance.max_height_m, *overhead_m]) + _ROUNDING_M
-    if not levels:
-        return np.asarray(has_way)
+    is_under_limit = needed_m <= take_off_m + drone.clearance.max_height_m + _ROUNDING_M
+    if not zones:
+        return np.asarray(is_under_limit)
 
-    # Over level ground, the height does not stray.
     stray_m = 0.0 if fan.terrain is None else drone.clock.height_stray_m
     low_m = fan.ground_m + drone.altitude_m - stray_m
-    return_m = needed_m[has_way & (low_m < needed_m)].max(initial=take_off_m) + SPARE_ABOVE_M
-    high_m = np.maximum(low_m + 2 * stray_m, return_m)
-    for lowest_m, highest_m in levels:
-        has_way &= (high_m <= lowest_m) | (low_m > highest_m)
-    return np.asarray(has_way)
+    levels = [zone.levels_on(fan, STRAY_M) for zone in zones]
+
+    def has_way_at(return_m: float) -> Bools:
+        has_way = is_under_limit & (needed_m <= np.maximum(low_m, return_m))
+        high_m = np.maximum(low_m + 2 * stray_m, return_m + SPARE_ABOVE_M)
+        for lowest_m, highest_m in levels:
+            has_way &= (high_m <= lowest_m) | (low_m > highest_m)
+        return np.asarray(has_way)
+
+    least_m = take_off_m + drone.clearance.on_way_home_m
+    most_m = float(needed_m[is_under_limit & (low_m < needed_m)].max(initial=least_m))
+    returns_m = take_off_m + np.geomspace(least_m - take_off_m, most_m - take_off_m, _RETURN_HEIGHTS) + _ROUNDING_M
+    return max(map(has_way_at, returns_m), key=np.count_nonzero)
 
 
 def _no_room(drone: Resource, has_zones: bool) -> InputError:
