@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from shapely.ops import nearest_points
 
-from ..geo.arrays import Floats, distances_along
+from ..geo.arrays import Floats, distances_along, runs_of
 from ..geo.lines import points_at
 from ..landscape.obstacles import ABOVE_M, ACROSS_M, obstacles_in
 from ..values.limits import USUAL_HEIGHT_TOLERANCE_M
@@ -62,8 +62,7 @@ def clears_hazards(sortie: CheckedSortie) -> Iterator[Violation]:
     xy = sortie.samples[:, :2]
     floors_m = obstacles.floors_at(xy)
     lack_m = floors_m - sortie.samples[:, 2] - sortie.take_off_m
-    runs = np.flatnonzero(np.diff(lack_m > UNNOTICED_HEIGHT_M, prepend=False, append=False)).reshape(-1, 2)
-    for first, beyond in runs:
+    for first, beyond in runs_of(lack_m > UNNOTICED_HEIGHT_M):
         worst = first + int(lack_m[first:beyond].argmax())
         row = obstacles.highest_at(xy[worst])
         name = "a hazard" if row is None else obstacles.in_words(row)

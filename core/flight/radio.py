@@ -12,7 +12,7 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
-from ..geo.arrays import Bools, Floats, distances_along
+from ..geo.arrays import Bools, Floats, distances_along, runs_of
 from ..geo.lines import points_at
 from ..landscape.landscape import Landscape
 from ..landscape.line_of_sight import ANTENNA_M, hidden_points
@@ -176,8 +176,7 @@ def _at_shares(vertices: Floats, shares: Floats) -> Floats:
 
 def _runs_m(link: _Link, pieces: Bools) -> Floats:
     """Return a row for each unbroken run of the marked pieces of a flight, with the distances to its two ends."""
-    edges = np.flatnonzero(np.diff(pieces, prepend=False, append=False))
-    return edges.reshape(-1, 2) * (link.flight.length_m / len(pieces))
+    return runs_of(pieces) * (link.flight.length_m / len(pieces))
 
 
 def _stretches(link: _Link, pieces: Bools, cause: str) -> Iterator[dict[str, object]]:

@@ -74,3 +74,8 @@ def polygon_edges(polygons: Geometries) -> tuple[Floats, Floats, Ints]:
     rings, owner = shapely.get_rings(shapely.normalize(polygons), return_index=True)
     start, end, ring = line_edges(rings)
     return start, end, owner[ring]
+
+
+def runs_of(is_marked: Bools) -> Ints:
+    """Return a row for each unbroken run of marked items, with the index of its first and the one beyond its last."""
+    return np.flatnonzero(np.diff(is_marked, prepend=False, append=False)).reshape(-1, 2)

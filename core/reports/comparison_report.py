@@ -115,6 +115,9 @@ def _flying(comparison: Comparison) -> list[Html]:
         notes.append("An aircraft's sortie counts from take-off to landing, in still air.")
     if comparison.scenario.landscape.terrain is not None:
         columns["Hidden from the launch point"] = [f"{score.radio_hidden_share:.1%}" for score in scores]
+        if any(score.probability_with_link not in (None, score.probability) for score in scores):
+            linked = [score.probability_with_link for score in scores]
+            columns["Found before the link is lost"] = ["" if each is None else f"{each:.2%}" for each in linked]
         notes.append(f"The hidden share of the length is by {RADIO_ASSUMPTIONS}.")
     if not columns:
         return []

@@ -47,6 +47,7 @@ def _figures() -> dict[str, str]:
         "ROUTE_MIN": tr("Longest sortie, from its first waypoint to its last (minutes)"),
         "FLIGHT_MIN": tr("Longest sortie, from take-off to landing (minutes)"),
         "RADIO_HIDDEN_SHARE": tr("Share of the length that the terrain hides from the launch point"),
+        "PROBABILITY_WITH_LINK": tr("Probability of detection before the radio link is first lost"),
         "TURNS_PER_KM": tr("Turns per km"),
         "WAYPOINTS_PER_KM": tr("Waypoints per km"),
     }

@@ -1,4 +1,4 @@
-"""Judges DJI's mission files against wires, masts, zones and the terrain, by brute force and with no code under test."""
+"""Judges DJI's mission files against wires, masts, zones and the terrain, by brute force of its own."""
 
 import math
 import zipfile

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qsarenv.core import Aircraft, InputError, Mission, export_mission, plan_paths, planner_names, score_paths
+from qsarenv.core.flight.height_profile import height_profile
 from qsarenv.core.landscape.hazards import Hazards
 from qsarenv.core.values.feedback import SILENT
 from support import clear_air, hills, maps
@@ -151,6 +152,15 @@ def test_the_climbs_over_wires_count_against_the_battery():
     assert exported(World(), line(OUT_AND_BACK), **slow)
     with pytest.raises(InputError, match="outlasts its battery"):
         exported(world, line(OUT_AND_BACK), **slow)
+
+
+def test_the_height_profile_shows_the_wire_and_the_climb_over_it():
+    scenario = World(wires=[(ACROSS, 70)]).on(AREA)
+    (flight,) = score_paths(scenario, line([(0, 0), (600, 0)]), feedback=SILENT).plan.flights
+    at_wire = height_profile(flight, scenario.landscape, None).dropna()
+    assert at_wire["distance_km"].iloc[[0, -1]].tolist() == pytest.approx([0.27, 0.33], abs=0.002)
+    assert set(zip(at_wire["hazard"], at_wire["hazard_m"], strict=True)) == {("power line", 70)}
+    assert at_wire["drone_m"].min() >= 90
 
 
 def test_a_camera_is_credited_from_the_height_to_which_it_climbs():
