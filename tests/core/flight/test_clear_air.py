@@ -337,7 +337,8 @@ def check(planner, case):
         assert mission.action == {"keep": "goBack", "ignore": "continue"}[case.link]
         assert max(mission.xyz[:, 2].max(), mission.return_m) <= row.get("max_height_m", np.inf)
         figures = {"altitude_m": row["altitude_m"], "speed_mps": row["speed_mps"], "battery_s": 60 * own.battery_min}
-        assert world.faults_of(mission, rates_mps=(own.climb_mps, own.descent_mps), **figures) == []
+        faults = world.faults_of(mission, rates_mps=(own.climb_mps, own.descent_mps), **figures)
+        assert not faults, faults
 
 
 @pytest.mark.slow
