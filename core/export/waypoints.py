@@ -222,7 +222,7 @@ def _with_way_home(
     launch_m = landscape.take_off_m(way[1])
     if xyz[-1, 2] + launch_m >= needed_height_m(way[0], way[1], landscape, drone.clearance):
         return xyz
-    clearance = drone.clearance
+    clearance = replace(drone.clearance, keeps_link=False)  # its start is not the launch point
     if keeps_heights:
         clearance = replace(clearance, altitude_m=xyz[-1, 2] + launch_m - landscape.ground_at(way)[0])
     way_home = over_obstacles(

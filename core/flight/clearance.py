@@ -23,13 +23,15 @@ _CLIMB_SLOPE = 0.5  # of the way up to a hazard and down from it, against the gr
 class Clearance:
     """An aircraft flies at `altitude_m` above the ground, and climbs over what is in its way.
 
-    It may go up to `ceiling_m` above the ground, and to `max_height_m` above its take-off. Heights that the methods
-    take and return are above the sea, or above level ground.
+    It may go up to `ceiling_m` above the ground, and to `max_height_m` above its take-off. One that `keeps_link`
+    uses the tolerance of its height to stay in sight. Heights that the methods take and return are above the sea, or
+    above level ground.
     """
 
     altitude_m: float
     ceiling_m: float = math.inf
     max_height_m: float = math.inf
+    keeps_link: bool = False
 
     def tolerance_m(self, asked_m: float = USUAL_HEIGHT_TOLERANCE_M) -> float:
         """Return how far waypoints may let the height stray: as asked, but no more than half of the altitude."""

@@ -76,7 +76,7 @@ def within_reach(
     clearance = _clearance_beneath(limited, drone, landscape.terrain)
 
     is_open = _open_samples(fan, drone, clearance, landscape, limited)
-    ground = disc if is_open.all() else fan.outline(is_open)
+    ground = disc if is_open.all() else fan.outline(is_open).buffer(-USUAL_TOLERANCE_M, join_style="bevel")
     closed = _closed_by_hazards(ground.envelope, launch, clearance, landscape)
     if not is_open.all() or not closed.is_empty:
         space = space.intersection(_simple_part_around(launch, ground.difference(closed))).buffer(0)
@@ -153,7 +153,7 @@ def _open_samples(
         raise _no_room(drone, bool(keeps_out))
 
     if drone.link == "keep" and fan.terrain is not None:
-        is_open &= in_sight(fan, heights_of(drone)[0])
+        is_open &= in_sight(fan, drone.altitude_m)
     return np.asarray(is_open)
 
 

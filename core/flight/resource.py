@@ -96,7 +96,7 @@ class Resource(DroneSettings):
     def clearance(self) -> Clearance:
         """Return the heights between which this resource flies."""
         limits = {name: getattr(self, name) or math.inf for name in ("ceiling_m", "max_height_m")}
-        return Clearance(altitude_m=self.altitude_m, **limits)
+        return Clearance(altitude_m=self.altitude_m, keeps_link=self.link == "keep", **limits)
 
     @cached_property
     def clock(self) -> Clock:

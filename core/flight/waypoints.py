@@ -13,6 +13,7 @@ import shapely
 from ..geo.arrays import Bools, Floats, Geometries, Ints, distances_along
 from ..geo.lines import points_at
 from ..landscape.landscape import Landscape
+from ..landscape.line_of_sight import lowest_in_sight_m
 from ..landscape.obstacles import obstacles_in
 from ..landscape.terrain import Terrain
 from .clearance import SPARE_ACROSS_M, Clearance, heights_and_cells_at, with_ramps
@@ -102,13 +103,19 @@ def over_obstacles(
     caps_m = clearance.caps_m(ground_m, take_off_m)
     usual_m = ground_m + clearance.altitude_m
     lifts_m = with_ramps(clearance.lifts_m(floors_m, ground_m, caps_m), stations_m)
+    caps_m = np.minimum(caps_m, usual_m + lifts_m + _SAFE_SHARE * clearance.tolerance_m())
+    sight_m = np.full(len(points), -np.inf)
+    if clearance.keeps_link and landscape.terrain is not None:
+        sight_m, _ = lowest_in_sight_m(landscape.terrain, xy[0], points)
+        lifts_m = np.maximum(lifts_m, with_ramps(clearance.lifts_m(sight_m, ground_m, caps_m), stations_m))
     heights_m = usual_m + np.minimum(lifts_m, np.maximum(caps_m - usual_m, 0))
 
     # Where the limits leave no room, no number of waypoints would help. The rules find those places.
+    floors_m, sight_m = (np.where(each <= heights_m, each, -np.inf) for each in (floors_m, sight_m))
     profile = _Profile(
         stations_m=stations_m,
         heights_m=heights_m,
-        floors_m=np.where(floors_m <= heights_m, floors_m, -np.inf),
+        floors_m=np.maximum(floors_m, sight_m),
         caps_m=np.where(lifts_m > _ROUNDING_M, np.maximum(caps_m, heights_m), np.inf),
     )
     kept = profile.waypoints(vertices, height_tolerance_m, longest_m)

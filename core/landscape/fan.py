@@ -6,7 +6,7 @@ Its rays and ranges do not depend on what is asked, so that a plan is checked on
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -50,16 +50,16 @@ class Fan:
     @classmethod
     def towards(cls, origin: Floats, xy: Floats, terrain: Terrain | None) -> tuple[Fan, tuple[Ints, Ints]]:
         """Return the fan of only the rays nearest to some points, and the index of the last sample before each."""
-        east_m, north_m = (xy - origin).T
-        distances_m = np.hypot(east_m, north_m)
-        turn = 2 * math.pi / RAYS
-        directions, rays = np.unique(np.rint(np.arctan2(north_m, east_m) / turn), return_inverse=True)
-        ranges_m = _ranges_m(distances_m.max(), terrain)
-        steps = np.maximum(np.searchsorted(ranges_m, distances_m) - 1, 0)
-        return cls(origin=origin, angles=turn * directions, turn=turn, ranges_m=ranges_m, terrain=terrain), (
-            rays,
-            steps,
-        )
+        whole = cls.around(origin, np.hypot(*(xy - origin).T).max(), terrain)
+        rays, steps = whole.last_samples(xy)
+        needed, rays = np.unique(rays, return_inverse=True)
+        return replace(whole, angles=whole.angles[needed]), (rays, steps)
+
+    def last_samples(self, xy: Floats) -> tuple[Ints, Ints]:
+        """Return the index of the last sample before each point on its nearest ray, in a fan that goes all around."""
+        east_m, north_m = (xy - self.origin).T
+        rays = np.rint(np.arctan2(north_m, east_m) / self.turn).astype(np.intp) % len(self.angles)
+        return rays, np.maximum(np.searchsorted(self.ranges_m, np.hypot(east_m, north_m)) - 1, 0)
 
     @cached_property
     def _offsets_m(self) -> tuple[Floats, Floats]:
