@@ -16,9 +16,8 @@ AWKWARD = Path(__file__).parents[1] / "support" / "awkward"
 
 def notes(folder, **parameters):
     line = {"PATHS": str(AWKWARD / "line.geojson"), "FORMAT": "waypoints", "ALTITUDE_M": 60, "SPEED_MPS": 10}
-    result = run(
-        "exportmission", line | {"OUTPUT": str(folder / "m"), "ELEVATION_UNIT": "m", "HAZARDS": "none"} | parameters
-    )
+    line |= {"LINK": "ignore", "HAZARDS": "none"}
+    result = run("exportmission", line | {"OUTPUT": str(folder / "m"), "ELEVATION_UNIT": "m"} | parameters)
     return Path(result["NOTES"]).read_text(encoding="utf-8")
 
 

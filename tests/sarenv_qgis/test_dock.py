@@ -31,7 +31,13 @@ from support.maps import CRS, X, Y
 from support.window import LEFT, NONE, PIZZA, Window, layers_on_show, named, sheets, wait, wait_until
 
 BANDS = 15
-BASE_MAP = ["Roads, trails and streams", "Land cover and buildings"]
+BASE_MAP = [
+    "Masts, peaks and helipads",
+    "Wires",
+    "Landing places",
+    "Roads, trails and streams",
+    "Land cover and buildings",
+]
 
 
 def found(window, name):

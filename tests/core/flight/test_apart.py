@@ -101,7 +101,7 @@ def test_the_return_height_clears_a_hill_that_the_route_goes_around(tmp_path):
     scenario = hills.over(LEVEL, lambda xy: 500 + 300 * np.exp(-((xy - (maps.X + 700, maps.Y)) ** 2).sum(-1) / 200**2))
     around = layer([(0, 0), (0, 700), (1400, 700), (1400, -700), (0, -700), (0, 0)])
     mission = Mission(aircraft="M3T", fov_deg=45, link="ignore")
-    files = export_mission(around, tmp_path, "waypoints", mission, scenario=scenario, feedback=SILENT)
+    files = export_mission(around, tmp_path, "waypoints", mission, hazards="none", scenario=scenario, feedback=SILENT)
     assert hills.read_waypoints(files[0])[:, 2].max() == pytest.approx(80, abs=1)
     assert files.sorties[0].return_height_m == pytest.approx(300 + 40, abs=4)
 

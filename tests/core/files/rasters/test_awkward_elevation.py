@@ -18,7 +18,7 @@ from support.rasters import write_raster
 
 AWKWARD = Path(__file__).parents[3] / "support" / "awkward"
 EXPORT = ("export", AWKWARD / "line.geojson", "--format", "waypoints", "--altitude-m", 60, "--speed-mps", 10)
-EXPORT += ("--hazards", "none")
+EXPORT += ("--hazards", "none", "--link", "ignore")
 BUILD = ("build", "--ipp", "47.11,9.58", "--size", "medium", "--model", "calibrated", "--subject", "dementia")
 OSM = ("--osm", SAMPLE_OSM)
 IN_METRES = ("--elevation-unit", "m")
@@ -195,7 +195,7 @@ def test_a_grid_takes_the_crs_that_is_given(qsarenv, mapped, backend, name):
 @pytest.mark.slow
 def test_the_launch_points_height_reaches_files_notes_return_height_and_check():
     def export(folder, mission=None, **options):
-        mission = mission or Mission(aircraft="M3T", altitude_m=60, speed_mps=10)
+        mission = mission or Mission(aircraft="M3T", altitude_m=60, speed_mps=10, link="ignore")
         ground = {"elevation": AWKWARD / "dsm-forest-launch.tif", "elevation_unit": "m"}
         return export_mission(
             AWKWARD / "line.geojson", folder, "waypoints", mission, hazards="none", **ground, **options, feedback=SILENT

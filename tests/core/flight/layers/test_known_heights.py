@@ -232,7 +232,7 @@ def test_the_command_line_takes_the_launch_point_and_the_plan(qsarenv, clip, tmp
 def test_exported_files_clear_what_their_plan_does(tmp_path, format):
     scenario = hills.over(maps.uniform(30), slope)
     plan = planned((0, 0), (400, 0))
-    files = export_mission(plan, tmp_path / "m", format, scenario=scenario, feedback=SILENT)
+    files = export_mission(plan, tmp_path / "m", format, hazards="none", scenario=scenario, feedback=SILENT)
     assert seen_m2(scenario, list(files)) == pytest.approx(strip_m2(40), rel=ONE_ROW)
 
 
@@ -307,7 +307,9 @@ def test_a_file_with_a_way_home_that_export_added_clears_what_its_line_does(tmp_
     scenario = hills.over(maps.uniform(61), lambda xy: 1100 - 0.3 * np.abs(xy[..., 0] - maps.X - 300))
     line = maps.around_ipp(shapely.LineString([(0, 0), (700, 0)]))
     mission = Mission(altitude_m=45, pod=0.5, link="ignore")
-    files = export_mission([line], tmp_path, format, mission, scenario=scenario, max_waypoints=most, feedback=SILENT)
+    files = export_mission(
+        [line], tmp_path, format, mission, hazards="none", scenario=scenario, max_waypoints=most, feedback=SILENT
+    )
     flown = read_flights(files, launch=scenario.ipp, feedback=SILENT)
     assert flown["length_km"].sum() == pytest.approx(1.4, abs=0.01)
     planned = score_paths(scenario, [line], mission, feedback=SILENT).probability
@@ -321,7 +323,13 @@ def test_a_search_from_mission_files_is_the_same_when_its_folder_is_opened_again
     scenario = hills.over(maps.uniform(61), hills.hills(2, 150))
     line = maps.around_ipp(shapely.LineString([(0, 0), (600, 100), (-300, 500), (0, 0)]))
     files = export_mission(
-        [line], tmp_path / "missions", format, Mission(link="ignore"), scenario=scenario, feedback=SILENT
+        [line],
+        tmp_path / "missions",
+        format,
+        Mission(link="ignore"),
+        hazards="none",
+        scenario=scenario,
+        feedback=SILENT,
     )
     after = update_scenario(scenario, files, Mission(aircraft="M3T"), feedback=SILENT)
     save_scenario(after, tmp_path / "after", feedback=SILENT)
