@@ -235,16 +235,16 @@ def test_a_way_home_across_a_zone_stops_the_export_unless_the_aircraft_does_not_
 
 
 def test_a_plan_without_reserve_leaves_battery_for_the_climb_to_its_return_height():
-    world = World(wires=[([(150, 0)], 400)])
+    world = World(wires=[([(90, 0)], 300)])
     figures = {"aircraft": "M3T", "climb_mps": 2, "descent_mps": 2, "battery_min": 12, "reserve_percent": 0}
-    paths = plan_paths(world.on(AREA), "square", Mission(drones=1, **figures), feedback=SILENT)
+    paths = plan_paths(world.on(AREA), "spiral", Mission(drones=1, **figures), feedback=SILENT)
     (mission,) = exported(world, paths)
-    assert mission.return_m >= 420
+    assert mission.return_m >= 320
     assert world.faults_of(mission, battery_s=12 * 60, rates_mps=(2, 2)) == []
 
-    long = [(0, 0), (150, 100), (300, 0), (150, 100), (0, 0), *[(-400, 0), (0, 0)] * 5]
+    long = [(0, 0), (90, 100), (300, 0), (90, 100), (0, 0), *[(-400, 0), (0, 0)] * 5]
     (violation,) = violations(world, long, **figures)
-    assert "could not come home at its return height of 42" in violation.message
+    assert "could not come home at its return height of 32" in violation.message
 
 
 @pytest.mark.parametrize(("lower", "upper", "reference"), [(110, 900, "AGL"), (1130, 3000, "AMSL")])
