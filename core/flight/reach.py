@@ -68,6 +68,7 @@ def within_reach(
         return space
     _check_height_limit(drone, landscape, feedback)
     check_take_off(launch, drone, landscape)
+    space = _with_known_hazards(space, launch, landscape)
 
     radius_m = min(shapely.hausdorff_distance(shapely.Point(launch), space.envelope), drone.budget_m / 2)
     fan = Fan.around(launch, radius_m + SHARED_RADIUS_M, landscape.terrain)
@@ -116,6 +117,18 @@ def check_take_off(launch: Floats, drone: Resource, landscape: Landscape) -> Non
             f"{obstacles.in_words(row)} to take off. Give another, or let the launch point be chosen for you (auto).",
             "launch",
         )
+
+
+def _with_known_hazards(space: shapely.Geometry, launch: Floats, landscape: Landscape) -> shapely.Geometry:
+    """Return the part of `space` whose hazards are known, and those of its ways home.
+
+    If they are not known at the launch point either, that is all of it. Export then asks for them.
+    """
+    known = None if landscape.hazards is None else landscape.hazards.known_area
+    if known is None or not known.contains(shapely.Point(launch).buffer(SHARED_RADIUS_M)):
+        return space
+    unknown = space.convex_hull.difference(known.buffer(-STRAY_M, join_style="mitre"))
+    return space if unknown.is_empty else space.difference(unknown.union(behind(unknown, launch, space)))
 
 
 def _clearance_beneath(zones: Sequence[Zone], drone: Resource, terrain: Terrain | None) -> Clearance:

@@ -33,7 +33,9 @@ def read_wpml(root: Node) -> list[Recording]:
         waypoints = [placemark for placemark in folder.every("Placemark") if any(placemark.every("Point"))]
         waypoints.sort(key=lambda waypoint: number(waypoint.value("index")))
         if waypoints:
-            recordings.append(replace(_wayline(folder, waypoints), home=_home(root)))
+            wayline = _wayline(folder, waypoints)
+            link = {"link": "ignore"} if root.value("exitOnRCLost") == "goContinue" else {}
+            recordings.append(replace(wayline, home=_home(root), record={**wayline.record, **link}))
     return recordings
 
 

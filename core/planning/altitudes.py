@@ -16,6 +16,7 @@ from ..flight.resolving import DEFAULTS
 from ..flight.resource import Resource
 from ..flight.schedule import SHARED_RADIUS_M
 from ..geo.arrays import Bools, Floats
+from ..landscape.line_of_sight import lowest_in_sight_m
 from ..sensing.sweeps import sensor_of
 from ..values.errors import InputError
 from ..values.feedback import SILENT
@@ -144,6 +145,10 @@ class _GainInReach:
         if drone.max_height_m is not None:
             ground_m = scenario.landscape.ground_at(np.vstack([xy, launch]))
             self._rise_m = (ground_m[:-1] - ground_m[-1]).reshape(self._grid.shape)
+        self._in_sight_from_m = np.zeros(self._grid.shape)
+        if drone.is_aircraft and drone.link == "keep" and (terrain := scenario.landscape.terrain) is not None:
+            lowest_m, _ = lowest_in_sight_m(terrain, launch, xy)
+            self._in_sight_from_m = (lowest_m - terrain.heights_at(xy)).reshape(self._grid.shape)
 
     def _outside_zones(self, drone: Resource) -> Bools:
         """Return the cells that no zone closes at the drone's height, which are none if it cannot climb to that."""
@@ -167,7 +172,7 @@ class _GainInReach:
         passes = drones * drone.sorties * max(length_m, 0) * sensor.swath_m / self._grid.cell_area_m2
 
         is_low_enough = self._rise_m + drone.altitude_m <= (drone.max_height_m or math.inf)
-        is_open = is_low_enough & self._outside_zones(drone)
+        is_open = is_low_enough & (self._in_sight_from_m <= drone.altitude_m) & self._outside_zones(drone)
         gain = gaussian_filter(self._gain * is_open, sensor.swath_m / math.sqrt(12) / self._grid.cell_m).ravel()
         count = min(math.ceil(passes), len(gain))
         if not count:

@@ -267,6 +267,38 @@ def test_the_log_of_a_plan_says_how_much_is_out_of_sight():
     assert sum("Each drone stays in sight of its launch point" in text for text in log.infos) == 1
 
 
+def test_a_file_that_carries_on_without_a_link_is_read_as_such(tmp_path):
+    scenario = World(ridge, 10).on(AREA)
+    files = export_mission(
+        line(OUT_AND_BACK), tmp_path, "wpml", Mission(link="ignore"), scenario=scenario, feedback=SILENT
+    )
+    score = score_paths(scenario, files, feedback=SILENT)
+    assert score.violations == []
+    assert 0 < score.probability_with_link < score.probability
+
+
+def test_plans_keep_to_the_ground_whose_hazards_are_known():
+    known = maps.around_ipp(shapely.box(-900, -900, 200, 900))
+    scenario = World().on(AREA)
+    scenario = scenario.with_hazards(replace(scenario.landscape.hazards, known_area=known))
+    paths = plan_paths(scenario, "spiral", Mission(drones=1), feedback=SILENT)
+    assert 190 < paths.total_bounds[2] - maps.X < 200
+    assert exported(World(), paths, scenario)
+
+
+def test_the_altitude_that_is_chosen_sees_over_the_rim_of_a_hollow():
+    """From 200 m out, the line over the rim rises by 1 in 7 above level ground."""
+    world = World(lambda xy: 1000 + 0.15 * np.hypot(xy[..., 0] - maps.X, xy[..., 1] - maps.Y).clip(0, 200), 10)
+    far = maps.scenario_of((np.hypot(*np.mgrid[-25:25, -25:25]) > 22) + 1e-6, radius_m=750)
+    chosen_m = {
+        link: plan_paths(world.on(far), "greedy", Mission(drones=1, altitude_m="auto", link=link), feedback=SILENT)[
+            "altitude_m"
+        ][0]
+        for link in ("keep", "ignore")
+    }
+    assert chosen_m["ignore"] < 460 / 7 < chosen_m["keep"]
+
+
 PLACES = [(0, 0), (420, -150), (-500, 400)]
 
 
