@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from ..landscape.landscape import Landscape
 from ..values.aircraft import IDEAL, find_preset
 from ..values.feedback import Feedback
@@ -121,6 +123,22 @@ def report_clock(plan: Plan, landscape: Landscape, feedback: Feedback) -> None:
     feedback.info(ASSUMPTIONS)
     if landscape.terrain is None and not all(flight.has_own_heights for flight in timed):
         feedback.warn(LEVEL_GROUND)
+    _report_climbs([flight for flight in timed if not flight.has_own_heights], landscape, feedback)
+
+
+def _report_climbs(flights: Sequence[Flight], landscape: Landscape, feedback: Feedback) -> None:
+    """Tell how high the drones go that leave their altitude, which their lines do not show."""
+    highest_m: dict[str, float] = {}
+    for flight in flights:
+        xyz, drone = flight.as_flown(landscape), flight.resource
+        above_ground_m = xyz[:, 2] + landscape.take_off_m(xyz[0, :2]) - landscape.ground_at(xyz[:, :2])
+        top_m = np.fmax.reduce(above_ground_m)
+        if top_m > drone.altitude_m + drone.clock.height_stray_m:
+            highest_m[drone.name] = max(highest_m.get(drone.name, 0), top_m)
+    if highest_m:
+        climbs = ", ".join(f"drone {name} to {top_m:,.0f} m" for name, top_m in list(highest_m.items())[:_MOST_KINDS])
+        more = ", and others" if len(highest_m) > _MOST_KINDS else ""
+        feedback.info(f"Over hazards and steep slopes, the waypoints climb: {climbs} above the ground{more}.")
 
 
 def describe_aircraft(drone: Resource) -> str:

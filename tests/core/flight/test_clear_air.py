@@ -3,6 +3,7 @@
 import tempfile
 from dataclasses import dataclass, replace
 
+import geopandas as gpd
 import numpy as np
 import pytest
 import shapely
@@ -15,6 +16,7 @@ from qsarenv.core.landscape.hazards import Hazards
 from qsarenv.core.values.feedback import SILENT
 from support import clear_air, hills, maps
 from support.clear_air import World
+from support.inspector import waypoints_in
 from support.log import Log
 from support.zones import ed318, in_degrees
 
@@ -154,6 +156,12 @@ def test_the_climbs_over_wires_count_against_the_battery():
         exported(world, line(OUT_AND_BACK), **slow)
 
 
+def test_the_log_says_how_high_a_line_climbs():
+    log = Log()
+    score_paths(World(wires=[(ACROSS, 70)]).on(AREA), line(OUT_AND_BACK), feedback=log.feedback)
+    assert "Over hazards and steep slopes, the waypoints climb: drone 1 to 91 m above the ground." in log.infos
+
+
 def test_the_height_profile_shows_the_wire_and_the_climb_over_it():
     scenario = World(wires=[(ACROSS, 70)]).on(AREA)
     (flight,) = score_paths(scenario, line([(0, 0), (600, 0)]), feedback=SILENT).plan.flights
@@ -265,6 +273,16 @@ def test_the_log_of_a_plan_says_how_much_is_out_of_sight():
     plan_paths(World(ridge, 10).on(AREA), "square", Mission(drones=1), feedback=log.feedback)
     assert any("out of sight" in text for text in log.infos)
     assert sum("Each drone stays in sight of its launch point" in text for text in log.infos) == 1
+
+
+@pytest.mark.slow
+def test_a_route_up_a_mountain_in_andorra_comes_home_below_its_top(shared_data, tmp_path):
+    route = gpd.GeoSeries([shapely.LineString([(1.583, 42.535), (1.605, 42.54), (1.583, 42.535)])], crs=4326)
+    elevation = shared_data / "dem" / "N42E001.hgt.zip"
+    files = export_mission(
+        route, tmp_path, "wpml", Mission(link="ignore"), elevation=elevation, hazards="none", feedback=SILENT
+    )
+    assert files.sorties[0].return_height_m <= 400 < waypoints_in(files[0])[:, 2].max()
 
 
 def test_a_file_that_carries_on_without_a_link_is_read_as_such(tmp_path):
