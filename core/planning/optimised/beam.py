@@ -54,7 +54,7 @@ class _Ways(NamedTuple):
     gain: Floats
 
     def take(self, index: Ints) -> _Ways:
-        return _Ways._make(values.take(index) for values in self)
+        return _Ways._make([values[index] for values in self])
 
 
 class Beam:
@@ -102,8 +102,7 @@ class Beam:
         raster = self._raster
         tried = strokes().usual[np.newaxis] if ways.stroke[0] == STILL else strokes().onward[ways.stroke]
         start = ways.cell[:, np.newaxis]
-        end = start + raster.reach.take(tried)
-        allowed = np.flatnonzero(raster.allows(start, tried))
+        allowed = raster.allows_usual(start, tried).ravel().nonzero()[0]
         parent = allowed // tried.shape[1]
         stroke = tried.take(allowed)
         start = ways.cell.take(parent)
@@ -116,7 +115,7 @@ class Beam:
         found = np.einsum("ij,ij->i", self._left.take(probes), shares)
         found *= strokes().length.take(stroke) * (SWATH / probes.shape[1] / _UNSEEN)
         gain = ways.gain.take(parent) + self._discounted(found, time_s)
-        return _Ways(parent, stroke, end.take(allowed), vertical_mps, time_s, gain)
+        return _Ways(parent, stroke, start + raster.reach.take(stroke), vertical_mps, time_s, gain)
 
     def _most_promising(self, ways: _Ways) -> _Ways:
         """Return the best of the ways that can still arrive about in time, and of those that end alike only one."""
@@ -124,13 +123,17 @@ class Beam:
         to_go_s = 0 if query.target is None else _DETOUR * self._raster.least_time_s(ways.cell, query.target)
         late_s = np.maximum(ways.time_s + to_go_s - query.most_s, 0)
         cost = query.price * (ways.time_s + _LATENESS * late_s) - ways.gain
-        in_time = np.flatnonzero(late_s <= self._grace_s)
+        in_time = (late_s <= self._grace_s).nonzero()[0]
         ranked = in_time[cost.take(in_time).argsort()[: _SHORTLIST * self._width]]
 
         row, column = np.divmod(ways.cell.take(ranked), self._raster.grid.columns)
         block = row // _NEIGHBOURHOOD * self._raster.grid.columns + column // _NEIGHBOURHOOD
-        _, firsts = np.unique(block * 8 + strokes().octant.take(ways.stroke.take(ranked)), return_index=True)
-        return ways.take(ranked.take(np.sort(firsts)[: self._width]))
+        likeness = block * 8 + strokes().octant.take(ways.stroke.take(ranked))
+        order = likeness.argsort(kind="stable")
+        likeness = likeness.take(order)
+        is_first = np.ones(len(ranked), bool)
+        is_first[order[1:]] = likeness[1:] != likeness[:-1]
+        return ways.take(ranked[is_first][: self._width])
 
     def _flown(self, parents: _Ways, ways: _Ways) -> _Ways:
         """Return the ways with the gains of all cells that their last strokes sweep, which they now remember."""
@@ -151,7 +154,7 @@ class Beam:
             merits = ways.gain - query.last_price * ways.time_s
             return float(merits.max()), int(merits.argmax())
         rows, columns = raster.offsets_to(ways.cell, query.target)
-        near = np.flatnonzero(np.maximum(np.abs(rows), np.abs(columns)) <= LONGEST)
+        near = (np.maximum(np.abs(rows), np.abs(columns)) <= LONGEST).nonzero()[0]
         if not len(near):
             return -np.inf, 0
         ways = ways.take(near)

@@ -163,12 +163,11 @@ def best_baseline(
     best = Candidate(routes=[], score=-1.0)
     for done, planner in enumerate(baselines):
         feedback.progress(done / len(baselines))
-        fresh = problem.afresh(quiet(feedback))
         try:
-            if not problem.clock.is_even and _optimistic_score(fresh, planner) < _HOPELESS * to_beat:
+            routes = _promising_routes(problem.afresh(quiet(feedback)), planner, to_beat)
+            if routes is None:
                 continue
-            fresh = problem.afresh(quiet(feedback))
-            candidate = Candidate.scored(problem, fresh.as_sorties(planner(fresh)))
+            candidate = Candidate.scored(problem, problem.afresh(quiet(feedback)).as_sorties(routes))
         except InputError:
             continue  # this pattern does not fit this mission
         if candidate.score > best.score:
@@ -176,22 +175,38 @@ def best_baseline(
     return best
 
 
-def _optimistic_score(problem: PlanningProblem, planner: Baseline) -> float:
-    """Return what an aircraft would score that never had to come home. Fitting a route to its clock is far slower."""
-    drone = problem.lead
-    if planner in _FROM_THE_IPP_OUTWARDS:
+def _promising_routes(problem: PlanningProblem, planner: Baseline, to_beat: float) -> list[Floats] | None:
+    """Return a baseline's routes, or None if an aircraft would fall well short of the score `to_beat` on them.
+
+    That is judged as if it never had to come home. Fitting a route to its clock is far slower.
+    """
+    if problem.clock.is_even:
+        return planner(problem)
+    is_cut = planner in _FROM_THE_IPP_OUTWARDS
+    if is_cut:
         radius_m = problem.radius_holding(_ENOUGH_GROUND * problem.coverable_m2, np.array(problem.scenario.ipp_xy))
-        [route] = planner(replace(problem, scenario=problem.scenario.within_radius(radius_m)))
+        routes = planner(replace(problem, scenario=problem.scenario.within_radius(radius_m)))
     else:
-        [route] = planner(problem)
-    route = keep_inside(route, problem.airspace)
+        routes = planner(problem)
+    route = keep_inside(routes[0], problem.airspace)
     route = joined([problem.prefixes[0], route], problem.airspace) if len(route) else problem.prefixes[0]
-    along_m = distances_along(route)
-    if not along_m[-1]:
-        return 0.0
-    line = shapely.linestrings(stretch(route, along_m, 0, min(along_m[-1], problem.range_m)))
-    route = shapely.get_coordinates(line.simplify(USUAL_TOLERANCE_M, preserve_topology=False))
-    along_m = distances_along(route)
-    usable_s = problem.lead.sorties * (drone.battery_s - drone.clock.up_and_down_s)
-    reach_m = np.interp(usable_s, np.append(0, problem.estimator.legs_s(route).cumsum()), along_m)
-    return score_of(problem, [drone.fly_evenly(stretch(route, along_m, 0, reach_m), problem.scored_on.landscape)])
+    if optimistic_score(problem, [route], problem.lead.sorties) < _HOPELESS * to_beat:
+        return None
+    return planner(problem) if is_cut else routes
+
+
+def optimistic_score(problem: PlanningProblem, routes: Sequence[Floats], batteries: int) -> float:
+    """Return what an aircraft would score that flew each route for as long as some batteries last, and stopped."""
+    drone = problem.lead
+    usable_s = batteries * (drone.battery_s - drone.clock.up_and_down_s)
+    flights = []
+    for whole in routes:
+        along_m = distances_along(whole)
+        if not along_m[-1]:
+            continue
+        line = shapely.linestrings(stretch(whole, along_m, 0, min(along_m[-1], batteries * drone.budget_m)))
+        xy = shapely.get_coordinates(line.simplify(USUAL_TOLERANCE_M, preserve_topology=False))
+        along_m = distances_along(xy)
+        reach_m = np.interp(usable_s, np.append(0, problem.estimator.legs_s(xy).cumsum()), along_m)
+        flights.append(drone.fly_evenly(stretch(xy, along_m, 0, reach_m), problem.scored_on.landscape))
+    return score_of(problem, flights) if flights else 0.0

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import numpy as np
+import shapely
 
-from ...geo.arrays import Floats, Ints
+from ...geo.arrays import Floats
 from ..problem import PlanningProblem
 from .gradient import DraftLegs
-from .untangling import crossing_legs
+from .untangling import crossing_legs, do_cross
 
 _ASIDE = np.radians([40, -40, 70, -70])
 _SLIDES = np.cos(_ASIDE) * np.exp(1j * _ASIDE)
@@ -47,6 +48,8 @@ def _slid(problem: PlanningProblem, legs: DraftLegs, xy: Floats, wanted: Floats)
     held = held[np.isin(held, legs.first)]
     # Neighbours share a leg, so they take turns.
     for vertices in (held[held % 2 == 0], held[held % 2 == 1]):
+        if not len(vertices):
+            continue
         steps = ((wanted - xy)[vertices] @ [1, 1j])[:, np.newaxis] * _SLIDES
         tries = xy[vertices, np.newaxis] + np.stack([steps.real, steps.imag], axis=-1)
         starts, ends = np.broadcast_arrays(xy[[vertices - 1, vertices + 1]][:, :, np.newaxis], tries)
@@ -59,19 +62,16 @@ def _slid(problem: PlanningProblem, legs: DraftLegs, xy: Floats, wanted: Floats)
 
 def _uncrossed(legs: DraftLegs, moved: Floats) -> Floats:
     """Return `moved`, with the ends of those legs put back that would newly cross another of their sortie."""
-
-    def crossings(xy: Floats) -> Ints:
-        """Return a number for each pair of legs that cross, made of their first vertices."""
-        one, other = (legs.first[each] for each in crossing_legs(xy[legs.first], xy[legs.first + 1]))
-        return np.asarray((one * len(xy) + other)[legs.sortie[one] == legs.sortie[other]])
-
-    before = None
     for _ in range(_MOST_UNCROSSINGS):
-        now = crossings(moved)
-        if len(now) and before is None:
-            before = crossings(legs.xy)
-        if before is None or not len(new := np.setdiff1d(now, before)):
+        is_tangled = ~shapely.is_simple(shapely.linestrings(moved, indices=legs.sortie))
+        if not is_tangled.any():
             break
-        first = np.concatenate(np.divmod(new, len(moved)))
-        moved[[first, first + 1]] = legs.xy[[first, first + 1]]
+        first = legs.first[is_tangled[legs.sortie[legs.first]]]
+        one, other = (first[each] for each in crossing_legs(moved[first], moved[first + 1]))
+        crossed_before = do_cross(legs.xy[one], legs.xy[one + 1], legs.xy[other], legs.xy[other + 1])
+        is_new = (legs.sortie[one] == legs.sortie[other]) & ~crossed_before
+        if not is_new.any():
+            break
+        put_back = np.add.outer([one[is_new], other[is_new]], [0, 1])
+        moved[put_back] = legs.xy[put_back]
     return moved

@@ -14,7 +14,7 @@ import shapely
 from ...geo.arrays import Bools, Floats, expand
 from ...values.feedback import Feedback
 from ..problem import PlanningProblem
-from .candidates import Candidate, DraftSortie, within_budget
+from .candidates import Candidate, DraftSortie, optimistic_score, within_budget
 from .gradient import DraftLegs, cost_gradients, costs_m, score_gradient
 from .moves import aircraft_move, allowed_part
 from .untangling import untangled
@@ -26,6 +26,7 @@ _TOLERANCES_RADII = (0.12, 0.25, 0.4)
 _AIRCRAFT_TOLERANCE_RADII = 0.2
 _FIRST_STRIDE = (0.2, 0.03)
 _LATER_STRIDE = (0.08, 0.015)
+_AIRCRAFT_SHARE = 0.6  # of the steps, for the first polish
 _FITTING_STEPS = 3
 _MOST_FITTINGS = 4
 _UNUSED_SHARE = 0.006  # of a battery, that is not worth another fitting
@@ -41,9 +42,13 @@ def refinements(problem: PlanningProblem, sorties: list[DraftSortie], feedback: 
     size_factor = min(max(_USUAL_SWATHS / problem.swaths, 1), _MOST_SIZE_FACTOR)
     steps = math.ceil(_POLISHING_STEPS * math.sqrt(problem.settings.effort * size_factor))
     versions = _even_versions if problem.clock.is_even else _aircraft_versions
-    plans = versions(problem, sorties, steps, feedback)
-    unpolished, *polished = (Candidate.scored(problem, within_budget(problem, plan)) for plan in plans)
-    return [unpolished, *polished] if all(unpolished.score > each.score for each in polished) else polished
+    draft, *plans = versions(problem, sorties, steps, feedback)
+    polished = [Candidate.scored(problem, within_budget(problem, plan)) for plan in plans]
+    to_beat = max(each.score for each in polished)
+    if not problem.clock.is_even and optimistic_score(problem, [sortie.xy for sortie in draft], 1) <= to_beat:
+        return polished
+    unpolished = Candidate.scored(problem, within_budget(problem, draft))
+    return [unpolished, *polished] if unpolished.score > to_beat else polished
 
 
 def _even_versions(
@@ -69,7 +74,9 @@ def _aircraft_versions(
 ) -> list[list[DraftSortie]]:
     """Return the draft and its polished version for aircraft. Before each polish, the sorties are untangled."""
     draft = [tidied(problem, sortie) for sortie in sorties]
-    sorties = _polish(problem, _calibrated(problem, draft), steps, _FIRST_STRIDE, feedback.part(0, 0.5))
+    sorties = _polish(
+        problem, _calibrated(problem, draft), math.ceil(_AIRCRAFT_SHARE * steps), _FIRST_STRIDE, feedback.part(0, 0.5)
+    )
     for part in (feedback.part(0.5, 0.75), feedback.part(0.75, 1)):
         sorties = [tidied(problem, sortie) for sortie in sorties]
         sorties = _polish(problem, _calibrated(problem, sorties), steps // 3, _LATER_STRIDE, part)

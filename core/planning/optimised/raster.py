@@ -159,6 +159,26 @@ class GainRaster:
         """Return whether strokes from some cells keep to open cells."""
         return np.asarray(self.is_open.take(start[..., np.newaxis] + self._crossed.take(stroke, axis=0)).all(axis=-1))
 
+    def allows_usual(self, start: Ints, stroke: Ints) -> Bools:
+        """Return the same as `allows` for the usual strokes, but sooner."""
+        return np.asarray(self._open_strokes.take(start) & self._bits.take(stroke) != 0)
+
+    @cached_property
+    def _bits(self) -> Ints:
+        """Return for each usual stroke a number with one bit of its own, and 0 for the others."""
+        bits = np.zeros(len(strokes().vector), np.uint64)
+        bits[strokes().usual] = 2 ** np.arange(len(strokes().usual))
+        return bits.astype(np.min_scalar_type(bits.max()))
+
+    @cached_property
+    def _open_strokes(self) -> Ints:
+        """Return for each cell the sum of the bits of the usual strokes that are allowed from it."""
+        masks = np.zeros(len(self.is_open), self._bits.dtype)
+        for stroke in strokes().usual:
+            is_allowed = np.all([np.roll(self.is_open, -offset) for offset in self._crossed[stroke]], axis=0)
+            masks |= is_allowed * self._bits[stroke]
+        return masks
+
     def _flat(self, rows_and_columns: Ints) -> Ints:
         return np.asarray(rows_and_columns @ [self.grid.columns, 1])
 

@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 from scipy.cluster.hierarchy import DisjointSet
 
-from ...geo.arrays import Floats, Ints, distances_along
+from ...geo.arrays import Bools, Floats, Ints, distances_along
 from ...geo.lines import points_at
 
 # The four ends at a crossing are those of the first pass, before and after it, and likewise of the second.
@@ -23,14 +23,15 @@ def crossing_legs(starts: Floats, ends: Floats) -> tuple[Ints, Ints]:
     legs = shapely.linestrings(np.stack([starts, ends], axis=1))
     one, other = shapely.STRtree(legs).query(legs)
     one, other = one[one < other], other[one < other]
-
-    def parts(leg: Ints, ends_of: Ints) -> Floats:
-        """Return a figure that is below 0 where a leg's line has the ends of another to both sides."""
-        vector = ends[leg] - starts[leg]
-        return _cross(vector, starts[ends_of] - starts[leg]) * _cross(vector, ends[ends_of] - starts[leg])
-
-    crosses = (parts(one, other) < 0) & (parts(other, one) < 0)
+    crosses = do_cross(starts[one], ends[one], starts[other], ends[other])
     return one[crosses], other[crosses]
+
+
+def do_cross(start: Floats, end: Floats, other_start: Floats, other_end: Floats) -> Bools:
+    """Return for pairs of legs whether each has the ends of the other to both sides of its line."""
+    leg, other = end - start, other_end - other_start
+    parts_other = _cross(leg, other_start - start) * _cross(leg, other_end - start) < 0
+    return np.asarray(parts_other & (_cross(other, start - other_start) * _cross(other, end - other_start) < 0))
 
 
 def _cross(first: Floats, second: Floats) -> Floats:
