@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 
 from qsarenv.core.cli.catalogue import COMMANDS
 from qsarenv.core.values.labels import all_labels
-from qsarenv.core.values.parameters.maps import DOWNLOAD_CANOPY, DOWNLOAD_ELEVATION
+from qsarenv.core.values.parameters.maps import DOWNLOAD_CANOPY, DOWNLOAD_ELEVATION, DOWNLOAD_HAZARDS, NO_OTHER_HAZARDS
 from qsarenv.core.values.parameters.mission import dock_parameters
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -33,12 +33,12 @@ def literal_texts() -> list[str]:
 
 
 def table_texts() -> list[str]:
-    """Return the texts of the table of parameters, which the commands list but for two switches.
+    """Return the texts of the table of parameters, which the commands list but for the dialogs' own switches.
 
     A parameter without a title is the command line's alone.
     """
     parameters = [parameter for command in COMMANDS.values() for parameter in command.parameters if parameter.title]
-    parameters += [DOWNLOAD_ELEVATION, DOWNLOAD_CANOPY, *dock_parameters()]
+    parameters += [DOWNLOAD_ELEVATION, DOWNLOAD_CANOPY, DOWNLOAD_HAZARDS, NO_OTHER_HAZARDS, *dock_parameters()]
     return [text for parameter in parameters for text in parameter.texts()]
 
 

@@ -147,7 +147,9 @@ def test_outputs_load_with_names_and_styles(working, project, tmp_path, in_files
     if in_files:
         layers = {name.partition(": ")[0]: layer for name, layer in layers.items()}
         assert layers["Paths (optimised)"].name() == "Paths (optimised): OUTPUT"
-    assert set(layers) == {"Probability", "Features", "Rings", "IPP", "Paths (optimised)"}
+    hazards = {"Wires", "Masts, peaks and helipads", "Landing places"}
+    assert set(layers) == {"Probability", "Features", "Rings", "IPP", "Paths (optimised)", *hazards}
+    assert {layers[name].renderer().type() for name in hazards} == {"categorizedSymbol"}
     assert layers["Probability"].renderer().type() == "singlebandpseudocolor"
     assert len(layers["Features"].renderer().categories()) == 11
     assert layers["Rings"].labelsEnabled()
@@ -245,7 +247,8 @@ def test_an_output_never_replaces_an_input(working, tmp_path):
 
 @pytest.mark.slow
 def test_blank_cells_of_the_batch_dialog_skip_optional_outputs(working, tmp_path):
-    blank = {key: QgsProcessingOutputLayerDefinition("") for key in ("FEATURES", "IPP_POINT")} | {"FOLDER": ""}
+    skipped = ("FEATURES", "IPP_POINT", "HAZARD_LINES", "HAZARD_POINTS", "HAZARD_AREAS")
+    blank = {key: QgsProcessingOutputLayerDefinition("") for key in skipped} | {"FOLDER": ""}
     run("buildscenario", working["buildscenario"] | outputs_in(tmp_path, "buildscenario") | blank)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["MAP.canopy.tif", "MAP.qml", "MAP.tif", "RINGS.gpkg"]
 
@@ -263,7 +266,7 @@ def test_layers_that_are_open_show_the_file_that_replaces_theirs(working, projec
 
 @pytest.mark.slow
 def test_other_layers_of_a_geopackage_are_not_lost(working, steg, tmp_path):
-    with pytest.raises(QgsProcessingException, match=r"\[OUTPUT\].* other layers \(features, ipp, rings\)"):
+    with pytest.raises(QgsProcessingException, match=r"\[OUTPUT\].* other layers \(features, hazard_.*, ipp, rings\)"):
         run("planpaths", working["planpaths"] | {"OUTPUT": shutil.copy(steg / "scenario.gpkg", str(tmp_path))})
 
 
