@@ -17,6 +17,7 @@ from ..problem import PlanningProblem
 from .candidates import Candidate, DraftSortie, optimistic_score, within_budget
 from .gradient import DraftLegs, cost_gradients, costs_m, score_gradient
 from .moves import aircraft_move, allowed_part
+from .shortening import shortened
 from .untangling import untangled
 
 _POLISHING_STEPS = 60
@@ -29,6 +30,7 @@ _LATER_STRIDE = (0.08, 0.015)
 _AIRCRAFT_SHARE = 0.6  # of the steps, for the first polish
 _FITTING_STEPS = 3
 _MOST_FITTINGS = 4
+_POLISHED_AWAY = 0.01  # the share of a budget that a later polish can be relied on to save
 _UNUSED_SHARE = 0.006  # of a battery, that is not worth another fitting
 
 _MOMENTUM = 0.8
@@ -79,8 +81,19 @@ def _aircraft_versions(
     )
     for part in (feedback.part(0.5, 0.75), feedback.part(0.75, 1)):
         sorties = [tidied(problem, sortie) for sortie in sorties]
-        sorties = _polish(problem, _calibrated(problem, sorties), steps // 3, _LATER_STRIDE, part)
+        sorties = _polish(
+            problem, _nearly_fitting(problem, _calibrated(problem, sorties)), steps // 3, _LATER_STRIDE, part
+        )
     return [draft, _fitted(problem, sorties, feedback.part(1, 1))]
+
+
+def _nearly_fitting(problem: PlanningProblem, sorties: list[DraftSortie]) -> list[DraftSortie]:
+    """Return the sorties without the vertices that keep them further over their budgets than polishing makes up."""
+    fitting = []
+    for sortie in sorties:
+        estimate_m = problem.clock.metres_in(float(problem.estimator.legs_s(sortie.xy).sum()))
+        fitting.append(shortened(problem, sortie, estimate_m - (1 + _POLISHED_AWAY) * sortie.budget_m))
+    return fitting
 
 
 def tidied(problem: PlanningProblem, sortie: DraftSortie) -> DraftSortie:
@@ -88,7 +101,22 @@ def tidied(problem: PlanningProblem, sortie: DraftSortie) -> DraftSortie:
     xy, shifts = untangled(sortie.xy[sortie.fixed - 1 :])
     legs = DraftLegs(xy=xy, sortie=np.zeros(len(xy), int), first=np.arange(len(xy) - 1))
     xy = np.concatenate([sortie.xy[: sortie.fixed - 1], allowed_part(problem, legs, xy + shifts)])
-    return respaced(problem, replace(sortie, xy=xy), _AIRCRAFT_TOLERANCE_RADII * problem.radius_m)
+    tolerance_m = _AIRCRAFT_TOLERANCE_RADII * problem.radius_m / _slowness_across_contours(problem, xy)
+    sortie = respaced(problem, replace(sortie, xy=xy), tolerance_m)
+    # Untangling reverses stretches, and an aircraft may climb at another rate than it descends.
+    if sortie.is_round_trip and not problem.discount_rate_per_s:
+        return replace(sortie, xy=min(sortie.xy, sortie.xy[::-1], key=lambda xy: problem.estimator.legs_s(xy).sum()))
+    return sortie
+
+
+def _slowness_across_contours(problem: PlanningProblem, xy: Floats) -> float:
+    """Return how many times as long as level flight it takes to go straight up and down the slopes under some points.
+
+    The slower that is, the more vertices a route needs to keep to the contours.
+    """
+    rises = np.nan_to_num(np.hypot(*problem.estimator.slopes_at(xy, problem.spacing_m).T))
+    per_metre_s = problem.clock.straight_s(np.ones(2 * len(rises)), np.concatenate([rises, -rises])).mean()
+    return problem.clock.metres_in(float(per_metre_s))
 
 
 def _fitted(problem: PlanningProblem, sorties: list[DraftSortie], feedback: Feedback) -> list[DraftSortie]:
