@@ -33,11 +33,15 @@ _DEPTHS_OF_COVER = (np.arange(4) + 0.5) / 4
 
 @dataclass(frozen=True, eq=False)
 class TimeEstimator:
-    """An estimator is a clock with the ground near the point `anchor`, whose heights are quick to look up."""
+    """An estimator is a clock with the ground near the point `anchor`, whose heights are quick to look up.
+
+    An aircraft launches there, and its autopilot's way home may outlast the budget by `grace_s`.
+    """
 
     clock: Clock
     terrain: Terrain | None
     anchor: Floats
+    grace_s: float = math.inf
 
     def heights_at(self, xy: Floats) -> Floats:
         """Return the ground's height at some points, with NaN where none is known. Level ground is at 0."""
@@ -64,6 +68,19 @@ class TimeEstimator:
     def legs_s(self, xy: Floats) -> Floats:
         """Return about how long each leg of a route takes over this ground."""
         return self.clock.estimate(xy, None if self.terrain is None else self.heights_at)
+
+    def needed_for_ways_home_s(self, xy: Floats, legs_s: Floats) -> float:
+        """Return the budget that a route with legs of these times needs for the autopilot's way home from any vertex.
+
+        An autopilot changes its height first or last, and not on the way. So a slow climber may need more than the
+        route itself takes.
+        """
+        if math.isinf(self.grace_s) or not self.minds_terrain:
+            return 0.0
+        rises_m = np.nan_to_num(self.heights_at(self.anchor[np.newaxis]) - self.heights_at(xy[1:]))
+        level_s = np.hypot(*(xy[1:] - self.anchor).T) / self.clock.speed_mps
+        landings_s = legs_s.cumsum() + level_s + self.clock.straight_s(np.zeros(len(rises_m)), rises_m)
+        return float(landings_s.max(initial=0)) - self.grace_s
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,6 +28,7 @@ from ..values.feedback import SILENT, Feedback
 from .estimates import ExpectedGain, TimeEstimator
 
 _CLASSES = ("linear", "road", "drainage")
+_RESERVE_FOR_WAYS_HOME = 0.35  # the rules allow half of it, and the rest is for the error of the estimate
 
 Routes = list[list[Floats]]
 """Routes hold, for each drone, the vertices of each of its sorties."""
@@ -161,7 +162,8 @@ class PlanningProblem:
     @cached_property
     def estimator(self) -> TimeEstimator:
         """Return the first drone's estimator of time."""
-        return TimeEstimator(self.clock, self.scored_on.landscape.terrain, self.airspace.launches[0])
+        grace_s = _RESERVE_FOR_WAYS_HOME * self.lead.reserve_s if self.lead.is_aircraft else math.inf
+        return TimeEstimator(self.clock, self.scored_on.landscape.terrain, self.airspace.launches[0], grace_s)
 
     @property
     def discount_rate_per_s(self) -> float:

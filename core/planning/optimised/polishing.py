@@ -105,8 +105,20 @@ def tidied(problem: PlanningProblem, sortie: DraftSortie) -> DraftSortie:
     sortie = respaced(problem, replace(sortie, xy=xy), tolerance_m)
     # Untangling reverses stretches, and an aircraft may climb at another rate than it descends.
     if sortie.is_round_trip and not problem.discount_rate_per_s:
-        return replace(sortie, xy=min(sortie.xy, sortie.xy[::-1], key=lambda xy: problem.estimator.legs_s(xy).sum()))
+        return replace(sortie, xy=min(sortie.xy, sortie.xy[::-1], key=lambda xy: _needed_s(problem, xy)))
     return sortie
+
+
+def _needed_s(problem: PlanningProblem, xy: Floats) -> float:
+    """Return about what budget a sortie needs, for itself or for the autopilot's ways home."""
+    legs_s = problem.estimator.legs_s(xy)
+    return max(float(legs_s.sum()), problem.estimator.needed_for_ways_home_s(xy, legs_s))
+
+
+def _spare_m(problem: PlanningProblem, xy: Floats) -> float:
+    """Return how much longer a sortie could be, straight and level, by the clock and by the autopilot's ways home."""
+    for_ways_home_s = problem.estimator.needed_for_ways_home_s(xy, problem.estimator.legs_s(xy))
+    return min(problem.budgets[0].spare_m(xy), problem.lead.route_budget_m - problem.clock.metres_in(for_ways_home_s))
 
 
 def _slowness_across_contours(problem: PlanningProblem, xy: Floats) -> float:
@@ -124,11 +136,10 @@ def _fitted(problem: PlanningProblem, sorties: list[DraftSortie], feedback: Feed
 
     The clock jumps when export needs one more waypoint over the terrain, so each try is timed.
     """
-    budget = problem.budgets[0]
-    unused_m = _UNUSED_SHARE * budget.resource.budget_m
+    unused_m = _UNUSED_SHARE * problem.lead.budget_m
     best: dict[int, tuple[float, DraftSortie]] = {}
     for _ in range(_MOST_FITTINGS):
-        spares_m = [budget.spare_m(sortie.xy) for sortie in sorties]
+        spares_m = [_spare_m(problem, sortie.xy) for sortie in sorties]
         for index, (sortie, spare_m) in enumerate(zip(sorties, spares_m, strict=True)):
             if 0 <= spare_m < best.get(index, (math.inf,))[0]:
                 best[index] = (spare_m, sortie)
@@ -229,7 +240,7 @@ def _calibrated(
 
     That makes up for the estimate's error.
     """
-    spares_m = spares_m or [problem.budgets[0].spare_m(sortie.xy) for sortie in sorties]
+    spares_m = spares_m or [_spare_m(problem, sortie.xy) for sortie in sorties]
     estimates_m = [problem.clock.metres_in(float(problem.estimator.legs_s(sortie.xy).sum())) for sortie in sorties]
     return [
         replace(sortie, budget_m=max(estimate_m + spare_m, 0))

@@ -50,13 +50,17 @@ class RasterRoute:
 
 @dataclass(frozen=True, eq=False)
 class _Passes:
-    """Each pass of a route over a cell has the cell, its weight, the index of the stroke, and the time."""
+    """Each pass of a route over a cell has the cell, its weight, the index of the stroke, and the time.
+
+    `total_s` is the budget that the route needs: its own time, or more for the autopilot's ways home.
+    """
 
     cell: Ints
     weight: Floats
     stroke_index: Ints
     time_s: Floats
     stroke_times_s: Floats
+    total_s: float
 
     @classmethod
     def of(cls, raster: GainRaster, route: RasterRoute) -> _Passes:
@@ -68,11 +72,9 @@ class _Passes:
         weight = weights[stroke_index, slot]
         if route.sector is not None:
             weight = route.sector.credited(weight, cell)
-        return cls(cell, weight, stroke_index, route.start_s + times_s.cumsum()[stroke_index], times_s)
-
-    @property
-    def total_s(self) -> float:
-        return float(self.stroke_times_s.sum())
+        for_ways_home_s = raster.estimator.needed_for_ways_home_s(raster.grid.centres(route.cells), times_s)
+        total_s = max(float(times_s.sum()), for_ways_home_s)
+        return cls(cell, weight, stroke_index, route.start_s + times_s.cumsum()[stroke_index], times_s, total_s)
 
 
 class _State(NamedTuple):
