@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from .jobs.exporting import export_mission
     from .jobs.figures import animate, plot_benchmark, plot_features, plot_paths, plot_scenario, plot_scores
     from .jobs.flights import read_flights
+    from .jobs.launching import launch_reach, rank_launch_sites
     from .jobs.maps import build_scenario, explain_cell
     from .jobs.persons import sample_persons
     from .jobs.plans import plan_paths
@@ -81,6 +82,7 @@ __all__ = [
     "explain_cell",
     "export_mission",
     "gym_env",
+    "launch_reach",
     "load_scenario",
     "plan_paths",
     "planner_names",
@@ -89,6 +91,7 @@ __all__ = [
     "plot_paths",
     "plot_scenario",
     "plot_scores",
+    "rank_launch_sites",
     "rank_segments",
     "read_aircraft",
     "read_camera",
@@ -128,6 +131,7 @@ _MODULES = {
     "explain_cell": ".jobs.maps",
     "export_mission": ".jobs.exporting",
     "gym_env": ".stepping.gym",
+    "launch_reach": ".jobs.launching",
     "load_scenario": ".jobs.scenarios",
     "plan_paths": ".jobs.plans",
     "plot_benchmark": ".jobs.figures",
@@ -135,6 +139,7 @@ _MODULES = {
     "plot_paths": ".jobs.figures",
     "plot_scenario": ".jobs.figures",
     "plot_scores": ".jobs.figures",
+    "rank_launch_sites": ".jobs.launching",
     "rank_segments": ".jobs.coverage",
     "read_aircraft": ".files.tables.aircraft",
     "read_camera": ".files.tables.cameras",

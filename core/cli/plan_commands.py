@@ -15,6 +15,7 @@ from .command import JSON, SCENARIO, command, layer_output, output
 from .options import listed, values_of, words_of
 
 _CONFLICTS = File(key="conflicts", help="A line layer to write, of where drones come too near each other.")
+_REACH = File(key="reach", help="A polygon layer to write, of the ground that each launch point can reach.")
 _RADIO_SHADOW = File(
     key="radio_shadow", help="A line layer to write, of where the terrain hides a drone from its launch point."
 )
@@ -37,17 +38,21 @@ _RADIO_SHADOW = File(
         planning.EFFORT,
         planning.RULES,
         planning.SEED,
+        _REACH,
         layer_output("line"),
     ],
 )
 def plan(options: Namespace, feedback: Feedback) -> None:
+    from ..jobs.launching import launch_reach
+    from ..jobs.outputs import save_frame, staged_outputs
     from ..jobs.plans import describe_paths, plan_paths
     from ..reports import styles
-    from .reading import read_mission, read_scenario, write_out
+    from .reading import protected_files, read_mission, read_scenario
 
     mission = read_mission(options, "plan", feedback)
+    scenario = read_scenario(options, feedback)
     paths = plan_paths(
-        read_scenario(options, feedback),
+        scenario,
         options.planner,
         mission,
         **values_of(options, [planning.NO_FLY, planning.WITHIN, planning.AFTER, planning.HEADING_DEG]),
@@ -56,7 +61,11 @@ def plan(options: Namespace, feedback: Feedback) -> None:
         feedback=feedback,
     )
     inputs = [*listed(options.no_fly), *listed(options.within), *listed(options.after)]
-    write_out(paths, options, styles.paths(paths["drone"]), feedback, *inputs)
+    with staged_outputs("out", protected_files(options, *inputs)) as staging:
+        save_frame(paths, options.out, styles.paths(paths["drone"]), "out", staging, feedback)
+        if options.reach:
+            ground = launch_reach(scenario, paths=paths, feedback=feedback)
+            save_frame(ground, options.reach, styles.launch_reach(), "reach", staging, feedback)
     print(f"{describe_paths(paths)}: {options.out}")
 
 

@@ -50,7 +50,7 @@ def protected_files(options: Namespace, *names: str | Path | None) -> list[Path]
             *listed(given.get("keep_within")),
             *listed(given.get("hazards")),
         ],
-        [given.get("scenario"), given.get("searched")],
+        [*listed(given.get("scenario")), given.get("searched")],
     )
     return files + tables_named_by([*listed(given.get("aircraft")), *listed(given.get("camera"))], given.get("team"))
 

@@ -28,6 +28,7 @@ from ..landscape.landscape import Landscape
 from ..values.aircraft import FIGURES, IDEAL, USUAL_AIRCRAFT, Aircraft, find_preset, is_ideal
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
+from ..values.position import is_auto
 from .dji_models import FLY_MODEL
 from .own_heights import OwnHeights, own_heights_of
 from .settings import ExportSettings
@@ -169,6 +170,7 @@ def _given_launches(plan: Plan, mission: Mission, feedback: Feedback) -> dict[st
     if mission.team is None and len(mission.launches) > 1:
         mission = replace(mission, drones=len(plan.by_drone))  # which refuses another number of launch points
     places = {name: given["launch"] for name, given in mission.given_to(plan.by_drone).items() if "launch" in given}
+    places = {name: place for name, place in places.items() if not is_auto(place)}
     points = {place: to_xy(launch_position(place, feedback), plan.crs) for place in dict.fromkeys(places.values())}
     return {name: np.array(points[place]) for name, place in places.items()}
 

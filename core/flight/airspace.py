@@ -19,7 +19,7 @@ from ..probability.scenario import Scenario
 from ..values.errors import InputError, blaming
 from ..values.feedback import SILENT, Feedback
 from ..values.limits import MAX_RADIUS_KM
-from ..values.position import Position
+from ..values.position import Position, is_auto
 from .mission import Mission
 from .resource import Resource
 from .zone_layers import GivenZones, as_zones
@@ -87,7 +87,9 @@ class Airspace:
 
 
 def positions_at_launch(mission: Mission, feedback: Feedback = SILENT) -> list[Position]:
-    """Return the launch points that the mission names, as positions."""
+    """Return the launch points that the mission names, as positions. If any is left to be chosen, return none."""
+    if any(map(is_auto, mission.launches)):
+        return []
     return [launch_position(each, feedback) for each in mission.launches]
 
 
@@ -98,9 +100,12 @@ def launch_position(launch: str | Position, feedback: Feedback = SILENT) -> Posi
 
 
 def launch_points(scenario: Scenario, team: Sequence[Resource], feedback: Feedback = SILENT) -> Floats:
-    """Return the x and y of each resource's launch point, which is the IPP unless it has one."""
-    points: dict[str | Position | None, tuple[float, float]] = {None: scenario.ipp_xy}
-    for launch in dict.fromkeys(each.launch for each in team if each.launch is not None):
+    """Return the x and y of each resource's launch point. The IPP stands in for none, and for one still to choose."""
+    points: dict[str | Position | None, tuple[float, float]] = {}
+    for launch in dict.fromkeys(each.launch for each in team):
+        if launch is None or is_auto(launch):
+            points[launch] = scenario.ipp_xy
+            continue
         position = launch_position(launch, feedback)
         points[launch] = to_xy(position, scenario.crs)
         if not np.hypot(*np.subtract(points[launch], scenario.ipp_xy)) <= 2000 * MAX_RADIUS_KM:

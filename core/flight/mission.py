@@ -92,7 +92,8 @@ class Mission(TeamSettings):
             optimised flies a spot again where that finds more than new ground.
         sweep_width_m: The effective sweep width in metres, in place of `pod`.
         launch: A position for all drones or a sequence with one for each, as text such as "47.11, 9.58" or as
-            (latitude, longitude) in degrees. None is the IPP.
+            (latitude, longitude) in degrees. None is the IPP, or the nearest fit spot if a hazard stands there. "auto"
+            chooses the best sites along the roads and tracks.
         return_to_launch: Whether the last sortie ends at the launch point too, inside the budget. All aircraft but
             "ideal" always do.
         sorties: How many each drone flies. It returns to its launch point between them.

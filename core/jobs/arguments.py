@@ -30,7 +30,8 @@ from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.parameters.case import CLUE_CONFIDENCE
 from ..values.planners import Planner, is_own_planner, name_of, own_planner
-from ..values.position import Position, is_pair, text_or_position
+from ..values.position import Position, is_auto, is_pair, text_or_position
+from ..values.vocabulary import AUTO_LAUNCH
 from .named_files import read_areas, read_file, read_files, read_paths, split_name
 
 File: TypeAlias = str | PathLike[str]
@@ -65,8 +66,10 @@ def position_of(place: Place | gpd.GeoDataFrame, parameter: str, feedback: Feedb
         return parse_position(given, feedback) if isinstance(given, str) else given
 
 
-def launch_points_of(places: Place | gpd.GeoDataFrame, feedback: Feedback) -> list[Position]:
-    """Return the launch point that is given as a position, or those of a layer in its order."""
+def launch_points_of(places: Place | gpd.GeoDataFrame, feedback: Feedback) -> Sequence[Position | str]:
+    """Return the launch point that is given as a position or as "auto", or those of a layer in its order."""
+    if is_auto(places):
+        return [AUTO_LAUNCH]
     with blaming("launch"):
         if isinstance(places, gpd.GeoDataFrame):
             return positions_of(places)

@@ -34,6 +34,7 @@ from ..flight.zone_layers import as_zones, zone_shapes
 from ..flight.zones import NoFlyZones
 from ..geo.arrays import Floats
 from ..planning.comparison import differences
+from ..planning.launch_choice import with_chosen_launches
 from ..probability.scenario import Scenario
 from ..reports.palette import line_colours
 from ..scoring.bound import bound_over_time
@@ -205,10 +206,11 @@ class ScoredPlan:
 
 def set_up(scenario: Scenario, mission: Mission, no_fly: Sequence[gpd.GeoDataFrame], feedback: Feedback) -> Setup:
     """Return the setup of a map, a mission and layers of zones, and refuse a team that cannot be planned for."""
-    team = team_of(mission)
-    check_plannable(team)
-    launches = launch_points(scenario, team, feedback)
+    check_plannable(team_of(mission))
     layers = [layer for layer in no_fly if len(layer)]
+    mission = with_chosen_launches(scenario, mission, layers or None, None, feedback)
+    team = team_of(mission)
+    launches = launch_points(scenario, team, feedback)
     zones = as_zones(layers or None, scenario.crs, scene_of(scenario, launches), feedback)
     terrain = scenario.landscape.terrain
     return Setup(

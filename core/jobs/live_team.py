@@ -22,6 +22,7 @@ from ..values.errors import OutputError
 from ..values.feedback import SILENT, Feedback
 from ..values.parameters.drone import WALKING_MPS
 from ..values.parameters.mission import COLUMNS, dock_parameters, mission_fields
+from ..values.position import Position
 from .live_maps import position_text
 from .missions import mission_of
 from .outputs import staged_outputs
@@ -179,7 +180,7 @@ def open_team(source: Path | pd.DataFrame, folder: Path, present: TeamForm, feed
     rows = []
     for number, (given, (_, cells)) in enumerate(zip(read, table.iterrows(), strict=True), start=1):
         row = cells.dropna().to_dict()
-        if "launch" in given:
+        if isinstance(given.get("launch"), Position):
             row["launch"] = position_text(given["launch"])
         if not _is_on_foot(row):
             row["aircraft"] = _aircraft_cell(given.get("aircraft") or aircraft_for(given.get("camera")).name)

@@ -32,7 +32,9 @@ from ..values.checks import check_choice
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
 from ..values.planners import Planner
+from ..values.position import is_auto
 from ..values.vocabulary import SCORE_TITLES
+from .launch_choice import with_chosen_launches
 from .planning import plan_sorties, with_usual_aircraft
 
 _FIGURES = (
@@ -147,13 +149,19 @@ def rank_plans(
     launches = launch_points(scenario, team_of(mission))
     with blaming("no_fly"):
         zones = None if no_fly is None else as_zones(no_fly, scenario.crs, scene_of(scenario, launches), feedback)
+    # All planners start from the same sites. The user's own plans keep theirs.
+    as_given = mission
+    if planners and settings.conventions == "exact":
+        mission = with_chosen_launches(scenario, mission, zones, area, feedback)
+        launches = launch_points(scenario, team_of(mission))
 
     plans = [*((name, None) for name in planners), *own_plans]
     scores: dict[str, Score] = {}
     warned: set[str] = set()
     for done, (name, paths) in enumerate(plans):
         step = feedback.part(done / len(plans), (done + 1) / len(plans))
-        step = _each_warning_once(step, warned, name, is_own=paths is not None)
+        is_own = paths is not None
+        step = _each_warning_once(step, warned, name, is_own)
         if paths is None:
             paths = plan_sorties(
                 scenario,
@@ -169,7 +177,7 @@ def rank_plans(
             scores[_unused_name(name, scores)] = score_with_notes(
                 scenario,
                 paths,
-                mission,
+                as_given if is_own else mission,
                 persons,
                 drone_field=drone_field if _has_field(paths, drone_field) else None,
                 conventions=settings.conventions,
@@ -236,7 +244,7 @@ def differences(plan: Plan, scenario: Scenario, mission: Mission) -> list[str]:
     half_swath_m = sensor_of(team[0]).swath_m / 2
 
     notes = []
-    if (start_m := _farthest_start_m(plan, launches)) > half_swath_m:
+    if not any(is_auto(each.launch) for each in team) and (start_m := _farthest_start_m(plan, launches)) > half_swath_m:
         notes.append(f"starts up to {start_m:,.0f} m from the {'launch point' if has_launch_points(team) else 'IPP'}")
     notes += _budget_notes(plan, scenario, allowed)
     notes += _setting_notes(plan, allowed, [each.camera for each in team], mission.auto_altitude)

@@ -30,6 +30,7 @@ from ..values.planners import Planner, is_own_planner, name_of, planner_names
 from . import patterns, walks
 from .altitudes import with_best_altitudes
 from .coming_home import with_battery_for_ways_home
+from .launch_choice import with_chosen_launches
 from .optimised.search import first_plan, optimise
 from .own_areas import split_by_resource
 from .own_planners import is_written_for_sarenv, run_own_planner
@@ -81,6 +82,8 @@ def plan_sorties(
     starts = {index: xy[0] for index, xy in drawn.items()}
     once = feedback.without_repeats()
     if settings.conventions == "exact":
+        mission = with_chosen_launches(scenario, mission, no_fly, within, feedback, starts)
+        team = team_of(mission)
         has_altitudes = not mission.auto_altitude
         searched, airspace = constrain(scenario, team, no_fly, within, starts, once, has_altitudes=has_altitudes)
     else:

@@ -22,6 +22,7 @@ from .palette import (
 )
 from .qml import Category, Symbol
 
+_LAUNCH_COLOUR = "#00695c"
 _WASH_OPACITIES = (0.2, 0.35, 0.45, 0.52, 0.56, 0.56, 0.58, 0.62)
 
 
@@ -85,6 +86,21 @@ def launch_points() -> str:
     """Return a style that marks launch points with labelled squares."""
     square = qml.dot(INK, "#ffffff", 3.4, "square")
     return qml.document(qml.single(square), qml.labels(qml.tag("placement", placement=0, dist=2.5)))
+
+
+def launch_sites() -> str:
+    """Return a style that marks the best five of the ranked sites with their rank and POS, and the rest with dots."""
+    best = Category("best", "The best sites", qml.dot(_LAUNCH_COLOUR, "#ffffff", 4.6, "triangle"))
+    other = Category("other", "Other sites", qml.dot(_LAUNCH_COLOUR, "#ffffff", 1.8))
+    label = """if("rank" <= 5, concat("rank", '. ', format_number(100 * "probability", 1), '%'), NULL)"""
+    renderer = qml.categories("""if("rank" <= 5, 'best', 'other')""", [best, other])
+    return qml.document(renderer, qml.labels(qml.tag("placement", placement=0, dist=2.5), label))
+
+
+def launch_reach() -> str:
+    """Return a style that outlines the ground in reach of a launch point, and tints it faintly."""
+    options = {"color": f"#1a{_LAUNCH_COLOUR[1:]}", "outline_color": _LAUNCH_COLOUR, "outline_width": 0.5}
+    return qml.document(qml.single(Symbol("fill", [options])))
 
 
 def hypothesis_points() -> str:

@@ -21,6 +21,7 @@ from ..flight.schedule import staggered
 from ..geo.arrays import Floats
 from ..geo.shapes import Polygons
 from ..jobs.arguments import Files, Points, mission_or_default, points_of, polygons_of, scenario_of
+from ..planning.launch_choice import with_chosen_launches
 from ..probability.scenario import Scenario
 from ..scoring.incremental import IncrementalScorer
 from ..scoring.scoring import placed_persons
@@ -120,7 +121,10 @@ class Search:
 
         self._scenario = scenario
         self._feedback = feedback
-        _, self._airspace = constrain(scenario, team, polygons_of(no_fly, "no_fly", feedback), None, {}, feedback)
+        zones = polygons_of(no_fly, "no_fly", feedback)
+        mission = with_chosen_launches(scenario, mission, zones, None, feedback)
+        team = team_of(mission)
+        _, self._airspace = constrain(scenario, team, zones, None, {}, feedback)
         self._team = team
         self._scorer = IncrementalScorer(scenario, mission, map(sensor_of, team))
         _check_budgets(team, self._scorer.tiling)

@@ -7,6 +7,7 @@ from numbers import Real
 from typing import Any
 
 from .errors import InputError
+from .vocabulary import AUTO_LAUNCH
 
 EXAMPLES = "“47.11, 9.58”, “N 47° 06.6' E 9° 34.8'”, “32T 544004 5217551” or “32T NT 44004 17551”"
 
@@ -44,3 +45,8 @@ def text_or_position(value: Any) -> str | Position:
         raise InputError(f"{value!r} is not a position. Give text such as “47.11, 9.58”, or (latitude, longitude).")
     lat, lon = value
     return Position(lat=float(lat), lon=float(lon))
+
+
+def is_auto(launch: object) -> bool:
+    """Return whether a launch point is the word that leaves it to be chosen."""
+    return isinstance(launch, str) and launch.strip().casefold() == AUTO_LAUNCH

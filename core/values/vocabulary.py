@@ -14,6 +14,7 @@ CANOPY_UNITS = ("fraction", "percent", "worldcover")
 AUTO_SIZE = "auto"
 WHOLE_MAP = "whole"
 AUTO_ALTITUDE = "auto"
+AUTO_LAUNCH = "auto"
 DEFAULT_CELL_M = 30.0
 DEFAULT_BACKGROUND_WEIGHT = 3.0
 BASELINES = ("spiral", "concentric", "pizza", "greedy", "random")

@@ -10,7 +10,7 @@ from qgis.core import QgsProcessingOutputNumber
 from ...core.values.feedback import Feedback
 from ...core.values.parameters import maps, planning
 from ..parameters import flight_parameters, map_parameters
-from ..parameters.definitions import LINES, Parameter, from_table, sink
+from ..parameters.definitions import LINES, POLYGONS, Parameter, from_table, sink
 from ..resources import tr
 from ..runtime.base import About, Algorithm
 
@@ -61,9 +61,12 @@ class PlanPaths(Algorithm):
             LINES,
             tr("A line per drone and sortie, with its length, times, waypoints and turns."),
         )
+        help = tr("The ground that each launch point can reach.")
+        yield sink("REACH", tr("Ground in reach"), POLYGONS, help, optional=True, by_default=False)
         yield QgsProcessingOutputNumber("LENGTH_KM", tr("Length of all paths (km)"))
 
     def execute(self, inputs: Inputs, outputs: Outputs, feedback: Feedback) -> None:
+        from ...core.jobs.launching import launch_reach
         from ...core.jobs.plans import describe_paths, load_planner, plan_paths
         from ...core.reports import styles
 
@@ -71,8 +74,9 @@ class PlanPaths(Algorithm):
         planner = inputs.choice("PLANNER")
         if file := inputs.path("PLANNER_FILE"):
             planner = load_planner(file, planner)
+        scenario = inputs.scenario_to_plan_on(feedback)
         paths = plan_paths(
-            inputs.scenario_to_plan_on(feedback),
+            scenario,
             planner,
             mission,
             after=inputs.optional_frame("AFTER"),
@@ -82,4 +86,7 @@ class PlanPaths(Algorithm):
         )
         feedback.info(describe_paths(paths))
         outputs.layer("OUTPUT", paths, "LineString", tr("Paths ({})").format(planner), styles.paths(paths["drone"]))
+        if outputs.is_wanted("REACH"):
+            ground = launch_reach(scenario, paths=paths, feedback=feedback.part(1, 1))
+            outputs.layer("REACH", ground, "MultiPolygon", tr("Ground in reach"), styles.launch_reach())
         outputs.values(LENGTH_KM=paths["length_km"].sum())

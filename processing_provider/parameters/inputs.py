@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -102,7 +103,7 @@ class Inputs(MapInputs):
         value = self.value(parameter)
         return None if value == AS_RECORDED else value
 
-    def _launches(self) -> list[Position] | None:
+    def _launches(self) -> Sequence[Position | str] | None:
         """Return the launch points from whichever of the dialog's fields holds them, or None if none does."""
         given = [key for key in ("LAUNCH", "LAUNCH_TEXT", "LAUNCH_LAYER") if self.is_given(key)]
         if len(given) > 1:

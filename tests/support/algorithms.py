@@ -33,6 +33,8 @@ def working_parameters(steg):
         "fitprofile": {"PERCENTILES": "0.6; 1.8; 3.2; 9.9"},
         "samplepersons": raster,
         "planpaths": raster | {"AIRCRAFT": "ideal", "DRONES": 2, "BUDGET_KM": 2, "EFFORT": 0.2},
+        "launchsites": raster | {"DRONES": 2},
+        "launchreach": raster | {"DRONES": 2},
         "scorepaths": raster | {"PATHS": f"{steg / 'scenario.gpkg'}|layername=rings"},
         "compareplanners": raster | {"AIRCRAFT": "ideal", "PLANNERS": ["pizza", "greedy"], "BUDGET_KM": 1},
         "exportmission": raster | {"PATHS": small_ring, "FORMAT": "wpml", "LEVEL_GROUND": True},

@@ -23,7 +23,8 @@ from ...values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
 from ...values.limits import MAX_DRONES
 from ...values.parameters.kinds import Count, Number
 from ...values.parameters.mission import COLUMNS, mission_fields
-from ...values.position import Position
+from ...values.position import Position, is_auto
+from ...values.vocabulary import AUTO_LAUNCH
 from ..vectors.vector import read_features
 from .aircraft import read_aircraft
 from .cameras import read_camera
@@ -59,7 +60,7 @@ def read_team(
         source: CSV, a spreadsheet, a layer as FILE or FILE|LAYER, or a frame. Its columns are `name`, `kind` (drone
             or foot), `batteries`, and any setting of one drone under the name of its option, such as `aircraft`,
             `camera`, `altitude_m`, `speed_mps` or `budget_km`. The launch point is `launch`, `lat` and `lon`, or a
-            layer's point. An empty cell takes the mission's value.
+            layer's point; `launch` may be auto. An empty cell takes the mission's value.
         feedback: Where warnings about the table go.
         folder: Where the tables of aircraft and cameras are that a frame's cells name. A file's are beside it.
 
@@ -219,7 +220,7 @@ def _row(row: Row, keys: Mapping[str, str], point: Position | None, folder: Path
         raise row.error(str(error)) from None
 
 
-def _launch(values: dict[str, Any], point: Position | None, feedback: Feedback) -> Position | None:
+def _launch(values: dict[str, Any], point: Position | None, feedback: Feedback) -> Position | str | None:
     """Take the launch point out of a row's values. A feature's own point counts first, since it can be moved."""
     text, lat, lon = (values.pop(key, None) for key in ("launch", "lat", "lon"))
     if point is not None:
@@ -227,7 +228,7 @@ def _launch(values: dict[str, Any], point: Position | None, feedback: Feedback) 
     if (lat is None) != (lon is None) or (lat is not None and text is not None):
         raise InputError("Give the launch point either as launch, or as both lat and lon.")
     if text is not None:
-        return parse_position(text, feedback)
+        return AUTO_LAUNCH if is_auto(text) else parse_position(text, feedback)
     return None if lat is None else Position(lat=lat, lon=lon)
 
 

@@ -16,6 +16,7 @@ from ...landscape.landscape import Landscape
 from ...values.errors import InputError
 from ...values.feedback import SILENT, Feedback
 from ...values.limits import MAX_HEIGHT_M, MAX_VERTICES
+from ...values.position import is_auto
 from ..airspace import launch_position, positions_at_launch
 from ..mission import Mission
 from ..plan import Plan, elevation_name, with_hazards_of
@@ -347,7 +348,7 @@ def launches_of_team(mission: Mission, names: Iterable[str], crs: str) -> dict[s
     launches = {}
     for name in names:
         index = mission.index_of(name)
-        if index is not None and (launch := mission.row_of(index).get("launch")) is not None:
+        if index is not None and (launch := mission.row_of(index).get("launch")) is not None and not is_auto(launch):
             launches[name] = np.array(to_xy(launch_position(launch), crs))
     return launches
 

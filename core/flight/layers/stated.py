@@ -14,7 +14,7 @@ from ...geo.projection import GEOD, WGS84, reproject
 from ...values.errors import InputError, blaming
 from ...values.feedback import Feedback
 from ...values.parameters.flights import GIMBAL_PITCH_DEG
-from ...values.position import Position, text_or_position
+from ...values.position import Position, is_auto, text_or_position
 from .plan_fields import LAUNCH, LEVEL, cells_of, numbers_of
 from .recorded_sights import logged_rows, route_rows
 
@@ -39,7 +39,7 @@ def with_stated(
 
     A `launch` point overrules a file's own. The `plan` and the pitch count only where a file has none.
     """
-    if launch is not None:
+    if launch is not None and not is_auto(launch):
         with blaming("launch"):
             place = text_or_position(launch)
             paths = with_launches(

@@ -38,17 +38,22 @@ TEAM = Layer(
 OF_A_SENSOR = ("team", "aircraft", "camera", "altitude_m", "fov_deg", "speed_mps", "pod", "sweep_width_m")
 """These settings decide what a search saw."""
 
+_ONLY_FOR_ROUTES = ("auto_altitude", "turnaround_min", "overlap", "horizon_min")
+_NOT_TAKEN = {"reach": _ONLY_FOR_ROUTES, "sites": (*_ONLY_FOR_ROUTES, "launch")}
+
 USER_NAMES = {name: parameter.key for name, parameter in _BY_FIELD.items() if name != parameter.key}
 """Dialogs and commands have these names for the fields that they give in other units."""
 
 
 def mission_parameters(step: str) -> list[Parameter]:
-    """Return what the command and the algorithms of a step take: one of `STEPS`, "compare" or "coverage".
+    """Return what a step takes: one of `STEPS`, "compare", "coverage", "sites" or "reach".
 
     A parameter has no default there if the paths or the aircraft may decide it, so that only what is typed is given.
     """
     if step == "coverage":
         return [each for each in mission_parameters("update") if each.key in OF_A_SENSOR]
+    if step in _NOT_TAKEN:
+        return [each for each in mission_parameters("plan") if each.key not in _NOT_TAKEN[step]]
     if step == "compare":
         return [_left_empty(each) if each.key in _RECORDED else each for each in mission_parameters("plan")]
     parameters = [each.replace(default=None) if each.if_empty else each for each in _ALL if step in each.steps]

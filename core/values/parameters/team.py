@@ -84,11 +84,11 @@ class TeamSettings(DroneSettings):
     launch: Place | Sequence[Place] | None = declared(  # noqa: RUF009 - it makes a field
         Point(
             title="Launch point",
-            help="Where all drones take off.",
+            help="Where all drones take off. With auto, the best sites along the roads and tracks are chosen.",
             if_empty="the IPP",
             repeatable=True,
             steps=("plan", "export", "benchmark"),
-            command={"help": "Once for all drones, or once for each."},
+            command={"help": "Once for all drones, or once for each. auto chooses the best sites along the roads."},
             dock={"title": "Launch", "default": "", "if_empty": "at the IPP"},
         )
     )

@@ -1,0 +1,74 @@
+"""These commands rank the sites to launch from, and draw the ground in their reach."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from ..values.feedback import Feedback
+from ..values.parameters import launch as launching
+from ..values.parameters import maps, planning
+from ..values.parameters.mission import mission_parameters
+from .command import SCENARIO, command, layer_output
+from .options import listed, values_of
+
+
+@command(
+    "rank launch sites by what the team would find from each",
+    "launchsites",
+    [
+        maps.MAP.replace_in_command(repeatable=True, help="A scenario folder or a raster, or several for a district."),
+        *SCENARIO[1:],
+        maps.SEARCH_SIZE,
+        launching.WEIGHTS,
+        launching.CANDIDATES,
+        *mission_parameters("sites"),
+        planning.NO_FLY,
+        planning.WITHIN,
+        maps.HAZARDS,
+        layer_output("point"),
+    ],
+)
+def launch(options: Namespace, feedback: Feedback) -> None:
+    from ..jobs.launching import describe_sites, rank_launch_sites
+    from ..jobs.scenarios import load_scenario
+    from ..reports import styles
+    from .reading import read_mission, write_out
+
+    sites = rank_launch_sites(
+        [load_scenario(each, options.size, ipp=options.ipp, feedback=feedback) for each in options.scenario],
+        read_mission(options, "sites", feedback),
+        **values_of(options, [launching.CANDIDATES, launching.WEIGHTS, planning.NO_FLY, planning.WITHIN, maps.HAZARDS]),
+        feedback=feedback,
+    )
+    inputs = [options.candidates, *listed(options.no_fly), *listed(options.within)]
+    write_out(sites, options, styles.launch_sites(), feedback, *inputs)
+    print(*describe_sites(sites), f"{len(sites):,} sites: {options.out}", sep="\n")
+
+
+@command(
+    "draw the ground that a launch point can reach",
+    "launchreach",
+    [
+        *SCENARIO,
+        maps.SEARCH_SIZE,
+        launching.SITES,
+        launching.BEST,
+        *mission_parameters("reach"),
+        planning.NO_FLY,
+        maps.HAZARDS,
+        layer_output("polygon"),
+    ],
+)
+def reach(options: Namespace, feedback: Feedback) -> None:
+    from ..jobs.launching import launch_reach
+    from ..reports import styles
+    from .reading import read_mission, read_scenario, write_out
+
+    ground = launch_reach(
+        read_scenario(options, feedback),
+        read_mission(options, "reach", feedback),
+        **values_of(options, [launching.SITES, launching.BEST, planning.NO_FLY, maps.HAZARDS]),
+        feedback=feedback,
+    )
+    write_out(ground, options, styles.launch_reach(), feedback, options.sites, *listed(options.no_fly))
+    print(f"Ground in reach: {options.out}")

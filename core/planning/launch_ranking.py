@@ -1,0 +1,162 @@
+"""Rank launch sites by what a team would find from each, on one scenario or on several that are weighted."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..flight.resource import Resource
+from ..flight.zone_layers import GivenZones, as_zones
+from ..geo.arrays import Floats
+from ..geo.projection import WGS84, reproject, transformer
+from ..geo.shapes import Polygons, as_polygon
+from ..landscape.features import field_named
+from ..probability.scenario import Scenario
+from ..values.errors import InputError, blaming
+from ..values.feedback import Feedback
+from ..flight.layers.plan_fields import label_of
+from .launch_estimates import LaunchEstimator, reach_m
+from .launch_sites import NO_ELEVATION, LaunchGround, different_places
+
+MOST_CANDIDATES = 20_000
+_OUT_OF_REACH = "out of reach of the search area"
+_BATCH = 50
+_MOST_NAMES = 10
+
+
+def ranked_sites(
+    scenarios: Sequence[Scenario],
+    weights: Floats,
+    team: Sequence[Resource],
+    candidates: gpd.GeoDataFrame | None,
+    no_fly: GivenZones,
+    within: Polygons,
+    feedback: Feedback,
+) -> gpd.GeoDataFrame:
+    """Return the fit candidates, or else places along the roads, the best first and in the first scenario's CRS."""
+    crs = scenarios[0].crs
+    feedback = feedback.without_repeats()
+    grounds = [_ground_of(scenario, scenarios, team, no_fly, feedback) for scenario in scenarios]
+    if candidates is None:
+        xy = np.concatenate([_moved(each.along_roads(), each.scenario.crs, crs) for each in grounds])
+        sites = gpd.GeoDataFrame(geometry=shapely.points(xy), crs=crs)
+        if sites.empty:
+            raise InputError(
+                "The map has no road or track on open, level ground that is clear of hazards and zones. Give your own "
+                "candidates.",
+                "candidates",
+            )
+    else:
+        with blaming("candidates"):
+            sites = single_points(candidates, crs, feedback)
+        xy = shapely.get_coordinates(sites.geometry)
+
+    found = np.zeros(len(xy))
+    faults = np.full(len(xy), "", dtype=object)
+    lacks_elevation = np.zeros(len(xy), bool)
+    for done, (ground, weight) in enumerate(zip(grounds, weights, strict=True)):
+        step = feedback.part(done / len(grounds), (done + 1) / len(grounds))
+        own_found, own_faults = _judged(ground, _moved(xy, crs, ground.scenario.crs), within, step)
+        found += weight * own_found
+        # One scenario's elevation may end before a base that serves another.
+        lacks_elevation |= own_faults == NO_ELEVATION
+        faults = np.where((faults == "") & (own_faults != NO_ELEVATION), own_faults, faults)
+    found[faults != ""] = 0
+    is_useless = (faults == "") & ~(found > 0)
+    faults[is_useless] = np.where(lacks_elevation, NO_ELEVATION, _OUT_OF_REACH)[is_useless]
+
+    if candidates is None:
+        order = different_places(xy, found)
+    else:
+        order = np.argsort(-found, kind="stable")[: np.count_nonzero(found)]
+    if not len(order):
+        reasons = "The team reaches no probability from any road" if candidates is None else _reasons(sites, faults)
+        raise InputError(f"No site is fit to launch from. {reasons}. Give other candidates.", "candidates")
+    if candidates is not None and len(order) < len(sites):
+        feedback.warn(f"Left out {len(sites) - len(order):,} of {len(sites):,} candidates. {_reasons(sites, faults)}.")
+    feedback.progress(1)
+    return _with_ranks(sites.iloc[order], found[order])
+
+
+def single_points(layer: gpd.GeoDataFrame, crs: str, feedback: Feedback) -> gpd.GeoDataFrame:
+    """Return a layer of points in `crs` with one point a row, and each row's place in the layer as its index."""
+    layer = reproject(layer.reset_index(drop=True), crs)
+    is_blank = layer.geometry.isna() | layer.geometry.is_empty
+    points = layer[~is_blank].explode(index_parts=False)
+    if points.empty or (points.geom_type != "Point").any():
+        raise InputError("Launch sites are points, and this layer has none, or other shapes too. Choose a point layer.")
+    if len(points) > MOST_CANDIDATES:
+        raise InputError(f"There are {len(points):,} points, and the limit is {MOST_CANDIDATES:,}. Give fewer.")
+    if not np.isfinite(shapely.get_coordinates(points.geometry)).all():
+        raise InputError("Some points are on another part of the Earth than the map. Check their coordinate system.")
+    if is_blank.any():
+        feedback.warn(f"Left out {is_blank.sum():,} features that have no point.")
+    return points.set_geometry(points.geometry.force_2d())
+
+
+def _ground_of(
+    scenario: Scenario, district: Sequence[Scenario], team: Sequence[Resource], no_fly: GivenZones, feedback: Feedback
+) -> LaunchGround:
+    """Return a scenario's ground with the zones of the whole district, so that none is taken to be misplaced."""
+    corners = [_moved(shapely.get_coordinates(each.search_area.envelope), each.crs, scenario.crs) for each in district]
+    xy = np.concatenate(corners)
+    scene = shapely.multipoints(xy[np.isfinite(xy).all(axis=1)]).envelope
+    with blaming("no_fly"):
+        return LaunchGround(scenario, team, as_zones(no_fly, scenario.crs, scene, feedback))
+
+
+def _judged(ground: LaunchGround, xy: Floats, within: Polygons, feedback: Feedback) -> tuple[Floats, np.ndarray]:
+    """Return what the team would find on one scenario from each site, and the faults of those in its reach."""
+    scenario = ground.scenario
+    farthest_m = scenario.radius_m + max(map(reach_m, ground.team))
+    is_near = np.hypot(*(xy - scenario.ipp_xy).T) < farthest_m
+    faults = np.full(len(xy), "", dtype=object)
+    faults[is_near] = ground.faults(xy[is_near])
+    fit = np.flatnonzero(is_near & (faults == ""))
+
+    with blaming("within"):
+        area = None if within is None else as_polygon(within, scenario.crs, feedback)
+    estimator = LaunchEstimator(scenario, ground.team, xy[fit], ground.zones, area)
+    found = np.zeros(len(xy))
+    for first in range(0, len(fit), _BATCH):
+        feedback.progress(first / len(fit))
+        batch = fit[first : first + _BATCH]
+        found[batch] = estimator.from_each(ground.team, xy[batch])
+    return found, faults
+
+
+def _moved(xy: Floats, source: str, target: str) -> Floats:
+    """Return points in another coordinate system."""
+    if source == target or not len(xy):
+        return xy
+    return np.column_stack(transformer(source, target).transform(xy[:, 0].tolist(), xy[:, 1].tolist()))
+
+
+def _reasons(sites: gpd.GeoDataFrame, faults: np.ndarray) -> str:
+    """Return a text that lists the unfit sites under their faults, by their names or else by their numbers."""
+    field = field_named(sites, "name")
+    names = map(label_of, sites[field]) if field else [""] * len(sites)
+    labels = np.array([f"“{name}”" if name else f"no. {row + 1}" for row, name in zip(sites.index, names, strict=True)])
+    sentences = []
+    for fault in filter(None, dict.fromkeys(faults)):
+        own = labels[faults == fault]
+        more = f" and {len(own) - _MOST_NAMES:,} more" if len(own) > _MOST_NAMES else ""
+        sentences.append(f"{fault[0].upper()}{fault[1:]}: {', '.join(own[:_MOST_NAMES])}{more}")
+    return ". ".join(sentences)
+
+
+def _with_ranks(sites: gpd.GeoDataFrame, found: Floats) -> gpd.GeoDataFrame:
+    """Return sites in their order, with their figures first. Those replace the fields of an earlier ranking."""
+    figures = {
+        "rank": np.arange(1, len(sites) + 1),
+        "probability": found,
+        "launch": [f"{point.y:.6f}, {point.x:.6f}" for point in reproject(sites, WGS84).geometry],
+    }
+    own = sites.drop(columns=[name for name in sites if str(name).casefold() in figures]).reset_index(drop=True)
+    return gpd.GeoDataFrame(
+        pd.concat([pd.DataFrame(figures), own], axis=1), geometry=sites.geometry.name, crs=sites.crs
+    )
