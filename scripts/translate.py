@@ -4,6 +4,7 @@ Usage: translate.py FILE.ts
 """
 
 from __future__ import annotations
+from qsarenv.core.values.parameters.launch import MORE_MAPS
 
 import ast
 import subprocess
@@ -33,12 +34,13 @@ def literal_texts() -> list[str]:
 
 
 def table_texts() -> list[str]:
-    """Return the texts of the table of parameters, which the commands list but for the dialogs' own switches.
+    """Return the texts of the table of parameters, which the commands list but for the dialogs' own.
 
     A parameter without a title is the command line's alone.
     """
     parameters = [parameter for command in COMMANDS.values() for parameter in command.parameters if parameter.title]
-    parameters += [DOWNLOAD_ELEVATION, DOWNLOAD_CANOPY, DOWNLOAD_HAZARDS, NO_OTHER_HAZARDS, *dock_parameters()]
+    parameters += [DOWNLOAD_ELEVATION, DOWNLOAD_CANOPY, DOWNLOAD_HAZARDS, NO_OTHER_HAZARDS, MORE_MAPS]
+    parameters += dock_parameters()
     return [text for parameter in parameters for text in parameter.texts()]
 
 

@@ -27,10 +27,9 @@ from ..probability.scenario import Scenario
 from ..sensing.sweeps import sensor_of
 from .estimates import ExpectedGain
 
-# These three are fitted to plans of the planner optimised.
-_BLUR_SWATHS = 0.5  # a route cannot pick out good ground that is narrower than this
-_USEFUL_SHARE = 1.0  # of the length that an aircraft flies at its usual pace
-_WAY_COST = 1.0  # the share of the way to a spot, and back, that finds nothing
+# These two are fitted to plans of the planner optimised.
+_BLUR_SWATHS = 0.25  # a route cannot pick out good ground that is narrower than this
+_WAY_COST = 0.7  # the power of a sortie's share that is left at a spot: below 1, since the way there finds something too
 
 _RAYS = 180
 _RANGES = 100
@@ -50,10 +49,14 @@ def kind_of(resource: Resource) -> Resource:
     return replace(resource, name="", launch=None)
 
 
+def _sortie_m(resource: Resource) -> float:
+    """Return the straight and level length of a resource's sortie."""
+    return min(resource.budget_m, resource.route_budget_m)
+
+
 def reach_m(resource: Resource) -> float:
     """Return the farthest that a resource can get from its launch point, straight and level, with any way home."""
-    length_m = min(resource.budget_m, resource.route_budget_m)
-    return min(length_m / (2 if resource.return_to_launch else 1), resource.max_range_m or math.inf)
+    return min(_sortie_m(resource) / (2 if resource.return_to_launch else 1), resource.max_range_m or math.inf)
 
 
 def closed_by_zones(
@@ -167,7 +170,7 @@ class LaunchEstimator:
             rays = np.rint(np.arctan2(north_m[spots], east_m[spots]) / turn).astype(np.intp) % _RAYS
             spots = spots[self._open_samples(kind, fan)[rays, np.rint(away_m[spots] / step_m).astype(np.intp)]]
         ways = 2 if kind.return_to_launch else 1
-        return _Access(spots, 1 - _WAY_COST * ways * away_m[spots] / min(kind.budget_m, kind.route_budget_m))
+        return _Access(spots, (1 - ways * away_m[spots] / _sortie_m(kind)).clip(0) ** _WAY_COST)
 
     def _open_samples(self, kind: Resource, fan: Fan) -> Bools:
         """Return which of a fan's samples a drone may fly over, and can get to from the origin."""
@@ -201,8 +204,7 @@ class LaunchEstimator:
         passes = 1 if sensor.pod == 1 else _MOST_PASSES
         gains = first * (1 - sensor.pod) ** np.arange(passes)[:, np.newaxis]
         areas_m2 = self._areas_m2[access.spots]
-        length_m = min(kind.budget_m, kind.clock.usual_pace * kind.route_budget_m)
-        budget_m2 = _USEFUL_SHARE * count * kind.sorties * length_m * sensor.swath_m
+        budget_m2 = count * kind.sorties * _sortie_m(kind) * sensor.swath_m
 
         # Sorting the passes into levels of worth is quicker than sorting them one by one.
         worth = (gains * access.time_left).astype(np.float32).clip(1e-30)
