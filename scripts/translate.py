@@ -4,7 +4,6 @@ Usage: translate.py FILE.ts
 """
 
 from __future__ import annotations
-from qsarenv.core.values.parameters.launch import MORE_MAPS
 
 import ast
 import subprocess
@@ -15,6 +14,7 @@ from xml.etree import ElementTree
 
 from qsarenv.core.cli.catalogue import COMMANDS
 from qsarenv.core.values.labels import all_labels
+from qsarenv.core.values.parameters.launch import MORE_MAPS
 from qsarenv.core.values.parameters.maps import DOWNLOAD_CANOPY, DOWNLOAD_ELEVATION, DOWNLOAD_HAZARDS, NO_OTHER_HAZARDS
 from qsarenv.core.values.parameters.mission import dock_parameters
 

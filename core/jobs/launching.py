@@ -1,34 +1,31 @@
 """These jobs rank the sites to launch from, and draw the ground that a launch point can reach."""
 
 from __future__ import annotations
-from typing import Any
 
 from collections.abc import Sequence
-from dataclasses import replace
 from numbers import Real
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
 import shapely
 
-from ..flight.airspace import constrain, launch_points, scene_of
+from ..flight.airspace import launch_points, scene_of
 from ..flight.layers.plan_from_paths import plan_from_paths
-from ..flight.mission import Mission, PlannerSettings
-from ..flight.reach import with_known_ground, within_reach
+from ..flight.mission import Mission
 from ..flight.resource import Resource, check_plannable
 from ..flight.zone_layers import GivenZones, as_zones
 from ..flight.zones import NoFlyZones
 from ..geo.arrays import Floats
 from ..geo.shapes import Polygons
+from ..planning.ground_in_reach import ground_in_reach
 from ..planning.launch_choice import team_to_estimate, with_chosen_launches
-from ..planning.launch_estimates import kind_of, reach_m
+from ..planning.launch_estimates import kind_of
 from ..planning.launch_ranking import ranked_sites, single_points
-from ..planning.own_areas import world_of
-from ..planning.problem import PlanningProblem, Trails
 from ..probability.scenario import Scenario
 from ..values.checks import check_count, check_number
 from ..values.errors import InputError, blaming
-from ..values.feedback import DEFAULT_FEEDBACK, SILENT, Feedback
+from ..values.feedback import DEFAULT_FEEDBACK, Feedback
 from ..values.parameters.launch import BEST
 from .arguments import Files, Lines, Points, mission_or_default, paths_of, points_of, polygons_of, scenario_of
 from .hazards import GivenHazards, known_hazards, with_given_hazards
@@ -165,7 +162,7 @@ def launch_reach(
     shapes = []
     for done, (_, kind, x, y) in enumerate(names):
         feedback.progress(done / len(names))
-        shapes.append(_ground_in_reach(scenario, kind, np.array([x, y]), zones))
+        shapes.append(ground_in_reach(scenario, kind, np.array([x, y]), zones))
     shapely.prepare(shapes)
     columns = {
         "drones": [", ".join(each) for each in names.values()],
@@ -209,28 +206,3 @@ def _sites_to_draw(sites: Points, best: int, crs: str, feedback: Feedback) -> gp
     with blaming("sites"):
         points = single_points(points_of(sites, crs, "sites"), crs, feedback)
     return points.sort_values("rank", kind="stable").head(best) if "rank" in points else points
-
-
-def _ground_in_reach(scenario: Scenario, kind: Resource, launch: Floats, zones: NoFlyZones) -> shapely.Geometry:
-    """Return the ground that planners give a drone that is alone, as far as its battery reaches."""
-    kind.check_ceiling(scenario.landscape)
-    _, airspace = constrain(scenario, [kind], zones if zones.zones else None, None, {0: launch}, SILENT)
-    problem = PlanningProblem(
-        scenario=scenario,
-        scored_on=scenario,
-        mission=Mission(drones=1),
-        team=(kind,),
-        airspace=airspace,
-        trails=Trails(scenario),
-        prefixes=[launch[np.newaxis]],
-        settings=PlannerSettings(),
-        seed=0,
-        feedback=SILENT,
-    )
-    space = world_of(problem) if airspace.free is None else world_of(problem).intersection(airspace.free)
-    if kind.is_aircraft:
-        space = with_known_ground(space, problem.prefixes, scenario.landscape.terrain)
-    point = shapely.Point(launch)
-    ground = within_reach(space, launch, kind, scenario.landscape, airspace.all_zones, SILENT)
-    parts = shapely.get_parts(ground.intersection(point.buffer(reach_m(replace(kind, max_range_m=None)), quad_segs=32)))
-    return shapely.multipolygons(parts[shapely.dwithin(parts, point, 1) & (shapely.area(parts) > 0)])

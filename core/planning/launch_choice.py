@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -12,9 +13,7 @@ import shapely
 from ..flight.airspace import launch_points, scene_of
 from ..flight.clocks import STRAY_M
 from ..flight.mission import Mission
-from ..flight.reach import within_reach
 from ..flight.resource import Resource, team_of
-from ..flight.schedule import SHARED_RADIUS_M
 from ..flight.zone_layers import GivenZones, as_zones
 from ..flight.zones import NoFlyZones
 from ..geo.arrays import Floats
@@ -138,7 +137,7 @@ def _with_best_sites(
     is_apart &= (estimator.regions(sites)[:, np.newaxis] == estimator.regions(fixed)).all(axis=1)
     sites = sites[is_apart]
     best = different_places(sites, estimator.from_each(kinds[: len(moving)], sites), apart_m)
-    places = _with_room(ground, sites[best], list(dict.fromkeys(kinds[: len(moving)])))
+    places = sites[best[:_PLACES_TO_TRY]]
     if len(places):
         regions = estimator.regions(places)
         places = places[regions == regions[0]]
@@ -150,28 +149,18 @@ def _with_best_sites(
             "launch",
         )
 
-    starts = _best_starts(estimator, kinds, options, [(x, y) for x, y in fixed.tolist()])
+    checked: set[tuple[Resource, Start]] = set()
+    is_corrected = True
+    while is_corrected:
+        starts = _best_starts(estimator, kinds, options, [(x, y) for x, y in fixed.tolist()])
+        new = Counter(pair for pair in zip(kinds[: len(moving)], starts, strict=False) if pair not in checked)
+        corrections = [estimator.correct([kind] * count, start) for (kind, start), count in new.items()]
+        is_corrected = any(corrections)
+        checked.update(new)
     launches = launches.copy()
     launches[list(to_choose)] = starts[0]
     launches[moving] = starts[: len(moving)]
     return launches
-
-
-def _with_room(ground: LaunchGround, sites: Floats, kinds: Sequence[Resource]) -> Floats:
-    """Return the first of some sites around which the limits leave all kinds of drone room to take off."""
-    kept: list[Floats] = []
-    limited = [each for each in kinds if each.max_height_m is not None or not ground.zones.always_bind]
-    for site in sites:
-        pad = shapely.Point(site).buffer(SHARED_RADIUS_M)
-        try:
-            for kind in limited:
-                within_reach(pad, site, kind, ground.scenario.landscape, ground.zones, SILENT)
-        except InputError:
-            continue
-        kept.append(site)
-        if len(kept) == _PLACES_TO_TRY:
-            break
-    return np.reshape(kept, (-1, 2))
 
 
 def _best_starts(

@@ -25,11 +25,15 @@ from ..landscape.line_of_sight import in_sight
 from ..landscape.obstacles import obstacles_in
 from ..probability.scenario import Scenario
 from ..sensing.sweeps import sensor_of
+from ..values.errors import InputError
 from .estimates import ExpectedGain
+from .ground_in_reach import ground_in_reach, reach_m, sortie_m
 
 # These two are fitted to plans of the planner optimised.
 _BLUR_SWATHS = 0.25  # a route cannot pick out good ground that is narrower than this
-_WAY_COST = 0.7  # the power of a sortie's share that is left at a spot: below 1, since the way there finds something too
+_WAY_COST = (
+    0.7  # the power of a sortie's share that is left at a spot: below 1, since the way there finds something too
+)
 
 _RAYS = 180
 _RANGES = 100
@@ -38,6 +42,7 @@ _CELLS_ACROSS = 400
 _BEST_CELLS = 2_000
 """This many of the best cells are each a spot. Beyond them, a spot stands for more cells the worse they are."""
 _MOST_PASSES = 5
+_NEAR_ENOUGH = 0.97
 _LEVELS = 400
 _LEVELS_PER_E = 25
 
@@ -47,16 +52,6 @@ Start = tuple[float, float]
 def kind_of(resource: Resource) -> Resource:
     """Return a resource without its name and its launch point, so that those that fly alike are equal."""
     return replace(resource, name="", launch=None)
-
-
-def _sortie_m(resource: Resource) -> float:
-    """Return the straight and level length of a resource's sortie."""
-    return min(resource.budget_m, resource.route_budget_m)
-
-
-def reach_m(resource: Resource) -> float:
-    """Return the farthest that a resource can get from its launch point, straight and level, with any way home."""
-    return min(_sortie_m(resource) / (2 if resource.return_to_launch else 1), resource.max_range_m or math.inf)
 
 
 def closed_by_zones(
@@ -93,7 +88,7 @@ class LaunchEstimator:
         zones: NoFlyZones,
         within: shapely.Geometry | None,
     ) -> None:
-        self._landscape = scenario.landscape
+        self._scenario, self._landscape, self._zones = scenario, scenario.landscape, zones
         kinds = list(dict.fromkeys(map(kind_of, team)))
         gains = {kind: _blurred_gain(scenario, kind, within) for kind in kinds}
         cells, counts = _spots(sum(gains.values(), np.zeros(scenario.probability.size)))
@@ -143,14 +138,38 @@ class LaunchEstimator:
         left = np.ones(len(self._xy))
         found = 0.0
         for (kind, start), count in Counter(zip(kinds, starts, strict=True)).items():
-            if (kind, start) not in self._accesses:
-                self._accesses[kind, start] = self._access(kind, np.array(start))
-            access = self._accesses[kind, start]
+            access = self._kept_access(kind, start)
             if kind.is_aircraft:
                 is_own = nearest[access.spots] == pads.index(start)
                 access = _Access(access.spots[is_own], access.time_left[is_own])
             found += self._spend(kind, count, access, left)
         return found
+
+    def correct(self, team: Sequence[Resource], start: Start) -> bool:
+        """Check a site on the planners' own ground, and return whether `from_own` now gives less for it.
+
+        That takes as long as some fifty estimates. It catches a thin band that cuts off all ground behind it, and a
+        site at which the limits leave no room.
+        """
+        is_corrected = False
+        for kind, count in Counter(map(kind_of, team)).items():
+            coarse = self._kept_access(kind, start)
+            try:
+                ground = ground_in_reach(self._scenario, kind, np.array(start), self._zones)
+            except InputError:
+                ground = shapely.Polygon()
+            is_open = _holds(ground.buffer(self._scenario.grid.cell_m / 2, quad_segs=1), self._xy[coarse.spots])
+            exact = _Access(coarse.spots[is_open], coarse.time_left[is_open])
+            found, expected = (self._spend(kind, count, each, np.ones(len(self._xy))) for each in (exact, coarse))
+            if found < _NEAR_ENOUGH * expected:
+                self._accesses[kind, start], is_corrected = exact, True
+        return is_corrected
+
+    def _kept_access(self, kind: Resource, start: Start) -> _Access:
+        """Return the spots that a drone can get to from a start, which are worked out once."""
+        if (kind, start) not in self._accesses:
+            self._accesses[kind, start] = self._access(kind, np.array(start))
+        return self._accesses[kind, start]
 
     def _access(self, kind: Resource, site: Floats) -> _Access:
         """Return the spots that a drone can get to from a site."""
@@ -170,7 +189,7 @@ class LaunchEstimator:
             rays = np.rint(np.arctan2(north_m[spots], east_m[spots]) / turn).astype(np.intp) % _RAYS
             spots = spots[self._open_samples(kind, fan)[rays, np.rint(away_m[spots] / step_m).astype(np.intp)]]
         ways = 2 if kind.return_to_launch else 1
-        return _Access(spots, (1 - ways * away_m[spots] / _sortie_m(kind)).clip(0) ** _WAY_COST)
+        return _Access(spots, (1 - ways * away_m[spots] / sortie_m(kind)).clip(0) ** _WAY_COST)
 
     def _open_samples(self, kind: Resource, fan: Fan) -> Bools:
         """Return which of a fan's samples a drone may fly over, and can get to from the origin."""
@@ -204,7 +223,7 @@ class LaunchEstimator:
         passes = 1 if sensor.pod == 1 else _MOST_PASSES
         gains = first * (1 - sensor.pod) ** np.arange(passes)[:, np.newaxis]
         areas_m2 = self._areas_m2[access.spots]
-        budget_m2 = count * kind.sorties * _sortie_m(kind) * sensor.swath_m
+        budget_m2 = count * kind.sorties * sortie_m(kind) * sensor.swath_m
 
         # Sorting the passes into levels of worth is quicker than sorting them one by one.
         worth = (gains * access.time_left).astype(np.float32).clip(1e-30)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ..flight.layers.plan_fields import label_of
 from ..flight.resource import Resource
 from ..flight.zone_layers import GivenZones, as_zones
 from ..geo.arrays import Floats
@@ -18,13 +19,15 @@ from ..landscape.features import field_named
 from ..probability.scenario import Scenario
 from ..values.errors import InputError, blaming
 from ..values.feedback import Feedback
-from ..flight.layers.plan_fields import label_of
-from .launch_estimates import LaunchEstimator, reach_m
-from .launch_sites import NO_ELEVATION, LaunchGround, different_places
+from .ground_in_reach import reach_m
+from .launch_estimates import LaunchEstimator, kind_of
+from .launch_sites import APART_M, NO_ELEVATION, LaunchGround, different_places
 
 MOST_CANDIDATES = 20_000
 _OUT_OF_REACH = "out of reach of the search area"
 _BATCH = 50
+_CHECKED = 5
+_MOST_CHECKS = 12
 _MOST_NAMES = 10
 
 
@@ -38,7 +41,7 @@ def ranked_sites(
     feedback: Feedback,
 ) -> gpd.GeoDataFrame:
     """Return the fit candidates, or else places along the roads, the best first and in the first scenario's CRS."""
-    crs = scenarios[0].crs
+    crs, count = scenarios[0].crs, len(scenarios)
     feedback = feedback.without_repeats()
     grounds = [_ground_of(scenario, scenarios, team, no_fly, feedback) for scenario in scenarios]
     if candidates is None:
@@ -55,24 +58,28 @@ def ranked_sites(
             sites = single_points(candidates, crs, feedback)
         xy = shapely.get_coordinates(sites.geometry)
 
-    found = np.zeros(len(xy))
+    judged = [
+        _Judged(ground, _moved(xy, crs, ground.scenario.crs), within, feedback.part(done / count, (done + 1) / count))
+        for done, ground in enumerate(grounds)
+    ]
     faults = np.full(len(xy), "", dtype=object)
-    lacks_elevation = np.zeros(len(xy), bool)
-    for done, (ground, weight) in enumerate(zip(grounds, weights, strict=True)):
-        step = feedback.part(done / len(grounds), (done + 1) / len(grounds))
-        own_found, own_faults = _judged(ground, _moved(xy, crs, ground.scenario.crs), within, step)
-        found += weight * own_found
+    for each in judged:
         # One scenario's elevation may end before a base that serves another.
-        lacks_elevation |= own_faults == NO_ELEVATION
-        faults = np.where((faults == "") & (own_faults != NO_ELEVATION), own_faults, faults)
-    found[faults != ""] = 0
-    is_useless = (faults == "") & ~(found > 0)
-    faults[is_useless] = np.where(lacks_elevation, NO_ELEVATION, _OUT_OF_REACH)[is_useless]
+        faults = np.where((faults == "") & (each.faults != NO_ELEVATION), each.faults, faults)
 
-    if candidates is None:
-        order = different_places(xy, found)
-    else:
-        order = np.argsort(-found, kind="stable")[: np.count_nonzero(found)]
+    checked: list[int] = []
+    while True:
+        found = np.where(faults == "", weights @ [each.found for each in judged], 0)
+        order = different_places(xy, found, APART_M if candidates is None else None)
+        unchecked = [index for index in order[:_CHECKED] if index not in checked]
+        if not unchecked or len(checked) == _MOST_CHECKS:
+            break
+        checked.append(unchecked[0])
+        for each in judged:
+            each.correct(unchecked[0])
+
+    lacks_elevation = np.any([each.faults == NO_ELEVATION for each in judged], axis=0)
+    faults = np.where((faults == "") & (found == 0), np.where(lacks_elevation, NO_ELEVATION, _OUT_OF_REACH), faults)
     if not len(order):
         reasons = "The team reaches no probability from any road" if candidates is None else _reasons(sites, faults)
         raise InputError(f"No site is fit to launch from. {reasons}. Give other candidates.", "candidates")
@@ -109,24 +116,31 @@ def _ground_of(
         return LaunchGround(scenario, team, as_zones(no_fly, scenario.crs, scene, feedback))
 
 
-def _judged(ground: LaunchGround, xy: Floats, within: Polygons, feedback: Feedback) -> tuple[Floats, np.ndarray]:
-    """Return what the team would find on one scenario from each site, and the faults of those in its reach."""
-    scenario = ground.scenario
-    farthest_m = scenario.radius_m + max(map(reach_m, ground.team))
-    is_near = np.hypot(*(xy - scenario.ipp_xy).T) < farthest_m
-    faults = np.full(len(xy), "", dtype=object)
-    faults[is_near] = ground.faults(xy[is_near])
-    fit = np.flatnonzero(is_near & (faults == ""))
+class _Judged:
+    """This holds what a team would have `found` on one scenario from each site, and the `faults` of those in reach."""
 
-    with blaming("within"):
-        area = None if within is None else as_polygon(within, scenario.crs, feedback)
-    estimator = LaunchEstimator(scenario, ground.team, xy[fit], ground.zones, area)
-    found = np.zeros(len(xy))
-    for first in range(0, len(fit), _BATCH):
-        feedback.progress(first / len(fit))
-        batch = fit[first : first + _BATCH]
-        found[batch] = estimator.from_each(ground.team, xy[batch])
-    return found, faults
+    def __init__(self, ground: LaunchGround, xy: Floats, within: Polygons, feedback: Feedback) -> None:
+        scenario = ground.scenario
+        self._xy, self._kinds = xy, [kind_of(each) for each in ground.team]
+        is_near = np.hypot(*(xy - scenario.ipp_xy).T) < scenario.radius_m + max(map(reach_m, ground.team))
+        self.faults = np.full(len(xy), "", dtype=object)
+        self.faults[is_near] = ground.faults(xy[is_near])
+        fit = np.flatnonzero(is_near & (self.faults == ""))
+
+        with blaming("within"):
+            area = None if within is None else as_polygon(within, scenario.crs, feedback)
+        self._estimator = LaunchEstimator(scenario, ground.team, xy[fit], ground.zones, area)
+        self.found = np.zeros(len(xy))
+        for first in range(0, len(fit), _BATCH):
+            feedback.progress(first / len(fit))
+            batch = fit[first : first + _BATCH]
+            self.found[batch] = self._estimator.from_each(ground.team, xy[batch])
+
+    def correct(self, index: int) -> None:
+        """Lower a site's figure if the planners' own ground holds much less than the estimate took."""
+        start = (self._xy[index, 0], self._xy[index, 1])
+        if self.found[index] and self._estimator.correct(self._kinds, start):
+            self.found[index] = self._estimator.from_own(self._kinds, [start] * len(self._kinds))
 
 
 def _moved(xy: Floats, source: str, target: str) -> Floats:

@@ -195,12 +195,15 @@ class LaunchGround:
         return shapes.geometry.to_numpy(), shapes["class"].to_numpy(dtype=object)
 
 
-def different_places(xy: Floats, found: Floats, apart_m: float = APART_M) -> Ints:
-    """Return the indices of the sites that find anything, the best first, without those near a better one."""
+def different_places(xy: Floats, found: Floats, apart_m: float | None) -> Ints:
+    """Return the indices of the sites that find anything, the best first, but for any within `apart_m` of a better."""
+    order = np.argsort(-found, kind="stable")[: np.count_nonzero(found)]
+    if apart_m is None:
+        return order
     neighbours = KDTree(xy).query_ball_point(xy, apart_m)
-    is_taken = ~(found > 0)
+    is_taken = np.zeros(len(xy), bool)
     kept = []
-    for index in np.argsort(-found, kind="stable"):
+    for index in order:
         if not is_taken[index]:
             kept.append(index)
             is_taken[neighbours[index]] = True

@@ -51,7 +51,9 @@ def with_features(scenario, **shapes):
 
 
 def points(**places):
-    return gpd.GeoDataFrame({"name": list(places)}, geometry=shapely.points(IPP + [*places.values()]), crs=maps.CRS)
+    return gpd.GeoDataFrame(
+        {"name": list(places)}, geometry=shapely.points(np.add(IPP, [*places.values()])), crs=maps.CRS
+    )
 
 
 def offsets(sites):
@@ -101,7 +103,9 @@ def test_own_candidates_keep_their_fields_and_each_unfit_one_has_its_reason(log)
 
 def test_the_link_the_limits_the_zones_and_the_polygon_count():
     def found(scenario, mission, **constraints):
-        return rank_launch_sites(scenario, mission, points(a=(600, 0)), **constraints, feedback=SILENT)["probability"][0]
+        return rank_launch_sites(scenario, mission, points(a=(600, 0)), **constraints, feedback=SILENT)["probability"][
+            0
+        ]
 
     valleys, team = two_valleys(), Mission(drones=4, sorties=5, fov_deg=60)
     assert found(valleys, team) == pytest.approx(2 / 3, abs=0.01)

@@ -1,0 +1,55 @@
+"""Find the ground that planners give one drone from a launch point, without planning."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import shapely
+
+from ..flight.airspace import constrain
+from ..flight.mission import Mission, PlannerSettings
+from ..flight.reach import with_known_ground, within_reach
+from ..flight.resource import Resource
+from ..flight.zones import NoFlyZones
+from ..geo.arrays import Floats
+from ..probability.scenario import Scenario
+from ..values.feedback import SILENT
+from .own_areas import world_of
+from .problem import PlanningProblem, Trails
+
+
+def sortie_m(resource: Resource) -> float:
+    """Return the straight and level length of a resource's sortie."""
+    return min(resource.budget_m, resource.route_budget_m)
+
+
+def reach_m(resource: Resource) -> float:
+    """Return the farthest that a resource can get from its launch point, straight and level, with any way home."""
+    return min(sortie_m(resource) / (2 if resource.return_to_launch else 1), resource.max_range_m or math.inf)
+
+
+def ground_in_reach(scenario: Scenario, kind: Resource, launch: Floats, zones: NoFlyZones) -> shapely.Geometry:
+    """Return the ground that planners give a drone that is alone, as far as its battery reaches."""
+    kind.check_ceiling(scenario.landscape)
+    _, airspace = constrain(scenario, [kind], zones if zones.zones else None, None, {0: launch}, SILENT)
+    problem = PlanningProblem(
+        scenario=scenario,
+        scored_on=scenario,
+        mission=Mission(drones=1),
+        team=(kind,),
+        airspace=airspace,
+        trails=Trails(scenario),
+        prefixes=[launch[np.newaxis]],
+        settings=PlannerSettings(),
+        seed=0,
+        feedback=SILENT,
+    )
+    space = world_of(problem) if airspace.free is None else world_of(problem).intersection(airspace.free)
+    if kind.is_aircraft:
+        space = with_known_ground(space, problem.prefixes, scenario.landscape.terrain)
+    point = shapely.Point(launch)
+    ground = within_reach(space, launch, kind, scenario.landscape, airspace.all_zones, SILENT)
+    parts = shapely.get_parts(ground.intersection(point.buffer(reach_m(replace(kind, max_range_m=None)), quad_segs=32)))
+    return shapely.multipolygons(parts[shapely.dwithin(parts, point, 1) & (shapely.area(parts) > 0)])
