@@ -29,6 +29,7 @@ _FIGURES = (
     "route_min",
     "flight_min",
     "radio_hidden_share",
+    "probability_with_link",
 )
 _AUTHORS_PLANNERS = {
     "spiral": "Spiral",

@@ -70,6 +70,8 @@ def test_it_reports_progress_and_writes_its_files(name, working, tmp_path):
         outputs.pop(key, None)
     for key in ("REACH", "HYPOTHESIS_POINTS", "HYPOTHESIS_AREAS"):  # need a time missing, or a clue
         outputs.pop(key, None)
+    if name == "probabilitymap":  # its features have no hazards
+        outputs = {key: path for key, path in outputs.items() if not key.startswith("HAZARD_")}
     assert all(results[key] == path and Path(path).exists() for key, path in outputs.items())
     assert not list(tmp_path.glob(".*"))
 

@@ -53,7 +53,13 @@ def test_a_ridge_between_two_waypoints_gets_one_of_its_own(working, tmp_path):
         paths = memory_layer(f"LineString?crs={CRS}", f"LineString ({X} {Y}, {X + east_m} {Y})")
         run(
             "exportmission",
-            {"PATHS": paths, "FORMAT": format, "ELEVATION": str(tmp_path / "ridge.tif"), "OUTPUT": str(tmp_path)},
+            {
+                "PATHS": paths,
+                "FORMAT": format,
+                "LINK": "ignore",
+                "ELEVATION": str(tmp_path / "ridge.tif"),
+                "OUTPUT": str(tmp_path),
+            },
         )
         layer = run("importflights", {"FILES": [str(tmp_path / "drone-1-sortie-1.kml")]})["OUTPUT"]
         return [vertex.z() for vertex in next(layer.getFeatures()).geometry().vertices()]

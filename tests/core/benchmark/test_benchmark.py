@@ -64,7 +64,8 @@ def test_each_row_is_what_planning_and_scoring_give(study, steg):
     expected = score_paths(
         scenario, plan_paths(scenario, "greedy", mission, 2), mission, sample_persons(scenario, 100, seed=2)
     )
-    figures = expected.summary() | dict.fromkeys(("camera", "radio_hidden_share"), float("nan"))  # empty cells
+    empty_cells = dict.fromkeys(("camera", "radio_hidden_share", "probability_with_link"), float("nan"))
+    figures = expected.summary() | empty_cells
     assert dict(results.loc["'=1+1", "greedy", 2, 1, 2][list(figures)]) == pytest.approx(figures, nan_ok=True)
     last = pd.read_csv(study[1] / "timelines.csv").groupby(results.index.names, sort=False).last()
     assert list(last["probability"]) == pytest.approx(list(results["probability"]))

@@ -107,7 +107,7 @@ def test_the_ground_has_no_say_in_an_update_by_a_disc(qsarenv, steg, hilly, flow
     options = {"plan": [], "log": ["--aircraft", "ideal"]}.get(flown, ["--aircraft", "M3T", "--fov-deg", 45])
     if flown == "plan":
         qsarenv("plan", hilly, *SMALL, "--aircraft", "one.csv", "--fov-deg", 45, "--out", "line.gpkg")
-        assert "Drone 2 is hidden from its launch point for" in qsarenv.log
+        assert "Each drone stays in sight of its launch point" in qsarenv.log
     else:
         eastwards(9000, times_s=["0 900"])
     gpd.GeoDataFrame(geometry=[shapely.Point(X, Y).buffer(500)], crs=CRS).to_file("segment.gpkg")

@@ -266,7 +266,7 @@ def test_a_zone_inside_a_corner_shortens_the_turn_or_makes_it_a_stop(export):
 
     assert not export("waypoints", "--no-fly-margin-m", 0, "--link", "ignore", zones=near | nearer)
     assert "may cut 2 of its corners into a no-fly zone" in export.log
-    assert export("waypoints", "--no-fly-margin-m", 2, zones=near.buffer(-2))
+    assert export("waypoints", "--no-fly-margin-m", 2, "--link", "ignore", zones=near.buffer(-2))
 
 
 def rough_ground(rng, file):

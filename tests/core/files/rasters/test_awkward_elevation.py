@@ -193,7 +193,7 @@ def test_a_grid_takes_the_crs_that_is_given(qsarenv, mapped, backend, name):
 
 
 @pytest.mark.slow
-def test_the_launch_points_height_reaches_files_notes_return_height_and_check():
+def test_the_launch_points_height_reaches_files_notes_height_limit_and_check():
     def export(folder, mission=None, **options):
         mission = mission or Mission(aircraft="M3T", altitude_m=60, speed_mps=10, link="ignore")
         ground = {"elevation": AWKWARD / "dsm-forest-launch.tif", "elevation_unit": "m"}
@@ -207,15 +207,19 @@ def test_the_launch_points_height_reaches_files_notes_return_height_and_check():
     assert np.abs(clear_m[away_m < 110] - 85).max() < 5.5
     assert files.sorties[0].launch_height_m == 1300
     assert "1,300 m above sea level" in files.notes.read_text(encoding="utf-8")
-    assert files.sorties[0].return_height_m - from_the_crowns.sorties[0].return_height_m == pytest.approx(25, abs=1)
+    assert files.sorties[0].height_limit_m - from_the_crowns.sorties[0].height_limit_m == 25
 
     limited = Mission(
-        aircraft="M3T", altitude_m=60, speed_mps=10, max_height_m=from_the_crowns.sorties[0].return_height_m + 5
+        aircraft="M3T",
+        altitude_m=60,
+        speed_mps=10,
+        max_height_m=from_the_crowns.sorties[0].height_limit_m,
+        link="ignore",
     )
     export("crowns", limited)
     with pytest.raises(InputError, match="height limit"):
         export("m", limited, launch_height_m=1300)
-    export("m", Mission(aircraft="M3T", altitude_m=60, speed_mps=10, ceiling_m=70), launch_height_m=1300)
+    export("m", Mission(aircraft="M3T", altitude_m=60, speed_mps=10, ceiling_m=70, link="ignore"), launch_height_m=1300)
     with pytest.raises(InputError, match="not feet"):
         export("m", launch_height_m=4265)
 

@@ -141,9 +141,9 @@ def test_a_fill_beside_the_route_gets_a_warning_on_the_way_home(tmp_path, log):
     path = write_raster(tmp_path / "a.tif", patched(SLOPE_M, np.s_[125:135, 105:115], 0), geotransform=PLACE)
     route = np.array([(X, Y), (X - 800, Y), (X - 800, Y + 400)])
     terrain = read_terrain(str(path), [route], CRS, feedback=log.feedback)
-    assert terrain.highest_on_ways(route[1:2], route[0], log.feedback) == pytest.approx(1000)
+    terrain.warn_of_gaps_on_ways(route[1:2], route[0], log.feedback)
     assert not log.warnings
-    terrain.highest_on_ways(route[2:], route[0], log.feedback)
+    terrain.warn_of_gaps_on_ways(route[2:], route[0], log.feedback)
     assert log.warned("allows for a void to rise at 45°")
 
 
